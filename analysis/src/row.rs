@@ -1,0 +1,196 @@
+//! One line of `trials.jsonl`: what happened in a trial, without any of its text.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the row format.
+pub const ROW_FORMAT: u32 = 1;
+
+/// The name of the arm that changes nothing.
+pub const CONTROL: &str = "control";
+
+/// Names of the built-in scores in [`TrialRow::scores`].
+pub mod score {
+    /// The share of the reference's facts that the answer states.
+    pub const RECALL: &str = "recall";
+    /// Recall's harmonic mean with the share of the answer's facts that the reference states.
+    pub const FACT_F1: &str = "fact_f1";
+    /// The share of the answer's own figures and identifiers that occur in what it was shown.
+    pub const GROUNDING: &str = "grounding";
+    /// On the control only: how much of the log the replay reproduced.
+    pub const FIDELITY: &str = "fidelity";
+}
+
+/// One replay of one event in one arm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrialRow {
+    /// [`ROW_FORMAT`] when it was written.
+    pub format: u32,
+    /// The event's place in the sample's seeded order.
+    pub position: u64,
+    /// The event's id.
+    pub event: String,
+    /// The conversation it belongs to, if the log says; else it is its own.
+    pub conversation: Option<String>,
+    /// Its index in [`Study::strata`](crate::Study::strata).
+    pub stratum: Option<usize>,
+    /// Its labels.
+    pub labels: BTreeMap<String, String>,
+    /// What its facts were taken from.
+    pub reference: Reference,
+    /// The arm's name.
+    pub arm: String,
+    /// Counted from 0.
+    pub repeat: u32,
+    /// How the replay ended.
+    pub outcome: Outcome,
+    /// The model name that was sent.
+    pub model: String,
+    /// The model that the server says it used.
+    pub served_model: Option<String>,
+    /// Scores of this answer alone, from 0 to 1, by instrument.
+    pub scores: BTreeMap<String, Score>,
+    /// Each judge's view of this answer: a variant against the control, the control against the log.
+    pub judges: BTreeMap<String, Judged>,
+    /// The reference's facts, and what became of them.
+    pub facts: FactCounts,
+    /// What the replay's calls used when they were first made.
+    pub usage: TrialUsage,
+    /// How its tool calls were answered.
+    pub tape: TapeCounts,
+    /// What padding was meant to do, in an arm that pads.
+    pub padding: Option<PaddingAim>,
+    /// The answer's length in characters.
+    pub answer_chars: Option<u64>,
+}
+
+/// The text that an event's facts come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reference {
+    /// The event's `expected` text.
+    Expected,
+    /// A logged answer that nobody flagged.
+    Logged,
+    /// A logged answer that a user flagged: recalling it repeats a mistake.
+    Flagged,
+}
+
+/// How a replay ended. All but a failure are the model's own result, and are scored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// With an answer.
+    Answered,
+    /// With a refusal.
+    Refused,
+    /// At a token limit.
+    CutOff,
+    /// Still calling tools at the limit of steps.
+    ToolLoop,
+    /// A call failed, for this reason.
+    Failed(String),
+}
+
+/// An instrument's reading.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Score {
+    /// From 0 to 1.
+    Value(f64),
+    /// There was nothing to measure, such as a reference with no facts.
+    NotApplicable,
+    /// It should have been measured and was not, for this reason. The reason is one of a few
+    /// fixed phrases, and holds no logged or generated text.
+    Unscored(String),
+}
+
+/// One judge's verdicts on a trial.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judged {
+    /// This trial's answer against the one it is compared to.
+    pub orders: Orders,
+    /// On the control's first repeat of a pilot event: an intact answer against a planted fault.
+    pub probe: Option<Orders>,
+    /// The models that the server says gave these verdicts.
+    pub served_models: Vec<String>,
+}
+
+/// An answer's score in each position of a pair.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Orders {
+    /// When it was shown as answer A.
+    pub first: Score,
+    /// When it was shown as answer B.
+    pub second: Score,
+}
+
+/// What became of the reference's facts. All are 0 when recall was not scored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FactCounts {
+    /// By fact type.
+    pub by_type: BTreeMap<String, Found>,
+    /// Missed, and in neither the prompt nor any offered tool's tape.
+    pub unavailable: u32,
+    /// Missed, available, and never shown to the model.
+    pub not_fetched: u32,
+    /// Missed, though shown.
+    pub not_used: u32,
+    /// Available to the control and not to this arm, whether or not the answer has them.
+    pub removed: u32,
+    /// Spans the extractor gave that are not in the reference.
+    pub dropped_invented: u32,
+    /// Facts that the question already gives.
+    pub dropped_echoes: u32,
+}
+
+/// Facts found, out of a total.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Found {
+    /// Stated by the answer.
+    pub found: u64,
+    /// In the reference.
+    pub total: u64,
+}
+
+/// Totals over a replay's calls. What a server did not report is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TrialUsage {
+    /// Model calls that were answered.
+    pub calls: u32,
+    /// Input tokens over all calls, cached ones included.
+    pub input_tokens: Option<u64>,
+    /// Input tokens of the first call, which padding alone moves.
+    pub first_input_tokens: Option<u64>,
+    /// Input tokens of the last call: the context that the answer was written in.
+    pub context_tokens: Option<u64>,
+    /// Output tokens over all calls.
+    pub output_tokens: Option<u64>,
+    /// Time spent waiting for replies.
+    pub latency_ms: Option<f64>,
+    /// Their price.
+    pub cost_usd: Option<f64>,
+}
+
+/// A trial's tool calls, by what answered them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TapeCounts {
+    /// A recorded call with the same arguments.
+    pub exact: u32,
+    /// That tool's closest recorded call.
+    pub approximate: u32,
+    /// An error, since nothing recorded fits.
+    pub miss: u32,
+    /// A decoy, which found nothing.
+    pub decoy: u32,
+}
+
+/// What padding was sized to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PaddingAim {
+    /// The context size asked for.
+    pub to_tokens: u64,
+    /// The tokens that the added text was estimated to be.
+    pub added_tokens: u64,
+}

@@ -1,0 +1,176 @@
+//! What the analysis needs to know about an experiment, beside its rows.
+
+use serde::{Deserialize, Serialize};
+
+/// An experiment's design, as stored in a run folder's plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Study {
+    /// The experiment's name.
+    pub name: String,
+    /// The share of events whose loss would matter.
+    pub margin: f64,
+    /// Trials per event and arm.
+    pub repeats: u32,
+    /// Whether any model is the simulator's.
+    pub simulated: bool,
+    /// Whether logged tool results were supplied, so that no model could call a tool.
+    pub frozen: bool,
+    /// The control, then the variants.
+    pub arms: Vec<ArmDesign>,
+    /// The judges.
+    pub judges: Vec<JudgeDesign>,
+    /// The sample's strata; none when every event is used.
+    pub strata: Vec<Stratum>,
+    /// Retired models, and what serves their control.
+    pub stand_ins: Vec<StandIn>,
+    /// Where the checks warn and fail.
+    pub thresholds: Thresholds,
+    /// Caveats from planning that must stay with the tables, such as a dropped setting.
+    pub notes: Vec<String>,
+}
+
+/// One arm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ArmDesign {
+    /// Its name.
+    pub name: String,
+    /// What it changes; nothing for the control.
+    pub changes: Vec<ChangeKind>,
+    /// Whether it is meant to take evidence away.
+    pub ablation: bool,
+    /// The events that it replays.
+    pub events: u64,
+    /// Events that it selects but cannot change, and so leaves out.
+    pub unchanged: u64,
+}
+
+/// A kind of change to an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    /// Another model.
+    Model,
+    /// Other generation settings.
+    Params,
+    /// Another system prompt.
+    System,
+    /// Fewer tools.
+    Prune,
+    /// More tools, of no use.
+    Decoys,
+    /// A longer context.
+    Pad,
+}
+
+/// One judge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JudgeDesign {
+    /// The key of its metric.
+    pub name: String,
+    /// The model name that is sent.
+    pub model: String,
+    /// Arms' models of the same family as this one.
+    pub relatives: Vec<String>,
+}
+
+/// One stratum of the sample.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stratum {
+    /// Its condition, as in `model = new, corrected = true`.
+    pub name: String,
+    /// The events of the log that belong to it.
+    pub population: u64,
+    /// Those drawn.
+    pub sampled: u64,
+}
+
+/// A model that serves the control in place of a retired one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandIn {
+    /// The model in the log.
+    pub logged: String,
+    /// The model that is called.
+    pub served_by: String,
+}
+
+/// The `[checks]` table of an experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    /// `fidelity` fails when the control's recall of the log is under this.
+    pub fidelity_fail: f64,
+    /// `fidelity` warns when it is under this.
+    pub fidelity_warn: f64,
+    /// `fidelity` fails when a sound judge's interval for the control lies under this.
+    pub fidelity_judge: f64,
+    /// `judge` fails when the share of planted pairs judged rightly is under this.
+    pub judge_fail: f64,
+    /// `position` warns when the share of pairs with opposite verdicts is over this.
+    pub position_warn: f64,
+    /// `evidence` fails when the share of facts made unavailable is over this.
+    pub evidence_fail: f64,
+    /// `evidence` warns when tape misses exceed the control's by this.
+    pub tape_miss_warn: f64,
+    /// `manipulation` fails when input grew by under this share of what padding intended.
+    pub growth_fail: f64,
+    /// `manipulation` warns when padding misses its target by over this share.
+    pub target_warn: f64,
+    /// `missing` fails when the share of unscored trials is over this.
+    pub missing_fail: f64,
+    /// `missing` warns when it is over this.
+    pub missing_warn: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            fidelity_fail: 0.3,
+            fidelity_warn: 0.6,
+            fidelity_judge: 0.35,
+            judge_fail: 0.7,
+            position_warn: 0.25,
+            evidence_fail: 0.1,
+            tape_miss_warn: 0.2,
+            growth_fail: 0.5,
+            target_warn: 0.25,
+            missing_fail: 0.2,
+            missing_warn: 0.05,
+        }
+    }
+}
+
+/// How a run ended, and what it cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunFacts {
+    /// How far it got.
+    pub ending: Ending,
+    /// This folder's calls, retries not counted.
+    pub calls: Calls,
+    /// This folder's spend; `None` when a call that was sent has no price.
+    pub spent_usd: Option<f64>,
+    /// What the providers' prompt caching took off that spend.
+    pub prompt_cache_saving_usd: Option<f64>,
+}
+
+/// How far a run got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// Every planned trial has a row.
+    Complete,
+    /// A check failed in the pilot; the rows are the pilot's.
+    Pilot,
+    /// It stopped for this reason, and the same command goes on.
+    Stopped(String),
+}
+
+/// Counts of model calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Calls {
+    /// Sent to a provider, whether or not they failed.
+    pub sent: u64,
+    /// Answered by the cache.
+    pub cached: u64,
+    /// Sent, and given up on.
+    pub failed: u64,
+}

@@ -1,0 +1,1 @@
+//! Internal to Reenact: replies by content key.

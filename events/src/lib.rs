@@ -1,0 +1,1 @@
+//! Internal to Reenact: logged events, their readers and sampling.

@@ -1,0 +1,1 @@
+//! Internal to Reenact: judge prompts, verdicts, facts and recall.

@@ -1,0 +1,1 @@
+//! Load, plan and run Reenact experiments, and read their summaries.

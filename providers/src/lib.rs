@@ -1,0 +1,1 @@
+//! Internal to Reenact: transport, limits, retries and prices.

@@ -1,0 +1,1 @@
+//! Internal to Reenact: a simulated deployment served over the real wire formats.

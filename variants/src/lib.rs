@@ -1,0 +1,1 @@
+//! Internal to Reenact: pure changes to an event, and the tape.
