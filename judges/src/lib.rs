@@ -1,1 +1,36 @@
-//! Internal to Reenact: judge prompts, verdicts, facts and recall.
+//! Reenact's instruments, as pure functions: facts and recall, and the judge's prompt and verdict.
+//!
+//! Internal to Reenact: this API may change in any release.
+//!
+//! - A [`Reader`] gives text its values. A [`Reading`] is one text, ready to say what it states.
+//! - A [`FactSet`] holds a reference's [`Fact`]s, from a model's [`Span`]s or the built-in rules.
+//! - [`assess`] scores an answer against them, and [`plant_errors`] corrupts them to test a judge.
+//! - [`judge_request`] and [`extractor_request`] ask a model; [`read_verdict`] and [`read_spans`]
+//!   read its reply. [`family`] tells whether a judge is related to a model on trial.
+//!
+//! ```
+//! use reenact_judges::{FactSet, Reader};
+//!
+//! let reader = Reader::default();
+//! let facts = FactSet::by_rules(&reader, "B-7 sold $1.2M.", "How did B-7 sell?");
+//! assert_eq!(facts.facts()[0].text(), "$1.2M");
+//! assert!(reader.read("About 1,200,000 dollars.").states(&facts.facts()[0]));
+//! ```
+
+mod assess;
+mod fact;
+mod fact_set;
+mod family;
+mod plant;
+mod prompt;
+mod read;
+mod reply;
+
+pub use assess::{Assessment, Context, Fate, assess};
+pub use fact::{Fact, FactType, Span};
+pub use fact_set::FactSet;
+pub use family::family;
+pub use plant::plant_errors;
+pub use prompt::{Pair, extractor_request, judge_request};
+pub use read::{Reader, Reading};
+pub use reply::{Unreadable, Verdict, read_spans, read_verdict};

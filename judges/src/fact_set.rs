@@ -1,0 +1,204 @@
+//! The facts of a reference: spans read, checked against it, and cleared of echoes and repeats.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::fact::{self, Meaning};
+use crate::read::Index;
+use crate::read::matching::{Side, ValueIndex};
+use crate::read::scan::Scan;
+use crate::read::token::Kind;
+use crate::read::value::{Figure, Form, Mention, Unit, Value};
+use crate::read::words::words;
+use crate::{Fact, FactType, Reader, Reading, Span};
+
+/// The facts that a replay should repeat.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FactSet {
+    facts: Vec<Fact>,
+    /// How many spans were dropped because the reference does not hold them.
+    pub invented: u32,
+    /// How many distinct facts were dropped because the question already gives them.
+    pub echoes: u32,
+}
+
+impl FactSet {
+    /// The facts in spans that were picked from `reference`.
+    pub fn new(reader: &Reader, spans: &[Span], reference: &str, question: &str) -> Self {
+        let reference = Reference::new(reader.scan(reference));
+        let (mut facts, mut invented) = (Vec::new(), 0u32);
+        for span in spans {
+            let before = facts.len();
+            facts.extend(
+                read_span(reader, span)
+                    .into_iter()
+                    .filter_map(|fact| reference.confirm(fact)),
+            );
+            invented = invented.saturating_add((facts.len() == before).into());
+        }
+        Self {
+            invented,
+            ..Self::without_echoes(facts, &reader.read(question))
+        }
+    }
+
+    /// The facts that the built-in rules find in `reference`.
+    pub fn by_rules(reader: &Reader, reference: &str, question: &str) -> Self {
+        Self::without_echoes(
+            fact::by_rules(&reader.scan(reference)),
+            &reader.read(question),
+        )
+    }
+
+    pub(crate) fn without_echoes(mut facts: Vec<Fact>, question: &Reading) -> Self {
+        let mut seen = HashSet::with_capacity(facts.len());
+        facts.retain(|fact| seen.insert(fact.identity()));
+        facts.retain(|fact| !question.states(fact));
+        let echoes = u32::try_from(seen.len() - facts.len()).unwrap_or(u32::MAX);
+        Self {
+            facts,
+            invented: 0,
+            echoes,
+        }
+    }
+
+    /// The facts, in the order they were picked.
+    pub fn facts(&self) -> &[Fact] {
+        &self.facts
+    }
+
+    /// Whether there is nothing to recall.
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty()
+    }
+
+    /// The spans of the facts that were kept.
+    pub fn spans(&self) -> Vec<Span> {
+        fact::spans(&self.facts)
+    }
+}
+
+/// The facts in a span. Its type is only a hint, and words round the value are left out.
+fn read_span(reader: &Reader, span: &Span) -> Vec<Fact> {
+    let scan = reader.scan(&span.text);
+    if scan.mentions.is_empty() || span.kind == FactType::Entity && is_name_with_number(&scan) {
+        return name_run(&scan)
+            .map(|run| Fact::phrase(&scan, run))
+            .into_iter()
+            .collect();
+    }
+    let read = |mention: &Mention| {
+        let digits = scan
+            .text(mention.run.clone())
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
+        let value = match mention.value {
+            Value::Figure(figure)
+                if span.kind == FactType::Entity && digits && figure.form != Form::Year =>
+            {
+                Value::Figure(Figure {
+                    form: Form::Code,
+                    ..figure
+                })
+            }
+            value => value,
+        };
+        Fact::value(&scan, mention.run.clone(), value)
+    };
+    let mut facts: Vec<Fact> = scan.mentions.iter().map(read).collect();
+    if facts.iter().any(|fact| fact.kind() == span.kind) {
+        facts.retain(|fact| fact.kind() == span.kind);
+    }
+    facts
+}
+
+/// "Boeing 737" and "Capital One" are names, where "Order 4821" and "Part AB-40" are identifiers.
+fn is_name_with_number(scan: &Scan) -> bool {
+    let plain = |mention: &Mention| matches!(mention.value, Value::Figure(figure) if figure.unit == Unit::None && figure.form != Form::Code);
+    let in_values: usize = scan.mentions.iter().map(|mention| mention.run.len()).sum();
+    scan.mentions.iter().all(plain)
+        && in_values < scan.tokens.all.len()
+        && scan.tokens.all.iter().any(|token| token.capital)
+}
+
+/// A span without its article, nor the lower-case words round a capitalised name.
+fn name_run(scan: &Scan) -> Option<Range<usize>> {
+    let tokens = &scan.tokens;
+    let mut all: Vec<_> = words(tokens, 0..tokens.all.len())
+        .map(|(_, run)| run)
+        .collect();
+    if all.len() > 1 && all[0].len() == 1 && tokens.at(all[0].start).says("the") {
+        all.remove(0);
+    }
+    let has_capital = |run: &Range<usize>| {
+        tokens.at(run.start).capital || scan.text(run.clone()).contains(char::is_uppercase)
+    };
+    if all.iter().any(has_capital) {
+        all.retain(|run| has_capital(run) || tokens.at(run.start).kind != Kind::Word);
+    }
+    Some(all.first()?.start..all.last()?.end)
+}
+
+/// The text that spans were picked from.
+struct Reference<'t> {
+    scan: Scan<'t>,
+    index: Index,
+    /// The first mention of each unit and form, by the digits that are written.
+    by_digits: HashMap<u64, Vec<(Figure, Range<usize>)>>,
+}
+
+impl<'t> Reference<'t> {
+    fn new(scan: Scan<'t>) -> Self {
+        let mut by_digits: HashMap<u64, Vec<(Figure, Range<usize>)>> = HashMap::new();
+        for mention in &scan.mentions {
+            if let Value::Figure(figure) = mention.value {
+                let known = by_digits.entry(figure.written.abs().to_bits()).or_default();
+                if known.iter().all(|(other, _)| *other != figure) {
+                    known.push((figure, mention.run.clone()));
+                }
+            }
+        }
+        Self {
+            index: Index::new(&scan),
+            scan,
+            by_digits,
+        }
+    }
+
+    /// The fact as the reference gives it, if it does. No tolerance applies: a span is a quotation.
+    fn confirm(&self, fact: Fact) -> Option<Fact> {
+        let held = match &fact.meaning {
+            Meaning::Phrase(keys) => self.index.words.contains(keys),
+            Meaning::Value(value) => {
+                if let Value::Figure(figure) = value
+                    && let Some(whole) = self.complete(figure)
+                {
+                    return Some(whole);
+                }
+                self.index.values.matches(*value, 0.0)
+            }
+        };
+        held.then_some(fact)
+    }
+
+    /// The whole of a figure that a span quotes in part, as "1.2" does "$1.2M".
+    fn complete(&self, part: &Figure) -> Option<Fact> {
+        let known = self.by_digits.get(&part.written.abs().to_bits())?;
+        let quoted = ValueIndex::new(Side::Fact, [Value::Figure(*part)]);
+        let is_whole = |figure: &Figure| figure.unit == part.unit && figure.amount == part.amount;
+        if known.iter().any(|(figure, _)| is_whole(figure)) && part.form == Form::Code {
+            return None;
+        }
+        let extends = |figure: &Figure| {
+            let scale_left_out = part.form != Form::Scaled
+                && part.unit.agrees_with(figure.unit)
+                && part.written == figure.written;
+            scale_left_out || quoted.matches(Value::Figure(*figure), 0.0)
+        };
+        let find = |test: &dyn Fn(&Figure) -> bool| known.iter().find(|(figure, _)| test(figure));
+        let (figure, run) = find(&|figure| figure == part)
+            .or_else(|| find(&is_whole))
+            .or_else(|| find(&extends))?;
+        Some(Fact::value(&self.scan, run.clone(), Value::Figure(*figure)))
+    }
+}

@@ -1,0 +1,196 @@
+//! When a value in a text states a fact, and an index that answers this by binary search.
+
+use super::token::join_keys;
+use super::value::{Figure, Form, Moment, Unit, Value};
+
+const MONEY_TOLERANCE: f64 = 0.005;
+const NUMBER_TOLERANCE: f64 = 0.01;
+/// Keeps a figure that lies exactly on the tolerance inside it.
+const ROUNDING: f64 = 1e-9;
+
+/// The two sides of a match. A day states its month, but a month does not state a day.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Side {
+    Text,
+    Fact,
+}
+
+/// All that decides which figures a figure may match, and how closely.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Class {
+    unit: Unit,
+    form: Form,
+    /// The figure as a table might hold it: 1.2 for $1.2M, 0.125 for 12.5%.
+    unscaled: bool,
+}
+
+impl Class {
+    fn is_bare(self) -> bool {
+        self.unit == Unit::None && self.form != Form::Scaled
+    }
+}
+
+/// The relative difference that is allowed, if the two can match at all.
+fn tolerance(fact: Class, text: Class) -> Option<f64> {
+    let needs_bare = fact.unscaled || fact.form == Form::Code;
+    if !fact.unit.agrees_with(text.unit)
+        || needs_bare && !text.is_bare()
+        || text.unscaled && !fact.is_bare()
+    {
+        return None;
+    }
+    Some(match (fact.form, text.form) {
+        (Form::Code, _) | (Form::Year, _) | (_, Form::Year) => 0.0,
+        (Form::LongDigits, Form::LongDigits | Form::Code) => 0.0,
+        _ if fact.unit.is_money() || text.unit.is_money() => MONEY_TOLERANCE,
+        _ => NUMBER_TOLERANCE,
+    })
+}
+
+/// Every amount that a figure may stand for.
+fn amounts(figure: Figure) -> impl Iterator<Item = (Class, f64)> {
+    let class = |unscaled| Class {
+        unit: figure.unit,
+        form: figure.form,
+        unscaled,
+    };
+    let unscaled = match figure.unit {
+        Unit::Percent => Some(figure.amount / 100.0),
+        Unit::Currency(_) if figure.form == Form::Scaled => Some(figure.written),
+        _ => None,
+    };
+    let signs: &[f64] = if figure.either_sign {
+        &[1.0, -1.0]
+    } else {
+        &[1.0]
+    };
+    [
+        Some((class(false), figure.amount)),
+        unscaled.map(|amount| (class(true), amount)),
+    ]
+    .into_iter()
+    .flatten()
+    .flat_map(move |(class, amount)| signs.iter().map(move |sign| (class, sign * amount)))
+}
+
+/// Values that match exactly do so when the two sides have a key in common.
+fn keys(value: Value, side: Side, mut each: impl FnMut(u64)) {
+    // Stand-ins for a year: a text offers both for a date without one, and ANY for a date with one.
+    const ANY: u16 = u16::MAX;
+    const UNSTATED: u16 = u16::MAX - 1;
+    const QUARTER: u8 = 13;
+    const TIME: u8 = 14;
+    let key =
+        |year: u16, month: u8, day: u16| join_keys([0x5eed, year.into(), month.into(), day.into()]);
+    let (year, month, day) = match value {
+        Value::Identifier(key) => return each(key),
+        Value::Figure(Figure {
+            form: Form::Year,
+            amount,
+            ..
+        }) if side == Side::Fact => {
+            return each(key(amount as u16, 0, 0));
+        }
+        Value::Figure(_) => return,
+        Value::Moment(Moment::Time {
+            minutes,
+            either_half,
+        }) => {
+            if either_half {
+                each(key(0, TIME, (minutes + 720) % 1440));
+            }
+            return each(key(0, TIME, minutes));
+        }
+        Value::Moment(Moment::Month { year, month }) => (Some(year), month, 0),
+        Value::Moment(Moment::Day { year, month, day }) => (year, month, day.into()),
+        Value::Moment(Moment::Quarter { year, quarter }) => (year, QUARTER, quarter.into()),
+    };
+    match (side, year) {
+        (Side::Fact, Some(year)) => [year, UNSTATED]
+            .map(|year| key(year, month, day))
+            .into_iter()
+            .for_each(each),
+        (Side::Fact, None) => each(key(ANY, month, day)),
+        (Side::Text, None) => [ANY, UNSTATED]
+            .map(|year| key(year, month, day))
+            .into_iter()
+            .for_each(each),
+        (Side::Text, Some(year)) => {
+            [
+                key(year, month, day),
+                key(ANY, month, day),
+                key(year, month, 0),
+                key(year, 0, 0),
+            ]
+            .into_iter()
+            .for_each(each);
+        }
+    }
+}
+
+/// The values of one side, ready to be asked about a value of the other.
+#[derive(Debug)]
+pub(crate) struct ValueIndex {
+    side: Side,
+    keys: Vec<u64>,
+    amounts: Vec<(Class, Vec<f64>)>,
+}
+
+impl ValueIndex {
+    pub fn new(side: Side, values: impl IntoIterator<Item = Value>) -> Self {
+        let mut index = Self {
+            side,
+            keys: Vec::new(),
+            amounts: Vec::new(),
+        };
+        for value in values {
+            keys(value, side, |key| index.keys.push(key));
+            let Value::Figure(figure) = value else {
+                continue;
+            };
+            for (class, amount) in amounts(figure) {
+                match index.amounts.iter_mut().find(|(known, _)| *known == class) {
+                    Some((_, list)) => list.push(amount),
+                    None => index.amounts.push((class, vec![amount])),
+                }
+            }
+        }
+        index.keys.sort_unstable();
+        for (_, list) in &mut index.amounts {
+            list.sort_unstable_by(f64::total_cmp);
+        }
+        index
+    }
+
+    /// Whether any value matches this one, with tolerances multiplied by `slack`.
+    pub fn matches(&self, value: Value, slack: f64) -> bool {
+        let other = if self.side == Side::Text {
+            Side::Fact
+        } else {
+            Side::Text
+        };
+        let mut found = false;
+        keys(value, other, |key| {
+            found |= self.keys.binary_search(&key).is_ok()
+        });
+        let Value::Figure(figure) = value else {
+            return found;
+        };
+        found || amounts(figure).any(|(class, amount)| self.has_amount(class, amount, slack))
+    }
+
+    fn has_amount(&self, asked: Class, amount: f64, slack: f64) -> bool {
+        self.amounts.iter().any(|(held, list)| {
+            let (fact, text) = if self.side == Side::Text {
+                (asked, *held)
+            } else {
+                (*held, asked)
+            };
+            tolerance(fact, text).is_some_and(|tolerance| {
+                let margin = amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON);
+                let first = list.partition_point(|&held| held < amount - margin);
+                list.get(first).is_some_and(|&held| held <= amount + margin)
+            })
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! The one pass over a text's tokens that finds every value in it.
+
+use super::lexicon::Keyword;
+use super::token::{Kind, Tokens};
+use super::value::Mention;
+use super::{date, figure, identifier};
+
+/// A text's tokens and the values among them, in order.
+pub(crate) struct Scan<'t> {
+    pub tokens: Tokens<'t>,
+    pub mentions: Vec<Mention>,
+}
+
+impl<'t> Scan<'t> {
+    pub(super) fn new(text: &'t str) -> Self {
+        let tokens = Tokens::new(text);
+        let (mut mentions, mut at) = (Vec::new(), 0);
+        while at < tokens.all.len() {
+            at = step(&tokens, at, &mut mentions);
+        }
+        Self { tokens, mentions }
+    }
+
+    /// The text of a run of tokens.
+    pub fn text(&self, run: std::ops::Range<usize>) -> &'t str {
+        self.tokens
+            .text
+            .get(self.tokens.bytes(run))
+            .unwrap_or_default()
+    }
+}
+
+fn step(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> usize {
+    if may_open_value(tokens, at)
+        && let Some(end) = date::read(tokens, at, found).or_else(|| figure::read(tokens, at, found))
+    {
+        return end;
+    }
+    let (token, next) = (tokens.at(at), tokens.at(at + 1));
+    let runs_on = next.glued() && (next.kind == Kind::Digits || tokens.at(at + 2).glued());
+    match token.kind {
+        Kind::Digits => identifier::read(tokens, at, found),
+        Kind::Word if runs_on => identifier::read(tokens, at, found),
+        _ => at + 1,
+    }
+}
+
+/// A cheap test that spares most words and marks the readers.
+fn may_open_value(tokens: &Tokens, at: usize) -> bool {
+    let (token, next) = (tokens.at(at), tokens.at(at + 1));
+    match token.kind {
+        Kind::Digits => true,
+        Kind::Mark => {
+            token.key > 0x7f
+                || token.is_any(&['$', '(', '-'])
+                || token.is('.') && next.kind == Kind::Digits
+        }
+        Kind::Word => {
+            matches!(
+                token.keyword(),
+                Some(
+                    Keyword::Cardinal(_)
+                        | Keyword::Ordinal(_)
+                        | Keyword::Month(_)
+                        | Keyword::Unit(_)
+                )
+            ) || next.is('$')
+                || token.says("q")
+                || token.says("negative")
+                || token.says("a") && matches!(next.keyword(), Some(Keyword::Scale(_)))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,105 @@
+//! What a piece of text means, apart from how it is spelt.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unit {
+    None,
+    Percent,
+    Currency(&'static str),
+    Measure(&'static str),
+}
+
+impl Unit {
+    pub fn is_money(self) -> bool {
+        matches!(self, Self::Currency(_))
+    }
+
+    /// Whether the two can be one unit. No unit at all agrees with any.
+    pub fn agrees_with(self, other: Self) -> bool {
+        self == other || self.may_mean(other) || other.may_mean(self)
+    }
+
+    fn may_mean(self, other: Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::None, _)
+                | (
+                    Self::Currency("$"),
+                    Self::Currency("usd" | "cad" | "aud" | "nzd" | "sgd" | "hkd" | "mxn")
+                )
+                | (Self::Currency("¥"), Self::Currency("jpy" | "cny"))
+                | (
+                    Self::Measure("pound"),
+                    Self::Currency("gbp") | Self::Measure("lb")
+                )
+        )
+    }
+}
+
+/// What a figure's spelling says about how closely it must be matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    Plain,
+    /// With a scale such as "million".
+    Scaled,
+    /// Four bare digits from 1900 to 2100.
+    Year,
+    /// Five or more bare digits, which may be an identifier or an amount.
+    LongDigits,
+    /// Marked as an identifier, as in "#4821".
+    Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Figure {
+    pub amount: f64,
+    /// The amount before its scale is applied.
+    pub written: f64,
+    pub unit: Unit,
+    pub form: Form,
+    /// Brackets make a figure negative in accounts, and an aside in prose.
+    pub either_sign: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Moment {
+    Day {
+        year: Option<u16>,
+        month: u8,
+        day: u8,
+    },
+    Month {
+        year: u16,
+        month: u8,
+    },
+    Quarter {
+        year: Option<u16>,
+        quarter: u8,
+    },
+    /// Minutes after midnight; "2:30" alone may be in either half of the day.
+    Time {
+        minutes: u16,
+        either_half: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Value {
+    Figure(Figure),
+    Moment(Moment),
+    /// The key of an identifier's text.
+    Identifier(u64),
+}
+
+/// A value at its place in a text. Places count tokens.
+#[derive(Clone, Debug)]
+pub(crate) struct Mention {
+    pub value: Value,
+    /// All that is needed to read the value; the two ends of a range share it.
+    pub run: Range<usize>,
+    /// The token that does most to fix the value.
+    pub core: usize,
+    /// It can state a fact, but is too often no fact to be picked as one: "one", "[2]", "step 3".
+    pub incidental: bool,
+}

@@ -1,0 +1,185 @@
+//! Reads a judge's verdict or an extractor's spans, or says why it cannot.
+
+use std::sync::LazyLock;
+
+use jsonschema::Validator;
+use reenact_wire::{Reply, Stop};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Deserializer, Value};
+
+use crate::Span;
+use crate::prompt::{FACTS_SCHEMA, VERDICT_SCHEMA};
+
+/// Which of two answers a judge preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// The first, by far.
+    #[serde(rename = "A_much_better")]
+    AMuchBetter,
+    /// The first.
+    #[serde(rename = "A_better")]
+    ABetter,
+    /// Neither.
+    #[serde(rename = "tie")]
+    Tie,
+    /// The second.
+    #[serde(rename = "B_better")]
+    BBetter,
+    /// The second, by far.
+    #[serde(rename = "B_much_better")]
+    BMuchBetter,
+}
+
+impl Verdict {
+    pub(crate) const ALL: [Self; 5] = [
+        Self::AMuchBetter,
+        Self::ABetter,
+        Self::Tie,
+        Self::BBetter,
+        Self::BMuchBetter,
+    ];
+
+    /// The first answer's score, from 0 to 1.
+    pub fn score_for_a(self) -> f64 {
+        match self {
+            Self::AMuchBetter => 1.0,
+            Self::ABetter => 0.75,
+            Self::Tie => 0.5,
+            Self::BBetter => 0.25,
+            Self::BMuchBetter => 0.0,
+        }
+    }
+}
+
+/// Why a reply gives no result. It is never a score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unreadable {
+    /// The model did not finish.
+    #[error("the reply was cut off; raise `max_tokens`")]
+    Truncated,
+    /// The model declined.
+    #[error("the model refused")]
+    Refused,
+    /// The reply holds no JSON.
+    #[error("the reply was not JSON")]
+    NotJson,
+    /// The JSON has another shape than was asked for.
+    #[error("the reply did not fit the schema")]
+    OffSchema,
+    /// The reply gives more than one result.
+    #[error("the reply gave conflicting results")]
+    Conflicting,
+}
+
+type Compiled = LazyLock<Option<Validator>>;
+
+static VERDICT: Compiled = LazyLock::new(|| jsonschema::validator_for(&VERDICT_SCHEMA).ok());
+static FACTS: Compiled = LazyLock::new(|| jsonschema::validator_for(&FACTS_SCHEMA).ok());
+
+/// The verdict in a judge's reply.
+pub fn read_verdict(reply: &Reply) -> Result<Verdict, Unreadable> {
+    read(reply, &VERDICT, "verdict")
+}
+
+/// The spans in an extractor's reply.
+pub fn read_spans(reply: &Reply) -> Result<Vec<Span>, Unreadable> {
+    read(reply, &FACTS, "facts")
+}
+
+/// The one value of `field` among all the JSON objects of a reply.
+fn read<T: DeserializeOwned + PartialEq>(
+    reply: &Reply,
+    schema: &Compiled,
+    field: &str,
+) -> Result<T, Unreadable> {
+    match reply.stop {
+        Stop::CutOff | Stop::Paused => return Err(Unreadable::Truncated),
+        Stop::Refusal => return Err(Unreadable::Refused),
+        Stop::End | Stop::ToolCalls => {}
+    }
+    let text = reply.message.text();
+    let sources = reply
+        .message
+        .tool_calls()
+        .map(|call| &*call.arguments)
+        .chain([without_thinking(&text)]);
+    let mut result = Err(Unreadable::NotJson);
+    for json in sources.flat_map(json_in) {
+        let mut value: Value = serde_json::from_str(json.get()).map_err(|_| Unreadable::NotJson)?;
+        // JSON without the field is something that the model quoted.
+        let Some(found) = value.get_mut(field) else {
+            result = result.or(Err(Unreadable::OffSchema));
+            continue;
+        };
+        tidy_verdict(found);
+        if !schema
+            .as_ref()
+            .is_some_and(|schema| schema.is_valid(&value))
+        {
+            return Err(Unreadable::OffSchema);
+        }
+        let found = T::deserialize(&value[field]).map_err(|_| Unreadable::OffSchema)?;
+        if repeats_result(json) || result.as_ref().is_ok_and(|earlier| *earlier != found) {
+            return Err(Unreadable::Conflicting);
+        }
+        result = Ok(found);
+    }
+    result
+}
+
+/// Local servers may leave a model's thinking, with its draft verdicts, at the head of the text.
+fn without_thinking(text: &str) -> &str {
+    match text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer),
+        None => text,
+    }
+}
+
+/// The JSON objects that open the text or one of its code fences.
+fn json_in(text: &str) -> Vec<&RawValue> {
+    let (mut found, mut rest) = (Vec::new(), text);
+    loop {
+        rest = rest.trim_start_matches(is_blank);
+        let mut stream = Deserializer::from_str(rest).into_iter::<&RawValue>();
+        if let Some(Ok(json)) = rest
+            .starts_with(['{', '['])
+            .then(|| stream.next())
+            .flatten()
+        {
+            found.push(json);
+            rest = &rest[stream.byte_offset()..];
+        } else if let Some((_, fenced)) = rest.split_once("```") {
+            rest = fenced.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+        } else {
+            return found;
+        }
+    }
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace()
+        || matches!(character, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
+}
+
+/// Forgives a verdict its case and invisible characters, which cannot change its meaning.
+fn tidy_verdict(value: &mut Value) {
+    if let Value::String(verdict) = value {
+        verdict.retain(|character| !is_blank(character));
+        verdict.make_ascii_lowercase();
+        if verdict.starts_with("a_") || verdict.starts_with("b_") {
+            verdict[..1].make_ascii_uppercase();
+        }
+    }
+}
+
+/// Whether an object gives its result twice, of which a JSON parser would keep the last.
+fn repeats_result(json: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    struct Once {
+        #[serde(rename = "verdict", alias = "facts")]
+        _result: IgnoredAny,
+    }
+    serde_json::from_str::<Once>(json.get()).is_err()
+}
