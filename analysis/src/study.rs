@@ -174,3 +174,13 @@ pub struct Calls {
     /// Sent, and given up on.
     pub failed: u64,
 }
+
+impl ArmDesign {
+    pub(crate) fn is_variant(&self) -> bool {
+        self.name != crate::CONTROL
+    }
+
+    pub(crate) fn changes_any(&self, kinds: &[ChangeKind]) -> bool {
+        self.changes.iter().any(|kind| kinds.contains(kind))
+    }
+}

@@ -1,0 +1,207 @@
+//! Does the control reproduce the log? If not, the replay is not of production.
+
+use super::{Remarks, judge};
+use crate::measure::averages;
+use crate::phrase::{counted, out_of, reasons};
+use crate::stats::{Sample, exceeds, mean};
+use crate::tally::{ArmTally, Series, Tally, Totals, Unit};
+use crate::{Study, score};
+
+const FEW_EVENTS: u64 = 5;
+
+pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
+    let mut remarks = Remarks::default();
+    let absent = ArmTally::default();
+    let control = tally.control().unwrap_or(&absent);
+    let events = by_recall(&mut remarks, tally, control);
+    let judged = by_judges(&mut remarks, tally, control);
+    match (events, judged) {
+        (0, false) if stopped => remarks.warn(
+            "The run stopped before fidelity could be measured. Run the same command to go on.",
+        ),
+        (0, false) => {
+            remarks.fail(format!(
+                "Nothing could be measured: {}",
+                why_nothing(tally, control)
+            ));
+        }
+        (0, true) => remarks.warn(
+            "No event has facts to recall, so fidelity rests on the judge alone. To measure \
+             recall, add unflagged events whose answers state facts, or set a [facts] model.",
+        ),
+        (1..FEW_EVENTS, _) => remarks.warn(format!(
+            "Fidelity rests on only {} with facts. Sample more unflagged events whose answers \
+             state facts.",
+            counted(events, "event")
+        )),
+        _ => {}
+    }
+    stand_ins(&mut remarks, &tally.study);
+    remarks
+}
+
+/// Returns the number of events measured.
+fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
+    let limits = &tally.study.thresholds;
+    let readings = control
+        .scores
+        .get(score::FIDELITY)
+        .map_or(&[][..], |series| &series.readings);
+    let Some(recall) = mean(averages(
+        &tally.units,
+        readings.iter().map(|r| (r.event, r.value)),
+    )) else {
+        return 0;
+    };
+    let events = readings.len() as u64;
+    let figure = format!(
+        "The control recalls {recall:.2} of the logged answers' facts over {}",
+        counted(events, "event")
+    );
+    let under = |limit: f64| format!("{figure}, under {limit}. {}", cause(&control.totals));
+    if exceeds(limits.fidelity_fail, recall) {
+        remarks.fail(under(limits.fidelity_fail));
+    } else if exceeds(limits.fidelity_warn, recall) {
+        remarks.warn(under(limits.fidelity_warn));
+    } else {
+        remarks.pass(format!("{figure}."));
+    }
+    events
+}
+
+/// Returns whether any sound judge scored the control against the log.
+fn by_judges(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> bool {
+    let limits = &tally.study.thresholds;
+    let mut measured = false;
+    for ((design, record), judgements) in tally
+        .study
+        .judges
+        .iter()
+        .zip(&tally.judges)
+        .zip(&control.judges)
+    {
+        let sample = against_the_log(&judgements.series, &tally.units);
+        let Some(sample) = sample.filter(|_| judge::is_sound(record, limits)) else {
+            continue;
+        };
+        measured = true;
+        let figure = format!(
+            "The control scores {:.2} against the log on {}",
+            sample.mean + 0.5,
+            design.name
+        );
+        match sample.interval().map(|(low, high)| (low + 0.5, high + 0.5)) {
+            Some((low, high)) if exceeds(limits.fidelity_judge, high) => remarks.fail(format!(
+                "{figure} (95% interval {low:.2} to {high:.2}), under {}: its answers are worse \
+                 than production's. Check that the events hold the system prompt, tools, tool \
+                 results and settings that production had.",
+                limits.fidelity_judge
+            )),
+            _ => remarks.pass(format!("{figure}.")),
+        }
+    }
+    measured
+}
+
+/// A redraw beats a flagged answer however poor the replay, so those count only if all are.
+fn against_the_log(series: &Series, units: &[Unit]) -> Option<Sample> {
+    let sample = |flagged: bool| {
+        let readings = series
+            .readings
+            .iter()
+            .filter(|r| units[r.event].flagged == flagged);
+        Sample::of(
+            &averages(units, readings.map(|r| (r.event, r.difference))),
+            0.5,
+        )
+    };
+    sample(false).or_else(|| sample(true))
+}
+
+fn cause(totals: &Totals) -> String {
+    let (stages, outcomes) = (totals.stages, &totals.outcomes);
+    let missed = stages.unavailable + stages.not_fetched + stages.not_used;
+    let most = stages
+        .unavailable
+        .max(stages.not_fetched)
+        .max(stages.not_used);
+    let unfinished = outcomes.refused + outcomes.cut_off + outcomes.tool_loop;
+    let of_missed = format!("{} missed facts", out_of(most, missed));
+    let mut text = if missed > 0 && most == stages.unavailable {
+        format!(
+            "{of_missed} were in nothing that the model was given, so the log lacks the evidence \
+             that production had. Log the system prompt, the tools and the tool results or \
+             retrieved text with each event."
+        )
+    } else if unfinished > outcomes.finished {
+        format!(
+            "Of {}, {} were refused, {} were cut off and {} looped on tools. Check the token \
+             limit, the limit of steps and the system prompt.",
+            counted(totals.answered(), "replay"),
+            outcomes.refused,
+            outcomes.cut_off,
+            outcomes.tool_loop
+        )
+    } else if missed == 0 {
+        "The replays differ from the logged answers. Check that the events name the model and \
+         settings that production used."
+            .to_owned()
+    } else if most == stages.not_fetched {
+        format!(
+            "{of_missed} were on the tape and not fetched: the model did not make the logged tool \
+             calls. Check the tool definitions and system prompt, or set [replay] tools = \
+             \"frozen\"."
+        )
+    } else {
+        format!(
+            "{of_missed} were shown to the model and not used. Check that the events hold \
+             production's system prompt, model and settings."
+        )
+    };
+    if outcomes.failed > 0 {
+        text += &format!(" Also, {}.", failures(totals));
+    }
+    text
+}
+
+fn failures(totals: &Totals) -> String {
+    format!(
+        "{} control trials failed ({})",
+        out_of(totals.outcomes.failed, totals.trials()),
+        reasons(&totals.outcomes.failures)
+    )
+}
+
+fn why_nothing(tally: &Tally, control: &ArmTally) -> String {
+    let totals = &control.totals;
+    let unscored = control
+        .scores
+        .get(score::FIDELITY)
+        .map(|series| &series.unscored);
+    if totals.outcomes.failed > totals.answered() {
+        return format!("{}. Fix the cause and run again.", failures(totals));
+    }
+    if let Some(unscored) = unscored.filter(|unscored| !unscored.is_empty()) {
+        return format!(
+            "recall is unscored ({}). Fix the cause and run again.",
+            reasons(unscored)
+        );
+    }
+    "no unflagged event's answer has facts to recall, and no sound judge scored the control \
+     against the log. "
+        .to_owned()
+        + if tally.study.judges.is_empty() {
+            "Add a judge, or unflagged events whose answers state facts."
+        } else {
+            "See the judge check, or add unflagged events whose answers state facts."
+        }
+}
+
+fn stand_ins(remarks: &mut Remarks, study: &Study) {
+    for stand_in in &study.stand_ins {
+        remarks.warn(format!(
+            "{} serves the control in place of {}, so read each effect as against the stand-in.",
+            stand_in.served_by, stand_in.logged
+        ));
+    }
+}

@@ -1,0 +1,121 @@
+//! Can a judge tell a right answer from a wrong one, wherever it is shown?
+
+use super::Remarks;
+use super::model_name::same_model;
+use crate::phrase::{list, out_of, percent, reasons};
+use crate::stats::{exceeds, share};
+use crate::tally::{JudgeRecord, Judgements};
+use crate::{JudgeDesign, Thresholds};
+
+/// Whether it was probed, and passed.
+pub(super) fn is_sound(record: &JudgeRecord, limits: &Thresholds) -> bool {
+    share(record.right, record.asked).is_some_and(|right| !exceeds(limits.judge_fail, right))
+}
+
+pub(super) fn probe(
+    design: &JudgeDesign,
+    record: &JudgeRecord,
+    limits: &Thresholds,
+    stopped: bool,
+) -> Remarks {
+    let mut remarks = Remarks::default();
+    let unscored: u64 = record.unscored.values().sum();
+    match share(record.right, record.asked) {
+        Some(right) if !(stopped && unscored == record.asked) => {
+            let figure = format!(
+                "{} preferred the intact answer in {} verdicts on planted pairs ({})",
+                design.model,
+                out_of(record.right, record.asked),
+                percent(right)
+            );
+            if is_sound(record, limits) {
+                remarks.pass(format!("{figure}."));
+            } else {
+                let limit = percent(limits.judge_fail);
+                remarks.fail(format!(
+                    "{figure}, under {limit}. {}",
+                    cause(record, unscored)
+                ));
+            }
+        }
+        _ => remarks.warn(format!(
+            "{} judged no planted pair, so it is untested. {}",
+            design.model,
+            if stopped {
+                "Run the same command to go on."
+            } else {
+                "Sample events with facts, or with different answers, from which to plant faults."
+            }
+        )),
+    }
+    if !design.relatives.is_empty() {
+        remarks.warn(format!(
+            "It shares a family with {}, and judges favour their own family's answers. Use a \
+             judge from another family.",
+            list(&design.relatives)
+        ));
+    }
+    let served: Vec<&String> = record.served_models.iter().collect();
+    if served
+        .iter()
+        .any(|a| served.iter().any(|b| !same_model(a, b)))
+    {
+        remarks.warn(format!(
+            "Its served model changed ({}), so its scores are not on one scale. Pin a dated \
+             model id and run again.",
+            list(&served)
+        ));
+    }
+    remarks
+}
+
+fn cause(record: &JudgeRecord, unscored: u64) -> String {
+    let wrong = record.asked - record.right;
+    let of_all = |count| out_of(count, record.asked);
+    let (side, picks) = if record.picked_first >= record.picked_second {
+        ("first", record.picked_first)
+    } else {
+        ("second", record.picked_second)
+    };
+    if unscored * 2 > wrong {
+        let (count, why) = (of_all(unscored), reasons(&record.unscored));
+        format!("{count} verdicts are unscored ({why}). Fix the cause, or use another judge.")
+    } else if record.ties * 2 > wrong {
+        format!(
+            "It called {} a tie, so it misses wrong facts. Use a stronger judge.",
+            of_all(record.ties)
+        )
+    } else if picks * 4 > record.asked * 3 {
+        format!(
+            "It picked the answer shown {side} in {}, so it goes by position. Use a stronger judge.",
+            of_all(picks)
+        )
+    } else {
+        "It cannot tell a right answer from a wrong one. Use a stronger judge, and check that the \
+         events hold the evidence."
+            .to_owned()
+    }
+}
+
+pub(super) fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks {
+    let mut remarks = Remarks::default();
+    let pairs = judgements.series.scored;
+    let Some(opposed) = share(judgements.opposed, pairs) else {
+        return remarks;
+    };
+    let figure = format!(
+        "The two orders picked opposite sides in {} pairs ({})",
+        out_of(judgements.opposed, pairs),
+        percent(opposed)
+    );
+    if exceeds(opposed, limits.position_warn) {
+        remarks.warn(format!(
+            "{figure}, over {}. Position is deciding close pairs, so a score near 0.5 does not \
+             show equivalence. Rely on recall, or use a stronger judge.",
+            percent(limits.position_warn)
+        ));
+    } else {
+        remarks.pass(format!("{figure}."));
+    }
+    remarks
+}

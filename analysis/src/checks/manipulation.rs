@@ -1,0 +1,137 @@
+//! Did the change that an arm declares really reach the model?
+
+use super::Remarks;
+use super::model_name::same_model;
+use crate::phrase::{counted, grouped, list, percent};
+use crate::stats::{exceeds, share};
+use crate::tally::{ArmTally, Padding, ToolUse, Totals};
+use crate::{ArmDesign, ChangeKind, Study, Thresholds};
+
+/// Tool calls a trial within this share of the control's count as unchanged.
+const SAME_TOOL_USE: f64 = 0.05;
+
+pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
+    let mut remarks = Remarks::default();
+    if arm.totals.answered() == 0 {
+        return remarks;
+    }
+    if design.changes_any(&[ChangeKind::Pad]) {
+        growth(&mut remarks, &arm.padding, &study.thresholds);
+        target(&mut remarks, &arm.padding, &study.thresholds);
+    }
+    if design.changes_any(&[ChangeKind::Decoys, ChangeKind::Prune]) {
+        tool_use(
+            &mut remarks,
+            &arm.totals.tools,
+            &arm.control_tools,
+            study.frozen,
+        );
+    }
+    served_model(&mut remarks, &arm.totals);
+    remarks
+}
+
+fn tokens(count: f64) -> String {
+    let sign = if count.round() < 0.0 { "-" } else { "" };
+    format!("{sign}{}", grouped(count.abs().round() as u64))
+}
+
+fn growth(remarks: &mut Remarks, padding: &Padding, limits: &Thresholds) {
+    let intended = padding.intended.get().filter(|intended| *intended > 0.0);
+    let Some((grew, intended)) = padding.growth.get().zip(intended) else {
+        return remarks.warn(
+            "The server reported no input tokens to compare, so the padding cannot be verified. \
+             Check that it reports usage and does not truncate long prompts.",
+        );
+    };
+    let figure = format!(
+        "Reported input grew by {} tokens of the {} intended ({})",
+        tokens(grew),
+        tokens(intended),
+        percent(grew / intended)
+    );
+    if exceeds(limits.growth_fail, grew / intended) {
+        remarks.fail(format!(
+            "{figure}, under {}. The server may be truncating the prompt: raise its context \
+             size, or lower to_tokens.",
+            percent(limits.growth_fail)
+        ));
+    } else {
+        remarks.pass(format!("{figure}."));
+    }
+}
+
+fn target(remarks: &mut Remarks, padding: &Padding, limits: &Thresholds) {
+    let Some((context, target)) = padding.context.get().zip(padding.target.get()) else {
+        return;
+    };
+    let figure = format!(
+        "The context averaged {} tokens for a target of {}",
+        tokens(context),
+        tokens(target)
+    );
+    if target > 0.0 && exceeds((context / target - 1.0).abs(), limits.target_warn) {
+        remarks.warn(format!(
+            "{figure}, off by over {}. Padding is sized from an estimate: set the model's \
+             chars_per_token, or quote the reported size.",
+            percent(limits.target_warn)
+        ));
+    } else {
+        remarks.pass(format!("{figure}."));
+    }
+}
+
+fn tool_use(remarks: &mut Remarks, own: &ToolUse, control: &ToolUse, frozen: bool) {
+    if frozen {
+        return remarks.warn(
+            "Tool use is unchanged, since frozen replay supplies the logged results and no tool \
+             can be called: only the longer or shorter tool list is tested. To test the choice of \
+             tools, set [replay] tools = \"tape\".",
+        );
+    }
+    let Some((calls, base)) = own.calls_per_trial().zip(control.calls_per_trial()) else {
+        return;
+    };
+    let misses = |tools: &ToolUse| share(tools.tape.miss, tools.trials).unwrap_or(0.0);
+    let moved = (calls - base)
+        .abs()
+        .max((misses(own) - misses(control)).abs());
+    let figure = format!("{calls:.2} tool calls a trial against the control's {base:.2}");
+    if own.tape.decoy > 0 {
+        remarks.pass(format!(
+            "It made {figure}, with {}.",
+            counted(own.tape.decoy, "decoy call")
+        ));
+    } else if exceeds(moved, SAME_TOOL_USE * base) {
+        remarks.pass(format!("It made {figure}."));
+    } else {
+        remarks.warn(format!(
+            "Tool use is unchanged: {figure}. The model ignored the tools added or removed, so \
+             this says little about tools that it would call; to test those, add or remove tools \
+             closer to the task."
+        ));
+    }
+}
+
+fn served_model(remarks: &mut Remarks, totals: &Totals) {
+    let mut matched = true;
+    for (asked, served) in &totals.served {
+        let others: Vec<&String> = served
+            .iter()
+            .filter(|name| !same_model(asked, name))
+            .collect();
+        if !others.is_empty() {
+            matched = false;
+            remarks.warn(format!(
+                "{asked} was asked for, and the server says it used {}. An alias or a router may \
+                 have swapped it: check the model's id and its provider.",
+                list(&others)
+            ));
+        }
+    }
+    if totals.served.is_empty() {
+        remarks.pass("The server did not say which model it used.");
+    } else if matched {
+        remarks.pass("The served model is the one asked for.");
+    }
+}

@@ -1,0 +1,86 @@
+//! The six checks. An arm with no rows gets none.
+
+mod evidence;
+mod fidelity;
+mod judge;
+mod manipulation;
+mod missing;
+mod model_name;
+
+use crate::measure::{Instrument, Kind};
+use crate::tally::Tally;
+use crate::{Check, Ending, Status};
+
+pub(crate) const POSITION: &str = "position";
+
+/// What a check has to say: a figure, then whatever is amiss.
+#[derive(Debug, Default)]
+struct Remarks(Vec<(Status, String)>);
+
+impl Remarks {
+    fn pass(&mut self, text: impl Into<String>) {
+        self.0.push((Status::Pass, text.into()));
+    }
+
+    fn warn(&mut self, text: impl Into<String>) {
+        self.0.push((Status::Warn, text.into()));
+    }
+
+    fn fail(&mut self, text: impl Into<String>) {
+        self.0.push((Status::Fail, text.into()));
+    }
+
+    /// The gravest remark sets the status and comes first. Nothing to say is no check.
+    fn into_check(
+        mut self,
+        name: &str,
+        arm: Option<&str>,
+        instrument: Option<&str>,
+    ) -> Option<Check> {
+        self.0.sort_by_key(|remark| std::cmp::Reverse(remark.0));
+        let texts: Vec<&str> = self.0.iter().map(|remark| remark.1.as_str()).collect();
+        Some(Check {
+            name: name.to_owned(),
+            arm: arm.map(str::to_owned),
+            instrument: instrument.map(str::to_owned),
+            status: self.0.first()?.0,
+            message: texts.join(" "),
+        })
+    }
+}
+
+pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Check> {
+    let study = &tally.study;
+    let limits = &study.thresholds;
+    let stopped = matches!(ending, Ending::Stopped(_));
+    if tally.units.is_empty() && *ending != Ending::Complete {
+        return Vec::new();
+    }
+    let mut checks = vec![fidelity::check(tally, stopped).into_check("fidelity", None, None)];
+    for (design, record) in study.judges.iter().zip(&tally.judges) {
+        let remarks = judge::probe(design, record, limits, stopped);
+        checks.push(remarks.into_check("judge", None, Some(&design.name)));
+    }
+    for (at, (design, arm)) in study.arms.iter().zip(&tally.arms).enumerate() {
+        if arm.totals.trials() == 0 {
+            continue;
+        }
+        let name = Some(design.name.as_str());
+        for (judge, judgements) in study.judges.iter().zip(&arm.judges) {
+            let remarks = judge::position(judgements, limits);
+            checks.push(remarks.into_check(POSITION, name, Some(&judge.name)));
+        }
+        if design.is_variant() {
+            checks.push(evidence::check(design, arm, limits).into_check("evidence", name, None));
+        }
+        checks.push(manipulation::check(study, design, arm).into_check("manipulation", name, None));
+        for instrument in instruments
+            .iter()
+            .filter(|instrument| instrument.kind != Kind::Shown)
+        {
+            let remarks = missing::check(&instrument.arms[at].metric, limits);
+            checks.push(remarks.into_check("missing", name, Some(&instrument.name)));
+        }
+    }
+    checks.into_iter().flatten().collect()
+}

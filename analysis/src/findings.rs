@@ -1,0 +1,221 @@
+//! From an instrument's figures and the checks to a finding for each variant.
+
+use crate::checks::POSITION;
+use crate::measure::{Instrument, Kind, Measured};
+use crate::phrase::{counted, list};
+use crate::stats::{ALPHA, Sample, holm};
+use crate::tally::Tally;
+use crate::{ChangeKind, Check, Ending, Finding, Status, score};
+
+/// Changes that can make answers wordier or terser without making them more or less right.
+const RESTYLING: [ChangeKind; 3] = [ChangeKind::Model, ChangeKind::System, ChangeKind::Params];
+
+const UNSCORED: &str = "the unscored trials could overturn it";
+
+/// A variant's figures among those of its instrument's other variants.
+struct Comparison<'a> {
+    measured: &'a Measured,
+    /// The unadjusted p of every variant, by arm.
+    family: Vec<Option<f64>>,
+    arm: usize,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(tally: &Tally, instrument: &'a Instrument, arm: usize) -> Self {
+        let arms = instrument.arms.iter().zip(&tally.study.arms);
+        let family = arms.map(|(m, design)| m.sample.filter(|_| design.is_variant())?.p());
+        Self {
+            measured: &instrument.arms[arm],
+            family: family.collect(),
+            arm,
+        }
+    }
+
+    /// The adjusted p, had this variant's differences been these.
+    fn adjusted(&self, sample: Sample) -> Option<f64> {
+        let mut family = self.family.clone();
+        family[self.arm] = sample.p();
+        holm(&family)[self.arm]
+    }
+
+    fn direction(&self, sample: Sample) -> Option<Finding> {
+        let significant = self.adjusted(sample)? < ALPHA;
+        significant.then_some(if sample.mean < 0.0 {
+            Finding::Worse
+        } else {
+            Finding::Better
+        })
+    }
+
+    /// Whether this is so of the scored trials, and with the unscored ones at either extreme.
+    fn always(&self, holds: impl Fn(Sample) -> bool) -> bool {
+        self.measured.sample.is_some_and(&holds)
+            && self.measured.extremes.into_iter().flatten().all(holds)
+    }
+
+    fn surely(&self, finding: Finding) -> bool {
+        self.always(|sample| self.direction(sample) == Some(finding))
+    }
+
+    /// About how many more events would give a finding, if the mean and spread held.
+    fn more_events(&self, sample: Sample, margin: f64) -> Option<u64> {
+        let own = sample.p()?;
+        let rivals = self
+            .family
+            .iter()
+            .flatten()
+            .filter(|p| **p >= own)
+            .count()
+            .max(1);
+        let conversations = sample.settles_at(ALPHA / rivals as f64, margin)? - sample.n;
+        let events = conversations
+            .checked_mul(self.measured.events)?
+            .div_ceil(sample.n);
+        // It is a rough guide, so two figures are enough.
+        Some(events.next_multiple_of(10_u64.pow(events.checked_ilog10()?.saturating_sub(1))))
+    }
+}
+
+#[derive(Default)]
+struct Decision {
+    finding: Option<Finding>,
+    within_margin: bool,
+    reason: Option<String>,
+    more_events: Option<u64>,
+}
+
+impl Decision {
+    fn because(finding: Finding, reason: impl Into<String>) -> Self {
+        Self {
+            finding: Some(finding),
+            reason: Some(reason.into()),
+            ..Self::default()
+        }
+    }
+
+    fn inconclusive(reason: impl Into<String>) -> Self {
+        Self::because(Finding::Inconclusive, reason)
+    }
+}
+
+/// Sets each variant's p and finding on every instrument.
+pub(crate) fn decide(
+    tally: &Tally,
+    instruments: &mut [Instrument],
+    checks: &[Check],
+    ending: &Ending,
+) {
+    let variants = tally
+        .study
+        .arms
+        .iter()
+        .enumerate()
+        .filter(|(_, arm)| arm.is_variant());
+    for (arm, design) in variants {
+        for at in 0..instruments.len() {
+            let instrument = &instruments[at];
+            let own = Comparison::new(tally, instrument, arm);
+            let p = own.measured.sample.and_then(|sample| own.adjusted(sample));
+            let not_run = *ending != Ending::Complete && tally.arms[arm].totals.trials() == 0;
+            let decision = match withheld(checks, &design.name, &instrument.name, ending) {
+                _ if instrument.kind == Kind::Shown => Decision::default(),
+                Some(reason) => Decision::because(Finding::Withheld, reason),
+                None if not_run => Decision::default(),
+                None => {
+                    let needs_f1 =
+                        instrument.name == score::RECALL && design.changes_any(&RESTYLING);
+                    let f1 = instruments
+                        .iter()
+                        .find(|f1| needs_f1 && f1.name == score::FACT_F1);
+                    let f1 = f1.map(|f1| Comparison::new(tally, f1, arm));
+                    let margin = tally.study.margin * instrument.kind.range();
+                    let swayed = goes_by_position(checks, &design.name, &instrument.name);
+                    weigh(&own, f1.as_ref(), margin, swayed)
+                }
+            };
+            let metric = &mut instruments[at].arms[arm].metric;
+            metric.p = p;
+            metric.finding = decision.finding;
+            metric.within_margin = decision.within_margin;
+            metric.reason = decision.reason;
+            metric.more_events = decision.more_events;
+        }
+    }
+}
+
+/// Why this arm's figures on this instrument are not a result, if they are not.
+pub(crate) fn withheld(
+    checks: &[Check],
+    arm: &str,
+    instrument: &str,
+    ending: &Ending,
+) -> Option<String> {
+    // A failed pilot ends the run, so its scope is everything.
+    let failed = checks.iter().filter(|check| {
+        check.status == Status::Fail && (*ending == Ending::Pilot || check.covers(arm, instrument))
+    });
+    let mut names: Vec<&str> = failed.map(|check| check.name.as_str()).collect();
+    names.dedup();
+    let noun = if names.len() == 1 { "check" } else { "checks" };
+    (!names.is_empty()).then(|| format!("the {} {noun} failed", list(&names)))
+}
+
+fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
+    let warned = |check: &Check| check.name == POSITION && check.status != Status::Pass;
+    checks
+        .iter()
+        .any(|check| warned(check) && check.covers(arm, judge))
+}
+
+fn weigh(own: &Comparison, f1: Option<&Comparison>, margin: f64, swayed: bool) -> Decision {
+    let Some(sample) = own.measured.sample else {
+        return Decision::inconclusive("no event could be scored");
+    };
+    let inside = own.always(|sample| sample.is_inside(margin));
+    if let Some(finding) = own.direction(sample) {
+        return if !own.surely(finding) {
+            Decision::inconclusive(UNSCORED)
+        } else if f1.is_some_and(|f1| !f1.surely(finding)) {
+            let amount = if finding == Finding::Worse {
+                "fewer"
+            } else {
+                "more"
+            };
+            Decision::inconclusive(format!(
+                "it repeats {amount} of the logged facts, but fact F1 does not agree, so this may \
+                 be a different level of detail"
+            ))
+        } else {
+            Decision {
+                finding: Some(finding),
+                within_margin: inside,
+                ..Decision::default()
+            }
+        };
+    }
+    match (sample.is_inside(margin), swayed) {
+        (true, true) => Decision::inconclusive("the judge's verdicts depend on the answers' order"),
+        (true, false) if inside => Decision {
+            finding: Some(Finding::Equivalent),
+            ..Decision::default()
+        },
+        (true, false) => Decision::inconclusive(UNSCORED),
+        // More events cannot make a swayed judge's 0.5 mean equivalence.
+        (false, _) => too_few(
+            own.more_events(sample, if swayed { 0.0 } else { margin }),
+            sample,
+        ),
+    }
+}
+
+fn too_few(more_events: Option<u64>, sample: Sample) -> Decision {
+    let reason = match more_events {
+        Some(events) => format!("about {} would settle it", counted(events, "more event")),
+        None if sample.n < 2 => "one conversation gives no interval".to_owned(),
+        None => "more events alone would not settle it".to_owned(),
+    };
+    Decision {
+        more_events,
+        ..Decision::inconclusive(reason)
+    }
+}

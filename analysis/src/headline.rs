@@ -1,0 +1,181 @@
+//! The findings in plain sentences: what is worse, what is cleared, what is withheld and why.
+
+use crate::phrase::{counted, gather, grouped, list, out_of, signed};
+use crate::{Arm, Ending, Finding, Metric, Status, Summary, findings, score};
+
+pub(crate) fn write(summary: &Summary) -> String {
+    let mut sentences = match &summary.ending {
+        Ending::Complete => results(summary),
+        Ending::Pilot => vec![pilot(summary)],
+        Ending::Stopped(reason) => stopped(summary, reason),
+    };
+    sentences.extend(summary.stand_ins.iter().map(|stand_in| {
+        format!(
+            "The control for {} is a stand-in, {}.",
+            stand_in.logged, stand_in.served_by
+        )
+    }));
+    sentences.join(" ")
+}
+
+fn pilot(summary: &Summary) -> String {
+    match findings::withheld(&summary.checks, "", "", &Ending::Pilot) {
+        Some(reason) => {
+            format!("The run stopped at the pilot because {reason}, so every finding is withheld.")
+        }
+        None => {
+            "The pilot passed its checks. The run is incomplete and has no findings.".to_owned()
+        }
+    }
+}
+
+fn stopped(summary: &Summary, reason: &str) -> Vec<String> {
+    let run: u64 = summary.arms.iter().map(Arm::trials).sum();
+    let planned = summary
+        .arms
+        .iter()
+        .fold(0, |sum, arm| arm.planned.saturating_add(sum));
+    let opening = format!(
+        "The run is incomplete: it stopped after {} trials ({}).",
+        out_of(run, planned),
+        reason.trim_end_matches('.')
+    );
+    if summary.variants().all(|arm| arm.trials() == 0) {
+        return vec![
+            opening,
+            "No variant was measured; the same command goes on.".to_owned(),
+        ];
+    }
+    let caution = "These findings are provisional until the same command finishes it.";
+    [vec![opening, caution.to_owned()], results(summary)].concat()
+}
+
+fn results(summary: &Summary) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let mut failed = summary
+        .checks
+        .iter()
+        .filter(|check| check.status == Status::Fail);
+    if let Some(check) = failed.find(|check| check.arm.is_none() && check.instrument.is_none()) {
+        return vec![format!(
+            "Every finding is withheld because the {} check failed: the replay is not shown to \
+             reproduce production.",
+            check.name
+        )];
+    }
+    for direction in [Finding::Worse, Finding::Better] {
+        sentences.extend(
+            summary
+                .variants()
+                .filter_map(|arm| moved(summary, arm, direction)),
+        );
+    }
+    for finding in [
+        Finding::Equivalent,
+        Finding::Inconclusive,
+        Finding::Withheld,
+    ] {
+        sentences.extend(unmoved(summary, finding));
+    }
+    if summary.variants().next().is_none() {
+        sentences.push("The experiment has no variants, so only the control was measured.".into());
+    }
+    if !summary.valid
+        && summary
+            .variants()
+            .flat_map(Arm::findings)
+            .all(|(_, m)| !m.is_withheld())
+    {
+        sentences.push("A check failed; see the checks.".to_owned());
+    }
+    sentences
+}
+
+fn moved(summary: &Summary, arm: &Arm, direction: Finding) -> Option<String> {
+    let mut metrics = arm.findings();
+    metrics.retain(|(_, metric)| metric.finding == Some(direction));
+    let slight = metrics.iter().all(|(_, metric)| metric.within_margin);
+    let clauses = metrics
+        .iter()
+        .filter_map(|(name, metric)| clause(summary, name, metric));
+    let clauses: Vec<String> = clauses.collect();
+    (!clauses.is_empty()).then(|| {
+        let extent = if slight { ", within the margin" } else { "" };
+        format!(
+            "{} is {direction} than the control{extent}: {}.",
+            arm.label(),
+            list(&clauses)
+        )
+    })
+}
+
+fn clause(summary: &Summary, name: &str, metric: &Metric) -> Option<String> {
+    let effect = metric.effect?;
+    let size = format!(
+        "{}, 95% interval {} to {}, n = {}",
+        signed(effect),
+        signed(metric.low?),
+        signed(metric.high?),
+        grouped(metric.n)
+    );
+    let (amount, level, side) = if effect < 0.0 {
+        ("fewer", "lower", "the control")
+    } else {
+        ("more", "higher", "it")
+    };
+    Some(if summary.is_judge(name) {
+        format!("{} prefers {side} ({size})", instrument(name))
+    } else if name == score::RECALL {
+        format!("it repeats {amount} of the logged facts (recall {size})")
+    } else {
+        format!("it scores {level} on {name} ({size})")
+    })
+}
+
+fn instrument(name: &str) -> &str {
+    if name == "judge" { "the judge" } else { name }
+}
+
+/// One sentence for each set of variants that have this finding on the same instruments and, but
+/// for a count of events, for the same reason.
+fn unmoved(summary: &Summary, finding: Finding) -> Vec<String> {
+    let cases = summary.variants().flat_map(|arm| {
+        let metrics = arm
+            .findings()
+            .into_iter()
+            .filter(|(_, m)| m.finding == Some(finding));
+        let by_reason = gather(metrics.map(|(name, metric)| {
+            let reason = metric
+                .reason
+                .as_deref()
+                .filter(|_| metric.more_events.is_none());
+            (reason, (instrument(name), metric.more_events))
+        }));
+        by_reason.into_iter().map(move |(reason, metrics)| {
+            let (names, more): (Vec<&str>, Vec<Option<u64>>) = metrics.into_iter().unzip();
+            (
+                (reason, names),
+                (arm.label(), more.into_iter().flatten().max()),
+            )
+        })
+    });
+    let sentence = |((reason, names), arms): ((Option<&str>, Vec<&str>), Vec<_>)| {
+        let (arms, more): (Vec<String>, Vec<Option<u64>>) = arms.into_iter().unzip();
+        let verb = if arms.len() == 1 { "is" } else { "are" };
+        let (subject, on) = (format!("{} {verb}", list(&arms)), list(&names));
+        match (reason, more.into_iter().flatten().max()) {
+            (Some(reason), _) => format!("{subject} {finding} on {on}: {reason}."),
+            (None, Some(events)) => format!(
+                "{subject} {finding} on {on}: about {} would settle it.",
+                counted(events, "more event")
+            ),
+            (None, None) => {
+                format!(
+                    "{subject} {finding} to the control on {on} (margin {}).",
+                    summary.margin
+                )
+            }
+        }
+    };
+    gather(cases).into_iter().map(sentence).collect()
+}

@@ -1,0 +1,92 @@
+//! Caveats that stay with the tables in every format.
+
+use crate::phrase::{counted, list};
+use crate::tally::Tally;
+use crate::{Summary, Thresholds};
+
+pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
+    let study = &tally.study;
+    let mut notes = study.notes.clone();
+    if study.frozen {
+        notes.push("Tools were frozen: the logged results were supplied, and only the answer was written again.".into());
+    }
+    for stand_in in &study.stand_ins {
+        notes.push(format!(
+            "{} stands in for {} in the control.",
+            stand_in.served_by, stand_in.logged
+        ));
+    }
+    for arm in &summary.arms {
+        if arm.ablation {
+            notes.push(format!(
+                "{} is an ablation: it takes evidence away on purpose.",
+                arm.name
+            ));
+        }
+        if arm.unchanged > 0 {
+            let events = counted(arm.unchanged, "event");
+            notes.push(format!(
+                "{} leaves out {events} that it cannot change.",
+                arm.name
+            ));
+        }
+    }
+    notes.extend(
+        summary
+            .judges
+            .iter()
+            .filter_map(|judge| length_bias(summary, judge)),
+    );
+    notes.extend(dropped_spans(tally));
+    notes.extend(changed_thresholds(&study.thresholds));
+    notes
+}
+
+fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
+    let arms = summary
+        .variants()
+        .filter(|arm| arm.metrics.get(judge).is_some_and(|m| m.favours_longer));
+    let arms: Vec<&str> = arms.map(|arm| arm.name.as_str()).collect();
+    (!arms.is_empty()).then(|| {
+        format!(
+            "Warning: {judge} favours the longer answer in {}. That may be length bias, though an \
+             answer that drops facts is also shorter; compare its length-adjusted score and recall.",
+            list(&arms)
+        )
+    })
+}
+
+fn dropped_spans(tally: &Tally) -> Option<String> {
+    let totals = &tally.control()?.totals;
+    let kinds = [
+        (
+            totals.dropped_echoes,
+            "fact",
+            "that the question already gives",
+        ),
+        (
+            totals.dropped_invented,
+            "extracted span",
+            "not found in the reference",
+        ),
+    ];
+    let dropped = kinds.into_iter().filter(|kind| kind.0 > 0);
+    let dropped: Vec<String> = dropped
+        .map(|(count, noun, why)| format!("{} {why}", counted(count, noun)))
+        .collect();
+    (!dropped.is_empty()).then(|| format!("Recall leaves out {}.", list(&dropped)))
+}
+
+fn changed_thresholds(thresholds: &Thresholds) -> Option<String> {
+    // By way of their serialised form, so that a new threshold cannot be forgotten here.
+    let defaults = serde_json::to_value(Thresholds::default()).ok()?;
+    let chosen = serde_json::to_value(thresholds).ok()?;
+    let changed = chosen
+        .as_object()?
+        .iter()
+        .filter(|(key, value)| defaults[key] != **value);
+    let changed: Vec<String> = changed
+        .map(|(key, value)| format!("{key} = {value} (default {})", defaults[key]))
+        .collect();
+    (!changed.is_empty()).then(|| format!("Changed check thresholds: {}.", list(&changed)))
+}

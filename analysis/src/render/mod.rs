@@ -1,0 +1,36 @@
+//! Summaries and documents as text. Names and messages stay text in every format.
+
+mod markdown;
+mod terminal;
+mod tidy;
+
+pub use markdown::document_markdown;
+pub use terminal::document_terminal;
+pub use tidy::csv;
+
+use crate::Summary;
+pub use crate::report::document;
+
+/// The tables for a terminal of this width. See [`document_terminal`].
+pub fn terminal(summary: &Summary, width: Option<usize>) -> String {
+    document_terminal(&document(summary), width)
+}
+
+/// The tables as GitHub-flavoured Markdown.
+pub fn markdown(summary: &Summary) -> String {
+    document_markdown(&document(summary))
+}
+
+/// One line, in which control codes and marks that reorder text are spelt out and do nothing.
+fn inert(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => line.extend(c.escape_unicode()),
+            _ if c.is_control() => line.extend(c.escape_unicode()),
+            _ => line.push(c),
+        }
+    }
+    line
+}

@@ -1,0 +1,175 @@
+//! A summary as tidy CSV: a row for each arm and metric, each with its caveats.
+
+use super::inert;
+use crate::stats::share;
+use crate::{Arm, Metric, Status, Summary, findings, score};
+
+/// The summary as CSV. A withheld metric's figures are left empty.
+pub fn csv(summary: &Summary) -> String {
+    let mut writer = ::csv::Writer::from_writer(Vec::new());
+    let rows = summary.arms.iter().flat_map(|arm| {
+        metrics(summary, arm)
+            .into_iter()
+            .map(move |(name, metric)| row(summary, arm, &name, &metric))
+    });
+    for (at, row) in rows.enumerate() {
+        // Rows of one length, written to memory, cannot fail.
+        if at == 0 {
+            let _ = writer.write_record(row.iter().map(|cell| cell.0));
+        }
+        let _ = writer.write_record(row.iter().map(|cell| &cell.1));
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+/// The arm's instruments, then its other figures as means.
+fn metrics(summary: &Summary, arm: &Arm) -> Vec<(String, Metric)> {
+    let shown = |name: String, instrument: &str, metric: Metric| {
+        let hidden = summary.withholds(arm, instrument);
+        let reason = findings::withheld(&summary.checks, &arm.name, instrument, &summary.ending);
+        (
+            name,
+            if hidden {
+                without_results(metric, reason)
+            } else {
+                metric
+            },
+        )
+    };
+    let plain = |n, mean| Metric {
+        n,
+        mean,
+        ..Metric::default()
+    };
+    let instruments = arm.metrics.iter();
+    let mut rows: Vec<(String, Metric)> = instruments
+        .map(|(name, metric)| shown(name.clone(), name, metric.clone()))
+        .collect();
+    rows.extend(
+        arm.flagged
+            .clone()
+            .map(|m| shown("recall:flagged".into(), score::RECALL, m)),
+    );
+    rows.extend(arm.facts.iter().map(|(kind, facts)| {
+        let metric = plain(facts.total, share(facts.found, facts.total));
+        shown(format!("recall:{kind}"), score::RECALL, metric)
+    }));
+    let usage = arm.usage;
+    let means = [
+        ("input_tokens", usage.input_tokens, None),
+        ("context_tokens", usage.context_tokens, None),
+        ("output_tokens", usage.output_tokens, None),
+        ("tool_calls", usage.tool_calls, None),
+        ("latency_ms", usage.latency_ms, usage.median_latency_ms),
+        ("cost_usd", usage.cost_usd, None),
+    ];
+    rows.extend(means.map(|(name, mean, median)| {
+        (
+            name.to_owned(),
+            Metric {
+                median,
+                ..plain(arm.answered, mean)
+            },
+        )
+    }));
+    rows
+}
+
+fn without_results(metric: Metric, reason: Option<String>) -> Metric {
+    let Metric {
+        n,
+        finding,
+        scored,
+        unscored,
+        first,
+        second,
+        disagreement,
+        ..
+    } = metric;
+    Metric {
+        n,
+        finding,
+        reason,
+        scored,
+        unscored,
+        first,
+        second,
+        disagreement,
+        ..Metric::default()
+    }
+}
+
+fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Vec<(&'static str, String)> {
+    let amiss = summary
+        .checks
+        .iter()
+        .filter(|c| c.status != Status::Pass && c.covers(&arm.name, name));
+    let amiss: Vec<String> = amiss
+        .map(|check| format!("{}: {}", check.name, check.status))
+        .collect();
+    let weighted = metric.weighted;
+    vec![
+        ("experiment", text(&summary.experiment)),
+        ("arm", text(&arm.name)),
+        ("metric", text(name)),
+        ("n", metric.n.to_string()),
+        ("mean", known(metric.mean)),
+        ("median", known(metric.median)),
+        ("control_mean", known(metric.control_mean)),
+        ("effect", known(metric.effect)),
+        ("low", known(metric.low)),
+        ("high", known(metric.high)),
+        ("p", metric.p.map_or_else(String::new, |p| format!("{p:?}"))),
+        ("finding", known(metric.finding)),
+        ("within_margin", metric.within_margin.to_string()),
+        ("reason", text(metric.reason.as_deref().unwrap_or_default())),
+        ("first", known(metric.first)),
+        ("second", known(metric.second)),
+        ("disagreement", known(metric.disagreement)),
+        ("length_adjusted", known(metric.length_adjusted)),
+        (
+            "weighted_effect",
+            known(weighted.map(|weighted| weighted.effect)),
+        ),
+        (
+            "weighted_low",
+            known(weighted.and_then(|weighted| weighted.low)),
+        ),
+        (
+            "weighted_high",
+            known(weighted.and_then(|weighted| weighted.high)),
+        ),
+        ("planned", arm.planned.to_string()),
+        ("answered", arm.answered.to_string()),
+        ("unscored", metric.unscored.to_string()),
+        (
+            "effect_min",
+            known(metric.effect_bounds.map(|bounds| bounds[0])),
+        ),
+        (
+            "effect_max",
+            known(metric.effect_bounds.map(|bounds| bounds[1])),
+        ),
+        ("ablation", arm.ablation.to_string()),
+        ("unchanged", arm.unchanged.to_string()),
+        ("complete", summary.complete.to_string()),
+        ("valid", summary.valid.to_string()),
+        ("simulated", summary.simulated.to_string()),
+        ("checks", text(&amiss.join("; "))),
+        ("notes", text(&summary.notes.join(" "))),
+    ]
+}
+
+fn known(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
+}
+
+/// A leading apostrophe keeps a spreadsheet from running the text as a formula.
+fn text(text: &str) -> String {
+    let line = inert(text);
+    if line.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{line}")
+    } else {
+        line
+    }
+}

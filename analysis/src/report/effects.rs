@@ -1,0 +1,135 @@
+//! The tables of effects: overall, at worst, and by stratum.
+
+use super::cell::{self, Shown};
+use super::section;
+use crate::phrase::{grouped, percent, reasons, signed};
+use crate::{Document, Effect, Metric, Summary, Table, score};
+
+pub(super) const EFFECT: &str = "Effect [95% interval]";
+
+pub(super) fn findings(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new()
+        .text(&["Variant", "Instrument"])
+        .figures(&["n", EFFECT, "p"])
+        .text(&["Finding"]);
+    for arm in summary.variants().filter(|arm| arm.trials() > 0) {
+        for (name, metric) in arm.findings() {
+            let (effect, p) = match metric.is_withheld() {
+                true => (cell::UNKNOWN.to_owned(), cell::UNKNOWN.to_owned()),
+                false => (
+                    cell::effect(metric.effect, metric.low, metric.high),
+                    cell::p_value(metric.p),
+                ),
+            };
+            table.row([
+                arm.label(),
+                name.to_owned(),
+                grouped(metric.n),
+                effect,
+                p,
+                finding(metric),
+            ]);
+        }
+    }
+    let for_judges = match summary.judges.is_empty() {
+        true => String::new(),
+        false => format!(
+            " (±{} for a judge, whose effect is its score less 0.5)",
+            summary.margin / 2.0
+        ),
+    };
+    let caption = format!(
+        "Each variant against the control, over n paired conversations; p is Holm-adjusted. The \
+         margin is ±{}{for_judges}.",
+        summary.margin
+    );
+    let heading = if summary.complete {
+        "Findings"
+    } else {
+        "Provisional findings"
+    };
+    section(document, heading, table, &caption);
+}
+
+fn finding(metric: &Metric) -> String {
+    let word = metric
+        .finding
+        .map(|finding| finding.to_string())
+        .unwrap_or_default();
+    match metric.more_events {
+        Some(events) => format!("{word} (about {} more events)", grouped(events)),
+        None if metric.within_margin => format!("{word}, within the margin"),
+        None => word,
+    }
+}
+
+pub(super) fn unscored(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new()
+        .text(&["Arm", "Instrument"])
+        .figures(&["Scored", "Mean bounds", "Effect bounds"])
+        .text(&["Why unscored"]);
+    let span = |bounds: Option<[f64; 2]>, write: fn(f64) -> String| {
+        bounds.map_or_else(
+            || cell::UNKNOWN.to_owned(),
+            |ends| ends.map(write).join(" to "),
+        )
+    };
+    for arm in &summary.arms {
+        for (name, metric) in &arm.metrics {
+            let follows_recall = [score::FACT_F1, score::GROUNDING, score::FIDELITY];
+            if metric.mean_bounds.is_none() || follows_recall.contains(&name.as_str()) {
+                continue;
+            }
+            let shown = Shown::new(summary, arm, name);
+            table.row([
+                arm.label(),
+                name.clone(),
+                format!("{}/{}", metric.scored, metric.scored + metric.unscored),
+                shown.level(span(metric.mean_bounds, |mean| cell::score(Some(mean)))),
+                shown.result(span(metric.effect_bounds, signed)),
+                match metric.unscored {
+                    0 => "some repeats of the control".to_owned(),
+                    _ => reasons(&metric.unscored_reasons),
+                },
+            ]);
+        }
+    }
+    let caption = "The bounds set every unscored trial to 0 or to 1. A finding must hold at both.";
+    section(document, "Unscored trials", table, caption);
+}
+
+pub(super) fn strata(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new()
+        .text(&["Variant", "Instrument", "Stratum"])
+        .figures(&["Share", "n", EFFECT]);
+    for arm in summary.variants() {
+        for (name, metric) in arm.findings() {
+            // One stratum's effect is the overall one.
+            if metric.is_withheld() || metric.strata.len() < 2 {
+                continue;
+            }
+            let mut row = |stratum: &str, share: f64, of: Effect| {
+                let effect = cell::effect(Some(of.effect), of.low, of.high);
+                table.row([
+                    arm.label(),
+                    name.into(),
+                    stratum.into(),
+                    percent(share),
+                    grouped(of.n),
+                    effect,
+                ]);
+            };
+            metric
+                .strata
+                .iter()
+                .for_each(|stratum| row(&stratum.name, stratum.share, stratum.effect));
+            metric
+                .weighted
+                .into_iter()
+                .for_each(|weighted| row("weighted to the log", 1.0, weighted));
+        }
+    }
+    let caption = "The findings describe the sample; the weighted effect restores each stratum's \
+                   share of the log. These effects are exploratory, and are not adjusted.";
+    section(document, "Strata", table, caption);
+}

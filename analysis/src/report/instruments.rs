@@ -1,0 +1,185 @@
+//! Each instrument's own table.
+
+use std::collections::BTreeSet;
+
+use super::cell::{self, Shown};
+use super::effects::EFFECT;
+use super::section;
+use crate::phrase::grouped;
+use crate::{Arm, Document, Metric, Summary, Table, score};
+
+/// The arms that this instrument scored.
+fn scored<'a>(
+    summary: &'a Summary,
+    instrument: &'a str,
+) -> impl Iterator<Item = (&'a Arm, &'a Metric, Shown)> {
+    summary.arms.iter().filter_map(move |arm| {
+        let metric = arm.metrics.get(instrument).filter(|metric| metric.n > 0)?;
+        Some((arm, metric, Shown::new(summary, arm, instrument)))
+    })
+}
+
+/// Like [`section`], and explains any parentheses.
+fn explained(document: &mut Document, heading: &str, table: Table, caption: &str) {
+    let mut figures = table.rows.iter().flat_map(|row| row.iter().skip(1));
+    let caveat = match figures.any(|cell| cell.starts_with('(')) {
+        true => " Figures in parentheses are under a failed check: diagnostics, not results.",
+        false => "",
+    };
+    section(document, heading, table, &format!("{caption}{caveat}"));
+}
+
+pub(super) fn judges(document: &mut Document, summary: &Summary) {
+    for judge in &summary.judges {
+        let mut table = Table::new().text(&["Arm"]).figures(&[
+            "n",
+            "Shown first",
+            "Shown second",
+            "Combined",
+            "Disagreement",
+            "Length-adjusted",
+        ]);
+        for (arm, metric, shown) in scored(summary, judge) {
+            table.row([
+                arm.label(),
+                grouped(metric.n),
+                shown.level(cell::score(metric.first)),
+                shown.level(cell::score(metric.second)),
+                shown.result(cell::score(metric.mean)),
+                shown.level(cell::score(metric.disagreement)),
+                shown.result(cell::score(metric.length_adjusted)),
+            ]);
+        }
+        let heading = if judge == "judge" {
+            "Judge".to_owned()
+        } else {
+            format!("Judge: {judge}")
+        };
+        let caption = "0.5 is a tie. Each variant is judged against the control, and the control against the log.";
+        explained(document, &heading, table, caption);
+    }
+}
+
+pub(super) fn recall(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "n",
+        "Mean",
+        "Median",
+        "Control",
+        "Fact F1",
+        "F1 effect [95% interval]",
+        "No facts",
+    ]);
+    let none = Metric::default();
+    for (arm, metric, shown) in scored(summary, score::RECALL) {
+        let f1 = arm.metrics.get(score::FACT_F1).unwrap_or(&none);
+        table.row([
+            arm.label(),
+            grouped(metric.n),
+            shown.level(cell::score(metric.mean)),
+            shown.level(cell::score(metric.median)),
+            shown.level(cell::score(metric.control_mean)),
+            shown.level(cell::score(f1.mean)),
+            shown.effect(f1),
+            grouped(metric.not_applicable),
+        ]);
+    }
+    let caption = "The share of the reference's facts that an answer states. Control is the \
+                   control's mean on the same conversations. Trials with no facts are left out.";
+    explained(document, "Recall", table, caption);
+}
+
+pub(super) fn facts(document: &mut Document, summary: &Summary) {
+    let kinds: BTreeSet<&str> = summary
+        .arms
+        .iter()
+        .flat_map(|arm| arm.facts.keys())
+        .map(String::as_str)
+        .collect();
+    let kinds: Vec<&str> = kinds.into_iter().collect();
+    let mut by_type = Table::new().text(&["Arm"]).figures(&kinds);
+    let mut stages = Table::new().text(&["Arm"]).figures(&[
+        "Facts",
+        "Stated",
+        "Unavailable",
+        "Not fetched",
+        "Not used",
+    ]);
+    for arm in summary.arms.iter().filter(|arm| !arm.facts.is_empty()) {
+        let shown = Shown::new(summary, arm, score::RECALL);
+        let cells =
+            kinds.iter().map(
+                |&kind| match arm.facts.get(kind).filter(|facts| facts.total > 0) {
+                    Some(facts) => shown.level(format!(
+                        "{} of {}",
+                        cell::part(facts.found, facts.total),
+                        grouped(facts.total)
+                    )),
+                    None => cell::UNKNOWN.to_owned(),
+                },
+            );
+        by_type.row([arm.label()].into_iter().chain(cells));
+
+        let total = arm.facts.values().map(|facts| facts.total).sum();
+        let found = arm.facts.values().map(|facts| facts.found).sum();
+        let counts = [
+            found,
+            arm.stages.unavailable,
+            arm.stages.not_fetched,
+            arm.stages.not_used,
+        ];
+        let cells = counts.map(|count| shown.level(cell::part(count, total)));
+        stages.row([arm.label(), grouped(total)].into_iter().chain(cells));
+    }
+    explained(
+        document,
+        "Recall by fact type",
+        by_type,
+        "Facts stated, counted over all trials.",
+    );
+    let caption = "A missed fact was unavailable (in neither the prompt nor the tape), not fetched \
+                   (never shown to the model), or not used (shown, and left out).";
+    explained(document, "Where facts were lost", stages, caption);
+}
+
+fn levels<'a>(rows: impl Iterator<Item = (&'a Arm, &'a Metric, Shown)>) -> Table {
+    let mut table = Table::new()
+        .text(&["Arm"])
+        .figures(&["n", "Mean", "Median", EFFECT]);
+    for (arm, metric, shown) in rows {
+        let [mean, median] =
+            [metric.mean, metric.median].map(|level| shown.level(cell::score(level)));
+        table.row([
+            arm.label(),
+            grouped(metric.n),
+            mean,
+            median,
+            shown.effect(metric),
+        ]);
+    }
+    table
+}
+
+pub(super) fn flagged(document: &mut Document, summary: &Summary) {
+    let rows = summary.arms.iter().filter_map(|arm| {
+        Some((
+            arm,
+            arm.flagged.as_ref()?,
+            Shown::new(summary, arm, score::RECALL),
+        ))
+    });
+    let caption = "Recalling a flagged answer may repeat its mistake, so higher is not better. \
+                   These events stay out of recall's finding; give them expected text to count them.";
+    explained(document, "Recall of flagged answers", levels(rows), caption);
+}
+
+pub(super) fn grounding(document: &mut Document, summary: &Summary) {
+    let caption = "The share of an answer's figures and identifiers that occur in what the model \
+                   was shown. It tracks correctness poorly, so it has no finding.";
+    explained(
+        document,
+        "Grounding",
+        levels(scored(summary, score::GROUNDING)),
+        caption,
+    );
+}

@@ -1,0 +1,152 @@
+//! A summary laid out as a document: the findings, the checks, then each arm's figures.
+
+mod cell;
+mod effects;
+mod instruments;
+mod replays;
+
+use crate::phrase::{counted, gather, grouped, list};
+use crate::{Arm, CONTROL, Check, Document, Status, Summary, Table, findings, score};
+
+/// Lays a summary out for any renderer.
+pub fn document(summary: &Summary) -> Document {
+    let mut document = Document::new(match summary.simulated {
+        true => format!("{} (simulated)", summary.experiment),
+        false => summary.experiment.clone(),
+    });
+    document.paragraph(&summary.headline);
+    if summary.simulated {
+        document.paragraph("These results are simulated, and say nothing about any real model.");
+    }
+    effects::findings(&mut document, summary);
+    checks(&mut document, summary);
+    effects::unscored(&mut document, summary);
+    effects::strata(&mut document, summary);
+    instruments::judges(&mut document, summary);
+    instruments::recall(&mut document, summary);
+    instruments::facts(&mut document, summary);
+    instruments::flagged(&mut document, summary);
+    instruments::grounding(&mut document, summary);
+    replays::outcomes(&mut document, summary);
+    replays::usage(&mut document, summary);
+    document.heading("Notes");
+    document.list(
+        summary
+            .notes
+            .iter()
+            .cloned()
+            .chain([spending(summary)])
+            .collect(),
+    );
+    document.paragraph("Offline replay bounds a confound; it does not replace a canary.");
+    document
+}
+
+/// Adds a headed table and the words that explain it, unless it has no rows.
+fn section(document: &mut Document, heading: &str, table: Table, caption: &str) {
+    if !table.rows.is_empty() {
+        document.heading(heading);
+        document.table(table);
+        document.paragraph(caption);
+    }
+}
+
+impl Summary {
+    /// Whether a failed check keeps this figure from being shown as a result. Fact F1 goes with
+    /// recall. The control's figures are what the checks are about, and are always shown.
+    pub(crate) fn withholds(&self, arm: &Arm, instrument: &str) -> bool {
+        let instrument = if instrument == score::FACT_F1 {
+            score::RECALL
+        } else {
+            instrument
+        };
+        let failed_judge = |check: &Check| {
+            check.status == Status::Fail
+                && check.arm.is_none()
+                && check.instrument.as_deref() == Some(instrument)
+        };
+        match arm.name.as_str() {
+            CONTROL => self.checks.iter().any(failed_judge),
+            name => findings::withheld(&self.checks, name, instrument, &self.ending).is_some(),
+        }
+    }
+
+    fn arms_run(&self) -> impl Iterator<Item = &Arm> {
+        self.arms.iter().filter(|arm| arm.trials() > 0)
+    }
+}
+
+fn checks(document: &mut Document, summary: &Summary) {
+    if summary.checks.is_empty() {
+        return;
+    }
+    document.heading("Checks");
+    let with = |status| {
+        summary
+            .checks
+            .iter()
+            .filter(move |check| check.status == status)
+    };
+    let amiss = with(Status::Fail).chain(with(Status::Warn));
+    let amiss =
+        gather(amiss.map(|check| ((check.status, &check.name, &check.message), scope(check))));
+    let items = amiss.into_iter().map(|((status, name, message), scopes)| {
+        let scopes: Vec<String> = scopes.into_iter().flatten().collect();
+        let scopes = if scopes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", scopes.join("; "))
+        };
+        format!(
+            "{} {name}{scopes}: {message}",
+            status.to_string().to_uppercase()
+        )
+    });
+    document.list(items.collect());
+
+    let passed = gather(with(Status::Pass).map(|check| (check.name.as_str(), ())));
+    let names = passed.iter().map(|(name, passes)| {
+        match summary
+            .checks
+            .iter()
+            .filter(|check| check.name == *name)
+            .count()
+        {
+            all if all == passes.len() => (*name).to_owned(),
+            all => format!("{name} ({} of {all})", passes.len()),
+        }
+    });
+    let names: Vec<String> = names.collect();
+    if !names.is_empty() {
+        // The figures that the whole run rests on are worth their room.
+        let figures = with(Status::Pass).filter(|check| check.arm.is_none());
+        let figures: String = figures.map(|check| format!(" {}", check.message)).collect();
+        document.paragraph(format!("Passed: {}.{figures}", list(&names)));
+    }
+}
+
+fn scope(check: &Check) -> Option<String> {
+    let parts: Vec<&str> = [&check.arm, &check.instrument]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    (!parts.is_empty() && parts != [check.name.as_str()]).then(|| parts.join(", "))
+}
+
+fn spending(summary: &Summary) -> String {
+    let calls = summary.calls;
+    let spent = summary.spent_usd.map_or_else(
+        || "Its spend is unknown, since a call has no price".to_owned(),
+        |usd| format!("It spent {}", cell::dollars(Some(usd))),
+    );
+    let saving = summary.prompt_cache_saving_usd.filter(|usd| *usd > 0.0);
+    let saving = saving.map(|usd| format!("; prompt caching saved {}", cell::dollars(Some(usd))));
+    format!(
+        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.",
+        counted(calls.sent, "call"),
+        grouped(calls.failed),
+        grouped(calls.cached),
+        saving.unwrap_or_default()
+    )
+}

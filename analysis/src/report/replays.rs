@@ -1,0 +1,99 @@
+//! How the replays went: their outcomes, tool calls, tokens, time and cost.
+
+use super::{cell, section};
+use crate::phrase::{grouped, reasons};
+use crate::{Document, Summary, Table};
+
+pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "Planned",
+        "Answered",
+        "Refused",
+        "Cut off",
+        "Tool loops",
+        "Failed",
+    ]);
+    let mut tape =
+        Table::new()
+            .text(&["Arm"])
+            .figures(&["Calls", "Exact", "Approximate", "Miss", "Decoy"]);
+    let mut failures = Vec::new();
+    for arm in &summary.arms {
+        let ended = &arm.outcomes;
+        let counts = [
+            arm.planned,
+            arm.answered,
+            ended.refused,
+            ended.cut_off,
+            ended.tool_loop,
+            ended.failed,
+        ];
+        table.row([arm.label()].into_iter().chain(counts.map(grouped)));
+        if ended.failed > 0 {
+            failures.push(format!(
+                "Failed in {}: {}.",
+                arm.name,
+                reasons(&ended.failures)
+            ));
+        }
+        let calls = arm.tape.calls();
+        if calls > 0 {
+            let kinds = [
+                arm.tape.exact,
+                arm.tape.approximate,
+                arm.tape.miss,
+                arm.tape.decoy,
+            ];
+            let shares = kinds.map(|count| cell::part(count, calls));
+            tape.row([arm.label(), grouped(calls)].into_iter().chain(shares));
+        }
+    }
+    let caption =
+        "Refusals, cut-off answers and loops are answered and scored; failed trials are not.";
+    section(document, "Trials", table, caption);
+    document.list(failures);
+    section(
+        document,
+        "Tool calls",
+        tape,
+        "How the tape of logged results answered each call.",
+    );
+}
+
+pub(super) fn usage(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "Input",
+        "Context",
+        "Output",
+        "Characters",
+        "Tool calls",
+        "Latency",
+        "Cost",
+        "Total cost",
+    ]);
+    for arm in summary.arms_run() {
+        let usage = arm.usage;
+        table.row([
+            arm.label(),
+            cell::whole(usage.input_tokens),
+            cell::whole(usage.context_tokens),
+            cell::whole(usage.output_tokens),
+            cell::whole(usage.answer_chars),
+            cell::score(usage.tool_calls),
+            cell::known(usage.latency_ms, duration),
+            cell::dollars(usage.cost_usd),
+            cell::dollars(usage.total_cost_usd),
+        ]);
+    }
+    let caption = "Means per answered trial, from the original calls, cached or not. Input, context \
+                   (the last call's input) and output are in tokens.";
+    section(document, "Tokens, time and cost", table, caption);
+}
+
+fn duration(ms: f64) -> String {
+    if ms < 1000.0 {
+        format!("{ms:.0} ms")
+    } else {
+        format!("{:.1} s", ms / 1000.0)
+    }
+}

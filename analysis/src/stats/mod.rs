@@ -1,0 +1,49 @@
+//! The arithmetic, apart from any experiment.
+
+mod interval;
+mod length;
+
+pub use interval::min_conversations_for_equivalence;
+pub(crate) use interval::{ALPHA, Sample, holm, t_critical};
+pub(crate) use length::score_at_equal_length;
+
+/// A running mean, unknown until it has a value.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mean {
+    pub sum: f64,
+    pub count: u64,
+}
+
+impl Mean {
+    pub fn add(&mut self, value: Option<f64>) {
+        if let Some(value) = value.filter(|value| value.is_finite()) {
+            self.sum += value;
+            self.count += 1;
+        }
+    }
+
+    pub fn get(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+}
+
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut mean = Mean::default();
+    values.into_iter().for_each(|value| mean.add(Some(value)));
+    mean.get()
+}
+
+pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    let below = values.get(values.len().checked_sub(1)? / 2)?;
+    Some((below + values[values.len() / 2]) / 2.0)
+}
+
+pub(crate) fn share(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// `a > b` by more than rounding error, so that a figure on a threshold is not past it.
+pub(crate) fn exceeds(a: f64, b: f64) -> bool {
+    a > b + 1e-9
+}

@@ -1,0 +1,111 @@
+//! The steps from a tally to a summary, in order.
+
+use std::collections::BTreeMap;
+
+use crate::measure::{self, Instrument};
+use crate::tally::Tally;
+use crate::{
+    Arm, Ending, Metric, RunFacts, SUMMARY_FORMAT, Status, Summary, checks, findings, headline,
+    notes, score,
+};
+
+pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
+    let study = &tally.study;
+    let mut instruments = measure::instruments(tally);
+    let checks = checks::run(tally, &instruments, &run.ending);
+    findings::decide(tally, &mut instruments, &checks, &run.ending);
+    let mut summary = Summary {
+        format: SUMMARY_FORMAT,
+        experiment: study.name.clone(),
+        complete: run.ending == Ending::Complete,
+        valid: checks.iter().all(|check| check.status != Status::Fail),
+        headline: String::new(),
+        simulated: study.simulated,
+        ending: run.ending.clone(),
+        margin: study.margin,
+        judges: study
+            .judges
+            .iter()
+            .map(|judge| judge.name.clone())
+            .collect(),
+        checks,
+        arms: (0..study.arms.len())
+            .map(|at| arm(tally, &instruments, at))
+            .collect(),
+        notes: Vec::new(),
+        stand_ins: study.stand_ins.clone(),
+        thresholds: study.thresholds.clone(),
+        calls: run.calls,
+        spent_usd: run.spent_usd,
+        prompt_cache_saving_usd: run.prompt_cache_saving_usd,
+    };
+    summary.headline = headline::write(&summary);
+    summary.notes = notes::write(tally, &summary);
+    summary
+}
+
+fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
+    let (design, own) = (&tally.study.arms[at], &tally.arms[at]);
+    let measure = |series| measure::scored(series, &tally.units, design.is_variant()).metric;
+    let mut metrics: BTreeMap<String, Metric> = instruments
+        .iter()
+        .map(|instrument| (instrument.name.clone(), instrument.arms[at].metric.clone()))
+        .collect();
+    if let Some(series) = own.scores.get(score::FIDELITY) {
+        metrics.insert(score::FIDELITY.to_owned(), measure(series));
+    }
+    let flagged = measure(&own.flagged);
+    Arm {
+        name: design.name.clone(),
+        planned: design.events.saturating_mul(u64::from(tally.study.repeats)),
+        answered: own.totals.answered(),
+        changes: design.changes.clone(),
+        ablation: design.ablation,
+        unchanged: design.unchanged,
+        metrics,
+        facts: own.totals.facts.clone(),
+        stages: own.totals.stages,
+        flagged: (flagged.scored + flagged.unscored > 0).then_some(flagged),
+        outcomes: own.totals.outcomes.clone(),
+        tape: own.totals.tools.tape,
+        usage: own.totals.usage(),
+    }
+}
+
+impl Summary {
+    pub(crate) fn variants(&self) -> impl Iterator<Item = &Arm> {
+        self.arms.iter().filter(|arm| arm.name != crate::CONTROL)
+    }
+
+    pub(crate) fn is_judge(&self, instrument: &str) -> bool {
+        self.judges.iter().any(|judge| judge == instrument)
+    }
+}
+
+impl Arm {
+    /// Its name, marked if it is an ablation.
+    pub(crate) fn label(&self) -> String {
+        if self.ablation {
+            format!("{} (ablation)", self.name)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    /// The metrics that have a finding, recall first. An instrument that had nothing to measure
+    /// is left out if another had something.
+    pub(crate) fn findings(&self) -> Vec<(&str, &Metric)> {
+        let all = self
+            .metrics
+            .iter()
+            .filter(|(_, metric)| metric.finding.is_some());
+        let mut all: Vec<(&str, &Metric)> =
+            all.map(|(name, metric)| (name.as_str(), metric)).collect();
+        all.sort_by_key(|(name, _)| *name != score::RECALL);
+        let applies = |metric: &Metric| metric.scored + metric.unscored > 0;
+        if all.iter().any(|(_, metric)| applies(metric)) {
+            all.retain(|(_, metric)| applies(metric));
+        }
+        all
+    }
+}

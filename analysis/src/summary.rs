@@ -1,0 +1,334 @@
+//! What a run found: the contents of `summary.json`. What is unknown is `None`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Calls, ChangeKind, Ending, Found, StandIn, Thresholds};
+
+/// The version of the summary format.
+pub const SUMMARY_FORMAT: u32 = 1;
+
+/// A run's checks, figures and findings. It holds no logged or generated text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// [`SUMMARY_FORMAT`] when it was written.
+    pub format: u32,
+    /// The experiment's name.
+    pub experiment: String,
+    /// Whether every planned trial was run. Until then the findings are provisional.
+    pub complete: bool,
+    /// Whether no check failed.
+    pub valid: bool,
+    /// The findings in plain sentences.
+    pub headline: String,
+    /// Whether any model was the simulator's.
+    pub simulated: bool,
+    /// How far the run got.
+    pub ending: Ending,
+    /// The share of events whose loss would matter.
+    pub margin: f64,
+    /// The judges' names, which are keys of each arm's metrics.
+    pub judges: Vec<String>,
+    /// Every check that was made.
+    pub checks: Vec<Check>,
+    /// The control, then the variants.
+    pub arms: Vec<Arm>,
+    /// Caveats that belong with the tables.
+    pub notes: Vec<String>,
+    /// Retired models, and what served their control.
+    pub stand_ins: Vec<StandIn>,
+    /// Where the checks warned and failed.
+    pub thresholds: Thresholds,
+    /// This run's calls, retries not counted.
+    pub calls: Calls,
+    /// This run's spend.
+    pub spent_usd: Option<f64>,
+    /// What the providers' prompt caching took off that spend.
+    pub prompt_cache_saving_usd: Option<f64>,
+}
+
+/// A test of whether the measurement can be believed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// `fidelity`, `judge`, `position`, `evidence`, `manipulation` or `missing`.
+    pub name: String,
+    /// The arm it is about, or every arm.
+    pub arm: Option<String>,
+    /// The instrument it is about, or every instrument.
+    pub instrument: Option<String>,
+    /// How it came out.
+    pub status: Status,
+    /// The figure and, unless it passed, the likely cause and the next step.
+    pub message: String,
+}
+
+impl Check {
+    /// Whether this arm and instrument are in the check's scope.
+    pub fn covers(&self, arm: &str, instrument: &str) -> bool {
+        self.arm.as_deref().is_none_or(|own| own == arm)
+            && self
+                .instrument
+                .as_deref()
+                .is_none_or(|own| own == instrument)
+    }
+}
+
+/// How a check came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// Nothing is amiss.
+    Pass,
+    /// The findings stand, with a caveat.
+    Warn,
+    /// The findings in its scope are withheld.
+    Fail,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+        })
+    }
+}
+
+/// What an instrument says of a variant against the control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Finding {
+    /// It scores lower.
+    Worse,
+    /// It scores higher.
+    Better,
+    /// Any difference is inside the margin.
+    Equivalent,
+    /// The data do not say.
+    Inconclusive,
+    /// A check failed, so the figures are not a result.
+    Withheld,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Worse => "worse",
+            Self::Better => "better",
+            Self::Equivalent => "equivalent",
+            Self::Inconclusive => "inconclusive",
+            Self::Withheld => "withheld",
+        })
+    }
+}
+
+/// The control or one variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Arm {
+    /// Its name.
+    pub name: String,
+    /// Trials planned.
+    pub planned: u64,
+    /// Trials that the model replied to: refusals, cut-off answers and loops included.
+    pub answered: u64,
+    /// What it changes.
+    pub changes: Vec<ChangeKind>,
+    /// Whether it is meant to take evidence away.
+    pub ablation: bool,
+    /// Events left out because it cannot change them.
+    pub unchanged: u64,
+    /// Each instrument's figures, by name.
+    pub metrics: BTreeMap<String, Metric>,
+    /// The references' facts by type, flagged answers aside.
+    pub facts: BTreeMap<String, Found>,
+    /// Where the missed ones among those were lost.
+    pub stages: Stages,
+    /// Recall of flagged answers, which rewards repeating a mistake and has no finding.
+    pub flagged: Option<Metric>,
+    /// How its trials ended.
+    pub outcomes: Outcomes,
+    /// How its tool calls were answered.
+    pub tape: Tape,
+    /// What its calls used when they were first made.
+    pub usage: Usage,
+}
+
+impl Arm {
+    /// The trials that were run, failed ones included.
+    pub fn trials(&self) -> u64 {
+        self.answered + self.outcomes.failed
+    }
+}
+
+/// One instrument's figures for one arm. Means are over conversations.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Metric {
+    /// Conversations scored in both this arm and the control.
+    pub n: u64,
+    /// The mean score.
+    pub mean: Option<f64>,
+    /// The median score.
+    pub median: Option<f64>,
+    /// The control's mean on the same conversations.
+    pub control_mean: Option<f64>,
+    /// The mean less the control's; for a judge, less 0.5.
+    pub effect: Option<f64>,
+    /// The low end of the effect's 95% interval.
+    pub low: Option<f64>,
+    /// Its high end.
+    pub high: Option<f64>,
+    /// Holm-adjusted across this instrument's variants.
+    pub p: Option<f64>,
+    /// None for the control, for instruments that give none, and for an arm not yet run.
+    pub finding: Option<Finding>,
+    /// Whether a `worse` or `better` has its whole interval inside the margin.
+    pub within_margin: bool,
+    /// Why the finding is `inconclusive` or `withheld`.
+    pub reason: Option<String>,
+    /// About how many more events would settle an `inconclusive`.
+    pub more_events: Option<u64>,
+    /// Trials scored.
+    pub scored: u64,
+    /// Trials that should have been scored and were not.
+    pub unscored: u64,
+    /// Those, by reason.
+    pub unscored_reasons: BTreeMap<String, u64>,
+    /// Trials with nothing to measure.
+    pub not_applicable: u64,
+    /// The least and greatest mean that the unscored trials allow.
+    pub mean_bounds: Option<[f64; 2]>,
+    /// The least and greatest effect that they allow.
+    pub effect_bounds: Option<[f64; 2]>,
+    /// A judge's mean when this arm's answer was shown first.
+    pub first: Option<f64>,
+    /// A judge's mean when it was shown second.
+    pub second: Option<f64>,
+    /// The mean distance between a judge's two orders.
+    pub disagreement: Option<f64>,
+    /// A judge's fitted score for answers of equal length.
+    pub length_adjusted: Option<f64>,
+    /// Whether a judge preferred the longer answer more than chance explains.
+    pub favours_longer: bool,
+    /// The effect in each stratum of the sample.
+    pub strata: Vec<StratumEffect>,
+    /// The effect weighted back to the log's shares of those strata.
+    pub weighted: Option<Effect>,
+}
+
+impl Metric {
+    /// Whether a failed check makes these figures a diagnostic and not a result.
+    pub fn is_withheld(&self) -> bool {
+        self.finding == Some(Finding::Withheld)
+    }
+}
+
+/// An effect with its 95% interval, which needs two conversations.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// Paired conversations.
+    pub n: u64,
+    /// The mean difference.
+    pub effect: f64,
+    /// The interval's low end.
+    pub low: Option<f64>,
+    /// Its high end.
+    pub high: Option<f64>,
+}
+
+/// The effect in one stratum.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StratumEffect {
+    /// The stratum's condition.
+    pub name: String,
+    /// Its share of the logged events that this arm and instrument apply to.
+    pub share: f64,
+    /// Its effect.
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+/// Missed facts, by where they were lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stages {
+    /// In neither the prompt nor any offered tool's tape.
+    pub unavailable: u64,
+    /// Available, and never shown to the model.
+    pub not_fetched: u64,
+    /// Shown, and left out.
+    pub not_used: u64,
+}
+
+/// Trials, by how they ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcomes {
+    /// With a whole answer.
+    pub finished: u64,
+    /// With a refusal.
+    pub refused: u64,
+    /// At a token limit.
+    pub cut_off: u64,
+    /// Still calling tools at the limit of steps.
+    pub tool_loop: u64,
+    /// With a failed call.
+    pub failed: u64,
+    /// Those, by reason.
+    pub failures: BTreeMap<String, u64>,
+}
+
+/// The tool calls of answered trials, by what answered them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tape {
+    /// A recorded call with the same arguments.
+    pub exact: u64,
+    /// That tool's closest recorded call.
+    pub approximate: u64,
+    /// An error, since nothing recorded fits.
+    pub miss: u64,
+    /// A decoy.
+    pub decoy: u64,
+}
+
+impl Tape {
+    /// All tool calls.
+    pub fn calls(&self) -> u64 {
+        self.exact + self.approximate + self.miss + self.decoy
+    }
+}
+
+/// Means over the answered trials that report each figure, and the arm's whole cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Input tokens over a trial's calls.
+    pub input_tokens: Option<f64>,
+    /// Input tokens of its last call.
+    pub context_tokens: Option<f64>,
+    /// Output tokens over its calls.
+    pub output_tokens: Option<f64>,
+    /// Characters in its answer.
+    pub answer_chars: Option<f64>,
+    /// Its tool calls.
+    pub tool_calls: Option<f64>,
+    /// Its time spent waiting for replies.
+    pub latency_ms: Option<f64>,
+    /// The median of that time.
+    pub median_latency_ms: Option<f64>,
+    /// Its price.
+    pub cost_usd: Option<f64>,
+    /// The price of all the arm's replays, when each has one.
+    pub total_cost_usd: Option<f64>,
+}

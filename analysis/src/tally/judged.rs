@@ -1,0 +1,117 @@
+//! A judge's verdicts: on each arm, and on the planted pairs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::series::{Repeats, Series, read};
+use crate::stats::Mean;
+use crate::{Judged, Orders, TrialRow};
+
+/// One judge's verdicts on one arm.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Judgements {
+    pub series: Series,
+    /// One for each of the series' readings.
+    pub details: Vec<Detail>,
+    /// Trials whose two orders picked opposite sides.
+    pub opposed: u64,
+}
+
+/// Means over an event's scored repeats.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Detail {
+    /// The score when shown first, less the score when shown second.
+    pub lean: f64,
+    pub disagreement: f64,
+    /// Characters more than the control's answer has.
+    pub length_gap: Option<f32>,
+}
+
+/// One order alone is no score.
+fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
+    Ok(read(&orders.first)?.zip(read(&orders.second)?))
+}
+
+fn length_gap(row: &TrialRow, control: Option<&[&TrialRow]>) -> Option<f64> {
+    let other = control?.iter().find(|other| other.repeat == row.repeat)?;
+    Some(row.answer_chars? as f64 - other.answer_chars? as f64)
+}
+
+impl Judgements {
+    pub(super) fn add(
+        &mut self,
+        event: usize,
+        judge: &str,
+        own: &[&TrialRow],
+        control: Option<&[&TrialRow]>,
+    ) {
+        let mut repeats = Repeats::default();
+        let [mut lean, mut disagreement, mut length] = [Mean::default(); 3];
+        for row in own {
+            let orders = row
+                .judges
+                .get(judge)
+                .map_or(Ok(None), |judged| both(&judged.orders));
+            repeats.add(orders.map(|orders| orders.map(|(first, second)| first.midpoint(second))));
+            if let Ok(Some((first, second))) = orders {
+                lean.add(Some(first - second));
+                disagreement.add(Some((first - second).abs()));
+                length.add(length_gap(row, control));
+                self.opposed += u64::from((first - 0.5) * (second - 0.5) < 0.0);
+            }
+        }
+        self.series.add_against(event, &repeats, 0.5);
+        if let (Some(lean), Some(disagreement)) = (lean.get(), disagreement.get()) {
+            let length_gap = length.get().map(|gap| gap as f32);
+            self.details.push(Detail {
+                lean,
+                disagreement,
+                length_gap,
+            });
+        }
+    }
+}
+
+/// What is known of a judge itself.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct JudgeRecord {
+    /// Verdicts on planted pairs that preferred the intact answer.
+    pub right: u64,
+    /// All verdicts asked for on planted pairs.
+    pub asked: u64,
+    pub ties: u64,
+    pub picked_first: u64,
+    pub picked_second: u64,
+    pub unscored: BTreeMap<String, u64>,
+    pub served_models: BTreeSet<String>,
+}
+
+impl JudgeRecord {
+    pub(super) fn add(&mut self, judged: &Judged) {
+        for model in &judged.served_models {
+            if !self.served_models.contains(model) {
+                self.served_models.insert(model.clone());
+            }
+        }
+        let Some(probe) = &judged.probe else { return };
+        for (score, intact_is_first) in [(&probe.first, true), (&probe.second, false)] {
+            match read(score) {
+                Ok(None) => continue,
+                Ok(Some(value)) => self.add_verdict(value, intact_is_first),
+                Err(reason) => *self.unscored.entry(reason.to_owned()).or_default() += 1,
+            }
+            self.asked += 1;
+        }
+    }
+
+    fn add_verdict(&mut self, intact_score: f64, intact_is_first: bool) {
+        let right = intact_score > 0.5;
+        self.right += u64::from(right);
+        if intact_score == 0.5 {
+            self.ties += 1;
+        } else if right == intact_is_first {
+            self.picked_first += 1;
+        } else {
+            self.picked_second += 1;
+        }
+    }
+}

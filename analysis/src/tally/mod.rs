@@ -1,0 +1,139 @@
+//! Rows folded into a few numbers per event and arm.
+
+mod judged;
+mod series;
+mod totals;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use xxhash_rust::xxh3::xxh3_128;
+
+pub(crate) use judged::{JudgeRecord, Judgements};
+pub(crate) use series::{Repeats, Series, Unit, by_conversation};
+pub(crate) use totals::{Padding, ToolUse, Totals};
+
+use crate::{CONTROL, Reference, RunFacts, Study, Summary, TrialRow, score};
+
+/// Collects a run's rows, an event at a time, and summarises them.
+#[derive(Clone, Debug)]
+pub struct Tally {
+    pub(crate) study: Study,
+    /// In the order of the study's arms.
+    pub(crate) arms: Vec<ArmTally>,
+    /// In the order of the study's judges.
+    pub(crate) judges: Vec<JudgeRecord>,
+    /// One for each event, in the order added.
+    pub(crate) units: Vec<Unit>,
+    /// Each named conversation's first event, by a hash, since the names may be long.
+    conversations: HashMap<u128, usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ArmTally {
+    pub scores: BTreeMap<String, Series>,
+    pub flagged: Series,
+    /// In the order of the study's judges.
+    pub judges: Vec<Judgements>,
+    pub totals: Totals,
+    /// The control's tool use on this arm's events.
+    pub control_tools: ToolUse,
+    pub padding: Padding,
+}
+
+impl Tally {
+    /// An empty tally for this design.
+    pub fn new(study: &Study) -> Self {
+        let arm = ArmTally {
+            judges: vec![Judgements::default(); study.judges.len()],
+            ..ArmTally::default()
+        };
+        Self {
+            study: study.clone(),
+            arms: vec![arm; study.arms.len()],
+            judges: vec![JudgeRecord::default(); study.judges.len()],
+            units: Vec::new(),
+            conversations: HashMap::new(),
+        }
+    }
+
+    /// Adds all the rows of one event, every arm and repeat, in any order. Add each event once.
+    pub fn add_event(&mut self, rows: &[TrialRow]) {
+        let Some(any) = rows.first() else { return };
+        let event = self.add_unit(any);
+        let control = rows_of(rows, CONTROL);
+        for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {
+            let own = rows_of(rows, &design.name);
+            if own.is_empty() {
+                continue;
+            }
+            let against = (design.name != CONTROL).then_some(control.as_slice());
+            arm.add_scores(event, &own, against);
+            for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
+                judgements.add(event, &judge.name, &own, against);
+            }
+            own.iter().for_each(|row| arm.totals.add(row));
+            control.iter().for_each(|row| arm.control_tools.add(row));
+            arm.padding.add(&own, &control);
+        }
+        for (judge, record) in self.study.judges.iter().zip(&mut self.judges) {
+            let verdicts = rows.iter().filter_map(|row| row.judges.get(&judge.name));
+            verdicts.for_each(|judged| record.add(judged));
+        }
+    }
+
+    /// The statistics, checks and findings of the rows so far.
+    pub fn summarize(&self, run: &RunFacts) -> Summary {
+        crate::summarize::summarize(self, run)
+    }
+
+    pub(crate) fn control(&self) -> Option<&ArmTally> {
+        let at = self.study.arms.iter().position(|arm| arm.name == CONTROL)?;
+        self.arms.get(at)
+    }
+
+    fn add_unit(&mut self, row: &TrialRow) -> usize {
+        let event = self.units.len();
+        let conversation = row.conversation.as_ref().map_or(event, |name| {
+            *self
+                .conversations
+                .entry(xxh3_128(name.as_bytes()))
+                .or_insert(event)
+        });
+        self.units.push(Unit {
+            conversation,
+            stratum: row.stratum,
+            flagged: row.reference == Reference::Flagged,
+        });
+        event
+    }
+}
+
+fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {
+    let mut own: Vec<&TrialRow> = rows.iter().filter(|row| row.arm == arm).collect();
+    own.sort_by_key(|row| row.repeat);
+    own
+}
+
+impl ArmTally {
+    fn add_scores(&mut self, event: usize, own: &[&TrialRow], control: Option<&[&TrialRow]>) {
+        let flagged = own.iter().any(|row| row.reference == Reference::Flagged);
+        let names: BTreeSet<&str> = own
+            .iter()
+            .flat_map(|row| row.scores.keys())
+            .map(String::as_str)
+            .collect();
+        for name in names {
+            let series = match name {
+                score::FIDELITY if control.is_some() => continue,
+                score::FIDELITY | score::FACT_F1 if flagged => continue,
+                score::RECALL if flagged => &mut self.flagged,
+                _ => self.scores.entry(name.to_owned()).or_default(),
+            };
+            let repeats = |rows| Repeats::of_scores(rows, name);
+            match control {
+                Some(control) => series.add_pair(event, &repeats(own), &repeats(control)),
+                None => series.add_against(event, &repeats(own), 0.0),
+            }
+        }
+    }
+}

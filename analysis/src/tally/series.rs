@@ -1,0 +1,174 @@
+//! One instrument's readings of one arm, an event at a time.
+
+use std::collections::BTreeMap;
+
+use crate::stats::{Mean, mean};
+use crate::{Score, TrialRow};
+
+const OUT_OF_RANGE: &str = "the score is not from 0 to 1";
+const CONTROL_UNSCORED: &str = "its control has no score";
+
+/// Where an event belongs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unit {
+    /// The index of its conversation's first event.
+    pub conversation: usize,
+    pub stratum: Option<usize>,
+    pub flagged: bool,
+}
+
+/// Averages `(event, value)` within each conversation.
+pub(crate) fn by_conversation(
+    units: &[Unit],
+    values: impl IntoIterator<Item = (usize, f64)>,
+) -> Vec<(usize, f64)> {
+    let mut keyed: Vec<(usize, f64)> = values
+        .into_iter()
+        .map(|(event, value)| (units[event].conversation, value))
+        .collect();
+    keyed.sort_by_key(|pair| pair.0);
+    keyed
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter_map(|group| Some((group[0].0, mean(group.iter().map(|pair| pair.1))?)))
+        .collect()
+}
+
+/// A score's value, `None` if there was nothing to measure, or why it is unscored.
+pub(super) fn read(score: &Score) -> Result<Option<f64>, &str> {
+    match score {
+        Score::Value(value) if (0.0..=1.0).contains(value) => Ok(Some(*value)),
+        Score::Value(_) => Err(OUT_OF_RANGE),
+        Score::NotApplicable => Ok(None),
+        Score::Unscored(reason) => Err(reason),
+    }
+}
+
+/// An arm's repeats of one event.
+#[derive(Debug, Default)]
+pub(crate) struct Repeats<'a> {
+    scored: Mean,
+    unscored: Vec<&'a str>,
+    not_applicable: u64,
+}
+
+impl<'a> Repeats<'a> {
+    pub(super) fn of_scores(rows: &[&'a TrialRow], name: &str) -> Self {
+        let mut repeats = Self::default();
+        for row in rows {
+            repeats.add(row.scores.get(name).map_or(Ok(None), read));
+        }
+        repeats
+    }
+
+    pub(super) fn add(&mut self, reading: Result<Option<f64>, &'a str>) {
+        match reading {
+            Ok(None) => self.not_applicable += 1,
+            Ok(value) => self.scored.add(value),
+            Err(reason) => self.unscored.push(reason),
+        }
+    }
+
+    fn applicable(&self) -> u64 {
+        self.scored.count + self.unscored.len() as u64
+    }
+
+    /// The mean with the unscored repeats at 0, and at 1.
+    fn bounds(&self) -> [f64; 2] {
+        match self.applicable() {
+            0 => [0.0, 1.0],
+            all => {
+                [0, self.unscored.len()].map(|ones| (self.scored.sum + ones as f64) / all as f64)
+            }
+        }
+    }
+}
+
+/// An event that was scored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub event: usize,
+    pub value: f64,
+    /// The value less what it is compared to.
+    pub difference: f64,
+}
+
+/// An event with an unscored trial: the least and the most that it could have read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub event: usize,
+    pub value: [f64; 2],
+    pub difference: [f64; 2],
+}
+
+/// Both lists are in event order. An event with only some repeats scored is in both.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
+    pub readings: Vec<Reading>,
+    pub gaps: Vec<Gap>,
+    pub scored: u64,
+    pub unscored: BTreeMap<String, u64>,
+    pub not_applicable: u64,
+}
+
+impl Series {
+    /// Adds an event that is compared to a fixed level.
+    pub(super) fn add_against(&mut self, event: usize, own: &Repeats, level: f64) {
+        let scored = Mean {
+            sum: level,
+            count: 1,
+        };
+        self.add_pair(
+            event,
+            own,
+            &Repeats {
+                scored,
+                ..Repeats::default()
+            },
+        );
+    }
+
+    pub(super) fn add_pair(&mut self, event: usize, own: &Repeats, control: &Repeats) {
+        self.not_applicable += own.not_applicable;
+        if own.applicable() == 0 || (control.applicable() == 0 && control.not_applicable > 0) {
+            self.not_applicable += own.applicable();
+            return;
+        }
+        own.unscored
+            .iter()
+            .for_each(|reason| self.count_unscored(reason, 1));
+        match (own.scored.get(), control.scored.get()) {
+            (Some(value), Some(base)) => {
+                self.scored += own.scored.count;
+                self.readings.push(Reading {
+                    event,
+                    value,
+                    difference: value - base,
+                });
+            }
+            (Some(_), None) => self.count_unscored(CONTROL_UNSCORED, own.scored.count),
+            (None, _) => {}
+        }
+        let (value, base) = (own.bounds(), control.bounds());
+        if value[0] < value[1] || base[0] < base[1] {
+            let difference = [value[0] - base[1], value[1] - base[0]];
+            self.gaps.push(Gap {
+                event,
+                value,
+                difference,
+            });
+        }
+    }
+
+    fn count_unscored(&mut self, reason: &str, trials: u64) {
+        *self.unscored.entry(reason.to_owned()).or_default() += trials;
+    }
+
+    /// The readings of events that have no unscored trial.
+    pub fn whole_readings(&self) -> impl Iterator<Item = &Reading> {
+        self.readings.iter().filter(|reading| {
+            self.gaps
+                .binary_search_by_key(&reading.event, |gap| gap.event)
+                .is_err()
+        })
+    }
+}

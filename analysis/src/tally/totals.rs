@@ -1,0 +1,180 @@
+//! An arm's running counts: outcomes, facts, tool use, tokens and cost.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::stats::{Mean, mean, median, share};
+use crate::{Found, Outcome, Outcomes, Reference, Stages, Tape, TrialRow, Usage};
+
+fn failed(row: &TrialRow) -> bool {
+    matches!(row.outcome, Outcome::Failed(_))
+}
+
+fn real(count: Option<u64>) -> Option<f64> {
+    count.map(|count| count as f64)
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Totals {
+    pub outcomes: Outcomes,
+    pub tools: ToolUse,
+    pub facts: BTreeMap<String, Found>,
+    pub stages: Stages,
+    /// Flagged answers' facts count here, since lost evidence moves their verdicts too.
+    pub all_facts: u64,
+    pub removed_facts: u64,
+    pub dropped_invented: u64,
+    pub dropped_echoes: u64,
+    /// For each model asked for, the models that the server says it used.
+    pub served: BTreeMap<String, BTreeSet<String>>,
+    input_tokens: Mean,
+    context_tokens: Mean,
+    output_tokens: Mean,
+    answer_chars: Mean,
+    cost: Mean,
+    latencies_ms: Vec<f64>,
+    whole_cost: Mean,
+    unpriced: bool,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, row: &TrialRow) {
+        self.add_outcome(&row.outcome);
+        self.add_facts(row);
+        self.tools.add(row);
+        if let Some(served) = &row.served_model {
+            self.served
+                .entry(row.model.clone())
+                .or_default()
+                .insert(served.clone());
+        }
+        let usage = &row.usage;
+        if usage.calls > 0 {
+            self.whole_cost.add(usage.cost_usd);
+            self.unpriced |= usage.cost_usd.is_none();
+        }
+        if !failed(row) {
+            self.input_tokens.add(real(usage.input_tokens));
+            self.context_tokens.add(real(usage.context_tokens));
+            self.output_tokens.add(real(usage.output_tokens));
+            self.answer_chars.add(real(row.answer_chars));
+            self.cost.add(usage.cost_usd);
+            self.latencies_ms
+                .extend(usage.latency_ms.filter(|ms| ms.is_finite()));
+        }
+    }
+
+    fn add_outcome(&mut self, outcome: &Outcome) {
+        let outcomes = &mut self.outcomes;
+        match outcome {
+            Outcome::Answered => outcomes.finished += 1,
+            Outcome::Refused => outcomes.refused += 1,
+            Outcome::CutOff => outcomes.cut_off += 1,
+            Outcome::ToolLoop => outcomes.tool_loop += 1,
+            Outcome::Failed(reason) => {
+                outcomes.failed += 1;
+                *outcomes.failures.entry(reason.clone()).or_default() += 1;
+            }
+        }
+    }
+
+    fn add_facts(&mut self, row: &TrialRow) {
+        let facts = &row.facts;
+        self.all_facts += facts.by_type.values().map(|found| found.total).sum::<u64>();
+        self.removed_facts += u64::from(facts.removed);
+        if row.repeat == 0 {
+            self.dropped_invented += u64::from(facts.dropped_invented);
+            self.dropped_echoes += u64::from(facts.dropped_echoes);
+        }
+        if row.reference == Reference::Flagged {
+            return;
+        }
+        for (kind, found) in &facts.by_type {
+            let sum = self.facts.entry(kind.clone()).or_default();
+            sum.found += found.found;
+            sum.total += found.total;
+        }
+        self.stages.unavailable += u64::from(facts.unavailable);
+        self.stages.not_fetched += u64::from(facts.not_fetched);
+        self.stages.not_used += u64::from(facts.not_used);
+    }
+
+    pub fn answered(&self) -> u64 {
+        self.tools.trials
+    }
+
+    pub fn trials(&self) -> u64 {
+        self.answered() + self.outcomes.failed
+    }
+
+    pub fn usage(&self) -> Usage {
+        let priced = self.whole_cost.count > 0 && !self.unpriced;
+        Usage {
+            input_tokens: self.input_tokens.get(),
+            context_tokens: self.context_tokens.get(),
+            output_tokens: self.output_tokens.get(),
+            answer_chars: self.answer_chars.get(),
+            tool_calls: self.tools.calls_per_trial(),
+            latency_ms: mean(self.latencies_ms.iter().copied()),
+            median_latency_ms: median(self.latencies_ms.clone()),
+            cost_usd: self.cost.get(),
+            total_cost_usd: priced.then_some(self.whole_cost.sum),
+        }
+    }
+}
+
+/// The tool calls of answered trials.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ToolUse {
+    pub tape: Tape,
+    pub trials: u64,
+}
+
+impl ToolUse {
+    pub(super) fn add(&mut self, row: &TrialRow) {
+        if !failed(row) {
+            self.trials += 1;
+            self.tape.exact += u64::from(row.tape.exact);
+            self.tape.approximate += u64::from(row.tape.approximate);
+            self.tape.miss += u64::from(row.tape.miss);
+            self.tape.decoy += u64::from(row.tape.decoy);
+        }
+    }
+
+    pub fn calls_per_trial(&self) -> Option<f64> {
+        share(self.tape.calls(), self.trials)
+    }
+
+    pub fn miss_share(&self) -> Option<f64> {
+        share(self.tape.miss, self.tape.calls())
+    }
+}
+
+/// Tokens that padding meant to add and to reach, beside those reported for the same trials.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Padding {
+    pub intended: Mean,
+    pub growth: Mean,
+    pub target: Mean,
+    pub context: Mean,
+}
+
+impl Padding {
+    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+        let base = mean(
+            control
+                .iter()
+                .filter_map(|row| real(row.usage.first_input_tokens)),
+        );
+        for row in own {
+            let Some(aim) = row.padding else { continue };
+            if let (Some(first), Some(base)) = (real(row.usage.first_input_tokens), base) {
+                self.growth.add(Some(first - base));
+                self.intended.add(Some(aim.added_tokens as f64));
+            }
+            if row.usage.context_tokens.is_some() && !failed(row) {
+                self.context.add(real(row.usage.context_tokens));
+                self.target.add(Some(aim.to_tokens as f64));
+            }
+        }
+    }
+}
