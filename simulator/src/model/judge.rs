@@ -1,0 +1,153 @@
+//! Comparing two answers with their evidence, and listing an answer's facts.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    question::Question,
+    text::{self, Terms},
+};
+use crate::dice::Dice;
+
+/// A lead of this many facts is "much better". One date is three.
+const WIDE_LEAD: i64 = 4;
+
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+
+/// A user message that asks for a verdict or for facts.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum Task {
+    Compare {
+        question: String,
+        evidence: String,
+        answer_a: String,
+        answer_b: String,
+    },
+    Extract {
+        answer: String,
+    },
+}
+
+impl Task {
+    pub fn carry_out(&self, position_bias: f64, dice: Dice) -> Value {
+        match self {
+            Self::Compare { .. } if dice.on("position").chance(position_bias) => {
+                json!({"explanation": "The first answer reads better.", "verdict": "A_better"})
+            }
+            Self::Compare {
+                question,
+                evidence,
+                answer_a,
+                answer_b,
+            } => Evidence::read(question, evidence).compare(answer_a, answer_b),
+            Self::Extract { answer } => {
+                let statements = text::statements(answer);
+                let facts = statements.iter().flat_map(|statement| extract(statement));
+                json!({"facts": facts.collect::<Vec<_>>()})
+            }
+        }
+    }
+}
+
+struct Evidence<'a> {
+    question: Question<'a>,
+    /// Every word that was shown.
+    shown: Terms,
+    /// The facts of the statements that bear on the question.
+    relevant: Terms,
+}
+
+impl<'a> Evidence<'a> {
+    fn read(message: &'a str, evidence: &str) -> Self {
+        let question = Question::within(message);
+        let (mut shown, mut relevant) = (Terms::new(), Terms::new());
+        for statement in [message, evidence].into_iter().flat_map(text::statements) {
+            shown.extend(text::words(&statement).map(text::plain));
+            let news: Vec<_> = question.news(&statement).collect();
+            if !news.is_empty() && question.overlap(&statement) > 0 {
+                relevant.extend(news);
+            }
+        }
+        Self {
+            question,
+            shown,
+            relevant,
+        }
+    }
+
+    /// An answer's relevant facts less its unsupported ones. Anything else is worth nothing.
+    fn merit(&self, answer: &str) -> i64 {
+        let statements = text::statements(answer);
+        let facts: Terms = statements
+            .iter()
+            .flat_map(|statement| self.question.news(statement))
+            .collect();
+        let wanted = if self.relevant.is_empty() {
+            &self.shown
+        } else {
+            &self.relevant
+        };
+        facts.intersection(wanted).count() as i64 - facts.difference(&self.shown).count() as i64
+    }
+
+    fn compare(&self, answer_a: &str, answer_b: &str) -> Value {
+        let (a, b) = (self.merit(answer_a), self.merit(answer_b));
+        let verdict = match a - b {
+            WIDE_LEAD.. => "A_much_better",
+            1.. => "A_better",
+            0 => "tie",
+            lead if lead > -WIDE_LEAD => "B_better",
+            _ => "B_much_better",
+        };
+        let explanation = format!("Relevant facts less unsupported ones: A has {a}, B has {b}.");
+        json!({"explanation": explanation, "verdict": verdict})
+    }
+}
+
+/// Each figure on its own, and each date or run of capitalised words as one span.
+fn extract(statement: &str) -> Vec<Value> {
+    let mut spans: Vec<Vec<&str>> = Vec::new();
+    for word in text::fact_words(statement) {
+        match spans.last_mut() {
+            Some(span) if continues(span, word, statement) => span.push(word),
+            _ => spans.push(vec![word]),
+        }
+    }
+    spans
+        .iter()
+        .map(|span| json!({"type": kind(span), "text": span.join(" ")}))
+        .collect()
+}
+
+fn continues(span: &[&str], word: &str, statement: &str) -> bool {
+    let words = || span.iter().chain([&word]);
+    let one_thing =
+        words().any(|word| MONTHS.contains(word)) || !words().any(|word| text::has_digit(word));
+    one_thing && statement.contains(&format!("{} {word}", span.join(" ")))
+}
+
+fn kind(span: &[&str]) -> &'static str {
+    match span {
+        [_, _, ..] if span.iter().any(|word| MONTHS.contains(word)) => "date",
+        [word] if word.starts_with(['$', '€', '£']) => "money",
+        [word] if word.ends_with('%') => "percent",
+        [word] if word.contains(char::is_alphabetic) => "entity",
+        [word] if word.matches(['-', '/']).count() == 2 => "date",
+        [_] => "number",
+        _ => "entity",
+    }
+}

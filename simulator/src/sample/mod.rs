@@ -1,0 +1,55 @@
+//! The examples' data: logs of a simulated application, and a padding corpus.
+
+mod application;
+mod company;
+mod padding;
+
+use serde_json::{Value, json};
+
+use crate::model::{NEWER, OLDER};
+use application::{Retrieval, Turn};
+
+const EVENTS_BEFORE_UPGRADE: u64 = 30;
+const EVENTS_AFTER_UPGRADE: u64 = 150;
+const RETRIEVED_TEXT_EVENTS: u64 = 120;
+
+/// The name and content of each file that the upgrade example reads.
+pub fn example_files() -> Vec<(&'static str, String)> {
+    vec![
+        ("events.jsonl", lines(sales_log())),
+        ("padding.txt", padding::handbook()),
+    ]
+}
+
+/// The name and content of each file that any example reads.
+pub fn data_files() -> Vec<(&'static str, String)> {
+    let retrieved_text = (0..RETRIEVED_TEXT_EVENTS)
+        .map(|number| Turn::new(number, Retrieval::Prompt).log(&NEWER, Retrieval::Prompt));
+    let mut files = example_files();
+    files.push(("answers-only.jsonl", lines(sales_log().map(answer_only))));
+    files.push(("retrieved-text.jsonl", lines(retrieved_text)));
+    files
+}
+
+fn sales_log() -> impl Iterator<Item = Value> {
+    (0..EVENTS_BEFORE_UPGRADE + EVENTS_AFTER_UPGRADE).map(|number| {
+        let upgraded = number >= EVENTS_BEFORE_UPGRADE;
+        let model = if upgraded { &NEWER } else { &OLDER };
+        Turn::new(number, Retrieval::Tools).log(model, Retrieval::Tools)
+    })
+}
+
+/// The event as a log that keeps no system prompt, tools or tool results would have it.
+fn answer_only(mut event: Value) -> Value {
+    let messages = event["messages"].as_array().map_or(&[][..], Vec::as_slice);
+    let question = messages.iter().find(|message| message["role"] == "user");
+    event["messages"] = json!([question, messages.last()]);
+    if let Some(fields) = event.as_object_mut() {
+        fields.shift_remove("tools");
+    }
+    event
+}
+
+fn lines(events: impl Iterator<Item = Value>) -> String {
+    events.map(|event| format!("{event}\n")).collect()
+}

@@ -1,0 +1,56 @@
+//! What a user can set.
+
+use serde::{Deserialize, Serialize};
+
+/// Raise this with any change to what the models answer, or caches will serve the old answers.
+const BEHAVIOUR_VERSION: u32 = 1;
+
+const MAX_LATENCY_MS: u64 = 3_600_000;
+
+/// How a simulator behaves.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Seeds every random choice.
+    pub seed: u64,
+    /// The chance, from 0 to 1, that a judge picks answer A whatever it says.
+    pub position_bias: f64,
+    /// The share of calls, from 0 to 1, that meet a transient fault.
+    pub fault_rate: f64,
+    /// How long each call waits before it is answered.
+    pub latency_ms: u64,
+}
+
+impl Settings {
+    /// Names the first setting that is out of range.
+    pub fn check(&self) -> Result<(), String> {
+        for (name, share) in [
+            ("position_bias", self.position_bias),
+            ("fault_rate", self.fault_rate),
+        ] {
+            if !(0.0..=1.0).contains(&share) {
+                return Err(format!(
+                    "{name} is {share}; give a share from 0 to 1, such as 0.2"
+                ));
+            }
+        }
+        if self.latency_ms > MAX_LATENCY_MS {
+            return Err(format!(
+                "latency_ms is {}; give at most {MAX_LATENCY_MS}, which is an hour",
+                self.latency_ms
+            ));
+        }
+        Ok(())
+    }
+
+    /// Stands for the base URL in cache keys: equal identities give equal answers.
+    pub fn identity(&self) -> String {
+        let Self {
+            seed,
+            position_bias,
+            fault_rate: _,
+            latency_ms: _,
+        } = self;
+        format!("simulator/v{BEHAVIOUR_VERSION}?seed={seed}&position_bias={position_bias}")
+    }
+}

@@ -1,0 +1,22 @@
+//! The simulator's models, server and example data.
+#![allow(clippy::unwrap_used)]
+
+mod data;
+mod judge;
+mod models;
+mod server;
+
+use reenact_simulator::{Settings, respond};
+use reenact_wire::{Message, Reply, Request, Role};
+
+fn ask(model: &str, question: &str) -> Request {
+    Request {
+        model: model.to_owned(),
+        messages: vec![Message::new(Role::User, question)],
+        ..Request::default()
+    }
+}
+
+fn reply(request: &Request, draw: usize) -> Reply {
+    respond(&Settings::default(), request, draw.to_string().as_bytes()).unwrap()
+}
