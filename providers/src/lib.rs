@@ -1,1 +1,32 @@
-//! Internal to Reenact: transport, limits, retries and prices.
+//! The transport: limits, retries, failure sorting, secrets and prices.
+//!
+//! - An [`Endpoint`] says where a provider is and holds its [`Credential`].
+//! - A [`Gate`] applies one provider's [`Limits`] to everything that calls it.
+//! - A [`Client`] sends a [`Call`] through the gate, retries within its [`Patience`], and gives
+//!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
+//! - A [`Halt`] stops the calls that are not yet paid for.
+//! - A [`Price`] turns usage into money, and [`known_model`] has the published ones.
+//!
+//! Internal to Reenact: this API may change in any release.
+
+mod classify;
+mod client;
+mod endpoint;
+mod failure;
+mod gate;
+mod halt;
+mod http;
+mod models;
+mod price;
+mod rate;
+mod retry;
+mod scrub;
+
+pub use client::{Answered, Call, Client};
+pub use endpoint::{Auth, Credential, Endpoint, SetupError, check_base_url};
+pub use failure::{Cause, Failure, Scope};
+pub use gate::{Gate, Limits, Slot};
+pub use halt::Halt;
+pub use models::{KnownModel, PRICES_DATE, default_api, known_model};
+pub use price::{LongContext, Price};
+pub use retry::Patience;

@@ -1,0 +1,327 @@
+//! One try at a call: the request, and the reading of its reply.
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use reenact_wire::{Api, ApiError, Reply, ReplyError, StreamReader, read_error, read_reply};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use reqwest::{Method, Request, Response, Url, redirect};
+
+use crate::classify::classify;
+use crate::retry::Hint;
+use crate::scrub::Scrubber;
+use crate::{Call, Cause, Endpoint, SetupError};
+
+const MAX_REPLY_BYTES: usize = 32 << 20;
+const MAX_ERROR_BYTES: usize = 1 << 20;
+const MAX_REDIRECTS: usize = 3;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const EVENT_STREAM: &str = "text/event-stream";
+
+/// How far a failed try got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Nothing was sent.
+    Unsent,
+    /// The server turned it down, which is free.
+    Refused,
+    /// The provider may have done the work and billed it.
+    Lost,
+}
+
+/// A failed try.
+pub(crate) struct Setback {
+    pub(crate) cause: Cause,
+    pub(crate) reach: Reach,
+    pub(crate) hint: Hint,
+    /// Already scrubbed.
+    pub(crate) detail: String,
+}
+
+/// The connections to one endpoint.
+pub(crate) struct Http {
+    client: reqwest::Client,
+    api: Api,
+    url: Url,
+    headers: HeaderMap,
+    timeout: Duration,
+    scrubber: Scrubber,
+    reached: AtomicBool,
+}
+
+impl Http {
+    pub(crate) fn new(endpoint: &Endpoint, timeout: Duration) -> Result<Self, SetupError> {
+        let url = endpoint.url()?;
+        Ok(Self {
+            headers: endpoint.header_map()?,
+            client: build_client(&url, timeout).map_err(|e| SetupError::Http(root_cause(&e)))?,
+            api: endpoint.api,
+            url,
+            timeout,
+            scrubber: Scrubber::new(endpoint.secrets()),
+            reached: AtomicBool::new(false),
+        })
+    }
+
+    /// Whether the server has ever answered, with any status.
+    pub(crate) fn was_reached(&self) -> bool {
+        self.reached.load(Ordering::Relaxed)
+    }
+
+    /// Sends the call once, and gives the reply's unstreamed body and its meaning.
+    pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply), Setback> {
+        let outcome = tokio::time::timeout(self.timeout, self.exchange(call)).await;
+        outcome.unwrap_or_else(|_| {
+            let detail = format!("no full reply in {} s", self.timeout.as_secs_f64());
+            Err(self.setback(Cause::Timeout, Reach::Lost, &detail))
+        })
+    }
+
+    async fn exchange(&self, call: &Call) -> Result<(String, Reply), Setback> {
+        let sent = self.client.execute(self.request(call)).await;
+        let mut response = sent.map_err(|error| self.broken(error))?;
+        self.reached.store(true, Ordering::Relaxed);
+        if !response.status().is_success() {
+            return Err(self.refusal(response).await);
+        }
+        self.read(&mut response, call.stream)
+            .await
+            .map_err(|setback| Setback {
+                hint: Hint::read(response.headers(), SystemTime::now()),
+                ..setback
+            })
+    }
+
+    fn request(&self, call: &Call) -> Request {
+        let mut request = Request::new(Method::POST, self.url.clone());
+        let headers = request.headers_mut();
+        headers.clone_from(&self.headers);
+        let accept = if call.stream {
+            EVENT_STREAM
+        } else {
+            "application/json"
+        };
+        headers
+            .entry(ACCEPT)
+            .or_insert(HeaderValue::from_static(accept));
+        // The id only helps to trace a call, so one that no header can carry is left out.
+        if let Ok(id) = HeaderValue::from_str(&call.request_id) {
+            headers.insert("x-client-request-id", id);
+        }
+        *request.body_mut() = Some(call.body.clone().into());
+        request
+    }
+
+    async fn read(
+        &self,
+        response: &mut Response,
+        asked_stream: bool,
+    ) -> Result<(String, Reply), Setback> {
+        let body = if is_stream(response.headers()).unwrap_or(asked_stream) {
+            let mut reader = StreamReader::new(self.api);
+            self.drain(response, MAX_REPLY_BYTES, |chunk| reader.feed(&chunk))
+                .await?;
+            // A stream may have been billed for what came before its error.
+            reader
+                .finish()
+                .map_err(|error| self.unusable(error, Reach::Lost))?
+        } else {
+            let mut body = Vec::new();
+            self.drain(response, MAX_REPLY_BYTES, |chunk| {
+                body.extend_from_slice(&chunk)
+            })
+            .await?;
+            body
+        };
+        let body = String::from_utf8(body)
+            .map_err(|_| self.setback(Cause::MalformedReply, Reach::Lost, "it is not UTF-8"))?;
+        let body = self.scrubber.reply(body);
+        let reply = read_reply(self.api, body.as_bytes())
+            .map_err(|error| self.unusable(error, Reach::Refused))?;
+        Ok((body, reply))
+    }
+
+    /// Hands each piece of the body to `take`, and stops as soon as it is known to pass `limit`.
+    async fn drain(
+        &self,
+        response: &mut Response,
+        limit: usize,
+        mut take: impl FnMut(Bytes),
+    ) -> Result<(), Setback> {
+        let too_large = || {
+            let detail = format!("it is over {} MiB", limit >> 20);
+            self.setback(Cause::ReplyTooLarge, Reach::Lost, &detail)
+        };
+        if response
+            .content_length()
+            .is_some_and(|length| length > limit as u64)
+        {
+            return Err(too_large());
+        }
+        let mut room = limit;
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+            room = room.checked_sub(chunk.len()).ok_or_else(too_large)?;
+            take(chunk);
+        }
+        Ok(())
+    }
+
+    async fn refusal(&self, mut response: Response) -> Setback {
+        let status = response.status().as_u16();
+        let mut body = Vec::new();
+        // The status stands even if the body breaks off.
+        let _ = self
+            .drain(&mut response, MAX_ERROR_BYTES, |chunk| {
+                body.extend_from_slice(&chunk)
+            })
+            .await;
+        let error = read_error(&body).unwrap_or_else(|| ApiError {
+            kind: None,
+            code: None,
+            message: String::from_utf8_lossy(&body).into_owned(),
+        });
+        let detail = match (redirect_target(&response), error.message.trim()) {
+            (Some(target), _) => format!("HTTP {status}: `base_url` redirects to {target}"),
+            (None, "") => format!("HTTP {status}"),
+            (None, message) => format!("HTTP {status}: {message}"),
+        };
+        Setback {
+            hint: Hint::read(response.headers(), SystemTime::now()),
+            ..self.setback(classify(status, &error), Reach::Refused, &detail)
+        }
+    }
+
+    /// A 200 that holds no reply. `reach` applies if the server gave an error in its place.
+    fn unusable(&self, error: ReplyError, reach: Reach) -> Setback {
+        match error {
+            ReplyError::Api(error) => self.setback(classify(200, &error), reach, &error.message),
+            ReplyError::Malformed(why) => self.setback(Cause::MalformedReply, Reach::Lost, &why),
+        }
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Setback {
+        let (cause, reach) = if error.is_connect() {
+            (Cause::Unreachable, Reach::Unsent)
+        } else {
+            (Cause::Disconnected, Reach::Lost)
+        };
+        let origin = self.url.origin().ascii_serialization();
+        self.setback(
+            cause,
+            reach,
+            &format!("{origin}: {}", root_cause(&error.without_url())),
+        )
+    }
+
+    fn setback(&self, cause: Cause, reach: Reach, words: &str) -> Setback {
+        Setback {
+            cause,
+            reach,
+            hint: Hint::default(),
+            detail: self.scrubber.detail(words),
+        }
+    }
+}
+
+fn build_client(url: &Url, timeout: Duration) -> reqwest::Result<reqwest::Client> {
+    // This fails only if a provider is installed already, and that one will do.
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is far lighter to build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("reenact/", env!("CARGO_PKG_VERSION")))
+        // A connection must fail before the whole try does, or it would be counted as sent.
+        .connect_timeout(CONNECT_TIMEOUT.min(timeout / 2))
+        .referer(false)
+        .redirect(same_origin_only(url));
+    if url.scheme() == "http" {
+        // Loading the system's roots is slow, and nothing here would use them.
+        builder = builder.tls_certs_only([]);
+    }
+    if is_local(url) {
+        builder = builder.no_proxy();
+    }
+    builder.build()
+}
+
+/// Follows only the redirects that keep both the key's destination and the request's body.
+fn same_origin_only(url: &Url) -> redirect::Policy {
+    let origin = url.origin();
+    redirect::Policy::custom(move |hop| {
+        let safe = matches!(hop.status().as_u16(), 307 | 308) && hop.url().origin() == origin;
+        if safe && hop.previous().len() <= MAX_REDIRECTS {
+            hop.follow()
+        } else {
+            hop.stop()
+        }
+    })
+}
+
+/// Where a redirect leads, without the parts of an address that may hold a secret.
+fn redirect_target(response: &Response) -> Option<String> {
+    let location = response
+        .headers()
+        .get(LOCATION)
+        .filter(|_| response.status().is_redirection())?;
+    let target = response.url().join(location.to_str().ok()?).ok()?;
+    Some(target.origin().ascii_serialization() + target.path())
+}
+
+fn is_local(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+    }
+}
+
+/// Whether the reply is a stream, if its content type says.
+fn is_stream(headers: &HeaderMap) -> Option<bool> {
+    let kind = headers
+        .get(CONTENT_TYPE)?
+        .to_str()
+        .ok()?
+        .split(';')
+        .next()?
+        .trim();
+    if kind.eq_ignore_ascii_case(EVENT_STREAM) {
+        Some(true)
+    } else {
+        kind.eq_ignore_ascii_case("application/json")
+            .then_some(false)
+    }
+}
+
+fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_which_hosts_bypass_the_proxy() {
+        let local = |host| is_local(&Url::parse(&format!("http://{host}:8000")).unwrap());
+        let own = [
+            "LOCALHOST",
+            "llm.localhost",
+            "127.0.0.2",
+            "[::1]",
+            "0.0.0.0",
+        ];
+        assert_eq!(own.map(local), [true; 5]);
+        assert_eq!(
+            ["localhost.example", "notlocalhost", "192.0.2.1"].map(local),
+            [false; 3]
+        );
+    }
+}
