@@ -150,7 +150,9 @@ struct Reference<'t> {
 impl<'t> Reference<'t> {
     fn new(scan: Scan<'t>) -> Self {
         let mut by_digits: HashMap<u64, Vec<(Figure, Range<usize>)>> = HashMap::new();
-        for mention in &scan.mentions {
+        let (incidental, others): (Vec<_>, Vec<_>) =
+            scan.mentions.iter().partition(|mention| mention.incidental);
+        for mention in others.into_iter().chain(incidental) {
             if let Value::Figure(figure) = mention.value {
                 let known = by_digits.entry(figure.written.abs().to_bits()).or_default();
                 if known.iter().all(|(other, _)| *other != figure) {

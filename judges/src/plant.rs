@@ -67,7 +67,11 @@ struct Planter<'a> {
 impl Planter<'_> {
     /// The same for each occurrence of a token, so that the copy agrees with itself.
     fn draw(&self, token: usize, attempt: u64) -> usize {
-        let key = self.scan.tokens.at(token).key;
+        // Figures go by their first digit, which is all that "1,250" and "1250" share.
+        let key = match self.scan.tokens.str(token).as_bytes() {
+            [digit @ b'1'..=b'9', ..] => u64::from(*digit),
+            _ => self.scan.tokens.at(token).key,
+        };
         (xxh3_64_with_seed(&key.to_le_bytes(), self.seed.wrapping_add(attempt)) >> 40) as usize
     }
 
@@ -90,7 +94,11 @@ impl Planter<'_> {
             for token in index.places(keys).map(|place| starts[place]) {
                 let mut drawn = (0..CLOSE_ATTEMPTS)
                     .map(|attempt| other_word(tokens, token, self.draw(token, attempt)));
-                let is_new = |word: &String| !index.contains(&[Tokens::new(word).at(0).key]);
+                let is_new = |word: &String| {
+                    let new = self.reader.scan(word);
+                    !index.contains(&[new.tokens.at(0).key])
+                        && !new.mentions.iter().any(|mention| self.is_fact(mention))
+                };
                 let fallback = || other_letters(tokens.str(token), self.draw(token, 0));
                 edits.insert(token, drawn.find(is_new).unwrap_or_else(fallback));
             }

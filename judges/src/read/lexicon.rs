@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 
-use super::token::key_of;
+use super::token::{Tokens, key_of};
 use super::value::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,7 +124,7 @@ const COMMON: &str = "a about above absolutely according actually add additional
     furthermore get give given glad go good goodbye got great had happy has have he hello her here hey hi his \
     hmm how however i if important in including indeed instead is it its just keep last later let like look \
     looks many may maybe me meanwhile meet might more moreover most much must my n name need neither never next \
-    no none nope nor not note noted nothing now null of oh ok okay on once one only open option or other \
+    no none nope nor not note noted nothing now null of oh ok okay on once only open option or other \
     otherwise our over overall pending per perfect perhaps please plus price quantity reach regarding regards \
     remember result right second see select send several shall she shipped should since sincerely so some \
     sorry start status step still subtotal such summary sure take tell thank thanks that the their then there \
@@ -211,10 +211,7 @@ static COMMON_WORDS: LazyLock<HashSet<u64, ByKey>> =
     LazyLock::new(|| COMMON.split(' ').map(key_of).collect());
 
 fn token_key(spelling: &str) -> u64 {
-    match spelling.chars().next() {
-        Some(symbol) if !symbol.is_alphabetic() => symbol.into(),
-        _ => key_of(&spelling.to_uppercase().to_lowercase()),
-    }
+    Tokens::new(spelling).at(0).key
 }
 
 pub(crate) fn keyword(key: u64) -> Option<Keyword> {

@@ -21,6 +21,7 @@ pub(crate) fn names(scan: &Scan) -> Vec<Range<usize>> {
     let mut free = vec![true; tokens.all.len()];
     scan.mentions
         .iter()
+        .filter(|mention| !mention.incidental)
         .for_each(|mention| free[mention.run.clone()].fill(false));
     pass_over_layout(tokens, &mut free);
     let runs = capitalised_runs(tokens, &free);
@@ -88,7 +89,9 @@ fn capitalised_runs(tokens: &Tokens, free: &[bool]) -> Vec<Range<usize>> {
             token.kind == Kind::Word
                 && tokens
                     .str(index)
-                    .as_bytes().get(1).is_some_and(u8::is_ascii_uppercase)
+                    .as_bytes()
+                    .get(1)
+                    .is_some_and(u8::is_ascii_uppercase)
         };
         free.get(index) == Some(&true)
             && (token.kind == Kind::Word && token.capital || inner_capital())
@@ -98,6 +101,7 @@ fn capitalised_runs(tokens: &Tokens, free: &[bool]) -> Vec<Range<usize>> {
     let links = |index: usize| {
         let (token, next) = (tokens.at(index), tokens.at(index + 1));
         token.is('&')
+            || token.is('.') && is_middle_initial(tokens, index - 1)
             || token.is_any(&['-', '\'']) && token.glued() && next.glued()
             || token.says_any(&PARTICLES)
     };
@@ -113,10 +117,24 @@ fn capitalised_runs(tokens: &Tokens, free: &[bool]) -> Vec<Range<usize>> {
                 break;
             }
         }
-        runs.push(first..end);
+        // "Flight Number: 12" is a label wherever it stands in its line.
+        let labels = tokens.at(end).is(':')
+            && tokens.at(end + 1).near()
+            && tokens.before(first, 1).is_any(&[',', ':', ';', '-', '(']);
+        if !labels {
+            runs.push(first..end);
+        }
         start = end;
     }
     runs
+}
+
+fn is_middle_initial(tokens: &Tokens, at: usize) -> bool {
+    let before = tokens.before(at, 1);
+    tokens.at(at).len() == 1
+        && before.capital
+        && !lexicon::is_common(before.key)
+        && !lexicon::is_common(tokens.at(at + 2).key)
 }
 
 /// Whether grammar or layout would give the word at `at` a capital anyway.
@@ -152,7 +170,12 @@ fn name_in(tokens: &Tokens, mut run: Range<usize>, known: &HashSet<u64>) -> Opti
     if run.len() != 1 {
         return (!run.is_empty()).then_some(run);
     }
-    if token.len() == 1 || matches!(token.keyword(), Some(Keyword::Unit(_) | Keyword::Label)) {
+    if token.len() == 1
+        || matches!(
+            token.keyword(),
+            Some(Keyword::Unit(_) | Keyword::Label | Keyword::Cardinal(_))
+        )
+    {
         return None;
     }
     let named = !opens

@@ -69,10 +69,12 @@ impl Token {
     }
 
     /// Whether this is the given lower-case word, in any case.
+    #[inline(always)]
     pub fn says(&self, word: &str) -> bool {
         self.kind == Kind::Word && self.key == key_of(word)
     }
 
+    #[inline(always)]
     pub fn says_any(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.says(word))
     }
@@ -102,10 +104,10 @@ pub(crate) fn mix(key: u64, part: u64) -> u64 {
     (key ^ part).wrapping_mul(0x0100_0000_01b3)
 }
 
-/// The key of a lower-case word.
-#[inline]
+/// The key of a lower-case ASCII word. Inlined, it is a constant.
+#[inline(always)]
 pub(crate) fn key_of(word: &str) -> u64 {
-    word.chars()
+    word.bytes()
         .fold(EMPTY_KEY, |key, letter| mix(key, letter.into()))
 }
 
@@ -133,13 +135,14 @@ impl<'t> Tokens<'t> {
                 continue;
             }
             let (first, next) = decode(text, start);
-            if let Some(blank) = gap_of(first) {
+            let plain = byte.is_ascii_alphanumeric();
+            if !plain && let Some(blank) = gap_of(first) {
                 (start, gap) = (next, gap.max(blank));
                 continue;
             }
             let (kind, (key, end)) = if byte.is_ascii_digit() {
                 (Kind::Digits, digits(text, start))
-            } else if is_letter(first) {
+            } else if plain || is_letter(first) {
                 (Kind::Word, word(text, start))
             } else if is_ideograph(first) {
                 (Kind::Ideograph, (first.into(), next))
@@ -200,6 +203,7 @@ fn digits(text: &str, start: usize) -> (u64, usize) {
     })
 }
 
+#[inline]
 fn word(text: &str, start: usize) -> (u64, usize) {
     let (mut key, mut end) = (EMPTY_KEY, start);
     while let Some(&byte) = text.as_bytes().get(end) {
@@ -211,6 +215,10 @@ fn word(text: &str, start: usize) -> (u64, usize) {
             break;
         }
         let (letter, next) = decode(text, end);
+        if gap_of(letter) == Some(Gap::None) && is_letter(decode(text, next).0) {
+            end = next;
+            continue;
+        }
         if !is_letter(letter) {
             break;
         }

@@ -1,0 +1,33 @@
+//! The instruments, through their public API.
+
+mod facts;
+mod judge;
+mod matching;
+mod planting;
+mod properties;
+mod public_data;
+
+use reenact_judges::{FactSet, Reader};
+
+fn facts_of(reference: &str) -> FactSet {
+    FactSet::by_rules(&Reader::default(), reference, "")
+}
+
+/// How many of the facts a text states.
+fn stated(facts: &FactSet, text: &str) -> usize {
+    let reading = Reader::default().read(text);
+    facts
+        .facts()
+        .iter()
+        .filter(|fact| reading.states(fact))
+        .count()
+}
+
+/// The facts as `type:text`, a bar apart.
+fn listed(facts: &FactSet) -> String {
+    let each = facts
+        .facts()
+        .iter()
+        .map(|fact| format!("{}:{}", fact.kind().name(), fact.text()));
+    each.collect::<Vec<_>>().join("|")
+}
