@@ -1,11 +1,64 @@
-//! Messages with content blocks, and each LLM API's requests and replies.
+//! Messages with content blocks, and each LLM API's requests and replies. Nothing here does I/O.
+//!
+//! - [`Message`], [`Tool`], [`Request`] and [`Reply`] belong to no one API.
+//! - Logs: [`read_messages`] and [`read_tools`] take what applications log; [`write_messages`] and
+//!   [`write_tools`] give it back in one form.
+//! - A client checks a request with [`check_request`], sends [`write_request`] in a server's
+//!   [`Dialect`], and gives the answer to [`read_reply`] or [`read_error`]. A [`StreamReader`]
+//!   turns a stream into a body for [`read_reply`].
+//! - A server does the reverse: [`read_request`], then [`write_reply`], [`write_stream`] or
+//!   [`write_error`].
+//!
+//! `params` translates settings, `turns` pairs calls with results, and `anthropic`, `chat` and
+//! `responses` each hold one API's spelling.
+//!
+//! ```
+//! use reenact_wire::{Api, Dialect, Hints, Message, Request, Role, write_request};
+//!
+//! let request = Request {
+//!     model: "m".into(),
+//!     messages: vec![Message::new(Role::User, "Hi")],
+//!     ..Request::default()
+//! };
+//! let body = write_request(&request, &Dialect::new(Api::Anthropic), Hints::default());
+//! assert_eq!(
+//!     body,
+//!     br#"{"model":"m","max_tokens":8192,"messages":[{"role":"user","content":"Hi"}]}"#
+//! );
+//! ```
 //!
 //! Internal to Reenact: this API may change in any release.
 
+mod anthropic;
+mod chat;
+mod check;
+mod client;
+mod dialect;
+mod error;
 mod exchange;
+mod json;
+mod log;
 mod message;
+mod offer;
+mod params;
+mod reply;
+mod responses;
+mod server;
+mod shape;
+mod sse;
+mod stream;
+mod turns;
 
+pub use check::check_request;
+pub use client::{read_reply, write_request};
+pub use dialect::{ANTHROPIC_VERSION, Dialect, Hints, PromptCache, TokenCap};
+pub use error::{ApiError, ReplyError, read_error, write_error};
 pub use exchange::{Api, OutputSchema, Params, Reply, Request, Stop, Structured, Usage};
+pub use log::{read_messages, read_tools, write_messages, write_tools};
 pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
 };
+pub use params::{dropped_params, merge_params, output_cap};
+pub use server::{read_request, write_reply, write_stream};
+pub use shape::ShapeError;
+pub use stream::StreamReader;

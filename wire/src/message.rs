@@ -118,6 +118,33 @@ pub struct Tool {
     pub strict: Option<bool>,
 }
 
+impl Role {
+    /// Its name in Chat's form.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::Developer => "developer",
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Tool => "tool",
+        }
+    }
+}
+
+impl Media {
+    /// The media type and base64 data of a `data:` URL.
+    pub(crate) fn inline(&self) -> Option<(&str, &str)> {
+        let (header, data) = self.url.strip_prefix("data:")?.split_once(',')?;
+        let media_type = header.strip_suffix(";base64")?.split(';').next()?;
+        Some((media_type, data))
+    }
+
+    /// OpenAI refuses an inline file that has no name.
+    pub(crate) fn file_name(&self) -> &str {
+        self.name.as_deref().unwrap_or("document.pdf")
+    }
+}
+
 impl Message {
     /// A message of one text block.
     pub fn new(role: Role, text: impl Into<Text>) -> Self {

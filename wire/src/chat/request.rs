@@ -1,0 +1,172 @@
+//! Writes a request's prompt.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::reasoning_fields;
+use crate::json::Content;
+use crate::offer::Offer;
+use crate::turns::{Answer, Said, Step, Turn, join, plain_text};
+use crate::{MediaKind, Role};
+
+#[derive(Serialize)]
+pub(crate) struct Prompt<'a> {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    function: &'a Offer<'a>,
+}
+
+#[derive(Default, Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+    content: Option<Content<'a, Part<'a>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Call<'a>>,
+    #[serde(flatten)]
+    reasoning: BTreeMap<&'static str, &'a Value>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Call<'a> {
+    id: &'a str,
+    function: Function<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<&'a Value>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: Image<'a> },
+    File { file: File<'a> },
+}
+
+#[derive(Serialize)]
+struct Image<'a> {
+    url: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    filename: &'a str,
+    file_data: &'a str,
+}
+
+pub(crate) fn prompt<'a>(turns: &'a [Turn], tools: &'a [Offer], stream: bool) -> Prompt<'a> {
+    let mut messages = Vec::with_capacity(turns.len());
+    for turn in turns {
+        match turn {
+            Turn::Prompt(role, said) => messages.push(message(*role, said)),
+            Turn::Assistant(steps) => messages.push(assistant(steps)),
+            Turn::Results(answers) => {
+                messages.extend(answers.iter().map(result));
+                // A tool message holds only text.
+                let media = answers.iter().flat_map(|answer| answer.media);
+                let media: Vec<_> = media.map(Said::Media).collect();
+                if !media.is_empty() {
+                    messages.push(message(Role::User, &media));
+                }
+            }
+        }
+    }
+    Prompt {
+        tools: tools.iter().map(|function| Tool { function }).collect(),
+        messages,
+        stream_options: stream.then_some(StreamOptions {
+            include_usage: true,
+        }),
+    }
+}
+
+fn message<'a>(role: Role, said: &[Said<'a>]) -> Message<'a> {
+    let parts = || Content::Parts(said.iter().copied().map(part).collect());
+    Message {
+        role: role.name(),
+        content: Some(plain_text(said).map_or_else(parts, Content::Plain)),
+        ..Message::default()
+    }
+}
+
+fn part(said: Said<'_>) -> Part<'_> {
+    match said {
+        Said::Text(text) => Part::Text { text },
+        Said::Media(media) if media.kind == MediaKind::Image => Part::ImageUrl {
+            image_url: Image {
+                url: &media.url,
+                detail: media.detail.as_deref(),
+            },
+        },
+        Said::Media(media) => Part::File {
+            file: File {
+                filename: media.file_name(),
+                file_data: &media.url,
+            },
+        },
+    }
+}
+
+fn assistant<'a>(steps: &'a [Step]) -> Message<'a> {
+    let mut message = Message {
+        role: Role::Assistant.name(),
+        ..Message::default()
+    };
+    let (mut thinking, mut texts) = (String::new(), Vec::new());
+    for step in steps {
+        match step {
+            Step::Text(text) => texts.push(*text),
+            Step::Reasoning(Value::String(text)) => thinking.push_str(text),
+            Step::Reasoning(raw) => message.reasoning.extend(reasoning_fields(raw)),
+            Step::Call(call) => message.tool_calls.push(Call {
+                id: &call.id,
+                function: Function {
+                    name: &call.name,
+                    arguments: call.arguments,
+                },
+                extra_content: call.logged.extra.as_ref(),
+            }),
+        }
+    }
+    let mut text = join(&texts);
+    if !thinking.is_empty() {
+        text = (thinking + &text).into();
+    }
+    // Content may be null only beside calls.
+    if !text.is_empty() || message.tool_calls.is_empty() {
+        message.content = Some(Content::Plain(text));
+    }
+    message
+}
+
+fn result<'a>(answer: &'a Answer) -> Message<'a> {
+    Message {
+        tool_call_id: Some(&answer.id),
+        ..message(Role::Tool, &[Said::Text(answer.text)])
+    }
+}

@@ -1,0 +1,92 @@
+//! How one server wants its requests written.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Api;
+
+/// The `anthropic-version` header. Later versions refuse the temperatures that logs hold.
+pub const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+/// An API, and the points on which its servers and models differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// The wire format.
+    pub api: Api,
+    /// Chat's spelling of the cap on output tokens.
+    pub token_cap: TokenCap,
+    /// The cap when none is set. It is sent only to Anthropic, which requires one.
+    pub default_max_tokens: u64,
+    /// Whether the model accepts a `tool_choice` that forces a call.
+    pub can_force_tools: bool,
+}
+
+impl Dialect {
+    /// The dialect that most servers of `api` accept.
+    pub fn new(api: Api) -> Self {
+        Self {
+            api,
+            token_cap: TokenCap::MaxTokens,
+            default_max_tokens: 8192,
+            can_force_tools: true,
+        }
+    }
+}
+
+/// Chat's two spellings of the cap on output tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TokenCap {
+    /// `max_tokens`, which compatible servers take and OpenAI's reasoning models refuse.
+    MaxTokens,
+    /// `max_completion_tokens`.
+    MaxCompletionTokens,
+}
+
+/// How a call is delivered and billed. Hints never change what the model is asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hints {
+    /// Whether the reply comes as server-sent events.
+    pub stream: bool,
+    /// What the provider is asked to keep for later calls.
+    pub prompt_cache: PromptCache,
+}
+
+/// Where Anthropic's cache breakpoints go. OpenAI caches without being asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PromptCache {
+    /// Nowhere.
+    #[default]
+    Off,
+    /// After the tools and the system prompt.
+    Prefix,
+    /// There, and on the last message.
+    Conversation,
+}
+
+impl Api {
+    /// What is appended to the base URL, as this API's own SDK takes that URL.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Anthropic => "/v1/messages",
+            Self::OpenAiChat => "/chat/completions",
+            Self::OpenAiResponses => "/responses",
+        }
+    }
+
+    /// Its name in an experiment file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic",
+            Self::OpenAiChat => "openai-chat",
+            Self::OpenAiResponses => "openai-responses",
+        }
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

@@ -1,0 +1,117 @@
+//! Errors that servers report, in each shape they use.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use crate::{Api, json};
+
+/// An error as a server reported it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
+pub struct ApiError {
+    /// Its type, such as `rate_limit_error`.
+    pub kind: Option<String>,
+    /// Its code, such as `context_length_exceeded` or `402`.
+    pub code: Option<String>,
+    /// The server's words, which may echo the request.
+    pub message: String,
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let message = &self.message;
+        match (&self.kind, &self.code) {
+            (Some(kind), Some(code)) if kind != code => {
+                write!(formatter, "{message} ({kind}, {code})")
+            }
+            (Some(label), _) | (None, Some(label)) => write!(formatter, "{message} ({label})"),
+            (None, None) => formatter.write_str(message),
+        }
+    }
+}
+
+/// Why a body that came with HTTP 200 is not a reply.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReplyError {
+    /// The server reported a failure.
+    #[error(transparent)]
+    Api(ApiError),
+    /// The body is incomplete, or is not this API's. The text never quotes it.
+    #[error("{0}")]
+    Malformed(String),
+}
+
+impl ReplyError {
+    /// A failure that the server gave as a status or a stop reason.
+    pub(crate) fn failed(code: &str, message: &str) -> Self {
+        Self::Api(ApiError {
+            kind: None,
+            code: Some(code.into()),
+            message: message.into(),
+        })
+    }
+
+    /// The error that `body` reports, else `problem`.
+    pub(crate) fn reported_or(body: &[u8], problem: impl Into<String>) -> Self {
+        read_error(body).map_or_else(|| Self::Malformed(problem.into()), Self::Api)
+    }
+}
+
+/// Reads an error body of any API. `None` means that the body reports no error.
+pub fn read_error(body: &[u8]) -> Option<ApiError> {
+    let body: Value = serde_json::from_slice(body).ok()?;
+    // Gemini wraps its error in an array.
+    let body = body.get(0).unwrap_or(&body);
+    let bare = body["message"].is_string() || !body["detail"].is_null();
+    error_in(&body["error"]).or_else(|| error_in(body).filter(|_| bare))
+}
+
+/// Reads the value of an `error` field.
+pub(crate) fn error_in(error: &Value) -> Option<ApiError> {
+    let label = |value: &Value| (!json::is_blank(value)).then(|| json::as_text(value).into_owned());
+    let mut message = match error {
+        Value::String(message) if !message.is_empty() => message.clone(),
+        Value::Object(fields) if !fields.values().all(json::is_blank) => label(&error["message"])
+            .or_else(|| label(&error["detail"]))
+            .unwrap_or_else(|| "the server gave no message".into()),
+        _ => return None,
+    };
+    // OpenRouter keeps the upstream provider's own words here.
+    if let Some(upstream) = label(&error["metadata"]["raw"]) {
+        message = format!("{message}: {upstream}");
+    }
+    Some(ApiError {
+        kind: label(&error["type"])
+            .filter(|kind| kind != "error")
+            .or_else(|| label(&error["status"])),
+        code: label(&error["details"]["error_code"]).or_else(|| label(&error["code"])),
+        message,
+    })
+}
+
+/// Writes an error body as `api` does.
+pub fn write_error(api: Api, error: &ApiError) -> Vec<u8> {
+    let ApiError {
+        kind,
+        code,
+        message,
+    } = error;
+    let body = match api {
+        Api::Anthropic => json!({
+            "type": "error",
+            "error": json::without_nulls(json!({
+                "type": kind.as_deref().unwrap_or("api_error"),
+                "message": message,
+                "details": code.as_ref().map(|code| json!({"error_code": code})),
+            })),
+            "request_id": null,
+        }),
+        Api::OpenAiChat | Api::OpenAiResponses => json!({"error": {
+            "message": message,
+            "type": kind.as_deref().unwrap_or("server_error"),
+            "param": null,
+            "code": code,
+        }}),
+    };
+    json::to_bytes(&body, 0)
+}

@@ -1,0 +1,75 @@
+//! The format of a reply, in each API's spelling.
+
+use serde_json::{Value, json};
+
+use crate::Api;
+use crate::json::without_nulls;
+use crate::offer::can_enforce;
+
+pub(crate) enum Format<'a> {
+    Text,
+    AnyJson,
+    Schema {
+        name: &'a str,
+        schema: &'a Value,
+        description: Option<&'a str>,
+        strict: Option<bool>,
+    },
+}
+
+impl<'a> Format<'a> {
+    pub(crate) fn read(value: &'a Value) -> Option<Self> {
+        let inner = value.get("json_schema").unwrap_or(value);
+        let name = inner["name"].as_str();
+        match value["type"].as_str()? {
+            "text" => Some(Self::Text),
+            "json_object" => Some(Self::AnyJson),
+            "json_schema" => Some(Self::Schema {
+                name: name.unwrap_or("output"),
+                schema: inner.get("schema")?,
+                description: inner["description"].as_str(),
+                // Only Anthropic's form has no name, and it is always enforced.
+                strict: inner["strict"].as_bool().or(name.is_none().then_some(true)),
+            }),
+            _ => None,
+        }
+    }
+
+    /// The key and value that ask `api` for it, if there are any.
+    pub(super) fn write(&self, api: Api) -> Option<(&'static str, Value)> {
+        let key = match api {
+            Api::Anthropic => "output_config.format",
+            Api::OpenAiChat => "response_format",
+            Api::OpenAiResponses => "text.format",
+        };
+        let value = match *self {
+            Self::Text | Self::AnyJson if api == Api::Anthropic => return None,
+            Self::Text => json!({"type": "text"}),
+            Self::AnyJson => json!({"type": "json_object"}),
+            Self::Schema { schema, .. } if api == Api::Anthropic => {
+                json!({"type": "json_schema", "schema": schema})
+            }
+            Self::Schema {
+                name,
+                schema,
+                description,
+                strict,
+            } => {
+                let flat = api == Api::OpenAiResponses;
+                let named = without_nulls(json!({
+                    "type": flat.then_some("json_schema"),
+                    "name": name,
+                    "description": description,
+                    "schema": schema,
+                    "strict": strict.map(|strict| strict && can_enforce(schema, api)),
+                }));
+                if flat {
+                    named
+                } else {
+                    json!({"type": "json_schema", "json_schema": named})
+                }
+            }
+        };
+        Some((key, value))
+    }
+}

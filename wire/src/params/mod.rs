@@ -1,0 +1,27 @@
+//! Generation settings: which spellings mean the same, and how each API wants them.
+
+mod choice;
+mod format;
+mod keys;
+mod merge;
+mod translate;
+
+pub(crate) use choice::Choice;
+pub(crate) use format::Format;
+pub(crate) use keys::{Setting, is_envelope};
+pub use merge::merge_params;
+pub(crate) use translate::Translation;
+
+use crate::{Dialect, Params};
+
+/// The settings that could change an answer but cannot be sent in this dialect, sorted by name.
+pub fn dropped_params(params: &Params, dialect: &Dialect) -> Vec<String> {
+    let mut dropped = Translation::new(params, dialect).dropped;
+    dropped.sort();
+    dropped
+}
+
+/// The cap on output tokens that would be sent.
+pub fn output_cap(params: &Params, dialect: &Dialect) -> Option<u64> {
+    Translation::new(params, dialect).cap
+}
