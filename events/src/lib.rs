@@ -1,1 +1,35 @@
-//! Internal to Reenact: logged events, their readers and sampling.
+//! Logged events: what one is, how a file of them is read, and how a sample is drawn.
+//!
+//! - An [`Event`] is one logged user turn, read from a line of JSON.
+//! - A [`Log`] streams a file of such lines, and reads any of them again by its [`Place`].
+//! - A [`Filter`] is an experiment's `where` table.
+//! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
+//!
+//! ```
+//! let line = br#"{"messages":[{"role":"user","content":"Is B-7 in stock?"},
+//!                             {"role":"assistant","content":"Yes, 40 drums."}]}"#;
+//! let event = reenact_events::Event::parse(line)?;
+//! assert_eq!(&*event.answer(), "Yes, 40 drums.");
+//! # Ok::<(), reenact_events::EventError>(())
+//! ```
+//!
+//! Internal to Reenact: this API may change in any release.
+
+mod error;
+mod event;
+mod fields;
+mod filter;
+mod json;
+mod line;
+mod log;
+mod pairing;
+mod sample;
+mod turn;
+
+pub use error::EventError;
+pub use event::{Event, LoggedUsage};
+pub use filter::Filter;
+pub use json::canonical_json;
+pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};
+pub use pairing::exchanges;
+pub use sample::{Member, Sample, Sampler, StratumCount, StratumSpec, seeded};

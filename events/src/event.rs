@@ -1,0 +1,104 @@
+//! One logged user turn.
+
+use std::collections::{BTreeMap, HashSet};
+
+use reenact_wire::{Message, Params, Text, Tool, ToolCall, ToolResult};
+
+use crate::{EventError, line, pairing, turn::Turn};
+
+/// One logged user turn: what the model was given, the tools it called, and what it answered.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// Its name in the log, or one made from its content.
+    pub id: String,
+    /// The model that answered.
+    pub model: Option<String>,
+    /// The conversation that it is a turn of.
+    pub conversation: Option<String>,
+    /// When it happened, as the log spells it.
+    pub time: Option<String>,
+    /// Whether the user flagged the answer.
+    pub corrected: Option<bool>,
+    /// Anything to select or slice by.
+    pub labels: BTreeMap<String, String>,
+    /// The right answer, where it is known.
+    pub expected: Option<String>,
+    /// The logged generation settings.
+    pub params: Params,
+    /// The logged token counts.
+    pub usage: Option<LoggedUsage>,
+    /// How long the answer took.
+    pub latency_ms: Option<f64>,
+    /// The tools that were on offer.
+    pub tools: Vec<Tool>,
+    pub(crate) turn: Turn,
+}
+
+/// The token counts of a logged turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoggedUsage {
+    /// Input, cached tokens included.
+    pub input_tokens: Option<u64>,
+    /// Output.
+    pub output_tokens: Option<u64>,
+}
+
+impl Event {
+    /// Reads one line of an events file.
+    pub fn parse(line: &[u8]) -> Result<Self, EventError> {
+        line::read(line)
+    }
+
+    /// Writes it as one line, with no line end, that [`Event::parse`] reads back.
+    pub fn to_line(&self) -> String {
+        line::write(self)
+    }
+
+    /// What the model's first call was sent: the history and the question, then any system
+    /// messages that the application put straight after the question.
+    pub fn prompt(&self) -> &[Message] {
+        &self.turn.messages[..self.turn.first_step]
+    }
+
+    /// The messages before the question, system prompt included.
+    pub fn history(&self) -> &[Message] {
+        &self.turn.messages[..self.turn.question]
+    }
+
+    /// The last user message that was answered.
+    pub fn question(&self) -> &Message {
+        &self.turn.messages[self.turn.question]
+    }
+
+    /// The logged calls and results between the prompt and the answer. Each message with calls is
+    /// followed by one message with all of their results.
+    pub fn steps(&self) -> &[Message] {
+        &self.turn.messages[self.turn.first_step..]
+    }
+
+    /// The logged answer.
+    pub fn answer(&self) -> Text {
+        self.turn.answer.clone()
+    }
+
+    /// Each call in the steps, with its result.
+    pub fn exchanges(&self) -> impl Iterator<Item = (&ToolCall, &ToolResult)> {
+        pairing::exchanges(self.steps())
+    }
+
+    /// Whether the user is known to have flagged the answer.
+    pub fn is_flagged(&self) -> bool {
+        self.corrected == Some(true)
+    }
+
+    /// The tools that the steps call but the event has no schema for, each named once.
+    pub fn undeclared_tools(&self) -> Vec<&str> {
+        let mut known: HashSet<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
+        self.steps()
+            .iter()
+            .flat_map(Message::tool_calls)
+            .map(|call| &*call.name)
+            .filter(|name| known.insert(name))
+            .collect()
+    }
+}

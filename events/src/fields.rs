@@ -1,0 +1,140 @@
+//! Reads an event's plain fields, in the spellings that logs really have.
+
+use std::collections::BTreeMap;
+
+use reenact_wire::{Params, merge_params};
+use serde_json::{Map, Value};
+
+use crate::json::{flatten, scalar_text, truth};
+use crate::{EventError, LoggedUsage};
+
+/// Settings that a raw chat request has at its top level.
+const SETTINGS: &[&str] = &[
+    "frequency_penalty",
+    "function_call",
+    "logit_bias",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "max_tokens",
+    "min_p",
+    "output_config",
+    "parallel_tool_calls",
+    "presence_penalty",
+    "reasoning_effort",
+    "repetition_penalty",
+    "response_format",
+    "seed",
+    "stop",
+    "stop_sequences",
+    "temperature",
+    "tool_choice",
+    "top_k",
+    "top_p",
+    "verbosity",
+];
+
+/// These are settings only as objects: as text, they are the model's logged thinking.
+const OBJECT_SETTINGS: &[&str] = &["reasoning", "thinking"];
+
+/// A JSON object in which a null or a blank string counts as left out.
+#[derive(Clone, Copy)]
+pub(crate) struct Fields<'a>(pub &'a Map<String, Value>);
+
+impl<'a> Fields<'a> {
+    pub fn get(self, key: &str) -> Option<&'a Value> {
+        self.0.get(key).filter(|value| is_given(value))
+    }
+
+    fn read<T>(
+        self,
+        field: &'static str,
+        wanted: &'static str,
+        convert: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>, EventError> {
+        self.get(field)
+            .map(|value| convert(value).ok_or(EventError::Field { field, wanted }))
+            .transpose()
+    }
+
+    pub fn text(self, field: &'static str) -> Result<Option<String>, EventError> {
+        self.read(field, "text in quotes", scalar_text)
+    }
+
+    pub fn flag(self, field: &'static str) -> Result<Option<bool>, EventError> {
+        self.read(field, "true, false or null", |value| {
+            truth(&scalar_text(value)?)
+        })
+    }
+
+    pub fn amount(self, field: &'static str) -> Result<Option<f64>, EventError> {
+        self.read(field, "a number that is not negative", |value| {
+            let amount: f64 = scalar_text(value)?.trim().parse().ok()?;
+            (amount.is_finite() && amount >= 0.0).then_some(amount)
+        })
+    }
+
+    pub fn count(self, field: &'static str) -> Result<Option<u64>, EventError> {
+        self.read(field, "a whole number that is not negative", |value| {
+            scalar_text(value)?.trim().parse().ok()
+        })
+    }
+
+    fn object(self, field: &'static str) -> Result<Option<Self>, EventError> {
+        self.read(field, "an object of names and values", |value| {
+            value.as_object().map(Fields)
+        })
+    }
+
+    pub fn labels(self) -> Result<BTreeMap<String, String>, EventError> {
+        let labels = self.object("labels")?;
+        Ok(flatten(labels.into_iter().flat_map(|labels| labels.0))
+            .into_iter()
+            .filter(|(_, value)| is_given(value))
+            .map(|(key, value)| (key, scalar_text(value).unwrap_or_else(|| value.to_string())))
+            .collect())
+    }
+
+    /// The `params` object, over any settings at the top level.
+    pub fn params(self) -> Result<Params, EventError> {
+        let loose = self.select(|key, value| {
+            SETTINGS.contains(&key) || (OBJECT_SETTINGS.contains(&key) && value.is_object())
+        });
+        Ok(match self.object("params")? {
+            Some(params) => merge_params(&loose, &params.select(|_, _| true)),
+            None => loose,
+        })
+    }
+
+    fn select(self, wanted: impl Fn(&str, &Value) -> bool) -> Params {
+        self.0
+            .iter()
+            .filter(|(key, value)| !value.is_null() && wanted(key, value))
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
+    }
+
+    pub fn usage(self) -> Result<Option<LoggedUsage>, EventError> {
+        let Some(usage) = self.object("usage")? else {
+            return Ok(None);
+        };
+        // Anthropic's `input_tokens` leaves out the prompt cache; `prompt_tokens` never does.
+        let read = usage.count("cache_read_input_tokens")?.unwrap_or(0);
+        let written = usage.count("cache_creation_input_tokens")?.unwrap_or(0);
+        let with_cache = |input: u64| input.saturating_add(read).saturating_add(written);
+        let input_tokens =
+            (usage.count("prompt_tokens")?).or(usage.count("input_tokens")?.map(with_cache));
+        let output_tokens = (usage.count("completion_tokens")?).or(usage.count("output_tokens")?);
+        Ok(input_tokens.or(output_tokens).map(|_| LoggedUsage {
+            input_tokens,
+            output_tokens,
+        }))
+    }
+}
+
+fn is_given(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.trim().is_empty(),
+        _ => true,
+    }
+}

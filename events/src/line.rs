@@ -1,0 +1,134 @@
+//! An event as a line of JSON, read and written.
+
+use reenact_wire::{Message, Role, Tool, read_messages, read_tools, write_messages, write_tools};
+use serde_json::{Map, Value, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Event, EventError, fields::Fields, json::normalise, turn::Turn};
+
+const FORMAT: u64 = 1;
+
+pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
+    let object = read_object(line)?;
+    let fields = Fields(&object);
+    if let Some(format) = fields
+        .count("format")
+        .ok()
+        .flatten()
+        .filter(|&n| n > FORMAT)
+    {
+        return Err(EventError::NewerFormat(format));
+    }
+    Ok(Event {
+        turn: Turn::find(messages(fields)?)?,
+        tools: tools(fields)?,
+        model: fields.text("model")?,
+        conversation: fields.text("conversation")?,
+        time: fields.text("time")?,
+        corrected: fields.flag("corrected")?,
+        labels: fields.labels()?,
+        expected: fields.text("expected")?,
+        params: fields.params()?,
+        usage: fields.usage()?,
+        latency_ms: fields.amount("latency_ms")?,
+        id: fields.text("id")?.unwrap_or_else(|| content_id(object)),
+    })
+}
+
+fn read_object(line: &[u8]) -> Result<Map<String, Value>, EventError> {
+    let text = str::from_utf8(line).map_err(|e| EventError::NotUtf8(e.valid_up_to() + 1))?;
+    match text.trim_start().bytes().next() {
+        Some(b'{') => serde_json::from_str(text).map_err(|error| explain(&error, text)),
+        Some(b'[') => Err(EventError::Array),
+        _ => Err(EventError::NotAnObject),
+    }
+}
+
+/// Names the likely cause of a syntax error. The parser's own words hold none of the input.
+fn explain(error: &serde_json::Error, text: &str) -> EventError {
+    if error.is_eof() && text.trim_end().ends_with(['{', '[', ',']) {
+        return EventError::SeveralLines;
+    }
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    let rest = text.get(error.column().saturating_sub(1)..).unwrap_or("");
+    let fix = if error.is_eof() {
+        "the line is cut short, so restore its end or remove it"
+    } else if cause.starts_with("recursion limit") {
+        "nest objects and lists under 128 deep"
+    } else if cause.starts_with("trailing characters") {
+        "write one event a line, with nothing after it"
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        "JSON has no NaN or Infinity, so write null"
+    } else {
+        "write the line with a JSON library, or remove it"
+    };
+    EventError::Json {
+        byte: error.column(),
+        cause: cause.to_owned(),
+        fix,
+    }
+}
+
+/// The conversation, led by the system prompt that an Anthropic request keeps beside it.
+fn messages(fields: Fields) -> Result<Vec<Message>, EventError> {
+    let messages = read_messages(fields.get("messages").ok_or(EventError::NoMessages)?)?;
+    let Some(system) = fields.get("system") else {
+        return Ok(messages);
+    };
+    let mut all = read_messages(&json!([{"role": "system", "content": system}])).map_err(|_| {
+        EventError::Field {
+            field: "system",
+            wanted: "text, or a list of text blocks",
+        }
+    })?;
+    if messages.starts_with(&all) {
+        return Ok(messages);
+    }
+    all.extend(messages);
+    Ok(all)
+}
+
+fn tools(fields: Fields) -> Result<Vec<Tool>, EventError> {
+    for list in ["tools", "functions"].map(|key| fields.get(key)) {
+        let tools = list.map(read_tools).transpose()?.unwrap_or_default();
+        if !tools.is_empty() {
+            return Ok(tools);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Every field counts, known or not, so that lines which differ at all are different events.
+fn content_id(mut object: Map<String, Value>) -> String {
+    object.retain(|_, value| !value.is_null());
+    let mut content = Value::Object(object);
+    normalise(&mut content);
+    format!("{:016x}", xxh3_64(content.to_string().as_bytes()))
+}
+
+pub(crate) fn write(event: &Event) -> String {
+    let mut messages = event.turn.messages.clone();
+    messages.push(Message::new(Role::Assistant, event.answer()));
+    let usage = event.usage.map(
+        |usage| json!({"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}),
+    );
+    let fields = [
+        ("format", json!(FORMAT)),
+        ("id", json!(event.id)),
+        ("model", json!(event.model)),
+        ("conversation", json!(event.conversation)),
+        ("time", json!(event.time)),
+        ("corrected", json!(event.corrected)),
+        ("labels", json!(event.labels)),
+        ("expected", json!(event.expected)),
+        ("params", json!(event.params)),
+        ("usage", json!(usage)),
+        ("latency_ms", json!(event.latency_ms)),
+        ("tools", write_tools(&event.tools)),
+        ("messages", write_messages(&messages)),
+    ];
+    let empty = [Value::Null, json!({}), json!([])];
+    let given = fields.into_iter().filter(|(_, v)| !empty.contains(v));
+    given.collect::<Value>().to_string()
+}

@@ -1,0 +1,104 @@
+//! The text that padding is taken from.
+
+use std::fmt;
+
+const PASSAGE_CHARS: usize = 2000;
+/// A longer run with no space in it, as in Chinese text, is cut wherever it must be.
+const WORD_CHARS: usize = 40;
+const BLANK_LINE: &str = "\n\n";
+
+/// Documents cut into passages. No passage holds a blank line, so splitting padding at its blank
+/// lines gives the passages back, and each can be stored once.
+pub struct Corpus {
+    passages: Vec<Piece>,
+}
+
+struct Piece {
+    text: String,
+    chars: usize,
+}
+
+impl Corpus {
+    /// Cuts the documents at paragraphs; `None` when they hold no text.
+    pub fn new(documents: impl IntoIterator<Item = String>) -> Option<Self> {
+        let passages: Vec<Piece> = (documents.into_iter())
+            .flat_map(|document| passages(document.trim_start_matches('\u{feff}')))
+            .collect();
+        (!passages.is_empty()).then_some(Self { passages })
+    }
+
+    /// The characters in all its passages.
+    pub fn chars(&self) -> u64 {
+        self.passages.iter().map(|piece| piece.chars as u64).sum()
+    }
+
+    /// Consecutive passages, each followed by a blank line, that fill `room` characters to within
+    /// a word; `None` when not one word fits.
+    pub(crate) fn run(&self, start: u64, mut room: usize) -> Option<String> {
+        let start = (start % self.passages.len() as u64) as usize;
+        let mut run = String::with_capacity(room);
+        for passage in self.passages[start..]
+            .iter()
+            .chain(self.passages.iter().cycle())
+        {
+            room = room.saturating_sub(BLANK_LINE.len());
+            if passage.chars > room {
+                let last = cut_at_word(&passage.text, room);
+                if !last.is_empty() {
+                    run.extend([last, BLANK_LINE]);
+                }
+                break;
+            }
+            run.extend([&passage.text, BLANK_LINE]);
+            room -= passage.chars;
+        }
+        (!run.is_empty()).then_some(run)
+    }
+}
+
+impl fmt::Debug for Corpus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Corpus({} passages)", self.passages.len())
+    }
+}
+
+/// Packs a document's paragraphs into passages, one paragraph starting on the line after another.
+fn passages(document: &str) -> Vec<Piece> {
+    let lines: Vec<&str> = document.lines().map(str::trim_end).collect();
+    let mut passages: Vec<Piece> = Vec::new();
+    for paragraph in lines.split(|line| line.is_empty()) {
+        let paragraph = paragraph.join("\n");
+        let mut rest = paragraph.trim_start();
+        while !rest.is_empty() {
+            let text = cut_at_word(rest, PASSAGE_CHARS);
+            rest = rest[text.len()..].trim_start();
+            let chars = text.chars().count();
+            match passages.last_mut() {
+                Some(last) if last.chars + 1 + chars <= PASSAGE_CHARS => {
+                    last.text.extend(["\n", text]);
+                    last.chars += 1 + chars;
+                }
+                _ => passages.push(Piece {
+                    text: text.to_owned(),
+                    chars,
+                }),
+            }
+        }
+    }
+    passages
+}
+
+/// The longest start of `text` that has at most `chars` characters and does not split a word.
+fn cut_at_word(text: &str, chars: usize) -> &str {
+    let Some((end, next)) = text.char_indices().nth(chars) else {
+        return text;
+    };
+    let space = (text[..end + next.len_utf8()].char_indices().rev())
+        .take(WORD_CHARS)
+        .find(|(_, c)| c.is_whitespace());
+    match space {
+        Some((space, _)) => text[..space].trim_end(),
+        None if chars < WORD_CHARS => "",
+        None => &text[..end],
+    }
+}

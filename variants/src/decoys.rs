@@ -1,0 +1,66 @@
+//! Adds tools that look useful and never find anything.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use reenact_events::Event;
+use reenact_wire::Tool;
+use serde_json::json;
+
+use crate::{Decoys, Unchanged, prune::called, scenario::Dice};
+
+/// A name, a tab and a description on each line. Editing them changes every user's requests.
+const BUILT_IN: &str = include_str!("decoys.tsv");
+
+/// Two dozen look-up tools that would be at home in almost any assistant.
+pub fn built_in_decoys() -> Arc<[Tool]> {
+    let parameters = Arc::new(json!({
+        "type": "object",
+        "properties": {"query": {"type": "string", "description": "What to look for."}},
+        "required": ["query"],
+        "additionalProperties": false,
+    }));
+    BUILT_IN
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+        .map(|(name, description)| Tool {
+            name: name.to_owned(),
+            description: Some(description.into()),
+            parameters: Some(parameters.clone()),
+            strict: None,
+        })
+        .collect()
+}
+
+/// Draws decoys whose names the event does not use, even for a tool that was pruned.
+pub(crate) fn choose(event: &Event, wanted: &Decoys, dice: Dice) -> Result<Vec<Tool>, Unchanged> {
+    if wanted.count == 0 {
+        return Err(Unchanged::NoDecoys);
+    }
+    let mut taken: HashSet<String> = (event.tools.iter().map(|tool| &*tool.name))
+        .chain(called(event.history()))
+        .chain(called(event.steps()))
+        .map(bare_name)
+        .collect();
+    let mut free: Vec<&Tool> = (wanted.pool.iter())
+        .filter(|tool| taken.insert(bare_name(&tool.name)))
+        .collect();
+    free.sort_by_cached_key(|tool| dice.roll("decoys", &tool.name));
+    let drawn = free.get(..wanted.count).ok_or(Unchanged::TooFewDecoys)?;
+    Ok(drawn.iter().map(|&tool| tool.clone()).collect())
+}
+
+/// A model would take `searchFaq` and `search_faq` for the same tool.
+fn bare_name(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-', '.'], "")
+}
+
+/// Puts each decoy in a seeded gap between the real tools, which keep their order.
+pub(crate) fn scatter(tools: Vec<Tool>, decoys: Vec<Tool>, dice: Dice) -> Vec<Tool> {
+    let gaps = tools.len() as u64 + 1;
+    let gap = |decoy: &Tool| dice.roll("decoy place", &decoy.name) % gaps;
+    let mut placed: Vec<(u64, Tool)> = decoys.into_iter().map(|d| (gap(&d), d)).collect();
+    placed.extend((0..).zip(tools));
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, tool)| tool).collect()
+}

@@ -1,0 +1,91 @@
+//! Takes tools away.
+
+use std::collections::HashSet;
+
+use reenact_events::Event;
+use reenact_wire::{Block, Message, Params, Role, Tool, merge_params};
+use serde_json::Value;
+
+use crate::{Prune, Unchanged, scenario::Dice};
+
+/// The names of the tools that go.
+pub(crate) struct Pruned<'a>(HashSet<&'a str>);
+
+pub(crate) fn called(messages: &[Message]) -> HashSet<&str> {
+    let calls = messages.iter().flat_map(Message::tool_calls);
+    calls.map(|call| &*call.name).collect()
+}
+
+pub(crate) fn choose<'a>(
+    event: &'a Event,
+    rule: &Prune,
+    dice: Dice,
+) -> Result<Pruned<'a>, Unchanged> {
+    let mut names: Vec<&str> = event.tools.iter().map(|tool| &*tool.name).collect();
+    let (gone, otherwise): (HashSet<&str>, _) = match rule {
+        Prune::Keep(count) => {
+            let (now, earlier) = (called(event.steps()), called(event.history()));
+            names.sort_by_cached_key(|name| {
+                let unused = (!now.contains(name), !earlier.contains(name));
+                (unused, dice.roll("prune", name))
+            });
+            let gone = names.into_iter().skip(*count).collect();
+            (gone, Unchanged::TooFewTools)
+        }
+        Prune::Drop(unwanted) => {
+            names.retain(|name| unwanted.iter().any(|other| other == name));
+            (names.into_iter().collect(), Unchanged::NothingToDrop)
+        }
+    };
+    if gone.is_empty() {
+        return Err(otherwise);
+    }
+    Ok(Pruned(gone))
+}
+
+impl Pruned<'_> {
+    pub fn remove_from(
+        &self,
+        tools: &mut Vec<Tool>,
+        steps: &mut Vec<Message>,
+        params: &mut Params,
+    ) {
+        tools.retain(|tool| !self.0.contains(&*tool.name));
+        self.remove_exchanges(steps);
+        // An API refuses a request that forces a tool which is not on offer.
+        for key in ["tool_choice", "function_call"] {
+            let forced = params.get(key).and_then(forced_tool);
+            if forced.is_some_and(|name| self.0.contains(name)) {
+                *params = merge_params(params, &Params::from_iter([(key.into(), Value::Null)]));
+            }
+        }
+    }
+
+    fn remove_exchanges(&self, steps: &mut Vec<Message>) {
+        let mut removed = HashSet::new();
+        steps.retain_mut(|message| {
+            if message.role == Role::Assistant {
+                removed.clear();
+            }
+            let blocks = message.content.len();
+            message.content.retain(|block| match block {
+                Block::ToolCall(call) if self.0.contains(&*call.name) => {
+                    removed.insert(call.id.clone());
+                    false
+                }
+                Block::ToolResult(result) => !removed.contains(&result.call_id),
+                _ => true,
+            });
+            // Words that only announced a removed call go with it.
+            message.content.len() == blocks
+                || message.tool_calls().next().is_some()
+                || message.tool_results().next().is_some()
+        });
+        while steps.pop_if(|last| last.role == Role::Assistant).is_some() {}
+    }
+}
+
+fn forced_tool(choice: &Value) -> Option<&str> {
+    let named = choice.get("function").unwrap_or(choice);
+    named.get("name")?.as_str()
+}

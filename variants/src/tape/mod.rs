@@ -1,0 +1,153 @@
+//! Answers a replayed model's tool calls from the log.
+
+mod arguments;
+mod query;
+mod words;
+
+use reenact_events::{Event, exchanges};
+use reenact_wire::{Message, Text, Tool, ToolCall, ToolResult};
+
+use arguments::Arguments;
+
+// Neither may hold a name or a figure, which an answer could repeat as a fact.
+const MISS: &str = "error: no result is available for this call.";
+const NOTHING_FOUND: &str = "no matching results were found.";
+
+/// An event's recorded tool results. It remembers what it has served, so each trial needs its own.
+#[derive(Clone, Debug)]
+pub struct Tape {
+    tracks: Vec<Track>,
+    decoys: Vec<String>,
+}
+
+/// What was recorded for one tool that is still on offer.
+#[derive(Clone, Debug)]
+struct Track {
+    tool: Tool,
+    exact_only: bool,
+    turn: Vec<Recording>,
+    history: Vec<Recording>,
+}
+
+#[derive(Clone, Debug)]
+struct Recording {
+    arguments: Text,
+    result: ToolResult,
+    served: bool,
+}
+
+/// What a call is told, and where that came from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// The result, under the call's own id.
+    pub result: ToolResult,
+    /// How it was found.
+    pub source: Source,
+}
+
+/// How a call was answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// By a recorded call with the same arguments.
+    Exact,
+    /// By a recorded call that asks for the same thing in other words.
+    Approximate,
+    /// By an error, since the log has no such call or the tool is not on offer.
+    Miss,
+    /// By a decoy, which finds nothing.
+    Decoy,
+}
+
+impl Tape {
+    pub(crate) fn new(event: &Event, tools: &[Tool], decoys: &[Tool], exact: &[String]) -> Self {
+        let (turn, history) = (recorded(event.steps()), recorded(event.history()));
+        let tracks = tools.iter().map(|tool| Track {
+            tool: tool.clone(),
+            exact_only: exact.contains(&tool.name),
+            turn: recordings(&turn, tool),
+            history: recordings(&history, tool),
+        });
+        Self {
+            tracks: tracks.collect(),
+            decoys: decoys.iter().map(|decoy| decoy.name.clone()).collect(),
+        }
+    }
+
+    /// Answers one call.
+    pub fn answer(&mut self, call: &ToolCall) -> Answer {
+        let track = self.tracks.iter_mut().find(|t| t.tool.name == call.name);
+        let (mut result, source) = match track.and_then(|track| track.play(&call.arguments)) {
+            Some(found) => found,
+            None if self.decoys.contains(&call.name) => {
+                (stock(NOTHING_FOUND, false), Source::Decoy)
+            }
+            None => (stock(MISS, true), Source::Miss),
+        };
+        result.call_id.clone_from(&call.id);
+        Answer { result, source }
+    }
+
+    /// The turn's recorded results, for the tools that are still on offer.
+    pub fn available(&self) -> impl Iterator<Item = &Text> {
+        let recordings = self.tracks.iter().flat_map(|track| &track.turn);
+        recordings.map(|recording| &recording.result.text)
+    }
+}
+
+impl Track {
+    fn play(&mut self, arguments: &str) -> Option<(ToolResult, Source)> {
+        let asked = Arguments::new(arguments);
+        let same = |recording: &Recording| Arguments::new(&recording.arguments).equals(&asked);
+        if let Some(result) = serve(&mut self.turn, |r| same(r).then_some(1.0)) {
+            return Some((result, Source::Exact));
+        }
+        // Of several earlier results, the latest is nearest to the state that this turn found.
+        if let Some(earlier) = self.history.iter().rfind(|r| same(r)) {
+            return Some((earlier.result.clone(), Source::Exact));
+        }
+        if self.exact_only {
+            return None;
+        }
+        let schema = self.tool.parameters.as_deref();
+        let closeness =
+            |r: &Recording| asked.closeness(&Arguments::new(&r.arguments), &r.result.text, schema);
+        serve(&mut self.turn, closeness).map(|result| (result, Source::Approximate))
+    }
+}
+
+/// The best recording. Equally good ones are served in order, and then the last is repeated.
+fn serve(
+    recordings: &mut [Recording],
+    score: impl Fn(&Recording) -> Option<f64>,
+) -> Option<ToolResult> {
+    let scored = recordings.iter_mut().filter_map(|r| Some((score(r)?, r)));
+    let (_, best) = scored.reduce(|best, next| {
+        let is_better = next.0 > best.0 || (next.0 == best.0 && best.1.served);
+        if is_better { next } else { best }
+    })?;
+    best.served = true;
+    Some(best.result.clone())
+}
+
+fn recorded(messages: &[Message]) -> Vec<(&ToolCall, &ToolResult)> {
+    exchanges(messages).collect()
+}
+
+fn recordings(recorded: &[(&ToolCall, &ToolResult)], tool: &Tool) -> Vec<Recording> {
+    (recorded.iter().filter(|(call, _)| call.name == tool.name))
+        .map(|&(call, result)| Recording {
+            arguments: call.arguments.clone(),
+            result: result.clone(),
+            served: false,
+        })
+        .collect()
+}
+
+fn stock(text: &str, is_error: bool) -> ToolResult {
+    ToolResult {
+        call_id: String::new(),
+        text: text.into(),
+        media: Vec::new(),
+        is_error,
+    }
+}
