@@ -18,6 +18,20 @@ pub fn merge_params(base: &Params, over: &Params) -> Params {
     {
         merged.insert("parallel_tool_calls".into(), (!one_call).into());
     }
+    // No effort and disabled thinking are one setting, so either yields to a change of the other.
+    if let Some(thinking) = over.get("thinking") {
+        let no_effort = Setting::Effort
+            .find(base)
+            .is_some_and(|(_, it)| it == "none");
+        if no_effort || thinking["type"] == "disabled" {
+            Setting::Effort.remove(&mut merged);
+        }
+    }
+    if Setting::Effort.find(over).is_some()
+        && keys::get(base, "thinking.type").is_some_and(|it| it == "disabled")
+    {
+        merged.shift_remove("thinking");
+    }
     for setting in Setting::ALL {
         if setting.spellings().iter().any(|key| names(over, key)) {
             setting.remove(&mut merged);
