@@ -1,2 +1,50 @@
-//! The `reenact` command.
-fn main() {}
+//! The `reenact` command. Each subcommand is a module of `commands`; `output` and `progress`
+//! write to the terminal, and `exit` has the exit codes.
+
+mod commands;
+mod exit;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    commands::{init, plan, run},
+    exit::{Exit, Failure},
+};
+
+/// Find out why an LLM deployment got worse, by replaying its logs with one thing changed at a time.
+#[derive(Parser)]
+#[command(name = "reenact", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a runnable example into an empty folder
+    Init(init::Args),
+    /// Check an experiment, and show its arms, calls and cost without sending anything
+    Plan(plan::Args),
+    /// Replay experiments, score them, and print their tables
+    Run(run::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Init(args) => init::execute(&args),
+        Command::Plan(args) => plan::execute(&args),
+        Command::Run(args) => run::execute(args),
+    };
+    let exit = outcome.unwrap_or_else(|Failure { exit, message }| {
+        output::say(&format!("error: {message}"));
+        exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// What every subcommand gives back.
+type Outcome = Result<Exit, Failure>;

@@ -1,1 +1,49 @@
 //! Load, plan and run Reenact experiments, and read their summaries.
+//!
+//! An [`Experiment`] is a file as written. Its [`Plan`] has been checked against the events and
+//! can be described by an [`Outline`] without sending anything. [`run`] replays plans and gives a
+//! [`Run`] for each, whose [`Summary`](summary::Summary) can be read again with [`read_summary`].
+//!
+//! ```no_run
+//! use reenact_orchestrator::{Error, Experiment, RunOptions, run};
+//!
+//! async fn check_upgrade() -> Result<(), Error> {
+//!     let plan = Experiment::load("upgrade.toml")?.plan()?;
+//!     println!("about {} calls", plan.outline()?.calls);
+//!     for run in run(&[plan], &RunOptions::default().cache("cache")).await? {
+//!         println!("{}", run.summary.headline);
+//!     }
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
+//! `trial`, whose calls go through `call` and are kept by `folder`.
+
+mod call;
+mod error;
+mod experiment;
+mod folder;
+mod plan;
+mod progress;
+mod run;
+mod trial;
+
+pub use error::{Error, ErrorKind};
+pub use experiment::Experiment;
+pub use folder::read_summary;
+pub use plan::{Outline, Plan};
+pub use progress::{Counts, Progress};
+pub use run::{
+    Run, Status,
+    options::{Interrupt, RunOptions},
+    run,
+};
+
+/// The types of `summary.json`.
+pub mod summary {
+    pub use reenact_analysis::{
+        Arm, Calls, ChangeKind, Check, Effect, Finding, Found, Metric, Outcomes, Stages, Status,
+        StratumEffect, Summary, Tape, Usage,
+    };
+}

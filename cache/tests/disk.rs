@@ -1,0 +1,108 @@
+//! The cache in a folder, through its public API.
+#![allow(clippy::unwrap_used)]
+
+use std::{fs, path::Path};
+
+use reenact_cache::{CacheError, CacheLock, DiskStore, Draw, Entry, Key, KeyParts, Store};
+
+fn key(repeat: u32) -> Key {
+    let draw = Draw::Instrument { repeat, attempt: 0 };
+    Key::new(KeyParts {
+        api: "a",
+        endpoint: "e",
+        body: b"{}",
+        draw: &draw,
+        fresh: None,
+    })
+}
+
+fn entry(time: u32) -> Entry {
+    Entry {
+        body: format!("{{\"é\":{time}}}"),
+        latency_us: 1500,
+        time: time.into(),
+    }
+}
+
+fn lock(folder: &Path) -> CacheLock {
+    CacheLock::try_take(folder).unwrap().unwrap()
+}
+
+fn filled(count: u32) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let store = DiskStore::open(lock(folder.path())).unwrap();
+    for n in 0..count {
+        assert!(store.add(&key(n), &entry(n)).unwrap());
+    }
+    store.flush().unwrap();
+    folder
+}
+
+#[test]
+fn the_first_reply_to_a_key_is_kept_across_opens() {
+    let folder = filled(2);
+    let store = DiskStore::open(lock(folder.path())).unwrap();
+    assert!(!store.add(&key(1), &entry(9)).unwrap());
+    assert_eq!(store.get(&key(1)).unwrap(), Some(entry(1)));
+    assert_eq!(store.get(&key(2)).unwrap(), None);
+}
+
+#[test]
+fn one_owner_at_a_time() {
+    let folder = filled(0);
+    let held = lock(folder.path());
+    assert!(CacheLock::try_take(folder.path()).unwrap().is_none());
+    drop(held);
+    assert!(CacheLock::try_take(folder.path()).unwrap().is_some());
+}
+
+#[test]
+fn pruning_keeps_the_newer_replies() {
+    let folder = filled(10);
+    let store = DiskStore::open(lock(folder.path()))
+        .unwrap()
+        .prune(7)
+        .unwrap();
+    let stats = store.stats().unwrap();
+    assert_eq!(
+        (stats.replies, stats.oldest, stats.newest),
+        (3, Some(7), Some(9))
+    );
+    assert_eq!(store.get(&key(6)).unwrap(), None);
+}
+
+#[test]
+fn damage_is_reported_and_never_read_as_an_empty_cache() {
+    let damages: [fn(&Path); 4] = [
+        |db| fs::write(db.join("db"), "").unwrap(),
+        |db| fs::write(db.join("db"), vec![0x5a; 600_000]).unwrap(),
+        |db| fs::write(db.join("conf"), [0xff; 64]).unwrap(),
+        |db| fs::remove_dir_all(db).unwrap(),
+    ];
+    for damage in damages {
+        let folder = filled(50);
+        damage(&folder.path().join("replies"));
+        let lock = lock(folder.path());
+        assert!(
+            matches!(lock.verify(), Err(CacheError::Damaged(..))),
+            "{:?}",
+            lock.verify()
+        );
+        assert!(lock.set_aside().unwrap().is_dir());
+        assert_eq!(DiskStore::open(lock).unwrap().stats().unwrap().replies, 0);
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let folder = filled(1);
+    fs::write(
+        folder.path().join("cache.json"),
+        r#"{"format":2,"generation":1}"#,
+    )
+    .unwrap();
+    assert!(matches!(
+        DiskStore::open(lock(folder.path())),
+        Err(CacheError::Newer(_, 2))
+    ));
+}

@@ -1,0 +1,55 @@
+//! `reenact init`
+
+use std::{fs, path::PathBuf};
+
+use serde_json::json;
+
+use crate::{
+    Outcome,
+    exit::{Exit, Failure},
+    output::Format,
+};
+
+const EXPERIMENT: &str = "experiment.toml";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder, which is made if need be
+    #[arg(default_value = ".", value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(Args { folder, format }: &Args) -> Outcome {
+    let cannot_write = |error| {
+        Failure::bad_input(format!(
+            "cannot write to {}: {error}; name another folder",
+            folder.display()
+        ))
+    };
+    fs::create_dir_all(folder).map_err(cannot_write)?;
+    // Hidden entries such as .git do not make a folder somebody's work.
+    let mut entries = fs::read_dir(folder).map_err(cannot_write)?.flatten();
+    if entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        let message = format!(
+            "{} is not empty; name a new folder, as in `reenact init example`",
+            folder.display()
+        );
+        return Err(Failure::bad_input(message));
+    }
+    let mut files = vec![(
+        EXPERIMENT,
+        include_str!("../../templates/experiment.toml").to_owned(),
+    )];
+    files.extend(reenact_simulator::example_files());
+    for (name, content) in &files {
+        fs::write(folder.join(name), content).map_err(cannot_write)?;
+    }
+    let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+    let experiment = folder.join(EXPERIMENT).display().to_string();
+    format.print(&json!({ "experiment": experiment, "files": names }), |_| {
+        format!("Wrote {}. It needs no key. Next:\n\n  reenact plan {experiment}\n  reenact run {experiment}", names.join(", "))
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,15 @@
+//! One module for each subcommand.
+
+pub mod init;
+pub mod plan;
+pub mod run;
+
+use std::io;
+
+/// Calls wait on the network, and one thread keeps up with any provider at the least CPU.
+fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
+    Ok(tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(work))
+}

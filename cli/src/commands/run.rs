@@ -1,0 +1,149 @@
+//! `reenact run`
+
+use std::{
+    io,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use reenact_orchestrator::{Experiment, Interrupt, Progress, Run, RunOptions, Status, run};
+
+use super::block_on;
+use crate::{Outcome, exit::Exit, output::Format, progress::Display};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Experiment files (TOML). Several share the cache and the rate limits
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The run folder (DIR/NAME for several files) [default: results/NAME/TIMESTAMP]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The cache's folder [default: results/.cache]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Run the variants even if a check fails in the pilot
+    #[arg(long)]
+    keep_going: bool,
+    /// Buy every answer and verdict again, keeping only extracted facts
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let plans = args
+        .files
+        .iter()
+        .map(|file| Experiment::load(file)?.plan())
+        .collect::<Result<Vec<_>, _>>()?;
+    let (display, interrupt, unprinted) = (
+        Arc::new(Display::new()),
+        Interrupt::default(),
+        Arc::new(OnceLock::new()),
+    );
+    let listener = {
+        let (display, unprinted) = (display.clone(), unprinted.clone());
+        move |progress: Progress| {
+            display.show(&progress);
+            if let Progress::Ended(run) = progress
+                && let Err(error) = report(run, args.format, &display)
+            {
+                unprinted.get_or_init(|| error.to_string());
+            }
+        }
+    };
+    let mut options = RunOptions::default()
+        .keep_going(args.keep_going)
+        .fresh(args.fresh)
+        .interrupt(interrupt.clone())
+        .on_progress(listener);
+    if let Some(folder) = args.out {
+        options = options.out(folder);
+    }
+    if let Some(folder) = args.cache {
+        options = options.cache(folder);
+    }
+    let runs = block_on(async {
+        let signals = Signals::listen()?;
+        tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
+        io::Result::Ok(run(&plans, &options).await)
+    })??;
+    display.clear();
+    let runs = runs?;
+    if let Some(error) = unprinted.get() {
+        return Err(io::Error::other(format!(
+            "cannot print the tables: {error}; they are in the run folder"
+        ))
+        .into());
+    }
+    Ok(Exit::of_all(runs.iter().map(|run| match run.status {
+        Status::Done => Exit::Done,
+        Status::Incomplete(_) => Exit::Incomplete,
+        _ => Exit::CheckFailed,
+    })))
+}
+
+fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
+    format.print(&run.summary, |width| run.tables(width))?;
+    let folder = run.folder.display();
+    display.say(&match &run.status {
+        Status::Incomplete(reason) => format!("Stopped: {reason}.\nRun the same command again to resume; every reply so far is kept in {folder}"),
+        Status::CheckFailed if !run.summary.complete => {
+            format!("Stopped at the pilot, since a check failed; --keep-going runs the variants anyway. See {folder}")
+        }
+        _ => format!("The tables are in {folder}"),
+    });
+    Ok(())
+}
+
+async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc<Display>) {
+    signals.next().await;
+    display.say("Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.");
+    interrupt.raise();
+    signals.next().await;
+    display.clear();
+    display.say("Stopped. Run the same command again to resume.");
+    std::process::exit(Exit::Incomplete as i32);
+}
+
+/// Ctrl-C, and the signal by which a job scheduler ends a process.
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 3]);
+
+#[cfg(unix)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        // With a handler, a file size limit is an error to report instead of the end of the process.
+        const FILE_TOO_LARGE: SignalKind = SignalKind::from_raw(25);
+        Ok(Self([
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(FILE_TOO_LARGE)?,
+        ]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate, _] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}

@@ -1,0 +1,117 @@
+//! The progress bar, and the lines that stand for it in a log.
+
+use std::{
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use reenact_orchestrator::{Counts, Progress};
+
+use crate::output::say;
+
+const TEMPLATE: &str = "{prefix} {bar:20} {msg}";
+const BAR_INTERVAL: Duration = Duration::from_millis(100);
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
+
+pub struct Display {
+    bar: ProgressBar,
+    shown_at: Mutex<Instant>,
+    sent_when_shown: AtomicU64,
+}
+
+impl Display {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self {
+            bar: ProgressBar::no_length().with_style(style),
+            shown_at: Mutex::new(Instant::now()),
+            sent_when_shown: AtomicU64::new(0),
+        }
+    }
+
+    pub fn show(&self, progress: &Progress) {
+        match progress {
+            Progress::WaitingForCache(folder) => self.say(&format!(
+                "Waiting for another run to finish with the cache {}",
+                folder.display()
+            )),
+            Progress::Began {
+                experiment,
+                folder,
+                resumed,
+                ..
+            } => {
+                self.say(&format!(
+                    "{} {experiment} in {}",
+                    if *resumed { "Resuming" } else { "Running" },
+                    folder.display()
+                ));
+                self.bar.reset();
+                self.bar.set_prefix("pilot ");
+            }
+            Progress::PilotEnded => self.bar.set_prefix("trials"),
+            Progress::Calls(counts) => self.count(counts),
+            Progress::Notice(message) => self.say(&format!("warning: {message}")),
+            _ => self.clear(),
+        }
+    }
+
+    pub fn say(&self, message: &str) {
+        self.bar.suspend(|| say(message));
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn count(&self, counts: &Counts) {
+        let done = counts.sent + counts.cached;
+        let mut shown_at = self.shown_at.lock().unwrap_or_else(PoisonError::into_inner);
+        if shown_at.elapsed()
+            < if self.bar.is_hidden() {
+                LOG_INTERVAL
+            } else {
+                BAR_INTERVAL
+            }
+        {
+            return;
+        }
+        *shown_at = Instant::now();
+        // The plan's count is an estimate, which models that call more tools outrun.
+        let expected = counts.expected.max(done + 1);
+        self.bar.set_length(expected);
+        self.bar.set_position(done);
+        // Cached calls are instant, and say nothing about how long the rest will take.
+        let sent_before = self.sent_when_shown.swap(counts.sent, Ordering::Relaxed);
+        if sent_before == counts.sent || (sent_before == 0 && !self.bar.is_hidden()) {
+            self.bar.reset_eta();
+        }
+        let spent = counts
+            .spent_usd
+            .map_or_else(|| "spend unknown".to_owned(), |usd| format!("${usd:.2}"));
+        let failed = if counts.failed > 0 {
+            format!(", {} failed", counts.failed)
+        } else {
+            String::new()
+        };
+        let left = Some(self.bar.eta())
+            .filter(|eta| !eta.is_zero())
+            .map_or_else(String::new, |eta| {
+                format!(", {:#} left", HumanDuration(eta))
+            });
+        let message = format!(
+            "{done}/{expected} calls, {} cached{failed}, {spent}{left}",
+            counts.cached
+        );
+        if self.bar.is_hidden() {
+            say(&message)
+        } else {
+            self.bar.set_message(message)
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The hard cap on spend. Each call reserves the most it could cost before it is sent.
+
+use std::{
+    fs::{File, OpenOptions},
+    io::{self, Read, Seek, Write},
+    path::Path,
+    sync::Mutex,
+};
+
+use reenact_providers::Halt;
+use serde::Deserialize;
+use tokio::sync::Notify;
+
+use super::{locked, money::Money};
+
+const UNCONFIRMED: &str = "unconfirmed.json";
+
+pub struct Budget {
+    cap: Money,
+    state: Mutex<State>,
+    /// Held by the call that is next, so that a large one is not starved by small ones.
+    turn: tokio::sync::Mutex<()>,
+    settled: Notify,
+}
+
+struct State {
+    spent: Money,
+    /// The worst case of calls that were sent and whose cost never came back.
+    unconfirmed: Money,
+    reserved: Money,
+    open: usize,
+    /// Always holds `unconfirmed + reserved`, so that a kill cannot free what may have been billed.
+    file: File,
+}
+
+/// Money set aside for one call, until it is settled.
+#[must_use]
+pub struct Reservation(Money);
+
+/// What became of a reserved call.
+pub enum Billed {
+    Nothing,
+    Exactly(Money),
+    Unknown,
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    /// No call is open, and still there is no room.
+    Spent(String),
+    Halted,
+    CannotRecord(io::Error),
+}
+
+impl Budget {
+    /// `spent` is what the folder's journal already shows.
+    pub fn open(cap_usd: f64, spent: Money, folder: &Path) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct Stored {
+            usd: f64,
+        }
+
+        let mut file = OpenOptions::new()
+            .create(true)
+            .truncate(false)
+            .read(true)
+            .write(true)
+            .open(folder.join(UNCONFIRMED))?;
+        let mut text = String::new();
+        file.read_to_string(&mut text)?;
+        let unconfirmed = if text.is_empty() {
+            0.0
+        } else {
+            serde_json::from_str::<Stored>(&text)?.usd
+        };
+        let state = State {
+            spent,
+            unconfirmed: Money::from_usd(unconfirmed),
+            reserved: Money::default(),
+            open: 0,
+            file,
+        };
+        Ok(Self {
+            cap: Money::from_usd(cap_usd),
+            state: Mutex::new(state),
+            turn: Default::default(),
+            settled: Notify::new(),
+        })
+    }
+
+    /// Waits while open calls may yet make room.
+    pub async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
+        let _turn = self.turn.lock().await;
+        loop {
+            if halt.is_raised() {
+                return Err(Refusal::Halted);
+            }
+            if let Some(reserved) = self.try_reserve(worst) {
+                return reserved;
+            }
+            self.settled.notified().await;
+        }
+    }
+
+    fn try_reserve(&self, worst: Money) -> Option<Result<Reservation, Refusal>> {
+        let mut state = locked(&self.state);
+        if state.spent + state.unconfirmed + state.reserved + worst > self.cap {
+            return (state.open == 0).then(|| Err(Refusal::Spent(self.explain(&state, worst))));
+        }
+        let reserved = state.reserved + worst;
+        Some(
+            state
+                .record(reserved)
+                .map_err(Refusal::CannotRecord)
+                .map(|()| {
+                    state.open += 1;
+                    Reservation(worst)
+                }),
+        )
+    }
+
+    pub fn settle(&self, Reservation(worst): Reservation, billed: Billed) {
+        let mut state = locked(&self.state);
+        match billed {
+            Billed::Nothing => {}
+            Billed::Exactly(cost) => state.spent += cost,
+            Billed::Unknown => state.unconfirmed += worst,
+        }
+        state.open -= 1;
+        state.reserved -= worst;
+        // If this fails the file still holds the larger, safe figure, and the next reservation reports it.
+        let reserved = state.reserved;
+        let _ = state.record(reserved);
+        self.settled.notify_one();
+    }
+
+    fn explain(&self, state: &State, worst: Money) -> String {
+        let unconfirmed = match state.unconfirmed.usd() {
+            usd if usd > 0.0 => format!(
+                ", up to ${usd:.4} may have been billed for calls whose cost never came back"
+            ),
+            _ => String::new(),
+        };
+        format!(
+            "the budget of ${} is reached: ${:.4} is spent{unconfirmed}, and the next call could cost ${:.4}; raise budget_usd",
+            self.cap.usd(),
+            state.spent.usd(),
+            worst.usd()
+        )
+    }
+}
+
+impl State {
+    fn record(&mut self, reserved: Money) -> io::Result<()> {
+        // One write of a fixed width, which a kill cannot tear.
+        let line = format!(
+            "{:<63}\n",
+            format!(
+                r#"{{"format":1,"usd":{}}}"#,
+                (self.unconfirmed + reserved).usd()
+            )
+        );
+        self.file.rewind()?;
+        self.file.write_all(line.as_bytes())?;
+        self.reserved = reserved;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn reserve(budget: &Budget, usd: f64) -> Option<Result<Reservation, Refusal>> {
+        budget
+            .reserve(Money::from_usd(usd), &Halt::default())
+            .now_or_never()
+    }
+
+    #[test]
+    fn a_call_waits_while_another_is_open_and_is_refused_only_when_none_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let budget = Budget::open(1.0, Money::from_usd(0.2), folder.path()).unwrap();
+        let first = reserve(&budget, 0.5).unwrap().unwrap();
+        assert!(reserve(&budget, 0.5).is_none());
+        budget.settle(first, Billed::Exactly(Money::from_usd(0.3)));
+        let second = reserve(&budget, 0.5).unwrap().unwrap();
+        budget.settle(second, Billed::Exactly(Money::from_usd(0.1)));
+        assert!(matches!(
+            reserve(&budget, 0.5),
+            Some(Err(Refusal::Spent(_)))
+        ));
+    }
+
+    #[test]
+    fn a_call_that_was_open_at_a_kill_still_counts() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || Budget::open(1.0, Money::default(), folder.path()).unwrap();
+        let _never_settled = reserve(&open(), 0.7).unwrap().unwrap();
+        let Some(Err(Refusal::Spent(message))) = reserve(&open(), 0.4) else {
+            panic!("it was admitted")
+        };
+        assert!(
+            message.contains("up to $0.7000 may have been billed"),
+            "{message}"
+        );
+        assert!(reserve(&open(), 0.3).unwrap().is_ok());
+    }
+}

@@ -1,0 +1,118 @@
+//! Clients for every model of every plan, with limits shared wherever a provider is.
+
+use std::{collections::HashMap, sync::Arc};
+
+use reenact_providers::{Client, Endpoint, Gate, Limits};
+use reenact_simulator::Simulator;
+use tokio::sync::Semaphore;
+
+use crate::{
+    Error, ErrorKind, Plan,
+    experiment::source::At,
+    plan::{Location, Provider},
+};
+
+/// The way to one provider.
+pub struct Line {
+    pub client: Client,
+    /// Keeps calls that are only queueing from reserving budget.
+    pub reservations: Semaphore,
+}
+
+/// One plan's lines, by model name.
+pub type Lines = HashMap<String, Arc<Line>>;
+
+pub struct Connections {
+    /// In the order of the plans.
+    pub lines: Vec<Lines>,
+    /// They stop when dropped.
+    _simulators: Vec<Simulator>,
+}
+
+/// Reads every key and starts any simulator. Nothing is sent.
+pub async fn connect(plans: &[Plan]) -> Result<Connections, Error> {
+    let gates = shared_gates(plans);
+    let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());
+    for plan in plans {
+        let (mut lines, mut by_provider) = (Lines::new(), HashMap::new());
+        for model in &plan.models {
+            let provider = &model.provider;
+            let line = match by_provider.get(&(&provider.name, provider.api)) {
+                Some(line) => Arc::clone(line),
+                None => Arc::new(
+                    open_line(plan, provider, &gates[&identity(provider)], &mut simulators).await?,
+                ),
+            };
+            by_provider.insert((&provider.name, provider.api), line.clone());
+            lines.insert(model.name.clone(), line);
+        }
+        all_lines.push(lines);
+    }
+    Ok(Connections {
+        lines: all_lines,
+        _simulators: simulators,
+    })
+}
+
+async fn open_line(
+    plan: &Plan,
+    provider: &Provider,
+    gate: &Arc<Gate>,
+    simulators: &mut Vec<Simulator>,
+) -> Result<Line, Error> {
+    let source = &plan.experiment.source;
+    let base_url = match &provider.location {
+        Location::Url(url) => url.clone(),
+        Location::Simulator(settings) => {
+            let simulator = Simulator::start(settings.clone()).await.map_err(|error| {
+                Error::new(
+                    ErrorKind::Unexpected,
+                    format!("cannot start the simulator on a loopback port: {error}"),
+                )
+            })?;
+            let url = simulator.base_url(provider.api);
+            simulators.push(simulator);
+            url
+        }
+    };
+    let endpoint = Endpoint {
+        api: provider.api,
+        base_url,
+        credential: provider.credential(source)?,
+        headers: provider.settings.headers.clone().into_iter().collect(),
+        query: provider.settings.query.clone().into_iter().collect(),
+    };
+    let client = Client::new(endpoint, gate.clone(), provider.patience);
+    Ok(Line {
+        client: client
+            .map_err(|error| source.error(&At::top("providers").then(&provider.name), error))?,
+        reservations: Semaphore::new(provider.limits.concurrency as usize),
+    })
+}
+
+fn identity(provider: &Provider) -> (&str, &str) {
+    (&provider.name, &provider.endpoint)
+}
+
+/// Where experiments give one provider different limits, the lowest of each holds.
+fn shared_gates(plans: &[Plan]) -> HashMap<(&str, &str), Arc<Gate>> {
+    let lowest = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
+    let mut limits = HashMap::new();
+    for provider in plans
+        .iter()
+        .flat_map(|plan| &plan.models)
+        .map(|model| &model.provider)
+    {
+        let own = provider.limits;
+        let shared: &mut Limits = limits.entry(identity(provider)).or_insert(own);
+        *shared = Limits {
+            concurrency: shared.concurrency.min(own.concurrency),
+            requests_per_minute: lowest(shared.requests_per_minute, own.requests_per_minute),
+            tokens_per_minute: lowest(shared.tokens_per_minute, own.tokens_per_minute),
+        };
+    }
+    limits
+        .into_iter()
+        .map(|(identity, limits)| (identity, Gate::new(limits)))
+        .collect()
+}

@@ -1,0 +1,313 @@
+//! The path that every model call takes: journal, cache, and only then a provider.
+
+mod budget;
+pub(crate) mod connect;
+mod hints;
+mod money;
+mod send;
+
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+    fmt, io,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+};
+
+use reenact_analysis::{Ending, RunFacts};
+use reenact_cache::{Draw, Entry, Key, KeyParts, Store};
+use reenact_providers::{Cause, Halt};
+use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
+
+pub use self::hints::Outlook;
+use self::{budget::Budget, connect::Lines, hints::Hinter, money::Ledger};
+use crate::{
+    Error, Plan, Progress,
+    folder::{
+        Folder,
+        journal::Journal,
+        record::{JOURNAL_FORMAT, Label, Purpose, Record, Status, StoredReply},
+    },
+    plan::Model,
+    progress::{Counts, Observer},
+};
+
+/// One call to make.
+pub struct Ask<'a> {
+    pub model: &'a Model,
+    pub request: &'a Request,
+    pub draw: Draw,
+    pub label: Label<'a>,
+    pub outlook: Outlook,
+}
+
+/// A reply, whether new or stored.
+pub struct Answer {
+    pub reply: Reply,
+    /// Of the original call.
+    pub latency_ms: f64,
+    /// Whether the provider has just been asked to keep this conversation.
+    pub is_prompt_cached: bool,
+}
+
+impl Answer {
+    fn new(reply: Reply, entry: &Entry) -> Self {
+        Self {
+            reply,
+            latency_ms: entry.latency_us as f64 / 1000.0,
+            is_prompt_cached: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum CallError {
+    /// This call failed for good, and its trial is unscored for this reason.
+    Failed(&'static str),
+    /// The run is stopping; the call is for the next run to make.
+    Stopped,
+}
+
+pub struct Caller<'a> {
+    lines: &'a Lines,
+    cache: &'a dyn Store,
+    observer: &'a Observer,
+    fresh: Option<String>,
+    expected_calls: u64,
+    journal: Mutex<Journal>,
+    ledger: Mutex<Ledger>,
+    budget: Option<Budget>,
+    hinter: Hinter,
+    /// A lock for each key being sent, so that equal calls are bought once.
+    flights: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    /// Calls given up on, which this run does not try again.
+    failed: Mutex<HashMap<Key, &'static str>>,
+    noticed: Mutex<HashSet<(String, Cause)>>,
+    halt: Halt,
+    stop_reason: OnceLock<String>,
+}
+
+impl<'a> Caller<'a> {
+    /// Takes up the folder's journal, so that its replies and its spend carry on.
+    pub fn open(
+        plan: &Plan,
+        folder: &Folder,
+        fresh: Option<String>,
+        lines: &'a Lines,
+        cache: &'a dyn Store,
+        observer: &'a Observer,
+    ) -> Result<Self, Error> {
+        let mut ledger = Ledger::default();
+        let count = |record: &Record| {
+            let Some(reply) = &record.reply else {
+                return Ok(());
+            };
+            if record.status == Status::Cached {
+                ledger.calls.cached += 1;
+            } else {
+                let model = plan.models.iter().find(|model| model.name == record.model);
+                ledger.add_paid(
+                    model.and_then(|model| model.price.as_ref()),
+                    reply.usage.as_ref(),
+                );
+            }
+            // A kill can come between the journal's write and the cache's.
+            cache
+                .add(&record.key, &reply.entry())
+                .map(drop)
+                .map_err(io::Error::other)
+        };
+        let cannot_write = |error| Error::cannot_write(folder.path(), &error);
+        let (journal, scan) = folder
+            .journal_file()
+            .and_then(|file| Journal::open(file, count))
+            .map_err(cannot_write)?;
+        if scan.unreadable_lines > 0 {
+            let lines = scan.unreadable_lines;
+            observer.notice(format!("{lines} lines of the journal cannot be read; those calls come from the cache or are made again."));
+        }
+        let budget = plan
+            .budget_usd()
+            .map(|cap| Budget::open(cap, ledger.known_spend(), folder.path()));
+        Ok(Self {
+            lines,
+            cache,
+            observer,
+            fresh,
+            expected_calls: plan.expected_calls(),
+            journal: Mutex::new(journal),
+            ledger: Mutex::new(ledger),
+            budget: budget.transpose().map_err(cannot_write)?,
+            hinter: Hinter::default(),
+            flights: Mutex::default(),
+            failed: Mutex::default(),
+            noticed: Mutex::default(),
+            halt: Halt::default(),
+            stop_reason: OnceLock::new(),
+        })
+    }
+
+    pub async fn call(&self, ask: Ask<'_>) -> Result<Answer, CallError> {
+        if self.is_stopping() {
+            return Err(CallError::Stopped);
+        }
+        let provider = &ask.model.provider;
+        let body = write_request(ask.request, &ask.model.dialect, Hints::default());
+        let key = Key::new(KeyParts {
+            api: provider.api.name(),
+            endpoint: &provider.endpoint,
+            body: &body,
+            draw: &ask.draw,
+            fresh: self
+                .fresh
+                .as_deref()
+                .filter(|_| ask.label.purpose != Purpose::Extract),
+        });
+        let flight = locked(&self.flights).entry(key).or_default().clone();
+        let turn = flight.lock().await;
+        let answer = match self.stored(&ask, key, &body) {
+            Ok(Some(answer)) => Ok(answer),
+            // Boxed, as most of this future's size is here and a cached call never needs it.
+            Ok(None) => Box::pin(self.send(&ask, key, body)).await,
+            Err(error) => Err(error),
+        };
+        locked(&self.flights).remove(&key);
+        drop(turn);
+        answer
+    }
+
+    fn stored(&self, ask: &Ask, key: Key, body: &[u8]) -> Result<Option<Answer>, CallError> {
+        if let Some(reason) = locked(&self.failed).get(&key) {
+            return Err(CallError::Failed(reason));
+        }
+        let read = |entry: &Entry| {
+            let reply = read_reply(ask.model.provider.api, entry.body.as_bytes());
+            reply
+                .map(|reply| Answer::new(reply, entry))
+                .map_err(|_| CallError::Failed("the stored reply cannot be read"))
+        };
+        let journaled = locked(&self.journal).reply(&key);
+        if let Some(entry) = journaled
+            .map_err(|error| self.stop(format!("cannot read the run's journal: {error}")))?
+        {
+            return read(&entry).map(Some);
+        }
+        let Some(entry) = self.cache.get(&key).map_err(|error| self.stop(error))? else {
+            return Ok(None);
+        };
+        let answer = read(&entry)?;
+        self.journal(
+            ask,
+            key,
+            body,
+            Status::Cached,
+            Ok((&entry, answer.reply.usage)),
+        )?;
+        locked(&self.ledger).calls.cached += 1;
+        self.report();
+        Ok(Some(answer))
+    }
+
+    fn journal(
+        &self,
+        ask: &Ask,
+        key: Key,
+        body: &[u8],
+        status: Status,
+        outcome: Result<(&Entry, Option<Usage>), String>,
+    ) -> Result<(), CallError> {
+        let append = || {
+            let reply = outcome.as_ref().ok().map(
+                |&(
+                    Entry {
+                        body,
+                        latency_us,
+                        time,
+                    },
+                    usage,
+                )| {
+                    serde_json::from_str(body).map(|body| StoredReply {
+                        time: *time,
+                        latency_us: *latency_us,
+                        usage,
+                        body,
+                    })
+                },
+            );
+            let record = Record {
+                format: JOURNAL_FORMAT,
+                key,
+                status,
+                call: ask.label.clone(),
+                model: ask.model.name.as_str().into(),
+                api: ask.model.provider.api,
+                endpoint: ask.model.provider.endpoint.as_str().into(),
+                draw: Cow::Borrowed(&ask.draw),
+                error: outcome.as_ref().err().cloned(),
+                first_text: 0,
+                texts: Vec::new(),
+                request: Vec::new(),
+                reply: reply.transpose()?,
+            };
+            locked(&self.journal)
+                .append(record, std::str::from_utf8(body).map_err(io::Error::other)?)
+        };
+        append().map_err(|error| self.stop_for_disk(&error))
+    }
+
+    fn report(&self) {
+        let ledger = *locked(&self.ledger);
+        self.observer.emit(Progress::Calls(Counts {
+            sent: ledger.calls.sent,
+            cached: ledger.calls.cached,
+            failed: ledger.calls.failed,
+            expected: self.expected_calls,
+            spent_usd: ledger.spent_usd(),
+        }));
+    }
+
+    /// Sends nothing more. Calls on the wire finish, since they are paid for. The first reason is kept.
+    pub fn stop(&self, reason: impl fmt::Display) -> CallError {
+        self.stop_reason.get_or_init(|| reason.to_string());
+        self.halt.raise();
+        CallError::Stopped
+    }
+
+    fn stop_for_disk(&self, error: &io::Error) -> CallError {
+        self.stop(format!(
+            "cannot write to the run folder: {error}; free some space on its disk"
+        ))
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stop_reason.get().is_some()
+    }
+
+    pub fn stop_reason(&self) -> Option<&str> {
+        self.stop_reason.get().map(String::as_str)
+    }
+
+    /// Makes every reply durable, and stops the run if that fails.
+    pub fn sync(&self) {
+        if let Err(error) = locked(&self.journal).sync() {
+            self.stop_for_disk(&error);
+        }
+        if let Err(error) = self.cache.flush() {
+            self.stop(error);
+        }
+    }
+
+    pub fn facts(&self, ending: Ending) -> RunFacts {
+        let ledger = locked(&self.ledger);
+        RunFacts {
+            ending,
+            calls: ledger.calls,
+            spent_usd: ledger.spent_usd(),
+            prompt_cache_saving_usd: ledger.saved_usd(),
+        }
+    }
+}
+
+/// No holder of these locks leaves its data half changed, so a poisoned one is still sound.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

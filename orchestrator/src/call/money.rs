@@ -1,0 +1,82 @@
+//! What a run has spent.
+
+use std::ops::{Add, AddAssign, SubAssign};
+
+use reenact_analysis::Calls;
+use reenact_providers::Price;
+use reenact_wire::Usage;
+
+/// Picodollars, so that a total does not depend on the order in which replies arrived.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Money(i128);
+
+impl Money {
+    const PER_USD: f64 = 1e12;
+
+    pub fn from_usd(usd: f64) -> Self {
+        Self((usd * Self::PER_USD).round() as i128)
+    }
+
+    pub fn usd(self) -> f64 {
+        self.0 as f64 / Self::PER_USD
+    }
+}
+
+impl Add for Money {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl AddAssign for Money {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Money {
+    fn sub_assign(&mut self, other: Self) {
+        self.0 = self.0.saturating_sub(other.0);
+    }
+}
+
+/// A folder's calls and their cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ledger {
+    pub calls: Calls,
+    spent: Money,
+    saved: Money,
+    /// Replies that came with no usage, or from a model with no price.
+    unpriced: u64,
+}
+
+impl Ledger {
+    /// Counts a reply that was paid for, and gives its cost if that is known.
+    pub fn add_paid(&mut self, price: Option<&Price>, usage: Option<&Usage>) -> Option<Money> {
+        self.calls.sent += 1;
+        let Some((price, usage)) = price.zip(usage) else {
+            self.unpriced += 1;
+            return None;
+        };
+        let cost = Money::from_usd(price.cost(usage));
+        self.spent += cost;
+        self.saved += Money::from_usd(price.cost_uncached(usage));
+        self.saved -= cost;
+        Some(cost)
+    }
+
+    /// The cost of the replies whose cost is known.
+    pub fn known_spend(&self) -> Money {
+        self.spent
+    }
+
+    pub fn spent_usd(&self) -> Option<f64> {
+        (self.unpriced == 0).then(|| self.spent.usd())
+    }
+
+    pub fn saved_usd(&self) -> Option<f64> {
+        (self.unpriced == 0).then(|| self.saved.usd())
+    }
+}

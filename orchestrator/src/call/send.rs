@@ -1,0 +1,233 @@
+//! The paid half of the call path: budget, provider, journal, cache.
+
+use bytes::Bytes;
+use reenact_cache::{Entry, Key};
+use reenact_providers::{Answered, Call, Cause, Failure, Scope};
+use reenact_wire::{Hints, PromptCache, output_cap, write_request};
+
+use super::{
+    Answer, Ask, CallError, Caller,
+    budget::{Billed, Budget, Refusal},
+    connect::Line,
+    locked,
+    money::Money,
+};
+use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
+
+/// What providers add to a prompt, such as their instructions for using tools.
+const HIDDEN_INPUT_TOKENS: u64 = 600;
+/// An image or a document can cost far more than the address that stands for it in the body.
+const TOKENS_PER_MEDIA: u64 = 100_000;
+
+impl Caller<'_> {
+    /// `plain` is the body without hints.
+    pub(super) async fn send(
+        &self,
+        ask: &Ask<'_>,
+        key: Key,
+        plain: Vec<u8>,
+    ) -> Result<Answer, CallError> {
+        let line = self
+            .lines
+            .get(&ask.model.name)
+            .ok_or_else(|| self.stop(format!("model `{}` has no client", ask.model.name)))?;
+        let hints = self.hinter.hints(ask.model, ask.request, ask.outlook);
+        let body = if hints == Hints::default() {
+            plain
+        } else {
+            drop(plain);
+            write_request(ask.request, &ask.model.dialect, hints)
+        };
+        let body = Bytes::from(body);
+        let cap = output_cap(&ask.request.params, &ask.model.dialect).unwrap_or_default();
+        let call = |may_lose| Call {
+            body: body.clone(),
+            stream: hints.stream,
+            tokens: (body.len() as u64 / 4).saturating_add(cap),
+            request_id: key.to_string(),
+            may_lose,
+        };
+        let kept = match &self.budget {
+            Some(budget) => {
+                self.send_within(budget, line, ask, key, &body, &call)
+                    .await?
+            }
+            None => line
+                .client
+                .send(call(u32::MAX), &self.halt)
+                .await
+                .map(|answered| self.keep(ask, key, &body, answered).0),
+        };
+        match kept {
+            Ok(answer) => answer.map(|answer| Answer {
+                is_prompt_cached: hints.prompt_cache == PromptCache::Conversation,
+                ..answer
+            }),
+            Err(failure) => Err(self.fail(ask, key, &body, &failure)),
+        }
+    }
+
+    /// Reserves for each attempt that may be billed, since a reply that broke off has no usage to say.
+    async fn send_within(
+        &self,
+        budget: &Budget,
+        line: &Line,
+        ask: &Ask<'_>,
+        key: Key,
+        body: &[u8],
+        call: &(impl Fn(u32) -> Call + Sync),
+    ) -> Result<Result<Result<Answer, CallError>, Failure>, CallError> {
+        let _place = line.reservations.acquire().await;
+        let worst = worst_case(ask, body);
+        let mut retries_left = ask.model.provider.patience.retries;
+        loop {
+            let reservation = budget
+                .reserve(worst, &self.halt)
+                .await
+                .map_err(|refusal| self.refuse(refusal))?;
+            match line.client.send(call(1), &self.halt).await {
+                Ok(answered) => {
+                    let (answer, cost) = self.keep(ask, key, body, answered);
+                    budget.settle(reservation, cost.map_or(Billed::Unknown, Billed::Exactly));
+                    return Ok(Ok(answer));
+                }
+                Err(failure) => {
+                    budget.settle(
+                        reservation,
+                        if failure.lost_attempts > 0 {
+                            Billed::Unknown
+                        } else {
+                            Billed::Nothing
+                        },
+                    );
+                    if failure.cause != Cause::Lost || retries_left == 0 {
+                        return Ok(Err(failure));
+                    }
+                    retries_left -= 1;
+                }
+            }
+        }
+    }
+
+    fn refuse(&self, refusal: Refusal) -> CallError {
+        match refusal {
+            Refusal::Spent(reason) => self.stop(reason),
+            Refusal::Halted => CallError::Stopped,
+            Refusal::CannotRecord(error) => self.stop_for_disk(&error),
+        }
+    }
+
+    /// Writes a paid reply to the journal and the cache, each even if the other fails, and only then frees its slot.
+    fn keep(
+        &self,
+        ask: &Ask,
+        key: Key,
+        body: &[u8],
+        answered: Answered,
+    ) -> (Result<Answer, CallError>, Option<Money>) {
+        let Answered {
+            body: mut reply_body,
+            reply,
+            latency,
+            slot,
+            ..
+        } = answered;
+        if reply_body.contains(['\n', '\r']) {
+            // In JSON a raw line break is only ever spacing, and the journal has a line a call.
+            reply_body = reply_body.replace(['\n', '\r'], " ");
+        }
+        let latency_us = u64::try_from(latency.as_micros()).unwrap_or(u64::MAX);
+        let entry = Entry {
+            body: reply_body,
+            latency_us,
+            time: jiff::Timestamp::now().as_second(),
+        };
+        let journaled = self.journal(ask, key, body, Status::Sent, Ok((&entry, reply.usage)));
+        let cached = self
+            .cache
+            .add(&key, &entry)
+            .map_err(|error| self.stop(error));
+        drop(slot);
+        let cost = locked(&self.ledger).add_paid(ask.model.price.as_ref(), reply.usage.as_ref());
+        self.report();
+        (
+            journaled.and(cached).map(|_| Answer::new(reply, &entry)),
+            cost,
+        )
+    }
+
+    fn fail(&self, ask: &Ask, key: Key, body: &[u8], failure: &Failure) -> CallError {
+        let Failure { cause, detail, .. } = failure;
+        if *cause == Cause::Halted {
+            return CallError::Stopped;
+        }
+        let (model, phrase, advice) = (&ask.model.name, cause.phrase(), cause.advice());
+        let provider = &ask.model.provider.name;
+        if locked(&self.noticed).insert((model.clone(), *cause)) {
+            // The advice for what stops a run is given once, as the reason that it stopped.
+            let advice = if cause.scope() == Scope::Trial {
+                format!(" Such trials go unscored; {advice}.")
+            } else {
+                String::new()
+            };
+            self.observer.notice(format!(
+                "{model} (provider {provider}): {phrase}: {}.{advice}",
+                detail.trim_end_matches('.')
+            ));
+        }
+        let mut ledger = locked(&self.ledger);
+        ledger.calls.sent += 1;
+        ledger.calls.failed += 1;
+        drop(ledger);
+        self.report();
+        if let Err(stopped) = self.journal(
+            ask,
+            key,
+            body,
+            Status::Failed,
+            Err(format!("{phrase}: {detail}")),
+        ) {
+            return stopped;
+        }
+        match cause.scope() {
+            Scope::Run => self.stop(format!("{model} (provider {provider}): {phrase}; {advice}")),
+            Scope::Trial => {
+                locked(&self.failed).insert(key, phrase);
+                CallError::Failed(phrase)
+            }
+        }
+    }
+}
+
+/// No tokenizer makes more than one token of a byte.
+fn worst_case(ask: &Ask, body: &[u8]) -> Money {
+    let blocks = ask
+        .request
+        .messages
+        .iter()
+        .flat_map(|message| &message.content);
+    let linked = |media: &reenact_wire::Media| u64::from(!media.url.starts_with("data:"));
+    let media: u64 = blocks
+        .map(|block| match block {
+            reenact_wire::Block::Media(media) => linked(media),
+            reenact_wire::Block::ToolResult(result) => result.media.iter().map(linked).sum(),
+            _ => 0,
+        })
+        .sum();
+    let hidden = if ask.request.tools.is_empty() && ask.request.output.is_none() {
+        0
+    } else {
+        HIDDEN_INPUT_TOKENS
+    };
+    let input = body.len() as u64 + hidden + media * TOKENS_PER_MEDIA;
+    let output = ask
+        .model
+        .most_output(&ask.request.params)
+        .unwrap_or(ASSUMED_OUTPUT_TOKENS);
+    Money::from_usd(
+        ask.model
+            .price
+            .as_ref()
+            .map_or(f64::INFINITY, |price| price.worst_case(input, output)),
+    )
+}

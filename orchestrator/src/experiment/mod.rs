@@ -1,0 +1,56 @@
+//! Reading an experiment file.
+
+pub(crate) mod settings;
+pub(crate) mod source;
+
+use std::{fs, io, path::Path};
+
+use crate::{Error, Plan};
+use settings::Settings;
+use source::{At, Source};
+
+/// The version of the experiment format.
+const FORMAT: u32 = 1;
+
+/// An experiment file as written. [`Experiment::plan`] checks it against its events.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub(crate) source: Source,
+    pub(crate) settings: Settings,
+}
+
+impl Experiment {
+    /// Reads an experiment file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text = read_text(path).map_err(|error| {
+            let fix = "name an experiment's .toml file (`reenact init` writes an example)";
+            Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
+        })?;
+        let source = Source::new(path, text);
+        let settings: Settings = source.parse()?;
+        if let Some(format) = settings.format.filter(|&format| format > FORMAT) {
+            let message =
+                format!("format {format} is newer than this Reenact reads; upgrade Reenact");
+            return Err(source.error(&At::top("format"), message));
+        }
+        Ok(Self { source, settings })
+    }
+
+    /// Resolves and validates everything, reading the events. Sends nothing and needs no key.
+    pub fn plan(&self) -> Result<Plan, Error> {
+        Plan::new(self)
+    }
+}
+
+/// A text file, decoded as its byte-order mark says and else as UTF-8.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = fs::read(path)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it is not UTF-8 text",
+        )),
+    }
+}

@@ -1,0 +1,189 @@
+//! An experiment file as written. Only the plan knows whether it makes sense.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use reenact_analysis::Thresholds;
+use reenact_events::Filter;
+use reenact_providers::Price;
+use reenact_variants::Mode;
+use reenact_wire::{Api, Params, Structured, TokenCap};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub format: Option<u32>,
+    pub name: Option<String>,
+    pub events: PathBuf,
+    #[serde(default)]
+    pub seed: u64,
+    pub repeats: Option<u32>,
+    pub margin: Option<f64>,
+    pub budget_usd: Option<f64>,
+    #[serde(default)]
+    pub providers: BTreeMap<String, ProviderSettings>,
+    #[serde(default)]
+    pub models: BTreeMap<String, ModelSettings>,
+    #[serde(default)]
+    pub sample: Vec<StratumSettings>,
+    #[serde(default)]
+    pub replay: ReplaySettings,
+    #[serde(default)]
+    pub evidence: EvidenceSettings,
+    #[serde(default)]
+    pub variants: Vec<VariantSettings>,
+    #[serde(default)]
+    pub judges: Vec<JudgeSettings>,
+    #[serde(default)]
+    pub facts: FactSettings,
+    #[serde(default)]
+    pub checks: Thresholds,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProviderSettings {
+    pub api: Option<Api>,
+    pub base_url: Option<String>,
+    pub simulator: Option<reenact_simulator::Settings>,
+    pub api_key_env: Option<String>,
+    pub api_key_header: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub query: BTreeMap<String, String>,
+    pub concurrency: Option<u32>,
+    pub requests_per_minute: Option<u32>,
+    pub tokens_per_minute: Option<u32>,
+    pub retries: Option<u32>,
+    pub timeout_s: Option<f64>,
+    pub stream: Option<bool>,
+    pub prompt_cache: Option<bool>,
+    pub token_cap: Option<TokenCap>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    pub provider: Option<String>,
+    pub id: Option<String>,
+    pub price: Option<Price>,
+    pub chars_per_token: Option<f64>,
+    pub stand_in: Option<String>,
+    pub structured: Structured,
+    pub max_tokens: Option<u64>,
+    pub params: Params,
+    pub drop_params: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StratumSettings {
+    #[serde(default, rename = "where")]
+    pub filter: Filter,
+    pub n: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplaySettings {
+    pub tools: Mode,
+    pub exact: Vec<String>,
+    pub max_steps: u32,
+}
+
+impl Default for ReplaySettings {
+    fn default() -> Self {
+        Self {
+            tools: Mode::Tape,
+            exact: Vec::new(),
+            max_steps: 25,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EvidenceSettings {
+    pub pattern: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VariantSettings {
+    pub name: String,
+    #[serde(default, rename = "where")]
+    pub filter: Filter,
+    #[serde(default)]
+    pub ablation: bool,
+    pub model: Option<String>,
+    pub params: Option<Params>,
+    pub system: Option<SystemSettings>,
+    pub prune: Option<PruneSettings>,
+    pub decoys: Option<DecoySettings>,
+    pub pad: Option<PadSettings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { append = \"Be brief.\" }"
+)]
+pub struct SystemSettings {
+    pub text: Option<String>,
+    pub append: Option<String>,
+    pub replace: Option<Replacement>,
+}
+
+/// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
+pub struct Replacement {
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
+)]
+pub struct PruneSettings {
+    pub keep: Option<usize>,
+    pub drop: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
+pub struct DecoySettings {
+    pub count: usize,
+    // Paths stay out of the plan's hash; what they hold is hashed instead.
+    #[serde(skip_serializing)]
+    pub from: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { to_tokens = 56000, corpus = \"padding.txt\" }"
+)]
+pub struct PadSettings {
+    pub to_tokens: u64,
+    #[serde(default = "PathBuf::new", skip_serializing)]
+    pub corpus: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JudgeSettings {
+    pub name: Option<String>,
+    pub model: String,
+    #[serde(default)]
+    pub allow_arm_model: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FactSettings {
+    pub model: Option<String>,
+    #[serde(skip_serializing)]
+    pub file: Option<PathBuf>,
+}

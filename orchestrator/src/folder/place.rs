@@ -1,0 +1,118 @@
+//! Which folder a run belongs in: a new one, or the one it left unfinished.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use reenact_analysis::Summary;
+
+use super::{JOURNAL, PLAN, read_summary};
+use crate::{
+    Error,
+    plan::{FOLDER_FORMAT, PlanRecord},
+};
+
+/// What is at a path, as far as one plan is concerned.
+pub enum Site {
+    Free,
+    Unfinished(Box<PlanRecord>),
+    Finished(Box<Summary>),
+}
+
+/// Looks at a folder that the user named.
+pub fn inspect(path: &Path, hash: &str) -> Result<Site, Error> {
+    let refuse = |what: &str| {
+        Error::bad_input(format!(
+            "{} {what}; name another folder with --out",
+            path.display()
+        ))
+    };
+    let Some(record) = read_plan(path)? else {
+        // A kill can leave an empty journal, or a draft of the plan, before the plan itself.
+        let is_ours = |entry: &fs::DirEntry| {
+            let name = entry.file_name();
+            name.to_string_lossy().starts_with(PLAN)
+                || (name == JOURNAL && entry.metadata().is_ok_and(|file| file.len() == 0))
+        };
+        return match fs::read_dir(path)
+            .map(|entries| entries.flatten().all(|entry| is_ours(&entry)))
+        {
+            Ok(true) => Ok(Site::Free),
+            Ok(false) => Err(refuse("holds files that are not a run's")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Site::Free),
+            Err(error) => Err(Error::cannot_create(path, &error)),
+        };
+    };
+    if record.hash != hash {
+        return Err(refuse(
+            "holds a run of another plan (the experiment, its inputs or --fresh differ)",
+        ));
+    }
+    Ok(match read_summary(path) {
+        Ok(summary) if summary.complete => Site::Finished(Box::new(summary)),
+        _ => Site::Unfinished(Box::new(record)),
+    })
+}
+
+/// The unfinished folders of this plan under `parent`, newest first.
+pub fn unfinished(parent: &Path, hash: &str) -> impl Iterator<Item = (PathBuf, PlanRecord)> {
+    let mut folders: Vec<_> = fs::read_dir(parent)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    folders.sort();
+    folders
+        .into_iter()
+        .rev()
+        .filter_map(move |path| match inspect(&path, hash) {
+            Ok(Site::Unfinished(record)) => Some((path, *record)),
+            _ => None,
+        })
+}
+
+/// Makes a folder under `parent` that is named for the time.
+pub fn create_dated(parent: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(parent)?;
+    let stamp = jiff::Timestamp::now()
+        .strftime("%Y%m%dT%H%M%SZ")
+        .to_string();
+    let mut path = parent.join(&stamp);
+    for n in 2.. {
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                path = parent.join(format!("{stamp}-{n:02}"))
+            }
+            created => return created.map(|()| path),
+        }
+    }
+    Ok(path)
+}
+
+/// A folder's plan, if it has one.
+pub fn read_plan(folder: &Path) -> Result<Option<PlanRecord>, Error> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let path = folder.join(PLAN);
+    let Ok(bytes) = fs::read(&path) else {
+        return Ok(None);
+    };
+    let complain = |what: String| Error::bad_input(format!("{}: {what}", path.display()));
+    if serde_json::from_slice::<Versioned>(&bytes)
+        .is_ok_and(|versioned| versioned.format > FOLDER_FORMAT)
+    {
+        return Err(complain(
+            "its format is newer than this Reenact reads; upgrade Reenact".into(),
+        ));
+    }
+    serde_json::from_slice(&bytes).map(Some).map_err(|error| {
+        complain(format!(
+            "it is not a run's plan ({error}); name another folder"
+        ))
+    })
+}

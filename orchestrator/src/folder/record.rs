@@ -1,0 +1,147 @@
+//! The lines of `journal.jsonl`.
+
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{self, BufRead, BufReader},
+};
+
+use reenact_cache::{Draw, Entry, Key};
+use reenact_wire::{Api, Usage};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::texts::Range;
+
+pub const JOURNAL_FORMAT: u32 = 1;
+
+/// One call.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record<'a> {
+    pub format: u32,
+    pub key: Key,
+    pub status: Status,
+    #[serde(borrow)]
+    pub call: Label<'a>,
+    /// The model's name in the experiment.
+    #[serde(borrow)]
+    pub model: Cow<'a, str>,
+    pub api: Api,
+    #[serde(borrow)]
+    pub endpoint: Cow<'a, str>,
+    pub draw: Cow<'a, Draw>,
+    /// Why it failed, in the server's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The number of the first of `texts`.
+    pub first_text: u64,
+    /// The pieces of the request that no earlier line holds.
+    pub texts: Vec<Cow<'a, str>>,
+    /// The body, as ranges of numbered pieces.
+    pub request: Vec<Range>,
+    #[serde(borrow)]
+    pub reply: Option<StoredReply<'a>>,
+}
+
+/// Where a call's reply came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Sent,
+    Cached,
+    Failed,
+}
+
+/// What a call was for. Calls with equal keys share one line, which names the first.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Label<'a> {
+    #[serde(borrow)]
+    pub event: Cow<'a, str>,
+    pub arm: Option<Cow<'a, str>>,
+    pub repeat: u32,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Replay { step: u32 },
+    Judge { name: String, shown: Shown },
+    Probe { name: String, shown: Shown },
+    Extract,
+}
+
+/// Where the answer being scored stood in the pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    First,
+    Second,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredReply<'a> {
+    /// When it was first received, in seconds since 1970.
+    pub time: i64,
+    pub latency_us: u64,
+    pub usage: Option<Usage>,
+    #[serde(borrow)]
+    pub body: &'a RawValue,
+}
+
+impl StoredReply<'_> {
+    pub fn entry(&self) -> Entry {
+        Entry {
+            body: self.body.get().to_owned(),
+            latency_us: self.latency_us,
+            time: self.time,
+        }
+    }
+}
+
+/// Where a line lies in the journal.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub offset: u64,
+    pub length: u32,
+}
+
+/// What a read of the whole journal found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scan {
+    /// Up to the end of the last whole line. What follows was cut off by a kill or a full disk.
+    pub whole_bytes: u64,
+    pub unreadable_lines: u64,
+}
+
+/// Visits each readable line in order.
+pub fn scan(
+    file: &File,
+    mut visit: impl FnMut(Record, Extent) -> io::Result<()>,
+) -> io::Result<Scan> {
+    let (mut reader, mut line, mut scan) = (
+        BufReader::with_capacity(1 << 16, file),
+        Vec::new(),
+        Scan::default(),
+    );
+    while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+        match (
+            serde_json::from_slice::<Record>(&line),
+            u32::try_from(line.len()),
+        ) {
+            (Ok(record), Ok(length)) if record.format <= JOURNAL_FORMAT => {
+                visit(
+                    record,
+                    Extent {
+                        offset: scan.whole_bytes,
+                        length,
+                    },
+                )?;
+            }
+            _ => scan.unreadable_lines += 1,
+        }
+        scan.whole_bytes += line.len() as u64;
+        line.clear();
+    }
+    Ok(scan)
+}

@@ -1,0 +1,172 @@
+//! How many calls a run will make, and what they will cost, judged from the log.
+
+use reenact_events::Event;
+use reenact_variants::{Mode, message_chars, tool_chars};
+use reenact_wire::{Role, Usage};
+use serde::Serialize;
+
+use super::{model::Model, recipe::Setup};
+
+/// The instructions and schema that go with a judge's or an extractor's call.
+const INSTRUMENT_OVERHEAD_TOKENS: u64 = 400;
+const SHORT_INSTRUMENT_REPLY_TOKENS: u64 = 50;
+const TOOL_CALL_TOKENS: u64 = 50;
+/// Allowed to each call at the high end, since current models think by default.
+const THINKING_TOKENS: u64 = 600;
+
+/// Calls if models take the logged number of steps, and a likely range of cost. It is no bound.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Estimate {
+    pub calls: u64,
+    low_usd: f64,
+    high_usd: f64,
+    unpriced_calls: u64,
+}
+
+/// An event's sizes, in tokens of its logged model.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    chars_per_token: f64,
+    /// Logged tool calls and results.
+    pub steps: u64,
+    pub rounds: u64,
+    pub answer: u64,
+}
+
+impl Sizes {
+    pub fn of(event: &Event, chars_per_token: f64) -> Self {
+        let tokens = |chars: u64| (chars as f64 / chars_per_token).ceil() as u64;
+        Self {
+            chars_per_token,
+            steps: tokens(message_chars(event.steps())),
+            rounds: event
+                .steps()
+                .iter()
+                .filter(|message| message.role == Role::Assistant)
+                .count() as u64,
+            answer: tokens(event.answer().len() as u64),
+        }
+    }
+
+    pub fn tokens(&self, chars: u64) -> u64 {
+        (chars as f64 / self.chars_per_token).ceil() as u64
+    }
+
+    pub fn chars(&self, tokens: u64) -> u64 {
+        (tokens as f64 * self.chars_per_token) as u64
+    }
+
+    /// The first request of a replay.
+    pub fn opening(&self, setup: &Setup) -> u64 {
+        self.tokens(message_chars(&setup.scenario.messages) + tool_chars(&setup.scenario.tools))
+    }
+
+    /// The same event once its logged tool results are supplied up front.
+    pub fn in_mode(self, mode: Mode) -> Self {
+        match mode {
+            Mode::Tape => self,
+            Mode::Frozen => Self {
+                steps: 0,
+                rounds: 0,
+                ..self
+            },
+        }
+    }
+}
+
+impl Estimate {
+    /// From the logged steps with the prompt cache at its best and half the answer, to one more
+    /// round of tools with thinking and twice the answer.
+    pub fn replay(setup: &Setup, sizes: &Sizes, opening: u64) -> Self {
+        let Sizes {
+            steps,
+            rounds,
+            answer,
+            ..
+        } = *sizes;
+        let context = |round: u64| opening + steps * round.min(rounds) / rounds.max(1);
+        let low = (0..=rounds).map(|round| {
+            let cache_read = round.checked_sub(1).map_or(0, context);
+            let output = if round == rounds {
+                answer / 2
+            } else {
+                TOOL_CALL_TOKENS / 2
+            };
+            Usage {
+                input: context(round) - cache_read,
+                cache_read,
+                output,
+                ..Usage::default()
+            }
+        });
+        let last = rounds + u64::from(rounds > 0);
+        let cap = setup
+            .model
+            .most_output(&setup.scenario.params)
+            .unwrap_or(u64::MAX);
+        let high = (0..=last).map(|round| {
+            let output = THINKING_TOKENS
+                + if round == last {
+                    answer * 2
+                } else {
+                    TOOL_CALL_TOKENS
+                };
+            // A newer tokenizer makes about 30% more of the same text.
+            Usage {
+                input: context(round) * 13 / 10,
+                output: output.min(cap),
+                ..Usage::default()
+            }
+        });
+        Self::priced(&setup.model, rounds + 1, low, high)
+    }
+
+    /// One call to a judge or an extractor that reads `text_tokens`.
+    pub fn instrument(model: &Model, text_tokens: u64) -> Self {
+        let input = text_tokens + INSTRUMENT_OVERHEAD_TOKENS;
+        let low = Usage {
+            input: input * 8 / 10,
+            output: SHORT_INSTRUMENT_REPLY_TOKENS,
+            ..Usage::default()
+        };
+        let high = Usage {
+            input: input * 13 / 10,
+            output: THINKING_TOKENS + 200,
+            ..Usage::default()
+        };
+        Self::priced(model, 1, [low].into_iter(), [high].into_iter())
+    }
+
+    fn priced(
+        model: &Model,
+        calls: u64,
+        low: impl Iterator<Item = Usage>,
+        high: impl Iterator<Item = Usage>,
+    ) -> Self {
+        match &model.price {
+            Some(price) => Self {
+                calls,
+                low_usd: low.map(|usage| price.cost(&usage)).sum(),
+                high_usd: high.map(|usage| price.cost(&usage)).sum(),
+                unpriced_calls: 0,
+            },
+            None => Self {
+                calls,
+                unpriced_calls: calls,
+                ..Self::default()
+            },
+        }
+    }
+
+    pub fn add(&mut self, other: Self, times: u64) {
+        self.calls += other.calls * times;
+        self.unpriced_calls += other.unpriced_calls * times;
+        self.low_usd += other.low_usd * times as f64;
+        self.high_usd += other.high_usd * times as f64;
+    }
+
+    /// Low and high; unknown if any call has no price.
+    pub fn cost_usd(&self) -> Option<(f64, f64)> {
+        (self.unpriced_calls == 0).then_some((self.low_usd, self.high_usd))
+    }
+}

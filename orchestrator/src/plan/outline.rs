@@ -1,0 +1,306 @@
+//! What `reenact plan` shows.
+
+use reenact_analysis::{ChangeKind, Document, Stratum, Table, render};
+use reenact_providers::PRICES_DATE;
+use serde::Serialize;
+
+use super::{Plan, estimate::Estimate, support::Support};
+use crate::Error;
+
+const FORMAT: u32 = 1;
+
+/// What a plan would do and cost, and what to know before running it. It serialises to what
+/// `reenact plan --json` prints.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outline {
+    format: u32,
+    experiment: String,
+    simulated: bool,
+    logged_events: u64,
+    /// The events in the sample.
+    pub events: u64,
+    strata: Vec<Stratum>,
+    repeats: u32,
+    arms: Vec<ArmOutline>,
+    instruments: Vec<InstrumentOutline>,
+    /// The calls that a run makes from an empty cache, if models take the logged number of steps.
+    pub calls: u64,
+    cost_usd: Option<CostRange>,
+    budget_usd: Option<f64>,
+    prices_date: &'static str,
+    support: Support,
+    /// What may spoil or stop the run.
+    pub warnings: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct ArmOutline {
+    name: String,
+    changes: Vec<ChangeKind>,
+    events: u64,
+    conversations: u64,
+    /// Events that it cannot change, by reason.
+    left_out: std::collections::BTreeMap<String, u64>,
+    calls: u64,
+    cost_usd: Option<CostRange>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct InstrumentOutline {
+    name: String,
+    model: String,
+    calls: u64,
+    cost_usd: Option<CostRange>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+struct CostRange {
+    low: f64,
+    high: f64,
+}
+
+fn cost(estimate: &Estimate) -> Option<CostRange> {
+    estimate
+        .cost_usd()
+        .map(|(low, high)| CostRange { low, high })
+}
+
+impl Plan {
+    /// Describes the plan. This reads the sample again, to see what its evidence supports.
+    pub fn outline(&self) -> Result<Outline, Error> {
+        let (survey, support) = (&self.survey, self.support()?);
+        let arms = self
+            .study
+            .arms
+            .iter()
+            .zip(&survey.arms)
+            .map(|(design, arm)| ArmOutline {
+                name: design.name.clone(),
+                changes: design.changes.clone(),
+                events: arm.events,
+                conversations: arm.conversations.len() as u64,
+                left_out: arm.unchanged.clone(),
+                calls: arm.replays.calls,
+                cost_usd: cost(&arm.replays),
+            });
+        let judges = self
+            .recipe
+            .judges
+            .iter()
+            .map(|judge| (judge.name.as_str(), &judge.model))
+            .zip(&survey.judges);
+        let extractor = self
+            .recipe
+            .extractor
+            .iter()
+            .map(|model| (("extractor", model), &survey.extractions));
+        let instruments =
+            judges
+                .chain(extractor)
+                .map(|((name, model), estimate)| InstrumentOutline {
+                    name: name.to_owned(),
+                    model: model.id.clone(),
+                    calls: estimate.calls,
+                    cost_usd: cost(estimate),
+                });
+        let unsupported = support.warning(
+            self.study.thresholds.fidelity_warn,
+            self.recipe.evidence_pattern.is_some(),
+        );
+        Ok(Outline {
+            format: FORMAT,
+            experiment: self.study.name.clone(),
+            simulated: self.study.simulated,
+            logged_events: self.logged_events,
+            events: self.members.len() as u64,
+            strata: self.study.strata.clone(),
+            repeats: self.study.repeats,
+            arms: arms.collect(),
+            instruments: instruments.collect(),
+            calls: self.expected_calls(),
+            cost_usd: cost(&survey.total()),
+            budget_usd: self.budget_usd(),
+            prices_date: PRICES_DATE,
+            warnings: unsupported
+                .into_iter()
+                .chain(self.warnings())
+                .chain(self.set_up_warnings())
+                .collect(),
+            notes: self.study.notes.clone(),
+            support,
+        })
+    }
+
+    /// What a run would refuse, or say in its own tables.
+    fn set_up_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for model in &self.models {
+            let unset_key = model
+                .provider
+                .credential(&self.experiment.source)
+                .err()
+                .map(|error| format!("{error} before a run."));
+            warnings.extend(unset_key.filter(|warning| !warnings.contains(warning)));
+            if model.price.is_none() {
+                let name = &model.name;
+                warnings.push(format!("{name} has no price, so its cost is unknown; add `price` under [models.{name:?}]."));
+            }
+        }
+        for judge in self
+            .study
+            .judges
+            .iter()
+            .filter(|judge| !judge.relatives.is_empty())
+        {
+            let relatives = judge.relatives.join(", ");
+            warnings.push(format!(
+                "The judge {} is of the same family as {relatives}, and may favour it.",
+                judge.model
+            ));
+        }
+        warnings
+    }
+}
+
+impl Outline {
+    /// As plain text, wrapped to `width` columns if that is given.
+    pub fn tables(&self, width: Option<usize>) -> String {
+        let mut document = Document::new(format!(
+            "Plan for {}{}",
+            self.experiment,
+            if self.simulated { " (simulated)" } else { "" }
+        ));
+        document.paragraph(self.headline());
+        if !self.warnings.is_empty() {
+            document.list(
+                self.warnings
+                    .iter()
+                    .map(|warning| format!("Warning: {warning}"))
+                    .collect(),
+            );
+        }
+        let mut strata = Table::new()
+            .text(&["stratum"])
+            .figures(&["in the log", "sampled"]);
+        for stratum in &self.strata {
+            strata.row([
+                stratum.name.clone(),
+                stratum.population.to_string(),
+                stratum.sampled.to_string(),
+            ]);
+        }
+        document.table(strata);
+        document.table(self.work());
+        document.paragraph(self.support_sentence());
+        let left_out = self.arms.iter().flat_map(|arm| {
+            arm.left_out.iter().map(|(reason, events)| {
+                format!("{} leaves out {events} events: {reason}.", arm.name)
+            })
+        });
+        document.list(left_out.chain(self.notes.iter().cloned()).collect());
+        document.paragraph(format!(
+            "Calls and costs assume an empty cache and the logged number of tool calls; only budget_usd is a cap. \
+             Built-in prices are those of {}. Nothing was sent.",
+            self.prices_date
+        ));
+        render::document_terminal(&document, width)
+    }
+
+    fn headline(&self) -> String {
+        let repeats = if self.repeats > 1 {
+            format!(", {} times each", self.repeats)
+        } else {
+            String::new()
+        };
+        let budget = self.budget_usd.map_or_else(
+            || "There is no budget".to_owned(),
+            |usd| format!("The budget is ${usd}"),
+        );
+        let cost = self.cost_usd.map_or_else(
+            || "at an unknown cost".to_owned(),
+            |range| format!("for {}", dollars(Some(range))),
+        );
+        format!(
+            "A run replays {} of {} events{repeats}, in about {} calls, {cost}. {budget}.",
+            self.events, self.logged_events, self.calls
+        )
+    }
+
+    fn work(&self) -> Table {
+        let mut table = Table::new().text(&["arm", "changes"]).figures(&[
+            "events",
+            "conversations",
+            "calls",
+            "cost",
+        ]);
+        for arm in &self.arms {
+            let changes: Vec<_> = arm
+                .changes
+                .iter()
+                .map(|kind| format!("{kind:?}").to_lowercase())
+                .collect();
+            let changes = if changes.is_empty() {
+                "nothing".to_owned()
+            } else {
+                changes.join(", ")
+            };
+            let figures =
+                [arm.events, arm.conversations, arm.calls].map(|figure| figure.to_string());
+            table.row(
+                [arm.name.clone(), changes]
+                    .into_iter()
+                    .chain(figures)
+                    .chain([dollars(arm.cost_usd)]),
+            );
+        }
+        for InstrumentOutline {
+            name,
+            model,
+            calls,
+            cost_usd,
+        } in &self.instruments
+        {
+            table.row([
+                format!("({name}: {model})"),
+                String::new(),
+                String::new(),
+                String::new(),
+                calls.to_string(),
+                dollars(*cost_usd),
+            ]);
+        }
+        table
+    }
+
+    fn support_sentence(&self) -> String {
+        let Support {
+            mean,
+            median,
+            events_with_facts,
+            fully_supported,
+            unsupported,
+            ..
+        } = self.support;
+        match mean.zip(median) {
+            Some((mean, median)) => format!(
+                "The logged context supports {:.0}% of a logged answer's facts on average (median {:.0}%). Of \
+                 {events_with_facts} answers with facts, it supports {fully_supported} in full and {unsupported} not at all.",
+                mean * 100.0,
+                median * 100.0
+            ),
+            None => "No logged answer has facts to look for in its context.".to_owned(),
+        }
+    }
+}
+
+fn dollars(range: Option<CostRange>) -> String {
+    match range {
+        Some(CostRange { low, high }) if low > 0.0 && low < 0.01 => {
+            format!("${low:.4} to ${high:.4}")
+        }
+        Some(CostRange { low, high }) => format!("${low:.2} to ${high:.2}"),
+        None => "unknown".to_owned(),
+    }
+}

@@ -1,0 +1,146 @@
+//! What to do with any one event: its trials, its judges and its facts.
+
+use std::{collections::BTreeMap, collections::HashMap, fmt, sync::Arc};
+
+use reenact_analysis::Reference;
+use reenact_events::Event;
+use reenact_judges::{Reader, Span};
+use reenact_variants::{Scenario, Setting, Unchanged, apply};
+use reenact_wire::{Params, Request, Text};
+use regex::Regex;
+
+use super::{
+    arm::Arm,
+    judge::Judge,
+    model::{Logged, Model},
+};
+use crate::experiment::settings::ReplaySettings;
+
+const SAMPLING_SETTINGS: [&str; 3] = ["temperature", "top_p", "top_k"];
+
+#[derive(Debug)]
+pub struct Recipe {
+    pub seed: u64,
+    pub repeats: u32,
+    pub replay: ReplaySettings,
+    pub evidence_pattern: Option<Regex>,
+    /// The control first.
+    pub arms: Vec<Arm>,
+    /// By the name in the log, for every sampled event.
+    pub logged: BTreeMap<String, Logged>,
+    pub judges: Vec<Judge>,
+    pub extractor: Option<Arc<Model>>,
+    pub given_facts: HashMap<String, Vec<Span>>,
+    pub reader: Reader,
+}
+
+/// One arm's version of an event, ready to replay.
+pub struct Setup {
+    pub model: Arc<Model>,
+    pub scenario: Scenario,
+    /// Logged settings that were taken out because the model swapped in is known to refuse them.
+    pub refused: Vec<&'static str>,
+}
+
+/// Why an arm has no trial of an event.
+#[derive(Clone, Copy, Debug)]
+pub enum LeftOut {
+    NotSelected,
+    SameModel,
+    Unchanged(Unchanged),
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotSelected => f.write_str("not selected by `where`"),
+            Self::SameModel => f.write_str("the control is served by the same model"),
+            Self::Unchanged(reason) => reason.fmt(f),
+        }
+    }
+}
+
+impl Recipe {
+    pub fn logged_model(&self, event: &Event) -> Option<&Logged> {
+        self.logged.get(event.model.as_deref()?)
+    }
+
+    pub fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
+        let logged = self
+            .logged_model(event)
+            .filter(|_| arm.filter.matches(event))
+            .ok_or(LeftOut::NotSelected)?;
+        let model = arm.model.as_ref().unwrap_or(&logged.control);
+        let is_control_model = model.is_same_as(&logged.control);
+        if arm.model.is_some() && is_control_model && arm.kinds().len() == 1 {
+            return Err(LeftOut::SameModel);
+        }
+        let setting = Setting {
+            seed: self.seed,
+            mode: self.replay.tools,
+            chars_per_token: logged.chars_per_token,
+            exact: &self.replay.exact,
+            evidence_pattern: self.evidence_pattern.as_ref(),
+        };
+        let mut scenario = apply(event, &arm.changes, &setting).map_err(LeftOut::Unchanged)?;
+        let is_swapped = logged.is_stand_in || !is_control_model;
+        let refused = if is_swapped {
+            take_refused(&mut scenario.params, arm, model)
+        } else {
+            Vec::new()
+        };
+        scenario.params = model.params(&scenario.params);
+        Ok(Setup {
+            model: model.clone(),
+            scenario,
+            refused,
+        })
+    }
+
+    pub fn question(&self, event: &Event) -> Text {
+        reenact_variants::question(event, self.evidence_pattern.as_ref())
+    }
+}
+
+/// A setting that the variant itself declares is sent, and the server has the last word.
+fn take_refused(params: &mut Params, arm: &Arm, model: &Model) -> Vec<&'static str> {
+    if !model
+        .known
+        .as_ref()
+        .is_some_and(|known| known.refuses_sampling)
+    {
+        return Vec::new();
+    }
+    let is_declared = |key: &str| {
+        arm.changes
+            .params
+            .as_ref()
+            .is_some_and(|declared| declared.contains_key(key))
+    };
+    SAMPLING_SETTINGS
+        .into_iter()
+        .filter(|key| !is_declared(key) && params.shift_remove(*key).is_some())
+        .collect()
+}
+
+impl Setup {
+    /// The replay's first request.
+    pub fn request(&self) -> Request {
+        Request {
+            model: self.model.id.clone(),
+            messages: self.scenario.messages.clone(),
+            tools: self.scenario.tools.clone(),
+            params: self.scenario.params.clone(),
+            ..Request::default()
+        }
+    }
+}
+
+/// The text that an event's facts come from.
+pub fn reference(event: &Event) -> (Reference, Text) {
+    match &event.expected {
+        Some(expected) => (Reference::Expected, expected.as_str().into()),
+        None if event.is_flagged() => (Reference::Flagged, event.answer()),
+        None => (Reference::Logged, event.answer()),
+    }
+}

@@ -1,0 +1,111 @@
+//! The plan as a run folder keeps it, and the hash by which a run finds its own folder again.
+
+use reenact_analysis::Study;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Plan, inputs::Input, model::Model};
+
+/// The version of the run folder's format.
+pub const FOLDER_FORMAT: u32 = 1;
+
+/// `plan.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PlanRecord {
+    pub format: u32,
+    /// The release that began the run.
+    pub reenact: String,
+    pub began: String,
+    /// Of `design`, the inputs' hashes and whether the run is fresh.
+    pub hash: String,
+    /// Mixed into the keys of a `--fresh` run.
+    pub fresh: Option<String>,
+    /// Everything that decides which calls are made and how they are scored.
+    pub design: Value,
+    pub inputs: Vec<Input>,
+    /// What may change when a run goes on: the budget, prices and limits.
+    pub terms: Value,
+    pub study: Study,
+    /// The pilot's positions in `events.jsonl`, from 0.
+    pub pilot: Vec<usize>,
+}
+
+impl Plan {
+    pub(crate) fn hash(&self, is_fresh: bool) -> String {
+        let contents: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|input| (&input.role, &input.blake3))
+            .collect();
+        blake3::hash(
+            json!([self.design(), contents, is_fresh])
+                .to_string()
+                .as_bytes(),
+        )
+        .to_string()
+    }
+
+    pub(crate) fn record(&self, began: String, fresh: Option<String>) -> PlanRecord {
+        let terms = self.per_model(|model| {
+            let limits = model.provider.limits;
+            json!({
+                "price": model.price,
+                "concurrency": limits.concurrency,
+                "requests_per_minute": limits.requests_per_minute,
+                "tokens_per_minute": limits.tokens_per_minute,
+            })
+        });
+        PlanRecord {
+            format: FOLDER_FORMAT,
+            reenact: env!("CARGO_PKG_VERSION").to_owned(),
+            began,
+            hash: self.hash(fresh.is_some()),
+            fresh,
+            design: self.design(),
+            inputs: self.inputs.clone(),
+            terms: json!({ "budget_usd": self.budget_usd(), "models": terms }),
+            study: self.study.clone(),
+            pilot: self.survey.pilot(),
+        }
+    }
+
+    fn design(&self) -> Value {
+        let settings = &self.experiment.settings;
+        let logged = self.recipe.logged.iter().map(|(name, logged)| {
+            (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
+        });
+        let models = self.per_model(|model| {
+            json!({
+                "id": model.id,
+                "api": model.provider.api,
+                "endpoint": model.provider.endpoint,
+                "token_cap": model.dialect.token_cap,
+                "structured": model.structured,
+                "max_tokens": model.max_tokens,
+                "params": model.overrides,
+            })
+        });
+        json!({
+            "name": self.study.name,
+            "seed": self.recipe.seed,
+            "repeats": self.study.repeats,
+            "margin": self.study.margin,
+            "sample": settings.sample,
+            "replay": settings.replay,
+            "evidence": settings.evidence,
+            "variants": settings.variants,
+            "judges": settings.judges,
+            "facts": settings.facts,
+            "checks": settings.checks,
+            "logged_models": logged.collect::<Map<_, _>>(),
+            "models": models,
+        })
+    }
+
+    fn per_model(&self, describe: impl Fn(&Model) -> Value) -> Map<String, Value> {
+        self.models
+            .iter()
+            .map(|model| (model.name.clone(), describe(model)))
+            .collect()
+    }
+}

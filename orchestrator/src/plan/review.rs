@@ -1,0 +1,210 @@
+//! What a finished survey says about the experiment as a whole: refusals, warnings and notes.
+
+use reenact_analysis::min_conversations_for_equivalence;
+use reenact_variants::Prune;
+
+use super::{Plan, arm::Arm, model::ASSUMED_OUTPUT_TOKENS, survey::ArmSurvey};
+use crate::{
+    Error,
+    experiment::source::{At, suggest},
+};
+
+impl Plan {
+    fn surveyed_arms(&self) -> impl Iterator<Item = (&Arm, &ArmSurvey)> {
+        self.recipe.arms.iter().zip(&self.survey.arms)
+    }
+
+    /// Refuses an experiment that could not do what it says.
+    pub(super) fn refuse_nonsense(&self) -> Result<(), Error> {
+        let source = &self.experiment.source;
+        self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
+        for (arm, survey) in self.surveyed_arms() {
+            if let Some(Prune::Drop(names)) = &arm.changes.prune {
+                self.check_tool_names(names, &arm.at.then("prune"))?;
+            }
+            if survey.events == 0 {
+                return Err(source.error(&arm.at, why_empty(arm, survey)));
+            }
+        }
+        if self.recipe.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {
+            let message = "the pattern matches no sampled question; start it with (?s) if the retrieved text spans lines";
+            return Err(source.error(&At::top("evidence").then("pattern"), message));
+        }
+        if self.experiment.settings.facts.file.is_some() && self.survey.events_with_given_facts == 0
+        {
+            let message = "the facts file has no sampled event's id; use the facts.jsonl of a run on these events";
+            return Err(source.error(&At::top("facts").then("file"), message));
+        }
+        match self
+            .models
+            .iter()
+            .find(|model| model.price.is_none())
+            .filter(|_| self.budget_usd().is_some())
+        {
+            Some(model) => {
+                let name = &model.name;
+                let message = format!(
+                    "a budget needs every model's price, and `{name}` has none; under [models.{name:?}] add \
+                     price = {{ input = …, output = … }} in USD per million tokens"
+                );
+                Err(source.error(&At::top("budget_usd"), message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_tool_names(&self, names: &[String], at: &At) -> Result<(), Error> {
+        let offered = &self.survey.tool_names;
+        match names.iter().find(|name| !offered.contains(*name)) {
+            Some(name) => {
+                let advice = suggest(name, offered.iter().map(String::as_str));
+                Err(self.experiment.source.error(
+                    at,
+                    format!("no sampled event has a tool `{name}`; {advice}"),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Caveats that change what the figures mean, and so stay with the tables.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (arm, survey) in self.surveyed_arms() {
+            let name = &arm.name;
+            for (setting, model) in &survey.dropped {
+                notes.push(format!("In {name}, the logged setting `{setting}` is not sent to {model}, which does not take it."));
+            }
+            if arm
+                .changes
+                .pad
+                .as_ref()
+                .is_some_and(|pad| pad.corpus.chars() < survey.most_padding_chars)
+            {
+                notes.push(format!(
+                    "In {name}, the corpus is shorter than the padding, so passages repeat."
+                ));
+            }
+        }
+        if self.survey.given_facts_not_found > 0 {
+            notes.push(format!(
+                "{} facts in the facts file are dropped, since their event's answer does not state them; \
+                 to score against other facts, give the event an `expected` text.",
+                self.survey.given_facts_not_found
+            ));
+        }
+        notes
+    }
+
+    /// What a user should know before paying.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.size_warnings();
+        warnings.extend(self.money_warnings());
+        let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
+        for model in &self.models {
+            if let Some(date) = model
+                .known
+                .as_ref()
+                .and_then(|known| known.retired)
+                .filter(|date| **date <= *today)
+            {
+                let name = &model.name;
+                warnings.push(format!(
+                    "{} was retired on {date}; if it no longer answers, name a `stand_in` under [models.{name:?}].",
+                    model.id
+                ));
+            }
+        }
+        warnings
+    }
+
+    fn size_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (stratum, settings) in self
+            .study
+            .strata
+            .iter()
+            .zip(&self.experiment.settings.sample)
+        {
+            if let Some(n) = settings.n.filter(|&n| n > stratum.sampled) {
+                warnings.push(format!(
+                    "The stratum `{}` asks for {n} events, and the log has {}.",
+                    stratum.name, stratum.sampled
+                ));
+            }
+        }
+        let margin = self.study.margin;
+        let needed = min_conversations_for_equivalence(margin);
+        for (arm, survey) in self.surveyed_arms() {
+            let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
+            if !arm.is_control() && conversations < needed {
+                warnings.push(format!(
+                    "{name} is too small ever to be found equivalent: it has {conversations} conversations, and a \
+                     margin of {margin} needs at least {needed}. It can still be found worse or better."
+                ));
+            }
+            if survey.overflowing > 0 {
+                let events = survey.overflowing;
+                warnings.push(format!("In {name}, {events} events probably overflow the model's context window, and will go unscored."));
+            }
+        }
+        warnings
+    }
+
+    fn money_warnings(&self) -> Vec<String> {
+        let Some(budget) = self.budget_usd() else {
+            return Vec::new();
+        };
+        let uncapped = self.survey.uncapped.iter().filter(|name| {
+            !self
+                .models
+                .iter()
+                .any(|model| model.name == **name && model.provider.is_simulated())
+        });
+        let mut warnings: Vec<_> = uncapped
+            .map(|name| {
+                format!(
+                    "Nothing caps the replies of {name}, so the budget reserves {ASSUMED_OUTPUT_TOKENS} tokens for each, \
+                     and a longer one could pass it; set `max_tokens` under [models.{name:?}] to rule that out."
+                )
+            })
+            .collect();
+        if let Some((low, _)) = self
+            .survey
+            .total()
+            .cost_usd()
+            .filter(|&(low, _)| low > budget)
+        {
+            warnings.push(format!(
+                "The budget of ${budget} is under the lowest estimate, ${low:.2}; unless the cache has the \
+                 answers, the run will stop early."
+            ));
+        }
+        warnings
+    }
+}
+
+fn why_empty(arm: &Arm, survey: &ArmSurvey) -> String {
+    let name = &arm.name;
+    if survey.is_same_model {
+        return format!(
+            "variant `{name}` swaps in the model that already serves the control of all its events; \
+             name another model, or select other events with `where`"
+        );
+    }
+    if survey.unchanged.is_empty() {
+        return format!(
+            "variant `{name}` selects no sampled event with `{}`; change its `where`, or the sample",
+            arm.filter
+        );
+    }
+    let reasons: Vec<_> = survey
+        .unchanged
+        .iter()
+        .map(|(reason, events)| format!("{events}: {reason}"))
+        .collect();
+    format!(
+        "variant `{name}` can change none of its events ({}); change its settings, or remove it",
+        reasons.join("; ")
+    )
+}

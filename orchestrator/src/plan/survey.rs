@@ -1,0 +1,288 @@
+//! One pass over the sample that builds every trial's first request, so that whatever would go
+//! wrong in a run goes wrong here instead.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use reenact_events::{Event, seeded};
+use reenact_judges::FactSet;
+use reenact_variants::{event_chars, logged_evidence};
+use reenact_wire::{check_request, dropped_params};
+
+use super::{
+    arm::Arm,
+    estimate::{Estimate, Sizes},
+    model::Model,
+    recipe::{LeftOut, Recipe, Setup, reference},
+};
+use crate::Error;
+
+/// The pilot's size.
+const PILOT_EVENTS: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct ArmSurvey {
+    pub events: u64,
+    pub conversations: HashSet<u64>,
+    /// Events that it selects and cannot change, by reason.
+    pub unchanged: BTreeMap<String, u64>,
+    pub is_same_model: bool,
+    /// Settings that its requests go without, with the model that they were meant for.
+    pub dropped: BTreeSet<(String, String)>,
+    /// Events that will probably not fit the model's context window.
+    pub overflowing: u64,
+    pub most_padding_chars: u64,
+    pub replays: Estimate,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub arms: Vec<ArmSurvey>,
+    pub judges: Vec<Estimate>,
+    pub extractions: Estimate,
+    /// Unflagged events with facts, then others to make up the number.
+    pilot_preferred: Vec<usize>,
+    pilot_others: Vec<usize>,
+    pub tool_names: BTreeSet<String>,
+    /// Models with a reply that nothing is known to cap.
+    pub uncapped: BTreeSet<String>,
+    pub pattern_matches: u64,
+    pub events_with_given_facts: u64,
+    /// Facts from the facts file that their event's reference does not state.
+    pub given_facts_not_found: u64,
+    /// The text of every trial's first request, which bounds how many events a run holds at once.
+    pub request_chars: u64,
+}
+
+impl Survey {
+    pub fn new(recipe: &Recipe) -> Self {
+        Self {
+            arms: recipe.arms.iter().map(|_| ArmSurvey::default()).collect(),
+            judges: vec![Estimate::default(); recipe.judges.len()],
+            ..Self::default()
+        }
+    }
+
+    /// Adds the event at `position` in the sample, which stands at `place` in the log.
+    pub fn add(
+        &mut self,
+        recipe: &Recipe,
+        position: usize,
+        event: &Event,
+        place: &dyn Fn() -> String,
+    ) -> Result<(), Error> {
+        let refuse = |message: String| Error::bad_input(format!("{}: {message}", place()));
+        check_tools(event).map_err(refuse)?;
+        let Some(logged) = recipe.logged_model(event) else {
+            return Err(refuse(
+                "the event has no `model`, so it has no control; add the model that answered it"
+                    .into(),
+            ));
+        };
+        let sizes = Sizes::of(event, logged.chars_per_token);
+        let mut trials = 0;
+        for (index, arm) in recipe.arms.iter().enumerate() {
+            match recipe.setup(event, arm) {
+                Ok(setup) => {
+                    self.add_trial(recipe, index, event, &setup, &sizes)
+                        .map_err(|why| refuse(in_arm(arm, &why)))?;
+                    trials += u64::from(recipe.repeats);
+                }
+                Err(LeftOut::NotSelected) => {}
+                Err(reason) => {
+                    self.arms[index].is_same_model |= matches!(reason, LeftOut::SameModel);
+                    *self.arms[index]
+                        .unchanged
+                        .entry(reason.to_string())
+                        .or_default() += 1;
+                }
+            }
+        }
+        self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
+            .map_err(refuse)?;
+        self.add_facts(recipe, position, event);
+        for tool in &event.tools {
+            if !self.tool_names.contains(&tool.name) {
+                self.tool_names.insert(tool.name.clone());
+            }
+        }
+        if let Some(pattern) = &recipe.evidence_pattern {
+            self.pattern_matches += u64::from(pattern.is_match(&event.question().text()));
+        }
+        Ok(())
+    }
+
+    fn add_trial(
+        &mut self,
+        recipe: &Recipe,
+        index: usize,
+        event: &Event,
+        setup: &Setup,
+        sizes: &Sizes,
+    ) -> Result<(), String> {
+        let Setup {
+            model,
+            scenario,
+            refused,
+        } = setup;
+        check_request(&setup.request(), model.provider.api).map_err(|error| error.to_string())?;
+        let sizes = sizes.in_mode(recipe.replay.tools);
+        let opening = sizes.opening(setup);
+        let context = opening + sizes.steps;
+        check_token_limit(model, context)?;
+        if model.most_output(&scenario.params).is_none() && !self.uncapped.contains(&model.name) {
+            self.uncapped.insert(model.name.clone());
+        }
+        self.request_chars += context * 4 * u64::from(recipe.repeats);
+
+        let arm = &mut self.arms[index];
+        arm.events += 1;
+        arm.conversations.insert(match &event.conversation {
+            Some(conversation) => seeded(0, &[conversation]),
+            None => seeded(1, &[&event.id]),
+        });
+        let dropped = dropped_params(&scenario.params, &model.dialect).into_iter();
+        let removed = event.params.keys().filter(|key| {
+            model
+                .overrides
+                .get(*key)
+                .is_some_and(|value| value.is_null())
+        });
+        for setting in dropped
+            .chain(refused.iter().map(|&key| key.to_owned()))
+            .chain(removed.cloned())
+        {
+            arm.dropped.insert((setting, model.id.clone()));
+        }
+        arm.overflowing += u64::from(
+            model
+                .known
+                .as_ref()
+                .is_some_and(|known| context > known.context_tokens),
+        );
+        let padding_chars = scenario
+            .padding_tokens
+            .map_or(0, |tokens| sizes.chars(tokens));
+        arm.most_padding_chars = arm.most_padding_chars.max(padding_chars);
+        arm.replays.add(
+            Estimate::replay(setup, &sizes, opening),
+            recipe.repeats.into(),
+        );
+        Ok(())
+    }
+
+    fn add_instruments(
+        &mut self,
+        recipe: &Recipe,
+        event: &Event,
+        sizes: &Sizes,
+        trials: u64,
+        is_probed: bool,
+    ) -> Result<(), String> {
+        if let Some(model) = recipe
+            .extractor
+            .as_ref()
+            .filter(|_| !recipe.given_facts.contains_key(&event.id))
+        {
+            self.extractions
+                .add(Estimate::instrument(model, sizes.answer), 1);
+        }
+        if recipe.judges.is_empty() {
+            return Ok(());
+        }
+        let evidence = logged_evidence(event, recipe.evidence_pattern.as_ref());
+        let evidence_chars: u64 = evidence
+            .iter()
+            .map(|passage| passage.text.len() as u64)
+            .sum();
+        let question_chars = recipe.question(event).len() as u64;
+        let tokens = sizes.tokens((evidence_chars + question_chars).min(event_chars(event)))
+            + 2 * sizes.answer;
+        for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
+            check_token_limit(&judge.model, tokens)
+                .map_err(|why| format!("for judge `{}`, {why}", judge.name))?;
+            estimate.add(
+                Estimate::instrument(&judge.model, tokens),
+                2 * (trials + u64::from(is_probed)),
+            );
+        }
+        Ok(())
+    }
+
+    fn add_facts(&mut self, recipe: &Recipe, position: usize, event: &Event) {
+        let given = recipe.given_facts.get(&event.id);
+        let wants_pilot = self.pilot_preferred.len() < PILOT_EVENTS;
+        if given.is_none() && !wants_pilot {
+            return;
+        }
+        let (text, question) = (reference(event).1, recipe.question(event));
+        let facts = match given {
+            Some(spans) => FactSet::new(&recipe.reader, spans, &text, &question),
+            None => FactSet::by_rules(&recipe.reader, &text, &question),
+        };
+        if given.is_some() {
+            self.events_with_given_facts += 1;
+            self.given_facts_not_found += u64::from(facts.invented);
+        }
+        if wants_pilot && !event.is_flagged() && !facts.is_empty() {
+            self.pilot_preferred.push(position);
+        } else if self.pilot_others.len() < PILOT_EVENTS {
+            self.pilot_others.push(position);
+        }
+    }
+
+    /// The pilot's positions in the sample, ascending.
+    pub fn pilot(&self) -> Vec<usize> {
+        let mut pilot: Vec<_> = self
+            .pilot_preferred
+            .iter()
+            .chain(&self.pilot_others)
+            .take(PILOT_EVENTS)
+            .copied()
+            .collect();
+        pilot.sort_unstable();
+        pilot
+    }
+
+    pub fn total(&self) -> Estimate {
+        let mut total = self.extractions;
+        for estimate in self
+            .arms
+            .iter()
+            .map(|arm| arm.replays)
+            .chain(self.judges.iter().copied())
+        {
+            total.add(estimate, 1);
+        }
+        total
+    }
+}
+
+fn in_arm(arm: &Arm, why: &str) -> String {
+    format!("in arm `{}`, {why}", arm.name)
+}
+
+fn check_tools(event: &Event) -> Result<(), String> {
+    match event.undeclared_tools().first() {
+        Some(tool) => Err(format!(
+            "the event calls tool `{tool}`, which its `tools` do not define, so a replay could not offer it; \
+             add the tool's schema to the event"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_token_limit(model: &Model, tokens: u64) -> Result<(), String> {
+    let provider = &model.provider;
+    match provider
+        .limits
+        .tokens_per_minute
+        .filter(|&limit| tokens > limit.into())
+    {
+        Some(limit) => Err(format!(
+            "a request has about {tokens} tokens, and provider `{}` has tokens_per_minute = {limit}, so it could \
+             never be sent; raise the limit or make the request smaller",
+            provider.name
+        )),
+        None => Ok(()),
+    }
+}

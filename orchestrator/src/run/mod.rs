@@ -1,0 +1,174 @@
+//! Running plans: everything that can be refused is refused first, and then each runs in turn.
+
+mod execute;
+pub(crate) mod options;
+mod seat;
+
+use std::{
+    path::{Path, PathBuf},
+    pin::pin,
+    time::Duration,
+};
+
+use futures_util::future::{Either, select};
+use reenact_analysis::{Summary, render};
+use reenact_cache::{CacheLock, DiskStore, Store};
+
+use self::{
+    execute::Execution,
+    options::{DEFAULT_CACHE, RunOptions},
+    seat::{Open, Seat},
+};
+use crate::{
+    Error, ErrorKind, Plan, Progress,
+    call::{
+        Caller,
+        connect::{Lines, connect},
+    },
+};
+
+const CACHE_POLL: Duration = Duration::from_millis(50);
+const INTERRUPTED: &str = "it was interrupted";
+
+/// An experiment that began, and what came of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// Its run folder.
+    pub folder: PathBuf,
+    /// What `summary.json` in that folder holds.
+    pub summary: Summary,
+    /// How it ended.
+    pub status: Status,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// Every trial ran, and no check failed.
+    Done,
+    /// It stopped for this reason. Running the same plan goes on from there.
+    Incomplete(String),
+    /// A check failed, in the pilot or at the end.
+    CheckFailed,
+}
+
+impl Run {
+    /// Its tables as plain text, wrapped to `width` columns if that is given.
+    pub fn tables(&self, width: Option<usize>) -> String {
+        render::terminal(&self.summary, width)
+    }
+
+    fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
+        let status = match stop_reason {
+            Some(reason) => Status::Incomplete(reason.to_owned()),
+            None if summary.valid => Status::Done,
+            None => Status::CheckFailed,
+        };
+        Self {
+            folder,
+            summary,
+            status,
+        }
+    }
+}
+
+/// Runs each plan in turn, sharing one cache and each provider's limits. Keys are read from the
+/// environment. It needs a tokio runtime with I/O and time enabled.
+///
+/// Bad input in any plan is refused before the first call. A run that stops early is no error:
+/// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), later plans do not begin.
+pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
+    let connections = connect(plans).await?;
+    // Looked at again once the cache is ours, but a mistake should not have to wait for that.
+    seat::named_sites(plans, options)?;
+    let cache = DiskStore::open(wait_for_cache(options).await?)?;
+    let seats = seat::take_seats(plans, options)?;
+
+    let mut runs = Vec::new();
+    for ((plan, lines), seat) in plans.iter().zip(&connections.lines).zip(seats) {
+        let run = match seat {
+            Seat::Done(folder, summary) => Run::new(folder, *summary, None),
+            Seat::Open(open) => run_one(plan, open, lines, &cache, options).await?,
+        };
+        options.observer.emit(Progress::Ended(&run));
+        let was_interrupted = run.status == Status::Incomplete(INTERRUPTED.to_owned());
+        runs.push(run);
+        if was_interrupted {
+            break;
+        }
+    }
+    Ok(runs)
+}
+
+async fn run_one(
+    plan: &Plan,
+    seat: Open,
+    lines: &Lines,
+    cache: &dyn Store,
+    options: &RunOptions,
+) -> Result<Run, Error> {
+    let Open {
+        folder,
+        fresh,
+        resumed,
+    } = seat;
+    let observer = &options.observer;
+    observer.emit(Progress::Began {
+        experiment: plan.name(),
+        folder: folder.path().to_owned(),
+        resumed,
+    });
+    plan.warnings()
+        .into_iter()
+        .for_each(|warning| observer.notice(warning));
+
+    let caller = Caller::open(plan, &folder, fresh, lines, cache, observer)?;
+    let execution = Execution::new(plan, &folder, &caller)?;
+    let summary = match select(
+        pin!(options.interrupt.0.raised()),
+        pin!(execution.run(options)),
+    )
+    .await
+    {
+        Either::Right((summary, _)) => summary?,
+        Either::Left(((), rest)) => {
+            caller.stop(INTERRUPTED);
+            rest.await?
+        }
+    };
+    if !summary.complete {
+        caller.sync();
+    }
+    folder.write_summary(&summary)?;
+    Ok(Run::new(
+        folder.path().to_owned(),
+        summary,
+        caller.stop_reason(),
+    ))
+}
+
+pub(crate) async fn wait_for_cache(options: &RunOptions) -> Result<CacheLock, Error> {
+    let folder = options.cache.as_deref().unwrap_or(Path::new(DEFAULT_CACHE));
+    let mut has_said = false;
+    loop {
+        if let Some(lock) = CacheLock::try_take(folder)? {
+            return Ok(lock);
+        }
+        if !std::mem::replace(&mut has_said, true) {
+            options
+                .observer
+                .emit(Progress::WaitingForCache(folder.to_owned()));
+        }
+        if tokio::time::timeout(CACHE_POLL, options.interrupt.0.raised())
+            .await
+            .is_ok()
+        {
+            return Err(Error::new(
+                ErrorKind::Incomplete,
+                "interrupted while waiting for the cache; nothing was sent",
+            ));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Gives each plan its folder, before any of them sends a call.
+
+use std::path::{Path, PathBuf};
+
+use reenact_analysis::Summary;
+
+use super::options::{RESULTS, RunOptions};
+use crate::{
+    Error, Plan,
+    folder::{
+        Folder,
+        place::{self, Site},
+    },
+    plan::PlanRecord,
+};
+
+pub enum Seat {
+    /// One of several experiments, which finished before the others were stopped.
+    Done(PathBuf, Box<Summary>),
+    Open(Open),
+}
+
+pub struct Open {
+    pub folder: Folder,
+    pub fresh: Option<String>,
+    pub resumed: bool,
+}
+
+/// The folders that `--out` names, and what is in them.
+pub fn named_sites(
+    plans: &[Plan],
+    options: &RunOptions,
+) -> Result<Option<Vec<(PathBuf, Site)>>, Error> {
+    for (index, plan) in plans.iter().enumerate() {
+        if plans[..index]
+            .iter()
+            .any(|earlier| earlier.name() == plan.name())
+        {
+            let message = format!(
+                "two experiments are named `{}`; give each its own `name`",
+                plan.name()
+            );
+            return Err(plan
+                .experiment
+                .source
+                .error(&crate::experiment::source::At::top("name"), message));
+        }
+    }
+    let Some(out) = &options.out else {
+        return Ok(None);
+    };
+    let inspect = |plan: &Plan| {
+        let path = if plans.len() == 1 {
+            out.clone()
+        } else {
+            out.join(plan.name())
+        };
+        place::inspect(&path, &plan.hash(options.fresh)).map(|site| (path, site))
+    };
+    let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
+    if sites
+        .iter()
+        .all(|(_, site)| matches!(site, Site::Finished(_)))
+    {
+        return Err(Error::bad_input(format!(
+            "{} holds a finished run; name another folder with --out",
+            out.display()
+        )));
+    }
+    Ok(Some(sites))
+}
+
+pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Error> {
+    let claims = match named_sites(plans, options)? {
+        Some(sites) => sites
+            .into_iter()
+            .map(|(path, site)| claim_named(path, site))
+            .collect::<Result<Vec<_>, _>>()?,
+        None => plans
+            .iter()
+            .map(|plan| claim_default(plan, options.fresh))
+            .collect::<Result<_, _>>()?,
+    };
+    // Experiments that are run together draw afresh together, so going on never buys one of them twice.
+    let inherited = claims.iter().find_map(|claim| match claim {
+        Claim::Held(_, Some(record)) => record.fresh.clone(),
+        _ => None,
+    });
+    let fresh = options
+        .fresh
+        .then(|| inherited.unwrap_or_else(|| format!("{:032x}", fastrand::u128(..))));
+    let seat = |(plan, claim): (&Plan, Claim)| match claim {
+        Claim::Done(path, summary) => Ok(Seat::Done(path, summary)),
+        Claim::Held(folder, earlier) => {
+            let resumed = earlier.is_some();
+            let now = || {
+                (
+                    jiff::Timestamp::now()
+                        .strftime("%Y-%m-%dT%H:%M:%SZ")
+                        .to_string(),
+                    fresh.clone(),
+                )
+            };
+            let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
+            folder.write_plan(&plan.record(began, fresh.clone()))?;
+            Ok(Seat::Open(Open {
+                folder,
+                fresh,
+                resumed,
+            }))
+        }
+    };
+    plans.iter().zip(claims).map(seat).collect()
+}
+
+enum Claim {
+    Done(PathBuf, Box<Summary>),
+    Held(Folder, Option<Box<PlanRecord>>),
+}
+
+fn claim_named(path: PathBuf, site: Site) -> Result<Claim, Error> {
+    match site {
+        Site::Finished(summary) => Ok(Claim::Done(path, summary)),
+        Site::Unfinished(record) => Ok(Claim::Held(take(&path)?, Some(record))),
+        Site::Free => Ok(Claim::Held(take(&path)?, None)),
+    }
+}
+
+fn claim_default(plan: &Plan, is_fresh: bool) -> Result<Claim, Error> {
+    let parent = Path::new(RESULTS).join(plan.name());
+    for (path, record) in place::unfinished(&parent, &plan.hash(is_fresh)) {
+        if let Some(folder) = Folder::try_take(&path)? {
+            return Ok(Claim::Held(folder, Some(Box::new(record))));
+        }
+    }
+    let path =
+        place::create_dated(&parent).map_err(|error| Error::cannot_create(&parent, &error))?;
+    Ok(Claim::Held(take(&path)?, None))
+}
+
+fn take(path: &Path) -> Result<Folder, Error> {
+    let in_use = || {
+        Error::bad_input(format!(
+            "another run is writing {}; wait for it, or name another folder with --out",
+            path.display()
+        ))
+    };
+    Folder::try_take(path)?.ok_or_else(in_use)
+}

@@ -1,0 +1,192 @@
+//! Drives a replay to its end: requests go to the call path, and tool calls to the tape.
+
+use reenact_analysis::{Outcome, TapeCounts, TrialUsage};
+use reenact_cache::{Draw, Side};
+use reenact_variants::{Mode, Source, message_chars, tool_chars};
+use reenact_wire::{Request, Role, Text};
+
+use super::{
+    Stopped, Work,
+    replay::{Next, Replay},
+};
+use crate::{
+    call::{Answer, Ask, CallError, Outlook},
+    folder::record::Purpose,
+    plan::{Arm, Model, Setup},
+};
+
+/// A finished replay.
+pub struct Played {
+    pub outcome: Outcome,
+    /// `None` if a call failed.
+    pub answer: Option<Text>,
+    pub served_model: Option<String>,
+    /// The recorded results that its tool calls brought back.
+    pub fetched: Vec<Text>,
+    pub usage: TrialUsage,
+    pub tape: TapeCounts,
+}
+
+impl Work<'_> {
+    pub(super) async fn play(
+        &self,
+        arm: &Arm,
+        setup: &Setup,
+        repeat: u32,
+    ) -> Result<Played, Stopped> {
+        let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        let logged_rounds = self
+            .event
+            .steps()
+            .iter()
+            .filter(|message| message.role == Role::Assistant)
+            .count();
+        let request = Request {
+            forbid_tool_calls: is_frozen,
+            ..setup.request()
+        };
+        let mut replay = Replay::new(request, self.recipe.replay.max_steps);
+        let mut tape = setup.scenario.tape.clone();
+        let mut outlook = Outlook::default();
+        let mut played = Played::new();
+        loop {
+            match replay.next() {
+                Next::Ask(request, step) => {
+                    outlook.expects_more = !is_frozen && (step as usize) < logged_rounds;
+                    let side = if arm.is_control() {
+                        Side::Control
+                    } else {
+                        Side::Variant
+                    };
+                    let draw = Draw::Replay {
+                        seed: self.recipe.seed,
+                        event: self.event.id.clone(),
+                        repeat,
+                        side,
+                    };
+                    let label = self.label(Some(arm), repeat, Purpose::Replay { step });
+                    let answer = match self
+                        .caller
+                        .call(Ask {
+                            model: &setup.model,
+                            request,
+                            draw,
+                            label,
+                            outlook,
+                        })
+                        .await
+                    {
+                        Ok(answer) => answer,
+                        Err(CallError::Failed(reason)) => {
+                            return Ok(Played {
+                                outcome: Outcome::Failed(reason.into()),
+                                ..played
+                            });
+                        }
+                        Err(CallError::Stopped) => return Err(Stopped),
+                    };
+                    if answer.is_prompt_cached {
+                        outlook.cached_chars =
+                            message_chars(&request.messages) + tool_chars(&request.tools);
+                    }
+                    played.count_reply(&setup.model, &answer);
+                    replay.take_reply(answer.reply);
+                }
+                Next::Tool(call) => {
+                    let answer = tape.answer(call);
+                    played.count_result(answer.source, &answer.result.text);
+                    replay.take_result(answer.result);
+                }
+                Next::End(outcome, answer) => {
+                    return Ok(Played {
+                        outcome,
+                        answer: Some(answer),
+                        ..played
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Played {
+    fn new() -> Self {
+        Self {
+            outcome: Outcome::Answered,
+            answer: None,
+            served_model: None,
+            fetched: Vec::new(),
+            usage: TrialUsage::default(),
+            tape: TapeCounts::default(),
+        }
+    }
+
+    /// Why it has no answer.
+    pub fn failure(&self) -> &str {
+        if let Outcome::Failed(reason) = &self.outcome {
+            reason
+        } else {
+            "no answer"
+        }
+    }
+
+    /// A total is unknown as soon as one of its parts is.
+    fn count_reply(
+        &mut self,
+        model: &Model,
+        Answer {
+            reply, latency_ms, ..
+        }: &Answer,
+    ) {
+        let total = &mut self.usage;
+        let is_first = total.calls == 0;
+        let add_tokens = |sum: Option<u64>, part| {
+            if is_first {
+                part
+            } else {
+                sum.zip(part).map(|(a, b)| a.saturating_add(b))
+            }
+        };
+        let add = |sum: Option<f64>, part| {
+            if is_first {
+                part
+            } else {
+                sum.zip(part).map(|(a, b)| a + b)
+            }
+        };
+        let input = reply.usage.map(|usage| usage.total_input());
+        *total = TrialUsage {
+            calls: total.calls + 1,
+            input_tokens: add_tokens(total.input_tokens, input),
+            first_input_tokens: if is_first {
+                input
+            } else {
+                total.first_input_tokens
+            },
+            context_tokens: input,
+            output_tokens: add_tokens(total.output_tokens, reply.usage.map(|usage| usage.output)),
+            latency_ms: add(total.latency_ms, Some(*latency_ms)),
+            cost_usd: add(
+                total.cost_usd,
+                model
+                    .price
+                    .as_ref()
+                    .zip(reply.usage)
+                    .map(|(price, usage)| price.cost(&usage)),
+            ),
+        };
+        self.served_model.clone_from(&reply.model);
+    }
+
+    fn count_result(&mut self, source: Source, text: &Text) {
+        match source {
+            Source::Exact => self.tape.exact += 1,
+            Source::Approximate => self.tape.approximate += 1,
+            Source::Miss => self.tape.miss += 1,
+            Source::Decoy => self.tape.decoy += 1,
+        }
+        if matches!(source, Source::Exact | Source::Approximate) {
+            self.fetched.push(text.clone());
+        }
+    }
+}

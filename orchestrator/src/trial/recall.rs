@@ -1,0 +1,156 @@
+//! The deterministic scores of an event's trials. Each text is read once, for all arms.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use reenact_analysis::{FactCounts, Score, score};
+use reenact_judges::{Context, Fact, FactSet, Fate, Reader, Reading, assess};
+use reenact_wire::Text;
+
+use super::{instrument::Measured, play::Played};
+use crate::plan::Setup;
+
+/// Arms share an event's texts, so an address tells them apart without a look at their bytes.
+type Address = *const u8;
+
+pub struct Scorer<'a> {
+    reader: &'a Reader,
+    facts: &'a Measured<FactSet>,
+    question: Reading<'a>,
+    reference: Reading<'a>,
+    evidence: HashMap<Address, Reading<'a>>,
+}
+
+/// Everything that an arm's model was shown at first or could have fetched.
+pub fn within_reach(setup: &Setup) -> impl Iterator<Item = &Text> {
+    setup
+        .scenario
+        .evidence
+        .iter()
+        .chain(setup.scenario.tape.available())
+}
+
+impl<'a> Scorer<'a> {
+    /// `evidence` must hold every text that is later asked about.
+    pub fn new(
+        reader: &'a Reader,
+        facts: &'a Measured<FactSet>,
+        question: &'a str,
+        reference: &'a str,
+        evidence: impl Iterator<Item = &'a Text>,
+    ) -> Self {
+        let evidence = evidence
+            .map(|text| (text.as_ptr(), reader.read(text)))
+            .collect();
+        Self {
+            reader,
+            facts,
+            question: reader.read(question),
+            reference: reader.read(reference),
+            evidence,
+        }
+    }
+
+    fn readings<'t>(&self, texts: impl Iterator<Item = &'t Text>) -> Vec<&Reading<'a>> {
+        texts
+            .filter_map(|text| self.evidence.get(&text.as_ptr()))
+            .collect()
+    }
+
+    pub fn score(
+        &self,
+        setup: &Setup,
+        control: &Setup,
+        played: &Played,
+    ) -> (BTreeMap<String, Score>, FactCounts) {
+        let named = |scores: [Score; 3]| {
+            [score::RECALL, score::FACT_F1, score::GROUNDING]
+                .map(String::from)
+                .into_iter()
+                .zip(scores)
+                .collect()
+        };
+        let unscored = |reason: &str| {
+            (
+                named([(); 3].map(|()| Score::Unscored(reason.to_owned()))),
+                FactCounts::default(),
+            )
+        };
+        let (facts, answer) = match (self.facts, &played.answer) {
+            (Err(reason), _) => return unscored(reason),
+            (Ok(facts), None) if facts.is_empty() => {
+                return (
+                    named([(); 3].map(|()| Score::NotApplicable)),
+                    FactCounts::default(),
+                );
+            }
+            (Ok(_), None) => return unscored(played.failure()),
+            (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
+        };
+        let context = Context {
+            answer: &answer,
+            question: &self.question,
+            reference: &self.reference,
+            shown: &self.readings(setup.scenario.evidence.iter().chain(&played.fetched)),
+            available: &self.readings(setup.scenario.tape.available()),
+        };
+        let assessment = assess(facts, &context);
+        let scores = [assessment.recall, assessment.f1, assessment.grounding]
+            .map(|value| value.map_or(Score::NotApplicable, Score::Value));
+        (
+            named(scores),
+            FactCounts {
+                removed: self.removed(facts, setup, control),
+                ..count(facts, &assessment.fates)
+            },
+        )
+    }
+
+    /// Facts within the control's reach and not within this arm's.
+    fn removed(&self, facts: &FactSet, setup: &Setup, control: &Setup) -> u32 {
+        let kept: HashSet<Address> = within_reach(setup).map(|text| text.as_ptr()).collect();
+        let lost =
+            self.readings(within_reach(control).filter(|text| !kept.contains(&text.as_ptr())));
+        let kept = self.readings(within_reach(setup));
+        let states = |readings: &[&Reading], fact: &Fact| {
+            readings.iter().any(|reading| reading.states(fact))
+        };
+        facts
+            .facts()
+            .iter()
+            .filter(|fact| states(&lost, fact) && !states(&kept, fact))
+            .count() as u32
+    }
+}
+
+fn count(facts: &FactSet, fates: &[Fate]) -> FactCounts {
+    let mut counts = FactCounts {
+        dropped_invented: facts.invented,
+        dropped_echoes: facts.echoes,
+        ..FactCounts::default()
+    };
+    for (fact, fate) in facts.facts().iter().zip(fates) {
+        let of_type = counts
+            .by_type
+            .entry(fact.kind().name().to_owned())
+            .or_default();
+        of_type.total += 1;
+        match fate {
+            Fate::Found => of_type.found += 1,
+            Fate::Unavailable => counts.unavailable += 1,
+            Fate::NotFetched => counts.not_fetched += 1,
+            Fate::NotUsed => counts.not_used += 1,
+        }
+    }
+    counts
+}
+
+/// The share of `facts` that an answer states.
+pub fn share_stated(reader: &Reader, facts: &FactSet, answer: &str) -> Option<f64> {
+    let reading = reader.read(answer);
+    let stated = facts
+        .facts()
+        .iter()
+        .filter(|fact| reading.states(fact))
+        .count();
+    (!facts.is_empty()).then(|| stated as f64 / facts.facts().len() as f64)
+}
