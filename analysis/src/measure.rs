@@ -113,15 +113,15 @@ pub(crate) fn scored(series: &Series, units: &[Unit], is_variant: bool) -> Measu
     let control = series
         .readings
         .iter()
-        .map(|r| (r.event, r.value - r.difference));
+        .map(|r| (r.event(), r.value - r.difference));
     measured.metric.control_mean = mean(averages(units, control));
     measured
 }
 
 fn levels(series: &Series, units: &[Unit]) -> Metric {
-    let values = averages(units, series.readings.iter().map(|r| (r.event, r.value)));
+    let values = averages(units, series.readings.iter().map(|r| (r.event(), r.value)));
     let bound = |end: usize| {
-        let whole = series.whole_readings().map(|r| (r.event, r.value));
+        let whole = series.whole_readings().map(|r| (r.event(), r.value));
         let gaps = series.gaps.iter().map(|gap| (gap.event, gap.value[end]));
         mean(averages(units, whole.chain(gaps)))
     };
@@ -144,10 +144,10 @@ fn at_both_ends<T>(series: &Series, at_end: impl Fn(usize) -> Option<T>) -> Opti
 }
 
 fn with_effect(mut metric: Metric, series: &Series, units: &[Unit], range: f64) -> Measured {
-    let differences = series.readings.iter().map(|r| (r.event, r.difference));
+    let differences = series.readings.iter().map(|r| (r.event(), r.difference));
     let sample = Sample::of(&averages(units, differences), range);
     let extremes = at_both_ends(series, |end| {
-        let whole = series.whole_readings().map(|r| (r.event, r.difference));
+        let whole = series.whole_readings().map(|r| (r.event(), r.difference));
         let gaps = series
             .gaps
             .iter()
@@ -171,16 +171,16 @@ fn judged(judgements: &Judgements, units: &[Unit]) -> Measured {
     let events = || series.readings.iter().zip(&judgements.details);
     let over_events =
         |values: &mut dyn Iterator<Item = (usize, f64)>| mean(averages(units, values));
-    metric.first = over_events(&mut events().map(|(r, d)| (r.event, r.value + d.lean / 2.0)));
-    metric.second = over_events(&mut events().map(|(r, d)| (r.event, r.value - d.lean / 2.0)));
-    metric.disagreement = over_events(&mut events().map(|(r, d)| (r.event, d.disagreement)));
+    metric.first = over_events(&mut events().map(|(r, d)| (r.event(), r.value + d.lean / 2.0)));
+    metric.second = over_events(&mut events().map(|(r, d)| (r.event(), r.value - d.lean / 2.0)));
+    metric.disagreement = over_events(&mut events().map(|(r, d)| (r.event(), d.disagreement)));
 
     let sized = || events().filter_map(|(r, d)| Some((r, f64::from(d.length_gap?))));
     let pairs: Vec<(f64, f64)> = sized().map(|(r, gap)| (gap, r.value)).collect();
     metric.length_adjusted = score_at_equal_length(&pairs);
     // Tested apart from the fit, which has no solution in the very case that length decides all.
     let for_longer = sized().filter(|(_, gap)| *gap != 0.0);
-    let for_longer = for_longer.map(|(r, gap)| (r.event, r.difference * gap.signum()));
+    let for_longer = for_longer.map(|(r, gap)| (r.event(), r.difference * gap.signum()));
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())
         .is_some_and(|(low, _)| low > 0.0);

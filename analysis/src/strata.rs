@@ -45,9 +45,9 @@ fn part<'a>(
     stratum: &'a Stratum,
     range: f64,
 ) -> Option<Part<'a>> {
-    let inside = |event: &usize| units[*event].stratum == Some(at);
+    let inside = |event: &usize| units[*event].stratum == Some(at as u32);
     // An arm may apply to only part of a stratum, and then stands for only that part of the log.
-    let events = series.whole_readings().map(|reading| reading.event);
+    let events = series.whole_readings().map(|reading| reading.event());
     let events = events
         .chain(series.gaps.iter().map(|gap| gap.event))
         .filter(inside)
@@ -58,8 +58,8 @@ fn part<'a>(
     let readings = series
         .readings
         .iter()
-        .filter(|reading| inside(&reading.event));
-    let differences = by_conversation(units, readings.map(|r| (r.event, r.difference)));
+        .filter(|reading| inside(&reading.event()));
+    let differences = by_conversation(units, readings.map(|r| (r.event(), r.difference)));
     let values: Vec<f64> = differences.iter().map(|pair| pair.1).collect();
     Some(Part {
         name: &stratum.name,

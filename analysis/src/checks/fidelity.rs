@@ -49,7 +49,7 @@ fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
         .map_or(&[][..], |series| &series.readings);
     let Some(recall) = mean(averages(
         &tally.units,
-        readings.iter().map(|r| (r.event, r.value)),
+        readings.iter().map(|r| (r.event(), r.value)),
     )) else {
         return 0;
     };
@@ -109,9 +109,9 @@ fn against_the_log(series: &Series, units: &[Unit]) -> Option<Sample> {
         let readings = series
             .readings
             .iter()
-            .filter(|r| units[r.event].flagged == flagged);
+            .filter(|r| units[r.event()].flagged == flagged);
         Sample::of(
-            &averages(units, readings.map(|r| (r.event, r.difference))),
+            &averages(units, readings.map(|r| (r.event(), r.difference))),
             0.5,
         )
     };

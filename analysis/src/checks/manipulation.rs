@@ -114,14 +114,12 @@ fn tool_use(remarks: &mut Remarks, own: &ToolUse, control: &ToolUse, frozen: boo
 }
 
 fn served_model(remarks: &mut Remarks, totals: &Totals) {
-    let mut matched = true;
     for (asked, served) in &totals.served {
         let others: Vec<&String> = served
             .iter()
             .filter(|name| !same_model(asked, name))
             .collect();
         if !others.is_empty() {
-            matched = false;
             remarks.warn(format!(
                 "{asked} was asked for, and the server says it used {}. An alias or a router may \
                  have swapped it: check the model's id and its provider.",
@@ -129,9 +127,12 @@ fn served_model(remarks: &mut Remarks, totals: &Totals) {
             ));
         }
     }
+    if !remarks.0.is_empty() {
+        return;
+    }
     if totals.served.is_empty() {
         remarks.pass("The server did not say which model it used.");
-    } else if matched {
+    } else {
         remarks.pass("The served model is the one asked for.");
     }
 }

@@ -6,7 +6,7 @@ use super::inert;
 use crate::{Block, Document, Table};
 
 const USUAL_WIDTH: usize = 100;
-const NARROWEST_TEXT: usize = 12;
+const NARROWEST_TEXT: usize = 10;
 const GUTTER: &str = "  ";
 
 /// Renders a document within `width` columns, and no wider than 100. With no width, as for a pipe,

@@ -5,7 +5,7 @@ mod effects;
 mod instruments;
 mod replays;
 
-use crate::phrase::{counted, gather, grouped, list};
+use crate::phrase::{counted, gather, grouped};
 use crate::{Arm, CONTROL, Check, Document, Status, Summary, Table, findings, score};
 
 /// Lays a summary out for any renderer.
@@ -121,7 +121,7 @@ fn checks(document: &mut Document, summary: &Summary) {
         // The figures that the whole run rests on are worth their room.
         let figures = with(Status::Pass).filter(|check| check.arm.is_none());
         let figures: String = figures.map(|check| format!(" {}", check.message)).collect();
-        document.paragraph(format!("Passed: {}.{figures}", list(&names)));
+        document.paragraph(format!("Passed: {}.{figures}", names.join(", ")));
     }
 }
 

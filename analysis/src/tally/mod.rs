@@ -6,7 +6,7 @@ mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use judged::{JudgeRecord, Judgements};
 pub(crate) use series::{Repeats, Series, Unit, by_conversation};
@@ -25,7 +25,7 @@ pub struct Tally {
     /// One for each event, in the order added.
     pub(crate) units: Vec<Unit>,
     /// Each named conversation's first event, by a hash, since the names may be long.
-    conversations: HashMap<u128, usize>,
+    conversations: HashMap<u64, usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -96,12 +96,12 @@ impl Tally {
         let conversation = row.conversation.as_ref().map_or(event, |name| {
             *self
                 .conversations
-                .entry(xxh3_128(name.as_bytes()))
+                .entry(xxh3_64(name.as_bytes()))
                 .or_insert(event)
         });
         self.units.push(Unit {
-            conversation,
-            stratum: row.stratum,
+            conversation: conversation as u32,
+            stratum: row.stratum.and_then(|at| u32::try_from(at).ok()),
             flagged: row.reference == Reference::Flagged,
         });
         event

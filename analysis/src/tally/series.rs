@@ -12,8 +12,8 @@ const CONTROL_UNSCORED: &str = "its control has no score";
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Unit {
     /// The index of its conversation's first event.
-    pub conversation: usize,
-    pub stratum: Option<usize>,
+    pub conversation: u32,
+    pub stratum: Option<u32>,
     pub flagged: bool,
 }
 
@@ -24,7 +24,7 @@ pub(crate) fn by_conversation(
 ) -> Vec<(usize, f64)> {
     let mut keyed: Vec<(usize, f64)> = values
         .into_iter()
-        .map(|(event, value)| (units[event].conversation, value))
+        .map(|(event, value)| (units[event].conversation as usize, value))
         .collect();
     keyed.sort_by_key(|pair| pair.0);
     keyed
@@ -83,13 +83,20 @@ impl<'a> Repeats<'a> {
     }
 }
 
-/// An event that was scored.
+/// An event that was scored. Packed, since these are most of a large run's memory.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed(4))]
 pub(crate) struct Reading {
-    pub event: usize,
+    event: u32,
     pub value: f64,
     /// The value less what it is compared to.
     pub difference: f64,
+}
+
+impl Reading {
+    pub fn event(&self) -> usize {
+        self.event as usize
+    }
 }
 
 /// An event with an unscored trial: the least and the most that it could have read.
@@ -140,7 +147,7 @@ impl Series {
             (Some(value), Some(base)) => {
                 self.scored += own.scored.count;
                 self.readings.push(Reading {
-                    event,
+                    event: event as u32,
                     value,
                     difference: value - base,
                 });
@@ -167,7 +174,7 @@ impl Series {
     pub fn whole_readings(&self) -> impl Iterator<Item = &Reading> {
         self.readings.iter().filter(|reading| {
             self.gaps
-                .binary_search_by_key(&reading.event, |gap| gap.event)
+                .binary_search_by_key(&reading.event(), |gap| gap.event)
                 .is_err()
         })
     }

@@ -1,0 +1,186 @@
+//! Small studies and rows for tests to change.
+
+use reenact_analysis::*;
+
+pub fn design(name: &str, changes: &[ChangeKind]) -> ArmDesign {
+    ArmDesign {
+        name: name.into(),
+        changes: changes.into(),
+        ablation: false,
+        events: 40,
+        unchanged: 0,
+    }
+}
+
+/// A control and one variant, `v`.
+pub fn study(changes: &[ChangeKind]) -> Study {
+    Study {
+        name: "test".into(),
+        margin: 0.1,
+        repeats: 1,
+        simulated: false,
+        frozen: false,
+        arms: vec![design(CONTROL, &[]), design("v", changes)],
+        judges: vec![],
+        strata: vec![],
+        stand_ins: vec![],
+        thresholds: Thresholds::default(),
+        notes: vec![],
+    }
+}
+
+pub fn judged_study() -> Study {
+    let judge = JudgeDesign {
+        name: "judge".into(),
+        model: "umpire".into(),
+        relatives: vec![],
+    };
+    Study {
+        judges: vec![judge],
+        ..study(&[])
+    }
+}
+
+pub fn row(arm: &str, recall: f64) -> TrialRow {
+    let names = [score::RECALL, score::FACT_F1].into_iter();
+    let names = names.chain((arm == CONTROL).then_some(score::FIDELITY));
+    let found = (recall * 20.0).round() as u64;
+    TrialRow {
+        format: ROW_FORMAT,
+        position: 0,
+        event: "e".into(),
+        conversation: None,
+        stratum: None,
+        labels: [].into(),
+        reference: Reference::Logged,
+        arm: arm.into(),
+        repeat: 0,
+        outcome: Outcome::Answered,
+        model: "old".into(),
+        served_model: Some("old".into()),
+        scores: names
+            .map(|name| (name.into(), Score::Value(recall)))
+            .collect(),
+        judges: [].into(),
+        facts: FactCounts {
+            by_type: [("money".into(), Found { found, total: 20 })].into(),
+            not_used: 20 - found as u32,
+            ..FactCounts::default()
+        },
+        usage: TrialUsage {
+            calls: 2,
+            input_tokens: Some(3000),
+            first_input_tokens: Some(1000),
+            context_tokens: Some(2000),
+            output_tokens: Some(100),
+            latency_ms: Some(1500.0),
+            cost_usd: Some(0.01),
+        },
+        tape: TapeCounts {
+            exact: 1,
+            ..TapeCounts::default()
+        },
+        padding: None,
+        answer_chars: Some(1000),
+    }
+}
+
+pub fn with(mut row: TrialRow, change: impl FnOnce(&mut TrialRow)) -> TrialRow {
+    change(&mut row);
+    row
+}
+
+pub fn all_scores(mut row: TrialRow, score: Score) -> TrialRow {
+    row.scores.values_mut().for_each(|own| *own = score.clone());
+    TrialRow {
+        facts: FactCounts::default(),
+        ..row
+    }
+}
+
+pub fn failed(arm: &str) -> TrialRow {
+    TrialRow {
+        outcome: Outcome::Failed("timed out".into()),
+        usage: TrialUsage::default(),
+        ..all_scores(row(arm, 0.0), Score::Unscored("timed out".into()))
+    }
+}
+
+pub fn orders(first: f64, second: f64) -> Orders {
+    Orders {
+        first: Score::Value(first),
+        second: Score::Value(second),
+    }
+}
+
+pub fn judged(mut row: TrialRow, orders: Orders, probe: Option<Orders>) -> TrialRow {
+    row.judges.insert(
+        "judge".into(),
+        Judged {
+            orders,
+            probe,
+            served_models: vec!["umpire".into()],
+        },
+    );
+    row
+}
+
+/// A faithful control, whose judge passes its probe.
+pub fn sound_control() -> TrialRow {
+    judged(row(CONTROL, 1.0), orders(0.5, 0.5), Some(orders(1.0, 1.0)))
+}
+
+pub fn pair(control: f64, variant: f64) -> Vec<TrialRow> {
+    vec![row(CONTROL, control), row("v", variant)]
+}
+
+/// 0 for the first `losses` events, then 1.
+pub fn lost(event: usize, losses: usize) -> f64 {
+    f64::from(event >= losses)
+}
+
+pub fn ended(
+    study: &Study,
+    ending: Ending,
+    events: usize,
+    rows: impl Fn(usize) -> Vec<TrialRow>,
+) -> Summary {
+    let mut tally = Tally::new(study);
+    (0..events).for_each(|event| tally.add_event(&rows(event)));
+    tally.summarize(&RunFacts {
+        ending,
+        calls: Calls::default(),
+        spent_usd: None,
+        prompt_cache_saving_usd: None,
+    })
+}
+
+pub fn run(study: &Study, events: usize, rows: impl Fn(usize) -> Vec<TrialRow>) -> Summary {
+    ended(study, Ending::Complete, events, rows)
+}
+
+/// The first variant's metric.
+pub fn metric<'a>(summary: &'a Summary, name: &str) -> &'a Metric {
+    &summary.arms[1].metrics[name]
+}
+
+#[track_caller]
+pub fn assert_close(actual: Option<f64>, expected: f64) {
+    assert!(
+        actual.is_some_and(|value| (value - expected).abs() < 1e-8),
+        "{actual:?} is not {expected}"
+    );
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// Asserts on the last check of this name, which is a variant's if there is one.
+#[track_caller]
+pub fn assert_check(summary: &Summary, name: &str, status: Status, says: &str) {
+    let check = summary.checks.iter().rfind(|check| check.name == name);
+    assert_eq!(check.map(|check| check.status), Some(status), "{check:?}");
+    assert_has(check.map_or("", |check| &check.message), says);
+}

@@ -1,0 +1,9 @@
+//! The analysis through its public interface: rows in, summary and tables out.
+
+mod checks;
+mod findings;
+mod fixtures;
+mod missing;
+mod properties;
+mod rendering;
+mod statistics;
