@@ -1,0 +1,280 @@
+//! A temporary folder, and the real binary run in it with an empty environment.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{BufRead, BufReader, Read},
+    path::{Path, PathBuf},
+    process::{Child, ChildStderr, Command, Stdio},
+    thread,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use toml::Table;
+
+use super::{Mock, Summary, assert_has};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_reenact");
+const BASE: &str = r#"
+name = "test"
+events = "events.jsonl"
+providers.mock = { api = "openai-chat" }
+models.old = { provider = "mock", price = { input = 1, output = 2 } }
+models.new = { provider = "mock", price = { input = 1, output = 2 } }
+models.neutral = { provider = "mock", price = { input = 1, output = 2 } }
+"#;
+
+pub struct Project {
+    folder: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+impl Project {
+    pub fn empty() -> Self {
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+        }
+    }
+
+    /// A folder with `events.jsonl`, and a `test.toml` as [`Self::configure`] writes it.
+    pub fn new(mock: &Mock, events: &[Value], settings: &str) -> Self {
+        let project = Self::empty();
+        project.write_lines("events.jsonl", events);
+        project.configure(mock, settings);
+        project
+    }
+
+    /// Writes `test.toml`: `settings` laid over models `old`, `new` and `neutral` on provider
+    /// `mock`. A provider with no address of its own gets the mock's.
+    pub fn configure(&self, mock: &Mock, settings: &str) {
+        let mut table: Table = BASE.parse().unwrap();
+        overlay(&mut table, settings.parse().unwrap());
+        for (_, provider) in table["providers"].as_table_mut().unwrap() {
+            let is_anthropic = provider["api"].as_str() == Some("anthropic");
+            let url = format!("{}{}", mock.origin, if is_anthropic { "" } else { "/v1" });
+            let provider = provider.as_table_mut().unwrap();
+            provider.entry("base_url").or_insert(url.into());
+        }
+        self.write("test.toml", table.to_string());
+    }
+
+    /// Sets an environment variable for the binary.
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn write_lines(&self, name: &str, lines: &[Value]) {
+        let lines = lines.iter().map(|line| format!("{line}\n"));
+        self.write(name, lines.collect::<String>());
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The whole lines of a JSON Lines file.
+    pub fn read_lines(&self, name: impl AsRef<Path>) -> Vec<Value> {
+        let bytes = fs::read(self.path(name)).unwrap();
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        let whole = lines.filter(|line| line.ends_with(b"\n"));
+        whole
+            .map(|line| serde_json::from_slice(line).unwrap())
+            .collect()
+    }
+
+    /// The names in a folder, in order.
+    pub fn list(&self, folder: impl AsRef<Path>) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names: Vec<_> = names.collect();
+        names.sort();
+        names
+    }
+
+    /// The newest run folder of `test.toml`.
+    pub fn last_run(&self) -> PathBuf {
+        Path::new("results/test").join(self.list("results/test").last().unwrap())
+    }
+
+    /// Each request in a run's journal, put together from its pieces, beside its line.
+    pub fn journal(&self, run: impl AsRef<Path>) -> Vec<(String, Value)> {
+        let mut pieces = BTreeMap::new();
+        let lines = self.read_lines(run.as_ref().join("journal.jsonl"));
+        let rebuild = |line: Value| {
+            let texts: Vec<String> = serde_json::from_value(line["texts"].clone()).unwrap();
+            pieces.extend((line["first_text"].as_u64().unwrap()..).zip(texts));
+            let ranges: Vec<(u64, u64)> = serde_json::from_value(line["request"].clone()).unwrap();
+            let numbers = ranges
+                .into_iter()
+                .flat_map(|(first, count)| first..first + count);
+            (numbers.map(|number| &*pieces[&number]).collect(), line)
+        };
+        lines.into_iter().map(rebuild).collect()
+    }
+
+    /// `reenact run test.toml --json`
+    pub fn run(&self) -> Output {
+        self.reenact("run test.toml --json")
+    }
+
+    /// Runs the binary to its end. The arguments are split at spaces.
+    pub fn reenact(&self, arguments: &str) -> Output {
+        self.start(arguments).finish()
+    }
+
+    pub fn start(&self, arguments: &str) -> Running {
+        self.spawn(Command::new(BINARY).args(arguments.split_whitespace()))
+    }
+
+    /// Runs the binary where no file can grow past this many blocks of 512 bytes.
+    #[cfg(unix)]
+    pub fn reenact_with_file_limit(&self, blocks: u32, arguments: &str) -> Output {
+        let script = format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#);
+        self.spawn(Command::new("/bin/sh").args(["-c", &script, BINARY]))
+            .finish()
+    }
+
+    fn spawn(&self, command: &mut Command) -> Running {
+        let mut child = command
+            .current_dir(self.folder.path())
+            .env_clear()
+            .envs(self.variables.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Running {
+            stderr: BufReader::new(child.stderr.take().unwrap()),
+            said: String::new(),
+            child,
+        }
+    }
+}
+
+fn overlay(base: &mut Table, top: Table) {
+    for (key, value) in top {
+        match (base.get_mut(&key), value) {
+            (Some(toml::Value::Table(base)), toml::Value::Table(top)) => overlay(base, top),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+/// The binary at work. Dropping this kills it.
+pub struct Running {
+    child: Child,
+    stderr: BufReader<ChildStderr>,
+    said: String,
+}
+
+impl Running {
+    /// Sends a signal, such as `INT`.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.child.id());
+        assert!(
+            Command::new("/bin/sh")
+                .args(["-c", &script])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    pub fn wait_until_it_says(&mut self, words: &str) {
+        while !self.said.contains(words) {
+            let read = self.stderr.read_line(&mut self.said).unwrap();
+            assert!(
+                read > 0,
+                "it ended without saying {words:?}:\n{}",
+                self.said
+            );
+        }
+    }
+
+    pub fn finish(mut self) -> Output {
+        let (mut pipe, mut stdout) = (self.child.stdout.take().unwrap(), String::new());
+        thread::scope(|scope| {
+            scope.spawn(|| pipe.read_to_string(&mut stdout).unwrap());
+            self.stderr.read_to_string(&mut self.said).unwrap();
+        });
+        Output {
+            code: self.child.wait().unwrap().code(),
+            stdout,
+            stderr: self.said.clone(),
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(
+            self.code,
+            Some(code),
+            "\n{}\n{:.6000}",
+            self.stderr,
+            self.stdout
+        );
+        self
+    }
+
+    /// Asserts that standard error has these words.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert_has(&self.stderr, words);
+        self
+    }
+
+    /// Asserts that standard output has these words.
+    #[track_caller]
+    pub fn prints(self, words: &str) -> Self {
+        assert_has(&self.stdout, words);
+        self
+    }
+
+    /// The one object that `--json` printed.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        assert_eq!(
+            self.stdout.lines().count(),
+            1,
+            "{}{}",
+            self.stdout,
+            self.stderr
+        );
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn summary(&self) -> Summary {
+        Summary(self.json())
+    }
+}
