@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{init, plan, run},
+    commands::{cache, init, plan, run},
     exit::{Exit, Failure},
 };
 
@@ -31,6 +31,8 @@ enum Command {
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
     Run(run::Args),
+    /// Look after the cache of replies
+    Cache(cache::Args),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Command::Init(args) => init::execute(&args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
+        Command::Cache(args) => cache::execute(args),
     };
     let exit = outcome.unwrap_or_else(|Failure { exit, message }| {
         output::say(&format!("error: {message}"));

@@ -11,7 +11,7 @@ const WIDEST: usize = 100;
 #[derive(Clone, Copy, clap::Args)]
 pub struct Format {
     /// Print JSON, one object a line
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
 }
 

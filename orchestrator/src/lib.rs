@@ -20,6 +20,7 @@
 //! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
 //! `trial`, whose calls go through `call` and are kept by `folder`.
 
+mod cache_tools;
 mod call;
 mod error;
 mod experiment;
@@ -40,10 +41,20 @@ pub use run::{
     run,
 };
 
+/// For the `reenact` command only. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub mod cache {
+        pub use crate::cache_tools::{
+            Contents, Explanation, Pruned, Rebuilt, explain, prune, rebuild, stats,
+        };
+    }
+}
+
 /// The types of `summary.json`.
 pub mod summary {
     pub use reenact_analysis::{
-        Arm, Calls, ChangeKind, Check, Effect, Finding, Found, Metric, Outcomes, Stages, Status,
-        StratumEffect, Summary, Tape, Usage,
+        Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Metric, Outcomes, Stages,
+        StandIn, Status, StratumEffect, Summary, Tape, Thresholds, Usage,
     };
 }

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub mod cache;
 pub mod init;
 pub mod plan;
 pub mod run;

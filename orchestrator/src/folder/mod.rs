@@ -3,7 +3,7 @@
 pub(crate) mod journal;
 pub(crate) mod place;
 pub(crate) mod record;
-mod texts;
+pub(crate) mod texts;
 
 use std::{
     fs::{self, File, OpenOptions, TryLockError},

@@ -99,6 +99,27 @@ impl Texts {
     }
 }
 
+/// The pieces of a journal that is being read, to put its requests together again.
+#[derive(Default)]
+pub struct Pieces(HashMap<u64, String>);
+
+impl Pieces {
+    pub fn add(&mut self, first: u64, pieces: &[impl AsRef<str>]) {
+        self.0
+            .extend((first..=u64::MAX).zip(pieces.iter().map(|piece| piece.as_ref().to_owned())));
+    }
+
+    /// `None` if a piece was on a line that is lost.
+    pub fn join(&self, ranges: &[Range]) -> Option<String> {
+        let numbers = ranges
+            .iter()
+            .flat_map(|&(first, count)| first..first.saturating_add(count));
+        numbers
+            .map(|number| self.0.get(&number).map(String::as_str))
+            .collect()
+    }
+}
+
 fn pieces(body: &str) -> impl Iterator<Item = &str> {
     let boundaries = FINDER
         .iter()
@@ -142,13 +163,11 @@ mod tests {
 
         #[test]
         fn bodies_come_back_byte_for_byte(bodies in prop::collection::vec(r"(é{30}|a{50}|\},\{|\\n|\}\]|x){0,30}", 1..6)) {
-            let (mut texts, mut stored) = (Texts::default(), Vec::new());
+            let (mut texts, mut stored) = (Texts::default(), Pieces::default());
             for body in &bodies {
                 let split = texts.split(body);
-                prop_assert_eq!(split.first_new, stored.len() as u64);
-                stored.extend(split.new);
-                let numbers = split.ranges.iter().flat_map(|&(first, count)| first..first + count);
-                prop_assert_eq!(&numbers.map(|number| stored[number as usize]).collect::<String>(), body);
+                stored.add(split.first_new, &split.new);
+                prop_assert_eq!(stored.join(&split.ranges), Some(body.clone()));
             }
         }
     }

@@ -4,11 +4,7 @@ mod execute;
 pub(crate) mod options;
 mod seat;
 
-use std::{
-    path::{Path, PathBuf},
-    pin::pin,
-    time::Duration,
-};
+use std::{path::PathBuf, pin::pin, time::Duration};
 
 use futures_util::future::{Either, select};
 use reenact_analysis::{Summary, render};
@@ -16,7 +12,7 @@ use reenact_cache::{CacheLock, DiskStore, Store};
 
 use self::{
     execute::Execution,
-    options::{DEFAULT_CACHE, RunOptions},
+    options::RunOptions,
     seat::{Open, Seat},
 };
 use crate::{
@@ -150,7 +146,7 @@ async fn run_one(
 }
 
 pub(crate) async fn wait_for_cache(options: &RunOptions) -> Result<CacheLock, Error> {
-    let folder = options.cache.as_deref().unwrap_or(Path::new(DEFAULT_CACHE));
+    let folder = options.cache_folder();
     let mut has_said = false;
     loop {
         if let Some(lock) = CacheLock::try_take(folder)? {

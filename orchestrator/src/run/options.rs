@@ -1,6 +1,6 @@
 //! How to run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use reenact_providers::Halt;
 
@@ -9,14 +9,14 @@ use crate::{Progress, progress::Observer};
 /// Where run folders go, under the current folder.
 pub(crate) const RESULTS: &str = "results";
 /// No experiment's name starts with a dot, so none can clash with it.
-pub(crate) const DEFAULT_CACHE: &str = "results/.cache";
+const DEFAULT_CACHE: &str = "results/.cache";
 
 /// Settings for [`run`](crate::run) that are no part of an experiment.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct RunOptions {
     pub(crate) out: Option<PathBuf>,
-    pub(crate) cache: Option<PathBuf>,
+    cache: Option<PathBuf>,
     pub(crate) keep_going: bool,
     pub(crate) fresh: bool,
     pub(crate) interrupt: Interrupt,
@@ -62,6 +62,10 @@ impl RunOptions {
             observer: Observer::new(listener),
             ..self
         }
+    }
+
+    pub(crate) fn cache_folder(&self) -> &Path {
+        self.cache.as_deref().unwrap_or(Path::new(DEFAULT_CACHE))
     }
 }
 

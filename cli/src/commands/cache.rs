@@ -1,0 +1,131 @@
+//! `reenact cache`
+
+use std::path::PathBuf;
+
+use indicatif::HumanBytes;
+use reenact_orchestrator::{
+    RunOptions,
+    internal::cache::{Contents, Rebuilt, explain, prune, rebuild, stats},
+};
+
+use super::block_on;
+use crate::{Outcome, exit::Exit, output::Format, progress::Display};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// The cache's folder [default: results/.cache]
+    #[arg(long, global = true, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Count the stored replies, and check that each can be read
+    Stats,
+    /// Drop old replies and give their space back. Run folders keep theirs
+    Prune {
+        /// Drop replies that are at least this old; 0 drops all
+        #[arg(long, value_name = "DAYS")]
+        older_than_days: u32,
+    },
+    /// Refill the cache from run folders, replacing it if it is damaged
+    Rebuild {
+        /// Run folders, or folders that hold them [default: results]
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+    },
+    /// Say why a run's calls missed the cache
+    Explain {
+        /// The run folder
+        run: PathBuf,
+        /// The run whose replies you expected it to use [default: the folder before RUN]
+        earlier: Option<PathBuf>,
+    },
+}
+
+pub fn execute(
+    Args {
+        action,
+        cache,
+        format,
+    }: Args,
+) -> Outcome {
+    let display = Display::new();
+    let mut options = RunOptions::default().on_progress(move |progress| display.show(&progress));
+    if let Some(folder) = cache {
+        options = options.cache(folder);
+    }
+    match action {
+        Action::Stats => {
+            let contents = block_on(stats(&options))??;
+            format.print(&contents, |_| describe(&contents))?;
+        }
+        Action::Prune { older_than_days } => {
+            let pruned = block_on(prune(&options, older_than_days))??;
+            format.print(&pruned, |_| {
+                format!(
+                    "Dropped {} replies. {}",
+                    pruned.removed,
+                    describe(&pruned.left)
+                )
+            })?;
+        }
+        Action::Rebuild { runs } => {
+            let rebuilt = block_on(rebuild(&options, &runs))??;
+            format.print(&rebuilt, |_| describe_rebuild(&rebuilt))?;
+        }
+        Action::Explain { run, earlier } => {
+            let explanation = explain(&run, earlier.as_deref())?;
+            format.print(&explanation, |width| explanation.tables(width))?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn describe(
+    Contents {
+        replies,
+        reply_bytes,
+        disk_bytes,
+        oldest,
+        newest,
+    }: &Contents,
+) -> String {
+    match oldest.as_ref().zip(newest.as_ref()) {
+        Some((oldest, newest)) => format!(
+            "The cache holds {replies} replies ({}; {} on disk), received from {oldest} to {newest}.",
+            HumanBytes(*reply_bytes),
+            HumanBytes(*disk_bytes)
+        ),
+        None => "The cache is empty.".to_owned(),
+    }
+}
+
+fn describe_rebuild(
+    Rebuilt {
+        runs,
+        restored,
+        unreadable_lines,
+        set_aside,
+    }: &Rebuilt,
+) -> String {
+    let mut lines = vec![format!(
+        "Restored {restored} replies from {runs} run folders."
+    )];
+    if *unreadable_lines > 0 {
+        lines.push(format!(
+            "{unreadable_lines} lines of their journals cannot be read, and were passed over."
+        ));
+    }
+    lines.extend(set_aside.iter().map(|folder| {
+        format!(
+            "The damaged database is in {}, which you can delete.",
+            folder.display()
+        )
+    }));
+    lines.join("\n")
+}
