@@ -53,18 +53,19 @@ pub(crate) fn list(items: &[impl AsRef<str>]) -> String {
     }
 }
 
-/// The commonest reasons with their counts, as in `timed out: 3; overloaded: 1`.
+/// The commonest reasons with their counts, as in `3 × timed out; 1 × overloaded`. A count that
+/// followed a reason ending in "raise `max_tokens`" would read as the value to set.
 pub(crate) fn reasons(counts: &BTreeMap<String, u64>) -> String {
     const SHOWN: usize = 3;
     let mut sorted: Vec<(&String, &u64)> = counts.iter().collect();
     sorted.sort_by(|a, b| b.1.cmp(a.1));
     let shown = sorted.iter().take(SHOWN);
     let mut parts: Vec<String> = shown
-        .map(|(reason, count)| format!("{reason}: {}", grouped(**count)))
+        .map(|(reason, count)| format!("{} × {reason}", grouped(**count)))
         .collect();
     if sorted.len() > SHOWN {
         let rest = sorted.iter().skip(SHOWN).map(|pair| pair.1).sum();
-        parts.push(format!("other reasons: {}", grouped(rest)));
+        parts.push(format!("{} × another reason", grouped(rest)));
     }
     parts.join("; ")
 }

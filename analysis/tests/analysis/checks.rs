@@ -63,7 +63,7 @@ fn fidelity_names_the_likely_cause() {
         &all_failed,
         "fidelity",
         Fail,
-        "10 of 10 control trials failed (timed out: 10)",
+        "10 of 10 control trials failed (10 × timed out)",
     );
 }
 
@@ -110,7 +110,7 @@ fn the_judge_must_prefer_intact_answers() {
         (Some(orders(1.0, 0.0)), Fail, "shown first in 80 of 80"),
         (Some(orders(0.0, 1.0)), Fail, "shown second"),
         (Some(orders(0.5, 0.5)), Fail, "a tie"),
-        (Some(unreadable), Fail, "cut off: 40"),
+        (Some(unreadable), Fail, "40 × cut off"),
         (None, Warn, "untested"),
     ] {
         let summary = run(&judged_study(), 40, |_| {

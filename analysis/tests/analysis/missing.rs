@@ -32,7 +32,7 @@ fn a_failed_trial_gives_bounds() {
     assert_eq!(summary.arms[1].answered, 1);
     let tables = render::markdown(&summary);
     assert_has(&tables, "| 1/2 | (0.50 to 1.00) |");
-    assert_has(&tables, "Failed in v: timed out: 1.");
+    assert_has(&tables, "Failed in v: 1 × timed out.");
 }
 
 #[test]
