@@ -32,7 +32,7 @@ mod tally;
 
 pub use document::*;
 pub use row::*;
-pub use stats::min_conversations_for_equivalence;
+pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub use study::*;
 pub use summary::*;
 pub use tally::Tally;

@@ -141,6 +141,24 @@ pub fn min_conversations_for_equivalence(margin: f64) -> u64 {
     first_above(1, enough).unwrap_or(u64::MAX)
 }
 
+/// The fewest conversations at which an arm that loses everything is `worse`.
+///
+/// ```
+/// assert_eq!(reenact_analysis::min_conversations_for_difference(), 6);
+/// ```
+pub fn min_conversations_for_difference() -> u64 {
+    let enough = |n| {
+        let total_loss = Sample {
+            n,
+            mean: -1.0,
+            squares: 0.0,
+            range: 1.0,
+        };
+        total_loss.p().is_some_and(|p| p < ALPHA)
+    };
+    first_above(1, enough).unwrap_or(u64::MAX)
+}
+
 /// Holm's step-down adjustment over the p-values that are known.
 pub(crate) fn holm(raw: &[Option<f64>]) -> Vec<Option<f64>> {
     let mut known: Vec<(usize, f64)> = raw

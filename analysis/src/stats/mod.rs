@@ -3,7 +3,7 @@
 mod interval;
 mod length;
 
-pub use interval::min_conversations_for_equivalence;
+pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use interval::{ALPHA, Sample, holm, t_critical};
 pub(crate) use length::score_at_equal_length;
 

@@ -1,6 +1,6 @@
 //! What a finished survey says about the experiment as a whole: refusals, warnings and notes.
 
-use reenact_analysis::min_conversations_for_equivalence;
+use reenact_analysis::{min_conversations_for_difference, min_conversations_for_equivalence};
 use reenact_variants::Prune;
 
 use super::{Plan, arm::Arm, model::ASSUMED_OUTPUT_TOKENS, survey::ArmSurvey};
@@ -138,10 +138,7 @@ impl Plan {
         for (arm, survey) in self.surveyed_arms() {
             let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
             if !arm.is_control() && conversations < needed {
-                warnings.push(format!(
-                    "{name} is too small ever to be found equivalent: it has {conversations} conversations, and a \
-                     margin of {margin} needs at least {needed}. It can still be found worse or better."
-                ));
+                warnings.push(too_small(name, conversations, margin, needed));
             }
             if survey.overflowing > 0 {
                 let events = survey.overflowing;
@@ -182,6 +179,20 @@ impl Plan {
         }
         warnings
     }
+}
+
+fn too_small(name: &str, conversations: u64, margin: f64, needed: u64) -> String {
+    let plural = if conversations == 1 { "" } else { "s" };
+    let fewest = min_conversations_for_difference();
+    let outlook = if conversations < fewest {
+        format!("Nor can it be found worse or better, which needs at least {fewest}.")
+    } else {
+        "It can still be found worse or better.".to_owned()
+    };
+    format!(
+        "{name} is too small ever to be found equivalent: it has {conversations} conversation{plural}, and a \
+         margin of {margin} needs at least {needed}. {outlook}"
+    )
 }
 
 fn why_empty(arm: &Arm, survey: &ArmSurvey) -> String {
