@@ -213,7 +213,7 @@ mod tests {
     #[test]
     fn keys_stay_what_stored_caches_hold() {
         let key = Key::new(parts(&replay(1, "e", 0, Side::Control)));
-        assert_eq!(key.to_string(), "PINNED");
+        assert_eq!(key.to_string(), "bfa838d1fdd421ef0467a4e0bd7508e0");
         assert_eq!(Key::try_from(key.to_string()), Ok(key));
     }
 }
