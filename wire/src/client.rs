@@ -60,7 +60,7 @@ pub fn write_request(request: &Request, dialect: &Dialect, hints: Hints) -> Vec<
             request,
             dialect,
             stream,
-            chat::prompt(&turns, &tools, stream),
+            chat::prompt(&turns, &tools, dialect, stream),
         ),
         Api::OpenAiResponses => write(request, dialect, stream, responses::prompt(&turns, &tools)),
     }

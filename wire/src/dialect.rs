@@ -20,6 +20,8 @@ pub struct Dialect {
     pub default_max_tokens: u64,
     /// Whether the model accepts a `tool_choice` that forces a call.
     pub can_force_tools: bool,
+    /// Whether every tool call must carry a thought signature, as on Gemini's Chat endpoint.
+    pub needs_signed_calls: bool,
 }
 
 impl Dialect {
@@ -30,6 +32,7 @@ impl Dialect {
             token_cap: TokenCap::MaxTokens,
             default_max_tokens: 8192,
             can_force_tools: true,
+            needs_signed_calls: false,
         }
     }
 }

@@ -203,6 +203,7 @@ impl<'a> Catalogue<'a> {
             dialect: Dialect {
                 token_cap: provider.token_cap.unwrap_or(usual_cap),
                 can_force_tools: known.as_ref().is_none_or(|known| known.can_force_tools),
+                needs_signed_calls: id.contains("gemini"),
                 ..Dialect::new(provider.api)
             },
             price: settings

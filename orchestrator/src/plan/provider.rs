@@ -108,7 +108,7 @@ impl Provider {
             name: name.to_owned(),
             api,
             endpoint: match &location {
-                Location::Url(url) => url.clone(),
+                Location::Url(url) => endpoint(url, settings),
                 Location::Simulator(simulator) => simulator.identity(),
             },
             location,
@@ -203,6 +203,18 @@ fn locate(api: Api, settings: &ProviderSettings) -> Result<Location, Complaint> 
             None => checked(vendor.base_url, ""),
         },
     }
+}
+
+/// A header or a query can choose another model behind the same URL, so they are part of its name.
+fn endpoint(url: &str, ProviderSettings { headers, query, .. }: &ProviderSettings) -> String {
+    if headers.is_empty() && query.is_empty() {
+        return url.to_owned();
+    }
+    let extras = serde_json::json!([headers, query]).to_string();
+    format!(
+        "{url}#{:016x}",
+        xxhash_rust::xxh3::xxh3_64(extras.as_bytes())
+    )
 }
 
 fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {

@@ -1,15 +1,16 @@
 //! Writes a request's prompt.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::reasoning_fields;
 use crate::json::Content;
 use crate::offer::Offer;
 use crate::turns::{Answer, Said, Step, Turn, join, plain_text};
-use crate::{MediaKind, Role};
+use crate::{Dialect, MediaKind, Role};
 
 #[derive(Serialize)]
 pub(crate) struct Prompt<'a> {
@@ -79,12 +80,21 @@ struct File<'a> {
     file_data: &'a str,
 }
 
-pub(crate) fn prompt<'a>(turns: &'a [Turn], tools: &'a [Offer], stream: bool) -> Prompt<'a> {
+/// What Gemini takes in place of a signature, on a call that another model made.
+static UNSIGNED: LazyLock<Value> =
+    LazyLock::new(|| json!({"google": {"thought_signature": "skip_thought_signature_validator"}}));
+
+pub(crate) fn prompt<'a>(
+    turns: &'a [Turn],
+    tools: &'a [Offer],
+    dialect: &Dialect,
+    stream: bool,
+) -> Prompt<'a> {
     let mut messages = Vec::with_capacity(turns.len());
     for turn in turns {
         match turn {
             Turn::Prompt(role, said) => messages.push(message(*role, said)),
-            Turn::Assistant(steps) => messages.push(assistant(steps)),
+            Turn::Assistant(steps) => messages.push(assistant(steps, dialect)),
             Turn::Results(answers) => {
                 messages.extend(answers.iter().map(result));
                 // A tool message holds only text.
@@ -132,7 +142,7 @@ fn part(said: Said<'_>) -> Part<'_> {
     }
 }
 
-fn assistant<'a>(steps: &'a [Step]) -> Message<'a> {
+fn assistant<'a>(steps: &'a [Step], dialect: &Dialect) -> Message<'a> {
     let mut message = Message {
         role: Role::Assistant.name(),
         ..Message::default()
@@ -149,7 +159,11 @@ fn assistant<'a>(steps: &'a [Step]) -> Message<'a> {
                     name: &call.name,
                     arguments: call.arguments,
                 },
-                extra_content: call.logged.extra.as_ref(),
+                extra_content: call
+                    .logged
+                    .extra
+                    .as_ref()
+                    .or_else(|| dialect.needs_signed_calls.then(|| &*UNSIGNED)),
             }),
         }
     }

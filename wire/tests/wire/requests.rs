@@ -311,3 +311,17 @@ fn what_cannot_be_repaired_is_named() {
         [true, false, true]
     );
 }
+
+#[test]
+fn another_models_call_gets_geminis_stand_in_signature() {
+    let signature = |needs_signed_calls| {
+        let dialect = Dialect {
+            needs_signed_calls,
+            ..Dialect::new(Api::OpenAiChat)
+        };
+        let sent = body_in(&untidy(), &dialect, Hints::default());
+        sent["messages"][2]["tool_calls"][0]["extra_content"]["google"]["thought_signature"].clone()
+    };
+    assert_eq!(signature(true), "skip_thought_signature_validator");
+    assert_eq!(signature(false), Value::Null);
+}
