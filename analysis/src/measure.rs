@@ -179,7 +179,9 @@ fn judged(judgements: &Judgements, units: &[Unit]) -> Measured {
     let pairs: Vec<(f64, f64)> = sized().map(|(r, gap)| (gap, r.value)).collect();
     metric.length_adjusted = score_at_equal_length(&pairs);
     // Tested apart from the fit, which has no solution in the very case that length decides all.
-    let for_longer = sized().filter(|(_, gap)| *gap != 0.0);
+    let unearned = events().filter(|(_, detail)| !detail.longer_says_more);
+    let for_longer =
+        unearned.filter_map(|(r, d)| Some((r, f64::from(d.length_gap.filter(|&gap| gap != 0.0)?))));
     let for_longer = for_longer.map(|(r, gap)| (r.event(), r.difference * gap.signum()));
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())

@@ -49,8 +49,8 @@ fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
     let arms: Vec<&str> = arms.map(|arm| arm.name.as_str()).collect();
     (!arms.is_empty()).then(|| {
         format!(
-            "Warning: {judge} favours the longer answer in {}. That may be length bias, though an \
-             answer that drops facts is also shorter; compare its length-adjusted score and recall.",
+            "Warning: {judge} favours the longer answer in {}, even where that answer recalls no more \
+             facts. That may be length bias; compare its length-adjusted score and recall.",
             list(&arms)
         )
     })

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::series::{Repeats, Series, read};
 use crate::stats::Mean;
-use crate::{Judged, Orders, TrialRow};
+use crate::{Judged, Orders, TrialRow, score};
 
 /// One judge's verdicts on one arm.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,8 @@ pub(crate) struct Detail {
     pub disagreement: f64,
     /// Characters more than the control's answer has.
     pub length_gap: Option<f32>,
+    /// Whether the longer answer also recalls more facts, and so may deserve to win.
+    pub longer_says_more: bool,
 }
 
 /// One order alone is no score.
@@ -31,9 +33,22 @@ fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
     Ok(read(&orders.first)?.zip(read(&orders.second)?))
 }
 
-fn length_gap(row: &TrialRow, control: Option<&[&TrialRow]>) -> Option<f64> {
+/// How much more of something a trial has than the control of the same repeat.
+fn gap(
+    row: &TrialRow,
+    control: Option<&[&TrialRow]>,
+    of: fn(&TrialRow) -> Option<f64>,
+) -> Option<f64> {
     let other = control?.iter().find(|other| other.repeat == row.repeat)?;
-    Some(row.answer_chars? as f64 - other.answer_chars? as f64)
+    Some(of(row)? - of(other)?)
+}
+
+fn characters(row: &TrialRow) -> Option<f64> {
+    row.answer_chars.map(|chars| chars as f64)
+}
+
+fn recalled(row: &TrialRow) -> Option<f64> {
+    read(row.scores.get(score::RECALL)?).ok()?
 }
 
 impl Judgements {
@@ -45,7 +60,7 @@ impl Judgements {
         control: Option<&[&TrialRow]>,
     ) {
         let mut repeats = Repeats::default();
-        let [mut lean, mut disagreement, mut length] = [Mean::default(); 3];
+        let [mut lean, mut disagreement, mut length, mut recall] = [Mean::default(); 4];
         for row in own {
             let orders = row
                 .judges
@@ -55,7 +70,8 @@ impl Judgements {
             if let Ok(Some((first, second))) = orders {
                 lean.add(Some(first - second));
                 disagreement.add(Some((first - second).abs()));
-                length.add(length_gap(row, control));
+                length.add(gap(row, control, characters));
+                recall.add(gap(row, control, recalled));
                 self.opposed += u64::from((first - 0.5) * (second - 0.5) < 0.0);
             }
         }
@@ -66,6 +82,10 @@ impl Judgements {
                 lean,
                 disagreement,
                 length_gap,
+                longer_says_more: length
+                    .get()
+                    .zip(recall.get())
+                    .is_some_and(|(length, recall)| length * recall > 0.0),
             });
         }
     }

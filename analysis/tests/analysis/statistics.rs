@@ -219,3 +219,12 @@ fn unknown_usage_is_not_zero() {
     );
     assert_close(summary.arms[0].usage.total_cost_usd, 0.02);
 }
+
+#[test]
+fn preferring_a_longer_answer_that_says_more_is_no_length_bias() {
+    let summary = run(&judged_study(), 40, |_| {
+        let shorter = with(row("v", 0.5), |row| row.answer_chars = Some(1));
+        vec![sound_control(), judged(shorter, orders(0.0, 0.0), None)]
+    });
+    assert!(!metric(&summary, "judge").favours_longer);
+}
