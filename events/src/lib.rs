@@ -2,6 +2,7 @@
 //!
 //! - An [`Event`] is one logged user turn, read from a line of JSON.
 //! - A [`Log`] streams a file of such lines, and reads any of them again by its [`Place`].
+//! - [`input`], [`table`] and [`cell`] read files, CSV and values as people save them.
 //! - A [`Filter`] is an experiment's `where` table.
 //! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
 //!
@@ -15,15 +16,18 @@
 //!
 //! Internal to Reenact: this API may change in any release.
 
+pub mod cell;
 mod error;
 mod event;
 mod fields;
 mod filter;
+pub mod input;
 mod json;
 mod line;
 mod log;
 mod pairing;
 mod sample;
+pub mod table;
 mod turn;
 
 pub use error::EventError;

@@ -1,14 +1,14 @@
 //! A file of events, one to a line.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Event, EventError};
+use crate::{Event, EventError, input};
 
 /// The longest line that is read as an event.
 pub const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -51,13 +51,13 @@ enum Fault {
     Missing,
     #[error("this is a folder; name the file of events in it")]
     Folder,
-    #[error("this is a pipe or a device, and events are read more than once; save them to a file")]
-    NotAFile,
+    #[error("the file is damaged or cut short ({0}); copy or pack it again")]
+    Damaged(io::Error),
     #[error("the file is empty; write one event a line")]
     Empty,
-    #[error("the file is UTF-16; save it as UTF-8")]
+    #[error("the file is UTF-16 with no byte-order mark; save it as UTF-8")]
     Utf16,
-    #[error("the file is compressed; unpack it first")]
+    #[error("the file is a zip archive, or is compressed twice; unpack it first")]
     Compressed,
     #[error("the line is over the limit of 64 MiB for an event; shorten or remove it")]
     TooLong,
@@ -94,7 +94,7 @@ impl Fault {
 }
 
 impl Log {
-    /// Opens a file, and refuses one that cannot be lines of text.
+    /// Opens a file, a pipe or `-`, and refuses what cannot be lines of text.
     pub fn open(path: &Path) -> Result<Self, LogError> {
         let file = open_text(path).map_err(|fault| fault.at(path, None))?;
         Ok(Self {
@@ -149,15 +149,13 @@ impl Log {
 }
 
 fn open_text(path: &Path) -> Result<File, Fault> {
-    // Looked at before it is opened, since opening a pipe waits for a writer.
-    let metadata = fs::metadata(path)?;
-    if metadata.is_dir() {
+    if path.is_dir() {
         return Err(Fault::Folder);
     }
-    if !metadata.is_file() {
-        return Err(Fault::NotAFile);
-    }
-    let file = File::open(path)?;
+    let file = input::open_seekable(path).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput => Fault::Damaged(error),
+        _ => error.into(),
+    })?;
     let mut start = Vec::new();
     (&file).take(4).read_to_end(&mut start)?;
     match start[..] {

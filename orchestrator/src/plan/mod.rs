@@ -85,9 +85,12 @@ impl Plan {
         let mut inputs = Inputs::new(source);
         let mut recipe = recipe(experiment, &mut catalogue, &mut inputs)?;
 
-        let path = source.resolve(&settings.events);
-        std::fs::metadata(&path)
-            .map_err(|error| inputs.cannot_read(&At::top("events"), &path, error))?;
+        let mut path = settings.events.clone();
+        if !reenact_events::input::is_standard_input(&path) {
+            path = source.resolve(&path);
+            std::fs::metadata(&path)
+                .map_err(|error| inputs.cannot_read(&At::top("events"), &path, error))?;
+        }
         let log = Log::open(&path)?;
         let sample = sample::draw(experiment, &log)?;
         inputs.note("events".into(), &settings.events, log.digest()?);
