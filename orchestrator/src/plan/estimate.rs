@@ -159,9 +159,14 @@ impl Estimate {
     }
 
     pub fn add(&mut self, other: Self, times: u64) {
+        self.add_shared(other, times, times);
+    }
+
+    /// Adds calls of which as few as `fewest` are bought, since equal calls share a reply.
+    pub fn add_shared(&mut self, other: Self, times: u64, fewest: u64) {
         self.calls += other.calls * times;
         self.unpriced_calls += other.unpriced_calls * times;
-        self.low_usd += other.low_usd * times as f64;
+        self.low_usd += other.low_usd * fewest as f64;
         self.high_usd += other.high_usd * times as f64;
     }
 

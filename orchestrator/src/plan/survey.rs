@@ -200,9 +200,11 @@ impl Survey {
         for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
             check_token_limit(&judge.model, tokens)
                 .map_err(|why| format!("for judge `{}`, {why}", judge.name))?;
-            estimate.add(
+            // If every arm repeats the logged answer, a repeat's pairs are all one call.
+            estimate.add_shared(
                 Estimate::instrument(&judge.model, tokens),
                 2 * (trials + u64::from(is_probed)),
+                u64::from(recipe.repeats) + 2 * u64::from(is_probed),
             );
         }
         Ok(())
