@@ -3,9 +3,7 @@
 use reenact_wire::{Api, Block, Reasoning, Stop};
 use serde_json::json;
 
-use crate::harness::{APIS, Mock, Project, Response, assert_has, faithful, sale, sales};
-
-const SWAP: &str = "variants = [{ name = 'swap', model = 'new' }]";
+use crate::harness::{APIS, Mock, Project, Response, SWAP, assert_has, faithful, sale, sales};
 
 /// A provider whose model `new` gives this response to everything.
 fn where_new_gives(response: impl Fn() -> Response + Send + Sync + 'static) -> Mock {

@@ -11,12 +11,10 @@ use axum::{
     extract::DefaultBodyLimit,
     http::{self, HeaderMap, Uri},
 };
-use reenact_wire::{
-    Api, Block, Hints, Message, Reply, Request, Role, Stop, ToolCall, Usage, read_request,
-    write_reply, write_stream,
-};
-use serde_json::{Value, json};
+use reenact_wire::{Api, Usage};
 use tokio::{net::TcpListener, runtime::Runtime};
+
+use super::{Call, Response};
 
 pub const APIS: [Api; 3] = [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses];
 /// Only so that a broken test ends.
@@ -97,6 +95,12 @@ impl Mock {
         self.shared.state.lock().unwrap().billed.clone()
     }
 
+    /// Their cost, at the price that a project's models have by default.
+    pub fn spent_usd(&self) -> f64 {
+        let millionths = |usage: &Usage| usage.total_input() + 2 * usage.output;
+        self.billed().iter().map(millionths).sum::<u64>() as f64 / 1e6
+    }
+
     /// Leaves requests of this number and later unanswered, and lets earlier ones go.
     pub fn hold_from(&self, number: usize) {
         self.shared.state.lock().unwrap().held_from = number;
@@ -140,202 +144,8 @@ impl Shared {
         self.changed.notify_all();
         self.wait(|state| call.number < state.held_from);
         let mut response = script(&call);
-        if let Content::Reply(reply) = &mut response.content {
-            let usage = *reply.usage.get_or_insert(Usage {
-                input: call.body.len() as u64 / 4,
-                output: 10,
-                ..Usage::default()
-            });
-            self.state.lock().unwrap().billed.push(usage);
-        }
+        let usage = response.bill(&call);
+        self.state.lock().unwrap().billed.extend(usage);
         response.write(&call)
-    }
-}
-
-/// A request, as it arrived.
-pub struct Call {
-    /// Counted from 0.
-    pub number: usize,
-    pub api: Api,
-    pub headers: HeaderMap,
-    pub body: String,
-    pub request: Request,
-    pub hints: Hints,
-}
-
-impl Call {
-    fn read(uri: &Uri, headers: HeaderMap, body: &[u8]) -> Self {
-        let api = match uri.path() {
-            "/v1/messages" => Api::Anthropic,
-            "/v1/chat/completions" => Api::OpenAiChat,
-            "/v1/responses" => Api::OpenAiResponses,
-            other => panic!("no API has the path {other}"),
-        };
-        let (request, hints) = read_request(api, body).unwrap();
-        Self {
-            number: 0,
-            api,
-            headers,
-            body: String::from_utf8(body.to_vec()).unwrap(),
-            request,
-            hints,
-        }
-    }
-
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.body).unwrap()
-    }
-
-    pub fn model(&self) -> &str {
-        &self.request.model
-    }
-
-    pub fn system(&self) -> String {
-        self.last_text(Role::System)
-    }
-
-    /// The last user message.
-    pub fn question(&self) -> String {
-        self.last_text(Role::User)
-    }
-
-    /// Whether it is about the event that `sale(n)` makes.
-    pub fn is_about(&self, n: usize) -> bool {
-        self.body.contains(&format!("B-{n}?"))
-    }
-
-    pub fn tools(&self) -> Vec<&str> {
-        self.request.tools.iter().map(|tool| &*tool.name).collect()
-    }
-
-    pub fn results(&self) -> Vec<&str> {
-        let results = self.request.messages.iter().flat_map(Message::tool_results);
-        results.map(|result| &*result.text).collect()
-    }
-
-    /// The object that a judge or an extractor is given.
-    pub fn instrument_input(&self) -> Option<Value> {
-        serde_json::from_str(&self.question())
-            .ok()
-            .filter(Value::is_object)
-    }
-
-    pub fn is_judge(&self) -> bool {
-        self.instrument_input()
-            .is_some_and(|input| input["answer_a"].is_string())
-    }
-
-    fn last_text(&self, role: Role) -> String {
-        let mut messages = self.request.messages.iter();
-        let last = messages.rfind(|it| it.role == role && it.texts().next().is_some());
-        last.map_or_else(String::new, |message| message.text().to_string())
-    }
-}
-
-/// What a script answers. A reply is written in the API of the call, and streamed if it asks.
-pub struct Response {
-    status: u16,
-    headers: Vec<(&'static str, String)>,
-    content: Content,
-    ends_early: bool,
-}
-
-enum Content {
-    Reply(Reply),
-    Raw(String),
-}
-
-impl Response {
-    pub fn text(text: &str) -> Self {
-        Self::reply(Block::Text(text.into()), Stop::End)
-    }
-
-    pub fn tool_call(name: &str, arguments: &str) -> Self {
-        let call = ToolCall {
-            id: "call_1".into(),
-            name: name.into(),
-            arguments: arguments.into(),
-            extra: None,
-        };
-        Self::reply(Block::ToolCall(call), Stop::ToolCalls)
-    }
-
-    pub fn verdict(verdict: &str) -> Self {
-        Self::text(&json!({"explanation": "Compared.", "verdict": verdict}).to_string())
-    }
-
-    /// An error whose retry need not wait.
-    pub fn error(status: u16, code: &str, message: &str) -> Self {
-        let body = json!({"error": {"type": code, "code": code, "message": message}});
-        Self::raw(status, &body.to_string()).header("retry-after-ms", "1")
-    }
-
-    pub fn raw(status: u16, body: &str) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            content: Content::Raw(body.into()),
-            ends_early: false,
-        }
-    }
-
-    pub fn header(mut self, name: &'static str, value: &str) -> Self {
-        self.headers.push((name, value.into()));
-        self
-    }
-
-    /// Changes the reply: its stop reason, usage, model or blocks.
-    pub fn with(mut self, change: impl FnOnce(&mut Reply)) -> Self {
-        if let Content::Reply(reply) = &mut self.content {
-            change(reply);
-        }
-        self
-    }
-
-    /// Sends only the first half of the body.
-    pub fn ending_early(mut self) -> Self {
-        self.ends_early = true;
-        self.header("retry-after-ms", "1")
-    }
-
-    fn reply(block: Block, stop: Stop) -> Self {
-        let message = Message {
-            role: Role::Assistant,
-            content: vec![block],
-        };
-        let content = Content::Reply(Reply {
-            model: None,
-            message,
-            stop,
-            usage: None,
-        });
-        Self {
-            content,
-            ..Self::raw(200, "")
-        }
-    }
-
-    fn write(self, call: &Call) -> http::Response<Body> {
-        let (mut body, content_type) = match self.content {
-            Content::Raw(body) => (body.into_bytes(), "application/json"),
-            Content::Reply(mut reply) => {
-                reply.model.get_or_insert_with(|| call.model().into());
-                if call.hints.stream {
-                    (write_stream(call.api, &reply), "text/event-stream")
-                } else {
-                    (write_reply(call.api, &reply), "application/json")
-                }
-            }
-        };
-        if self.ends_early {
-            body.truncate(body.len() / 2);
-        }
-        let mut response = http::Response::builder()
-            .status(self.status)
-            .header("content-type", content_type);
-        for (name, value) in self.headers {
-            response = response.header(name, value);
-        }
-        response.body(body.into()).unwrap()
     }
 }
