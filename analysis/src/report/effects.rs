@@ -2,7 +2,7 @@
 
 use super::cell::{self, Shown};
 use super::section;
-use crate::phrase::{grouped, percent, reasons, signed};
+use crate::phrase::{counted, grouped, percent, reasons, signed};
 use crate::{Document, Effect, Metric, Summary, Table, score};
 
 pub(super) const EFFECT: &str = "Effect [95% interval]";
@@ -57,7 +57,7 @@ fn finding(metric: &Metric) -> String {
         .map(|finding| finding.to_string())
         .unwrap_or_default();
     match metric.more_events {
-        Some(events) => format!("{word} (about {} more events)", grouped(events)),
+        Some(events) => format!("{word} (about {})", counted(events, "more event")),
         None if metric.within_margin => format!("{word}, within the margin"),
         None => word,
     }
