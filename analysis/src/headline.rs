@@ -1,6 +1,7 @@
 //! The findings in plain sentences: what is worse, what is cleared, what is withheld and why.
 
-use crate::phrase::{counted, gather, grouped, list, out_of, signed};
+use crate::phrase::{counted, gather, grouped, list, out_of, percent, signed};
+use crate::stats::{exceeds, share};
 use crate::{Arm, Ending, Finding, Metric, Status, Summary, findings, score};
 
 pub(crate) fn write(summary: &Summary) -> String {
@@ -77,6 +78,10 @@ fn results(summary: &Summary) -> Vec<String> {
     ] {
         sentences.extend(unmoved(summary, finding));
     }
+    for arm in summary.variants() {
+        sentences.extend(unfinished(summary, arm));
+        sentences.extend(other_facts(summary, arm));
+    }
     if summary.variants().next().is_none() {
         sentences.push("The experiment has no variants, so only the control was measured.".into());
     }
@@ -89,6 +94,47 @@ fn results(summary: &Summary) -> Vec<String> {
         sentences.push("A check failed; see the checks.".to_owned());
     }
     sentences
+}
+
+/// A score that fell because answers were never finished says little about their quality.
+fn unfinished(summary: &Summary, arm: &Arm) -> Option<String> {
+    let kinds = |arm: &Arm| {
+        let outcomes = &arm.outcomes;
+        [
+            (outcomes.cut_off, "were cut off by a token limit"),
+            (outcomes.refused, "were refusals"),
+            (outcomes.tool_loop, "never stopped calling tools"),
+            (outcomes.empty, "were empty"),
+        ]
+        .map(|(count, what)| (share(count, arm.answered).unwrap_or(0.0), what))
+    };
+    let pairs = kinds(arm).into_iter().zip(kinds(summary.arms.first()?));
+    let clauses: Vec<String> = pairs
+        .filter(|((own, _), (base, _))| exceeds(own - base, summary.margin))
+        .map(|((own, what), (base, _))| {
+            format!(
+                "{} of answers {what} (control {})",
+                percent(own),
+                percent(base)
+            )
+        })
+        .collect();
+    (!clauses.is_empty()).then(|| format!("In {}, {}.", arm.label(), list(&clauses)))
+}
+
+/// Recall cannot see what an answer adds.
+fn other_facts(summary: &Summary, arm: &Arm) -> Option<String> {
+    let is_cleared = arm.metrics.get(score::RECALL)?.finding == Some(Finding::Equivalent);
+    let f1 = arm.metrics.get(score::FACT_F1)?;
+    let effect = f1.effect.filter(|effect| *effect < -summary.margin)?;
+    (is_cleared && f1.high? < 0.0).then(|| {
+        format!(
+            "But {} also states facts that the log does not (fact F1 {}); recall cannot tell added \
+             detail from invention, and a judge can.",
+            arm.label(),
+            signed(effect)
+        )
+    })
 }
 
 fn moved(summary: &Summary, arm: &Arm, direction: Finding) -> Option<String> {

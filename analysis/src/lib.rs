@@ -11,6 +11,8 @@
 //! | Conclude, and say so in words | `findings`, `headline`, `notes`, run by `summarize` |
 //! | Lay out a [`Document`], and write it | `report`, `render` |
 //!
+//! [`observe`] stands apart: it compares the groups of a log, with no replay.
+//!
 //! Internal to Reenact: this API may change in any release.
 
 mod checks;
@@ -19,6 +21,7 @@ mod findings;
 mod headline;
 mod measure;
 mod notes;
+pub mod observe;
 mod phrase;
 pub mod render;
 mod report;
@@ -30,6 +33,7 @@ mod summarize;
 mod summary;
 mod tally;
 
+pub use checks::model_name::same_model;
 pub use document::*;
 pub use row::*;
 pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};

@@ -148,6 +148,8 @@ pub struct RunFacts {
     pub calls: Calls,
     /// This folder's spend; `None` when a call that was sent has no price.
     pub spent_usd: Option<f64>,
+    /// The most that calls whose cost never came back, such as those that timed out, may add to it.
+    pub unconfirmed_usd: Option<f64>,
     /// What the providers' prompt caching took off that spend.
     pub prompt_cache_saving_usd: Option<f64>,
 }

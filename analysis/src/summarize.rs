@@ -37,6 +37,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         thresholds: study.thresholds.clone(),
         calls: run.calls,
         spent_usd: run.spent_usd,
+        unconfirmed_usd: run.unconfirmed_usd,
         prompt_cache_saving_usd: run.prompt_cache_saving_usd,
     };
     summary.headline = headline::write(&summary);

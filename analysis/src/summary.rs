@@ -46,6 +46,8 @@ pub struct Summary {
     pub calls: Calls,
     /// This run's spend.
     pub spent_usd: Option<f64>,
+    /// The most that calls whose cost never came back, such as those that timed out, may add to it.
+    pub unconfirmed_usd: Option<f64>,
     /// What the providers' prompt caching took off that spend.
     pub prompt_cache_saving_usd: Option<f64>,
 }
@@ -276,6 +278,8 @@ pub struct Stages {
 pub struct Outcomes {
     /// With a whole answer.
     pub finished: u64,
+    /// Those of them that held no text.
+    pub empty: u64,
     /// With a refusal.
     pub refused: u64,
     /// At a token limit.
@@ -300,12 +304,15 @@ pub struct Tape {
     pub miss: u64,
     /// A decoy.
     pub decoy: u64,
+    /// The real tool, or its stored result.
+    #[serde(default)]
+    pub live: u64,
 }
 
 impl Tape {
     /// All tool calls.
     pub fn calls(&self) -> u64 {
-        self.exact + self.approximate + self.miss + self.decoy
+        self.exact + self.approximate + self.miss + self.decoy + self.live
     }
 }
 

@@ -40,6 +40,9 @@ impl Display {
                 "Waiting for another run to finish with the cache {}",
                 folder.display()
             )),
+            Progress::NewCache(folder) => {
+                self.say(&format!("Starting a new cache in {}", folder.display()))
+            }
             Progress::Began {
                 experiment,
                 folder,

@@ -7,6 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{Event, EventError, fields::Fields, json::normalise, turn::Turn};
 
 const FORMAT: u64 = 1;
+/// Ignoring a common name for these would inflate n, or count a mistake as a reference.
+const CONVERSATION: [&str; 4] = ["conversation", "conversation_id", "thread_id", "session_id"];
+const CORRECTED: [&str; 2] = ["corrected", "flagged"];
 
 pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
     let object = read_object(line)?;
@@ -23,9 +26,9 @@ pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
         turn: Turn::find(messages(fields)?)?,
         tools: tools(fields)?,
         model: fields.text("model")?,
-        conversation: fields.text("conversation")?,
+        conversation: first(CONVERSATION.map(|key| fields.text(key)))?,
         time: fields.text("time")?,
-        corrected: fields.flag("corrected")?,
+        corrected: first(CORRECTED.map(|key| fields.flag(key)))?,
         labels: fields.labels()?,
         expected: fields.text("expected")?,
         params: fields.params()?,
@@ -33,6 +36,12 @@ pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
         latency_ms: fields.amount("latency_ms")?,
         id: fields.text("id")?.unwrap_or_else(|| content_id(object)),
     })
+}
+
+fn first<T>(
+    values: impl IntoIterator<Item = Result<Option<T>, EventError>>,
+) -> Result<Option<T>, EventError> {
+    values.into_iter().find_map(Result::transpose).transpose()
 }
 
 fn read_object(line: &[u8]) -> Result<Map<String, Value>, EventError> {

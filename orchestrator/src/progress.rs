@@ -10,6 +10,8 @@ use crate::Run;
 pub enum Progress<'a> {
     /// Another run has this cache; this one starts when that ends.
     WaitingForCache(PathBuf),
+    /// There was no cache here, so every call will be bought.
+    NewCache(PathBuf),
     /// An experiment has begun.
     #[non_exhaustive]
     Began {

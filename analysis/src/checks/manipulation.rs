@@ -4,11 +4,13 @@ use super::Remarks;
 use super::model_name::same_model;
 use crate::phrase::{counted, grouped, list, percent};
 use crate::stats::{exceeds, share};
-use crate::tally::{ArmTally, Padding, ToolUse, Totals};
+use crate::tally::{ArmTally, Drift, Padding, ToolUse, Totals};
 use crate::{ArmDesign, ChangeKind, Study, Thresholds};
 
 /// Tool calls a trial within this share of the control's count as unchanged.
 const SAME_TOOL_USE: f64 = 0.05;
+/// Past this share of pairs, an effect may be the snapshot's and not the variant's.
+const MOST_DRIFT: f64 = 0.25;
 
 pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
     let mut remarks = Remarks::default();
@@ -26,6 +28,9 @@ pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remark
             &arm.control_tools,
             study.frozen,
         );
+    }
+    if !design.changes_any(&[ChangeKind::Model]) {
+        drift(&mut remarks, &arm.drift);
     }
     served_model(&mut remarks, &arm.totals);
     remarks
@@ -109,6 +114,30 @@ fn tool_use(remarks: &mut Remarks, own: &ToolUse, control: &ToolUse, frozen: boo
             "Tool use is unchanged: {figure}. The model ignored the tools added or removed, so \
              this says little about tools that it would call; to test those, add or remove tools \
              closer to the task."
+        ));
+    }
+}
+
+fn drift(remarks: &mut Remarks, Drift { pairs, surplus }: &Drift) {
+    let names = |sign: i64| -> Vec<&String> {
+        surplus
+            .iter()
+            .filter(|(_, count)| count.signum() == sign)
+            .map(|(name, _)| name)
+            .collect()
+    };
+    let moved: u64 = surplus
+        .values()
+        .filter_map(|&count| u64::try_from(count).ok())
+        .sum();
+    if let Some(moved) = share(moved, *pairs).filter(|&moved| exceeds(moved, MOST_DRIFT)) {
+        remarks.fail(format!(
+            "In {} of pairs this arm was served by {} and its control by {}, so the model changed \
+             too. The control's answers may be cached from before an alias moved: run with --fresh, \
+             or name a dated model.",
+            percent(moved),
+            list(&names(1)),
+            list(&names(-1))
         ));
     }
 }

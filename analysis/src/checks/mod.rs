@@ -5,7 +5,7 @@ mod fidelity;
 mod judge;
 mod manipulation;
 mod missing;
-mod model_name;
+pub(crate) mod model_name;
 
 use crate::measure::{Instrument, Kind};
 use crate::tally::Tally;

@@ -1,7 +1,7 @@
 //! Whether two names are of one model, as servers spell them.
 
 /// A dated or prefixed form of a name is the same model; two different dates are not.
-pub(super) fn same_model(a: &str, b: &str) -> bool {
+pub fn same_model(a: &str, b: &str) -> bool {
     let (a, b) = (a.to_lowercase(), b.to_lowercase());
     let ((a, a_date), (b, b_date)) = (split_date(bare(&a)), split_date(bare(&b)));
     let prefixed = |long: &str, short: &str| {

@@ -1,6 +1,6 @@
 //! A summary laid out as a document: the findings, the checks, then each arm's figures.
 
-mod cell;
+pub(crate) mod cell;
 mod effects;
 mod instruments;
 mod replays;
@@ -142,11 +142,18 @@ fn spending(summary: &Summary) -> String {
     );
     let saving = summary.prompt_cache_saving_usd.filter(|usd| *usd > 0.0);
     let saving = saving.map(|usd| format!("; prompt caching saved {}", cell::dollars(Some(usd))));
+    let unconfirmed = summary.unconfirmed_usd.filter(|usd| *usd > 0.0).map(|usd| {
+        format!(
+            " Up to {} more may have been billed, for calls whose cost never came back.",
+            cell::dollars(Some(usd))
+        )
+    });
     format!(
-        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.",
+        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.{}",
         counted(calls.sent, "call"),
         grouped(calls.failed),
         grouped(calls.cached),
-        saving.unwrap_or_default()
+        saving.unwrap_or_default(),
+        unconfirmed.unwrap_or_default()
     )
 }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use judged::{JudgeRecord, Judgements};
 pub(crate) use series::{Repeats, Series, Unit, by_conversation};
-pub(crate) use totals::{Padding, ToolUse, Totals};
+pub(crate) use totals::{Drift, Padding, ToolUse, Totals};
 
 use crate::{CONTROL, Reference, RunFacts, Study, Summary, TrialRow, score};
 
@@ -38,6 +38,7 @@ pub(crate) struct ArmTally {
     /// The control's tool use on this arm's events.
     pub control_tools: ToolUse,
     pub padding: Padding,
+    pub drift: Drift,
 }
 
 impl Tally {
@@ -74,6 +75,7 @@ impl Tally {
             own.iter().for_each(|row| arm.totals.add(row));
             control.iter().for_each(|row| arm.control_tools.add(row));
             arm.padding.add(&own, &control);
+            arm.drift.add(&own, &control);
         }
         for (judge, record) in self.study.judges.iter().zip(&mut self.judges) {
             let verdicts = rows.iter().filter_map(|row| row.judges.get(&judge.name));

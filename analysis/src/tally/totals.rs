@@ -39,6 +39,8 @@ pub(crate) struct Totals {
 impl Totals {
     pub(super) fn add(&mut self, row: &TrialRow) {
         self.add_outcome(&row.outcome);
+        self.outcomes.empty +=
+            u64::from(row.outcome == Outcome::Answered && row.answer_chars == Some(0));
         self.add_facts(row);
         self.tools.add(row);
         if let Some(served) = &row.served_model {
@@ -137,6 +139,7 @@ impl ToolUse {
             self.tape.approximate += u64::from(row.tape.approximate);
             self.tape.miss += u64::from(row.tape.miss);
             self.tape.decoy += u64::from(row.tape.decoy);
+            self.tape.live += u64::from(row.tape.live);
         }
     }
 
@@ -146,6 +149,35 @@ impl ToolUse {
 
     pub fn miss_share(&self) -> Option<f64> {
         share(self.tape.miss, self.tape.calls())
+    }
+}
+
+/// The models that served an arm's trials and their controls, where both asked for the same one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Drift {
+    pub pairs: u64,
+    /// By served model: this arm's trials less the control's. A router that mixes snapshots at
+    /// random leaves these near 0.
+    pub surplus: BTreeMap<String, i64>,
+}
+
+impl Drift {
+    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+        for (row, base) in own
+            .iter()
+            .zip(control)
+            .filter(|(row, base)| row.model == base.model)
+        {
+            let Some((ours, theirs)) = row.served_model.as_ref().zip(base.served_model.as_ref())
+            else {
+                continue;
+            };
+            self.pairs += 1;
+            if ours != theirs {
+                *self.surplus.entry(ours.clone()).or_default() += 1;
+                *self.surplus.entry(theirs.clone()).or_default() -= 1;
+            }
+        }
     }
 }
 

@@ -151,6 +151,7 @@ pub fn ended(
         ending,
         calls: Calls::default(),
         spent_usd: None,
+        unconfirmed_usd: None,
         prompt_cache_saving_usd: None,
     })
 }

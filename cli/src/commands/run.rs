@@ -25,9 +25,9 @@ pub struct Args {
     /// Run the variants even if a check fails in the pilot
     #[arg(long)]
     keep_going: bool,
-    /// Buy every answer and verdict again, keeping only extracted facts
-    #[arg(long)]
-    fresh: bool,
+    /// Buy every answer and verdict again, keeping only extracted facts. Runs that give the same NAME share their answers
+    #[arg(long, value_name = "NAME", require_equals = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    fresh: Option<Option<String>>,
     #[command(flatten)]
     format: Format,
 }
@@ -56,9 +56,12 @@ pub fn execute(args: Args) -> Outcome {
     };
     let mut options = RunOptions::default()
         .keep_going(args.keep_going)
-        .fresh(args.fresh)
+        .fresh(args.fresh.is_some())
         .interrupt(interrupt.clone())
         .on_progress(listener);
+    if let Some(name) = args.fresh.flatten() {
+        options = options.fresh_as(name);
+    }
     if let Some(folder) = args.out {
         options = options.out(folder);
     }
@@ -88,8 +91,22 @@ pub fn execute(args: Args) -> Outcome {
 fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
     format.print(&run.summary, |width| run.tables(width))?;
     let folder = run.folder.display();
+    if run.summary.calls.failed > 0 && !matches!(run.status, Status::Incomplete(_)) {
+        let fresh = run
+            .fresh
+            .as_ref()
+            .map_or_else(String::new, |name| format!(" with --fresh={name}"));
+        let out = if run.summary.complete {
+            " (into a new --out, if you named one)"
+        } else {
+            ""
+        };
+        display.say(&format!(
+            "To retry only the calls that failed, run it again{fresh}{out}."
+        ));
+    }
     display.say(&match &run.status {
-        Status::Incomplete(reason) => format!("Stopped: {reason}.\nRun the same command again to resume; every reply so far is kept in {folder}"),
+        Status::Incomplete(reason) => format!("Stopped: {reason}.\nEvery reply so far is kept in {folder}, and the same command will resume from there."),
         Status::CheckFailed if !run.summary.complete => {
             format!("Stopped at the pilot, since a check failed; --keep-going runs the variants anyway. See {folder}")
         }
@@ -108,9 +125,12 @@ async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc
     std::process::exit(Exit::Incomplete as i32);
 }
 
-/// Ctrl-C, and the signal by which a job scheduler ends a process.
+/// Ctrl-C, a closed terminal, and the signal by which a job scheduler ends a process.
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
+struct Signals {
+    stopping: Vec<tokio::signal::unix::Signal>,
+    _file_too_large: tokio::signal::unix::Signal,
+}
 
 #[cfg(unix)]
 impl Signals {
@@ -118,19 +138,30 @@ impl Signals {
         use tokio::signal::unix::{SignalKind, signal};
         // With a handler, a file size limit is an error to report instead of the end of the process.
         const FILE_TOO_LARGE: SignalKind = SignalKind::from_raw(25);
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(FILE_TOO_LARGE)?,
-        ]))
+        // Without a terminal this may be under nohup, and a handler would undo that.
+        let hangup = io::IsTerminal::is_terminal(&io::stderr()).then(SignalKind::hangup);
+        let stopping = [SignalKind::interrupt(), SignalKind::terminate()]
+            .into_iter()
+            .chain(hangup);
+        Ok(Self {
+            stopping: stopping.map(signal).collect::<io::Result<_>>()?,
+            _file_too_large: signal(FILE_TOO_LARGE)?,
+        })
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate, _] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
+        std::future::poll_fn(|context| {
+            let has_come = self
+                .stopping
+                .iter_mut()
+                .any(|signal| signal.poll_recv(context).is_ready());
+            if has_come {
+                std::task::Poll::Ready(())
+            } else {
+                std::task::Poll::Pending
+            }
+        })
+        .await;
     }
 }
 

@@ -16,7 +16,8 @@ use super::{locked, money::Money};
 const UNCONFIRMED: &str = "unconfirmed.json";
 
 pub struct Budget {
-    cap: Money,
+    /// Without one, every call is admitted, and only unconfirmed costs are kept.
+    cap: Option<Money>,
     state: Mutex<State>,
     /// Held by the call that is next, so that a large one is not starved by small ones.
     turn: tokio::sync::Mutex<()>,
@@ -37,13 +38,6 @@ struct State {
 #[must_use]
 pub struct Reservation(Money);
 
-/// What became of a reserved call.
-pub enum Billed {
-    Nothing,
-    Exactly(Money),
-    Unknown,
-}
-
 #[derive(Debug)]
 pub enum Refusal {
     /// No call is open, and still there is no room.
@@ -54,7 +48,7 @@ pub enum Refusal {
 
 impl Budget {
     /// `spent` is what the folder's journal already shows.
-    pub fn open(cap_usd: f64, spent: Money, folder: &Path) -> io::Result<Self> {
+    pub fn open(cap_usd: Option<f64>, spent: Money, folder: &Path) -> io::Result<Self> {
         #[derive(Deserialize)]
         struct Stored {
             usd: f64,
@@ -81,7 +75,7 @@ impl Budget {
             file,
         };
         Ok(Self {
-            cap: Money::from_usd(cap_usd),
+            cap: cap_usd.map(Money::from_usd),
             state: Mutex::new(state),
             turn: Default::default(),
             settled: Notify::new(),
@@ -90,22 +84,25 @@ impl Budget {
 
     /// Waits while open calls may yet make room.
     pub async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
+        let Some(cap) = self.cap else {
+            return Ok(Reservation(worst));
+        };
         let _turn = self.turn.lock().await;
         loop {
             if halt.is_raised() {
                 return Err(Refusal::Halted);
             }
-            if let Some(reserved) = self.try_reserve(worst) {
+            if let Some(reserved) = self.try_reserve(cap, worst) {
                 return reserved;
             }
             self.settled.notified().await;
         }
     }
 
-    fn try_reserve(&self, worst: Money) -> Option<Result<Reservation, Refusal>> {
+    fn try_reserve(&self, cap: Money, worst: Money) -> Option<Result<Reservation, Refusal>> {
         let mut state = locked(&self.state);
-        if state.spent + state.unconfirmed + state.reserved + worst > self.cap {
-            return (state.open == 0).then(|| Err(Refusal::Spent(self.explain(&state, worst))));
+        if state.spent + state.unconfirmed + state.reserved + worst > cap {
+            return (state.open == 0).then(|| Err(Refusal::Spent(state.explain(cap, worst))));
         }
         let reserved = state.reserved + worst;
         Some(
@@ -119,38 +116,54 @@ impl Budget {
         )
     }
 
-    pub fn settle(&self, Reservation(worst): Reservation, billed: Billed) {
+    /// `unknown` counts the attempts that may have been billed without saying how much.
+    pub fn settle(&self, Reservation(worst): Reservation, cost: Money, unknown: u32) {
         let mut state = locked(&self.state);
-        match billed {
-            Billed::Nothing => {}
-            Billed::Exactly(cost) => state.spent += cost,
-            Billed::Unknown => state.unconfirmed += worst,
+        state.spent += cost;
+        state.unconfirmed += worst * unknown;
+        if self.is_capped() {
+            state.open -= 1;
+            state.reserved -= worst;
+            self.settled.notify_one();
         }
-        state.open -= 1;
-        state.reserved -= worst;
-        // If this fails the file still holds the larger, safe figure, and the next reservation reports it.
-        let reserved = state.reserved;
-        let _ = state.record(reserved);
-        self.settled.notify_one();
+        if self.is_capped() || unknown > 0 {
+            // If this fails under a cap, the file still holds the larger, safe figure.
+            let reserved = state.reserved;
+            let _ = state.record(reserved);
+        }
     }
 
-    fn explain(&self, state: &State, worst: Money) -> String {
-        let unconfirmed = match state.unconfirmed.usd() {
-            usd if usd > 0.0 => format!(
-                ", up to ${usd:.4} may have been billed for calls whose cost never came back"
-            ),
-            _ => String::new(),
-        };
-        format!(
-            "the budget of ${} is reached: ${:.4} is spent{unconfirmed}, and the next call could cost ${:.4}; raise budget_usd",
-            self.cap.usd(),
-            state.spent.usd(),
-            worst.usd()
-        )
+    pub fn is_capped(&self) -> bool {
+        self.cap.is_some()
+    }
+
+    pub fn unconfirmed(&self) -> Money {
+        locked(&self.state).unconfirmed
     }
 }
 
 impl State {
+    fn explain(&self, cap: Money, worst: Money) -> String {
+        let used = [
+            (self.spent, "is spent"),
+            (
+                self.unconfirmed,
+                "may have been billed for calls whose cost never came back",
+            ),
+        ];
+        let used = used
+            .into_iter()
+            .filter(|(amount, _)| *amount > Money::default());
+        let used: String = used
+            .map(|(amount, how)| format!("${:.4} {how}, ", amount.usd()))
+            .collect();
+        format!(
+            "the budget of ${} is reached: {used}the next call could cost ${:.4}; raise budget_usd",
+            cap.usd(),
+            worst.usd()
+        )
+    }
+
     fn record(&mut self, reserved: Money) -> io::Result<()> {
         // One write of a fixed width, which a kill cannot tear.
         let line = format!(
@@ -182,12 +195,12 @@ mod tests {
     #[test]
     fn a_call_waits_while_another_is_open_and_is_refused_only_when_none_is() {
         let folder = tempfile::tempdir().unwrap();
-        let budget = Budget::open(1.0, Money::from_usd(0.2), folder.path()).unwrap();
+        let budget = Budget::open(Some(1.0), Money::from_usd(0.2), folder.path()).unwrap();
         let first = reserve(&budget, 0.5).unwrap().unwrap();
         assert!(reserve(&budget, 0.5).is_none());
-        budget.settle(first, Billed::Exactly(Money::from_usd(0.3)));
+        budget.settle(first, Money::from_usd(0.3), 0);
         let second = reserve(&budget, 0.5).unwrap().unwrap();
-        budget.settle(second, Billed::Exactly(Money::from_usd(0.1)));
+        budget.settle(second, Money::from_usd(0.1), 0);
         assert!(matches!(
             reserve(&budget, 0.5),
             Some(Err(Refusal::Spent(_)))
@@ -197,13 +210,13 @@ mod tests {
     #[test]
     fn a_call_that_was_open_at_a_kill_still_counts() {
         let folder = tempfile::tempdir().unwrap();
-        let open = || Budget::open(1.0, Money::default(), folder.path()).unwrap();
+        let open = || Budget::open(Some(1.0), Money::default(), folder.path()).unwrap();
         let _never_settled = reserve(&open(), 0.7).unwrap().unwrap();
         let Some(Err(Refusal::Spent(message))) = reserve(&open(), 0.4) else {
             panic!("it was admitted")
         };
         assert!(
-            message.contains("up to $0.7000 may have been billed"),
+            message.contains("$0.7000 may have been billed"),
             "{message}"
         );
         assert!(reserve(&open(), 0.3).unwrap().is_ok());

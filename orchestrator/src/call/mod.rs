@@ -3,6 +3,8 @@
 mod budget;
 pub(crate) mod connect;
 mod hints;
+mod live;
+mod live_lines;
 mod money;
 mod send;
 
@@ -15,11 +17,11 @@ use std::{
 
 use reenact_analysis::{Ending, RunFacts};
 use reenact_cache::{Draw, Entry, Key, KeyParts, Store};
-use reenact_providers::{Cause, Halt};
+use reenact_providers::{Cause, Halt, live::LiveCause};
 use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 
-pub use self::hints::Outlook;
 use self::{budget::Budget, connect::Lines, hints::Hinter, money::Ledger};
+pub use self::{hints::Outlook, live::LiveAsk, live_lines::LiveLines};
 use crate::{
     Error, Plan, Progress,
     folder::{
@@ -69,19 +71,23 @@ pub enum CallError {
 
 pub struct Caller<'a> {
     lines: &'a Lines,
+    live: Option<&'a LiveLines>,
     cache: &'a dyn Store,
     observer: &'a Observer,
     fresh: Option<String>,
     expected_calls: u64,
+    /// Whether every model has a price.
+    is_priced: bool,
     journal: Mutex<Journal>,
     ledger: Mutex<Ledger>,
-    budget: Option<Budget>,
+    budget: Budget,
     hinter: Hinter,
     /// A lock for each key being sent, so that equal calls are bought once.
     flights: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
     /// Calls given up on, which this run does not try again.
     failed: Mutex<HashMap<Key, &'static str>>,
     noticed: Mutex<HashSet<(String, Cause)>>,
+    noticed_live: Mutex<HashSet<(String, LiveCause)>>,
     halt: Halt,
     stop_reason: OnceLock<String>,
 }
@@ -101,7 +107,9 @@ impl<'a> Caller<'a> {
             let Some(reply) = &record.reply else {
                 return Ok(());
             };
-            if record.status == Status::Cached {
+            if record.call.purpose == Purpose::Live {
+                // Neither counted nor paid for.
+            } else if record.status == Status::Cached {
                 ledger.calls.cached += 1;
             } else {
                 let model = plan.models.iter().find(|model| model.name == record.model);
@@ -125,22 +133,23 @@ impl<'a> Caller<'a> {
             let lines = scan.unreadable_lines;
             observer.notice(format!("{lines} lines of the journal cannot be read; those calls come from the cache or are made again."));
         }
-        let budget = plan
-            .budget_usd()
-            .map(|cap| Budget::open(cap, ledger.known_spend(), folder.path()));
+        let budget = Budget::open(plan.budget_usd(), ledger.known_spend(), folder.path());
         Ok(Self {
             lines,
+            live: None,
             cache,
             observer,
             fresh,
             expected_calls: plan.expected_calls(),
+            is_priced: plan.models.iter().all(|model| model.price.is_some()),
             journal: Mutex::new(journal),
             ledger: Mutex::new(ledger),
-            budget: budget.transpose().map_err(cannot_write)?,
+            budget: budget.map_err(cannot_write)?,
             hinter: Hinter::default(),
             flights: Mutex::default(),
             failed: Mutex::default(),
             noticed: Mutex::default(),
+            noticed_live: Mutex::default(),
             halt: Halt::default(),
             stop_reason: OnceLock::new(),
         })
@@ -185,10 +194,7 @@ impl<'a> Caller<'a> {
                 .map(|reply| Answer::new(reply, entry))
                 .map_err(|_| CallError::Failed("the stored reply cannot be read"))
         };
-        let journaled = locked(&self.journal).reply(&key);
-        if let Some(entry) = journaled
-            .map_err(|error| self.stop(format!("cannot read the run's journal: {error}")))?
-        {
+        if let Some(entry) = self.journaled(&key)? {
             return read(&entry).map(Some);
         }
         let Some(entry) = self.cache.get(&key).map_err(|error| self.stop(error))? else {
@@ -207,6 +213,11 @@ impl<'a> Caller<'a> {
         Ok(Some(answer))
     }
 
+    fn journaled(&self, key: &Key) -> Result<Option<Entry>, CallError> {
+        let entry = locked(&self.journal).reply(key);
+        entry.map_err(|error| self.stop(format!("cannot read the run's journal: {error}")))
+    }
+
     fn journal(
         &self,
         ask: &Ask,
@@ -216,30 +227,15 @@ impl<'a> Caller<'a> {
         outcome: Result<(&Entry, Option<Usage>), String>,
     ) -> Result<(), CallError> {
         let append = || {
-            let reply = outcome.as_ref().ok().map(
-                |&(
-                    Entry {
-                        body,
-                        latency_us,
-                        time,
-                    },
-                    usage,
-                )| {
-                    serde_json::from_str(body).map(|body| StoredReply {
-                        time: *time,
-                        latency_us: *latency_us,
-                        usage,
-                        body,
-                    })
-                },
-            );
+            let reply = outcome.as_ref().ok();
+            let reply = reply.map(|&(entry, usage)| StoredReply::new(entry, usage));
             let record = Record {
                 format: JOURNAL_FORMAT,
                 key,
                 status,
                 call: ask.label.clone(),
                 model: ask.model.name.as_str().into(),
-                api: ask.model.provider.api,
+                api: Some(ask.model.provider.api),
                 endpoint: ask.model.provider.endpoint.as_str().into(),
                 draw: Cow::Borrowed(&ask.draw),
                 error: outcome.as_ref().err().cloned(),
@@ -302,6 +298,7 @@ impl<'a> Caller<'a> {
             ending,
             calls: ledger.calls,
             spent_usd: ledger.spent_usd(),
+            unconfirmed_usd: self.is_priced.then(|| self.budget.unconfirmed().usd()),
             prompt_cache_saving_usd: ledger.saved_usd(),
         }
     }

@@ -5,13 +5,7 @@ use reenact_cache::{Entry, Key};
 use reenact_providers::{Answered, Call, Cause, Failure, Scope};
 use reenact_wire::{Hints, PromptCache, output_cap, write_request};
 
-use super::{
-    Answer, Ask, CallError, Caller,
-    budget::{Billed, Budget, Refusal},
-    connect::Line,
-    locked,
-    money::Money,
-};
+use super::{Answer, Ask, CallError, Caller, budget::Refusal, locked, money::Money};
 use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
 
 /// What providers add to a prompt, such as their instructions for using tools.
@@ -27,6 +21,7 @@ impl Caller<'_> {
         key: Key,
         plain: Vec<u8>,
     ) -> Result<Answer, CallError> {
+        self.check_live().await?;
         let line = self
             .lines
             .get(&ask.model.name)
@@ -40,68 +35,48 @@ impl Caller<'_> {
         };
         let body = Bytes::from(body);
         let cap = output_cap(&ask.request.params, &ask.model.dialect).unwrap_or_default();
-        let call = |may_lose| Call {
+        let is_capped = self.budget.is_capped();
+        let call = Call {
             body: body.clone(),
             stream: hints.stream,
             tokens: (body.len() as u64 / 4).saturating_add(cap),
             request_id: key.to_string(),
-            may_lose,
+            // Under a cap, each attempt that may be billed needs a reservation of its own.
+            may_lose: if is_capped { 1 } else { u32::MAX },
         };
-        let kept = match &self.budget {
-            Some(budget) => {
-                self.send_within(budget, line, ask, key, &body, &call)
-                    .await?
-            }
-            None => line
-                .client
-                .send(call(u32::MAX), &self.halt)
-                .await
-                .map(|answered| self.keep(ask, key, &body, answered).0),
+        let _place = if is_capped {
+            line.reservations.acquire().await.ok()
+        } else {
+            None
         };
-        match kept {
-            Ok(answer) => answer.map(|answer| Answer {
-                is_prompt_cached: hints.prompt_cache == PromptCache::Conversation,
-                ..answer
-            }),
-            Err(failure) => Err(self.fail(ask, key, &body, &failure)),
-        }
-    }
-
-    /// Reserves for each attempt that may be billed, since a reply that broke off has no usage to say.
-    async fn send_within(
-        &self,
-        budget: &Budget,
-        line: &Line,
-        ask: &Ask<'_>,
-        key: Key,
-        body: &[u8],
-        call: &(impl Fn(u32) -> Call + Sync),
-    ) -> Result<Result<Result<Answer, CallError>, Failure>, CallError> {
-        let _place = line.reservations.acquire().await;
-        let worst = worst_case(ask, body);
+        let worst = worst_case(ask, &body);
         let mut retries_left = ask.model.provider.patience.retries;
         loop {
-            let reservation = budget
+            let reservation = self
+                .budget
                 .reserve(worst, &self.halt)
                 .await
                 .map_err(|refusal| self.refuse(refusal))?;
-            match line.client.send(call(1), &self.halt).await {
+            match line.client.send(call.clone(), &self.halt).await {
                 Ok(answered) => {
-                    let (answer, cost) = self.keep(ask, key, body, answered);
-                    budget.settle(reservation, cost.map_or(Billed::Unknown, Billed::Exactly));
-                    return Ok(Ok(answer));
+                    let lost = answered.lost_attempts;
+                    let (answer, cost) = self.keep(ask, key, &body, answered);
+                    self.budget.settle(
+                        reservation,
+                        cost.unwrap_or_default(),
+                        lost + u32::from(cost.is_none()),
+                    );
+                    let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
+                    return answer.map(|answer| Answer {
+                        is_prompt_cached,
+                        ..answer
+                    });
                 }
                 Err(failure) => {
-                    budget.settle(
-                        reservation,
-                        if failure.lost_attempts > 0 {
-                            Billed::Unknown
-                        } else {
-                            Billed::Nothing
-                        },
-                    );
+                    self.budget
+                        .settle(reservation, Money::default(), failure.lost_attempts);
                     if failure.cause != Cause::Lost || retries_left == 0 {
-                        return Ok(Err(failure));
+                        return Err(self.fail(ask, key, &body, &failure));
                     }
                     retries_left -= 1;
                 }
@@ -199,7 +174,7 @@ impl Caller<'_> {
     }
 }
 
-/// No tokenizer makes more than one token of a byte.
+/// No tokenizer makes more than one token of a byte. The plan refuses a budget with an unknown price.
 fn worst_case(ask: &Ask, body: &[u8]) -> Money {
     let blocks = ask
         .request
@@ -228,6 +203,6 @@ fn worst_case(ask: &Ask, body: &[u8]) -> Money {
         ask.model
             .price
             .as_ref()
-            .map_or(f64::INFINITY, |price| price.worst_case(input, output)),
+            .map_or(0.0, |price| price.worst_case(input, output)),
     )
 }

@@ -130,11 +130,17 @@ fn reword_types(message: &str) -> String {
         ),
         ("expected a sequence", "expected a list in [brackets]"),
     ];
-    PLAIN
-        .iter()
-        .fold(message.trim().to_owned(), |text, (jargon, plain)| {
-            text.replace(jargon, plain)
-        })
+    // A misplaced text is not quoted back, since it may be a key.
+    let unquoted = match message
+        .split_once("string \"")
+        .zip(message.rsplit_once("\", expected"))
+    {
+        Some(((before, _), (_, after))) => format!("{before}text, expected{after}"),
+        None => message.trim().to_owned(),
+    };
+    PLAIN.iter().fold(unquoted, |text, (jargon, plain)| {
+        text.replace(jargon, plain)
+    })
 }
 
 /// Names the nearest of the valid names, and lists them all.

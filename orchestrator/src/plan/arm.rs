@@ -117,6 +117,14 @@ fn changes(
 ) -> Result<Changes, Error> {
     let complain = |key: &'static str| move |message: &str| source.error(&at.then(key), message);
     let name = &variant.name;
+    if let Some(message) = variant
+        .params
+        .iter()
+        .flat_map(|params| params.keys())
+        .find_map(|key| misspelt(key))
+    {
+        return Err(complain("params")(&message));
+    }
     Ok(Changes {
         model: variant.model.clone(),
         params: variant.params.clone(),
@@ -143,6 +151,37 @@ fn changes(
             .map(|table| pad(source, name, table, &at.then("pad"), inputs))
             .transpose()?,
     })
+}
+
+/// Many servers ignore a setting that they do not know, and the variant would be found harmless.
+fn misspelt(key: &str) -> Option<String> {
+    const USUAL: [&str; 12] = [
+        "temperature",
+        "max_tokens",
+        "max_completion_tokens",
+        "max_output_tokens",
+        "reasoning_effort",
+        "tool_choice",
+        "parallel_tool_calls",
+        "response_format",
+        "frequency_penalty",
+        "presence_penalty",
+        "verbosity",
+        "thinking",
+    ];
+    const SHORT: [&str; 2] = ["top_p", "top_k"];
+    let lower = key.to_lowercase();
+    // Short names lie too close to real ones, such as top_a, for more than case and separators to count.
+    let short = SHORT
+        .into_iter()
+        .find(|usual| usual.replace('_', "") == lower.replace(['_', '-'], ""));
+    let long = USUAL
+        .into_iter()
+        .find(|usual| strsim::damerau_levenshtein(&lower, usual) <= 1 + usual.len() / 11);
+    let meant = short.or(long).filter(|&usual| usual != key)?;
+    Some(format!(
+        "unknown setting `{key}`; did you mean `{meant}`? A server's own settings go under `extra_body`"
+    ))
 }
 
 fn system(settings: &SystemSettings) -> Result<SystemChange, &'static str> {

@@ -134,8 +134,7 @@ impl<'a> Inputs<'a> {
 
     /// Facts by event id, as a run writes them.
     pub fn facts(&mut self, written: &Path, at: &At) -> Result<HashMap<String, Vec<Span>>, Error> {
-        const SHAPE: &str =
-            r#"each line must be like {"event":"e1","facts":[{"type":"money","text":"$12"}]}"#;
+        const SHAPE: &str = r#"each line must be like {"event":"e1","facts":[{"type":"money","text":"$12"}]}, with types entity, number, money, percent or date"#;
         let (path, text) = self.text("facts".into(), written, at)?;
         let mut facts = HashMap::new();
         for (line, number) in text
@@ -146,8 +145,9 @@ impl<'a> Inputs<'a> {
             let complain = |message: String| {
                 Error::bad_input(format!("{}:{number}: {message}", path.display()))
             };
-            let entry: EventFacts = serde_json::from_str(line)
-                .map_err(|error| complain(format!("{error}; {SHAPE}")))?;
+            let entry: EventFacts = serde_json::from_str(line).map_err(|error| {
+                complain(format!("column {} cannot be read; {SHAPE}", error.column()))
+            })?;
             if entry.format.is_some_and(|format| format > FACTS_FORMAT) {
                 return Err(complain(
                     "its format is newer than this Reenact reads; upgrade Reenact".into(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reenact_analysis::{JudgeDesign, score};
+use reenact_analysis::{JudgeDesign, same_model, score};
 use reenact_judges::family;
 
 use super::{
@@ -63,7 +63,11 @@ impl Judge {
         let on_trial: Vec<_> = controls
             .chain(recipe.arms.iter().filter_map(|arm| arm.model.as_ref()))
             .collect();
-        if !self.allow_arm_model && on_trial.iter().any(|model| model.id == self.model.id) {
+        if !self.allow_arm_model
+            && on_trial
+                .iter()
+                .any(|model| same_model(&model.id, &self.model.id))
+        {
             let message = format!(
                 "judge `{}` is `{}`, which also answers in an arm, and models favour their own answers; \
                  choose another model, or add allow_arm_model = true",

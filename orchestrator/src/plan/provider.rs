@@ -8,7 +8,7 @@ use reenact_wire::{Api, TokenCap};
 use crate::{
     Error,
     experiment::{
-        settings::ProviderSettings,
+        settings::{ProviderSettings, Settings},
         source::{At, Source},
     },
 };
@@ -173,9 +173,17 @@ impl Provider {
 }
 
 /// A setting's key, and what is wrong with it.
-type Complaint = (&'static str, String);
+pub type Complaint = (&'static str, String);
 
-fn variable_value(name: &str) -> Option<String> {
+/// Every variable that may hold a key: the vendors' own, and all that the experiment names.
+pub fn key_variables(settings: &Settings) -> impl Iterator<Item = &str> {
+    let usual = [ANTHROPIC.key_variables, OPENAI.key_variables].concat();
+    let providers = settings.providers.values().map(|it| &it.api_key_env);
+    let named = providers.chain(settings.live.iter().map(|it| &it.api_key_env));
+    named.flatten().map(String::as_str).chain(usual)
+}
+
+pub fn variable_value(name: &str) -> Option<String> {
     std::env::var(name)
         .ok()
         .filter(|value| !value.trim().is_empty())
@@ -217,7 +225,7 @@ fn endpoint(url: &str, ProviderSettings { headers, query, .. }: &ProviderSetting
     )
 }
 
-fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
+pub fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
     let ranges = [
         ("concurrency", settings.concurrency, 1..=MOST_CONCURRENCY),
         (
@@ -253,7 +261,7 @@ fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
 }
 
 /// A key written in the file would not be known as one, and so could not be kept out of messages.
-fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
+pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
     const FIX: &str =
         "keep the key in an environment variable, and give that variable's name as `api_key_env`";
     let is_variable = |name: &str| {
@@ -271,15 +279,17 @@ fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
             format!("`api_key_env` is not a variable's name; {FIX}"),
         ));
     }
-    let carries_key = |name: &String| {
-        let name = name.to_lowercase();
-        name.contains("authorization")
-            || ["key", "token", "secret"]
+    let carries_key = |(name, value): &(&String, &String)| {
+        let (name, value) = (name.to_lowercase(), value.to_lowercase());
+        ["auth", "authorization", "key", "token", "secret"]
+            .iter()
+            .any(|end| name.ends_with(end))
+            || ["bearer ", "basic "]
                 .iter()
-                .any(|end| name.ends_with(end))
+                .any(|start| value.starts_with(start))
     };
     for (key, table) in [("headers", &settings.headers), ("query", &settings.query)] {
-        if let Some(name) = table.keys().find(|name| carries_key(name)) {
+        if let Some((name, _)) = table.iter().find(carries_key) {
             return Err((
                 key,
                 format!("`{name}` would carry a key; {FIX} (`api_key_header` names its header)"),

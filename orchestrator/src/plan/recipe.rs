@@ -6,12 +6,13 @@ use reenact_analysis::Reference;
 use reenact_events::Event;
 use reenact_judges::{Reader, Span};
 use reenact_variants::{Scenario, Setting, Unchanged, apply};
-use reenact_wire::{Params, Request, Text};
+use reenact_wire::{Params, Request, Text, merge_params};
 use regex::Regex;
 
 use super::{
     arm::Arm,
     judge::Judge,
+    live::LiveService,
     model::{Logged, Model},
 };
 use crate::experiment::settings::ReplaySettings;
@@ -23,6 +24,7 @@ pub struct Recipe {
     pub seed: u64,
     pub repeats: u32,
     pub replay: ReplaySettings,
+    pub live: Vec<Arc<LiveService>>,
     pub evidence_pattern: Option<Regex>,
     /// The control first.
     pub arms: Vec<Arm>,
@@ -90,6 +92,10 @@ impl Recipe {
             Vec::new()
         };
         scenario.params = model.params(&scenario.params);
+        if let Some(declared) = &arm.changes.params {
+            // What the experiment is about wins over the model's own table.
+            scenario.params = merge_params(&scenario.params, declared);
+        }
         Ok(Setup {
             model: model.clone(),
             scenario,
@@ -124,6 +130,14 @@ fn take_refused(params: &mut Params, arm: &Arm, model: &Model) -> Vec<&'static s
 }
 
 impl Setup {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.scenario, &other.scenario);
+        self.model.is_same_as(&other.model)
+            && ours.params == theirs.params
+            && ours.tools == theirs.tools
+            && ours.messages == theirs.messages
+    }
+
     /// The replay's first request.
     pub fn request(&self) -> Request {
         Request {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Plan, inputs::Input, model::Model};
+use crate::run::options::Fresh;
 
 /// The version of the run folder's format.
 pub const FOLDER_FORMAT: u32 = 1;
@@ -31,21 +32,21 @@ pub struct PlanRecord {
 }
 
 impl Plan {
-    pub(crate) fn hash(&self, is_fresh: bool) -> String {
+    pub(crate) fn hash(&self, fresh: &Fresh) -> String {
         let contents: Vec<_> = self
             .inputs
             .iter()
             .map(|input| (&input.role, &input.blake3))
             .collect();
         blake3::hash(
-            json!([self.design(), contents, is_fresh])
+            json!([self.design(), contents, fresh])
                 .to_string()
                 .as_bytes(),
         )
         .to_string()
     }
 
-    pub(crate) fn record(&self, began: String, fresh: Option<String>) -> PlanRecord {
+    pub(crate) fn record(&self, hash: String, began: String, fresh: Option<String>) -> PlanRecord {
         let terms = self.per_model(|model| {
             let limits = model.provider.limits;
             json!({
@@ -59,7 +60,7 @@ impl Plan {
             format: FOLDER_FORMAT,
             reenact: env!("CARGO_PKG_VERSION").to_owned(),
             began,
-            hash: self.hash(fresh.is_some()),
+            hash,
             fresh,
             design: self.design(),
             inputs: self.inputs.clone(),
@@ -92,6 +93,7 @@ impl Plan {
             "margin": self.study.margin,
             "sample": settings.sample,
             "replay": settings.replay,
+            "live": self.recipe.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
             "evidence": settings.evidence,
             "variants": settings.variants,
             "judges": settings.judges,

@@ -18,6 +18,9 @@ impl Plan {
     pub(super) fn refuse_nonsense(&self) -> Result<(), Error> {
         let source = &self.experiment.source;
         self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
+        for service in &self.recipe.live {
+            self.check_tool_names(&service.settings.tools, &service.at.then("tools"))?;
+        }
         for (arm, survey) in self.surveyed_arms() {
             if let Some(Prune::Drop(names)) = &arm.changes.prune {
                 self.check_tool_names(names, &arm.at.then("prune"))?;
@@ -69,11 +72,15 @@ impl Plan {
 
     /// Caveats that change what the figures mean, and so stay with the tables.
     pub(super) fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes: Vec<_> = self.recipe.live.iter().map(|it| it.note()).collect();
         for (arm, survey) in self.surveyed_arms() {
             let name = &arm.name;
             for (setting, model) in &survey.dropped {
                 notes.push(format!("In {name}, the logged setting `{setting}` is not sent to {model}, which does not take it."));
+            }
+            if survey.as_control > 0 {
+                let (same, events) = (survey.as_control, survey.events);
+                notes.push(format!("{name} sends what the control sends for {same} of its {events} events, where it can differ only by chance."));
             }
             if arm
                 .changes
@@ -86,12 +93,20 @@ impl Plan {
                 ));
             }
         }
+        if self.survey.repeated_openings * 10 > self.members.len() as u64 {
+            notes.push(format!(
+        "{} of {} events open with the same exchange as another and name no `conversation`. If they are copies, or \
+         turns of one conversation, n is too large and the intervals too narrow; give them a shared `conversation`.",
+        self.survey.repeated_openings,
+        self.members.len()
+    ));
+        }
         if self.survey.given_facts_not_found > 0 {
             notes.push(format!(
-                "{} facts in the facts file are dropped, since their event's answer does not state them; \
-                 to score against other facts, give the event an `expected` text.",
-                self.survey.given_facts_not_found
-            ));
+        "Facts in the facts file that their event's answer does not state are dropped ({}); to score against \
+         other facts, give the event an `expected` text.",
+        self.survey.given_facts_not_found
+    ));
         }
         notes
     }

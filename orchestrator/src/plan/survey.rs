@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use reenact_events::{Event, seeded};
 use reenact_judges::FactSet;
 use reenact_variants::{event_chars, logged_evidence};
-use reenact_wire::{check_request, dropped_params};
+use reenact_wire::{Message, Role, check_request, dropped_params};
 
 use super::{
     arm::Arm,
@@ -31,6 +31,8 @@ pub struct ArmSurvey {
     /// Events that will probably not fit the model's context window.
     pub overflowing: u64,
     pub most_padding_chars: u64,
+    /// Events for which it sends just what the control sends.
+    pub as_control: u64,
     pub replays: Estimate,
 }
 
@@ -46,6 +48,10 @@ pub struct Survey {
     /// Models with a reply that nothing is known to cap.
     pub uncapped: BTreeSet<String>,
     pub pattern_matches: u64,
+    /// The first exchanges of events that name no conversation.
+    openings: HashSet<u64>,
+    /// Those events that open as an earlier one does.
+    pub repeated_openings: u64,
     pub events_with_given_facts: u64,
     /// Facts from the facts file that their event's reference does not state.
     pub given_facts_not_found: u64,
@@ -80,12 +86,19 @@ impl Survey {
         };
         let sizes = Sizes::of(event, logged.chars_per_token);
         let mut trials = 0;
+        let mut control = None;
         for (index, arm) in recipe.arms.iter().enumerate() {
             match recipe.setup(event, arm) {
                 Ok(setup) => {
                     self.add_trial(recipe, index, event, &setup, &sizes)
                         .map_err(|why| refuse(in_arm(arm, &why)))?;
                     trials += u64::from(recipe.repeats);
+                    match &control {
+                        Some(control) => {
+                            self.arms[index].as_control += u64::from(setup.is_same_as(control))
+                        }
+                        None => control = Some(setup),
+                    }
                 }
                 Err(LeftOut::NotSelected) => {}
                 Err(reason) => {
@@ -100,6 +113,7 @@ impl Survey {
         self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
             .map_err(refuse)?;
         self.add_facts(recipe, position, event);
+        self.add_opening(event);
         for tool in &event.tools {
             if !self.tool_names.contains(&tool.name) {
                 self.tool_names.insert(tool.name.clone());
@@ -125,6 +139,16 @@ impl Survey {
             refused,
         } = setup;
         check_request(&setup.request(), model.provider.api).map_err(|error| error.to_string())?;
+        let declared = recipe.arms[index].changes.params.as_ref();
+        if let Some(setting) =
+            declared.and_then(|params| dropped_params(params, &model.dialect).pop())
+        {
+            return Err(format!(
+                "`{setting}` cannot be sent to {} on {}, so the variant would test nothing; remove it, or put it under \
+         `extra_body` if this server takes it",
+                model.id, model.provider.api
+            ));
+        }
         let sizes = sizes.in_mode(recipe.replay.tools);
         let opening = sizes.opening(setup);
         let context = opening + sizes.steps;
@@ -230,6 +254,28 @@ impl Survey {
         } else if self.pilot_others.len() < PILOT_EVENTS {
             self.pilot_others.push(position);
         }
+    }
+
+    fn add_opening(&mut self, event: &Event) {
+        if event.conversation.is_some() {
+            return;
+        }
+        let turn = event
+            .prompt()
+            .iter()
+            .chain(event.steps())
+            .filter(|message| message.tool_calls().next().is_none());
+        let first = |role| {
+            turn.clone()
+                .find(|message| message.role == role)
+                .map(Message::text)
+        };
+        let (question, answer) = (
+            first(Role::User).unwrap_or_default(),
+            first(Role::Assistant).unwrap_or_else(|| event.answer()),
+        );
+        self.repeated_openings +=
+            u64::from(!self.openings.insert(seeded(0, &[&question, &answer])));
     }
 
     /// The pilot's positions in the sample, ascending.

@@ -18,13 +18,13 @@ use self::{
 use crate::{
     Error, ErrorKind, Plan, Progress,
     call::{
-        Caller,
+        Caller, LiveLines,
         connect::{Lines, connect},
     },
+    folder::place::read_plan,
 };
 
 const CACHE_POLL: Duration = Duration::from_millis(50);
-const INTERRUPTED: &str = "it was interrupted";
 
 /// An experiment that began, and what came of it.
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct Run {
     pub summary: Summary,
     /// How it ended.
     pub status: Status,
+    /// For a fresh run, the name that [`RunOptions::fresh_as`] takes to use its answers again.
+    pub fresh: Option<String>,
 }
 
 /// How a run ended.
@@ -62,10 +64,15 @@ impl Run {
             None if summary.valid => Status::Done,
             None => Status::CheckFailed,
         };
+        let fresh = read_plan(&folder)
+            .ok()
+            .flatten()
+            .and_then(|plan| plan.fresh);
         Self {
             folder,
             summary,
             status,
+            fresh,
         }
     }
 }
@@ -74,11 +81,18 @@ impl Run {
 /// environment. It needs a tokio runtime with I/O and time enabled.
 ///
 /// Bad input in any plan is refused before the first call. A run that stops early is no error:
-/// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), later plans do not begin.
+/// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), plans that
+/// have not begun give an [`ErrorKind::Incomplete`].
 pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
     let connections = connect(plans).await?;
+    let live = LiveLines::new(plans)?;
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     seat::named_sites(plans, options)?;
+    if !options.cache_folder().exists() {
+        options
+            .observer
+            .emit(Progress::NewCache(options.cache_folder().to_owned()));
+    }
     let cache = DiskStore::open(wait_for_cache(options).await?)?;
     let seats = seat::take_seats(plans, options)?;
 
@@ -86,15 +100,18 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     for ((plan, lines), seat) in plans.iter().zip(&connections.lines).zip(seats) {
         let run = match seat {
             Seat::Done(folder, summary) => Run::new(folder, *summary, None),
-            Seat::Open(open) => run_one(plan, open, lines, &cache, options).await?,
+            Seat::Open(open) => run_one(plan, open, lines, &live, &cache, options).await?,
         };
         options.observer.emit(Progress::Ended(&run));
-        let was_interrupted = run.status == Status::Incomplete(INTERRUPTED.to_owned());
         runs.push(run);
-        if was_interrupted {
-            break;
+        if options.interrupt.0.is_raised() && runs.len() < plans.len() {
+            return Err(Error::new(
+                ErrorKind::Incomplete,
+                "interrupted before every experiment had begun; the same command goes on",
+            ));
         }
     }
+    live.close().await;
     Ok(runs)
 }
 
@@ -102,6 +119,7 @@ async fn run_one(
     plan: &Plan,
     seat: Open,
     lines: &Lines,
+    live: &LiveLines,
     cache: &dyn Store,
     options: &RunOptions,
 ) -> Result<Run, Error> {
@@ -120,7 +138,7 @@ async fn run_one(
         .into_iter()
         .for_each(|warning| observer.notice(warning));
 
-    let caller = Caller::open(plan, &folder, fresh, lines, cache, observer)?;
+    let caller = Caller::open(plan, &folder, fresh, lines, cache, observer)?.with_live(live);
     let execution = Execution::new(plan, &folder, &caller)?;
     let summary = match select(
         pin!(options.interrupt.0.raised()),
@@ -130,7 +148,7 @@ async fn run_one(
     {
         Either::Right((summary, _)) => summary?,
         Either::Left(((), rest)) => {
-            caller.stop(INTERRUPTED);
+            caller.stop("it was interrupted");
             rest.await?
         }
     };
@@ -138,6 +156,9 @@ async fn run_one(
         caller.sync();
     }
     folder.write_summary(&summary)?;
+    if let Some(refusal) = live.refusal() {
+        return Err(refusal);
+    }
     Ok(Run::new(
         folder.path().to_owned(),
         summary,

@@ -18,9 +18,18 @@ pub struct RunOptions {
     pub(crate) out: Option<PathBuf>,
     cache: Option<PathBuf>,
     pub(crate) keep_going: bool,
-    pub(crate) fresh: bool,
+    pub(crate) fresh: Fresh,
     pub(crate) interrupt: Interrupt,
     pub(crate) observer: Observer,
+}
+
+/// Whether a run may use the answers of earlier ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub(crate) enum Fresh {
+    #[default]
+    No,
+    New,
+    Named(String),
 }
 
 impl RunOptions {
@@ -48,7 +57,18 @@ impl RunOptions {
 
     /// Whether to draw every answer and verdict again, keeping only extracted facts.
     pub fn fresh(self, fresh: bool) -> Self {
-        Self { fresh, ..self }
+        Self {
+            fresh: if fresh { Fresh::New } else { Fresh::No },
+            ..self
+        }
+    }
+
+    /// Like [`fresh`](Self::fresh), but runs that give the same name share their answers.
+    pub fn fresh_as(self, name: impl Into<String>) -> Self {
+        Self {
+            fresh: Fresh::Named(name.into()),
+            ..self
+        }
     }
 
     /// A handle that can stop the run.

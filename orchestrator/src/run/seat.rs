@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use reenact_analysis::Summary;
+use reenact_analysis::{Ending, Summary};
 
-use super::options::{RESULTS, RunOptions};
+use super::options::{Fresh, RESULTS, RunOptions};
 use crate::{
     Error, Plan,
     folder::{
         Folder,
         place::{self, Site},
+        read_summary,
     },
     plan::PlanRecord,
 };
@@ -55,7 +56,7 @@ pub fn named_sites(
         } else {
             out.join(plan.name())
         };
-        place::inspect(&path, &plan.hash(options.fresh)).map(|site| (path, site))
+        place::inspect(&path, &plan.hash(&options.fresh)).map(|site| (path, site))
     };
     let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
     if sites
@@ -78,7 +79,7 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
             .collect::<Result<Vec<_>, _>>()?,
         None => plans
             .iter()
-            .map(|plan| claim_default(plan, options.fresh))
+            .map(|plan| claim_default(plan, options))
             .collect::<Result<_, _>>()?,
     };
     // Experiments that are run together draw afresh together, so going on never buys one of them twice.
@@ -86,9 +87,11 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
         Claim::Held(_, Some(record)) => record.fresh.clone(),
         _ => None,
     });
-    let fresh = options
-        .fresh
-        .then(|| inherited.unwrap_or_else(|| format!("{:032x}", fastrand::u128(..))));
+    let fresh = match &options.fresh {
+        Fresh::No => None,
+        Fresh::New => inherited.or_else(|| Some(format!("{:016x}", fastrand::u64(..)))),
+        Fresh::Named(name) => Some(name.clone()),
+    };
     let seat = |(plan, claim): (&Plan, Claim)| match claim {
         Claim::Done(path, summary) => Ok(Seat::Done(path, summary)),
         Claim::Held(folder, earlier) => {
@@ -102,7 +105,7 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
                 )
             };
             let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
-            folder.write_plan(&plan.record(began, fresh.clone()))?;
+            folder.write_plan(&plan.record(plan.hash(&options.fresh), began, fresh.clone()))?;
             Ok(Seat::Open(Open {
                 folder,
                 fresh,
@@ -126,9 +129,15 @@ fn claim_named(path: PathBuf, site: Site) -> Result<Claim, Error> {
     }
 }
 
-fn claim_default(plan: &Plan, is_fresh: bool) -> Result<Claim, Error> {
+fn claim_default(plan: &Plan, options: &RunOptions) -> Result<Claim, Error> {
     let parent = Path::new(RESULTS).join(plan.name());
-    for (path, record) in place::unfinished(&parent, &plan.hash(is_fresh)) {
+    for (path, record) in place::unfinished(&parent, &plan.hash(&options.fresh)) {
+        // Next week's drift check must not be answered by the replies that failed this week's pilot.
+        let failed_pilot =
+            || read_summary(&path).is_ok_and(|summary| summary.ending == Ending::Pilot);
+        if options.fresh == Fresh::New && !options.keep_going && failed_pilot() {
+            break;
+        }
         if let Some(folder) = Folder::try_take(&path)? {
             return Ok(Claim::Held(folder, Some(Box::new(record))));
         }
