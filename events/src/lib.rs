@@ -3,6 +3,7 @@
 //! - An [`Event`] is one logged user turn, read from a line of JSON.
 //! - A [`Log`] streams a file of such lines, and reads any of them again by its [`Place`].
 //! - [`input`], [`table`] and [`cell`] read files, CSV and values as people save them.
+//! - [`telemetry`] reads each turn's measurements, from events or from a table with no text.
 //! - A [`Filter`] is an experiment's `where` table.
 //! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
 //!
@@ -28,6 +29,7 @@ mod log;
 mod pairing;
 mod sample;
 pub mod table;
+pub mod telemetry;
 mod turn;
 
 pub use error::EventError;

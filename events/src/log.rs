@@ -57,7 +57,7 @@ enum Fault {
     Empty,
     #[error("the file is UTF-16 with no byte-order mark; save it as UTF-8")]
     Utf16,
-    #[error("the file is a zip archive, or is compressed twice; unpack it first")]
+    #[error("the file is a workbook or an archive; unpack it, or save it as text")]
     Compressed,
     #[error("the line is over the limit of 64 MiB for an event; shorten or remove it")]
     TooLong,
@@ -101,6 +101,16 @@ impl Log {
             path: path.to_owned(),
             file: Mutex::new(file),
         })
+    }
+
+    /// With a second handle on the text, for a reader that must first see whether it holds events.
+    pub(crate) fn open_with_file(path: &Path) -> Result<(Self, File), LogError> {
+        let log = Self::open(path)?;
+        let file = (log.file.lock().unwrap_or_else(PoisonError::into_inner)).try_clone();
+        Ok((
+            log,
+            file.map_err(|error| Fault::from(error).at(path, None))?,
+        ))
     }
 
     /// Streams the events in order. It goes on after a bad event, so that all can be reported.

@@ -4,10 +4,10 @@ use crate::phrase::{grouped, percent, signed};
 use crate::stats::share;
 use crate::{Arm, Metric, Summary};
 
-pub(super) const UNKNOWN: &str = "-";
+pub(crate) const UNKNOWN: &str = "-";
 pub(super) const WITHHELD: &str = "withheld";
 
-pub(super) fn known(value: Option<f64>, write: impl Fn(f64) -> String) -> String {
+pub(crate) fn known(value: Option<f64>, write: impl Fn(f64) -> String) -> String {
     value.map_or_else(|| UNKNOWN.to_owned(), write)
 }
 
@@ -31,7 +31,7 @@ pub(super) fn dollars(value: Option<f64>) -> String {
     })
 }
 
-pub(super) fn p_value(p: Option<f64>) -> String {
+pub(crate) fn p_value(p: Option<f64>) -> String {
     known(p, |p| {
         if p < 0.001 {
             "<0.001".to_owned()

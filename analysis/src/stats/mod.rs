@@ -2,10 +2,14 @@
 
 mod interval;
 mod length;
+mod rates;
+mod shift;
 
-pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use interval::{ALPHA, Sample, holm, t_critical};
+pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use length::score_at_equal_length;
+pub(crate) use rates::{Rate, fisher, odds_ratio, pooled_odds_ratio};
+pub(crate) use shift::{mix_test, quantile, rank_test};
 
 /// A running mean, unknown until it has a value.
 #[derive(Clone, Copy, Debug, Default)]

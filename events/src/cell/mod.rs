@@ -20,6 +20,9 @@ pub enum CellError {
     /// Not a number.
     #[error("`{0}` is not a number; write it as 1234.5, or leave it empty")]
     NotANumber(String),
+    /// Not a count or a duration.
+    #[error("`{0}` is negative or too large; leave the cell empty where the value is unknown")]
+    OutOfRange(String),
     /// Not a date.
     #[error("`{0}` is not a date or time; write it as 2026-07-01 or 2026-07-01T09:00:00Z")]
     NotATime(String),
@@ -33,6 +36,12 @@ pub enum CellError {
         "`{0}` may have its day or its month first, and the other dates do not settle which; give `--dates day-first` or `--dates month-first`"
     )]
     AmbiguousDate(String),
+}
+
+impl CellError {
+    pub(crate) fn out_of_range(text: &str) -> Self {
+        Self::OutOfRange(excerpt(text))
+    }
 }
 
 /// Whether a cell says that its value is not known.

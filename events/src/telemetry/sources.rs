@@ -1,0 +1,280 @@
+//! The three kinds of file that records come from.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::Path;
+
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Map, Value};
+
+use super::columns::{Cell, Columns, Role, all_names, names};
+use super::{Options, Origin, Record, TelemetryError};
+use crate::cell::Times;
+use crate::json::{flatten, scalar_text};
+use crate::{Event, Log, MAX_EVENT_BYTES, fields::Fields, table::Sheet};
+
+const MOST_FIELDS: usize = 2000;
+
+type Take<'a> = &'a mut dyn FnMut(Record);
+type Result<T> = std::result::Result<T, TelemetryError>;
+
+pub struct Source<'a> {
+    name: String,
+    log: Log,
+    file: File,
+    options: &'a Options,
+}
+
+/// The little of a line that is needed before it is read in full.
+#[derive(Deserialize)]
+struct Glance {
+    messages: Option<IgnoredAny>,
+    time: Option<Value>,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(path: &Path, options: &'a Options) -> Result<Self> {
+        let (log, file) = Log::open_with_file(path)?;
+        let name = path.display().to_string();
+        Ok(Self {
+            name,
+            log,
+            file,
+            options,
+        })
+    }
+
+    pub fn read(&self, take: Take) -> Result<Origin> {
+        let first = self.lines()?.next().transpose()?.unwrap_or_default().1;
+        let is_telemetry = |line| {
+            serde_json::from_slice(line).is_ok_and(|glance: Glance| glance.messages.is_none())
+        };
+        match &first[..] {
+            [b'{', ..] if is_telemetry(&first) => self.json(take),
+            [b'{', ..] | [b'['] | [b'[', b'{', ..] => self.events(take),
+            _ => self.csv(take),
+        }
+    }
+
+    fn place(&self, line: u64) -> String {
+        format!("{}:{line}", self.name)
+    }
+
+    fn unreadable(&self, error: &io::Error) -> TelemetryError {
+        self.complain(format!("cannot read the file ({error})"))
+    }
+
+    fn complain(&self, message: String) -> TelemetryError {
+        TelemetryError::Other(self.name.clone(), message)
+    }
+
+    fn rewound(&self) -> Result<BufReader<&File>> {
+        (&self.file)
+            .rewind()
+            .map_err(|error| self.unreadable(&error))?;
+        Ok(BufReader::with_capacity(1 << 16, &self.file))
+    }
+
+    /// The lines that are not blank, with their numbers. One past the limit is cut there.
+    fn lines(&self) -> Result<impl Iterator<Item = Result<(u64, Vec<u8>)>>> {
+        let mut reader = self.rewound()?;
+        let lines = (1..).map_while(move |number| {
+            let mut line = Vec::new();
+            match reader
+                .by_ref()
+                .take(MAX_EVENT_BYTES)
+                .read_until(b'\n', &mut line)
+            {
+                Ok(0) => None,
+                Ok(_) => {
+                    let text = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
+                    Some(Ok((number, text.trim_ascii().to_vec())))
+                }
+                Err(error) => Some(Err(self.unreadable(&error))),
+            }
+        });
+        Ok(lines.filter(|line| !matches!(line, Ok((_, text)) if text.is_empty())))
+    }
+
+    fn events(&self, take: Take) -> Result<Origin> {
+        if self.options.flag.is_some() {
+            let message =
+                "an event's flag is its `corrected`; leave out `--flag`, which is for telemetry";
+            return Err(self.complain(message.into()));
+        }
+        let mut times = Times::new(self.options.dates);
+        for line in self.lines()? {
+            if let Ok(Glance {
+                time: Some(Value::String(time)),
+                ..
+            }) = serde_json::from_slice(&line?.1)
+            {
+                times.learn(&time);
+            }
+        }
+        for entry in self.log.scan() {
+            let (place, event) = entry?;
+            let time =
+                (times.read(event.time.as_deref().unwrap_or_default())).map_err(|error| {
+                    TelemetryError::Cell(self.place(place.line), "time".into(), error)
+                })?;
+            take(Record {
+                time,
+                ..measure(event)
+            });
+        }
+        Ok(Origin {
+            has_text: true,
+            notes: Vec::new(),
+        })
+    }
+
+    fn csv(&self, take: Take) -> Result<Origin> {
+        let known = all_names(self.options);
+        let sheet = || Result::Ok(Sheet::new(self.rewound()?, &self.name, &known)?);
+        let first = sheet()?;
+        (first.require(&names(Role::Flag, self.options))).map_err(TelemetryError::NoFlag)?;
+        let (mut columns, width) = (Columns::default(), first.headers().len());
+        for heading in first.headers() {
+            columns.add(heading, self.options);
+        }
+        columns
+            .assign_roles(self.options)
+            .map_err(|message| self.complain(message))?;
+        for row in first {
+            let row = row?;
+            (0..width).for_each(|at| columns.learn(at, Cell::Text(row.get(at))));
+        }
+        columns.finish_learning();
+        for row in sheet()? {
+            let row = row?;
+            let cells = (0..width).map(|at| (at, Cell::Text(row.get(at))));
+            take(self.record(&mut columns, row.line, cells)?);
+        }
+        Ok(Origin {
+            has_text: false,
+            notes: columns.notes(),
+        })
+    }
+
+    fn record<'c>(
+        &self,
+        columns: &mut Columns,
+        line: u64,
+        cells: impl Iterator<Item = (usize, Cell<'c>)>,
+    ) -> Result<Record> {
+        let mut record = Record::default();
+        for (at, cell) in cells {
+            columns.fill(&mut record, at, cell).map_err(|error| {
+                TelemetryError::Cell(self.place(line), columns.heading(at).into(), error)
+            })?;
+        }
+        Ok(record)
+    }
+
+    /// JSON has no header, so a pass of its own finds the columns.
+    fn json(&self, take: Take) -> Result<Origin> {
+        let (mut columns, mut places) = (Columns::default(), HashMap::new());
+        for line in self.lines()? {
+            for Field { name, .. } in self.fields(&line?)? {
+                if !places.contains_key(&name) && places.len() < MOST_FIELDS {
+                    columns.add(&name, self.options);
+                    places.insert(name, places.len());
+                }
+            }
+        }
+        columns
+            .assign_roles(self.options)
+            .map_err(|message| self.complain(message))?;
+        if let Some(flag) = self
+            .options
+            .flag
+            .as_ref()
+            .filter(|_| !columns.has(Role::Flag))
+        {
+            return Err(self.complain(format!("no line has a field `{flag}`; check `--flag`")));
+        }
+        for line in self.lines()? {
+            cells(&self.fields(&line?)?, &places).for_each(|(at, cell)| columns.learn(at, cell));
+        }
+        columns.finish_learning();
+        for line in self.lines()? {
+            let line = line?;
+            take(self.record(&mut columns, line.0, cells(&self.fields(&line)?, &places))?);
+        }
+        Ok(Origin {
+            has_text: false,
+            notes: columns.notes(),
+        })
+    }
+
+    fn fields(&self, (number, line): &(u64, Vec<u8>)) -> Result<Vec<Field>> {
+        let complain = |message: &str| TelemetryError::Other(self.place(*number), message.into());
+        let mut object: Map<String, Value> = serde_json::from_slice(line).map_err(|_| {
+            complain("the line is not a JSON object; write one record a line, or remove it")
+        })?;
+        if object.get("messages").is_some_and(Value::is_array) {
+            return Err(complain(
+                "this line is an event, and the first has no `messages`; keep events and telemetry in separate files",
+            ));
+        }
+        // Cached tokens count as they do in an event.
+        if let Ok(Some(usage)) = Fields(&object).usage() {
+            let counts = serde_json::json!({"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens});
+            object.insert("usage".into(), counts);
+        }
+        let given = flatten(&object)
+            .into_iter()
+            .filter(|(_, value)| !value.is_null());
+        let fields = given.map(|(name, value)| Field {
+            name,
+            text: scalar_text(value).unwrap_or_else(|| value.to_string()),
+            number: value.as_f64(),
+        });
+        Ok(fields.collect())
+    }
+}
+
+struct Field {
+    name: String,
+    text: String,
+    number: Option<f64>,
+}
+
+fn cells<'a>(
+    fields: &'a [Field],
+    places: &'a HashMap<String, usize>,
+) -> impl Iterator<Item = (usize, Cell<'a>)> {
+    fields.iter().filter_map(|field| {
+        let text = field.text.trim();
+        let cell = (field.number).map_or(Cell::Text(text), |number| Cell::Number(number, text));
+        Some((*places.get(&field.name)?, cell))
+    })
+}
+
+fn measure(event: Event) -> Record {
+    let called: Vec<String> = event
+        .exchanges()
+        .map(|(call, _)| call.name.clone())
+        .collect();
+    let are_tools_logged = !event.tools.is_empty() || called.is_empty();
+    Record {
+        time: None,
+        question_chars: Some(event.question().text().chars().count() as f64),
+        tools_offered: are_tools_logged.then_some(event.tools.len() as f64),
+        tool_calls: Some(called.len() as f64),
+        tools_called: called,
+        input_tokens: event
+            .usage
+            .and_then(|usage| Some(usage.input_tokens? as f64)),
+        output_tokens: event
+            .usage
+            .and_then(|usage| Some(usage.output_tokens? as f64)),
+        latency_ms: event.latency_ms,
+        corrected: event.corrected,
+        model: event.model,
+        conversation: event.conversation,
+        labels: event.labels,
+    }
+}
