@@ -1,6 +1,6 @@
 //! Scores one answer against a reference's facts.
 
-use crate::fact::{self, Meaning};
+use crate::fact::Meaning;
 use crate::{Fact, FactSet, Reading};
 
 /// The texts that an answer is scored against.
@@ -46,7 +46,7 @@ pub struct Assessment {
 
 /// Scores an answer. Evidence is read only when a fact has to be looked up in it.
 pub fn assess(facts: &FactSet, context: &Context) -> Assessment {
-    let own = FactSet::without_echoes(fact::by_rules(&context.answer.scan()), context.question);
+    let own = FactSet::of_reading(context.answer, context.question);
     let fates: Vec<Fate> = facts
         .facts()
         .iter()

@@ -50,7 +50,12 @@ impl FactSet {
         )
     }
 
-    pub(crate) fn without_echoes(mut facts: Vec<Fact>, question: &Reading) -> Self {
+    /// As [`Self::by_rules`], for texts that will be asked about facts too and need be read only once.
+    pub fn of_reading(reference: &Reading, question: &Reading) -> Self {
+        Self::without_echoes(fact::by_rules(&reference.scan()), question)
+    }
+
+    fn without_echoes(mut facts: Vec<Fact>, question: &Reading) -> Self {
         let mut seen = HashSet::with_capacity(facts.len());
         facts.retain(|fact| seen.insert(fact.identity()));
         facts.retain(|fact| !question.states(fact));

@@ -3,7 +3,7 @@
 use reenact_events::{Event, MAX_EVENT_BYTES, seeded};
 use reenact_wire::{Block, Message, Params, Text, Tool, merge_params};
 
-use crate::{Changes, Mode, Pad, Setting, Tape, Unchanged};
+use crate::{Changes, Mode, Pad, Setting, SystemChange, Tape, Unchanged};
 use crate::{decoys, evidence, message_chars, prune, system, tool_chars};
 
 /// What one arm replays for one event.
@@ -71,7 +71,10 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
     if setting.mode == Mode::Frozen {
         messages.extend(steps);
     }
-    let evidence = evidence::shown(&messages, question, setting.evidence_pattern);
+    let mut evidence = evidence::shown(&messages, question, setting.evidence_pattern);
+    if let Some(SystemChange::Append(_)) = changes.system {
+        system::part_appended(&mut evidence, event.prompt());
+    }
     let padding_tokens = padding.map(|(text, tokens)| {
         messages[question].content.insert(0, Block::Text(text));
         tokens

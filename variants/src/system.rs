@@ -1,6 +1,6 @@
 //! Changes to the system prompt.
 
-use reenact_wire::{Block, Message, Role};
+use reenact_wire::{Block, Message, Role, Text};
 
 use crate::{SystemChange, Unchanged};
 
@@ -32,6 +32,22 @@ fn append(message: &mut Message, more: &str) {
     match message.content.last_mut() {
         Some(Block::Text(text)) => *text = format!("{text}\n\n{more}").into(),
         _ => message.content.push(Block::Text(more.into())),
+    }
+}
+
+/// Cuts the evidence that [`append`] made into the logged text and the addition. The arms then
+/// share the logged text, which may be long, and it is read for facts only once.
+pub(crate) fn part_appended(evidence: &mut Vec<Text>, logged: &[Message]) {
+    let last = logged.iter().take_while(|m| is_system(m)).last();
+    let Some(Block::Text(logged)) = last.and_then(|message| message.content.last()) else {
+        return;
+    };
+    let joined = evidence.iter().enumerate().find_map(|(index, text)| {
+        let more = text.strip_prefix(&**logged)?.strip_prefix("\n\n")?;
+        Some((index, Text::from(more)))
+    });
+    if let Some((index, more)) = joined {
+        evidence.splice(index..=index, [logged.clone(), more]);
     }
 }
 

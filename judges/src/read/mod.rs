@@ -67,6 +67,11 @@ impl Index {
 }
 
 impl<'t> Reading<'t> {
+    /// The text as it was given.
+    pub fn text(&self) -> &'t str {
+        self.text
+    }
+
     pub(crate) fn index(&self) -> &Index {
         self.index
             .get_or_init(|| Index::new(&self.reader.scan(self.text)))
