@@ -184,6 +184,9 @@ pub struct TapeCounts {
     pub miss: u32,
     /// A decoy, which found nothing.
     pub decoy: u32,
+    /// The real tool, or its stored result.
+    #[serde(default)]
+    pub live: u32,
 }
 
 /// What padding was sized to do.

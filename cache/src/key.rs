@@ -29,6 +29,11 @@ pub enum Draw {
         /// Raised when a reply cannot be read.
         attempt: u32,
     },
+    /// A live tool's result. It is not drawn: every arm, repeat and event shares it.
+    Live {
+        /// What the user calls the state of the tool's corpus.
+        version: String,
+    },
 }
 
 /// Keeps a control from sharing an answer with what it is compared to.
@@ -104,6 +109,10 @@ impl Key {
                 field(b"instrument");
                 field(&repeat.to_le_bytes());
                 field(&attempt.to_le_bytes());
+            }
+            Draw::Live { version } => {
+                field(b"live");
+                field(version.as_bytes());
             }
         }
         let mut key = [0; Self::BYTES];

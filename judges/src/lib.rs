@@ -31,6 +31,6 @@ pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;
 pub use plant::plant_errors;
-pub use prompt::{Pair, extractor_request, judge_request};
+pub use prompt::{Pair, extractor_request, judge_request, live_judge_request};
 pub use read::{Reader, Reading};
 pub use reply::{Unreadable, Verdict, read_spans, read_verdict};

@@ -86,6 +86,10 @@ impl Credential {
             value,
         })
     }
+
+    pub(crate) fn header(&self) -> (HeaderName, HeaderValue) {
+        (self.name.clone(), self.value.clone())
+    }
 }
 
 impl fmt::Debug for Credential {

@@ -57,7 +57,9 @@ impl Http {
         let url = endpoint.url()?;
         Ok(Self {
             headers: endpoint.header_map()?,
-            client: build_client(&url, timeout).map_err(|e| SetupError::Http(root_cause(&e)))?,
+            client: client_builder(&url, timeout)
+                .build()
+                .map_err(|e| SetupError::Http(root_cause(&e)))?,
             api: endpoint.api,
             url,
             timeout,
@@ -226,7 +228,7 @@ impl Http {
     }
 }
 
-fn build_client(url: &Url, timeout: Duration) -> reqwest::Result<reqwest::Client> {
+pub(crate) fn client_builder(url: &Url, timeout: Duration) -> reqwest::ClientBuilder {
     // This fails only if a provider is installed already, and that one will do.
     #[allow(
         deprecated,
@@ -246,7 +248,7 @@ fn build_client(url: &Url, timeout: Duration) -> reqwest::Result<reqwest::Client
     if is_local(url) {
         builder = builder.no_proxy();
     }
-    builder.build()
+    builder
 }
 
 /// Follows only the redirects that keep both the key's destination and the request's body.
@@ -263,7 +265,7 @@ fn same_origin_only(url: &Url) -> redirect::Policy {
 }
 
 /// Where a redirect leads, without the parts of an address that may hold a secret.
-fn redirect_target(response: &Response) -> Option<String> {
+pub(crate) fn redirect_target(response: &Response) -> Option<String> {
     let location = response
         .headers()
         .get(LOCATION)
@@ -297,7 +299,7 @@ fn is_stream(headers: &HeaderMap) -> Option<bool> {
     }
 }
 
-fn root_cause(mut error: &dyn Error) -> String {
+pub(crate) fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

@@ -5,6 +5,7 @@
 //! - A [`Client`] sends a [`Call`] through the gate, retries within its [`Patience`], and gives
 //!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
 //! - A [`Halt`] stops the calls that are not yet paid for.
+//! - [`live`] sends a replayed model's tool calls to a real service, by HTTP or MCP.
 //! - A [`Price`] turns usage into money, and [`known_model`] has the published ones.
 //!
 //! Internal to Reenact: this API may change in any release.
@@ -16,6 +17,7 @@ mod failure;
 mod gate;
 mod halt;
 mod http;
+pub mod live;
 mod models;
 mod price;
 mod rate;

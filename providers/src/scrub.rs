@@ -38,6 +38,14 @@ impl Scrubber {
         json
     }
 
+    /// Text, which may or may not be JSON, without any whole key.
+    pub(crate) fn text(&self, text: String) -> String {
+        let secrets = self.secrets.iter().filter(|secret| !is_placeholder(secret));
+        secrets.fold(self.reply(text), |text, secret| {
+            text.replace(secret, HIDDEN)
+        })
+    }
+
     /// A server's complaint as one short line, without even a part of a key.
     pub(crate) fn detail(&self, text: &str) -> String {
         let visible: String = (text.chars())

@@ -127,7 +127,15 @@ fn cause(totals: &Totals) -> String {
         .max(stages.not_used);
     let unfinished = outcomes.refused + outcomes.cut_off + outcomes.tool_loop;
     let of_missed = format!("{} missed facts", out_of(most, missed));
-    let mut text = if missed > 0 && most == stages.unavailable {
+    let was_not_shown = missed > 0 && most != stages.not_used;
+    let mut text = if was_not_shown && totals.tools.tape.live > 0 {
+        format!(
+            "{} missed facts were never shown to the model, and tools were live: their corpus may \
+             have changed since the log, or they may be answering with errors. Read their results \
+             in the journal, or run without [[live]] to compare.",
+            out_of(missed - stages.not_used, missed)
+        )
+    } else if missed > 0 && most == stages.unavailable {
         format!(
             "{of_missed} were in nothing that the model was given, so the log lacks the evidence \
              that production had. Log the system prompt, the tools and the tool results or \

@@ -13,10 +13,10 @@ pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
         "Tool loops",
         "Failed",
     ]);
-    let mut tape =
-        Table::new()
-            .text(&["Arm"])
-            .figures(&["Calls", "Exact", "Approximate", "Miss", "Decoy"]);
+    let has_live = summary.arms.iter().any(|arm| arm.tape.live > 0);
+    let mut headings = vec!["Calls", "Exact", "Approximate", "Miss", "Decoy"];
+    headings.extend(has_live.then_some("Live"));
+    let mut tape = Table::new().text(&["Arm"]).figures(&headings);
     let mut failures = Vec::new();
     for arm in &summary.arms {
         let ended = &arm.outcomes;
@@ -44,6 +44,7 @@ pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
                 arm.tape.miss,
                 arm.tape.decoy,
             ];
+            let kinds = kinds.into_iter().chain(has_live.then_some(arm.tape.live));
             let shares = kinds.map(|count| cell::part(count, calls));
             tape.row([arm.label(), grouped(calls)].into_iter().chain(shares));
         }
@@ -52,12 +53,12 @@ pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
         "Refusals, cut-off answers and loops are answered and scored; failed trials are not.";
     section(document, "Trials", table, caption);
     document.list(failures);
-    section(
-        document,
-        "Tool calls",
-        tape,
-        "How the tape of logged results answered each call.",
-    );
+    let caption = if has_live {
+        "How each call was answered: by the tape of logged results, or live by the real tool."
+    } else {
+        "How the tape of logged results answered each call."
+    };
+    section(document, "Tool calls", tape, caption);
 }
 
 pub(super) fn usage(document: &mut Document, summary: &Summary) {

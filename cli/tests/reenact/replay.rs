@@ -71,7 +71,7 @@ fn a_call_for_another_item_misses_the_tape() {
     let arm = summary.arm("swap");
     assert_eq!(
         arm["tape"],
-        json!({"exact": 0, "approximate": 0, "miss": 5, "decoy": 0})
+        json!({"exact": 0, "approximate": 0, "miss": 5, "decoy": 0, "live": 0})
     );
     assert_eq!(
         arm["stages"],

@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-const PARTS: [&str; 9] = [
+const PARTS: [&str; 11] = [
     "the API",
     "the base URL",
     "the seed or the attempt",
@@ -32,6 +32,8 @@ const PARTS: [&str; 9] = [
     "the tools",
     "the messages",
     "the settings",
+    "the live tool's address or command",
+    "the live tool's version",
 ];
 
 /// A run's hits, and its misses by cause.
@@ -53,10 +55,14 @@ struct Misses {
 
 /// A call, reduced to a hash of each of [`PARTS`].
 struct Fingerprint {
+    identity: Identity,
     key: Key,
     was_answered: bool,
     parts: [u64; PARTS.len()],
 }
+
+/// What finds the same call in another run.
+type Identity = (String, Option<String>, u32, Purpose);
 
 /// Compares `run` with `earlier`, by default the run folder before it.
 pub fn explain(run: &Path, earlier: Option<&Path>) -> Result<Explanation, Error> {
@@ -65,9 +71,9 @@ pub fn explain(run: &Path, earlier: Option<&Path>) -> Result<Explanation, Error>
         None => folder_before(run)?,
     };
     let mut before = HashMap::new();
-    each_call(&earlier, |record, fingerprint| {
+    each_call(&earlier, |_, fingerprint| {
         before
-            .entry(identity(&record.call))
+            .entry(fingerprint.identity.clone())
             .or_insert_with(Vec::new)
             .push(fingerprint);
     })?;
@@ -79,9 +85,7 @@ pub fn explain(run: &Path, earlier: Option<&Path>) -> Result<Explanation, Error>
         }
         let reason = reason(
             &fingerprint,
-            before
-                .get(&identity(&record.call))
-                .map_or(&[], Vec::as_slice),
+            before.get(&fingerprint.identity).map_or(&[], Vec::as_slice),
         );
         let group = (
             record.call.arm.as_deref().map(str::to_owned),
@@ -144,13 +148,8 @@ fn each_call(folder: &Path, mut visit: impl FnMut(&Record, Fingerprint)) -> Resu
     let mut pieces = Pieces::default();
     let visit = |record: Record, _| {
         pieces.add(record.first_text, &record.texts);
-        let request = pieces
-            .join(&record.request)
-            .and_then(|body| read_request(record.api, body.as_bytes()).ok());
-        visit(
-            &record,
-            fingerprint(&record, &request.unwrap_or_default().0, fresh.as_deref()),
-        );
+        let body = pieces.join(&record.request).unwrap_or_default();
+        visit(&record, fingerprint(&record, body, fresh.as_deref()));
         Ok(())
     };
     let path = folder.join(JOURNAL);
@@ -160,7 +159,8 @@ fn each_call(folder: &Path, mut visit: impl FnMut(&Record, Fingerprint)) -> Resu
         .map_err(|error| Error::bad_input(format!("cannot read {}: {error}", path.display())))
 }
 
-fn fingerprint(record: &Record, request: &Request, fresh: Option<&str>) -> Fingerprint {
+fn fingerprint(record: &Record, body: String, fresh: Option<&str>) -> Fingerprint {
+    let request = (record.api).and_then(|api| read_request(api, body.as_bytes()).ok());
     let Request {
         model,
         messages,
@@ -168,30 +168,38 @@ fn fingerprint(record: &Record, request: &Request, fresh: Option<&str>) -> Finge
         params,
         output,
         forbid_tool_calls,
-    } = request;
+    } = &request.unwrap_or_default().0;
     let (system, others): (Vec<_>, Vec<_>) = messages
         .iter()
         .partition(|message| matches!(message.role, Role::System | Role::Developer));
     let settings = (params, output, forbid_tool_calls);
+    let is_live = record.call.purpose == Purpose::Live;
     let parts: [&dyn std::fmt::Debug; PARTS.len()] = [
         &record.api,
-        &record.endpoint,
-        &record.draw,
+        &(!is_live).then_some(&record.endpoint),
+        &(!is_live).then_some(&record.draw),
         &fresh,
         model,
         &system,
         tools,
         &others,
         &settings,
+        &is_live.then_some(&record.endpoint),
+        &is_live.then_some(&record.draw),
     ];
     Fingerprint {
+        identity: identity(&record.call, body),
         key: record.key,
         was_answered: record.reply.is_some(),
         parts: parts.map(|part| xxh3_64(format!("{part:?}").as_bytes())),
     }
 }
 
-fn identity(call: &Label) -> (String, Option<String>, u32, Purpose) {
+fn identity(call: &Label, body: String) -> Identity {
+    if call.purpose == Purpose::Live {
+        // Trials share a live call, and its label names whichever happened to ask first.
+        return (body, None, 0, Purpose::Live);
+    }
     (
         call.event.to_string(),
         call.arm.as_deref().map(str::to_owned),
@@ -206,6 +214,7 @@ fn purpose(call: &Label) -> &'static str {
         Purpose::Judge { .. } => "judge",
         Purpose::Probe { .. } => "probe",
         Purpose::Extract => "extract",
+        Purpose::Live => "live",
     }
 }
 

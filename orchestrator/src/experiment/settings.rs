@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use reenact_analysis::Thresholds;
 use reenact_events::Filter;
-use reenact_providers::Price;
+use reenact_providers::{Price, live::PostBody};
 use reenact_variants::Mode;
 use reenact_wire::{Api, Params, Structured, TokenCap};
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,8 @@ pub struct Settings {
     pub sample: Vec<StratumSettings>,
     #[serde(default)]
     pub replay: ReplaySettings,
+    #[serde(default)]
+    pub live: Vec<LiveSettings>,
     #[serde(default)]
     pub evidence: EvidenceSettings,
     #[serde(default)]
@@ -98,6 +100,24 @@ impl Default for ReplaySettings {
             max_steps: 25,
         }
     }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LiveSettings {
+    pub tools: Vec<String>,
+    pub url: Option<String>,
+    pub body: Option<PostBody>,
+    pub mcp_url: Option<String>,
+    pub mcp_command: Option<Vec<String>>,
+    pub api_key_env: Option<String>,
+    pub api_key_header: Option<String>,
+    pub concurrency: Option<u32>,
+    pub timeout_s: Option<f64>,
+    #[serde(default)]
+    pub version: String,
+    #[serde(default)]
+    pub allow_writes: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -23,10 +23,11 @@ pub struct Record<'a> {
     pub status: Status,
     #[serde(borrow)]
     pub call: Label<'a>,
-    /// The model's name in the experiment.
+    /// The model's name in the experiment, or the live tool's.
     #[serde(borrow)]
     pub model: Cow<'a, str>,
-    pub api: Api,
+    /// A live tool has none.
+    pub api: Option<Api>,
     #[serde(borrow)]
     pub endpoint: Cow<'a, str>,
     pub draw: Cow<'a, Draw>,
@@ -69,6 +70,7 @@ pub enum Purpose {
     Judge { name: String, shown: Shown },
     Probe { name: String, shown: Shown },
     Extract,
+    Live,
 }
 
 /// Where the answer being scored stood in the pair.
@@ -89,7 +91,16 @@ pub struct StoredReply<'a> {
     pub body: &'a RawValue,
 }
 
-impl StoredReply<'_> {
+impl<'a> StoredReply<'a> {
+    pub fn new(entry: &'a Entry, usage: Option<Usage>) -> serde_json::Result<Self> {
+        Ok(Self {
+            time: entry.time,
+            latency_us: entry.latency_us,
+            usage,
+            body: serde_json::from_str(&entry.body)?,
+        })
+    }
+
     pub fn entry(&self) -> Entry {
         Entry {
             body: self.body.get().to_owned(),

@@ -7,6 +7,7 @@ mod arm;
 mod estimate;
 mod inputs;
 mod judge;
+mod live;
 mod model;
 mod outline;
 mod provider;
@@ -30,8 +31,9 @@ pub(crate) use self::{
     arm::Arm,
     inputs::{EventFacts, FACTS_FORMAT},
     judge::Judge,
+    live::LiveService,
     model::{ASSUMED_OUTPUT_TOKENS, Model},
-    provider::{Location, Provider},
+    provider::{Location, Provider, key_variables},
     recipe::{Recipe, Setup, reference},
     record::{FOLDER_FORMAT, PlanRecord},
 };
@@ -248,6 +250,7 @@ fn recipe(
         seed: settings.seed,
         repeats: settings.repeats.unwrap_or(1),
         replay: settings.replay.clone(),
+        live: live::resolve_live(experiment)?,
         evidence_pattern: pattern,
         arms: arm::resolve_arms(experiment, catalogue, inputs)?,
         logged: Default::default(),

@@ -4,7 +4,7 @@ use reenact_analysis::{ChangeKind, Document, Stratum, Table, render};
 use reenact_providers::PRICES_DATE;
 use serde::Serialize;
 
-use super::{Plan, estimate::Estimate, support::Support};
+use super::{Plan, estimate::Estimate, live::LiveOutline, support::Support};
 use crate::Error;
 
 const FORMAT: u32 = 1;
@@ -24,6 +24,7 @@ pub struct Outline {
     repeats: u32,
     arms: Vec<ArmOutline>,
     instruments: Vec<InstrumentOutline>,
+    live: Vec<LiveOutline>,
     /// The calls that a run makes from an empty cache, if models take the logged number of steps.
     pub calls: u64,
     cost_usd: Option<CostRange>,
@@ -119,6 +120,7 @@ impl Plan {
             repeats: self.study.repeats,
             arms: arms.collect(),
             instruments: instruments.collect(),
+            live: self.recipe.live.iter().map(|it| it.outline()).collect(),
             calls: self.expected_calls(),
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
@@ -136,6 +138,10 @@ impl Plan {
     /// What a run would refuse, or say in its own tables.
     fn set_up_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
+        for service in &self.recipe.live {
+            let unset_key = service.credential(&self.experiment.source).err();
+            warnings.extend(unset_key.map(|error| format!("{error} before a run.")));
+        }
         for model in &self.models {
             let unset_key = model
                 .provider
@@ -165,6 +171,11 @@ impl Plan {
 }
 
 impl Outline {
+    /// The highest estimate, if every price is known.
+    pub(crate) fn most_cost_usd(&self) -> Option<f64> {
+        self.cost_usd.map(|cost| cost.high)
+    }
+
     /// As plain text, wrapped to `width` columns if that is given.
     pub fn tables(&self, width: Option<usize>) -> String {
         let mut document = Document::new(format!(
@@ -193,6 +204,7 @@ impl Outline {
         }
         document.table(strata);
         document.table(self.work());
+        LiveOutline::list(&self.live, &mut document);
         document.paragraph(self.support_sentence());
         let left_out = self.arms.iter().flat_map(|arm| {
             arm.left_out.iter().map(|(reason, events)| {

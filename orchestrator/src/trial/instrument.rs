@@ -4,7 +4,8 @@ use futures_util::future::join;
 use reenact_analysis::{Orders, Score};
 use reenact_cache::Draw;
 use reenact_judges::{
-    FactSet, Pair, Unreadable, extractor_request, judge_request, read_spans, read_verdict,
+    FactSet, Pair, Reading, Span, Unreadable, extractor_request, judge_request, live_judge_request,
+    read_spans, read_verdict,
 };
 use reenact_variants::logged_evidence;
 use reenact_wire::{Params, Reply, Request};
@@ -30,6 +31,7 @@ pub type Measured<T> = Result<T, String>;
 pub struct Comparison<'a> {
     pub question: &'a str,
     pub evidence: &'a str,
+    pub has_live_results: bool,
     pub ours: &'a str,
     pub theirs: &'a str,
 }
@@ -38,17 +40,24 @@ impl Work<'_> {
     /// The reference's facts: as given, else by the extractor, else by the built-in rules.
     pub(super) async fn facts(
         &self,
-        reference: &str,
-        question: &str,
+        reference: &Reading<'_>,
+        question: &Reading<'_>,
     ) -> Result<Measured<FactSet>, Stopped> {
-        let reader = &self.recipe.reader;
+        let of_spans = |spans: &[Span]| {
+            FactSet::new(
+                &self.recipe.reader,
+                spans,
+                reference.text(),
+                question.text(),
+            )
+        };
         if let Some(spans) = self.recipe.given_facts.get(&self.event.id) {
-            return Ok(Ok(FactSet::new(reader, spans, reference, question)));
+            return Ok(Ok(of_spans(spans)));
         }
         let Some(model) = &self.recipe.extractor else {
-            return Ok(Ok(FactSet::by_rules(reader, reference, question)));
+            return Ok(Ok(FactSet::of_reading(reference, question)));
         };
-        let request = extractor_request(reference, model.structured);
+        let request = extractor_request(reference.text(), model.structured);
         let (spans, _) = self
             .ask_instrument(
                 model,
@@ -58,7 +67,7 @@ impl Work<'_> {
             )
             .await?;
         Ok(spans
-            .map(|spans| FactSet::new(reader, &spans, reference, question))
+            .map(|spans| of_spans(&spans))
             .map_err(|why| format!("extractor: {why}")))
     }
 
@@ -98,6 +107,7 @@ impl Work<'_> {
         let Comparison {
             question,
             evidence,
+            has_live_results,
             ours,
             theirs,
         } = comparison;
@@ -106,7 +116,12 @@ impl Work<'_> {
         } else {
             (theirs, ours)
         };
-        let request = judge_request(
+        let write = if has_live_results {
+            live_judge_request
+        } else {
+            judge_request
+        };
+        let request = write(
             &Pair {
                 question,
                 evidence,

@@ -1,6 +1,7 @@
 //! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
 
 mod instrument;
+mod live;
 mod play;
 pub(crate) mod probe;
 mod recall;
@@ -63,6 +64,8 @@ impl Work<'_> {
             .collect();
         let question = self.recipe.question(self.event);
         let (kind, reference) = reference(self.event);
+        let reader = &self.recipe.reader;
+        let (asked, reference) = (reader.read(&question), reader.read(&reference));
         let trials = setups.iter().flat_map(|(arm, setup)| {
             (0..self.recipe.repeats).map(move |repeat| (*arm, setup, repeat))
         });
@@ -71,7 +74,7 @@ impl Work<'_> {
                 .map(|(arm, setup, repeat)| self.trial(arm, setup, repeat))
                 .collect::<Vec<_>>(),
         );
-        let (facts, trials) = join(self.facts(&reference, &question), trials).await;
+        let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials.into_iter().collect::<Result<Vec<_>, _>>()?);
         let judged = self.judge_all(&trials, &question).await?;
 
@@ -80,7 +83,7 @@ impl Work<'_> {
             .iter()
             .flat_map(|(_, setup)| within_reach(setup))
             .chain(fetched);
-        let scorer = Scorer::new(&self.recipe.reader, &facts, &question, &reference, evidence);
+        let scorer = Scorer::new(reader, &facts, asked, reference, evidence);
         let rows = trials.iter().zip(judged).map(|(trial, judges)| {
             let mut row = self.row(trial, kind, judges);
             (row.scores, row.facts) = scorer.score(trial.setup, trials[0].setup, &trial.played);
@@ -123,8 +126,13 @@ impl Work<'_> {
             return Ok(vec![BTreeMap::new(); trials.len()]);
         }
         let (evidence, logged) = (self.evidence_for_judges(), self.event.answer());
+        let with_live = |trial: &Trial| {
+            let control = (!trial.arm.is_control()).then(|| &trials[trial.repeat as usize].played);
+            live::with_live_results(&evidence, control.into_iter().chain([&trial.played]))
+        };
+        let with_live: Vec<_> = trials.iter().map(with_live).collect();
         let mut asked = Vec::new();
-        for trial in trials {
+        for (trial, with_live) in trials.iter().zip(&with_live) {
             // The control's trials come first, in the order of their repeats.
             let theirs = if trial.arm.is_control() {
                 Some(&logged)
@@ -138,6 +146,7 @@ impl Work<'_> {
                     theirs.map(|text| &**text),
                     question,
                     &evidence,
+                    with_live.as_deref(),
                 )
             }));
         }
@@ -159,6 +168,7 @@ impl Work<'_> {
         theirs: Option<&str>,
         question: &str,
         evidence: &str,
+        with_live: Option<&str>,
     ) -> Result<Judged, Stopped> {
         let name = || judge.name.clone();
         let orders = async {
@@ -191,7 +201,8 @@ impl Work<'_> {
                 judge,
                 Comparison {
                     question,
-                    evidence,
+                    evidence: with_live.unwrap_or(evidence),
+                    has_live_results: with_live.is_some(),
                     ours,
                     theirs,
                 },
@@ -219,6 +230,7 @@ impl Work<'_> {
                     Comparison {
                         question,
                         evidence,
+                        has_live_results: false,
                         ours: &pair.intact,
                         theirs: &pair.faulty,
                     },

@@ -1,4 +1,4 @@
-//! Drives a replay to its end: requests go to the call path, and tool calls to the tape.
+//! Drives a replay to its end: requests go to the call path, and tool calls to the tape or a live tool.
 
 use reenact_analysis::{Outcome, TapeCounts, TrialUsage};
 use reenact_cache::{Draw, Side};
@@ -21,8 +21,12 @@ pub struct Played {
     /// `None` if a call failed.
     pub answer: Option<Text>,
     pub served_model: Option<String>,
-    /// The recorded results that its tool calls brought back.
+    /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
+    /// Its live calls with their results, as a judge reads them.
+    pub live: Vec<String>,
+    /// Logged results of calls that it made live, which it therefore could not have been shown.
+    pub outdated: Vec<Text>,
     pub usage: TrialUsage,
     pub tape: TapeCounts,
 }
@@ -77,13 +81,7 @@ impl Work<'_> {
                         .await
                     {
                         Ok(answer) => answer,
-                        Err(CallError::Failed(reason)) => {
-                            return Ok(Played {
-                                outcome: Outcome::Failed(reason.into()),
-                                ..played
-                            });
-                        }
-                        Err(CallError::Stopped) => return Err(Stopped),
+                        Err(error) => return played.ended_by(error),
                     };
                     if answer.is_prompt_cached {
                         outlook.cached_chars =
@@ -93,9 +91,20 @@ impl Work<'_> {
                     replay.take_reply(answer.reply);
                 }
                 Next::Tool(call) => {
-                    let answer = tape.answer(call);
-                    played.count_result(answer.source, &answer.result.text);
-                    replay.take_result(answer.result);
+                    let result = if let Some(service) = self.live_service(setup, &call.name) {
+                        let label = self.label(Some(arm), repeat, Purpose::Live);
+                        let live = self.answer_live(service, call, label, &mut tape, &mut played);
+                        // Boxed, so that a trial with no live tool does not carry its size.
+                        match Box::pin(live).await {
+                            Ok(result) => result,
+                            Err(error) => return played.ended_by(error),
+                        }
+                    } else {
+                        let answer = tape.answer(call);
+                        played.count_result(answer.source, &answer.result.text);
+                        answer.result
+                    };
+                    replay.take_result(result);
                 }
                 Next::End(outcome, answer) => {
                     return Ok(Played {
@@ -116,8 +125,20 @@ impl Played {
             answer: None,
             served_model: None,
             fetched: Vec::new(),
+            live: Vec::new(),
+            outdated: Vec::new(),
             usage: TrialUsage::default(),
             tape: TapeCounts::default(),
+        }
+    }
+
+    fn ended_by(self, error: CallError) -> Result<Self, Stopped> {
+        match error {
+            CallError::Failed(reason) => Ok(Self {
+                outcome: Outcome::Failed(reason.into()),
+                ..self
+            }),
+            CallError::Stopped => Err(Stopped),
         }
     }
 

@@ -34,8 +34,8 @@ impl<'a> Scorer<'a> {
     pub fn new(
         reader: &'a Reader,
         facts: &'a Measured<FactSet>,
-        question: &'a str,
-        reference: &'a str,
+        question: Reading<'a>,
+        reference: Reading<'a>,
         evidence: impl Iterator<Item = &'a Text>,
     ) -> Self {
         let evidence = evidence
@@ -44,8 +44,8 @@ impl<'a> Scorer<'a> {
         Self {
             reader,
             facts,
-            question: reader.read(question),
-            reference: reader.read(reference),
+            question,
+            reference,
             evidence,
         }
     }
@@ -86,12 +86,18 @@ impl<'a> Scorer<'a> {
             (Ok(_), None) => return unscored(played.failure()),
             (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
         };
+        let is_current = |text: &&Text| {
+            !played
+                .outdated
+                .iter()
+                .any(|it| it.as_ptr() == text.as_ptr())
+        };
         let context = Context {
             answer: &answer,
             question: &self.question,
             reference: &self.reference,
             shown: &self.readings(setup.scenario.evidence.iter().chain(&played.fetched)),
-            available: &self.readings(setup.scenario.tape.available()),
+            available: &self.readings(setup.scenario.tape.available().filter(is_current)),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]

@@ -1,0 +1,209 @@
+//! The path that every live tool call takes: journal, cache, and only then the service.
+//!
+//! These calls are not billed by a provider, so they stay out of the budget and the count of calls.
+
+use std::{borrow::Cow, io, sync::Arc};
+
+use reenact_cache::{Draw, Entry, Key, KeyParts};
+use reenact_providers::{
+    Scope,
+    live::{LiveCause, LiveFailure, LiveResult},
+};
+use serde_json::{Map, Value, json};
+
+use super::{CallError, Caller, live_lines::LiveLines, locked};
+use crate::{
+    folder::record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
+    plan::LiveService,
+};
+
+/// One tool call to make.
+pub struct LiveAsk<'a> {
+    pub service: &'a Arc<LiveService>,
+    pub tool: &'a str,
+    /// In their canonical form, so that the result cannot depend on whose spelling came first.
+    pub arguments: Map<String, Value>,
+    pub label: Label<'a>,
+}
+
+/// A call, with what names it.
+struct Keyed<'a> {
+    ask: LiveAsk<'a>,
+    endpoint: String,
+    draw: Draw,
+    body: String,
+    key: Key,
+}
+
+impl<'a> Keyed<'a> {
+    fn new(ask: LiveAsk<'a>, fresh: Option<&str>) -> Self {
+        let endpoint = ask.service.identity();
+        let version = ask.service.settings.version.clone();
+        let draw = Draw::Live { version };
+        let body = json!({"tool": ask.tool, "arguments": ask.arguments}).to_string();
+        let key = Key::new(KeyParts {
+            api: "live",
+            endpoint: &endpoint,
+            body: body.as_bytes(),
+            draw: &draw,
+            fresh,
+        });
+        Self {
+            ask,
+            endpoint,
+            draw,
+            body,
+            key,
+        }
+    }
+}
+
+impl<'a> Caller<'a> {
+    /// Lets it call live tools, and makes it check them before it pays for anything.
+    pub fn with_live(self, live: &'a LiveLines) -> Self {
+        let live = Some(live);
+        Self { live, ..self }
+    }
+
+    pub async fn call_live(&self, ask: LiveAsk<'_>) -> Result<LiveResult, CallError> {
+        if self.is_stopping() {
+            return Err(CallError::Stopped);
+        }
+        let call = Keyed::new(ask, self.fresh.as_deref());
+        let flight = locked(&self.flights).entry(call.key).or_default().clone();
+        let turn = flight.lock().await;
+        let entry = match self.stored_live(&call).transpose() {
+            Some(entry) => entry,
+            None => Box::pin(self.send_live(&call)).await,
+        };
+        locked(&self.flights).remove(&call.key);
+        drop(turn);
+        serde_json::from_str(&entry?.body)
+            .map_err(|_| CallError::Failed("the stored live result cannot be read"))
+    }
+
+    /// Called only when something must be sent, so that a run which is all cached needs no server.
+    pub(super) async fn check_live(&self) -> Result<(), CallError> {
+        let Some(live) = self.live else {
+            return Ok(());
+        };
+        match live.unready(&self.halt).await {
+            None => Ok(()),
+            Some((line, failure)) => {
+                // A refusal ends the command with these same words.
+                if failure.cause != LiveCause::Unfit {
+                    self.notice_live(&line.service, failure);
+                }
+                Err(self.stop_for_live(&line.service, failure.cause))
+            }
+        }
+    }
+
+    fn stored_live(&self, call: &Keyed) -> Result<Option<Entry>, CallError> {
+        if let Some(reason) = locked(&self.failed).get(&call.key) {
+            return Err(CallError::Failed(reason));
+        }
+        if let Some(entry) = self.journaled(&call.key)? {
+            return Ok(Some(entry));
+        }
+        let cached = (self.cache.get(&call.key)).map_err(|error| self.stop(error))?;
+        if let Some(entry) = &cached {
+            self.journal_live(call, Status::Cached, Ok(entry))?;
+        }
+        Ok(cached)
+    }
+
+    async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
+        let LiveAsk {
+            service,
+            tool,
+            arguments,
+            ..
+        } = &call.ask;
+        self.check_live().await?;
+        let line = (self.live.and_then(|live| live.of(service)))
+            .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
+        let called = line.client.call(tool, arguments, &self.halt).await;
+        let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
+        let entry = Entry {
+            body: json!(result).to_string(),
+            latency_us: u64::try_from(latency.as_micros()).unwrap_or(u64::MAX),
+            time: jiff::Timestamp::now().as_second(),
+        };
+        let journaled = self.journal_live(call, Status::Sent, Ok(&entry));
+        let cached = self.cache.add(&call.key, &entry);
+        journaled.and(cached.map_err(|error| self.stop(error)))?;
+        Ok(entry)
+    }
+
+    fn fail_live(&self, call: &Keyed, failure: &LiveFailure) -> CallError {
+        let LiveFailure { cause, detail, .. } = failure;
+        if *cause == LiveCause::Halted {
+            return CallError::Stopped;
+        }
+        self.notice_live(call.ask.service, failure);
+        let why = format!("{}: {detail}", cause.phrase());
+        if let Err(stopped) = self.journal_live(call, Status::Failed, Err(why)) {
+            return stopped;
+        }
+        match cause.scope() {
+            Scope::Run => self.stop_for_live(call.ask.service, *cause),
+            Scope::Trial => {
+                locked(&self.failed).insert(call.key, cause.phrase());
+                CallError::Failed(cause.phrase())
+            }
+        }
+    }
+
+    /// Gives the server's own words once for each kind of failure. They stay out of the summary.
+    fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
+        let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
+        if cause == LiveCause::Halted || !locked(&self.noticed_live).insert((tools.clone(), cause))
+        {
+            return;
+        }
+        let advice = match cause.scope() {
+            Scope::Trial => format!(" Such trials go unscored; {}.", cause.advice()),
+            Scope::Run => String::new(),
+        };
+        let (phrase, detail) = (cause.phrase(), failure.detail.trim_end_matches('.'));
+        self.observer
+            .notice(format!("{tools}: {phrase}: {detail}.{advice}"));
+    }
+
+    fn stop_for_live(&self, service: &LiveService, cause: LiveCause) -> CallError {
+        let tools = service.settings.tools.join(", ");
+        self.stop(format!("{tools}: {}; {}", cause.phrase(), cause.advice()))
+    }
+
+    fn journal_live(
+        &self,
+        call: &Keyed,
+        status: Status,
+        outcome: Result<&Entry, String>,
+    ) -> Result<(), CallError> {
+        let append = || -> io::Result<()> {
+            let reply = outcome
+                .as_ref()
+                .ok()
+                .map(|entry| StoredReply::new(entry, None));
+            let record = Record {
+                format: JOURNAL_FORMAT,
+                key: call.key,
+                status,
+                call: call.ask.label.clone(),
+                model: call.ask.tool.into(),
+                api: None,
+                endpoint: call.endpoint.as_str().into(),
+                draw: Cow::Borrowed(&call.draw),
+                error: outcome.as_ref().err().cloned(),
+                first_text: 0,
+                texts: Vec::new(),
+                request: Vec::new(),
+                reply: reply.transpose()?,
+            };
+            locked(&self.journal).append(record, &call.body)
+        };
+        append().map_err(|error| self.stop_for_disk(&error))
+    }
+}

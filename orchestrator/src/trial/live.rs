@@ -1,0 +1,108 @@
+//! A trial's calls to live tools, and what they add to the evidence.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use reenact_events::canonical_json;
+use reenact_providers::live::LiveResult;
+use reenact_variants::{Source, Tape};
+use reenact_wire::{Text, ToolCall, ToolResult};
+use serde_json::{Map, Value};
+
+use super::{Work, play::Played};
+use crate::{
+    call::{CallError, LiveAsk},
+    folder::record::Label,
+    plan::{LiveService, Setup},
+};
+
+const BAD_ARGUMENTS: &str = "error: the arguments must be a JSON object.";
+
+impl Work<'_> {
+    /// The service for a tool that the event has and the arm kept. A decoy may bear the name of
+    /// another event's live tool, and a model may call what it was never offered.
+    pub(super) fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
+        let service = self.recipe.live.iter().find(|it| it.serves(tool))?;
+        [&self.event.tools, &setup.scenario.tools]
+            .iter()
+            .all(|tools| tools.iter().any(|offered| offered.name == tool))
+            .then_some(service)
+    }
+
+    pub(super) async fn answer_live(
+        &self,
+        service: &Arc<LiveService>,
+        call: &ToolCall,
+        label: Label<'_>,
+        tape: &mut Tape,
+        played: &mut Played,
+    ) -> Result<ToolResult, CallError> {
+        let Some((arguments, spelling)) = read_arguments(&call.arguments)? else {
+            played.tape.miss += 1;
+            return Ok(LiveResult::of_text(BAD_ARGUMENTS.into(), true).answering(&call.id));
+        };
+        let tool = &*call.name;
+        let ask = LiveAsk {
+            service,
+            tool,
+            arguments,
+            label,
+        };
+        let result = self.caller.call_live(ask).await?.answering(&call.id);
+        played.tape.live += 1;
+        played.fetched.push(result.text.clone());
+        let outcome = if result.is_error {
+            "failed"
+        } else {
+            "returned"
+        };
+        (played.live).push(format!("{tool}({spelling}) {outcome}:\n{}", result.text));
+        let logged = tape.answer(call);
+        if logged.source == Source::Exact {
+            played.outdated.push(logged.result.text);
+        }
+        Ok(result)
+    }
+}
+
+type Arguments = (Map<String, Value>, String);
+
+/// The canonical arguments and their text, unless the model wrote something other than an object.
+fn read_arguments(text: &Text) -> Result<Option<Arguments>, CallError> {
+    let text = match text.trim() {
+        "" | "null" => "{}",
+        text => text,
+    };
+    let Ok(written @ Value::Object(_)) = serde_json::from_str(text) else {
+        return Ok(None);
+    };
+    // Rounded, such a number would name some other record.
+    let spelling = canonical_json(&written).ok_or(CallError::Failed(
+        "live tool's arguments hold too long a number",
+    ))?;
+    Ok(serde_json::from_str(&spelling)
+        .ok()
+        .map(|map| (map, spelling)))
+}
+
+/// The logged evidence and then the live results of these trials, if they have any. The results
+/// are sorted, so that nothing shows which answer fetched which.
+pub(super) fn with_live_results<'a>(
+    logged: &str,
+    trials: impl IntoIterator<Item = &'a Played>,
+) -> Option<String> {
+    let results: BTreeSet<_> = trials.into_iter().flat_map(|played| &played.live).collect();
+    if results.is_empty() {
+        return None;
+    }
+    let live = results
+        .iter()
+        .map(|result| format!("[live tool call]\n{result}"));
+    let logged = Some(logged.to_owned()).filter(|text| !text.is_empty());
+    Some(
+        logged
+            .into_iter()
+            .chain(live)
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    )
+}

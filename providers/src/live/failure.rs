@@ -1,0 +1,158 @@
+//! Why a live tool gave no result, and what to do about it.
+
+use std::time::Duration;
+
+use super::MAX_REPLY_BYTES;
+use crate::{Scope, http::root_cause};
+
+/// Past this, stopping and resuming later serves the user better than sleeping.
+const LONGEST_DELAY: Duration = Duration::from_secs(60);
+
+/// A call or a check that gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LiveFailure {
+    /// The kind of failure.
+    pub cause: LiveCause,
+    /// What went wrong: short, on one line, and free of keys.
+    pub detail: String,
+    /// Whether the tool may have done its work all the same.
+    pub(super) may_have_run: bool,
+    /// How long the server asked to be left alone.
+    pub(super) delay: Option<Duration>,
+}
+
+/// A kind of failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LiveCause {
+    /// The run was stopped first.
+    Halted,
+    /// The settings do not fit the server: no such program, no such tool, or a tool that writes.
+    Unfit,
+    /// The server cannot be reached, has exited, or says that it is down.
+    Gone,
+    /// The key is missing, wrong or not allowed to do this.
+    RejectedKey,
+    /// The address serves something else, or sends the call elsewhere.
+    WrongAddress,
+    /// A rate limit did not lift.
+    RateLimited,
+    /// The server failed, or the connection broke.
+    ServerError,
+    /// The reply did not come in time.
+    Timeout,
+    /// The reply is neither a result nor the tool's own error.
+    Unusable,
+    /// The reply is over 2 MiB.
+    TooLarge,
+}
+
+impl LiveCause {
+    /// Whether the run can go on.
+    pub fn scope(self) -> Scope {
+        match self {
+            Self::Halted
+            | Self::Unfit
+            | Self::Gone
+            | Self::RejectedKey
+            | Self::WrongAddress
+            | Self::RateLimited => Scope::Run,
+            Self::ServerError | Self::Timeout | Self::Unusable | Self::TooLarge => Scope::Trial,
+        }
+    }
+
+    /// A short name. It is stored as a trial's reason, so it does not change.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Halted => "stopped",
+            Self::Unfit => "live tool refused",
+            Self::Gone => "live tool unreachable",
+            Self::RejectedKey => "live tool rejected the key",
+            Self::WrongAddress => "live tool not at that address",
+            Self::RateLimited => "live tool's rate limit did not lift",
+            Self::ServerError => "live tool failed",
+            Self::Timeout => "live tool timed out",
+            Self::Unusable => "live tool's reply unusable",
+            Self::TooLarge => "live tool's reply too large",
+        }
+    }
+
+    /// The user's next step.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Halted => "run the same command to go on",
+            Self::Unfit => "check its [[live]] table against the server",
+            Self::Gone => "check that its server works, then run the same command",
+            Self::RejectedKey => {
+                "check the key in the variable that `api_key_env` names under [[live]]"
+            }
+            Self::WrongAddress => "check the address under [[live]]",
+            Self::RateLimited => "lower `concurrency` under [[live]], then run the same command",
+            Self::ServerError => "look at the server's log",
+            Self::Timeout => "raise `timeout_s` or lower `concurrency` under [[live]]",
+            Self::Unusable => "check what the server expects and sends against its [[live]] table",
+            Self::TooLarge => "have the tool return less",
+        }
+    }
+}
+
+impl LiveFailure {
+    pub(super) fn new(cause: LiveCause, detail: impl Into<String>) -> Self {
+        Self {
+            cause,
+            detail: detail.into(),
+            may_have_run: cause != LiveCause::RateLimited,
+            delay: None,
+        }
+    }
+
+    pub(super) fn halted() -> Self {
+        Self::new(LiveCause::Halted, "")
+    }
+
+    pub(super) fn too_large() -> Self {
+        let detail = format!("it is over {} MiB", MAX_REPLY_BYTES >> 20);
+        Self::new(LiveCause::TooLarge, detail)
+    }
+
+    pub(super) fn of_status(status: u16, words: &str, delay: Option<Duration>) -> Self {
+        let cause = match status {
+            401..=403 | 407 => LiveCause::RejectedKey,
+            300..=399 | 404 | 405 | 410 => LiveCause::WrongAddress,
+            429 => LiveCause::RateLimited,
+            502 | 503 => LiveCause::Gone,
+            408 | 500.. => LiveCause::ServerError,
+            _ => LiveCause::Unusable,
+        };
+        let detail = match words.trim() {
+            "" => format!("HTTP {status}"),
+            words => format!("HTTP {status}: {words}"),
+        };
+        Self {
+            delay,
+            ..Self::new(cause, detail)
+        }
+    }
+
+    pub(super) fn of_connection(error: &reqwest::Error) -> Self {
+        if error.is_connect() {
+            Self::new(LiveCause::Gone, root_cause(error)).unsent()
+        } else {
+            Self::new(LiveCause::ServerError, root_cause(error))
+        }
+    }
+
+    /// The same failure, known to have come before the tool was called.
+    pub(super) fn unsent(self) -> Self {
+        Self {
+            may_have_run: false,
+            ..self
+        }
+    }
+
+    /// The wait before another try, if one could help.
+    pub(super) fn wait(&self, backoff: Duration) -> Option<Duration> {
+        use LiveCause::{Gone, RateLimited, ServerError, Timeout};
+        let may_pass = matches!(self.cause, Gone | RateLimited | ServerError | Timeout);
+        Some(self.delay.unwrap_or(backoff)).filter(|wait| may_pass && *wait <= LONGEST_DELAY)
+    }
+}
