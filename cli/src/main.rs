@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{cache, init, plan, run},
+    commands::{cache, init, observe, plan, run},
     exit::{Exit, Failure},
 };
 
@@ -27,6 +27,8 @@ struct Cli {
 enum Command {
     /// Write a runnable example into an empty folder
     Init(init::Args),
+    /// Compare flag rates in a log, see what else moved, and propose an experiment
+    Observe(observe::Args),
     /// Check an experiment, and show its arms, calls and cost without sending anything
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
@@ -38,6 +40,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Init(args) => init::execute(&args),
+        Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
         Command::Cache(args) => cache::execute(args),

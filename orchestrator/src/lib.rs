@@ -18,7 +18,7 @@
 //! ```
 //!
 //! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
-//! `trial`, whose calls go through `call` and are kept by `folder`.
+//! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
 
 mod cache_tools;
 mod call;
@@ -27,6 +27,7 @@ mod experiment;
 mod folder;
 mod plan;
 mod progress;
+mod propose;
 mod run;
 mod trial;
 
@@ -44,6 +45,8 @@ pub use run::{
 /// For the `reenact` command only. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::propose::{Proposal, propose};
+
     pub mod cache {
         pub use crate::cache_tools::{
             Contents, Explanation, Pruned, Rebuilt, explain, prune, rebuild, stats,

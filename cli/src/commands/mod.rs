@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod init;
+pub mod observe;
 pub mod plan;
 pub mod run;
 

@@ -1,0 +1,127 @@
+//! `reenact observe`
+
+use std::path::PathBuf;
+
+use reenact_analysis::observe::{self, BlankFlags, Observation, Observer, Question};
+use reenact_analysis::{Document, render::document_terminal};
+use reenact_events::cell::{DateOrder, Decimal};
+use reenact_events::telemetry;
+use reenact_orchestrator::internal::{Proposal, propose};
+use serde::Serialize;
+
+use crate::{
+    Outcome,
+    exit::{Exit, Failure},
+    output::Format,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Events, or telemetry as CSV or JSON Lines; `-` is standard input
+    file: PathBuf,
+    /// Group by this label or column, not by model
+    #[arg(long, value_name = "LABEL")]
+    by: Option<String>,
+    /// The group before the change [default: the earlier of two]
+    #[arg(long, value_name = "NAME")]
+    baseline: Option<String>,
+    /// The group after the change
+    #[arg(long, value_name = "NAME")]
+    candidate: Option<String>,
+    /// Write an experiment that tests the suspects to this new file
+    #[arg(long, value_name = "FILE")]
+    propose: Option<PathBuf>,
+    /// The events that the experiment replays, if FILE has no text
+    #[arg(long, value_name = "FILE", requires = "propose")]
+    events: Option<PathBuf>,
+    /// The column of telemetry that marks a bad answer [default: corrected]
+    #[arg(long, value_name = "COLUMN")]
+    flag: Option<String>,
+    /// What a blank flag means [default: unknown, unless no flag says no]
+    #[arg(long, value_name = "MEANING", value_parser = ["no", "unknown"])]
+    blank_flags: Option<String>,
+    /// How to read 01/02/2026, where the file does not show it: day-first or month-first
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
+    /// The decimal mark, where the file does not show it: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    observation: Observation,
+    proposal: Option<Proposal>,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let name = args.file.display();
+    let mut observer = Observer::new(Question {
+        by: args.by,
+        baseline: args.baseline,
+        candidate: args.candidate,
+        blank_flags: args.blank_flags.map(|meaning| match &*meaning {
+            "no" => BlankFlags::No,
+            _ => BlankFlags::Unknown,
+        }),
+    });
+    let options = telemetry::Options {
+        flag: args.flag,
+        dates: args.dates,
+        decimal: args.decimal,
+    };
+    let origin = telemetry::read(&args.file, &options, |record| observer.add(record))
+        .map_err(Failure::bad_input)?;
+    let observation = (observer.finish(origin.notes))
+        .map_err(|error| Failure::bad_input(format!("{name}: {error}")))?;
+
+    let events = args
+        .events
+        .as_ref()
+        .or(origin.has_text.then_some(&args.file));
+    let proposal = match (&args.propose, events) {
+        (None, _) => None,
+        (Some(path), Some(events)) => Some(propose(&observation, events, path)?),
+        (Some(_), None) => {
+            return Err(Failure::bad_input(format!(
+                "{name} has no messages, and an experiment needs events to replay; name them with \
+                 `--events FILE` (`reenact import` makes them from traces)"
+            )));
+        }
+    };
+    let report = Report {
+        observation,
+        proposal,
+    };
+    args.format.print(&report, |width| {
+        let mut document = observe::document(&report.observation);
+        if let Some(proposal) = &report.proposal {
+            describe(&mut document, proposal);
+        }
+        document_terminal(&document, width)
+    })?;
+    Ok(Exit::Done)
+}
+
+fn describe(document: &mut Document, proposal: &Proposal) {
+    let Proposal {
+        experiment,
+        events,
+        calls,
+        ..
+    } = proposal;
+    let corpus = proposal.corpus.as_ref().map(|path| format!(" and {path}"));
+    let budget = proposal.budget_usd.map(|usd| format!(", capped at ${usd}"));
+    document.heading("The experiment");
+    document.paragraph(format!(
+        "Wrote {experiment}{}. It tests {} on {events} events, in about {calls} calls{}. Read it, then give it to \
+         `reenact plan` and `reenact run`.",
+        corpus.unwrap_or_default(),
+        proposal.variants.join(", "),
+        budget.unwrap_or_default(),
+    ));
+    document.list(proposal.notes.clone());
+}
