@@ -4,6 +4,7 @@ mod checks;
 mod findings;
 mod fixtures;
 mod missing;
+mod observing;
 mod properties;
 mod rendering;
 mod statistics;

@@ -1,4 +1,5 @@
 //! End-to-end tests: the real binary, in a temporary folder, against loopback providers.
+#![cfg(test)]
 
 mod bad_input;
 mod cache_commands;
@@ -9,10 +10,13 @@ mod failures;
 mod folder;
 mod harness;
 mod instruments;
+mod live;
 mod local_model;
 mod money;
+mod observing;
 mod public_data;
 mod replay;
 mod resuming;
 mod secrets;
+mod traps;
 mod variants;

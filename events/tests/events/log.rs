@@ -42,6 +42,16 @@ fn marks_line_ends_and_blank_lines_change_nothing() {
 }
 
 #[test]
+fn gzip_and_utf16_are_read_again_like_plain_text() {
+    let text = format!("\u{feff}{}\r\n{}", with_id("é"), with_id("b"));
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, text.as_bytes()).unwrap();
+    assert_eq!(outcomes(utf16), ["1 é", "2 b"]);
+    assert_eq!(outcomes(packed.finish().unwrap()), ["1 é", "2 b"]);
+}
+
+#[test]
 fn a_scan_reports_every_bad_line() {
     let found = outcomes([with_id("a"), "id,q".into(), with_id("b"), with_id("a")].join("\n"));
     assert_eq!((found.len(), &*found[0], &*found[2]), (4, "1 a", "3 b"));
@@ -65,9 +75,15 @@ fn each_wrong_kind_of_file_has_its_own_cause() {
             "\n{\n  \"id\": 1\n}".into(),
             "F:2: the event does not end on this line",
         ),
-        (utf16(format!("\u{feff}{a}")), "F: the file is UTF-16; "),
-        (utf16(a), "F: the file is UTF-16; "),
-        (vec![0x1F, 0x8B, 8, 0], "F: the file is compressed; "),
+        (
+            b"PK\x03\x04".into(),
+            "F: the file is a workbook or an archive; ",
+        ),
+        (utf16(a), "F: the file is UTF-16 with no byte-order mark; "),
+        (
+            vec![0x1F, 0x8B, 8, 0],
+            "F: the file is damaged or cut short",
+        ),
     ];
     for (bytes, start) in cases {
         let found = outcomes(bytes);

@@ -4,6 +4,7 @@
 mod fields;
 mod filter;
 mod log;
+mod ordinary;
 mod public_data;
 mod sample;
 mod turn;
