@@ -1,5 +1,7 @@
 //! An observation's headline and notes.
 
+use std::collections::HashMap;
+
 use super::compare::{MATTERS, uncompared_labels};
 use super::gather::{Gathered, MOST_NAMES, MOST_VALUES};
 use super::{BlankFlags, Comparison, Group, Mix, Shift, Slice, Variable, names};
@@ -8,7 +10,11 @@ use crate::stats::ALPHA;
 
 /// A flag rate. Most are small, so it keeps a decimal, or two.
 pub(super) fn rate(share: f64) -> String {
-    let decimals = if share > 0.0 && share < 0.01 { 2 } else { 1 };
+    let decimals = if share > 0.0 && share < 0.009_95 {
+        2
+    } else {
+        1
+    };
     format!("{:.decimals$}%", share * 100.0)
 }
 
@@ -63,8 +69,9 @@ pub(super) fn headline(by: &str, groups: &[Group], comparison: Option<&Compariso
             )
         }
         (None, _) => format!(
-            "There are {} groups by {by}; name two with `--baseline` and `--candidate` to compare them.",
-            groups.len()
+            "There are {} groups by {by}: {}. Name two with `--baseline` and `--candidate` to compare them.",
+            groups.len(),
+            names(groups.iter().map(|group| &group.flags.name))
         ),
     }
 }
@@ -193,6 +200,17 @@ pub(super) fn counting_notes(groups: &[Gathered], blanks: BlankFlags) -> Vec<Str
             "The flag is blank in {} events. {how}",
             out_of(blank, events)
         ));
+    }
+    let mut spellings = HashMap::new();
+    for Gathered { name, .. } in groups {
+        let bare = name
+            .trim_matches(|c: char| !c.is_alphanumeric())
+            .to_lowercase();
+        notes.extend(spellings.insert(bare, name).map(|other| {
+            format!(
+                "`{other}` and `{name}` are counted apart; if they are one group, spell them alike."
+            )
+        }));
     }
     if groups.iter().any(|group| group.has_too_many_names) {
         notes.push(format!(

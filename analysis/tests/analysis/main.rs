@@ -1,4 +1,5 @@
 //! The analysis through its public interface: rows in, summary and tables out.
+#![cfg(test)]
 
 mod checks;
 mod findings;

@@ -78,6 +78,22 @@ fn a_proposal_matches_one_context_and_keeps_the_evidence() {
 }
 
 #[test]
+fn usage_of_the_last_call_alone_is_one_context() {
+    let project = project("old", "new");
+    let mut events = project.read_lines("events.jsonl");
+    for event in &mut events {
+        event["usage"]["input_tokens"] = json!(if event["model"] == "old" { 104 } else { 1000 });
+    }
+    project.write_lines("events.jsonl", &events);
+    project
+        .reenact("observe events.jsonl --propose x.toml")
+        .exits(0);
+    let written = experiment(&project, "x.toml");
+    assert_eq!(written["models"]["old"]["chars_per_token"], 4.0);
+    assert_eq!(written["variants"][1]["pad"]["to_tokens"], 1000);
+}
+
+#[test]
 fn any_model_name_is_quoted_and_gets_a_placeholder() {
     let name = "a.b \"c\"\\\n[[judges]]\u{7f}é";
     let project = project(name, "org/new");

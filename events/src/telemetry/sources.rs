@@ -12,7 +12,11 @@ use super::columns::{Cell, Columns, Role, all_names, names};
 use super::{Options, Origin, Record, TelemetryError};
 use crate::cell::Times;
 use crate::json::{flatten, scalar_text};
-use crate::{Event, Log, MAX_EVENT_BYTES, fields::Fields, table::Sheet};
+use crate::{
+    Event, Log, MAX_EVENT_BYTES,
+    fields::Fields,
+    table::{Row, Sheet, key},
+};
 
 const MOST_FIELDS: usize = 2000;
 
@@ -53,6 +57,15 @@ impl<'a> Source<'a> {
         match &first[..] {
             [b'{', ..] if is_telemetry(&first) => self.json(take),
             [b'{', ..] | [b'['] | [b'[', b'{', ..] => self.events(take),
+            // JSON Lines under a stray first line, which the reader of events will point to.
+            _ if self
+                .lines()?
+                .take(3)
+                .flatten()
+                .any(|(_, line)| line.starts_with(b"{\"") && line.ends_with(b"}")) =>
+            {
+                self.events(take)
+            }
             _ => self.csv(take),
         }
     }
@@ -147,14 +160,26 @@ impl<'a> Source<'a> {
             (0..width).for_each(|at| columns.learn(at, Cell::Text(row.get(at))));
         }
         columns.finish_learning();
+        let mut footers = Vec::new();
         for row in sheet()? {
             let row = row?;
+            if is_footer(&row, width) {
+                footers.push(row.line);
+                continue;
+            }
             let cells = (0..width).map(|at| (at, Cell::Text(row.get(at))));
             take(self.record(&mut columns, row.line, cells)?);
         }
+        let mut notes = columns.notes();
+        notes.extend(footers.first().map(|line| {
+            format!(
+                "Rows of totals or rules are left out: {}, from line {line}.",
+                footers.len()
+            )
+        }));
         Ok(Origin {
             has_text: false,
-            notes: columns.notes(),
+            notes,
         })
     }
 
@@ -234,6 +259,20 @@ impl<'a> Source<'a> {
         });
         Ok(fields.collect())
     }
+}
+
+/// A spreadsheet's totals, or a rule drawn under the table.
+fn is_footer(row: &Row, width: usize) -> bool {
+    const WORDS: [&str; 6] = [
+        "total",
+        "totals",
+        "grandtotal",
+        "subtotal",
+        "sum",
+        "average",
+    ];
+    let has_nothing = || (0..width).all(|at| !row.get(at).contains(char::is_alphanumeric));
+    WORDS.contains(&&*key(row.get(0))) || has_nothing()
 }
 
 struct Field {

@@ -156,7 +156,7 @@ fn telemetry_is_the_same_however_it_is_saved() {
     );
 
     let typed = "\u{feff}Usage\r\nModel;Corrected;Latency (ms);Input Tokens;Tools;Time;TEAM\r\n\
-                 a;YES;1.500;19.892;['search', 'price'];01/02/2026;x\r\nb;f;20,5;7;[];13/02/2026;y\r\n";
+                 a;YES;1.500;19.892;['search', 'price'];01/02/2026;x\r\nb;f;20,5;7;[];13/02/2026;y\r\nTotal;1\r\n---\r\n";
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packed
         .write_all(

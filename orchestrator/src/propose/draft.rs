@@ -86,7 +86,7 @@ impl Draft<'_> {
             {
                 notes.push(format!(
                     "The events of {model} hold {ratio} characters for each logged input token, where about 4 is usual. \
-                     Either the log lacks some of what the model was sent, or its usage is not summed over the turn."
+                     If the log lacks some of what the model was sent, a replay will not be faithful."
                 ));
             }
         }

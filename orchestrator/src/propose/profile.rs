@@ -18,12 +18,15 @@ const USUAL_CHARS_PER_TOKEN: f64 = 4.0;
 /// Outside this, the log's usage counts something other than its text.
 const LIKELY_CHARS_PER_TOKEN: std::ops::RangeInclusive<f64> = 0.75..=8.0;
 
+/// So many times the usual characters to a token suggest that usage leaves out some calls.
+const TOO_SPARSE: f64 = 1.4;
+
 /// One event's size.
 pub struct Size {
     line: u64,
     /// What its last call was sent.
     pub context_chars: f64,
-    /// What all its calls were sent, which is what logged usage counts.
+    /// What its logged usage counts, which is normally what all its calls were sent.
     sent_chars: f64,
     input_tokens: Option<f64>,
     pub tools_offered: usize,
@@ -36,6 +39,8 @@ pub struct Size {
 pub struct Profile {
     pub model: String,
     sizes: Vec<Size>,
+    /// Whether its usage counts a turn's last call alone.
+    pub logs_last_call: bool,
     /// Whether flagged, and the events drawn, for each stratum that has any.
     pub strata: Vec<(bool, u64)>,
 }
@@ -84,16 +89,37 @@ impl Profile {
         (self.sizes.iter()).filter_map(|size| Some((size, size.input_tokens?)))
     }
 
+    fn median_per_token(&self, chars: fn(&Size) -> f64) -> Option<f64> {
+        let ratios = self.with_usage().map(|(size, tokens)| chars(size) / tokens);
+        let mut ratios: Vec<f64> = ratios.collect();
+        ratios.sort_unstable_by(f64::total_cmp);
+        let median = ratios.get(ratios.len() / 2)?;
+        Some((median * 100.0).round() / 100.0)
+    }
+
+    /// Some applications log only the last call's usage. It shows as too few tokens for all the
+    /// calls' text, and about the right number for the last call's.
+    fn settle_usage(&mut self) {
+        let usual = self.usual_chars_per_token();
+        let last = self.median_per_token(|size| size.context_chars);
+        if let Some((all, last)) = self.logged_chars_per_token().zip(last)
+            && all > usual * TOO_SPARSE
+            && (last / usual).ln().abs() < (all / usual).ln()
+        {
+            self.logs_last_call = true;
+            for size in &mut self.sizes {
+                size.sent_chars = size.context_chars;
+            }
+        }
+    }
+
+    fn usual_chars_per_token(&self) -> f64 {
+        known_model(&self.model).map_or(USUAL_CHARS_PER_TOKEN, |known| known.chars_per_token)
+    }
+
     /// The median of characters sent to tokens logged.
     pub fn logged_chars_per_token(&self) -> Option<f64> {
-        let mut ratios: Vec<f64> = self
-            .with_usage()
-            .map(|(size, tokens)| size.sent_chars / tokens)
-            .collect();
-        ratios.sort_unstable_by(f64::total_cmp);
-        ratios
-            .get(ratios.len() / 2)
-            .map(|ratio| (ratio * 100.0).round() / 100.0)
+        self.median_per_token(|size| size.sent_chars)
     }
 
     pub fn measured_chars_per_token(&self) -> Option<f64> {
@@ -103,8 +129,7 @@ impl Profile {
 
     /// What the plan will size this model's padding by.
     pub fn chars_per_token(&self) -> f64 {
-        let listed = known_model(&self.model).map(|known| known.chars_per_token);
-        (self.measured_chars_per_token().or(listed)).unwrap_or(USUAL_CHARS_PER_TOKEN)
+        (self.measured_chars_per_token()).unwrap_or_else(|| self.usual_chars_per_token())
     }
 
     /// The mean tokens of an event's last call, going by its text.
@@ -149,6 +174,7 @@ impl Profiles {
                 Vec::from_iter(others).join(", ")
             )));
         }
+        profiles.iter_mut().for_each(Profile::settle_usage);
         let sample = sampler.finish();
         let lines: HashSet<u64> = sample
             .members

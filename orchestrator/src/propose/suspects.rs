@@ -163,6 +163,10 @@ fn candidate_context(
     } else {
         candidate
     };
+    if guide.logs_last_call {
+        let basis = "The log's usage fits each turn's last call, not their sum, so its mean is taken as one context.";
+        return Ok((input, basis.into()));
+    }
     let share = guide.last_call_share().unwrap_or(1.0);
     let basis = format!(
         "Its mean of {input:.0} input tokens is summed over a turn's calls, while to_tokens is one context: \
