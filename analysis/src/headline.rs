@@ -64,6 +64,7 @@ fn results(summary: &Summary) -> Vec<String> {
             check.name
         )];
     }
+    sentences.extend(summary.sweeps.iter().map(crate::Sweep::sentence));
     for direction in [Finding::Worse, Finding::Better] {
         sentences.extend(
             summary

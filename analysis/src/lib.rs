@@ -9,12 +9,14 @@
 //! | Pair them by conversation, with intervals | `measure`, `strata`, `stats` |
 //! | Test whether they can be believed | `checks` |
 //! | Conclude, and say so in words | `findings`, `headline`, `notes`, run by `summarize` |
+//! | Split a change among crossed variants | `attribution` |
 //! | Lay out a [`Document`], and write it | `report`, `render` |
 //!
 //! [`observe`] stands apart: it compares the groups of a log, with no replay.
 //!
 //! Internal to Reenact: this API may change in any release.
 
+mod attribution;
 mod checks;
 mod document;
 mod findings;
@@ -31,12 +33,18 @@ mod strata;
 mod study;
 mod summarize;
 mod summary;
+mod sweep;
 mod tally;
 
+pub use attribution::{
+    Attribution, AttributionDesign, Contrast, FactorEffect, Interaction, LoggedChange, LoggedGroup,
+    LoggedGroups, LoggedRecall, Reproduction,
+};
 pub use checks::model_name::same_model;
 pub use document::*;
 pub use row::*;
 pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub use study::*;
 pub use summary::*;
+pub use sweep::{DoseDesign, Sweep, SweepDose};
 pub use tally::Tally;

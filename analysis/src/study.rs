@@ -17,6 +17,9 @@ pub struct Study {
     pub frozen: bool,
     /// The control, then the variants.
     pub arms: Vec<ArmDesign>,
+    /// The variants that are crossed. Their combinations are among the arms.
+    #[serde(default)]
+    pub attribution: Option<crate::AttributionDesign>,
     /// The judges.
     pub judges: Vec<JudgeDesign>,
     /// The sample's strata; none when every event is used.
@@ -38,6 +41,8 @@ pub struct ArmDesign {
     pub changes: Vec<ChangeKind>,
     /// Whether it is meant to take evidence away.
     pub ablation: bool,
+    /// Set if it is one dose of a sweep.
+    pub dose: Option<crate::DoseDesign>,
     /// The events that it replays.
     pub events: u64,
     /// Events that it selects but cannot change, and so leaves out.
@@ -175,6 +180,13 @@ pub struct Calls {
     pub cached: u64,
     /// Sent, and given up on.
     pub failed: u64,
+}
+
+impl Study {
+    pub(crate) fn is_combination(&self, arm: &ArmDesign) -> bool {
+        let crossed = self.attribution.as_ref();
+        crossed.is_some_and(|crossed| crossed.is_combination(&arm.name))
+    }
 }
 
 impl ArmDesign {

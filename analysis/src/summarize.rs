@@ -32,6 +32,9 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         arms: (0..study.arms.len())
             .map(|at| arm(tally, &instruments, at))
             .collect(),
+        sweeps: Vec::new(),
+        attribution: None,
+        logged_change: None,
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
         thresholds: study.thresholds.clone(),
@@ -40,6 +43,8 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         unconfirmed_usd: run.unconfirmed_usd,
         prompt_cache_saving_usd: run.prompt_cache_saving_usd,
     };
+    let doses = study.arms.iter().map(|design| design.dose.as_ref());
+    summary.sweeps = crate::sweep::sweeps(doses.zip(&summary.arms));
     summary.headline = headline::write(&summary);
     summary.notes = notes::write(tally, &summary);
     summary
@@ -62,6 +67,7 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         answered: own.totals.answered(),
         changes: design.changes.clone(),
         ablation: design.ablation,
+        combination: tally.study.is_combination(design),
         unchanged: design.unchanged,
         metrics,
         facts: own.totals.facts.clone(),

@@ -36,6 +36,12 @@ pub struct Summary {
     pub checks: Vec<Check>,
     /// The control, then the variants.
     pub arms: Vec<Arm>,
+    /// The variants that were run at several doses.
+    pub sweeps: Vec<crate::Sweep>,
+    /// The change split among the crossed variants, by instrument.
+    pub attribution: Option<BTreeMap<String, crate::Attribution>>,
+    /// The change in the log that those variants are meant to explain.
+    pub logged_change: Option<crate::LoggedChange>,
     /// Caveats that belong with the tables.
     pub notes: Vec<String>,
     /// Retired models, and what served their control.
@@ -145,6 +151,9 @@ pub struct Arm {
     pub changes: Vec<ChangeKind>,
     /// Whether it is meant to take evidence away.
     pub ablation: bool,
+    /// Whether it is a combination of crossed variants, which has figures and no finding.
+    #[serde(default)]
+    pub combination: bool,
     /// Events left out because it cannot change them.
     pub unchanged: u64,
     /// Each instrument's figures, by name.

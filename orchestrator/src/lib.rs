@@ -58,6 +58,6 @@ pub mod internal {
 pub mod summary {
     pub use reenact_analysis::{
         Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Metric, Outcomes, Stages,
-        StandIn, Status, StratumEffect, Summary, Tape, Thresholds, Usage,
+        StandIn, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Thresholds, Usage,
     };
 }

@@ -51,7 +51,7 @@ pub(super) fn findings(document: &mut Document, summary: &Summary) {
     section(document, heading, table, &caption);
 }
 
-fn finding(metric: &Metric) -> String {
+pub(super) fn finding(metric: &Metric) -> String {
     let word = metric
         .finding
         .map(|finding| finding.to_string())

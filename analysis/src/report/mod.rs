@@ -4,6 +4,7 @@ pub(crate) mod cell;
 mod effects;
 mod instruments;
 mod replays;
+mod sweeps;
 
 use crate::phrase::{counted, gather, grouped};
 use crate::{Arm, CONTROL, Check, Document, Status, Summary, Table, findings, score};
@@ -19,6 +20,7 @@ pub fn document(summary: &Summary) -> Document {
         document.paragraph("These results are simulated, and say nothing about any real model.");
     }
     effects::findings(&mut document, summary);
+    sweeps::tables(&mut document, summary);
     checks(&mut document, summary);
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);

@@ -7,6 +7,7 @@ pub fn design(name: &str, changes: &[ChangeKind]) -> ArmDesign {
         name: name.into(),
         changes: changes.into(),
         ablation: false,
+        dose: None,
         events: 40,
         unchanged: 0,
     }
@@ -21,6 +22,7 @@ pub fn study(changes: &[ChangeKind]) -> Study {
         simulated: false,
         frozen: false,
         arms: vec![design(CONTROL, &[]), design("v", changes)],
+        attribution: None,
         judges: vec![],
         strata: vec![],
         stand_ins: vec![],

@@ -18,5 +18,6 @@ mod public_data;
 mod replay;
 mod resuming;
 mod secrets;
+mod sweeps;
 mod traps;
 mod variants;

@@ -1,5 +1,6 @@
 //! Reading an experiment file.
 
+pub(crate) mod dose;
 pub(crate) mod settings;
 pub(crate) mod source;
 

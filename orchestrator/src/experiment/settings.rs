@@ -9,6 +9,8 @@ use reenact_variants::Mode;
 use reenact_wire::{Api, Params, Structured, TokenCap};
 use serde::{Deserialize, Serialize};
 
+use super::dose::Dose;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -167,14 +169,14 @@ pub struct Replacement {
     expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
 )]
 pub struct PruneSettings {
-    pub keep: Option<usize>,
+    pub keep: Option<Dose>,
     pub drop: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
 pub struct DecoySettings {
-    pub count: usize,
+    pub count: Dose,
     // Paths stay out of the plan's hash; what they hold is hashed instead.
     #[serde(skip_serializing)]
     pub from: Option<PathBuf>,
@@ -186,7 +188,7 @@ pub struct DecoySettings {
     expecting = "a table such as { to_tokens = 56000, corpus = \"padding.txt\" }"
 )]
 pub struct PadSettings {
-    pub to_tokens: u64,
+    pub to_tokens: Dose,
     #[serde(default = "PathBuf::new", skip_serializing)]
     pub corpus: PathBuf,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reenact_analysis::{CONTROL, ChangeKind};
+use reenact_analysis::{CONTROL, ChangeKind, DoseDesign};
 use reenact_events::Filter;
 use reenact_variants::{Changes, Decoys, Pad, Prune, SystemChange, built_in_decoys};
 
@@ -31,6 +31,8 @@ pub struct Arm {
     /// Set if it swaps the model.
     pub model: Option<Arc<Model>>,
     pub ablation: bool,
+    /// Set if it is one dose of a sweep.
+    pub dose: Option<DoseDesign>,
 }
 
 impl Arm {
@@ -75,9 +77,21 @@ pub fn resolve_arms(
         changes: Changes::default(),
         model: None,
         ablation: false,
+        dose: None,
     }];
+    let mut variants = Vec::new();
     for (index, settings) in experiment.settings.variants.iter().enumerate() {
         let at = At::top("variants").then(index);
+        let doses = settings
+            .expand()
+            .map_err(|message| experiment.source.error(&at, message))?;
+        variants.extend(
+            doses
+                .into_iter()
+                .map(|(settings, dose)| (at.clone(), settings, dose)),
+        );
+    }
+    for (at, settings, dose) in variants {
         let name = &settings.name;
         let complaint = if name.eq_ignore_ascii_case(CONTROL) {
             Some(
@@ -96,13 +110,14 @@ pub fn resolve_arms(
         arms.push(Arm {
             name: name.clone(),
             filter: settings.filter.clone(),
-            changes: changes(&experiment.source, settings, &at, inputs)?,
+            changes: changes(&experiment.source, &settings, &at, inputs)?,
             model: settings
                 .model
                 .as_ref()
                 .map(|model| catalogue.named(model, &at.then("model")))
                 .transpose()?,
             ablation: settings.ablation,
+            dose,
             at,
         });
     }
@@ -220,7 +235,7 @@ fn prune(settings: &PruneSettings) -> Result<Prune, &'static str> {
         PruneSettings {
             keep: Some(count),
             drop: None,
-        } => Ok(Prune::Keep(count)),
+        } => Ok(Prune::Keep(count.count())),
         PruneSettings {
             keep: None,
             drop: Some(names),
@@ -240,7 +255,7 @@ fn decoys(
         Some(path) => inputs.decoys(variant, path, &at.then("from"))?,
         None => built_in_decoys(),
     };
-    if !(1..=pool.len()).contains(&settings.count) {
+    if !(1..=pool.len()).contains(&settings.count.count()) {
         let message = format!(
             "`count` must be from 1 to {}, the decoys there are; give more with from = \"tools.json\"",
             pool.len()
@@ -248,7 +263,7 @@ fn decoys(
         return Err(source.error(&at.then("count"), message));
     }
     Ok(Decoys {
-        count: settings.count,
+        count: settings.count.count(),
         pool,
     })
 }
@@ -260,7 +275,7 @@ fn pad(
     at: &At,
     inputs: &mut Inputs,
 ) -> Result<Pad, Error> {
-    if !(1..=MOST_PADDED_TOKENS).contains(&settings.to_tokens) {
+    if !(1..=MOST_PADDED_TOKENS).contains(&settings.to_tokens.get()) {
         return Err(source.error(
             &at.then("to_tokens"),
             format!("`to_tokens` must be from 1 to {MOST_PADDED_TOKENS}"),
@@ -273,7 +288,7 @@ fn pad(
         ));
     }
     Ok(Pad {
-        to_tokens: settings.to_tokens,
+        to_tokens: settings.to_tokens.get(),
         corpus: inputs.corpus(variant, &settings.corpus, &at.then("corpus"))?,
     })
 }

@@ -288,6 +288,7 @@ fn study(
             name: arm.name.clone(),
             changes: arm.kinds(),
             ablation: arm.ablation,
+            dose: arm.dose.clone(),
             events: survey.events,
             unchanged: survey.unchanged.values().sum(),
         });
@@ -311,6 +312,7 @@ fn study(
         simulated: models.iter().any(|model| model.provider.is_simulated()),
         frozen: recipe.replay.tools == Mode::Frozen,
         arms: arms.collect(),
+        attribution: None,
         judges: recipe
             .judges
             .iter()

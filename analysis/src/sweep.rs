@@ -1,0 +1,114 @@
+//! Dose and response: how much of a change is harmless, and where it starts to hurt.
+
+use serde::{Deserialize, Serialize};
+
+use crate::phrase::grouped;
+use crate::{Arm, Finding};
+
+/// One variant at several doses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// The variant's name, without a dose.
+    pub name: String,
+    /// What is varied, as in `pad.to_tokens`.
+    pub setting: String,
+    /// From the mildest to the strongest.
+    pub doses: Vec<SweepDose>,
+    /// The strongest dose, short of any that hurts, that every instrument finds equivalent or better.
+    pub harmless: Option<f64>,
+    /// The mildest dose that some instrument finds worse.
+    pub hurts: Option<f64>,
+}
+
+/// One arm of a sweep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SweepDose {
+    /// The arm's name.
+    pub arm: String,
+    /// Its dose.
+    pub value: f64,
+}
+
+/// Which dose of which sweep an arm is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DoseDesign {
+    /// The variant's name, without a dose.
+    pub sweep: String,
+    /// What is varied.
+    pub setting: String,
+    /// Its value in this arm.
+    pub value: f64,
+}
+
+/// `arms` are in the study's order, in which a sweep's are together and the mildest comes first.
+pub(crate) fn sweeps<'a>(
+    arms: impl Iterator<Item = (Option<&'a DoseDesign>, &'a Arm)>,
+) -> Vec<Sweep> {
+    let dosed: Vec<_> = arms.filter_map(|(dose, arm)| Some((dose?, arm))).collect();
+    dosed
+        .chunk_by(|a, b| a.0.sweep == b.0.sweep)
+        .map(sweep)
+        .collect()
+}
+
+fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
+    let first_hurt = doses.iter().position(|(_, arm)| hurts(arm));
+    let milder = &doses[..first_hurt.unwrap_or(doses.len())];
+    Sweep {
+        name: doses[0].0.sweep.clone(),
+        setting: doses[0].0.setting.clone(),
+        doses: doses
+            .iter()
+            .map(|(dose, arm)| SweepDose {
+                arm: arm.name.clone(),
+                value: dose.value,
+            })
+            .collect(),
+        harmless: milder
+            .iter()
+            .rfind(|(_, arm)| is_harmless(arm))
+            .map(|(dose, _)| dose.value),
+        hurts: first_hurt.map(|at| doses[at].0.value),
+    }
+}
+
+fn hurts(arm: &Arm) -> bool {
+    arm.findings()
+        .iter()
+        .any(|(_, metric)| metric.finding == Some(Finding::Worse))
+}
+
+fn is_harmless(arm: &Arm) -> bool {
+    let findings = arm.findings();
+    !findings.is_empty()
+        && findings.iter().all(|(_, metric)| {
+            matches!(metric.finding, Some(Finding::Equivalent | Finding::Better))
+        })
+}
+
+impl Sweep {
+    pub(crate) fn sentence(&self) -> String {
+        let harmless = self.harmless.map_or_else(
+            || "no dose is shown to be harmless".to_owned(),
+            |value| format!("{} is the strongest dose shown to be harmless", dose(value)),
+        );
+        let hurts = self.hurts.map_or_else(
+            || "none is shown to hurt".to_owned(),
+            |value| format!("{} is the first shown to hurt", dose(value)),
+        );
+        format!(
+            "For {} ({}), {harmless}, and {hurts}.",
+            self.name, self.setting
+        )
+    }
+}
+
+pub(crate) fn dose(value: f64) -> String {
+    if value >= 0.0 && value.fract() == 0.0 {
+        grouped(value as u64)
+    } else {
+        value.to_string()
+    }
+}
