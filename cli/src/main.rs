@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{cache, init, observe, plan, run},
+    commands::{cache, import, init, observe, plan, run},
     exit::{Exit, Failure},
 };
 
@@ -27,6 +27,8 @@ struct Cli {
 enum Command {
     /// Write a runnable example into an empty folder
     Init(init::Args),
+    /// Turn traces and other logs into events
+    Import(import::Args),
     /// Compare flag rates in a log, see what else moved, and propose an experiment
     Observe(observe::Args),
     /// Check an experiment, and show its arms, calls and cost without sending anything
@@ -40,6 +42,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Init(args) => init::execute(&args),
+        Command::Import(args) => import::execute(args),
         Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),

@@ -4,6 +4,7 @@
 //! - A [`Log`] streams a file of such lines, and reads any of them again by its [`Place`].
 //! - [`input`], [`table`] and [`cell`] read files, CSV and values as people save them.
 //! - [`telemetry`] reads each turn's measurements, from events or from a table with no text.
+//! - [`import`] turns traces and other logs into events.
 //! - A [`Filter`] is an experiment's `where` table.
 //! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
 //!
@@ -22,6 +23,7 @@ mod error;
 mod event;
 mod fields;
 mod filter;
+pub mod import;
 pub mod input;
 mod json;
 mod line;

@@ -109,7 +109,7 @@ fn tools(fields: Fields) -> Result<Vec<Tool>, EventError> {
 }
 
 /// Every field counts, known or not, so that lines which differ at all are different events.
-fn content_id(mut object: Map<String, Value>) -> String {
+pub(crate) fn content_id(mut object: Map<String, Value>) -> String {
     object.retain(|_, value| !value.is_null());
     let mut content = Value::Object(object);
     normalise(&mut content);

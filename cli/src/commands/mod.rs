@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub mod cache;
+pub mod import;
 pub mod init;
 pub mod observe;
 pub mod plan;

@@ -1,0 +1,111 @@
+//! Tells from their text which calls, and which turns, follow one another.
+
+use reenact_wire::{Block, Message, Role};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::hash;
+use crate::canonical_json;
+
+/// Hashes of a call's messages. They leave out what applications rewrite between calls: the system
+/// prompt, and the wording round a tool call.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Marks {
+    /// The conversation up to the question. A call that logs only its new messages has none.
+    pub question: Option<u64>,
+    /// The tool calls that the turn had made before this call.
+    pub before: Steps,
+    /// The same, with this call's own.
+    pub after: Steps,
+    /// The answer, if the call gave one.
+    pub answer: Option<u64>,
+    /// The conversation up to each of its answers, this call's included.
+    pub turns: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Steps {
+    pub count: u64,
+    /// Their names and arguments.
+    pub calls: u64,
+    /// The last one's id, if it has one.
+    pub id: Option<u64>,
+}
+
+fn extend(mark: u64, text: &str) -> u64 {
+    xxh3_64_with_seed(text.trim().as_bytes(), mark)
+}
+
+fn is_answer(message: &Message) -> bool {
+    message.role == Role::Assistant
+        && message.tool_calls().next().is_none()
+        && message.texts().any(|text| !text.trim().is_empty())
+}
+
+pub(super) fn marks(input: &[Message], output: &[Message]) -> Marks {
+    let mut marks = Marks::default();
+    let mut so_far = 0;
+    for (index, message) in input.iter().chain(output).enumerate() {
+        if index == input.len() {
+            marks.before = marks.after;
+        }
+        if message.role == Role::User {
+            so_far = message
+                .content
+                .iter()
+                .fold(so_far, |mark, block| match block {
+                    Block::Media(media) => extend(mark, &media.url),
+                    _ => mark,
+                });
+            so_far = extend(so_far, &message.text());
+            (marks.question, marks.after) = (Some(so_far), Steps::default());
+        } else if is_answer(message) {
+            so_far = extend(so_far, &message.text());
+            marks.turns.push(so_far);
+        }
+        for call in message.tool_calls() {
+            let arguments = serde_json::from_str(&call.arguments).ok();
+            let arguments = arguments.as_ref().and_then(canonical_json);
+            let named = extend(marks.after.calls, &call.name);
+            marks.after = Steps {
+                count: marks.after.count + 1,
+                calls: extend(named, arguments.as_deref().unwrap_or(&call.arguments)),
+                id: (!call.id.is_empty()).then(|| hash(&call.id)),
+            };
+        }
+    }
+    let answer = output.last().filter(|message| is_answer(message));
+    marks.answer = answer.map(|message| hash(message.text().trim()));
+    marks
+}
+
+/// Finds the conversations of turns that name none, by one turn being in another's history.
+#[derive(Default)]
+pub(super) struct Conversations {
+    endings: Vec<u64>,
+    histories: std::collections::BTreeSet<u64>,
+}
+
+impl Conversations {
+    pub fn add(&mut self, turns: &[u64]) {
+        if let Some((ending, history)) = turns.split_last() {
+            self.endings.push(*ending);
+            self.histories.extend(history);
+        }
+    }
+
+    pub fn seal(&mut self) {
+        self.endings.sort_unstable();
+    }
+
+    /// Named after its earliest turn that was logged exactly once. So a stock greeting, or an
+    /// example that is in every prompt, does not make strangers one conversation.
+    pub fn name(&self, turns: &[u64]) -> Option<String> {
+        let is_logged_once = |turn: &&u64| {
+            let rest = &self.endings[self.endings.partition_point(|it| it < turn)..];
+            rest.first() == Some(turn) && rest.get(1) != Some(turn)
+        };
+        let opening = turns.iter().find(is_logged_once)?;
+        (self.histories.contains(opening)).then(|| format!("{opening:016x}"))
+    }
+}

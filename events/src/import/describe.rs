@@ -1,0 +1,137 @@
+//! The report in words.
+
+use super::report::{Note, Report};
+
+const PLACES_SHOWN: usize = 3;
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn places(places: &[String], count: u64) -> String {
+    let shown = &places[..places.len().min(PLACES_SHOWN)];
+    let more = if count > shown.len() as u64 {
+        ", …"
+    } else {
+        ""
+    };
+    format!("{}{more}", shown.join(", "))
+}
+
+fn notes(notes: &[Note]) -> Vec<(u64, String)> {
+    let row = |it: &Note| {
+        (
+            it.count,
+            format!("{} ({})", it.reason, places(&it.places, it.count)),
+        )
+    };
+    notes.iter().map(row).collect()
+}
+
+fn rows<const N: usize>(rows: [(u64, &str); N]) -> Vec<(u64, String)> {
+    rows.map(|(count, words)| (count, words.into())).into()
+}
+
+impl Report {
+    /// Its opening sentence.
+    pub fn headline(&self) -> String {
+        let formats: Vec<&str> = self.formats.keys().copied().collect();
+        let mut read = counted(self.records.read, "record");
+        if !formats.is_empty() {
+            read = format!("{read} ({})", formats.join(", "));
+        }
+        match &self.output {
+            Some(output) => format!(
+                "Wrote {} to {output}, from {read}.",
+                counted(self.events, "event")
+            ),
+            None => format!("No event could be made from {read}, so nothing was written."),
+        }
+    }
+
+    /// Its headings, each with counts and what they count.
+    pub fn sections(&self) -> Vec<(&'static str, Vec<(u64, String)>)> {
+        let (records, lacking) = (&self.records, &self.lacking);
+        let models = self.models.iter();
+        let mut events: Vec<_> =
+            (models.map(|(name, &count)| (count, format!("answered by {name}")))).collect();
+        events.extend(rows([
+            (self.corrected, "flagged by users"),
+            (self.with_tool_results, "with tool calls and their results"),
+            (self.with_media, "with images or files"),
+            (
+                self.with_earlier_turns,
+                "with earlier turns, which --each-turn also imports",
+            ),
+        ]));
+        let records = rows([
+            (records.imported, "imported"),
+            (records.joined, "joined to another record of the same turn"),
+            (records.other, "traces and spans that are not model calls"),
+            (records.scores, "scores"),
+            (records.skipped, "skipped"),
+        ]);
+        let lacking = rows([
+            (lacking.model, "a model, which a replay needs: give --model"),
+            (
+                lacking.system,
+                "a system prompt: if production had one, give --system",
+            ),
+            (
+                lacking.tool_schemas,
+                "schemas for their tools: give --tools",
+            ),
+            (
+                lacking.evidence,
+                "tool results or <context>: if retrieved text is logged apart, give --map context=PATH",
+            ),
+            (lacking.usage, "token counts"),
+            (
+                lacking.feedback,
+                "feedback, and so count as not flagged: give any with --feedback",
+            ),
+        ]);
+        let mut sections = vec![
+            ("Records", records),
+            ("Events", events),
+            ("Events that lack", lacking),
+            ("Feedback", self.feedback_rows()),
+            ("Repaired", notes(&self.repaired)),
+            ("Skipped", notes(&self.skipped)),
+        ];
+        sections.retain_mut(|(_, rows)| {
+            rows.retain(|&(count, _)| count > 0);
+            !rows.is_empty()
+        });
+        sections
+    }
+
+    fn feedback_rows(&self) -> Vec<(u64, String)> {
+        let scores = self.scores.iter();
+        let mut all: Vec<_> =
+            (scores.map(|it| (it.count, format!("`{}`: {}", it.name, it.outcome)))).collect();
+        all.extend(rows([(
+            self.unmatched_scores,
+            "scored ids that belong to no event",
+        )]));
+        if let Some(file) = &self.feedback {
+            let places = places(&file.unmatched_places, file.unmatched);
+            all.extend(rows([
+                (file.matched, "ids in --feedback were joined to events"),
+                (
+                    file.unmatched,
+                    &format!("ids in --feedback belong to no event ({places})"),
+                ),
+            ]));
+        }
+        all
+    }
+
+    /// Its last line.
+    pub fn advice(&self) -> String {
+        match &self.next {
+            Some(command) => format!("Next: {command}"),
+            None => "Next: reenact import --help".into(),
+        }
+    }
+}

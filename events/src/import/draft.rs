@@ -1,0 +1,69 @@
+//! Events that wait on disk for their flags and their place in the output.
+
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::conversations::Conversations;
+use super::report::Place;
+use super::spool::Spool;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Draft {
+    pub place: Place,
+    /// The turn's other records.
+    pub joined: Vec<Place>,
+    /// The hashes of the ids that feedback may name.
+    pub aliases: Vec<u64>,
+    /// For a turn made from calls, the conversation up to each answer.
+    pub turns: Vec<u64>,
+    /// Whether the record was a whole conversation, whose earlier turns are in no other record.
+    pub is_transcript: bool,
+    /// Whether messages follow its last answer.
+    pub is_unfinished: bool,
+    pub repairs: Vec<String>,
+}
+
+pub(super) struct Drafts {
+    spool: Spool,
+    /// Each draft's record number, and its address.
+    order: Vec<(u64, u64)>,
+    pub conversations: Conversations,
+}
+
+impl Drafts {
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        Ok(Self {
+            spool: Spool::new(folder)?,
+            order: Vec::new(),
+            conversations: Conversations::default(),
+        })
+    }
+
+    pub fn add(&mut self, draft: &Draft, event: &Value) -> io::Result<()> {
+        let mut lines = serde_json::to_vec(draft)?;
+        lines.push(b'\n');
+        serde_json::to_writer(&mut lines, event)?;
+        let address = self.spool.put_bytes(&lines)?;
+        self.order.push((draft.place.number, address));
+        self.conversations.add(&draft.turns);
+        Ok(())
+    }
+
+    pub fn seal(&mut self) {
+        self.order.sort_unstable_by(|one, other| other.cmp(one));
+        self.conversations.seal();
+    }
+
+    /// The next draft in the order of the logs, with its event's line.
+    pub fn take(&mut self) -> io::Result<Option<(Draft, Vec<u8>)>> {
+        let Some((_, address)) = self.order.pop() else {
+            return Ok(None);
+        };
+        let mut head = self.spool.get_bytes(address)?;
+        let line = head.split_off(head.iter().position(|&it| it == b'\n').unwrap_or(0));
+        Ok(Some((serde_json::from_slice(&head)?, line)))
+    }
+}

@@ -1,0 +1,258 @@
+//! Users' flags: from a file of them, or from the scores in a log where their meaning is clear.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::mapping::{Mapping, Usual, names};
+use super::report::{FlagFile, Ledger, Place, ScoreUse};
+use super::value::{as_text, is_given, text};
+use super::{ImportError, Options, formats, hash, source};
+use crate::{Event, cell, table::key};
+
+/// Names under which a yes is a complaint.
+const COMPLAINTS: &[&str] = &["corrected", "flagged", "thumbsdown", "dislike", "incorrect"];
+/// Names under which a yes is praise.
+const PRAISE: &[&str] = &[
+    "feedback", "thumbs", "thumb", "thumbsup", "helpful", "like", "liked", "vote", "rating",
+];
+const UP: &[&str] = &["up", "thumbsup", "positive", "good", "like", "helpful"];
+const DOWN: &[&str] = &[
+    "down",
+    "thumbsdown",
+    "negative",
+    "bad",
+    "dislike",
+    "unhelpful",
+];
+/// Any further names are counted together.
+const MOST_NAMES: usize = 50;
+
+pub(super) struct Score {
+    /// The hash of the id that it is about.
+    pub subject: u64,
+    pub name: String,
+    pub value: String,
+    pub is_boolean: bool,
+    /// Whether a model or a program gave it.
+    pub is_automatic: bool,
+}
+
+impl Score {
+    /// A field of a record that is named as feedback is.
+    pub fn within(record: &Value, subject: u64) -> Option<Self> {
+        let mut fields = record.as_object()?.iter();
+        let (name, value) = fields
+            .find(|(name, value)| yes_is_complaint(name) == Some(false) && is_given(value))?;
+        Some(Self {
+            subject,
+            name: name.clone(),
+            value: as_text(value).into(),
+            is_boolean: false,
+            is_automatic: false,
+        })
+    }
+}
+
+fn yes_is_complaint(name: &str) -> Option<bool> {
+    let name = key(name);
+    let name = name.strip_prefix("user").unwrap_or(&name);
+    (COMPLAINTS.contains(&name).then_some(true)).or(PRAISE.contains(&name).then_some(false))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Vote {
+    Yes,
+    No,
+    /// A 1, 0 or -1, which is a yes or a no only if the scale has two points.
+    Point(i8),
+    Other,
+}
+
+impl Vote {
+    fn of(score: &Score) -> Self {
+        let word = key(&score.value);
+        match (score.value.parse::<f64>(), cell::flag(&score.value)) {
+            (Ok(number), _) if !score.is_boolean && [-1.0, 0.0, 1.0].contains(&number) => {
+                Self::Point(number as i8)
+            }
+            (_, Ok(Some(true))) => Self::Yes,
+            (_, Ok(Some(false))) => Self::No,
+            _ if yes_is_complaint(&score.name) != Some(false) => Self::Other,
+            _ if UP.contains(&&*word) || score.value == "👍" => Self::Yes,
+            _ if DOWN.contains(&&*word) || score.value == "👎" => Self::No,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The scores of one name.
+#[derive(Default)]
+struct Series {
+    count: u64,
+    seen: BTreeSet<Vote>,
+    votes: Vec<(u64, Vote)>,
+}
+
+impl Series {
+    fn is_two_way(&self) -> bool {
+        let has = |vote| self.seen.contains(&vote);
+        !(has(Vote::Other) || has(Vote::Point(0)) && has(Vote::Point(-1)))
+    }
+}
+
+#[derive(Default)]
+struct Verdict {
+    corrected: Option<bool>,
+    expected: Option<Box<str>>,
+    /// Its row, if it is from a feedback file.
+    row: Option<Box<Place>>,
+    is_used: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Feedback {
+    /// By name, and whether they are automatic.
+    series: BTreeMap<(String, bool), Series>,
+    verdicts: BTreeMap<u64, Verdict>,
+    uses: Vec<ScoreUse>,
+    has_file: bool,
+}
+
+impl Feedback {
+    pub fn add_score(&mut self, score: Score) {
+        let is_readable = !score.is_automatic && yes_is_complaint(&score.name).is_some();
+        let vote = Vote::of(&score);
+        let mut name = (score.name.chars().take(40).collect(), score.is_automatic);
+        if !is_readable && self.series.len() >= MOST_NAMES && !self.series.contains_key(&name) {
+            name.0 = "others".into();
+        }
+        let series = self.series.entry(name).or_default();
+        series.count += 1;
+        if is_readable {
+            series.seen.insert(vote);
+            series.votes.push((score.subject, vote));
+        }
+    }
+
+    /// Reads rows of an id with a flag, a right answer or both. An id alone is a flag.
+    pub fn read_file(&mut self, path: &Path, ledger: &mut Ledger) -> Result<(), ImportError> {
+        self.has_file = true;
+        let mut mapping = Mapping::new(&Options::default());
+        let counted = ledger.report.records.skipped;
+        source::read(path, &mut mapping, ledger, |record, mapping, ledger| {
+            let (row, place) = (&record.value, record.place);
+            if let Some(score) = formats::score(row).filter(|_| formats::is_score(row)) {
+                self.add_score(score);
+                return Ok(());
+            }
+            let found = mapping.find(row, Usual::Envelope);
+            let field = |name: &str| found.get(name).map(|it| as_text(it).trim().to_owned());
+            let columns: Vec<String> = (row.as_object().into_iter().flatten())
+                .map(|(name, _)| key(name))
+                .collect();
+            let id = field("id").or_else(|| text(row, &["span_id", "observation_id"]));
+            let is_known = |name: &String| {
+                yes_is_complaint(name).is_some()
+                    || name.contains("correct")
+                    || name.contains("flag")
+                    || name.contains("expected")
+            };
+            let Some(id) = id.filter(|_| columns.len() == 1 || columns.iter().any(is_known)) else {
+                let problem = format!(
+                    "feedback needs an `id` and `corrected`, and this has {}",
+                    names(row)
+                );
+                return Err(ledger.stop(place, problem));
+            };
+            let flag = cell::flag(&field("corrected").unwrap_or_default()).map_err(|_| {
+                ledger.stop(place, "`corrected` is not a flag; write true or false")
+            })?;
+            let verdict = self.verdicts.entry(hash(&id)).or_default();
+            verdict.corrected = verdict
+                .corrected
+                .max(flag.or((columns.len() == 1).then_some(true)));
+            verdict.expected = field("expected").map(Box::from).or(verdict.expected.take());
+            verdict.row = Some(Box::new(place));
+            if let Some(score) = Score::within(row, hash(&id)).filter(|_| flag.is_none()) {
+                self.add_score(score);
+            }
+            Ok(())
+        })?;
+        if ledger.report.records.skipped > counted {
+            return Err(ledger.first_skip());
+        }
+        Ok(())
+    }
+
+    /// Decides what each name's scores mean, now that all of their values are known.
+    pub fn settle(&mut self) {
+        for ((name, is_automatic), series) in std::mem::take(&mut self.series) {
+            let meaning = yes_is_complaint(&name).filter(|_| !is_automatic && series.is_two_way());
+            let outcome = match meaning {
+                Some(true) => "a yes became `corrected`",
+                Some(false) => "a thumb down, a no or a 0 became `corrected`",
+                None if is_automatic => "not used: an evaluator's verdict is not a user's",
+                None => {
+                    "not used: it is not clear which values are complaints; give those with --feedback"
+                }
+            };
+            self.uses.push(ScoreUse {
+                name,
+                count: series.count,
+                used: meaning.is_some(),
+                outcome,
+            });
+            let Some(yes_is_complaint) = meaning else {
+                continue;
+            };
+            let mut flags = BTreeMap::new();
+            for (subject, vote) in series.votes {
+                let is_yes = matches!(vote, Vote::Yes | Vote::Point(1));
+                *flags.entry(subject).or_default() |= is_yes == yes_is_complaint;
+            }
+            for (subject, flag) in flags {
+                let verdict = self.verdicts.entry(subject).or_default();
+                if verdict.row.is_none() || verdict.corrected.is_none() {
+                    verdict.corrected = verdict.corrected.max(Some(flag));
+                }
+            }
+        }
+    }
+
+    /// A feedback file is believed over the log. Within either, any flag stands.
+    pub fn apply(&mut self, event: &mut Event, aliases: &[u64]) {
+        let mut from_file = None;
+        for alias in aliases.iter().chain([&hash(&event.id)]) {
+            let Some(verdict) = self.verdicts.get_mut(alias) else {
+                continue;
+            };
+            verdict.is_used = true;
+            match verdict.row {
+                Some(_) => from_file = from_file.max(verdict.corrected),
+                None => event.corrected = event.corrected.max(verdict.corrected),
+            }
+            if let Some(expected) = &verdict.expected {
+                event.expected = Some(expected.to_string());
+            }
+        }
+        event.corrected = from_file.or(event.corrected);
+    }
+
+    pub fn account(self, ledger: &mut Ledger) {
+        let mut file = FlagFile::default();
+        for verdict in self.verdicts.into_values() {
+            match (verdict.row, verdict.is_used) {
+                (Some(_), true) => file.matched += 1,
+                (Some(place), false) => {
+                    file.unmatched += 1;
+                    ledger.unmatched.push(*place);
+                }
+                (None, is_used) => ledger.report.unmatched_scores += u64::from(!is_used),
+            }
+        }
+        ledger.report.feedback = self.has_file.then_some(file);
+        ledger.report.scores = self.uses;
+    }
+}

@@ -1,0 +1,168 @@
+//! Langfuse's traces, observations and scores, from its API, its downloads or blob storage.
+
+use serde_json::Value;
+
+use super::{Exchange, Logged, said};
+use crate::import::chat::{FAILED, Output, Prompt};
+use crate::import::feedback::Score;
+use crate::import::hash;
+use crate::import::node::{Facts, Node, ToolRun};
+use crate::import::value::{count, decoded, first, instant, is_given, text};
+
+const TRACE: &[&str] = &["traceId", "trace_id"];
+const START: &[&str] = &["startTime", "start_time"];
+const OBSERVATION: &[&str] = &["observationId", "observation_id"];
+
+fn has(record: &Value, keys: &[&str]) -> bool {
+    keys.iter().any(|key| record.get(key).is_some())
+}
+
+pub(super) fn is_observation(record: &Value) -> bool {
+    has(record, TRACE) && has(record, START) && record["type"].is_string()
+}
+
+pub(super) fn is_trace(record: &Value) -> bool {
+    let trace = record.get("trace").unwrap_or(record);
+    let marks = [
+        "projectId",
+        "project_id",
+        "htmlPath",
+        "bookmarked",
+        "scores",
+    ];
+    let is_turn = has(record, &["messages", "question", "request"]);
+    has(trace, &["id"]) && has(trace, &["timestamp"]) && has(trace, &marks) && !is_turn
+}
+
+pub(in crate::import) fn is_score(record: &Value) -> bool {
+    has(record, &["name"])
+        && has(record, &["value", "stringValue", "string_value"])
+        && (has(record, TRACE) || has(record, OBSERVATION) || has(record, &["subject"]))
+}
+
+pub(in crate::import) fn score(record: &Value) -> Option<Score> {
+    let subject = (text(record, OBSERVATION).or_else(|| text(record, TRACE)))
+        .or_else(|| text(&record["subject"], &["id"]))?;
+    Some(Score {
+        subject: hash(&subject),
+        name: text(record, &["name"])?,
+        value: text(record, &["stringValue", "string_value", "value"]).unwrap_or_default(),
+        is_boolean: first(record, &["dataType", "data_type"]) == "BOOLEAN",
+        is_automatic: record["source"] == "EVAL",
+    })
+}
+
+fn facts(record: &Value) -> Facts {
+    let labels = [
+        ("environment", ["environment"; 2]),
+        ("release", ["release"; 2]),
+        ("version", ["version"; 2]),
+        ("prompt", ["promptName", "prompt_name"]),
+        ("prompt_version", ["promptVersion", "prompt_version"]),
+    ];
+    let label = |(name, keys): &(&str, [&str; 2])| Some(((*name).into(), text(record, keys)?));
+    Facts {
+        conversation: text(record, &["sessionId", "session_id"]),
+        labels: (labels.iter().filter_map(label))
+            .filter(|(_, value)| value != "default")
+            .collect(),
+        ..Facts::default()
+    }
+}
+
+pub(super) fn trace(record: &Value) -> Logged {
+    let node = Node {
+        trace: text(record, &["id"]),
+        facts: facts(record),
+        said: said(&record["output"]),
+        ..Node::default()
+    };
+    Logged::of(node)
+}
+
+pub(super) fn observation(record: &Value) -> Logged {
+    let mut logged = Logged::of(Node {
+        trace: text(record, TRACE),
+        span: text(record, &["id"]),
+        parent: text(record, &["parentObservationId", "parent_observation_id"]),
+        start: instant(record, START),
+        end: instant(record, &["endTime", "end_time"]),
+        facts: facts(record),
+        ..Node::default()
+    });
+    match &*text(record, &["type"])
+        .unwrap_or_default()
+        .to_ascii_uppercase()
+    {
+        "GENERATION" => logged.exchange = Some(generation(record)),
+        "TOOL" => {
+            let name = text(record, &["name"]).unwrap_or_default();
+            logged.node.tool = Some(ToolRun {
+                call_id: None,
+                name: name.trim_start_matches("execute_tool ").into(),
+            });
+            logged.result = Some(record["output"].clone()).filter(is_given);
+        }
+        _ if logged.node.parent.is_none() => logged.node.said = said(&record["output"]),
+        _ => {}
+    }
+    logged
+}
+
+fn generation(record: &Value) -> Exchange {
+    let mut prompt = Prompt::read(&record["input"]);
+    if let Ok(prompt) = &mut prompt {
+        prompt.add_settings(&decoded(first(
+            record,
+            &["modelParameters", "model_parameters"],
+        )));
+        prompt.add_tools(&decoded(&record["metadata"])["tools"]);
+        prompt.add_tools(&definitions(record));
+    }
+    let output = match record["level"] == "ERROR" {
+        true => Err(FAILED.into()),
+        false => Output::read(&unquoted(first(record, &["output"]))),
+    };
+    Exchange {
+        prompt,
+        output,
+        requested: text(
+            record,
+            &["model", "providedModelName", "provided_model_name"],
+        ),
+        tokens: (
+            tokens(record, "input", &["inputUsage", "promptTokens"]),
+            tokens(record, "output", &["outputUsage", "completionTokens"]),
+        ),
+    }
+}
+
+/// The API gives a plain answer as a JSON string inside a string.
+fn unquoted(output: &Value) -> Value {
+    let inner = output.as_str().filter(|text| text.starts_with('"'));
+    (inner.and_then(|text| serde_json::from_str(text).ok())).unwrap_or_else(|| output.clone())
+}
+
+/// Tool definitions are kept by name, each as JSON text.
+fn definitions(record: &Value) -> Value {
+    let logged = decoded(first(record, &["toolDefinitions", "tool_definitions"]));
+    let Some(by_name) = logged.as_object() else {
+        return logged.into_owned();
+    };
+    let named = by_name.iter().filter_map(|(name, definition)| {
+        let mut definition = decoded(definition).as_object()?.clone();
+        definition.insert("name".into(), name.as_str().into());
+        Some(Value::Object(definition))
+    });
+    named.collect()
+}
+
+/// Langfuse's kinds of usage do not overlap, so `input_cache_read` and the like are added.
+fn tokens(record: &Value, side: &str, totals: &[&str]) -> Option<u64> {
+    let details = decoded(first(record, &["usageDetails", "usage_details"]));
+    let kinds = details.as_object().into_iter().flat_map(|it| it.keys());
+    let counts = (kinds.filter(|kind| kind.contains(side))).filter_map(|it| count(&details, &[it]));
+    (counts.reduce(u64::saturating_add))
+        .or_else(|| count(record, totals))
+        .or_else(|| count(&record["usage"], &[side]))
+}

@@ -1,0 +1,104 @@
+//! A request beside its response, in a team's own envelope or LiteLLM's.
+
+use serde_json::Value;
+
+use super::{Exchange, Logged};
+use crate::import::chat::{FAILED, Output, Prompt, is_response};
+use crate::import::node::Node;
+use crate::import::value::{count, decoded, first, instant, is_given, text};
+
+const REQUESTS: &[&str] = &["request", "request_body", "requestBody", "req"];
+const RESPONSES: &[&str] = &["response", "response_body", "responseBody", "res", "resp"];
+
+pub(super) fn is_pair(record: &Value) -> bool {
+    let request = decoded(first(record, REQUESTS));
+    is_given(first(body(&request), &["messages", "input"]))
+        || (record["messages"].is_array() && is_response(first(record, RESPONSES)))
+}
+
+/// A logged HTTP message keeps its JSON under `body`.
+fn body(message: &Value) -> &Value {
+    message.get("body").unwrap_or(message)
+}
+
+pub(super) fn read(record: &Value) -> Logged {
+    let request = decoded(first(record, REQUESTS));
+    let request = if request.is_null() {
+        record
+    } else {
+        body(&request)
+    };
+    let response = first(record, RESPONSES);
+    let status = [record, response].map(|it| count(it, &["status", "status_code"]));
+    let output = match status.iter().flatten().any(|&status| status >= 400) {
+        true => Err(FAILED.into()),
+        false if response.is_null() && is_given(&record["error"]) => Err(FAILED.into()),
+        false => Output::read(body(response)),
+    };
+    let prompt = Prompt::read(request);
+    let is_named = prompt.as_ref().is_ok_and(|it| it.model.is_some());
+    Logged {
+        node: Node {
+            start: instant(record, &["time", "timestamp", "ts", "start_time"]),
+            end: instant(record, &["end_time"]),
+            ..Node::default()
+        },
+        exchange: Some(Exchange {
+            prompt,
+            output,
+            requested: text(record, &["model"]).filter(|_| !is_named),
+            tokens: (None, None),
+        }),
+        result: None,
+    }
+}
+
+pub(super) fn is_litellm(record: &Value) -> bool {
+    record.get("call_type").is_some() && record.get("messages").is_some()
+}
+
+pub(super) fn read_litellm(record: &Value) -> Logged {
+    let mut node = Node {
+        start: instant(record, &["startTime"]),
+        end: instant(record, &["endTime"]),
+        ..Node::default()
+    };
+    node.facts.conversation = text(record, &["session_id"]);
+    let mut prompt = Prompt::read(&record["messages"]);
+    if let Ok(prompt) = &mut prompt {
+        let settings = decoded(&record["model_parameters"]);
+        prompt.add_settings(&settings);
+        prompt.previous = text(&settings, &["previous_response_id"]);
+    }
+    let kind = record["call_type"].as_str().unwrap_or_default();
+    let is_chat = [
+        "completion",
+        "responses",
+        "messages",
+        "generate_content",
+        "pass_through",
+    ];
+    let output = if !is_chat.iter().any(|it| kind.contains(it)) {
+        Err("the call is not a chat, but an embedding or the like".into())
+    } else if record["status"] == "failure" {
+        Err(FAILED.into())
+    } else if record["cache_hit"] == true {
+        Err("LiteLLM answered from its own cache, so no model was called".into())
+    } else {
+        Output::read(&record["response"])
+    };
+    let exchange = Exchange {
+        prompt,
+        output,
+        requested: text(record, &["model"]),
+        tokens: (
+            count(record, &["prompt_tokens"]),
+            count(record, &["completion_tokens"]),
+        ),
+    };
+    Logged {
+        node,
+        exchange: Some(exchange),
+        result: None,
+    }
+}

@@ -1,0 +1,193 @@
+//! One span, observation or call, in the form that every format is read into.
+
+use std::collections::BTreeMap;
+
+use reenact_wire::{Params, Role, read_messages};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::chat::{Output, Prompt};
+use super::conversations::{Marks, marks};
+use super::report::Place;
+
+/// What loggers leave in place of text that they hid, cut or stored elsewhere.
+const PLACEHOLDERS: [&str; 4] = [
+    "\"__REDACTED__\"",
+    "\"redacted-by-litellm\"",
+    "litellm_truncated",
+    "@@@langfuseMedia:",
+];
+pub(super) const NO_CONTENT: &str =
+    "the call was logged without its messages; turn on content capture, or export input and output";
+
+/// An event's plain fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Facts {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    pub conversation: Option<String>,
+    pub time: Option<String>,
+    pub corrected: Option<bool>,
+    pub expected: Option<String>,
+    pub labels: BTreeMap<String, String>,
+    pub latency_ms: Option<f64>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+}
+
+impl Facts {
+    /// Takes what it lacks from `other`, but for amounts. Any flag stands.
+    pub fn fill(&mut self, other: &Self) {
+        self.id = self.id.take().or_else(|| other.id.clone());
+        self.time = self.time.take().or_else(|| other.time.clone());
+        self.expected = self.expected.take().or_else(|| other.expected.clone());
+        self.corrected = self.corrected.max(other.corrected);
+        self.fill_shared(other);
+    }
+
+    /// Takes what holds for every turn of a trace.
+    pub fn fill_shared(&mut self, other: &Self) {
+        self.model = self.model.take().or_else(|| other.model.clone());
+        self.conversation = (self.conversation.take()).or_else(|| other.conversation.clone());
+        for (name, value) in &other.labels {
+            (self.labels.entry(name.clone())).or_insert_with(|| value.clone());
+        }
+    }
+
+    /// Sets the known ones on an event's object.
+    pub fn write(&self, event: &mut Value) {
+        let fields = [
+            ("id", json!(self.id)),
+            ("model", json!(self.model)),
+            ("conversation", json!(self.conversation)),
+            ("time", json!(self.time)),
+            ("corrected", json!(self.corrected)),
+            ("expected", json!(self.expected)),
+            ("labels", json!(self.labels)),
+            ("latency_ms", json!(self.latency_ms)),
+        ];
+        for (name, value) in fields {
+            event[name] = value;
+        }
+        // Under these names, nothing is added to them for the prompt cache.
+        let tokens = [
+            ("prompt_tokens", self.input_tokens),
+            ("completion_tokens", self.output_tokens),
+        ];
+        for (name, count) in tokens.into_iter().filter(|(_, count)| count.is_some()) {
+            if !event["usage"].is_object() {
+                event["usage"] = json!({});
+            }
+            event["usage"][name] = json!(count);
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Node {
+    pub place: Place,
+    pub trace: Option<String>,
+    pub span: Option<String>,
+    pub parent: Option<String>,
+    /// Microseconds since 1970.
+    pub start: Option<i64>,
+    pub end: Option<i64>,
+    pub facts: Facts,
+    /// The hashes of further ids that feedback may name.
+    pub aliases: Vec<u64>,
+    /// For the root of a trace, the hashes of the texts in its output.
+    pub said: Vec<u64>,
+    pub call: Option<Call>,
+    pub tool: Option<ToolRun>,
+    /// The address of a call's [`Body`], or of a tool's result.
+    pub body: Option<u64>,
+}
+
+/// A tool's own span.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ToolRun {
+    pub call_id: Option<String>,
+    pub name: String,
+}
+
+/// A model call, without its text.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Call {
+    pub requested: Option<String>,
+    pub served: Option<String>,
+    pub response: Option<String>,
+    pub previous: Option<String>,
+    pub tokens: (Option<u64>, Option<u64>),
+    pub offers_tools: bool,
+    pub marks: Marks,
+    /// Why it cannot be part of an event.
+    pub problem: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Body {
+    pub input: Vec<Value>,
+    pub output: Vec<Value>,
+    pub tools: Vec<Value>,
+    pub params: Params,
+}
+
+impl Call {
+    pub fn new(prompt: Result<Prompt, String>, output: Result<Output, String>) -> (Self, Body) {
+        let problem = output.as_ref().err().or(prompt.as_ref().err()).cloned();
+        let (prompt, output) = (prompt.unwrap_or_default(), output.unwrap_or_default());
+        let call = Self {
+            requested: prompt.model,
+            served: output.model,
+            response: output.id,
+            previous: prompt.previous,
+            tokens: output.tokens,
+            offers_tools: !prompt.tools.is_empty(),
+            marks: Marks::default(),
+            problem,
+        };
+        let body = Body {
+            input: prompt.messages,
+            output: output.messages,
+            tools: prompt.tools,
+            params: prompt.params,
+        };
+        (call, body)
+    }
+
+    /// Reads the messages for what joins this call to others. `stored` is the body as JSON.
+    pub fn examine(&mut self, body: Body, stored: &str) {
+        if self.problem.is_some() {
+            return;
+        }
+        let read = |list: Vec<Value>| read_messages(&list.into()).map_err(|it| it.to_string());
+        self.problem = match (read(body.input), read(body.output)) {
+            _ if PLACEHOLDERS.iter().any(|it| stored.contains(it)) => {
+                Some("the logger hid or cut text, or left an image or a file out".into())
+            }
+            (Ok(input), Ok(output))
+                if output.is_empty() || input.iter().all(|it| it.role == Role::System) =>
+            {
+                Some(NO_CONTENT.into())
+            }
+            (Ok(input), Ok(output)) => {
+                self.marks = marks(&input, &output);
+                None
+            }
+            (Err(problem), _) | (_, Err(problem)) => Some(problem),
+        };
+    }
+
+    pub fn is_hollow(&self) -> bool {
+        self.problem.as_deref() == Some(NO_CONTENT)
+    }
+
+    /// The dated form of the model that was asked for is the more exact. Any other name that a
+    /// server gives may be one that it does not take.
+    pub fn model(&self) -> Option<&String> {
+        match (&self.requested, &self.served) {
+            (Some(asked), Some(served)) if served.starts_with(asked) => Some(served),
+            (asked, served) => asked.as_ref().or(served.as_ref()),
+        }
+    }
+}

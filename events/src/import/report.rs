@@ -1,0 +1,283 @@
+//! The account of an import. It holds counts, places and reasons, and never logged text.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::ImportError;
+use super::node::Call;
+use super::write::{has_media, has_system};
+use crate::{Event, input};
+
+const MOST_PLACES: usize = 1000;
+const MOST_REASONS: usize = 100;
+
+/// What became of every record, and what the events lack.
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    /// How many events were written.
+    pub events: u64,
+    pub(super) output: Option<String>,
+    pub(super) records: Records,
+    pub(super) formats: BTreeMap<&'static str, u64>,
+    pub(super) calls: Calls,
+    pub(super) models: BTreeMap<String, u64>,
+    pub(super) corrected: u64,
+    pub(super) with_tool_results: u64,
+    pub(super) with_media: u64,
+    pub(super) with_earlier_turns: u64,
+    pub(super) lacking: Lacking,
+    pub(super) repaired: Vec<Note>,
+    pub(super) skipped: Vec<Note>,
+    pub(super) scores: Vec<ScoreUse>,
+    pub(super) unmatched_scores: u64,
+    pub(super) feedback: Option<FlagFile>,
+    pub(super) next: Option<String>,
+}
+
+/// `read` is the sum of the rest.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Records {
+    pub read: u64,
+    pub imported: u64,
+    pub joined: u64,
+    pub other: u64,
+    pub scores: u64,
+    pub skipped: u64,
+}
+
+/// The distinct model calls in the logs, whether or not they made an event.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Calls {
+    pub count: u64,
+    pub tool_calls: u64,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Lacking {
+    pub model: u64,
+    pub system: u64,
+    pub tool_schemas: u64,
+    /// Neither tool results nor marked retrieved text.
+    pub evidence: u64,
+    pub usage: u64,
+    pub feedback: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Note {
+    pub reason: String,
+    pub count: u64,
+    pub places: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct ScoreUse {
+    pub name: String,
+    pub count: u64,
+    pub used: bool,
+    pub outcome: &'static str,
+}
+
+/// The ids in the feedback files.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct FlagFile {
+    pub matched: u64,
+    pub unmatched: u64,
+    pub unmatched_places: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Place {
+    /// Its number among the records of all files.
+    pub number: u64,
+    file: usize,
+    line: u64,
+    /// Its number on its line, from 0.
+    item: u64,
+}
+
+/// Places by reason.
+#[derive(Default)]
+struct Notes(BTreeMap<String, (u64, Vec<Place>)>);
+
+impl Notes {
+    fn add(&mut self, place: Place, reason: &str) {
+        let is_full = self.0.len() >= MOST_REASONS && !self.0.contains_key(reason);
+        let reason = if is_full {
+            "further reasons; mend the others to see them"
+        } else {
+            reason
+        };
+        let (count, places) = self.0.entry(reason.into()).or_default();
+        *count += 1;
+        places.push(place);
+        if places.len() >= 2 * MOST_PLACES {
+            keep_first(places);
+        }
+    }
+}
+
+fn keep_first(places: &mut Vec<Place>) {
+    places.sort_unstable();
+    places.truncate(MOST_PLACES);
+}
+
+/// A report in the making.
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub report: Report,
+    pub unmatched: Vec<Place>,
+    files: Vec<String>,
+    last: Place,
+    first_log: u64,
+    repaired: Notes,
+    skipped: Notes,
+}
+
+impl Ledger {
+    pub fn open(&mut self, path: &Path) {
+        self.files.push(match input::is_standard_input(path) {
+            true => "standard input".into(),
+            false => path.display().to_string(),
+        });
+        (self.last.file, self.last.line) = (self.files.len() - 1, 0);
+    }
+
+    /// The place of the next record.
+    pub fn place(&mut self, line: u64) -> Place {
+        let last = &mut self.last;
+        last.item = if last.line == line { last.item + 1 } else { 0 };
+        (last.line, last.number) = (line, last.number + 1);
+        *last
+    }
+
+    fn name(&self, place: Place) -> String {
+        let (file, line) = (&self.files[place.file], place.line);
+        match place.item {
+            0 => format!("{file}:{line}"),
+            item => format!("{file}:{line} record {}", item + 1),
+        }
+    }
+
+    pub fn stop(&self, place: Place, problem: impl Display) -> ImportError {
+        ImportError::Unusable(self.name(place), problem.to_string())
+    }
+
+    /// A skipped record as an error, for a file that must be read in full.
+    pub fn first_skip(&self) -> ImportError {
+        let notes = self.skipped.0.iter();
+        let skips = notes.filter_map(|(reason, (_, places))| Some((*places.first()?, &**reason)));
+        let (place, reason) = skips.min().unwrap_or_default();
+        self.stop(place, reason)
+    }
+
+    pub fn skip(&mut self, place: Place, reason: &str) {
+        self.report.records.skipped += 1;
+        self.skipped.add(place, reason);
+    }
+
+    pub fn repair(&mut self, place: Place, reason: &str) {
+        self.repaired.add(place, reason);
+    }
+
+    pub fn count_format(&mut self, name: &'static str) {
+        *self.report.formats.entry(name).or_default() += 1;
+    }
+
+    pub fn count_call(&mut self, call: &Call) {
+        let add = |total: &mut Option<u64>, count: Option<u64>| {
+            *total = total
+                .iter()
+                .copied()
+                .chain(count)
+                .reduce(u64::saturating_add);
+        };
+        let calls = &mut self.report.calls;
+        calls.count += 1;
+        calls.tool_calls += call
+            .marks
+            .after
+            .count
+            .saturating_sub(call.marks.before.count);
+        add(&mut calls.input_tokens, call.tokens.0);
+        add(&mut calls.output_tokens, call.tokens.1);
+    }
+
+    pub fn count_event(&mut self, event: &Event) {
+        let report = &mut self.report;
+        let has_results = event.exchanges().next().is_some();
+        let has_context = event.question().text().contains("<context>");
+        let is_bare =
+            |tool: &reenact_wire::Tool| tool.parameters.is_none() && tool.description.is_none();
+        let lacks_schemas = !event.undeclared_tools().is_empty() || event.tools.iter().any(is_bare);
+        let counts = [
+            (&mut report.events, true),
+            (&mut report.corrected, event.is_flagged()),
+            (&mut report.with_tool_results, has_results),
+            (&mut report.with_media, has_media(event)),
+            (&mut report.lacking.model, event.model.is_none()),
+            (&mut report.lacking.system, !has_system(event)),
+            (&mut report.lacking.tool_schemas, lacks_schemas),
+            (&mut report.lacking.evidence, !has_results && !has_context),
+            (&mut report.lacking.usage, event.usage.is_none()),
+            (&mut report.lacking.feedback, event.corrected.is_none()),
+        ];
+        for (count, holds) in counts {
+            *count += u64::from(holds);
+        }
+        if let Some(model) = &event.model
+            && (report.models.len() < MOST_REASONS || report.models.contains_key(model))
+        {
+            *report.models.entry(model.clone()).or_default() += 1;
+        }
+    }
+
+    fn names(&self, mut places: Vec<Place>) -> Vec<String> {
+        keep_first(&mut places);
+        places.into_iter().map(|place| self.name(place)).collect()
+    }
+
+    fn notes(&self, notes: Notes) -> Vec<Note> {
+        let note = |(reason, (count, places))| Note {
+            reason,
+            count,
+            places: self.names(places),
+        };
+        let mut notes: Vec<Note> = notes.0.into_iter().map(note).collect();
+        notes.sort_by_key(|note| std::cmp::Reverse(note.count));
+        notes
+    }
+
+    /// Counts the logs' records from here on, and not those of the feedback files before them.
+    pub fn start_logs(&mut self) {
+        self.first_log = self.last.number;
+    }
+
+    pub fn finish(mut self, output: &Path) -> Report {
+        use std::mem::take;
+        let mut report = take(&mut self.report);
+        let (repaired, skipped) = (take(&mut self.repaired), take(&mut self.skipped));
+        (report.repaired, report.skipped) = (self.notes(repaired), self.notes(skipped));
+        if let Some(feedback) = &mut report.feedback {
+            feedback.unmatched_places = self.names(self.unmatched.clone());
+        }
+        report.records.read = self.last.number - self.first_log;
+        report.output = (report.events > 0).then(|| output.display().to_string());
+        report.next = report.output.as_deref().map(next_command);
+        report
+    }
+}
+
+fn next_command(output: &str) -> String {
+    let is_plain = output
+        .chars()
+        .all(|it| it.is_alphanumeric() || "/._-".contains(it));
+    let quoted = format!("'{}'", output.replace('\'', r"'\''"));
+    let output = if is_plain { output } else { &quoted };
+    format!("reenact observe {output} --propose experiment.toml")
+}

@@ -1,0 +1,101 @@
+//! Reads the records of one file, JSON or CSV.
+
+use std::io::{self, BufRead, BufReader, Seek};
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::report::{Ledger, Place};
+use super::stream::{self, Item};
+use super::{ImportError, mapping::Mapping, value::is_too_deep};
+use crate::input;
+use crate::table::Sheet;
+
+pub(super) struct Record {
+    pub place: Place,
+    pub value: Value,
+    /// Whether it is a row of CSV, whose values are all text.
+    pub is_row: bool,
+}
+
+pub(super) fn read(
+    path: &Path,
+    mapping: &mut Mapping,
+    ledger: &mut Ledger,
+    mut take: impl FnMut(Record, &mut Mapping, &mut Ledger) -> Result<(), ImportError>,
+) -> Result<(), ImportError> {
+    let unreadable = |error| ImportError::Unreadable(path.into(), error);
+    let mut reader = input::open(path).map_err(unreadable)?;
+    let is_json = is_json(path, reader.fill_buf().map_err(unreadable)?);
+    ledger.open(path);
+    mapping.start_file();
+    let kept = mapping.roots();
+    let mut sink = |line, item, mapping: &mut Mapping| {
+        let place = ledger.place(line);
+        let reason = match item {
+            Item::Record(value) if !is_too_deep(&value) => {
+                let is_row = !is_json;
+                let record = Record {
+                    place,
+                    value,
+                    is_row,
+                };
+                return take(record, mapping, ledger);
+            }
+            Item::Record(_) => "the record is nested over 100 deep".into(),
+            Item::Broken(reason) => reason,
+        };
+        ledger.skip(place, &reason);
+        Ok(())
+    };
+    if is_json {
+        let mut sink = |line, item| sink(line, item, mapping);
+        return stream::read(reader, path, &kept, &mut sink);
+    }
+    // A column's last row can settle how its first is read, so the rows are read twice.
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut reader, &mut copy).map_err(unreadable)?;
+    let names = mapping.column_names();
+    for is_learning in [true, false] {
+        copy.rewind()?;
+        rows(BufReader::new(&copy), path, &names, |line, row| {
+            if is_learning {
+                mapping.learn(&row);
+                return Ok(());
+            }
+            sink(line, Item::Record(row), mapping)
+        })?;
+    }
+    Ok(())
+}
+
+fn is_json(path: &Path, start: &[u8]) -> bool {
+    let name = path.to_string_lossy().to_lowercase();
+    match name.trim_end_matches(".gz").rsplit('.').next() {
+        Some("csv" | "tsv") => false,
+        Some("json" | "jsonl" | "ndjson") => true,
+        _ => matches!(start.trim_ascii_start(), [] | [b'{' | b'[', ..]),
+    }
+}
+
+/// Gives each row as an object of its cells, by heading.
+fn rows(
+    reader: impl BufRead,
+    path: &Path,
+    names: &[String],
+    mut take: impl FnMut(u64, Value) -> Result<(), ImportError>,
+) -> Result<(), ImportError> {
+    let known: Vec<&str> = names.iter().map(String::as_str).collect();
+    let sheet = Sheet::new(reader, &path.display().to_string(), &known)?;
+    let headers = sheet.headers().to_vec();
+    for row in sheet {
+        let row = row?;
+        let mut cells = serde_json::Map::new();
+        for (column, name) in headers.iter().enumerate() {
+            let cell = || row.get(column).replace("\r\n", "\n").into();
+            cells.entry(name).or_insert_with(cell);
+        }
+        take(row.line, cells.into())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Holds what has been read until every file is in, since a trace's records may be anywhere.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::draft::{Draft, Drafts};
+use super::feedback::Feedback;
+use super::formats::Piece;
+use super::node::{Body, Node};
+use super::report::{Ledger, Place};
+use super::spool::Spool;
+use super::value::{is_given, items};
+use super::{ImportError, hash, join};
+
+pub(super) struct Store {
+    spool: Spool,
+    /// Each node's group and address.
+    nodes: Vec<(u64, u64)>,
+    /// The calls that a later one may name as its previous response.
+    responses: BTreeMap<u64, u64>,
+    /// The calls that do.
+    continuations: Vec<u64>,
+    drafts: Drafts,
+}
+
+impl Store {
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        Ok(Self {
+            spool: Spool::new(folder)?,
+            nodes: Vec::new(),
+            responses: BTreeMap::new(),
+            continuations: Vec::new(),
+            drafts: Drafts::new(folder)?,
+        })
+    }
+
+    pub fn add(
+        &mut self,
+        place: Place,
+        piece: Piece,
+        feedback: &mut Feedback,
+        ledger: &mut Ledger,
+    ) -> Result<(), ImportError> {
+        match piece {
+            Piece::Unusable(reason) => ledger.skip(place, &reason),
+            Piece::Score(score) => feedback.add_score(score),
+            Piece::Transcript(event, aliases) => {
+                let last = items(&event["messages"]).last();
+                let draft = Draft {
+                    is_unfinished: last
+                        .is_some_and(|it| it["role"] != "assistant" || is_given(&it["tool_calls"])),
+                    place,
+                    aliases,
+                    is_transcript: true,
+                    ..Draft::default()
+                };
+                self.drafts.add(&draft, &event)?;
+            }
+            Piece::Span(mut node, result) => {
+                node.place = place;
+                node.body = result.map(|it| self.spool.put(&it)).transpose()?;
+                self.file(&node)?;
+            }
+            Piece::Call(mut node, body) => {
+                node.place = place;
+                self.add_call(*node, body)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_call(&mut self, mut node: Node, body: Body) -> io::Result<()> {
+        let stored = serde_json::to_string(&body)?;
+        node.body = Some(self.spool.put_bytes(stored.as_bytes())?);
+        let call = node.call.get_or_insert_default();
+        call.examine(body, &stored);
+        let response = call
+            .response
+            .as_deref()
+            .filter(|id| !id.starts_with("chatcmpl"));
+        let (response, is_continuation) = (response.map(hash), call.previous.is_some());
+        let address = if is_continuation {
+            let address = self.spool.put(&node)?;
+            self.continuations.push(address);
+            address
+        } else {
+            self.file(&node)?
+        };
+        if let Some(response) = response {
+            self.responses.entry(response).or_insert(address);
+        }
+        Ok(())
+    }
+
+    /// Calls with no trace id can share a turn only if they share its question.
+    fn file(&mut self, node: &Node) -> io::Result<u64> {
+        let address = self.spool.put(node)?;
+        let question = node.call.as_ref().and_then(|call| call.marks.question);
+        let conversation = node.facts.conversation.as_deref().map_or(0, hash);
+        let group = (node.trace.as_deref().map(hash))
+            .or(question.map(|question| question ^ conversation))
+            .unwrap_or(address);
+        self.nodes.push((group, address));
+        Ok(address)
+    }
+
+    /// Gives a call the history that the provider held for it.
+    fn restore_history(&mut self, address: u64) -> io::Result<()> {
+        let mut node: Node = self.spool.get(address)?;
+        let mut body = load_body(&mut self.spool, &node)?;
+        let is_system = |message: &Value| message["role"] == "system";
+        let own = usize::from(body.input.first().is_some_and(is_system));
+        let mut parts = vec![body.input.split_off(own)];
+        let call = node.call.get_or_insert_default();
+        let (mut previous, mut seen) = (call.previous.take(), HashSet::new());
+        while let Some(id) = previous {
+            let found = self
+                .responses
+                .get(&hash(&id))
+                .filter(|&&at| seen.insert(at));
+            let Some(&at) = found else {
+                let problem =
+                    "the call's `previous_response_id` names a response that is not in the logs";
+                call.problem = Some(problem.into());
+                break;
+            };
+            let earlier: Node = self.spool.get(at)?;
+            let Body {
+                mut input, output, ..
+            } = load_body(&mut self.spool, &earlier)?;
+            // The latest instructions replace the earlier ones.
+            input.retain(|message| own == 0 || !is_system(message));
+            parts.extend([output, input]);
+            let earlier = earlier.call.unwrap_or_default();
+            call.problem = call.problem.take().or(earlier.problem);
+            previous = earlier.previous;
+        }
+        body.input.extend(parts.into_iter().rev().flatten());
+        self.add_call(node, body)
+    }
+
+    pub fn join(mut self, each_turn: bool, ledger: &mut Ledger) -> io::Result<Drafts> {
+        for address in std::mem::take(&mut self.continuations) {
+            self.restore_history(address)?;
+        }
+        self.responses.clear();
+        self.nodes.sort_unstable();
+        for group in self.nodes.chunk_by(|one, other| one.0 == other.0) {
+            let nodes = group.iter().map(|&(_, address)| self.spool.get(address));
+            let nodes = nodes.collect::<io::Result<_>>()?;
+            join::group(nodes, each_turn, &mut self.spool, &mut self.drafts, ledger)?;
+        }
+        self.drafts.seal();
+        Ok(self.drafts)
+    }
+}
+
+pub(super) fn load_body(spool: &mut Spool, node: &Node) -> io::Result<Body> {
+    node.body
+        .map_or_else(|| Ok(Body::default()), |at| spool.get(at))
+}

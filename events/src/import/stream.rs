@@ -1,0 +1,294 @@
+//! Splits JSON into records, whether it is lines, an array, or one document of any size.
+
+use std::cell::Cell;
+use std::fmt;
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::{Deserializer, Map, Value, json};
+
+use super::ImportError;
+use crate::MAX_EVENT_BYTES;
+
+/// A longer line is read as a document, piece by piece.
+const LINE_BYTES: u64 = 1 << 23;
+/// Lists of records, or of more such lists, in an export.
+const LISTS: &[&str] = &[
+    "batches",
+    "instrumentationLibrarySpans",
+    "logRecords",
+    "observations",
+    "resourceLogs",
+    "resourceSpans",
+    "resource_spans",
+    "scopeLogs",
+    "scopeSpans",
+    "scope_spans",
+    "spans",
+];
+/// Names too common to be taken for a list of records anywhere but at the head of a document.
+const PAGES: &[&str] = &[
+    "data", "events", "items", "logs", "records", "results", "rows", "scores", "traces",
+];
+const PAGING: &[&str] = &["count", "meta", "object", "page", "total"];
+
+pub(super) enum Item {
+    Record(Value),
+    /// A line that is not JSON, and why.
+    Broken(String),
+}
+
+type Sink<'a> = dyn FnMut(u64, Item) -> Result<(), ImportError> + 'a;
+
+/// Gives each record and its line to `sink`. Lists named in `kept` stay inside their record.
+pub(super) fn read(
+    mut reader: impl BufRead,
+    path: &Path,
+    kept: &[String],
+    sink: &mut Sink<'_>,
+) -> Result<(), ImportError> {
+    let position = Position::default();
+    let mut walk = Walk {
+        position: &position,
+        kept,
+        sink,
+        stopped: None,
+    };
+    let unreadable = |error| ImportError::Unreadable(path.into(), error);
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        let mut head = reader.by_ref().take(LINE_BYTES);
+        if head.read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
+            return Ok(());
+        }
+        position.line.set(position.line.get() + 1);
+        // Files that were joined end to end keep their marks.
+        let text = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
+        let is_whole = (line.len() as u64) < LINE_BYTES || line.ends_with(b"\n");
+        if is_whole && text.trim_ascii().is_empty() {
+            continue;
+        }
+        let outcome = match serde_json::from_slice::<IgnoredAny>(text) {
+            Ok(_) => walk.top().deserialize(&mut Deserializer::from_slice(text)),
+            Err(error) if error.is_eof() && (!is_whole || opens_document(text)) => {
+                walk.document(text.chain(&mut reader), path)?;
+                // What is left of the document's last line is not a new line.
+                position.line.set(position.line.get() - 1);
+                continue;
+            }
+            Err(error) => {
+                if !is_whole {
+                    return Err(broken_document(path, &position, &error));
+                }
+                Err(error)
+            }
+        };
+        walk.stopped.take().map_or(Ok(()), Err)?;
+        if let Err(error) = outcome {
+            let reason = format!("the line is not valid JSON ({})", cause(&error));
+            (walk.sink)(position.line.get(), Item::Broken(reason))?;
+        }
+    }
+}
+
+/// Tells the first line of pretty-printed JSON from a line that was cut short.
+fn opens_document(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    let opens_list = |key: &&str| {
+        let quoted = format!("\"{key}\"");
+        (line.get(1..)).is_some_and(|rest| rest.trim_ascii().starts_with(quoted.as_bytes()))
+    };
+    line == b"{"
+        || line.starts_with(b"[")
+        || (line.ends_with(b"[") && LISTS.iter().chain(PAGES).any(opens_list))
+}
+
+/// The parser's own words, which hold none of the input.
+fn cause(error: &serde_json::Error) -> String {
+    if error.is_eof() {
+        return "it is cut short".into();
+    }
+    let message = error.to_string();
+    match message.split(" at line ").next().unwrap_or_default() {
+        "invalid unicode code point" => "it is not UTF-8".into(),
+        cause => cause.into(),
+    }
+}
+
+fn broken_document(path: &Path, position: &Position, error: &serde_json::Error) -> ImportError {
+    ImportError::Unusable(
+        format!("{}:{}", path.display(), position.line.get()),
+        format!(
+            "the JSON cannot be read past this line ({}); mend it, or export it again",
+            cause(error)
+        ),
+    )
+}
+
+#[derive(Default)]
+struct Position {
+    line: Cell<u64>,
+    record_bytes: Cell<u64>,
+}
+
+/// Counts lines, and bounds the size of a record. The parser asks for one byte at a time.
+struct Counted<'a, R>(R, &'a Position);
+
+impl<R: BufRead> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Position { line, record_bytes } = self.1;
+        let (Some(&byte), Some(slot)) = (self.0.fill_buf()?.first(), buffer.first_mut()) else {
+            return Ok(0);
+        };
+        *slot = byte;
+        self.0.consume(1);
+        line.set(line.get() + u64::from(byte == b'\n'));
+        if record_bytes.replace(record_bytes.get() + 1) > MAX_EVENT_BYTES {
+            return Err(io::Error::other("a record is over the limit of 64 MiB"));
+        }
+        Ok(1)
+    }
+}
+
+struct Walk<'a, 's> {
+    position: &'a Position,
+    kept: &'a [String],
+    sink: &'a mut Sink<'s>,
+    /// The sink's error, which the parser cannot carry.
+    stopped: Option<ImportError>,
+}
+
+impl<'a, 's> Walk<'a, 's> {
+    fn top(&mut self) -> Step<'_, 'a, 's> {
+        Step {
+            walk: self,
+            conversation: None,
+        }
+    }
+
+    fn document(&mut self, reader: impl BufRead, path: &Path) -> Result<(), ImportError> {
+        let mut parser = Deserializer::from_reader(Counted(reader, self.position));
+        let outcome = self.top().deserialize(&mut parser);
+        self.stopped.take().map_or(Ok(()), Err)?;
+        outcome.map_err(|error| broken_document(path, self.position, &error))
+    }
+
+    fn emit<E: de::Error>(&mut self, line: u64, record: Value) -> Result<(), E> {
+        self.position.record_bytes.set(0);
+        (self.sink)(line, Item::Record(record)).map_err(|error| {
+            self.stopped = Some(error);
+            E::custom("stopped")
+        })
+    }
+}
+
+/// Reads one value: a record, or something that holds records.
+struct Step<'w, 'a, 's> {
+    walk: &'w mut Walk<'a, 's>,
+    /// Inside a list, where bare messages gather.
+    conversation: Option<&'w mut Vec<Value>>,
+}
+
+impl<'de> DeserializeSeed<'de> for Step<'_, '_, '_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl Step<'_, '_, '_> {
+    /// A bare value is reported as a record, unless it is in a list, as ids are.
+    fn scalar<E: de::Error>(self) -> Result<(), E> {
+        match self.conversation {
+            Some(_) => Ok(()),
+            None => self.walk.emit(self.walk.position.line.get(), Value::Null),
+        }
+    }
+
+    fn holds_records(&self, key: &str, earlier: &Map<String, Value>) -> bool {
+        let heads_document = || earlier.keys().all(|key| PAGING.contains(&&**key));
+        let is_page = self.conversation.is_none() && PAGES.contains(&key) && heads_document();
+        (is_page || (LISTS.contains(&key) && !earlier.contains_key("messages")))
+            && !self.walk.kept.iter().any(|kept| kept == key)
+    }
+}
+
+impl<'de> Visitor<'de> for Step<'_, '_, '_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let (line, mut messages) = (self.walk.position.line.get(), Vec::new());
+        loop {
+            let step = Step {
+                walk: self.walk,
+                conversation: Some(&mut messages),
+            };
+            if list.next_element_seed(step)?.is_none() {
+                break;
+            }
+        }
+        if messages.is_empty() {
+            return Ok(());
+        }
+        self.walk.emit(line, json!({"messages": messages}))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        let line = self.walk.position.line.get();
+        let (mut fields, mut is_wrapper) = (Map::new(), false);
+        while let Some(key) = object.next_key::<String>()? {
+            if self.holds_records(&key, &fields) {
+                is_wrapper = true;
+                object.next_value_seed(Step {
+                    walk: self.walk,
+                    conversation: Some(&mut Vec::new()),
+                })?;
+            } else {
+                fields.insert(key, object.next_value()?);
+            }
+        }
+        let has = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
+        if is_wrapper && !has(&["trace", "id", "messages", "request"]) {
+            self.walk.position.record_bytes.set(0);
+            return Ok(());
+        }
+        match self.conversation {
+            Some(messages) if has(&["role"]) && has(&["content", "parts", "tool_calls"]) => {
+                messages.push(fields.into());
+                Ok(())
+            }
+            _ => self.walk.emit(line, fields.into()),
+        }
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_bool<E: de::Error>(self, _: bool) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_i64<E: de::Error>(self, _: i64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_u64<E: de::Error>(self, _: u64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_f64<E: de::Error>(self, _: f64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
+        self.scalar()
+    }
+}

@@ -1,0 +1,78 @@
+//! Loose reading of logged JSON.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{cell, json::scalar_text};
+
+/// With room for the wrapping that an event adds, under the JSON parser's 128.
+const DEEPEST: usize = 100;
+
+pub(super) fn is_given(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.trim().is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        _ => true,
+    }
+}
+
+pub(super) fn is_too_deep(value: &Value) -> bool {
+    fn exceeds(value: &Value, room: usize) -> bool {
+        match value {
+            Value::Array(all) => room == 0 || all.iter().any(|it| exceeds(it, room - 1)),
+            Value::Object(all) => room == 0 || all.values().any(|it| exceeds(it, room - 1)),
+            _ => false,
+        }
+    }
+    exceeds(value, DEEPEST)
+}
+
+/// The first of these fields that holds something, else null.
+pub(super) fn first<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
+    let mut values = keys.iter().map(|key| &object[key]);
+    values.find(|it| is_given(it)).unwrap_or(&Value::Null)
+}
+
+pub(super) fn text(object: &Value, keys: &[&str]) -> Option<String> {
+    scalar_text(first(object, keys))
+}
+
+pub(super) fn count(object: &Value, keys: &[&str]) -> Option<u64> {
+    text(object, keys)?.trim().parse().ok()
+}
+
+/// Microseconds since 1970.
+pub(super) fn instant(object: &Value, keys: &[&str]) -> Option<i64> {
+    let value = first(object, keys);
+    let text = scalar_text(value).unwrap_or_else(|| value.to_string());
+    let time = cell::time(&text, None).ok()?;
+    time.map(Timestamp::as_microsecond)
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The object or array that a string holds, once or twice over; else the value itself.
+pub(super) fn decoded(value: &Value) -> Cow<'_, Value> {
+    let inner = (value.as_str())
+        .filter(|text| text.trim_start().starts_with(['{', '[', '"']))
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+    match inner {
+        Some(quoted @ Value::String(_)) => match decoded(&quoted) {
+            Cow::Owned(inner) => Cow::Owned(inner),
+            Cow::Borrowed(_) => Cow::Borrowed(value),
+        },
+        Some(inner) => Cow::Owned(inner),
+        None => Cow::Borrowed(value),
+    }
+}
+
+/// A string as it is, and anything else as JSON.
+pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
+    (value.as_str()).map_or_else(|| value.to_string().into(), Cow::Borrowed)
+}

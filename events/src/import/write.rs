@@ -1,0 +1,195 @@
+//! Checks each draft, completes it, and writes its events.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use reenact_wire::{Block, Message, Role, Text, Tool};
+use serde_json::Value;
+
+use super::chain::ENDS_ON_CALL;
+use super::draft::{Draft, Drafts};
+use super::feedback::Feedback;
+use super::hash;
+use super::report::Ledger;
+use crate::{Event, EventError, MAX_EVENT_BYTES, turn::Turn};
+
+/// What the user gave for the events that lack it.
+#[derive(Default)]
+pub(super) struct Supplies {
+    pub system: Option<Text>,
+    pub tools: Vec<Tool>,
+    pub model: Option<String>,
+    pub each_turn: bool,
+}
+
+pub(super) fn events(
+    mut drafts: Drafts,
+    supplies: &Supplies,
+    feedback: &mut Feedback,
+    ledger: &mut Ledger,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let mut ids = Ids::default();
+    while let Some((draft, line)) = drafts.take()? {
+        let mut event = match check(&line, &draft, &mut ids, ledger) {
+            Ok(event) => event,
+            Err(reason) => {
+                let places = draft.joined.iter().chain([&draft.place]);
+                places.for_each(|&place| ledger.skip(place, &reason));
+                continue;
+            }
+        };
+        ledger.report.records.imported += 1;
+        ledger.report.records.joined += draft.joined.len() as u64;
+        (draft.repairs.iter()).for_each(|repair| ledger.repair(draft.place, repair));
+        supply(&mut event, supplies);
+        if event.conversation.is_none() {
+            event.conversation = drafts.conversations.name(&draft.turns);
+        }
+        let mut aliases = draft.aliases;
+        aliases.push(hash(&event.id));
+        let mut earlier = earlier_answers(&event);
+        if !(supplies.each_turn && draft.is_transcript) {
+            ledger.report.with_earlier_turns +=
+                u64::from(draft.is_transcript && !earlier.is_empty());
+            earlier.clear();
+        }
+        let mut emit = |mut event: Event, aliases: &[u64]| {
+            feedback.apply(&mut event, aliases);
+            ledger.count_event(&event);
+            writeln!(output, "{}", event.to_line())
+        };
+        if !earlier.is_empty() {
+            let id = event.id.clone();
+            event.conversation.get_or_insert_with(|| id.clone());
+            let mut numbered = (1..).map(|number| ids.vacant(format!("{id}#{number}")));
+            for turn in earlier.iter().filter_map(|&end| earlier_turn(&event, end)) {
+                let id = numbered.next().unwrap_or_default();
+                emit(Event { id, ..turn }, &[])?;
+            }
+            event.id = numbered.next().unwrap_or_default();
+        }
+        emit(event, &aliases)?;
+    }
+    Ok(())
+}
+
+/// The draft's event, with an id that no other has; or the reason to skip it.
+fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Result<Event, String> {
+    if line.len() as u64 > MAX_EVENT_BYTES {
+        return Err("the event is over the limit of 64 MiB".into());
+    }
+    let mut event = Event::parse(line).map_err(|error| match error {
+        EventError::NoAnswer if ends_on_call(line) => ENDS_ON_CALL.into(),
+        EventError::NoAnswer => "no user message has an answer after it".into(),
+        EventError::NoResult(_) => "a tool call has no result in the log".into(),
+        other => other.to_string(),
+    })?;
+    let content = xxhash_rust::xxh3::xxh3_64(line);
+    if !ids.claim(&event.id, content)? {
+        event.id = format!("{}~{content:016x}", event.id);
+        ids.claim(&event.id, content)?;
+        ledger.repair(
+            draft.place,
+            "another event has its id, so a suffix was added",
+        );
+    }
+    if draft.is_unfinished {
+        ledger.repair(draft.place, "messages after the last answer were left out");
+    }
+    Ok(event)
+}
+
+fn ends_on_call(line: &[u8]) -> bool {
+    let event: Value = serde_json::from_slice(line).unwrap_or_default();
+    let messages = reenact_wire::read_messages(&event["messages"]).unwrap_or_default();
+    (messages.last()).is_some_and(|last| last.tool_calls().next().is_some())
+}
+
+/// The hash of each id that is taken, and of its event.
+#[derive(Default)]
+struct Ids(BTreeMap<u64, u64>);
+
+impl Ids {
+    /// Whether the id was free. It is an error for the same event to come again.
+    fn claim(&mut self, id: &str, content: u64) -> Result<bool, &'static str> {
+        match self.0.get(&hash(id)) {
+            Some(&holder) if holder == content => Err("the record repeats another"),
+            Some(_) => Ok(false),
+            None => Ok(self.0.insert(hash(id), content).is_none()),
+        }
+    }
+
+    fn vacant(&mut self, mut id: String) -> String {
+        while self.claim(&id, 0) != Ok(true) {
+            id.push('~');
+        }
+        id
+    }
+}
+
+fn supply(event: &mut Event, supplies: &Supplies) {
+    event.model = event.model.take().or_else(|| supplies.model.clone());
+    if let Some(system) = supplies.system.clone().filter(|_| !has_system(event)) {
+        let turn = &mut event.turn;
+        turn.messages.insert(0, Message::new(Role::System, system));
+        (turn.question, turn.first_step) = (turn.question + 1, turn.first_step + 1);
+    }
+    // A log that has schemas says what was on offer, so only its gaps are filled.
+    let is_unlogged = event.tools.is_empty();
+    let undeclared: Vec<String> =
+        (event.undeclared_tools().into_iter().map(String::from)).collect();
+    for tool in &supplies.tools {
+        match event.tools.iter_mut().find(|it| it.name == tool.name) {
+            Some(logged) if logged.parameters.is_none() => logged.clone_from(tool),
+            None if is_unlogged || undeclared.contains(&tool.name) => {
+                event.tools.push(tool.clone())
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn has_system(event: &Event) -> bool {
+    (event.prompt().iter()).any(|it| matches!(it.role, Role::System | Role::Developer))
+}
+
+pub(super) fn has_media(event: &Event) -> bool {
+    let mut blocks = event.turn.messages.iter().flat_map(|it| &it.content);
+    blocks.any(|block| match block {
+        Block::Media(_) => true,
+        Block::ToolResult(result) => !result.media.is_empty(),
+        _ => false,
+    })
+}
+
+/// The index of each answer in the history that ended a user's turn.
+fn earlier_answers(event: &Event) -> Vec<usize> {
+    let (mut answers, mut answer, mut is_asked) = (Vec::new(), None, false);
+    for (index, message) in event.history().iter().enumerate() {
+        match message.role {
+            Role::User => {
+                answers.extend(answer.take());
+                is_asked = true;
+            }
+            Role::Assistant if is_asked && message.tool_calls().next().is_none() => {
+                answer = Some(index);
+            }
+            _ => {}
+        }
+    }
+    answers.extend(answer);
+    answers
+}
+
+/// A record's flag, right answer, tokens and latency describe its last turn, and stay there.
+fn earlier_turn(event: &Event, answer: usize) -> Option<Event> {
+    Some(Event {
+        turn: Turn::find(event.history()[..=answer].to_vec()).ok()?,
+        corrected: None,
+        expected: None,
+        usage: None,
+        latency_ms: None,
+        ..event.clone()
+    })
+}
