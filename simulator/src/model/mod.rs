@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::{Settings, dice::Dice};
 use answer::Notes;
 pub use profile::MODELS;
-pub(crate) use profile::{NEWER, OLDER, Profile};
+pub(crate) use profile::{NEWER, OLDER, Profile, WEAK};
 use question::Question;
 
 const CHARS_PER_TOKEN: usize = 4;

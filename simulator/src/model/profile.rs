@@ -34,7 +34,7 @@ const WORDY: Profile = Profile {
     ..NEWER
 };
 
-const WEAK: Profile = Profile {
+pub(crate) const WEAK: Profile = Profile {
     name: "heron-mini",
     window: 32_000,
     loss: Loss {

@@ -1,6 +1,6 @@
 //! The company's sales assistant: it puts users' questions to a model and logs each turn.
 
-use reenact_wire::{Block, Message, Request, Role, ToolResult, write_messages, write_tools};
+use reenact_wire::{Block, Message, Request, Role, ToolResult, Usage, write_messages, write_tools};
 use serde_json::{Map, Value, json};
 
 use super::company::{Subject, TOPICS, Topic, listed};
@@ -32,7 +32,7 @@ pub(super) enum Retrieval {
 /// One user's turn.
 pub(super) struct Turn {
     number: u64,
-    dice: Dice,
+    pub dice: Dice,
     topic: &'static Topic,
     subject: Subject,
     /// The labels and true values of the fields asked for.
@@ -61,14 +61,13 @@ impl Turn {
         }
     }
 
-    /// Runs the turn on a model, and gives its event.
-    pub fn log(&self, model: &Profile, retrieval: Retrieval) -> Value {
+    /// Runs the turn on a model, and gives the whole conversation and each call's tokens.
+    pub fn play(&self, model: &Profile, retrieval: Retrieval) -> (Request, Vec<Usage>) {
         let mut request = self.request(retrieval);
-        let (mut input, mut output) = (0, 0);
+        let mut usages = Vec::new();
         for step in 0.. {
             let reply = model.reply(&request, 0.0, self.dice.on("step").nth(step));
-            let usage = reply.usage.unwrap_or_default();
-            (input, output) = (usage.input, output + usage.output);
+            usages.push(reply.usage.unwrap_or_default());
             let results = self.run_tools(&reply.message);
             request.messages.push(reply.message);
             if results.content.is_empty() {
@@ -76,6 +75,14 @@ impl Turn {
             }
             request.messages.push(results);
         }
+        (request, usages)
+    }
+
+    /// Runs the turn on a model, and gives its event.
+    pub fn log(&self, model: &Profile, retrieval: Retrieval) -> Value {
+        let (request, usages) = self.play(model, retrieval);
+        let input = usages.last().map(|usage| usage.input);
+        let output: u64 = usages.iter().map(|usage| usage.output).sum();
         let mut event = json!({
             "id": format!("e{:03}", self.number + 1),
             "model": model.name,
@@ -151,13 +158,13 @@ impl Turn {
         }
     }
 
-    fn flags(&self, answer: &Message) -> bool {
+    pub fn flags(&self, answer: &Message) -> bool {
         let answer = answer.text();
         let lacking = self.asked.iter().any(|(_, value)| !answer.contains(value));
         lacking && self.dice.on("flag").chance(FLAG_RATE)
     }
 
-    fn time(&self) -> String {
+    pub fn time(&self) -> String {
         format!(
             "2026-07-{:02}T{:02}:{:02}:00Z",
             1 + self.number / EVENTS_A_DAY,

@@ -2,16 +2,18 @@
 
 mod application;
 mod company;
+mod langfuse;
 mod padding;
 
 use serde_json::{Value, json};
 
-use crate::model::{NEWER, OLDER};
+use crate::model::{NEWER, OLDER, WEAK};
 use application::{Retrieval, Turn};
 
 const EVENTS_BEFORE_UPGRADE: u64 = 30;
 const EVENTS_AFTER_UPGRADE: u64 = 150;
 const RETRIEVED_TEXT_EVENTS: u64 = 120;
+const TRACES_PER_MODEL: u64 = 40;
 
 /// The name and content of each file that the upgrade example reads.
 pub fn example_files() -> Vec<(&'static str, String)> {
@@ -28,7 +30,20 @@ pub fn data_files() -> Vec<(&'static str, String)> {
     let mut files = example_files();
     files.push(("answers-only.jsonl", lines(sales_log().map(answer_only))));
     files.push(("retrieved-text.jsonl", lines(retrieved_text)));
+    files.push(("langfuse.jsonl", lines(traces())));
     files
+}
+
+/// The assistant before and after a move to a cheaper model.
+fn traces() -> impl Iterator<Item = Value> {
+    (0..2 * TRACES_PER_MODEL).map(|number| {
+        let model = if number < TRACES_PER_MODEL {
+            &OLDER
+        } else {
+            &WEAK
+        };
+        langfuse::trace(&Turn::new(number, Retrieval::Tools), model)
+    })
 }
 
 fn sales_log() -> impl Iterator<Item = Value> {
