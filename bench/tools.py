@@ -1,8 +1,9 @@
 """The three clients: each writes its own input for a workload, and has its own output checked."""
 
 import json
-import re
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -108,9 +109,13 @@ class Promptfoo:
         return Command([self.node, self.script, "eval", *options], folder, environment)
 
     def check(self, workload: Workload, folder: Path) -> None:
-        log = folder / "output.log"
-        if not re.search(rf"\b{workload.calls} passed", log.read_text().replace(",", "")):
-            raise BenchError(f"promptfoo did not pass {workload.calls} cases; see {log}")
+        # Its printed totals can be lost when it exits on a busy machine.
+        with closing(sqlite3.connect(folder / STATE / "promptfoo.db")) as database:
+            [[passed]] = database.execute(
+                "SELECT sum(success) FROM eval_results WHERE eval_id = (SELECT id FROM evals ORDER BY created_at DESC)"
+            )
+        if passed != workload.calls:
+            raise BenchError(f"promptfoo passed {passed} cases, not {workload.calls}; see {folder}")
 
 
 Tool = Reenact | Bare | Promptfoo
