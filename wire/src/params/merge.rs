@@ -9,6 +9,9 @@ use crate::Params;
 /// and a null removes it. All else stays, the other keys of a group such as `reasoning` included.
 pub fn merge_params(base: &Params, over: &Params) -> Params {
     let mut merged = base.clone();
+    if over.is_empty() {
+        return merged;
+    }
     // Anthropic keeps this inside `tool_choice`, where a new choice would take it away.
     if let Some(one_call) = keys::get(base, ONE_CALL).and_then(Value::as_bool)
         && Setting::Choice
