@@ -1,4 +1,4 @@
-use reenact_variants::{Setting, logged_evidence, question};
+use reenact_variants::{Changes, Setting, SystemChange, apply, logged_evidence, question};
 use regex::Regex;
 
 use crate::{FROZEN, TAPE, control, sales, strings};
@@ -30,6 +30,22 @@ fn evidence_is_what_the_first_call_shows() {
         strings(control(&event, &frozen).evidence),
         [&before[..], &after].concat()
     );
+}
+
+#[test]
+fn an_extended_system_prompt_shares_its_logged_text_with_the_control() {
+    let event = sales();
+    let changes = Changes {
+        system: Some(SystemChange::Append("Shipping is $40.".into())),
+        ..Changes::default()
+    };
+    let evidence = apply(&event, &changes, &TAPE).unwrap().evidence;
+    assert_eq!(
+        strings(&evidence[..3]),
+        ["Be brief.", "Shipping is $40.", "Hello"]
+    );
+    let logged = &control(&event, &TAPE).evidence[0];
+    assert_eq!(evidence[0].as_ptr(), logged.as_ptr());
 }
 
 #[test]
