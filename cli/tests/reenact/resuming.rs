@@ -111,7 +111,7 @@ fn an_interrupt_saves_the_calls_in_flight() {
         let stopped = run
             .finish()
             .exits(3)
-            .says("Run the same command again")
+            .says("the same command will resume")
             .summary();
         assert_eq!(stopped["complete"], false);
         assert_eq!(stopped["calls"]["sent"], 50 + CONCURRENCY);

@@ -44,6 +44,7 @@ pub struct Ask<'a> {
 
 /// A reply, whether new or stored.
 pub struct Answer {
+    pub key: Key,
     pub reply: Reply,
     /// Of the original call.
     pub latency_ms: f64,
@@ -52,8 +53,9 @@ pub struct Answer {
 }
 
 impl Answer {
-    fn new(reply: Reply, entry: &Entry) -> Self {
+    fn new(key: Key, reply: Reply, entry: &Entry) -> Self {
         Self {
+            key,
             reply,
             latency_ms: entry.latency_us as f64 / 1000.0,
             is_prompt_cached: false,
@@ -191,7 +193,7 @@ impl<'a> Caller<'a> {
         let read = |entry: &Entry| {
             let reply = read_reply(ask.model.provider.api, entry.body.as_bytes());
             reply
-                .map(|reply| Answer::new(reply, entry))
+                .map(|reply| Answer::new(key, reply, entry))
                 .map_err(|_| CallError::Failed("the stored reply cannot be read"))
         };
         if let Some(entry) = self.journaled(&key)? {

@@ -126,7 +126,9 @@ impl Caller<'_> {
         let cost = locked(&self.ledger).add_paid(ask.model.price.as_ref(), reply.usage.as_ref());
         self.report();
         (
-            journaled.and(cached).map(|_| Answer::new(reply, &entry)),
+            journaled
+                .and(cached)
+                .map(|_| Answer::new(key, reply, &entry)),
             cost,
         )
     }

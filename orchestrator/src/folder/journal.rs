@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, Write},
 };
 
 use reenact_cache::{Entry, Key};
@@ -51,9 +51,7 @@ impl Journal {
         let Some(extent) = self.replies.get(key) else {
             return Ok(None);
         };
-        let mut line = vec![0; extent.length as usize];
-        self.file.seek(SeekFrom::Start(extent.offset))?;
-        self.file.read_exact(&mut line)?;
+        let line = extent.read(&self.file)?;
         Ok(serde_json::from_slice::<Record>(&line)?
             .reply
             .map(|reply| reply.entry()))

@@ -3,6 +3,7 @@
 pub(crate) mod journal;
 pub(crate) mod place;
 pub(crate) mod record;
+pub(crate) mod stored;
 pub(crate) mod texts;
 
 use std::{

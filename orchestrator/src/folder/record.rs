@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     fs::File,
-    io::{self, BufRead, BufReader},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
 };
 
 use reenact_cache::{Draw, Entry, Key};
@@ -115,6 +115,15 @@ impl<'a> StoredReply<'a> {
 pub struct Extent {
     pub offset: u64,
     pub length: u32,
+}
+
+impl Extent {
+    pub fn read(&self, mut file: &File) -> io::Result<Vec<u8>> {
+        let mut line = vec![0; self.length as usize];
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read_exact(&mut line)?;
+        Ok(line)
+    }
 }
 
 /// What a read of the whole journal found.

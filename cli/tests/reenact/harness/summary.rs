@@ -45,9 +45,10 @@ impl Summary {
         check["message"].as_str().unwrap()
     }
 
-    /// Everything but the latencies, which no two sets of calls share.
+    /// Everything but the latencies and the cost of lost replies, which no two sets of calls share.
     pub fn without_latency(&self) -> Value {
         let mut json = self.0.clone();
+        json["unconfirmed_usd"] = Value::Null;
         for arm in json["arms"].as_array_mut().unwrap() {
             let usage = arm["usage"].as_object_mut().unwrap();
             usage.retain(|key, _| !key.contains("latency"));
