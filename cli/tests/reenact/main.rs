@@ -1,19 +1,24 @@
 //! End-to-end tests: the real binary, in a temporary folder, against loopback providers.
 #![cfg(test)]
 
+mod attribution;
 mod bad_input;
 mod cache_commands;
 mod caching;
 mod checks;
+mod constraints;
 mod examples;
 mod failures;
 mod folder;
 mod harness;
+mod importing;
 mod instruments;
 mod live;
 mod local_model;
 mod money;
 mod observing;
+mod position;
+mod power;
 mod public_data;
 mod replay;
 mod resuming;

@@ -6,7 +6,7 @@ use reenact_wire::{
 use serde_json::{Value, json};
 
 use super::value::{as_text, decoded, first, instant, is_given, items, text};
-use crate::fields::Fields;
+use crate::{canonical_json, fields::Fields};
 
 pub(super) const FAILED: &str = "the call failed, so there is no answer";
 
@@ -136,7 +136,11 @@ impl Output {
     }
 
     fn from_response(api: Api, response: &Value) -> Result<Self, String> {
-        let reply = read_reply(api, response.to_string().as_bytes()).map_err(unread)?;
+        let read = |body: String| read_reply(api, body.as_bytes());
+        // Data frames write whole numbers with a point.
+        let reply = (read(response.to_string()))
+            .or_else(|error| canonical_json(response).map_or(Err(error), read))
+            .map_err(unread)?;
         Ok(Self {
             messages: items(&write_messages(&[reply.message])).to_vec(),
             id: text(response, &["id"]),
@@ -230,7 +234,9 @@ fn messages(logged: &Value, speaker: &str, tools: &mut Vec<Value>) -> Result<Vec
         },
         one if is_message(one) => std::slice::from_ref(one),
         _ => {
-            return Err("the input is not a list of messages; say where they are with --map".into());
+            return Err(
+                "the input is not a list of messages; say where they are with --map".into(),
+            );
         }
     };
     if list.iter().any(is_item) {

@@ -79,6 +79,11 @@ pub(super) fn marks(input: &[Message], output: &[Message]) -> Marks {
     marks
 }
 
+/// Stands for the last answered turn of these messages, in a named conversation.
+pub(super) fn turn_key(conversation: &str, messages: &[Message]) -> Option<u64> {
+    Some(extend(*marks(messages, &[]).turns.last()?, conversation))
+}
+
 /// Finds the conversations of turns that name none, by one turn being in another's history.
 #[derive(Default)]
 pub(super) struct Conversations {

@@ -88,7 +88,7 @@ impl Report {
             (lacking.usage, "token counts"),
             (
                 lacking.feedback,
-                "feedback, and so count as not flagged: give any with --feedback",
+                "a user's feedback: give any with --feedback",
             ),
         ]);
         let mut sections = vec![

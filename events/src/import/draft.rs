@@ -1,5 +1,6 @@
 //! Events that wait on disk for their flags and their place in the output.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -31,6 +32,8 @@ pub(super) struct Drafts {
     /// Each draft's record number, and its address.
     order: Vec<(u64, u64)>,
     pub conversations: Conversations,
+    /// The turns of named conversations that have an event, which is made only once.
+    pub turns: BTreeSet<u64>,
 }
 
 impl Drafts {
@@ -39,6 +42,7 @@ impl Drafts {
             spool: Spool::new(folder)?,
             order: Vec::new(),
             conversations: Conversations::default(),
+            turns: BTreeSet::new(),
         })
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::mapping::{Mapping, Usual, names};
+use super::mapping::{Mapping, Usual, is_name_of, names};
 use super::report::{FlagFile, Ledger, Place, ScoreUse};
 use super::value::{as_text, is_given, text};
 use super::{ImportError, Options, formats, hash, source};
@@ -155,9 +155,8 @@ impl Feedback {
             let id = field("id").or_else(|| text(row, &["span_id", "observation_id"]));
             let is_known = |name: &String| {
                 yes_is_complaint(name).is_some()
-                    || name.contains("correct")
-                    || name.contains("flag")
-                    || name.contains("expected")
+                    || is_name_of("corrected", name)
+                    || is_name_of("expected", name)
             };
             let Some(id) = id.filter(|_| columns.len() == 1 || columns.iter().any(is_known)) else {
                 let problem = format!(
@@ -172,7 +171,7 @@ impl Feedback {
             let verdict = self.verdicts.entry(hash(&id)).or_default();
             verdict.corrected = verdict
                 .corrected
-                .max(flag.or((columns.len() == 1).then_some(true)));
+                .max(flag.or((record.is_row && columns.len() == 1).then_some(true)));
             verdict.expected = field("expected").map(Box::from).or(verdict.expected.take());
             verdict.row = Some(Box::new(place));
             if let Some(score) = Score::within(row, hash(&id)).filter(|_| flag.is_none()) {

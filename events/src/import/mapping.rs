@@ -229,6 +229,11 @@ impl Mapping {
     }
 }
 
+/// Whether a key, without letter case or punctuation, is one of a field's usual names.
+pub(super) fn is_name_of(field: &str, key: &str) -> bool {
+    (FIELDS.iter()).any(|(name, usual)| *name == field && usual.contains(&key))
+}
+
 /// A record's keys, for a message. A long one, or a sentence, may be logged text.
 pub(super) fn names(record: &Value) -> String {
     let keys = record.as_object().into_iter().flat_map(|it| it.keys());

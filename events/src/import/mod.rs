@@ -79,7 +79,7 @@ pub fn import(options: &Options) -> Result<Report, ImportError> {
         feedback.read_file(path, &mut ledger)?;
     }
     ledger.start_logs();
-    let mut store = Store::new(folder)?;
+    let mut store = Store::new(folder, options.each_turn)?;
     let mut mapping = Mapping::new(options);
     for path in &options.files {
         source::read(
@@ -94,7 +94,7 @@ pub fn import(options: &Options) -> Result<Report, ImportError> {
         )?;
     }
     mapping.check_all_found()?;
-    let drafts = store.join(options.each_turn, &mut ledger)?;
+    let drafts = store.join(&mut ledger)?;
     feedback.settle();
     let mut lines = BufWriter::new(output.as_file());
     write::events(drafts, &supplies, &mut feedback, &mut ledger, &mut lines)?;

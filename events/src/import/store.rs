@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
+use reenact_wire::read_messages;
 use serde_json::Value;
 
+use super::conversations::turn_key;
 use super::draft::{Draft, Drafts};
 use super::feedback::Feedback;
 use super::formats::Piece;
@@ -24,16 +26,18 @@ pub(super) struct Store {
     /// The calls that do.
     continuations: Vec<u64>,
     drafts: Drafts,
+    each_turn: bool,
 }
 
 impl Store {
-    pub fn new(folder: &Path) -> io::Result<Self> {
+    pub fn new(folder: &Path, each_turn: bool) -> io::Result<Self> {
         Ok(Self {
             spool: Spool::new(folder)?,
             nodes: Vec::new(),
             responses: BTreeMap::new(),
             continuations: Vec::new(),
             drafts: Drafts::new(folder)?,
+            each_turn,
         })
     }
 
@@ -57,6 +61,12 @@ impl Store {
                     is_transcript: true,
                     ..Draft::default()
                 };
+                if let Some(conversation) =
+                    event["conversation"].as_str().filter(|_| self.each_turn)
+                {
+                    let messages = read_messages(&event["messages"]).unwrap_or_default();
+                    self.drafts.turns.extend(turn_key(conversation, &messages));
+                }
                 self.drafts.add(&draft, &event)?;
             }
             Piece::Span(mut node, result) => {
@@ -142,7 +152,7 @@ impl Store {
         self.add_call(node, body)
     }
 
-    pub fn join(mut self, each_turn: bool, ledger: &mut Ledger) -> io::Result<Drafts> {
+    pub fn join(mut self, ledger: &mut Ledger) -> io::Result<Drafts> {
         for address in std::mem::take(&mut self.continuations) {
             self.restore_history(address)?;
         }
@@ -151,7 +161,13 @@ impl Store {
         for group in self.nodes.chunk_by(|one, other| one.0 == other.0) {
             let nodes = group.iter().map(|&(_, address)| self.spool.get(address));
             let nodes = nodes.collect::<io::Result<_>>()?;
-            join::group(nodes, each_turn, &mut self.spool, &mut self.drafts, ledger)?;
+            join::group(
+                nodes,
+                self.each_turn,
+                &mut self.spool,
+                &mut self.drafts,
+                ledger,
+            )?;
         }
         self.drafts.seal();
         Ok(self.drafts)

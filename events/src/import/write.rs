@@ -7,6 +7,7 @@ use reenact_wire::{Block, Message, Role, Text, Tool};
 use serde_json::Value;
 
 use super::chain::ENDS_ON_CALL;
+use super::conversations::turn_key;
 use super::draft::{Draft, Drafts};
 use super::feedback::Feedback;
 use super::hash;
@@ -53,6 +54,10 @@ pub(super) fn events(
             ledger.report.with_earlier_turns +=
                 u64::from(draft.is_transcript && !earlier.is_empty());
             earlier.clear();
+        }
+        if let Some(conversation) = &event.conversation {
+            let key = |end: usize| turn_key(conversation, &event.history()[..=end]);
+            earlier.retain(|&end| key(end).is_none_or(|key| drafts.turns.insert(key)));
         }
         let mut emit = |mut event: Event, aliases: &[u64]| {
             feedback.apply(&mut event, aliases);

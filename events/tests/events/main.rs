@@ -3,6 +3,7 @@
 
 mod fields;
 mod filter;
+mod import;
 mod log;
 mod ordinary;
 mod public_data;

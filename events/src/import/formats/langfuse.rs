@@ -92,6 +92,7 @@ pub(super) fn observation(record: &Value) -> Logged {
     });
     match &*text(record, &["type"])
         .unwrap_or_default()
+        .trim()
         .to_ascii_uppercase()
     {
         "GENERATION" => logged.exchange = Some(generation(record)),

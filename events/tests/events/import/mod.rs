@@ -1,0 +1,133 @@
+//! Imports, through the crate's public API.
+
+mod calls;
+mod feedback;
+mod files;
+mod layouts;
+mod public_data;
+mod traces;
+
+use std::{fs, path::PathBuf};
+
+use reenact_events::Event;
+use reenact_events::import::{Options, import};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::say;
+
+struct Job {
+    folder: TempDir,
+    options: Options,
+}
+
+struct Imported {
+    events: Vec<Event>,
+    report: Value,
+}
+
+impl Job {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let options = Options {
+            output: folder.path().join("events.jsonl"),
+            ..Options::default()
+        };
+        Self { folder, options }
+    }
+
+    fn of(name: &str, content: impl AsRef<[u8]>) -> Self {
+        let mut job = Self::new();
+        job.options.files = vec![job.write(name, content)];
+        job
+    }
+
+    fn lines(records: &[Value]) -> Self {
+        let lines = records.iter().map(|record| format!("{record}\n"));
+        Self::of("log.jsonl", lines.collect::<String>())
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.folder.path().join(name);
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    fn map(mut self, rules: &str) -> Self {
+        self.options.rules = (rules.split_whitespace().map(|it| it.parse().unwrap())).collect();
+        self
+    }
+
+    fn each_turn(mut self) -> Self {
+        self.options.each_turn = true;
+        self
+    }
+
+    fn feedback(mut self, name: &str, content: &str) -> Self {
+        self.options.feedback = vec![self.write(name, content)];
+        self
+    }
+
+    /// Every import must account for every record.
+    fn run(&self) -> Imported {
+        let report = serde_json::to_string(&import(&self.options).unwrap()).unwrap();
+        let report: Value = serde_json::from_str(&self.local(report)).unwrap();
+        let count = |key| report["records"][key].as_u64().unwrap();
+        let fates = ["imported", "joined", "other", "scores", "skipped"];
+        assert_eq!(count("read"), fates.map(count).iter().sum::<u64>());
+        let written = fs::read_to_string(&self.options.output).unwrap_or_default();
+        let events: Vec<_> = (written
+            .lines()
+            .map(|it| Event::parse(it.as_bytes()).unwrap()))
+        .collect();
+        assert_eq!(report["events"], events.len());
+        Imported { events, report }
+    }
+
+    fn error(&self) -> String {
+        self.local(import(&self.options).unwrap_err().to_string())
+    }
+
+    fn local(&self, text: String) -> String {
+        text.replace(&format!("{}/", self.folder.path().display()), "")
+    }
+}
+
+impl Imported {
+    fn each(&self, field: impl Fn(&Event) -> Value) -> Value {
+        self.events.iter().map(field).collect()
+    }
+
+    /// Each event's question, tool results, answer and tokens.
+    fn turns(&self) -> Value {
+        self.each(|event| {
+            let results: Vec<_> = event.exchanges().map(|(_, it)| &it.text).collect();
+            let tokens = event.usage.map(|it| (it.input_tokens, it.output_tokens));
+            json!([event.question().text(), results, event.answer(), tokens])
+        })
+    }
+
+    fn flags(&self) -> Value {
+        self.each(|event| json!(event.corrected))
+    }
+
+    /// The places that were skipped for a reason with these words.
+    fn skipped(&self, words: &str) -> Value {
+        let notes = self.report["skipped"].as_array().unwrap().iter();
+        let matching = notes.filter(|it| it["reason"].as_str().unwrap().contains(words));
+        (matching.flat_map(|it| it["places"].as_array().unwrap().clone())).collect()
+    }
+}
+
+fn asks(id: &str) -> Value {
+    let function = json!({"name": "stock", "arguments": "{\"sku\":\"B-7\"}"});
+    json!({"role": "assistant", "tool_calls": [{"id": id, "type": "function", "function": function}]})
+}
+
+fn result(id: &str, text: &str) -> Value {
+    json!({"role": "tool", "tool_call_id": id, "content": text})
+}
+
+fn chat(id: &str) -> Value {
+    json!({"id": id, "messages": [say("user", "Q"), say("assistant", "A")]})
+}

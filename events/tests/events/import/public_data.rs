@@ -1,0 +1,118 @@
+//! Recorded logs of each format, and the tau-bench airline conversations (Sierra Research, MIT).
+
+use std::path::Path;
+
+use super::*;
+
+fn shared(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../shared")
+        .join(path)
+}
+
+/// A file; its calls, tool calls, and tokens in and out; then the start of its question, of each
+/// tool result and of its answer, or else the reason that it has no event.
+#[rustfmt::skip]
+const SAMPLES: [(&str, [u64; 4], &[&str]); 15] = [
+    ("anthropic-parallel-tools.jsonl", [2, 4, 423 + 771, 202 + 77],
+        &["Alice, Bob", "alice is", "bob is", "charlie is", "daisy is", "Based on the retrieved"]),
+    ("anthropic-stream-tools.jsonl", [1, 2, 506, 153], &["ends on a tool call"]),
+    ("anthropic-thinking-tools.jsonl", [2, 1, 398 + 566, 155 + 126], &["What is the largest", "Mexico", "Based on"]),
+    ("finetune-legacy-functions.jsonl", [0; 4], &["ends on a tool call"]),
+    // Gemini's thinking is in its totals alone.
+    ("gemini-compat-empty-call-id.jsonl", [2, 1, 35 + 66, 109 + 100 - 35 - 66], &["What is the current", "Noon", "The current"]),
+    ("langfuse-langgraph.json", [2, 1, 60 + 108, 15 + 51], &["Search the web", "[{\"url\"", "The search for"]),
+    ("langfuse-otel-parts.json", [2, 1, 25 + 631, 70 + 35],
+        &["What's the weather", "The weather in Portland is stormy", "The weather in Portland is currently"]),
+    ("litellm-standard-payload.json", [1, 0, 10, 20], &["Hello, world!", "hi"]),
+    ("openai-chat-parallel-tools.jsonl", [2, 2, 75 + 99, 51 + 25], &["What's the weather", "50 degrees", "70 degrees", "Today"]),
+    ("openai-chat-stream-tools.jsonl", [1, 2, 75, 51], &["ends on a tool call"]),
+    ("openai-responses-tools.jsonl", [2, 1, 40 + 67, 18 + 11], &["What is the capital", "Potato City", "The capital"]),
+    ("openrouter-stream-error.jsonl", [1, 0, 0, 0], &["the call failed"]),
+    ("otlp-genai-current.json", [1, 1, 412, 27], &["ends on a tool call"]),
+    ("otlp-openinference.json", [1, 1, 412, 27], &["ends on a tool call"]),
+    ("otlp-openllmetry-flattened-tempo.json", [2, 1, 2256 + 2392, 13 + 116], &["list all helm", "NAME  ", "There are two"]),
+];
+
+#[test]
+#[ignore = "needs the public data in ../shared"]
+fn every_sample_has_its_turn_results_and_tokens() {
+    let folder = shared("reference/samples");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), SAMPLES.len() + 1);
+    for (name, counts, texts) in SAMPLES {
+        let mut job = Job::new();
+        job.options.files = vec![folder.join(name)];
+        let imported = job.run();
+        let keys = ["count", "tool_calls", "input_tokens", "output_tokens"];
+        let calls = keys.map(|key| imported.report["calls"][key].as_u64().unwrap_or(0));
+        assert_eq!(calls, counts, "{name}");
+        let skipped = &imported.report["records"]["skipped"];
+        let [event] = &imported.events[..] else {
+            assert_eq!((imported.events.len(), texts.len()), (0, 1), "{name}");
+            assert_eq!(
+                *skipped,
+                imported.skipped(texts[0]).as_array().unwrap().len(),
+                "{name}"
+            );
+            assert_ne!(*skipped, 0, "{name}");
+            continue;
+        };
+        let results = event.exchanges().map(|(_, result)| result.text.clone());
+        let found: Vec<_> = ([event.question().text()]
+            .into_iter()
+            .chain(results)
+            .chain([event.answer()]))
+        .collect();
+        assert_eq!(found.len(), texts.len(), "{name}");
+        for (found, start) in found.iter().zip(texts) {
+            assert!(found.starts_with(start), "{name}: {found}");
+        }
+        assert_eq!(imported.turns()[0][3], json!(counts[2..]), "{name}");
+        let lacks_schemas = name == "langfuse-otel-parts.json";
+        assert_eq!(
+            event.undeclared_tools().is_empty(),
+            !lacks_schemas,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the public data in ../shared"]
+fn tau_bench_gives_every_answered_turn_with_its_results() {
+    let path = shared("data/tau-bench/gpt-4o-airline.trials-0-1.json");
+    let runs: Vec<Value> = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let (mut turns, mut question, mut results) = (Vec::new(), &Value::Null, Vec::new());
+    for message in runs.iter().flat_map(|run| run["traj"].as_array().unwrap()) {
+        let content = &message["content"];
+        match message["role"].as_str().unwrap() {
+            "user" => (question, results) = (content, Vec::new()),
+            "tool" => results.push(content),
+            "assistant" if message["tool_calls"].is_null() => {
+                turns.push(json!([question, results, content, null]))
+            }
+            _ => {}
+        }
+    }
+    let mut job = Job::new();
+    job.options.files = vec![path];
+    let last = job.run();
+    let calls: usize = last.events.iter().map(|it| it.exchanges().count()).sum();
+    assert_eq!((last.events.len(), calls), (100, 66));
+    assert_eq!(last.report["lacking"]["tool_schemas"], 47);
+
+    job.options.tools = Some(shared("data/tau-bench/airline-tools.json"));
+    let all = job.each_turn().run();
+    assert_eq!((all.events.len(), all.turns()), (657, json!(turns)));
+    assert_eq!(all.report["lacking"]["tool_schemas"], 0);
+    let conversations = all
+        .events
+        .iter()
+        .map(|it| it.conversation.as_ref().unwrap_or(&it.id));
+    assert_eq!(
+        conversations
+            .collect::<std::collections::HashSet<_>>()
+            .len(),
+        100
+    );
+}
