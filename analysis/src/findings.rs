@@ -5,15 +5,16 @@ use crate::measure::{Instrument, Kind, Measured};
 use crate::phrase::{counted, list};
 use crate::stats::{ALPHA, Sample, holm};
 use crate::tally::Tally;
-use crate::{ChangeKind, Check, Ending, Finding, Status, score};
+use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Status, score};
 
 /// Changes that can make answers wordier or terser without making them more or less right.
-const RESTYLING: [ChangeKind; 3] = [ChangeKind::Model, ChangeKind::System, ChangeKind::Params];
+pub(crate) const RESTYLING: [ChangeKind; 3] =
+    [ChangeKind::Model, ChangeKind::System, ChangeKind::Params];
 
 const UNSCORED: &str = "the unscored trials could overturn it";
 
 /// A variant's figures among those of its instrument's other variants.
-struct Comparison<'a> {
+pub(crate) struct Comparison<'a> {
     measured: &'a Measured,
     /// The unadjusted p of every variant, by arm.
     family: Vec<Option<f64>>,
@@ -23,7 +24,8 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     fn new(tally: &Tally, instrument: &'a Instrument, arm: usize) -> Self {
         let arms = instrument.arms.iter().zip(&tally.study.arms);
-        let family = arms.map(|(m, design)| m.sample.filter(|_| design.is_variant())?.p());
+        let is_rival = |arm| ArmDesign::is_variant(arm) && !tally.study.is_combination(arm);
+        let family = arms.map(|(m, design)| m.sample.filter(|_| is_rival(design))?.p());
         Self {
             measured: &instrument.arms[arm],
             family: family.collect(),
@@ -31,8 +33,17 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// One of a family of contrasts.
+    pub fn among(family: &'a [Measured], at: usize) -> Self {
+        Self {
+            measured: &family[at],
+            family: family.iter().map(|m| m.sample?.p()).collect(),
+            arm: at,
+        }
+    }
+
     /// The adjusted p, had this variant's differences been these.
-    fn adjusted(&self, sample: Sample) -> Option<f64> {
+    pub fn adjusted(&self, sample: Sample) -> Option<f64> {
         let mut family = self.family.clone();
         family[self.arm] = sample.p();
         holm(&family)[self.arm]
@@ -77,15 +88,15 @@ impl<'a> Comparison<'a> {
 }
 
 #[derive(Default)]
-struct Decision {
-    finding: Option<Finding>,
-    within_margin: bool,
-    reason: Option<String>,
-    more_events: Option<u64>,
+pub(crate) struct Decision {
+    pub finding: Option<Finding>,
+    pub within_margin: bool,
+    pub reason: Option<String>,
+    pub more_events: Option<u64>,
 }
 
 impl Decision {
-    fn because(finding: Finding, reason: impl Into<String>) -> Self {
+    pub fn because(finding: Finding, reason: impl Into<String>) -> Self {
         Self {
             finding: Some(finding),
             reason: Some(reason.into()),
@@ -112,6 +123,8 @@ pub(crate) fn decide(
         .enumerate()
         .filter(|(_, arm)| arm.is_variant());
     for (arm, design) in variants {
+        // Attribution draws the conclusions from a combination.
+        let is_combination = tally.study.is_combination(design);
         for at in 0..instruments.len() {
             let instrument = &instruments[at];
             let own = Comparison::new(tally, instrument, arm);
@@ -120,7 +133,7 @@ pub(crate) fn decide(
             let decision = match withheld(checks, &design.name, &instrument.name, ending) {
                 _ if instrument.kind == Kind::Shown => Decision::default(),
                 Some(reason) => Decision::because(Finding::Withheld, reason),
-                None if not_run => Decision::default(),
+                None if not_run || is_combination => Decision::default(),
                 None => {
                     let needs_f1 =
                         instrument.name == score::RECALL && design.changes_any(&RESTYLING);
@@ -134,7 +147,7 @@ pub(crate) fn decide(
                 }
             };
             let metric = &mut instruments[at].arms[arm].metric;
-            metric.p = p;
+            metric.p = p.filter(|_| !is_combination);
             metric.finding = decision.finding;
             metric.within_margin = decision.within_margin;
             metric.reason = decision.reason;
@@ -160,14 +173,19 @@ pub(crate) fn withheld(
     (!names.is_empty()).then(|| format!("the {} {noun} failed", list(&names)))
 }
 
-fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
+pub(crate) fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
     let warned = |check: &Check| check.name == POSITION && check.status != Status::Pass;
     checks
         .iter()
         .any(|check| warned(check) && check.covers(arm, judge))
 }
 
-fn weigh(own: &Comparison, f1: Option<&Comparison>, margin: f64, swayed: bool) -> Decision {
+pub(crate) fn weigh(
+    own: &Comparison,
+    f1: Option<&Comparison>,
+    margin: f64,
+    swayed: bool,
+) -> Decision {
     let Some(sample) = own.measured.sample else {
         return Decision::inconclusive("no event could be scored");
     };

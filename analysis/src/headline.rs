@@ -64,6 +64,7 @@ fn results(summary: &Summary) -> Vec<String> {
             check.name
         )];
     }
+    sentences.extend(crate::attribution::words::sentences(summary));
     sentences.extend(summary.sweeps.iter().map(crate::Sweep::sentence));
     for direction in [Finding::Worse, Finding::Better] {
         sentences.extend(
@@ -179,7 +180,7 @@ fn clause(summary: &Summary, name: &str, metric: &Metric) -> Option<String> {
     })
 }
 
-fn instrument(name: &str) -> &str {
+pub(crate) fn instrument(name: &str) -> &str {
     if name == "judge" { "the judge" } else { name }
 }
 
@@ -213,7 +214,12 @@ fn unmoved(summary: &Summary, finding: Finding) -> Vec<String> {
         match (reason, more.into_iter().flatten().max()) {
             (Some(reason), _) => format!("{subject} {finding} on {on}: {reason}."),
             (None, Some(events)) => format!(
-                "{subject} {finding} on {on}: about {} would settle it.",
+                "{subject} {finding} on {on}: {} {} would settle it.",
+                if arms.len() == 1 {
+                    "about"
+                } else {
+                    "up to about"
+                },
                 counted(events, "more event")
             ),
             (None, None) => {

@@ -17,7 +17,7 @@ pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
         ));
     }
     for arm in &summary.arms {
-        if arm.ablation {
+        if arm.ablation && !arm.combination {
             notes.push(format!(
                 "{} is an ablation: it takes evidence away on purpose.",
                 arm.name

@@ -14,6 +14,8 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let mut instruments = measure::instruments(tally);
     let checks = checks::run(tally, &instruments, &run.ending);
     findings::decide(tally, &mut instruments, &checks, &run.ending);
+    let noise = crate::noise::measure(tally, &mut instruments);
+    let attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
     let mut summary = Summary {
         format: SUMMARY_FORMAT,
         experiment: study.name.clone(),
@@ -23,6 +25,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         simulated: study.simulated,
         ending: run.ending.clone(),
         margin: study.margin,
+        repeats: Some(study.repeats),
         judges: study
             .judges
             .iter()
@@ -33,8 +36,10 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
             .map(|at| arm(tally, &instruments, at))
             .collect(),
         sweeps: Vec::new(),
-        attribution: None,
-        logged_change: None,
+        labelled: Vec::new(),
+        logged_change: crate::attribution::logged::compare(study, attribution.as_ref()),
+        attribution,
+        noise,
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
         thresholds: study.thresholds.clone(),
@@ -80,8 +85,13 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
 }
 
 impl Summary {
+    /// The control and the variants, without their combinations.
+    pub(crate) fn declared(&self) -> impl Iterator<Item = &Arm> {
+        self.arms.iter().filter(|arm| !arm.combination)
+    }
+
     pub(crate) fn variants(&self) -> impl Iterator<Item = &Arm> {
-        self.arms.iter().filter(|arm| arm.name != crate::CONTROL)
+        self.declared().filter(|arm| arm.name != crate::CONTROL)
     }
 
     pub(crate) fn is_judge(&self, instrument: &str) -> bool {

@@ -15,7 +15,7 @@ mod sample;
 mod server;
 mod settings;
 
-pub use model::{MODELS, Rejection, respond};
+pub use model::{MODELS, Rejection, loss_rate, respond};
 pub use sample::{data_files, example_files};
 pub use server::Simulator;
 pub use settings::Settings;

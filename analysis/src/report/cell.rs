@@ -23,7 +23,7 @@ pub(super) fn part(part: u64, whole: u64) -> String {
     known(share(part, whole), percent)
 }
 
-pub(super) fn dollars(value: Option<f64>) -> String {
+pub(crate) fn dollars(value: Option<f64>) -> String {
     known(value, |usd| match usd {
         _ if usd <= 0.0 || usd >= 0.1 => format!("${:.2}", usd.abs()),
         _ if usd >= 0.0001 => format!("${usd:.4}"),
@@ -42,7 +42,7 @@ pub(crate) fn p_value(p: Option<f64>) -> String {
 }
 
 /// An effect and its interval.
-pub(super) fn effect(effect: Option<f64>, low: Option<f64>, high: Option<f64>) -> String {
+pub(crate) fn effect(effect: Option<f64>, low: Option<f64>, high: Option<f64>) -> String {
     known(effect, |effect| match low.zip(high) {
         Some((low, high)) => format!("{} [{}, {}]", signed(effect), signed(low), signed(high)),
         None => format!("{} [no interval]", signed(effect)),
@@ -51,7 +51,7 @@ pub(super) fn effect(effect: Option<f64>, low: Option<f64>, high: Option<f64>) -
 
 /// Writes one arm's figures on one instrument, as results or, if withheld, as diagnostics.
 #[derive(Clone, Copy)]
-pub(super) struct Shown {
+pub(crate) struct Shown {
     pub withheld: bool,
 }
 

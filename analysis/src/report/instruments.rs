@@ -13,7 +13,7 @@ fn scored<'a>(
     summary: &'a Summary,
     instrument: &'a str,
 ) -> impl Iterator<Item = (&'a Arm, &'a Metric, Shown)> {
-    summary.arms.iter().filter_map(move |arm| {
+    summary.declared().filter_map(move |arm| {
         let metric = arm.metrics.get(instrument).filter(|metric| metric.n > 0)?;
         Some((arm, metric, Shown::new(summary, arm, instrument)))
     })
@@ -105,7 +105,7 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
         "Not fetched",
         "Not used",
     ]);
-    for arm in summary.arms.iter().filter(|arm| !arm.facts.is_empty()) {
+    for arm in summary.declared().filter(|arm| !arm.facts.is_empty()) {
         let shown = Shown::new(summary, arm, score::RECALL);
         let cells =
             kinds.iter().map(
@@ -161,7 +161,7 @@ fn levels<'a>(rows: impl Iterator<Item = (&'a Arm, &'a Metric, Shown)>) -> Table
 }
 
 pub(super) fn flagged(document: &mut Document, summary: &Summary) {
-    let rows = summary.arms.iter().filter_map(|arm| {
+    let rows = summary.declared().filter_map(|arm| {
         Some((
             arm,
             arm.flagged.as_ref()?,

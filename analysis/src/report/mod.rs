@@ -3,6 +3,7 @@
 pub(crate) mod cell;
 mod effects;
 mod instruments;
+pub(crate) mod labelled;
 mod replays;
 mod sweeps;
 
@@ -19,9 +20,12 @@ pub fn document(summary: &Summary) -> Document {
     if summary.simulated {
         document.paragraph("These results are simulated, and say nothing about any real model.");
     }
+    crate::attribution::layout::tables(&mut document, summary);
     effects::findings(&mut document, summary);
     sweeps::tables(&mut document, summary);
+    labelled::labelled_effects(&mut document, summary);
     checks(&mut document, summary);
+    crate::noise::table(&mut document, summary);
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);
     instruments::judges(&mut document, summary);
@@ -45,7 +49,7 @@ pub fn document(summary: &Summary) -> Document {
 }
 
 /// Adds a headed table and the words that explain it, unless it has no rows.
-fn section(document: &mut Document, heading: &str, table: Table, caption: &str) {
+pub(crate) fn section(document: &mut Document, heading: &str, table: Table, caption: &str) {
     if !table.rows.is_empty() {
         document.heading(heading);
         document.table(table);

@@ -9,7 +9,7 @@ use crate::harness::{Project, Summary, assert_has, sales};
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// A copy of `experiments/`, so that results stay out of the checkout.
-fn examples() -> Project {
+pub fn examples() -> Project {
     let project = Project::empty();
     for folder in ["experiments", "experiments/data"].map(Path::new) {
         for entry in fs::read_dir(Path::new(ROOT).join(folder))

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use reenact_analysis::Thresholds;
 use reenact_events::Filter;
 use reenact_providers::{Price, live::PostBody};
-use reenact_variants::Mode;
+use reenact_variants::{Mode, Position};
 use reenact_wire::{Api, Params, Structured, TokenCap};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,7 @@ pub struct Settings {
     pub evidence: EvidenceSettings,
     #[serde(default)]
     pub variants: Vec<VariantSettings>,
+    pub attribution: Option<AttributionSettings>,
     #[serde(default)]
     pub judges: Vec<JudgeSettings>,
     #[serde(default)]
@@ -141,6 +142,12 @@ pub struct VariantSettings {
     pub system: Option<SystemSettings>,
     pub prune: Option<PruneSettings>,
     pub decoys: Option<DecoySettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redact: Option<RedactSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trim: Option<TrimSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_calls: Option<u32>,
     pub pad: Option<PadSettings>,
 }
 
@@ -191,6 +198,53 @@ pub struct PadSettings {
     pub to_tokens: Dose,
     #[serde(default = "PathBuf::new", skip_serializing)]
     pub corpus: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
+)]
+pub struct TrimSettings {
+    #[serde(alias = "tokens")]
+    pub to_tokens: Option<u64>,
+    pub chunks: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { field = \"sku\" } or { pattern = 'B-\\d+' }"
+)]
+pub struct RedactSettings {
+    pub field: Option<Words>,
+    pub pattern: Option<Words>,
+    #[serde(rename = "in")]
+    pub places: Option<Words>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a text in quotes, or a list of them")]
+pub enum Words {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Words {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::Several(all) => all,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AttributionSettings {
+    pub factors: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

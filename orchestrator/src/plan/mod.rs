@@ -2,8 +2,11 @@
 //!
 //! `provider`, `model`, `arm`, `judge` and `inputs` resolve the file into a `Recipe`. `sample`
 //! draws the events, `survey` tries the recipe on each, and `review` judges the result.
+//! `attribution` adds an arm for each combination of the crossed variants.
 
+mod ablation;
 mod arm;
+mod attribution;
 mod estimate;
 mod inputs;
 mod judge;
@@ -94,7 +97,8 @@ impl Plan {
                 .map_err(|error| inputs.cannot_read(&At::top("events"), &path, error))?;
         }
         let log = Log::open(&path)?;
-        let sample = sample::draw(experiment, &log)?;
+        let mut census = attribution::Census::default();
+        let sample = sample::draw(experiment, &log, |event| census.add(&recipe, event))?;
         inputs.note("events".into(), &settings.events, log.digest()?);
 
         let (mut survey, mut lines) = (Survey::new(&recipe), Xxh3::new());
@@ -130,6 +134,7 @@ impl Plan {
             survey,
         };
         plan.refuse_nonsense()?;
+        plan.study.attribution = plan.recipe.attribution(&census, &plan.survey.shared_models);
         plan.study.notes = plan.notes();
         Ok(plan)
     }
@@ -246,13 +251,15 @@ fn recipe(
                 format!("`pattern` is not a regular expression: {error}"),
             )
         })?;
+    let mut arms = arm::resolve_arms(experiment, catalogue, inputs)?;
     Ok(Recipe {
         seed: settings.seed,
         repeats: settings.repeats.unwrap_or(1),
         replay: settings.replay.clone(),
         live: live::resolve_live(experiment)?,
         evidence_pattern: pattern,
-        arms: arm::resolve_arms(experiment, catalogue, inputs)?,
+        crossing: attribution::cross(experiment, &mut arms)?,
+        arms,
         logged: Default::default(),
         judges: judge::resolve_judges(experiment, catalogue)?,
         extractor: settings

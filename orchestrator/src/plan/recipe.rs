@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, collections::HashMap, fmt, sync::Arc};
 use reenact_analysis::Reference;
 use reenact_events::Event;
 use reenact_judges::{Reader, Span};
-use reenact_variants::{Scenario, Setting, Unchanged, apply};
+use reenact_variants::{Mode, Scenario, Setting, Unchanged, apply};
 use reenact_wire::{Params, Request, Text, merge_params};
 use regex::Regex;
 
@@ -28,6 +28,7 @@ pub struct Recipe {
     pub evidence_pattern: Option<Regex>,
     /// The control first.
     pub arms: Vec<Arm>,
+    pub crossing: Option<super::attribution::Crossing>,
     /// By the name in the log, for every sampled event.
     pub logged: BTreeMap<String, Logged>,
     pub judges: Vec<Judge>,
@@ -67,7 +68,7 @@ impl Recipe {
         self.logged.get(event.model.as_deref()?)
     }
 
-    pub fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
+    pub(super) fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
         let logged = self
             .logged_model(event)
             .filter(|_| arm.filter.matches(event))
@@ -83,6 +84,8 @@ impl Recipe {
             chars_per_token: logged.chars_per_token,
             exact: &self.replay.exact,
             evidence_pattern: self.evidence_pattern.as_ref(),
+            has_live_tools: (self.live.iter())
+                .any(|it| event.tools.iter().any(|tool| it.serves(&tool.name))),
         };
         let mut scenario = apply(event, &arm.changes, &setting).map_err(LeftOut::Unchanged)?;
         let is_swapped = logged.is_stand_in || !is_control_model;
@@ -130,12 +133,13 @@ fn take_refused(params: &mut Params, arm: &Arm, model: &Model) -> Vec<&'static s
 }
 
 impl Setup {
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub fn is_same_as(&self, other: &Self, mode: Mode) -> bool {
         let (ours, theirs) = (&self.scenario, &other.scenario);
         self.model.is_same_as(&other.model)
             && ours.params == theirs.params
             && ours.tools == theirs.tools
             && ours.messages == theirs.messages
+            && (mode == Mode::Frozen || !ours.acts_on_calls())
     }
 
     /// The replay's first request.

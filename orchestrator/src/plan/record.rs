@@ -96,6 +96,7 @@ impl Plan {
             "live": self.recipe.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
             "evidence": settings.evidence,
             "variants": settings.variants,
+            "attribution": settings.attribution,
             "judges": settings.judges,
             "facts": settings.facts,
             "checks": settings.checks,

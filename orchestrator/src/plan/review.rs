@@ -25,6 +25,9 @@ impl Plan {
             if let Some(Prune::Drop(names)) = &arm.changes.prune {
                 self.check_tool_names(names, &arm.at.then("prune"))?;
             }
+            if survey.events == 0 && self.recipe.is_combination(arm) {
+                return Err(source.error(&arm.at, self.why_nothing_is_shared()));
+            }
             if survey.events == 0 {
                 return Err(source.error(&arm.at, why_empty(arm, survey)));
             }
@@ -73,7 +76,10 @@ impl Plan {
     /// Caveats that change what the figures mean, and so stay with the tables.
     pub(super) fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.recipe.live.iter().map(|it| it.note()).collect();
-        for (arm, survey) in self.surveyed_arms() {
+        notes.extend(self.attribution_note());
+        // A combination's caveats are its factors'.
+        let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
+        for (arm, survey) in self.surveyed_arms().filter(is_declared) {
             let name = &arm.name;
             for (setting, model) in &survey.dropped {
                 notes.push(format!("In {name}, the logged setting `{setting}` is not sent to {model}, which does not take it."));
@@ -152,7 +158,10 @@ impl Plan {
         let needed = min_conversations_for_equivalence(margin);
         for (arm, survey) in self.surveyed_arms() {
             let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
-            if !arm.is_control() && conversations < needed {
+            // The combinations have the same events, so the fullest speaks for all.
+            let is_repeat = self.recipe.is_combination(arm)
+                && (self.recipe.full_combination()).is_some_and(|full| full.name != *name);
+            if !arm.is_control() && !is_repeat && conversations < needed {
                 warnings.push(too_small(name, conversations, margin, needed));
             }
             if survey.overflowing > 0 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use reenact_events::{Filter, Log, Sample, Sampler, StratumSpec};
+use reenact_events::{Event, Filter, Log, Sample, Sampler, StratumSpec};
 
 use crate::{
     Error, Experiment,
@@ -12,7 +12,12 @@ use crate::{
 /// More model names than this are no help in a message.
 const MOST_MODELS_NAMED: usize = 20;
 
-pub fn draw(experiment: &Experiment, log: &Log) -> Result<Sample, Error> {
+/// `visit` sees every event of the log.
+pub fn draw(
+    experiment: &Experiment,
+    log: &Log,
+    mut visit: impl FnMut(&Event),
+) -> Result<Sample, Error> {
     let Experiment { source, settings } = experiment;
     let strata = settings.sample.iter().map(|stratum| StratumSpec {
         filter: stratum.filter.clone(),
@@ -23,6 +28,7 @@ pub fn draw(experiment: &Experiment, log: &Log) -> Result<Sample, Error> {
     for entry in log.scan() {
         let (place, event) = entry?;
         sampler.offer(place, &event);
+        visit(&event);
         labels.extend(event.labels.into_keys());
         models.extend(event.model.filter(|_| models.len() < MOST_MODELS_NAMED));
     }

@@ -45,6 +45,8 @@ pub struct Survey {
     pilot_preferred: Vec<usize>,
     pilot_others: Vec<usize>,
     pub tool_names: BTreeSet<String>,
+    /// The logged models of the events that attribution's factors share.
+    pub shared_models: BTreeSet<String>,
     /// Models with a reply that nothing is known to cap.
     pub uncapped: BTreeSet<String>,
     pub pattern_matches: u64,
@@ -87,15 +89,20 @@ impl Survey {
         let sizes = Sizes::of(event, logged.chars_per_token);
         let mut trials = 0;
         let mut control = None;
-        for (index, arm) in recipe.arms.iter().enumerate() {
-            match recipe.setup(event, arm) {
+        let setups = recipe.setups(event, &recipe.arms);
+        if recipe.crossing.is_some() && setups.last().is_some_and(Result::is_ok) {
+            self.shared_models.extend(event.model.clone());
+        }
+        for (index, (arm, setup)) in recipe.arms.iter().zip(setups).enumerate() {
+            match setup {
                 Ok(setup) => {
                     self.add_trial(recipe, index, event, &setup, &sizes)
                         .map_err(|why| refuse(in_arm(arm, &why)))?;
                     trials += u64::from(recipe.repeats);
                     match &control {
                         Some(control) => {
-                            self.arms[index].as_control += u64::from(setup.is_same_as(control))
+                            self.arms[index].as_control +=
+                                u64::from(setup.is_same_as(control, recipe.replay.tools))
                         }
                         None => control = Some(setup),
                     }
@@ -149,9 +156,9 @@ impl Survey {
                 model.id, model.provider.api
             ));
         }
-        let sizes = sizes.in_mode(recipe.replay.tools);
+        let sizes = sizes.in_arm(scenario);
         let opening = sizes.opening(setup);
-        let context = opening + sizes.steps;
+        let context = opening + sizes.steps + sizes.trailing;
         check_token_limit(model, context)?;
         if model.most_output(&scenario.params).is_none() && !self.uncapped.contains(&model.name) {
             self.uncapped.insert(model.name.clone());
@@ -184,8 +191,9 @@ impl Survey {
                 .is_some_and(|known| context > known.context_tokens),
         );
         let padding_chars = scenario
-            .padding_tokens
-            .map_or(0, |tokens| sizes.chars(tokens));
+            .padded
+            .as_ref()
+            .map_or(0, |padded| sizes.chars(padded.tokens));
         arm.most_padding_chars = arm.most_padding_chars.max(padding_chars);
         arm.replays.add(
             Estimate::replay(setup, &sizes, opening),

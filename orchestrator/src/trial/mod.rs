@@ -4,7 +4,7 @@ mod instrument;
 mod live;
 mod play;
 pub(crate) mod probe;
-mod recall;
+pub(crate) mod recall;
 mod replay;
 
 use std::collections::BTreeMap;
@@ -15,7 +15,7 @@ use reenact_events::Event;
 use reenact_judges::FactSet;
 
 use self::{
-    instrument::{Comparison, Measured},
+    instrument::{Comparison, Measured, Receipt},
     play::Played,
     probe::PlantedPair,
     recall::{Scorer, share_stated, within_reach},
@@ -60,7 +60,8 @@ impl Work<'_> {
     pub async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
         let setups: Vec<_> = arms
             .iter()
-            .filter_map(|arm| Some((arm, self.recipe.setup(self.event, arm).ok()?)))
+            .zip(self.recipe.setups(self.event, arms))
+            .filter_map(|(arm, setup)| Some((arm, setup.ok()?)))
             .collect();
         let question = self.recipe.question(self.event);
         let (kind, reference) = reference(self.event);
@@ -78,7 +79,9 @@ impl Work<'_> {
         let (facts, trials) = (facts?, trials.into_iter().collect::<Result<Vec<_>, _>>()?);
         let judged = self.judge_all(&trials, &question).await?;
 
-        let fetched = trials.iter().flat_map(|trial| &trial.played.fetched);
+        let fetched = trials
+            .iter()
+            .flat_map(|trial| trial.played.fetched.iter().chain(&trial.played.uncut));
         let evidence = setups
             .iter()
             .flat_map(|(_, setup)| within_reach(setup))
@@ -184,7 +187,7 @@ impl Work<'_> {
                         first: unscored.clone(),
                         second: unscored,
                     },
-                    Vec::new(),
+                    Receipt::empty(),
                 ));
             };
             let label = |shown| {
@@ -240,15 +243,18 @@ impl Work<'_> {
             )
         };
         let (orders, probe) = join(orders, probe).await;
-        let ((orders, mut served_models), (probe, served_probe)) =
-            (orders?, probe.transpose()?.unzip());
-        served_models.extend(served_probe.into_iter().flatten());
+        let ((orders, receipt), (probe, of_probe)) = (orders?, probe.transpose()?.unzip());
+        let probe_cost_usd = of_probe.as_ref().and_then(|own| own.cost_usd);
+        let mut served_models = receipt.served_models;
+        served_models.extend(of_probe.into_iter().flat_map(|own| own.served_models));
         served_models.sort();
         served_models.dedup();
         Ok(Judged {
             orders,
             probe,
             served_models,
+            cost_usd: receipt.cost_usd,
+            probe_cost_usd,
         })
     }
 
@@ -297,7 +303,7 @@ impl Work<'_> {
         reference: Reference,
         judges: BTreeMap<String, Judged>,
     ) -> TrialRow {
-        let padding = arm.changes.pad.as_ref().zip(setup.scenario.padding_tokens);
+        let padding = arm.changes.pad.as_ref().zip(setup.scenario.padded.as_ref());
         TrialRow {
             format: ROW_FORMAT,
             position: self.position as u64,
@@ -311,14 +317,17 @@ impl Work<'_> {
             outcome: played.outcome.clone(),
             model: setup.model.id.clone(),
             served_model: played.served_model.clone(),
+            calls: played.calls.clone(),
             scores: BTreeMap::new(),
             judges,
             facts: Default::default(),
             usage: played.usage.clone(),
             tape: played.tape,
-            padding: padding.map(|(pad, added_tokens)| PaddingAim {
+            padding: padding.map(|(pad, padded)| PaddingAim {
                 to_tokens: pad.to_tokens,
-                added_tokens,
+                added_tokens: padded.tokens,
+                kept_share: Some(padded.kept_share).filter(|&share| share < 1.0),
+                trailing: played.trailing,
             }),
             answer_chars: played
                 .answer

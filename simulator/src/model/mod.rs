@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{Settings, dice::Dice};
 use answer::Notes;
-pub use profile::MODELS;
+pub use profile::{MODELS, loss_rate};
 pub(crate) use profile::{NEWER, OLDER, Profile, WEAK};
 use question::Question;
 

@@ -100,6 +100,11 @@ impl Profile {
     }
 }
 
+/// The planted chance that a model loses any one fact: the truth that an experiment should find.
+pub fn loss_rate(model: &str, tokens: u64, tools: usize) -> Option<f64> {
+    Some(Profile::named(model)?.loss_rate(tokens, tools))
+}
+
 /// 0 up to the easy load, a half at three times that, and towards 1 beyond.
 fn strain(load: u64, easy: u64) -> f64 {
     let excess = load.saturating_sub(easy) as f64;

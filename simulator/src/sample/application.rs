@@ -1,6 +1,8 @@
 //! The company's sales assistant: it puts users' questions to a model and logs each turn.
 
-use reenact_wire::{Block, Message, Request, Role, ToolResult, Usage, write_messages, write_tools};
+use reenact_wire::{
+    Block, Message, Request, Role, Tool, ToolResult, Usage, write_messages, write_tools,
+};
 use serde_json::{Map, Value, json};
 
 use super::company::{Subject, TOPICS, Topic, listed};
@@ -37,6 +39,10 @@ pub(super) struct Turn {
     subject: Subject,
     /// The labels and true values of the fields asked for.
     asked: Vec<(&'static str, String)>,
+    /// What a release put after the system prompt.
+    pub added_prompt: String,
+    /// The tools that it added, which find nothing.
+    pub added_tools: Vec<Tool>,
 }
 
 impl Turn {
@@ -58,6 +64,8 @@ impl Turn {
             topic,
             subject,
             asked,
+            added_prompt: String::new(),
+            added_tools: Vec::new(),
         }
     }
 
@@ -111,10 +119,10 @@ impl Turn {
         };
         Request {
             messages: vec![
-                Message::new(Role::System, SYSTEM),
+                Message::new(Role::System, format!("{SYSTEM}{}", self.added_prompt)),
                 Message::new(Role::User, message),
             ],
-            tools,
+            tools: [tools, self.added_tools.clone()].concat(),
             params: Map::from_iter([("max_tokens".to_owned(), json!(512))]),
             ..Request::default()
         }
@@ -159,9 +167,18 @@ impl Turn {
     }
 
     pub fn flags(&self, answer: &Message) -> bool {
-        let answer = answer.text();
-        let lacking = self.asked.iter().any(|(_, value)| !answer.contains(value));
-        lacking && self.dice.on("flag").chance(FLAG_RATE)
+        self.lacks(&answer.text()) && self.dice.on("flag").chance(FLAG_RATE)
+    }
+
+    pub fn lacks(&self, answer: &str) -> bool {
+        self.asked.iter().any(|(_, value)| !answer.contains(value))
+    }
+
+    /// A right answer.
+    pub fn expected(&self) -> String {
+        let asked = self.asked.iter();
+        let lines = asked.map(|(label, value)| format!("The {label} is {value}."));
+        lines.collect::<Vec<_>>().join(" ")
     }
 
     pub fn time(&self) -> String {

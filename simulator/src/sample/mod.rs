@@ -4,6 +4,7 @@ mod application;
 mod company;
 mod langfuse;
 mod padding;
+mod rollout;
 
 use serde_json::{Value, json};
 
@@ -23,7 +24,7 @@ pub fn example_files() -> Vec<(&'static str, String)> {
     ]
 }
 
-/// The name and content of each file that any example reads.
+/// The name and content of each file that any example reads. A `.gz` file is stored packed.
 pub fn data_files() -> Vec<(&'static str, String)> {
     let retrieved_text = (0..RETRIEVED_TEXT_EVENTS)
         .map(|number| Turn::new(number, Retrieval::Prompt).log(&NEWER, Retrieval::Prompt));
@@ -31,6 +32,7 @@ pub fn data_files() -> Vec<(&'static str, String)> {
     files.push(("answers-only.jsonl", lines(sales_log().map(answer_only))));
     files.push(("retrieved-text.jsonl", lines(retrieved_text)));
     files.push(("langfuse.jsonl", lines(traces())));
+    files.push(("rollout.jsonl.gz", lines(rollout::log())));
     files
 }
 

@@ -1,0 +1,71 @@
+//! The weights that turn an event's cells into a total, a Shapley value or an interaction.
+
+/// What is asked of the cells. Factors are counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Term {
+    Total,
+    Factor(usize),
+    Pair(usize, usize),
+}
+
+impl Term {
+    /// Each factor, then each pair.
+    pub fn parts(factors: usize) -> Vec<Self> {
+        let pairs = (0..factors).flat_map(|a| (a + 1..factors).map(move |b| Self::Pair(a, b)));
+        (0..factors).map(Self::Factor).chain(pairs).collect()
+    }
+
+    /// The cell that has just the factors that this is about.
+    pub fn cell(self, factors: usize) -> usize {
+        match self {
+            Self::Total => (1 << factors) - 1,
+            Self::Factor(factor) => 1 << factor,
+            Self::Pair(a, b) => (1 << a) | (1 << b),
+        }
+    }
+
+    pub fn weights(self, factors: usize) -> Weights {
+        let all = Self::Total.cell(factors);
+        let weight = |cell: usize| {
+            let sign = |factor: usize| if cell & (1 << factor) == 0 { -1.0 } else { 1.0 };
+            match self {
+                Self::Total => f64::from(cell == all) - f64::from(cell == 0),
+                Self::Factor(factor) => {
+                    let before = (cell & !(1 << factor)).count_ones() as usize;
+                    sign(factor) * orders(before) * orders(factors - before - 1) / orders(factors)
+                }
+                Self::Pair(a, b) => sign(a) * sign(b) / f64::from(1 << (factors - 2)),
+            }
+        };
+        Weights((0..=all).map(weight).collect())
+    }
+}
+
+fn orders(items: usize) -> f64 {
+    (1..=items).product::<usize>() as f64
+}
+
+/// One for each cell. They sum to 0.
+pub(super) struct Weights(Vec<f64>);
+
+impl Weights {
+    pub fn apply(&self, scores: &[f64]) -> f64 {
+        self.0.iter().zip(scores).map(|(w, y)| w * y).sum()
+    }
+
+    /// The least (`end` 0) or the most (`end` 1) that scores within these bounds can give.
+    pub fn extreme(&self, bounds: &[[f64; 2]], end: usize) -> f64 {
+        let cells = self.0.iter().zip(bounds);
+        cells
+            .map(|(&weight, ends)| weight * ends[if weight > 0.0 { end } else { 1 - end }])
+            .sum()
+    }
+
+    /// The furthest that it can be from 0, when the empty cell's score has these bounds and the
+    /// others lie from 0 to 1.
+    pub fn range(&self, empty: [f64; 2]) -> f64 {
+        let mut bounds = vec![[0.0, 1.0]; self.0.len()];
+        bounds[0] = empty;
+        self.extreme(&bounds, 1)
+    }
+}

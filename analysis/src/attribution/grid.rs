@@ -1,0 +1,93 @@
+//! One instrument's readings of every cell, lined up by event.
+
+use super::contrast::{Term, Weights};
+use crate::measure::{Instrument, Kind, Measured, averages};
+use crate::stats::Sample;
+use crate::tally::{Series, Tally, Unit};
+
+/// A judge compares each cell with the empty one, which therefore ties with itself.
+const TIE: f64 = 0.5;
+
+/// An event that every cell has a trial of.
+struct Shared {
+    event: usize,
+    /// By cell, unless some cell has no score.
+    scores: Option<Vec<f64>>,
+    /// By cell, with the unscored trials at 0 and at 1.
+    bounds: Vec<[f64; 2]>,
+}
+
+/// Each term's value for each shared event.
+#[derive(Default)]
+struct Values {
+    scored: Vec<(usize, f64)>,
+    extremes: [Vec<(usize, f64)>; 2],
+}
+
+/// The figures of each term. `arms` has each cell's place in the study.
+pub(super) fn measure(
+    tally: &Tally,
+    instrument: &Instrument,
+    arms: &[usize],
+    terms: &[Term],
+) -> Vec<Measured> {
+    let factors = arms.len().ilog2() as usize;
+    let weights: Vec<Weights> = terms.iter().map(|term| term.weights(factors)).collect();
+    let mut values: Vec<Values> = terms.iter().map(|_| Values::default()).collect();
+    let mut has_gaps = false;
+    for shared in (0..tally.units.len()).filter_map(|at| shared(tally, instrument, arms, at)) {
+        has_gaps |= shared.bounds.iter().any(|[low, high]| low < high);
+        for (weights, values) in weights.iter().zip(&mut values) {
+            let value = shared.scores.as_ref().map(|scores| weights.apply(scores));
+            values.scored.extend(value.map(|it| (shared.event, it)));
+            for (end, extremes) in values.extremes.iter_mut().enumerate() {
+                extremes.push((shared.event, weights.extreme(&shared.bounds, end)));
+            }
+        }
+    }
+    let empty = match instrument.kind {
+        Kind::Judge(_) => [TIE; 2],
+        _ => [0.0, 1.0],
+    };
+    let terms = weights.iter().zip(values);
+    terms
+        .map(|(weights, values)| values.measured(&tally.units, weights.range(empty), has_gaps))
+        .collect()
+}
+
+impl Values {
+    fn measured(self, units: &[Unit], range: f64, has_gaps: bool) -> Measured {
+        let sample = |values: Vec<_>| Sample::of(&averages(units, values.into_iter()), range);
+        let [least, most] = self.extremes.map(sample);
+        Measured {
+            events: self.scored.len() as u64,
+            sample: sample(self.scored),
+            extremes: least.zip(most).filter(|_| has_gaps).map(Into::into),
+            ..Measured::default()
+        }
+    }
+}
+
+fn shared(tally: &Tally, instrument: &Instrument, arms: &[usize], event: usize) -> Option<Shared> {
+    let cell = |(cell, &arm): (usize, &usize)| match instrument.kind {
+        Kind::Judge(_) if cell == 0 => Some((Some(TIE), [TIE; 2])),
+        Kind::Judge(judge) => reading(&tally.arms[arm].judges[judge].series, event),
+        _ => reading(tally.arms[arm].scores.get(&instrument.name)?, event),
+    };
+    let cells: Vec<_> = arms.iter().enumerate().map(cell).collect::<Option<_>>()?;
+    Some(Shared {
+        event,
+        scores: cells.iter().map(|cell| cell.0).collect(),
+        bounds: cells.iter().map(|cell| cell.1).collect(),
+    })
+}
+
+/// An event's score and its bounds, unless the arm left it out or there was nothing to measure.
+fn reading(series: &Series, event: usize) -> Option<(Option<f64>, [f64; 2])> {
+    let (readings, gaps) = (&series.readings, &series.gaps);
+    let scored = readings.binary_search_by_key(&event, |reading| reading.event());
+    let score = scored.ok().map(|at| readings[at].value);
+    let gap = gaps.binary_search_by_key(&event, |gap| gap.event);
+    let bounds = gap.ok().map(|at| gaps[at].value);
+    Some((score, bounds.or(score.map(|score| [score; 2]))?))
+}

@@ -1,0 +1,177 @@
+//! What caused the change, and whether that accounts for the log, in a sentence each.
+
+use super::{Attribution, Contrast, Interaction, LoggedChange, Reproduction, reported};
+use crate::headline::instrument;
+use crate::phrase::{grouped, list, percent, signed};
+use crate::{Finding, Summary};
+
+pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+    let splits = summary.attribution.as_ref().map(reported);
+    let splits = splits.unwrap_or_default();
+    // The first instrument with the most to say speaks for all; the table has the rest.
+    let lead = splits.iter().min_by_key(|(_, split)| {
+        (
+            split.total.is_withheld(),
+            split.named().next().is_none(),
+            split.total.direction().is_none(),
+        )
+    });
+    let Some(&(name, split)) = lead else {
+        return Vec::new();
+    };
+    let dissent = splits.iter().filter(|(_, other)| split.contradicts(other));
+    let dissent: Vec<&str> = dissent.map(|(name, _)| instrument(name)).collect();
+    let dissent = match dissent.is_empty() {
+        true => String::new(),
+        false => format!("; {} points the other way", list(&dissent)),
+    };
+    let log = summary.logged_change.as_ref();
+    let cause = format!("{}{dissent}.", cause(summary, name, split));
+    std::iter::once(cause)
+        .chain(log.and_then(|log| beside_log(log, &splits)))
+        .collect()
+}
+
+impl Attribution {
+    fn parts(&self) -> impl Iterator<Item = &Contrast> {
+        let factors = self.factors.iter().map(|factor| &factor.contrast);
+        factors.chain(self.interactions.iter().map(|pair| &pair.contrast))
+    }
+
+    fn named(&self) -> impl Iterator<Item = &Contrast> {
+        self.parts().filter(|part| part.direction().is_some())
+    }
+
+    /// Whether the total or a factor is worse on one and better on the other.
+    fn contradicts(&self, other: &Self) -> bool {
+        let factors = self.factors.iter().zip(&other.factors);
+        let mut pairs = factors
+            .map(|(ours, theirs)| (&ours.contrast, &theirs.contrast))
+            .chain([(&self.total, &other.total)]);
+        pairs.any(|(a, b)| {
+            a.direction()
+                .zip(b.direction())
+                .is_some_and(|(a, b)| a != b)
+        })
+    }
+
+    /// The factors with this finding and their effects, the largest first.
+    fn factors_found(&self, finding: Option<Finding>) -> Vec<String> {
+        let found = self.factors.iter().filter_map(|factor| {
+            let effect = factor.contrast.effect?;
+            (finding? == factor.contrast.direction()?).then_some((&factor.name, effect))
+        });
+        let mut found: Vec<_> = found.collect();
+        found.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let write = |(name, effect)| format!("{name} ({})", signed(effect));
+        found.into_iter().map(write).collect()
+    }
+}
+
+fn cause(summary: &Summary, name: &str, split: &Attribution) -> String {
+    let names: Vec<&str> = split.factors.iter().map(|it| it.name.as_str()).collect();
+    let total = &split.total;
+    let (Some(size), false) = (size(split), total.is_withheld()) else {
+        let reason = total.reason.as_deref().unwrap_or_default();
+        let finding = total.finding.unwrap_or(Finding::Inconclusive);
+        return format!("Attribution among {} is {finding}: {reason}", list(&names));
+    };
+    let score = match summary.is_judge(name) {
+        true => format!("{}'s score", instrument(name)),
+        false => name.to_owned(),
+    };
+    let outcome = match total.finding {
+        Some(Finding::Worse) => format!("lower {score}"),
+        Some(Finding::Better) => format!("raise {score}"),
+        Some(Finding::Equivalent) => format!("leave {score} within the margin"),
+        _ => format!("are inconclusive on {score}"),
+    };
+    let mut clauses = factor_clauses(split);
+    clauses.extend(split.interactions.iter().filter_map(interaction));
+    if clauses.is_empty() {
+        clauses.push("no one of them is shown to be a cause".to_owned());
+    }
+    format!(
+        "Together, {} {outcome} ({size}): {}",
+        list(&names),
+        clauses.join("; ")
+    )
+}
+
+fn size(split: &Attribution) -> Option<String> {
+    let total = &split.total;
+    Some(format!(
+        "{}, 95% interval {} to {}, n = {}",
+        signed(total.effect?),
+        signed(total.low?),
+        signed(total.high?),
+        grouped(split.n)
+    ))
+}
+
+fn factor_clauses(split: &Attribution) -> Vec<String> {
+    let direction = split.total.direction();
+    let causes = split.factors_found(direction);
+    let mut clauses = match causes.len() {
+        0 => Vec::new(),
+        1 => vec![format!("the cause is {}", list(&causes))],
+        _ => vec![format!("the causes are {}", list(&causes))],
+    };
+    for (finding, verb) in [(Finding::Worse, "lower"), (Finding::Better, "raise")] {
+        let found = split.factors_found(Some(finding).filter(|it| Some(*it) != direction));
+        let ending = if found.len() == 1 { "s" } else { "" };
+        clauses.extend((!found.is_empty()).then(|| format!("{} {verb}{ending} it", list(&found))));
+    }
+    clauses
+}
+
+fn interaction(pair: &Interaction) -> Option<String> {
+    Some(format!(
+        "{} interact, doing {} together than their separate effects add up to ({})",
+        list(&pair.names),
+        pair.contrast.direction()?,
+        signed(pair.contrast.effect?)
+    ))
+}
+
+fn beside_log(log: &LoggedChange, splits: &[(&str, &Attribution)]) -> Option<String> {
+    let (before, after) = (&log.baseline, &log.candidate);
+    let flags = after.flags().share().zip(before.flags().share());
+    let flags = flags.map(|(a, b)| format!("{} flagged against {}", percent(a), percent(b)));
+    let recall = after.recall.zip(before.recall);
+    let recall = recall.map(|(a, b)| format!("recall {:.2} against {:.2}", a.mean, b.mean));
+    let figures: Vec<String> = flags.into_iter().chain(recall).collect();
+    figures.first()?;
+    let (before, after, figures) = (before.name(), after.name(), figures.join(", "));
+    let change = match log.finding {
+        Finding::Worse => "regression",
+        Finding::Better => "improvement",
+        _ => {
+            return Some(format!(
+                "The log does not show {after} to be worse or better than {before} ({figures})."
+            ));
+        }
+    };
+    let totals = || splits.iter().map(|(_, split)| &split.total);
+    let is_slight = totals().all(|it| it.direction().is_none() || it.within_margin);
+    let is_open = totals().all(|total| total.direction().is_none())
+        && totals().any(|total| total.finding == Some(Finding::Inconclusive));
+    let verdict = match log.replay? {
+        Reproduction::Reproduced if is_slight => format!(
+            "replay goes the same way, but within the margin, so the {change} may have other causes"
+        ),
+        Reproduction::Reproduced => {
+            "replay goes the same way; the scales differ, so only the direction is compared".into()
+        }
+        Reproduction::Unexplained if is_open => {
+            format!("replay is inconclusive, so that {change} is still unexplained")
+        }
+        Reproduction::Unexplained => {
+            format!("replay does not reproduce that, so the {change} is unexplained")
+        }
+    };
+    Some(format!(
+        "In the log, {after} is {} than {before} ({figures}), and {verdict}.",
+        log.finding
+    ))
+}
