@@ -21,8 +21,8 @@ const ADDED_TOOLS: [&str; 12] = [
 ];
 
 /// These users flag a few answers whatever they say, and notice few of the missing facts.
-const FLAGS_ANY: f64 = 0.02;
-const FLAGS_LACKING: f64 = 0.2;
+const FLAGS_ANY: f64 = 0.01;
+const FLAGS_LACKING: f64 = 0.25;
 
 pub(super) fn log() -> impl Iterator<Item = Value> {
     let mut handbook = padding::handbook();
