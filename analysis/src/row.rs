@@ -20,6 +20,8 @@ pub mod score {
     pub const GROUNDING: &str = "grounding";
     /// On the control only: how much of the log the replay reproduced.
     pub const FIDELITY: &str = "fidelity";
+    /// In a summary only: the median of several judges.
+    pub const PANEL: &str = "panel";
 }
 
 /// One replay of one event in one arm.
@@ -49,10 +51,16 @@ pub struct TrialRow {
     pub model: String,
     /// The model that the server says it used.
     pub served_model: Option<String>,
+    /// The journal's keys of the replay's answered calls, in order.
+    pub calls: Vec<String>,
     /// Scores of this answer alone, from 0 to 1, by instrument.
     pub scores: BTreeMap<String, Score>,
-    /// Each judge's view of this answer: a variant against the control, the control against the log.
+    /// Each pairwise judge's view of this answer: a variant against the control, and the control
+    /// against the log.
     pub judges: BTreeMap<String, Judged>,
+    /// What stands behind the `scores` of the absolute and support judges.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub graded: BTreeMap<String, Graded>,
     /// The reference's facts, and what became of them.
     pub facts: FactCounts,
     /// What the replay's calls used when they were first made.
@@ -115,6 +123,34 @@ pub struct Judged {
     pub probe: Option<Orders>,
     /// The models that the server says gave these verdicts.
     pub served_models: Vec<String>,
+    /// The price of the calls for `orders` when they were first made.
+    pub cost_usd: Option<f64>,
+    /// The same for `probe`.
+    pub probe_cost_usd: Option<f64>,
+}
+
+/// The calls of a judge that scores each answer alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Graded {
+    /// The model that the server says gave the score.
+    pub served_model: Option<String>,
+    /// The price of the calls for the score when they were first made.
+    pub cost_usd: Option<f64>,
+    /// On the control's first repeat of a pilot event.
+    pub probe: Option<GradedProbe>,
+}
+
+/// The two halves of a planted pair, each scored alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GradedProbe {
+    /// The intact answer's score, which should be the higher.
+    pub intact: Score,
+    /// The faulty answer's.
+    pub faulty: Score,
+    /// The models that the server says gave them.
+    pub served_models: Vec<String>,
+    /// Their price when they were first made.
+    pub cost_usd: Option<f64>,
 }
 
 /// An answer's score in each position of a pair.
@@ -187,13 +223,35 @@ pub struct TapeCounts {
     /// The real tool, or its stored result.
     #[serde(default)]
     pub live: u32,
+    /// Nothing, since they were past `max_calls`.
+    #[serde(default)]
+    pub past_cap: u32,
+    /// Whether the trial used all the calls that `max_calls` allows.
+    #[serde(default)]
+    pub reached_cap: bool,
 }
 
 /// What padding was sized to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PaddingAim {
     /// The context size asked for.
     pub to_tokens: u64,
     /// The tokens that the added text was estimated to be.
     pub added_tokens: u64,
+    /// The share of the context that the arm's cuts left for it to be added to, if they took any.
+    pub kept_share: Option<f64>,
+    /// What became of padding that had to wait for the model's tool results.
+    pub trailing: Option<Trailing>,
+}
+
+/// What became of the padding that was to follow a trial's tool results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trailing {
+    /// It followed all of them.
+    Last,
+    /// The model fetched more evidence after it.
+    Overtaken,
+    /// The trial ended without it, as when the model calls no tool.
+    Unsent,
 }

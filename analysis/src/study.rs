@@ -63,12 +63,35 @@ pub enum ChangeKind {
     Prune,
     /// More tools, of no use.
     Decoys,
+    /// Evidence with a field or pattern taken out.
+    Redact,
+    /// Only the top of the evidence.
+    Trim,
+    /// A cap on tool calls.
+    MaxCalls,
     /// A longer context.
     Pad,
 }
 
+impl ChangeKind {
+    /// Its key in an experiment file.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Params => "params",
+            Self::System => "system",
+            Self::Prune => "prune",
+            Self::Decoys => "decoys",
+            Self::Redact => "redact",
+            Self::Trim => "trim",
+            Self::MaxCalls => "max_calls",
+            Self::Pad => "pad",
+        }
+    }
+}
+
 /// One judge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JudgeDesign {
     /// The key of its metric.
     pub name: String,
@@ -76,6 +99,41 @@ pub struct JudgeDesign {
     pub model: String,
     /// Arms' models of the same family as this one.
     pub relatives: Vec<String>,
+    /// What it is asked.
+    #[serde(default)]
+    pub kind: JudgeKind,
+    /// What a pairwise judge compares a variant with.
+    #[serde(default)]
+    pub against: Against,
+    /// A hash of its rubric, if it has one of its own.
+    pub rubric: Option<String>,
+    /// A hash of its prompt and settings.
+    #[serde(default)]
+    pub hash: String,
+}
+
+/// What a judge is asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JudgeKind {
+    /// Which of two answers is better.
+    #[default]
+    Pairwise,
+    /// A grade from 1 to 5 against the event's `expected` text.
+    Absolute,
+    /// Which of an answer's claims its evidence supports.
+    Support,
+}
+
+/// The other answer of a judged pair.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Against {
+    /// The control's, which gives the variant's effect.
+    #[default]
+    Control,
+    /// The logged one, which does not: a redraw alone moves the score.
+    Logged,
 }
 
 /// One stratum of the sample.

@@ -21,6 +21,12 @@ pub struct Changes {
     pub prune: Option<Prune>,
     /// More tools, of no use.
     pub decoys: Option<Decoys>,
+    /// Evidence with a field or pattern taken out.
+    pub redact: Option<Arc<Redact>>,
+    /// Only the top of the evidence.
+    pub trim: Option<Trim>,
+    /// The most tool calls in a trial.
+    pub max_calls: Option<u32>,
     /// A longer context.
     pub pad: Option<Pad>,
 }
@@ -59,13 +65,49 @@ pub struct Decoys {
     pub pool: Arc<[Tool]>,
 }
 
-/// Text that is put before the question.
+/// What is taken out of the evidence.
+#[derive(Clone, Debug)]
+pub struct Redact {
+    /// JSON keys at any depth, and the labels of `field: value` lines.
+    pub fields: Vec<String>,
+    /// Every match of these, once the fields are gone.
+    pub patterns: Vec<Regex>,
+    /// Whether it acts on tool results, earlier turns' included.
+    pub in_tools: bool,
+    /// Whether it acts on the system prompt, earlier messages and retrieved text.
+    pub in_prompt: bool,
+}
+
+/// How much is kept of each tool result, and of a question's retrieved text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trim {
+    /// At most this many tokens.
+    Tokens(u64),
+    /// This many items of a JSON array, else paragraphs, else lines.
+    Chunks(usize),
+}
+
+/// Where the evidence lies in a padded context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Position {
+    /// Before all of the padding.
+    Start,
+    /// Between its halves.
+    Middle,
+    /// After all of it.
+    End,
+}
+
+/// Text that makes the context longer.
 #[derive(Clone, Debug)]
 pub struct Pad {
     /// The size to reach, with the tools and the logged tool results.
     pub to_tokens: u64,
     /// Where the text comes from.
     pub corpus: Arc<Corpus>,
+    /// Without one, the text goes before the question, wherever the evidence is.
+    pub position: Option<Position>,
 }
 
 /// Who makes a replay's tool calls.
@@ -92,6 +134,8 @@ pub struct Setting<'a> {
     pub exact: &'a [String],
     /// What marks retrieved text in the question's message.
     pub evidence_pattern: Option<&'a Regex>,
+    /// Whether a real service answers any of the event's tools.
+    pub has_live_tools: bool,
 }
 
 /// Why a variant cannot act on an event, which its arm then leaves out.
@@ -115,6 +159,18 @@ pub enum Unchanged {
     /// The pool is too small, once the names that the event uses are left out.
     #[error("too few decoys whose names differ from the logged tools'")]
     TooFewDecoys,
+    /// No field or pattern is in the evidence.
+    #[error("nothing to redact is in the evidence")]
+    NothingToRedact,
+    /// No tool result or retrieved text is over the limit.
+    #[error("the evidence is already within the limit of `trim`")]
+    NothingToTrim,
+    /// There are no calls to cap.
+    #[error("no tools are offered, so there are no calls to cap")]
+    NoTools,
+    /// The question stands alone.
+    #[error("no evidence to give a position")]
+    NoEvidence,
     /// There is no room for padding.
     #[error("already longer than the padding's target")]
     AlreadyLonger,

@@ -6,7 +6,7 @@ use reenact_events::{Event, exchanges};
 use reenact_wire::{Message, Role, Text};
 use regex::Regex;
 
-use crate::system::is_system;
+use crate::{retrieved::Retrieved, system::is_system};
 
 /// One piece of an event's logged evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +61,8 @@ pub fn question(event: &Event, pattern: Option<&Regex>) -> Text {
 pub fn logged_evidence(event: &Event, pattern: Option<&Regex>) -> Vec<Passage> {
     let mut passages = Vec::new();
     describe(event.history(), Origin::History, &mut passages);
-    passages.extend(retrieved(event.question(), pattern).map(|text| Passage {
+    let retrieved = Retrieved::find(event.question(), pattern).texts;
+    passages.extend(retrieved.into_iter().map(|text| Passage {
         source: Origin::Retrieved,
         text,
     }));
@@ -99,11 +100,15 @@ fn describe(messages: &[Message], source: Origin, passages: &mut Vec<Passage>) {
 }
 
 /// The evidence in a request's messages, given the index of the question among them.
-pub(crate) fn shown(messages: &[Message], question: usize, pattern: Option<&Regex>) -> Vec<Text> {
+pub(crate) fn shown<'a>(
+    messages: impl Iterator<Item = &'a Message>,
+    question: usize,
+    retrieved: &[Text],
+) -> Vec<Text> {
     let mut evidence = Vec::new();
-    for (index, message) in messages.iter().enumerate() {
+    for (index, message) in messages.enumerate() {
         if index == question {
-            evidence.extend(retrieved(message, pattern));
+            evidence.extend_from_slice(retrieved);
         } else if index < question || is_system(message) {
             evidence.extend(message.texts().cloned());
         }
@@ -113,13 +118,10 @@ pub(crate) fn shown(messages: &[Message], question: usize, pattern: Option<&Rege
     evidence
 }
 
-fn retrieved(question: &Message, pattern: Option<&Regex>) -> impl Iterator<Item = Text> {
-    let text = question.text();
-    let found: Vec<Text> = marked(&text, pattern).map(|m| m.as_str().into()).collect();
-    found.into_iter()
-}
-
-fn marked<'a>(text: &'a str, pattern: Option<&Regex>) -> impl Iterator<Item = regex::Match<'a>> {
+pub(crate) fn marked<'a>(
+    text: &'a str,
+    pattern: Option<&Regex>,
+) -> impl Iterator<Item = regex::Match<'a>> {
     let matches = pattern.into_iter().flat_map(|p| p.find_iter(text));
     matches.filter(|found| !found.is_empty())
 }

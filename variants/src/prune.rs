@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use reenact_events::Event;
-use reenact_wire::{Block, Message, Params, Role, Tool, merge_params};
+use reenact_wire::{Block, Message, Params, Role, Tool, ToolCall, merge_params};
 use serde_json::Value;
 
 use crate::{Prune, Unchanged, scenario::Dice};
@@ -51,7 +51,7 @@ impl Pruned<'_> {
         params: &mut Params,
     ) {
         tools.retain(|tool| !self.0.contains(&*tool.name));
-        self.remove_exchanges(steps);
+        remove_calls(steps, |call| self.0.contains(&*call.name));
         // An API refuses a request that forces a tool which is not on offer.
         for key in ["tool_choice", "function_call"] {
             let forced = params.get(key).and_then(forced_tool);
@@ -60,29 +60,30 @@ impl Pruned<'_> {
             }
         }
     }
+}
 
-    fn remove_exchanges(&self, steps: &mut Vec<Message>) {
-        let mut removed = HashSet::new();
-        steps.retain_mut(|message| {
-            if message.role == Role::Assistant {
-                removed.clear();
+/// Removes these calls, in their order, with their results.
+pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolCall) -> bool) {
+    let mut removed = HashSet::new();
+    steps.retain_mut(|message| {
+        if message.role == Role::Assistant {
+            removed.clear();
+        }
+        let blocks = message.content.len();
+        message.content.retain(|block| match block {
+            Block::ToolCall(call) if goes(call) => {
+                removed.insert(call.id.clone());
+                false
             }
-            let blocks = message.content.len();
-            message.content.retain(|block| match block {
-                Block::ToolCall(call) if self.0.contains(&*call.name) => {
-                    removed.insert(call.id.clone());
-                    false
-                }
-                Block::ToolResult(result) => !removed.contains(&result.call_id),
-                _ => true,
-            });
-            // Words that only announced a removed call go with it.
-            message.content.len() == blocks
-                || message.tool_calls().next().is_some()
-                || message.tool_results().next().is_some()
+            Block::ToolResult(result) => !removed.contains(&result.call_id),
+            _ => true,
         });
-        while steps.pop_if(|last| last.role == Role::Assistant).is_some() {}
-    }
+        // Words that only announced a removed call go with it.
+        message.content.len() == blocks
+            || message.tool_calls().next().is_some()
+            || message.tool_results().next().is_some()
+    });
+    while steps.pop_if(|last| last.role == Role::Assistant).is_some() {}
 }
 
 fn forced_tool(choice: &Value) -> Option<&str> {

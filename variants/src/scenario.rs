@@ -1,10 +1,11 @@
 //! Applies a variant's changes to an event.
 
-use reenact_events::{Event, MAX_EVENT_BYTES, seeded};
-use reenact_wire::{Block, Message, Params, Text, Tool, merge_params};
+use reenact_events::{Event, seeded};
+use reenact_wire::{Message, Params, Text, Tool, merge_params};
 
-use crate::{Changes, Mode, Pad, Setting, SystemChange, Tape, Unchanged};
-use crate::{decoys, evidence, message_chars, prune, system, tool_chars};
+use crate::{Cap, Changes, Cuts, Mode, Padded, Setting, SystemChange, Tape, Unchanged};
+use crate::{cuts::fill_if_empty, pad::Padding, retrieved::Retrieved};
+use crate::{decoys, evidence, message_chars, pad_last_result, prune, system, tool_chars};
 
 /// What one arm replays for one event.
 #[derive(Clone, Debug)]
@@ -17,8 +18,14 @@ pub struct Scenario {
     pub params: Params,
     /// What answers the tool calls. Each trial needs a copy of its own.
     pub tape: Tape,
-    /// The estimated tokens that padding added.
-    pub padding_tokens: Option<u64>,
+    /// The logged steps that the changes leave for the model to take; none in frozen mode.
+    pub steps: Vec<Message>,
+    /// What is taken out of tool results. The tape's and the messages' are cut already.
+    pub cuts: Option<Cuts>,
+    /// The count of tool calls as the trial begins.
+    pub cap: Cap,
+    /// What padding did.
+    pub padded: Option<Padded>,
     /// What the first call shows to answer from; never the padding or the bare question.
     pub evidence: Vec<Text>,
 }
@@ -61,48 +68,155 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
         Some(wanted) => decoys::choose(event, wanted, dice)?,
         None => Vec::new(),
     };
-    let tape = Tape::new(event, &tools, &decoys, setting.exact);
+    let cuts = Cuts::new(changes, setting);
+    let tape = Tape::new(event, &tools, &decoys, setting.exact, cuts.as_ref());
     let tools = decoys::scatter(tools, decoys, dice);
 
-    let size = || message_chars(&messages) + message_chars(&steps) + tool_chars(&tools);
-    let padding = (changes.pad.as_ref())
-        .map(|pad| padding(pad, size(), setting.chars_per_token, dice))
-        .transpose()?;
-    if setting.mode == Mode::Frozen {
-        messages.extend(steps);
+    if changes.max_calls.is_some() && tools.is_empty() {
+        return Err(Unchanged::NoTools);
     }
-    let mut evidence = evidence::shown(&messages, question, setting.evidence_pattern);
+
+    let mut draft = Draft {
+        retrieved: Retrieved::find(event.question(), setting.evidence_pattern),
+        uncut: changes
+            .pad
+            .as_ref()
+            .map(|_| Size::of(&messages, &tools, &steps)),
+        question,
+        scenario: Scenario {
+            messages,
+            tools,
+            params,
+            tape,
+            steps,
+            cuts,
+            cap: Cap::new(changes.max_calls),
+            padded: None,
+            evidence: Vec::new(),
+        },
+    };
+    draft.cut(setting)?;
+    let mut scenario = draft.finish(changes, setting, dice)?;
     if let Some(SystemChange::Append(_)) = changes.system {
-        system::part_appended(&mut evidence, event.prompt());
+        system::part_appended(&mut scenario.evidence, event.prompt());
     }
-    let padding_tokens = padding.map(|(text, tokens)| {
-        messages[question].content.insert(0, Block::Text(text));
-        tokens
-    });
-    Ok(Scenario {
-        messages,
-        tools,
-        params,
-        tape,
-        padding_tokens,
-        evidence,
-    })
+    Ok(scenario)
 }
 
-/// The text that brings an event of `size` characters to its target, and its estimated tokens.
-fn padding(
-    pad: &Pad,
-    size: u64,
-    chars_per_token: f64,
-    dice: Dice,
-) -> Result<(Text, u64), Unchanged> {
-    let room = ((pad.to_tokens as f64 * chars_per_token) as u64).saturating_sub(size);
-    if room > MAX_EVENT_BYTES {
-        return Err(Unchanged::TooMuchPadding);
+/// A scenario whose evidence is yet to be cut and padded.
+struct Draft {
+    scenario: Scenario,
+    question: usize,
+    /// Written into the question last, when padding may have joined it.
+    retrieved: Retrieved,
+    /// Measured only for padding.
+    uncut: Option<Size>,
+}
+
+/// In characters.
+#[derive(Clone, Copy)]
+struct Size {
+    opening: u64,
+    whole: u64,
+}
+
+impl Size {
+    fn of(prompt: &[Message], tools: &[Tool], steps: &[Message]) -> Self {
+        let opening = message_chars(prompt) + tool_chars(tools);
+        Self {
+            opening,
+            whole: opening + message_chars(steps),
+        }
     }
-    let text = (pad.corpus)
-        .run(dice.roll("pad", ""), room as usize)
-        .ok_or(Unchanged::AlreadyLonger)?;
-    let tokens = (text.chars().count() as f64 / chars_per_token).round() as u64;
-    Ok((text.into(), tokens))
+}
+
+impl Draft {
+    fn cut(&mut self, setting: &Setting) -> Result<(), Unchanged> {
+        let Scenario {
+            messages,
+            steps,
+            cuts,
+            cap,
+            ..
+        } = &mut self.scenario;
+        if let Some(cuts) = cuts {
+            let retrieved = &mut self.retrieved;
+            cuts.make(
+                messages,
+                self.question,
+                retrieved,
+                steps,
+                setting.has_live_tools,
+            )?;
+        }
+        let spent = cap.spent_on(steps);
+        if setting.mode == Mode::Frozen {
+            *cap = spent;
+        }
+        Ok(())
+    }
+
+    fn finish(
+        self,
+        changes: &Changes,
+        setting: &Setting,
+        dice: Dice,
+    ) -> Result<Scenario, Unchanged> {
+        let Self {
+            mut scenario,
+            question,
+            retrieved,
+            uncut,
+        } = self;
+        let Scenario {
+            messages,
+            tools,
+            steps,
+            cuts,
+            padded,
+            evidence,
+            ..
+        } = &mut scenario;
+        let is_frozen = setting.mode == Mode::Frozen;
+        let supplied = if is_frozen { &steps[..] } else { &[] };
+        *evidence = evidence::shown(messages.iter().chain(supplied), question, &retrieved.texts);
+
+        let logged_question = messages[question].clone();
+        retrieved.write(&mut messages[question]);
+        if let Some((pad, uncut)) = changes.pad.as_ref().zip(uncut) {
+            let left = Size::of(messages, tools, steps);
+            let padding = Padding::new(pad, left.whole, setting.chars_per_token, dice)?;
+            let tokens = padding.tokens(setting.chars_per_token);
+            let has_results = steps.iter().any(|it| it.tool_results().next().is_some());
+            messages[question] = logged_question;
+            let trailing = padding.place(messages, question, retrieved, has_results)?;
+            let (left, uncut) = match is_frozen || trailing.is_some() {
+                true => (left.whole, uncut.whole),
+                false => (left.opening, uncut.opening),
+            };
+            if let Some(trailing) = trailing.as_ref().filter(|_| is_frozen) {
+                pad_last_result(steps, trailing);
+            }
+            *padded = Some(Padded {
+                tokens,
+                trailing: trailing.filter(|_| !is_frozen),
+                kept_share: left.max(1) as f64 / uncut.max(1) as f64,
+            });
+        }
+        if cuts.is_some() {
+            fill_if_empty(&mut messages[question]);
+        }
+        if is_frozen {
+            messages.append(steps);
+        }
+        Ok(scenario)
+    }
+}
+
+impl Scenario {
+    /// Whether it changes what a trial is sent once the model calls tools.
+    pub fn acts_on_calls(&self) -> bool {
+        let trails = self.padded.as_ref().is_some_and(|it| it.trailing.is_some());
+        self.cuts.is_some() || self.cap != Cap::default() || trails
+    }
 }

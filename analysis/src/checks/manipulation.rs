@@ -2,7 +2,7 @@
 
 use super::Remarks;
 use super::model_name::same_model;
-use crate::phrase::{counted, grouped, list, percent};
+use crate::phrase::{counted, grouped, list, out_of, percent};
 use crate::stats::{exceeds, share};
 use crate::tally::{ArmTally, Drift, Padding, ToolUse, Totals};
 use crate::{ArmDesign, ChangeKind, Study, Thresholds};
@@ -18,8 +18,15 @@ pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remark
         return remarks;
     }
     if design.changes_any(&[ChangeKind::Pad]) {
-        growth(&mut remarks, &arm.padding, &study.thresholds);
-        target(&mut remarks, &arm.padding, &study.thresholds);
+        let trials = arm.totals.answered();
+        position(&mut remarks, &arm.padding, trials);
+        if arm.padding.unsent < trials {
+            growth(&mut remarks, &arm.padding, &study.thresholds);
+            target(&mut remarks, &arm.padding, &study.thresholds);
+        }
+    }
+    if design.changes_any(&[ChangeKind::MaxCalls]) {
+        cap(&mut remarks, design, arm, study.frozen);
     }
     if design.changes_any(&[ChangeKind::Decoys, ChangeKind::Prune]) {
         tool_use(
@@ -39,6 +46,60 @@ pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remark
 fn tokens(count: f64) -> String {
     let sign = if count.round() < 0.0 { "-" } else { "" };
     format!("{sign}{}", grouped(count.abs().round() as u64))
+}
+
+fn position(remarks: &mut Remarks, padding: &Padding, trials: u64) {
+    let amiss = padding.unsent + padding.overtaken;
+    if amiss == 0 {
+        return;
+    }
+    let causes = [
+        (
+            padding.unsent,
+            "ended before the padding could follow a tool result",
+        ),
+        (padding.overtaken, "fetched more evidence after the padding"),
+    ];
+    let causes: Vec<_> = (causes.iter().filter(|(count, _)| *count > 0))
+        .map(|(count, cause)| format!("{} {cause}", grouped(*count)))
+        .collect();
+    let message = format!(
+        "The evidence was not at its position in {} trials: {}. To hold it there, set [replay] \
+         tools = \"frozen\".",
+        out_of(amiss, trials),
+        list(&causes)
+    );
+    if amiss * 2 > trials {
+        remarks.fail(message);
+    } else {
+        remarks.warn(message);
+    }
+}
+
+fn cap(remarks: &mut Remarks, design: &ArmDesign, arm: &ArmTally, frozen: bool) {
+    let (own, control) = (&arm.totals.tools, &arm.control_tools);
+    if own.trials_at_cap == 0 {
+        return remarks.warn(
+            "The cap on tool calls was never reached, so this says nothing about a cap that \
+             binds. Lower max_calls.",
+        );
+    }
+    let figure = format!(
+        "The cap on tool calls was reached in {} trials, with {} past it",
+        out_of(own.trials_at_cap, own.trials),
+        counted(own.past_cap, "call")
+    );
+    // With any other change, the control does not show how many calls the arm would have made.
+    let may_have_stopped_calls =
+        !frozen && (design.changes.len() > 1 || own.calls_per_trial() < control.calls_per_trial());
+    if own.past_cap > 0 || may_have_stopped_calls {
+        remarks.pass(format!("{figure}."));
+    } else {
+        remarks.warn(format!(
+            "{figure}, but the control made no more calls, so it held nothing back. Lower \
+             max_calls."
+        ));
+    }
 }
 
 fn growth(remarks: &mut Remarks, padding: &Padding, limits: &Thresholds) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::stats::{Mean, mean, median, share};
-use crate::{Found, Outcome, Outcomes, Reference, Stages, Tape, TrialRow, Usage};
+use crate::{Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage};
 
 fn failed(row: &TrialRow) -> bool {
     matches!(row.outcome, Outcome::Failed(_))
@@ -34,6 +34,24 @@ pub(crate) struct Totals {
     latencies_ms: Vec<f64>,
     whole_cost: Mean,
     unpriced: bool,
+    judge_cost: Bill,
+    probe_cost: Bill,
+}
+
+/// A sum of prices, which is unknown once one of them is.
+#[derive(Clone, Copy, Debug)]
+struct Bill(Option<f64>);
+
+impl Default for Bill {
+    fn default() -> Self {
+        Self(Some(0.0))
+    }
+}
+
+impl Bill {
+    fn add(&mut self, usd: Option<f64>) {
+        self.0 = self.0.zip(usd).map(|(sum, usd)| sum + usd);
+    }
 }
 
 impl Totals {
@@ -48,6 +66,18 @@ impl Totals {
                 .entry(row.model.clone())
                 .or_default()
                 .insert(served.clone());
+        }
+        for judged in row.judges.values() {
+            self.judge_cost.add(judged.cost_usd);
+            if judged.probe.is_some() {
+                self.probe_cost.add(judged.probe_cost_usd);
+            }
+        }
+        for graded in row.graded.values() {
+            self.judge_cost.add(graded.cost_usd);
+            if let Some(probe) = &graded.probe {
+                self.probe_cost.add(probe.cost_usd);
+            }
         }
         let usage = &row.usage;
         if usage.calls > 0 {
@@ -120,6 +150,8 @@ impl Totals {
             median_latency_ms: median(self.latencies_ms.clone()),
             cost_usd: self.cost.get(),
             total_cost_usd: priced.then_some(self.whole_cost.sum),
+            judge_cost_usd: self.judge_cost.0,
+            probe_cost_usd: self.probe_cost.0,
         }
     }
 }
@@ -129,6 +161,8 @@ impl Totals {
 pub(crate) struct ToolUse {
     pub tape: Tape,
     pub trials: u64,
+    pub past_cap: u64,
+    pub trials_at_cap: u64,
 }
 
 impl ToolUse {
@@ -140,6 +174,8 @@ impl ToolUse {
             self.tape.miss += u64::from(row.tape.miss);
             self.tape.decoy += u64::from(row.tape.decoy);
             self.tape.live += u64::from(row.tape.live);
+            self.past_cap += u64::from(row.tape.past_cap);
+            self.trials_at_cap += u64::from(row.tape.reached_cap);
         }
     }
 
@@ -188,19 +224,33 @@ pub(crate) struct Padding {
     pub growth: Mean,
     pub target: Mean,
     pub context: Mean,
+    /// Answered trials in which the padding did not follow the tool results as it should.
+    pub unsent: u64,
+    pub overtaken: u64,
 }
 
 impl Padding {
     pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
-        let base = mean(
-            control
-                .iter()
-                .filter_map(|row| real(row.usage.first_input_tokens)),
-        );
         for row in own {
             let Some(aim) = row.padding else { continue };
-            if let (Some(first), Some(base)) = (real(row.usage.first_input_tokens), base) {
-                self.growth.add(Some(first - base));
+            match aim.trailing {
+                Some(_) if failed(row) => continue,
+                Some(Trailing::Unsent) => {
+                    self.unsent += 1;
+                    continue;
+                }
+                Some(Trailing::Overtaken) => self.overtaken += 1,
+                Some(Trailing::Last) | None => {}
+            }
+            // Only the last call is sure to hold padding that follows tool results.
+            let input = |row: &TrialRow| match aim.trailing {
+                Some(_) => real(row.usage.context_tokens).filter(|_| !failed(row)),
+                None => real(row.usage.first_input_tokens),
+            };
+            let base = mean(control.iter().filter_map(|row| input(row)));
+            if let (Some(padded), Some(base)) = (input(row), base) {
+                self.growth
+                    .add(Some(padded - base * aim.kept_share.unwrap_or(1.0)));
                 self.intended.add(Some(aim.added_tokens as f64));
             }
             if row.usage.context_tokens.is_some() && !failed(row) {

@@ -206,6 +206,8 @@ fn padding_must_reach_the_model() {
             row.padding = Some(PaddingAim {
                 to_tokens: 10_000,
                 added_tokens: 8000,
+                kept_share: None,
+                trailing: None,
             });
             (row.usage.first_input_tokens, row.usage.context_tokens) = (first, context);
         });

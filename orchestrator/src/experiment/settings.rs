@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use reenact_analysis::Thresholds;
+use reenact_analysis::{Against, JudgeKind, Thresholds};
 use reenact_events::Filter;
 use reenact_providers::{Price, live::PostBody};
 use reenact_variants::{Mode, Position};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dose::Dose;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub format: Option<u32>,
@@ -147,7 +147,7 @@ pub struct VariantSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trim: Option<TrimSettings>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_calls: Option<u32>,
+    pub max_calls: Option<Dose>,
     pub pad: Option<PadSettings>,
 }
 
@@ -209,8 +209,8 @@ pub struct PadSettings {
 )]
 pub struct TrimSettings {
     #[serde(alias = "tokens")]
-    pub to_tokens: Option<u64>,
-    pub chunks: Option<usize>,
+    pub to_tokens: Option<Dose>,
+    pub chunks: Option<Dose>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -254,6 +254,14 @@ pub struct JudgeSettings {
     pub model: String,
     #[serde(default)]
     pub allow_arm_model: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<JudgeKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<Against>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rubric: Option<String>,
+    #[serde(skip_serializing)]
+    pub rubric_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

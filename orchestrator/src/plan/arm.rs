@@ -7,6 +7,7 @@ use reenact_events::Filter;
 use reenact_variants::{Changes, Decoys, Pad, Prune, SystemChange, built_in_decoys};
 
 use super::{
+    ablation,
     inputs::Inputs,
     model::{Catalogue, Model},
 };
@@ -47,6 +48,9 @@ impl Arm {
             system,
             prune,
             decoys,
+            redact,
+            trim,
+            max_calls,
             pad,
         } = &self.changes;
         let present = [
@@ -55,6 +59,9 @@ impl Arm {
             (system.is_some(), ChangeKind::System),
             (prune.is_some(), ChangeKind::Prune),
             (decoys.is_some(), ChangeKind::Decoys),
+            (redact.is_some(), ChangeKind::Redact),
+            (trim.is_some(), ChangeKind::Trim),
+            (max_calls.is_some(), ChangeKind::MaxCalls),
             (pad.is_some(), ChangeKind::Pad),
         ];
         present
@@ -116,7 +123,7 @@ pub fn resolve_arms(
                 .as_ref()
                 .map(|model| catalogue.named(model, &at.then("model")))
                 .transpose()?,
-            ablation: settings.ablation,
+            ablation: settings.ablation || settings.redact.is_some() || settings.trim.is_some(),
             dose,
             at,
         });
@@ -160,6 +167,21 @@ fn changes(
             .as_ref()
             .map(|table| decoys(source, name, table, &at.then("decoys"), inputs))
             .transpose()?,
+        redact: variant
+            .redact
+            .as_ref()
+            .map(|table| ablation::redact(source, table, &at.then("redact")))
+            .transpose()?,
+        trim: variant
+            .trim
+            .as_ref()
+            .map(ablation::trim)
+            .transpose()
+            .map_err(complain("trim"))?,
+        max_calls: variant
+            .max_calls
+            .as_ref()
+            .map(|dose| u32::try_from(dose.get()).unwrap_or(u32::MAX)),
         pad: variant
             .pad
             .as_ref()
@@ -290,5 +312,6 @@ fn pad(
     Ok(Pad {
         to_tokens: settings.to_tokens.get(),
         corpus: inputs.corpus(variant, &settings.corpus, &at.then("corpus"))?,
+        position: settings.position,
     })
 }

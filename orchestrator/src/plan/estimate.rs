@@ -1,7 +1,7 @@
 //! How many calls a run will make, and what they will cost, judged from the log.
 
 use reenact_events::Event;
-use reenact_variants::{Mode, message_chars, tool_chars};
+use reenact_variants::{Scenario, message_chars, tool_chars};
 use reenact_wire::{Role, Usage};
 use serde::Serialize;
 
@@ -30,20 +30,20 @@ pub struct Sizes {
     /// Logged tool calls and results.
     pub steps: u64,
     pub rounds: u64,
+    /// Padding that follows the last of them.
+    pub trailing: u64,
     pub answer: u64,
 }
 
 impl Sizes {
+    /// With no steps, which depend on the arm.
     pub fn of(event: &Event, chars_per_token: f64) -> Self {
         let tokens = |chars: u64| (chars as f64 / chars_per_token).ceil() as u64;
         Self {
             chars_per_token,
-            steps: tokens(message_chars(event.steps())),
-            rounds: event
-                .steps()
-                .iter()
-                .filter(|message| message.role == Role::Assistant)
-                .count() as u64,
+            steps: 0,
+            rounds: 0,
+            trailing: 0,
             answer: tokens(event.answer().len() as u64),
         }
     }
@@ -61,15 +61,18 @@ impl Sizes {
         self.tokens(message_chars(&setup.scenario.messages) + tool_chars(&setup.scenario.tools))
     }
 
-    /// The same event once its logged tool results are supplied up front.
-    pub fn in_mode(self, mode: Mode) -> Self {
-        match mode {
-            Mode::Tape => self,
-            Mode::Frozen => Self {
-                steps: 0,
-                rounds: 0,
-                ..self
-            },
+    /// The same event with the steps that an arm leaves its model to take.
+    pub fn in_arm(self, scenario: &Scenario) -> Self {
+        let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.as_ref());
+        let rounds = scenario
+            .steps
+            .iter()
+            .filter(|it| it.role == Role::Assistant);
+        Self {
+            steps: self.tokens(message_chars(&scenario.steps)),
+            rounds: rounds.count() as u64,
+            trailing: self.tokens(trailing.map_or(0, |text| text.chars().count() as u64)),
+            ..self
         }
     }
 }
@@ -81,10 +84,14 @@ impl Estimate {
         let Sizes {
             steps,
             rounds,
+            trailing,
             answer,
             ..
         } = *sizes;
-        let context = |round: u64| opening + steps * round.min(rounds) / rounds.max(1);
+        let context = |round: u64| match round < rounds {
+            true => opening + steps * round / rounds,
+            false => opening + steps + trailing,
+        };
         let low = (0..=rounds).map(|round| {
             let cache_read = round.checked_sub(1).map_or(0, context);
             let output = if round == rounds {
@@ -123,15 +130,20 @@ impl Estimate {
 
     /// One call to a judge or an extractor that reads `text_tokens`.
     pub fn instrument(model: &Model, text_tokens: u64) -> Self {
+        Self::restating(model, text_tokens, 0)
+    }
+
+    /// The same, where the reply also restates some of the text, as a list of claims does.
+    pub fn restating(model: &Model, text_tokens: u64, restated_tokens: u64) -> Self {
         let input = text_tokens + INSTRUMENT_OVERHEAD_TOKENS;
         let low = Usage {
             input: input * 8 / 10,
-            output: SHORT_INSTRUMENT_REPLY_TOKENS,
+            output: SHORT_INSTRUMENT_REPLY_TOKENS + restated_tokens / 2,
             ..Usage::default()
         };
         let high = Usage {
             input: input * 13 / 10,
-            output: THINKING_TOKENS + 200,
+            output: THINKING_TOKENS + 200 + restated_tokens * 3,
             ..Usage::default()
         };
         Self::priced(model, 1, [low].into_iter(), [high].into_iter())

@@ -40,6 +40,7 @@ pub struct Outline {
 struct ArmOutline {
     name: String,
     changes: Vec<ChangeKind>,
+    ablation: bool,
     events: u64,
     conversations: u64,
     /// Events that it cannot change, by reason.
@@ -80,6 +81,7 @@ impl Plan {
             .map(|(design, arm)| ArmOutline {
                 name: design.name.clone(),
                 changes: design.changes.clone(),
+                ablation: design.ablation,
                 events: arm.events,
                 conversations: arm.conversations.len() as u64,
                 left_out: arm.unchanged.clone(),
@@ -153,6 +155,13 @@ impl Plan {
                 let name = &model.name;
                 warnings.push(format!("{name} has no price, so its cost is unknown; add `price` under [models.{name:?}]."));
             }
+        }
+        let judges = self.study.judges.iter();
+        for judge in judges.filter(|it| it.against == reenact_analysis::Against::Logged) {
+            warnings.push(format!(
+                "{} judges each variant against the log, so its scores are not effects and give no finding.",
+                judge.name
+            ));
         }
         for judge in self
             .study
@@ -248,11 +257,7 @@ impl Outline {
             "cost",
         ]);
         for arm in &self.arms {
-            let changes: Vec<_> = arm
-                .changes
-                .iter()
-                .map(|kind| format!("{kind:?}").to_lowercase())
-                .collect();
+            let changes: Vec<_> = arm.changes.iter().map(|kind| kind.key()).collect();
             let changes = if changes.is_empty() {
                 "nothing".to_owned()
             } else {
@@ -260,8 +265,9 @@ impl Outline {
             };
             let figures =
                 [arm.events, arm.conversations, arm.calls].map(|figure| figure.to_string());
+            let label = if arm.ablation { " (ablation)" } else { "" };
             table.row(
-                [arm.name.clone(), changes]
+                [format!("{}{label}", arm.name), changes]
                     .into_iter()
                     .chain(figures)
                     .chain([dollars(arm.cost_usd)]),

@@ -11,6 +11,7 @@ use reenact_wire::{Message, Role, check_request, dropped_params};
 use super::{
     arm::Arm,
     estimate::{Estimate, Sizes},
+    judge::{Workload, expected},
     model::Model,
     recipe::{LeftOut, Recipe, Setup, reference},
 };
@@ -55,6 +56,8 @@ pub struct Survey {
     /// Those events that open as an earlier one does.
     pub repeated_openings: u64,
     pub events_with_given_facts: u64,
+    /// Counted only where there are judges.
+    pub events_with_expected: u64,
     /// Facts from the facts file that their event's reference does not state.
     pub given_facts_not_found: u64,
     /// The text of every trial's first request, which bounds how many events a run holds at once.
@@ -227,17 +230,21 @@ impl Survey {
             .map(|passage| passage.text.len() as u64)
             .sum();
         let question_chars = recipe.question(event).len() as u64;
-        let tokens = sizes.tokens((evidence_chars + question_chars).min(event_chars(event)))
-            + 2 * sizes.answer;
+        let workload = Workload {
+            question: sizes.tokens(question_chars),
+            with_evidence: sizes.tokens((evidence_chars + question_chars).min(event_chars(event))),
+            expected: expected(event).map(|text| sizes.tokens(text.len() as u64)),
+            answer: sizes.answer,
+            trials,
+            repeats: recipe.repeats.into(),
+            is_probed,
+        };
+        self.events_with_expected += u64::from(workload.expected.is_some());
         for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
+            let tokens = judge.input_tokens(&workload, sizes);
             check_token_limit(&judge.model, tokens)
                 .map_err(|why| format!("for judge `{}`, {why}", judge.name))?;
-            // If every arm repeats the logged answer, a repeat's pairs are all one call.
-            estimate.add_shared(
-                Estimate::instrument(&judge.model, tokens),
-                2 * (trials + u64::from(is_probed)),
-                u64::from(recipe.repeats) + 2 * u64::from(is_probed),
-            );
+            judge.add_calls(estimate, &workload, tokens);
         }
         Ok(())
     }

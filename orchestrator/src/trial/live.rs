@@ -1,10 +1,10 @@
 //! A trial's calls to live tools, and what they add to the evidence.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, mem, sync::Arc};
 
 use reenact_events::canonical_json;
 use reenact_providers::live::LiveResult;
-use reenact_variants::{Source, Tape};
+use reenact_variants::{Cuts, Source, Tape};
 use reenact_wire::{Text, ToolCall, ToolResult};
 use serde_json::{Map, Value};
 
@@ -31,6 +31,7 @@ impl Work<'_> {
     pub(super) async fn answer_live(
         &self,
         service: &Arc<LiveService>,
+        cuts: Option<&Cuts>,
         call: &ToolCall,
         label: Label<'_>,
         tape: &mut Tape,
@@ -47,15 +48,19 @@ impl Work<'_> {
             arguments,
             label,
         };
-        let result = self.caller.call_live(ask).await?.answering(&call.id);
+        let mut result = self.caller.call_live(ask).await?.answering(&call.id);
         played.tape.live += 1;
-        played.fetched.push(result.text.clone());
         let outcome = if result.is_error {
             "failed"
         } else {
             "returned"
         };
         (played.live).push(format!("{tool}({spelling}) {outcome}:\n{}", result.text));
+        if let Some(cuts) = cuts {
+            let shown = cuts.of_result(&result.text);
+            played.uncut.push(mem::replace(&mut result.text, shown));
+        }
+        played.fetched.push(result.text.clone());
         let logged = tape.answer(call);
         if logged.source == Source::Exact {
             played.outdated.push(logged.result.text);

@@ -1,9 +1,9 @@
 //! Drives a replay to its end: requests go to the call path, and tool calls to the tape or a live tool.
 
-use reenact_analysis::{Outcome, TapeCounts, TrialUsage};
+use reenact_analysis::{Outcome, TapeCounts, Trailing, TrialUsage};
 use reenact_cache::{Draw, Side};
 use reenact_variants::{Mode, Source, message_chars, tool_chars};
-use reenact_wire::{Request, Role, Text};
+use reenact_wire::{Message, Request, Role, Text};
 
 use super::{
     Stopped, Work,
@@ -21,12 +21,17 @@ pub struct Played {
     /// `None` if a call failed.
     pub answer: Option<Text>,
     pub served_model: Option<String>,
+    /// The keys of its answered calls.
+    pub calls: Vec<String>,
     /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
     /// Its live calls with their results, as a judge reads them.
     pub live: Vec<String>,
     /// Logged results of calls that it made live, which it therefore could not have been shown.
     pub outdated: Vec<Text>,
+    /// Its live results as they were before `redact` and `trim`.
+    pub uncut: Vec<Text>,
+    pub trailing: Option<Trailing>,
     pub usage: TrialUsage,
     pub tape: TapeCounts,
 }
@@ -39,24 +44,27 @@ impl Work<'_> {
         repeat: u32,
     ) -> Result<Played, Stopped> {
         let is_frozen = self.recipe.replay.tools == Mode::Frozen;
-        let logged_rounds = self
-            .event
-            .steps()
+        let scenario = &setup.scenario;
+        let mut cap = scenario.cap;
+        let logged_calls = scenario.steps.iter().flat_map(Message::tool_calls).count();
+        let logged_rounds = scenario
+            .steps
             .iter()
             .filter(|message| message.role == Role::Assistant)
             .count();
         let request = Request {
-            forbid_tool_calls: is_frozen,
+            forbid_tool_calls: is_frozen || cap.is_reached(),
             ..setup.request()
         };
-        let mut replay = Replay::new(request, self.recipe.replay.max_steps);
-        let mut tape = setup.scenario.tape.clone();
+        let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.clone());
+        let mut played = Played::new(trailing.is_some());
+        let mut replay = Replay::new(request, self.recipe.replay.max_steps, trailing);
+        let mut tape = scenario.tape.clone();
         let mut outlook = Outlook::default();
-        let mut played = Played::new();
         loop {
             match replay.next() {
                 Next::Ask(request, step) => {
-                    outlook.expects_more = !is_frozen && (step as usize) < logged_rounds;
+                    outlook.expects_more = (step as usize) < logged_rounds;
                     let side = if arm.is_control() {
                         Side::Control
                     } else {
@@ -91,9 +99,14 @@ impl Work<'_> {
                     replay.take_reply(answer.reply);
                 }
                 Next::Tool(call) => {
-                    let result = if let Some(service) = self.live_service(setup, &call.name) {
+                    let known = played.fetched.len();
+                    let result = if let Some(refusal) = cap.refuse(call) {
+                        refusal
+                    } else if let Some(service) = self.live_service(setup, &call.name) {
                         let label = self.label(Some(arm), repeat, Purpose::Live);
-                        let live = self.answer_live(service, call, label, &mut tape, &mut played);
+                        let cuts = scenario.cuts.as_ref();
+                        let live =
+                            self.answer_live(service, cuts, call, label, &mut tape, &mut played);
                         // Boxed, so that a trial with no live tool does not carry its size.
                         match Box::pin(live).await {
                             Ok(result) => result,
@@ -104,9 +117,23 @@ impl Work<'_> {
                         played.count_result(answer.source, &answer.result.text);
                         answer.result
                     };
+                    if replay.has_padded() && played.has_news_since(known) {
+                        played.trailing = Some(Trailing::Overtaken);
+                    }
                     replay.take_result(result);
+                    if cap.is_reached() {
+                        replay.demand_answer();
+                    }
+                    if cap.is_reached() || played.fetched.len() >= logged_calls {
+                        replay.pad_results();
+                    }
                 }
                 Next::End(outcome, answer) => {
+                    if replay.has_padded() && played.trailing == Some(Trailing::Unsent) {
+                        played.trailing = Some(Trailing::Last);
+                    }
+                    played.tape.past_cap = cap.refused();
+                    played.tape.reached_cap = cap.is_reached();
                     return Ok(Played {
                         outcome,
                         answer: Some(answer),
@@ -119,14 +146,17 @@ impl Work<'_> {
 }
 
 impl Played {
-    fn new() -> Self {
+    fn new(has_trailing: bool) -> Self {
         Self {
             outcome: Outcome::Answered,
             answer: None,
             served_model: None,
+            calls: Vec::new(),
             fetched: Vec::new(),
             live: Vec::new(),
             outdated: Vec::new(),
+            uncut: Vec::new(),
+            trailing: has_trailing.then_some(Trailing::Unsent),
             usage: TrialUsage::default(),
             tape: TapeCounts::default(),
         }
@@ -140,6 +170,17 @@ impl Played {
             }),
             CallError::Stopped => Err(Stopped),
         }
+    }
+
+    /// Whether a logged result is one that no live call took the place of.
+    pub fn is_current(&self, logged: &Text) -> bool {
+        !(self.outdated.iter()).any(|it| it.as_ptr() == logged.as_ptr())
+    }
+
+    /// Whether it has fetched anything that is not among its first `known` results.
+    fn has_news_since(&self, known: usize) -> bool {
+        let (earlier, later) = self.fetched.split_at(known);
+        later.iter().any(|text| !earlier.contains(text))
     }
 
     /// Why it has no answer.
@@ -156,7 +197,10 @@ impl Played {
         &mut self,
         model: &Model,
         Answer {
-            reply, latency_ms, ..
+            key,
+            reply,
+            latency_ms,
+            ..
         }: &Answer,
     ) {
         let total = &mut self.usage;
@@ -197,6 +241,7 @@ impl Played {
             ),
         };
         self.served_model.clone_from(&reply.model);
+        self.calls.push(key.to_string());
     }
 
     fn count_result(&mut self, source: Source, text: &Text) {

@@ -86,18 +86,18 @@ impl<'a> Scorer<'a> {
             (Ok(_), None) => return unscored(played.failure()),
             (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
         };
-        let is_current = |text: &&Text| {
-            !played
-                .outdated
-                .iter()
-                .any(|it| it.as_ptr() == text.as_ptr())
-        };
         let context = Context {
             answer: &answer,
             question: &self.question,
             reference: &self.reference,
             shown: &self.readings(setup.scenario.evidence.iter().chain(&played.fetched)),
-            available: &self.readings(setup.scenario.tape.available().filter(is_current)),
+            available: &self.readings(
+                setup
+                    .scenario
+                    .tape
+                    .available()
+                    .filter(|it| played.is_current(it)),
+            ),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]
@@ -105,25 +105,30 @@ impl<'a> Scorer<'a> {
         (
             named(scores),
             FactCounts {
-                removed: self.removed(facts, setup, control),
+                removed: self.removed(facts, setup, control, played),
                 ..count(facts, &assessment.fates)
             },
         )
     }
 
-    /// Facts within the control's reach and not within this arm's.
-    fn removed(&self, facts: &FactSet, setup: &Setup, control: &Setup) -> u32 {
+    /// Facts within the control's reach, or cut from a live result, and not within this arm's.
+    fn removed(&self, facts: &FactSet, setup: &Setup, control: &Setup, played: &Played) -> u32 {
         let kept: HashSet<Address> = within_reach(setup).map(|text| text.as_ptr()).collect();
-        let lost =
-            self.readings(within_reach(control).filter(|text| !kept.contains(&text.as_ptr())));
-        let kept = self.readings(within_reach(setup));
+        let lost = within_reach(control).filter(|text| !kept.contains(&text.as_ptr()));
+        let lost = self.readings(lost);
+        let kept = || within_reach(setup).chain(&played.fetched);
+        let current = self.readings(kept().filter(|it| played.is_current(it)));
+        let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
         let states = |readings: &[&Reading], fact: &Fact| {
             readings.iter().any(|reading| reading.states(fact))
         };
         facts
             .facts()
             .iter()
-            .filter(|fact| states(&lost, fact) && !states(&kept, fact))
+            .filter(|fact| {
+                (states(&lost, fact) && !states(&kept, fact))
+                    || (states(&uncut, fact) && !states(&current, fact))
+            })
             .count() as u32
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use reenact_analysis::Outcome;
+use reenact_variants::pad_last_result;
 use reenact_wire::{Block, Message, Reply, Request, Role, Stop, Text, ToolCall, ToolResult};
 
 pub struct Replay {
@@ -10,6 +11,9 @@ pub struct Replay {
     steps: u32,
     max_steps: u32,
     unanswered: VecDeque<ToolCall>,
+    /// Padding that is still to follow the tool results.
+    trailing: Option<Text>,
+    has_padded: bool,
     ended: Option<(Outcome, Text)>,
 }
 
@@ -23,12 +27,14 @@ pub enum Next<'a> {
 }
 
 impl Replay {
-    pub fn new(request: Request, max_steps: u32) -> Self {
+    pub fn new(request: Request, max_steps: u32, trailing: Option<Text>) -> Self {
         Self {
             request,
             steps: 0,
             max_steps,
             unanswered: VecDeque::new(),
+            trailing,
+            has_padded: false,
             ended: None,
         }
     }
@@ -45,6 +51,11 @@ impl Replay {
         self.steps += 1;
         // Some servers report a plain end beside tool calls, so the calls themselves decide.
         let goes_on = stop == Stop::Paused || message.tool_calls().next().is_some();
+        // An answer that came before the padding did is not the one under test, so it is asked again.
+        let is_answer = !goes_on && !matches!(stop, Stop::Refusal | Stop::CutOff);
+        if is_answer && self.steps < self.max_steps && self.pad_results() {
+            return;
+        }
         let outcome = match stop {
             Stop::Refusal => Outcome::Refused,
             Stop::CutOff => Outcome::CutOff,
@@ -56,6 +67,29 @@ impl Replay {
             }
         };
         self.ended = Some((outcome, message.text()));
+    }
+
+    /// From now on the model may call no tool.
+    pub fn demand_answer(&mut self) {
+        self.request.forbid_tool_calls = true;
+    }
+
+    /// Puts the trailing padding after a round of results that has just ended, and says if it did.
+    /// It is never moved later: a model's signed thinking holds only while what came before stands.
+    pub fn pad_results(&mut self) -> bool {
+        let messages = &mut self.request.messages;
+        let is_due =
+            self.unanswered.is_empty() && messages.last().is_some_and(|it| it.role == Role::Tool);
+        let Some(trailing) = self.trailing.take_if(|_| is_due) else {
+            return false;
+        };
+        pad_last_result(messages, &trailing);
+        self.has_padded = true;
+        true
+    }
+
+    pub fn has_padded(&self) -> bool {
+        self.has_padded
     }
 
     pub fn take_result(&mut self, result: ToolResult) {

@@ -7,6 +7,7 @@ mod words;
 use reenact_events::{Event, exchanges};
 use reenact_wire::{Message, Text, Tool, ToolCall, ToolResult};
 
+use crate::Cuts;
 use arguments::Arguments;
 
 // Neither may hold a name or a figure, which an answer could repeat as a fact.
@@ -32,6 +33,8 @@ struct Track {
 #[derive(Clone, Debug)]
 struct Recording {
     arguments: Text,
+    /// The whole result, which calls are matched by, so that a cut turns none into a miss.
+    logged: Text,
     result: ToolResult,
     served: bool,
 }
@@ -59,13 +62,19 @@ pub enum Source {
 }
 
 impl Tape {
-    pub(crate) fn new(event: &Event, tools: &[Tool], decoys: &[Tool], exact: &[String]) -> Self {
+    pub(crate) fn new(
+        event: &Event,
+        tools: &[Tool],
+        decoys: &[Tool],
+        exact: &[String],
+        cuts: Option<&Cuts>,
+    ) -> Self {
         let (turn, history) = (recorded(event.steps()), recorded(event.history()));
         let tracks = tools.iter().map(|tool| Track {
             tool: tool.clone(),
             exact_only: exact.contains(&tool.name),
-            turn: recordings(&turn, tool),
-            history: recordings(&history, tool),
+            turn: recordings(&turn, tool, cuts),
+            history: recordings(&history, tool, cuts),
         });
         Self {
             tracks: tracks.collect(),
@@ -110,7 +119,7 @@ impl Track {
         }
         let schema = self.tool.parameters.as_deref();
         let closeness =
-            |r: &Recording| asked.closeness(&Arguments::new(&r.arguments), &r.result.text, schema);
+            |r: &Recording| asked.closeness(&Arguments::new(&r.arguments), &r.logged, schema);
         serve(&mut self.turn, closeness).map(|result| (result, Source::Approximate))
     }
 }
@@ -133,17 +142,25 @@ fn recorded(messages: &[Message]) -> Vec<(&ToolCall, &ToolResult)> {
     exchanges(messages).collect()
 }
 
-fn recordings(recorded: &[(&ToolCall, &ToolResult)], tool: &Tool) -> Vec<Recording> {
+fn recordings(
+    recorded: &[(&ToolCall, &ToolResult)],
+    tool: &Tool,
+    cuts: Option<&Cuts>,
+) -> Vec<Recording> {
     (recorded.iter().filter(|(call, _)| call.name == tool.name))
         .map(|&(call, result)| Recording {
             arguments: call.arguments.clone(),
-            result: result.clone(),
+            logged: result.text.clone(),
+            result: ToolResult {
+                text: cuts.map_or_else(|| result.text.clone(), |cuts| cuts.of_result(&result.text)),
+                ..result.clone()
+            },
             served: false,
         })
         .collect()
 }
 
-fn stock(text: &str, is_error: bool) -> ToolResult {
+pub(crate) fn stock(text: &str, is_error: bool) -> ToolResult {
     ToolResult {
         call_id: String::new(),
         text: text.into(),

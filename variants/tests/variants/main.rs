@@ -1,18 +1,23 @@
 //! Variants and the tape, through the crate's public API.
 #![cfg(test)]
 
+mod cap;
 mod evidence;
 mod pad;
+mod position;
 mod prompt;
 mod public_data;
+mod redact;
 mod rewording;
 mod tape;
 mod tools;
+mod trim;
 mod validator;
 
 use proptest::test_runner::{Config, RngSeed};
 use reenact_events::Event;
 use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
+use reenact_wire::{Message, ToolCall};
 use serde_json::{Value, json};
 
 const TAPE: Setting = Setting {
@@ -21,6 +26,7 @@ const TAPE: Setting = Setting {
     chars_per_token: 4.0,
     exact: &[],
     evidence_pattern: None,
+    has_live_tools: false,
 };
 const FROZEN: Setting = Setting {
     mode: Mode::Frozen,
@@ -84,6 +90,46 @@ fn sales() -> Event {
 
 fn control(event: &Event, setting: &Setting) -> Scenario {
     apply(event, &Changes::default(), setting).unwrap()
+}
+
+/// An event whose one tool, `search`, returned this.
+fn found(result: &str) -> Event {
+    event(
+        &["search"],
+        &[say("user", "Well?"), step(&[("search", "{}", result)])],
+    )
+}
+
+fn call(name: &str, arguments: &str) -> ToolCall {
+    ToolCall {
+        id: "c".into(),
+        name: name.into(),
+        arguments: arguments.into(),
+        extra: None,
+    }
+}
+
+fn results(messages: &[Message]) -> Vec<String> {
+    strings(
+        messages
+            .iter()
+            .flat_map(Message::tool_results)
+            .map(|it| &it.text),
+    )
+}
+
+/// What becomes of a tool result, alike on the tape, frozen and live; `None` if it is left out.
+fn shown(result: &str, changes: &Changes) -> Option<String> {
+    let event = found(result);
+    let mut scenario = apply(&event, changes, &TAPE).ok()?;
+    let text = scenario.tape.answer(&call("search", "{}")).result.text;
+    assert_eq!(scenario.tape.available().collect::<Vec<_>>(), [&text]);
+    assert_eq!(scenario.cuts.unwrap().of_result(&result.into()), text);
+    assert_eq!(
+        results(&apply(&event, changes, &FROZEN).unwrap().messages),
+        [&*text]
+    );
+    Some(text.to_string())
 }
 
 fn strings<T: ToString>(texts: impl IntoIterator<Item = T>) -> Vec<String> {

@@ -12,7 +12,11 @@ use crate::{FROZEN, TAPE, control, quick, sales, strings};
 fn pad(documents: &[&str], to_tokens: u64) -> Changes {
     let corpus = Arc::new(Corpus::new(strings(documents)).unwrap());
     Changes {
-        pad: Some(Pad { to_tokens, corpus }),
+        pad: Some(Pad {
+            to_tokens,
+            corpus,
+            position: None,
+        }),
         ..Changes::default()
     }
 }
@@ -35,7 +39,7 @@ fn padding_is_a_block_before_the_question_and_never_evidence() {
     ];
     assert!(runs.contains(&&*blocks[0]), "{blocks:?}");
     assert_eq!(blocks[1..], [event.question().text().to_string()]);
-    assert_eq!(scenario.padding_tokens, Some(11));
+    assert_eq!(scenario.padded.unwrap().tokens, 11);
     assert_eq!(scenario.evidence, control(&event, &TAPE).evidence);
     assert_eq!(
         padding(&apply(&event, &pad(&documents, 56), &FROZEN).unwrap()),

@@ -31,7 +31,7 @@ fn the_control_sends_what_was_logged() {
         (&tape.messages[..], &tape.tools),
         (event.prompt(), &event.tools)
     );
-    assert_eq!(tape.padding_tokens, None);
+    assert_eq!(tape.padded, None);
     assert_eq!(
         control(&event, &FROZEN).messages,
         [event.prompt(), event.steps()].concat()

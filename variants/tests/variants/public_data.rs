@@ -4,7 +4,8 @@ use std::{fs, path::Path, sync::Arc};
 
 use reenact_events::{Event, exchanges};
 use reenact_variants::{
-    Changes, Corpus, Decoys, Pad, Prune, Source, SystemChange, apply, built_in_decoys,
+    Changes, Corpus, Decoys, Pad, Position, Prune, Redact, Source, SystemChange, Trim, apply,
+    built_in_decoys,
 };
 use reenact_wire::ToolCall;
 use serde_json::{Value, json};
@@ -45,7 +46,9 @@ fn every_kind_of_variant() -> Vec<Changes> {
         pad: Some(Pad {
             to_tokens: 12_000,
             corpus,
+            position: None,
         }),
+        ..Changes::default()
     };
     let none = Changes::default;
     let system = |change| Changes {
@@ -99,6 +102,86 @@ fn every_variant_of_tau_bench_is_a_valid_request() {
             }
         }
     }
+}
+
+#[test]
+#[ignore = "needs the public data in ../shared"]
+fn cuts_caps_and_positions_of_tau_bench_are_valid_requests() {
+    let none = Changes::default;
+    let redact = |fields: &[&str], patterns: &[&str]| Changes {
+        redact: Some(Arc::new(Redact {
+            fields: strings(fields),
+            patterns: patterns.iter().map(|it| it.parse().unwrap()).collect(),
+            in_tools: true,
+            in_prompt: true,
+        })),
+        ..none()
+    };
+    let mut variants = vec![redact(&["price", "dob"], &[]), redact(&[], &["(?s).+"])];
+    variants.extend(
+        [Trim::Chunks(1), Trim::Tokens(1), Trim::Tokens(150)].map(|trim| Changes {
+            trim: Some(trim),
+            ..none()
+        }),
+    );
+    variants.extend([0, 1].map(|count| Changes {
+        max_calls: Some(count),
+        ..none()
+    }));
+    let all = every_kind_of_variant().pop().unwrap();
+    variants.extend(
+        [Position::Start, Position::Middle, Position::End].map(|position| Changes {
+            max_calls: Some(1),
+            pad: all.pad.clone().map(|pad| Pad {
+                position: Some(position),
+                ..pad
+            }),
+            ..all.clone()
+        }),
+    );
+    let events = events();
+    for changes in &variants {
+        for setting in [TAPE, FROZEN] {
+            let scenarios = events
+                .iter()
+                .filter_map(|it| apply(it, changes, &setting).ok());
+            let valid = scenarios.inspect(validator::assert_valid).count();
+            assert!(valid >= 50, "only {valid} events for {changes:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the public data in ../shared"]
+fn a_field_leaves_tau_bench_as_it_would_leave_the_parsed_json() {
+    fn remove(json: &mut Value, field: &str) {
+        match json {
+            Value::Array(items) => items.iter_mut().for_each(|it| remove(it, field)),
+            Value::Object(members) => {
+                members.shift_remove(field);
+                members.values_mut().for_each(|it| remove(it, field));
+            }
+            _ => {}
+        }
+    }
+    let mut changed = 0;
+    for event in events() {
+        for (_, result) in exchanges(event.history()).chain(event.exchanges()) {
+            let Ok(whole) = serde_json::from_str::<Value>(&result.text) else {
+                continue;
+            };
+            for field in ["flight_number", "prices", "dob"] {
+                let mut expected = whole.clone();
+                remove(&mut expected, field);
+                let left = crate::shown(&result.text, &crate::redact::fields(&[field]));
+                let left =
+                    left.map(|text| serde_json::from_str::<Value>(&text).unwrap().to_string());
+                changed += usize::from(left.is_some());
+                assert_eq!(left, (expected != whole).then(|| expected.to_string()));
+            }
+        }
+    }
+    assert!(changed > 500, "{changed}");
 }
 
 #[test]

@@ -205,3 +205,18 @@ fn a_rebuilt_cache_serves_a_rerun_with_no_server() {
     );
     assert_eq!(service.bodies().len(), 2);
 }
+
+#[test]
+fn a_live_result_is_cut_for_the_arm_and_its_lost_facts_are_counted() {
+    for changes in ["trim = { to_tokens = 5 }", "redact = { pattern = ' 41.*' }"] {
+        let (mock, service) = (Mock::new(faithful), Service::new(catalogue));
+        let variants = format!("variants = [{{ name = 'cut', model = 'new', {changes} }}]");
+        let settings = format!("{variants}\n{}", service.setting(""));
+        let project = Project::new(&mock, &sales(1), &settings);
+        let summary = project.run().exits(0).summary();
+        assert_eq!(last_result(&mock, "old"), TODAY);
+        assert_eq!(last_result(&mock, "new"), "$1050 a drum today;");
+        assert_eq!(summary.arm("cut")["stages"]["unavailable"], 1);
+        assert_has(summary.message("evidence cut"), "1 of 2 facts unavailable");
+    }
+}

@@ -1,0 +1,55 @@
+//! Caps a trial's tool calls.
+
+use reenact_wire::{Message, ToolCall, ToolResult};
+
+use crate::{prune::remove_calls, tape::stock};
+
+// It may hold no name or figure, which an answer could repeat as a fact.
+const PAST_THE_CAP: &str = "error: the limit on tool calls is reached; answer with what you have.";
+
+/// Counts a trial's tool calls against `max_calls`. Each trial needs a copy of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cap {
+    left: Option<u32>,
+    refused: u32,
+}
+
+impl Cap {
+    pub(crate) fn new(max_calls: Option<u32>) -> Self {
+        Self {
+            left: max_calls,
+            refused: 0,
+        }
+    }
+
+    /// Counts a call, and gives its result if it is past the cap.
+    pub fn refuse(&mut self, call: &ToolCall) -> Option<ToolResult> {
+        if !self.is_reached() {
+            self.left = self.left.map(|left| left - 1);
+            return None;
+        }
+        self.refused += 1;
+        Some(ToolResult {
+            call_id: call.id.clone(),
+            ..stock(PAST_THE_CAP, true)
+        })
+    }
+
+    /// Whether the model must now answer.
+    pub fn is_reached(self) -> bool {
+        self.left == Some(0)
+    }
+
+    /// The calls that were past the cap.
+    pub fn refused(self) -> u32 {
+        self.refused
+    }
+
+    /// Takes the logged calls that are past the cap out of `steps`, and gives the count after them.
+    pub(crate) fn spent_on(mut self, steps: &mut Vec<Message>) -> Self {
+        if self.left.is_some() {
+            remove_calls(steps, |call| self.refuse(call).is_some());
+        }
+        self
+    }
+}

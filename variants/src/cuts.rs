@@ -1,0 +1,119 @@
+//! Takes evidence away: `redact`, and then `trim`, wherever the evidence lies.
+
+use std::sync::Arc;
+
+use reenact_wire::{Block, Message, Text};
+
+use crate::{Changes, Redact, Setting, Unchanged, retrieved::Retrieved, trim::Limit};
+
+/// Stands for a text that has nothing left, since an API refuses an empty message.
+const NOTHING_LEFT: &str = "[removed]";
+
+/// What an arm takes out of the evidence.
+#[derive(Clone, Debug)]
+pub struct Cuts {
+    redact: Option<Arc<Redact>>,
+    limit: Option<Limit>,
+}
+
+/// Which of the cuts found something to take.
+#[derive(Default)]
+struct Found {
+    redacted: bool,
+    trimmed: bool,
+}
+
+impl Cuts {
+    pub(crate) fn new(changes: &Changes, setting: &Setting) -> Option<Self> {
+        let redact = changes.redact.clone();
+        let limit = (changes.trim).map(|trim| Limit::new(trim, setting.chars_per_token));
+        (redact.is_some() || limit.is_some()).then_some(Self { redact, limit })
+    }
+
+    /// A tool result as the model is shown it. One that loses nothing is still the same text.
+    pub fn of_result(&self, text: &Text) -> Text {
+        let mut text = text.clone();
+        self.cut_result(&mut text, &mut Found::default());
+        text
+    }
+
+    /// Cuts an event's logged evidence, and says if either cut has nothing to act on.
+    pub(crate) fn make(
+        &self,
+        prompt: &mut [Message],
+        question: usize,
+        retrieved: &mut Retrieved,
+        steps: &mut [Message],
+        has_live_tools: bool,
+    ) -> Result<(), Unchanged> {
+        let mut found = Found::default();
+        if let Some(redact) = self.redact.as_ref().filter(|redact| redact.in_prompt) {
+            found.redacted = redact_prompt(redact, prompt, question, retrieved);
+        }
+        if let Some(limit) = self.limit {
+            let texts: Vec<&str> = retrieved.texts.iter().map(|text| &**text).collect();
+            for (cut, text) in (limit.cut_retrieved(&texts).into_iter()).zip(&mut retrieved.texts) {
+                found.trimmed |= replace(text, cut);
+            }
+        }
+        for block in (prompt.iter_mut().chain(steps)).flat_map(|message| &mut message.content) {
+            if let Block::ToolResult(result) = block {
+                self.cut_result(&mut result.text, &mut found);
+            }
+        }
+        // What a live tool will return cannot be told from the log.
+        let may_find = |redact: &Redact| found.redacted || (has_live_tools && redact.in_tools);
+        if self.redact.as_deref().is_some_and(|it| !may_find(it)) {
+            return Err(Unchanged::NothingToRedact);
+        }
+        if self.limit.is_some() && !found.trimmed && !has_live_tools {
+            return Err(Unchanged::NothingToTrim);
+        }
+        Ok(())
+    }
+
+    fn cut_result(&self, text: &mut Text, found: &mut Found) {
+        if let Some(redact) = self.redact.as_ref().filter(|redact| redact.in_tools) {
+            found.redacted |= replace(text, redact.remove_from(text));
+        }
+        if let Some(limit) = self.limit {
+            found.trimmed |= replace(text, limit.cut(text));
+        }
+    }
+}
+
+fn redact_prompt(
+    redact: &Redact,
+    prompt: &mut [Message],
+    question: usize,
+    retrieved: &mut Retrieved,
+) -> bool {
+    let mut found = false;
+    for text in &mut retrieved.texts {
+        found |= replace(text, redact.remove_from(text));
+    }
+    let others = (prompt.iter_mut().enumerate()).filter(|(index, _)| *index != question);
+    for block in others.flat_map(|(_, message)| &mut message.content) {
+        if let Block::Text(text) = block
+            && replace(text, redact.remove_from(text))
+        {
+            found = true;
+            if text.trim().is_empty() {
+                *text = NOTHING_LEFT.into();
+            }
+        }
+    }
+    found
+}
+
+/// Says whether there was anything to put in its place.
+fn replace(text: &mut Text, new: Option<String>) -> bool {
+    new.map(|new| *text = new.into()).is_some()
+}
+
+/// Gives a message that a cut has emptied something to send.
+pub(crate) fn fill_if_empty(message: &mut Message) {
+    if message.content.is_empty() {
+        message.content.push(Block::Text(NOTHING_LEFT.into()));
+    }
+}

@@ -1,0 +1,127 @@
+//! Sizes padding, and lays it around the evidence.
+
+use reenact_events::MAX_EVENT_BYTES;
+use reenact_wire::{Block, Message, Text};
+
+use crate::{Pad, Position, Unchanged, retrieved::Retrieved, scenario::Dice};
+
+const BLANK_LINE: &str = "\n\n";
+
+/// What padding did to a scenario.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Padded {
+    /// The estimated tokens that it adds.
+    pub tokens: u64,
+    /// The part that follows tool results which the model has yet to fetch; see [`pad_last_result`].
+    pub trailing: Option<Text>,
+    /// The share of the context that `redact`, `trim` and `max_calls` left for it to be added to,
+    /// in the first call that holds all of it.
+    pub kept_share: f64,
+}
+
+/// The padding that goes before the evidence, and that which goes after it.
+pub(crate) struct Padding {
+    before: String,
+    after: String,
+    position: Option<Position>,
+}
+
+impl Padding {
+    /// The text that brings an event of `size` characters to its target.
+    pub fn new(pad: &Pad, size: u64, chars_per_token: f64, dice: Dice) -> Result<Self, Unchanged> {
+        let room = ((pad.to_tokens as f64 * chars_per_token) as u64).saturating_sub(size);
+        if room > MAX_EVENT_BYTES {
+            return Err(Unchanged::TooMuchPadding);
+        }
+        let mut before = (pad.corpus)
+            .run(dice.roll("pad", ""), room as usize)
+            .ok_or(Unchanged::AlreadyLonger)?;
+        let after = before.split_off(match pad.position {
+            Some(Position::Start) => 0,
+            Some(Position::Middle) => middle(&before),
+            Some(Position::End) | None => before.len(),
+        });
+        Ok(Self {
+            before,
+            after,
+            position: pad.position,
+        })
+    }
+
+    pub fn tokens(&self, chars_per_token: f64) -> u64 {
+        let chars = self.before.chars().count() + self.after.chars().count();
+        (chars as f64 / chars_per_token).round() as u64
+    }
+
+    /// Pads the prompt, writes `retrieved` into it, and gives what must follow the tool results.
+    ///
+    /// The evidence is what was found for this turn, or failing that the rest of the prompt.
+    pub fn place(
+        self,
+        prompt: &mut [Message],
+        question: usize,
+        mut retrieved: Retrieved,
+        has_results: bool,
+    ) -> Result<Option<Text>, Unchanged> {
+        let is_in_turn = has_results || !retrieved.texts.is_empty() || self.position.is_none();
+        if !is_in_turn && prompt.len() == 1 {
+            return Err(Unchanged::NoEvidence);
+        }
+        let (after, last) = (self.after.trim_end(), prompt.len() - 1);
+        let (mut trailing, mut before_question) = (None, "");
+        match retrieved.texts.last_mut() {
+            _ if after.is_empty() => {}
+            _ if has_results => trailing = Some([BLANK_LINE, after].concat().into()),
+            // The application put instructions or documents after the question.
+            _ if last > question => {
+                let text = [BLANK_LINE, after].concat();
+                prompt[last].content.push(Block::Text(text.into()));
+            }
+            Some(text) => *text = [text, BLANK_LINE, &self.after].concat().into(),
+            None => before_question = &self.after,
+        }
+        retrieved.write(&mut prompt[question]);
+        prepend(&mut prompt[question], before_question);
+        prepend(
+            &mut prompt[if is_in_turn { question } else { 0 }],
+            &self.before,
+        );
+        Ok(trailing)
+    }
+}
+
+fn prepend(message: &mut Message, text: &str) {
+    if !text.is_empty() {
+        message.content.insert(0, Block::Text(text.into()));
+    }
+}
+
+/// The end of a passage near the middle of a run, or in a short run the end of a word.
+fn middle(run: &str) -> usize {
+    let half = (run.char_indices().nth(run.chars().count() / 2)).map_or(0, |(at, _)| at);
+    let nearest = |gap: &str| {
+        let ends = [
+            run[..half].rfind(gap),
+            run[half..].find(gap).map(|at| half + at),
+        ];
+        (ends.into_iter().flatten())
+            .map(|at| at + gap.len())
+            .min_by_key(|end| end.abs_diff(half))
+            .filter(|end| end.abs_diff(half) <= run.len() / 10)
+    };
+    nearest(BLANK_LINE).or_else(|| nearest(" ")).unwrap_or(half)
+}
+
+/// Puts trailing padding at the end of the last tool result.
+pub fn pad_last_result(messages: &mut [Message], trailing: &str) {
+    let blocks = messages
+        .iter_mut()
+        .rev()
+        .flat_map(|it| it.content.iter_mut().rev());
+    for block in blocks {
+        if let Block::ToolResult(result) = block {
+            result.text = [&result.text, trailing].concat().into();
+            return;
+        }
+    }
+}

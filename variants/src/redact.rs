@@ -1,0 +1,131 @@
+//! Removes fields and patterns from a text.
+//!
+//! Members are cut out where they stand, and nothing is parsed and written again. So the rest keeps
+//! its bytes, and JSON is found in prose, in JSON Lines, cut short, or printed as a Python dict.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::{Redact, retrieved::Framed};
+
+/// A quoted key or value, with the punctuation before it.
+static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"(?:^|[{\[,:])\s*("(?:[^"\\\n]|\\.)*"|'(?:[^'"\\\n]|\\.)*')"#).ok()
+});
+
+impl Redact {
+    /// What is left of `text`, if anything was found in it.
+    pub(crate) fn remove_from(&self, text: &str) -> Option<String> {
+        let framed = Framed::new(text);
+        let mut left = (self.without_fields(framed.body)).map(|body| framed.around(&body));
+        for pattern in &self.patterns {
+            let current = left.as_deref().unwrap_or(text);
+            let shorter = pattern.replace_all(current, "");
+            if shorter.len() < current.len() {
+                left = Some(shorter.into_owned());
+            }
+        }
+        left
+    }
+
+    fn without_fields(&self, text: &str) -> Option<String> {
+        if self.fields.is_empty() {
+            return None;
+        }
+        let left = self.without_members(text);
+        self.without_lines(left.as_deref().unwrap_or(text)).or(left)
+    }
+
+    fn without_members(&self, text: &str) -> Option<String> {
+        let (mut kept, mut copied, mut at) = (String::new(), 0, 0);
+        while let Some(found) = QUOTED.as_ref()?.captures_at(text, at) {
+            let (start, quoted) = (found.get(0)?.start(), found.get(1)?);
+            let (content, lead) = (unquoted(quoted.as_str()), text.as_bytes()[start]);
+            at = quoted.end();
+            match text[at..].trim_start().strip_prefix(':') {
+                Some(value)
+                    if b"{,".contains(&lead) && self.fields.iter().any(|f| *f == content) =>
+                {
+                    at = text.len() - after_value(value).len();
+                    // A member takes the comma before it; the first one, the comma after it.
+                    let is_first = lead == b'{' || start < copied;
+                    kept.push_str(&text[copied..if is_first { quoted.start() } else { start }]);
+                    let next = text[at..].trim_start().strip_prefix(',');
+                    copied = (next.filter(|_| is_first))
+                        .map_or(at, |next| text.len() - next.trim_start().len());
+                }
+                // A string may itself hold JSON, or a document with `field: value` lines.
+                None if quoted.as_str().starts_with('"') && content.contains(':') => {
+                    if let Some(left) = self.without_fields(&content) {
+                        kept.push_str(&text[copied..quoted.start()]);
+                        kept.push_str(&serde_json::Value::from(left).to_string());
+                        copied = at;
+                    }
+                }
+                _ => {}
+            }
+        }
+        (copied > 0).then(|| kept + &text[copied..])
+    }
+
+    fn without_lines(&self, text: &str) -> Option<String> {
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let mut kept = String::new();
+        let mut lines = text.split_inclusive('\n').peekable();
+        while let Some(line) = lines.next() {
+            match line.split_once(':').filter(|(name, _)| self.labels(name)) {
+                // The value is on the indented lines below.
+                Some((_, value)) if value.trim().is_empty() => {
+                    let is_below =
+                        |next: &&str| !next.trim().is_empty() && indent(next) > indent(line);
+                    while lines.next_if(is_below).is_some() {}
+                }
+                Some(_) => {}
+                None => kept.push_str(line),
+            }
+        }
+        if kept.len() == text.len() {
+            return None;
+        }
+        if !text.ends_with('\n') {
+            kept.truncate(kept.trim_end_matches(['\r', '\n']).len());
+        }
+        Some(kept)
+    }
+
+    /// Whether the start of a line names a field, in any case, as a list item or in bold.
+    fn labels(&self, name: &str) -> bool {
+        let name = name.trim_matches(|c: char| c.is_whitespace() || matches!(c, '-' | '*' | '•'));
+        let lower = |text| str::chars(text).flat_map(char::to_lowercase);
+        self.fields.iter().any(|field| lower(field).eq(lower(name)))
+    }
+}
+
+fn unquoted(quoted: &str) -> Cow<'_, str> {
+    let inside = &quoted[1..quoted.len() - 1];
+    let decoded = inside
+        .contains('\\')
+        .then(|| serde_json::from_str(quoted).ok());
+    decoded.flatten().map_or(inside.into(), Cow::Owned)
+}
+
+/// What follows the value that `text` starts with.
+fn after_value(text: &str) -> &str {
+    let text = text.trim_start();
+    let (mut depth, mut quote, mut is_escaped) = (0_usize, None, false);
+    let end = text.bytes().position(|byte| {
+        match (quote, byte) {
+            _ if is_escaped => is_escaped = false,
+            (Some(_), b'\\') => is_escaped = true,
+            (Some(opening), _) if byte == opening => quote = None,
+            (_, b'\n') | (None, b',' | b'}' | b']') if depth == 0 => return true,
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'{' | b'[') => depth += 1,
+            (None, b'}' | b']') => depth -= 1,
+            _ => {}
+        }
+        false
+    });
+    &text[text[..end.unwrap_or(text.len())].trim_end().len()..]
+}
