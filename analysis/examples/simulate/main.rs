@@ -1,0 +1,26 @@
+//! Tests Reenact's findings on simulated experiments whose true effects are known.
+//!
+//! `cargo run --release -p reenact-analysis --example simulate` prints the tables of
+//! `docs/methods.md`, and fails if a target is missed.
+
+mod proof;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use proof::{Effort, prove};
+use reenact_analysis::render::document_markdown;
+
+fn main() -> io::Result<ExitCode> {
+    let proof = prove(&Effort {
+        experiments: 2000,
+        sizes: &[10, 30, 100, 300],
+        planned_effect: 0.05,
+        leeway: 0.0,
+    });
+    write!(io::stdout(), "{}", document_markdown(&proof.document))?;
+    for miss in &proof.misses {
+        writeln!(io::stderr(), "missed: {miss}")?;
+    }
+    Ok(ExitCode::from(u8::from(!proof.misses.is_empty())))
+}

@@ -1,0 +1,159 @@
+//! How much scores move when nothing is changed, and how small an effect can be seen through that.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::measure::{Instrument, Kind};
+use crate::power::{USUAL_POWER, paired::PairedTest, strictest_alpha};
+use crate::report::cell;
+use crate::stats::{Sample, mean};
+use crate::tally::{ArmTally, Series, Tally, Unit};
+use crate::{CONTROL, Document, Summary, Table, phrase::out_of};
+
+/// How far the control differs from itself on one instrument.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Noise {
+    /// Events on which the control was scored more than once.
+    pub events: u64,
+    /// Those whose scores were not all the same.
+    pub differing: u64,
+    /// The root mean square distance between two of an event's scores.
+    pub difference: f64,
+    /// The largest of the variants' [`detectable`](crate::Metric::detectable) effects, if each has one.
+    pub detectable: Option<f64>,
+}
+
+/// Where the spread of a variant's differences from the control comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Variance {
+    /// Between conversations: what no number of repeats would remove. While `within` is unknown,
+    /// this holds it too.
+    pub between: f64,
+    /// Between the repeats of one event. It is unknown with one repeat.
+    pub within: Option<f64>,
+    /// The harmonic mean of the events scored in a conversation.
+    pub events_per_conversation: f64,
+}
+
+impl Variance {
+    /// The variance of one conversation's difference.
+    pub(crate) fn with_repeats(&self, repeats: u32) -> f64 {
+        let trials = self.events_per_conversation * f64::from(repeats);
+        self.between + self.within.map_or(0.0, |within| within / trials)
+    }
+
+    fn of(series: &Series, units: &[Unit], sample: Sample, repeats: u32) -> Option<Self> {
+        let total = sample.spread()?;
+        let events = series.readings.iter();
+        let mut conversations: Vec<u32> = events.map(|r| units[r.event()].conversation).collect();
+        conversations.sort_unstable();
+        let sizes = conversations.chunk_by(|a, b| a == b);
+        let events_per_conversation = mean(sizes.map(|own| 1.0 / own.len() as f64))?.recip();
+        // The arm and its control are drawn apart, so their variances add. A judge's verdict is
+        // already a comparison, and has no control of its own.
+        let within = series.scatter.variance();
+        let within = within.map(|own| own + series.control_scatter.variance().unwrap_or(0.0));
+        let of_repeats = within.unwrap_or(0.0) / (events_per_conversation * f64::from(repeats));
+        Some(Self {
+            between: (total - of_repeats).max(0.0),
+            within,
+            events_per_conversation,
+        })
+    }
+}
+
+/// Gives each variant that has a finding its variances and its detectable effect, and returns the
+/// control's noise on each instrument that scored repeats of it.
+pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap<String, Noise> {
+    let mut noise = BTreeMap::new();
+    for Instrument { name, kind, arms } in instruments {
+        let rivals = arms.iter().filter(|own| own.metric.p.is_some()).count();
+        let alpha = strictest_alpha(rivals, tally.study.attribution.is_some());
+        let mut each = Vec::new();
+        for (own, arm) in arms.iter_mut().zip(&tally.arms) {
+            let Some((series, sample)) = series(arm, name, *kind).zip(own.sample) else {
+                continue;
+            };
+            if own.metric.finding.is_some() {
+                let repeats = tally.study.repeats;
+                own.metric.variance = Variance::of(series, &tally.units, sample, repeats);
+                if !own.metric.is_withheld() {
+                    own.metric.detectable = detectable(sample, own.extremes, kind.range(), alpha);
+                    each.push(own.metric.detectable);
+                }
+            }
+        }
+        let control = tally.control().filter(|_| kind.gives_findings());
+        let control = control.and_then(|control| series(control, name, *kind));
+        let of_control = control.and_then(|Series { scatter, .. }| {
+            let all: Option<Vec<f64>> = each.into_iter().collect();
+            Some(Noise {
+                events: scatter.events,
+                differing: scatter.differing,
+                difference: (2.0 * scatter.variance()?).sqrt(),
+                detectable: all.and_then(|all| all.into_iter().reduce(f64::max)),
+            })
+        });
+        noise.extend(of_control.map(|own| (name.clone(), own)));
+    }
+    noise
+}
+
+fn series<'a>(arm: &'a ArmTally, name: &str, kind: Kind) -> Option<&'a Series> {
+    match kind {
+        Kind::Judge(at) => Some(&arm.judges[at].series),
+        _ => arm.scores.get(name),
+    }
+}
+
+/// A finding must hold with the unscored trials set against it, so an effect must outweigh them too.
+fn detectable(
+    scored: Sample,
+    extremes: Option<[Sample; 2]>,
+    range: f64,
+    alpha: f64,
+) -> Option<f64> {
+    let mut least = 0.0_f64;
+    for sample in extremes.into_iter().flatten().chain([scored]) {
+        let test = PairedTest {
+            variance: sample.spread()?,
+            range,
+            alpha,
+        };
+        let kept = scored.n as f64 / sample.n as f64;
+        let against = (sample.mean - kept * scored.mean).abs();
+        least = least.max((test.detectable(sample.n, USUAL_POWER)? + against) / kept);
+    }
+    (least <= range).then_some(least)
+}
+
+/// The table of noise, which has rows only if events were repeated.
+pub(crate) fn table(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Instrument"]).figures(&[
+        "Events that vary",
+        "Control against itself",
+        "Smallest detectable effect",
+    ]);
+    let Some(control) = summary.arms.iter().find(|arm| arm.name == CONTROL) else {
+        return;
+    };
+    let mut instruments: Vec<_> = summary.noise.iter().collect();
+    instruments.sort_by_key(|(name, _)| summary.is_judge(name));
+    for (name, noise) in instruments {
+        if !summary.withholds(control, name) {
+            table.row([
+                name.clone(),
+                out_of(noise.differing, noise.events),
+                format!("{:.3}", noise.difference),
+                cell::known(noise.detectable, |effect| format!("±{effect:.3}")),
+            ]);
+        }
+    }
+    let caption = "Two repeats of the control on one event typically differ by this much (root mean \
+                   square). In any variant, this run had an 80% chance of detecting an effect of the \
+                   size shown, and less for a smaller one. `reenact power --from` sizes another run.";
+    crate::report::section(document, "Noise", table, caption);
+}

@@ -1,0 +1,95 @@
+//! Plans laid out as documents.
+
+use super::{Design, RatePlan, ReplayPlan};
+use crate::phrase::{counted, grouped};
+use crate::report::cell::dollars;
+use crate::{Document, Table};
+
+/// A share as it was typed, without the error of multiplying by 100.
+fn typed(share: f64) -> String {
+    format!("{}%", (share * 1e12).round() / 1e10)
+}
+
+impl RatePlan {
+    /// The answer in sentences.
+    pub fn document(&self) -> Document {
+        let [one, other] = self.rates.map(typed);
+        let (events, power) = (counted(self.n, "event"), self.power * 100.0);
+        let answer = match self.wanted_power.map(typed) {
+            Some(wanted) => {
+                format!("The fewest with {wanted} power is {events} an arm ({power:.2}%)")
+            }
+            None => format!("With {events} an arm, the power is {power:.2}%"),
+        };
+        let mut document = Document::new(format!("{one} against {other}"));
+        document.paragraph(format!(
+            "{answer}, by Fisher's exact test at a two-sided {}.",
+            self.alpha
+        ));
+        if let Some(canary) = self.canary {
+            document.paragraph(format!(
+                "At {} events a day, {} of them to the candidate, both arms have that many after {}.",
+                canary.per_day,
+                typed(canary.share),
+                counted(canary.days, "day")
+            ));
+        }
+        document.list(self.notes.clone());
+        document
+    }
+}
+
+impl ReplayPlan {
+    /// The answer, its alternatives, and what it assumes.
+    pub fn document(&self) -> Document {
+        let Design {
+            events,
+            repeats,
+            usd,
+        } = self.design;
+        let cost = usd.map_or("an unknown cost".to_owned(), |_| {
+            format!("about {}", dollars(usd))
+        });
+        let mut document = Document::new(format!("Sizing a run like {}", self.experiment));
+        let caveat = match (self.valid, self.complete) {
+            (false, _) => " That run failed a check, and what it withheld is left out.",
+            (true, false) => " That run is incomplete.",
+            (true, true) => "",
+        };
+        document.paragraph(format!(
+            "To detect an effect of {} with {} power in each variant and instrument below, replay {} \
+             with {}, for {cost}.{caveat}",
+            self.effect,
+            typed(self.power),
+            counted(events, "event"),
+            counted(repeats.into(), "repeat"),
+        ));
+        document.table(self.table());
+        document.paragraph(
+            "Events, and the cost of the whole experiment at that size. The effect is on each \
+             instrument's own scale: a judge's is half as long as recall's.",
+        );
+        document.heading("Notes");
+        document.list(self.notes.clone());
+        document
+    }
+
+    fn table(&self) -> Table {
+        let mut table = Table::new().text(&["Variant", "Instrument"]);
+        for design in &self.alternatives {
+            table = table.figures(&[&counted(design.repeats.into(), "repeat")]);
+        }
+        let cell = |design: &Design| match design.usd {
+            Some(_) => format!("{} ({})", grouped(design.events), dollars(design.usd)),
+            None => grouped(design.events),
+        };
+        let needs = self.needs.iter();
+        let rows = needs.map(|need| ([&*need.arm, &*need.instrument], &need.designs));
+        let all = (self.needs.len() > 1).then_some((["all", "all"], &self.alternatives));
+        for (names, designs) in rows.chain(all) {
+            let names = names.into_iter().map(String::from);
+            table.row(names.chain(designs.iter().map(cell)));
+        }
+        table
+    }
+}

@@ -1,0 +1,35 @@
+//! The power of the guarded t test, for paired differences that are about normal.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::stats::{first_above, t_beyond};
+
+/// A test of differences within ±`range`, one a conversation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PairedTest {
+    pub variance: f64,
+    pub range: f64,
+    pub alpha: f64,
+}
+
+impl PairedTest {
+    /// The smallest effect that `n` conversations detect with this power.
+    pub fn detectable(&self, n: u64, power: f64) -> Option<f64> {
+        let (n, freedom) = (n as f64, n.checked_sub(1)? as f64);
+        let t = t_beyond(freedom, self.alpha)?;
+        // The guard adds 2R² + 2m² to the squares, so m is significant when m² · room > t² · squares.
+        let room = Some(n * freedom - 2.0 * t * t).filter(|room| *room > 0.0)?;
+        let squares = freedom * self.variance + 2.0 * self.range.powi(2);
+        let threshold = t * (squares / room).sqrt();
+        // The mean varies from run to run, and so does the threshold, with the sample's spread.
+        let of_threshold = (threshold * self.variance / squares).powi(2) * freedom / 2.0;
+        let deviation = (self.variance / n + of_threshold).sqrt();
+        Some(threshold + Normal::standard().inverse_cdf(power) * deviation)
+    }
+
+    /// The fewest conversations that detect this effect with this power.
+    pub fn conversations(&self, effect: f64, power: f64) -> Option<u64> {
+        let enough = |n| self.detectable(n, power).is_some_and(|own| own <= effect);
+        first_above(1, enough)
+    }
+}

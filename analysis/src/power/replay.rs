@@ -1,0 +1,272 @@
+//! The events, repeats and dollars that a replay needs, from an earlier run's summary.
+
+use serde::Serialize;
+
+use super::{Error, paired::PairedTest, require, require_power, strictest_alpha};
+use crate::phrase::{counted, gather, grouped, list};
+use crate::{Arm, CONTROL, ChangeKind, Ending, Metric, Summary, Variance, score};
+
+/// The numbers of repeats that are priced, if the run shows what a repeat is worth.
+const REPEATS: [u32; 4] = [1, 2, 3, 5];
+/// With fewer conversations, a variance is often out by a quarter or more.
+const ROUGH_UNDER: u64 = 30;
+
+/// A size for the whole experiment, with all its arms and judges.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Design {
+    /// Events to sample, counting those that an arm or instrument will not apply to.
+    pub events: u64,
+    /// Trials per event and arm.
+    pub repeats: u32,
+    /// Its replays and verdicts at the earlier run's prices, with nothing from the cache.
+    pub usd: Option<f64>,
+}
+
+/// What one variant needs on one instrument.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Need {
+    /// The variant.
+    pub arm: String,
+    /// The instrument.
+    pub instrument: String,
+    /// A design for each number of repeats.
+    pub designs: Vec<Design>,
+}
+
+/// What a replay needs to detect an effect.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ReplayPlan {
+    /// The cheapest design that is enough for every one of `needs`.
+    #[serde(flatten)]
+    pub design: Design,
+    /// The effect to detect, on each instrument's own scale.
+    pub effect: f64,
+    /// The chance of detecting it.
+    pub power: f64,
+    /// The earlier run's name.
+    pub experiment: String,
+    /// Whether that run was complete.
+    pub complete: bool,
+    /// Whether it failed no check.
+    pub valid: bool,
+    /// For each number of repeats, the design that is enough for all.
+    pub alternatives: Vec<Design>,
+    /// Each variant and instrument alone.
+    pub needs: Vec<Need>,
+    /// What is left out, and what the figures assume.
+    pub notes: Vec<String>,
+}
+
+/// One variant's figures on one instrument.
+struct Basis<'a> {
+    arm: &'a Arm,
+    instrument: &'a str,
+    metric: &'a Metric,
+    variance: Variance,
+    range: f64,
+}
+
+/// The earlier run, and what is asked of the next.
+struct Sizer<'a> {
+    summary: &'a Summary,
+    /// The control's trials, which cover every event of the sample.
+    trials: f64,
+    effect: f64,
+    power: f64,
+}
+
+/// Sizes a run like this one, so that each variant's `effect` would be found with this `power`.
+pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, Error> {
+    let holds = (0.001..=1.0).contains(&effect);
+    require("the effect", effect, holds, "from 0.001 to 1")?;
+    require_power(power)?;
+    let (bases, left_out) = bases(summary, effect);
+    let mut notes = standing(summary);
+    notes.extend(left_out);
+    let control = summary.arms.iter().find(|arm| arm.name == CONTROL);
+    let sizer = Sizer {
+        summary,
+        trials: control.map_or(0, Arm::trials) as f64,
+        effect,
+        power,
+    };
+    let knows_repeats = bases.iter().all(|basis| basis.variance.within.is_some());
+    let repeats = &REPEATS[..if knows_repeats { REPEATS.len() } else { 1 }];
+    let needs: Option<Vec<Need>> = bases.iter().map(|own| sizer.need(own, repeats)).collect();
+    let needs = needs.unwrap_or_default();
+    let for_all = |at: usize| {
+        let designs = needs.iter().map(|need| need.designs[at]);
+        designs.max_by_key(|design| design.events)
+    };
+    let alternatives: Vec<Design> = (0..repeats.len()).filter_map(for_all).collect();
+    let trials = |design: &&Design| design.events.saturating_mul(design.repeats.into());
+    let Some(&design) = alternatives.iter().min_by_key(trials) else {
+        notes.insert(0, "no variant has figures to plan from.".into());
+        return Err(Error::NothingToPlanFrom(notes.join(" ")));
+    };
+    notes.extend(sizer.assumptions(&bases, design));
+    if !knows_repeats {
+        notes
+            .push("Only a run with `repeats` above 1 shows how many events a repeat saves.".into());
+    }
+    Ok(ReplayPlan {
+        design,
+        effect,
+        power,
+        experiment: summary.experiment.clone(),
+        complete: summary.complete,
+        valid: summary.valid,
+        alternatives,
+        needs,
+        notes,
+    })
+}
+
+/// The figures that can be planned from, and sentences about those that cannot.
+fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
+    let (mut bases, mut left_out) = (Vec::new(), Vec::new());
+    for arm in summary.variants().filter(|arm| !arm.combination) {
+        if arm.trials() == 0 {
+            left_out.push(("not run", arm.name.clone()));
+            continue;
+        }
+        for (instrument, metric) in arm.findings() {
+            let range = if summary.is_judge(instrument) {
+                0.5
+            } else {
+                1.0
+            };
+            let why = match metric.variance {
+                _ if metric.is_withheld() => "withheld, since a check failed",
+                _ if metric.n < 2 => "scored on fewer than two conversations",
+                _ if effect > range => "on a scale that has no effect over 0.5",
+                None => "summarised without variances (run the experiment again, from the cache)",
+                Some(variance) => {
+                    bases.push(Basis {
+                        arm,
+                        instrument,
+                        metric,
+                        variance,
+                        range,
+                    });
+                    continue;
+                }
+            };
+            left_out.push((why, format!("{} on {instrument}", arm.name)));
+        }
+    }
+    let sentence = |(why, names): (_, Vec<String>)| format!("Left out as {why}: {}.", list(&names));
+    (bases, gather(left_out).into_iter().map(sentence).collect())
+}
+
+fn standing(summary: &Summary) -> Vec<String> {
+    let ending = match summary.ending {
+        Ending::Complete => None,
+        Ending::Pilot => Some("The run stopped at its pilot, and its findings are withheld."),
+        Ending::Stopped(_) => Some("The run is incomplete, so its figures are provisional."),
+    };
+    let simulated = "The run was simulated, and says nothing about any real model.";
+    let simulated = summary.simulated.then_some(simulated);
+    ending
+        .into_iter()
+        .chain(simulated)
+        .map(Into::into)
+        .collect()
+}
+
+impl Sizer<'_> {
+    fn need(&self, basis: &Basis, repeats: &[u32]) -> Option<Need> {
+        let design = |&repeats: &u32| {
+            let events = self.events(basis, basis.variance.with_repeats(repeats))?;
+            Some(Design {
+                events,
+                repeats,
+                usd: self.usd(events as f64 * f64::from(repeats)),
+            })
+        };
+        Some(Need {
+            arm: basis.arm.name.clone(),
+            instrument: basis.instrument.to_owned(),
+            designs: repeats.iter().map(design).collect::<Option<_>>()?,
+        })
+    }
+
+    fn events(&self, basis: &Basis, variance: f64) -> Option<u64> {
+        let variants = self.summary.variants().filter(|arm| !arm.combination);
+        let test = PairedTest {
+            variance,
+            range: basis.range,
+            alpha: strictest_alpha(variants.count(), self.summary.attribution.is_some()),
+        };
+        let conversations = test.conversations(self.effect, self.power)? as f64;
+        let sampled = self.trials / f64::from(self.summary.repeats?.max(1));
+        Some((conversations * sampled / basis.metric.n as f64).ceil() as u64)
+    }
+
+    /// The cost of an experiment whose control has this many trials.
+    fn usd(&self, trials: f64) -> Option<f64> {
+        let of_arm = |arm: &Arm| {
+            let usage = &arm.usage;
+            let grows = usage.total_cost_usd? + usage.judge_cost_usd?;
+            Some(grows * trials / self.trials + usage.probe_cost_usd?)
+        };
+        // An arm that a stopped run never reached will cost something, and one with no events will not.
+        let arms = self.summary.arms.iter().filter(|arm| arm.planned > 0);
+        arms.map(of_arm).sum()
+    }
+
+    fn assumptions(&self, bases: &[Basis], design: Design) -> Vec<String> {
+        let mut notes = Vec::new();
+        let fewest = bases.iter().map(|basis| basis.metric.n).min();
+        notes.extend(fewest.filter(|n| *n < ROUGH_UNDER).map(|n| {
+            let conversations = counted(n, "conversation");
+            format!("This is rough: a variance rests on only {conversations}.")
+        }));
+        let if_rare = bases.iter().filter_map(|basis| {
+            let of_failures = self.effect * (basis.range - self.effect);
+            let variance = basis.variance.with_repeats(design.repeats) + of_failures;
+            self.events(basis, variance)
+        });
+        notes.extend(if_rare.max().map(|events| {
+            format!(
+                "It assumes that the differences spread as they did in that run. If the effect \
+                 comes on top of that, as a few conversations that fail outright, it takes up to {} events.",
+                grouped(events)
+            )
+        }));
+        let hidden = bases.iter().filter_map(|basis| {
+            let ([least, most], effect) = basis.metric.effect_bounds.zip(basis.metric.effect)?;
+            Some((effect - least).max(most - effect))
+        });
+        notes.extend(hidden.reduce(f64::max).map(|hidden| {
+            format!(
+                "It assumes that every trial is scored. That run's unscored trials could hide an \
+                 effect of {hidden:.3}, which more events would not mend."
+            )
+        }));
+        let needs_f1 = |basis: &&Basis| {
+            let restyles = |kind: &ChangeKind| crate::findings::RESTYLING.contains(kind);
+            basis.instrument == score::RECALL && basis.arm.changes.iter().any(restyles)
+        };
+        let restyled = bases.iter().filter(needs_f1);
+        let restyled: Vec<&str> = restyled.map(|basis| basis.arm.name.as_str()).collect();
+        if !restyled.is_empty() {
+            notes.push(format!(
+                "For {}, a finding on recall also needs fact F1 to agree, which may take more events.",
+                list(&restyled)
+            ));
+        }
+        if self.summary.attribution.is_some() {
+            notes.push(
+                "It is sized for each variant alone; an interaction takes more events.".into(),
+            );
+        }
+        notes.push(String::from(match design.usd {
+            Some(_) => {
+                "The cost is of replays and verdicts, with nothing from the cache. It leaves out a fact extractor's calls."
+            }
+            None => "The cost is unknown, since an arm or a judge has no priced calls.",
+        }));
+        notes
+    }
+}
