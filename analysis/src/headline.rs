@@ -80,6 +80,7 @@ fn results(summary: &Summary) -> Vec<String> {
     ] {
         sentences.extend(unmoved(summary, finding));
     }
+    sentences.extend(crate::panel::sentences(summary));
     for arm in summary.variants() {
         sentences.extend(unfinished(summary, arm));
         sentences.extend(other_facts(summary, arm));
@@ -176,12 +177,16 @@ fn clause(summary: &Summary, name: &str, metric: &Metric) -> Option<String> {
     } else if name == score::RECALL {
         format!("it repeats {amount} of the logged facts (recall {size})")
     } else {
-        format!("it scores {level} on {name} ({size})")
+        format!("it scores {level} on {} ({size})", instrument(name))
     })
 }
 
 pub(crate) fn instrument(name: &str) -> &str {
-    if name == "judge" { "the judge" } else { name }
+    match name {
+        "judge" => "the judge",
+        score::PANEL => "the panel",
+        _ => name,
+    }
 }
 
 /// One sentence for each set of variants that have this finding on the same instruments and, but

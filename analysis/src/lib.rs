@@ -9,22 +9,32 @@
 //! | Pair them by conversation, with intervals | `measure`, `strata`, `stats` |
 //! | Test whether they can be believed | `checks` |
 //! | Conclude, and say so in words | `findings`, `headline`, `notes`, run by `summarize` |
+//! | Take the judges' median, and tell whose scores may be compared | `panel`, `identity` |
 //! | Split a change among crossed variants | `attribution` |
+//! | Say how small an effect could have been seen | `noise` |
 //! | Lay out a [`Document`], and write it | `report`, `render` |
 //!
-//! [`observe`] stands apart: it compares the groups of a log, with no replay.
+//! [`observe`] stands apart: it compares the groups of a log, with no replay. [`power`] sizes a
+//! comparison before it is made.
+//! [`calibrate`] measures judges.
 //!
 //! Internal to Reenact: this API may change in any release.
 
 mod attribution;
+pub mod calibrate;
 mod checks;
 mod document;
 mod findings;
 mod headline;
+mod identity;
+mod labelled;
 mod measure;
+mod noise;
 mod notes;
 pub mod observe;
+mod panel;
 mod phrase;
+pub mod power;
 pub mod render;
 mod report;
 mod row;
@@ -42,6 +52,9 @@ pub use attribution::{
 };
 pub use checks::model_name::same_model;
 pub use document::*;
+pub use identity::JudgeIdentity;
+pub use labelled::{Labelled, MarkedArm};
+pub use noise::{Noise, Variance};
 pub use row::*;
 pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub use study::*;

@@ -15,7 +15,10 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let checks = checks::run(tally, &instruments, &run.ending);
     findings::decide(tally, &mut instruments, &checks, &run.ending);
     let noise = crate::noise::measure(tally, &mut instruments);
-    let attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
+    let mut attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
+    if let Some(splits) = &mut attribution {
+        crate::attribution::gate::apply(&mut instruments, splits);
+    }
     let mut summary = Summary {
         format: SUMMARY_FORMAT,
         experiment: study.name.clone(),
@@ -29,7 +32,12 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         judges: study
             .judges
             .iter()
+            .filter(|judge| judge.kind == crate::JudgeKind::Pairwise)
             .map(|judge| judge.name.clone())
+            .collect(),
+        judge_identities: crate::identity::identities(tally),
+        panel: (tally.panel.iter())
+            .map(|&at| study.judges[at].name.clone())
             .collect(),
         checks,
         arms: (0..study.arms.len())
@@ -94,8 +102,10 @@ impl Summary {
         self.declared().filter(|arm| arm.name != crate::CONTROL)
     }
 
+    /// Whether it compares pairs, and so has the shorter scale.
     pub(crate) fn is_judge(&self, instrument: &str) -> bool {
         self.judges.iter().any(|judge| judge == instrument)
+            || (instrument == score::PANEL && !self.panel.is_empty())
     }
 }
 

@@ -30,18 +30,31 @@ pub struct Summary {
     pub ending: Ending,
     /// The share of events whose loss would matter.
     pub margin: f64,
-    /// The judges' names, which are keys of each arm's metrics.
+    /// Trials per event and arm.
+    pub repeats: Option<u32>,
+    /// The pairwise judges' names, which are keys of each arm's metrics.
     pub judges: Vec<String>,
+    /// Every judge, of any kind, and what decides whether its scores are on another run's scale.
+    #[serde(default)]
+    pub judge_identities: Vec<crate::JudgeIdentity>,
+    /// The judges whose median is the metric `panel`. It is empty if there is no such metric.
+    #[serde(default)]
+    pub panel: Vec<String>,
     /// Every check that was made.
     pub checks: Vec<Check>,
     /// The control, then the variants.
     pub arms: Vec<Arm>,
     /// The variants that were run at several doses.
     pub sweeps: Vec<crate::Sweep>,
+    /// Effects by people's marks, once a marked sheet has been read.
+    pub labelled: Vec<crate::Labelled>,
     /// The change split among the crossed variants, by instrument.
     pub attribution: Option<BTreeMap<String, crate::Attribution>>,
     /// The change in the log that those variants are meant to explain.
     pub logged_change: Option<crate::LoggedChange>,
+    /// How far the control differs from itself, by instrument. It is empty with one repeat.
+    #[serde(default)]
+    pub noise: BTreeMap<String, crate::Noise>,
     /// Caveats that belong with the tables.
     pub notes: Vec<String>,
     /// Retired models, and what served their control.
@@ -207,6 +220,10 @@ pub struct Metric {
     pub reason: Option<String>,
     /// About how many more events would settle an `inconclusive`.
     pub more_events: Option<u64>,
+    /// The smallest effect that had an 80% chance of a finding; none if no effect had.
+    pub detectable: Option<f64>,
+    /// The spread of the differences behind a finding.
+    pub variance: Option<crate::Variance>,
     /// Trials scored.
     pub scored: u64,
     /// Trials that should have been scored and were not.
@@ -219,6 +236,10 @@ pub struct Metric {
     pub mean_bounds: Option<[f64; 2]>,
     /// The least and greatest effect that they allow.
     pub effect_bounds: Option<[f64; 2]>,
+    /// The 95% interval that allows for them; `low` and `high` speak only of the scored trials.
+    pub interval_bounds: Option<[f64; 2]>,
+    /// What a pairwise judge compared this arm with. Against the log, `effect` is not the variant's.
+    pub against: Option<crate::Against>,
     /// A judge's mean when this arm's answer was shown first.
     pub first: Option<f64>,
     /// A judge's mean when it was shown second.
@@ -347,4 +368,8 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
     /// The price of all the arm's replays, when each has one.
     pub total_cost_usd: Option<f64>,
+    /// The price of all the verdicts on them.
+    pub judge_cost_usd: Option<f64>,
+    /// The price of the verdicts on planted pairs, which go with the control.
+    pub probe_cost_usd: Option<f64>,
 }

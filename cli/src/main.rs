@@ -11,9 +11,13 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{cache, import, init, observe, plan, run},
+    commands::{cache, calibrate, import, init, label, observe, plan, power, run},
     exit::{Exit, Failure},
 };
+
+// The system's allocator takes a sixth of a run's CPU time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Find out why an LLM deployment got worse, by replaying its logs with one thing changed at a time.
 #[derive(Parser)]
@@ -35,6 +39,12 @@ enum Command {
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
     Run(run::Args),
+    /// Say how many events it takes to tell two rates apart, or to detect an effect in a replay
+    Power(power::Args),
+    /// Write a blind sheet of a run's pairs for people to mark, or read one back
+    Label(label::Args),
+    /// Measure judges on pairs of answers, and say which to use
+    Calibrate(calibrate::Args),
     /// Look after the cache of replies
     Cache(cache::Args),
 }
@@ -46,6 +56,9 @@ fn main() -> ExitCode {
         Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
+        Command::Power(args) => power::execute(&args),
+        Command::Label(args) => label::execute(&args),
+        Command::Calibrate(args) => calibrate::execute(&args),
         Command::Cache(args) => cache::execute(args),
     };
     let exit = outcome.unwrap_or_else(|Failure { exit, message }| {

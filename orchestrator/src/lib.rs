@@ -19,12 +19,15 @@
 //!
 //! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
 //! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
+//! `calibrate` measures judges, through the same calls.
 
 mod cache_tools;
+mod calibrate;
 mod call;
 mod error;
 mod experiment;
 mod folder;
+mod labels;
 mod plan;
 mod progress;
 mod propose;
@@ -47,6 +50,14 @@ pub use run::{
 pub mod internal {
     pub use crate::propose::{Proposal, propose};
 
+    pub mod labels {
+        pub use crate::labels::{Marked, export, read_marks};
+    }
+
+    pub mod calibrate {
+        pub use crate::calibrate::{Conducted, Study, conduct, recorded};
+    }
+
     pub mod cache {
         pub use crate::cache_tools::{
             Contents, Explanation, Pruned, Rebuilt, explain, prune, rebuild, stats,
@@ -57,7 +68,8 @@ pub mod internal {
 /// The types of `summary.json`.
 pub mod summary {
     pub use reenact_analysis::{
-        Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Metric, Outcomes, Stages,
-        StandIn, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Thresholds, Usage,
+        Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Labelled, Metric, Noise,
+        Outcomes, Stages, StandIn, Status, StratumEffect, Summary, Sweep, SweepDose, Tape,
+        Thresholds, Usage, Variance,
     };
 }

@@ -6,10 +6,10 @@ mod tidy;
 
 pub use markdown::document_markdown;
 pub use terminal::document_terminal;
-pub use tidy::csv;
+pub use tidy::{csv, spreadsheet_text};
 
 use crate::Summary;
-pub use crate::report::document;
+pub use crate::report::{document, labelled::labelled_effects};
 
 /// The tables for a terminal of this width. See [`document_terminal`].
 pub fn terminal(summary: &Summary, width: Option<usize>) -> String {

@@ -2,7 +2,7 @@
 
 use super::inert;
 use crate::stats::share;
-use crate::{Arm, Metric, Status, Summary, findings, score};
+use crate::{Against, Arm, Metric, Status, Summary, findings, score};
 
 /// The summary as CSV. A withheld metric's figures are left empty.
 pub fn csv(summary: &Summary) -> String {
@@ -84,6 +84,7 @@ fn without_results(metric: Metric, reason: Option<String>) -> Metric {
         first,
         second,
         disagreement,
+        against,
         ..
     } = metric;
     Metric {
@@ -95,6 +96,7 @@ fn without_results(metric: Metric, reason: Option<String>) -> Metric {
         first,
         second,
         disagreement,
+        against,
         ..Metric::default()
     }
 }
@@ -108,6 +110,10 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Vec<(&'stat
         .map(|check| format!("{}: {}", check.name, check.status))
         .collect();
     let weighted = metric.weighted;
+    let against = metric.against.map(|against| match against {
+        Against::Control => "control",
+        Against::Logged => "logged",
+    });
     vec![
         ("experiment", text(&summary.experiment)),
         ("arm", text(&arm.name)),
@@ -123,6 +129,7 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Vec<(&'stat
         ("finding", known(metric.finding)),
         ("within_margin", metric.within_margin.to_string()),
         ("reason", text(metric.reason.as_deref().unwrap_or_default())),
+        ("against", known(against)),
         ("first", known(metric.first)),
         ("second", known(metric.second)),
         ("disagreement", known(metric.disagreement)),
@@ -164,12 +171,15 @@ fn known(value: Option<impl ToString>) -> String {
     value.map_or_else(String::new, |value| value.to_string())
 }
 
-/// A leading apostrophe keeps a spreadsheet from running the text as a formula.
 fn text(text: &str) -> String {
-    let line = inert(text);
-    if line.trim_start().starts_with(['=', '+', '-', '@']) {
-        format!("'{line}")
+    spreadsheet_text(&inert(text))
+}
+
+/// A cell's text. A leading apostrophe keeps a spreadsheet from running it as a formula.
+pub fn spreadsheet_text(text: &str) -> String {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
     } else {
-        line
+        text.to_owned()
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod cell;
 mod effects;
 mod instruments;
+mod judges;
 pub(crate) mod labelled;
 mod replays;
 mod sweeps;
@@ -22,13 +23,14 @@ pub fn document(summary: &Summary) -> Document {
     }
     crate::attribution::layout::tables(&mut document, summary);
     effects::findings(&mut document, summary);
+    judges::differences(&mut document, summary);
     sweeps::tables(&mut document, summary);
     labelled::labelled_effects(&mut document, summary);
     checks(&mut document, summary);
     crate::noise::table(&mut document, summary);
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);
-    instruments::judges(&mut document, summary);
+    judges::tables(&mut document, summary);
     instruments::recall(&mut document, summary);
     instruments::facts(&mut document, summary);
     instruments::flagged(&mut document, summary);

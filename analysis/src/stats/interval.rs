@@ -18,7 +18,16 @@ fn student(freedom: f64) -> Option<StudentsT> {
 
 /// The multiple of a standard error that gives a 95% interval.
 pub(crate) fn t_critical(freedom: f64) -> Option<f64> {
-    Some(student(freedom)?.inverse_cdf(1.0 - ALPHA / 2.0))
+    t_beyond(freedom, ALPHA)
+}
+
+/// The size of t that has this two-sided p.
+pub(crate) fn t_beyond(freedom: f64, alpha: f64) -> Option<f64> {
+    Some(student(freedom)?.inverse_cdf(1.0 - alpha / 2.0))
+}
+
+pub(crate) fn two_sided_p(t: f64, freedom: f64) -> Option<f64> {
+    Some((2.0 * student(freedom)?.sf(t.abs())).min(1.0))
 }
 
 /// Paired differences, one a conversation, each within ±`range`.
@@ -40,6 +49,11 @@ impl Sample {
             squares,
             range,
         })
+    }
+
+    /// The variance of the differences themselves.
+    pub fn spread(&self) -> Option<f64> {
+        (self.n >= 2).then(|| self.squares / (self.n - 1) as f64)
     }
 
     /// What turns a sum of squares into the variance of the mean.
@@ -68,7 +82,7 @@ impl Sample {
     /// Two-sided, and not adjusted.
     pub fn p(&self) -> Option<f64> {
         let t = self.mean.abs() / self.variance()?.sqrt();
-        Some((2.0 * student((self.n - 1) as f64)?.sf(t)).min(1.0))
+        two_sided_p(t, (self.n - 1) as f64)
     }
 
     pub fn is_inside(&self, margin: f64) -> bool {
@@ -89,8 +103,7 @@ impl Sample {
     /// The fewest conversations at which this mean and spread would be significant at `alpha`, or
     /// inside the margin.
     pub fn settles_at(&self, alpha: f64, margin: f64) -> Option<u64> {
-        self.divisor()?;
-        let spread = self.squares / (self.n - 1) as f64;
+        let spread = self.spread()?;
         first_above(self.n, |n| {
             let grown = Self {
                 n,
@@ -103,7 +116,7 @@ impl Sample {
 }
 
 /// The least n above `start` that is enough, given that any larger one is too.
-fn first_above(start: u64, enough: impl Fn(u64) -> bool) -> Option<u64> {
+pub(crate) fn first_above(start: u64, enough: impl Fn(u64) -> bool) -> Option<u64> {
     let (mut low, mut high) = (start, start + 1);
     while !enough(high) {
         if high > MAX_CONVERSATIONS {

@@ -5,10 +5,10 @@ mod length;
 mod rates;
 mod shift;
 
-pub(crate) use interval::{ALPHA, Sample, holm, t_critical};
+pub(crate) use interval::{ALPHA, Sample, first_above, holm, t_beyond, t_critical, two_sided_p};
 pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use length::score_at_equal_length;
-pub(crate) use rates::{Rate, fisher, odds_ratio, pooled_odds_ratio};
+pub(crate) use rates::{Rate, Z, fisher, odds_ratio, pooled_odds_ratio};
 pub(crate) use shift::{mix_test, quantile, rank_test};
 
 /// A running mean, unknown until it has a value.

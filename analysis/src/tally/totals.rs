@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::stats::{Mean, mean, median, share};
-use crate::{Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage};
+use crate::{
+    Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage, same_model,
+};
 
 fn failed(row: &TrialRow) -> bool {
     matches!(row.outcome, Outcome::Failed(_))
@@ -209,7 +211,7 @@ impl Drift {
                 continue;
             };
             self.pairs += 1;
-            if ours != theirs {
+            if !same_model(ours, theirs) {
                 *self.surplus.entry(ours.clone()).or_default() += 1;
                 *self.surplus.entry(theirs.clone()).or_default() -= 1;
             }

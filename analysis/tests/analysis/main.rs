@@ -5,6 +5,7 @@ mod attribution;
 mod checks;
 mod findings;
 mod fixtures;
+mod judges;
 mod labelled;
 mod missing;
 mod observing;

@@ -1,10 +1,13 @@
 //! One module for each subcommand.
 
 pub mod cache;
+pub mod calibrate;
 pub mod import;
 pub mod init;
+pub mod label;
 pub mod observe;
 pub mod plan;
+pub mod power;
 pub mod run;
 
 use std::io;

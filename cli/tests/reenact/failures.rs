@@ -48,7 +48,7 @@ fn a_bad_key_no_money_or_endless_429_stops_the_run_and_the_same_command_goes_on(
             .run()
             .exits(3)
             .says(cause)
-            .says("Run the same command again");
+            .says("the same command will resume");
         assert_eq!(stopped.summary()["complete"], false);
         assert_eq!(stopped.summary()["valid"], true, "{cause}");
         mock.switch_to(faithful);

@@ -13,6 +13,7 @@ mod folder;
 mod harness;
 mod importing;
 mod instruments;
+mod judges;
 mod labels;
 mod live;
 mod local_model;

@@ -75,3 +75,18 @@ fn a_sweep_that_makes_no_sense_is_refused() {
             .says(complaint);
     }
 }
+
+#[test]
+fn a_cap_on_calls_hurts_first_at_its_smallest() {
+    let mock = Mock::new(faithful);
+    let settings = "[[variants]]\nname = 'cap'\nmax_calls = [0, 1]";
+    let summary = Project::new(&mock, &sales(30), settings)
+        .run()
+        .exits(0)
+        .summary();
+    let sweep = &summary["sweeps"][0];
+    assert_eq!(
+        (&sweep["harmless"], &sweep["hurts"]),
+        (&json!(1.0), &json!(0.0))
+    );
+}

@@ -1,9 +1,9 @@
 //! The hard cap on spend. Each call reserves the most it could cost before it is sent.
 
 use std::{
-    fs::{File, OpenOptions},
-    io::{self, Read, Seek, Write},
-    path::Path,
+    fs::{self, File, OpenOptions},
+    io::{self, Seek, Write},
+    path::{Path, PathBuf},
     sync::Mutex,
 };
 
@@ -31,7 +31,9 @@ struct State {
     reserved: Money,
     open: usize,
     /// Always holds `unconfirmed + reserved`, so that a kill cannot free what may have been billed.
-    file: File,
+    path: PathBuf,
+    /// Made when there is first something to put in it.
+    file: Option<File>,
 }
 
 /// Money set aside for one call, until it is settled.
@@ -54,25 +56,19 @@ impl Budget {
             usd: f64,
         }
 
-        let mut file = OpenOptions::new()
-            .create(true)
-            .truncate(false)
-            .read(true)
-            .write(true)
-            .open(folder.join(UNCONFIRMED))?;
-        let mut text = String::new();
-        file.read_to_string(&mut text)?;
-        let unconfirmed = if text.is_empty() {
-            0.0
-        } else {
-            serde_json::from_str::<Stored>(&text)?.usd
+        let path = folder.join(UNCONFIRMED);
+        let unconfirmed = match fs::read(&path) {
+            Ok(bytes) if !bytes.is_empty() => serde_json::from_slice::<Stored>(&bytes)?.usd,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => 0.0,
         };
         let state = State {
             spent,
             unconfirmed: Money::from_usd(unconfirmed),
             reserved: Money::default(),
             open: 0,
-            file,
+            path,
+            file: None,
         };
         Ok(Self {
             cap: cap_usd.map(Money::from_usd),
@@ -173,8 +169,18 @@ impl State {
                 (self.unconfirmed + reserved).usd()
             )
         );
-        self.file.rewind()?;
-        self.file.write_all(line.as_bytes())?;
+        let file = match &mut self.file {
+            Some(file) => file,
+            unopened => unopened.insert(
+                OpenOptions::new()
+                    .create(true)
+                    .truncate(false)
+                    .write(true)
+                    .open(&self.path)?,
+            ),
+        };
+        file.rewind()?;
+        file.write_all(line.as_bytes())?;
         self.reserved = reserved;
         Ok(())
     }

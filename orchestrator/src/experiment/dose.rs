@@ -111,7 +111,13 @@ impl VariantSettings {
     }
 
     fn swept(&mut self) -> Vec<(String, Stronger, Swept<'_>)> {
+        let (trim_tokens, trim_chunks) = self.trim.as_mut().map_or((None, None), |trim| {
+            (trim.to_tokens.as_mut(), trim.chunks.as_mut())
+        });
         let counts = [
+            ("trim.to_tokens", Stronger::Smaller, trim_tokens),
+            ("trim.chunks", Stronger::Smaller, trim_chunks),
+            ("max_calls", Stronger::Smaller, self.max_calls.as_mut()),
             (
                 "pad.to_tokens",
                 Stronger::Larger,

@@ -27,6 +27,7 @@ const EVENTS: &str = "events.jsonl";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 const TRIALS: &str = "trials.jsonl";
 const FACTS: &str = "facts.jsonl";
+pub(crate) const LABELS: &str = "labels.jsonl";
 const SUMMARY: &str = "summary.json";
 
 /// A run folder that this process alone is writing.
@@ -38,7 +39,7 @@ pub(crate) struct Folder {
 
 /// Who may read a file.
 #[derive(Clone, Copy, PartialEq)]
-enum Readers {
+pub(crate) enum Readers {
     /// It holds logged text.
     Owner,
     Anyone,
@@ -122,6 +123,19 @@ impl Folder {
         })
     }
 
+    /// Replaces a file of JSON Lines that holds no logged text.
+    pub fn write_lines<T: Serialize>(
+        &self,
+        name: &str,
+        lines: impl IntoIterator<Item = T>,
+    ) -> Result<(), Error> {
+        self.replace(name, Readers::Anyone, |out| {
+            lines
+                .into_iter()
+                .try_for_each(|line| write_line(out, &line))
+        })
+    }
+
     /// The JSON goes last, since it is what marks the folder as finished.
     pub fn write_summary(&self, summary: &Summary) -> Result<(), Error> {
         self.replace("summary.md", Readers::Anyone, |out| {
@@ -142,7 +156,7 @@ impl Folder {
     }
 
     /// Writes a draft and renames it, so that a kill never leaves half a file.
-    fn replace(
+    pub fn replace(
         &self,
         name: &str,
         readers: Readers,
@@ -211,9 +225,17 @@ fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     out.write_all(b"\n")
 }
 
-fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+pub(crate) fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     out.write_all(b"\n")
+}
+
+/// Makes a file for logged text, unless one is there.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    options(Readers::Owner)
+        .write(true)
+        .create_new(true)
+        .open(path)
 }
 
 fn options(readers: Readers) -> OpenOptions {

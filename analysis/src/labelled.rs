@@ -1,0 +1,171 @@
+//! A judge's effect, corrected by people's marks on a random few of its pairs (PPI++).
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats::{ALPHA, Sample, holm, mean, t_critical};
+use crate::{Finding, Summary, findings};
+
+/// A pair's score lies within this of a tie.
+const RANGE: f64 = 0.5;
+
+/// One pair from each of a variant's conversations. Scores are the variant's, from 0 to 1.
+#[derive(Clone, Debug, Default)]
+pub struct MarkedArm {
+    /// The variant's name.
+    pub arm: String,
+    /// What people said of each pair, if they saw it.
+    pub marks: Vec<Option<f64>>,
+    /// What each judge said of the same pairs.
+    pub judges: BTreeMap<String, Vec<f64>>,
+}
+
+/// What people would say of a variant against the control, estimated from some of its pairs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Labelled {
+    /// The variant's name.
+    pub arm: String,
+    /// The judge whose scores sharpen the estimate; none for the marks alone.
+    pub judge: Option<String>,
+    /// Conversations with a marked pair.
+    pub n: u64,
+    /// Conversations without one.
+    pub unlabelled: u64,
+    /// How far the judge is relied on, from 0 to 1.
+    pub weight: f64,
+    /// The variant's score less 0.5.
+    pub effect: f64,
+    /// The low end of its 95% interval.
+    pub low: Option<f64>,
+    /// The high end.
+    pub high: Option<f64>,
+    /// Holm-adjusted across the marked variants.
+    pub p: Option<f64>,
+    /// What follows.
+    pub finding: Finding,
+}
+
+impl Labelled {
+    /// The estimate from `marks`, helped by a judge's `scores` of the same pairs. A judge that does
+    /// not predict the marks gets no weight, so it cannot bias the result. `None` without marks.
+    pub fn estimate(marks: &[Option<f64>], scores: &[f64]) -> Option<Self> {
+        let pairs = || marks.iter().zip(scores);
+        let marked: Vec<(f64, f64)> = pairs()
+            .filter_map(|(mark, &score)| Some(((*mark)?, score)))
+            .collect();
+        let rest: Vec<f64> = pairs()
+            .filter(|(mark, _)| mark.is_none())
+            .map(|(_, &score)| score)
+            .collect();
+        let rest = Sample::of(&rest, RANGE);
+        let weight = rest
+            .and_then(|rest| weight(&marked, scores, rest.n))
+            .unwrap_or(0.0);
+
+        let residuals: Vec<f64> = marked
+            .iter()
+            .map(|(mark, score)| (mark - RANGE) - weight * (score - RANGE))
+            .collect();
+        // Guarded like every other interval: a few marks may show none of the judge's mistakes.
+        let residuals = Sample::of(&residuals, RANGE * (1.0 + weight))?;
+        let effect = residuals.mean + rest.map_or(0.0, |rest| weight * (rest.mean - RANGE));
+        let of_rest = rest
+            .and_then(|rest| Some(rest.spread()? / rest.n as f64))
+            .unwrap_or(0.0);
+        let error = residuals
+            .variance()
+            .map(|variance| (variance + weight * weight * of_rest).sqrt());
+        let half = error
+            .zip(t_critical(residuals.n as f64 - 1.0))
+            .map(|(error, t)| error * t);
+        let within = |value: f64| value.clamp(-RANGE, RANGE);
+        Some(Self {
+            arm: String::new(),
+            judge: None,
+            n: residuals.n,
+            unlabelled: rest.map_or(0, |rest| rest.n),
+            weight,
+            effect: within(effect),
+            low: half.map(|half| within(effect - half)),
+            high: half.map(|half| within(effect + half)),
+            p: error.and_then(|error| {
+                crate::stats::two_sided_p(effect / error, residuals.n as f64 - 1.0)
+            }),
+            finding: Finding::Inconclusive,
+        })
+    }
+}
+
+/// The weight that gives the narrowest interval.
+fn weight(marked: &[(f64, f64)], scores: &[f64], unmarked: u64) -> Option<f64> {
+    let (mark, score) = (
+        mean(marked.iter().map(|pair| pair.0))?,
+        mean(marked.iter().map(|pair| pair.1))?,
+    );
+    let covariance = mean(marked.iter().map(|pair| (pair.0 - mark) * (pair.1 - score)))?;
+    let spread = Sample::of(scores, RANGE)?
+        .spread()
+        .filter(|&spread| spread > 1e-12 && unmarked > 1)?;
+    Some((covariance / ((1.0 + marked.len() as f64 / unmarked as f64) * spread)).clamp(0.0, 1.0))
+}
+
+impl Summary {
+    /// Replaces the label-corrected effects with those that these marks give.
+    pub fn set_marks(&mut self, arms: &[MarkedArm]) {
+        let judges = self.judges.iter().map(Some);
+        let mut labelled = Vec::new();
+        for judge in [None].into_iter().chain(judges) {
+            let estimate = |arm: &MarkedArm| {
+                let ties = vec![RANGE; arm.marks.len()];
+                let scores = judge.map_or(Some(&ties), |name| arm.judges.get(name))?;
+                Some(Labelled {
+                    arm: arm.arm.clone(),
+                    judge: judge.cloned(),
+                    ..Labelled::estimate(&arm.marks, scores)?
+                })
+            };
+            let family: Vec<Labelled> = arms.iter().filter_map(estimate).collect();
+            let adjusted = holm(&family.iter().map(|estimate| estimate.p).collect::<Vec<_>>());
+            labelled.extend(family.into_iter().zip(adjusted).map(|(estimate, p)| {
+                let estimate = Labelled { p, ..estimate };
+                Labelled {
+                    finding: self.finding_by_marks(&estimate),
+                    ..estimate
+                }
+            }));
+        }
+        labelled.sort_by_key(|estimate| arms.iter().position(|arm| arm.arm == estimate.arm));
+        self.labelled = labelled;
+    }
+
+    /// A judge's own failed check withholds nothing here, since the marks correct it.
+    fn finding_by_marks(&self, estimate: &Labelled) -> Finding {
+        let margin = self.margin * RANGE;
+        let has_gaps = self.arms.iter().any(|arm| {
+            (arm.name == estimate.arm || arm.name == crate::CONTROL)
+                && arm.outcomes.failed as f64 > self.thresholds.missing_warn * arm.trials() as f64
+        });
+        if findings::withheld(&self.checks, &estimate.arm, "", &self.ending).is_some() {
+            Finding::Withheld
+        } else if has_gaps {
+            // Failed trials make no pair, and may be the ones that people would have marked worst.
+            Finding::Inconclusive
+        } else if estimate.p.is_some_and(|p| p < ALPHA) {
+            if estimate.effect < 0.0 {
+                Finding::Worse
+            } else {
+                Finding::Better
+            }
+        } else if estimate
+            .low
+            .zip(estimate.high)
+            .is_some_and(|(low, high)| -margin < low && high < margin)
+        {
+            Finding::Equivalent
+        } else {
+            Finding::Inconclusive
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! `reenact label`
+
+use std::path::PathBuf;
+
+use reenact_analysis::{Document, render};
+use reenact_orchestrator::internal::labels::{Marked, export, read_marks};
+use serde_json::json;
+
+use crate::{
+    Outcome,
+    exit::Exit,
+    output::{Format, say},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A finished run's folder
+    run: PathBuf,
+    /// The sheet to write
+    #[arg(short, long, value_name = "FILE", default_value = "pairs.csv")]
+    out: PathBuf,
+    /// Pairs for each variant
+    #[arg(short, long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    n: u32,
+    /// Only this variant; may be repeated
+    #[arg(long = "arm", value_name = "NAME")]
+    arms: Vec<String>,
+    /// Read a marked sheet back, and add the label-corrected effects to the run's tables
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["out", "n", "arms"])]
+    read: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(
+    Args {
+        run,
+        out,
+        n,
+        arms,
+        read,
+        format,
+    }: &Args,
+) -> Outcome {
+    let Some(sheet) = read else {
+        let pairs = export(run, out, *n as usize, arms)?;
+        let (run, out) = (run.display(), out.display().to_string());
+        format.print(&json!({ "file": out, "pairs": pairs }), |_| {
+            format!("Wrote {pairs} pairs to {out}. From the top, put a, b or tie in the `better` column. Then:\n\n  reenact label {run} --read {out}")
+        })?;
+        return Ok(Exit::Done);
+    };
+    let Marked {
+        marks,
+        skipped,
+        summary,
+    } = read_marks(run, sheet)?;
+    if skipped > 0 {
+        say(&format!(
+            "warning: rows above the last mark are blank ({skipped}). If they were skipped for being hard, the estimate is biased; mark those as ties."
+        ));
+    }
+    format.print(
+        &json!({ "marks": marks, "skipped": skipped, "labelled": summary.labelled }),
+        |width| {
+            let mut document = Document::new(&summary.experiment);
+            document.paragraph(format!(
+                "Read {marks} marks. The run's summaries now hold this table."
+            ));
+            render::labelled_effects(&mut document, &summary);
+            render::document_terminal(&document, width)
+        },
+    )?;
+    Ok(Exit::Done)
+}

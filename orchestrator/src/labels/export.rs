@@ -1,0 +1,160 @@
+//! Writes a blind sheet of pairs for people to mark.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io::{self, Write},
+    path::Path,
+};
+
+use reenact_analysis::{CONTROL, render::spreadsheet_text};
+use reenact_variants::{logged_evidence, question};
+use regex::Regex;
+
+use super::{
+    BETTER, PAIR,
+    marks::stored_marks,
+    pair::{Pair, pairs},
+};
+use crate::{
+    Error,
+    experiment::source::suggest,
+    folder::{
+        create_private,
+        stored::{Replies, StoredEvent, StoredRun},
+    },
+};
+
+/// Spreadsheets hold 32,767 UTF-16 units in a cell.
+const CELL_UNITS: usize = 32_000;
+
+/// Writes up to `per_arm` pairs that have no mark yet for each of `arms`, by default every
+/// variant, to the new file `sheet`. Gives how many it wrote.
+pub fn export(
+    folder: &Path,
+    sheet: &Path,
+    per_arm: usize,
+    arms: &[String],
+) -> Result<usize, Error> {
+    let run = StoredRun::open(folder)?;
+    let variants = || {
+        run.plan
+            .study
+            .arms
+            .iter()
+            .map(|arm| arm.name.as_str())
+            .filter(|&name| name != CONTROL)
+    };
+    if let Some(unknown) = arms
+        .iter()
+        .find(|name| !variants().any(|variant| variant == *name))
+    {
+        return Err(Error::bad_input(format!(
+            "the run has no variant `{unknown}`; {}",
+            suggest(unknown, variants())
+        )));
+    }
+    let marked: HashSet<String> = stored_marks(folder)?.into_keys().collect();
+    let (mut chosen, mut taken) = (pairs(&run)?, HashMap::new());
+    chosen.retain(|pair| {
+        let count = taken.entry(pair.arm.clone()).or_insert(0);
+        let is_wanted = (arms.is_empty() || arms.contains(&pair.arm))
+            && !marked.contains(&pair.id())
+            && *count < per_arm;
+        *count += usize::from(is_wanted);
+        is_wanted
+    });
+    if chosen.is_empty() {
+        return Err(Error::bad_input(format!(
+            "{} has no unmarked pair of a variant's answer and the control's",
+            folder.display()
+        )));
+    }
+    let rows = rows(&run, &chosen)?;
+    write(sheet, &rows).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::bad_input(format!(
+            "{} exists, and may hold marks; name another file with -o",
+            sheet.display()
+        )),
+        _ => Error::cannot_create(sheet, &error),
+    })?;
+    Ok(rows.len())
+}
+
+fn rows(run: &StoredRun, chosen: &[Pair]) -> Result<Vec<[String; 6]>, Error> {
+    let pattern = run.plan.design["evidence"]["pattern"]
+        .as_str()
+        .and_then(|pattern| Regex::new(pattern).ok());
+    let replies = run.replies()?;
+    let mut by_event: HashMap<&str, Vec<usize>> = HashMap::new();
+    chosen
+        .iter()
+        .enumerate()
+        .for_each(|(at, pair)| by_event.entry(&pair.event).or_default().push(at));
+    let mut rows = vec![Default::default(); chosen.len()];
+    run.each_event(|stored| {
+        for &at in by_event.get(stored.event.id.as_str()).into_iter().flatten() {
+            rows[at] = row(&chosen[at], &stored, &replies, pattern.as_ref())?;
+        }
+        Ok(())
+    })?;
+    Ok(rows)
+}
+
+fn row(
+    pair: &Pair,
+    StoredEvent { event, rows }: &StoredEvent,
+    replies: &Replies,
+    pattern: Option<&Regex>,
+) -> Result<[String; 6], Error> {
+    let answer = |arm: &str| {
+        let row = rows
+            .iter()
+            .find(|row| row.arm == arm && row.repeat == pair.repeat);
+        Ok::<_, Error>(cell(
+            &row.map(|row| replies.answer(row))
+                .transpose()?
+                .flatten()
+                .unwrap_or_default(),
+        ))
+    };
+    let (a, b) = if pair.variant_is_a() {
+        (pair.arm.as_str(), CONTROL)
+    } else {
+        (CONTROL, pair.arm.as_str())
+    };
+    // The turn's own results come last in a log, and must not be what a long cell loses.
+    let passages = logged_evidence(event, pattern).into_iter().rev();
+    let evidence: Vec<_> = passages
+        .map(|passage| format!("[{}]\n{}", passage.source, passage.text))
+        .collect();
+    Ok([
+        pair.id(),
+        String::new(),
+        cell(&question(event, pattern)),
+        answer(a)?,
+        answer(b)?,
+        cell(&evidence.join("\n\n")),
+    ])
+}
+
+fn cell(text: &str) -> String {
+    let mut units = 0;
+    let cut = text.char_indices().find(|(_, c)| {
+        units += c.len_utf16();
+        units > CELL_UNITS
+    });
+    spreadsheet_text(&cut.map_or_else(
+        || text.to_owned(),
+        |(at, _)| format!("{} [cut to fit a cell]", &text[..at]),
+    ))
+}
+
+fn write(sheet: &Path, rows: &[[String; 6]]) -> io::Result<()> {
+    let mut file = create_private(sheet)?;
+    // Without the mark, Excel reads UTF-8 as a legacy code page.
+    file.write_all("\u{feff}".as_bytes())?;
+    let mut writer = csv::Writer::from_writer(file);
+    writer.write_record([PAIR, BETTER, "question", "answer_a", "answer_b", "evidence"])?;
+    rows.iter().try_for_each(|row| writer.write_record(row))?;
+    writer.flush()
+}

@@ -1,0 +1,186 @@
+//! Reads a marked sheet back, and keeps its marks in the run folder.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs, io,
+    path::Path,
+};
+
+use reenact_analysis::{MarkedArm, Summary};
+use reenact_events::{
+    input,
+    table::{Sheet, key},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    BETTER, PAIR,
+    pair::{Pair, pairs},
+};
+use crate::{
+    Error,
+    folder::{Folder, LABELS, stored::StoredRun},
+    read_summary,
+};
+
+const FORMAT: u32 = 1;
+
+/// One line of `labels.jsonl`.
+#[derive(Serialize, Deserialize)]
+pub struct Mark {
+    format: u32,
+    pair: String,
+    pub event: String,
+    pub arm: String,
+    pub repeat: u32,
+    /// 1 if the variant's answer is better, 0 if the control's is.
+    pub score: f64,
+}
+
+/// What reading a sheet did.
+#[derive(Debug)]
+pub struct Marked {
+    /// Marks read.
+    pub marks: usize,
+    /// Rows left blank above the last mark. Skipping hard pairs makes the sample no longer random.
+    pub skipped: usize,
+    /// The run's summary, as it now stands.
+    pub summary: Summary,
+}
+
+/// Adds the marks in `sheet` to the run's, replacing earlier ones on the same pairs.
+pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
+    let run = StoredRun::open(folder)?;
+    let mut summary = read_summary(folder)?;
+    let held = Folder::try_take(folder)?.filter(|_| summary.complete);
+    let held = held.ok_or_else(|| {
+        Error::bad_input(format!(
+            "the run in {} is not finished; finish it first",
+            folder.display()
+        ))
+    })?;
+    let pairs = pairs(&run)?;
+    let (new, skipped) = parse(sheet, &pairs)?;
+    let (count, mut marks) = (new.len(), stored_marks(folder)?);
+    marks.extend(new);
+    held.write_lines(LABELS, marks.values())?;
+    summary.set_marks(&marked_arms(&run, &pairs, &marks));
+    held.write_summary(&summary)?;
+    Ok(Marked {
+        marks: count,
+        skipped,
+        summary,
+    })
+}
+
+fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) -> Vec<MarkedArm> {
+    let arm = |name: &String| {
+        let mut arm = MarkedArm {
+            arm: name.clone(),
+            ..MarkedArm::default()
+        };
+        for pair in pairs.iter().filter(|pair| pair.arm == *name) {
+            arm.marks.push(marks.get(&pair.id()).map(|mark| mark.score));
+            pair.judges.iter().for_each(|(judge, &score)| {
+                arm.judges.entry(judge.clone()).or_default().push(score)
+            });
+        }
+        arm
+    };
+    run.plan
+        .study
+        .arms
+        .iter()
+        .map(|design| arm(&design.name))
+        .collect()
+}
+
+fn parse(path: &Path, pairs: &[Pair]) -> Result<(BTreeMap<String, Mark>, usize), Error> {
+    let name = path.display().to_string();
+    let reader = input::open(path)
+        .map_err(|error| Error::bad_input(format!("cannot read {name}: {error}")))?;
+    let sheet = Sheet::new(reader, &name, &[PAIR, BETTER]).map_err(Error::bad_input)?;
+    let (id_column, mark_column) = (
+        sheet.require(&[PAIR]).map_err(Error::bad_input)?,
+        sheet
+            .require(&[BETTER, "label"])
+            .map_err(Error::bad_input)?,
+    );
+    let by_id: HashMap<String, &Pair> = pairs.iter().map(|pair| (pair.id(), pair)).collect();
+    let (mut marks, mut blank, mut skipped) = (BTreeMap::new(), 0, 0);
+    for row in sheet {
+        let row = row.map_err(Error::bad_input)?;
+        let complain = |what: &str| Error::bad_input(format!("{name}:{}: {what}", row.line));
+        let (id, written) = (row.get(id_column).to_lowercase(), row.get(mark_column));
+        if written.is_empty() {
+            blank += 1;
+            continue;
+        }
+        let pair = by_id.get(&id).ok_or_else(|| complain("this pair is not one of the run's; name the run that the sheet came from, and leave the `pair` column as it was"))?;
+        let for_a = score_for_a(written).ok_or_else(|| {
+            complain(&format!("`{written:.20}` is not a mark; write a, b or tie"))
+        })?;
+        let score = if pair.variant_is_a() {
+            for_a
+        } else {
+            1.0 - for_a
+        };
+        let mark = Mark {
+            format: FORMAT,
+            pair: id.clone(),
+            event: pair.event.clone(),
+            arm: pair.arm.clone(),
+            repeat: pair.repeat,
+            score,
+        };
+        if marks
+            .insert(id, mark)
+            .is_some_and(|earlier| earlier.score != score)
+        {
+            return Err(complain(
+                "an earlier row marks this pair otherwise; keep one",
+            ));
+        }
+        skipped = blank;
+    }
+    if marks.is_empty() {
+        return Err(Error::bad_input(format!(
+            "{name} has no marks; write a, b or tie in the `{BETTER}` column"
+        )));
+    }
+    Ok((marks, skipped))
+}
+
+fn score_for_a(written: &str) -> Option<f64> {
+    match key(written).trim_start_matches("answer") {
+        "a" => Some(1.0),
+        "b" => Some(0.0),
+        "tie" | "t" | "same" | "equal" | "draw" => Some(0.5),
+        _ => None,
+    }
+}
+
+/// By pair id.
+pub fn stored_marks(folder: &Path) -> Result<BTreeMap<String, Mark>, Error> {
+    let path = folder.join(LABELS);
+    let text = match fs::read_to_string(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        text => text.map_err(|error| {
+            Error::bad_input(format!("cannot read {}: {error}", path.display()))
+        })?,
+    };
+    let read = |(line, number): (&str, u64)| {
+        let mark = serde_json::from_str::<Mark>(line)
+            .ok()
+            .filter(|mark| mark.format <= FORMAT && (0.0..=1.0).contains(&mark.score));
+        let complaint = || {
+            format!(
+                "{}:{number}: this Reenact cannot read the line; remove the file and read your sheets again",
+                path.display()
+            )
+        };
+        mark.map(|mark| (mark.pair.clone(), mark))
+            .ok_or_else(|| Error::bad_input(complaint()))
+    };
+    text.lines().zip(1..).map(read).collect()
+}
