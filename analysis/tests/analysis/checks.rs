@@ -252,9 +252,15 @@ fn the_served_model_must_be_the_one_asked_for() {
         ("lab/old-2026-04-01", Pass, "the one asked for"),
         ("old-mini", Warn, "old-mini"),
     ] {
-        let summary = changed(&study(&[]), |row| row.served_model = Some(served.into()));
+        let summary = changed(&study(&[ChangeKind::Model]), |row| {
+            row.served_model = Some(served.into())
+        });
         assert_check(&summary, "manipulation", status, says);
     }
+    let unasked = changed(&study(&[]), |row| {
+        row.served_model = Some("old-mini".into())
+    });
+    assert_check(&unasked, "manipulation", Fail, "the model changed too");
 }
 
 #[test]
