@@ -1,6 +1,6 @@
 //! From an instrument's figures and the checks to a finding for each variant.
 
-use crate::checks::POSITION;
+use crate::checks::{JUDGE, POSITION};
 use crate::measure::{Instrument, Kind, Measured};
 use crate::phrase::{counted, list};
 use crate::stats::{ALPHA, Sample, holm};
@@ -10,6 +10,9 @@ use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Status, score};
 /// Changes that can make answers wordier or terser without making them more or less right.
 pub(crate) const RESTYLING: [ChangeKind; 3] =
     [ChangeKind::Model, ChangeKind::System, ChangeKind::Params];
+
+pub(crate) const MIXED_JUDGES: &str =
+    "the judge's served model changed between the scores compared, so it needs a new baseline";
 
 const UNSCORED: &str = "the unscored trials could overturn it";
 
@@ -131,9 +134,12 @@ pub(crate) fn decide(
             let p = own.measured.sample.and_then(|sample| own.adjusted(sample));
             let not_run = *ending != Ending::Complete && tally.arms[arm].totals.trials() == 0;
             let decision = match withheld(checks, &design.name, &instrument.name, ending) {
-                _ if instrument.kind == Kind::Shown => Decision::default(),
+                _ if !instrument.kind.gives_findings() => Decision::default(),
                 Some(reason) => Decision::because(Finding::Withheld, reason),
                 None if not_run || is_combination => Decision::default(),
+                None if has_mixed_judges(checks, &design.name, &instrument.name) => {
+                    Decision::inconclusive(MIXED_JUDGES)
+                }
                 None => {
                     let needs_f1 =
                         instrument.name == score::RECALL && design.changes_any(&RESTYLING);
@@ -146,8 +152,9 @@ pub(crate) fn decide(
                     weigh(&own, f1.as_ref(), margin, swayed)
                 }
             };
+            let is_effect = !is_combination && !matches!(instrument.kind, Kind::Logged(_));
             let metric = &mut instruments[at].arms[arm].metric;
-            metric.p = p.filter(|_| !is_combination);
+            metric.p = p.filter(|_| is_effect);
             metric.finding = decision.finding;
             metric.within_margin = decision.within_margin;
             metric.reason = decision.reason;
@@ -171,6 +178,12 @@ pub(crate) fn withheld(
     names.dedup();
     let noun = if names.len() == 1 { "check" } else { "checks" };
     (!names.is_empty()).then(|| format!("the {} {noun} failed", list(&names)))
+}
+
+/// Whether this arm's scores and the control's come from different identities of the judge.
+pub(crate) fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool {
+    let of_an_arm = |check: &Check| check.name == JUDGE && check.arm.is_some();
+    checks.iter().any(|check| of_an_arm(check) && check.covers(arm, judge))
 }
 
 pub(crate) fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::stats::{Sample, mean, median, score_at_equal_length};
 use crate::tally::{ArmTally, Judgements, Series, Tally, Unit, by_conversation};
-use crate::{Metric, score, strata};
+use crate::{Against, JudgeKind, Metric, score, strata};
 
 /// How an instrument is read and what may be concluded from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,14 +11,20 @@ pub(crate) enum Kind {
     Score,
     /// Scores each answer alone, and is only shown.
     Shown,
-    /// Compares two answers; this is its index in the study.
+    /// Compares two answers; this is its index among an arm's judges.
     Judge(usize),
+    /// The same, but against the log, so it is only shown.
+    Logged(usize),
 }
 
 impl Kind {
+    pub fn gives_findings(self) -> bool {
+        matches!(self, Self::Score | Self::Judge(_))
+    }
+
     /// The furthest that a difference can be from 0.
     pub fn range(self) -> f64 {
-        if matches!(self, Self::Judge(_)) {
+        if matches!(self, Self::Judge(_) | Self::Logged(_)) {
             0.5
         } else {
             1.0
@@ -58,9 +64,15 @@ pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
         _ => (name, Kind::Score),
     });
     let judges = tally.study.judges.iter().enumerate();
-    let judges = judges.map(|(at, judge)| (judge.name.as_str(), Kind::Judge(at)));
+    let judges = judges.filter(|(_, judge)| judge.kind == JudgeKind::Pairwise);
+    let judges = judges.map(|(at, judge)| match judge.against {
+        Against::Control => (judge.name.as_str(), Kind::Judge(at)),
+        Against::Logged => (judge.name.as_str(), Kind::Logged(at)),
+    });
+    let panel = (score::PANEL, Kind::Judge(tally.study.judges.len()));
     scores
         .chain(judges)
+        .chain((!tally.panel.is_empty()).then_some(panel))
         .map(|(name, kind)| instrument(tally, name, kind))
         .collect()
 }
@@ -68,14 +80,22 @@ pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
 fn instrument(tally: &Tally, name: &str, kind: Kind) -> Instrument {
     let measure = |arm: &ArmTally, is_variant: bool| {
         let (series, mut measured) = match (kind, arm.scores.get(name)) {
-            (Kind::Judge(at), _) => (
+            (Kind::Judge(at) | Kind::Logged(at), _) => (
                 &arm.judges[at].series,
                 judged(&arm.judges[at], &tally.units),
             ),
             (_, Some(series)) => (series, scored(series, &tally.units, is_variant)),
             (_, None) => return Measured::default(),
         };
-        if is_variant && kind != Kind::Shown {
+        measured.metric.against = match kind {
+            Kind::Judge(_) if is_variant => Some(Against::Control),
+            Kind::Judge(_) | Kind::Logged(_) => Some(Against::Logged),
+            _ => None,
+        };
+        if let (Kind::Logged(at), true) = (kind, is_variant) {
+            measured.metric.control_mean = control_beside(tally, at, series);
+        }
+        if is_variant && kind.gives_findings() {
             (measured.metric.strata, measured.metric.weighted) =
                 strata::effects(series, &tally.units, &tally.study.strata, kind.range());
         }
@@ -90,6 +110,22 @@ fn instrument(tally: &Tally, name: &str, kind: Kind) -> Instrument {
         kind,
         arms,
     }
+}
+
+/// A judge's mean for the control against the log, on the events that it scored in `series`.
+fn control_beside(tally: &Tally, judge: usize, series: &Series) -> Option<f64> {
+    let is_shared = |event| {
+        series
+            .readings
+            .binary_search_by_key(&event, |r| r.event())
+            .is_ok()
+    };
+    let control = tally.control()?.judges[judge].series.readings.iter();
+    let control = control.filter(|r| is_shared(r.event()));
+    mean(averages(
+        &tally.units,
+        control.map(|r| (r.event(), r.value)),
+    ))
 }
 
 /// Averages `(event, value)` within conversations, and gives the averages alone.
@@ -143,6 +179,11 @@ fn at_both_ends<T>(series: &Series, at_end: impl Fn(usize) -> Option<T>) -> Opti
     Some([at_end(0)?, at_end(1)?])
 }
 
+/// From the low end of the interval at one extreme to the high end of that at the other.
+pub(crate) fn spanning([least, most]: [Sample; 2]) -> Option<[f64; 2]> {
+    Some([least.interval()?.0, most.interval()?.1])
+}
+
 fn with_effect(mut metric: Metric, series: &Series, units: &[Unit], range: f64) -> Measured {
     let differences = series.readings.iter().map(|r| (r.event(), r.difference));
     let sample = Sample::of(&averages(units, differences), range);
@@ -157,6 +198,7 @@ fn with_effect(mut metric: Metric, series: &Series, units: &[Unit], range: f64) 
     metric.effect = sample.map(|sample| sample.mean);
     (metric.low, metric.high) = sample.and_then(|sample| sample.interval()).unzip();
     metric.effect_bounds = extremes.map(|ends| ends.map(|sample| sample.mean));
+    metric.interval_bounds = extremes.and_then(spanning);
     Measured {
         metric,
         sample,

@@ -37,6 +37,7 @@ pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
             .iter()
             .filter_map(|judge| length_bias(summary, judge)),
     );
+    notes.extend(crate::panel::notes(tally, summary));
     notes.extend(dropped_spans(tally));
     notes.extend(changed_thresholds(&study.thresholds));
     notes

@@ -5,8 +5,9 @@
 //! - A [`Reader`] gives text its values. A [`Reading`] is one text, ready to say what it states.
 //! - A [`FactSet`] holds a reference's [`Fact`]s, from a model's [`Span`]s or the built-in rules.
 //! - [`assess`] scores an answer against them, and [`plant_errors`] corrupts them to test a judge.
-//! - [`judge_request`] and [`extractor_request`] ask a model; [`read_verdict`] and [`read_spans`]
-//!   read its reply. [`family`] tells whether a judge is related to a model on trial.
+//! - [`Instructions`] and [`extractor_request`] ask a model; [`read_verdict`], [`read_grade`],
+//!   [`read_support`] and [`read_spans`] read its reply.
+//! - [`family`] tells whether a judge is related to a model on trial.
 //!
 //! ```
 //! use reenact_judges::{FactSet, Reader};
@@ -31,6 +32,6 @@ pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;
 pub use plant::plant_errors;
-pub use prompt::{Pair, extractor_request, judge_request, live_judge_request};
+pub use prompt::{Instructions, Pair, extractor_request, judge_request};
 pub use read::{Reader, Reading};
-pub use reply::{Unreadable, Verdict, read_spans, read_verdict};
+pub use reply::{Unreadable, Verdict, read_grade, read_spans, read_support, read_verdict};

@@ -1,4 +1,4 @@
-//! Reads a judge's verdict or an extractor's spans, or says why it cannot.
+//! Reads a judge's verdict, grade or claims, or an extractor's spans, or says why it cannot.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
 use crate::Span;
-use crate::prompt::{FACTS_SCHEMA, VERDICT_SCHEMA};
+use crate::prompt::{CLAIMS_SCHEMA, FACTS_SCHEMA, GRADE_SCHEMA, VERDICT_SCHEMA};
 
 /// Which of two answers a judge preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,11 +76,29 @@ pub enum Unreadable {
 type Compiled = LazyLock<Option<Validator>>;
 
 static VERDICT: Compiled = LazyLock::new(|| jsonschema::validator_for(&VERDICT_SCHEMA).ok());
+static GRADE: Compiled = LazyLock::new(|| jsonschema::validator_for(&GRADE_SCHEMA).ok());
+static CLAIMS: Compiled = LazyLock::new(|| jsonschema::validator_for(&CLAIMS_SCHEMA).ok());
 static FACTS: Compiled = LazyLock::new(|| jsonschema::validator_for(&FACTS_SCHEMA).ok());
 
 /// The verdict in a judge's reply.
 pub fn read_verdict(reply: &Reply) -> Result<Verdict, Unreadable> {
     read(reply, &VERDICT, "verdict")
+}
+
+/// The grade in an absolute judge's reply, with 1 as 0 and 5 as 1.
+pub fn read_grade(reply: &Reply) -> Result<f64, Unreadable> {
+    read(reply, &GRADE, "grade").map(|grade: f64| (grade - 1.0) / 4.0)
+}
+
+/// The supported share of the claims in a support judge's reply, if it lists any.
+pub fn read_support(reply: &Reply) -> Result<Option<f64>, Unreadable> {
+    #[derive(Deserialize, PartialEq)]
+    struct Claim {
+        supported: bool,
+    }
+    let claims: Vec<Claim> = read(reply, &CLAIMS, "claims")?;
+    let supported = claims.iter().filter(|claim| claim.supported).count();
+    Ok((!claims.is_empty()).then(|| supported as f64 / claims.len() as f64))
 }
 
 /// The spans in an extractor's reply.
@@ -113,7 +131,7 @@ fn read<T: DeserializeOwned + PartialEq>(
             result = result.or(Err(Unreadable::OffSchema));
             continue;
         };
-        tidy_verdict(found);
+        tidy(found);
         if !schema
             .as_ref()
             .is_some_and(|schema| schema.is_valid(&value))
@@ -163,13 +181,16 @@ fn is_blank(character: char) -> bool {
         || matches!(character, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
 }
 
-/// Forgives a verdict its case and invisible characters, which cannot change its meaning.
-fn tidy_verdict(value: &mut Value) {
+/// Forgives a verdict its case and invisible characters, and a grade its quotation marks, which
+/// cannot change their meaning.
+fn tidy(value: &mut Value) {
     if let Value::String(verdict) = value {
         verdict.retain(|character| !is_blank(character));
         verdict.make_ascii_lowercase();
         if verdict.starts_with("a_") || verdict.starts_with("b_") {
             verdict[..1].make_ascii_uppercase();
+        } else if let Ok(grade) = verdict.parse::<u8>() {
+            *value = grade.into();
         }
     }
 }
@@ -178,7 +199,7 @@ fn tidy_verdict(value: &mut Value) {
 fn repeats_result(json: &RawValue) -> bool {
     #[derive(Deserialize)]
     struct Once {
-        #[serde(rename = "verdict", alias = "facts")]
+        #[serde(rename = "verdict", alias = "grade", alias = "claims", alias = "facts")]
         _result: IgnoredAny,
     }
     serde_json::from_str::<Once>(json.get()).is_err()

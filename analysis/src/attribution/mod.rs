@@ -1,10 +1,12 @@
 //! Splits a change among variants that were run in every combination.
 //!
 //! `contrast` has the weights and `grid` applies them to each event. The findings follow a
-//! variant's rules. `logged` sets the result beside the log, and `words` and `layout` present it.
+//! variant's rules, and then pass the `gate`.
+//! `logged` sets the result beside the log, and `words` and `layout` present it.
 
 mod contrast;
 mod design;
+pub(crate) mod gate;
 mod grid;
 pub(crate) mod layout;
 pub(crate) mod logged;
@@ -42,7 +44,7 @@ pub(crate) fn attribute(
         ending,
     };
     let f1 = instruments.iter().find(|it| it.name == score::FACT_F1);
-    let deciding = instruments.iter().filter(|it| it.kind != Kind::Shown);
+    let deciding = instruments.iter().filter(|it| it.kind.gives_findings());
     let split = deciding.map(|instrument| {
         let f1 = f1.filter(|_| instrument.name == score::RECALL);
         (instrument.name.clone(), crossing.split(instrument, f1))
@@ -102,6 +104,8 @@ impl Crossing<'_> {
         let withheld = self.withheld(instrument);
         let swayed = (self.cells(instrument))
             .any(|cell| findings::goes_by_position(self.checks, cell, &instrument.name));
+        let mixed = (self.cells(instrument))
+            .any(|cell| findings::has_mixed_judges(self.checks, cell, &instrument.name));
         let contrasts = terms.iter().enumerate().map(|(at, term)| {
             let own = Comparison::among(&measured, at);
             let arm = &study.arms[self.arms[term.cell(self.factors.len())]];
@@ -110,6 +114,7 @@ impl Crossing<'_> {
             let decision = match &withheld {
                 Some(reason) => Decision::because(Finding::Withheld, reason),
                 None if self.is_waiting() => Decision::default(),
+                None if mixed => Decision::because(Finding::Inconclusive, findings::MIXED_JUDGES),
                 None => findings::weigh(&own, f1.as_ref(), margin, swayed),
             };
             let p = measured[at].sample.and_then(|sample| own.adjusted(sample));
@@ -156,6 +161,7 @@ fn contrast(measured: &Measured, p: Option<f64>, decision: Decision) -> Contrast
         reason: decision.reason,
         more_events: decision.more_events,
         effect_bounds: measured.extremes.map(|ends| ends.map(|end| end.mean)),
+        interval_bounds: measured.extremes.and_then(crate::measure::spanning),
     }
 }
 

@@ -5,7 +5,7 @@ use crate::measure::averages;
 use crate::phrase::{counted, out_of, reasons};
 use crate::stats::{Sample, exceeds, mean};
 use crate::tally::{ArmTally, Series, Tally, Totals, Unit};
-use crate::{Study, score};
+use crate::{JudgeKind, Study, score};
 
 const FEW_EVENTS: u64 = 5;
 
@@ -198,8 +198,8 @@ fn why_nothing(tally: &Tally, control: &ArmTally) -> String {
     "no unflagged event's answer has facts to recall, and no sound judge scored the control \
      against the log. "
         .to_owned()
-        + if tally.study.judges.is_empty() {
-            "Add a judge, or unflagged events whose answers state facts."
+        + if (tally.study.judges.iter()).all(|judge| judge.kind != JudgeKind::Pairwise) {
+            "Add a judge that compares pairs, or unflagged events whose answers state facts."
         } else {
             "See the judge check, or add unflagged events whose answers state facts."
         }

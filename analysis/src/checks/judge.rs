@@ -1,14 +1,17 @@
 //! Can a judge tell a right answer from a wrong one, wherever it is shown?
 
 use super::Remarks;
-use super::model_name::same_model;
-use crate::phrase::{list, out_of, percent, reasons};
+use crate::identity::are_mixed;
+use crate::phrase::{counted, list, out_of, percent, reasons};
 use crate::stats::{exceeds, share};
 use crate::tally::{JudgeRecord, Judgements};
-use crate::{JudgeDesign, Thresholds};
+use crate::{JudgeDesign, JudgeKind, Thresholds};
+
+const REBASELINE: &str =
+    "Re-baseline: pin a dated model id and run again, which scores the cached answers anew.";
 
 /// Whether it was probed, and passed.
-pub(super) fn is_sound(record: &JudgeRecord, limits: &Thresholds) -> bool {
+pub(crate) fn is_sound(record: &JudgeRecord, limits: &Thresholds) -> bool {
     share(record.right, record.asked).is_some_and(|right| !exceeds(limits.judge_fail, right))
 }
 
@@ -22,9 +25,17 @@ pub(super) fn probe(
     let unscored: u64 = record.unscored.values().sum();
     match share(record.right, record.asked) {
         Some(right) if !(stopped && unscored == record.asked) => {
+            let (did, of) = match design.kind {
+                JudgeKind::Pairwise => ("preferred the intact answer", "verdicts on planted pairs"),
+                _ => ("scored the intact answer higher", "planted pairs"),
+            };
+            // One model may be several judges.
+            let who = match design.name.as_str() {
+                name if name == super::JUDGE || name == design.model => design.model.clone(),
+                name => format!("{name} ({})", design.model),
+            };
             let figure = format!(
-                "{} preferred the intact answer in {} verdicts on planted pairs ({})",
-                design.model,
+                "{who} {did} in {} {of} ({})",
                 out_of(record.right, record.asked),
                 percent(right)
             );
@@ -36,6 +47,12 @@ pub(super) fn probe(
                     "{figure}, under {limit}. {}",
                     cause(record, unscored)
                 ));
+                if design.rubric.is_some() {
+                    remarks.fail(
+                        "Planted pairs differ only in their facts, so check that its rubric counts \
+                         a wrong fact against an answer.",
+                    );
+                }
             }
         }
         _ => remarks.warn(format!(
@@ -56,13 +73,9 @@ pub(super) fn probe(
         ));
     }
     let served: Vec<&String> = record.served_models.iter().collect();
-    if served
-        .iter()
-        .any(|a| served.iter().any(|b| !same_model(a, b)))
-    {
+    if are_mixed(&served) {
         remarks.warn(format!(
-            "Its served model changed ({}), so its scores are not on one scale. Pin a dated \
-             model id and run again.",
+            "Its served model changed ({}), so its scores are not on one scale. {REBASELINE}",
             list(&served)
         ));
     }
@@ -95,6 +108,38 @@ fn cause(record: &JudgeRecord, unscored: u64) -> String {
          events hold the evidence."
             .to_owned()
     }
+}
+
+/// A difference between two snapshots' scores is no effect of the variant.
+pub(super) fn identity(judgements: &Judgements) -> Remarks {
+    let mut remarks = Remarks::default();
+    if judgements.mixed > 0 {
+        remarks.warn(format!(
+            "In {}, this arm and the control were scored by different served models, so their \
+             difference gives no finding. {REBASELINE}",
+            counted(judgements.mixed, "event")
+        ));
+    }
+    remarks
+}
+
+/// Half of a panel is enough to pull its median towards 0.5.
+pub(super) fn panel_position(panel: &[usize], all: &[Judgements], limits: &Thresholds) -> Remarks {
+    let opposed = panel
+        .iter()
+        .filter_map(|&at| share(all[at].opposed, all[at].series.scored));
+    let swayed = opposed
+        .filter(|&share| exceeds(share, limits.position_warn))
+        .count();
+    let mut remarks = Remarks::default();
+    if swayed > 0 && 2 * swayed >= panel.len() {
+        remarks.warn(format!(
+            "Position is deciding close pairs for {} judges on the panel, so a median near 0.5 \
+             does not show equivalence. Rely on recall, or use stronger judges.",
+            out_of(swayed as u64, panel.len() as u64)
+        ));
+    }
+    remarks
 }
 
 pub(super) fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks {

@@ -9,8 +9,10 @@ pub(crate) mod model_name;
 
 use crate::measure::{Instrument, Kind};
 use crate::tally::Tally;
-use crate::{Check, Ending, Status};
+use crate::{Check, Ending, Status, score};
+pub(crate) use judge::is_sound;
 
+pub(crate) const JUDGE: &str = "judge";
 pub(crate) const POSITION: &str = "position";
 
 /// What a check has to say: a figure, then whatever is amiss.
@@ -59,7 +61,7 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
     let mut checks = vec![fidelity::check(tally, stopped).into_check("fidelity", None, None)];
     for (design, record) in study.judges.iter().zip(&tally.judges) {
         let remarks = judge::probe(design, record, limits, stopped);
-        checks.push(remarks.into_check("judge", None, Some(&design.name)));
+        checks.push(remarks.into_check(JUDGE, None, Some(&design.name)));
     }
     for (at, (design, arm)) in study.arms.iter().zip(&tally.arms).enumerate() {
         if arm.totals.trials() == 0 {
@@ -69,7 +71,10 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
         for (judge, judgements) in study.judges.iter().zip(&arm.judges) {
             let remarks = judge::position(judgements, limits);
             checks.push(remarks.into_check(POSITION, name, Some(&judge.name)));
+            checks.push(judge::identity(judgements).into_check(JUDGE, name, Some(&judge.name)));
         }
+        let remarks = judge::panel_position(&tally.panel, &arm.judges, limits);
+        checks.push(remarks.into_check(POSITION, name, Some(score::PANEL)));
         if design.is_variant() {
             checks.push(evidence::check(design, arm, limits).into_check("evidence", name, None));
         }

@@ -34,7 +34,7 @@ pub(super) fn findings(document: &mut Document, summary: &Summary) {
     let for_judges = match summary.judges.is_empty() {
         true => String::new(),
         false => format!(
-            " (±{} for a judge, whose effect is its score less 0.5)",
+            " (±{} for a pairwise judge, whose effect is its score less 0.5)",
             summary.margin / 2.0
         ),
     };
@@ -68,6 +68,9 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
         .text(&["Arm", "Instrument"])
         .figures(&["Scored", "Mean bounds", "Effect bounds"])
         .text(&["Why unscored"]);
+    let mut intervals = Table::new()
+        .text(&["Variant", "Instrument"])
+        .figures(&["95% interval, with unscored trials"]);
     let span = |bounds: Option<[f64; 2]>, write: fn(f64) -> String| {
         bounds.map_or_else(
             || cell::UNKNOWN.to_owned(),
@@ -81,9 +84,18 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
                 continue;
             }
             let shown = Shown::new(summary, arm, name);
+            if metric.finding.is_some() && metric.interval_bounds.is_some() {
+                let interval = shown.result(span(metric.interval_bounds, signed));
+                intervals.row([arm.label(), name.clone(), interval]);
+            }
             table.row([
                 arm.label(),
-                name.clone(),
+                match metric.against {
+                    Some(crate::Against::Logged) if arm.name != crate::CONTROL => {
+                        format!("{name} (against the log)")
+                    }
+                    _ => name.clone(),
+                },
                 format!("{}/{}", metric.scored, metric.scored + metric.unscored),
                 shown.level(span(metric.mean_bounds, |mean| cell::score(Some(mean)))),
                 shown.result(span(metric.effect_bounds, signed)),
@@ -96,6 +108,10 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
     }
     let caption = "The bounds set every unscored trial to 0 or to 1. A finding must hold at both.";
     section(document, "Unscored trials", table, caption);
+    if !intervals.rows.is_empty() {
+        document.table(intervals);
+        document.paragraph("The intervals beside the findings speak only of the scored trials.");
+    }
 }
 
 pub(super) fn strata(document: &mut Document, summary: &Summary) {

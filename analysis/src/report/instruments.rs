@@ -9,7 +9,7 @@ use crate::phrase::grouped;
 use crate::{Arm, Document, Metric, Summary, Table, score};
 
 /// The arms that this instrument scored.
-fn scored<'a>(
+pub(super) fn scored<'a>(
     summary: &'a Summary,
     instrument: &'a str,
 ) -> impl Iterator<Item = (&'a Arm, &'a Metric, Shown)> {
@@ -20,44 +20,13 @@ fn scored<'a>(
 }
 
 /// Like [`section`], and explains any parentheses.
-fn explained(document: &mut Document, heading: &str, table: Table, caption: &str) {
+pub(super) fn explained(document: &mut Document, heading: &str, table: Table, caption: &str) {
     let mut figures = table.rows.iter().flat_map(|row| row.iter().skip(1));
     let caveat = match figures.any(|cell| cell.starts_with('(')) {
         true => " Figures in parentheses are under a failed check: diagnostics, not results.",
         false => "",
     };
     section(document, heading, table, &format!("{caption}{caveat}"));
-}
-
-pub(super) fn judges(document: &mut Document, summary: &Summary) {
-    for judge in &summary.judges {
-        let mut table = Table::new().text(&["Arm"]).figures(&[
-            "n",
-            "Shown first",
-            "Shown second",
-            "Combined",
-            "Disagreement",
-            "Length-adjusted",
-        ]);
-        for (arm, metric, shown) in scored(summary, judge) {
-            table.row([
-                arm.label(),
-                grouped(metric.n),
-                shown.level(cell::score(metric.first)),
-                shown.level(cell::score(metric.second)),
-                shown.result(cell::score(metric.mean)),
-                shown.level(cell::score(metric.disagreement)),
-                shown.result(cell::score(metric.length_adjusted)),
-            ]);
-        }
-        let heading = if judge == "judge" {
-            "Judge".to_owned()
-        } else {
-            format!("Judge: {judge}")
-        };
-        let caption = "0.5 is a tie. Each variant is judged against the control, and the control against the log.";
-        explained(document, &heading, table, caption);
-    }
 }
 
 pub(super) fn recall(document: &mut Document, summary: &Summary) {

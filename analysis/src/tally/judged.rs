@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::series::{Repeats, Series, read};
+use crate::identity::are_mixed;
 use crate::stats::Mean;
-use crate::{Judged, Orders, TrialRow, score};
+use crate::{Against, Graded, JudgeDesign, JudgeKind, Judged, Orders, Score, TrialRow, score};
 
 /// One judge's verdicts on one arm.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,8 @@ pub(crate) struct Judgements {
     pub details: Vec<Detail>,
     /// Trials whose two orders picked opposite sides.
     pub opposed: u64,
+    /// Events whose scores here and in the control were not all given by one served model.
+    pub mixed: u64,
 }
 
 /// Means over an event's scored repeats.
@@ -29,7 +32,7 @@ pub(crate) struct Detail {
 }
 
 /// One order alone is no score.
-fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
+pub(super) fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
     Ok(read(&orders.first)?.zip(read(&orders.second)?))
 }
 
@@ -51,8 +54,33 @@ fn recalled(row: &TrialRow) -> Option<f64> {
     read(row.scores.get(score::RECALL)?).ok()?
 }
 
+/// The served models behind the scores that a judge gave these trials.
+fn graders<'a>(rows: &[&'a TrialRow], judge: &str) -> Vec<&'a String> {
+    let scored = |row: &&&TrialRow| matches!(row.scores.get(judge), Some(Score::Value(_)));
+    let models = rows.iter().filter(scored);
+    let models = models.filter_map(|row| row.graded.get(judge)?.served_model.as_ref());
+    models.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
 impl Judgements {
     pub(super) fn add(
+        &mut self,
+        event: usize,
+        judge: &JudgeDesign,
+        own: &[&TrialRow],
+        control: Option<&[&TrialRow]>,
+    ) {
+        if judge.kind == JudgeKind::Pairwise {
+            let control = control.filter(|_| judge.against == Against::Control);
+            self.add_pairs(event, &judge.name, own, control);
+        } else if let Some(control) = control {
+            let (ours, theirs) = (graders(own, &judge.name), graders(control, &judge.name));
+            let is_paired = !ours.is_empty() && !theirs.is_empty();
+            self.mixed += u64::from(is_paired && are_mixed(&[ours, theirs].concat()));
+        }
+    }
+
+    fn add_pairs(
         &mut self,
         event: usize,
         judge: &str,
@@ -106,12 +134,33 @@ pub(crate) struct JudgeRecord {
 }
 
 impl JudgeRecord {
-    pub(super) fn add(&mut self, judged: &Judged) {
-        for model in &judged.served_models {
+    fn add_served<'a>(&mut self, models: impl IntoIterator<Item = &'a String>) {
+        for model in models {
             if !self.served_models.contains(model) {
                 self.served_models.insert(model.clone());
             }
         }
+    }
+
+    pub(super) fn add_graded(&mut self, graded: &Graded) {
+        self.add_served(&graded.served_model);
+        let Some(probe) = &graded.probe else { return };
+        self.add_served(&probe.served_models);
+        match (read(&probe.intact), read(&probe.faulty)) {
+            (Err(reason), _) | (_, Err(reason)) => {
+                *self.unscored.entry(reason.to_owned()).or_default() += 1;
+            }
+            (Ok(Some(intact)), Ok(Some(faulty))) => {
+                self.right += u64::from(intact > faulty);
+                self.ties += u64::from(intact == faulty);
+            }
+            _ => return,
+        }
+        self.asked += 1;
+    }
+
+    pub(super) fn add(&mut self, judged: &Judged) {
+        self.add_served(&judged.served_models);
         let Some(probe) = &judged.probe else { return };
         for (score, intact_is_first) in [(&probe.first, true), (&probe.second, false)] {
             match read(score) {

@@ -1,6 +1,7 @@
 //! Rows folded into a few numbers per event and arm.
 
 mod judged;
+pub(crate) mod panel;
 mod series;
 mod totals;
 
@@ -22,6 +23,8 @@ pub struct Tally {
     pub(crate) arms: Vec<ArmTally>,
     /// In the order of the study's judges.
     pub(crate) judges: Vec<JudgeRecord>,
+    /// The places in the study of the panel's judges, once it is seated.
+    pub(crate) panel: Vec<usize>,
     /// One for each event, in the order added.
     pub(crate) units: Vec<Unit>,
     /// Each named conversation's first event, by a hash, since the names may be long.
@@ -32,8 +35,9 @@ pub struct Tally {
 pub(crate) struct ArmTally {
     pub scores: BTreeMap<String, Series>,
     pub flagged: Series,
-    /// In the order of the study's judges.
+    /// In the order of the study's judges, and then the panel's.
     pub judges: Vec<Judgements>,
+    ballots: panel::Ballots,
     pub totals: Totals,
     /// The control's tool use on this arm's events.
     pub control_tools: ToolUse,
@@ -52,6 +56,7 @@ impl Tally {
             study: study.clone(),
             arms: vec![arm; study.arms.len()],
             judges: vec![JudgeRecord::default(); study.judges.len()],
+            panel: Vec::new(),
             units: Vec::new(),
             conversations: HashMap::new(),
         }
@@ -62,6 +67,7 @@ impl Tally {
         let Some(any) = rows.first() else { return };
         let event = self.add_unit(any);
         let control = rows_of(rows, CONTROL);
+        let may_have_panel = panel::candidates(&self.study).len() > 1;
         for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {
             let own = rows_of(rows, &design.name);
             if own.is_empty() {
@@ -70,7 +76,10 @@ impl Tally {
             let against = (design.name != CONTROL).then_some(control.as_slice());
             arm.add_scores(event, &own, against);
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
-                judgements.add(event, &judge.name, &own, against);
+                judgements.add(event, judge, &own, against);
+            }
+            if may_have_panel {
+                arm.ballots.add(event, &self.study, &own);
             }
             own.iter().for_each(|row| arm.totals.add(row));
             control.iter().for_each(|row| arm.control_tools.add(row));
@@ -80,12 +89,14 @@ impl Tally {
         for (judge, record) in self.study.judges.iter().zip(&mut self.judges) {
             let verdicts = rows.iter().filter_map(|row| row.judges.get(&judge.name));
             verdicts.for_each(|judged| record.add(judged));
+            let grades = rows.iter().filter_map(|row| row.graded.get(&judge.name));
+            grades.for_each(|graded| record.add_graded(graded));
         }
     }
 
     /// The statistics, checks and findings of the rows so far.
     pub fn summarize(&self, run: &RunFacts) -> Summary {
-        crate::summarize::summarize(self, run)
+        crate::summarize::summarize(&self.with_panel(), run)
     }
 
     pub(crate) fn control(&self) -> Option<&ArmTally> {

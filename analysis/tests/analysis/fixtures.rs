@@ -35,7 +35,7 @@ pub fn judged_study() -> Study {
     let judge = JudgeDesign {
         name: "judge".into(),
         model: "umpire".into(),
-        relatives: vec![],
+        ..JudgeDesign::default()
     };
     Study {
         judges: vec![judge],
@@ -59,11 +59,13 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
         repeat: 0,
         outcome: Outcome::Answered,
         model: "old".into(),
+        calls: Vec::new(),
         served_model: Some("old".into()),
         scores: names
             .map(|name| (name.into(), Score::Value(recall)))
             .collect(),
         judges: [].into(),
+        graded: [].into(),
         facts: FactCounts {
             by_type: [("money".into(), Found { found, total: 20 })].into(),
             not_used: 20 - found as u32,
@@ -122,6 +124,8 @@ pub fn judged(mut row: TrialRow, orders: Orders, probe: Option<Orders>) -> Trial
             orders,
             probe,
             served_models: vec!["umpire".into()],
+            cost_usd: Some(0.004),
+            probe_cost_usd: Some(0.002),
         },
     );
     row

@@ -6,7 +6,7 @@ use reenact_judges::{
 use reenact_wire::{Block, Message, Reply, Role, Stop, Structured, ToolCall};
 use serde_json::json;
 
-fn says(text: &str) -> Reply {
+pub fn says(text: &str) -> Reply {
     Reply {
         model: None,
         message: Message::new(Role::Assistant, text),

@@ -2,6 +2,7 @@
 
 mod facts;
 mod judge;
+mod kinds;
 mod matching;
 mod planting;
 mod properties;

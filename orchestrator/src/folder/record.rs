@@ -79,6 +79,10 @@ pub enum Purpose {
 pub enum Shown {
     First,
     Second,
+    /// By itself, to a judge that takes one answer.
+    Alone,
+    /// By itself, as the faulty half of a planted pair.
+    FaultyAlone,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -32,20 +32,16 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub(crate) use self::{
     arm::Arm,
-    inputs::{EventFacts, FACTS_FORMAT},
-    judge::Judge,
+    inputs::{EventFacts, FACTS_FORMAT, Inputs},
+    judge::{Judge, expected, resolve_judges},
     live::LiveService,
-    model::{ASSUMED_OUTPUT_TOKENS, Model},
+    model::{ASSUMED_OUTPUT_TOKENS, Catalogue, Model, check_prices},
     provider::{Location, Provider, key_variables},
     recipe::{Recipe, Setup, reference},
     record::{FOLDER_FORMAT, PlanRecord},
 };
-use self::{
-    inputs::{Input, Inputs},
-    model::Catalogue,
-    survey::Survey,
-};
-use crate::{Error, Experiment, experiment::source::At};
+use self::{inputs::Input, survey::Survey};
+use crate::{Error, Experiment, call::Order, experiment::source::At};
 pub use outline::Outline;
 
 const DEFAULT_MARGIN: f64 = 0.1;
@@ -148,8 +144,13 @@ impl Plan {
         self.survey.pilot()
     }
 
-    pub(crate) fn expected_calls(&self) -> u64 {
-        self.survey.total().calls
+    pub(crate) fn order(&self) -> Order<'_> {
+        Order {
+            source: &self.experiment.source,
+            models: &self.models,
+            budget_usd: self.budget_usd(),
+            expected_calls: self.survey.total().calls,
+        }
     }
 
     /// How many events to work on at once: enough to keep every provider busy, and beyond that
@@ -176,7 +177,7 @@ impl Plan {
     }
 }
 
-fn check_ranges(experiment: &Experiment) -> Result<(), Error> {
+pub(crate) fn check_ranges(experiment: &Experiment) -> Result<(), Error> {
     let Experiment { source, settings } = experiment;
     let require = |holds: bool, at: At, message: &str| {
         if holds {
@@ -261,7 +262,7 @@ fn recipe(
         crossing: attribution::cross(experiment, &mut arms)?,
         arms,
         logged: Default::default(),
-        judges: judge::resolve_judges(experiment, catalogue)?,
+        judges: resolve_judges(experiment, catalogue, inputs)?,
         extractor: settings
             .facts
             .model
@@ -323,7 +324,7 @@ fn study(
         judges: recipe
             .judges
             .iter()
-            .map(|judge| judge.design(recipe, source))
+            .map(|judge| judge.design(recipe, survey, source))
             .collect::<Result<_, _>>()?,
         strata: strata.collect(),
         stand_ins: stand_ins
@@ -338,7 +339,7 @@ fn study(
 }
 
 /// The name becomes a folder's, so it may not lead anywhere else.
-fn name(experiment: &Experiment) -> Result<String, Error> {
+pub(crate) fn name(experiment: &Experiment) -> Result<String, Error> {
     let Experiment { source, settings } = experiment;
     let name = settings.name.clone().unwrap_or_else(|| {
         source

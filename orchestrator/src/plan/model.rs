@@ -19,6 +19,10 @@ const DEFAULT_CHARS_PER_TOKEN: f64 = 4.0;
 /// What a budget reserves for a reply that has no cap, from a model that the price table lacks.
 pub const ASSUMED_OUTPUT_TOKENS: u64 = 16_384;
 
+/// Room for a judge or an extractor that thinks before it answers. Without a cap, a budget would
+/// have to reserve the model's whole output limit for each verdict.
+const INSTRUMENT_MAX_TOKENS: u64 = 4096;
+
 #[derive(Debug)]
 pub struct Model {
     /// Its name in the experiment.
@@ -54,6 +58,12 @@ impl Model {
             &merge_params(&cap.into_iter().collect(), wanted),
             &self.overrides,
         )
+    }
+
+    /// The settings to send when it judges or extracts.
+    pub fn instrument_params(&self) -> Params {
+        let cap = self.max_tokens.unwrap_or(INSTRUMENT_MAX_TOKENS);
+        self.params(&Params::from_iter([("max_tokens".to_owned(), cap.into())]))
     }
 
     /// The most that a reply can be billed for, if that is known.
@@ -247,6 +257,20 @@ impl<'a> Catalogue<'a> {
             }
         }
     }
+}
+
+/// Refuses a budget that could not be kept.
+pub fn check_prices(experiment: &Experiment, models: &[Arc<Model>]) -> Result<(), Error> {
+    let unpriced = models.iter().find(|model| model.price.is_none());
+    let Some(model) = unpriced.filter(|_| experiment.settings.budget_usd.is_some()) else {
+        return Ok(());
+    };
+    let name = &model.name;
+    let message = format!(
+        "a budget needs every model's price, and `{name}` has none; under [models.{name:?}] add \
+         price = {{ input = …, output = … }} in USD per million tokens"
+    );
+    Err(experiment.source.error(&At::top("budget_usd"), message))
 }
 
 fn check_numbers(settings: &ModelSettings) -> Result<(), (&'static str, String)> {

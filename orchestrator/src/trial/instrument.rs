@@ -1,39 +1,50 @@
-//! Calls to judges and to the extractor.
+//! One call to a judge or to the extractor, asked again if its reply cannot be read.
 
-use futures_util::future::join;
-use reenact_analysis::{Orders, Score};
 use reenact_cache::Draw;
-use reenact_judges::{
-    FactSet, Pair, Reading, Span, Unreadable, extractor_request, judge_request, live_judge_request,
-    read_spans, read_verdict,
-};
-use reenact_variants::logged_evidence;
-use reenact_wire::{Params, Reply, Request};
+use reenact_judges::{FactSet, Reading, Span, Unreadable, extractor_request, read_spans};
+use reenact_wire::{Reply, Request};
 
 use super::{Stopped, Work};
 use crate::{
-    call::{Ask, CallError, Outlook},
-    folder::record::{Label, Purpose, Shown},
-    plan::{Judge, Model},
+    call::{Ask, CallError, Caller, Outlook},
+    folder::record::{Label, Purpose},
+    plan::Model,
 };
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: u32 = 2;
-/// Room for a model that thinks before it answers. Without a cap, a budget would have to reserve
-/// the model's whole output limit for each verdict.
-const DEFAULT_MAX_TOKENS: u64 = 4096;
 
 /// What an instrument made of something, or why it could not.
 pub type Measured<T> = Result<T, String>;
 
-/// Two answers to put to a judge. The scores are `ours`'s.
-#[derive(Clone, Copy)]
-pub struct Comparison<'a> {
-    pub question: &'a str,
-    pub evidence: &'a str,
-    pub has_live_results: bool,
-    pub ours: &'a str,
-    pub theirs: &'a str,
+/// What is known of an instrument's calls, beside their replies.
+pub struct Receipt {
+    pub served_models: Vec<String>,
+    /// Their price when they were first made.
+    pub cost_usd: Option<f64>,
+}
+
+impl Receipt {
+    /// That of no calls.
+    pub fn empty() -> Self {
+        Self {
+            served_models: Vec::new(),
+            cost_usd: Some(0.0),
+        }
+    }
+
+    /// That of these calls and those.
+    pub fn and(mut self, other: Self) -> Self {
+        self.charge(other.cost_usd);
+        self.served_models.extend(other.served_models);
+        self.served_models.sort();
+        self.served_models.dedup();
+        self
+    }
+
+    fn charge(&mut self, usd: Option<f64>) {
+        self.cost_usd = self.cost_usd.zip(usd).map(|(sum, usd)| sum + usd);
+    }
 }
 
 impl Work<'_> {
@@ -59,6 +70,7 @@ impl Work<'_> {
         };
         let request = extractor_request(reference.text(), model.structured);
         let (spans, _) = self
+            .caller
             .ask_instrument(
                 model,
                 request,
@@ -70,103 +82,28 @@ impl Work<'_> {
             .map(|spans| of_spans(&spans))
             .map_err(|why| format!("extractor: {why}")))
     }
+}
 
-    /// What the logged model had to answer from, as a judge reads it.
-    pub(super) fn evidence_for_judges(&self) -> String {
-        let passages = logged_evidence(self.event, self.recipe.evidence_pattern.as_ref());
-        passages
-            .iter()
-            .map(|passage| format!("[{}]\n{}", passage.source, passage.text))
-            .collect::<Vec<_>>()
-            .join("\n\n")
-    }
-
-    /// Asks in both orders. Also gives the models that served the verdicts.
-    pub(super) async fn compare<'a>(
-        &self,
-        judge: &Judge,
-        comparison: Comparison<'_>,
-        label: impl Fn(Shown) -> Label<'a>,
-    ) -> Result<(Orders, Vec<String>), Stopped> {
-        let ask = |shown| self.verdict(&judge.model, comparison, shown, label(shown));
-        let (first, second) = join(ask(Shown::First), ask(Shown::Second)).await;
-        let ((first, served_first), (second, served_second)) = (first?, second?);
-        Ok((
-            Orders { first, second },
-            served_first.into_iter().chain(served_second).collect(),
-        ))
-    }
-
-    async fn verdict(
-        &self,
-        model: &Model,
-        comparison: Comparison<'_>,
-        shown: Shown,
-        label: Label<'_>,
-    ) -> Result<(Score, Option<String>), Stopped> {
-        let Comparison {
-            question,
-            evidence,
-            has_live_results,
-            ours,
-            theirs,
-        } = comparison;
-        let (answer_a, answer_b) = if shown == Shown::First {
-            (ours, theirs)
-        } else {
-            (theirs, ours)
-        };
-        let write = if has_live_results {
-            live_judge_request
-        } else {
-            judge_request
-        };
-        let request = write(
-            &Pair {
-                question,
-                evidence,
-                answer_a,
-                answer_b,
-            },
-            model.structured,
-        );
-        let (verdict, served) = self
-            .ask_instrument(model, request, label, read_verdict)
-            .await?;
-        let score = verdict.map(|verdict| {
-            if shown == Shown::First {
-                verdict.score_for_a()
-            } else {
-                1.0 - verdict.score_for_a()
-            }
-        });
-        Ok((score.map_or_else(Score::Unscored, Score::Value), served))
-    }
-
-    async fn ask_instrument<T>(
+impl Caller<'_> {
+    pub(super) async fn ask_instrument<T>(
         &self,
         model: &Model,
         request: Request,
         label: Label<'_>,
         read: fn(&Reply) -> Result<T, Unreadable>,
-    ) -> Result<(Measured<T>, Option<String>), Stopped> {
-        let cap = Params::from_iter([(
-            "max_tokens".to_owned(),
-            model.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).into(),
-        )]);
+    ) -> Result<(Measured<T>, Receipt), Stopped> {
         let request = Request {
             model: model.id.clone(),
-            params: model.params(&cap),
+            params: model.instrument_params(),
             ..request
         };
-        let mut attempt = 0;
+        let (mut attempt, mut receipt) = (0, Receipt::empty());
         loop {
             let draw = Draw::Instrument {
                 repeat: label.repeat,
                 attempt,
             };
             let reply = match self
-                .caller
                 .call(Ask {
                     model,
                     request: &request,
@@ -177,13 +114,16 @@ impl Work<'_> {
                 .await
             {
                 Ok(answer) => answer.reply,
-                Err(CallError::Failed(reason)) => return Ok((Err(reason.to_owned()), None)),
+                Err(CallError::Failed(reason)) => return Ok((Err(reason.to_owned()), receipt)),
                 Err(CallError::Stopped) => return Err(Stopped),
             };
             attempt += 1;
+            let priced = model.price.as_ref().zip(reply.usage);
+            receipt.charge(priced.map(|(price, usage)| price.cost(&usage)));
             let reading = read(&reply);
             if reading.is_ok() || attempt == ATTEMPTS {
-                return Ok((reading.map_err(|why| why.to_string()), reply.model));
+                receipt.served_models.extend(reply.model);
+                return Ok((reading.map_err(|why| why.to_string()), receipt));
             }
         }
     }

@@ -1,6 +1,8 @@
 //! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
 
+mod grading;
 mod instrument;
+mod judging;
 mod live;
 mod play;
 pub(crate) mod probe;
@@ -10,12 +12,13 @@ mod replay;
 use std::collections::BTreeMap;
 
 use futures_util::future::{join, join_all};
-use reenact_analysis::{Judged, Orders, PaddingAim, ROW_FORMAT, Reference, Score, TrialRow, score};
+use reenact_analysis::{PaddingAim, ROW_FORMAT, Reference, Score, TrialRow, score};
 use reenact_events::Event;
 use reenact_judges::FactSet;
 
+pub use self::judging::{Comparison, evidence_for_judges};
 use self::{
-    instrument::{Comparison, Measured, Receipt},
+    instrument::Measured,
     play::Played,
     probe::PlantedPair,
     recall::{Scorer, share_stated, within_reach},
@@ -23,7 +26,7 @@ use self::{
 use crate::{
     call::Caller,
     folder::record::{Label, Purpose},
-    plan::{Arm, EventFacts, FACTS_FORMAT, Judge, Recipe, Setup, reference},
+    plan::{Arm, EventFacts, FACTS_FORMAT, Recipe, Setup, reference},
 };
 
 /// The run is stopping, so this event is left for the next one.
@@ -87,9 +90,10 @@ impl Work<'_> {
             .flat_map(|(_, setup)| within_reach(setup))
             .chain(fetched);
         let scorer = Scorer::new(reader, &facts, asked, reference, evidence);
-        let rows = trials.iter().zip(judged).map(|(trial, judges)| {
-            let mut row = self.row(trial, kind, judges);
+        let rows = trials.iter().zip(judged).map(|(trial, opinions)| {
+            let mut row = self.row(trial, kind);
             (row.scores, row.facts) = scorer.score(trial.setup, trials[0].setup, &trial.played);
+            opinions.write_to(&mut row);
             if trial.arm.is_control() {
                 row.scores.insert(
                     score::FIDELITY.to_owned(),
@@ -115,146 +119,6 @@ impl Work<'_> {
             setup,
             repeat,
             played: self.play(arm, setup, repeat).await?,
-        })
-    }
-
-    /// Each trial's verdicts, by judge.
-    async fn judge_all(
-        &self,
-        trials: &[Trial<'_>],
-        question: &str,
-    ) -> Result<Vec<BTreeMap<String, Judged>>, Stopped> {
-        let judges = &self.recipe.judges;
-        if judges.is_empty() {
-            return Ok(vec![BTreeMap::new(); trials.len()]);
-        }
-        let (evidence, logged) = (self.evidence_for_judges(), self.event.answer());
-        let with_live = |trial: &Trial| {
-            let control = (!trial.arm.is_control()).then(|| &trials[trial.repeat as usize].played);
-            live::with_live_results(&evidence, control.into_iter().chain([&trial.played]))
-        };
-        let with_live: Vec<_> = trials.iter().map(with_live).collect();
-        let mut asked = Vec::new();
-        for (trial, with_live) in trials.iter().zip(&with_live) {
-            // The control's trials come first, in the order of their repeats.
-            let theirs = if trial.arm.is_control() {
-                Some(&logged)
-            } else {
-                trials[trial.repeat as usize].played.answer.as_ref()
-            };
-            asked.extend(judges.iter().map(|judge| {
-                self.judge(
-                    judge,
-                    trial,
-                    theirs.map(|text| &**text),
-                    question,
-                    &evidence,
-                    with_live.as_deref(),
-                )
-            }));
-        }
-        let mut verdicts = join_all(asked).await.into_iter();
-        let of_one_trial = |_| {
-            judges
-                .iter()
-                .zip(verdicts.by_ref())
-                .map(|(judge, judged)| Ok((judge.name.clone(), judged?)))
-                .collect()
-        };
-        trials.iter().map(of_one_trial).collect()
-    }
-
-    async fn judge(
-        &self,
-        judge: &Judge,
-        trial: &Trial<'_>,
-        theirs: Option<&str>,
-        question: &str,
-        evidence: &str,
-        with_live: Option<&str>,
-    ) -> Result<Judged, Stopped> {
-        let name = || judge.name.clone();
-        let orders = async {
-            let (Some(ours), Some(theirs)) = (&trial.played.answer, theirs) else {
-                let reason = if trial.played.answer.is_some() {
-                    "its control failed"
-                } else {
-                    trial.played.failure()
-                };
-                let unscored = Score::Unscored(reason.to_owned());
-                return Ok((
-                    Orders {
-                        first: unscored.clone(),
-                        second: unscored,
-                    },
-                    Receipt::empty(),
-                ));
-            };
-            let label = |shown| {
-                self.label(
-                    Some(trial.arm),
-                    trial.repeat,
-                    Purpose::Judge {
-                        name: name(),
-                        shown,
-                    },
-                )
-            };
-            self.compare(
-                judge,
-                Comparison {
-                    question,
-                    evidence: with_live.unwrap_or(evidence),
-                    has_live_results: with_live.is_some(),
-                    ours,
-                    theirs,
-                },
-                label,
-            )
-            .await
-        };
-        let probe = async {
-            let pair = self
-                .planted
-                .filter(|_| trial.arm.is_control() && trial.repeat == 0)?;
-            let label = |shown| {
-                self.label(
-                    None,
-                    0,
-                    Purpose::Probe {
-                        name: name(),
-                        shown,
-                    },
-                )
-            };
-            Some(
-                self.compare(
-                    judge,
-                    Comparison {
-                        question,
-                        evidence,
-                        has_live_results: false,
-                        ours: &pair.intact,
-                        theirs: &pair.faulty,
-                    },
-                    label,
-                )
-                .await,
-            )
-        };
-        let (orders, probe) = join(orders, probe).await;
-        let ((orders, receipt), (probe, of_probe)) = (orders?, probe.transpose()?.unzip());
-        let probe_cost_usd = of_probe.as_ref().and_then(|own| own.cost_usd);
-        let mut served_models = receipt.served_models;
-        served_models.extend(of_probe.into_iter().flat_map(|own| own.served_models));
-        served_models.sort();
-        served_models.dedup();
-        Ok(Judged {
-            orders,
-            probe,
-            served_models,
-            cost_usd: receipt.cost_usd,
-            probe_cost_usd,
         })
     }
 
@@ -301,7 +165,6 @@ impl Work<'_> {
             played,
         }: &Trial,
         reference: Reference,
-        judges: BTreeMap<String, Judged>,
     ) -> TrialRow {
         let padding = arm.changes.pad.as_ref().zip(setup.scenario.padded.as_ref());
         TrialRow {
@@ -319,7 +182,8 @@ impl Work<'_> {
             served_model: played.served_model.clone(),
             calls: played.calls.clone(),
             scores: BTreeMap::new(),
-            judges,
+            judges: BTreeMap::new(),
+            graded: BTreeMap::new(),
             facts: Default::default(),
             usage: played.usage.clone(),
             tape: played.tape,

@@ -1,4 +1,4 @@
-//! Comparing two answers with their evidence, and listing an answer's facts.
+//! Comparing two answers, grading one, checking its claims, and listing its facts.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ const MONTHS: [&str; 12] = [
     "December",
 ];
 
-/// A user message that asks for a verdict or for facts.
+/// A user message that asks for a verdict, a grade, claims or facts.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Task {
@@ -36,6 +36,16 @@ pub(super) enum Task {
         evidence: String,
         answer_a: String,
         answer_b: String,
+    },
+    Grade {
+        question: String,
+        expected: String,
+        answer: String,
+    },
+    Support {
+        question: String,
+        evidence: String,
+        answer: String,
     },
     Extract {
         answer: String,
@@ -54,6 +64,16 @@ impl Task {
                 answer_a,
                 answer_b,
             } => Evidence::read(question, evidence).compare(answer_a, answer_b),
+            Self::Grade {
+                question,
+                expected,
+                answer,
+            } => grade(&Question::within(question), expected, answer),
+            Self::Support {
+                question,
+                evidence,
+                answer,
+            } => Evidence::read(question, evidence).claims(answer),
             Self::Extract { answer } => {
                 let statements = text::statements(answer);
                 let facts = statements.iter().flat_map(|statement| extract(statement));
@@ -104,6 +124,16 @@ impl<'a> Evidence<'a> {
         facts.intersection(wanted).count() as i64 - facts.difference(&self.shown).count() as i64
     }
 
+    /// A statement with a figure or a name is a claim, and is supported if all of them were shown.
+    fn claims(&self, answer: &str) -> Value {
+        let claims = text::statements(answer).into_iter().filter_map(|claim| {
+            let facts: Terms = self.question.news(&claim).collect();
+            let supported = facts.is_subset(&self.shown);
+            (!facts.is_empty()).then(|| json!({"claim": claim, "supported": supported}))
+        });
+        json!({"claims": claims.collect::<Vec<_>>()})
+    }
+
     fn compare(&self, answer_a: &str, answer_b: &str) -> Value {
         let (a, b) = (self.merit(answer_a), self.merit(answer_b));
         let verdict = match a - b {
@@ -116,6 +146,28 @@ impl<'a> Evidence<'a> {
         let explanation = format!("Relevant facts less unsupported ones: A has {a}, B has {b}.");
         json!({"explanation": explanation, "verdict": verdict})
     }
+}
+
+/// By the share of the expected facts that the answer states, or of the words if there are none.
+fn grade(question: &Question, expected: &str, answer: &str) -> Value {
+    let words = |whole: &str| -> Terms {
+        let statements = text::statements(whole);
+        let words = statements.iter().flat_map(|it| text::words(it));
+        words.map(text::plain).collect()
+    };
+    let statements = text::statements(expected);
+    let facts: Terms = statements.iter().flat_map(|it| question.news(it)).collect();
+    let wanted = if facts.is_empty() {
+        words(expected)
+    } else {
+        facts
+    };
+    let stated = wanted.intersection(&words(answer)).count();
+    let explanation = format!(
+        "It states {stated} of the {} things expected.",
+        wanted.len()
+    );
+    json!({"explanation": explanation, "grade": 1 + 4 * stated / wanted.len().max(1)})
 }
 
 /// Each figure on its own, and each date or run of capitalised words as one span.

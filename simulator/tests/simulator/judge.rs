@@ -44,6 +44,28 @@ fn a_biased_judge_picks_the_first_answer() {
     assert_eq!(verdict(1.0, "No idea.", FULL), "A_better");
 }
 
+fn alone(basis: &str, text: &str, answer: &str) -> Value {
+    let task = json!({"question": "What are the fare and gate?", basis: text, "answer": answer});
+    let message = reply(&ask("lantern-1", &task.to_string()), 0).message;
+    serde_json::from_str(&message.text()).unwrap()
+}
+
+#[test]
+fn a_grade_follows_the_expected_facts_stated() {
+    for (answer, grade) in [(FULL, 5), ("The fare is $1,310.", 3), ("It is $990.", 1)] {
+        assert_eq!(alone("expected", FULL, answer)["grade"], grade, "{answer}");
+    }
+}
+
+#[test]
+fn a_claim_is_supported_if_its_figures_were_shown() {
+    let claims = |answer| alone("evidence", "The fare is $1,310.", answer)["claims"].take();
+    let listed = claims(FULL);
+    let supported = listed.as_array().unwrap().iter().map(|it| &it["supported"]);
+    assert_eq!(supported.collect::<Vec<_>>(), [true, false]);
+    assert_eq!(claims("I do not know."), json!([]));
+}
+
 #[test]
 fn the_extractor_lists_typed_spans_through_a_tool() {
     let answer = "We hold 40 of B-7 at Norwick Depot for $1,250.00, 5% off until 3 March 2027.";

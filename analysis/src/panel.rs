@@ -1,0 +1,131 @@
+//! What there is to say of the judges together: who is on the panel, where they differ, and which
+//! scores are not what they seem.
+
+use crate::headline::instrument;
+use crate::phrase::{gather, list};
+use crate::tally::{Tally, panel::candidates};
+use crate::{Against, Arm, Finding, JudgeIdentity, JudgeKind, Summary};
+
+pub(crate) const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
+pub(crate) const NOT_THE_EFFECT: &str = "A redraw alone moves such a score, most of all for answers \
+     picked because users flagged them, so it is not the variant's effect and has no finding.";
+
+/// A variant on which judges reach different findings, with the judges behind each.
+pub(crate) struct Dissent<'a> {
+    pub arm: &'a Arm,
+    pub sides: Vec<(Finding, Vec<&'a str>)>,
+}
+
+/// A judge that is withheld, or had nothing to score, takes no side.
+pub(crate) fn dissents(summary: &Summary) -> impl Iterator<Item = Dissent<'_>> {
+    summary.variants().filter_map(|arm| {
+        let sides = gather(summary.judge_identities.iter().filter_map(|judge| {
+            let metric = arm.metrics.get(&judge.name)?;
+            let finding = metric
+                .finding
+                .filter(|_| metric.n > 0 && !metric.is_withheld());
+            Some((finding?, judge.name.as_str()))
+        }));
+        (sides.len() > 1).then_some(Dissent { arm, sides })
+    })
+}
+
+fn named(summary: &Summary, keep: impl Fn(&JudgeIdentity) -> bool) -> impl Iterator<Item = &str> {
+    let judges = summary.judge_identities.iter();
+    judges.filter(move |it| keep(it)).map(|it| it.name.as_str())
+}
+
+fn support_judges(summary: &Summary) -> impl Iterator<Item = &str> {
+    named(summary, |judge| judge.kind == JudgeKind::Support)
+}
+
+fn logged_judges(summary: &Summary) -> impl Iterator<Item = &str> {
+    named(summary, |judge| judge.against == Some(Against::Logged))
+}
+
+/// For the headline.
+pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+    let dissents = gather(dissents(summary).map(|it| (it.sides, it.arm.label())));
+    let dissents = dissents.into_iter().map(|(sides, arms)| {
+        let sides = sides.iter().map(|(finding, judges)| {
+            let judges: Vec<&str> = judges.iter().map(|name| instrument(name)).collect();
+            format!("{finding} on {}", list(&judges))
+        });
+        let sides: Vec<String> = sides.collect();
+        format!(
+            "The judges differ on {}: {}.",
+            list(&arms),
+            sides.join("; ")
+        )
+    });
+    let rose = support_judges(summary).filter(|name| {
+        let mut metrics = summary.variants().filter_map(|arm| arm.metrics.get(*name));
+        metrics.any(|metric| metric.finding == Some(Finding::Better))
+    });
+    let rose =
+        rose.map(|name| format!("Saying less also raises the score on {}.", instrument(name)));
+    let logged = logged_judges(summary).map(|name| {
+        format!(
+            "The scores on {} are against the log, and are not effects.",
+            instrument(name)
+        )
+    });
+    dissents.chain(rose).chain(logged).collect()
+}
+
+pub(crate) fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
+    let support = support_judges(summary)
+        .map(|name| format!("{name} is the supported share of an answer's claims. {SAYING_LESS}"));
+    let logged = logged_judges(summary).map(|name| {
+        format!("{name} judges each variant against the log, not the control. {NOT_THE_EFFECT}")
+    });
+    let panel = [left_out(tally), mixed_rubrics(tally), twins(tally, summary)];
+    panel
+        .into_iter()
+        .flatten()
+        .chain(support)
+        .chain(logged)
+        .collect()
+}
+
+fn left_out(tally: &Tally) -> Option<String> {
+    let candidates = candidates(&tally.study);
+    if candidates.len() < 2 || tally.units.is_empty() {
+        return None;
+    }
+    if tally.panel.is_empty() {
+        return Some("There is no panel, since fewer than two judges passed their probe.".into());
+    }
+    let absent = candidates.iter().filter(|at| !tally.panel.contains(at));
+    let absent: Vec<&String> = absent.map(|&at| &tally.study.judges[at].name).collect();
+    (!absent.is_empty()).then(|| {
+        format!(
+            "The panel leaves out {}, which did not pass the probe.",
+            list(&absent)
+        )
+    })
+}
+
+fn mixed_rubrics(tally: &Tally) -> Option<String> {
+    let mut rubrics = tally.panel.iter().map(|&at| &tally.study.judges[at].rubric);
+    let first = rubrics.next()?;
+    rubrics.any(|other| other != first).then(|| {
+        "Warning: the panel's judges have different rubrics, so its median mixes answers to \
+         different questions. Read each judge."
+            .to_owned()
+    })
+}
+
+fn twins(tally: &Tally, summary: &Summary) -> Option<String> {
+    let members = || tally.panel.iter().map(|&at| &summary.judge_identities[at]);
+    let (one, other) = members().enumerate().find_map(|(at, one)| {
+        let twin = members()
+            .skip(at + 1)
+            .find(|other| one.difference(other).is_none());
+        Some((&one.name, &twin?.name))
+    })?;
+    Some(format!(
+        "Warning: {one} and {other} have the same served model, prompt and settings, so the panel \
+         counts one opinion twice."
+    ))
+}

@@ -1,0 +1,82 @@
+//! Each trial's verdicts side by side, kept until it is known which judges passed their probe.
+
+use std::borrow::Cow;
+
+use super::judged::both;
+use super::{Judgements, Repeats, Tally};
+use crate::checks::is_sound;
+use crate::stats::median;
+use crate::{Against, JudgeKind, Study, TrialRow};
+
+const UNDECIDED: &str = "the median depends on an unscored verdict";
+
+/// The places in the study of the judges that compare variants with the control.
+pub(crate) fn candidates(study: &Study) -> Vec<usize> {
+    let judges = study.judges.iter().enumerate();
+    let judges = judges.filter(|(_, it)| it.kind == JudgeKind::Pairwise);
+    let judges = judges.filter(|(_, it)| it.against == Against::Control);
+    judges.map(|(at, _)| at).collect()
+}
+
+/// One arm's trials, in the order of their events.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ballots {
+    events: Vec<u32>,
+    /// For each trial, a score from each of the study's judges.
+    scores: Vec<Option<f32>>,
+}
+
+impl Ballots {
+    pub(super) fn add(&mut self, event: usize, study: &Study, own: &[&TrialRow]) {
+        for row in own {
+            self.events.push(event as u32);
+            self.scores.extend(study.judges.iter().map(|judge| {
+                let (first, second) = both(&row.judges.get(&judge.name)?.orders).ok()??;
+                Some(first.midpoint(second) as f32)
+            }));
+        }
+    }
+
+    fn medians(&self, judges: usize, members: &[usize]) -> Judgements {
+        let mut panel = Judgements::default();
+        let mut trials = self.scores.chunks(judges);
+        for repeats_of_event in self.events.chunk_by(|a, b| a == b) {
+            let mut repeats = Repeats::default();
+            for scores in trials.by_ref().take(repeats_of_event.len()) {
+                repeats.add(decided_median(scores, members).map(Some).ok_or(UNDECIDED));
+            }
+            let event = repeats_of_event[0] as usize;
+            panel.series.add_against(event, &repeats, 0.5);
+        }
+        panel
+    }
+}
+
+/// The members' median, if it is the same whatever the unscored verdicts might have been.
+fn decided_median(scores: &[Option<f32>], members: &[usize]) -> Option<f64> {
+    let [least, most] = [0.0, 1.0].map(|unscored| {
+        let scores = members
+            .iter()
+            .map(|&at| scores[at].map_or(unscored, f64::from));
+        median(scores.collect())
+    });
+    least.filter(|_| least == most)
+}
+
+impl Tally {
+    /// With the panel's medians after each arm's last judge, if two or more judges can sit on it.
+    pub(crate) fn with_panel(&self) -> Cow<'_, Self> {
+        let mut members = candidates(&self.study);
+        members.retain(|&at| is_sound(&self.judges[at], &self.study.thresholds));
+        if members.len() < 2 {
+            return Cow::Borrowed(self);
+        }
+        let mut tally = self.clone();
+        for arm in &mut tally.arms {
+            let panel = arm.ballots.medians(self.study.judges.len(), &members);
+            arm.judges.push(panel);
+        }
+        tally.panel = members;
+        Cow::Owned(tally)
+    }
+}
