@@ -40,6 +40,8 @@ pub struct Contrast {
     pub more_events: Option<u64>,
     /// The least and greatest effect that the unscored trials allow.
     pub effect_bounds: Option<[f64; 2]>,
+    /// The 95% interval that allows for them; `low` and `high` speak only of the scored trials.
+    pub interval_bounds: Option<[f64; 2]>,
 }
 
 /// What a factor adds, averaged over every order in which the factors could be added.

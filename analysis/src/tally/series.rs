@@ -47,6 +47,8 @@ pub(super) fn read(score: &Score) -> Result<Option<f64>, &str> {
 #[derive(Debug, Default)]
 pub(crate) struct Repeats<'a> {
     scored: Mean,
+    /// The sum of the scores' squared distances from their mean.
+    squares: f64,
     unscored: Vec<&'a str>,
     not_applicable: u64,
 }
@@ -63,7 +65,11 @@ impl<'a> Repeats<'a> {
     pub(super) fn add(&mut self, reading: Result<Option<f64>, &'a str>) {
         match reading {
             Ok(None) => self.not_applicable += 1,
-            Ok(value) => self.scored.add(value),
+            Ok(Some(value)) => {
+                let before = self.scored.get().unwrap_or(value);
+                self.scored.add(Some(value));
+                self.squares += (value - before) * (value - self.scored.get().unwrap_or(value));
+            }
             Err(reason) => self.unscored.push(reason),
         }
     }
@@ -80,6 +86,35 @@ impl<'a> Repeats<'a> {
                 [0, self.unscored.len()].map(|ones| (self.scored.sum + ones as f64) / all as f64)
             }
         }
+    }
+}
+
+/// How scores vary between the repeats of an event, pooled over the events that have several.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Scatter {
+    pub events: u64,
+    /// Those whose scores are not all the same.
+    pub differing: u64,
+    squares: f64,
+    freedom: u64,
+}
+
+impl Scatter {
+    fn add(&mut self, repeats: &Repeats) {
+        if repeats.scored.count < 2 {
+            return;
+        }
+        self.events += 1;
+        self.freedom += repeats.scored.count - 1;
+        // Equal scores can leave a rounding error.
+        if repeats.squares > 1e-18 {
+            self.differing += 1;
+            self.squares += repeats.squares;
+        }
+    }
+
+    pub fn variance(&self) -> Option<f64> {
+        (self.freedom > 0).then(|| self.squares / self.freedom as f64)
     }
 }
 
@@ -112,6 +147,9 @@ pub(crate) struct Gap {
 pub(crate) struct Series {
     pub readings: Vec<Reading>,
     pub gaps: Vec<Gap>,
+    pub scatter: Scatter,
+    /// The control's, on the same events.
+    pub control_scatter: Scatter,
     pub scored: u64,
     pub unscored: BTreeMap<String, u64>,
     pub not_applicable: u64,
@@ -146,6 +184,8 @@ impl Series {
         match (own.scored.get(), control.scored.get()) {
             (Some(value), Some(base)) => {
                 self.scored += own.scored.count;
+                self.scatter.add(own);
+                self.control_scatter.add(control);
                 self.readings.push(Reading {
                     event: event as u32,
                     value,

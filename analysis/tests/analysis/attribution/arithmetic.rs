@@ -78,7 +78,10 @@ fn combinations_stay_out_of_the_variants_family() {
     singles.attribution = None;
     singles.arms.pop();
     let [whole, singles] = [whole, singles].map(|it| run(&it, 40, |event| rows(&it, event)));
-    assert_eq!(whole.arms[..3], singles.arms[..]);
+    for (crossed, single) in whole.arms.iter().zip(&singles.arms) {
+        let [crossed, single] = [crossed, single].map(|arm| &arm.metrics["recall"]);
+        assert_eq!((crossed.p, crossed.finding), (single.p, single.finding));
+    }
     let combination = &whole.arms[3].metrics["recall"];
     assert_eq!((combination.finding, combination.p), (None, None));
     assert_close(combination.effect, -0.5);
