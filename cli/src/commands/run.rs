@@ -115,7 +115,11 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
     Ok(())
 }
 
-async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc<Display>) {
+pub(super) async fn stop_on_signal(
+    mut signals: Signals,
+    interrupt: Interrupt,
+    display: Arc<Display>,
+) {
     signals.next().await;
     display.say("Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.");
     interrupt.raise();
@@ -127,14 +131,14 @@ async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc
 
 /// Ctrl-C, a closed terminal, and the signal by which a job scheduler ends a process.
 #[cfg(unix)]
-struct Signals {
+pub(super) struct Signals {
     stopping: Vec<tokio::signal::unix::Signal>,
     _file_too_large: tokio::signal::unix::Signal,
 }
 
 #[cfg(unix)]
 impl Signals {
-    fn listen() -> io::Result<Self> {
+    pub(super) fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         // With a handler, a file size limit is an error to report instead of the end of the process.
         const FILE_TOO_LARGE: SignalKind = SignalKind::from_raw(25);
@@ -166,11 +170,11 @@ impl Signals {
 }
 
 #[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
+pub(super) struct Signals(tokio::signal::windows::CtrlC);
 
 #[cfg(windows)]
 impl Signals {
-    fn listen() -> io::Result<Self> {
+    pub(super) fn listen() -> io::Result<Self> {
         tokio::signal::windows::ctrl_c().map(Self)
     }
 

@@ -189,3 +189,41 @@ fn assert_judge_withheld(summary: &Summary) {
         assert_eq!(judge["finding"], "withheld", "{}", variant["name"]);
     }
 }
+
+const STUDY: &str = r#"
+pairs = "pairs.jsonl"
+planted = 0
+providers.chat = { api = "openai-chat", base_url = "http://127.0.0.1:18360/v1", concurrency = 1 }
+models.smol-360 = { provider = "chat", max_tokens = 128, params = { temperature = 0 } }
+judges = [{ name = "smol-360", model = "smol-360" }]
+"#;
+
+#[test]
+#[ignore = "needs the local models: see scripts/local-models.sh"]
+fn calibrate_exposes_a_judge_that_always_picks_the_first_answer() {
+    let pair = |n: usize| {
+        let ((product, price), (_, wrong)) = (PRICES[n], PRICES[n + 5]);
+        let mut answers = [price, wrong].map(|price| format!("The {product} costs {price}."));
+        answers.rotate_left(n % 2);
+        let label = ["a", "b"][n % 2];
+        json!({
+            "question": format!("What is the price of the {product}?"),
+            "evidence": format!("{product}: {price}"),
+            "answer_a": answers[0],
+            "answer_b": answers[1],
+            "label": label,
+        })
+    };
+    let project = Project::empty();
+    project.write_lines("pairs.jsonl", &[0, 1, 2, 3, 4].map(pair));
+    project.write("study.toml", STUDY);
+    let output = project.reenact("calibrate study.toml --out study").exits(0);
+    println!("{}", output.stdout);
+    for line in project.read_lines("study/journal.jsonl") {
+        println!(
+            "{}",
+            line["reply"]["body"]["choices"][0]["message"]["content"]
+        );
+    }
+    output.prints("smol-360 always picks the first answer. None of these judges will do");
+}

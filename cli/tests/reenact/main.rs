@@ -5,6 +5,7 @@ mod attribution;
 mod bad_input;
 mod cache_commands;
 mod caching;
+mod calibrate;
 mod checks;
 mod constraints;
 mod examples;

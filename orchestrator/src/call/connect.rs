@@ -1,4 +1,4 @@
-//! Clients for every model of every plan, with limits shared wherever a provider is.
+//! Clients for every model of every order, with limits shared wherever a provider is.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -6,9 +6,10 @@ use reenact_providers::{Client, Endpoint, Gate, Limits};
 use reenact_simulator::Simulator;
 use tokio::sync::Semaphore;
 
+use super::Order;
 use crate::{
-    Error, ErrorKind, Plan,
-    experiment::source::At,
+    Error, ErrorKind,
+    experiment::source::{At, Source},
     plan::{Location, Provider},
 };
 
@@ -19,28 +20,34 @@ pub struct Line {
     pub reservations: Semaphore,
 }
 
-/// One plan's lines, by model name.
+/// One order's lines, by model name.
 pub type Lines = HashMap<String, Arc<Line>>;
 
 pub struct Connections {
-    /// In the order of the plans.
+    /// For each order.
     pub lines: Vec<Lines>,
     /// They stop when dropped.
     _simulators: Vec<Simulator>,
 }
 
 /// Reads every key and starts any simulator. Nothing is sent.
-pub async fn connect(plans: &[Plan]) -> Result<Connections, Error> {
-    let gates = shared_gates(plans);
+pub async fn connect(orders: &[Order<'_>]) -> Result<Connections, Error> {
+    let gates = shared_gates(orders);
     let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());
-    for plan in plans {
+    for order in orders {
         let (mut lines, mut by_provider) = (Lines::new(), HashMap::new());
-        for model in &plan.models {
+        for model in order.models {
             let provider = &model.provider;
             let line = match by_provider.get(&(&provider.name, provider.api)) {
                 Some(line) => Arc::clone(line),
                 None => Arc::new(
-                    open_line(plan, provider, &gates[&identity(provider)], &mut simulators).await?,
+                    open_line(
+                        order.source,
+                        provider,
+                        &gates[&identity(provider)],
+                        &mut simulators,
+                    )
+                    .await?,
                 ),
             };
             by_provider.insert((&provider.name, provider.api), line.clone());
@@ -55,12 +62,11 @@ pub async fn connect(plans: &[Plan]) -> Result<Connections, Error> {
 }
 
 async fn open_line(
-    plan: &Plan,
+    source: &Source,
     provider: &Provider,
     gate: &Arc<Gate>,
     simulators: &mut Vec<Simulator>,
 ) -> Result<Line, Error> {
-    let source = &plan.experiment.source;
     let base_url = match &provider.location {
         Location::Url(url) => url.clone(),
         Location::Simulator(settings) => {
@@ -95,12 +101,12 @@ fn identity(provider: &Provider) -> (&str, &str) {
 }
 
 /// Where experiments give one provider different limits, the lowest of each holds.
-fn shared_gates(plans: &[Plan]) -> HashMap<(&str, &str), Arc<Gate>> {
+fn shared_gates<'a>(orders: &[Order<'a>]) -> HashMap<(&'a str, &'a str), Arc<Gate>> {
     let lowest = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
     let mut limits = HashMap::new();
-    for provider in plans
+    for provider in orders
         .iter()
-        .flat_map(|plan| &plan.models)
+        .flat_map(|order| order.models)
         .map(|model| &model.provider)
     {
         let own = provider.limits;

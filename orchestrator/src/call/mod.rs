@@ -23,7 +23,8 @@ use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 use self::{budget::Budget, connect::Lines, hints::Hinter, money::Ledger};
 pub use self::{hints::Outlook, live::LiveAsk, live_lines::LiveLines};
 use crate::{
-    Error, Plan, Progress,
+    Error, Progress,
+    experiment::source::Source,
     folder::{
         Folder,
         journal::Journal,
@@ -32,6 +33,16 @@ use crate::{
     plan::Model,
     progress::{Counts, Observer},
 };
+
+/// The calls that an experiment or a study means to make.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    /// The file that names the models.
+    pub source: &'a Source,
+    pub models: &'a [Arc<Model>],
+    pub budget_usd: Option<f64>,
+    pub expected_calls: u64,
+}
 
 /// One call to make.
 pub struct Ask<'a> {
@@ -97,7 +108,7 @@ pub struct Caller<'a> {
 impl<'a> Caller<'a> {
     /// Takes up the folder's journal, so that its replies and its spend carry on.
     pub fn open(
-        plan: &Plan,
+        order: Order,
         folder: &Folder,
         fresh: Option<String>,
         lines: &'a Lines,
@@ -114,7 +125,7 @@ impl<'a> Caller<'a> {
             } else if record.status == Status::Cached {
                 ledger.calls.cached += 1;
             } else {
-                let model = plan.models.iter().find(|model| model.name == record.model);
+                let model = order.models.iter().find(|model| model.name == record.model);
                 ledger.add_paid(
                     model.and_then(|model| model.price.as_ref()),
                     reply.usage.as_ref(),
@@ -135,15 +146,15 @@ impl<'a> Caller<'a> {
             let lines = scan.unreadable_lines;
             observer.notice(format!("{lines} lines of the journal cannot be read; those calls come from the cache or are made again."));
         }
-        let budget = Budget::open(plan.budget_usd(), ledger.known_spend(), folder.path());
+        let budget = Budget::open(order.budget_usd, ledger.known_spend(), folder.path());
         Ok(Self {
             lines,
             live: None,
             cache,
             observer,
             fresh,
-            expected_calls: plan.expected_calls(),
-            is_priced: plan.models.iter().all(|model| model.price.is_some()),
+            expected_calls: order.expected_calls,
+            is_priced: order.models.iter().all(|model| model.price.is_some()),
             journal: Mutex::new(journal),
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,

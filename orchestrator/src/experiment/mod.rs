@@ -29,7 +29,11 @@ impl Experiment {
             Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
         })?;
         let source = Source::new(path, text);
-        let settings: Settings = source.parse()?;
+        let settings = source.parse()?;
+        Self::new(source, settings)
+    }
+
+    pub(crate) fn new(source: Source, settings: Settings) -> Result<Self, Error> {
         if let Some(format) = settings.format.filter(|&format| format > FORMAT) {
             let message =
                 format!("format {format} is newer than this Reenact reads; upgrade Reenact");

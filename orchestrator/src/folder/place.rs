@@ -29,19 +29,9 @@ pub fn inspect(path: &Path, hash: &str) -> Result<Site, Error> {
         ))
     };
     let Some(record) = read_plan(path)? else {
-        // A kill can leave an empty journal, or a draft of the plan, before the plan itself.
-        let is_ours = |entry: &fs::DirEntry| {
-            let name = entry.file_name();
-            name.to_string_lossy().starts_with(PLAN)
-                || (name == JOURNAL && entry.metadata().is_ok_and(|file| file.len() == 0))
-        };
-        return match fs::read_dir(path)
-            .map(|entries| entries.flatten().all(|entry| is_ours(&entry)))
-        {
-            Ok(true) => Ok(Site::Free),
-            Ok(false) => Err(refuse("holds files that are not a run's")),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Site::Free),
-            Err(error) => Err(Error::cannot_create(path, &error)),
+        return match is_unused(path, PLAN)? {
+            true => Ok(Site::Free),
+            false => Err(refuse("holds files that are not a run's")),
         };
     };
     if record.hash != hash {
@@ -55,22 +45,35 @@ pub fn inspect(path: &Path, hash: &str) -> Result<Site, Error> {
     })
 }
 
+/// Whether a folder is missing or as good as empty. A kill can leave an empty journal, or a draft
+/// of the file that is written `first`, before that file itself.
+pub fn is_unused(path: &Path, first: &str) -> Result<bool, Error> {
+    let is_ours = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        name.to_string_lossy().starts_with(first)
+            || (name == JOURNAL && entry.metadata().is_ok_and(|file| file.len() == 0))
+    };
+    match fs::read_dir(path) {
+        Ok(entries) => Ok(entries.flatten().all(is_ours)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),
+        Err(error) => Err(Error::cannot_create(path, &error)),
+    }
+}
+
+/// The dated folders under `parent`.
+pub fn newest_first(parent: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    let mut folders: Vec<_> = entries.map(|entry| entry.path()).collect();
+    folders.sort();
+    folders.into_iter().rev()
+}
+
 /// The unfinished folders of this plan under `parent`, newest first.
 pub fn unfinished(parent: &Path, hash: &str) -> impl Iterator<Item = (PathBuf, PlanRecord)> {
-    let mut folders: Vec<_> = fs::read_dir(parent)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
-    folders.sort();
-    folders
-        .into_iter()
-        .rev()
-        .filter_map(move |path| match inspect(&path, hash) {
-            Ok(Site::Unfinished(record)) => Some((path, *record)),
-            _ => None,
-        })
+    newest_first(parent).filter_map(move |path| match inspect(&path, hash) {
+        Ok(Site::Unfinished(record)) => Some((path, *record)),
+        _ => None,
+    })
 }
 
 /// Makes a folder under `parent` that is named for the time.

@@ -123,7 +123,7 @@ impl Plan {
             arms: arms.collect(),
             instruments: instruments.collect(),
             live: self.recipe.live.iter().map(|it| it.outline()).collect(),
-            calls: self.expected_calls(),
+            calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
             prices_date: PRICES_DATE,

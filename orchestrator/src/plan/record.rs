@@ -75,17 +75,6 @@ impl Plan {
         let logged = self.recipe.logged.iter().map(|(name, logged)| {
             (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
         });
-        let models = self.per_model(|model| {
-            json!({
-                "id": model.id,
-                "api": model.provider.api,
-                "endpoint": model.provider.endpoint,
-                "token_cap": model.dialect.token_cap,
-                "structured": model.structured,
-                "max_tokens": model.max_tokens,
-                "params": model.overrides,
-            })
-        });
         json!({
             "name": self.study.name,
             "seed": self.recipe.seed,
@@ -101,7 +90,7 @@ impl Plan {
             "facts": settings.facts,
             "checks": settings.checks,
             "logged_models": logged.collect::<Map<_, _>>(),
-            "models": models,
+            "models": self.per_model(Model::design),
         })
     }
 
@@ -110,5 +99,20 @@ impl Plan {
             .iter()
             .map(|model| (model.name.clone(), describe(model)))
             .collect()
+    }
+}
+
+impl Model {
+    /// What decides its replies.
+    pub fn design(&self) -> Value {
+        json!({
+            "id": self.id,
+            "api": self.provider.api,
+            "endpoint": self.provider.endpoint,
+            "token_cap": self.dialect.token_cap,
+            "structured": self.structured,
+            "max_tokens": self.max_tokens,
+            "params": self.overrides,
+        })
     }
 }

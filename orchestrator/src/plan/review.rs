@@ -41,22 +41,7 @@ impl Plan {
             let message = "the facts file has no sampled event's id; use the facts.jsonl of a run on these events";
             return Err(source.error(&At::top("facts").then("file"), message));
         }
-        match self
-            .models
-            .iter()
-            .find(|model| model.price.is_none())
-            .filter(|_| self.budget_usd().is_some())
-        {
-            Some(model) => {
-                let name = &model.name;
-                let message = format!(
-                    "a budget needs every model's price, and `{name}` has none; under [models.{name:?}] add \
-                     price = {{ input = …, output = … }} in USD per million tokens"
-                );
-                Err(source.error(&At::top("budget_usd"), message))
-            }
-            None => Ok(()),
-        }
+        super::check_prices(&self.experiment, &self.models)
     }
 
     fn check_tool_names(&self, names: &[String], at: &At) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 mod execute;
 pub(crate) mod options;
-mod seat;
+pub(crate) mod seat;
 
 use std::{path::PathBuf, pin::pin, time::Duration};
 
@@ -84,16 +84,11 @@ impl Run {
 /// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), plans that
 /// have not begun give an [`ErrorKind::Incomplete`].
 pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
-    let connections = connect(plans).await?;
+    let connections = connect(&plans.iter().map(Plan::order).collect::<Vec<_>>()).await?;
     let live = LiveLines::new(plans)?;
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     seat::named_sites(plans, options)?;
-    if !options.cache_folder().exists() {
-        options
-            .observer
-            .emit(Progress::NewCache(options.cache_folder().to_owned()));
-    }
-    let cache = DiskStore::open(wait_for_cache(options).await?)?;
+    let cache = open_cache(options).await?;
     let seats = seat::take_seats(plans, options)?;
 
     let mut runs = Vec::new();
@@ -138,20 +133,10 @@ async fn run_one(
         .into_iter()
         .for_each(|warning| observer.notice(warning));
 
-    let caller = Caller::open(plan, &folder, fresh, lines, cache, observer)?.with_live(live);
+    let caller =
+        Caller::open(plan.order(), &folder, fresh, lines, cache, observer)?.with_live(live);
     let execution = Execution::new(plan, &folder, &caller)?;
-    let summary = match select(
-        pin!(options.interrupt.0.raised()),
-        pin!(execution.run(options)),
-    )
-    .await
-    {
-        Either::Right((summary, _)) => summary?,
-        Either::Left(((), rest)) => {
-            caller.stop("it was interrupted");
-            rest.await?
-        }
-    };
+    let summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {
         caller.sync();
     }
@@ -164,6 +149,30 @@ async fn run_one(
         summary,
         caller.stop_reason(),
     ))
+}
+
+/// An interrupt stops the caller, and the work then winds down, so that no paid reply is lost.
+pub(crate) async fn until_interrupted<T>(
+    options: &RunOptions,
+    caller: &Caller<'_>,
+    work: impl Future<Output = T>,
+) -> T {
+    match select(pin!(options.interrupt.0.raised()), pin!(work)).await {
+        Either::Right((result, _)) => result,
+        Either::Left(((), rest)) => {
+            caller.stop("it was interrupted");
+            rest.await
+        }
+    }
+}
+
+pub(crate) async fn open_cache(options: &RunOptions) -> Result<DiskStore, Error> {
+    if !options.cache_folder().exists() {
+        options
+            .observer
+            .emit(Progress::NewCache(options.cache_folder().to_owned()));
+    }
+    Ok(DiskStore::open(wait_for_cache(options).await?)?)
 }
 
 pub(crate) async fn wait_for_cache(options: &RunOptions) -> Result<CacheLock, Error> {

@@ -147,7 +147,7 @@ fn claim_default(plan: &Plan, options: &RunOptions) -> Result<Claim, Error> {
     Ok(Claim::Held(take(&path)?, None))
 }
 
-fn take(path: &Path) -> Result<Folder, Error> {
+pub fn take(path: &Path) -> Result<Folder, Error> {
     let in_use = || {
         Error::bad_input(format!(
             "another run is writing {}; wait for it, or name another folder with --out",

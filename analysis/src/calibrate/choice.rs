@@ -1,0 +1,65 @@
+//! The rule that picks a judge.
+
+use super::{
+    Basis, Candidate, Choice, Estimate, Habit, Hearing, JudgeResult, Standing, estimate::Shares,
+    panel::shared,
+};
+use crate::{Thresholds, stats::Sample};
+
+/// The share of planted pairs that a run asks of its judge.
+fn bar() -> f64 {
+    Thresholds::default().judge_fail
+}
+
+pub(super) fn standing(tested: Option<Estimate>, always: Option<Habit>) -> Standing {
+    match (tested, always) {
+        (_, Some(Habit::First | Habit::Second)) => Standing::Fails,
+        (Some(tested), _) if tested.low >= bar() => Standing::Passes,
+        (Some(tested), _) if tested.high < bar() => Standing::Fails,
+        _ => Standing::Unproven,
+    }
+}
+
+/// Of the judges that pass and that no other beats, the cheapest; without prices, the one whose
+/// interval starts highest.
+pub(super) fn choose(hearing: &Hearing, results: &[JudgeResult], basis: Option<Basis>) -> Choice {
+    let passing: Vec<_> = (hearing.judges.iter().zip(results))
+        .filter(|(_, result)| result.standing == Standing::Passes)
+        .collect();
+    let is_beaten = |judge| (passing.iter()).any(|it| beats(hearing, [it.0, judge], basis));
+    let unbeaten = passing.iter().filter(|(judge, _)| !is_beaten(*judge));
+    let mut best: Vec<_> = unbeaten.map(|&(_, result)| result).collect();
+    if best.is_empty() {
+        // Judges that were given different pairs can beat each other in a ring.
+        best.extend(passing.iter().map(|&(_, result)| result));
+    }
+    let low = |result: &JudgeResult| result.tested.map_or(0.0, |tested| tested.low);
+    best.sort_by(|a, b| low(b).total_cmp(&low(a)));
+    let prices: Option<Vec<_>> = best.iter().map(|it| it.usd_per_thousand).collect();
+    let by_price = prices.is_some_and(|prices| prices.windows(2).any(|two| two[0] != two[1]));
+    if by_price {
+        let price = |result: &JudgeResult| result.usd_per_thousand.unwrap_or_default();
+        best.sort_by(|a, b| price(a).total_cmp(&price(b)));
+    }
+    let mut names = best.iter().map(|result| result.name.clone());
+    Choice {
+        judge: names.next(),
+        rivals: names.collect(),
+        by_price,
+        basis,
+        bar: bar(),
+    }
+}
+
+/// Whether the paired interval of the first judge's lead lies above 0.
+fn beats(hearing: &Hearing, judges: [&Candidate; 2], basis: Option<Basis>) -> bool {
+    let leads = shared(&hearing.cases, &judges).filter_map(|(case, verdicts)| {
+        let label = basis?.winner(case)?;
+        Some((
+            case,
+            verdicts[0].accuracy(label) - verdicts[1].accuracy(label),
+        ))
+    });
+    let sample = Sample::of(&leads.collect::<Shares>().group_means(), 1.0);
+    (sample.and_then(|sample| sample.interval())).is_some_and(|(low, _)| low > 0.0)
+}

@@ -1,0 +1,165 @@
+//! The conclusion and the warnings, as sentences.
+
+use super::{Basis, Calibration, Choice, Habit, JudgeResult, Preference, Standing};
+use crate::{
+    Thresholds,
+    phrase::{counted, list, out_of, percent, reasons},
+    stats::{Rate, exceeds},
+};
+
+pub(super) fn rule(choice: &Choice) -> Option<String> {
+    let pairs = match choice.basis? {
+        Basis::Labels => "the pairs whose label names a winner",
+        Basis::Planted => "the planted pairs, since no label names a winner",
+    };
+    Some(format!(
+        "A judge passes when its whole interval reaches {} on {pairs}. Of those that pass and that \
+         no other beats on shared pairs, take the cheapest, or else the one whose interval starts \
+         highest.",
+        percent(choice.bar)
+    ))
+}
+
+pub(super) fn conclusion(calibration: &Calibration) -> String {
+    let Calibration { judges, choice, .. } = calibration;
+    if !calibration.complete {
+        return "No judge is chosen, since the study stopped early. The same command goes on."
+            .to_owned();
+    }
+    let chosen = (judges.iter()).find(|judge| Some(&judge.name) == choice.judge.as_ref());
+    let advice = match chosen {
+        Some(judge) => recommend(judge, choice),
+        None => refuse(judges, choice),
+    };
+    let sentences = judges.iter().filter_map(habit).chain([advice]);
+    sentences.collect::<Vec<_>>().join(" ")
+}
+
+fn habit(judge: &JudgeResult) -> Option<String> {
+    let does = match judge.always? {
+        Habit::First => "picks the first answer",
+        Habit::Second => "picks the second answer",
+        Habit::Tie => "calls a tie",
+    };
+    Some(format!("{} always {does}.", judge.name))
+}
+
+fn record(judge: &JudgeResult, choice: &Choice) -> String {
+    let kind = match choice.basis {
+        Some(Basis::Planted) => "planted pair",
+        _ => "labelled pair",
+    };
+    judge.tested.map_or_else(
+        || format!("was given no {kind}s"),
+        |tested| {
+            format!(
+                "is right in {} of its verdicts on {} (95% interval {} to {})",
+                percent(tested.value),
+                counted(tested.pairs, kind),
+                percent(tested.low),
+                percent(tested.high)
+            )
+        },
+    )
+}
+
+fn recommend(judge: &JudgeResult, choice: &Choice) -> String {
+    let mut text = format!("Use {}: it {}.", judge.name, record(judge, choice));
+    if !choice.rivals.is_empty() {
+        let price = if choice.by_price {
+            ", and it is the cheapest of them"
+        } else {
+            ""
+        };
+        let rivals = list(&choice.rivals);
+        text += &format!(" These pairs cannot tell it from {rivals}{price}.");
+    }
+    if choice.basis == Some(Basis::Planted) {
+        text += " Planted errors are plainer than real ones, so label some pairs to be sure.";
+    }
+    text
+}
+
+fn refuse(judges: &[JudgeResult], choice: &Choice) -> String {
+    let value = |judge: &JudgeResult| judge.tested.map_or(-1.0, |tested| tested.value);
+    let open = (judges.iter()).filter(|judge| judge.standing == Standing::Unproven);
+    match (
+        open.max_by(|a, b| value(a).total_cmp(&value(b))),
+        choice.basis,
+    ) {
+        (None, _) => "None of these judges will do; try another model or rubric.".to_owned(),
+        (Some(_), None) => "No judge can be chosen, since no pair has a known winner. Add labels, \
+                            or ask the judges in a study, which plants errors."
+            .to_owned(),
+        (Some(nearest), Some(_)) => format!(
+            "None is shown to reach {}. The nearest, {}, {}; more pairs could settle it.",
+            percent(choice.bar),
+            nearest.name,
+            record(nearest, choice)
+        ),
+    }
+}
+
+pub(super) fn notes(judges: &[JudgeResult]) -> Vec<String> {
+    let of_judge = |judge: &JudgeResult| {
+        let warnings = [
+            position(judge),
+            bias(judge.length, ["the longer answer", "the shorter answer"]),
+            bias(
+                judge.own_family,
+                ["its own family's answer", "another family's answer"],
+            ),
+            blindness(judge),
+            missing(judge),
+        ];
+        warnings.map(|warning| Some(format!("{} {}.", judge.name, warning?)))
+    };
+    judges.iter().flat_map(of_judge).flatten().collect()
+}
+
+fn position(judge: &JudgeResult) -> Option<String> {
+    let (most, total) = (judge.first.max(judge.second), judge.first + judge.second);
+    let (low, _) = Rate { hits: most, total }.wilson()?;
+    let place = if most == judge.first {
+        "first"
+    } else {
+        "second"
+    };
+    (low > 0.5 && judge.always.is_none()).then(|| {
+        let pairs = out_of(most, judge.pairs);
+        format!("leans to the {place} position, which won both times in {pairs} pairs")
+    })
+}
+
+fn bias(preference: Option<Preference>, [liked, other]: [&str; 2]) -> Option<String> {
+    let gap = preference?.beyond_labels?;
+    let favoured = if gap.value > 0.0 { liked } else { other };
+    (gap.low > 0.0 || gap.high < 0.0).then(|| {
+        let points = gap.value.abs() * 100.0;
+        format!(
+            "favours {favoured}: it is {points:.0} points more accurate where that is the right one"
+        )
+    })
+}
+
+fn blindness(judge: &JudgeResult) -> Option<String> {
+    let largest = judge.sensitivity.as_ref()?.last()?.caught;
+    (largest.high < Thresholds::default().judge_fail && judge.always.is_none()).then(|| {
+        let caught = percent(largest.value);
+        format!("catches only {caught} of the largest planted errors, so a run is likely to withhold its findings")
+    })
+}
+
+fn missing(judge: &JudgeResult) -> Option<String> {
+    let share = crate::stats::share(judge.unscored, judge.pairs)?;
+    exceeds(share, Thresholds::default().missing_warn).then(|| {
+        let why = match reasons(&judge.unscored_reasons) {
+            why if why.is_empty() => why,
+            why => format!(" ({why})"),
+        };
+        format!(
+            "left {} pairs unscored{why}; a missing verdict counts as wrong, and two as consistent",
+            out_of(judge.unscored, judge.pairs)
+        )
+    })
+}

@@ -1,0 +1,55 @@
+//! Pairs and their recorded verdicts, wherever they came from.
+
+use reenact_analysis::calibrate::{Candidate, Case, Hearing};
+use reenact_judges::family;
+use reenact_wire::Text;
+use serde::Serialize;
+
+/// Every two are compared, and the tables have a row for each two.
+pub const MOST_JUDGES: usize = 50;
+
+/// Whether the pairs' text will be needed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    Verdicts,
+    Text,
+}
+
+#[derive(Default)]
+pub struct Pairs {
+    pub hearing: Hearing,
+    /// The pairs that a judge can be asked about.
+    pub texts: Vec<PairText>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct PairText {
+    /// Its index in the hearing's cases.
+    pub case: usize,
+    /// Its own id, or its event's.
+    pub id: String,
+    pub arm: Option<String>,
+    /// The trial's, so that a judge that the run asked is not paid again.
+    pub repeat: u32,
+    pub question: Text,
+    pub evidence: Text,
+    pub answers: [Text; 2],
+}
+
+impl Pairs {
+    /// Gives the case's index.
+    pub fn add(&mut self, case: Case) -> usize {
+        self.hearing.cases.push(case);
+        self.hearing.cases.len() - 1
+    }
+}
+
+/// A judge with no verdicts yet. Where its model is unknown, its name may give its family.
+pub fn candidate(name: &str, model: Option<&str>) -> Candidate {
+    Candidate {
+        name: name.to_owned(),
+        model: model.map(str::to_owned),
+        family: family(model.unwrap_or(name)),
+        heard: Default::default(),
+    }
+}

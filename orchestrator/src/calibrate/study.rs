@@ -1,0 +1,193 @@
+//! A study file, checked against its pairs. Nothing here sends.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use reenact_analysis::{Against, JudgeKind};
+use serde::Deserialize;
+use serde_json::{Map, json};
+
+use super::{
+    file,
+    pairs::{Keep, MOST_JUDGES, PairText, Pairs},
+    place::StudyRecord,
+    planted::plant,
+    stored,
+};
+use crate::{
+    Error, ErrorKind, Experiment,
+    call::Order,
+    experiment::{
+        read_text,
+        settings::{JudgeSettings, ModelSettings, ProviderSettings, Settings},
+        source::{At, Source},
+    },
+    plan::{self, Catalogue, FOLDER_FORMAT, Inputs, Judge, Model},
+};
+
+/// Enough for a judge that is right nine times in ten to clear the bar.
+const DEFAULT_PLANTED: usize = 30;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StudySettings {
+    format: Option<u32>,
+    name: Option<String>,
+    pairs: Option<PathBuf>,
+    run: Option<PathBuf>,
+    #[serde(default)]
+    seed: u64,
+    repeats: Option<u32>,
+    planted: Option<usize>,
+    budget_usd: Option<f64>,
+    #[serde(default)]
+    providers: BTreeMap<String, ProviderSettings>,
+    #[serde(default)]
+    models: BTreeMap<String, ModelSettings>,
+    #[serde(default)]
+    judges: Vec<JudgeSettings>,
+}
+
+/// Judges to ask, and the pairs to ask them about.
+pub struct Study {
+    /// The settings that it shares with experiments.
+    experiment: Experiment,
+    models: Vec<Arc<Model>>,
+    pub(super) judges: Vec<Judge>,
+    pub(super) pairs: Pairs,
+}
+
+impl Study {
+    /// Reads a study file and its pairs, and plants errors.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let text = read_text(path).map_err(|error| {
+            Error::bad_input(format!(
+                "cannot read {}: {error}; check the path",
+                path.display()
+            ))
+        })?;
+        let source = Source::new(path, text);
+        let written: StudySettings = source.parse()?;
+        let settings = Settings {
+            format: written.format,
+            name: written.name,
+            repeats: written.repeats,
+            budget_usd: written.budget_usd,
+            providers: written.providers,
+            models: written.models,
+            judges: written.judges,
+            ..Settings::default()
+        };
+        let experiment = Experiment::new(source, settings)?;
+        plan::check_ranges(&experiment)?;
+        let mut catalogue = Catalogue::new(&experiment)?;
+        let judges = judges(&experiment, &mut catalogue)?;
+        let models = catalogue.into_used();
+        plan::check_prices(&experiment, &models)?;
+
+        let mut pairs = pairs(&experiment.source, written.pairs, written.run)?;
+        pairs.hearing.name = plan::name(&experiment)?;
+        pairs.hearing.simulated |= models.iter().any(|model| model.provider.is_simulated());
+        for recorded in &mut pairs.hearing.judges {
+            while judges.iter().any(|judge| judge.name == recorded.name) {
+                recorded.name += " (recorded)";
+            }
+        }
+        let planted = written.planted.unwrap_or(DEFAULT_PLANTED);
+        plant(&mut pairs, planted, written.seed);
+        Ok(Self {
+            experiment,
+            models,
+            judges,
+            pairs,
+        })
+    }
+
+    pub(super) fn is_planted(&self, pair: &PairText) -> bool {
+        self.pairs.hearing.cases[pair.case].planted.is_some()
+    }
+
+    /// How often each judge is asked about a pair, in each order.
+    pub(super) fn repeats(&self, pair: &PairText) -> u32 {
+        let repeats = self.experiment.settings.repeats;
+        repeats.filter(|_| !self.is_planted(pair)).unwrap_or(1)
+    }
+
+    pub(super) fn order(&self) -> Order<'_> {
+        let askings = (self.pairs.texts.iter()).map(|pair| u64::from(self.repeats(pair)));
+        Order {
+            source: &self.experiment.source,
+            models: &self.models,
+            budget_usd: self.experiment.settings.budget_usd,
+            expected_calls: 2 * self.judges.len() as u64 * askings.sum::<u64>(),
+        }
+    }
+
+    pub(super) fn record(&self) -> Result<StudyRecord, Error> {
+        let models = self.models.iter().map(|it| (it.name.clone(), it.design()));
+        let judge =
+            |it: &Judge| json!({"name": it.name, "model": it.model.name, "hash": it.hash()});
+        let design = json!({
+            "repeats": self.experiment.settings.repeats.unwrap_or(1),
+            "judges": self.judges.iter().map(judge).collect::<Vec<_>>(),
+            "models": models.collect::<Map<_, _>>(),
+        });
+        let mut hasher = blake3::Hasher::new();
+        serde_json::to_writer(&mut hasher, &(&design, &self.pairs.texts))
+            .map_err(|error| Error::new(ErrorKind::Unexpected, error))?;
+        Ok(StudyRecord {
+            format: FOLDER_FORMAT,
+            hash: hasher.finalize().to_string(),
+            design,
+        })
+    }
+}
+
+fn judges(experiment: &Experiment, catalogue: &mut Catalogue) -> Result<Vec<Judge>, Error> {
+    if !(1..=MOST_JUDGES).contains(&experiment.settings.judges.len()) {
+        let message = format!(
+            "a study asks from 1 to {MOST_JUDGES} judges; give each a [[judges]] table with its `model`"
+        );
+        return Err(experiment.source.error(&At::top("judges"), message));
+    }
+    let source = &experiment.source;
+    let judges = plan::resolve_judges(experiment, catalogue, &mut Inputs::new(source))?;
+    let unfit = |(index, judge): (usize, &Judge)| match (judge.kind, judge.against) {
+        (JudgeKind::Pairwise, Against::Control) => None,
+        (JudgeKind::Pairwise, _) => Some((index, "against")),
+        _ => Some((index, "kind")),
+    };
+    match judges.iter().enumerate().find_map(unfit) {
+        Some((index, key)) => Err(source.error(
+            &At::top("judges").then(index).then(key),
+            format!("a study's judges compare the two answers of each pair; remove `{key}`"),
+        )),
+        None => Ok(judges),
+    }
+}
+
+fn pairs(source: &Source, file: Option<PathBuf>, run: Option<PathBuf>) -> Result<Pairs, Error> {
+    let (key, path, read): (_, _, fn(&Path, Keep) -> _) = match (file, run) {
+        (Some(path), None) => ("pairs", source.resolve(&path), file::read),
+        (None, Some(path)) => ("run", source.resolve(&path), stored::read),
+        _ => {
+            let message = r#"give either pairs = "FILE" or run = "FOLDER""#;
+            return Err(source.error(&At::top("run"), message));
+        }
+    };
+    let complain = |what: String| source.error(&At::top(key), format!("{}{what}", path.display()));
+    std::fs::metadata(&path).map_err(|error| {
+        complain(format!(
+            ": {error}; check the path, which is relative to this file"
+        ))
+    })?;
+    let pairs = read(&path, Keep::Text)?;
+    if pairs.texts.is_empty() {
+        let fix = "name a run with a variant that used no live tool";
+        return Err(complain(format!(" has no pair to ask about; {fix}")));
+    }
+    Ok(pairs)
+}
