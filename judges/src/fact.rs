@@ -125,7 +125,7 @@ impl Fact {
             Meaning::Value(Value::Identifier(key)) => Identity::Identifier(*key),
             Meaning::Value(Value::Moment(moment)) => Identity::Moment(*moment),
             Meaning::Value(Value::Figure(figure)) => {
-                let unit = if figure.unit == Unit::Currency("usd") {
+                let unit = if matches!(figure.unit, Unit::Currency("usd" | "¢")) {
                     Unit::Currency("$")
                 } else {
                     figure.unit

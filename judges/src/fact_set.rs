@@ -28,13 +28,19 @@ impl FactSet {
         let reference = Reference::new(reader.scan(reference));
         let (mut facts, mut invented) = (Vec::new(), 0u32);
         for span in spans {
-            let before = facts.len();
-            facts.extend(
+            let confirmed = |reader: &Reader| -> Vec<Fact> {
                 read_span(reader, span)
                     .into_iter()
-                    .filter_map(|fact| reference.confirm(fact)),
-            );
-            invented = invented.saturating_add((facts.len() == before).into());
+                    .filter_map(|fact| reference.confirm(fact))
+                    .collect()
+            };
+            let mut found = confirmed(reader);
+            // A span may quote a JSON number, which no locale applies to.
+            if found.is_empty() && *reader != Reader::default() {
+                found = confirmed(&Reader::default());
+            }
+            invented = invented.saturating_add(found.is_empty().into());
+            facts.extend(found);
         }
         Self {
             invented,
@@ -110,7 +116,12 @@ fn read_span(reader: &Reader, span: &Span) -> Vec<Fact> {
         };
         Fact::value(&scan, mention.run.clone(), value)
     };
-    let mut facts: Vec<Fact> = scan.mentions.iter().map(read).collect();
+    // "4/22" is a day only if the span says so.
+    let meant = |mention: &&Mention| {
+        span.kind == FactType::Date
+            || !(mention.incidental && matches!(mention.value, Value::Moment(_)))
+    };
+    let mut facts: Vec<Fact> = scan.mentions.iter().filter(meant).map(read).collect();
     if facts.iter().any(|fact| fact.kind() == span.kind) {
         facts.retain(|fact| fact.kind() == span.kind);
     }

@@ -33,5 +33,5 @@ pub use fact_set::FactSet;
 pub use family::family;
 pub use plant::plant_errors;
 pub use prompt::{Instructions, Pair, extractor_request, judge_request};
-pub use read::{Reader, Reading};
+pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{Unreadable, Verdict, read_grade, read_spans, read_support, read_verdict};

@@ -1,30 +1,24 @@
 //! Makes the corrupted half of a planted pair.
 
+mod other;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use self::other::{
+    ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_word,
+    other_year,
+};
 use crate::fact::Meaning;
-use crate::read::lexicon::{Keyword, MONTHS, ORDINALS, SMALL_NUMBERS, TENS, WEEKDAYS};
 use crate::read::matching::{Side, ValueIndex};
+use crate::read::numeral::FRACTION_SIGNS;
 use crate::read::scan::Scan;
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::{Form, Mention, Moment, Value};
 use crate::read::words::{WordIndex, words};
 use crate::{FactSet, Reader};
-
-/// Trees and stones: they pass for part of a name, in order of length from three letters.
-const STAND_INS: [[&str; 3]; 8] = [
-    ["elm", "ash", "yew"],
-    ["onyx", "teak", "opal"],
-    ["alder", "cedar", "flint"],
-    ["willow", "basalt", "garnet"],
-    ["juniper", "granite", "hemlock"],
-    ["hawthorn", "sycamore", "chestnut"],
-    ["sandstone", "birchwood", "limestone"],
-    ["blackthorn", "cottonwood", "greenstone"],
-];
 
 /// A corrupted value must not land on another fact, so it is drawn up to this often.
 const ATTEMPTS: u64 = 48;
@@ -109,25 +103,51 @@ impl Planter<'_> {
     /// Changes the facts among mentions that share their text, and reads the result to be sure.
     fn wrong_values(&self, group: &[Mention]) -> Option<Edits> {
         let tokens = &self.scan.tokens;
-        let bytes = tokens.bytes(
-            group
-                .iter()
-                .find(|mention| self.is_fact(mention))?
-                .run
-                .clone(),
-        );
-        (0..ATTEMPTS).find_map(|attempt| {
+        let fact = group.iter().find(|mention| self.is_fact(mention))?;
+        let bytes = tokens.bytes(fact.run.clone());
+        let sound = (0..ATTEMPTS).find_map(|attempt| {
             let mut edits = Edits::new();
             for mention in group.iter().filter(|mention| self.is_fact(mention)) {
                 self.change(mention, attempt, &mut edits);
             }
-            let text = apply(tokens, bytes.clone(), &edits);
-            let reread = self.reader.scan(&text).mentions;
+            let reread = self.reread(fact, &apply(tokens, bytes.clone(), &edits));
             let sound =
                 reread.len() == group.len() && !reread.iter().any(|mention| self.is_fact(mention));
             (sound && (attempt >= CLOSE_ATTEMPTS || rises(&reread) == rises(group)))
                 .then_some(edits)
-        })
+        });
+        sound.or_else(|| self.bare_number(fact))
+    }
+
+    /// The values in the new text of a mention.
+    fn reread(&self, old: &Mention, text: &str) -> Vec<Mention> {
+        let mut mentions = self.reader.scan(text).mentions;
+        // Out of its sentence, "4/22" is two numbers as well as a day.
+        if matches!(old.value, Value::Moment(_))
+            && mentions.first().is_some_and(|first| first.incidental)
+        {
+            mentions.truncate(1);
+        }
+        mentions
+    }
+
+    /// The last resort, for a figure that no change to one word moves far enough.
+    fn bare_number(&self, mention: &Mention) -> Option<Edits> {
+        let drawn =
+            (0..ATTEMPTS).map(|attempt| (11 + self.draw(mention.core, attempt) % 889).to_string());
+        let number = drawn.into_iter().find(|number| {
+            !self
+                .reread(mention, number)
+                .iter()
+                .any(|new| self.is_fact(new))
+        })?;
+        let mut edits: Edits = mention
+            .run
+            .clone()
+            .map(|token| (token, String::new()))
+            .collect();
+        edits.insert(mention.core, number);
+        Some(edits)
     }
 
     fn change(&self, mention: &Mention, attempt: u64, edits: &mut Edits) {
@@ -135,7 +155,8 @@ impl Planter<'_> {
         let far = attempt >= CLOSE_ATTEMPTS;
         if matches!(mention.value, Value::Figure(figure) if figure.amount != 0.0)
             && tokens.str(core) == "0"
-            && tokens.links_digits(core + 1, '.')
+            && (tokens.links_digits(core + 1, '.')
+                || tokens.links_digits(core + 1, ',') && mention.run.contains(&(core + 2)))
         {
             core += 2;
         }
@@ -143,6 +164,14 @@ impl Planter<'_> {
         let new = match mention.value {
             Value::Figure(_) if tokens.at(core).kind == Kind::Word && far => {
                 (11 + draw % 89).to_string()
+            }
+            _ if tokens.at(core).kind == Kind::Mark => {
+                FRACTION_SIGNS[draw % FRACTION_SIGNS.len()].0.into()
+            }
+            Value::Figure(_) | Value::Moment(Moment::Day { .. })
+                if tokens.at(core).kind == Kind::Word =>
+            {
+                other_number_word(tokens, core, draw)
             }
             _ if tokens.at(core).kind == Kind::Word => other_word(tokens, core, draw),
             Value::Figure(figure) if figure.form == Form::Year => other_year(old, draw, far),
@@ -182,97 +211,4 @@ fn apply(tokens: &Tokens, bytes: Range<usize>, edits: &Edits) -> String {
         next = old.end;
     }
     text + tokens.text.get(next..bytes.end).unwrap_or_default()
-}
-
-/// Changes the first digit that is not zero, which moves a figure by a tenth or more.
-fn other_digits(old: &str, draw: usize) -> String {
-    let at = old.find(|digit| digit != '0').unwrap_or(old.len() - 1);
-    let digit = (usize::from(old.as_bytes()[at] - b'0') + draw % 8) % 9 + 1;
-    format!("{}{digit}{}", &old[..at], &old[at + 1..])
-}
-
-fn other_year(old: &str, draw: usize, far: bool) -> String {
-    let (year, shift) = (
-        old.parse().unwrap_or(2000usize),
-        1 + draw % if far { 40 } else { 5 },
-    );
-    (if year >= 1950 {
-        year - shift
-    } else {
-        year + shift
-    })
-    .to_string()
-}
-
-/// Another day, month, quarter or hour, with as many digits where it can.
-fn other_count(old: &str, moment: Moment, draw: usize, far: bool) -> String {
-    let last = match moment {
-        Moment::Day { .. } => 28,
-        Moment::Quarter { .. } => 4,
-        Moment::Time { .. } if old.parse().is_ok_and(|hour: u8| hour > 12) => 23,
-        Moment::Month { .. } | Moment::Time { .. } => 12,
-    };
-    let (first, last) = match old.len() {
-        _ if far => (1, last),
-        2 if !old.starts_with('0') => (10, last),
-        _ => (1, last.min(9)),
-    };
-    let width = if old.starts_with('0') { 2 } else { 1 };
-    format!("{:0width$}", first + draw % (last - first + 1))
-}
-
-fn ordinal_suffix(digits: &str) -> &'static str {
-    match digits.as_bytes() {
-        [.., b'1', _] => "th",
-        [.., b'1'] => "st",
-        [.., b'2'] => "nd",
-        [.., b'3'] => "rd",
-        _ => "th",
-    }
-}
-
-/// A word of the same sort and case. It may be the same word; the caller checks.
-fn other_word(tokens: &Tokens, at: usize, draw: usize) -> String {
-    let (token, old) = (tokens.at(at), tokens.str(at));
-    let upper = old.len() > 1 && !old.contains(char::is_lowercase);
-    let choices: &[&str] = match token.keyword() {
-        Some(Keyword::Cardinal(20..)) => &TENS,
-        Some(Keyword::Cardinal(10..)) => &SMALL_NUMBERS[10..],
-        Some(Keyword::Cardinal(_)) => &SMALL_NUMBERS[2..10],
-        Some(Keyword::Ordinal(..=4)) => &ORDINALS[..4],
-        Some(Keyword::Ordinal(_)) => &ORDINALS,
-        Some(Keyword::Month(_)) => &MONTHS,
-        _ if token.says("a") => &SMALL_NUMBERS[2..10],
-        _ if token.says_any(&WEEKDAYS) => &WEEKDAYS,
-        _ if upper || token.kind != Kind::Word => return other_letters(old, draw),
-        _ => &STAND_INS[old.chars().count().clamp(3, 10) - 3],
-    };
-    let mut word = choices[draw % choices.len()].to_owned();
-    if matches!(token.keyword(), Some(Keyword::Month(_))) && old.len() == 3 {
-        word.truncate(3);
-    }
-    let capitals = if upper {
-        word.len()
-    } else {
-        usize::from(token.capital)
-    };
-    word[..capitals].make_ascii_uppercase();
-    word
-}
-
-/// Moves each character along its alphabet, for acronyms and scripts without case.
-fn other_letters(old: &str, draw: usize) -> String {
-    let moved = |letter: char, first: u8, count: usize| {
-        let place = (letter as usize - usize::from(first) + 1 + draw % (count - 1)) % count;
-        char::from(first + place as u8)
-    };
-    let change = |letter: char| match letter {
-        'A'..='Z' => moved(letter, b'A', 26),
-        'a'..='z' => moved(letter, b'a', 26),
-        '0'..='9' => moved(letter, b'0', 10),
-        _ => char::from_u32(u32::from(letter) ^ 2)
-            .filter(|other| other.is_alphabetic())
-            .unwrap_or('x'),
-    };
-    old.chars().map(change).collect()
 }

@@ -18,6 +18,7 @@ mod judges;
 mod labels;
 mod live;
 mod local_model;
+mod locale;
 mod money;
 mod observing;
 mod position;

@@ -1,19 +1,31 @@
-//! Reads days, months, quarters and times of day.
+//! Reads days, months and quarters, and places times of day among them.
 
-use super::identifier;
-use super::lexicon::Keyword;
+use super::date_digits::{marked_yearless, numeric, yearless};
+use super::language::{self, Language};
+use super::lexicon::{Keyword, Link};
+use super::time::time;
 use super::token::{Kind, Tokens};
 use super::value::{Mention, Moment, Value};
+use super::{identifier, spelt};
 
 /// A moment with its core token.
-type Part = (Moment, usize);
+pub(super) type Part = (Moment, usize);
 
 /// A moment, the second of a range or a timestamp, and where they end.
-type Found = (Part, Option<Part>, usize);
+pub(super) type Found = (Part, Option<Part>, usize);
 
 /// Adds the date or time that starts at `at`, and returns where it ends.
 pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Option<usize> {
-    let (first, second, end) = find(tokens, at)?;
+    let Some((first, second, end)) = find(tokens, at) else {
+        // With nothing to mark it as a date, "4/22" is two numbers, and states the day as well.
+        found.extend(yearless(tokens, at, '/').map(|(moment, core)| Mention {
+            value: Value::Moment(moment),
+            run: at..at + 3,
+            core,
+            incidental: true,
+        }));
+        return None;
+    };
     for (moment, core) in [Some(first), second].into_iter().flatten() {
         found.push(Mention {
             value: Value::Moment(moment),
@@ -34,6 +46,7 @@ fn find(tokens: &Tokens, at: usize) -> Option<Found> {
     let found = match token.kind {
         Kind::Digits if token.len() == 4 => numeric(tokens, at).or_else(|| year_first(tokens, at)),
         Kind::Digits if token.len() <= 2 => numeric(tokens, at)
+            .or_else(|| marked_yearless(tokens, at))
             .or_else(|| time(tokens, at).map(|(part, end)| (part, None, end)))
             .or_else(|| day_first(tokens, at))
             .or_else(|| quarter(tokens, at)),
@@ -49,7 +62,7 @@ fn find(tokens: &Tokens, at: usize) -> Option<Found> {
     (ranges || !identifier::continues(tokens, found.2)).then_some(found)
 }
 
-fn calendar_day(year: Option<u16>, month: u16, day: u16) -> Option<Moment> {
+pub(super) fn calendar_day(year: Option<u16>, month: u16, day: u16) -> Option<Moment> {
     let leap = year.is_none_or(|year| year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
     let last = match month {
         2 => 28 + u16::from(leap),
@@ -64,75 +77,17 @@ fn calendar_day(year: Option<u16>, month: u16, day: u16) -> Option<Moment> {
     })
 }
 
-fn year_at(tokens: &Tokens, at: usize) -> Option<u16> {
+pub(super) fn year_at(tokens: &Tokens, at: usize) -> Option<u16> {
     tokens
         .integer(at, 4..=4)
         .filter(|year| (1000..=2199).contains(year))
 }
 
-/// 2026-03-03, 3/31/2026, 31.03.2026 and 03-Mar-26, with the time of a timestamp.
-fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
-    let mark = ['-', '/', '.']
-        .into_iter()
-        .find(|&mark| tokens.links_digits(at + 3, mark))?;
-    if !(tokens.at(at + 1).is(mark) && tokens.at(at + 1).glued() && tokens.at(at + 2).glued()) {
-        return None;
-    }
-    let named = month_at(tokens, at + 2);
-    let middle = named.or_else(|| tokens.integer(at + 2, 1..=2))?;
-    let (year, month, day_at) = if let Some(year) = year_at(tokens, at) {
-        (year, middle, at + 4)
-    } else {
-        let short = tokens
-            .integer(at + 4, 2..=2)
-            .filter(|_| mark == '/' || named.is_some());
-        let year = year_at(tokens, at + 4).or(short.map(full_year))?;
-        let first = tokens.integer(at, 1..=2)?;
-        let day_leads = named.is_some() || first > 12 || mark == '.' && middle <= 12;
-        if day_leads {
-            (year, middle, at)
-        } else {
-            (year, first, at + 2)
-        }
-    };
-    let day = (
-        calendar_day(Some(year), month, tokens.integer(day_at, 1..=2)?)?,
-        day_at,
-    );
-    let stamp = tokens.at(at + 5).says("t") && tokens.at(at + 5).glued();
-    Some(match stamp.then(|| time(tokens, at + 6)).flatten() {
-        Some(((Moment::Time { minutes, .. }, core), end)) => (
-            day,
-            Some((
-                Moment::Time {
-                    minutes,
-                    either_half: false,
-                },
-                core,
-            )),
-            zone_end(tokens, end),
-        ),
-        _ => (day, None, at + 5),
-    })
-}
-
-fn full_year(short: u16) -> u16 {
+pub(super) fn full_year(short: u16) -> u16 {
     short + if short < 70 { 2000 } else { 1900 }
 }
 
-fn zone_end(tokens: &Tokens, at: usize) -> usize {
-    if tokens.links_digits(at, '+') || tokens.links_digits(at, '-') {
-        at + if tokens.links_digits(at + 2, ':') {
-            4
-        } else {
-            2
-        }
-    } else {
-        at
-    }
-}
-
-/// 2026-03, 2026 Q3 and 2026-Q3.
+/// 2026-03, 2026 March 3, 2026 Q3 and 2026-Q3.
 fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let year = year_at(tokens, at).filter(|&year| year >= 1900)?;
     if tokens.links_digits(at + 1, '-') {
@@ -140,6 +95,25 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
             .integer(at + 2, 2..=2)
             .filter(|month| (1..=12).contains(month))? as u8;
         return Some(((Moment::Month { year, month }, at + 2), None, at + 3));
+    }
+    if let Some((
+        (
+            Moment::Day {
+                year: None,
+                month,
+                day,
+            },
+            core,
+        ),
+        None,
+        end,
+    )) = month_first(tokens, at + 1).filter(|_| tokens.at(at + 1).near())
+    {
+        return Some((
+            (calendar_day(Some(year), month.into(), day.into())?, core),
+            None,
+            end,
+        ));
     }
     let letter = at + 1 + usize::from(tokens.at(at + 1).is('-'));
     let quarter = short_quarter(tokens, letter).filter(|_| tokens.at(letter).near())?;
@@ -156,7 +130,7 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
     ))
 }
 
-fn month_at(tokens: &Tokens, at: usize) -> Option<u16> {
+pub(super) fn month_at(tokens: &Tokens, at: usize) -> Option<u16> {
     match tokens.at(at).keyword()? {
         Keyword::Month(month) => Some(month.into()),
         _ => None,
@@ -166,7 +140,9 @@ fn month_at(tokens: &Tokens, at: usize) -> Option<u16> {
 /// A month's name with the full stop of its abbreviation.
 fn month_name(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     let month = month_at(tokens, at)?;
-    let shortened = tokens.at(at).len() == 3 && month != 5 || tokens.at(at).says("sept");
+    let shortened = tokens.at(at).len() == 3 && month != 5
+        || tokens.at(at).says_any(&["sept", "janv", "juil"])
+        || tokens.str(at) == "févr";
     Some((
         month,
         at + 1 + usize::from(shortened && tokens.at(at + 1).is('.')),
@@ -183,25 +159,43 @@ fn day_number(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
             || tokens.links_digits(at + 1, ',') && tokens.at(at + 2).len() == 3
             || next.is('%')
             || matches!(next.keyword(), Some(Keyword::Scale(_)));
-        let suffix = next.glued() && next.says_any(&["st", "nd", "rd", "th"]);
+        let suffix = next.glued() && next.says_any(&["st", "nd", "rd", "th", "er"])
+            || next.glued() && matches!(tokens.str(at + 1), "º" | "°")
+            || next.is('.')
+                && tokens.at(at).language() == Language::German
+                && opens_date(tokens, at + 2);
         return (!longer).then_some((day, at + 1 + usize::from(suffix)));
     }
     let ones = at + 1 + usize::from(next.is('-'));
-    match (tokens.at(at).keyword()?, tokens.at(ones).keyword()) {
-        (Keyword::Ordinal(day), _) => Some((day.into(), at + 1)),
-        (Keyword::Cardinal(tens @ (20 | 30)), Some(Keyword::Ordinal(day @ 1..=9))) => {
+    match (tokens.at(at).keyword(), tokens.at(ones).keyword()) {
+        (Some(Keyword::Ordinal(day)), _) => Some((day.into(), at + 1)),
+        (Some(Keyword::Cardinal(tens @ (20 | 30))), Some(Keyword::Ordinal(day @ 1..=9))) => {
             Some(((tens + day).into(), ones + 1))
         }
-        _ => None,
+        (Some(Keyword::Cardinal(_)), _) => {
+            // "In March two people left" and "one may" give no day.
+            let (day, end) = spelt::below_hundred(tokens, at)?;
+            let closed = tokens.ends_clause(end) || trailing_year(tokens, end).is_some();
+            closed.then_some((day as u16, end))
+        }
+        (Some(Keyword::Article), _) => None,
+        _ => language::spelt_number(tokens, at)
+            .and_then(|spelt| Some((spelt.value.try_into().ok()?, spelt.end))),
     }
+}
+
+/// Whether a month, or the rest of a range of days, follows the stop of a German ordinal.
+fn opens_date(tokens: &Tokens, at: usize) -> bool {
+    let token = tokens.at(at);
+    month_at(tokens, at).is_some() || token.is_any(&['-', '–']) || token.links(Link::To)
 }
 
 /// A day, or a range of days within a month: their numbers and core tokens, and the end.
 fn days(tokens: &Tokens, at: usize) -> Option<(Days, usize)> {
     let (day, end) = day_number(tokens, at)?;
     let link = tokens.at(end);
-    let linked =
-        link.is_any(&['-', '–']) && link.glued() == tokens.at(end + 1).glued() || link.says("to");
+    let linked = link.is_any(&['-', '–']) && link.glued() == tokens.at(end + 1).glued()
+        || link.links(Link::To);
     let last = (linked && link.near() && tokens.at(end + 1).near())
         .then(|| day_number(tokens, end + 1))
         .flatten();
@@ -247,7 +241,9 @@ impl Days {
 fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)> {
     let link = tokens.at(end);
     let at = end
-        + usize::from(link.is(',') || link.says("of") || link.is_any(&['-', '/']) && link.glued());
+        + usize::from(
+            link.is(',') || link.links(Link::Of) || link.is_any(&['-', '/']) && link.glued(),
+        );
     let at = at + usize::from(tokens.at(at).says("fy"));
     if !link.near() || !tokens.at(at).near() {
         return None;
@@ -261,6 +257,27 @@ fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)> {
     year_at(tokens, at)
         .filter(|_| !amount)
         .map(|year| (year, at + 1))
+        .or_else(|| spelt_year(tokens, at))
+}
+
+/// The same, or no year and the end that was given.
+pub(super) fn year_after(tokens: &Tokens, end: usize) -> (Option<u16>, usize) {
+    trailing_year(tokens, end).map_or((None, end), |(year, end)| (Some(year), end))
+}
+
+/// "Two thousand and eighteen" and "nineteen eighty-four".
+fn spelt_year(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
+    let (century, next) = spelt::below_hundred(tokens, at)?;
+    let (year, end) = match spelt::below_hundred(tokens, next) {
+        Some((rest @ 10..100, end)) if tokens.at(next).near() => {
+            ((century * 100 + rest) as f64, end)
+        }
+        _ => spelt::whole(tokens, at)
+            .map(|whole| (whole.times_ten_to(whole.scale.into()), whole.end))?,
+    };
+    // "In May, two thousand people came" gives a count.
+    let counts = year == 2000.0 && !tokens.ends_clause(end);
+    ((1900.0..2100.0).contains(&year) && !counts).then_some((year as u16, end))
 }
 
 /// "May" and "march" are verbs too, so in lower case they need a year.
@@ -272,8 +289,10 @@ fn is_plausible(tokens: &Tokens, name: usize, year: Option<u16>) -> bool {
 /// March 3, March 3rd 2026, March 3–5, 2026 and March 2026.
 fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let (month, after) = month_name(tokens, at)?;
-    let day_at = after + usize::from(tokens.at(after).says("the"));
-    let Some((days, end)) = days(tokens, day_at).filter(|_| tokens.at(day_at).near()) else {
+    let day_at = after + usize::from(tokens.at(after).says("the") || is_tight_link(tokens, after));
+    // In "March two thousand and six" the number is the year.
+    let is_day = tokens.at(day_at).near() && spelt_year(tokens, day_at).is_none();
+    let Some((days, end)) = days(tokens, day_at).filter(|_| is_day) else {
         let (year, end) = trailing_year(tokens, after)?;
         return Some((
             (
@@ -287,8 +306,7 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
             end,
         ));
     };
-    let (year, end) =
-        trailing_year(tokens, end).map_or((None, end), |(year, end)| (Some(year), end));
+    let (year, end) = year_after(tokens, end);
     let ordinal =
         tokens.before(end, 1).kind == Kind::Word && tokens.at(day_at).kind == Kind::Digits;
     (ordinal || is_plausible(tokens, at, year)).then(|| days.of(month, year, end))?
@@ -297,7 +315,8 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
 /// 3 March, 3rd of March 2026 and 3–5 March.
 fn day_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let (days, after) = days(tokens, at)?;
-    let name = after + usize::from(tokens.at(after).says("of"));
+    let link = after + usize::from(tokens.at(after).says("day") && tokens.at(after + 1).says("of"));
+    let name = link + usize::from(tokens.at(link).links(Link::Of) || is_tight_link(tokens, link));
     let (month, end) = month_name(tokens, name).filter(|_| tokens.at(name).near())?;
     let (year, end) =
         trailing_year(tokens, end).map_or((None, name + 1), |(year, end)| (Some(year), end));
@@ -308,6 +327,11 @@ fn day_first(tokens: &Tokens, at: usize) -> Option<Found> {
         && day_number(tokens, end).is_some();
     (!claimed && (name > after || is_plausible(tokens, name, year)))
         .then(|| days.of(month, year, end))?
+}
+
+/// The mark in "3-Mar" or "Mar/3".
+fn is_tight_link(tokens: &Tokens, at: usize) -> bool {
+    tokens.at(at).is_any(&['-', '/']) && tokens.at(at).glued() && tokens.at(at + 1).glued()
 }
 
 fn short_quarter(tokens: &Tokens, at: usize) -> Option<u8> {
@@ -328,64 +352,6 @@ fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
             (ordinal && tokens.at(word).says("quarter")).then_some((number as u8, at, word + 1))?
         }
     };
-    let (year, end) =
-        trailing_year(tokens, end).map_or((None, end), |(year, end)| (Some(year), end));
+    let (year, end) = year_after(tokens, end);
     Some(((Moment::Quarter { year, quarter }, core), None, end))
-}
-
-/// 14:30, 14:30:05.250Z, 2:30 PM and 2pm. Seconds are passed over.
-fn time(tokens: &Tokens, at: usize) -> Option<(Part, usize)> {
-    let hour = tokens.integer(at, 1..=2).filter(|&hour| hour < 24)?;
-    let (mut minute, mut end) = (0, at + 1);
-    if tokens.links_digits(end, ':') {
-        (minute, end) = (
-            tokens
-                .integer(end + 1, 2..=2)
-                .filter(|&minute| minute < 60)?,
-            end + 2,
-        );
-        if tokens.links_digits(end, ':') {
-            end += if tokens.links_digits(end + 2, '.') {
-                4
-            } else {
-                2
-            };
-        }
-        end += usize::from(tokens.at(end).glued() && tokens.at(end).says("z"));
-    }
-    let on_dial = (1..=12).contains(&hour);
-    let (hour, either_half, end) = match half_of_day(tokens, end).filter(|_| on_dial) {
-        Some((offset, end)) => (hour % 12 + offset, false, end),
-        None if end == at + 1 => return None,
-        None => (
-            hour,
-            on_dial && end == at + 3 && !tokens.str(at).starts_with('0'),
-            end,
-        ),
-    };
-    Some((
-        (
-            Moment::Time {
-                minutes: hour * 60 + minute,
-                either_half,
-            },
-            at,
-        ),
-        end,
-    ))
-}
-
-/// The hours that "am" or "p.m." adds, and its end.
-fn half_of_day(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
-    let token = tokens.at(at);
-    let dotted = tokens.at(at + 1).is('.') && tokens.at(at + 2).says("m");
-    let (names, end) = if dotted {
-        (["a", "p"], at + 3)
-    } else {
-        (["am", "pm"], at + 1)
-    };
-    let half = names
-        .iter()
-        .position(|name| token.near() && token.says(name))?;
-    Some((12 * half as u16, end))
 }

@@ -1,21 +1,23 @@
 //! Reads a number with its sign, scale and unit, or a range of two.
 
-use super::identifier;
-use super::lexicon::Keyword;
+use super::lexicon::{Keyword, Link};
 use super::numeral::{self, Numeral};
 use super::token::{Gap, Kind, Tokens};
 use super::value::{Figure, Form, Mention, Unit, Value};
+use super::{currency, identifier, unit};
 
 /// One figure as it is written.
 #[derive(Clone, Copy)]
-struct Written {
-    numeral: Numeral,
+pub(super) struct Written {
+    pub numeral: Numeral,
     core: usize,
-    end: usize,
+    pub end: usize,
     negative: bool,
     bracketed: bool,
-    scale: u8,
-    unit: Unit,
+    /// "Minus" is a sign in "minus five degrees", and none in "the fare minus $50".
+    minus_word: bool,
+    pub scale: u8,
+    pub unit: Unit,
 }
 
 /// Adds the figure or range that starts at `at`, and returns where it ends.
@@ -26,7 +28,7 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Opti
     if identifier::continues(tokens, end) {
         return None;
     }
-    if is_list_marker(tokens, at, end) {
+    if is_list_marker(tokens, at, end) || is_pronoun(tokens, at, end) {
         return Some(end);
     }
     if let Some(high) = &mut high {
@@ -48,20 +50,21 @@ impl Written {
     fn figure(&self, tokens: &Tokens, labelled: bool) -> Figure {
         let sign = if self.negative { -1.0 } else { 1.0 };
         // Adding zero turns a negative zero into zero.
-        let times_ten_to = |power: u8| sign * self.numeral.times_ten_to(power.into()) + 0.0;
+        let times_ten_to = |power: i32| sign * self.numeral.times_ten_to(power) + 0.0;
+        let power = i32::from(self.scale) - 2 * i32::from(self.unit.is_minor());
         let form = match self.bare_digits(tokens) {
             _ if labelled => Form::Code,
-            _ if self.scale > 0 => Form::Scaled,
+            _ if power != 0 => Form::Scaled,
             _ if self.is_year(tokens) => Form::Year,
             5.. => Form::LongDigits,
             _ => Form::Plain,
         };
         Figure {
-            amount: times_ten_to(self.scale),
+            amount: times_ten_to(power),
             written: times_ten_to(0),
             unit: self.unit,
             form,
-            either_sign: self.bracketed && form != Form::Year,
+            either_sign: (self.bracketed || self.minus_word) && form != Form::Year,
         }
     }
 
@@ -77,7 +80,7 @@ impl Written {
         if bare { token.len() } else { 0 }
     }
 
-    fn is_year(&self, tokens: &Tokens) -> bool {
+    pub fn is_year(&self, tokens: &Tokens) -> bool {
         self.bare_digits(tokens) == 4
             && matches!(tokens.integer(self.core, 4..=4), Some(1900..=2100))
     }
@@ -85,16 +88,16 @@ impl Written {
 
 fn written(tokens: &Tokens, at: usize) -> Option<Written> {
     let (mut next, mut negative, mut open, mut unit) = (at, false, false, Unit::None);
+    let (mut minus_word, mut scale) = (false, 0);
     // A bracket, a sign and a currency come in any order: -$5, $-5, ($5), $(5).
     loop {
         if !open && tokens.at(next).is('(') {
             (open, next) = (true, next + 1);
         } else if !negative && is_minus(tokens, next) {
+            minus_word = tokens.at(next).links(Link::Minus);
             (negative, next) = (true, next + 1);
-        } else if let Some((currency, end)) =
-            leading_currency(tokens, next).filter(|_| unit == Unit::None)
-        {
-            (unit, next) = (currency, end);
+        } else if let Some(found) = currency::leading(tokens, next).filter(|_| unit == Unit::None) {
+            (unit, scale, next) = (found.unit, found.scale, found.end);
         } else {
             break;
         }
@@ -110,7 +113,8 @@ fn written(tokens: &Tokens, at: usize) -> Option<Written> {
         end: numeral.end,
         negative,
         bracketed: open,
-        scale: numeral.scale,
+        minus_word,
+        scale: numeral.scale.max(scale),
         unit,
     };
     let closes = |written: &mut Written| {
@@ -119,15 +123,16 @@ fn written(tokens: &Tokens, at: usize) -> Option<Written> {
         closed
     };
     let closed_early = open && closes(&mut written);
-    take_scale(tokens, &mut written);
-    take_unit(tokens, &mut written);
+    unit::take_scale(tokens, &mut written);
+    unit::take_unit(tokens, &mut written);
+    unit::take_cents(tokens, at, &mut written);
     (!open || closed_early || closes(&mut written)).then_some(written)
 }
 
 fn is_minus(tokens: &Tokens, at: usize) -> bool {
     let (token, before) = (tokens.at(at), tokens.before(at, 1));
     if token.kind == Kind::Word {
-        return token.says("negative");
+        return token.says("negative") || token.links(Link::Minus);
     }
     let joins = match before.keyword() {
         Some(Keyword::Unit(Unit::Currency(_))) if before.kind == Kind::Mark => false,
@@ -136,118 +141,11 @@ fn is_minus(tokens: &Tokens, at: usize) -> bool {
     token.is_any(&['-', '–']) && tokens.at(at + 1).glued() && !(token.glued() && joins)
 }
 
-/// The countries that may stand before "$" or "dollars".
-const DOLLARS: [(&[&str], &str); 6] = [
-    (&["us"], "usd"),
-    (&["c", "ca", "canadian"], "cad"),
-    (&["a", "au", "australian"], "aud"),
-    (&["nz"], "nzd"),
-    (&["s", "singapore"], "sgd"),
-    (&["hk"], "hkd"),
-];
-
-fn currency(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
-    let (token, next) = (tokens.at(at), tokens.at(at + 1));
-    if let Some(Keyword::Unit(unit @ Unit::Currency(_))) = token.keyword() {
-        return Some((unit, at + 1 + usize::from(next.is('$') && next.glued())));
-    }
-    if token.capital
-        && (next.is('$') && next.glued() || next.says_any(&["dollar", "dollars"]) && next.near())
-    {
-        let (_, name) = DOLLARS
-            .iter()
-            .find(|(countries, _)| token.says_any(countries))?;
-        return Some((Unit::Currency(name), at + 2));
-    }
-    None
-}
-
-/// Symbols and codes come before an amount; words such as "euros" do not.
-fn leading_currency(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
-    let token = tokens.at(at);
-    if token.kind != Kind::Mark && !(token.capital && token.len() <= 3) {
-        return None;
-    }
-    let (unit, end) = currency(tokens, at)?;
-    let filler = tokens.at(end).is('$') || token.says("rs") && tokens.at(end).is('.');
-    Some((unit, end + usize::from(filler)))
-}
-
-fn take_scale(tokens: &Tokens, written: &mut Written) {
-    let token = tokens.at(written.end);
-    if written.scale > 0 || !token.near() || token.kind != Kind::Word {
-        return;
-    }
-    let money = written.unit.is_money();
-    let power = match token.keyword() {
-        Some(Keyword::Scale(power)) => power,
-        // "5 m" is a length and "5t" a weight, unless they are money.
-        Some(Keyword::ShortScale(12)) if !money && token.len() == 1 => return,
-        Some(Keyword::ShortScale(power)) if token.glued() || token.len() > 1 => power,
-        Some(Keyword::ShortScale(power)) if money && !identifier::starts(tokens, written.end) => {
-            power
-        }
-        _ if money && token.says("mm") => 6,
-        _ => return,
-    };
-    (written.scale, written.end) = (power, written.end + 1);
-    if let Some(more) = numeral::scale_at(tokens, written.end).filter(|_| power == 2) {
-        (written.scale, written.end) = (power + more, written.end + 1);
-    }
-}
-
-fn take_unit(tokens: &Tokens, written: &mut Written) {
-    let hyphen = tokens.at(written.end).is('-') && tokens.at(written.end).glued();
-    let at = written.end + usize::from(hyphen && tokens.at(written.end + 1).len() > 2);
-    if !tokens.at(at).near() {
-        return;
-    }
-    let Some((unit, end)) = unit_at(tokens, at) else {
-        return;
-    };
-    let next = tokens.at(end);
-    // In "2 $50 vouchers" and "in 2026 USD 40", the currency belongs to the next figure.
-    let leads = next.kind == Kind::Digits
-        && (next.glued() || next.near() && unit.is_money() && written.is_year(tokens));
-    let fits = written.unit == Unit::None || unit.is_money() && written.unit.agrees_with(unit);
-    if fits && !leads && !identifier::continues(tokens, end) {
-        if written.unit == Unit::None || unit != Unit::Currency("$") {
-            written.unit = unit;
-        }
-        written.end = end;
-    }
-}
-
-fn unit_at(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
-    let (token, next) = (tokens.at(at), tokens.at(at + 1));
-    let points = || next.says_any(&["point", "points"]);
-    let (unit, length) = match token.keyword() {
-        Some(Keyword::Unit(Unit::Measure("pound"))) if next.says("sterling") => {
-            (Unit::Currency("gbp"), 2)
-        }
-        // "5G" and "12H" are names.
-        Some(Keyword::Unit(Unit::Measure("g" | "h"))) if token.capital => return None,
-        Some(Keyword::Unit(unit)) => (unit, 1),
-        _ if token.is('°') && next.says("c") => (Unit::Measure("celsius"), 2),
-        _ if token.is('°') && next.says("f") => (Unit::Measure("fahrenheit"), 2),
-        _ if token.kind != Kind::Word => return None,
-        _ if token.says("per") && next.says("cent") => (Unit::Percent, 2),
-        _ if token.says("percentage") && points() => (Unit::Measure("pp"), 2),
-        _ if token.says("basis") && points() => (Unit::Measure("bps"), 2),
-        _ if token.says("m") && !token.capital => (Unit::Measure("meter"), 1),
-        _ if token.says("s") && token.glued() && tokens.before(at, 1).len() < 4 => {
-            (Unit::Measure("sec"), 1)
-        }
-        _ if token.glued() && token.says_any(&["st", "nd", "rd", "th", "x"]) => (Unit::None, 1),
-        _ => return currency(tokens, at),
-    };
-    Some((unit, at + length))
-}
-
 fn range_end(tokens: &Tokens, at: usize, low: &Written) -> Option<Written> {
     let (link, next) = (tokens.at(low.end), tokens.at(low.end + 1));
     let dash = link.is('–') || link.is('-') && link.glued() == next.glued();
-    let word = link.says("to") || link.says("and") && tokens.before(at, 1).says("between");
+    let word =
+        link.links(Link::To) || link.links(Link::And) && tokens.before(at, 1).links(Link::Between);
     if !(dash || word) || !link.near() || !next.near() || low.bracketed {
         return None;
     }
@@ -297,11 +195,25 @@ fn is_list_marker(tokens: &Tokens, at: usize, end: usize) -> bool {
     tokens.at(head).gap == Gap::Line && (at > 0 || tokens.str(number) == "1")
 }
 
+/// "The one you chose" counts nothing.
+fn is_pronoun(tokens: &Tokens, at: usize, end: usize) -> bool {
+    let determiners = [
+        "the", "this", "that", "which", "no", "any", "each", "every", "another",
+    ];
+    end == at + 1
+        && tokens.at(at).says("one")
+        && tokens.at(at).near()
+        && tokens.before(at, 1).says_any(&determiners)
+}
+
 fn is_incidental(tokens: &Tokens, at: usize, end: usize) -> bool {
     let (token, before) = (tokens.at(at), tokens.before(at, 1));
     let citation = || before.is_any(&['[', '^']) && tokens.at(end).is(']');
     let counter = || token.near() && before.says_any(&["step", "option"]);
-    end == at + 1 && (token.says("one") || token.len() <= 2 && (citation() || counter()))
+    // "Neuf" also means new, and "sei" you are.
+    end == at + 1
+        && (token.says_any(&["one", "uno", "neuf", "sei", "null"])
+            || token.len() <= 2 && (citation() || counter()))
 }
 
 /// Whether the words before say that this number is an identifier.

@@ -1,10 +1,13 @@
-//! The English words and the symbols that the reader knows.
+//! The words and symbols that the reader knows: the English ones, and a table for each language.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use super::token::{Tokens, key_of};
+use super::currency;
+use super::language::{Language, Vocabulary};
+use super::locale::Locale;
+use super::token::{Token, Tokens};
 use super::value::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +24,25 @@ pub(crate) enum Keyword {
     Unit(Unit),
     /// A word after which a number names a thing and measures nothing.
     Label,
+    /// A denominator, such as "half" or "thirds".
+    Parts(u8),
+    Dozen,
+    Article,
+    Link(Link),
+}
+
+/// The small words that hold a figure or a date together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Link {
+    And,
+    Between,
+    Minus,
+    Of,
+    /// A word that a date often follows.
+    On,
+    Per,
+    Point,
+    To,
 }
 
 pub(crate) const SMALL_NUMBERS: [&str; 20] = [
@@ -94,12 +116,7 @@ pub(crate) const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 
-/// The spellings of each currency, a comma between currencies. The first spelling names it.
-const CURRENCIES: &str = "$ dollar dollars,usd,cad,aud,nzd,sgd,hkd,eur € euro euros,gbp £ sterling,¥,jpy yen,\
-    cny rmb yuan renminbi,inr ₹ rs rupee rupees,chf franc francs,krw ₩,brl reais,mxn peso pesos,\
-    rub ₽ ruble rubles rouble roubles,sek,nok,dkk,pln zł zloty,czk,zar,aed dirham dirhams,ils ₪,ngn ₦ naira,btc ₿";
-
-/// The same for measures.
+/// The spellings of each measure, a comma between measures. The first spelling names it.
 const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms,g gram grams,\
     mg milligram milligrams,mcg µg microgram micrograms,oz ounce ounces,ton tons tonne tonnes,\
     km kilometer kilometers kilometre kilometres,meter meters metre metres,\
@@ -135,7 +152,7 @@ const COMMON: &str = "a about above absolutely according actually add additional
 
 /// Passes on keys that are hashes already.
 #[derive(Default)]
-struct KeyHasher(u64);
+pub(super) struct KeyHasher(u64);
 
 impl Hasher for KeyHasher {
     fn finish(&self) -> u64 {
@@ -153,71 +170,148 @@ impl Hasher for KeyHasher {
     }
 }
 
-type ByKey = BuildHasherDefault<KeyHasher>;
+pub(super) type ByKey = BuildHasherDefault<KeyHasher>;
 
-static KEYWORDS: LazyLock<HashMap<u64, Keyword, ByKey>> = LazyLock::new(|| {
-    let mut table = HashMap::default();
-    let mut add = |spellings: &str, keyword| {
-        table.extend(
-            spellings
-                .split(' ')
-                .map(|spelling| (token_key(spelling), keyword)),
-        );
-    };
-    (0..)
-        .zip(SMALL_NUMBERS)
-        .for_each(|(n, word)| add(word, Keyword::Cardinal(n)));
-    (2..)
-        .zip(TENS)
-        .for_each(|(n, word)| add(word, Keyword::Cardinal(n * 10)));
-    (1..)
-        .zip(ORDINALS)
-        .for_each(|(n, word)| add(word, Keyword::Ordinal(n)));
-    add("thirtieth", Keyword::Ordinal(30));
-    for (n, month) in (1..).zip(MONTHS) {
-        add(month, Keyword::Month(n));
-        add(&month[..3], Keyword::Month(n));
+const OTHER_WORDS: [(&str, Keyword); 27] = [
+    ("nought naught", Keyword::Cardinal(0)),
+    ("thirtieth", Keyword::Ordinal(30)),
+    ("sept", Keyword::Month(9)),
+    ("hundred", Keyword::Scale(2)),
+    ("thousand", Keyword::Scale(3)),
+    ("lakh lakhs lac lacs", Keyword::Scale(5)),
+    ("million", Keyword::Scale(6)),
+    ("crore crores", Keyword::Scale(7)),
+    ("billion", Keyword::Scale(9)),
+    ("trillion", Keyword::Scale(12)),
+    ("k thousands", Keyword::ShortScale(3)),
+    ("m mn mln mil mio millions", Keyword::ShortScale(6)),
+    ("b bn bln bil billions", Keyword::ShortScale(9)),
+    ("t tn tln trn trillions", Keyword::ShortScale(12)),
+    ("dozen dozens", Keyword::Dozen),
+    ("half", Keyword::Parts(2)),
+    ("quarter quarters", Keyword::Parts(4)),
+    ("% percent pct", Keyword::Unit(Unit::Percent)),
+    (LABELS, Keyword::Label),
+    ("and", Keyword::Link(Link::And)),
+    ("between", Keyword::Link(Link::Between)),
+    ("minus", Keyword::Link(Link::Minus)),
+    ("of", Keyword::Link(Link::Of)),
+    ("on due until since dated", Keyword::Link(Link::On)),
+    ("per", Keyword::Link(Link::Per)),
+    ("point", Keyword::Link(Link::Point)),
+    ("to", Keyword::Link(Link::To)),
+];
+
+#[derive(Default)]
+struct Lexicon {
+    keywords: HashMap<u64, Keyword, ByKey>,
+    common: HashSet<u64, ByKey>,
+}
+
+impl Lexicon {
+    #[inline]
+    fn of(language: Language) -> &'static Self {
+        static ALL: [OnceLock<Lexicon>; Language::ALL.len()] =
+            [const { OnceLock::new() }; Language::ALL.len()];
+        ALL[language as usize].get_or_init(|| {
+            let mut lexicon = Self::default();
+            lexicon.add_units();
+            lexicon.add_english();
+            if let Some(vocabulary) = language.vocabulary() {
+                lexicon.translate(vocabulary);
+            }
+            lexicon
+        })
     }
-    add("sept", Keyword::Month(9));
-    let scales = [
-        ("hundred", 2),
-        ("thousand", 3),
-        ("lakh", 5),
-        ("million", 6),
-        ("crore", 7),
-        ("billion", 9),
-        ("trillion", 12),
-    ];
-    scales
-        .into_iter()
-        .for_each(|(word, power)| add(word, Keyword::Scale(power)));
-    let short = [("k", 3), ("m mn mln", 6), ("b bn bln", 9), ("t tn", 12)];
-    short
-        .into_iter()
-        .for_each(|(words, power)| add(words, Keyword::ShortScale(power)));
-    let name = |spellings: &'static str| spellings.split(' ').next().unwrap_or_default();
-    CURRENCIES
-        .split(',')
-        .for_each(|all| add(all, Keyword::Unit(Unit::Currency(name(all)))));
-    MEASURES
-        .split(',')
-        .for_each(|all| add(all, Keyword::Unit(Unit::Measure(name(all)))));
-    add("% percent pct", Keyword::Unit(Unit::Percent));
-    add(LABELS, Keyword::Label);
-    table
-});
 
-static COMMON_WORDS: LazyLock<HashSet<u64, ByKey>> =
-    LazyLock::new(|| COMMON.split(' ').map(key_of).collect());
+    fn add(&mut self, spellings: &str, keyword: Keyword) {
+        self.keywords
+            .extend(keys(spellings).map(|key| (key, keyword)));
+    }
 
-fn token_key(spelling: &str) -> u64 {
-    Tokens::new(spelling).at(0).key
+    fn add_units(&mut self) {
+        let name = |spellings: &'static str| spellings.split(' ').next().unwrap_or_default();
+        for noun in currency::nouns() {
+            self.add(
+                &format!("{noun} {noun}s"),
+                Keyword::Unit(Unit::Currency(noun)),
+            );
+        }
+        for all in currency::SPELLINGS.split(',') {
+            for spelling in all
+                .split(' ')
+                .filter(|word| !currency::NAMES_ONLY.contains(word))
+            {
+                self.add(spelling, Keyword::Unit(Unit::Currency(name(all))));
+            }
+        }
+        for all in MEASURES.split(',') {
+            self.add(all, Keyword::Unit(Unit::Measure(name(all))));
+        }
+    }
+
+    fn add_english(&mut self) {
+        for (n, word) in (0..)
+            .zip(SMALL_NUMBERS)
+            .chain((2..10).map(|n| n * 10).zip(TENS))
+        {
+            self.add(word, Keyword::Cardinal(n));
+        }
+        for (n, word) in (1..).zip(ORDINALS) {
+            self.add(word, Keyword::Ordinal(n));
+            if n > 2 {
+                self.add(&format!("{word}s"), Keyword::Parts(n));
+            }
+        }
+        for (n, month) in (1..).zip(MONTHS) {
+            self.add(month, Keyword::Month(n));
+            self.add(&month[..3], Keyword::Month(n));
+        }
+        for (words, keyword) in OTHER_WORDS {
+            self.add(words, keyword);
+        }
+        self.add("a an", Keyword::Article);
+        self.common.extend(keys(COMMON));
+    }
+
+    /// English units and months stay, since tools often answer in English. Its numbers go: "ten" is Dutch too.
+    fn translate(&mut self, vocabulary: &Vocabulary) {
+        let english = self.keywords.clone();
+        self.keywords.retain(|_, keyword| {
+            !matches!(
+                keyword,
+                Keyword::Cardinal(_) | Keyword::Ordinal(_) | Keyword::Article
+            )
+        });
+        for (word, spellings) in vocabulary
+            .synonyms
+            .split(',')
+            .filter_map(|entry| entry.split_once('='))
+        {
+            for &keyword in keys(word).filter_map(|key| english.get(&key)) {
+                self.add(spellings, keyword);
+            }
+        }
+        for (n, spellings) in (1..).zip(vocabulary.months.split(',')) {
+            self.add(spellings, Keyword::Month(n));
+        }
+        self.add(vocabulary.articles, Keyword::Article);
+        self.common.extend(keys(vocabulary.common));
+    }
 }
 
-pub(crate) fn keyword(key: u64) -> Option<Keyword> {
-    KEYWORDS.get(&key).copied()
+fn keys(spellings: &str) -> impl Iterator<Item = u64> {
+    Tokens::new(spellings, Locale::DEFAULT)
+        .all
+        .into_iter()
+        .map(|token| token.key)
 }
 
-pub(crate) fn is_common(key: u64) -> bool {
-    COMMON_WORDS.contains(&key)
+#[inline]
+pub(crate) fn keyword(language: Language, key: u64) -> Option<Keyword> {
+    Lexicon::of(language).keywords.get(&key).copied()
+}
+
+pub(crate) fn is_common(token: &Token) -> bool {
+    Lexicon::of(token.language()).common.contains(&token.key)
 }

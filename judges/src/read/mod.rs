@@ -3,31 +3,62 @@
 //! `token` cuts the text up; `scan` walks the tokens once and calls on `date`, `figure` and
 //! `identifier`; `names` picks proper names from what is left. `matching` and `words` index the
 //! result, so that a lookup does not read the text again.
+//!
+//! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`. Each token carries
+//! its `locale`, which gives it separators and a `lexicon` for its `language`; `json` exempts numbers.
 
+mod currency;
 mod date;
+mod date_digits;
 mod figure;
 mod identifier;
+mod json;
+pub(crate) mod language;
 pub(crate) mod lexicon;
+mod locale;
 pub(crate) mod matching;
 pub(crate) mod names;
-mod numeral;
+pub(crate) mod numeral;
+#[cfg(test)]
+mod public_data;
 pub(crate) mod scan;
+mod spelt;
+mod time;
 pub(crate) mod token;
+mod unit;
 pub(crate) mod value;
 pub(crate) mod words;
+#[cfg(test)]
+mod work;
 
 use std::sync::OnceLock;
 
+use locale::Locale;
+pub use locale::UnknownLocale;
 use matching::{Side, ValueIndex};
 use scan::Scan;
 use words::WordIndex;
 
-/// Reads figures, dates, identifiers and names in English text.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Reader {}
+/// Reads figures, dates, identifiers and names. By default it reads US English.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reader {
+    locale: Locale,
+}
 
 impl Reader {
+    /// A reader for a locale such as `de` or `en-GB`.
+    pub fn for_locale(tag: &str) -> Result<Self, UnknownLocale> {
+        Locale::from_tag(tag).map(|locale| Self { locale })
+    }
+
+    /// As [`Self::read`], for a text that may be a tool's result: a number alone is then JSON.
+    pub fn read_evidence<'t>(&self, text: &'t str) -> Reading<'t> {
+        match text.trim().parse::<f64>() {
+            Ok(_) => Self::default().read(text),
+            Err(_) => self.read(text),
+        }
+    }
+
     /// Prepares a text to be asked about facts. Nothing is read until the first question.
     pub fn read<'t>(&self, text: &'t str) -> Reading<'t> {
         Reading {
@@ -38,7 +69,7 @@ impl Reader {
     }
 
     pub(crate) fn scan<'t>(&self, text: &'t str) -> Scan<'t> {
-        Scan::new(text)
+        Scan::new(text, self.locale)
     }
 }
 

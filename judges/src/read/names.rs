@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::language::Language;
 use super::lexicon::{self, Keyword};
 use super::scan::Scan;
 use super::token::{Gap, Kind, Tokens};
@@ -133,8 +134,8 @@ fn is_middle_initial(tokens: &Tokens, at: usize) -> bool {
     let before = tokens.before(at, 1);
     tokens.at(at).len() == 1
         && before.capital
-        && !lexicon::is_common(before.key)
-        && !lexicon::is_common(tokens.at(at + 2).key)
+        && !lexicon::is_common(before)
+        && !lexicon::is_common(tokens.at(at + 2))
 }
 
 /// Whether grammar or layout would give the word at `at` a capital anyway.
@@ -155,10 +156,18 @@ fn name_in(tokens: &Tokens, mut run: Range<usize>, known: &HashSet<u64>) -> Opti
         let acronym = token.len() > 1
             && token.says_any(&["us", "who", "it"])
             && has_inner_capital(tokens, index);
-        token.kind == Kind::Mark
-            || token.says_any(&TITLES)
-            || lexicon::is_common(token.key) && !acronym
+        token.kind == Kind::Mark || token.says_any(&TITLES) || lexicon::is_common(token) && !acronym
     };
+    // German gives every noun a capital, so it takes two words or an inner capital to make a name.
+    if tokens.at(first).language() == Language::German {
+        let plain = |index: usize| !has_inner_capital(tokens, index);
+        run.start = run
+            .clone()
+            .find(|&index| !(is_filler(index) || opens && index == first && plain(index)))?;
+        let unit = matches!(tokens.at(run.start).keyword(), Some(Keyword::Unit(_)));
+        let compound = tokens.at(run.start + 1).is('-') && run.len() == 3;
+        return (run.len() > 1 && !compound || !plain(run.start) && !unit).then_some(run);
+    }
     // Within a sentence, a common word may open a longer name: "Best Buy".
     while !run.is_empty()
         && is_filler(run.start)

@@ -1,29 +1,87 @@
-//! Reads an unsigned number, in digits or in words.
+//! Reads an unsigned number, with the separators of its locale.
+
+use std::ops::Range;
 
 use super::lexicon::Keyword;
+use super::spelt;
 use super::token::{Gap, Kind, Tokens};
 
 /// Longer runs of digits do not fit a float exactly, and are identifiers.
 const MAX_DIGITS: usize = 15;
+
+/// The signs for fractions, each with its numerator and denominator.
+pub(crate) const FRACTION_SIGNS: [(char, u64, u64); 15] = [
+    ('½', 1, 2),
+    ('¼', 1, 4),
+    ('¾', 3, 4),
+    ('⅓', 1, 3),
+    ('⅔', 2, 3),
+    ('⅕', 1, 5),
+    ('⅖', 2, 5),
+    ('⅗', 3, 5),
+    ('⅘', 4, 5),
+    ('⅙', 1, 6),
+    ('⅚', 5, 6),
+    ('⅛', 1, 8),
+    ('⅜', 3, 8),
+    ('⅝', 5, 8),
+    ('⅞', 7, 8),
+];
 
 /// `digits` times ten to the `power`, kept apart so that 1.2 million is exactly 1,200,000.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Numeral {
     digits: u64,
     power: i32,
+    /// A fraction that is added, as in "2½".
+    part: f64,
     /// The scale that closed a number in words, such as "two million".
     pub scale: u8,
     pub end: usize,
 }
 
 impl Numeral {
-    pub fn times_ten_to(&self, power: i32) -> f64 {
-        let (digits, power) = (self.digits as f64, self.power + power);
-        if power < 0 {
-            digits / 10f64.powi(-power)
-        } else {
-            digits * 10f64.powi(power)
+    pub fn whole(digits: u64, end: usize) -> Self {
+        Self::scaled(digits, 0, end)
+    }
+
+    pub fn scaled(total: u64, scale: u8, end: usize) -> Self {
+        Self {
+            digits: total,
+            power: -i32::from(scale),
+            part: 0.0,
+            scale,
+            end,
         }
+    }
+
+    pub fn plus(self, numerator: u64, denominator: u64, end: usize) -> Self {
+        Self {
+            part: numerator as f64 / denominator as f64,
+            end,
+            ..self
+        }
+    }
+
+    /// With more decimal places.
+    pub fn with_places(mut self, digits: &str, end: usize) -> Self {
+        self.power -= self.append(digits);
+        Self { end, ..self }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.power == 0 && self.part == 0.0
+    }
+
+    pub fn times_ten_to(&self, power: i32) -> f64 {
+        let shift = |value: f64, power: i32| {
+            if power < 0 {
+                value / 10f64.powi(-power)
+            } else {
+                value * 10f64.powi(power)
+            }
+        };
+        shift(self.digits as f64, self.power + power) + shift(self.part, power)
     }
 
     /// Appends digits, and returns how many there was room for.
@@ -42,53 +100,139 @@ impl Numeral {
 
 pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let token = tokens.at(at);
-    match token.kind {
+    let numeral = match token.kind {
         Kind::Digits => {
             let padded = token.len() > 1 && tokens.str(at).starts_with('0');
-            (token.len() <= MAX_DIGITS && !padded).then(|| in_digits(tokens, at))
+            // In a URL, "%20" is a space.
+            let escape =
+                token.glued() && tokens.before(at, 1).is('%') && tokens.before(at, 1).glued();
+            (token.len() <= MAX_DIGITS && !padded && !escape).then(|| from_digits(tokens, at))
         }
-        Kind::Word => in_words(tokens, at),
-        _ => {
+        Kind::Word => spelt::read(tokens, at),
+        _ => fraction_sign(tokens, Numeral::whole(0, at)).or_else(|| {
             let (before, next) = (tokens.before(at, 1), tokens.at(at + 1));
             let ends_sentence =
                 token.glued() && (before.is_alphanumeric() || before.is_any(&['.', ')', '%', '"']));
             (token.is('.') && !ends_sentence && next.kind == Kind::Digits && next.glued())
-                .then(|| with_fraction(tokens, at..at, true))
-        }
+                .then(|| with_decimals(tokens, at..at, '.'))
+        }),
+    }?;
+    Some(in_dozens(tokens, numeral))
+}
+
+pub(super) fn scale_at(tokens: &Tokens, at: usize) -> Option<u8> {
+    match tokens.at(at).keyword() {
+        Some(Keyword::Scale(power)) if tokens.at(at).near() => Some(power),
+        _ => None,
     }
 }
 
-fn in_digits(tokens: &Tokens, at: usize) -> Numeral {
-    let whole = |end| with_fraction(tokens, at..end, tokens.links_digits(end, '.'));
-    let grouped = whole(groups_end(tokens, at));
+fn in_dozens(tokens: &Tokens, numeral: Numeral) -> Numeral {
+    let next = tokens.at(numeral.end);
+    if next.keyword() != Some(Keyword::Dozen) || !next.near() {
+        return numeral;
+    }
+    Numeral {
+        digits: numeral.digits.saturating_mul(12),
+        part: numeral.part * 12.0,
+        end: numeral.end + 1,
+        ..numeral
+    }
+}
+
+fn from_digits(tokens: &Tokens, at: usize) -> Numeral {
+    if scale_at(tokens, at + 1).is_some()
+        && let Some(numeral) = spelt::whole(tokens, at)
+    {
+        return numeral;
+    }
+    let numeral = tokens
+        .at(at)
+        .locale
+        .decimal_comma()
+        .then(|| with_comma(tokens, at))
+        .flatten();
+    let numeral = numeral.unwrap_or_else(|| with_point(tokens, at));
+    if !numeral.is_whole() {
+        return numeral;
+    }
+    fraction_sign(tokens, numeral)
+        .or_else(|| slashed_part(tokens, numeral))
+        .unwrap_or_else(|| spelt::with_part(tokens, numeral))
+}
+
+fn fraction_sign(tokens: &Tokens, whole: Numeral) -> Option<Numeral> {
+    let token = tokens.at(whole.end);
+    if token.kind != Kind::Mark || token.key < 0x80 || whole.digits > 0 && !token.near() {
+        return None;
+    }
+    let &(_, numerator, denominator) = FRACTION_SIGNS.iter().find(|(sign, ..)| token.is(*sign))?;
+    Some(whole.plus(numerator, denominator, whole.end + 1))
+}
+
+/// The "1/2" of "2 1/2".
+fn slashed_part(tokens: &Tokens, whole: Numeral) -> Option<Numeral> {
+    let at = whole.end;
+    let numerator = tokens
+        .integer(at, 1..=1)
+        .filter(|_| tokens.at(at).near() && tokens.links_digits(at + 1, '/'))?;
+    let (denominator, end) = spelt::small_integer(tokens, at + 2, 2)?;
+    let usual =
+        matches!(denominator, 2..=5 | 8 | 16) && (1..denominator).contains(&numerator.into());
+    (usual && whole.digits < 1000).then(|| whole.plus(numerator.into(), denominator, end))
+}
+
+/// 1,234.56
+fn with_point(tokens: &Tokens, at: usize) -> Numeral {
+    let grouped = with_decimals(tokens, at..groups_end(tokens, at, ','), '.');
     if tokens.links_digits(at + 1, ',') && is_list(tokens, at, grouped.end) {
-        whole(at + 1)
+        with_decimals(tokens, at..at + 1, '.')
     } else {
         grouped
     }
 }
 
-/// Where the thousands groups end: `1,200,000`, `12,00,000`, or the same with thin spaces.
-fn groups_end(tokens: &Tokens, at: usize) -> usize {
+/// 1.234,56, unless it can only be 12.5, 1,234.56 or part of a list.
+fn with_comma(tokens: &Tokens, at: usize) -> Option<Numeral> {
+    let numeral = with_decimals(tokens, at..groups_end(tokens, at, '.'), ',');
+    (!tokens.links_digits(numeral.end, '.') && !is_list(tokens, at, numeral.end)).then_some(numeral)
+}
+
+/// Where the thousands groups end: `1,200,000`, `12,00,000`, or the same with spaces or apostrophes.
+fn groups_end(tokens: &Tokens, at: usize, mark: char) -> usize {
     let (mut next, mut end) = (at + 1, at + 1);
     if tokens.at(at).len() > 3 || tokens.str(at) == "0" {
         return end;
     }
-    for _ in 1..MAX_DIGITS / 3 {
-        let comma = tokens.links_digits(next, ',');
-        next += usize::from(comma);
+    let widest = if groups_by_spaces(tokens, at) {
+        Gap::Space
+    } else {
+        Gap::Thin
+    };
+    for _ in 1..MAX_DIGITS / 2 {
+        let marked = tokens.links_digits(next, mark) || tokens.links_digits(next, '\'');
+        next += usize::from(marked);
         let group = tokens.at(next);
-        if !comma && (group.gap != Gap::Thin || group.kind != Kind::Digits) {
+        if !marked && (group.gap > widest || group.kind != Kind::Digits) {
             break;
         }
         next += 1;
         match group.len() {
             3 => end = next,
-            2 if comma && end == at + 1 => {}
+            2 if marked && mark == ',' && end == at + 1 => {}
             _ => break,
         }
     }
     end
+}
+
+/// In English "2 500 ml bottles" is two numbers, so a plain space needs more to go on.
+fn groups_by_spaces(tokens: &Tokens, at: usize) -> bool {
+    let is_group = |index: usize| tokens.integer(index, 3..=3).is_some() && tokens.at(index).near();
+    is_group(at + 1)
+        && (tokens.at(at).locale.decimal_comma()
+            || tokens.str(at + 1).starts_with('0')
+            || tokens.at(at).len() < 3 && is_group(at + 2))
 }
 
 /// Whether commas here part the items of a JSON array or a CSV row.
@@ -101,103 +245,43 @@ fn is_list(tokens: &Tokens, at: usize, end: usize) -> bool {
         || tokens.links_digits(end, ',')
 }
 
-fn with_fraction(tokens: &Tokens, whole: std::ops::Range<usize>, fraction: bool) -> Numeral {
-    let mut numeral = Numeral {
-        digits: 0,
-        power: 0,
-        scale: 0,
-        end: whole.end,
-    };
+fn with_decimals(tokens: &Tokens, whole: Range<usize>, mark: char) -> Numeral {
+    let decimals = whole.is_empty() || tokens.links_digits(whole.end, mark);
+    let mut numeral = Numeral::whole(0, whole.end);
     for index in whole.filter(|&index| tokens.at(index).kind == Kind::Digits) {
         numeral.append(tokens.str(index));
     }
-    if fraction {
-        numeral.power = -numeral.append(tokens.str(numeral.end + 1));
-        numeral.end += 2;
+    if decimals {
+        numeral = numeral.with_places(tokens.str(numeral.end + 1), numeral.end + 2);
     }
-    let (letter, sign) = (tokens.at(numeral.end), tokens.at(numeral.end + 1));
+    if let Some((power, end)) = exponent(tokens, numeral.end, decimals) {
+        (numeral.power, numeral.end) = (numeral.power + power, end);
+    }
+    numeral
+}
+
+/// The power in "1.2e6" and "1.2 × 10^6", and its end.
+fn exponent(tokens: &Tokens, at: usize, decimals: bool) -> Option<(i32, usize)> {
+    let token = tokens.at(at);
+    let letter = token.glued() && token.says("e");
+    let times = (token.is('×') || token.says("x"))
+        && tokens.str(at + 1) == "10"
+        && tokens.at(at + 2).is('^');
+    let sign_at = if times {
+        at + 3
+    } else {
+        letter.then_some(at + 1)?
+    };
+    let sign = tokens.at(sign_at);
     let signed = sign.is_any(&['-', '+']) && sign.glued();
+    let digits = sign_at + usize::from(signed);
+    let power = tokens
+        .integer(digits, 1..=2)
+        .filter(|_| tokens.at(digits).glued())?;
     // Without a point or a sign, "12e4" is more likely hexadecimal.
-    if letter.glued() && letter.says("e") && (fraction || signed) {
-        let at = numeral.end + 1 + usize::from(signed);
-        if let Some(power) = tokens.integer(at, 1..=2).filter(|_| tokens.at(at).glued()) {
-            numeral.power += i32::from(power) * if sign.is('-') { -1 } else { 1 };
-            numeral.end = at + 1;
-        }
-    }
-    numeral
-}
-
-fn in_words(tokens: &Tokens, at: usize) -> Option<Numeral> {
-    let (mut total, mut last_scale) = (0, u8::MAX);
-    let mut group = Some(below_thousand(tokens, at)?);
-    let mut numeral = None;
-    while let Some((value, end)) = group {
-        match scale_at(tokens, end) {
-            Some(scale) if scale >= last_scale => break,
-            Some(scale) => {
-                total += value * 10u64.pow(scale.into());
-                last_scale = scale;
-                numeral = Some(Numeral {
-                    digits: total,
-                    power: -i32::from(scale),
-                    scale,
-                    end: end + 1,
-                });
-                group = continuation(tokens, end + 1, below_thousand);
-            }
-            None => {
-                return Some(Numeral {
-                    digits: total + value,
-                    power: 0,
-                    scale: 0,
-                    end,
-                });
-            }
-        }
-    }
-    numeral
-}
-
-pub(super) fn scale_at(tokens: &Tokens, at: usize) -> Option<u8> {
-    match tokens.at(at).keyword() {
-        Some(Keyword::Scale(power)) if tokens.at(at).near() => Some(power),
-        _ => None,
-    }
-}
-
-type Part = Option<(u64, usize)>;
-
-/// The next part of a number in words, after an optional "and".
-fn continuation(tokens: &Tokens, at: usize, part: fn(&Tokens, usize) -> Part) -> Part {
-    let start = at + usize::from(tokens.at(at).says("and"));
-    let follows = tokens.at(at).near() && tokens.at(start).near() && !tokens.at(start).says("a");
-    follows.then(|| part(tokens, start))?
-}
-
-fn below_thousand(tokens: &Tokens, at: usize) -> Part {
-    let (value, end) = match tokens.at(at).says("a") {
-        true => scale_at(tokens, at + 1).map(|_| (1, at + 1))?,
-        false => below_hundred(tokens, at)?,
-    };
-    if scale_at(tokens, end) != Some(2) {
-        return Some((value, end));
-    }
-    let rest = continuation(tokens, end + 1, below_hundred)
-        .filter(|&(_, end)| scale_at(tokens, end) != Some(2));
-    let (rest, end) = rest.unwrap_or((0, end + 1));
-    Some((value * 100 + rest, end))
-}
-
-fn below_hundred(tokens: &Tokens, at: usize) -> Part {
-    let Keyword::Cardinal(value) = tokens.at(at).keyword()? else {
-        return None;
-    };
-    let next = at + 1 + usize::from(tokens.at(at + 1).is('-') && tokens.at(at + 1).glued());
-    match tokens.at(next).keyword() {
-        Some(Keyword::Cardinal(ones @ 1..=9)) if value >= 20 && tokens.at(next).near() => {
-            Some(((value + ones).into(), next + 1))
-        }
-        _ => Some((value.into(), at + 1)),
-    }
+    let round = tokens.before(at, 1).len() == 1;
+    (times || decimals || signed || round).then_some((
+        i32::from(power) * if sign.is('-') { -1 } else { 1 },
+        digits + 1,
+    ))
 }

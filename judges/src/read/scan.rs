@@ -1,9 +1,10 @@
 //! The one pass over a text's tokens that finds every value in it.
 
-use super::lexicon::Keyword;
+use super::lexicon::{Keyword, Link};
+use super::locale::Locale;
 use super::token::{Kind, Tokens};
 use super::value::Mention;
-use super::{date, figure, identifier};
+use super::{date, figure, identifier, json, language};
 
 /// A text's tokens and the values among them, in order.
 pub(crate) struct Scan<'t> {
@@ -12,11 +13,14 @@ pub(crate) struct Scan<'t> {
 }
 
 impl<'t> Scan<'t> {
-    pub(super) fn new(text: &'t str) -> Self {
-        let tokens = Tokens::new(text);
+    pub(super) fn new(text: &'t str, locale: Locale) -> Self {
+        let mut tokens = Tokens::new(text, locale);
+        if locale != Locale::DEFAULT {
+            json::exempt_numbers(&mut tokens);
+        }
         let (mut mentions, mut at) = (Vec::new(), 0);
         while at < tokens.all.len() {
-            at = step(&tokens, at, &mut mentions);
+            at = step(&tokens, at, &mut mentions).max(at + 1);
         }
         Self { tokens, mentions }
     }
@@ -55,20 +59,25 @@ fn may_open_value(tokens: &Tokens, at: usize) -> bool {
                 || token.is_any(&['$', '(', '-'])
                 || token.is('.') && next.kind == Kind::Digits
         }
-        Kind::Word => {
-            matches!(
-                token.keyword(),
-                Some(
-                    Keyword::Cardinal(_)
-                        | Keyword::Ordinal(_)
-                        | Keyword::Month(_)
-                        | Keyword::Unit(_)
-                )
-            ) || next.is('$')
-                || token.says("q")
-                || token.says("negative")
-                || token.says("a") && matches!(next.keyword(), Some(Keyword::Scale(_)))
-        }
+        Kind::Word => match token.keyword() {
+            Some(
+                Keyword::Cardinal(_)
+                | Keyword::Ordinal(_)
+                | Keyword::Month(_)
+                | Keyword::Unit(_)
+                | Keyword::Parts(_)
+                | Keyword::Scale(2)
+                | Keyword::Link(Link::Minus),
+            ) => true,
+            Some(Keyword::Article) => next.is('$') || next.keyword().is_some(),
+            _ => {
+                next.is('$')
+                    || token.len() <= 4
+                        && (next.kind == Kind::Digits || token.capital && next.kind == Kind::Mark)
+                    || token.says("negative")
+                    || language::may_be_number(tokens, at)
+            }
+        },
         _ => false,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::{self, Keyword};
+use super::language::Language;
+use super::lexicon::{self, Keyword, Link};
+use super::locale::Locale;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -36,6 +38,7 @@ pub(crate) struct Token {
     pub kind: Kind,
     pub gap: Gap,
     pub capital: bool,
+    pub locale: Locale,
 }
 
 const EDGE: Token = Token {
@@ -45,6 +48,7 @@ const EDGE: Token = Token {
     kind: Kind::Edge,
     gap: Gap::Line,
     capital: false,
+    locale: Locale::DEFAULT,
 };
 
 impl Token {
@@ -89,11 +93,21 @@ impl Token {
         self.gap <= Gap::Space
     }
 
+    #[inline]
+    pub fn language(&self) -> Language {
+        self.locale.language()
+    }
+
+    #[inline]
     pub fn keyword(&self) -> Option<Keyword> {
         match self.kind {
-            Kind::Word | Kind::Mark => lexicon::keyword(self.key),
-            _ => None,
+            Kind::Digits | Kind::Edge => None,
+            _ => lexicon::keyword(self.language(), self.key),
         }
+    }
+
+    pub fn links(&self, link: Link) -> bool {
+        self.kind == Kind::Word && self.keyword() == Some(Keyword::Link(link))
     }
 }
 
@@ -126,7 +140,7 @@ pub(crate) struct Tokens<'t> {
 }
 
 impl<'t> Tokens<'t> {
-    pub fn new(text: &'t str) -> Self {
+    pub fn new(text: &'t str, locale: Locale) -> Self {
         let mut all = Vec::with_capacity(text.len() / 4);
         let (mut start, mut gap) = (0, Gap::Line);
         while let Some(&byte) = text.as_bytes().get(start) {
@@ -157,13 +171,17 @@ impl<'t> Tokens<'t> {
                 kind,
                 gap,
                 capital: first.is_uppercase(),
+                locale,
             });
             (start, gap) = (end, Gap::None);
         }
         Self { text, all }
     }
 
+    #[inline]
     pub fn at(&self, index: usize) -> &Token {
+        #[cfg(test)]
+        super::work::count(1);
         self.all.get(index).unwrap_or(&EDGE)
     }
 
@@ -185,6 +203,14 @@ impl<'t> Tokens<'t> {
         let token = self.at(index);
         (token.kind == Kind::Digits && digits.contains(&token.len()))
             .then(|| self.str(index).parse().ok())?
+    }
+
+    /// Whether no word or figure goes on at `index`.
+    pub fn ends_clause(&self, index: usize) -> bool {
+        let token = self.at(index);
+        !token.near()
+            || token.is_any(&['.', ',', ';', '!', '?', ')'])
+                && self.at(index + 1).kind != Kind::Digits
     }
 
     /// Whether this mark stands at `index`, touching the token before it and digits after it.
@@ -238,6 +264,8 @@ const INVISIBLE: char = '\u{200b}';
 /// The character at `start`, and where the next begins.
 #[inline]
 fn decode(text: &str, start: usize) -> (char, usize) {
+    #[cfg(test)]
+    super::work::count(1);
     match text.as_bytes().get(start) {
         Some(b'\\') => escape(text, start),
         Some(&byte) if byte.is_ascii() => (byte.into(), start + 1),
@@ -254,6 +282,8 @@ fn decode(text: &str, start: usize) -> (char, usize) {
 fn escape(text: &str, start: usize) -> (char, usize) {
     let rest = text[start..].trim_start_matches('\\');
     let after = text.len() - rest.len();
+    #[cfg(test)]
+    super::work::count(after - start);
     match rest.as_bytes().first() {
         Some(b'n' | b'r') => ('\n', after + 1),
         Some(b't') => ('\t', after + 1),
@@ -293,6 +323,7 @@ fn is_letter(character: char) -> bool {
 
 fn is_ideograph(character: char) -> bool {
     matches!(character, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+        && character != '฿'
 }
 
 fn plain_mark(mark: char) -> char {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::currency;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unit {
     None,
@@ -15,25 +17,25 @@ impl Unit {
         matches!(self, Self::Currency(_))
     }
 
+    /// Whether it is a hundredth of a currency.
+    pub fn is_minor(self) -> bool {
+        matches!(self, Self::Currency("¢" | "pence"))
+    }
+
     /// Whether the two can be one unit. No unit at all agrees with any.
     pub fn agrees_with(self, other: Self) -> bool {
         self == other || self.may_mean(other) || other.may_mean(self)
     }
 
     fn may_mean(self, other: Self) -> bool {
-        matches!(
-            (self, other),
+        match (self, other) {
             (Self::None, _)
-                | (
-                    Self::Currency("$"),
-                    Self::Currency("usd" | "cad" | "aud" | "nzd" | "sgd" | "hkd" | "mxn")
-                )
-                | (Self::Currency("¥"), Self::Currency("jpy" | "cny"))
-                | (
-                    Self::Measure("pound"),
-                    Self::Currency("gbp") | Self::Measure("lb")
-                )
-        )
+            | (Self::Measure("pound"), Self::Currency("gbp" | "pence") | Self::Measure("lb")) => {
+                true
+            }
+            (Self::Currency(shared), Self::Currency(other)) => currency::may_mean(shared, other),
+            _ => false,
+        }
     }
 }
 
@@ -41,7 +43,7 @@ impl Unit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Plain,
-    /// With a scale such as "million".
+    /// With a scale such as "million", or in cents.
     Scaled,
     /// Four bare digits from 1900 to 2100.
     Year,

@@ -3,10 +3,12 @@
 mod facts;
 mod judge;
 mod kinds;
+mod locales;
 mod matching;
 mod planting;
 mod properties;
 mod public_data;
+mod spellings;
 
 use reenact_judges::{FactSet, Reader};
 
@@ -16,7 +18,11 @@ fn facts_of(reference: &str) -> FactSet {
 
 /// How many of the facts a text states.
 fn stated(facts: &FactSet, text: &str) -> usize {
-    let reading = Reader::default().read(text);
+    stated_in(&Reader::default(), facts, text)
+}
+
+fn stated_in(reader: &Reader, facts: &FactSet, text: &str) -> usize {
+    let reading = reader.read(text);
     facts
         .facts()
         .iter()

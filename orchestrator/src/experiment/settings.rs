@@ -22,6 +22,7 @@ pub struct Settings {
     pub repeats: Option<u32>,
     pub margin: Option<f64>,
     pub budget_usd: Option<f64>,
+    pub locale: Option<String>,
     #[serde(default)]
     pub providers: BTreeMap<String, ProviderSettings>,
     #[serde(default)]
@@ -267,6 +268,8 @@ pub struct JudgeSettings {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FactSettings {
+    #[serde(skip_serializing)]
+    pub locale: Option<String>,
     pub model: Option<String>,
     #[serde(skip_serializing)]
     pub file: Option<PathBuf>,

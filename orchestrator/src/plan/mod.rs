@@ -276,8 +276,27 @@ fn recipe(
             .map(|path| inputs.facts(path, &facts.then("file")))
             .transpose()?
             .unwrap_or_default(),
-        reader: Reader::default(),
+        reader: reader(experiment)?,
     })
+}
+
+fn reader(experiment: &Experiment) -> Result<Reader, Error> {
+    let Experiment { source, settings } = experiment;
+    let resolve = |tag: &Option<String>, at: &At| {
+        let reader = tag.as_deref().map(Reader::for_locale).transpose();
+        reader.map_err(|error| source.error(at, error))
+    };
+    let under_facts = At::top("facts").then("locale");
+    match (
+        resolve(&settings.locale, &At::top("locale"))?,
+        resolve(&settings.facts.locale, &under_facts)?,
+    ) {
+        (Some(top), Some(inner)) if top != inner => Err(source.error(
+            &under_facts,
+            "this `locale` differs from the one at the top of the file; remove one",
+        )),
+        (top, inner) => Ok(top.or(inner).unwrap_or_default()),
+    }
 }
 
 fn study(

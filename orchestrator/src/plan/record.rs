@@ -88,6 +88,7 @@ impl Plan {
             "attribution": settings.attribution,
             "judges": settings.judges,
             "facts": settings.facts,
+            "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
             "checks": settings.checks,
             "logged_models": logged.collect::<Map<_, _>>(),
             "models": self.per_model(Model::design),

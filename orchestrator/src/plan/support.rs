@@ -54,7 +54,7 @@ impl Plan {
         let evidence = logged_evidence(event, self.recipe.evidence_pattern.as_ref());
         let readings: Vec<_> = evidence
             .iter()
-            .map(|passage| reader.read(&passage.text))
+            .map(|passage| reader.read_evidence(&passage.text))
             .collect();
         let stated = facts
             .facts()

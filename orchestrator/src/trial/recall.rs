@@ -39,7 +39,7 @@ impl<'a> Scorer<'a> {
         evidence: impl Iterator<Item = &'a Text>,
     ) -> Self {
         let evidence = evidence
-            .map(|text| (text.as_ptr(), reader.read(text)))
+            .map(|text| (text.as_ptr(), reader.read_evidence(text)))
             .collect();
         Self {
             reader,

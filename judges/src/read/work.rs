@@ -1,0 +1,49 @@
+//! Counts the reader's steps, to show that they grow in proportion to the text.
+
+use std::cell::Cell;
+
+use crate::{FactSet, Reader, plant_errors};
+
+thread_local! {
+    static STEPS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Called for each look at a token or a character.
+pub(super) fn count(steps: usize) {
+    STEPS.set(STEPS.get() + steps);
+}
+
+fn steps(reader: &Reader, text: &str) -> usize {
+    let before = STEPS.get();
+    let reading = reader.read(text);
+    let facts = FactSet::of_reading(&reading, &reader.read(""));
+    assert!(
+        facts.facts().iter().all(|fact| reading.states(fact)),
+        "{text}"
+    );
+    plant_errors(reader, text, &facts, 1);
+    STEPS.get() - before
+}
+
+/// What could make a reader look far ahead or back when it is repeated, a bar apart.
+const PIECES: &str = "1|1,|1.|000,|1 |100 |1-|1/|1:|a.|a-|a@|A |(|-|$|\\|#|[|\":|\n|**|one |hundred |million |and |point |\
+    half |March |to |dollars |zwei |mille ";
+
+#[test]
+fn four_times_the_text_takes_four_times_the_steps() {
+    for tag in ["en", "de", "fr"] {
+        let reader = Reader::for_locale(tag).unwrap();
+        // The tables are built on first use, which is no part of the work.
+        steps(&reader, "5 Swiss francs, zwei");
+        for (place, first) in PIECES.split('|').enumerate() {
+            for second in PIECES.split('|').skip(place) {
+                let [short, long] =
+                    [60, 240].map(|times| steps(&reader, &[first, second].concat().repeat(times)));
+                assert!(
+                    long <= 5 * short,
+                    "{tag} {first:?} {second:?}: {short}, then {long}"
+                );
+            }
+        }
+    }
+}
