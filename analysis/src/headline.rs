@@ -65,7 +65,7 @@ fn results(summary: &Summary) -> Vec<String> {
         )];
     }
     sentences.extend(crate::attribution::words::sentences(summary));
-    sentences.extend(summary.sweeps.iter().map(crate::Sweep::sentence));
+    sentences.extend(summary.sweeps.iter().filter_map(crate::Sweep::sentence));
     for direction in [Finding::Worse, Finding::Better] {
         sentences.extend(
             summary

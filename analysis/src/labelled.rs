@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stats::{ALPHA, Sample, holm, mean, t_critical};
+use crate::stats::{ALPHA, Sample, holm, mean, share, t_critical};
 use crate::{Finding, Summary, findings};
 
 /// A pair's score lies within this of a tie.
@@ -15,7 +15,7 @@ const RANGE: f64 = 0.5;
 pub struct MarkedArm {
     /// The variant's name.
     pub arm: String,
-    /// What people said of each pair, if they saw it.
+    /// What people said of each pair, in the order in which pairs are given out.
     pub marks: Vec<Option<f64>>,
     /// What each judge said of the same pairs.
     pub judges: BTreeMap<String, Vec<f64>>,
@@ -33,6 +33,8 @@ pub struct Labelled {
     pub n: u64,
     /// Conversations without one.
     pub unlabelled: u64,
+    /// Those of them that were passed over, which may not have been at random.
+    pub skipped: u64,
     /// How far the judge is relied on, from 0 to 1.
     pub weight: f64,
     /// The variant's score less 0.5.
@@ -86,6 +88,11 @@ impl Labelled {
             judge: None,
             n: residuals.n,
             unlabelled: rest.map_or(0, |rest| rest.n),
+            skipped: marks
+                .iter()
+                .rposition(Option::is_some)
+                .map_or(0, |last| last as u64 + 1)
+                - residuals.n,
             weight,
             effect: within(effect),
             low: half.map(|half| within(effect - half)),
@@ -143,29 +150,32 @@ impl Summary {
     /// A judge's own failed check withholds nothing here, since the marks correct it.
     fn finding_by_marks(&self, estimate: &Labelled) -> Finding {
         let margin = self.margin * RANGE;
-        let has_gaps = self.arms.iter().any(|arm| {
-            (arm.name == estimate.arm || arm.name == crate::CONTROL)
-                && arm.outcomes.failed as f64 > self.thresholds.missing_warn * arm.trials() as f64
-        });
         if findings::withheld(&self.checks, &estimate.arm, "", &self.ending).is_some() {
-            Finding::Withheld
-        } else if has_gaps {
-            // Failed trials make no pair, and may be the ones that people would have marked worst.
-            Finding::Inconclusive
-        } else if estimate.p.is_some_and(|p| p < ALPHA) {
-            if estimate.effect < 0.0 {
-                Finding::Worse
-            } else {
-                Finding::Better
-            }
-        } else if estimate
-            .low
-            .zip(estimate.high)
-            .is_some_and(|(low, high)| -margin < low && high < margin)
-        {
-            Finding::Equivalent
-        } else {
-            Finding::Inconclusive
+            return Finding::Withheld;
+        }
+        let Some((low, high)) = estimate.low.zip(estimate.high) else {
+            return Finding::Inconclusive;
+        };
+        // Skipped pairs, and failed trials that made no pair, may have gone either way.
+        let paired = self
+            .arms
+            .iter()
+            .filter(|arm| arm.name == estimate.arm || arm.name == crate::CONTROL);
+        let failed: f64 = paired
+            .filter_map(|arm| share(arm.outcomes.failed, arm.trials()))
+            .sum();
+        let unknown = (failed
+            + share(estimate.skipped, estimate.skipped + estimate.n).unwrap_or(0.0))
+        .min(1.0);
+        let (low, high) = (
+            low + unknown * (-RANGE - low),
+            high + unknown * (RANGE - high),
+        );
+        match estimate.p.is_some_and(|p| p < ALPHA) {
+            true if high < 0.0 => Finding::Worse,
+            true if low > 0.0 => Finding::Better,
+            false if -margin < low && high < margin => Finding::Equivalent,
+            _ => Finding::Inconclusive,
         }
     }
 }

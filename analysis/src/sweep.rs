@@ -13,7 +13,9 @@ pub struct Sweep {
     pub name: String,
     /// What is varied, as in `pad.to_tokens`.
     pub setting: String,
-    /// From the mildest to the strongest.
+    /// Whether its doses go from mild to strong. If not, it has no `harmless` or `hurts`.
+    pub ranked: bool,
+    /// In that order.
     pub doses: Vec<SweepDose>,
     /// The strongest dose, short of any that hurts, that every instrument finds equivalent or better.
     pub harmless: Option<f64>,
@@ -40,6 +42,8 @@ pub struct DoseDesign {
     pub setting: String,
     /// Its value in this arm.
     pub value: f64,
+    /// Whether the sweep's doses go from mild to strong.
+    pub ranked: bool,
 }
 
 /// `arms` are in the study's order, in which a sweep's are together and the mildest comes first.
@@ -54,11 +58,13 @@ pub(crate) fn sweeps<'a>(
 }
 
 fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
+    let ranked = doses[0].0.ranked;
     let first_hurt = doses.iter().position(|(_, arm)| hurts(arm));
     let milder = &doses[..first_hurt.unwrap_or(doses.len())];
     Sweep {
         name: doses[0].0.sweep.clone(),
         setting: doses[0].0.setting.clone(),
+        ranked,
         doses: doses
             .iter()
             .map(|(dose, arm)| SweepDose {
@@ -68,9 +74,9 @@ fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
             .collect(),
         harmless: milder
             .iter()
-            .rfind(|(_, arm)| is_harmless(arm))
+            .rfind(|(_, arm)| ranked && is_harmless(arm))
             .map(|(dose, _)| dose.value),
-        hurts: first_hurt.map(|at| doses[at].0.value),
+        hurts: first_hurt.filter(|_| ranked).map(|at| doses[at].0.value),
     }
 }
 
@@ -89,7 +95,7 @@ fn is_harmless(arm: &Arm) -> bool {
 }
 
 impl Sweep {
-    pub(crate) fn sentence(&self) -> String {
+    pub(crate) fn sentence(&self) -> Option<String> {
         let harmless = self.harmless.map_or_else(
             || "no dose is shown to be harmless".to_owned(),
             |value| format!("{} is the strongest dose shown to be harmless", dose(value)),
@@ -98,10 +104,12 @@ impl Sweep {
             || "none is shown to hurt".to_owned(),
             |value| format!("{} is the first shown to hurt", dose(value)),
         );
-        format!(
-            "For {} ({}), {harmless}, and {hurts}.",
-            self.name, self.setting
-        )
+        self.ranked.then(|| {
+            format!(
+                "For {} ({}), {harmless}, and {hurts}.",
+                self.name, self.setting
+            )
+        })
     }
 }
 

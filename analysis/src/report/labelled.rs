@@ -10,7 +10,7 @@ use crate::{Document, Finding, Summary, Table};
 pub fn labelled_effects(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()
         .text(&["Variant", "From"])
-        .figures(&["Marked", "Others", "Weight", EFFECT])
+        .figures(&["Marked", "Skipped", "Others", "Weight", EFFECT])
         .text(&["Finding"]);
     for estimate in &summary.labelled {
         let (from, weight) = match &estimate.judge {
@@ -25,13 +25,15 @@ pub fn labelled_effects(document: &mut Document, summary: &Summary) {
             estimate.arm.clone(),
             from,
             grouped(estimate.n),
-            grouped(estimate.unlabelled),
+            grouped(estimate.skipped),
+            grouped(estimate.unlabelled - estimate.skipped),
             weight,
             cell::effect(effect, estimate.low, estimate.high),
             estimate.finding.to_string(),
         ]);
     }
     let caption = "The variant's score by people's marks, less 0.5. A judge's verdicts on the other conversations \
-                   narrow the interval as far as they predict the marks (the weight), and cannot bias it.";
+                   narrow the interval as far as they predict the marks (the weight), and cannot bias it. \
+                   A finding must hold however the skipped pairs would have been marked.";
     section(document, "Label-corrected effects", table, caption);
 }

@@ -39,8 +39,11 @@ pub(super) fn tables(document: &mut Document, summary: &Summary) {
             .text(&["Finding"]);
         rows.into_iter().for_each(|(_, cells)| table.row(cells));
         let caption = format!(
-            "{} Doses between those tried were not measured, and a dose leaves out the events that it cannot change.",
-            sweep.sentence()
+            "{}Doses between those tried were not measured, and a dose leaves out the events that it cannot change.",
+            sweep
+                .sentence()
+                .map(|sentence| sentence + " ")
+                .unwrap_or_default()
         );
         section(
             document,

@@ -6,11 +6,7 @@ use reenact_analysis::{Document, render};
 use reenact_orchestrator::internal::labels::{Marked, export, read_marks};
 use serde_json::json;
 
-use crate::{
-    Outcome,
-    exit::Exit,
-    output::{Format, say},
-};
+use crate::{Outcome, exit::Exit, output::Format};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,18 +46,10 @@ pub fn execute(
         })?;
         return Ok(Exit::Done);
     };
-    let Marked {
-        marks,
-        skipped,
-        summary,
-    } = read_marks(run, sheet)?;
-    if skipped > 0 {
-        say(&format!(
-            "warning: rows above the last mark are blank ({skipped}). If they were skipped for being hard, the estimate is biased; mark those as ties."
-        ));
-    }
+    let Marked { marks, summary } = read_marks(run, sheet)?;
+
     format.print(
-        &json!({ "marks": marks, "skipped": skipped, "labelled": summary.labelled }),
+        &json!({ "marks": marks,  "labelled": summary.labelled }),
         |width| {
             let mut document = Document::new(&summary.experiment);
             document.paragraph(format!(

@@ -112,3 +112,22 @@ fn a_sheet_that_cannot_be_trusted_changes_nothing() {
     }
     assert!(!project.path("run/labels.jsonl").exists());
 }
+
+#[test]
+fn marking_only_the_easy_pairs_clears_nothing() {
+    let project = Project::new(&Mock::new(half_wrong), &sales(80), SETTINGS);
+    project.reenact("run test.toml --out run").exits(0);
+    project.reenact("label run -n 80").exits(0);
+    let ties = rows(&project, "pairs.csv")
+        .into_iter()
+        .filter(|row| mark(row) == "Tie");
+    let ties: String = ties.map(|row| format!("{},tie\n", row[0])).collect();
+    project.write("marked.csv", format!("pair,better\n{ties}"));
+    let read = project
+        .reenact("label run --read marked.csv --json")
+        .exits(0)
+        .json();
+    let alone = &read["labelled"][0];
+    assert!(alone["low"].as_f64().unwrap() > -0.05 && alone["skipped"].as_u64().unwrap() >= 15);
+    assert_eq!(alone["finding"], "inconclusive");
+}

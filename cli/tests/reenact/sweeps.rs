@@ -17,7 +17,7 @@ fn a_sweep_names_the_last_harmless_dose_and_the_first_that_hurts() {
         .summary();
     let doses = [1.0, 3.0, 5.0, 10.0]
         .map(|value| json!({"arm": format!("decoys@{value}"), "value": value}));
-    let sweep = json!({"name": "decoys", "setting": "decoys.count", "doses": doses, "harmless": 3.0, "hurts": 5.0});
+    let sweep = json!({"name": "decoys", "setting": "decoys.count", "ranked": true, "doses": doses, "harmless": 3.0, "hurts": 5.0});
     assert_eq!(summary["sweeps"], json!([sweep]));
     assert_eq!(summary.metric("decoys@10", "recall")["effect"], -1.0);
 }
@@ -51,6 +51,7 @@ fn a_generation_setting_is_swept_but_a_list_of_stops_is_not() {
         .exits(0)
         .summary();
     assert_eq!(summary.arm("heat@0.5")["answered"], 1);
+    assert_eq!(summary["sweeps"][0]["ranked"], false);
     let hot = mock.calls_where(|call| call.json()["temperature"] == 1);
     assert_eq!(hot[0].json()["stop"], json!(["a", "b"]));
 }
@@ -61,6 +62,7 @@ fn a_sweep_that_makes_no_sense_is_refused() {
     for (changes, complaint) in [
         ("decoys = { count = [] }", "a list of 1 to 50 numbers"),
         ("decoys = { count = [2, 2] }", "has 2 twice"),
+        ("prune = { keep = [1, 9] }", "take 9 out of the list"),
         ("decoys = { count = 'three' }", "a whole number"),
         (
             "decoys = { count = [1, 2] }\nprune = { keep = [1, 2] }",

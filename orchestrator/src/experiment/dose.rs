@@ -9,11 +9,11 @@ use super::settings::VariantSettings;
 const MOST_DOSES: usize = 50;
 /// Generation settings that are numbers, so that a list there can only be a sweep.
 const NUMERIC_PARAMS: [(&str, Stronger); 8] = [
-    ("temperature", Stronger::Larger),
-    ("top_p", Stronger::Larger),
-    ("top_k", Stronger::Larger),
-    ("frequency_penalty", Stronger::Larger),
-    ("presence_penalty", Stronger::Larger),
+    ("temperature", Stronger::Neither),
+    ("top_p", Stronger::Neither),
+    ("top_k", Stronger::Neither),
+    ("frequency_penalty", Stronger::Neither),
+    ("presence_penalty", Stronger::Neither),
     ("max_tokens", Stronger::Smaller),
     ("max_completion_tokens", Stronger::Smaller),
     ("max_output_tokens", Stronger::Smaller),
@@ -49,6 +49,8 @@ impl Dose {
 enum Stronger {
     Larger,
     Smaller,
+    /// The mild end of a temperature is wherever the log had it.
+    Neither,
 }
 
 /// A setting that holds a list.
@@ -77,10 +79,11 @@ impl Swept<'_> {
 impl VariantSettings {
     /// Itself, or a variant named `NAME@VALUE` for each dose, from the mildest to the strongest.
     pub fn expand(&self) -> Result<Vec<(Self, Option<DoseDesign>)>, String> {
-        let (setting, values) = match &self.clone().swept()[..] {
+        let (setting, stronger, values) = match &self.clone().swept()[..] {
             [] => return Ok(vec![(self.clone(), None)]),
             [(setting, stronger, swept)] => (
                 setting.clone(),
+                *stronger,
                 ordered(setting, swept.values(), *stronger)?,
             ),
             [(first, ..), (second, ..), ..] => {
@@ -104,6 +107,7 @@ impl VariantSettings {
                     sweep: self.name.clone(),
                     setting: setting.clone(),
                     value: number,
+                    ranked: stronger != Stronger::Neither,
                 }),
             )
         };

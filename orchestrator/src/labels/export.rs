@@ -22,13 +22,14 @@ use crate::{
         create_private,
         stored::{Replies, StoredEvent, StoredRun},
     },
+    read_summary,
 };
 
 /// Spreadsheets hold 32,767 UTF-16 units in a cell.
 const CELL_UNITS: usize = 32_000;
 
 /// Writes up to `per_arm` pairs that have no mark yet for each of `arms`, by default every
-/// variant, to the new file `sheet`. Gives how many it wrote.
+/// variant but the combinations of an attribution, to the new file `sheet`. Gives how many it wrote.
 pub fn export(
     folder: &Path,
     sheet: &Path,
@@ -53,13 +54,23 @@ pub fn export(
             suggest(unknown, variants())
         )));
     }
+    let summary = read_summary(folder)?;
+    let singles = summary
+        .arms
+        .iter()
+        .filter(|arm| !arm.combination)
+        .map(|arm| arm.name.clone());
+    let arms = if arms.is_empty() {
+        singles.collect()
+    } else {
+        arms.to_vec()
+    };
     let marked: HashSet<String> = stored_marks(folder)?.into_keys().collect();
     let (mut chosen, mut taken) = (pairs(&run)?, HashMap::new());
     chosen.retain(|pair| {
         let count = taken.entry(pair.arm.clone()).or_insert(0);
-        let is_wanted = (arms.is_empty() || arms.contains(&pair.arm))
-            && !marked.contains(&pair.id())
-            && *count < per_arm;
+        let is_wanted =
+            arms.contains(&pair.arm) && !marked.contains(&pair.id()) && *count < per_arm;
         *count += usize::from(is_wanted);
         is_wanted
     });

@@ -42,8 +42,7 @@ pub struct Mark {
 pub struct Marked {
     /// Marks read.
     pub marks: usize,
-    /// Rows left blank above the last mark. Skipping hard pairs makes the sample no longer random.
-    pub skipped: usize,
+
     /// The run's summary, as it now stands.
     pub summary: Summary,
 }
@@ -60,7 +59,7 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
         ))
     })?;
     let pairs = pairs(&run)?;
-    let (new, skipped) = parse(sheet, &pairs)?;
+    let new = parse(sheet, &pairs)?;
     let (count, mut marks) = (new.len(), stored_marks(folder)?);
     marks.extend(new);
     held.write_lines(LABELS, marks.values())?;
@@ -68,7 +67,6 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     held.write_summary(&summary)?;
     Ok(Marked {
         marks: count,
-        skipped,
         summary,
     })
 }
@@ -95,7 +93,7 @@ fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) 
         .collect()
 }
 
-fn parse(path: &Path, pairs: &[Pair]) -> Result<(BTreeMap<String, Mark>, usize), Error> {
+fn parse(path: &Path, pairs: &[Pair]) -> Result<BTreeMap<String, Mark>, Error> {
     let name = path.display().to_string();
     let reader = input::open(path)
         .map_err(|error| Error::bad_input(format!("cannot read {name}: {error}")))?;
@@ -107,13 +105,12 @@ fn parse(path: &Path, pairs: &[Pair]) -> Result<(BTreeMap<String, Mark>, usize),
             .map_err(Error::bad_input)?,
     );
     let by_id: HashMap<String, &Pair> = pairs.iter().map(|pair| (pair.id(), pair)).collect();
-    let (mut marks, mut blank, mut skipped) = (BTreeMap::new(), 0, 0);
+    let mut marks = BTreeMap::new();
     for row in sheet {
         let row = row.map_err(Error::bad_input)?;
         let complain = |what: &str| Error::bad_input(format!("{name}:{}: {what}", row.line));
         let (id, written) = (row.get(id_column).to_lowercase(), row.get(mark_column));
         if written.is_empty() {
-            blank += 1;
             continue;
         }
         let pair = by_id.get(&id).ok_or_else(|| complain("this pair is not one of the run's; name the run that the sheet came from, and leave the `pair` column as it was"))?;
@@ -141,14 +138,13 @@ fn parse(path: &Path, pairs: &[Pair]) -> Result<(BTreeMap<String, Mark>, usize),
                 "an earlier row marks this pair otherwise; keep one",
             ));
         }
-        skipped = blank;
     }
     if marks.is_empty() {
         return Err(Error::bad_input(format!(
             "{name} has no marks; write a, b or tie in the `{BETTER}` column"
         )));
     }
-    Ok((marks, skipped))
+    Ok(marks)
 }
 
 fn score_for_a(written: &str) -> Option<f64> {

@@ -223,8 +223,12 @@ fn why_empty(arm: &Arm, survey: &ArmSurvey) -> String {
         .iter()
         .map(|(reason, events)| format!("{events}: {reason}"))
         .collect();
+    let fix = match &arm.dose {
+        Some(dose) => format!("take {} out of the list", dose.value),
+        None => "change its settings, or remove it".to_owned(),
+    };
     format!(
-        "variant `{name}` can change none of its events ({}); change its settings, or remove it",
+        "variant `{name}` can change none of its events ({}); {fix}",
         reasons.join("; ")
     )
 }
