@@ -176,9 +176,9 @@ impl Reader {
 impl Reading<'_> {
     /// Whether the text states this fact, in any spelling.
     pub fn states(&self, fact: &Fact) -> bool {
-        match &fact.meaning {
-            Meaning::Value(value) => self.index().values.matches(*value, 1.0),
-            Meaning::Phrase(keys) => self.index().words.contains(keys),
-        }
+        self.finds(&fact.text, |index| match &fact.meaning {
+            Meaning::Value(value) => index.values.matches(*value, 1.0),
+            Meaning::Phrase(keys) => index.words.contains(keys),
+        })
     }
 }

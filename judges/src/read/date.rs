@@ -96,6 +96,7 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
             .filter(|month| (1..=12).contains(month))? as u8;
         return Some(((Moment::Month { year, month }, at + 2), None, at + 3));
     }
+    let name = at + 1 + usize::from(tokens.at(at + 1).is(','));
     if let Some((
         (
             Moment::Day {
@@ -107,7 +108,7 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
         ),
         None,
         end,
-    )) = month_first(tokens, at + 1).filter(|_| tokens.at(at + 1).near())
+    )) = month_first(tokens, name).filter(|_| tokens.at(name).near())
     {
         return Some((
             (calendar_day(Some(year), month.into(), day.into())?, core),
@@ -242,7 +243,10 @@ fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)> {
     let link = tokens.at(end);
     let at = end
         + usize::from(
-            link.is(',') || link.links(Link::Of) || link.is_any(&['-', '/']) && link.glued(),
+            link.is(',')
+                || link.links(Link::Of)
+                || link.says("in")
+                || link.is_any(&['-', '/']) && link.glued(),
         );
     let at = at + usize::from(tokens.at(at).says("fy"));
     if !link.near() || !tokens.at(at).near() {
@@ -289,7 +293,12 @@ fn is_plausible(tokens: &Tokens, name: usize, year: Option<u16>) -> bool {
 /// March 3, March 3rd 2026, March 3–5, 2026 and March 2026.
 fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let (month, after) = month_name(tokens, at)?;
-    let day_at = after + usize::from(tokens.at(after).says("the") || is_tight_link(tokens, after));
+    // "June, 22 2016" needs its year, or "in June, 22 people left" would be a day.
+    let comma = tokens.at(after).is(',')
+        && day_number(tokens, after + 1)
+            .is_some_and(|(_, end)| trailing_year(tokens, end).is_some());
+    let day_at =
+        after + usize::from(tokens.at(after).says("the") || is_tight_link(tokens, after) || comma);
     // In "March two thousand and six" the number is the year.
     let is_day = tokens.at(day_at).near() && spelt_year(tokens, day_at).is_none();
     let Some((days, end)) = days(tokens, day_at).filter(|_| is_day) else {
@@ -316,7 +325,11 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
 fn day_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let (days, after) = days(tokens, at)?;
     let link = after + usize::from(tokens.at(after).says("day") && tokens.at(after + 1).says("of"));
-    let name = link + usize::from(tokens.at(link).links(Link::Of) || is_tight_link(tokens, link));
+    let comma = tokens.at(link).is(',')
+        && trailing_year(tokens, link + 2).is_some()
+        && tokens.before(link, 1).kind == Kind::Word;
+    let name =
+        link + usize::from(tokens.at(link).links(Link::Of) || is_tight_link(tokens, link) || comma);
     let (month, end) = month_name(tokens, name).filter(|_| tokens.at(name).near())?;
     let (year, end) =
         trailing_year(tokens, end).map_or((None, name + 1), |(year, end)| (Some(year), end));

@@ -11,8 +11,12 @@ use super::value::Moment;
 pub(super) fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
     let mark = ['-', '/', '.']
         .into_iter()
-        .find(|&mark| tokens.links_digits(at + 3, mark))?;
-    if !(tokens.at(at + 1).is(mark) && tokens.at(at + 1).glued() && tokens.at(at + 2).glued()) {
+        .find(|&mark| tokens.at(at + 1).is(mark) && tokens.at(at + 3).is(mark))?;
+    let parts = || (at + 1..at + 5).map(|part| tokens.at(part));
+    // Spaced slashes, as in 6 / 22 / 2016, are a date only with a full year.
+    let spaced =
+        mark == '/' && parts().all(|part| part.near()) && year_at(tokens, at + 4).is_some();
+    if !(spaced || parts().all(|part| part.glued())) {
         return None;
     }
     let named = month_at(tokens, at + 2);

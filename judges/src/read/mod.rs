@@ -2,7 +2,7 @@
 //!
 //! `token` cuts the text up; `scan` walks the tokens once and calls on `date`, `figure` and
 //! `identifier`; `names` picks proper names from what is left. `matching` and `words` index the
-//! result, so that a lookup does not read the text again.
+//! result, so that a lookup does not read the text again; a long text is indexed by `sections`.
 //!
 //! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`. Each token carries
 //! its `locale`, which gives it separators and a `lexicon` for its `language`; `json` exempts numbers.
@@ -22,6 +22,7 @@ pub(crate) mod numeral;
 #[cfg(test)]
 mod public_data;
 pub(crate) mod scan;
+mod sections;
 mod spelt;
 mod time;
 pub(crate) mod token;
@@ -37,6 +38,7 @@ use locale::Locale;
 pub use locale::UnknownLocale;
 use matching::{Side, ValueIndex};
 use scan::Scan;
+use sections::Sections;
 use words::WordIndex;
 
 /// Reads figures, dates, identifiers and names. By default it reads US English.
@@ -65,6 +67,7 @@ impl Reader {
             reader: *self,
             text,
             index: OnceLock::new(),
+            sections: OnceLock::new(),
         }
     }
 
@@ -79,6 +82,7 @@ pub struct Reading<'t> {
     reader: Reader,
     text: &'t str,
     index: OnceLock<Index>,
+    sections: OnceLock<Sections>,
 }
 
 #[derive(Debug)]
@@ -106,6 +110,19 @@ impl<'t> Reading<'t> {
     pub(crate) fn index(&self) -> &Index {
         self.index
             .get_or_init(|| Index::new(&self.reader.scan(self.text)))
+    }
+
+    /// Whether the text `holds` something that may be spelt as `words`.
+    pub(crate) fn finds(&self, words: &str, holds: impl Fn(&Index) -> bool) -> bool {
+        if self.index.get().is_some() || !Sections::are_worth_it(self.text) {
+            return holds(self.index());
+        }
+        self.sections.get_or_init(|| Sections::of(self.text)).any(
+            self.reader,
+            self.text,
+            words,
+            holds,
+        )
     }
 
     /// The full scan, which is too large to keep. The index is built from it on the way.

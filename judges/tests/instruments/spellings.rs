@@ -153,3 +153,37 @@ fn look_alikes_stay_apart() {
     assert_eq!(stated(&facts_of("1"), "Which one is the one?"), 0);
     assert_eq!(stated(&facts_of("$50"), "the fare minus $50"), 1);
 }
+
+#[test]
+fn dates_with_stray_commas_and_spaces_are_read() {
+    let facts = facts_of("It ends on 2016-06-22.");
+    for text in [
+        "June, 22 2016",
+        "22nd, June 2016",
+        "2016, June 22nd",
+        "June 22 in 2016",
+        "6 / 22 / 2016",
+    ] {
+        assert_eq!(stated(&facts_of(text), "2016-06-22"), 1, "{text}");
+        assert_eq!(stated(&facts_of(text), "2017-06-22"), 0, "{text}");
+    }
+    assert_eq!(stated(&facts, "In June, 22 people left."), 0);
+}
+
+#[test]
+fn a_long_text_states_what_its_paragraphs_state() {
+    let paragraph = |n: usize| {
+        format!(
+            "Depot K-{n} owes ${},000 by 20{}-03-03, as agreed in writing.\n\n",
+            2 << (n % 20),
+            30 + n % 7
+        )
+    };
+    let text: String = (0..3000).map(paragraph).collect();
+    let present = facts_of("K-2999 and K-0 and K-1500 owe $16 thousand by March 3, 2036.");
+    assert_eq!((present.facts().len(), stated(&present, &text)), (5, 5));
+    assert_eq!(
+        stated(&facts_of("K-3000 owes $24,000 by March 3, 2037."), &text),
+        0
+    );
+}
