@@ -148,6 +148,9 @@ fn each_call(folder: &Path, mut visit: impl FnMut(&Record, Fingerprint)) -> Resu
     let mut pieces = Pieces::default();
     let visit = |record: Record, _| {
         pieces.add(record.first_text, &record.texts);
+        if matches!(record.status, Status::Sending | Status::Unsent) {
+            return Ok(());
+        }
         let body = pieces.join(&record.request).unwrap_or_default();
         visit(&record, fingerprint(&record, body, fresh.as_deref()));
         Ok(())

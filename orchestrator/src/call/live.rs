@@ -2,6 +2,8 @@
 //!
 //! These calls are not billed by a provider, so they stay out of the budget and the count of calls.
 
+mod writes;
+
 use std::{borrow::Cow, io, sync::Arc};
 
 use reenact_cache::{Draw, Entry, Key, KeyParts};
@@ -108,7 +110,7 @@ impl<'a> Caller<'a> {
         }
         let cached = (self.cache.get(&call.key)).map_err(|error| self.stop(error))?;
         if let Some(entry) = &cached {
-            self.journal_live(call, Status::Cached, Ok(entry))?;
+            self.journal_live(call, call.key, Status::Cached, Ok(entry))?;
         }
         Ok(cached)
     }
@@ -120,17 +122,27 @@ impl<'a> Caller<'a> {
             arguments,
             ..
         } = &call.ask;
+        let round = self.next_round(call)?;
         self.check_live().await?;
         let line = (self.live.and_then(|live| live.of(service)))
             .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
-        let called = line.client.call(tool, arguments, &self.halt).await;
+        let slot = (line.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
+        if let Some(round) = round {
+            self.mark_sending(call, round)?;
+        }
+        let called = line.client.call(slot, tool, arguments, &self.halt).await;
+        if let (Some(round), Err(failure)) = (round, &called)
+            && !failure.may_have_run
+        {
+            self.mark_unsent(call, round)?;
+        }
         let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
         let entry = Entry {
             body: json!(result).to_string(),
             latency_us: u64::try_from(latency.as_micros()).unwrap_or(u64::MAX),
             time: jiff::Timestamp::now().as_second(),
         };
-        let journaled = self.journal_live(call, Status::Sent, Ok(&entry));
+        let journaled = self.journal_live(call, call.key, Status::Sent, Ok(&entry));
         let cached = self.cache.add(&call.key, &entry);
         journaled.and(cached.map_err(|error| self.stop(error)))?;
         Ok(entry)
@@ -143,11 +155,12 @@ impl<'a> Caller<'a> {
         }
         self.notice_live(call.ask.service, failure);
         let why = format!("{}: {detail}", cause.phrase());
-        if let Err(stopped) = self.journal_live(call, Status::Failed, Err(why)) {
+        if let Err(stopped) = self.journal_live(call, call.key, Status::Failed, Err(why)) {
             return stopped;
         }
         match cause.scope() {
             Scope::Run => self.stop_for_live(call.ask.service, *cause),
+            Scope::Trial if call.may_write() && failure.may_have_run => self.give_up_write(call),
             Scope::Trial => {
                 locked(&self.failed).insert(call.key, cause.phrase());
                 CallError::Failed(cause.phrase())
@@ -179,6 +192,7 @@ impl<'a> Caller<'a> {
     fn journal_live(
         &self,
         call: &Keyed,
+        key: Key,
         status: Status,
         outcome: Result<&Entry, String>,
     ) -> Result<(), CallError> {
@@ -189,7 +203,7 @@ impl<'a> Caller<'a> {
                 .map(|entry| StoredReply::new(entry, None));
             let record = Record {
                 format: JOURNAL_FORMAT,
-                key: call.key,
+                key,
                 status,
                 call: call.ask.label.clone(),
                 model: call.ask.tool.into(),

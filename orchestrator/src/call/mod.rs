@@ -12,7 +12,7 @@ use std::{
     borrow::Cow,
     collections::{HashMap, HashSet},
     fmt, io,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError},
 };
 
 use reenact_analysis::{Ending, RunFacts};
@@ -101,6 +101,7 @@ pub struct Caller<'a> {
     failed: Mutex<HashMap<Key, &'static str>>,
     noticed: Mutex<HashSet<(String, Cause)>>,
     noticed_live: Mutex<HashSet<(String, LiveCause)>>,
+    noticed_write: Once,
     halt: Halt,
     stop_reason: OnceLock<String>,
 }
@@ -163,6 +164,7 @@ impl<'a> Caller<'a> {
             failed: Mutex::default(),
             noticed: Mutex::default(),
             noticed_live: Mutex::default(),
+            noticed_write: Once::new(),
             halt: Halt::default(),
             stop_reason: OnceLock::new(),
         })

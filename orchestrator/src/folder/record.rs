@@ -51,6 +51,10 @@ pub enum Status {
     Sent,
     Cached,
     Failed,
+    /// Not a call, but the mark that one which may write is about to be sent.
+    Sending,
+    /// The mark that such a call is known not to have run.
+    Unsent,
 }
 
 /// What a call was for. Calls with equal keys share one line, which names the first.

@@ -1,5 +1,7 @@
 //! `[[live]]` tables: which tools go to a real service instead of the tape. Nothing here starts or sends.
 
+mod command_keys;
+
 use std::{sync::Arc, time::Duration};
 
 use reenact_analysis::{Document, Table};
@@ -119,6 +121,14 @@ fn program(source: &Source, command: &[String]) -> Result<Program, Complaint> {
             "`mcp_command` must start with a program, as in [\"python\", \"server.py\"]".into(),
         ));
     };
+    if let Some(index) = command_keys::find(command) {
+        return Err(complain(format!(
+            "item {} of `mcp_command` would carry a key, and the command is printed and stored; keep \
+             the key in an environment variable, which the program inherits, and give that \
+             variable's name as `api_key_env`",
+            index + 1
+        )));
+    }
     let folder = source.resolve(".".as_ref()).canonicalize();
     Ok(Program {
         name: name.clone(),

@@ -280,10 +280,8 @@ pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
         ));
     }
     let carries_key = |(name, value): &(&String, &String)| {
-        let (name, value) = (name.to_lowercase(), value.to_lowercase());
-        ["auth", "authorization", "key", "token", "secret"]
-            .iter()
-            .any(|end| name.ends_with(end))
+        let value = value.to_lowercase();
+        names_a_key(name)
             || ["bearer ", "basic "]
                 .iter()
                 .any(|start| value.starts_with(start))
@@ -297,4 +295,18 @@ pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
         }
     }
     Ok(())
+}
+
+pub fn names_a_key(name: &str) -> bool {
+    let name = name.to_lowercase();
+    [
+        "auth",
+        "authorization",
+        "key",
+        "token",
+        "secret",
+        "password",
+    ]
+    .iter()
+    .any(|end| name.ends_with(end))
 }

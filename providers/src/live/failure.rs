@@ -16,7 +16,7 @@ pub struct LiveFailure {
     /// What went wrong: short, on one line, and free of keys.
     pub detail: String,
     /// Whether the tool may have done its work all the same.
-    pub(super) may_have_run: bool,
+    pub may_have_run: bool,
     /// How long the server asked to be left alone.
     pub(super) delay: Option<Duration>,
 }
@@ -100,7 +100,13 @@ impl LiveFailure {
         Self {
             cause,
             detail: detail.into(),
-            may_have_run: cause != LiveCause::RateLimited,
+            may_have_run: !matches!(
+                cause,
+                LiveCause::Halted
+                    | LiveCause::Unfit
+                    | LiveCause::RejectedKey
+                    | LiveCause::RateLimited
+            ),
             delay: None,
         }
     }
@@ -127,9 +133,14 @@ impl LiveFailure {
             "" => format!("HTTP {status}"),
             words => format!("HTTP {status}: {words}"),
         };
-        Self {
+        let failure = Self {
             delay,
             ..Self::new(cause, detail)
+        };
+        // A redirect is not among these, since it can follow work that was done.
+        match status {
+            404 | 405 | 410 => failure.unsent(),
+            _ => failure,
         }
     }
 

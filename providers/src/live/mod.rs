@@ -13,7 +13,7 @@ mod target;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use self::{
     failure::{LiveCause, LiveFailure},
@@ -88,15 +88,19 @@ impl LiveClient {
             .map(drop)
     }
 
+    /// Waits until a call may be sent, unless the run is stopped first.
+    pub async fn slot(&self, halt: &Halt) -> Option<SemaphorePermit<'_>> {
+        halt.unless_raised(self.slots.acquire()).await?.ok()
+    }
+
     /// Calls a tool, and gives its result and how long that took.
     pub async fn call(
         &self,
+        _slot: SemaphorePermit<'_>,
         tool: &str,
         arguments: &Map<String, Value>,
         halt: &Halt,
     ) -> Result<(LiveResult, Duration), LiveFailure> {
-        let slot = halt.unless_raised(self.slots.acquire()).await;
-        let _slot = slot.ok_or_else(LiveFailure::halted)?;
         let began = Instant::now();
         let attempt = || self.attempt(tool, arguments, halt);
         let mut result = self.pursue(halt, !self.allow_writes, attempt).await?;

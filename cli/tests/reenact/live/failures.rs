@@ -55,13 +55,6 @@ fn a_failed_call_leaves_its_trial_unscored_and_is_not_cached() {
     let too_large = vec![b'x'; (2 << 20) + 1];
     for (status, body, more, tries, reason) in [
         (500, b"oops".to_vec(), "", 3, "live tool failed"),
-        (
-            500,
-            b"oops".to_vec(),
-            "allow_writes = true",
-            1,
-            "live tool failed",
-        ),
         (400, b"what?".to_vec(), "", 1, "live tool's reply unusable"),
         (200, vec![0xff], "", 1, "live tool's reply unusable"),
         (200, too_large, "", 1, "live tool's reply too large"),
@@ -159,4 +152,49 @@ fn the_key_is_sent_and_never_kept() {
         assert_has(&journal, "you sent [key]");
         assert!(!(journal + &output.stdout + &output.stderr).contains(KEY));
     }
+}
+
+#[test]
+fn a_write_that_may_have_arrived_is_sent_once_until_the_user_asks_again() {
+    const REASON: &str = "live call may have arrived, so is not sent again";
+    for (status, exit) in [(500, 4), (503, 3)] {
+        let (mock, service) = (
+            Mock::new(faithful),
+            Service::new(move |_| reply(status, "")),
+        );
+        let project = Project::new(&mock, &sales(1), &service.setting("allow_writes = true"));
+        project.run().exits(exit);
+        let summary = project.run().exits(4).says(REASON).summary();
+        assert_eq!(
+            summary.arm("control")["outcomes"]["failures"],
+            json!({REASON: 1})
+        );
+        project
+            .reenact("run test.toml --out again")
+            .exits(4)
+            .says(REASON);
+        assert_eq!(service.bodies().len(), 1);
+
+        service.switch_to(catalogue);
+        project.reenact("run test.toml --fresh").exits(0);
+        project.configure(
+            &mock,
+            &service.setting("allow_writes = true, version = '2'"),
+        );
+        project.run().exits(0);
+        project.run().exits(0);
+        assert_eq!(service.bodies().len(), 3);
+    }
+}
+
+#[test]
+fn a_write_that_was_turned_away_is_sent_by_the_next_run() {
+    let (mock, service) = (Mock::new(faithful), Service::new(|_| reply(401, "")));
+    let project = Project::new(&mock, &sales(1), &service.setting("allow_writes = true"));
+    project.run().exits(3);
+    service.switch_to(|_| reply(404, ""));
+    project.run().exits(3);
+    service.switch_to(catalogue);
+    project.run().exits(0);
+    assert_eq!(service.bodies().len(), 3);
 }

@@ -109,3 +109,16 @@ fn a_program_that_does_not_exist_is_refused_before_any_paid_call() {
     project.run().exits(2).says("cannot start `./no server.py`");
     assert_eq!(mock.count(), 0);
 }
+
+#[test]
+fn a_key_in_a_command_is_refused_and_not_shown() {
+    let mock = Mock::new(faithful);
+    let settings = "live = [{ tools = ['price'], mcp_command = ['x', '--api-key', 'hidden1'] }]";
+    let project = Project::new(&mock, &sales(1), settings);
+    for command in ["plan test.toml", "run test.toml"] {
+        let output = project.reenact(command);
+        assert!(!output.stdout.contains("hidden1") && !output.stderr.contains("hidden1"));
+        (output.exits(2).says("item 3 of `mcp_command`")).says("environment variable");
+    }
+    assert_eq!(project.list("."), ["events.jsonl", "test.toml"]);
+}

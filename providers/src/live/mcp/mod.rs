@@ -194,9 +194,9 @@ fn check_tools(wanted: &[String], offered: &[Tool], allow_writes: bool) -> Resul
                  server. This one has {has}"
             ));
         };
-        if is_marked_destructive(tool) && !allow_writes {
+        if is_marked_as_writing(tool) && !allow_writes {
             return Err(format!(
-                "the MCP server marks `{name}` as destructive, and a replay would really call it; \
+                "the MCP server marks `{name}` as a tool that writes, and a replay would really call it; \
                  take it out of `tools`, or set `allow_writes = true` if this server is a sandbox"
             ));
         }
@@ -204,10 +204,10 @@ fn check_tools(wanted: &[String], offered: &[Tool], allow_writes: bool) -> Resul
     Ok(())
 }
 
-/// A tool that says it writes is destructive unless it says otherwise. Most tools say nothing.
-fn is_marked_destructive(tool: &Tool) -> bool {
+/// A write that destroys nothing, such as sending an email, is still a write. Most tools say nothing.
+fn is_marked_as_writing(tool: &Tool) -> bool {
     tool.annotations.as_ref().is_some_and(|hints| {
-        (hints.destructive_hint).unwrap_or(hints.read_only_hint == Some(false))
+        hints.destructive_hint == Some(true) || hints.read_only_hint == Some(false)
     })
 }
 
@@ -216,14 +216,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_tool_that_says_so_is_destructive() {
+    fn either_hint_marks_a_tool_as_writing() {
         for (annotations, expected) in [
             (json!(null), false),
             (json!({"title": "Search"}), false),
             (json!({"readOnlyHint": true}), false),
             (
                 json!({"readOnlyHint": false, "destructiveHint": false}),
-                false,
+                true,
             ),
             (json!({"readOnlyHint": false}), true),
             (json!({"destructiveHint": true}), true),
@@ -231,7 +231,7 @@ mod tests {
         ] {
             let tool = json!({"name": "t", "inputSchema": {}, "annotations": annotations});
             let tool = serde_json::from_value(tool).unwrap();
-            assert_eq!(is_marked_destructive(&tool), expected, "{annotations}");
+            assert_eq!(is_marked_as_writing(&tool), expected, "{annotations}");
         }
     }
 }

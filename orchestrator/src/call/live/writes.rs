@@ -1,0 +1,100 @@
+//! Keeps a call that may write from being sent twice, even by a run that is killed.
+//!
+//! A mark is stored before the call is sent. The stores only grow, so a call that is known not to
+//! have run gets a second mark, which cancels the first and opens the next round.
+
+use reenact_cache::{Entry, Key, KeyParts};
+
+use super::Keyed;
+use crate::{
+    call::{CallError, Caller, locked},
+    folder::record::Status,
+};
+
+/// It is stored as a trial's reason, so it does not change.
+const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent again";
+
+impl Keyed<'_> {
+    pub(super) fn may_write(&self) -> bool {
+        self.ask.service.settings.allow_writes
+    }
+
+    fn mark_key(&self, status: Status, round: u32) -> Key {
+        Key::new(KeyParts {
+            api: "live mark",
+            endpoint: &self.endpoint,
+            body: serde_json::json!([self.key, status, round])
+                .to_string()
+                .as_bytes(),
+            draw: &self.draw,
+            fresh: None,
+        })
+    }
+}
+
+impl Caller<'_> {
+    /// The round to send it in, or none if it only reads. Fails if an earlier round may have arrived.
+    pub(super) fn next_round(&self, call: &Keyed) -> Result<Option<u32>, CallError> {
+        if !call.may_write() {
+            return Ok(None);
+        }
+        let mut round = 0;
+        while self.has_mark(call, Status::Sending, round)? {
+            if !self.has_mark(call, Status::Unsent, round)? {
+                self.journal_live(call, call.key, Status::Failed, Err(MAY_HAVE_ARRIVED.into()))?;
+                return Err(self.give_up_write(call));
+            }
+            round += 1;
+        }
+        Ok(Some(round))
+    }
+
+    /// Succeeds only once the mark is on disk.
+    pub(super) fn mark_sending(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
+        if !self.mark(call, Status::Sending, round)? {
+            return Err(self.give_up_write(call));
+        }
+        self.sync();
+        if self.is_stopping() {
+            self.mark_unsent(call, round)?;
+            return Err(CallError::Stopped);
+        }
+        Ok(())
+    }
+
+    pub(super) fn mark_unsent(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
+        self.mark(call, Status::Unsent, round).map(drop)
+    }
+
+    pub(super) fn give_up_write(&self, call: &Keyed) -> CallError {
+        self.noticed_write.call_once(|| {
+            self.observer.notice(format!(
+                "{}: {MAY_HAVE_ARRIVED}. Such trials go unscored; if it is safe to repeat every \
+                 call, change `version` under [[live]] or give --fresh.",
+                call.ask.tool
+            ));
+        });
+        locked(&self.failed).insert(call.key, MAY_HAVE_ARRIVED);
+        CallError::Failed(MAY_HAVE_ARRIVED)
+    }
+
+    fn has_mark(&self, call: &Keyed, status: Status, round: u32) -> Result<bool, CallError> {
+        // The journal's marks are put in the cache when it is opened.
+        let mark = self.cache.get(&call.mark_key(status, round));
+        Ok(mark.map_err(|error| self.stop(error))?.is_some())
+    }
+
+    /// Says whether the mark is new.
+    fn mark(&self, call: &Keyed, status: Status, round: u32) -> Result<bool, CallError> {
+        let key = call.mark_key(status, round);
+        let entry = Entry {
+            body: "{}".into(),
+            latency_us: 0,
+            time: jiff::Timestamp::now().as_second(),
+        };
+        self.journal_live(call, key, status, Ok(&entry))?;
+        self.cache
+            .add(&key, &entry)
+            .map_err(|error| self.stop(error))
+    }
+}
