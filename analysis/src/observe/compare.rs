@@ -1,5 +1,6 @@
 //! The candidate against the baseline: their flags, and what else differs.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::gather::{Flags, Gathered, MOST_VALUES};
@@ -45,6 +46,27 @@ pub(super) fn compare(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Com
         zero_corrected: zero_corrected == Some(true),
         variables,
         labels,
+    }
+}
+
+/// The test of the flags by conversation, if any events that count share one.
+pub(super) fn conversation_p(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<f64> {
+    if old.later_turns + new.later_turns == 0 {
+        return None;
+    }
+    let [old, new] = [old, new].map(|group| group.conversation_rates(blanks));
+    let is_shared = old.iter().chain(&new).any(|rate| rate.total > 1);
+    stats::clustered_p([&old, &new]).filter(|_| is_shared)
+}
+
+/// What the headline would say: which way flags went, with `Equal` where chance could explain it.
+pub(super) fn direction(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<Ordering> {
+    let (before, after) = (old.flags.rate(blanks), new.flags.rate(blanks));
+    let p = conversation_p(old, new, blanks).or_else(|| stats::fisher(before, after))?;
+    if p < ALPHA {
+        after.share().partial_cmp(&before.share())
+    } else {
+        Some(Ordering::Equal)
     }
 }
 

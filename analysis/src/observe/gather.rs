@@ -1,6 +1,6 @@
 //! Folds one group's records into counts, and the values that its quantiles need.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{collections::BTreeMap, iter::repeat_n};
 
 use jiff::{Span, Timestamp, civil::Date, tz::Offset};
 use reenact_events::telemetry::Record;
@@ -81,7 +81,7 @@ pub(super) struct Gathered {
     /// Events that are a further turn of a conversation already seen.
     pub later_turns: u64,
     pub has_too_many_names: bool,
-    conversations: HashSet<u64>,
+    conversations: BTreeMap<u64, Flags>,
     weeks: BTreeMap<Date, Flags>,
     tools: BTreeMap<String, Flags>,
 }
@@ -106,7 +106,12 @@ impl Gathered {
             self.weeks.entry(monday(time)).or_default().add(flag);
         }
         if let Some(name) = record.conversation {
-            self.later_turns += u64::from(!self.conversations.insert(xxh3_64(name.as_bytes())));
+            let flags = self
+                .conversations
+                .entry(xxh3_64(name.as_bytes()))
+                .or_default();
+            self.later_turns += u64::from(flags.events() > 0);
+            flags.add(flag);
         }
         record.tools_called.sort_unstable();
         record.tools_called.dedup();
@@ -125,6 +130,21 @@ impl Gathered {
                 flags.add(flag);
             }
         }
+    }
+
+    /// The rate in each conversation that has one. An event that names none is its own.
+    pub fn conversation_rates(&self, blanks: BlankFlags) -> Vec<Rate> {
+        let named = self.conversations.values();
+        let alone = (named
+            .clone()
+            .fold(self.flags, |rest, &flags| rest.without(flags)))
+        .rate(blanks);
+        let singles = |hits, count: u64| repeat_n(Rate { hits, total: 1 }, count as usize);
+        (named.map(|flags| flags.rate(blanks)))
+            .filter(|rate| rate.total > 0)
+            .chain(singles(1, alone.hits))
+            .chain(singles(0, alone.total - alone.hits))
+            .collect()
     }
 
     /// Everything that reads the values needs them in order.

@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use reenact_events::{table::key, telemetry::Record};
 
-use crate::phrase::{counted, list};
+use crate::phrase::{counted, list, out_of};
 use gather::{Gathered, MOST_NAMES};
 pub use layout::document;
 pub use result::*;
@@ -54,6 +54,12 @@ pub enum ObserveError {
     /// One side is named, and the other is not plain.
     #[error("give `--baseline` and `--candidate` two different groups; the groups are {0}")]
     NoPair(String),
+    /// Most flags are blank, and the answer turns on what that means. It holds the counts of blanks and of noes.
+    #[error(
+        "the flag is blank in {0} events and says no in {1}, and the answer depends on what a blank means; \
+         give `--blank-flags no` if only bad answers are marked, or `--blank-flags unknown` if a blank was never rated"
+    )]
+    UnclearBlanks(String, u64),
 }
 
 /// Takes records one at a time.
@@ -135,13 +141,17 @@ impl Observer {
         let order = self.order_groups();
         let blanks = self.question.blank_flags.unwrap_or_else(|| self.blanks());
         let pair = self.pair()?;
+        if self.question.blank_flags.is_none() && blanks == BlankFlags::Unknown {
+            self.check_blanks(pair)?;
+        }
+        let conversation_p = pair.and_then(|(old, new)| compare::conversation_p(old, new, blanks));
         let comparison = pair.map(|(old, new)| compare::compare(old, new, blanks));
         let groups: Vec<Group> = self
             .groups
             .iter()
             .map(|group| group.group(blanks))
             .collect();
-        let mut headline = words::headline(&by, &groups, comparison.as_ref());
+        let mut headline = words::headline(&by, &groups, comparison.as_ref(), conversation_p);
         notes.extend(words::counting_notes(&self.groups, blanks));
         if let Some((old, new)) = pair {
             if self.question.baseline.is_none() && self.question.candidate.is_none() {
@@ -161,6 +171,7 @@ impl Observer {
             blank_flags: blanks,
             groups,
             comparison,
+            conversation_p,
             notes,
         })
     }
@@ -185,6 +196,32 @@ impl Observer {
         } else {
             BlankFlags::Unknown
         }
+    }
+
+    /// A stray no must not decide what a file of blanks says.
+    fn check_blanks(&self, pair: Option<(&Gathered, &Gathered)>) -> Result<(), ObserveError> {
+        let flags: Vec<_> = match pair {
+            Some((old, new)) => vec![old.flags, new.flags],
+            None => self.groups.iter().map(|group| group.flags).collect(),
+        };
+        if flags.iter().all(|flags| flags.blank * 2 <= flags.events()) {
+            return Ok(());
+        }
+        let (yes, no, blank) = flags.iter().fold((0, 0, 0), |sum, flags| {
+            (sum.0 + flags.yes, sum.1 + flags.no, sum.2 + flags.blank)
+        });
+        let majority_turns = yes > no && yes <= no + blank;
+        let verdict_turns = pair.is_some_and(|(old, new)| {
+            let direction = |blanks| compare::direction(old, new, blanks);
+            direction(BlankFlags::Unknown).is_some_and(|way| Some(way) != direction(BlankFlags::No))
+        });
+        if majority_turns || verdict_turns {
+            return Err(ObserveError::UnclearBlanks(
+                out_of(blank, yes + no + blank),
+                no,
+            ));
+        }
+        Ok(())
     }
 
     fn pair(&self) -> Result<Option<(&Gathered, &Gathered)>, ObserveError> {

@@ -17,6 +17,8 @@ pub struct Observation {
     pub groups: Vec<Group>,
     /// The candidate against the baseline, if there are two to compare.
     pub comparison: Option<Comparison>,
+    /// The test of their flags by conversation, where events share one. The headline then rests on it.
+    pub conversation_p: Option<f64>,
     /// What was assumed or left out.
     pub notes: Vec<String>,
 }

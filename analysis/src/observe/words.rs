@@ -6,6 +6,7 @@ use super::compare::{MATTERS, uncompared_labels};
 use super::gather::{Gathered, MOST_NAMES, MOST_VALUES};
 use super::{BlankFlags, Comparison, Group, Mix, Shift, Slice, Variable, names};
 use crate::phrase::{counted, grouped, list, out_of, percent};
+use crate::report::cell::p_value;
 use crate::stats::ALPHA;
 
 /// A flag rate. Most are small, so it keeps a decimal, or two.
@@ -42,7 +43,12 @@ pub(super) fn variable(variable: Variable) -> &'static str {
     }
 }
 
-pub(super) fn headline(by: &str, groups: &[Group], comparison: Option<&Comparison>) -> String {
+pub(super) fn headline(
+    by: &str,
+    groups: &[Group],
+    comparison: Option<&Comparison>,
+    conversation_p: Option<f64>,
+) -> String {
     let find = |name: &str| {
         groups
             .iter()
@@ -54,7 +60,7 @@ pub(super) fn headline(by: &str, groups: &[Group], comparison: Option<&Compariso
         (Some((comparison, old, new)), _) => {
             format!(
                 "{} {}",
-                verdict(comparison, old, new),
+                verdict(comparison, conversation_p, old, new),
                 what_moved(comparison)
             )
         }
@@ -76,7 +82,12 @@ pub(super) fn headline(by: &str, groups: &[Group], comparison: Option<&Compariso
     }
 }
 
-fn verdict(comparison: &Comparison, old: &Slice, new: &Slice) -> String {
+fn verdict(
+    comparison: &Comparison,
+    conversation_p: Option<f64>,
+    old: &Slice,
+    new: &Slice,
+) -> String {
     let (baseline, candidate) = (&old.name, &new.name);
     let (Some(before), Some(after), Some(p)) = (old.rate, new.rate, comparison.p) else {
         let lacking: Vec<_> = [old, new]
@@ -90,7 +101,14 @@ fn verdict(comparison: &Comparison, old: &Slice, new: &Slice) -> String {
         );
     };
     let rates = format!("{} of answers against {}", rate(after), rate(before));
-    if p < ALPHA {
+    let by_conversation = conversation_p.map(|_| {
+        format!(
+            " Events share conversations, so this rests on a test by conversation: p is {}, against {} by event.",
+            p_value(conversation_p),
+            p_value(Some(p))
+        )
+    });
+    if conversation_p.unwrap_or(p) < ALPHA {
         let way = if after > before { "more" } else { "less" };
         let times = comparison.rate_ratio.filter(|&times| times >= 1.5);
         let times = times
@@ -98,6 +116,7 @@ fn verdict(comparison: &Comparison, old: &Slice, new: &Slice) -> String {
             .unwrap_or_default();
         let mut text =
             format!("Users flagged {candidate} {way} often than {baseline}: {rates}{times}.");
+        text.extend(by_conversation);
         let explains = |mix: &&Mix| match mix.low.zip(mix.high) {
             Some((low, high)) => {
                 mix.moved
@@ -125,11 +144,15 @@ fn verdict(comparison: &Comparison, old: &Slice, new: &Slice) -> String {
     });
     let mut text = format!(
         "The file does not show that {candidate} is flagged more or less often than {baseline}: {rates}, which chance could explain.{}",
-        range.unwrap_or_default()
+        // The range takes events as independent.
+        by_conversation.or(range).unwrap_or_default()
     );
     let hides =
         |mix: &&Mix| mix.moved && (mix.low > Some(1.0) || mix.high.is_some_and(|high| high < 1.0));
-    if let Some(Mix { name, .. }) = comparison.labels.iter().find(hides) {
+    // Where only conversations take the difference away, the mix is not what hides it.
+    if p >= ALPHA
+        && let Some(Mix { name, .. }) = comparison.labels.iter().find(hides)
+    {
         text += &format!(
             " They do differ between events of the same {name}, so the mix may hide a change."
         );
@@ -230,7 +253,7 @@ pub(super) fn comparison_notes(old: &Gathered, new: &Gathered) -> Vec<String> {
     let later_turns = old.later_turns + new.later_turns;
     if later_turns > 0 {
         notes.push(format!(
-            "Conversations have {} beyond their first. The tests take events as independent, so if flags cluster in conversations, the intervals are too narrow.",
+            "Conversations have {} beyond their first. The headline's test of the flags allows for that. The intervals and the other tests take events as independent, so they may be too sure.",
             counted(later_turns, "turn")
         ));
     }

@@ -1,10 +1,12 @@
 //! The arithmetic, apart from any experiment.
 
+mod clusters;
 mod interval;
 mod length;
 mod rates;
 mod shift;
 
+pub(crate) use clusters::clustered_p;
 pub(crate) use interval::{ALPHA, Sample, first_above, holm, t_beyond, t_critical, two_sided_p};
 pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use length::score_at_equal_length;

@@ -198,3 +198,71 @@ fn a_change_of_mix_is_not_blamed_on_the_model() {
         assert_near(found, expected);
     }
 }
+
+#[test]
+fn blanks_that_decide_the_answer_must_be_explained() {
+    // Each group is 200 events: so many yeses, so many noes, and the rest blank.
+    let finish = |counts: [(u64, u64); 2], blank_flags| {
+        let mut observer = Observer::new(Question {
+            blank_flags,
+            ..Question::default()
+        });
+        for (model, (yes, no)) in ["old", "new"].into_iter().zip(counts) {
+            let records = with(group(model, yes, 200), |at, record| {
+                record.corrected = record.corrected.filter(|_| (at as u64) < yes + no)
+            });
+            records.into_iter().for_each(|record| observer.add(record));
+        }
+        observer.finish(Vec::new()).map(|seen| seen.headline)
+    };
+    let stray = [(5, 0), (40, 1)];
+    let error = finish(stray, None).unwrap_err();
+    assert_eq!(error, ObserveError::UnclearBlanks("354 of 400".into(), 1));
+    assert!(error.to_string().contains("`--blank-flags no`"));
+    assert!(
+        finish(stray, Some(BlankFlags::No))
+            .unwrap()
+            .contains("20.0% of answers against 2.5%")
+    );
+    assert!(
+        finish(stray, Some(BlankFlags::Unknown))
+            .unwrap()
+            .contains("97.6%")
+    );
+    assert!(finish([(5, 0), (6, 1)], None).is_err());
+    assert!(finish([(3, 7), (27, 63)], None).is_err());
+    assert!(
+        finish([(2, 58), (25, 35)], None)
+            .unwrap()
+            .contains("41.7% of answers against 3.3%")
+    );
+}
+
+#[test]
+fn flags_that_share_conversations_are_tested_by_conversation() {
+    let seen = |flagged, name: fn(usize) -> Option<usize>| {
+        observe([("old", 0), ("new", flagged)].map(|(model, flagged)| {
+            with(group(model, flagged, 100), |at, record| {
+                record.conversation = name(at).map(|name| format!("{model}{name}"))
+            })
+        }))
+    };
+    let (one_of_five, apart) = (seen(20, |at| Some(at / 20)), seen(20, Some));
+    assert_eq!(one_of_five.comparison, apart.comparison);
+    assert_eq!(apart.conversation_p, None);
+    assert_near(one_of_five.conversation_p, 1.0);
+    assert!(one_of_five.headline.starts_with("The file does not show"));
+    assert!(
+        one_of_five
+            .headline
+            .contains("p is 1.000, against <0.001 by event")
+    );
+
+    let one_among_singles = seen(20, |at| (at < 20).then_some(0));
+    assert!(one_among_singles.conversation_p > Some(0.25));
+    // Fisher's p for 10 of 10 conversations against none is smaller than the robust test's.
+    let all = seen(100, |at| Some(at / 10));
+    assert!(all.conversation_p > Some(1e-4) && all.conversation_p < Some(1e-3));
+    let spread = seen(20, |at| Some(at % 20));
+    assert!(spread.headline.starts_with("Users flagged new more often"));
+}

@@ -143,3 +143,36 @@ fn telemetry_needs_events_to_propose() {
     let variants = json!([{"name": "upgrade", "where": {"model": "old"}, "model": "new"}]);
     assert_eq!(experiment(&project, "x.toml")["variants"], variants);
 }
+
+#[test]
+fn events_of_another_size_than_the_telemetry_says_are_warned_of() {
+    let project = project("old", "new");
+    for (tokens, expected) in [
+        (
+            20_000,
+            Some(
+                "but its events hold about 204 over a turn's calls. The events lack context that production had",
+            ),
+        ),
+        (20, Some("may leave out cached tokens")),
+        (204, None),
+        (104, None),
+    ] {
+        let rows = format!("old,no,{tokens}\nnew,yes,3000\n").repeat(12);
+        project.write(
+            "t.csv",
+            format!("model,corrected,input_tokens\n{rows}").as_str(),
+        );
+        let command = format!("observe t.csv --events events.jsonl --propose {tokens}.toml --json");
+        let notes = project.reenact(&command).exits(0).json()["proposal"]["notes"].to_string();
+        let file = project.read(format!("{tokens}.toml")).replace("\n# ", " ");
+        for text in [notes, file] {
+            assert_eq!(
+                text.matches("Warning:").count(),
+                expected.iter().count(),
+                "{text}"
+            );
+            assert!(expected.is_none_or(|words| text.contains(words)), "{text}");
+        }
+    }
+}

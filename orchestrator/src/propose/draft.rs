@@ -42,12 +42,17 @@ pub struct Draft<'a> {
     pub profiles: &'a Profiles,
     pub variants: &'a [Variant<'a>],
     pub left_out: &'a [String],
+    pub warnings: &'a [String],
 }
 
 impl Draft<'_> {
     pub fn toml(&self, budget_usd: Option<f64>) -> String {
         let mut sections = vec![
             comment(&format!("Proposed by `reenact observe`. {}", self.headline)),
+            self.warnings
+                .iter()
+                .map(|warning| comment(warning))
+                .collect(),
             format!(
                 "events = {}\nseed = {SEED}\nmargin = 0.1 # the share of events whose loss would matter\n",
                 quoted(self.events)
@@ -74,7 +79,7 @@ impl Draft<'_> {
 
     /// What the user must see to before running it.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = self.warnings.to_vec();
         for profile in self.both() {
             let model = &profile.model;
             if host(model) == Host::Unknown {

@@ -75,6 +75,7 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         &comparison.candidate,
     )?;
     let (variants, left_out) = suspects::choose(comparison, &profiles);
+    let warnings = suspects::size_warnings(comparison, &profiles);
     let corpus_name = format!("{stem}-padding.txt");
     let draft = Draft {
         headline: &observation.headline,
@@ -83,6 +84,7 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         profiles: &profiles,
         variants: &variants,
         left_out: &left_out,
+        warnings: &warnings,
     };
     let corpus = variants.iter().find_map(|variant| match variant.change {
         Change::Pad { to_tokens } => {

@@ -138,6 +138,12 @@ impl Profile {
         (!self.is_empty()).then(|| chars / self.sizes.len() as f64 / self.chars_per_token())
     }
 
+    /// The mean tokens of all an event's calls, going by its text.
+    pub fn sent_tokens(&self) -> Option<f64> {
+        let chars: f64 = self.sizes.iter().map(|size| size.sent_chars).sum();
+        (!self.is_empty()).then(|| chars / self.sizes.len() as f64 / self.chars_per_token())
+    }
+
     /// The share of a turn's input tokens that its last call takes.
     pub fn last_call_share(&self) -> Option<f64> {
         let share = |weight: fn(&Size) -> f64| {

@@ -9,6 +9,8 @@ use super::profile::{Profile, Profiles};
 const LONGER: f64 = 1.1;
 /// Of the baseline's window, so that there is room to answer.
 const WINDOW_SHARE: f64 = 0.9;
+/// Logged and counted tokens that are this many times apart do not describe the same requests.
+const FAR_APART: f64 = 2.0;
 const MOST_TOKENS: f64 = 4e6;
 /// A decoy draws a call only now and then, so each added call takes several.
 const DECOYS_PER_CALL: f64 = 3.0;
@@ -53,6 +55,37 @@ pub fn choose<'a>(
         ));
     }
     (variants, left_out)
+}
+
+/// A warning for each model whose events are not the size that the log says its requests were.
+pub fn size_warnings(comparison: &Comparison, profiles: &Profiles) -> Vec<String> {
+    let Some(input) = comparison.shift(Variable::InputTokens) else {
+        return Vec::new();
+    };
+    let warning = |(profile, logged): (&Profile, f64)| {
+        // A log may count all of a turn's calls or only the last, so anything between them fits.
+        let (last, all) = (profile.context_tokens()?, profile.sent_tokens()?);
+        let meaning = if logged > all * FAR_APART {
+            "The events lack context that production had, so a replay is not faithful, and padding would \
+             stand in for what is missing. Export them with the whole prompt and every tool result."
+        } else if logged * FAR_APART < last {
+            "The log may leave out cached tokens, or describe other traffic, so check any padding's target."
+        } else {
+            return None;
+        };
+        Some(format!(
+            "Warning: the log gives {} a mean of {logged:.0} input tokens, but its events hold about {all:.0} \
+             over a turn's calls. {meaning}",
+            profile.model
+        ))
+    };
+    [
+        (&profiles.baseline, input.baseline),
+        (&profiles.candidate, input.candidate),
+    ]
+    .into_iter()
+    .filter_map(warning)
+    .collect()
 }
 
 fn rose(comparison: &Comparison, variable: Variable) -> Option<&Shift> {
