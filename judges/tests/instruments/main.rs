@@ -1,4 +1,5 @@
 //! The instruments, through their public API.
+#![cfg(test)]
 
 mod facts;
 mod judge;
