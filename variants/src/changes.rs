@@ -68,7 +68,7 @@ pub struct Decoys {
 /// What is taken out of the evidence.
 #[derive(Clone, Debug)]
 pub struct Redact {
-    /// JSON keys at any depth, and the labels of `field: value` lines.
+    /// JSON keys at any depth, and the labels of `field: value` in plain text.
     pub fields: Vec<String>,
     /// Every match of these, once the fields are gone.
     pub patterns: Vec<Regex>,
@@ -83,7 +83,7 @@ pub struct Redact {
 pub enum Trim {
     /// At most this many tokens.
     Tokens(u64),
-    /// This many items of a JSON array, else paragraphs, else lines.
+    /// This many items of a JSON array or a list, else paragraphs, else lines.
     Chunks(usize),
 }
 

@@ -74,10 +74,12 @@ impl Cuts {
 
     fn cut_result(&self, text: &mut Text, found: &mut Found) {
         if let Some(redact) = self.redact.as_ref().filter(|redact| redact.in_tools) {
-            found.redacted |= replace(text, redact.remove_from(text));
+            found.redacted |= replace(text, redact.remove_from(text).map(or_removed));
         }
         if let Some(limit) = self.limit {
-            found.trimmed |= replace(text, limit.cut(text));
+            // What stands for nothing is not cut again.
+            let cut = limit.cut(text).filter(|_| **text != *NOTHING_LEFT);
+            found.trimmed |= replace(text, cut.map(or_removed));
         }
     }
 }
@@ -94,16 +96,18 @@ fn redact_prompt(
     }
     let others = (prompt.iter_mut().enumerate()).filter(|(index, _)| *index != question);
     for block in others.flat_map(|(_, message)| &mut message.content) {
-        if let Block::Text(text) = block
-            && replace(text, redact.remove_from(text))
-        {
-            found = true;
-            if text.trim().is_empty() {
-                *text = NOTHING_LEFT.into();
-            }
+        if let Block::Text(text) = block {
+            found |= replace(text, redact.remove_from(text).map(or_removed));
         }
     }
     found
+}
+
+fn or_removed(left: String) -> String {
+    match left.trim().is_empty() {
+        true => NOTHING_LEFT.to_owned(),
+        false => left,
+    }
 }
 
 /// Says whether there was anything to put in its place.

@@ -14,10 +14,12 @@
 
 mod cap;
 mod changes;
+mod chunks;
 mod corpus;
 mod cuts;
 mod decoys;
 mod evidence;
+mod labelled;
 mod pad;
 mod prune;
 mod redact;

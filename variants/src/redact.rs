@@ -7,7 +7,7 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{Redact, retrieved::Framed};
+use crate::{Redact, labelled, retrieved::Framed};
 
 /// A quoted key or value, with the punctuation before it.
 static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -34,7 +34,7 @@ impl Redact {
             return None;
         }
         let left = self.without_members(text);
-        self.without_lines(left.as_deref().unwrap_or(text)).or(left)
+        labelled::without(&self.fields, left.as_deref().unwrap_or(text)).or(left)
     }
 
     fn without_members(&self, text: &str) -> Option<String> {
@@ -63,42 +63,17 @@ impl Redact {
                         copied = at;
                     }
                 }
+                None if content.contains(':') => {
+                    if let Some(left) = self.without_fields(&content.replace("\\n", "\n")) {
+                        kept.push_str(&text[copied..quoted.start()]);
+                        kept.extend(["'", &left.replace('\n', "\\n"), "'"]);
+                        copied = at;
+                    }
+                }
                 _ => {}
             }
         }
         (copied > 0).then(|| kept + &text[copied..])
-    }
-
-    fn without_lines(&self, text: &str) -> Option<String> {
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        let mut kept = String::new();
-        let mut lines = text.split_inclusive('\n').peekable();
-        while let Some(line) = lines.next() {
-            match line.split_once(':').filter(|(name, _)| self.labels(name)) {
-                // The value is on the indented lines below.
-                Some((_, value)) if value.trim().is_empty() => {
-                    let is_below =
-                        |next: &&str| !next.trim().is_empty() && indent(next) > indent(line);
-                    while lines.next_if(is_below).is_some() {}
-                }
-                Some(_) => {}
-                None => kept.push_str(line),
-            }
-        }
-        if kept.len() == text.len() {
-            return None;
-        }
-        if !text.ends_with('\n') {
-            kept.truncate(kept.trim_end_matches(['\r', '\n']).len());
-        }
-        Some(kept)
-    }
-
-    /// Whether the start of a line names a field, in any case, as a list item or in bold.
-    fn labels(&self, name: &str) -> bool {
-        let name = name.trim_matches(|c: char| c.is_whitespace() || matches!(c, '-' | '*' | '•'));
-        let lower = |text| str::chars(text).flat_map(char::to_lowercase);
-        self.fields.iter().any(|field| lower(field).eq(lower(name)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use serde_json::value::RawValue;
 
-use crate::{Trim, retrieved::Framed};
+use crate::{Trim, chunks, retrieved::Framed};
 
 /// How many objects deep a main array is looked for.
 const DEEPEST_ARRAY: usize = 4;
@@ -32,11 +32,12 @@ impl Limit {
         let json = serde_json::from_str::<&RawValue>(text).ok();
         let items = json.and_then(|json| items(text, json));
         let kept = match (self, items) {
-            (_, Some(items)) => return self.cut_items(text, &items),
+            (Self::Chunks(count), Some(items)) => return cut_columns(text, items, count),
+            (Self::Chars(room), Some(items)) => return cut_items(text, &items, room),
             // A record is one chunk, however many lines it is printed on.
             (Self::Chunks(_), None) if json.is_some() => return None,
             (Self::Chunks(count), None) => {
-                let ends = chunk_ends(text);
+                let ends = chunks::ends(text);
                 &text[..(count < ends.len()).then(|| ends[..count].last().map_or(0, |&it| it))?]
             }
             (Self::Chars(room), None) => cut_text(text, room),
@@ -74,25 +75,32 @@ impl Limit {
         };
         Some(text.around(&limit.cut(text.body)?))
     }
+}
 
-    fn cut_items(self, text: &str, items: &[Range<usize>]) -> Option<String> {
-        let (first, last) = (items.first()?, items.last()?);
-        let closing = &text[last.end..];
-        let count = match self {
-            Self::Chunks(count) if count >= items.len() => return None,
-            Self::Chunks(count) => count,
-            Self::Chars(room) => {
-                let reach = offset(text, room.saturating_sub(chars(closing)));
-                match items.partition_point(|item| item.end <= reach) {
-                    // An empty list would say that nothing was found.
-                    0 => return Some(cut_word(&text[..first.end], room).to_owned()),
-                    count => count,
-                }
-            }
-        };
-        let end = items[..count].last().map_or(first.start, |item| item.end);
-        Some([&text[..end], closing].concat())
+/// Keeps the first items of the main array, and of the columns that run beside it.
+fn cut_columns(text: &str, items: Vec<Range<usize>>, count: usize) -> Option<String> {
+    items.get(count)?;
+    let mut lists = columns(text);
+    lists.retain(|column| column.len() == items.len() && *column != items);
+    lists.push(items);
+    lists.sort_by_key(|list| list[0].start);
+    let (mut kept, mut copied) = (String::new(), 0);
+    for list in lists {
+        let end = list[..count].last().map_or(list[0].start, |item| item.end);
+        kept.push_str(text.get(copied..end)?);
+        copied = list.last()?.end;
     }
+    Some(kept + &text[copied..])
+}
+
+fn cut_items(text: &str, items: &[Range<usize>], room: usize) -> Option<String> {
+    let closing = &text[items.last()?.end..];
+    let reach = offset(text, room.saturating_sub(chars(closing)));
+    Some(match items.iter().rfind(|item| item.end <= reach) {
+        Some(last) => [&text[..last.end], closing].concat(),
+        // An empty list would say that nothing was found.
+        None => cut_word(&text[..items.first()?.end], room).to_owned(),
+    })
 }
 
 fn chars(text: &str) -> usize {
@@ -105,16 +113,40 @@ fn offset(text: &str, count: usize) -> usize {
     next.map_or(text.len(), |(at, _)| at)
 }
 
-/// Where in `text` the items of its main array lie: the longest array, if that is at least a
-/// quarter of the whole, and so no mere list of tags.
+/// Where in `text` the items of its main array lie. An array of one item may only wrap them.
 fn items(text: &str, json: &RawValue) -> Option<Vec<Range<usize>>> {
-    let array = longest_array(json, DEEPEST_ARRAY).filter(|it| it.len() * 4 >= json.get().len())?;
-    let items: Vec<&RawValue> = serde_json::from_str(array).ok()?;
+    let mut items = main_array(json)?;
+    for _ in 0..DEEPEST_ARRAY {
+        let [only] = items[..] else { break };
+        let Some(inner) = main_array(only) else { break };
+        items = inner;
+    }
+    Some(places(text, &items))
+}
+
+/// The items of each member like `"ids": [[…]]`, as a vector store answers one query.
+fn columns(text: &str) -> Vec<Vec<Range<usize>>> {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).unwrap_or_default();
+    let column = |member: &RawValue| {
+        let [items]: [Vec<&RawValue>; 1] = serde_json::from_str(member.get()).ok()?;
+        Some(places(text, &items))
+    };
+    members.into_values().filter_map(column).collect()
+}
+
+fn places(text: &str, items: &[&RawValue]) -> Vec<Range<usize>> {
     let place = |item: &&RawValue| {
         let start = item.get().as_ptr().addr() - text.as_ptr().addr();
         start..start + item.get().len()
     };
-    (!items.is_empty()).then(|| items.iter().map(place).collect())
+    items.iter().map(place).collect()
+}
+
+/// The longest array, if that is at least a quarter of the whole, and so no mere list of tags.
+fn main_array(json: &RawValue) -> Option<Vec<&RawValue>> {
+    let array = longest_array(json, DEEPEST_ARRAY).filter(|it| it.len() * 4 >= json.get().len())?;
+    let items: Vec<&RawValue> = serde_json::from_str(array).ok()?;
+    (!items.is_empty()).then_some(items)
 }
 
 fn longest_array(json: &RawValue, depth: usize) -> Option<&str> {
@@ -128,29 +160,10 @@ fn longest_array(json: &RawValue, depth: usize) -> Option<&str> {
         .max_by_key(|array| array.len())
 }
 
-/// Where each paragraph ends or, if there is only one, each line.
-fn chunk_ends(text: &str) -> Vec<usize> {
-    let (mut lines, mut paragraphs, mut start) = (Vec::new(), Vec::new(), 0);
-    for line in text.split_inclusive('\n') {
-        match line.trim_end().len() {
-            0 => paragraphs.extend(lines.last().copied()),
-            length => lines.push(start + length),
-        }
-        start += line.len();
-    }
-    paragraphs.extend(lines.last().copied());
-    paragraphs.dedup();
-    if paragraphs.len() > 1 {
-        paragraphs
-    } else {
-        lines
-    }
-}
-
 /// Whole chunks, unless they would leave over half of the room empty.
 fn cut_text(text: &str, room: usize) -> &str {
     let (half, reach) = (offset(text, room / 2), offset(text, room));
-    let whole = (chunk_ends(text).into_iter()).rfind(|end| (half..=reach).contains(end));
+    let whole = (chunks::ends(text).into_iter()).rfind(|end| (half..=reach).contains(end));
     whole.map_or_else(|| cut_word(text, room), |end| &text[..end])
 }
 

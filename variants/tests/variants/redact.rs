@@ -64,6 +64,49 @@ fn a_field_goes_and_every_other_byte_stays() {
 }
 
 #[test]
+fn a_field_on_a_shared_line_takes_no_other_with_it() {
+    for (result, left) in [
+        (
+            "sku: A-1, price: $1,101, stock: many",
+            "price: $1,101, stock: many",
+        ),
+        (
+            "price: $101, SKU: A-1, stock: many\r\n",
+            "price: $101, stock: many\r\n",
+        ),
+        ("price: $101, **SKU:** A-1", "price: $101"),
+        (
+            "sku: A-1, A-2, 10:30, see http://a, unit price: $1",
+            "unit price: $1",
+        ),
+        ("a: 1, sku: A; a: 2, sku: B", "a: 1; a: 2"),
+        ("sku: A; a: 1; sku: B", "a: 1"),
+        ("| a: 1 | sku: A | b: 2 |", "| a: 1 | b: 2 |"),
+        ("a: 1\tsku: A\tb: 2", "a: 1\tb: 2"),
+        ("1. sku: A, a: 1\n2. sku: B\n3. c", "1. a: 1\n3. c"),
+        ("Drum - sku: A - price: $1", "Drum - price: $1"),
+        ("Hit 1: sku: A. Price: $1", "Hit 1: Price: $1"),
+        ("Drum (kg: 2, sku: A) costs $1", "Drum (kg: 2) costs $1"),
+        ("sku: {eu: 1, us: 2}, a: 1", "a: 1"),
+        ("sku: \"A; B\", a: 1", "a: 1"),
+        ("old sku: 1, old-sku: 2, sku: 3", "old sku: 1, old-sku: 2"),
+        (
+            r#"{"t": "a: 1, sku: A", "p": 3}"#,
+            r#"{"t": "a: 1", "p": 3}"#,
+        ),
+        (
+            r"{'t': 'a: 1, sku: A\nb: 2', 'p': 3}",
+            r"{'t': 'a: 1\nb: 2', 'p': 3}",
+        ),
+        ("sku: A-1\n", "[removed]"),
+    ] {
+        assert_eq!(shown(result, &fields(&["sku"])).unwrap(), left);
+    }
+    let all = redact(&[], &[".+"], true, false);
+    assert_eq!(shown("a\nb", &all).unwrap(), "[removed]");
+}
+
+#[test]
 fn an_event_with_nothing_to_find_is_left_out() {
     let event = found(r#"{"SKU": 1, "note": "the sku"}"#);
     for changes in [fields(&["sku"]), redact(&[], &["x*", "Well"], true, true)] {
@@ -151,7 +194,7 @@ proptest! {
     }
 
     #[test]
-    fn broken_json_only_gets_shorter(text in r#"("sku":|'sku':|[{}\[\],:"'\\é \n]){0,20}"#) {
-        prop_assert!(shown(&text, &fields(&["sku"])).is_none_or(|left| left.len() < text.len()));
+    fn broken_json_only_gets_shorter(text in r#"("sku":|'sku':|sku:|[;|(){}\[\],:"'\\é \n]){0,20}"#) {
+        prop_assert!(shown(&text, &fields(&["sku"])).is_none_or(|left| left.len() < text.len() || left == "[removed]"));
     }
 }

@@ -43,9 +43,51 @@ fn a_chunk_is_an_item_else_a_paragraph_else_a_line() {
 }
 
 #[test]
+fn the_top_chunk_is_the_first_hit_whatever_heads_or_wraps_it() {
+    for (result, left) in [
+        (
+            "Found 3 results:\n\n1. a\n2. b\n3. c",
+            Some("Found 3 results:\n\n1. a"),
+        ),
+        ("Found 2 results\n\na\n\nb", Some("Found 2 results\n\na")),
+        ("Hits:\na\nb", Some("Hits:\na")),
+        (
+            "# Hits\n\n- a\n  - kg\n- b\n\nEnd",
+            Some("# Hits\n\n- a\n  - kg"),
+        ),
+        ("[1] a\n\nmore\n\n[2] b", Some("[1] a\n\nmore")),
+        ("Drums\n1) steel\n2) oak", Some("Drums\n1) steel")),
+        ("A\n- x\n- y\n\nB\n- z", Some("A\n- x\n- y")),
+        ("A:\n1. x\n2. y\n\nB:\n1. z", Some("A:\n1. x\n2. y")),
+        ("Found 1 result:\n\n1. a\n   kg", None),
+        (
+            r#"{"documents":[["a","b","c"]]}"#,
+            Some(r#"{"documents":[["a"]]}"#),
+        ),
+        (r#"[{"hits":[1,2,3]}]"#, Some(r#"[{"hits":[1]}]"#)),
+        (
+            r#"{"ids":[[1,2]],"documents":[["a","b"]],"metadatas":[[{"page":1},{"page":2}]]}"#,
+            Some(r#"{"ids":[[1]],"documents":[["a"]],"metadatas":[[{"page":1}]]}"#),
+        ),
+        (
+            r#"[{"tags":[1,2],"body":"far longer than its tags"}]"#,
+            None,
+        ),
+    ] {
+        assert_eq!(
+            shown(result, &trim(Trim::Chunks(1))).as_deref(),
+            left,
+            "{result}"
+        );
+    }
+}
+
+#[test]
 fn tokens_keep_whole_chunks_or_else_whole_words() {
     for (result, left) in [
         (r#"{"r":["ab","cd","ef","gh"]}"#, r#"{"r":["ab","cd"]}"#),
+        (r#"[["ab","cd","ef","gh"]]"#, r#"[["ab","cd","ef"]]"#),
+        (&"a".repeat(30), "[removed]"),
         ("first chunk\n\nsecond chunk here", "first chunk"),
         ("Title\n\nit costs $1,250.00 a drum", "Title\n\nit costs"),
         (r#"[{"a":"bc","n":1234567},{"a":1}]"#, r#"[{"a":"bc","n"#),
@@ -154,6 +196,7 @@ proptest! {
         let mut smaller = String::new();
         for tokens in 1..52 {
             let left = shown(&text, &trim(Trim::Tokens(tokens))).unwrap_or(text.clone());
+            let left = left.replace("[removed]", "");
             prop_assert!(left.chars().count() as u64 <= tokens * 4);
             prop_assert!(left.starts_with(&smaller) && text.starts_with(&left));
             smaller = left;
