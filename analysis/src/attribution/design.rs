@@ -55,9 +55,9 @@ pub struct LoggedGroup {
     pub models: Vec<String>,
     /// Its events.
     pub events: u64,
-    /// Those that say whether a user flagged them.
+    /// Its conversations that say whether a user flagged them.
     pub rated: u64,
-    /// Those that a user flagged.
+    /// Those in which a user flagged any answer.
     pub flagged: u64,
     /// The logged answers' recall of `expected`, where events have it.
     pub recall: Option<LoggedRecall>,

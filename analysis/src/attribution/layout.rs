@@ -31,7 +31,7 @@ pub(crate) fn tables(document: &mut Document, summary: &Summary) {
     if let Some(log) = summary.logged_change.as_ref() {
         let caption = "Every event of these models, sampled or not. Flags and the logged answers' \
                        recall are on other scales than a replayed effect, so compare directions \
-                       only. Fisher's p takes events as independent.";
+                       only. A conversation counts once, as flagged if any of its answers was.";
         section(document, "The change in the log", logged(log), caption);
     }
 }

@@ -1,6 +1,8 @@
 //! What caused the change, and whether that accounts for the log, in a sentence each.
 
-use super::{Attribution, Contrast, Interaction, LoggedChange, Reproduction, reported};
+use super::{
+    Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction, reported,
+};
 use crate::headline::instrument;
 use crate::phrase::{grouped, list, percent, signed};
 use crate::{Finding, Summary};
@@ -28,6 +30,7 @@ pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     let log = summary.logged_change.as_ref();
     let cause = format!("{}{dissent}.", cause(summary, name, split));
     std::iter::once(cause)
+        .chain(of_strata(summary, name, split))
         .chain(log.and_then(|log| beside_log(log, &splits)))
         .collect()
 }
@@ -112,17 +115,70 @@ fn size(split: &Attribution) -> Option<String> {
 fn factor_clauses(split: &Attribution) -> Vec<String> {
     let direction = split.total.direction();
     let causes = split.factors_found(direction);
-    let mut clauses = match causes.len() {
-        0 => Vec::new(),
-        1 => vec![format!("the cause is {}", list(&causes))],
-        _ => vec![format!("the causes are {}", list(&causes))],
+    let others = || {
+        split
+            .factors
+            .iter()
+            .filter(|it| direction.is_none() || it.contrast.direction() != direction)
+    };
+    let is_cleared = |factor: &FactorEffect| factor.contrast.finding == Some(Finding::Equivalent);
+    let mut clauses = match (causes.len(), others().all(is_cleared)) {
+        (0, _) => Vec::new(),
+        (1, true) => vec![format!("the cause is {}", list(&causes))],
+        (_, true) => vec![format!("the causes are {}", list(&causes))],
+        (count, false) => {
+            let found = split
+                .factors
+                .iter()
+                .filter(|it| it.contrast.direction() == direction);
+            let share: f64 = found.filter_map(|factor| factor.share).sum();
+            let ending = if count == 1 { "s" } else { "" };
+            let (causes, share) = (list(&causes), share * 100.0);
+            vec![format!(
+                "{causes} account{ending} for about {share:.0}% of that"
+            )]
+        }
     };
     for (finding, verb) in [(Finding::Worse, "lower"), (Finding::Better, "raise")] {
         let found = split.factors_found(Some(finding).filter(|it| Some(*it) != direction));
         let ending = if found.len() == 1 { "s" } else { "" };
         clauses.extend((!found.is_empty()).then(|| format!("{} {verb}{ending} it", list(&found))));
     }
+    let open = others().filter(|it| it.contrast.direction().is_none() && !is_cleared(it));
+    let open: Vec<&str> = open.map(|factor| factor.name.as_str()).collect();
+    if !clauses.is_empty() && !open.is_empty() {
+        let verb = if open.len() == 1 { "is" } else { "are" };
+        clauses.push(format!("{} {verb} not ruled out", list(&open)));
+    }
     clauses
+}
+
+/// Strata are drawn at rates of their own, and the split takes every conversation alike.
+fn of_strata(summary: &Summary, name: &str, split: &Attribution) -> Option<String> {
+    split.total.effect.filter(|_| !split.total.is_withheld())?;
+    let names: Vec<&str> = split.factors.iter().map(|it| it.name.as_str()).collect();
+    let full = summary
+        .arms
+        .iter()
+        .find(|arm| arm.name == names.join("+"))?;
+    let metric = full.metrics.get(name)?;
+    let rest = match &metric.strata[..] {
+        [] => return None,
+        // A stratum with no condition is a plain sample.
+        [only] if !only.name.contains('=') => return None,
+        [only] => format!(": it has only events with {}", only.name),
+        _ => metric.weighted.map_or_else(String::new, |weighted| {
+            let interval = weighted
+                .low
+                .zip(weighted.high)
+                .map(|(low, high)| format!(" (95% interval {} to {})", signed(low), signed(high)));
+            let (effect, interval) = (signed(weighted.effect), interval.unwrap_or_default());
+            format!("; with its strata weighted to the log, the total is {effect}{interval}")
+        }),
+    };
+    Some(format!(
+        "That describes this sample, and not the log's mix{rest}."
+    ))
 }
 
 fn interaction(pair: &Interaction) -> Option<String> {

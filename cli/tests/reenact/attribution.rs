@@ -73,6 +73,22 @@ fn harm_that_needs_two_changes_is_put_down_to_their_interaction() {
 }
 
 #[test]
+fn ten_flags_in_one_conversation_are_no_regression() {
+    let mock = Mock::new(faithful);
+    let mut events = log();
+    for event in &mut events[50..] {
+        event["conversation"] = "one".into();
+    }
+    let sample = "[[sample]]\nwhere = { model = 'old' }\nn = 3";
+    let project = Project::new(&mock, &events, &crossing(sample, "'upgrade', 'decoys'"));
+    let summary = project.run().exits(0).summary();
+    let log = &summary["logged_change"];
+    let counts = ["events", "rated", "flagged"].map(|key| &log["candidate"][key]);
+    assert_eq!(counts, [20, 11, 1]);
+    assert_eq!(log["finding"], "inconclusive");
+}
+
+#[test]
 fn combinations_take_the_events_that_every_factor_selects_and_can_change() {
     let mock = Mock::new(faithful);
     let more = "[[variants]]\nname = 'brief'\nwhere = { id = ['e1', 'e2', 'e60'] }\n\

@@ -33,6 +33,49 @@ fn the_headline_names_the_causes_and_their_interaction() {
 }
 
 #[test]
+fn a_factor_is_the_cause_only_when_the_others_are_cleared() {
+    let study = plain(2);
+    let alone = steady(&study, 100, [1.0, 0.7, 1.0, 0.7]);
+    assert_has(&alone.headline, "the cause is a (-0.300).");
+    assert!(!alone.headline.contains("log's mix"));
+    // `b` costs 0.1 on average, and is too noisy to be shown to.
+    let summary = run(&study, 40, |event| {
+        let b = [0.3, -0.5][event % 2];
+        cells(&study, &[0.7, 0.5, 0.7 + b, 0.5 + b])
+    });
+    assert_eq!(findings(&summary, "recall")[..2], [Worse, Inconclusive]);
+    assert_has(
+        &summary.headline,
+        "a (-0.200) accounts for about 67% of that; b is not ruled out.",
+    );
+}
+
+#[test]
+fn a_stratified_split_is_said_to_describe_its_sample() {
+    let stratum = |name: &str, population| Stratum {
+        name: name.into(),
+        population,
+        sampled: 50,
+    };
+    let study = Study {
+        strata: vec![stratum("corrected = true", 100), stratum("all events", 900)],
+        ..plain(2)
+    };
+    let summary = run(&study, 100, |event| {
+        let a = [0.2, 1.0][event % 2];
+        let mut rows = cells(&study, &[1.0, a, 1.0, a]);
+        rows.iter_mut()
+            .for_each(|row| row.stratum = Some(event % 2));
+        rows
+    });
+    assert_has(
+        &summary.headline,
+        "the cause is a (-0.400). That describes this sample, and not the log's mix; with its \
+         strata weighted to the log, the total is -0.080 (95% interval",
+    );
+}
+
+#[test]
 fn factors_that_cancel_get_no_shares() {
     let summary = steady(&plain(2), 100, [0.7, 0.4, 1.0, 0.7]);
     assert_eq!(findings(&summary, "recall"), [Worse, Better, Equivalent]);

@@ -18,8 +18,10 @@ pub struct Census(BTreeMap<String, Counts>);
 #[derive(Debug, Default)]
 struct Counts {
     events: u64,
-    rated: u64,
-    flagged: u64,
+    /// Whether any event says that it was not flagged.
+    has_approvals: bool,
+    /// By each conversation's hash, the worst of its ratings: flagged, else not, else unrated.
+    ratings: BTreeMap<u64, Option<bool>>,
     /// Each conversation's hash, and an answer's recall of `expected`.
     recalls: Vec<(u64, f64)>,
 }
@@ -35,34 +37,37 @@ impl Census {
         };
         let counts = self.0.entry(model.clone()).or_default();
         counts.events += 1;
-        counts.rated += u64::from(event.corrected.is_some());
-        counts.flagged += u64::from(event.is_flagged());
+        counts.has_approvals |= event.corrected == Some(false);
+        let rating = counts.ratings.entry(conversation(event)).or_default();
+        *rating = event.corrected.max(*rating);
         counts.recalls.extend(recall(recipe, event));
     }
 
     /// The events of the `baseline` models and of the `candidate`, if the log has both.
     pub fn groups(&self, baseline: &BTreeSet<String>, candidate: &Model) -> Option<LoggedGroups> {
         let is_candidate = |name: &str| name == candidate.name || name == candidate.id;
-        let mut groups = [
-            self.group(|name| baseline.contains(name) && !is_candidate(name))?,
-            self.group(is_candidate)?,
-        ];
-        // A log that marks only its flagged answers says that the rest were not.
-        let marks_only_flags = self.0.values().all(|it| it.rated == it.flagged);
-        if marks_only_flags && self.0.values().any(|it| it.flagged > 0) {
-            groups.iter_mut().for_each(|it| it.rated = it.events);
-        }
-        let [baseline, candidate] = groups;
         Some(LoggedGroups {
-            baseline,
-            candidate,
+            baseline: self.group(|name| baseline.contains(name) && !is_candidate(name))?,
+            candidate: self.group(is_candidate)?,
         })
+    }
+
+    /// A log that marks only its flagged answers says that the rest were not.
+    fn marks_only_flags(&self) -> bool {
+        let mut ratings = self.0.values().flat_map(|it| it.ratings.values());
+        self.0.values().all(|it| !it.has_approvals) && ratings.any(Option::is_some)
     }
 
     fn group(&self, belongs: impl Fn(&str) -> bool) -> Option<LoggedGroup> {
         let members = || self.0.iter().filter(|(name, _)| belongs(name));
         members().next()?;
-        let sum = |count: fn(&Counts) -> u64| members().map(|(_, counts)| count(counts)).sum();
+        let mut ratings: BTreeMap<u64, Option<bool>> = BTreeMap::new();
+        for (&conversation, &own) in members().flat_map(|(_, it)| &it.ratings) {
+            let rating = ratings.entry(conversation).or_default();
+            *rating = own.max(*rating);
+        }
+        let blank = self.marks_only_flags().then_some(false);
+        let rated = || ratings.values().filter_map(|rating| rating.or(blank));
         let mut recalls: Vec<_> = members().flat_map(|(_, it)| &it.recalls).collect();
         recalls.sort_by_key(|(conversation, _)| conversation);
         let means = recalls
@@ -70,9 +75,9 @@ impl Census {
             .map(|turns| turns.iter().map(|(_, recall)| recall).sum::<f64>() / turns.len() as f64);
         Some(LoggedGroup {
             models: members().map(|(name, _)| name.clone()).collect(),
-            events: sum(|counts| counts.events),
-            rated: sum(|counts| counts.rated),
-            flagged: sum(|counts| counts.flagged),
+            events: members().map(|(_, counts)| counts.events).sum(),
+            rated: rated().count() as u64,
+            flagged: rated().filter(|&is_flagged| is_flagged).count() as u64,
             recall: LoggedRecall::of(&means.collect::<Vec<_>>()),
         })
     }
@@ -80,11 +85,16 @@ impl Census {
 
 /// By the built-in rules, since a plan calls no model.
 fn recall(recipe: &Recipe, event: &Event) -> Option<(u64, f64)> {
-    let (reader, expected) = (&recipe.reader, event.expected.as_ref()?);
+    let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
+    let reader = &recipe.reader;
     let facts = FactSet::by_rules(reader, expected, &recipe.question(event));
-    let conversation = match &event.conversation {
+    let share = share_stated(reader, &facts, &event.answer())?;
+    Some((conversation(event), share))
+}
+
+fn conversation(event: &Event) -> u64 {
+    match &event.conversation {
         Some(conversation) => seeded(0, &[conversation]),
         None => seeded(1, &[&event.id]),
-    };
-    Some((conversation, share_stated(reader, &facts, &event.answer())?))
+    }
 }
