@@ -9,10 +9,10 @@ use crate::power::{USUAL_POWER, paired::PairedTest, strictest_alpha};
 use crate::report::cell;
 use crate::stats::{Sample, mean};
 use crate::tally::{ArmTally, Series, Tally, Unit};
-use crate::{CONTROL, Document, Summary, Table, phrase::out_of};
+use crate::{CONTROL, Document, Finding, Metric, Summary, Table, phrase::out_of};
 
 /// How far the control differs from itself on one instrument.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Noise {
     /// Events on which the control was scored more than once.
@@ -23,6 +23,16 @@ pub struct Noise {
     pub difference: f64,
     /// The largest of the variants' [`detectable`](crate::Metric::detectable) effects, if each has one.
     pub detectable: Option<f64>,
+    /// The variants that `detectable` leaves out, as already found worse or better.
+    #[serde(default)]
+    pub left_out: Vec<String>,
+}
+
+impl Metric {
+    /// Whether it is `worse` or `better`. Its variant's spread then holds an effect, and not only noise.
+    pub(crate) fn has_moved(&self) -> bool {
+        matches!(self.finding, Some(Finding::Worse | Finding::Better))
+    }
 }
 
 /// Where the spread of a variant's differences from the control comes from.
@@ -69,11 +79,13 @@ impl Variance {
 /// control's noise on each instrument that scored repeats of it.
 pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap<String, Noise> {
     let mut noise = BTreeMap::new();
+    let has_moved = |at: usize| instruments.iter().any(|it| it.arms[at].metric.has_moved());
+    let moved: Vec<bool> = (0..tally.arms.len()).map(has_moved).collect();
     for Instrument { name, kind, arms } in instruments {
         let rivals = arms.iter().filter(|own| own.metric.p.is_some()).count();
         let alpha = strictest_alpha(rivals, tally.study.attribution.is_some());
         let mut each = Vec::new();
-        for (own, arm) in arms.iter_mut().zip(&tally.arms) {
+        for (at, (own, arm)) in arms.iter_mut().zip(&tally.arms).enumerate() {
             let Some((series, sample)) = series(arm, name, *kind).zip(own.sample) else {
                 continue;
             };
@@ -82,19 +94,24 @@ pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap
                 own.metric.variance = Variance::of(series, &tally.units, sample, repeats);
                 if !own.metric.is_withheld() {
                     own.metric.detectable = detectable(sample, own.extremes, kind.range(), alpha);
-                    each.push(own.metric.detectable);
+                    each.push((at, own.metric.detectable));
                 }
             }
         }
         let control = tally.control().filter(|_| kind.gives_findings());
         let control = control.and_then(|control| series(control, name, *kind));
         let of_control = control.and_then(|Series { scatter, .. }| {
-            let all: Option<Vec<f64>> = each.into_iter().collect();
+            let has_others = each.iter().any(|&(at, _)| !moved[at]);
+            let (left_out, counted): (Vec<_>, Vec<_>) =
+                (each.into_iter()).partition(|&(at, _)| has_others && moved[at]);
+            let left_out = left_out.iter().map(|&(at, _)| &tally.study.arms[at].name);
+            let all: Option<Vec<f64>> = counted.into_iter().map(|(_, own)| own).collect();
             Some(Noise {
                 events: scatter.events,
                 differing: scatter.differing,
                 difference: (2.0 * scatter.variance()?).sqrt(),
                 detectable: all.and_then(|all| all.into_iter().reduce(f64::max)),
+                left_out: left_out.cloned().collect(),
             })
         });
         noise.extend(of_control.map(|own| (name.clone(), own)));
@@ -142,18 +159,33 @@ pub(crate) fn table(document: &mut Document, summary: &Summary) {
     };
     let mut instruments: Vec<_> = summary.noise.iter().collect();
     instruments.sort_by_key(|(name, _)| summary.is_judge(name));
+    let size = |effect| cell::known(effect, |effect: f64| format!("±{effect:.3}"));
+    let mut exception = "";
     for (name, noise) in instruments {
         if !summary.withholds(control, name) {
             table.row([
                 name.clone(),
                 out_of(noise.differing, noise.events),
                 format!("{:.3}", noise.difference),
-                cell::known(noise.detectable, |effect| format!("±{effect:.3}")),
+                size(noise.detectable),
             ]);
+            for arm in (summary.variants()).filter(|arm| noise.left_out.contains(&arm.name)) {
+                let own = size(arm.metrics.get(name).and_then(|metric| metric.detectable));
+                table.row([
+                    format!("{name}, in {}", arm.name),
+                    String::new(),
+                    String::new(),
+                    own,
+                ]);
+                exception = " A variant already found worse or better is left out of that figure and \
+                             has its own row, since its effect widens its spread.";
+            }
         }
     }
-    let caption = "Two repeats of the control on one event typically differ by this much (root mean \
-                   square). In any variant, this run had an 80% chance of detecting an effect of the \
-                   size shown, and less for a smaller one. `reenact power --from` sizes another run.";
-    crate::report::section(document, "Noise", table, caption);
+    let caption = format!(
+        "Two repeats of the control on one event typically differ by this much (root mean square). In \
+         any variant, this run had an 80% chance of detecting an effect of the size shown, and less \
+         for a smaller one.{exception} `reenact power --from` sizes another run."
+    );
+    crate::report::section(document, "Noise", table, &caption);
 }

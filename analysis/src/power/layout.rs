@@ -56,9 +56,13 @@ impl ReplayPlan {
             (true, false) => " That run is incomplete.",
             (true, true) => "",
         };
+        let exception = match self.leaves_some_out() {
+            true => " (but for the variants already found worse or better)",
+            false => "",
+        };
         document.paragraph(format!(
-            "To detect an effect of {} with {} power in each variant and instrument below, replay {} \
-             with {}, for {cost}.{caveat}",
+            "To detect an effect of {} with {} power in each variant and instrument below{exception}, \
+             replay {} with {}, for {cost}.{caveat}",
             self.effect,
             typed(self.power),
             counted(events, "event"),
@@ -74,6 +78,10 @@ impl ReplayPlan {
         document
     }
 
+    fn leaves_some_out(&self) -> bool {
+        self.needs.iter().any(|need| need.left_out)
+    }
+
     fn table(&self) -> Table {
         let mut table = Table::new().text(&["Variant", "Instrument"]);
         for design in &self.alternatives {
@@ -85,7 +93,11 @@ impl ReplayPlan {
         };
         let needs = self.needs.iter();
         let rows = needs.map(|need| ([&*need.arm, &*need.instrument], &need.designs));
-        let all = (self.needs.len() > 1).then_some((["all", "all"], &self.alternatives));
+        let arms = match self.leaves_some_out() {
+            true => "all not yet worse or better",
+            false => "all",
+        };
+        let all = (self.needs.len() > 1).then_some(([arms, "all"], &self.alternatives));
         for (names, designs) in rows.chain(all) {
             let names = names.into_iter().map(String::from);
             table.row(names.chain(designs.iter().map(cell)));

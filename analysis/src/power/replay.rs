@@ -31,12 +31,14 @@ pub struct Need {
     pub instrument: String,
     /// A design for each number of repeats.
     pub designs: Vec<Design>,
+    /// Whether the plan's own designs leave it out, as a variant already found worse or better.
+    pub left_out: bool,
 }
 
 /// What a replay needs to detect an effect.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ReplayPlan {
-    /// The cheapest design that is enough for every one of `needs`.
+    /// The cheapest design that is enough for every one of `needs` that is not left out.
     #[serde(flatten)]
     pub design: Design,
     /// The effect to detect, on each instrument's own scale.
@@ -64,6 +66,7 @@ struct Basis<'a> {
     metric: &'a Metric,
     variance: Variance,
     range: f64,
+    is_left_out: bool,
 }
 
 /// The earlier run, and what is asked of the next.
@@ -80,9 +83,10 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
     let holds = (0.001..=1.0).contains(&effect);
     require("the effect", effect, holds, "from 0.001 to 1")?;
     require_power(power)?;
-    let (bases, left_out) = bases(summary, effect);
+    let (mut bases, left_out) = bases(summary, effect);
     let mut notes = standing(summary);
     notes.extend(left_out);
+    notes.extend(leave_out_moved(&mut bases));
     let control = summary.arms.iter().find(|arm| arm.name == CONTROL);
     let sizer = Sizer {
         summary,
@@ -95,7 +99,8 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
     let needs: Option<Vec<Need>> = bases.iter().map(|own| sizer.need(own, repeats)).collect();
     let needs = needs.unwrap_or_default();
     let for_all = |at: usize| {
-        let designs = needs.iter().map(|need| need.designs[at]);
+        let counted = needs.iter().filter(|need| !need.left_out);
+        let designs = counted.map(|need| need.designs[at]);
         designs.max_by_key(|design| design.events)
     };
     let alternatives: Vec<Design> = (0..repeats.len()).filter_map(for_all).collect();
@@ -104,6 +109,7 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
         notes.insert(0, "no variant has figures to plan from.".into());
         return Err(Error::NothingToPlanFrom(notes.join(" ")));
     };
+    bases.retain(|basis| !basis.is_left_out);
     notes.extend(sizer.assumptions(&bases, design));
     if !knows_repeats {
         notes
@@ -148,6 +154,7 @@ fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
                         metric,
                         variance,
                         range,
+                        is_left_out: false,
                     });
                     continue;
                 }
@@ -157,6 +164,25 @@ fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
     }
     let sentence = |(why, names): (_, Vec<String>)| format!("Left out as {why}: {}.", list(&names));
     (bases, gather(left_out).into_iter().map(sentence).collect())
+}
+
+/// One harmful variant would otherwise set the size for all. Says which are left out, if any are.
+fn leave_out_moved(bases: &mut [Basis]) -> Option<String> {
+    let has_moved = |basis: &Basis| basis.arm.metrics.values().any(Metric::has_moved);
+    bases.iter().find(|basis| !has_moved(basis))?;
+    let mut names = Vec::new();
+    for basis in bases.iter_mut().filter(|basis| has_moved(basis)) {
+        basis.is_left_out = true;
+        names.push(basis.arm.name.as_str());
+    }
+    names.dedup();
+    (!names.is_empty()).then(|| {
+        format!(
+            "Left out of the overall size as already found worse or better, since an effect widens \
+             a variant's spread: {}.",
+            list(&names)
+        )
+    })
 }
 
 fn standing(summary: &Summary) -> Vec<String> {
@@ -188,6 +214,7 @@ impl Sizer<'_> {
             arm: basis.arm.name.clone(),
             instrument: basis.instrument.to_owned(),
             designs: repeats.iter().map(design).collect::<Option<_>>()?,
+            left_out: basis.is_left_out,
         })
     }
 

@@ -128,7 +128,7 @@ fn variances_are_those_of_an_analysis_of_variance() {
 #[test]
 fn noise_is_how_far_the_control_differs_from_itself() {
     let summary = repeated();
-    let noise = summary.noise["recall"];
+    let noise = &summary.noise["recall"];
     assert_eq!(
         (summary.noise.len(), noise.events, noise.differing),
         (1, 24, 21)
@@ -143,6 +143,34 @@ fn noise_is_how_far_the_control_differs_from_itself() {
         &render::markdown(&summary),
         "| recall | 21 of 24 | 0.117 | ±0.180 |",
     );
+}
+
+#[test]
+fn a_variant_already_found_worse_sets_neither_the_noise_nor_the_size() {
+    let mut two = thrice();
+    two.arms.push(design("w", &[]));
+    let summary = run(&two, 40, |e| {
+        let of_repeat = |repeat| {
+            let rows = [row(CONTROL, 1.0), row("v", (e % 2) as f64), row("w", 1.0)];
+            rows.map(|row| TrialRow { repeat, ..row })
+        };
+        (0..3).flat_map(of_repeat).collect()
+    });
+    let [harmful, quiet] = [1, 2].map(|at| summary.arms[at].metrics["recall"].detectable.unwrap());
+    assert!(harmful > quiet + 0.1);
+    let noise = &summary.noise["recall"];
+    assert_eq!(noise.detectable, Some(quiet));
+    assert_eq!(noise.left_out, ["v"]);
+    let tables = render::markdown(&summary);
+    assert_has(&tables, &format!("| recall, in v |  |  | ±{harmful:.3} |"));
+    assert_has(&tables, "is left out of that figure");
+
+    let plan = power::replay(&summary, 0.05, 0.8).unwrap();
+    let [v, w] = [0, 1].map(|at| &plan.needs[at]);
+    assert_eq!([v.left_out, w.left_out], [true, false]);
+    assert!(v.designs[0].events > 5 * plan.design.events);
+    assert_eq!(plan.alternatives, w.designs);
+    assert_has(&plan.notes[0], "already found worse or better");
 }
 
 #[test]
