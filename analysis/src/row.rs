@@ -18,10 +18,14 @@ pub mod score {
     pub const FACT_F1: &str = "fact_f1";
     /// The share of the answer's own figures and identifiers that occur in what it was shown.
     pub const GROUNDING: &str = "grounding";
+    /// The F-measure of the replay's tool calls against the logged ones.
+    pub const ACTIONS: &str = "actions";
     /// On the control only: how much of the log the replay reproduced.
     pub const FIDELITY: &str = "fidelity";
     /// In a summary only: the median of several judges.
     pub const PANEL: &str = "panel";
+    /// All of these, which no judge or scorer may take.
+    pub const BUILT_IN: [&str; 6] = [RECALL, FACT_F1, GROUNDING, ACTIONS, FIDELITY, PANEL];
 }
 
 /// One replay of one event in one arm.
@@ -63,6 +67,12 @@ pub struct TrialRow {
     pub graded: BTreeMap<String, Graded>,
     /// The reference's facts, and what became of them.
     pub facts: FactCounts,
+    /// How its tool calls pair off with the logged ones, where `actions` compared them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actions: Option<ActionCounts>,
+    /// Whether its `fidelity` is its `actions` score, as for a turn that ends in calls.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fidelity_by_actions: bool,
     /// What the replay's calls used when they were first made.
     pub usage: TrialUsage,
     /// How its tool calls were answered.
@@ -91,6 +101,8 @@ pub enum Reference {
 pub enum Outcome {
     /// With an answer.
     Answered,
+    /// With tool calls, where the log of a turn that ends in calls goes no further.
+    Called,
     /// With a refusal.
     Refused,
     /// At a token limit.
@@ -179,6 +191,19 @@ pub struct FactCounts {
     pub dropped_invented: u32,
     /// Facts that the question already gives.
     pub dropped_echoes: u32,
+}
+
+/// Tool calls, by how they pair off with the logged ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ActionCounts {
+    /// With a logged call's tool and arguments.
+    pub right: u64,
+    /// With its tool alone.
+    pub wrong_arguments: u64,
+    /// Logged, and not made.
+    pub missing: u64,
+    /// Made, and not logged.
+    pub extra: u64,
 }
 
 /// Facts found, out of a total.

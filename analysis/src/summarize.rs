@@ -14,11 +14,11 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let mut instruments = measure::instruments(tally);
     let checks = checks::run(tally, &instruments, &run.ending);
     findings::decide(tally, &mut instruments, &checks, &run.ending);
-    let noise = crate::noise::measure(tally, &mut instruments);
     let mut attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
     if let Some(splits) = &mut attribution {
         crate::attribution::gate::apply(&mut instruments, splits);
     }
+    let noise = crate::noise::measure(tally, &mut instruments);
     let mut summary = Summary {
         format: SUMMARY_FORMAT,
         experiment: study.name.clone(),
@@ -85,6 +85,7 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         metrics,
         facts: own.totals.facts.clone(),
         stages: own.totals.stages,
+        actions: own.totals.actions,
         flagged: (flagged.scored + flagged.unscored > 0).then_some(flagged),
         outcomes: own.totals.outcomes.clone(),
         tape: own.totals.tools.tape,

@@ -175,6 +175,8 @@ pub struct Arm {
     pub facts: BTreeMap<String, Found>,
     /// Where the missed ones among those were lost.
     pub stages: Stages,
+    /// Its tool calls against the logged ones, where `actions` compared them.
+    pub actions: Option<crate::ActionCounts>,
     /// Recall of flagged answers, which rewards repeating a mistake and has no finding.
     pub flagged: Option<Metric>,
     /// How its trials ended.
@@ -306,7 +308,7 @@ pub struct Stages {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcomes {
-    /// With a whole answer.
+    /// With a whole answer, or with the calls that end the turn.
     pub finished: u64,
     /// Those of them that held no text.
     pub empty: u64,

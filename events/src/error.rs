@@ -50,7 +50,7 @@ pub enum EventError {
     Shape(#[from] ShapeError),
     /// Nothing was asked and answered.
     #[error(
-        "no user message has an answer after it; end `messages` with the logged answer, an assistant message with text and no tool calls"
+        "no user message has an answer after it; end `messages` with the logged answer, an assistant message with text or with tool calls"
     )]
     NoAnswer,
     /// The answered user message holds nothing.

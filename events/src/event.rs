@@ -76,9 +76,32 @@ impl Event {
         &self.turn.messages[self.turn.first_step..]
     }
 
-    /// The logged answer.
+    /// The logged answer. For a turn that ends in calls, it is those calls written out.
     pub fn answer(&self) -> Text {
         self.turn.answer.clone()
+    }
+
+    /// The logged answer as a source of facts, which is empty for a turn that ends in calls.
+    pub fn statement(&self) -> Text {
+        match self.ends_in_call() {
+            true => Text::default(),
+            false => self.answer(),
+        }
+    }
+
+    /// Whether the turn ends in tool calls, and not in an answer.
+    pub fn ends_in_call(&self) -> bool {
+        !self.turn.ending.is_empty()
+    }
+
+    /// What follows the steps of such a turn: its last calls, and their results if they are logged.
+    pub fn ending(&self) -> &[Message] {
+        &self.turn.ending
+    }
+
+    /// The calls that it ends in.
+    pub fn last_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.ending().iter().flat_map(Message::tool_calls)
     }
 
     /// Each call in the steps, with its result.
@@ -91,12 +114,13 @@ impl Event {
         self.corrected == Some(true)
     }
 
-    /// The tools that the steps call but the event has no schema for, each named once.
+    /// The tools that the turn calls but the event has no schema for, each named once.
     pub fn undeclared_tools(&self) -> Vec<&str> {
         let mut known: HashSet<&str> = self.tools.iter().map(|tool| &*tool.name).collect();
         self.steps()
             .iter()
             .flat_map(Message::tool_calls)
+            .chain(self.last_calls())
             .map(|call| &*call.name)
             .filter(|name| known.insert(name))
             .collect()

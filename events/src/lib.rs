@@ -41,3 +41,4 @@ pub use json::canonical_json;
 pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};
 pub use pairing::exchanges;
 pub use sample::{Member, Sample, Sampler, StratumCount, StratumSpec, seeded};
+pub use turn::calls_as_answer;

@@ -118,7 +118,10 @@ pub(crate) fn content_id(mut object: Map<String, Value>) -> String {
 
 pub(crate) fn write(event: &Event) -> String {
     let mut messages = event.turn.messages.clone();
-    messages.push(Message::new(Role::Assistant, event.answer()));
+    match event.ending() {
+        [] => messages.push(Message::new(Role::Assistant, event.answer())),
+        ending => messages.extend_from_slice(ending),
+    }
     let usage = event.usage.map(
         |usage| json!({"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}),
     );

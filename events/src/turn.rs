@@ -2,9 +2,9 @@
 
 use reenact_wire::{Block, Message, Role, Text};
 
-use crate::{EventError, pairing};
+use crate::{EventError, canonical_json, pairing};
 
-/// A conversation up to its last answer.
+/// A conversation up to its last answer, or up to the calls that stand in place of one.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Turn {
     /// Everything before the answer.
@@ -14,13 +14,19 @@ pub(crate) struct Turn {
     /// The index at which the prompt ends and the steps begin.
     pub first_step: usize,
     pub answer: Text,
+    /// In place of an answer: the last message with calls, then their results if all are logged.
+    pub ending: Vec<Message>,
 }
 
 impl Turn {
     pub fn find(mut messages: Vec<Message>) -> Result<Self, EventError> {
         // An assistant message that held only thinking is empty by now.
         messages.retain(|message| message.role != Role::Assistant || !is_blank(message));
-        let answer = take_answer(&mut messages).ok_or(EventError::NoAnswer)?;
+        let ending = take_ending(&mut messages);
+        let answer = match ending.first() {
+            Some(calls) => calls_as_answer(calls),
+            None => take_answer(&mut messages).ok_or(EventError::NoAnswer)?,
+        };
         let messages = pairing::pair(messages)?;
         let question = messages
             .iter()
@@ -38,8 +44,46 @@ impl Turn {
             question,
             first_step: question + 1 + instructions,
             answer,
+            ending,
         })
     }
+}
+
+/// A message that ends a turn in tool calls, as a reader is shown it: its text, then a call a line.
+pub fn calls_as_answer(message: &Message) -> Text {
+    let texts = message.texts().map(|text| text.trim().to_owned());
+    let calls = message.tool_calls().map(|call| {
+        // Logs and servers space and order the same arguments differently.
+        let read = serde_json::from_str(&call.arguments).ok();
+        let plain = read.as_ref().and_then(canonical_json);
+        let arguments = plain.as_deref().unwrap_or(&call.arguments);
+        format!("[tool call] {}({arguments})", call.name)
+    });
+    let lines: Vec<_> = texts.filter(|it| !it.is_empty()).chain(calls).collect();
+    lines.join("\n").into()
+}
+
+/// Cuts off the last calls, if nothing follows them, or only their results where no user was ever
+/// answered.
+fn take_ending(messages: &mut Vec<Message>) -> Vec<Message> {
+    let run = |messages: &[Message], role| {
+        let others = messages.iter().rposition(|it| it.role != role);
+        others.map_or(0, |last| last + 1)
+    };
+    let end = run(messages, Role::Tool);
+    let has_calls = (messages[..end].last()).is_some_and(|it| it.tool_calls().next().is_some());
+    let mut asked = messages.iter().skip_while(|it| it.role != Role::User);
+    if !has_calls || (end < messages.len() && asked.any(is_answer)) {
+        return Vec::new();
+    }
+    let results = messages.split_off(end);
+    let parts = messages.split_off(run(messages, Role::Assistant));
+    let calls = Message {
+        role: Role::Assistant,
+        content: parts.into_iter().flat_map(|part| part.content).collect(),
+    };
+    let round = [calls.clone()].into_iter().chain(results).collect();
+    pairing::pair(round).unwrap_or_else(|_| vec![calls])
 }
 
 fn is_blank(message: &Message) -> bool {

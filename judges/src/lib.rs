@@ -7,6 +7,7 @@
 //! - [`assess`] scores an answer against them, and [`plant_errors`] corrupts them to test a judge.
 //! - [`Instructions`] and [`extractor_request`] ask a model; [`read_verdict`], [`read_grade`],
 //!   [`read_support`] and [`read_spans`] read its reply.
+//! - [`match_calls`] pairs a replay's tool calls with the logged ones.
 //! - [`family`] tells whether a judge is related to a model on trial.
 //!
 //! ```
@@ -18,6 +19,7 @@
 //! assert!(reader.read("About 1,200,000 dollars.").states(&facts.facts()[0]));
 //! ```
 
+mod actions;
 mod assess;
 mod fact;
 mod fact_set;
@@ -27,6 +29,7 @@ mod prompt;
 mod read;
 mod reply;
 
+pub use actions::{CallMatch, match_calls};
 pub use assess::{Assessment, Context, Fate, assess};
 pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;

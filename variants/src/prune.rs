@@ -24,7 +24,8 @@ pub(crate) fn choose<'a>(
     let mut names: Vec<&str> = event.tools.iter().map(|tool| &*tool.name).collect();
     let (gone, otherwise): (HashSet<&str>, _) = match rule {
         Prune::Keep(count) => {
-            let (now, earlier) = (called(event.steps()), called(event.history()));
+            let (mut now, earlier) = (called(event.steps()), called(event.history()));
+            now.extend(called(event.ending()));
             names.sort_by_cached_key(|name| {
                 let unused = (!now.contains(name), !earlier.contains(name));
                 (unused, dice.roll("prune", name))

@@ -29,6 +29,10 @@ pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
             "No event has facts to recall, so fidelity rests on the judge alone. To measure \
              recall, add unflagged events whose answers state facts, or set a [facts] model.",
         ),
+        (1..FEW_EVENTS, _) if control.totals.fidelity_by_actions => remarks.warn(format!(
+            "Fidelity rests on only {}. Sample more unflagged events.",
+            counted(events, "event")
+        )),
         (1..FEW_EVENTS, _) => remarks.warn(format!(
             "Fidelity rests on only {} with facts. Sample more unflagged events whose answers \
              state facts.",
@@ -54,10 +58,16 @@ fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
         return 0;
     };
     let events = readings.len() as u64;
-    let figure = format!(
-        "The control recalls {recall:.2} of the logged answers' facts over {}",
-        counted(events, "event")
-    );
+    let over = counted(events, "event");
+    let figure = match (control.totals.fidelity_by_actions, control.totals.all_facts) {
+        (false, _) => {
+            format!("The control recalls {recall:.2} of the logged answers' facts over {over}")
+        }
+        (true, 0) => format!("The control scores {recall:.2} on the logged actions over {over}"),
+        (true, _) => {
+            format!("The control scores {recall:.2} on the logged facts and actions over {over}")
+        }
+    };
     let under = |limit: f64| format!("{figure}, under {limit}. {}", cause(&control.totals));
     if exceeds(limits.fidelity_fail, recall) {
         remarks.fail(under(limits.fidelity_fail));
@@ -166,6 +176,13 @@ fn cause(totals: &Totals) -> String {
              production's system prompt, model and settings."
         )
     };
+    if let Some(calls) = totals.actions.filter(|_| totals.fidelity_by_actions) {
+        text += &format!(
+            " Its tool calls: {} right, {} with wrong arguments, {} missing and {} extra. Name \
+             arguments that may differ, such as free text, in [actions] ignore.",
+            calls.right, calls.wrong_arguments, calls.missing, calls.extra
+        );
+    }
     if outcomes.failed > 0 {
         text += &format!(" Also, {}.", failures(totals));
     }

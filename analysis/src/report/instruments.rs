@@ -152,3 +152,45 @@ pub(super) fn grounding(document: &mut Document, summary: &Summary) {
         caption,
     );
 }
+
+pub(super) fn actions(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "n",
+        "Mean",
+        "Control",
+        "Right",
+        "Wrong arguments",
+        "Missing",
+        "Extra",
+    ]);
+    for (arm, metric, shown) in scored(summary, score::ACTIONS) {
+        let calls = arm.actions.unwrap_or_default();
+        let means = [metric.mean, metric.control_mean].map(cell::score);
+        let counts = [
+            calls.right,
+            calls.wrong_arguments,
+            calls.missing,
+            calls.extra,
+        ];
+        let figures = means.into_iter().chain(counts.map(grouped));
+        let figures = figures.map(|figure| shown.level(figure));
+        table.row([arm.label(), grouped(metric.n)].into_iter().chain(figures));
+    }
+    let caption = "The F-measure of a replay's tool calls against the logged ones, and the calls \
+                   counted over all trials. It measures agreement with the log, right or wrong.";
+    explained(document, "Actions", table, caption);
+}
+
+/// A custom scorer is any instrument that is neither built in nor a judge.
+pub(super) fn scorers(document: &mut Document, summary: &Summary) {
+    let names = summary.arms.iter().flat_map(|arm| arm.metrics.keys());
+    let names: BTreeSet<&str> = names.map(String::as_str).collect();
+    for name in names {
+        let is_judge = summary.is_judge(name) || summary.identity(name).is_some();
+        if !is_judge && !score::BUILT_IN.contains(&name) {
+            let (heading, table) = (format!("Scorer: {name}"), levels(scored(summary, name)));
+            let caption = "The scorer's own scores. Trials that it gave null are left out.";
+            explained(document, &heading, table, caption);
+        }
+    }
+}

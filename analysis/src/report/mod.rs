@@ -31,6 +31,8 @@ pub fn document(summary: &Summary) -> Document {
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);
     judges::tables(&mut document, summary);
+    instruments::actions(&mut document, summary);
+    instruments::scorers(&mut document, summary);
     instruments::recall(&mut document, summary);
     instruments::facts(&mut document, summary);
     instruments::flagged(&mut document, summary);

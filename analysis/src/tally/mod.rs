@@ -142,7 +142,14 @@ impl ArmTally {
                 score::RECALL if flagged => &mut self.flagged,
                 _ => self.scores.entry(name.to_owned()).or_default(),
             };
-            let repeats = |rows| Repeats::of_scores(rows, name);
+            // Where the log has no call, a trial that makes one must lose to one that makes none.
+            let mut both = own.iter().chain(control.unwrap_or_default());
+            let has_calls = name == score::ACTIONS
+                && both.any(|row| matches!(row.scores.get(name), Some(crate::Score::Value(_))));
+            let repeats = |rows| match has_calls {
+                true => Repeats::of_scores(rows, name).with_inapplicable_at(1.0),
+                false => Repeats::of_scores(rows, name),
+            };
             match control {
                 Some(control) => series.add_pair(event, &repeats(own), &repeats(control)),
                 None => series.add_against(event, &repeats(own), 0.0),

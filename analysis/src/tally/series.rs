@@ -74,6 +74,13 @@ impl<'a> Repeats<'a> {
         }
     }
 
+    pub(super) fn with_inapplicable_at(mut self, value: f64) -> Self {
+        for _ in 0..std::mem::take(&mut self.not_applicable) {
+            self.add(Ok(Some(value)));
+        }
+        self
+    }
+
     fn applicable(&self) -> u64 {
         self.scored.count + self.unscored.len() as u64
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::stats::{Mean, mean, median, share};
 use crate::{
-    Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage, same_model,
+    ActionCounts, Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage,
+    same_model,
 };
 
 fn failed(row: &TrialRow) -> bool {
@@ -21,6 +22,9 @@ pub(crate) struct Totals {
     pub tools: ToolUse,
     pub facts: BTreeMap<String, Found>,
     pub stages: Stages,
+    pub actions: Option<ActionCounts>,
+    /// Whether any trial's fidelity is its `actions` score.
+    pub fidelity_by_actions: bool,
     /// Flagged answers' facts count here, since lost evidence moves their verdicts too.
     pub all_facts: u64,
     pub removed_facts: u64,
@@ -62,6 +66,7 @@ impl Totals {
         self.outcomes.empty +=
             u64::from(row.outcome == Outcome::Answered && row.answer_chars == Some(0));
         self.add_facts(row);
+        self.add_actions(row);
         self.tools.add(row);
         if let Some(served) = &row.served_model {
             self.served
@@ -100,7 +105,7 @@ impl Totals {
     fn add_outcome(&mut self, outcome: &Outcome) {
         let outcomes = &mut self.outcomes;
         match outcome {
-            Outcome::Answered => outcomes.finished += 1,
+            Outcome::Answered | Outcome::Called => outcomes.finished += 1,
             Outcome::Refused => outcomes.refused += 1,
             Outcome::CutOff => outcomes.cut_off += 1,
             Outcome::ToolLoop => outcomes.tool_loop += 1,
@@ -109,6 +114,16 @@ impl Totals {
                 *outcomes.failures.entry(reason.clone()).or_default() += 1;
             }
         }
+    }
+
+    fn add_actions(&mut self, row: &TrialRow) {
+        self.fidelity_by_actions |= row.fidelity_by_actions;
+        let Some(counts) = row.actions else { return };
+        let sum = self.actions.get_or_insert_default();
+        sum.right += counts.right;
+        sum.wrong_arguments += counts.wrong_arguments;
+        sum.missing += counts.missing;
+        sum.extra += counts.extra;
     }
 
     fn add_facts(&mut self, row: &TrialRow) {

@@ -66,6 +66,8 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
             .collect(),
         judges: [].into(),
         graded: [].into(),
+        actions: None,
+        fidelity_by_actions: false,
         facts: FactCounts {
             by_type: [("money".into(), Found { found, total: 20 })].into(),
             not_used: 20 - found as u32,

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, in a temporary folder, against loopback providers.
 #![cfg(test)]
 
+mod actions;
 mod attribution;
 mod bad_input;
 mod cache_commands;
@@ -26,6 +27,7 @@ mod power;
 mod public_data;
 mod replay;
 mod resuming;
+mod scorers;
 mod secrets;
 mod sweeps;
 mod traps;

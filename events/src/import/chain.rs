@@ -14,9 +14,6 @@ use super::report::Place;
 use super::spool::Spool;
 use super::store::load_body;
 
-pub(super) const ENDS_ON_CALL: &str =
-    "the turn ends on a tool call, and no result or answer follows in the log";
-
 pub(super) struct Link {
     pub node: Node,
     pub call: Call,
@@ -45,7 +42,7 @@ impl Chain {
         &self.last
     }
 
-    fn first(&self) -> &Link {
+    pub fn first(&self) -> &Link {
         self.earlier.first().unwrap_or(&self.last)
     }
 
@@ -68,7 +65,7 @@ impl Chain {
             .as_deref()
             .or(match (self.question(), marks.answer) {
                 (None, _) => Some("no user message was logged for the call"),
-                (_, None) if marks.after.count > marks.before.count => Some(ENDS_ON_CALL),
+                (_, None) if marks.after.count > marks.before.count => None,
                 (_, None) => Some("the model's reply has no text"),
                 _ => None,
             })
@@ -96,6 +93,7 @@ impl Chain {
             draft.repairs.push(note.into());
         }
         self.facts(shared, about, is_main).write(&mut event);
+        draft.has_own_id = event["id"].is_string();
         Ok((draft, event))
     }
 

@@ -19,7 +19,7 @@ pub(super) struct Marks {
     pub after: Steps,
     /// The answer, if the call gave one.
     pub answer: Option<u64>,
-    /// The conversation up to each of its answers, this call's included.
+    /// The conversation up to each of its answers, and then to this call's answer or tool calls.
     pub turns: Vec<u64>,
 }
 
@@ -74,14 +74,18 @@ pub(super) fn marks(input: &[Message], output: &[Message]) -> Marks {
             };
         }
     }
+    if output.iter().any(|it| it.tool_calls().next().is_some()) {
+        marks.turns.push(so_far ^ marks.after.calls);
+    }
     let answer = output.last().filter(|message| is_answer(message));
     marks.answer = answer.map(|message| hash(message.text().trim()));
     marks
 }
 
-/// Stands for the last answered turn of these messages, in a named conversation.
+/// Stands for the turn that these messages end, in a named conversation.
 pub(super) fn turn_key(conversation: &str, messages: &[Message]) -> Option<u64> {
-    Some(extend(*marks(messages, &[]).turns.last()?, conversation))
+    let (input, output) = messages.split_at(messages.len().checked_sub(1)?);
+    Some(extend(*marks(input, output).turns.last()?, conversation))
 }
 
 /// Finds the conversations of turns that name none, by one turn being in another's history.

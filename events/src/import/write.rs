@@ -6,13 +6,17 @@ use std::io::{self, Write};
 use reenact_wire::{Block, Message, Role, Text, Tool};
 use serde_json::Value;
 
-use super::chain::ENDS_ON_CALL;
 use super::conversations::turn_key;
 use super::draft::{Draft, Drafts};
 use super::feedback::Feedback;
 use super::hash;
 use super::report::Ledger;
 use crate::{Event, EventError, MAX_EVENT_BYTES, turn::Turn};
+
+const COPY: &str = "the record has no id and is the same as another, so both were kept, as one \
+    conversation; if they are one record, give --map id=PATH or remove one";
+const UNFINISHED: &str = "messages after the last answer were left out, and with them any flag, \
+    right answer, tokens and latency, which describe the record's last turn";
 
 /// What the user gave for the events that lack it.
 #[derive(Default)]
@@ -43,13 +47,43 @@ pub(super) fn events(
         ledger.report.records.imported += 1;
         ledger.report.records.joined += draft.joined.len() as u64;
         (draft.repairs.iter()).for_each(|repair| ledger.repair(draft.place, repair));
+        let mut is_cut = draft.is_unfinished && !event.ends_in_call();
+        if is_cut {
+            let last = supplies.each_turn.then(|| last_action(&line)).flatten();
+            match last.filter(|turn| turn.question > event.turn.question) {
+                Some(turn) => {
+                    // The answered turn that the record had claimed is now one of its earlier ones.
+                    let history = &turn.messages[..turn.question];
+                    let named = event.conversation.as_deref();
+                    if let Some(key) = named.and_then(|name| turn_key(name, history)) {
+                        drafts.turns.remove(&key);
+                    }
+                    (event.turn, is_cut) = (turn, false);
+                }
+                None => ledger.repair(draft.place, UNFINISHED),
+            }
+        }
         supply(&mut event, supplies);
         if event.conversation.is_none() {
             event.conversation = drafts.conversations.name(&draft.turns);
         }
+        if !draft.has_own_id {
+            if event.conversation.is_none() && drafts.has_copies(&event.id) {
+                event.conversation = Some(event.id.clone());
+            }
+            if let Some(id) = ids.of_copy(&event.id) {
+                event.id = id;
+                ledger.repair(draft.place, COPY);
+            }
+        }
         let mut aliases = draft.aliases;
         aliases.push(hash(&event.id));
         let mut earlier = earlier_answers(&event);
+        let turn_number = earlier.len() + 1;
+        if is_cut {
+            event = without_outcome(event);
+            aliases.clear();
+        }
         if !(supplies.each_turn && draft.is_transcript) {
             ledger.report.with_earlier_turns +=
                 u64::from(draft.is_transcript && !earlier.is_empty());
@@ -73,6 +107,9 @@ pub(super) fn events(
                 emit(Event { id, ..turn }, &[])?;
             }
             event.id = numbered.next().unwrap_or_default();
+        } else if is_cut && draft.has_own_id {
+            // Feedback on the record's id is about the turn that has no answer.
+            event.id = ids.vacant(format!("{}#{turn_number}", event.id));
         }
         emit(event, &aliases)?;
     }
@@ -85,13 +122,12 @@ fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Resu
         return Err("the event is over the limit of 64 MiB".into());
     }
     let mut event = Event::parse(line).map_err(|error| match error {
-        EventError::NoAnswer if ends_on_call(line) => ENDS_ON_CALL.into(),
         EventError::NoAnswer => "no user message has an answer after it".into(),
         EventError::NoResult(_) => "a tool call has no result in the log".into(),
         other => other.to_string(),
     })?;
     let content = xxhash_rust::xxh3::xxh3_64(line);
-    if !ids.claim(&event.id, content)? {
+    if draft.has_own_id && !ids.claim(&event.id, content)? {
         event.id = format!("{}~{content:016x}", event.id);
         ids.claim(&event.id, content)?;
         ledger.repair(
@@ -99,30 +135,45 @@ fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Resu
             "another event has its id, so a suffix was added",
         );
     }
-    if draft.is_unfinished {
-        ledger.repair(draft.place, "messages after the last answer were left out");
-    }
     Ok(event)
 }
 
-fn ends_on_call(line: &[u8]) -> bool {
-    let event: Value = serde_json::from_slice(line).unwrap_or_default();
-    let messages = reenact_wire::read_messages(&event["messages"]).unwrap_or_default();
-    (messages.last()).is_some_and(|last| last.tool_calls().next().is_some())
+/// A last turn that ends in calls and their results. The results go, since a line that kept them
+/// would be read as the answered turn before it.
+fn last_action(line: &[u8]) -> Option<Turn> {
+    let event: Value = serde_json::from_slice(line).ok()?;
+    let mut messages = reenact_wire::read_messages(&event["messages"]).ok()?;
+    while messages.pop_if(|it| it.role == Role::Tool).is_some() {}
+    Turn::find(messages).ok()
 }
 
-/// The hash of each id that is taken, and of its event.
 #[derive(Default)]
-struct Ids(BTreeMap<u64, u64>);
+struct Ids {
+    /// The hash of each id that is taken, and of its event.
+    taken: BTreeMap<u64, u64>,
+    /// How many copies have followed the first, by the hash of an id made from content.
+    copies: BTreeMap<u64, u64>,
+}
 
 impl Ids {
     /// Whether the id was free. It is an error for the same event to come again.
     fn claim(&mut self, id: &str, content: u64) -> Result<bool, &'static str> {
-        match self.0.get(&hash(id)) {
+        match self.taken.get(&hash(id)) {
             Some(&holder) if holder == content => Err("the record repeats another"),
             Some(_) => Ok(false),
-            None => Ok(self.0.insert(hash(id), content).is_none()),
+            None => Ok(self.taken.insert(hash(id), content).is_none()),
         }
+    }
+
+    /// Takes an id that was made from content, or gives a numbered one if it is taken.
+    fn of_copy(&mut self, id: &str) -> Option<String> {
+        if self.claim(id, 0) == Ok(true) {
+            return None;
+        }
+        let copies = self.copies.entry(hash(id)).or_default();
+        *copies += 1;
+        let numbered = format!("{id}~{}", *copies + 1);
+        Some(self.vacant(numbered))
     }
 
     fn vacant(&mut self, mut id: String) -> String {
@@ -168,8 +219,9 @@ pub(super) fn has_media(event: &Event) -> bool {
     })
 }
 
-/// The index of each answer in the history that ended a user's turn.
+/// The index of each answer in the history that ended a user's turn, or else of its last calls.
 fn earlier_answers(event: &Event) -> Vec<usize> {
+    let has_calls = |index: usize| event.history()[index].tool_calls().next().is_some();
     let (mut answers, mut answer, mut is_asked) = (Vec::new(), None, false);
     for (index, message) in event.history().iter().enumerate() {
         match message.role {
@@ -180,6 +232,7 @@ fn earlier_answers(event: &Event) -> Vec<usize> {
             Role::Assistant if is_asked && message.tool_calls().next().is_none() => {
                 answer = Some(index);
             }
+            Role::Assistant if is_asked && answer.is_none_or(has_calls) => answer = Some(index),
             _ => {}
         }
     }
@@ -187,14 +240,20 @@ fn earlier_answers(event: &Event) -> Vec<usize> {
     answers
 }
 
-/// A record's flag, right answer, tokens and latency describe its last turn, and stay there.
 fn earlier_turn(event: &Event, answer: usize) -> Option<Event> {
-    Some(Event {
+    Some(without_outcome(Event {
         turn: Turn::find(event.history()[..=answer].to_vec()).ok()?,
+        ..event.clone()
+    }))
+}
+
+/// A record's flag, right answer, tokens and latency describe its last turn, and no other.
+fn without_outcome(event: Event) -> Event {
+    Event {
         corrected: None,
         expected: None,
         usage: None,
         latency_ms: None,
-        ..event.clone()
-    })
+        ..event
+    }
 }

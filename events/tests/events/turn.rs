@@ -31,7 +31,7 @@ fn the_question_is_the_last_one_answered() {
     let event = event(json!({"tools": [{"name": "a"}], "messages": [
         say("system", "S"), say("user", "Q1"), say("assistant", "A1"), say("user", "Q2"),
         calls(&[("1", "a"), ("2", "b"), ("3", "b")]), result("1", "x"), result("2", "y"), result("3", ""),
-        say("assistant", "A2"), say("user", "Q3"), calls(&[("4", "c")]),
+        say("assistant", "A2"), say("user", "Q3"), calls(&[("4", "c")]), result("4", "z"),
     ]}));
     assert_eq!(
         (
@@ -129,6 +129,28 @@ fn a_conversation_needs_an_answered_question() {
         assert!(
             refusal(json!({"messages": messages})).starts_with("no user message has an answer")
         );
+    }
+}
+
+#[test]
+fn a_turn_may_end_in_calls() {
+    let (q, a) = (|text| say("user", text), |text| say("assistant", text));
+    let (one, two) = (calls(&[("1", "a")]), calls(&[("2", "b"), ("3", "c")]));
+    let x = |id| result(id, "x");
+    let written = "[tool call] b({})\n[tool call] c({})";
+    for (messages, steps, ending, lead) in [
+        (json!([q("Q0"), a("A0"), q("Q"), two]), 0, 1, ""),
+        (json!([q("Q"), a("Wait."), two]), 0, 1, "Wait.\n"),
+        (json!([q("Q"), one, x("1"), two]), 2, 1, ""),
+        (json!([a("Hello"), q("Q"), two, x("3"), x("2")]), 0, 2, ""),
+        (json!([q("Q"), two, x("2")]), 0, 1, ""),
+    ] {
+        let event = event(json!({"messages": messages}));
+        assert_eq!((&*event.question().text(), &*event.statement()), ("Q", ""));
+        assert_eq!((event.steps().len(), event.ending().len()), (steps, ending));
+        assert_eq!(*event.answer(), format!("{lead}{written}"));
+        assert!(event.undeclared_tools().ends_with(&["b", "c"]));
+        assert_eq!(Event::parse(event.to_line().as_bytes()).unwrap(), event);
     }
 }
 

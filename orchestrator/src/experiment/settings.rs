@@ -42,6 +42,9 @@ pub struct Settings {
     pub judges: Vec<JudgeSettings>,
     #[serde(default)]
     pub facts: FactSettings,
+    pub actions: Option<ActionSettings>,
+    #[serde(default)]
+    pub scorers: Vec<ScorerSettings>,
     #[serde(default)]
     pub checks: Thresholds,
 }
@@ -273,4 +276,19 @@ pub struct FactSettings {
     pub model: Option<String>,
     #[serde(skip_serializing)]
     pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ActionSettings {
+    pub tools: Option<Vec<String>>,
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScorerSettings {
+    pub name: String,
+    pub command: Vec<String>,
+    pub timeout_s: Option<f64>,
 }

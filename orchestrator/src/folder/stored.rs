@@ -145,8 +145,11 @@ impl Replies {
             .calls
             .last()
             .filter(|_| !matches!(row.outcome, Outcome::Failed(_)));
-        last.map(|key| Ok(self.get(key)?.message.text()))
-            .transpose()
+        let reply = last.map(|key| self.get(key)).transpose()?;
+        Ok(reply.map(|reply| match row.outcome {
+            Outcome::Called => reenact_events::calls_as_answer(&reply.message),
+            _ => reply.message.text(),
+        }))
     }
 }
 

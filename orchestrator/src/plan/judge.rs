@@ -25,13 +25,6 @@ use crate::{
 };
 
 const DEFAULT_NAME: &str = "judge";
-const TAKEN_NAMES: [&str; 5] = [
-    score::PANEL,
-    score::RECALL,
-    score::FACT_F1,
-    score::GROUNDING,
-    score::FIDELITY,
-];
 
 #[derive(Debug)]
 pub struct Judge {
@@ -82,7 +75,7 @@ pub fn resolve_judges(
         };
         has_default |= name == DEFAULT_NAME;
         if name.trim().is_empty()
-            || TAKEN_NAMES.contains(&name)
+            || score::BUILT_IN.contains(&name)
             || judges.iter().any(|judge| judge.name == name)
         {
             let message =

@@ -7,6 +7,7 @@
 mod ablation;
 mod arm;
 mod attribution;
+mod command_keys;
 mod estimate;
 mod inputs;
 mod judge;
@@ -18,6 +19,7 @@ mod recipe;
 mod record;
 mod review;
 mod sample;
+mod scorer;
 mod support;
 mod survey;
 
@@ -39,6 +41,7 @@ pub(crate) use self::{
     provider::{Location, Provider, key_variables},
     recipe::{Recipe, Setup, reference},
     record::{FOLDER_FORMAT, PlanRecord},
+    scorer::CustomScorer,
 };
 use self::{inputs::Input, survey::Survey};
 use crate::{Error, Experiment, call::Order, experiment::source::At};
@@ -85,6 +88,7 @@ impl Plan {
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(source);
         let mut recipe = recipe(experiment, &mut catalogue, &mut inputs)?;
+        recipe.scorers = scorer::resolve_scorers(experiment, &recipe)?;
 
         let mut path = settings.events.clone();
         if !reenact_events::input::is_standard_input(&path) {
@@ -112,6 +116,9 @@ impl Plan {
                 recipe
                     .logged
                     .insert(name.clone(), catalogue.logged(name, &place())?);
+            }
+            if event.ends_in_call() {
+                recipe.actions.get_or_insert_default();
             }
             survey.add(&recipe, position, &event, &place)?;
         }
@@ -263,6 +270,8 @@ fn recipe(
         arms,
         logged: Default::default(),
         judges: resolve_judges(experiment, catalogue, inputs)?,
+        actions: settings.actions.clone(),
+        scorers: Vec::new(),
         extractor: settings
             .facts
             .model

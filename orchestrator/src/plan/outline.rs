@@ -5,7 +5,10 @@ use reenact_providers::PRICES_DATE;
 use serde::Serialize;
 
 use super::{Plan, estimate::Estimate, live::LiveOutline, support::Support};
-use crate::Error;
+use crate::{
+    Error,
+    experiment::settings::{ActionSettings, ScorerSettings},
+};
 
 const FORMAT: u32 = 1;
 
@@ -25,6 +28,8 @@ pub struct Outline {
     arms: Vec<ArmOutline>,
     instruments: Vec<InstrumentOutline>,
     live: Vec<LiveOutline>,
+    actions: Option<ActionSettings>,
+    scorers: Vec<ScorerSettings>,
     /// The calls that a run makes from an empty cache, if models take the logged number of steps.
     pub calls: u64,
     cost_usd: Option<CostRange>,
@@ -123,6 +128,8 @@ impl Plan {
             arms: arms.collect(),
             instruments: instruments.collect(),
             live: self.recipe.live.iter().map(|it| it.outline()).collect(),
+            actions: self.recipe.actions.clone(),
+            scorers: self.experiment.settings.scorers.clone(),
             calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
@@ -214,6 +221,11 @@ impl Outline {
         document.table(strata);
         document.table(self.work());
         LiveOutline::list(&self.live, &mut document);
+        super::scorer::list(&self.scorers, &mut document);
+        if self.actions.is_some() {
+            document
+                .paragraph("`actions` scores each replay's tool calls against the logged ones.");
+        }
         document.paragraph(self.support_sentence());
         let left_out = self.arms.iter().flat_map(|arm| {
             arm.left_out.iter().map(|(reason, events)| {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, collections::HashMap, fmt, sync::Arc};
 use reenact_analysis::Reference;
 use reenact_events::Event;
 use reenact_judges::{Reader, Span};
-use reenact_variants::{Mode, Scenario, Setting, Unchanged, apply};
+use reenact_variants::{Changes, Mode, Redact, Scenario, Setting, Unchanged, apply};
 use reenact_wire::{Params, Request, Text, merge_params};
 use regex::Regex;
 
@@ -15,7 +15,7 @@ use super::{
     live::LiveService,
     model::{Logged, Model},
 };
-use crate::experiment::settings::ReplaySettings;
+use crate::experiment::settings::{ActionSettings, ReplaySettings};
 
 const SAMPLING_SETTINGS: [&str; 3] = ["temperature", "top_p", "top_k"];
 
@@ -32,6 +32,8 @@ pub struct Recipe {
     /// By the name in the log, for every sampled event.
     pub logged: BTreeMap<String, Logged>,
     pub judges: Vec<Judge>,
+    pub actions: Option<ActionSettings>,
+    pub scorers: Vec<super::CustomScorer>,
     pub extractor: Option<Arc<Model>>,
     pub given_facts: HashMap<String, Vec<Span>>,
     pub reader: Reader,
@@ -78,15 +80,7 @@ impl Recipe {
         if arm.model.is_some() && is_control_model && arm.kinds().len() == 1 {
             return Err(LeftOut::SameModel);
         }
-        let setting = Setting {
-            seed: self.seed,
-            mode: self.replay.tools,
-            chars_per_token: logged.chars_per_token,
-            exact: &self.replay.exact,
-            evidence_pattern: self.evidence_pattern.as_ref(),
-            has_live_tools: (self.live.iter())
-                .any(|it| event.tools.iter().any(|tool| it.serves(&tool.name))),
-        };
+        let setting = self.setting(event, logged);
         let mut scenario = apply(event, &arm.changes, &setting).map_err(LeftOut::Unchanged)?;
         let is_swapped = logged.is_stand_in || !is_control_model;
         let refused = if is_swapped {
@@ -104,6 +98,30 @@ impl Recipe {
             scenario,
             refused,
         })
+    }
+
+    fn setting(&self, event: &Event, logged: &Logged) -> Setting<'_> {
+        Setting {
+            seed: self.seed,
+            mode: self.replay.tools,
+            chars_per_token: logged.chars_per_token,
+            exact: &self.replay.exact,
+            evidence_pattern: self.evidence_pattern.as_ref(),
+            has_live_tools: (self.live.iter())
+                .any(|it| event.tools.iter().any(|tool| it.serves(&tool.name))),
+        }
+    }
+
+    /// Whether `part` of an arm's redaction finds anything in the event, or might in a live result.
+    pub(super) fn redacts(&self, event: &Event, arm: &Arm, part: &Redact) -> bool {
+        let changes = Changes {
+            redact: Some(Arc::new(part.clone())),
+            trim: None,
+            pad: None,
+            ..arm.changes.clone()
+        };
+        (self.logged_model(event))
+            .is_some_and(|logged| apply(event, &changes, &self.setting(event, logged)).is_ok())
     }
 
     pub fn question(&self, event: &Event) -> Text {
@@ -157,8 +175,9 @@ impl Setup {
 /// The text that an event's facts come from.
 pub fn reference(event: &Event) -> (Reference, Text) {
     match &event.expected {
+        Some(_) if event.ends_in_call() => (Reference::Expected, event.statement()),
         Some(expected) => (Reference::Expected, expected.as_str().into()),
-        None if event.is_flagged() => (Reference::Flagged, event.answer()),
-        None => (Reference::Logged, event.answer()),
+        None if event.is_flagged() => (Reference::Flagged, event.statement()),
+        None => (Reference::Logged, event.statement()),
     }
 }

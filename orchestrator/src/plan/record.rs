@@ -88,6 +88,8 @@ impl Plan {
             "attribution": settings.attribution,
             "judges": settings.judges,
             "facts": settings.facts,
+            "actions": self.recipe.actions,
+            "scorers": settings.scorers,
             "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
             "checks": settings.checks,
             "logged_models": logged.collect::<Map<_, _>>(),

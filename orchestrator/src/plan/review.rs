@@ -18,6 +18,13 @@ impl Plan {
     pub(super) fn refuse_nonsense(&self) -> Result<(), Error> {
         let source = &self.experiment.source;
         self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
+        if let Some(tools) = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref()) {
+            let at = At::top("actions").then("tools");
+            if tools.is_empty() {
+                return Err(source.error(&at, "`tools` names no tool; remove it to score them all"));
+            }
+            self.check_tool_names(tools, &at)?;
+        }
         for service in &self.recipe.live {
             self.check_tool_names(&service.settings.tools, &service.at.then("tools"))?;
         }
@@ -30,6 +37,14 @@ impl Plan {
             }
             if survey.events == 0 {
                 return Err(source.error(&arm.at, why_empty(arm, survey)));
+            }
+            if let Some((part, _)) = survey.never_redacted.first() {
+                let message = format!(
+                    "variant `{}` finds the {part} in none of its sampled events, so it would not test its loss; \
+                     check the spelling and `in`, or take it out of the list",
+                    arm.name
+                );
+                return Err(source.error(&arm.at.then("redact"), message));
             }
         }
         if self.recipe.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {

@@ -50,7 +50,7 @@ impl Plan {
     /// The logged answer's facts by the built-in rules, and how many of them the evidence states.
     fn supported_facts(&self, event: &Event) -> (FactSet, usize) {
         let reader = &self.recipe.reader;
-        let facts = FactSet::by_rules(reader, &event.answer(), &self.recipe.question(event));
+        let facts = FactSet::by_rules(reader, &event.statement(), &self.recipe.question(event));
         let evidence = logged_evidence(event, self.recipe.evidence_pattern.as_ref());
         let readings: Vec<_> = evidence
             .iter()

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use reenact_events::{Event, seeded};
 use reenact_judges::FactSet;
-use reenact_variants::{event_chars, logged_evidence};
+use reenact_variants::{Redact, event_chars, logged_evidence};
 use reenact_wire::{Message, Role, check_request, dropped_params};
 
 use super::{
+    ablation,
     arm::Arm,
     estimate::{Estimate, Sizes},
     judge::{Workload, expected},
@@ -34,6 +35,8 @@ pub struct ArmSurvey {
     pub most_padding_chars: u64,
     /// Events for which it sends just what the control sends.
     pub as_control: u64,
+    /// The fields and patterns of its `redact` that none of its events has had so far.
+    pub never_redacted: Vec<(String, Redact)>,
     pub replays: Estimate,
 }
 
@@ -66,8 +69,15 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(recipe: &Recipe) -> Self {
+        let arm = |arm: &Arm| {
+            let redact = (arm.changes.redact.as_deref()).filter(|_| !recipe.is_combination(arm));
+            ArmSurvey {
+                never_redacted: redact.into_iter().flat_map(ablation::parts).collect(),
+                ..ArmSurvey::default()
+            }
+        };
         Self {
-            arms: recipe.arms.iter().map(|_| ArmSurvey::default()).collect(),
+            arms: recipe.arms.iter().map(arm).collect(),
             judges: vec![Estimate::default(); recipe.judges.len()],
             ..Self::default()
         }
@@ -170,6 +180,7 @@ impl Survey {
 
         let arm = &mut self.arms[index];
         arm.events += 1;
+        (arm.never_redacted).retain(|(_, part)| !recipe.redacts(event, &recipe.arms[index], part));
         arm.conversations.insert(match &event.conversation {
             Some(conversation) => seeded(0, &[conversation]),
             None => seeded(1, &[&event.id]),
@@ -216,7 +227,7 @@ impl Survey {
         if let Some(model) = recipe
             .extractor
             .as_ref()
-            .filter(|_| !recipe.given_facts.contains_key(&event.id))
+            .filter(|_| !recipe.given_facts.contains_key(&event.id) && !event.ends_in_call())
         {
             self.extractions
                 .add(Estimate::instrument(model, sizes.answer), 1);
@@ -264,7 +275,7 @@ impl Survey {
             self.events_with_given_facts += 1;
             self.given_facts_not_found += u64::from(facts.invented);
         }
-        if wants_pilot && !event.is_flagged() && !facts.is_empty() {
+        if wants_pilot && !event.is_flagged() && (!facts.is_empty() || event.ends_in_call()) {
             self.pilot_preferred.push(position);
         } else if self.pilot_others.len() < PILOT_EVENTS {
             self.pilot_others.push(position);

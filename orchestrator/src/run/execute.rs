@@ -1,10 +1,18 @@
 //! One experiment in its folder: the pilot, the trials, the summary.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap, VecDeque},
+    pin::pin,
+};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{
+    Stream, StreamExt,
+    future::{Either, select},
+    stream,
+};
 use reenact_analysis::{Ending, Summary, Tally};
 use reenact_events::{Log, Member};
+use tokio::sync::watch;
 
 use super::options::RunOptions;
 use crate::{
@@ -15,6 +23,7 @@ use crate::{
     trial::{
         Scored, Stopped, Work,
         probe::{Draft, PlantedPair, planted_pairs},
+        scorer::Scorers,
     },
 };
 
@@ -22,6 +31,9 @@ pub struct Execution<'a> {
     plan: &'a Plan,
     folder: &'a Folder,
     caller: &'a Caller<'a>,
+    scorers: &'a Scorers<'a>,
+    /// While it holds, no event begins, so that text does not pile up behind a slow scorer.
+    is_scoring: watch::Sender<bool>,
     log: Log,
     members: Vec<Member>,
     /// By position in the sample.
@@ -29,7 +41,12 @@ pub struct Execution<'a> {
 }
 
 impl<'a> Execution<'a> {
-    pub fn new(plan: &'a Plan, folder: &'a Folder, caller: &'a Caller<'a>) -> Result<Self, Error> {
+    pub fn new(
+        plan: &'a Plan,
+        folder: &'a Folder,
+        caller: &'a Caller<'a>,
+        scorers: &'a Scorers<'a>,
+    ) -> Result<Self, Error> {
         let (log, members) = folder.copy_events(plan)?;
         let probed = if plan.recipe.judges.is_empty() {
             Vec::new()
@@ -49,6 +66,8 @@ impl<'a> Execution<'a> {
             plan,
             folder,
             caller,
+            scorers,
+            is_scoring: watch::Sender::new(false),
             log,
             members,
             planted,
@@ -83,20 +102,21 @@ impl<'a> Execution<'a> {
             tally: Tally::new(&self.plan.study),
             waiting: BTreeMap::new(),
             next: 0,
+            ready: VecDeque::new(),
         };
         let positions = positions.into_iter().enumerate();
         let work = positions
             .take_while(|_| !self.caller.is_stopping())
             .map(|(turn, position)| self.event(turn, position, arms));
         let at_once = self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len();
-        let mut results = stream::iter(work).buffer_unordered(at_once);
+        let mut results = stream::iter(work).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
-            if let Err(error) = sink.take(turn, scored) {
-                self.caller.stop(error);
-            }
+            sink.take(turn, scored);
+            self.write_batches(&mut sink, &mut results, false).await;
             // A cached run never waits for anything, and an interrupt needs a turn to be seen.
             tokio::task::coop::consume_budget().await;
         }
+        self.write_batches(&mut sink, &mut results, true).await;
         if let Err(error) = sink.rows.finish() {
             self.caller.stop(error);
         }
@@ -110,12 +130,44 @@ impl<'a> Execution<'a> {
         Ok(sink.tally.summarize(&self.caller.facts(ending)))
     }
 
+    /// Has the custom scorers score each full batch, and writes it. Events that have begun go on
+    /// meanwhile, since a reply that nobody reads would time out.
+    async fn write_batches(
+        &self,
+        sink: &mut Sink,
+        results: &mut (impl Stream<Item = (usize, Result<Scored, Stopped>)> + Unpin),
+        is_last: bool,
+    ) {
+        while let Some(mut batch) = self.scorers.next_batch(&mut sink.ready, is_last) {
+            if !self.scorers.is_empty() {
+                self.is_scoring.send_replace(true);
+                let scoring = pin!(self.scorers.score(&mut batch));
+                let going_on = pin!(async {
+                    while let Some((turn, scored)) = results.next().await {
+                        sink.take(turn, scored);
+                    }
+                });
+                if let Either::Right(((), scoring)) = select(scoring, going_on).await {
+                    scoring.await;
+                }
+                self.is_scoring.send_replace(false);
+            }
+            if let Err(error) = sink.write(batch) {
+                self.caller.stop(error);
+            }
+        }
+    }
+
     async fn event(
         &self,
         turn: usize,
         position: usize,
         arms: &[Arm],
     ) -> (usize, Result<Scored, Stopped>) {
+        if !self.scorers.is_empty() {
+            let mut is_scoring = self.is_scoring.subscribe();
+            let _ = is_scoring.wait_for(|&it| !it).await;
+        }
         let Member { place, stratum } = self.members[position];
         let event = match self.log.read(place) {
             Ok(event) => event,
@@ -143,17 +195,23 @@ struct Sink {
     tally: Tally,
     waiting: BTreeMap<usize, Option<Scored>>,
     next: usize,
+    /// In order, and waiting for the custom scorers.
+    ready: VecDeque<Scored>,
 }
 
 impl Sink {
-    fn take(&mut self, turn: usize, scored: Result<Scored, Stopped>) -> Result<(), Error> {
+    fn take(&mut self, turn: usize, scored: Result<Scored, Stopped>) {
         self.waiting.insert(turn, scored.ok());
         while let Some(scored) = self.waiting.remove(&self.next) {
             self.next += 1;
-            if let Some(Scored { rows, facts }) = scored {
-                self.tally.add_event(&rows);
-                self.rows.write(&rows, facts.as_ref())?;
-            }
+            self.ready.extend(scored);
+        }
+    }
+
+    fn write(&mut self, batch: Vec<Scored>) -> Result<(), Error> {
+        for Scored { rows, facts, .. } in batch {
+            self.tally.add_event(&rows);
+            self.rows.write(&rows, facts.as_ref())?;
         }
         Ok(())
     }

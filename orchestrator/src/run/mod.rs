@@ -22,6 +22,7 @@ use crate::{
         connect::{Lines, connect},
     },
     folder::place::read_plan,
+    trial::scorer::Scorers,
 };
 
 const CACHE_POLL: Duration = Duration::from_millis(50);
@@ -86,16 +87,21 @@ impl Run {
 pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
     let connections = connect(&plans.iter().map(Plan::order).collect::<Vec<_>>()).await?;
     let live = LiveLines::new(plans)?;
+    let mut scorers = Vec::new();
+    for plan in plans {
+        scorers.push(Scorers::check(plan, plans, &options.observer).await?);
+    }
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     seat::named_sites(plans, options)?;
     let cache = open_cache(options).await?;
     let seats = seat::take_seats(plans, options)?;
 
     let mut runs = Vec::new();
-    for ((plan, lines), seat) in plans.iter().zip(&connections.lines).zip(seats) {
+    let equipment = connections.lines.iter().zip(&scorers);
+    for ((plan, (lines, scorers)), seat) in plans.iter().zip(equipment).zip(seats) {
         let run = match seat {
             Seat::Done(folder, summary) => Run::new(folder, *summary, None),
-            Seat::Open(open) => run_one(plan, open, lines, &live, &cache, options).await?,
+            Seat::Open(open) => run_one(plan, open, lines, &live, scorers, &cache, options).await?,
         };
         options.observer.emit(Progress::Ended(&run));
         runs.push(run);
@@ -115,6 +121,7 @@ async fn run_one(
     seat: Open,
     lines: &Lines,
     live: &LiveLines,
+    scorers: &Scorers<'_>,
     cache: &dyn Store,
     options: &RunOptions,
 ) -> Result<Run, Error> {
@@ -135,7 +142,7 @@ async fn run_one(
 
     let caller =
         Caller::open(plan.order(), &folder, fresh, lines, cache, observer)?.with_live(live);
-    let execution = Execution::new(plan, &folder, &caller)?;
+    let execution = Execution::new(plan, &folder, &caller, scorers)?;
     let summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {
         caller.sync();

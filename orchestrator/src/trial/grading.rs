@@ -123,7 +123,7 @@ impl Work<'_> {
 }
 
 /// What this trial's model was given or fetched, each text once.
-fn shown_evidence(trial: &Trial) -> String {
+pub(super) fn shown_evidence(trial: &Trial) -> String {
     let texts = trial
         .setup
         .scenario

@@ -65,7 +65,8 @@ impl Work<'_> {
         if let Some(spans) = self.recipe.given_facts.get(&self.event.id) {
             return Ok(Ok(of_spans(spans)));
         }
-        let Some(model) = &self.recipe.extractor else {
+        let extractor = self.recipe.extractor.as_ref();
+        let Some(model) = extractor.filter(|_| !self.event.ends_in_call()) else {
             return Ok(Ok(FactSet::of_reading(reference, question)));
         };
         let request = extractor_request(reference.text(), model.structured);

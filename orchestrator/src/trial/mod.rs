@@ -1,5 +1,6 @@
 //! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
 
+mod actions;
 mod grading;
 mod instrument;
 mod judging;
@@ -8,6 +9,7 @@ mod play;
 pub(crate) mod probe;
 pub(crate) mod recall;
 mod replay;
+pub(crate) mod scorer;
 
 use std::collections::BTreeMap;
 
@@ -47,6 +49,8 @@ pub struct Work<'a> {
 pub struct Scored {
     pub rows: Vec<TrialRow>,
     pub facts: Option<EventFacts>,
+    /// For the custom scorers, in the order of the rows.
+    pub submissions: Vec<scorer::Submission>,
 }
 
 struct Trial<'a> {
@@ -100,11 +104,13 @@ impl Work<'_> {
                     self.fidelity(&row, &trial.played, &question),
                 );
             }
+            self.score_actions(trial, &mut row);
             row
         });
         Ok(Scored {
             rows: rows.collect(),
             facts: self.facts_line(&facts),
+            submissions: self.submissions(&trials, &question),
         })
     }
 
@@ -138,7 +144,7 @@ impl Work<'_> {
                 let reader = &self.recipe.reader;
                 let of_log = share_stated(
                     reader,
-                    &FactSet::by_rules(reader, &self.event.answer(), question),
+                    &FactSet::by_rules(reader, &self.event.statement(), question),
                     answer,
                 );
                 let of_expected = if let Score::Value(share) = recall {
@@ -185,6 +191,8 @@ impl Work<'_> {
             judges: BTreeMap::new(),
             graded: BTreeMap::new(),
             facts: Default::default(),
+            actions: None,
+            fidelity_by_actions: false,
             usage: played.usage.clone(),
             tape: played.tape,
             padding: padding.map(|(pad, padded)| PaddingAim {

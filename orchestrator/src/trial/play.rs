@@ -3,7 +3,7 @@
 use reenact_analysis::{Outcome, TapeCounts, Trailing, TrialUsage};
 use reenact_cache::{Draw, Side};
 use reenact_variants::{Mode, Source, message_chars, tool_chars};
-use reenact_wire::{Message, Request, Role, Text};
+use reenact_wire::{Message, Request, Role, Stop, Text, ToolCall};
 
 use super::{
     Stopped, Work,
@@ -23,6 +23,8 @@ pub struct Played {
     pub served_model: Option<String>,
     /// The keys of its answered calls.
     pub calls: Vec<String>,
+    /// The tool calls that its model made.
+    pub made: Vec<ToolCall>,
     /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
     /// Its live calls with their results, as a judge reads them.
@@ -53,7 +55,7 @@ impl Work<'_> {
             .filter(|message| message.role == Role::Assistant)
             .count();
         let request = Request {
-            forbid_tool_calls: is_frozen || cap.is_reached(),
+            forbid_tool_calls: (is_frozen && !self.event.ends_in_call()) || cap.is_reached(),
             ..setup.request()
         };
         let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.clone());
@@ -96,7 +98,9 @@ impl Work<'_> {
                             message_chars(&request.messages) + tool_chars(&request.tools);
                     }
                     played.count_reply(&setup.model, &answer);
-                    replay.take_reply(answer.reply);
+                    let (fetched, message) = (played.fetched.len(), &answer.reply.message);
+                    let is_last = self.reaches_end(setup, &tape, fetched, message);
+                    replay.take_reply(answer.reply, is_last);
                 }
                 Next::Tool(call) => {
                     let known = played.fetched.len();
@@ -152,6 +156,7 @@ impl Played {
             answer: None,
             served_model: None,
             calls: Vec::new(),
+            made: Vec::new(),
             fetched: Vec::new(),
             live: Vec::new(),
             outdated: Vec::new(),
@@ -242,6 +247,9 @@ impl Played {
         };
         self.served_model.clone_from(&reply.model);
         self.calls.push(key.to_string());
+        if !matches!(reply.stop, Stop::Refusal | Stop::CutOff) {
+            self.made.extend(reply.message.tool_calls().cloned());
+        }
     }
 
     fn count_result(&mut self, source: Source, text: &Text) {

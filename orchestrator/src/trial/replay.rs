@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use reenact_analysis::Outcome;
+use reenact_events::calls_as_answer;
 use reenact_variants::pad_last_result;
 use reenact_wire::{Block, Message, Reply, Request, Role, Stop, Text, ToolCall, ToolResult};
 
@@ -47,7 +48,8 @@ impl Replay {
         }
     }
 
-    pub fn take_reply(&mut self, Reply { message, stop, .. }: Reply) {
+    /// If `is_last`, its tool calls end the replay, unanswered.
+    pub fn take_reply(&mut self, Reply { message, stop, .. }: Reply, is_last: bool) {
         self.steps += 1;
         // Some servers report a plain end beside tool calls, so the calls themselves decide.
         let goes_on = stop == Stop::Paused || message.tool_calls().next().is_some();
@@ -60,6 +62,10 @@ impl Replay {
             Stop::Refusal => Outcome::Refused,
             Stop::CutOff => Outcome::CutOff,
             _ if !goes_on => Outcome::Answered,
+            _ if is_last && message.tool_calls().next().is_some() => {
+                self.ended = Some((Outcome::Called, calls_as_answer(&message)));
+                return;
+            }
             _ if self.steps >= self.max_steps => Outcome::ToolLoop,
             _ => {
                 self.unanswered = message.tool_calls().cloned().collect();

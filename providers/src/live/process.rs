@@ -38,7 +38,8 @@ impl Process {
                 format!("cannot start `{name}`: {why}; {fix}"),
             )
         };
-        let mut child = command(program)
+        let mut child = program
+            .command()
             .spawn()
             .map_err(|error| cannot_start(&error))?;
         let pipes = (child.stdout.take(), child.stdin.take(), child.stderr.take());
@@ -72,24 +73,27 @@ impl Process {
     }
 }
 
-fn command(program: &Program) -> Command {
-    // Systems differ on which folder a relative path starts from. A bare name is looked up.
-    let name = Path::new(&program.name);
-    let mut command = match name.components().count() {
-        0 | 1 => Command::new(name),
-        _ => Command::new(program.folder.join(name)),
-    };
-    for variable in &program.withheld {
-        command.env_remove(variable);
+impl Program {
+    /// How to start it: with three pipes, without its withheld variables, and killed when dropped.
+    pub fn command(&self) -> Command {
+        // Systems differ on which folder a relative path starts from. A bare name is looked up.
+        let name = Path::new(&self.name);
+        let mut command = match name.components().count() {
+            0 | 1 => Command::new(name),
+            _ => Command::new(self.folder.join(name)),
+        };
+        for variable in &self.withheld {
+            command.env_remove(variable);
+        }
+        command
+            .args(&self.arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        command
     }
-    command
-        .args(&program.arguments)
-        .current_dir(&program.folder)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true);
-    command
 }
 
 async fn keep_tail(mut stderr: ChildStderr, tail: watch::Sender<Vec<u8>>) {

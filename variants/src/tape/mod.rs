@@ -69,7 +69,8 @@ impl Tape {
         exact: &[String],
         cuts: Option<&Cuts>,
     ) -> Self {
-        let (turn, history) = (recorded(event.steps()), recorded(event.history()));
+        let (mut turn, history) = (recorded(event.steps()), recorded(event.history()));
+        turn.extend(exchanges(event.ending()));
         let tracks = tools.iter().map(|tool| Track {
             tool: tool.clone(),
             exact_only: exact.contains(&tool.name),

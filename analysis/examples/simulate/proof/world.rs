@@ -248,6 +248,8 @@ fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
             .collect(),
         judges: [(JUDGE.into(), judged)].into(),
         graded: [].into(),
+        actions: None,
+        fidelity_by_actions: false,
         facts: FactCounts::default(),
         usage: TrialUsage::default(),
         tape: TapeCounts::default(),

@@ -125,7 +125,7 @@ fn a_missing_or_destructive_tool_is_refused_before_any_paid_call() {
     project
         .run()
         .exits(2)
-        .says("marks `calendar` as destructive");
+        .says("marks `calendar` as a tool that writes");
     assert_eq!(mock.count(), 0);
     project.configure(
         &mock,
@@ -219,4 +219,17 @@ fn a_program_that_keeps_dying_stops_the_run_with_its_last_words() {
         .exits(3)
         .says("its last words: the index is corrupt");
     assert_eq!(project.read_lines("calls.jsonl").len(), 1 + 3);
+}
+
+#[test]
+#[ignore = "needs the Python packages: see .ci/run"]
+fn the_example_scorer_finds_the_long_context() {
+    let project = crate::examples::examples();
+    let file = "experiments/scorer.toml";
+    project.write(file, project.read(file).replace("python3", &python()));
+    let run = project.reenact(&format!("run {file} --json"));
+    let summary = run.exits(0).summary();
+    let metric = summary.metric("long-context", "amounts");
+    assert_eq!(metric["finding"], "worse", "{metric}");
+    assert_eq!(metric["unscored"], 0);
 }

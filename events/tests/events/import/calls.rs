@@ -4,6 +4,8 @@ use proptest::prelude::*;
 
 use super::*;
 
+const CALL: &str = r#"[tool call] stock({"sku":"B-7"})"#;
+
 fn pair(id: &str, messages: &[Value], reply: Value, input: u64) -> Value {
     let usage = json!({"prompt_tokens": input, "completion_tokens": 1});
     let response =
@@ -44,11 +46,34 @@ fn overlapping_exports_count_a_call_once_and_a_missing_call_leaves_tokens_unknow
     assert_eq!(imported.report["calls"]["input_tokens"], 530);
     assert_eq!(imported.report["records"]["skipped"], 4);
     let partial = Job::lines(&twins()[1..3]).run();
-    assert_eq!(partial.turns(), json!([["Stock?", ["4"], "Four", null]]));
-    assert_eq!(
-        partial.skipped("ends on a tool call"),
-        json!(["log.jsonl:1"])
-    );
+    let turns = json!([
+        ["Stock?", [], CALL, [200, 1]],
+        ["Stock?", ["4"], "Four", null]
+    ]);
+    assert_eq!(partial.turns(), turns);
+}
+
+#[test]
+fn each_turn_takes_those_that_end_in_calls() {
+    let (q, a) = (|text| say("user", text), |text| say("assistant", text));
+    let messages = json!([
+        q("Q1"),
+        a("A1"),
+        q("Q2"),
+        asks("a"),
+        result("a", "4"),
+        q("Q3"),
+        a("A3"),
+        q("Q4"),
+        asks("b"),
+        result("b", "5"),
+    ]);
+    let job = Job::lines(&[json!({"conversation": "c", "messages": messages})]);
+    let turns = |it: Imported| it.each(|it| json!([it.question().text(), it.answer()]));
+    assert_eq!(turns(job.run()), json!([["Q3", "A3"]]));
+    fs::remove_file(&job.options.output).unwrap();
+    let all = json!([["Q1", "A1"], ["Q2", CALL], ["Q3", "A3"], ["Q4", CALL]]);
+    assert_eq!(turns(job.each_turn().run()), all);
 }
 
 #[test]

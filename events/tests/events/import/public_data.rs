@@ -11,14 +11,17 @@ fn shared(path: &str) -> PathBuf {
 }
 
 /// A file; its calls, tool calls, and tokens in and out; then the start of its question, of each
-/// tool result and of its answer, or else the reason that it has no event.
+/// tool result and of its answer; or the calls that its turns end in; or the reason that it has no event.
 #[rustfmt::skip]
 const SAMPLES: [(&str, [u64; 4], &[&str]); 15] = [
     ("anthropic-parallel-tools.jsonl", [2, 4, 423 + 771, 202 + 77],
         &["Alice, Bob", "alice is", "bob is", "charlie is", "daisy is", "Based on the retrieved"]),
-    ("anthropic-stream-tools.jsonl", [1, 2, 506, 153], &["ends on a tool call"]),
+    ("anthropic-stream-tools.jsonl", [1, 2, 506, 153], &[
+        r#"get_weather({"location":"San Francisco, CA","unit":"celsius"})"#, r#"get_time({"timezone":"America/Los_Angeles"})"#]),
     ("anthropic-thinking-tools.jsonl", [2, 1, 398 + 566, 155 + 126], &["What is the largest", "Mexico", "Based on"]),
-    ("finetune-legacy-functions.jsonl", [0; 4], &["ends on a tool call"]),
+    ("finetune-legacy-functions.jsonl", [0; 4], &[
+        r#"get_last_nday_stock_price({"period":"5d","symbol":"AMZN"})"#, r#"get_last_nday_stock_price({"period":"3mo","symbol":"WMT"})"#,
+        r#"get_last_nday_stock_price({"period":"3mo","symbol":"JNJ"})"#, r#"get_last_nday_stock_price({"period":"1y","symbol":"MS"})"#]),
     // Gemini's thinking is in its totals alone.
     ("gemini-compat-empty-call-id.jsonl", [2, 1, 35 + 66, 109 + 100 - 35 - 66], &["What is the current", "Noon", "The current"]),
     ("langfuse-langgraph.json", [2, 1, 60 + 108, 15 + 51], &["Search the web", "[{\"url\"", "The search for"]),
@@ -26,11 +29,12 @@ const SAMPLES: [(&str, [u64; 4], &[&str]); 15] = [
         &["What's the weather", "The weather in Portland is stormy", "The weather in Portland is currently"]),
     ("litellm-standard-payload.json", [1, 0, 10, 20], &["Hello, world!", "hi"]),
     ("openai-chat-parallel-tools.jsonl", [2, 2, 75 + 99, 51 + 25], &["What's the weather", "50 degrees", "70 degrees", "Today"]),
-    ("openai-chat-stream-tools.jsonl", [1, 2, 75, 51], &["ends on a tool call"]),
+    ("openai-chat-stream-tools.jsonl", [1, 2, 75, 51], &[
+        r#"get_current_weather({"location":"Seattle, WA"})"#, r#"get_current_weather({"location":"San Francisco, CA"})"#]),
     ("openai-responses-tools.jsonl", [2, 1, 40 + 67, 18 + 11], &["What is the capital", "Potato City", "The capital"]),
     ("openrouter-stream-error.jsonl", [1, 0, 0, 0], &["the call failed"]),
-    ("otlp-genai-current.json", [1, 1, 412, 27], &["ends on a tool call"]),
-    ("otlp-openinference.json", [1, 1, 412, 27], &["ends on a tool call"]),
+    ("otlp-genai-current.json", [1, 1, 412, 27], &[r#"lookup_order({"order_id":"A-1187"})"#]),
+    ("otlp-openinference.json", [1, 1, 412, 27], &[r#"lookup_order({"order_id":"A-1187"})"#]),
     ("otlp-openllmetry-flattened-tempo.json", [2, 1, 2256 + 2392, 13 + 116], &["list all helm", "NAME  ", "There are two"]),
 ];
 
@@ -47,6 +51,15 @@ fn every_sample_has_its_turn_results_and_tokens() {
         let calls = keys.map(|key| imported.report["calls"][key].as_u64().unwrap_or(0));
         assert_eq!(calls, counts, "{name}");
         let skipped = &imported.report["records"]["skipped"];
+        if imported.events.iter().any(Event::ends_in_call) {
+            let answers: Vec<_> = imported.events.iter().map(Event::answer).collect();
+            let lines = answers.iter().flat_map(|answer| answer.lines());
+            let calls: Vec<_> = lines
+                .filter_map(|it| it.strip_prefix("[tool call] "))
+                .collect();
+            assert_eq!((&calls[..], skipped), (texts, &json!(0)), "{name}");
+            continue;
+        }
         let [event] = &imported.events[..] else {
             assert_eq!((imported.events.len(), texts.len()), (0, 1), "{name}");
             assert_eq!(
@@ -102,7 +115,16 @@ fn tau_bench_gives_every_answered_turn_with_its_results() {
     assert_eq!(last.report["lacking"]["tool_schemas"], 47);
 
     job.options.tools = Some(shared("data/tau-bench/airline-tools.json"));
-    let all = job.each_turn().run();
+    let mut all = job.each_turn().run();
+    let last_calls = all.events.iter().flat_map(Event::last_calls);
+    let last_calls: Vec<_> = last_calls.map(|call| json!(call.name)).collect();
+    let endings = runs.iter().filter_map(|run| run["traj"].as_array()?.last());
+    let endings = endings.filter(|message| message["role"] == "tool");
+    assert_eq!(
+        last_calls,
+        endings.map(|it| it["name"].clone()).collect::<Vec<_>>()
+    );
+    all.events.retain(|event| !event.ends_in_call());
     assert_eq!((all.events.len(), all.turns()), (657, json!(turns)));
     assert_eq!(all.report["lacking"]["tool_schemas"], 0);
     let conversations = all
