@@ -87,6 +87,29 @@ fn the_plan_labels_ablations_and_counts_what_they_leave_out() {
 }
 
 #[test]
+fn every_listed_field_and_pattern_must_be_in_some_event() {
+    let mock = Mock::new(faithful);
+    let plan = |redact: &str| {
+        let settings = variant("tape", &format!("redact = {{ {redact} }}"));
+        Project::new(&mock, &[ranked(), sale(2)], &settings).reenact("plan test.toml")
+    };
+    plan("field = ['kg', 'price'], pattern = 'listed'").exits(0);
+    for (redact, part) in [
+        ("field = ['kg', 'prcie']", "field `prcie`"),
+        (
+            "field = 'kg', pattern = ['listed', 'lisetd']",
+            "pattern `lisetd`",
+        ),
+        (
+            "field = 'kg', pattern = 'sales', in = 'tools'",
+            "pattern `sales`",
+        ),
+    ] {
+        plan(redact).exits(2).says(&format!("{part} in none of"));
+    }
+}
+
+#[test]
 fn parallel_calls_past_the_cap_are_refused_and_an_answer_is_demanded() {
     for api in APIS {
         let mock = Mock::new(|call| match call.results().is_empty() {

@@ -115,7 +115,8 @@ fn a_sheet_that_cannot_be_trusted_changes_nothing() {
 
 #[test]
 fn marking_only_the_easy_pairs_clears_nothing() {
-    let project = Project::new(&Mock::new(half_wrong), &sales(80), SETTINGS);
+    let mock = Mock::new(half_wrong);
+    let project = Project::new(&mock, &sales(80), SETTINGS);
     project.reenact("run test.toml --out run").exits(0);
     project.reenact("label run -n 80").exits(0);
     let ties = rows(&project, "pairs.csv")

@@ -122,6 +122,10 @@ fn a_scorer_that_cannot_work_is_refused_before_any_call() {
         ),
         ("name = 'a', command = []", "must start with a program"),
         (
+            "name = 'a', command = ['sh', '--api-key', 'made-up']",
+            "would carry a key",
+        ),
+        (
             "name = 'recall', command = ['sh']",
             "another instrument is named",
         ),

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::conversations::Conversations;
+use super::hash;
 use super::report::Place;
 use super::spool::Spool;
+use crate::line::content_id;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Draft {
@@ -24,6 +26,8 @@ pub(super) struct Draft {
     pub is_transcript: bool,
     /// Whether messages follow its last answer.
     pub is_unfinished: bool,
+    /// Whether its id is from the log, and not made from its content.
+    pub has_own_id: bool,
     pub repairs: Vec<String>,
 }
 
@@ -31,6 +35,8 @@ pub(super) struct Drafts {
     spool: Spool,
     /// Each draft's record number, and its address.
     order: Vec<(u64, u64)>,
+    /// The hashes of the ids that were made from content.
+    made_ids: Vec<u64>,
     pub conversations: Conversations,
     /// The turns of named conversations that have an event, which is made only once.
     pub turns: BTreeSet<u64>,
@@ -41,6 +47,7 @@ impl Drafts {
         Ok(Self {
             spool: Spool::new(folder)?,
             order: Vec::new(),
+            made_ids: Vec::new(),
             conversations: Conversations::default(),
             turns: BTreeSet::new(),
         })
@@ -53,12 +60,24 @@ impl Drafts {
         let address = self.spool.put_bytes(&lines)?;
         self.order.push((draft.place.number, address));
         self.conversations.add(&draft.turns);
+        if let Some(fields) = event.as_object().filter(|_| !draft.has_own_id) {
+            let id = event["id"].as_str().map(hash);
+            (self.made_ids).push(id.unwrap_or_else(|| hash(&content_id(fields.clone()))));
+        }
         Ok(())
     }
 
     pub fn seal(&mut self) {
         self.order.sort_unstable_by(|one, other| other.cmp(one));
+        self.made_ids.sort_unstable();
         self.conversations.seal();
+    }
+
+    /// Whether several records were given this id for having the same content.
+    pub fn has_copies(&self, id: &str) -> bool {
+        let id = hash(id);
+        let first = self.made_ids.partition_point(|&it| it < id);
+        self.made_ids.get(first + 1) == Some(&id)
     }
 
     /// The next draft in the order of the logs, with its event's line.

@@ -17,6 +17,8 @@ const COMPLAINTS: &[&str] = &["corrected", "flagged", "thumbsdown", "dislike", "
 const PRAISE: &[&str] = &[
     "feedback", "thumbs", "thumb", "thumbsup", "helpful", "like", "liked", "vote", "rating",
 ];
+/// Of those, the names under which a 1 may as well be the lowest of five.
+const GRADES: &[&str] = &["feedback", "helpful", "rating"];
 const UP: &[&str] = &["up", "thumbsup", "positive", "good", "like", "helpful"];
 const DOWN: &[&str] = &[
     "down",
@@ -40,24 +42,32 @@ pub(super) struct Score {
 }
 
 impl Score {
-    /// A field of a record that is named as feedback is.
-    pub fn within(record: &Value, subject: u64) -> Option<Self> {
-        let mut fields = record.as_object()?.iter();
-        let (name, value) = fields
-            .find(|(name, value)| yes_is_complaint(name) == Some(false) && is_given(value))?;
-        Some(Self {
-            subject,
-            name: name.clone(),
-            value: as_text(value).into(),
-            is_boolean: false,
-            is_automatic: false,
-        })
+    /// The fields of a record that are named as feedback is. Beside a complaint's field, a 0 for
+    /// praise may only mean that the user did not vote.
+    pub fn within(record: &Value, subject: u64) -> Vec<Self> {
+        let named = |is_complaint: bool| -> Vec<Self> {
+            (record.as_object().into_iter().flatten())
+                .filter(|(name, it)| yes_is_complaint(name) == Some(is_complaint) && is_given(it))
+                .map(|(name, value)| Self {
+                    subject,
+                    name: name.clone(),
+                    value: as_text(value).into(),
+                    is_boolean: false,
+                    is_automatic: false,
+                })
+                .collect()
+        };
+        (Some(named(true)).filter(|it| !it.is_empty())).unwrap_or_else(|| named(false))
     }
 }
 
-fn yes_is_complaint(name: &str) -> Option<bool> {
+fn bare(name: &str) -> String {
     let name = key(name);
-    let name = name.strip_prefix("user").unwrap_or(&name);
+    name.strip_prefix("user").unwrap_or(&name).into()
+}
+
+fn yes_is_complaint(name: &str) -> Option<bool> {
+    let name = &*bare(name);
     (COMPLAINTS.contains(&name).then_some(true)).or(PRAISE.contains(&name).then_some(false))
 }
 
@@ -92,13 +102,16 @@ impl Vote {
 struct Series {
     count: u64,
     seen: BTreeSet<Vote>,
-    votes: Vec<(u64, Vote)>,
+    /// Each with its subject, and whether it is a column of a feedback file.
+    votes: Vec<(u64, Vote, bool)>,
 }
 
 impl Series {
-    fn is_two_way(&self) -> bool {
+    fn is_two_way(&self, name: &str) -> bool {
         let has = |vote| self.seen.contains(&vote);
-        !(has(Vote::Other) || has(Vote::Point(0)) && has(Vote::Point(-1)))
+        let may_be_lowest =
+            self.seen.len() == 1 && has(Vote::Point(1)) && GRADES.contains(&&*bare(name));
+        !(may_be_lowest || has(Vote::Other) || has(Vote::Point(0)) && has(Vote::Point(-1)))
     }
 }
 
@@ -122,6 +135,10 @@ pub(super) struct Feedback {
 
 impl Feedback {
     pub fn add_score(&mut self, score: Score) {
+        self.add(score, false);
+    }
+
+    fn add(&mut self, score: Score, is_column: bool) {
         let is_readable = !score.is_automatic && yes_is_complaint(&score.name).is_some();
         let vote = Vote::of(&score);
         let mut name = (score.name.chars().take(40).collect(), score.is_automatic);
@@ -132,7 +149,7 @@ impl Feedback {
         series.count += 1;
         if is_readable {
             series.seen.insert(vote);
-            series.votes.push((score.subject, vote));
+            series.votes.push((score.subject, vote, is_column));
         }
     }
 
@@ -174,8 +191,8 @@ impl Feedback {
                 .max(flag.or((record.is_row && columns.len() == 1).then_some(true)));
             verdict.expected = field("expected").map(Box::from).or(verdict.expected.take());
             verdict.row = Some(Box::new(place));
-            if let Some(score) = Score::within(row, hash(&id)).filter(|_| flag.is_none()) {
-                self.add_score(score);
+            if flag.is_none() {
+                (Score::within(row, hash(&id)).into_iter()).for_each(|it| self.add(it, true));
             }
             Ok(())
         })?;
@@ -187,14 +204,16 @@ impl Feedback {
 
     /// Decides what each name's scores mean, now that all of their values are known.
     pub fn settle(&mut self) {
+        let mut flags = BTreeMap::<u64, (bool, bool)>::new();
         for ((name, is_automatic), series) in std::mem::take(&mut self.series) {
-            let meaning = yes_is_complaint(&name).filter(|_| !is_automatic && series.is_two_way());
+            let meaning =
+                yes_is_complaint(&name).filter(|_| !is_automatic && series.is_two_way(&name));
             let outcome = match meaning {
                 Some(true) => "a yes became `corrected`",
                 Some(false) => "a thumb down, a no or a 0 became `corrected`",
                 None if is_automatic => "not used: an evaluator's verdict is not a user's",
                 None => {
-                    "not used: it is not clear which values are complaints; give those with --feedback"
+                    "not used: it is not clear which values are complaints; give those with --feedback, as `id` and `corrected`"
                 }
             };
             self.uses.push(ScoreUse {
@@ -206,17 +225,15 @@ impl Feedback {
             let Some(yes_is_complaint) = meaning else {
                 continue;
             };
-            let mut flags = BTreeMap::new();
-            for (subject, vote) in series.votes {
+            for (subject, vote, is_column) in series.votes {
                 let is_yes = matches!(vote, Vote::Yes | Vote::Point(1));
-                *flags.entry(subject).or_default() |= is_yes == yes_is_complaint;
+                let flag = flags.entry(subject).or_default();
+                *flag = (*flag).max((is_column, is_yes == yes_is_complaint));
             }
-            for (subject, flag) in flags {
-                let verdict = self.verdicts.entry(subject).or_default();
-                if verdict.row.is_none() || verdict.corrected.is_none() {
-                    verdict.corrected = verdict.corrected.max(Some(flag));
-                }
-            }
+        }
+        for (subject, (_, flag)) in flags {
+            let verdict = self.verdicts.entry(subject).or_default();
+            verdict.corrected.get_or_insert(flag);
         }
     }
 

@@ -5,7 +5,7 @@
 //! | Split a file into records | `source`, `stream` |
 //! | Recognise and read each record | `formats`, with `mapping` and `chat` |
 //! | Keep them on disk until all have been seen | `store`, `spool`, as a `node` or a `draft` |
-//! | Join the calls of a turn | `join`, `chain` |
+//! | Join the calls of a turn | `join`, `chain`, `rivals` |
 //! | Add flags and ids, and write | `feedback`, `conversations`, `write` |
 //! | Account for every record | `report`, `describe` |
 
@@ -21,6 +21,7 @@ mod join;
 mod mapping;
 mod node;
 mod report;
+mod rivals;
 mod source;
 mod spool;
 mod store;

@@ -97,6 +97,8 @@ pub(super) struct Node {
     pub aliases: Vec<u64>,
     /// For the root of a trace, the hashes of the texts in its output.
     pub said: Vec<u64>,
+    /// The same for its input.
+    pub asked: Vec<u64>,
     pub call: Option<Call>,
     pub tool: Option<ToolRun>,
     /// The address of a call's [`Body`], or of a tool's result.

@@ -14,7 +14,7 @@ use super::formats::Piece;
 use super::node::{Body, Node};
 use super::report::{Ledger, Place};
 use super::spool::Spool;
-use super::value::{is_given, items};
+use super::value::{closing_answer, items};
 use super::{ImportError, hash, join};
 
 pub(super) struct Store {
@@ -51,13 +51,16 @@ impl Store {
         match piece {
             Piece::Unusable(reason) => ledger.skip(place, &reason),
             Piece::Score(score) => feedback.add_score(score),
-            Piece::Transcript(event, aliases) => {
-                let last = items(&event["messages"]).last();
+            Piece::Transcript {
+                event,
+                aliases,
+                has_own_id,
+            } => {
                 let draft = Draft {
-                    is_unfinished: last
-                        .is_some_and(|it| it["role"] != "assistant" || is_given(&it["tool_calls"])),
+                    is_unfinished: closing_answer(items(&event["messages"])).is_none(),
                     place,
                     aliases,
+                    has_own_id,
                     is_transcript: true,
                     ..Draft::default()
                 };

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use reenact_wire::{Message, Role, read_messages};
 use serde_json::Value;
 
 use crate::{cell, json::scalar_text};
@@ -70,6 +71,35 @@ pub(super) fn decoded(value: &Value) -> Cow<'_, Value> {
         Some(inner) => Cow::Owned(inner),
         None => Cow::Borrowed(value),
     }
+}
+
+/// A logged message as the one or more that it holds, or none if it cannot be read.
+pub(super) fn message_parts(message: &Value) -> Vec<Message> {
+    read_messages(&Value::Array(vec![message.clone()])).unwrap_or_default()
+}
+
+/// The text of the last message that a user wrote.
+pub(super) fn last_question(messages: &[Value]) -> Option<String> {
+    let mut parts = (messages.iter().rev()).flat_map(|it| message_parts(it).into_iter().rev());
+    let question = parts.find(|it| it.role == Role::User)?;
+    Some(question.text().trim().into())
+}
+
+/// The text of a last message that is an answer. Instructions after it do not count.
+pub(super) fn closing_answer(messages: &[Value]) -> Option<String> {
+    let last = (messages.iter()).rfind(|it| it["role"] != "system" && it["role"] != "developer")?;
+    let last = message_parts(last).pop()?;
+    let is_answer = last.role == Role::Assistant && last.tool_calls().next().is_none();
+    Some(last.text().trim().to_owned()).filter(|text| is_answer && !text.is_empty())
+}
+
+/// Whether a text has all of another in it, and not as a part of longer words.
+pub(super) fn quotes(text: &str, part: &str) -> bool {
+    let is_word = |it: char| it.is_ascii_alphanumeric();
+    !part.is_empty()
+        && text.match_indices(part).any(|(at, _)| {
+            !text[..at].ends_with(is_word) && !text[at + part.len()..].starts_with(is_word)
+        })
 }
 
 /// A string as it is, and anything else as JSON.

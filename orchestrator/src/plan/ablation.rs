@@ -50,7 +50,7 @@ pub fn redact(source: &Source, settings: &RedactSettings, at: &At) -> Result<Arc
         .iter()
         .find(|it| ![TOOLS, PROMPT].contains(&it.as_str()))
     {
-        let advice = suggest(place, [TOOLS, PROMPT].into_iter());
+        let advice = suggest(place, [TOOLS, PROMPT]);
         return Err(source.error(&at.then("in"), format!("unknown place `{place}`; {advice}")));
     }
     let patterns = (patterns.iter().map(|pattern| Regex::new(pattern)))
@@ -66,4 +66,23 @@ pub fn redact(source: &Source, settings: &RedactSettings, at: &At) -> Result<Arc
         in_tools: acts_in(TOOLS),
         in_prompt: acts_in(PROMPT),
     }))
+}
+
+/// Each field and pattern as a redaction of its own, under the name that a message gives it.
+pub fn parts(redact: &Redact) -> impl Iterator<Item = (String, Redact)> {
+    let only = |fields, patterns| Redact {
+        fields,
+        patterns,
+        in_tools: redact.in_tools,
+        in_prompt: redact.in_prompt,
+    };
+    let fields = (redact.fields.iter())
+        .map(move |it| (format!("field `{it}`"), only(vec![it.clone()], Vec::new())));
+    let patterns = (redact.patterns.iter()).map(move |it| {
+        (
+            format!("pattern `{it}`"),
+            only(Vec::new(), vec![it.clone()]),
+        )
+    });
+    fields.chain(patterns)
 }

@@ -163,7 +163,12 @@ impl<'a> Inputs<'a> {
         Ok(facts)
     }
 
-    pub fn text(&mut self, role: String, written: &Path, at: &At) -> Result<(PathBuf, String), Error> {
+    pub fn text(
+        &mut self,
+        role: String,
+        written: &Path,
+        at: &At,
+    ) -> Result<(PathBuf, String), Error> {
         let path = self.source.resolve(written);
         let text = read_text(&path).map_err(|error| self.cannot_read(at, &path, error))?;
         self.note(role, written, blake3::hash(text.as_bytes()).to_string());

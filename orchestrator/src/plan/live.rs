@@ -1,7 +1,5 @@
 //! `[[live]]` tables: which tools go to a real service instead of the tape. Nothing here starts or sends.
 
-mod command_keys;
-
 use std::{sync::Arc, time::Duration};
 
 use reenact_analysis::{Document, Table};
@@ -13,6 +11,7 @@ use reenact_variants::Mode;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::command_keys;
 use super::provider::{Complaint, check_no_secrets, check_numbers, variable_value};
 use crate::{
     Error, Experiment,

@@ -55,7 +55,7 @@ pub fn resolve_scorers(
         if let Some(index) = super::command_keys::find(&scorer.command) {
             let message = format!(
                 "item {} of `command` would carry a key, and the command is printed and stored; keep the key \
- in an environment variable, which the program inherits",
+                 in an environment variable, which the program inherits",
                 index + 1
             );
             return Err(refuse("command", message));

@@ -208,7 +208,10 @@ fn a_rebuilt_cache_serves_a_rerun_with_no_server() {
 
 #[test]
 fn a_live_result_is_cut_for_the_arm_and_its_lost_facts_are_counted() {
-    for changes in ["trim = { to_tokens = 5 }", "redact = { pattern = ' 41.*' }"] {
+    for changes in [
+        "trim = { to_tokens = 5 }",
+        "redact = { field = 'unlogged', pattern = ' 41.*' }",
+    ] {
         let (mock, service) = (Mock::new(faithful), Service::new(catalogue));
         let variants = format!("variants = [{{ name = 'cut', model = 'new', {changes} }}]");
         let settings = format!("{variants}\n{}", service.setting(""));

@@ -1,5 +1,7 @@
 //! Langfuse's traces, observations and scores, from its API, its downloads or blob storage.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::{Exchange, Logged, said};
@@ -8,6 +10,7 @@ use crate::import::feedback::Score;
 use crate::import::hash;
 use crate::import::node::{Facts, Node, ToolRun};
 use crate::import::value::{count, decoded, first, instant, is_given, text};
+use crate::table::key;
 
 const TRACE: &[&str] = &["traceId", "trace_id"];
 const START: &[&str] = &["startTime", "start_time"];
@@ -75,6 +78,7 @@ pub(super) fn trace(record: &Value) -> Logged {
         trace: text(record, &["id"]),
         facts: facts(record),
         said: said(&record["output"]),
+        asked: said(&record["input"]),
         ..Node::default()
     };
     Logged::of(node)
@@ -104,7 +108,10 @@ pub(super) fn observation(record: &Value) -> Logged {
             });
             logged.result = Some(record["output"].clone()).filter(is_given);
         }
-        _ if logged.node.parent.is_none() => logged.node.said = said(&record["output"]),
+        _ if logged.node.parent.is_none() => {
+            logged.node.said = said(&record["output"]);
+            logged.node.asked = said(&record["input"]);
+        }
         _ => {}
     }
     logged
@@ -132,8 +139,12 @@ fn generation(record: &Value) -> Exchange {
             &["model", "providedModelName", "provided_model_name"],
         ),
         tokens: (
-            tokens(record, "input", &["inputUsage", "promptTokens"]),
-            tokens(record, "output", &["outputUsage", "completionTokens"]),
+            tokens(record, ["input", "prompt"], &["inputUsage", "promptTokens"]),
+            tokens(
+                record,
+                ["output", "completion"],
+                &["outputUsage", "completionTokens"],
+            ),
         ),
     }
 }
@@ -158,12 +169,25 @@ fn definitions(record: &Value) -> Value {
     named.collect()
 }
 
-/// Langfuse's kinds of usage do not overlap, so `input_cache_read` and the like are added.
-fn tokens(record: &Value, side: &str, totals: &[&str]) -> Option<u64> {
+/// Langfuse's kinds of usage do not overlap, so `input_cache_read` and the like are added. But
+/// integrations log one kind under several names, and OpenAI's name is for the whole.
+fn tokens(record: &Value, [side, whole]: [&str; 2], totals: &[&str]) -> Option<u64> {
     let details = decoded(first(record, &["usageDetails", "usage_details"]));
-    let kinds = details.as_object().into_iter().flat_map(|it| it.keys());
-    let counts = (kinds.filter(|kind| kind.contains(side))).filter_map(|it| count(&details, &[it]));
-    (counts.reduce(u64::saturating_add))
+    let mut kinds = BTreeMap::new();
+    for name in details.as_object().into_iter().flat_map(|it| it.keys()) {
+        let kind = key(name).replace("tokens", "");
+        let kind = (kind.replace("cached", "cacheread")).replace("cachecreation", "cachewrite");
+        if let Some(count) = count(&details, &[name])
+            && (kind.contains(side) || kind == whole)
+        {
+            let known = kinds.entry(kind.replace(side, "")).or_insert(count);
+            *known = if name == side { count } else { *known };
+        }
+    }
+    let (total, whole) = (kinds.remove("total"), kinds.remove(whole));
+    let sum = kinds.values().copied().reduce(u64::saturating_add);
+    (total.or(sum.filter(|_| kinds.contains_key(""))).or(whole))
         .or_else(|| count(record, totals))
         .or_else(|| count(&record["usage"], &[side]))
+        .or(sum)
 }

@@ -29,8 +29,12 @@ const IDS: [&str; 8] = [
 ];
 
 pub(super) enum Piece {
-    /// An event's object, and the hashes of its ids.
-    Transcript(Value, Vec<u64>),
+    Transcript {
+        event: Value,
+        /// The hashes of its ids.
+        aliases: Vec<u64>,
+        has_own_id: bool,
+    },
     Call(Box<Node>, Body),
     /// Any other part of a trace, with its result if it is a tool's.
     Span(Box<Node>, Option<Value>),
@@ -92,7 +96,7 @@ pub(super) fn read(
     ledger: &mut Ledger,
 ) -> Result<Vec<(Place, Piece)>, ImportError> {
     let format = Format::of(&value, mapping);
-    let is_event = !is_row && value["messages"].is_array() && !mapping.maps("messages");
+    let mut is_event = !is_row && value["messages"].is_array() && !mapping.maps("messages");
     let usual = match format {
         Format::Transcript if is_event => Usual::Event,
         Format::Transcript => Usual::All,
@@ -105,6 +109,9 @@ pub(super) fn read(
         _ => {}
     }
     let mut found = mapping.find(&value, usual);
+    if is_event && format == Format::Transcript && transcript::adds_question(&found) {
+        (is_event, found) = (false, mapping.find(&value, Usual::All));
+    }
     if format == Format::Transcript && !transcript::has_text(&found) {
         let reason = format!(
             "no messages, or question and answer, were found among {}; say where they are with --map",
@@ -130,7 +137,8 @@ pub(super) fn read(
         Format::Span => spans::scores(&value),
         _ => Vec::new(),
     };
-    if matches!(format, Format::Transcript | Format::Pair) && facts.corrected.is_none() {
+    let is_settled = facts.corrected.is_some() || mapping.maps("corrected");
+    if matches!(format, Format::Transcript | Format::Pair) && !is_settled {
         let subject = hash(&format!("\0{}", place.number));
         scores.extend(Score::within(&value, subject));
         aliases.push(subject);
@@ -181,9 +189,14 @@ impl Logged {
         }
     }
 
-    fn finish(self, mut facts: Facts, aliases: Vec<u64>, found: &Found) -> Piece {
+    fn finish(self, mut facts: Facts, mut aliases: Vec<u64>, found: &Found) -> Piece {
         let mut node = Box::new(self.node);
         facts.fill(&node.facts);
+        // A trace's id belongs to its main turn, and not to each of its calls.
+        if let Some(trace) = &node.trace {
+            facts.id.take_if(|id| id == trace);
+            aliases.retain(|&alias| alias != hash(trace));
+        }
         (node.facts, node.aliases) = (facts, aliases);
         let Some(mut exchange) = self.exchange else {
             return Piece::Span(node, self.result);
@@ -203,7 +216,8 @@ impl Logged {
     }
 }
 
-/// The hashes of the last texts in a trace's output, one of which may be its answer.
+/// The hashes of the last texts in a trace's output or input, among which may be its answer or
+/// its question.
 fn said(output: &Value) -> Vec<u64> {
     const MOST: usize = 32;
     let mut hashes = vec![hash(as_text(output).trim())];

@@ -6,6 +6,7 @@ use super::{Exchange, Logged};
 use crate::import::chat::{FAILED, Output, Prompt, is_response};
 use crate::import::node::Node;
 use crate::import::value::{count, decoded, first, instant, is_given, text};
+use crate::{json::scalar_text, table::key};
 
 const REQUESTS: &[&str] = &["request", "request_body", "requestBody", "req"];
 const RESPONSES: &[&str] = &["response", "response_body", "responseBody", "res", "resp"];
@@ -39,6 +40,7 @@ pub(super) fn read(record: &Value) -> Logged {
     let is_named = prompt.as_ref().is_ok_and(|it| it.model.is_some());
     Logged {
         node: Node {
+            trace: trace(record),
             start: instant(record, &["time", "timestamp", "ts", "start_time"]),
             end: instant(record, &["end_time"]),
             ..Node::default()
@@ -53,10 +55,17 @@ pub(super) fn read(record: &Value) -> Logged {
     }
 }
 
+fn trace(record: &Value) -> Option<String> {
+    let mut fields = record.as_object()?.iter();
+    let (_, id) = fields.find(|(name, id)| key(name) == "traceid" && is_given(id))?;
+    scalar_text(id)
+}
+
 pub(super) fn is_litellm(record: &Value) -> bool {
     record.get("call_type").is_some() && record.get("messages").is_some()
 }
 
+/// Its `trace_id` is shared by retries and not by a tool loop, so it joins nothing.
 pub(super) fn read_litellm(record: &Value) -> Logged {
     let mut node = Node {
         start: instant(record, &["startTime"]),

@@ -140,6 +140,12 @@ pub(super) fn read(span: &Value) -> Logged {
                 "traceloop.entity.output",
             ];
             node.said = said(first(attributes, &keys));
+            let keys = [
+                "input.value",
+                "gen_ai.input.messages",
+                "traceloop.entity.input",
+            ];
+            node.asked = said(first(attributes, &keys));
         }
         _ => {}
     }

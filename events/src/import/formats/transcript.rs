@@ -6,7 +6,7 @@ use super::Piece;
 use crate::import::chat::{Output, Prompt, is_message, say};
 use crate::import::mapping::Found;
 use crate::import::node::Facts;
-use crate::import::value::{as_text, decoded, is_given, items};
+use crate::import::value::{as_text, closing_answer, decoded, items, last_question, quotes};
 
 pub(super) fn has_text(found: &Found) -> bool {
     found.contains_key("messages") || found.contains_key("question")
@@ -20,7 +20,7 @@ pub(super) fn read(
     facts: &Facts,
     mut aliases: Vec<u64>,
 ) -> Piece {
-    let mut prompt = match conversation(found, is_event) {
+    let mut prompt = match conversation(found) {
         Ok(prompt) => prompt,
         Err(reason) => return Piece::Unusable(reason),
     };
@@ -41,11 +41,49 @@ pub(super) fn read(
     if !prompt.tools.is_empty() {
         event["tools"] = prompt.tools.into();
     }
-    Piece::Transcript(event, aliases)
+    Piece::Transcript {
+        event,
+        aliases,
+        has_own_id: facts.id.is_some(),
+    }
 }
 
-fn conversation(found: &Found, is_event: bool) -> Result<Prompt, String> {
-    let field = |name: &str| found.get(name).unwrap_or(&Value::Null);
+fn field<'a>(found: &'a Found, name: &str) -> &'a Value {
+    found.get(name).unwrap_or(&Value::Null)
+}
+
+/// A question is text, or the messages that were sent.
+fn question(found: &Found) -> Result<Prompt, String> {
+    let mut prompt = Prompt::default();
+    if let Some(question) = found.get("question") {
+        let inner = decoded(question);
+        if inner["messages"].is_array() || items(&inner).first().is_some_and(is_message) {
+            return Prompt::read(&inner);
+        }
+        prompt.messages.push(say("user", as_text(question)));
+    }
+    Ok(prompt)
+}
+
+/// Whether the record's messages are only the history before its question.
+pub(super) fn adds_question(found: &Found) -> bool {
+    if !found.contains_key("question") {
+        return false;
+    }
+    let (Ok(history), Ok(asked)) = (Prompt::read(field(found, "messages")), question(found)) else {
+        return true;
+    };
+    let texts = last_question(&history.messages).zip(last_question(&asked.messages));
+    // The message that was sent may hold the question inside a template.
+    let is_asked = texts.is_some_and(|(sent, question)| quotes(&sent, &question));
+    let answer = Output::read(field(found, "answer")).ok();
+    let answers =
+        closing_answer(&history.messages).zip(answer.and_then(|it| closing_answer(&it.messages)));
+    !is_asked || answers.is_some_and(|(logged, answer)| logged != answer)
+}
+
+fn conversation(found: &Found) -> Result<Prompt, String> {
+    let field = |name: &str| field(found, name);
     let history = decoded(field("messages"));
     if history.is_string() {
         return Err("`messages` is text, and not a JSON list of messages".into());
@@ -54,24 +92,13 @@ fn conversation(found: &Found, is_event: bool) -> Result<Prompt, String> {
     let speaker = |prompt: &Prompt| prompt.messages.last().map(|it| it["role"].clone());
     let has_asked =
         |prompt: &Prompt| speaker(prompt).is_some_and(|it| it == "user" || it == "tool");
-    // Messages may be the history before a question, or may hold it and its answer too.
-    let holds = |text: &Value| {
-        prompt
-            .messages
-            .iter()
-            .rev()
-            .take(1)
-            .any(|it| it["content"] == *text)
-    };
-    let is_complete = holds(field("answer")) && is_given(field("answer"));
-    if let Some(question) = found.get("question")
-        && !(is_event || is_complete || has_asked(&prompt))
-    {
-        let inner = decoded(question);
-        if inner["messages"].is_array() || items(&inner).first().is_some_and(is_message) {
-            prompt = Prompt::read(&inner)?;
+    if adds_question(found) {
+        let asked = question(found)?;
+        // Several messages are a whole prompt, with its own history.
+        if prompt.messages.is_empty() || asked.messages.len() > 1 {
+            prompt = asked;
         } else {
-            prompt.messages.push(say("user", as_text(question)));
+            prompt.messages.extend(asked.messages);
         }
     }
     if has_asked(&prompt) {
@@ -96,15 +123,7 @@ pub(super) fn supplement(prompt: &mut Prompt, found: &Found) {
     };
     let is_question =
         |it: &&mut Value| it["role"] == "user" && it["content"][0]["type"] != "tool_result";
-    let answer = prompt
-        .messages
-        .iter()
-        .rposition(|it| it["role"] == "assistant");
-    let is_answered = found.contains_key("messages") || found.contains_key("question");
-    let end = answer
-        .filter(|_| is_answered)
-        .unwrap_or(prompt.messages.len());
-    let Some(question) = prompt.messages[..end].iter_mut().rfind(is_question) else {
+    let Some(question) = prompt.messages.iter_mut().rfind(is_question) else {
         return;
     };
     let context = format!("<context>\n{passages}\n</context>");

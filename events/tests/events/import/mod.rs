@@ -1,5 +1,6 @@
 //! Imports, through the crate's public API.
 
+mod attribution;
 mod calls;
 mod feedback;
 mod files;

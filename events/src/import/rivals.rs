@@ -1,0 +1,87 @@
+//! Chooses, among the turns of one trace, the one that the user saw.
+
+use std::collections::HashSet;
+use std::io;
+
+use super::chain::{Chain, Link};
+use super::hash;
+use super::node::Node;
+use super::spool::Spool;
+use super::store::load_body;
+use super::value::{last_question, quotes};
+
+/// Each turn is compared with this many of the trace's last.
+const MOST_COMPARED: usize = 16;
+/// About the longest that a title, a label or a rewritten query is.
+const SHORT_REPLY: usize = 200;
+
+pub(super) struct Choice {
+    pub index: usize,
+    /// Whether another question of the trace could as well have been the user's.
+    pub is_guess: bool,
+}
+
+struct Texts {
+    question: String,
+    reply_length: usize,
+}
+
+/// The turn whose answer is the trace's output; else the one whose question is its input, one
+/// that had tools, the one that the others quote, or the last.
+pub(super) fn choose(chains: &[Chain], others: &[Node], spool: &mut Spool) -> io::Result<Choice> {
+    if chains.len() == 1 {
+        let (index, is_guess) = (0, false);
+        return Ok(Choice { index, is_guess });
+    }
+    let said: HashSet<&u64> = others.iter().flat_map(|node| &node.said).collect();
+    let asked: HashSet<&u64> = others.iter().flat_map(|node| &node.asked).collect();
+    let turns = |index: usize| &chains[index].last().call.marks.turns[..];
+    let histories: HashSet<&u64> = (0..chains.len())
+        .flat_map(|index| turns(index).iter().rev().skip(1))
+        .collect();
+    let texts = chains.iter().map(|chain| texts(chain, spool));
+    let texts = texts.collect::<io::Result<Vec<_>>>()?;
+    let is_output = |index: usize| {
+        let answer = chains[index].last().call.marks.answer;
+        answer.is_some_and(|it| said.contains(&it))
+    };
+    let best = (0..chains.len()).max_by_key(|&index| {
+        let (Link { node, call }, own) = (chains[index].last(), &texts[index]);
+        let quoting: Vec<&Texts> = (texts.iter().rev().take(MOST_COMPARED))
+            .filter(|it| it.question != own.question && quotes(&it.question, &own.question))
+            .collect();
+        // A classifier may get the bare question, and the answering call get it inside a template.
+        let is_outdone = (1..=SHORT_REPLY).contains(&own.reply_length)
+            && quoting.iter().any(|it| it.reply_length > SHORT_REPLY);
+        let is_input = !is_outdone && asked.contains(&hash(&own.question));
+        let is_earlier = (turns(index).last()).is_some_and(|it| histories.contains(it));
+        let is_quoted = !(is_outdone || is_earlier || quoting.is_empty());
+        let when = (node.end.or(node.start), node.place.number);
+        (
+            is_output(index),
+            is_input,
+            call.offers_tools,
+            is_quoted,
+            when,
+        )
+    });
+    let index = best.unwrap_or_default();
+    let own_turns: HashSet<&u64> = turns(index).iter().collect();
+    let is_rival = |other: usize| {
+        texts[other].question != texts[index].question
+            && !turns(other).last().is_some_and(|it| own_turns.contains(it))
+    };
+    let is_guess = !is_output(index) && (0..chains.len()).any(is_rival);
+    Ok(Choice { index, is_guess })
+}
+
+/// Read from the bodies, since a call that failed has a question too.
+fn texts(chain: &Chain, spool: &mut Spool) -> io::Result<Texts> {
+    let input = load_body(spool, &chain.first().node)?.input;
+    let output = load_body(spool, &chain.last().node)?.output;
+    let reply = reenact_wire::read_messages(&output.into()).unwrap_or_default();
+    Ok(Texts {
+        question: last_question(&input).unwrap_or_default(),
+        reply_length: reply.iter().map(|it| it.text().len()).sum(),
+    })
+}
