@@ -55,9 +55,23 @@ impl Store {
                 event,
                 aliases,
                 has_own_id,
+                names_question,
             } => {
+                // A user's last words, such as "that is wrong", are about the answer before them.
+                let messages = items(&event["messages"]);
+                let is_reply = |it: &&Value| {
+                    !names_question
+                        && it["role"] == "user"
+                        && it["content"][0]["type"] != "tool_result"
+                };
+                let replies = messages.iter().rev().take_while(is_reply).count();
+                let is_unfinished = closing_answer(&messages[..messages.len() - replies]).is_none();
                 let draft = Draft {
-                    is_unfinished: closing_answer(items(&event["messages"])).is_none(),
+                    is_unfinished,
+                    repairs: (replies > 0 && !is_unfinished)
+                        .then(|| "the user's messages after the last answer were left out".into())
+                        .into_iter()
+                        .collect(),
                     place,
                     aliases,
                     has_own_id,

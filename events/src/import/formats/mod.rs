@@ -34,6 +34,8 @@ pub(super) enum Piece {
         /// The hashes of its ids.
         aliases: Vec<u64>,
         has_own_id: bool,
+        /// Whether its last question came in a field of its own, and so is what the record is about.
+        names_question: bool,
     },
     Call(Box<Node>, Body),
     /// Any other part of a trace, with its result if it is a tool's.

@@ -45,6 +45,7 @@ pub(super) fn read(
         event,
         aliases,
         has_own_id: facts.id.is_some(),
+        names_question: adds_question(found),
     }
 }
 

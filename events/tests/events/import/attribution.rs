@@ -43,7 +43,6 @@ fn an_unanswered_turn_leaves_nothing_on_the_answer_before_it() {
         say("user", "Price?"),
     );
     let endings = [
-        json!({"messages": [hi, hello, price]}),
         json!({"messages": [hi, hello, price, say("assistant", " ")]}),
         json!({"messages": [hi, hello], "question": "Price?", "answer": null, "context": "List"}),
     ];
@@ -63,6 +62,20 @@ fn an_unanswered_turn_leaves_nothing_on_the_answer_before_it() {
             json!([true])
         );
     }
+}
+
+#[test]
+fn a_users_reply_leaves_the_flag_on_the_answer_that_it_is_about() {
+    let messages = [
+        say("user", "Hi"),
+        say("assistant", "Hello"),
+        say("user", "That is wrong."),
+    ];
+    let imported = Job::lines(&[json!({"id": "a", "corrected": true, "messages": messages})]).run();
+    assert_eq!(
+        imported.each(|it| json!([it.id, it.corrected])),
+        json!([["a", true]])
+    );
 }
 
 fn generation(id: &str, second: u64, question: &str, answer: &str) -> Value {
