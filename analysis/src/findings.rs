@@ -1,7 +1,7 @@
 //! From an instrument's figures and the checks to a finding for each variant.
 
 use crate::checks::{JUDGE, POSITION};
-use crate::measure::{Instrument, Kind, Measured};
+use crate::measure::{Instrument, Kind, Measured, averages};
 use crate::phrase::{counted, list};
 use crate::stats::{ALPHA, Sample, holm};
 use crate::tally::Tally;
@@ -107,6 +107,14 @@ impl Decision {
         }
     }
 
+    /// For a variant whose trials without claims stand in the way of a finding.
+    pub fn silent(trials: u64) -> Self {
+        let trials = counted(trials, "trial");
+        Self::inconclusive(format!(
+            "it made no claims in {trials} where the control made some"
+        ))
+    }
+
     fn inconclusive(reason: impl Into<String>) -> Self {
         Self::because(Finding::Inconclusive, reason)
     }
@@ -149,7 +157,8 @@ pub(crate) fn decide(
                     let f1 = f1.map(|f1| Comparison::new(tally, f1, arm));
                     let margin = tally.study.margin * instrument.kind.range();
                     let swayed = goes_by_position(checks, &design.name, &instrument.name);
-                    weigh(&own, f1.as_ref(), margin, swayed)
+                    let decision = weigh(&own, f1.as_ref(), margin, swayed);
+                    unless_silent(decision, tally, &instrument.name, &own, margin)
                 }
             };
             let is_effect = !is_combination && !matches!(instrument.kind, Kind::Logged(_));
@@ -160,6 +169,35 @@ pub(crate) fn decide(
             metric.reason = decision.reason;
             metric.more_events = decision.more_events;
         }
+    }
+}
+
+/// A support judge cannot score an answer with no claims, so giving up would otherwise cost nothing.
+fn unless_silent(
+    decision: Decision,
+    tally: &Tally,
+    judge: &str,
+    own: &Comparison,
+    margin: f64,
+) -> Decision {
+    let Some(series) = tally.silences(own.arm, judge) else {
+        return decision;
+    };
+    let floor = Sample::of(&averages(&tally.units, series.floor().into_iter()), 1.0);
+    let inside = floor.is_some_and(|floor| floor.is_inside(margin));
+    let stands = match decision.finding {
+        Some(Finding::Equivalent) => inside,
+        Some(Finding::Better) => floor.and_then(|floor| own.direction(floor)) == decision.finding,
+        Some(Finding::Worse) => true,
+        // More events would bring more such trials, so no number of them is promised.
+        _ => inside,
+    };
+    if !stands {
+        return Decision::silent(series.forfeited);
+    }
+    Decision {
+        within_margin: decision.within_margin && inside,
+        ..decision
     }
 }
 
@@ -183,7 +221,9 @@ pub(crate) fn withheld(
 /// Whether this arm's scores and the control's come from different identities of the judge.
 pub(crate) fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool {
     let of_an_arm = |check: &Check| check.name == JUDGE && check.arm.is_some();
-    checks.iter().any(|check| of_an_arm(check) && check.covers(arm, judge))
+    checks
+        .iter()
+        .any(|check| of_an_arm(check) && check.covers(arm, judge))
 }
 
 pub(crate) fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {

@@ -2,8 +2,8 @@
 //! scores are not what they seem.
 
 use crate::headline::instrument;
-use crate::phrase::{gather, list};
-use crate::tally::{Tally, panel::candidates};
+use crate::phrase::{counted, gather, list};
+use crate::tally::{Series, Tally, panel::candidates};
 use crate::{Against, Arm, Finding, JudgeIdentity, JudgeKind, Summary};
 
 pub(crate) const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
@@ -84,8 +84,33 @@ pub(crate) fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
         .into_iter()
         .flatten()
         .chain(support)
+        .chain(silences(tally))
         .chain(logged)
         .collect()
+}
+
+impl Tally {
+    /// A support judge's readings of a variant, if it ever made no claims where the control did.
+    pub(crate) fn silences(&self, arm: usize, judge: &str) -> Option<&Series> {
+        let design = self.study.judges.iter().find(|it| it.name == judge)?;
+        let applies = design.kind == JudgeKind::Support && self.study.arms[arm].is_variant();
+        let series = self.arms[arm].scores.get(judge)?;
+        (applies && series.forfeited > 0).then_some(series)
+    }
+}
+
+fn silences(tally: &Tally) -> impl Iterator<Item = String> {
+    let arms = tally.study.arms.iter().enumerate();
+    arms.flat_map(move |(at, arm)| {
+        tally.study.judges.iter().filter_map(move |judge| {
+            let trials = counted(tally.silences(at, &judge.name)?.forfeited, "trial");
+            Some(format!(
+                "{} made no claims in {trials} where the control made some. Its score on {} \
+                 leaves them out.",
+                arm.name, judge.name
+            ))
+        })
+    })
 }
 
 fn left_out(tally: &Tally) -> Option<String> {

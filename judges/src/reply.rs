@@ -73,6 +73,15 @@ pub enum Unreadable {
     Conflicting,
 }
 
+impl Unreadable {
+    /// The one that is written so, as it is in a stored score.
+    pub fn from_reason(reason: &str) -> Option<Self> {
+        use Unreadable::{Conflicting, NotJson, OffSchema, Refused, Truncated};
+        let all = [Truncated, Refused, NotJson, OffSchema, Conflicting];
+        all.into_iter().find(|it| it.to_string() == reason)
+    }
+}
+
 type Compiled = LazyLock<Option<Validator>>;
 
 static VERDICT: Compiled = LazyLock::new(|| jsonschema::validator_for(&VERDICT_SCHEMA).ok());

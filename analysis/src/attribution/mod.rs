@@ -106,6 +106,9 @@ impl Crossing<'_> {
             .any(|cell| findings::goes_by_position(self.checks, cell, &instrument.name));
         let mixed = (self.cells(instrument))
             .any(|cell| findings::has_mixed_judges(self.checks, cell, &instrument.name));
+        let silent: u64 = (self.arms.iter())
+            .filter_map(|&arm| Some(self.tally.silences(arm, &instrument.name)?.forfeited))
+            .sum();
         let contrasts = terms.iter().enumerate().map(|(at, term)| {
             let own = Comparison::among(&measured, at);
             let arm = &study.arms[self.arms[term.cell(self.factors.len())]];
@@ -116,6 +119,12 @@ impl Crossing<'_> {
                 None if self.is_waiting() => Decision::default(),
                 None if mixed => Decision::because(Finding::Inconclusive, findings::MIXED_JUDGES),
                 None => findings::weigh(&own, f1.as_ref(), margin, swayed),
+            };
+            let decision = match decision.finding {
+                Some(Finding::Equivalent | Finding::Better) if silent > 0 => {
+                    Decision::silent(silent)
+                }
+                _ => decision,
             };
             let p = measured[at].sample.and_then(|sample| own.adjusted(sample));
             contrast(&measured[at], p, decision)

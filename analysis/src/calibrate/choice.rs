@@ -1,13 +1,13 @@
 //! The rule that picks a judge.
 
 use super::{
-    Basis, Candidate, Choice, Estimate, Habit, Hearing, JudgeResult, Standing, estimate::Shares,
-    panel::shared,
+    Basis, Candidate, Case, Choice, Estimate, Habit, Hearing, JudgeResult, Standing,
+    estimate::Shares, panel::shared,
 };
 use crate::{Thresholds, stats::Sample};
 
 /// The share of planted pairs that a run asks of its judge.
-fn bar() -> f64 {
+pub(super) fn bar() -> f64 {
     Thresholds::default().judge_fail
 }
 
@@ -21,10 +21,11 @@ pub(super) fn standing(tested: Option<Estimate>, always: Option<Habit>) -> Stand
 }
 
 /// Of the judges that pass and that no other beats, the cheapest; without prices, the one whose
-/// interval starts highest.
+/// interval starts highest. None is chosen over a judge whose failed calls leave it unsettled.
 pub(super) fn choose(hearing: &Hearing, results: &[JudgeResult], basis: Option<Basis>) -> Choice {
+    let is_settled = !results.iter().any(|result| result.unsettled);
     let passing: Vec<_> = (hearing.judges.iter().zip(results))
-        .filter(|(_, result)| result.standing == Standing::Passes)
+        .filter(|(_, result)| is_settled && result.standing == Standing::Passes)
         .collect();
     let is_beaten = |judge| (passing.iter()).any(|it| beats(hearing, [it.0, judge], basis));
     let unbeaten = passing.iter().filter(|(judge, _)| !is_beaten(*judge));
@@ -42,17 +43,29 @@ pub(super) fn choose(hearing: &Hearing, results: &[JudgeResult], basis: Option<B
         best.sort_by(|a, b| price(a).total_cmp(&price(b)));
     }
     let mut names = best.iter().map(|result| result.name.clone());
+    let (judge, rivals): (_, Vec<_>) = (names.next(), names.collect());
+    let named = |name: &String| hearing.judges.iter().find(|it| it.name == *name);
+    let is_uncompared = |rival: &&String| {
+        let two = judge.as_ref().and_then(named).zip(named(rival));
+        two.is_some_and(|two| leads(hearing, two.into(), basis).is_empty())
+    };
+    let uncompared = rivals.iter().filter(is_uncompared).cloned().collect();
     Choice {
-        judge: names.next(),
-        rivals: names.collect(),
+        judge,
+        rivals,
+        uncompared,
         by_price,
         basis,
         bar: bar(),
     }
 }
 
-/// Whether the paired interval of the first judge's lead lies above 0.
-fn beats(hearing: &Hearing, judges: [&Candidate; 2], basis: Option<Basis>) -> bool {
+/// The first judge's lead on each tested pair that the two share.
+fn leads<'a>(
+    hearing: &'a Hearing,
+    judges: [&Candidate; 2],
+    basis: Option<Basis>,
+) -> Vec<(&'a Case, f64)> {
     let leads = shared(&hearing.cases, &judges).filter_map(|(case, verdicts)| {
         let label = basis?.winner(case)?;
         Some((
@@ -60,6 +73,12 @@ fn beats(hearing: &Hearing, judges: [&Candidate; 2], basis: Option<Basis>) -> bo
             verdicts[0].accuracy(label) - verdicts[1].accuracy(label),
         ))
     });
-    let sample = Sample::of(&leads.collect::<Shares>().group_means(), 1.0);
+    leads.collect()
+}
+
+/// Whether the paired interval of the first judge's lead lies above 0.
+fn beats(hearing: &Hearing, judges: [&Candidate; 2], basis: Option<Basis>) -> bool {
+    let leads = Shares::from_iter(leads(hearing, judges, basis));
+    let sample = Sample::of(&leads.group_means(), 1.0);
     (sample.and_then(|sample| sample.interval())).is_some_and(|(low, _)| low > 0.0)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Basis, ErrorSize};
+use super::{Basis, ErrorSize, choice::bar, estimate::share};
 use crate::{Orders, RunFacts, Score};
 
 /// Pairs, and each judge's verdicts on them.
@@ -31,6 +31,8 @@ pub struct Case {
     pub label: Option<Winner>,
     /// Set where answer B is answer A with errors planted.
     pub planted: Option<ErrorSize>,
+    /// Whether those errors come with no evidence to find them by.
+    pub unaided: bool,
     /// The lengths of answers A and B.
     pub chars: Option<[u64; 2]>,
     /// The families of the models that wrote them.
@@ -48,6 +50,8 @@ pub struct Candidate {
     pub family: String,
     /// What it said, by index in [`Hearing::cases`].
     pub heard: BTreeMap<usize, Heard>,
+    /// Why its first replies could not be read, and the remedy, if it was asked no further.
+    pub dropped: Option<String>,
 }
 
 /// One judge's verdicts on one pair.
@@ -59,6 +63,8 @@ pub struct Heard {
     pub repeats: Vec<Verdicts>,
     /// Why any of the first verdicts is missing.
     pub reasons: Vec<String>,
+    /// In each order, whether the call failed, which says nothing about the judge.
+    pub failed: [bool; 2],
     /// The price of the first verdicts.
     pub cost_usd: Option<f64>,
 }
@@ -128,8 +134,8 @@ impl Verdicts {
 }
 
 impl Heard {
-    /// From answer A's scores, and their price.
-    pub fn of_orders(orders: &Orders, cost_usd: Option<f64>) -> Self {
+    /// From answer A's scores, their price, and which reasons for a missing one are a failed call's.
+    pub fn of_orders(orders: &Orders, cost_usd: Option<f64>, is_failure: fn(&str) -> bool) -> Self {
         let reason = |score: &Score| match score {
             Score::Unscored(reason) => Some(reason.clone()),
             _ => None,
@@ -139,16 +145,27 @@ impl Heard {
             verdicts: Verdicts::of_orders(orders),
             repeats: Vec::new(),
             reasons: scores.into_iter().filter_map(reason).collect(),
+            failed: scores.map(|it| matches!(it, Score::Unscored(why) if is_failure(why))),
             cost_usd,
         }
+    }
+
+    pub(super) fn is_answered(&self) -> bool {
+        self.failed == [false; 2]
     }
 }
 
 impl Basis {
+    /// Labels too few for even a perfect judge to pass give way to planted pairs.
     pub(super) fn of(cases: &[Case]) -> Option<Self> {
-        [Self::Labels, Self::Planted]
-            .into_iter()
-            .find(|basis| cases.iter().any(|case| basis.winner(case).is_some()))
+        let perfect = |basis: Self| {
+            share((cases.iter()).filter_map(|case| basis.winner(case).map(|_| (case, 1.0))))
+        };
+        match (perfect(Self::Labels), perfect(Self::Planted)) {
+            (Some(labels), _) if labels.low >= bar() => Some(Self::Labels),
+            (_, Some(_)) => Some(Self::Planted),
+            (labels, None) => labels.map(|_| Self::Labels),
+        }
     }
 
     /// The right verdict, if this is one of the pairs that it rests on.

@@ -3,9 +3,9 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use super::{
-    Basis, Candidate, Case, ErrorSize, Estimate, Habit, Heard, JudgeResult, Preference,
-    Sensitivity, Verdicts, Winner,
-    choice::standing,
+    Basis, Candidate, Case, ErrorSize, Estimate, Fault, Habit, Heard, JudgeResult, OnTies,
+    Preference, Sensitivity, Standing, Verdicts, Winner,
+    choice::{bar, standing},
     estimate::{kappa, share},
 };
 use crate::stats::mean;
@@ -19,21 +19,25 @@ pub(super) fn measure(judge: &Candidate, cases: &[Case], basis: Option<Basis>) -
     let all: Vec<Seen> = (judge.heard.iter())
         .filter_map(|(&index, heard)| Some((cases.get(index)?, heard)))
         .collect();
-    let (planted, given): (Vec<Seen>, Vec<Seen>) =
-        all.iter().partition(|(case, _)| case.planted.is_some());
+    let asked: Vec<Seen> = (all.iter().copied().filter(|it| it.0.planted.is_none())).collect();
+    let answered: Vec<Seen> = (all.iter().copied().filter(|it| it.1.is_answered())).collect();
+    let (planted, given): (Vec<Seen>, Vec<Seen>) = answered
+        .iter()
+        .partition(|(case, _)| case.planted.is_some());
     let verdicts = || given.iter().map(|(_, heard)| heard.verdicts);
     let count = |habit| verdicts().filter(|&it| habit_in(it) == Some(habit)).count() as u64;
     let labelled: Vec<_> = (given.iter().filter(|(case, _)| case.label.is_some()))
         .map(|&(case, heard)| (case, heard.verdicts.ab))
         .collect();
     let (on_labels, kappa) = (accuracy(&given, |case| case.label), kappa(&labelled));
-    let tested = basis.and_then(|basis| accuracy(&all, |case| basis.winner(case)));
+    let tested = basis.and_then(|basis| accuracy(&answered, |case| basis.winner(case)));
     let always = habit(&all);
+    let [(worst, _), (best, fault)] = [0.0, 1.0].map(|failed| assess(judge, &all, basis, failed));
     JudgeResult {
         name: judge.name.clone(),
         model: judge.model.clone(),
-        pairs: given.len() as u64,
-        labelled: labelled.len() as u64,
+        pairs: asked.len() as u64,
+        labelled: asked.iter().filter(|it| it.0.label.is_some()).count() as u64,
         accuracy: on_labels.map(|it| it.value),
         accuracy_interval: on_labels.map(|it| [it.low, it.high]),
         kappa: kappa.map(|(kappa, _)| kappa),
@@ -41,6 +45,7 @@ pub(super) fn measure(judge: &Candidate, cases: &[Case], basis: Option<Basis>) -
         consistency: mean(verdicts().map(|it| f64::from(it.ab == it.ba))),
         first: count(Habit::First),
         second: count(Habit::Second),
+        on_ties: on_ties(&given),
         always,
         stability: mean(given.iter().flat_map(|(_, heard)| stability(heard))),
         length: preference(&given, |case| case.chars.and_then(|[a, b]| greater(a, b))),
@@ -49,11 +54,71 @@ pub(super) fn measure(judge: &Candidate, cases: &[Case], basis: Option<Basis>) -
             greater(*a == judge.family, *b == judge.family)
         }),
         sensitivity: Some(sensitivity(&planted)).filter(|sizes| !sizes.is_empty()),
-        unscored: verdicts().filter(|it| !it.is_scored()).count() as u64,
-        unscored_reasons: reasons(&given),
+        unscored: asked.iter().filter(|it| !it.1.verdicts.is_scored()).count() as u64,
+        failed: (all.len() - answered.len()) as u64,
+        unscored_reasons: reasons(&asked),
         usd_per_thousand: cost(&given).map(|usd| usd * 1000.0),
         tested,
-        standing: standing(tested, always),
+        standing: if worst == best {
+            best
+        } else {
+            Standing::Unproven
+        },
+        unsettled: worst != best,
+        fault,
+    }
+}
+
+/// A judge's standing, had each of its failed calls earned `failed`.
+fn assess(
+    judge: &Candidate,
+    seen: &[Seen],
+    basis: Option<Basis>,
+    failed: f64,
+) -> (Standing, Option<Fault>) {
+    let right = |label: &dyn Fn(&Case) -> Option<Winner>| {
+        share(seen.iter().filter_map(|&(case, heard)| {
+            let lost = heard.failed.map(f64::from).iter().sum::<f64>() / 2.0;
+            Some((case, heard.verdicts.accuracy(label(case)?) + failed * lost))
+        }))
+    };
+    let mut largest = BTreeMap::new();
+    for (case, _) in seen {
+        let size = largest.entry(&case.group).or_insert(None);
+        *size = case.planted.max(*size);
+    }
+    let is_gross = |case: &Case| !case.unaided && largest.get(&case.group) == Some(&case.planted);
+    let gross = right(&|case| Basis::Planted.winner(case).filter(|_| is_gross(case)));
+    let few_labels = right(&|case| {
+        Basis::Labels
+            .winner(case)
+            .filter(|_| basis == Some(Basis::Planted))
+    });
+    let is_under = |estimate: &Estimate| estimate.high < bar();
+    let fault = (judge.dropped.clone().map(Fault::Unreadable))
+        .or(gross.filter(is_under).map(Fault::Blind))
+        .or(few_labels.filter(is_under).map(Fault::Labels));
+    match fault {
+        Some(_) => (Standing::Fails, fault),
+        None => (
+            standing(right(&|case| basis?.winner(case)), habit(seen)),
+            None,
+        ),
+    }
+}
+
+fn on_ties(seen: &[Seen]) -> OnTies {
+    use Winner::{A, B, Tie};
+    let ties = || seen.iter().filter(|(case, _)| case.label == Some(Tie));
+    let count = |winners: [Winner; 2]| {
+        (ties().filter(|(_, it)| it.verdicts.both() == winners.map(Some))).count() as u64
+    };
+    OnTies {
+        pairs: ties().count() as u64,
+        first: count([A, B]),
+        second: count([B, A]),
+        a: count([A, A]),
+        b: count([B, B]),
     }
 }
 

@@ -104,7 +104,7 @@ fn accuracy(judges: &[JudgeResult]) -> Table {
     let mut table = Table::new().text(&["Judge"]).figures(&[
         "Pairs",
         "Accuracy",
-        "Kappa",
+        "Kappa, A first",
         "Unscored",
         "Per 1,000 pairs",
     ]);
@@ -189,7 +189,7 @@ fn agreement(calibration: &Calibration) -> Table {
 
 fn panel(panel: Option<&Panel>, basis: Option<Basis>) -> String {
     let Some(panel) = panel else {
-        return "No pair was given to every judge, so they are no panel.".to_owned();
+        return "There is no panel, which takes two judges that do not fail, and pairs given to all such.".to_owned();
     };
     let Some(accuracy) = panel.accuracy else {
         return "No shared pair has a known winner, so the panel's worth is unknown.".to_owned();
@@ -206,8 +206,17 @@ fn panel(panel: Option<&Panel>, basis: Option<Basis>) -> String {
         ),
         None => "Its worth is unknown, since a judge was always right or always wrong.".to_owned(),
     };
+    let unscored = match panel.unscored {
+        0 => String::new(),
+        pairs => format!(
+            " A missing verdict leaves it undecided, and so wrong, on {}.",
+            counted(pairs, "pair")
+        ),
+    };
     format!(
-        "On {}, the panel's median verdict has an accuracy of {}, and its median judge {}. {worth}",
+        "The panel is the {} that do not fail. On {}, its median verdict has an accuracy of {}, \
+         and its median judge {}.{unscored} {worth}",
+        counted(panel.judges, "judge"),
         counted(accuracy.pairs, kind),
         share(accuracy),
         known(panel.median_accuracy, tenths)

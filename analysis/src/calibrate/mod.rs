@@ -30,6 +30,7 @@ pub fn calibrate(hearing: &Hearing) -> Calibration {
         .collect();
     let ending = hearing.asking.as_ref().map(|facts| &facts.ending);
     let complete = !matches!(ending, Some(Ending::Stopped(_)));
+    let panel = panel::panel(hearing, &judges, basis);
     if !complete {
         for judge in &mut judges {
             judge.standing = Standing::Unproven;
@@ -45,7 +46,7 @@ pub fn calibrate(hearing: &Hearing) -> Calibration {
         labelled: given().filter(|case| case.label.is_some()).count() as u64,
         planted: (cases.len() - given().count()) as u64,
         agreement: panel::agreement(hearing),
-        panel: panel::panel(hearing, basis),
+        panel,
         choice: choice::choose(hearing, &judges, basis),
         judges,
         conclusion: String::new(),

@@ -1,16 +1,25 @@
 //! Judges side by side, on the pairs that they share.
 
-use super::{Agreement, Basis, Candidate, Case, Hearing, Panel, Verdicts, Winner, estimate::share};
-use crate::stats::{mean, median};
+use super::{
+    Agreement, Basis, Candidate, Case, Hearing, JudgeResult, Panel, Standing, Verdicts, Winner,
+    estimate::share,
+};
+use crate::{
+    stats::{mean, median},
+    tally::panel::decided_median,
+};
 
-/// Each pair that all these judges were given, with their verdicts.
+/// Each pair that all these judges were given and no call failed on, with their verdicts.
 pub(super) fn shared<'a>(
     cases: &'a [Case],
     judges: &[&Candidate],
 ) -> impl Iterator<Item = (&'a Case, Vec<Verdicts>)> {
     let indexes = judges.first().into_iter().flat_map(|it| it.heard.keys());
     indexes.filter_map(move |index| {
-        let verdicts = judges.iter().map(|it| Some(it.heard.get(index)?.verdicts));
+        let verdicts = judges.iter().map(|it| {
+            let heard = it.heard.get(index)?;
+            heard.is_answered().then_some(heard.verdicts)
+        });
         Some((cases.get(*index)?, verdicts.collect::<Option<_>>()?))
     })
 }
@@ -36,8 +45,14 @@ pub(super) fn agreement(hearing: &Hearing) -> Vec<Agreement> {
     twos(&hearing.judges).filter_map(of_two).collect()
 }
 
-pub(super) fn panel(hearing: &Hearing, basis: Option<Basis>) -> Option<Panel> {
-    let judges: Vec<_> = hearing.judges.iter().collect();
+pub(super) fn panel(
+    hearing: &Hearing,
+    results: &[JudgeResult],
+    basis: Option<Basis>,
+) -> Option<Panel> {
+    let judges: Vec<_> = (hearing.judges.iter().zip(results))
+        .filter_map(|(judge, result)| (result.standing != Standing::Fails).then_some(judge))
+        .collect();
     let shared: Vec<_> = shared(&hearing.cases, &judges).collect();
     if judges.len() < 2 || shared.is_empty() {
         return None;
@@ -62,6 +77,7 @@ pub(super) fn panel(hearing: &Hearing, basis: Option<Basis>) -> Option<Panel> {
     Some(Panel {
         judges: judges.len() as u64,
         pairs: shared.iter().filter(|it| it.0.planted.is_none()).count() as u64,
+        unscored: (known.iter().filter(|it| !median_verdicts(it.2).is_scored())).count() as u64,
         accuracy: share(together),
         median_accuracy: median(own.collect()),
         error_correlation: rho,
@@ -70,11 +86,16 @@ pub(super) fn panel(hearing: &Hearing, basis: Option<Basis>) -> Option<Panel> {
     })
 }
 
+/// As in a run, one order alone is no score, and a median that depends on a missing score is none.
 fn median_verdicts(verdicts: &[Verdicts]) -> Verdicts {
     let [ab, ba] = [0, 1].map(|order| {
-        let given = verdicts.iter().filter_map(|it| it.both()[order]);
-        median(given.map(|it| it.score_for(Winner::A)).collect()).map(Winner::of_score)
+        let scores = verdicts.iter().map(|it| {
+            let winner = it.both()[order].filter(|_| it.is_scored())?;
+            Some(winner.score_for(Winner::A))
+        });
+        decided_median(scores).map(Winner::of_score)
     });
+    let (ab, ba) = ab.zip(ba).unzip();
     Verdicts { ab, ba }
 }
 

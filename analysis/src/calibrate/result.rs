@@ -27,7 +27,7 @@ pub struct Calibration {
     pub judges: Vec<JudgeResult>,
     /// Each two judges that have verdicts on the same pairs.
     pub agreement: Vec<Agreement>,
-    /// All the judges together, if there are several and they share pairs.
+    /// The judges that do not fail, if there are several and they share pairs.
     pub panel: Option<Panel>,
     /// Which to use.
     pub choice: Choice,
@@ -54,7 +54,8 @@ pub struct Estimate {
     pub high: f64,
 }
 
-/// One judge. All but `stability` comes from the first time that it was asked.
+/// One judge. All but `stability` comes from the first time that it was asked. Its shares leave
+/// out the pairs on which a call failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JudgeResult {
     /// Its name.
@@ -79,6 +80,8 @@ pub struct JudgeResult {
     pub first: u64,
     /// Pairs in which the answer shown second won both times.
     pub second: u64,
+    /// What it made of the pairs labelled as ties.
+    pub on_ties: OnTies,
     /// What it says whatever the answers are, if it is that kind of judge.
     pub always: Option<Habit>,
     /// The chance that two askings of a pair in one order name the same winner.
@@ -91,6 +94,8 @@ pub struct JudgeResult {
     pub sensitivity: Option<Vec<Sensitivity>>,
     /// Pairs that lack a verdict in either order.
     pub unscored: u64,
+    /// Pairs, planted ones included, on which a call failed.
+    pub failed: u64,
     /// The missing verdicts whose reason is known, by reason.
     pub unscored_reasons: BTreeMap<String, u64>,
     /// The price of a thousand pairs in both orders.
@@ -99,6 +104,37 @@ pub struct JudgeResult {
     pub tested: Option<Estimate>,
     /// Whether that is enough.
     pub standing: Standing,
+    /// Whether its failed calls could change that.
+    pub unsettled: bool,
+    /// Why it fails, where `tested` does not show it.
+    pub fault: Option<Fault>,
+}
+
+/// The pairs labelled as ties, and those of them in which one side won in both orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OnTies {
+    /// All of them.
+    pub pairs: u64,
+    /// Won by the answer shown first.
+    pub first: u64,
+    /// Won by the answer shown second.
+    pub second: u64,
+    /// Won by answer A.
+    pub a: u64,
+    /// Won by answer B.
+    pub b: u64,
+}
+
+/// What fails a judge, whatever its accuracy on the pairs that the choice rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// Its first replies could not be read: why, and the remedy.
+    Unreadable(String),
+    /// Its accuracy on each answer's largest planted errors, where there was evidence.
+    Blind(Estimate),
+    /// Its accuracy on labels that are too few to pass it.
+    Labels(Estimate),
 }
 
 /// A verdict that never changes.
@@ -123,7 +159,7 @@ pub struct Preference {
 }
 
 /// How much of an answer was corrupted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorSize {
     /// One fact.
@@ -152,9 +188,9 @@ pub struct Sensitivity {
 pub enum Standing {
     /// Above it.
     Passes,
-    /// Across it, or there is none.
+    /// Across it, or there is none, or failed calls could move it.
     Unproven,
-    /// Below it, or the judge goes by position alone.
+    /// Below it, or the judge goes by position alone, or has a [`Fault`].
     Fails,
 }
 
@@ -168,13 +204,15 @@ pub struct Agreement {
     pub same: Estimate,
 }
 
-/// Every judge together, on the pairs that all were given.
+/// The judges that do not fail, together, on the pairs that all were given.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Panel {
     /// How many judges.
     pub judges: u64,
     /// The pairs that they share, planted ones aside.
     pub pairs: u64,
+    /// The pairs with a known verdict whose median depends on a missing one. They count as wrong.
+    pub unscored: u64,
     /// The accuracy of their median verdict.
     pub accuracy: Option<Estimate>,
     /// The median of their own accuracies.
@@ -192,6 +230,8 @@ pub struct Choice {
     pub judge: Option<String>,
     /// Others that pass, and that no judge is shown to beat.
     pub rivals: Vec<String>,
+    /// Those of them that share no tested pair with it.
+    pub uncompared: Vec<String>,
     /// Whether it was picked from among those for its price.
     pub by_price: bool,
     /// What gives the right verdicts.
@@ -206,6 +246,6 @@ pub struct Choice {
 pub enum Basis {
     /// The pairs' labels.
     Labels,
-    /// Planted errors, where no label names a winner.
+    /// Planted errors, where too few labels name a winner.
     Planted,
 }

@@ -43,7 +43,8 @@ impl Ballots {
         for repeats_of_event in self.events.chunk_by(|a, b| a == b) {
             let mut repeats = Repeats::default();
             for scores in trials.by_ref().take(repeats_of_event.len()) {
-                repeats.add(decided_median(scores, members).map(Some).ok_or(UNDECIDED));
+                let scores = members.iter().map(|&at| scores[at].map(f64::from));
+                repeats.add(decided_median(scores).map(Some).ok_or(UNDECIDED));
             }
             let event = repeats_of_event[0] as usize;
             panel.series.add_against(event, &repeats, 0.5);
@@ -53,13 +54,9 @@ impl Ballots {
 }
 
 /// The members' median, if it is the same whatever the unscored verdicts might have been.
-fn decided_median(scores: &[Option<f32>], members: &[usize]) -> Option<f64> {
-    let [least, most] = [0.0, 1.0].map(|unscored| {
-        let scores = members
-            .iter()
-            .map(|&at| scores[at].map_or(unscored, f64::from));
-        median(scores.collect())
-    });
+pub(crate) fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) -> Option<f64> {
+    let [least, most] = [0.0, 1.0]
+        .map(|unscored| median(scores.clone().map(|it| it.unwrap_or(unscored)).collect()));
     least.filter(|_| least == most)
 }
 

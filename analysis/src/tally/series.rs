@@ -160,6 +160,10 @@ pub(crate) struct Series {
     pub scored: u64,
     pub unscored: BTreeMap<String, u64>,
     pub not_applicable: u64,
+    /// Trials with nothing to measure, on events where the control had something.
+    pub forfeited: u64,
+    /// Their events, each with the least that its difference is if they score 0.
+    pub forfeits: Vec<(usize, f64)>,
 }
 
 impl Series {
@@ -181,6 +185,11 @@ impl Series {
 
     pub(super) fn add_pair(&mut self, event: usize, own: &Repeats, control: &Repeats) {
         self.not_applicable += own.not_applicable;
+        if own.not_applicable > 0 && control.scored.count > 0 {
+            let least = own.scored.sum / (own.applicable() + own.not_applicable) as f64;
+            self.forfeited += own.not_applicable;
+            self.forfeits.push((event, least - control.bounds()[1]));
+        }
         if own.applicable() == 0 || (control.applicable() == 0 && control.not_applicable > 0) {
             self.not_applicable += own.applicable();
             return;
@@ -215,6 +224,15 @@ impl Series {
 
     fn count_unscored(&mut self, reason: &str, trials: u64) {
         *self.unscored.entry(reason.to_owned()).or_default() += trials;
+    }
+
+    /// Each event's difference with its forfeited trials at 0, and its unscored ones at their worst.
+    pub fn floor(&self) -> BTreeMap<usize, f64> {
+        let readings = self.readings.iter().map(|it| (it.event(), it.difference));
+        let mut floor: BTreeMap<_, _> = readings.collect();
+        floor.extend(self.gaps.iter().map(|gap| (gap.event, gap.difference[0])));
+        floor.extend(self.forfeits.iter().copied());
+        floor
     }
 
     /// The readings of events that have no unscored trial.

@@ -159,6 +159,23 @@ fn a_support_judge_reads_only_what_the_arm_was_shown() {
 }
 
 #[test]
+fn giving_up_is_not_equivalent_on_a_support_judge() {
+    let mock = Mock::new(|call| match call.model() {
+        "new" if (1..=11).any(|n| call.is_about(n)) => Response::text("I do not know."),
+        "new" => faithful(call),
+        _ => models(call),
+    });
+    let judges = judged_by("{ model = 'neutral', kind = 'support' }");
+    let project = Project::new(&mock, &sales(30), &format!("margin = 0.3\n{judges}"));
+    let summary = project.run().exits(0).summary();
+    let own = summary.metric("swap", "judge");
+    let words = "made no claims in 11 trials where the control made some";
+    assert_eq!(own["finding"], "inconclusive");
+    assert_eq!(own["reason"], format!("it {words}"));
+    assert!(summary["notes"].to_string().contains(words));
+}
+
+#[test]
 fn a_judge_of_one_answer_that_cannot_judge_stops_the_pilot() {
     for (kind, reply, cause, calls) in [
         ("absolute", r#"{"explanation":"","grade":5}"#, "a tie", 2),

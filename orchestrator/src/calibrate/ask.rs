@@ -10,9 +10,10 @@ use reenact_analysis::{
     Ending, RunFacts,
     calibrate::{Calibration, Candidate, Heard, Verdicts, calibrate},
 };
+use reenact_judges::Unreadable;
 
 use super::{
-    pairs::{PairText, candidate},
+    pairs::{self, PairText, candidate},
     place::write_result,
     study::Study,
 };
@@ -24,6 +25,12 @@ use crate::{
     run::{open_cache, until_interrupted},
     trial::{Comparison, Stopped},
 };
+
+/// The pairs that a judge is tried on before the rest are paid for.
+const FIRST_PAIRS: usize = 20;
+
+const NO_EVIDENCE: &str = "no pair has `evidence`, so the judges have nothing to check the answers \
+    against; add it if the answers rest on any";
 
 /// A study that began, and what came of it.
 #[derive(Debug)]
@@ -50,6 +57,9 @@ pub async fn conduct(study: Study, options: &RunOptions) -> Result<Conducted, Er
         folder: folder.path().to_owned(),
         resumed,
     });
+    if (study.pairs.texts.iter()).all(|pair| pair.evidence.trim().is_empty()) {
+        observer.emit(Progress::Notice(NO_EVIDENCE.to_owned()));
+    }
     observer.emit(Progress::PilotEnded);
 
     let caller = Caller::open(
@@ -104,24 +114,61 @@ fn conclude(study: Study, asked: Vec<Asked>, facts: RunFacts) -> Calibration {
 }
 
 async fn ask_all(study: &Study, caller: &Caller<'_>) -> Vec<Asked> {
-    let providers = study.judges.iter().map(|judge| &judge.model.provider);
-    let slots: HashMap<_, _> = providers
-        .map(|it| (&it.name, it.limits.concurrency as usize))
-        .collect();
-    let pairs = study.pairs.texts.iter();
-    let work = pairs
-        .take_while(|_| !caller.is_stopping())
-        .map(|pair| async move {
-            let judges = study.judges.iter();
-            let heard = judges.map(|judge| ask(study, caller, judge, pair));
-            (pair.case, join_all(heard).await)
-        });
-    let mut results = stream::iter(work).buffer_unordered(slots.values().sum());
     let unasked = |judge: &Judge| Asked {
         judge: candidate(&judge.name, Some(&judge.model.id)),
         served_models: BTreeSet::new(),
     };
     let mut all: Vec<_> = study.judges.iter().map(unasked).collect();
+    let texts = &study.pairs.texts;
+    let (first, rest) = texts.split_at(FIRST_PAIRS.min(texts.len()));
+    ask_about(study, caller, first, &mut all).await;
+    for (asked, judge) in all.iter_mut().zip(&study.judges) {
+        asked.judge.dropped = unreadable(&asked.judge, &judge.model.name);
+    }
+    ask_about(study, caller, rest, &mut all).await;
+    all
+}
+
+/// The commonest cause and its remedy, if nine in ten of a judge's verdicts could not be read.
+fn unreadable(judge: &Candidate, model: &str) -> Option<String> {
+    let reasons = judge.heard.values().flat_map(|heard| &heard.reasons);
+    let causes: Vec<_> = reasons
+        .filter_map(|it| Unreadable::from_reason(it))
+        .collect();
+    if causes.len() * 10 < 2 * judge.heard.len() * 9 {
+        return None;
+    }
+    let count = |cause: &&Unreadable| causes.iter().filter(|it| it == cause).count();
+    let cause = causes.iter().max_by_key(count)?;
+    Some(match cause {
+        Unreadable::Truncated => format!("{cause} under [models.{model}]"),
+        Unreadable::NotJson | Unreadable::OffSchema => {
+            format!("{cause}; try another `structured`, such as \"tool\", under [models.{model}]")
+        }
+        Unreadable::Refused | Unreadable::Conflicting => {
+            format!("{cause}; change the judge's `model` or `rubric`")
+        }
+    })
+}
+
+/// Asks the judges that have not been dropped.
+async fn ask_about(study: &Study, caller: &Caller<'_>, pairs: &[PairText], all: &mut [Asked]) {
+    let (judges, mut all): (Vec<_>, Vec<_>) = (study.judges.iter().zip(all))
+        .filter(|(_, asked)| asked.judge.dropped.is_none())
+        .unzip();
+    let judges = &judges;
+    let providers = study.judges.iter().map(|judge| &judge.model.provider);
+    let slots: HashMap<_, _> = providers
+        .map(|it| (&it.name, it.limits.concurrency as usize))
+        .collect();
+    let work = pairs
+        .iter()
+        .take_while(|_| !caller.is_stopping())
+        .map(|pair| async move {
+            let heard = judges.iter().map(|judge| ask(study, caller, judge, pair));
+            (pair.case, join_all(heard).await)
+        });
+    let mut results = stream::iter(work).buffer_unordered(slots.values().sum());
     while let Some((case, results)) = results.next().await {
         for (asked, result) in all.iter_mut().zip(results) {
             if let Ok((heard, served_models)) = result {
@@ -132,7 +179,6 @@ async fn ask_all(study: &Study, caller: &Caller<'_>) -> Vec<Asked> {
         // A cached study never waits for anything, and an interrupt needs a turn to be seen.
         tokio::task::coop::consume_budget().await;
     }
-    all
 }
 
 async fn ask(
@@ -168,7 +214,7 @@ async fn ask(
         let (orders, receipt) = asking?;
         served_models.extend(receipt.served_models);
         if repeat == 0 {
-            heard = Heard::of_orders(&orders, receipt.cost_usd);
+            heard = pairs::heard(&orders, receipt.cost_usd);
         } else {
             heard.repeats.push(Verdicts::of_orders(&orders));
         }

@@ -1,7 +1,7 @@
 //! Reads a pairs file.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     io::{self, BufRead, Read},
     path::Path,
 };
@@ -15,6 +15,8 @@ use super::pairs::{Keep, MOST_JUDGES, PairText, Pairs, candidate};
 use crate::Error;
 
 const ONE_A_LINE: &str = "write each pair as one JSON object on a line of its own";
+
+const ORDERS: [&str; 2] = ["ab", "ba"];
 
 type Object = Map<String, Value>;
 
@@ -37,6 +39,12 @@ pub fn read(path: &Path, keep: Keep) -> Result<Pairs, Error> {
         (reader.add(&line, number, keep))
             .map_err(|fault| Error::bad_input(format!("{name}:{number}: {fault}")))?;
     }
+    if let Some((judge, order)) = reader.absent_order() {
+        return Err(Error::bad_input(format!(
+            "{name}: judge `{judge:.60}` has no `{order}` verdict on any line, and both orders are \
+             needed; add them, or remove its verdicts and ask it in a study"
+        )));
+    }
     let mut pairs = reader.pairs;
     if pairs.hearing.cases.is_empty() {
         let message = format!("{name} has no pairs; {ONE_A_LINE}");
@@ -51,9 +59,19 @@ struct Reader {
     pairs: Pairs,
     /// The line of each id.
     ids: HashMap<String, u64>,
+    /// For each judge, by index, whether any line has the key of each order.
+    orders: BTreeMap<usize, [bool; 2]>,
 }
 
 impl Reader {
+    fn absent_order(&self) -> Option<(&str, &str)> {
+        let (&index, &[ab, _]) = self.orders.iter().find(|(_, [ab, ba])| ab != ba)?;
+        Some((
+            &self.pairs.hearing.judges[index].name,
+            ORDERS[usize::from(ab)],
+        ))
+    }
+
     fn add(&mut self, line: &[u8], number: u64, keep: Keep) -> Result<(), String> {
         let Some(fields) = object(line)? else {
             return Ok(());
@@ -67,7 +85,10 @@ impl Reader {
             needed("question")?,
             [needed("answer_a")?, needed("answer_b")?],
         );
-        let evidence = text(&fields, "evidence")?.unwrap_or_default();
+        let evidence = match text(&fields, "evidence")? {
+            Some(evidence) => evidence,
+            None => text(&fields, "context")?.unwrap_or_default(),
+        };
         let id = text(&fields, "id")?.unwrap_or_else(|| format!("line {number}"));
         if let Some(earlier) = self.ids.insert(id.clone(), number) {
             return Err(format!(
@@ -79,6 +100,7 @@ impl Reader {
             group: id.clone(),
             label: winner(&fields, "label")?,
             planted: None,
+            unaided: false,
             chars: Some((answers.each_ref()).map(|answer| answer.chars().count() as u64)),
             families: models.map(|(a, b)| [family(&a), family(&b)]),
         });
@@ -103,10 +125,14 @@ impl Reader {
     }
 
     fn record(&mut self, case: usize, name: &str, given: &Value) -> Result<(), String> {
-        let is_order = |key: &String| ["ab", "ba"].iter().any(|it| key.eq_ignore_ascii_case(it));
-        let orders = (given.as_object())
-            .filter(|orders| orders.is_empty() || orders.keys().any(is_order))
-            .ok_or_else(misshapen)?;
+        let is_order = |key: &str| ORDERS.iter().any(|it| key.eq_ignore_ascii_case(it));
+        let orders = given.as_object().ok_or_else(misshapen)?;
+        if let Some(key) = orders.keys().find(|key| !is_order(key)) {
+            return Err(format!(
+                "{}; judge `{name:.60}` has `{key:.20}`",
+                misshapen()
+            ));
+        }
         let of_order =
             |key| winner(orders, key).map_err(|fault| format!("judge `{name:.60}`: {fault}"));
         let heard = Heard {
@@ -127,6 +153,9 @@ impl Reader {
             judges.push(candidate(name, None));
         }
         judges[index].heard.insert(case, heard);
+        for (seen, order) in self.orders.entry(index).or_default().iter_mut().zip(ORDERS) {
+            *seen |= orders.keys().any(|key| key.eq_ignore_ascii_case(order));
+        }
         Ok(())
     }
 }

@@ -1,7 +1,10 @@
 //! Pairs and their recorded verdicts, wherever they came from.
 
-use reenact_analysis::calibrate::{Candidate, Case, Hearing};
-use reenact_judges::family;
+use reenact_analysis::{
+    Orders,
+    calibrate::{Candidate, Case, Heard, Hearing},
+};
+use reenact_judges::{Unreadable, family};
 use reenact_wire::Text;
 use serde::Serialize;
 
@@ -20,6 +23,8 @@ pub struct Pairs {
     pub hearing: Hearing,
     /// The pairs that a judge can be asked about.
     pub texts: Vec<PairText>,
+    /// That of the run that they come from.
+    pub locale: Option<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -50,6 +55,13 @@ pub fn candidate(name: &str, model: Option<&str>) -> Candidate {
         name: name.to_owned(),
         model: model.map(str::to_owned),
         family: family(model.unwrap_or(name)),
-        heard: Default::default(),
+        ..Candidate::default()
     }
+}
+
+/// A verdict that is missing, but not for an unreadable reply, had no reply at all.
+pub fn heard(orders: &Orders, cost_usd: Option<f64>) -> Heard {
+    Heard::of_orders(orders, cost_usd, |why| {
+        Unreadable::from_reason(why).is_none()
+    })
 }

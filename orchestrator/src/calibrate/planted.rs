@@ -10,8 +10,8 @@ use reenact_wire::Text;
 use super::pairs::{PairText, Pairs};
 
 /// Adds the planted pairs of up to `most` answers, each from a group of its own.
-pub fn plant(pairs: &mut Pairs, most: usize, seed: u64) {
-    let (reader, mut groups, mut unaided) = (Reader::default(), HashSet::new(), 0);
+pub fn plant(pairs: &mut Pairs, reader: Reader, most: usize, seed: u64) {
+    let (mut groups, mut unaided) = (HashSet::new(), 0);
     let mut order = pairs.texts.clone();
     order.sort_by_cached_key(|pair| seeded(seed, &[&pair.id, "planted"]));
     for pair in order {
@@ -33,6 +33,7 @@ pub fn plant(pairs: &mut Pairs, most: usize, seed: u64) {
                 group: group.clone(),
                 label: Some(Winner::A),
                 planted: Some(size),
+                unaided: pair.evidence.trim().is_empty(),
                 ..Case::default()
             });
             pairs.texts.push(PairText {
@@ -58,7 +59,7 @@ pub fn plant(pairs: &mut Pairs, most: usize, seed: u64) {
 /// The labelled winner, or else the answer with more facts. Facts that the evidence does not state
 /// are left alone, since a copy with other unsupported ones would be no worse.
 fn best_answer(reader: &Reader, pair: &PairText, label: Option<Winner>) -> (Text, Vec<Span>) {
-    let evidence = (!pair.evidence.trim().is_empty()).then(|| reader.read(&pair.evidence));
+    let evidence = (!pair.evidence.trim().is_empty()).then(|| reader.read_evidence(&pair.evidence));
     let [a, b] = pair.answers.clone().map(|answer| {
         let all = FactSet::by_rules(reader, &answer, &pair.question);
         let supported = (all.facts().iter())

@@ -4,14 +4,14 @@ use std::{collections::HashMap, path::Path};
 
 use reenact_analysis::{
     Against, CONTROL, JudgeKind, Judged, Orders, TrialRow,
-    calibrate::{Case, ErrorSize, Heard, Winner},
+    calibrate::{Case, ErrorSize, Winner},
 };
 use reenact_judges::family;
 use reenact_variants::question;
 use reenact_wire::Text;
 use regex::Regex;
 
-use super::pairs::{Keep, PairText, Pairs, candidate};
+use super::pairs::{Keep, PairText, Pairs, candidate, heard};
 use crate::{
     Error,
     folder::stored::{StoredEvent, StoredRun},
@@ -38,6 +38,7 @@ pub fn read(folder: &Path, keep: Keep) -> Result<Pairs, Error> {
     let (study, mut pairs) = (&run.plan.study, Pairs::default());
     pairs.hearing.name.clone_from(&study.name);
     pairs.hearing.simulated = study.simulated;
+    pairs.locale = run.plan.design["locale"].as_str().map(str::to_owned);
     for judge in &study.judges {
         let (name, hearing) = (&judge.name, &mut pairs.hearing);
         if (judge.kind, judge.against) == (JudgeKind::Pairwise, Against::Control) {
@@ -117,6 +118,7 @@ fn add_event<'a>(
             group: conversation(row),
             label: (labels.get(&(row.event.clone(), row.arm.clone(), row.repeat))).copied(),
             planted: None,
+            unaided: false,
             chars: Some(chars),
             families: Some([family(&row.model), family(&control.model)]),
         });
@@ -136,7 +138,7 @@ fn conversation(row: &TrialRow) -> String {
 fn record(pairs: &mut Pairs, case: usize, row: &TrialRow, orders: fn(&Judged) -> Option<&Orders>) {
     for judge in &mut pairs.hearing.judges {
         let judged = row.judges.get(&judge.name);
-        let heard = judged.and_then(|it| Some(Heard::of_orders(orders(it)?, it.cost_usd)));
+        let heard = judged.and_then(|it| Some(heard(orders(it)?, it.cost_usd)));
         judge.heard.extend(heard.map(|heard| (case, heard)));
     }
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use reenact_analysis::{Against, JudgeKind};
+use reenact_judges::Reader;
 use serde::Deserialize;
 use serde_json::{Map, json};
 
@@ -42,6 +43,7 @@ struct StudySettings {
     seed: u64,
     repeats: Option<u32>,
     planted: Option<usize>,
+    locale: Option<String>,
     budget_usd: Option<f64>,
     #[serde(default)]
     providers: BTreeMap<String, ProviderSettings>,
@@ -97,7 +99,15 @@ impl Study {
             }
         }
         let planted = written.planted.unwrap_or(DEFAULT_PLANTED);
-        plant(&mut pairs, planted, written.seed);
+        let locale = written.locale.or(pairs.locale.take());
+        let reader = (locale.as_deref().map(Reader::for_locale).transpose())
+            .map_err(|error| experiment.source.error(&At::top("locale"), error))?;
+        plant(
+            &mut pairs,
+            reader.unwrap_or_default(),
+            planted,
+            written.seed,
+        );
         Ok(Self {
             experiment,
             models,

@@ -29,7 +29,7 @@ impl Experiment {
             Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
         })?;
         let source = Source::new(path, text);
-        let settings = source.parse()?;
+        let settings = (source.parse()).map_err(|error| as_study(&source).unwrap_or(error))?;
         Self::new(source, settings)
     }
 
@@ -46,6 +46,16 @@ impl Experiment {
     pub fn plan(&self) -> Result<Plan, Error> {
         Plan::new(self)
     }
+}
+
+/// The complaint for a study of judges that was taken for an experiment.
+fn as_study(source: &Source) -> Option<Error> {
+    let table: toml::Table = source.parse().ok()?;
+    let mut keys = ["pairs", "run"].into_iter();
+    let key = keys.find(|&key| table.contains_key(key) && !table.contains_key("events"))?;
+    let path = source.path().display();
+    let message = format!("this is a study of judges; run `reenact calibrate {path}`");
+    Some(source.error(&At::top(key), message))
 }
 
 /// A text file, decoded as its byte-order mark says and else as UTF-8.

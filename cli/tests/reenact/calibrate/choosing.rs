@@ -63,7 +63,7 @@ fn a_panel_is_measured_on_shared_pairs_and_worth_less_for_shared_errors() {
         (1, "a", "bb aa aa"),
         (1, "a", "aa bb aa"),
         (1, "a", "aa aa bb"),
-        (10, "a", "bb bb"),
+        (10, "-", "bb bb"),
     ]));
     let panel = &result["panel"];
     assert_eq!(panel["pairs"], 10);
@@ -87,5 +87,43 @@ fn judges_with_no_pair_in_common_are_not_compared() {
     assert_eq!(
         (&result["agreement"], &result["panel"]),
         (&json!([]), &Value::Null)
+    );
+}
+
+#[test]
+fn a_rival_with_no_pair_in_common_is_said_not_to_be_compared() {
+    let mut rows = pairs(&[(22, "a", "aa")]);
+    for row in &mut rows[12..] {
+        row["verdicts"] = json!({"other": {"ab": "a", "ba": "a"}});
+    }
+    let result = calibrated(&rows);
+    assert_eq!(result["choice"]["uncompared"], json!(["other"]));
+    let conclusion = result["conclusion"].as_str().unwrap();
+    assert_has(conclusion, "It was not compared with other");
+    assert!(!conclusion.contains("cannot tell"));
+}
+
+#[test]
+fn a_lean_on_labelled_ties_is_warned_of() {
+    for (said, side) in [("aa", "answer A"), ("ba", "the second position")] {
+        let rows = [(90, "t", said), (10, "a", "aa")];
+        let result = assert_concludes(&rows, Some("j0"), "10 labelled pairs with a winner");
+        let words = format!("leans to {side} on labelled ties, picking it both times in 90 of 90");
+        assert_has(&result["notes"].to_string(), &words);
+    }
+}
+
+#[test]
+fn the_panel_has_a_runs_rule_for_missing_verdicts_and_failed_judges() {
+    let panel = &calibrated(&pairs(&[
+        (16, "a", "aa aa aa bb"),
+        (2, "a", "aa aa -- bb"),
+        (2, "a", "aa a- -- bb"),
+    ]))["panel"];
+    assert_eq!([&panel["judges"], &panel["unscored"]], [3, 2]);
+    assert_close(&panel["accuracy"]["value"], 0.9);
+    assert_eq!(
+        calibrated(&pairs(&[(20, "a", "aa -- --")]))["panel"],
+        Value::Null
     );
 }

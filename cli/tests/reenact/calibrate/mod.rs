@@ -4,6 +4,7 @@ mod choosing;
 mod public_data;
 mod recorded;
 mod runs;
+mod standing;
 mod studies;
 
 use serde_json::{Value, json};

@@ -140,6 +140,10 @@ fn a_bad_line_is_named_with_its_fix() {
             r#"{GOOD,"verdicts":{"j":{"winner":"a"}}}"#,
             "write `verdicts` as",
         ),
+        (
+            r#"{GOOD,"verdicts":{"j":{"ab":"a","b_a":"a"}}}"#,
+            "write `verdicts` as",
+        ),
         (r#"{GOOD,"evidence":["a"]}"#, "`evidence` is not text"),
         (r#"{GOOD,"id":"p"}"#, "line 1 has the same `id`"),
         ("[{GOOD}]", "this is a JSON array"),
@@ -159,7 +163,14 @@ fn nothing_to_measure_is_refused() {
     project.write("empty.jsonl", "\n");
     project.write_lines("bare.jsonl", &pairs(&[(1, "a", "")]));
     project.write_lines("crowd.jsonl", &pairs(&[(1, "a", &"aa ".repeat(51))]));
+    let mut half = pairs(&[(1, "a", "")]);
+    half[0]["verdicts"] = json!({"j": {"ab": "a"}});
+    project.write_lines("half.jsonl", &half);
     for (input, words) in [
+        (
+            "half.jsonl",
+            "no `ba` verdict on any line, and both orders are needed",
+        ),
         ("empty.jsonl", "has no pairs"),
         ("bare.jsonl", r#"a .toml study with pairs = "bare.jsonl""#),
         ("crowd.jsonl", "over 50 judges"),

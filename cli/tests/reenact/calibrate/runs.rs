@@ -56,7 +56,7 @@ fn a_runs_verdicts_probes_and_marks_are_taken_with_no_call() {
     assert_close(&marked["judges"][0]["accuracy"], 0.6);
     assert_eq!(
         (&marked["labelled"], &marked["choice"]["basis"]),
-        (&json!(5), &json!("labels"))
+        (&json!(5), &json!("planted"))
     );
     assert_eq!(mock.count(), calls);
 }
@@ -85,6 +85,23 @@ fn a_study_of_a_run_asks_exactly_what_the_run_asked() {
     );
     assert_eq!(column(&result, "pairs"), json!([20, 20]));
     assert_close(&result["agreement"][0]["value"], 1.0);
+}
+
+#[test]
+fn a_study_of_a_run_takes_its_locale() {
+    let mock = Mock::new(forgetful);
+    let project = project(&mock, &format!("{JUDGE}\nlocale = 'de'"));
+    project.reenact("run test.toml --out run").exits(0);
+    write_study(&project, &mock, &format!("run = 'run'\n{JUDGE}"));
+    // Only a study that reads the run's locale can stumble on it.
+    let plan = project
+        .read("run/plan.json")
+        .replace("\"de\"", "\"german\"");
+    project.write("run/plan.json", plan);
+    project
+        .reenact("calibrate study.toml")
+        .exits(2)
+        .says("german");
 }
 
 #[test]
