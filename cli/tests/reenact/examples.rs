@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 use serde_json::json;
 
 use crate::harness::{Project, Summary, assert_has, sales};
+use crate::manual;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -55,6 +56,9 @@ fn upgrade_finds_the_long_context_and_clears_the_rest() {
             .starts_with("long-context is worse")
     );
     assert_eq!(summary["simulated"], true);
+    let readme = manual::page("README.md");
+    let opening = manual::block(&readme, "text").split_once("\n\n").unwrap().0;
+    assert_eq!(summary["headline"], opening.replace('\n', " "));
     assert_eq!(
         (summary.checks("warn"), summary.checks("fail")),
         (vec![], vec![])

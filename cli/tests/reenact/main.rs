@@ -20,6 +20,7 @@ mod labels;
 mod live;
 mod local_model;
 mod locale;
+mod manual;
 mod money;
 mod observing;
 mod position;

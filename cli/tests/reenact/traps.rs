@@ -175,3 +175,21 @@ fn a_key_in_the_wrong_place_is_refused_and_not_shown() {
         assert!(!output.stderr.contains("made-up-key"), "{}", output.stderr);
     }
 }
+
+#[test]
+fn a_judge_that_changed_since_the_last_run_draws_a_warning() {
+    let mock = Mock::new(faithful);
+    let settings = format!("{SWAP}\n[[judges]]\nmodel = 'neutral'");
+    let project = Project::new(&mock, &sales(3), &settings);
+    project.run().exits(0);
+    assert!(!project.run().exits(0).stderr.contains("Re-baseline"));
+    project.configure(
+        &mock,
+        &format!("{settings}\nrubric = 'Prefer the right price.'"),
+    );
+    project
+        .run()
+        .exits(0)
+        .says("Do not compare this run with results/test/")
+        .says("Re-baseline");
+}

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fs::{self, File},
+    fs::File,
     path::{Path, PathBuf},
 };
 
@@ -16,7 +16,7 @@ use crate::{
     Error,
     folder::{
         JOURNAL,
-        place::read_plan,
+        place::{folders_before, read_plan},
         record::{Label, Purpose, Record, Status, scan},
         texts::Pieces,
     },
@@ -222,25 +222,12 @@ fn purpose(call: &Label) -> &'static str {
 }
 
 fn folder_before(run: &Path) -> Result<PathBuf, Error> {
-    let run = run
-        .canonicalize()
-        .map_err(|error| Error::bad_input(format!("cannot read {}: {error}", run.display())))?;
-    let siblings = run
-        .parent()
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    siblings
-        .filter(|folder| *folder < run && folder.join(JOURNAL).is_file())
-        .max()
-        .ok_or_else(|| {
-            Error::bad_input(format!(
-                "no run folder comes before {}; name the earlier run after it",
-                run.display()
-            ))
-        })
+    folders_before(run).into_iter().next().ok_or_else(|| {
+        Error::bad_input(format!(
+            "no run folder comes before {}; name the earlier run after it",
+            run.display()
+        ))
+    })
 }
 
 impl Explanation {

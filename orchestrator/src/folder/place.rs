@@ -76,6 +76,28 @@ pub fn unfinished(parent: &Path, hash: &str) -> impl Iterator<Item = (PathBuf, P
     })
 }
 
+/// The run folders beside `run` whose names come before its own, the nearest first.
+pub fn folders_before(run: &Path) -> Vec<PathBuf> {
+    let parent = run.parent().map(|parent| {
+        if parent == Path::new("") {
+            Path::new(".")
+        } else {
+            parent
+        }
+    });
+    let siblings = parent
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut folders: Vec<_> = siblings
+        .filter(|folder| folder.file_name() < run.file_name() && folder.join(JOURNAL).is_file())
+        .collect();
+    folders.sort_by(|a, b| b.cmp(a));
+    folders
+}
+
 /// Makes a folder under `parent` that is named for the time.
 pub fn create_dated(parent: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(parent)?;

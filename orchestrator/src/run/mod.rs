@@ -4,7 +4,11 @@ mod execute;
 pub(crate) mod options;
 pub(crate) mod seat;
 
-use std::{path::PathBuf, pin::pin, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    pin::pin,
+    time::Duration,
+};
 
 use futures_util::future::{Either, select};
 use reenact_analysis::{Summary, render};
@@ -21,7 +25,10 @@ use crate::{
         Caller, LiveLines,
         connect::{Lines, connect},
     },
-    folder::place::read_plan,
+    folder::{
+        place::{folders_before, read_plan},
+        read_summary,
+    },
     trial::scorer::Scorers,
 };
 
@@ -116,6 +123,32 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     Ok(runs)
 }
 
+/// Whoever runs an experiment again will set the two sets of tables side by side.
+fn changed_judges(summary: &Summary, folder: &Path) -> impl Iterator<Item = String> {
+    let judged = !summary.judge_identities.is_empty();
+    let before = if judged {
+        folders_before(folder)
+    } else {
+        Vec::new()
+    };
+    let earlier = before.into_iter().find_map(|folder| {
+        let earlier = read_summary(&folder).ok()?;
+        (earlier.complete && earlier.experiment == summary.experiment).then_some((folder, earlier))
+    });
+    summary.judge_identities.iter().filter_map(move |judge| {
+        let (folder, earlier) = earlier.as_ref()?;
+        earlier
+            .judge_identities
+            .iter()
+            .find(|other| other.name == judge.name)?;
+        let warning = summary.check_same_judge(earlier, &judge.name).err()?;
+        Some(format!(
+            "Do not compare this run with {}. {warning}",
+            folder.display()
+        ))
+    })
+}
+
 async fn run_one(
     plan: &Plan,
     seat: Open,
@@ -148,6 +181,9 @@ async fn run_one(
         caller.sync();
     }
     folder.write_summary(&summary)?;
+    if summary.complete {
+        changed_judges(&summary, folder.path()).for_each(|warning| observer.notice(warning));
+    }
     if let Some(refusal) = live.refusal() {
         return Err(refusal);
     }

@@ -8,6 +8,7 @@ pub struct Call {
     /// Counted from 0.
     pub number: usize,
     pub api: Api,
+    pub path: String,
     pub headers: HeaderMap,
     pub body: String,
     pub request: Request,
@@ -18,14 +19,17 @@ impl Call {
     pub(super) fn read(uri: &Uri, headers: HeaderMap, body: &[u8]) -> Self {
         let api = match uri.path() {
             "/v1/messages" => Api::Anthropic,
-            "/v1/chat/completions" => Api::OpenAiChat,
-            "/v1/responses" => Api::OpenAiResponses,
+            "/v1/chat/completions"
+            | "/api/v1/chat/completions"
+            | "/v1beta/openai/chat/completions" => Api::OpenAiChat,
+            "/v1/responses" | "/openai/v1/responses" => Api::OpenAiResponses,
             other => panic!("no API has the path {other}"),
         };
         let (request, hints) = read_request(api, body).unwrap();
         Self {
             number: 0,
             api,
+            path: uri.path().to_owned(),
             headers,
             body: String::from_utf8(body.to_vec()).unwrap(),
             request,

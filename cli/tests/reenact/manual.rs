@@ -1,0 +1,82 @@
+//! What the README and the docs show is what happens.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::harness::{Mock, Project, faithful, sale};
+
+pub fn page(name: &str) -> String {
+    fs::read_to_string(format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// The first fenced block in this language.
+pub fn block<'a>(page: &'a str, language: &str) -> &'a str {
+    let rest = page.split_once(&format!("```{language}\n")).unwrap().1;
+    rest.split_once("```").unwrap().0
+}
+
+#[test]
+fn the_readmes_experiment_plans() {
+    let project = Project::empty();
+    let mut event = sale(1);
+    event["model"] = json!("claude-sonnet-5-5");
+    project.write_lines("events.jsonl", &[event]);
+    project.write("docs/tides.txt", "The tide turns twice a day.");
+    project.write("x.toml", block(&page("README.md"), "toml"));
+    let plan = project.reenact("plan x.toml --json").exits(0).json();
+    assert_eq!(plan["arms"][2]["name"], "long-context");
+}
+
+#[test]
+fn each_documented_provider_is_called_at_its_path_with_its_own_key() {
+    let mock = Mock::new(faithful);
+    let tables = block(&page("docs/providers.md"), "toml").to_owned();
+    let to_mock = |line: &str| match line.split_once("://") {
+        Some((setting, rest)) if setting.starts_with("base_url") => format!(
+            "base_url = \"{}{}\n",
+            mock.origin,
+            &rest[rest.find('/').unwrap()..]
+        ),
+        _ => format!("{line}\n"),
+    };
+    let tables: String = tables.lines().map(to_mock).collect();
+    for (model, path, key) in [
+        ("qwen", "/v1/chat/completions", None),
+        ("llama", "/v1/chat/completions", None),
+        (
+            "mistral",
+            "/api/v1/chat/completions",
+            Some(("authorization", "Bearer made-up-1")),
+        ),
+        (
+            "gemini",
+            "/v1beta/openai/chat/completions",
+            Some(("authorization", "Bearer made-up-2")),
+        ),
+        (
+            "azure-gpt",
+            "/openai/v1/responses",
+            Some(("api-key", "made-up-3")),
+        ),
+    ] {
+        let project = Project::empty()
+            .with_variable("OPENAI_API_KEY", "made-up-0")
+            .with_variable("OPENROUTER_API_KEY", "made-up-1")
+            .with_variable("GEMINI_API_KEY", "made-up-2")
+            .with_variable("AZURE_OPENAI_API_KEY", "made-up-3");
+        let mut event = sale(1);
+        event["model"] = json!(model);
+        project.write_lines("events.jsonl", &[event]);
+        project.write("test.toml", format!("events = 'events.jsonl'\n{tables}"));
+        project.run().exits(0);
+        let call = mock.calls().pop().unwrap();
+        let sent = ["authorization", "api-key"]
+            .into_iter()
+            .filter_map(|name| Some((name, call.headers.get(name)?.to_str().unwrap())));
+        assert_eq!(
+            (call.path.as_str(), sent.collect::<Vec<_>>()),
+            (path, Vec::from_iter(key))
+        );
+    }
+}
