@@ -6,7 +6,7 @@ use super::lexicon::{Keyword, Link};
 use super::time::time;
 use super::token::{Kind, Tokens};
 use super::value::{Mention, Moment, Value};
-use super::{identifier, spelt};
+use super::{fiscal, identifier, spelt};
 
 /// A moment with its core token.
 pub(super) type Part = (Moment, usize);
@@ -34,6 +34,7 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Opti
             incidental: false,
         });
     }
+    found.extend(fiscal::name(tokens, at..end));
     Some(end)
 }
 
@@ -52,7 +53,8 @@ fn find(tokens: &Tokens, at: usize) -> Option<Found> {
             .or_else(|| quarter(tokens, at)),
         Kind::Word => month_first(tokens, at)
             .or_else(|| day_first(tokens, at))
-            .or_else(|| quarter(tokens, at)),
+            .or_else(|| quarter(tokens, at))
+            .or_else(|| fiscal::quarter(tokens, at)),
         _ => None,
     }?;
     // A hyphen may lead on to another date or time, as in 9:00-17:00.
@@ -248,9 +250,11 @@ fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)> {
                 || link.says("in")
                 || link.is_any(&['-', '/']) && link.glued(),
         );
-    let at = at + usize::from(tokens.at(at).says("fy"));
     if !link.near() || !tokens.at(at).near() {
         return None;
+    }
+    if let Some(found) = fiscal::year(tokens, at) {
+        return Some(found);
     }
     if tokens.at(at).is('\'') && tokens.at(at + 1).glued() {
         return tokens
@@ -347,7 +351,7 @@ fn is_tight_link(tokens: &Tokens, at: usize) -> bool {
     tokens.at(at).is_any(&['-', '/']) && tokens.at(at).glued() && tokens.at(at + 1).glued()
 }
 
-fn short_quarter(tokens: &Tokens, at: usize) -> Option<u8> {
+pub(super) fn short_quarter(tokens: &Tokens, at: usize) -> Option<u8> {
     let number = (tokens.at(at).says("q") && tokens.at(at + 1).glued())
         .then(|| tokens.integer(at + 1, 1..=1))??;
     (1..=4).contains(&number).then_some(number as u8)

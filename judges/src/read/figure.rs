@@ -3,8 +3,8 @@
 use super::lexicon::{Keyword, Link};
 use super::numeral::{self, Numeral};
 use super::token::{Gap, Kind, Tokens};
-use super::value::{Figure, Form, Mention, Unit, Value};
-use super::{currency, identifier, unit};
+use super::value::{Figure, Form, Mention, Role, Unit, Value};
+use super::{currency, identifier, role, unit};
 
 /// One figure as it is written.
 #[derive(Clone, Copy)]
@@ -36,18 +36,22 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Opti
     }
     for part in [Some(low), high].into_iter().flatten() {
         let labelled = high.is_none() && is_labelled(tokens, at, &part);
+        let role = match part.unit {
+            Unit::None => role::of(tokens, at..end),
+            _ => Role::Amount,
+        };
         found.push(Mention {
-            value: Value::Figure(part.figure(tokens, labelled)),
+            value: Value::Figure(part.figure(tokens, labelled, role)),
             run: at..end,
             core: part.core,
-            incidental: is_incidental(tokens, at, end),
+            incidental: role == Role::Pointer || is_everyday_word(tokens, at, end),
         });
     }
     Some(end)
 }
 
 impl Written {
-    fn figure(&self, tokens: &Tokens, labelled: bool) -> Figure {
+    fn figure(&self, tokens: &Tokens, labelled: bool, role: Role) -> Figure {
         let sign = if self.negative { -1.0 } else { 1.0 };
         // Adding zero turns a negative zero into zero.
         let times_ten_to = |power: i32| sign * self.numeral.times_ten_to(power) + 0.0;
@@ -64,6 +68,7 @@ impl Written {
             written: times_ten_to(0),
             unit: self.unit,
             form,
+            role,
             either_sign: (self.bracketed || self.minus_word) && form != Form::Year,
         }
     }
@@ -206,14 +211,12 @@ fn is_pronoun(tokens: &Tokens, at: usize, end: usize) -> bool {
         && tokens.before(at, 1).says_any(&determiners)
 }
 
-fn is_incidental(tokens: &Tokens, at: usize, end: usize) -> bool {
-    let (token, before) = (tokens.at(at), tokens.before(at, 1));
-    let citation = || before.is_any(&['[', '^']) && tokens.at(end).is(']');
-    let counter = || token.near() && before.says_any(&["step", "option"]);
-    // "Neuf" also means new, and "sei" you are.
+/// "Neuf" also means new, and "sei" you are.
+fn is_everyday_word(tokens: &Tokens, at: usize, end: usize) -> bool {
     end == at + 1
-        && (token.says_any(&["one", "uno", "neuf", "sei", "null"])
-            || token.len() <= 2 && (citation() || counter()))
+        && tokens
+            .at(at)
+            .says_any(&["one", "uno", "neuf", "sei", "null"])
 }
 
 /// Whether the words before say that this number is an identifier.

@@ -40,7 +40,8 @@ static GERMAN: Vocabulary = Vocabulary {
     synonyms: "k=tsd tausend,million=millionen,mn=mio mill,billion=milliarde milliarden,bn=mrd,trillion=billion billionen,\
         dozen=dutzend,half=halb halbe halben halbes halber,thirds=drittel,quarters=viertel,point=komma,to=bis,and=und,\
         between=zwischen,on=am vom zum ab,percent=prozent,pp=prozentpunkt prozentpunkte prozentpunkten,chf=franken,\
-        rupee=rupie rupien,pound=pfund,krone=kronen,day=tag tage tagen,week=woche wochen,month=monat monate monaten,\
+        rupee=rupie rupien,pound=pfund,krone=kronen,day=tag tage tagen werktage werktagen arbeitstage arbeitstagen kalendertage kalendertagen,\
+        week=woche wochen,month=monat monate monaten,\
         year=jahr jahre jahren,hour=stunde stunden std,minute=minuten,sec=sekunde sekunden,kg=kilogramm,g=gramm,ton=tonnen,\
         order=bestellung auftrag rechnung flug nr",
     digits: "zwei drei vier fünf sechs sieben acht neun",

@@ -123,8 +123,8 @@ const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms
     cm centimeter centimeters centimetre centimetres,mm millimeter millimeters millimetre millimetres,\
     mi mile miles,ft foot feet,inch inches,yd yard yards,l liter liters litre litres,\
     ml milliliter milliliters millilitre millilitres,gal gallon gallons,ms millisecond milliseconds,\
-    sec secs seconds,min mins minute minutes,h hr hrs hour hours,day days,wk week weeks,month months,\
-    yr yrs year years,kb kilobyte kilobytes,mb megabyte megabytes,gb gigabyte gigabytes,tb terabyte terabytes,\
+    sec secs seconds,min mins minute minutes,h hr hrs hour hours,day days workday workdays weekdays,\
+    wk week weeks,month months,yr yrs year years,kb kilobyte kilobytes,mb megabyte megabytes,gb gigabyte gigabytes,tb terabyte terabytes,\
     kib,mib,gib,kbps,mbps,gbps,hz,khz,mhz,ghz,watt watts,kw,mw,gw,kwh,mwh,volt volts,mah,mph,kph,psi,rpm,kcal,\
     celsius,fahrenheit,pp,bps bp";
 

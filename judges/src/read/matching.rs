@@ -1,7 +1,7 @@
 //! When a value in a text states a fact, and an index that answers this by binary search.
 
 use super::token::join_keys;
-use super::value::{Figure, Form, Moment, Unit, Value};
+use super::value::{Figure, Form, Moment, Role, Unit, Value};
 
 const MONEY_TOLERANCE: f64 = 0.005;
 const NUMBER_TOLERANCE: f64 = 0.01;
@@ -20,6 +20,7 @@ pub(crate) enum Side {
 struct Class {
     unit: Unit,
     form: Form,
+    role: Role,
     /// The figure as a table might hold it: 1.2 for $1.2M, 0.125 for 12.5%.
     unscaled: bool,
 }
@@ -28,12 +29,27 @@ impl Class {
     fn is_bare(self) -> bool {
         self.unit == Unit::None && self.form != Form::Scaled
     }
+
+    /// Whether its role lets it stand for a figure in this unit.
+    fn may_take(self, unit: Unit) -> bool {
+        match self.role {
+            _ if unit == Unit::None => true,
+            Role::Amount => true,
+            Role::Count(noun) => noun != Unit::None && noun.agrees_with(unit),
+            Role::Spelt | Role::Pointer => false,
+        }
+    }
 }
 
 /// The relative difference that is allowed, if the two can match at all.
 fn tolerance(fact: Class, text: Class) -> Option<f64> {
     let needs_bare = fact.unscaled || fact.form == Form::Code;
+    // "$12" says all that "twelve" does, but not the other way round.
+    let adds_unit = fact.role == Role::Spelt && !text.unscaled;
     if !fact.unit.agrees_with(text.unit)
+        || !(adds_unit || fact.may_take(text.unit))
+        || !text.may_take(fact.unit)
+        || text.role == Role::Pointer && fact.role != Role::Pointer
         || needs_bare && !text.is_bare()
         || text.unscaled && !fact.is_bare()
     {
@@ -52,6 +68,7 @@ fn amounts(figure: Figure) -> impl Iterator<Item = (Class, f64)> {
     let class = |unscaled| Class {
         unit: figure.unit,
         form: figure.form,
+        role: figure.role,
         unscaled,
     };
     let unscaled = match figure.unit {

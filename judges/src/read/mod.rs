@@ -4,13 +4,15 @@
 //! `identifier`; `names` picks proper names from what is left. `matching` and `words` index the
 //! result, so that a lookup does not read the text again; a long text is indexed by `sections`.
 //!
-//! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`. Each token carries
-//! its `locale`, which gives it separators and a `lexicon` for its `language`; `json` exempts numbers.
+//! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`, else a `role`.
+//! Each token carries its `locale`, which gives it separators and a `lexicon` for its `language`;
+//! `json` exempts numbers.
 
 mod currency;
 mod date;
 mod date_digits;
 mod figure;
+mod fiscal;
 mod identifier;
 mod json;
 pub(crate) mod language;
@@ -21,6 +23,7 @@ pub(crate) mod names;
 pub(crate) mod numeral;
 #[cfg(test)]
 mod public_data;
+mod role;
 pub(crate) mod scan;
 mod sections;
 mod spelt;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::lexicon::Keyword;
 use super::spelt;
 use super::token::{Gap, Kind, Tokens};
+use super::value::Unit;
 
 /// Longer runs of digits do not fit a float exactly, and are identifiers.
 const MAX_DIGITS: usize = 15;
@@ -146,12 +147,11 @@ fn from_digits(tokens: &Tokens, at: usize) -> Numeral {
     {
         return numeral;
     }
-    let numeral = tokens
-        .at(at)
-        .locale
-        .decimal_comma()
-        .then(|| with_comma(tokens, at))
-        .flatten();
+    let numeral = if tokens.at(at).locale.decimal_comma() {
+        with_comma(tokens, at)
+    } else {
+        with_certain_comma(tokens, at)
+    };
     let numeral = numeral.unwrap_or_else(|| with_point(tokens, at));
     if !numeral.is_whole() {
         return numeral;
@@ -198,6 +198,42 @@ fn with_comma(tokens: &Tokens, at: usize) -> Option<Numeral> {
     (!tokens.links_digits(numeral.end, '.') && !is_list(tokens, at, numeral.end)).then_some(numeral)
 }
 
+/// 1.234,56 and 12,50 €, which have one reading in any locale.
+fn with_certain_comma(tokens: &Tokens, at: usize) -> Option<Numeral> {
+    let comma = groups_end(tokens, at, '.');
+    if !tokens.links_digits(comma, ',') {
+        return None;
+    }
+    let signed = tokens.at(comma + 1).len() <= 2
+        && (follows_currency(tokens, at) || precedes_sign(tokens, comma + 2));
+    let dotted = comma > at + 1 && tokens.at(at + 1).is('.') && !tokens.before(at, 1).is('[');
+    let after = comma + 2 + usize::from(tokens.at(comma + 2).is('%'));
+    let next_cell = tokens.at(after + 1);
+    let in_row = tokens.at(after).is(',') && next_cell.glued() && next_cell.is_alphanumeric();
+    ((signed || dotted) && !in_row).then(|| with_comma(tokens, at))?
+}
+
+/// Whether a currency leads the number at `at`, or the range that it ends.
+fn follows_currency(tokens: &Tokens, at: usize) -> bool {
+    let dash = tokens.before(at, 1).is_any(&['-', '–']);
+    let range = dash && tokens.before(at, 3).is(',');
+    let sign = tokens.before(at, if range { 5 } else { 1 + usize::from(dash) });
+    tokens.at(at).near() && matches!(sign.keyword(), Some(Keyword::Unit(Unit::Currency(_))))
+}
+
+/// Whether a currency or percent sign closes the number that ends at `end`, or the range that it opens.
+fn precedes_sign(tokens: &Tokens, end: usize) -> bool {
+    let range = tokens.at(end).is_any(&['-', '–']) && tokens.links_digits(end + 2, ',');
+    let at = if range { end + 4 } else { end };
+    let (sign, next) = (tokens.at(at), tokens.at(at + 1));
+    sign.near()
+        && matches!(
+            sign.keyword(),
+            Some(Keyword::Unit(Unit::Percent | Unit::Currency(_)))
+        )
+        && !(next.glued() && next.kind == Kind::Digits)
+}
+
 /// Where the thousands groups end: `1,200,000`, `12,00,000`, or the same with spaces or apostrophes.
 fn groups_end(tokens: &Tokens, at: usize, mark: char) -> usize {
     let (mut next, mut end) = (at + 1, at + 1);
@@ -232,6 +268,9 @@ fn groups_by_spaces(tokens: &Tokens, at: usize) -> bool {
     is_group(at + 1)
         && (tokens.at(at).locale.decimal_comma()
             || tokens.str(at + 1).starts_with('0')
+            || tokens.links_digits(at + 2, ',')
+                && tokens.at(at + 3).len() == 2
+                && precedes_sign(tokens, at + 4)
             || tokens.at(at).len() < 3 && is_group(at + 2))
 }
 

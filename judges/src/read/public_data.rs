@@ -189,7 +189,7 @@ fn labelled_values_are_read() {
     let english = measure("English", &Reader::default());
     let german = measure("German", &Reader::for_locale("de").unwrap());
     // Money meets the target. The other kinds do not, so they are held to their published figures.
-    let english_bounds = [(0.856, 16), (0.764, 0), (TARGET, 8), (0.810, 2)];
+    let english_bounds = [(0.863, 14), (0.764, 0), (TARGET, 8), (0.810, 2)];
     let german_bounds = [(0.810, 5), (0.933, 0), (TARGET, 0), (TARGET, 0)];
     for (measured, bounds) in [(english, english_bounds), (german, german_bounds)] {
         for ((share, false_readings), (least, most)) in measured.into_iter().zip(bounds) {

@@ -158,6 +158,8 @@ impl<'t> Tokens<'t> {
                 (Kind::Digits, digits(text, start))
             } else if plain || is_letter(first) {
                 (Kind::Word, word(text, start))
+            } else if byte == b'{' && is_braced_comma(text, start) {
+                (Kind::Mark, (','.into(), start + "{,}".len()))
             } else if is_ideograph(first) {
                 (Kind::Ideograph, (first.into(), next))
             } else {
@@ -218,6 +220,14 @@ impl<'t> Tokens<'t> {
         let (link, next) = (self.at(index), self.at(index + 1));
         link.is(mark) && link.glued() && next.glued() && next.kind == Kind::Digits
     }
+}
+
+/// LaTeX writes 1,250 as `1{,}250`.
+fn is_braced_comma(text: &str, start: usize) -> bool {
+    matches!(
+        text.as_bytes()[start..],
+        [b'{', b',', b'}', b'0'..=b'9', ..]
+    )
 }
 
 fn digits(text: &str, start: usize) -> (u64, usize) {

@@ -59,7 +59,7 @@ fn first_scale(tokens: &Tokens, written: &Written) -> Option<(u8, usize)> {
 }
 
 pub(super) fn take_unit(tokens: &Tokens, written: &mut Written) {
-    let at = unit_start(tokens, written);
+    let at = past_qualifier(tokens, unit_start(tokens, written));
     if !tokens.at(at).near() {
         return;
     }
@@ -110,6 +110,19 @@ fn unit_start(tokens: &Tokens, written: &Written) -> usize {
         after
     } else {
         at
+    }
+}
+
+/// Passes over the "business" of "5 business days".
+fn past_qualifier(tokens: &Tokens, at: usize) -> usize {
+    let token = tokens.at(at);
+    if !token.near() || !token.says_any(&["business", "calendar", "working", "work", "trading"]) {
+        return at;
+    }
+    let unit = at + 1 + usize::from(tokens.at(at + 1).is('-'));
+    match tokens.at(unit).keyword() {
+        Some(Keyword::Unit(Unit::Measure(_))) => unit,
+        _ => at,
     }
 }
 

@@ -53,6 +53,19 @@ pub(crate) enum Form {
     Code,
 }
 
+/// What the words round a figure say that it is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    /// It has a unit, or may have left one out, as a table does.
+    Amount,
+    /// It is in words, which no table or JSON would use.
+    Spelt,
+    /// It counts or ranks. It takes no unit but its noun's: days, in "2 long days".
+    Count(Unit),
+    /// A citation or a counter: "[2]", "step 3".
+    Pointer,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Figure {
     pub amount: f64,
@@ -60,6 +73,7 @@ pub(crate) struct Figure {
     pub written: f64,
     pub unit: Unit,
     pub form: Form,
+    pub role: Role,
     /// Brackets make a figure negative in accounts, and an aside in prose.
     pub either_sign: bool,
 }

@@ -5,6 +5,7 @@ mod facts;
 mod judge;
 mod kinds;
 mod locales;
+mod look_alikes;
 mod matching;
 mod planting;
 mod properties;

@@ -2,7 +2,7 @@ use crate::{facts_of, stated};
 
 /// The one fact of `reference` is stated by each of `same` and by none of `different`.
 #[track_caller]
-fn check(reference: &str, same: &[&str], different: &[&str]) {
+pub(crate) fn check(reference: &str, same: &[&str], different: &[&str]) {
     let facts = facts_of(reference);
     assert_eq!(facts.facts().len(), 1, "{facts:?}");
     let missed: Vec<_> = same
