@@ -65,6 +65,9 @@ fn results(summary: &Summary) -> Vec<String> {
         )];
     }
     sentences.extend(crate::attribution::words::sentences(summary));
+    if !sentences.is_empty() {
+        sentences.push("What follows is about each change alone.".to_owned());
+    }
     sentences.extend(summary.sweeps.iter().filter_map(crate::Sweep::sentence));
     for direction in [Finding::Worse, Finding::Better] {
         sentences.extend(

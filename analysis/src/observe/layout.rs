@@ -9,7 +9,7 @@ use crate::report::cell::{UNKNOWN, known, p_value};
 use crate::{Document, Table};
 
 const OBSERVATIONAL: &str = "This is observational: it shows what changed together, not what caused what. \
-    A replay can tell them apart, and `--propose FILE` writes the experiment.";
+    A replay, such as the one that `--propose` writes, can tell them apart.";
 /// Of each group. The JSON has them all.
 const MOST_ROWS: usize = 26;
 

@@ -203,7 +203,10 @@ impl<'a> Source<'a> {
         let (mut columns, mut places) = (Columns::default(), HashMap::new());
         for line in self.lines()? {
             for Field { name, .. } in self.fields(&line?)? {
-                if !places.contains_key(&name) && places.len() < MOST_FIELDS {
+                if !places.contains_key(&name) {
+                    if places.len() == MOST_FIELDS {
+                        return Err(self.complain(format!("its lines have over {MOST_FIELDS} different fields; export only those to compare")));
+                    }
                     columns.add(&name, self.options);
                     places.insert(name, places.len());
                 }

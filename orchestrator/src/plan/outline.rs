@@ -234,7 +234,8 @@ impl Outline {
         });
         document.list(left_out.chain(self.notes.iter().cloned()).collect());
         document.paragraph(format!(
-            "Calls and costs assume an empty cache and the logged number of tool calls; only budget_usd is a cap. \
+            "Calls and costs assume an empty cache and the logged number of tool calls. Equal requests are bought \
+             once, so there may be fewer; only budget_usd is a cap. \
              Built-in prices are those of {}. Nothing was sent.",
             self.prices_date
         ));
