@@ -2,7 +2,7 @@
 
 use crate::phrase::{counted, list};
 use crate::tally::Tally;
-use crate::{Summary, Thresholds};
+use crate::{Summary, Thresholds, score};
 
 pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
@@ -38,6 +38,7 @@ pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
             .filter_map(|judge| length_bias(summary, judge)),
     );
     notes.extend(crate::panel::notes(tally, summary));
+    notes.extend(null_scorers(tally));
     notes.extend(dropped_spans(tally));
     notes.extend(changed_thresholds(&study.thresholds));
     notes
@@ -55,6 +56,20 @@ fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
             list(&arms)
         )
     })
+}
+
+fn null_scorers(tally: &Tally) -> impl Iterator<Item = String> {
+    let is_null = |name: &&String| {
+        let mut series = tally.arms.iter().filter_map(|arm| arm.scores.get(*name));
+        !score::BUILT_IN.contains(&name.as_str())
+            && series.all(|it| it.scored == 0 && it.unscored.is_empty())
+    };
+    let names = tally
+        .control()
+        .into_iter()
+        .flat_map(|arm| arm.scores.keys());
+    (names.filter(is_null))
+        .map(|name| format!("The scorer {name} gave null for every trial, so it measured nothing."))
 }
 
 fn dropped_spans(tally: &Tally) -> Option<String> {

@@ -57,6 +57,9 @@ pub struct TrialRow {
     pub served_model: Option<String>,
     /// The journal's keys of the replay's answered calls, in order.
     pub calls: Vec<String>,
+    /// If it ended in tool calls, the places in `calls` of the replies that are its answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answer_steps: Vec<u32>,
     /// Scores of this answer alone, from 0 to 1, by instrument.
     pub scores: BTreeMap<String, Score>,
     /// Each pairwise judge's view of this answer: a variant against the control, and the control

@@ -74,11 +74,12 @@ fn arguments(call: &ToolCall, ignore: &[String]) -> String {
     read.unwrap_or_else(|| text.to_owned())
 }
 
+/// A null argument goes too: strict schemas have a model write one for each that it leaves out.
 fn remove(value: &mut Value, is_ignored: &impl Fn(&str) -> bool) {
     match value {
         Value::Object(fields) => fields.retain(|name, inner| {
             remove(inner, is_ignored);
-            !is_ignored(name)
+            !inner.is_null() && !is_ignored(name)
         }),
         Value::Array(items) => items.iter_mut().for_each(|it| remove(it, is_ignored)),
         _ => {}
@@ -131,6 +132,15 @@ mod tests {
         ] {
             assert_eq!(matched(&[logged], &[made], &[]), ([0, 1, 0, 0], Some(0.0)));
         }
+    }
+
+    #[test]
+    fn a_null_argument_is_an_absent_one() {
+        let made = [r#"a {"x":null,"in":[{"y":null}]}"#, "b [null]"];
+        assert_eq!(
+            matched(&[r#"a {"in":[{}]}"#, "b []"], &made, &[]).0,
+            [1, 1, 0, 0]
+        );
     }
 
     #[test]

@@ -189,7 +189,8 @@ pub(super) fn scorers(document: &mut Document, summary: &Summary) {
         let is_judge = summary.is_judge(name) || summary.identity(name).is_some();
         if !is_judge && !score::BUILT_IN.contains(&name) {
             let (heading, table) = (format!("Scorer: {name}"), levels(scored(summary, name)));
-            let caption = "The scorer's own scores. Trials that it gave null are left out.";
+            let caption =
+                "The scorer's own scores. A pair that it gave null on both sides is left out.";
             explained(document, &heading, table, caption);
         }
     }

@@ -142,13 +142,20 @@ impl ArmTally {
                 score::RECALL if flagged => &mut self.flagged,
                 _ => self.scores.entry(name.to_owned()).or_default(),
             };
-            // Where the log has no call, a trial that makes one must lose to one that makes none.
             let mut both = own.iter().chain(control.unwrap_or_default());
-            let has_calls = name == score::ACTIONS
-                && both.any(|row| matches!(row.scores.get(name), Some(crate::Score::Value(_))));
-            let repeats = |rows| match has_calls {
-                true => Repeats::of_scores(rows, name).with_inapplicable_at(1.0),
-                false => Repeats::of_scores(rows, name),
+            let has_value =
+                both.any(|row| matches!(row.scores.get(name), Some(crate::Score::Value(_))));
+            let repeats = |rows| {
+                let repeats = Repeats::of_scores(rows, name);
+                match name {
+                    // Where the log has no call, a trial that makes one must lose to one that makes none.
+                    score::ACTIONS if has_value => repeats.with_inapplicable_at(1.0),
+                    // A custom scorer's null may stand for just the answers that would score worst.
+                    _ if has_value && !score::BUILT_IN.contains(&name) => {
+                        repeats.with_nulls_unscored()
+                    }
+                    _ => repeats,
+                }
             };
             match control {
                 Some(control) => series.add_pair(event, &repeats(own), &repeats(control)),

@@ -6,6 +6,7 @@ use crate::stats::{Mean, mean};
 use crate::{Score, TrialRow};
 
 const OUT_OF_RANGE: &str = "the score is not from 0 to 1";
+const ONE_SIDED_NULL: &str = "the scorer gave null where another trial of the event has a score";
 const CONTROL_UNSCORED: &str = "its control has no score";
 
 /// Where an event belongs.
@@ -77,6 +78,13 @@ impl<'a> Repeats<'a> {
     pub(super) fn with_inapplicable_at(mut self, value: f64) -> Self {
         for _ in 0..std::mem::take(&mut self.not_applicable) {
             self.add(Ok(Some(value)));
+        }
+        self
+    }
+
+    pub(super) fn with_nulls_unscored(mut self) -> Self {
+        for _ in 0..std::mem::take(&mut self.not_applicable) {
+            self.add(Err(ONE_SIDED_NULL));
         }
         self
     }

@@ -68,6 +68,7 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
         graded: [].into(),
         actions: None,
         fidelity_by_actions: false,
+        answer_steps: Vec::new(),
         facts: FactCounts {
             by_type: [("money".into(), Found { found, total: 20 })].into(),
             not_used: 20 - found as u32,

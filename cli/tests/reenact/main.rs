@@ -8,6 +8,7 @@ mod cache_commands;
 mod caching;
 mod calibrate;
 mod checks;
+mod closing_calls;
 mod constraints;
 mod examples;
 mod failures;

@@ -113,6 +113,35 @@ fn a_faulty_scorer_stops_the_pilot_and_is_quoted_once() {
 }
 
 #[test]
+fn a_null_beside_a_value_is_unscored() {
+    for (scores, arm_has) in [
+        (r#""1" : "null""#, "gave null"),
+        (r#""null" : "1""#, "its control"),
+    ] {
+        let script = format!(r#"awk '{{ print (/"answer":"listed/ ? {scores}) }}'"#);
+        let (_mock, project) = project(&sales(6), &script, "");
+        let summary = project.run().exits(4).summary();
+        assert_eq!(summary.checks("fail"), ["missing swap own"]);
+        let metric = summary.metric("swap", "own");
+        assert_eq!(
+            (&metric["unscored"], &metric["not_applicable"]),
+            (&json!(6), &json!(0))
+        );
+        assert!(metric["unscored_reasons"].to_string().contains(arm_has));
+    }
+}
+
+#[test]
+fn a_scorer_that_is_always_null_is_pointed_out() {
+    let (_mock, project) = project(&sales(6), r#"awk '{ print "null" }'"#, "");
+    project
+        .reenact("run test.toml")
+        .exits(0)
+        .says("`own` gave null for every trial of the pilot")
+        .prints("The scorer own gave null for every trial");
+}
+
+#[test]
 fn a_scorer_that_cannot_work_is_refused_before_any_call() {
     let (mock, project) = project(&sales(2), "", "");
     for (scorer, words) in [

@@ -141,6 +141,15 @@ impl Replies {
 
     /// A trial's answer; `None` if a call failed.
     pub fn answer(&self, row: &TrialRow) -> Result<Option<Text>, Error> {
+        if !row.answer_steps.is_empty() {
+            let keys = (row.answer_steps.iter()).filter_map(|&step| row.calls.get(step as usize));
+            let texts = keys.map(|key| {
+                let reply = self.get(key)?;
+                Ok(reenact_events::calls_as_answer(&reply.message).to_string())
+            });
+            let texts = texts.collect::<Result<Vec<_>, Error>>()?;
+            return Ok(Some(texts.join("\n").into()));
+        }
         let last = row
             .calls
             .last()

@@ -5,6 +5,7 @@
 //! `attribution` adds an arm for each combination of the crossed variants.
 
 mod ablation;
+mod arguments;
 mod arm;
 mod attribution;
 mod command_keys;

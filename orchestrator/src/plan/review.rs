@@ -25,6 +25,12 @@ impl Plan {
             }
             self.check_tool_names(tools, &at)?;
         }
+        if let Some(entry) = self.survey.unknown_argument(&self.recipe) {
+            let advice = suggest(entry, self.survey.argument_names.iter().map(String::as_str));
+            let message =
+                format!("no sampled event's tools or calls have an argument `{entry}`; {advice}");
+            return Err(source.error(&At::top("actions").then("ignore"), message));
+        }
         for service in &self.recipe.live {
             self.check_tool_names(&service.settings.tools, &service.at.then("tools"))?;
         }

@@ -49,6 +49,8 @@ pub struct Survey {
     pilot_preferred: Vec<usize>,
     pilot_others: Vec<usize>,
     pub tool_names: BTreeSet<String>,
+    /// Gathered only until they hold every entry of `[actions] ignore`.
+    pub argument_names: BTreeSet<String>,
     /// The logged models of the events that attribution's factors share.
     pub shared_models: BTreeSet<String>,
     /// Models with a reply that nothing is known to cap.
@@ -134,6 +136,9 @@ impl Survey {
             .map_err(refuse)?;
         self.add_facts(recipe, position, event);
         self.add_opening(event);
+        if self.unknown_argument(recipe).is_some() {
+            super::arguments::add_names(event, &mut self.argument_names);
+        }
         for tool in &event.tools {
             if !self.tool_names.contains(&tool.name) {
                 self.tool_names.insert(tool.name.clone());
@@ -143,6 +148,12 @@ impl Survey {
             self.pattern_matches += u64::from(pattern.is_match(&event.question().text()));
         }
         Ok(())
+    }
+
+    /// An entry of `[actions] ignore` that no event so far has.
+    pub fn unknown_argument<'a>(&self, recipe: &'a Recipe) -> Option<&'a String> {
+        let mut entries = recipe.actions.iter().flat_map(|it| &it.ignore);
+        entries.find(|entry| !self.argument_names.contains(*entry))
     }
 
     fn add_trial(

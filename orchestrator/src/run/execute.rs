@@ -81,6 +81,7 @@ impl<'a> Execution<'a> {
             .pass(self.plan.pilot(), &arms[..1], Ending::Pilot)
             .await?;
         if !self.caller.is_stopping() && (summary.valid || options.keep_going) {
+            self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
             summary = self
                 .pass(0..self.members.len(), arms, Ending::Complete)

@@ -1,46 +1,17 @@
-//! Tool calls as the outcome: where the replay of a turn that ends in calls stops, and its score.
+//! Tool calls as the outcome: their score.
 
 use reenact_analysis::{ActionCounts, Score, TrialRow, score};
 use reenact_judges::match_calls;
-use reenact_variants::{Mode, Source, Tape};
+use reenact_variants::Mode;
 use reenact_wire::{Message, ToolCall};
 
 use super::{Trial, Work};
-use crate::plan::Setup;
 
 impl Work<'_> {
-    /// Whether this reply takes a turn that ends in calls as far as its log goes. `fetched`
-    /// results have been served so far.
-    pub(super) fn reaches_end(
-        &self,
-        setup: &Setup,
-        tape: &Tape,
-        fetched: usize,
-        reply: &Message,
-    ) -> bool {
-        if !self.event.ends_in_call() {
-            return false;
-        }
-        if self.recipe.replay.tools == Mode::Frozen {
-            return true;
-        }
-        let steps = || setup.scenario.steps.iter().flat_map(Message::tool_calls);
-        let is_at_end = fetched >= steps().count();
-        let last_results = self.event.ending().iter().flat_map(Message::tool_results);
-        let is_spent =
-            fetched + reply.tool_calls().count() >= steps().count() + last_results.count();
-        let mut tape = tape.clone();
-        reply.tool_calls().any(|call| {
-            let is_last = self.event.last_calls().any(|it| it.name == call.name);
-            // A live tool is never run for the action that ends the turn.
-            let is_live = self.live_service(setup, &call.name).is_some()
-                && (!is_last || steps().any(|it| it.name == call.name));
-            if is_live || tape.answer(call).source != Source::Miss {
-                is_last && is_at_end && is_spent
-            } else {
-                is_last || is_at_end
-            }
-        })
+    /// Whether `[actions] tools` takes this tool in.
+    pub(super) fn scores_tool(&self, tool: &str) -> bool {
+        let tools = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref());
+        tools.is_none_or(|tools| tools.iter().any(|it| it == tool))
     }
 
     /// Adds the `actions` score, which is also the fidelity of a turn that ends in calls.
@@ -68,7 +39,7 @@ impl Work<'_> {
         }
         let matters = |call: &&ToolCall| {
             let is_decoy = !event.tools.iter().any(|tool| tool.name == call.name);
-            is_decoy || (rules.tools.as_ref()).is_none_or(|tools| tools.contains(&call.name))
+            is_decoy || self.scores_tool(&call.name)
         };
         let steps = if is_frozen { &[] } else { event.steps() };
         let logged = steps.iter().flat_map(Message::tool_calls);

@@ -1,6 +1,7 @@
 //! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
 
 mod actions;
+mod closing;
 mod grading;
 mod instrument;
 mod judging;
@@ -187,6 +188,7 @@ impl Work<'_> {
             model: setup.model.id.clone(),
             served_model: played.served_model.clone(),
             calls: played.calls.clone(),
+            answer_steps: played.answer_steps.clone(),
             scores: BTreeMap::new(),
             judges: BTreeMap::new(),
             graded: BTreeMap::new(),

@@ -7,6 +7,7 @@ use reenact_wire::{Message, Request, Role, Stop, Text, ToolCall};
 
 use super::{
     Stopped, Work,
+    closing::Closing,
     replay::{Next, Replay},
 };
 use crate::{
@@ -23,7 +24,9 @@ pub struct Played {
     pub served_model: Option<String>,
     /// The keys of its answered calls.
     pub calls: Vec<String>,
-    /// The tool calls that its model made.
+    /// Those whose replies are its answer, if it ended in tool calls.
+    pub answer_steps: Vec<u32>,
+    /// The tool calls that its model made, but for those that the log cannot speak to.
     pub made: Vec<ToolCall>,
     /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
@@ -62,6 +65,7 @@ impl Work<'_> {
         let mut played = Played::new(trailing.is_some());
         let mut replay = Replay::new(request, self.recipe.replay.max_steps, trailing);
         let mut tape = scenario.tape.clone();
+        let mut closing = Closing::new(self, setup);
         let mut outlook = Outlook::default();
         loop {
             match replay.next() {
@@ -98,13 +102,28 @@ impl Work<'_> {
                             message_chars(&request.messages) + tool_chars(&request.tools);
                     }
                     played.count_reply(&setup.model, &answer);
-                    let (fetched, message) = (played.fetched.len(), &answer.reply.message);
-                    let is_last = self.reaches_end(setup, &tape, fetched, message);
-                    replay.take_reply(answer.reply, is_last);
+                    let reply = answer.reply;
+                    if !matches!(reply.stop, Stop::Refusal | Stop::CutOff) {
+                        let calls = reply.message.tool_calls().filter(|it| closing.counts(it));
+                        played.made.extend(calls.cloned());
+                    }
+                    if let Some(calls) =
+                        closing.take_reply(&reply, step, &tape, played.fetched.len())
+                    {
+                        played.answer_steps = closing.answer_steps();
+                        replay.end_in_calls(calls);
+                        continue;
+                    }
+                    if closing.has_acted() {
+                        replay.forgo_padding();
+                    }
+                    replay.take_reply(reply);
                 }
                 Next::Tool(call) => {
                     let known = played.fetched.len();
-                    let result = if let Some(refusal) = cap.refuse(call) {
+                    let result = if let Some(result) = closing.result(call, &mut tape) {
+                        result
+                    } else if let Some(refusal) = cap.refuse(call) {
                         refusal
                     } else if let Some(service) = self.live_service(setup, &call.name) {
                         let label = self.label(Some(arm), repeat, Purpose::Live);
@@ -156,6 +175,7 @@ impl Played {
             answer: None,
             served_model: None,
             calls: Vec::new(),
+            answer_steps: Vec::new(),
             made: Vec::new(),
             fetched: Vec::new(),
             live: Vec::new(),
@@ -247,9 +267,6 @@ impl Played {
         };
         self.served_model.clone_from(&reply.model);
         self.calls.push(key.to_string());
-        if !matches!(reply.stop, Stop::Refusal | Stop::CutOff) {
-            self.made.extend(reply.message.tool_calls().cloned());
-        }
     }
 
     fn count_result(&mut self, source: Source, text: &Text) {

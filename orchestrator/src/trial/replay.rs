@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use reenact_analysis::Outcome;
-use reenact_events::calls_as_answer;
 use reenact_variants::pad_last_result;
 use reenact_wire::{Block, Message, Reply, Request, Role, Stop, Text, ToolCall, ToolResult};
 
@@ -48,8 +47,17 @@ impl Replay {
         }
     }
 
-    /// If `is_last`, its tool calls end the replay, unanswered.
-    pub fn take_reply(&mut self, Reply { message, stop, .. }: Reply, is_last: bool) {
+    /// Ends it with these tool calls as its answer.
+    pub fn end_in_calls(&mut self, answer: Text) {
+        self.ended = Some((Outcome::Called, answer));
+    }
+
+    /// Padding that has not been sent by now never will be.
+    pub fn forgo_padding(&mut self) {
+        self.trailing = None;
+    }
+
+    pub fn take_reply(&mut self, Reply { message, stop, .. }: Reply) {
         self.steps += 1;
         // Some servers report a plain end beside tool calls, so the calls themselves decide.
         let goes_on = stop == Stop::Paused || message.tool_calls().next().is_some();
@@ -62,10 +70,6 @@ impl Replay {
             Stop::Refusal => Outcome::Refused,
             Stop::CutOff => Outcome::CutOff,
             _ if !goes_on => Outcome::Answered,
-            _ if is_last && message.tool_calls().next().is_some() => {
-                self.ended = Some((Outcome::Called, calls_as_answer(&message)));
-                return;
-            }
             _ if self.steps >= self.max_steps => Outcome::ToolLoop,
             _ => {
                 self.unanswered = message.tool_calls().cloned().collect();

@@ -250,6 +250,7 @@ fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
         graded: [].into(),
         actions: None,
         fidelity_by_actions: false,
+        answer_steps: Vec::new(),
         facts: FactCounts::default(),
         usage: TrialUsage::default(),
         tape: TapeCounts::default(),

@@ -10,7 +10,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use reenact_analysis::Score;
+use reenact_analysis::{Score, Summary};
 use reenact_events::seeded;
 use reenact_providers::live::Program;
 use reenact_wire::{Message, ToolCall};
@@ -130,6 +130,18 @@ impl<'a> Scorers<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.commands.is_empty()
+    }
+
+    /// Warns of each scorer that found nothing to measure in the pilot.
+    pub fn warn_of_nulls(&self, pilot: &Summary) {
+        for name in self.commands.iter().map(|it| &it.scorer.name) {
+            let mut metrics = pilot.arms.iter().filter_map(|arm| arm.metrics.get(name));
+            if metrics.all(|it| it.scored + it.unscored == 0) {
+                self.observer.notice(format!(
+                    "`{name}` gave null for every trial of the pilot, so it may measure nothing; check the fields that it reads."
+                ));
+            }
+        }
     }
 
     /// The next batch of events, if it is full or no more will come.

@@ -10,8 +10,9 @@ const UNREADABLE: &str = "the scorer's line cannot be read";
 const MISSING: &str = "the scorer wrote no line for the trial";
 const REPEATED: &str = "the scorer wrote several lines for the trial";
 const MISCOUNTED: &str = "the scorer's lines have no ids, and are not one for each trial";
+const SHOWN_KEY_CHARS: usize = 40;
 
-/// A score for each of `ids`. A line with no id goes by its place, which is trusted only if the
+/// A score for each of `ids`. A bare score goes by its place, which is trusted only if the
 /// scorer ended well and wrote a line for each trial.
 pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
     let places: HashMap<&str, usize> = ids.iter().copied().zip(0..).collect();
@@ -19,43 +20,63 @@ pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
     let lines = || output.lines().filter(|line| !line.trim().is_empty());
     let is_aligned = fault.is_none() && lines().count() == ids.len();
     let (mut named, mut placed) = (vec![None; ids.len()], Vec::new());
-    let mut why_absent = MISSING;
+    let mut stray = None;
     for line in lines() {
-        let (id, score) = read_line(line);
-        match id.as_deref().map(|id| places.get(id)) {
-            Some(Some(&at)) if named[at].is_some() => named[at] = Some(unscored(REPEATED)),
-            Some(Some(&at)) => named[at] = Some(score),
-            Some(None) => {}
-            None if is_aligned => placed.push(score),
-            None if score == unscored(UNREADABLE) => why_absent = UNREADABLE,
-            None => why_absent = MISCOUNTED,
+        match read_line(line) {
+            Line::Named(id, score) => match places.get(&*id) {
+                Some(&at) if named[at].is_some() => named[at] = Some(unscored(REPEATED)),
+                Some(&at) => named[at] = Some(score),
+                None => {}
+            },
+            Line::Bare(score) => placed.push(score),
+            Line::Misnamed(key) => {
+                stray = Some(format!("{UNREADABLE}: it has `{key}` and no `id`"));
+            }
+            Line::Unreadable => stray = stray.or_else(|| Some(UNREADABLE.to_owned())),
         }
     }
-    if placed.len() == ids.len() {
+    if is_aligned && placed.len() == ids.len() {
         return placed;
     }
-    if !placed.is_empty() {
-        why_absent = UNREADABLE;
-    }
+    let why_absent = stray.as_deref().unwrap_or(match placed.len() {
+        0 => MISSING,
+        _ if is_aligned => UNREADABLE,
+        _ => MISCOUNTED,
+    });
     let absent = || unscored(fault.unwrap_or(why_absent));
     (named.into_iter().map(|it| it.unwrap_or_else(absent))).collect()
 }
 
-fn read_line(line: &str) -> (Option<String>, Score) {
+enum Line {
+    Named(String, Score),
+    Bare(Score),
+    /// It has no `id`, and this key, which may be meant for one.
+    Misnamed(String),
+    Unreadable,
+}
+
+fn read_line(line: &str) -> Line {
     // These are how Python prints its bare values.
     let line = match line.trim() {
         "True" => "true",
         "False" => "false",
         "None" => "null",
+        "nan" | "NaN" => return Line::Bare(unscored(UNREADABLE)),
         line => line,
     };
-    match serde_json::from_str(line) {
-        Ok(Value::Object(fields)) => (
-            (fields.get("id")).map(|id| id.as_str().unwrap_or_default().to_owned()),
-            (fields.get("score")).map_or_else(|| unscored(UNREADABLE), score),
-        ),
-        Ok(bare) => (None, score(&bare)),
-        Err(_) => (None, unscored(UNREADABLE)),
+    let fields = match serde_json::from_str(line) {
+        Ok(Value::Object(fields)) => fields,
+        Ok(Value::Array(_)) | Err(_) => return Line::Unreadable,
+        Ok(bare) => return Line::Bare(score(&bare)),
+    };
+    let score = (fields.get("score")).map_or_else(|| unscored(UNREADABLE), score);
+    match (fields.get("id"), fields.keys().find(|key| *key != "score")) {
+        (Some(id), _) => Line::Named(id.as_str().unwrap_or_default().to_owned(), score),
+        (None, Some(key)) => {
+            let plain = key.chars().filter(|it| !it.is_control());
+            Line::Misnamed(plain.take(SHOWN_KEY_CHARS).collect())
+        }
+        (None, None) => Line::Bare(score),
     }
 }
 
@@ -87,6 +108,13 @@ mod tests {
             ("\u{feff}0.5\r\n\r\nFalse".into(), [Value(0.5), Value(0.0)]),
             ("true\n5".into(), [Value(1.0), unscored(OUT_OF_RANGE)]),
             ("NaN\n\"1\"".into(), both(UNREADABLE)),
+            ("{\"score\":1}\n0".into(), [Value(1.0), Value(0.0)]),
+            (
+                "{\"trial_id\":\"b\",\"score\":1}\n0".into(),
+                both("the scorer's line cannot be read: it has `trial_id` and no `id`"),
+            ),
+            ("loading\n1".into(), both(UNREADABLE)),
+            ("[\"b\",1]\n1".into(), both(UNREADABLE)),
             ("1".into(), both(MISCOUNTED)),
             ("1\n1\n1".into(), both(MISCOUNTED)),
             (format!("{b}\n1"), [unscored(UNREADABLE), NotApplicable]),
