@@ -57,7 +57,7 @@ fn upgrade_finds_the_long_context_and_clears_the_rest() {
     );
     assert_eq!(summary["simulated"], true);
     let readme = manual::page("README.md");
-    let opening = manual::block(&readme, "text").split_once("\n\n").unwrap().0;
+    let opening = manual::block(&readme, "text").split_once("\n…").unwrap().0;
     assert_eq!(summary["headline"], opening.replace('\n', " "));
     assert_eq!(
         (summary.checks("warn"), summary.checks("fail")),
