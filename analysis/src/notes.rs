@@ -1,8 +1,8 @@
 //! Caveats that stay with the tables in every format.
 
 use crate::phrase::{counted, list};
-use crate::tally::Tally;
-use crate::{Summary, Thresholds, score};
+use crate::tally::{Tally, is_custom_scorer};
+use crate::{Summary, Thresholds};
 
 pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
@@ -61,7 +61,7 @@ fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
 fn null_scorers(tally: &Tally) -> impl Iterator<Item = String> {
     let is_null = |name: &&String| {
         let mut series = tally.arms.iter().filter_map(|arm| arm.scores.get(*name));
-        !score::BUILT_IN.contains(&name.as_str())
+        is_custom_scorer(&tally.study, name)
             && series.all(|it| it.scored == 0 && it.unscored.is_empty())
     };
     let names = tally

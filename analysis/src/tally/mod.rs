@@ -74,7 +74,7 @@ impl Tally {
                 continue;
             }
             let against = (design.name != CONTROL).then_some(control.as_slice());
-            arm.add_scores(event, &own, against);
+            arm.add_scores(&self.study, event, &own, against);
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
                 judgements.add(event, judge, &own, against);
             }
@@ -121,6 +121,11 @@ impl Tally {
     }
 }
 
+/// Judges that score one answer at a time keep their scores beside those of the scorers.
+pub(crate) fn is_custom_scorer(study: &Study, name: &str) -> bool {
+    !score::BUILT_IN.contains(&name) && study.judges.iter().all(|judge| judge.name != name)
+}
+
 fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {
     let mut own: Vec<&TrialRow> = rows.iter().filter(|row| row.arm == arm).collect();
     own.sort_by_key(|row| row.repeat);
@@ -128,7 +133,13 @@ fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {
 }
 
 impl ArmTally {
-    fn add_scores(&mut self, event: usize, own: &[&TrialRow], control: Option<&[&TrialRow]>) {
+    fn add_scores(
+        &mut self,
+        study: &Study,
+        event: usize,
+        own: &[&TrialRow],
+        control: Option<&[&TrialRow]>,
+    ) {
         let flagged = own.iter().any(|row| row.reference == Reference::Flagged);
         let names: BTreeSet<&str> = own
             .iter()
@@ -151,7 +162,7 @@ impl ArmTally {
                     // Where the log has no call, a trial that makes one must lose to one that makes none.
                     score::ACTIONS if has_value => repeats.with_inapplicable_at(1.0),
                     // A custom scorer's null may stand for just the answers that would score worst.
-                    _ if has_value && !score::BUILT_IN.contains(&name) => {
+                    _ if has_value && is_custom_scorer(study, name) => {
                         repeats.with_nulls_unscored()
                     }
                     _ => repeats,
