@@ -30,7 +30,8 @@ fn a_locale_scores_the_cached_answers_again() {
         (scores, plan["hash"].clone(), mock.count())
     };
     let (english, german) = (score(""), score("locale = 'de'"));
-    assert!(english.0[0] < 0.5, "{english:?}");
+    // The price can be read only one way, but in English the weight is over a tonne.
+    assert_eq!(english.0[0], 0.5);
     assert_eq!((german.0, german.2), ([1.0, 1.0], english.2));
     assert_ne!(german.1, english.1);
     assert_eq!(score("facts.locale = 'de'"), german);
