@@ -25,7 +25,7 @@ pub(super) fn of(tokens: &Tokens, run: Range<usize>) -> Role {
     }
 }
 
-/// "[2]", "[^2]" and "[1, 2]", but not an array.
+/// `[2]`, `[^2]` and `[1, 2]`, but not an array.
 fn is_citation(tokens: &Tokens, run: &Range<usize>) -> bool {
     let outside = |&at: &usize| {
         let token = tokens.at(at);
