@@ -61,6 +61,7 @@ pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
     }
     let scores = names.into_iter().map(|name| match name {
         score::FACT_F1 | score::GROUNDING => (name, Kind::Shown),
+        _ if crate::retrieval::is_only_shown(name) => (name, Kind::Shown),
         _ => (name, Kind::Score),
     });
     let judges = tally.study.judges.iter().enumerate();

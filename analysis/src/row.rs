@@ -84,6 +84,12 @@ pub struct TrialRow {
     pub padding: Option<PaddingAim>,
     /// The answer's length in characters.
     pub answer_chars: Option<u64>,
+    /// What its pipeline retrieved, where the event says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retrieval: Option<crate::retrieval::RetrievalRow>,
+    /// The critical rules that it broke.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaches: Vec<crate::gates::Breach>,
 }
 
 /// The text that an event's facts come from.

@@ -26,6 +26,15 @@ pub struct Study {
     pub strata: Vec<Stratum>,
     /// Retired models, and what serves their control.
     pub stand_ins: Vec<StandIn>,
+    /// Set if the arms are two pipelines' logs, and nothing is replayed.
+    #[serde(default)]
+    pub comparison: Option<crate::comparison::ComparisonDesign>,
+    /// The labels whose values each get an effect.
+    #[serde(default)]
+    pub slices: Vec<String>,
+    /// What holds a release.
+    #[serde(default)]
+    pub gates: Vec<crate::gates::GateDesign>,
     /// Where the checks warn and fail.
     pub thresholds: Thresholds,
     /// Caveats from planning that must stay with the tables, such as a dropped setting.

@@ -48,6 +48,10 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         logged_change: crate::attribution::logged::compare(study, attribution.as_ref()),
         attribution,
         noise,
+        slices: Vec::new(),
+        gates: Vec::new(),
+        retrieval: None,
+        comparison: None,
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
         thresholds: study.thresholds.clone(),
@@ -59,6 +63,9 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let doses = study.arms.iter().map(|design| design.dose.as_ref());
     summary.sweeps = crate::sweep::sweeps(doses.zip(&summary.arms));
     summary.headline = headline::write(&summary);
+    crate::retrieval::conclude(tally, &instruments, &mut summary);
+    crate::slices::conclude(tally, &instruments, &mut summary);
+    crate::gates::conclude(tally, &instruments, &mut summary);
     summary.notes = notes::write(tally, &summary);
     summary
 }

@@ -55,6 +55,16 @@ pub struct Summary {
     /// How far the control differs from itself, by instrument. It is empty with one repeat.
     #[serde(default)]
     pub noise: BTreeMap<String, crate::Noise>,
+    /// The effects per label value, which are exploratory.
+    #[serde(default)]
+    pub slices: Vec<crate::slices::Slice>,
+    /// Each gate, and whether it holds the release.
+    #[serde(default)]
+    pub gates: Vec<crate::gates::Gate>,
+    /// What retrieval gave each arm, where the events say.
+    pub retrieval: Option<crate::retrieval::Retrieval>,
+    /// Set if the arms are two pipelines' logs, and nothing was replayed.
+    pub comparison: Option<crate::comparison::Comparison>,
     /// Caveats that belong with the tables.
     pub notes: Vec<String>,
     /// Retired models, and what served their control.

@@ -5,11 +5,12 @@ use std::{fmt, io};
 use reenact_orchestrator::{Error, ErrorKind};
 
 pub const HELP: &str = "Exit codes:
-  0  done, and no check failed
+  0  done, and no check or gate failed
   1  an unexpected error
   2  bad input; nothing was sent
   3  incomplete; the same command goes on from there
-  4  a check failed";
+  4  a check or an audit failed
+  5  a gate failed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -18,6 +19,7 @@ pub enum Exit {
     BadInput = 2,
     Incomplete = 3,
     CheckFailed = 4,
+    GateFailed = 5,
 }
 
 impl Exit {

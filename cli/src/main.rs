@@ -11,7 +11,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{cache, calibrate, import, init, label, observe, plan, power, run},
+    commands::{
+        audit, cache, calibrate, compare, completions, diff, import, init, label, observe, plan,
+        power, report, run, schema, show,
+    },
     exit::{Exit, Failure},
 };
 
@@ -39,6 +42,16 @@ enum Command {
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
     Run(run::Args),
+    /// Score two pipelines' logged events side by side, with no replay
+    Compare(compare::Args),
+    /// Rebuild the tables of runs with no network, as text, Markdown, LaTeX, JUnit or a page
+    Report(report::Args),
+    /// Print a trial as it was sent, and how it differs from the control's
+    Show(show::Args),
+    /// Say what changed between two runs, and which events moved most
+    Diff(diff::Args),
+    /// Verify that a run's scores and tables follow from its stored replies
+    Audit(audit::Args),
     /// Say how many events it takes to tell two rates apart, or to detect an effect in a replay
     Power(power::Args),
     /// Write a blind sheet of a run's pairs for people to mark, or read one back
@@ -47,6 +60,10 @@ enum Command {
     Calibrate(calibrate::Args),
     /// Look after the cache of replies
     Cache(cache::Args),
+    /// Print the JSON Schema of events, experiments or summaries
+    Schema(schema::Args),
+    /// Print a shell's completions for this command
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +76,13 @@ fn main() -> ExitCode {
         Command::Power(args) => power::execute(&args),
         Command::Label(args) => label::execute(&args),
         Command::Calibrate(args) => calibrate::execute(&args),
+        Command::Report(args) => report::execute(args),
+        Command::Show(args) => show::execute(args),
+        Command::Diff(args) => diff::execute(args),
+        Command::Compare(args) => compare::execute(args),
+        Command::Audit(args) => audit::execute(args),
+        Command::Schema(args) => schema::execute(args),
+        Command::Completions(args) => completions::execute(args),
         Command::Cache(args) => cache::execute(args),
     };
     let exit = outcome.unwrap_or_else(|Failure { exit, message }| {

@@ -21,16 +21,23 @@
 //! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
 //! `calibrate` measures judges, through the same calls.
 
+mod audit;
 mod cache_tools;
 mod calibrate;
 mod call;
+mod compare;
 mod error;
 mod experiment;
+mod explore;
 mod folder;
+mod gates;
+mod inspect;
 mod labels;
 mod plan;
 mod progress;
 mod propose;
+mod rebuild;
+mod retrieval;
 mod run;
 mod trial;
 
@@ -49,6 +56,30 @@ pub use run::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::propose::{Proposal, propose};
+
+    pub mod audit {
+        pub use crate::audit::*;
+    }
+
+    pub mod compare {
+        pub use crate::compare::*;
+    }
+
+    pub mod explore {
+        pub use crate::explore::*;
+    }
+
+    pub mod inspect {
+        pub use crate::inspect::*;
+    }
+
+    pub mod rebuild {
+        pub use crate::rebuild::*;
+    }
+
+    pub mod retrieval {
+        pub use crate::retrieval::*;
+    }
 
     pub mod labels {
         pub use crate::labels::{Marked, export, read_marks};

@@ -21,8 +21,11 @@ pub fn document(summary: &Summary) -> Document {
     if summary.simulated {
         document.paragraph("These results are simulated, and say nothing about any real model.");
     }
+    crate::gates::layout(&mut document, summary);
     crate::attribution::layout::tables(&mut document, summary);
     effects::findings(&mut document, summary);
+    crate::retrieval::layout(&mut document, summary);
+    crate::slices::layout(&mut document, summary);
     judges::differences(&mut document, summary);
     sweeps::tables(&mut document, summary);
     labelled::labelled_effects(&mut document, summary);

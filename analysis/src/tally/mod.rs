@@ -27,6 +27,9 @@ pub struct Tally {
     pub(crate) panel: Vec<usize>,
     /// One for each event, in the order added.
     pub(crate) units: Vec<Unit>,
+    pub(crate) slices: crate::slices::SliceTally,
+    pub(crate) gates: crate::gates::GateTally,
+    pub(crate) retrieval: crate::retrieval::RetrievalTally,
     /// Each named conversation's first event, by a hash, since the names may be long.
     conversations: HashMap<u64, usize>,
 }
@@ -58,6 +61,9 @@ impl Tally {
             judges: vec![JudgeRecord::default(); study.judges.len()],
             panel: Vec::new(),
             units: Vec::new(),
+            slices: Default::default(),
+            gates: Default::default(),
+            retrieval: Default::default(),
             conversations: HashMap::new(),
         }
     }
@@ -66,6 +72,9 @@ impl Tally {
     pub fn add_event(&mut self, rows: &[TrialRow]) {
         let Some(any) = rows.first() else { return };
         let event = self.add_unit(any);
+        self.slices.add_event(&self.study, event, rows);
+        self.gates.add_event(&self.study, event, rows);
+        self.retrieval.add_event(&self.study, event, rows);
         let control = rows_of(rows, CONTROL);
         let may_have_panel = panel::candidates(&self.study).len() > 1;
         for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {

@@ -25,6 +25,9 @@ pub fn study(changes: &[ChangeKind]) -> Study {
         attribution: None,
         judges: vec![],
         strata: vec![],
+        comparison: None,
+        slices: Vec::new(),
+        gates: Vec::new(),
         stand_ins: vec![],
         thresholds: Thresholds::default(),
         notes: vec![],
@@ -88,6 +91,8 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
             ..TapeCounts::default()
         },
         padding: None,
+        retrieval: None,
+        breaches: Vec::new(),
         answer_chars: Some(1000),
     }
 }

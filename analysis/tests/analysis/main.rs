@@ -3,14 +3,20 @@
 
 mod attribution;
 mod checks;
+mod comparing;
+mod diffing;
 mod findings;
 mod fixtures;
+mod formats;
+mod gating;
 mod judges;
 mod labelled;
 mod missing;
 mod observing;
+mod pages;
 mod proof;
 mod properties;
 mod rendering;
+mod retrieving;
 mod sizing;
 mod statistics;

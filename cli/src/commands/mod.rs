@@ -1,14 +1,21 @@
 //! One module for each subcommand.
 
+pub mod audit;
 pub mod cache;
 pub mod calibrate;
+pub mod compare;
+pub mod completions;
+pub mod diff;
 pub mod import;
 pub mod init;
 pub mod label;
 pub mod observe;
 pub mod plan;
 pub mod power;
+pub mod report;
 pub mod run;
+pub mod schema;
+pub mod show;
 
 use std::io;
 

@@ -47,6 +47,12 @@ pub struct Settings {
     pub scorers: Vec<ScorerSettings>,
     #[serde(default)]
     pub checks: Thresholds,
+    #[serde(default)]
+    pub slices: Vec<String>,
+    #[serde(default)]
+    pub gates: Vec<crate::gates::GateSettings>,
+    #[serde(default)]
+    pub retrieval: crate::retrieval::RetrievalSettings,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -121,6 +121,7 @@ impl Plan {
             if event.ends_in_call() {
                 recipe.actions.get_or_insert_default();
             }
+            recipe.rules.survey(&event);
             survey.add(&recipe, position, &event, &place)?;
         }
 
@@ -139,6 +140,7 @@ impl Plan {
         };
         plan.refuse_nonsense()?;
         plan.study.attribution = plan.recipe.attribution(&census, &plan.survey.shared_models);
+        crate::gates::Rules::design(experiment, &plan.recipe, &mut plan.study)?;
         plan.study.notes = plan.notes();
         Ok(plan)
     }
@@ -287,6 +289,8 @@ fn recipe(
             .transpose()?
             .unwrap_or_default(),
         reader: reader(experiment)?,
+        retrieval: crate::retrieval::RetrievalScorer::resolve(experiment)?,
+        rules: crate::gates::Rules::resolve(experiment)?,
     })
 }
 
@@ -362,6 +366,9 @@ fn study(
                 served_by: logged.control.id.clone(),
             })
             .collect(),
+        comparison: None,
+        slices: Vec::new(),
+        gates: Vec::new(),
         thresholds: settings.checks.clone(),
         notes: Vec::new(),
     })

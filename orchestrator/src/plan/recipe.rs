@@ -37,6 +37,8 @@ pub struct Recipe {
     pub extractor: Option<Arc<Model>>,
     pub given_facts: HashMap<String, Vec<Span>>,
     pub reader: Reader,
+    pub retrieval: crate::retrieval::RetrievalScorer,
+    pub rules: crate::gates::Rules,
 }
 
 /// One arm's version of an event, ready to replay.

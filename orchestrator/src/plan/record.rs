@@ -92,6 +92,9 @@ impl Plan {
             "scorers": settings.scorers,
             "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
             "checks": settings.checks,
+            "slices": settings.slices,
+            "gates": settings.gates,
+            "retrieval": settings.retrieval,
             "logged_models": logged.collect::<Map<_, _>>(),
             "models": self.per_model(Model::design),
         })

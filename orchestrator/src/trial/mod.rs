@@ -106,6 +106,11 @@ impl Work<'_> {
                 );
             }
             self.score_actions(trial, &mut row);
+            let answer = trial.played.answer.as_deref();
+            self.recipe
+                .retrieval
+                .score(self.event, None, answer, &mut row);
+            self.recipe.rules.check(self.event, answer, &mut row);
             row
         });
         Ok(Scored {
@@ -195,6 +200,8 @@ impl Work<'_> {
             facts: Default::default(),
             actions: None,
             fidelity_by_actions: false,
+            retrieval: None,
+            breaches: Vec::new(),
             usage: played.usage.clone(),
             tape: played.tape,
             padding: padding.map(|(pad, padded)| PaddingAim {

@@ -193,6 +193,9 @@ impl World {
                 ..JudgeDesign::default()
             }],
             strata: Vec::new(),
+            comparison: None,
+            slices: Vec::new(),
+            gates: Vec::new(),
             stand_ins: Vec::new(),
             thresholds: Thresholds::default(),
             notes: Vec::new(),
@@ -255,6 +258,8 @@ fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
         usage: TrialUsage::default(),
         tape: TapeCounts::default(),
         padding: None,
+        retrieval: None,
+        breaches: Vec::new(),
         answer_chars: None,
         calls: Vec::new(),
     }

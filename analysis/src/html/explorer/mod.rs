@@ -1,0 +1,1 @@
+//! The part of a page that holds events and their answers.

@@ -1,0 +1,23 @@
+//! Effects per label value.
+
+use serde::{Deserialize, Serialize};
+
+/// TODO.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Slice {}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SliceTally {}
+
+impl SliceTally {
+    pub fn add_event(&mut self, _study: &crate::Study, _event: usize, _rows: &[crate::TrialRow]) {}
+}
+
+pub(crate) fn conclude(
+    _tally: &crate::Tally,
+    _instruments: &[crate::measure::Instrument],
+    _summary: &mut crate::Summary,
+) {
+}
+
+pub(crate) fn layout(_document: &mut crate::Document, _summary: &crate::Summary) {}

@@ -1,0 +1,1 @@
+//! Two pipelines' logs, scored as a run is.

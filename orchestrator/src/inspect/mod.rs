@@ -1,0 +1,1 @@
+//! One trial as it was sent, and one run against another.

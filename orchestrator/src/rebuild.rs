@@ -1,0 +1,1 @@
+//! A run's summary, made again from its rows.
