@@ -1,1 +1,3 @@
-//! TODO.
+//! The pages of a run, of `observe` and of `calibrate`.
+
+pub mod browser;
