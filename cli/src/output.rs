@@ -27,16 +27,21 @@ impl Format {
         } else {
             text(width())
         };
-        match writeln!(io::stdout().lock(), "{}", text.trim_end()) {
-            // A reader such as `head` has all that it wants.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => written,
-        }
+        print(&text)
+    }
+}
+
+/// Prints a result, with one newline at its end.
+pub fn print(text: &str) -> io::Result<()> {
+    match writeln!(io::stdout().lock(), "{}", text.trim_end()) {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 
 /// Text for a file or a pipe is not wrapped, so that a sentence can be searched for.
-fn width() -> Option<usize> {
+pub fn width() -> Option<usize> {
     console::Term::stdout()
         .size_checked()
         .map(|(_, columns)| usize::from(columns).min(WIDEST))

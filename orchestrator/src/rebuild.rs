@@ -1,1 +1,118 @@
-//! A run's summary, made again from its rows.
+//! A run's summary, made again from its plan and its rows.
+
+use std::{fs::File, path::Path};
+
+use reenact_analysis::{Calls, Ending, RunFacts, Summary, Tally};
+use reenact_providers::Price;
+use serde::Deserialize;
+
+use crate::{
+    Error,
+    folder::{
+        JOURNAL,
+        record::{Purpose, Record, Status, scan},
+        stored::StoredRun,
+    },
+    labels::apply_marks,
+    read_summary,
+};
+
+const SUMMARY: &str = "summary.json";
+const TRIALS: &str = "trials.jsonl";
+const KILLED: &str = "it was killed, or is still running";
+
+/// The summary that follows from `plan.json`, `trials.jsonl` and `labels.jsonl`. How the run ended
+/// and what it cost are the stored summary's. A run that has none is incomplete, and its cost is
+/// its journal's.
+pub fn summary(folder: &Path) -> Result<Summary, Error> {
+    let run = StoredRun::open(folder)?;
+    let facts = match stored_summary(folder)? {
+        Some(stored) => facts_of(&stored),
+        None => facts_of_killed(folder, &run)?,
+    };
+    summarize(folder, &run, &facts)
+}
+
+/// Like [`summary`], for people to read: if the stored summary differs, it says so.
+pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
+    let run = StoredRun::open(folder)?;
+    if let Some(stored) = stored_summary(folder)? {
+        let mut rebuilt = summarize(folder, &run, &facts_of(&stored))?;
+        // As JSON, since that is what the stored one has been through.
+        if serde_json::to_value(&rebuilt).ok() == serde_json::to_value(&stored).ok() {
+            return Ok(rebuilt);
+        }
+        // An unfinished run may have gone on since it wrote that summary.
+        if stored.complete {
+            let release = run.plan.reenact.as_str();
+            rebuilt.mark_as_differing((release != env!("CARGO_PKG_VERSION")).then_some(release));
+            return Ok(rebuilt);
+        }
+    }
+    summarize(folder, &run, &facts_of_killed(folder, &run)?)
+}
+
+fn stored_summary(folder: &Path) -> Result<Option<Summary>, Error> {
+    let is_there = folder.join(SUMMARY).exists();
+    is_there.then(|| read_summary(folder)).transpose()
+}
+
+fn summarize(folder: &Path, run: &StoredRun, facts: &RunFacts) -> Result<Summary, Error> {
+    let mut tally = Tally::new(&run.plan.study);
+    // A kill can come before the file of rows is made.
+    if facts.ending == Ending::Complete || folder.join(TRIALS).exists() {
+        run.each_events_rows(|rows| {
+            tally.add_event(&rows);
+            Ok(())
+        })?;
+    }
+    let mut summary = tally.summarize(facts);
+    apply_marks(folder, run, &mut summary)?;
+    Ok(summary)
+}
+
+fn facts_of(stored: &Summary) -> RunFacts {
+    RunFacts {
+        ending: stored.ending.clone(),
+        calls: stored.calls,
+        spent_usd: stored.spent_usd,
+        unconfirmed_usd: stored.unconfirmed_usd,
+        prompt_cache_saving_usd: stored.prompt_cache_saving_usd,
+    }
+}
+
+fn facts_of_killed(folder: &Path, run: &StoredRun) -> Result<RunFacts, Error> {
+    let (mut calls, mut spent_usd) = (Calls::default(), Some(0.0));
+    let cost = |record: &Record| {
+        let price = &run.plan.terms["models"][record.model.as_ref()]["price"];
+        let usage = record.reply.as_ref()?.usage?;
+        Some(Price::deserialize(price).ok()?.cost(&usage))
+    };
+    let count = |record: Record, _| {
+        match record.status {
+            _ if record.call.purpose == Purpose::Live => {}
+            Status::Cached => calls.cached += 1,
+            Status::Sent => {
+                calls.sent += 1;
+                spent_usd = spent_usd.zip(cost(&record)).map(|(sum, cost)| sum + cost);
+            }
+            Status::Failed => {
+                calls.sent += 1;
+                calls.failed += 1;
+            }
+            _ => {}
+        }
+        Ok(())
+    };
+    let path = folder.join(JOURNAL);
+    File::open(&path)
+        .and_then(|file| scan(&file, count))
+        .map_err(|error| Error::bad_input(format!("cannot read {}: {error}", path.display())))?;
+    Ok(RunFacts {
+        ending: Ending::Stopped(KILLED.to_owned()),
+        calls,
+        spent_usd,
+        unconfirmed_usd: None,
+        prompt_cache_saving_usd: None,
+    })
+}

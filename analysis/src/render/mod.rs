@@ -1,10 +1,12 @@
 //! Summaries and documents as text. Names and messages stay text in every format.
 
 mod markdown;
+mod standing;
 mod terminal;
 mod tidy;
 
 pub use markdown::document_markdown;
+pub use standing::Standing;
 pub use terminal::document_terminal;
 pub use tidy::{csv, spreadsheet_text};
 

@@ -1,8 +1,20 @@
 //! `reenact completions`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use clap::CommandFactory;
+use clap_complete::Shell;
 
-pub fn execute(_args: Args) -> crate::Outcome {
-    Ok(crate::exit::Exit::Done)
+use crate::{Cli, Outcome, exit::Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell to write them for
+    shell: Shell,
+}
+
+pub fn execute(Args { shell }: Args) -> Outcome {
+    // Written to memory first, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "reenact", &mut script);
+    output::print(&String::from_utf8_lossy(&script))?;
+    Ok(Exit::Done)
 }

@@ -71,6 +71,15 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     })
 }
 
+/// Adds the effects that the run's stored marks give, if it has any.
+pub fn apply_marks(folder: &Path, run: &StoredRun, summary: &mut Summary) -> Result<(), Error> {
+    let marks = stored_marks(folder)?;
+    if !marks.is_empty() {
+        summary.set_marks(&marked_arms(run, &pairs(run)?, &marks));
+    }
+    Ok(())
+}
+
 fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) -> Vec<MarkedArm> {
     let arm = |name: &String| {
         let mut arm = MarkedArm {

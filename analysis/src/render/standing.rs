@@ -1,0 +1,56 @@
+//! Where a run stands as a whole, which decides an exit code and the colour of a CI job.
+
+use serde::Serialize;
+
+use crate::{Check, Ending, Status, Summary};
+
+/// The first of these that applies to a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// It stopped, and the same command goes on.
+    Incomplete,
+    /// A check failed, in the pilot or at the end.
+    CheckFailed,
+    /// A gate holds the release.
+    Held,
+    /// None of those. Its findings may still be `worse`.
+    Done,
+}
+
+impl Summary {
+    /// Where the run stands.
+    pub fn standing(&self) -> Standing {
+        match self.ending {
+            Ending::Stopped(_) => Standing::Incomplete,
+            _ if !self.valid => Standing::CheckFailed,
+            Ending::Pilot => Standing::Incomplete,
+            Ending::Complete if self.is_held() => Standing::Held,
+            Ending::Complete => Standing::Done,
+        }
+    }
+
+    /// Says, wherever this rebuilt summary is shown, that the stored one differs. That fails the
+    /// run, unless `other_release` made it: its words and methods may differ with no fault.
+    pub fn mark_as_differing(&mut self, other_release: Option<&str>) {
+        let (status, cause) = match other_release {
+            Some(release) => (Status::Warn, format!("Reenact {release} began the run")),
+            None => (Status::Fail, "a file may have been changed".to_owned()),
+        };
+        let message = format!(
+            "The stored summary differs from this one, which is rebuilt from the trials: {cause}. \
+             `reenact audit` names the differences."
+        );
+        self.headline = format!("{message} {}", self.headline);
+        self.notes.insert(0, message.clone());
+        self.valid &= status != Status::Fail;
+        // No instrument has this name, so the rebuilt figures are not withheld.
+        self.checks.push(Check {
+            name: "record".to_owned(),
+            arm: None,
+            instrument: Some("summary.json".to_owned()),
+            status,
+            message,
+        });
+    }
+}
