@@ -53,6 +53,11 @@ pub enum EventError {
         "no user message has an answer after it; end `messages` with the logged answer, an assistant message with text or with tool calls"
     )]
     NoAnswer,
+    /// A search was logged with no answer, where one is needed.
+    #[error(
+        "the event has `retrieved` but no answer to its last user message, so there is nothing to replay; end `messages` with the logged answer, or score the retrieval with `reenact compare`"
+    )]
+    OnlyRetrieved,
     /// The answered user message holds nothing.
     #[error("the question is empty; log what the user sent, or remove the event")]
     EmptyQuestion,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use reenact_wire::{Message, Params, Text, Tool, ToolCall, ToolResult};
 
-use crate::{EventError, line, pairing, turn::Turn};
+use crate::{EventError, Grades, Retrieved, line, pairing, turn::Turn};
 
 /// One logged user turn: what the model was given, the tools it called, and what it answered.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,12 @@ pub struct Event {
     pub latency_ms: Option<f64>,
     /// The tools that were on offer.
     pub tools: Vec<Tool>,
+    /// What the pipeline's search gave, best first. An empty list is a search with no results.
+    pub retrieved: Option<Vec<Retrieved>>,
+    /// The judgments that `retrieved` is scored against.
+    pub relevant: Option<Grades>,
+    /// Whether the question can be answered from the collection.
+    pub answerable: Option<bool>,
     pub(crate) turn: Turn,
 }
 
@@ -79,6 +85,12 @@ impl Event {
     /// The logged answer. For a turn that ends in calls, it is those calls written out.
     pub fn answer(&self) -> Text {
         self.turn.answer.clone()
+    }
+
+    /// Whether an answer was logged. An event with `retrieved` may have none: its answer is then
+    /// empty, and so is its question if it has no messages.
+    pub fn has_answer(&self) -> bool {
+        !self.turn.answer.is_empty()
     }
 
     /// The logged answer as a source of facts, which is empty for a turn that ends in calls.

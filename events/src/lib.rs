@@ -5,6 +5,7 @@
 //! - [`input`], [`table`] and [`cell`] read files, CSV and values as people save them.
 //! - [`telemetry`] reads each turn's measurements, from events or from a table with no text.
 //! - [`import`] turns traces and other logs into events.
+//! - [`trec`] turns TREC runs and their judgments into events.
 //! - A [`Filter`] is an experiment's `where` table.
 //! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
 //!
@@ -29,9 +30,11 @@ mod json;
 mod line;
 mod log;
 mod pairing;
+mod retrieval;
 mod sample;
 pub mod table;
 pub mod telemetry;
+pub mod trec;
 mod turn;
 
 pub use error::EventError;
@@ -40,5 +43,6 @@ pub use filter::Filter;
 pub use json::canonical_json;
 pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};
 pub use pairing::exchanges;
+pub use retrieval::{Grades, Retrieved};
 pub use sample::{Member, Sample, Sampler, StratumCount, StratumSpec, seeded};
 pub use turn::calls_as_answer;

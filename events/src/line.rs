@@ -4,12 +4,14 @@ use reenact_wire::{Message, Role, Tool, read_messages, read_tools, write_message
 use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::retrieval::{read_relevant, read_retrieved, write_retrieved};
 use crate::{Event, EventError, fields::Fields, json::normalise, turn::Turn};
 
 const FORMAT: u64 = 1;
 /// Ignoring a common name for these would inflate n, or count a mistake as a reference.
 const CONVERSATION: [&str; 4] = ["conversation", "conversation_id", "thread_id", "session_id"];
 const CORRECTED: [&str; 2] = ["corrected", "flagged"];
+const ANSWER: [&str; 4] = ["answer", "response", "completion", "output"];
 
 pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
     let object = read_object(line)?;
@@ -23,7 +25,10 @@ pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
         return Err(EventError::NewerFormat(format));
     }
     Ok(Event {
-        turn: Turn::find(messages(fields)?)?,
+        turn: turn(fields)?,
+        retrieved: fields.get("retrieved").map(read_retrieved).transpose()?,
+        relevant: fields.get("relevant").map(read_relevant).transpose()?,
+        answerable: fields.flag("answerable")?,
         tools: tools(fields)?,
         model: fields.text("model")?,
         conversation: first(CONVERSATION.map(|key| fields.text(key)))?,
@@ -36,6 +41,18 @@ pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
         latency_ms: fields.amount("latency_ms")?,
         id: fields.text("id")?.unwrap_or_else(|| content_id(object)),
     })
+}
+
+fn turn(fields: Fields) -> Result<Turn, EventError> {
+    let has = |key| fields.get(key).is_some();
+    // An answer outside `messages` must not pass for a pipeline that only retrieves.
+    if !has("retrieved") || ANSWER.into_iter().any(has) {
+        Turn::find(messages(fields)?)
+    } else if has("messages") {
+        Turn::of_search(messages(fields)?)
+    } else {
+        Ok(Turn::unlogged())
+    }
 }
 
 fn first<T>(
@@ -119,6 +136,8 @@ pub(crate) fn content_id(mut object: Map<String, Value>) -> String {
 pub(crate) fn write(event: &Event) -> String {
     let mut messages = event.turn.messages.clone();
     match event.ending() {
+        [] if event.turn == Turn::unlogged() => messages.clear(),
+        [] if !event.has_answer() => {}
         [] => messages.push(Message::new(Role::Assistant, event.answer())),
         ending => messages.extend_from_slice(ending),
     }
@@ -134,6 +153,7 @@ pub(crate) fn write(event: &Event) -> String {
         ("corrected", json!(event.corrected)),
         ("labels", json!(event.labels)),
         ("expected", json!(event.expected)),
+        ("answerable", json!(event.answerable)),
         ("params", json!(event.params)),
         ("usage", json!(usage)),
         ("latency_ms", json!(event.latency_ms)),
@@ -142,5 +162,10 @@ pub(crate) fn write(event: &Event) -> String {
     ];
     let empty = [Value::Null, json!({}), json!([])];
     let given = fields.into_iter().filter(|(_, v)| !empty.contains(v));
+    // Empty, these say that nothing was found, or that nothing is relevant.
+    let retrieved = event.retrieved.as_deref().map(write_retrieved);
+    let given = given
+        .chain(retrieved.map(|results| ("retrieved", results)))
+        .chain((event.relevant.as_ref()).map(|grades| ("relevant", json!(grades))));
     given.collect::<Value>().to_string()
 }

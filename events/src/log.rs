@@ -97,10 +97,15 @@ impl Log {
     /// Opens a file, a pipe or `-`, and refuses what cannot be lines of text.
     pub fn open(path: &Path) -> Result<Self, LogError> {
         let file = open_text(path).map_err(|fault| fault.at(path, None))?;
-        Ok(Self {
+        Ok(Self::of_file(path, file))
+    }
+
+    /// The events in `file`, which was made from the one at `path`.
+    pub(crate) fn of_file(path: &Path, file: File) -> Self {
+        Self {
             path: path.to_owned(),
             file: Mutex::new(file),
-        })
+        }
     }
 
     /// With a second handle on the text, for a reader that must first see whether it holds events.
@@ -124,6 +129,7 @@ impl Log {
             first_lines: HashMap::new(),
             found_any: false,
             ended: false,
+            needs_answers: false,
         }
     }
 
@@ -207,9 +213,16 @@ pub struct Scan<'a> {
     first_lines: HashMap<u128, u64>,
     found_any: bool,
     ended: bool,
+    needs_answers: bool,
 }
 
 impl Scan<'_> {
+    /// Makes an event with no answer an error, as it is for a replay.
+    pub fn answered(mut self) -> Self {
+        self.needs_answers = true;
+        self
+    }
+
     /// Fills the buffer with the next line that is not blank, trimmed.
     fn next_line(&mut self) -> Result<Option<Place>, Fault> {
         loop {
@@ -246,6 +259,9 @@ impl Scan<'_> {
 
     fn event(&mut self) -> Result<Event, Fault> {
         let event = Event::parse(&self.buffer)?;
+        if self.needs_answers && !event.has_answer() {
+            return Err(EventError::OnlyRetrieved.into());
+        }
         let hash = xxh3_128(event.id.as_bytes());
         match *self.first_lines.entry(hash).or_insert(self.line) {
             first if first < self.line => Err(Fault::Duplicate(first)),

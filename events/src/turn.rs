@@ -27,6 +27,38 @@ impl Turn {
             Some(calls) => calls_as_answer(calls),
             None => take_answer(&mut messages).ok_or(EventError::NoAnswer)?,
         };
+        Self::ending_in(answer, ending, messages)
+    }
+
+    /// The turn that a search belongs to: that of the last user message, answered or not.
+    pub fn of_search(mut messages: Vec<Message>) -> Result<Self, EventError> {
+        messages.retain(|message| message.role != Role::Assistant || !is_blank(message));
+        if messages.is_empty() {
+            return Ok(Self::unlogged());
+        }
+        let mut replies = (messages.iter().rev()).take_while(|it| it.role != Role::User);
+        match replies.any(|it| it.role == Role::Assistant) {
+            true => Self::find(messages),
+            false => Self::ending_in(Text::default(), Vec::new(), messages),
+        }
+    }
+
+    /// A turn with an empty question and no answer.
+    pub fn unlogged() -> Self {
+        Self {
+            messages: vec![Message::new(Role::User, Text::default())],
+            question: 0,
+            first_step: 1,
+            answer: Text::default(),
+            ending: Vec::new(),
+        }
+    }
+
+    fn ending_in(
+        answer: Text,
+        ending: Vec<Message>,
+        messages: Vec<Message>,
+    ) -> Result<Self, EventError> {
         let messages = pairing::pair(messages)?;
         let question = messages
             .iter()

@@ -78,6 +78,11 @@ impl FactSet {
         &self.facts
     }
 
+    /// Keeps only these facts.
+    pub fn retain(&mut self, keep: impl FnMut(&Fact) -> bool) {
+        self.facts.retain(keep);
+    }
+
     /// Whether there is nothing to recall.
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty()

@@ -8,6 +8,7 @@
 //! - [`Instructions`] and [`extractor_request`] ask a model; [`read_verdict`], [`read_grade`],
 //!   [`read_support`] and [`read_spans`] read its reply.
 //! - [`match_calls`] pairs a replay's tool calls with the logged ones.
+//! - [`retrieval`] scores a ranking, and an answer's citations.
 //! - [`family`] tells whether a judge is related to a model on trial.
 //!
 //! ```
@@ -24,10 +25,12 @@ mod assess;
 mod fact;
 mod fact_set;
 mod family;
+mod places;
 mod plant;
 mod prompt;
 mod read;
 mod reply;
+pub mod retrieval;
 
 pub use actions::{CallMatch, match_calls};
 pub use assess::{Assessment, Context, Fate, assess};
@@ -37,4 +40,6 @@ pub use family::family;
 pub use plant::plant_errors;
 pub use prompt::{Instructions, Pair, extractor_request, judge_request};
 pub use read::{Reader, Reading, UnknownLocale};
-pub use reply::{Unreadable, Verdict, read_grade, read_spans, read_support, read_verdict};
+pub use reply::{
+    Unreadable, Verdict, read_grade, read_objects, read_spans, read_support, read_verdict,
+};

@@ -127,13 +127,8 @@ fn read<T: DeserializeOwned + PartialEq>(
         Stop::End | Stop::ToolCalls => {}
     }
     let text = reply.message.text();
-    let sources = reply
-        .message
-        .tool_calls()
-        .map(|call| &*call.arguments)
-        .chain([without_thinking(&text)]);
     let mut result = Err(Unreadable::NotJson);
-    for json in sources.flat_map(json_in) {
+    for json in objects(reply, &text) {
         let mut value: Value = serde_json::from_str(json.get()).map_err(|_| Unreadable::NotJson)?;
         // JSON without the field is something that the model quoted.
         let Some(found) = value.get_mut(field) else {
@@ -212,4 +207,17 @@ fn repeats_result(json: &RawValue) -> bool {
         _result: IgnoredAny,
     }
     serde_json::from_str::<Once>(json.get()).is_err()
+}
+
+/// The JSON objects of a reply, from which its result is read.
+pub fn read_objects(reply: &Reply) -> Vec<Value> {
+    let text = reply.message.text();
+    objects(reply, &text)
+        .filter_map(|json| serde_json::from_str(json.get()).ok())
+        .collect()
+}
+
+fn objects<'a>(reply: &'a Reply, text: &'a str) -> impl Iterator<Item = &'a RawValue> {
+    let calls = reply.message.tool_calls().map(|call| &*call.arguments);
+    calls.chain([without_thinking(text)]).flat_map(json_in)
 }

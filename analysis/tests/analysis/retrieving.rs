@@ -1,1 +1,23 @@
-//! TODO.
+//! The names of the retrieval scores.
+
+use reenact_analysis::retrieval::{is_ranking, is_score};
+
+#[test]
+fn a_retrieval_score_is_known_at_any_k() {
+    let kinds = |name| (is_score(name), is_ranking(name));
+    for name in [
+        "recall@1",
+        "ndcg@1000",
+        "hit@10",
+        "mrr",
+        "context_precision",
+    ] {
+        assert_eq!(kinds(name), (true, true), "{name}");
+    }
+    for name in ["citation_correctness", "abstention"] {
+        assert_eq!(kinds(name), (true, false), "{name}");
+    }
+    for name in ["recall", "recall@", "ndcg@k", "pass@1"] {
+        assert_eq!(kinds(name), (false, false), "{name}");
+    }
+}

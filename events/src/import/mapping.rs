@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::node::Facts;
 use super::report::{Ledger, Place};
+use super::search::Search;
 use super::value::{as_text, decoded, is_given};
 use super::{ImportError, Options};
 use crate::cell::{self, CellError, DateOrder, Decimal, Numbers, Times};
@@ -23,6 +24,9 @@ const FIELDS: &[(&str, &[&str])] = &[
     ("expected", &["expected", "expectedanswer", "expectedoutput", "groundtruth", "correctanswer"]),
     ("latency_ms", &["latencyms", "durationms", "elapsedms", "responsetimems"]),
     ("labels", &["labels"]),
+    ("retrieved", &["retrieved", "retrievedids", "retrievedcontextids"]),
+    ("relevant", &["relevant", "relevantids", "referencecontextids"]),
+    ("answerable", &["answerable", "isanswerable"]),
     ("model", &["model", "modelname", "modelid"]),
     ("input_tokens", &["inputtokens", "prompttokens", "tokensin"]),
     ("output_tokens", &["outputtokens", "completiontokens", "tokensout"]),
@@ -66,11 +70,11 @@ impl FromStr for Rule {
 pub(super) enum Usual {
     /// A format with its own names.
     None = 0,
-    /// What a team logs round a request and its response: up to `labels`.
-    Envelope = 7,
+    /// What a team logs round a request and its response: up to `answerable`.
+    Envelope = 10,
     /// A line that is already an event, whose prompt must stay as it is: all but `context`.
-    Event = 15,
-    All = 16,
+    Event = 18,
+    All = 19,
 }
 
 /// The fields that a record has.
@@ -128,12 +132,12 @@ impl Mapping {
         let fields = &FIELDS[..usual as usize];
         let entries = record.as_object().filter(|_| !fields.is_empty());
         let keys: Vec<_> = (entries.into_iter().flatten())
-            .filter(|(_, value)| is_given(value))
             .map(|(name, value)| (key(name), value))
             .collect();
         for (field, names) in fields.iter().filter(|(field, _)| !self.maps(field)) {
-            let loose = |name: &&str| Some(keys.iter().find(|(key, _)| key == name)?.1);
-            let exact = record.get(field).filter(|value| is_given(value));
+            let given = || keys.iter().filter(|(_, value)| holds(field, value));
+            let loose = |name: &&str| Some(given().find(|(key, _)| key == name)?.1);
+            let exact = record.get(field).filter(|value| holds(field, value));
             let value = exact.or_else(|| names.iter().find_map(loose));
             found.extend(value.map(|value| ((*field).into(), value.clone())));
         }
@@ -141,7 +145,7 @@ impl Mapping {
             let value = (child(record, &rule.path).cloned())
                 .or_else(|| follow(record, &dotted(&rule.path)));
             *was_found |= value.is_some();
-            if let Some(value) = value.filter(is_given) {
+            if let Some(value) = value.filter(|value| holds(&rule.field, value)) {
                 found.entry(rule.field.clone()).or_insert(value);
             }
         }
@@ -186,6 +190,7 @@ impl Mapping {
             corrected,
             expected: found.get("expected").map(|it| as_text(it).into()),
             labels: labels(found),
+            search: Search::read(found, |problem| ledger.repair(place, problem)),
             latency_ms: latency_ms?,
             input_tokens: input_tokens?.map(|count| count as u64),
             output_tokens: output_tokens?.map(|count| count as u64),
@@ -227,6 +232,12 @@ impl Mapping {
             _ => Ok(()),
         }
     }
+}
+
+/// An empty list says that a search found nothing, or that nothing is relevant.
+fn holds(field: &str, value: &Value) -> bool {
+    let is_list = value.is_array() || value.is_object();
+    is_given(value) || (is_list && matches!(field, "retrieved" | "relevant"))
 }
 
 /// Whether a key, without letter case or punctuation, is one of a field's usual names.

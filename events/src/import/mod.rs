@@ -3,7 +3,7 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Split a file into records | `source`, `stream` |
-//! | Recognise and read each record | `formats`, with `mapping` and `chat` |
+//! | Recognise and read each record | `formats`, with `mapping`, `chat` and `search` |
 //! | Keep them on disk until all have been seen | `store`, `spool`, as a `node` or a `draft` |
 //! | Join the calls of a turn | `join`, `chain`, `rivals` |
 //! | Add flags and ids, and write | `feedback`, `conversations`, `write` |
@@ -22,6 +22,7 @@ mod mapping;
 mod node;
 mod report;
 mod rivals;
+mod search;
 mod source;
 mod spool;
 mod store;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::chat::{Output, Prompt};
 use super::conversations::{Marks, marks};
 use super::report::Place;
+use super::search::Search;
 
 /// What loggers leave in place of text that they hid, cut or stored elsewhere.
 const PLACEHOLDERS: [&str; 4] = [
@@ -30,6 +31,7 @@ pub(super) struct Facts {
     pub corrected: Option<bool>,
     pub expected: Option<String>,
     pub labels: BTreeMap<String, String>,
+    pub search: Search,
     pub latency_ms: Option<f64>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
@@ -42,6 +44,7 @@ impl Facts {
         self.time = self.time.take().or_else(|| other.time.clone());
         self.expected = self.expected.take().or_else(|| other.expected.clone());
         self.corrected = self.corrected.max(other.corrected);
+        self.search.fill(&other.search);
         self.fill_shared(other);
     }
 
@@ -69,6 +72,7 @@ impl Facts {
         for (name, value) in fields {
             event[name] = value;
         }
+        self.search.write(event);
         // Under these names, nothing is added to them for the prompt cache.
         let tokens = [
             ("prompt_tokens", self.input_tokens),

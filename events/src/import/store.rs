@@ -61,6 +61,7 @@ impl Store {
                 let messages = items(&event["messages"]);
                 let is_reply = |it: &&Value| {
                     !names_question
+                        && event["retrieved"].is_null()
                         && it["role"] == "user"
                         && it["content"][0]["type"] != "tool_result"
                 };

@@ -47,7 +47,7 @@ pub(super) fn events(
         ledger.report.records.imported += 1;
         ledger.report.records.joined += draft.joined.len() as u64;
         (draft.repairs.iter()).for_each(|repair| ledger.repair(draft.place, repair));
-        let mut is_cut = draft.is_unfinished && !event.ends_in_call();
+        let mut is_cut = draft.is_unfinished && event.has_answer() && !event.ends_in_call();
         if is_cut {
             let last = supplies.each_turn.then(|| last_action(&line)).flatten();
             match last.filter(|turn| turn.question > event.turn.question) {
@@ -247,13 +247,16 @@ fn earlier_turn(event: &Event, answer: usize) -> Option<Event> {
     }))
 }
 
-/// A record's flag, right answer, tokens and latency describe its last turn, and no other.
+/// A record's flag, right answer, search, tokens and latency describe its last turn, and no other.
 fn without_outcome(event: Event) -> Event {
     Event {
         corrected: None,
         expected: None,
         usage: None,
         latency_ms: None,
+        retrieved: None,
+        relevant: None,
+        answerable: None,
         ..event
     }
 }

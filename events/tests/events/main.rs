@@ -7,6 +7,7 @@ mod import;
 mod log;
 mod ordinary;
 mod public_data;
+mod retrieval;
 mod sample;
 mod turn;
 

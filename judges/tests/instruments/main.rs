@@ -10,6 +10,7 @@ mod matching;
 mod planting;
 mod properties;
 mod public_data;
+mod retrieval;
 mod spellings;
 
 use reenact_judges::{FactSet, Reader};

@@ -163,7 +163,7 @@ impl Profiles {
         });
         let mut sampler = Sampler::new(SEED, strata([baseline, candidate])?);
         let mut others = BTreeSet::new();
-        for entry in log.scan() {
+        for entry in log.scan().answered() {
             let (place, event) = entry?;
             sampler.offer(place, &event);
             match profiles

@@ -1,33 +1,248 @@
-//! Scoring what a pipeline retrieved.
+//! Scoring what a pipeline retrieved, and what its answer made of that.
 
-use serde::{Deserialize, Serialize};
+mod patterns;
+mod settings;
 
-/// The `[retrieval]` table.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RetrievalSettings {}
+use std::path::Path;
 
-#[derive(Debug, Default)]
-pub struct RetrievalScorer {}
+use reenact_analysis::retrieval::{self as name, Citations, RetrievalRow};
+use reenact_analysis::{Outcome, Score, TrialRow};
+use reenact_events::Event;
+pub use reenact_events::trec::Trec;
+pub use reenact_judges::retrieval::Gain;
+use reenact_judges::retrieval::{Cited, Sources, score_ranking};
+
+use crate::{Error, Experiment, experiment::source::At};
+use patterns::Patterns;
+pub use settings::RetrievalSettings;
+
+const NO_RETRIEVED: &str = "the event has no `retrieved`";
+const NO_ANSWER: &str = "there is no answer";
+
+/// Reads two TREC runs and their judgments as two logs.
+pub fn read_trec(baseline: &Path, candidate: &Path, qrels: &Path) -> Result<Trec, Error> {
+    reenact_events::trec::read(baseline, candidate, qrels).map_err(Error::bad_input)
+}
+
+/// Gives rows their retrieval scores.
+#[derive(Clone, Debug, Default)]
+pub struct RetrievalScorer {
+    settings: RetrievalSettings,
+    patterns: Patterns,
+    scores_rankings: bool,
+}
 
 impl RetrievalScorer {
-    pub fn resolve(_experiment: &crate::Experiment) -> Result<Self, crate::Error> {
-        Ok(Self {})
+    /// For a replay, in which every arm has the log's retrieval and only the answers differ.
+    pub fn resolve(experiment: &Experiment) -> Result<Self, Error> {
+        let Experiment { source, settings } = experiment;
+        if settings.retrieval.k == 0 {
+            let message = "`k` is how many results count as the top; make it 1 or more";
+            return Err(source.error(&At::top("retrieval").then("k"), message));
+        }
+        refuse_taken_names(experiment)?;
+        Ok(Self {
+            settings: settings.retrieval.clone(),
+            patterns: Patterns::resolve(experiment)?,
+            scores_rankings: false,
+        })
+    }
+
+    /// For a comparison, in which each arm made its own search.
+    #[must_use]
+    pub fn with_rankings(mut self) -> Self {
+        self.scores_rankings = true;
+        self
     }
 
     /// The names of the scores that it can give.
     pub fn metrics(&self) -> Vec<String> {
-        Vec::new()
+        let rankings = self.scores_rankings.then(|| self.ranking_names());
+        let answers = [name::CITATION_CORRECTNESS, name::ABSTENTION].map(String::from);
+        rankings.into_iter().flatten().chain(answers).collect()
     }
 
     /// `event` is the one that this arm's answer belongs to. In a comparison `other` is its twin in
     /// the other log, whose judgments serve where it has none; in a replay there is none.
     pub fn score(
         &self,
-        _event: &reenact_events::Event,
-        _other: Option<&reenact_events::Event>,
-        _answer: Option<&str>,
-        _row: &mut reenact_analysis::TrialRow,
+        event: &Event,
+        other: Option<&Event>,
+        answer: Option<&str>,
+        row: &mut TrialRow,
     ) {
+        let twins = Twins { own: event, other };
+        let mut detail = RetrievalRow::default();
+        if self.scores_rankings {
+            self.score_search(twins, &mut detail, row);
+        }
+        // Calls in place of an answer neither cite nor abstain.
+        if twins.any(|it| it.has_answer() && !it.ends_in_call()) {
+            let reply = answer.map(|text| self.read(twins, text, &row.outcome));
+            detail.answerable = twins.answerable();
+            detail.abstained = reply.and_then(|it| it.abstained);
+            detail.citations = reply.and_then(|it| it.cited).map(|cited| Citations {
+                total: cited.total,
+                not_retrieved: cited.not_retrieved,
+                not_relevant: cited.not_relevant,
+            });
+            let scores = [
+                (name::CITATION_CORRECTNESS, self.citations(twins, reply)),
+                (name::ABSTENTION, abstention(twins, reply)),
+            ];
+            let given = scores.map(|(name, score)| Some((name.to_owned(), score?)));
+            row.scores.extend(given.into_iter().flatten());
+        }
+        if detail != RetrievalRow::default() {
+            detail.judged_differently = twins.are_judged_differently();
+            row.retrieval = Some(detail);
+        }
+    }
+
+    fn ranking_names(&self) -> [String; 5] {
+        let at_k = |stem: &str| format!("{stem}{}", self.settings.k);
+        [
+            at_k(name::RECALL_AT),
+            at_k(name::NDCG_AT),
+            name::MRR.to_owned(),
+            name::CONTEXT_PRECISION.to_owned(),
+            at_k(name::HIT_AT),
+        ]
+    }
+
+    fn score_search(&self, twins: Twins, detail: &mut RetrievalRow, row: &mut TrialRow) {
+        let results = twins.own.retrieved.as_deref();
+        detail.results = results.map(|results| results.len() as u64);
+        let Some(grades) = twins.first(|it| it.relevant.as_ref()) else {
+            return;
+        };
+        let relevant = grades.values().filter(|grade| **grade > 0.0).count() as u64;
+        // Where nothing is there to be found, no search can fail.
+        let is_vain = grades.is_empty() || (relevant == 0 && twins.answerable() == Some(false));
+        if is_vain || !twins.any(|it| it.retrieved.is_some()) {
+            return;
+        }
+        let scores = match results {
+            Some(results) => {
+                let RetrievalSettings { k, gain, .. } = self.settings;
+                let it = score_ranking(results, grades, k as usize, gain);
+                (detail.relevant, detail.hit) = (Some(relevant), Some(it.is_hit));
+                let hit = f64::from(it.is_hit);
+                [it.recall, it.ndcg, it.reciprocal_rank, it.precision, hit].map(Score::Value)
+            }
+            None => [NO_RETRIEVED; 5].map(unscored),
+        };
+        (row.scores).extend(self.ranking_names().into_iter().zip(scores));
+    }
+
+    fn read(&self, twins: Twins, answer: &str, outcome: &Outcome) -> Reply {
+        let applies = twins.any(|it| it.retrieved.is_some() || it.answerable.is_some());
+        Reply {
+            cited: self.cited(twins, answer),
+            abstained: match outcome {
+                _ if !applies => None,
+                Outcome::Refused => Some(true),
+                _ if answer.trim().is_empty() => None,
+                _ => Some(self.patterns.abstains(answer)),
+            },
+        }
+    }
+
+    fn cited(&self, twins: Twins, answer: &str) -> Option<Cited> {
+        let grades = twins.first(|it| it.relevant.as_ref());
+        let sources = Sources::new(twins.own.retrieved.as_deref()?, grades);
+        Some(self.patterns.cited(&sources, answer))
+    }
+
+    /// Where a logged answer cites, one that asserts and cites nothing scores 0. Were it left out,
+    /// a pipeline could stop citing unseen.
+    fn citations(&self, twins: Twins, reply: Option<Reply>) -> Option<Score> {
+        if let Some(correct) = reply.and_then(|it| it.cited?.correctness()) {
+            return Some(Score::Value(correct));
+        }
+        let cites = |twins: Twins| {
+            let cited = self.cited(twins, &twins.own.answer());
+            cited.is_some_and(|cited| cited.total > 0)
+        };
+        let is_expected = cites(twins) || twins.swapped().is_some_and(cites);
+        is_expected.then(|| match reply {
+            None => unscored(NO_ANSWER),
+            Some(reply) if reply.cited.is_none() => unscored(NO_RETRIEVED),
+            Some(reply) if reply.abstained == Some(true) => Score::NotApplicable,
+            Some(_) => Score::Value(0.0),
+        })
+    }
+}
+
+/// An empty answer is wrong for either kind of question.
+fn abstention(twins: Twins, reply: Option<Reply>) -> Option<Score> {
+    let should_abstain = !twins.answerable()?;
+    Some(match reply {
+        Some(reply) => Score::Value(f64::from(reply.abstained == Some(should_abstain))),
+        None => unscored(NO_ANSWER),
+    })
+}
+
+fn unscored(reason: &str) -> Score {
+    Score::Unscored(reason.to_owned())
+}
+
+fn refuse_taken_names(Experiment { source, settings }: &Experiment) -> Result<(), Error> {
+    let judges = (settings.judges.iter()).map(|it| it.name.as_ref().unwrap_or(&it.model));
+    let scorers = settings.scorers.iter().map(|it| &it.name);
+    let mut named = (judges.enumerate().map(|it| ("judges", it)))
+        .chain(scorers.enumerate().map(|it| ("scorers", it)));
+    match named.find(|(_, (_, taken))| name::is_score(taken)) {
+        Some((table, (index, taken))) => Err(source.error(
+            &At::top(table).then(index).then("name"),
+            format!("`{taken}` is the name of a retrieval score; choose another `name`"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What was read from an answer.
+#[derive(Clone, Copy)]
+struct Reply {
+    cited: Option<Cited>,
+    abstained: Option<bool>,
+}
+
+/// An arm's event, and the other log's for the same question.
+#[derive(Clone, Copy)]
+struct Twins<'a> {
+    own: &'a Event,
+    other: Option<&'a Event>,
+}
+
+impl<'a> Twins<'a> {
+    fn first<T>(self, field: impl Fn(&'a Event) -> Option<T>) -> Option<T> {
+        field(self.own).or_else(|| field(self.other?))
+    }
+
+    fn any(self, holds: impl Fn(&Event) -> bool) -> bool {
+        holds(self.own) || self.other.is_some_and(holds)
+    }
+
+    fn swapped(self) -> Option<Self> {
+        Some(Self {
+            own: self.other?,
+            other: Some(self.own),
+        })
+    }
+
+    fn answerable(self) -> Option<bool> {
+        self.first(|it| it.answerable)
+    }
+
+    fn are_judged_differently(self) -> bool {
+        // Judging a document irrelevant is the same as not judging it.
+        let relevant = |twins: Self| {
+            let grades = twins.first(|it| it.relevant.as_ref());
+            grades.into_iter().flatten().filter(|(_, it)| **it > 0.0)
+        };
+        self.swapped().is_some_and(|other| {
+            self.answerable() != other.answerable() || !relevant(self).eq(relevant(other))
+        })
     }
 }

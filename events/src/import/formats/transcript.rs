@@ -9,7 +9,8 @@ use crate::import::node::Facts;
 use crate::import::value::{as_text, closing_answer, decoded, items, last_question, quotes};
 
 pub(super) fn has_text(found: &Found) -> bool {
-    found.contains_key("messages") || found.contains_key("question")
+    let has = |field| found.contains_key(field);
+    has("messages") || has("question") || (has("retrieved") && !has("answer"))
 }
 
 /// `is_event` says that the record is an event already, whose other fields stand.

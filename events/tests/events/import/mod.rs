@@ -6,6 +6,7 @@ mod feedback;
 mod files;
 mod layouts;
 mod public_data;
+mod search;
 mod traces;
 
 use std::{fs, path::PathBuf};

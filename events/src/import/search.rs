@@ -1,0 +1,62 @@
+//! A record's `retrieved`, `relevant` and `answerable`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::mapping::Found;
+use super::value::{as_text, decoded};
+use crate::cell;
+use crate::retrieval::{read_relevant, read_retrieved};
+
+/// Those that a record has, as an event holds them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Search(Map<String, Value>);
+
+type Check = fn(&Value) -> Option<Value>;
+
+/// Each field, its reader, and what it should hold.
+const FIELDS: [(&str, Check, &str); 3] = [
+    (
+        "retrieved",
+        |it| read_retrieved(it).ok().map(|_| it.clone()),
+        "a JSON list of ids, or of objects with an `id`",
+    ),
+    (
+        "relevant",
+        |it| read_relevant(it).ok().map(|_| it.clone()),
+        "a JSON list of ids, or an object of ids and grades",
+    ),
+    (
+        "answerable",
+        |it| cell::flag(&as_text(it)).ok().map(|flag| json!(flag)),
+        "a flag",
+    ),
+];
+
+impl Search {
+    /// A column of such a name may mean something else, so one that cannot be read costs no event.
+    pub fn read(found: &Found, mut report: impl FnMut(&str)) -> Self {
+        let mut search = Self::default();
+        for (field, check, wanted) in FIELDS {
+            match found.get(field).map(|value| check(&decoded(value))) {
+                Some(Some(value)) => drop(search.0.insert(field.to_owned(), value)),
+                Some(None) => report(&format!("`{field}` is not {wanted}, and was left out")),
+                None => {}
+            }
+        }
+        search
+    }
+
+    /// Takes what it lacks from `other`.
+    pub fn fill(&mut self, other: &Self) {
+        for (field, value) in &other.0 {
+            self.0.entry(field).or_insert_with(|| value.clone());
+        }
+    }
+
+    pub fn write(&self, event: &mut Value) {
+        for (field, ..) in FIELDS {
+            event[field] = json!(self.0.get(field));
+        }
+    }
+}
