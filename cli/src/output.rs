@@ -23,12 +23,24 @@ impl Format {
         text: impl FnOnce(Option<usize>) -> String,
     ) -> io::Result<()> {
         let text = if self.json {
-            serde_json::to_string(value)?
+            json(value)?
         } else {
             text(width())
         };
         print(&text)
     }
+}
+
+/// One line of JSON. serde leaves DEL and the C1 control codes bare, and a terminal obeys those.
+pub fn json(value: &impl Serialize) -> io::Result<String> {
+    let mut line = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        match c.is_control() {
+            true => line += &format!("\\u{:04x}", u32::from(c)),
+            false => line.push(c),
+        }
+    }
+    Ok(line)
 }
 
 /// Prints a result, with one newline at its end.

@@ -33,8 +33,44 @@ fn table_markdown(table: &Table) -> String {
     text
 }
 
+/// A backslash does not stop a site from making a link or a mention of a word, but code does.
 fn escape(text: &str) -> String {
-    let chars: Vec<char> = inert(text).trim().chars().collect();
+    // These end a word, as they cannot safely stand in code within a table.
+    const ENDS: [char; 4] = [' ', '`', '|', '\\'];
+    let mut escaped = String::new();
+    for piece in inert(text).trim().split_inclusive(ENDS) {
+        let word = piece.trim_end_matches(ENDS);
+        let word = word.trim_end_matches(['.', ',', ';', ')']);
+        if is_live(word) {
+            escaped += &format!("`{word}`{}", escape_marks(&piece[word.len()..]));
+        } else {
+            escaped += &escape_marks(piece);
+        }
+    }
+    escaped
+}
+
+/// Whether a site could take a word for a mention, an address, an issue's number or an emoji.
+fn is_live(word: &str) -> bool {
+    let after = |mark: char| word.split(mark).skip(1);
+    let starts = |text: &str, count: usize, is: fn(char) -> bool| {
+        text.chars().take(count).filter(|&c| is(c)).count() == count
+    };
+    let is_cutoff = word.split_once('@').is_some_and(|(metric, k)| {
+        metric.ends_with(|c: char| c.is_ascii_alphabetic())
+            && k.trim_end_matches(':').parse::<u32>().is_ok()
+    });
+    let lower = word.to_ascii_lowercase();
+    (word.contains('@') && !is_cutoff)
+        || ["://", "www."].iter().any(|mark| lower.contains(mark))
+        || (lower.split("gh-").skip(1)).any(|rest| starts(rest, 1, char::is_numeric))
+        || after('#').any(|rest| starts(rest, 1, char::is_alphanumeric))
+        || after('.').any(|rest| starts(rest, 2, char::is_alphabetic))
+        || after(':').count() > 1
+}
+
+fn escape_marks(text: &str) -> String {
+    let chars: Vec<char> = text.chars().collect();
     let in_word = |at: Option<usize>| {
         at.and_then(|at| chars.get(at))
             .is_some_and(|c| c.is_alphanumeric())

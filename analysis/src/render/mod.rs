@@ -1,11 +1,20 @@
 //! Summaries and documents as text. Names and messages stay text in every format.
 
+mod aggregate;
+mod junit;
+mod latex;
 mod markdown;
+mod note;
 mod standing;
 mod terminal;
 mod tidy;
+mod words;
 
+pub use aggregate::Aggregate;
+pub use junit::junit;
+pub use latex::document_latex;
 pub use markdown::document_markdown;
+pub use note::{NOTE_CHARS, note};
 pub use standing::Standing;
 pub use terminal::document_terminal;
 pub use tidy::{csv, spreadsheet_text};
@@ -24,12 +33,14 @@ pub fn markdown(summary: &Summary) -> String {
 }
 
 /// One line, in which control codes and marks that reorder text are spelt out and do nothing.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
             '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
             '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => line.extend(c.escape_unicode()),
+            // XML forbids these two.
+            '\u{fffe}' | '\u{ffff}' => line.extend(c.escape_unicode()),
             _ if c.is_control() => line.extend(c.escape_unicode()),
             _ => line.push(c),
         }

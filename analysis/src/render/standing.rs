@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use crate::{Check, Ending, Status, Summary};
 
+const RECORD: &str = "record";
+
 /// The first of these that applies to a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +32,11 @@ impl Summary {
         }
     }
 
+    /// Whether [`Self::mark_as_differing`] has marked it.
+    pub fn differs_from_stored(&self) -> bool {
+        self.checks.iter().any(|check| check.name == RECORD)
+    }
+
     /// Says, wherever this rebuilt summary is shown, that the stored one differs. That fails the
     /// run, unless `other_release` made it: its words and methods may differ with no fault.
     pub fn mark_as_differing(&mut self, other_release: Option<&str>) {
@@ -46,7 +53,7 @@ impl Summary {
         self.valid &= status != Status::Fail;
         // No instrument has this name, so the rebuilt figures are not withheld.
         self.checks.push(Check {
-            name: "record".to_owned(),
+            name: RECORD.to_owned(),
             arm: None,
             instrument: Some("summary.json".to_owned()),
             status,

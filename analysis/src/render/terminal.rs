@@ -41,7 +41,7 @@ fn underlined(lines: Vec<String>, mark: &str) -> String {
 }
 
 /// Breaks at spaces, and within a word only if it is wider than a line.
-fn wrap(text: &str, width: usize) -> Vec<String> {
+pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let (mut line, mut used) = (String::new(), 0);
     for word in text.split(' ').filter(|word| !word.is_empty()) {
@@ -86,7 +86,7 @@ fn table_lines(table: &Table, width: usize) -> Vec<String> {
 }
 
 /// Narrows whichever column has most to spare until the table fits, or none has any.
-fn column_widths(
+pub(super) fn column_widths(
     table: &Table,
     headings: &[String],
     rows: &[Vec<String>],

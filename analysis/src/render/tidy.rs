@@ -1,18 +1,31 @@
-//! A summary as tidy CSV: a row for each arm and metric, each with its caveats.
+//! A summary as tidy CSV: a row for each of an arm's metrics, slices and gates, each with its caveats.
 
 use super::inert;
+use crate::gates::Gate;
+use crate::slices::Slice;
 use crate::stats::share;
 use crate::{Against, Arm, Metric, Status, Summary, findings, score};
 
+/// A row's cells, each with its column's name.
+type Record = Vec<(&'static str, String)>;
+
 /// The summary as CSV. A withheld metric's figures are left empty.
 pub fn csv(summary: &Summary) -> String {
+    let mut rows = Vec::new();
+    for arm in &summary.arms {
+        let metrics = metrics(summary, arm).into_iter();
+        rows.extend(metrics.map(|(name, metric)| row(summary, arm, &name, &metric)));
+        let slices = summary.slices.iter().filter(|slice| slice.arm == arm.name);
+        rows.extend(slices.map(|slice| slice_row(summary, arm, slice)));
+        let gates = summary.gates.iter().filter(|gate| gate.arm == arm.name);
+        rows.extend(gates.map(|gate| gate_row(summary, arm, gate)));
+    }
+    write(rows)
+}
+
+pub(super) fn write(rows: Vec<Record>) -> String {
     let mut writer = ::csv::Writer::from_writer(Vec::new());
-    let rows = summary.arms.iter().flat_map(|arm| {
-        metrics(summary, arm)
-            .into_iter()
-            .map(move |(name, metric)| row(summary, arm, &name, &metric))
-    });
-    for (at, row) in rows.enumerate() {
+    for (at, row) in rows.iter().enumerate() {
         // Rows of one length, written to memory, cannot fail.
         if at == 0 {
             let _ = writer.write_record(row.iter().map(|cell| cell.0));
@@ -101,7 +114,7 @@ fn without_results(metric: Metric, reason: Option<String>) -> Metric {
     }
 }
 
-fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Vec<(&'static str, String)> {
+fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
     let amiss = summary
         .checks
         .iter()
@@ -164,20 +177,78 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Vec<(&'stat
         ("simulated", summary.simulated.to_string()),
         ("checks", text(&amiss.join("; "))),
         ("notes", text(&summary.notes.join(" "))),
+        ("held", summary.is_held().to_string()),
+        ("slice_label", String::new()),
+        ("slice_value", String::new()),
+        ("gate", String::new()),
+        ("stage", String::new()),
     ]
 }
 
-fn known(value: Option<impl ToString>) -> String {
+/// Its `metric` names the slice too, so that a filter on an instrument gets the overall row alone.
+fn slice_row(summary: &Summary, arm: &Arm, slice: &Slice) -> Record {
+    let mut metric = Metric {
+        n: slice.n,
+        mean: slice.mean,
+        control_mean: slice.control_mean,
+        effect: slice.effect,
+        low: slice.low,
+        high: slice.high,
+        p: slice.p,
+        finding: Some(slice.finding),
+        reason: slice.reason.clone(),
+        ..Metric::default()
+    };
+    if metric.is_withheld() {
+        metric = without_results(metric, slice.reason.clone());
+    }
+    let name = format!("{}:{}", slice.instrument, slice.name());
+    let cells = vec![
+        ("metric", text(&name)),
+        ("slice_label", text(&slice.label)),
+        ("slice_value", text(slice.value.as_deref().unwrap_or(""))),
+    ];
+    with(row(summary, arm, &slice.instrument, &metric), cells)
+}
+
+fn gate_row(summary: &Summary, arm: &Arm, gate: &Gate) -> Record {
+    let name = format!("gate:{}", gate.name);
+    let cells = vec![
+        ("n", known(gate.count)),
+        ("reason", text(&gate.message)),
+        ("gate", gate.status.to_string()),
+        ("stage", known(gate.stage)),
+    ];
+    with(row(summary, arm, &name, &Metric::default()), cells)
+}
+
+/// Sets some cells, and empties those that only an arm's whole metric has.
+fn with(mut row: Record, cells: Record) -> Record {
+    let unknown = ["within_margin", "planned", "answered", "unscored"];
+    let unknown = unknown.map(|column| (column, String::new()));
+    for (column, value) in unknown.into_iter().chain(cells) {
+        if let Some(cell) = row.iter_mut().find(|cell| cell.0 == column) {
+            cell.1 = value;
+        }
+    }
+    row
+}
+
+pub(super) fn known(value: Option<impl ToString>) -> String {
     value.map_or_else(String::new, |value| value.to_string())
 }
 
-fn text(text: &str) -> String {
+pub(super) fn text(text: &str) -> String {
     spreadsheet_text(&inert(text))
 }
 
 /// A cell's text. A leading apostrophe keeps a spreadsheet from running it as a formula.
 pub fn spreadsheet_text(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+    // In East Asian locales the full-width signs open a formula too.
+    if text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    {
         format!("'{text}")
     } else {
         text.to_owned()

@@ -1,0 +1,297 @@
+//! Several runs in one table. Their figures stand side by side, and are never pooled.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Standing, junit, note, tidy, words};
+use crate::phrase::{gather, grouped, list};
+use crate::report::{cell, section};
+use crate::{Document, Finding, Metric, Summary, Table, score};
+
+const FORMAT: u32 = 1;
+const UNPOOLED: &str = "Each effect is against its own run's control or baseline, over n paired \
+    conversations. Runs are not pooled, and p is adjusted within a run only: across many runs, \
+    expect some findings by chance.";
+
+/// The findings of several runs.
+#[derive(Clone, Debug, Serialize)]
+pub struct Aggregate {
+    format: u32,
+    runs: Vec<Run>,
+    rows: Vec<Row>,
+    pub(super) warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Run {
+    /// The experiment's name, or the folder's where runs share that.
+    run: String,
+    folder: String,
+    experiment: String,
+    standing: Standing,
+    complete: bool,
+    valid: bool,
+    simulated: bool,
+    margin: f64,
+    spent_usd: Option<f64>,
+    headline: String,
+    #[serde(skip)]
+    summary: Summary,
+}
+
+/// One arm on one instrument. A withheld finding has no figures.
+#[derive(Clone, Debug, Default, Serialize)]
+struct Row {
+    run: String,
+    arm: String,
+    ablation: bool,
+    instrument: String,
+    n: Option<u64>,
+    mean: Option<f64>,
+    control_mean: Option<f64>,
+    effect: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    p: Option<f64>,
+    finding: Option<Finding>,
+    within_margin: bool,
+    reason: Option<String>,
+}
+
+impl Aggregate {
+    /// Sets runs side by side, each given with its folder.
+    pub fn new(runs: Vec<(String, Summary)>) -> Self {
+        let names: BTreeSet<&str> = runs.iter().map(|run| run.1.experiment.as_str()).collect();
+        let names_differ = names.len() == runs.len();
+        let runs = runs.into_iter().map(|(folder, summary)| Run {
+            run: match names_differ {
+                true => summary.experiment.clone(),
+                false => folder.clone(),
+            },
+            folder,
+            experiment: summary.experiment.clone(),
+            standing: summary.standing(),
+            complete: summary.complete,
+            valid: summary.valid,
+            simulated: summary.simulated,
+            margin: summary.margin,
+            spent_usd: summary.spent_usd,
+            headline: summary.headline.clone(),
+            summary,
+        });
+        let runs: Vec<Run> = runs.collect();
+        Self {
+            format: FORMAT,
+            rows: runs.iter().flat_map(Run::rows).collect(),
+            warnings: warnings(&runs),
+            runs,
+        }
+    }
+
+    /// The table, what to beware of in it, and where each run stands.
+    pub fn document(&self) -> Document {
+        let mut document = Document::new(format!("{} runs", self.runs.len()));
+        let mut findings = Table::new()
+            .text(&["Run", "Arm", "Instrument"])
+            .figures(&["n", "Effect [95% interval]", "p"])
+            .text(&["Finding"]);
+        let mut runs = Table::new()
+            .text(&["Run", "Standing"])
+            .figures(&["Margin", "Spent"]);
+        for run in &self.runs {
+            run.rows()
+                .iter()
+                .for_each(|row| findings.row(row.cells(run)));
+            runs.row([
+                words::title(&run.run, &run.summary),
+                words::verdict(&run.summary).to_owned(),
+                run.margin.to_string(),
+                cell::dollars(run.spent_usd),
+            ]);
+        }
+        // In the caption, so that the cautions go wherever the table is pasted.
+        section(
+            &mut document,
+            "Findings",
+            findings,
+            &self.warnings.join(" "),
+        );
+        let caption = "A pairwise judge's effect is its score less 0.5, and its margin is half the \
+                       run's. Each run's own report has its checks and gates.";
+        section(&mut document, "Runs", runs, caption);
+        document
+    }
+
+    /// The table as CSV, each row with its caveats. A run with no findings has one empty row.
+    pub fn csv(&self) -> String {
+        use tidy::{known, text};
+        let warnings = text(&self.warnings.join(" "));
+        let record = |run: &Run, row: Row| {
+            vec![
+                ("run", text(&run.run)),
+                ("experiment", text(&run.experiment)),
+                ("arm", text(&row.arm)),
+                ("instrument", text(&row.instrument)),
+                ("n", known(row.n)),
+                ("mean", known(row.mean)),
+                ("control_mean", known(row.control_mean)),
+                ("effect", known(row.effect)),
+                ("low", known(row.low)),
+                ("high", known(row.high)),
+                ("p", known(row.p.map(|p| format!("{p:?}")))),
+                ("finding", known(row.finding)),
+                ("within_margin", row.within_margin.to_string()),
+                ("reason", text(&row.reason.unwrap_or_default())),
+                ("ablation", row.ablation.to_string()),
+                ("margin", run.margin.to_string()),
+                ("complete", run.complete.to_string()),
+                ("valid", run.valid.to_string()),
+                ("held", run.summary.is_held().to_string()),
+                ("simulated", run.simulated.to_string()),
+                ("warnings", warnings.clone()),
+            ]
+        };
+        let mut records = Vec::new();
+        for run in &self.runs {
+            let mut rows = run.rows();
+            rows.resize(rows.len().max(1), Row::default());
+            records.extend(rows.into_iter().map(|row| record(run, row)));
+        }
+        tidy::write(records)
+    }
+
+    /// A JUnit suite for each run.
+    pub fn junit(&self) -> String {
+        junit(&self.named(), &self.warnings)
+    }
+
+    /// A short Markdown note on all the runs.
+    pub fn note(&self) -> String {
+        note::aggregate_note(self)
+    }
+
+    pub(super) fn named(&self) -> Vec<(&str, &Summary)> {
+        let runs = self.runs.iter();
+        runs.map(|run| (run.run.as_str(), &run.summary)).collect()
+    }
+}
+
+impl Run {
+    fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for arm in self.summary.variants() {
+            let row = |(instrument, metric): (&str, &Metric)| {
+                let shown = |figure: Option<f64>| figure.filter(|_| !metric.is_withheld());
+                Row {
+                    run: self.run.clone(),
+                    arm: arm.name.clone(),
+                    ablation: arm.ablation,
+                    instrument: instrument.to_owned(),
+                    n: Some(metric.n),
+                    mean: shown(metric.mean),
+                    control_mean: shown(metric.control_mean),
+                    effect: shown(metric.effect),
+                    low: shown(metric.low),
+                    high: shown(metric.high),
+                    p: shown(metric.p),
+                    finding: metric.finding,
+                    within_margin: metric.within_margin,
+                    reason: metric.reason.clone(),
+                }
+            };
+            rows.extend(arm.findings().into_iter().map(row));
+        }
+        rows
+    }
+}
+
+impl Row {
+    fn cells(&self, run: &Run) -> [String; 7] {
+        let mark = |applies: bool, words: &'static str| if applies { words } else { "" };
+        [
+            self.run.clone(),
+            format!("{}{}", self.arm, mark(self.ablation, " (ablation)")),
+            self.instrument.clone(),
+            tidy::known(self.n.map(grouped)),
+            cell::effect(self.effect, self.low, self.high),
+            cell::p_value(self.p),
+            format!(
+                "{}{}{}",
+                tidy::known(self.finding),
+                mark(self.within_margin, ", within the margin"),
+                mark(!run.complete, " (provisional)")
+            ),
+        ]
+    }
+}
+
+fn warnings(runs: &[Run]) -> Vec<String> {
+    let of = |applies: fn(&Run) -> bool, caution: &str| {
+        let names = runs.iter().filter(|run| applies(run));
+        let names: Vec<&str> = names.map(|run| run.run.as_str()).collect();
+        (!names.is_empty()).then(|| format!("{caution}: {}.", list(&names)))
+    };
+    let mut warnings = vec![UNPOOLED.to_owned()];
+    warnings.extend(judges_differ(runs));
+    warnings.extend(margins_differ(runs));
+    let others = [
+        of(
+            |run| run.simulated,
+            "Simulated, and no evidence about any real model",
+        ),
+        of(
+            |run| !run.complete,
+            "Incomplete, so any findings are provisional",
+        ),
+        of(|run| !run.valid, "A check failed"),
+        of(|run| run.summary.is_held(), "A gate holds the release"),
+        of(
+            |run| run.summary.differs_from_stored(),
+            "The stored summary differs from the rebuilt one, and `reenact audit` says how",
+        ),
+    ];
+    warnings.extend(others.into_iter().flatten());
+    warnings
+}
+
+fn margins_differ(runs: &[Run]) -> Option<String> {
+    let margins = gather(runs.iter().map(|run| (run.margin, run.run.as_str())));
+    let each = margins.iter();
+    let each = each.map(|(margin, names)| format!("{margin} in {}", list(names)));
+    let each: Vec<String> = each.collect();
+    (each.len() > 1).then(|| {
+        let each = each.join("; ");
+        format!("The margins differ ({each}), so `equivalent` does not mean the same in each run.")
+    })
+}
+
+/// For each judge's name, sorts the runs that have such a metric into those that share one scale.
+fn judges_differ(runs: &[Run]) -> Vec<String> {
+    let judges = runs.iter().flat_map(|run| &run.summary.judge_identities);
+    let judges = judges.map(|judge| judge.name.as_str());
+    let names: BTreeSet<&str> = judges.chain([score::PANEL]).collect();
+    let warning = |name: &str| {
+        let has_it = |run: &&Run| {
+            let mut arms = run.summary.arms.iter();
+            arms.any(|arm| arm.metrics.contains_key(name))
+        };
+        let mut scales: Vec<(&Summary, Vec<&str>)> = Vec::new();
+        for run in runs.iter().filter(has_it) {
+            let is_same = |first: &Summary| first.check_same_judge(&run.summary, name).is_ok();
+            match scales.iter_mut().find(|scale| is_same(scale.0)) {
+                Some(scale) => scale.1.push(&run.run),
+                None => scales.push((&run.summary, vec![&run.run])),
+            }
+        }
+        let scales: Vec<String> = scales.iter().map(|scale| list(&scale.1)).collect();
+        (scales.len() > 1).then(|| {
+            format!(
+                "Scores on {name} are not on one scale, since its model, prompt or settings \
+                 differ. Compare them only within these groups: {}.",
+                scales.join("; ")
+            )
+        })
+    };
+    names.into_iter().filter_map(warning).collect()
+}

@@ -1,0 +1,84 @@
+//! Checks, gates and findings in one line each, for the formats that have no tables.
+
+use super::Standing;
+use crate::gates::Gate;
+use crate::phrase::grouped;
+use crate::report::cell;
+use crate::slices::Slice;
+use crate::{Check, Finding, Metric, Summary};
+
+const MOST_EVENTS: usize = 5;
+
+pub(super) fn title(name: &str, summary: &Summary) -> String {
+    match summary.simulated {
+        true => format!("{name} (simulated)"),
+        false => name.to_owned(),
+    }
+}
+
+/// It never says "passed" of a run with no gates, whose findings may be `worse`.
+pub(super) fn verdict(summary: &Summary) -> &'static str {
+    match summary.standing() {
+        Standing::Incomplete => "incomplete",
+        Standing::CheckFailed => "a check failed",
+        Standing::Held => "release held",
+        Standing::Done if summary.gates.is_empty() => "finished, with no gates",
+        Standing::Done => "every gate passed",
+    }
+}
+
+pub(super) fn check_name(check: &Check) -> String {
+    let scope = [&check.arm, &check.instrument].into_iter().flatten();
+    let scope: Vec<&str> = scope.map(String::as_str).collect();
+    if scope.is_empty() || scope == [check.name.as_str()] {
+        check.name.clone()
+    } else {
+        format!("{} ({})", check.name, scope.join(", "))
+    }
+}
+
+pub(super) fn gate(gate: &Gate) -> String {
+    let stage = gate.stage.map(|stage| format!(" at {stage}"));
+    let ids = &gate.events[..gate.events.len().min(MOST_EVENTS)];
+    let events = (!ids.is_empty()).then(|| format!(" See {}.", ids.join(", ")));
+    format!(
+        "{}{}. {}{}",
+        gate.status,
+        stage.unwrap_or_default(),
+        gate.message,
+        events.unwrap_or_default()
+    )
+}
+
+/// A withheld finding gives its reason and no figure.
+pub(super) fn finding(metric: &Metric) -> String {
+    let mut text = metric.finding.map(|it| it.to_string()).unwrap_or_default();
+    if metric.within_margin {
+        text += ", within the margin";
+    }
+    if !metric.is_withheld() && metric.effect.is_some() {
+        let effect = cell::effect(metric.effect, metric.low, metric.high);
+        text += &format!(", {effect}, n = {}", grouped(metric.n));
+    }
+    match &metric.reason {
+        Some(reason) => format!("{text} ({reason})"),
+        None => text,
+    }
+}
+
+pub(super) fn slice(slice: &Slice) -> String {
+    let effect = cell::effect(slice.effect, slice.low, slice.high);
+    let n = grouped(slice.n);
+    format!("{}, {effect}, n = {n} (exploratory)", slice.finding)
+}
+
+/// What a reader with little time should see first comes first.
+pub(super) fn urgency(finding: Option<Finding>) -> u8 {
+    match finding {
+        Some(Finding::Worse) => 0,
+        Some(Finding::Withheld) => 1,
+        Some(Finding::Inconclusive) => 2,
+        Some(Finding::Better) => 3,
+        Some(Finding::Equivalent) | None => 4,
+    }
+}

@@ -1,0 +1,79 @@
+//! The formats of a report.
+
+use std::{io, path::Path};
+
+use reenact_analysis::{
+    Document, Summary,
+    render::{self, Aggregate},
+};
+
+use crate::{exit::Failure, output};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// Aligned text, as `reenact run` prints it
+    Terminal,
+    /// Every table, as GitHub-flavoured Markdown
+    #[value(alias = "md")]
+    Markdown,
+    /// A row for each arm and metric
+    Csv,
+    /// One object, on one line
+    Json,
+    /// booktabs tables, to paste into a paper
+    #[value(alias = "tex")]
+    Latex,
+    /// Checks, gates and findings as test cases, for CI
+    Junit,
+    /// A short Markdown note, for a pull request or a chat
+    Note,
+}
+
+impl Format {
+    /// The format that a file's extension suggests.
+    pub fn of_file(path: &Path) -> Result<Self, Failure> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str().unwrap_or_default() {
+            "md" => Ok(Self::Markdown),
+            "csv" => Ok(Self::Csv),
+            "json" => Ok(Self::Json),
+            "tex" => Ok(Self::Latex),
+            "xml" => Ok(Self::Junit),
+            "html" | "htm" => Err(Failure::bad_input(format!(
+                "--out writes no pages; use --html {}",
+                path.display()
+            ))),
+            _ => Ok(Self::Terminal),
+        }
+    }
+}
+
+pub enum Report {
+    One(Box<Summary>),
+    Several(Aggregate),
+}
+
+impl Report {
+    pub fn render(&self, format: Format, width: Option<usize>) -> io::Result<String> {
+        Ok(match (format, self) {
+            (Format::Terminal, _) => render::document_terminal(&self.document(), width),
+            (Format::Markdown, _) => render::document_markdown(&self.document()),
+            (Format::Latex, _) => render::document_latex(&self.document()),
+            (Format::Csv, Self::One(run)) => render::csv(run),
+            (Format::Csv, Self::Several(runs)) => runs.csv(),
+            (Format::Json, Self::One(run)) => output::json(run)? + "\n",
+            (Format::Json, Self::Several(runs)) => output::json(runs)? + "\n",
+            (Format::Junit, Self::One(run)) => render::junit(&[(&run.experiment, run)], &[]),
+            (Format::Junit, Self::Several(runs)) => runs.junit(),
+            (Format::Note, Self::One(run)) => render::note(run),
+            (Format::Note, Self::Several(runs)) => runs.note(),
+        })
+    }
+
+    fn document(&self) -> Document {
+        match self {
+            Self::One(run) => render::document(run),
+            Self::Several(runs) => runs.document(),
+        }
+    }
+}

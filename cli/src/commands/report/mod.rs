@@ -1,0 +1,136 @@
+//! `reenact report`
+
+mod file;
+mod format;
+
+use std::path::{Path, PathBuf};
+
+use reenact_analysis::{
+    Summary, html,
+    render::{Aggregate, Standing},
+};
+use reenact_orchestrator::internal::{explore, rebuild};
+
+use self::format::{Format, Report};
+use super::page::Target;
+use crate::{
+    Outcome,
+    exit::{Exit, Failure},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run folders. Several make one aggregate table
+    #[arg(required = true, value_name = "RUN", value_hint = clap::ValueHint::DirPath)]
+    runs: Vec<PathBuf>,
+    /// What to write [default: by the extension of --out, or else terminal]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of standard output
+    #[arg(short, long, alias = "output", value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Write one self-contained page, which holds aggregates only
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Add an explorer of the events and answers to the page, which only you can then read
+    #[arg(long, requires = "html")]
+    with_text: bool,
+    /// Exit with 0 once the report is written, and not with the code of the run
+    #[arg(long)]
+    exit_zero: bool,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let format = args.format()?;
+    args.refuse_mistakes()?;
+    let page = args.html.as_deref().map(Target::new).transpose()?;
+    let mut runs = Vec::new();
+    for folder in &args.runs {
+        runs.push((folder.display().to_string(), rebuilt(folder)?));
+    }
+    let exit = Exit::of_all(runs.iter().map(|(_, summary)| exit_of(summary)));
+    let report = match <[_; 1]>::try_from(runs) {
+        Ok([(_, summary)]) => Report::One(Box::new(summary)),
+        Err(runs) => Report::Several(Aggregate::new(runs)),
+    };
+    if let Some((page, path)) = page.zip(args.html.as_deref()) {
+        page.write(&match &report {
+            Report::One(summary) if args.with_text => {
+                let explorer = explore::explorer(&args.runs[0], summary)?;
+                file::create_private(path)?;
+                output::say("The page holds logged text, so only you can read its file.");
+                html::run_page(summary, Some(&explorer))
+            }
+            Report::One(summary) => html::run_page(summary, None),
+            Report::Several(runs) => html::document_page(&runs.document()),
+        })?;
+    }
+    match (format, &args.out) {
+        (Some(format), Some(path)) => {
+            file::write(path, &report.render(format, None)?)?;
+        }
+        (Some(format), None) => output::print(&report.render(format, output::width())?)?,
+        (None, _) => {}
+    }
+    Ok(if args.exit_zero { Exit::Done } else { exit })
+}
+
+impl Args {
+    /// None if only a page is asked for.
+    fn format(&self) -> Result<Option<Format>, Failure> {
+        let named = self.format.or(self.json.then_some(Format::Json));
+        match (named, &self.out) {
+            (Some(format), _) => Ok(Some(format)),
+            (None, Some(path)) => Format::of_file(path).map(Some),
+            (None, None) => Ok(self.html.is_none().then_some(Format::Terminal)),
+        }
+    }
+
+    fn refuse_mistakes(&self) -> Result<(), Failure> {
+        if self.with_text && self.runs.len() > 1 {
+            return Err(Failure::bad_input(
+                "--with-text explores one run; name one, or leave it out for the aggregate table",
+            ));
+        }
+        if self.out.is_some() && self.out == self.html {
+            return Err(Failure::bad_input(
+                "--out and --html name the same file; give each its own",
+            ));
+        }
+        let mut seen = std::collections::HashSet::new();
+        let mut folders = self.runs.iter();
+        if let Some(twice) = folders.find(|run| run.canonicalize().is_ok_and(|it| !seen.insert(it)))
+        {
+            return Err(Failure::bad_input(format!(
+                "{} is named twice, and would look like two runs that agree; name it once",
+                twice.display()
+            )));
+        }
+        let mut files = self.out.iter().chain(&self.html);
+        files.try_for_each(|path| file::refuse_record(path))
+    }
+}
+
+fn rebuilt(folder: &Path) -> Result<Summary, Failure> {
+    let summary = rebuild::checked_summary(folder)?;
+    if summary.differs_from_stored() {
+        let folder = folder.display();
+        output::say(&format!(
+            "warning: the stored summary differs from the rebuilt one; run `reenact audit {folder}`"
+        ));
+    }
+    Ok(summary)
+}
+
+fn exit_of(summary: &Summary) -> Exit {
+    match summary.standing() {
+        Standing::Done => Exit::Done,
+        Standing::Incomplete => Exit::Incomplete,
+        Standing::CheckFailed => Exit::CheckFailed,
+        Standing::Held => Exit::GateFailed,
+    }
+}
