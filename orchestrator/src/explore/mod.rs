@@ -1,9 +1,23 @@
 //! The text behind a page's explorer.
 
+mod marks;
+mod story;
+
+use std::path::Path;
+
+use reenact_analysis::{Summary, html::explorer::Explorer};
+
+use crate::{Error, folder::stored::StoredRun};
+
 /// The explorer's markup for a run folder.
-pub fn explorer(
-    _folder: &std::path::Path,
-    _summary: &reenact_analysis::Summary,
-) -> Result<String, crate::Error> {
-    Ok(String::new())
+pub fn explorer(folder: &Path, summary: &Summary) -> Result<String, Error> {
+    let run = StoredRun::open(folder)?;
+    let mut explorer = Explorer::new(&run.plan.study).map_err(Error::bad_input)?;
+    let texts = run.texts()?;
+    run.each_event(|stored| {
+        let story = story::of(&run, &texts, &stored)?;
+        let flagged = stored.event.is_flagged();
+        (explorer.add(&stored.rows, &story, flagged)).map_err(Error::bad_input)
+    })?;
+    (explorer.section(summary, &folder.to_string_lossy())).map_err(Error::bad_input)
 }

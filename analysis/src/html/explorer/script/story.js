@@ -1,0 +1,167 @@
+// The open event: its question, answers, tool calls and verdicts.
+
+/** The folds that the reader has opened or closed, which stay so from event to event. */
+const folds = new Map([["reference", true], ["retrieved", true]]);
+
+/** @param {string} key @param {Child} heading @param {Child[]} children */
+function fold(key, heading, children) {
+  const made = /** @type {HTMLDetailsElement} */ (group("details", "ex-fold", [element("summary", "", heading), ...children]));
+  made.open = folds.get(key) ?? false;
+  made.addEventListener("toggle", () => folds.set(key, made.open));
+  return made;
+}
+
+/** @param {Score} score */
+function scoreWords(score) {
+  if (score === "not_applicable") return "n/a";
+  return "value" in score ? figure(score.value) : `unscored: ${score.unscored}`;
+}
+
+/** The event's reading, in a sentence.
+ * @param {Cell} cell @param {Column} column @param {string} firstArm @param {number} repeats */
+function readingLine(cell, column, firstArm, repeats) {
+  const { score, change, caveat, why } = cell;
+  const line = element("p", "ex-verdict-line", element("strong", "", column.instrument), " ");
+  if (score !== undefined) {
+    const tone = isCounted(cell) ? toneOf(change ?? 0) : "";
+    if (change === undefined) append(line, figure(score));
+    else line.append(element("strong", tone, signed(change)));
+    const against = column.kind === "log" ? "the log" : firstArm;
+    if (column.kind !== "score") append(line, ` (${figure(score)} against ${against}; a tie is 0.50)`);
+    else if (change !== undefined) append(line, ` (from ${figure(Math.abs(score - change))} to ${figure(score)})`);
+    if (repeats > 1 && caveat !== "partial") append(line, `, mean of ${repeats} repeats`);
+  }
+  if (caveat) line.append(element("span", "ex-why", `${score === undefined ? "" : " · "}${CAVEATS[caveat]}: ${why}`));
+  return line;
+}
+
+/** @param {string} key @param {Call[]} calls @param {Story} story */
+function callsFold(key, calls, story) {
+  if (!calls.length) return element("p", "ex-note ex-foot", "No tool calls");
+  const items = calls.map((call) => {
+    const result = call.result === null ? element("em", "ex-note", "No result is recorded.") : passage(story.results[call.result]);
+    const name = element("div", "", element("bdi", "ex-tool", call.name), " ", call.failed && tag("error", "ex-bad"));
+    return element("li", "", name, passage(call.arguments), element("div", "ex-result", result));
+  });
+  const names = [...new Set(calls.map((call) => call.name))].join(", ");
+  const heading = element("span", "", counted(calls.length, "tool call"), " ", element("bdi", "ex-note", names));
+  return fold(key, heading, [group("ol", "ex-calls", items)]);
+}
+
+/** @param {Ranking} ranking */
+function rankingFold({ top, total, lacking, total_lacking }) {
+  const chunks = top.map(({ id, labels = {}, relevant }) => {
+    const tags = Object.entries(labels).map(([name, value]) => tag(`${name}=${value}`));
+    return element("li", "", group("span", "ex-tags", [element("bdi", "ex-id", id), relevant && tag("relevant", "ex-good"), ...tags]));
+  });
+  const rest = (/** @type {number} */ count) => count > 0 && element("span", "ex-note", `and ${count.toLocaleString("en")} more`);
+  const missed = lacking.map((id) => element("mark", "ex-missed", element("bdi", "ex-id", id)));
+  return fold("retrieved", total ? `Retrieved ${counted(total, "chunk")}` : "Retrieved nothing", [
+    group("ol", "ex-chunks", chunks),
+    element("div", "ex-foot", rest(total - top.length)),
+    missed.length > 0 && group("p", "ex-tags ex-foot", ["Relevant, and not retrieved:", ...missed, rest(total_lacking - missed.length)]),
+  ]);
+}
+
+/** @param {Trial} trial @param {Story} story */
+function factsLine(trial, { facts }) {
+  if (!facts?.length || !trial.answer) return null;
+  const found = `${facts.length - trial.missed.length} of ${counted(facts.length, "fact")} found.`;
+  const missed = trial.missed.map((at) => {
+    const chip = element("mark", "ex-missed", element("bdi", "", facts[at].text));
+    chip.title = facts[at].type;
+    return chip;
+  });
+  const stages = trial.stages.length > 0 && element("span", "ex-note", `(${trial.stages.join("; ")})`);
+  return group("p", "ex-facts ex-foot", [element("span", "", found, missed.length > 0 && " Missed:"), ...missed, stages]);
+}
+
+/** @param {string} title @param {string} aside @param {Child[]} children */
+const pane = (title, aside, children) =>
+  group("div", "ex-pane", [element("h4", "", element("bdi", "", title), " ", element("bdi", "ex-note", aside)), ...children]);
+
+/** @param {Trial} trial @param {Trial | undefined} other @param {Story} story */
+function trialPane(trial, other, story) {
+  const lacking = new Set(other?.missed);
+  const classOf = (/** @type {number[]} */ facts) => (facts.some((at) => lacking.has(at)) ? "ex-found ex-only" : "ex-found");
+  const scores = Object.entries(trial.scores).filter(([, score]) => score !== "not_applicable");
+  const figures = scores.map(([name, score]) => element("span", "", `${name} `, element("b", "", scoreWords(score))));
+  return pane(trial.arm, trial.model, [
+    ...trial.breaches.map((rule) => element("p", "ex-alert ex-bad", element("strong", "", "Broke a rule: "), rule)),
+    trial.mishap && element("p", "ex-alert ex-warn", trial.mishap),
+    trial.answer && passage(trial.answer, classOf),
+    factsLine(trial, story),
+    (trial.answer || trial.retrieved) && figures.length > 0 && group("p", "ex-scores ex-foot", figures),
+    trial.retrieved && rankingFold(trial.retrieved),
+    (trial.calls.length > 0 || other?.calls.length !== 0) && callsFold("calls", trial.calls, story),
+  ]);
+}
+
+/** @param {Verdict} verdict @param {Trial} trial @param {string} rival */
+function verdictPane({ judge, shown, score, explanation, claims }, trial, rival) {
+  let [words, tone] = [scoreWords(score), typeof score === "object" && "unscored" in score ? "ex-warn" : ""];
+  if (shown !== "alone" && typeof score === "object" && "value" in score) {
+    const lead = score.value - 0.5;
+    const by = Math.abs(lead) > 0.25 ? "much better" : "better";
+    [words, tone] = [lead ? `${lead > 0 ? trial.arm : rival} is ${by}` : "A tie", toneOf(lead)];
+  }
+  const seats = { first: `A is ${trial.arm}, B is ${rival}`, second: `A is ${rival}, B is ${trial.arm}`, alone: `on ${trial.arm}` };
+  const items = claims.map(([claim, supported]) =>
+    element("li", "", supported ? tag("supported", "ex-good") : tag("unsupported", "ex-bad"), passage(claim)));
+  return pane(judge, seats[shown], [
+    element("p", `ex-ruling ${tone}`, words),
+    explanation && passage(explanation),
+    items.length > 0 && group("ul", "ex-claims", items),
+  ]);
+}
+
+/** A pairwise judge's two orders, or another judge's view of each answer, side by side.
+ * @param {Index} index @param {Trial} own @param {Trial | undefined} base */
+function verdictPairs(index, own, base) {
+  const judges = new Set([...own.verdicts, ...(base?.verdicts.filter((it) => it.shown === "alone") ?? [])].map((it) => it.judge));
+  return [...judges].map((judge) => {
+    const column = index.columns.find((it) => it.arm === own.arm && it.instrument === judge);
+    const rival = column?.kind === "log" || !base ? "the log" : base.arm;
+    const panes = [base, own].flatMap((trial) => {
+      if (!trial) return [];
+      const given = trial.verdicts.filter((it) => it.judge === judge && (trial === own || it.shown === "alone"));
+      return given.map((verdict) => verdictPane(verdict, trial, rival));
+    });
+    return group("div", "ex-pair", panes);
+  });
+}
+
+/** @param {Index} index @param {Story} story @param {string} arm @param {number} repeat @returns {Child[]} */
+function storyParts(index, story, arm, repeat) {
+  const trialOf = (/** @type {string} */ name) => story.trials.find((it) => it.arm === name && it.repeat === repeat);
+  const [own, base] = [trialOf(arm), arm === index.arms[0] ? undefined : trialOf(index.arms[0])];
+  if (!own) return [];
+  const missed = new Set(own.missed);
+  const byOwn = (/** @type {number[]} */ facts) =>
+    !own.answer ? "" : facts.some((at) => missed.has(at)) ? "ex-missed" : "ex-found";
+  const logged = story.logged && [passage(story.logged, byOwn), story.logged_calls.length > 0 && callsFold("calls", story.logged_calls, story)];
+  const left = base ? trialPane(base, own, story) : logged && pane("Logged answer", "", logged);
+  const hasMarks = Boolean(story.facts?.length);
+  const verdicts = verdictPairs(index, own, base);
+  const heading = (/** @type {string} */ title, /** @type {Excerpt} */ text) =>
+    element("span", "", title, " ", text.marks && element("span", "ex-note", `the source of the facts, marked for ${arm}`));
+  return [
+    story.question.text && element("h4", "", "Question ", story.earlier > 0 && element("span", "ex-note", `after ${counted(story.earlier, "earlier turn")}`)),
+    story.question.text && element("div", "ex-question", passage(story.question)),
+    element("div", "ex-pair", left, trialPane(own, base, story)),
+    !story.facts && element("p", "ex-alert ex-warn", "Facts are not marked: this release does not read this event as it was scored."),
+    hasMarks && element("p", "ex-legend", element("mark", "ex-found", "found"), base && element("mark", "ex-found ex-only", "found in this answer only"), element("mark", "ex-missed", "missed")),
+    story.expected && fold("reference", heading("Expected answer", story.expected), [passage(story.expected, byOwn)]),
+    base && story.logged && logged && fold(story.expected ? "logged" : "reference", heading("Logged answer", story.logged), logged),
+    verdicts.length > 0 && element("h4", "", "Verdicts"),
+    ...verdicts,
+  ];
+}
+
+/** @param {Index} index @param {string} id @param {string} arm @param {?number} repeat */
+function showCommand(index, id, arm, repeat) {
+  const flags = [`--arm ${shellWord(arm)}`, ...(repeat === null ? [] : [`--repeat ${repeat}`])];
+  const words = [index.run, id].map(shellWord);
+  const looksLikeFlag = id.startsWith("-") || index.run.startsWith("-");
+  return ["reenact show", ...(looksLikeFlag ? [...flags, "--", ...words] : [...words, ...flags])].join(" ");
+}

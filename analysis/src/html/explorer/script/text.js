@@ -1,0 +1,91 @@
+// Logged text reaches the page through these functions alone, and always as text nodes.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+
+/** Control codes, and the marks that would reorder the text round them. */
+const UNSEEN = /([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])/;
+
+/** @param {string} character */
+const hexOf = (character) => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+
+/** For places that take no elements, such as an option. @param {string} text */
+const plain = (text) =>
+  text.split(UNSEEN).map((part, at) => (at % 2 ? `<U+${hexOf(part)}>` : part)).join("");
+
+/** @param {string} tag @param {string} className @param {Child[]} children @returns {HTMLElement} */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  for (const child of children) append(made, child);
+  return made;
+}
+
+/** @param {HTMLElement} parent @param {Child} child */
+function append(parent, child) {
+  if (!child) return;
+  if (typeof child !== "string") return parent.append(child);
+  child.split(UNSEEN).forEach((part, at) => {
+    parent.append(at % 2 ? element("span", "ex-unseen", `U+${hexOf(part)}`) : part);
+  });
+}
+
+/** As `element`, for more children than a call may have arguments.
+ * @param {string} tag @param {string} className @param {Child[]} children */
+function group(tag, className, children) {
+  const made = element(tag, className);
+  for (const child of children) append(made, child);
+  return made;
+}
+
+/** @param {string} id */
+const part = (id) => /** @type {HTMLElement} */ (document.getElementById(`ex-${id}`));
+
+/** @param {number} count @param {string} noun */
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Two decimals, or as many as it takes not to read as 0. @param {number} value */
+const figure = (value) => (value && value < 0.005 ? value.toPrecision(1) : value.toFixed(2));
+
+/** @param {number} change */
+const signed = (change) => (change < 0 ? "−" : change > 0 ? "+" : "") + figure(Math.abs(change));
+
+/** @param {number} change */
+const toneOf = (change) => (change < 0 ? "ex-bad" : change > 0 ? "ex-good" : "");
+
+/** @param {string} text @param {string} [tone] */
+const tag = (text, tone = "") => element("span", `ex-tag ${tone}`, element("bdi", "", text));
+
+/**
+ * @param {Excerpt} excerpt
+ * @param {(facts: number[]) => string} [classOf] The class of words that state these facts.
+ */
+function passage(excerpt, classOf = () => "ex-found") {
+  const { text, more, marks = [] } = excerpt;
+  const made = element("div", "ex-text");
+  made.dir = "auto";
+  let done = 0;
+  for (let at = 0; at < marks.length; ) {
+    let [start, end] = marks[at];
+    const facts = [];
+    // Marks overlap where the same words state several facts, as a range does.
+    do {
+      end = Math.max(end, marks[at][1]);
+      facts.push(marks[at++][2]);
+    } while (at < marks.length && marks[at][0] < end);
+    append(made, text.slice(done, start));
+    made.append(element("mark", classOf(facts), text.slice(start, end)));
+    done = end;
+  }
+  append(made, text.slice(done));
+  if (!text) made.append(element("em", "ex-note", "Empty."));
+  if (more) made.append(element("em", "ex-cut", `Cut here: ${counted(more, "more character")}.`));
+  return made;
+}
+
+/** One word of a POSIX shell's command. @param {string} word */
+function shellWord(word) {
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+  if (!UNSEEN.test(word) && !/[\t\n\r]/.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+  const unsafe = new RegExp(`${UNSEEN.source}|[\\t\\n\\r'\\\\]`, "g");
+  return `$'${word.replace(unsafe, (character) => `\\u${hexOf(character)}`)}'`;
+}

@@ -1,0 +1,74 @@
+/**
+ * @typedef {object} Index All that the list needs. An event's text is in an element of its own.
+ * @property {string} run The run folder, as `reenact show` takes it.
+ * @property {string[]} arms The first is what the others are compared with.
+ * @property {Entry[]} events
+ * @property {Column[]} columns
+ *
+ * @typedef {object} Entry
+ * @property {string} id
+ * @property {string} opening The start of the question.
+ * @property {[string, string][]} labels
+ * @property {boolean} [flagged]
+ * @property {string[]} [breaching] The arms in which it broke a rule.
+ *
+ * @typedef {object} Column One instrument's readings of one arm.
+ * @property {string} arm
+ * @property {string} instrument
+ * @property {"score" | "first_arm" | "log"} kind An answer's own score, or whom it was judged against.
+ * @property {?string} finding
+ * @property {?number} effect
+ * @property {boolean} withheld
+ * @property {(?Cell)[]} cells For each event; null if the arm leaves it out.
+ *
+ * @typedef {object} Cell
+ * @property {number} [score]
+ * @property {number} [change]
+ * @property {"partial" | "flagged" | "unscored" | "inapplicable"} [caveat]
+ * @property {string} [why]
+ *
+ * @typedef {object} Excerpt
+ * @property {string} text
+ * @property {number} [more] The characters that were cut from its end.
+ * @property {[number, number, number][]} [marks] Start, end and fact, in the order of the text.
+ *
+ * @typedef {object} Story An event's text.
+ * @property {Excerpt} question
+ * @property {number} earlier Turns before the question.
+ * @property {?Excerpt} expected
+ * @property {?Excerpt} logged
+ * @property {Call[]} logged_calls
+ * @property {?{type: string, text: string}[]} facts Null if they cannot be marked as they were scored.
+ * @property {Excerpt[]} results Tool results, which the arms share.
+ * @property {Trial[]} trials
+ *
+ * @typedef {{name: string, arguments: Excerpt, result: ?number, failed: boolean}} Call
+ * @typedef {{value: number} | {unscored: string} | "not_applicable"} Score
+ *
+ * @typedef {object} Trial
+ * @property {string} arm
+ * @property {number} repeat From 0.
+ * @property {string} model
+ * @property {?string} mishap How it ended, unless with a whole answer.
+ * @property {?Excerpt} answer
+ * @property {number[]} missed Places in the story's facts.
+ * @property {string[]} stages Where those were lost.
+ * @property {Object<string, Score>} scores
+ * @property {Call[]} calls
+ * @property {?Ranking} retrieved
+ * @property {Verdict[]} verdicts
+ * @property {string[]} breaches
+ *
+ * @typedef {object} Ranking
+ * @property {{id: string, labels?: Object<string, string>, relevant?: boolean}[]} top
+ * @property {number} total
+ * @property {string[]} lacking Relevant ids that are nowhere in it.
+ * @property {number} total_lacking
+ *
+ * @typedef {object} Verdict
+ * @property {string} judge
+ * @property {"first" | "second" | "alone"} shown Where this trial's answer stood.
+ * @property {Score} score
+ * @property {?Excerpt} explanation
+ * @property {[Excerpt, boolean][]} claims Each with whether the evidence supports it.
+ */
