@@ -188,7 +188,7 @@ impl Contrast {
 
 /// The instruments that have a finding, recall first. One that had nothing to measure is left out
 /// if another had something.
-fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
+pub(crate) fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
     let all = all.iter().map(|(name, split)| (name.as_str(), split));
     let mut all: Vec<_> = all.filter(|it| it.1.total.finding.is_some()).collect();
     all.sort_by_key(|(name, _)| *name != score::RECALL);

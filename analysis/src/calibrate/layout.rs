@@ -77,7 +77,7 @@ fn scope(calibration: &Calibration) -> String {
     text
 }
 
-fn tenths(share: f64) -> String {
+pub(crate) fn tenths(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
@@ -85,14 +85,18 @@ fn hundredths(value: f64) -> String {
     format!("{value:.2}").replace("-0.00", "0.00")
 }
 
-fn ranged(value: Option<f64>, interval: Option<[f64; 2]>, write: fn(f64) -> String) -> String {
+pub(crate) fn ranged(
+    value: Option<f64>,
+    interval: Option<[f64; 2]>,
+    write: fn(f64) -> String,
+) -> String {
     known(value, |value| match interval {
         Some([low, high]) => format!("{} [{}, {}]", write(value), write(low), write(high)),
         None => write(value),
     })
 }
 
-fn share(estimate: Estimate) -> String {
+pub(crate) fn share(estimate: Estimate) -> String {
     ranged(
         Some(estimate.value),
         Some([estimate.low, estimate.high]),
@@ -161,16 +165,20 @@ fn preferences(judges: &[JudgeResult]) -> Table {
     table
 }
 
+pub(crate) fn corrupted(size: ErrorSize) -> &'static str {
+    match size {
+        ErrorSize::One => "one fact",
+        ErrorSize::Half => "half the facts",
+        ErrorSize::All => "all the facts",
+        ErrorSize::Probe => "the run's probe",
+    }
+}
+
 fn sensitivity(judges: &[JudgeResult]) -> Table {
     let mut table = (Table::new().text(&["Judge", "Corrupted"])).figures(&["Pairs", "Caught"]);
     for judge in judges {
         for step in judge.sensitivity.iter().flatten() {
-            let size = match step.size {
-                ErrorSize::One => "one fact",
-                ErrorSize::Half => "half the facts",
-                ErrorSize::All => "all the facts",
-                ErrorSize::Probe => "the run's probe",
-            };
+            let size = corrupted(step.size);
             let (pairs, caught) = (grouped(step.caught.pairs), share(step.caught));
             table.row([judge.name.clone(), size.to_owned(), pairs, caught]);
         }
@@ -223,20 +231,23 @@ fn panel(panel: Option<&Panel>, basis: Option<Basis>) -> String {
     )
 }
 
+pub(crate) fn standing(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Passes => "passes",
+        Standing::Unproven => "unproven",
+        Standing::Fails => "fails",
+    }
+}
+
 fn standings(judges: &[JudgeResult]) -> Table {
     let table = Table::new().text(&["Judge"]).figures(&["Pairs", "Right"]);
     let mut table = table.text(&["Standing"]);
     for judge in judges {
-        let standing = match judge.standing {
-            Standing::Passes => "passes",
-            Standing::Unproven => "unproven",
-            Standing::Fails => "fails",
-        };
         table.row([
             judge.name.clone(),
             grouped(judge.tested.map_or(0, |tested| tested.pairs)),
             judge.tested.map_or_else(|| UNKNOWN.to_owned(), share),
-            standing.to_owned(),
+            standing(judge.standing).to_owned(),
         ]);
     }
     table

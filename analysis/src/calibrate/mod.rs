@@ -8,7 +8,7 @@ mod choice;
 mod estimate;
 mod hearing;
 mod judge;
-mod layout;
+pub(crate) mod layout;
 mod panel;
 mod result;
 mod words;

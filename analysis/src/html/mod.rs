@@ -1,13 +1,18 @@
-//! Self-contained pages.
+//! Self-contained pages: a [`Document`](crate::Document), with plots above the tables they show.
+//!
+//! `page` is the frame and `blocks` writes the document. `run`, `observe` and `calibrate` choose
+//! what to plot, and `plot` draws it.
 
+mod blocks;
+mod calibrate;
 pub mod explorer;
+mod observe;
+mod page;
+mod plot;
+mod run;
+mod tone;
 
-/// A run's page. `explorer` is the markup of [`explorer::section`].
-pub fn run_page(_summary: &crate::Summary, _explorer: Option<&str>) -> String {
-    String::new()
-}
-
-/// The page of any document, with no plots.
-pub fn document_page(_document: &crate::Document) -> String {
-    String::new()
-}
+pub use calibrate::calibration_page;
+pub use observe::observation_page;
+pub use page::document_page;
+pub use run::run_page;

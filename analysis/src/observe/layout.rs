@@ -75,7 +75,7 @@ fn with_interval(
     })
 }
 
-fn rate_cells(slice: &Slice) -> [String; 2] {
+pub(crate) fn rate_cells(slice: &Slice) -> [String; 2] {
     [
         out_of(slice.corrected, slice.rated),
         with_interval(slice.rate, slice.low, slice.high, rate),

@@ -16,7 +16,9 @@ use reenact_events::{table::key, telemetry::Record};
 use crate::phrase::{counted, list, out_of};
 use gather::{Gathered, MOST_NAMES};
 pub use layout::document;
+pub(crate) use layout::rate_cells;
 pub use result::*;
+pub(crate) use words::rate;
 
 const FORMAT: u32 = 1;
 const MOST_GROUPS: usize = 1000;

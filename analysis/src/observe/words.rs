@@ -10,7 +10,7 @@ use crate::report::cell::p_value;
 use crate::stats::ALPHA;
 
 /// A flag rate. Most are small, so it keeps a decimal, or two.
-pub(super) fn rate(share: f64) -> String {
+pub(crate) fn rate(share: f64) -> String {
     let decimals = if share > 0.0 && share < 0.009_95 {
         2
     } else {

@@ -4,6 +4,7 @@ use std::{io, path::PathBuf, sync::Arc};
 
 use reenact_analysis::{
     calibrate::{Calibration, document},
+    html::calibration_page,
     render::document_terminal,
 };
 use reenact_orchestrator::{
@@ -13,11 +14,12 @@ use reenact_orchestrator::{
 
 use super::{
     block_on,
+    page::Target,
     run::{Signals, stop_on_signal},
 };
 use crate::{
     Outcome,
-    exit::Exit,
+    exit::{Exit, Failure},
     output::{Format, say},
     progress::Display,
 };
@@ -34,23 +36,27 @@ pub struct Args {
     /// The cache's folder, for a study [default: results/.cache]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
+    /// Also write a self-contained page, with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
 }
 
 pub fn execute(args: &Args) -> Outcome {
+    let page = args.html.as_deref().map(Target::new).transpose()?;
     let extension = args.input.extension().unwrap_or_default();
     if extension.eq_ignore_ascii_case("toml") {
-        return study(args);
+        return study(args, page);
     }
     if args.out.is_some() {
         say("warning: only a study writes a folder, so --out does nothing here.");
     }
-    print(&recorded(&args.input)?, args.format)?;
+    report(&recorded(&args.input)?, args.format, page)?;
     Ok(Exit::Done)
 }
 
-fn study(args: &Args) -> Outcome {
+fn study(args: &Args, page: Option<Target>) -> Outcome {
     let study = Study::load(&args.input)?;
     let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
     let listener = display.clone();
@@ -70,7 +76,7 @@ fn study(args: &Args) -> Outcome {
     })??;
     display.clear();
     let conducted = conducted?;
-    print(&conducted.calibration, args.format)?;
+    report(&conducted.calibration, args.format, page)?;
     let folder = conducted.folder.display();
     if let Some(reason) = conducted.stop_reason {
         say(&format!(
@@ -87,8 +93,9 @@ fn study(args: &Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn print(calibration: &Calibration, format: Format) -> io::Result<()> {
+fn report(calibration: &Calibration, format: Format, page: Option<Target>) -> Result<(), Failure> {
     format.print(calibration, |width| {
         document_terminal(&document(calibration), width)
-    })
+    })?;
+    page.map_or(Ok(()), |page| page.write(&calibration_page(calibration)))
 }

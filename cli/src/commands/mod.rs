@@ -10,6 +10,7 @@ pub mod import;
 pub mod init;
 pub mod label;
 pub mod observe;
+mod page;
 pub mod plan;
 pub mod power;
 pub mod report;

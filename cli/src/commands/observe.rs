@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use reenact_analysis::observe::{self, BlankFlags, Observation, Observer, Question};
-use reenact_analysis::{Document, render::document_terminal};
+use reenact_analysis::{Document, html::observation_page, render::document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
 use reenact_orchestrator::internal::{Proposal, propose};
 use serde::Serialize;
 
+use super::page::Target;
 use crate::{
     Outcome,
     exit::{Exit, Failure},
@@ -46,6 +47,9 @@ pub struct Args {
     /// The decimal mark, where the file does not show it: point or comma
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
+    /// Also write a self-contained page, with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
 }
@@ -59,6 +63,7 @@ struct Report {
 
 pub fn execute(args: Args) -> Outcome {
     let name = args.file.display();
+    let page = args.html.as_deref().map(Target::new).transpose()?;
     let mut observer = Observer::new(Question {
         by: args.by,
         baseline: args.baseline,
@@ -103,6 +108,9 @@ pub fn execute(args: Args) -> Outcome {
         }
         document_terminal(&document, width)
     })?;
+    if let Some(page) = page {
+        page.write(&observation_page(&report.observation))?;
+    }
     Ok(Exit::Done)
 }
 

@@ -99,7 +99,7 @@ def main(file: str, steps: str) -> None:
         page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
         page.on("request", lambda r: faults.append(f"request: {r.url}") if r.url != address else None)
         page.goto(address)
-        exec(steps, {**globals(), "page": page, "expect": expect})
+        exec(steps, {**globals(), "page": page, "expect": expect})  # noqa: S102 (the test's own steps)
         browser.close()
     assert not faults, faults
 

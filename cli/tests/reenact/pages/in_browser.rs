@@ -1,0 +1,94 @@
+//! The pages as Chromium shows them.
+
+use super::{assert_plots, browser, logged, run_page, swept};
+use crate::examples::examples;
+use crate::harness::{Mock, Project, assert_has, faithful};
+
+const LABELS_ARE_TEXT: &str = r#"
+inspect(page)
+assert page.locator("[id=stray], script").count() == 0 and page.title() != "ran"
+assert "<b id=stray>\"&amp;<script>" in page.inner_text("main")
+"#;
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn awkward_labels_stay_text_and_break_no_layout() {
+    let mock = Mock::new(faithful);
+    let project = swept(&mock);
+    run_page(&project, 0);
+    browser::drive(&project.path("page.html"), LABELS_ARE_TEXT);
+    let project = logged();
+    for command in ["observe log.jsonl", "calibrate pairs.jsonl"] {
+        project
+            .reenact(&format!("{command} --html page.html"))
+            .exits(0);
+        browser::drive(&project.path("page.html"), LABELS_ARE_TEXT);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn the_examples_pages_are_legible() {
+    let project = examples();
+    for (name, exit, plot) in [
+        ("attribution", 0, "Attribution: recall"),
+        ("biased-judge", 4, "Judge"),
+    ] {
+        project
+            .reenact(&format!("run experiments/{name}.toml --out {name}"))
+            .exits(exit);
+        project
+            .reenact(&format!("report {name} --html {name}.html"))
+            .exits(exit);
+        assert_plots(&project.read(format!("{name}.html")), &[plot]);
+        browser::inspect(&project.path(format!("{name}.html")));
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn a_folded_table_opens_by_keyboard_and_in_print() {
+    let project = logged();
+    project
+        .reenact("observe log.jsonl --html page.html")
+        .exits(0);
+    let steps = r#"
+shown = lambda: page.evaluate("document.querySelector('.fold table').checkVisibility()")
+assert not shown()
+page.emulate_media(media="print", color_scheme="dark")
+assert shown()
+expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+page.emulate_media(media="screen")
+page.locator("summary").press("Enter")
+assert shown()
+"#;
+    browser::drive(&project.path("page.html"), steps);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn the_checks_find_the_faults_that_they_are_for() {
+    let project = Project::empty();
+    let faults = [
+        ("<p style='color:#aaa'>Faint</p>", "faint text"),
+        ("<p style='width:500px'>Wide</p>", "scrolls sideways"),
+        (
+            "<figure><svg><text y=20 font-size=6>Small</text></svg></figure>",
+            "illegible",
+        ),
+        (
+            "<a href='#a' style='outline:none'>Link</a>",
+            "no focus ring",
+        ),
+        ("<img src='absent.png'>", "request: "),
+        (
+            "<script>console.error('Broken')</script>",
+            "console: Broken",
+        ),
+    ];
+    for (markup, fault) in faults {
+        project.write("page.html", format!("<!doctype html>{markup}"));
+        let found = browser::attempt(&project.path("page.html"), "inspect(page)");
+        assert_has(&found.unwrap_err(), fault);
+    }
+}
