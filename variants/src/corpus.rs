@@ -1,6 +1,7 @@
 //! The text that padding is taken from.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const PASSAGE_CHARS: usize = 2000;
 /// A longer run with no space in it, as in Chinese text, is cut wherever it must be.
@@ -11,11 +12,23 @@ const BLANK_LINE: &str = "\n\n";
 /// lines gives the passages back, and each can be stored once.
 pub struct Corpus {
     passages: Vec<Piece>,
+    chars: u64,
 }
 
 struct Piece {
     text: String,
     chars: usize,
+    is_used: AtomicBool,
+}
+
+impl Piece {
+    fn new(text: String, chars: usize) -> Self {
+        Self {
+            text,
+            chars,
+            is_used: AtomicBool::new(false),
+        }
+    }
 }
 
 impl Corpus {
@@ -24,12 +37,30 @@ impl Corpus {
         let passages: Vec<Piece> = (documents.into_iter())
             .flat_map(|document| passages(document.trim_start_matches('\u{feff}')))
             .collect();
-        (!passages.is_empty()).then_some(Self { passages })
+        let chars = passages.iter().map(|piece| piece.chars as u64).sum();
+        (!passages.is_empty()).then_some(Self { passages, chars })
+    }
+
+    /// Each passage, if any padding has drawn on it so far.
+    pub fn excerpt(&self) -> impl Iterator<Item = Option<&str>> {
+        (self.passages.iter())
+            .map(|piece| (piece.is_used.load(Ordering::Relaxed)).then_some(piece.text.as_str()))
+    }
+
+    /// From the [`excerpt`](Self::excerpt) of a corpus of `chars` characters. It gives the same
+    /// padding again, and any other ends where the excerpt does.
+    pub fn of_excerpt(excerpt: &[Option<String>], chars: u64) -> Option<Self> {
+        let piece = |text: &Option<String>| match text {
+            Some(text) if !text.is_empty() => Piece::new(text.clone(), text.chars().count()),
+            _ => Piece::new(String::new(), usize::MAX),
+        };
+        let passages: Vec<Piece> = excerpt.iter().map(piece).collect();
+        (!passages.is_empty()).then_some(Self { passages, chars })
     }
 
     /// The characters in all its passages.
     pub fn chars(&self) -> u64 {
-        self.passages.iter().map(|piece| piece.chars as u64).sum()
+        self.chars
     }
 
     /// Consecutive passages, each followed by a blank line, that fill `room` characters to within
@@ -41,6 +72,7 @@ impl Corpus {
             .iter()
             .chain(self.passages.iter().cycle())
         {
+            passage.is_used.store(true, Ordering::Relaxed);
             room = room.saturating_sub(BLANK_LINE.len());
             if passage.chars > room {
                 let last = cut_at_word(&passage.text, room);
@@ -78,10 +110,7 @@ fn passages(document: &str) -> Vec<Piece> {
                     last.text.extend(["\n", text]);
                     last.chars += 1 + chars;
                 }
-                _ => passages.push(Piece {
-                    text: text.to_owned(),
-                    chars,
-                }),
+                _ => passages.push(Piece::new(text.to_owned(), chars)),
             }
         }
     }

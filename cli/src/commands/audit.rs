@@ -1,8 +1,32 @@
 //! `reenact audit`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn execute(_args: Args) -> crate::Outcome {
-    Ok(crate::exit::Exit::Done)
+use reenact_analysis::render;
+use reenact_orchestrator::internal::audit::audit;
+
+use super::block_on;
+use crate::{Outcome, exit::Exit, output::Format};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's folder. Nothing in it is changed, and nothing is sent or started
+    run: PathBuf,
+    /// Fail unless the run has this digest, which an earlier audit printed
+    #[arg(long, value_name = "HASH")]
+    digest: Option<String>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let audit = block_on(audit(&args.run, args.digest.as_deref()))??;
+    args.format.print(&audit, |width| {
+        render::document_terminal(&audit.document(), width)
+    })?;
+    Ok(if audit.passed {
+        Exit::Done
+    } else {
+        Exit::CheckFailed
+    })
 }

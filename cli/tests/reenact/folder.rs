@@ -23,9 +23,23 @@ fn finished(settings: &str) -> (Mock, Project, String) {
 #[test]
 fn logged_text_is_only_in_files_that_their_owner_alone_can_read() {
     let (_mock, project, terminal) = finished("");
-    let private = ["events.jsonl", "facts.jsonl", "journal.jsonl", "plan.json"];
-    let public = ["summary.csv", "summary.json", "summary.md", "trials.jsonl"];
-    assert_eq!(project.list("out"), [private, public].concat());
+    let private = [
+        "events.jsonl",
+        "facts.jsonl",
+        "inputs.json",
+        "journal.jsonl",
+        "plan.json",
+    ];
+    let public = [
+        "manifest.json",
+        "summary.csv",
+        "summary.json",
+        "summary.md",
+        "trials.jsonl",
+    ];
+    let mut all = [private, public].concat();
+    all.sort();
+    assert_eq!(project.list("out"), all);
     for text in public
         .map(|name| project.read(format!("out/{name}")))
         .iter()

@@ -1,1 +1,118 @@
-//! Verifying a run folder.
+//! Verifies a run from its folder alone. Nothing here writes, sends, or starts a program.
+//!
+//! There is no second scorer. `hashes` checks the seal, `plan` plans the run again from what the
+//! folder keeps, and `trials` puts it through the run's own code while `journal` answers the calls.
+//! `tables` makes the summaries again. Each tells `faults` what differs from what is stored.
+
+mod faults;
+mod hashes;
+mod journal;
+mod limits;
+mod lines;
+mod plan;
+mod report;
+mod requests;
+mod tables;
+mod trials;
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    path::Path,
+};
+
+use reenact_analysis::{Ending, Summary};
+
+pub use self::report::Audit;
+use self::{faults::Faults, journal::Journal, trials::Reach};
+use crate::{
+    Error,
+    folder::{JOURNAL, PLAN, SUMMARY, seal::MANIFEST},
+    read_summary,
+};
+
+/// The version of the report's format.
+const FORMAT: u32 = 1;
+/// How the reason begins for which a run stops when its disk is full.
+const CANNOT_WRITE: &str = "cannot write";
+
+/// Audits the run in `folder`, and checks it against a published `digest` if there is one.
+pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> {
+    let expected = digest.map(hashes::read_digest).transpose()?;
+    refuse_other_folders(folder)?;
+    let faults = Faults::default();
+    let seal = hashes::check(folder, expected, &faults)?;
+    let summary = read_summary(folder).ok();
+    let reach = reach(folder, summary.as_ref());
+    let record = plan::read(folder, &faults)?;
+    let journal = Journal::read(folder, record.as_ref(), reach, &faults)?;
+    let plan = (record.as_ref()).and_then(|record| plan::reopen(folder, record, reach, &faults));
+    let trials = match &plan {
+        Some(plan) => Some(trials::check(folder, plan, &journal, reach, &faults).await?),
+        None => None,
+    };
+    let calls = journal.finish(reach)?;
+    if reach != Reach::Torn {
+        tables::check(folder, summary.as_ref(), &journal, &seal, &faults);
+    }
+    let mut audit = Audit {
+        format: FORMAT,
+        experiment: record.as_ref().map(|record| record.study.name.clone()),
+        passed: faults.count() == 0,
+        complete: reach == Reach::Whole,
+        digest: seal.digest.map(|digest| digest.to_string()),
+        matches_digest: expected.map(|expected| seal.digest == Some(expected)),
+        files: seal.files,
+        calls,
+        trials,
+        fault_count: faults.count(),
+        faults: faults.listed(),
+        cannot_prove: Vec::new(),
+    };
+    audit.cannot_prove = limits::list(&audit, reach, record.as_ref(), plan.as_ref(), &seal);
+    Ok(audit)
+}
+
+fn refuse_other_folders(folder: &Path) -> Result<(), Error> {
+    let name = folder.display();
+    if !folder.join(PLAN).exists() && !folder.join(MANIFEST).exists() {
+        return Err(Error::bad_input(format!(
+            "{name} is not a run folder; name one that `reenact run` or `reenact compare` wrote"
+        )));
+    }
+    match File::open(folder.join(JOURNAL)).map(|journal| journal.try_lock_shared()) {
+        Ok(Err(TryLockError::WouldBlock)) => Err(Error::bad_input(format!(
+            "a run is writing {name}; wait for it, or stop it"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn reach(folder: &Path, summary: Option<&Summary>) -> Reach {
+    match summary.map(|summary| &summary.ending) {
+        _ if summary.is_some_and(|summary| summary.complete) => Reach::Whole,
+        Some(Ending::Complete) => Reach::Whole,
+        Some(Ending::Pilot) => Reach::Pilot,
+        Some(Ending::Stopped(reason)) if reason.starts_with(CANNOT_WRITE) => Reach::Torn,
+        Some(Ending::Stopped(_)) => Reach::Stopped,
+        // The summary is damaged, so it cannot say which rows there should be.
+        None if folder.join(SUMMARY).exists() => Reach::Stopped,
+        None => Reach::Torn,
+    }
+}
+
+/// A file that is there and cannot be read says nothing against the run.
+fn cannot_read(folder: &Path, name: &str, error: &io::Error) -> Error {
+    Error::bad_input(format!(
+        "cannot read {}: {error}; an audit needs every file of the run",
+        folder.join(name).display()
+    ))
+}
+
+/// `None` if it is missing.
+fn open(folder: &Path, name: &str) -> Result<Option<File>, Error> {
+    match File::open(folder.join(name)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        file => (file.map(Some)).map_err(|error| cannot_read(folder, name, &error)),
+    }
+}

@@ -12,8 +12,7 @@ use serde::Deserialize;
 use tokio::sync::Notify;
 
 use super::{locked, money::Money};
-
-const UNCONFIRMED: &str = "unconfirmed.json";
+use crate::folder::UNCONFIRMED;
 
 pub struct Budget {
     /// Without one, every call is admitted, and only unconfirmed costs are kept.
@@ -48,26 +47,30 @@ pub enum Refusal {
     CannotRecord(io::Error),
 }
 
+/// What a folder says may have been billed, beyond its journal.
+pub fn stored_unconfirmed(folder: &Path) -> io::Result<Money> {
+    #[derive(Deserialize)]
+    struct Stored {
+        usd: f64,
+    }
+
+    let usd = match fs::read(folder.join(UNCONFIRMED)) {
+        Ok(bytes) if !bytes.is_empty() => serde_json::from_slice::<Stored>(&bytes)?.usd,
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => 0.0,
+    };
+    Ok(Money::from_usd(usd))
+}
+
 impl Budget {
     /// `spent` is what the folder's journal already shows.
     pub fn open(cap_usd: Option<f64>, spent: Money, folder: &Path) -> io::Result<Self> {
-        #[derive(Deserialize)]
-        struct Stored {
-            usd: f64,
-        }
-
-        let path = folder.join(UNCONFIRMED);
-        let unconfirmed = match fs::read(&path) {
-            Ok(bytes) if !bytes.is_empty() => serde_json::from_slice::<Stored>(&bytes)?.usd,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => 0.0,
-        };
         let state = State {
             spent,
-            unconfirmed: Money::from_usd(unconfirmed),
+            unconfirmed: stored_unconfirmed(folder)?,
             reserved: Money::default(),
             open: 0,
-            path,
+            path: folder.join(UNCONFIRMED),
             file: None,
         };
         Ok(Self {

@@ -13,11 +13,14 @@ use reenact_providers::{
 };
 use serde_json::{Map, Value, json};
 
-use super::{CallError, Caller, live_lines::LiveLines, locked};
+use super::{CallError, Failed, Sender, locked};
 use crate::{
     folder::record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
     plan::LiveService,
 };
+
+/// Stands for the API in a live call's key.
+pub const LIVE_API: &str = "live";
 
 /// One tool call to make.
 pub struct LiveAsk<'a> {
@@ -29,22 +32,22 @@ pub struct LiveAsk<'a> {
 }
 
 /// A call, with what names it.
-struct Keyed<'a> {
-    ask: LiveAsk<'a>,
-    endpoint: String,
-    draw: Draw,
-    body: String,
-    key: Key,
+pub struct Keyed<'a> {
+    pub ask: LiveAsk<'a>,
+    pub endpoint: String,
+    pub draw: Draw,
+    pub body: String,
+    pub key: Key,
 }
 
 impl<'a> Keyed<'a> {
-    fn new(ask: LiveAsk<'a>, fresh: Option<&str>) -> Self {
+    pub fn new(ask: LiveAsk<'a>, fresh: Option<&str>) -> Self {
         let endpoint = ask.service.identity();
         let version = ask.service.settings.version.clone();
         let draw = Draw::Live { version };
         let body = json!({"tool": ask.tool, "arguments": ask.arguments}).to_string();
         let key = Key::new(KeyParts {
-            api: "live",
+            api: LIVE_API,
             endpoint: &endpoint,
             body: body.as_bytes(),
             draw: &draw,
@@ -60,13 +63,12 @@ impl<'a> Keyed<'a> {
     }
 }
 
-impl<'a> Caller<'a> {
-    /// Lets it call live tools, and makes it check them before it pays for anything.
-    pub fn with_live(self, live: &'a LiveLines) -> Self {
-        let live = Some(live);
-        Self { live, ..self }
-    }
+pub fn read_result(entry: &Entry) -> Result<LiveResult, CallError> {
+    serde_json::from_str(&entry.body)
+        .map_err(|_| CallError::Failed("the stored live result cannot be read"))
+}
 
+impl Sender<'_> {
     pub async fn call_live(&self, ask: LiveAsk<'_>) -> Result<LiveResult, CallError> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
@@ -80,8 +82,7 @@ impl<'a> Caller<'a> {
         };
         locked(&self.flights).remove(&call.key);
         drop(turn);
-        serde_json::from_str(&entry?.body)
-            .map_err(|_| CallError::Failed("the stored live result cannot be read"))
+        read_result(&entry?)
     }
 
     /// Called only when something must be sent, so that a run which is all cached needs no server.
@@ -154,13 +155,22 @@ impl<'a> Caller<'a> {
             return CallError::Stopped;
         }
         self.notice_live(call.ask.service, failure);
-        let why = format!("{}: {detail}", cause.phrase());
+        let may_have_written = call.may_write() && failure.may_have_run;
+        let reason = if may_have_written {
+            writes::MAY_HAVE_ARRIVED
+        } else {
+            cause.phrase()
+        };
+        let why = Failed {
+            error: format!("{}: {detail}", cause.phrase()),
+            reason: (cause.scope() == Scope::Trial).then_some(reason),
+        };
         if let Err(stopped) = self.journal_live(call, call.key, Status::Failed, Err(why)) {
             return stopped;
         }
         match cause.scope() {
             Scope::Run => self.stop_for_live(call.ask.service, *cause),
-            Scope::Trial if call.may_write() && failure.may_have_run => self.give_up_write(call),
+            Scope::Trial if may_have_written => self.give_up_write(call),
             Scope::Trial => {
                 locked(&self.failed).insert(call.key, cause.phrase());
                 CallError::Failed(cause.phrase())
@@ -194,7 +204,7 @@ impl<'a> Caller<'a> {
         call: &Keyed,
         key: Key,
         status: Status,
-        outcome: Result<&Entry, String>,
+        outcome: Result<&Entry, Failed>,
     ) -> Result<(), CallError> {
         let append = || -> io::Result<()> {
             let reply = outcome
@@ -210,7 +220,11 @@ impl<'a> Caller<'a> {
                 api: None,
                 endpoint: call.endpoint.as_str().into(),
                 draw: Cow::Borrowed(&call.draw),
-                error: outcome.as_ref().err().cloned(),
+                error: outcome.as_ref().err().map(|it| it.error.clone()),
+                reason: outcome
+                    .as_ref()
+                    .err()
+                    .and_then(|it| it.reason.map(Cow::from)),
                 first_text: 0,
                 texts: Vec::new(),
                 request: Vec::new(),

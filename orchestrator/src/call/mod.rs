@@ -1,6 +1,7 @@
 //! The path that every model call takes: journal, cache, and only then a provider.
 
 mod budget;
+mod caller;
 pub(crate) mod connect;
 mod hints;
 mod live;
@@ -20,15 +21,22 @@ use reenact_cache::{Draw, Entry, Key, KeyParts, Store};
 use reenact_providers::{Cause, Halt, live::LiveCause};
 use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 
-use self::{budget::Budget, connect::Lines, hints::Hinter, money::Ledger};
-pub use self::{hints::Outlook, live::LiveAsk, live_lines::LiveLines};
+use self::{budget::Budget, connect::Lines, hints::Hinter};
+pub use self::{
+    budget::stored_unconfirmed,
+    caller::{Caller, Transcript},
+    hints::Outlook,
+    live::{Keyed, LIVE_API, LiveAsk, read_result},
+    live_lines::LiveLines,
+    money::Ledger,
+};
 use crate::{
     Error, Progress,
     experiment::source::Source,
     folder::{
         Folder,
         journal::Journal,
-        record::{JOURNAL_FORMAT, Label, Purpose, Record, Status, StoredReply},
+        record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
     },
     plan::Model,
     progress::{Counts, Observer},
@@ -51,6 +59,29 @@ pub struct Ask<'a> {
     pub draw: Draw,
     pub label: Label<'a>,
     pub outlook: Outlook,
+}
+
+impl Ask<'_> {
+    /// The request without its hints, and the key that names it.
+    pub fn keyed(&self, fresh: Option<&str>) -> (Vec<u8>, Key) {
+        let provider = &self.model.provider;
+        let body = write_request(self.request, &self.model.dialect, Hints::default());
+        let key = Key::new(KeyParts {
+            api: provider.api.name(),
+            endpoint: &provider.endpoint,
+            body: &body,
+            draw: &self.draw,
+            fresh: self.label.purpose.fresh(fresh),
+        });
+        (body, key)
+    }
+
+    /// Reads the reply that was stored for it.
+    pub fn read(&self, key: Key, entry: &Entry) -> Result<Answer, CallError> {
+        read_reply(self.model.provider.api, entry.body.as_bytes())
+            .map(|reply| Answer::new(key, reply, entry))
+            .map_err(|_| CallError::Failed("the stored reply cannot be read"))
+    }
 }
 
 /// A reply, whether new or stored.
@@ -82,7 +113,14 @@ pub enum CallError {
     Stopped,
 }
 
-pub struct Caller<'a> {
+/// What the journal says of a call that got no reply.
+struct Failed {
+    error: String,
+    reason: Option<&'static str>,
+}
+
+/// What stands behind a [`Caller`] that may send.
+pub struct Sender<'a> {
     lines: &'a Lines,
     live: Option<&'a LiveLines>,
     cache: &'a dyn Store,
@@ -106,7 +144,7 @@ pub struct Caller<'a> {
     stop_reason: OnceLock<String>,
 }
 
-impl<'a> Caller<'a> {
+impl<'a> Sender<'a> {
     /// Takes up the folder's journal, so that its replies and its spend carry on.
     pub fn open(
         order: Order,
@@ -118,20 +156,11 @@ impl<'a> Caller<'a> {
     ) -> Result<Self, Error> {
         let mut ledger = Ledger::default();
         let count = |record: &Record| {
+            let model = order.models.iter().find(|model| model.name == record.model);
+            ledger.add_record(record, model.and_then(|model| model.price.as_ref()));
             let Some(reply) = &record.reply else {
                 return Ok(());
             };
-            if record.call.purpose == Purpose::Live {
-                // Neither counted nor paid for.
-            } else if record.status == Status::Cached {
-                ledger.calls.cached += 1;
-            } else {
-                let model = order.models.iter().find(|model| model.name == record.model);
-                ledger.add_paid(
-                    model.and_then(|model| model.price.as_ref()),
-                    reply.usage.as_ref(),
-                );
-            }
             // A kill can come between the journal's write and the cache's.
             cache
                 .add(&record.key, &reply.entry())
@@ -174,18 +203,7 @@ impl<'a> Caller<'a> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
         }
-        let provider = &ask.model.provider;
-        let body = write_request(ask.request, &ask.model.dialect, Hints::default());
-        let key = Key::new(KeyParts {
-            api: provider.api.name(),
-            endpoint: &provider.endpoint,
-            body: &body,
-            draw: &ask.draw,
-            fresh: self
-                .fresh
-                .as_deref()
-                .filter(|_| ask.label.purpose != Purpose::Extract),
-        });
+        let (body, key) = ask.keyed(self.fresh.as_deref());
         let flight = locked(&self.flights).entry(key).or_default().clone();
         let turn = flight.lock().await;
         let answer = match self.stored(&ask, key, &body) {
@@ -203,29 +221,18 @@ impl<'a> Caller<'a> {
         if let Some(reason) = locked(&self.failed).get(&key) {
             return Err(CallError::Failed(reason));
         }
-        let read = |entry: &Entry| {
-            let reply = read_reply(ask.model.provider.api, entry.body.as_bytes());
-            reply
-                .map(|reply| Answer::new(key, reply, entry))
-                .map_err(|_| CallError::Failed("the stored reply cannot be read"))
-        };
         if let Some(entry) = self.journaled(&key)? {
-            return read(&entry).map(Some);
+            return ask.read(key, &entry).map(Some);
         }
         let Some(entry) = self.cache.get(&key).map_err(|error| self.stop(error))? else {
             return Ok(None);
         };
-        let answer = read(&entry)?;
-        self.journal(
-            ask,
-            key,
-            body,
-            Status::Cached,
-            Ok((&entry, answer.reply.usage)),
-        )?;
-        locked(&self.ledger).calls.cached += 1;
+        let answer = ask.read(key, &entry);
+        let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
+        self.journal(ask, key, body, Status::Cached, Ok((&entry, usage)))?;
+        locked(&self.ledger).add_cached(key);
         self.report();
-        Ok(Some(answer))
+        answer.map(Some)
     }
 
     fn journaled(&self, key: &Key) -> Result<Option<Entry>, CallError> {
@@ -239,7 +246,7 @@ impl<'a> Caller<'a> {
         key: Key,
         body: &[u8],
         status: Status,
-        outcome: Result<(&Entry, Option<Usage>), String>,
+        outcome: Result<(&Entry, Option<Usage>), Failed>,
     ) -> Result<(), CallError> {
         let append = || {
             let reply = outcome.as_ref().ok();
@@ -253,7 +260,11 @@ impl<'a> Caller<'a> {
                 api: Some(ask.model.provider.api),
                 endpoint: ask.model.provider.endpoint.as_str().into(),
                 draw: Cow::Borrowed(&ask.draw),
-                error: outcome.as_ref().err().cloned(),
+                error: outcome.as_ref().err().map(|it| it.error.clone()),
+                reason: outcome
+                    .as_ref()
+                    .err()
+                    .and_then(|it| it.reason.map(Cow::from)),
                 first_text: 0,
                 texts: Vec::new(),
                 request: Vec::new(),
@@ -266,13 +277,15 @@ impl<'a> Caller<'a> {
     }
 
     fn report(&self) {
-        let ledger = *locked(&self.ledger);
+        let ledger = locked(&self.ledger);
+        let (calls, spent_usd) = (ledger.calls(), ledger.spent_usd());
+        drop(ledger);
         self.observer.emit(Progress::Calls(Counts {
-            sent: ledger.calls.sent,
-            cached: ledger.calls.cached,
-            failed: ledger.calls.failed,
+            sent: calls.sent,
+            cached: calls.cached,
+            failed: calls.failed,
             expected: self.expected_calls,
-            spent_usd: ledger.spent_usd(),
+            spent_usd,
         }));
     }
 
@@ -311,7 +324,7 @@ impl<'a> Caller<'a> {
         let ledger = locked(&self.ledger);
         RunFacts {
             ending,
-            calls: ledger.calls,
+            calls: ledger.calls(),
             spent_usd: ledger.spent_usd(),
             unconfirmed_usd: self.is_priced.then(|| self.budget.unconfirmed().usd()),
             prompt_cache_saving_usd: ledger.saved_usd(),
@@ -320,6 +333,6 @@ impl<'a> Caller<'a> {
 }
 
 /// No holder of these locks leaves its data half changed, so a poisoned one is still sound.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,10 +1,16 @@
 //! What a run has spent.
 
-use std::ops::{Add, AddAssign, Mul, SubAssign};
+use std::{
+    collections::HashSet,
+    ops::{Add, AddAssign, Mul, SubAssign},
+};
 
 use reenact_analysis::Calls;
+use reenact_cache::Key;
 use reenact_providers::Price;
 use reenact_wire::Usage;
+
+use crate::folder::record::{Purpose, Record, Status};
 
 /// Picodollars, so that a total does not depend on the order in which replies arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,10 +56,13 @@ impl SubAssign for Money {
     }
 }
 
-/// A folder's calls and their cost.
-#[derive(Clone, Copy, Debug, Default)]
+/// A folder's calls and their cost, which follow from its journal alone.
+#[derive(Debug, Default)]
 pub struct Ledger {
-    pub calls: Calls,
+    paid: u64,
+    cached: u64,
+    /// A failure counts until the call is answered, so a resumed run counts as a whole one does.
+    failed: HashSet<Key>,
     spent: Money,
     saved: Money,
     /// Replies that came with no usage, or from a model with no price.
@@ -61,9 +70,45 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// Counts a line of the journal. Live tools are neither counted nor paid for.
+    pub fn add_record(&mut self, record: &Record, price: Option<&Price>) {
+        match (&record.reply, record.status) {
+            _ if record.call.purpose == Purpose::Live => {}
+            (None, _) => self.add_failed(record.key),
+            (Some(_), Status::Cached) => self.add_cached(record.key),
+            (Some(reply), _) => {
+                self.add_paid(record.key, price, reply.usage.as_ref());
+            }
+        }
+    }
+
+    pub fn add_cached(&mut self, key: Key) {
+        self.cached += 1;
+        self.failed.remove(&key);
+    }
+
+    pub fn add_failed(&mut self, key: Key) {
+        self.failed.insert(key);
+    }
+
+    pub fn calls(&self) -> Calls {
+        let failed = self.failed.len() as u64;
+        Calls {
+            sent: self.paid + failed,
+            cached: self.cached,
+            failed,
+        }
+    }
+
     /// Counts a reply that was paid for, and gives its cost if that is known.
-    pub fn add_paid(&mut self, price: Option<&Price>, usage: Option<&Usage>) -> Option<Money> {
-        self.calls.sent += 1;
+    pub fn add_paid(
+        &mut self,
+        key: Key,
+        price: Option<&Price>,
+        usage: Option<&Usage>,
+    ) -> Option<Money> {
+        self.paid += 1;
+        self.failed.remove(&key);
         let Some((price, usage)) = price.zip(usage) else {
             self.unpriced += 1;
             return None;

@@ -5,7 +5,7 @@ use reenact_cache::{Entry, Key};
 use reenact_providers::{Answered, Call, Cause, Failure, Scope};
 use reenact_wire::{Hints, PromptCache, output_cap, write_request};
 
-use super::{Answer, Ask, CallError, Caller, budget::Refusal, locked, money::Money};
+use super::{Answer, Ask, CallError, Failed, Sender, budget::Refusal, locked, money::Money};
 use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
 
 /// What providers add to a prompt, such as their instructions for using tools.
@@ -13,7 +13,7 @@ const HIDDEN_INPUT_TOKENS: u64 = 600;
 /// An image or a document can cost far more than the address that stands for it in the body.
 const TOKENS_PER_MEDIA: u64 = 100_000;
 
-impl Caller<'_> {
+impl Sender<'_> {
     /// `plain` is the body without hints.
     pub(super) async fn send(
         &self,
@@ -123,7 +123,8 @@ impl Caller<'_> {
             .add(&key, &entry)
             .map_err(|error| self.stop(error));
         drop(slot);
-        let cost = locked(&self.ledger).add_paid(ask.model.price.as_ref(), reply.usage.as_ref());
+        let cost =
+            locked(&self.ledger).add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
         self.report();
         (
             journaled
@@ -152,17 +153,17 @@ impl Caller<'_> {
                 detail.trim_end_matches('.')
             ));
         }
-        let mut ledger = locked(&self.ledger);
-        ledger.calls.sent += 1;
-        ledger.calls.failed += 1;
-        drop(ledger);
+        locked(&self.ledger).add_failed(key);
         self.report();
         if let Err(stopped) = self.journal(
             ask,
             key,
             body,
             Status::Failed,
-            Err(format!("{phrase}: {detail}")),
+            Err(Failed {
+                error: format!("{phrase}: {detail}"),
+                reason: (cause.scope() == Scope::Trial).then_some(phrase),
+            }),
         ) {
             return stopped;
         }

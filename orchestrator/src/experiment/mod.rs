@@ -1,6 +1,7 @@
 //! Reading an experiment file.
 
 pub(crate) mod dose;
+pub(crate) mod kept;
 pub(crate) mod settings;
 pub(crate) mod source;
 

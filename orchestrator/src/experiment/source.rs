@@ -3,11 +3,13 @@
 use std::{
     fmt,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
+use super::kept::Kept;
 use crate::Error;
 
 /// The way to a setting, as table keys and array indexes.
@@ -28,6 +30,7 @@ impl At {
 pub struct Source {
     path: PathBuf,
     text: String,
+    kept: Option<Arc<Kept>>,
 }
 
 impl Source {
@@ -35,7 +38,21 @@ impl Source {
         Self {
             path: path.to_owned(),
             text,
+            kept: None,
         }
+    }
+
+    /// That of an experiment which is read back from the `inputs.json` at `path`.
+    pub fn of_kept(path: &Path, kept: Kept) -> Self {
+        Self {
+            kept: Some(Arc::new(kept)),
+            ..Self::new(path, String::new())
+        }
+    }
+
+    /// If this is set, planning may read nothing but it and the run folder's events.
+    pub fn kept(&self) -> Option<&Kept> {
+        self.kept.as_deref()
     }
 
     pub fn path(&self) -> &Path {

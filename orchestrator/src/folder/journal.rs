@@ -9,7 +9,7 @@ use std::{
 use reenact_cache::{Entry, Key};
 
 use super::{
-    record::{Extent, Record, Scan, scan},
+    record::{Extent, Record, Scan, end_line, scan},
     texts::Texts,
 };
 
@@ -79,7 +79,7 @@ impl Journal {
             .map_or(0, |reply| reply.body.get().len());
         let mut line = Vec::with_capacity(new_text + new_text / 8 + reply + 1024);
         serde_json::to_writer(&mut line, record)?;
-        line.push(b'\n');
+        end_line(&mut line);
         let length = u32::try_from(line.len()).map_err(io::Error::other)?;
         self.file.write_all(&line)?;
         if record.reply.is_some() {

@@ -3,6 +3,7 @@
 pub(crate) mod journal;
 pub(crate) mod place;
 pub(crate) mod record;
+pub(crate) mod seal;
 pub(crate) mod stored;
 pub(crate) mod texts;
 
@@ -17,18 +18,22 @@ use reenact_events::{Log, Member, Place};
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
+use self::seal::{MANIFEST, Manifest};
 use crate::{
     Error, Plan,
     plan::{EventFacts, PlanRecord},
 };
 
-const PLAN: &str = "plan.json";
-const EVENTS: &str = "events.jsonl";
+pub(crate) const PLAN: &str = "plan.json";
+pub(crate) const INPUTS: &str = "inputs.json";
+pub(crate) const EVENTS: &str = "events.jsonl";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
-const TRIALS: &str = "trials.jsonl";
-const FACTS: &str = "facts.jsonl";
+pub(crate) const TRIALS: &str = "trials.jsonl";
+pub(crate) const FACTS: &str = "facts.jsonl";
 pub(crate) const LABELS: &str = "labels.jsonl";
-const SUMMARY: &str = "summary.json";
+pub(crate) const SUMMARY: &str = "summary.json";
+pub(crate) const SUMMARIES: [&str; 3] = ["summary.md", "summary.csv", SUMMARY];
+pub(crate) const UNCONFIRMED: &str = "unconfirmed.json";
 
 /// A run folder that this process alone is writing.
 pub(crate) struct Folder {
@@ -75,6 +80,23 @@ impl Folder {
 
     pub fn write_plan(&self, record: &PlanRecord) -> Result<(), Error> {
         self.replace(PLAN, Readers::Owner, |out| write_pretty(out, record))
+    }
+
+    /// Takes away what an earlier start derived, and its seal, so that a kill leaves nothing stale.
+    /// Then keeps what it takes to plan the run again.
+    pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
+        for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
+            let path = self.path.join(name);
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(Error::cannot_write(&path, &error));
+                }
+                _ => {}
+            }
+        }
+        let inputs = plan.kept_inputs()?;
+        self.write_plan(record)?;
+        self.replace(INPUTS, Readers::Owner, |out| write_pretty(out, &inputs))
     }
 
     /// Copies the sampled events here, so that the run no longer depends on the log.
@@ -136,15 +158,18 @@ impl Folder {
         })
     }
 
-    /// The JSON goes last, since it is what marks the folder as finished.
+    /// Seals the folder. `summary.json` goes last, since it is what marks the folder as finished.
     pub fn write_summary(&self, summary: &Summary) -> Result<(), Error> {
-        self.replace("summary.md", Readers::Anyone, |out| {
-            out.write_all(render::markdown(summary).as_bytes())
-        })?;
-        self.replace("summary.csv", Readers::Anyone, |out| {
-            out.write_all(render::csv(summary).as_bytes())
-        })?;
-        self.replace(SUMMARY, Readers::Anyone, |out| write_pretty(out, summary))
+        let render = || {
+            let summaries = render_summaries(summary)?;
+            let manifest = Manifest::of(&self.path, &summaries)?.bytes()?;
+            Ok([(MANIFEST, manifest)].into_iter().chain(summaries))
+        };
+        render()
+            .map_err(|error| Error::cannot_write(&self.path.join(MANIFEST), &error))?
+            .try_for_each(|(name, bytes)| {
+                self.replace(name, Readers::Anyone, |out| out.write_all(&bytes))
+            })
     }
 
     fn create(&self, name: &str, readers: Readers) -> io::Result<BufWriter<File>> {
@@ -198,6 +223,17 @@ impl Rows {
             .and_then(|()| self.facts.flush())
             .map_err(|error| Error::cannot_write(&self.folder, &error))
     }
+}
+
+/// Each of [`SUMMARIES`], with what it holds.
+pub(crate) fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>); 3]> {
+    let ([markdown, csv, _], mut json) = (SUMMARIES, Vec::new());
+    write_pretty(&mut json, summary)?;
+    Ok([
+        (markdown, render::markdown(summary).into_bytes()),
+        (csv, render::csv(summary).into_bytes()),
+        (SUMMARY, json),
+    ])
 }
 
 /// Reads the summary of the run in `folder`.

@@ -34,6 +34,9 @@ pub struct Record<'a> {
     /// Why it failed, in the server's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What its trial is unscored for. A failure that stopped the run has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Cow<'a, str>>,
     /// The number of the first of `texts`.
     pub first_text: u64,
     /// The pieces of the request that no earlier line holds.
@@ -77,6 +80,13 @@ pub enum Purpose {
     Live,
 }
 
+impl Purpose {
+    /// What a fresh run mixes into such a call's key. Facts are not extracted again.
+    pub fn fresh<'a>(&self, run: Option<&'a str>) -> Option<&'a str> {
+        run.filter(|_| *self != Self::Extract)
+    }
+}
+
 /// Where the answer being scored stood in the pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -116,6 +126,27 @@ impl<'a> StoredReply<'a> {
             time: self.time,
         }
     }
+}
+
+/// A line ends with this, a hash of all that came before it on the line, `"}` and a line feed.
+const HASH_FIELD: &[u8] = br#","hash":""#;
+const HASH_DIGITS: usize = 32;
+
+fn ending(start: &[u8]) -> Vec<u8> {
+    let hash = blake3::hash(start).to_hex();
+    [HASH_FIELD, &hash.as_bytes()[..HASH_DIGITS], b"\"}\n"].concat()
+}
+
+/// Turns a record's JSON into a line of the journal.
+pub fn end_line(json: &mut Vec<u8>) {
+    json.pop();
+    json.extend(ending(json));
+}
+
+/// Whether a line has the hash that it ends with.
+pub fn is_intact(line: &[u8]) -> bool {
+    let start = line.len().checked_sub(HASH_FIELD.len() + HASH_DIGITS + 3);
+    start.is_some_and(|start| line[start..] == ending(&line[..start]))
 }
 
 /// Where a line lies in the journal.

@@ -39,6 +39,15 @@ pub struct Input {
     pub role: String,
     pub path: String,
     pub blake3: String,
+    /// What the run folder is to keep of it. Events have files of their own.
+    #[serde(skip)]
+    pub content: Option<Content>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Text(Arc<str>),
+    Corpus(Arc<Corpus>),
 }
 
 pub struct Inputs<'a> {
@@ -57,10 +66,15 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn note(&mut self, role: String, written: &Path, blake3: String) {
+        self.keep(role, written, blake3, None);
+    }
+
+    fn keep(&mut self, role: String, written: &Path, blake3: String, content: Option<Content>) {
         self.read.push(Input {
             role,
             path: written.display().to_string(),
             blake3,
+            content,
         });
     }
 
@@ -75,13 +89,29 @@ impl<'a> Inputs<'a> {
     /// A text file, or every file in a folder, in the order of their names.
     pub fn corpus(&mut self, variant: &str, written: &Path, at: &At) -> Result<Arc<Corpus>, Error> {
         let path = self.source.resolve(written);
-        let (corpus, digest) = match self.corpora.get(&path) {
-            Some(loaded) => loaded.clone(),
-            None => self.load_corpus(&path, at)?,
+        let (corpus, digest) = match (self.corpora.get(&path), self.source.kept()) {
+            (Some(loaded), _) => loaded.clone(),
+            (None, None) => self.load_corpus(&path, at)?,
+            (None, Some(kept)) => (kept.inputs.corpora.get(&written.display().to_string()))
+                .and_then(|it| {
+                    let corpus = Corpus::of_excerpt(&it.passages, it.chars)?;
+                    Some((Arc::new(corpus), it.blake3.clone()))
+                })
+                .ok_or_else(|| self.not_kept(written, at))?,
         };
         self.corpora.insert(path, (corpus.clone(), digest.clone()));
-        self.note(format!("corpus of {variant}"), written, digest);
+        let content = Content::Corpus(corpus.clone());
+        self.keep(
+            format!("corpus of {variant}"),
+            written,
+            digest,
+            Some(content),
+        );
         Ok(corpus)
+    }
+
+    fn not_kept(&self, written: &Path, at: &At) -> Error {
+        (self.source).error(at, format!("it has no copy of {}", written.display()))
     }
 
     fn load_corpus(&self, path: &Path, at: &At) -> Result<(Arc<Corpus>, String), Error> {
@@ -170,8 +200,19 @@ impl<'a> Inputs<'a> {
         at: &At,
     ) -> Result<(PathBuf, String), Error> {
         let path = self.source.resolve(written);
-        let text = read_text(&path).map_err(|error| self.cannot_read(at, &path, error))?;
-        self.note(role, written, blake3::hash(text.as_bytes()).to_string());
+        let text = match self.source.kept() {
+            Some(kept) => (kept.inputs.files.get(&written.display().to_string()))
+                .ok_or_else(|| self.not_kept(written, at))?
+                .clone(),
+            None => read_text(&path).map_err(|error| self.cannot_read(at, &path, error))?,
+        };
+        let digest = blake3::hash(text.as_bytes()).to_string();
+        self.keep(
+            role,
+            written,
+            digest,
+            Some(Content::Text(text.as_str().into())),
+        );
         Ok((path, text))
     }
 }

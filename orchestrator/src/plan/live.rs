@@ -31,6 +31,8 @@ pub struct LiveService {
     pub settings: LiveSettings,
     pub at: At,
     target: Target,
+    /// Its identity where the run was made, if it is read back from a run folder.
+    kept_identity: Option<String>,
 }
 
 /// What `reenact plan` shows of a service.
@@ -55,6 +57,8 @@ pub fn resolve_live(experiment: &Experiment) -> Result<Vec<Arc<LiveService>>, Er
             settings: settings.clone(),
             at,
             target,
+            kept_identity: (experiment.source.kept())
+                .and_then(|kept| kept.inputs.live.get(index).cloned()),
         }));
     }
     Ok(services)
@@ -186,7 +190,8 @@ impl LiveService {
     pub fn identity(&self) -> String {
         let LiveOutline { by, to, .. } = self.outline();
         match &self.target {
-            Target::McpCommand(program) => format!("{by} {to} in {}", program.folder.display()),
+            Target::McpCommand(program) => (self.kept_identity.clone())
+                .unwrap_or_else(|| format!("{by} {to} in {}", program.folder.display())),
             _ => format!("{by} {to}"),
         }
     }

@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-const DEFAULT_CHARS_PER_TOKEN: f64 = 4.0;
+pub const DEFAULT_CHARS_PER_TOKEN: f64 = 4.0;
 /// What a budget reserves for a reply that has no cap, from a model that the price table lacks.
 pub const ASSUMED_OUTPUT_TOKENS: u64 = 16_384;
 
@@ -196,8 +196,13 @@ impl<'a> Catalogue<'a> {
                     format!("model `{name}` has no provider; add `provider = \"NAME\"`"),
                 )
             })?;
-        let provider = self.provider(provider, preferred, &at)?;
+        let mut provider = self.provider(provider, preferred, &at)?;
         let known = known_model(&id);
+        let mut list_price = known.as_ref().map(|known| known.price.clone());
+        if let Some(kept) = (self.experiment.source.kept()).and_then(|it| it.models.get(name)) {
+            provider.endpoint.clone_from(&kept.endpoint);
+            list_price.clone_from(&kept.price);
+        }
         let is_openai_model = preferred.is_some_and(|api| api != Api::Anthropic);
         let usual_cap = if is_openai_model {
             TokenCap::MaxCompletionTokens
@@ -216,10 +221,7 @@ impl<'a> Catalogue<'a> {
                 needs_signed_calls: id.contains("gemini"),
                 ..Dialect::new(provider.api)
             },
-            price: settings
-                .price
-                .clone()
-                .or_else(|| known.as_ref().map(|known| known.price.clone())),
+            price: settings.price.clone().or(list_price),
             structured: settings.structured,
             max_tokens: settings.max_tokens,
             overrides: settings

@@ -94,8 +94,8 @@ impl Provider {
             .map_err(|(key, message)| source.error(&at.then(key), format!("`{key}` {message}")))?;
         check_no_secrets(settings)
             .map_err(|(key, message)| source.error(&at.then(key), message))?;
-        let location =
-            locate(api, settings).map_err(|(key, message)| source.error(&at.then(key), message))?;
+        let location = locate(source, api, settings)
+            .map_err(|(key, message)| source.error(&at.then(key), message))?;
         let is_vendor = settings.base_url.is_none() && settings.simulator.is_none();
         // The usual key goes only where the vendor's SDK would send it, never to a file's own base_url.
         let usual = if is_vendor {
@@ -189,7 +189,7 @@ pub fn variable_value(name: &str) -> Option<String> {
         .filter(|value| !value.trim().is_empty())
 }
 
-fn locate(api: Api, settings: &ProviderSettings) -> Result<Location, Complaint> {
+fn locate(source: &Source, api: Api, settings: &ProviderSettings) -> Result<Location, Complaint> {
     let vendor = Vendor::of(api);
     let checked = |url: &str, origin: &str| {
         check_base_url(api, url)
@@ -206,10 +206,12 @@ fn locate(api: Api, settings: &ProviderSettings) -> Result<Location, Complaint> 
             .map(|()| Location::Simulator(simulator.clone()))
             .map_err(|message| ("simulator", message)),
         (Some(url), None) => checked(url, ""),
-        (None, None) => match variable_value(vendor.base_url_variable) {
-            Some(url) => checked(&url, &format!("{}: ", vendor.base_url_variable)),
-            None => checked(vendor.base_url, ""),
-        },
+        (None, None) => {
+            match variable_value(vendor.base_url_variable).filter(|_| source.kept().is_none()) {
+                Some(url) => checked(&url, &format!("{}: ", vendor.base_url_variable)),
+                None => checked(vendor.base_url, ""),
+            }
+        }
     }
 }
 

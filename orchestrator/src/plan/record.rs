@@ -1,6 +1,9 @@
 //! The plan as a run folder keeps it, and the hash by which a run finds its own folder again.
 
+mod reopen;
+
 use reenact_analysis::Study;
+use reenact_providers::Price;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -29,6 +32,14 @@ pub struct PlanRecord {
     pub study: Study,
     /// The pilot's positions in `events.jsonl`, from 0.
     pub pilot: Vec<usize>,
+}
+
+impl PlanRecord {
+    /// Each model that the run calls, and the price that it used.
+    pub fn prices(&self) -> impl Iterator<Item = (&str, Option<Price>)> {
+        let models = self.terms["models"].as_object().into_iter().flatten();
+        models.map(|(name, terms)| (name.as_str(), Price::deserialize(&terms["price"]).ok()))
+    }
 }
 
 impl Plan {

@@ -34,7 +34,8 @@ pub fn draw(
     }
     let sample = sampler.finish();
 
-    for (at, filter) in filters(experiment) {
+    // A run folder has only the sample, which may lack a label that the log had.
+    for (at, filter) in filters(experiment).filter(|_| source.kept().is_none()) {
         if let Some(key) = filter
             .label_keys()
             .into_iter()

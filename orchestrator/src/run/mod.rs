@@ -12,7 +12,7 @@ use std::{
 
 use futures_util::future::{Either, select};
 use reenact_analysis::{Summary, render};
-use reenact_cache::{CacheLock, DiskStore, Store};
+use reenact_cache::{CacheError, CacheLock, DiskStore, Entry, Key, Store};
 
 use self::{
     execute::Execution,
@@ -52,12 +52,14 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// Every trial ran, and no check failed.
+    /// Every trial ran, and no check or gate failed.
     Done,
     /// It stopped for this reason. Running the same plan goes on from there.
     Incomplete(String),
     /// A check failed, in the pilot or at the end.
     CheckFailed,
+    /// Every trial ran and no check failed, but a gate holds the release.
+    GateFailed,
 }
 
 impl Run {
@@ -69,6 +71,7 @@ impl Run {
     fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
         let status = match stop_reason {
             Some(reason) => Status::Incomplete(reason.to_owned()),
+            None if summary.valid && summary.is_held() => Status::GateFailed,
             None if summary.valid => Status::Done,
             None => Status::CheckFailed,
         };
@@ -100,7 +103,10 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     }
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     seat::named_sites(plans, options)?;
-    let cache = open_cache(options).await?;
+    let cache: Box<dyn Store> = match plans.iter().all(|plan| plan.models.is_empty()) {
+        true => Box::new(NoCache),
+        false => Box::new(open_cache(options).await?),
+    };
     let seats = seat::take_seats(plans, options)?;
 
     let mut runs = Vec::new();
@@ -108,7 +114,9 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     for ((plan, (lines, scorers)), seat) in plans.iter().zip(equipment).zip(seats) {
         let run = match seat {
             Seat::Done(folder, summary) => Run::new(folder, *summary, None),
-            Seat::Open(open) => run_one(plan, open, lines, &live, scorers, &cache, options).await?,
+            Seat::Open(open) => {
+                run_one(plan, open, lines, &live, scorers, &*cache, options).await?
+            }
         };
         options.observer.emit(Progress::Ended(&run));
         runs.push(run);
@@ -160,7 +168,7 @@ async fn run_one(
 ) -> Result<Run, Error> {
     let Open {
         folder,
-        fresh,
+        record,
         resumed,
     } = seat;
     let observer = &options.observer;
@@ -173,8 +181,9 @@ async fn run_one(
         .into_iter()
         .for_each(|warning| observer.notice(warning));
 
+    folder.begin(plan, &record)?;
     let caller =
-        Caller::open(plan.order(), &folder, fresh, lines, cache, observer)?.with_live(live);
+        Caller::open(plan.order(), &folder, record.fresh, lines, cache, observer)?.with_live(live);
     let execution = Execution::new(plan, &folder, &caller, scorers)?;
     let summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {
@@ -206,6 +215,23 @@ pub(crate) async fn until_interrupted<T>(
             caller.stop("it was interrupted");
             rest.await
         }
+    }
+}
+
+/// For plans that call no model, which should neither make a cache nor wait for one.
+struct NoCache;
+
+impl Store for NoCache {
+    fn get(&self, _: &Key) -> Result<Option<Entry>, CacheError> {
+        Ok(None)
+    }
+
+    fn add(&self, _: &Key, _: &Entry) -> Result<bool, CacheError> {
+        Ok(true)
+    }
+
+    fn flush(&self) -> Result<(), CacheError> {
+        Ok(())
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Seat {
 
 pub struct Open {
     pub folder: Folder,
-    pub fresh: Option<String>,
+    pub record: Box<PlanRecord>,
     pub resumed: bool,
 }
 
@@ -105,10 +105,14 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
                 )
             };
             let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
-            folder.write_plan(&plan.record(plan.hash(&options.fresh), began, fresh.clone()))?;
+            let record = Box::new(plan.record(plan.hash(&options.fresh), began, fresh));
+            // A folder that goes on stays sealed until its turn comes.
+            if !resumed {
+                folder.write_plan(&record)?;
+            }
             Ok(Seat::Open(Open {
                 folder,
-                fresh,
+                record,
                 resumed,
             }))
         }

@@ -33,7 +33,10 @@ pub struct Project {
 impl Project {
     pub fn empty() -> Self {
         Self {
-            folder: tempfile::tempdir().unwrap(),
+            folder: tempfile::Builder::new()
+                .disable_cleanup(std::env::var_os("KEEP_PROJECTS").is_some())
+                .tempdir()
+                .unwrap(),
             variables: Vec::new(),
         }
     }

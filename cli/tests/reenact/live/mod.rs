@@ -4,6 +4,6 @@ mod failures;
 mod planning;
 mod python_peers;
 mod results;
-mod service;
+pub mod service;
 
 const KEY: &str = "made-up-live-key-0123456789";

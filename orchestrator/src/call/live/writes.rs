@@ -7,12 +7,12 @@ use reenact_cache::{Entry, Key, KeyParts};
 
 use super::Keyed;
 use crate::{
-    call::{CallError, Caller, locked},
+    call::{CallError, Failed, Sender, locked},
     folder::record::Status,
 };
 
 /// It is stored as a trial's reason, so it does not change.
-const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent again";
+pub(super) const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent again";
 
 impl Keyed<'_> {
     pub(super) fn may_write(&self) -> bool {
@@ -32,7 +32,7 @@ impl Keyed<'_> {
     }
 }
 
-impl Caller<'_> {
+impl Sender<'_> {
     /// The round to send it in, or none if it only reads. Fails if an earlier round may have arrived.
     pub(super) fn next_round(&self, call: &Keyed) -> Result<Option<u32>, CallError> {
         if !call.may_write() {
@@ -41,8 +41,7 @@ impl Caller<'_> {
         let mut round = 0;
         while self.has_mark(call, Status::Sending, round)? {
             if !self.has_mark(call, Status::Unsent, round)? {
-                self.journal_live(call, call.key, Status::Failed, Err(MAY_HAVE_ARRIVED.into()))?;
-                return Err(self.give_up_write(call));
+                return Err(self.refuse_write(call));
             }
             round += 1;
         }
@@ -52,7 +51,7 @@ impl Caller<'_> {
     /// Succeeds only once the mark is on disk.
     pub(super) fn mark_sending(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
         if !self.mark(call, Status::Sending, round)? {
-            return Err(self.give_up_write(call));
+            return Err(self.refuse_write(call));
         }
         self.sync();
         if self.is_stopping() {
@@ -64,6 +63,16 @@ impl Caller<'_> {
 
     pub(super) fn mark_unsent(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
         self.mark(call, Status::Unsent, round).map(drop)
+    }
+
+    /// Gives up a call that was not sent this time.
+    fn refuse_write(&self, call: &Keyed) -> CallError {
+        let failed = Failed {
+            error: MAY_HAVE_ARRIVED.into(),
+            reason: Some(MAY_HAVE_ARRIVED),
+        };
+        let journaled = self.journal_live(call, call.key, Status::Failed, Err(failed));
+        journaled.err().unwrap_or_else(|| self.give_up_write(call))
     }
 
     pub(super) fn give_up_write(&self, call: &Keyed) -> CallError {

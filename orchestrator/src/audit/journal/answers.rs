@@ -1,0 +1,183 @@
+//! Answers a trial's calls from the journal, and checks that each line is of the call that was planned.
+
+use std::io;
+
+use reenact_analysis::{Ending, RunFacts};
+use reenact_cache::{Draw, Entry, Key};
+use reenact_providers::live::LiveResult;
+use reenact_wire::{Api, Hints, PromptCache, Usage, write_request};
+use serde_json::json;
+
+use super::{Journal, State, place};
+use crate::{
+    audit::faults::{Fault, Strings},
+    call::{
+        Answer, Ask, CallError, Keyed, LiveAsk, Transcript, locked, read_result, stored_unconfirmed,
+    },
+    folder::{
+        JOURNAL,
+        record::{Label, Purpose, Record},
+    },
+};
+
+/// A call as the plan has it.
+struct Planned<'a> {
+    key: Key,
+    label: &'a Label<'a>,
+    model: &'a str,
+    api: Option<Api>,
+    endpoint: &'a str,
+    draw: &'a Draw,
+    /// Whether it could have been sent as these bytes.
+    is_request: &'a dyn Fn(&[u8]) -> bool,
+}
+
+struct Found {
+    entry: Entry,
+    usage: Option<Usage>,
+    /// The line, if this is its first use.
+    unchecked: Option<Fault>,
+}
+
+impl Transcript for Journal<'_> {
+    fn answer(&self, ask: &Ask) -> Result<Answer, CallError> {
+        let (plain, key) = ask.keyed(self.fresh.as_deref());
+        let hinted = |hints| write_request(ask.request, &ask.model.dialect, hints);
+        let found = self.find(&Planned {
+            key,
+            label: &ask.label,
+            model: &ask.model.name,
+            api: Some(ask.model.provider.api),
+            endpoint: &ask.model.provider.endpoint,
+            draw: &ask.draw,
+            is_request: &|body| body == plain || all_hints().any(|hints| body == hinted(hints)),
+        })?;
+        let answer = ask.read(key, &found.entry);
+        let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
+        if let Some(place) = found.unchecked.filter(|_| usage != found.usage) {
+            self.faults.compare(
+                &place.in_field("reply.usage"),
+                "it is not what the reply says",
+                [&json!(found.usage), &json!(usage)],
+                Strings::Withheld,
+            );
+        }
+        answer
+    }
+
+    fn live_result(&self, ask: LiveAsk) -> Result<LiveResult, CallError> {
+        let call = Keyed::new(ask, self.fresh.as_deref());
+        let found = self.find(&Planned {
+            key: call.key,
+            label: &call.ask.label,
+            model: call.ask.tool,
+            api: None,
+            endpoint: &call.endpoint,
+            draw: &call.draw,
+            is_request: &|body| body == call.body.as_bytes(),
+        })?;
+        read_result(&found.entry)
+    }
+
+    fn facts(&self, ending: Ending) -> RunFacts {
+        let is_priced = self.prices.values().all(Option::is_some);
+        let unconfirmed = stored_unconfirmed(self.folder).ok().filter(|_| is_priced);
+        RunFacts {
+            ending,
+            calls: self.ledger.calls(),
+            spent_usd: self.ledger.spent_usd(),
+            unconfirmed_usd: unconfirmed.map(|money| money.usd()),
+            prompt_cache_saving_usd: self.ledger.saved_usd(),
+        }
+    }
+}
+
+impl Journal<'_> {
+    fn find(&self, planned: &Planned) -> Result<Found, CallError> {
+        let mut state = locked(&self.state);
+        let state = state.as_mut().ok_or(CallError::Stopped)?;
+        self.read_line(state, planned).unwrap_or_else(|error| {
+            state.error.get_or_insert(error);
+            Err(CallError::Stopped)
+        })
+    }
+
+    fn read_line(
+        &self,
+        state: &mut State,
+        planned: &Planned,
+    ) -> io::Result<Result<Found, CallError>> {
+        let Some(slot) = state.slots.get_mut(&planned.key) else {
+            return Ok(Err(self.lacks(planned)));
+        };
+        let bytes = slot.extent.read(&state.file)?;
+        let record: Record = serde_json::from_slice(&bytes)?;
+        slot.is_claimed |= record.call == *planned.label && record.model == planned.model;
+        let is_first_use = !std::mem::replace(&mut slot.is_used, true);
+        let unchecked = is_first_use.then(|| place(&record, slot.line));
+        if let Some(place) = &unchecked {
+            let request = state.requests.join(&state.file, &record)?;
+            let is_request = request.is_some_and(|body| (planned.is_request)(body.as_bytes()));
+            let fields = [
+                ("request", is_request),
+                ("api", record.api == planned.api),
+                ("endpoint", record.endpoint == planned.endpoint),
+                ("draw", *record.draw == *planned.draw),
+            ];
+            for (field, _) in fields.into_iter().filter(|(_, holds)| !holds) {
+                let problem = "it is not the one that the line's key stands for";
+                self.faults.add(place.clone().in_field(field), problem);
+            }
+        }
+        Ok(match (record.reply, record.reason) {
+            (Some(reply), _) => Ok(Found {
+                entry: reply.entry(),
+                usage: reply.usage,
+                unchecked,
+            }),
+            (None, Some(reason)) => {
+                // There are only a dozen phrases, so next to nothing is leaked.
+                let known = state.reasons.get(&*reason).copied();
+                let reason = known.unwrap_or_else(|| reason.into_owned().leak());
+                state.reasons.insert(reason);
+                Err(CallError::Failed(reason))
+            }
+            (None, None) => Err(self.lacks(planned)),
+        })
+    }
+
+    fn lacks(&self, Planned { key, label, .. }: &Planned) -> CallError {
+        let call = match &label.purpose {
+            Purpose::Replay { step } => format!("step {step} of this trial"),
+            Purpose::Judge { name, .. } => format!("a verdict of `{name}` on this trial"),
+            Purpose::Probe { name, .. } => format!("the probe of `{name}`"),
+            Purpose::Extract => "the extraction of facts".to_owned(),
+            Purpose::Live => "a live tool call of this trial".to_owned(),
+        };
+        let place = Fault {
+            event: Some(label.event.to_string()),
+            arm: label.arm.as_deref().map(String::from),
+            key: Some(key.to_string()),
+            ..Fault::of(JOURNAL)
+        };
+        let problem = format!(
+            "no line answers {call}: the line is gone, or the event, the plan or an earlier reply was altered"
+        );
+        self.faults.add(place, problem);
+        CallError::Stopped
+    }
+}
+
+fn all_hints() -> impl Iterator<Item = Hints> {
+    let caches = [
+        PromptCache::Conversation,
+        PromptCache::Prefix,
+        PromptCache::Off,
+    ];
+    [false, true].into_iter().flat_map(move |stream| {
+        caches.map(|prompt_cache| Hints {
+            stream,
+            prompt_cache,
+        })
+    })
+}

@@ -1,0 +1,67 @@
+//! `plan.json` against the plan that the folder's settings and events give.
+
+use std::{fs, io, path::Path};
+
+use serde_json::{Value, json};
+
+use super::{
+    cannot_read,
+    faults::{Fault, Faults, Strings},
+    trials::Reach,
+};
+use crate::{
+    Error, Plan,
+    experiment::kept::{INPUTS_FORMAT, KeptInputs},
+    folder::{EVENTS, INPUTS, JOURNAL, PLAN, TRIALS, place::read_plan},
+    plan::PlanRecord,
+};
+
+pub fn read(folder: &Path, faults: &Faults) -> Result<Option<PlanRecord>, Error> {
+    super::open(folder, PLAN)?;
+    let record = read_plan(folder).ok().flatten();
+    if record.is_none() {
+        faults.add(Fault::of(PLAN), "the file cannot be read as a plan");
+    }
+    Ok(record)
+}
+
+/// The plan, if it can be made at all.
+pub fn reopen(folder: &Path, stored: &PlanRecord, reach: Reach, faults: &Faults) -> Option<Plan> {
+    let is_empty = |name| !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
+    if reach == Reach::Torn && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty) {
+        // It was killed before it began.
+        return None;
+    }
+    let plan = read_inputs(folder)
+        .map_err(|error| cannot_read(folder, INPUTS, &error))
+        .and_then(|inputs| Plan::reopen(folder, inputs, stored));
+    let plan = plan
+        .map_err(|error| {
+            let problem =
+                format!("the run cannot be planned again, so no trial is checked: {error}");
+            faults.add(Fault::of(PLAN), problem);
+        })
+        .ok()?;
+    // As the file has it, since a `PlanRecord` would not show a field that was added or left out.
+    let written = fs::read(folder.join(PLAN)).unwrap_or_default();
+    let written: Value = serde_json::from_slice(&written).unwrap_or_default();
+    faults.compare(
+        &Fault::of(PLAN),
+        "it does not follow from the settings and the events",
+        [&written, &json!(plan.record_like(stored))],
+        Strings::Withheld,
+    );
+    let mut members = plan.members.iter().zip(1..);
+    if let Some((_, line)) = members.find(|(member, line)| member.place.line != *line) {
+        faults.add(Fault::at(EVENTS, line), "the seed puts another event here");
+    }
+    Some(plan)
+}
+
+fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {
+    // The parser's own words could quote the file.
+    serde_json::from_slice::<KeptInputs>(&fs::read(folder.join(INPUTS))?)
+        .ok()
+        .filter(|inputs| inputs.format == INPUTS_FORMAT)
+        .ok_or_else(|| io::Error::other("it is not in a format that this Reenact reads"))
+}

@@ -1,0 +1,101 @@
+//! What an audit found, for programs and for people.
+
+use reenact_analysis::Document;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{faults::Fault, journal::CallCounts, trials::TrialCounts};
+
+/// What `reenact audit` prints. It holds no logged or generated text.
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub(super) format: u32,
+    pub(super) experiment: Option<String>,
+    /// Whether there is no fault.
+    pub passed: bool,
+    /// Whether the run says that it ran every trial.
+    pub(super) complete: bool,
+    /// A run that was killed has none.
+    pub(super) digest: Option<String>,
+    /// Set if a digest was given.
+    pub(super) matches_digest: Option<bool>,
+    pub(super) files: u64,
+    pub(super) calls: CallCounts,
+    /// `None` if the run could not be planned again.
+    pub(super) trials: Option<TrialCounts>,
+    pub(super) fault_count: u64,
+    /// The first few of each file.
+    pub(super) faults: Vec<Fault>,
+    pub(super) cannot_prove: Vec<String>,
+}
+
+impl Audit {
+    /// The verdict, each fault, and what cannot be proved.
+    pub fn document(&self) -> Document {
+        let name = self.experiment.as_deref().unwrap_or("a run");
+        let mut document = Document::new(format!("Audit of {name}"));
+        if self.passed {
+            document.paragraph(self.assurance());
+        } else {
+            let (count, listed) = (self.fault_count, self.faults.len() as u64);
+            let plural = if count == 1 { "" } else { "s" };
+            let cut = if listed < count {
+                " The first of each file are listed."
+            } else {
+                ""
+            };
+            document.paragraph(format!("Failed, with {count} fault{plural}.{cut}"));
+            document.list(self.faults.iter().map(describe).collect());
+        }
+        if let Some(digest) = self.digest.as_ref().filter(|_| self.passed) {
+            document.paragraph(match self.matches_digest {
+                Some(_) => format!("Its digest is the one given: {digest}"),
+                None => format!(
+                    "Publish its digest, so that others can check it with --digest: {digest}"
+                ),
+            });
+        }
+        document.heading("What it cannot prove");
+        document.list(self.cannot_prove.clone());
+        document
+    }
+
+    fn assurance(&self) -> String {
+        let TrialCounts { planned, verified } = self.trials.unwrap_or_default();
+        let (files, calls) = (self.files, self.calls.stored);
+        let hashes = match self.digest {
+            Some(_) => format!("{files} files and {calls} calls match their hashes."),
+            None => {
+                format!("It has no summary and no manifest. Its {calls} calls match their hashes.")
+            }
+        };
+        match self.complete {
+            true => format!(
+                "Passed. {hashes} All {planned} planned trials have their rows, and the scores and tables \
+                 follow from the stored replies."
+            ),
+            false => format!(
+                "Passed, but the run is unfinished. {hashes} {verified} of {planned} planned trials have \
+                 rows, and those follow from the stored replies."
+            ),
+        }
+    }
+}
+
+fn describe(fault: &Fault) -> String {
+    let line = fault.line.map(|line| format!(":{line}"));
+    let names = [
+        ("event", &fault.event),
+        ("arm", &fault.arm),
+        ("field", &fault.field),
+    ];
+    let names = names.map(|(kind, name)| name.as_ref().map(|name| format!(", {kind} `{name}`")));
+    let place: String = [line].into_iter().chain(names).flatten().collect();
+    let show = |value: &Option<Value>| value.as_ref().map_or("nothing".into(), Value::to_string);
+    let values = match (&fault.stored, &fault.derived) {
+        (None, None) => String::new(),
+        (Some(stored), Some(derived)) if stored == derived => String::new(),
+        (stored, derived) => format!(" (stored {}, derived {})", show(stored), show(derived)),
+    };
+    format!("{}{place}: {}{values}", fault.file, fault.problem)
+}

@@ -1,0 +1,91 @@
+//! What trials make their calls through: a run's path to the providers, or a record that cannot send.
+
+use std::fmt;
+
+use reenact_analysis::{Ending, RunFacts};
+use reenact_cache::Store;
+use reenact_providers::live::LiveResult;
+
+use super::{Answer, Ask, CallError, LiveAsk, LiveLines, Order, Sender, connect::Lines};
+use crate::{Error, folder::Folder, progress::Observer};
+
+/// The calls that a run made. One that it did not make is [`CallError::Stopped`].
+pub trait Transcript: Sync {
+    fn answer(&self, ask: &Ask) -> Result<Answer, CallError>;
+    fn live_result(&self, ask: LiveAsk) -> Result<LiveResult, CallError>;
+    fn facts(&self, ending: Ending) -> RunFacts;
+}
+
+pub enum Caller<'a> {
+    Sending(Box<Sender<'a>>),
+    Reading(&'a dyn Transcript),
+}
+
+impl<'a> Caller<'a> {
+    /// One that sends what neither the folder's journal nor the cache can answer.
+    pub fn open(
+        order: Order,
+        folder: &Folder,
+        fresh: Option<String>,
+        lines: &'a Lines,
+        cache: &'a dyn Store,
+        observer: &'a Observer,
+    ) -> Result<Self, Error> {
+        let sender = Sender::open(order, folder, fresh, lines, cache, observer)?;
+        Ok(Self::Sending(Box::new(sender)))
+    }
+
+    /// Lets it call live tools, and makes it check them before it pays for anything.
+    pub fn with_live(mut self, live: &'a LiveLines) -> Self {
+        if let Self::Sending(sender) = &mut self {
+            sender.live = Some(live);
+        }
+        self
+    }
+
+    pub async fn call(&self, ask: Ask<'_>) -> Result<Answer, CallError> {
+        match self {
+            Self::Sending(sender) => sender.call(ask).await,
+            Self::Reading(transcript) => transcript.answer(&ask),
+        }
+    }
+
+    pub async fn call_live(&self, ask: LiveAsk<'_>) -> Result<LiveResult, CallError> {
+        match self {
+            Self::Sending(sender) => sender.call_live(ask).await,
+            Self::Reading(transcript) => transcript.live_result(ask),
+        }
+    }
+
+    /// Sends nothing more. The first reason is kept.
+    pub fn stop(&self, reason: impl fmt::Display) {
+        if let Self::Sending(sender) = self {
+            sender.stop(reason);
+        }
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stop_reason().is_some()
+    }
+
+    pub fn stop_reason(&self) -> Option<&str> {
+        match self {
+            Self::Sending(sender) => sender.stop_reason(),
+            Self::Reading(_) => None,
+        }
+    }
+
+    /// Makes every reply durable, and stops the run if that fails.
+    pub fn sync(&self) {
+        if let Self::Sending(sender) = self {
+            sender.sync();
+        }
+    }
+
+    pub fn facts(&self, ending: Ending) -> RunFacts {
+        match self {
+            Self::Sending(sender) => sender.facts(ending),
+            Self::Reading(transcript) => transcript.facts(ending),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What a plan leaves in its run folder, and the same plan made again from that.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde::Deserialize;
+
+use super::PlanRecord;
+use crate::{
+    Error, Experiment, Plan,
+    experiment::{
+        kept::{INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel, shareable_settings},
+        settings::Settings,
+        source::Source,
+    },
+    folder::{EVENTS, INPUTS},
+    plan::inputs::Content,
+    run::options::Fresh,
+};
+
+impl Plan {
+    /// The survey has padded every trial, so each corpus knows which of its passages are used.
+    pub(crate) fn kept_inputs(&self) -> Result<KeptInputs, Error> {
+        let mut settings = shareable_settings(&self.experiment.source)?;
+        settings["name"] = self.name().into();
+        let (mut files, mut corpora) = (BTreeMap::new(), BTreeMap::new());
+        for input in &self.inputs {
+            let path = input.path.clone();
+            match &input.content {
+                Some(Content::Text(text)) => drop(files.insert(path, text.to_string())),
+                Some(Content::Corpus(corpus)) => {
+                    corpora.entry(path).or_insert_with(|| KeptCorpus {
+                        blake3: input.blake3.clone(),
+                        chars: corpus.chars(),
+                        passages: corpus.excerpt().map(|it| it.map(String::from)).collect(),
+                    });
+                }
+                None => {}
+            }
+        }
+        Ok(KeptInputs {
+            format: INPUTS_FORMAT,
+            settings,
+            live: self.recipe.live.iter().map(|it| it.identity()).collect(),
+            files,
+            corpora,
+        })
+    }
+
+    /// Plans the run in `folder` again. What only the whole log could tell is taken from `stored`.
+    pub(crate) fn reopen(
+        folder: &Path,
+        inputs: KeptInputs,
+        stored: &PlanRecord,
+    ) -> Result<Self, Error> {
+        let experiment = experiment(&folder.join(INPUTS), inputs, stored)?;
+        let mut plan = match stored.study.comparison {
+            Some(_) => Self::reopen_comparison(&experiment, folder, stored)?,
+            None => Self::new(&experiment)?,
+        };
+        for (input, stored) in plan.inputs.iter_mut().zip(&stored.inputs) {
+            if input.content.is_none() && input.role == stored.role {
+                input.clone_from(stored);
+            }
+        }
+        for (stratum, stored) in plan.study.strata.iter_mut().zip(&stored.study.strata) {
+            stratum.population = stored.population;
+        }
+        let attribution = plan.study.attribution.as_mut();
+        if let Some((design, stored)) = attribution.zip(stored.study.attribution.as_ref()) {
+            design.log.clone_from(&stored.log);
+            plan.study.notes = plan.notes();
+        }
+        Ok(plan)
+    }
+
+    /// What `plan.json` would hold, had this plan begun when and as `stored` did.
+    pub(crate) fn record_like(&self, stored: &PlanRecord) -> PlanRecord {
+        let hash = match &stored.fresh {
+            None => self.hash(&Fresh::No),
+            Some(_) if self.hash(&Fresh::New) == stored.hash => stored.hash.clone(),
+            Some(name) => self.hash(&Fresh::Named(name.clone())),
+        };
+        PlanRecord {
+            reenact: stored.reenact.clone(),
+            ..self.record(hash, stored.began.clone(), stored.fresh.clone())
+        }
+    }
+}
+
+fn experiment(path: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Experiment, Error> {
+    let mut settings = Settings::deserialize(&inputs.settings).map_err(|_| {
+        Error::bad_input(format!("{}: `settings` is no experiment", path.display()))
+    })?;
+    // Whatever the file says, nothing outside the folder is read.
+    settings.events = EVENTS.into();
+    let models = stored.prices().map(|(name, price)| {
+        let endpoint = stored.design["models"][name]["endpoint"].as_str();
+        let endpoint = endpoint.unwrap_or_default().to_owned();
+        (name.to_owned(), KeptModel { endpoint, price })
+    });
+    let kept = Kept {
+        inputs,
+        models: models.collect(),
+    };
+    Experiment::new(Source::of_kept(path, kept), settings)
+}
