@@ -5,7 +5,7 @@ use crate::measure::{Instrument, Kind, Measured, averages};
 use crate::phrase::{counted, list};
 use crate::stats::{ALPHA, Sample, holm};
 use crate::tally::Tally;
-use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Status, score};
+use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Status, Study, score};
 
 /// Changes that can make answers wordier or terser without making them more or less right.
 pub(crate) const RESTYLING: [ChangeKind; 3] =
@@ -27,7 +27,7 @@ pub(crate) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     fn new(tally: &Tally, instrument: &'a Instrument, arm: usize) -> Self {
         let arms = instrument.arms.iter().zip(&tally.study.arms);
-        let is_rival = |arm| ArmDesign::is_variant(arm) && !tally.study.is_combination(arm);
+        let is_rival = |arm| tally.study.is_variant(arm) && !tally.study.is_combination(arm);
         let family = arms.map(|(m, design)| m.sample.filter(|_| is_rival(design))?.p());
         Self {
             measured: &instrument.arms[arm],
@@ -61,14 +61,9 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// Whether this is so of the scored trials, and with the unscored ones at either extreme.
-    fn always(&self, holds: impl Fn(Sample) -> bool) -> bool {
-        self.measured.sample.is_some_and(&holds)
-            && self.measured.extremes.into_iter().flatten().all(holds)
-    }
-
     fn surely(&self, finding: Finding) -> bool {
-        self.always(|sample| self.direction(sample) == Some(finding))
+        self.measured
+            .always(|sample| self.direction(sample) == Some(finding))
     }
 
     /// About how many more events would give a finding, if the mean and spread held.
@@ -109,9 +104,13 @@ impl Decision {
 
     /// For a variant whose trials without claims stand in the way of a finding.
     pub fn silent(trials: u64) -> Self {
+        Self::silent_beside(trials, crate::CONTROL)
+    }
+
+    fn silent_beside(trials: u64, control: &str) -> Self {
         let trials = counted(trials, "trial");
         Self::inconclusive(format!(
-            "it made no claims in {trials} where the control made some"
+            "it made no claims in {trials} where the {control} made some"
         ))
     }
 
@@ -132,7 +131,7 @@ pub(crate) fn decide(
         .arms
         .iter()
         .enumerate()
-        .filter(|(_, arm)| arm.is_variant());
+        .filter(|(_, arm)| tally.study.is_variant(arm));
     for (arm, design) in variants {
         // Attribution draws the conclusions from a combination.
         let is_combination = tally.study.is_combination(design);
@@ -149,8 +148,8 @@ pub(crate) fn decide(
                     Decision::inconclusive(MIXED_JUDGES)
                 }
                 None => {
-                    let needs_f1 =
-                        instrument.name == score::RECALL && design.changes_any(&RESTYLING);
+                    let needs_f1 = instrument.name == score::RECALL
+                        && needs_f1(&tally.study, design, own.measured);
                     let f1 = instruments
                         .iter()
                         .find(|f1| needs_f1 && f1.name == score::FACT_F1);
@@ -169,6 +168,15 @@ pub(crate) fn decide(
             metric.reason = decision.reason;
             metric.more_events = decision.more_events;
         }
+    }
+}
+
+/// Whether a finding on recall stands only if fact F1 agrees. A comparison's candidate may gain by
+/// wordiness, but its loss is of facts that were expected or supported, and stands by itself.
+pub(crate) fn needs_f1(study: &Study, design: &ArmDesign, recall: &Measured) -> bool {
+    match study.comparison {
+        Some(_) => recall.sample.is_some_and(|sample| sample.mean > 0.0),
+        None => design.changes_any(&RESTYLING),
     }
 }
 
@@ -193,7 +201,7 @@ fn unless_silent(
         _ => inside,
     };
     if !stands {
-        return Decision::silent(series.forfeited);
+        return Decision::silent_beside(series.forfeited, tally.study.control());
     }
     Decision {
         within_margin: decision.within_margin && inside,
@@ -242,7 +250,7 @@ pub(crate) fn weigh(
     let Some(sample) = own.measured.sample else {
         return Decision::inconclusive("no event could be scored");
     };
-    let inside = own.always(|sample| sample.is_inside(margin));
+    let inside = own.measured.always(|sample| sample.is_inside(margin));
     if let Some(finding) = own.direction(sample) {
         return if !own.surely(finding) {
             Decision::inconclusive(UNSCORED)

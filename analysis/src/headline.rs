@@ -44,7 +44,10 @@ fn stopped(summary: &Summary, reason: &str) -> Vec<String> {
     if summary.variants().all(|arm| arm.trials() == 0) {
         return vec![
             opening,
-            "No variant was measured; the same command goes on.".to_owned(),
+            match summary.comparison {
+                Some(_) => "The candidate was not measured; the same command goes on.".to_owned(),
+                None => "No variant was measured; the same command goes on.".to_owned(),
+            },
         ];
     }
     let caution = "These findings are provisional until the same command finishes it.";
@@ -58,9 +61,12 @@ fn results(summary: &Summary) -> Vec<String> {
         .iter()
         .filter(|check| check.status == Status::Fail);
     if let Some(check) = failed.find(|check| check.arm.is_none() && check.instrument.is_none()) {
+        let why = match summary.comparison {
+            Some(_) => "too many of the baseline's events have no twin",
+            None => "the replay is not shown to reproduce production",
+        };
         return vec![format!(
-            "Every finding is withheld because the {} check failed: the replay is not shown to \
-             reproduce production.",
+            "Every finding is withheld because the {} check failed: {why}.",
             check.name
         )];
     }
@@ -83,6 +89,7 @@ fn results(summary: &Summary) -> Vec<String> {
     ] {
         sentences.extend(unmoved(summary, finding));
     }
+    sentences.extend(crate::comparison::words::sentences(summary));
     sentences.extend(crate::panel::sentences(summary));
     for arm in summary.variants() {
         sentences.extend(unfinished(summary, arm));
@@ -119,8 +126,9 @@ fn unfinished(summary: &Summary, arm: &Arm) -> Option<String> {
         .filter(|((own, _), (base, _))| exceeds(own - base, summary.margin))
         .map(|((own, what), (base, _))| {
             format!(
-                "{} of answers {what} (control {})",
+                "{} of answers {what} ({} {})",
                 percent(own),
+                summary.control(),
                 percent(base)
             )
         })
@@ -135,9 +143,14 @@ fn other_facts(summary: &Summary, arm: &Arm) -> Option<String> {
     let effect = f1.effect.filter(|effect| *effect < -summary.margin)?;
     (is_cleared && f1.high? < 0.0).then(|| {
         format!(
-            "But {} also states facts that the log does not (fact F1 {}); recall cannot tell added \
+            "But {} also states facts that the {} does not (fact F1 {}); recall cannot tell added \
              detail from invention, and a judge can.",
             arm.label(),
+            if summary.comparison.is_some() {
+                "reference"
+            } else {
+                "log"
+            },
             signed(effect)
         )
     })
@@ -154,8 +167,9 @@ fn moved(summary: &Summary, arm: &Arm, direction: Finding) -> Option<String> {
     (!clauses.is_empty()).then(|| {
         let extent = if slight { ", within the margin" } else { "" };
         format!(
-            "{} is {direction} than the control{extent}: {}.",
+            "{} is {direction} than the {}{extent}: {}.",
             arm.label(),
+            summary.control(),
             list(&clauses)
         )
     })
@@ -171,12 +185,14 @@ fn clause(summary: &Summary, name: &str, metric: &Metric) -> Option<String> {
         grouped(metric.n)
     );
     let (amount, level, side) = if effect < 0.0 {
-        ("fewer", "lower", "the control")
+        ("fewer", "lower", format!("the {}", summary.control()))
     } else {
-        ("more", "higher", "it")
+        ("more", "higher", "it".to_owned())
     };
     Some(if summary.is_judge(name) {
         format!("{} prefers {side} ({size})", instrument(name))
+    } else if name == score::RECALL && summary.comparison.is_some() {
+        format!("it states {amount} of the facts (recall {size})")
     } else if name == score::RECALL {
         format!("it repeats {amount} of the logged facts (recall {size})")
     } else {
@@ -232,7 +248,8 @@ fn unmoved(summary: &Summary, finding: Finding) -> Vec<String> {
             ),
             (None, None) => {
                 format!(
-                    "{subject} {finding} to the control on {on} (margin {}).",
+                    "{subject} {finding} to the {} on {on} (margin {}).",
+                    summary.control(),
                     summary.margin
                 )
             }

@@ -160,7 +160,7 @@ impl Summary {
         let paired = self
             .arms
             .iter()
-            .filter(|arm| arm.name == estimate.arm || arm.name == crate::CONTROL);
+            .filter(|arm| arm.name == estimate.arm || arm.name == self.control());
         let failed: f64 = paired
             .filter_map(|arm| share(arm.outcomes.failed, arm.trials()))
             .sum();

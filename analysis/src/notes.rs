@@ -7,6 +7,7 @@ use crate::{Summary, Thresholds};
 pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
     let mut notes = study.notes.clone();
+    notes.extend(crate::comparison::words::notes(summary));
     if study.frozen {
         notes.push("Tools were frozen: the logged results were supplied, and only the answer was written again.".into());
     }

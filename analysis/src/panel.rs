@@ -93,7 +93,8 @@ impl Tally {
     /// A support judge's readings of a variant, if it ever made no claims where the control did.
     pub(crate) fn silences(&self, arm: usize, judge: &str) -> Option<&Series> {
         let design = self.study.judges.iter().find(|it| it.name == judge)?;
-        let applies = design.kind == JudgeKind::Support && self.study.arms[arm].is_variant();
+        let applies =
+            design.kind == JudgeKind::Support && self.study.is_variant(&self.study.arms[arm]);
         let series = self.arms[arm].scores.get(judge)?;
         (applies && series.forfeited > 0).then_some(series)
     }
@@ -105,9 +106,11 @@ fn silences(tally: &Tally) -> impl Iterator<Item = String> {
         tally.study.judges.iter().filter_map(move |judge| {
             let trials = counted(tally.silences(at, &judge.name)?.forfeited, "trial");
             Some(format!(
-                "{} made no claims in {trials} where the control made some. Its score on {} \
+                "{} made no claims in {trials} where the {} made some. Its score on {} \
                  leaves them out.",
-                arm.name, judge.name
+                arm.name,
+                tally.study.control(),
+                judge.name
             ))
         })
     })

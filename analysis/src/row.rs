@@ -90,6 +90,9 @@ pub struct TrialRow {
     /// The critical rules that it broke.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaches: Vec<crate::gates::Breach>,
+    /// For a comparison's candidate, how it stands to its baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<crate::comparison::ComparedRow>,
 }
 
 /// The text that an event's facts come from.
@@ -98,7 +101,7 @@ pub struct TrialRow {
 pub enum Reference {
     /// The event's `expected` text.
     Expected,
-    /// A logged answer that nobody flagged.
+    /// A logged answer that nobody flagged; in a comparison, both logged answers.
     Logged,
     /// A logged answer that a user flagged: recalling it repeats a mistake.
     Flagged,

@@ -250,6 +250,15 @@ pub struct Calls {
 }
 
 impl Study {
+    /// The name of the arm that the others are measured from: the control, or a comparison's baseline.
+    pub fn control(&self) -> &str {
+        self.arms.first().map_or(crate::CONTROL, |arm| &arm.name)
+    }
+
+    pub(crate) fn is_variant(&self, arm: &ArmDesign) -> bool {
+        arm.name != self.control()
+    }
+
     pub(crate) fn is_combination(&self, arm: &ArmDesign) -> bool {
         let crossed = self.attribution.as_ref();
         crossed.is_some_and(|crossed| crossed.is_combination(&arm.name))
@@ -257,10 +266,6 @@ impl Study {
 }
 
 impl ArmDesign {
-    pub(crate) fn is_variant(&self) -> bool {
-        self.name != crate::CONTROL
-    }
-
     pub(crate) fn changes_any(&self, kinds: &[ChangeKind]) -> bool {
         self.changes.iter().any(|kind| kinds.contains(kind))
     }

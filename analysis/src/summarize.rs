@@ -14,6 +14,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let mut instruments = measure::instruments(tally);
     let checks = checks::run(tally, &instruments, &run.ending);
     findings::decide(tally, &mut instruments, &checks, &run.ending);
+    crate::comparison::doubt_swapped_facts(tally, &mut instruments);
     let mut attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
     if let Some(splits) = &mut attribution {
         crate::attribution::gate::apply(&mut instruments, splits);
@@ -51,7 +52,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         slices: Vec::new(),
         gates: Vec::new(),
         retrieval: None,
-        comparison: None,
+        comparison: crate::comparison::conclude(tally, &instruments),
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
         thresholds: study.thresholds.clone(),
@@ -72,7 +73,8 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
 
 fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
     let (design, own) = (&tally.study.arms[at], &tally.arms[at]);
-    let measure = |series| measure::scored(series, &tally.units, design.is_variant()).metric;
+    let measure =
+        |series| measure::scored(series, &tally.units, tally.study.is_variant(design)).metric;
     let mut metrics: BTreeMap<String, Metric> = instruments
         .iter()
         .map(|instrument| (instrument.name.clone(), instrument.arms[at].metric.clone()))
@@ -101,13 +103,26 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
 }
 
 impl Summary {
+    /// The name of the arm that the others are measured from: `control`, or a comparison's `baseline`.
+    pub fn control(&self) -> &str {
+        self.arms.first().map_or(crate::CONTROL, |arm| &arm.name)
+    }
+
+    /// The headings of the columns that hold the control's figure, and the other arms' names.
+    pub(crate) fn arm_headings(&self) -> (&'static str, &'static str) {
+        match self.comparison {
+            Some(_) => ("Baseline", "Arm"),
+            None => ("Control", "Variant"),
+        }
+    }
+
     /// The control and the variants, without their combinations.
     pub(crate) fn declared(&self) -> impl Iterator<Item = &Arm> {
         self.arms.iter().filter(|arm| !arm.combination)
     }
 
     pub(crate) fn variants(&self) -> impl Iterator<Item = &Arm> {
-        self.declared().filter(|arm| arm.name != crate::CONTROL)
+        self.declared().filter(|arm| arm.name != self.control())
     }
 
     /// Whether it compares pairs, and so has the shorter scale.

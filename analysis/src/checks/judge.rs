@@ -111,11 +111,11 @@ fn cause(record: &JudgeRecord, unscored: u64) -> String {
 }
 
 /// A difference between two snapshots' scores is no effect of the variant.
-pub(super) fn identity(judgements: &Judgements) -> Remarks {
+pub(super) fn identity(judgements: &Judgements, control: &str) -> Remarks {
     let mut remarks = Remarks::default();
     if judgements.mixed > 0 {
         remarks.warn(format!(
-            "In {}, this arm and the control were scored by different served models, so their \
+            "In {}, this arm and the {control} were scored by different served models, so their \
              difference gives no finding. {REBASELINE}",
             counted(judgements.mixed, "event")
         ));

@@ -1,4 +1,4 @@
-//! The six checks. An arm with no rows gets none.
+//! The checks. An arm with no rows gets none, and a comparison none that is about replay.
 
 mod evidence;
 mod fidelity;
@@ -6,6 +6,7 @@ mod judge;
 mod manipulation;
 mod missing;
 pub(crate) mod model_name;
+mod pairing;
 
 use crate::measure::{Instrument, Kind};
 use crate::tally::Tally;
@@ -58,7 +59,10 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
     if tally.units.is_empty() && *ending != Ending::Complete {
         return Vec::new();
     }
-    let mut checks = vec![fidelity::check(tally, stopped).into_check("fidelity", None, None)];
+    let mut checks = vec![match &study.comparison {
+        Some(it) => pairing::check(&it.pairing, limits).into_check("pairing", None, None),
+        None => fidelity::check(tally, stopped).into_check("fidelity", None, None),
+    }];
     for (design, record) in study.judges.iter().zip(&tally.judges) {
         let remarks = judge::probe(design, record, limits, stopped);
         checks.push(remarks.into_check(JUDGE, None, Some(&design.name)));
@@ -71,14 +75,25 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
         for (judge, judgements) in study.judges.iter().zip(&arm.judges) {
             let remarks = judge::position(judgements, limits);
             checks.push(remarks.into_check(POSITION, name, Some(&judge.name)));
-            checks.push(judge::identity(judgements).into_check(JUDGE, name, Some(&judge.name)));
+            checks.push(judge::identity(judgements, study.control()).into_check(
+                JUDGE,
+                name,
+                Some(&judge.name),
+            ));
         }
         let remarks = judge::panel_position(&tally.panel, &arm.judges, limits);
         checks.push(remarks.into_check(POSITION, name, Some(score::PANEL)));
-        if design.is_variant() {
-            checks.push(evidence::check(design, arm, limits).into_check("evidence", name, None));
+        if study.comparison.is_none() {
+            if study.is_variant(design) {
+                checks
+                    .push(evidence::check(design, arm, limits).into_check("evidence", name, None));
+            }
+            checks.push(manipulation::check(study, design, arm).into_check(
+                "manipulation",
+                name,
+                None,
+            ));
         }
-        checks.push(manipulation::check(study, design, arm).into_check("manipulation", name, None));
         for instrument in instruments
             .iter()
             .filter(|instrument| instrument.kind != Kind::Shown)

@@ -9,7 +9,7 @@ pub(super) const EFFECT: &str = "Effect [95% interval]";
 
 pub(super) fn findings(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()
-        .text(&["Variant", "Instrument"])
+        .text(&[summary.arm_headings().1, "Instrument"])
         .figures(&["n", EFFECT, "p"])
         .text(&["Finding"]);
     for arm in summary.variants().filter(|arm| arm.trials() > 0) {
@@ -38,11 +38,13 @@ pub(super) fn findings(document: &mut Document, summary: &Summary) {
             summary.margin / 2.0
         ),
     };
-    let caption = format!(
-        "Each variant against the control, over n paired conversations; p is Holm-adjusted. The \
-         margin is ±{}{for_judges}.",
-        summary.margin
-    );
+    let what = match summary.comparison {
+        Some(_) => "The candidate against the baseline, over n paired conversations.",
+        None => {
+            "Each variant against the control, over n paired conversations; p is Holm-adjusted."
+        }
+    };
+    let caption = format!("{what} The margin is ±{}{for_judges}.", summary.margin);
     let heading = if summary.complete {
         "Findings"
     } else {
@@ -69,7 +71,7 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
         .figures(&["Scored", "Mean bounds", "Effect bounds"])
         .text(&["Why unscored"]);
     let mut intervals = Table::new()
-        .text(&["Variant", "Instrument"])
+        .text(&[summary.arm_headings().1, "Instrument"])
         .figures(&["95% interval, with unscored trials"]);
     let span = |bounds: Option<[f64; 2]>, write: fn(f64) -> String| {
         bounds.map_or_else(
@@ -91,7 +93,7 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
             table.row([
                 arm.label(),
                 match metric.against {
-                    Some(crate::Against::Logged) if arm.name != crate::CONTROL => {
+                    Some(crate::Against::Logged) if arm.name != summary.control() => {
                         format!("{name} (against the log)")
                     }
                     _ => name.clone(),
@@ -116,7 +118,7 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
 
 pub(super) fn strata(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()
-        .text(&["Variant", "Instrument", "Stratum"])
+        .text(&[summary.arm_headings().1, "Instrument", "Stratum"])
         .figures(&["Share", "n", EFFECT]);
     for arm in summary.variants() {
         for (name, metric) in arm.findings() {

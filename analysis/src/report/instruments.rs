@@ -34,7 +34,7 @@ pub(super) fn recall(document: &mut Document, summary: &Summary) {
         "n",
         "Mean",
         "Median",
-        "Control",
+        summary.arm_headings().0,
         "Fact F1",
         "F1 effect [95% interval]",
         "No facts",
@@ -53,9 +53,13 @@ pub(super) fn recall(document: &mut Document, summary: &Summary) {
             grouped(metric.not_applicable),
         ]);
     }
-    let caption = "The share of the reference's facts that an answer states. Control is the \
-                   control's mean on the same conversations. Trials with no facts are left out.";
-    explained(document, "Recall", table, caption);
+    let caption = format!(
+        "The share of the reference's facts that an answer states. {} is the {}'s mean on the same \
+         conversations. Trials with no facts are left out.",
+        summary.arm_headings().0,
+        summary.control()
+    );
+    explained(document, "Recall", table, &caption);
 }
 
 pub(super) fn facts(document: &mut Document, summary: &Summary) {
@@ -67,13 +71,12 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
         .collect();
     let kinds: Vec<&str> = kinds.into_iter().collect();
     let mut by_type = Table::new().text(&["Arm"]).figures(&kinds);
-    let mut stages = Table::new().text(&["Arm"]).figures(&[
-        "Facts",
-        "Stated",
-        "Unavailable",
-        "Not fetched",
-        "Not used",
-    ]);
+    // In a log, whatever was within reach was shown.
+    let can_fetch = summary.comparison.is_none();
+    let mut headings = vec!["Facts", "Stated", "Unavailable"];
+    headings.extend(can_fetch.then_some("Not fetched"));
+    headings.push("Not used");
+    let mut stages = Table::new().text(&["Arm"]).figures(&headings);
     for arm in summary.declared().filter(|arm| !arm.facts.is_empty()) {
         let shown = Shown::new(summary, arm, score::RECALL);
         let cells =
@@ -92,12 +95,15 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
         let total = arm.facts.values().map(|facts| facts.total).sum();
         let found = arm.facts.values().map(|facts| facts.found).sum();
         let counts = [
-            found,
-            arm.stages.unavailable,
-            arm.stages.not_fetched,
-            arm.stages.not_used,
+            Some(found),
+            Some(arm.stages.unavailable),
+            can_fetch.then_some(arm.stages.not_fetched),
+            Some(arm.stages.not_used),
         ];
-        let cells = counts.map(|count| shown.level(cell::part(count, total)));
+        let cells = counts
+            .into_iter()
+            .flatten()
+            .map(|count| shown.level(cell::part(count, total)));
         stages.row([arm.label(), grouped(total)].into_iter().chain(cells));
     }
     explained(
@@ -106,8 +112,13 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
         by_type,
         "Facts stated, counted over all trials.",
     );
-    let caption = "A missed fact was unavailable (in neither the prompt nor the tape), not fetched \
-                   (never shown to the model), or not used (shown, and left out).";
+    let caption = if can_fetch {
+        "A missed fact was unavailable (in neither the prompt nor the tape), not fetched (never \
+         shown to the model), or not used (shown, and left out)."
+    } else {
+        "A missed fact was unavailable (in neither the prompt nor a tool's result), or not used \
+         (shown, and left out)."
+    };
     explained(document, "Where facts were lost", stages, caption);
 }
 
@@ -187,7 +198,7 @@ pub(super) fn scorers(document: &mut Document, summary: &Summary) {
     let names: BTreeSet<&str> = names.map(String::as_str).collect();
     for name in names {
         let is_judge = summary.is_judge(name) || summary.identity(name).is_some();
-        if !is_judge && !score::BUILT_IN.contains(&name) {
+        if !is_judge && !score::BUILT_IN.contains(&name) && !crate::retrieval::is_score(name) {
             let (heading, table) = (format!("Scorer: {name}"), levels(scored(summary, name)));
             let caption =
                 "The scorer's own scores. A pair that it gave null on both sides is left out.";

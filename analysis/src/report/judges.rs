@@ -9,7 +9,7 @@ use crate::phrase::{grouped, list};
 use crate::{Against, Document, JudgeKind, Summary, Table, score};
 
 pub(super) fn differences(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Variant", "Finding", "Judges"]);
+    let mut table = Table::new().text(&[summary.arm_headings().1, "Finding", "Judges"]);
     for dissent in dissents(summary) {
         for (finding, judges) in &dissent.sides {
             table.row([dissent.arm.label(), finding.to_string(), judges.join(", ")]);
@@ -39,7 +39,8 @@ pub(super) fn tables(document: &mut Document, summary: &Summary) {
                 "No claims",
                 format!(
                     "The share of an answer's claims that the evidence it was shown supports. \
-                     {SAYING_LESS} A trial is left out if it or its control makes no claim."
+                     {SAYING_LESS} A trial is left out if it or its {} makes no claim.",
+                    summary.control()
                 ),
             ),
         };
@@ -75,7 +76,14 @@ fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
             shown.result(cell::score(metric.length_adjusted)),
         ]);
     }
-    let caption = "0.5 is a tie. Each variant is judged against the control, and the control against the log.";
+    let caption = match summary.comparison {
+        Some(_) => {
+            "0.5 is a tie. The candidate is judged against the baseline, on the evidence of both."
+        }
+        None => {
+            "0.5 is a tie. Each variant is judged against the control, and the control against the log."
+        }
+    };
     explained(document, &heading(judge), table, caption);
 }
 
@@ -125,7 +133,7 @@ fn panel(document: &mut Document, summary: &Summary) {
 }
 
 fn alone(summary: &Summary, judge: &str, inapplicable: &str) -> Table {
-    let headings = ["n", "Mean", "Control", EFFECT, inapplicable];
+    let headings = ["n", "Mean", summary.arm_headings().0, EFFECT, inapplicable];
     let mut table = Table::new().text(&["Arm"]).figures(&headings);
     for (arm, metric, shown) in scored(summary, judge) {
         table.row([

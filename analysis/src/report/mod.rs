@@ -9,7 +9,7 @@ mod replays;
 mod sweeps;
 
 use crate::phrase::{counted, gather, grouped};
-use crate::{Arm, CONTROL, Check, Document, Status, Summary, Table, findings, score};
+use crate::{Arm, Check, Document, Status, Summary, Table, findings, score};
 
 /// Lays a summary out for any renderer.
 pub fn document(summary: &Summary) -> Document {
@@ -24,6 +24,7 @@ pub fn document(summary: &Summary) -> Document {
     crate::gates::layout(&mut document, summary);
     crate::attribution::layout::tables(&mut document, summary);
     effects::findings(&mut document, summary);
+    crate::comparison::layout(&mut document, summary);
     crate::retrieval::layout(&mut document, summary);
     crate::slices::layout(&mut document, summary);
     judges::differences(&mut document, summary);
@@ -40,7 +41,9 @@ pub fn document(summary: &Summary) -> Document {
     instruments::facts(&mut document, summary);
     instruments::flagged(&mut document, summary);
     instruments::grounding(&mut document, summary);
-    replays::outcomes(&mut document, summary);
+    if summary.comparison.is_none() {
+        replays::outcomes(&mut document, summary);
+    }
     replays::usage(&mut document, summary);
     document.heading("Notes");
     document.list(
@@ -51,7 +54,9 @@ pub fn document(summary: &Summary) -> Document {
             .chain([spending(summary)])
             .collect(),
     );
-    document.paragraph("Offline replay bounds a confound; it does not replace a canary.");
+    if summary.comparison.is_none() {
+        document.paragraph("Offline replay bounds a confound; it does not replace a canary.");
+    }
     document
 }
 
@@ -79,7 +84,7 @@ impl Summary {
                 && check.instrument.as_deref() == Some(instrument)
         };
         match arm.name.as_str() {
-            CONTROL => self.checks.iter().any(failed_judge),
+            name if name == self.control() => self.checks.iter().any(failed_judge),
             name => findings::withheld(&self.checks, name, instrument, &self.ending).is_some(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{cell, section};
 use crate::phrase::{grouped, reasons};
-use crate::{Document, Summary, Table};
+use crate::{Arm, Document, Summary, Table};
 
 pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
     let mut table = Table::new().text(&["Arm"]).figures(&[
@@ -62,6 +62,9 @@ pub(super) fn outcomes(document: &mut Document, summary: &Summary) {
 }
 
 pub(super) fn usage(document: &mut Document, summary: &Summary) {
+    if summary.comparison.is_some() {
+        return logged_usage(document, summary);
+    }
     let mut table = Table::new().text(&["Arm"]).figures(&[
         "Input",
         "Context",
@@ -88,6 +91,37 @@ pub(super) fn usage(document: &mut Document, summary: &Summary) {
     }
     let caption = "Means per answered trial, from the original calls, cached or not. Input, context \
                    (the last call's input) and output are in tokens.";
+    section(document, "Tokens, time and cost", table, caption);
+}
+
+fn logged_usage(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "Events",
+        "Input",
+        "Output",
+        "Characters",
+        "Latency",
+        "Median latency",
+        "Cost",
+        "Total cost",
+    ]);
+    let says_any = |arm: &&Arm| arm.usage.answer_chars.or(arm.usage.latency_ms).is_some();
+    for arm in summary.arms_run().filter(says_any) {
+        let usage = arm.usage;
+        table.row([
+            arm.label(),
+            grouped(arm.answered),
+            cell::whole(usage.input_tokens),
+            cell::whole(usage.output_tokens),
+            cell::whole(usage.answer_chars),
+            cell::known(usage.latency_ms, duration),
+            cell::known(usage.median_latency_ms, duration),
+            cell::dollars(usage.cost_usd),
+            cell::dollars(usage.total_cost_usd),
+        ]);
+    }
+    let caption = "Means over the events that log each figure. Input and output are in tokens, and \
+                   cost is at list price, with no discount for cached input.";
     section(document, "Tokens, time and cost", table, caption);
 }
 

@@ -13,7 +13,7 @@ pub(crate) use judged::{JudgeRecord, Judgements};
 pub(crate) use series::{Repeats, Series, Unit, by_conversation};
 pub(crate) use totals::{Drift, Padding, ToolUse, Totals};
 
-use crate::{CONTROL, Reference, RunFacts, Study, Summary, TrialRow, score};
+use crate::{Reference, RunFacts, Study, Summary, TrialRow, score};
 
 /// Collects a run's rows, an event at a time, and summarises them.
 #[derive(Clone, Debug)]
@@ -30,6 +30,7 @@ pub struct Tally {
     pub(crate) slices: crate::slices::SliceTally,
     pub(crate) gates: crate::gates::GateTally,
     pub(crate) retrieval: crate::retrieval::RetrievalTally,
+    pub(crate) comparison: crate::comparison::ComparisonTally,
     /// Each named conversation's first event, by a hash, since the names may be long.
     conversations: HashMap<u64, usize>,
 }
@@ -64,6 +65,7 @@ impl Tally {
             slices: Default::default(),
             gates: Default::default(),
             retrieval: Default::default(),
+            comparison: Default::default(),
             conversations: HashMap::new(),
         }
     }
@@ -75,14 +77,15 @@ impl Tally {
         self.slices.add_event(&self.study, event, rows);
         self.gates.add_event(&self.study, event, rows);
         self.retrieval.add_event(&self.study, event, rows);
-        let control = rows_of(rows, CONTROL);
+        self.comparison.add_event(event, rows);
+        let control = rows_of(rows, self.study.control());
         let may_have_panel = panel::candidates(&self.study).len() > 1;
         for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {
             let own = rows_of(rows, &design.name);
             if own.is_empty() {
                 continue;
             }
-            let against = (design.name != CONTROL).then_some(control.as_slice());
+            let against = self.study.is_variant(design).then_some(control.as_slice());
             arm.add_scores(&self.study, event, &own, against);
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
                 judgements.add(event, judge, &own, against);
@@ -109,8 +112,7 @@ impl Tally {
     }
 
     pub(crate) fn control(&self) -> Option<&ArmTally> {
-        let at = self.study.arms.iter().position(|arm| arm.name == CONTROL)?;
-        self.arms.get(at)
+        self.arms.first()
     }
 
     fn add_unit(&mut self, row: &TrialRow) -> usize {
@@ -132,7 +134,9 @@ impl Tally {
 
 /// Judges that score one answer at a time keep their scores beside those of the scorers.
 pub(crate) fn is_custom_scorer(study: &Study, name: &str) -> bool {
-    !score::BUILT_IN.contains(&name) && study.judges.iter().all(|judge| judge.name != name)
+    !score::BUILT_IN.contains(&name)
+        && !crate::retrieval::is_score(name)
+        && study.judges.iter().all(|judge| judge.name != name)
 }
 
 fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {

@@ -93,6 +93,7 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
         padding: None,
         retrieval: None,
         breaches: Vec::new(),
+        compared: None,
         answer_chars: Some(1000),
     }
 }

@@ -16,6 +16,8 @@ use super::dose::Dose;
 pub struct Settings {
     pub format: Option<u32>,
     pub name: Option<String>,
+    /// Empty in a comparison's file.
+    #[serde(default)]
     pub events: PathBuf,
     #[serde(default)]
     pub seed: u64,

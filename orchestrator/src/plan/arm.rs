@@ -34,11 +34,27 @@ pub struct Arm {
     pub ablation: bool,
     /// Set if it is one dose of a sweep.
     pub dose: Option<DoseDesign>,
+    pub(super) is_control: bool,
 }
 
 impl Arm {
+    /// One that changes nothing.
+    pub(super) fn plain(name: &str, is_control: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            at: At::top("events"),
+            filter: Filter::default(),
+            changes: Changes::default(),
+            model: None,
+            ablation: false,
+            dose: None,
+            is_control,
+        }
+    }
+
+    /// Whether the other arms are measured from it, as they are from a comparison's baseline.
     pub fn is_control(&self) -> bool {
-        self.name == CONTROL
+        self.is_control
     }
 
     pub fn kinds(&self) -> Vec<ChangeKind> {
@@ -77,15 +93,7 @@ pub fn resolve_arms(
     catalogue: &mut Catalogue,
     inputs: &mut Inputs,
 ) -> Result<Vec<Arm>, Error> {
-    let mut arms = vec![Arm {
-        name: CONTROL.to_owned(),
-        at: At::top("events"),
-        filter: Filter::default(),
-        changes: Changes::default(),
-        model: None,
-        ablation: false,
-        dose: None,
-    }];
+    let mut arms = vec![Arm::plain(CONTROL, true)];
     let mut variants = Vec::new();
     for (index, settings) in experiment.settings.variants.iter().enumerate() {
         let at = At::top("variants").then(index);
@@ -126,6 +134,7 @@ pub fn resolve_arms(
             ablation: settings.ablation || settings.redact.is_some() || settings.trim.is_some(),
             dose,
             at,
+            is_control: false,
         });
     }
     Ok(arms)

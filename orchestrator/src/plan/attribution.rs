@@ -117,6 +117,7 @@ fn combine(name: String, one: &Arm, other: &Arm) -> Result<Arm, String> {
         model: one.model.clone().or_else(|| other.model.clone()),
         ablation: one.ablation || other.ablation,
         dose: None,
+        is_control: false,
     })
 }
 

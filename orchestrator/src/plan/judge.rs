@@ -46,6 +46,8 @@ pub struct Workload {
     pub trials: u64,
     pub repeats: u64,
     pub is_probed: bool,
+    /// Trials that a pairwise judge sets against nothing, as a comparison's baseline.
+    pub unpaired: u64,
 }
 
 /// What an absolute judge grades against.
@@ -179,10 +181,14 @@ impl Judge {
             JudgeKind::Absolute => (u64::from(work.expected.is_some()), 0),
             JudgeKind::Support => (1, work.answer),
         };
+        let trials = match self.kind {
+            JudgeKind::Pairwise => work.trials - work.unpaired,
+            _ => work.trials,
+        };
         let probe = 2 * u64::from(work.is_probed);
         estimate.add_shared(
             Estimate::restating(&self.model, input_tokens, restated),
-            per_trial * work.trials + probe,
+            per_trial * trials + probe,
             per_trial.min(1) * work.repeats + probe,
         );
     }
@@ -206,12 +212,10 @@ impl Judge {
         let controls = recipe.logged.values().map(|logged| &logged.control);
         let on_trial: Vec<_> = controls
             .chain(recipe.arms.iter().filter_map(|arm| arm.model.as_ref()))
+            .map(|model| &model.id)
+            .chain(recipe.comparison.iter().flat_map(|logs| logs.models.keys()))
             .collect();
-        if !self.allow_arm_model
-            && on_trial
-                .iter()
-                .any(|model| same_model(&model.id, &self.model.id))
-        {
+        if !self.allow_arm_model && on_trial.iter().any(|id| same_model(id, &self.model.id)) {
             let message = format!(
                 "judge `{}` is `{}`, which also answers in an arm, and models favour their own answers; \
                  choose another model, or add allow_arm_model = true",
@@ -222,7 +226,7 @@ impl Judge {
         let own_family = family(&self.model.id);
         let mut relatives: Vec<_> = on_trial
             .iter()
-            .map(|model| model.id.clone())
+            .map(|&id| id.clone())
             .filter(|id| family(id) == own_family)
             .collect();
         relatives.sort();

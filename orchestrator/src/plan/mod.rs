@@ -2,13 +2,15 @@
 //!
 //! `provider`, `model`, `arm`, `judge` and `inputs` resolve the file into a `Recipe`. `sample`
 //! draws the events, `survey` tries the recipe on each, and `review` judges the result.
-//! `attribution` adds an arm for each combination of the crossed variants.
+//! `attribution` adds an arm for each combination of the crossed variants. `comparison` plans two
+//! logs in place of a replay.
 
 mod ablation;
 mod arguments;
 mod arm;
 mod attribution;
 mod command_keys;
+mod comparison;
 mod estimate;
 mod inputs;
 mod judge;
@@ -27,7 +29,7 @@ mod survey;
 use std::sync::Arc;
 
 use reenact_analysis::{ArmDesign, StandIn, Stratum, Study};
-use reenact_events::{Event, Log, Member, Sample};
+use reenact_events::{Event, EventError, Log, Member, Sample};
 use reenact_judges::Reader;
 use reenact_variants::Mode;
 use regex::Regex;
@@ -43,6 +45,7 @@ pub(crate) use self::{
     recipe::{Recipe, Setup, reference},
     record::{FOLDER_FORMAT, PlanRecord},
     scorer::CustomScorer,
+    survey::conversation_hash,
 };
 use self::{inputs::Input, survey::Survey};
 use crate::{Error, Experiment, call::Order, experiment::source::At};
@@ -63,6 +66,8 @@ pub struct Plan {
     pub(crate) members: Vec<Member>,
     /// Of the members' lines, to tell if the log is rewritten before a run copies them.
     pub(crate) members_hash: u128,
+    /// In a comparison, the candidate's events.
+    pub(crate) twins: Option<crate::compare::twins::Chosen>,
     pub(crate) study: Study,
     logged_events: u64,
     survey: Survey,
@@ -85,6 +90,10 @@ impl Plan {
 
     pub(crate) fn new(experiment: &Experiment) -> Result<Self, Error> {
         let Experiment { source, settings } = experiment;
+        if settings.events.as_os_str().is_empty() {
+            let message = "`events` is missing; add `events = …` at the top, or give this file to `reenact compare --config`";
+            return Err(source.error(&At::top("events"), message));
+        }
         check_ranges(experiment)?;
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(source);
@@ -108,6 +117,11 @@ impl Plan {
             let line = log.line(member.place)?;
             lines.update(&line);
             let event = Event::parse(&line)
+                .and_then(|it| {
+                    it.has_answer()
+                        .then_some(it)
+                        .ok_or(EventError::OnlyRetrieved)
+                })
                 .map_err(|error| Error::bad_input(format!("{}: {error}", place())))?;
             if let Some(name) = event
                 .model
@@ -130,6 +144,7 @@ impl Plan {
             study: study(experiment, &recipe, &sample, &survey, &models)?,
             experiment: experiment.clone(),
             members_hash: lines.digest128(),
+            twins: None,
             logged_events: sample.total,
             members: sample.members,
             inputs: inputs.read,
@@ -291,6 +306,7 @@ fn recipe(
         reader: reader(experiment)?,
         retrieval: crate::retrieval::RetrievalScorer::resolve(experiment)?,
         rules: crate::gates::Rules::resolve(experiment)?,
+        comparison: None,
     })
 }
 

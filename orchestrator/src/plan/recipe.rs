@@ -39,6 +39,8 @@ pub struct Recipe {
     pub reader: Reader,
     pub retrieval: crate::retrieval::RetrievalScorer,
     pub rules: crate::gates::Rules,
+    /// Set if the arms are two logs, and nothing is replayed.
+    pub(crate) comparison: Option<crate::compare::Logs>,
 }
 
 /// One arm's version of an event, ready to replay.

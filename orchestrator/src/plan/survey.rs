@@ -20,6 +20,8 @@ use crate::Error;
 
 /// The pilot's size.
 const PILOT_EVENTS: usize = 20;
+/// For the estimates of a comparison, whose logs need name no model.
+const JUDGED_CHARS_PER_TOKEN: f64 = 4.0;
 
 #[derive(Debug, Default)]
 pub struct ArmSurvey {
@@ -144,10 +146,40 @@ impl Survey {
                 self.tool_names.insert(tool.name.clone());
             }
         }
+        self.add_pattern(recipe, event);
+        Ok(())
+    }
+
+    /// Adds a comparison's event and its twin, for which only the instruments make calls.
+    pub fn add_logged(
+        &mut self,
+        recipe: &Recipe,
+        position: usize,
+        event: &Event,
+        twin: Option<&Event>,
+    ) -> Result<(), String> {
+        for arm in &mut self.arms {
+            arm.events += 1;
+            arm.conversations.insert(conversation_hash(event));
+        }
+        for event in twin.into_iter().chain([event]) {
+            self.request_chars += event_chars(event);
+            self.add_pattern(recipe, event);
+        }
+        self.add_facts(recipe, position, event);
+        if !event.has_answer() {
+            return Ok(());
+        }
+        self.add_opening(event);
+        let sizes = Sizes::of(event, JUDGED_CHARS_PER_TOKEN);
+        let trials = 1 + u64::from(twin.is_some());
+        self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
+    }
+
+    fn add_pattern(&mut self, recipe: &Recipe, event: &Event) {
         if let Some(pattern) = &recipe.evidence_pattern {
             self.pattern_matches += u64::from(pattern.is_match(&event.question().text()));
         }
-        Ok(())
     }
 
     /// An entry of `[actions] ignore` that no event so far has.
@@ -192,10 +224,7 @@ impl Survey {
         let arm = &mut self.arms[index];
         arm.events += 1;
         (arm.never_redacted).retain(|(_, part)| !recipe.redacts(event, &recipe.arms[index], part));
-        arm.conversations.insert(match &event.conversation {
-            Some(conversation) => seeded(0, &[conversation]),
-            None => seeded(1, &[&event.id]),
-        });
+        arm.conversations.insert(conversation_hash(event));
         let dropped = dropped_params(&scenario.params, &model.dialect).into_iter();
         let removed = event.params.keys().filter(|key| {
             model
@@ -260,6 +289,7 @@ impl Survey {
             trials,
             repeats: recipe.repeats.into(),
             is_probed,
+            unpaired: recipe.comparison.is_some().into(),
         };
         self.events_with_expected += u64::from(workload.expected.is_some());
         for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
@@ -339,6 +369,14 @@ impl Survey {
             total.add(estimate, 1);
         }
         total
+    }
+}
+
+/// The same for all the turns of a conversation. An event that names none is its own.
+pub fn conversation_hash(event: &Event) -> u64 {
+    match &event.conversation {
+        Some(conversation) => seeded(0, &[conversation]),
+        None => seeded(1, &[&event.id]),
     }
 }
 

@@ -1,7 +1,7 @@
 //! One experiment in its folder: the pilot, the trials, the summary.
 
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, VecDeque},
     pin::pin,
 };
 
@@ -11,7 +11,6 @@ use futures_util::{
     stream,
 };
 use reenact_analysis::{Ending, Summary, Tally};
-use reenact_events::{Log, Member};
 use tokio::sync::watch;
 
 use super::options::RunOptions;
@@ -20,11 +19,7 @@ use crate::{
     call::Caller,
     folder::{Folder, Rows},
     plan::Arm,
-    trial::{
-        Scored, Stopped, Work,
-        probe::{Draft, PlantedPair, planted_pairs},
-        scorer::Scorers,
-    },
+    trial::{Material, Scored, Stopped, scorer::Scorers},
 };
 
 pub struct Execution<'a> {
@@ -34,10 +29,7 @@ pub struct Execution<'a> {
     scorers: &'a Scorers<'a>,
     /// While it holds, no event begins, so that text does not pile up behind a slow scorer.
     is_scoring: watch::Sender<bool>,
-    log: Log,
-    members: Vec<Member>,
-    /// By position in the sample.
-    planted: HashMap<usize, PlantedPair>,
+    material: Material,
 }
 
 impl<'a> Execution<'a> {
@@ -48,29 +40,16 @@ impl<'a> Execution<'a> {
         scorers: &'a Scorers<'a>,
     ) -> Result<Self, Error> {
         let (log, members) = folder.copy_events(plan)?;
-        let probed = if plan.recipe.judges.is_empty() {
-            Vec::new()
-        } else {
-            plan.pilot()
-        };
-        let drafts = probed
-            .iter()
-            .map(|&position| Ok(Draft::of(&plan.recipe, &log.read(members[position].place)?)));
-        let drafts = drafts.collect::<Result<Vec<_>, Error>>()?;
-        let planted = probed
-            .into_iter()
-            .zip(planted_pairs(&drafts))
-            .filter_map(|(position, pair)| Some((position, pair?)))
-            .collect();
+        if let Some(twins) = &plan.twins {
+            twins.copy_to(folder)?;
+        }
         Ok(Self {
             plan,
             folder,
             caller,
             scorers,
             is_scoring: watch::Sender::new(false),
-            log,
-            members,
-            planted,
+            material: Material::new(plan, folder.path(), log, members)?,
         })
     }
 
@@ -84,7 +63,7 @@ impl<'a> Execution<'a> {
             self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
             summary = self
-                .pass(0..self.members.len(), arms, Ending::Complete)
+                .pass(0..self.plan.members.len(), arms, Ending::Complete)
                 .await?;
         }
         Ok(summary)
@@ -169,24 +148,8 @@ impl<'a> Execution<'a> {
             let mut is_scoring = self.is_scoring.subscribe();
             let _ = is_scoring.wait_for(|&it| !it).await;
         }
-        let Member { place, stratum } = self.members[position];
-        let event = match self.log.read(place) {
-            Ok(event) => event,
-            Err(error) => {
-                self.caller.stop(error);
-                return (turn, Err(Stopped));
-            }
-        };
-        let planted = self.planted.get(&position);
-        let work = Work {
-            recipe: &self.plan.recipe,
-            caller: self.caller,
-            event: &event,
-            position,
-            stratum,
-            planted,
-        };
-        (turn, work.score(arms).await)
+        let scored = self.material.score(self.plan, self.caller, position, arms);
+        (turn, scored.await)
     }
 }
 

@@ -124,12 +124,7 @@ impl Work<'_> {
 
 /// What this trial's model was given or fetched, each text once.
 pub(super) fn shown_evidence(trial: &Trial) -> String {
-    let texts = trial
-        .setup
-        .scenario
-        .evidence
-        .iter()
-        .chain(&trial.played.fetched);
+    let texts = trial.scenario.evidence.iter().chain(&trial.played.fetched);
     let mut seen = HashSet::new();
     let texts = texts.map(|text| &**text).filter(|text| seen.insert(*text));
     texts.collect::<Vec<&str>>().join("\n\n")

@@ -66,7 +66,7 @@ impl Work<'_> {
             return Ok(Ok(of_spans(spans)));
         }
         let extractor = self.recipe.extractor.as_ref();
-        let Some(model) = extractor.filter(|_| !self.event.ends_in_call()) else {
+        let Some(model) = extractor.filter(|_| !reference.text().is_empty()) else {
             return Ok(Ok(FactSet::of_reading(reference, question)));
         };
         let request = extractor_request(reference.text(), model.structured);

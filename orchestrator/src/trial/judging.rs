@@ -6,7 +6,7 @@ use futures_util::future::{OptionFuture, join, join_all};
 use reenact_analysis::{Against, Graded, JudgeKind, Judged, Orders, Score, TrialRow};
 use reenact_events::Event;
 use reenact_judges::{Pair, read_verdict};
-use reenact_variants::logged_evidence;
+use reenact_variants::{Passage, logged_evidence};
 use regex::Regex;
 
 use super::{Stopped, Trial, Work, instrument::Receipt, live, probe::PlantedPair};
@@ -59,11 +59,12 @@ impl Work<'_> {
         &self,
         trials: &[Trial<'_>],
         question: &str,
+        evidence: impl FnOnce() -> String,
     ) -> Result<Vec<Opinions>, Stopped> {
         if self.recipe.judges.is_empty() {
             return Ok(trials.iter().map(|_| Opinions::default()).collect());
         }
-        let evidence = evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
+        let evidence = evidence();
         let logged_answer = self.event.answer();
         let case = Case {
             question,
@@ -166,6 +167,11 @@ impl Work<'_> {
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<(Orders, Receipt), Stopped> {
+        if trial.arm.is_control() && self.recipe.comparison.is_some() {
+            // A baseline is its own log.
+            let [first, second] = [(); 2].map(|()| Score::NotApplicable);
+            return Ok((Orders { first, second }, Receipt::empty()));
+        }
         let meets_control = !trial.arm.is_control() && judge.against == Against::Control;
         let rival = meets_control.then_some(&control.played);
         let theirs = rival.map_or(Some(case.logged_answer), |rival| rival.answer.as_deref());
@@ -229,8 +235,12 @@ impl Caller<'_> {
 
 /// What the logged model had to answer from, as a judge reads it.
 pub fn evidence_for_judges(event: &Event, pattern: Option<&Regex>) -> String {
-    logged_evidence(event, pattern)
-        .iter()
+    write_passages(logged_evidence(event, pattern).iter())
+}
+
+/// Each passage under its source.
+pub fn write_passages<'a>(passages: impl Iterator<Item = &'a Passage>) -> String {
+    passages
         .map(|passage| format!("[{}]\n{}", passage.source, passage.text))
         .collect::<Vec<_>>()
         .join("\n\n")

@@ -6,6 +6,8 @@ mod grading;
 mod instrument;
 mod judging;
 mod live;
+mod logged;
+mod material;
 mod play;
 pub(crate) mod probe;
 pub(crate) mod recall;
@@ -18,13 +20,17 @@ use futures_util::future::{join, join_all};
 use reenact_analysis::{PaddingAim, ROW_FORMAT, Reference, Score, TrialRow, score};
 use reenact_events::Event;
 use reenact_judges::FactSet;
+use reenact_variants::Scenario;
 
-pub use self::judging::{Comparison, evidence_for_judges};
 use self::{
     instrument::Measured,
     play::Played,
     probe::PlantedPair,
     recall::{Scorer, share_stated, within_reach},
+};
+pub use self::{
+    judging::{Comparison, evidence_for_judges, write_passages},
+    material::Material,
 };
 use crate::{
     call::Caller,
@@ -56,7 +62,9 @@ pub struct Scored {
 
 struct Trial<'a> {
     arm: &'a Arm,
-    setup: &'a Setup,
+    /// The name that was sent.
+    model: &'a str,
+    scenario: &'a Scenario,
     repeat: u32,
     played: Played,
 }
@@ -85,19 +93,21 @@ impl Work<'_> {
         );
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials.into_iter().collect::<Result<Vec<_>, _>>()?);
-        let judged = self.judge_all(&trials, &question).await?;
+        let evidence = || evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
+        let judged = self.judge_all(&trials, &question, evidence).await?;
 
         let fetched = trials
             .iter()
             .flat_map(|trial| trial.played.fetched.iter().chain(&trial.played.uncut));
         let evidence = setups
             .iter()
-            .flat_map(|(_, setup)| within_reach(setup))
+            .flat_map(|(_, setup)| within_reach(&setup.scenario))
             .chain(fetched);
         let scorer = Scorer::new(reader, &facts, asked, reference, evidence);
         let rows = trials.iter().zip(judged).map(|(trial, opinions)| {
             let mut row = self.row(trial, kind);
-            (row.scores, row.facts) = scorer.score(trial.setup, trials[0].setup, &trial.played);
+            (row.scores, row.facts) =
+                scorer.score(trial.scenario, trials[0].scenario, &trial.played);
             opinions.write_to(&mut row);
             if trial.arm.is_control() {
                 row.scores.insert(
@@ -128,7 +138,8 @@ impl Work<'_> {
     ) -> Result<Trial<'t>, Stopped> {
         Ok(Trial {
             arm,
-            setup,
+            model: &setup.model.id,
+            scenario: &setup.scenario,
             repeat,
             played: self.play(arm, setup, repeat).await?,
         })
@@ -172,13 +183,14 @@ impl Work<'_> {
         &self,
         Trial {
             arm,
-            setup,
+            model,
+            scenario,
             repeat,
             played,
         }: &Trial,
         reference: Reference,
     ) -> TrialRow {
-        let padding = arm.changes.pad.as_ref().zip(setup.scenario.padded.as_ref());
+        let padding = arm.changes.pad.as_ref().zip(scenario.padded.as_ref());
         TrialRow {
             format: ROW_FORMAT,
             position: self.position as u64,
@@ -190,7 +202,7 @@ impl Work<'_> {
             arm: arm.name.clone(),
             repeat: *repeat,
             outcome: played.outcome.clone(),
-            model: setup.model.id.clone(),
+            model: (*model).to_owned(),
             served_model: played.served_model.clone(),
             calls: played.calls.clone(),
             answer_steps: played.answer_steps.clone(),
@@ -202,6 +214,7 @@ impl Work<'_> {
             fidelity_by_actions: false,
             retrieval: None,
             breaches: Vec::new(),
+            compared: None,
             usage: played.usage.clone(),
             tape: played.tape,
             padding: padding.map(|(pad, padded)| PaddingAim {

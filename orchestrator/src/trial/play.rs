@@ -169,7 +169,7 @@ impl Work<'_> {
 }
 
 impl Played {
-    fn new(has_trailing: bool) -> Self {
+    pub(super) fn new(has_trailing: bool) -> Self {
         Self {
             outcome: Outcome::Answered,
             answer: None,
@@ -184,6 +184,14 @@ impl Played {
             trailing: has_trailing.then_some(Trailing::Unsent),
             usage: TrialUsage::default(),
             tape: TapeCounts::default(),
+        }
+    }
+
+    /// One that never had an answer, for this reason.
+    pub(super) fn failed(reason: &str) -> Self {
+        Self {
+            outcome: Outcome::Failed(reason.to_owned()),
+            ..Self::new(false)
         }
     }
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use reenact_analysis::{FactCounts, Score, score};
 use reenact_judges::{Context, Fact, FactSet, Fate, Reader, Reading, assess};
+use reenact_variants::Scenario;
 use reenact_wire::Text;
 
 use super::{instrument::Measured, play::Played};
-use crate::plan::Setup;
 
 /// Arms share an event's texts, so an address tells them apart without a look at their bytes.
 type Address = *const u8;
@@ -21,12 +21,8 @@ pub struct Scorer<'a> {
 }
 
 /// Everything that an arm's model was shown at first or could have fetched.
-pub fn within_reach(setup: &Setup) -> impl Iterator<Item = &Text> {
-    setup
-        .scenario
-        .evidence
-        .iter()
-        .chain(setup.scenario.tape.available())
+pub fn within_reach(own: &Scenario) -> impl Iterator<Item = &Text> {
+    own.evidence.iter().chain(own.tape.available())
 }
 
 impl<'a> Scorer<'a> {
@@ -58,8 +54,8 @@ impl<'a> Scorer<'a> {
 
     pub fn score(
         &self,
-        setup: &Setup,
-        control: &Setup,
+        own: &Scenario,
+        control: &Scenario,
         played: &Played,
     ) -> (BTreeMap<String, Score>, FactCounts) {
         let named = |scores: [Score; 3]| {
@@ -90,14 +86,8 @@ impl<'a> Scorer<'a> {
             answer: &answer,
             question: &self.question,
             reference: &self.reference,
-            shown: &self.readings(setup.scenario.evidence.iter().chain(&played.fetched)),
-            available: &self.readings(
-                setup
-                    .scenario
-                    .tape
-                    .available()
-                    .filter(|it| played.is_current(it)),
-            ),
+            shown: &self.readings(own.evidence.iter().chain(&played.fetched)),
+            available: &self.readings(own.tape.available().filter(|it| played.is_current(it))),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]
@@ -105,18 +95,18 @@ impl<'a> Scorer<'a> {
         (
             named(scores),
             FactCounts {
-                removed: self.removed(facts, setup, control, played),
+                removed: self.removed(facts, own, control, played),
                 ..count(facts, &assessment.fates)
             },
         )
     }
 
     /// Facts within the control's reach, or cut from a live result, and not within this arm's.
-    fn removed(&self, facts: &FactSet, setup: &Setup, control: &Setup, played: &Played) -> u32 {
-        let kept: HashSet<Address> = within_reach(setup).map(|text| text.as_ptr()).collect();
+    fn removed(&self, facts: &FactSet, own: &Scenario, control: &Scenario, played: &Played) -> u32 {
+        let kept: HashSet<Address> = within_reach(own).map(|text| text.as_ptr()).collect();
         let lost = within_reach(control).filter(|text| !kept.contains(&text.as_ptr()));
         let lost = self.readings(lost);
-        let kept = || within_reach(setup).chain(&played.fetched);
+        let kept = || within_reach(own).chain(&played.fetched);
         let current = self.readings(kept().filter(|it| played.is_current(it)));
         let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
         let states = |readings: &[&Reading], fact: &Fact| {

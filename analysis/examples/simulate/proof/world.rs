@@ -260,6 +260,7 @@ fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
         padding: None,
         retrieval: None,
         breaches: Vec::new(),
+        compared: None,
         answer_chars: None,
         calls: Vec::new(),
     }

@@ -48,6 +48,8 @@ impl Work<'_> {
         let event = self.event;
         let steps = event.steps().iter().flat_map(Message::tool_calls);
         let logged_calls: Value = steps.chain(event.last_calls()).map(call_value).collect();
+        // Held to the baseline's own answer, the baseline could not lose.
+        let logged = (self.recipe.comparison.is_none()).then(|| (event.answer(), logged_calls));
         let submit = |trial: &Trial| {
             let played = &trial.played;
             let answer = played.answer.as_deref().ok_or(played.failure())?;
@@ -65,8 +67,8 @@ impl Work<'_> {
                 "question": question,
                 "evidence": shown_evidence(trial),
                 "expected": event.expected,
-                "logged_answer": &*event.answer(),
-                "logged_tool_calls": logged_calls,
+                "logged_answer": logged.as_ref().map(|it| &*it.0),
+                "logged_tool_calls": logged.as_ref().map(|it| &it.1),
                 "flagged": event.is_flagged(),
                 "labels": event.labels,
                 "answer": answer,

@@ -1,0 +1,76 @@
+//! The prompt lines that vanished where the candidate lost most.
+
+use super::{Losers, Shape, VanishedLine};
+use crate::Finding;
+use crate::measure::{Instrument, Kind};
+use crate::stats::share;
+use crate::tally::{Series, Tally};
+
+/// The candidate's place among the arms.
+const CANDIDATE: usize = 1;
+/// Beyond these, the losers are at most the worst quarter of the events.
+const FEWEST_RANKED: usize = 10;
+const MOST_LISTED: usize = 10;
+
+pub(super) fn find(tally: &Tally, instruments: &[Instrument], shapes: &[Shape]) -> Option<Losers> {
+    let finding = |it: &Instrument| it.arms.get(CANDIDATE)?.metric.finding;
+    let mut ranking: Vec<&Instrument> = (instruments.iter())
+        .filter(|it| finding(it).is_some_and(|finding| finding != Finding::Withheld))
+        .collect();
+    ranking.sort_by_key(|it| finding(it) != Some(Finding::Worse));
+    ranking.into_iter().find_map(|it| by(tally, it, shapes))
+}
+
+fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers> {
+    let arm = tally.arms.get(CANDIDATE)?;
+    let series = match instrument.kind {
+        Kind::Judge(at) => &arm.judges.get(at)?.series,
+        _ => arm.scores.get(&instrument.name)?,
+    };
+    let cut = cut(series, tally.study.margin * instrument.kind.range())?;
+    let events = series.readings.iter().filter(|it| it.difference <= cut);
+    let events = events.count() as u64;
+    let others = series.readings.len() as u64 - events;
+
+    let line = |line: &Shape| VanishedLine {
+        line: line.clone(),
+        losers: 0,
+        others: 0,
+    };
+    let (mut lines, mut unlisted): (Vec<_>, u64) = (shapes.iter().map(line).collect(), 0);
+    for (event, lost) in &tally.comparison.losses {
+        let Ok(at) = series.readings.binary_search_by_key(event, |it| it.event()) else {
+            continue;
+        };
+        let is_loser = series.readings[at].difference <= cut;
+        unlisted += u64::from(is_loser && lost.lost_other_lines);
+        for &shape in &lost.vanished {
+            if let Some(line) = lines.get_mut(shape as usize) {
+                line.losers += u64::from(is_loser);
+                line.others += u64::from(!is_loser);
+            }
+        }
+    }
+    let excess = |line: &VanishedLine| {
+        share(line.losers, events).unwrap_or(0.0) - share(line.others, others).unwrap_or(0.0)
+    };
+    lines.retain(|line| line.losers > 0 && excess(line) >= 0.0);
+    lines.sort_by(|a, b| excess(b).total_cmp(&excess(a)));
+    lines.truncate(MOST_LISTED);
+    (!lines.is_empty() || unlisted > 0).then(|| Losers {
+        instrument: instrument.name.clone(),
+        events,
+        others,
+        unlisted,
+        lines,
+    })
+}
+
+/// The greatest difference that makes a loser. Events that tie with the last of them are losers too.
+fn cut(series: &Series, margin: f64) -> Option<f64> {
+    let differences = series.readings.iter().map(|it| it.difference);
+    let mut losses: Vec<f64> = differences.filter(|&it| it <= -margin).collect();
+    losses.sort_by(f64::total_cmp);
+    losses.truncate((series.readings.len() / 4).max(FEWEST_RANKED));
+    losses.pop()
+}

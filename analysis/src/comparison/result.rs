@@ -1,0 +1,95 @@
+//! What a comparison adds to a plan, to a row and to a summary.
+
+use serde::{Deserialize, Serialize};
+
+/// What planning learnt of two logs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ComparisonDesign {
+    /// How their events pair off.
+    pub pairing: Pairing,
+    /// The baseline's common prompt lines that some candidate lacks.
+    pub shapes: Vec<Shape>,
+}
+
+/// Two logs' events, by how they pair off by id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pairing {
+    /// The baseline's events whose twin asks the same question. These are compared.
+    pub pairs: u64,
+    /// Those with no twin. The candidate's trial is unscored.
+    pub only_baseline: u64,
+    /// Those whose twin asks another question. The candidate's trial is unscored.
+    pub other_question: u64,
+    /// The candidate's events with no twin. They have no trial.
+    pub only_candidate: u64,
+    /// Pairs whose user messages differ around the question.
+    pub reworded: u64,
+    /// Pairs with two different `expected` texts. The baseline's serves both.
+    pub other_expected: u64,
+}
+
+/// A prompt line with its values masked, which many events share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// As in `SKU: …`.
+    pub shape: String,
+    /// `system prompt`, `user message` or `tool result`.
+    pub place: String,
+}
+
+/// A candidate's trial beside its baseline's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ComparedRow {
+    /// The places in [`ComparisonDesign::shapes`] of those that its prompt has fewer of.
+    pub vanished: Vec<u32>,
+    /// Whether its prompt also lacks lines that are too rare to be listed.
+    pub lost_other_lines: bool,
+    /// With no `expected` text, the share of the baseline's facts that it repeats.
+    pub agreement: Option<f64>,
+}
+
+/// What a comparison says beside its effects.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// How the events pair off.
+    #[serde(flatten)]
+    pub pairing: Pairing,
+    /// Pairs of answers with no `expected` text.
+    pub without_expected: u64,
+    /// Over those, the share of the baseline's facts that the candidate repeats. It has no finding.
+    pub agreement: Option<f64>,
+    /// Those in which each answer states facts that only its own pipeline was given.
+    pub swapped: u64,
+    /// What the biggest losers' prompts lack, if they lack anything.
+    pub losers: Option<Losers>,
+}
+
+/// The events on which the candidate lost most.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Losers {
+    /// The instrument that ranks them.
+    pub instrument: String,
+    /// How many they are.
+    pub events: u64,
+    /// The other events that it scored.
+    pub others: u64,
+    /// Losers that lack lines too rare to be listed.
+    pub unlisted: u64,
+    /// The lines that vanished, those that best tell the losers from the others first.
+    pub lines: Vec<VanishedLine>,
+}
+
+/// A line that the baseline's prompts have and the candidate's lack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VanishedLine {
+    /// The line.
+    #[serde(flatten)]
+    pub line: Shape,
+    /// The losers that it vanished from.
+    pub losers: u64,
+    /// The other events that it vanished from.
+    pub others: u64,
+}

@@ -1,0 +1,110 @@
+//! A comparison's own sentences and notes.
+
+use super::Comparison;
+use crate::phrase::{counted, out_of, percent};
+use crate::stats::share;
+use crate::{Finding, Summary, score};
+
+/// What follows the findings in the headline.
+pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+    let Some(comparison) = &summary.comparison else {
+        return Vec::new();
+    };
+    let sentences = [
+        cause(summary, comparison),
+        brevity(summary, comparison),
+        nothing_to_recall(summary, comparison),
+        unpaired(comparison),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn cause(summary: &Summary, comparison: &Comparison) -> Option<String> {
+    let losers = comparison.losers.as_ref()?;
+    let metric = summary.variants().next()?.metrics.get(&losers.instrument)?;
+    let first = losers.lines.first()?;
+    let (among_losers, among_others) = (
+        share(first.losers, losers.events)?,
+        share(first.others, losers.others).unwrap_or(0.0),
+    );
+    let stands_out = among_losers >= 0.5 && among_losers >= 2.0 * among_others;
+    (metric.finding == Some(Finding::Worse) && stands_out).then(|| {
+        format!(
+            "The line `{}` vanished from the {} in {} biggest losers, and in {} other events.",
+            first.line.shape,
+            first.line.place,
+            out_of(first.losers, losers.events),
+            out_of(first.others, losers.others)
+        )
+    })
+}
+
+/// With no `expected` text, a loss that lost evidence does not explain may be one of detail.
+fn brevity(summary: &Summary, comparison: &Comparison) -> Option<String> {
+    let [baseline, candidate] = &summary.arms[..] else {
+        return None;
+    };
+    let (ours, theirs) = (candidate.stages, baseline.stages);
+    let is_left_out = ours.not_used.saturating_sub(theirs.not_used)
+        > ours.unavailable.saturating_sub(theirs.unavailable);
+    let is_worse = candidate.metrics.get(score::RECALL)?.finding == Some(Finding::Worse);
+    (is_worse && is_left_out && 2 * comparison.without_expected > comparison.pairing.pairs).then(|| {
+        "It was given most of the facts that it leaves out, so with no `expected` text this may be \
+         brevity, which a judge can tell."
+            .to_owned()
+    })
+}
+
+fn nothing_to_recall(summary: &Summary, comparison: &Comparison) -> Option<String> {
+    let recall = summary.variants().next()?.metrics.get(score::RECALL)?;
+    let agreement = comparison.agreement.filter(|_| recall.n == 0)?;
+    Some(format!(
+        "It repeats {} of the baseline's facts, but with no `expected` text and no evidence for \
+         those facts in the logs, recall cannot say which is right.",
+        percent(agreement)
+    ))
+}
+
+fn unpaired(comparison: &Comparison) -> Option<String> {
+    let pairing = comparison.pairing;
+    let events = pairing.only_baseline + pairing.other_question + pairing.only_candidate;
+    (events > 0).then(|| format!("{} could not be paired.", counted(events, "event")))
+}
+
+pub(super) fn swapped(events: u64, scored: u64) -> String {
+    format!(
+        "in {} events the two answers state different facts, each from its own evidence, and only \
+         an `expected` text can say which is right",
+        out_of(events, scored)
+    )
+}
+
+pub(crate) fn notes(summary: &Summary) -> Vec<String> {
+    let Some(comparison) = &summary.comparison else {
+        return Vec::new();
+    };
+    let mut notes = Vec::new();
+    if comparison.without_expected > 0 {
+        let agreement = comparison.agreement.map(|agreement| {
+            format!(
+                " There the candidate repeats {} of the baseline's facts; that has no finding, since \
+                 any redraw lowers it.",
+                percent(agreement)
+            )
+        });
+        notes.push(format!(
+            "In {} with no `expected` text, recall counts the facts that either answer states and \
+             the logged evidence supports, so it rewards saying more.{}",
+            counted(comparison.without_expected, "pair"),
+            agreement.unwrap_or_default()
+        ));
+    }
+    if comparison.pairing.reworded > 0 {
+        notes.push(format!(
+            "In {}, the user messages differ around the question. What differs is read as that \
+             pipeline's evidence.",
+            counted(comparison.pairing.reworded, "pair")
+        ));
+    }
+    notes
+}

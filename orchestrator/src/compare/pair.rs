@@ -1,0 +1,189 @@
+//! Two events with one id, read side by side. Nothing here depends on which is the baseline's.
+
+use std::collections::HashSet;
+
+use reenact_events::{Event, seeded};
+use reenact_variants::{Origin, Passage, logged_evidence, question};
+use reenact_wire::Text;
+use regex::Regex;
+
+/// How two twins' user messages stand to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Likeness {
+    Same,
+    /// One question, with other text around it.
+    Reworded,
+    OtherQuestion,
+}
+
+/// What two twins were asked.
+pub(crate) struct Asked {
+    pub likeness: Likeness,
+    /// What their user messages share.
+    pub question: Text,
+    /// Each one's user message, where it may hold retrieved text that no pattern marks.
+    pub unmarked: Option<[Text; 2]>,
+}
+
+impl Asked {
+    pub fn of(events: [&Event; 2], pattern: Option<&Regex>) -> Self {
+        let mut texts = events.map(|event| question(event, pattern));
+        // A search may be logged with no messages.
+        if let Some(blank) = texts.iter().position(|text| text.is_empty()) {
+            texts[blank] = texts[1 - blank].clone();
+        }
+        let [one, other] = [&*texts[0], &*texts[1]];
+        let may_hold_evidence =
+            pattern.is_none() && texts.iter().any(|text| text.trim().contains('\n'));
+        let likeness = if words(one) == words(other) {
+            Likeness::Same
+        } else if extends(one, other) || (may_hold_evidence && ask_alike(one, other)) {
+            Likeness::Reworded
+        } else {
+            Likeness::OtherQuestion
+        };
+        Self {
+            likeness,
+            question: shared(one, other),
+            unmarked: (may_hold_evidence || likeness == Likeness::Reworded).then_some(texts),
+        }
+    }
+
+    /// The text whose facts an answer earns nothing by repeating.
+    pub fn given(&self) -> &str {
+        match self.unmarked {
+            Some(_) => "",
+            None => &self.question,
+        }
+    }
+
+    /// All that either pipeline had to answer from, each passage once, as a judge reads it.
+    pub fn evidence_for_judges(&self, events: [&Event; 2], pattern: Option<&Regex>) -> String {
+        let mut sides = events.map(|event| logged_evidence(event, pattern));
+        for (passages, text) in sides.iter_mut().zip(self.unmarked.iter().flatten()) {
+            passages.extend((self.likeness == Likeness::Reworded).then(|| Passage {
+                source: Origin::Retrieved,
+                text: text.clone(),
+            }));
+        }
+        // Whose evidence comes first is a toss for each event.
+        sides.sort_by_cached_key(|passages| {
+            let texts = passages.iter().map(|it| &*it.text);
+            seeded(0, &texts.chain([&*events[0].id]).collect::<Vec<_>>())
+        });
+        let mut seen = HashSet::new();
+        let passages = sides.iter().flatten().filter(|it| seen.insert(&*it.text));
+        crate::trial::write_passages(passages)
+    }
+}
+
+/// Gives each twin the labels, conversation and `expected` text that only the other has.
+pub(crate) fn share_fields(baseline: &mut Event, candidate: &mut Event) {
+    for (key, value) in &candidate.labels {
+        (baseline.labels.entry(key.clone())).or_insert_with(|| value.clone());
+    }
+    for (key, value) in &baseline.labels {
+        (candidate.labels.entry(key.clone())).or_insert_with(|| value.clone());
+    }
+    if baseline.conversation.is_none() {
+        baseline.conversation.clone_from(&candidate.conversation);
+    }
+    if crate::plan::expected(baseline).is_none() {
+        baseline.expected.clone_from(&candidate.expected);
+    }
+}
+
+fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    (words.filter(|word| !word.is_empty()).map(str::to_lowercase)).collect()
+}
+
+/// Whether one text is the other with words added.
+fn extends(one: &str, other: &str) -> bool {
+    let mut both = [words(one), words(other)];
+    both.sort_by_key(Vec::len);
+    let mut longer = both[1].iter();
+    both[0].iter().all(|word| longer.any(|it| it == word))
+}
+
+/// Whether two messages of several lines may ask one thing: the first or the last line that asks
+/// is the same in both, or one of them has no such line to go by.
+fn ask_alike(one: &str, other: &str) -> bool {
+    fn asking(text: &str) -> Option<[&str; 2]> {
+        let mut lines = text.lines().filter(|line| line.contains(['?', '？', '؟']));
+        let first = lines.next()?;
+        Some([first, lines.next_back().unwrap_or(first)])
+    }
+    asking(one).zip(asking(other)).is_none_or(|(ours, theirs)| {
+        (ours.iter()).any(|line| theirs.iter().any(|other| extends(line, other)))
+    })
+}
+
+/// The lines that both texts have, or the shorter text if there is none.
+fn shared(one: &str, other: &str) -> Text {
+    let mut both = [one, other];
+    both.sort_by_key(|text| (text.len(), *text));
+    let in_longer: HashSet<&str> = both[1].lines().map(str::trim).collect();
+    let lines = both[0].lines().filter(|it| in_longer.contains(it.trim()));
+    let common = lines.collect::<Vec<_>>().join("\n");
+    match common.trim().is_empty() || words(one) == words(other) {
+        true => both[0].into(),
+        false => common.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn event(system: &str, user: &str) -> Event {
+        let line = json!({"id": "e", "messages": [
+            {"role": "system", "content": system},
+            {"role": "user", "content": user},
+            {"role": "assistant", "content": "Yes."},
+        ]});
+        Event::parse(line.to_string().as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn other_context_is_not_another_question() {
+        use Likeness::*;
+        for (one, other, likeness) in [
+            ("What does B-7 cost?", "what does  B-7 cost ?", Same),
+            ("What does B-7 cost?", "What does B-8 cost?", OtherQuestion),
+            ("SKU: B-7. Is it in?", "Is it in?", Reworded),
+            (
+                "Stock: 4\nIs B-7 in?",
+                "Depot: Leeds\nQ: Is B-7 in?",
+                Reworded,
+            ),
+            (
+                "Stock: 4\nIs B-7 in?",
+                "Stock: 4\nIs B-8 in?",
+                OtherQuestion,
+            ),
+        ] {
+            let (one, other) = (event("s", one), event("s", other));
+            assert_eq!(Asked::of([&one, &other], None).likeness, likeness);
+            assert_eq!(Asked::of([&other, &one], None).likeness, likeness);
+        }
+    }
+
+    #[test]
+    fn a_judge_reads_the_same_whichever_is_the_baseline() {
+        let one = event("Old rules", "Stock: 4\nIs B-7 in?");
+        let other = event("New rules", "Depot: Leeds\nIs B-7 in?");
+        let read = |events| {
+            let asked = Asked::of(events, None);
+            (asked.evidence_for_judges(events, None), asked.question)
+        };
+        let (evidence, question) = read([&one, &other]);
+        assert_eq!(&*question, "Is B-7 in?");
+        for part in ["Old rules", "New rules", "Stock: 4", "Depot: Leeds"] {
+            assert!(evidence.contains(part), "{evidence}");
+        }
+        assert_eq!(read([&other, &one]), (evidence, question));
+    }
+}

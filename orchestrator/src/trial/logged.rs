@@ -1,0 +1,269 @@
+//! A comparison's trials, which are read from its two logs and then scored as replays are.
+
+use reenact_analysis::{Outcome, Reference, Score, TrialRow, TrialUsage, comparison::ComparedRow};
+use reenact_events::Event;
+use reenact_judges::{FactSet, Reading};
+use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
+use reenact_wire::{Message, Text, Usage};
+
+use super::{
+    Scored, Stopped, Trial, Work,
+    instrument::Measured,
+    play::Played,
+    recall::{Scorer, share_stated, within_reach},
+};
+use crate::{
+    compare::{
+        Logs,
+        pair::{Asked, Likeness, share_fields},
+    },
+    plan::{Arm, expected},
+};
+
+const NO_TWIN: &str = "the candidate's log lacks the event";
+const OTHER_QUESTION: &str = "the candidate was asked another question";
+
+/// An event of the baseline with its twin.
+struct Pair<'a> {
+    logs: &'a Logs,
+    /// Without a twin that asks the same question, the baseline's event stands on both sides.
+    events: [&'a Event; 2],
+    asked: Asked,
+    /// Why the candidate is unscored.
+    failure: Option<&'static str>,
+}
+
+impl Work<'_> {
+    /// `arms` is the baseline, then perhaps the candidate.
+    pub(super) async fn score_logged(
+        &self,
+        logs: &Logs,
+        mut twin: Option<Event>,
+        arms: &[Arm],
+    ) -> Result<Scored, Stopped> {
+        let pattern = self.recipe.evidence_pattern.as_ref();
+        let mut event = self.event.clone();
+        let asked = twin.as_ref().map(|twin| Asked::of([&event, twin], pattern));
+        let asked = asked.filter(|it| it.likeness != Likeness::OtherQuestion);
+        if let Some(twin) = twin.as_mut().filter(|_| asked.is_some()) {
+            share_fields(&mut event, twin);
+        }
+        let pair = match (&twin, asked) {
+            (Some(twin), Some(asked)) => Pair {
+                logs,
+                events: [&event, twin],
+                asked,
+                failure: None,
+            },
+            _ => Pair {
+                logs,
+                events: [&event; 2],
+                asked: Asked::of([&event; 2], pattern),
+                failure: Some(twin.as_ref().map_or(NO_TWIN, |_| OTHER_QUESTION)),
+            },
+        };
+        let work = Work {
+            event: &event,
+            ..*self
+        };
+        let mut scored = work.score_answers(&pair, arms).await?;
+        for (side, row) in scored.rows.iter_mut().enumerate() {
+            if side == 0 || pair.failure.is_none() {
+                let (own, other) = (pair.events[side], pair.events[1 - side]);
+                let answer = Some(own.answer()).filter(|_| logs.have_answers && own.has_answer());
+                (self.recipe.retrieval).score(own, Some(other), answer.as_deref(), row);
+            }
+        }
+        if let (Some(reason), [baseline, candidate]) = (pair.failure, &mut scored.rows[..]) {
+            leave_unscored(baseline, candidate, reason);
+        }
+        // A rule holds for whatever the candidate did, even under another question.
+        for (own, row) in [Some(&event), twin.as_ref()]
+            .into_iter()
+            .zip(&mut scored.rows)
+        {
+            if let Some(own) = own {
+                let answer = own.has_answer().then(|| own.answer());
+                self.recipe.rules.check(own, answer.as_deref(), row);
+            }
+        }
+        Ok(scored)
+    }
+
+    async fn score_answers(&self, pair: &Pair<'_>, arms: &[Arm]) -> Result<Scored, Stopped> {
+        let (reader, pattern) = (&self.recipe.reader, self.recipe.evidence_pattern.as_ref());
+        let [Some(ours), Some(theirs)] = [0, 1].map(|side| self.scenario(pair, side)) else {
+            self.caller
+                .stop("an event could not be read as it was logged");
+            return Err(Stopped);
+        };
+        let scenarios = [ours, theirs];
+        let trials: Vec<_> = (arms.iter().zip(&scenarios).enumerate())
+            .map(|(side, (arm, scenario))| pair.trial(side, arm, scenario))
+            .collect();
+        let kind = match expected(self.event) {
+            Some(_) => Reference::Expected,
+            None => Reference::Logged,
+        };
+        let mut rows: Vec<_> = trials.iter().map(|trial| self.row(trial, kind)).collect();
+        if let Some(candidate) = rows.get_mut(1).filter(|_| pair.failure.is_none()) {
+            candidate.compared = Some(self.compared(pair));
+        }
+        if !pair.has_answers() {
+            return Ok(Scored {
+                rows,
+                facts: None,
+                submissions: Vec::new(),
+            });
+        }
+
+        let asked = reader.read(pair.asked.given());
+        let (facts, reference) = self.reference_facts(pair, &scenarios, &asked).await?;
+        let evidence = || pair.asked.evidence_for_judges(pair.events, pattern);
+        let judged = self
+            .judge_all(&trials, &pair.asked.question, evidence)
+            .await?;
+        let evidence = scenarios.iter().flat_map(within_reach);
+        let scorer = Scorer::new(reader, &facts, asked, reader.read(&reference), evidence);
+        for (side, ((row, trial), opinions)) in rows.iter_mut().zip(&trials).zip(judged).enumerate()
+        {
+            (row.scores, row.facts) =
+                scorer.score(trial.scenario, &scenarios[1 - side], &trial.played);
+            opinions.write_to(row);
+        }
+        Ok(Scored {
+            rows,
+            facts: self.facts_line(&facts),
+            submissions: self.submissions(&trials, &pair.asked.question),
+        })
+    }
+
+    /// What one side's model was shown.
+    fn scenario(&self, pair: &Pair, side: usize) -> Option<Scenario> {
+        let setting = Setting {
+            seed: self.recipe.seed,
+            mode: Mode::Frozen,
+            chars_per_token: 1.0,
+            exact: &[],
+            evidence_pattern: self.recipe.evidence_pattern.as_ref(),
+            has_live_tools: false,
+        };
+        let event = pair.events[side];
+        let mut scenario = apply(event, &Changes::default(), &setting).ok()?;
+        let unmarked = pair.asked.unmarked.as_ref().map(|it| it[side].clone());
+        scenario.evidence.extend(unmarked);
+        Some(scenario)
+    }
+
+    /// The facts that both answers are held to, and a text that states them.
+    ///
+    /// With no `expected` text, the baseline's facts would score it 1, and any redraw less. So
+    /// they are those of both answers, and the evidence decides which of them count.
+    async fn reference_facts(
+        &self,
+        pair: &Pair<'_>,
+        scenarios: &[Scenario; 2],
+        asked: &Reading<'_>,
+    ) -> Result<(Measured<FactSet>, Text), Stopped> {
+        let reader = &self.recipe.reader;
+        if let Some(expected) = expected(self.event) {
+            let is_action = pair.events.iter().all(|it| it.ends_in_call());
+            let text = if is_action { "" } else { expected };
+            return Ok((self.facts(&reader.read(text), asked).await?, text.into()));
+        }
+        let mut statements = pair.events.map(|it| it.statement().to_string());
+        statements.sort();
+        let pooled = statements.join("\n\n");
+        let mut facts = self.facts(&reader.read(pooled.trim()), asked).await?;
+        let Ok(pool) = &mut facts else {
+            return Ok((facts, Text::default()));
+        };
+        let evidence = scenarios.iter().flat_map(|it| &it.evidence);
+        let evidence: Vec<_> = evidence.map(|text| reader.read_evidence(text)).collect();
+        pool.retain(|fact| evidence.iter().any(|reading| reading.states(fact)));
+        let spans: Vec<_> = pool.spans().into_iter().map(|span| span.text).collect();
+        Ok((facts, spans.join(";\n").into()))
+    }
+
+    fn compared(&self, pair: &Pair) -> ComparedRow {
+        let (reader, [baseline, candidate]) = (&self.recipe.reader, pair.events);
+        let agreement = (pair.has_answers() && expected(self.event).is_none()).then(|| {
+            let facts = FactSet::by_rules(reader, &baseline.statement(), pair.asked.given());
+            share_stated(reader, &facts, &candidate.answer())
+        });
+        ComparedRow {
+            agreement: agreement.flatten(),
+            ..pair.logs.shapes.lost(baseline, candidate)
+        }
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// Where only one side answered, the other's silence is scored as an empty answer.
+    fn has_answers(&self) -> bool {
+        self.logs.have_answers && self.events.iter().any(|it| it.has_answer())
+    }
+
+    fn trial(&self, side: usize, arm: &'a Arm, scenario: &'a Scenario) -> Trial<'a> {
+        let event = self.events[side];
+        let (model, played) = match self.failure.filter(|_| !arm.is_control()) {
+            Some(reason) => (None, Played::failed(reason)),
+            None => (event.model.as_deref(), self.played(event)),
+        };
+        Trial {
+            arm,
+            model: model.unwrap_or_default(),
+            scenario,
+            repeat: 0,
+            played,
+        }
+    }
+
+    fn played(&self, event: &Event) -> Played {
+        let calls = event.steps().iter().flat_map(Message::tool_calls);
+        Played {
+            outcome: match event.ends_in_call() {
+                true => Outcome::Called,
+                false => Outcome::Answered,
+            },
+            answer: self.has_answers().then(|| event.answer()),
+            made: calls.chain(event.last_calls()).cloned().collect(),
+            usage: self.usage(event),
+            ..Played::new(false)
+        }
+    }
+
+    fn usage(&self, event: &Event) -> TrialUsage {
+        let input = event.usage.and_then(|it| it.input_tokens);
+        let output = event.usage.and_then(|it| it.output_tokens);
+        let price = (event.model.as_ref()).and_then(|name| self.logs.models.get(name)?.as_ref());
+        let cost = price
+            .zip(input.zip(output))
+            .map(|(price, (input, output))| {
+                price.cost(&Usage {
+                    input,
+                    output,
+                    ..Usage::default()
+                })
+            });
+        TrialUsage {
+            calls: 1,
+            input_tokens: input,
+            output_tokens: output,
+            latency_ms: event.latency_ms,
+            cost_usd: cost,
+            ..TrialUsage::default()
+        }
+    }
+}
+
+/// Whatever the baseline was scored on, the missing candidate might have lost on.
+fn leave_unscored(baseline: &TrialRow, candidate: &mut TrialRow, reason: &str) {
+    for (name, score) in &baseline.scores {
+        let own = match score {
+            Score::NotApplicable => Score::NotApplicable,
+            _ => Score::Unscored(reason.to_owned()),
+        };
+        candidate.scores.insert(name.clone(), own);
+    }
+}

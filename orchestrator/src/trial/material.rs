@@ -1,0 +1,89 @@
+//! What a plan's trials are made from, for a run and for its audit alike.
+
+use std::collections::HashMap;
+
+use reenact_events::{Log, Member};
+
+use super::{
+    Scored, Stopped, Work,
+    probe::{Draft, PlantedPair, planted_pairs},
+};
+use crate::{Error, Plan, call::Caller, compare::Twins, plan::Arm};
+
+pub struct Material {
+    log: Log,
+    members: Vec<Member>,
+    /// In a comparison, the candidate's events.
+    twins: Option<Twins>,
+    /// By position in the sample.
+    planted: HashMap<usize, PlantedPair>,
+}
+
+impl Material {
+    /// `log` and `members` are those of the run folder at `folder`.
+    pub fn new(
+        plan: &Plan,
+        folder: &std::path::Path,
+        log: Log,
+        members: Vec<Member>,
+    ) -> Result<Self, Error> {
+        let probed = if plan.recipe.judges.is_empty() {
+            Vec::new()
+        } else {
+            plan.pilot()
+        };
+        let mut drafts = Vec::new();
+        let mut positions = Vec::new();
+        for position in probed {
+            let event = log.read(members[position].place)?;
+            if event.has_answer() {
+                drafts.push(Draft::of(&plan.recipe, &event));
+                positions.push(position);
+            }
+        }
+        let planted = positions
+            .into_iter()
+            .zip(planted_pairs(&drafts))
+            .filter_map(|(position, pair)| Some((position, pair?)))
+            .collect();
+        let twins = plan.twins.as_ref().map(|_| Twins::open(folder));
+        Ok(Self {
+            log,
+            members,
+            twins: twins.transpose()?,
+            planted,
+        })
+    }
+
+    /// The rows of the event at `position` in the sample, where `arms` is the plan's or a start of them.
+    pub async fn score(
+        &self,
+        plan: &Plan,
+        caller: &Caller<'_>,
+        position: usize,
+        arms: &[Arm],
+    ) -> Result<Scored, Stopped> {
+        let stop = |error: Error| {
+            caller.stop(error);
+            Stopped
+        };
+        let Member { place, stratum } = self.members[position];
+        let event = self.log.read(place).map_err(|error| stop(error.into()))?;
+        let work = Work {
+            recipe: &plan.recipe,
+            caller,
+            event: &event,
+            position,
+            stratum,
+            planted: self.planted.get(&position),
+        };
+        match self.twins.as_ref().zip(plan.recipe.comparison.as_ref()) {
+            Some((twins, logs)) => {
+                let twin = twins.get(&event.id).map_err(stop)?;
+                // Boxed, so that a replay does not carry its size.
+                Box::pin(work.score_logged(logs, twin, arms)).await
+            }
+            None => work.score(arms).await,
+        }
+    }
+}
