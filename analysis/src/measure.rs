@@ -51,6 +51,23 @@ pub(crate) struct Instrument {
     pub arms: Vec<Measured>,
 }
 
+impl Measured {
+    /// Whether this is so of the scored trials, and with the unscored ones at either extreme.
+    pub fn always(&self, holds: impl Fn(Sample) -> bool) -> bool {
+        self.sample.is_some_and(&holds) && self.extremes.into_iter().flatten().all(holds)
+    }
+}
+
+impl Instrument {
+    /// The readings behind an arm's figures.
+    pub fn series<'a>(&self, tally: &'a Tally, arm: usize) -> Option<&'a Series> {
+        match self.kind {
+            Kind::Judge(at) | Kind::Logged(at) => Some(&tally.arms[arm].judges[at].series),
+            Kind::Score | Kind::Shown => tally.arms[arm].scores.get(&self.name),
+        }
+    }
+}
+
 /// Every instrument that the study names or a row holds, but for the control's own fidelity.
 pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
     let mut names = vec![score::RECALL, score::FACT_F1, score::GROUNDING];
@@ -104,7 +121,7 @@ fn instrument(tally: &Tally, name: &str, kind: Kind) -> Instrument {
     };
     let arms = tally.arms.iter().zip(&tally.study.arms);
     let arms = arms
-        .map(|(arm, design)| measure(arm, design.is_variant()))
+        .map(|(arm, design)| measure(arm, tally.study.is_variant(design)))
         .collect();
     Instrument {
         name: name.to_owned(),
@@ -153,6 +170,14 @@ pub(crate) fn scored(series: &Series, units: &[Unit], is_variant: bool) -> Measu
         .map(|r| (r.event(), r.value - r.difference));
     measured.metric.control_mean = mean(averages(units, control));
     measured
+}
+
+/// A variant's level and effect on any kind of instrument.
+pub(crate) fn compared(series: &Series, units: &[Unit], kind: Kind) -> Measured {
+    match kind {
+        Kind::Score | Kind::Shown => scored(series, units, true),
+        _ => with_effect(levels(series, units), series, units, kind.range()),
+    }
 }
 
 fn levels(series: &Series, units: &[Unit]) -> Metric {

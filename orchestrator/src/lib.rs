@@ -102,5 +102,7 @@ pub mod summary {
         Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Labelled, Metric, Noise,
         Outcomes, Stages, StandIn, Status, StratumEffect, Summary, Sweep, SweepDose, Tape,
         Thresholds, Usage, Variance,
+        gates::{Gate, GateStatus, Stage},
+        slices::Slice,
     };
 }

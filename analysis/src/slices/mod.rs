@@ -1,23 +1,53 @@
 //! Effects per label value.
 
-use serde::{Deserialize, Serialize};
+mod layout;
+mod result;
+mod weigh;
 
-/// TODO.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Slice {}
+use std::collections::BTreeMap;
+
+pub(crate) use layout::layout;
+pub use result::Slice;
+pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, conclude};
+
+use crate::{Study, TrialRow};
+
+/// Each event's value of each of the study's labels.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SliceTally {
+    /// In the order of the study's slices.
+    labels: Vec<Partition>,
+}
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SliceTally {}
+struct Partition {
+    /// Each value's number. The events that lack the label are under `None`.
+    numbers: BTreeMap<Option<String>, u32>,
+    /// The number of each event's value.
+    events: Vec<u32>,
+}
 
 impl SliceTally {
-    pub fn add_event(&mut self, _study: &crate::Study, _event: usize, _rows: &[crate::TrialRow]) {}
-}
+    pub fn add_event(&mut self, study: &Study, _event: usize, rows: &[TrialRow]) {
+        self.labels
+            .resize_with(study.slices.len(), Partition::default);
+        for (label, partition) in study.slices.iter().zip(&mut self.labels) {
+            // Two logs may disagree, and the candidate must not choose its own slices.
+            let value = study.arms.iter().find_map(|arm| {
+                let row = rows.iter().find(|row| row.arm == arm.name)?;
+                row.labels.get(label).cloned()
+            });
+            let next = partition.numbers.len() as u32;
+            let number = *partition.numbers.entry(value).or_insert(next);
+            partition.events.push(number);
+        }
+    }
 
-pub(crate) fn conclude(
-    _tally: &crate::Tally,
-    _instruments: &[crate::measure::Instrument],
-    _summary: &mut crate::Summary,
-) {
+    /// Tells whether an event is in this slice.
+    pub fn members<'a>(&'a self, study: &Study, slice: &Slice) -> impl Fn(usize) -> bool + use<'a> {
+        let at = study.slices.iter().position(|it| *it == slice.label);
+        let partition = at.and_then(|at| self.labels.get(at));
+        let number = partition.and_then(|it| it.numbers.get(&slice.value));
+        move |event| partition.is_some_and(|it| it.events.get(event) == number)
+    }
 }
-
-pub(crate) fn layout(_document: &mut crate::Document, _summary: &crate::Summary) {}

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use reenact_orchestrator::{Experiment, Interrupt, Progress, Run, RunOptions, Status, run};
+use reenact_orchestrator::{Experiment, Interrupt, Plan, Progress, Run, RunOptions, Status, run};
 
 use super::block_on;
 use crate::{Outcome, exit::Exit, output::Format, progress::Display};
@@ -38,6 +38,23 @@ pub fn execute(args: Args) -> Outcome {
         .iter()
         .map(|file| Experiment::load(file)?.plan())
         .collect::<Result<Vec<_>, _>>()?;
+    let mut options = RunOptions::default()
+        .keep_going(args.keep_going)
+        .fresh(args.fresh.is_some());
+    if let Some(name) = args.fresh.flatten() {
+        options = options.fresh_as(name);
+    }
+    if let Some(folder) = args.out {
+        options = options.out(folder);
+    }
+    if let Some(folder) = args.cache {
+        options = options.cache(folder);
+    }
+    conduct(&plans, options, args.format)
+}
+
+/// Runs the plans with progress and signals, prints each run as it ends, and gives the exit code.
+pub(super) fn conduct(plans: &[Plan], options: RunOptions, format: Format) -> Outcome {
     let (display, interrupt, unprinted) = (
         Arc::new(Display::new()),
         Interrupt::default(),
@@ -48,30 +65,17 @@ pub fn execute(args: Args) -> Outcome {
         move |progress: Progress| {
             display.show(&progress);
             if let Progress::Ended(run) = progress
-                && let Err(error) = report(run, args.format, &display)
+                && let Err(error) = report(run, format, &display)
             {
                 unprinted.get_or_init(|| error.to_string());
             }
         }
     };
-    let mut options = RunOptions::default()
-        .keep_going(args.keep_going)
-        .fresh(args.fresh.is_some())
-        .interrupt(interrupt.clone())
-        .on_progress(listener);
-    if let Some(name) = args.fresh.flatten() {
-        options = options.fresh_as(name);
-    }
-    if let Some(folder) = args.out {
-        options = options.out(folder);
-    }
-    if let Some(folder) = args.cache {
-        options = options.cache(folder);
-    }
+    let options = options.interrupt(interrupt.clone()).on_progress(listener);
     let runs = block_on(async {
         let signals = Signals::listen()?;
         tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
-        io::Result::Ok(run(&plans, &options).await)
+        io::Result::Ok(run(plans, &options).await)
     })??;
     display.clear();
     let runs = runs?;
@@ -84,6 +88,7 @@ pub fn execute(args: Args) -> Outcome {
     Ok(Exit::of_all(runs.iter().map(|run| match run.status {
         Status::Done => Exit::Done,
         Status::Incomplete(_) => Exit::Incomplete,
+        Status::GateFailed => Exit::GateFailed,
         _ => Exit::CheckFailed,
     })))
 }
@@ -108,8 +113,9 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
     display.say(&match &run.status {
         Status::Incomplete(reason) => format!("Stopped: {reason}.\nEvery reply so far is kept in {folder}, and the same command will resume from there."),
         Status::CheckFailed if !run.summary.complete => {
-            format!("Stopped at the pilot, since a check failed; --keep-going runs the variants anyway. See {folder}")
+            format!("Stopped at the pilot, since a check failed; --keep-going goes on anyway. See {folder}")
         }
+        Status::GateFailed => format!("A gate holds the release. The tables are in {folder}"),
         _ => format!("The tables are in {folder}"),
     });
     Ok(())

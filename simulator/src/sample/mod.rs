@@ -4,12 +4,14 @@ mod application;
 mod company;
 mod langfuse;
 mod padding;
+mod release;
 mod rollout;
 
 use serde_json::{Value, json};
 
 use crate::model::{NEWER, OLDER, WEAK};
 use application::{Retrieval, Turn};
+use release::Release;
 
 const EVENTS_BEFORE_UPGRADE: u64 = 30;
 const EVENTS_AFTER_UPGRADE: u64 = 150;
@@ -33,6 +35,12 @@ pub fn data_files() -> Vec<(&'static str, String)> {
     files.push(("retrieved-text.jsonl", lines(retrieved_text)));
     files.push(("langfuse.jsonl", lines(traces())));
     files.push(("rollout.jsonl.gz", lines(rollout::log())));
+    for (name, release) in [
+        ("release-baseline.jsonl", Release::Baseline),
+        ("release-candidate.jsonl", Release::Candidate),
+    ] {
+        files.push((name, lines(release::log(release))));
+    }
     files
 }
 

@@ -1,0 +1,78 @@
+//! The events behind a failed gate on scores, and the stage at which they lost.
+
+use std::collections::HashSet;
+
+use super::{Case, Failure, MOST_EVENTS, Stage};
+use crate::stats::{exceeds, mean};
+use crate::{Study, TrialRow};
+
+/// What is kept of each event, in the order added.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ledger {
+    ids: Vec<Box<str>>,
+    /// For each event and then each arm: missed facts that were never shown, less those that were.
+    unshown: Vec<f32>,
+}
+
+impl Ledger {
+    pub fn add_event(&mut self, study: &Study, rows: &[TrialRow]) {
+        let id = rows.first().map_or("", |row| &row.event);
+        self.ids.push(id.into());
+        self.unshown.extend(study.arms.iter().map(|arm| {
+            let own = rows.iter().filter(|row| row.arm == arm.name);
+            let excess = own.map(|TrialRow { facts, .. }| {
+                f64::from(facts.unavailable + facts.not_fetched) - f64::from(facts.not_used)
+            });
+            mean(excess).unwrap_or_default() as f32
+        }));
+    }
+}
+
+/// The events that lost on one instrument, each with its loss.
+pub(super) struct Losses {
+    events: Vec<(usize, f64)>,
+    stage: Stage,
+}
+
+impl Case<'_> {
+    /// `changes` are against the first arm if `is_paired`, and else against a floor.
+    pub(super) fn losses(
+        &self,
+        arm: usize,
+        metric: &str,
+        changes: impl Iterator<Item = (usize, f64)>,
+        is_paired: bool,
+    ) -> Losses {
+        let events: Vec<_> = changes.filter(|it| exceeds(0.0, it.1)).collect();
+        let by_event = &self.tally.gates.losses.unshown;
+        let unshown = events.iter().map(|(event, _)| {
+            let by_arm = &by_event[event * self.summary.arms.len()..];
+            by_arm[arm] - if is_paired { by_arm[0] } else { 0.0 }
+        });
+        let stage = match crate::retrieval::is_ranking(metric) || unshown.sum::<f32>() > 0.0 {
+            true => Stage::Retrieval,
+            false => Stage::Generation,
+        };
+        Losses { events, stage }
+    }
+}
+
+impl Failure {
+    /// Its stage is the earliest of theirs, and its events are the biggest losers.
+    pub(super) fn of_losses(case: &Case, message: String, losses: Vec<Losses>) -> Self {
+        let stage = losses.iter().map(|it| it.stage).min();
+        let mut events: Vec<_> = losses.into_iter().flat_map(|it| it.events).collect();
+        events.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let mut seen = HashSet::new();
+        events.retain(|(event, _)| seen.insert(*event));
+        let ids = &case.tally.gates.losses.ids;
+        let named = events.iter().take(MOST_EVENTS);
+        Self {
+            message,
+            stage: stage.unwrap_or(Stage::Generation),
+            count: events.len() as u64,
+            events: named.map(|(event, _)| ids[*event].to_string()).collect(),
+            in_baseline: None,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! A table for each label.
+
+use crate::phrase::grouped;
+use crate::report::cell::{self, known};
+use crate::{Document, Finding, Summary, Table};
+
+pub(crate) fn layout(document: &mut Document, summary: &Summary) {
+    if summary.slices.is_empty() {
+        return;
+    }
+    document.heading("Slices (exploratory)");
+    document.paragraph(
+        "Each interval is for its slice alone. p and the findings allow for all the slices, arms \
+         and instruments together.",
+    );
+    // With one variant, its name would fill a column.
+    let first = usize::from(summary.declared().count() <= 2);
+    for slices in summary.slices.chunk_by(|a, b| a.label == b.label) {
+        let mut table = Table::new()
+            .text(&["Arm", &slices[0].label, "Instrument"][first..])
+            .figures(&["n", "Mean", "Effect [95% interval]", "p"])
+            .text(&["Finding"]);
+        for slice in slices {
+            let cells = [
+                slice.arm.clone(),
+                (slice.value.clone()).unwrap_or_else(|| "(no label)".to_owned()),
+                slice.instrument.clone(),
+                grouped(slice.n),
+                known(slice.mean, |mean| format!("{mean:.2}")),
+                cell::effect(slice.effect, slice.low, slice.high),
+                cell::p_value(slice.p),
+                match slice.finding {
+                    Finding::Inconclusive if slice.is_too_small() => "too few".to_owned(),
+                    finding => finding.to_string(),
+                },
+            ];
+            table.row(cells.into_iter().skip(first));
+        }
+        document.table(table);
+    }
+}

@@ -1,0 +1,52 @@
+//! A slice, as `summary.json` holds it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// One instrument's figures for one arm, on the events that have one value of a label.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Slice {
+    /// The label's name.
+    pub label: String,
+    /// Its value; none for the events that lack the label.
+    pub value: Option<String>,
+    /// The arm that is compared with the first.
+    pub arm: String,
+    /// The instrument.
+    pub instrument: String,
+    /// Conversations scored in both arms.
+    pub n: u64,
+    /// The arm's mean score.
+    pub mean: Option<f64>,
+    /// The first arm's mean on the same conversations; none for a pairwise judge.
+    pub control_mean: Option<f64>,
+    /// The mean less the first arm's; for a pairwise judge, less 0.5.
+    pub effect: Option<f64>,
+    /// The low end of the effect's 95% interval, which is not adjusted.
+    pub low: Option<f64>,
+    /// Its high end.
+    pub high: Option<f64>,
+    /// Holm-adjusted across all the run's slices, arms and instruments.
+    pub p: Option<f64>,
+    /// Exploratory. It is `withheld` whenever the arm's own finding is.
+    pub finding: Finding,
+    /// Why the finding is `inconclusive` or `withheld`.
+    pub reason: Option<String>,
+}
+
+impl Slice {
+    /// Such as `lang = de`, or `no lang`.
+    pub fn name(&self) -> String {
+        match &self.value {
+            Some(value) => format!("{} = {value}", self.label),
+            None => format!("no {}", self.label),
+        }
+    }
+
+    /// Whether no result at all could have made it `worse`.
+    pub(crate) fn is_too_small(&self) -> bool {
+        self.reason.as_deref() == Some(super::TOO_FEW)
+    }
+}
