@@ -1,8 +1,25 @@
 //! `reenact diff`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn execute(_args: Args) -> crate::Outcome {
-    Ok(crate::exit::Exit::Done)
+use reenact_analysis::{diff::document, render};
+use reenact_orchestrator::internal::inspect::diff;
+
+use crate::{Outcome, exit::Exit, output::Format};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder of the earlier run or comparison
+    first: PathBuf,
+    /// The folder of the later one
+    second: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let diff = diff(&args.first, &args.second)?;
+    let text = |width| render::document_terminal(&document(&diff), width);
+    args.format.print(&diff, text)?;
+    Ok(Exit::Done)
 }

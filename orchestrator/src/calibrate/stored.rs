@@ -3,20 +3,15 @@
 use std::{collections::HashMap, path::Path};
 
 use reenact_analysis::{
-    Against, CONTROL, JudgeKind, Judged, Orders, TrialRow,
+    Against, JudgeKind, Judged, Orders, TrialRow,
     calibrate::{Case, ErrorSize, Winner},
 };
 use reenact_judges::family;
-use reenact_variants::question;
 use reenact_wire::Text;
-use regex::Regex;
 
 use super::pairs::{Keep, PairText, Pairs, candidate, heard};
 use crate::{
-    Error,
-    folder::stored::{StoredEvent, StoredRun},
-    labels::stored_marks,
-    read_summary,
+    Error, folder::stored::StoredRun, labels::stored_marks, read_summary,
     trial::evidence_for_judges,
 };
 
@@ -60,18 +55,17 @@ pub fn read(folder: &Path, keep: Keep) -> Result<Pairs, Error> {
 }
 
 fn add_with_text(pairs: &mut Pairs, run: &StoredRun, labels: &Labels) -> Result<(), Error> {
-    let pattern = run.plan.design["evidence"]["pattern"].as_str();
-    let pattern = pattern.and_then(|pattern| Regex::new(pattern).ok());
-    let (replies, mut live) = (run.replies()?, 0);
-    run.each_event(|StoredEvent { event, rows }| {
-        let question = question(&event, pattern.as_ref());
-        let evidence = Text::from(evidence_for_judges(&event, pattern.as_ref()));
-        for (case, [ours, control]) in add_event(pairs, &rows, labels) {
+    let (texts, pattern, mut live) = (run.texts()?, run.evidence_pattern(), 0);
+    run.each_event(|stored| {
+        let (event, question) = (&stored.event, texts.question(&stored));
+        let logged = || evidence_for_judges(event, pattern.as_ref());
+        let evidence = Text::from(texts.pooled_evidence(&stored).unwrap_or_else(logged));
+        for (case, [ours, control]) in add_event(pairs, &stored.rows, labels) {
             if ours.tape.live > 0 || control.tape.live > 0 {
                 live += 1;
                 continue;
             }
-            let answer = |row| replies.answer(row).map(Option::unwrap_or_default);
+            let answer = |row| texts.answer(&stored, row).map(Option::unwrap_or_default);
             pairs.texts.push(PairText {
                 case,
                 id: event.id.clone(),
@@ -96,7 +90,8 @@ fn add_event<'a>(
     rows: &'a [TrialRow],
     labels: &Labels,
 ) -> Vec<(usize, [&'a TrialRow; 2])> {
-    let (controls, variants): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.arm == CONTROL);
+    let (controls, variants): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| row.arm == rows[0].arm);
     let probed = controls.iter().filter(|row| {
         let mut judged = row.judges.values();
         judged.any(|judged| judged.probe.is_some())

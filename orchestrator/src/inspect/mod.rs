@@ -1,1 +1,12 @@
-//! One trial as it was sent, and one run against another.
+//! From a finding to its cause: one trial as it was sent, and one run against another.
+
+mod difference;
+mod layout;
+mod page;
+mod runs;
+mod transcript;
+mod trial;
+
+pub use layout::{Folding, harmless_json};
+pub use runs::diff;
+pub use trial::{ShownTrial, Wanted, show};

@@ -6,8 +6,8 @@ use std::{
     path::Path,
 };
 
-use reenact_analysis::{CONTROL, render::spreadsheet_text};
-use reenact_variants::{logged_evidence, question};
+use reenact_analysis::render::spreadsheet_text;
+use reenact_variants::logged_evidence;
 use regex::Regex;
 
 use super::{
@@ -20,7 +20,7 @@ use crate::{
     experiment::source::suggest,
     folder::{
         create_private,
-        stored::{Replies, StoredEvent, StoredRun},
+        stored::{RunTexts, StoredEvent, StoredRun},
     },
     read_summary,
 };
@@ -43,7 +43,7 @@ pub fn export(
             .arms
             .iter()
             .map(|arm| arm.name.as_str())
-            .filter(|&name| name != CONTROL)
+            .filter(|&name| name != run.control())
     };
     if let Some(unknown) = arms
         .iter()
@@ -92,10 +92,8 @@ pub fn export(
 }
 
 fn rows(run: &StoredRun, chosen: &[Pair]) -> Result<Vec<[String; 6]>, Error> {
-    let pattern = run.plan.design["evidence"]["pattern"]
-        .as_str()
-        .and_then(|pattern| Regex::new(pattern).ok());
-    let replies = run.replies()?;
+    let pattern = run.evidence_pattern();
+    let texts = run.texts()?;
     let mut by_event: HashMap<&str, Vec<usize>> = HashMap::new();
     chosen
         .iter()
@@ -104,7 +102,7 @@ fn rows(run: &StoredRun, chosen: &[Pair]) -> Result<Vec<[String; 6]>, Error> {
     let mut rows = vec![Default::default(); chosen.len()];
     run.each_event(|stored| {
         for &at in by_event.get(stored.event.id.as_str()).into_iter().flatten() {
-            rows[at] = row(&chosen[at], &stored, &replies, pattern.as_ref())?;
+            rows[at] = row(&chosen[at], &stored, &texts, pattern.as_ref())?;
         }
         Ok(())
     })?;
@@ -113,38 +111,44 @@ fn rows(run: &StoredRun, chosen: &[Pair]) -> Result<Vec<[String; 6]>, Error> {
 
 fn row(
     pair: &Pair,
-    StoredEvent { event, rows }: &StoredEvent,
-    replies: &Replies,
+    stored: &StoredEvent,
+    texts: &RunTexts,
     pattern: Option<&Regex>,
 ) -> Result<[String; 6], Error> {
     let answer = |arm: &str| {
-        let row = rows
+        let row = stored
+            .rows
             .iter()
             .find(|row| row.arm == arm && row.repeat == pair.repeat);
         Ok::<_, Error>(cell(
-            &row.map(|row| replies.answer(row))
+            &row.map(|row| texts.answer(stored, row))
                 .transpose()?
                 .flatten()
                 .unwrap_or_default(),
         ))
     };
+    let control = stored.rows.first().map_or("", |row| &row.arm);
     let (a, b) = if pair.variant_is_a() {
-        (pair.arm.as_str(), CONTROL)
+        (pair.arm.as_str(), control)
     } else {
-        (CONTROL, pair.arm.as_str())
+        (control, pair.arm.as_str())
     };
     // The turn's own results come last in a log, and must not be what a long cell loses.
-    let passages = logged_evidence(event, pattern).into_iter().rev();
+    let passages = logged_evidence(&stored.event, pattern).into_iter().rev();
     let evidence: Vec<_> = passages
         .map(|passage| format!("[{}]\n{}", passage.source, passage.text))
         .collect();
     Ok([
         pair.id(),
         String::new(),
-        cell(&question(event, pattern)),
+        cell(&texts.question(stored)),
         answer(a)?,
         answer(b)?,
-        cell(&evidence.join("\n\n")),
+        cell(
+            &texts
+                .pooled_evidence(stored)
+                .unwrap_or_else(|| evidence.join("\n\n")),
+        ),
     ])
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use reenact_analysis::{CONTROL, Outcome, Score, TrialRow};
+use reenact_analysis::{Outcome, Score, TrialRow};
 use reenact_events::seeded;
 
 use crate::{Error, folder::stored::StoredRun};
@@ -19,8 +19,14 @@ pub struct Pair {
 }
 
 impl Pair {
-    fn new(row: &TrialRow, control: &TrialRow) -> Option<Self> {
-        let parts = ["label", &row.arm, last_call(row)?, last_call(control)?];
+    fn new(run: &StoredRun, row: &TrialRow, control: &TrialRow) -> Option<Self> {
+        let parts = if run.is_comparison() {
+            row.answer_chars.and(control.answer_chars)?;
+            // Its answers come from no call, and the plan's hash covers both logs.
+            ["label", &row.arm, &run.plan.hash, &row.event]
+        } else {
+            ["label", &row.arm, last_call(row)?, last_call(control)?]
+        };
         // Any guess is sound where a verdict is missing, as the marks correct it.
         let value = |score: &Score| {
             if let Score::Value(value) = score {
@@ -70,11 +76,11 @@ fn last_call(row: &TrialRow) -> Option<&str> {
 pub fn pairs(run: &StoredRun) -> Result<Vec<Pair>, Error> {
     let mut chosen: HashMap<(String, bool, String), Pair> = HashMap::new();
     run.each_events_rows(|rows| {
-        for row in rows.iter().filter(|row| row.arm != CONTROL) {
+        for row in rows.iter().filter(|row| row.arm != run.control()) {
             let control = rows
                 .iter()
-                .find(|other| other.arm == CONTROL && other.repeat == row.repeat);
-            let Some(pair) = control.and_then(|control| Pair::new(row, control)) else {
+                .find(|other| other.arm == run.control() && other.repeat == row.repeat);
+            let Some(pair) = control.and_then(|control| Pair::new(run, row, control)) else {
                 continue;
             };
             let unit = (

@@ -1,1 +1,15 @@
-//! TODO.
+//! `reenact show` and `reenact diff`.
+
+mod comparisons;
+mod diff;
+mod show;
+
+use crate::harness::{Call, Response, faithful};
+
+/// Model `new` leaves the stock out of its answers.
+fn forgetful(call: &Call) -> Response {
+    match call.results().last() {
+        Some(result) if call.model() == "new" => Response::text(result.split(';').next().unwrap()),
+        _ => faithful(call),
+    }
+}

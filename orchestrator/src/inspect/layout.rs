@@ -1,0 +1,364 @@
+//! A trial for a terminal: its scores, what was different, what that cost, then each step.
+
+use std::collections::BTreeSet;
+
+use reenact_analysis::{Against, Outcome, Reference, Score, Table};
+use serde_json::Value;
+
+use super::{
+    ShownTrial,
+    difference::Difference,
+    page::{Page, is_unseen},
+    transcript::ShownStep,
+    trial::broken,
+};
+use crate::folder::{record::Shown, stored::Verdict};
+
+/// Whether long texts are cut to their ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folding {
+    /// They are.
+    Folded,
+    /// They are not.
+    Whole,
+}
+
+/// The same JSON, with every character that could drive a terminal written as an escape.
+pub fn harmless_json(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unseen(c) {
+            let mut units = [0; 2];
+            let units = c.encode_utf16(&mut units).iter();
+            text.extend(units.map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            text.push(c);
+        }
+    }
+    text
+}
+
+impl ShownTrial {
+    /// The trial as text for a terminal of this width.
+    pub fn text(&self, width: Option<usize>, folding: Folding) -> String {
+        let mut page = Page::new(width, folding);
+        self.write_scores(&mut page);
+        if let Some((control, difference)) = self.control.as_ref().zip(self.difference.as_ref()) {
+            write_difference(&mut page, control, difference);
+        }
+        self.write_answers(&mut page);
+        self.write_facts(&mut page);
+        self.write_verdicts(&mut page);
+        self.write_steps(&mut page);
+        if page.has_folded {
+            let raw = match self.logged_answer {
+                Some(_) => ", and --raw prints the bytes of each request",
+                None => "",
+            };
+            page.own(|it| {
+                it.paragraph(format!("Long texts are folded. --full unfolds them{raw}."))
+            });
+        }
+        page.finish()
+    }
+
+    fn write_scores(&self, page: &mut Page) {
+        let row = &self.trial;
+        let scored = self.trials.iter().flat_map(|it| &it.scores);
+        let scored = scored.filter(|(_, score)| **score != Score::NotApplicable);
+        let names: BTreeSet<&str> = scored.map(|(name, _)| name.as_str()).collect();
+        let names = Vec::from_iter(names);
+        let table = Table::new().text(&["", "Arm"]).figures(&["Repeat"]);
+        let mut table = table.text(&["Outcome"]).figures(&names);
+        for trial in &self.trials {
+            let is_shown = (&trial.arm, trial.repeat) == (&row.arm, row.repeat);
+            let mark = if is_shown { ">" } else { "" };
+            let cells = [
+                mark,
+                &trial.arm,
+                &trial.repeat.to_string(),
+                outcome(&trial.outcome),
+            ];
+            let scores = names.iter().map(|name| figure(trial.scores.get(*name)));
+            table.row(cells.map(str::to_owned).into_iter().chain(scores));
+        }
+        let mut notes = Vec::new();
+        if self.picked {
+            notes.push("This trial lost most; --arm and --repeat choose another.".to_owned());
+        }
+        if let Outcome::Failed(reason) = &row.outcome {
+            notes.push(format!("It failed, and so is unscored: {reason}."));
+        } else {
+            notes.extend(row.scores.iter().filter_map(|(name, score)| match score {
+                Score::Unscored(reason) => Some(format!("It is unscored on {name}: {reason}.")),
+                _ => None,
+            }));
+        }
+        if !self.failed_checks.is_empty() {
+            let checks = self.failed_checks.join(", ");
+            notes.push(format!(
+                "A check failed, so these scores are not a result: {checks}."
+            ));
+        }
+        notes.extend(broken(row).map(|gate| format!("It broke the rule of gate `{gate}`.")));
+        page.own(|document| {
+            let title = format!(
+                "Event {}, arm {}, repeat {}",
+                row.event, row.arm, row.repeat
+            );
+            *document = reenact_analysis::Document::new(title);
+            document.table(table);
+            document.list(notes);
+        });
+    }
+
+    fn write_answers(&self, page: &mut Page) {
+        let logged = match self.trial.reference {
+            Reference::Flagged => "logged, and flagged by its user",
+            _ => "logged",
+        };
+        let answers = [
+            (self.trial.arm.as_str(), &self.answer),
+            (
+                self.control.as_deref().unwrap_or_default(),
+                &self.control_answer,
+            ),
+            ("expected", &self.expected),
+            (logged, &self.logged_answer),
+        ];
+        if self.answer.is_none() && self.control_answer.is_none() && self.logged_answer.is_none() {
+            return;
+        }
+        page.own(|it| it.heading("Answers"));
+        for (whose, answer) in answers {
+            answer
+                .iter()
+                .for_each(|answer| page.quote_whole(whose, answer));
+        }
+    }
+
+    fn write_facts(&self, page: &mut Page) {
+        if self.facts.is_empty() {
+            return;
+        }
+        let mut table = Table::new().text(&[&self.trial.arm]);
+        table = table
+            .text(&Vec::from_iter(self.control.as_deref()))
+            .text(&["Type", "Fact"]);
+        let word = |found| match found {
+            Some(true) => "found",
+            Some(false) => "MISSED",
+            None => "-",
+        };
+        for fact in &self.facts {
+            let theirs = self.control.as_ref().map(|_| word(fact.found_by_control));
+            let cells = [word(Some(fact.found))].into_iter().chain(theirs);
+            table.row(cells.chain([fact.kind.name(), &fact.text]));
+        }
+        let counts = &self.trial.facts;
+        let stages = [
+            (
+                counts.unavailable,
+                "unavailable: in neither its prompt nor any of its tools' results",
+            ),
+            (
+                counts.not_fetched,
+                "not fetched: a tool had it, and was not asked",
+            ),
+            (
+                counts.not_used,
+                "not used: shown to the model, and left out",
+            ),
+        ];
+        let stages = stages.iter().filter(|(count, _)| *count > 0);
+        page.own(|document| {
+            document.heading("Facts");
+            document.table(table);
+            document.list(
+                stages
+                    .map(|(count, stage)| format!("{count} {stage}."))
+                    .collect(),
+            );
+        });
+    }
+
+    fn write_verdicts(&self, page: &mut Page) {
+        let given = self
+            .verdicts
+            .iter()
+            .filter(|it| it.score != Score::NotApplicable);
+        let given: Vec<&Verdict> = given.filter(|_| self.answer.is_some()).collect();
+        if !given.is_empty() {
+            page.own(|it| it.heading("Verdicts"));
+        }
+        for verdict in given {
+            let rival = match (self.against.get(&verdict.judge), &self.control) {
+                (Some(Against::Control), Some(control)) => format!("{control}'s"),
+                _ => "the logged one".to_owned(),
+            };
+            let order = match verdict.shown {
+                Shown::First => format!(", with this answer as A and {rival} as B"),
+                Shown::Second => format!(", with this answer as B and {rival} as A"),
+                _ => String::new(),
+            };
+            let caption = match &verdict.score {
+                Score::Unscored(reason) => {
+                    format!("{} gave no score{order}: {reason}", verdict.judge)
+                }
+                score => format!("{} gave {}{order}", verdict.judge, figure(Some(score))),
+            };
+            match &verdict.explanation {
+                Some(explanation) => page.quote_whole(&caption, explanation),
+                None => page.own(|it| it.paragraph(format!("{caption}."))),
+            }
+            for claim in &verdict.claims {
+                let caption = if claim.supported {
+                    "supported"
+                } else {
+                    "NOT supported"
+                };
+                page.quote_whole(caption, &claim.claim);
+            }
+        }
+    }
+
+    fn write_steps(&self, page: &mut Page) {
+        let mut earlier: Option<&ShownStep> = None;
+        for (step, number) in self.steps.iter().zip(1..) {
+            page.own(|document| {
+                document.heading(match step.api {
+                    Some(api) => format!("Call {number} of {} ({})", self.steps.len(), api.name()),
+                    None => "As it was logged".to_owned(),
+                });
+                if step.api.is_some() && step.body.is_none() {
+                    document.paragraph("The journal has lost part of this request.");
+                }
+            });
+            if earlier.is_none_or(|it| it.settings != step.settings) && !step.settings.is_empty() {
+                let settings = step
+                    .settings
+                    .iter()
+                    .map(|(key, it)| format!("{key} = {it}"));
+                page.quote("settings", &settings.collect::<Vec<_>>().join("\n"));
+            }
+            if earlier.is_none_or(|it| it.tools != step.tools) && !step.tools.is_empty() {
+                page.quote("tools", &step.tools.join(", "));
+            }
+            step.sent
+                .iter()
+                .for_each(|part| page.quote(&part.place, &part.text));
+            match &step.error {
+                Some(error) => page.quote_whole("It failed", error),
+                None => page.own(|it| it.paragraph(reply_line(step))),
+            }
+            step.reply
+                .iter()
+                .for_each(|part| page.quote(&part.place, &part.text));
+            earlier = Some(step);
+        }
+        let tape = self.trial.tape;
+        let counts = [
+            (tape.exact, "by the same recorded call"),
+            (tape.approximate, "by the closest recorded call"),
+            (tape.miss, "by an error, as nothing recorded fits"),
+            (tape.decoy, "by a decoy"),
+            (tape.live, "live"),
+        ];
+        let counts = counts
+            .iter()
+            .filter(|it| it.0 > 0 && self.logged_answer.is_some());
+        let counts: Vec<_> = counts
+            .map(|(count, how)| format!("{count} {how}"))
+            .collect();
+        if !counts.is_empty() {
+            page.own(|it| it.paragraph(format!("Tool calls answered: {}.", counts.join("; "))));
+        }
+    }
+}
+
+fn write_difference(page: &mut Page, control: &str, difference: &Difference) {
+    page.own(|it| it.heading(format!("How it differs from {control}")));
+    let written = |value: &Option<Value>| value.as_ref().map_or("unset".into(), Value::to_string);
+    let settings = (difference.settings.iter()).map(|it| {
+        format!(
+            "{}: {} → {}",
+            it.name,
+            written(&it.control),
+            written(&it.trial)
+        )
+    });
+    let lists = [
+        ("settings", settings.collect::<Vec<_>>().join("\n")),
+        ("tools added", difference.tools_added.join(", ")),
+        ("tools removed", difference.tools_removed.join(", ")),
+    ];
+    let mut same = Vec::new();
+    same.extend(
+        difference
+            .settings
+            .is_empty()
+            .then_some("model and settings"),
+    );
+    let has_same_tools = lists[1..].iter().all(|(_, names)| names.is_empty());
+    let has_same_tools = has_same_tools && !difference.tools_reordered;
+    same.extend((has_same_tools && difference.tool_definitions.is_empty()).then_some("tools"));
+    same.extend(difference.prompt.is_empty().then_some("prompt"));
+    same.extend(
+        difference
+            .evidence
+            .is_empty()
+            .then_some("tool calls and results"),
+    );
+    for (caption, text) in lists.iter().filter(|(_, text)| !text.is_empty()) {
+        page.quote(caption, text);
+    }
+    if difference.tools_reordered {
+        page.own(|it| it.paragraph("The tools that both have come in another order."));
+    }
+    let diffs = [
+        ("The tools' definitions", &difference.tool_definitions),
+        ("The prompt", &difference.prompt),
+        ("What it fetched", &difference.evidence),
+    ];
+    for (what, hunks) in diffs.iter().filter(|(_, hunks)| !hunks.is_empty()) {
+        page.own(|it| it.paragraph(format!("{what} (- only in {control}, + only here):")));
+        hunks.iter().for_each(|hunk| page.hunk(hunk));
+    }
+    if !same.is_empty() {
+        page.own(|it| it.paragraph(format!("The same in both: {}.", same.join("; "))));
+    }
+}
+
+fn reply_line(step: &ShownStep) -> String {
+    let notes = [
+        step.input_tokens
+            .map(|tokens| format!("{tokens} tokens in")),
+        step.output_tokens.map(|tokens| format!("{tokens} out")),
+        step.stop.map(str::to_owned),
+        step.reply.is_empty().then(|| "empty".to_owned()),
+    ];
+    let notes: Vec<String> = notes.into_iter().flatten().collect();
+    match notes.is_empty() {
+        true => "→ The reply".to_owned(),
+        false => format!("→ The reply ({})", notes.join(", ")),
+    }
+}
+
+fn outcome(outcome: &Outcome) -> &'static str {
+    match outcome {
+        Outcome::Answered => "answered",
+        Outcome::Called => "called tools",
+        Outcome::Refused => "refused",
+        Outcome::CutOff => "cut off",
+        Outcome::ToolLoop => "tool loop",
+        Outcome::Failed(_) => "failed",
+    }
+}
+
+fn figure(score: Option<&Score>) -> String {
+    match score {
+        Some(Score::Value(value)) => format!("{value:.2}"),
+        Some(Score::Unscored(_)) => "unscored".to_owned(),
+        _ => "-".to_owned(),
+    }
+}
