@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::{
     Error,
     folder::{
-        JOURNAL,
+        JOURNAL, SUMMARY, TRIALS,
         record::{Purpose, Record, Status, scan},
         stored::StoredRun,
     },
@@ -17,8 +17,6 @@ use crate::{
     read_summary,
 };
 
-const SUMMARY: &str = "summary.json";
-const TRIALS: &str = "trials.jsonl";
 const KILLED: &str = "it was killed, or is still running";
 
 /// The summary that follows from `plan.json`, `trials.jsonl` and `labels.jsonl`. How the run ended

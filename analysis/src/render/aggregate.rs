@@ -220,7 +220,7 @@ impl Row {
                 "{}{}{}",
                 tidy::known(self.finding),
                 mark(self.within_margin, ", within the margin"),
-                mark(!run.complete, " (provisional)")
+                words::provisional(&run.summary, self.finding)
             ),
         ]
     }

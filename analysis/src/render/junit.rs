@@ -90,11 +90,6 @@ fn check(check: &Check) -> Case {
 /// A finding never fails a run by itself: a gate on it does.
 fn findings(summary: &Summary) -> Vec<Case> {
     let mut cases = Vec::new();
-    let provisional = if summary.complete {
-        ""
-    } else {
-        "provisional: "
-    };
     for arm in summary.variants() {
         for (instrument, metric) in arm.findings() {
             let is_cleared = matches!(metric.finding, Some(Finding::Equivalent | Finding::Better));
@@ -105,7 +100,7 @@ fn findings(summary: &Summary) -> Vec<Case> {
                     true => Outcome::Passed,
                     false => Outcome::Skipped,
                 },
-                message: format!("{provisional}{}", words::finding(metric)),
+                message: words::finding(summary, metric),
             });
         }
     }
@@ -115,7 +110,7 @@ fn findings(summary: &Summary) -> Vec<Case> {
         class: "slices",
         name: format!("{}: {}, {}", slice.arm, slice.instrument, slice.name()),
         outcome: Outcome::Skipped,
-        message: format!("{provisional}{}", words::slice(slice)),
+        message: words::slice(summary, slice),
     }));
     cases
 }

@@ -19,8 +19,8 @@ pub use standing::Standing;
 pub use terminal::document_terminal;
 pub use tidy::{csv, spreadsheet_text};
 
-use crate::Summary;
 pub use crate::report::{document, labelled::labelled_effects};
+use crate::{Block, Summary};
 
 /// The tables for a terminal of this width. See [`document_terminal`].
 pub fn terminal(summary: &Summary, width: Option<usize>) -> String {
@@ -30,6 +30,17 @@ pub fn terminal(summary: &Summary, width: Option<usize>) -> String {
 /// The tables as GitHub-flavoured Markdown.
 pub fn markdown(summary: &Summary) -> String {
     document_markdown(&document(summary))
+}
+
+/// The tables as LaTeX. Each caption has the title, which says if the run is incomplete.
+pub fn latex(summary: &Summary) -> String {
+    let mut document = document(summary);
+    if let Some(Block::Title(title)) = document.blocks.first_mut()
+        && !summary.complete
+    {
+        title.push_str(" (incomplete)");
+    }
+    document_latex(&document)
 }
 
 /// One line, in which control codes and marks that reorder text are spelt out and do nothing.

@@ -63,16 +63,11 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
             let text = format!("{run}{name}: {status}. {}", check.message);
             (status != Status::Fail, text)
         }));
-        let provisional = if summary.complete {
-            ""
-        } else {
-            "provisionally "
-        };
         for arm in summary.variants() {
             findings.extend(arm.findings().into_iter().map(|(instrument, metric)| {
                 let (arm, instrument) = (short(&arm.label()), short(instrument));
-                let found = words::finding(metric);
-                let text = format!("{run}{arm} on {instrument}: {provisional}{found}");
+                let found = words::finding(summary, metric);
+                let text = format!("{run}{arm} on {instrument}: {found}");
                 ((words::urgency(metric.finding), false), text)
             }));
         }
@@ -80,8 +75,8 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
         let worse = worse.filter(|slice| slice.finding == Finding::Worse);
         findings.extend(worse.map(|slice| {
             let (arm, instrument) = (short(&slice.arm), short(&slice.instrument));
-            let (name, found) = (short(&slice.name()), words::slice(slice));
-            let text = format!("{run}{arm} on {instrument}, {name}: {provisional}{found}");
+            let (name, found) = (short(&slice.name()), words::slice(summary, slice));
+            let text = format!("{run}{arm} on {instrument}, {name}: {found}");
             ((words::urgency(Some(slice.finding)), true), text)
         }));
     }

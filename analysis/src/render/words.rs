@@ -51,8 +51,9 @@ pub(super) fn gate(gate: &Gate) -> String {
 }
 
 /// A withheld finding gives its reason and no figure.
-pub(super) fn finding(metric: &Metric) -> String {
+pub(super) fn finding(summary: &Summary, metric: &Metric) -> String {
     let mut text = metric.finding.map(|it| it.to_string()).unwrap_or_default();
+    text += provisional(summary, metric.finding);
     if metric.within_margin {
         text += ", within the margin";
     }
@@ -66,10 +67,21 @@ pub(super) fn finding(metric: &Metric) -> String {
     }
 }
 
-pub(super) fn slice(slice: &Slice) -> String {
+pub(super) fn slice(summary: &Summary, slice: &Slice) -> String {
     let effect = cell::effect(slice.effect, slice.low, slice.high);
     let n = grouped(slice.n);
-    format!("{}, {effect}, n = {n} (exploratory)", slice.finding)
+    let provisional = provisional(summary, Some(slice.finding));
+    format!(
+        "{}{provisional}, {effect}, n = {n} (exploratory)",
+        slice.finding
+    )
+}
+
+pub(super) fn provisional(summary: &Summary, finding: Option<Finding>) -> &'static str {
+    match summary.complete || finding == Some(Finding::Withheld) {
+        true => "",
+        false => " (provisional)",
+    }
 }
 
 /// What a reader with little time should see first comes first.

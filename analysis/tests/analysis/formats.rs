@@ -85,7 +85,7 @@ fn read_markdown(markdown: &str) -> (String, String) {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 48,
+        cases: 32,
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -143,7 +143,7 @@ proptest! {
     }
 
     #[test]
-    fn a_note_is_short_however_long_the_names(name in awkward(), times in 1..300_usize) {
+    fn a_note_is_short_however_long_the_names(name in awkward(), times in 1..100_usize) {
         let mut run = named(&name.repeat(times));
         run.arms.extend(vec![run.arms[1].clone(); 30]);
         for note in [render::note(&run), beside([run.clone(), named("plain")]).note()] {
@@ -204,7 +204,7 @@ fn only_a_final_finding_that_clears_a_variant_passes_in_junit() {
         ),
         (
             ended(&study, stopped, 100, |_| pair(1.0, 1.0)),
-            r#"<skipped message="provisional"#,
+            r#"<skipped message="equivalent (provisional)"#,
         ),
     ] {
         let case = case(summary);

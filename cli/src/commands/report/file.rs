@@ -20,6 +20,7 @@ pub fn refuse_record(path: &Path) -> Result<(), Failure> {
             "summary.json",
             "summary.md",
             "summary.csv",
+            "inputs.json",
             "unconfirmed.json",
         ]
         .contains(&&*name);

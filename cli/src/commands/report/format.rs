@@ -58,7 +58,8 @@ impl Report {
         Ok(match (format, self) {
             (Format::Terminal, _) => render::document_terminal(&self.document(), width),
             (Format::Markdown, _) => render::document_markdown(&self.document()),
-            (Format::Latex, _) => render::document_latex(&self.document()),
+            (Format::Latex, Self::One(run)) => render::latex(run),
+            (Format::Latex, Self::Several(runs)) => render::document_latex(&runs.document()),
             (Format::Csv, Self::One(run)) => render::csv(run),
             (Format::Csv, Self::Several(runs)) => runs.csv(),
             (Format::Json, Self::One(run)) => output::json(run)? + "\n",

@@ -74,7 +74,8 @@ fn awkward_labels_ids_and_names_stay_text() {
     }
     let settings = "variants = [{ name = 'a_b', model = 'new' }]\nslices = ['+lang']\n\
                     gates = [{ rule = 'worse', name = '-![x](y) & $z' }]";
-    let project = Project::new(&Mock::new(new_is_worse), &events, settings);
+    let mock = Mock::new(new_is_worse);
+    let project = Project::new(&mock, &events, settings);
     project.reenact("run test.toml --out run").exits(5);
     let report = |format| {
         project

@@ -19,7 +19,8 @@ fn new_is_worse(call: &Call) -> Response {
 
 /// A project whose folder `run` holds a run that ended with this code.
 fn finished(settings: &str, code: i32) -> Project {
-    let project = Project::new(&Mock::new(new_is_worse), &sales(24), settings);
+    let mock = Mock::new(new_is_worse);
+    let project = Project::new(&mock, &sales(24), settings);
     project.reenact("run test.toml --out run").exits(code);
     project
 }

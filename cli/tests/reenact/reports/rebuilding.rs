@@ -76,6 +76,11 @@ fn a_killed_run_is_reported_as_incomplete_with_what_it_cost() {
     assert_eq!(report["calls"], whole["calls"]);
     assert!((report["spent_usd"].as_f64().unwrap() - mock.spent_usd()).abs() < 1e-9);
 
+    project
+        .reenact("report run --format latex")
+        .exits(3)
+        .prints(r"\caption{test (incomplete): ");
+
     fs::remove_file(project.path("run/trials.jsonl")).unwrap();
     project
         .reenact("report run")
