@@ -58,7 +58,7 @@ proptest! {
     #[test]
     fn scores_are_shares_and_the_ideal_order_scores_1(
         ids in prop::collection::vec(0..12usize, 0..20),
-        grades in prop::collection::vec(prop_oneof![-2.0..4.0, Just(5000.0)], 1..10),
+        grades in prop::collection::vec(prop_oneof![-2.0..4.0f64, Just(5000.0)], 1..10),
         k in 1..15usize,
     ) {
         let mut ideal: Vec<usize> = (0..grades.len()).collect();

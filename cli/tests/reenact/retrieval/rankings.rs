@@ -25,7 +25,7 @@ fn a_worse_ranking_gets_a_finding_from_the_baselines_judgments() {
     let project = project(&baseline, &candidate);
     let output = project.reenact(COMPARE).exits(0);
     output.prints("and 2 more.").prints("20 ms");
-    let summary = project.reenact(&format!("{COMPARE} --json")).summary();
+    let summary = project.reenact(&format!("{COMPARE}-2 --json")).summary();
     for (name, effect) in [("recall@10", -0.3), ("mrr", -0.65)] {
         assert_near(&summary.metric("candidate", name)["effect"], effect);
         assert_eq!(summary.metric("candidate", name)["finding"], "worse");
