@@ -33,10 +33,7 @@ pub struct Project {
 impl Project {
     pub fn empty() -> Self {
         Self {
-            folder: tempfile::Builder::new()
-                .disable_cleanup(std::env::var_os("KEEP_PROJECTS").is_some())
-                .tempdir()
-                .unwrap(),
+            folder: tempfile::tempdir().unwrap(),
             variables: Vec::new(),
         }
     }
