@@ -64,17 +64,17 @@ fn controls() -> Markup {
             (menu("instrument", "Instrument"))
             (menu("order", "Sort by"))
             (menu("only", "Show"))
-            (menu("label", "Label"))
-            (menu("value", "Value"))
             div.ex-field.ex-search {
                 label for="ex-search" { "Search" }
                 input #ex-search type="search" autocomplete="off" spellcheck="false"
-                    placeholder="Id, question or label=value";
+                    placeholder="Words, or label=value";
+                label #ex-answers-field {
+                    input #ex-answers type="checkbox" autocomplete="off";
+                    "in answers too"
+                }
             }
-            label #ex-answers-field {
-                input #ex-answers type="checkbox" autocomplete="off";
-                "in answers too"
-            }
+            (menu("label", "Label"))
+            (menu("value", "Value"))
         }
     }
 }
@@ -88,9 +88,11 @@ fn open_event() -> Markup {
                     label for="ex-repeat" { "Repeat" }
                     select #ex-repeat autocomplete="off" {}
                 }
-                a #ex-link href="#explorer" aria-label="Link to this event" { "Link" }
-                button #ex-previous type="button" { "Previous" }
-                button #ex-next type="button" { "Next" }
+                span #ex-steps {
+                    button #ex-previous type="button" { "Previous" }
+                    button #ex-next type="button" { "Next" }
+                    a #ex-link href="#explorer" aria-label="Link to this event" { "Link" }
+                }
             }
             div #ex-about {}
             div #ex-story {}

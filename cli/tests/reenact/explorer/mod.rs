@@ -70,7 +70,7 @@ fn compared() -> Project {
     let project = Project::empty();
     project.write_lines("old.jsonl", &baseline);
     project.write_lines("new.jsonl", &candidate);
-    project.reenact("compare old.jsonl new.jsonl --out run");
+    project.reenact("compare old.jsonl new.jsonl --out run --keep-going");
     write_page(&project);
     project
 }

@@ -49,7 +49,7 @@ def filters(page: Page) -> None:
 
 
 def keys(page: Page) -> None:
-    page.get_by_label("in answers too").focus()
+    page.get_by_label("Label", exact=True).focus()
     for key in ["Tab", "ArrowDown", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("#ex-title")).to_be_focused()

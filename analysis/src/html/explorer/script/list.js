@@ -61,8 +61,10 @@ class EventList {
       row.remove();
       this.drawn.delete(place);
     }
+    /** @type {?HTMLElement} */
     let before = null;
     for (const place of [...wanted].sort((a, b) => b - a)) {
+      /** @type {HTMLElement} */
       const row = this.drawn.get(place) ?? this.sheet.insertBefore(this.row(place), before);
       row.setAttribute("aria-selected", String(place === this.place));
       this.drawn.set(place, row);
@@ -96,9 +98,15 @@ class EventList {
     const page = Math.max(1, Math.floor(this.box.clientHeight / this.rowHeight) - 1);
     /** @type {Object<string, number>} */
     const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
-    if (press.key in moves) this.move(moves[press.key]);
-    else if (press.key === "Enter" && this.place >= 0) this.choose(this.events[this.place], true);
-    else return;
+    if (press.key in moves) {
+      this.move(moves[press.key]);
+      // The list may reach below the window.
+      this.drawn.get(this.place)?.scrollIntoView({ block: "nearest" });
+    } else if (press.key === "Enter" && this.place >= 0) {
+      this.choose(this.events[this.place], true);
+    } else {
+      return;
+    }
     press.preventDefault();
   }
 }

@@ -29,7 +29,8 @@ class Explorer {
     );
     const losers = this.index.columns.filter((it) => it.finding === "worse");
     losers.sort((a, b) => (a.effect ?? 0) - (b.effect ?? 0));
-    this.column = losers[0] ?? this.index.columns.find((it) => it.finding) ?? this.index.columns[0];
+    const { arms, columns } = this.index;
+    this.column = losers[0] ?? columns.find((it) => it.arm !== arms[0]) ?? columns[0];
     this.event = -1;
     this.addressTimer = 0;
   }
@@ -65,6 +66,11 @@ class Explorer {
     addEventListener("hashchange", () => this.follow());
   }
 
+  /** Whether the column holds the first arm's own scores, which are no change. */
+  get isLevel() {
+    return this.column.kind === "score" && this.column.arm === this.index.arms[0];
+  }
+
   /** @param {number} event @returns {Story} */
   read(event) {
     return JSON.parse(this.stories[event].textContent ?? "");
@@ -77,8 +83,7 @@ class Explorer {
     menu("arm").value = arm;
     const words = (/** @type {Column} */ it) => it.instrument + (it.finding ? ` (${it.finding})` : "");
     offer("instrument", own.map((it) => [it.instrument, words(it)]), this.column.instrument);
-    const isLevel = this.column.kind === "score" && arm === this.index.arms[0];
-    const [least, most] = isLevel ? ["Lowest score", "Highest score"] : ["Biggest loss", "Biggest gain"];
+    const [least, most] = this.isLevel ? ["Lowest score", "Highest score"] : ["Biggest loss", "Biggest gain"];
     offer("order", [["losses", least], ["gains", most], ["sample", "Sample order"]]);
     const kinds = { all: "All", lower: "Lower", higher: "Higher", same: "Unchanged", unscored: "Unscored", flagged: "Flagged", breaching: "Broke a rule" };
     offer("only", Object.entries(kinds).flatMap(([kind, name]) => {
@@ -158,14 +163,19 @@ class Explorer {
     if (enter || part("event").getBoundingClientRect().top < 0) part("event").scrollIntoView();
   }
 
-  /** @param {number} event */
-  open(event, repeat = "0") {
+  /** Without a `repeat`, it opens on the one that lost most, or gained most if gains come first.
+   * @param {number} event @param {?string} [repeat] */
+  open(event, repeat) {
     const entry = this.index.events[event];
     this.event = event;
     this.story = this.read(event);
     this.list.show(event);
-    const repeats = this.story.trials.filter((it) => it.arm === this.column.arm).map((it) => it.repeat);
-    offer("repeat", repeats.map((it) => [String(it), String(it)]), repeat);
+    const repeats = repeatsOf(this.story, this.column, this.index.arms[0]);
+    const sign = menu("order").value === "gains" ? -1 : 1;
+    const rank = (/** @type {?number} */ reading) => (reading === null ? 2 : sign * reading);
+    const [telling] = repeats.reduce((best, next) => (rank(next[1]) < rank(best[1]) ? next : best));
+    const words = (/** @type {?number} */ reading) => (reading === null ? "" : ` (${(this.isLevel ? figure : signed)(reading)})`);
+    offer("repeat", repeats.map(([it, reading]) => [String(it), it + words(reading)]), repeat ?? String(telling));
     part("repeat-field").hidden = repeats.length < 2;
     part("title").replaceChildren(element("bdi", "", entry.id));
     const labels = entry.labels.map(([name, value]) => tag(`${name}=${value}`));
@@ -181,9 +191,9 @@ class Explorer {
   drawStory() {
     if (!this.story) return;
     const [arm, repeat] = [this.column.arm, Number(menu("repeat").value)];
-    part("story").replaceChildren(group("div", "", storyParts(this.index, this.story, arm, repeat)));
-    const { id } = this.index.events[this.event];
-    part("command").textContent = showCommand(this.index, id, arm, part("repeat-field").hidden ? null : repeat);
+    const entry = this.index.events[this.event];
+    part("story").replaceChildren(group("div", "", storyParts(this.index, entry, this.story, arm, repeat)));
+    part("command").textContent = showCommand(this.index, entry.id, arm, part("repeat-field").hidden ? null : repeat);
     part("copy").textContent = "Copy";
     part("link").setAttribute("href", this.fragment());
   }
@@ -198,7 +208,7 @@ class Explorer {
     if (this.event < 0) return "#explorer";
     const { arm, instrument } = this.column;
     const fields = new URLSearchParams({ event: this.index.events[this.event].id, arm, instrument });
-    if (menu("repeat").value !== "0") fields.set("repeat", menu("repeat").value);
+    if (!part("repeat-field").hidden) fields.set("repeat", menu("repeat").value);
     return `#${fields}`;
   }
 
@@ -224,7 +234,7 @@ class Explorer {
     this.setColumn(column.arm, fields.get("instrument") ?? this.column.instrument);
     if (!this.finder.find(this.query()).includes(event)) this.clearFilters();
     this.refill();
-    this.open(event, fields.get("repeat") ?? "0");
+    this.open(event, fields.get("repeat"));
     part("title").focus({ preventScroll: true });
     part("event").scrollIntoView();
   }

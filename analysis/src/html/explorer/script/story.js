@@ -1,13 +1,19 @@
 // The open event: its question, answers, tool calls and verdicts.
 
 /** The folds that the reader has opened or closed, which stay so from event to event. */
-const folds = new Map([["reference", true], ["retrieved", true]]);
+const folds = new Map([["expected", true], ["retrieved", true]]);
 
-/** @param {string} key @param {Child} heading @param {Child[]} children */
+/** Folds with one key, such as the two answers' tool calls, open together.
+ * @param {string} key @param {Child} heading @param {Child[]} children */
 function fold(key, heading, children) {
   const made = /** @type {HTMLDetailsElement} */ (group("details", "ex-fold", [element("summary", "", heading), ...children]));
   made.open = folds.get(key) ?? false;
-  made.addEventListener("toggle", () => folds.set(key, made.open));
+  made.dataset.key = key;
+  made.addEventListener("toggle", () => {
+    if (!made.isConnected) return;
+    folds.set(key, made.open);
+    for (const twin of part("story").querySelectorAll("details")) if (twin.dataset.key === key) twin.open = made.open;
+  });
   return made;
 }
 
@@ -48,10 +54,13 @@ function callsFold(key, calls, story) {
   return fold(key, heading, [group("ol", "ex-calls", items)]);
 }
 
-/** @param {Ranking} ranking */
-function rankingFold({ top, total, lacking, total_lacking }) {
+/** @param {Ranking} ranking @param {Entry} entry */
+function rankingFold({ top, total, lacking, total_lacking }, entry) {
   const chunks = top.map(({ id, labels = {}, relevant }) => {
-    const tags = Object.entries(labels).map(([name, value]) => tag(`${name}=${value}`));
+    const tags = Object.entries(labels).map(([name, value]) => {
+      const own = labelOf(entry, name) ?? value;
+      return own === value ? tag(`${name}=${value}`) : tag(`${name}=${value}, not ${own}`, "ex-warn");
+    });
     return element("li", "", group("span", "ex-tags", [element("bdi", "ex-id", id), relevant && tag("relevant", "ex-good"), ...tags]));
   });
   const rest = (/** @type {number} */ count) => count > 0 && element("span", "ex-note", `and ${count.toLocaleString("en")} more`);
@@ -80,11 +89,12 @@ function factsLine(trial, { facts }) {
 const pane = (title, aside, children) =>
   group("div", "ex-pane", [element("h4", "", element("bdi", "", title), " ", element("bdi", "ex-note", aside)), ...children]);
 
-/** @param {Trial} trial @param {Trial | undefined} other @param {Story} story */
-function trialPane(trial, other, story) {
+/** @param {Trial} trial @param {Trial | undefined} other @param {Story} story @param {Entry} entry */
+function trialPane(trial, other, story, entry) {
   const lacking = new Set(other?.missed);
   const classOf = (/** @type {number[]} */ facts) => (facts.some((at) => lacking.has(at)) ? "ex-found ex-only" : "ex-found");
-  const scores = Object.entries(trial.scores).filter(([, score]) => score !== "not_applicable");
+  // Beside a variant, the control's fidelity would only put the two lists out of step.
+  const scores = Object.entries(trial.scores).filter(([name, score]) => score !== "not_applicable" && !(other && name === "fidelity"));
   const figures = scores.map(([name, score]) => element("span", "", `${name} `, element("b", "", scoreWords(score))));
   return pane(trial.arm, trial.model, [
     ...trial.breaches.map((rule) => element("p", "ex-alert ex-bad", element("strong", "", "Broke a rule: "), rule)),
@@ -92,7 +102,7 @@ function trialPane(trial, other, story) {
     trial.answer && passage(trial.answer, classOf),
     factsLine(trial, story),
     (trial.answer || trial.retrieved) && figures.length > 0 && group("p", "ex-scores ex-foot", figures),
-    trial.retrieved && rankingFold(trial.retrieved),
+    trial.retrieved && rankingFold(trial.retrieved, entry),
     (trial.calls.length > 0 || other?.calls.length !== 0) && callsFold("calls", trial.calls, story),
   ]);
 }
@@ -111,6 +121,7 @@ function verdictPane({ judge, shown, score, explanation, claims }, trial, rival)
   return pane(judge, seats[shown], [
     element("p", `ex-ruling ${tone}`, words),
     explanation && passage(explanation),
+    !explanation && !items.length && tone !== "ex-warn" && element("em", "ex-note ex-foot", "No explanation was found in the journal."),
     items.length > 0 && group("ul", "ex-claims", items),
   ]);
 }
@@ -131,28 +142,52 @@ function verdictPairs(index, own, base) {
   });
 }
 
-/** @param {Index} index @param {Story} story @param {string} arm @param {number} repeat @returns {Child[]} */
-function storyParts(index, story, arm, repeat) {
+/** A question longer than this scrolls in its box, so that the answers stay in sight. */
+const LONG_QUESTION_CHARS = 600;
+
+/** @param {Excerpt} question */
+function questionBox(question) {
+  const box = element("div", "ex-question", passage(question));
+  if (question.text.length > LONG_QUESTION_CHARS) Object.assign(box, { tabIndex: 0, role: "group", ariaLabel: "Question" });
+  return box;
+}
+
+/** Each of the arm's repeats, with what it adds to the event's reading, if it is scored.
+ * @param {Story} story @param {Column} column @param {string} firstArm @returns {[number, ?number][]} */
+function repeatsOf(story, { arm, instrument, kind }, firstArm) {
+  const valueOf = (/** @type {Score | undefined} */ score) => (typeof score === "object" && "value" in score ? score.value : NaN);
+  return story.trials.filter((it) => it.arm === arm).map(({ repeat, scores, verdicts }) => {
+    const base = story.trials.find((it) => it.arm === firstArm && it.repeat === repeat);
+    const [first, second] = verdicts.filter((it) => it.judge === instrument).map((it) => valueOf(it.score));
+    const level = arm === firstArm ? 0 : valueOf(base?.scores[instrument]);
+    const reading = kind === "score" ? valueOf(scores[instrument]) - level : (first + second) / 2 - 0.5;
+    return [repeat, Number.isNaN(reading) ? null : reading];
+  });
+}
+
+/** @param {Index} index @param {Entry} entry @param {Story} story
+ * @param {string} arm @param {number} repeat @returns {Child[]} */
+function storyParts(index, entry, story, arm, repeat) {
   const trialOf = (/** @type {string} */ name) => story.trials.find((it) => it.arm === name && it.repeat === repeat);
   const [own, base] = [trialOf(arm), arm === index.arms[0] ? undefined : trialOf(index.arms[0])];
   if (!own) return [];
   const missed = new Set(own.missed);
   const byOwn = (/** @type {number[]} */ facts) =>
     !own.answer ? "" : facts.some((at) => missed.has(at)) ? "ex-missed" : "ex-found";
-  const logged = story.logged && [passage(story.logged, byOwn), story.logged_calls.length > 0 && callsFold("calls", story.logged_calls, story)];
-  const left = base ? trialPane(base, own, story) : logged && pane("Logged answer", "", logged);
+  const logged = story.logged && [passage(story.logged, byOwn), story.logged_calls.length > 0 && callsFold(base ? "logged calls" : "calls", story.logged_calls, story)];
+  const left = base ? trialPane(base, own, story, entry) : logged && pane("Logged answer", "", logged);
   const hasMarks = Boolean(story.facts?.length);
   const verdicts = verdictPairs(index, own, base);
   const heading = (/** @type {string} */ title, /** @type {Excerpt} */ text) =>
     element("span", "", title, " ", text.marks && element("span", "ex-note", `the source of the facts, marked for ${arm}`));
   return [
     story.question.text && element("h4", "", "Question ", story.earlier > 0 && element("span", "ex-note", `after ${counted(story.earlier, "earlier turn")}`)),
-    story.question.text && element("div", "ex-question", passage(story.question)),
-    element("div", "ex-pair", left, trialPane(own, base, story)),
+    story.question.text && questionBox(story.question),
+    element("div", "ex-pair", left, trialPane(own, base, story, entry)),
     !story.facts && element("p", "ex-alert ex-warn", "Facts are not marked: this release does not read this event as it was scored."),
     hasMarks && element("p", "ex-legend", element("mark", "ex-found", "found"), base && element("mark", "ex-found ex-only", "found in this answer only"), element("mark", "ex-missed", "missed")),
-    story.expected && fold("reference", heading("Expected answer", story.expected), [passage(story.expected, byOwn)]),
-    base && story.logged && logged && fold(story.expected ? "logged" : "reference", heading("Logged answer", story.logged), logged),
+    story.expected && fold("expected", heading("Expected answer", story.expected), [passage(story.expected, byOwn)]),
+    base && story.logged && logged && fold("logged", heading("Logged answer", story.logged), logged),
     verdicts.length > 0 && element("h4", "", "Verdicts"),
     ...verdicts,
   ];
