@@ -9,7 +9,7 @@ use crate::power::{USUAL_POWER, paired::PairedTest, strictest_alpha};
 use crate::report::cell;
 use crate::stats::{Sample, mean};
 use crate::tally::{ArmTally, Series, Tally, Unit};
-use crate::{CONTROL, Document, Finding, Metric, Summary, Table, phrase::out_of};
+use crate::{Document, Finding, Metric, Summary, Table, phrase::out_of};
 
 /// How far the control differs from itself on one instrument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,7 +154,7 @@ pub(crate) fn table(document: &mut Document, summary: &Summary) {
         "Control against itself",
         "Smallest detectable effect",
     ]);
-    let Some(control) = summary.arms.iter().find(|arm| arm.name == CONTROL) else {
+    let Some(control) = summary.arms.first() else {
         return;
     };
     let mut instruments: Vec<_> = summary.noise.iter().collect();

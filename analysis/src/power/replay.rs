@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Error, paired::PairedTest, require, require_power, strictest_alpha};
 use crate::phrase::{counted, gather, grouped, list};
-use crate::{Arm, CONTROL, ChangeKind, Ending, Metric, Summary, Variance, score};
+use crate::{Arm, ChangeKind, Ending, Metric, Summary, Variance, score};
 
 /// The numbers of repeats that are priced, if the run shows what a repeat is worth.
 const REPEATS: [u32; 4] = [1, 2, 3, 5];
@@ -87,7 +87,7 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
     let mut notes = standing(summary);
     notes.extend(left_out);
     notes.extend(leave_out_moved(&mut bases));
-    let control = summary.arms.iter().find(|arm| arm.name == CONTROL);
+    let control = summary.arms.first();
     let sizer = Sizer {
         summary,
         trials: control.map_or(0, Arm::trials) as f64,
@@ -111,7 +111,7 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
     };
     bases.retain(|basis| !basis.is_left_out);
     notes.extend(sizer.assumptions(&bases, design));
-    if !knows_repeats {
+    if !knows_repeats && summary.comparison.is_none() {
         notes
             .push("Only a run with `repeats` above 1 shows how many events a repeat saves.".into());
     }
@@ -289,6 +289,9 @@ impl Sizer<'_> {
             );
         }
         notes.push(String::from(match design.usd {
+            Some(_) if self.summary.comparison.is_some() => {
+                "The cost is of both pipelines' answers and of the verdicts. It leaves out a fact extractor's calls."
+            }
             Some(_) => {
                 "The cost is of replays and verdicts, with nothing from the cache. It leaves out a fact extractor's calls."
             }

@@ -3,7 +3,6 @@
 
 mod attribution;
 mod checks;
-mod comparing;
 mod diffing;
 mod findings;
 mod fixtures;

@@ -1,6 +1,6 @@
 //! A plan whose arms are two logs.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use reenact_analysis::comparison::{BASELINE, CANDIDATE, ComparisonDesign, Pairing};
 use reenact_events::{Event, Log, Member, Place};
@@ -163,7 +163,7 @@ struct Join {
     survey: Survey,
     pairing: Pairing,
     census: Census,
-    models: std::collections::BTreeSet<String>,
+    models: BTreeSet<String>,
     /// The twins'.
     places: Vec<Place>,
     /// By log.
@@ -221,7 +221,8 @@ impl Join {
         let both = expected(event).zip(expected(twin));
         self.pairing.pairs += 1;
         self.pairing.reworded += u64::from(likeness == Likeness::Reworded);
-        self.pairing.other_expected += u64::from(both.is_some_and(|(a, b)| a.trim() != b.trim()));
+        self.pairing.other_expected +=
+            u64::from(both.is_some_and(|(a, b)| a.split_whitespace().ne(b.split_whitespace())));
         share_fields(event, twin);
         self.census.add(event, twin);
     }

@@ -41,6 +41,8 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
     for part in block(&manual, "text").split("\n…\n") {
         assert_has(&flowed(&text), &flowed(part));
     }
+    let sized = project.reenact("power --from run --effect 0.05 --json");
+    assert!((50..400).contains(&sized.exits(0).json()["events"].as_u64().unwrap()));
     let ids = |name| -> Vec<_> {
         let lines = project.read_lines(name).into_iter();
         lines.map(|event| event["id"].clone()).collect()

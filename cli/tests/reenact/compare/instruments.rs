@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{COMPARE, log, project, upgraded, whole};
-use crate::harness::{Mock, Project, Response, assert_has, assert_near, faithful};
+use crate::harness::{Mock, Project, Response, assert_has, assert_near, faithful, sales};
 
 fn judged(mock: &Mock, project: &Project, settings: &str) -> String {
     let config = format!(
@@ -97,4 +97,34 @@ fn tokens_time_and_cost_come_from_the_logs() {
     assert_near(&baseline["total_cost_usd"], 4.0 * 0.003);
     assert_eq!(candidate["total_cost_usd"], Value::Null);
     assert_near(&candidate["latency_ms"], 1200.0);
+}
+
+#[test]
+fn a_gate_holds_a_sampled_loss_whose_facts_a_model_extracted() {
+    let mock = Mock::new(faithful);
+    let unpriced = |n| super::logged(n, "", "Ask us.");
+    let project = project(&log(30, whole), &log(30, unpriced));
+    let settings = "sample = [{ n = 12 }]\nfacts.model = 'neutral'\ngates = [{ rule = 'worse' }]";
+    let summary = project
+        .reenact(&judged(&mock, &project, settings))
+        .exits(5)
+        .summary();
+    let recall = summary.metric("candidate", "recall");
+    assert_eq!(
+        (&recall["n"], &recall["effect"]),
+        (&json!(12), &json!(-1.0))
+    );
+    assert_eq!(summary["comparison"]["only_candidate"], 0);
+    project.reenact("audit run").exits(0);
+}
+
+#[test]
+fn a_replays_variant_may_be_named_baseline() {
+    let mock = Mock::new(faithful);
+    let settings = "variants = [{ name = 'baseline', model = 'new' }]";
+    let summary = Project::new(&mock, &sales(3), settings)
+        .run()
+        .exits(0)
+        .summary();
+    assert_eq!(summary.metric("baseline", "recall")["effect"], 0.0);
 }
