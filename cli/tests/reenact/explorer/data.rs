@@ -1,5 +1,7 @@
 //! The data that a page holds, read without a browser.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 
 use super::{MARKUP, SETTINGS, compared, events, explored, uneven, write_page};
@@ -122,6 +124,24 @@ fn marks_follow_the_runs_locale_and_are_left_out_if_they_would_contradict_its_sc
     let data = Data::of(&project);
     assert!(data.story("e1")["facts"].is_null());
     assert!(marked(&data.trial("e1", "swap")["answer"]).is_empty());
+}
+
+#[test]
+fn a_failed_repeat_is_left_out_of_its_events_change_and_noted() {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let project = explored(&sales(8), &format!("repeats = 2\n{SWAP}"), |call| {
+        let is_target = call.model() == "new" && call.is_about(2);
+        match is_target && !HAS_FAILED.swap(true, Ordering::SeqCst) {
+            true => Response::error(400, "invalid_request_error", "No."),
+            false => faithful(call),
+        }
+    });
+    let data = Data::of(&project);
+    let cell = data.cell("e2", "swap", "recall");
+    assert_eq!(
+        (&cell["change"], &cell["caveat"]),
+        (&json!(0.0), &json!("partial"))
+    );
 }
 
 #[test]
