@@ -72,11 +72,11 @@ impl Audit {
         match self.complete {
             true => format!(
                 "Passed. {hashes} All {planned} planned trials have their rows, and the scores and tables \
-                 follow from the stored replies."
+                 follow from the stored events and replies."
             ),
             false => format!(
                 "Passed, but the run is unfinished. {hashes} {verified} of {planned} planned trials have \
-                 rows, and those follow from the stored replies."
+                 rows, and those follow from the stored events and replies."
             ),
         }
     }

@@ -56,7 +56,8 @@ pub fn check(
             "no check fails in the pilot, so the run did not stop there",
         );
     }
-    for (name, derived_bytes) in rendered {
+    // The JSON first, since its faults name their fields.
+    for (name, derived_bytes) in rendered.into_iter().rev() {
         let bytes = fs::read(folder.join(name)).unwrap_or_default();
         if name == SUMMARY {
             let written: Value = serde_json::from_slice(&bytes).unwrap_or_default();
