@@ -26,6 +26,10 @@ pub(super) enum Fault {
     NotText,
     #[error("the line is over the limit of 64 KiB; write one result or judgment a line")]
     TooLong,
+    #[error("the lines end in CR alone; save the file with LF or CRLF line ends")]
+    CarriageReturns,
+    #[error("the line holds a second result; write one a line")]
+    Joined,
     #[error("this is JSON, and `--qrels` is for TREC files; to compare events, leave it out")]
     Json,
     #[error("the file is empty; write a line for each {0}")]
@@ -90,6 +94,9 @@ pub(super) fn each_line(
 fn text(bytes: &[u8]) -> Result<&str, Fault> {
     if bytes.starts_with(b"{\"") {
         return Err(Fault::Json);
+    }
+    if bytes.trim_ascii().contains(&b'\r') {
+        return Err(Fault::CarriageReturns);
     }
     if bytes.len() as u64 > MAX_LINE_BYTES {
         return Err(Fault::TooLong);

@@ -41,6 +41,10 @@ fn columns(text: &str) -> Result<(&str, &str, f64), Fault> {
     let [Some(query), _, Some(id), Some(rank), Some(score), Some(_)] = six else {
         return Err(Fault::RunColumns(six.iter().flatten().count()));
     };
+    // Text after the tag is ignored, which must not hide a lost line end.
+    if columns.any(|column| column == "Q0") {
+        return Err(Fault::Joined);
+    }
     // The rank decides nothing, but a word in its place means that the columns have slipped.
     rank.parse::<f64>().map_err(|_| Fault::Rank)?;
     let score = score.parse::<f64>().ok().filter(|score| !score.is_nan());

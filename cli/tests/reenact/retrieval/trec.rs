@@ -99,6 +99,16 @@ fn a_bad_line_is_refused_with_its_place() {
             "b.run:1: a run has 6 columns, and this line has 4",
         ),
         ("1 Q0 my file 1 2 t", qrels, "b.run:1: the rank"),
+        (
+            "1 Q0 a 1 2 t\r1 Q0 b 2 1 t\r",
+            qrels,
+            "b.run:1: the lines end in CR",
+        ),
+        (
+            "1 Q0 a 1 2 t1 Q0 b 2 1 t",
+            qrels,
+            "b.run:1: the line holds a second",
+        ),
         ("1 Q0 a 1 NaN t", qrels, "b.run:1: the score"),
         ("1 Q0 a 1 0,5 t", qrels, "b.run:1: the score"),
         (
