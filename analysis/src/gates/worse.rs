@@ -148,13 +148,18 @@ impl Review<'_> {
             true => "",
             false => ", overall or in a slice",
         };
-        let mut sentences = vec![format!("No loss beyond noise on {}{scope}.", list(&names))];
+        let mut sentences = vec![format!(
+            "No loss was established on {}{scope}.",
+            list(&names)
+        )];
         for instrument in tested {
             let (name, own) = (&instrument.name, self.metric(instrument));
             sentences.extend(match (own.finding, own.low) {
                 (Some(Finding::Worse), _) => Some(format!(
                     "Taken alone {name} is worse, but among all that the gates test this could be chance."
                 )),
+                _ if instrument.arms[self.arm].is_a_loss(self.level) => (own.reason.as_ref())
+                    .map(|reason| format!("The drop in {name} is no finding: {reason}.")),
                 (Some(Finding::Inconclusive), Some(low)) if low < 0.0 => Some(format!(
                     "An effect of {} on {name} is not ruled out.",
                     signed(low)

@@ -174,3 +174,14 @@ fn a_mean_must_be_under_its_floor_by_more_than_noise() {
     assert_gate(&with_misses(1.0, 0), GateStatus::Passed, "is 1.000");
     assert_gate(&with_misses(1.0, 1), GateStatus::Failed, "is 0.990");
 }
+
+#[test]
+fn a_pass_owns_up_to_a_drop_that_is_no_finding() {
+    let mut study = gated([WORSE], &[]);
+    study.arms[1].changes = vec![ChangeKind::Model];
+    let terser = with(row("v", 0.5), |row| {
+        row.scores.insert(score::FACT_F1.into(), Score::Value(1.0));
+    });
+    let summary = run(&study, 40, |_| vec![row(CONTROL, 1.0), terser.clone()]);
+    assert_gate(&summary, GateStatus::Passed, "drop in recall is no finding");
+}
