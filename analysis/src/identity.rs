@@ -1,5 +1,6 @@
 //! What makes a judge the same judge: its served model, its prompt and its settings.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::phrase::list;
@@ -7,7 +8,7 @@ use crate::tally::Tally;
 use crate::{Against, JudgeKind, Summary, same_model, score};
 
 /// A judge, as far as that decides the scale of its scores.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct JudgeIdentity {
     /// The key of its metric.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::stats::{ALPHA, Sample, holm, mean, share, t_critical};
@@ -22,7 +23,7 @@ pub struct MarkedArm {
 }
 
 /// What people would say of a variant against the control, estimated from some of its pairs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Labelled {
     /// The variant's name.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Instrument, Kind};
@@ -12,7 +13,7 @@ use crate::tally::{ArmTally, Series, Tally, Unit};
 use crate::{Document, Finding, Metric, Summary, Table, phrase::out_of};
 
 /// How far the control differs from itself on one instrument.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Noise {
     /// Events on which the control was scored more than once.
@@ -36,7 +37,7 @@ impl Metric {
 }
 
 /// Where the spread of a variant's differences from the control comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Variance {
     /// Between conversations: what no number of repeats would remove. While `within` is unknown,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The version of the row format.
@@ -206,7 +207,7 @@ pub struct FactCounts {
 }
 
 /// Tool calls, by how they pair off with the logged ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ActionCounts {
     /// With a logged call's tool and arguments.
     pub right: u64,
@@ -219,7 +220,7 @@ pub struct ActionCounts {
 }
 
 /// Facts found, out of a total.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
     /// Stated by the answer.
     pub found: u64,

@@ -1,5 +1,6 @@
 //! What the analysis needs to know about an experiment, beside its rows.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An experiment's design, as stored in a run folder's plan.
@@ -59,7 +60,7 @@ pub struct ArmDesign {
 }
 
 /// A kind of change to an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     /// Another model.
@@ -122,7 +123,7 @@ pub struct JudgeDesign {
 }
 
 /// What a judge is asked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum JudgeKind {
     /// Which of two answers is better.
@@ -135,7 +136,7 @@ pub enum JudgeKind {
 }
 
 /// The other answer of a judged pair.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Against {
     /// The control's, which gives the variant's effect.
@@ -157,7 +158,7 @@ pub struct Stratum {
 }
 
 /// A model that serves the control in place of a retired one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StandIn {
     /// The model in the log.
     pub logged: String,
@@ -166,7 +167,7 @@ pub struct StandIn {
 }
 
 /// The `[checks]` table of an experiment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// `fidelity` fails when the control's recall of the log is under this.
@@ -227,7 +228,7 @@ pub struct RunFacts {
 }
 
 /// How far a run got.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// Every planned trial has a row.
@@ -239,7 +240,7 @@ pub enum Ending {
 }
 
 /// Counts of model calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Calls {
     /// Sent to a provider, whether or not they failed.
     pub sent: u64,

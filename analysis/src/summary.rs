@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Calls, ChangeKind, Ending, Found, StandIn, Thresholds};
@@ -11,7 +12,7 @@ use crate::{Calls, ChangeKind, Ending, Found, StandIn, Thresholds};
 pub const SUMMARY_FORMAT: u32 = 1;
 
 /// A run's checks, figures and findings. It holds no logged or generated text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
     /// [`SUMMARY_FORMAT`] when it was written.
@@ -82,7 +83,7 @@ pub struct Summary {
 }
 
 /// A test of whether the measurement can be believed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Check {
     /// `fidelity`, `judge`, `position`, `evidence`, `manipulation` or `missing`.
@@ -109,7 +110,7 @@ impl Check {
 }
 
 /// How a check came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -132,7 +133,7 @@ impl fmt::Display for Status {
 }
 
 /// What an instrument says of a variant against the control.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Finding {
@@ -161,7 +162,7 @@ impl fmt::Display for Finding {
 }
 
 /// The control or one variant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Arm {
     /// Its name.
@@ -205,7 +206,7 @@ impl Arm {
 }
 
 /// One instrument's figures for one arm. Means are over conversations.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Metric {
     /// Conversations scored in both this arm and the control.
@@ -276,7 +277,7 @@ impl Metric {
 }
 
 /// An effect with its 95% interval, which needs two conversations.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Effect {
     /// Paired conversations.
@@ -290,7 +291,7 @@ pub struct Effect {
 }
 
 /// The effect in one stratum.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StratumEffect {
     /// The stratum's condition.
@@ -303,7 +304,7 @@ pub struct StratumEffect {
 }
 
 /// Missed facts, by where they were lost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Stages {
     /// In neither the prompt nor any offered tool's tape.
@@ -315,7 +316,7 @@ pub struct Stages {
 }
 
 /// Trials, by how they ended.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outcomes {
     /// With a whole answer, or with the calls that end the turn.
@@ -335,7 +336,7 @@ pub struct Outcomes {
 }
 
 /// The tool calls of answered trials, by what answered them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Tape {
     /// A recorded call with the same arguments.
@@ -359,7 +360,7 @@ impl Tape {
 }
 
 /// Means over the answered trials that report each figure, and the arm's whole cost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Usage {
     /// Input tokens over a trial's calls.

@@ -1,12 +1,13 @@
 //! Dose and response: how much of a change is harmless, and where it starts to hurt.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::phrase::grouped;
 use crate::{Arm, Finding};
 
 /// One variant at several doses.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Sweep {
     /// The variant's name, without a dose.
@@ -24,7 +25,7 @@ pub struct Sweep {
 }
 
 /// One arm of a sweep.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SweepDose {
     /// The arm's name.

@@ -46,3 +46,6 @@ pub use pairing::exchanges;
 pub use retrieval::{Grades, Retrieved};
 pub use sample::{Member, Sample, Sampler, StratumCount, StratumSpec, seeded};
 pub use turn::calls_as_answer;
+
+/// The JSON Schema of an event in its plain spelling. The reader is more forgiving.
+pub const SCHEMA: &str = include_str!("schema.json");

@@ -39,6 +39,7 @@ mod propose;
 mod rebuild;
 mod retrieval;
 mod run;
+mod schema;
 mod trial;
 
 pub use error::{Error, ErrorKind};
@@ -79,6 +80,10 @@ pub mod internal {
 
     pub mod retrieval {
         pub use crate::retrieval::*;
+    }
+
+    pub mod schema {
+        pub use crate::schema::{experiment, summary};
     }
 
     pub mod labels {

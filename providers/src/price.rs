@@ -1,10 +1,11 @@
 //! What tokens cost.
 
 use reenact_wire::Usage;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A model's prices, in US dollars per million tokens.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     /// Input that the prompt cache has no part in.
@@ -23,7 +24,7 @@ pub struct Price {
 }
 
 /// A surcharge on the whole of a call whose input is long.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LongContext {
     /// It applies to calls with more input than this, cached or not.

@@ -1,5 +1,6 @@
 //! What a user can set.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Raise this with any change to what the models answer, or caches will serve the old answers.
@@ -8,7 +9,7 @@ const BEHAVIOUR_VERSION: u32 = 1;
 const MAX_LATENCY_MS: u64 = 3_600_000;
 
 /// How a simulator behaves.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Seeds every random choice.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use reenact_wire::{Params, Tool};
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Corpus;
@@ -88,7 +89,7 @@ pub enum Trim {
 }
 
 /// Where the evidence lies in a padded context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Position {
     /// Before all of the padding.
@@ -111,7 +112,7 @@ pub struct Pad {
 }
 
 /// Who makes a replay's tool calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// The model, and the tape answers them.

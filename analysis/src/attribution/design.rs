@@ -1,5 +1,6 @@
 //! Which variants are crossed, and what the log says of the change between their models.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::CONTROL;
@@ -49,7 +50,7 @@ pub struct LoggedGroups {
 }
 
 /// What a log holds of one model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoggedGroup {
     /// Its names in the log.
     pub models: Vec<String>,
@@ -64,7 +65,7 @@ pub struct LoggedGroup {
 }
 
 /// Recall scores, one a conversation.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoggedRecall {
     /// Conversations.
     pub n: u64,

@@ -1,11 +1,12 @@
 //! What attribution adds to a summary.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, LoggedGroup};
 
 /// One instrument's change, split among the factors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attribution {
     /// Conversations scored in every cell.
@@ -19,7 +20,7 @@ pub struct Attribution {
 }
 
 /// A weighted sum of the cells' scores, over conversations.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Contrast {
     /// Its mean.
@@ -45,7 +46,7 @@ pub struct Contrast {
 }
 
 /// What a factor adds, averaged over every order in which the factors could be added.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FactorEffect {
     /// The variant's name.
@@ -58,7 +59,7 @@ pub struct FactorEffect {
 }
 
 /// What two factors do together beyond the sum of what each does, averaged over the others' levels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Interaction {
     /// The two variants' names.
@@ -69,7 +70,7 @@ pub struct Interaction {
 }
 
 /// The change in the log, beside the replayed one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LoggedChange {
     /// The events of the model that answered the crossed events.
@@ -87,7 +88,7 @@ pub struct LoggedChange {
 }
 
 /// Whether the factors together move the way that the log did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reproduction {

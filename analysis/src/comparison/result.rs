@@ -1,5 +1,6 @@
 //! What a comparison adds to a plan, to a row and to a summary.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What planning learnt of two logs.
@@ -12,7 +13,7 @@ pub struct ComparisonDesign {
 }
 
 /// Two logs' events, by how they pair off by id.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pairing {
     /// The baseline's events whose twin asks the same question. These are compared.
     pub pairs: u64,
@@ -29,7 +30,7 @@ pub struct Pairing {
 }
 
 /// A prompt line with its values masked, which many events share.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shape {
     /// As in `SKU: …`.
     pub shape: String,
@@ -49,7 +50,7 @@ pub struct ComparedRow {
 }
 
 /// What a comparison says beside its effects.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
     /// How the events pair off.
@@ -66,7 +67,7 @@ pub struct Comparison {
 }
 
 /// The events on which the candidate lost most.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Losers {
     /// The instrument that ranks them.
@@ -82,7 +83,7 @@ pub struct Losers {
 }
 
 /// A line that the baseline's prompts have and the candidate's lack.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct VanishedLine {
     /// The line.

@@ -1,5 +1,6 @@
 //! The queries and answers behind the retrieval scores, counted for each arm.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RetrievalRow;
@@ -10,7 +11,7 @@ use crate::{Study, Summary, Tally, TrialRow};
 const MOST_NAMED: usize = 10;
 
 /// What retrieval gave each arm.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Retrieval {
     /// In the order of the summary's arms.
@@ -20,7 +21,7 @@ pub struct Retrieval {
 }
 
 /// One arm's counts, over all its trials.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ArmRetrieval {
     /// The arm's name.
@@ -54,7 +55,7 @@ pub struct ArmRetrieval {
 }
 
 /// Some queries.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Queries {
     /// How many.
@@ -64,7 +65,7 @@ pub struct Queries {
 }
 
 /// Cited documents, each counted once in an answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Citations {
     /// All of them.
     pub total: u64,
@@ -75,7 +76,7 @@ pub struct Citations {
 }
 
 /// Answers to one kind of question.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Abstentions {
     /// All of them.

@@ -1,11 +1,12 @@
 //! A slice, as `summary.json` holds it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Finding;
 
 /// One instrument's figures for one arm, on the events that have one value of a label.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Slice {
     /// The label's name.

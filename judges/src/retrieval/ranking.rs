@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::str::FromStr;
 
 use reenact_events::{Grades, Retrieved};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_relevant;
 
 /// What a grade is worth in nDCG.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Gain {
     /// The grade itself.

@@ -1,6 +1,7 @@
 //! Sweeps: a list in place of a number makes one variant of each.
 
 use reenact_analysis::DoseDesign;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -20,7 +21,7 @@ const NUMERIC_PARAMS: [(&str, Stronger); 8] = [
 ];
 
 /// A count, or the counts of a sweep.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a whole number from 0 up, or a list of them for a sweep"

@@ -7,57 +7,82 @@ use reenact_events::Filter;
 use reenact_providers::{Price, live::PostBody};
 use reenact_variants::{Mode, Position};
 use reenact_wire::{Api, Params, Structured, TokenCap};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dose::Dose;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Reenact experiment")]
 pub struct Settings {
+    /// The version of this format, which is 1.
     pub format: Option<u32>,
+    /// Names the folder of its runs. By default, the file's name.
     pub name: Option<String>,
-    /// Empty in a comparison's file.
+    /// The events file, relative to this one. A comparison's file has none.
     #[serde(default)]
     pub events: PathBuf,
+    /// Seeds the sample and each change.
     #[serde(default)]
     pub seed: u64,
+    /// Trials per event and arm.
     pub repeats: Option<u32>,
+    /// The share of events whose loss would matter.
     pub margin: Option<f64>,
+    /// A hard cap on spending.
     pub budget_usd: Option<f64>,
+    /// How the texts write numbers and dates, such as `de`.
     pub locale: Option<String>,
+    /// APIs to call, by name.
     #[serde(default)]
     pub providers: BTreeMap<String, ProviderSettings>,
+    /// Models, by the name that events, variants and judges use.
     #[serde(default)]
     pub models: BTreeMap<String, ModelSettings>,
+    /// Strata to draw. Without any, every event is used.
     #[serde(default)]
     pub sample: Vec<StratumSettings>,
+    /// How tool calls are answered.
     #[serde(default)]
     pub replay: ReplaySettings,
+    /// Tools that are really called.
     #[serde(default)]
     pub live: Vec<LiveSettings>,
+    /// What marks evidence off from the question in a user's message.
     #[serde(default)]
     pub evidence: EvidenceSettings,
+    /// The changes to try beside the control.
     #[serde(default)]
     pub variants: Vec<VariantSettings>,
+    /// Variants to cross, to split a change among them.
     pub attribution: Option<AttributionSettings>,
+    /// Models that score the answers.
     #[serde(default)]
     pub judges: Vec<JudgeSettings>,
+    /// Where the facts for recall come from.
     #[serde(default)]
     pub facts: FactSettings,
+    /// Which tool calls are scored against the logged ones.
     pub actions: Option<ActionSettings>,
+    /// Commands that score the answers.
     #[serde(default)]
     pub scorers: Vec<ScorerSettings>,
+    /// Where the checks warn and fail.
     #[serde(default)]
     pub checks: Thresholds,
+    /// Labels whose values each get an effect.
     #[serde(default)]
     pub slices: Vec<String>,
+    /// Conditions that hold a release.
     #[serde(default)]
     pub gates: Vec<crate::gates::GateSettings>,
+    /// How rankings, citations and abstention are scored.
     #[serde(default)]
     pub retrieval: crate::retrieval::RetrievalSettings,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderSettings {
     pub api: Option<Api>,
@@ -77,7 +102,7 @@ pub struct ProviderSettings {
     pub token_cap: Option<TokenCap>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     pub provider: Option<String>,
@@ -91,7 +116,7 @@ pub struct ModelSettings {
     pub drop_params: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StratumSettings {
     #[serde(default, rename = "where")]
@@ -99,7 +124,7 @@ pub struct StratumSettings {
     pub n: Option<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReplaySettings {
     pub tools: Mode,
@@ -117,7 +142,7 @@ impl Default for ReplaySettings {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LiveSettings {
     pub tools: Vec<String>,
@@ -135,13 +160,13 @@ pub struct LiveSettings {
     pub allow_writes: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EvidenceSettings {
     pub pattern: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VariantSettings {
     pub name: String,
@@ -163,7 +188,7 @@ pub struct VariantSettings {
     pub pad: Option<PadSettings>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { append = \"Be brief.\" }"
@@ -171,18 +196,28 @@ pub struct VariantSettings {
 pub struct SystemSettings {
     pub text: Option<String>,
     pub append: Option<String>,
+    #[schemars(with = "Option<WrittenReplacement>")]
     pub replace: Option<Replacement>,
 }
 
+/// The two forms that serde reads a `Replacement` from.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum WrittenReplacement {
+    Pair([String; 2]),
+    Table(Replacement),
+}
+
 /// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
 pub struct Replacement {
     pub from: String,
     pub to: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
@@ -192,7 +227,7 @@ pub struct PruneSettings {
     pub drop: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
 pub struct DecoySettings {
     pub count: Dose,
@@ -201,7 +236,7 @@ pub struct DecoySettings {
     pub from: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { to_tokens = 56000, corpus = \"padding.txt\" }"
@@ -214,7 +249,7 @@ pub struct PadSettings {
     pub position: Option<Position>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
@@ -225,7 +260,7 @@ pub struct TrimSettings {
     pub chunks: Option<Dose>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { field = \"sku\" } or { pattern = 'B-\\d+' }"
@@ -237,7 +272,7 @@ pub struct RedactSettings {
     pub places: Option<Words>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a text in quotes, or a list of them")]
 pub enum Words {
     One(String),
@@ -253,13 +288,13 @@ impl Words {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AttributionSettings {
     pub factors: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JudgeSettings {
     pub name: Option<String>,
@@ -276,7 +311,7 @@ pub struct JudgeSettings {
     pub rubric_file: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FactSettings {
     #[serde(skip_serializing)]
@@ -286,14 +321,14 @@ pub struct FactSettings {
     pub file: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ActionSettings {
     pub tools: Option<Vec<String>>,
     pub ignore: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScorerSettings {
     pub name: String,

@@ -2,6 +2,7 @@
 
 use reenact_analysis::gates::{GateDesign, Rule};
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Resolved;
@@ -10,7 +11,7 @@ use crate::{Error, Experiment, experiment::source::At};
 const MOST_GATES: usize = 100;
 
 /// One `[[gates]]` table.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateSettings {
     rule: RuleName,
@@ -21,7 +22,7 @@ pub struct GateSettings {
     pattern: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum RuleName {
     Worse,

@@ -1,10 +1,11 @@
 //! The `[retrieval]` table.
 
 use reenact_judges::retrieval::Gain;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How retrieval is scored.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RetrievalSettings {
     /// How many results count as the top.
