@@ -16,6 +16,7 @@ mod words;
 pub use hearing::*;
 pub use layout::document;
 pub use result::*;
+pub(crate) use words::advice;
 
 use crate::Ending;
 

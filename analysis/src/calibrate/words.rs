@@ -21,21 +21,23 @@ pub(super) fn rule(choice: &Choice) -> Option<String> {
 }
 
 pub(super) fn conclusion(calibration: &Calibration) -> String {
+    let judges = calibration.judges.iter().filter(|_| calibration.complete);
+    let flaws = judges.filter_map(|it| habit(it).or_else(|| fault(it)));
+    let sentences = flaws.chain([advice(calibration)]);
+    sentences.collect::<Vec<_>>().join(" ")
+}
+
+/// Which judge to use, or why none.
+pub(crate) fn advice(calibration: &Calibration) -> String {
     let Calibration { judges, choice, .. } = calibration;
     if !calibration.complete {
         return "No judge is chosen, since the study stopped early. The same command goes on."
             .to_owned();
     }
-    let chosen = (judges.iter()).find(|judge| Some(&judge.name) == choice.judge.as_ref());
-    let advice = match chosen {
+    match (judges.iter()).find(|judge| Some(&judge.name) == choice.judge.as_ref()) {
         Some(judge) => recommend(judge, choice),
         None => refuse(judges, choice),
-    };
-    let flaws = judges
-        .iter()
-        .filter_map(|it| habit(it).or_else(|| fault(it)));
-    let sentences = flaws.chain([advice]);
-    sentences.collect::<Vec<_>>().join(" ")
+    }
 }
 
 fn habit(judge: &JudgeResult) -> Option<String> {

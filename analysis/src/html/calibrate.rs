@@ -5,22 +5,26 @@ use super::plot::{Drawing, Fill, Group, Point, Row, Rows, Unit, figure};
 use super::tone::Tone;
 use crate::Block;
 use crate::calibrate::layout::{corrupted, document, ranged, share, standing, tenths};
-use crate::calibrate::{Calibration, Estimate, JudgeResult};
+use crate::calibrate::{Calibration, Estimate, JudgeResult, advice};
 use crate::phrase::{grouped, percent};
 
 const ACCURACY: &str = "Accuracy";
+const CHOICE: &str = "Which to use";
 
-/// A calibration's page, which opens with its conclusion.
+/// A calibration's page, which opens with the choice. A terminal ends with it.
 pub fn calibration_page(calibration: &Calibration) -> String {
     let mut document = document(calibration);
     let blocks = &mut document.blocks;
-    if let Some(table) = blocks
+    let first = blocks.iter().position(|it| matches!(it, Block::Table(_)));
+    let choice = blocks
         .iter()
-        .position(|block| matches!(block, Block::Table(_)))
-    {
-        blocks.insert(table, Block::Heading(ACCURACY.into()));
+        .position(|it| *it == Block::Heading(CHOICE.into()));
+    if let Some((first, choice)) = first.zip(choice) {
+        let mut moved = blocks.split_off(choice);
+        moved.push(Block::Heading(ACCURACY.into()));
+        blocks.splice(first..first, moved);
     }
-    blocks.insert(1, Block::Paragraph(calibration.conclusion.clone()));
+    blocks.insert(1, Block::Paragraph(advice(calibration)));
     let judges = &calibration.judges;
     let plots = [
         accuracy(judges),
@@ -79,8 +83,8 @@ fn position(judges: &[JudgeResult]) -> Option<Placed> {
             return Row::absent(&judge.name, "unknown");
         }
         let bars = vec![
-            (Fill::Solid, [-(judge.first as f64), 0.0]),
-            (Fill::Hatched, [0.0, judge.second as f64]),
+            (Fill::Pale, [-(judge.first as f64), 0.0]),
+            (Fill::Dark, [0.0, judge.second as f64]),
         ];
         let [first, second, pairs] = [judge.first, judge.second, judge.pairs].map(grouped);
         Row::new(
@@ -98,8 +102,8 @@ fn position(judges: &[JudgeResult]) -> Option<Placed> {
         reference: Some(0.0),
     };
     let keys = [
-        Fill::Solid.key("the first won both times"),
-        Fill::Hatched.key("the second won both times"),
+        Fill::Pale.key("the first won both times"),
+        Fill::Dark.key("the second won both times"),
     ];
     let description = "Pairs in which the verdict followed the position when the answers were swapped. \
                        Bars of like length are noise, and one long bar is bias.";
@@ -161,5 +165,5 @@ fn standings(calibration: &Calibration) -> Option<Placed> {
         &[],
         &rows.draw(),
     );
-    (calibration.complete && rows.draws()).then(|| Placed::folding("Which to use", plot))
+    (calibration.complete && rows.draws()).then(|| Placed::folding(CHOICE, plot))
 }

@@ -98,6 +98,12 @@ impl Page<'_> {
                     header {
                         p.kind { "Reenact" @if let Some(kind) = self.kind { " · " (kind) } }
                         h1 { (title) }
+                        @if self.explorer.is_some() {
+                            p.callout.unsure {
+                                "This page holds logged text, under " a href="#explorer" { "Events" }
+                                ". Share it only with those who may read the log."
+                            }
+                        }
                         @if let Some(lead) = lead { (finding(lead)) }
                         (blocks::write(opening, &title, false))
                         (tiles(&self.tiles, &sections))
@@ -109,7 +115,6 @@ impl Page<'_> {
                     }
                     footer {
                         "Made by Reenact " (env!("CARGO_PKG_VERSION")) ". This page loads nothing."
-                        @if self.explorer.is_some() { " It holds logged text, so share it as you would the log." }
                     }
                 }
             }
@@ -195,11 +200,16 @@ fn is_heading(block: &Block) -> bool {
     matches!(block, Block::Heading(_))
 }
 
-/// The first sentence is the finding, and is set larger.
+/// The first sentence is the finding, and is set larger. Each of the others has its own line.
 fn finding(text: &str) -> Markup {
     let text = inert(text);
-    let (first, rest) = text.split_at(text.find(". ").map_or(text.len(), |stop| stop + 2));
-    html! { p.lead { strong { (first) } (rest) } }
+    let mut sentences = text.split_inclusive(". ");
+    html! {
+        p.lead {
+            strong { (sentences.next().unwrap_or_default()) }
+            @for sentence in sentences { span { (sentence) } }
+        }
+    }
 }
 
 fn tiles(tiles: &[Tile], sections: &[Section]) -> Markup {

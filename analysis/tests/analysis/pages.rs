@@ -40,13 +40,13 @@ fn judged_run(probe: f64) -> Summary {
 #[test]
 fn effects_lie_where_the_axis_says_and_a_judges_margin_is_half() {
     let forest = plot(&judged_run(1.0), "Effects against control").unwrap();
-    // The axis runs from -0.4 to +0.2, and the effects are -0.25 and -0.125.
-    assert_has(&forest, r#"<text x="0.00%" y="18">-0.4</text>"#);
+    // The axis runs from -0.6 to +0.2, and the effects are -0.25 and -0.125.
+    assert_has(&forest, r#"<text x="0.00%" y="18">-0.6</text>"#);
     assert_has(&forest, r#"<text x="100.00%" y="18">+0.2</text>"#);
-    assert_eq!(places(&forest, r#"<svg class="mark""#, "x"), [25.0, 45.83]);
+    assert_eq!(places(&forest, r#"<svg class="mark""#, "x"), [43.75, 59.38]);
     assert_eq!(
         places(&forest, r#"<rect class="band""#, "width")[..2],
-        [33.33, 16.67]
+        [25.0, 12.5]
     );
 }
 

@@ -7,8 +7,8 @@ use super::scale::length;
 use super::{Point, Scale, Unit, drawing};
 use crate::render::inert;
 
-/// About how many characters fit along an axis on a phone.
-const AXIS_CHARS: usize = 34;
+/// About how many characters fit along an axis. The style sheet shows the labels for one width.
+const AXIS_CHARS: [(&str, usize); 2] = [("narrow", 35), ("wide", 80)];
 
 /// Estimates at evenly spaced steps, such as doses or weeks.
 pub struct Chart {
@@ -29,11 +29,11 @@ impl Chart {
     pub fn draw(&self, description: &str) -> Markup {
         let scale = self.scale;
         let widest = self.steps.iter().map(String::len).max().unwrap_or(0);
-        let every = self
-            .steps
-            .len()
-            .div_ceil((AXIS_CHARS / (widest + 2)).max(1))
-            .max(1);
+        let labels = |class: &str, room: usize| {
+            let every = self.steps.len().div_ceil((room / (widest + 1)).max(1));
+            let steps = self.steps.iter().enumerate().step_by(every.max(1));
+            html! { g class=(class) { @for (at, step) in steps { (tick(&self.x(at, 0.5), step)) } } }
+        };
         let marks = html! {
             @if let Some(margin) = self.margin {
                 rect.band y=(scale.y(margin)) width="100%"
@@ -41,9 +41,7 @@ impl Chart {
                 (level("reference", &scale.y(0.0)))
             }
             (levels(scale))
-            @for (at, step) in self.steps.iter().enumerate().step_by(every) {
-                (tick(&self.x(at, 0.5), step))
-            }
+            @for (class, room) in AXIS_CHARS { (labels(class, room)) }
             @for (order, series) in self.series.iter().enumerate() {
                 // Series stand a little apart, so that no interval hides another.
                 (self.line(series, 0.35 + 0.3 * (order as f64 + 0.5) / self.series.len() as f64))

@@ -49,21 +49,9 @@ pub enum Shape {
     Down,
     Ring,
     Cross,
-    Plus,
 }
 
 impl Shape {
-    pub const ALL: [Self; 8] = [
-        Self::Dot,
-        Self::Diamond,
-        Self::Square,
-        Self::Up,
-        Self::Down,
-        Self::Ring,
-        Self::Cross,
-        Self::Plus,
-    ];
-
     fn path(self) -> Markup {
         const CIRCLE: &str = "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z";
         let (outline, class) = match self {
@@ -74,7 +62,6 @@ impl Shape {
             Self::Down => ("M0 7l7-12h-14z", "solid"),
             Self::Ring => (CIRCLE, "hollow"),
             Self::Cross => ("M-4-4l8 8m0-8l-8 8", "hollow"),
-            Self::Plus => ("M-6 0h12m-6-6v12", "hollow"),
         };
         html! { path class=(class) d=(outline) {} }
     }
@@ -94,6 +81,7 @@ impl Shape {
 #[derive(Clone, Copy)]
 pub enum Fill {
     Solid,
+    Pale,
     Dark,
     Hatched,
     Dotted,
@@ -104,6 +92,7 @@ impl Fill {
     pub(super) fn bar(self, from: &str, to: &str) -> Markup {
         let class = match self {
             Self::Solid => "bar",
+            Self::Pale => "bar pale",
             Self::Dark => "bar dark",
             Self::Hatched => "bar hatched",
             Self::Dotted => "bar dotted",

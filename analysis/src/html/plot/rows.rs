@@ -66,7 +66,8 @@ impl Row {
                 bounds,
                 margin,
             } => {
-                let band = margin.map(|margin| [-margin, margin]);
+                // A band that filled the axis would not show where it ends.
+                let band = margin.map(|margin| [-1.1 * margin, 1.1 * margin]);
                 point
                     .extent()
                     .chain([*bounds, band].into_iter().flatten().flatten())

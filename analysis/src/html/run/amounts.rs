@@ -11,7 +11,7 @@ use crate::{Arm, Summary, Usage, score};
 
 const WITHHELD: &str = "withheld";
 const STAGES: [(Fill, &str); 4] = [
-    (Fill::Solid, "stated"),
+    (Fill::Pale, "stated"),
     (Fill::Dark, "unavailable"),
     (Fill::Dotted, "not fetched"),
     (Fill::Hatched, "not used"),
@@ -115,7 +115,7 @@ pub(super) fn usage(summary: &Summary) -> Option<Placed> {
     (!measures.is_empty()).then(|| Placed::above("Tokens, time and cost", plot))
 }
 
-/// A panel, unless no arm has more than none.
+/// A panel, if there are arms to compare and any has more than none.
 fn measure(
     summary: &Summary,
     title: &str,
@@ -131,5 +131,5 @@ fn measure(
         share: read(&arm.usage).map(|amount| amount / most),
         text: read(&arm.usage).map_or_else(|| "unknown".to_owned(), write),
     });
-    (most > 0.0).then(|| (title.to_owned(), bars.collect()))
+    (most > 0.0 && arms().count() > 1).then(|| (title.to_owned(), bars.collect()))
 }

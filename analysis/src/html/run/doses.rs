@@ -68,7 +68,7 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
             (tone.shape().icon(tone), finding.to_string())
         })
         .collect();
-    keys.push(band_key("the margin: too small to matter"));
+    keys.push(band_key("within the margin"));
     let mut description =
         "Each line is a 95% interval. The doses are evenly spaced, not to scale.".to_owned();
     if drawn.len() < steps.len() * responses.len() {

@@ -103,7 +103,7 @@ fn forest(title: &str, description: &str, groups: Vec<Group>) -> Option<Markup> 
         reach: [0.0; 2],
         reference: Some(0.0),
     };
-    let mut keys = vec![band_key("the margin: too small to matter")];
+    let mut keys = vec![band_key("within the margin")];
     if rows.all().any(|row| {
         matches!(
             row.drawing,

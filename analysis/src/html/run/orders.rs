@@ -3,14 +3,14 @@
 use maud::html;
 
 use crate::html::page::Placed;
-use crate::html::plot::{Point, Shape, figure, scatter};
+use crate::html::plot::{Point, figure, scatter};
 use crate::html::tone::Tone;
 use crate::report::cell::Shown;
 use crate::{Against, Summary};
 
 const READING: &str = "A judge that ignores position puts every arm on the diagonal. Below it, the \
                        judge favours the answer shown first; above it, the second.";
-const DIAGNOSTIC: &str = " Grey marks, with figures in parentheses, are under a failed check: \
+const DIAGNOSTIC: &str = " Crosses, with figures in parentheses, are under a failed check: \
                           diagnostics, not results.";
 
 pub(super) fn plots(summary: &Summary) -> impl Iterator<Item = Placed> {
@@ -21,40 +21,27 @@ pub(super) fn plots(summary: &Summary) -> impl Iterator<Item = Placed> {
 }
 
 fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
-    let scores = summary.declared().filter_map(|arm| {
-        let metric = arm.metrics.get(judge).filter(|metric| metric.n > 0)?;
-        Some((
-            arm.label(),
-            metric.first?,
-            metric.second?,
-            Shown::new(summary, arm, judge),
-        ))
-    });
-    let scores: Vec<_> = scores.collect();
-    let has_own_shapes = scores.len() <= Shape::ALL.len();
-    let (mut points, mut keys) = (Vec::new(), Vec::new());
-    for (order, (name, first, second, shown)) in scores.iter().enumerate() {
-        let shape = if has_own_shapes {
-            Shape::ALL[order]
-        } else {
-            Shape::Dot
+    let (mut points, mut keys, mut caveat) = (Vec::new(), Vec::new(), "");
+    for arm in summary.declared() {
+        let Some(metric) = arm.metrics.get(judge).filter(|metric| metric.n > 0) else {
+            continue;
         };
-        let tone = if shown.withheld {
-            Tone::Muted
-        } else {
-            Tone::Settled
+        let Some((first, second)) = metric.first.zip(metric.second) else {
+            continue;
         };
-        points.push((
-            *first,
-            Point {
-                value: *second,
-                interval: None,
-                shape,
-                tone,
-            },
-        ));
+        let shown = Shown::new(summary, arm, judge);
+        let mut point = Point::plain(second, None);
+        if shown.withheld {
+            (point, caveat) = (point.toned(Tone::Muted), DIAGNOSTIC);
+        } else if let Some(finding) = metric.finding {
+            point = point.toned(finding.into());
+        }
+        points.push((first, point));
         let figures = shown.level(format!("{first:.2} first, {second:.2} second"));
-        keys.push((shape.icon(tone), format!("{name}: {figures}")));
+        keys.push((
+            point.shape.icon(point.tone),
+            format!("{}: {figures}", arm.label()),
+        ));
     }
     let words: Vec<&str> = keys.iter().map(|(_, words)| words.as_str()).collect();
     let plot = scatter(
@@ -62,11 +49,6 @@ fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
         &words.join("; "),
         &points,
     );
-    let caveat = if scores.iter().any(|(.., shown)| shown.withheld) {
-        DIAGNOSTIC
-    } else {
-        ""
-    };
     let plot = figure(
         "The judge's two orders",
         &format!("{READING}{caveat}"),

@@ -80,10 +80,10 @@ fn spend(summary: &Summary) -> Option<Tile> {
     let calls = summary.calls;
     let is_unconfirmed = summary.unconfirmed_usd.is_some_and(|usd| usd > 0.0);
     (calls.sent > 0 || calls.cached > 0).then(|| Tile {
-        name: if is_unconfirmed {
-            "Spent, at least"
-        } else {
-            "Spent"
+        name: match (summary.simulated, is_unconfirmed) {
+            (true, _) => "Spent, as simulated",
+            (false, true) => "Spent, at least",
+            (false, false) => "Spent",
         }
         .into(),
         value: summary

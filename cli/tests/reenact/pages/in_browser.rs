@@ -47,6 +47,29 @@ fn the_examples_pages_are_legible() {
 
 #[test]
 #[ignore = "needs Chromium and Playwright"]
+fn a_held_release_says_so_on_a_phones_first_screen() {
+    let project = examples();
+    let logs = "experiments/data/release-baseline.jsonl experiments/data/release-candidate.jsonl";
+    let compare = format!("compare {logs} --config experiments/release.toml --out out");
+    project.reenact(&compare).exits(5);
+    project.reenact("report out --html page.html").exits(5);
+    assert_plots(
+        &project.read("page.html"),
+        &["Findings", "Slices (exploratory)"],
+    );
+    let steps = r#"
+fits(page, 360)
+expect(page.get_by_text("The release is held")).to_be_in_viewport()
+expect(page.get_by_text("Effects against baseline", exact=True)).to_be_visible()
+inspect(page)
+page.get_by_role("link", name="Release held").press("Enter")
+expect(page.get_by_role("heading", name="Gates")).to_be_in_viewport()
+"#;
+    browser::drive(&project.path("page.html"), steps);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
 fn a_folded_table_opens_by_keyboard_and_in_print() {
     let project = logged();
     project
