@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{Change, Named, RunScores, Sent, Twins, scores::shared_arms};
-use crate::phrase::list;
+use crate::phrase::{gather, list};
 
 const LONGEST_SHOWN: usize = 60;
 const MOST_NAMED: usize = 6;
@@ -91,7 +91,8 @@ pub(super) fn observed(runs: [&RunScores; 2], shared: &[Twins]) -> Vec<Change> {
     for (arm, places) in shared_arms(runs) {
         let [before, after] = [0, 1].map(|run| &runs[run].served[places[run]]);
         if before != after && !before.is_empty() && !after.is_empty() {
-            let [before, after] = [before, after].map(|it| some_of(it.iter().cloned()));
+            let [before, after] =
+                [before, after].map(|it| some_of(it.iter().cloned().collect(), ", "));
             changes.push(Change {
                 arm: Some(arm.to_owned()),
                 ..Change::new("served model", format!("{before} → {after}"))
@@ -135,29 +136,32 @@ fn requests(arm: &str, places: [usize; 2], shared: &[Twins], changes: &mut Vec<C
         let details = differing
             .clone()
             .flat_map(|it| named(part(it.1), part(it.2)));
-        let detail = some_of(details.collect::<BTreeSet<_>>().into_iter());
+        let alike = gather(details.collect::<BTreeSet<_>>()).into_iter();
+        let detail = alike.map(|(how, names)| format!("{} {how}", some_of(names, ", ")));
+        let detail = some_of(detail.collect(), "; ");
         let change = touching(what, Some(arm), differing.map(|it| it.0));
         changes.extend(change.map(|change| Change { detail, ..change }));
     }
 }
 
-fn named(before: &Named, after: &Named) -> Vec<String> {
+/// How each item differs, and its name.
+fn named(before: &Named, after: &Named) -> Vec<(String, String)> {
     let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let differing = names
         .into_iter()
         .filter(|it| before.get(*it) != after.get(*it));
     let described = differing.map(|name| {
         let [before, after] = [before, after].map(|it| it.get(name).map(|it| it.shown.clone()));
-        format!("{name} {}", transition(before, after))
+        (transition(before, after), name.clone())
     });
     described.collect()
 }
 
-fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+fn some_of(mut items: Vec<String>, separator: &str) -> String {
     let more = items.len().saturating_sub(MOST_NAMED);
-    let mut named: Vec<String> = items.take(MOST_NAMED).collect();
-    named.extend((more > 0).then(|| format!("{more} more")));
-    named.join("; ")
+    items.truncate(MOST_NAMED);
+    items.extend((more > 0).then(|| format!("{more} more")));
+    items.join(separator)
 }
 
 fn touching<'a, 'b: 'a>(

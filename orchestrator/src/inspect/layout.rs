@@ -62,12 +62,22 @@ impl ShownTrial {
         page.finish()
     }
 
-    fn write_scores(&self, page: &mut Page) {
+    fn scores(&self) -> Table {
         let row = &self.trial;
         let scored = self.trials.iter().flat_map(|it| &it.scores);
         let scored = scored.filter(|(_, score)| **score != Score::NotApplicable);
         let names: BTreeSet<&str> = scored.map(|(name, _)| name.as_str()).collect();
         let names = Vec::from_iter(names);
+        // A comparison has two trials, and may have more instruments than fit across a page.
+        if self.logged_answer.is_none() {
+            let arms: Vec<_> = self.trials.iter().map(|trial| trial.arm.as_str()).collect();
+            let mut table = Table::new().text(&["Instrument"]).figures(&arms);
+            for name in names {
+                let scores = self.trials.iter().map(|it| figure(it.scores.get(name)));
+                table.row([name.to_owned()].into_iter().chain(scores));
+            }
+            return table;
+        }
         let table = Table::new().text(&["", "Arm"]).figures(&["Repeat"]);
         let mut table = table.text(&["Outcome"]).figures(&names);
         for trial in &self.trials {
@@ -82,6 +92,11 @@ impl ShownTrial {
             let scores = names.iter().map(|name| figure(trial.scores.get(*name)));
             table.row(cells.map(str::to_owned).into_iter().chain(scores));
         }
+        table
+    }
+
+    fn write_scores(&self, page: &mut Page) {
+        let (row, table) = (&self.trial, self.scores());
         let mut notes = Vec::new();
         if self.picked {
             notes.push("This trial lost most; --arm and --repeat choose another.".to_owned());

@@ -11,7 +11,9 @@ use super::{
     layout::Folding,
 };
 
-/// A folded text keeps this many lines at each end.
+/// A text of more characters is folded, however few its lines.
+const LONGEST_TEXT: usize = 4000;
+/// A folded text keeps at most this many lines at each end.
 const END_LINES: usize = 8;
 /// A folded line keeps this many characters at each end, or round the place where it changed.
 const END_CHARS: usize = 240;
@@ -97,11 +99,11 @@ impl Page {
 
     /// Each line comes with the character at which it changed, if that is known.
     fn lines(&mut self, sign: char, lines: &[(&str, Option<usize>)]) {
-        let is_long = self.folding == Folding::Folded && lines.len() > 3 * END_LINES;
-        let hidden = if is_long {
-            END_LINES..lines.len() - END_LINES
-        } else {
-            0..0
+        let lengths = || (lines.iter()).map(|line| line.0.chars().count().min(3 * END_CHARS));
+        let is_long = lines.len() > 3 * END_LINES || lengths().sum::<usize>() > LONGEST_TEXT;
+        let hidden = match self.folding {
+            Folding::Folded if is_long => kept(lengths())..lines.len() - kept(lengths().rev()),
+            _ => 0..0,
         };
         for (at, &(line, focus)) in lines.iter().enumerate() {
             if !hidden.contains(&at) {
@@ -162,6 +164,16 @@ impl Page {
             self.text += &format!("{sign} │{space}{row}\n");
         }
     }
+}
+
+/// How many of the lines at one end of a folded text are shown: one at least.
+fn kept(lengths: impl Iterator<Item = usize>) -> usize {
+    let mut used = 0;
+    let fitting = lengths.take(END_LINES).take_while(|length| {
+        used += length;
+        used <= 2 * END_CHARS
+    });
+    fitting.count().max(1)
 }
 
 /// Whether a character drives a terminal, reorders text or cannot be seen. Any may be the cause

@@ -111,7 +111,12 @@ pub fn retrieved(event: &Event) -> Option<Part> {
             .map(|(key, value)| format!(" {key}={value}"));
         format!("{}{}", result.id, labels.collect::<String>())
     });
-    Some(part("retrieved", lines.collect::<Vec<_>>().join("\n")))
+    let place = if lines.len() == 0 {
+        "retrieved nothing"
+    } else {
+        "retrieved"
+    };
+    Some(part(place, lines.collect::<Vec<_>>().join("\n")))
 }
 
 fn offered(request: &Request) -> ShownStep {

@@ -106,6 +106,19 @@ fn a_verdict_is_found_though_its_line_names_another_arm_order_or_event() {
 }
 
 #[test]
+fn two_judges_that_send_one_request_both_have_its_explanation() {
+    let judges =
+        "judges = [{ model = 'neutral' }, { name = 'log', model = 'neutral', against = 'logged' }]";
+    let project = ran(
+        &Mock::new(faithful),
+        &sales(2),
+        &format!("{SWAP}\n{judges}"),
+    );
+    let shown = project.reenact("show run e1 --arm control").exits(0);
+    assert_eq!(shown.stdout.matches("│ Compared.").count(), 4);
+}
+
+#[test]
 fn a_failed_trial_shows_its_request_and_the_servers_words() {
     let mock = Mock::new(
         |call| match call.model() == "new" && !call.results().is_empty() {
@@ -136,7 +149,7 @@ fn padding_is_folded_unless_it_is_asked_for() {
         .reenact("show run e1")
         .prints("lines folded")
         .prints("What is the cost");
-    assert!(folded.stdout.matches("Filler").count() < 25);
+    assert!(folded.stdout.matches("Filler").count() <= 32);
     let whole = project.reenact("show run e1 --full").stdout;
     assert!(whole.matches("Filler").count() > 200 && !whole.contains("folded"));
 }

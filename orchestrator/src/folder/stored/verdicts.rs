@@ -39,14 +39,14 @@ pub struct Claim {
     pub supported: bool,
 }
 
-/// Every judge's call, by a hash of its [`Asked`].
-pub type ByContent = HashMap<u128, Vec<Key>>;
+/// Every judge's call with that judge's hash, by a hash of its [`Asked`].
+pub type ByContent = HashMap<u128, Vec<(String, Key)>>;
 
 /// A judge's call, but for its evidence.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Asked {
-    judge: (String, String),
+    judge: (String, Option<String>),
     repeat: u32,
     question: String,
     expected: String,
@@ -65,7 +65,7 @@ struct Reasons {
 impl Asked {
     fn hash(self, judge: &JudgeDesign, repeat: u32) -> u128 {
         let whole = Self {
-            judge: (judge.model.clone(), judge.hash.clone()),
+            judge: (judge.model.clone(), judge.rubric.clone()),
             repeat,
             ..self
         };
@@ -129,10 +129,10 @@ impl RunTexts<'_> {
             // An event's arms share their evidence, except before a support judge.
             if judge.kind != JudgeKind::Support {
                 let of_event = self.index(lines.into_iter())?.remove(&asked);
-                found = giving_score(of_event.unwrap_or_default())?;
+                found = giving_score(closest(judge, of_event.unwrap_or_default()))?;
             }
             if found.is_empty() {
-                found = giving_score(self.anywhere(asked)?)?;
+                found = giving_score(closest(judge, self.anywhere(asked)?))?;
             }
         }
         Ok(found.pop().filter(|_| found.is_empty()).unwrap_or_default())
@@ -168,7 +168,7 @@ impl RunTexts<'_> {
     }
 
     /// The first use reads every judge's request.
-    fn anywhere(&self, asked: u128) -> Result<Vec<Key>, Error> {
+    fn anywhere(&self, asked: u128) -> Result<Vec<(String, Key)>, Error> {
         let index = match self.by_content.get() {
             Some(index) => index,
             None => {
@@ -191,11 +191,20 @@ impl RunTexts<'_> {
             let asked = message.and_then(|it| serde_json::from_str::<Asked>(&it.text()).ok());
             if let Some((asked, judge)) = asked.zip(judges.find(|judge| judge.name == *name)) {
                 let same = index.entry(asked.hash(judge, line.repeat));
-                same.or_default().push(line.key);
+                same.or_default().push((judge.hash.clone(), line.key));
             }
         }
         Ok(index)
     }
+}
+
+/// The judge's own calls, if it has any. Else those of one with its model and rubric, which
+/// sends the same request where the two differ only in whom they compare a variant with.
+fn closest(judge: &JudgeDesign, mut calls: Vec<(String, Key)>) -> Vec<Key> {
+    if calls.iter().any(|(hash, _)| *hash == judge.hash) {
+        calls.retain(|(hash, _)| *hash == judge.hash);
+    }
+    calls.into_iter().map(|(_, key)| key).collect()
 }
 
 /// Whether a reply gives this score, as an attempt that could not be read does not.
