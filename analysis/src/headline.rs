@@ -4,6 +4,9 @@ use crate::phrase::{counted, gather, grouped, list, out_of, percent, signed};
 use crate::stats::{exceeds, share};
 use crate::{Arm, Ending, Finding, Metric, Status, Summary, findings, score};
 
+/// Past this share of trials with nothing to measure, the headline says so.
+const MOST_UNMEASURED: f64 = 0.25;
+
 pub(crate) fn write(summary: &Summary) -> String {
     let mut sentences = match &summary.ending {
         Ending::Complete => results(summary),
@@ -89,6 +92,7 @@ fn results(summary: &Summary) -> Vec<String> {
     ] {
         sentences.extend(unmoved(summary, finding));
     }
+    sentences.extend(coverage(summary));
     sentences.extend(crate::comparison::words::sentences(summary));
     sentences.extend(crate::panel::sentences(summary));
     for arm in summary.variants() {
@@ -107,6 +111,26 @@ fn results(summary: &Summary) -> Vec<String> {
         sentences.push("A check failed; see the checks.".to_owned());
     }
     sentences
+}
+
+/// A finding that clears an arm says nothing of the trials that its instrument did not apply to.
+fn coverage(summary: &Summary) -> Vec<String> {
+    let findings = summary.variants().flat_map(Arm::findings);
+    let partial = findings.filter_map(|(name, metric)| {
+        let clears = matches!(metric.finding?, Finding::Equivalent | Finding::Better);
+        let all = metric.scored + metric.unscored + metric.not_applicable;
+        let left_out = share(metric.not_applicable, all)?;
+        (clears && exceeds(left_out, MOST_UNMEASURED))
+            .then(|| (instrument(name), (metric.not_applicable, all)))
+    });
+    let sentence = |(name, arms): (&str, Vec<(u64, u64)>)| {
+        let (left_out, all) = arms
+            .iter()
+            .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        let trials = out_of(left_out, all);
+        format!("In {trials} trials there was nothing for {name} to measure.")
+    };
+    gather(partial).into_iter().map(sentence).collect()
 }
 
 /// A score that fell because answers were never finished says little about their quality.

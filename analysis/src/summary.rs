@@ -86,7 +86,7 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Check {
-    /// `fidelity`, `judge`, `position`, `evidence`, `manipulation` or `missing`.
+    /// `fidelity`, `pairing`, `judge`, `position`, `evidence`, `manipulation` or `missing`.
     pub name: String,
     /// The arm it is about, or every arm.
     pub arm: Option<String>,
@@ -110,7 +110,9 @@ impl Check {
 }
 
 /// How a check came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {

@@ -53,9 +53,9 @@ pub enum EventError {
         "no user message has an answer after it; end `messages` with the logged answer, an assistant message with text or with tool calls"
     )]
     NoAnswer,
-    /// A search was logged with no answer, where one is needed.
+    /// A search alone or an empty answer was logged, where one is needed.
     #[error(
-        "the event has `retrieved` but no answer to its last user message, so there is nothing to replay; end `messages` with the logged answer, or score the retrieval with `reenact compare`"
+        "the event has no answer to its last user message, so there is nothing to replay; end `messages` with the logged answer, or score the event with `reenact compare`"
     )]
     OnlyRetrieved,
     /// The answered user message holds nothing.

@@ -86,12 +86,34 @@ impl<'a> Fields<'a> {
     }
 
     pub fn labels(self) -> Result<BTreeMap<String, String>, EventError> {
-        let labels = self.object("labels")?;
-        Ok(flatten(labels.into_iter().flat_map(|labels| labels.0))
+        Ok(self
+            .object("labels")?
+            .map(Self::to_labels)
+            .unwrap_or_default())
+    }
+
+    /// A chunk's `labels`, over its `metadata`, over its other keys that hold a plain value.
+    pub fn chunk_labels(self) -> Result<BTreeMap<String, String>, EventError> {
+        let loose = self.select(|key, value| {
+            !["id", "score", "text", "labels"].contains(&key) && scalar_text(value).is_some()
+        });
+        let mut labels = Fields(&loose).to_labels();
+        let metadata = self.get("metadata").and_then(Value::as_object);
+        labels.extend(
+            metadata
+                .map(|it| Fields(it).to_labels())
+                .unwrap_or_default(),
+        );
+        labels.extend(self.labels()?);
+        Ok(labels)
+    }
+
+    fn to_labels(self) -> BTreeMap<String, String> {
+        flatten(self.0.iter())
             .into_iter()
             .filter(|(_, value)| is_given(value))
             .map(|(key, value)| (key, scalar_text(value).unwrap_or_else(|| value.to_string())))
-            .collect())
+            .collect()
     }
 
     /// The `params` object, over any settings at the top level.

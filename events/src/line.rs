@@ -46,8 +46,20 @@ pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
 fn turn(fields: Fields) -> Result<Turn, EventError> {
     let has = |key| fields.get(key).is_some();
     // An answer outside `messages` must not pass for a pipeline that only retrieves.
-    if !has("retrieved") || ANSWER.into_iter().any(has) {
+    if ANSWER.into_iter().any(has) {
         Turn::find(messages(fields)?)
+    } else if !has("retrieved") {
+        let last = fields.get("messages").and_then(|it| it.as_array()?.last());
+        match Turn::find(messages(fields)?) {
+            // An empty answer is a result, which a comparison scores.
+            Err(EventError::NoAnswer) if last.is_some_and(|it| it["role"] == "assistant") => {
+                let turn = Turn::of_search(messages(fields)?)?;
+                (turn != Turn::unlogged())
+                    .then_some(turn)
+                    .ok_or(EventError::NoAnswer)
+            }
+            found => found,
+        }
     } else if has("messages") {
         Turn::of_search(messages(fields)?)
     } else {
@@ -137,7 +149,7 @@ pub(crate) fn write(event: &Event) -> String {
     let mut messages = event.turn.messages.clone();
     match event.ending() {
         [] if event.turn == Turn::unlogged() => messages.clear(),
-        [] if !event.has_answer() => {}
+        [] if !event.has_answer() && event.retrieved.is_some() => {}
         [] => messages.push(Message::new(Role::Assistant, event.answer())),
         ending => messages.extend_from_slice(ending),
     }

@@ -45,7 +45,7 @@ fn result(value: &Value) -> Option<Retrieved> {
     };
     Some(Retrieved {
         id: id(fields.get("id")?)?,
-        labels: fields.labels().ok()?,
+        labels: fields.chunk_labels().ok()?,
         score: match fields.get("score") {
             Some(score) => Some(number(score)?),
             None => None,

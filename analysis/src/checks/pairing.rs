@@ -42,7 +42,8 @@ pub(super) fn check(pairing: &Pairing, limits: &Thresholds) -> Remarks {
     }
     if pairing.other_expected > 0 {
         remarks.warn(format!(
-            "In {} the `expected` texts differ, and the baseline's serves both.",
+            "In {} the `expected` texts differ, so the scores that depend on the difference are \
+             left out. Give both logs the same `expected`, or keep it in one.",
             counted(pairing.other_expected, "pair")
         ));
     }

@@ -20,6 +20,9 @@ pub const BASELINE: &str = "baseline";
 /// The name of the arm that it measures.
 pub const CANDIDATE: &str = "candidate";
 
+/// A lean of more standard deviations than this is not put down to chance.
+const MOST_CHANCE_LEAN: f64 = 3.0;
+
 /// The candidate's rows, folded.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ComparisonTally {
@@ -29,6 +32,10 @@ pub(crate) struct ComparisonTally {
     without_expected: u64,
     with_recall: u64,
     swapped: u64,
+    /// Those of them in which each answer follows evidence that the other pipeline lacked.
+    other_evidence: u64,
+    /// Those of the rest in which the candidate took the earlier fact, and the later.
+    leans: [u64; 2],
 }
 
 impl ComparisonTally {
@@ -43,7 +50,14 @@ impl ComparisonTally {
                 row.scores.get(score::RECALL),
                 Some(Score::Value(_))
             ));
-            self.swapped += u64::from(is_pooled && rows.iter().all(|it| it.facts.removed > 0));
+            if is_pooled && rows.iter().all(|it| it.facts.removed > 0) {
+                self.swapped += 1;
+                self.other_evidence += 1;
+            } else if let Some(conflict) = compared.conflict {
+                self.swapped += 1;
+                self.leans[0] += u64::from(conflict == Conflict::Earlier);
+                self.leans[1] += u64::from(conflict == Conflict::Later);
+            }
             self.agreements
                 .extend(compared.agreement.map(|share| (event, share)));
             if !compared.vanished.is_empty() || compared.lost_other_lines {
@@ -53,12 +67,33 @@ impl ComparisonTally {
     }
 }
 
-/// Answers that follow different evidence tie on pooled facts, whichever of them is right. A loss
+fn is_over_margin(tally: &Tally, events: u64) -> bool {
+    let share = share(events, tally.comparison.with_recall);
+    share.is_some_and(|share| exceeds(share, tally.study.margin))
+}
+
+/// Whether so many answers state rival facts that recall cannot clear the candidate.
+pub(crate) fn has_swapped_facts(tally: &Tally) -> bool {
+    is_over_margin(tally, tally.comparison.swapped)
+}
+
+/// Why recall cannot clear the candidate, unless a redraw of one pipeline would look the same.
+pub(crate) fn swapped_beyond_noise(tally: &Tally) -> Option<String> {
+    let own = &tally.comparison;
+    let [earlier, later] = own.leans;
+    let spread = ((earlier + later) as f64).sqrt();
+    let events = match earlier.abs_diff(later) as f64 > MOST_CHANCE_LEAN * spread {
+        true => own.swapped,
+        false => own.other_evidence,
+    };
+    is_over_margin(tally, events).then(|| words::swapped(own.swapped, own.with_recall))
+}
+
+/// Answers that state rival facts tie on pooled facts, whichever of them is right. A loss
 /// still stands, since the evidence that it comes from was lost.
 pub(crate) fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument]) {
     let own = &tally.comparison;
-    let swapped = share(own.swapped, own.with_recall);
-    if !swapped.is_some_and(|share| exceeds(share, tally.study.margin)) {
+    if !has_swapped_facts(tally) {
         return;
     }
     let recall = instruments.iter_mut().filter(|it| it.name == score::RECALL);

@@ -25,7 +25,7 @@ pub struct Pairing {
     pub only_candidate: u64,
     /// Pairs whose user messages differ around the question.
     pub reworded: u64,
-    /// Pairs with two different `expected` texts. The baseline's serves both.
+    /// Pairs with two different `expected` texts. What depends on the difference is unscored.
     pub other_expected: u64,
 }
 
@@ -47,6 +47,22 @@ pub struct ComparedRow {
     pub lost_other_lines: bool,
     /// With no `expected` text, the share of the baseline's facts that it repeats.
     pub agreement: Option<f64>,
+    /// Set if the two answers state different facts of one type, and share none of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<Conflict>,
+}
+
+/// Where the candidate's fact stands in the evidence, beside the baseline's. Between two draws of
+/// one pipeline, earlier and later are as likely.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflict {
+    /// Before it.
+    Earlier,
+    /// After it.
+    Later,
+    /// The rules find neither there.
+    Unplaced,
 }
 
 /// What a comparison says beside its effects.
@@ -60,7 +76,7 @@ pub struct Comparison {
     pub without_expected: u64,
     /// Over those, the share of the baseline's facts that the candidate repeats. It has no finding.
     pub agreement: Option<f64>,
-    /// Those in which each answer states facts that only its own pipeline was given.
+    /// Those in which the answers state rival facts, so that recall ties whichever is right.
     pub swapped: u64,
     /// What the biggest losers' prompts lack, if they lack anything.
     pub losers: Option<Losers>,

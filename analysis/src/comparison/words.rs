@@ -28,9 +28,17 @@ fn cause(summary: &Summary, comparison: &Comparison) -> Option<String> {
         share(first.others, losers.others).unwrap_or(0.0),
     );
     let stands_out = among_losers >= 0.5 && among_losers >= 2.0 * among_others;
-    (metric.finding == Some(Finding::Worse) && stands_out).then(|| {
+    // A line that is gone from every prompt sets no loser apart, and may still be the cause.
+    let is_suspect = stands_out || among_losers >= 0.9;
+    let rivals = losers.lines[1..].iter();
+    let rivals = rivals.filter(|it| (it.losers, it.others) == (first.losers, first.others));
+    let rivals = match rivals.count() {
+        0 => String::new(),
+        lines => format!(" So did {}.", counted(lines as u64, "other listed line")),
+    };
+    (metric.finding == Some(Finding::Worse) && is_suspect).then(|| {
         format!(
-            "The line `{}` vanished from the {} in {} biggest losers, and in {} other events.",
+            "The line `{}` vanished from the {} in {} biggest losers, and in {} other events.{rivals}",
             first.line.shape,
             first.line.place,
             out_of(first.losers, losers.events),
@@ -73,7 +81,7 @@ fn unpaired(comparison: &Comparison) -> Option<String> {
 
 pub(super) fn swapped(events: u64, scored: u64) -> String {
     format!(
-        "in {} events the two answers state different facts, each from its own evidence, and only \
+        "in {} events the two answers state different facts, each with evidence for it, and only \
          an `expected` text can say which is right",
         out_of(events, scored)
     )

@@ -36,11 +36,17 @@ fn scores(case: &Case, series: &Series) -> Vec<f64> {
     averages(&case.tally.units, readings)
 }
 
-/// With the unscored trials at their lowest (`end` 0) or their highest.
+/// With the unscored trials, and the events that only a candidate has, at their lowest (`end` 0) or their highest.
 fn scores_at(case: &Case, series: &Series, end: usize) -> Vec<f64> {
     let whole = series.whole_readings().map(|it| (it.event(), it.value));
     let gaps = series.gaps.iter().map(|gap| (gap.event, gap.value[end]));
-    averages(&case.tally.units, whole.chain(gaps))
+    let mut scores = averages(&case.tally.units, whole.chain(gaps));
+    scores.extend((0..unpaired(case)).map(|_| end as f64));
+    scores
+}
+
+fn unpaired(case: &Case) -> u64 {
+    (case.summary.comparison.as_ref()).map_or(0, |it| it.pairing.only_candidate)
 }
 
 pub(super) fn p(case: &Case, arm: usize, metric: &str, min: f64) -> Option<f64> {
@@ -82,8 +88,15 @@ pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64
             vec![losses],
         ))
     } else if at_worst || is_under(&scored, min, level) {
+        let unknown = match unpaired(case) {
+            0 => "the unscored trials".to_owned(),
+            events => format!(
+                "what is unscored, with {} that only the candidate has,",
+                counted(events, "event")
+            ),
+        };
         Verdict::Undecided(format!(
-            "{figure}, and the unscored trials could put it on either side of the floor of {min}."
+            "{figure}, and {unknown} could put it on either side of the floor of {min}."
         ))
     } else if !is_under(&vec![0.0; scored.len()], min, level) {
         Verdict::Undecided(format!("{figure}, too few to test a floor of {min}."))

@@ -10,7 +10,8 @@ use crate::{Study, TrialRow};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ledger {
     ids: Vec<Box<str>>,
-    /// For each event and then each arm: missed facts that were never shown, less those that were.
+    /// For each event and then each arm: missed facts that it lost on the way to the model, less
+    /// those that it was shown.
     unshown: Vec<f32>,
 }
 
@@ -20,8 +21,13 @@ impl Ledger {
         self.ids.push(id.into());
         self.unshown.extend(study.arms.iter().map(|arm| {
             let own = rows.iter().filter(|row| row.arm == arm.name);
-            let excess = own.map(|TrialRow { facts, .. }| {
-                f64::from(facts.unavailable + facts.not_fetched) - f64::from(facts.not_used)
+            let excess = own.map(|TrialRow { facts, tape, .. }| {
+                // Evidence that neither arm's log holds is not lost. A live tool's is all on record.
+                let lost = match tape.live {
+                    0 => facts.unavailable.min(facts.removed),
+                    _ => facts.unavailable,
+                };
+                f64::from(lost + facts.not_fetched) - f64::from(facts.not_used)
             });
             mean(excess).unwrap_or_default() as f32
         }));

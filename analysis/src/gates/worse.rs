@@ -7,7 +7,7 @@ use crate::measure::Instrument;
 use crate::phrase::{gather, list, signed};
 use crate::report::cell::effect;
 use crate::slices::{MAY_BE_LOST, Slice};
-use crate::{Finding, Metric};
+use crate::{Finding, Metric, comparison, score};
 
 /// A message spells out no more places than this.
 const MOST_PLACES: usize = 5;
@@ -122,16 +122,18 @@ impl Review<'_> {
             is_open
                 .then(|| format!("The unscored trials could make it worse on {name} with {place}."))
         });
-        overall.or(sliced).or_else(|| self.too_few())
+        let swapped = comparison::swapped_beyond_noise(self.case.tally)
+            .filter(|_| self.watched.iter().any(|it| it.name == score::RECALL))
+            .map(|reason| format!("Recall cannot clear it: {reason}."));
+        overall.or(sliced).or(swapped).or_else(|| self.too_few())
     }
 
     fn too_few(&self) -> Option<String> {
         if !self.watched.iter().any(|it| self.is_tested(it)) {
             return Some("There are too few events: even a total loss could be chance.".into());
         }
-        let is_tested = |label: &String| {
-            (self.slices.iter()).any(|it| it.label == *label && !it.is_too_small())
-        };
+        let is_tested =
+            |label: &String| (self.slices.iter()).any(|it| it.label == *label && it.is_tested());
         let labels = &self.case.tally.study.slices;
         let label = labels.iter().find(|label| !is_tested(label))?;
         Some(format!(
@@ -144,9 +146,13 @@ impl Review<'_> {
         let (tested, untested): (Vec<&Instrument>, Vec<_>) =
             self.watched.iter().partition(|it| self.is_tested(it));
         let names: Vec<&str> = tested.iter().map(|it| it.name.as_str()).collect();
-        let scope = match self.slices.is_empty() {
-            true => "",
-            false => ", overall or in a slice",
+        let unmeasured = self.slices.iter().filter(|it| it.is_unmeasured());
+        let unmeasured = unmeasured.map(|it| format!("{} with {}", it.instrument, it.name()));
+        let unmeasured = at_most(unmeasured.collect());
+        let scope = match (self.slices.is_empty(), unmeasured.is_empty()) {
+            (true, _) => "",
+            (false, true) => ", overall or in a slice",
+            (false, false) => ", overall or in a slice that was measured",
         };
         let mut sentences = vec![format!(
             "No loss was established on {}{scope}.",
@@ -160,6 +166,11 @@ impl Review<'_> {
                 )),
                 _ if instrument.arms[self.arm].is_a_loss(self.level) => (own.reason.as_ref())
                     .map(|reason| format!("The drop in {name} is no finding: {reason}.")),
+                _ if name == score::RECALL && comparison::has_swapped_facts(self.case.tally) => {
+                    (own.reason.as_ref()).map(|reason| {
+                        format!("Recall has no finding, as may happen in a redraw: {reason}.")
+                    })
+                }
                 (Some(Finding::Inconclusive), Some(low)) if low < 0.0 => Some(format!(
                     "An effect of {} on {name} is not ruled out.",
                     signed(low)
@@ -167,7 +178,11 @@ impl Review<'_> {
                 _ => None,
             });
         }
-        let by_slice = gather(self.slices.iter().map(|it| (it.name(), it.is_too_small())));
+        if !unmeasured.is_empty() {
+            sentences.push(format!("Nothing was measured on {}.", list(&unmeasured)));
+        }
+        let measured = self.slices.iter().filter(|it| !it.is_unmeasured());
+        let by_slice = gather(measured.map(|it| (it.name(), it.is_too_small())));
         let small = by_slice.into_iter().filter(|it| !it.1.contains(&false));
         let untested = untested.iter().map(|it| it.name.clone());
         let untested = at_most(untested.chain(small.map(|it| it.0)).collect());

@@ -31,6 +31,7 @@ pub(crate) fn layout(document: &mut Document, summary: &Summary) {
                 cell::p_value(slice.p),
                 match slice.finding {
                     Finding::Inconclusive if slice.is_too_small() => "too few".to_owned(),
+                    Finding::Inconclusive if slice.is_unmeasured() => "not measured".to_owned(),
                     finding => finding.to_string(),
                 },
             ];

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use layout::layout;
 pub use result::Slice;
-pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, conclude};
+pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, UNMEASURED, conclude};
 
 use crate::{Study, TrialRow};
 

@@ -46,6 +46,15 @@ impl Slice {
         }
     }
 
+    /// Whether the instrument applied to none of its events.
+    pub(crate) fn is_unmeasured(&self) -> bool {
+        self.reason.as_deref() == Some(super::UNMEASURED)
+    }
+
+    pub(crate) fn is_tested(&self) -> bool {
+        !self.is_unmeasured() && !self.is_too_small()
+    }
+
     /// Whether no result at all could have made it `worse`.
     pub(crate) fn is_too_small(&self) -> bool {
         self.reason.as_deref() == Some(super::TOO_FEW)

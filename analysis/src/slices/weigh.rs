@@ -9,9 +9,11 @@ use crate::tally::{Series, Tally};
 use crate::{Finding, Summary, score};
 
 pub(crate) const TOO_FEW: &str = "even a total loss could be chance with so few events";
+pub(crate) const UNMEASURED: &str = "the instrument applies to none of these events";
 pub(crate) const MAY_BE_LOST: &str = "the unscored trials could make it worse";
 const OTHER_DETAIL: &str = "fact F1 does not agree, so this may be a different level of detail";
 const NO_CLAIMS: &str = "it made no claims in some trials where the other arm made some";
+const SWAPPED: &str = "many answers state different facts, and recall cannot say which is right";
 const UNCLEAR: &str = "the data show neither a difference nor that there is none";
 
 /// The headline names no more slices than this.
@@ -27,6 +29,8 @@ struct Cell<'a> {
     /// Set where recall needs fact F1 to agree.
     f1: Option<Measured>,
     has_silences: bool,
+    has_swapped_facts: bool,
+    is_unmeasured: bool,
 }
 
 /// Fills in the summary's slices, and has its headline name those that are worse.
@@ -77,7 +81,8 @@ fn cells<'a>(
         for &(value, &number) in &values {
             for &(instrument, ref parts) in &concluded {
                 let series = &parts[number as usize];
-                if series.readings.is_empty() && series.gaps.is_empty() {
+                let whole = &instrument.arms[arm].metric;
+                if whole.scored + whole.unscored == 0 {
                     continue;
                 }
                 let own = measured(series, instrument);
@@ -90,6 +95,8 @@ fn cells<'a>(
                     arm,
                     instrument,
                     measured: own,
+                    has_swapped_facts: is_recall && crate::comparison::has_swapped_facts(tally),
+                    is_unmeasured: series.readings.is_empty() && series.gaps.is_empty(),
                     f1: f1.map(|(f1, parts)| measured(&parts[number as usize], f1)),
                     has_silences: !series.forfeits.is_empty()
                         && tally.silences(arm, &instrument.name).is_some(),
@@ -153,6 +160,9 @@ impl Cell<'_> {
     /// The finding, or why it is inconclusive. A p under `level` is significant.
     fn finding(&self, summary: &Summary, arm: &str, level: f64) -> Result<Finding, &'static str> {
         let (name, kind) = (&self.instrument.name, self.instrument.kind);
+        if self.is_unmeasured {
+            return Err(UNMEASURED);
+        }
         if has_mixed_judges(&summary.checks, arm, name) {
             return Err(MIXED_JUDGES);
         }
@@ -182,6 +192,8 @@ impl Cell<'_> {
             Err(OTHER_DETAIL)
         } else if self.has_silences && finding != Finding::Worse {
             Err(NO_CLAIMS)
+        } else if self.has_swapped_facts && finding != Finding::Worse {
+            Err(SWAPPED)
         } else {
             Ok(finding)
         }

@@ -91,9 +91,12 @@ fn a_loss_in_one_slice_holds_a_release_that_is_better_overall() {
 
 #[test]
 fn facts_that_never_reached_the_model_are_lost_in_retrieval() {
-    let summary = run(&gated([WORSE], &[]), 40, |_| {
+    let mut study = gated([WORSE], &[]);
+    study.arms[1].ablation = true;
+    let summary = run(&study, 40, |_| {
         let unfetched = with(row("v", 0.5), |row| {
             (row.facts.unavailable, row.facts.not_used) = (10, 0);
+            row.facts.removed = 10;
         });
         vec![row(CONTROL, 1.0), unfetched]
     });

@@ -121,11 +121,16 @@ fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Resu
     if line.len() as u64 > MAX_EVENT_BYTES {
         return Err("the event is over the limit of 64 MiB".into());
     }
-    let mut event = Event::parse(line).map_err(|error| match error {
-        EventError::NoAnswer => "no user message has an answer after it".into(),
-        EventError::NoResult(_) => "a tool call has no result in the log".into(),
-        other => other.to_string(),
-    })?;
+    let mut event = Event::parse(line)
+        .and_then(|it| {
+            let is_usable = it.has_answer() || it.retrieved.is_some();
+            is_usable.then_some(it).ok_or(EventError::NoAnswer)
+        })
+        .map_err(|error| match error {
+            EventError::NoAnswer => "no user message has an answer after it".into(),
+            EventError::NoResult(_) => "a tool call has no result in the log".into(),
+            other => other.to_string(),
+        })?;
     let content = xxhash_rust::xxh3::xxh3_64(line);
     if draft.has_own_id && !ids.claim(&event.id, content)? {
         event.id = format!("{}~{content:016x}", event.id);

@@ -33,6 +33,22 @@ fn every_spelling_is_read_and_written_back() {
 }
 
 #[test]
+fn a_chunks_plain_keys_and_metadata_are_labels() {
+    let chunk = json!({"id": "d", "a": 1, "b": 1, "c": 1, "metadata": {"b": 2, "c": 2}, "labels": {"c": 3}});
+    let event = event(json!({"retrieved": [chunk]}));
+    read_back(&event);
+    let labels = &event.retrieved.unwrap()[0].labels;
+    assert_eq!(json!(labels), json!({"a": "1", "b": "2", "c": "3"}));
+}
+
+#[test]
+fn an_empty_answer_is_read_and_written_back() {
+    let event = event(json!({"messages": [say("user", "Q"), say("assistant", "")]}));
+    assert!(!event.has_answer());
+    read_back(&event);
+}
+
+#[test]
 fn empty_is_not_absent() {
     let empty = event(json!({"retrieved": [], "relevant": []}));
     read_back(&empty);

@@ -123,7 +123,8 @@ fn a_turn_that_cannot_be_paired_is_refused() {
 fn a_conversation_needs_an_answered_question() {
     for messages in [
         json!([]),
-        json!([say("user", "Q"), say("assistant", "")]),
+        json!([say("user", "Q")]),
+        json!([say("assistant", "")]),
         json!([say("assistant", "Hello"), say("user", "Q")]),
     ] {
         assert!(

@@ -5,6 +5,7 @@
 //! lines that one lacks, and `config` says which settings apply.
 
 pub(crate) mod config;
+pub(crate) mod conflict;
 pub(crate) mod pair;
 pub(crate) mod shapes;
 pub(crate) mod twins;

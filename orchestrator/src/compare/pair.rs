@@ -7,6 +7,9 @@ use reenact_variants::{Origin, Passage, logged_evidence, question};
 use reenact_wire::Text;
 use regex::Regex;
 
+/// A shorter line of a chunk may be in a prompt by chance.
+const SHORTEST_TELLING_LINE: usize = 10;
+
 /// How two twins' user messages stand to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Likeness {
@@ -57,6 +60,25 @@ impl Asked {
         }
     }
 
+    /// The texts in one side's `retrieved`, if its messages hold none of them. Where they hold
+    /// some, the messages are the record of what reached the model.
+    pub fn unsent_chunks(&self, event: &Event, side: usize, pattern: Option<&Regex>) -> Vec<Text> {
+        let chunks = event.retrieved.iter().flatten();
+        let texts: Vec<&str> = chunks.filter_map(|it| it.text.as_deref()).collect();
+        if texts.is_empty() {
+            return Vec::new();
+        }
+        let passages = logged_evidence(event, pattern).into_iter();
+        let unmarked = self.unmarked.as_ref().map(|it| it[side].clone());
+        let sent: Vec<Text> = passages.map(|it| it.text).chain(unmarked).collect();
+        let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
+        let mut lines = lines.filter(|line| line.len() >= SHORTEST_TELLING_LINE);
+        match lines.any(|line| sent.iter().any(|text| text.contains(line))) {
+            true => Vec::new(),
+            false => texts.into_iter().map(Text::from).collect(),
+        }
+    }
+
     /// All that either pipeline had to answer from, each passage once, as a judge reads it.
     pub fn evidence_for_judges(&self, events: [&Event; 2], pattern: Option<&Regex>) -> String {
         let mut sides = events.map(|event| logged_evidence(event, pattern));
@@ -64,6 +86,13 @@ impl Asked {
             passages.extend((self.likeness == Likeness::Reworded).then(|| Passage {
                 source: Origin::Retrieved,
                 text: text.clone(),
+            }));
+        }
+        for (side, passages) in sides.iter_mut().enumerate() {
+            let chunks = self.unsent_chunks(events[side], side, pattern);
+            passages.extend(chunks.into_iter().map(|text| Passage {
+                source: Origin::Retrieved,
+                text,
             }));
         }
         // Whose evidence comes first is a toss for each event.
@@ -91,6 +120,13 @@ pub(crate) fn share_fields(baseline: &mut Event, candidate: &mut Event) {
     if crate::plan::expected(baseline).is_none() {
         baseline.expected.clone_from(&candidate.expected);
     }
+}
+
+/// The twins' `expected` texts, if each has its own.
+pub(crate) fn other_expected(events: [&Event; 2]) -> Option<[&str; 2]> {
+    let [one, other] = events.map(crate::plan::expected);
+    let (one, other) = one.zip(other)?;
+    (one.split_whitespace().ne(other.split_whitespace())).then_some([one, other])
 }
 
 fn words(text: &str) -> Vec<String> {

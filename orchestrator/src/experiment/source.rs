@@ -66,9 +66,15 @@ impl Source {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text).map_err(|error| {
+            let advice = match is_misplaced::<T>(error.message()) {
+                true => {
+                    "; if it is for the whole file, move it to the top, above the first [table]"
+                }
+                false => "",
+            };
             self.error_at_offset(
                 error.span().map(|span| span.start),
-                explain(error.message()),
+                explain(error.message()) + advice,
             )
         })
     }
@@ -103,6 +109,20 @@ impl Source {
             None => format!("{path}: {message}"),
         })
     }
+}
+
+/// Whether a table's unknown key is one that the top of the file takes.
+fn is_misplaced<T: DeserializeOwned>(message: &str) -> bool {
+    const UNKNOWN: &str = "unknown field `";
+    let Some((name, _)) = message
+        .strip_prefix(UNKNOWN)
+        .and_then(|it| it.split_once('`'))
+    else {
+        return false;
+    };
+    let alone = toml::Table::from_iter([(name.to_owned(), toml::Value::Integer(0))]);
+    let error = alone.try_into::<T>().err();
+    error.is_none_or(|error| !error.message().starts_with(UNKNOWN))
 }
 
 /// Rewords serde's complaints as advice.

@@ -3,6 +3,8 @@
 mod settings;
 mod survey;
 
+use std::collections::HashMap;
+
 use reenact_analysis::{
     TrialRow,
     gates::{Breach, BreachKind, GateDesign, Rule},
@@ -37,11 +39,21 @@ impl Rules {
         })
     }
 
-    /// Called once the row is scored. `event` is the one that this arm's answer belongs to.
-    pub fn check(&self, event: &Event, answer: Option<&str>, row: &mut TrialRow) {
+    /// Called once the row is scored. `event` is the one that this arm's answer belongs to, and
+    /// `baseline` its twin if the arm is a comparison's candidate.
+    pub fn check(
+        &self,
+        event: &Event,
+        baseline: Option<&Event>,
+        answer: Option<&str>,
+        row: &mut TrialRow,
+    ) {
         let breaches = self.gates.iter().filter_map(|gate| {
             let kind = match (&gate.design.rule, &gate.pattern) {
-                (Rule::SameLabel { label }, _) => same_label(event, label),
+                (Rule::SameLabel { label }, _) => {
+                    let is_in_doubt = baseline.is_some_and(|it| is_relabelled(event, it, label));
+                    same_label(event, label).max(is_in_doubt.then_some(BreachKind::Unchecked))
+                }
                 (Rule::NoResults, _) => has_results(event),
                 (_, Some(pattern)) => is_clean(event, answer, pattern),
                 // The others are decided from the rows' scores.
@@ -70,6 +82,20 @@ fn same_label(event: &Event, label: &str) -> Option<BreachKind> {
     }
 }
 
+/// Whether the label moved or went missing between twins, so that a match would prove nothing.
+fn is_relabelled(event: &Event, baseline: &Event, label: &str) -> bool {
+    let values = event.labels.get(label).zip(baseline.labels.get(label));
+    let before = baseline.retrieved.iter().flatten();
+    let had_label: HashMap<&str, bool> =
+        (before.map(|it| (&*it.id, it.labels.contains_key(label)))).collect();
+    let chunks = || event.retrieved.iter().flatten();
+    let are_all_bare =
+        had_label.values().any(|had| *had) && !chunks().any(|it| it.labels.contains_key(label));
+    let mut bare = chunks().filter(|it| !it.labels.contains_key(label));
+    values.is_some_and(|(own, other)| own != other)
+        || bare.any(|it| had_label.get(&*it.id).copied().unwrap_or(are_all_bare))
+}
+
 fn has_results(event: &Event) -> Option<BreachKind> {
     match &event.retrieved {
         _ if event.answerable == Some(false) => Some(BreachKind::Inapplicable),
@@ -80,6 +106,8 @@ fn has_results(event: &Event) -> Option<BreachKind> {
 
 fn is_clean(event: &Event, answer: Option<&str>, pattern: &Regex) -> Option<BreachKind> {
     match answer {
+        // With no search to log, an event without an answer was answered with nothing.
+        None if !event.has_answer() && event.retrieved.is_none() => None,
         None | Some("") if !event.has_answer() => Some(BreachKind::Unlogged),
         None => Some(BreachKind::Unchecked),
         Some(answer) => pattern.is_match(answer).then_some(BreachKind::Broken),

@@ -7,14 +7,13 @@ use reenact_events::{Event, Log, Member, Place};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    Arm, Catalogue, Inputs, Plan, PlanRecord, Recipe, check_ranges, expected, sample, scorer,
-    survey::Survey,
+    Arm, Catalogue, Inputs, Plan, PlanRecord, Recipe, check_ranges, sample, scorer, survey::Survey,
 };
 use crate::{
     Error, Experiment,
     compare::{
         Logs, Twins, config,
-        pair::{Asked, Likeness, share_fields},
+        pair::{Asked, Likeness, other_expected, share_fields},
         shapes::Census,
         twins::{CANDIDATE_EVENTS, Chosen},
     },
@@ -207,7 +206,7 @@ impl Join {
     fn read(&mut self, side: usize, log: &Log, place: Place) -> Result<Event, Error> {
         self.hashes[side].update(&log.line(place)?);
         let event = log.read(place)?;
-        self.have_answers[side] |= event.has_answer();
+        self.have_answers[side] |= event.has_answer() || event.retrieved.is_none();
         self.models.extend(event.model.clone());
         Ok(event)
     }
@@ -218,11 +217,9 @@ impl Join {
             self.pairing.other_question += 1;
             return;
         }
-        let both = expected(event).zip(expected(twin));
         self.pairing.pairs += 1;
         self.pairing.reworded += u64::from(likeness == Likeness::Reworded);
-        self.pairing.other_expected +=
-            u64::from(both.is_some_and(|(a, b)| a.split_whitespace().ne(b.split_whitespace())));
+        self.pairing.other_expected += u64::from(other_expected([event, twin]).is_some());
         share_fields(event, twin);
         self.census.add(event, twin);
     }

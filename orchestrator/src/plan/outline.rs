@@ -30,6 +30,7 @@ pub struct Outline {
     live: Vec<LiveOutline>,
     actions: Option<ActionSettings>,
     scorers: Vec<ScorerSettings>,
+    gates: Vec<String>,
     /// The calls that a run makes from an empty cache, if models take the logged number of steps.
     pub calls: u64,
     cost_usd: Option<CostRange>,
@@ -130,6 +131,7 @@ impl Plan {
             live: self.recipe.live.iter().map(|it| it.outline()).collect(),
             actions: self.recipe.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
+            gates: self.study.gates.iter().map(|it| it.name.clone()).collect(),
             calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
@@ -225,6 +227,9 @@ impl Outline {
         if self.actions.is_some() {
             document
                 .paragraph("`actions` scores each replay's tool calls against the logged ones.");
+        }
+        if !self.gates.is_empty() {
+            document.paragraph(format!("Gates: {}.", self.gates.join("; ")));
         }
         document.paragraph(self.support_sentence());
         let left_out = self.arms.iter().flat_map(|arm| {

@@ -77,7 +77,8 @@ impl RetrievalScorer {
             self.score_search(twins, &mut detail, row);
         }
         // Calls in place of an answer neither cite nor abstain.
-        if twins.any(|it| it.has_answer() && !it.ends_in_call()) {
+        let is_search_alone = other.is_some() && answer.is_none();
+        if !is_search_alone && twins.any(|it| it.has_answer() && !it.ends_in_call()) {
             let reply = answer.map(|text| self.read(twins, text, &row.outcome));
             detail.answerable = twins.answerable();
             detail.abstained = reply.and_then(|it| it.abstained);
@@ -136,7 +137,7 @@ impl RetrievalScorer {
     }
 
     fn read(&self, twins: Twins, answer: &str, outcome: &Outcome) -> Reply {
-        let applies = twins.any(|it| it.retrieved.is_some() || it.answerable.is_some());
+        let applies = twins.any(|it| it.retrieved.is_some()) || twins.answerable().is_some();
         Reply {
             cited: self.cited(twins, answer),
             abstained: match outcome {
@@ -231,8 +232,12 @@ impl<'a> Twins<'a> {
         })
     }
 
+    /// Unless a log says otherwise, a question with a relevant document can be answered.
     fn answerable(self) -> Option<bool> {
-        self.first(|it| it.answerable)
+        self.first(|it| it.answerable).or_else(|| {
+            let grades = self.first(|it| it.relevant.as_ref())?;
+            grades.values().any(|grade| *grade > 0.0).then_some(true)
+        })
     }
 
     fn are_judged_differently(self) -> bool {

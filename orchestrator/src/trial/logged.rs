@@ -1,6 +1,9 @@
 //! A comparison's trials, which are read from its two logs and then scored as replays are.
 
-use reenact_analysis::{Outcome, Reference, Score, TrialRow, TrialUsage, comparison::ComparedRow};
+use reenact_analysis::{
+    FactCounts, JudgeKind, Outcome, Reference, Score, TrialRow, TrialUsage,
+    comparison::ComparedRow, score,
+};
 use reenact_events::Event;
 use reenact_judges::{FactSet, Reading};
 use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
@@ -14,14 +17,15 @@ use super::{
 };
 use crate::{
     compare::{
-        Logs,
-        pair::{Asked, Likeness, share_fields},
+        Logs, conflict,
+        pair::{Asked, Likeness, other_expected, share_fields},
     },
     plan::{Arm, expected},
 };
 
 const NO_TWIN: &str = "the candidate's log lacks the event";
 const OTHER_QUESTION: &str = "the candidate was asked another question";
+const OTHER_EXPECTED: &str = "the two logs expect different answers";
 
 /// An event of the baseline with its twin.
 struct Pair<'a> {
@@ -70,24 +74,50 @@ impl Work<'_> {
         for (side, row) in scored.rows.iter_mut().enumerate() {
             if side == 0 || pair.failure.is_none() {
                 let (own, other) = (pair.events[side], pair.events[1 - side]);
-                let answer = Some(own.answer()).filter(|_| logs.have_answers && own.has_answer());
+                let answer = pair.has_answers().then(|| own.answer());
                 (self.recipe.retrieval).score(own, Some(other), answer.as_deref(), row);
             }
         }
         if let (Some(reason), [baseline, candidate]) = (pair.failure, &mut scored.rows[..]) {
             leave_unscored(baseline, candidate, reason);
         }
+        if let Some(texts) = other_expected(pair.events).filter(|_| pair.has_answers()) {
+            self.leave_expected_unscored(texts, &mut scored);
+        }
         // A rule holds for whatever the candidate did, even under another question.
-        for (own, row) in [Some(&event), twin.as_ref()]
+        for ((own, baseline), row) in [(Some(&event), None), (twin.as_ref(), Some(&event))]
             .into_iter()
             .zip(&mut scored.rows)
         {
             if let Some(own) = own {
                 let answer = own.has_answer().then(|| own.answer());
-                self.recipe.rules.check(own, answer.as_deref(), row);
+                self.recipe
+                    .rules
+                    .check(own, baseline, answer.as_deref(), row);
             }
         }
         Ok(scored)
+    }
+
+    /// The candidate was held to the baseline's `expected` text, which is not its own.
+    fn leave_expected_unscored(&self, [one, other]: [&str; 2], scored: &mut Scored) {
+        let Some(row) = scored.rows.get_mut(1) else {
+            return;
+        };
+        let unscored = || Score::Unscored(OTHER_EXPECTED.to_owned());
+        let adds_facts =
+            |one, other| !FactSet::by_rules(&self.recipe.reader, one, other).is_empty();
+        if adds_facts(one, other) || adds_facts(other, one) {
+            row.facts = FactCounts::default();
+            (row.scores).extend([score::RECALL, score::FACT_F1].map(|it| (it.into(), unscored())));
+        }
+        let graders = (self.recipe.judges.iter()).filter(|it| it.kind == JudgeKind::Absolute);
+        (row.scores).extend(graders.map(|it| (it.name.clone(), unscored())));
+        scored.submissions.clear();
+        for row in &mut scored.rows {
+            let scorers = self.recipe.scorers.iter();
+            (row.scores).extend(scorers.map(|it| (it.name.clone(), unscored())));
+        }
     }
 
     async fn score_answers(&self, pair: &Pair<'_>, arms: &[Arm]) -> Result<Scored, Stopped> {
@@ -119,6 +149,11 @@ impl Work<'_> {
 
         let asked = reader.read(pair.asked.given());
         let (facts, reference) = self.reference_facts(pair, &scenarios, &asked).await?;
+        let compared = rows.get_mut(1).and_then(|row| row.compared.as_mut());
+        if let (Some(compared), Ok(pool), Reference::Logged) = (compared, &facts, kind) {
+            let evidence = scenarios.each_ref().map(|it| &it.evidence[..]);
+            compared.conflict = conflict::find(reader, pool, pair.events, evidence);
+        }
         let evidence = || pair.asked.evidence_for_judges(pair.events, pattern);
         let judged = self
             .judge_all(&trials, &pair.asked.question, evidence)
@@ -152,6 +187,8 @@ impl Work<'_> {
         let mut scenario = apply(event, &Changes::default(), &setting).ok()?;
         let unmarked = pair.asked.unmarked.as_ref().map(|it| it[side].clone());
         scenario.evidence.extend(unmarked);
+        let chunks = (pair.asked).unsent_chunks(event, side, setting.evidence_pattern);
+        scenario.evidence.extend(chunks);
         Some(scenario)
     }
 

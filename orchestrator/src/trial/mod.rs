@@ -120,7 +120,7 @@ impl Work<'_> {
             self.recipe
                 .retrieval
                 .score(self.event, None, answer, &mut row);
-            self.recipe.rules.check(self.event, answer, &mut row);
+            self.recipe.rules.check(self.event, None, answer, &mut row);
             row
         });
         Ok(Scored {

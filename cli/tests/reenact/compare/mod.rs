@@ -1,5 +1,6 @@
 //! `reenact compare`: two logs, joined by id.
 
+mod doubts;
 mod example;
 mod instruments;
 mod pairing;
