@@ -40,14 +40,19 @@ pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
         if serde_json::to_value(&rebuilt).ok() == serde_json::to_value(&stored).ok() {
             return Ok(rebuilt);
         }
-        // An unfinished run may have gone on since it wrote that summary.
-        if stored.complete {
+        // A run that goes on removes its summary, so only a full disk parts one from its rows.
+        if stored.complete || !has_filled_disk(&stored.ending) {
             let release = run.plan.reenact.as_str();
             rebuilt.mark_as_differing((release != env!("CARGO_PKG_VERSION")).then_some(release));
             return Ok(rebuilt);
         }
     }
     summarize(folder, &run, &facts_of_killed(folder, &run)?)
+}
+
+/// Whether a run stopped because it could not write, so that its files may break off anywhere.
+pub(crate) fn has_filled_disk(ending: &Ending) -> bool {
+    matches!(ending, Ending::Stopped(reason) if reason.starts_with("cannot write"))
 }
 
 fn stored_summary(folder: &Path) -> Result<Option<Summary>, Error> {

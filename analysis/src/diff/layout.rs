@@ -23,7 +23,7 @@ pub(super) fn headline(scores: &[ScoreChange], events: &Events) -> String {
     for finding in [Finding::Worse, Finding::Better] {
         let moved = with(finding).map(|it| {
             let size = cell::known(it.change, signed);
-            (&it.arm, format!("{} ({size})", it.instrument))
+            (&it.arm, format!("{} ({size}{})", it.instrument, extent(it)))
         });
         sentences.extend(gather(moved).iter().map(|(arm, instruments)| {
             format!(
@@ -63,6 +63,14 @@ pub(super) fn headline(scores: &[ScoreChange], events: &Events) -> String {
     sentences.join(" ")
 }
 
+fn extent(score: &ScoreChange) -> &'static str {
+    if score.within_margin {
+        ", within the margin"
+    } else {
+        ""
+    }
+}
+
 /// Lays a diff out for any renderer.
 pub fn document(diff: &Diff) -> Document {
     let [before, after] = &diff.runs;
@@ -77,7 +85,11 @@ pub fn document(diff: &Diff) -> Document {
     }
     changes(&mut document, diff);
     scores(&mut document, &diff.scores);
-    let mover = movers(&mut document, &diff.scores);
+    let mover = movers(
+        &mut document,
+        &diff.scores,
+        !before.comparison && !after.comparison,
+    );
     if let Some((score, event)) = mover.or(worst(&mut document, &diff.scores)) {
         document.paragraph("To see what an event was sent and what it answered:");
         let (event, arm) = (word(&event.event), word(&score.arm));
@@ -158,7 +170,7 @@ fn scores(document: &mut Document, scores: &[ScoreChange]) {
             level(it.after),
             cell::effect(it.change, it.low, it.high),
             cell::p_value(it.p),
-            it.finding.map(|it| it.to_string()).unwrap_or_default(),
+            it.finding.map(|it| it.to_string()).unwrap_or_default() + extent(it),
         ]);
     }
     document.heading("Scores");
@@ -214,7 +226,11 @@ fn event_cells((score, event): Listed) -> Vec<String> {
     ]
 }
 
-fn movers<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<Listed<'a>> {
+fn movers<'a>(
+    document: &mut Document,
+    scores: &'a [ScoreChange],
+    can_repeat: bool,
+) -> Option<Listed<'a>> {
     let all = scores
         .iter()
         .flat_map(|it| it.movers.iter().map(move |event| (it, event)));
@@ -249,7 +265,13 @@ fn movers<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<List
         ));
     }
     let sources = gather(moved().map(|it| (it.noise, it))).into_iter();
-    let sources = sources.map(|(source, scores)| format!("{}: {}", named(&scores), noise(source)));
+    let sources = sources.map(|(source, scores)| {
+        let advice = match source {
+            Some(NoiseSource::OppositeMoves) if can_repeat => " `repeats = 2` in both runs can.",
+            _ => "",
+        };
+        format!("{}: {}{advice}", named(&scores), noise(source))
+    });
     document.list(sources.collect());
     Some(biggest)
 }
@@ -264,7 +286,7 @@ fn noise(source: Option<NoiseSource>) -> &'static str {
         }
         Some(NoiseSource::OppositeMoves) => {
             "with no repeats, noise is estimated from the events that moved as far the other way. \
-             That cannot single out fewer than ten events; `repeats = 2` in both runs can."
+             That cannot single out fewer than ten events."
         }
         None => {
             "too few events were drawn again to estimate noise, so any of these moves may be chance."

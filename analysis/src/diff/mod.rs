@@ -55,6 +55,8 @@ pub fn compare(
             experiment: run.summary.experiment.clone(),
             complete: run.summary.complete,
             simulated: run.summary.simulated,
+            comparison: run.summary.comparison.is_some(),
+            altered: run.summary.differs_from_stored(),
         }),
         events,
         scores,

@@ -85,6 +85,7 @@ pub(super) fn scores<'a>(
                     if !is_only_shown(name) {
                         change.p = sample.and_then(|sample| own.adjusted(sample));
                         let decision = decide(runs, &change, series, &own, f1.as_ref());
+                        change.within_margin = decision.within_margin;
                         (change.finding, change.reason) = (decision.finding, decision.reason);
                     }
                     if !is_only_shown(name) && !series.has_other_rivals {

@@ -35,6 +35,10 @@ pub struct DiffedRun {
     pub complete: bool,
     /// Whether any model was the simulator's.
     pub simulated: bool,
+    /// Whether it compares two logs, and replays nothing.
+    pub comparison: bool,
+    /// Whether it differs from its stored summary or hashes.
+    pub altered: bool,
 }
 
 /// The two runs' events, matched by id.
@@ -79,6 +83,8 @@ pub struct ScoreChange {
     pub p: Option<f64>,
     /// None for an instrument that gives none, and where every answer was reused.
     pub finding: Option<Finding>,
+    /// Whether a `worse` or `better` is smaller than the margin.
+    pub within_margin: bool,
     /// Why it is not `worse`, `better` or `equivalent`.
     pub reason: Option<String>,
     /// What an event's move was held against, if there was anything.

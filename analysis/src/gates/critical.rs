@@ -185,7 +185,9 @@ pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Verdict {
 fn obstacle(rule: &Rule) -> String {
     const UNLOGGED: &str = "the trial failed, or only the other log has `retrieved`";
     match rule {
-        Rule::SameLabel { label } => format!("the event has no {label}, {UNLOGGED}"),
+        Rule::SameLabel { label } => format!(
+            "the event has no {label} or another than its twin, its chunks have lost theirs, {UNLOGGED}"
+        ),
         Rule::NoResults => format!("{UNLOGGED} (log a search with no results as [])"),
         _ => "a call failed, or an answer is missing".to_owned(),
     }
@@ -227,7 +229,7 @@ impl Record {
 }
 
 /// The names of the critical rules that a trial broke.
-pub(crate) fn broken_by(study: &Study, row: &TrialRow) -> Vec<String> {
+pub fn broken_by(study: &Study, row: &TrialRow) -> Vec<String> {
     let gates = study.gates.iter().filter(|gate| gate.rule.is_critical());
     let broken = gates.filter(|gate| breach(study, gate, row) == Some(BreachKind::Broken));
     broken.map(|gate| gate.name.clone()).collect()

@@ -12,7 +12,7 @@ mod losses;
 mod result;
 mod worse;
 
-pub(crate) use critical::broken_by;
+pub use critical::broken_by;
 pub use design::{Breach, BreachKind, GateDesign, Rule, can_be_worse};
 pub(crate) use layout::layout;
 pub(crate) use level::{could_show_a_loss, holm_level};

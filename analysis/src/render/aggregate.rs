@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Standing, junit, note, tidy, words};
-use crate::phrase::{gather, grouped, list};
+use crate::phrase::{counted, gather, grouped, list};
 use crate::report::{cell, section};
 use crate::{Document, Finding, Metric, Summary, Table, score};
 
@@ -36,6 +36,9 @@ struct Run {
     margin: f64,
     spent_usd: Option<f64>,
     headline: String,
+    /// Those that hold the release, a sentence for each.
+    failed_gates: Vec<String>,
+    worse_slices: Vec<String>,
     #[serde(skip)]
     summary: Summary,
 }
@@ -78,6 +81,8 @@ impl Aggregate {
             margin: summary.margin,
             spent_usd: summary.spent_usd,
             headline: summary.headline.clone(),
+            failed_gates: failed_gates(&summary),
+            worse_slices: worse_slices(&summary),
             summary,
         });
         let runs: Vec<Run> = runs.collect();
@@ -89,9 +94,41 @@ impl Aggregate {
         }
     }
 
-    /// The table, what to beware of in it, and where each run stands.
+    pub(super) fn verdict(&self) -> String {
+        let amiss = self
+            .runs
+            .iter()
+            .filter(|run| run.standing != Standing::Done);
+        let all = counted(self.runs.len() as u64, "run");
+        match amiss.count() {
+            0 => format!("{all}: no check or gate failed"),
+            amiss => format!("{all}: {amiss} incomplete, invalid or held"),
+        }
+    }
+
+    /// The verdict, what an average would hide, the table, and where each run stands.
     pub fn document(&self) -> Document {
         let mut document = Document::new(format!("{} runs", self.runs.len()));
+        let amiss = self
+            .runs
+            .iter()
+            .filter(|run| run.standing != Standing::Done);
+        let amiss = amiss.map(|run| format!(" {}: {}.", run.run, words::verdict(&run.summary)));
+        document.paragraph(format!("{}.{}", self.verdict(), amiss.collect::<String>()));
+        let lists = [
+            (
+                "Gates that hold a release",
+                Vec::from_iter(self.runs.iter().flat_map(|run| run.own(&run.failed_gates))),
+            ),
+            (
+                "Slices that are worse",
+                Vec::from_iter(self.runs.iter().flat_map(|run| run.own(&run.worse_slices))),
+            ),
+        ];
+        for (heading, items) in lists.into_iter().filter(|list| !list.1.is_empty()) {
+            document.heading(heading);
+            document.list(items);
+        }
         let mut findings = Table::new()
             .text(&["Run", "Arm", "Instrument"])
             .figures(&["n", "Effect [95% interval]", "p"])
@@ -148,6 +185,8 @@ impl Aggregate {
                 ("complete", run.complete.to_string()),
                 ("valid", run.valid.to_string()),
                 ("held", run.summary.is_held().to_string()),
+                ("failed_gates", text(&run.failed_gates.join(" "))),
+                ("worse_slices", text(&run.worse_slices.join("; "))),
                 ("simulated", run.simulated.to_string()),
                 ("warnings", warnings.clone()),
             ]
@@ -177,7 +216,30 @@ impl Aggregate {
     }
 }
 
+fn failed_gates(summary: &Summary) -> Vec<String> {
+    let holding = summary.gates.iter().filter(|gate| gate.holds());
+    let each = holding.map(|gate| format!("{} ({}): {}", gate.name, gate.arm, words::gate(gate)));
+    each.collect()
+}
+
+fn worse_slices(summary: &Summary) -> Vec<String> {
+    let worse = summary
+        .slices
+        .iter()
+        .filter(|it| it.finding == Finding::Worse);
+    let each = worse.map(|it| {
+        let found = words::slice(summary, it);
+        format!("{} on {}, {}: {found}", it.arm, it.instrument, it.name())
+    });
+    each.collect()
+}
+
 impl Run {
+    fn own(&self, items: &[String]) -> Vec<String> {
+        let named = items.iter().map(|item| format!("{}, {item}", self.run));
+        named.collect()
+    }
+
     fn rows(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         for arm in self.summary.variants() {

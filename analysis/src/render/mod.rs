@@ -8,6 +8,7 @@ mod note;
 mod standing;
 mod terminal;
 mod tidy;
+mod unseen;
 mod words;
 
 pub use aggregate::Aggregate;
@@ -18,6 +19,7 @@ pub use note::{NOTE_CHARS, note};
 pub use standing::Standing;
 pub use terminal::document_terminal;
 pub use tidy::{csv, spreadsheet_text};
+pub use unseen::{inert, is_unseen};
 
 pub use crate::report::{document, labelled::labelled_effects};
 use crate::{Block, Summary};
@@ -41,20 +43,4 @@ pub fn latex(summary: &Summary) -> String {
         title.push_str(" (incomplete)");
     }
     document_latex(&document)
-}
-
-/// One line, in which control codes and marks that reorder text are spelt out and do nothing.
-pub fn inert(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => line.extend(c.escape_unicode()),
-            // XML forbids these two.
-            '\u{fffe}' | '\u{ffff}' => line.extend(c.escape_unicode()),
-            _ if c.is_control() => line.extend(c.escape_unicode()),
-            _ => line.push(c),
-        }
-    }
-    line
 }

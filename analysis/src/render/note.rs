@@ -26,13 +26,7 @@ pub fn note(summary: &Summary) -> String {
 pub(super) fn aggregate_note(aggregate: &Aggregate) -> String {
     let mut document = Document::default();
     let runs = aggregate.named();
-    let standings = runs.iter().map(|(_, summary)| summary.standing());
-    let amiss = standings.filter(|&it| it != super::Standing::Done).count();
-    let all = counted(runs.len() as u64, "run");
-    document.heading(match amiss {
-        0 => format!("{all}: no check or gate failed"),
-        _ => format!("{all}: {amiss} incomplete, invalid or held"),
-    });
+    document.heading(aggregate.verdict());
     let mut ordered = runs.clone();
     ordered.sort_by_key(|(_, summary)| summary.standing());
     let verdicts = ordered.iter().map(|(name, summary)| {

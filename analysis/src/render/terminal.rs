@@ -7,6 +7,8 @@ use crate::{Block, Document, Table};
 
 const USUAL_WIDTH: usize = 100;
 const NARROWEST_TEXT: usize = 10;
+/// A longer word is broken before a table's other columns are squeezed for it.
+const LONGEST_WORD: usize = 24;
 const GUTTER: &str = "  ";
 
 /// Renders a document within `width` columns, and no wider than 100. With no width, as for a pipe,
@@ -85,14 +87,15 @@ fn table_lines(table: &Table, width: usize) -> Vec<String> {
     lines
 }
 
-/// Narrows whichever column has most to spare until the table fits, or none has any.
+/// Narrows whichever column has most to spare until the table fits, or none has any. Words are
+/// broken only if it cannot fit otherwise.
 pub(super) fn column_widths(
     table: &Table,
     headings: &[String],
     rows: &[Vec<String>],
     width: usize,
 ) -> Vec<usize> {
-    let (mut widths, mut least) = (Vec::new(), Vec::new());
+    let (mut widths, mut unbroken, mut least) = (Vec::new(), Vec::new(), Vec::new());
     for (at, (column, heading)) in table.columns.iter().zip(headings).enumerate() {
         let cells = rows
             .iter()
@@ -110,17 +113,25 @@ pub(super) fn column_widths(
         } else {
             NARROWEST_TEXT
         });
+        let texts = rows.iter().filter_map(|row| row.get(at)).chain([heading]);
+        let words = texts
+            .flat_map(|text| text.split(' '))
+            .map(UnicodeWidthStr::width);
+        let words = words.filter(|&word| word <= LONGEST_WORD);
+        unbroken.push(words.fold(least[at], usize::max));
     }
     let gutters = GUTTER.len() * widths.len().saturating_sub(1);
-    while widths.iter().sum::<usize>() + gutters > width {
-        let spare = |at: &usize| widths[*at].saturating_sub(least[*at]);
-        let Some(at) = (0..widths.len())
-            .max_by_key(spare)
-            .filter(|at| spare(at) > 0)
-        else {
-            break;
-        };
-        widths[at] -= 1;
+    for least in [unbroken, least] {
+        while widths.iter().sum::<usize>() + gutters > width {
+            let spare = |at: &usize| widths[*at].saturating_sub(least[*at]);
+            let Some(at) = (0..widths.len())
+                .max_by_key(spare)
+                .filter(|at| spare(at) > 0)
+            else {
+                break;
+            };
+            widths[at] -= 1;
+        }
     }
     widths
 }

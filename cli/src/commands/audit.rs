@@ -24,9 +24,9 @@ pub fn execute(args: Args) -> Outcome {
     args.format.print(&audit, |width| {
         render::document_terminal(&audit.document(), width)
     })?;
-    Ok(if audit.passed {
-        Exit::Done
-    } else {
-        Exit::CheckFailed
+    Ok(match (audit.passed, audit.complete) {
+        (true, true) => Exit::Done,
+        (true, false) => Exit::Incomplete,
+        (false, _) => Exit::CheckFailed,
     })
 }

@@ -88,6 +88,11 @@ pub fn check(folder: &Path, expected: Option<Hash>, faults: &Faults) -> Result<S
     Ok(sealed)
 }
 
+/// The files that do not match the manifest. A run that was killed has none to match.
+pub(crate) fn altered_files(folder: &Path) -> Result<Vec<&'static str>, Error> {
+    Ok(check(folder, None, &Faults::default())?.broken)
+}
+
 fn read_manifest(folder: &Path, bytes: &[u8], faults: &Faults) -> Result<Option<Manifest>, Error> {
     let manifest = serde_json::from_slice::<Manifest>(bytes).ok();
     if (manifest.as_ref()).is_some_and(|manifest| manifest.format > MANIFEST_FORMAT) {

@@ -14,6 +14,7 @@ use reenact_cache::{Key, KeyParts};
 use reenact_providers::Price;
 use serde::Serialize;
 
+pub use self::answers::Trying;
 use super::{
     cannot_read,
     faults::{Fault, Faults},

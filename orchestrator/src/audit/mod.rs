@@ -5,6 +5,7 @@
 //! `tables` makes the summaries again. Each tells `faults` what differs from what is stored.
 
 mod faults;
+mod gaps;
 mod hashes;
 mod journal;
 mod limits;
@@ -23,18 +24,18 @@ use std::{
 
 use reenact_analysis::{Ending, Summary};
 
+pub(crate) use self::hashes::altered_files;
 pub use self::report::Audit;
 use self::{faults::Faults, journal::Journal, trials::Reach};
 use crate::{
     Error,
     folder::{JOURNAL, PLAN, SUMMARY, seal::MANIFEST},
     read_summary,
+    rebuild::has_filled_disk,
 };
 
 /// The version of the report's format.
 const FORMAT: u32 = 1;
-/// How the reason begins for which a run stops when its disk is full.
-const CANNOT_WRITE: &str = "cannot write";
 
 /// Audits the run in `folder`, and checks it against a published `digest` if there is one.
 pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> {
@@ -51,6 +52,7 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
         Some(plan) => Some(trials::check(folder, plan, &journal, reach, &faults).await?),
         None => None,
     };
+    let (trials, gaps) = trials.unzip();
     let calls = journal.finish(reach)?;
     if reach != Reach::Torn {
         tables::check(folder, summary.as_ref(), &journal, &seal, &faults);
@@ -65,6 +67,7 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
         files: seal.files,
         calls,
         trials,
+        gaps: gaps.unwrap_or_default(),
         fault_count: faults.count(),
         faults: faults.listed(),
         cannot_prove: Vec::new(),
@@ -93,7 +96,7 @@ fn reach(folder: &Path, summary: Option<&Summary>) -> Reach {
         _ if summary.is_some_and(|summary| summary.complete) => Reach::Whole,
         Some(Ending::Complete) => Reach::Whole,
         Some(Ending::Pilot) => Reach::Pilot,
-        Some(Ending::Stopped(reason)) if reason.starts_with(CANNOT_WRITE) => Reach::Torn,
+        Some(ending) if has_filled_disk(ending) => Reach::Torn,
         Some(Ending::Stopped(_)) => Reach::Stopped,
         // The summary is damaged, so it cannot say which rows there should be.
         None if folder.join(SUMMARY).exists() => Reach::Stopped,

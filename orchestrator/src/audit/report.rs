@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::{faults::Fault, journal::CallCounts, trials::TrialCounts};
 
+const GAPS_NAMED: usize = 10;
+
 /// What `reenact audit` prints. It holds no logged or generated text.
 #[derive(Debug, Serialize)]
 pub struct Audit {
@@ -14,7 +16,7 @@ pub struct Audit {
     /// Whether there is no fault.
     pub passed: bool,
     /// Whether the run says that it ran every trial.
-    pub(super) complete: bool,
+    pub complete: bool,
     /// A run that was killed has none.
     pub(super) digest: Option<String>,
     /// Set if a digest was given.
@@ -23,6 +25,8 @@ pub struct Audit {
     pub(super) calls: CallCounts,
     /// `None` if the run could not be planned again.
     pub(super) trials: Option<TrialCounts>,
+    /// The events with no rows that come before one with rows.
+    pub(super) gaps: Vec<String>,
     pub(super) fault_count: u64,
     /// The first few of each file.
     pub(super) faults: Vec<Fault>,
@@ -46,6 +50,23 @@ impl Audit {
             };
             document.paragraph(format!("Failed, with {count} fault{plural}.{cut}"));
             document.list(self.faults.iter().map(describe).collect());
+        }
+        if !self.gaps.is_empty() {
+            let named = self
+                .gaps
+                .iter()
+                .take(GAPS_NAMED)
+                .map(|id| format!("`{id}`"));
+            let more = if self.gaps.len() > GAPS_NAMED {
+                ", …"
+            } else {
+                ""
+            };
+            document.paragraph(format!(
+                "Events with no rows, though later ones have theirs ({}): {}{more}.",
+                self.gaps.len(),
+                Vec::from_iter(named).join(", ")
+            ));
         }
         if let Some(digest) = self.digest.as_ref().filter(|_| self.passed) {
             document.paragraph(match self.matches_digest {
@@ -75,7 +96,7 @@ impl Audit {
                  follow from the stored events and replies."
             ),
             false => format!(
-                "Passed, but the run is unfinished. {hashes} {verified} of {planned} planned trials have \
+                "No fault was found, but the run is unfinished. {hashes} {verified} of {planned} planned trials have \
                  rows, and those follow from the stored events and replies."
             ),
         }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::{
     faults::{Fault, Faults, Strings},
-    journal::Journal,
+    gaps::{Gaps, Replies},
+    journal::{Journal, Trying},
     lines::{Line, Lines, Turn},
 };
 use crate::{
@@ -43,13 +44,14 @@ pub struct TrialCounts {
     pub verified: u64,
 }
 
+/// The counts, and the events that an unfinished run passed over.
 pub async fn check(
     folder: &Path,
     plan: &Plan,
     journal: &Journal<'_>,
     reach: Reach,
     faults: &Faults,
-) -> Result<TrialCounts, Error> {
+) -> Result<(TrialCounts, Vec<String>), Error> {
     let log = Log::open(&folder.join(EVENTS))?;
     let material = Material::new(plan, folder, log, plan.members.clone())?;
     let caller = Caller::Reading(journal);
@@ -66,9 +68,18 @@ pub async fn check(
         verified: 0,
     };
     let has_gaps = matches!(reach, Reach::Stopped | Reach::Torn);
+    let mut gaps = Gaps::open(folder, reach, faults)?;
     for position in positions {
         let is_later = |line: &Line| line.value()["position"].as_u64() > Some(position as u64);
         if has_gaps && stored.rows.peek().is_none_or(is_later) {
+            let next = stored.rows.peek().map(|line| line.number);
+            let trying = Trying::new(journal);
+            let reading = Caller::Reading(&trying);
+            let mut replies = Replies::Lacking;
+            if next.is_some() && material.score(plan, &reading, position, arms).await.is_ok() {
+                replies = trying.replies();
+            }
+            gaps.add(position, next, replies, &mut stored.facts)?;
             continue;
         }
         match material.score(plan, &caller, position, arms).await {
@@ -93,10 +104,11 @@ pub async fn check(
         }
     }
     let events: u64 = plan.study.arms.iter().map(|arm| arm.events).sum();
-    Ok(TrialCounts {
+    let counts = TrialCounts {
         planned: events * u64::from(plan.study.repeats),
         verified: stored.verified,
-    })
+    };
+    Ok((counts, gaps.ids))
 }
 
 /// A run that stopped does not say where, but only the pilot has nothing but its own controls.

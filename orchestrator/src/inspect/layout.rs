@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use reenact_analysis::{Against, Outcome, Reference, Score, Table};
+use reenact_analysis::{Against, Outcome, Reference, Score, Table, render::is_unseen};
 use serde_json::Value;
 
-use super::{
-    ShownTrial,
-    difference::Difference,
-    page::{Page, is_unseen},
-    transcript::ShownStep,
-    trial::broken,
-};
+use super::{ShownTrial, difference::Difference, page::Page, transcript::ShownStep};
 use crate::folder::{record::Shown, stored::Verdict};
+
+/// The most columns that a table of scores takes.
+const WIDEST_TABLE: usize = 100;
+/// What its mark, repeat and outcome take, with their gutters.
+const OPENING_COLUMNS: usize = 24;
+/// As wide as `unscored`.
+const SCORE_COLUMNS: usize = 8;
 
 /// Whether long texts are cut to their ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +43,7 @@ impl ShownTrial {
     /// The trial as text for a terminal of this width.
     pub fn text(&self, width: Option<usize>, folding: Folding) -> String {
         let mut page = Page::new(width, folding);
-        self.write_scores(&mut page);
+        self.write_scores(&mut page, width);
         if let Some((control, difference)) = self.control.as_ref().zip(self.difference.as_ref()) {
             write_difference(&mut page, control, difference);
         }
@@ -62,24 +63,42 @@ impl ShownTrial {
         page.finish()
     }
 
-    fn scores(&self) -> Table {
-        let row = &self.trial;
+    /// As many tables as it takes to keep each instrument's name whole.
+    fn score_tables(&self, width: Option<usize>) -> Vec<Table> {
         let scored = self.trials.iter().flat_map(|it| &it.scores);
         let scored = scored.filter(|(_, score)| **score != Score::NotApplicable);
         let names: BTreeSet<&str> = scored.map(|(name, _)| name.as_str()).collect();
-        let names = Vec::from_iter(names);
+        let arms = self.trials.iter().map(|it| it.arm.chars().count());
+        let opening = OPENING_COLUMNS + arms.max().unwrap_or(0);
+        let room = width.map_or(WIDEST_TABLE, |it| it.min(WIDEST_TABLE));
+        let (mut tables, mut group, mut used) = (Vec::new(), Vec::new(), opening);
+        for name in names {
+            let needed = name.chars().count().max(SCORE_COLUMNS) + 2;
+            if self.logged_answer.is_some() && used + needed > room && !group.is_empty() {
+                tables.push(self.score_table(&std::mem::take(&mut group)));
+                used = opening;
+            }
+            group.push(name);
+            used += needed;
+        }
+        tables.push(self.score_table(&group));
+        tables
+    }
+
+    fn score_table(&self, names: &[&str]) -> Table {
+        let row = &self.trial;
         // A comparison has two trials, and may have more instruments than fit across a page.
         if self.logged_answer.is_none() {
             let arms: Vec<_> = self.trials.iter().map(|trial| trial.arm.as_str()).collect();
             let mut table = Table::new().text(&["Instrument"]).figures(&arms);
             for name in names {
-                let scores = self.trials.iter().map(|it| figure(it.scores.get(name)));
-                table.row([name.to_owned()].into_iter().chain(scores));
+                let scores = self.trials.iter().map(|it| figure(it.scores.get(*name)));
+                table.row([(*name).to_owned()].into_iter().chain(scores));
             }
             return table;
         }
         let table = Table::new().text(&["", "Arm"]).figures(&["Repeat"]);
-        let mut table = table.text(&["Outcome"]).figures(&names);
+        let mut table = table.text(&["Outcome"]).figures(names);
         for trial in &self.trials {
             let is_shown = (&trial.arm, trial.repeat) == (&row.arm, row.repeat);
             let mark = if is_shown { ">" } else { "" };
@@ -95,8 +114,8 @@ impl ShownTrial {
         table
     }
 
-    fn write_scores(&self, page: &mut Page) {
-        let (row, table) = (&self.trial, self.scores());
+    fn write_scores(&self, page: &mut Page, width: Option<usize>) {
+        let row = &self.trial;
         let mut notes = Vec::new();
         if self.picked {
             notes.push("This trial lost most; --arm and --repeat choose another.".to_owned());
@@ -115,14 +134,23 @@ impl ShownTrial {
                 "A check failed, so these scores are not a result: {checks}."
             ));
         }
-        notes.extend(broken(row).map(|gate| format!("It broke the rule of gate `{gate}`.")));
+        let broken = self.broken_gates.iter();
+        notes.extend(broken.map(|gate| format!("It broke the rule of gate `{gate}`.")));
         page.own(|document| {
             let title = format!(
                 "Event {}, arm {}, repeat {}",
                 row.event, row.arm, row.repeat
             );
             *document = reenact_analysis::Document::new(title);
-            document.table(table);
+            if !self.altered.is_empty() {
+                document.paragraph(format!(
+                    "The record was altered after the run: {}. `reenact audit` names the differences.",
+                    self.altered.join(", ")
+                ));
+            }
+            for table in self.score_tables(width) {
+                document.table(table);
+            }
             document.list(notes);
         });
     }

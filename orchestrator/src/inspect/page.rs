@@ -3,7 +3,10 @@
 //! Every line of such text stands behind a bar, and is wrapped here: a terminal's own wrapping
 //! would let a long line choose what starts the next one.
 
-use reenact_analysis::{Document, render::document_terminal};
+use reenact_analysis::{
+    Document,
+    render::{document_terminal, is_unseen},
+};
 use unicode_width::UnicodeWidthChar;
 
 use super::{
@@ -174,15 +177,6 @@ fn kept(lengths: impl Iterator<Item = usize>) -> usize {
         used <= 2 * END_CHARS
     });
     fitting.count().max(1)
-}
-
-/// Whether a character drives a terminal, reorders text or cannot be seen. Any may be the cause
-/// that is sought. Joiners are spared, since Persian and emoji are written with them.
-pub fn is_unseen(c: char) -> bool {
-    c.is_control()
-        || matches!(c,
-            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 fn visible(chars: &[char]) -> String {

@@ -17,6 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::transcript::{prompt, settings};
 use crate::{
     Error,
+    audit::altered_files,
     folder::stored::{RunTexts, StoredEvent, StoredRun},
     plan::PlanRecord,
     rebuild,
@@ -39,7 +40,18 @@ pub fn diff(before: &Path, after: &Path) -> Result<Diff, Error> {
         (!is_judge && !design_changes(&before, &after).is_empty())
             .then(|| "the runs scored it with other settings, so it is not on one scale".to_owned())
     };
-    Ok(compare(scores.each_ref(), rescaled, changes))
+    let mut diff = compare(scores.each_ref(), rescaled, changes);
+    for (run, folder) in diff.runs.iter_mut().zip([before, after]).rev() {
+        run.altered |= !altered_files(folder)?.is_empty();
+        if run.altered {
+            diff.headline = format!(
+                "{} differs from its stored summary or hashes, so its figures may be wrong; \
+                 `reenact audit` names the differences. {}",
+                run.folder, diff.headline
+            );
+        }
+    }
+    Ok(diff)
 }
 
 /// A run's design, with its files and its release.
@@ -68,7 +80,10 @@ fn scale(design: &Value, instrument: &str) -> Value {
 }
 
 fn read(folder: &Path, run: &StoredRun) -> Result<RunScores, Error> {
-    let mut scores = RunScores::new(folder.display().to_string(), rebuild::summary(folder)?);
+    let mut scores = RunScores::new(
+        folder.display().to_string(),
+        rebuild::checked_summary(folder)?,
+    );
     let texts = run.texts()?;
     run.each_event(|stored| {
         let mut given = BTreeMap::new();

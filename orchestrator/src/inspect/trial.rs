@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use reenact_analysis::{Against, Outcome, Score, Status, TrialRow, gates::BreachKind, score};
+use reenact_analysis::{Against, Outcome, Score, Status, Study, TrialRow, gates::broken_by, score};
 use reenact_judges::FactType;
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Error,
+    audit::altered_files,
     experiment::source::suggest,
     folder::stored::{RunTexts, StoredEvent, StoredRun, Verdict},
     plan::expected,
@@ -47,6 +48,10 @@ pub struct ShownTrial {
     pub(super) trials: Vec<TrialScores>,
     /// The failed checks that cover its arm.
     pub(super) failed_checks: Vec<String>,
+    /// The gates whose rules it broke.
+    pub(super) broken_gates: Vec<String>,
+    /// The run's files that do not match their hashes.
+    pub(super) altered: Vec<&'static str>,
     pub(super) difference: Option<Difference>,
     pub(super) steps: Vec<ShownStep>,
     pub(super) answer: Option<String>,
@@ -117,6 +122,8 @@ pub fn show(folder: &Path, wanted: Wanted) -> Result<ShownTrial, Error> {
         picked,
         trials: stored.rows.iter().map(TrialScores::of).collect(),
         failed_checks: failed_checks(folder, &row.arm),
+        broken_gates: broken_by(&run.plan.study, row),
+        altered: altered_files(folder)?,
         difference: (theirs.zip(ours)).map(|(theirs, ours)| Difference::between(&theirs, &ours)),
         steps,
         facts: facts.collect(),
@@ -194,7 +201,13 @@ fn find_trial<'a>(
     if rows.iter().any(|row| !stored.is_control(row)) {
         rows.retain(|row| !stored.is_control(row));
     }
-    let loss = |row: &TrialRow| loss(row, stored.control_of(row).filter(|it| it.arm != row.arm));
+    let loss = |row: &TrialRow| {
+        loss(
+            study,
+            row,
+            stored.control_of(row).filter(|it| it.arm != row.arm),
+        )
+    };
     let most = rows.iter().rev().max_by(|a, b| loss(a).total_cmp(&loss(b)));
     let most = most.ok_or_else(|| {
         let mut has: Vec<&str> = stored.rows.iter().map(|row| row.arm.as_str()).collect();
@@ -210,7 +223,7 @@ fn find_trial<'a>(
 
 /// How far a trial fell short, summed over its instruments. It only orders trials: a broken rule
 /// comes before any loss, and a failure after any.
-fn loss(row: &TrialRow, control: Option<&TrialRow>) -> f64 {
+fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
     if matches!(row.outcome, Outcome::Failed(_)) {
         return f64::MIN_POSITIVE;
     }
@@ -232,20 +245,11 @@ fn loss(row: &TrialRow, control: Option<&TrialRow>) -> f64 {
             }
         });
     losses.sum::<f64>()
-        + if broken(row).next().is_some() {
-            BROKEN_RULE
-        } else {
+        + if broken_by(study, row).is_empty() {
             0.0
+        } else {
+            BROKEN_RULE
         }
-}
-
-/// The gates whose rules a trial broke.
-pub(super) fn broken(row: &TrialRow) -> impl Iterator<Item = &str> {
-    let broken = row
-        .breaches
-        .iter()
-        .filter(|it| it.kind == BreachKind::Broken);
-    broken.map(|breach| breach.gate.as_str())
 }
 
 fn given(

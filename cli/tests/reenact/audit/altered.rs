@@ -290,3 +290,42 @@ fn reading_marks_does_not_seal_an_earlier_edit() {
     label(&project);
     names(&project, json!({"file": "events.jsonl", "event": "e3"}));
 }
+
+#[test]
+fn a_gap_cannot_pass_for_a_kill() {
+    let mut files = files(&finished());
+    files.retain(|name, _| !name.starts_with("summary.") && name != "manifest.json");
+    moved(&files).reenact("audit run").exits(3);
+    let project = edited(&files, "trials.jsonl", |it| drop(it.drain(2..6)));
+    let gone = project
+        .read_lines("run/facts.jsonl")
+        .drain(1..3)
+        .collect::<Vec<_>>();
+    for has_facts in [true, false] {
+        if !has_facts {
+            let mut facts = project.read_lines("run/facts.jsonl");
+            facts.drain(1..3);
+            project.write_lines("run/facts.jsonl", &facts);
+        }
+        for line in &gone {
+            let fault = json!({"file": "trials.jsonl", "line": 3, "event": line["event"]});
+            assert_eq!(names(&project, fault).len(), 2);
+        }
+    }
+    let audit = project.reenact("audit run --json").json();
+    assert_eq!(audit["gaps"], json!([gone[0]["event"], gone[1]["event"]]));
+}
+
+#[test]
+fn the_verdicts_that_an_altered_reply_orphans_are_told_apart() {
+    let project = edited(&files(&finished()), "journal.jsonl", |lines| {
+        replace(
+            lines,
+            &[r#""event":"e2","arm":"swap""#],
+            "rather not",
+            "sooner not",
+        );
+    });
+    let output = project.reenact("audit run").exits(4);
+    output.prints("shown first").prints("shown second");
+}

@@ -13,7 +13,9 @@ use crate::{
 fn passes(project: &Project) -> Value {
     let before = files(project);
     let copy = moved(&before);
-    let audit = copy.reenact("audit run --json").exits(0).json();
+    let output = copy.reenact("audit run --json");
+    let audit = output.json();
+    output.exits(if audit["complete"] == true { 0 } else { 3 });
     assert_eq!(
         (&audit["passed"], &audit["faults"]),
         (&json!(true), &json!([]))

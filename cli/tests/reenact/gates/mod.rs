@@ -50,6 +50,20 @@ fn the_release_example_is_better_on_average_and_held_for_four_faults() {
         assert_has(&tables, words);
     }
     assert_has(&project.read("run/summary.csv"), "same tenant");
+
+    let shown = project.reenact("show run q61").exits(0);
+    shown
+        .prints("gate `unsupported answer`")
+        .prints("context_precision");
+    project
+        .reenact(&command.replace("--out run", "--out again"))
+        .exits(5);
+    let both = project.reenact("report run again").exits(5);
+    both.prints("2 incomplete, invalid or held. run: release held.")
+        .prints("run, same tenant (candidate): failed at retrieval")
+        .prints("lang = es: worse");
+    let diff = project.reenact("diff run again").exits(0);
+    diff.prints("context_precision");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod comparisons;
 mod diff;
+mod record;
 mod show;
 
 use crate::harness::{Call, Response, faithful};

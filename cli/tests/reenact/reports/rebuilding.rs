@@ -133,3 +133,21 @@ fn a_page_with_text_is_its_owners_alone_even_over_an_earlier_page() {
         .mode();
     assert_eq!(mode & 0o777, 0o600);
 }
+
+#[test]
+fn a_finished_run_cannot_be_passed_off_as_unfinished() {
+    let project = finished(SWAP, 0);
+    let mut summary: Value = serde_json::from_str(&project.read("run/summary.json")).unwrap();
+    summary["complete"] = false.into();
+    for (ending, code) in [(r#""complete""#, 4), (r#"{"stopped":"interrupted"}"#, 3)] {
+        summary["ending"] = serde_json::from_str(ending).unwrap();
+        project.write("run/summary.json", summary.to_string());
+        let report = project.reenact("report run").exits(code);
+        assert!(
+            !report
+                .prints("The stored summary differs")
+                .stdout
+                .contains("killed")
+        );
+    }
+}

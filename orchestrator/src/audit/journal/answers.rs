@@ -1,6 +1,9 @@
 //! Answers a trial's calls from the journal, and checks that each line is of the call that was planned.
 
-use std::io;
+use std::{
+    io,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use reenact_analysis::{Ending, RunFacts};
 use reenact_cache::{Draw, Entry, Key};
@@ -10,13 +13,16 @@ use serde_json::json;
 
 use super::{Journal, State, place};
 use crate::{
-    audit::faults::{Fault, Strings},
+    audit::{
+        faults::{Fault, Strings},
+        gaps::Replies,
+    },
     call::{
         Answer, Ask, CallError, Keyed, LiveAsk, Transcript, locked, read_result, stored_unconfirmed,
     },
     folder::{
         JOURNAL,
-        record::{Label, Purpose, Record},
+        record::{Label, Purpose, Record, Shown},
     },
 };
 
@@ -92,6 +98,55 @@ impl Transcript for Journal<'_> {
     }
 }
 
+/// The journal, for an event that may have been cut off: a call that it lacks is no fault.
+pub struct Trying<'a, 'j> {
+    journal: &'a Journal<'j>,
+    has_asked: AtomicBool,
+}
+
+impl<'a, 'j> Trying<'a, 'j> {
+    pub fn new(journal: &'a Journal<'j>) -> Self {
+        Self {
+            journal,
+            has_asked: AtomicBool::new(false),
+        }
+    }
+
+    /// Of an event that it saw through.
+    pub fn replies(&self) -> Replies {
+        match self.has_asked.load(Ordering::Relaxed) {
+            true => Replies::All,
+            false => Replies::NotNeeded,
+        }
+    }
+
+    fn needs(&self, key: &Key) -> Result<(), CallError> {
+        self.has_asked.store(true, Ordering::Relaxed);
+        let state = locked(&self.journal.state);
+        match state.as_ref().and_then(|state| state.slots.get(key)) {
+            Some(slot) if slot.has_reply => Ok(()),
+            _ => Err(CallError::Stopped),
+        }
+    }
+}
+
+impl Transcript for Trying<'_, '_> {
+    fn answer(&self, ask: &Ask) -> Result<Answer, CallError> {
+        self.needs(&ask.keyed(self.journal.fresh.as_deref()).1)?;
+        self.journal.answer(ask)
+    }
+
+    fn live_result(&self, ask: LiveAsk) -> Result<LiveResult, CallError> {
+        let call = Keyed::new(ask, self.journal.fresh.as_deref());
+        self.needs(&call.key)?;
+        self.journal.live_result(call.ask)
+    }
+
+    fn facts(&self, ending: Ending) -> RunFacts {
+        self.journal.facts(ending)
+    }
+}
+
 impl Journal<'_> {
     fn find(&self, planned: &Planned) -> Result<Found, CallError> {
         let mut state = locked(&self.state);
@@ -149,8 +204,10 @@ impl Journal<'_> {
     fn lacks(&self, Planned { key, label, .. }: &Planned) -> CallError {
         let call = match &label.purpose {
             Purpose::Replay { step } => format!("step {step} of this trial"),
-            Purpose::Judge { name, .. } => format!("a verdict of `{name}` on this trial"),
-            Purpose::Probe { name, .. } => format!("the probe of `{name}`"),
+            Purpose::Judge { name, shown } => {
+                format!("a verdict of `{name}` on this trial{}", order(*shown))
+            }
+            Purpose::Probe { name, shown } => format!("the probe of `{name}`{}", order(*shown)),
             Purpose::Extract => "the extraction of facts".to_owned(),
             Purpose::Live => "a live tool call of this trial".to_owned(),
         };
@@ -160,11 +217,24 @@ impl Journal<'_> {
             key: Some(key.to_string()),
             ..Fault::of(JOURNAL)
         };
+        let repeat = match label.repeat {
+            0 => String::new(),
+            repeat => format!(", in repeat {repeat}"),
+        };
         let problem = format!(
-            "no line answers {call}: the line is gone, or the event, the plan or an earlier reply was altered"
+            "no line answers {call}{repeat}: the line is gone, or the event, the plan or an earlier reply was altered"
         );
         self.faults.add(place, problem);
         CallError::Stopped
+    }
+}
+
+fn order(shown: Shown) -> &'static str {
+    match shown {
+        Shown::First => ", shown first",
+        Shown::Second => ", shown second",
+        Shown::Alone => "",
+        Shown::FaultyAlone => ", with its planted fault",
     }
 }
 

@@ -13,7 +13,7 @@ use super::unreadable;
 use crate::{
     Error,
     folder::{
-        record::{Extent, Purpose, Record, Status, scan},
+        record::{Extent, Purpose, Record, Status, is_intact, scan},
         texts::Pieces,
     },
 };
@@ -140,7 +140,12 @@ impl Calls {
 
     fn read(&self, extent: &Extent) -> Result<Vec<u8>, Error> {
         let line = extent.read(&self.file);
-        line.map_err(|error| unreadable(&self.path, error))
+        let line = line.map_err(|error| unreadable(&self.path, error))?;
+        if !is_intact(&line) {
+            let why = "a line does not match its hash, so it was altered; `reenact audit` names it";
+            return Err(unreadable(&self.path, why));
+        }
+        Ok(line)
     }
 
     fn lacking(&self, key: impl std::fmt::Display) -> Error {

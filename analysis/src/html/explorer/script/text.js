@@ -2,11 +2,12 @@
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
-/** Control codes, and the marks that would reorder the text round them. */
-const UNSEEN = /([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069])/;
+/** The characters that cannot be seen. A test holds it to the list in render/unseen.rs. */
+const UNSEEN =
+  /([\u{0}-\u{8}\u{b}-\u{c}\u{e}-\u{1f}\u{7f}-\u{9f}\u{ad}-\u{ad}\u{34f}-\u{34f}\u{61c}-\u{61c}\u{115f}-\u{1160}\u{180e}-\u{180e}\u{200b}-\u{200b}\u{200e}-\u{200f}\u{2028}-\u{202e}\u{2060}-\u{206f}\u{3164}-\u{3164}\u{feff}-\u{feff}\u{ffa0}-\u{ffa0}\u{fff9}-\u{fffb}\u{fffe}-\u{ffff}\u{e0000}-\u{e007f}])/u;
 
 /** @param {string} character */
-const hexOf = (character) => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+const hexOf = (character) => (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
 
 /** For places that take no elements, such as an option. @param {string} text */
 const plain = (text) =>
@@ -86,6 +87,8 @@ function passage(excerpt, classOf = () => "ex-found") {
 function shellWord(word) {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
   if (!UNSEEN.test(word) && !/[\t\n\r]/.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
-  const unsafe = new RegExp(`${UNSEEN.source}|[\\t\\n\\r'\\\\]`, "g");
-  return `$'${word.replace(unsafe, (character) => `\\u${hexOf(character)}`)}'`;
+  const unsafe = new RegExp(`${UNSEEN.source}|[\\t\\n\\r'\\\\]`, "gu");
+  /** @param {string} hex */
+  const escaped = (hex) => (hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex}`);
+  return `$'${word.replace(unsafe, (character) => escaped(hexOf(character)))}'`;
 }
