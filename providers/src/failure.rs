@@ -62,6 +62,10 @@ pub enum Cause {
     MalformedReply,
     /// The reply is over 32 MiB.
     ReplyTooLarge,
+    /// The server has no batch API.
+    NoBatches,
+    /// The request's batch expired or was cancelled before its turn, which is free.
+    Expired,
 }
 
 impl Cause {
@@ -76,8 +80,10 @@ impl Cause {
             | Self::Unreachable
             | Self::NotFound
             | Self::Redirect
+            | Self::NoBatches
             | Self::RefusedSetting => Scope::Run,
             Self::Lost
+            | Self::Expired
             | Self::ContextOverflow
             | Self::RequestTooLarge
             | Self::RejectedRequest
@@ -110,13 +116,15 @@ impl Cause {
             Self::Disconnected => "connection broke",
             Self::MalformedReply => "malformed reply",
             Self::ReplyTooLarge => "reply too large",
+            Self::NoBatches => "server takes no batches",
+            Self::Expired => "batch ended first",
         }
     }
 
     /// The user's next step.
     pub fn advice(self) -> &'static str {
         match self {
-            Self::Halted | Self::Lost => "run the same command to go on",
+            Self::Halted | Self::Lost | Self::Expired => "run the same command to go on",
             Self::RejectedKey => {
                 "check the key in the variable that `api_key_env` names under [providers.NAME], \
                  and that it may use this model"
@@ -156,6 +164,7 @@ impl Cause {
                 "check that `base_url` under [providers.NAME] is a server that speaks this API"
             }
             Self::ReplyTooLarge => "lower the model's output limit; a reply may hold 32 MiB",
+            Self::NoBatches => "run without --batch, or check `base_url` under [providers.NAME]",
         }
     }
 }

@@ -8,14 +8,14 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use reenact_wire::{Api, ApiError, Reply, ReplyError, StreamReader, read_error, read_reply};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
-use reqwest::{Method, Request, Response, Url, redirect};
+use reqwest::{Method, Request, RequestBuilder, Response, Url, redirect};
 
 use crate::classify::classify;
 use crate::retry::Hint;
 use crate::scrub::Scrubber;
 use crate::{Call, Cause, Endpoint, SetupError};
 
-const MAX_REPLY_BYTES: usize = 32 << 20;
+pub(crate) const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
 const MAX_REDIRECTS: usize = 3;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -43,12 +43,12 @@ pub(crate) struct Setback {
 
 /// The connections to one endpoint.
 pub(crate) struct Http {
-    client: reqwest::Client,
-    api: Api,
+    pub(crate) client: reqwest::Client,
+    pub(crate) api: Api,
     url: Url,
-    headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     timeout: Duration,
-    scrubber: Scrubber,
+    pub(crate) scrubber: Scrubber,
     reached: AtomicBool,
 }
 
@@ -75,20 +75,34 @@ impl Http {
 
     /// Sends the call once, and gives the reply's unstreamed body and its meaning.
     pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply), Setback> {
-        let outcome = tokio::time::timeout(self.timeout, self.exchange(call)).await;
+        self.in_time(self.exchange(call)).await
+    }
+
+    /// The outcome of `work`, unless it takes longer than a try may.
+    pub(crate) async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, Setback>>,
+    ) -> Result<T, Setback> {
+        let outcome = tokio::time::timeout(self.timeout, work).await;
         outcome.unwrap_or_else(|_| {
             let detail = format!("no full reply in {} s", self.timeout.as_secs_f64());
             Err(self.setback(Cause::Timeout, Reach::Lost, &detail))
         })
     }
 
-    async fn exchange(&self, call: &Call) -> Result<(String, Reply), Setback> {
-        let sent = self.client.execute(self.request(call)).await;
-        let mut response = sent.map_err(|error| self.broken(error))?;
+    /// Sends a request, and gives its response if that is a success.
+    pub(crate) async fn open(&self, request: RequestBuilder) -> Result<Response, Setback> {
+        let response = request.send().await.map_err(|error| self.broken(error))?;
         self.reached.store(true, Ordering::Relaxed);
         if !response.status().is_success() {
             return Err(self.refusal(response).await);
         }
+        Ok(response)
+    }
+
+    async fn exchange(&self, call: &Call) -> Result<(String, Reply), Setback> {
+        let request = RequestBuilder::from_parts(self.client.clone(), self.request(call));
+        let mut response = self.open(request).await?;
         self.read(&mut response, call.stream)
             .await
             .map_err(|setback| Setback {
@@ -140,6 +154,11 @@ impl Http {
         };
         let body = String::from_utf8(body)
             .map_err(|_| self.setback(Cause::MalformedReply, Reach::Lost, "it is not UTF-8"))?;
+        self.check(body)
+    }
+
+    /// A whole reply without the key, and its meaning.
+    pub(crate) fn check(&self, body: String) -> Result<(String, Reply), Setback> {
         let body = self.scrubber.reply(body);
         let reply = read_reply(self.api, body.as_bytes())
             .map_err(|error| self.unusable(error, Reach::Refused))?;
@@ -147,7 +166,7 @@ impl Http {
     }
 
     /// Hands each piece of the body to `take`, and stops as soon as it is known to pass `limit`.
-    async fn drain(
+    pub(crate) async fn drain(
         &self,
         response: &mut Response,
         limit: usize,
@@ -204,7 +223,7 @@ impl Http {
         }
     }
 
-    fn broken(&self, error: reqwest::Error) -> Setback {
+    pub(crate) fn broken(&self, error: reqwest::Error) -> Setback {
         let (cause, reach) = if error.is_connect() {
             (Cause::Unreachable, Reach::Unsent)
         } else {
@@ -218,7 +237,7 @@ impl Http {
         )
     }
 
-    fn setback(&self, cause: Cause, reach: Reach, words: &str) -> Setback {
+    pub(crate) fn setback(&self, cause: Cause, reach: Reach, words: &str) -> Setback {
         Setback {
             cause,
             reach,

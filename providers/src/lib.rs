@@ -5,11 +5,13 @@
 //! - A [`Client`] sends a [`Call`] through the gate, retries within its [`Patience`], and gives
 //!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
 //! - A [`Halt`] stops the calls that are not yet paid for.
+//! - [`batch`] sends many calls at once through a provider's batch API.
 //! - [`live`] sends a replayed model's tool calls to a real service, by HTTP or MCP.
 //! - A [`Price`] turns usage into money, and [`known_model`] has the published ones.
 //!
 //! Internal to Reenact: this API may change in any release.
 
+pub mod batch;
 mod classify;
 mod client;
 mod endpoint;

@@ -41,10 +41,7 @@ impl Fault {
                 response.headers_mut().insert("retry-after-ms", delay);
                 response
             }
-            Self::ServerError => {
-                let kinds = ("api_error", "server_error", None);
-                response(500, false, error(api, kinds, "Simulated server error."))
-            }
+            Self::ServerError => server_error(api).into_response(),
             Self::Overloaded if api == Api::Anthropic => response(529, false, overloaded(api)),
             Self::Overloaded => response(503, false, overloaded(api)),
             Self::ErrorInSuccess if stream => {
@@ -73,23 +70,52 @@ pub(crate) fn response(status: u16, stream: bool, body: Vec<u8>) -> Response {
     (status, [(CONTENT_TYPE, content_type)], body).into_response()
 }
 
-pub(crate) fn malformed(api: Api, message: &str) -> Response {
-    response(400, false, error(api, (INVALID, INVALID, None), message))
+/// An error, which is either a response or one result of a batch.
+pub(crate) struct Refusal {
+    pub status: u16,
+    pub body: Vec<u8>,
 }
 
-pub(crate) fn too_large(api: Api, limit: usize) -> Response {
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        response(self.status, false, self.body)
+    }
+}
+
+fn refusal(status: u16, body: Vec<u8>) -> Refusal {
+    Refusal { status, body }
+}
+
+pub(crate) fn malformed(api: Api, message: &str) -> Refusal {
+    refusal(400, error(api, (INVALID, INVALID, None), message))
+}
+
+pub(crate) fn missing(api: Api, message: &str) -> Refusal {
+    refusal(404, error(api, ("not_found_error", INVALID, None), message))
+}
+
+pub(crate) fn server_error(api: Api) -> Refusal {
+    let kinds = ("api_error", "server_error", None);
+    refusal(500, error(api, kinds, "Simulated server error."))
+}
+
+/// A body that could not be read, with the status and the words that the framework gave for it.
+pub(crate) fn unread(api: Api, status: StatusCode, why: &str, limit: usize) -> Refusal {
+    if status != StatusCode::PAYLOAD_TOO_LARGE {
+        return malformed(api, why);
+    }
     let message = format!("The request body is over the limit of {limit} bytes.");
     let kinds = ("request_too_large", INVALID, None);
-    response(413, false, error(api, kinds, &message))
+    refusal(413, error(api, kinds, &message))
 }
 
-pub(crate) fn rejected(api: Api, rejection: &Rejection) -> Response {
+pub(crate) fn rejected(api: Api, rejection: &Rejection) -> Refusal {
     match rejection {
         Rejection::UnknownModel(model) => {
             let known = MODELS.join(", ");
             let message = format!("The simulator has no model {model:?}. It has {known}.");
             let kinds = ("not_found_error", INVALID, Some("model_not_found"));
-            response(404, false, error(api, kinds, &message))
+            refusal(404, error(api, kinds, &message))
         }
         Rejection::TooLong { tokens, window } => {
             let message = if api == Api::Anthropic {
@@ -98,7 +124,7 @@ pub(crate) fn rejected(api: Api, rejection: &Rejection) -> Response {
                 format!("This model's maximum context length is {window} tokens, not {tokens}.")
             };
             let kinds = (INVALID, INVALID, Some("context_length_exceeded"));
-            response(400, false, error(api, kinds, &message))
+            refusal(400, error(api, kinds, &message))
         }
     }
 }

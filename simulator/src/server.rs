@@ -4,7 +4,7 @@ use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -14,8 +14,8 @@ use axum::{
     Router,
     body::Bytes,
     extract::{DefaultBodyLimit, State, rejection::BytesRejection},
-    http::{HeaderMap, StatusCode},
-    response::Response,
+    http::HeaderMap,
+    response::{IntoResponse, Response},
     routing::{MethodRouter, get, post},
     serve::ListenerExt,
 };
@@ -25,6 +25,7 @@ use tokio::{net::TcpListener, sync::oneshot};
 
 use crate::{
     Settings,
+    batch::{self, Ledger},
     dice::Dice,
     failure::{self, Fault},
     respond,
@@ -83,20 +84,27 @@ impl Simulator {
 }
 
 #[derive(Default)]
-struct Deployment {
-    settings: Settings,
+pub(crate) struct Deployment {
+    pub settings: Settings,
+    pub ledger: Mutex<Ledger>,
     requests: AtomicU64,
     faults: AtomicU64,
     answers: AtomicU64,
 }
 
 fn router(settings: Settings) -> Router {
+    let batches = if settings.batch.disabled {
+        Router::new()
+    } else {
+        batch::routes()
+    };
     Router::new()
         .route("/v1/messages", endpoint(Api::Anthropic))
         .route("/v1/chat/completions", endpoint(Api::OpenAiChat))
         .route("/v1/responses", endpoint(Api::OpenAiResponses))
         .route("/stats", get(stats))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .merge(batches)
         .with_state(Arc::new(Deployment {
             settings,
             ..Deployment::default()
@@ -120,19 +128,17 @@ async fn serve(
     }
     match body {
         Ok(body) => deployment.answer(api, call, &headers, &body),
-        Err(error) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-            failure::too_large(api, MAX_BODY_BYTES)
+        Err(error) => {
+            failure::unread(api, error.status(), &error.body_text(), MAX_BODY_BYTES).into_response()
         }
-        Err(error) => failure::malformed(api, &error.body_text()),
     }
 }
 
 async fn stats(State(deployment): State<Arc<Deployment>>) -> Response {
-    let counts = json!({
-        "requests": deployment.requests.load(Relaxed),
-        "faults": deployment.faults.load(Relaxed),
-        "answers": deployment.answers.load(Relaxed),
-    });
+    let mut counts = json!(deployment.ledger().counts());
+    counts["requests"] = deployment.requests.load(Relaxed).into();
+    counts["faults"] = deployment.faults.load(Relaxed).into();
+    counts["answers"] = deployment.answers.load(Relaxed).into();
     failure::response(200, false, counts.to_string().into_bytes())
 }
 
@@ -140,7 +146,7 @@ impl Deployment {
     fn answer(&self, api: Api, call: u64, headers: &HeaderMap, body: &[u8]) -> Response {
         let (request, hints) = match read_request(api, body) {
             Ok(read) => read,
-            Err(error) => return failure::malformed(api, &error.to_string()),
+            Err(error) => return failure::malformed(api, &error.to_string()).into_response(),
         };
         let counter = call.to_le_bytes();
         let draw = headers
@@ -149,7 +155,7 @@ impl Deployment {
         let body = match respond(&self.settings, &request, draw) {
             Ok(reply) if hints.stream => write_stream(api, &reply),
             Ok(reply) => write_reply(api, &reply),
-            Err(rejection) => return failure::rejected(api, &rejection),
+            Err(rejection) => return failure::rejected(api, &rejection).into_response(),
         };
         // Faults follow the call counter, not the draw, so that a retry can succeed.
         let dice = Dice::new(self.settings.seed).on("fault").nth(call);

@@ -20,6 +20,38 @@ pub struct Settings {
     pub fault_rate: f64,
     /// How long each call waits before it is answered.
     pub latency_ms: u64,
+    /// How its batches behave.
+    #[serde(skip_serializing_if = "BatchSettings::is_default")]
+    pub batch: BatchSettings,
+}
+
+/// How a simulator's batches behave. None of this changes an answer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct BatchSettings {
+    /// How many times a batch is reported unfinished before it ends.
+    pub polls: u32,
+    /// The share of batched requests, from 0 to 1, that expire.
+    pub expire_rate: f64,
+    /// The share of batched requests, from 0 to 1, that meet a server error.
+    pub error_rate: f64,
+    /// How many of the first batches expire half done.
+    pub expire_first: u32,
+    /// How many of the first batches fail OpenAI's validation, because its queue is full.
+    pub fail_first: u32,
+    /// How many of the first batches are made, but with the reply that names them cut short.
+    pub lose_first: u32,
+    /// The most requests in a batch, in place of the provider's limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_requests: Option<usize>,
+    /// Serves no batch API, like most local servers.
+    pub disabled: bool,
+}
+
+impl BatchSettings {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Settings {
@@ -28,6 +60,8 @@ impl Settings {
         for (name, share) in [
             ("position_bias", self.position_bias),
             ("fault_rate", self.fault_rate),
+            ("batch.expire_rate", self.batch.expire_rate),
+            ("batch.error_rate", self.batch.error_rate),
         ] {
             if !(0.0..=1.0).contains(&share) {
                 return Err(format!(
@@ -51,6 +85,7 @@ impl Settings {
             position_bias,
             fault_rate: _,
             latency_ms: _,
+            batch: _,
         } = self;
         format!("simulator/v{BEHAVIOUR_VERSION}?seed={seed}&position_bias={position_bias}")
     }

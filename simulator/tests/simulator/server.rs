@@ -154,7 +154,8 @@ async fn retries_meet_every_fault_and_the_same_answer() {
     let stats = send(simulator.address(), "GET /stats", "a", "").await;
     assert_eq!(
         serde_json::from_str::<Value>(&stats.body).unwrap(),
-        json!({"requests": 100, "faults": 100 - answers.len(), "answers": answers.len()})
+        json!({"requests": 100, "faults": 100 - answers.len(), "answers": answers.len(),
+            "batches": 0, "batched_requests": 0, "batched_answers": 0, "batch_polls": 0, "input_files": 0})
     );
 }
 
