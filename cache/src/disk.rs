@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
+    future::ready,
     io,
     path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering},
@@ -10,7 +11,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CacheError, Entry, Key, Store};
+use crate::{CacheError, Entry, Key, Pending, Stats, Store};
 
 const FORMAT: u32 = 1;
 const DATABASE: &str = "replies";
@@ -225,21 +226,6 @@ pub struct DiskStore {
     unflushed: AtomicBool,
 }
 
-/// What a cache holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stats {
-    /// Stored replies.
-    pub replies: u64,
-    /// Their bodies' size.
-    pub reply_bytes: u64,
-    /// The database's size.
-    pub disk_bytes: u64,
-    /// When the first arrived, in seconds since 1970.
-    pub oldest: Option<i64>,
-    /// When the last arrived.
-    pub newest: Option<i64>,
-}
-
 impl DiskStore {
     /// Opens the locked folder's cache, making it if there is none.
     pub fn open(lock: CacheLock) -> Result<Self, CacheError> {
@@ -285,10 +271,8 @@ impl DiskStore {
             .map_err(|error| lock.io(error))?;
         Self::open(lock)
     }
-}
 
-impl Store for DiskStore {
-    fn get(&self, key: &Key) -> Result<Option<Entry>, CacheError> {
+    fn read(&self, key: &Key) -> Result<Option<Entry>, CacheError> {
         let bytes = self
             .db
             .get(key.as_bytes())
@@ -296,13 +280,29 @@ impl Store for DiskStore {
         bytes.map(|bytes| self.lock.decode(&bytes)).transpose()
     }
 
-    fn add(&self, key: &Key, entry: &Entry) -> Result<bool, CacheError> {
+    fn write(&self, key: &Key, entry: &Entry) -> Result<bool, CacheError> {
         let swap = self
             .db
             .compare_and_swap(key.as_bytes(), None::<&[u8]>, Some(entry.to_bytes()));
         let added = swap.map_err(|error| self.lock.sled_error(error))?.is_ok();
         self.unflushed.fetch_or(added, Ordering::Relaxed);
         Ok(added)
+    }
+}
+
+impl Store for DiskStore {
+    fn get(&self, key: &Key) -> Pending<'_, Option<Entry>> {
+        Box::pin(ready(self.read(key)))
+    }
+
+    fn add(&self, key: &Key, entry: &Entry) -> Pending<'_, bool> {
+        Box::pin(ready(self.write(key, entry)))
+    }
+
+    fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError> {
+        (replies.iter())
+            .map(|(key, entry)| self.write(key, entry).map(u64::from))
+            .sum()
     }
 
     fn flush(&self) -> Result<(), CacheError> {

@@ -1,12 +1,14 @@
 //! A stored reply, and its bytes.
 
+const NO_LATENCY: u64 = u64::MAX;
+
 /// A provider's reply, as first received.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     /// The body in its unstreamed form.
     pub body: String,
-    /// How long it took.
-    pub latency_us: u64,
+    /// How long it took, which is unknown for a batched reply.
+    pub latency_us: Option<u64>,
     /// When it arrived, in seconds since 1970.
     pub time: i64,
 }
@@ -16,7 +18,7 @@ impl Entry {
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         [
             &self.time.to_le_bytes(),
-            &self.latency_us.to_le_bytes(),
+            &self.latency_us.unwrap_or(NO_LATENCY).to_le_bytes(),
             self.body.as_bytes(),
         ]
         .concat()
@@ -27,7 +29,7 @@ impl Entry {
         let (latency, body) = rest.split_first_chunk()?;
         Some(Self {
             body: std::str::from_utf8(body).ok()?.to_owned(),
-            latency_us: u64::from_le_bytes(*latency),
+            latency_us: Some(u64::from_le_bytes(*latency)).filter(|&it| it != NO_LATENCY),
             time: i64::from_le_bytes(*time),
         })
     }

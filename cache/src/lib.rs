@@ -1,33 +1,25 @@
 //! Model replies by content key.
 //!
 //! A [`Key`] is the hash of everything that makes a call what it is, its [`Draw`] included. A
-//! [`Store`] maps keys to [`Entry`]s, and [`DiskStore`] is the one kept in a folder. A store is
-//! only an index: run folders are the record, and can refill it.
+//! [`Store`] maps keys to [`Entry`]s: [`DiskStore`] in a folder, for one process at a time, and
+//! [`PostgresStore`] in a database, for many. A store is only an index: run folders are the record,
+//! and can refill it.
 //!
 //! Internal to Reenact: this API may change in any release.
 
 mod disk;
 mod entry;
 mod key;
+mod postgres;
+mod store;
 
-pub use disk::{CacheLock, DiskStore, Stats};
+pub use disk::{CacheLock, DiskStore};
 pub use entry::Entry;
 pub use key::{Draw, Key, KeyParts, Side};
+pub use postgres::{Address, IfMissing, PostgresStore};
+pub use store::{Claim, Hold, Pending, Refill, Stats, Store};
 
 use std::{io, path::PathBuf};
-
-/// Somewhere that replies are kept.
-pub trait Store: Send + Sync {
-    /// The reply stored under `key`.
-    fn get(&self, key: &Key) -> Result<Option<Entry>, CacheError>;
-
-    /// Stores a reply unless the key has one, so that what was once reported never changes.
-    /// Says whether it was new.
-    fn add(&self, key: &Key, entry: &Entry) -> Result<bool, CacheError>;
-
-    /// Makes everything stored so far durable.
-    fn flush(&self) -> Result<(), CacheError>;
-}
 
 /// Why a cache cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -46,4 +38,13 @@ pub enum CacheError {
     /// The system refused a read or a write.
     #[error("cannot use the cache {0}: {1}")]
     Io(PathBuf, #[source] io::Error),
+    /// Its URL cannot be read.
+    #[error("the cache's URL {0}")]
+    Address(String),
+    /// Its server cannot be reached, or refuses.
+    #[error("cannot use the PostgreSQL cache {0}: {1}")]
+    Unusable(String, String),
+    /// Its server failed after it had been reached.
+    #[error("the PostgreSQL cache {0} failed: {1}; the run folder keeps every reply received")]
+    Lost(String, String),
 }

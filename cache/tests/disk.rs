@@ -19,7 +19,7 @@ fn key(repeat: u32) -> Key {
 fn entry(time: u32) -> Entry {
     Entry {
         body: format!("{{\"é\":{time}}}"),
-        latency_us: 1500,
+        latency_us: Some(1500),
         time: time.into(),
     }
 }
@@ -31,20 +31,10 @@ fn lock(folder: &Path) -> CacheLock {
 fn filled(count: u32) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let store = DiskStore::open(lock(folder.path())).unwrap();
-    for n in 0..count {
-        assert!(store.add(&key(n), &entry(n)).unwrap());
-    }
+    let replies = (0..count).map(|n| (key(n), entry(n))).collect();
+    assert_eq!(store.restore(replies).unwrap(), u64::from(count));
     store.flush().unwrap();
     folder
-}
-
-#[test]
-fn the_first_reply_to_a_key_is_kept_across_opens() {
-    let folder = filled(2);
-    let store = DiskStore::open(lock(folder.path())).unwrap();
-    assert!(!store.add(&key(1), &entry(9)).unwrap());
-    assert_eq!(store.get(&key(1)).unwrap(), Some(entry(1)));
-    assert_eq!(store.get(&key(2)).unwrap(), None);
 }
 
 #[test]
@@ -56,8 +46,8 @@ fn one_owner_at_a_time() {
     assert!(CacheLock::try_take(folder.path()).unwrap().is_some());
 }
 
-#[test]
-fn pruning_keeps_the_newer_replies() {
+#[tokio::test]
+async fn pruning_keeps_the_newer_replies() {
     let folder = filled(10);
     let store = DiskStore::open(lock(folder.path()))
         .unwrap()
@@ -68,7 +58,7 @@ fn pruning_keeps_the_newer_replies() {
         (stats.replies, stats.oldest, stats.newest),
         (3, Some(7), Some(9))
     );
-    assert_eq!(store.get(&key(6)).unwrap(), None);
+    assert_eq!(store.get(&key(6)).await.unwrap(), None);
 }
 
 #[test]

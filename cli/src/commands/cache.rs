@@ -15,8 +15,8 @@ use crate::{Outcome, exit::Exit, output::Format, progress::Display};
 pub struct Args {
     #[command(subcommand)]
     action: Action,
-    /// The cache's folder [default: results/.cache]
-    #[arg(long, global = true, value_name = "DIR")]
+    /// The cache's folder, or a postgres:// URL [default: results/.cache]
+    #[arg(long, global = true, value_name = "DIR|URL")]
     cache: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
@@ -24,9 +24,9 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Count the stored replies, and check that each can be read
+    /// Count the stored replies; in a folder, check that each can be read
     Stats,
-    /// Drop old replies and give their space back. Run folders keep theirs
+    /// Drop old replies and free their space. Run folders keep theirs
     Prune {
         /// Drop replies that are at least this old; 0 drops all
         #[arg(long, value_name = "DAYS")]

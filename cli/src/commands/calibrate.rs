@@ -33,8 +33,8 @@ pub struct Args {
     /// A study's folder [default: results/NAME/TIMESTAMP]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// The cache's folder, for a study [default: results/.cache]
-    #[arg(long, value_name = "DIR")]
+    /// The cache's folder, or a postgres:// URL, for a study [default: results/.cache]
+    #[arg(long, value_name = "DIR|URL")]
     cache: Option<PathBuf>,
     /// Also write a self-contained page, with plots
     #[arg(long, value_name = "FILE")]

@@ -31,8 +31,8 @@ pub struct Args {
     /// What a grade is worth in nDCG [default: linear]
     #[arg(long, value_name = "linear|exponential")]
     gain: Option<Gain>,
-    /// The cache's folder [default: results/.cache]
-    #[arg(long, value_name = "DIR")]
+    /// The cache's folder, or a postgres:// URL [default: results/.cache]
+    #[arg(long, value_name = "DIR|URL")]
     cache: Option<PathBuf>,
     /// Score the candidate even if a check fails in the pilot
     #[arg(long)]

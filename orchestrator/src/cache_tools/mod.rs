@@ -1,21 +1,22 @@
 //! Looking after a cache: what it holds, pruning it, and refilling it from run folders.
 
 mod explain;
+pub(crate) mod open;
 
 use std::{
     fs::File,
-    io,
     path::{Path, PathBuf},
 };
 
-use reenact_cache::{CacheError, CacheLock, DiskStore, Store};
+use reenact_cache::{CacheError, CacheLock, DiskStore, IfMissing, Refill, Stats, Store};
 use serde::Serialize;
 
 pub use self::explain::{Explanation, explain};
+use self::open::{connect, wait_for_folder};
 use crate::{
     Error, RunOptions,
     folder::{JOURNAL, record::scan},
-    run::{options::RESULTS, wait_for_cache},
+    run::options::RESULTS,
 };
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -58,21 +59,31 @@ pub struct Rebuilt {
     pub set_aside: Option<PathBuf>,
 }
 
-/// Counts what the cache holds, reading every reply.
+/// Counts what the cache holds. In a folder, that reads every reply.
 pub async fn stats(options: &RunOptions) -> Result<Contents, Error> {
-    contents(&open_existing(options).await?)
+    Ok(contents(
+        match connect(options, IfMissing::Refuse).await? {
+            Some(shared) => shared.stats().await?,
+            None => open_existing(options).await?.stats()?,
+        },
+    ))
 }
 
 /// Drops the replies that are `days` old or older. Run folders keep theirs.
 pub async fn prune(options: &RunOptions, days: u32) -> Result<Pruned, Error> {
-    let store = open_existing(options).await?;
-    let before = store.stats()?.replies;
-    let left = contents(
-        &store.prune(jiff::Timestamp::now().as_second() + 1 - i64::from(days) * SECONDS_A_DAY)?,
-    )?;
+    let cutoff = || jiff::Timestamp::now().as_second() + 1 - i64::from(days) * SECONDS_A_DAY;
+    let (removed, left) = match connect(options, IfMissing::Refuse).await? {
+        Some(shared) => (shared.prune(cutoff()).await?, shared.stats().await?),
+        None => {
+            let store = open_existing(options).await?;
+            let before = store.stats()?.replies;
+            let left = store.prune(cutoff())?.stats()?;
+            (before - left.replies, left)
+        }
+    };
     Ok(Pruned {
-        removed: before - left.replies,
-        left,
+        removed,
+        left: contents(left),
     })
 }
 
@@ -86,28 +97,28 @@ pub async fn rebuild(options: &RunOptions, roots: &[PathBuf]) -> Result<Rebuilt,
             .collect::<Result<Vec<_>, _>>()?
             .concat(),
     };
-    let lock = wait_for_cache(options).await?;
-    let mut rebuilt = Rebuilt {
-        set_aside: set_aside_if_damaged(&lock)?,
-        ..Rebuilt::default()
+    let mut rebuilt = Rebuilt::default();
+    let store: Box<dyn Store> = match connect(options, IfMissing::Create).await? {
+        Some(shared) => Box::new(shared),
+        None => {
+            let lock = wait_for_folder(options.cache_folder(), options).await?;
+            rebuilt.set_aside = set_aside_if_damaged(&lock)?;
+            Box::new(DiskStore::open(lock)?)
+        }
     };
-    let store = DiskStore::open(lock)?;
     for journal in journals {
+        let mut refill = Refill::new(&*store);
         let restore = |record: crate::folder::record::Record, _| {
-            let Some(reply) = record.reply else {
-                return Ok(());
-            };
-            rebuilt.restored += u64::from(
-                store
-                    .add(&record.key, &reply.entry())
-                    .map_err(io::Error::other)?,
-            );
+            if let Some(reply) = record.reply {
+                refill.push(record.key, reply.entry());
+            }
             Ok(())
         };
         let scan = File::open(&journal).and_then(|file| scan(&file, restore));
         let scan = scan.map_err(|error| {
             Error::bad_input(format!("cannot restore {}: {error}", journal.display()))
         })?;
+        rebuilt.restored += refill.finish()?;
         rebuilt.unreadable_lines += scan.unreadable_lines;
         rebuilt.runs += 1;
     }
@@ -149,18 +160,17 @@ async fn open_existing(options: &RunOptions) -> Result<DiskStore, Error> {
             folder.display()
         )));
     }
-    Ok(DiskStore::open(wait_for_cache(options).await?)?)
+    Ok(DiskStore::open(wait_for_folder(folder, options).await?)?)
 }
 
-fn contents(store: &DiskStore) -> Result<Contents, Error> {
-    let stats = store.stats()?;
+fn contents(stats: Stats) -> Contents {
     let time =
         |seconds: Option<i64>| Some(jiff::Timestamp::from_second(seconds?).ok()?.to_string());
-    Ok(Contents {
+    Contents {
         replies: stats.replies,
         reply_bytes: stats.reply_bytes,
         disk_bytes: stats.disk_bytes,
         oldest: time(stats.oldest),
         newest: time(stats.newest),
-    })
+    }
 }

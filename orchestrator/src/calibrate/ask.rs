@@ -19,10 +19,11 @@ use super::{
 };
 use crate::{
     Error, Progress, RunOptions,
+    cache_tools::open::open_cache,
     call::{Caller, connect::connect},
     folder::record::{Label, Purpose},
     plan::Judge,
-    run::{open_cache, until_interrupted},
+    run::until_interrupted,
     trial::{Comparison, Stopped},
 };
 
@@ -67,7 +68,7 @@ pub async fn conduct(study: Study, options: &RunOptions) -> Result<Conducted, Er
         &folder,
         None,
         &connections.lines[0],
-        &cache,
+        &*cache,
         observer,
     )?;
     let asked = until_interrupted(options, &caller, ask_all(&study, &caller)).await;

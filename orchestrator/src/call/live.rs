@@ -13,7 +13,7 @@ use reenact_providers::{
 };
 use serde_json::{Map, Value, json};
 
-use super::{CallError, Failed, Sender, locked};
+use super::{CallError, Failed, Sender, claim::Claimed, locked};
 use crate::{
     folder::record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
     plan::LiveService,
@@ -76,9 +76,9 @@ impl Sender<'_> {
         let call = Keyed::new(ask, self.fresh.as_deref());
         let flight = locked(&self.flights).entry(call.key).or_default().clone();
         let turn = flight.lock().await;
-        let entry = match self.stored_live(&call).transpose() {
+        let entry = match self.stored_live(&call).await.transpose() {
             Some(entry) => entry,
-            None => Box::pin(self.send_live(&call)).await,
+            None => Box::pin(self.claim_live(&call)).await,
         };
         locked(&self.flights).remove(&call.key);
         drop(turn);
@@ -102,18 +102,29 @@ impl Sender<'_> {
         }
     }
 
-    fn stored_live(&self, call: &Keyed) -> Result<Option<Entry>, CallError> {
+    async fn stored_live(&self, call: &Keyed<'_>) -> Result<Option<Entry>, CallError> {
         if let Some(reason) = locked(&self.failed).get(&call.key) {
             return Err(CallError::Failed(reason));
         }
         if let Some(entry) = self.journaled(&call.key)? {
             return Ok(Some(entry));
         }
-        let cached = (self.cache.get(&call.key)).map_err(|error| self.stop(error))?;
+        let cached = (self.cache.get(&call.key).await).map_err(|error| self.stop(error))?;
         if let Some(entry) = &cached {
             self.journal_live(call, call.key, Status::Cached, Ok(entry))?;
         }
         Ok(cached)
+    }
+
+    /// Sends it, unless another process that shares the cache does so first.
+    async fn claim_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
+        match self.claim(&call.key).await? {
+            Claimed::Ours(_hold) => self.send_live(call).await,
+            Claimed::Stored(entry) => {
+                self.journal_live(call, call.key, Status::Cached, Ok(&entry))?;
+                Ok(entry)
+            }
+        }
     }
 
     async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
@@ -123,28 +134,28 @@ impl Sender<'_> {
             arguments,
             ..
         } = &call.ask;
-        let round = self.next_round(call)?;
+        let round = self.next_round(call).await?;
         self.check_live().await?;
         let line = (self.live.and_then(|live| live.of(service)))
             .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
         let slot = (line.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
         if let Some(round) = round {
-            self.mark_sending(call, round)?;
+            self.mark_sending(call, round).await?;
         }
         let called = line.client.call(slot, tool, arguments, &self.halt).await;
         if let (Some(round), Err(failure)) = (round, &called)
             && !failure.may_have_run
         {
-            self.mark_unsent(call, round)?;
+            self.mark_unsent(call, round).await?;
         }
         let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
         let entry = Entry {
             body: json!(result).to_string(),
-            latency_us: u64::try_from(latency.as_micros()).unwrap_or(u64::MAX),
+            latency_us: u64::try_from(latency.as_micros()).ok(),
             time: jiff::Timestamp::now().as_second(),
         };
         let journaled = self.journal_live(call, call.key, Status::Sent, Ok(&entry));
-        let cached = self.cache.add(&call.key, &entry);
+        let cached = self.cache.add(&call.key, &entry).await;
         journaled.and(cached.map_err(|error| self.stop(error)))?;
         Ok(entry)
     }

@@ -1,7 +1,9 @@
 //! The path that every model call takes: journal, cache, and only then a provider.
 
+pub(crate) mod batch;
 mod budget;
 mod caller;
+mod claim;
 pub(crate) mod connect;
 mod hints;
 mod live;
@@ -17,11 +19,11 @@ use std::{
 };
 
 use reenact_analysis::{Ending, RunFacts};
-use reenact_cache::{Draw, Entry, Key, KeyParts, Store};
+use reenact_cache::{Draw, Entry, Key, KeyParts, Refill, Store};
 use reenact_providers::{Cause, Halt, live::LiveCause};
 use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 
-use self::{budget::Budget, connect::Lines, hints::Hinter};
+use self::{budget::Budget, claim::Claimed, connect::Lines, hints::Hinter};
 pub use self::{
     budget::stored_unconfirmed,
     caller::{Caller, Transcript},
@@ -88,8 +90,8 @@ impl Ask<'_> {
 pub struct Answer {
     pub key: Key,
     pub reply: Reply,
-    /// Of the original call.
-    pub latency_ms: f64,
+    /// Of the original call, unless that was batched.
+    pub latency_ms: Option<f64>,
     /// Whether the provider has just been asked to keep this conversation.
     pub is_prompt_cached: bool,
 }
@@ -99,7 +101,7 @@ impl Answer {
         Self {
             key,
             reply,
-            latency_ms: entry.latency_us as f64 / 1000.0,
+            latency_ms: entry.latency_us.map(|it| it as f64 / 1000.0),
             is_prompt_cached: false,
         }
     }
@@ -133,6 +135,7 @@ pub struct Sender<'a> {
     ledger: Mutex<Ledger>,
     budget: Budget,
     hinter: Hinter,
+    spool: batch::Spool,
     /// A lock for each key being sent, so that equal calls are bought once.
     flights: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
     /// Calls given up on, which this run does not try again.
@@ -140,6 +143,7 @@ pub struct Sender<'a> {
     noticed: Mutex<HashSet<(String, Cause)>>,
     noticed_live: Mutex<HashSet<(String, LiveCause)>>,
     noticed_write: Once,
+    noticed_wait: Once,
     halt: Halt,
     stop_reason: OnceLock<String>,
 }
@@ -155,23 +159,22 @@ impl<'a> Sender<'a> {
         observer: &'a Observer,
     ) -> Result<Self, Error> {
         let mut ledger = Ledger::default();
+        let mut refill = Refill::new(cache);
         let count = |record: &Record| {
             let model = order.models.iter().find(|model| model.name == record.model);
             ledger.add_record(record, model.and_then(|model| model.price.as_ref()));
-            let Some(reply) = &record.reply else {
-                return Ok(());
-            };
-            // A kill can come between the journal's write and the cache's.
-            cache
-                .add(&record.key, &reply.entry())
-                .map(drop)
-                .map_err(io::Error::other)
+            // A kill, or the loss of the cache, can come between the journal's write and the cache's.
+            if let Some(reply) = &record.reply {
+                refill.push(record.key, reply.entry());
+            }
+            Ok(())
         };
         let cannot_write = |error| Error::cannot_write(folder.path(), &error);
         let (journal, scan) = folder
             .journal_file()
             .and_then(|file| Journal::open(file, count))
             .map_err(cannot_write)?;
+        refill.finish()?;
         if scan.unreadable_lines > 0 {
             let lines = scan.unreadable_lines;
             observer.notice(format!("{lines} lines of the journal cannot be read; those calls come from the cache or are made again."));
@@ -189,11 +192,13 @@ impl<'a> Sender<'a> {
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,
             hinter: Hinter::default(),
+            spool: batch::Spool::default(),
             flights: Mutex::default(),
             failed: Mutex::default(),
             noticed: Mutex::default(),
             noticed_live: Mutex::default(),
             noticed_write: Once::new(),
+            noticed_wait: Once::new(),
             halt: Halt::default(),
             stop_reason: OnceLock::new(),
         })
@@ -206,10 +211,11 @@ impl<'a> Sender<'a> {
         let (body, key) = ask.keyed(self.fresh.as_deref());
         let flight = locked(&self.flights).entry(key).or_default().clone();
         let turn = flight.lock().await;
-        let answer = match self.stored(&ask, key, &body) {
+        let answer = match self.stored(&ask, key, &body).await {
             Ok(Some(answer)) => Ok(answer),
+            Ok(None) if self.spool.takes(ask.model) => Err(self.set_aside(&ask, key, &body)),
             // Boxed, as most of this future's size is here and a cached call never needs it.
-            Ok(None) => Box::pin(self.send(&ask, key, body)).await,
+            Ok(None) => Box::pin(self.buy(&ask, key, body)).await,
             Err(error) => Err(error),
         };
         locked(&self.flights).remove(&key);
@@ -217,22 +223,47 @@ impl<'a> Sender<'a> {
         answer
     }
 
-    fn stored(&self, ask: &Ask, key: Key, body: &[u8]) -> Result<Option<Answer>, CallError> {
+    async fn stored(
+        &self,
+        ask: &Ask<'_>,
+        key: Key,
+        body: &[u8],
+    ) -> Result<Option<Answer>, CallError> {
         if let Some(reason) = locked(&self.failed).get(&key) {
             return Err(CallError::Failed(reason));
         }
         if let Some(entry) = self.journaled(&key)? {
             return ask.read(key, &entry).map(Some);
         }
-        let Some(entry) = self.cache.get(&key).map_err(|error| self.stop(error))? else {
-            return Ok(None);
-        };
-        let answer = ask.read(key, &entry);
+        let cached = self
+            .cache
+            .get(&key)
+            .await
+            .map_err(|error| self.stop(error))?;
+        (cached.map(|entry| self.take_cached(ask, key, body, &entry))).transpose()
+    }
+
+    /// Sends it, unless another process that shares the cache does so first.
+    async fn buy(&self, ask: &Ask<'_>, key: Key, body: Vec<u8>) -> Result<Answer, CallError> {
+        match self.claim(&key).await? {
+            Claimed::Ours(_hold) => self.send(ask, key, body).await,
+            Claimed::Stored(entry) => self.take_cached(ask, key, &body, &entry),
+        }
+    }
+
+    fn take_cached(
+        &self,
+        ask: &Ask,
+        key: Key,
+        body: &[u8],
+        entry: &Entry,
+    ) -> Result<Answer, CallError> {
+        let answer = ask.read(key, entry);
         let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
-        self.journal(ask, key, body, Status::Cached, Ok((&entry, usage)))?;
+        self.journal(ask, key, body, Status::Cached, Ok((entry, usage)))?;
         locked(&self.ledger).add_cached(key);
         self.report();
-        answer.map(Some)
+        answer
     }
 
     fn journaled(&self, key: &Key) -> Result<Option<Entry>, CallError> {

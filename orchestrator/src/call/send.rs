@@ -5,7 +5,12 @@ use reenact_cache::{Entry, Key};
 use reenact_providers::{Answered, Call, Cause, Failure, Scope};
 use reenact_wire::{Hints, PromptCache, output_cap, write_request};
 
-use super::{Answer, Ask, CallError, Failed, Sender, budget::Refusal, locked, money::Money};
+use super::{
+    Answer, Ask, CallError, Failed, Sender,
+    budget::{Refusal, Reservation},
+    locked,
+    money::Money,
+};
 use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
 
 /// What providers add to a prompt, such as their instructions for using tools.
@@ -59,13 +64,7 @@ impl Sender<'_> {
                 .map_err(|refusal| self.refuse(refusal))?;
             match line.client.send(call.clone(), &self.halt).await {
                 Ok(answered) => {
-                    let lost = answered.lost_attempts;
-                    let (answer, cost) = self.keep(ask, key, &body, answered);
-                    self.budget.settle(
-                        reservation,
-                        cost.unwrap_or_default(),
-                        lost + u32::from(cost.is_none()),
-                    );
+                    let answer = self.keep(ask, key, &body, answered, reservation).await;
                     let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
                     return answer.map(|answer| Answer {
                         is_prompt_cached,
@@ -93,48 +92,46 @@ impl Sender<'_> {
     }
 
     /// Writes a paid reply to the journal and the cache, each even if the other fails, and only then frees its slot.
-    fn keep(
+    async fn keep(
         &self,
-        ask: &Ask,
+        ask: &Ask<'_>,
         key: Key,
         body: &[u8],
         answered: Answered,
-    ) -> (Result<Answer, CallError>, Option<Money>) {
+        reservation: Reservation,
+    ) -> Result<Answer, CallError> {
         let Answered {
             body: mut reply_body,
             reply,
             latency,
             slot,
+            lost_attempts,
             ..
         } = answered;
         if reply_body.contains(['\n', '\r']) {
             // In JSON a raw line break is only ever spacing, and the journal has a line a call.
             reply_body = reply_body.replace(['\n', '\r'], " ");
         }
-        let latency_us = u64::try_from(latency.as_micros()).unwrap_or(u64::MAX);
         let entry = Entry {
             body: reply_body,
-            latency_us,
+            latency_us: u64::try_from(latency.as_micros()).ok(),
             time: jiff::Timestamp::now().as_second(),
         };
         let journaled = self.journal(ask, key, body, Status::Sent, Ok((&entry, reply.usage)));
-        let cached = self
-            .cache
-            .add(&key, &entry)
-            .map_err(|error| self.stop(error));
-        drop(slot);
         let cost =
             locked(&self.ledger).add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
+        let unconfirmed = lost_attempts + u32::from(cost.is_none());
+        (self.budget).settle(reservation, cost.unwrap_or_default(), unconfirmed);
         self.report();
-        (
-            journaled
-                .and(cached)
-                .map(|_| Answer::new(key, reply, &entry)),
-            cost,
-        )
+        let cached = self.cache.add(&key, &entry).await;
+        let cached = cached.map_err(|error| self.stop(error));
+        drop(slot);
+        journaled
+            .and(cached)
+            .map(|_| Answer::new(key, reply, &entry))
     }
 
-    fn fail(&self, ask: &Ask, key: Key, body: &[u8], failure: &Failure) -> CallError {
+    pub(super) fn fail(&self, ask: &Ask, key: Key, body: &[u8], failure: &Failure) -> CallError {
         let Failure { cause, detail, .. } = failure;
         if *cause == Cause::Halted {
             return CallError::Stopped;
@@ -178,7 +175,7 @@ impl Sender<'_> {
 }
 
 /// No tokenizer makes more than one token of a byte. The plan refuses a budget with an unknown price.
-fn worst_case(ask: &Ask, body: &[u8]) -> Money {
+pub(super) fn worst_case(ask: &Ask, body: &[u8]) -> Money {
     let blocks = ask
         .request
         .messages

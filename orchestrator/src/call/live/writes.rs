@@ -34,13 +34,13 @@ impl Keyed<'_> {
 
 impl Sender<'_> {
     /// The round to send it in, or none if it only reads. Fails if an earlier round may have arrived.
-    pub(super) fn next_round(&self, call: &Keyed) -> Result<Option<u32>, CallError> {
+    pub(super) async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
         if !call.may_write() {
             return Ok(None);
         }
         let mut round = 0;
-        while self.has_mark(call, Status::Sending, round)? {
-            if !self.has_mark(call, Status::Unsent, round)? {
+        while self.has_mark(call, Status::Sending, round).await? {
+            if !self.has_mark(call, Status::Unsent, round).await? {
                 return Err(self.refuse_write(call));
             }
             round += 1;
@@ -49,20 +49,20 @@ impl Sender<'_> {
     }
 
     /// Succeeds only once the mark is on disk.
-    pub(super) fn mark_sending(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
-        if !self.mark(call, Status::Sending, round)? {
+    pub(super) async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+        if !self.mark(call, Status::Sending, round).await? {
             return Err(self.refuse_write(call));
         }
         self.sync();
         if self.is_stopping() {
-            self.mark_unsent(call, round)?;
+            self.mark_unsent(call, round).await?;
             return Err(CallError::Stopped);
         }
         Ok(())
     }
 
-    pub(super) fn mark_unsent(&self, call: &Keyed, round: u32) -> Result<(), CallError> {
-        self.mark(call, Status::Unsent, round).map(drop)
+    pub(super) async fn mark_unsent(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+        self.mark(call, Status::Unsent, round).await.map(drop)
     }
 
     /// Gives up a call that was not sent this time.
@@ -87,23 +87,29 @@ impl Sender<'_> {
         CallError::Failed(MAY_HAVE_ARRIVED)
     }
 
-    fn has_mark(&self, call: &Keyed, status: Status, round: u32) -> Result<bool, CallError> {
+    async fn has_mark(
+        &self,
+        call: &Keyed<'_>,
+        status: Status,
+        round: u32,
+    ) -> Result<bool, CallError> {
         // The journal's marks are put in the cache when it is opened.
-        let mark = self.cache.get(&call.mark_key(status, round));
+        let mark = self.cache.get(&call.mark_key(status, round)).await;
         Ok(mark.map_err(|error| self.stop(error))?.is_some())
     }
 
     /// Says whether the mark is new.
-    fn mark(&self, call: &Keyed, status: Status, round: u32) -> Result<bool, CallError> {
+    async fn mark(&self, call: &Keyed<'_>, status: Status, round: u32) -> Result<bool, CallError> {
         let key = call.mark_key(status, round);
         let entry = Entry {
             body: "{}".into(),
-            latency_us: 0,
+            latency_us: Some(0),
             time: jiff::Timestamp::now().as_second(),
         };
         self.journal_live(call, key, status, Ok(&entry))?;
         self.cache
             .add(&key, &entry)
+            .await
             .map_err(|error| self.stop(error))
     }
 }

@@ -1,0 +1,119 @@
+//! What every store does.
+
+use std::future::ready;
+
+use futures_util::future::BoxFuture;
+
+use crate::{CacheError, Entry, Key};
+
+/// A store's answer, which may have to cross a network.
+pub type Pending<'a, T> = BoxFuture<'a, Result<T, CacheError>>;
+
+/// Somewhere that replies are kept.
+pub trait Store: Send + Sync {
+    /// The reply stored under `key`.
+    fn get(&self, key: &Key) -> Pending<'_, Option<Entry>>;
+
+    /// Stores a reply unless the key has one, so that what was once reported never changes.
+    /// Says whether it was new.
+    fn add(&self, key: &Key, entry: &Entry) -> Pending<'_, bool>;
+
+    /// Asks, without waiting for its holder, for the sole right among processes to buy a reply
+    /// that [`get`](Self::get) did not find. A store that admits one process always grants it.
+    fn claim(&self, _key: &Key) -> Pending<'_, Claim> {
+        Box::pin(ready(Ok(Claim::Ours(Hold::default()))))
+    }
+
+    /// Adds many replies, and counts the new ones. It blocks, as does reading the journal that
+    /// they come from, so it is for before the first call.
+    fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError>;
+
+    /// Makes everything stored so far durable.
+    fn flush(&self) -> Result<(), CacheError>;
+}
+
+/// Who is to buy a reply.
+pub enum Claim {
+    /// This process, which should drop the hold only once the reply is stored.
+    Ours(Hold),
+    /// Another process is buying it.
+    Theirs,
+    /// Nobody: it has been stored meanwhile.
+    Stored(Entry),
+}
+
+/// Keeps other processes from buying a reply, until it is dropped or its process ends.
+#[derive(Default)]
+pub struct Hold {
+    pub(crate) release: Option<Box<dyn FnOnce() + Send + Sync>>,
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        if let Some(release) = self.release.take() {
+            release();
+        }
+    }
+}
+
+/// What a cache holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Stored replies.
+    pub replies: u64,
+    /// Their bodies' size.
+    pub reply_bytes: u64,
+    /// The database's size.
+    pub disk_bytes: u64,
+    /// When the first arrived, in seconds since 1970.
+    pub oldest: Option<i64>,
+    /// When the last arrived.
+    pub newest: Option<i64>,
+}
+
+/// Puts a stream of replies into a store, a load at a time.
+pub struct Refill<'a> {
+    store: &'a dyn Store,
+    load: Vec<(Key, Entry)>,
+    load_bytes: usize,
+    restored: Result<u64, CacheError>,
+}
+
+impl<'a> Refill<'a> {
+    const LOAD_BYTES: usize = 512 << 10;
+
+    /// One that has been given nothing yet.
+    pub fn new(store: &'a dyn Store) -> Self {
+        Self {
+            store,
+            load: Vec::new(),
+            load_bytes: 0,
+            restored: Ok(0),
+        }
+    }
+
+    /// Takes a reply. A failure is kept for [`finish`](Self::finish).
+    pub fn push(&mut self, key: Key, entry: Entry) {
+        self.load_bytes += size_of::<(Key, Entry)>() + entry.body.len();
+        self.load.push((key, entry));
+        if self.load_bytes >= Self::LOAD_BYTES {
+            self.unload();
+        }
+    }
+
+    /// Stores the rest, and counts the replies that the store lacked.
+    pub fn finish(mut self) -> Result<u64, CacheError> {
+        self.unload();
+        self.restored
+    }
+
+    fn unload(&mut self) {
+        let load = std::mem::take(&mut self.load);
+        self.load_bytes = 0;
+        if let Ok(before) = self.restored
+            && !load.is_empty()
+        {
+            self.restored = self.store.restore(load).map(|new| before + new);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Opening the cache that `--cache` names.
+
+use std::{
+    fmt,
+    future::ready,
+    path::{Path, PathBuf},
+    pin::pin,
+    time::Duration,
+};
+
+use futures_util::future::{Either, select};
+use reenact_cache::{
+    Address, CacheError, CacheLock, DiskStore, Entry, IfMissing, Key, Pending, PostgresStore, Store,
+};
+
+use crate::{Error, ErrorKind, Progress, RunOptions};
+
+const CACHE_POLL: Duration = Duration::from_millis(50);
+
+/// A folder, or a URL whose password must not be shown.
+#[derive(Clone)]
+pub(crate) struct CachePlace(pub PathBuf);
+
+impl fmt::Debug for CachePlace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if Address::is_meant(&self.0.to_string_lossy()) {
+            return f.write_str("a database's URL");
+        }
+        self.0.fmt(f)
+    }
+}
+
+/// Opens the cache, making it if there is none.
+pub(crate) async fn open_cache(options: &RunOptions) -> Result<Box<dyn Store>, Error> {
+    if let Some(store) = connect(options, IfMissing::Create).await? {
+        return Ok(Box::new(store));
+    }
+    let folder = options.cache_folder();
+    if !folder.exists() {
+        options.observer.emit(Progress::NewCache(folder.to_owned()));
+    }
+    let lock = wait_for_folder(folder, options).await?;
+    Ok(Box::new(DiskStore::open(lock)?))
+}
+
+/// The shared cache, or none if the options name a folder.
+pub(super) async fn connect(
+    options: &RunOptions,
+    if_missing: IfMissing,
+) -> Result<Option<PostgresStore>, Error> {
+    let text = options.cache_folder().to_string_lossy();
+    if !Address::is_meant(&text) {
+        return Ok(None);
+    }
+    let address = Address::parse(&text, |name| std::env::var(name).ok())?;
+    let connecting = pin!(PostgresStore::connect(address, if_missing));
+    match select(connecting, pin!(options.interrupt.0.raised())).await {
+        Either::Left((store, _)) => Ok(Some(store?)),
+        Either::Right(_) => Err(interrupted()),
+    }
+}
+
+pub(super) async fn wait_for_folder(
+    folder: &Path,
+    options: &RunOptions,
+) -> Result<CacheLock, Error> {
+    let mut has_said = false;
+    loop {
+        if let Some(lock) = CacheLock::try_take(folder)? {
+            return Ok(lock);
+        }
+        if !std::mem::replace(&mut has_said, true) {
+            options
+                .observer
+                .emit(Progress::WaitingForCache(folder.to_owned()));
+        }
+        if tokio::time::timeout(CACHE_POLL, options.interrupt.0.raised())
+            .await
+            .is_ok()
+        {
+            return Err(interrupted());
+        }
+    }
+}
+
+fn interrupted() -> Error {
+    Error::new(
+        ErrorKind::Incomplete,
+        "interrupted while waiting for the cache; nothing was sent",
+    )
+}
+
+/// For plans that call no model, which should neither make a cache nor wait for one.
+pub(crate) struct NoCache;
+
+impl Store for NoCache {
+    fn get(&self, _: &Key) -> Pending<'_, Option<Entry>> {
+        Box::pin(ready(Ok(None)))
+    }
+
+    fn add(&self, _: &Key, _: &Entry) -> Pending<'_, bool> {
+        Box::pin(ready(Ok(true)))
+    }
+
+    fn restore(&self, _: Vec<(Key, Entry)>) -> Result<u64, CacheError> {
+        Ok(0)
+    }
+
+    fn flush(&self) -> Result<(), CacheError> {
+        Ok(())
+    }
+}

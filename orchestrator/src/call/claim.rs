@@ -1,0 +1,47 @@
+//! Keeps processes that share a cache from buying one reply twice.
+//!
+//! A call waits here before it has a slot or a reservation, and the holder of a claim waits for no
+//! other claim, so no two processes can wait for each other.
+
+use std::time::Duration;
+
+use reenact_cache::{Claim, Entry, Hold, Key};
+
+use super::{CallError, Sender};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// How the wait for a key ended.
+pub(super) enum Claimed {
+    /// This process is to buy the reply.
+    Ours(Hold),
+    /// Another process bought it.
+    Stored(Entry),
+}
+
+impl Sender<'_> {
+    /// Waits while another process is buying the reply, unless the run stops.
+    pub(super) async fn claim(&self, key: &Key) -> Result<Claimed, CallError> {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let claim = self.cache.claim(key).await;
+            match claim.map_err(|error| self.stop(error))? {
+                Claim::Ours(hold) => return Ok(Claimed::Ours(hold)),
+                Claim::Stored(entry) => return Ok(Claimed::Stored(entry)),
+                Claim::Theirs => {}
+            }
+            if pause == LONGEST_PAUSE {
+                self.noticed_wait.call_once(|| {
+                    self.observer.notice(
+                        "Waiting for replies that another run on this cache is buying.".to_owned(),
+                    );
+                });
+            }
+            if (tokio::time::timeout(pause, self.halt.raised()).await).is_ok() {
+                return Err(CallError::Stopped);
+            }
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+}
