@@ -10,6 +10,7 @@ const MOST_UNMEASURED: f64 = 0.25;
 pub(crate) fn write(summary: &Summary) -> String {
     let mut sentences = match &summary.ending {
         Ending::Complete => results(summary),
+        Ending::Shard => vec!["A shard has no findings.".to_owned()],
         Ending::Pilot => vec![pilot(summary)],
         Ending::Stopped(reason) => stopped(summary, reason),
     };

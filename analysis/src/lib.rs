@@ -43,6 +43,7 @@ pub mod render;
 mod report;
 pub mod retrieval;
 mod row;
+mod shard;
 pub mod slices;
 mod stats;
 mod strata;

@@ -235,6 +235,8 @@ pub enum Ending {
     Complete,
     /// A check failed in the pilot; the rows are the pilot's.
     Pilot,
+    /// Every trial of one shard's share has a row. `reenact merge` makes the study of its shards.
+    Shard,
     /// It stopped for this reason, and the same command goes on.
     Stopped(String),
 }

@@ -12,8 +12,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        audit, cache, calibrate, compare, completions, diff, import, init, label, observe, plan,
-        power, report, run, schema, show,
+        audit, cache, calibrate, compare, completions, diff, import, init, label, merge, observe,
+        plan, power, report, run, schema, show,
     },
     exit::{Exit, Failure},
 };
@@ -42,6 +42,8 @@ enum Command {
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
     Run(run::Args),
+    /// Join the shards of a run into one run folder, and print its tables
+    Merge(merge::Args),
     /// Score two pipelines' logged events side by side, with no replay
     Compare(compare::Args),
     /// Rebuild the tables of runs with no network, as text, Markdown, LaTeX, JUnit or a page
@@ -73,6 +75,7 @@ fn main() -> ExitCode {
         Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
+        Command::Merge(args) => merge::execute(&args),
         Command::Power(args) => power::execute(&args),
         Command::Label(args) => label::execute(&args),
         Command::Calibrate(args) => calibrate::execute(&args),

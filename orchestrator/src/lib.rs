@@ -19,7 +19,7 @@
 //!
 //! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
 //! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
-//! `calibrate` measures judges, through the same calls.
+//! `calibrate` measures judges, through the same calls. `merge` joins the shards of a run.
 
 mod audit;
 mod cache_tools;
@@ -33,6 +33,7 @@ mod folder;
 mod gates;
 mod inspect;
 mod labels;
+mod merge;
 mod plan;
 mod progress;
 mod propose;
@@ -45,12 +46,14 @@ mod trial;
 pub use error::{Error, ErrorKind};
 pub use experiment::Experiment;
 pub use folder::read_summary;
+pub use merge::merge;
 pub use plan::{Outline, Plan};
 pub use progress::{Counts, Progress};
 pub use run::{
     Run, Status,
     options::{Interrupt, RunOptions},
     run,
+    shard::Shard,
 };
 
 /// For the `reenact` command only. It may change in any release.

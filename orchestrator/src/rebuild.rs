@@ -70,6 +70,9 @@ fn summarize(folder: &Path, run: &StoredRun, facts: &RunFacts) -> Result<Summary
         })?;
     }
     let mut summary = tally.summarize(facts);
+    if let Some(shard) = run.plan.shard {
+        summary = summary.of_shard(&shard.to_string());
+    }
     apply_marks(folder, run, &mut summary)?;
     Ok(summary)
 }
@@ -95,9 +98,16 @@ fn facts_of_killed(folder: &Path, run: &StoredRun) -> Result<RunFacts, Error> {
         match record.status {
             _ if record.call.purpose == Purpose::Live => {}
             Status::Cached => calls.cached += 1,
-            Status::Sent => {
+            Status::Sent | Status::Batched => {
                 calls.sent += 1;
-                spent_usd = spent_usd.zip(cost(&record)).map(|(sum, cost)| sum + cost);
+                let share = if record.status == Status::Batched {
+                    0.5
+                } else {
+                    1.0
+                };
+                spent_usd = spent_usd
+                    .zip(cost(&record))
+                    .map(|(sum, cost)| sum + share * cost);
             }
             Status::Failed => {
                 calls.sent += 1;

@@ -26,7 +26,7 @@ impl Summary {
         match self.ending {
             Ending::Stopped(_) => Standing::Incomplete,
             _ if !self.valid => Standing::CheckFailed,
-            Ending::Pilot => Standing::Incomplete,
+            Ending::Pilot | Ending::Shard => Standing::Incomplete,
             Ending::Complete if self.is_held() => Standing::Held,
             Ending::Complete => Standing::Done,
         }

@@ -9,6 +9,7 @@ pub mod diff;
 pub mod import;
 pub mod init;
 pub mod label;
+pub mod merge;
 pub mod observe;
 mod page;
 pub mod plan;

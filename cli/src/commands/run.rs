@@ -6,7 +6,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use reenact_orchestrator::{Experiment, Interrupt, Plan, Progress, Run, RunOptions, Status, run};
+use reenact_orchestrator::{
+    Experiment, Interrupt, Plan, Progress, Run, RunOptions, Shard, Status, run, summary::Ending,
+};
 
 use super::block_on;
 use crate::{Outcome, exit::Exit, output::Format, progress::Display};
@@ -19,8 +21,8 @@ pub struct Args {
     /// The run folder (DIR/NAME for several files) [default: results/NAME/TIMESTAMP]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// The cache's folder [default: results/.cache]
-    #[arg(long, value_name = "DIR")]
+    /// The cache's folder, or a postgres:// URL [default: results/.cache]
+    #[arg(long, value_name = "DIR|URL")]
     cache: Option<PathBuf>,
     /// Run the variants even if a check fails in the pilot
     #[arg(long)]
@@ -28,6 +30,15 @@ pub struct Args {
     /// Buy every answer and verdict again, keeping only extracted facts. Runs that give the same NAME share their answers
     #[arg(long, value_name = "NAME", require_equals = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     fresh: Option<Option<String>>,
+    /// Run share I of N of the events, counted from 0, on that share of the limits and the budget. `reenact merge` joins the shards
+    #[arg(long, value_name = "I/N", requires = "out")]
+    shard: Option<Shard>,
+    /// Send calls through the providers' batch services: half the price, and up to a day for each round
+    #[arg(long)]
+    batch: bool,
+    /// Submit the batches, save their ids and exit with 3. The same command collects them later
+    #[arg(long, requires = "batch")]
+    detach: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -40,9 +51,14 @@ pub fn execute(args: Args) -> Outcome {
         .collect::<Result<Vec<_>, _>>()?;
     let mut options = RunOptions::default()
         .keep_going(args.keep_going)
+        .batch(args.batch)
+        .detach(args.detach)
         .fresh(args.fresh.is_some());
     if let Some(name) = args.fresh.flatten() {
         options = options.fresh_as(name);
+    }
+    if let Some(shard) = args.shard {
+        options = options.shard(shard);
     }
     if let Some(folder) = args.out {
         options = options.out(folder);
@@ -85,12 +101,16 @@ pub(super) fn conduct(plans: &[Plan], options: RunOptions, format: Format) -> Ou
         ))
         .into());
     }
-    Ok(Exit::of_all(runs.iter().map(|run| match run.status {
+    Ok(Exit::of_all(runs.iter().map(exit_of)))
+}
+
+pub(super) fn exit_of(run: &Run) -> Exit {
+    match run.status {
         Status::Done => Exit::Done,
         Status::Incomplete(_) => Exit::Incomplete,
         Status::GateFailed => Exit::GateFailed,
         _ => Exit::CheckFailed,
-    })))
+    }
 }
 
 fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
@@ -101,7 +121,7 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
             .fresh
             .as_ref()
             .map_or_else(String::new, |name| format!(" with --fresh={name}"));
-        let out = if run.summary.complete {
+        let out = if run.summary.ending != Ending::Pilot {
             " (into a new --out, if you named one)"
         } else {
             ""
@@ -116,6 +136,7 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
             format!("Stopped at the pilot, since a check failed; --keep-going goes on anyway. See {folder}")
         }
         Status::GateFailed => format!("A gate holds the release. The tables are in {folder}"),
+        _ if run.summary.ending == Ending::Shard => format!("The shard is finished, in {folder}"),
         _ => format!("The tables are in {folder}"),
     });
     Ok(())

@@ -93,6 +93,16 @@ pub(crate) fn altered_files(folder: &Path) -> Result<Vec<&'static str>, Error> {
     Ok(check(folder, None, &Faults::default())?.broken)
 }
 
+/// The same for a folder that must be sealed, so that its manifest may be among them.
+pub(crate) fn broken_seals(folder: &Path) -> Result<Vec<&'static str>, Error> {
+    let faults = Faults::default();
+    let broken = check(folder, None, &faults)?.broken;
+    Ok(match broken.is_empty() && faults.count() > 0 {
+        true => vec![MANIFEST],
+        false => broken,
+    })
+}
+
 fn read_manifest(folder: &Path, bytes: &[u8], faults: &Faults) -> Result<Option<Manifest>, Error> {
     let manifest = serde_json::from_slice::<Manifest>(bytes).ok();
     if (manifest.as_ref()).is_some_and(|manifest| manifest.format > MANIFEST_FORMAT) {

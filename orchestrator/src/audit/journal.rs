@@ -3,7 +3,7 @@
 mod answers;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fs::File,
     io::{self, BufRead, BufReader},
     path::Path,
@@ -25,8 +25,8 @@ use crate::{
     Error,
     call::{LIVE_API, Ledger, locked},
     folder::{
-        JOURNAL,
-        record::{Extent, JOURNAL_FORMAT, Record, Status, is_intact},
+        JOURNAL, SPARE,
+        record::{Extent, JOURNAL_FORMAT, Record, Status, is_intact, scan},
     },
     plan::PlanRecord,
 };
@@ -49,7 +49,7 @@ pub struct Journal<'a> {
 
 struct State {
     file: File,
-    slots: HashMap<Key, Slot>,
+    slots: BTreeMap<Key, Slot>,
     requests: Requests,
     /// Why trials failed. [`CallError`](crate::call::CallError) takes them as fixed phrases.
     reasons: HashSet<&'static str>,
@@ -102,11 +102,27 @@ impl<'a> Journal<'a> {
             }
             None => faults.add(Fault::of(JOURNAL), "without it, no trial can be checked"),
         }
+        if let Some(file) = super::open(folder, SPARE)? {
+            (journal.count_spare(&file)).map_err(|error| cannot_read(folder, SPARE, &error))?;
+        }
         Ok(journal)
     }
 
+    /// A merged run's spend includes replies that its shards bought and no row uses.
+    fn count_spare(&mut self, file: &File) -> io::Result<()> {
+        let scanned = scan(file, |record, _| {
+            let price = self.prices.get(&*record.model).and_then(Option::as_ref);
+            self.ledger.add_record(&record, price);
+            Ok(())
+        })?;
+        if scanned.unreadable_lines > 0 {
+            (self.faults).add(Fault::of(SPARE), "a line cannot be read as a call");
+        }
+        Ok(())
+    }
+
     fn scan(&mut self, file: File, reach: Reach) -> io::Result<State> {
-        let (mut slots, mut requests) = (HashMap::new(), Requests::default());
+        let (mut slots, mut requests) = (BTreeMap::new(), Requests::default());
         let (mut reader, mut bytes) = (BufReader::with_capacity(1 << 16, &file), Vec::new());
         let mut offset = 0;
         for line in 1.. {
@@ -148,7 +164,7 @@ impl<'a> Journal<'a> {
         record: &Record,
         extent: Extent,
         line: u64,
-        slots: &mut HashMap<Key, Slot>,
+        slots: &mut BTreeMap<Key, Slot>,
     ) {
         let has_reply = record.reply.is_some();
         let is_mark = matches!(record.status, Status::Sending | Status::Unsent);

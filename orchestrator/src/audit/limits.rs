@@ -36,6 +36,11 @@ pub fn list(
             )
         }));
     }
+    if let Some(shard) = record.and_then(|record| record.shard) {
+        limits.push(format!(
+            "Anything of the whole study. This is shard {shard}; merge the shards, and audit that."
+        ));
+    }
     if seal.has_marks {
         limits.push("Who made the marks in labels.jsonl. They are taken as stored.".into());
     }

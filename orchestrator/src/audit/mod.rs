@@ -24,9 +24,13 @@ use std::{
 
 use reenact_analysis::{Ending, Summary};
 
-pub(crate) use self::hashes::altered_files;
 pub use self::report::Audit;
 use self::{faults::Faults, journal::Journal, trials::Reach};
+pub(crate) use self::{
+    hashes::{altered_files, broken_seals},
+    plan::read_inputs,
+    requests::Requests,
+};
 use crate::{
     Error,
     folder::{JOURNAL, PLAN, SUMMARY, seal::MANIFEST},
@@ -48,8 +52,9 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
     let record = plan::read(folder, &faults)?;
     let journal = Journal::read(folder, record.as_ref(), reach, &faults)?;
     let plan = (record.as_ref()).and_then(|record| plan::reopen(folder, record, reach, &faults));
+    let shard = record.as_ref().and_then(|record| record.shard);
     let trials = match &plan {
-        Some(plan) => Some(trials::check(folder, plan, &journal, reach, &faults).await?),
+        Some(plan) => Some(trials::check(folder, plan, shard, &journal, reach, &faults).await?),
         None => None,
     };
     let (trials, gaps) = trials.unzip();
@@ -94,7 +99,7 @@ fn refuse_other_folders(folder: &Path) -> Result<(), Error> {
 fn reach(folder: &Path, summary: Option<&Summary>) -> Reach {
     match summary.map(|summary| &summary.ending) {
         _ if summary.is_some_and(|summary| summary.complete) => Reach::Whole,
-        Some(Ending::Complete) => Reach::Whole,
+        Some(Ending::Complete | Ending::Shard) => Reach::Whole,
         Some(Ending::Pilot) => Reach::Pilot,
         Some(ending) if has_filled_disk(ending) => Reach::Torn,
         Some(Ending::Stopped(_)) => Reach::Stopped,

@@ -58,7 +58,7 @@ pub fn reopen(folder: &Path, stored: &PlanRecord, reach: Reach, faults: &Faults)
     Some(plan)
 }
 
-fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {
+pub fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {
     // The parser's own words could quote the file.
     serde_json::from_slice::<KeptInputs>(&fs::read(folder.join(INPUTS))?)
         .ok()

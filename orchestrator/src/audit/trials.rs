@@ -14,7 +14,7 @@ use super::{
     lines::{Line, Lines, Turn},
 };
 use crate::{
-    Error, Plan,
+    Error, Plan, Shard,
     call::Caller,
     folder::{EVENTS, FACTS, TRIALS},
     plan::EventFacts,
@@ -38,7 +38,7 @@ pub enum Reach {
 /// The run's trials.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct TrialCounts {
-    /// By the plan.
+    /// By the plan; for a finished shard, in its share.
     pub planned: u64,
     /// Those whose rows follow from the stored replies.
     pub verified: u64,
@@ -48,6 +48,7 @@ pub struct TrialCounts {
 pub async fn check(
     folder: &Path,
     plan: &Plan,
+    shard: Option<Shard>,
     journal: &Journal<'_>,
     reach: Reach,
     faults: &Faults,
@@ -56,9 +57,10 @@ pub async fn check(
     let material = Material::new(plan, folder, log, plan.members.clone())?;
     let caller = Caller::Reading(journal);
     let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
+    let share = shard.unwrap_or(Shard::WHOLE).positions(plan.members.len());
     let (positions, arms) = match is_in_pilot(folder, plan, reach)? {
         true => (pilot.clone(), &arms[..1]),
-        false => ((0..plan.members.len()).collect(), arms),
+        false => (share.collect(), arms),
     };
     let mut stored = Stored {
         plan,
@@ -66,6 +68,7 @@ pub async fn check(
         rows: Lines::open(folder, TRIALS, reach, faults)?,
         facts: Lines::open(folder, FACTS, reach, faults)?,
         verified: 0,
+        due: 0,
     };
     let has_gaps = matches!(reach, Reach::Stopped | Reach::Torn);
     let mut gaps = Gaps::open(folder, reach, faults)?;
@@ -105,7 +108,10 @@ pub async fn check(
     }
     let events: u64 = plan.study.arms.iter().map(|arm| arm.events).sum();
     let counts = TrialCounts {
-        planned: events * u64::from(plan.study.repeats),
+        planned: match shard {
+            Some(_) if reach == Reach::Whole => stored.due,
+            _ => events * u64::from(plan.study.repeats),
+        },
         verified: stored.verified,
     };
     Ok((counts, gaps.ids))
@@ -132,10 +138,12 @@ struct Stored<'a> {
     rows: Lines<'a>,
     facts: Lines<'a>,
     verified: u64,
+    due: u64,
 }
 
 impl Stored<'_> {
     fn check(&mut self, scored: Scored) -> Result<(), Error> {
+        self.due += scored.rows.len() as u64;
         for (index, row) in scored.rows.iter().enumerate() {
             let unsubmitted = (scored.submissions.get(index)).and_then(|it| it.as_ref().err());
             let is_verified = self.check_row(row, &scored.rows[index + 1..], unsubmitted)?;

@@ -2,13 +2,13 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use reenact_providers::{Client, Endpoint, Gate, Limits};
+use reenact_providers::{Client, Endpoint, Gate, Limits, batch::Batches};
 use reenact_simulator::Simulator;
 use tokio::sync::Semaphore;
 
 use super::Order;
 use crate::{
-    Error, ErrorKind,
+    Error, ErrorKind, Shard,
     experiment::source::{At, Source},
     plan::{Location, Provider},
 };
@@ -16,6 +16,7 @@ use crate::{
 /// The way to one provider.
 pub struct Line {
     pub client: Client,
+    pub batches: Batches,
     /// Keeps calls that are only queueing from reserving budget.
     pub reservations: Semaphore,
 }
@@ -32,7 +33,12 @@ pub struct Connections {
 
 /// Reads every key and starts any simulator. Nothing is sent.
 pub async fn connect(orders: &[Order<'_>]) -> Result<Connections, Error> {
-    let gates = shared_gates(orders);
+    connect_shard(orders, Shard::WHOLE).await
+}
+
+/// The same, within one shard's part of each limit.
+pub async fn connect_shard(orders: &[Order<'_>], shard: Shard) -> Result<Connections, Error> {
+    let gates = shared_gates(orders, shard);
     let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());
     for order in orders {
         let (mut lines, mut by_provider) = (Lines::new(), HashMap::new());
@@ -45,6 +51,7 @@ pub async fn connect(orders: &[Order<'_>]) -> Result<Connections, Error> {
                         order.source,
                         provider,
                         &gates[&identity(provider)],
+                        shard,
                         &mut simulators,
                     )
                     .await?,
@@ -65,6 +72,7 @@ async fn open_line(
     source: &Source,
     provider: &Provider,
     gate: &Arc<Gate>,
+    shard: Shard,
     simulators: &mut Vec<Simulator>,
 ) -> Result<Line, Error> {
     let base_url = match &provider.location {
@@ -88,11 +96,13 @@ async fn open_line(
         headers: provider.settings.headers.clone().into_iter().collect(),
         query: provider.settings.query.clone().into_iter().collect(),
     };
+    let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
+    let batches = Batches::new(endpoint.clone(), provider.patience);
     let client = Client::new(endpoint, gate.clone(), provider.patience);
     Ok(Line {
-        client: client
-            .map_err(|error| source.error(&At::top("providers").then(&provider.name), error))?,
-        reservations: Semaphore::new(provider.limits.concurrency as usize),
+        client: client.map_err(unfit)?,
+        batches: batches.map_err(unfit)?,
+        reservations: Semaphore::new(shard.part_of(provider.limits.concurrency) as usize),
     })
 }
 
@@ -101,7 +111,7 @@ fn identity(provider: &Provider) -> (&str, &str) {
 }
 
 /// Where experiments give one provider different limits, the lowest of each holds.
-fn shared_gates<'a>(orders: &[Order<'a>]) -> HashMap<(&'a str, &'a str), Arc<Gate>> {
+fn shared_gates<'a>(orders: &[Order<'a>], shard: Shard) -> HashMap<(&'a str, &'a str), Arc<Gate>> {
     let lowest = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
     let mut limits = HashMap::new();
     for provider in orders
@@ -119,6 +129,6 @@ fn shared_gates<'a>(orders: &[Order<'a>]) -> HashMap<(&'a str, &'a str), Arc<Gat
     }
     limits
         .into_iter()
-        .map(|(identity, limits)| (identity, Gate::new(limits)))
+        .map(|(identity, limits)| (identity, Gate::new(shard.limits(limits))))
         .collect()
 }

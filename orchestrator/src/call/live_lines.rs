@@ -10,7 +10,7 @@ use reenact_providers::{
 use tokio::sync::OnceCell;
 
 use crate::{
-    Error, Plan,
+    Error, Plan, Shard,
     experiment::source::Source,
     plan::{LiveService, key_variables},
 };
@@ -31,7 +31,7 @@ pub struct LiveLines {
 
 impl LiveLines {
     /// Reads every key. Nothing is started or sent.
-    pub fn new(plans: &[Plan]) -> Result<Self, Error> {
+    pub fn new(plans: &[Plan], shard: Shard) -> Result<Self, Error> {
         let variables: Vec<_> = (plans.iter())
             .flat_map(|plan| key_variables(&plan.experiment.settings))
             .collect();
@@ -39,7 +39,9 @@ impl LiveLines {
         for plan in plans {
             let source = &plan.experiment.source;
             for service in &plan.recipe.live {
-                let client = LiveClient::new(service.setup(source, &variables)?);
+                let mut setup = service.setup(source, &variables)?;
+                setup.concurrency = shard.part_of(setup.concurrency);
+                let client = LiveClient::new(setup);
                 lines.push(LiveLine {
                     client: client.map_err(|error| source.error(&service.at, error))?,
                     service: service.clone(),

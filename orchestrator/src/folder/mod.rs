@@ -28,6 +28,8 @@ pub(crate) const PLAN: &str = "plan.json";
 pub(crate) const INPUTS: &str = "inputs.json";
 pub(crate) const EVENTS: &str = "events.jsonl";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
+/// In a merged run, the replies that its shards paid for and no row uses.
+pub(crate) const SPARE: &str = "spare.jsonl";
 pub(crate) const TRIALS: &str = "trials.jsonl";
 pub(crate) const FACTS: &str = "facts.jsonl";
 pub(crate) const LABELS: &str = "labels.jsonl";
@@ -83,8 +85,7 @@ impl Folder {
     }
 
     /// Takes away what an earlier start derived, and its seal, so that a kill leaves nothing stale.
-    /// Then keeps what it takes to plan the run again.
-    pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
+    pub fn clear_derived(&self) -> Result<(), Error> {
         for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
             let path = self.path.join(name);
             match fs::remove_file(&path) {
@@ -94,6 +95,12 @@ impl Folder {
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    /// Clears what was derived, and keeps what it takes to plan the run again.
+    pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
+        self.clear_derived()?;
         let inputs = plan.kept_inputs()?;
         self.write_plan(record)?;
         self.replace(INPUTS, Readers::Owner, |out| write_pretty(out, &inputs))

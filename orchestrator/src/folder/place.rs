@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use reenact_analysis::Summary;
+use reenact_analysis::{Ending, Summary};
 
-use super::{JOURNAL, PLAN, read_summary};
+use super::{JOURNAL, PLAN, SPARE, read_summary};
 use crate::{
-    Error,
+    Error, Shard,
     plan::{FOLDER_FORMAT, PlanRecord},
 };
 
@@ -21,7 +21,7 @@ pub enum Site {
 }
 
 /// Looks at a folder that the user named.
-pub fn inspect(path: &Path, hash: &str) -> Result<Site, Error> {
+pub fn inspect(path: &Path, hash: &str, shard: Option<Shard>) -> Result<Site, Error> {
     let refuse = |what: &str| {
         Error::bad_input(format!(
             "{} {what}; name another folder with --out",
@@ -39,8 +39,19 @@ pub fn inspect(path: &Path, hash: &str) -> Result<Site, Error> {
             "holds a run of another plan (the experiment, its inputs or --fresh differ)",
         ));
     }
+    if record.shard != shard {
+        return Err(refuse(&record.shard.map_or_else(
+            || "holds a whole run, not a shard".to_owned(),
+            |other| format!("holds shard {other}"),
+        )));
+    }
     Ok(match read_summary(path) {
-        Ok(summary) if summary.complete => Site::Finished(Box::new(summary)),
+        Ok(summary) if summary.complete || summary.ending == Ending::Shard => {
+            Site::Finished(Box::new(summary))
+        }
+        _ if path.join(SPARE).exists() => {
+            return Err(refuse("was merged from shards, and only they can go on"));
+        }
         _ => Site::Unfinished(Box::new(record)),
     })
 }
@@ -70,7 +81,7 @@ pub fn newest_first(parent: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// The unfinished folders of this plan under `parent`, newest first.
 pub fn unfinished(parent: &Path, hash: &str) -> impl Iterator<Item = (PathBuf, PlanRecord)> {
-    newest_first(parent).filter_map(move |path| match inspect(&path, hash) {
+    newest_first(parent).filter_map(move |path| match inspect(&path, hash, None) {
         Ok(Site::Unfinished(record)) => Some((path, *record)),
         _ => None,
     })

@@ -11,19 +11,21 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    EVENTS, FACTS, INPUTS, JOURNAL, LABELS, PLAN, SUMMARIES, TRIALS, UNCONFIRMED, write_pretty,
+    EVENTS, FACTS, INPUTS, JOURNAL, LABELS, PLAN, SPARE, SUMMARIES, TRIALS, UNCONFIRMED,
+    write_pretty,
 };
 use crate::compare::twins::CANDIDATE_EVENTS;
 
 pub const MANIFEST: &str = "manifest.json";
 pub const MANIFEST_FORMAT: u32 = 1;
 /// What a run has written, or may have, by the time of its summary.
-const RECORDS: [&str; 9] = [
+const RECORDS: [&str; 10] = [
     PLAN,
     INPUTS,
     EVENTS,
     CANDIDATE_EVENTS,
     JOURNAL,
+    SPARE,
     UNCONFIRMED,
     TRIALS,
     FACTS,

@@ -182,6 +182,11 @@ fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint
 }
 
 impl LiveService {
+    /// The most calls at once.
+    pub fn concurrency(&self) -> u32 {
+        self.settings.concurrency.unwrap_or(DEFAULT_CONCURRENCY)
+    }
+
     pub fn serves(&self, tool: &str) -> bool {
         self.settings.tools.iter().any(|name| name == tool)
     }
@@ -267,7 +272,7 @@ impl LiveService {
                 .iter()
                 .filter_map(|name| variable_value(name))
                 .collect(),
-            concurrency: settings.concurrency.unwrap_or(DEFAULT_CONCURRENCY),
+            concurrency: self.concurrency(),
             timeout: Duration::from_secs_f64(settings.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S)),
         })
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Plan, inputs::Input, model::Model};
-use crate::run::options::Fresh;
+use crate::{Shard, run::options::Fresh};
 
 /// The version of the run folder's format.
 pub const FOLDER_FORMAT: u32 = 1;
@@ -24,6 +24,9 @@ pub struct PlanRecord {
     pub hash: String,
     /// Mixed into the keys of a `--fresh` run.
     pub fresh: Option<String>,
+    /// The share that this folder holds, if it is not the whole study.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Everything that decides which calls are made and how they are scored.
     pub design: Value,
     pub inputs: Vec<Input>,
@@ -73,6 +76,7 @@ impl Plan {
             began,
             hash,
             fresh,
+            shard: None,
             design: self.design(),
             inputs: self.inputs.clone(),
             terms: json!({ "budget_usd": self.budget_usd(), "models": terms }),

@@ -2,28 +2,31 @@
 
 mod execute;
 pub(crate) mod options;
+mod rounds;
 pub(crate) mod seat;
+pub(crate) mod shard;
 
 use std::{
     path::{Path, PathBuf},
     pin::pin,
-    time::Duration,
 };
 
 use futures_util::future::{Either, select};
 use reenact_analysis::{Summary, render};
-use reenact_cache::{CacheError, CacheLock, DiskStore, Entry, Key, Store};
+use reenact_cache::Store;
 
 use self::{
     execute::Execution,
     options::RunOptions,
     seat::{Open, Seat},
+    shard::Shard,
 };
 use crate::{
     Error, ErrorKind, Plan, Progress,
+    cache_tools::open::{NoCache, open_cache},
     call::{
         Caller, LiveLines,
-        connect::{Lines, connect},
+        connect::{Lines, connect_shard},
     },
     folder::{
         place::{folders_before, read_plan},
@@ -31,8 +34,6 @@ use crate::{
     },
     trial::scorer::Scorers,
 };
-
-const CACHE_POLL: Duration = Duration::from_millis(50);
 
 /// An experiment that began, and what came of it.
 #[derive(Clone, Debug)]
@@ -52,7 +53,7 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// Every trial ran, and no check or gate failed.
+    /// Every trial ran, and no check or gate failed. Of a shard, only that its share ran.
     Done,
     /// It stopped for this reason. Running the same plan goes on from there.
     Incomplete(String),
@@ -68,7 +69,7 @@ impl Run {
         render::terminal(&self.summary, width)
     }
 
-    fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
+    pub(crate) fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
         let status = match stop_reason {
             Some(reason) => Status::Incomplete(reason.to_owned()),
             None if summary.valid && summary.is_held() => Status::GateFailed,
@@ -95,8 +96,13 @@ impl Run {
 /// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), plans that
 /// have not begun give an [`ErrorKind::Incomplete`].
 pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
-    let connections = connect(&plans.iter().map(Plan::order).collect::<Vec<_>>()).await?;
-    let live = LiveLines::new(plans)?;
+    if let Some(shard) = options.shard {
+        (plans.iter()).try_for_each(|plan| shard.admit(plan, options))?;
+    }
+    let share = options.shard.unwrap_or(Shard::WHOLE);
+    let orders: Vec<_> = plans.iter().map(Plan::order).collect();
+    let connections = connect_shard(&orders, share).await?;
+    let live = LiveLines::new(plans, share)?;
     let mut scorers = Vec::new();
     for plan in plans {
         scorers.push(Scorers::check(plan, plans, &options.observer).await?);
@@ -105,7 +111,7 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     seat::named_sites(plans, options)?;
     let cache: Box<dyn Store> = match plans.iter().all(|plan| plan.models.is_empty()) {
         true => Box::new(NoCache),
-        false => Box::new(open_cache(options).await?),
+        false => open_cache(options).await?,
     };
     let seats = seat::take_seats(plans, options)?;
 
@@ -177,17 +183,21 @@ async fn run_one(
         folder: folder.path().to_owned(),
         resumed,
     });
-    plan.warnings()
-        .into_iter()
+    (plan.warnings().into_iter())
+        .chain(options.shard.into_iter().flat_map(|it| it.notices(plan)))
         .for_each(|warning| observer.notice(warning));
 
     folder.begin(plan, &record)?;
+    let order = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
     let caller =
-        Caller::open(plan.order(), &folder, record.fresh, lines, cache, observer)?.with_live(live);
+        Caller::open(order, &folder, record.fresh, lines, cache, observer)?.with_live(live);
     let execution = Execution::new(plan, &folder, &caller, scorers)?;
-    let summary = until_interrupted(options, &caller, execution.run(options)).await?;
+    let mut summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {
         caller.sync();
+    }
+    if let Some(shard) = options.shard {
+        summary = summary.of_shard(&shard.to_string());
     }
     folder.write_summary(&summary)?;
     if summary.complete {
@@ -218,52 +228,3 @@ pub(crate) async fn until_interrupted<T>(
     }
 }
 
-/// For plans that call no model, which should neither make a cache nor wait for one.
-struct NoCache;
-
-impl Store for NoCache {
-    fn get(&self, _: &Key) -> Result<Option<Entry>, CacheError> {
-        Ok(None)
-    }
-
-    fn add(&self, _: &Key, _: &Entry) -> Result<bool, CacheError> {
-        Ok(true)
-    }
-
-    fn flush(&self) -> Result<(), CacheError> {
-        Ok(())
-    }
-}
-
-pub(crate) async fn open_cache(options: &RunOptions) -> Result<DiskStore, Error> {
-    if !options.cache_folder().exists() {
-        options
-            .observer
-            .emit(Progress::NewCache(options.cache_folder().to_owned()));
-    }
-    Ok(DiskStore::open(wait_for_cache(options).await?)?)
-}
-
-pub(crate) async fn wait_for_cache(options: &RunOptions) -> Result<CacheLock, Error> {
-    let folder = options.cache_folder();
-    let mut has_said = false;
-    loop {
-        if let Some(lock) = CacheLock::try_take(folder)? {
-            return Ok(lock);
-        }
-        if !std::mem::replace(&mut has_said, true) {
-            options
-                .observer
-                .emit(Progress::WaitingForCache(folder.to_owned()));
-        }
-        if tokio::time::timeout(CACHE_POLL, options.interrupt.0.raised())
-            .await
-            .is_ok()
-        {
-            return Err(Error::new(
-                ErrorKind::Incomplete,
-                "interrupted while waiting for the cache; nothing was sent",
-            ));
-        }
-    }
-}

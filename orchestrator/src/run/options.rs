@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use reenact_providers::Halt;
 
-use crate::{Progress, progress::Observer};
+use crate::{Progress, Shard, cache_tools::open::CachePlace, progress::Observer};
 
 /// Where run folders go, under the current folder.
 pub(crate) const RESULTS: &str = "results";
@@ -16,9 +16,12 @@ const DEFAULT_CACHE: &str = "results/.cache";
 #[must_use]
 pub struct RunOptions {
     pub(crate) out: Option<PathBuf>,
-    cache: Option<PathBuf>,
+    cache: Option<CachePlace>,
     pub(crate) keep_going: bool,
     pub(crate) fresh: Fresh,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) batch: bool,
+    pub(crate) detach: bool,
     pub(crate) interrupt: Interrupt,
     pub(crate) observer: Observer,
 }
@@ -42,10 +45,10 @@ impl RunOptions {
         }
     }
 
-    /// The cache's folder. The default is `results/.cache`.
-    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+    /// The cache's folder, or a `postgres://` URL. The default is `results/.cache`.
+    pub fn cache(self, place: impl Into<PathBuf>) -> Self {
         Self {
-            cache: Some(folder.into()),
+            cache: Some(CachePlace(place.into())),
             ..self
         }
     }
@@ -71,6 +74,26 @@ impl RunOptions {
         }
     }
 
+    /// Whether to send calls through the providers' batch services, at half the price.
+    pub fn batch(self, batch: bool) -> Self {
+        Self { batch, ..self }
+    }
+
+    /// With [`batch`](Self::batch), whether to stop once batches are submitted and their ids
+    /// saved. Running the same plan again collects them.
+    pub fn detach(self, detach: bool) -> Self {
+        Self { detach, ..self }
+    }
+
+    /// Runs only this share of the events, on its share of the limits and the budget. It needs
+    /// [`out`](Self::out), and gives no findings until the shards are [merged](crate::merge).
+    pub fn shard(self, shard: Shard) -> Self {
+        Self {
+            shard: Some(shard),
+            ..self
+        }
+    }
+
     /// A handle that can stop the run.
     pub fn interrupt(self, interrupt: Interrupt) -> Self {
         Self { interrupt, ..self }
@@ -85,7 +108,7 @@ impl RunOptions {
     }
 
     pub(crate) fn cache_folder(&self) -> &Path {
-        self.cache.as_deref().unwrap_or(Path::new(DEFAULT_CACHE))
+        (self.cache.as_ref()).map_or(Path::new(DEFAULT_CACHE), |place| &place.0)
     }
 }
 

@@ -56,12 +56,14 @@ pub fn named_sites(
         } else {
             out.join(plan.name())
         };
-        place::inspect(&path, &plan.hash(&options.fresh)).map(|site| (path, site))
+        place::inspect(&path, &plan.hash(&options.fresh), options.shard).map(|site| (path, site))
     };
     let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
-    if sites
-        .iter()
-        .all(|(_, site)| matches!(site, Site::Finished(_)))
+    // A scheduler may start a shard again after it has finished.
+    if options.shard.is_none()
+        && sites
+            .iter()
+            .all(|(_, site)| matches!(site, Site::Finished(_)))
     {
         return Err(Error::bad_input(format!(
             "{} holds a finished run; name another folder with --out",
@@ -105,7 +107,10 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
                 )
             };
             let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
-            let record = Box::new(plan.record(plan.hash(&options.fresh), began, fresh));
+            let record = Box::new(PlanRecord {
+                shard: options.shard,
+                ..plan.record(plan.hash(&options.fresh), began, fresh)
+            });
             // A folder that goes on stays sealed until its turn comes.
             if !resumed {
                 folder.write_plan(&record)?;

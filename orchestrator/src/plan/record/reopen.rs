@@ -82,6 +82,7 @@ impl Plan {
         };
         PlanRecord {
             reenact: stored.reenact.clone(),
+            shard: stored.shard,
             ..self.record(hash, stored.began.clone(), stored.fresh.clone())
         }
     }

@@ -1,0 +1,45 @@
+//! What a shard may say of itself. A share of the events decides nothing.
+
+use crate::phrase::counted;
+use crate::{Arm, Ending, Summary};
+
+impl Summary {
+    /// Leaves only what one shard ran and spent. A failed pilot is the whole study's, and stays.
+    #[must_use]
+    pub fn of_shard(mut self, shard: &str) -> Self {
+        let trials = counted(self.arms.iter().map(Arm::trials).sum(), "trial");
+        let progress = match &self.ending {
+            Ending::Pilot => return self,
+            Ending::Stopped(reason) => format!(
+                "is incomplete: it stopped after {trials} ({})",
+                reason.trim_end_matches('.')
+            ),
+            Ending::Complete | Ending::Shard => {
+                self.ending = Ending::Shard;
+                format!("has run its share, {trials}")
+            }
+        };
+        for arm in &mut self.arms {
+            arm.metrics.clear();
+            arm.facts.clear();
+            (arm.stages, arm.actions, arm.flagged) = Default::default();
+        }
+        Self {
+            headline: format!(
+                "Shard {shard} {progress}. A shard has no findings; `reenact merge` gives the study's."
+            ),
+            complete: false,
+            valid: true,
+            checks: Vec::new(),
+            sweeps: Vec::new(),
+            attribution: None,
+            logged_change: None,
+            noise: Default::default(),
+            slices: Vec::new(),
+            gates: Vec::new(),
+            retrieval: None,
+            notes: Vec::new(),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! `reenact merge`
+
+use std::path::PathBuf;
+
+use reenact_orchestrator::merge;
+
+use super::{block_on, run::exit_of};
+use crate::{
+    Outcome,
+    output::{Format, say},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder of every shard, in any order. They are only read, and nothing is sent
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    /// The run folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(args: &Args) -> Outcome {
+    let run = block_on(merge(&args.shards, &args.out))??;
+    args.format.print(&run.summary, |width| run.tables(width))?;
+    say(&format!("The tables are in {}", run.folder.display()));
+    Ok(exit_of(&run))
+}

@@ -1,0 +1,155 @@
+//! Joins the folders of a study's shards into the folder of one run. Nothing here sends.
+//!
+//! `parts` refuses shards that do not belong together. Each event is then scored again by the
+//! run's own code, while `replies` answers its calls and copies them into the new journal. So
+//! the rows follow from one reply a key, even where two shards bought different ones.
+
+mod parts;
+mod replies;
+mod spare;
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+};
+
+use reenact_analysis::{Ending, Score, Summary, Tally, TrialRow};
+use reenact_events::Log;
+
+use self::{parts::Part, replies::Replies, spare::Spare};
+use crate::{
+    Error, Plan, Run,
+    call::{Caller, stored_unconfirmed},
+    folder::{
+        EVENTS, Folder, INPUTS, Readers, SPARE, SUMMARY, TRIALS, UNCONFIRMED, place::is_unused,
+    },
+    plan::PlanRecord,
+    run::seat,
+    trial::{Material, Scored},
+};
+
+/// Makes in `out` the run that one process would have made, from the folder of each of its
+/// [shards](crate::RunOptions::shard), in any order. They are only read.
+pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
+    let (record, parts) = parts::gather(shards)?;
+    let first = &parts[0].path;
+    let inputs = crate::audit::read_inputs(first).map_err(|it| cannot_read(first, INPUTS, &it))?;
+    let plan = Plan::reopen(first, inputs, &record)?;
+    let folder = take(out)?;
+    folder.write_plan(&record)?;
+    for name in [INPUTS, EVENTS] {
+        let mut file = File::open(first.join(name)).map_err(|it| cannot_read(first, name, &it))?;
+        folder.replace(name, Readers::Owner, |to| io::copy(&mut file, to).map(drop))?;
+    }
+    let summary = join(&plan, &record, &parts, &folder).await?;
+    folder.write_summary(&summary)?;
+    Ok(Run::new(out.to_owned(), summary, None))
+}
+
+/// An empty folder, or one where a merge broke off, which is begun again.
+fn take(out: &Path) -> Result<Folder, Error> {
+    let broke_off = out.join(SPARE).exists() && !out.join(SUMMARY).exists();
+    if !broke_off && !is_unused(out, SPARE)? {
+        return Err(Error::bad_input(format!(
+            "{} is not empty; name another folder with --out",
+            out.display()
+        )));
+    }
+    let folder = seat::take(out)?;
+    folder.replace(SPARE, Readers::Owner, |_| Ok(()))?;
+    folder.clear_derived()?;
+    (folder.journal_file().and_then(|file| file.set_len(0)))
+        .map_err(|error| Error::cannot_write(out, &error))?;
+    Ok(folder)
+}
+
+async fn join(
+    plan: &Plan,
+    record: &PlanRecord,
+    parts: &[Part],
+    folder: &Folder,
+) -> Result<Summary, Error> {
+    let log = Log::open(&folder.path().join(EVENTS))?;
+    let material = Material::new(plan, folder.path(), log, plan.members.clone())?;
+    let unconfirmed_usd = add_unconfirmed(parts, folder)?;
+    let replies = Replies::open(folder, record, Spare::survey(parts)?, unconfirmed_usd)?;
+    let caller = Caller::Reading(&replies);
+    let (mut rows, mut tally) = (folder.rows()?, Tally::new(&plan.study));
+    let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
+    let has_failed = parts[0].failed_pilot;
+    for (at, part) in parts.iter().enumerate() {
+        replies.turn_to(at)?;
+        let (positions, arms) = match has_failed {
+            true if at == 0 => (pilot.clone(), &arms[..1]),
+            true => continue,
+            false => (part.shard.positions(plan.members.len()).collect(), arms),
+        };
+        let trials = File::open(part.path.join(TRIALS));
+        let trials = trials.map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+        let mut stored = BufReader::new(trials).lines();
+        for position in positions {
+            let score = async |arms| {
+                let scored = material.score(plan, &caller, position, arms).await;
+                scored.map_err(|_| replies.trouble())
+            };
+            // With live tools, the pilot can make calls that the trials do not.
+            if pilot.contains(&position) {
+                score(&arms[..1]).await?;
+            }
+            let mut scored = score(arms).await?;
+            copy_custom_scores(plan, &mut scored, &mut stored)
+                .map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+            tally.add_event(&scored.rows);
+            rows.write(&scored.rows, scored.facts.as_ref())?;
+        }
+    }
+    rows.finish()?;
+    replies.finish(folder)?;
+    Ok(tally.summarize(&caller.facts(match has_failed {
+        true => Ending::Pilot,
+        false => Ending::Complete,
+    })))
+}
+
+/// A merge runs no command, so the custom scorers' scores are those of the shard's own rows.
+fn copy_custom_scores(
+    plan: &Plan,
+    scored: &mut Scored,
+    lines: &mut impl Iterator<Item = io::Result<String>>,
+) -> io::Result<()> {
+    if plan.recipe.scorers.is_empty() {
+        return Ok(());
+    }
+    for row in &mut scored.rows {
+        let line = lines.next().transpose()?.unwrap_or_default();
+        let mut stored: TrialRow = serde_json::from_str(&line)?;
+        if (&stored.event, &stored.arm, &stored.calls) != (&row.event, &row.arm, &row.calls) {
+            let problem = format!("it has no row for event `{}` as merged", row.event);
+            return Err(io::Error::other(problem));
+        }
+        for scorer in &plan.recipe.scorers {
+            let score = stored.scores.remove(&scorer.name);
+            (row.scores).insert(scorer.name.clone(), score.unwrap_or(Score::NotApplicable));
+        }
+    }
+    Ok(())
+}
+
+/// Keeps and gives what all the shards may have been billed beyond their journals.
+fn add_unconfirmed(parts: &[Part], folder: &Folder) -> Result<f64, Error> {
+    let read =
+        |path: &Path| stored_unconfirmed(path).map_err(|it| cannot_read(path, UNCONFIRMED, &it));
+    let mut sum = read(&parts[0].path)?;
+    for part in &parts[1..] {
+        sum += read(&part.path)?;
+    }
+    let stored = serde_json::json!({ "format": 1, "usd": sum.usd() });
+    folder.replace(UNCONFIRMED, Readers::Anyone, |to| writeln!(to, "{stored}"))?;
+    Ok(read(folder.path())?.usd())
+}
+
+fn cannot_read(folder: &Path, name: &str, error: &io::Error) -> Error {
+    let path = folder.join(name);
+    Error::bad_input(format!("cannot read {}: {error}", path.display()))
+}
