@@ -90,7 +90,7 @@ async fn serve(
     log: watch::Sender<Vec<String>>,
 ) {
     let mut request = Vec::new();
-    while !request.ends_with(BODY.as_bytes()) {
+    while !is_whole(&String::from_utf8_lossy(&request)) {
         if socket.read_buf(&mut request).await.unwrap_or(0) == 0 {
             return;
         }
@@ -109,6 +109,15 @@ async fn serve(
     };
     // The client may hang up first, as it does on a reply that is too large.
     let _ = socket.write_all(text.as_bytes()).await;
+}
+
+fn is_whole(request: &str) -> bool {
+    request.split_once("\r\n\r\n").is_some_and(|(head, body)| {
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "));
+        body.len() >= length.map_or(0, |length| length.parse().unwrap())
+    })
 }
 
 pub fn endpoint(url: &str) -> Endpoint {

@@ -1,9 +1,11 @@
 //! The simulator's models, server and example data.
 #![allow(clippy::unwrap_used)]
 
+mod batches;
 mod data;
 mod judge;
 mod models;
+mod python_peers;
 mod server;
 
 use reenact_simulator::{Settings, respond};

@@ -10,15 +10,15 @@ use tokio::{
 const MESSAGES: &str = "POST /v1/messages";
 const CHAT: &str = "POST /v1/chat/completions";
 const RESPONSES: &str = "POST /v1/responses";
-const PROMPT: &str = "The fare of ZX-12 is $310.\n\nWhat is the fare of ZX-12?";
+pub const PROMPT: &str = "The fare of ZX-12 is $310.\n\nWhat is the fare of ZX-12?";
 
-struct Answer {
+pub struct Answer {
     status: u16,
     head: String,
-    body: String,
+    pub body: String,
 }
 
-async fn send(address: SocketAddr, route: &str, draw: &str, body: &str) -> Answer {
+pub async fn send(address: SocketAddr, route: &str, draw: &str, body: &str) -> Answer {
     let mut connection = TcpStream::connect(address).await.unwrap();
     let request = format!(
         "{route} HTTP/1.1\r\nhost: {address}\r\nconnection: close\r\n\
@@ -36,7 +36,7 @@ async fn send(address: SocketAddr, route: &str, draw: &str, body: &str) -> Answe
     }
 }
 
-fn body(route: &str, model: &str, prompt: &str, stream: bool) -> String {
+pub fn body(route: &str, model: &str, prompt: &str, stream: bool) -> String {
     let (messages, cap) = match route {
         RESPONSES => ("input", "max_output_tokens"),
         _ => ("messages", "max_tokens"),
@@ -175,6 +175,7 @@ fn settings_are_checked_and_only_those_that_change_answers_are_its_identity() {
         position_bias: 0.5,
         fault_rate: 20.0,
         latency_ms: 200,
+        ..Settings::default()
     };
     assert_eq!(settings.identity(), "simulator/v1?seed=3&position_bias=0.5");
     assert_eq!(
