@@ -1,4 +1,4 @@
-"""Runs a command against the loopback server, and measures it."""
+"""Measures a command, by itself or against the loopback server."""
 
 import json
 import os
@@ -25,11 +25,16 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Use:
     cpu_s: float
     wall_s: float
     peak_mib: float
-    # The rest are as the server saw them.
+
+
+@dataclass(frozen=True)
+class Figures(Use):
+    """With the calls as the server saw them."""
+
     calls: int
     request_bytes: int
     most_at_once: int
@@ -61,11 +66,10 @@ def serve(node: Path) -> Iterator[Server]:
             process.terminate()
 
 
-def measure(command: Command, server: Server, latency_ms: int, expected_calls: int) -> Figures:
+def use_of(command: Command) -> Use:
     log, peak = command.folder / "output.log", command.folder / "peak-kib"
     # A child of this process would inherit its peak memory, so GNU time stands between them.
     arguments = ["time", "--format=%M", f"--output={peak}", *command.arguments]
-    server.reset(latency_ms)
     with log.open("w") as output:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -81,7 +85,13 @@ def measure(command: Command, server: Server, latency_ms: int, expected_calls: i
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         raise BenchError(f"exit {process.returncode}; see {log}")
+    return Use(usage.ru_utime + usage.ru_stime, wall_s, int(peak.read_text()) * 1024 / MIB)
+
+
+def measure(command: Command, server: Server, latency_ms: int, expected_calls: int) -> Figures:
+    server.reset(latency_ms)
+    use = use_of(command)
     counts = server.reset(0)
     if counts["calls"] != expected_calls:
-        raise BenchError(f"the server saw {counts['calls']} calls, not {expected_calls}; see {log}")
-    return Figures(usage.ru_utime + usage.ru_stime, wall_s, int(peak.read_text()) * 1024 / MIB, **counts)
+        raise BenchError(f"the server saw {counts['calls']} calls, not {expected_calls}; see {command.folder}")
+    return Figures(use.cpu_s, use.wall_s, use.peak_mib, **counts)

@@ -60,7 +60,7 @@ def targets(results: Results) -> Iterator[Target]:
         yield _size(PADDED, "Run folder", mib, 50)
 
 
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [heads, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
@@ -84,9 +84,9 @@ def _figures_row(workload: Workload, tool: str, result: Result) -> list[str]:
 
 def figures_table(results: Results) -> str:
     heads = ["Workload", "Tool", "Calls sent", "MB sent", "At once", "CPU s", "Wall s", "Peak MiB", "Folder MiB"]
-    return _table(heads, (_figures_row(workload, tool, result) for (workload, tool), result in results.items()))
+    return table(heads, (_figures_row(workload, tool, result) for (workload, tool), result in results.items()))
 
 
 def targets_table(decided: Iterable[Target]) -> str:
     rows = ([t.workload.name, t.measure, t.goal, t.reached, "yes" if t.is_met else "NO"] for t in decided)
-    return _table(["Workload", "Measure", "Target", "Reached", "Met"], rows)
+    return table(["Workload", "Measure", "Target", "Reached", "Met"], rows)

@@ -1,5 +1,7 @@
 //! Can a judge tell a right answer from a wrong one, wherever it is shown?
 
+use std::sync::Arc;
+
 use super::Remarks;
 use crate::identity::are_mixed;
 use crate::phrase::{counted, list, out_of, percent, reasons};
@@ -124,7 +126,11 @@ pub(super) fn identity(judgements: &Judgements, control: &str) -> Remarks {
 }
 
 /// Half of a panel is enough to pull its median towards 0.5.
-pub(super) fn panel_position(panel: &[usize], all: &[Judgements], limits: &Thresholds) -> Remarks {
+pub(super) fn panel_position(
+    panel: &[usize],
+    all: &[Arc<Judgements>],
+    limits: &Thresholds,
+) -> Remarks {
     let opposed = panel
         .iter()
         .filter_map(|&at| share(all[at].opposed, all[at].series.scored));

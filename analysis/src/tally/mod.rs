@@ -6,6 +6,7 @@ mod series;
 mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -35,12 +36,13 @@ pub struct Tally {
     conversations: HashMap<u64, usize>,
 }
 
+/// The readings are most of a large run's memory, so the copy that seats a panel shares them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ArmTally {
-    pub scores: BTreeMap<String, Series>,
+    pub scores: Arc<BTreeMap<String, Series>>,
     pub flagged: Series,
     /// In the order of the study's judges, and then the panel's.
-    pub judges: Vec<Judgements>,
+    pub judges: Vec<Arc<Judgements>>,
     ballots: panel::Ballots,
     pub totals: Totals,
     /// The control's tool use on this arm's events.
@@ -53,7 +55,7 @@ impl Tally {
     /// An empty tally for this design.
     pub fn new(study: &Study) -> Self {
         let arm = ArmTally {
-            judges: vec![Judgements::default(); study.judges.len()],
+            judges: study.judges.iter().map(|_| Arc::default()).collect(),
             ..ArmTally::default()
         };
         Self {
@@ -88,7 +90,7 @@ impl Tally {
             let against = self.study.is_variant(design).then_some(control.as_slice());
             arm.add_scores(&self.study, event, &own, against);
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
-                judgements.add(event, judge, &own, against);
+                Arc::make_mut(judgements).add(event, judge, &own, against);
             }
             if may_have_panel {
                 arm.ballots.add(event, &self.study, &own);
@@ -164,7 +166,9 @@ impl ArmTally {
                 score::FIDELITY if control.is_some() => continue,
                 score::FIDELITY | score::FACT_F1 if flagged => continue,
                 score::RECALL if flagged => &mut self.flagged,
-                _ => self.scores.entry(name.to_owned()).or_default(),
+                _ => Arc::make_mut(&mut self.scores)
+                    .entry(name.to_owned())
+                    .or_default(),
             };
             let mut both = own.iter().chain(control.unwrap_or_default());
             let has_value =

@@ -71,7 +71,7 @@ impl Tally {
         let mut tally = self.clone();
         for arm in &mut tally.arms {
             let panel = arm.ballots.medians(self.study.judges.len(), &members);
-            arm.judges.push(panel);
+            arm.judges.push(panel.into());
         }
         tally.panel = members;
         Cow::Owned(tally)

@@ -1,7 +1,7 @@
 //! The record of every call: appended to as replies arrive, and read again when a run goes on.
 
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
     fs::File,
     io::{self, Write},
 };
@@ -17,7 +17,8 @@ pub struct Journal {
     /// Opened to append.
     file: File,
     length: u64,
-    replies: HashMap<Key, Extent>,
+    /// A tree, since a hash table needs room for three of itself when it doubles.
+    replies: BTreeMap<Key, Extent>,
     texts: Texts,
 }
 
@@ -27,7 +28,7 @@ impl Journal {
         file: File,
         mut visit: impl FnMut(&Record) -> io::Result<()>,
     ) -> io::Result<(Self, Scan)> {
-        let (mut replies, mut texts) = (HashMap::new(), Texts::default());
+        let (mut replies, mut texts) = (BTreeMap::new(), Texts::default());
         let scan = scan(&file, |record, extent| {
             texts.recall(record.first_text, record.texts.iter().map(|text| &**text));
             if record.reply.is_some() {
