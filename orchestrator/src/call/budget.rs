@@ -132,6 +132,43 @@ impl Budget {
         }
     }
 
+    /// How many calls of these worst cases, from the first, fit together; or why not one does.
+    /// Their batches' files are their reservation: nothing else is sent until those are collected.
+    pub fn room_for(&self, calls: impl ExactSizeIterator<Item = Money>) -> Result<usize, String> {
+        let all = calls.len();
+        let Some(cap) = self.cap else {
+            return Ok(all);
+        };
+        let state = locked(&self.state);
+        let mut total = state.spent + state.unconfirmed + state.reserved;
+        for (fitting, worst) in calls.enumerate() {
+            total += worst;
+            if total > cap {
+                return match fitting {
+                    0 => Err(state.explain(cap, worst)),
+                    _ => Ok(fitting),
+                };
+            }
+        }
+        Ok(all)
+    }
+
+    /// Counts the cost of a batched reply.
+    pub fn charge(&self, cost: Money) {
+        locked(&self.state).spent += cost;
+    }
+
+    /// Counts the worst case of batched calls whose cost never came back.
+    pub fn doubt(&self, worst: Money) -> io::Result<()> {
+        if worst == Money::default() {
+            return Ok(());
+        }
+        let mut state = locked(&self.state);
+        state.unconfirmed += worst;
+        let reserved = state.reserved;
+        state.record(reserved)
+    }
+
     pub fn is_capped(&self) -> bool {
         self.cap.is_some()
     }

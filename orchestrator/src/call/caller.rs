@@ -43,6 +43,13 @@ impl<'a> Caller<'a> {
         self
     }
 
+    pub fn sender(&self) -> Option<&Sender<'a>> {
+        match self {
+            Self::Sending(sender) => Some(sender),
+            Self::Reading(_) => None,
+        }
+    }
+
     pub async fn call(&self, ask: Ask<'_>) -> Result<Answer, CallError> {
         match self {
             Self::Sending(sender) => sender.call(ask).await,

@@ -26,6 +26,11 @@ impl Money {
     pub fn usd(self) -> f64 {
         self.0 as f64 / Self::PER_USD
     }
+
+    /// What a call of this price costs in a batch.
+    pub fn batched(self) -> Self {
+        Self(self.0 / 2)
+    }
 }
 
 impl Add for Money {
@@ -76,6 +81,9 @@ impl Ledger {
             _ if record.call.purpose == Purpose::Live => {}
             (None, _) => self.add_failed(record.key),
             (Some(_), Status::Cached) => self.add_cached(record.key),
+            (Some(reply), Status::Batched) => {
+                self.add_batched(record.key, price, reply.usage.as_ref());
+            }
             (Some(reply), _) => {
                 self.add_paid(record.key, price, reply.usage.as_ref());
             }
@@ -107,15 +115,35 @@ impl Ledger {
         price: Option<&Price>,
         usage: Option<&Usage>,
     ) -> Option<Money> {
+        self.add_billed(key, price, usage, |full| full)
+    }
+
+    /// Like [`Self::add_paid`], for a reply that came in a batch.
+    pub fn add_batched(
+        &mut self,
+        key: Key,
+        price: Option<&Price>,
+        usage: Option<&Usage>,
+    ) -> Option<Money> {
+        self.add_billed(key, price, usage, Money::batched)
+    }
+
+    fn add_billed(
+        &mut self,
+        key: Key,
+        price: Option<&Price>,
+        usage: Option<&Usage>,
+        billed: fn(Money) -> Money,
+    ) -> Option<Money> {
         self.paid += 1;
         self.failed.remove(&key);
         let Some((price, usage)) = price.zip(usage) else {
             self.unpriced += 1;
             return None;
         };
-        let cost = Money::from_usd(price.cost(usage));
+        let cost = billed(Money::from_usd(price.cost(usage)));
         self.spent += cost;
-        self.saved += Money::from_usd(price.cost_uncached(usage));
+        self.saved += billed(Money::from_usd(price.cost_uncached(usage)));
         self.saved -= cost;
         Some(cost)
     }

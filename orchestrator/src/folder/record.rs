@@ -52,6 +52,8 @@ pub struct Record<'a> {
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Sent,
+    /// Sent in a batch, at half the price.
+    Batched,
     Cached,
     Failed,
     /// Not a call, but the mark that one which may write is about to be sent.
@@ -103,7 +105,7 @@ pub enum Shown {
 pub struct StoredReply<'a> {
     /// When it was first received, in seconds since 1970.
     pub time: i64,
-    pub latency_us: u64,
+    pub latency_us: Option<u64>,
     pub usage: Option<Usage>,
     #[serde(borrow)]
     pub body: &'a RawValue,
@@ -149,8 +151,9 @@ pub fn is_intact(line: &[u8]) -> bool {
     start.is_some_and(|start| line[start..] == ending(&line[..start]))
 }
 
-/// Where a line lies in the journal.
+/// Where a line lies in its file. Packed, since a run holds one for each call.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed(4))]
 pub struct Extent {
     pub offset: u64,
     pub length: u32,

@@ -13,10 +13,13 @@ use futures_util::{
 use reenact_analysis::{Ending, Summary, Tally};
 use tokio::sync::watch;
 
-use super::options::RunOptions;
+use super::{
+    options::RunOptions,
+    rounds::{self, Break, Unfinished},
+};
 use crate::{
     Error, Plan, Progress,
-    call::Caller,
+    call::{Caller, batch::Batcher},
     folder::{Folder, Rows},
     plan::Arm,
     trial::{Material, Scored, Stopped, scorer::Scorers},
@@ -55,18 +58,81 @@ impl<'a> Execution<'a> {
 
     /// The pilot's calls are in the journal when the trials come to the same events, so they count once.
     pub async fn run(&self, options: &RunOptions) -> Result<Summary, Error> {
+        let mut batcher = self.take_up_batches(options).await;
         let arms = &self.plan.recipe.arms;
-        let mut summary = self
-            .pass(self.plan.pilot(), &arms[..1], Ending::Pilot)
-            .await?;
+        let pilot = self.plan.pilot().into_iter();
+        let unfinished = (self.rounds(&mut batcher, pilot.clone(), &arms[..1], options)).await;
+        let mut summary = (self.pass(pilot, unfinished, &arms[..1], Ending::Pilot)).await?;
         if !self.caller.is_stopping() && (summary.valid || options.keep_going) {
             self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
-            summary = self
-                .pass(0..self.plan.members.len(), arms, Ending::Complete)
-                .await?;
+            let shard = options.shard.unwrap_or(crate::Shard::WHOLE);
+            let all = shard.positions(self.plan.members.len());
+            let unfinished = self.rounds(&mut batcher, all.clone(), arms, options).await;
+            summary = self.pass(all, unfinished, arms, Ending::Complete).await?;
+        }
+        if let Some(batcher) = batcher.filter(|_| !self.caller.is_stopping()) {
+            batcher.finish();
         }
         Ok(summary)
+    }
+
+    /// Before any call, since an open batch may hold its reply and has a claim on the budget.
+    async fn take_up_batches(&self, options: &RunOptions) -> Option<Batcher<'a>> {
+        let sender = self.caller.sender()?;
+        let mut batcher = Batcher::open(sender, &self.plan.models, self.folder.path()).ok()?;
+        if let Err(reason) = rounds::resume(&mut batcher, options).await {
+            self.break_off(reason);
+        }
+        if options.batch {
+            batcher.begin_gathering();
+        }
+        Some(batcher)
+    }
+
+    /// In a batched run, brings every reply that these events need into the journal. Nothing is
+    /// written or given to a custom scorer until the pass that follows.
+    async fn rounds(
+        &self,
+        batcher: &mut Option<Batcher<'a>>,
+        positions: impl Iterator<Item = usize> + Send,
+        arms: &[Arm],
+        options: &RunOptions,
+    ) -> Option<Unfinished> {
+        let batcher = batcher.as_mut().filter(|_| options.batch)?;
+        let mut left: Vec<usize> = positions.collect();
+        loop {
+            let work = (left.into_iter())
+                .take_while(|_| !self.caller.is_stopping())
+                .map(|position| self.event(position, position, arms));
+            let mut results = stream::iter(work).buffer_unordered(self.at_once(arms));
+            left = Vec::new();
+            while let Some((position, scored)) = results.next().await {
+                left.extend(scored.is_err().then_some(position));
+                tokio::task::coop::consume_budget().await;
+            }
+            if self.caller.is_stopping() || !batcher.has_waiting_calls() {
+                return None;
+            }
+            left.sort_unstable();
+            if let Err(reason) = rounds::round(batcher, &left, options).await {
+                return self.break_off(reason);
+            }
+        }
+    }
+
+    /// At the end of the budget, the run stops only once the finished events have their rows.
+    fn break_off(&self, reason: Break) -> Option<Unfinished> {
+        match reason {
+            Break::Budget(unfinished) => return Some(unfinished),
+            Break::Detached(open) => self.caller.stop(format!("it detached from {open}")),
+            Break::Stopped => self.caller.stop("it was interrupted"),
+        }
+        None
+    }
+
+    fn at_once(&self, arms: &[Arm]) -> usize {
+        self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len()
     }
 
     /// Works through events several at a time, and writes their rows in the order given, so that
@@ -74,6 +140,7 @@ impl<'a> Execution<'a> {
     async fn pass(
         &self,
         positions: impl IntoIterator<Item = usize, IntoIter: Send>,
+        unfinished: Option<Unfinished>,
         arms: &[Arm],
         ending: Ending,
     ) -> Result<Summary, Error> {
@@ -82,13 +149,16 @@ impl<'a> Execution<'a> {
             tally: Tally::new(&self.plan.study),
             waiting: BTreeMap::new(),
             next: 0,
+            has_gaps: false,
             ready: VecDeque::new(),
         };
-        let positions = positions.into_iter().enumerate();
-        let work = positions
+        let skipped = unfinished.as_ref().map_or(&[][..], |it| &it.positions);
+        let work = (positions.into_iter())
+            .filter(|position| skipped.binary_search(position).is_err())
+            .enumerate()
             .take_while(|_| !self.caller.is_stopping())
             .map(|(turn, position)| self.event(turn, position, arms));
-        let at_once = self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len();
+        let at_once = self.at_once(arms);
         let mut results = stream::iter(work).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
             sink.take(turn, scored);
@@ -97,6 +167,13 @@ impl<'a> Execution<'a> {
             tokio::task::coop::consume_budget().await;
         }
         self.write_batches(&mut sink, &mut results, true).await;
+        if let Some(Unfinished { reason, .. }) = &unfinished {
+            self.caller.stop(reason);
+        }
+        if sink.has_gaps {
+            // Without an earlier reason, a call was set aside after the last round.
+            self.caller.stop("some events still need replies");
+        }
         if let Err(error) = sink.rows.finish() {
             self.caller.stop(error);
         }
@@ -159,12 +236,14 @@ struct Sink {
     tally: Tally,
     waiting: BTreeMap<usize, Option<Scored>>,
     next: usize,
+    has_gaps: bool,
     /// In order, and waiting for the custom scorers.
     ready: VecDeque<Scored>,
 }
 
 impl Sink {
     fn take(&mut self, turn: usize, scored: Result<Scored, Stopped>) {
+        self.has_gaps |= scored.is_err();
         self.waiting.insert(turn, scored.ok());
         while let Some(scored) = self.waiting.remove(&self.next) {
             self.next += 1;

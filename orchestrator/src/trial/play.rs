@@ -263,7 +263,7 @@ impl Played {
             },
             context_tokens: input,
             output_tokens: add_tokens(total.output_tokens, reply.usage.map(|usage| usage.output)),
-            latency_ms: add(total.latency_ms, Some(*latency_ms)),
+            latency_ms: add(total.latency_ms, *latency_ms),
             cost_usd: add(
                 total.cost_usd,
                 model

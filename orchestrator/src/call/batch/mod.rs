@@ -1,0 +1,186 @@
+//! Calls through a provider's batch API: set aside in a pass, submitted together, collected later.
+
+mod collect;
+mod shelf;
+mod spool;
+mod submit;
+
+use std::{io, path::Path, sync::Arc};
+
+use reenact_cache::Key;
+use reenact_providers::{Cause, Failure, batch::Batches};
+use reenact_wire::Request;
+
+use self::{
+    shelf::{Intent, Setbacks, Shelf},
+    spool::Queued,
+};
+pub use self::{spool::Spool, submit::Submitted};
+use super::{Ask, CallError, Outlook, Sender, locked};
+use crate::plan::{Location, Model};
+
+/// The failures that can end a batched call for good.
+const FINAL_CAUSES: [Cause; 9] = [
+    Cause::Lost,
+    Cause::ContextOverflow,
+    Cause::RequestTooLarge,
+    Cause::RejectedRequest,
+    Cause::ServerError,
+    Cause::Timeout,
+    Cause::Disconnected,
+    Cause::MalformedReply,
+    Cause::ReplyTooLarge,
+];
+
+/// A run folder's batches. Every error has stopped the sender, which knows the reason.
+pub struct Batcher<'a> {
+    sender: &'a Sender<'a>,
+    models: &'a [Arc<Model>],
+    shelf: Shelf,
+    /// Submitted, or about to be, and not yet collected.
+    open: Vec<Intent>,
+    setbacks: Setbacks,
+}
+
+impl<'a> Batcher<'a> {
+    /// Takes up whatever batches an earlier run left in `folder`.
+    pub fn open(
+        sender: &'a Sender<'a>,
+        models: &'a [Arc<Model>],
+        folder: &Path,
+    ) -> Result<Self, CallError> {
+        let shelf = Shelf::of(folder);
+        let (open, setbacks) = shelf.read().map_err(|error| {
+            sender.stop(format!(
+                "cannot read its saved batches, which may be paid for: {error}"
+            ))
+        })?;
+        Ok(Self {
+            sender,
+            models,
+            shelf,
+            open,
+            setbacks,
+        })
+    }
+
+    /// From now on, a call that is not stored is set aside.
+    pub fn begin_gathering(&self) {
+        // Otherwise a detached run would ask for its failures anew each time, and never end.
+        let given_up = self.setbacks.given_up.iter().filter_map(|(key, reason)| {
+            let mut phrases = FINAL_CAUSES.into_iter().map(Cause::phrase);
+            Some((*key, phrases.find(|phrase| phrase == reason)?))
+        });
+        locked(&self.sender.failed).extend(given_up);
+        self.sender.spool.open(self.shelf.run_folder());
+    }
+
+    /// Whether any call has been set aside since the last were submitted.
+    pub fn has_waiting_calls(&self) -> bool {
+        !self.sender.spool.is_empty()
+    }
+
+    /// The built-in simulator ends with this process, and takes its batches with it.
+    pub fn would_outlive_the_run(&self) -> bool {
+        let is_simulated =
+            |model: &Model| matches!(model.provider.location, Location::Simulator(_));
+        let is_lost = |intent: &Intent| self.find_model(&intent.model).is_some_and(is_simulated);
+        !self.open.iter().any(is_lost)
+    }
+
+    /// What is open, in words.
+    pub fn describe_open(&self) -> Option<String> {
+        let requests: usize = self.open.iter().map(|intent| intent.requests).sum();
+        let calls = if requests == 1 { "call" } else { "calls" };
+        match self.open.len() {
+            0 => None,
+            1 => Some(format!("1 batch of {requests} {calls}")),
+            batches => Some(format!("{batches} batches of {requests} {calls} in all")),
+        }
+    }
+
+    /// Clears up after a run that has ended.
+    pub fn finish(self) {
+        if self.open.is_empty() {
+            self.shelf.clear();
+        }
+    }
+
+    fn find_model(&self, name: &str) -> Option<&'a Model> {
+        let model = self.models.iter().find(|model| model.name == name);
+        model.map(|model| &**model)
+    }
+
+    fn line(&self, name: &str) -> Result<(&'a Model, &'a Batches), CallError> {
+        let batches = self.sender.lines.get(name).map(|line| &line.batches);
+        (self.find_model(name).zip(batches))
+            .ok_or_else(|| self.sender.stop(format!("model `{name}` has no client")))
+    }
+
+    fn on_disk<T>(&self, result: io::Result<T>) -> Result<T, CallError> {
+        result.map_err(|error| self.sender.stop_for_disk(&error))
+    }
+
+    fn parse<'l>(&self, line: &'l [u8]) -> Result<Queued<'l>, CallError> {
+        self.on_disk(serde_json::from_slice(line).map_err(io::Error::from))
+    }
+
+    fn notice(&self, model: &Model, words: &str) {
+        let (name, provider) = (&model.name, &model.provider.name);
+        (self.sender.observer).notice(format!("{name} (provider {provider}): {words}"));
+    }
+
+    /// Stops the run, leaving every open batch for the next one.
+    fn stop(&self, model: &Model, doing: &str, failure: &Failure) -> CallError {
+        if failure.cause == Cause::Halted {
+            return CallError::Stopped;
+        }
+        let (name, provider, advice) = (&model.name, &model.provider.name, failure.cause.advice());
+        self.sender.stop(format!(
+            "{name} (provider {provider}): {doing}: {failure}; {advice}"
+        ))
+    }
+
+    /// Records a failure as a direct call's is recorded.
+    fn give_up(
+        &mut self,
+        model: &Model,
+        call: &Queued,
+        failure: &Failure,
+    ) -> Result<(), CallError> {
+        let (request, body) = (Request::default(), call.body.as_bytes());
+        let ask = call.ask(model, &request);
+        self.setbacks.tries.remove(&call.key);
+        match self.sender.fail(&ask, call.key, body, failure) {
+            CallError::Failed(reason) => {
+                self.setbacks.given_up.insert(call.key, reason.to_owned());
+                Ok(())
+            }
+            stopped => Err(stopped),
+        }
+    }
+}
+
+impl Queued<'_> {
+    /// For the journal, which takes the body and never looks at `request`.
+    fn ask<'a>(&'a self, model: &'a Model, request: &'a Request) -> Ask<'a> {
+        Ask {
+            model,
+            request,
+            draw: self.draw.clone().into_owned(),
+            label: self.call.clone(),
+            outlook: Outlook::default(),
+        }
+    }
+}
+
+impl Sender<'_> {
+    /// Keeps a call for the next batch. Its event is left for a later pass.
+    pub(super) fn set_aside(&self, ask: &Ask, key: Key, body: &[u8]) -> CallError {
+        let worst = super::send::worst_case(ask, body).batched();
+        match self.spool.add(ask, key, body, worst) {
+            Ok(()) => CallError::Stopped,
+            Err(error) => self.stop_for_disk(&error),
+        }
+    }
+}
