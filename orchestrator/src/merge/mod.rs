@@ -21,10 +21,9 @@ use self::{parts::Part, replies::Replies, spare::Spare};
 use crate::{
     Error, Plan, Run,
     call::{Caller, stored_unconfirmed},
-    folder::{
-        EVENTS, Folder, INPUTS, Readers, SPARE, SUMMARY, TRIALS, UNCONFIRMED, place::is_unused,
-    },
+    folder::{EVENTS, Folder, INPUTS, Readers, SPARE, TRIALS, UNCONFIRMED, place::is_unused},
     plan::PlanRecord,
+    read_summary,
     run::seat,
     trial::{Material, Scored},
 };
@@ -47,9 +46,9 @@ pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
     Ok(Run::new(out.to_owned(), summary, None))
 }
 
-/// An empty folder, or one where a merge broke off, which is begun again.
+/// An empty folder, or one whose merge broke off or was of a failed pilot, which is begun again.
 fn take(out: &Path) -> Result<Folder, Error> {
-    let broke_off = out.join(SPARE).exists() && !out.join(SUMMARY).exists();
+    let broke_off = out.join(SPARE).exists() && !read_summary(out).is_ok_and(|it| it.complete);
     if !broke_off && !is_unused(out, SPARE)? {
         return Err(Error::bad_input(format!(
             "{} is not empty; name another folder with --out",

@@ -103,14 +103,11 @@ impl Shard {
 
     /// What its user should know before it starts.
     pub(super) fn notices(self, plan: &Plan) -> Vec<String> {
-        let (events, count) = (plan.members.len(), self.count);
-        let budget = self.order(plan.order()).budget_usd;
-        let budget = budget.map(|usd| format!(", and ${usd:.4} of the budget"));
-        let mut notices = vec![format!(
-            "Shard {self} has {} of the {events} events{}.",
-            self.positions(events).len(),
-            budget.unwrap_or_default()
-        )];
+        let count = self.count;
+        let budget = self.order(plan.order()).budget_usd.filter(|_| count > 1);
+        let budget = budget
+            .map(|usd| format!("Shard {self} may spend ${usd:.4}, its part of `budget_usd`."));
+        let mut notices = Vec::from_iter(budget);
         let providers = plan.models.iter().map(|it| it.provider.limits.concurrency);
         let services = plan.recipe.live.iter().map(|it| it.concurrency());
         if let Some(lowest) = providers.chain(services).min().filter(|&it| it < count) {

@@ -1,6 +1,7 @@
 //! Shards of a run, and their merge.
 
 mod limits;
+mod live;
 mod refusals;
 
 use serde_json::{Value, json};
@@ -170,11 +171,11 @@ fn a_failed_pilot_stops_every_shard_and_fails_the_merge() {
 
     let go_on = |index| project.reenact(&format!("{} --keep-going", shard(index, 2)));
     go_on(0).exits(0);
-    let mixed = project.reenact("merge s0 s1 --out more").exits(2);
+    let mixed = project.reenact("merge s0 s1 --out all").exits(2);
     mixed.says("shard 1/2 in s1 stopped at a failed pilot");
     go_on(1).exits(0);
-    project.reenact("merge s0 s1 --out more").exits(4);
-    project.reenact("audit more").exits(0);
+    project.reenact("merge s0 s1 --out all").exits(4);
+    project.reenact("audit all").exits(0);
 }
 
 #[cfg(unix)]
