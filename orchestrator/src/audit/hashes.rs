@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error,
     folder::{
-        LABELS, SUMMARIES,
+        BATCHES, LABELS, SUMMARIES,
         seal::{MANIFEST, MANIFEST_FORMAT, Manifest, Seal, sealed_names},
     },
 };
@@ -155,7 +155,8 @@ fn other_files(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .filter(|name| name != MANIFEST && sealed_names().all(|sealed| sealed != name))
+        .filter(|name| ![MANIFEST, BATCHES].contains(&name.as_str()))
+        .filter(|name| sealed_names().all(|sealed| sealed != name))
         .collect();
     names.sort();
     names

@@ -30,6 +30,8 @@ pub(crate) const EVENTS: &str = "events.jsonl";
 pub(crate) const JOURNAL: &str = "journal.jsonl";
 /// In a merged run, the replies that its shards paid for and no row uses.
 pub(crate) const SPARE: &str = "spare.jsonl";
+/// A folder for the batches that an unfinished run has open.
+pub(crate) const BATCHES: &str = "batches";
 pub(crate) const TRIALS: &str = "trials.jsonl";
 pub(crate) const FACTS: &str = "facts.jsonl";
 pub(crate) const LABELS: &str = "labels.jsonl";
