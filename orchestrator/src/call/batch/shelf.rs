@@ -10,10 +10,9 @@ use std::{
 use reenact_cache::Key;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::folder::create_private;
+use crate::folder::{BATCHES, create_private};
 
 const FORMAT: u32 = 1;
-const FOLDER: &str = "batches";
 const SETBACKS: &str = "setbacks.json";
 const INTENT: &str = ".batch.json";
 const REQUESTS: &str = ".requests.jsonl";
@@ -60,7 +59,7 @@ impl Shelf {
     pub fn of(run_folder: &Path) -> Self {
         Self {
             run_folder: run_folder.to_owned(),
-            path: run_folder.join(FOLDER),
+            path: run_folder.join(BATCHES),
         }
     }
 
