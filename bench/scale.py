@@ -15,7 +15,7 @@ from measure import MIB, BenchError, Command, Use, use_of
 from report import table
 
 MOST_MIB = 500
-LOG = install.ROOT / "experiments/data/events.jsonl"
+DATA = install.ROOT / "experiments/data"
 TICKET = "@ticket@"
 ARMS = 4
 STUDY = """\
@@ -36,9 +36,18 @@ model = "heron-1"
 [[variants]]
 name = "brief"
 system = { append = "Be brief." }
+"""
+WITH_TOOLS = """\
 [[variants]]
 name = "fewer-tools"
 prune = { keep = 3 }
+"""
+WITHOUT_TOOLS = """\
+[[variants]]
+name = "formal"
+system = { append = "Be formal." }
+[evidence]
+pattern = '(?s)<context>.*?</context>'
 """
 JUDGE = """\
 [models.lantern-1]
@@ -53,6 +62,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1_000_000, help="over all four arms (default: 1000000)")
     parser.add_argument("--judge", action="store_true", help="add a pairwise judge")
+    parser.add_argument("--no-tools", action="store_true", help="use a log with retrieved text: one call a trial")
+    parser.add_argument("--shards", type=int, default=0, metavar="N", help="run N shards in turn, and merge them")
     parser.add_argument("--keep", action="store_true", help="leave the study's files in place")
     parser.add_argument("--reenact", type=Path, metavar="BINARY", help="measure this in place of a new release build")
     parser.add_argument("--work", type=Path, default=install.ROOT / "target/bench", help="for the study's files")
@@ -62,9 +73,9 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def templates() -> Iterator[str]:
-    """The example log's events of the newer model, each with a ticket number to be filled in."""
-    for event in map(json.loads, LOG.read_text().splitlines()):
+def templates(log: Path) -> Iterator[str]:
+    """An example log's events of the newer model, each with a ticket number to be filled in."""
+    for event in map(json.loads, log.read_text().splitlines()):
         if event["model"] == "heron-2":
             event["id"] = TICKET
             event.pop("conversation", None)
@@ -73,13 +84,14 @@ def templates() -> Iterator[str]:
             yield json.dumps(event, separators=(",", ":")) + "\n"
 
 
-def prepare(folder: Path, trials: int, has_judge: bool) -> None:
+def prepare(folder: Path, trials: int, has_tools: bool, has_judge: bool) -> None:
+    log, rest = ("events.jsonl", WITH_TOOLS) if has_tools else ("retrieved-text.jsonl", WITHOUT_TOOLS)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    numbered = zip(range(trials // ARMS), itertools.cycle(templates()))
+    numbered = zip(range(trials // ARMS), itertools.cycle(templates(DATA / log)))
     with (folder / "events.jsonl").open("w") as file:
         file.writelines(template.replace(TICKET, f"t{number}") for number, template in numbered)
-    (folder / "study.toml").write_text(STUDY + JUDGE * has_judge)
+    (folder / "study.toml").write_text(STUDY + rest + (JUDGE if has_judge else ""))
 
 
 def count_lines(path: Path) -> int:
@@ -96,14 +108,20 @@ def main() -> int:
     install.require("time")
     binary = (arguments.reenact or install.reenact()).resolve(strict=True)
     folder = arguments.work.resolve() / "scale"
-    prepare(folder, arguments.trials, arguments.judge)
+    prepare(folder, arguments.trials, not arguments.no_tools, arguments.judge)
 
     def step(*words: str) -> Use:
         use = use_of(Command([binary, *words], folder, {}))
         print(f"{words[0]}: {use.cpu_s:.1f} s of CPU, {use.peak_mib:.0f} MiB", file=sys.stderr)
         return use
 
-    uses = {"run": step("run", "study.toml", "--out", "run", "--cache", "cache")}
+    run = ("run", "study.toml", "--cache", "cache")
+    shards = [f"shard-{index}" for index in range(arguments.shards)]
+    uses = {name: step(*run, f"--shard={at}/{len(shards)}", "--out", name) for at, name in enumerate(shards)}
+    if shards:
+        uses["merge"] = step("merge", *shards, "--out", "run")
+    else:
+        uses["run"] = step(*run, "--out", "run")
     if (trials := count_lines(folder / "run/trials.jsonl")) != arguments.trials:
         raise BenchError(f"the run has {trials} trials, not {arguments.trials}; see {folder}")
     uses["audit"] = step("audit", "run")
