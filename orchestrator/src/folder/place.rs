@@ -10,6 +10,7 @@ use reenact_analysis::{Ending, Summary};
 use super::{JOURNAL, PLAN, SPARE, read_summary};
 use crate::{
     Error, Shard,
+    call::batch::left_open,
     plan::{FOLDER_FORMAT, PlanRecord},
 };
 
@@ -23,10 +24,11 @@ pub enum Site {
 /// Looks at a folder that the user named.
 pub fn inspect(path: &Path, hash: &str, shard: Option<Shard>) -> Result<Site, Error> {
     let refuse = |what: &str| {
-        Error::bad_input(format!(
-            "{} {what}; name another folder with --out",
-            path.display()
-        ))
+        let shown = path.display();
+        Error::bad_input(match left_open(path) {
+            Some(open) => format!("{shown} {what}. {open} and name another folder with --out"),
+            None => format!("{shown} {what}; name another folder with --out"),
+        })
     };
     let Some(record) = read_plan(path)? else {
         return match is_unused(path, PLAN)? {

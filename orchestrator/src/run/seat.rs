@@ -7,6 +7,7 @@ use reenact_analysis::{Ending, Summary};
 use super::options::{Fresh, RESULTS, RunOptions};
 use crate::{
     Error, Plan,
+    call::batch::left_open,
     folder::{
         Folder,
         place::{self, Site},
@@ -74,7 +75,12 @@ pub fn named_sites(
 }
 
 pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Error> {
-    let claims = match named_sites(plans, options)? {
+    let sites = named_sites(plans, options)?;
+    for (index, plan) in plans.iter().enumerate() {
+        let named = sites.as_ref().and_then(|sites| sites.get(index));
+        mind_open_batches(plan, named.map(|(path, _)| &**path), options)?;
+    }
+    let claims = match sites {
         Some(sites) => sites
             .into_iter()
             .map(|(path, site)| claim_named(path, site))
@@ -123,6 +129,37 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
         }
     };
     plans.iter().zip(claims).map(seat).collect()
+}
+
+/// Tells of paid batches in the experiment's other folders. Only a new run that nothing sets apart
+/// from them is refused: one that is fresh, is `named` a folder or goes on has its own purpose.
+fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &RunOptions) -> Result<(), Error> {
+    let (parent, hash) = (
+        Path::new(RESULTS).join(plan.name()),
+        plan.hash(&options.fresh),
+    );
+    let own = (named.map(Path::to_owned)).or_else(|| {
+        place::unfinished(&parent, &hash)
+            .next()
+            .map(|(path, _)| path)
+    });
+    let is_plain = own.is_none() && options.fresh == Fresh::No;
+    let own = own.and_then(|path| path.canonicalize().ok());
+    for other in
+        place::newest_first(&parent).filter(|path| path.is_dir() && path.canonicalize().ok() != own)
+    {
+        let Some(open) = left_open(&other) else {
+            continue;
+        };
+        // A run that still holds its folder will collect them.
+        if is_plain && Folder::try_take(&other)?.is_some() {
+            return Err(Error::bad_input(format!(
+                "{open}. To leave them for later, name a folder for this run with --out"
+            )));
+        }
+        options.observer.notice(format!("{open}."));
+    }
+    Ok(())
 }
 
 enum Claim {

@@ -83,7 +83,12 @@ impl Provider {
 /// All of a summary that does not tell how its replies were bought.
 fn tables(summary: &Summary) -> Value {
     let mut json = summary.without_latency();
-    for key in ["spent_usd", "calls", "prompt_cache_saving_usd"] {
+    for key in [
+        "spent_usd",
+        "unconfirmed_usd",
+        "calls",
+        "prompt_cache_saving_usd",
+    ] {
         json[key] = Value::Null;
     }
     json

@@ -99,15 +99,81 @@ fn a_batch_whose_id_was_never_saved_is_found() {
     }
 }
 
+#[track_caller]
+fn assert_bought_again(project: &Project) {
+    let run = project.reenact(BATCH).exits(0).says("may have been billed");
+    assert!(run.summary()["unconfirmed_usd"].as_f64().unwrap() > 0.0);
+    audit(project);
+}
+
 #[test]
-fn a_batch_that_is_gone_is_bought_again_and_counted_as_maybe_billed() {
+fn an_unlisted_batch_is_awaited_from_the_first_miss_and_counted_as_maybe_billed() {
     let provider = Provider::new("");
     let project = provider.project("anthropic", "");
     project.reenact(DETACH).exits(3);
-    edit_intents(&project, |intent| intent["id"] = "msgbatch_gone".into());
-    let run = project.reenact(BATCH).exits(0).says("may have been billed");
-    assert!(run.summary()["unconfirmed_usd"].as_f64().unwrap() > 0.0);
-    audit(&project);
+    let batches = provider.count("batches");
+    // The upload took ten minutes, and no batch of this size is listed.
+    edit_intents(&project, |intent| {
+        intent["id"] = Value::Null;
+        intent["requests"] = 3000.into();
+        intent["time"] = (intent["time"].as_u64().unwrap() - 600).into();
+    });
+    for _ in 0..2 {
+        project.reenact(DETACH).exits(3).says("it detached from");
+        assert_eq!(provider.count("batches"), batches);
+    }
+    edit_intents(&project, |intent| {
+        intent["missed_at"] = (intent["missed_at"].as_u64().unwrap() - 301).into();
+    });
+    assert_bought_again(&project);
+}
+
+#[test]
+fn a_batch_that_cannot_be_found_is_kept_until_it_is_given_up() {
+    let provider = Provider::new("");
+    let project = provider.project("anthropic", "");
+    project.reenact(DETACH).exits(3);
+    let batches = provider.count("batches");
+    let saved = edit_intents(&project, |intent| intent["id"] = "msgbatch_gone".into());
+    let run = project.reenact(BATCH).exits(3);
+    run.says("msgbatch_gone").says("give-up");
+    assert_eq!(provider.count("batches"), batches);
+    assert!(saved.iter().all(|path| path.exists()));
+    project.write(project.last_run().join("batches/give-up"), "");
+    assert_bought_again(&project);
+}
+
+#[test]
+fn a_batch_that_is_gone_for_good_is_bought_again() {
+    for (key, value) in [("time", Value::from(1)), ("is_simulated", true.into())] {
+        let provider = Provider::new("");
+        let project = provider.project("anthropic", "");
+        project.reenact(DETACH).exits(3);
+        edit_intents(&project, |intent| {
+            intent["id"] = "msgbatch_gone".into();
+            intent[key] = value.clone();
+        });
+        assert_bought_again(&project);
+    }
+}
+
+#[test]
+fn an_edited_experiment_does_not_pass_over_open_batches() {
+    let provider = Provider::new("");
+    let project = provider.project("anthropic", "");
+    project.reenact(DETACH).exits(3);
+    let (old, batches) = (project.last_run(), provider.count("batches"));
+    let edited = project.read("test.toml").replace("count = 3", "count = 2");
+    project.write("test.toml", edited);
+    for command in [BATCH, &format!("{BATCH} --out {}", old.display())] {
+        project.reenact(command).exits(2).says("not collected");
+    }
+    assert_eq!(provider.count("batches"), batches);
+    assert_eq!(project.list("results/test").len(), 1);
+    let apart = project.reenact(&format!("{DETACH} --out apart"));
+    apart.exits(3).says("not collected");
+    fs::remove_dir_all(project.path(old.join("batches"))).unwrap();
+    project.reenact(DETACH).exits(3).says("it detached from");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use reenact_wire::{Request, Usage};
 
 use super::{
     Batcher,
-    shelf::Intent,
+    shelf::{Intent, now},
     spool::{Queued, scan},
 };
 use crate::{
@@ -82,6 +82,9 @@ impl Batcher<'_> {
         let mut batches = match found {
             Ok(batches) => batches,
             Err(failure) if matches!(failure.cause, Cause::NotFound | Cause::NoBatches) => {
+                if let Some(id) = &intent.id {
+                    self.accept_loss(model, intent, id, &failure)?;
+                }
                 Vec::new()
             }
             Err(failure) => return Err(self.stop(model, "cannot look up a batch", &failure)),
@@ -90,7 +93,7 @@ impl Batcher<'_> {
             // Where batches carry no tag, any of the rest may be ours. Its results' ids will tell.
             let is_known = |id: &str| self.open.iter().any(|it| it.id.as_deref() == Some(id));
             batches.retain(|batch| !is_known(&batch.id));
-            if batches.is_empty() && may_yet_be_listed(intent) {
+            if batches.is_empty() && self.may_yet_be_listed(intent)? {
                 return Ok(());
             }
             // A list can lag behind a batch's own status.
@@ -107,7 +110,7 @@ impl Batcher<'_> {
         for batch in &batches {
             match &batch.state {
                 State::Failed(failure) => rejection = Some(failure),
-                _ => self.read_results(model, batch, &mut left).await?,
+                _ => self.read_results(model, intent, batch, &mut left).await?,
             }
         }
         self.sender.sync();
@@ -124,11 +127,54 @@ impl Batcher<'_> {
         self.on_disk(self.shelf.save_setbacks(&self.setbacks))?;
         self.on_disk(self.shelf.remove(&intent.tag))?;
         self.open.retain(|other| other.tag != intent.tag);
+        if self.open.is_empty() {
+            self.on_disk(self.shelf.remove_give_up_file())?;
+        }
         for batch in &batches {
             // A file left at the provider does the run no harm.
             let _ = client.clean_up(batch, halt).await;
         }
         settled
+    }
+
+    /// A provider can still be taking in a batch after its sender has gone, and a large one for longer.
+    /// The wait begins at the first miss, since the upload may have taken any time.
+    fn may_yet_be_listed(&mut self, intent: &Intent) -> Result<bool, CallError> {
+        if let Some(missed_at) = intent.missed_at {
+            let patience_s = (2 + intent.requests as u64 / 10).min(300);
+            return Ok(now().abs_diff(missed_at) <= patience_s);
+        }
+        let missed = Intent {
+            missed_at: Some(now()),
+            ..intent.clone()
+        };
+        self.on_disk(self.shelf.save(&missed))?;
+        if let Some(open) = self.open.iter_mut().find(|it| it.tag == intent.tag) {
+            *open = missed;
+        }
+        Ok(true)
+    }
+
+    /// Stops the run unless the batch is gone for good: another workspace's key cannot see it either.
+    fn accept_loss(
+        &self,
+        model: &Model,
+        intent: &Intent,
+        id: &str,
+        failure: &Failure,
+    ) -> Result<(), CallError> {
+        let give_up = self.shelf.give_up_file();
+        if !intent.should_be_kept() || give_up.exists() {
+            return Ok(());
+        }
+        Err(self.sender.stop(format!(
+            "{} (provider {}): cannot find batch {id} or its results ({failure}), though it may be \
+             paid for; use a key of the workspace or project that submitted it. To give up the \
+             batches that cannot be found and buy their calls again, create the empty file {}",
+            model.name,
+            model.provider.name,
+            give_up.display()
+        )))
     }
 
     fn unanswered(&self, intent: &Intent) -> Result<Unanswered, CallError> {
@@ -161,6 +207,7 @@ impl Batcher<'_> {
     async fn read_results(
         &mut self,
         model: &Model,
+        intent: &Intent,
         batch: &Batch,
         left: &mut Unanswered,
     ) -> Result<(), CallError> {
@@ -171,8 +218,9 @@ impl Batcher<'_> {
             let item = match results.next().await {
                 Ok(Some(item)) => item,
                 Ok(None) => return Ok(()),
-                // Providers delete results after a month.
-                Err(failure) if failure.cause == Cause::NotFound => return Ok(()),
+                Err(failure) if failure.cause == Cause::NotFound => {
+                    return self.accept_loss(model, intent, &batch.id, &failure);
+                }
                 Err(failure) => return Err(self.stop(model, "cannot read a batch", &failure)),
             };
             let Some(waiting) = left.calls.get_mut(&item.id) else {
@@ -251,7 +299,8 @@ impl Batcher<'_> {
         let is_absent = |call: &&Waiting| matches!(call.fate, Fate::Absent);
         let absent = calls.iter().filter(is_absent).count();
         let may_be_billed = |call: &&Waiting| match &call.fate {
-            Fate::Absent => id.is_some(),
+            // Even a batch that was never listed may have been created.
+            Fate::Absent => true,
             Fate::Again(failure) | Fate::Failed(failure) => failure.lost_attempts > 0,
         };
         let doubted = calls.iter().filter(may_be_billed);
@@ -263,7 +312,7 @@ impl Batcher<'_> {
                     "it has no results for {absent} calls of batch {id}; they may have been billed, and are asked for again."
                 ),
                 None => format!(
-                    "a batch of {absent} calls was never confirmed, and is not in the provider's list; it is taken as never made."
+                    "a batch of {absent} calls was never confirmed, and is not in the provider's list; its calls may have been billed, and are asked for again."
                 ),
             };
             self.notice(model, &words);
@@ -302,13 +351,6 @@ impl Batcher<'_> {
         }
         Ok(())
     }
-}
-
-/// A provider can still be taking in a batch after its sender has gone, and a large one for longer.
-fn may_yet_be_listed(intent: &Intent) -> bool {
-    let patience_s = (2 + intent.requests as u64 / 10).min(300);
-    let now = jiff::Timestamp::now().as_second().unsigned_abs();
-    now.abs_diff(intent.time) < patience_s
 }
 
 /// A call that the provider never got to says nothing of its trial, which must not go unscored for it.

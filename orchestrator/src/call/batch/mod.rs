@@ -17,7 +17,7 @@ use self::{
 };
 pub use self::{spool::Spool, submit::Submitted};
 use super::{Ask, CallError, Outlook, Sender, locked};
-use crate::plan::{Location, Model};
+use crate::{folder::BATCHES, plan::Model};
 
 /// The failures that can end a batched call for good.
 const FINAL_CAUSES: [Cause; 9] = [
@@ -82,21 +82,12 @@ impl<'a> Batcher<'a> {
 
     /// The built-in simulator ends with this process, and takes its batches with it.
     pub fn would_outlive_the_run(&self) -> bool {
-        let is_simulated =
-            |model: &Model| matches!(model.provider.location, Location::Simulator(_));
-        let is_lost = |intent: &Intent| self.find_model(&intent.model).is_some_and(is_simulated);
-        !self.open.iter().any(is_lost)
+        !self.open.iter().any(|intent| intent.is_simulated)
     }
 
     /// What is open, in words.
     pub fn describe_open(&self) -> Option<String> {
-        let requests: usize = self.open.iter().map(|intent| intent.requests).sum();
-        let calls = if requests == 1 { "call" } else { "calls" };
-        match self.open.len() {
-            0 => None,
-            1 => Some(format!("1 batch of {requests} {calls}")),
-            batches => Some(format!("{batches} batches of {requests} {calls} in all")),
-        }
+        describe(&self.open)
     }
 
     /// Clears up after a run that has ended.
@@ -159,6 +150,34 @@ impl<'a> Batcher<'a> {
             stopped => Err(stopped),
         }
     }
+}
+
+fn describe(open: &[Intent]) -> Option<String> {
+    let requests: usize = open.iter().map(|intent| intent.requests).sum();
+    let calls = if requests == 1 { "call" } else { "calls" };
+    match open.len() {
+        0 => None,
+        1 => Some(format!("1 batch of {requests} {calls}")),
+        batches => Some(format!("{batches} batches of {requests} {calls} in all")),
+    }
+}
+
+/// For a run that will not go on in `folder`: the paid batches there, and what can be done about them.
+pub fn left_open(folder: &Path) -> Option<String> {
+    let open = match Shelf::of(folder).read() {
+        Ok((mut open, _)) => {
+            open.retain(Intent::should_be_kept);
+            describe(&open)?
+        }
+        Err(error) => format!("batches that cannot be read ({error})"),
+    };
+    Some(format!(
+        "{} has {open}, submitted and not collected, whose calls another run would buy again. To \
+         collect them, repeat that run's command with the experiment and its inputs as they were. \
+         To give them up, delete {}",
+        folder.display(),
+        folder.join(BATCHES).display()
+    ))
 }
 
 impl Queued<'_> {

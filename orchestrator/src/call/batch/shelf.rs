@@ -14,8 +14,11 @@ use crate::folder::{BATCHES, create_private};
 
 const FORMAT: u32 = 1;
 const SETBACKS: &str = "setbacks.json";
+const GIVE_UP: &str = "give-up";
 const INTENT: &str = ".batch.json";
 const REQUESTS: &str = ".requests.jsonl";
+/// The shortest time for which a provider keeps results.
+const RETENTION_S: u64 = 29 * 24 * 60 * 60;
 
 /// A batch, saved before the provider is asked to create it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +33,24 @@ pub struct Intent {
     pub is_first: bool,
     /// `None` until the provider has answered.
     pub id: Option<String>,
+    /// When it was first looked for without an id, and not found.
+    #[serde(default)]
+    pub missed_at: Option<u64>,
+    /// The built-in simulator ends with its process, and takes its batches with it.
+    #[serde(default)]
+    pub is_simulated: bool,
+}
+
+impl Intent {
+    /// Whether the provider should still have its results, once its run has ended.
+    pub fn should_be_kept(&self) -> bool {
+        !self.is_simulated && now().saturating_sub(self.time) < RETENTION_S
+    }
+}
+
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    jiff::Timestamp::now().as_second().unsigned_abs()
 }
 
 /// What went wrong in earlier rounds.
@@ -65,6 +86,11 @@ impl Shelf {
 
     pub fn run_folder(&self) -> &Path {
         &self.run_folder
+    }
+
+    /// The file that a user creates to give up the batches that their provider cannot find.
+    pub fn give_up_file(&self) -> PathBuf {
+        self.path.join(GIVE_UP)
     }
 
     pub fn read(&self) -> io::Result<(Vec<Intent>, Setbacks)> {
@@ -106,13 +132,13 @@ impl Shelf {
 
     /// The intent goes first, since it cannot be collected without its requests.
     pub fn remove(&self, tag: &str) -> io::Result<()> {
-        for kind in [INTENT, REQUESTS] {
-            match fs::remove_file(self.file(tag, kind)) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
-        }
-        Ok(())
+        remove_if_there(&self.file(tag, INTENT))?;
+        remove_if_there(&self.file(tag, REQUESTS))
+    }
+
+    /// Leave to give up batches does not extend to later ones.
+    pub fn remove_give_up_file(&self) -> io::Result<()> {
+        remove_if_there(&self.give_up_file())
     }
 
     /// What stays behind if this fails is never read again.
@@ -137,6 +163,13 @@ impl Shelf {
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
         }
         Ok(())
+    }
+}
+
+fn remove_if_there(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(()),
     }
 }
 

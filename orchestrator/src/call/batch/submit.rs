@@ -7,8 +7,15 @@ use reenact_providers::{
     batch::{BatchLimits, Draft, Unfit, limits},
 };
 
-use super::{Batcher, shelf::Intent};
-use crate::{call::CallError, folder::record::Extent, plan::Model};
+use super::{
+    Batcher,
+    shelf::{Intent, now},
+};
+use crate::{
+    call::CallError,
+    folder::record::Extent,
+    plan::{Location, Model},
+};
 
 /// A batch is held in memory while it is sent. Any request that a provider takes fits in this.
 const MOST_BYTES: usize = 64 << 20;
@@ -84,9 +91,11 @@ impl Batcher<'_> {
             tag,
             model: name.to_owned(),
             requests,
-            time: jiff::Timestamp::now().as_second().unsigned_abs(),
+            time: now(),
             is_first: !self.open.iter().any(|other| other.model == name),
             id: None,
+            missed_at: None,
+            is_simulated: matches!(model.provider.location, Location::Simulator(_)),
         };
         self.on_disk(self.shelf.save(&intent))?;
         let failure = match batches.create(draft, &intent.tag, &self.sender.halt).await {
