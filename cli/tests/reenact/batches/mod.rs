@@ -1,7 +1,9 @@
 //! `reenact run --batch`, against a simulator that outlives the binary.
 
+mod budget;
 mod recovery;
 mod results;
+mod shards_on_postgres;
 
 use std::{
     io::{Read, Write},

@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 64 << 20;
 pub enum Submitted {
     /// As many calls as the budget has room for.
     Some,
-    /// The budget has room for none, for this reason.
+    /// The budget has room for too few, for this reason.
     None(String),
 }
 
@@ -49,11 +49,9 @@ impl Batcher<'_> {
             Ok(count) => count,
             Err(reason) => return Ok(Submitted::None(reason)),
         };
-        if count < gathered.calls.len() {
-            self.sender.observer.notice(format!(
-                "budget_usd has room for the worst case of {count} of {} calls; the rest wait for a later round.",
-                gathered.calls.len()
-            ));
+        let worst = gathered.calls.iter().map(|call| call.worst);
+        if let Some(warning) = self.sender.budget.warn_of_delay(worst) {
+            self.sender.observer.notice(warning);
         }
         for (model, calls) in self.on_disk(gathered.by_model(count))? {
             let (mut rest, mut most) = (&calls[..], calls.len());
