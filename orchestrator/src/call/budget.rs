@@ -14,6 +14,9 @@ use tokio::sync::Notify;
 use super::{locked, money::Money};
 use crate::folder::UNCONFIRMED;
 
+/// A round can take a day, so one that carries less than a twentieth of what waits is not sent.
+const MOST_ROUNDS_FOR_A_STEP: usize = 20;
+
 pub struct Budget {
     /// Without one, every call is admitted, and only unconfirmed costs are kept.
     cap: Option<Money>,
@@ -132,25 +135,43 @@ impl Budget {
         }
     }
 
-    /// How many calls of these worst cases, from the first, fit together; or why not one does.
+    /// How many calls of these worst cases, from the first, fit together; or why too few do.
     /// Their batches' files are their reservation: nothing else is sent until those are collected.
     pub fn room_for(&self, calls: impl ExactSizeIterator<Item = Money>) -> Result<usize, String> {
-        let all = calls.len();
         let Some(cap) = self.cap else {
-            return Ok(all);
+            return Ok(calls.len());
         };
         let state = locked(&self.state);
-        let mut total = state.spent + state.unconfirmed + state.reserved;
-        for (fitting, worst) in calls.enumerate() {
-            total += worst;
-            if total > cap {
-                return match fitting {
-                    0 => Err(state.explain(cap, worst)),
-                    _ => Ok(fitting),
-                };
-            }
+        let round = state.fit(cap, calls);
+        if round.fitting * MOST_ROUNDS_FOR_A_STEP >= round.waiting {
+            return Ok(round.fitting);
         }
-        Ok(all)
+        Err(format!(
+            "the budget of ${} is reached: {}a round has room for only {} of {} waiting calls; \
+             raise budget_usd ({})",
+            cap.usd(),
+            state.describe_use(),
+            round.fitting,
+            round.waiting,
+            round.remedy(cap)
+        ))
+    }
+
+    /// What it means for a batched run, if [`Self::room_for`] holds some of these calls back.
+    pub fn warn_of_delay(&self, calls: impl Iterator<Item = Money>) -> Option<String> {
+        let cap = self.cap?;
+        let round = locked(&self.state).fit(cap, calls);
+        let (fitting, waiting) = (round.fitting, round.waiting);
+        // The room shrinks as replies are paid for, so this is the fewest.
+        let more = (waiting - fitting).div_ceil(fitting.max(1));
+        let rounds = if more == 1 { "round" } else { "rounds" };
+        (more > 0).then(|| {
+            format!(
+                "budget_usd has room for the worst case of {fitting} of {waiting} calls. The rest need about \
+                 {more} more {rounds} or longer, at up to a day each. To avoid that, raise budget_usd ({}).",
+                round.remedy(cap)
+            )
+        })
     }
 
     /// Counts the cost of a batched reply.
@@ -178,8 +199,43 @@ impl Budget {
     }
 }
 
+/// How the calls that wait for a batch compare with the budget.
+struct Round {
+    waiting: usize,
+    fitting: usize,
+    /// The cap under which all would fit.
+    needed: Money,
+}
+
+impl Round {
+    /// With the ratio, since a shard's cap is only its part of `budget_usd`.
+    fn remedy(&self, cap: Money) -> String {
+        let usd = (self.needed.usd() * 100.0).ceil() / 100.0;
+        let times = (self.needed.usd() / cap.usd() * 10.0).ceil() / 10.0;
+        let ratio = match times.is_finite() {
+            true => format!(", or {times:.1} times as much,"),
+            false => String::new(),
+        };
+        format!("${usd:.2}{ratio} sends these together; later rounds may need more")
+    }
+}
+
 impl State {
-    fn explain(&self, cap: Money, worst: Money) -> String {
+    fn fit(&self, cap: Money, calls: impl Iterator<Item = Money>) -> Round {
+        let mut round = Round {
+            waiting: 0,
+            fitting: 0,
+            needed: self.spent + self.unconfirmed + self.reserved,
+        };
+        for worst in calls {
+            round.needed += worst;
+            round.waiting += 1;
+            round.fitting += usize::from(round.needed <= cap);
+        }
+        round
+    }
+
+    fn describe_use(&self) -> String {
         let used = [
             (self.spent, "is spent"),
             (
@@ -190,9 +246,12 @@ impl State {
         let used = used
             .into_iter()
             .filter(|(amount, _)| *amount > Money::default());
-        let used: String = used
-            .map(|(amount, how)| format!("${:.4} {how}, ", amount.usd()))
-            .collect();
+        used.map(|(amount, how)| format!("${:.4} {how}, ", amount.usd()))
+            .collect()
+    }
+
+    fn explain(&self, cap: Money, worst: Money) -> String {
+        let used = self.describe_use();
         format!(
             "the budget of ${} is reached: {used}the next call could cost ${:.4}; raise budget_usd",
             cap.usd(),
@@ -251,6 +310,23 @@ mod tests {
             reserve(&budget, 0.5),
             Some(Err(Refusal::Spent(_)))
         ));
+    }
+
+    #[test]
+    fn a_round_is_sent_whole_or_with_a_warning_or_not_at_all() {
+        let folder = tempfile::tempdir().unwrap();
+        let budget = Budget::open(Some(2.0), Money::from_usd(1.0), folder.path()).unwrap();
+        let calls = |count| std::iter::repeat_n(Money::from_usd(0.25), count);
+        assert_eq!(budget.room_for(calls(4)), Ok(4));
+        assert_eq!(budget.warn_of_delay(calls(4)), None);
+
+        assert_eq!(budget.room_for(calls(40)), Ok(4));
+        let warning = budget.warn_of_delay(calls(40)).unwrap();
+        assert!(warning.contains("about 9 more rounds"), "{warning}");
+        assert!(warning.contains("$11.00, or 5.5 times"), "{warning}");
+
+        let reason = budget.room_for(calls(81)).unwrap_err();
+        assert!(reason.contains("only 4 of 81"), "{reason}");
     }
 
     #[test]

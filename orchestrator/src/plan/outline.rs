@@ -138,7 +138,7 @@ impl Plan {
             prices_date: PRICES_DATE,
             warnings: unsupported
                 .into_iter()
-                .chain(self.warnings())
+                .chain(self.warnings(false))
                 .chain(self.set_up_warnings())
                 .collect(),
             notes: self.study.notes.clone(),

@@ -124,9 +124,9 @@ impl Plan {
     }
 
     /// What a user should know before paying.
-    pub(crate) fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self, is_batched: bool) -> Vec<String> {
         let mut warnings = self.size_warnings();
-        warnings.extend(self.money_warnings());
+        warnings.extend(self.money_warnings(is_batched));
         let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
         for model in &self.models {
             if let Some(date) = model
@@ -178,7 +178,7 @@ impl Plan {
         warnings
     }
 
-    fn money_warnings(&self) -> Vec<String> {
+    fn money_warnings(&self, is_batched: bool) -> Vec<String> {
         let Some(budget) = self.budget_usd() else {
             return Vec::new();
         };
@@ -196,14 +196,14 @@ impl Plan {
                 )
             })
             .collect();
-        if let Some((low, _)) = self
-            .survey
-            .total()
-            .cost_usd()
-            .filter(|&(low, _)| low > budget)
-        {
+        let (share, price) = match is_batched {
+            true => (0.5, " at the batch price"),
+            false => (1.0, ""),
+        };
+        let lowest = self.survey.total().cost_usd().map(|(low, _)| low * share);
+        if let Some(low) = lowest.filter(|&low| low > budget) {
             warnings.push(format!(
-                "The budget of ${budget} is under the lowest estimate, ${low:.2}; unless the cache has the \
+                "The budget of ${budget} is under the lowest estimate{price}, ${low:.2}; unless the cache has the \
                  answers, the run will stop early."
             ));
         }

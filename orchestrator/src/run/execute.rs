@@ -61,14 +61,16 @@ impl<'a> Execution<'a> {
         let mut batcher = self.take_up_batches(options).await;
         let arms = &self.plan.recipe.arms;
         let pilot = self.plan.pilot().into_iter();
-        let unfinished = (self.rounds(&mut batcher, pilot.clone(), &arms[..1], options)).await;
+        let batching = batcher.as_mut().filter(|_| options.batches_the_pilot());
+        let unfinished = (self.rounds(batching, pilot.clone(), &arms[..1], options)).await;
         let mut summary = (self.pass(pilot, unfinished, &arms[..1], Ending::Pilot)).await?;
         if !self.caller.is_stopping() && (summary.valid || options.keep_going) {
             self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
             let shard = options.shard.unwrap_or(crate::Shard::WHOLE);
             let all = shard.positions(self.plan.members.len());
-            let unfinished = self.rounds(&mut batcher, all.clone(), arms, options).await;
+            let batching = batcher.as_mut().filter(|_| options.batch);
+            let unfinished = self.rounds(batching, all.clone(), arms, options).await;
             summary = self.pass(all, unfinished, arms, Ending::Complete).await?;
         }
         if let Some(batcher) = batcher.filter(|_| !self.caller.is_stopping()) {
@@ -84,9 +86,6 @@ impl<'a> Execution<'a> {
         if let Err(reason) = rounds::resume(&mut batcher, options).await {
             self.break_off(reason);
         }
-        if options.batch {
-            batcher.begin_gathering();
-        }
         Some(batcher)
     }
 
@@ -94,12 +93,13 @@ impl<'a> Execution<'a> {
     /// written or given to a custom scorer until the pass that follows.
     async fn rounds(
         &self,
-        batcher: &mut Option<Batcher<'a>>,
+        batcher: Option<&mut Batcher<'a>>,
         positions: impl Iterator<Item = usize> + Send,
         arms: &[Arm],
         options: &RunOptions,
     ) -> Option<Unfinished> {
-        let batcher = batcher.as_mut().filter(|_| options.batch)?;
+        let batcher = batcher?;
+        batcher.begin_gathering();
         let mut left: Vec<usize> = positions.collect();
         loop {
             let work = (left.into_iter())

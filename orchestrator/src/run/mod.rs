@@ -183,8 +183,13 @@ async fn run_one(
         folder: folder.path().to_owned(),
         resumed,
     });
-    (plan.warnings().into_iter())
-        .chain(options.shard.into_iter().flat_map(|it| it.notices(plan)))
+    (plan.warnings(options.batch).into_iter())
+        .chain(
+            options
+                .shard
+                .into_iter()
+                .flat_map(|it| it.notices(plan, options)),
+        )
         .for_each(|warning| observer.notice(warning));
 
     folder.begin(plan, &record)?;
@@ -227,4 +232,3 @@ pub(crate) async fn until_interrupted<T>(
         }
     }
 }
-

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use reenact_cache::Address;
 use reenact_providers::Halt;
 
 use crate::{Progress, Shard, cache_tools::open::CachePlace, progress::Observer};
@@ -105,6 +106,13 @@ impl RunOptions {
             observer: Observer::new(listener),
             ..self
         }
+    }
+
+    /// Batched calls take no claim, so shards on one database would each buy a batched pilot.
+    pub(crate) fn batches_the_pilot(&self) -> bool {
+        let is_one_of_several = self.shard.is_some_and(|shard| shard.count > 1);
+        let is_shared = Address::is_meant(&self.cache_folder().to_string_lossy());
+        self.batch && !(is_one_of_several && is_shared)
     }
 
     pub(crate) fn cache_folder(&self) -> &Path {

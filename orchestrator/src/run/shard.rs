@@ -102,12 +102,16 @@ impl Shard {
     }
 
     /// What its user should know before it starts.
-    pub(super) fn notices(self, plan: &Plan) -> Vec<String> {
+    pub(super) fn notices(self, plan: &Plan, options: &RunOptions) -> Vec<String> {
         let count = self.count;
         let budget = self.order(plan.order()).budget_usd.filter(|_| count > 1);
         let budget = budget
             .map(|usd| format!("Shard {self} may spend ${usd:.4}, its part of `budget_usd`."));
         let mut notices = Vec::from_iter(budget);
+        if options.batch && !options.batches_the_pilot() {
+            let words = "The pilot is called directly, at the full price, so that the shards pay for it once. The rest is batched.";
+            notices.push(words.to_owned());
+        }
         let providers = plan.models.iter().map(|it| it.provider.limits.concurrency);
         let services = plan.recipe.live.iter().map(|it| it.concurrency());
         if let Some(lowest) = providers.chain(services).min().filter(|&it| it < count) {

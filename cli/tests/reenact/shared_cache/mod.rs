@@ -1,7 +1,7 @@
 //! `--cache postgres://…`, and the suite that both stores pass.
 #![cfg(unix)]
 
-mod cluster;
+pub mod cluster;
 mod connecting_on_postgres;
 mod sharing_on_postgres;
 mod stores;
