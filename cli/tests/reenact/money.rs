@@ -43,6 +43,24 @@ fn the_budget_is_never_passed_and_spend_carries_across_resumes() {
 }
 
 #[test]
+fn a_budget_that_runs_out_has_bought_whole_events() {
+    let mock = Mock::new(faithful);
+    let project = Project::new(&mock, &sales(100), "");
+    let settings =
+        |usd: f64| format!("{SWAP}\nbudget_usd = {usd}\nproviders.mock.concurrency = 64");
+    project.configure(&mock, &settings(100.0));
+    let whole = project.run().exits(0).summary()["spent_usd"].as_f64();
+    project.configure(&mock, &settings(whole.unwrap() / 2.0));
+    let summary = project
+        .reenact("run test.toml --fresh --json")
+        .exits(3)
+        .summary();
+    // Half the money is 50 events at most. Begun all at once, under 10 would be finished.
+    let answered = summary.arm("swap")["answered"].as_u64().unwrap();
+    assert!(answered >= 25, "{answered}");
+}
+
+#[test]
 fn replies_that_were_billed_and_lost_count_against_the_budget() {
     let mock = Mock::new(|call| match call.number % 2 {
         0 => dearest(call).ending_early(),

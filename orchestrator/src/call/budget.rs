@@ -190,6 +190,11 @@ impl Budget {
         state.record(reserved)
     }
 
+    pub fn has_left(&self, amount: Money) -> bool {
+        let state = locked(&self.state);
+        (self.cap).is_none_or(|cap| state.spent + state.unconfirmed + amount <= cap)
+    }
+
     pub fn is_capped(&self) -> bool {
         self.cap.is_some()
     }

@@ -333,6 +333,11 @@ impl<'a> Sender<'a> {
         ))
     }
 
+    /// Whether this much of the budget is still unspent.
+    pub fn can_spend(&self, usd: f64) -> bool {
+        self.budget.has_left(money::Money::from_usd(usd))
+    }
+
     pub fn is_stopping(&self) -> bool {
         self.stop_reason.get().is_some()
     }

@@ -66,7 +66,7 @@ impl Folder {
         let journal = opened.map_err(|error| Error::cannot_create(path, &error))?;
         match journal.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
-            // Some network file systems have no locks; the cache's lock still keeps most runs apart.
+            // Some network file systems have no locks; a local cache's lock still keeps most runs apart.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self {
                 path: path.to_owned(),
                 journal,

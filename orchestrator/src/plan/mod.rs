@@ -164,6 +164,12 @@ impl Plan {
         self.experiment.settings.budget_usd
     }
 
+    /// The least that an event is likely to cost, in all its arms.
+    pub(crate) fn usd_per_event(&self) -> Option<f64> {
+        let (low, _) = self.survey.total().cost_usd()?;
+        Some(low / self.members.len().max(1) as f64)
+    }
+
     /// The pilot's positions in the sample, ascending.
     pub(crate) fn pilot(&self) -> Vec<usize> {
         self.survey.pilot()

@@ -15,6 +15,7 @@ use tokio::sync::watch;
 
 use super::{
     options::RunOptions,
+    pace::Pace,
     rounds::{self, Break, Unfinished},
 };
 use crate::{
@@ -32,6 +33,7 @@ pub struct Execution<'a> {
     scorers: &'a Scorers<'a>,
     /// While it holds, no event begins, so that text does not pile up behind a slow scorer.
     is_scoring: watch::Sender<bool>,
+    pace: Pace,
     material: Material,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Execution<'a> {
             caller,
             scorers,
             is_scoring: watch::Sender::new(false),
+            pace: Pace::default(),
             material: Material::new(plan, folder.path(), log, members)?,
         })
     }
@@ -226,7 +229,12 @@ impl<'a> Execution<'a> {
             let _ = is_scoring.wait_for(|&it| !it).await;
         }
         let scored = self.material.score(self.plan, self.caller, position, arms);
-        (turn, scored.await)
+        let affords = |events: u32| {
+            let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
+            let usd = self.plan.usd_per_event().unwrap_or_default() * share * f64::from(events);
+            (self.caller.sender()).is_none_or(|sender| sender.can_spend(usd))
+        };
+        (turn, self.pace.admit(affords, scored).await)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod execute;
 pub(crate) mod options;
+mod pace;
 mod rounds;
 pub(crate) mod seat;
 pub(crate) mod shard;
