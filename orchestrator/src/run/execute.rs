@@ -155,12 +155,17 @@ impl<'a> Execution<'a> {
             has_gaps: false,
             ready: VecDeque::new(),
         };
+        let affords = |events: u32| {
+            let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
+            let usd = self.plan.usd_per_event().unwrap_or_default() * share * f64::from(events);
+            (self.caller.sender()).is_none_or(|sender| sender.can_spend(usd))
+        };
         let skipped = unfinished.as_ref().map_or(&[][..], |it| &it.positions);
         let work = (positions.into_iter())
             .filter(|position| skipped.binary_search(position).is_err())
             .enumerate()
             .take_while(|_| !self.caller.is_stopping())
-            .map(|(turn, position)| self.event(turn, position, arms));
+            .map(|(turn, position)| self.pace.admit(affords, self.event(turn, position, arms)));
         let at_once = self.at_once(arms);
         let mut results = stream::iter(work).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
@@ -229,12 +234,7 @@ impl<'a> Execution<'a> {
             let _ = is_scoring.wait_for(|&it| !it).await;
         }
         let scored = self.material.score(self.plan, self.caller, position, arms);
-        let affords = |events: u32| {
-            let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
-            let usd = self.plan.usd_per_event().unwrap_or_default() * share * f64::from(events);
-            (self.caller.sender()).is_none_or(|sender| sender.can_spend(usd))
-        };
-        (turn, self.pace.admit(affords, scored).await)
+        (turn, scored.await)
     }
 }
 
