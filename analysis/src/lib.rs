@@ -22,6 +22,7 @@
 
 mod attribution;
 pub mod calibrate;
+pub mod canary;
 mod checks;
 pub mod comparison;
 pub mod diff;

@@ -12,7 +12,7 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        audit, cache, calibrate, compare, completions, diff, import, init, label, merge, observe,
+        audit, cache, calibrate, canary, compare, completions, diff, import, init, label, merge, observe,
         plan, power, report, run, schema, show,
     },
     exit::{Exit, Failure},
@@ -60,6 +60,8 @@ enum Command {
     Label(label::Args),
     /// Measure judges on pairs of answers, and say which to use
     Calibrate(calibrate::Args),
+    /// Settle an upgrade on live traffic, through a proxy
+    Canary(canary::Args),
     /// Look after the cache of replies
     Cache(cache::Args),
     /// Print the JSON Schema of events, experiments or summaries
@@ -86,6 +88,7 @@ fn main() -> ExitCode {
         Command::Audit(args) => audit::execute(args),
         Command::Schema(args) => schema::execute(args),
         Command::Completions(args) => completions::execute(args),
+        Command::Canary(args) => canary::execute(args),
         Command::Cache(args) => cache::execute(args),
     };
     let exit = outcome.unwrap_or_else(|Failure { exit, message }| {

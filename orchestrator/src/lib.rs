@@ -25,6 +25,7 @@ mod audit;
 mod cache_tools;
 mod calibrate;
 mod call;
+mod canary;
 mod compare;
 mod error;
 mod experiment;
@@ -63,6 +64,10 @@ pub mod internal {
 
     pub mod audit {
         pub use crate::audit::*;
+    }
+
+    pub mod canary {
+        pub use crate::canary::*;
     }
 
     pub mod compare {

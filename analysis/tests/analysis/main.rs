@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod attribution;
+mod canary;
 mod checks;
 mod diffing;
 mod findings;

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod cache;
 pub mod calibrate;
+pub mod canary;
 pub mod compare;
 pub mod completions;
 pub mod diff;

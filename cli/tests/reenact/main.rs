@@ -9,6 +9,7 @@ mod batches;
 mod cache_commands;
 mod caching;
 mod calibrate;
+mod canary;
 mod checks;
 mod closing_calls;
 mod compare;

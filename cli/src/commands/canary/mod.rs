@@ -1,0 +1,27 @@
+//! `reenact canary`
+
+mod report;
+mod serve;
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Proxy an application's calls, recording them and trying a candidate model on a share
+    Serve(serve::Args),
+    /// Compare users' flags, and say whether to roll back, promote or keep going
+    Report(report::Args),
+}
+
+pub fn execute(args: Args) -> Outcome {
+    match args.command {
+        Command::Serve(args) => serve::execute(args),
+        Command::Report(args) => report::execute(args),
+    }
+}

@@ -1,0 +1,8 @@
+//! `reenact canary serve`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_args: Args) -> crate::Outcome {
+    todo!()
+}

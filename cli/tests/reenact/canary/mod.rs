@@ -1,0 +1,8 @@
+//! `reenact canary`, between a client and an upstream on loopback.
+
+mod deciding;
+mod keeping;
+mod proxying;
+mod recording;
+mod served;
+mod shadowing;
