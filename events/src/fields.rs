@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reenact_wire::{Params, merge_params};
 use serde_json::{Map, Value};
 
-use crate::json::{flatten, scalar_text, truth};
+use crate::json::{flatten, json_flag, scalar_text};
 use crate::{EventError, LoggedUsage};
 
 /// Settings that a raw chat request has at its top level.
@@ -61,9 +61,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn flag(self, field: &'static str) -> Result<Option<bool>, EventError> {
-        self.read(field, "true, false or null", |value| {
-            truth(&scalar_text(value)?)
-        })
+        self.read(field, "true, false or null", json_flag)
     }
 
     pub fn amount(self, field: &'static str) -> Result<Option<f64>, EventError> {

@@ -44,6 +44,11 @@ pub(crate) fn scalar_text(value: &Value) -> Option<String> {
     }
 }
 
+/// A yes or a no, in any way that an event's `corrected` may be written.
+pub fn json_flag(value: &Value) -> Option<bool> {
+    truth(&scalar_text(value)?)
+}
+
 /// A yes or a no, as databases and spreadsheets spell them.
 pub(crate) fn truth(text: &str) -> Option<bool> {
     match &*text.trim().to_ascii_lowercase() {

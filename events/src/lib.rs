@@ -40,7 +40,7 @@ mod turn;
 pub use error::EventError;
 pub use event::{Event, LoggedUsage};
 pub use filter::Filter;
-pub use json::canonical_json;
+pub use json::{canonical_json, json_flag};
 pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};
 pub use pairing::exchanges;
 pub use retrieval::{Grades, Retrieved};

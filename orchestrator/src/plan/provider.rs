@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use reenact_providers::{Auth, Credential, Limits, Patience, check_base_url};
+use reenact_providers::{Auth, Credential, Endpoint, Limits, Patience, check_base_url};
+use reenact_simulator::Simulator;
 use reenact_wire::{Api, TokenCap};
 
 use crate::{
-    Error,
+    Error, ErrorKind,
     experiment::{
         settings::{ProviderSettings, Settings},
         source::{At, Source},
@@ -134,8 +135,39 @@ impl Provider {
         })
     }
 
+    /// Whether a text names an environment variable, and is not a secret that was put in its place.
+    pub fn is_variable_name(name: &str) -> bool {
+        let looks_like_key = name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        !name.is_empty() && is_plain && !looks_like_key
+    }
+
     pub fn is_simulated(&self) -> bool {
         matches!(self.location, Location::Simulator(_))
+    }
+
+    /// Its address, headers and query, with no key. A simulator is started, and stops when dropped.
+    pub async fn reach(&self) -> Result<(Endpoint, Option<Simulator>), Error> {
+        let (base_url, simulator) = match &self.location {
+            Location::Url(url) => (url.clone(), None),
+            Location::Simulator(settings) => {
+                let simulator = Simulator::start(settings.clone()).await.map_err(|error| {
+                    Error::new(
+                        ErrorKind::Unexpected,
+                        format!("cannot start the simulator on a loopback port: {error}"),
+                    )
+                })?;
+                (simulator.base_url(self.api), Some(simulator))
+            }
+        };
+        let endpoint = Endpoint {
+            api: self.api,
+            base_url,
+            credential: None,
+            headers: self.settings.headers.clone().into_iter().collect(),
+            query: self.settings.query.clone().into_iter().collect(),
+        };
+        Ok((endpoint, simulator))
     }
 
     /// Reads the key from the environment.
@@ -266,15 +298,10 @@ pub fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
 pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
     const FIX: &str =
         "keep the key in an environment variable, and give that variable's name as `api_key_env`";
-    let is_variable = |name: &str| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    let looks_like_key =
-        |name: &str| name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
     if settings
         .api_key_env
         .as_deref()
-        .is_some_and(|name| !is_variable(name) || looks_like_key(name))
+        .is_some_and(|name| !Provider::is_variable_name(name))
     {
         return Err((
             "api_key_env",

@@ -1,0 +1,52 @@
+//! Reads the body of `POST /feedback`.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::{Flag, read::parse};
+use crate::id::{EventId, Key};
+
+/// Why a body is not a flag. No message repeats what was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FeedbackError {
+    /// It is not a JSON object.
+    #[error(r#"the body must be one JSON object, such as {{"id": "ev_…", "corrected": true}}"#)]
+    NotAnObject,
+    /// It has no id.
+    #[error("`id` is missing or is not text; send the value of the reply's x-reenact-event header")]
+    NoId,
+    /// It does not say whether the answer was flagged.
+    #[error("`corrected` must be true, or false to take a flag back")]
+    NoVerdict,
+    /// Its id is mistyped, or another canary's.
+    #[error(
+        "this canary gave out no such id; send the value of the reply's x-reenact-event header, \
+         unchanged"
+    )]
+    UnknownId,
+}
+
+/// The flag in a body that came at `now`, to a canary whose folder was `started` earlier.
+pub(super) fn read(
+    key: &Key,
+    started: Timestamp,
+    body: &[u8],
+    now: Timestamp,
+) -> Result<Flag, FeedbackError> {
+    let fields: Option<Map<String, Value>> = parse(body).unwrap_or_default();
+    let fields = fields.ok_or(FeedbackError::NotAnObject)?;
+    let id = fields.get("id").and_then(Value::as_str).map(str::trim);
+    let id = id.filter(|it| !it.is_empty()).ok_or(FeedbackError::NoId)?;
+    let corrected = fields.get("corrected").and_then(reenact_events::json_flag);
+    let corrected = corrected.ok_or(FeedbackError::NoVerdict)?;
+    let id = EventId::parse(key, id).map_err(|_| FeedbackError::UnknownId)?;
+    // An earlier split under the same name, in another folder, may have tried another candidate.
+    if id.assignment().is_some() && id.time() < started {
+        return Err(FeedbackError::UnknownId);
+    }
+    Ok(Flag {
+        id,
+        corrected,
+        time: now,
+    })
+}

@@ -1,0 +1,61 @@
+//! Puts flags on the disk before they are acknowledged.
+
+use std::{io, iter, thread};
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::{FLAGS, Flag, Folder, disk::Survives};
+
+/// The most flags that may wait for the disk.
+const MOST_WAITING: usize = 4096;
+
+type Waiting = (Flag, oneshot::Sender<Result<(), io::ErrorKind>>);
+
+/// The way to `flags.jsonl`. Its thread ends with its last clone.
+#[derive(Clone, Debug)]
+pub struct FlagWriter(mpsc::Sender<Waiting>);
+
+impl FlagWriter {
+    /// Starts the thread. It shows `kept` each flag that is on the disk, in the file's order and
+    /// before the acknowledgement, even if the caller has left.
+    pub fn start(
+        folder: &Folder,
+        mut kept: impl FnMut(&Flag) + Send + 'static,
+    ) -> io::Result<Self> {
+        let (sender, mut queue) = mpsc::channel::<Waiting>(MOST_WAITING);
+        let folder = folder.clone();
+        thread::Builder::new().name("flags".into()).spawn(move || {
+            while let Some(first) = queue.blocking_recv() {
+                // Those that came during the last sync share the next.
+                let others = iter::from_fn(|| queue.try_recv().ok()).take(MOST_WAITING);
+                let group: Vec<_> = iter::once(first).chain(others).collect();
+                let written = write(&folder, &group).map_err(|error| error.kind());
+                for (flag, reply) in group {
+                    if written.is_ok() {
+                        kept(&flag);
+                    }
+                    let _ = reply.send(written);
+                }
+            }
+        })?;
+        Ok(Self(sender))
+    }
+
+    /// `Ok` means that the flag survives a kill or a power cut. After an error it was not kept,
+    /// and the caller should send it again.
+    pub async fn write(&self, flag: Flag) -> io::Result<()> {
+        let behind = || io::Error::other("too many flags are waiting for the disk");
+        let (reply, written) = oneshot::channel();
+        self.0.try_send((flag, reply)).map_err(|_| behind())?;
+        Ok(written.await.map_err(io::Error::other)??)
+    }
+}
+
+fn write(folder: &Folder, group: &[Waiting]) -> io::Result<()> {
+    let mut lines = Vec::new();
+    for (flag, _) in group {
+        serde_json::to_writer(&mut lines, flag)?;
+        lines.push(b'\n');
+    }
+    folder.append_lines(FLAGS, &lines, Survives::PowerCut)
+}

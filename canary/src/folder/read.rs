@@ -1,0 +1,202 @@
+//! Reads a folder, which a proxy may be writing.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read, Take},
+    marker::PhantomData,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use serde::{Deserialize, de::DeserializeOwned};
+
+use super::{
+    DROPS, Drops, FALL_BACK, FLAGS, FallBack, Flag, MANIFEST, TURNS, Turn,
+    manifest::{Clash, FORMAT, Manifest},
+};
+use crate::settings::Canary;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// A folder that is known to be this canary's.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub(super) path: PathBuf,
+    pub(super) manifest: Manifest,
+}
+
+impl Stored {
+    /// Opens the folder of a canary that has served. It takes no lock and writes nothing.
+    pub fn open(canary: &Canary) -> Result<Self, Error> {
+        let path = canary.out.clone();
+        let Some(manifest) = read_manifest(&path)? else {
+            let message = format!(
+                "{} holds no canary yet; start one with `reenact canary serve {}`",
+                path.display(),
+                canary.file.path().display()
+            );
+            return Err(error(ErrorKind::BadInput, message));
+        };
+        (manifest.followed_by(Manifest::new(canary, Timestamp::now())))
+            .map_err(|clash| refuse(canary, &clash))?;
+        Ok(Self { path, manifest })
+    }
+
+    /// Where the folder is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whose it is.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The turns, in the order that they ended.
+    pub fn turns(&self) -> Result<Lines<Turn>, Error> {
+        self.lines(TURNS)
+    }
+
+    /// The flags, in the order that they came.
+    pub fn flags(&self) -> Result<Lines<Flag>, Error> {
+        self.lines(FLAGS)
+    }
+
+    /// The lines that one of its files has now. A missing file has none.
+    pub fn lines<T: DeserializeOwned>(&self, name: &str) -> Result<Lines<T>, Error> {
+        let path = self.path.join(name);
+        let opened = File::open(&path).and_then(|file| {
+            let length = file.metadata()?.len();
+            Ok(BufReader::with_capacity(1 << 16, file.take(length)))
+        });
+        Ok(Lines {
+            reader: unless_missing(&path, opened)?,
+            path,
+            line: Vec::new(),
+            damaged: 0,
+            rows: PhantomData,
+        })
+    }
+
+    /// What was dropped, over all restarts.
+    pub fn drops(&self) -> Result<Drops, Error> {
+        // The file is written in place, so a read can meet a write.
+        let drops = self.document(DROPS).or_else(|_| self.document(DROPS))?;
+        Ok(drops.unwrap_or_default())
+    }
+
+    /// The marker, if the proxy has fallen back.
+    pub fn fall_back(&self) -> Result<Option<FallBack>, Error> {
+        self.document(FALL_BACK)
+    }
+
+    /// One of its small JSON files, if that is there.
+    pub fn document<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        document(&self.path.join(name))
+    }
+}
+
+/// A file's rows, read one at a time. A last line that is still being written is left out.
+pub struct Lines<T> {
+    path: PathBuf,
+    reader: Option<BufReader<Take<File>>>,
+    line: Vec<u8>,
+    damaged: u64,
+    rows: PhantomData<fn() -> T>,
+}
+
+impl<T> Lines<T> {
+    /// How many whole lines so far could not be read, and were passed over.
+    pub fn damaged(&self) -> u64 {
+        self.damaged
+    }
+}
+
+impl<T: DeserializeOwned> Iterator for Lines<T> {
+    type Item = Result<T, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            self.line.clear();
+            match self.reader.as_mut()?.read_until(b'\n', &mut self.line) {
+                Ok(0) => return None,
+                Ok(_) => {}
+                Err(cause) => {
+                    self.reader = None;
+                    return Some(Err(cannot_read(&self.path, &cause)));
+                }
+            }
+            match parse(&self.line) {
+                Ok(Some(row)) => return Some(Ok(row)),
+                Err(_) if self.line.ends_with(b"\n") => self.damaged += 1,
+                Ok(None) | Err(_) => {}
+            }
+        }
+    }
+}
+
+/// `None` for a blank.
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    match bytes.trim_ascii_end() {
+        [] => Ok(None),
+        json => serde_json::from_slice(json).map(Some),
+    }
+}
+
+pub(super) fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let path = folder.join(MANIFEST);
+    if document(&path)?.is_some_and(|it: Version| it.format > FORMAT) {
+        let shown = path.display();
+        let message = format!("{shown} is from a newer Reenact than this; upgrade Reenact");
+        return Err(error(ErrorKind::BadInput, message));
+    }
+    document(&path)
+}
+
+pub(super) fn refuse(canary: &Canary, Clash { keys, was }: &Clash) -> Error {
+    let (folder, key) = (canary.out.display(), keys.last().unwrap_or(&""));
+    let fix = match (*key, &canary.file.written.out) {
+        ("name", _) => "another `out`",
+        (_, Some(_)) => "another `name` and `out`",
+        (_, None) => "another `name`",
+    };
+    let message = format!(
+        "{folder} holds a canary with `{key} = {was}`, and the two must not be mixed; \
+         put that back, or begin a new canary with {fix}"
+    );
+    canary.file.error(keys, message)
+}
+
+fn document<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    let bytes = unless_missing(path, fs::read(path))?.unwrap_or_default();
+    parse(&bytes).map_err(|cause| {
+        let (shown, line) = (path.display(), cause.line());
+        let fix = "restore it, or begin a new canary with another `name` and `out`";
+        let message = format!("{shown}:{line}: this is not as Reenact wrote it; {fix}");
+        error(ErrorKind::BadInput, message)
+    })
+}
+
+fn unless_missing<T>(path: &Path, read: io::Result<T>) -> Result<Option<T>, Error> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match read {
+        Ok(value) => Ok(Some(value)),
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(cause) => Err(cannot_read(path, &cause)),
+    }
+}
+
+fn cannot_read(path: &Path, cause: &io::Error) -> Error {
+    let fix = match cause.kind() {
+        io::ErrorKind::PermissionDenied => "run this as the user who owns the folder",
+        _ => "mend that, and try again",
+    };
+    let message = format!("cannot read {}: {cause}; {fix}", path.display());
+    error(ErrorKind::BadInput, message)
+}

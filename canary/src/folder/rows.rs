@@ -1,0 +1,122 @@
+//! What the folder's files hold. None of it is a user's text.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::id::EventId;
+
+/// A line of `turns.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// Its id, which holds its assignment.
+    pub id: EventId,
+    /// When it began.
+    #[serde(with = "rfc3339")]
+    pub time: Timestamp,
+    /// The model that its last call was sent to.
+    pub model: Option<String>,
+    /// Whether that was the model that it was meant for.
+    pub served: Served,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The HTTP status of its last reply.
+    pub status: Option<u16>,
+    /// Its calls to the model.
+    pub calls: u32,
+    /// The tools that the model called.
+    pub tool_calls: Option<u32>,
+    /// Input, cached tokens included, as an event's `usage` counts it.
+    pub input_tokens: Option<u64>,
+    /// Output.
+    pub output_tokens: Option<u64>,
+    /// How long the answer took.
+    pub latency_ms: Option<f64>,
+    /// The hash of its conversation.
+    #[serde(default, with = "hex")]
+    pub conversation: Option<u64>,
+    /// Whether `events.jsonl` has its event.
+    pub logged: bool,
+}
+
+/// Who served a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Served {
+    /// The model of its arm, or outside a split the one that was asked for.
+    AsAssigned,
+    /// The incumbent, because the candidate failed.
+    IncumbentInstead,
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// With an answer.
+    Answered,
+    /// With tool calls whose results never came back.
+    EndedInCall,
+    /// With an error status.
+    Error,
+    /// The upstream could not be reached, or its reply broke off.
+    Broken,
+    /// The client left before the reply's end.
+    Abandoned,
+    /// It was served, but its request or reply could not be read.
+    Unreadable,
+}
+
+/// A line of `flags.jsonl`. The last for an id wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flag {
+    /// The turn that it is about.
+    pub id: EventId,
+    /// Whether the user flagged the answer.
+    pub corrected: bool,
+    /// When it came.
+    #[serde(with = "rfc3339")]
+    pub time: Timestamp,
+}
+
+/// How much was dropped, by reason.
+pub type Drops = BTreeMap<String, u64>;
+
+/// `fall-back.json`, which says that the incumbent serves everybody.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FallBack {
+    /// Since when.
+    #[serde(with = "rfc3339")]
+    pub time: Timestamp,
+}
+
+/// A time in UTC, to the millisecond, for `#[serde(with)]`.
+pub mod rfc3339 {
+    use jiff::Timestamp;
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    /// Writes it.
+    pub fn serialize<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{time:.3}"))
+    }
+
+    /// Reads it.
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
+        (String::deserialize(from)?.parse()).map_err(de::Error::custom)
+    }
+}
+
+/// A hash as text, since many readers of JSON round a number of 64 bits.
+mod hex {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    pub fn serialize<S: Serializer>(hash: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
+        hash.map(|it| format!("{it:016x}")).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+        let text = Option::<String>::deserialize(from)?;
+        (text.map(|it| u64::from_str_radix(&it, 16)).transpose()).map_err(de::Error::custom)
+    }
+}
