@@ -1,0 +1,99 @@
+//! The guards against promoting on evidence that cannot bear it. They only ever withhold a
+//! promotion, so they need not hold under repeated looks themselves.
+
+use std::collections::BTreeMap;
+
+use super::flags::Standing;
+use super::units::{Census, Cohort, HOUR};
+use super::{Hold, ln_e_value};
+use crate::stats::{Rate, Z, exceeds, share};
+
+/// Flags have stopped when this many were due, and none came.
+const FLAGS_MISSED: f64 = 10.0;
+/// Flags that come within this many seconds are prompt.
+const PROMPT: i64 = 60;
+/// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
+const EXTRA_FAILURES: f64 = 0.01;
+const ALL_FAILURES: f64 = 0.1;
+const DROPPED: f64 = 0.05;
+/// The E-value at which an arm is too large.
+const IMBALANCE: f64 = 1000.0;
+
+/// The turns of each arm that its model did not answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Failures {
+    pub incumbent: Rate,
+    pub candidate: Rate,
+}
+
+pub(super) fn all(
+    census: &Census,
+    flags: &[&Standing],
+    failures: Failures,
+    dropped_turns: u64,
+    margin: f64,
+) -> Vec<Hold> {
+    let logged = failures.incumbent.total + failures.candidate.total;
+    let dropped = share(dropped_turns, logged.saturating_add(dropped_turns));
+    let dropped = dropped.filter(|&share| exceeds(share, DROPPED));
+    let holds = [
+        flags.is_empty().then_some(Hold::NoFlags),
+        flags_stopped(census),
+        candidate_failed(failures),
+        dropped.map(|share| Hold::TurnsDropped { share }),
+        census.cohorts.iter().find_map(imbalance),
+        more_flags(census, flags, margin),
+        still_arriving(census),
+    ];
+    holds.into_iter().flatten().collect()
+}
+
+fn flags_stopped(census: &Census) -> Option<Hold> {
+    let units_since = census.since_last_flag;
+    let before = census.count(|arm| arm.counted) - units_since;
+    let rate = share(census.count(|arm| arm.flagged), before)?;
+    (rate * units_since as f64 > FLAGS_MISSED).then_some(Hold::FlagsStopped { units_since })
+}
+
+/// No flag can be seen to take longer than the split has run, so a young split understates the lag.
+fn still_arriving(census: &Census) -> Option<Hold> {
+    let left = 2 * census.lag - census.age;
+    (census.lag > PROMPT && left > 0).then_some(Hold::FlagsStillArriving {
+        hours_left: left as f64 / HOUR as f64,
+    })
+}
+
+fn candidate_failed(failures: Failures) -> Option<Hold> {
+    let candidate = failures.candidate.share()?;
+    let incumbent = failures.incumbent.share()?;
+    let is_often = exceeds(candidate, ALL_FAILURES.min(incumbent + EXTRA_FAILURES));
+    is_often.then_some(Hold::CandidateFailed {
+        candidate,
+        incumbent,
+    })
+}
+
+fn imbalance(cohort: &Cohort) -> Option<Hold> {
+    let [new, old] = [cohort.candidate, cohort.incumbent].map(|arm| arm.counted + arm.waiting);
+    let set = cohort.share;
+    let ln_e = ln_e_value(new, old, set).max(ln_e_value(old, new, 1.0 - set));
+    let seen = share(new, new + old)?;
+    (ln_e >= IMBALANCE.ln()).then_some(Hold::Imbalance { share: set, seen })
+}
+
+/// Tests that count a unit once are blind to units that would flag anyway and now flag more, and
+/// the interval is blind to turns after the first day. This weighs every flag, clustered by unit.
+fn more_flags(census: &Census, flags: &[&Standing], margin: f64) -> Option<Hold> {
+    let mut excess = 0.0;
+    // The most that each unit's part of the excess could deviate by, had the arm made no difference.
+    let mut deviations = BTreeMap::<u64, f64>::new();
+    for turn in flags.iter().map(|flag| flag.exposure) {
+        let variance = turn.share * (1.0 - turn.share);
+        excess += (f64::from(u8::from(turn.is_candidate)) - turn.share) / variance;
+        *deviations.entry(turn.unit).or_default() += variance.sqrt().recip();
+    }
+    let error = deviations.values().map(|own| own * own).sum::<f64>().sqrt();
+    let units = census.count(|arm| arm.counted + arm.waiting);
+    let per_unit = excess / units.max(deviations.len() as u64) as f64;
+    (per_unit > margin && excess > Z * error).then_some(Hold::MoreFlags { per_unit })
+}
