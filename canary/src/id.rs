@@ -253,3 +253,6 @@ impl<'de> Deserialize<'de> for EventId {
         (String::deserialize(deserializer)?.parse()).map_err(de::Error::custom)
     }
 }
+
+#[cfg(test)]
+mod tests;

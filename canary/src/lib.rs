@@ -9,7 +9,7 @@
 
 mod counters;
 mod folder;
-mod id;
+pub mod id;
 pub mod proxy;
 mod record;
 pub mod report;

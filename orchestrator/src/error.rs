@@ -67,7 +67,8 @@ impl Error {
     }
 }
 
-fn is_disk_full(error: &io::Error) -> bool {
+/// Whether a write failed for want of room.
+pub fn is_disk_full(error: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     matches!(error.kind(), FileTooLarge | QuotaExceeded | StorageFull)
 }

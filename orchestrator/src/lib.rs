@@ -20,6 +20,9 @@
 //! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
 //! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
 //! `calibrate` measures judges, through the same calls. `merge` joins the shards of a run.
+//! `compare` scores two logs, with `gates` and `retrieval`; `rebuild`, `inspect`, `explore`, `audit`
+//! and `labels` read a run folder, and `cache_tools` tends the cache. `canary` lends plans and calls
+//! to the live proxy.
 
 mod audit;
 mod cache_tools;
@@ -42,6 +45,7 @@ mod rebuild;
 mod retrieval;
 mod run;
 mod schema;
+pub mod summary;
 mod trial;
 
 pub use error::{Error, ErrorKind};
@@ -91,7 +95,7 @@ pub mod internal {
     }
 
     pub mod schema {
-        pub use crate::schema::{experiment, summary};
+        pub use crate::schema::{canary, experiment, summary};
     }
 
     pub mod labels {
@@ -107,15 +111,4 @@ pub mod internal {
             Contents, Explanation, Pruned, Rebuilt, explain, prune, rebuild, stats,
         };
     }
-}
-
-/// The types of `summary.json`.
-pub mod summary {
-    pub use reenact_analysis::{
-        Arm, Calls, ChangeKind, Check, Effect, Ending, Finding, Found, Labelled, Metric, Noise,
-        Outcomes, Stages, StandIn, Status, StratumEffect, Summary, Sweep, SweepDose, Tape,
-        Thresholds, Usage, Variance,
-        gates::{Gate, GateStatus, Stage},
-        slices::Slice,
-    };
 }

@@ -3,11 +3,16 @@
 use reenact_analysis::Summary;
 use schemars::{Schema, generate::SchemaSettings};
 
-use crate::experiment::settings::Settings;
+use crate::{canary::file::Written, experiment::settings::Settings};
 
 /// The schema of an experiment file, which a comparison's settings share.
 pub fn experiment() -> Schema {
     schemars::schema_for!(Settings)
+}
+
+/// The schema of a canary's file.
+pub fn canary() -> Schema {
+    schemars::schema_for!(Written)
 }
 
 /// The schema of `summary.json`.

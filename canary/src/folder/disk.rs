@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use serde::de::IgnoredAny;
+use serde::{Serialize, de::IgnoredAny};
 
 /// What ends the name of a file that is not yet in place.
 pub const DRAFT: &str = "draft";
@@ -18,11 +18,6 @@ pub enum Survives {
     Kill,
     /// To the disk.
     PowerCut,
-}
-
-pub fn is_full(error: &io::Error) -> bool {
-    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    matches!(error.kind(), FileTooLarge | QuotaExceeded | StorageFull)
 }
 
 /// Options that create a missing file, for its owner alone.
@@ -90,11 +85,12 @@ fn last_line_start(file: &mut File, length: u64) -> io::Result<u64> {
     Ok(0)
 }
 
-/// Replaces a small file at once and for good.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Replaces a small JSON file at once and for good.
+pub fn replace(path: &Path, document: &impl Serialize) -> io::Result<()> {
+    let text = serde_json::to_string_pretty(document)? + "\n";
     let draft = path.with_extension(DRAFT);
     let written = private().truncate(true).open(&draft).and_then(|mut file| {
-        file.write_all(bytes)?;
+        file.write_all(text.as_bytes())?;
         file.sync_data()?;
         fs::rename(&draft, path)
     });

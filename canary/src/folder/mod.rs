@@ -1,28 +1,33 @@
 //! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it as
 //! [`Stored`] at the same time.
 //!
-//! `manifest` says whose it is and `rows` what its files hold. `disk` keeps each file whole.
-//! `feedback` reads a flag, and `flags` makes it last.
+//! `manifest` says whose it is and `rows` what its files hold. `claim` takes it for one process,
+//! and `disk` keeps each file whole. `feedback` reads a flag, and `flags` makes it last.
 
+mod claim;
 mod disk;
 mod feedback;
 mod flags;
 mod manifest;
 mod read;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::{
-    fs::{self, File, TryLockError},
     io,
     path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use jiff::Timestamp;
-use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use reenact_orchestrator::{Error, internal::canary::file::is_disk_full};
 use serde::Serialize;
 
-use self::disk::Survives;
+use self::{
+    claim::{Claim, Unclaimed, refuse_other_files},
+    disk::Survives,
+};
 pub use self::{
     feedback::FeedbackError,
     flags::FlagWriter,
@@ -41,7 +46,6 @@ pub const FLAGS: &str = "flags.jsonl";
 const MANIFEST: &str = "canary.json";
 const DROPS: &str = "dropped.json";
 const FALL_BACK: &str = "fall-back.json";
-const LOCK: &str = "serve.lock";
 
 /// The folder of the canary that this process serves. Its clones share one lock.
 ///
@@ -58,25 +62,6 @@ struct Shared {
     earlier_drops: Drops,
     saved_drops: Mutex<Option<Drops>>,
     warning: Option<String>,
-}
-
-/// How far this process has got in making the folder its own.
-#[derive(Debug, Default)]
-struct Claim {
-    lock: Option<File>,
-    is_ready: bool,
-}
-
-enum Unclaimed {
-    /// It is another process's, or another canary's.
-    Taken(Error),
-    Unwritable(io::Error),
-}
-
-impl From<io::Error> for Unclaimed {
-    fn from(error: io::Error) -> Self {
-        Self::Unwritable(error)
-    }
 }
 
 impl Folder {
@@ -100,7 +85,7 @@ impl Folder {
         let warning = match claim.complete(canary, &stored) {
             Ok(()) => None,
             Err(Unclaimed::Taken(error)) => return Err(error),
-            Err(Unclaimed::Unwritable(cause)) if found.is_some() || disk::is_full(&cause) => {
+            Err(Unclaimed::Unwritable(cause)) if found.is_some() || is_disk_full(&cause) => {
                 Some(format!(
                     "cannot write {shown}: {cause}; calls are served, but nothing is kept \
                      until that is mended"
@@ -112,9 +97,17 @@ impl Folder {
                 return Err(canary.file.error(&["out"], message));
             }
         };
+        // Counts are no reason to keep users waiting.
+        let (earlier_drops, warning) = match stored.drops() {
+            Ok(drops) => (drops, warning),
+            Err(_) => {
+                let lost = format!("{shown}/{DROPS} cannot be read, so its counts begin again");
+                (Drops::new(), warning.or(Some(lost)))
+            }
+        };
         let folder = Self(Arc::new(Shared {
             canary: canary.clone(),
-            earlier_drops: stored.drops()?,
+            earlier_drops,
             stored,
             claim: Mutex::new(claim),
             saved_drops: Mutex::default(),
@@ -125,7 +118,7 @@ impl Folder {
         Ok(folder)
     }
 
-    /// What to tell the operator, if the folder could not be written at the start.
+    /// What to tell the operator, if something was amiss at the start.
     pub fn warning(&self) -> Option<&str> {
         self.0.warning.as_deref()
     }
@@ -173,7 +166,7 @@ impl Folder {
     /// Replaces one of its small JSON files, at once and for good.
     pub fn replace(&self, name: &str, document: &impl Serialize) -> io::Result<()> {
         self.claim()?;
-        replace(&self.path().join(name), document)
+        disk::replace(&self.path().join(name), document)
     }
 
     /// Keeps what this process has dropped so far, added to what earlier ones did.
@@ -202,76 +195,6 @@ impl Folder {
         let started = self.0.stored.manifest.started;
         feedback::read(&self.0.canary.key, started, body, now)
     }
-}
-
-impl Claim {
-    fn complete(&mut self, canary: &Canary, stored: &Stored) -> Result<(), Unclaimed> {
-        if self.is_ready {
-            return Ok(());
-        }
-        let Stored { path, manifest } = stored;
-        if self.lock.is_none() {
-            disk::create_folder(path)?;
-            self.lock = Some(take_lock(path)?);
-        }
-        // Another process may have had the folder since it was last read.
-        let found = read::read_manifest(path).map_err(Unclaimed::Taken)?;
-        let next = match &found {
-            Some(found) => (found.followed_by(manifest.clone()))
-                .map_err(|clash| Unclaimed::Taken(read::refuse(canary, &clash)))?,
-            None => manifest.clone(),
-        };
-        if found.as_ref() != Some(&next) {
-            replace(&path.join(MANIFEST), &next)?;
-        }
-        for name in [EVENTS, TURNS, FLAGS] {
-            // A file that cannot be mended must not stop the others. Its own writes will fail.
-            let file = disk::private().create(false).open(path.join(name));
-            let _ = file.and_then(|mut file| disk::mend(&mut file));
-        }
-        self.is_ready = true;
-        Ok(())
-    }
-}
-
-fn take_lock(folder: &Path) -> Result<File, Unclaimed> {
-    let file = disk::private().open(folder.join(LOCK))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Unclaimed::Taken(error(
-            ErrorKind::BadInput,
-            format!(
-                "another `reenact canary serve` is using {}; stop it first, or give this one \
-                 another `name` and `out`",
-                folder.display()
-            ),
-        ))),
-        // Some network file systems have no locks.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
-    }
-}
-
-/// Without a manifest, an `events.jsonl` would be somebody's log, which must not be added to.
-fn refuse_other_files(canary: &Canary) -> Result<(), Error> {
-    let is_foreign = |entry: fs::DirEntry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        // A new volume has `lost+found`, and a kill can leave the lock or a draft.
-        let is_expected = [LOCK, "lost+found"].contains(&&*name) || name.ends_with(disk::DRAFT);
-        !is_expected && !name.starts_with('.')
-    };
-    let mut entries = fs::read_dir(&canary.out).into_iter().flatten().flatten();
-    if !entries.any(is_foreign) {
-        return Ok(());
-    }
-    let message = format!(
-        "{} holds other files, and no {MANIFEST}; set `out` to a new or empty folder",
-        canary.out.display()
-    );
-    Err(canary.file.error(&["out"], message))
-}
-
-fn replace(path: &Path, document: &impl Serialize) -> io::Result<()> {
-    let text = serde_json::to_string_pretty(document)? + "\n";
-    disk::replace(path, text.as_bytes())
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

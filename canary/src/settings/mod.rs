@@ -1,5 +1,7 @@
 //! The canary's file, checked and with its defaults filled in.
 
+#[cfg(test)]
+mod tests;
 mod token;
 
 use std::{

@@ -9,7 +9,7 @@ use crate::{Outcome, exit::Exit, output::Format};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to describe [default: all three, as one object]
+    /// The file to describe [default: all of them, as one object]
     kind: Option<Kind>,
     #[command(flatten)]
     format: Format,
@@ -23,6 +23,8 @@ enum Kind {
     /// An experiment file, or a comparison's settings
     #[value(alias = "experiments")]
     Experiment,
+    /// A canary's file
+    Canary,
     /// A run's summary.json
     #[value(alias = "summaries")]
     Summary,
@@ -33,10 +35,12 @@ pub fn execute(Args { kind, format }: Args) -> Outcome {
     let schema = match kind {
         Some(Kind::Event) => event,
         Some(Kind::Experiment) => schema::experiment().into(),
+        Some(Kind::Canary) => schema::canary().into(),
         Some(Kind::Summary) => schema::summary().into(),
         None => serde_json::json!({
             "event": event,
             "experiment": schema::experiment(),
+            "canary": schema::canary(),
             "summary": schema::summary(),
         }),
     };

@@ -22,10 +22,10 @@ fn assert_fits(validator: &Validator, value: &Value, name: &str) {
 }
 
 #[test]
-fn without_a_kind_it_prints_all_three() {
+fn without_a_kind_it_prints_them_all() {
     let project = Project::empty();
     let all = project.reenact("schema --json").exits(0).json();
-    for kind in ["event", "experiment", "summary"] {
+    for kind in ["event", "experiment", "canary", "summary"] {
         let one = project.reenact(&format!("schema {kind} --json")).json();
         assert_eq!(all[kind], one);
     }
@@ -86,6 +86,28 @@ fn experiments_fit_and_mistakes_do_not() {
         "[[variants]]\nmodel = 'old'",
         "[providers.lab]\napi = 'grpc'",
         "[[gates]]\nmetrik = 'recall'",
+    ] {
+        assert!(!validator.is_valid(&read(mistake)), "{mistake}");
+    }
+}
+
+#[test]
+fn canaries_fit_and_mistakes_do_not() {
+    let validator = validator("canary");
+    let read = |text: &str| toml::from_str::<Value>(&format!("incumbent = 'a'\n{text}")).unwrap();
+    for good in [
+        "",
+        "candidate = 'b'\nsplit = { share = 0.1, by = 'user', margin = 0.02 }",
+        "shadow = { share = 1, budget_usd = 5 }\njudges = [{ model = 'c' }]",
+    ] {
+        assert_fits(&validator, &read(good), good);
+    }
+    for mistake in [
+        "split = { share = 10 }",
+        "split = { share = '10%' }",
+        "shadow = { share = 0.1 }",
+        "keep = 'all'",
+        "events = 'events.jsonl'",
     ] {
         assert!(!validator.is_valid(&read(mistake)), "{mistake}");
     }

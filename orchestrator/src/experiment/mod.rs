@@ -30,7 +30,7 @@ impl Experiment {
             Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
         })?;
         let source = Source::new(path, text);
-        let settings = (source.parse()).map_err(|error| as_study(&source).unwrap_or(error))?;
+        let settings = (source.parse()).map_err(|error| as_other_kind(&source).unwrap_or(error))?;
         Self::new(source, settings)
     }
 
@@ -49,12 +49,19 @@ impl Experiment {
     }
 }
 
-/// The complaint for a study of judges that was taken for an experiment.
-fn as_study(source: &Source) -> Option<Error> {
+/// The complaint for a canary, or a study of judges, that was taken for an experiment.
+fn as_other_kind(source: &Source) -> Option<Error> {
     let table: toml::Table = source.parse().ok()?;
+    let path = source.path().display();
+    if table.contains_key("incumbent") && !table.contains_key("events") {
+        let message = format!(
+            "this is a canary; run `reenact canary serve {path}`, or replay its log with an \
+             experiment whose `events` is the events.jsonl in its folder"
+        );
+        return Some(source.error(&At::top("incumbent"), message));
+    }
     let mut keys = ["pairs", "run"].into_iter();
     let key = keys.find(|&key| table.contains_key(key) && !table.contains_key("events"))?;
-    let path = source.path().display();
     let message = format!("this is a study of judges; run `reenact calibrate {path}`");
     Some(source.error(&At::top(key), message))
 }

@@ -66,16 +66,18 @@ impl Source {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text).map_err(|error| {
+            let offset = error.span().map(|span| span.start);
+            if let Some(percent) = offset.and_then(|it| bare_percent(&self.text, it)) {
+                let message = format!("TOML has no percentages; {}", as_share(percent));
+                return self.error_at_offset(offset, message);
+            }
             let advice = match is_misplaced::<T>(error.message()) {
                 true => {
                     "; if it is for the whole file, move it to the top, above the first [table]"
                 }
                 false => "",
             };
-            self.error_at_offset(
-                error.span().map(|span| span.start),
-                explain(error.message()) + advice,
-            )
+            self.error_at_offset(offset, explain(error.message()) + advice)
         })
     }
 
@@ -109,6 +111,18 @@ impl Source {
             None => format!("{path}: {message}"),
         })
     }
+}
+
+/// The number, if the value at `offset` is written like `10%`.
+fn bare_percent(text: &str, offset: usize) -> Option<f64> {
+    let (number, _) = text.get(offset..)?.lines().next()?.split_once('%')?;
+    number.trim().parse().ok()
+}
+
+/// How to write a percentage as a share.
+pub fn as_share(percent: f64) -> String {
+    let share = (percent * 1e7).round() / 1e9;
+    format!("for {percent}% write {share:?}")
 }
 
 /// Whether a table's unknown key is one that the top of the file takes.

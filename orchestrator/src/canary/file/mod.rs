@@ -12,6 +12,7 @@ pub use self::{
     target::{Route, Target},
     written::{By, Keep, Share, Written, WrittenShadow, WrittenSplit},
 };
+pub use crate::error::is_disk_full;
 use crate::{
     Error, ErrorKind, Experiment,
     experiment::{
@@ -33,6 +34,8 @@ const NOT_A_CANARYS: [(&str, &str); 9] = [
     ("slices", "live calls carry no labels"),
     ("retrieval", "live calls carry no rankings"),
 ];
+
+const ONLY_A_SPLITS: [&str; 4] = ["by", "wait_hours", "first_byte_s", "fall_back"];
 
 /// A canary's file, with what it shares with an experiment checked.
 #[derive(Clone, Debug)]
@@ -62,7 +65,7 @@ impl CanaryFile {
     /// Reads the text of the file at `path`.
     pub fn parse(path: &Path, text: String) -> Result<Self, Error> {
         let source = Source::new(path, text);
-        refuse_experiment_keys(&source)?;
+        refuse_stray_keys(&source)?;
         let written: Written = source.parse()?;
         let experiment = Experiment::new(source, written.clone().shared())?;
         plan::check_ranges(&experiment)?;
@@ -129,20 +132,34 @@ impl CanaryFile {
     }
 }
 
-fn refuse_experiment_keys(source: &Source) -> Result<(), Error> {
+/// Keys that are right elsewhere, for which the nearest name would be no help.
+fn refuse_stray_keys(source: &Source) -> Result<(), Error> {
     let table: toml::Table = source.parse()?;
+    let has = |key: &&str| table.contains_key(*key);
+    let refuse = |key, message: &str| Err(source.error(&At::top(key), message));
+    if has(&"share") {
+        return refuse("share", "`share` belongs under [split] or [shadow]");
+    }
+    if let Some(key) = ONLY_A_SPLITS.into_iter().find(has) {
+        return refuse(key, &format!("`{key}` belongs under [split]"));
+    }
+    let lacks_margin = |split: &toml::Value| split.get("margin").is_none();
+    if has(&"margin") && !has(&"shadow") && table.get("split").is_some_and(lacks_margin) {
+        let message = "this `margin` is for a shadow's pairs; a split's belongs under [split]";
+        return refuse("margin", message);
+    }
     let mut foreign = NOT_A_CANARYS.into_iter();
-    let Some((key, why)) = foreign.find(|(key, _)| table.contains_key(*key)) else {
+    let Some((key, why)) = foreign.find(|(key, _)| has(key)) else {
         return Ok(());
     };
-    let message = match table.contains_key("incumbent") {
+    let message = match has(&"incumbent") {
         true => format!("`{key}` is for experiments, and {why}; remove it"),
         false => format!(
             "this is an experiment, for `reenact run`; a canary's file has no `{key}`, and names \
              the model in production as `incumbent = \"MODEL\"`"
         ),
     };
-    Err(source.error(&At::top(key), message))
+    refuse(key, &message)
 }
 
 /// Whether a text names an environment variable, and is not a secret that was put in its place.

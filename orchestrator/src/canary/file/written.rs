@@ -6,9 +6,12 @@ use reenact_analysis::Thresholds;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::experiment::settings::{
-    ActionSettings, EvidenceSettings, FactSettings, JudgeSettings, ModelSettings, ProviderSettings,
-    ReplaySettings, ScorerSettings, Settings,
+use crate::experiment::{
+    settings::{
+        ActionSettings, EvidenceSettings, FactSettings, JudgeSettings, ModelSettings,
+        ProviderSettings, ReplaySettings, ScorerSettings, Settings,
+    },
+    source::as_share,
 };
 
 /// A canary's file.
@@ -28,6 +31,7 @@ pub struct Written {
     /// The model on trial.
     pub candidate: Option<String>,
     /// The address and port to listen on. By default, "127.0.0.1:8787".
+    #[serde(default, deserialize_with = "address")]
     pub listen: Option<String>,
     /// The environment variable that holds the token which callers must send.
     pub token_env: Option<String>,
@@ -102,6 +106,12 @@ impl Written {
             ..Settings::default()
         }
     }
+}
+
+/// A bare port is the usual mistake.
+fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let wanted = "`listen` is an address and a port in quotes, such as \"127.0.0.1:8787\"";
+    Option::deserialize(deserializer).map_err(|_| de::Error::custom(wanted))
 }
 
 /// What is written of each turn.
@@ -190,10 +200,9 @@ struct ShareVisitor;
 impl ShareVisitor {
     fn refuse<E: de::Error>(percent: Option<f64>) -> E {
         let percent = percent.filter(|it| (0.0..=100.0).contains(it));
-        let percent = percent.unwrap_or(10.0);
-        let share = (percent * 1e7).round() / 1e9;
+        let example = as_share(percent.unwrap_or(10.0));
         E::custom(format!(
-            "a share is a number from 0 to 1, without quotes; for {percent}% write {share:?}"
+            "a share is a number from 0 to 1, without quotes; {example}"
         ))
     }
 }
