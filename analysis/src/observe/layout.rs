@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::words::{amount, rate, ratio, variable};
-use super::{Comparison, Group, Mix, Observation, Slice, Variable};
+use super::{Comparison, Group, Mix, Observation, Shift, Slice, Variable};
 use crate::phrase::{grouped, out_of, percent};
 use crate::report::cell::{UNKNOWN, known, p_value};
 use crate::{Document, Table};
@@ -110,14 +110,18 @@ fn ratios(document: &mut Document, comparison: &Comparison) {
     }
 }
 
-fn shifts(document: &mut Document, comparison: &Comparison) {
-    let headings = [&*comparison.baseline, &comparison.candidate, "change", "p"];
+fn verdict(p: Option<f64>, moved: bool) -> [String; 2] {
+    [p_value(p), if moved { "yes" } else { "no" }.to_owned()]
+}
+
+/// Each variable's mean in the two groups. `headings` are those of the variables and the groups.
+pub(crate) fn shift_table(headings: [&str; 3], shifts: &[Shift]) -> Table {
+    let [variables, baseline, candidate] = headings;
     let mut table = Table::new()
-        .text(&["mean or share"])
-        .figures(&headings)
+        .text(&[variables])
+        .figures(&[baseline, candidate, "change", "p"])
         .text(&["moved"]);
-    let verdict = |p, moved| [p_value(p), if moved { "yes" } else { "no" }.to_owned()];
-    for shift in &comparison.variables {
+    for shift in shifts {
         let change =
             (shift.baseline > 0.0).then(|| (shift.candidate / shift.baseline - 1.0) * 100.0);
         let cells = [
@@ -128,6 +132,12 @@ fn shifts(document: &mut Document, comparison: &Comparison) {
         ];
         table.row(cells.into_iter().chain(verdict(shift.p, shift.moved)));
     }
+    table
+}
+
+fn shifts(document: &mut Document, comparison: &Comparison) {
+    let headings = ["mean or share", &comparison.baseline, &comparison.candidate];
+    let mut table = shift_table(headings, &comparison.variables);
     for (mix, value) in comparison
         .labels
         .iter()
@@ -176,7 +186,7 @@ fn within(mix: &Mix) -> String {
     }
 }
 
-fn measures(by: &str, groups: &[Group]) -> Table {
+pub(crate) fn measures(by: &str, groups: &[Group]) -> Table {
     let mut table = Table::new()
         .text(&["measure", by])
         .figures(&["events", "mean", "median", "p95"]);

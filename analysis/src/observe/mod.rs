@@ -16,7 +16,7 @@ use reenact_events::{table::key, telemetry::Record};
 use crate::phrase::{counted, list, out_of};
 use gather::{Gathered, MOST_NAMES};
 pub use layout::document;
-pub(crate) use layout::rate_cells;
+pub(crate) use layout::{measures, rate_cells, shift_table};
 pub use result::*;
 pub(crate) use words::rate;
 

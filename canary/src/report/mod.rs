@@ -1,1 +1,3 @@
-//! TODO.
+//! Reads a canary's folder back, and decides.
+
+pub(crate) mod input;

@@ -1,0 +1,190 @@
+//! A canary's report, apart from any layout. These are the keys of `reenact canary report --json`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+
+use crate::Summary;
+use crate::canary::{Hold, Left, Reason, ShadowEvidence, SplitEvidence, Verdict};
+use crate::observe::{Group, Shift};
+
+/// The version of a report's layout.
+pub const REPORT_FORMAT: u32 = 1;
+
+/// What a canary has seen, and what to do about it. It holds no logged text.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// [`REPORT_FORMAT`].
+    pub format: u32,
+    /// The canary's name.
+    pub canary: String,
+    /// The moment that it speaks of.
+    #[serde(serialize_with = "rfc3339")]
+    pub time: Timestamp,
+    /// The verdict and its reason, in one sentence.
+    pub headline: String,
+    /// What to do next.
+    pub next_steps: Vec<String>,
+    /// What to do with the candidate.
+    pub verdict: Verdict,
+    /// Why.
+    pub reason: Reason,
+    /// A rough estimate, where there is one.
+    pub days_left: Option<f64>,
+    /// The model in production.
+    pub incumbent: String,
+    /// The model on trial, if the file has a split or a shadow.
+    pub candidate: Option<String>,
+    /// Whether the simulator plays either.
+    pub simulated: bool,
+    /// All the turns that were recorded.
+    pub turns: u64,
+    /// The turns that have had feedback of either kind.
+    pub feedback: u64,
+    /// The randomised comparison.
+    pub split: Option<SplitReport>,
+    /// The shadow.
+    pub shadow: Option<ShadowReport>,
+    /// The answers outside the randomised comparison, by model.
+    pub models: Vec<Group>,
+    /// What was served but not kept.
+    pub dropped: Vec<Loss>,
+    /// What was assumed or left out.
+    pub notes: Vec<String>,
+}
+
+/// A split's settings, evidence and traffic.
+#[derive(Clone, Debug, Serialize)]
+pub struct SplitReport {
+    /// The candidate's share now.
+    pub share: f64,
+    /// What a unit is: `user` or `conversation`.
+    pub by: &'static str,
+    /// How old a turn must be to count.
+    pub wait_hours: f64,
+    /// When the proxy went back to the incumbent.
+    #[serde(serialize_with = "rfc3339")]
+    pub fell_back_at: Option<Timestamp>,
+    /// What the verdict rests on.
+    #[serde(flatten)]
+    pub evidence: SplitEvidence,
+    /// Each arm's turns.
+    pub turns: Arms,
+    /// What differs between the answers that each arm's own model gave.
+    pub variables: Vec<Shift>,
+}
+
+/// The turns of both arms.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Arms {
+    /// Those assigned to the incumbent.
+    pub incumbent: ArmTurns,
+    /// Those assigned to the candidate, whichever model answered.
+    pub candidate: ArmTurns,
+}
+
+/// The turns of one arm.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct ArmTurns {
+    /// All of them.
+    pub total: u64,
+    /// Answers that are old enough to count.
+    pub counted: u64,
+    /// Of those, the flagged.
+    pub flagged: u64,
+    /// Answers that are too young.
+    pub waiting: u64,
+    /// Turns that the arm's own model ended with an error status.
+    pub errors: u64,
+    /// Those where it could not be reached, or broke off.
+    pub broken: u64,
+    /// Those that went to the incumbent, because the candidate failed.
+    pub incumbent_instead: u64,
+    /// Those that the client left, which are no failure of the model's.
+    pub abandoned: u64,
+}
+
+impl ArmTurns {
+    /// The turns that the arm's own model failed.
+    pub fn failed(&self) -> u64 {
+        self.errors + self.broken + self.incumbent_instead
+    }
+}
+
+/// A shadow's evidence and traffic.
+#[derive(Clone, Debug, Serialize)]
+pub struct ShadowReport {
+    /// What the verdict rests on.
+    #[serde(flatten)]
+    pub evidence: ShadowEvidence,
+    /// The turns that it took up.
+    pub turns: u64,
+    /// Those that have both answers.
+    pub paired: u64,
+    /// Why the others do not.
+    pub unpaired: BTreeMap<String, u64>,
+    /// What the candidate's calls have cost.
+    pub spent_usd: f64,
+    /// The most that they may.
+    pub budget_usd: Option<f64>,
+    /// Why it has paused, with the fix.
+    pub paused: Option<String>,
+    /// Why some pairs could not be scored this time, with the fix.
+    pub cut_short: Option<String>,
+    /// Why each score that decides nothing is withheld.
+    pub withheld: BTreeMap<String, String>,
+    /// The pairs as `reenact compare` gives them.
+    pub summary: Option<Summary>,
+}
+
+/// So many things were served but not kept.
+#[derive(Clone, Debug, Serialize)]
+pub struct Loss {
+    /// Its name in the proxy's metrics.
+    pub reason: String,
+    /// Over all restarts.
+    pub count: u64,
+    /// What was lost, and why.
+    pub meaning: &'static str,
+}
+
+impl Report {
+    /// What remains of the comparison that can settle it: the split, or else the shadow.
+    pub fn left(&self) -> Option<Left> {
+        let left = match (&self.split, &self.shadow) {
+            (Some(split), _) => split.evidence.left,
+            (None, shadow) => shadow.as_ref()?.evidence.left,
+        };
+        left.filter(|_| self.verdict == Verdict::KeepGoing)
+    }
+
+    /// Whether a check that time will not mend is all that stands in the way of a decision.
+    pub fn is_withheld(&self) -> bool {
+        let shadow_failed = (self.shadow.as_ref()).is_some_and(|it| it.evidence.has_failed_check);
+        match (self.reason, &self.split) {
+            (Reason::Held, Some(split)) => shadow_failed || split.lasting_hold().is_some(),
+            (Reason::Held | Reason::TooEarly, None) => shadow_failed,
+            _ => false,
+        }
+    }
+}
+
+impl SplitReport {
+    /// The hold that most needs a person. A failing candidate explains a lack of flags.
+    pub(in crate::canary) fn lasting_hold(&self) -> Option<&Hold> {
+        let holds = self.evidence.holds.iter();
+        holds
+            .filter(|hold| !matches!(hold, Hold::FlagsStillArriving { .. }))
+            .min_by_key(|hold| !matches!(hold, Hold::CandidateFailed { .. }))
+    }
+}
+
+fn rfc3339<T, S>(time: &T, serializer: S) -> Result<S::Ok, S::Error>
+where
+    T: Copy + Into<Option<Timestamp>>,
+    S: Serializer,
+{
+    let time: Option<Timestamp> = (*time).into();
+    time.map(|time| format!("{time:.3}")).serialize(serializer)
+}

@@ -1,0 +1,180 @@
+//! The sentence that a report opens with.
+
+use super::{hours, moment, points, steps::cause};
+use crate::canary::{Hold, Reason, Report, ShadowReport, SplitReport, Verdict};
+use crate::observe::rate;
+use crate::phrase::{counted, grouped, list, signed};
+use crate::stats::share;
+
+pub(super) fn headline(report: &Report) -> String {
+    let verdict = match report.verdict {
+        Verdict::RollBack => "Roll back",
+        Verdict::Promote => "Promote",
+        Verdict::KeepGoing => "Keep going",
+    };
+    let why = match (report.reason, &report.split, &report.shadow) {
+        (Reason::ShadowHarm, _, Some(shadow)) => shadow_harm(report, shadow),
+        (_, Some(split), _) => of_split(report, split),
+        (_, None, Some(shadow)) => of_shadow(report, shadow),
+        (_, None, None) if report.turns == 0 => "no turn has been recorded yet".to_owned(),
+        (_, None, None) => format!(
+            "this canary has recorded {} and compares nothing, so it cannot decide",
+            counted(report.turns, "turn")
+        ),
+    };
+    format!("{verdict}: {why}.")
+}
+
+fn of_split(report: &Report, split: &SplitReport) -> String {
+    let (old, new, evidence) = (&report.incumbent, report.candidate_name(), &split.evidence);
+    let margin = points(evidence.margin);
+    let fell_back = (split.fell_back_at)
+        .map(|time| format!("the proxy fell back to {old} on {}", moment(time)));
+    let and_fell_back = (fell_back.as_ref()).map_or_else(String::new, |it| format!(", and {it}"));
+    match report.reason {
+        Reason::Harm => format!(
+            "users flag {new} more often than {old} ({}){and_fell_back}",
+            harm(split)
+        ),
+        Reason::HarmWithinMargin => format!(
+            "users flag {new} more often than {old} ({}), though by less than the margin of \
+             {margin}{and_fell_back}",
+            harm(split)
+        ),
+        Reason::FellBack => format!(
+            "{}, though the flags no longer show harm",
+            fell_back.unwrap_or_default()
+        ),
+        Reason::WithinMargin => format!(
+            "any rise in flags from {old} to {new} is under the margin of {margin}{}",
+            in_brackets(rates(split))
+        ),
+        _ => unsettled(report, split),
+    }
+}
+
+fn unsettled(report: &Report, split: &SplitReport) -> String {
+    let (new, evidence, unit) = (report.candidate_name(), &split.evidence, split.by);
+    let arms = [evidence.incumbent, evidence.candidate];
+    let (old_enough, waiting) = (
+        arms[0].counted + arms[1].counted,
+        arms[0].waiting + arms[1].waiting,
+    );
+    let hold = split.lasting_hold();
+    match hold {
+        _ if old_enough + waiting == 0 => {
+            "no turn has entered the split yet, so the days left are unknown".to_owned()
+        }
+        None | Some(Hold::NoFlags) if old_enough == 0 => format!(
+            "no {unit} is {} old yet ({} waiting), so the days left are unknown",
+            hours(evidence.longer_wait_hours.unwrap_or(split.wait_hours)),
+            grouped(waiting)
+        ),
+        // With it, harm may still be shown, and the days left say when.
+        Some(hold) if report.days_left.is_none() => {
+            format!(
+                "{new} cannot be promoted while {}",
+                cause(report, split, hold)
+            )
+        }
+        _ if report.is_withheld() && hold.is_none() => {
+            format!("{new} cannot be promoted while a check of the shadow fails")
+        }
+        None if report.reason == Reason::Held => format!(
+            "{new} is within the margin so far, but late flags may still come; {}",
+            left(report, unit)
+        ),
+        _ => format!(
+            "the flags settle nothing yet{}; {}",
+            in_brackets(rates(split)),
+            left(report, unit)
+        ),
+    }
+}
+
+fn flagged_shares(split: &SplitReport) -> Option<(f64, f64)> {
+    let (old, new) = (split.evidence.incumbent, split.evidence.candidate);
+    share(old.flagged, old.counted).zip(share(new.flagged, new.counted))
+}
+
+fn rates(split: &SplitReport) -> Option<String> {
+    let (old, new) = flagged_shares(split)?;
+    Some(format!(
+        "{} of the candidate's {}s flagged, against {}",
+        rate(new),
+        split.by,
+        rate(old)
+    ))
+}
+
+/// The rates leave out late flags and lost turns, so they may not show what the test saw.
+fn harm(split: &SplitReport) -> String {
+    let harm = split.evidence.harm;
+    let is_higher = flagged_shares(split).is_some_and(|(old, new)| new > old);
+    rates(split).filter(|_| is_higher).unwrap_or_else(|| {
+        format!(
+            "the candidate had {} of the {} with a flag",
+            grouped(harm.against_candidate),
+            counted(harm.against_candidate + harm.against_incumbent, split.by)
+        )
+    })
+}
+
+fn in_brackets(text: Option<String>) -> String {
+    text.map_or_else(String::new, |text| format!(" ({text})"))
+}
+
+fn shadow_harm(report: &Report, shadow: &ShadowReport) -> String {
+    let scores = shadow.evidence.scores.iter();
+    let worse: Vec<String> = scores
+        .filter(|own| own.harm.shown_at.is_some())
+        .map(|own| format!("{} ({})", own.score, signed(own.difference.estimate)))
+        .collect();
+    format!(
+        "in the shadow, {} scores worse than {} on {}",
+        report.candidate_name(),
+        report.incumbent,
+        list(&worse)
+    )
+}
+
+fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
+    let new = report.candidate_name();
+    match report.reason {
+        Reason::SafeToSplit => format!(
+            "in the shadow, {new} is within the margin of {} on every score, so it is safe to start a split",
+            shadow.evidence.margin
+        ),
+        _ if report.is_withheld() => format!("the shadow cannot clear {new} while a check fails"),
+        _ if shadow.paused.is_some() => {
+            "the shadow has paused before its pairs could settle anything".to_owned()
+        }
+        _ if shadow.paired == 0 => {
+            "the shadow has no pair yet, so the days left are unknown".to_owned()
+        }
+        _ => format!(
+            "the shadow's {} cannot settle it yet; {}",
+            counted(shadow.paired, "pair"),
+            left(report, "conversation")
+        ),
+    }
+}
+
+fn left(report: &Report, unit: &str) -> String {
+    let Some(left) = report.left() else {
+        return "there is too little to tell the days left".to_owned();
+    };
+    let end = match (left.ends_in_harm, &report.split) {
+        (true, _) => "a roll back",
+        (false, Some(_)) => "a promotion",
+        (false, None) => "a safe split",
+    };
+    match left.days {
+        Some(days) if days > 365.0 => format!("at these rates {end} is over a year away"),
+        Some(days) => format!("at these rates {end} is about {} away", hours(days * 24.0)),
+        None => format!(
+            "{end} needs about {}, and none came in the last day",
+            counted(left.units, &format!("more {unit}"))
+        ),
+    }
+}

@@ -1,0 +1,148 @@
+//! Writes the recorded events with their flags joined in.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use reenact_events::MAX_EVENT_BYTES;
+use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use serde_json::{Map, Value, json};
+use tempfile::NamedTempFile;
+
+use super::marks::Marks;
+use super::tally::{is_answer, is_measured};
+use crate::folder::{EVENTS, Stored, Turn};
+use crate::id::EventId;
+use crate::settings::{Canary, Keep};
+
+const CORRECTED: &str = "corrected";
+
+type Line = Map<String, Value>;
+
+/// Where the events may be written.
+#[derive(Debug)]
+pub struct Export {
+    path: PathBuf,
+}
+
+impl Export {
+    /// Refuses the canary's folder, and any file but an earlier export, so that a slip cannot
+    /// replace a log.
+    pub fn new(canary: &Canary, path: &Path) -> Result<Self, Error> {
+        let refuse = |why: &str| Err(unwritable(path, why));
+        if resolved(path).starts_with(resolved(&canary.out)) {
+            return refuse("it is in the canary's own folder; name a file outside that");
+        }
+        if path == Path::new("-") || (path.exists() && !path.is_file()) {
+            return refuse("it is not a file; name one, such as flagged.jsonl");
+        }
+        if path.exists() && !is_replaceable(path) {
+            return refuse("that would replace a file that `--events` did not write; name another");
+        }
+        let path = path.to_owned();
+        Ok(Self { path })
+    }
+
+    /// Writes it whole or not at all, for its owner alone, and gives the note that says so.
+    pub(super) fn write(
+        &self,
+        canary: &Canary,
+        stored: &Stored,
+        marks: &Marks,
+    ) -> Result<String, Error> {
+        let failed = |cause: io::Error| {
+            let why = format!("{cause}; choose a place that you can write to");
+            unwritable(&self.path, &why)
+        };
+        let path = resolved(&self.path);
+        let folder = path.parent().unwrap_or(&path);
+        let draft = fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
+        let draft = draft.map_err(failed)?;
+        let (mut writer, mut count) = (BufWriter::new(draft.as_file()), 0_u64);
+        let mut write = |line: Value| {
+            count += 1;
+            writeln!(writer, "{line}").map_err(failed)
+        };
+        let (kind, unread) = match canary.keep {
+            Keep::Text => {
+                let mut lines = stored.lines::<Line>(EVENTS)?;
+                (lines.by_ref()).try_for_each(|line| write(with_flag(line?, marks)))?;
+                ("Events", lines.damaged())
+            }
+            Keep::Telemetry => {
+                (stored.turns()?)
+                    .try_for_each(|turn| telemetry(&turn?, marks).map_or(Ok(()), &mut write))?;
+                ("Rows of telemetry, with no text,", 0)
+            }
+        };
+        writer.flush().map_err(failed)?;
+        drop(writer);
+        draft.persist(&path).map_err(|it| failed(it.error))?;
+        let mut note = format!("{kind} written to {}: {count}.", self.path.display());
+        if unread > 0 {
+            note += &format!(" Damaged lines left out: {unread}.");
+        }
+        Ok(note)
+    }
+}
+
+fn id(line: &Line) -> Option<EventId> {
+    line.get("id")?.as_str()?.parse().ok()
+}
+
+fn with_flag(mut line: Line, marks: &Marks) -> Value {
+    let corrected = id(&line).and_then(|id| marks.corrected(&id));
+    line.insert(CORRECTED.into(), json!(corrected));
+    Value::Object(line)
+}
+
+/// An answer, under the names that `reenact observe` knows.
+fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
+    let corrected = marks.corrected(&turn.id);
+    let measured = is_measured(turn).then_some(turn);
+    is_answer(turn, corrected).then(|| {
+        json!({
+            "id": turn.id,
+            "model": turn.model,
+            "conversation": turn.conversation.map(|hash| format!("{hash:016x}")),
+            "time": format!("{:.3}", turn.time),
+            CORRECTED: corrected,
+            "input_tokens": measured.and_then(|it| it.input_tokens),
+            "output_tokens": measured.and_then(|it| it.output_tokens),
+            "tool_calls": measured.and_then(|it| it.tool_calls),
+            "latency_ms": measured.and_then(|it| it.latency_ms),
+        })
+    })
+}
+
+/// It is empty, or opens as only an export does: a canary's own events have no `corrected`, and
+/// its flags have no `model`.
+fn is_replaceable(path: &Path) -> bool {
+    let mut first = Vec::new();
+    let read = File::open(path)
+        .and_then(|file| BufReader::new(file.take(MAX_EVENT_BYTES)).read_until(b'\n', &mut first));
+    let is_exported = |line: Line| {
+        id(&line).is_some() && line.contains_key(CORRECTED) && line.contains_key("model")
+    };
+    read.is_ok_and(|length| length == 0 || serde_json::from_slice(&first).is_ok_and(is_exported))
+}
+
+/// Where a path leads, through links and `..`, though its end may not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    whole.components().fold(PathBuf::new(), |mut real, part| {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+        }
+        real.canonicalize().unwrap_or(real)
+    })
+}
+
+fn unwritable(path: &Path, why: &str) -> Error {
+    error(
+        ErrorKind::BadInput,
+        format!("cannot write the events to {}: {why}", path.display()),
+    )
+}

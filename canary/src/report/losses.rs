@@ -1,0 +1,42 @@
+//! What the proxy served and did not keep.
+
+use reenact_analysis::canary::Loss;
+
+use crate::counters::Dropped;
+use crate::folder::Drops;
+
+/// Each reason that has a count.
+pub fn losses(drops: &Drops) -> Vec<Loss> {
+    let loss = |(name, &count): (&String, &u64)| {
+        let reason = Dropped::ALL.into_iter().find(|it| it.name() == name);
+        (count > 0).then(|| Loss {
+            reason: name.clone(),
+            count,
+            meaning: reason.map_or("a reason that this version does not know", meaning),
+        })
+    };
+    drops.iter().filter_map(loss).collect()
+}
+
+/// The turns of which nothing was kept, and which the comparison therefore lacks.
+pub fn lost_turns(drops: &Drops) -> u64 {
+    let reasons = [Dropped::QueueFull, Dropped::TurnWrite];
+    let counts = reasons.into_iter().filter_map(|it| drops.get(it.name()));
+    counts.fold(0, |sum, &count| sum.saturating_add(count))
+}
+
+fn meaning(reason: Dropped) -> &'static str {
+    match reason {
+        Dropped::QueueFull => "whole turns: the recorder fell behind",
+        Dropped::TurnWrite => "whole turns: the folder could not be written",
+        Dropped::EventWrite => "text: the folder could not be written",
+        Dropped::EventMemory => "text: there was no room for it in memory",
+        Dropped::TooLarge => "text: it was too large",
+        Dropped::NotReplayable => "text: no replay could send it",
+        Dropped::HistoryUnknown => "text: its history is with the provider",
+        Dropped::ShadowSkipped => "shadow turns: they used a provider's own tools or state",
+        Dropped::ShadowQueueFull => "shadow turns: the shadow fell behind",
+        Dropped::ShadowBudget => "shadow turns: its budget was spent",
+        Dropped::ShadowFailed => "shadow turns: the candidate could not finish them",
+    }
+}

@@ -1,0 +1,33 @@
+//! What users said of each turn.
+
+use std::collections::HashMap;
+
+use crate::folder::Flag;
+use crate::id::EventId;
+
+/// The last feedback on each turn that has any.
+#[derive(Debug, Default)]
+pub struct Marks(HashMap<EventId, bool>);
+
+impl Marks {
+    /// Takes flags in the order that they came.
+    pub fn add(&mut self, flag: &Flag) {
+        self.0.insert(flag.id, flag.corrected);
+    }
+
+    /// How many turns have feedback.
+    pub fn count(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    /// Whether a turn has any.
+    pub fn has(&self, id: &EventId) -> bool {
+        self.0.contains_key(id)
+    }
+
+    /// Most users who are content say nothing, so silence is a no. But where no feedback has ever
+    /// come it may not be wired, and nothing is known.
+    pub fn corrected(&self, id: &EventId) -> Option<bool> {
+        (!self.0.is_empty()).then(|| self.0.get(id) == Some(&true))
+    }
+}

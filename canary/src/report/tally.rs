@@ -1,0 +1,188 @@
+//! Folds a folder's turns into counts. It keeps a few numbers of each, and no text.
+
+use std::collections::HashSet;
+
+use jiff::{SignedDuration, Timestamp};
+use reenact_analysis::canary::{Arms, Circumstances, Exposure, Split, SplitDesign, SplitEvidence};
+use reenact_analysis::observe::{BlankFlags, Group, Observer, Question, Shift};
+use reenact_events::telemetry::Record;
+
+use super::input::{exposure, feedback};
+use super::marks::Marks;
+use crate::folder::{Flag, Outcome, Served, Turn};
+
+/// Callers choose the models, so there may be any number.
+const MOST_MODELS: usize = 50;
+const INCUMBENT: &str = "incumbent";
+const CANDIDATE: &str = "candidate";
+
+/// Takes every flag, and then every turn.
+pub struct Tally {
+    pub marks: Marks,
+    pub turns: u64,
+    /// The turns that have feedback.
+    pub marked: u64,
+    /// The turns whose arm chance chose.
+    pub randomised: u64,
+    /// The turns in no arm that gave no answer.
+    pub unanswered: u64,
+    pub comparison: Option<Comparison>,
+    pub models: Models,
+}
+
+impl Tally {
+    /// With no design, no turn is compared.
+    pub fn new(design: Option<SplitDesign>, now: Timestamp) -> Self {
+        Self {
+            marks: Marks::default(),
+            turns: 0,
+            marked: 0,
+            randomised: 0,
+            unanswered: 0,
+            comparison: design.map(|design| Comparison::new(design, now)),
+            models: Models::default(),
+        }
+    }
+
+    pub fn add_flag(&mut self, flag: &Flag) {
+        self.marks.add(flag);
+        if let (Some(comparison), Some(feedback)) = (&mut self.comparison, feedback(flag)) {
+            comparison.split.add_feedback(feedback);
+        }
+    }
+
+    pub fn add_turn(&mut self, turn: &Turn) {
+        let (corrected, exposure) = (self.marks.corrected(&turn.id), exposure(&turn.id));
+        self.turns += 1;
+        self.marked += u64::from(self.marks.has(&turn.id));
+        self.randomised += u64::from(exposure.is_some());
+        match (&mut self.comparison, exposure) {
+            (Some(comparison), Some(exposure)) => comparison.add(turn, exposure, corrected),
+            _ if is_answer(turn, corrected) => self.models.add(turn, corrected),
+            _ => self.unanswered += 1,
+        }
+    }
+}
+
+/// Whether the user had something to flag. A flag proves it.
+pub fn is_answer(turn: &Turn, corrected: Option<bool>) -> bool {
+    !matches!(turn.outcome, Outcome::Error | Outcome::Broken) || corrected == Some(true)
+}
+
+/// Whether its tokens and latency are those of one model's whole answer.
+pub fn is_measured(turn: &Turn) -> bool {
+    turn.served == Served::AsAssigned
+        && matches!(turn.outcome, Outcome::Answered | Outcome::EndedInCall)
+}
+
+fn record(group: &str, turn: &Turn, corrected: Option<bool>) -> Record {
+    let known = |value: Option<f64>| value.filter(|_| is_measured(turn));
+    Record {
+        model: Some(group.to_owned()),
+        time: Some(turn.time),
+        corrected,
+        input_tokens: known(turn.input_tokens.map(|count| count as f64)),
+        output_tokens: known(turn.output_tokens.map(|count| count as f64)),
+        tool_calls: known(turn.tool_calls.map(f64::from)),
+        latency_ms: known(turn.latency_ms),
+        ..Record::default()
+    }
+}
+
+/// The turns whose arm chance chose.
+pub struct Comparison {
+    split: Split,
+    arms: Arms,
+    observer: Observer,
+    wait: SignedDuration,
+    now: Timestamp,
+}
+
+impl Comparison {
+    fn new(design: SplitDesign, now: Timestamp) -> Self {
+        Self {
+            split: Split::new(design),
+            arms: Arms::default(),
+            observer: Observer::new(Question {
+                baseline: Some(INCUMBENT.into()),
+                candidate: Some(CANDIDATE.into()),
+                blank_flags: Some(BlankFlags::Unknown),
+                by: None,
+            }),
+            wait: design.wait,
+            now,
+        }
+    }
+
+    fn add(&mut self, turn: &Turn, exposure: Exposure, corrected: Option<bool>) {
+        let (name, arm) = match exposure.is_candidate {
+            true => (CANDIDATE, &mut self.arms.candidate),
+            false => (INCUMBENT, &mut self.arms.incumbent),
+        };
+        let failed_before = arm.failed();
+        arm.total += 1;
+        match (turn.served, turn.outcome) {
+            (Served::IncumbentInstead, _) => arm.incumbent_instead += 1,
+            (_, Outcome::Error) => arm.errors += 1,
+            (_, Outcome::Broken) => arm.broken += 1,
+            (_, Outcome::Abandoned) => arm.abandoned += 1,
+            (_, Outcome::Answered | Outcome::EndedInCall | Outcome::Unreadable) => {}
+        }
+        self.split.add_turn(exposure, arm.failed() > failed_before);
+        if !is_answer(turn, corrected) {
+            return;
+        }
+        if self.now.duration_since(exposure.time) >= self.wait {
+            arm.counted += 1;
+            arm.flagged += u64::from(corrected == Some(true));
+        } else {
+            arm.waiting += 1;
+        }
+        self.observer.add(record(name, turn, None));
+    }
+
+    /// The evidence, the arms' turns, and the variables that both arms have.
+    pub fn finish(mut self, circumstances: Circumstances) -> (SplitEvidence, Arms, Vec<Shift>) {
+        // The observer's only complaint can be that an arm has no answer yet.
+        let compared = (self.observer.finish(Vec::new()).ok()).and_then(|it| it.comparison);
+        let variables = compared.map(|it| it.variables).unwrap_or_default();
+        (
+            self.split.evidence(self.now, circumstances),
+            self.arms,
+            variables,
+        )
+    }
+}
+
+/// The other answers, by the model that gave them.
+pub struct Models {
+    names: HashSet<String>,
+    observer: Observer,
+}
+
+impl Default for Models {
+    fn default() -> Self {
+        Self {
+            names: HashSet::new(),
+            observer: Observer::new(Question {
+                blank_flags: Some(BlankFlags::Unknown),
+                ..Question::default()
+            }),
+        }
+    }
+}
+
+impl Models {
+    fn add(&mut self, turn: &Turn, corrected: Option<bool>) {
+        let name = turn.model.as_deref().unwrap_or("(unknown)");
+        let is_named = self.names.contains(name)
+            || (self.names.len() < MOST_MODELS && self.names.insert(name.to_owned()));
+        let name = if is_named { name } else { "(others)" };
+        self.observer.add(record(name, turn, corrected));
+    }
+
+    pub fn finish(self) -> Vec<Group> {
+        // The observer's only complaint can be that there is no answer yet.
+        (self.observer.finish(Vec::new())).map_or_else(|_| Vec::new(), |it| it.groups)
+    }
+}
