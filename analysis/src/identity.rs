@@ -14,7 +14,7 @@ pub struct JudgeIdentity {
     /// The key of its metric.
     pub name: String,
     /// What it is asked.
-    pub kind: JudgeKind,
+    pub(crate) kind: JudgeKind,
     /// What it compares a variant with, if it is pairwise.
     pub against: Option<Against>,
     /// The model name that was sent.
@@ -76,6 +76,7 @@ impl Summary {
     /// # Errors
     ///
     /// The warning to re-baseline, if the judge or the panel is not shown to be the same in both.
+    #[doc(hidden)]
     pub fn check_same_judge(&self, other: &Self, name: &str) -> Result<(), String> {
         let difference = match name {
             score::PANEL => self.panel_difference(other),

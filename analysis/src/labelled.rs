@@ -53,6 +53,7 @@ pub struct Labelled {
 impl Labelled {
     /// The estimate from `marks`, helped by a judge's `scores` of the same pairs. A judge that does
     /// not predict the marks gets no weight, so it cannot bias the result. `None` without marks.
+    #[doc(hidden)]
     pub fn estimate(marks: &[Option<f64>], scores: &[f64]) -> Option<Self> {
         let pairs = || marks.iter().zip(scores);
         let marked: Vec<(f64, f64)> = pairs()
@@ -121,6 +122,7 @@ fn weight(marked: &[(f64, f64)], scores: &[f64], unmarked: u64) -> Option<f64> {
 
 impl Summary {
     /// Replaces the label-corrected effects with those that these marks give.
+    #[doc(hidden)]
     pub fn set_marks(&mut self, arms: &[MarkedArm]) {
         let judges = self.judges.iter().map(Some);
         let mut labelled = Vec::new();

@@ -1,7 +1,7 @@
 //! Trial rows to statistics, checks, findings and tables. No network, no files.
 //!
 //! A [`Tally`] is made from a [`Study`], takes each event's [`TrialRow`]s, and gives a [`Summary`].
-//! [`render`] writes that for a terminal, as Markdown or as CSV.
+//! [`render`] writes that for a terminal, or as Markdown, LaTeX, CSV or JUnit.
 //!
 //! | Step | Modules |
 //! |---|---|
@@ -11,14 +11,17 @@
 //! | Conclude, and say so in words | `findings`, `headline`, `notes`, run by `summarize` |
 //! | Take the judges' median, and tell whose scores may be compared | `panel`, `identity` |
 //! | Split a change among crossed variants | `attribution` |
+//! | Look along doses, within labels, and at people's marks | `sweep`, [`slices`], `labelled` |
+//! | Hold a release, or let it go | [`gates`] |
+//! | Add what only two logs, or logged searches, can show | [`comparison`], [`retrieval`] |
 //! | Say how small an effect could have been seen | `noise` |
-//! | Lay out a [`Document`], and write it | `report`, `render` |
+//! | Lay out a [`Document`], and write it | `report`, [`render`], [`html`] |
 //!
-//! [`observe`] stands apart: it compares the groups of a log, with no replay. [`power`] sizes a
-//! comparison before it is made.
-//! [`calibrate`] measures judges.
+//! These stand apart: [`observe`] compares the groups of a log, [`diff`] two runs and [`canary`]
+//! two models on live traffic. [`power`] sizes a comparison, and [`calibrate`] measures judges.
 //!
-//! Internal to Reenact: this API may change in any release.
+//! Internal to Reenact: this API may change in any release, except for the types inside a
+//! [`Summary`], which `reenact-orchestrator` publishes.
 
 mod attribution;
 pub mod calibrate;

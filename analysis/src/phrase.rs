@@ -31,7 +31,7 @@ pub(crate) fn grouped(count: u64) -> String {
 }
 
 /// `1 event`, `2 events`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!(
         "{} {noun}{}",
         grouped(count),

@@ -208,6 +208,7 @@ pub struct FactCounts {
 
 /// Tool calls, by how they pair off with the logged ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ActionCounts {
     /// With a logged call's tool and arguments.
     pub right: u64,
@@ -221,6 +222,7 @@ pub struct ActionCounts {
 
 /// Facts found, out of a total.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Found {
     /// Stated by the answer.
     pub found: u64,

@@ -6,6 +6,7 @@ use crate::{Arm, Ending, Summary};
 impl Summary {
     /// Leaves only what one shard ran and spent. A failed pilot is the whole study's, and stays.
     #[must_use]
+    #[doc(hidden)]
     pub fn of_shard(mut self, shard: &str) -> Self {
         let trials = counted(self.arms.iter().map(Arm::trials).sum(), "trial");
         let progress = match &self.ending {

@@ -62,6 +62,7 @@ pub struct ArmDesign {
 /// A kind of change to an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// Another model.
     Model,
@@ -138,6 +139,7 @@ pub enum JudgeKind {
 /// The other answer of a judged pair.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Against {
     /// The control's, which gives the variant's effect.
     #[default]
@@ -166,9 +168,17 @@ pub struct StandIn {
     pub served_by: String,
 }
 
+impl StandIn {
+    #[doc(hidden)]
+    pub fn new(logged: String, served_by: String) -> Self {
+        Self { logged, served_by }
+    }
+}
+
 /// The `[checks]` table of an experiment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Thresholds {
     /// `fidelity` fails when the control's recall of the log is under this.
     pub fidelity_fail: f64,
@@ -230,6 +240,7 @@ pub struct RunFacts {
 /// How far a run got.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Ending {
     /// Every planned trial has a row.
     Complete,
@@ -243,6 +254,7 @@ pub enum Ending {
 
 /// Counts of model calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Calls {
     /// Sent to a provider, whether or not they failed.
     pub sent: u64,

@@ -3,7 +3,7 @@
 use std::{
     sync::{
         Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::{Duration, Instant},
 };
@@ -21,6 +21,8 @@ pub struct Display {
     bar: ProgressBar,
     shown_at: Mutex<Instant>,
     sent_when_shown: AtomicU64,
+    /// Once a run has waited for others, its pace says nothing of the time left.
+    has_waited: AtomicBool,
 }
 
 impl Display {
@@ -31,6 +33,7 @@ impl Display {
             bar: ProgressBar::no_length().with_style(style),
             shown_at: Mutex::new(Instant::now()),
             sent_when_shown: AtomicU64::new(0),
+            has_waited: AtomicBool::new(false),
         }
     }
 
@@ -54,11 +57,16 @@ impl Display {
                     if *resumed { "Resuming" } else { "Running" },
                     folder.display()
                 ));
+                self.has_waited.store(false, Ordering::Relaxed);
                 self.bar.reset();
                 self.bar.set_prefix("pilot ");
             }
             Progress::PilotEnded => self.bar.set_prefix("trials"),
             Progress::Calls(counts) => self.count(counts),
+            Progress::Waiting(message) => {
+                self.has_waited.store(true, Ordering::Relaxed);
+                self.say(message);
+            }
             Progress::Notice(message) => self.say(&format!("warning: {message}")),
             _ => self.clear(),
         }
@@ -103,7 +111,7 @@ impl Display {
             String::new()
         };
         let left = Some(self.bar.eta())
-            .filter(|eta| !eta.is_zero())
+            .filter(|eta| !eta.is_zero() && !self.has_waited.load(Ordering::Relaxed))
             .map_or_else(String::new, |eta| {
                 format!(", {:#} left", HumanDuration(eta))
             });

@@ -38,7 +38,7 @@ pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;
 pub use plant::plant_errors;
-pub use prompt::{Instructions, Pair, extractor_request, judge_request};
+pub use prompt::{Instructions, Pair, extractor_request};
 pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{
     Unreadable, Verdict, read_grade, read_objects, read_spans, read_support, read_verdict,

@@ -186,11 +186,6 @@ impl Instructions<'_> {
     }
 }
 
-/// Asks which answer is better, by the built-in criteria.
-pub fn judge_request(pair: &Pair, via: Structured) -> Request {
-    Instructions { rubric: None, via }.pairwise(pair, false)
-}
-
 /// Asks for the facts in an answer. The caller sets the model and its settings.
 pub fn extractor_request(answer: &str, via: Structured) -> Request {
     request(

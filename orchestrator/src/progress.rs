@@ -26,6 +26,9 @@ pub enum Progress<'a> {
     PilotEnded,
     /// A call was answered, or given up on.
     Calls(Counts),
+    /// It waits for a batch, or for another run's calls, as these words say. The calls so far then
+    /// tell nothing of how long the rest will take.
+    Waiting(String),
     /// A warning from the plan, or the first failure of its kind.
     Notice(String),
     /// An experiment has ended, and its summary is written.

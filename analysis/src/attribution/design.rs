@@ -50,7 +50,8 @@ pub struct LoggedGroups {
 }
 
 /// What a log holds of one model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct LoggedGroup {
     /// Its names in the log.
     pub models: Vec<String>,
@@ -66,6 +67,7 @@ pub struct LoggedGroup {
 
 /// Recall scores, one a conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct LoggedRecall {
     /// Conversations.
     pub n: u64,
@@ -77,6 +79,7 @@ pub struct LoggedRecall {
 
 impl LoggedRecall {
     /// `None` if there are no scores.
+    #[doc(hidden)]
     pub fn of(scores: &[f64]) -> Option<Self> {
         let mean = crate::stats::mean(scores.iter().copied())?;
         Some(Self {

@@ -31,11 +31,19 @@ pub struct Pairing {
 
 /// A prompt line with its values masked, which many events share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Shape {
     /// As in `SKU: …`.
     pub shape: String,
     /// `system prompt`, `user message` or `tool result`.
     pub place: String,
+}
+
+impl Shape {
+    #[doc(hidden)]
+    pub fn new(shape: String, place: String) -> Self {
+        Self { shape, place }
+    }
 }
 
 /// A candidate's trial beside its baseline's.

@@ -17,7 +17,7 @@ pub(super) fn write(blocks: &[Block], heading: &str, fold: bool) -> Markup {
         @for block in blocks {
             @match block {
                 Block::Title(text) | Block::Heading(text) => { h2 { (inert(text)) } }
-                Block::Paragraph(text) => { p { (inert(text)) } }
+                Block::Paragraph(text) => { p { (prose(&inert(text))) } }
                 Block::List(items) => { ul { @for text in items { (item(text)) } } }
                 Block::Table(rows) => {
                     @if fold {
@@ -31,6 +31,20 @@ pub(super) fn write(blocks: &[Block], heading: &str, fold: bool) -> Markup {
     }
 }
 
+/// A sentence, with what it has in backticks set as code. If they do not pair up, they are a
+/// user's own text and stay.
+pub(super) fn prose(text: &str) -> Markup {
+    let parts: Vec<&str> = text.split('`').collect();
+    let are_paired = parts.len() % 2 == 1 && !text.contains("``");
+    html! {
+        @if are_paired {
+            @for (at, part) in parts.iter().enumerate() {
+                @if at % 2 == 1 { code { (part) } } @else { (part) }
+            }
+        } @else { (text) }
+    }
+}
+
 /// An item that opens with an outcome in capitals, as `FAIL judge: …` does, is called out.
 fn item(text: &str) -> Markup {
     let text = inert(text);
@@ -39,9 +53,9 @@ fn item(text: &str) -> Markup {
         .filter(|(word, _)| *word == word.to_uppercase());
     match opening.and_then(|(word, rest)| Some((Tone::of_outcome(word)?, word, rest))) {
         Some((tone, word, rest)) => html! {
-            li class={ "callout " (tone.class()) } { b { (word) } " " (rest) }
+            li class={ "callout " (tone.class()) } { b { (word) } " " (prose(rest)) }
         },
-        None => html! { li { (text) } },
+        None => html! { li { (prose(&text)) } },
     }
 }
 
@@ -77,7 +91,25 @@ fn cell(column: &Column, text: &str) -> Markup {
     let is_long = !column.figures && text.chars().count() > SHORT_TEXT;
     html! {
         td.figures[column.figures].long[is_long] data-column=[(!column.figures).then(|| inert(&column.heading))] {
-            @if let Some(tone) = tone { (tone.badge(word)) (rest) } @else { (text) }
+            @if let Some(tone) = tone { (tone.badge(word)) (prose(rest)) }
+            @else if is_long { (prose(&text)) }
+            @else { (text) }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_backticks_that_pair_up_become_code() {
+        let written = |text| prose(text).into_string();
+        assert_eq!(
+            written("Raise `<max>` in `a`."),
+            "Raise <code>&lt;max&gt;</code> in <code>a</code>."
+        );
+        assert_eq!(written("It`s <b>"), "It`s &lt;b&gt;");
+        assert_eq!(written("```json```"), "```json```");
     }
 }

@@ -206,8 +206,8 @@ fn finding(text: &str) -> Markup {
     let mut sentences = text.split_inclusive(". ");
     html! {
         p.lead {
-            strong { (sentences.next().unwrap_or_default()) }
-            @for sentence in sentences { span { (sentence) } }
+            strong { (blocks::prose(sentences.next().unwrap_or_default())) }
+            @for sentence in sentences { span { (blocks::prose(sentence)) } }
         }
     }
 }
@@ -222,7 +222,7 @@ fn tiles(tiles: &[Tile], sections: &[Section]) -> Markup {
                         href=[section.map(|section| format!("#{}", section.id))] {
                         span { (inert(&tile.name)) }
                         b { (inert(&tile.value)) }
-                        span { (inert(&tile.detail)) }
+                        span { (blocks::prose(&inert(&tile.detail))) }
                     }
                 }
             }

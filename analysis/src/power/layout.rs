@@ -60,13 +60,21 @@ impl ReplayPlan {
             true => " (but for the variants already found worse or better)",
             false => "",
         };
+        let (events, repeats) = (counted(events, "event"), counted(repeats.into(), "repeat"));
+        let (scope, work) = match self.is_comparison {
+            true => (
+                "on each instrument",
+                format!("compare both pipelines on {events}"),
+            ),
+            false => (
+                "in each variant and instrument",
+                format!("replay {events} with {repeats}"),
+            ),
+        };
         document.paragraph(format!(
-            "To detect an effect of {} with {} power in each variant and instrument below{exception}, \
-             replay {} with {}, for {cost}.{caveat}",
+            "To detect an effect of {} with {} power {scope} below{exception}, {work}, for {cost}.{caveat}",
             self.effect,
             typed(self.power),
-            counted(events, "event"),
-            counted(repeats.into(), "repeat"),
         ));
         document.table(self.table());
         document.paragraph(
@@ -83,9 +91,18 @@ impl ReplayPlan {
     }
 
     fn table(&self) -> Table {
-        let mut table = Table::new().text(&["Variant", "Instrument"]);
+        let arm = if self.is_comparison {
+            "Pipeline"
+        } else {
+            "Variant"
+        };
+        let mut table = Table::new().text(&[arm, "Instrument"]);
         for design in &self.alternatives {
-            table = table.figures(&[&counted(design.repeats.into(), "repeat")]);
+            let heading = match self.is_comparison {
+                true => "Events".to_owned(),
+                false => counted(design.repeats.into(), "repeat"),
+            };
+            table = table.figures(&[&heading]);
         }
         let cell = |design: &Design| match design.usd {
             Some(_) => format!("{} ({})", grouped(design.events), dollars(design.usd)),

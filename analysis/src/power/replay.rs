@@ -51,6 +51,9 @@ pub struct ReplayPlan {
     pub complete: bool,
     /// Whether it failed no check.
     pub valid: bool,
+    /// Whether it compared two logs, and replayed nothing.
+    #[serde(skip)]
+    pub(super) is_comparison: bool,
     /// For each number of repeats, the design that is enough for all.
     pub alternatives: Vec<Design>,
     /// Each variant and instrument alone.
@@ -122,6 +125,7 @@ pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, 
         experiment: summary.experiment.clone(),
         complete: summary.complete,
         valid: summary.valid,
+        is_comparison: summary.comparison.is_some(),
         alternatives,
         needs,
         notes,

@@ -19,8 +19,9 @@ pub use note::{NOTE_CHARS, note};
 pub use standing::Standing;
 pub use terminal::document_terminal;
 pub use tidy::{csv, spreadsheet_text};
-pub use unseen::{inert, is_unseen};
+pub use unseen::{harmless_json, inert, is_unseen};
 
+pub use crate::phrase::counted;
 pub use crate::report::{document, labelled::labelled_effects};
 use crate::{Block, Summary};
 

@@ -22,6 +22,7 @@ pub enum Standing {
 
 impl Summary {
     /// Where the run stands.
+    #[doc(hidden)]
     pub fn standing(&self) -> Standing {
         match self.ending {
             Ending::Stopped(_) => Standing::Incomplete,
@@ -33,12 +34,14 @@ impl Summary {
     }
 
     /// Whether [`Self::mark_as_differing`] has marked it.
+    #[doc(hidden)]
     pub fn differs_from_stored(&self) -> bool {
         self.checks.iter().any(|check| check.name == RECORD)
     }
 
     /// Says, wherever this rebuilt summary is shown, that the stored one differs. That fails the
     /// run, unless `other_release` made it: its words and methods may differ with no fault.
+    #[doc(hidden)]
     pub fn mark_as_differing(&mut self, other_release: Option<&str>) {
         let (status, cause) = match other_release {
             Some(release) => (Status::Warn, format!("Reenact {release} began the run")),

@@ -66,6 +66,7 @@ pub struct Queries {
 
 /// Cited documents, each counted once in an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Citations {
     /// All of them.
     pub total: u64,

@@ -120,13 +120,8 @@ fn flagged_answers_are_kept_apart() {
         (flagged.n, flagged.effect, flagged.finding),
         (10, Some(-0.5), None)
     );
-    assert_eq!(
-        summary.arms[1].facts["money"],
-        Found {
-            found: 800,
-            total: 800
-        }
-    );
+    let money: Found = summary.arms[1].facts["money"];
+    assert_eq!((money.found, money.total), (800, 800));
     assert_check(&summary, "fidelity", Status::Pass, "recalls 1.00");
 }
 

@@ -73,7 +73,7 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
         fidelity_by_actions: false,
         answer_steps: Vec::new(),
         facts: FactCounts {
-            by_type: [("money".into(), Found { found, total: 20 })].into(),
+            by_type: [("money".into(), of_twenty(found))].into(),
             not_used: 20 - found as u32,
             ..FactCounts::default()
         },
@@ -199,4 +199,10 @@ pub fn assert_check(summary: &Summary, name: &str, status: Status, says: &str) {
     let check = summary.checks.iter().rfind(|check| check.name == name);
     assert_eq!(check.map(|check| check.status), Some(status), "{check:?}");
     assert_has(check.map_or("", |check| &check.message), says);
+}
+
+fn of_twenty(found: u64) -> Found {
+    let mut facts = Found::default();
+    (facts.found, facts.total) = (found, 20);
+    facts
 }

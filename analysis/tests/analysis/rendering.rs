@@ -168,10 +168,7 @@ fn caveats_show_in_every_format() {
     let mut study = study(&[ChangeKind::Prune]);
     study.simulated = true;
     study.notes = vec!["temperature was dropped.".into()];
-    study.stand_ins = vec![StandIn {
-        logged: "retired".into(),
-        served_by: "understudy".into(),
-    }];
+    study.stand_ins = vec![StandIn::new("retired".into(), "understudy".into())];
     (study.arms[1].ablation, study.arms[1].unchanged) = (true, 3);
     let summary = run(&study, 40, |_| pair(1.0, 0.5));
     assert_has(&summary.headline, "understudy");

@@ -1,6 +1,6 @@
 //! `reenact cache`
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use indicatif::HumanBytes;
 use reenact_orchestrator::{
@@ -9,7 +9,12 @@ use reenact_orchestrator::{
 };
 
 use super::block_on;
-use crate::{Outcome, exit::Exit, output::Format, progress::Display};
+use crate::{
+    Outcome,
+    exit::{Exit, Failure},
+    output::Format,
+    progress::Display,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +50,25 @@ enum Action {
         /// The run whose replies you expected it to use [default: the folder before RUN]
         earlier: Option<PathBuf>,
     },
+}
+
+/// Anywhere but after `--cache`, a database's password would be echoed in an error or become the
+/// name of a file.
+pub fn refuse_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
+    let mut is_cache = false;
+    for argument in arguments {
+        let text = argument.to_string_lossy().to_ascii_lowercase();
+        let has = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+        let is_url = has(&["postgres:", "postgresql:"]) && has(&["@", "password="]);
+        let is_settings = has(&["host=", "dbname="]) && has(&["password="]);
+        if (is_url || is_settings) && !is_cache && !text.starts_with("--cache=") {
+            return Err(Failure::bad_input(
+                "a database's URL goes after --cache; it is not shown here, as it may hold a password",
+            ));
+        }
+        is_cache = text == "--cache";
+    }
+    Ok(())
 }
 
 pub fn execute(

@@ -33,10 +33,10 @@ pub struct Args {
     /// The candidate's share of those events
     #[arg(long, value_parser = share, default_value = "0.5", requires = "per_day", conflicts_with = "from")]
     share: f64,
-    /// Size a replay from the variances and costs of this run folder
+    /// Size a replay or a comparison from the variances and costs of this run folder
     #[arg(long, value_name = "RUN", requires = "effect")]
     from: Option<PathBuf>,
-    /// The effect that the replay should detect, in the units of its tables
+    /// The effect that it should detect, in the units of its tables
     #[arg(long, value_parser = effect, conflicts_with = "rates", allow_hyphen_values = true)]
     effect: Option<f64>,
     #[command(flatten)]

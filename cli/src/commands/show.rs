@@ -5,7 +5,8 @@ use std::{
     path::PathBuf,
 };
 
-use reenact_orchestrator::internal::inspect::{Folding, Wanted, harmless_json, show};
+use reenact_analysis::render::harmless_json;
+use reenact_orchestrator::internal::inspect::{Folding, Wanted, show};
 
 use crate::{
     Outcome,

@@ -39,6 +39,7 @@ mod replay;
 mod reports;
 mod resuming;
 mod retrieval;
+mod rust_api;
 mod schema;
 mod scorers;
 mod secrets;

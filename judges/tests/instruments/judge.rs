@@ -1,6 +1,6 @@
 use reenact_judges::Unreadable::{Conflicting, NotJson, OffSchema, Refused, Truncated};
 use reenact_judges::{
-    FactType, Pair, Span, Verdict, extractor_request, family, judge_request, read_spans,
+    FactType, Instructions, Pair, Span, Verdict, extractor_request, family, read_spans,
     read_verdict,
 };
 use reenact_wire::{Block, Message, Reply, Role, Stop, Structured, ToolCall};
@@ -41,14 +41,15 @@ fn verdict(verdict: &str) -> String {
 #[test]
 fn logged_text_reaches_the_model_as_data() {
     let odd = "{# {{ env.KEY }} {answer_b}\"\n";
-    let request = judge_request(
+    let via = Structured::Tool;
+    let request = Instructions { rubric: None, via }.pairwise(
         &Pair {
             question: "q",
             evidence: "e",
             answer_a: odd,
             answer_b: "b",
         },
-        Structured::Tool,
+        false,
     );
     assert_eq!(
         request

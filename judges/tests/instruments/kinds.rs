@@ -1,7 +1,7 @@
 //! Rubrics, and the judges that score one answer alone.
 
 use reenact_judges::Unreadable::{Conflicting, OffSchema};
-use reenact_judges::{Instructions, Pair, judge_request, read_grade, read_support};
+use reenact_judges::{Instructions, Pair, read_grade, read_support};
 use reenact_wire::{Request, Structured};
 use serde_json::json;
 
@@ -43,7 +43,7 @@ fn system(request: &Request) -> String {
 #[test]
 fn the_default_prompt_is_unchanged() {
     let pair = Pair::default();
-    assert_eq!(system(&judge_request(&pair, Structured::Native)), JUDGE);
+    assert_eq!(system(&instructions(None).pairwise(&pair, false)), JUDGE);
     let live = instructions(None).pairwise(&pair, true);
     assert_eq!(system(&live), format!("{JUDGE}\n\n{LIVE_RESULTS}"));
 }

@@ -102,7 +102,7 @@ fn reach(folder: &Path, summary: Option<&Summary>) -> Reach {
         Some(Ending::Complete | Ending::Shard) => Reach::Whole,
         Some(Ending::Pilot) => Reach::Pilot,
         Some(ending) if has_filled_disk(ending) => Reach::Torn,
-        Some(Ending::Stopped(_)) => Reach::Stopped,
+        Some(_) => Reach::Stopped,
         // The summary is damaged, so it cannot say which rows there should be.
         None if folder.join(SUMMARY).exists() => Reach::Stopped,
         None => Reach::Torn,

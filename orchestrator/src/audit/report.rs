@@ -1,6 +1,6 @@
 //! What an audit found, for programs and for people.
 
-use reenact_analysis::Document;
+use reenact_analysis::{Document, render::counted};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -42,13 +42,13 @@ impl Audit {
             document.paragraph(self.assurance());
         } else {
             let (count, listed) = (self.fault_count, self.faults.len() as u64);
-            let plural = if count == 1 { "" } else { "s" };
+            let faults = counted(count, "fault");
             let cut = if listed < count {
                 " The first of each file are listed."
             } else {
                 ""
             };
-            document.paragraph(format!("Failed, with {count} fault{plural}.{cut}"));
+            document.paragraph(format!("Failed, with {faults}.{cut}"));
             document.list(self.faults.iter().map(describe).collect());
         }
         if !self.gaps.is_empty() {

@@ -33,9 +33,9 @@ impl Sender<'_> {
             }
             if pause == LONGEST_PAUSE {
                 self.noticed_wait.call_once(|| {
-                    self.observer.notice(
-                        "Waiting for replies that another run on this cache is buying.".to_owned(),
-                    );
+                    let message = "Waiting for replies that another run on this cache is buying.";
+                    self.observer
+                        .emit(crate::Progress::Waiting(message.to_owned()));
                 });
             }
             if (tokio::time::timeout(pause, self.halt.raised()).await).is_ok() {

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 
 use super::{CallError, Failed, Sender, claim::Claimed, locked};
 use crate::{
-    folder::record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
+    folder::record::{Label, Record, Status, StoredReply},
     plan::LiveService,
 };
 
@@ -217,30 +217,15 @@ impl Sender<'_> {
         status: Status,
         outcome: Result<&Entry, Failed>,
     ) -> Result<(), CallError> {
+        let (label, tool) = (call.ask.label.clone(), call.ask.tool);
+        let mut record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
         let append = || -> io::Result<()> {
-            let reply = outcome
-                .as_ref()
-                .ok()
-                .map(|entry| StoredReply::new(entry, None));
-            let record = Record {
-                format: JOURNAL_FORMAT,
-                key,
-                status,
-                call: call.ask.label.clone(),
-                model: call.ask.tool.into(),
-                api: None,
-                endpoint: call.endpoint.as_str().into(),
-                draw: Cow::Borrowed(&call.draw),
-                error: outcome.as_ref().err().map(|it| it.error.clone()),
-                reason: outcome
-                    .as_ref()
-                    .err()
-                    .and_then(|it| it.reason.map(Cow::from)),
-                first_text: 0,
-                texts: Vec::new(),
-                request: Vec::new(),
-                reply: reply.transpose()?,
-            };
+            match outcome {
+                Ok(entry) => record.reply = Some(StoredReply::new(entry, None)?),
+                Err(it) => {
+                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from))
+                }
+            }
             locked(&self.journal).append(record, &call.body)
         };
         append().map_err(|error| self.stop_for_disk(&error))

@@ -100,12 +100,11 @@ impl Ledger {
     }
 
     pub fn calls(&self) -> Calls {
-        let failed = self.failed.len() as u64;
-        Calls {
-            sent: self.paid + failed,
-            cached: self.cached,
-            failed,
-        }
+        let mut calls = Calls::default();
+        calls.failed = self.failed.len() as u64;
+        calls.sent = self.paid + calls.failed;
+        calls.cached = self.cached;
+        calls
     }
 
     /// Counts a reply that was paid for, and gives its cost if that is known.

@@ -195,12 +195,12 @@ impl Census {
         lost.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.2.shape.cmp(&b.2.shape)));
         lost.truncate(MOST_SHAPES);
         let places = lost.iter().zip(0..).map(|(it, at)| (it.1, at)).collect();
-        let shapes = lost.into_iter().map(|(_, _, line)| Shape {
-            shape: match line.shape.char_indices().nth(MOST_SHAPE_CHARS) {
+        let shapes = lost.into_iter().map(|(_, _, line)| {
+            let shape = match line.shape.char_indices().nth(MOST_SHAPE_CHARS) {
                 Some((end, _)) => format!("{}{MASK}", &line.shape[..end]),
                 None => line.shape,
-            },
-            place: line.place.to_owned(),
+            };
+            Shape::new(shape, line.place.to_owned())
         });
         (Shapes(places), shapes.collect())
     }

@@ -47,6 +47,36 @@ pub struct Record<'a> {
     pub reply: Option<StoredReply<'a>>,
 }
 
+impl<'a> Record<'a> {
+    /// One with no outcome yet. The journal adds the request.
+    pub fn new(
+        key: Key,
+        status: Status,
+        call: Label<'a>,
+        model: &'a str,
+        api: Option<Api>,
+        endpoint: &'a str,
+        draw: &'a Draw,
+    ) -> Self {
+        Self {
+            format: JOURNAL_FORMAT,
+            key,
+            status,
+            call,
+            model: model.into(),
+            api,
+            endpoint: endpoint.into(),
+            draw: Cow::Borrowed(draw),
+            error: None,
+            reason: None,
+            first_text: 0,
+            texts: Vec::new(),
+            request: Vec::new(),
+            reply: None,
+        }
+    }
+}
+
 /// Where a call's reply came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

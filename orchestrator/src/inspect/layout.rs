@@ -1,11 +1,16 @@
 //! A trial for a terminal: its scores, what was different, what that cost, then each step.
 
+mod difference;
+mod steps;
+
 use std::collections::BTreeSet;
 
-use reenact_analysis::{Against, Outcome, Reference, Score, Table, render::is_unseen};
-use serde_json::Value;
+use reenact_analysis::{Against, Outcome, Reference, Score, Table};
 
-use super::{ShownTrial, difference::Difference, page::Page, transcript::ShownStep};
+use super::{
+    ShownTrial,
+    page::{Folding, Page},
+};
 use crate::folder::{record::Shown, stored::Verdict};
 
 /// The most columns that a table of scores takes.
@@ -15,37 +20,13 @@ const OPENING_COLUMNS: usize = 24;
 /// As wide as `unscored`.
 const SCORE_COLUMNS: usize = 8;
 
-/// Whether long texts are cut to their ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folding {
-    /// They are.
-    Folded,
-    /// They are not.
-    Whole,
-}
-
-/// The same JSON, with every character that could drive a terminal written as an escape.
-pub fn harmless_json(json: &str) -> String {
-    let mut text = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_unseen(c) {
-            let mut units = [0; 2];
-            let units = c.encode_utf16(&mut units).iter();
-            text.extend(units.map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            text.push(c);
-        }
-    }
-    text
-}
-
 impl ShownTrial {
     /// The trial as text for a terminal of this width.
     pub fn text(&self, width: Option<usize>, folding: Folding) -> String {
         let mut page = Page::new(width, folding);
         self.write_scores(&mut page, width);
         if let Some((control, difference)) = self.control.as_ref().zip(self.difference.as_ref()) {
-            write_difference(&mut page, control, difference);
+            difference::write(&mut page, control, difference);
         }
         self.write_answers(&mut page);
         self.write_facts(&mut page);
@@ -263,127 +244,6 @@ impl ShownTrial {
                 page.quote_whole(caption, &claim.claim);
             }
         }
-    }
-
-    fn write_steps(&self, page: &mut Page) {
-        let mut earlier: Option<&ShownStep> = None;
-        for (step, number) in self.steps.iter().zip(1..) {
-            page.own(|document| {
-                document.heading(match step.api {
-                    Some(api) => format!("Call {number} of {} ({})", self.steps.len(), api.name()),
-                    None => "As it was logged".to_owned(),
-                });
-                if step.api.is_some() && step.body.is_none() {
-                    document.paragraph("The journal has lost part of this request.");
-                }
-            });
-            if earlier.is_none_or(|it| it.settings != step.settings) && !step.settings.is_empty() {
-                let settings = step
-                    .settings
-                    .iter()
-                    .map(|(key, it)| format!("{key} = {it}"));
-                page.quote("settings", &settings.collect::<Vec<_>>().join("\n"));
-            }
-            if earlier.is_none_or(|it| it.tools != step.tools) && !step.tools.is_empty() {
-                page.quote("tools", &step.tools.join(", "));
-            }
-            step.sent
-                .iter()
-                .for_each(|part| page.quote(&part.place, &part.text));
-            match &step.error {
-                Some(error) => page.quote_whole("It failed", error),
-                None => page.own(|it| it.paragraph(reply_line(step))),
-            }
-            step.reply
-                .iter()
-                .for_each(|part| page.quote(&part.place, &part.text));
-            earlier = Some(step);
-        }
-        let tape = self.trial.tape;
-        let counts = [
-            (tape.exact, "by the same recorded call"),
-            (tape.approximate, "by the closest recorded call"),
-            (tape.miss, "by an error, as nothing recorded fits"),
-            (tape.decoy, "by a decoy"),
-            (tape.live, "live"),
-        ];
-        let counts = counts
-            .iter()
-            .filter(|it| it.0 > 0 && self.logged_answer.is_some());
-        let counts: Vec<_> = counts
-            .map(|(count, how)| format!("{count} {how}"))
-            .collect();
-        if !counts.is_empty() {
-            page.own(|it| it.paragraph(format!("Tool calls answered: {}.", counts.join("; "))));
-        }
-    }
-}
-
-fn write_difference(page: &mut Page, control: &str, difference: &Difference) {
-    page.own(|it| it.heading(format!("How it differs from {control}")));
-    let written = |value: &Option<Value>| value.as_ref().map_or("unset".into(), Value::to_string);
-    let settings = (difference.settings.iter()).map(|it| {
-        format!(
-            "{}: {} → {}",
-            it.name,
-            written(&it.control),
-            written(&it.trial)
-        )
-    });
-    let lists = [
-        ("settings", settings.collect::<Vec<_>>().join("\n")),
-        ("tools added", difference.tools_added.join(", ")),
-        ("tools removed", difference.tools_removed.join(", ")),
-    ];
-    let mut same = Vec::new();
-    same.extend(
-        difference
-            .settings
-            .is_empty()
-            .then_some("model and settings"),
-    );
-    let has_same_tools = lists[1..].iter().all(|(_, names)| names.is_empty());
-    let has_same_tools = has_same_tools && !difference.tools_reordered;
-    same.extend((has_same_tools && difference.tool_definitions.is_empty()).then_some("tools"));
-    same.extend(difference.prompt.is_empty().then_some("prompt"));
-    same.extend(
-        difference
-            .evidence
-            .is_empty()
-            .then_some("tool calls and results"),
-    );
-    for (caption, text) in lists.iter().filter(|(_, text)| !text.is_empty()) {
-        page.quote(caption, text);
-    }
-    if difference.tools_reordered {
-        page.own(|it| it.paragraph("The tools that both have come in another order."));
-    }
-    let diffs = [
-        ("The tools' definitions", &difference.tool_definitions),
-        ("The prompt", &difference.prompt),
-        ("What it fetched", &difference.evidence),
-    ];
-    for (what, hunks) in diffs.iter().filter(|(_, hunks)| !hunks.is_empty()) {
-        page.own(|it| it.paragraph(format!("{what} (- only in {control}, + only here):")));
-        hunks.iter().for_each(|hunk| page.hunk(hunk));
-    }
-    if !same.is_empty() {
-        page.own(|it| it.paragraph(format!("The same in both: {}.", same.join("; "))));
-    }
-}
-
-fn reply_line(step: &ShownStep) -> String {
-    let notes = [
-        step.input_tokens
-            .map(|tokens| format!("{tokens} tokens in")),
-        step.output_tokens.map(|tokens| format!("{tokens} out")),
-        step.stop.map(str::to_owned),
-        step.reply.is_empty().then(|| "empty".to_owned()),
-    ];
-    let notes: Vec<String> = notes.into_iter().flatten().collect();
-    match notes.is_empty() {
-        true => "→ The reply".to_owned(),
-        false => format!("→ The reply ({})", notes.join(", ")),
     }
 }
 

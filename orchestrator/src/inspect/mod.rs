@@ -7,6 +7,6 @@ mod runs;
 mod transcript;
 mod trial;
 
-pub use layout::{Folding, harmless_json};
+pub use page::Folding;
 pub use runs::diff;
 pub use trial::{ShownTrial, Wanted, show};

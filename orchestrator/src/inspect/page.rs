@@ -9,10 +9,7 @@ use reenact_analysis::{
 };
 use unicode_width::UnicodeWidthChar;
 
-use super::{
-    difference::{Hunk, Line, Mark},
-    layout::Folding,
-};
+use super::difference::{Hunk, Line, Mark};
 
 /// A text of more characters is folded, however few its lines.
 const LONGEST_TEXT: usize = 4000;
@@ -21,6 +18,15 @@ const END_LINES: usize = 8;
 /// A folded line keeps this many characters at each end, or round the place where it changed.
 const END_CHARS: usize = 240;
 const NARROWEST: usize = 20;
+
+/// Whether long texts are cut to their ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folding {
+    /// They are.
+    Folded,
+    /// They are not.
+    Whole,
+}
 
 pub struct Page {
     text: String,

@@ -1,11 +1,14 @@
 //! What a finished survey says about the experiment as a whole: refusals, warnings and notes.
 
-use reenact_analysis::{min_conversations_for_difference, min_conversations_for_equivalence};
+use reenact_analysis::{
+    min_conversations_for_difference, min_conversations_for_equivalence, render::counted,
+};
 use reenact_variants::Prune;
 
 use super::{Plan, arm::Arm, model::ASSUMED_OUTPUT_TOKENS, survey::ArmSurvey};
 use crate::{
     Error,
+    call::batch::discounted_usd,
     experiment::source::{At, suggest},
 };
 
@@ -196,11 +199,11 @@ impl Plan {
                 )
             })
             .collect();
-        let (share, price) = match is_batched {
-            true => (0.5, " at the batch price"),
-            false => (1.0, ""),
+        let lowest = self.survey.total().cost_usd().map(|(low, _)| low);
+        let (lowest, price) = match is_batched {
+            true => (lowest.map(discounted_usd), " at the batch price"),
+            false => (lowest, ""),
         };
-        let lowest = self.survey.total().cost_usd().map(|(low, _)| low * share);
         if let Some(low) = lowest.filter(|&low| low > budget) {
             warnings.push(format!(
                 "The budget of ${budget} is under the lowest estimate{price}, ${low:.2}; unless the cache has the \
@@ -212,7 +215,7 @@ impl Plan {
 }
 
 fn too_small(name: &str, conversations: u64, margin: f64, needed: u64) -> String {
-    let plural = if conversations == 1 { "" } else { "s" };
+    let size = counted(conversations, "conversation");
     let fewest = min_conversations_for_difference();
     let outlook = if conversations < fewest {
         format!("Nor can it be found worse or better, which needs at least {fewest}.")
@@ -220,7 +223,7 @@ fn too_small(name: &str, conversations: u64, margin: f64, needed: u64) -> String
         "It can still be found worse or better.".to_owned()
     };
     format!(
-        "{name} is too small ever to be found equivalent: it has {conversations} conversation{plural}, and a \
+        "{name} is too small ever to be found equivalent: it has {size}, and a \
          margin of {margin} needs at least {needed}. {outlook}"
     )
 }

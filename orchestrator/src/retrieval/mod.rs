@@ -82,10 +82,12 @@ impl RetrievalScorer {
             let reply = answer.map(|text| self.read(twins, text, &row.outcome));
             detail.answerable = twins.answerable();
             detail.abstained = reply.and_then(|it| it.abstained);
-            detail.citations = reply.and_then(|it| it.cited).map(|cited| Citations {
-                total: cited.total,
-                not_retrieved: cited.not_retrieved,
-                not_relevant: cited.not_relevant,
+            detail.citations = reply.and_then(|it| it.cited).map(|cited| {
+                let mut citations = Citations::default();
+                citations.total = cited.total;
+                citations.not_retrieved = cited.not_retrieved;
+                citations.not_relevant = cited.not_relevant;
+                citations
             });
             let scores = [
                 (name::CITATION_CORRECTNESS, self.citations(twins, reply)),

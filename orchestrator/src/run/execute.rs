@@ -16,11 +16,11 @@ use tokio::sync::watch;
 use super::{
     options::RunOptions,
     pace::Pace,
-    rounds::{self, Break, Unfinished},
+    rounds::{Rounds, Unfinished},
 };
 use crate::{
     Error, Plan, Progress,
-    call::{Caller, batch::Batcher},
+    call::Caller,
     folder::{Folder, Rows},
     plan::Arm,
     trial::{Material, Scored, Stopped, scorer::Scorers},
@@ -61,77 +61,39 @@ impl<'a> Execution<'a> {
 
     /// The pilot's calls are in the journal when the trials come to the same events, so they count once.
     pub async fn run(&self, options: &RunOptions) -> Result<Summary, Error> {
-        let mut batcher = self.take_up_batches(options).await;
+        let mut rounds = Rounds::resume(self.plan, self.folder, self.caller, options).await;
         let arms = &self.plan.recipe.arms;
-        let pilot = self.plan.pilot().into_iter();
-        let batching = batcher.as_mut().filter(|_| options.batches_the_pilot());
-        let unfinished = (self.rounds(batching, pilot.clone(), &arms[..1], options)).await;
+        let pilot = self.plan.pilot();
+        let unfinished = match options.batches_the_pilot() {
+            true => self.gather(&mut rounds, pilot.clone(), &arms[..1]).await,
+            false => None,
+        };
         let mut summary = (self.pass(pilot, unfinished, &arms[..1], Ending::Pilot)).await?;
         if !self.caller.is_stopping() && (summary.valid || options.keep_going) {
             self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
             let shard = options.shard.unwrap_or(crate::Shard::WHOLE);
             let all = shard.positions(self.plan.members.len());
-            let batching = batcher.as_mut().filter(|_| options.batch);
-            let unfinished = self.rounds(batching, all.clone(), arms, options).await;
+            let unfinished = match options.batch {
+                true => self.gather(&mut rounds, all.clone().collect(), arms).await,
+                false => None,
+            };
             summary = self.pass(all, unfinished, arms, Ending::Complete).await?;
         }
-        if let Some(batcher) = batcher.filter(|_| !self.caller.is_stopping()) {
-            batcher.finish();
-        }
+        rounds.finish();
         Ok(summary)
-    }
-
-    /// Before any call, since an open batch may hold its reply and has a claim on the budget.
-    async fn take_up_batches(&self, options: &RunOptions) -> Option<Batcher<'a>> {
-        let sender = self.caller.sender()?;
-        let mut batcher = Batcher::open(sender, &self.plan.models, self.folder.path()).ok()?;
-        if let Err(reason) = rounds::resume(&mut batcher, options).await {
-            self.break_off(reason);
-        }
-        Some(batcher)
     }
 
     /// In a batched run, brings every reply that these events need into the journal. Nothing is
     /// written or given to a custom scorer until the pass that follows.
-    async fn rounds(
+    async fn gather(
         &self,
-        batcher: Option<&mut Batcher<'a>>,
-        positions: impl Iterator<Item = usize> + Send,
+        rounds: &mut Rounds<'a>,
+        positions: Vec<usize>,
         arms: &[Arm],
-        options: &RunOptions,
     ) -> Option<Unfinished> {
-        let batcher = batcher?;
-        batcher.begin_gathering();
-        let mut left: Vec<usize> = positions.collect();
-        loop {
-            let work = (left.into_iter())
-                .take_while(|_| !self.caller.is_stopping())
-                .map(|position| self.event(position, position, arms));
-            let mut results = stream::iter(work).buffer_unordered(self.at_once(arms));
-            left = Vec::new();
-            while let Some((position, scored)) = results.next().await {
-                left.extend(scored.is_err().then_some(position));
-                tokio::task::coop::consume_budget().await;
-            }
-            if self.caller.is_stopping() || !batcher.has_waiting_calls() {
-                return None;
-            }
-            left.sort_unstable();
-            if let Err(reason) = rounds::round(batcher, &left, options).await {
-                return self.break_off(reason);
-            }
-        }
-    }
-
-    /// At the end of the budget, the run stops only once the finished events have their rows.
-    fn break_off(&self, reason: Break) -> Option<Unfinished> {
-        match reason {
-            Break::Budget(unfinished) => return Some(unfinished),
-            Break::Detached(open) => self.caller.stop(format!("it detached from {open}")),
-            Break::Stopped => self.caller.stop("it was interrupted"),
-        }
-        None
+        let is_answered = |position| async move { self.event(0, position, arms).await.1.is_ok() };
+        (rounds.gather(positions, self.at_once(arms), is_answered)).await
     }
 
     fn at_once(&self, arms: &[Arm]) -> usize {
@@ -155,10 +117,10 @@ impl<'a> Execution<'a> {
             has_gaps: false,
             ready: VecDeque::new(),
         };
+        let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
+        let usd_each = self.plan.usd_per_event().unwrap_or_default() * share;
         let affords = |events: u32| {
-            let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
-            let usd = self.plan.usd_per_event().unwrap_or_default() * share * f64::from(events);
-            (self.caller.sender()).is_none_or(|sender| sender.can_spend(usd))
+            (self.caller.sender()).is_none_or(|it| it.can_spend(usd_each * f64::from(events)))
         };
         let skipped = unfinished.as_ref().map_or(&[][..], |it| &it.positions);
         let work = (positions.into_iter())

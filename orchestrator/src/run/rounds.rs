@@ -1,12 +1,19 @@
 //! A batched run's rounds: each asks for every call that the replies so far make possible.
 
+use futures_util::{StreamExt, stream};
+
 use crate::{
+    Plan, Progress,
     call::{
-        CallError,
+        Caller,
         batch::{Batcher, Submitted},
     },
+    folder::Folder,
     run::options::RunOptions,
 };
+
+/// Any other failure of a batcher has stopped the caller already, whose first reason is kept.
+const INTERRUPTED: &str = "it was interrupted";
 
 /// Events whose calls the budget has no room for.
 pub struct Unfinished {
@@ -15,53 +22,102 @@ pub struct Unfinished {
     pub reason: String,
 }
 
-/// Why the rounds ended before every event had its replies.
-pub enum Break {
-    Budget(Unfinished),
-    /// Batches are open, as these words say, and are not waited for.
-    Detached(String),
-    /// The caller has the reason.
-    Stopped,
+pub struct Rounds<'a> {
+    caller: &'a Caller<'a>,
+    /// None if the caller cannot send.
+    batcher: Option<Batcher<'a>>,
+    options: RunOptions,
 }
 
-impl From<CallError> for Break {
-    fn from(_: CallError) -> Self {
-        Self::Stopped
+impl<'a> Rounds<'a> {
+    /// Takes up the batches of an earlier run, whether or not this one batches its own calls. It
+    /// comes before any call, since an open batch may hold its reply and has a claim on the budget.
+    pub async fn resume(
+        plan: &'a Plan,
+        folder: &Folder,
+        caller: &'a Caller<'a>,
+        options: &RunOptions,
+    ) -> Self {
+        let open = |sender| Batcher::open(sender, &plan.models, folder.path()).ok();
+        let mut batcher = caller.sender().and_then(open);
+        if let Some(batcher) = &mut batcher {
+            match batcher.collect_ended().await {
+                Ok(()) => wait(batcher, caller, options).await,
+                Err(_) => caller.stop(INTERRUPTED),
+            }
+        }
+        Self {
+            caller,
+            batcher,
+            options: options.clone(),
+        }
     }
-}
 
-/// Takes up the batches of an earlier run, whether or not this one batches its own calls.
-pub async fn resume(batcher: &mut Batcher<'_>, options: &RunOptions) -> Result<(), Break> {
-    batcher.collect_ended().await?;
-    wait(batcher, options).await
-}
+    /// Tries the events at `left`, and sends what they set aside, until each `is_answered`. At the
+    /// end of the budget it does not stop the run, so that the finished events get their rows.
+    pub async fn gather<F: Future<Output = bool>>(
+        &mut self,
+        mut left: Vec<usize>,
+        at_once: usize,
+        is_answered: impl Fn(usize) -> F,
+    ) -> Option<Unfinished> {
+        let (caller, batcher) = (self.caller, self.batcher.as_mut()?);
+        batcher.begin_gathering();
+        let is_answered = &is_answered;
+        loop {
+            let work = (left.into_iter())
+                .take_while(|_| !caller.is_stopping())
+                .map(|position| async move { (position, is_answered(position).await) });
+            let mut results = stream::iter(work).buffer_unordered(at_once);
+            left = Vec::new();
+            while let Some((position, has_replies)) = results.next().await {
+                left.extend((!has_replies).then_some(position));
+                tokio::task::coop::consume_budget().await;
+            }
+            if caller.is_stopping() || !batcher.has_waiting_calls() {
+                return None;
+            }
+            left.sort_unstable();
+            match batcher.submit().await {
+                Ok(Submitted::Some) => wait(batcher, caller, &self.options).await,
+                Ok(Submitted::None(reason)) => {
+                    return Some(Unfinished {
+                        positions: left,
+                        reason,
+                    });
+                }
+                Err(_) => caller.stop(INTERRUPTED),
+            }
+        }
+    }
 
-/// Submits what a pass over events set aside, and waits for it. `unfinished` is in order.
-pub async fn round(
-    batcher: &mut Batcher<'_>,
-    unfinished: &[usize],
-    options: &RunOptions,
-) -> Result<(), Break> {
-    match batcher.submit().await? {
-        Submitted::Some => wait(batcher, options).await,
-        Submitted::None(reason) => {
-            let positions = unfinished.to_vec();
-            Err(Break::Budget(Unfinished { positions, reason }))
+    /// Clears up, unless the run is to go on later.
+    pub fn finish(self) {
+        if let Some(batcher) = self.batcher.filter(|_| !self.caller.is_stopping()) {
+            batcher.finish();
         }
     }
 }
 
-async fn wait(batcher: &mut Batcher<'_>, options: &RunOptions) -> Result<(), Break> {
+/// Collects the open batches, or else stops the run.
+async fn wait(batcher: &mut Batcher<'_>, caller: &Caller<'_>, options: &RunOptions) {
     let Some(open) = batcher.describe_open() else {
-        return Ok(());
+        return;
     };
     if options.detach && batcher.would_outlive_the_run() {
-        return Err(Break::Detached(open));
+        return caller.stop(format!("it detached from {open}"));
     }
-    options.observer.notice(if options.detach {
-        format!("Waiting for {open} despite --detach: the built-in simulator ends with this process, and its batches with it.")
+    let message = if options.detach {
+        format!(
+            "Waiting for {open} despite --detach: the built-in simulator ends with this process, and its batches with it."
+        )
     } else {
-        format!("Waiting for {open}, which can take a day. If you stop the run, the same command collects later.")
-    });
-    Ok(batcher.wait().await?)
+        format!(
+            "Waiting for {open}, which can take a day. If you stop the run, the same command collects later."
+        )
+    };
+    options.observer.emit(Progress::Waiting(message));
+    if batcher.wait().await.is_err() {
+        caller.stop(INTERRUPTED);
+    }
 }

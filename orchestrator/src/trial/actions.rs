@@ -48,12 +48,11 @@ impl Work<'_> {
             played.made.iter().filter(matters),
             &rules.ignore,
         );
-        let counts = ActionCounts {
-            right: matched.right,
-            wrong_arguments: matched.wrong_arguments,
-            missing: matched.missing,
-            extra: matched.extra,
-        };
+        let mut counts = ActionCounts::default();
+        counts.right = matched.right;
+        counts.wrong_arguments = matched.wrong_arguments;
+        counts.missing = matched.missing;
+        counts.extra = matched.extra;
         let value = matched.f_measure();
         Some((
             value.map_or(Score::NotApplicable, Score::Value),

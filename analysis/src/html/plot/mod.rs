@@ -26,7 +26,7 @@ pub(super) type Key = (Markup, String);
 pub(super) fn figure(title: &str, description: &str, keys: &[Key], plot: &Markup) -> Markup {
     html! {
         figure.plot {
-            figcaption { b { (inert(title)) } " " span { (inert(description)) } }
+            figcaption { b { (inert(title)) } " " span { (super::blocks::prose(&inert(description))) } }
             (plot)
             @if !keys.is_empty() {
                 ul.keys { @for (sample, name) in keys { li { (sample) span { (inert(name)) } } } }

@@ -23,29 +23,24 @@ pub(super) struct Estimate {
     pub finding: Option<Finding>,
 }
 
-impl From<&Metric> for Estimate {
-    fn from(of: &Metric) -> Self {
-        Self {
-            effect: of.effect,
-            low: of.low,
-            high: of.high,
-            bounds: of.interval_bounds,
-            finding: of.finding,
+/// These keep their figures as flat fields, as `summary.json` does, and so share no type.
+macro_rules! estimate_from {
+    ($($figures:ty),*) => {$(
+        impl From<&$figures> for Estimate {
+            fn from(of: &$figures) -> Self {
+                Self {
+                    effect: of.effect,
+                    low: of.low,
+                    high: of.high,
+                    bounds: of.interval_bounds,
+                    finding: of.finding,
+                }
+            }
         }
-    }
+    )*};
 }
 
-impl From<&Contrast> for Estimate {
-    fn from(of: &Contrast) -> Self {
-        Self {
-            effect: of.effect,
-            low: of.low,
-            high: of.high,
-            bounds: of.interval_bounds,
-            finding: of.finding,
-        }
-    }
-}
+estimate_from!(Metric, Contrast);
 
 impl From<&Slice> for Estimate {
     fn from(of: &Slice) -> Self {

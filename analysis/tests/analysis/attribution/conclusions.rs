@@ -163,12 +163,12 @@ fn a_run_that_stopped_before_the_cells_says_nothing_of_them() {
 }
 
 fn beside(flags: [(u64, u64); 2], recall: [Option<LoggedRecall>; 2]) -> Study {
-    let group = |at: usize| LoggedGroup {
-        models: vec![["old", "new"][at].into()],
-        events: flags[at].1,
-        rated: flags[at].1,
-        flagged: flags[at].0,
-        recall: recall[at],
+    let group = |at: usize| {
+        let mut group = LoggedGroup::default();
+        group.models = vec![["old", "new"][at].into()];
+        (group.flagged, group.rated) = flags[at];
+        (group.events, group.recall) = (group.rated, recall[at]);
+        group
     };
     let mut study = plain(2);
     study.attribution.as_mut().unwrap().log = Some(LoggedGroups {
@@ -203,7 +203,11 @@ fn a_regression_that_replay_does_not_reproduce_is_unexplained() {
 
 #[test]
 fn the_logs_recall_counts_unless_the_flags_contradict_it() {
-    let recall = |n, mean, squares| Some(LoggedRecall { n, mean, squares });
+    let recall = |n, mean, squares| {
+        let mut recall = LoggedRecall::of(&[0.0, 1.0]).unwrap();
+        (recall.n, recall.mean, recall.squares) = (n, mean, squares);
+        Some(recall)
+    };
     let log = |flags, mean| {
         let study = beside(flags, [recall(40, 0.9, 1.0), recall(30, mean, 2.0)]);
         steady(&study, 40, [1.0; 4]).logged_change.unwrap()

@@ -68,8 +68,6 @@ impl Provider {
     fn configure(&self, project: &Project, api: &str, more: &str) {
         let (address, path) = (self.address, if api == "anthropic" { "" } else { "/v1" });
         let model = "{ provider = 'sim', price = { input = 2, output = 10 } }";
-        // Uncapped, one call's worst case could pass a tight budget, and so stop the first round.
-        let capped = model.replace("provider", "max_tokens = 500, provider");
         let settings = format!(
             "name = 'test'
             events = 'events.jsonl'
@@ -77,7 +75,7 @@ impl Provider {
             judges = [{{ model = 'lantern-1' }}]
             facts.model = 'lantern-1'
             providers.sim = {{ api = '{api}', base_url = 'http://{address}{path}' }}
-            models = {{ heron-1 = {model}, heron-2 = {model}, lantern-1 = {capped} }}
+            models = {{ heron-1 = {model}, heron-2 = {model}, lantern-1 = {model} }}
             {more}"
         );
         project.write("test.toml", settings);

@@ -41,6 +41,9 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
     for part in block(&manual, "text").split("\n…\n") {
         assert_has(&flowed(&text), &flowed(part));
     }
+    let told = project.reenact("power --from run --effect 0.05");
+    let told = told.exits(0).prints("compare both pipelines on");
+    assert!(!told.stdout.contains("replay") && !told.stdout.contains("repeat"));
     let sized = project.reenact("power --from run --effect 0.05 --json");
     assert!((50..400).contains(&sized.exits(0).json()["events"].as_u64().unwrap()));
     let ids = |name| -> Vec<_> {

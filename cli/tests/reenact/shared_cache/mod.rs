@@ -41,6 +41,24 @@ fn a_mistyped_url_makes_no_folder_and_shows_no_password() {
 }
 
 #[test]
+fn a_url_without_its_flag_is_refused_unseen() {
+    let (mock, project) = small_study();
+    for start in [
+        "",
+        "cache stats ",
+        "run test.toml ",
+        "run test.toml --out=",
+        "report ",
+    ] {
+        let refused = project.reenact(&format!("{start}postgres://ann:hunter2@127.0.0.1/c"));
+        let refused = refused.exits(2).says("goes after --cache");
+        assert!(!refused.stderr.contains("hunter2"));
+    }
+    assert_eq!(project.list("."), ["events.jsonl", "test.toml"]);
+    assert_eq!(mock.count(), 0);
+}
+
+#[test]
 fn a_server_that_never_answers_is_an_error_before_any_call() {
     let (mock, project) = small_study();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -1,5 +1,6 @@
 //! Calls through a provider's batch API: set aside in a pass, submitted together, collected later.
 
+mod choice;
 mod collect;
 mod shelf;
 mod spool;
@@ -7,6 +8,7 @@ mod submit;
 
 use std::{io, path::Path, sync::Arc};
 
+use reenact_analysis::render::counted;
 use reenact_cache::Key;
 use reenact_providers::{Cause, Failure, batch::Batches};
 use reenact_wire::Request;
@@ -16,8 +18,13 @@ use self::{
     spool::Queued,
 };
 pub use self::{spool::Spool, submit::Submitted};
-use super::{Ask, CallError, Outlook, Sender, locked};
+use super::{Ask, CallError, Outlook, Sender, locked, money::Money};
 use crate::{folder::BATCHES, plan::Model};
+
+/// What calls of this full price cost in a batch.
+pub fn discounted_usd(usd: f64) -> f64 {
+    Money::from_usd(usd).batched().usd()
+}
 
 /// The failures that can end a batched call for good.
 const FINAL_CAUSES: [Cause; 9] = [
@@ -154,11 +161,11 @@ impl<'a> Batcher<'a> {
 
 fn describe(open: &[Intent]) -> Option<String> {
     let requests: usize = open.iter().map(|intent| intent.requests).sum();
-    let calls = if requests == 1 { "call" } else { "calls" };
+    let calls = counted(requests as u64, "call");
     match open.len() {
         0 => None,
-        1 => Some(format!("1 batch of {requests} {calls}")),
-        batches => Some(format!("{batches} batches of {requests} {calls} in all")),
+        1 => Some(format!("1 batch of {calls}")),
+        batches => Some(format!("{batches} batches of {calls} in all")),
     }
 }
 

@@ -11,6 +11,7 @@ use std::{
 };
 
 use reenact_cache::{Draw, Key};
+use reenact_events::seeded;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -49,13 +50,16 @@ struct State {
     calls: Vec<Spooled>,
 }
 
-/// Where a call lies in the spool.
+/// Where a call lies in the spool, and what decides its turn.
 pub struct Spooled {
+    /// The same for all of an event's calls, in every round.
+    pub event_rank: u64,
+    pub key: Key,
     pub extent: Extent,
     pub worst: Money,
 }
 
-/// What a pass set aside, in the order in which it was asked for.
+/// What a pass set aside.
 pub struct Gathered {
     pub file: File,
     pub calls: Vec<Spooled>,
@@ -107,7 +111,12 @@ impl Spool {
             length: u32::try_from(line.len()).map_err(io::Error::other)?,
         };
         state.length += u64::from(extent.length);
-        state.calls.push(Spooled { extent, worst });
+        state.calls.push(Spooled {
+            event_rank: seeded(0, &[&ask.label.event]),
+            key,
+            extent,
+            worst,
+        });
         Ok(())
     }
 
@@ -141,9 +150,10 @@ impl Gathered {
     /// The first `count` calls, by model.
     pub fn by_model(&self, count: usize) -> io::Result<BTreeMap<String, Vec<Extent>>> {
         let mut models = BTreeMap::<_, Vec<_>>::new();
-        let end = self.calls.get(count).map(|call| call.extent.offset);
+        let chosen = self.calls.iter().take(count);
+        let chosen: HashSet<u64> = chosen.map(|call| call.extent.offset).collect();
         scan(&self.file, |call, extent| {
-            if end.is_none_or(|end| extent.offset < end) {
+            if chosen.contains(&{ extent.offset }) {
                 (models.entry(call.model.into_owned()).or_default()).push(extent);
             }
         })?;

@@ -9,6 +9,7 @@ use reenact_providers::{
 
 use super::{
     Batcher,
+    choice::choose,
     shelf::{Intent, now},
 };
 use crate::{
@@ -40,12 +41,11 @@ enum Step {
 impl Batcher<'_> {
     /// No batch may be open, since the budget counts only what has been collected.
     pub async fn submit(&mut self) -> Result<Submitted, CallError> {
-        let Some(gathered) = self.on_disk(self.sender.spool.take())? else {
+        let Some(mut gathered) = self.on_disk(self.sender.spool.take())? else {
             return Ok(Submitted::Some);
         };
         self.sender.check_live().await?;
-        let worst = gathered.calls.iter().map(|call| call.worst);
-        let count = match self.sender.budget.room_for(worst) {
+        let count = match choose(&mut gathered.calls, &self.sender.budget) {
             Ok(count) => count,
             Err(reason) => return Ok(Submitted::None(reason)),
         };

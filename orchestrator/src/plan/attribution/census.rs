@@ -73,13 +73,13 @@ impl Census {
         let means = recalls
             .chunk_by(|a, b| a.0 == b.0)
             .map(|turns| turns.iter().map(|(_, recall)| recall).sum::<f64>() / turns.len() as f64);
-        Some(LoggedGroup {
-            models: members().map(|(name, _)| name.clone()).collect(),
-            events: members().map(|(_, counts)| counts.events).sum(),
-            rated: rated().count() as u64,
-            flagged: rated().filter(|&is_flagged| is_flagged).count() as u64,
-            recall: LoggedRecall::of(&means.collect::<Vec<_>>()),
-        })
+        let mut group = LoggedGroup::default();
+        group.models = members().map(|(name, _)| name.clone()).collect();
+        group.events = members().map(|(_, counts)| counts.events).sum();
+        group.rated = rated().count() as u64;
+        group.flagged = rated().filter(|&is_flagged| is_flagged).count() as u64;
+        group.recall = LoggedRecall::of(&means.collect::<Vec<_>>());
+        Some(group)
     }
 }
 
