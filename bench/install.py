@@ -31,13 +31,22 @@ def node(work: Path) -> Path:
         version = subprocess.check_output([found, "--version"], text=True)
         if int(version.removeprefix("v").split(".")[0]) >= NODE_MAJOR:
             return Path(found)
-    prefix = work / "node"
-    if not (prefix / "bin/node").exists():
+    return _from_conda_forge(work, "node", f"nodejs={NODE_MAJOR}", f"Node {NODE_MAJOR} or later")
+
+
+def nginx(work: Path) -> Path:
+    """The system's nginx, else conda-forge's."""
+    found = shutil.which("nginx")
+    return Path(found) if found else _from_conda_forge(work, "nginx", "nginx", "nginx", folder="sbin")
+
+
+def _from_conda_forge(work: Path, program: str, package: str, title: str, folder: str = "bin") -> Path:
+    prefix = work / program
+    if not (prefix / folder / program).exists():
         if not shutil.which("micromamba"):
-            raise BenchError(f"install Node {NODE_MAJOR} or later, or micromamba to have it fetched")
-        create = ["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge", f"nodejs={NODE_MAJOR}"]
-        subprocess.run(create, check=True)
-    return prefix / "bin/node"
+            raise BenchError(f"install {title}, or micromamba to have it fetched")
+        subprocess.run(["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge", package], check=True)
+    return prefix / folder / program
 
 
 def promptfoo(work: Path, node: Path) -> Path:

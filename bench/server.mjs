@@ -1,12 +1,15 @@
 // A Chat Completions server on loopback that gives one fixed answer. It prints its port.
+// A call that accepts only text/event-stream gets it in pieces, as far apart as the latency.
 // POST /reset/MILLISECONDS sets the latency, and returns and clears the counts.
 
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const answer = readFileSync(new URL("answer.txt", import.meta.url), "utf8").trim();
 const tokens = (bytes) => Math.ceil(bytes / 4);
 const choices = [{ index: 0, message: { role: "assistant", content: answer }, finish_reason: "stop" }];
+const pieces = answer.match(/[^]{1,32}/g);
 const noCounts = () => ({ calls: 0, request_bytes: 0, most_at_once: 0 });
 
 let counts = noCounts();
@@ -19,12 +22,23 @@ function send(response, value) {
   response.end(body);
 }
 
+async function stream(response, { choices, usage, ...reply }) {
+  const event = (fields) => `data: ${JSON.stringify({ ...reply, object: "chat.completion.chunk", ...fields })}\n\n`;
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const content of pieces) {
+    response.write(event({ choices: [{ index: 0, delta: { content } }] }));
+    if (latency) await sleep(latency);
+  }
+  response.end(event({ choices: [{ index: 0, delta: {}, finish_reason: "stop" }], usage }) + "data: [DONE]\n\n");
+}
+
 function complete(response, bytes) {
   const [input, output] = [tokens(bytes), tokens(answer.length)];
   inFlight -= 1;
   counts.calls += 1;
   counts.request_bytes += bytes;
-  send(response, {
+  const deliver = response.req.headers.accept === "text/event-stream" ? stream : send;
+  deliver(response, {
     id: `chatcmpl-${counts.calls}`,
     object: "chat.completion",
     created: 1790000000,

@@ -1,10 +1,11 @@
 //! The `reenact` command. Each subcommand is a module of `commands`; `output` and `progress`
-//! write to the terminal, and `exit` has the exit codes.
+//! write to the terminal, `signals` hears Ctrl-C, and `exit` has the exit codes.
 
 mod commands;
 mod exit;
 mod output;
 mod progress;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -12,8 +13,8 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::{
-        audit, cache, calibrate, canary, compare, completions, diff, import, init, label, merge, observe,
-        plan, power, report, run, schema, show,
+        audit, cache, calibrate, canary, compare, completions, diff, import, init, label, merge,
+        observe, plan, power, report, run, schema, show,
     },
     exit::{Exit, Failure},
 };
@@ -64,14 +65,23 @@ enum Command {
     Canary(canary::Args),
     /// Look after the cache of replies
     Cache(cache::Args),
-    /// Print the JSON Schema of events, experiments or summaries
+    /// Print the JSON Schema of events, experiments, canaries or summaries
     Schema(schema::Args),
     /// Print a shell's completions for this command
     Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let exit = execute().unwrap_or_else(|Failure { exit, message }| {
+        output::say(&format!("error: {message}"));
+        exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute() -> Outcome {
+    cache::refuse_stray_url(std::env::args_os())?;
+    match Cli::parse().command {
         Command::Init(args) => init::execute(&args),
         Command::Import(args) => import::execute(args),
         Command::Observe(args) => observe::execute(args),
@@ -90,12 +100,7 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::execute(args),
         Command::Canary(args) => canary::execute(args),
         Command::Cache(args) => cache::execute(args),
-    };
-    let exit = outcome.unwrap_or_else(|Failure { exit, message }| {
-        output::say(&format!("error: {message}"));
-        exit
-    });
-    ExitCode::from(exit as u8)
+    }
 }
 
 /// What every subcommand gives back.

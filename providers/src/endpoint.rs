@@ -145,6 +145,13 @@ impl Endpoint {
                 HeaderValue::from_static(ANTHROPIC_VERSION),
             );
         }
+        map.extend(self.own_headers()?);
+        Ok(map)
+    }
+
+    /// Those of them that the API does not give: the key, and the further headers.
+    pub fn own_headers(&self) -> Result<HeaderMap, SetupError> {
+        let mut map = HeaderMap::new();
         if let Some(Credential { name, value, .. }) = &self.credential {
             map.insert(name, value.clone());
         }

@@ -247,7 +247,8 @@ impl Http {
     }
 }
 
-pub(crate) fn client_builder(url: &Url, timeout: Duration) -> reqwest::ClientBuilder {
+/// An HTTP client for the server at `url`, whose tries may take `timeout`.
+pub fn client_builder(url: &Url, timeout: Duration) -> reqwest::ClientBuilder {
     // This fails only if a provider is installed already, and that one will do.
     #[allow(
         deprecated,
@@ -293,7 +294,8 @@ pub(crate) fn redirect_target(response: &Response) -> Option<String> {
     Some(target.origin().ascii_serialization() + target.path())
 }
 
-fn is_local(url: &Url) -> bool {
+/// Whether an address names this machine.
+pub fn is_local(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     match host.trim_matches(['[', ']']).parse::<IpAddr>() {
         Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
@@ -318,7 +320,8 @@ fn is_stream(headers: &HeaderMap) -> Option<bool> {
     }
 }
 
-pub(crate) fn root_cause(mut error: &dyn Error) -> String {
+/// The words of the error at the bottom of a chain.
+pub fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

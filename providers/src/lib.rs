@@ -31,6 +31,7 @@ pub use endpoint::{Auth, Credential, Endpoint, SetupError, check_base_url};
 pub use failure::{Cause, Failure, Scope};
 pub use gate::{Gate, Limits, Slot};
 pub use halt::Halt;
+pub use http::{client_builder, is_local, root_cause};
 pub use models::{KnownModel, PRICES_DATE, default_api, known_model};
 pub use price::{LongContext, Price};
 pub use retry::Patience;

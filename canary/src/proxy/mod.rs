@@ -1,1 +1,239 @@
-//! TODO.
+//! The server in production's path.
+//!
+//! `listen` accepts a request, `access` admits it and `intake` reads it. `own` answers the proxy's
+//! own routes. `forward` takes the rest, by `route` and `headers`, to an `upstream`, or in a split
+//! to the `candidate`, with `splice` and `breaker`. `relay` passes the reply on, and `refusal` has
+//! the proxy's own errors.
+
+mod access;
+mod breaker;
+mod candidate;
+mod forward;
+mod headers;
+mod intake;
+mod listen;
+mod own;
+mod refusal;
+mod relay;
+mod route;
+mod splice;
+mod upstream;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
+use std::time::{Duration, Instant};
+
+use hyper::Request;
+use hyper::body::Incoming;
+use reenact_orchestrator::internal::canary::file::error;
+use reenact_orchestrator::{Error, ErrorKind};
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+
+use self::access::Access;
+use self::candidate::Candidate;
+use self::forward::{Splitting, forward};
+use self::headers::Via;
+use self::intake::Intake;
+use self::listen::Listener;
+use self::own::Own;
+use self::refusal::Reply;
+use self::upstream::Upstream;
+use crate::counters::{Counters, Dropped};
+use crate::folder::{FlagWriter, Folder};
+use crate::record::Recorder;
+use crate::settings::Canary;
+use crate::shadow::Shadow;
+use crate::watch::Watch;
+
+/// Longer than a load balancer keeps a connection idle, so that the balancer is the one to close it.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(75);
+const TICK: Duration = Duration::from_secs(1);
+
+/// Takes a line for the operator.
+pub type Notice = Arc<dyn Fn(String) + Send + Sync>;
+
+/// A canary that holds its port and its folder, and is ready to serve.
+pub struct Server {
+    proxy: Arc<Proxy>,
+    listener: Listener,
+    address: SocketAddr,
+    shadow: Option<Arc<Shadow>>,
+}
+
+/// What all requests share.
+struct Proxy {
+    canary: Canary,
+    access: Access,
+    intake: Intake,
+    via: Via,
+    upstream: Upstream,
+    splitting: Option<Splitting>,
+    folder: Folder,
+    flags: FlagWriter,
+    recorder: Recorder,
+    watch: Arc<Watch>,
+    counters: Arc<Counters>,
+    notice: Notice,
+    /// How long a client may take over a request's head, over its body, or to read on.
+    patience: Duration,
+    /// Set when the drain runs out, so that the calls which end then are not put down to their clients.
+    is_cutting_off: AtomicBool,
+}
+
+impl Server {
+    /// Checks what serving needs, and takes the port and the folder.
+    pub async fn bind(canary: Canary, notice: Notice) -> Result<Self, Error> {
+        let (token, counters) = (canary.token()?, Arc::new(Counters::default()));
+        let incumbent = &canary.incumbent;
+        let upstream = Upstream::new(&canary, incumbent, incumbent.route().await?)?;
+        let splitting = match canary.split.zip(canary.candidate.as_ref()) {
+            None => None,
+            Some((split, target)) => {
+                let (counters, notice) = (counters.clone(), notice.clone());
+                Some(Splitting {
+                    candidate: Candidate::new(&canary, target, &split, counters, notice).await?,
+                    split,
+                    told_of_other_model: Once::new(),
+                    told_of_no_unit: Once::new(),
+                })
+            }
+        };
+        let listener = Listener::bind(canary.listen, canary.max_in_flight).map_err(|cause| {
+            let fix = "stop what is using it, or set `listen` to another address";
+            let message = format!("cannot listen on {}: {cause}; {fix}", canary.listen);
+            canary.file.error(&["listen"], message)
+        })?;
+
+        let folder = Folder::open(&canary)?;
+        if let Some(warning) = folder.warning() {
+            notice(format!("warning: {warning}"));
+        }
+        let watch = Arc::new(Watch::open(&canary, &folder)?);
+        let shadow =
+            Shadow::start(&canary, folder.clone(), counters.clone(), notice.clone()).await?;
+        let recorder = Recorder::start(&canary, folder.clone(), counters.clone(), shadow.clone());
+        let patience = CLIENT_PATIENCE.min(incumbent.timeout());
+        let proxy = Proxy {
+            access: Access { token },
+            intake: Intake::new(canary.max_body_bytes, canary.max_in_flight, patience),
+            via: Via::new(),
+            flags: keep_flags(&folder, watch.clone(), counters.clone()).map_err(unexpected)?,
+            recorder: recorder.map_err(unexpected)?,
+            is_cutting_off: AtomicBool::new(false),
+            canary,
+            upstream,
+            splitting,
+            folder,
+            watch,
+            counters,
+            notice,
+            patience,
+        };
+        Ok(Self {
+            address: listener.address().map_err(unexpected)?,
+            proxy: Arc::new(proxy),
+            listener,
+            shadow,
+        })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The scheme, host and port of the provider that it forwards to.
+    pub fn upstream(&self) -> String {
+        (self.proxy.upstream.root.url().origin()).ascii_serialization()
+    }
+
+    /// Serves until `signal` returns, then lets the calls in flight end and saves all that it holds.
+    /// A second signal cuts those calls off.
+    pub async fn serve(self, mut signal: impl AsyncFnMut()) {
+        let proxy = self.proxy;
+        let ticking = tokio::spawn(tick_for_ever(proxy.clone()));
+        let mut open = self.listener.serve(&proxy, signal()).await;
+
+        let (drain, stopped) = (proxy.canary.drain, Instant::now());
+        if let count @ 1.. = proxy.intake.in_flight() {
+            (proxy.notice)(format!(
+                "Stopping when the calls in flight ({count}) end, or in {} s. A second signal cuts \
+                 them off.",
+                drain.as_secs_f64()
+            ));
+        }
+        let left = tokio::select! {
+            _ = timeout(drain, open.finished()) => drain.saturating_sub(stopped.elapsed()),
+            () = signal() => Duration::ZERO,
+        };
+        if let count @ 1.. = proxy.intake.in_flight() {
+            (proxy.notice)(format!(
+                "warning: cut off the calls still in flight ({count})."
+            ));
+        }
+        open.cut_off(&proxy).await;
+
+        off_thread(&proxy, |proxy| proxy.recorder.close()).await;
+        if let Some(shadow) = self.shadow {
+            tokio::select! {
+                () = shadow.close(left) => {}
+                () = signal() => {}
+            }
+        }
+        ticking.abort();
+        off_thread(&proxy, Proxy::tick).await;
+    }
+}
+
+impl Proxy {
+    /// Saves the counts of what was dropped, and has the watch look at the flags.
+    fn tick(&self) {
+        let count = |reason: Dropped| (reason.name().to_owned(), self.counters.dropped(reason));
+        // The next tick tries again, and `/metrics` has the counts meanwhile.
+        let _ = self.folder.save_drops(&Dropped::ALL.map(count).into());
+        if let Some(words) = self.watch.tick(&self.folder) {
+            (self.notice)(words);
+        }
+    }
+}
+
+async fn handle(proxy: Arc<Proxy>, request: Request<Incoming>) -> Reply {
+    let (head, body) = request.into_parts();
+    match Own::at(&proxy, &head) {
+        None => forward(proxy, head, body.into()).await,
+        Some(route) => (route.answer(&proxy, &head, body.into()).await)
+            .unwrap_or_else(|refusal| refusal.reply(proxy.canary.incumbent.api())),
+    }
+}
+
+fn keep_flags(
+    folder: &Folder,
+    watch: Arc<Watch>,
+    counters: Arc<Counters>,
+) -> io::Result<FlagWriter> {
+    FlagWriter::start(folder, move |flag| {
+        watch.saw(flag);
+        counters.count_flag(flag.corrected);
+    })
+}
+
+async fn tick_for_ever(proxy: Arc<Proxy>) {
+    loop {
+        off_thread(&proxy, Proxy::tick).await;
+        sleep(TICK).await;
+    }
+}
+
+/// Does work that waits on the disk away from the threads that serve.
+async fn off_thread(proxy: &Arc<Proxy>, work: fn(&Proxy)) {
+    let proxy = proxy.clone();
+    // It fails only by a panic, which has been printed.
+    let _ = spawn_blocking(move || work(&proxy)).await;
+}
+
+fn unexpected(cause: io::Error) -> Error {
+    error(ErrorKind::Unexpected, cause)
+}

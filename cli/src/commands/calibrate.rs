@@ -12,16 +12,13 @@ use reenact_orchestrator::{
     internal::calibrate::{Study, conduct, recorded},
 };
 
-use super::{
-    block_on,
-    page::Target,
-    run::{Signals, stop_on_signal},
-};
+use super::{block_on, page::Target, run::stop_on_signal};
 use crate::{
     Outcome,
     exit::{Exit, Failure},
     output::{Format, say},
     progress::Display,
+    signals::Signals,
 };
 
 #[derive(clap::Args)]

@@ -1,8 +1,116 @@
 //! `reenact canary serve`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::{
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+};
 
-pub fn execute(_args: Args) -> crate::Outcome {
-    todo!()
+use reenact_canary::{
+    proxy::Server,
+    settings::{Canary, Keep},
+};
+use serde::Serialize;
+
+use crate::{
+    Outcome,
+    exit::Exit,
+    output::{Format, say},
+    signals::Signals,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The canary's file (TOML)
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    #[command(flatten)]
+    format: Format,
+}
+
+/// What is printed once calls can be made.
+#[derive(Serialize)]
+struct Started {
+    name: String,
+    listen: SocketAddr,
+    base_url: String,
+    upstream: String,
+    folder: String,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let canary = Canary::load(&args.file)?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        let mut signals = Signals::listen()?;
+        let server = Server::bind(canary.clone(), Arc::new(|words| say(&words))).await?;
+        let started = Started {
+            name: canary.name.clone(),
+            listen: server.address(),
+            base_url: base_url(&canary, server.address()),
+            upstream: server.upstream(),
+            folder: canary.out.display().to_string(),
+        };
+        args.format
+            .print(&started, |_| describe(&canary, &started))?;
+        server.serve(async || signals.next().await).await;
+        Ok(Exit::Done)
+    });
+    // Everything is saved, and a look-up of a host's name is not worth waiting for.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// As the SDK of the incumbent's API takes it, on this machine.
+fn base_url(canary: &Canary, mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(match address {
+            SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
+            SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
+        });
+    }
+    let sdk_adds_version = canary.incumbent.api().path().starts_with("/v1");
+    format!(
+        "http://{address}{}",
+        if sdk_adds_version { "" } else { "/v1" }
+    )
+}
+
+fn describe(canary: &Canary, started: &Started) -> String {
+    let percent = |share: f64| (share * 1e9).round() / 1e7;
+    let incumbent = canary.incumbent.id();
+    let candidate = canary.candidate.as_ref().map_or("", |it| it.id());
+    let upstream = match canary.incumbent.is_simulated() {
+        true => "the simulator",
+        false => &started.upstream,
+    };
+    let kept = match canary.keep {
+        Keep::Text => "every turn",
+        Keep::Telemetry => "telemetry, with no text,",
+    };
+    let mut lines = vec![
+        format!(
+            "Listening on {}, and forwarding to {upstream}.",
+            started.listen
+        ),
+        format!("Recording {kept} in {}.", started.folder),
+    ];
+    lines.extend(canary.split.map(|split| {
+        let (share, unit) = (percent(split.share), split.by.as_str());
+        format!("{candidate} serves {share}% of {unit}s in place of {incumbent}.")
+    }));
+    lines.extend(canary.shadow.map(|shadow| {
+        let (share, budget) = (percent(shadow.share), shadow.budget_usd);
+        format!("{candidate} shadows {share}% of {incumbent}'s turns, for up to ${budget}.")
+    }));
+    lines.push(format!(
+        "Give the application this base URL: {}",
+        started.base_url
+    ));
+    if let Some(variable) = &canary.file.written.token_env {
+        lines.push(format!(
+            "It must send the value of {variable} in the header x-reenact-token."
+        ));
+    }
+    lines.join("\n")
 }

@@ -12,7 +12,7 @@ pub use call::Call;
 pub use events::{sale, sales};
 pub use mock::{APIS, Mock};
 pub use models::faithful;
-pub use project::Project;
+pub use project::{Output, Project, Running};
 pub use response::Response;
 pub use summary::{Summary, assert_has, assert_near};
 

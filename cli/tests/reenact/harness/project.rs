@@ -16,9 +16,7 @@ use toml::Table;
 use super::{Mock, Summary, assert_has};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_reenact");
-const BASE: &str = r#"
-name = "test"
-events = "events.jsonl"
+const MODELS: &str = r#"
 providers.mock = { api = "openai-chat" }
 models.old = { provider = "mock", price = { input = 1, output = 2 } }
 models.new = { provider = "mock", price = { input = 1, output = 2 } }
@@ -49,15 +47,23 @@ impl Project {
     /// Writes `test.toml`: `settings` laid over models `old`, `new` and `neutral` on provider
     /// `mock`. A provider with no address of its own gets the mock's.
     pub fn configure(&self, mock: &Mock, settings: &str) {
-        let mut table: Table = BASE.parse().unwrap();
-        overlay(&mut table, settings.parse().unwrap());
+        let experiment = "name = 'test'\nevents = 'events.jsonl'";
+        self.write_settings("test.toml", &mock.origin, &[experiment, settings]);
+    }
+
+    /// Writes a file of these layers of TOML, laid in turn over the models of [`Self::configure`].
+    pub fn write_settings(&self, name: &str, origin: &str, layers: &[&str]) {
+        let mut table: Table = MODELS.parse().unwrap();
+        for layer in layers {
+            overlay(&mut table, layer.parse().unwrap());
+        }
         for (_, provider) in table["providers"].as_table_mut().unwrap() {
             let is_anthropic = provider["api"].as_str() == Some("anthropic");
-            let url = format!("{}{}", mock.origin, if is_anthropic { "" } else { "/v1" });
+            let url = format!("{origin}{}", if is_anthropic { "" } else { "/v1" });
             let provider = provider.as_table_mut().unwrap();
             provider.entry("base_url").or_insert(url.into());
         }
-        self.write("test.toml", table.to_string());
+        self.write(name, table.to_string());
     }
 
     /// Sets an environment variable for the binary.
@@ -142,9 +148,13 @@ impl Project {
     /// Runs the binary where no file can grow past this many blocks of 512 bytes.
     #[cfg(unix)]
     pub fn reenact_with_file_limit(&self, blocks: u32, arguments: &str) -> Output {
+        self.start_with_file_limit(blocks, arguments).finish()
+    }
+
+    #[cfg(unix)]
+    pub fn start_with_file_limit(&self, blocks: u32, arguments: &str) -> Running {
         let script = format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#);
         self.spawn(Command::new("/bin/sh").args(["-c", &script, BINARY]))
-            .finish()
     }
 
     fn spawn(&self, command: &mut Command) -> Running {
@@ -204,6 +214,14 @@ impl Running {
                 self.said
             );
         }
+    }
+
+    /// The next line of standard output, or `None` at its end.
+    pub fn next_line(&mut self) -> Option<String> {
+        // A byte at a time, which leaves the rest for `finish`.
+        let mut pipe = BufReader::with_capacity(1, self.child.stdout.as_mut().unwrap());
+        let mut line = String::new();
+        (pipe.read_line(&mut line).unwrap() > 0).then_some(line)
     }
 
     pub fn finish(mut self) -> Output {

@@ -1,0 +1,79 @@
+//! Rests a candidate that keeps failing, so that users do not each wait for it.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+const FAILURES_TO_PAUSE: u32 = 3;
+const PAUSE: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(super) struct Breaker(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    failures_in_a_row: u32,
+    paused_until: Option<Instant>,
+}
+
+impl Breaker {
+    /// Whether to try the candidate. After each pause, one call does.
+    pub(super) fn allows(&self, now: Instant) -> bool {
+        self.with(|state| match &mut state.paused_until {
+            None => true,
+            Some(until) if now < *until => false,
+            Some(until) => {
+                *until = now + PAUSE;
+                true
+            }
+        })
+    }
+
+    /// The candidate is up, whatever it thought of the call.
+    pub(super) fn answered(&self) {
+        self.with(|state| *state = State::default());
+    }
+
+    pub(super) fn failed(&self, now: Instant) {
+        self.with(|state| {
+            state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
+            if state.failures_in_a_row >= FAILURES_TO_PAUSE {
+                state.paused_until = Some(now + PAUSE);
+            }
+        });
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> T {
+        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_failures_in_a_row_pause_it() {
+        let (breaker, now) = (Breaker::default(), Instant::now());
+        for _ in 0..3 {
+            breaker.answered();
+            breaker.failed(now);
+            breaker.failed(now);
+            assert!(breaker.allows(now));
+        }
+        breaker.failed(now);
+        assert!(!breaker.allows(now));
+    }
+
+    #[test]
+    fn one_call_tries_after_each_pause_until_one_is_answered() {
+        let (breaker, mut now) = (Breaker::default(), Instant::now());
+        (0..FAILURES_TO_PAUSE).for_each(|_| breaker.failed(now));
+        for _ in 0..2 {
+            assert!(!breaker.allows(now + PAUSE / 2));
+            now += PAUSE;
+            assert_eq!([breaker.allows(now), breaker.allows(now)], [true, false]);
+        }
+        breaker.answered();
+        assert_eq!([breaker.allows(now), breaker.allows(now)], [true, true]);
+    }
+}

@@ -1,0 +1,107 @@
+//! The proxy's own replies.
+
+use bytes::Bytes;
+use http_body_util::{Either, Full};
+use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
+use hyper::{Response, StatusCode};
+use reenact_wire::{Api, ApiError, write_error};
+
+use super::relay::Relay;
+use crate::folder::FeedbackError;
+
+/// The upstream's reply, or one of the proxy's own.
+pub(super) type Reply = Response<Either<Relay, Full<Bytes>>>;
+
+pub(super) const JSON: &str = "application/json";
+
+pub(super) fn own_reply(content_type: &'static str, body: impl Into<Bytes>) -> Reply {
+    let mut reply = Response::new(Either::Right(Full::new(body.into())));
+    let content_type = HeaderValue::from_static(content_type);
+    reply.headers_mut().insert(CONTENT_TYPE, content_type);
+    reply
+}
+
+/// Why the proxy answers with an error of its own.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("a request must name a plain path: no other host, and no `..`")]
+    Target,
+    #[error("the request's body broke off")]
+    BrokenBody,
+    #[error("{0}")]
+    Feedback(FeedbackError),
+    #[error("the token is missing or wrong; send it in the header x-reenact-token")]
+    Token,
+    #[error(
+        "with no token, it serves only programs that call it at localhost, and no web page; \
+         set `token_env` in its file, and send the token in x-reenact-token"
+    )]
+    Browser,
+    #[error("this route takes only {0}")]
+    Method(&'static str),
+    #[error("the request's body came too slowly")]
+    SlowBody,
+    #[error("the request's body is over {0} bytes; raise `max_body_mb` in the canary's file")]
+    TooLarge(usize),
+    #[error("feedback may take {0} bytes at most; send only `id` and `corrected`")]
+    LongFeedback(usize),
+    #[error("cannot reach the upstream: {0}")]
+    Unreachable(String),
+    #[error("it holds as many {0} as it may; try again")]
+    Busy(&'static str),
+    #[error("cannot keep the flag: {0}; send it again later")]
+    Unkept(String),
+    #[error("the upstream was silent for longer than its `timeout_s`")]
+    Silent,
+    #[error(
+        "its upstream leads back to itself; set the provider's `base_url` in the canary's file \
+         to the real upstream"
+    )]
+    Loop,
+}
+
+impl Refusal {
+    pub(super) fn status(&self) -> StatusCode {
+        match self {
+            Self::Feedback(FeedbackError::UnknownId) => StatusCode::NOT_FOUND,
+            Self::Target | Self::BrokenBody | Self::Feedback(_) => StatusCode::BAD_REQUEST,
+            Self::Token => StatusCode::UNAUTHORIZED,
+            Self::Browser => StatusCode::FORBIDDEN,
+            Self::Method(_) => StatusCode::METHOD_NOT_ALLOWED,
+            Self::SlowBody => StatusCode::REQUEST_TIMEOUT,
+            Self::TooLarge(_) | Self::LongFeedback(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::Unreachable(_) => StatusCode::BAD_GATEWAY,
+            Self::Busy(_) | Self::Unkept(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Silent => StatusCode::GATEWAY_TIMEOUT,
+            Self::Loop => StatusCode::LOOP_DETECTED,
+        }
+    }
+
+    /// The error as `api` would write it.
+    pub(super) fn reply(&self, api: Api) -> Reply {
+        let status = self.status();
+        let kind = match (status.as_u16(), api) {
+            (401, _) => Some("authentication_error"),
+            (403, _) => Some("permission_error"),
+            (404, _) => Some("not_found_error"),
+            (413, Api::Anthropic) => Some("request_too_large"),
+            (..500, _) => Some("invalid_request_error"),
+            _ => None,
+        };
+        let error = ApiError {
+            kind: kind.map(Into::into),
+            code: None,
+            message: format!("reenact canary: {self}"),
+        };
+        let mut reply = own_reply(JSON, write_error(api, &error));
+        *reply.status_mut() = status;
+        let advice = match self {
+            Self::Busy(_) | Self::Unkept(_) => Some((RETRY_AFTER, "1")),
+            Self::Method(allowed) => Some((ALLOW, *allowed)),
+            Self::Token => Some((WWW_AUTHENTICATE, "Bearer")),
+            _ => None,
+        };
+        (reply.headers_mut()).extend(advice.map(|(name, it)| (name, HeaderValue::from_static(it))));
+        reply
+    }
+}

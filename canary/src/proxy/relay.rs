@@ -1,0 +1,184 @@
+//! Passes an upstream's reply on as it comes, and shows it to the recorder.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http_body::{Body, Frame};
+use http_body_util::Either;
+use hyper::header::{CONTENT_LENGTH, HeaderValue};
+use hyper::{HeaderMap, Response, StatusCode};
+use reenact_wire::Api;
+
+use super::Proxy;
+use super::headers::{EVENT, remove_hop_by_hop};
+use super::intake::Ticket;
+use super::refusal::{Refusal, Reply};
+use super::upstream::Arrival;
+use crate::counters::Ending;
+use crate::record::{End, Tap};
+
+/// One request for the upstream, from its admission on. Dropping it early means that the client left.
+pub(super) struct Exchange {
+    proxy: Arc<Proxy>,
+    /// Only a model call has one.
+    pub(super) tap: Option<Tap>,
+    pub(super) is_from_candidate: bool,
+    _ticket: Option<Ticket>,
+    status: StatusCode,
+    has_ended: bool,
+}
+
+impl Exchange {
+    pub(super) fn new(proxy: Arc<Proxy>, tap: Option<Tap>, ticket: Option<Ticket>) -> Self {
+        Self {
+            proxy,
+            tap,
+            is_from_candidate: false,
+            _ticket: ticket,
+            status: StatusCode::OK,
+            has_ended: false,
+        }
+    }
+
+    /// Answers with the proxy's own error.
+    pub(super) fn refuse(mut self, refusal: &Refusal, api: Api) -> Reply {
+        let mut reply = refusal.reply(api);
+        self.begin(reply.status(), reply.headers_mut());
+        self.end(match refusal {
+            Refusal::Unreachable(_) | Refusal::Silent => Ending::Broken,
+            _ => Ending::Refused,
+        });
+        reply
+    }
+
+    /// Answers with the upstream's reply.
+    pub(super) fn relay(mut self, arrival: Arrival) -> Reply {
+        let mut headers = arrival.headers;
+        remove_hop_by_hop(&mut headers);
+        if arrival.length.is_none() {
+            headers.remove(CONTENT_LENGTH);
+        }
+        self.begin(arrival.status, &mut headers);
+        if arrival.length == Some(0) {
+            self.complete();
+        }
+        let mut reply = Response::new(Either::Left(Relay {
+            exchange: Box::new(self),
+            first: arrival.first,
+            body: arrival.body,
+            left: arrival.length,
+            failure: None,
+        }));
+        *reply.status_mut() = arrival.status;
+        *reply.headers_mut() = headers;
+        reply
+    }
+
+    fn begin(&mut self, status: StatusCode, headers: &mut HeaderMap) {
+        self.status = status;
+        if let Some(tap) = &mut self.tap {
+            tap.head(status.as_u16(), headers);
+            if let Ok(id) = HeaderValue::try_from(tap.id().to_string()) {
+                headers.insert(EVENT, id);
+            }
+        }
+    }
+
+    fn complete(&mut self) {
+        self.end(match self.status.as_u16() {
+            ..400 => Ending::Served,
+            _ => Ending::UpstreamError,
+        });
+    }
+
+    fn end(&mut self, ending: Ending) {
+        if std::mem::replace(&mut self.has_ended, true) {
+            return;
+        }
+        self.proxy.counters.count_request(ending);
+        if let Some(splitting) = (self.proxy.splitting.as_ref()).filter(|_| self.is_from_candidate)
+        {
+            splitting.candidate.ended(ending);
+        }
+        match (self.tap.take(), ending) {
+            (Some(tap), Ending::Broken) => tap.end(End::Broken),
+            (None, _) | (_, Ending::Abandoned) => {}
+            (Some(tap), _) => tap.end(End::Complete),
+        }
+    }
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        // An SDK may hang up at a stream's last event, before HTTP's own end.
+        if self.tap.as_ref().is_some_and(Tap::is_complete) {
+            self.complete();
+        } else if self.proxy.is_cutting_off.load(Relaxed) {
+            self.end(Ending::Broken);
+        } else {
+            self.end(Ending::Abandoned);
+        }
+    }
+}
+
+/// The body of an upstream's reply. Dropping it closes the upstream's connection.
+pub(super) struct Relay {
+    exchange: Box<Exchange>,
+    first: Option<Bytes>,
+    body: reqwest::Body,
+    /// The bytes still to come, if the upstream said. A client stops reading after the last.
+    left: Option<u64>,
+    failure: Option<reqwest::Error>,
+}
+
+impl Relay {
+    fn pass(&mut self, chunk: &Bytes) {
+        if let Some(tap) = &mut self.exchange.tap {
+            tap.feed(chunk);
+        }
+        self.left = (self.left).map(|left| left.saturating_sub(chunk.len() as u64));
+        if self.left == Some(0) {
+            self.exchange.complete();
+        }
+    }
+}
+
+impl Body for Relay {
+    type Data = Bytes;
+    type Error = reqwest::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+        if let Some(failure) = self.failure.take() {
+            return Poll::Ready(Some(Err(failure)));
+        }
+        let next = match self.first.take() {
+            Some(chunk) => Some(Ok(Frame::data(chunk))),
+            None => ready!(Pin::new(&mut self.body).poll_frame(context)),
+        };
+        match next {
+            Some(Ok(frame)) => {
+                if let Some(chunk) = frame.data_ref() {
+                    self.pass(chunk);
+                }
+                Poll::Ready(Some(Ok(frame)))
+            }
+            Some(Err(failure)) => {
+                self.exchange.end(Ending::Broken);
+                // An error closes the connection at once, so what came before it goes out first.
+                self.failure = Some(failure);
+                context.waker().wake_by_ref();
+                Poll::Pending
+            }
+            None => {
+                self.exchange.complete();
+                Poll::Ready(None)
+            }
+        }
+    }
+}
