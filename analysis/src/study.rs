@@ -161,6 +161,7 @@ pub struct Stratum {
 
 /// A model that serves the control in place of a retired one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct StandIn {
     /// The model in the log.
     pub logged: String,

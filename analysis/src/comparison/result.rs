@@ -14,6 +14,7 @@ pub struct ComparisonDesign {
 
 /// Two logs' events, by how they pair off by id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Pairing {
     /// The baseline's events whose twin asks the same question. These are compared.
     pub pairs: u64,
