@@ -70,7 +70,8 @@ pub fn mend(file: &mut File) -> io::Result<u64> {
     }
 }
 
-fn last_line_start(file: &mut File, length: u64) -> io::Result<u64> {
+/// Where the whole lines among a file's first `length` bytes end.
+pub fn last_line_start(file: &mut File, length: u64) -> io::Result<u64> {
     let (mut end, mut block) = (length, [0; 4096]);
     while end > 0 {
         let start = end.saturating_sub(block.len() as u64);

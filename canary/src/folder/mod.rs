@@ -29,6 +29,7 @@ use self::{
     disk::Survives,
 };
 pub use self::{
+    disk::last_line_start,
     feedback::FeedbackError,
     flags::FlagWriter,
     manifest::Manifest,

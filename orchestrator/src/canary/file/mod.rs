@@ -23,13 +23,14 @@ use crate::{
 };
 
 /// An experiment's keys that a canary lacks, and what it has in their place.
-const NOT_A_CANARYS: [(&str, &str); 9] = [
+const NOT_A_CANARYS: [(&str, &str); 10] = [
     ("events", "a canary writes its own events"),
     ("variants", "a canary tries one `candidate`"),
     ("attribution", "a canary tries one `candidate`"),
     ("sample", "a canary draws by `share`"),
     ("repeats", "a shadow answers each turn once"),
     ("live", "a shadow never calls a real tool"),
+    ("actions", "a shadow's tool calls are not scored"),
     ("gates", "a canary's report makes its own decision"),
     ("slices", "live calls carry no labels"),
     ("retrieval", "live calls carry no rankings"),

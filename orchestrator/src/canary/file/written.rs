@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::experiment::{
     settings::{
-        ActionSettings, EvidenceSettings, FactSettings, JudgeSettings, ModelSettings,
-        ProviderSettings, ReplaySettings, ScorerSettings, Settings,
+        EvidenceSettings, FactSettings, JudgeSettings, ModelSettings, ProviderSettings,
+        ReplaySettings, ScorerSettings, Settings,
     },
     source::as_share,
 };
@@ -52,7 +52,7 @@ pub struct Written {
     pub shadow: Option<WrittenShadow>,
     /// The share of shadowed turns whose loss would matter.
     margin: Option<f64>,
-    /// A hard cap on what a report spends on scoring the shadow's pairs.
+    /// A hard cap on what all reports together spend on scoring the shadow's pairs.
     budget_usd: Option<f64>,
     /// How the texts write numbers and dates, such as `de`.
     locale: Option<String>,
@@ -74,8 +74,6 @@ pub struct Written {
     /// Where the facts for recall come from.
     #[serde(default)]
     facts: FactSettings,
-    /// Which of the shadow's tool calls are scored against the live ones.
-    actions: Option<ActionSettings>,
     /// Commands that score the shadow's pairs.
     #[serde(default)]
     scorers: Vec<ScorerSettings>,
@@ -100,7 +98,6 @@ impl Written {
             evidence: self.evidence,
             judges: self.judges,
             facts: self.facts,
-            actions: self.actions,
             scorers: self.scorers,
             checks: self.checks,
             ..Settings::default()
