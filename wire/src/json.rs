@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// Serialises into a buffer that starts with room for `capacity` bytes.
 #[expect(
@@ -44,6 +44,23 @@ pub(crate) fn append(whole: &mut Value, piece: &str) {
         Value::String(text) => text.push_str(piece),
         other => *other = piece.into(),
     }
+}
+
+/// About how many bytes of memory a value holds.
+pub(crate) fn weight(value: &Value) -> usize {
+    let inner = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(fields) => weight_of_fields(fields),
+        _ => 0,
+    };
+    size_of::<Value>() + inner
+}
+
+/// About how many bytes of memory an object's fields hold.
+pub(crate) fn weight_of_fields(fields: &Map<String, Value>) -> usize {
+    let field = |(key, value): (&String, _)| key.len() + weight(value);
+    fields.iter().map(field).sum()
 }
 
 /// Where and how parsing failed. serde's own messages quote the input, which may be private.

@@ -59,6 +59,6 @@ pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
 };
 pub use params::{dropped_params, merge_params, output_cap};
-pub use server::{read_request, write_reply, write_stream};
+pub use server::{read_request, read_request_as_sent, write_reply, write_stream};
 pub use shape::ShapeError;
 pub use stream::StreamReader;

@@ -18,25 +18,10 @@ use crate::{
 /// [`Request::forbid_tool_calls`]. Other settings keep their spelling; transport keys are left out.
 /// Output that was asked for through a tool reads as that tool, as it does to any server.
 pub fn read_request(api: Api, body: &[u8]) -> Result<(Request, Hints), ShapeError> {
-    let body: Value = serde_json::from_slice(body)
-        .map_err(|error| ShapeError::new(format!("the request {}", json::fault(&error))))?;
-    let Value::Object(fields) = &body else {
-        return Err(ShapeError::expected("a JSON object", &body));
-    };
-    let mut params: Params = fields
-        .iter()
-        .filter(|(key, value)| !value.is_null() && !is_envelope(key))
-        .filter(|(key, _)| Some(key.as_str()) != system_key(api))
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    let request = Request {
-        model: field(&body, "model", string)?.into(),
-        messages: read_conversation(api, &body)?,
-        tools: read_tools(body.get("tools").unwrap_or(&body["functions"]))?,
-        output: take_output(&mut params),
-        forbid_tool_calls: take_ban(&mut params),
-        params,
-    };
+    let body = parse(body)?;
+    let mut request = as_sent(api, &body)?;
+    request.output = take_output(&mut request.params);
+    request.forbid_tool_calls = take_ban(&mut request.params);
     let hints = Hints {
         stream: optional(&body, "stream", boolean)?.unwrap_or(false),
         prompt_cache: match api {
@@ -45,6 +30,35 @@ pub fn read_request(api: Api, body: &[u8]) -> Result<(Request, Hints), ShapeErro
         },
     };
     Ok((request, hints))
+}
+
+/// Reads the body of a request for a log: every setting stays in [`Request::params`], as spelt.
+pub fn read_request_as_sent(api: Api, body: &[u8]) -> Result<Request, ShapeError> {
+    as_sent(api, &parse(body)?)
+}
+
+fn parse(body: &[u8]) -> Shaped<Value> {
+    serde_json::from_slice(body)
+        .map_err(|error| ShapeError::new(format!("the request {}", json::fault(&error))))
+}
+
+fn as_sent(api: Api, body: &Value) -> Shaped<Request> {
+    let Value::Object(fields) = body else {
+        return Err(ShapeError::expected("a JSON object", body));
+    };
+    let params = fields
+        .iter()
+        .filter(|(key, value)| !value.is_null() && !is_envelope(key))
+        .filter(|(key, _)| Some(key.as_str()) != system_key(api))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    Ok(Request {
+        model: field(body, "model", string)?.into(),
+        messages: read_conversation(api, body)?,
+        tools: read_tools(body.get("tools").unwrap_or(&body["functions"]))?,
+        params,
+        ..Request::default()
+    })
 }
 
 fn system_key(api: Api) -> Option<&'static str> {

@@ -28,6 +28,10 @@ impl Decoder {
         self.line.extend_from_slice(bytes);
     }
 
+    pub(crate) fn held(&self) -> usize {
+        self.line.len() + self.data.len()
+    }
+
     fn end_line(&mut self, on_data: &mut impl FnMut(&[u8])) {
         let line = &self.line[..];
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);

@@ -45,6 +45,37 @@ impl StreamReader {
         }
     }
 
+    /// Whether any event has come.
+    pub fn has_begun(&self) -> bool {
+        self.unframed.is_none()
+    }
+
+    /// Whether the last event, or an error, has come.
+    pub fn is_over(&self) -> bool {
+        !matches!(self.progress, Ok(None))
+    }
+
+    /// The body, if the model has said why it stopped but the last event is still to come. Some
+    /// clients read no further. Its usage may be missing.
+    pub fn early_body(&self) -> Option<Vec<u8>> {
+        match &self.assembly {
+            _ if self.is_over() => None,
+            Assembly::Anthropic(it) if it.has_stopped() => it.clone().body().ok(),
+            Assembly::Chat(it) if it.has_stopped() => it.clone().body().ok(),
+            _ => None,
+        }
+    }
+
+    /// About how many bytes of memory it holds, which for a stream is far fewer than it was fed.
+    pub fn held(&self) -> usize {
+        let assembled = match &self.assembly {
+            Assembly::Anthropic(assembly) => assembly.held(),
+            Assembly::Chat(assembly) => assembly.held(),
+            Assembly::Responses => 0,
+        };
+        assembled + self.decoder.held() + self.unframed.as_ref().map_or(0, Vec::len)
+    }
+
     /// The body, for [`read_reply`]. An error event, or a stream without its last event, fails.
     pub fn finish(mut self) -> Result<Vec<u8>, ReplyError> {
         // The last event may lack its blank line.

@@ -14,7 +14,7 @@ use crate::{ReplyError, json};
 
 type Fields = Map<String, Value>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Assembly {
     message: Fields,
     /// Each block, with the JSON of its input so far.
@@ -58,6 +58,17 @@ impl Assembly {
         Ok(None)
     }
 
+    pub(crate) fn has_stopped(&self) -> bool {
+        (self.message.get("stop_reason")).is_some_and(|reason| !reason.is_null())
+    }
+
+    pub(crate) fn held(&self) -> usize {
+        let block = |(fields, input): &(Fields, String)| {
+            size_of::<Fields>() + json::weight_of_fields(fields) + input.len()
+        };
+        json::weight_of_fields(&self.message) + self.blocks.values().map(block).sum::<usize>()
+    }
+
     fn extend_block(&mut self, index: u64, delta: Fields) -> Result<(), ReplyError> {
         let (block, input) = self.blocks.get_mut(&index).ok_or_else(|| {
             ReplyError::Malformed("the stream adds to a block that it never started".into())
@@ -85,7 +96,7 @@ impl Assembly {
         }
     }
 
-    fn body(&mut self) -> Result<Vec<u8>, ReplyError> {
+    pub(crate) fn body(&mut self) -> Result<Vec<u8>, ReplyError> {
         let mut fields = take(&mut self.message);
         fields.shift_remove("content");
         let cut_off = match fields.get("stop_reason") {

@@ -7,12 +7,12 @@ use serde_json::{Map, Value, json};
 
 use super::REASONING_KEYS;
 use super::reply::{Call, Message, read_stop};
-use crate::json::{append, as_text, is_blank, to_bytes};
+use crate::json::{append, as_text, is_blank, to_bytes, weight, weight_of_fields};
 use crate::reply::{check, parse};
 use crate::stream::{Progress, ended_early};
 use crate::{ReplyError, read_error};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Assembly {
     id: Option<String>,
     created: Option<Value>,
@@ -71,6 +71,14 @@ impl Assembly {
         Ok(None)
     }
 
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.finish_reason.is_some()
+    }
+
+    pub(crate) fn held(&self) -> usize {
+        weight_of_fields(&self.message) + self.calls.iter().map(weight).sum::<usize>()
+    }
+
     fn extend_message(&mut self, mut delta: Message) -> Result<(), ReplyError> {
         for (key, piece) in [
             ("content", Some(delta.text()?)),
@@ -127,7 +135,7 @@ impl Assembly {
         }
     }
 
-    fn body(&mut self) -> Result<Vec<u8>, ReplyError> {
+    pub(crate) fn body(&mut self) -> Result<Vec<u8>, ReplyError> {
         let finish_reason = self.finish_reason.as_ref().ok_or_else(ended_early)?;
         let mut message = json!({"role": "assistant", "content": null});
         for (key, value) in std::mem::take(&mut self.message) {

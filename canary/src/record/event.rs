@@ -1,0 +1,85 @@
+//! Makes an event's conversation, tools and settings from a turn's calls.
+
+use reenact_events::Event;
+use reenact_orchestrator::internal::canary::shadow::NO_ANSWER;
+use reenact_wire::{
+    Api, Block, Message, Request, Role, read_request_as_sent, write_messages, write_tools,
+};
+use serde_json::json;
+
+use super::text::{Exchange, Sent, Transcript};
+
+pub(super) struct Made {
+    pub event: Event,
+    /// Whether the model wrote nothing, so that the event's answer only says so.
+    pub is_empty: bool,
+}
+
+/// `None` if the turn holds what no replay can send.
+pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
+    let read = |sent: &Sent| read_request_as_sent(api, &sent.body).ok();
+    let Request {
+        mut messages,
+        mut tools,
+        mut params,
+        ..
+    } = read(&transcript.last.sent)?;
+    if !transcript.is_one_call() {
+        let mut first = read(&transcript.first)?;
+        tools.retain(|tool| first.tools.iter().all(|it| it.name != tool.name));
+        first.tools.append(&mut tools);
+        (tools, params) = (first.tools, first.params);
+    }
+    let mut history = Vec::new();
+    for exchange in &transcript.history {
+        let earlier = read(&exchange.sent)?.messages.into_iter();
+        history.extend(earlier.skip(exchange.sent.has_instructions.into()));
+        history.push(reply_of(exchange)?);
+    }
+    let start = usize::from(transcript.last.sent.has_instructions).min(messages.len());
+    messages.splice(start..start, history);
+
+    let mut reply = reply_of(&transcript.last)?;
+    if api == Api::Anthropic {
+        reply = continued(messages.pop_if(|it| it.role == Role::Assistant), reply);
+    }
+    // Read as it is, an empty answer would give way to the turn before.
+    let is_empty = reply.tool_calls().next().is_none() && reply.text().trim().is_empty();
+    messages.push(match is_empty {
+        true => Message::new(Role::Assistant, NO_ANSWER),
+        false => reply,
+    });
+    let mut line = json!({"params": params});
+    line["tools"] = write_tools(&tools);
+    line["messages"] = write_messages(&messages);
+    let event = Event::parse(line.to_string().as_bytes()).ok()?;
+    Some(Made { event, is_empty })
+}
+
+/// The model's message, unless it shows work of the provider's that an event cannot hold.
+fn reply_of(exchange: &Exchange) -> Option<Message> {
+    let is_plain = |block: &Block| match block {
+        Block::Reasoning(it) => matches!(
+            it.raw["type"].as_str(),
+            None | Some("thinking" | "redacted_thinking" | "reasoning" | "message")
+        ),
+        _ => true,
+    };
+    (exchange.reply.content.iter().all(is_plain)).then(|| exchange.reply.clone())
+}
+
+/// Anthropic's models go on from the very letter at which a last assistant message stops.
+fn continued(start: Option<Message>, reply: Message) -> Message {
+    let Some(mut message) = start else {
+        return reply;
+    };
+    let mut rest = reply.content.into_iter().peekable();
+    if let (Some(Block::Text(begun)), Some(Block::Text(more))) =
+        (message.content.last_mut(), rest.peek())
+    {
+        *begun = format!("{begun}{more}").into();
+        rest.next();
+    }
+    message.content.extend(rest);
+    message
+}

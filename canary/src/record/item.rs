@@ -1,0 +1,132 @@
+//! One message or item of a request, read no further than joining calls needs.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::digest::{Digest, Digester};
+
+type Raw<'a> = Option<&'a RawValue>;
+
+/// A message, an item of Responses, a part of either, or a tool call. They share their keys.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Fields<'a> {
+    role: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    content: Raw<'a>,
+    text: Raw<'a>,
+    #[serde(alias = "image_url", alias = "file", alias = "input_audio")]
+    source: Raw<'a>,
+    #[serde(alias = "file_url")]
+    file_data: Raw<'a>,
+    file_id: Raw<'a>,
+    tool_call_id: Raw<'a>,
+    tool_use_id: Raw<'a>,
+    call_id: Raw<'a>,
+    tool_calls: Option<Vec<Fields<'a>>>,
+    function: Option<Box<Fields<'a>>>,
+    function_call: Option<Box<Fields<'a>>>,
+    name: Raw<'a>,
+    arguments: Raw<'a>,
+    input: Raw<'a>,
+}
+
+/// Whose an item is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Author {
+    Application,
+    User,
+    Model,
+    Tool,
+}
+
+pub(super) struct Item<'a> {
+    fields: Fields<'a>,
+    parts: Vec<Fields<'a>>,
+}
+
+impl<'a> Item<'a> {
+    /// What cannot be read is taken as the application's, and so is passed over.
+    pub fn read(raw: &'a RawValue) -> Self {
+        let mut fields = Fields::default();
+        // Responses takes a bare string as the user's message.
+        if raw.get().starts_with('"') {
+            (fields.role, fields.content) = (Some("user".into()), Some(raw));
+        } else if let Ok(read) = serde_json::from_str(raw.get()) {
+            fields = read;
+        }
+        let parts = fields.content.filter(|it| it.get().starts_with('['));
+        let parts = parts.and_then(|it| serde_json::from_str(it.get()).ok());
+        Self {
+            fields,
+            parts: parts.unwrap_or_default(),
+        }
+    }
+
+    pub fn author(&self) -> Author {
+        match (self.fields.role.as_deref(), self.fields.kind.as_deref()) {
+            (Some("user"), _) if self.parts.iter().any(Fields::is_result) => Author::Tool,
+            (Some("user"), _) => Author::User,
+            (Some("tool" | "function"), _) => Author::Tool,
+            (None, Some(kind)) if kind.ends_with("_output") => Author::Tool,
+            (Some("assistant"), _) | (None, Some(_)) => Author::Model,
+            _ => Author::Application,
+        }
+    }
+
+    /// The ids of the calls that a tool's item answers.
+    pub fn answered_ids(&self) -> Vec<String> {
+        let results = self.parts.iter().filter(|part| part.is_result());
+        let mut ids: Vec<_> = results.map(|part| part.tool_use_id).collect();
+        if ids.is_empty() {
+            ids.push(self.fields.tool_call_id.or(self.fields.call_id));
+        }
+        ids.into_iter().map(text_or_json).collect()
+    }
+
+    /// Whether it is a message of Anthropic's that holds something beside its results.
+    pub fn has_more_than_results(&self) -> bool {
+        self.fields.role.as_deref() == Some("user") && !self.parts.iter().all(Fields::is_result)
+    }
+
+    /// The calls in a model's item.
+    pub fn calls(&self, digester: &Digester) -> Vec<Digest> {
+        let fields = &self.fields;
+        let nested = (fields.tool_calls.iter().flatten()).map(|call| &call.function);
+        let nested = nested.chain([&fields.function_call]).flatten();
+        let flat = (self.parts.iter().chain([fields]))
+            .filter(|it| matches!(it.kind.as_deref(), Some("tool_use" | "function_call")));
+        let digest = |call: &Fields| {
+            let arguments = text_or_json(call.arguments.or(call.input));
+            digester.call(&text_or_json(call.name), &arguments)
+        };
+        nested.map(Box::as_ref).chain(flat).map(digest).collect()
+    }
+
+    /// What a user said. It is the same for a string and a text block, and with any cache marks.
+    pub fn digest(&self, digester: &Digester) -> Digest {
+        if self.parts.is_empty() {
+            return digester.of([text_or_json(self.fields.content)]);
+        }
+        let said = |part: &Fields<'a>| {
+            part.text
+                .or(part.source)
+                .or(part.file_data)
+                .or(part.file_id)
+        };
+        digester.of(self.parts.iter().map(said).map(text_or_json))
+    }
+}
+
+impl Fields<'_> {
+    fn is_result(&self) -> bool {
+        self.kind.as_deref() == Some("tool_result")
+    }
+}
+
+/// A string's text, any other value's JSON, and nothing for none.
+pub(super) fn text_or_json(raw: Raw) -> String {
+    let json = raw.map_or("", RawValue::get);
+    serde_json::from_str(json).unwrap_or_else(|_| json.into())
+}

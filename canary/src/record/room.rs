@@ -1,0 +1,53 @@
+//! The memory that users' text may take, wherever in the recorder it is.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The bytes that are still free.
+#[derive(Clone)]
+pub(super) struct Room(Arc<AtomicUsize>);
+
+/// Bytes that are free again once it is dropped.
+pub(super) struct Lease {
+    room: Room,
+    bytes: usize,
+}
+
+impl Room {
+    pub fn new(bytes: usize) -> Self {
+        Self(Arc::new(AtomicUsize::new(bytes)))
+    }
+
+    pub fn empty_lease(&self) -> Lease {
+        let room = self.clone();
+        Lease { room, bytes: 0 }
+    }
+
+    pub fn lease(&self, bytes: usize) -> Option<Lease> {
+        let mut lease = self.empty_lease();
+        lease.grow_to(bytes).then_some(lease)
+    }
+}
+
+impl Lease {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Whether there was room.
+    pub fn grow_to(&mut self, bytes: usize) -> bool {
+        let more = bytes.saturating_sub(self.bytes);
+        let take = |free: usize| free.checked_sub(more);
+        let fits = self.room.0.fetch_update(Relaxed, Relaxed, take).is_ok();
+        if fits {
+            self.bytes += more;
+        }
+        fits
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.room.0.fetch_add(self.bytes, Relaxed);
+    }
+}

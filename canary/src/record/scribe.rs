@@ -1,0 +1,138 @@
+//! The thread that writes finished turns, off the users' path.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use reenact_events::Event;
+
+use super::Shared;
+use super::event::{Made, make};
+use super::open::OpenTurn;
+use super::text::Missing;
+use crate::counters::Dropped;
+use crate::folder::{EVENTS, Folder, Served, TURNS};
+use crate::id::Arm;
+use crate::shadow::Shadow;
+
+/// How often an idle thread looks for turns that have waited too long.
+const TICK: Duration = Duration::from_secs(1);
+
+pub(super) enum Job {
+    Write(Box<OpenTurn>),
+    Stop,
+}
+
+pub(super) struct Scribe {
+    pub shared: Arc<Shared>,
+    pub folder: Folder,
+    pub shadow: Option<Arc<Shadow>>,
+    /// The incumbent's id.
+    pub incumbent: String,
+}
+
+impl Scribe {
+    pub fn run(&self, queue: &Receiver<Job>) {
+        loop {
+            match queue.recv_timeout(TICK) {
+                Ok(Job::Write(turn)) => self.write(&turn),
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => break,
+            }
+            let now = Instant::now();
+            self.write_each(|| self.shared.waiting().take_overdue(now));
+        }
+        self.write_each(|| self.shared.waiting().take_next());
+    }
+
+    fn write_each(&self, next: impl FnMut() -> Option<OpenTurn>) {
+        std::iter::from_fn(next).for_each(|turn| self.write(&turn));
+    }
+
+    fn write(&self, turn: &OpenTurn) {
+        let counters = &self.shared.counters;
+        let mut logged = false;
+        if turn.is_whole() {
+            let made = self.make(turn);
+            let written = match &made {
+                Ok(made) => self.write_event(made).map_err(Missing::Dropped),
+                Err(missing) => Err(*missing),
+            };
+            if let Err(Missing::Dropped(reason)) = written {
+                counters.count_drop(reason);
+            }
+            logged = written.is_ok();
+            self.offer(turn, made.ok().map(|it| it.event));
+        }
+        if self.folder.append(TURNS, &turn.row(logged)).is_err() {
+            counters.count_drop(Dropped::TurnWrite);
+        }
+        counters.count_turn(turn.id.assignment().map(|it| it.arm));
+    }
+
+    fn make(&self, turn: &OpenTurn) -> Result<Made, Missing> {
+        let transcript = turn.text.as_ref().ok_or(Missing::Unwanted)?;
+        let transcript = transcript.as_ref().map_err(|missing| *missing)?;
+        // This spares reading what could never be written.
+        if transcript.last.sent.body.len() > self.shared.limits.event_bytes {
+            return Err(Dropped::TooLarge.into());
+        }
+        let mut made = make(turn.api, transcript).ok_or(Dropped::NotReplayable)?;
+        describe(&mut made.event, turn);
+        Ok(made)
+    }
+
+    fn write_event(&self, made: &Made) -> Result<(), Dropped> {
+        if made.is_empty {
+            return Err(Dropped::NotReplayable);
+        }
+        let line = made.event.to_line();
+        if line.len() > self.shared.limits.event_bytes {
+            return Err(Dropped::TooLarge);
+        }
+        (self.folder.append_line(EVENTS, line)).map_err(|_| Dropped::EventWrite)
+    }
+
+    /// An empty answer is offered too, or the incumbent would never lose by giving one.
+    fn offer(&self, turn: &OpenTurn, event: Option<Event>) {
+        let is_incumbents = turn.model.as_ref() == Some(&self.incumbent)
+            && turn.served == Served::AsAssigned
+            && !turn.is_mixed;
+        let Some(shadow) = (self.shadow.as_ref()).filter(|it| is_incumbents && it.wants(&turn.id))
+        else {
+            return;
+        };
+        match event.filter(|_| !turn.is_prefilled) {
+            Some(event) => shadow.offer(event),
+            None => shadow.skip(),
+        }
+    }
+}
+
+/// Fills in what the calls' text does not say, with the meanings that an import gives.
+fn describe(event: &mut Event, turn: &OpenTurn) {
+    event.id = turn.id.to_string();
+    event.time = Some(format!("{:.3}", turn.id.time()));
+    event.conversation =
+        (turn.conversation_name.clone()).or(turn.conversation.map(|it| it.to_string()));
+    event.usage = turn.since_question.usage();
+    event.latency_ms = turn.since_question.latency_ms();
+    // A dated form of the name is more exact. Any other may be one that the server does not take.
+    let is_dated = |served: &&String| turn.model.as_ref().is_some_and(|it| served.starts_with(it));
+    event.model = (turn.served_model.as_ref().filter(is_dated).cloned()).or(turn.model.clone());
+    let arm = turn.id.assignment().map(|it| match it.arm {
+        Arm::Incumbent => "incumbent",
+        Arm::Candidate => "candidate",
+    });
+    let served_model = (turn.served_model.as_deref()).filter(|_| turn.served_model != event.model);
+    let is_substituted = turn.served == Served::IncumbentInstead;
+    let labels = [
+        ("arm", arm),
+        ("served_model", served_model),
+        ("substituted", is_substituted.then_some("true")),
+        ("mixed_models", turn.is_mixed.then_some("true")),
+        ("prefilled", turn.is_prefilled.then_some("true")),
+    ];
+    let given = |(key, value): (&str, Option<&str>)| Some((key.into(), value?.into()));
+    event.labels.extend(labels.into_iter().filter_map(given));
+}

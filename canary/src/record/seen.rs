@@ -1,0 +1,159 @@
+//! A request, as far as it is known before it is sent on.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use hyper::HeaderMap;
+use reenact_wire::Api;
+
+use super::Shared;
+use super::digest::Digest;
+use super::identity::{Cue, Identity, Names};
+use super::open::{OpenTurn, Tally};
+use super::skim::{Skim, Tail};
+use super::text::{Exchange, Kept, Missing, Sent};
+use crate::counters::Dropped;
+use crate::folder::{Outcome, Served};
+use crate::id::EventId;
+
+const USER: &str = "x-reenact-user";
+const CONVERSATION: &str = "x-reenact-conversation";
+/// A longer name is not a model's or a conversation's, and is not held.
+const LONGEST_NAME: usize = 512;
+
+/// What a skim of a request shows.
+pub struct Seen {
+    /// The model that it asks for.
+    pub model: Option<String>,
+    /// Where that name lies in the body, quotes included.
+    pub model_at: Option<Range<usize>>,
+    /// Whether it asks for a stream.
+    pub stream: bool,
+    /// Whether it names state that only its provider holds.
+    pub is_stateful: bool,
+    user: Option<String>,
+    conversation: Option<String>,
+    conversation_name: Option<String>,
+    /// The tool results that it holds after the question.
+    results: usize,
+    ends_in_words: bool,
+    pub(super) call: Call,
+}
+
+/// What is needed of a request once its reply has come. Only `sent` and `history` hold text.
+pub(super) struct Call {
+    pub api: Api,
+    pub arrived: Instant,
+    pub identity: Identity,
+    /// None for a body that could not be read.
+    pub cues: Vec<Cue>,
+    pub previous_response: Option<Digest>,
+    pub is_stored: bool,
+    /// Whether it has the user's words beside its results.
+    pub adds_words: bool,
+    pub sent: Kept<Arc<Sent>>,
+    pub history: Vec<Arc<Exchange>>,
+}
+
+impl Seen {
+    pub(super) fn new(shared: &Shared, api: Api, headers: &HeaderMap, body: &[u8]) -> Self {
+        let (arrived, digester) = (Instant::now(), &shared.digester);
+        let skim = Skim::of(api, body, digester);
+        let is_read = skim.is_some();
+        let skim = skim.unwrap_or_default();
+        let names = Names {
+            user: header(headers, USER).or(skim.user.as_deref().map(str::as_bytes)),
+            conversation: (header(headers, CONVERSATION))
+                .or(skim.conversation.as_deref().map(str::as_bytes)),
+        };
+        let previous_response = skim.previous_response.as_ref().map(|id| digester.of([id]));
+        let (before, history) = previous_response.map_or((None, Some(Vec::new())), |response| {
+            let mut chains = shared.chains();
+            (chains.identity(response), chains.history(response))
+        });
+        let identity = Identity::of(&skim, &names, before, digester);
+        let sent = if !shared.keeps_text {
+            Err(Missing::Unwanted)
+        } else if !is_read || skim.is_unreplayable {
+            Err(Dropped::NotReplayable.into())
+        } else if history.is_none() || skim.conversation.is_some() || skim.has_stored_prompt {
+            Err(Dropped::HistoryUnknown.into())
+        } else {
+            Sent::copy(body, skim.has_instructions, &shared.room)
+        };
+        let is_stateful = previous_response.is_some() || skim.conversation.is_some();
+        Self {
+            user: identity.user.map(|it| it.to_string()),
+            conversation: identity.conversation.map(|it| it.to_string()),
+            conversation_name: (names.conversation)
+                .filter(|name| shared.keeps_text && name.len() <= LONGEST_NAME)
+                .and_then(|name| str::from_utf8(name).ok().map(String::from)),
+            results: skim.results,
+            ends_in_words: skim.tail == Tail::Words,
+            call: Call {
+                api,
+                arrived,
+                identity,
+                cues: match is_read {
+                    true => identity.offered(&skim, digester),
+                    false => Vec::new(),
+                },
+                previous_response,
+                is_stored: skim.is_stored,
+                adds_words: matches!(skim.tail, Tail::Results { has_more: true, .. }),
+                sent,
+                history: history.unwrap_or_default(),
+            },
+            model: skim.model.filter(|name| name.len() <= LONGEST_NAME),
+            model_at: skim.model_at,
+            stream: skim.stream,
+            is_stateful,
+        }
+    }
+
+    /// What stands for its user in a split, if it names one.
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    /// What stands for its conversation, unless that began where the proxy could not see.
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
+    }
+
+    /// The turn that it begins, or goes on with though the earlier calls are not known.
+    pub(super) fn new_turn(&self, id: EventId) -> OpenTurn {
+        let tally = match self.results {
+            0 => Tally::Empty,
+            _ => Tally::Unknown,
+        };
+        let shows_all_results = self.results == 0 || !self.is_stateful;
+        OpenTurn {
+            id,
+            api: self.call.api,
+            conversation: self.call.identity.conversation,
+            conversation_name: self.conversation_name.clone(),
+            model: None,
+            answered_by: None,
+            served_model: None,
+            served: Served::AsAssigned,
+            is_mixed: false,
+            is_prefilled: self.ends_in_words,
+            outcome: Outcome::Abandoned,
+            status: None,
+            calls: 0,
+            tool_calls: u32::try_from(self.results)
+                .ok()
+                .filter(|_| shows_all_results),
+            whole: tally,
+            since_question: tally,
+            text: None,
+        }
+    }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
+    let value = headers.get(name)?.as_bytes().trim_ascii();
+    (!value.is_empty()).then_some(value)
+}

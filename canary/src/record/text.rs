@@ -1,0 +1,92 @@
+//! The text of calls, held as it came until their turn is written.
+
+use std::sync::Arc;
+
+use reenact_wire::Message;
+
+use super::listener::Heard;
+use super::room::{Lease, Room};
+use crate::counters::Dropped;
+
+/// About what holding anything costs, beside its text.
+const OVERHEAD: usize = 256;
+
+/// Text, or why there is none.
+pub(super) type Kept<Text> = Result<Text, Missing>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Missing {
+    /// The canary keeps telemetry only.
+    Unwanted,
+    Dropped(Dropped),
+}
+
+impl From<Dropped> for Missing {
+    fn from(reason: Dropped) -> Self {
+        Self::Dropped(reason)
+    }
+}
+
+/// A request's body.
+pub(super) struct Sent {
+    pub body: Vec<u8>,
+    /// Whether it has Responses' `instructions`, which later calls do not inherit.
+    pub has_instructions: bool,
+    lease: Lease,
+}
+
+/// A request and the model's message.
+pub(super) struct Exchange {
+    pub sent: Arc<Sent>,
+    pub reply: Message,
+    lease: Lease,
+}
+
+/// All that an event is made from.
+#[derive(Clone)]
+pub(super) struct Transcript {
+    /// The first call since the question, whose settings are the event's.
+    pub first: Arc<Sent>,
+    /// What the provider held and the last call did not repeat.
+    pub history: Vec<Arc<Exchange>>,
+    pub last: Arc<Exchange>,
+}
+
+impl Sent {
+    /// A copy, since a slice of the connection's buffer would keep all of that buffer alive.
+    pub fn copy(body: &[u8], has_instructions: bool, room: &Room) -> Kept<Arc<Self>> {
+        let lease = room.lease(body.len() + OVERHEAD);
+        Ok(Arc::new(Self {
+            lease: lease.ok_or(Dropped::EventMemory)?,
+            body: body.to_vec(),
+            has_instructions,
+        }))
+    }
+}
+
+impl Exchange {
+    pub fn new(sent: Arc<Sent>, heard: &Heard, room: &Room) -> Kept<Arc<Self>> {
+        let lease = room.lease(heard.bytes + OVERHEAD);
+        Ok(Arc::new(Self {
+            lease: lease.ok_or(Dropped::EventMemory)?,
+            reply: heard.reply.message.clone(),
+            sent,
+        }))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.sent.lease.bytes() + self.lease.bytes()
+    }
+}
+
+impl Transcript {
+    pub fn is_one_call(&self) -> bool {
+        Arc::ptr_eq(&self.first, &self.last.sent)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let exchanges = self.history.iter().chain([&self.last]);
+        let first = (!self.is_one_call()).then(|| self.first.lease.bytes());
+        exchanges.map(|it| it.bytes()).chain(first).sum()
+    }
+}
