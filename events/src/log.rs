@@ -23,6 +23,8 @@ const BUFFER_BYTES: usize = 1 << 16;
 pub struct Log {
     path: PathBuf,
     file: Mutex<File>,
+    /// Nothing from this byte on is read.
+    end: u64,
 }
 
 /// Where an event is in its file.
@@ -100,11 +102,18 @@ impl Log {
         Ok(Self::of_file(path, file))
     }
 
+    /// Leaves out all that follows its first `bytes`, for a file that is still being added to.
+    #[must_use]
+    pub fn up_to(self, bytes: u64) -> Self {
+        Self { end: bytes, ..self }
+    }
+
     /// The events in `file`, which was made from the one at `path`.
     pub(crate) fn of_file(path: &Path, file: File) -> Self {
         Self {
             path: path.to_owned(),
             file: Mutex::new(file),
+            end: u64::MAX,
         }
     }
 
@@ -159,6 +168,7 @@ impl Log {
     fn reader(&self, offset: u64) -> Reader<'_> {
         Reader {
             file: &self.file,
+            end: self.end,
             offset,
         }
     }
@@ -188,6 +198,7 @@ fn open_text(path: &Path) -> Result<File, Fault> {
 #[derive(Debug)]
 struct Reader<'a> {
     file: &'a Mutex<File>,
+    end: u64,
     offset: u64,
 }
 
@@ -195,7 +206,8 @@ impl Read for Reader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.offset))?;
-        let count = file.read(buffer)?;
+        let left = self.end.saturating_sub(self.offset);
+        let count = (&*file).take(left).read(buffer)?;
         self.offset += count as u64;
         Ok(count)
     }

@@ -1,1 +1,147 @@
-//! TODO.
+//! Has the candidate answer a share of live turns again, off the users' path.
+//!
+//! Turns wait in a bounded queue for the `worker`, which has a thread of its own. `pause` holds it
+//! back while the candidate or the disk fails, `files` is what it keeps, and `score` reads that
+//! back for a report.
+
+mod files;
+mod pause;
+mod score;
+mod worker;
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use reenact_events::Event;
+use reenact_orchestrator::{
+    Error, ErrorKind,
+    internal::canary::{file::error, shadow::Player},
+};
+use reenact_providers::Halt;
+use tokio::{
+    runtime,
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
+    time::timeout,
+};
+
+pub use self::score::score;
+use self::{files::Files, worker::Worker};
+use crate::{
+    counters::{Counters, Dropped},
+    folder::Folder,
+    id::{EventId, Key},
+    proxy::Notice,
+    settings::Canary,
+};
+
+const MOST_WAITING: usize = 1000;
+/// Of the turns that wait and those being replayed, as they are logged.
+const MOST_BYTES: usize = 32 << 20;
+
+/// A live turn, holding its share of the queue's bytes.
+struct Offer {
+    line: String,
+    _bytes: OwnedSemaphorePermit,
+}
+
+/// The way to a running shadow.
+pub struct Shadow {
+    key: Key,
+    share: f64,
+    /// Gone once it is closing.
+    queue: Mutex<Option<mpsc::Sender<Offer>>>,
+    bytes: Arc<Semaphore>,
+    counters: Arc<Counters>,
+    notice: Notice,
+    halt: Halt,
+    finished: Halt,
+}
+
+impl Shadow {
+    /// Reads the candidate's key and what has been spent. Gives nothing without `[shadow]`.
+    pub async fn start(
+        canary: &Canary,
+        folder: Folder,
+        counters: Arc<Counters>,
+        notice: Notice,
+    ) -> Result<Option<Arc<Self>>, Error> {
+        let Some(settings) = canary.shadow else {
+            return Ok(None);
+        };
+        let spent_usd = files::spent_usd(folder.stored())?;
+        let path = folder.path().join(files::FOLDER);
+        let player = Player::open(&canary.file, &path, settings.budget_usd, spent_usd).await?;
+        counters.set_shadow_spent(spent_usd);
+        let (queue, offers) = mpsc::channel(MOST_WAITING);
+        let shadow = Self {
+            key: canary.key,
+            share: settings.share,
+            queue: Mutex::new(Some(queue)),
+            bytes: Arc::new(Semaphore::new(MOST_BYTES)),
+            counters: counters.clone(),
+            notice: notice.clone(),
+            halt: player.halt().clone(),
+            finished: Halt::default(),
+        };
+        let worker = Worker::new(canary, player, Files::new(folder), counters, notice);
+        let finished = shadow.finished.clone();
+        let runtime = runtime::Builder::new_current_thread().enable_all().build();
+        let started = runtime.and_then(|runtime| {
+            thread::Builder::new().name("shadow".into()).spawn(move || {
+                runtime.block_on(worker.run(offers));
+                finished.raise();
+            })
+        });
+        match started {
+            Ok(_) => Ok(Some(Arc::new(shadow))),
+            Err(cause) => {
+                let message = format!("cannot start the shadow's thread: {cause}");
+                Err(error(ErrorKind::Unexpected, message))
+            }
+        }
+    }
+
+    /// Whether this turn is in its share.
+    pub fn wants(&self, id: &EventId) -> bool {
+        (self.key).draws("shadow", id.to_string().as_bytes(), self.share)
+    }
+
+    /// Queues a turn that the incumbent served, or counts it as dropped. It never waits.
+    pub fn offer(&self, event: Event) {
+        let line = event.to_line();
+        let size = u32::try_from(line.len()).unwrap_or(u32::MAX);
+        let bytes = self.bytes.clone().try_acquire_many_owned(size).ok();
+        let offer = bytes.map(|_bytes| Offer { line, _bytes });
+        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let sent = (queue.as_ref().zip(offer)).map(|(queue, offer)| queue.try_send(offer));
+        if sent.is_none_or(|it| it.is_err()) {
+            self.counters.count_drop(Dropped::ShadowQueueFull);
+        }
+    }
+
+    /// Counts a turn of its share that cannot be replayed faithfully.
+    pub fn skip(&self) {
+        self.counters.count_drop(Dropped::ShadowSkipped);
+    }
+
+    /// Goes on with its queue for a part of the time, and then waits only for calls on the wire.
+    pub async fn close(&self, within: Duration) {
+        const LONGEST_CATCH_UP: Duration = Duration::from_secs(5);
+        *self.queue.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        let catch_up = LONGEST_CATCH_UP.min(within / 4);
+        let _ = timeout(catch_up, self.finished.raised()).await;
+        self.halt.raise();
+        // An idle worker must have time to say so, even with no time to drain.
+        let rest = (within - catch_up).max(Duration::from_millis(100));
+        if timeout(rest, self.finished.raised()).await.is_err() {
+            (self.notice)(
+                "warning: the shadow's last calls were not answered in time, and stay charged to \
+                 its budget; raise `drain_s` to wait for them."
+                    .into(),
+            );
+        }
+    }
+}

@@ -195,6 +195,11 @@ impl Budget {
         (self.cap).is_none_or(|cap| state.spent + state.unconfirmed + amount <= cap)
     }
 
+    /// What is known to be spent.
+    pub fn spent(&self) -> Money {
+        locked(&self.state).spent
+    }
+
     pub fn is_capped(&self) -> bool {
         self.cap.is_some()
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use reenact_analysis::{Ending, RunFacts};
+use futures_util::future::BoxFuture;
+use reenact_analysis::{Calls, Ending, RunFacts};
 use reenact_cache::Store;
 use reenact_providers::live::LiveResult;
 
@@ -16,9 +17,15 @@ pub trait Transcript: Sync {
     fn facts(&self, ending: Ending) -> RunFacts;
 }
 
+/// A way to a provider that keeps no run folder, and reaches no live tool.
+pub trait Relay: Sync {
+    fn call<'a>(&'a self, ask: Ask<'a>) -> BoxFuture<'a, Result<Answer, CallError>>;
+}
+
 pub enum Caller<'a> {
     Sending(Box<Sender<'a>>),
     Reading(&'a dyn Transcript),
+    Relaying(&'a dyn Relay),
 }
 
 impl<'a> Caller<'a> {
@@ -46,7 +53,7 @@ impl<'a> Caller<'a> {
     pub fn sender(&self) -> Option<&Sender<'a>> {
         match self {
             Self::Sending(sender) => Some(sender),
-            Self::Reading(_) => None,
+            Self::Reading(_) | Self::Relaying(_) => None,
         }
     }
 
@@ -54,6 +61,7 @@ impl<'a> Caller<'a> {
         match self {
             Self::Sending(sender) => sender.call(ask).await,
             Self::Reading(transcript) => transcript.answer(&ask),
+            Self::Relaying(relay) => relay.call(ask).await,
         }
     }
 
@@ -61,6 +69,7 @@ impl<'a> Caller<'a> {
         match self {
             Self::Sending(sender) => sender.call_live(ask).await,
             Self::Reading(transcript) => transcript.live_result(ask),
+            Self::Relaying(_) => Err(CallError::Stopped),
         }
     }
 
@@ -78,7 +87,7 @@ impl<'a> Caller<'a> {
     pub fn stop_reason(&self) -> Option<&str> {
         match self {
             Self::Sending(sender) => sender.stop_reason(),
-            Self::Reading(_) => None,
+            Self::Reading(_) | Self::Relaying(_) => None,
         }
     }
 
@@ -93,6 +102,13 @@ impl<'a> Caller<'a> {
         match self {
             Self::Sending(sender) => sender.facts(ending),
             Self::Reading(transcript) => transcript.facts(ending),
+            Self::Relaying(_) => RunFacts {
+                ending,
+                calls: Calls::default(),
+                spent_usd: None,
+                unconfirmed_usd: None,
+                prompt_cache_saving_usd: None,
+            },
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use reenact_providers::{Client, Endpoint, Gate, Limits, batch::Batches};
+use reenact_providers::{Client, Gate, Limits, batch::Batches};
 use reenact_simulator::Simulator;
 use tokio::sync::Semaphore;
 
 use super::Order;
 use crate::{
-    Error, ErrorKind, Shard,
+    Error, Shard,
     experiment::source::{At, Source},
-    plan::{Location, Provider},
+    plan::Provider,
 };
 
 /// The way to one provider.
@@ -75,27 +75,9 @@ async fn open_line(
     shard: Shard,
     simulators: &mut Vec<Simulator>,
 ) -> Result<Line, Error> {
-    let base_url = match &provider.location {
-        Location::Url(url) => url.clone(),
-        Location::Simulator(settings) => {
-            let simulator = Simulator::start(settings.clone()).await.map_err(|error| {
-                Error::new(
-                    ErrorKind::Unexpected,
-                    format!("cannot start the simulator on a loopback port: {error}"),
-                )
-            })?;
-            let url = simulator.base_url(provider.api);
-            simulators.push(simulator);
-            url
-        }
-    };
-    let endpoint = Endpoint {
-        api: provider.api,
-        base_url,
-        credential: provider.credential(source)?,
-        headers: provider.settings.headers.clone().into_iter().collect(),
-        query: provider.settings.query.clone().into_iter().collect(),
-    };
+    let (mut endpoint, simulator) = provider.reach().await?;
+    simulators.extend(simulator);
+    endpoint.credential = provider.credential(source)?;
     let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
     let batches = Batches::new(endpoint.clone(), provider.patience);
     let client = Client::new(endpoint, gate.clone(), provider.patience);

@@ -9,6 +9,7 @@ mod hints;
 mod live;
 mod live_lines;
 mod money;
+mod purchase;
 mod send;
 
 use std::{
@@ -23,22 +24,23 @@ use reenact_cache::{Draw, Entry, Key, KeyParts, Refill, Store};
 use reenact_providers::{Cause, Halt, live::LiveCause};
 use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 
-use self::{budget::Budget, claim::Claimed, connect::Lines, hints::Hinter};
 pub use self::{
-    budget::stored_unconfirmed,
-    caller::{Caller, Transcript},
-    hints::Outlook,
+    budget::{Budget, Refusal, stored_unconfirmed},
+    caller::{Caller, Relay, Transcript},
+    hints::{Hinter, Outlook},
     live::{Keyed, LIVE_API, LiveAsk, read_result},
     live_lines::LiveLines,
-    money::Ledger,
+    money::{Ledger, Money},
+    purchase::{Bought, Purchase, Unbought},
 };
+use self::{claim::Claimed, connect::Lines};
 use crate::{
     Error, Progress,
     experiment::source::Source,
     folder::{
         Folder,
         journal::Journal,
-        record::{JOURNAL_FORMAT, Label, Record, Status, StoredReply},
+        record::{Label, Record, Status, StoredReply},
     },
     plan::Model,
     progress::{Counts, Observer},
@@ -279,28 +281,17 @@ impl<'a> Sender<'a> {
         status: Status,
         outcome: Result<(&Entry, Option<Usage>), Failed>,
     ) -> Result<(), CallError> {
-        let append = || {
-            let reply = outcome.as_ref().ok();
-            let reply = reply.map(|&(entry, usage)| StoredReply::new(entry, usage));
-            let record = Record {
-                format: JOURNAL_FORMAT,
-                key,
-                status,
-                call: ask.label.clone(),
-                model: ask.model.name.as_str().into(),
-                api: Some(ask.model.provider.api),
-                endpoint: ask.model.provider.endpoint.as_str().into(),
-                draw: Cow::Borrowed(&ask.draw),
-                error: outcome.as_ref().err().map(|it| it.error.clone()),
-                reason: outcome
-                    .as_ref()
-                    .err()
-                    .and_then(|it| it.reason.map(Cow::from)),
-                first_text: 0,
-                texts: Vec::new(),
-                request: Vec::new(),
-                reply: reply.transpose()?,
-            };
+        let (model, provider) = (ask.model, &ask.model.provider);
+        let (label, api) = (ask.label.clone(), Some(provider.api));
+        let endpoint = &provider.endpoint;
+        let mut record = Record::new(key, status, label, &model.name, api, endpoint, &ask.draw);
+        let append = || -> io::Result<()> {
+            match outcome {
+                Ok((entry, usage)) => record.reply = Some(StoredReply::new(entry, usage)?),
+                Err(it) => {
+                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from));
+                }
+            }
             locked(&self.journal)
                 .append(record, std::str::from_utf8(body).map_err(io::Error::other)?)
         };
@@ -335,7 +326,7 @@ impl<'a> Sender<'a> {
 
     /// Whether this much of the budget is still unspent.
     pub fn can_spend(&self, usd: f64) -> bool {
-        self.budget.has_left(money::Money::from_usd(usd))
+        self.budget.has_left(Money::from_usd(usd))
     }
 
     pub fn is_stopping(&self) -> bool {

@@ -2,13 +2,11 @@
 
 use bytes::Bytes;
 use reenact_cache::{Entry, Key};
-use reenact_providers::{Answered, Call, Cause, Failure, Scope};
-use reenact_wire::{Hints, PromptCache, output_cap, write_request};
+use reenact_providers::{Answered, Cause, Failure, Scope};
+use reenact_wire::{Hints, PromptCache, write_request};
 
 use super::{
-    Answer, Ask, CallError, Failed, Sender,
-    budget::{Refusal, Reservation},
-    locked,
+    Answer, Ask, Bought, CallError, Failed, Purchase, Refusal, Sender, Unbought, locked,
     money::Money,
 };
 use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
@@ -39,47 +37,23 @@ impl Sender<'_> {
             write_request(ask.request, &ask.model.dialect, hints)
         };
         let body = Bytes::from(body);
-        let cap = output_cap(&ask.request.params, &ask.model.dialect).unwrap_or_default();
-        let is_capped = self.budget.is_capped();
-        let call = Call {
+        let purchase = Purchase {
+            ask,
+            key,
             body: body.clone(),
             stream: hints.stream,
-            tokens: (body.len() as u64 / 4).saturating_add(cap),
-            request_id: key.to_string(),
-            // Under a cap, each attempt that may be billed needs a reservation of its own.
-            may_lose: if is_capped { 1 } else { u32::MAX },
         };
-        let _place = if is_capped {
-            line.reservations.acquire().await.ok()
-        } else {
-            None
-        };
-        let worst = worst_case(ask, &body);
-        let mut retries_left = ask.model.provider.patience.retries;
-        loop {
-            let reservation = self
-                .budget
-                .reserve(worst, &self.halt)
-                .await
-                .map_err(|refusal| self.refuse(refusal))?;
-            match line.client.send(call.clone(), &self.halt).await {
-                Ok(answered) => {
-                    let answer = self.keep(ask, key, &body, answered, reservation).await;
-                    let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
-                    return answer.map(|answer| Answer {
-                        is_prompt_cached,
-                        ..answer
-                    });
-                }
-                Err(failure) => {
-                    self.budget
-                        .settle(reservation, Money::default(), failure.lost_attempts);
-                    if failure.cause != Cause::Lost || retries_left == 0 {
-                        return Err(self.fail(ask, key, &body, &failure));
-                    }
-                    retries_left -= 1;
-                }
+        match purchase.make(line, &self.budget, &self.halt).await {
+            Ok(bought) => {
+                let answer = self.keep(ask, key, &body, bought).await;
+                let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
+                answer.map(|answer| Answer {
+                    is_prompt_cached,
+                    ..answer
+                })
             }
+            Err(Unbought::Refused(refusal)) => Err(self.refuse(refusal)),
+            Err(Unbought::Failed(failure)) => Err(self.fail(ask, key, &body, &failure)),
         }
     }
 
@@ -97,8 +71,7 @@ impl Sender<'_> {
         ask: &Ask<'_>,
         key: Key,
         body: &[u8],
-        answered: Answered,
-        reservation: Reservation,
+        bought: Bought<'_>,
     ) -> Result<Answer, CallError> {
         let Answered {
             body: mut reply_body,
@@ -107,7 +80,7 @@ impl Sender<'_> {
             slot,
             lost_attempts,
             ..
-        } = answered;
+        } = bought.answered;
         if reply_body.contains(['\n', '\r']) {
             // In JSON a raw line break is only ever spacing, and the journal has a line a call.
             reply_body = reply_body.replace(['\n', '\r'], " ");
@@ -121,7 +94,7 @@ impl Sender<'_> {
         let cost =
             locked(&self.ledger).add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
         let unconfirmed = lost_attempts + u32::from(cost.is_none());
-        (self.budget).settle(reservation, cost.unwrap_or_default(), unconfirmed);
+        (self.budget).settle(bought.reservation, cost.unwrap_or_default(), unconfirmed);
         self.report();
         let cached = self.cache.add(&key, &entry).await;
         let cached = cached.map_err(|error| self.stop(error));

@@ -48,12 +48,9 @@ impl Plan {
         }
         let mut join = Join {
             survey: Survey::new(&recipe),
-            pairing: Pairing {
-                only_candidate: twins.places.len() as u64 - shared_ids,
-                ..Pairing::default()
-            },
             ..Join::default()
         };
+        join.pairing.only_candidate = twins.places.len() as u64 - shared_ids;
         for (position, member) in sample.members.iter().enumerate() {
             join.add(&mut recipe, position, *member, &log, &twins, paths)?;
         }

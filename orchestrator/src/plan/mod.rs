@@ -23,6 +23,7 @@ mod record;
 mod review;
 mod sample;
 mod scorer;
+mod shadow;
 mod support;
 mod survey;
 
@@ -45,13 +46,14 @@ pub(crate) use self::{
     recipe::{Recipe, Setup, reference},
     record::{FOLDER_FORMAT, PlanRecord},
     scorer::CustomScorer,
+    shadow::Understudy,
     survey::conversation_hash,
 };
 use self::{inputs::Input, survey::Survey};
 use crate::{Error, Experiment, call::Order, experiment::source::At};
 pub use outline::Outline;
 
-const DEFAULT_MARGIN: f64 = 0.1;
+pub(crate) const DEFAULT_MARGIN: f64 = 0.1;
 const MOST_REPEATS: u32 = 1000;
 const MOST_STEPS: u32 = 500;
 
@@ -383,10 +385,7 @@ fn study(
             .collect::<Result<_, _>>()?,
         strata: strata.collect(),
         stand_ins: stand_ins
-            .map(|(name, logged)| StandIn {
-                logged: name.clone(),
-                served_by: logged.control.id.clone(),
-            })
+            .map(|(name, logged)| StandIn::new(name.clone(), logged.control.id.clone()))
             .collect(),
         comparison: None,
         slices: Vec::new(),

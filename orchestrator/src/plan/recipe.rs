@@ -79,6 +79,15 @@ impl Recipe {
             .logged_model(event)
             .filter(|_| arm.filter.matches(event))
             .ok_or(LeftOut::NotSelected)?;
+        self.setup_on(event, arm, logged)
+    }
+
+    pub(super) fn setup_on(
+        &self,
+        event: &Event,
+        arm: &Arm,
+        logged: &Logged,
+    ) -> Result<Setup, LeftOut> {
         let model = arm.model.as_ref().unwrap_or(&logged.control);
         let is_control_model = model.is_same_as(&logged.control);
         if arm.model.is_some() && is_control_model && arm.kinds().len() == 1 {

@@ -1,6 +1,6 @@
 //! Running plans: everything that can be refused is refused first, and then each runs in turn.
 
-mod execute;
+pub(crate) mod execute;
 pub(crate) mod options;
 mod pace;
 mod rounds;

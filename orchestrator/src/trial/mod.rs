@@ -24,13 +24,13 @@ use reenact_variants::Scenario;
 
 use self::{
     instrument::Measured,
-    play::Played,
     probe::PlantedPair,
     recall::{Scorer, share_stated, within_reach},
 };
 pub use self::{
     judging::{Comparison, evidence_for_judges, write_passages},
     material::Material,
+    play::Played,
 };
 use crate::{
     call::Caller,

@@ -42,12 +42,7 @@ pub struct Played {
 }
 
 impl Work<'_> {
-    pub(super) async fn play(
-        &self,
-        arm: &Arm,
-        setup: &Setup,
-        repeat: u32,
-    ) -> Result<Played, Stopped> {
+    pub async fn play(&self, arm: &Arm, setup: &Setup, repeat: u32) -> Result<Played, Stopped> {
         let is_frozen = self.recipe.replay.tools == Mode::Frozen;
         let scenario = &setup.scenario;
         let mut cap = scenario.cap;

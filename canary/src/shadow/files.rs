@@ -1,0 +1,139 @@
+//! What the shadow keeps, in a folder of its own.
+
+use std::{
+    fs,
+    io::{self, Seek, SeekFrom, Write},
+};
+
+use reenact_orchestrator::{Error, internal::canary::shadow::PaidReply};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{
+    folder::{Folder, Stored},
+    id::EventId,
+};
+
+pub const FOLDER: &str = "shadow";
+/// The live turns that the candidate answered, or should have.
+pub const BASELINE: &str = "shadow/baseline.jsonl";
+/// The candidate's turns that are fit to score.
+pub const CANDIDATE: &str = "shadow/candidate.jsonl";
+/// A [`Row`] a turn.
+pub const ROWS: &str = "shadow/turns.jsonl";
+/// The run folder of the latest report.
+pub const SCORED: &str = "shadow/scored";
+const REPLIES: &str = "shadow/replies.jsonl";
+/// For replies that are longer than the live model's.
+const SPARE_BYTES: usize = 16 << 10;
+
+/// One shadowed turn, with no text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    pub id: EventId,
+    /// A keyed hash.
+    pub conversation: Option<String>,
+    pub outcome: Outcome,
+    /// Why it has no pair, in a fixed phrase.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What the operator must do, if more than this turn is at stake.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    pub calls: u32,
+    pub tape: Tape,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Answered,
+    Called,
+    Refused,
+    CutOff,
+    ToolLoop,
+    /// It missed the tape, and left some of the live turn's results unfetched.
+    Missed,
+    /// It fetched all of them, and missed the tape as well.
+    WentFurther,
+    /// A call failed, perhaps because of this turn.
+    Failed,
+    /// It was not finished, for a reason that says nothing of the candidate's answer.
+    Skipped,
+}
+
+impl Outcome {
+    pub fn is_paired(self) -> bool {
+        !matches!(
+            self,
+            Self::Missed | Self::WentFurther | Self::Failed | Self::Skipped
+        )
+    }
+}
+
+/// Tool calls, by what answered them.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Tape {
+    pub exact: u32,
+    pub approximate: u32,
+    pub miss: u32,
+}
+
+/// The cost of every reply that was kept.
+pub fn spent_usd(stored: &Stored) -> Result<f64, Error> {
+    #[derive(Deserialize)]
+    struct Paid {
+        cost_usd: Option<f64>,
+    }
+    let mut replies = stored.lines::<Paid>(REPLIES)?;
+    replies.try_fold(0.0, |sum, it| Ok(sum + it?.cost_usd.unwrap_or_default()))
+}
+
+/// The files, for their one writer.
+pub struct Files(Folder);
+
+impl Files {
+    pub fn new(folder: Folder) -> Self {
+        Self(folder)
+    }
+
+    /// Whether the disk would take turns of this many bytes, with their twins and their replies.
+    pub fn check_room(&self, bytes: usize) -> io::Result<()> {
+        self.0.create_inner(FOLDER)?;
+        let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |it| it.len());
+        let longest = [BASELINE, CANDIDATE, REPLIES, ROWS].map(length);
+        let mut probe = tempfile::tempfile_in(self.0.path().join(FOLDER))?;
+        // After a hole, so as to meet a limit on a file's size too.
+        probe.seek(SeekFrom::Start(longest.into_iter().fold(0, u64::max)))?;
+        probe.write_all(&vec![b' '; 2 * bytes + SPARE_BYTES])
+    }
+
+    pub fn keep_reply(&self, id: EventId, paid: PaidReply) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Line {
+            id: EventId,
+            cost_usd: Option<f64>,
+            reply: Box<RawValue>,
+        }
+        // In JSON a raw line break is only ever spacing.
+        let reply = RawValue::from_string(paid.body.replace(['\n', '\r'], " "))?;
+        let cost_usd = paid.cost_usd;
+        let line = Line {
+            id,
+            cost_usd,
+            reply,
+        };
+        self.0.append(REPLIES, &line)
+    }
+
+    /// A live turn with no twin is one that a comparison leaves unscored.
+    pub fn keep_pair(&self, live: String, twin: Option<String>) -> io::Result<()> {
+        self.0.append_line(BASELINE, live)?;
+        twin.map_or(Ok(()), |twin| self.0.append_line(CANDIDATE, twin))
+    }
+
+    pub fn keep_row(&self, row: &Row) -> io::Result<()> {
+        self.0.append(ROWS, row)
+    }
+}

@@ -1,0 +1,152 @@
+//! What a report makes of the pairs.
+
+use super::*;
+
+const JUDGE: &str = "judges = [{ model = 'neutral' }]\n";
+
+fn ignorant(_: &Call) -> Response {
+    Response::text("I do not know.")
+}
+
+fn off_the_tape(call: &Call) -> Response {
+    match call.results().is_empty() {
+        true => Response::tool_call("price", r#"{"sku":"Z-999"}"#),
+        false => ignorant(call),
+    }
+}
+
+fn scores(report: &Value) -> Vec<&str> {
+    let scores = report["shadow"]["scores"].as_array().unwrap();
+    scores
+        .iter()
+        .map(|it| it["score"].as_str().unwrap())
+        .collect()
+}
+
+fn harm(report: &Value) -> [u64; 2] {
+    let harm = &report["shadow"]["scores"][0]["harm"];
+    ["against_candidate", "against_incumbent"].map(|side| harm[side].as_u64().unwrap())
+}
+
+#[test]
+fn a_worse_candidate_is_rolled_back_and_each_verdict_is_bought_once() {
+    let mock = mock(ignorant);
+    let project = project(&mock, JUDGE);
+    let judged = || mock.calls_where(Call::is_judge).len();
+    serve(&project, 1..=12);
+    let first = report(&project, 5);
+    assert_eq!(first["verdict"], "roll_back");
+    assert_eq!(
+        (scores(&first), harm(&first)),
+        (vec!["judge", "recall"], [12, 0])
+    );
+    assert_eq!(judged(), 12 * 4);
+    let files = project.list("canary/shadow/scored");
+
+    assert_eq!(
+        report(&project, 5)["shadow"]["scores"],
+        first["shadow"]["scores"]
+    );
+    assert_eq!(judged(), 12 * 4);
+    serve(&project, 13..=14);
+    assert_eq!(harm(&report(&project, 5)), [14, 0]);
+    assert_eq!(judged(), 14 * 4);
+    assert_eq!(project.list("canary/shadow/scored"), files);
+}
+
+#[test]
+fn a_judge_that_fails_its_probe_is_withheld_and_paid_no_further() {
+    let mock = Mock::new(|call| match call.is_judge() {
+        true => Response::verdict("A_better"),
+        false => faithful(call),
+    });
+    let project = project(&mock, JUDGE);
+    serve(&project, 1..=25);
+    let report = report(&project, 4);
+    assert_eq!(report["verdict"], "keep_going");
+    assert_eq!(scores(&report), ["recall"]);
+    assert!(
+        report["shadow"]["doubts"]
+            .to_string()
+            .contains("`judge` is withheld")
+    );
+    assert_eq!(mock.calls_where(Call::is_judge).len(), 20 * 2);
+}
+
+#[test]
+fn recall_decides_when_the_judges_budget_is_spent() {
+    let mock = mock(ignorant);
+    let project = project(&mock, &format!("{JUDGE}budget_usd = 0"));
+    serve(&project, 1..=12);
+    let report = report(&project, 5);
+    assert_eq!(scores(&report), ["recall"]);
+    assert!(
+        report["shadow"]["doubts"]
+            .to_string()
+            .contains("raise budget_usd")
+    );
+    assert!(mock.calls_where(Call::is_judge).is_empty());
+}
+
+#[test]
+fn tape_misses_and_failed_calls_are_no_losses_and_many_withhold() {
+    for (share, exit) in [(10, 0), (2, 4)] {
+        let mock = mock(move |call| match item(call) % (2 * share) {
+            0 => Response::error(400, "invalid_request_error", "No."),
+            rest if rest == share => off_the_tape(call),
+            _ => faithful(call),
+        });
+        let project = project(&mock, "");
+        serve(&project, 1..=20);
+        let report = report(&project, exit);
+        let (turns, each) = (&report["shadow"]["turns"], json!(10 / share));
+        assert_eq!((&turns["missed"], &turns["failed"]), (&each, &each));
+        assert_eq!(report["verdict"], "keep_going");
+        match exit {
+            0 => assert_eq!(harm(&report), [0, 0]),
+            _ => assert!(scores(&report).is_empty() && report.to_string().contains("frozen")),
+        }
+    }
+}
+
+/// Either side forgets its tool one time in eight. Where the live side does, the candidate's call
+/// misses the tape, so only the candidate's lapses could be scored.
+#[test]
+fn a_noisy_model_does_not_lose_to_itself() {
+    let mock = Mock::new(|call| match (call.model(), item(call) % 8) {
+        ("old", 0) | ("new", 4) => ignorant(call),
+        _ => faithful(call),
+    });
+    let project = project(&mock, "");
+    serve(&project, 1..=80);
+    let report = report(&project, 0);
+    assert_eq!(
+        (&report["verdict"], harm(&report)),
+        (&json!("keep_going"), [10, 10])
+    );
+}
+
+#[test]
+fn a_terser_candidate_is_neither_rolled_back_nor_cleared() {
+    let mock = mock(|call| match call.results().is_empty() {
+        true => faithful(call),
+        false => Response::text(&format!("${}", 1000 + 50 * item(call))),
+    });
+    let project = project(&mock, "");
+    serve(&project, 1..=20);
+    let report = report(&project, 0);
+    assert_eq!(harm(&report), [0, 0]);
+    let estimate = &report["shadow"]["scores"][0]["difference"]["estimate"];
+    assert!(estimate.as_f64().unwrap() < -0.1);
+}
+
+#[test]
+fn a_conversation_counts_once_and_a_torn_line_is_passed_over() {
+    let mock = mock(ignorant);
+    let project = project(&mock, "");
+    serve(&project, [1; 12]);
+    for file in [BASELINE, CANDIDATE, ROWS, REPLIES] {
+        project.write(file, project.read(file) + r#"{"id":"ev_"#);
+    }
+    assert_eq!(harm(&report(&project, 0)), [1, 0]);
+}

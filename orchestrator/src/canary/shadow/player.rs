@@ -1,0 +1,217 @@
+//! Replays one live turn on the candidate, with the turn's own tool results as its tape.
+
+use std::{
+    io,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use reenact_analysis::{Outcome, TapeCounts};
+use reenact_events::Event;
+use reenact_providers::Halt;
+use reenact_wire::{Params, check_request};
+
+use super::{
+    relay::{PaidReply, Seen, Setback, TurnRelay, Way},
+    scoring, twin,
+};
+use crate::{
+    Error, ErrorKind,
+    call::{
+        Budget, Caller, Hinter, Money, Order,
+        connect::{Connections, Line, connect},
+    },
+    canary::file::CanaryFile,
+    compare::config,
+    plan::{Setup, Understudy},
+    trial::{Played, Work},
+};
+
+/// Settings by which a provider runs tools, searches or a stored prompt of its own. Without them
+/// the candidate would lack what the live model had, so such a turn is not replayed at all.
+const PROVIDER_RUN: [&str; 9] = [
+    "mcp_servers",
+    "web_search_options",
+    "prompt",
+    "data_sources",
+    "search_parameters",
+    "enable_search",
+    "plugins",
+    "connectors",
+    "skills",
+];
+
+/// The candidate, ready to be called.
+pub struct Player {
+    understudy: Understudy,
+    line: Arc<Line>,
+    way: Way,
+    _connections: Connections,
+}
+
+/// What came of one turn.
+#[derive(Debug)]
+pub struct Replayed {
+    /// How it ended.
+    pub ending: Ending,
+    /// The replies that were paid for.
+    pub calls: u32,
+    /// Their price, unless a server left it unknown.
+    pub cost_usd: Option<f64>,
+    /// How its tool calls were answered, if it came to an end.
+    pub tape: TapeCounts,
+}
+
+/// How a shadowed turn ended.
+#[derive(Debug)]
+pub enum Ending {
+    /// With a result of the model's own, which is fit to score.
+    Paired {
+        /// Never a failure.
+        outcome: Outcome,
+        /// The candidate's event, as a line.
+        twin: String,
+    },
+    /// It asked for something that the tape lacks, and got an error that no real tool would give.
+    Missed {
+        /// It also fetched all that the live model did.
+        went_further: bool,
+    },
+    /// It cannot be replayed faithfully or safely, for this reason.
+    Unfit(&'static str),
+    /// It was cut short.
+    Cut(Setback),
+}
+
+impl Player {
+    /// Reads the candidate's key, and sends nothing. `spent_usd` is the cost of the replies that
+    /// were kept, and `folder` holds what may have been billed beyond it.
+    pub async fn open(
+        file: &CanaryFile,
+        folder: &Path,
+        budget_usd: f64,
+        spent_usd: f64,
+    ) -> Result<Self, Error> {
+        let no_candidate = || file.error(&["shadow"], "[shadow] needs a `candidate`");
+        let candidate = &file.candidate.as_ref().ok_or_else(no_candidate)?.model;
+        config::check(&scoring::settings(file))?;
+        let understudy = Understudy::new(&file.experiment, [&file.incumbent.model, candidate])?;
+        let order = Order {
+            source: &file.experiment.source,
+            models: std::slice::from_ref(candidate),
+            budget_usd: Some(budget_usd),
+            expected_calls: 0,
+        };
+        let connections = connect(&[order]).await?;
+        let line = connections.lines.iter().flat_map(|it| it.values()).next();
+        let no_line = || Error::new(ErrorKind::Unexpected, "the candidate has no client");
+        let budget = Budget::open(Some(budget_usd), Money::from_usd(spent_usd), folder);
+        Ok(Self {
+            understudy,
+            line: line.ok_or_else(no_line)?.clone(),
+            way: Way {
+                budget: budget.map_err(|error| Error::cannot_write(folder, &error))?,
+                hinter: Hinter::default(),
+                halt: Halt::default(),
+            },
+            _connections: connections,
+        })
+    }
+
+    /// How many turns its provider takes at once.
+    pub fn concurrency(&self) -> usize {
+        self.understudy.model().provider.limits.concurrency as usize
+    }
+
+    /// What is known to be spent, in earlier processes too.
+    pub fn spent_usd(&self) -> f64 {
+        self.way.budget.spent().usd()
+    }
+
+    /// Once raised, nothing more is sent. Calls on the wire finish.
+    pub fn halt(&self) -> &Halt {
+        &self.way.halt
+    }
+
+    /// `keep` is given each reply before its slot is freed. Dropping this future may lose one.
+    pub async fn replay(
+        &self,
+        live: &Event,
+        keep: &(dyn Fn(PaidReply) -> io::Result<()> + Sync),
+    ) -> Replayed {
+        let relay = TurnRelay {
+            way: &self.way,
+            line: &self.line,
+            keep,
+            seen: Mutex::default(),
+        };
+        let played = match self.setup(live) {
+            Ok(setup) => Ok(self.play(live, &setup, &relay).await),
+            Err(reason) => Err(reason),
+        };
+        let seen = relay.seen.into_inner();
+        let seen = seen.unwrap_or_else(PoisonError::into_inner);
+        Replayed {
+            calls: seen.replies,
+            cost_usd: (!seen.has_unpriced).then(|| seen.cost.usd()),
+            tape: match &played {
+                Ok(Some(played)) => played.tape,
+                _ => TapeCounts::default(),
+            },
+            ending: match played {
+                Ok(Some(played)) => self.ending(live, played, seen),
+                Ok(None) => Ending::Cut(seen.setback.unwrap_or(Setback::Halted)),
+                Err(reason) => Ending::Unfit(reason),
+            },
+        }
+    }
+
+    fn setup(&self, live: &Event) -> Result<Setup, &'static str> {
+        const INVALID: &str = "the candidate's API cannot take the turn";
+        let setup = self.understudy.setup(live).ok_or(INVALID)?;
+        if has_provider_run(&live.params) || has_provider_run(&setup.scenario.params) {
+            return Err("the provider runs tools of its own");
+        }
+        check_request(&setup.request(), setup.model.provider.api).map_err(|_| INVALID)?;
+        Ok(setup)
+    }
+
+    async fn play(&self, live: &Event, setup: &Setup, relay: &TurnRelay<'_>) -> Option<Played> {
+        let recipe = &self.understudy.recipe;
+        let work = Work {
+            recipe,
+            caller: &Caller::Relaying(relay),
+            event: live,
+            position: 0,
+            stratum: None,
+            planted: None,
+        };
+        work.play(recipe.arms.first()?, setup, 0).await.ok()
+    }
+
+    fn ending(&self, live: &Event, played: Played, seen: Seen) -> Ending {
+        if played.tape.miss > 0 {
+            let mut results = live.exchanges().map(|(_, result)| &result.text);
+            return Ending::Missed {
+                went_further: results.all(|it| played.fetched.contains(it)),
+            };
+        }
+        let model = &self.understudy.model().id;
+        match (seen.last).and_then(|(sent, reply)| twin::write(live, model, sent, reply, &played)) {
+            Some(twin) => Ending::Paired {
+                outcome: played.outcome,
+                twin,
+            },
+            None => Ending::Unfit("the candidate's turn is no event"),
+        }
+    }
+}
+
+fn has_provider_run(params: &Params) -> bool {
+    let extra = params.get("extra_body").and_then(|it| it.as_object());
+    let is_set = |value: &serde_json::Value| {
+        !value.is_null() && *value != false && value.as_array().is_none_or(|it| !it.is_empty())
+    };
+    let mut settings = params.iter().chain(extra.into_iter().flatten());
+    settings.any(|(key, value)| PROVIDER_RUN.contains(&key.as_str()) && is_set(value))
+}

@@ -1,0 +1,224 @@
+//! Compares a shadow's pairs, always in one run folder, whose journal answers what was asked before.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::File,
+    io::{self, BufReader},
+    path::Path,
+    time::Duration,
+};
+
+use reenact_analysis::{Check, Status, Summary, TrialRow, comparison::CANDIDATE, score::RECALL};
+use reenact_events::Log;
+
+use super::difference::{self, Difference};
+use crate::{
+    Error, ErrorKind, Experiment, Plan, Progress, RunOptions,
+    cache_tools::open::NoCache,
+    call::{Caller, connect::connect},
+    canary::file::CanaryFile,
+    experiment::source::Source,
+    folder::{Folder, TRIALS},
+    plan::DEFAULT_MARGIN,
+    run::{execute::Execution, options::Fresh, until_interrupted},
+    trial::scorer::Scorers,
+};
+
+const FOLDER_POLL: Duration = Duration::from_millis(50);
+const PAIRING: &str = "pairing";
+const POSITION: &str = "position";
+
+/// One side's events, which a proxy may be adding to.
+#[derive(Clone, Copy, Debug)]
+pub struct PairFile<'a> {
+    /// Where it is.
+    pub path: &'a Path,
+    /// The length of its whole lines.
+    pub bytes: u64,
+}
+
+/// What the instruments made of the pairs.
+#[derive(Debug)]
+pub struct Scores {
+    /// As `reenact compare` gives it.
+    pub summary: Summary,
+    /// For each instrument that may decide, each pair's difference by its event's id.
+    pub differences: BTreeMap<String, HashMap<String, Difference>>,
+    /// Why the pairs cannot clear the candidate, with the next step. The instruments that are
+    /// withheld are among these.
+    pub doubts: Vec<String>,
+    /// Too many live turns have no twin, so every instrument is withheld. The caller knows why.
+    pub is_unpaired: bool,
+    /// The judges stopped before they had seen every pair.
+    pub is_cut_short: bool,
+}
+
+/// The loss on a score that would matter.
+pub fn margin(file: &CanaryFile) -> f64 {
+    file.experiment.settings.margin.unwrap_or(DEFAULT_MARGIN)
+}
+
+/// The canary's settings, less those that are about replay.
+pub(super) fn settings(file: &CanaryFile) -> Experiment {
+    let mut settings = file.experiment.settings.clone();
+    (settings.replay, settings.actions) = Default::default();
+    Experiment {
+        source: Source::new(file.path(), String::new()),
+        settings,
+    }
+}
+
+/// Scores the live side's file against the candidate's, in the run folder at `out`.
+pub async fn score(
+    file: &CanaryFile,
+    pairs: [PairFile<'_>; 2],
+    out: &Path,
+    options: &RunOptions,
+) -> Result<Scores, Error> {
+    let folder = wait_for_folder(out, options).await?;
+    let mut experiment = settings(file);
+    let mut plan = plan(&experiment, pairs)?;
+    let attempt = compare(&plan, &folder, options).await;
+    let is_whole = attempt.as_ref().is_ok_and(|it| it.complete);
+    let is_cut_short = attempt.is_err();
+    let mut doubts = Vec::new();
+    let summary = if is_whole || plan.models.is_empty() {
+        attempt?
+    } else {
+        // Recall needs no model, so it does not wait for one that failed its probe or ran out.
+        doubts.extend(why_unjudged(&attempt));
+        experiment.settings.judges.clear();
+        experiment.settings.facts.model = None;
+        plan = self::plan(&experiment, pairs)?;
+        let mut summary = compare(&plan, &folder, options).await?;
+        if let Ok(attempt) = attempt {
+            (summary.calls, summary.spent_usd) = (attempt.calls, attempt.spent_usd);
+            let failed = attempt.checks.into_iter().filter(is_failed_instrument);
+            summary.checks.extend(failed);
+            summary.valid &= attempt.valid;
+        }
+        summary
+    };
+
+    let is_unpaired =
+        (summary.checks.iter()).any(|it| it.name == PAIRING && it.status == Status::Fail);
+    let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
+    let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
+    let mut differences = BTreeMap::new();
+    let instruments = [RECALL].into_iter().chain(judges).chain(scorers);
+    for name in instruments.filter(|_| !is_unpaired) {
+        let own = || (summary.checks.iter()).filter(|it| it.covers(CANDIDATE, name));
+        match own().find(|it| it.status == Status::Fail) {
+            Some(check) => doubts.push(withheld(name, check)),
+            None => {
+                let swayed = own().find(|it| it.name == POSITION && it.status != Status::Pass);
+                doubts.extend(swayed.map(|it| format!("`{name}` clears nothing: {}", it.message)));
+                differences.insert(name.to_owned(), HashMap::new());
+            }
+        }
+    }
+    let trials = out.join(TRIALS);
+    read_differences(&trials, &mut differences).map_err(|error| {
+        let message = format!("cannot read {}: {error}", trials.display());
+        Error::new(ErrorKind::Unexpected, message)
+    })?;
+    Ok(Scores {
+        summary,
+        differences,
+        doubts,
+        is_unpaired,
+        is_cut_short,
+    })
+}
+
+fn plan(experiment: &Experiment, pairs: [PairFile; 2]) -> Result<Plan, Error> {
+    let [live, candidate] = pairs.map(|it| Log::open(it.path).map(|log| log.up_to(it.bytes)));
+    Plan::comparison(experiment, [live?, candidate?], pairs.map(|it| it.path))
+}
+
+/// Another report may be scoring, and this one then has its verdicts for nothing.
+async fn wait_for_folder(path: &Path, options: &RunOptions) -> Result<Folder, Error> {
+    loop {
+        if let Some(folder) = Folder::try_take(path)? {
+            return Ok(folder);
+        }
+        let interrupted = tokio::time::timeout(FOLDER_POLL, options.interrupt.0.raised());
+        if interrupted.await.is_ok() {
+            return Err(incomplete("it was interrupted"));
+        }
+    }
+}
+
+/// With models to pay, it stops at a pilot that fails or at the end of the budget.
+async fn compare(plan: &Plan, folder: &Folder, options: &RunOptions) -> Result<Summary, Error> {
+    let (is_free, observer) = (plan.models.is_empty(), &options.observer);
+    let connections = connect(&[plan.order()]).await?;
+    let scorers = Scorers::check(plan, std::slice::from_ref(plan), observer).await?;
+    if !is_free {
+        observer.emit(Progress::Began {
+            experiment: plan.name(),
+            folder: folder.path().to_owned(),
+            resumed: false,
+        });
+    }
+    let began = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ");
+    let record = plan.record(plan.hash(&Fresh::No), began.to_string(), None);
+    folder.begin(plan, &record)?;
+    let lines = &connections.lines[0];
+    let caller = Caller::open(plan.order(), folder, None, lines, &NoCache, observer)?;
+    let execution = Execution::new(plan, folder, &caller, &scorers)?;
+    let options = options.clone().keep_going(is_free);
+    let summary = until_interrupted(&options, &caller, execution.run(&options)).await?;
+    caller.sync();
+    folder.write_summary(&summary)?;
+    match caller.stop_reason() {
+        Some(reason) => Err(incomplete(reason)),
+        None => Ok(summary),
+    }
+}
+
+fn incomplete(reason: &str) -> Error {
+    let message = format!("scoring the shadow's pairs stopped: {reason}");
+    Error::new(ErrorKind::Incomplete, message)
+}
+
+fn is_failed_instrument(check: &Check) -> bool {
+    check.status == Status::Fail && check.instrument.as_deref().is_some_and(|it| it != RECALL)
+}
+
+fn why_unjudged(attempt: &Result<Summary, Error>) -> Vec<String> {
+    match attempt {
+        Err(error) => vec![format!(
+            "Only recall, by its built-in rules, is scored: {error}."
+        )],
+        Ok(pilot) => (pilot.checks.iter())
+            .filter(|it| it.status == Status::Fail)
+            .filter_map(|it| Some(withheld(it.instrument.as_deref()?, it)))
+            .collect(),
+    }
+}
+
+fn withheld(instrument: &str, check: &Check) -> String {
+    let (name, message) = (&check.name, &check.message);
+    format!("`{instrument}` is withheld, as the {name} check failed: {message}")
+}
+
+/// Each event has the baseline's row, and then the candidate's.
+fn read_differences(
+    trials: &Path,
+    differences: &mut BTreeMap<String, HashMap<String, Difference>>,
+) -> io::Result<()> {
+    let reader = serde_json::Deserializer::from_reader(BufReader::new(File::open(trials)?));
+    let mut live = None;
+    for row in reader.into_iter::<TrialRow>() {
+        let row = row?;
+        if row.arm != CANDIDATE {
+            live = Some(row);
+        } else if let Some(live) = live.take() {
+            for (name, own) in differences.iter_mut() {
+                own.extend(difference::of(name, &live, &row).map(|it| (row.event.clone(), it)));
+            }
+        }
+    }
+    Ok(())
+}
