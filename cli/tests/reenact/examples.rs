@@ -5,14 +5,12 @@ use std::{fs, path::Path};
 use serde_json::json;
 
 use crate::harness::{Project, Summary, assert_has, sales};
-use crate::manual;
-
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+use crate::manual::{ROOT, page};
 
 /// A copy of `experiments/`, so that results stay out of the checkout.
 pub fn examples() -> Project {
     let project = Project::empty();
-    for folder in ["experiments", "experiments/data"].map(Path::new) {
+    for folder in ["experiments", "experiments/canary", "experiments/data"].map(Path::new) {
         for entry in fs::read_dir(Path::new(ROOT).join(folder))
             .unwrap()
             .flatten()
@@ -29,46 +27,9 @@ pub fn examples() -> Project {
 }
 
 #[track_caller]
-fn assert_finds(summary: &Summary, arm: &str, finding: &str) {
+pub fn assert_finds(summary: &Summary, arm: &str, finding: &str) {
     let findings = ["recall", "judge"].map(|name| &summary.metric(arm, name)["finding"]);
     assert_eq!(findings, [finding; 2], "{arm}");
-}
-
-#[test]
-fn upgrade_finds_the_long_context_and_clears_the_rest() {
-    let project = examples();
-    let plan = project
-        .reenact("plan experiments/upgrade.toml --json")
-        .exits(0)
-        .json();
-    let summary = project
-        .reenact("run experiments/upgrade.toml --json")
-        .exits(0)
-        .summary();
-    assert_finds(&summary, "long-context", "worse");
-    for innocent in ["rollback", "decoys", "fewer-tools"] {
-        assert_finds(&summary, innocent, "equivalent");
-    }
-    assert!(
-        summary["headline"]
-            .as_str()
-            .unwrap()
-            .starts_with("long-context is worse")
-    );
-    assert_eq!(summary["simulated"], true);
-    let readme = manual::page("README.md");
-    let opening = manual::block(&readme, "text").split_once("\n…").unwrap().0;
-    assert_eq!(summary["headline"], opening.replace('\n', " "));
-    assert_eq!(
-        (summary.checks("warn"), summary.checks("fail")),
-        (vec![], vec![])
-    );
-    let cost = |end| plan["cost_usd"][end].as_f64().unwrap();
-    let spent = summary["spent_usd"].as_f64().unwrap();
-    assert!(
-        (cost("low")..cost("high")).contains(&spent),
-        "{spent}: {plan}"
-    );
 }
 
 #[test]
@@ -161,20 +122,19 @@ fn the_claude_example_plans_with_no_key() {
     assert_eq!(project.list("."), ["experiments"]);
 }
 
+/// The README's test runs that example.
 #[test]
-fn init_writes_an_example_that_plans_and_runs() {
+fn init_writes_the_upgrade_example() {
     let project = Project::empty();
-    project
-        .reenact("init example")
-        .exits(0)
-        .prints("reenact run example");
-    project
-        .reenact("plan example/experiment.toml")
-        .exits(0)
-        .prints("Nothing was sent");
-    let run = project.reenact("run example/experiment.toml").exits(0);
-    run.prints("long-context is worse than the control")
-        .prints("imulated");
+    project.reenact("init").exits(0);
+    assert_eq!(
+        project.read("experiment.toml"),
+        page("experiments/upgrade.toml").replace("\"data/", "\"")
+    );
+    for name in ["events.jsonl", "padding.txt"] {
+        let shipped = page(format!("experiments/data/{name}"));
+        assert!(project.read(name) == shipped, "{name} differs");
+    }
 }
 
 #[test]
@@ -184,13 +144,4 @@ fn init_leaves_a_folder_with_work_in_it_alone() {
     project.reenact("init").exits(2).says("is not empty");
     assert_eq!(project.list("."), ["experiment.toml"]);
     assert_eq!(project.read("experiment.toml"), "mine");
-}
-
-#[test]
-fn the_template_is_the_upgrade_example() {
-    let read = |path| fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
-    assert_eq!(
-        read("cli/templates/experiment.toml"),
-        read("experiments/upgrade.toml").replace("\"data/", "\"")
-    );
 }

@@ -1,32 +1,9 @@
-//! What the README and the docs show is what happens.
-
-use std::fs;
+//! The providers that `docs/providers.md` sets up.
 
 use serde_json::json;
 
+use super::{block, page};
 use crate::harness::{Mock, Project, faithful, sale};
-
-pub fn page(name: &str) -> String {
-    fs::read_to_string(format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-/// The first fenced block in this language.
-pub fn block<'a>(page: &'a str, language: &str) -> &'a str {
-    let rest = page.split_once(&format!("```{language}\n")).unwrap().1;
-    rest.split_once("```").unwrap().0
-}
-
-#[test]
-fn the_readmes_experiment_plans() {
-    let project = Project::empty();
-    let mut event = sale(1);
-    event["model"] = json!("claude-sonnet-5-5");
-    project.write_lines("events.jsonl", &[event]);
-    project.write("docs/tides.txt", "The tide turns twice a day.");
-    project.write("x.toml", block(&page("README.md"), "toml"));
-    let plan = project.reenact("plan x.toml --json").exits(0).json();
-    assert_eq!(plan["arms"][2]["name"], "long-context");
-}
 
 #[test]
 fn each_documented_provider_is_called_at_its_path_with_its_own_key() {
