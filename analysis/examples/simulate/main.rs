@@ -1,7 +1,8 @@
 //! Tests Reenact's findings on simulated experiments whose true effects are known.
 //!
 //! `cargo run --release -p reenact-analysis --example simulate` prints the tables of
-//! `docs/methods.md`, and fails if a target is missed.
+//! `docs/methods.md`, and fails if a target is missed. With `-- canary` it does the same for
+//! `docs/canary-methods.md`.
 
 mod proof;
 
@@ -12,12 +13,16 @@ use proof::{Effort, prove};
 use reenact_analysis::render::document_markdown;
 
 fn main() -> io::Result<ExitCode> {
-    let proof = prove(&Effort {
-        experiments: 2000,
-        sizes: &[10, 30, 100, 300],
-        planned_effect: 0.05,
-        leeway: 0.0,
-    });
+    let proof = match std::env::args().nth(1).as_deref() {
+        None => prove(&Effort {
+            experiments: 2000,
+            sizes: &[10, 30, 100, 300],
+            planned_effect: 0.05,
+            leeway: 0.0,
+        }),
+        Some("canary") => proof::canary::prove(1000, 0.0),
+        Some(other) => return Err(io::Error::other(format!("`{other}` is not `canary`"))),
+    };
     write!(io::stdout(), "{}", document_markdown(&proof.document))?;
     for miss in &proof.misses {
         writeln!(io::stderr(), "missed: {miss}")?;

@@ -55,6 +55,12 @@ struct Outcomes {
     ln_e: f64,
 }
 
+impl Outcomes {
+    fn ln_e_now(&self, share: f64) -> f64 {
+        ln_e_value(self.against_candidate, self.against_incumbent, share)
+    }
+}
+
 /// Takes outcomes in order. The E-values of different shares multiply.
 #[derive(Clone, Debug)]
 pub(super) struct HarmTest {
@@ -83,7 +89,7 @@ impl HarmTest {
         if count > EVERY_OUTCOME_UNTIL && !count.is_multiple_of(count.isqrt() / 16) {
             return;
         }
-        let ln_e = ln_e_value(own.against_candidate, own.against_incumbent, share);
+        let ln_e = own.ln_e_now(share);
         self.ln_e += ln_e - own.ln_e;
         own.ln_e = ln_e;
         if self.shown_at.is_none() && self.ln_e >= self.threshold.ln() {
@@ -102,10 +108,12 @@ impl HarmTest {
 
     pub fn result(&self) -> Harm {
         let all = || self.by_share.values();
+        let ln_e = |(&share, own): (&u64, &Outcomes)| own.ln_e_now(f64::from_bits(share));
+        let ln_e: f64 = self.by_share.iter().map(ln_e).sum();
         Harm {
             against_candidate: all().map(|own| own.against_candidate).sum(),
             against_incumbent: all().map(|own| own.against_incumbent).sum(),
-            e_value: self.ln_e.exp().min(MAX_E_VALUE),
+            e_value: ln_e.exp().min(MAX_E_VALUE),
             threshold: self.threshold,
             shown_at: self.shown_at,
         }

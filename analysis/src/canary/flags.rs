@@ -53,8 +53,10 @@ pub struct Flags {
     threshold: f64,
     places: HashMap<u64, Place>,
     standing: BTreeMap<Place, Standing>,
+    /// Taken back after they had begun to count.
+    withdrawn: BTreeMap<Place, Standing>,
     walk: Walk,
-    /// Whether the flags walked so far show harm in the order of their turns, once that is known.
+    /// Whether the flags walked so far show harm in the other views too, once that is known.
     is_confirmed: Option<bool>,
 }
 
@@ -67,6 +69,7 @@ impl Flags {
             threshold,
             places: HashMap::new(),
             standing: BTreeMap::new(),
+            withdrawn: BTreeMap::new(),
             walk: Walk::new(threshold),
             is_confirmed: None,
         }
@@ -89,7 +92,8 @@ impl Flags {
             }
             (false, Some(place)) => {
                 self.places.remove(&turn);
-                self.standing.remove(&place);
+                let flag = self.standing.remove(&place).filter(|_| place.0 <= came);
+                self.withdrawn.extend(flag.map(|flag| (place, flag)));
                 place
             }
             _ => return,
@@ -120,13 +124,24 @@ impl Flags {
         harm
     }
 
-    /// Late flags may come sorted by model, which looks like harm in the order of their coming.
-    /// The order of their turns is free of that, but alone it would be a new test at every look.
+    /// Harm must also show in two other views of the flags. Late ones may come sorted by model, and
+    /// the order of their turns is free of that. Each one taken back redraws the past, which is a
+    /// new chance of a false alarm, and the flags as they once counted are free of that.
     fn confirms(&self, now: Timestamp) -> bool {
-        let mut counted: Vec<_> = self.counted(now).collect();
-        counted.sort_unstable_by_key(|(place, _)| (place.1, place.2));
+        let mut flags: Vec<_> = self.counted(now).collect();
+        flags.sort_unstable_by_key(|(place, _)| (place.1, place.2));
+        if !self.ever_shows_harm(&flags) {
+            return false;
+        }
+        let withdrawn = self.withdrawn.iter();
+        flags.extend(withdrawn.take_while(|(place, _)| Some(**place) <= self.walk.last));
+        flags.sort_unstable_by_key(|(place, _)| **place);
+        self.ever_shows_harm(&flags)
+    }
+
+    fn ever_shows_harm(&self, flags: &[(&Place, &Standing)]) -> bool {
         let mut walk = Walk::new(self.threshold);
-        counted.into_iter().any(|(&place, flag)| {
+        flags.iter().any(|&(&place, flag)| {
             walk.take(place, flag);
             walk.test.shown_at.is_some()
         })

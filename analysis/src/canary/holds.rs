@@ -1,7 +1,7 @@
 //! The guards against promoting on evidence that cannot bear it. They only ever withhold a
 //! promotion, so they need not hold under repeated looks themselves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::flags::Standing;
 use super::units::{Census, Cohort, HOUR};
@@ -12,6 +12,8 @@ use crate::stats::{Rate, Z, exceeds, share};
 const FLAGS_MISSED: f64 = 10.0;
 /// Flags that come within this many seconds are prompt.
 const PROMPT: i64 = 60;
+/// The chance that slow flags may pass for prompt ones.
+const SEEMS_PROMPT: f64 = 0.001;
 /// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
 const EXTRA_FAILURES: f64 = 0.01;
 const ALL_FAILURES: f64 = 0.1;
@@ -37,12 +39,12 @@ pub(super) fn all(
     let dropped = share(dropped_turns, logged.saturating_add(dropped_turns));
     let dropped = dropped.filter(|&share| exceeds(share, DROPPED));
     let holds = [
-        flags.is_empty().then_some(Hold::NoFlags),
+        (census.first_flags == 0).then_some(Hold::NoFlags),
         flags_stopped(census),
         candidate_failed(failures),
         dropped.map(|share| Hold::TurnsDropped { share }),
         census.cohorts.iter().find_map(imbalance),
-        more_flags(census, flags, margin),
+        more_flags(census, flags, margin).or_else(|| more_flags(census, &repeats(flags), margin)),
         still_arriving(census),
     ];
     holds.into_iter().flatten().collect()
@@ -56,10 +58,14 @@ fn flags_stopped(census: &Census) -> Option<Hold> {
 }
 
 /// No flag can be seen to take longer than the split has run, so a young split understates the lag.
+/// Were flags far slower, each would still come within a part p of its age with the chance
+/// 1 − (1 − p)². The lag must be a part small enough to rule that out, and at most half.
 fn still_arriving(census: &Census) -> Option<Hold> {
-    let left = 2 * census.lag - census.age;
-    (census.lag > PROMPT && left > 0).then_some(Hold::FlagsStillArriving {
-        hours_left: left as f64 / HOUR as f64,
+    let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
+    let part = (1.0 - (1.0 - each).sqrt()).min(0.5);
+    let left = census.lag as f64 / part - census.age as f64;
+    (census.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
+        hours_left: left / HOUR as f64,
     })
 }
 
@@ -79,6 +85,13 @@ fn imbalance(cohort: &Cohort) -> Option<Hold> {
     let ln_e = ln_e_value(new, old, set).max(ln_e_value(old, new, 1.0 - set));
     let seen = share(new, new + old)?;
     (ln_e >= IMBALANCE.ln()).then_some(Hold::Imbalance { share: set, seen })
+}
+
+/// All but each unit's first. Among all flags, a lucky lack of first ones can hide these.
+fn repeats<'a>(flags: &[&'a Standing]) -> Vec<&'a Standing> {
+    let mut seen = BTreeSet::new();
+    let is_repeat = |flag: &&Standing| !seen.insert(flag.exposure.unit);
+    flags.iter().copied().filter(is_repeat).collect()
 }
 
 /// Tests that count a unit once are blind to units that would flag anyway and now flag more, and

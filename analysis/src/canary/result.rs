@@ -109,7 +109,7 @@ pub struct ArmUnits {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Hold {
-    /// No turn of the split is flagged: feedback may not be wired.
+    /// No unit has flagged a turn of its first day: feedback may not be wired.
     NoFlags,
     /// Flags came and then ceased.
     FlagsStopped {
@@ -118,7 +118,7 @@ pub enum Hold {
     },
     /// The split is too young to tell how late flags come. Time alone mends this.
     FlagsStillArriving {
-        /// Until it has run twice as long as flags take.
+        /// Until it has run twice as long as flags take, or longer while they are few.
         hours_left: f64,
     },
     /// The candidate's turns often failed or were served by the incumbent.
@@ -140,7 +140,7 @@ pub enum Hold {
         /// The candidate's share of the units that began under it.
         seen: f64,
     },
-    /// Counting every flag, the candidate's units give more, by over the margin.
+    /// Counting every flag, or every one after a unit's first, the candidate's units give more, by over the margin.
     MoreFlags {
         /// The extra flags a unit.
         per_unit: f64,

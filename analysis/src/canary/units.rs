@@ -74,6 +74,8 @@ pub(super) struct Census {
     pub cohorts: Vec<Cohort>,
     /// From a unit's first turn until nearly all first flags have come.
     pub lag: i64,
+    /// How many those are, from units counted or waiting.
+    pub first_flags: usize,
     /// How old a unit had to be to count.
     pub wait: i64,
     /// Since the first unit began.
@@ -138,6 +140,7 @@ impl Units {
         let mut census = Census {
             cohorts: self.shares.iter().map(cohort).collect(),
             lag,
+            first_flags: flagged.len(),
             wait: wait.max(lag),
             ..Census::default()
         };
@@ -183,7 +186,7 @@ impl Units {
 }
 
 fn nearly_longest(mut lags: Vec<i64>) -> i64 {
-    let rank = (lags.len() as f64 * ARRIVED).ceil() as usize;
-    let at = rank.checked_sub(1);
+    let rank = ((lags.len() + 1) as f64 * ARRIVED).ceil() as usize;
+    let at = rank.min(lags.len()).checked_sub(1);
     at.map_or(0, |at| *lags.select_nth_unstable(at).1)
 }

@@ -1,7 +1,7 @@
 //! The simulation of `examples/simulate`, at a size that is quick.
 
 #[path = "../../examples/simulate/proof/mod.rs"]
-mod simulation;
+pub mod simulation;
 
 use reenact_analysis::render::document_markdown;
 use simulation::{Effort, prove};

@@ -1,5 +1,6 @@
 //! Runs every scenario, tables the results, and holds them to their targets.
 
+pub mod canary;
 mod claims;
 mod planning;
 mod scenarios;
@@ -77,10 +78,20 @@ impl Proof {
                 let records = records(&world, n, effort.experiments);
                 for (own, instrument) in records.iter().zip(INSTRUMENTS) {
                     let place = |what| format!("{}, n = {n}, {instrument}: {what}", world.name);
-                    self.hold(effort, place("coverage"), own.coverage()[0], COVERAGE);
-                    self.hold(effort, place("false alarms"), own.false_alarms, ERRORS);
                     self.hold(
-                        effort,
+                        effort.leeway,
+                        place("coverage"),
+                        own.coverage()[0],
+                        COVERAGE,
+                    );
+                    self.hold(
+                        effort.leeway,
+                        place("false alarms"),
+                        own.false_alarms,
+                        ERRORS,
+                    );
+                    self.hold(
+                        effort.leeway,
                         place("false equivalents"),
                         own.false_equivalents,
                         ERRORS,
@@ -126,7 +137,7 @@ impl Proof {
                 events.to_string(),
             ];
             self.hold(
-                effort,
+                effort.leeway,
                 format!("{}: power", row.join(", ")),
                 found,
                 PLANNED_POWER,
@@ -136,11 +147,11 @@ impl Proof {
         self.document.table(table);
     }
 
-    fn hold(&mut self, effort: &Effort, place: String, count: Count, target: RangeInclusive<f64>) {
+    fn hold(&mut self, leeway: f64, place: String, count: Count, target: RangeInclusive<f64>) {
         let Some(share) = count.share() else { return };
         let nearest = share.clamp(*target.start(), *target.end());
         let error = (nearest * (1.0 - nearest) / f64::from(count.total)).sqrt();
-        if (share - nearest).abs() > effort.leeway * error {
+        if (share - nearest).abs() > leeway * error {
             self.misses.push(format!("{place} {}%", percent(count)));
         }
     }

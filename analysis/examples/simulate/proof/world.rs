@@ -60,7 +60,7 @@ impl Dice {
         }
     }
 
-    fn roll(&mut self) -> f64 {
+    pub fn roll(&mut self) -> f64 {
         self.rolls += 1;
         let bits = xxh3_64_with_seed(&self.rolls.to_le_bytes(), self.seed);
         (bits >> 11) as f64 / (1_u64 << 53) as f64

@@ -1,0 +1,173 @@
+//! When a split promotes, what holds it back, and how long it has to go.
+
+use reenact_analysis::canary::{
+    ArmUnits, Circumstances, Exposure, Feedback, Hold, Reason, Split, Verdict, decide,
+};
+
+use super::{DAY, DESIGN, HOUR, at, decision, evidence, flag, split_of, turn};
+
+const UNITS: u64 = 6000;
+
+/// 2% of each arm.
+fn evenly(unit: u64) -> bool {
+    unit % 100 < 2
+}
+
+/// The holds on a split that would otherwise be promoted.
+fn holds(split: &mut Split) -> Vec<Hold> {
+    let found = decision(split, 3 * DAY);
+    assert_eq!(found.reason, Reason::Held, "{found:?}");
+    let split = found.split.unwrap();
+    assert_eq!(split.left, None);
+    split.holds
+}
+
+#[test]
+fn equal_arms_are_promoted_once_there_are_enough_units() {
+    assert_eq!(decide(None, None).reason, Reason::NothingCompared);
+    for (units, verdict) in [
+        (0, Verdict::KeepGoing),
+        (500, Verdict::KeepGoing),
+        (UNITS, Verdict::Promote),
+    ] {
+        assert_eq!(decision(&mut split_of(units, evenly), DAY).verdict, verdict);
+    }
+}
+
+#[test]
+fn a_unit_counts_after_the_wait_by_its_first_day_under_its_first_share() {
+    let mut split = Split::new(DESIGN);
+    let raised = Exposure {
+        is_candidate: true,
+        share: 0.8,
+        ..turn(4, 30)
+    };
+    let flagged = [turn(0, 20), turn(0, 40), turn(2, DAY), raised];
+    for turn in flagged {
+        split.add_turn(turn, false);
+        split.add_feedback(flag(turn));
+    }
+    for turn in [turn(0, 0), turn(2, 0), turn(4, 0), turn(6, 2 * DAY - 60)] {
+        split.add_turn(turn, false);
+    }
+    let found = evidence(&mut split, 2 * DAY);
+    let expected = ArmUnits {
+        counted: 3,
+        flagged: 1,
+        waiting: 1,
+    };
+    assert_eq!(found.incumbent, expected);
+    assert_eq!(found.candidate, ArmUnits::default());
+    assert_eq!(found.difference, None);
+}
+
+#[test]
+fn silence_is_not_safety() {
+    assert_eq!(holds(&mut split_of(UNITS, |_| false)), [Hold::NoFlags]);
+    let mut stopped = split_of(UNITS, |unit| unit < 2000 && evenly(unit));
+    let units_since = 4098;
+    assert_eq!(holds(&mut stopped), [Hold::FlagsStopped { units_since }]);
+}
+
+#[test]
+fn a_candidate_that_fails_more_than_the_incumbent_is_held() {
+    let mut split = split_of(UNITS, evenly);
+    (0..125).for_each(|_| split.add_turn(turn(1, 60), true));
+    let failed = Hold::CandidateFailed {
+        candidate: 0.04,
+        incumbent: 0.0,
+    };
+    assert_eq!(holds(&mut split), [failed]);
+    (0..125).for_each(|_| split.add_turn(turn(0, 60), true));
+    assert_eq!(decision(&mut split, DAY).verdict, Verdict::Promote);
+}
+
+#[test]
+fn many_dropped_turns_hold_a_promotion() {
+    let holds = |dropped_turns| {
+        let circumstances = Circumstances {
+            dropped_turns,
+            has_fallen_back: false,
+        };
+        let mut split = split_of(UNITS, evenly);
+        split.evidence(at(DAY), circumstances).holds
+    };
+    assert_eq!(holds(60), []);
+    assert_eq!(holds(2000), [Hold::TurnsDropped { share: 0.25 }]);
+}
+
+#[test]
+fn arms_that_do_not_fit_the_share_are_held() {
+    let mut split = split_of(UNITS, evenly);
+    (0..2000).for_each(|n| split.add_turn(turn(UNITS + 2 * n, 0), false));
+    let (share, seen) = (0.5, 0.375);
+    assert_eq!(holds(&mut split), [Hold::Imbalance { share, seen }]);
+}
+
+#[test]
+fn the_same_units_flagging_far_more_often_is_held() {
+    let mut split = split_of(UNITS, evenly);
+    for unit in (1..UNITS).step_by(100) {
+        (0..5).for_each(|later| split.add_feedback(flag(turn(unit, 2 * DAY + later))));
+    }
+    assert_eq!(holds(&mut split), [Hold::MoreFlags { per_unit: 0.1 }]);
+}
+
+#[test]
+fn fewer_units_flagging_does_not_hide_that_they_flag_more_often() {
+    let mut split = split_of(UNITS, |unit| unit % 100 == 1 || unit.is_multiple_of(50));
+    for unit in (1..UNITS).step_by(100) {
+        (0..2).for_each(|later| split.add_feedback(flag(turn(unit, 2 * DAY + later))));
+    }
+    assert_eq!(holds(&mut split), [Hold::MoreFlags { per_unit: 0.04 }]);
+}
+
+#[test]
+fn flags_that_come_late_lengthen_the_wait_and_the_split() {
+    let mut split = split_of(UNITS, |_| false);
+    for unit in (0..UNITS).filter(|&unit| evenly(unit)) {
+        let began = unit as i64 * 10;
+        split.add_feedback(Feedback {
+            time: at(began + DAY),
+            ..flag(turn(unit, began))
+        });
+    }
+    let early = evidence(&mut split, DAY + 18 * HOUR);
+    assert_eq!(early.longer_wait_hours, Some(24.0));
+    assert_eq!(early.holds, [Hold::FlagsStillArriving { hours_left: 6.0 }]);
+    assert_eq!(early.left.unwrap().days, Some(0.25));
+    assert_eq!(decision(&mut split, 2 * DAY).verdict, Verdict::Promote);
+}
+
+#[test]
+fn one_flag_cannot_tell_that_flags_are_prompt() {
+    let mut split = split_of(UNITS, |_| false);
+    split.add_feedback(Feedback {
+        time: at(60_000 + HOUR),
+        ..flag(turn(UNITS - 1, 59_990))
+    });
+    let holds = evidence(&mut split, DAY).holds;
+    assert!(matches!(holds[..], [Hold::FlagsStillArriving { .. }]));
+}
+
+#[test]
+fn steady_traffic_is_promoted_about_when_it_was_said_to_be() {
+    let now = 10_000;
+    let left = evidence(&mut split_of(1000, evenly), now).left.unwrap();
+    assert!(!left.ends_in_harm);
+    let verdict_after = |part: f64| {
+        let then = now + (part * left.days.unwrap() * DAY as f64) as i64;
+        decision(&mut split_of(then as u64 / 10, evenly), then).verdict
+    };
+    assert_eq!(verdict_after(0.8), Verdict::KeepGoing);
+    assert_eq!(verdict_after(1.2), Verdict::Promote);
+}
+
+#[test]
+fn what_is_left_is_unknown_without_flags_to_go_by_or_new_units() {
+    assert_eq!(evidence(&mut split_of(200, evenly), DAY).left, None);
+    let idle = evidence(&mut split_of(600, evenly), 3 * DAY).left.unwrap();
+    assert!(idle.units > 0 && idle.days.is_none());
+    let mut worse = split_of(200, |unit| unit % 40 == 1);
+    assert!(evidence(&mut worse, DAY).left.unwrap().ends_in_harm);
+}
