@@ -1,5 +1,5 @@
 // A Chat Completions server on loopback that gives one fixed answer. It prints its port.
-// A call that accepts only text/event-stream gets it in pieces, as far apart as the latency.
+// A call that accepts only text/event-stream gets it in ten pieces, as far apart as the latency.
 // POST /reset/MILLISECONDS sets the latency, and returns and clears the counts.
 
 import { readFileSync } from "node:fs";
@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const answer = readFileSync(new URL("answer.txt", import.meta.url), "utf8").trim();
 const tokens = (bytes) => Math.ceil(bytes / 4);
 const choices = [{ index: 0, message: { role: "assistant", content: answer }, finish_reason: "stop" }];
-const pieces = answer.match(/[^]{1,32}/g);
+const pieces = answer.match(/[^]{1,140}/g);
 const noCounts = () => ({ calls: 0, request_bytes: 0, most_at_once: 0 });
 
 let counts = noCounts();
