@@ -1,10 +1,11 @@
 //! Self-contained pages: a [`Document`](crate::Document), with plots above the tables they show.
 //!
-//! `page` is the frame and `blocks` writes the document. `run`, `observe` and `calibrate` choose
-//! what to plot, and `plot` draws it.
+//! `page` is the frame and `blocks` writes the document. `run`, `observe`, `calibrate` and `canary`
+//! choose what to plot, and `plot` draws it.
 
 mod blocks;
 mod calibrate;
+mod canary;
 pub mod explorer;
 mod observe;
 mod page;
@@ -13,6 +14,7 @@ mod run;
 mod tone;
 
 pub use calibrate::calibration_page;
+pub use canary::canary_page;
 pub use observe::observation_page;
 pub use page::document_page;
 pub use run::run_page;

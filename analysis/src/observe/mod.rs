@@ -24,6 +24,9 @@ const FORMAT: u32 = 1;
 const MOST_GROUPS: usize = 1000;
 /// What events are grouped by, unless the user names a label.
 pub const MODEL: &str = "model";
+/// The label that a canary gives the events of a split, and its values.
+const ARM: &str = "arm";
+const ARMS: [&str; 2] = ["incumbent", "candidate"];
 
 /// What the user wants to know.
 #[derive(Clone, Debug, Default)]
@@ -141,6 +144,7 @@ impl Observer {
             )),
         }
         let order = self.order_groups();
+        let order = self.order_by_arm().unwrap_or(order);
         let blanks = self.question.blank_flags.unwrap_or_else(|| self.blanks());
         let pair = self.pair()?;
         if self.question.blank_flags.is_none() && blanks == BlankFlags::Unknown {
@@ -188,6 +192,28 @@ impl Observer {
             }
         }
         "comes first in the file, and no times tell which is earlier"
+    }
+
+    /// In a canary's split, chance decides which model comes first, and its label of the arm only
+    /// repeats the model. So that label puts the candidate last, and is not compared.
+    fn order_by_arm(&mut self) -> Option<&'static str> {
+        let labels = self.groups.iter().filter_map(|group| group.labels.get(ARM));
+        let mut values = labels.flat_map(|values| values.keys());
+        if self.label.is_some() || !values.all(|value| ARMS.contains(&value.as_str())) {
+            return None;
+        }
+        // The incumbent also serves some of the candidate's turns, and those before the split.
+        let is_candidate = |group: &Gathered| {
+            let flags = group.labels.get(ARM).and_then(|values| values.get(ARMS[1]));
+            flags.is_some_and(|flags| flags.events() == group.flags.events())
+        };
+        self.groups.sort_by_key(is_candidate);
+        let is_told =
+            matches!(&self.groups[..], [old, .., new] if !is_candidate(old) && is_candidate(new));
+        for group in &mut self.groups {
+            group.labels.remove(ARM);
+        }
+        is_told.then_some("is the canary's incumbent")
     }
 
     /// A file that only ever says yes leaves its noes blank. One that says no means something else by a blank.

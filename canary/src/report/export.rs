@@ -43,6 +43,11 @@ impl Export {
         Ok(Self { path })
     }
 
+    /// As it was given.
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Writes it whole or not at all, for its owner alone, and gives the note that says so.
     pub(super) fn write(
         &self,
@@ -106,6 +111,7 @@ fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
             "model": turn.model,
             "conversation": turn.conversation.map(|hash| format!("{hash:016x}")),
             "time": format!("{:.3}", turn.time),
+            "arm": turn.id.assignment().map(|it| it.arm),
             CORRECTED: corrected,
             "input_tokens": measured.and_then(|it| it.input_tokens),
             "output_tokens": measured.and_then(|it| it.output_tokens),

@@ -34,6 +34,7 @@ fn meaning(reason: Dropped) -> &'static str {
         Dropped::TooLarge => "text: it was too large",
         Dropped::NotReplayable => "text: no replay could send it",
         Dropped::HistoryUnknown => "text: its history is with the provider",
+        Dropped::FlagWrite => "flags: their senders got a 503, and should send them again",
         Dropped::ShadowSkipped => "shadow turns: they used a provider's own tools or state",
         Dropped::ShadowQueueFull => "shadow turns: the shadow fell behind",
         Dropped::ShadowBudget => "shadow turns: its budget was spent",

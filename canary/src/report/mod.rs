@@ -1,3 +1,124 @@
-//! Reads a canary's folder back, and decides.
+//! Reads a canary's folder back, and decides. It takes no lock, so the proxy may be serving.
+//!
+//! `tally` counts the turns against their `marks`, `input` fits them to the statistics, `pairs`
+//! weighs the shadow, `losses` names what was dropped, and `export` writes the events out.
 
+mod export;
 pub(crate) mod input;
+mod losses;
+mod marks;
+mod pairs;
+mod tally;
+
+use jiff::Timestamp;
+use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, SplitReport, decide};
+use reenact_orchestrator::{Error, RunOptions};
+
+pub use self::export::Export;
+use self::tally::Tally;
+use crate::folder::{FLAGS, Stored, TURNS};
+use crate::settings::Canary;
+
+/// The report as of now, on the comparisons that the file has tables for. Only a shadow's judges
+/// make calls, under `options`.
+pub async fn report(
+    canary: &Canary,
+    options: &RunOptions,
+    export: Option<&Export>,
+) -> Result<Report, Error> {
+    let (stored, now) = (Stored::open(canary)?, Timestamp::now());
+    let mut tally = Tally::new(input::design(canary), now);
+    let mut notes = read(&stored, &mut tally)?;
+    notes.extend(left_out(&tally));
+    if let Some(export) = export {
+        notes.push(export.write(canary, &stored, &tally.marks)?);
+    }
+    let drops = stored.drops()?;
+    let marker = stored.fall_back()?.map(|marker| marker.time);
+    let fell_back_at = marker.filter(|_| canary.split.is_some_and(|split| split.fall_back));
+    if marker.is_some() && fell_back_at.is_none() {
+        notes.push(
+            "The proxy once fell back. Without `fall_back = true`, that no longer binds it.".into(),
+        );
+    }
+    let split = (canary.split.zip(tally.comparison)).map(|(settings, comparison)| {
+        let (evidence, turns, variables) = comparison.finish(Circumstances {
+            dropped_turns: losses::lost_turns(&drops),
+            has_fallen_back: fell_back_at.is_some(),
+        });
+        SplitReport {
+            share: settings.share,
+            by: settings.by.as_str(),
+            wait_hours: settings.wait.as_secs_f64() / 3600.0,
+            fell_back_at,
+            evidence,
+            turns,
+            variables,
+        }
+    });
+    let shadow = pairs::weigh(canary, &stored, options, now).await?;
+    let decision = decide(
+        split.as_ref().map(|it| it.evidence.clone()),
+        shadow.as_ref().map(|it| it.evidence.clone()),
+    );
+    let candidate = (canary.candidate.as_ref()).filter(|_| split.is_some() || shadow.is_some());
+    let report = Report {
+        format: REPORT_FORMAT,
+        canary: canary.name.clone(),
+        time: now,
+        headline: String::new(),
+        next_steps: Vec::new(),
+        verdict: decision.verdict,
+        reason: decision.reason,
+        days_left: None,
+        incumbent: canary.incumbent.name().to_owned(),
+        candidate: candidate.map(|it| it.name().to_owned()),
+        simulated: canary.incumbent.is_simulated() || candidate.is_some_and(|it| it.is_simulated()),
+        turns: tally.turns,
+        feedback: tally.marks.count(),
+        split,
+        shadow,
+        models: tally.models.finish(),
+        dropped: losses::losses(&drops),
+        events: export.map(|it| it.path().display().to_string()),
+        notes,
+    };
+    Ok(report.worded())
+}
+
+/// Streams the flags and then the turns, and gives a note for each file with damaged lines.
+fn read(stored: &Stored, tally: &mut Tally) -> Result<Vec<String>, Error> {
+    let mut flags = stored.flags()?;
+    for flag in flags.by_ref() {
+        tally.add_flag(&flag?);
+    }
+    let mut turns = stored.turns()?;
+    for turn in turns.by_ref() {
+        tally.add_turn(&turn?);
+    }
+    let damaged = [(FLAGS, flags.damaged()), (TURNS, turns.damaged())];
+    let damaged = damaged.into_iter().filter(|(_, count)| *count > 0);
+    let note = |(name, count)| format!("Damaged lines of {name}, which are left out: {count}.");
+    Ok(damaged.map(note).collect())
+}
+
+fn left_out(tally: &Tally) -> Vec<String> {
+    let counts = [
+        (
+            "Turns with feedback that are not on record, being still open or lost",
+            tally.marks.count().saturating_sub(tally.marked),
+        ),
+        ("Turns that failed outside any comparison", tally.unanswered),
+        (
+            "Turns of an earlier split, which are compared again if you put back [split] with `share = 0`",
+            if tally.comparison.is_none() {
+                tally.randomised
+            } else {
+                0
+            },
+        ),
+    ];
+    let some = counts.into_iter().filter(|(_, count)| *count > 0);
+    some.map(|(what, count)| format!("{what}: {count}."))
+        .collect()
+}

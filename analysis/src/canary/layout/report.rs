@@ -50,6 +50,8 @@ pub struct Report {
     pub models: Vec<Group>,
     /// What was served but not kept.
     pub dropped: Vec<Loss>,
+    /// The file that `--events` wrote.
+    pub events: Option<String>,
     /// What was assumed or left out.
     pub notes: Vec<String>,
 }
@@ -118,24 +120,49 @@ pub struct ShadowReport {
     /// What the verdict rests on.
     #[serde(flatten)]
     pub evidence: ShadowEvidence,
-    /// The turns that it took up.
-    pub turns: u64,
-    /// Those that have both answers.
-    pub paired: u64,
-    /// Why the others do not.
-    pub unpaired: BTreeMap<String, u64>,
-    /// What the candidate's calls have cost.
-    pub spent_usd: f64,
+    /// The turns that it took up, unless its files could not be scored.
+    pub turns: Option<ShadowTurns>,
+    /// What the candidate's replies have cost.
+    pub spent_usd: Option<f64>,
     /// The most that they may.
-    pub budget_usd: Option<f64>,
+    pub budget_usd: f64,
     /// Why it has paused, with the fix.
     pub paused: Option<String>,
-    /// Why some pairs could not be scored this time, with the fix.
-    pub cut_short: Option<String>,
-    /// Why each score that decides nothing is withheld.
-    pub withheld: BTreeMap<String, String>,
+    /// Whether its scoring stopped before the end.
+    pub cut_short: bool,
+    /// Why its pairs cannot clear the candidate, each with the next step.
+    pub doubts: Vec<String>,
     /// The pairs as `reenact compare` gives them.
     pub summary: Option<Summary>,
+}
+
+/// The turns that a shadow took up.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct ShadowTurns {
+    /// All of them: the next four together.
+    pub turns: u64,
+    /// Fit to score.
+    pub paired: u64,
+    /// The candidate asked for something that the tape lacks.
+    pub missed: u64,
+    /// A call failed.
+    pub failed: u64,
+    /// Not finished, through no fault of the candidate's answer.
+    pub skipped: u64,
+    /// Of the paired, those that the candidate refused.
+    pub refused: u64,
+    /// Those that it ended at a token limit.
+    pub cut_off: u64,
+    /// Those in which it never stopped calling tools.
+    pub tool_loop: u64,
+    /// Tool calls that the live turn had made.
+    pub tape_exact: u64,
+    /// Those that it had made in other words.
+    pub tape_approximate: u64,
+    /// Those that it had not made.
+    pub tape_miss: u64,
+    /// Why turns failed or were skipped.
+    pub reasons: BTreeMap<String, u64>,
 }
 
 /// So many things were served but not kept.

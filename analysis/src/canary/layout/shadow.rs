@@ -1,25 +1,17 @@
 //! A shadow's tables.
 
-use super::{ShadowReport, e_value};
-use crate::phrase::{counted, grouped, reasons};
+use super::{ShadowReport, ShadowTurns, e_value};
+use crate::phrase::{counted, grouped, list, reasons};
 use crate::report::cell::{dollars, effect};
 use crate::{Block, Document, Summary, Table, render};
 
 /// What the verdict rests on.
 pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
+    let Some(turns) = &shadow.turns else {
+        return;
+    };
     document.heading("Shadow");
-    let budget = (shadow.budget_usd).map(|usd| format!(" of its {}", dollars(Some(usd))));
-    let mut traffic = format!(
-        "It took up {} and paired {}, for {}{}.",
-        counted(shadow.turns, "turn"),
-        grouped(shadow.paired),
-        dollars(Some(shadow.spent_usd)),
-        budget.unwrap_or_default()
-    );
-    if !shadow.unpaired.is_empty() {
-        traffic += &format!(" Left out: {}.", reasons(&shadow.unpaired));
-    }
-    document.paragraph(traffic);
+    document.paragraph(traffic(shadow, turns));
     let mut table = Table::new().text(&["score"]).figures(&[
         "conversations",
         "lost",
@@ -50,6 +42,52 @@ pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
             shadow.evidence.margin
         ));
     }
+}
+
+fn traffic(shadow: &ShadowReport, turns: &ShadowTurns) -> String {
+    let mut text = format!(
+        "It took up {} and paired {}, for {} of its {}.",
+        counted(turns.turns, "turn"),
+        grouped(turns.paired),
+        dollars(shadow.spent_usd),
+        dollars(Some(shadow.budget_usd))
+    );
+    let left_out = [
+        (turns.missed, "asked for what the tape lacks"),
+        (turns.failed, "failed"),
+        (turns.skipped, "skipped"),
+    ];
+    let unanswered = [
+        (turns.refused, "refused"),
+        (turns.cut_off, "cut off"),
+        (turns.tool_loop, "in an endless tool loop"),
+    ];
+    let tape = [
+        (turns.tape_exact, "exact"),
+        (turns.tape_approximate, "approximate"),
+        (turns.tape_miss, "missed"),
+    ];
+    let parts = [
+        ("Not paired", left_out),
+        ("Of the candidate's paired answers", unanswered),
+        ("Its tool calls on the tape", tape),
+    ];
+    for (what, counts) in parts {
+        let some = counts.into_iter().filter(|(count, _)| *count > 0);
+        let some: Vec<_> = some
+            .map(|(count, how)| format!("{} {how}", grouped(count)))
+            .collect();
+        if !some.is_empty() {
+            text += &format!(" {what}: {}.", list(&some));
+        }
+    }
+    if !turns.reasons.is_empty() {
+        text += &format!(
+            " Why turns failed or were skipped: {}.",
+            reasons(&turns.reasons)
+        );
+    }
+    text
 }
 
 /// The tables of `reenact compare`, without a headline that would rival the verdict.

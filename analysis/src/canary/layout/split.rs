@@ -1,6 +1,7 @@
 //! A split's tables.
 
 use super::{ArmTurns, Report, SplitReport, e_value};
+use crate::canary::Hold;
 use crate::canary::words::{hours, moment, points, signed_points};
 use crate::observe::{rate, shift_table};
 use crate::phrase::{counted, grouped, out_of};
@@ -101,6 +102,11 @@ fn tests(split: &SplitReport) -> Vec<String> {
             points(evidence.margin)
         )
     }));
+    if (evidence.holds.iter()).any(|hold| matches!(hold, Hold::FlagsStillArriving { .. })) {
+        items.push(
+            "These figures are provisional: flags that are still to come may raise them.".into(),
+        );
+    }
     items
 }
 

@@ -65,7 +65,7 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
         _ if old_enough + waiting == 0 => {
             "no turn has entered the split yet, so the days left are unknown".to_owned()
         }
-        None | Some(Hold::NoFlags) if old_enough == 0 => format!(
+        None | Some(Hold::NoFlags | Hold::MoreFlags { .. }) if old_enough == 0 => format!(
             "no {unit} is {} old yet ({} waiting), so the days left are unknown",
             hours(evidence.longer_wait_hours.unwrap_or(split.wait_hours)),
             grouped(waiting)
@@ -140,21 +140,23 @@ fn shadow_harm(report: &Report, shadow: &ShadowReport) -> String {
 
 fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
     let new = report.candidate_name();
+    let paired = shadow.turns.as_ref().map_or(0, |turns| turns.paired);
     match report.reason {
         Reason::SafeToSplit => format!(
             "in the shadow, {new} is within the margin of {} on every score, so it is safe to start a split",
             shadow.evidence.margin
         ),
+        _ if shadow.cut_short => {
+            format!("the shadow cannot clear {new} until all its pairs are scored")
+        }
         _ if report.is_withheld() => format!("the shadow cannot clear {new} while a check fails"),
         _ if shadow.paused.is_some() => {
             "the shadow has paused before its pairs could settle anything".to_owned()
         }
-        _ if shadow.paired == 0 => {
-            "the shadow has no pair yet, so the days left are unknown".to_owned()
-        }
+        _ if paired == 0 => "the shadow has no pair yet, so the days left are unknown".to_owned(),
         _ => format!(
             "the shadow's {} cannot settle it yet; {}",
-            counted(shadow.paired, "pair"),
+            counted(paired, "pair"),
             left(report, "conversation")
         ),
     }
@@ -171,7 +173,10 @@ fn left(report: &Report, unit: &str) -> String {
     };
     match left.days {
         Some(days) if days > 365.0 => format!("at these rates {end} is over a year away"),
-        Some(days) => format!("at these rates {end} is about {} away", hours(days * 24.0)),
+        Some(days) => format!(
+            "at these rates {end} is roughly {} away",
+            hours(days * 24.0)
+        ),
         None => format!(
             "{end} needs about {}, and none came in the last day",
             counted(left.units, &format!("more {unit}"))

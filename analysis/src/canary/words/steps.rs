@@ -1,14 +1,12 @@
 //! What to do next, and what stands in the way.
 
 use super::hours;
-use crate::canary::{Hold, Reason, Report, ShadowReport, SplitReport, Verdict};
+use crate::canary::{Hold, Reason, Report, SplitReport, Verdict};
 use crate::observe::rate;
 use crate::phrase::counted;
 
 const WIRE_FEEDBACK: &str = "have the application POST each flag to /feedback, with the id in the reply's \
     x-reenact-event header";
-const FIND_THE_CAUSE: &str = "To find the cause, write the events with `--events FILE`, and give them to \
-    `reenact observe --propose`.";
 
 pub(super) fn steps(report: &Report) -> Vec<String> {
     let mut steps = of_verdict(report);
@@ -22,7 +20,9 @@ pub(super) fn steps(report: &Report) -> Vec<String> {
     if report.verdict == Verdict::KeepGoing {
         steps.extend(report.split.iter().flat_map(|it| of_split(report, it)));
     }
-    steps.extend(report.shadow.iter().flat_map(of_shadow));
+    if let Some(shadow) = &report.shadow {
+        steps.extend(shadow.paused.iter().chain(&shadow.doubts).cloned());
+    }
     steps
 }
 
@@ -36,7 +36,12 @@ fn of_verdict(report: &Report) -> Vec<String> {
         None => "Set the split's `share` to 0, and restart the proxy.".to_owned(),
     });
     let advice = match report.reason {
-        Reason::Harm | Reason::HarmWithinMargin => FIND_THE_CAUSE.to_owned(),
+        Reason::Harm | Reason::HarmWithinMargin => match &report.events {
+            Some(file) => format!("To find the cause, give {file} to `reenact observe --propose`."),
+            None => "To find the cause, write the events with `--events FILE`, and give them to \
+                `reenact observe --propose`."
+                .to_owned(),
+        },
         Reason::FellBack => "Flags were taken back or the settings changed since then.".to_owned(),
         Reason::ShadowHarm => format!(
             "Read the pairs before giving {new} any users: the scores say how it differs from {old}, and \
@@ -142,18 +147,4 @@ fn remedy(report: &Report, hold: &Hold) -> String {
             "read its flagged answers, which `--events FILE` writes".to_owned()
         }
     }
-}
-
-fn of_shadow(shadow: &ShadowReport) -> Vec<String> {
-    let sentence = |text: String| format!("{}.", text.trim_end_matches('.'));
-    let paused = (shadow.paused.iter()).map(|why| format!("The shadow has paused: {why}"));
-    let withheld = (shadow.withheld.iter())
-        .map(|(score, why)| format!("The shadow's {score} is withheld: {why}"));
-    let cut_short =
-        (shadow.cut_short.iter()).map(|why| format!("Scoring the shadow was cut short: {why}"));
-    paused
-        .chain(cut_short)
-        .chain(withheld)
-        .map(sentence)
-        .collect()
 }

@@ -1,8 +1,88 @@
 //! `reenact canary report`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::{io, path::PathBuf, sync::Arc};
 
-pub fn execute(_args: Args) -> crate::Outcome {
-    todo!()
+use reenact_analysis::canary::{Report, Verdict, document};
+use reenact_analysis::{html::canary_page, render::document_terminal};
+use reenact_canary::report::{Export, report};
+use reenact_canary::settings::Canary;
+use reenact_orchestrator::{Interrupt, Progress, RunOptions};
+
+use crate::commands::{block_on, page::Target, run::stop_on_signal};
+use crate::{Outcome, exit::Exit, output::Format, progress::Display, signals::Signals};
+
+const EXITS: &str = "Exit codes:
+  0  promote, or keep going
+  2  bad input
+  3  the shadow's judging was cut short; the same command goes on from there
+  4  a failed check withholds the decision
+  5  roll back, whatever else applies";
+
+#[derive(clap::Args)]
+#[command(after_help = EXITS)]
+pub struct Args {
+    /// The canary's file
+    file: PathBuf,
+    /// Also write the recorded events with their flags, for `observe` and `run`
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Also write a self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let canary = Canary::load(&args.file)?;
+    let page = args.html.as_deref().map(Target::new).transpose()?;
+    let export = (args
+        .events
+        .as_deref()
+        .map(|path| Export::new(&canary, path)))
+    .transpose()?;
+    let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
+    let shown = display.clone();
+    let options = RunOptions::default()
+        .interrupt(interrupt.clone())
+        .on_progress(move |progress| {
+            // A report that pays for nothing is silent, as a scheduled job should be.
+            let is_paying = matches!(&progress, Progress::Calls(counts) if counts.sent > 0);
+            if is_paying || matches!(progress, Progress::Notice(_) | Progress::WaitingForCache(_)) {
+                shown.show(&progress);
+            }
+        });
+    let report = block_on(async {
+        // Only a shadow's judging has paid calls to save before it stops.
+        if canary.shadow.is_some() {
+            tokio::spawn(stop_on_signal(
+                Signals::listen()?,
+                interrupt,
+                display.clone(),
+            ));
+        }
+        io::Result::Ok(report(&canary, &options, export.as_ref()).await)
+    })??;
+    display.clear();
+    let report = report?;
+    (args.format).print(&report, |width| {
+        document_terminal(&document(&report), width)
+    })?;
+    if let Some(page) = page {
+        page.write(&canary_page(&report))?;
+    }
+    Ok(exit_of(&report))
+}
+
+/// A job that acts on a roll back must never miss one, so that comes first.
+fn exit_of(report: &Report) -> Exit {
+    if report.verdict == Verdict::RollBack {
+        Exit::GateFailed
+    } else if (report.shadow.as_ref()).is_some_and(|shadow| shadow.cut_short) {
+        Exit::Incomplete
+    } else if report.is_withheld() {
+        Exit::CheckFailed
+    } else {
+        Exit::Done
+    }
 }

@@ -1,0 +1,51 @@
+//! Has the shadow's pairs scored, and weighs them.
+
+use jiff::Timestamp;
+use reenact_analysis::canary::{Pairs, ShadowDesign, ShadowReport};
+use reenact_orchestrator::{Error, RunOptions, internal::canary::shadow::margin};
+
+use crate::folder::Stored;
+use crate::settings::Canary;
+use crate::shadow::score;
+
+/// The shadow's part of the report, if the file has one.
+pub async fn weigh(
+    canary: &Canary,
+    stored: &Stored,
+    options: &RunOptions,
+    now: Timestamp,
+) -> Result<Option<ShadowReport>, Error> {
+    let Some(settings) = canary.shadow else {
+        return Ok(None);
+    };
+    let has_split = canary.split.is_some();
+    let design = |has_failed_check| ShadowDesign {
+        margin: margin(&canary.file),
+        has_split,
+        has_failed_check,
+    };
+    match score(canary, stored, options).await {
+        Ok(scored) => Ok(Some(ShadowReport {
+            evidence: (scored.pairs).evidence(design(!scored.doubts.is_empty()), now),
+            turns: Some(scored.counts),
+            spent_usd: Some(scored.spent_usd),
+            budget_usd: settings.budget_usd,
+            paused: scored.problem,
+            cut_short: scored.is_cut_short,
+            doubts: scored.doubts,
+            summary: scored.summary,
+        })),
+        // Harm to users must be told, whatever is wrong with the shadow.
+        Err(error) if has_split => Ok(Some(ShadowReport {
+            evidence: Pairs::default().evidence(design(true), now),
+            turns: None,
+            spent_usd: None,
+            budget_usd: settings.budget_usd,
+            paused: None,
+            cut_short: true,
+            doubts: vec![format!("The shadow could not be scored: {error}.")],
+            summary: None,
+        })),
+        Err(error) => Err(error),
+    }
+}

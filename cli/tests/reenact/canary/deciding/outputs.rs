@@ -1,0 +1,136 @@
+//! The page, and the events with their flags.
+
+use serde_json::{Value, json};
+
+use super::traffic::{SPLIT, Traffic, headline};
+use crate::harness::{assert_has, sale};
+
+/// A worse candidate, with an event for each turn.
+fn recorded(settings: &str) -> Traffic {
+    let mut traffic = Traffic::new(&format!("{settings}\n{SPLIT}"));
+    // The first turn is the candidate's, so time does not tell the incumbent.
+    traffic.turn(&Traffic::candidates_user(), 49.0, Some(0.5));
+    traffic.users(199, [48.0, 2.0], [0.03, 0.3]);
+    let event = |(n, turn): (usize, &Value)| {
+        let mut event = sale(n);
+        for key in ["id", "model", "time"] {
+            event[key] = turn[key].clone();
+        }
+        let arm = if turn["model"] == "new" {
+            "candidate"
+        } else {
+            "incumbent"
+        };
+        event["labels"] = json!({"arm": arm});
+        event
+    };
+    let events: Vec<_> = traffic.turns.iter().enumerate().map(event).collect();
+    traffic.project.write_lines("canary/events.jsonl", &events);
+    traffic
+}
+
+#[test]
+fn the_terminal_the_json_and_the_page_agree_and_hold_no_text() {
+    let traffic = recorded("");
+    let report = traffic.json(5);
+    let terminal = traffic.report("--html out/page.html").exits(5).stdout;
+    let page = traffic.project.read("out/page.html");
+    let arm = &report["split"]["candidate"];
+    for shown in [&terminal, &page] {
+        assert_has(shown, headline(&report));
+        assert_has(shown, &format!("{} of {}", arm["flagged"], arm["counted"]));
+    }
+    for shown in [terminal, page, report.to_string()] {
+        assert!(!shown.contains("a drum") && !shown.contains("cost of"));
+    }
+    assert_eq!(report["format"], 1);
+}
+
+#[test]
+fn events_are_written_unchanged_but_for_their_flags() {
+    let mut traffic = recorded("");
+    let mut taken_back = traffic.flags[0].clone();
+    taken_back["corrected"] = json!(false);
+    traffic.flags.push(taken_back);
+    for _ in 0..2 {
+        (traffic.report("--events flagged.jsonl").exits(5))
+            .prints("written to flagged.jsonl: 200.");
+    }
+    let mut expected = traffic.project.read_lines("canary/events.jsonl");
+    for event in &mut expected {
+        let last = traffic.flags.iter().rfind(|flag| flag["id"] == event["id"]);
+        event["corrected"] = json!(last.is_some_and(|flag| flag["corrected"] == true));
+    }
+    assert_eq!(traffic.project.read_lines("flagged.jsonl"), expected);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let file = traffic.project.path("flagged.jsonl").metadata().unwrap();
+        assert_eq!(file.permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn observe_reads_both_kinds_of_export() {
+    for (settings, has_text) in [("", true), ("keep = 'telemetry'", false)] {
+        let traffic = recorded(settings);
+        let report = (traffic.report("--events flagged.jsonl --json").exits(5)).json();
+        assert_eq!(
+            traffic.project.read("flagged.jsonl").contains("a drum"),
+            has_text
+        );
+        let seen = (traffic.project.reenact("observe flagged.jsonl --json"))
+            .exits(0)
+            .json();
+        assert_eq!(seen["comparison"]["baseline"], "old");
+        assert_eq!(seen["comparison"]["labels"], json!([]));
+        let groups = seen["groups"].as_array().unwrap();
+        let new = groups.iter().find(|group| group["name"] == "new").unwrap();
+        let arm = &report["split"]["turns"]["candidate"];
+        assert_eq!(
+            [&new["corrected"], &new["rated"]],
+            [&arm["flagged"], &arm["counted"]]
+        );
+    }
+}
+
+#[test]
+fn with_no_feedback_at_all_the_flags_are_unknown() {
+    let mut traffic = recorded("");
+    traffic.flags.clear();
+    traffic.report("--events flagged.jsonl").exits(0);
+    let lines = traffic.project.read_lines("flagged.jsonl");
+    assert!(lines.len() == 200 && lines.iter().all(|line| line["corrected"].is_null()));
+    (traffic.project.reenact("observe flagged.jsonl").exits(0)).prints("it has no flags");
+}
+
+#[test]
+fn events_never_replace_the_record_or_another_file() {
+    let traffic = recorded("");
+    let project = &traffic.project;
+    let events = project.read("canary/events.jsonl");
+    project.write("backup.jsonl", &events);
+    let mut cases = vec![
+        ("canary/events.jsonl", "own folder"),
+        ("new/../canary/fall-back.json", "own folder"),
+        ("backup.jsonl", "did not write"),
+        ("canary.toml", "did not write"),
+        (".", "not a file"),
+    ];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("canary", project.path("link")).unwrap();
+        cases.push(("link/flags.jsonl", "own folder"));
+    }
+    for (path, words) in cases {
+        traffic
+            .report(&format!("--events {path}"))
+            .exits(2)
+            .says(words);
+    }
+    assert_eq!(
+        ["canary/events.jsonl", "backup.jsonl"].map(|it| project.read(it)),
+        [&*events; 2]
+    );
+    assert!(!project.path("canary/fall-back.json").exists());
+}

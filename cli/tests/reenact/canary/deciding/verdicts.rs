@@ -1,0 +1,184 @@
+//! Each verdict, and what may and may not count towards it.
+
+use serde_json::{Value, json};
+
+use super::traffic::{SPLIT, Traffic, headline};
+use crate::harness::assert_has;
+
+fn both(report: &Value, pointer: &str, key: &str) -> u64 {
+    let arms = report.pointer(pointer).unwrap();
+    arms["incumbent"][key].as_u64().unwrap() + arms["candidate"][key].as_u64().unwrap()
+}
+
+#[test]
+fn a_worse_candidate_is_rolled_back_with_what_moved() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(600, [48.0, 2.0], [0.03, 0.16]);
+    let report = traffic.json(5);
+    assert_eq!(
+        [&report["verdict"], &report["reason"]],
+        ["roll_back", "harm"]
+    );
+    assert_has(
+        headline(&report),
+        "Roll back: users flag new more often than old (1",
+    );
+    assert_eq!(report["days_left"], Value::Null);
+    assert_eq!(
+        both(&report, "/split", "flagged"),
+        traffic.flags.len() as u64
+    );
+    let variables = report["split"]["variables"].as_array().unwrap();
+    let moved = variables.iter().filter(|it| it["moved"] == true);
+    assert_eq!(
+        moved.map(|it| &it["name"]).collect::<Vec<_>>(),
+        ["input_tokens"]
+    );
+    assert_eq!(variables.len(), 4);
+}
+
+#[test]
+fn an_equal_candidate_has_days_left_and_is_promoted_about_then() {
+    let with_days = |days: f64| {
+        let mut traffic = Traffic::new(SPLIT);
+        traffic.users((300.0 * days) as usize, [24.0 * days, 0.0], [0.05, 0.05]);
+        traffic.json(0)
+    };
+    let early = with_days(2.0);
+    assert_eq!(early["verdict"], "keep_going");
+    assert_has(headline(&early), "at these rates a promotion is roughly");
+    let left = early["days_left"].as_f64().unwrap();
+    assert_eq!(with_days(2.0 + left * 0.6)["verdict"], "keep_going");
+
+    let late = with_days(2.0 + left * 1.4);
+    assert_eq!(late["verdict"], "promote");
+    assert_has(
+        headline(&late),
+        "Promote: any rise in flags from old to new is under the margin of 5 points",
+    );
+    assert!(late["split"]["difference"]["high"].as_f64().unwrap() < 0.05);
+}
+
+#[test]
+fn nothing_counts_until_it_has_waited() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(100, [0.5, 0.1], [0.0, 1.0]);
+    let report = traffic.json(0);
+    assert_has(
+        headline(&report),
+        "Keep going: no user is 1 hour old yet (100 waiting)",
+    );
+    for counting in ["/split", "/split/turns"] {
+        let counts = ["counted", "flagged", "waiting"].map(|key| both(&report, counting, key));
+        assert_eq!(counts, [0, 0, 100]);
+    }
+    assert_eq!(report["split"]["difference"], Value::Null);
+
+    traffic.configure("split = { share = 0.5, by = 'user', wait_hours = 0.05 }");
+    assert_eq!(traffic.json(5)["verdict"], "roll_back");
+}
+
+#[test]
+fn one_user_who_flags_fifty_times_counts_once() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(200, [20.0, 2.0], [0.03, 0.03]);
+    let before = traffic.json(0)["split"].clone();
+    for n in 0..50 {
+        let id = traffic.turn(
+            &Traffic::candidates_user(),
+            3.0 - f64::from(n) / 100.0,
+            Some(0.5),
+        );
+        traffic.flag(id, true);
+        traffic.flag(id, true);
+    }
+    let report = traffic.json(0);
+    assert_eq!(report["verdict"], "keep_going");
+    let rise = |pointer| {
+        let [old, new] =
+            [&before, &report["split"]].map(|it| it.pointer(pointer).unwrap().as_u64());
+        new.unwrap() - old.unwrap()
+    };
+    let counts = [
+        "/harm/against_candidate",
+        "/candidate/flagged",
+        "/turns/candidate/flagged",
+    ];
+    assert_eq!(counts.map(rise), [1, 1, 50]);
+}
+
+#[test]
+fn flags_that_were_taken_back_do_not_count() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(100, [20.0, 2.0], [0.0, 0.5]);
+    traffic.json(5);
+    for mut flag in traffic.flags.clone() {
+        flag["corrected"] = json!(false);
+        traffic.flags.push(flag);
+    }
+    let report = traffic.json(0);
+    assert_eq!(both(&report, "/split/turns", "flagged"), 0);
+    assert_has(headline(&report), "no answer in the split is flagged");
+}
+
+#[test]
+fn turns_whose_model_was_not_drawn_never_enter_the_comparison() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(400, [48.0, 2.0], [0.05, 0.05]);
+    let before = traffic.json(0);
+    for n in 0..300 {
+        let id = traffic.turn(
+            &format!("other {n}"),
+            5.0,
+            [None, Some(0.0), Some(1.0)][n % 3],
+        );
+        traffic.flag(id, true);
+    }
+    let after = traffic.json(0);
+    for key in [
+        "harm",
+        "incumbent",
+        "candidate",
+        "difference",
+        "turns",
+        "variables",
+        "holds",
+    ] {
+        assert!(!before["split"][key].is_null(), "{key}");
+        assert_eq!(after["split"][key], before["split"][key], "{key}");
+    }
+    let models = after["models"].as_array().unwrap().iter();
+    let flagged: Vec<_> = models
+        .map(|it| json!([it["name"], it["corrected"]]))
+        .collect();
+    assert_eq!(flagged, [json!(["old", 200]), json!(["new", 100])]);
+}
+
+#[test]
+fn a_record_alone_gives_rates_by_model_and_says_that_it_compares_nothing() {
+    let mut traffic = Traffic::new("");
+    let ids: Vec<_> = (0..40).map(|_| traffic.turn("", 2.0, None)).collect();
+    assert_eq!(traffic.json(0)["models"][0]["rate"], Value::Null);
+    traffic.report("").prints("No feedback has come");
+
+    ids[..4].iter().for_each(|&id| traffic.flag(id, true));
+    let report = traffic.json(0);
+    assert_eq!(report["models"][0]["rate"], 0.1);
+    assert_eq!([&report["split"], &report["candidate"]], [&Value::Null; 2]);
+    (traffic.report("").exits(0))
+        .prints("Keep going: this canary has recorded 40 turns and compares nothing")
+        .prints("add [shadow]")
+        .prints("4 of 40");
+}
+
+#[test]
+fn a_split_that_left_the_file_is_not_forgotten() {
+    let mut traffic = Traffic::new("");
+    traffic.users(200, [48.0, 2.0], [0.0, 0.3]);
+    traffic
+        .report("")
+        .exits(0)
+        .prints("put back [split] with `share = 0`: 200.");
+    traffic.configure("split = { share = 0, by = 'user' }");
+    traffic.json(5);
+}
