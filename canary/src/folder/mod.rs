@@ -27,14 +27,14 @@ use serde::Serialize;
 use self::{
     claim::{Claim, Unclaimed, refuse_other_files},
     disk::Survives,
+    manifest::Manifest,
 };
 pub use self::{
     disk::last_line_start,
     feedback::FeedbackError,
     flags::FlagWriter,
-    manifest::Manifest,
-    read::{Lines, Stored},
-    rows::{Drops, FallBack, Flag, Outcome, Served, Turn, rfc3339},
+    read::Stored,
+    rows::{Drops, FallBack, Flag, Outcome, Served, Turn},
 };
 use crate::settings::Canary;
 
@@ -135,7 +135,7 @@ impl Folder {
     }
 
     /// Whether the folder is this process's to write. If it is not yet, this tries again.
-    pub fn claim(&self) -> io::Result<()> {
+    fn claim(&self) -> io::Result<()> {
         let claimed = lock(&self.0.claim).complete(&self.0.canary, &self.0.stored);
         claimed.map_err(|unclaimed| match unclaimed {
             Unclaimed::Taken(error) => io::Error::other(error),
@@ -164,12 +164,6 @@ impl Folder {
         disk::append(&self.path().join(name), lines, survives)
     }
 
-    /// Replaces one of its small JSON files, at once and for good.
-    pub fn replace(&self, name: &str, document: &impl Serialize) -> io::Result<()> {
-        self.claim()?;
-        disk::replace(&self.path().join(name), document)
-    }
-
     /// Keeps what this process has dropped so far, added to what earlier ones did.
     pub fn save_drops(&self, since_start: &Drops) -> io::Result<()> {
         let mut drops = self.0.earlier_drops.clone();
@@ -188,7 +182,8 @@ impl Folder {
 
     /// Marks that the incumbent serves everybody, across restarts too.
     pub fn mark_fall_back(&self, marker: &FallBack) -> io::Result<()> {
-        self.replace(FALL_BACK, marker)
+        self.claim()?;
+        disk::replace(&self.path().join(FALL_BACK), marker)
     }
 
     /// The flag in the body of a `POST /feedback` that came at `now`. It does no I/O.

@@ -48,11 +48,6 @@ impl Stored {
         &self.path
     }
 
-    /// Whose it is.
-    pub fn manifest(&self) -> &Manifest {
-        &self.manifest
-    }
-
     /// The turns, in the order that they ended.
     pub fn turns(&self) -> Result<Lines<Turn>, Error> {
         self.lines(TURNS)
@@ -92,7 +87,7 @@ impl Stored {
     }
 
     /// One of its small JSON files, if that is there.
-    pub fn document<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+    fn document<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         document(&self.path.join(name))
     }
 }

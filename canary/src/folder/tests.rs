@@ -36,13 +36,13 @@ fn rows(folder: &Folder) -> (Vec<Value>, u64) {
 #[test]
 fn a_canary_may_go_from_record_to_shadow_to_split_and_back() {
     let (home, _, folder) = open("incumbent = 'c'\ncandidate = 'a'");
-    let started = folder.stored().manifest().started;
+    let started = folder.stored().manifest.started;
     drop(folder);
     for settings in [RECORD, SHADOW, SPLIT, &SPLIT.replace("0.1", "0.5"), RECORD] {
         Folder::open(&canary(&home, settings)).unwrap();
     }
     let stored = Stored::open(&canary(&home, RECORD)).unwrap();
-    let manifest = stored.manifest();
+    let manifest = stored.manifest;
     assert_eq!((manifest.started, &*manifest.incumbent), (started, "a"));
     assert_eq!(manifest.candidate.as_deref(), Some("b"));
     assert_eq!(manifest.by, Some(crate::settings::By::Conversation));
@@ -71,7 +71,7 @@ fn another_comparison_may_not_share_the_folder() {
 #[test]
 fn a_newer_folder_is_refused_whatever_its_keys() {
     let (_home, canary, folder) = open(RECORD);
-    folder.replace(MANIFEST, &json!({"format": 2})).unwrap();
+    fs::write(folder.path().join(MANIFEST), r#"{"format": 2}"#).unwrap();
     let message = Stored::open(&canary).unwrap_err().to_string();
     assert!(message.ends_with("upgrade Reenact"), "{message}");
 }
@@ -92,7 +92,7 @@ fn a_folder_that_cannot_be_written_is_taken_once_it_can() {
     folder.append(TURNS, &json!({"n": 2})).unwrap();
     assert_eq!(rows(&folder).0, [json!({"n": 2})]);
     let stored = Stored::open(&canary).unwrap();
-    assert_eq!(stored.manifest(), folder.stored().manifest());
+    assert_eq!(stored.manifest, folder.stored().manifest);
 }
 
 #[test]
