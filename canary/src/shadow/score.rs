@@ -72,8 +72,9 @@ fn why_withheld(counts: &ShadowTurns) -> String {
         false => "mend what fails, and then wait for more pairs or begin a new canary",
     };
     format!(
-        "The shadow's scores are withheld: of {turns} turns, the candidate asked for tool results \
-         that the live turn lacks in {missed}, and its calls failed in {failed}; {fix}."
+        "Too many turns are unscored: of {turns}, the candidate asked for tool results that the \
+         live turn lacks in {missed}, and its calls failed in {failed}. So the shadow can show \
+         only harm that would stand had it won them all; {fix}."
     )
 }
 
@@ -122,6 +123,7 @@ fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
                 // Its mirror image, where the candidate fetches less than the live model, is scored.
                 // To drop this one would make a model lose to itself.
                 Outcome::WentFurther => Some(-1.0..=1.0),
+                Outcome::Missed | Outcome::Failed if scores.is_unpaired => Some(-1.0..=1.0),
                 outcome => (differences.get(&id).cloned()).filter(|_| outcome.is_paired()),
             };
             if let Some(difference) = difference {

@@ -411,7 +411,8 @@ pub(crate) fn name(experiment: &Experiment) -> Result<String, Error> {
         || name.starts_with('.')
         || name.contains(|c: char| c.is_control() || "/\\:".contains(c))
     {
-        let message = "the experiment's `name` is used for a folder; make it short, with no slash, colon or leading dot";
+        let message =
+            "`name` is used for a folder; make it short, with no slash, colon or leading dot";
         return Err(source.error(&At::top("name"), message));
     }
     Ok(name)

@@ -1,9 +1,10 @@
 //! A canary's shadow, on the engine of a run.
 //!
 //! `player` replays one live turn on the candidate, through a `relay` that pays for each call, and
-//! `twin` writes the result as an event. `scoring` has the pairs compared, and `difference` says
-//! what each pair may count for.
+//! `twin` writes the result as an event. `comparison` plans the pairs' scoring, `scoring` runs it,
+//! and `difference` says what each pair may count for.
 
+mod comparison;
 mod difference;
 mod player;
 mod relay;
@@ -11,9 +12,10 @@ mod scoring;
 mod twin;
 
 pub use self::{
+    comparison::PairFile,
     difference::Difference,
     player::{Ending, Player, Replayed},
     relay::{PaidReply, Setback},
-    scoring::{PairFile, Scores, margin, score},
+    scoring::{Scores, margin, score},
     twin::NO_ANSWER,
 };

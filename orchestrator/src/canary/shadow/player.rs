@@ -12,8 +12,9 @@ use reenact_providers::Halt;
 use reenact_wire::{Params, check_request};
 
 use super::{
+    comparison,
     relay::{PaidReply, Seen, Setback, TurnRelay, Way},
-    scoring, twin,
+    twin,
 };
 use crate::{
     Error, ErrorKind,
@@ -22,7 +23,6 @@ use crate::{
         connect::{Connections, Line, connect},
     },
     canary::file::CanaryFile,
-    compare::config,
     plan::{Setup, Understudy},
     trial::{Played, Work},
 };
@@ -94,7 +94,7 @@ impl Player {
     ) -> Result<Self, Error> {
         let no_candidate = || file.error(&["shadow"], "[shadow] needs a `candidate`");
         let candidate = &file.candidate.as_ref().ok_or_else(no_candidate)?.model;
-        config::check(&scoring::settings(file))?;
+        comparison::check(file)?;
         let understudy = Understudy::new(&file.experiment, [&file.incumbent.model, candidate])?;
         let order = Order {
             source: &file.experiment.source,

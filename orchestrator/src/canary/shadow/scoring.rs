@@ -9,15 +9,16 @@ use std::{
 };
 
 use reenact_analysis::{Check, Status, Summary, TrialRow, comparison::CANDIDATE, score::RECALL};
-use reenact_events::Log;
 
-use super::difference::{self, Difference};
+use super::{
+    comparison::{self, Models, PairFile},
+    difference::{self, Difference},
+};
 use crate::{
-    Error, ErrorKind, Experiment, Plan, Progress, RunOptions,
+    Error, ErrorKind, Plan, Progress, RunOptions,
     cache_tools::open::NoCache,
     call::{Caller, connect::connect},
     canary::file::CanaryFile,
-    experiment::source::Source,
     folder::{Folder, TRIALS},
     plan::DEFAULT_MARGIN,
     run::{execute::Execution, options::Fresh, until_interrupted},
@@ -27,15 +28,6 @@ use crate::{
 const FOLDER_POLL: Duration = Duration::from_millis(50);
 const PAIRING: &str = "pairing";
 const POSITION: &str = "position";
-
-/// One side's events, which a proxy may be adding to.
-#[derive(Clone, Copy, Debug)]
-pub struct PairFile<'a> {
-    /// Where it is.
-    pub path: &'a Path,
-    /// The length of its whole lines.
-    pub bytes: u64,
-}
 
 /// What the instruments made of the pairs.
 #[derive(Debug)]
@@ -47,7 +39,8 @@ pub struct Scores {
     /// Why the pairs cannot clear the candidate, with the next step. The instruments that are
     /// withheld are among these.
     pub doubts: Vec<String>,
-    /// Too many live turns have no twin, so every instrument is withheld. The caller knows why.
+    /// Too many live turns have no twin, and the caller knows why. Only recall is given, and it
+    /// may decide nothing that those turns could overturn.
     pub is_unpaired: bool,
     /// The judges stopped before they had seen every pair.
     pub is_cut_short: bool,
@@ -58,16 +51,6 @@ pub fn margin(file: &CanaryFile) -> f64 {
     file.experiment.settings.margin.unwrap_or(DEFAULT_MARGIN)
 }
 
-/// The canary's settings, less those that are about replay.
-pub(super) fn settings(file: &CanaryFile) -> Experiment {
-    let mut settings = file.experiment.settings.clone();
-    (settings.replay, settings.actions) = Default::default();
-    Experiment {
-        source: Source::new(file.path(), String::new()),
-        settings,
-    }
-}
-
 /// Scores the live side's file against the candidate's, in the run folder at `out`.
 pub async fn score(
     file: &CanaryFile,
@@ -76,20 +59,17 @@ pub async fn score(
     options: &RunOptions,
 ) -> Result<Scores, Error> {
     let folder = wait_for_folder(out, options).await?;
-    let mut experiment = settings(file);
-    let mut plan = plan(&experiment, pairs)?;
+    let mut plan = comparison::plan(file, pairs, Models::All)?;
     let attempt = compare(&plan, &folder, options).await;
     let is_whole = attempt.as_ref().is_ok_and(|it| it.complete);
     let is_cut_short = attempt.is_err();
     let mut doubts = Vec::new();
-    let summary = if is_whole || plan.models.is_empty() {
+    let mut summary = if is_whole || plan.models.is_empty() {
         attempt?
     } else {
         // Recall needs no model, so it does not wait for one that failed its probe or ran out.
         doubts.extend(why_unjudged(&attempt));
-        experiment.settings.judges.clear();
-        experiment.settings.facts.model = None;
-        plan = self::plan(&experiment, pairs)?;
+        plan = comparison::plan(file, pairs, Models::None)?;
         let mut summary = compare(&plan, &folder, options).await?;
         if let Ok(attempt) = attempt {
             (summary.calls, summary.spent_usd) = (attempt.calls, attempt.spent_usd);
@@ -102,11 +82,15 @@ pub async fn score(
 
     let is_unpaired =
         (summary.checks.iter()).any(|it| it.name == PAIRING && it.status == Status::Fail);
+    summary.checks.iter_mut().for_each(reword);
     let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
     let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
     let mut differences = BTreeMap::new();
-    let instruments = [RECALL].into_iter().chain(judges).chain(scorers);
-    for name in instruments.filter(|_| !is_unpaired) {
+    for name in [RECALL].into_iter().chain(judges).chain(scorers) {
+        if is_unpaired {
+            differences.extend((name == RECALL).then(|| (name.to_owned(), HashMap::new())));
+            continue;
+        }
         let own = || (summary.checks.iter()).filter(|it| it.covers(CANDIDATE, name));
         match own().find(|it| it.status == Status::Fail) {
             Some(check) => doubts.push(withheld(name, check)),
@@ -129,11 +113,6 @@ pub async fn score(
         is_unpaired,
         is_cut_short,
     })
-}
-
-fn plan(experiment: &Experiment, pairs: [PairFile; 2]) -> Result<Plan, Error> {
-    let [live, candidate] = pairs.map(|it| Log::open(it.path).map(|log| log.up_to(it.bytes)));
-    Plan::comparison(experiment, [live?, candidate?], pairs.map(|it| it.path))
 }
 
 /// Another report may be scoring, and this one then has its verdicts for nothing.
@@ -195,6 +174,19 @@ fn why_unjudged(attempt: &Result<Summary, Error>) -> Vec<String> {
             .filter(|it| it.status == Status::Fail)
             .filter_map(|it| Some(withheld(it.instrument.as_deref()?, it)))
             .collect(),
+    }
+}
+
+/// A comparison's advice, to run the missing questions again, cannot be followed here.
+fn reword(check: &mut Check) {
+    const LACKS: &str = "the candidate's log lacks";
+    if check.message.to_lowercase().contains(LACKS) {
+        let mut sentences = check.message.split_inclusive(". ");
+        let figure = sentences.find(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        check.message = format!(
+            "{} The candidate's log lacks the turns in which it missed the tape or its calls failed.",
+            figure.unwrap_or_default().trim_end()
+        );
     }
 }
 

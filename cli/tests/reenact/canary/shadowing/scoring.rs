@@ -52,6 +52,7 @@ fn a_worse_candidate_is_rolled_back_and_each_verdict_is_bought_once() {
     assert_eq!(harm(&report(&project, 5)), [14, 0]);
     assert_eq!(judged(), 14 * 4);
     assert_eq!(project.list("canary/shadow/scored"), files);
+    project.reenact("audit canary/shadow/scored").exits(0);
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn recall_decides_when_the_judges_budget_is_spent() {
 }
 
 #[test]
-fn tape_misses_and_failed_calls_are_no_losses_and_many_withhold() {
+fn tape_misses_and_failed_calls_are_no_losses_and_many_clear_nothing() {
     for (share, exit) in [(10, 0), (2, 4)] {
         let mock = mock(move |call| match item(call) % (2 * share) {
             0 => Response::error(400, "invalid_request_error", "No."),
@@ -104,9 +105,21 @@ fn tape_misses_and_failed_calls_are_no_losses_and_many_withhold() {
         assert_eq!(report["verdict"], "keep_going");
         match exit {
             0 => assert_eq!(harm(&report), [0, 0]),
-            _ => assert!(scores(&report).is_empty() && report.to_string().contains("frozen")),
+            _ => assert!(harm(&report) == [0, 10] && report.to_string().contains("frozen")),
         }
     }
+}
+
+#[test]
+fn harm_that_outweighs_many_misses_is_still_shown() {
+    let mock = mock(|call| match item(call) % 4 {
+        0 => off_the_tape(call),
+        _ => ignorant(call),
+    });
+    let project = project(&mock, JUDGE);
+    serve(&project, 1..=60);
+    let report = report(&project, 5);
+    assert_eq!((scores(&report), harm(&report)), (vec!["recall"], [45, 15]));
 }
 
 /// Either side forgets its tool one time in eight. Where the live side does, the candidate's call

@@ -53,7 +53,7 @@ fn the_budget_holds_across_restarts_and_says_so_once() {
 #[test]
 fn a_call_that_was_on_the_wire_at_a_kill_stays_charged() {
     let (mock, project) = (mock(faithful), Project::empty());
-    with_budget(&mock, &project, 0.0012);
+    with_budget(&mock, &project, 0.002);
     mock.hold_from(2);
     let served = Served::start(&project);
     converse(&served, 1, opening(1));

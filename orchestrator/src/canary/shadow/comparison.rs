@@ -1,0 +1,76 @@
+//! A canary's file, read as the settings of a comparison of its shadow's pairs.
+
+use std::path::Path;
+
+use reenact_events::Log;
+use toml::{Table, Value};
+
+use crate::{
+    Error, Experiment, Plan, canary::file::CanaryFile, compare::config, experiment::source::Source,
+};
+
+/// The keys that a canary and a comparison both take.
+const SHARED: [&str; 13] = [
+    "format",
+    "name",
+    "seed",
+    "margin",
+    "budget_usd",
+    "locale",
+    "providers",
+    "models",
+    "evidence",
+    "judges",
+    "facts",
+    "scorers",
+    "checks",
+];
+
+/// One side's events, which a proxy may be adding to.
+#[derive(Clone, Copy, Debug)]
+pub struct PairFile<'a> {
+    /// Where it is.
+    pub path: &'a Path,
+    /// The length of its whole lines.
+    pub bytes: u64,
+}
+
+/// The judges and extractor to call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Models {
+    All,
+    None,
+}
+
+/// Refuses settings that a comparison does not take.
+pub(super) fn check(file: &CanaryFile) -> Result<(), Error> {
+    config::check(&settings(file))
+}
+
+pub(super) fn plan(file: &CanaryFile, pairs: [PairFile; 2], models: Models) -> Result<Plan, Error> {
+    let mut experiment = settings(file);
+    let mut written: Table = file.experiment.source.parse()?;
+    written.retain(|key, _| SHARED.contains(&key));
+    if models == Models::None {
+        experiment.settings.judges.clear();
+        experiment.settings.facts.model = None;
+        written.remove("judges");
+        if let Some(Value::Table(facts)) = written.get_mut("facts") {
+            facts.remove("model");
+        }
+    }
+    let [live, candidate] = pairs.map(|it| Log::open(it.path).map(|log| log.up_to(it.bytes)));
+    let mut plan = Plan::comparison(&experiment, [live?, candidate?], pairs.map(|it| it.path))?;
+    // For the run folder to keep. It comes last, since its lines are not the file's.
+    plan.experiment.source = Source::new(file.path(), written.to_string());
+    Ok(plan)
+}
+
+fn settings(file: &CanaryFile) -> Experiment {
+    let mut settings = file.experiment.settings.clone();
+    settings.replay = Default::default();
+    Experiment {
+        source: Source::new(file.path(), String::new()),
+        settings,
+    }
+}
