@@ -103,7 +103,10 @@ def delay(binary: Path, nginx: Path, folder: Path, upstream: Server, scale: Scal
     size = Call(BODY_BYTES, False).size
     print(f"Milliseconds, at {PER_SECOND} calls of {size / 1000:.0f} KB a second; {len(timings[DIRECT]):,} a path\n")
     print(table(["Reply", "Path", "First byte, median", "p99", "End, median", "p99"], rows), end="\n\n")
-    for measure, start, goal in (("Most added at the median", 0, MEDIAN_GOAL_MS), ("Most added at p99", 1, P99_GOAL_MS)):
+    for measure, start, goal in (
+        ("Most added at the median", 0, MEDIAN_GOAL_MS),
+        ("Most added at p99", 1, P99_GOAL_MS),
+    ):
         most = max(ms for added in ours for ms in added[start::2])
         yield Target(measure, f"under {goal} ms", f"{most:.2f} ms", most < goal)
     yield Target("Turns not kept whole meanwhile", "0", str(dropped), dropped == 0)
@@ -116,18 +119,25 @@ def memory(binary: Path, folder: Path, upstream: Server, count: int) -> Target:
     sizes = [BODY_BYTES, *[BODY_BYTES // 10] * 8]
     calls = itertools.cycle([Call(size, is_stream) for size in sizes for is_stream in (False, True)])
     fifths: list[list[float]] = [[] for _ in range(5)]
+    behind: list[float] = []
     with proxies.canary(binary, folder / "memory.toml", upstream, SPLIT) as canary:
 
         def sample(number: int) -> None:
             if number % 100 == 0:
                 fifths[(number - 1) * 5 // count].append(canary.resident_mib())
+            # This tells a queue, which is bounded, from a leak.
+            if number % (count // 5) == 0:
+                behind.append(max(0, number - canary.metric("turns_total")))
 
         asyncio.run(flat_out(canary.port, calls, AT_ONCE, count, sample))
         dropped = canary.dropped_of(count)
     medians = [statistics.median(fifth) for fifth in fifths]
-    rows = ([f"{count * (n + 1) // 5:,}", f"{medians[n]:.1f}", f"{max(fifths[n]):.1f}"] for n in range(5))
+    rows = (
+        [f"{count * (n + 1) // 5:,}", f"{medians[n]:.1f}", f"{max(fifths[n]):.1f}", f"{behind[n]:,.0f}"]
+        for n in range(5)
+    )
     print(f"Resident MiB in a split, {AT_ONCE} calls at once, each a new conversation; {dropped:,} not kept whole\n")
-    print(table(["Up to call", "Median", "Most"], rows), end="\n\n")
+    print(table(["Up to call", "Median", "Most", "Turns not yet written"], rows), end="\n\n")
     growth = medians[4] / medians[1]
     return Target("Memory, last fifth over second", f"at most {GROWTH_GOAL}", f"{growth:.2f}", growth <= GROWTH_GOAL)
 
