@@ -38,6 +38,8 @@ fn meaning(reason: Dropped) -> &'static str {
         Dropped::ShadowSkipped => "shadow turns: they used a provider's own tools or state",
         Dropped::ShadowQueueFull => "shadow turns: the shadow fell behind",
         Dropped::ShadowBudget => "shadow turns: its budget was spent",
-        Dropped::ShadowFailed => "shadow turns: the candidate could not finish them",
+        Dropped::ShadowFailed => {
+            "shadow turns: the candidate failed or left the tape, or the disk was full"
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Has the shadow's pairs scored, and weighs them.
 
 use jiff::Timestamp;
+use reenact_analysis::Summary;
 use reenact_analysis::canary::{Pairs, ShadowDesign, ShadowReport};
 use reenact_orchestrator::{Error, RunOptions, internal::canary::shadow::margin};
 
@@ -33,7 +34,7 @@ pub async fn weigh(
             paused: scored.problem,
             cut_short: scored.is_cut_short,
             doubts: scored.doubts,
-            summary: scored.summary,
+            summary: scored.summary.map(without_text),
         })),
         // Harm to users must be told, whatever is wrong with the shadow.
         Err(error) if has_split => Ok(Some(ShadowReport {
@@ -48,4 +49,13 @@ pub async fn weigh(
         })),
         Err(error) => Err(error),
     }
+}
+
+/// A comparison quotes the prompt lines that vanished, in a table and in its headline.
+fn without_text(mut summary: Summary) -> Summary {
+    summary.headline.clear();
+    if let Some(comparison) = &mut summary.comparison {
+        comparison.losers = None;
+    }
+    summary
 }

@@ -84,6 +84,7 @@ fn e_value(harm: &Harm) -> String {
     let value = match harm.e_value {
         value if value >= 1e6 => "over 1,000,000".to_owned(),
         value if value >= 1000.0 => grouped(value as u64),
+        value if value < 0.1 => "under 0.1".to_owned(),
         // Rounded down, so that it never seems to have reached the threshold.
         value => format!("{:.1}", (value * 10.0).floor() / 10.0),
     };

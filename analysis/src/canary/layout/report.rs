@@ -132,7 +132,7 @@ pub struct ShadowReport {
     pub cut_short: bool,
     /// Why its pairs cannot clear the candidate, each with the next step.
     pub doubts: Vec<String>,
-    /// The pairs as `reenact compare` gives them.
+    /// The pairs as `reenact compare` gives them, less its headline and the lines that it quotes.
     pub summary: Option<Summary>,
 }
 

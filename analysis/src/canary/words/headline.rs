@@ -86,7 +86,8 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
         ),
         _ => format!(
             "the flags settle nothing yet{}; {}",
-            in_brackets(rates(split)),
+            // Too few flags to look ahead are too few to quote.
+            in_brackets(report.left().and(rates(split))),
             left(report, unit)
         ),
     }

@@ -128,7 +128,7 @@ pub(super) fn cause(report: &Report, split: &SplitReport, hold: &Hold) -> String
 }
 
 fn remedy(report: &Report, hold: &Hold) -> String {
-    let afresh = "then begin a new canary";
+    let afresh = "then let more traffic outweigh this, or begin a new canary";
     match hold {
         Hold::NoFlags if report.feedback == 0 => WIRE_FEEDBACK.to_owned(),
         Hold::NoFlags => "check that a flagged answer is sent with `corrected` true".to_owned(),
@@ -141,7 +141,8 @@ fn remedy(report: &Report, hold: &Hold) -> String {
         }
         Hold::TurnsDropped { .. } => format!("see that the disk has room and keeps up, {afresh}"),
         Hold::Imbalance { .. } => {
-            format!("look for retries under new ids, or turns that one arm loses, {afresh}")
+            "look for retries under new ids, or turns that one arm loses, then begin a new canary"
+                .to_owned()
         }
         Hold::MoreFlags { .. } => {
             "read its flagged answers, which `--events FILE` writes".to_owned()

@@ -2,11 +2,11 @@
 
 use reenact_canary::id::EventId;
 use reenact_wire::Api;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::traffic::{Traffic, headline};
+use super::traffic::{SPLIT, Traffic, headline};
 use crate::canary::served::{self, Served, question};
-use crate::harness::{Mock, Project, Response, assert_has};
+use crate::harness::{Mock, Project, Response, assert_has, sale};
 
 const API: Api = Api::OpenAiChat;
 const NOTICE: &str = "Fallen back";
@@ -119,5 +119,45 @@ fn a_proxy_falls_back_on_starting_exactly_where_the_report_rolls_back() {
             exit == 5,
             "{flags} flags, {hours_ago} hours ago"
         );
+    }
+}
+
+#[test]
+fn a_shadows_tables_quote_nothing_and_its_faults_hide_no_roll_back() {
+    // The candidate never fetches the tool's result, whose line a comparison would quote.
+    let mock = Mock::new(|call| match call.results().last() {
+        Some(result) => Response::text(result),
+        None => Response::text("I do not know."),
+    });
+    let shadow = "shadow = { share = 1.0, budget_usd = 1 }";
+    let project = served::project(&mock.origin, API, shadow);
+    let served = Served::start(&project);
+    for n in 0..20 {
+        let event = sale(n);
+        let messages = &event["messages"].as_array().unwrap()[..4];
+        let body = json!({"model": "old", "tools": event["tools"], "messages": messages});
+        served.call(API, &body).has_status(200);
+    }
+    served.wait_for_metric("shadow_pairs_total", 20);
+    served.stop();
+    let report = rolled_back(&project);
+    assert_has(
+        headline(&report),
+        "in the shadow, new scores worse than old on recall",
+    );
+    let tables = (project.reenact("canary report canary.toml").exits(5)).prints("Pairs: Recall");
+    assert_has(&project.read("canary/shadow/scored/summary.md"), "a drum");
+    assert!(!tables.stdout.contains("a drum") && !report.to_string().contains("a drum"));
+
+    // These folders have the shadow's rows, and not its pairs.
+    for (rate, exit) in [(0.0, 3), (0.5, 5)] {
+        let mut traffic = Traffic::new(&format!("{SPLIT}\n{shadow}"));
+        let rows = "canary/shadow/turns.jsonl";
+        traffic.project.write(rows, project.read(rows));
+        traffic.users(100, [20.0, 2.0], [0.0, rate]);
+        traffic
+            .report("")
+            .exits(exit)
+            .prints("The shadow could not be scored");
     }
 }

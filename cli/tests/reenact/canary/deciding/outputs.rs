@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::traffic::{SPLIT, Traffic, headline};
-use crate::harness::{assert_has, sale};
+use crate::harness::{Project, assert_has, sale};
+use crate::manual::page;
 
 /// A worse candidate, with an event for each turn.
 fn recorded(settings: &str) -> Traffic {
@@ -133,4 +134,16 @@ fn events_never_replace_the_record_or_another_file() {
         [&*events; 2]
     );
     assert!(!project.path("canary/fall-back.json").exists());
+}
+
+#[test]
+fn the_front_pages_file_is_valid_at_each_step() {
+    let (project, page, mut file) = (Project::empty(), page("docs/canary.md"), String::new());
+    for block in page.split("```toml").skip(1) {
+        file += block.split_once("```").unwrap().0;
+        project.write("upgrade.toml", &file);
+        (project.reenact("canary report upgrade.toml").exits(2))
+            .says("upgrade-canary holds no canary yet");
+    }
+    assert_has(&file, "[split]");
 }
