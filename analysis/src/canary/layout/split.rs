@@ -111,8 +111,9 @@ fn tests(split: &SplitReport) -> Vec<String> {
 }
 
 fn failures(document: &mut Document, names: [&str; 2], arms: [ArmTurns; 2]) {
+    type Count = fn(&ArmTurns) -> u64;
     let mut table = Table::new().text(&["turns"]).figures(&names);
-    let rows: [(&str, fn(&ArmTurns) -> u64); 4] = [
+    let rows: [(&str, Count); 4] = [
         ("ended in an error status", |arm| arm.errors),
         ("broke off, or reached no model", |arm| arm.broken),
         ("went to the incumbent instead", |arm| arm.incumbent_instead),
