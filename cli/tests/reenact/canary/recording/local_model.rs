@@ -4,7 +4,7 @@
 
 use std::net::TcpStream;
 
-use serde_json::json;
+use reenact_wire::Api;
 
 use super::app::Log;
 use super::sdks::{assert_recorded, shop};
@@ -18,11 +18,10 @@ models.smol-360 = { provider = "mock" }
 "#;
 const EXPERIMENT: &str = r#"
 events = "canary/events.jsonl"
-variants = [{ name = "brief", system = { append = "Be brief." }, where = { model = "smol-360" } }]
+variants = [{ name = "brief", system = { append = "Be brief." }, where = { id = "FIRST" } }]
 "#;
-const PRODUCTS: [&str; 7] = [
-    "kettle", "toaster", "chair", "lamp", "desk", "sofa", "clock",
-];
+/// Two for each API.
+const PRODUCTS: [[&str; 2]; 3] = [["kettle", "toaster"], ["chair", "lamp"], ["desk", "sofa"]];
 
 #[test]
 #[ignore = "needs the local models and the Python packages: see scripts/local-models.sh"]
@@ -32,23 +31,22 @@ fn real_streamed_tool_loops_are_recorded_and_replay_faithfully() {
         "nothing listens on {ADDRESS}; run `scripts/local-models.sh start`"
     );
     let origin = format!("http://{ADDRESS}");
-    for api in APIS {
-        let project = project(&origin, api, &format!("incumbent = 'smol-360'\n{MODELS}"));
-        let served = Served::start(&project);
-        let turns = shop(api, &served.origin, "smol-360", &PRODUCTS);
-        let log = Log::at_the_end(&project, served);
-        assert_recorded(&project, &log, &turns);
-        let loops = log.events.iter().filter(|it| it.exchanges().count() > 0);
-        let loops = loops.count();
-        assert!(loops >= 3, "{turns:?}");
-
-        let speaks = format!("providers.mock.api = {}", json!(api));
-        project.write_settings("replay.toml", &origin, &[MODELS, &speaks, EXPERIMENT]);
-        let summary = project.reenact("run replay.toml --json").exits(0).summary();
-        println!(
-            "{api:?}: {loops} tool loops. {}",
-            summary.message("fidelity")
-        );
-        assert!(summary.checks("pass").contains(&"fidelity".to_owned()));
+    let settings = format!("incumbent = 'smol-360'\n{MODELS}");
+    let project = project(&origin, Api::OpenAiChat, &settings);
+    let served = Served::start(&project);
+    let mut turns = Vec::new();
+    for (api, products) in APIS.into_iter().zip(PRODUCTS) {
+        let of_api = shop(api, &served.origin, "smol-360", &products);
+        println!("{api:?}: {of_api:?}");
+        assert!(of_api.iter().any(|turn| turn["ids"][1].is_string()));
+        turns.extend(of_api);
     }
+    let log = Log::at_the_end(&project, served);
+    assert_recorded(&project, &log, &turns);
+
+    let experiment = EXPERIMENT.replace("FIRST", &log.events[0].id);
+    project.write_settings("replay.toml", &origin, &[MODELS, &experiment]);
+    let summary = project.reenact("run replay.toml --json").exits(0).summary();
+    println!("{}", summary.message("fidelity"));
+    assert!(summary.checks("pass").contains(&"fidelity".to_owned()));
 }

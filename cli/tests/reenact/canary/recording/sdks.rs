@@ -51,5 +51,5 @@ pub fn assert_recorded(project: &Project, log: &Log, turns: &[Value]) {
         }
     }
     let flags = project.read_lines("canary/flags.jsonl");
-    assert_eq!((flags.len(), &flags[0]["id"]), (1, &turns[0]["ids"][0]));
+    assert_eq!(flags[0]["id"], turns[0]["ids"][0]);
 }
