@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Serves two small real models with llama.cpp on loopback, for the opt-in test:
+# Serves two small real models with llama.cpp on loopback, for the opt-in tests:
 #
 #     scripts/local-models.sh start
-#     cargo test -p reenact --test reenact local_model -- --ignored --nocapture
+#     REENACT_TEST_PYTHON=$PWD/target/ci-venv/bin/python \
+#       cargo test -p reenact --test reenact local_model -- --ignored --nocapture
 #     scripts/local-models.sh stop
 #
 # SmolLM2-135M-Instruct answers on port 18135 and SmolLM2-360M-Instruct on 18360. The first start

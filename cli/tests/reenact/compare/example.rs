@@ -12,7 +12,7 @@ use crate::{
 const LOGS: [&str; 2] = ["baseline.jsonl", "candidate.jsonl"];
 
 fn shipped(name: &str) -> String {
-    page(&format!("experiments/library-upgrade/{name}"))
+    page(format!("experiments/library-upgrade/{name}"))
 }
 
 #[test]
