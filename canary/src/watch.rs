@@ -3,9 +3,9 @@
 //! It runs the report's own test on the report's own input, so the two agree.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use reenact_analysis::canary::Flags;
 use reenact_orchestrator::Error;
 
@@ -26,7 +26,7 @@ enum State {
     /// There is nothing more to do.
     Idle,
     Watching(Box<Flags>),
-    FallenBack {
+    FellBack {
         marker: FallBack,
         is_saved: bool,
         is_said: bool,
@@ -39,11 +39,11 @@ impl Watch {
         let is_on = canary.split.is_some_and(|split| split.fall_back);
         let stored = folder.stored();
         let mut state = State::Idle;
-        if let Some(design) = design(canary).filter(|_| is_on) {
+        if let Some(terms) = stored.terms().filter(|_| is_on) {
             state = match stored.fall_back()? {
-                Some(marker) => State::fallen_back(marker, true),
+                Some(marker) => State::fell_back(marker, true),
                 None => {
-                    let mut flags = Flags::new(&design);
+                    let mut flags = Flags::new(&design(terms));
                     for flag in stored.flags()? {
                         feedback(&flag?).into_iter().for_each(|it| flags.add(it));
                     }
@@ -62,7 +62,8 @@ impl Watch {
 
     /// Takes a flag that is on the disk, in the file's order.
     pub fn saw(&self, flag: &Flag) {
-        if let (State::Watching(flags), Some(feedback)) = (&mut *self.state(), feedback(flag)) {
+        if let (State::Watching(flags), Some(feedback)) = (&mut *self.state.lock(), feedback(flag))
+        {
             flags.add(feedback);
         }
     }
@@ -73,14 +74,15 @@ impl Watch {
     }
 
     /// Tests the flags that are old enough by now, and gives what to tell the operator, once.
-    /// It may block on the disk. A marker that cannot be written is tried again at each tick.
+    /// It may block on the disk. A marker or a share that could not be written is tried again.
     pub fn tick(&self, folder: &Folder) -> Option<String> {
         self.test(Timestamp::now());
-        let State::FallenBack {
+        let _ = folder.save_share();
+        let State::FellBack {
             marker,
             is_saved,
             is_said,
-        } = &mut *self.state()
+        } = &mut *self.state.lock()
         else {
             return None;
         };
@@ -89,24 +91,20 @@ impl Watch {
     }
 
     fn test(&self, now: Timestamp) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if let State::Watching(flags) = &mut *state
             && flags.harm(now).shown_at.is_some()
         {
-            *state = State::fallen_back(FallBack { time: now }, false);
+            *state = State::fell_back(FallBack { time: now }, false);
         }
-        let has_fallen_back = matches!(*state, State::FallenBack { .. });
+        let has_fallen_back = matches!(*state, State::FellBack { .. });
         self.has_fallen_back.store(has_fallen_back, Relaxed);
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl State {
-    fn fallen_back(marker: FallBack, is_saved: bool) -> Self {
-        Self::FallenBack {
+    fn fell_back(marker: FallBack, is_saved: bool) -> Self {
+        Self::FellBack {
             marker,
             is_saved,
             is_said: false,

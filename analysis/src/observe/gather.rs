@@ -30,6 +30,12 @@ impl Flags {
         }
     }
 
+    fn absorb(&mut self, other: Self) {
+        self.yes += other.yes;
+        self.no += other.no;
+        self.blank += other.blank;
+    }
+
     pub fn without(self, part: Self) -> Self {
         Self {
             yes: self.yes - part.yes,
@@ -71,6 +77,8 @@ impl Flags {
 #[derive(Debug, Default)]
 pub(super) struct Gathered {
     pub name: String,
+    /// The names of the groups that it has absorbed.
+    pub aliases: Vec<String>,
     pub flags: Flags,
     /// Its first and last times.
     pub span: Option<(Timestamp, Timestamp)>,
@@ -132,6 +140,27 @@ impl Gathered {
         }
     }
 
+    /// Takes in the events of another name for the same thing.
+    pub fn absorb(&mut self, other: Self) {
+        self.aliases.push(other.name);
+        self.aliases.extend(other.aliases);
+        self.flags.absorb(other.flags);
+        let both = self.span.zip(other.span);
+        self.span = (both.map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))).or(self.span.or(other.span));
+        for (values, more) in self.values.iter_mut().zip(other.values) {
+            values.extend(more);
+        }
+        for (label, values) in other.labels {
+            absorb_all(self.labels.entry(label).or_default(), values);
+        }
+        let apart = self.conversations.len() + other.conversations.len();
+        absorb_all(&mut self.conversations, other.conversations);
+        self.later_turns += other.later_turns + (apart - self.conversations.len()) as u64;
+        self.has_too_many_names |= other.has_too_many_names;
+        absorb_all(&mut self.weeks, other.weeks);
+        absorb_all(&mut self.tools, other.tools);
+    }
+
     /// The rate in each conversation that has one. An event that names none is its own.
     pub fn conversation_rates(&self, blanks: BlankFlags) -> Vec<Rate> {
         let named = self.conversations.values();
@@ -166,6 +195,7 @@ impl Gathered {
         };
         Group {
             flags: self.flags.slice(&self.name, blanks),
+            aliases: self.aliases.clone(),
             measures: self
                 .values
                 .iter()
@@ -179,6 +209,12 @@ impl Gathered {
                 .map(|(tool, flags)| flags.slice(tool, blanks))
                 .collect(),
         }
+    }
+}
+
+fn absorb_all<K: Ord>(into: &mut BTreeMap<K, Flags>, from: BTreeMap<K, Flags>) {
+    for (key, flags) in from {
+        into.entry(key).or_default().absorb(flags);
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Group {
     /// Its name and flags.
     #[serde(flatten)]
     pub flags: Slice,
+    /// The dated names of its model that are counted in it.
+    pub aliases: Vec<String>,
     /// Each variable that it has values for.
     pub measures: Vec<Measure>,
     /// By the Monday, in UTC, that starts each week.
@@ -57,8 +59,9 @@ pub struct Slice {
     /// Those that count towards the rate.
     pub rated: u64,
     /// Those that were flagged.
+    #[serde(rename = "flagged")]
     pub corrected: u64,
-    /// `corrected` over `rated`.
+    /// The flagged over the rated.
     pub rate: Option<f64>,
     /// The start of the rate's 95% Wilson interval.
     pub low: Option<f64>,

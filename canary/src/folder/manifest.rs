@@ -10,7 +10,7 @@ use crate::settings::{By, Canary};
 pub const FORMAT: u32 = 1;
 
 /// Whose folder it is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     /// The version of the folder's formats.
     pub format: u32,
@@ -25,8 +25,43 @@ pub struct Manifest {
     pub incumbent: String,
     /// The id of the model on trial, once there has been a split or a shadow.
     pub candidate: Option<String>,
-    /// The unit, once there has been a split.
-    pub by: Option<By>,
+    /// Once there has been one.
+    pub split: Option<Terms>,
+}
+
+/// A split as the proxy served it. All but `share` is fixed once a turn has been compared, since a
+/// test whose terms are chosen after looking proves nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The unit.
+    pub by: By,
+    /// The candidate's share now, which is 0 once the split has left the file.
+    pub share: f64,
+    /// The rise in the share of flagged units that would matter.
+    pub margin: f64,
+    /// How old a turn must be to count.
+    pub wait_hours: f64,
+    /// Whether a shadow takes half of the 5% from its test for harm.
+    pub beside_shadow: bool,
+}
+
+impl Terms {
+    /// What the file asks for.
+    pub fn written(canary: &Canary) -> Option<Self> {
+        canary.split.map(|split| Self {
+            by: split.by,
+            share: split.share,
+            margin: split.margin,
+            wait_hours: split.wait.as_secs_f64() / 3600.0,
+            beside_shadow: canary.shadow.is_some(),
+        })
+    }
+
+    /// The same, at another share.
+    #[must_use]
+    pub fn at(self, share: f64) -> Self {
+        Self { share, ..self }
+    }
 }
 
 /// A key of the file that has changed under the folder, and what it was.
@@ -48,7 +83,7 @@ impl Manifest {
             started: Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
             incumbent: canary.incumbent.id().to_owned(),
             candidate: candidate.map(|it| it.id().to_owned()),
-            by: canary.split.map(|it| it.by),
+            split: Terms::written(canary),
         }
     }
 
@@ -69,13 +104,15 @@ impl Manifest {
                 return clash(&["candidate"], format!("{candidate:?}"));
             }
         }
-        if let Some((by, _)) = self.by.zip(next.by).filter(|(old, new)| old != new) {
-            return clash(&["split", "by"], format!("{:?}", by.as_str()));
+        if let Some((old, new)) = self.split.zip(next.split)
+            && old.by != new.by
+        {
+            return clash(&["split", "by"], format!("{:?}", old.by.as_str()));
         }
         Ok(Self {
             started: self.started,
             candidate: next.candidate.or_else(|| self.candidate.clone()),
-            by: next.by.or(self.by),
+            split: next.split.or(self.split.map(|it| it.at(0.0))),
             ..next
         })
     }

@@ -14,13 +14,10 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    io,
-    path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{io, path::Path, sync::Arc};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use reenact_orchestrator::{Error, internal::canary::file::is_disk_full};
 use serde::Serialize;
 
@@ -33,6 +30,7 @@ pub use self::{
     disk::last_line_start,
     feedback::FeedbackError,
     flags::FlagWriter,
+    manifest::Terms,
     read::Stored,
     rows::{Drops, FallBack, Flag, Outcome, Served, Turn},
 };
@@ -44,7 +42,8 @@ pub const EVENTS: &str = "events.jsonl";
 pub const TURNS: &str = "turns.jsonl";
 /// A [`Flag`] a line.
 pub const FLAGS: &str = "flags.jsonl";
-const MANIFEST: &str = "canary.json";
+/// Whose folder it is.
+pub const MANIFEST: &str = "canary.json";
 const DROPS: &str = "dropped.json";
 const FALL_BACK: &str = "fall-back.json";
 
@@ -62,6 +61,8 @@ struct Shared {
     /// What earlier processes dropped.
     earlier_drops: Drops,
     saved_drops: Mutex<Option<Drops>>,
+    /// A share that is in force, and not yet in the manifest.
+    unsaved_share: Mutex<Option<f64>>,
     warning: Option<String>,
 }
 
@@ -75,7 +76,10 @@ impl Folder {
         let (path, fresh) = (&canary.out, Manifest::new(canary, Timestamp::now()));
         let found = read::read_manifest(path)?;
         let manifest = match &found {
-            Some(found) => (found.followed_by(fresh)).map_err(|it| read::refuse(canary, &it))?,
+            Some(manifest) => {
+                let (path, manifest) = (path.clone(), manifest.clone());
+                Stored { path, manifest }.next_manifest(canary)?
+            }
             None => refuse_other_files(canary).map(|()| fresh)?,
         };
         let stored = Stored {
@@ -112,6 +116,7 @@ impl Folder {
             stored,
             claim: Mutex::new(claim),
             saved_drops: Mutex::default(),
+            unsaved_share: Mutex::default(),
             warning,
         }));
         // This takes the room that the counts will need when there is no more.
@@ -136,7 +141,7 @@ impl Folder {
 
     /// Whether the folder is this process's to write. If it is not yet, this tries again.
     fn claim(&self) -> io::Result<()> {
-        let claimed = lock(&self.0.claim).complete(&self.0.canary, &self.0.stored);
+        let claimed = self.0.claim.lock().complete(&self.0.canary, &self.0.stored);
         claimed.map_err(|unclaimed| match unclaimed {
             Unclaimed::Taken(error) => io::Error::other(error),
             Unclaimed::Unwritable(error) => error,
@@ -171,11 +176,30 @@ impl Folder {
             let total = drops.entry(reason.clone()).or_default();
             *total = total.saturating_add(count);
         }
-        let mut saved = lock(&self.0.saved_drops);
+        let mut saved = self.0.saved_drops.lock();
         if saved.as_ref() != Some(&drops) {
             self.claim()?;
             disk::overwrite(&self.path().join(DROPS), &serde_json::to_vec(&drops)?)?;
             *saved = Some(drops);
+        }
+        Ok(())
+    }
+
+    /// Records that a new share is in force. If that fails, [`Self::save_share`] tries again.
+    pub fn set_share(&self, share: f64) -> io::Result<()> {
+        *self.0.unsaved_share.lock() = Some(share);
+        self.save_share()
+    }
+
+    /// Writes the share in force, if the manifest lacks it.
+    pub fn save_share(&self) -> io::Result<()> {
+        let mut unsaved = self.0.unsaved_share.lock();
+        if let Some(share) = *unsaved {
+            self.claim()?;
+            let mut manifest = self.0.stored.manifest.clone();
+            manifest.split = manifest.split.map(|terms| terms.at(share));
+            disk::replace(&self.path().join(MANIFEST), &manifest)?;
+            *unsaved = None;
         }
         Ok(())
     }
@@ -191,8 +215,4 @@ impl Folder {
         let started = self.0.stored.manifest.started;
         feedback::read(&self.0.canary.key, started, body, now)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

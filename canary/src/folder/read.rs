@@ -8,14 +8,15 @@ use std::{
 };
 
 use jiff::Timestamp;
+use reenact_analysis::canary::is_randomising;
 use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
     DROPS, Drops, FALL_BACK, FLAGS, FallBack, Flag, MANIFEST, TURNS, Turn,
-    manifest::{Clash, FORMAT, Manifest},
+    manifest::{Clash, FORMAT, Manifest, Terms},
 };
-use crate::settings::Canary;
+use crate::{id::EventId, settings::Canary};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -46,6 +47,49 @@ impl Stored {
     /// Where the folder is.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The split that the proxy last served, if it has served one.
+    pub fn terms(&self) -> Option<Terms> {
+        self.manifest.split
+    }
+
+    /// The id of the model that has been on trial.
+    pub fn candidate(&self) -> Option<&str> {
+        self.manifest.candidate.as_deref()
+    }
+
+    /// Whether chance has chosen any turn's model. It reads no further than the first such turn.
+    pub fn has_compared(&self) -> Result<bool, Error> {
+        #[derive(Deserialize)]
+        struct Row {
+            id: EventId,
+        }
+        if self.manifest.split.is_none() {
+            return Ok(false);
+        }
+        for name in [FLAGS, TURNS] {
+            for row in self.lines::<Row>(name)? {
+                if (row?.id.assignment()).is_some_and(|it| is_randomising(it.share)) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// What the manifest becomes when a proxy starts with this file.
+    pub(super) fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
+        let fresh = Manifest::new(canary, Timestamp::now());
+        let mut next = (self.manifest.followed_by(fresh)).map_err(|it| refuse(canary, &it))?;
+        if let Some((old, new)) = self.manifest.split.zip(next.split) {
+            let kept = old.at(new.share);
+            // Rows that cannot be read must not stop a start, nor free the terms.
+            if kept != new && self.has_compared().unwrap_or(true) {
+                next.split = Some(kept);
+            }
+        }
+        Ok(next)
     }
 
     /// The turns, in the order that they ended.

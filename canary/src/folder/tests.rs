@@ -45,7 +45,28 @@ fn a_canary_may_go_from_record_to_shadow_to_split_and_back() {
     let manifest = stored.manifest;
     assert_eq!((manifest.started, &*manifest.incumbent), (started, "a"));
     assert_eq!(manifest.candidate.as_deref(), Some("b"));
-    assert_eq!(manifest.by, Some(crate::settings::By::Conversation));
+    let terms = manifest.split.unwrap();
+    assert_eq!((terms.by.as_str(), terms.share), ("conversation", 0.0));
+}
+
+#[test]
+fn a_splits_terms_are_fixed_by_its_first_turn_and_its_share_never_is() {
+    let (home, first, folder) = open(SPLIT);
+    drop(folder);
+    let with = |margin| Folder::open(&canary(&home, &format!("{SPLIT}\nsplit.margin = {margin}")));
+    let kept = || {
+        let terms = Stored::open(&first).unwrap().terms().unwrap();
+        (terms.margin, terms.share)
+    };
+    let folder = with(0.05).unwrap();
+    assert_eq!(kept(), (0.05, 0.1));
+    let assignment = assign(&first.key, "ana", 0.1);
+    let id = EventId::new(&first.key, Timestamp::now(), Some(assignment));
+    folder.append(TURNS, &json!({"id": id})).unwrap();
+    drop(folder);
+
+    with(0.5).unwrap().set_share(0.25).unwrap();
+    assert_eq!(kept(), (0.05, 0.25));
 }
 
 #[test]

@@ -9,9 +9,10 @@ use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
+use super::input::exposure;
 use super::marks::Marks;
 use super::tally::{is_answer, is_measured};
-use crate::folder::{EVENTS, Stored, Turn};
+use crate::folder::{EVENTS, MANIFEST, Served, Stored, Turn};
 use crate::id::EventId;
 use crate::settings::{Canary, Keep};
 
@@ -91,6 +92,11 @@ impl Export {
     }
 }
 
+/// Whether this is a canary's own log, whose flags only an export joins in.
+pub fn lacks_its_flags(events: &Path) -> bool {
+    events.ends_with(EVENTS) && events.with_file_name(MANIFEST).is_file()
+}
+
 fn id(line: &Line) -> Option<EventId> {
     line.get("id")?.as_str()?.parse().ok()
 }
@@ -111,7 +117,8 @@ fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
             "model": turn.model,
             "conversation": turn.conversation.map(|hash| format!("{hash:016x}")),
             "time": format!("{:.3}", turn.time),
-            "arm": turn.id.assignment().map(|it| it.arm),
+            "arm": exposure(&turn.id).and(turn.id.assignment()).map(|it| it.arm),
+            "substituted": (turn.served == Served::Substituted).then_some("true"),
             CORRECTED: corrected,
             "input_tokens": measured.and_then(|it| it.input_tokens),
             "output_tokens": measured.and_then(|it| it.output_tokens),

@@ -1,26 +1,26 @@
 //! The file and the folder's rows, as the statistics take them.
 
 use jiff::{SignedDuration, Timestamp};
-use reenact_analysis::canary::{Exposure, Feedback, SplitDesign};
+use reenact_analysis::canary::{Exposure, Feedback, SplitDesign, is_randomising};
 
-use crate::folder::Flag;
+use crate::folder::{Flag, Terms};
 use crate::id::{Arm, EventId};
-use crate::settings::Canary;
 
-/// How the file's split is judged, if it has one.
-pub fn design(canary: &Canary) -> Option<SplitDesign> {
-    canary.split.map(|split| SplitDesign {
-        share: split.share,
-        margin: split.margin,
-        wait: SignedDuration::try_from(split.wait).unwrap_or(SignedDuration::MAX),
-        has_shadow: canary.shadow.is_some(),
-    })
+/// How a split is judged on these terms.
+pub fn design(terms: Terms) -> SplitDesign {
+    let wait = SignedDuration::try_from_secs_f64(terms.wait_hours * 3600.0);
+    SplitDesign {
+        share: terms.share,
+        margin: terms.margin,
+        wait: wait.unwrap_or(SignedDuration::MAX),
+        has_shadow: terms.beside_shadow,
+    }
 }
 
 /// A turn's place in the comparison, if chance chose its arm.
 pub fn exposure(id: &EventId) -> Option<Exposure> {
     let assignment = id.assignment()?;
-    (assignment.share > 0.0 && assignment.share < 1.0).then_some(Exposure {
+    is_randomising(assignment.share).then_some(Exposure {
         unit: assignment.unit,
         is_candidate: assignment.arm == Arm::Candidate,
         share: assignment.share,

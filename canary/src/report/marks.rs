@@ -25,6 +25,11 @@ impl Marks {
         self.0.contains_key(id)
     }
 
+    /// The turns that stand flagged.
+    pub fn flagged(&self) -> impl Iterator<Item = &EventId> {
+        (self.0.iter()).filter_map(|(id, &corrected)| corrected.then_some(id))
+    }
+
     /// Most users who are content say nothing, so silence is a no. But where no feedback has ever
     /// come it may not be wired, and nothing is known.
     pub fn corrected(&self, id: &EventId) -> Option<bool> {

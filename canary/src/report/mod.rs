@@ -1,33 +1,34 @@
 //! Reads a canary's folder back, and decides. It takes no lock, so the proxy may be serving.
 //!
-//! `tally` counts the turns against their `marks`, `input` fits them to the statistics, `pairs`
-//! weighs the shadow, `losses` names what was dropped, and `export` writes the events out.
+//! `rules` says what the split is judged by, `tally` counts the turns against their `marks`, and
+//! `input` fits them to the statistics. `pairs` weighs the shadow, `losses` names what was dropped,
+//! and `export` writes the events out.
 
 mod export;
 pub(crate) mod input;
 mod losses;
 mod marks;
 mod pairs;
+mod rules;
 mod tally;
 
 use jiff::Timestamp;
-use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, SplitReport, decide};
+use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, decide};
 use reenact_orchestrator::{Error, RunOptions};
 
-pub use self::export::Export;
-use self::tally::Tally;
+pub use self::export::{Export, lacks_its_flags};
+use self::{rules::Rules, tally::Tally};
 use crate::folder::{FLAGS, Stored, TURNS};
 use crate::settings::Canary;
 
-/// The report as of now, on the comparisons that the file has tables for. Only a shadow's judges
-/// make calls, under `options`.
+/// The report as of now. Only a shadow's judges make calls, under `options`.
 pub async fn report(
     canary: &Canary,
     options: &RunOptions,
     export: Option<&Export>,
 ) -> Result<Report, Error> {
     let (stored, now) = (Stored::open(canary)?, Timestamp::now());
-    let mut tally = Tally::new(input::design(canary), now);
+    let mut tally = Tally::new(Rules::find(canary, &stored)?, now);
     let mut notes = read(&stored, &mut tally)?;
     notes.extend(left_out(&tally));
     if let Some(export) = export {
@@ -41,27 +42,23 @@ pub async fn report(
             "The proxy once fell back. Without `fall_back = true`, that no longer binds it.".into(),
         );
     }
-    let split = (canary.split.zip(tally.comparison)).map(|(settings, comparison)| {
-        let (evidence, turns, variables) = comparison.finish(Circumstances {
-            dropped_turns: losses::lost_turns(&drops),
-            has_fallen_back: fell_back_at.is_some(),
-        });
-        SplitReport {
-            share: settings.share,
-            by: settings.by.as_str(),
-            wait_hours: settings.wait.as_secs_f64() / 3600.0,
-            fell_back_at,
-            evidence,
-            turns,
-            variables,
-        }
-    });
-    let shadow = pairs::weigh(canary, &stored, options, now).await?;
+    let circumstances = Circumstances {
+        dropped_turns: losses::lost_turns(&drops),
+        has_fallen_back: fell_back_at.is_some(),
+    };
+    let split = (tally.comparison).map(|it| it.finish(&tally.marks, circumstances, fell_back_at));
+    let shadow = pairs::weigh(canary, &stored, split.is_some(), options, now).await?;
+    let has_unread_shadow = shadow.is_none() && pairs::has_any(&stored);
     let decision = decide(
         split.as_ref().map(|it| it.evidence.clone()),
         shadow.as_ref().map(|it| it.evidence.clone()),
     );
-    let candidate = (canary.candidate.as_ref()).filter(|_| split.is_some() || shadow.is_some());
+    let is_comparing = split.is_some() || shadow.is_some();
+    // With no table in the file, its `candidate` may be gone, or be the next one.
+    let has_table = canary.split.is_some() || canary.shadow.is_some();
+    let candidate = (canary.candidate.as_ref())
+        .filter(|it| is_comparing && (has_table || Some(it.id()) == stored.candidate()));
+    let candidate_name = (candidate.map(|it| it.name())).or(stored.candidate());
     let report = Report {
         format: REPORT_FORMAT,
         canary: canary.name.clone(),
@@ -72,12 +69,13 @@ pub async fn report(
         reason: decision.reason,
         days_left: None,
         incumbent: canary.incumbent.name().to_owned(),
-        candidate: candidate.map(|it| it.name().to_owned()),
+        candidate: candidate_name.filter(|_| is_comparing).map(str::to_owned),
         simulated: canary.incumbent.is_simulated() || candidate.is_some_and(|it| it.is_simulated()),
         turns: tally.turns,
         feedback: tally.marks.count(),
         split,
         shadow,
+        has_unread_shadow,
         models: tally.models.finish(),
         dropped: losses::losses(&drops),
         events: export.map(|it| it.path().display().to_string()),
@@ -109,14 +107,6 @@ fn left_out(tally: &Tally) -> Vec<String> {
             tally.marks.count().saturating_sub(tally.marked),
         ),
         ("Turns that failed outside any comparison", tally.unanswered),
-        (
-            "Turns of an earlier split, which are compared again if you put back [split] with `share = 0`",
-            if tally.comparison.is_none() {
-                tally.randomised
-            } else {
-                0
-            },
-        ),
     ];
     let some = counts.into_iter().filter(|(_, count)| *count > 0);
     some.map(|(what, count)| format!("{what}: {count}."))

@@ -5,7 +5,7 @@ use reenact_analysis::Summary;
 use reenact_analysis::canary::{Pairs, ShadowDesign, ShadowReport};
 use reenact_orchestrator::{Error, RunOptions, internal::canary::shadow::margin};
 
-use crate::folder::Stored;
+use crate::folder::{Stored, TURNS};
 use crate::settings::Canary;
 use crate::shadow::score;
 
@@ -13,19 +13,19 @@ use crate::shadow::score;
 pub async fn weigh(
     canary: &Canary,
     stored: &Stored,
+    has_split: bool,
     options: &RunOptions,
     now: Timestamp,
 ) -> Result<Option<ShadowReport>, Error> {
     let Some(settings) = canary.shadow else {
         return Ok(None);
     };
-    let has_split = canary.split.is_some();
     let design = |has_failed_check| ShadowDesign {
         margin: margin(&canary.file),
         has_split,
         has_failed_check,
     };
-    match score(canary, stored, options).await {
+    match score(canary, stored, has_split, options).await {
         Ok(scored) => Ok(Some(ShadowReport {
             evidence: (scored.pairs).evidence(design(!scored.doubts.is_empty()), now),
             turns: Some(scored.counts),
@@ -49,6 +49,11 @@ pub async fn weigh(
         })),
         Err(error) => Err(error),
     }
+}
+
+/// Whether the folder holds turns of a shadow.
+pub fn has_any(stored: &Stored) -> bool {
+    (stored.path().join("shadow").join(TURNS).metadata()).is_ok_and(|file| file.len() > 0)
 }
 
 /// A comparison quotes the prompt lines that vanished, in a table and in its headline.

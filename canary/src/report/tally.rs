@@ -1,14 +1,15 @@
 //! Folds a folder's turns into counts. It keeps a few numbers of each, and no text.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use reenact_analysis::canary::{Arms, Circumstances, Exposure, Split, SplitDesign, SplitEvidence};
-use reenact_analysis::observe::{BlankFlags, Group, Observer, Question, Shift};
+use reenact_analysis::canary::{Arms, Circumstances, Ending, Exposure, Flags, Split, SplitReport};
+use reenact_analysis::observe::{BlankFlags, Group, Observer, Question};
 use reenact_events::telemetry::Record;
 
-use super::input::{exposure, feedback};
+use super::input::{design, exposure, feedback};
 use super::marks::Marks;
+use super::rules::Rules;
 use crate::folder::{Flag, Outcome, Served, Turn};
 
 /// Callers choose the models, so there may be any number.
@@ -22,8 +23,6 @@ pub struct Tally {
     pub turns: u64,
     /// The turns that have feedback.
     pub marked: u64,
-    /// The turns whose arm chance chose.
-    pub randomised: u64,
     /// The turns in no arm that gave no answer.
     pub unanswered: u64,
     pub comparison: Option<Comparison>,
@@ -31,15 +30,14 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// With no design, no turn is compared.
-    pub fn new(design: Option<SplitDesign>, now: Timestamp) -> Self {
+    /// With no rules, no turn is compared.
+    pub fn new(rules: Option<Rules>, now: Timestamp) -> Self {
         Self {
             marks: Marks::default(),
             turns: 0,
             marked: 0,
-            randomised: 0,
             unanswered: 0,
-            comparison: design.map(|design| Comparison::new(design, now)),
+            comparison: rules.map(|rules| Comparison::new(rules, now)),
             models: Models::default(),
         }
     }
@@ -48,6 +46,7 @@ impl Tally {
         self.marks.add(flag);
         if let (Some(comparison), Some(feedback)) = (&mut self.comparison, feedback(flag)) {
             comparison.split.add_feedback(feedback);
+            comparison.harm.add(feedback);
         }
     }
 
@@ -55,7 +54,6 @@ impl Tally {
         let (corrected, exposure) = (self.marks.corrected(&turn.id), exposure(&turn.id));
         self.turns += 1;
         self.marked += u64::from(self.marks.has(&turn.id));
-        self.randomised += u64::from(exposure.is_some());
         match (&mut self.comparison, exposure) {
             (Some(comparison), Some(exposure)) => comparison.add(turn, exposure, corrected),
             _ if is_answer(turn, corrected) => self.models.add(turn, corrected),
@@ -91,18 +89,27 @@ fn record(group: &str, turn: &Turn, corrected: Option<bool>) -> Record {
 
 /// The turns whose arm chance chose.
 pub struct Comparison {
+    rules: Rules,
     split: Split,
+    /// Apart from `split`, whose wait may be longer.
+    harm: Flags,
     arms: Arms,
+    /// How often each error status came, in the incumbent's arm and the candidate's.
+    statuses: [BTreeMap<u16, u64>; 2],
     observer: Observer,
     wait: SignedDuration,
     now: Timestamp,
 }
 
 impl Comparison {
-    fn new(design: SplitDesign, now: Timestamp) -> Self {
+    fn new(rules: Rules, now: Timestamp) -> Self {
+        let design = design(rules.terms);
         Self {
             split: Split::new(design),
+            harm: Flags::new(&rules.harm),
+            rules,
             arms: Arms::default(),
+            statuses: Default::default(),
             observer: Observer::new(Question {
                 baseline: Some(INCUMBENT.into()),
                 candidate: Some(CANDIDATE.into()),
@@ -122,13 +129,26 @@ impl Comparison {
         let failed_before = arm.failed();
         arm.total += 1;
         match (turn.served, turn.outcome) {
-            (Served::IncumbentInstead, _) => arm.incumbent_instead += 1,
+            (Served::Substituted, _) => arm.substituted += 1,
             (_, Outcome::Error) => arm.errors += 1,
             (_, Outcome::Broken) => arm.broken += 1,
             (_, Outcome::Abandoned) => arm.abandoned += 1,
             (_, Outcome::Answered | Outcome::EndedInCall | Outcome::Unreadable) => {}
         }
-        self.split.add_turn(exposure, arm.failed() > failed_before);
+        let status = match turn.served {
+            Served::Substituted => turn.candidate_status,
+            Served::AsAssigned => turn.status,
+        };
+        if let Some(status) = status.filter(|status| *status >= 300) {
+            let statuses = &mut self.statuses[usize::from(exposure.is_candidate)];
+            *statuses.entry(status).or_default() += 1;
+        }
+        let ending = match turn.outcome {
+            _ if arm.failed() > failed_before => Ending::Failed,
+            Outcome::Abandoned => Ending::Abandoned,
+            _ => Ending::Answered,
+        };
+        self.split.add_turn(exposure, ending);
         if !is_answer(turn, corrected) {
             return;
         }
@@ -141,16 +161,36 @@ impl Comparison {
         self.observer.add(record(name, turn, None));
     }
 
-    /// The evidence, the arms' turns, and the variables that both arms have.
-    pub fn finish(mut self, circumstances: Circumstances) -> (SplitEvidence, Arms, Vec<Shift>) {
+    pub fn finish(
+        mut self,
+        marks: &Marks,
+        circumstances: Circumstances,
+        fell_back_at: Option<Timestamp>,
+    ) -> SplitReport {
         // The observer's only complaint can be that an arm has no answer yet.
         let compared = (self.observer.finish(Vec::new()).ok()).and_then(|it| it.comparison);
-        let variables = compared.map(|it| it.variables).unwrap_or_default();
-        (
-            self.split.evidence(self.now, circumstances),
-            self.arms,
-            variables,
-        )
+        let mut evidence = self.split.evidence(self.now, circumstances);
+        evidence.harm = self.harm.harm(self.now);
+        let commonest =
+            |counts: BTreeMap<u16, u64>| Some(counts.into_iter().max_by_key(|it| it.1)?.0);
+        [
+            self.arms.incumbent.usual_status,
+            self.arms.candidate.usual_status,
+        ] = self.statuses.map(commonest);
+        let Rules { terms, harm, edits } = self.rules;
+        let waiting = (marks.flagged().filter_map(exposure))
+            .filter(|turn| self.now.duration_since(turn.time) < harm.wait);
+        SplitReport {
+            share: terms.share,
+            by: terms.by.as_str(),
+            wait_hours: terms.wait_hours,
+            edits,
+            fell_back_at,
+            flags_waiting: waiting.count() as u64,
+            evidence,
+            turns: self.arms,
+            variables: compared.map(|it| it.variables).unwrap_or_default(),
+        }
     }
 }
 

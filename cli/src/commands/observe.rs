@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use reenact_analysis::observe::{self, BlankFlags, Observation, Observer, Question};
 use reenact_analysis::{Document, html::observation_page, render::document_terminal};
+use reenact_canary::report::lacks_its_flags;
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
 use reenact_orchestrator::internal::{Proposal, propose};
@@ -73,6 +74,13 @@ pub fn execute(args: Args) -> Outcome {
             _ => BlankFlags::Unknown,
         }),
     });
+    if lacks_its_flags(&args.file) {
+        observer.advise_on_flags(
+            "A canary keeps its flags apart: observe the file that `reenact canary report CANARY.toml \
+             --events FILE` writes."
+                .to_owned(),
+        );
+    }
     let options = telemetry::Options {
         flag: args.flag,
         dates: args.dates,

@@ -46,7 +46,7 @@ fn a_proposal_matches_one_context_and_keeps_the_evidence() {
         json!([
             group["name"],
             group["events"],
-            group["corrected"],
+            group["flagged"],
             group["rate"]
         ]),
         json!(["heron-2", 12, 4, 4.0 / 12.0])

@@ -56,7 +56,7 @@ fn as_other_kind(source: &Source) -> Option<Error> {
     if table.contains_key("incumbent") && !table.contains_key("events") {
         let message = format!(
             "this is a canary; run `reenact canary serve {path}`, or replay its log with an \
-             experiment whose `events` is the events.jsonl in its folder"
+             experiment whose `events` is what `reenact canary report {path} --events FILE` writes"
         );
         return Some(source.error(&At::top("incumbent"), message));
     }

@@ -150,12 +150,10 @@ impl Draft<'_> {
     }
 
     fn models(&self) -> Vec<String> {
-        let logged = self
-            .both()
-            .map(|profile| (&*profile.model, profile.measured_chars_per_token()));
-        let models = logged
-            .into_iter()
-            .chain(self.judge().map(|(model, _)| (model, None)));
+        let logged = self.both().into_iter().flat_map(|profile| {
+            (profile.names.iter()).map(|name| (&**name, profile.measured_chars_per_token()))
+        });
+        let models = logged.chain(self.judge().map(|(model, _)| (model, None)));
         let table = |(model, chars_per_token): (&str, Option<f64>)| {
             let mut body = match host(model) {
                 Host::Simulator => "provider = \"sim\"\n",
@@ -179,7 +177,7 @@ impl Draft<'_> {
         };
         let mut tables = Vec::new();
         for profile in self.both().into_iter().filter(is_used) {
-            let model = quoted(&profile.model);
+            let model = any_of(&profile.names);
             tables.extend(profile.strata.iter().map(|(is_flagged, n)| {
                 format!(
                     "[[sample]]\nwhere = {{ model = {model}, corrected = {is_flagged} }}\nn = {n}\n"
@@ -220,7 +218,7 @@ impl Draft<'_> {
         format!(
             "{}[[variants]]\nname = \"{name}\"\nwhere = {{ model = {} }}\n{change}\n",
             comment(why),
-            quoted(&on.model)
+            any_of(&on.names)
         )
     }
 
@@ -240,6 +238,17 @@ impl Draft<'_> {
 }
 
 /// A TOML string on one line, which can also be a key. TOML takes JSON's escapes, and wants one more.
+/// A filter's value that each of these names meets.
+fn any_of(names: &[String]) -> String {
+    match names {
+        [name] => quoted(name),
+        _ => format!(
+            "[{}]",
+            Vec::from_iter(names.iter().map(|it| quoted(it))).join(", ")
+        ),
+    }
+}
+
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text)
         .to_string()

@@ -52,7 +52,13 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         ));
     }
     let comparison = observation.comparison.as_ref().ok_or_else(|| {
-        Error::bad_input("a proposal compares two models; give a log that has both, and name them with `--baseline` and `--candidate`")
+        Error::bad_input(match observation.groups.len() {
+            ..2 => "a proposal compares two models; give a log that has both".to_owned(),
+            count => format!(
+                "a proposal compares two models, and the log has {count}; name two with `--baseline` and \
+                 `--candidate` (without `--propose`, this lists them)"
+            ),
+        })
     })?;
     let stem = path
         .file_stem()
@@ -71,8 +77,8 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     }
     let profiles = Profiles::read(
         &Log::open(events)?,
-        &comparison.baseline,
-        &comparison.candidate,
+        observation,
+        [&comparison.baseline, &comparison.candidate],
     )?;
     let (variants, left_out) = suspects::choose(comparison, &profiles);
     let warnings = suspects::size_warnings(comparison, &profiles);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use reenact_analysis::observe::Observation;
 use reenact_events::{Event, Filter, Log, Sampler, StratumSpec};
 use reenact_providers::known_model;
 use reenact_variants::{message_chars, tool_chars};
@@ -38,6 +39,8 @@ pub struct Size {
 #[derive(Default)]
 pub struct Profile {
     pub model: String,
+    /// That, and the dated names that its events may have.
+    pub names: Vec<String>,
     sizes: Vec<Size>,
     /// Whether its usage counts a turn's last call alone.
     pub logs_last_call: bool,
@@ -156,20 +159,32 @@ impl Profile {
 }
 
 impl Profiles {
-    pub fn read(log: &Log, baseline: &str, candidate: &str) -> Result<Self, Error> {
-        let mut profiles = [baseline, candidate].map(|model| Profile {
+    pub fn read(log: &Log, observation: &Observation, models: [&str; 2]) -> Result<Self, Error> {
+        let [baseline, candidate] = models;
+        let mut profiles = models.map(|model| Profile {
             model: model.to_owned(),
+            names: (observation.groups.iter())
+                .filter(|group| group.flags.name == model)
+                .flat_map(|group| {
+                    [&group.flags.name]
+                        .into_iter()
+                        .chain(&group.aliases)
+                        .cloned()
+                })
+                .collect(),
             ..Profile::default()
         });
-        let mut sampler = Sampler::new(SEED, strata([baseline, candidate])?);
+        let mut sampler = Sampler::new(SEED, strata(&profiles)?);
         let mut others = BTreeSet::new();
         for entry in log.scan().answered() {
             let (place, event) = entry?;
             sampler.offer(place, &event);
-            match profiles
-                .iter_mut()
-                .find(|profile| event.model.as_ref() == Some(&profile.model))
-            {
+            match profiles.iter_mut().find(|profile| {
+                event
+                    .model
+                    .as_ref()
+                    .is_some_and(|it| profile.names.contains(it))
+            }) {
                 Some(profile) => profile.sizes.push(Size::of(place.line, &event)),
                 None => others.extend(event.model.filter(|_| others.len() < 20)),
             }
@@ -214,10 +229,10 @@ impl Profiles {
     }
 }
 
-fn strata(models: [&str; 2]) -> Result<Vec<StratumSpec>, Error> {
-    let all = models
-        .into_iter()
-        .flat_map(|model| STRATA.map(|stratum| (model, stratum)));
+fn strata(profiles: &[Profile]) -> Result<Vec<StratumSpec>, Error> {
+    let all = profiles
+        .iter()
+        .flat_map(|profile| STRATA.map(|stratum| (&profile.names, stratum)));
     all.map(|(model, (is_flagged, n))| {
         let filter: Filter =
             serde_json::from_value(json!({"model": model, "corrected": is_flagged}))

@@ -1,5 +1,6 @@
-//! A canary's report as a document. `report` is its content, and `split` and `shadow` their tables.
+//! A canary's report as a document. `report` is its content, `json` its published keys, and `split` and `shadow` their tables.
 
+mod json;
 mod report;
 mod shadow;
 mod split;
@@ -8,6 +9,7 @@ pub use report::*;
 
 use super::Harm;
 use super::words::moment;
+pub(crate) use super::words::signed_points;
 use crate::observe::{measures, rate_cells};
 use crate::phrase::grouped;
 use crate::report::section;

@@ -1,16 +1,19 @@
-//! A canary's report, apart from any layout. These are the keys of `reenact canary report --json`.
+//! A canary's report, apart from any layout.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
+use super::json;
 use crate::Summary;
 use crate::canary::{Hold, Left, Reason, ShadowEvidence, SplitEvidence, Verdict};
 use crate::observe::{Group, Shift};
 
 /// The version of a report's layout.
 pub const REPORT_FORMAT: u32 = 1;
+/// Fewer than this may be bad luck.
+const FAILURES_TO_BE_DOWN: u64 = 3;
 
 /// What a canary has seen, and what to do about it. It holds no logged text.
 #[derive(Clone, Debug, Serialize)]
@@ -20,7 +23,7 @@ pub struct Report {
     /// The canary's name.
     pub canary: String,
     /// The moment that it speaks of.
-    #[serde(serialize_with = "rfc3339")]
+    #[serde(serialize_with = "json::time")]
     pub time: Timestamp,
     /// The verdict and its reason, in one sentence.
     pub headline: String,
@@ -34,7 +37,7 @@ pub struct Report {
     pub days_left: Option<f64>,
     /// The model in production.
     pub incumbent: String,
-    /// The model on trial, if the file has a split or a shadow.
+    /// The model on trial, if there is a split or a shadow.
     pub candidate: Option<String>,
     /// Whether the simulator plays either.
     pub simulated: bool,
@@ -46,7 +49,11 @@ pub struct Report {
     pub split: Option<SplitReport>,
     /// The shadow.
     pub shadow: Option<ShadowReport>,
+    /// Whether the folder holds a shadow that has left the file, and so is not scored.
+    #[serde(skip)]
+    pub has_unread_shadow: bool,
     /// The answers outside the randomised comparison, by model.
+    #[serde(serialize_with = "json::models")]
     pub models: Vec<Group>,
     /// What was served but not kept.
     pub dropped: Vec<Loss>,
@@ -57,19 +64,21 @@ pub struct Report {
 }
 
 /// A split's settings, evidence and traffic.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct SplitReport {
-    /// The candidate's share now.
+    /// The candidate's share, as the proxy last served it.
     pub share: f64,
     /// What a unit is: `user` or `conversation`.
     pub by: &'static str,
     /// How old a turn must be to count.
     pub wait_hours: f64,
+    /// How the file differs from what the proxy served.
+    pub edits: Vec<Edit>,
+    /// Flags that have come, on turns too young to count.
+    pub flags_waiting: u64,
     /// When the proxy went back to the incumbent.
-    #[serde(serialize_with = "rfc3339")]
     pub fell_back_at: Option<Timestamp>,
     /// What the verdict rests on.
-    #[serde(flatten)]
     pub evidence: SplitEvidence,
     /// Each arm's turns.
     pub turns: Arms,
@@ -77,8 +86,32 @@ pub struct SplitReport {
     pub variables: Vec<Shift>,
 }
 
+/// A setting that is not in the file as the proxy served it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edit {
+    /// The share, which the proxy has yet to take up.
+    Share {
+        /// In the file, or 0 if the split has left it.
+        written: f64,
+    },
+    /// The margin. The narrower is used.
+    Margin {
+        /// When the first turn was compared.
+        served: f64,
+        /// In the file.
+        written: f64,
+    },
+    /// The wait, in hours. Harm keeps the first, and a promotion takes the longer.
+    Wait {
+        /// When the first turn was compared.
+        served: f64,
+        /// In the file.
+        written: f64,
+    },
+}
+
 /// The turns of both arms.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Arms {
     /// Those assigned to the incumbent.
     pub incumbent: ArmTurns,
@@ -87,7 +120,7 @@ pub struct Arms {
 }
 
 /// The turns of one arm.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ArmTurns {
     /// All of them.
     pub total: u64,
@@ -102,23 +135,29 @@ pub struct ArmTurns {
     /// Those where it could not be reached, or broke off.
     pub broken: u64,
     /// Those that went to the incumbent, because the candidate failed.
-    pub incumbent_instead: u64,
+    pub substituted: u64,
     /// Those that the client left, which are no failure of the model's.
     pub abandoned: u64,
+    /// The commonest error status of its own model.
+    pub usual_status: Option<u16>,
 }
 
 impl ArmTurns {
     /// The turns that the arm's own model failed.
     pub fn failed(&self) -> u64 {
-        self.errors + self.broken + self.incumbent_instead
+        self.errors + self.broken + self.substituted
+    }
+
+    /// Whether its model failed several turns, and every one whose client waited.
+    pub fn has_served_nobody(&self) -> bool {
+        self.failed() >= FAILURES_TO_BE_DOWN && self.failed() + self.abandoned == self.total
     }
 }
 
 /// A shadow's evidence and traffic.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct ShadowReport {
     /// What the verdict rests on.
-    #[serde(flatten)]
     pub evidence: ShadowEvidence,
     /// The turns that it took up, unless its files could not be scored.
     pub turns: Option<ShadowTurns>,
@@ -140,6 +179,7 @@ pub struct ShadowReport {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ShadowTurns {
     /// All of them: the next four together.
+    #[serde(skip)]
     pub turns: u64,
     /// Fit to score.
     pub paired: u64,
@@ -161,6 +201,8 @@ pub struct ShadowTurns {
     pub tape_approximate: u64,
     /// Those that it had not made.
     pub tape_miss: u64,
+    /// The turns in which each tool missed the tape.
+    pub missed_tools: BTreeMap<String, u64>,
     /// Why turns failed or were skipped.
     pub reasons: BTreeMap<String, u64>,
 }
@@ -186,11 +228,20 @@ impl Report {
         left.filter(|_| self.verdict == Verdict::KeepGoing)
     }
 
+    /// Whether there is only a shadow, which more traffic will not settle.
+    pub(in crate::canary) fn needs_split(&self) -> bool {
+        self.split.is_none() && (self.shadow.as_ref()).is_some_and(|it| it.evidence.cannot_settle)
+    }
+
     /// Whether a check that time will not mend is all that stands in the way of a decision.
     pub fn is_withheld(&self) -> bool {
         let shadow_failed = (self.shadow.as_ref()).is_some_and(|it| it.evidence.has_failed_check);
         match (self.reason, &self.split) {
-            (Reason::Held, Some(split)) => shadow_failed || split.lasting_hold().is_some(),
+            (Reason::Held, Some(split)) => {
+                shadow_failed
+                    || split.lasting_hold().is_some()
+                    || split.turns.candidate.has_served_nobody()
+            }
             (Reason::Held | Reason::TooEarly, None) => shadow_failed,
             _ => false,
         }
@@ -202,16 +253,7 @@ impl SplitReport {
     pub(in crate::canary) fn lasting_hold(&self) -> Option<&Hold> {
         let holds = self.evidence.holds.iter();
         holds
-            .filter(|hold| !matches!(hold, Hold::FlagsStillArriving { .. }))
+            .filter(|hold| !hold.passes_with_time())
             .min_by_key(|hold| !matches!(hold, Hold::CandidateFailed { .. }))
     }
-}
-
-fn rfc3339<T, S>(time: &T, serializer: S) -> Result<S::Ok, S::Error>
-where
-    T: Copy + Into<Option<Timestamp>>,
-    S: Serializer,
-{
-    let time: Option<Timestamp> = (*time).into();
-    time.map(|time| format!("{time:.3}")).serialize(serializer)
 }

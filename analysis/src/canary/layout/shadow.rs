@@ -1,8 +1,8 @@
 //! A shadow's tables.
 
 use super::{ShadowReport, ShadowTurns, e_value};
-use crate::phrase::{counted, grouped, list, reasons};
-use crate::report::cell::{dollars, effect};
+use crate::phrase::{counted, grouped, list, reasons, signed};
+use crate::report::cell::dollars;
 use crate::{Block, Document, Summary, Table, render};
 
 /// What the verdict rests on.
@@ -17,7 +17,8 @@ pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
         "lost",
         "won",
         "E-value",
-        "effect [95% interval]",
+        "effect",
+        "95% interval",
     ]);
     for own in &shadow.evidence.scores {
         let (harm, difference) = (&own.harm, own.difference);
@@ -27,20 +28,25 @@ pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
             grouped(harm.against_candidate),
             grouped(harm.against_incumbent),
             e_value(harm),
-            effect(
-                Some(difference.estimate),
-                Some(difference.low),
-                Some(difference.high),
-            ),
+            span(difference.at_worst, difference.at_best),
+            span(difference.low, difference.high),
         ]);
     }
     if !table.rows.is_empty() {
         document.table(table);
         document.paragraph(format!(
             "These hold however often you look. The candidate loses or wins a conversation by its first pair \
-             that differs. A split is safe once every interval is above -{}.",
+             that differs. An effect is a range where pairs are in doubt: the answer was only terser, missed the \
+             tape or failed. A split is safe once every interval is above -{}.",
             shadow.evidence.margin
         ));
+    }
+}
+
+fn span(from: f64, to: f64) -> String {
+    match [from, to].map(signed) {
+        [from, to] if from == to => from,
+        [from, to] => format!("{from} to {to}"),
     }
 }
 
@@ -80,6 +86,9 @@ fn traffic(shadow: &ShadowReport, turns: &ShadowTurns) -> String {
         if !some.is_empty() {
             text += &format!(" {what}: {}.", list(&some));
         }
+    }
+    if !turns.missed_tools.is_empty() {
+        text += &format!(" Tools that missed: {}.", reasons(&turns.missed_tools));
     }
     if !turns.reasons.is_empty() {
         text += &format!(

@@ -66,6 +66,12 @@ fn flags(document: &mut Document, names: [&str; 2], split: &SplitReport) {
     if split.wait_hours > 0.0 {
         caption += &format!(" Each waits {} before it counts.", hours(split.wait_hours));
     }
+    if evidence.silent_units > 0 {
+        caption += &format!(
+            " Left out: {} that began in a stretch with no flag, though flags were plainly due.",
+            counted(evidence.silent_units, split.by)
+        );
+    }
     if let Some(longer) = evidence.longer_wait_hours {
         caption += &format!(
             " Flags come later than `wait_hours`, so {units} were given {}.",
@@ -86,12 +92,21 @@ fn tests(split: &SplitReport) -> Vec<String> {
         }
         None => "not shown".to_owned(),
     };
-    let mut items = vec![format!(
-        "Harm: {outcome}. Of {} with a flag, the candidate had {}. The E-value is {}.",
-        counted(harm.against_candidate + harm.against_incumbent, unit),
-        grouped(harm.against_candidate),
-        e_value(harm)
-    )];
+    let mut items = vec![match harm.against_candidate + harm.against_incumbent {
+        0 => format!("Harm: {outcome}. No flag counts yet."),
+        all => format!(
+            "Harm: {outcome}. Of {} with a flag that counts, the candidate had {}. The E-value is {}.",
+            counted(all, unit),
+            grouped(harm.against_candidate),
+            e_value(harm)
+        ),
+    }];
+    if split.flags_waiting > 0 {
+        items.push(format!(
+            "Flags received, and waiting until their turns are old enough: {}.",
+            grouped(split.flags_waiting)
+        ));
+    }
     items.extend(evidence.difference.map(|it| {
         format!(
             "Rise in flagged {unit}s: {} points, 95% interval {} to {}. To promote, all of that must be \
@@ -116,7 +131,7 @@ fn failures(document: &mut Document, names: [&str; 2], arms: [ArmTurns; 2]) {
     let rows: [(&str, Count); 4] = [
         ("ended in an error status", |arm| arm.errors),
         ("broke off, or reached no model", |arm| arm.broken),
-        ("went to the incumbent instead", |arm| arm.incumbent_instead),
+        ("went to the incumbent instead", |arm| arm.substituted),
         ("were left by the client", |arm| arm.abandoned),
     ];
     for (name, count) in rows {
@@ -130,7 +145,7 @@ fn failures(document: &mut Document, names: [&str; 2], arms: [ArmTurns; 2]) {
         return document.paragraph("No turn failed in either arm.");
     }
     document.table(table);
-    if arms[1].incumbent_instead > 0 {
+    if arms[1].substituted > 0 {
         document.paragraph(
             "A turn stays in its arm whoever answers it, so the incumbent's help makes the arms look alike.",
         );

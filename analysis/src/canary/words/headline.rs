@@ -1,12 +1,23 @@
 //! The sentence that a report opens with.
 
-use super::{hours, moment, points, steps::cause};
-use crate::canary::{Hold, Reason, Report, ShadowReport, SplitReport, Verdict};
+use super::{failing, hours, moment, points, steps::cause};
+use crate::canary::{Harm, Hold, Left, Reason, Report, ShadowReport, SplitReport, Verdict};
 use crate::observe::rate;
 use crate::phrase::{counted, grouped, list, signed};
 use crate::stats::share;
 
+/// Under this E-value, a lead in flags is too like noise to name a roll back as the likely end.
+const LEANS_TO_HARM: f64 = 3.0;
+/// Nor is the other end named, until the interval is within so many margins.
+const LEANS_TO_SAFETY: f64 = 2.0;
+
 pub(super) fn headline(report: &Report) -> String {
+    if let Some(split) = &report.split
+        && report.verdict == Verdict::KeepGoing
+        && split.turns.candidate.has_served_nobody()
+    {
+        return failing::headline(report, split.turns);
+    }
     let verdict = match report.verdict {
         Verdict::RollBack => "Roll back",
         Verdict::Promote => "Promote",
@@ -62,9 +73,17 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
     );
     let hold = split.lasting_hold();
     match hold {
+        _ if old_enough == 0 && evidence.silent_units > 0 => format!(
+            "no {unit} counts yet, as {} began while flags were not coming",
+            grouped(evidence.silent_units)
+        ),
         _ if old_enough + waiting == 0 => {
             "no turn has entered the split yet, so the days left are unknown".to_owned()
         }
+        None if split.share <= 0.0 && waiting == 0 && report.reason == Reason::TooEarly => format!(
+            "the split has stopped, and its flags settled nothing{}",
+            in_brackets(rates(split))
+        ),
         None | Some(Hold::NoFlags | Hold::MoreFlags { .. }) if old_enough == 0 => format!(
             "no {unit} is {} old yet ({} waiting), so the days left are unknown",
             hours(evidence.longer_wait_hours.unwrap_or(split.wait_hours)),
@@ -81,7 +100,11 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
             format!("{new} cannot be promoted while a check of the shadow fails")
         }
         None if report.reason == Reason::Held => format!(
-            "{new} is within the margin so far, but late flags may still come; {}",
+            "{new} is within the margin so far, but {}; {}",
+            match evidence.holds.first() {
+                Some(Hold::FlagsStillArriving { .. }) => "late flags may still come",
+                _ => "on too few flags",
+            },
             left(report, unit)
         ),
         _ => format!(
@@ -129,7 +152,7 @@ fn shadow_harm(report: &Report, shadow: &ShadowReport) -> String {
     let scores = shadow.evidence.scores.iter();
     let worse: Vec<String> = scores
         .filter(|own| own.harm.shown_at.is_some())
-        .map(|own| format!("{} ({})", own.score, signed(own.difference.estimate)))
+        .map(|own| format!("{} ({})", own.score, signed(own.difference.at_best)))
         .collect();
     format!(
         "in the shadow, {} scores worse than {} on {}",
@@ -151,6 +174,10 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
             format!("the shadow cannot clear {new} until all its pairs are scored")
         }
         _ if report.is_withheld() => format!("the shadow cannot clear {new} while a check fails"),
+        _ if report.needs_split() => {
+            "the shadow cannot settle this, as too many of its pairs are in doubt; start a small split"
+                .to_owned()
+        }
         _ if shadow.paused.is_some() => {
             "the shadow has paused before its pairs could settle anything".to_owned()
         }
@@ -163,11 +190,31 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
     }
 }
 
+/// Whether the evidence itself, and not only its rates carried forward, points to that end.
+fn leans(report: &Report, left: Left) -> bool {
+    let to_harm = |harm: Harm| harm.e_value >= LEANS_TO_HARM;
+    if let Some(SplitReport { evidence, .. }) = &report.split {
+        let near = LEANS_TO_SAFETY * evidence.margin;
+        return match left.ends_in_harm {
+            true => to_harm(evidence.harm),
+            false => evidence.difference.is_some_and(|it| it.high < near),
+        };
+    }
+    (report.shadow.iter()).any(|ShadowReport { evidence, .. }| {
+        let (mut scores, near) = (evidence.scores.iter(), LEANS_TO_SAFETY * evidence.margin);
+        match left.ends_in_harm {
+            true => scores.any(|own| to_harm(own.harm)),
+            false => scores.all(|own| own.difference.low > -near),
+        }
+    })
+}
+
 fn left(report: &Report, unit: &str) -> String {
     let Some(left) = report.left() else {
         return "there is too little to tell the days left".to_owned();
     };
     let end = match (left.ends_in_harm, &report.split) {
+        _ if !leans(report, left) => "a decision",
         (true, _) => "a roll back",
         (false, Some(_)) => "a promotion",
         (false, None) => "a safe split",

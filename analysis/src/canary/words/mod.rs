@@ -1,17 +1,25 @@
-//! A canary's verdict in words: `headline` says it, and `steps` what to do about it.
+//! A canary's verdict in words: `headline` says it, and `steps` what to do about it. `failing`
+//! speaks of models that do not answer.
 
+mod failing;
 mod headline;
 mod steps;
 
 use jiff::Timestamp;
 
-use super::Report;
+use super::{Reason, Report, Verdict};
 use crate::phrase::counted;
 
 impl Report {
     /// Fills in the headline, the next steps and the days left, from the rest.
     #[must_use]
     pub fn worded(mut self) -> Self {
+        // No amount of waiting mends this, so it must not pass for "too early".
+        let is_down =
+            (self.split.as_ref()).is_some_and(|it| it.turns.candidate.has_served_nobody());
+        if is_down && self.verdict == Verdict::KeepGoing {
+            self.reason = Reason::Held;
+        }
         self.days_left = self.left().and_then(|left| left.days);
         self.headline = headline::headline(&self);
         self.next_steps = steps::steps(&self);
@@ -33,7 +41,7 @@ pub(super) fn points(difference: f64) -> String {
     format!("{value} point{}", if value == 1.0 { "" } else { "s" })
 }
 
-pub(super) fn signed_points(difference: f64) -> String {
+pub(crate) fn signed_points(difference: f64) -> String {
     // Adding 0 turns -0 into 0.
     format!("{:+.2}", (difference * 1e4).round() / 1e2 + 0.0)
 }

@@ -1,15 +1,33 @@
 //! What to do next, and what stands in the way.
 
-use super::hours;
-use crate::canary::{Hold, Reason, Report, SplitReport, Verdict};
+use super::{failing, hours, points};
+use crate::canary::{Edit, Hold, Reason, Report, SplitReport, Verdict, is_randomising};
 use crate::observe::rate;
 use crate::phrase::counted;
 
 const WIRE_FEEDBACK: &str = "have the application POST each flag to /feedback, with the id in the reply's \
     x-reenact-event header";
 
+pub(super) const AFRESH: &str = "then let more traffic outweigh this, or begin a new canary";
+const APPLY: &str =
+    "Restart the proxy to apply the file, or send it SIGHUP for a new `share` alone.";
+
 pub(super) fn steps(report: &Report) -> Vec<String> {
     let mut steps = of_verdict(report);
+    if let Some(split) = &report.split {
+        steps.extend(
+            split
+                .edits
+                .iter()
+                .filter_map(|it| of_edit(report, split, *it)),
+        );
+    }
+    if report.has_unread_shadow {
+        steps.push(
+            "The folder also holds a shadow, which is left out. To weigh it, put back [shadow] with `share = 0`."
+                .to_owned(),
+        );
+    }
     if report.turns == 0 {
         steps.push(
             "Run `reenact canary serve`, and point the application's base URL at it.".to_owned(),
@@ -33,7 +51,15 @@ fn of_verdict(report: &Report) -> Vec<String> {
             "{old} serves every new turn, also after a restart. To try again, begin a new canary, with \
              another `name` and `out`."
         ),
-        None => "Set the split's `share` to 0, and restart the proxy.".to_owned(),
+        None if split.share <= 0.0 => {
+            format!("The roll back is done: the proxy was last set to give {new} no users.")
+        }
+        None if split.edits.contains(&Edit::Share { written: 0.0 }) => format!(
+            "The roll back is not done: the file gives {new} no users, but the proxy was last set to give \
+             it {}. {APPLY}",
+            rate(split.share)
+        ),
+        None => format!("Set the split's `share` to 0. {APPLY}"),
     });
     let advice = match report.reason {
         Reason::Harm | Reason::HarmWithinMargin => match &report.events {
@@ -56,33 +82,79 @@ fn of_verdict(report: &Report) -> Vec<String> {
             path or [split] to give it a share of them."
                 .to_owned()
         }
+        Reason::TooEarly if report.needs_split() => {
+            "See below why its pairs are in doubt. Mend any calls that fail, and check any tools that missed, \
+            which a split would run. Then start a small [split]."
+                .to_owned()
+        }
         Reason::Held | Reason::TooEarly => return Vec::new(),
     };
     let stop = stop.filter(|_| report.verdict == Verdict::RollBack);
     stop.into_iter().chain([advice]).collect()
 }
 
+/// What became of a change to the file.
+fn of_edit(report: &Report, split: &SplitReport, edit: Edit) -> Option<String> {
+    let afresh = "To judge by the new one, begin a canary with another `name`.";
+    Some(match edit {
+        Edit::Share { .. } if split.fell_back_at.is_some() => return None,
+        Edit::Share { written } if written <= 0.0 && report.verdict == Verdict::RollBack => {
+            return None;
+        }
+        Edit::Share { written } => format!(
+            "The file's share is {written}, but the proxy was last set to {}. {APPLY}",
+            split.share
+        ),
+        Edit::Margin { served, written } if written > served => format!(
+            "The file's `margin` of {} is not used: the split began with {}, and a margin widened after \
+             looking proves nothing. {afresh}",
+            points(written),
+            points(served)
+        ),
+        Edit::Margin { served, .. } => format!(
+            "The file's `margin` is used, being narrower than the {} that the split began with.",
+            points(served)
+        ),
+        Edit::Wait { served, written } if written > served => format!(
+            "The file's longer `wait_hours` delays a promotion only. Harm is tested with the {served} that \
+             the split began with."
+        ),
+        Edit::Wait { served, .. } => format!(
+            "The file's shorter `wait_hours` is not used: the split began with {served}. {afresh}"
+        ),
+    })
+}
+
 fn of_split(report: &Report, split: &SplitReport) -> Vec<String> {
     let mut steps = Vec::new();
     let is_empty = split.turns.incumbent.total + split.turns.candidate.total == 0;
-    if split.share <= 0.0 || split.share >= 1.0 {
+    if !is_randomising(split.share) {
         steps.push(
-            "At a `share` of 0 or 1 one model serves everybody, so no new turn is compared."
+            "At a share of 0 or 1 one model serves everybody, so no new turn is compared."
                 .to_owned(),
         );
     } else if is_empty && report.turns > 0 {
         let user =
             (split.by == "user").then_some(", and name its user, as in an x-reenact-user header");
         steps.push(format!(
-            "Restart the proxy if [split] is new. To enter it, a call must ask for {}{}.",
+            "To enter the split, a call must ask for {}{}.",
             report.incumbent,
             user.unwrap_or_default()
         ));
     }
+    if split.turns.candidate.has_served_nobody() {
+        // Every other hold follows from this.
+        let remedy = failing::remedy(report, split.turns);
+        steps.insert(0, format!("Waiting will not mend this: {remedy}."));
+        return steps;
+    }
     let holds = split.evidence.holds.iter().filter(|_| !is_empty);
     steps.extend(holds.map(|hold| {
         let cause = cause(report, split, hold);
-        format!("No promotion while {cause}: {}.", remedy(report, hold))
+        format!(
+            "No promotion while {cause}: {}.",
+            remedy(report, split, hold)
+        )
     }));
     if report.days_left.is_some_and(|days| days > 30.0) && split.share < 0.5 {
         steps.push("A `share` nearer 0.5 would settle it sooner.".to_owned());
@@ -105,11 +177,15 @@ pub(super) fn cause(report: &Report, split: &SplitReport, hold: &Hold) -> String
         Hold::FlagsStillArriving { .. } => {
             "the split is too young to tell how late flags come".to_owned()
         }
-        Hold::CandidateFailed {
+        Hold::CandidateFailed { .. } => failing::cause(split.turns),
+        Hold::FewFlags { flagged } => {
+            format!("too few have flagged to go by ({})", counted(flagged, unit))
+        }
+        Hold::CandidateAbandoned {
             candidate,
             incumbent,
         } => format!(
-            "the candidate fails {} of its turns (the incumbent fails {})",
+            "clients leave {} of the candidate's turns before the end (and {} of the incumbent's)",
             rate(candidate),
             rate(incumbent)
         ),
@@ -127,8 +203,7 @@ pub(super) fn cause(report: &Report, split: &SplitReport, hold: &Hold) -> String
     }
 }
 
-fn remedy(report: &Report, hold: &Hold) -> String {
-    let afresh = "then let more traffic outweigh this, or begin a new canary";
+fn remedy(report: &Report, split: &SplitReport, hold: &Hold) -> String {
     match hold {
         Hold::NoFlags if report.feedback == 0 => WIRE_FEEDBACK.to_owned(),
         Hold::NoFlags => "check that a flagged answer is sent with `corrected` true".to_owned(),
@@ -136,10 +211,12 @@ fn remedy(report: &Report, hold: &Hold) -> String {
             "check that feedback still reaches the proxy, and send what was missed".to_owned()
         }
         Hold::FlagsStillArriving { hours_left } => format!("wait {}", hours(*hours_left)),
-        Hold::CandidateFailed { .. } => {
-            format!("check its key, its rate limits and the settings that it accepts, {afresh}")
+        Hold::CandidateFailed { .. } => failing::remedy(report, split.turns),
+        Hold::FewFlags { .. } => "wait for more flags".to_owned(),
+        Hold::CandidateAbandoned { .. } => {
+            format!("compare its latency with the application's timeout, {AFRESH}")
         }
-        Hold::TurnsDropped { .. } => format!("see that the disk has room and keeps up, {afresh}"),
+        Hold::TurnsDropped { .. } => format!("see that the disk has room and keeps up, {AFRESH}"),
         Hold::Imbalance { .. } => {
             "look for retries under new ids, or turns that one arm loses, then begin a new canary"
                 .to_owned()

@@ -5,6 +5,8 @@
 pub enum Unit {
     /// With a sign.
     Difference,
+    /// A difference of shares, in points.
+    Points,
     /// A share, as a percentage.
     Percent,
     /// A whole number, on either side of 0.
@@ -87,6 +89,7 @@ impl Scale {
             Unit::Percent => format!("{:.*}%", decimals(self.step * 100.0), value * 100.0),
             _ if value == 0.0 => "0".to_owned(),
             Unit::Difference => format!("{value:+.*}", decimals(self.step)),
+            Unit::Points => format!("{:+.*}", decimals(self.step * 100.0), value * 100.0),
             Unit::Count | Unit::Score => format!("{:.*}", decimals(self.step), value.abs()),
         }
     }

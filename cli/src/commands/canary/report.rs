@@ -12,11 +12,11 @@ use crate::commands::{block_on, page::Target, run::stop_on_signal};
 use crate::{Outcome, exit::Exit, output::Format, progress::Display, signals::Signals};
 
 const EXITS: &str = "Exit codes:
-  0  promote, or keep going
+  0  promote, or without --gate keep going
   2  bad input
   3  the shadow's judging was cut short; the same command goes on from there
   4  a failed check withholds the decision
-  5  roll back, whatever else applies";
+  5  roll back, whatever else applies; with --gate, keep going too";
 
 #[derive(clap::Args)]
 #[command(after_help = EXITS)]
@@ -29,6 +29,9 @@ pub struct Args {
     /// Also write a self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Exit with 0 only on a promotion
+    #[arg(long)]
+    gate: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -71,17 +74,19 @@ pub fn execute(args: Args) -> Outcome {
     if let Some(page) = page {
         page.write(&canary_page(&report))?;
     }
-    Ok(exit_of(&report))
+    Ok(exit_of(&report, args.gate))
 }
 
 /// A job that acts on a roll back must never miss one, so that comes first.
-fn exit_of(report: &Report) -> Exit {
+fn exit_of(report: &Report, is_gate: bool) -> Exit {
     if report.verdict == Verdict::RollBack {
         Exit::GateFailed
     } else if (report.shadow.as_ref()).is_some_and(|shadow| shadow.cut_short) {
         Exit::Incomplete
     } else if report.is_withheld() {
         Exit::CheckFailed
+    } else if is_gate && report.verdict != Verdict::Promote {
+        Exit::GateFailed
     } else {
         Exit::Done
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::traffic::{SPLIT, Traffic, headline};
+use super::traffic::{SPLIT, Traffic, headline, steps};
 use crate::harness::assert_has;
 
 /// Enough to promote, at these rates.
@@ -19,7 +19,7 @@ fn withheld(traffic: &Traffic, hold: &str, words: &str) -> Value {
         [&report["verdict"], &report["reason"]],
         ["keep_going", "held"]
     );
-    assert_eq!(report["split"]["holds"][0]["kind"], hold);
+    assert_eq!(report["split"]["holds"][0], hold);
     assert_has(headline(&report), words);
     report
 }
@@ -40,16 +40,13 @@ fn a_candidate_that_the_incumbent_covers_for_is_not_promoted() {
         .filter(|turn| turn["model"] == "new");
     let mut failed = 0;
     for turn in candidates.step_by(5) {
-        turn["served"] = json!("incumbent_instead");
+        turn["served"] = json!("substituted");
         turn["model"] = json!("old");
         turn["output_tokens"] = json!(9000);
         failed += 1;
     }
     let report = withheld(&traffic, "candidate_failed", "the candidate fails 20.");
-    assert_eq!(
-        report["split"]["turns"]["candidate"]["incumbent_instead"],
-        failed
-    );
+    assert_eq!(report["split"]["candidate"]["substituted"], failed);
     // The incumbent's tokens are not the candidate's.
     assert_eq!(report["split"]["variables"][1]["candidate"], 100.0);
     traffic.report("").prints("went to the incumbent instead");
@@ -126,4 +123,42 @@ fn an_empty_or_missing_folder_says_what_to_do() {
         .exits(2))
     .says("start one with `reenact canary serve canary.toml`");
     assert!(!traffic.project.path("canary").exists());
+}
+
+#[test]
+fn a_candidate_that_serves_nobody_has_the_headline_and_the_blame_falls_where_it_should() {
+    let cases = [
+        (
+            404,
+            200,
+            "new has served nobody: it failed",
+            "knows no `new`",
+        ),
+        (
+            401,
+            401,
+            "Neither model has served anybody",
+            "the key that the application sends",
+        ),
+    ];
+    for (candidate, incumbent, opening, remedy) in cases {
+        let mut traffic = Traffic::new(SPLIT);
+        traffic.users(20, [0.2, 0.1], [0.0; 2]);
+        for turn in &mut traffic.turns {
+            if turn["model"] == "new" {
+                turn["served"] = json!("substituted");
+                turn["candidate_status"] = json!(candidate);
+            }
+            turn["status"] = json!(incumbent);
+            turn["outcome"] = json!(if incumbent == 200 {
+                "answered"
+            } else {
+                "error"
+            });
+        }
+        let report = traffic.json(4);
+        assert!(headline(&report).starts_with(opening), "{report:#}");
+        assert_has(headline(&report), &format!("HTTP {candidate}"));
+        assert_has(&steps(&report), remedy);
+    }
 }

@@ -4,7 +4,7 @@ use reenact_canary::id::EventId;
 use reenact_wire::Api;
 use serde_json::{Value, json};
 
-use super::traffic::{SPLIT, Traffic, headline};
+use super::traffic::{SPLIT, Traffic, headline, steps};
 use crate::canary::served::{self, Served, question};
 use crate::harness::{Mock, Project, Response, assert_has, sale};
 
@@ -57,7 +57,7 @@ fn harm_is_reported_while_the_proxy_serves_and_changes_nothing_by_itself() {
     // A proxy that watched would have fallen back before its first call.
     let served = Served::start(&project);
     assert!(ask(&served, &flagged[0]).1);
-    assert_eq!(served.metric("fallen_back"), 0.0);
+    assert_eq!(served.metric("fell_back"), 0.0);
     served.stop();
     assert_eq!(rolled_back(&project)["split"]["fell_back_at"], Value::Null);
 
@@ -73,7 +73,7 @@ fn the_fall_back_comes_once_the_flags_have_waited_and_survives_a_restart() {
     let (mock, project) = split("wait_hours = 0.0005, fall_back = true");
     let served = Served::start(&project);
     let user = displease(&served).remove(0);
-    served.wait_for_metric("fallen_back", 1);
+    served.wait_for_metric("fell_back", 1);
     let (id, is_new) = ask(&served, &user);
     assert!(!is_new && id.parse::<EventId>().unwrap().assignment().is_none());
     served::wait_until("the marker", || {
@@ -83,7 +83,7 @@ fn the_fall_back_comes_once_the_flags_have_waited_and_survives_a_restart() {
 
     let report = rolled_back(&project);
     assert_has(headline(&report), "and the proxy fell back to old on");
-    assert_eq!(report["models"][0]["events"], 1);
+    assert_eq!(report["models"][0]["answers"], 1);
 
     // The marker alone holds it.
     project.write("canary/flags.jsonl", "");
@@ -113,7 +113,7 @@ fn a_proxy_falls_back_on_starting_exactly_where_the_report_rolls_back() {
             traffic.users(1, [hours_ago; 2], [0.0, 1.0]);
         }
         traffic.json(exit);
-        let fallen_back = Served::start(&traffic.project).metric("fallen_back");
+        let fallen_back = Served::start(&traffic.project).metric("fell_back");
         assert_eq!(
             fallen_back == 1.0,
             exit == 5,
@@ -160,4 +160,31 @@ fn a_shadows_tables_quote_nothing_and_its_faults_hide_no_roll_back() {
             .exits(exit)
             .prints("The shadow could not be scored");
     }
+}
+
+#[test]
+fn a_roll_back_is_done_only_once_the_proxy_has_taken_it_up() {
+    let (mock, project) = split("wait_hours = 0");
+    let served = Served::start(&project);
+    displease(&served);
+    assert_has(
+        &steps(&rolled_back(&project)),
+        "Set the split's `share` to 0",
+    );
+
+    served::configure(
+        &project,
+        &mock.origin,
+        API,
+        "split = { share = 0, by = 'user' }",
+    );
+    let report = rolled_back(&project);
+    assert_eq!(report["split"]["share"], 0.5);
+    assert_has(&steps(&report), "The roll back is not done");
+
+    served.stop();
+    Served::start(&project).stop();
+    let report = rolled_back(&project);
+    assert_eq!(report["split"]["share"], 0.0);
+    assert_has(&steps(&report), "The roll back is done");
 }

@@ -7,7 +7,7 @@ use crate::harness::{Project, assert_has, sale};
 use crate::manual::page;
 
 /// A worse candidate, with an event for each turn.
-fn recorded(settings: &str) -> Traffic {
+pub fn recorded(settings: &str) -> Traffic {
     let mut traffic = Traffic::new(&format!("{settings}\n{SPLIT}"));
     // The first turn is the candidate's, so time does not tell the incumbent.
     traffic.turn(&Traffic::candidates_user(), 49.0, Some(0.5));
@@ -36,11 +36,13 @@ fn the_terminal_the_json_and_the_page_agree_and_hold_no_text() {
     let report = traffic.json(5);
     let terminal = traffic.report("--html out/page.html").exits(5).stdout;
     let page = traffic.project.read("out/page.html");
-    let arm = &report["split"]["candidate"];
+    let arm = &report["split"]["candidate"]["units"];
     for shown in [&terminal, &page] {
         assert_has(shown, headline(&report));
         assert_has(shown, &format!("{} of {}", arm["flagged"], arm["counted"]));
     }
+    let rise = report["split"]["difference"]["estimate"].as_f64().unwrap();
+    assert_has(&page, &format!("{:+.2} [", rise * 100.0));
     for shown in [terminal, page, report.to_string()] {
         assert!(!shown.contains("a drum") && !shown.contains("cost of"));
     }
@@ -87,9 +89,9 @@ fn observe_reads_both_kinds_of_export() {
         assert_eq!(seen["comparison"]["labels"], json!([]));
         let groups = seen["groups"].as_array().unwrap();
         let new = groups.iter().find(|group| group["name"] == "new").unwrap();
-        let arm = &report["split"]["turns"]["candidate"];
+        let arm = &report["split"]["candidate"]["answers"];
         assert_eq!(
-            [&new["corrected"], &new["rated"]],
+            [&new["flagged"], &new["rated"]],
             [&arm["flagged"], &arm["counted"]]
         );
     }
@@ -146,4 +148,20 @@ fn the_front_pages_file_is_valid_at_each_step() {
             .says("upgrade-canary holds no canary yet");
     }
     assert_has(&file, "[split]");
+}
+
+#[test]
+fn every_key_of_the_json_is_in_the_manual() {
+    fn check(value: &Value, manual: &str) {
+        for (key, inner) in value.as_object().into_iter().flatten() {
+            assert!(manual.contains(&format!("`{key}`")), "{key}");
+            check(inner, manual);
+        }
+        (value.as_array().into_iter().flatten()).for_each(|it| check(it, manual));
+    }
+    let mut traffic = recorded("shadow = { share = 0, budget_usd = 0 }");
+    traffic.turn("", 2.0, None);
+    (traffic.project).write("canary/dropped.json", r#"{"event_write": 1}"#);
+    let page = page("docs/canary.md");
+    check(&traffic.json(5), page.split_once("## JSON").unwrap().1);
 }

@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use reenact_canary::id::{Arm, EventId, Key, assign};
+use reenact_canary::settings::Canary;
 use reenact_wire::Api;
 use serde_json::{Value, json};
 
@@ -22,9 +23,18 @@ impl Traffic {
     pub fn new(settings: &str) -> Self {
         let mock = Mock::new(faithful);
         let project = served::project(&mock.origin, Api::OpenAiChat, settings);
+        let file = project.read("canary.toml");
+        let canary = Canary::parse(&project.path("canary.toml"), &file).unwrap();
+        let split = canary.split.map(|split| {
+            json!({
+                "by": "user", "share": split.share, "margin": split.margin,
+                "wait_hours": split.wait.as_secs_f64() / 3600.0,
+                "beside_shadow": canary.shadow.is_some(),
+            })
+        });
         let manifest = json!({
             "format": 1, "name": "canary", "seed": 0, "started": "2020-01-01T00:00:00Z",
-            "incumbent": "old", "candidate": "new", "by": "user",
+            "incumbent": "old", "candidate": "new", "split": split,
         });
         project.write("canary/canary.json", manifest.to_string());
         Self {
@@ -113,4 +123,8 @@ fn is_candidate(id: EventId) -> bool {
 
 pub fn headline(report: &Value) -> &str {
     report["headline"].as_str().unwrap()
+}
+
+pub fn steps(report: &Value) -> String {
+    report["next_steps"].to_string()
 }

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::traffic::{SPLIT, Traffic, headline};
 use crate::harness::assert_has;
 
-fn both(report: &Value, pointer: &str, key: &str) -> u64 {
-    let arms = report.pointer(pointer).unwrap();
-    arms["incumbent"][key].as_u64().unwrap() + arms["candidate"][key].as_u64().unwrap()
+fn both(report: &Value, counting: &str, key: &str) -> u64 {
+    let count = |arm: &str| report["split"][arm][counting][key].as_u64().unwrap();
+    count("incumbent") + count("candidate")
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn a_worse_candidate_is_rolled_back_with_what_moved() {
     );
     assert_eq!(report["days_left"], Value::Null);
     assert_eq!(
-        both(&report, "/split", "flagged"),
+        both(&report, "units", "flagged"),
         traffic.flags.len() as u64
     );
     let variables = report["split"]["variables"].as_array().unwrap();
@@ -46,7 +46,7 @@ fn an_equal_candidate_has_days_left_and_is_promoted_about_then() {
     };
     let early = with_days(2.0);
     assert_eq!(early["verdict"], "keep_going");
-    assert_has(headline(&early), "at these rates a promotion is roughly");
+    assert_has(headline(&early), "is roughly");
     let left = early["days_left"].as_f64().unwrap();
     assert_eq!(with_days(2.0 + left * 0.6)["verdict"], "keep_going");
 
@@ -68,13 +68,19 @@ fn nothing_counts_until_it_has_waited() {
         headline(&report),
         "Keep going: no user is 1 hour old yet (100 waiting)",
     );
-    for counting in ["/split", "/split/turns"] {
+    for counting in ["units", "answers"] {
         let counts = ["counted", "flagged", "waiting"].map(|key| both(&report, counting, key));
         assert_eq!(counts, [0, 0, 100]);
     }
     assert_eq!(report["split"]["difference"], Value::Null);
+    let flags = traffic.flags.len();
+    assert_eq!(report["split"]["flags_waiting"], flags);
+    (traffic.report("")).prints(&format!(
+        "waiting until their turns are old enough: {flags}."
+    ));
 
-    traffic.configure("split = { share = 0.5, by = 'user', wait_hours = 0.05 }");
+    let mut traffic = Traffic::new("split = { share = 0.5, by = 'user', wait_hours = 0.05 }");
+    traffic.users(100, [0.5, 0.1], [0.0, 1.0]);
     assert_eq!(traffic.json(5)["verdict"], "roll_back");
 }
 
@@ -101,8 +107,8 @@ fn one_user_who_flags_fifty_times_counts_once() {
     };
     let counts = [
         "/harm/against_candidate",
-        "/candidate/flagged",
-        "/turns/candidate/flagged",
+        "/candidate/units/flagged",
+        "/candidate/answers/flagged",
     ];
     assert_eq!(counts.map(rise), [1, 1, 50]);
 }
@@ -117,7 +123,7 @@ fn flags_that_were_taken_back_do_not_count() {
         traffic.flags.push(flag);
     }
     let report = traffic.json(0);
-    assert_eq!(both(&report, "/split/turns", "flagged"), 0);
+    assert_eq!(both(&report, "answers", "flagged"), 0);
     assert_has(headline(&report), "no answer in the split is flagged");
 }
 
@@ -140,7 +146,6 @@ fn turns_whose_model_was_not_drawn_never_enter_the_comparison() {
         "incumbent",
         "candidate",
         "difference",
-        "turns",
         "variables",
         "holds",
     ] {
@@ -149,7 +154,7 @@ fn turns_whose_model_was_not_drawn_never_enter_the_comparison() {
     }
     let models = after["models"].as_array().unwrap().iter();
     let flagged: Vec<_> = models
-        .map(|it| json!([it["name"], it["corrected"]]))
+        .map(|it| json!([it["name"], it["flagged"]]))
         .collect();
     assert_eq!(flagged, [json!(["old", 200]), json!(["new", 100])]);
 }
@@ -172,13 +177,29 @@ fn a_record_alone_gives_rates_by_model_and_says_that_it_compares_nothing() {
 }
 
 #[test]
-fn a_split_that_left_the_file_is_not_forgotten() {
-    let mut traffic = Traffic::new("");
-    traffic.users(200, [48.0, 2.0], [0.0, 0.3]);
-    traffic
-        .report("")
-        .exits(0)
-        .prints("put back [split] with `share = 0`: 200.");
-    traffic.configure("split = { share = 0, by = 'user' }");
-    traffic.json(5);
+fn noise_names_no_direction_and_a_real_lead_does() {
+    for (users, rates, end) in [
+        (150, [0.026, 0.045], "a decision"),
+        (300, [0.02, 0.08], "a roll back"),
+    ] {
+        let mut traffic = Traffic::new("split = { share = 0.5, by = 'user' }");
+        traffic.users(users, [20.0, 2.0], rates);
+        assert_has(
+            headline(&traffic.json(0)),
+            &format!("at these rates {end} is roughly"),
+        );
+    }
+}
+
+#[test]
+fn a_gate_passes_a_promotion_alone() {
+    for (users, rates, exit) in [
+        (100, [0.03; 2], 5),
+        (3000, [0.03; 2], 0),
+        (300, [0.0, 0.3], 5),
+    ] {
+        let mut traffic = Traffic::new(SPLIT);
+        traffic.users(users, [72.0, 2.0], rates);
+        traffic.report("--gate").exits(exit);
+    }
 }

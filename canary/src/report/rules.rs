@@ -1,0 +1,60 @@
+//! What a split is judged by, when the file no longer says what the proxy served.
+
+use reenact_analysis::canary::{Edit, SplitDesign};
+use reenact_orchestrator::Error;
+
+use super::input::design;
+use crate::folder::{Stored, Terms};
+use crate::settings::Canary;
+
+/// An edit of the file may make a promotion harder. It never makes one easier, or moves harm.
+pub struct Rules {
+    /// For a promotion, at the share that the proxy last served.
+    pub terms: Terms,
+    /// For harm, as the proxy tests it.
+    pub harm: SplitDesign,
+    /// How the file differs.
+    pub edits: Vec<Edit>,
+}
+
+impl Rules {
+    /// `None` if the file has no split, and the folder no turn of one.
+    pub fn find(canary: &Canary, stored: &Stored) -> Result<Option<Self>, Error> {
+        let (served, written) = (stored.terms(), Terms::written(canary));
+        let fixed = match stored.has_compared()? {
+            true => served,
+            false => None,
+        };
+        let share = served.map_or(0.0, |it| it.share);
+        let rules = |fixed: Terms| Self::new(fixed.at(share), written.unwrap_or(fixed.at(0.0)));
+        Ok(fixed.or(written).map(rules))
+    }
+
+    fn new(served: Terms, written: Terms) -> Self {
+        let share = differ(served.share, written.share).then_some(Edit::Share {
+            written: written.share,
+        });
+        let margin = differ(served.margin, written.margin).then_some(Edit::Margin {
+            served: served.margin,
+            written: written.margin,
+        });
+        let wait = differ(served.wait_hours, written.wait_hours).then_some(Edit::Wait {
+            served: served.wait_hours,
+            written: written.wait_hours,
+        });
+        Self {
+            terms: Terms {
+                margin: served.margin.min(written.margin),
+                wait_hours: served.wait_hours.max(written.wait_hours),
+                ..served
+            },
+            harm: design(served),
+            edits: [share, margin, wait].into_iter().flatten().collect(),
+        }
+    }
+}
+
+/// A figure that has been through JSON may have another last digit.
+fn differ(a: f64, b: f64) -> bool {
+    (a - b).abs() > 1e-11
+}
