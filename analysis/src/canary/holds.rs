@@ -4,28 +4,50 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::flags::Standing;
-use super::units::{Census, Cohort, HOUR};
-use super::{Hold, ln_e_value};
+use super::units::{Census, Cohort, HOUR, PROMPT};
+use super::{Ending, Hold, ln_e_value};
 use crate::stats::{Rate, Z, exceeds, share};
 
 /// Flags have stopped when this many were due, and none came.
 const FLAGS_MISSED: f64 = 10.0;
-/// Flags that come within this many seconds are prompt.
-const PROMPT: i64 = 60;
+/// So many flagged units are needed, or the second number if they go against the candidate.
+const FEWEST_FLAGGED: f64 = 5.0;
+const HANDFUL: f64 = 20.0;
 /// The chance that slow flags may pass for prompt ones.
 const SEEMS_PROMPT: f64 = 0.001;
 /// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
 const EXTRA_FAILURES: f64 = 0.01;
 const ALL_FAILURES: f64 = 0.1;
+/// The share of its turns that clients may leave, beyond the incumbent's.
+const EXTRA_ABANDONED: f64 = 0.01;
 const DROPPED: f64 = 0.05;
 /// The E-value at which an arm is too large.
 const IMBALANCE: f64 = 1000.0;
 
-/// The turns of each arm that its model did not answer.
+/// The turns of each arm that its model did not answer. The incumbent's come first.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Failures {
-    pub incumbent: Rate,
-    pub candidate: Rate,
+    failed: [Rate; 2],
+    abandoned: [Rate; 2],
+}
+
+impl Failures {
+    pub fn add(&mut self, is_candidate: bool, ending: Ending) {
+        let kinds = [
+            (&mut self.failed, Ending::Failed),
+            (&mut self.abandoned, Ending::Abandoned),
+        ];
+        for (arms, kind) in kinds {
+            let arm = &mut arms[usize::from(is_candidate)];
+            arm.total += 1;
+            arm.hits += u64::from(ending == kind);
+        }
+    }
+}
+
+/// A few flags cannot show that feedback came all along, and the interval assumes that it did.
+pub(super) fn are_too_few(flagged: f64, are_against_candidate: bool) -> bool {
+    flagged < FEWEST_FLAGGED || (are_against_candidate && flagged < HANDFUL)
 }
 
 pub(super) fn all(
@@ -35,13 +57,14 @@ pub(super) fn all(
     dropped_turns: u64,
     margin: f64,
 ) -> Vec<Hold> {
-    let logged = failures.incumbent.total + failures.candidate.total;
+    let logged = failures.failed[0].total + failures.failed[1].total;
     let dropped = share(dropped_turns, logged.saturating_add(dropped_turns));
     let dropped = dropped.filter(|&share| exceeds(share, DROPPED));
     let holds = [
         (census.first_flags == 0).then_some(Hold::NoFlags),
         flags_stopped(census),
-        candidate_failed(failures),
+        candidate_failed(failures.failed),
+        candidate_abandoned(failures.abandoned),
         dropped.map(|share| Hold::TurnsDropped { share }),
         census.cohorts.iter().find_map(imbalance),
         more_flags(census, flags, margin).or_else(|| more_flags(census, &repeats(flags), margin)),
@@ -69,9 +92,21 @@ fn still_arriving(census: &Census) -> Option<Hold> {
     })
 }
 
-fn candidate_failed(failures: Failures) -> Option<Hold> {
-    let candidate = failures.candidate.share()?;
-    let incumbent = failures.incumbent.share()?;
+/// Whoever leaves has no answer to flag. People also stop good answers, so noise must not hold.
+fn candidate_abandoned([old, new]: [Rate; 2]) -> Option<Hold> {
+    let (incumbent, candidate) = (old.share()?, new.share()?);
+    let both = share(old.hits + new.hits, old.total + new.total)?;
+    let scale = (old.total as f64).recip() + (new.total as f64).recip();
+    let error = (both * (1.0 - both) * scale).sqrt();
+    let is_more = exceeds(candidate - incumbent, EXTRA_ABANDONED.max(Z * error));
+    is_more.then_some(Hold::CandidateAbandoned {
+        candidate,
+        incumbent,
+    })
+}
+
+fn candidate_failed([old, new]: [Rate; 2]) -> Option<Hold> {
+    let (incumbent, candidate) = (old.share()?, new.share()?);
     let is_often = exceeds(candidate, ALL_FAILURES.min(incumbent + EXTRA_FAILURES));
     is_often.then_some(Hold::CandidateFailed {
         candidate,

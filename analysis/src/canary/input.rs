@@ -48,8 +48,24 @@ pub struct Exposure {
 
 impl Exposure {
     pub(super) fn is_randomised(&self) -> bool {
-        self.share > 0.0 && self.share < 1.0
+        is_randomising(self.share)
     }
+}
+
+/// Whether chance chooses the arm at this share.
+pub fn is_randomising(share: f64) -> bool {
+    share > 0.0 && share < 1.0
+}
+
+/// How a turn of a split ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Its arm's model answered.
+    Answered,
+    /// That model gave an error or broke off, also if the incumbent then served in its place.
+    Failed,
+    /// The client left first.
+    Abandoned,
 }
 
 /// Feedback on a turn. Of several on one turn, the last given wins.

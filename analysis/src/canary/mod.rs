@@ -14,6 +14,7 @@ mod left;
 mod pairs;
 mod result;
 mod sequence;
+mod silence;
 mod split;
 mod units;
 mod words;
@@ -21,7 +22,9 @@ mod words;
 pub use decision::decide;
 pub use e_value::ln_e_value;
 pub use flags::Flags;
-pub use input::{Circumstances, Exposure, Feedback, ShadowDesign, SplitDesign};
+pub use input::{
+    Circumstances, Ending, Exposure, Feedback, ShadowDesign, SplitDesign, is_randomising,
+};
 pub use layout::*;
 pub use pairs::Pairs;
 pub use result::*;

@@ -11,7 +11,7 @@ use super::input::threshold;
 use super::left::{self, Pace};
 use super::sequence::{self, Cell};
 use super::units::DAY;
-use super::{Difference, Left, ScoreEvidence, ShadowDesign, ShadowEvidence};
+use super::{Bounds, Left, ScoreEvidence, ShadowDesign, ShadowEvidence};
 use crate::stats::{Mean, exceeds, mean};
 
 /// Under no difference, either answer is as likely to be the worse.
@@ -20,6 +20,10 @@ const EVEN: f64 = 0.5;
 const STEPS: f64 = 1000.0;
 /// Fewer conversations than this say too little to look ahead.
 const CONVERSATIONS_TO_LOOK_AHEAD: u64 = 10;
+/// And fewer than this, too little to give up.
+const CONVERSATIONS_TO_GIVE_UP: u64 = 50;
+/// Under this E-value, a lead in losses is too like noise to be carried forward.
+const LEANS_TO_HARM: f64 = 3.0;
 
 /// One conversation's pairs, on one score.
 #[derive(Clone, Copy, Debug)]
@@ -83,10 +87,13 @@ impl Pairs {
             scores: weighed.iter().map(|own| own.evidence.clone()).collect(),
             margin: design.margin,
             has_failed_check: design.has_failed_check,
+            cannot_settle: false,
             left: None,
         };
         if !(evidence.shows_harm() || evidence.is_within_margin() || design.has_failed_check) {
             evidence.left = look_ahead(&weighed, design.margin);
+            evidence.cannot_settle =
+                evidence.left.is_none() && weighed.iter().any(|own| own.is_stuck(design.margin));
         }
         evidence
     }
@@ -110,14 +117,14 @@ impl Weighed {
     ) -> Option<Self> {
         let least = || conversations.values().filter_map(|own| own.least.get());
         let most = || conversations.values().filter_map(|own| own.most.get());
-        let estimate = mean(least().chain(most()))?;
+        let (at_worst, at_best) = (mean(least())?, mean(most())?);
         let high = sequence::upper_end(&cells(most()));
         let cells = cells(least());
         let low = sequence::lower_end(&cells);
         let test = sign_test(conversations, threshold);
         let mut harm = test.result();
         // To lose often by a little and win by a lot is no harm.
-        harm.shown_at = harm.shown_at.filter(|_| estimate < 0.0);
+        harm.shown_at = harm.shown_at.filter(|_| at_best < 0.0);
         let began = || conversations.values().map(|own| own.began.as_second());
         let pace = Pace {
             age: now.as_second() - began().min()?,
@@ -128,8 +135,9 @@ impl Weighed {
             score: name.to_owned(),
             conversations: conversations.len() as u64,
             harm,
-            difference: Difference {
-                estimate,
+            difference: Bounds {
+                at_worst,
+                at_best,
                 low,
                 high,
             },
@@ -146,7 +154,17 @@ impl Weighed {
     fn would_show_harm(&self, growth: f64) -> bool {
         let harm = self.evidence.harm;
         let [b, c] = [harm.against_candidate, harm.against_incumbent].map(|n| n as f64 * growth);
-        self.evidence.difference.estimate < 0.0 && self.test.would_show(b, c, EVEN)
+        harm.e_value >= LEANS_TO_HARM
+            && self.evidence.difference.at_best < 0.0
+            && self.test.would_show(b, c, EVEN)
+    }
+
+    /// Whether it is only the pairs in doubt that put it past the margin.
+    fn is_stuck(&self, margin: f64) -> bool {
+        let own = self.evidence.difference;
+        self.evidence.conversations >= CONVERSATIONS_TO_GIVE_UP
+            && own.at_worst <= -margin
+            && own.at_best > -margin
     }
 
     fn would_clear(&self, growth: f64, margin: f64) -> bool {

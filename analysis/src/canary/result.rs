@@ -116,6 +116,11 @@ pub enum Hold {
         /// Counted units that began after the last flagged turn.
         units_since: u64,
     },
+    /// All else would promote, but on a handful of flags. Time mends this.
+    FewFlags {
+        /// The counted units that flagged.
+        flagged: u64,
+    },
     /// The split is too young to tell how late flags come. Time alone mends this.
     FlagsStillArriving {
         /// Until it has run twice as long as flags take, or longer while they are few.
@@ -126,6 +131,13 @@ pub enum Hold {
         /// The share of its turns.
         candidate: f64,
         /// The share of the incumbent's that failed.
+        incumbent: f64,
+    },
+    /// Clients leave the candidate's turns more often, and so have nothing to flag.
+    CandidateAbandoned {
+        /// The share of its turns.
+        candidate: f64,
+        /// The share of the incumbent's.
         incumbent: f64,
     },
     /// Many turns were not logged.
@@ -147,6 +159,16 @@ pub enum Hold {
     },
 }
 
+impl Hold {
+    /// Whether it needs only waiting, and no person.
+    pub fn passes_with_time(&self) -> bool {
+        matches!(
+            self,
+            Self::FlagsStillArriving { .. } | Self::FewFlags { .. }
+        )
+    }
+}
+
 /// What a split's flags say.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SplitEvidence {
@@ -156,6 +178,8 @@ pub struct SplitEvidence {
     pub incumbent: ArmUnits,
     /// The candidate's units.
     pub candidate: ArmUnits,
+    /// Units in neither count, since they began in a stretch with no flag where flags were due.
+    pub silent_units: u64,
     /// In the share of units flagged. Unknown until both arms have a counted unit.
     pub difference: Option<Difference>,
     /// The rise that would matter.
@@ -175,6 +199,10 @@ impl SplitEvidence {
     pub fn is_within_margin(&self) -> bool {
         self.difference.is_some_and(|own| own.high < self.margin)
     }
+
+    pub(super) fn leans_against(&self) -> bool {
+        self.difference.is_some_and(|own| own.estimate > 0.0)
+    }
 }
 
 /// What a shadow's pairs say.
@@ -186,6 +214,8 @@ pub struct ShadowEvidence {
     pub margin: f64,
     /// A check of the pairs failed.
     pub has_failed_check: bool,
+    /// So many pairs are in doubt that more like them would never clear the candidate.
+    pub cannot_settle: bool,
     /// In conversations. Unknown if it is settled, has under ten of them, or failed a check.
     pub left: Option<Left>,
 }
@@ -212,7 +242,19 @@ pub struct ScoreEvidence {
     pub conversations: u64,
     /// The test for harm, on each conversation's first pair that differs.
     pub harm: Harm,
-    /// In the score, where higher is better and each conversation weighs the same. A pair known only
-    /// within bounds widens the interval, and counts at their middle in the estimate.
-    pub difference: Difference,
+    /// In the score, where higher is better and each conversation weighs the same.
+    pub difference: Bounds,
+}
+
+/// The candidate less the incumbent, where some pairs are known only within bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Bounds {
+    /// The mean, with each such pair at its worst.
+    pub at_worst: f64,
+    /// The mean, with each at its best.
+    pub at_best: f64,
+    /// The lower end of a 95% interval for the first, which holds at every look at once.
+    pub low: f64,
+    /// The upper end of one for the second.
+    pub high: f64,
 }

@@ -6,15 +6,15 @@ use super::holds::{self, Failures};
 use super::left::{self, Pace};
 use super::units::{Census, HOUR, Units, cells};
 use super::{
-    Circumstances, Difference, Exposure, Feedback, Flags, Hold, Left, SplitDesign, SplitEvidence,
-    sequence,
+    Circumstances, Difference, Ending, Exposure, Feedback, Flags, Hold, Left, SplitDesign,
+    SplitEvidence, is_randomising, sequence,
 };
 use crate::stats::{Mean, share};
 
 /// Fewer flagged units than this say too little of the rates to look ahead.
 const FLAGGED_TO_LOOK_AHEAD: u64 = 5;
 
-/// Takes a split's turns and feedback, and keeps some 30 bytes a unit, whatever its turns.
+/// Takes a split's turns and feedback, and keeps some 30 bytes a unit and 20 a second with a turn.
 #[derive(Clone, Debug)]
 pub struct Split {
     design: SplitDesign,
@@ -34,20 +34,13 @@ impl Split {
         }
     }
 
-    /// Takes turns in any order. One has failed if its arm's model gave an error or broke off, also
-    /// if the incumbent then served in its place.
-    pub fn add_turn(&mut self, turn: Exposure, has_failed: bool) {
+    /// Takes turns in any order.
+    pub fn add_turn(&mut self, turn: Exposure, ending: Ending) {
         if !turn.is_randomised() {
             return;
         }
         self.units.add(turn);
-        let arm = if turn.is_candidate {
-            &mut self.failures.candidate
-        } else {
-            &mut self.failures.incumbent
-        };
-        arm.total += 1;
-        arm.hits += u64::from(has_failed);
+        self.failures.add(turn.is_candidate, ending);
     }
 
     /// Takes feedback in the order that it was given, before or after its turn.
@@ -66,6 +59,7 @@ impl Split {
             harm,
             incumbent: census.total(|cohort| cohort.incumbent),
             candidate: census.total(|cohort| cohort.candidate),
+            silent_units: census.silent,
             difference: difference(&census),
             margin,
             longer_wait_hours: (census.wait > wait).then_some(census.wait as f64 / HOUR as f64),
@@ -73,6 +67,12 @@ impl Split {
             has_fallen_back: circumstances.has_fallen_back,
             left: None,
         };
+        let flagged = census.count(|arm| arm.flagged);
+        let would_promote =
+            harm.shown_at.is_none() && evidence.is_within_margin() && evidence.holds.is_empty();
+        if would_promote && holds::are_too_few(flagged as f64, evidence.leans_against()) {
+            evidence.holds.push(Hold::FewFlags { flagged });
+        }
         let is_settled = harm.shown_at.is_some()
             || evidence.has_fallen_back
             || (evidence.is_within_margin() && evidence.holds.is_empty());
@@ -84,7 +84,7 @@ impl Split {
 
     fn left(&self, census: &Census, evidence: &SplitEvidence) -> Option<Left> {
         let (set, new, old) = (self.design.share, evidence.candidate, evidence.incumbent);
-        if new.flagged + old.flagged < FLAGGED_TO_LOOK_AHEAD || set <= 0.0 || set >= 1.0 {
+        if new.flagged + old.flagged < FLAGGED_TO_LOOK_AHEAD || !is_randomising(set) {
             return None;
         }
         let rates = [
@@ -97,6 +97,7 @@ impl Split {
                 Hold::FlagsStillArriving { hours_left } => least_days = hours_left / 24.0,
                 // Plain harm raises this too, well before it is shown.
                 Hold::MoreFlags { .. } => can_promote = false,
+                Hold::FewFlags { .. } => {}
                 _ => return None,
             }
         }
@@ -104,7 +105,10 @@ impl Split {
         let shows_harm = |units: f64| test.would_show(units * rates[0], units * rates[1], set);
         let clears = |units: f64| {
             let more = cells(set, units, rates.map(|rate| rate * units));
-            can_promote && sequence::is_below(&[&seen[..], &more].concat(), evidence.margin)
+            let flagged = (new.flagged + old.flagged) as f64 + units * (rates[0] + rates[1]);
+            can_promote
+                && !holds::are_too_few(flagged, evidence.leans_against())
+                && sequence::is_below(&[&seen[..], &more].concat(), evidence.margin)
         };
         let pace = Pace {
             age: census.age,

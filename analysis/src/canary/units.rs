@@ -6,12 +6,15 @@ use jiff::Timestamp;
 
 use super::flags::Standing;
 use super::sequence::Cell;
+use super::silence::Volume;
 use super::{ArmUnits, Exposure};
 
 pub(super) const HOUR: i64 = 3600;
 pub(super) const DAY: i64 = 24 * HOUR;
 /// Only the turns of a unit's first day make its outcome, which would otherwise never be final.
 const WINDOW: i64 = DAY;
+/// Flags that come within this many seconds are prompt.
+pub(super) const PROMPT: i64 = 60;
 /// Units wait until this share of first flags has come.
 const ARRIVED: f64 = 0.95;
 
@@ -29,6 +32,7 @@ struct Entry {
 pub(super) struct Units {
     shares: Vec<f64>,
     entries: BTreeMap<u64, Entry>,
+    volume: Volume,
 }
 
 /// The units that began under one share.
@@ -84,6 +88,8 @@ pub(super) struct Census {
     pub recent: u64,
     /// Counted units that began after the last flagged turn.
     pub since_last_flag: u64,
+    /// Units that are left out, since they began while feedback was not coming.
+    pub silent: u64,
 }
 
 impl Census {
@@ -118,6 +124,7 @@ impl Units {
         if known.is_none() {
             self.shares.push(turn.share);
         }
+        self.volume.add(second);
         let entry = Entry {
             second,
             share,
@@ -141,16 +148,19 @@ impl Units {
             cohorts: self.shares.iter().map(cohort).collect(),
             lag,
             first_flags: flagged.len(),
-            wait: wait.max(lag),
+            wait: if lag > PROMPT { wait.max(lag) } else { wait },
             ..Census::default()
         };
+        let silences = self.volume.silences(flags, now.saturating_sub(census.wait));
         let last_flag = flags.iter().map(|flag| flag.exposure.time).max();
         let last_flag = last_flag.map_or(i64::MAX, Timestamp::as_second);
         for entry in self.entries.values() {
             let began = i64::from(entry.second);
             let age = now - began;
             let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
-            if age >= census.wait {
+            if silences.cover(began) {
+                census.silent += 1;
+            } else if age >= census.wait {
                 arm.counted += 1;
                 census.since_last_flag += u64::from(began > last_flag);
             } else {
@@ -161,7 +171,8 @@ impl Units {
         }
         for (entry, _) in flagged {
             let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
-            arm.flagged += u64::from(now - i64::from(entry.second) >= census.wait);
+            let began = i64::from(entry.second);
+            arm.flagged += u64::from(now - began >= census.wait && !silences.cover(began));
         }
         census
     }

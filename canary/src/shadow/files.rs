@@ -1,6 +1,7 @@
 //! What the shadow keeps, in a folder of its own.
 
 use std::{
+    collections::BTreeSet,
     fs,
     io::{self, Seek, SeekFrom, Write},
 };
@@ -42,6 +43,9 @@ pub struct Row {
     pub problem: Option<String>,
     pub calls: u32,
     pub tape: Tape,
+    /// The tools whose calls the tape lacked.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub missed_tools: BTreeSet<String>,
     pub cost_usd: Option<f64>,
 }
 

@@ -9,12 +9,9 @@ mod pause;
 mod score;
 mod worker;
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    thread,
-    time::Duration,
-};
+use std::{sync::Arc, thread, time::Duration};
 
+use parking_lot::Mutex;
 use reenact_events::Event;
 use reenact_orchestrator::{
     Error, ErrorKind,
@@ -115,7 +112,7 @@ impl Shadow {
         let size = u32::try_from(line.len()).unwrap_or(u32::MAX);
         let bytes = self.bytes.clone().try_acquire_many_owned(size).ok();
         let offer = bytes.map(|_bytes| Offer { line, _bytes });
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let queue = self.queue.lock();
         let sent = (queue.as_ref().zip(offer)).map(|(queue, offer)| queue.try_send(offer));
         if sent.is_none_or(|it| it.is_err()) {
             self.counters.count_drop(Dropped::ShadowQueueFull);
@@ -130,7 +127,7 @@ impl Shadow {
     /// Goes on with its queue for a part of the time, and then waits only for calls on the wire.
     pub async fn close(&self, within: Duration) {
         const LONGEST_CATCH_UP: Duration = Duration::from_secs(5);
-        *self.queue.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.queue.lock() = None;
         let catch_up = LONGEST_CATCH_UP.min(within / 4);
         let _ = timeout(catch_up, self.finished.raised()).await;
         self.halt.raise();

@@ -56,6 +56,9 @@ fn count(rows: &[Row]) -> ShadowTurns {
         counts.tape_exact += u64::from(row.tape.exact);
         counts.tape_approximate += u64::from(row.tape.approximate);
         counts.tape_miss += u64::from(row.tape.miss);
+        for tool in &row.missed_tools {
+            *counts.missed_tools.entry(tool.clone()).or_default() += 1;
+        }
         if let (Outcome::Failed | Outcome::Skipped, Some(reason)) = (row.outcome, &row.reason) {
             *counts.reasons.entry(reason.clone()).or_default() += 1;
         }
@@ -82,6 +85,7 @@ fn why_withheld(counts: &ShadowTurns) -> String {
 pub async fn score(
     canary: &Canary,
     stored: &Stored,
+    has_split: bool,
     options: &RunOptions,
 ) -> Result<Scored, Error> {
     // The rows come first, since each is written after its pair.
@@ -107,7 +111,8 @@ pub async fn score(
         (is_unpaired, scored.is_cut_short) = (scores.is_unpaired, scores.is_cut_short);
         (scored.summary, scored.doubts) = (Some(scores.summary), scores.doubts);
     }
-    if is_unpaired {
+    // A split runs the real tools, and has its own hold for calls that fail.
+    if is_unpaired && !has_split {
         scored.doubts.insert(0, why_withheld(&scored.counts));
     }
     Ok(scored)
@@ -124,11 +129,14 @@ fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
                 // To drop this one would make a model lose to itself.
                 Outcome::WentFurther => Some(-1.0..=1.0),
                 Outcome::Missed | Outcome::Failed if scores.is_unpaired => Some(-1.0..=1.0),
+                // No harm is shown by these, but the live model did answer.
+                Outcome::Missed | Outcome::Failed => Some(-1.0..=0.0),
                 outcome => (differences.get(&id).cloned()).filter(|_| outcome.is_paired()),
             };
             if let Some(difference) = difference {
-                let unit = row.conversation.as_ref().unwrap_or(&id);
-                let unit = canary.key.hash("conversation", unit.as_bytes());
+                let unit = (row.conversation.as_ref())
+                    .and_then(|hash| u64::from_str_radix(hash, 16).ok())
+                    .unwrap_or_else(|| canary.key.hash("conversation", id.as_bytes()));
                 pairs.add_between(name, unit, row.id.time(), difference);
             }
         }

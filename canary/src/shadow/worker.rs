@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     io,
     sync::Arc,
     time::Instant,
@@ -121,6 +121,7 @@ impl Worker {
                 approximate: replayed.tape.approximate,
                 miss: replayed.tape.miss,
             },
+            missed_tools: BTreeSet::new(),
             cost_usd: replayed.cost_usd,
         };
         let (twin, dropped) = match self.conclude(replayed.ending, &mut row) {
@@ -152,7 +153,11 @@ impl Worker {
                 };
                 return Ok(twin);
             }
-            Ending::Missed { went_further } => {
+            Ending::Missed {
+                went_further,
+                tools,
+            } => {
+                row.missed_tools = tools;
                 self.pause.borrow_mut().succeed();
                 row.outcome = match went_further {
                     true => Outcome::WentFurther,
@@ -187,7 +192,7 @@ impl Worker {
         let problem = format!(
             "The shadow's calls to the candidate fail: {}; {}.",
             cause.phrase(),
-            advice(*cause)
+            self.advice(*cause)
         );
         let is_outage = match cause.scope() {
             Scope::Trial => {
@@ -207,6 +212,22 @@ impl Worker {
         row.problem = is_outage.then_some(problem);
     }
 
+    /// A run's advice, but for that which is to run it again.
+    fn advice(&self, cause: Cause) -> String {
+        let own = match cause {
+            Cause::NoMoney => "add credit, or raise the account's spending limit",
+            Cause::RateLimited => "lower `share` under [shadow], or the provider's `concurrency`",
+            Cause::Lost | Cause::Unavailable | Cause::ServerError | Cause::Disconnected => {
+                "see to its server, and the shadow will go on by itself"
+            }
+            Cause::RejectedRequest => {
+                "check that the candidate takes what your application sends, and its `max_tokens`"
+            }
+            _ => return self.player.advice(cause),
+        };
+        own.to_owned()
+    }
+
     fn meet_disk(&self, cause: &io::Error) -> String {
         self.pause.borrow_mut().begin(Instant::now());
         let problem = format!(
@@ -220,18 +241,5 @@ impl Worker {
         if self.told.borrow_mut().insert(reason) {
             (self.notice)(format!("warning: {problem} Users are not affected."));
         }
-    }
-}
-
-/// A run's advice, but for that which is to run it again.
-fn advice(cause: Cause) -> &'static str {
-    match cause {
-        Cause::NoMoney => "add credit, or raise the account's spending limit",
-        Cause::RateLimited => "lower `share` under [shadow], or the provider's `concurrency`",
-        Cause::Lost | Cause::Unavailable | Cause::ServerError | Cause::Disconnected => {
-            "see to its server, and the shadow will go on by itself"
-        }
-        Cause::RejectedRequest => "check that the candidate takes what your application sends",
-        _ => cause.advice(),
     }
 }

@@ -1,7 +1,7 @@
 //! The hard cap on spend. Each call reserves the most it could cost before it is sent.
 
 use std::{
-    fs::{self, File, OpenOptions},
+    fs::{self, File},
     io::{self, Seek, Write},
     path::{Path, PathBuf},
     sync::Mutex,
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use tokio::sync::Notify;
 
 use super::{locked, money::Money};
-use crate::folder::UNCONFIRMED;
+use crate::folder::{UNCONFIRMED, open_private};
 
 /// A round can take a day, so one that carries less than a twentieth of what waits is not sent.
 const MOST_ROUNDS_FOR_A_STEP: usize = 20;
@@ -280,13 +280,7 @@ impl State {
         );
         let file = match &mut self.file {
             Some(file) => file,
-            unopened => unopened.insert(
-                OpenOptions::new()
-                    .create(true)
-                    .truncate(false)
-                    .write(true)
-                    .open(&self.path)?,
-            ),
+            unopened => unopened.insert(open_private(&self.path)?),
         };
         file.rewind()?;
         file.write_all(line.as_bytes())?;

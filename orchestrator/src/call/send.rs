@@ -109,7 +109,8 @@ impl Sender<'_> {
         if *cause == Cause::Halted {
             return CallError::Stopped;
         }
-        let (model, phrase, advice) = (&ask.model.name, cause.phrase(), cause.advice());
+        let (model, phrase) = (&ask.model.name, cause.phrase());
+        let advice = ask.model.provider.advice(*cause);
         let provider = &ask.model.provider.name;
         if locked(&self.noticed).insert((model.clone(), *cause)) {
             // The advice for what stops a run is given once, as the reason that it stopped.

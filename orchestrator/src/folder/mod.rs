@@ -283,6 +283,11 @@ pub(crate) fn create_private(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
+/// Opens a file for its owner alone, to be written over in place.
+pub(crate) fn open_private(path: &Path) -> io::Result<File> {
+    options(Readers::Owner).write(true).open(path)
+}
+
 fn options(readers: Readers) -> OpenOptions {
     let mut options = OpenOptions::new();
     options.create(true);

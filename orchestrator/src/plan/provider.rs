@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reenact_providers::{Auth, Credential, Endpoint, Limits, Patience, check_base_url};
+use reenact_providers::{Auth, Cause, Credential, Endpoint, Limits, Patience, check_base_url};
 use reenact_simulator::Simulator;
 use reenact_wire::{Api, TokenCap};
 
@@ -168,6 +168,22 @@ impl Provider {
             query: self.settings.query.clone().into_iter().collect(),
         };
         Ok((endpoint, simulator))
+    }
+
+    /// The next step after a failure of its calls. A rejected key is named by its variable.
+    pub fn advice(&self, cause: Cause) -> String {
+        if cause != Cause::RejectedKey {
+            return cause.advice().to_owned();
+        }
+        match (self.key_variables.iter()).find(|variable| variable_value(variable).is_some()) {
+            Some(variable) => {
+                format!("check the key in {variable}, and that it may use this model")
+            }
+            None => format!(
+                "no key was sent, so name its variable with `api_key_env` under [providers.{}]",
+                self.name
+            ),
+        }
     }
 
     /// Reads the key from the environment.

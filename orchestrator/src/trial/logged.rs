@@ -23,7 +23,8 @@ use crate::{
     plan::{Arm, expected},
 };
 
-const NO_TWIN: &str = "the candidate's log lacks the event";
+/// Why the candidate is unscored on an event that only the baseline has.
+pub(crate) const NO_TWIN: &str = "the candidate's log lacks the event";
 const OTHER_QUESTION: &str = "the candidate was asked another question";
 const OTHER_EXPECTED: &str = "the two logs expect different answers";
 

@@ -6,7 +6,7 @@ mod grading;
 mod instrument;
 mod judging;
 mod live;
-mod logged;
+pub(crate) mod logged;
 mod material;
 mod play;
 pub(crate) mod probe;

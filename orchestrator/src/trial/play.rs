@@ -30,6 +30,8 @@ pub struct Played {
     pub made: Vec<ToolCall>,
     /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
+    /// The tools of its calls that the tape lacked.
+    pub missed: Vec<String>,
     /// Its live calls with their results, as a judge reads them.
     pub live: Vec<String>,
     /// Logged results of calls that it made live, which it therefore could not have been shown.
@@ -132,6 +134,9 @@ impl Work<'_> {
                         }
                     } else {
                         let answer = tape.answer(call);
+                        if matches!(answer.source, Source::Miss) {
+                            played.missed.push(call.name.clone());
+                        }
                         played.count_result(answer.source, &answer.result.text);
                         answer.result
                     };
@@ -173,6 +178,7 @@ impl Played {
             answer_steps: Vec::new(),
             made: Vec::new(),
             fetched: Vec::new(),
+            missed: Vec::new(),
             live: Vec::new(),
             outdated: Vec::new(),
             uncut: Vec::new(),

@@ -1,7 +1,7 @@
 //! The E-value and the interval, against other implementations.
 
 use proptest::prelude::*;
-use reenact_analysis::canary::{Difference, Exposure, Split, ln_e_value};
+use reenact_analysis::canary::{Difference, Ending, Exposure, Split, ln_e_value};
 
 use super::{DAY, DESIGN, evidence, flag, turn};
 
@@ -59,7 +59,7 @@ fn difference(cohorts: &[(f64, u64, u64, u64)]) -> Difference {
                 share,
                 ..turn(cohort * 1_000_000 + unit, 0)
             };
-            split.add_turn(turn, false);
+            split.add_turn(turn, Ending::Answered);
             if unit < new || unit >= units - old {
                 split.add_feedback(flag(turn));
             }

@@ -8,7 +8,7 @@ mod simulated;
 
 use jiff::{SignedDuration, Timestamp};
 use reenact_analysis::canary::{
-    Circumstances, Decision, Exposure, Feedback, Split, SplitDesign, SplitEvidence, decide,
+    Circumstances, Decision, Ending, Exposure, Feedback, Split, SplitDesign, SplitEvidence, decide,
 };
 
 const HOUR: i64 = 3600;
@@ -49,7 +49,7 @@ fn split_of(units: u64, flags: impl Fn(u64) -> bool) -> Split {
     let mut split = Split::new(DESIGN);
     for unit in 0..units {
         let turn = turn(unit, unit as i64 * 10);
-        split.add_turn(turn, false);
+        split.add_turn(turn, Ending::Answered);
         if flags(unit) {
             split.add_feedback(flag(turn));
         }

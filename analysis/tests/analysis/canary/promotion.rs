@@ -1,7 +1,7 @@
 //! When a split promotes, what holds it back, and how long it has to go.
 
 use reenact_analysis::canary::{
-    ArmUnits, Circumstances, Exposure, Feedback, Hold, Reason, Split, Verdict, decide,
+    ArmUnits, Circumstances, Ending, Exposure, Feedback, Hold, Reason, Split, Verdict, decide,
 };
 
 use super::{DAY, DESIGN, HOUR, at, decision, evidence, flag, split_of, turn};
@@ -44,11 +44,11 @@ fn a_unit_counts_after_the_wait_by_its_first_day_under_its_first_share() {
     };
     let flagged = [turn(0, 20), turn(0, 40), turn(2, DAY), raised];
     for turn in flagged {
-        split.add_turn(turn, false);
+        split.add_turn(turn, Ending::Answered);
         split.add_feedback(flag(turn));
     }
     for turn in [turn(0, 0), turn(2, 0), turn(4, 0), turn(6, 2 * DAY - 60)] {
-        split.add_turn(turn, false);
+        split.add_turn(turn, Ending::Answered);
     }
     let found = evidence(&mut split, 2 * DAY);
     let expected = ArmUnits {
@@ -70,15 +70,66 @@ fn silence_is_not_safety() {
 }
 
 #[test]
+fn units_that_could_not_flag_are_left_out_and_the_rest_can_still_promote() {
+    let worse = |unit: u64| unit.is_multiple_of(34) || unit % 12 == 1;
+    let mut late = split_of(2560, |unit| unit >= 2500 && worse(unit));
+    let found = decision(&mut late, DAY);
+    assert_eq!(found.verdict, Verdict::KeepGoing);
+    assert_eq!(found.split.unwrap().silent_units, 2509);
+
+    let is_wired = |unit| (3000..5000).contains(&unit) || unit >= 6500;
+    let mut mended = split_of(10_500, |unit| is_wired(unit) && evenly(unit));
+    let found = decision(&mut mended, 2 * DAY);
+    assert_eq!(found.verdict, Verdict::Promote);
+    assert_eq!(found.split.unwrap().silent_units, 3000 + 1598);
+    assert_eq!(evidence(&mut split_of(UNITS, evenly), DAY).silent_units, 0);
+}
+
+#[test]
+fn users_who_come_back_once_feedback_is_wired_do_not_vouch_for_the_rest() {
+    let mut split = split_of(2500, |_| false);
+    for unit in 2000..2060 {
+        let again = turn(unit, 25_000 + unit as i64);
+        split.add_turn(again, Ending::Answered);
+        if unit % 10 == 0 {
+            split.add_feedback(flag(again));
+        }
+    }
+    let found = evidence(&mut split, DAY);
+    assert_eq!((found.silent_units, found.difference), (2500, None));
+}
+
+#[test]
+fn a_handful_of_flags_promotes_only_if_it_does_not_go_against_the_candidate() {
+    let holds = |every, arm| evidence(&mut split_of(UNITS, |it| it % every == arm), DAY).holds;
+    assert_eq!(holds(2000, 1000), [Hold::FewFlags { flagged: 3 }]);
+    assert_eq!(holds(1000, 501), [Hold::FewFlags { flagged: 6 }]);
+    assert_eq!(holds(1000, 500), []);
+}
+
+#[test]
+fn a_candidate_that_clients_leave_more_often_is_held() {
+    let mut split = split_of(UNITS, evenly);
+    (0..2000).for_each(|_| split.add_turn(turn(1, 0), Ending::Abandoned));
+    let left = Hold::CandidateAbandoned {
+        candidate: 0.4,
+        incumbent: 0.0,
+    };
+    assert_eq!(holds(&mut split), [left]);
+    (0..1900).for_each(|_| split.add_turn(turn(0, 0), Ending::Abandoned));
+    assert_eq!(decision(&mut split, DAY).verdict, Verdict::Promote);
+}
+
+#[test]
 fn a_candidate_that_fails_more_than_the_incumbent_is_held() {
     let mut split = split_of(UNITS, evenly);
-    (0..125).for_each(|_| split.add_turn(turn(1, 60), true));
+    (0..125).for_each(|_| split.add_turn(turn(1, 0), Ending::Failed));
     let failed = Hold::CandidateFailed {
         candidate: 0.04,
         incumbent: 0.0,
     };
     assert_eq!(holds(&mut split), [failed]);
-    (0..125).for_each(|_| split.add_turn(turn(0, 60), true));
+    (0..125).for_each(|_| split.add_turn(turn(0, 0), Ending::Failed));
     assert_eq!(decision(&mut split, DAY).verdict, Verdict::Promote);
 }
 
@@ -99,7 +150,7 @@ fn many_dropped_turns_hold_a_promotion() {
 #[test]
 fn arms_that_do_not_fit_the_share_are_held() {
     let mut split = split_of(UNITS, evenly);
-    (0..2000).for_each(|n| split.add_turn(turn(UNITS + 2 * n, 0), false));
+    (0..2000).for_each(|n| split.add_turn(turn(UNITS + 2 * n, 0), Ending::Answered));
     let (share, seen) = (0.5, 0.375);
     assert_eq!(holds(&mut split), [Hold::Imbalance { share, seen }]);
 }

@@ -32,7 +32,7 @@ fn reason(pairs: &Pairs) -> Reason {
 fn the_interval_matches_confseq() {
     let pairs = pairs_of(&[(12, -0.25), (3, -1.0), (9, 0.5), (76, 0.0)]);
     let found = weigh(&pairs, DESIGN).scores[0].difference;
-    assert!((found.estimate + 0.015).abs() < 1e-12);
+    assert!((found.at_best + 0.015).abs() < 1e-12 && found.at_worst == found.at_best);
     assert!((found.low + 0.107_488_2).abs() < 1e-6, "{found:?}");
     assert!((found.high - 0.062_621_7).abs() < 1e-6, "{found:?}");
 }
@@ -74,7 +74,29 @@ fn unknown_pairs_show_neither_harm_nor_safety() {
     assert_eq!(reason(&pairs), Reason::SafeToSplit);
     (100..130).for_each(|n| pairs.add_between("recall", n, at(0), -1.0..=1.0));
     assert_eq!(reason(&pairs), Reason::TooEarly);
-    assert_eq!(weigh(&pairs, DESIGN).left, None);
+    let found = weigh(&pairs, DESIGN);
+    assert_eq!((found.left, found.cannot_settle), (None, true));
+    let difference = found.scores[0].difference;
+    assert_eq!(
+        [difference.at_worst, difference.at_best],
+        [-30.0 / 130.0, 30.0 / 130.0]
+    );
+}
+
+#[test]
+fn pairs_in_doubt_do_not_turn_a_gain_into_harm() {
+    let mut pairs = pairs_of(&[(10, -0.05), (3, 1.0)]);
+    (100..130).for_each(|n| pairs.add_between("recall", n, at(0), -1.0..=0.0));
+    assert_eq!(reason(&pairs), Reason::TooEarly);
+}
+
+#[test]
+fn harm_is_forecast_only_once_the_evidence_leans_that_way() {
+    let forecasts_harm = |lost, won| {
+        let left = weigh(&pairs_of(&[(won, 1.0), (lost, -1.0), (10, 0.0)]), DESIGN).left;
+        left.is_some_and(|own| own.ends_in_harm)
+    };
+    assert!(!forecasts_harm(3, 1) && forecasts_harm(5, 0));
 }
 
 #[test]

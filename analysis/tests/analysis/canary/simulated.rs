@@ -2,7 +2,7 @@
 
 use reenact_analysis::render::document_markdown;
 
-use crate::proof::simulation::canary::{Ever, Settled, TARGET, prove, quantile, scenarios};
+use crate::proof::simulation::canary::{Ever, TARGET, prove, quantile, scenarios};
 
 const CANARIES: u32 = 1000;
 const DOCS: &str = include_str!("../../../../docs/canary-methods.md");
@@ -18,11 +18,10 @@ fn of_a_thousand_harmless_upgrades_at_most_five_percent_are_rolled_back() {
 
 #[test]
 fn the_docs_give_the_median_traffic_to_roll_back_three_against_sixteen_percent() {
-    for mut traffic in scenarios::plainly_worse() {
-        // The moment that harm is shown does not depend on when it is looked for.
-        traffic.units_a_look = 400;
-        let settled = Settled::of(traffic, CANARIES);
-        let (share, median) = (traffic.shares[0] * 100.0, quantile(&settled.units, 0.5));
+    for traffic in scenarios::plainly_worse() {
+        let units = (0..CANARIES).map(|number| traffic.units_to_harm(number).unwrap());
+        let units: Vec<_> = units.collect();
+        let (share, median) = (traffic.shares[0] * 100.0, quantile(&units, 0.5));
         let row = format!("| {} | {share:.0}% | 100.0 | {median:.0} (", traffic.name);
         assert!(DOCS.contains(&row), "{row}");
     }

@@ -133,7 +133,8 @@ impl<'a> Batcher<'a> {
         if failure.cause == Cause::Halted {
             return CallError::Stopped;
         }
-        let (name, provider, advice) = (&model.name, &model.provider.name, failure.cause.advice());
+        let (name, provider) = (&model.name, &model.provider.name);
+        let advice = model.provider.advice(failure.cause);
         self.sender.stop(format!(
             "{name} (provider {provider}): {doing}: {failure}; {advice}"
         ))

@@ -44,7 +44,6 @@ fn value(score: &Score) -> Option<f64> {
 struct Stated {
     recall: f64,
     f1: f64,
-    chars: f64,
 }
 
 impl Stated {
@@ -52,7 +51,6 @@ impl Stated {
         Some(Self {
             recall: value(row.scores.get(score::RECALL)?)?,
             f1: value(row.scores.get(score::FACT_F1)?)?,
-            chars: row.answer_chars? as f64,
         })
     }
 
@@ -60,12 +58,11 @@ impl Stated {
         self.recall > other.recall && self.f1 > other.f1 && !other.is_only_terser(self)
     }
 
-    /// It has as many facts for its length, and as few that the evidence lacks.
+    /// It states some of the facts, and as few that the evidence lacks. Recall cannot tell whether
+    /// those that it leaves out were wanted.
     fn is_only_terser(self, other: Self) -> bool {
         const ROUNDING: f64 = 1e-9;
-        self.recall > 0.0
-            && self.recall * other.chars >= other.recall * self.chars
-            && self.precision() + ROUNDING >= other.precision()
+        self.recall > 0.0 && self.precision() + ROUNDING >= other.precision()
     }
 
     fn precision(self) -> f64 {
@@ -91,37 +88,37 @@ mod tests {
 
     use super::*;
 
-    fn stated(recall: f64, precision: f64, chars: u32) -> Stated {
+    fn stated(recall: f64, precision: f64) -> Stated {
         Stated {
             recall,
             f1: 2.0 * precision * recall / (precision + recall),
-            chars: chars.into(),
         }
     }
 
     #[test]
     fn a_loss_of_facts_counts_unless_it_is_a_level_of_detail() {
-        let live = stated(1.0, 1.0, 200);
+        let live = stated(1.0, 1.0);
         let against = |candidate| recall(live, candidate, false);
-        assert_eq!(against(stated(0.5, 1.0, 180)), -0.5..=-0.5);
-        assert_eq!(against(stated(0.0, 1.0, 14)), -1.0..=-1.0);
-        assert_eq!(against(stated(0.5, 0.5, 40)), -0.5..=-0.5);
-        assert_eq!(against(stated(0.5, 1.0, 40)), -0.5..=0.0);
+        assert_eq!(against(stated(0.0, 1.0)), -1.0..=-1.0);
+        assert_eq!(against(stated(0.5, 0.5)), -0.5..=-0.5);
+        assert_eq!(against(stated(0.5, 1.0)), -0.5..=0.0);
         assert_eq!(against(live), 0.0..=0.0);
     }
 
     #[test]
     fn wordiness_wins_nothing() {
-        let live = stated(0.75, 1.0, 200);
-        assert_eq!(*recall(live, stated(1.0, 0.3, 220), false).end(), 0.0);
-        assert_eq!(*recall(live, stated(1.0, 1.0, 900), false).end(), 0.0);
-        assert_eq!(recall(live, stated(1.0, 1.0, 220), false), 0.25..=0.25);
+        let live = stated(0.75, 1.0);
+        assert_eq!(*recall(live, stated(1.0, 0.3), false).end(), 0.0);
+        assert_eq!(*recall(live, stated(1.0, 1.0), false).end(), 0.0);
+        assert_eq!(
+            recall(stated(0.75, 0.5), stated(1.0, 1.0), false),
+            0.25..=0.25
+        );
     }
 
     fn any_answer() -> impl Strategy<Value = Stated> {
-        (0..=4_u32, 1..=4_u32, 1..400_u32).prop_map(|(found, right, chars)| {
-            stated(f64::from(found) / 4.0, f64::from(right) / 4.0, chars)
-        })
+        (0..=4_u32, 1..=4_u32)
+            .prop_map(|(found, right)| stated(f64::from(found) / 4.0, f64::from(right) / 4.0))
     }
 
     proptest! {

@@ -2,7 +2,7 @@
 //!
 //! `player` replays one live turn on the candidate, through a `relay` that pays for each call, and
 //! `twin` writes the result as an event. `comparison` plans the pairs' scoring, `scoring` runs it,
-//! and `difference` says what each pair may count for.
+//! `unpaired` explains the turns with no twin, and `difference` says what each pair may count for.
 
 mod comparison;
 mod difference;
@@ -10,6 +10,7 @@ mod player;
 mod relay;
 mod scoring;
 mod twin;
+mod unpaired;
 
 pub use self::{
     comparison::PairFile,

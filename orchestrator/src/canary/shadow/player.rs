@@ -1,6 +1,7 @@
 //! Replays one live turn on the candidate, with the turn's own tool results as its tape.
 
 use std::{
+    collections::BTreeSet,
     io,
     path::Path,
     sync::{Arc, Mutex, PoisonError},
@@ -8,7 +9,7 @@ use std::{
 
 use reenact_analysis::{Outcome, TapeCounts};
 use reenact_events::Event;
-use reenact_providers::Halt;
+use reenact_providers::{Cause, Halt};
 use reenact_wire::{Params, check_request};
 
 use super::{
@@ -76,6 +77,8 @@ pub enum Ending {
     Missed {
         /// It also fetched all that the live model did.
         went_further: bool,
+        /// The tools that it called in vain. A name that the model made up is its text, so is not kept.
+        tools: BTreeSet<String>,
     },
     /// It cannot be replayed faithfully or safely, for this reason.
     Unfit(&'static str),
@@ -128,6 +131,11 @@ impl Player {
         self.way.budget.spent().usd()
     }
 
+    /// What to do about a failure of the candidate's calls.
+    pub fn advice(&self, cause: Cause) -> String {
+        self.understudy.model().provider.advice(cause)
+    }
+
     /// Once raised, nothing more is sent. Calls on the wire finish.
     pub fn halt(&self) -> &Halt {
         &self.way.halt
@@ -172,6 +180,9 @@ impl Player {
         if has_provider_run(&live.params) || has_provider_run(&setup.scenario.params) {
             return Err("the provider runs tools of its own");
         }
+        if setup.model.most_output(&setup.scenario.params).is_none() {
+            return Err("`drop_params` leaves the reply with no cap that a budget could reserve");
+        }
         check_request(&setup.request(), setup.model.provider.api).map_err(|_| INVALID)?;
         Ok(setup)
     }
@@ -192,7 +203,12 @@ impl Player {
     fn ending(&self, live: &Event, played: Played, seen: Seen) -> Ending {
         if played.tape.miss > 0 {
             let mut results = live.exchanges().map(|(_, result)| &result.text);
+            let declared = |name: &String| match live.tools.iter().any(|it| it.name == *name) {
+                true => name.clone(),
+                false => "(undeclared)".to_owned(),
+            };
             return Ending::Missed {
+                tools: played.missed.iter().map(declared).collect(),
                 went_further: results.all(|it| played.fetched.contains(it)),
             };
         }

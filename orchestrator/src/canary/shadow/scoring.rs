@@ -13,6 +13,7 @@ use reenact_analysis::{Check, Status, Summary, TrialRow, comparison::CANDIDATE, 
 use super::{
     comparison::{self, Models, PairFile},
     difference::{self, Difference},
+    unpaired,
 };
 use crate::{
     Error, ErrorKind, Plan, Progress, RunOptions,
@@ -26,7 +27,6 @@ use crate::{
 };
 
 const FOLDER_POLL: Duration = Duration::from_millis(50);
-const PAIRING: &str = "pairing";
 const POSITION: &str = "position";
 
 /// What the instruments made of the pairs.
@@ -60,17 +60,19 @@ pub async fn score(
 ) -> Result<Scores, Error> {
     let folder = wait_for_folder(out, options).await?;
     let mut plan = comparison::plan(file, pairs, Models::All)?;
-    let attempt = compare(&plan, &folder, options).await;
+    let mut attempt = compare(&plan, &folder, options).await;
+    let mut lacking = attempt.as_mut().map(unpaired::explain).unwrap_or_default();
     let is_whole = attempt.as_ref().is_ok_and(|it| it.complete);
     let is_cut_short = attempt.is_err();
     let mut doubts = Vec::new();
-    let mut summary = if is_whole || plan.models.is_empty() {
+    let summary = if is_whole || plan.models.is_empty() {
         attempt?
     } else {
         // Recall needs no model, so it does not wait for one that failed its probe or ran out.
-        doubts.extend(why_unjudged(&attempt));
+        doubts.extend(why_unjudged(&attempt, &lacking));
         plan = comparison::plan(file, pairs, Models::None)?;
         let mut summary = compare(&plan, &folder, options).await?;
+        lacking.extend(unpaired::explain(&mut summary));
         if let Ok(attempt) = attempt {
             (summary.calls, summary.spent_usd) = (attempt.calls, attempt.spent_usd);
             let failed = attempt.checks.into_iter().filter(is_failed_instrument);
@@ -80,9 +82,7 @@ pub async fn score(
         summary
     };
 
-    let is_unpaired =
-        (summary.checks.iter()).any(|it| it.name == PAIRING && it.status == Status::Fail);
-    summary.checks.iter_mut().for_each(reword);
+    let is_unpaired = !lacking.is_empty();
     let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
     let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
     let mut differences = BTreeMap::new();
@@ -165,28 +165,16 @@ fn is_failed_instrument(check: &Check) -> bool {
     check.status == Status::Fail && check.instrument.as_deref().is_some_and(|it| it != RECALL)
 }
 
-fn why_unjudged(attempt: &Result<Summary, Error>) -> Vec<String> {
+/// The checks that are `lacking` twins are no fault of an instrument.
+fn why_unjudged(attempt: &Result<Summary, Error>, lacking: &[Check]) -> Vec<String> {
     match attempt {
         Err(error) => vec![format!(
             "Only recall, by its built-in rules, is scored: {error}."
         )],
         Ok(pilot) => (pilot.checks.iter())
-            .filter(|it| it.status == Status::Fail)
+            .filter(|it| it.status == Status::Fail && !lacking.contains(it))
             .filter_map(|it| Some(withheld(it.instrument.as_deref()?, it)))
             .collect(),
-    }
-}
-
-/// A comparison's advice, to run the missing questions again, cannot be followed here.
-fn reword(check: &mut Check) {
-    const LACKS: &str = "the candidate's log lacks";
-    if check.message.to_lowercase().contains(LACKS) {
-        let mut sentences = check.message.split_inclusive(". ");
-        let figure = sentences.find(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-        check.message = format!(
-            "{} The candidate's log lacks the turns in which it missed the tape or its calls failed.",
-            figure.unwrap_or_default().trim_end()
-        );
     }
 }
 

@@ -40,6 +40,11 @@ fn a_turn_is_replayed_from_its_tape_in_any_api_and_with_the_shadows_own_key() {
         );
         assert!((row["cost_usd"].as_f64().unwrap() - lab.spent_usd()).abs() < 1e-9);
         assert!(!project.read(ROWS).contains("B-7"));
+        let unconfirmed = project.path("canary/shadow/unconfirmed.json");
+        assert_eq!(
+            unconfirmed.metadata().unwrap().permissions().mode() & 0o077,
+            0
+        );
         for file in [BASELINE, CANDIDATE, REPLIES] {
             assert!(project.read(file).contains("$1350") && !project.read(file).contains("secret"));
             let mode = project.path(file).metadata().unwrap().permissions().mode();
@@ -135,7 +140,7 @@ fn a_refusal_a_cut_off_and_an_endless_loop_are_the_candidates_own_and_lose() {
     served.wait_for_metric("shadow_pairs_total", 3);
     let shadow = &report(&project, 0)["shadow"];
     for outcome in ["refused", "cut_off", "tool_loop"] {
-        assert_eq!(shadow["turns"][outcome], 1, "{shadow:#}");
+        assert_eq!(shadow["counts"][outcome], 1, "{shadow:#}");
     }
     assert_eq!(shadow["scores"][0]["harm"]["against_candidate"], 3);
 }

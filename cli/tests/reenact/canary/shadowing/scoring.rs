@@ -90,6 +90,58 @@ fn recall_decides_when_the_judges_budget_is_spent() {
 }
 
 #[test]
+fn a_report_whose_judges_budget_is_spent_is_incomplete() {
+    let mock = mock(faithful);
+    let project = project(&mock, &format!("{JUDGE}budget_usd = 0"));
+    serve(&project, 1..=3);
+    let report = report(&project, 3);
+    assert_eq!(report["verdict"], "keep_going");
+    assert_eq!(report["shadow"]["cut_short"], true);
+}
+
+#[test]
+fn a_candidate_that_misses_or_fails_one_turn_in_six_is_not_safe_to_split() {
+    let mock = mock(|call| match item(call) % 12 {
+        0 => Response::error(400, "invalid_request_error", "No."),
+        6 => off_the_tape(call),
+        _ => faithful(call),
+    });
+    let project = project(&mock, "");
+    serve(&project, 1..=72);
+    let report = report(&project, 0);
+    assert_eq!(
+        (&report["reason"], harm(&report)),
+        (&json!("too_early"), [0, 0])
+    );
+    assert!(
+        report["headline"]
+            .to_string()
+            .contains("cannot settle this")
+    );
+    let shadow = &report["shadow"];
+    assert_eq!(shadow["scores"][0]["difference"]["at_worst"], -1.0 / 6.0);
+    assert_eq!(shadow["counts"]["missed_tools"], json!({"price": 6}));
+}
+
+#[test]
+fn tape_misses_cast_no_doubt_on_a_split() {
+    let mock = mock(|call| match item(call) % 2 {
+        0 => off_the_tape(call),
+        _ => faithful(call),
+    });
+    let project = project(
+        &mock,
+        &format!("{JUDGE}split = {{ share = 0.5, by = 'user' }}"),
+    );
+    // With no user, these turns stay out of the split.
+    serve(&project, 1..=30);
+    let report = report(&project, 0);
+    assert_eq!(report["shadow"]["counts"]["missed"], 15);
+    assert!(report["split"].is_object());
+    assert_eq!(report["shadow"]["doubts"], json!([]));
+}
+
+#[test]
 fn tape_misses_and_failed_calls_are_no_losses_and_many_clear_nothing() {
     for (share, exit) in [(10, 0), (2, 4)] {
         let mock = mock(move |call| match item(call) % (2 * share) {
@@ -100,7 +152,7 @@ fn tape_misses_and_failed_calls_are_no_losses_and_many_clear_nothing() {
         let project = project(&mock, "");
         serve(&project, 1..=20);
         let report = report(&project, exit);
-        let (turns, each) = (&report["shadow"]["turns"], json!(10 / share));
+        let (turns, each) = (&report["shadow"]["counts"], json!(10 / share));
         assert_eq!((&turns["missed"], &turns["failed"]), (&each, &each));
         assert_eq!(report["verdict"], "keep_going");
         match exit {
@@ -143,14 +195,18 @@ fn a_noisy_model_does_not_lose_to_itself() {
 fn a_terser_candidate_is_neither_rolled_back_nor_cleared() {
     let mock = mock(|call| match call.results().is_empty() {
         true => faithful(call),
-        false => Response::text(&format!("${}", 1000 + 50 * item(call))),
+        false => Response::text(&format!(
+            "Thank you for asking. The price of that is currently ${}.",
+            1000 + 50 * item(call)
+        )),
     });
     let project = project(&mock, "");
     serve(&project, 1..=20);
     let report = report(&project, 0);
     assert_eq!(harm(&report), [0, 0]);
-    let estimate = &report["shadow"]["scores"][0]["difference"]["estimate"];
-    assert!(estimate.as_f64().unwrap() < -0.1);
+    let difference = &report["shadow"]["scores"][0]["difference"];
+    assert!(difference["at_worst"].as_f64().unwrap() < -0.1);
+    assert_eq!(difference["at_best"], 0.0);
 }
 
 #[test]

@@ -51,6 +51,21 @@ fn the_budget_holds_across_restarts_and_says_so_once() {
 }
 
 #[test]
+fn a_reply_with_no_cap_is_capped_at_what_the_budget_reserves() {
+    let mock = mock(faithful);
+    let project = project(&mock, "");
+    let served = Served::start(&project);
+    let mut body = opening(1);
+    body.as_object_mut().unwrap().remove("max_tokens");
+    converse(&served, 1, body);
+    served.wait_for_metric("shadow_pairs_total", 1);
+    for call in mock.calls() {
+        let cap = (call.model() == "new").then_some(16_384);
+        assert_eq!(call.json()["max_tokens"].as_u64(), cap);
+    }
+}
+
+#[test]
 fn a_call_that_was_on_the_wire_at_a_kill_stays_charged() {
     let (mock, project) = (mock(faithful), Project::empty());
     with_budget(&mock, &project, 0.002);
@@ -87,7 +102,8 @@ fn a_drain_waits_for_the_reply_on_the_wire() {
 #[test]
 fn a_rejected_key_is_told_once_and_the_shadow_goes_on_when_it_is_mended() {
     let mock = mock(|_| Response::error(401, "invalid_api_key", "Incorrect API key."));
-    let project = project(&mock, "");
+    let project = project(&mock, "providers.mock.api_key_env = 'LAB_KEY'");
+    let project = project.with_variable("LAB_KEY", "lab-secret");
     let served = Served::start(&project);
     ask(&served, 1..=5);
     assert_eq!(
@@ -108,7 +124,8 @@ fn a_rejected_key_is_told_once_and_the_shadow_goes_on_when_it_is_mended() {
     });
     let said = served.stop().stderr;
     assert_eq!(
-        said.matches("key rejected; check the key").count(),
+        said.matches("key rejected; check the key in LAB_KEY")
+            .count(),
         1,
         "{said}"
     );
