@@ -135,7 +135,8 @@ fn more_flags(census: &Census, flags: &[&Standing], margin: f64) -> Option<Hold>
     let mut excess = 0.0;
     // The most that each unit's part of the excess could deviate by, had the arm made no difference.
     let mut deviations = BTreeMap::<u64, f64>::new();
-    for turn in flags.iter().map(|flag| flag.exposure) {
+    let turns = flags.iter().map(|flag| flag.exposure);
+    for turn in turns.filter(|turn| !census.silent_flaggers.contains(&turn.unit)) {
         let variance = turn.share * (1.0 - turn.share);
         excess += (f64::from(u8::from(turn.is_candidate)) - turn.share) / variance;
         *deviations.entry(turn.unit).or_default() += variance.sqrt().recip();

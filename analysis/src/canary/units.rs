@@ -1,6 +1,6 @@
 //! A split's units: who began when, under which share, and who flagged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -90,6 +90,8 @@ pub(super) struct Census {
     pub since_last_flag: u64,
     /// Units that are left out, since they began while feedback was not coming.
     pub silent: u64,
+    /// Those of them that flagged later on.
+    pub silent_flaggers: BTreeSet<u64>,
 }
 
 impl Census {
@@ -168,6 +170,12 @@ impl Units {
             }
             census.recent += u64::from(age < DAY);
             census.age = census.age.max(age);
+        }
+        if census.silent > 0 {
+            let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
+            let units = flags.iter().map(|flag| flag.exposure.unit);
+            let silent = units.filter(|unit| began(unit).is_some_and(|own| silences.cover(own)));
+            census.silent_flaggers = silent.collect();
         }
         for (entry, _) in flagged {
             let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);

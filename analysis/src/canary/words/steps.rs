@@ -83,8 +83,9 @@ fn of_verdict(report: &Report) -> Vec<String> {
                 .to_owned()
         }
         Reason::TooEarly if report.needs_split() => {
-            "See below why its pairs are in doubt. Mend any calls that fail, and check any tools that missed, \
-            which a split would run. Then start a small [split]."
+            "Before adding a small [split], see the counts below. Mend any calls that fail, and check any tools \
+            that missed, which a split would run. If its answers are only terser, a judge can tell whether they \
+            are worse."
                 .to_owned()
         }
         Reason::Held | Reason::TooEarly => return Vec::new(),

@@ -91,12 +91,13 @@ fn users_who_come_back_once_feedback_is_wired_do_not_vouch_for_the_rest() {
     for unit in 2000..2060 {
         let again = turn(unit, 25_000 + unit as i64);
         split.add_turn(again, Ending::Answered);
-        if unit % 10 == 0 {
+        if unit % 10 == 1 {
             split.add_feedback(flag(again));
         }
     }
     let found = evidence(&mut split, DAY);
     assert_eq!((found.silent_units, found.difference), (2500, None));
+    assert_eq!(found.holds, []);
 }
 
 #[test]
