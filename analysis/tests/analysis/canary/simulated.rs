@@ -29,7 +29,7 @@ fn the_docs_give_the_median_traffic_to_roll_back_three_against_sixteen_percent()
 
 #[test]
 fn every_scenario_meets_its_target_within_the_error_of_a_small_simulation() {
-    let proof = prove(4, 2.5);
+    let proof = prove(4, 0, 2.5);
     let tables = document_markdown(&proof.document);
     assert_eq!(proof.misses, [""; 0], "{tables}");
 }
