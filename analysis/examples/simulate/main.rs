@@ -20,7 +20,7 @@ fn main() -> io::Result<ExitCode> {
             planned_effect: 0.05,
             leeway: 0.0,
         }),
-        Some("canary") => proof::canary::prove(1000, 0.0),
+        Some("canary") => proof::canary::prove(1000, 1000, 0.0),
         Some(other) => return Err(io::Error::other(format!("`{other}` is not `canary`"))),
     };
     write!(io::stdout(), "{}", document_markdown(&proof.document))?;

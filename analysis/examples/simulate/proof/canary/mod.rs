@@ -93,8 +93,9 @@ fn spread(values: &[f64], digits: usize) -> String {
 }
 
 /// The tables of `docs/canary-methods.md`, with so many canaries a row. A figure may miss its
-/// target by `leeway` standard errors.
-pub fn prove(canaries: u32, leeway: f64) -> Proof {
+/// target by `leeway` standard errors. The table of traffic is slow and has no target, so it has a
+/// count of its own.
+pub fn prove(canaries: u32, for_traffic: u32, leeway: f64) -> Proof {
     let mut proof = Proof {
         document: Document::new("Canaries, simulated"),
         misses: Vec::new(),
@@ -104,7 +105,7 @@ pub fn prove(canaries: u32, leeway: f64) -> Proof {
     for (heading, wrong, all) in [harmless, harmful] {
         proof.verdicts(heading, wrong, &all, canaries, leeway);
     }
-    proof.traffic(canaries);
+    proof.traffic(for_traffic);
     proof.shadows(canaries, leeway);
     proof
 }

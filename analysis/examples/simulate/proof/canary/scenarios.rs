@@ -12,6 +12,8 @@ const PLAIN: Traffic = Traffic {
     habit: Habit::Once,
     delay_hours: 0.1,
     retracted: 0.0,
+    unwired: [0, 0],
+    abandoned: 0.0,
     units_a_day: 1000,
     units: 4000,
     units_a_look: 200,
@@ -23,6 +25,12 @@ pub const SHORT: Traffic = Traffic {
     rates: [0.2, 0.2],
     units: 400,
     units_a_look: 100,
+    ..PLAIN
+};
+
+const WIRED_LATE: Traffic = Traffic {
+    unwired: [0, 2500],
+    units: 6400,
     ..PLAIN
 };
 
@@ -83,6 +91,10 @@ pub fn harmless() -> Vec<Traffic> {
         ..PLAIN
     });
     all.push(SHORT);
+    all.push(Traffic {
+        name: "Feedback wired late",
+        ..WIRED_LATE
+    });
     all
 }
 
@@ -101,6 +113,22 @@ pub fn harmful() -> Vec<Traffic> {
     all.push(Traffic {
         name: "As many units flag, three times each",
         habit: Habit::Repeats([0.0, 0.5]),
+        ..PLAIN
+    });
+    let worse = |name| Traffic {
+        name,
+        rates: [0.03, 0.05],
+        ..WIRED_LATE
+    };
+    all.push(worse("Feedback wired late"));
+    all.push(Traffic {
+        unwired: [400, 2900],
+        ..worse("An outage of feedback")
+    });
+    all.push(Traffic {
+        name: "40% of the candidate's users hang up",
+        rates: [0.03, 0.05],
+        abandoned: 0.4,
         ..PLAIN
     });
     all

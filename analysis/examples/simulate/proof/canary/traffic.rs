@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use reenact_analysis::canary::{
-    Circumstances, Decision, Exposure, Feedback, Split, SplitDesign, decide,
+    Circumstances, Decision, Ending, Exposure, Feedback, Split, SplitDesign, decide,
 };
 
 use super::Dice;
@@ -37,6 +37,10 @@ pub struct Traffic {
     pub delay_hours: f64,
     /// The share of flags that are taken back, within two days.
     pub retracted: f64,
+    /// No feedback comes from these units, from the first to before the last.
+    pub unwired: [u64; 2],
+    /// The share of the candidate's units that leave before the answer, and so cannot flag.
+    pub abandoned: f64,
     pub units_a_day: i64,
     /// The canary ends here at the latest.
     pub units: i64,
@@ -62,30 +66,61 @@ impl Traffic {
         self.shares[(part as usize).min(self.shares.len() - 1)]
     }
 
-    /// The time and the decision of each look, for as long as they are asked for.
-    pub fn looks(self, number: u32) -> impl Iterator<Item = (Timestamp, Decision)> {
-        let mut live = Live {
+    fn live(self, number: u32) -> Live {
+        Live {
             traffic: self,
             dice: Dice::new(&format!("{} {:?} {number}", self.name, self.shares)),
             coming: BTreeMap::new(),
             turns: 0,
-        };
-        let mut split = Split::new(SplitDesign {
+            later_turns: Vec::new(),
+        }
+    }
+
+    fn design(&self) -> SplitDesign {
+        SplitDesign {
             share: self.shares[self.shares.len() - 1],
             margin: MARGIN,
             wait: SignedDuration::from_hours(1),
             has_shadow: false,
-        });
-        let second = move |unit| unit * DAY / self.units_a_day;
+        }
+    }
+
+    fn second(&self, unit: i64) -> i64 {
+        unit * DAY / self.units_a_day
+    }
+
+    /// The units begun when harm is shown, which the flags alone settle.
+    #[cfg(test)]
+    pub fn units_to_harm(self, number: u32) -> Option<f64> {
+        use reenact_analysis::canary::Flags;
+
+        let (mut live, mut flags) = (self.live(number), Flags::new(&self.design()));
+        (1..=self.units / self.units_a_look).find_map(|look| {
+            let end = look * self.units_a_look;
+            for unit in end - self.units_a_look..end {
+                live.unit(unit as u64, self.second(unit));
+            }
+            live.come(self.second(end)).for_each(|own| flags.add(own));
+            Some(self.units_by(flags.harm(at(self.second(end))).shown_at?))
+        })
+    }
+
+    /// The time and the decision of each look, for as long as they are asked for.
+    pub fn looks(self, number: u32) -> impl Iterator<Item = (Timestamp, Decision)> {
+        let (mut live, mut split) = (self.live(number), Split::new(self.design()));
+        let second = move |unit| self.second(unit);
         (1..=self.units / self.units_a_look).map(move |look| {
             let end = look * self.units_a_look;
             for unit in end - self.units_a_look..end {
-                split.add_turn(live.unit(unit as u64, second(unit)), false);
+                let (turn, ending) = live.unit(unit as u64, second(unit));
+                split.add_turn(turn, ending);
             }
-            let later = live.coming.split_off(&(second(end), 0, false));
-            let come = std::mem::replace(&mut live.coming, later);
-            come.into_values().for_each(|own| split.add_feedback(own));
             let now = at(second(end));
+            for turn in live.later_turns.extract_if(.., |turn| turn.time < now) {
+                split.add_turn(turn, Ending::Answered);
+            }
+            live.come(second(end))
+                .for_each(|own| split.add_feedback(own));
             let evidence = split.evidence(now, Circumstances::default());
             (now, decide(Some(evidence), None))
         })
@@ -98,11 +133,19 @@ struct Live {
     /// By time and turn, with a flag before its retraction.
     coming: BTreeMap<(i64, u64, bool), Feedback>,
     turns: u64,
+    /// The turns after their units' first, until they are due.
+    later_turns: Vec<Exposure>,
 }
 
 impl Live {
-    /// Plans all of a unit's feedback, and gives its first turn: later ones tell a split nothing.
-    fn unit(&mut self, unit: u64, began: i64) -> Exposure {
+    /// The feedback that has come before this second.
+    fn come(&mut self, second: i64) -> impl Iterator<Item = Feedback> {
+        let later = self.coming.split_off(&(second, 0, false));
+        std::mem::replace(&mut self.coming, later).into_values()
+    }
+
+    /// Plans all of a unit's turns and feedback, and gives its first turn.
+    fn unit(&mut self, unit: u64, began: i64) -> (Exposure, Ending) {
         let (traffic, hash) = (self.traffic, self.dice.roll());
         let turn = |after: i64| {
             let share = traffic.share(began + after);
@@ -114,6 +157,12 @@ impl Live {
             }
         };
         let first = turn(0);
+        if first.is_candidate && traffic.abandoned > 0.0 && self.dice.roll() < traffic.abandoned {
+            return (first, Ending::Abandoned);
+        }
+        if (traffic.unwired[0]..traffic.unwired[1]).contains(&unit) {
+            return (first, Ending::Answered);
+        }
         match traffic.habit {
             Habit::Once => {
                 self.may_flag(first, traffic.rates, 1.0);
@@ -121,18 +170,20 @@ impl Live {
             Habit::Repeats(again) => {
                 if self.may_flag(first, traffic.rates, 1.0) {
                     for later in 1..=4 {
+                        self.later_turns.push(turn(later * 300));
                         self.may_flag(turn(later * 300), again, 1.0);
                     }
                 }
             }
             Habit::Returns => {
                 let aptness = if self.dice.roll() < 0.1 { 5.5 } else { 0.5 };
+                self.later_turns.extend((1..14).map(|day| turn(day * DAY)));
                 for day in 0..14 {
                     self.may_flag(turn(day * DAY), traffic.rates, aptness);
                 }
             }
         }
-        first
+        (first, Ending::Answered)
     }
 
     fn may_flag(&mut self, exposure: Exposure, rates: [f64; 2], aptness: f64) -> bool {
