@@ -65,9 +65,9 @@ label! {
     Ending {
         /// The upstream's whole reply was passed on, with a status under 400.
         Served = "served",
-        /// The upstream's error status was passed on.
+        /// The upstream's error, in its status or its body, was passed on.
         UpstreamError = "upstream_error",
-        /// The upstream could not be reached, fell silent or broke off.
+        /// The upstream could not be reached, fell silent, broke off or sent what is no reply.
         Broken = "broken",
         /// The client left first.
         Abandoned = "abandoned",
@@ -77,17 +77,31 @@ label! {
 }
 
 label! {
-    /// Why the incumbent answered a call that was the candidate's.
+    /// How the candidate failed a call.
     CandidateFailure {
         /// No connection, or one that broke before the reply began.
         Unreachable = "unreachable",
         /// It answered with an error.
         Error = "error",
-        /// It was too slow to begin.
+        /// It was too slow to begin, or the client gave up on it.
         Silent = "silent",
+        /// It began a reply and did not finish it.
+        Broken = "broken",
         /// It was not tried, having just failed several times.
         Paused = "paused",
     }
+}
+
+/// How things stand at one moment.
+pub struct Gauges {
+    /// Requests being served.
+    pub in_flight: usize,
+    /// Turns that wait for a next call.
+    pub waiting_turns: usize,
+    /// The split's share, which is 0 with no split.
+    pub share: f64,
+    /// Whether harm was shown, and the incumbent serves everyone.
+    pub fell_back: bool,
 }
 
 /// Counts since the process started.
@@ -133,7 +147,7 @@ impl Counters {
         self.dropped[reason as usize].load(Relaxed)
     }
 
-    /// Counts a call of the candidate's that the incumbent answered.
+    /// Counts a call that the candidate failed.
     pub fn count_candidate_failure(&self, failure: CandidateFailure) {
         self.candidate_failures[failure as usize].fetch_add(1, Relaxed);
     }
@@ -149,7 +163,7 @@ impl Counters {
     }
 
     /// Everything, in Prometheus's text format. Every series is there from the start.
-    pub fn exposition(&self, in_flight: usize, has_fallen_back: bool) -> String {
+    pub fn exposition(&self, gauges: &Gauges) -> String {
         let mut page = Page(String::new());
         page.labelled(
             "requests_total",
@@ -157,7 +171,21 @@ impl Counters {
             ("outcome", &Ending::ALL.map(Ending::name)),
             &self.requests,
         );
-        page.single("requests_in_flight", "Requests being served.", in_flight);
+        page.single(
+            "requests_in_flight",
+            "Requests being served.",
+            gauges.in_flight,
+        );
+        page.single(
+            "turns_waiting",
+            "Turns held in memory until their next call comes.",
+            gauges.waiting_turns,
+        );
+        page.single(
+            "split_share",
+            "The share of units that the split gives the candidate.",
+            gauges.share,
+        );
         page.labelled(
             "turns_total",
             "Finished turns, by assigned arm.",
@@ -178,7 +206,7 @@ impl Counters {
         );
         page.labelled(
             "candidate_failures_total",
-            "Calls of the candidate's that went to the incumbent.",
+            "Calls that the candidate failed.",
             ("reason", &CandidateFailure::ALL.map(CandidateFailure::name)),
             &self.candidate_failures,
         );
@@ -193,9 +221,9 @@ impl Counters {
             f64::from_bits(self.shadow_usd.load(Relaxed)),
         );
         page.single(
-            "fallen_back",
+            "fell_back",
             "1 once harm was shown and the incumbent serves everyone.",
-            u8::from(has_fallen_back),
+            u8::from(gauges.fell_back),
         );
         page.0
     }

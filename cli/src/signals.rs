@@ -1,4 +1,4 @@
-//! The signals that ask a command to stop.
+//! The signals that ask a command to stop, or a server to read its file again.
 
 use std::io;
 
@@ -12,11 +12,27 @@ pub struct Signals {
 #[cfg(unix)]
 impl Signals {
     pub fn listen() -> io::Result<Self> {
+        // Without a terminal this may be under nohup, and a handler would undo that.
+        Self::stopping(io::IsTerminal::is_terminal(&io::stderr()))
+    }
+
+    /// For a server, which calls `hung_up` at each SIGHUP and goes on. The call may block.
+    pub fn listen_as_server(hung_up: impl Fn() + Send + 'static) -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut hangups = signal(SignalKind::hangup())?;
+        tokio::spawn(async move {
+            while hangups.recv().await.is_some() {
+                tokio::task::block_in_place(&hung_up);
+            }
+        });
+        Self::stopping(false)
+    }
+
+    fn stopping(at_hangup: bool) -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         // With a handler, a file size limit is an error to report instead of the end of the process.
         const FILE_TOO_LARGE: SignalKind = SignalKind::from_raw(25);
-        // Without a terminal this may be under nohup, and a handler would undo that.
-        let hangup = io::IsTerminal::is_terminal(&io::stderr()).then(SignalKind::hangup);
+        let hangup = at_hangup.then(SignalKind::hangup);
         let stopping = [SignalKind::interrupt(), SignalKind::terminate()]
             .into_iter()
             .chain(hangup);
@@ -49,6 +65,11 @@ pub struct Signals(tokio::signal::windows::CtrlC);
 impl Signals {
     pub fn listen() -> io::Result<Self> {
         tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    /// Windows has no SIGHUP.
+    pub fn listen_as_server(_hung_up: impl Fn()) -> io::Result<Self> {
+        Self::listen()
     }
 
     pub async fn next(&mut self) {

@@ -55,6 +55,13 @@ impl Event {
         line::read(line)
     }
 
+    /// The same, for a line that is parsed already.
+    pub fn from_object(
+        line: serde_json::Map<String, serde_json::Value>,
+    ) -> Result<Self, EventError> {
+        line::from_object(line)
+    }
+
     /// Writes it as one line, with no line end, that [`Event::parse`] reads back.
     pub fn to_line(&self) -> String {
         line::write(self)

@@ -14,7 +14,10 @@ const CORRECTED: [&str; 2] = ["corrected", "flagged"];
 const ANSWER: [&str; 4] = ["answer", "response", "completion", "output"];
 
 pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
-    let object = read_object(line)?;
+    from_object(read_object(line)?)
+}
+
+pub(crate) fn from_object(object: Map<String, Value>) -> Result<Event, EventError> {
     let fields = Fields(&object);
     if let Some(format) = fields
         .count("format")

@@ -23,6 +23,9 @@ pub struct Turn {
     pub outcome: Outcome,
     /// The HTTP status of its last reply.
     pub status: Option<u16>,
+    /// The HTTP status with which the candidate refused a turn that was then substituted.
+    #[serde(default)]
+    pub candidate_status: Option<u16>,
     /// Its calls to the model.
     pub calls: u32,
     /// The tools that the model called.
@@ -47,7 +50,7 @@ pub enum Served {
     /// The model of its arm, or outside a split the one that was asked for.
     AsAssigned,
     /// The incumbent, because the candidate failed.
-    IncumbentInstead,
+    Substituted,
 }
 
 /// How a turn ended.

@@ -1,26 +1,25 @@
 //! Asks the candidate in a split, and says when the incumbent must answer after all.
 
 use std::ops::Range;
-use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use hyper::StatusCode;
 use reenact_orchestrator::Error;
 use reenact_wire::{Api, Dialect, read_error};
 use tokio::time::timeout;
 
-use super::breaker::Breaker;
+use super::health::{Failure, Health};
 use super::refusal::Refusal;
 use super::upstream::{Arrival, Outbound, Upstream};
-use super::{Notice, headers, splice};
-use crate::counters::{CandidateFailure, Counters, Ending};
+use super::{headers, splice};
+use crate::counters::CandidateFailure;
 use crate::record::Tap;
 use crate::settings::{Canary, Split, Target};
 
 const STREAM_FIRST_BYTE: Duration = Duration::from_secs(30);
 /// The first byte of a reply that is not streamed comes only when all of it is written.
 const WHOLE_FIRST_BYTE: Duration = Duration::from_secs(120);
-/// A client that leaves after this long has given up on the candidate, and not changed its mind.
 const GIVING_UP: Duration = Duration::from_secs(5);
 
 /// What must be known of a call to put it to the candidate.
@@ -35,18 +34,7 @@ pub(super) struct Candidate {
     /// `None` if it is on the incumbent's provider.
     elsewhere: Option<Upstream>,
     first_byte: Option<Duration>,
-    breaker: Breaker,
-    counters: Arc<Counters>,
-    notice: Notice,
-    told: [Once; CandidateFailure::ALL.len()],
-}
-
-struct Failure {
-    kind: CandidateFailure,
-    /// Whether the next call would fail too, whoever makes it.
-    is_outage: bool,
-    /// Follows "the candidate". It holds nothing of the call.
-    words: String,
+    pub(super) health: Health,
 }
 
 impl Candidate {
@@ -54,8 +42,7 @@ impl Candidate {
         canary: &Canary,
         target: &Target,
         split: &Split,
-        counters: Arc<Counters>,
-        notice: Notice,
+        health: Health,
     ) -> Result<Self, Error> {
         let elsewhere = match target.shares_provider_with(&canary.incumbent) {
             true => None,
@@ -69,10 +56,7 @@ impl Candidate {
             target: target.clone(),
             elsewhere,
             first_byte: split.first_byte,
-            breaker: Breaker::default(),
-            counters,
-            notice,
-            told: [const { Once::new() }; _],
+            health,
         })
     }
 
@@ -81,97 +65,76 @@ impl Candidate {
         &self,
         home: &Upstream,
         call: &Outbound,
-        shape: Shape,
+        shape: &Shape,
         tap: &mut Tap,
-    ) -> Option<Arrival> {
-        if !self.breaker.allows(Instant::now()) {
+    ) -> Result<Arrival, Failure> {
+        if !self.health.breaker.allows(Instant::now()) {
             let words = "is paused after failing several times in a row";
-            return self.count(CandidateFailure::Paused, words);
+            return Err(Failure::new(CandidateFailure::Paused, words));
         }
-        let outbound = self.rewrite(call, &shape, tap)?;
+        let outbound = self.rewrite(call, shape, tap);
         let usual = match shape.stream {
             true => STREAM_FIRST_BYTE,
             false => WHOLE_FIRST_BYTE,
         };
         let upstream = self.elsewhere.as_ref().unwrap_or(home);
-        let mut waiting = Waiting(&self.breaker, Some(Instant::now()));
-        let begun = timeout(self.first_byte.unwrap_or(usual), begin(upstream, outbound)).await;
-        waiting.1 = None;
-        let begun = begun.unwrap_or_else(|_| Err(Refusal::Silent.into()));
-        match &begun {
-            Err(failure) if failure.is_outage => self.breaker.failed(Instant::now()),
-            Err(_) => self.breaker.answered(),
-            // The breaker hears of it when the reply ends.
-            Ok(_) => {}
-        }
-        begun.map_or_else(|failure| self.count(failure.kind, &failure.words), Some)
+        let begun = begin(upstream, outbound, self.target.id());
+        let begun = timeout(self.first_byte.unwrap_or(usual), begun).await;
+        begun.unwrap_or_else(|_| Err(Refusal::Silent.into()))
     }
 
-    /// Takes note of how a reply that it began has ended.
-    pub(super) fn ended(&self, ending: Ending) {
-        match ending {
-            Ending::Broken => self.breaker.failed(Instant::now()),
-            Ending::Served => self.breaker.answered(),
-            _ => {}
-        }
+    /// The silence after which a client that leaves has given up, and not changed its mind.
+    pub(super) fn giving_up(&self) -> Duration {
+        self.first_byte.map_or(GIVING_UP, |it| it.min(GIVING_UP))
     }
 
-    fn rewrite(&self, call: &Outbound, shape: &Shape, tap: &mut Tap) -> Option<Outbound> {
-        let body = splice::with_model(&call.body, shape.model_at.clone(), self.target.id())?;
+    fn rewrite(&self, call: &Outbound, shape: &Shape, tap: &mut Tap) -> Outbound {
+        let body = splice::with_model(&call.body, shape.model_at.clone(), self.target.id());
         let dialect = Dialect {
             api: shape.api,
             ..self.target.dialect().clone()
         };
         let changed = splice::with_settings(&body, self.target.overrides(), &dialect);
-        tap.sent_to_candidate(self.target.id(), changed.as_deref());
+        let changed = changed.map(|it| Bytes::from(it.into_boxed_slice()));
+        tap.sent_to_candidate(self.target.id(), changed.as_ref());
         let (query, headers) = match &self.elsewhere {
             None => (call.query.clone(), call.headers.clone()),
             // A query may hold a credential too.
             Some(other) => (None, headers::for_stranger(&call.headers, &other.headers)),
         };
-        Some(Outbound {
+        Outbound {
             method: call.method.clone(),
             rest: call.rest.clone(),
             query,
             headers,
-            body: changed.unwrap_or(body).into(),
-        })
-    }
-
-    fn count(&self, kind: CandidateFailure, words: &str) -> Option<Arrival> {
-        self.counters.count_candidate_failure(kind);
-        self.told[kind as usize].call_once(|| {
-            (self.notice)(format!(
-                "warning: the candidate {words}. The incumbent answers such calls, and /metrics \
-                 counts them."
-            ));
-        });
-        None
+            body: changed.unwrap_or_else(|| body.into()),
+        }
     }
 }
 
-async fn begin(upstream: &Upstream, outbound: Outbound) -> Result<Arrival, Failure> {
+async fn begin(upstream: &Upstream, outbound: Outbound, model: &str) -> Result<Arrival, Failure> {
     let mut arrival = upstream.send(outbound).await?;
     let status = arrival.status;
-    let refused = |is_outage, words| Failure {
-        kind: CandidateFailure::Error,
-        is_outage,
-        words,
-    };
     if !status.is_success() {
         let hint = match status {
-            StatusCode::BAD_REQUEST => " (if it takes other settings, give it `drop_params`)",
-            _ => "",
+            StatusCode::BAD_REQUEST => {
+                " (if it takes other settings, give it `drop_params`)".into()
+            }
+            StatusCode::NOT_FOUND => {
+                format!(" (check that its provider has a model named `{model}`)")
+            }
+            _ => String::new(),
         };
-        let words = format!("answered with HTTP {}{hint}", status.as_u16());
-        return Err(refused(status.is_server_error(), words));
+        return Err(Failure {
+            kind: CandidateFailure::Error,
+            status: Some(status),
+            words: format!("answered with HTTP {}{hint}", status.as_u16()),
+        });
     }
     let first = arrival.peek().await?;
-    if first.is_empty() || opens_with_error(first) {
-        return Err(refused(
-            true,
-            "sent an error or nothing in place of a reply".into(),
-        ));
+    if first.is_empty() || first.trim_ascii_start().starts_with(b"<") || opens_with_error(first) {
+        let words = "sent an error, a web page or nothing in place of a reply";
+        return Err(Failure::new(CandidateFailure::Error, words));
     }
     Ok(arrival)
 }
@@ -196,21 +159,6 @@ impl From<Refusal> for Failure {
                 "was too slow to begin a reply (`first_byte_s` in [split] allows more)".into(),
             ),
         };
-        Self {
-            kind,
-            is_outage: true,
-            words,
-        }
-    }
-}
-
-/// A wait that began at this time. Callers whose own timeout is the shorter must trip the breaker too.
-struct Waiting<'a>(&'a Breaker, Option<Instant>);
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        if self.1.is_some_and(|since| since.elapsed() >= GIVING_UP) {
-            self.0.failed(Instant::now());
-        }
+        Self::new(kind, words)
     }
 }

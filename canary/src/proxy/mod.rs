@@ -2,19 +2,21 @@
 //!
 //! `listen` accepts a request, `access` admits it and `intake` reads it. `own` answers the proxy's
 //! own routes. `forward` takes the rest, by `route` and `headers`, to an `upstream`, or in a split
-//! to the `candidate`, with `splice` and `breaker`. `relay` passes the reply on, and `refusal` has
-//! the proxy's own errors.
+//! to the `candidate`, with `splice`, `health` and `breaker`. `relay` passes the reply on, and
+//! `refusal` has the proxy's own errors. `reload` changes the share.
 
 mod access;
 mod breaker;
 mod candidate;
 mod forward;
 mod headers;
+mod health;
 mod intake;
 mod listen;
 mod own;
 mod refusal;
 mod relay;
+mod reload;
 mod route;
 mod splice;
 mod upstream;
@@ -36,10 +38,12 @@ use self::access::Access;
 use self::candidate::Candidate;
 use self::forward::{Splitting, forward};
 use self::headers::Via;
+use self::health::Health;
 use self::intake::Intake;
 use self::listen::Listener;
 use self::own::Own;
 use self::refusal::Reply;
+pub use self::reload::Reloader;
 use self::upstream::Upstream;
 use crate::counters::{Counters, Dropped};
 use crate::folder::{FlagWriter, Folder};
@@ -77,6 +81,7 @@ struct Proxy {
     watch: Arc<Watch>,
     counters: Arc<Counters>,
     notice: Notice,
+    told_of_lost_flag: Once,
     /// How long a client may take over a request's head, over its body, or to read on.
     patience: Duration,
     /// Set when the drain runs out, so that the calls which end then are not put down to their clients.
@@ -92,10 +97,10 @@ impl Server {
         let splitting = match canary.split.zip(canary.candidate.as_ref()) {
             None => None,
             Some((split, target)) => {
-                let (counters, notice) = (counters.clone(), notice.clone());
+                let health = Health::new(counters.clone(), notice.clone());
                 Some(Splitting {
-                    candidate: Candidate::new(&canary, target, &split, counters, notice).await?,
-                    split,
+                    candidate: Candidate::new(&canary, target, &split, health).await?,
+                    split: split.into(),
                     told_of_other_model: Once::new(),
                     told_of_no_unit: Once::new(),
                 })
@@ -111,10 +116,21 @@ impl Server {
         if let Some(warning) = folder.warning() {
             notice(format!("warning: {warning}"));
         }
+        if canary.candidate.is_some() && canary.split.is_none() && canary.shadow.is_none() {
+            notice(
+                "note: the candidate gets no calls until the file has [split] or [shadow].".into(),
+            );
+        }
         let watch = Arc::new(Watch::open(&canary, &folder)?);
         let shadow =
             Shadow::start(&canary, folder.clone(), counters.clone(), notice.clone()).await?;
-        let recorder = Recorder::start(&canary, folder.clone(), counters.clone(), shadow.clone());
+        let recorder = Recorder::start(
+            &canary,
+            folder.clone(),
+            counters.clone(),
+            shadow.clone(),
+            notice.clone(),
+        );
         let patience = CLIENT_PATIENCE.min(incumbent.timeout());
         let proxy = Proxy {
             access: Access { token },
@@ -122,6 +138,7 @@ impl Server {
             via: Via::new(),
             flags: keep_flags(&folder, watch.clone(), counters.clone()).map_err(unexpected)?,
             recorder: recorder.map_err(unexpected)?,
+            told_of_lost_flag: Once::new(),
             is_cutting_off: AtomicBool::new(false),
             canary,
             upstream,
@@ -148,6 +165,11 @@ impl Server {
     /// The scheme, host and port of the provider that it forwards to.
     pub fn upstream(&self) -> String {
         (self.proxy.upstream.root.url().origin()).ascii_serialization()
+    }
+
+    /// The way to change its share while it serves.
+    pub fn reloader(&self) -> Reloader {
+        Reloader(self.proxy.clone())
     }
 
     /// Serves until `signal` returns, then lets the calls in flight end and saves all that it holds.

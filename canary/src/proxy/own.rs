@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Proxy;
 use super::intake::Unread;
 use super::refusal::{JSON, Refusal, Reply, own_reply};
-use crate::counters::Dropped;
+use crate::counters::{Dropped, Gauges};
 
 const MAX_FEEDBACK_BYTES: usize = 64 << 10;
 const PROMETHEUS: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -47,8 +47,12 @@ impl Own {
             _ if !reads => Err(Refusal::Method("GET")),
             Self::Health => Ok(own_reply("text/plain", "ok\n")),
             Self::Metrics => {
-                let (in_flight, watch) = (proxy.intake.in_flight(), &proxy.watch);
-                let page = (proxy.counters).exposition(in_flight, watch.has_fallen_back());
+                let page = proxy.counters.exposition(&Gauges {
+                    in_flight: proxy.intake.in_flight(),
+                    waiting_turns: proxy.recorder.waiting_turns(),
+                    share: (proxy.splitting.as_ref()).map_or(0.0, |it| it.split.lock().share),
+                    fell_back: proxy.watch.has_fallen_back(),
+                });
                 Ok(own_reply(PROMETHEUS, page))
             }
         }
@@ -64,8 +68,17 @@ async fn take_feedback(proxy: &Proxy, mut body: Unread) -> Result<Reply, Refusal
     let flag = proxy.folder.read_feedback(&body, Timestamp::now());
     let flag = flag.map_err(Refusal::Feedback)?;
     let kept = proxy.flags.write(flag).await;
-    kept.inspect_err(|_| proxy.counters.count_drop(Dropped::FlagWrite))
-        .map_err(|error| Refusal::Unkept(error.to_string()))?;
+    if let Err(cause) = kept {
+        proxy.counters.count_drop(Dropped::FlagWrite);
+        proxy.told_of_lost_flag.call_once(|| {
+            (proxy.notice)(format!(
+                "warning: cannot keep a flag in {}: {cause}; senders get 503 until that is mended, \
+                 and no decision counts their flags.",
+                proxy.folder.path().display()
+            ));
+        });
+        return Err(Refusal::Unkept(cause.to_string()));
+    }
     let receipt = json!({"id": flag.id, "corrected": flag.corrected});
     Ok(own_reply(JSON, receipt.to_string()))
 }

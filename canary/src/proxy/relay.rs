@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
+use std::time::Instant;
 
 use bytes::Bytes;
 use http_body::{Body, Frame};
@@ -13,44 +14,43 @@ use hyper::{HeaderMap, Response, StatusCode};
 use reenact_wire::Api;
 
 use super::Proxy;
+use super::candidate::Candidate;
 use super::headers::{EVENT, remove_hop_by_hop};
 use super::intake::Ticket;
 use super::refusal::{Refusal, Reply};
 use super::upstream::Arrival;
-use crate::counters::Ending;
-use crate::record::{End, Tap};
+use crate::counters::{CandidateFailure, Ending};
+use crate::record::{End, Fault, Tap};
 
 /// One request for the upstream, from its admission on. Dropping it early means that the client left.
 pub(super) struct Exchange {
     proxy: Arc<Proxy>,
     /// Only a model call has one.
     pub(super) tap: Option<Tap>,
-    pub(super) is_from_candidate: bool,
-    _ticket: Option<Ticket>,
+    /// While the call is the candidate's: when it was asked, or last sent anything.
+    pub(super) candidate_heard: Option<Instant>,
+    _ticket: Ticket,
     status: StatusCode,
     has_ended: bool,
 }
 
 impl Exchange {
-    pub(super) fn new(proxy: Arc<Proxy>, tap: Option<Tap>, ticket: Option<Ticket>) -> Self {
+    pub(super) fn new(proxy: Arc<Proxy>, tap: Option<Tap>, ticket: Ticket) -> Self {
         Self {
             proxy,
             tap,
-            is_from_candidate: false,
+            candidate_heard: None,
             _ticket: ticket,
             status: StatusCode::OK,
             has_ended: false,
         }
     }
 
-    /// Answers with the proxy's own error.
+    /// Answers with the proxy's own error, for an upstream that gave no reply.
     pub(super) fn refuse(mut self, refusal: &Refusal, api: Api) -> Reply {
         let mut reply = refusal.reply(api);
         self.begin(reply.status(), reply.headers_mut());
-        self.end(match refusal {
-            Refusal::Unreachable(_) | Refusal::Silent => Ending::Broken,
-            _ => Ending::Refused,
-        });
+        self.end(End::Broken);
         reply
     }
 
@@ -63,7 +63,7 @@ impl Exchange {
         }
         self.begin(arrival.status, &mut headers);
         if arrival.length == Some(0) {
-            self.complete();
+            self.end(End::Complete);
         }
         let mut reply = Response::new(Either::Left(Relay {
             exchange: Box::new(self),
@@ -87,27 +87,39 @@ impl Exchange {
         }
     }
 
-    fn complete(&mut self) {
-        self.end(match self.status.as_u16() {
-            ..400 => Ending::Served,
-            _ => Ending::UpstreamError,
-        });
-    }
-
-    fn end(&mut self, ending: Ending) {
+    fn end(&mut self, how: End) {
         if std::mem::replace(&mut self.has_ended, true) {
             return;
         }
+        let fault = self.tap.take().and_then(|tap| tap.end(how));
+        let ending = match (fault, how) {
+            (Some(Fault::Error), _) => Ending::UpstreamError,
+            (Some(Fault::Broken), _) | (_, End::Broken) => Ending::Broken,
+            (None, End::Left | End::GaveUp) => Ending::Abandoned,
+            (None, End::Complete) if self.status.as_u16() < 400 => Ending::Served,
+            (None, End::Complete) => Ending::UpstreamError,
+        };
         self.proxy.counters.count_request(ending);
-        if let Some(splitting) = (self.proxy.splitting.as_ref()).filter(|_| self.is_from_candidate)
-        {
-            splitting.candidate.ended(ending);
+        let Some((Candidate { health, .. }, _)) = self.candidate() else {
+            return;
+        };
+        match ending {
+            Ending::Served => health.breaker.answered(),
+            Ending::UpstreamError | Ending::Broken => {
+                health.let_down(
+                    CandidateFailure::Broken,
+                    "began a reply and did not finish it",
+                );
+            }
+            _ if how == End::GaveUp => {
+                health.let_down(CandidateFailure::Silent, "was silent until the client left");
+            }
+            _ => {}
         }
-        match (self.tap.take(), ending) {
-            (Some(tap), Ending::Broken) => tap.end(End::Broken),
-            (None, _) | (_, Ending::Abandoned) => {}
-            (Some(tap), _) => tap.end(End::Complete),
-        }
+    }
+
+    fn candidate(&self) -> Option<(&Candidate, Instant)> {
+        (self.proxy.splitting.as_ref().map(|it| &it.candidate)).zip(self.candidate_heard)
     }
 }
 
@@ -115,11 +127,15 @@ impl Drop for Exchange {
     fn drop(&mut self) {
         // An SDK may hang up at a stream's last event, before HTTP's own end.
         if self.tap.as_ref().is_some_and(Tap::is_complete) {
-            self.complete();
+            self.end(End::Complete);
         } else if self.proxy.is_cutting_off.load(Relaxed) {
-            self.end(Ending::Broken);
+            // That is no failure of the candidate's.
+            self.candidate_heard = None;
+            self.end(End::Broken);
+        } else if (self.candidate()).is_some_and(|(it, heard)| heard.elapsed() >= it.giving_up()) {
+            self.end(End::GaveUp);
         } else {
-            self.end(Ending::Abandoned);
+            self.end(End::Left);
         }
     }
 }
@@ -139,9 +155,12 @@ impl Relay {
         if let Some(tap) = &mut self.exchange.tap {
             tap.feed(chunk);
         }
+        if let Some(heard) = &mut self.exchange.candidate_heard {
+            *heard = Instant::now();
+        }
         self.left = (self.left).map(|left| left.saturating_sub(chunk.len() as u64));
         if self.left == Some(0) {
-            self.exchange.complete();
+            self.exchange.end(End::Complete);
         }
     }
 }
@@ -169,14 +188,14 @@ impl Body for Relay {
                 Poll::Ready(Some(Ok(frame)))
             }
             Some(Err(failure)) => {
-                self.exchange.end(Ending::Broken);
+                self.exchange.end(End::Broken);
                 // An error closes the connection at once, so what came before it goes out first.
                 self.failure = Some(failure);
                 context.waker().wake_by_ref();
                 Poll::Pending
             }
             None => {
-                self.exchange.complete();
+                self.exchange.end(End::Complete);
                 Poll::Ready(None)
             }
         }

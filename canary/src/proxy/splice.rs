@@ -19,10 +19,10 @@ const PROMPT: [&str; 6] = [
     "instructions",
 ];
 
-/// `body` with `model` in place of the value at `model_at`.
-pub(super) fn with_model(body: &[u8], model_at: Range<usize>, model: &str) -> Option<Vec<u8>> {
-    let (before, after) = (body.get(..model_at.start)?, body.get(model_at.end..)?);
-    Some([before, Value::from(model).to_string().as_bytes(), after].concat())
+/// `body` with `model` in place of the value at `model_at`, which a skim of `body` found.
+pub(super) fn with_model(body: &[u8], model_at: Range<usize>, model: &str) -> Vec<u8> {
+    let (before, after) = (&body[..model_at.start], &body[model_at.end..]);
+    [before, Value::from(model).to_string().as_bytes(), after].concat()
 }
 
 /// `body` with `overrides` laid over its settings as a replay would lay them, or `None` if that

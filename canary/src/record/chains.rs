@@ -1,30 +1,39 @@
 //! Recent replies of the Responses API, which a later call may name in place of its history.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::iter;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Weak};
+
+use lru::LruCache;
 
 use super::digest::Digest;
 use super::identity::Identity;
-use super::recent::Recent;
 use super::text::Exchange;
 
 /// Identities are small and decide the arm, so they outlast the text.
 pub(super) struct Chains {
     /// `None` for an id that the server gave twice, which names nothing for sure.
-    identities: Recent<Option<Identity>>,
-    links: Recent<Link>,
+    responses: LruCache<Digest, Option<(Identity, Weak<Chain>)>>,
+    /// The chains that nothing has gone on from. They keep their earlier links alive.
+    ends: LruCache<Digest, Arc<Chain>>,
+    bytes: usize,
+    max_bytes: usize,
 }
 
-struct Link {
-    previous: Option<Digest>,
+/// An exchange and all that came before it.
+pub(super) struct Chain {
+    previous: Option<Arc<Chain>>,
     exchange: Arc<Exchange>,
+    pub bytes: usize,
 }
 
 impl Chains {
-    pub fn new(responses: usize, text_bytes: usize) -> Self {
+    pub fn new(responses: usize, max_bytes: usize) -> Self {
         Self {
-            identities: Recent::new(responses),
-            links: Recent::new(text_bytes),
+            responses: LruCache::new(NonZeroUsize::new(responses).unwrap_or(NonZeroUsize::MIN)),
+            ends: LruCache::unbounded(),
+            bytes: 0,
+            max_bytes,
         }
     }
 
@@ -33,38 +42,64 @@ impl Chains {
         response: Digest,
         identity: Identity,
         previous: Option<Digest>,
-        exchange: Option<Arc<Exchange>>,
+        chain: Option<Arc<Chain>>,
     ) {
-        let is_new = self.identities.get(response).is_none() && previous != Some(response);
-        (self.identities).insert(response, is_new.then_some(identity), 1);
-        match exchange.filter(|_| is_new) {
-            Some(exchange) => {
-                let weight = exchange.bytes();
-                (self.links).insert(response, Link { previous, exchange }, weight);
-            }
-            None => self.links.remove(response),
+        if self.responses.contains(&response) || previous == Some(response) {
+            self.responses.put(response, None);
+            self.release(response);
+            return;
+        }
+        let chain = chain.filter(|it| it.bytes <= self.max_bytes);
+        let link = chain.as_ref().map_or_else(Weak::new, Arc::downgrade);
+        if let Some((forgotten, _)) = self.responses.push(response, Some((identity, link))) {
+            self.release(forgotten);
+        }
+        let Some(chain) = chain else {
+            return;
+        };
+        previous.into_iter().for_each(|it| self.release(it));
+        self.bytes += chain.bytes;
+        self.ends.put(response, chain);
+        while self.bytes > self.max_bytes
+            && let Some((_, oldest)) = self.ends.pop_lru()
+        {
+            self.bytes -= oldest.bytes;
         }
     }
 
-    pub fn identity(&mut self, response: Digest) -> Option<Identity> {
-        *self.identities.get(response)?
+    /// Whose a response was, and its chain if that is still held.
+    pub fn recall(&mut self, response: Digest) -> Option<(Identity, Option<Arc<Chain>>)> {
+        let (identity, chain) = self.responses.get(&response)?.as_ref()?;
+        Some((*identity, chain.upgrade()))
     }
 
-    /// Every exchange up to this response, first to last, or `None` if any is missing.
-    pub fn history(&mut self, response: Digest) -> Option<Vec<Arc<Exchange>>> {
-        let mut history = Vec::new();
-        let mut passed = BTreeSet::new();
-        let mut next = Some(response);
-        while let Some(response) = next {
-            // A server that reuses ids could otherwise lead this in a circle.
-            let link = self
-                .links
-                .get(response)
-                .filter(|_| passed.insert(response))?;
-            history.push(link.exchange.clone());
-            next = link.previous;
+    fn release(&mut self, response: Digest) {
+        self.bytes -= self.ends.pop(&response).map_or(0, |it| it.bytes);
+    }
+}
+
+impl Chain {
+    pub fn new(previous: Option<Arc<Self>>, exchange: Arc<Exchange>) -> Arc<Self> {
+        Arc::new(Self {
+            bytes: exchange.bytes() + previous.as_ref().map_or(0, |it| it.bytes),
+            previous,
+            exchange,
+        })
+    }
+
+    /// First to last.
+    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
+        let links: Vec<_> = iter::successors(Some(self), |it| it.previous.as_deref()).collect();
+        links.into_iter().rev().map(|it| &*it.exchange)
+    }
+}
+
+impl Drop for Chain {
+    /// Recursion would overflow the stack on a long chain.
+    fn drop(&mut self) {
+        let mut next = self.previous.take();
+        while let Some(mut link) = next.and_then(Arc::into_inner) {
+            next = link.previous.take();
         }
-        history.reverse();
-        Some(history)
     }
 }

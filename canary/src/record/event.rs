@@ -5,7 +5,7 @@ use reenact_orchestrator::internal::canary::shadow::NO_ANSWER;
 use reenact_wire::{
     Api, Block, Message, Request, Role, read_request_as_sent, write_messages, write_tools,
 };
-use serde_json::json;
+use serde_json::Map;
 
 use super::text::{Exchange, Sent, Transcript};
 
@@ -17,7 +17,10 @@ pub(super) struct Made {
 
 /// `None` if the turn holds what no replay can send.
 pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
-    let read = |sent: &Sent| read_request_as_sent(api, &sent.body).ok();
+    let read = |sent: &Sent| {
+        let read = read_request_as_sent(api, &sent.body);
+        (read.or_else(|_| read_request_as_sent(api, &without_lone_surrogates(&sent.body)))).ok()
+    };
     let Request {
         mut messages,
         mut tools,
@@ -31,7 +34,7 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
         (tools, params) = (first.tools, first.params);
     }
     let mut history = Vec::new();
-    for exchange in &transcript.history {
+    for exchange in transcript.history.iter().flat_map(|it| it.exchanges()) {
         let earlier = read(&exchange.sent)?.messages.into_iter();
         history.extend(earlier.skip(exchange.sent.has_instructions.into()));
         history.push(reply_of(exchange)?);
@@ -49,11 +52,36 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
         true => Message::new(Role::Assistant, NO_ANSWER),
         false => reply,
     });
-    let mut line = json!({"params": params});
-    line["tools"] = write_tools(&tools);
-    line["messages"] = write_messages(&messages);
-    let event = Event::parse(line.to_string().as_bytes()).ok()?;
+    let line = Map::from_iter([
+        // The scribe gives the id. With none here, one would be made by hashing all the text.
+        ("id".into(), "unnamed".into()),
+        ("params".into(), params.into()),
+        ("tools".into(), write_tools(&tools)),
+        ("messages".into(), write_messages(&messages)),
+    ]);
+    let event = Event::from_object(line).ok()?;
     Some(Made { event, is_empty })
+}
+
+/// JSON with U+FFFD for each half of a pair, as JavaScript leaves when it cuts a string in an emoji.
+fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut mended, mut next) = (json.to_vec(), 0);
+    for at in memchr::memchr_iter(b'\\', json) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => next = at + 12,
+            (Some(0xd800..=0xdfff), _) => mended[at..at + 6].copy_from_slice(br"\ufffd"),
+            _ => {}
+        }
+    }
+    mended
 }
 
 /// The model's message, unless it shows work of the provider's that an event cannot hold.

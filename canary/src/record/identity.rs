@@ -1,6 +1,7 @@
 //! Whose a call is, and the cues by which the calls of a turn find each other.
 
 use super::digest::{Digest, Digester};
+use super::setup::Setup;
 use super::skim::{Skim, Tail};
 
 /// What the calls of a turn have in common.
@@ -11,14 +12,16 @@ pub(super) struct Identity {
     /// The conversation, if the application named it.
     named: Option<Digest>,
     question: Option<Digest>,
+    api: Digest,
+    setup: Setup,
 }
 
 /// What a turn waits for, and what a call offers. The keys must be equal. Among turns with one key,
-/// an equal `detail` wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// the longest run of equal `details` wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Cue {
     pub key: Digest,
-    pub detail: Digest,
+    pub details: [Digest; 3],
 }
 
 /// The names that a call gives in headers, or else in its body.
@@ -30,6 +33,8 @@ pub(super) struct Names<'a> {
 impl Identity {
     /// `before` is that of the response which the call names, if it is remembered.
     pub fn of(skim: &Skim, names: &Names, before: Option<Self>, digester: &Digester) -> Self {
+        // A chain's later calls need not repeat what its question came with.
+        let setup = (before.filter(|_| skim.question.is_none())).map_or(skim.setup, |it| it.setup);
         let before = before.unwrap_or_default();
         let digest = |name| digester.of([name]);
         let user = names.user.map(digest).or(before.user);
@@ -40,6 +45,8 @@ impl Identity {
             user,
             conversation: named.or(before.conversation).or(opened),
             named,
+            api: skim.api,
+            setup,
             // The later calls of a conversation that the provider holds do not repeat the question.
             question: (skim.question.or(before.question)).filter(|_| skim.conversation.is_none()),
         }
@@ -58,11 +65,19 @@ impl Identity {
                 let rest = digester.of([
                     skim.model.as_deref().unwrap_or_default(),
                     skim.previous_response.as_deref().unwrap_or_default(),
-                    &skim.items.to_string(),
                 ]);
-                let key =
-                    digester.joined([self.user, self.conversation, skim.question, Some(rest)]);
-                vec![Cue { key, detail: key }]
+                let request = [
+                    self.api,
+                    skim.items,
+                    skim.setup.system,
+                    skim.setup.tools,
+                    rest,
+                ];
+                let whose = [self.user, self.conversation];
+                vec![Cue {
+                    key: digester.joined(whose.into_iter().chain(request.map(Some))),
+                    ..Cue::default()
+                }]
             }
         }
     }
@@ -73,13 +88,24 @@ impl Identity {
         // Random ids find their turn even if the client has trimmed or rewritten the history.
         let mark = match ids.iter().filter(|id| looks_random(id)).min() {
             Some(id) => digester.of([id]),
-            None => digester.joined([Some(place), Some(Digest(ids.len() as u128))]),
+            None => {
+                // Only what the application sends can keep callers with no name apart.
+                let is_nameless = self.user.or(self.named).is_none();
+                let setup = [self.setup.wording, self.setup.tool_names];
+                let setup = setup.map(|it| is_nameless.then_some(it));
+                let count = Digest(ids.len() as u128);
+                digester.joined([Some(place), Some(count)].into_iter().chain(setup))
+            }
         };
         let mut calls = calls.to_vec();
         calls.sort_unstable();
         Cue {
-            key: digester.joined([self.user, self.named, Some(mark)]),
-            detail: digester.joined(calls.into_iter().chain([place]).map(Some)),
+            key: digester.joined([self.user, self.named, Some(self.api), Some(mark)]),
+            details: [
+                digester.joined(calls.into_iter().chain([place]).map(Some)),
+                self.setup.tools,
+                self.setup.system,
+            ],
         }
     }
 }

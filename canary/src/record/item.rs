@@ -56,12 +56,37 @@ impl<'a> Item<'a> {
         } else if let Ok(read) = serde_json::from_str(raw.get()) {
             fields = read;
         }
+        Self::with_parts(fields)
+    }
+
+    /// A top-level prompt, which is a string or a list of parts.
+    pub fn of_content(raw: &'a RawValue) -> Self {
+        Self::with_parts(Fields {
+            content: Some(raw),
+            ..Fields::default()
+        })
+    }
+
+    fn with_parts(fields: Fields<'a>) -> Self {
         let parts = fields.content.filter(|it| it.get().starts_with('['));
         let parts = parts.and_then(|it| serde_json::from_str(it.get()).ok());
         Self {
             fields,
             parts: parts.unwrap_or_default(),
         }
+    }
+
+    /// The JSON of each of its texts, without their cache marks.
+    pub fn texts(&self) -> Vec<&'a str> {
+        let whole = self.fields.content.filter(|_| self.parts.is_empty());
+        let parts = self.parts.iter().filter_map(|part| part.text);
+        parts.chain(whole).map(RawValue::get).collect()
+    }
+
+    /// The JSON of the name, if this is a tool's schema.
+    pub fn tool_name(&self) -> &'a str {
+        let nested = self.fields.function.as_ref().and_then(|it| it.name);
+        nested.or(self.fields.name).map_or("", RawValue::get)
     }
 
     pub fn author(&self) -> Author {

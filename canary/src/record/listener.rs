@@ -1,6 +1,6 @@
 //! Follows one reply as its bytes pass.
 
-use reenact_wire::{Api, Block, Reply, ReplyError, Stop, StreamReader, read_reply};
+use reenact_wire::{Api, Block, Reply, ReplyError, StreamReader, read_reply};
 use serde::Deserialize;
 
 use super::digest::{Digest, Digester};
@@ -110,10 +110,5 @@ impl Heard {
     pub fn calls(&self, digester: &Digester) -> Vec<Digest> {
         let calls = self.reply.message.tool_calls();
         (calls.map(|call| digester.call(&call.name, &call.arguments))).collect()
-    }
-
-    /// Whether another call is to follow it.
-    pub fn goes_on(&self) -> bool {
-        self.reply.stop == Stop::Paused || !self.call_ids().is_empty()
     }
 }

@@ -30,6 +30,9 @@ pub(super) struct OpenTurn {
     pub is_prefilled: bool,
     pub outcome: Outcome,
     pub status: Option<u16>,
+    pub candidate_status: Option<u16>,
+    /// Set if its last call was the candidate's, and was not answered.
+    pub setback: Option<Setback>,
     /// The calls that were answered.
     pub calls: u32,
     pub tool_calls: Option<u32>,
@@ -38,6 +41,15 @@ pub(super) struct OpenTurn {
     pub since_question: Tally,
     /// `None` until a call is answered.
     pub text: Option<Kept<Transcript>>,
+}
+
+/// Why a call of the candidate's is being made again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setback {
+    /// The candidate was seen to fail.
+    Failed,
+    /// The client left, and only its retry shows that it had given up.
+    Left,
 }
 
 /// The tokens and time of a run of answered calls.
@@ -116,6 +128,7 @@ impl OpenTurn {
             served: self.served,
             outcome: self.outcome,
             status: self.status,
+            candidate_status: self.candidate_status,
             calls: self.calls.saturating_add(u32::from(!self.is_whole())),
             tool_calls: self.tool_calls.filter(|_| self.is_whole()),
             input_tokens: tally.usage().and_then(|it| it.input_tokens),

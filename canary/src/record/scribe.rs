@@ -1,5 +1,6 @@
 //! The thread that writes finished turns, off the users' path.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -9,6 +10,8 @@ use reenact_events::Event;
 use super::Shared;
 use super::event::{Made, make};
 use super::open::OpenTurn;
+use super::room::Lease;
+use super::space::Space;
 use super::text::Missing;
 use crate::counters::Dropped;
 use crate::folder::{EVENTS, Folder, Served, TURNS};
@@ -19,13 +22,14 @@ use crate::shadow::Shadow;
 const TICK: Duration = Duration::from_secs(1);
 
 pub(super) enum Job {
-    Write(Box<OpenTurn>),
+    Write(Box<OpenTurn>, Option<Lease>),
     Stop,
 }
 
 pub(super) struct Scribe {
     pub shared: Arc<Shared>,
     pub folder: Folder,
+    pub space: Space,
     pub shadow: Option<Arc<Shadow>>,
     /// The incumbent's id.
     pub incumbent: String,
@@ -35,39 +39,47 @@ impl Scribe {
     pub fn run(&self, queue: &Receiver<Job>) {
         loop {
             match queue.recv_timeout(TICK) {
-                Ok(Job::Write(turn)) => self.write(&turn),
+                Ok(Job::Write(turn, _place)) => self.write(&turn),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => break,
             }
             let now = Instant::now();
-            self.write_each(|| self.shared.waiting().take_overdue(now));
+            self.write_each(|| self.shared.waiting.lock().take_overdue(now));
         }
-        self.write_each(|| self.shared.waiting().take_next());
+        self.write_each(|| self.shared.waiting.lock().take_next());
     }
 
     fn write_each(&self, next: impl FnMut() -> Option<OpenTurn>) {
         std::iter::from_fn(next).for_each(|turn| self.write(&turn));
     }
 
+    /// A panic, which has been printed, costs one turn and not all that follow.
     fn write(&self, turn: &OpenTurn) {
         let counters = &self.shared.counters;
-        let mut logged = false;
-        if turn.is_whole() {
-            let made = self.make(turn);
-            let written = match &made {
-                Ok(made) => self.write_event(made).map_err(Missing::Dropped),
-                Err(missing) => Err(*missing),
-            };
-            if let Err(Missing::Dropped(reason)) = written {
-                counters.count_drop(reason);
-            }
-            logged = written.is_ok();
-            self.offer(turn, made.ok().map(|it| it.event));
-        }
-        if self.folder.append(TURNS, &turn.row(logged)).is_err() {
+        let logged = catch_unwind(AssertUnwindSafe(|| turn.is_whole() && self.log(turn)));
+        let logged = logged.inspect_err(|_| counters.count_drop(Dropped::EventWrite));
+        let row = turn.row(logged.unwrap_or(false));
+        let written = catch_unwind(AssertUnwindSafe(|| {
+            (self.folder.append(TURNS, &row)).map_err(|cause| self.space.failed(TURNS, &cause))
+        }));
+        if !matches!(written, Ok(Ok(()))) {
             counters.count_drop(Dropped::TurnWrite);
         }
         counters.count_turn(turn.id.assignment().map(|it| it.arm));
+    }
+
+    /// Whether the turn's event was written.
+    fn log(&self, turn: &OpenTurn) -> bool {
+        let made = self.make(turn);
+        let written = match &made {
+            Ok(made) => self.write_event(made).map_err(Missing::Dropped),
+            Err(missing) => Err(*missing),
+        };
+        if let Err(Missing::Dropped(reason)) = written {
+            self.shared.counters.count_drop(reason);
+        }
+        self.offer(turn, made.ok().map(|it| it.event));
+        written.is_ok()
     }
 
     fn make(&self, turn: &OpenTurn) -> Result<Made, Missing> {
@@ -76,6 +88,9 @@ impl Scribe {
         // This spares reading what could never be written.
         if transcript.last.sent.body.len() > self.shared.limits.event_bytes {
             return Err(Dropped::TooLarge.into());
+        }
+        if !self.space.admits_text(transcript.bytes()) {
+            return Err(Dropped::EventWrite.into());
         }
         let mut made = make(turn.api, transcript).ok_or(Dropped::NotReplayable)?;
         describe(&mut made.event, turn);
@@ -90,7 +105,9 @@ impl Scribe {
         if line.len() > self.shared.limits.event_bytes {
             return Err(Dropped::TooLarge);
         }
-        (self.folder.append_line(EVENTS, line)).map_err(|_| Dropped::EventWrite)
+        (self.folder.append_line(EVENTS, line))
+            .inspect_err(|cause| self.space.failed(EVENTS, cause))
+            .map_err(|_| Dropped::EventWrite)
     }
 
     /// An empty answer is offered too, or the incumbent would never lose by giving one.
@@ -120,12 +137,13 @@ fn describe(event: &mut Event, turn: &OpenTurn) {
     // A dated form of the name is more exact. Any other may be one that the server does not take.
     let is_dated = |served: &&String| turn.model.as_ref().is_some_and(|it| served.starts_with(it));
     event.model = (turn.served_model.as_ref().filter(is_dated).cloned()).or(turn.model.clone());
-    let arm = turn.id.assignment().map(|it| match it.arm {
+    let compared = (turn.id.assignment()).filter(|it| 0.0 < it.share && it.share < 1.0);
+    let arm = compared.map(|it| match it.arm {
         Arm::Incumbent => "incumbent",
         Arm::Candidate => "candidate",
     });
     let served_model = (turn.served_model.as_deref()).filter(|_| turn.served_model != event.model);
-    let is_substituted = turn.served == Served::IncumbentInstead;
+    let is_substituted = turn.served == Served::Substituted;
     let labels = [
         ("arm", arm),
         ("served_model", served_model),

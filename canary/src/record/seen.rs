@@ -4,15 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytes::Bytes;
 use hyper::HeaderMap;
 use reenact_wire::Api;
 
 use super::Shared;
+use super::chains::Chain;
 use super::digest::Digest;
 use super::identity::{Cue, Identity, Names};
 use super::open::{OpenTurn, Tally};
 use super::skim::{Skim, Tail};
-use super::text::{Exchange, Kept, Missing, Sent};
+use super::text::{Kept, Missing, Sent};
 use crate::counters::Dropped;
 use crate::folder::{Outcome, Served};
 use crate::id::EventId;
@@ -53,11 +55,14 @@ pub(super) struct Call {
     /// Whether it has the user's words beside its results.
     pub adds_words: bool,
     pub sent: Kept<Arc<Sent>>,
-    pub history: Vec<Arc<Exchange>>,
+    pub history: Option<Arc<Chain>>,
+    pub is_deferred: bool,
+    /// The tool that the model must call, if that call is taken to be the answer.
+    pub answer_tool: Option<Digest>,
 }
 
 impl Seen {
-    pub(super) fn new(shared: &Shared, api: Api, headers: &HeaderMap, body: &[u8]) -> Self {
+    pub(super) fn new(shared: &Shared, api: Api, headers: &HeaderMap, body: &Bytes) -> Self {
         let (arrived, digester) = (Instant::now(), &shared.digester);
         let skim = Skim::of(api, body, digester);
         let is_read = skim.is_some();
@@ -68,19 +73,18 @@ impl Seen {
                 .or(skim.conversation.as_deref().map(str::as_bytes)),
         };
         let previous_response = skim.previous_response.as_ref().map(|id| digester.of([id]));
-        let (before, history) = previous_response.map_or((None, Some(Vec::new())), |response| {
-            let mut chains = shared.chains();
-            (chains.identity(response), chains.history(response))
-        });
+        let recalled = previous_response.and_then(|it| shared.chains.lock().recall(it));
+        let (before, history) = recalled.map_or((None, None), |(it, chain)| (Some(it), chain));
+        let lacks_history = previous_response.is_some() && history.is_none();
         let identity = Identity::of(&skim, &names, before, digester);
         let sent = if !shared.keeps_text {
             Err(Missing::Unwanted)
         } else if !is_read || skim.is_unreplayable {
             Err(Dropped::NotReplayable.into())
-        } else if history.is_none() || skim.conversation.is_some() || skim.has_stored_prompt {
+        } else if lacks_history || skim.conversation.is_some() || skim.has_stored_prompt {
             Err(Dropped::HistoryUnknown.into())
         } else {
-            Sent::copy(body, skim.has_instructions, &shared.room)
+            Sent::hold(body, skim.has_instructions, &shared.room)
         };
         let is_stateful = previous_response.is_some() || skim.conversation.is_some();
         Self {
@@ -103,7 +107,10 @@ impl Seen {
                 is_stored: skim.is_stored,
                 adds_words: matches!(skim.tail, Tail::Results { has_more: true, .. }),
                 sent,
-                history: history.unwrap_or_default(),
+                history,
+                is_deferred: skim.is_deferred,
+                answer_tool: (skim.is_forced.then_some(skim.setup.tool_names))
+                    .filter(|&tool| !shared.forced.lock().begins_loops(tool)),
             },
             model: skim.model.filter(|name| name.len() <= LONGEST_NAME),
             model_at: skim.model_at,
@@ -142,6 +149,8 @@ impl Seen {
             is_prefilled: self.ends_in_words,
             outcome: Outcome::Abandoned,
             status: None,
+            candidate_status: None,
+            setback: None,
             calls: 0,
             tool_calls: u32::try_from(self.results)
                 .ok()

@@ -10,15 +10,20 @@ use serde_json::value::RawValue;
 
 use super::digest::{Digest, Digester};
 use super::item::{Author, Item, text_or_json};
+use super::setup::{Setup, quick};
 
 /// A request's top level. Any value of the wrong type is the upstream's to refuse.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Body<'a> {
+#[serde(default, bound(deserialize = "Input: Deserialize<'de> + Default"))]
+struct Body<'a, Input> {
     #[serde(borrow)]
     model: Option<&'a RawValue>,
     messages: Vec<&'a RawValue>,
-    input: Option<&'a RawValue>,
+    input: Option<Input>,
+    system: Option<&'a RawValue>,
+    tools: Option<Vec<&'a RawValue>>,
+    tool_choice: Value,
+    background: Value,
     stream: Value,
     store: Value,
     n: Value,
@@ -27,7 +32,7 @@ struct Body<'a> {
     user: Value,
     conversation: Value,
     previous_response_id: Value,
-    instructions: Option<IgnoredAny>,
+    instructions: Option<&'a RawValue>,
     prompt: Option<IgnoredAny>,
     mcp_servers: Option<Vec<IgnoredAny>>,
     web_search_options: Option<IgnoredAny>,
@@ -35,6 +40,7 @@ struct Body<'a> {
 
 #[derive(Debug, Default)]
 pub(super) struct Skim {
+    pub api: Digest,
     pub model: Option<String>,
     pub model_at: Option<Range<usize>>,
     pub stream: bool,
@@ -49,7 +55,13 @@ pub(super) struct Skim {
     pub has_stored_prompt: bool,
     /// Whether it asks for several answers, or has the provider run tools.
     pub is_unreplayable: bool,
-    pub items: usize,
+    /// Whether its reply is only a receipt, for an answer that is fetched later.
+    pub is_deferred: bool,
+    /// Whether the model must call the only tool on offer.
+    pub is_forced: bool,
+    pub setup: Setup,
+    /// All its items, which only a retry repeats.
+    pub items: Digest,
     /// The first user message.
     pub opening: Option<Digest>,
     /// The last one.
@@ -76,12 +88,30 @@ pub(super) enum Tail {
 
 impl Skim {
     pub fn of(api: Api, bytes: &[u8], digester: &Digester) -> Option<Self> {
-        let body: Body = serde_json::from_slice(bytes).ok()?;
-        let items = match (api, body.input) {
-            (Api::OpenAiResponses, Some(input)) if input.get().starts_with('"') => vec![input],
-            (Api::OpenAiResponses, Some(input)) => serde_json::from_str(input.get()).ok()?,
-            _ => body.messages,
-        };
+        // Responses' `input` is a list or one string. Guessing saves a pass over it.
+        match serde_json::from_slice::<Body<Vec<&RawValue>>>(bytes) {
+            Ok(mut body) => {
+                let input = body.input.take();
+                Some(Self::read(api, bytes, body, input, digester))
+            }
+            Err(_) => {
+                let body: Body<Option<&RawValue>> = serde_json::from_slice(bytes).ok()?;
+                let input = body.input.flatten().map(|it| vec![it]);
+                Some(Self::read(api, bytes, body, input, digester))
+            }
+        }
+    }
+
+    fn read<'a, Input>(
+        api: Api,
+        bytes: &[u8],
+        body: Body<'a, Input>,
+        input: Option<Vec<&'a RawValue>>,
+        digester: &Digester,
+    ) -> Self {
+        let items = (input.filter(|_| api == Api::OpenAiResponses)).unwrap_or(body.messages);
+        let (tools, choice) = (body.tools.unwrap_or_default(), &body.tool_choice);
+        let choice = choice.as_str().or(choice["type"].as_str());
         let model = body.model.filter(|it| it.get().starts_with('"'));
         let users = [
             &body.metadata["user_id"],
@@ -89,6 +119,7 @@ impl Skim {
             &body.user,
         ];
         let mut skim = Self {
+            api: Digest(api as u128),
             model: model.map(|_| text_or_json(model)),
             model_at: model.map(|it| place(it, bytes)),
             stream: body.stream == true,
@@ -96,7 +127,10 @@ impl Skim {
             is_unreplayable: body.n.as_u64().is_some_and(|n| n > 1)
                 || body.mcp_servers.is_some_and(|it| !it.is_empty())
                 || body.web_search_options.is_some(),
-            items: items.len(),
+            is_deferred: body.background == true && body.stream != true,
+            is_forced: tools.len() == 1
+                && matches!(choice, Some("tool" | "function" | "any" | "required")),
+            items: quick(items.iter().map(|it| it.get())),
             ..Self::default()
         };
         if api == Api::OpenAiResponses {
@@ -106,23 +140,37 @@ impl Skim {
             skim.has_instructions = body.instructions.is_some();
             skim.has_stored_prompt = body.prompt.is_some();
         }
-        skim.read_items(&items, digester);
-        Some(skim)
+        let leading = skim.read_items(&items, digester);
+        let on_top = body.system.or(body.instructions).map(Item::of_content);
+        let system: Vec<_> = (on_top.iter().chain(&leading))
+            .flat_map(Item::texts)
+            .collect();
+        skim.setup = Setup::of(&system, &tools);
+        skim
     }
 
-    /// Reads back to the question and on to the opening, and nothing in between.
-    fn read_items(&mut self, items: &[&RawValue], digester: &Digester) {
-        let mut turn = Vec::new();
-        for (at, raw) in items.iter().enumerate().rev() {
-            let item = Item::read(raw);
+    /// Reads back to the question and on to the opening, and nothing in between. Gives the
+    /// application's items before the opening.
+    fn read_items<'a>(&mut self, items: &[&'a RawValue], digester: &Digester) -> Vec<Item<'a>> {
+        let (mut turn, mut leading) = (Vec::new(), Vec::new());
+        let mut unread = items.iter().map(|raw| Item::read(raw));
+        for item in unread.by_ref().rev() {
             match item.author() {
                 Author::Application => {}
                 Author::Model | Author::Tool => turn.push(item),
                 Author::User => {
-                    let mut earlier = items[..at].iter().map(|raw| Item::read(raw));
-                    let opening = earlier.find(|it| it.author() == Author::User);
                     self.question = Some(item.digest(digester));
-                    self.opening = opening.map(|it| it.digest(digester)).or(self.question);
+                    break;
+                }
+            }
+        }
+        self.opening = self.question;
+        for item in unread {
+            match item.author() {
+                Author::Application => leading.push(item),
+                Author::Model | Author::Tool => {}
+                Author::User => {
+                    self.opening = Some(item.digest(digester));
                     break;
                 }
             }
@@ -130,6 +178,7 @@ impl Skim {
         let results = turn.iter().filter(|item| item.author() == Author::Tool);
         self.results = results.flat_map(Item::answered_ids).count();
         self.tail = Tail::of(&turn, digester);
+        leading
     }
 }
 

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use hyper::HeaderMap;
-use hyper::header::CONTENT_LENGTH;
+use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use reenact_wire::{ReplyError, Stop};
 
 use super::Shared;
+use super::chains::Chain;
 use super::listener::{Heard, Listener};
-use super::open::{OpenTurn, Tally};
+use super::open::{OpenTurn, Setback, Tally};
 use super::seen::Call;
 use super::text::{Exchange, Kept, Sent, Transcript};
 use super::waiting::Ticket;
@@ -28,6 +30,19 @@ pub enum End {
     /// As HTTP says it should.
     Complete,
     /// It broke off, or never began.
+    Broken,
+    /// The client left.
+    Left,
+    /// The client left after a long silence.
+    GaveUp,
+}
+
+/// What was wrong with a reply, whatever HTTP made of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It was an error, or ended in one.
+    Error,
+    /// It stopped half way, or was no reply of its API.
     Broken,
 }
 
@@ -51,7 +66,7 @@ enum State {
     Listening(Box<Listener>),
     /// The reply goes on, but is no longer followed.
     Deaf,
-    Settled,
+    Settled(Option<Fault>),
 }
 
 enum Early {
@@ -85,28 +100,45 @@ impl Tap {
 
     /// Whether the incumbent has served this turn in the candidate's place, and so must go on.
     pub fn was_substituted(&self) -> bool {
-        self.turn.served == Served::IncumbentInstead
+        self.turn.served == Served::Substituted
     }
 
     /// Notes that the call went to `model`, with `body` if more than the name was changed.
-    pub fn sent_to_candidate(&mut self, model: &str, body: Option<&[u8]>) {
+    pub fn sent_to_candidate(&mut self, model: &str, body: Option<&Bytes>) {
         let sent = self.call.sent.clone().and_then(|sent| match body {
-            Some(body) => Sent::copy(body, sent.has_instructions, &self.shared.room),
+            Some(body) => Sent::hold(body, sent.has_instructions, &self.shared.room),
             None => Ok(sent),
         });
         self.to_candidate = Some((model.into(), sent));
     }
 
-    /// Notes that the incumbent answers the call as it was asked, in the candidate's place.
-    pub fn substitute(&mut self) {
+    /// What befell the candidate's last try at this same call.
+    pub fn setback(&self) -> Option<Setback> {
+        self.turn.setback
+    }
+
+    /// Notes that the call goes to the incumbent as it was asked, after the candidate's `status`.
+    pub fn substitute(&mut self, status: Option<u16>) {
         self.to_candidate = None;
-        self.turn.served = Served::IncumbentInstead;
+        (self.turn.served, self.turn.candidate_status) = (Served::Substituted, status);
+    }
+
+    /// Takes that back, since the incumbent has failed as the candidate did.
+    pub fn excuse_candidate(&mut self) {
+        (self.turn.served, self.turn.candidate_status) = (Served::AsAssigned, None);
     }
 
     /// Takes the head of the reply that the client gets.
     pub fn head(&mut self, status: u16, headers: &HeaderMap) {
         self.status = Some(status);
-        if (200..300).contains(&status) {
+        if !(200..300).contains(&status) {
+            return;
+        }
+        let is_compressed = (headers.get(CONTENT_ENCODING)).is_some_and(|it| it != "identity");
+        if is_compressed || self.call.is_deferred {
+            self.shared.counters.count_drop(Dropped::NotReplayable);
+            self.state = State::Deaf;
+        } else {
             let length =
                 (headers.get(CONTENT_LENGTH)).and_then(|it| it.to_str().ok()?.parse().ok());
             let (lease, most) = (
@@ -127,60 +159,77 @@ impl Tap {
             self.shared.counters.count_drop(reason);
             self.state = State::Deaf;
         } else if listener.is_over() {
-            self.settle(Some(End::Complete));
+            self.settle(End::Complete);
         } else if self.early.is_none()
             && let Some(heard) = listener.early()
         {
-            let ticket = heard.goes_on().then(|| self.answered(&heard)).flatten();
+            let ticket = self
+                .goes_on(&heard)
+                .then(|| self.answered(&heard))
+                .flatten();
             self.early = Some(ticket.map_or(Early::Answer, Early::Waiting));
         }
     }
 
     /// Whether the client has been given all that the model had to say.
     pub fn is_complete(&self) -> bool {
-        matches!(self.state, State::Settled) || self.early.is_some()
+        matches!(self.state, State::Settled(_)) || self.early.is_some()
     }
 
     /// Ends the call, before the client can see its end.
-    pub fn end(mut self, how: End) {
-        self.settle(Some(how));
+    pub fn end(mut self, how: End) -> Option<Fault> {
+        self.settle(how)
     }
 
-    /// `how` is `None` if the client left.
-    fn settle(&mut self, how: Option<End>) {
-        let state = std::mem::replace(&mut self.state, State::Settled);
+    fn settle(&mut self, how: End) -> Option<Fault> {
+        let state = std::mem::replace(&mut self.state, State::Settled(None));
+        let fault = self.conclude(state, how);
+        self.state = State::Settled(fault);
+        fault
+    }
+
+    fn conclude(&mut self, state: State, how: End) -> Option<Fault> {
+        let has_left = matches!(how, End::Left | End::GaveUp);
         let had_stopped = self.early.is_some();
         if let Some(Early::Waiting(ticket)) = self.early.take()
-            && self.shared.waiting().withdraw(ticket).is_none()
+            && self.shared.waiting.lock().withdraw(ticket).is_none()
         {
             // Its next call has come already.
-            return;
+            return None;
         }
-        let outcome = match (state, how) {
-            (State::Settled, _) => return,
-            (_, Some(End::Broken)) => Outcome::Broken,
-            (State::Unanswered, _) if self.status.is_some() => Outcome::Error,
-            (State::Unanswered | State::Deaf, None) => Outcome::Abandoned,
-            (State::Unanswered, Some(End::Complete)) => Outcome::Broken,
-            (State::Deaf, Some(End::Complete)) => Outcome::Unreadable,
-            (State::Listening(listener), _) => {
+        let (error, broken) = (Some(Fault::Error), Some(Fault::Broken));
+        let (outcome, fault) = match state {
+            State::Settled(fault) => return fault,
+            _ if how == End::Broken => (Outcome::Broken, broken),
+            State::Unanswered if self.status.is_some() => (Outcome::Error, None),
+            State::Unanswered | State::Deaf if has_left => (Outcome::Abandoned, None),
+            State::Unanswered => (Outcome::Broken, broken),
+            State::Deaf => (Outcome::Unreadable, None),
+            State::Listening(listener) => {
                 let is_cut_short = listener.is_cut_short();
                 match listener.finish() {
                     Ok(heard) => {
                         self.answered(&heard);
-                        return;
+                        return None;
                     }
-                    Err(ReplyError::Api(_)) => Outcome::Error,
-                    Err(_) if how.is_none() && !had_stopped => Outcome::Abandoned,
-                    Err(_) if is_cut_short => Outcome::Broken,
+                    Err(ReplyError::Api(_)) => (Outcome::Error, error),
+                    Err(_) if has_left && !had_stopped => (Outcome::Abandoned, None),
+                    Err(_) if is_cut_short => (Outcome::Broken, broken),
                     Err(_) => {
                         self.shared.counters.count_drop(Dropped::NotReplayable);
-                        Outcome::Unreadable
+                        (Outcome::Unreadable, broken)
                     }
                 }
             }
         };
-        self.failed(outcome);
+        self.failed(outcome, fault.is_some() || how == End::GaveUp);
+        fault
+    }
+
+    /// Whether another call is to follow this reply.
+    fn goes_on(&self, heard: &Heard) -> bool {
+        heard.reply.stop == Stop::Paused
+            || self.call.answer_tool.is_none() && !heard.call_ids().is_empty()
     }
 
     fn model(&self) -> Option<&String> {
@@ -188,15 +237,20 @@ impl Tap {
         candidate.or(self.asked_model.as_ref())
     }
 
-    fn failed(&self, outcome: Outcome) {
+    fn failed(&self, outcome: Outcome, is_faulty: bool) {
+        let setback = match is_faulty {
+            true => Setback::Failed,
+            false => Setback::Left,
+        };
         let turn = OpenTurn {
+            setback: self.to_candidate.as_ref().map(|_| setback),
             outcome,
             status: self.status,
             model: self.model().cloned(),
             ..self.turn.clone()
         };
         let may_come_again = match (outcome, self.status) {
-            (Outcome::Unreadable, _) => false,
+            (Outcome::Unreadable, _) => is_faulty,
             // In a loop, an application may mend a refused call and go on.
             (Outcome::Error, Some(300..=407 | 410..=428 | 430..=499)) => turn.calls > 0,
             _ => true,
@@ -215,17 +269,24 @@ impl Tap {
         let sent = self.to_candidate.as_ref().map_or(&call.sent, |it| &it.1);
         let exchange = (sent.clone()).and_then(|sent| Exchange::new(sent, heard, &shared.room));
         if let Some(response) = heard.response.as_ref().filter(|_| call.is_stored) {
-            let (response, text) = (shared.digester.of([response]), exchange.clone().ok());
-            (shared.chains()).remember(response, call.identity, call.previous_response, text);
+            let chain = (exchange.clone().ok()).map(|it| Chain::new(call.history.clone(), it));
+            let (response, previous) = (shared.digester.of([response]), call.previous_response);
+            (shared.chains.lock()).remember(response, call.identity, previous, chain);
         }
         let turn = self.turn_after(heard, exchange);
-        if !heard.goes_on() {
-            shared.finish(turn);
-            return None;
+        let cue = || {
+            let calls = heard.calls(&shared.digester);
+            (call.identity).after(&heard.call_ids(), &calls, &shared.digester)
+        };
+        if self.goes_on(heard) {
+            return Some(shared.wait(cue(), turn, TOOL_WAIT));
         }
-        let calls = heard.calls(&shared.digester);
-        let cue = (call.identity).after(&heard.call_ids(), &calls, &shared.digester);
-        Some(shared.wait(cue, turn, TOOL_WAIT))
+        if let Some(tool) = call.answer_tool {
+            let cue = cue();
+            shared.forced.lock().wrote(cue, tool);
+        }
+        shared.finish(turn);
+        None
     }
 
     fn turn_after(&self, heard: &Heard, exchange: Kept<Arc<Exchange>>) -> OpenTurn {
@@ -240,7 +301,7 @@ impl Tap {
         turn.is_mixed |= turn.calls > 0 && turn.answered_by != model;
         (turn.model, turn.answered_by) = (model.clone(), model);
         turn.served_model.clone_from(&reply.model);
-        turn.status = self.status;
+        (turn.status, turn.setback) = (self.status, None);
         turn.calls = turn.calls.saturating_add(1);
         let tool_calls = heard.call_ids().len();
         turn.tool_calls =
@@ -264,6 +325,6 @@ impl Tap {
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        self.settle(None);
+        self.settle(End::Left);
     }
 }

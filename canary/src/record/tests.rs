@@ -23,11 +23,22 @@ struct Rig {
 
 impl Rig {
     fn new(limits: Limits, settings: &str) -> Self {
+        Self::telling(limits, settings, Arc::new(drop))
+    }
+
+    fn telling(limits: Limits, settings: &str, notice: Notice) -> Self {
         let home = tempfile::tempdir().unwrap();
         let file = format!("{FILE}\n{settings}");
         let canary = Canary::parse(&home.path().join("canary.toml"), &file).unwrap();
         let folder = Folder::open(&canary).unwrap();
-        let recorder = Recorder::within(limits, &canary, folder.clone(), Arc::default(), None);
+        let recorder = Recorder::within(
+            limits,
+            &canary,
+            folder.clone(),
+            Arc::default(),
+            None,
+            notice,
+        );
         Self {
             canary,
             folder,
@@ -37,7 +48,7 @@ impl Rig {
     }
 
     fn begin(&self, api: Api, body: &Value) -> Tap {
-        let seen = (self.recorder).look(api, &HeaderMap::new(), body.to_string().as_bytes());
+        let seen = (self.recorder).look(api, &HeaderMap::new(), &body.to_string().into());
         let new_id = |_: &Seen| EventId::new(&self.canary.key, Timestamp::now(), None);
         let mut tap = self.recorder.begin(seen, new_id);
         tap.head(200, &HeaderMap::new());
@@ -113,7 +124,7 @@ fn a_turn_waits_ten_minutes_for_its_results() {
     let rig = Rig::new(LIMITS, "");
     rig.call(API, &asks("Price?"), &write_reply(API, &calls()));
     let in_minutes = |count: u64| Instant::now() + Duration::from_secs(60 * count);
-    let mut waiting = rig.recorder.shared.waiting();
+    let mut waiting = rig.recorder.shared.waiting.lock();
     assert!(waiting.take_overdue(in_minutes(9)).is_none());
     let turn = waiting.take_overdue(in_minutes(11)).unwrap();
     assert_eq!(turn.outcome, Outcome::EndedInCall);
@@ -124,9 +135,8 @@ fn a_turn_whose_time_is_up_is_written_without_a_drain() {
     let rig = Rig::new(LIMITS, "");
     rig.call(API, &asks("Price?"), &write_reply(API, &calls()));
     let shared = &rig.recorder.shared;
-    let turn = shared.waiting().take_next().unwrap();
-    let (key, detail) = Default::default();
-    shared.wait(Cue { key, detail }, turn, Duration::ZERO);
+    let turn = shared.waiting.lock().take_next().unwrap();
+    shared.wait(Cue::default(), turn, Duration::ZERO);
     let start = Instant::now();
     while !rig.folder.path().join("turns.jsonl").exists() {
         assert!(start.elapsed() < Duration::from_secs(60));
@@ -221,7 +231,7 @@ fn a_full_queue_loses_turns_and_counts_them() {
     );
     let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &asks("Well?"))).collect();
     // The thread looks here after each turn, so this holds it up.
-    let hold = rig.recorder.shared.waiting();
+    let hold = rig.recorder.shared.waiting.lock();
     for mut tap in taps {
         tap.feed(&write_reply(API, &says("Yes.")));
         tap.end(End::Complete);
@@ -257,6 +267,58 @@ fn a_chain_keeps_its_conversation_after_its_text_is_forgotten() {
     assert_eq!(
         turns[2].conversation.unwrap(),
         turns[0].conversation.unwrap()
+    );
+}
+
+#[test]
+fn a_backlog_of_text_costs_events_and_no_turn() {
+    let limits = Limits {
+        queued_bytes: 25_000,
+        ..LIMITS
+    };
+    let rig = Rig::new(limits, "");
+    let question = asks(&"x".repeat(10_000));
+    let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &question)).collect();
+    let hold = rig.recorder.shared.waiting.lock();
+    for mut tap in taps {
+        tap.feed(&write_reply(API, &says("Yes.")));
+        tap.end(End::Complete);
+    }
+    drop(hold);
+    let turns = rig.close();
+    let logged = turns.iter().filter(|it| it.logged).count() as u64;
+    assert!((2..=3).contains(&logged));
+    assert_eq!(
+        (turns.len(), logged + rig.dropped(Dropped::EventMemory)),
+        (10, 10)
+    );
+}
+
+#[test]
+fn the_last_of_the_disk_is_kept_for_turns_and_that_is_told_at_the_start() {
+    let limits = Limits {
+        disk_reserve: |_| u64::MAX,
+        ..LIMITS
+    };
+    let (tell, told) = std::sync::mpsc::channel();
+    let rig = Rig::telling(limits, "", Arc::new(move |it| tell.send(it).unwrap()));
+    assert!(told.try_recv().unwrap().contains("nearly full"));
+    rig.call(API, &asks("Well?"), &write_reply(API, &says("Yes.")));
+    assert!(!rig.close()[0].logged && told.try_recv().is_err());
+    assert_eq!(rig.dropped(Dropped::EventWrite), 1);
+    assert!(!rig.folder.path().join("events.jsonl").exists());
+}
+
+#[test]
+fn a_panic_over_one_event_loses_no_turn() {
+    let rig = Rig::telling(LIMITS, "", Arc::new(|_| panic!("as planned")));
+    std::fs::create_dir(rig.folder.path().join("events.jsonl")).unwrap();
+    for _ in 0..2 {
+        rig.call(API, &asks("Well?"), &write_reply(API, &says("Yes.")));
+    }
+    assert_eq!(
+        (rig.close().len(), rig.dropped(Dropped::EventWrite)),
+        (2, 2)
     );
 }
 

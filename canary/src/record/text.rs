@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use reenact_wire::Message;
 
+use super::chains::Chain;
 use super::listener::Heard;
 use super::room::{Lease, Room};
 use crate::counters::Dropped;
@@ -29,7 +31,7 @@ impl From<Dropped> for Missing {
 
 /// A request's body.
 pub(super) struct Sent {
-    pub body: Vec<u8>,
+    pub body: Bytes,
     /// Whether it has Responses' `instructions`, which later calls do not inherit.
     pub has_instructions: bool,
     lease: Lease,
@@ -48,17 +50,17 @@ pub(super) struct Transcript {
     /// The first call since the question, whose settings are the event's.
     pub first: Arc<Sent>,
     /// What the provider held and the last call did not repeat.
-    pub history: Vec<Arc<Exchange>>,
+    pub history: Option<Arc<Chain>>,
     pub last: Arc<Exchange>,
 }
 
 impl Sent {
-    /// A copy, since a slice of the connection's buffer would keep all of that buffer alive.
-    pub fn copy(body: &[u8], has_instructions: bool, room: &Room) -> Kept<Arc<Self>> {
+    /// `body` must be all of its allocation, or more would be kept alive than is leased.
+    pub fn hold(body: &Bytes, has_instructions: bool, room: &Room) -> Kept<Arc<Self>> {
         let lease = room.lease(body.len() + OVERHEAD);
         Ok(Arc::new(Self {
             lease: lease.ok_or(Dropped::EventMemory)?,
-            body: body.to_vec(),
+            body: body.clone(),
             has_instructions,
         }))
     }
@@ -85,8 +87,8 @@ impl Transcript {
     }
 
     pub fn bytes(&self) -> usize {
-        let exchanges = self.history.iter().chain([&self.last]);
         let first = (!self.is_one_call()).then(|| self.first.lease.bytes());
-        exchanges.map(|it| it.bytes()).chain(first).sum()
+        let history = self.history.as_ref().map(|it| it.bytes);
+        self.last.bytes() + first.unwrap_or(0) + history.unwrap_or(0)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::digest::Digest;
 use super::identity::Cue;
 
-/// A turn's place. Places are ordered by key, then by detail, then by age.
+/// A turn's place. Places are ordered by key, then by details, then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket(Cue, u64);
 
@@ -31,6 +31,10 @@ impl<Turn> Waiting<Turn> {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.turns.len()
+    }
+
     pub fn add(&mut self, cue: Cue, turn: Turn, deadline: Instant, bytes: usize) -> Ticket {
         self.issued += 1;
         let ticket = Ticket(cue, self.issued);
@@ -42,19 +46,14 @@ impl<Turn> Waiting<Turn> {
 
     /// Takes the turn that a call goes on with, so that no other call can.
     pub fn claim(&mut self, cue: Cue) -> Option<Turn> {
-        let first_among = |low, high| {
-            let (low, high) = (
-                Cue { detail: low, ..cue },
-                Cue {
-                    detail: high,
-                    ..cue
-                },
-            );
+        let first_among = |equal: usize| {
+            let (mut low, mut high) = (cue, cue);
+            low.details[equal..].fill(Digest(0));
+            high.details[equal..].fill(Digest(u128::MAX));
             let mut among = self.turns.range(Ticket(low, 0)..=Ticket(high, u64::MAX));
             among.next().map(|(ticket, _)| *ticket)
         };
-        let ticket = first_among(cue.detail, cue.detail)
-            .or_else(|| first_among(Digest(0), Digest(u128::MAX)))?;
+        let ticket = (0..=cue.details.len()).rev().find_map(first_among)?;
         self.withdraw(ticket)
     }
 

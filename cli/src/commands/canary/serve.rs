@@ -3,11 +3,11 @@
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     path::PathBuf,
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use reenact_canary::{
-    proxy::Server,
+    proxy::{Reloader, Server},
     settings::{Canary, Keep},
 };
 use serde::Serialize;
@@ -42,8 +42,12 @@ pub fn execute(args: Args) -> Outcome {
     let canary = Canary::load(&args.file)?;
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
-        let mut signals = Signals::listen()?;
+        let reloader = Arc::new(OnceLock::new());
+        let when_bound = reloader.clone();
+        let mut signals =
+            Signals::listen_as_server(move || when_bound.get().into_iter().for_each(reload))?;
         let server = Server::bind(canary.clone(), Arc::new(|words| say(&words))).await?;
+        reloader.get_or_init(|| server.reloader());
         let started = Started {
             name: canary.name.clone(),
             listen: server.address(),
@@ -61,6 +65,16 @@ pub fn execute(args: Args) -> Outcome {
     outcome
 }
 
+fn reload(reloader: &Reloader) {
+    say(&match reloader.reload() {
+        Ok(canary) => {
+            let split = describe_split(&canary).unwrap_or("Nothing has changed.".into());
+            format!("Read the file again. {split}")
+        }
+        Err(error) => format!("warning: nothing was changed, and it serves as before: {error}"),
+    });
+}
+
 /// As the SDK of the incumbent's API takes it, on this machine.
 fn base_url(canary: &Canary, mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
@@ -76,8 +90,23 @@ fn base_url(canary: &Canary, mut address: SocketAddr) -> String {
     )
 }
 
+fn percent(share: f64) -> f64 {
+    (share * 1e9).round() / 1e7
+}
+
+fn describe_split(canary: &Canary) -> Option<String> {
+    let (split, candidate) = (canary.split?, canary.candidate.as_ref()?.id());
+    let (share, unit, incumbent) = (
+        percent(split.share),
+        split.by.as_str(),
+        canary.incumbent.id(),
+    );
+    Some(format!(
+        "{candidate} serves {share}% of {unit}s in place of {incumbent}."
+    ))
+}
+
 fn describe(canary: &Canary, started: &Started) -> String {
-    let percent = |share: f64| (share * 1e9).round() / 1e7;
     let incumbent = canary.incumbent.id();
     let candidate = canary.candidate.as_ref().map_or("", |it| it.id());
     let upstream = match canary.incumbent.is_simulated() {
@@ -95,10 +124,7 @@ fn describe(canary: &Canary, started: &Started) -> String {
         ),
         format!("Recording {kept} in {}.", started.folder),
     ];
-    lines.extend(canary.split.map(|split| {
-        let (share, unit) = (percent(split.share), split.by.as_str());
-        format!("{candidate} serves {share}% of {unit}s in place of {incumbent}.")
-    }));
+    lines.extend(describe_split(canary));
     lines.extend(canary.shadow.map(|shadow| {
         let (share, budget) = (percent(shadow.share), shadow.budget_usd);
         format!("{candidate} shadows {share}% of {incumbent}'s turns, for up to ${budget}.")

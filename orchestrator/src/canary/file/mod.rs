@@ -4,6 +4,7 @@ mod target;
 mod written;
 
 use std::{
+    collections::BTreeSet,
     fmt,
     path::{Path, PathBuf},
 };
@@ -105,6 +106,25 @@ impl CanaryFile {
     pub fn error(&self, keys: &[&str], message: impl fmt::Display) -> Error {
         let at = keys.iter().fold(At::default(), |at, key| at.then(key));
         self.experiment.source.error(&at, message)
+    }
+
+    /// The keys whose values differ in `other`. Those of `[split]` are named as `split.share` is.
+    pub fn changed_keys(&self, other: &Self) -> Result<BTreeSet<String>, Error> {
+        let (old, new) = (self.table()?, other.table()?);
+        let keys = old.keys().chain(new.keys());
+        let changed = keys.filter(|key| old.get(*key) != new.get(*key));
+        Ok(changed.cloned().collect())
+    }
+
+    fn table(&self) -> Result<toml::Table, Error> {
+        let mut table: toml::Table = self.experiment.source.parse()?;
+        if let Some(toml::Value::Table(split)) = table.insert("split".into(), true.into()) {
+            let entries = split.into_iter();
+            table.extend(entries.map(|(key, value)| (format!("split.{key}"), value)));
+        } else {
+            table.remove("split");
+        }
+        Ok(table)
     }
 
     fn check_candidate(&self) -> Result<(), Error> {

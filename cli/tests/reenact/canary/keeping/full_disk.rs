@@ -19,7 +19,7 @@ fn users_are_served_and_every_loss_is_counted() {
     }
     served.wait_for_metric(r#"dropped_total{reason="turn_write"}"#, 1);
     served.get("/healthz", &[]).has_status(200);
-    served.stop();
+    assert_eq!(served.stop().stderr.matches("cannot write").count(), 1);
     let counts = dropped(&project);
     for (name, reason) in [("events", "event_write"), ("turns", "turn_write")] {
         let name = format!("canary/{name}.jsonl");
@@ -65,7 +65,10 @@ fn it_starts_on_a_disk_that_is_full_already() {
     let id = ask(&served, 0);
     served.flag(&id, true).has_status(503);
     served.wait_for_metric(r#"dropped_total{reason="turn_write"}"#, 1);
-    served.stop().says("calls are served, but nothing is kept");
+    served
+        .stop()
+        .says("calls are served, but nothing is kept")
+        .says("cannot keep a flag");
 
     Served::start(&project).flag(&id, true).has_status(200);
     assert_eq!(flags(&project), [(id, true)]);

@@ -17,7 +17,7 @@ fn a_body_over_the_limit_gets_413_however_it_is_sent() {
         .has_status(413);
     assert_eq!(answer.json()["error"]["type"], "request_too_large");
     assert_has(&answer.text(), "max_body_mb");
-    assert!(answer.header("x-reenact-event").is_some());
+    assert!(answer.header("x-reenact-event").is_none());
 
     let line = format!("POST {CHAT}");
     let promise = "content-length: 99999999999\r\n";
@@ -37,7 +37,12 @@ fn a_call_too_many_gets_503_while_the_own_routes_answer() {
     let answer = rig.served.post(CHAT, &[], ASK).has_status(503);
     assert_eq!(answer.header("retry-after"), Some("1"));
     assert_eq!(rig.served.metric("requests_in_flight"), 2.0);
-    rig.served.flag(&answer.event(), false).has_status(200);
+    let id = open[0].0.header("x-reenact-event").unwrap();
+    rig.served.flag(id, false).has_status(200);
+    assert_eq!(
+        rig.served.metric("turns_waiting") + rig.served.metric("turns_total"),
+        0.0
+    );
 
     drop(open);
     wait_until("room", || rig.served.metric("requests_in_flight") == 0.0);

@@ -1,10 +1,14 @@
 //! What passes through the proxy, and what does not.
 
-mod by_hand;
+pub mod by_hand;
+#[cfg(unix)]
+mod failing;
 mod forwarding;
 mod guards;
 mod limits;
 mod own_routes;
+#[cfg(unix)]
+mod reloading;
 mod splitting;
 #[cfg(unix)]
 mod stopping;

@@ -67,6 +67,6 @@ fn every_series_is_typed_and_there_from_the_start_and_documented() {
             );
         }
     }
-    assert!(seen.contains("reenact_canary_fallen_back"));
+    assert!(seen.contains("reenact_canary_fell_back"));
     assert!(rig.upstream.has_no_call());
 }

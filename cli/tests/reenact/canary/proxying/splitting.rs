@@ -8,7 +8,7 @@ use super::{
 };
 use crate::harness::{APIS, Mock, Response};
 
-const ALL: &str = "split.share = 1.0\n";
+pub const ALL: &str = "split.share = 1.0\n";
 
 /// Settings that put the candidate on a provider of its own.
 fn elsewhere(origin: &str) -> String {
@@ -19,7 +19,7 @@ fn elsewhere(origin: &str) -> String {
 
 /// Has the incumbent answer the call that `client` made, and checks that it got the caller's bytes.
 #[track_caller]
-fn incumbent_answers(rig: &Rig, mut client: Peer) {
+pub fn incumbent_answers(rig: &Rig, mut client: Peer) {
     let mut server = rig.upstream.accept();
     assert_eq!(server.body(), ASK);
     server
@@ -119,7 +119,12 @@ fn another_provider_gets_its_own_key_and_nothing_of_the_callers() {
 #[test]
 fn the_incumbent_answers_whatever_the_candidate_fails_to_begin() {
     let overloaded = "event: error\ndata: {\"error\":{\"message\":\"Overloaded\"}}\n\n";
-    let failings: [(&dyn Fn(&mut Peer), _); 4] = [
+    type Failing<'a> = &'a dyn Fn(&mut Peer);
+    let failings: [(Failing, _); 5] = [
+        (
+            &|it| it.reply(200, "", "<html>Sign in</html>"),
+            [0.0, 1.0, 0.0, 0.0],
+        ),
         (
             &|it| it.reply(400, "", "{\"error\":\"no\"}"),
             [0.0, 1.0, 0.0, 0.0],
@@ -179,16 +184,4 @@ fn one_callers_bad_calls_do_not_pause_the_candidate_for_all() {
         incumbent_answers(&rig, client);
     }
     assert_eq!(failures(&rig.served), [0.0, 5.0, 0.0, 0.0]);
-}
-
-#[test]
-fn a_candidate_that_breaks_after_its_first_byte_breaks_the_reply_until_it_is_paused() {
-    let rig = Rig::new(ALL);
-    for _ in 0..3 {
-        let (mut client, server) = rig.open_stream();
-        drop(server);
-        assert!(!client.read_to_close().ends_with(LAST_CHUNK));
-        assert!(rig.upstream.has_no_call());
-    }
-    incumbent_answers(&rig, Peer::post(&rig.served, CHAT, "", ASK));
 }

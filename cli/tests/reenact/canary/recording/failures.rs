@@ -161,8 +161,8 @@ fn a_turn_that_the_candidate_failed_says_who_served_it() {
     let id = App::asking(API, 1).turn(&served);
     let log = Log::at_the_end(&project, served);
     let event = log.event(&id);
-    assert_eq!(log.turn(&id)["served"], "incumbent_instead");
+    assert_eq!(log.turn(&id)["served"], "substituted");
     assert_eq!(event.model.as_deref(), Some("old"));
-    let labels = json!({"arm": "candidate", "substituted": "true", "mixed_models": "true"});
+    let labels = json!({"substituted": "true", "mixed_models": "true"});
     assert_eq!(json!(event.labels), labels);
 }

@@ -1,6 +1,7 @@
 //! What the proxy writes of the calls that pass through it.
 #![cfg(unix)]
 
+mod apart;
 mod app;
 mod chains;
 mod failures;

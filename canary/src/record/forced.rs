@@ -1,0 +1,43 @@
+//! Tells structured output from a loop that begins with a forced call.
+//!
+//! A call that is forced, to the only tool on offer, is nearly always the answer, so its turn is
+//! written at once. If its results come after all, turns with that tool wait from then on.
+
+use std::num::NonZeroUsize;
+
+use lru::LruCache;
+
+use super::digest::Digest;
+use super::identity::Cue;
+
+const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(9_999);
+
+pub(super) struct Forced {
+    /// The tool of each turn that was written at once, by the key of the cue that it did not await.
+    written: LruCache<Digest, Digest>,
+    looping: LruCache<Digest, ()>,
+}
+
+impl Forced {
+    pub fn new() -> Self {
+        Self {
+            written: LruCache::new(REMEMBERED),
+            looping: LruCache::new(REMEMBERED),
+        }
+    }
+
+    pub fn begins_loops(&mut self, tool: Digest) -> bool {
+        self.looping.get(&tool).is_some()
+    }
+
+    pub fn wrote(&mut self, cue: Cue, tool: Digest) {
+        self.written.put(cue.key, tool);
+    }
+
+    /// Takes the cues of a call for which no turn was waiting.
+    pub fn missed(&mut self, cues: &[Cue]) {
+        if let Some(tool) = cues.iter().find_map(|cue| self.written.pop(&cue.key)) {
+            self.looping.put(tool, ());
+        }
+    }
+}
