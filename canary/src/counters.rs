@@ -55,6 +55,8 @@ label! {
         ShadowQueueFull = "shadow_queue_full",
         /// The shadow's budget was spent.
         ShadowBudget = "shadow_budget",
+        /// The candidate asked the shadow for a tool result that the live turn lacks.
+        ShadowMissed = "shadow_missed",
         /// The shadow could not finish a turn.
         ShadowFailed = "shadow_failed",
     }

@@ -22,7 +22,8 @@ fn call(rig: &Rig, n: usize) -> (Peer, Peer) {
 #[test]
 fn a_reply_that_goes_wrong_after_its_first_bytes_is_a_failure_and_three_pause_it() {
     const ERROR: &str = "data: {\"error\":{\"message\":\"Overloaded\"}}\n\n";
-    let endings: [(&str, fn(&mut Peer)); 4] = [
+    type Ending = fn(&mut Peer);
+    let endings: [(&str, Ending); 4] = [
         (FIRST_EVENT, |it| _ = it.send_chunk(ERROR).send(LAST_CHUNK)),
         (FIRST_EVENT, |it| _ = it.send(LAST_CHUNK)),
         (FIRST_EVENT, |_| {}),

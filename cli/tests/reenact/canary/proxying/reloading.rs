@@ -52,7 +52,7 @@ fn any_other_change_is_refused_whole_and_it_serves_on() {
     let mut rig = Rig::new("split.share = 0");
     for (user, (settings, words)) in [
         (
-            "split.share = 1.0\ncandidate = 'newer'",
+            "split.share = 1.0\ncandidate = 'neutral'",
             "`candidate` has changed",
         ),
         (

@@ -58,14 +58,13 @@ fn a_forced_call_is_written_at_once_until_its_tool_is_seen_to_begin_a_loop() {
         let mock = Mock::new(faithful);
         let (project, served) = serve(&mock, api, "");
         let force = |app: &mut App| {
+            app.request.tools.retain(|tool| &*tool.name == "price");
             let mut body = app.body();
-            body["tools"].as_array_mut().unwrap().truncate(1);
             body["tool_choice"] = match api {
                 Api::Anthropic => json!({"type": "tool", "name": "price"}),
                 _ => json!("required"),
             };
             let answer = served.call(api, &body);
-            app.request.tools.truncate(1);
             app.take(&answer);
             answer.event()
         };
