@@ -38,8 +38,7 @@ fn meaning(reason: Dropped) -> &'static str {
         Dropped::ShadowSkipped => "shadow turns: they used a provider's own tools or state",
         Dropped::ShadowQueueFull => "shadow turns: the shadow fell behind",
         Dropped::ShadowBudget => "shadow turns: its budget was spent",
-        Dropped::ShadowFailed => {
-            "shadow turns: the candidate failed or left the tape, or the disk was full"
-        }
+        Dropped::ShadowMissed => "shadow turns: the candidate asked for what the tape lacks",
+        Dropped::ShadowFailed => "shadow turns: a call failed, or the disk was full",
     }
 }

@@ -163,7 +163,7 @@ impl Worker {
                     true => Outcome::WentFurther,
                     false => Outcome::Missed,
                 };
-                ("tape missed", Dropped::ShadowFailed)
+                ("tape missed", Dropped::ShadowMissed)
             }
             Ending::Unfit(reason) => (reason, Dropped::ShadowSkipped),
             Ending::Cut(Setback::Halted) => (Cause::Halted.phrase(), Dropped::ShadowQueueFull),

@@ -138,6 +138,7 @@ fn tape_misses_cast_no_doubt_on_a_split() {
     let report = report(&project, 0);
     assert_eq!(report["shadow"]["counts"]["missed"], 15);
     assert!(report["split"].is_object());
+    assert_eq!(report["dropped"][0]["reason"], "shadow_missed");
     assert_eq!(report["shadow"]["doubts"], json!([]));
 }
 
