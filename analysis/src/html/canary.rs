@@ -3,10 +3,9 @@
 use super::page::{Page, Placed, Tile};
 use super::plot::{Group, Point, Row, Rows, Unit, figure};
 use super::tone::Tone;
-use crate::canary::{Report, SplitReport, Verdict, document};
+use crate::canary::{Report, SplitReport, Verdict, document, signed_points};
 use crate::observe::rate;
 use crate::phrase::out_of;
-use crate::report::cell::effect;
 use crate::stats::share;
 
 /// A canary's page.
@@ -50,15 +49,16 @@ fn rise(verdict: Verdict, split: &SplitReport) -> Option<Placed> {
         Verdict::KeepGoing => Tone::Unsure,
     };
     let point = Point::plain(rise.estimate, Some([rise.low, rise.high])).toned(tone);
-    let figures = effect(Some(rise.estimate), Some(rise.low), Some(rise.high));
+    let [estimate, low, high] = [rise.estimate, rise.low, rise.high].map(signed_points);
+    let figures = format!("{estimate} [{low}, {high}]");
     let rows = Rows {
         groups: Group::only([Row::new("candidate", point.into(), figures)]),
-        unit: Unit::Difference,
+        unit: Unit::Points,
         reach: [0.0, 1.1 * margin],
         reference: Some(margin),
     };
     let plot = figure(
-        &format!("The rise in the share of {}s flagged", split.by),
+        &format!("The rise in the share of {}s flagged, in points", split.by),
         "The upright line is the margin. To promote, the whole 95% interval must be to its left.",
         &[],
         &rows.draw(),

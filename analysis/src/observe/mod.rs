@@ -1,12 +1,15 @@
 //! What a log says before anything is replayed: did flags rise, and what else moved?
 //!
 //! An [`Observer`] takes records and gives an [`Observation`], which [`document`] lays out.
-//! `gather` counts, `compare` tests, and `words` writes the headline and the notes.
+//! `gather` counts, `compare` tests, and `words` writes the headline and the notes. `dated` joins
+//! the names of one model, and `split` keeps a canary's comparison apart from its other events.
 
 mod compare;
+mod dated;
 mod gather;
 mod layout;
 mod result;
+mod split;
 mod words;
 
 use std::collections::{BTreeSet, HashMap};
@@ -24,9 +27,6 @@ const FORMAT: u32 = 1;
 const MOST_GROUPS: usize = 1000;
 /// What events are grouped by, unless the user names a label.
 pub const MODEL: &str = "model";
-/// The label that a canary gives the events of a split, and its values.
-const ARM: &str = "arm";
-const ARMS: [&str; 2] = ["incumbent", "candidate"];
 
 /// What the user wants to know.
 #[derive(Clone, Debug, Default)]
@@ -79,6 +79,9 @@ pub struct Observer {
     /// Of the records with no group, for the message if all are so.
     other_labels: BTreeSet<String>,
     has_too_many_groups: bool,
+    /// Has the records of a canary's split, and no others.
+    split: Option<Box<Self>>,
+    flags_advice: Option<String>,
 }
 
 impl Observer {
@@ -94,8 +97,23 @@ impl Observer {
         }
     }
 
+    /// What to tell the user if no record has a flag, where it is known that they are elsewhere.
+    pub fn advise_on_flags(&mut self, advice: String) {
+        self.flags_advice = Some(advice);
+    }
+
     /// Counts a record.
-    pub fn add(&mut self, mut record: Record) {
+    pub fn add(&mut self, record: Record) {
+        if self.label.is_none()
+            && let Some(drawn) = split::drawn(&record)
+        {
+            let fresh = || Box::new(Self::new(self.question.clone()));
+            self.split.get_or_insert_with(fresh).count(drawn);
+        }
+        self.count(record);
+    }
+
+    fn count(&mut self, mut record: Record) {
         let Some(name) = self.take_group_name(&mut record) else {
             self.ungrouped += 1;
             if self.other_labels.len() < MOST_NAMES {
@@ -143,6 +161,10 @@ impl Observer {
                 counted(count, "event")
             )),
         }
+        match self.take_split(&mut notes) {
+            Some(split) => self = split,
+            None => self.join_dated(false),
+        }
         let order = self.order_groups();
         let order = self.order_by_arm().unwrap_or(order);
         let blanks = self.question.blank_flags.unwrap_or_else(|| self.blanks());
@@ -158,7 +180,11 @@ impl Observer {
             .map(|group| group.group(blanks))
             .collect();
         let mut headline = words::headline(&by, &groups, comparison.as_ref(), conversation_p);
-        notes.extend(words::counting_notes(&self.groups, blanks));
+        notes.extend(words::counting_notes(
+            &self.groups,
+            blanks,
+            self.flags_advice.as_deref(),
+        ));
         if let Some((old, new)) = pair {
             if self.question.baseline.is_none() && self.question.candidate.is_none() {
                 let note = format!(
@@ -192,28 +218,6 @@ impl Observer {
             }
         }
         "comes first in the file, and no times tell which is earlier"
-    }
-
-    /// In a canary's split, chance decides which model comes first, and its label of the arm only
-    /// repeats the model. So that label puts the candidate last, and is not compared.
-    fn order_by_arm(&mut self) -> Option<&'static str> {
-        let labels = self.groups.iter().filter_map(|group| group.labels.get(ARM));
-        let mut values = labels.flat_map(|values| values.keys());
-        if self.label.is_some() || !values.all(|value| ARMS.contains(&value.as_str())) {
-            return None;
-        }
-        // The incumbent also serves some of the candidate's turns, and those before the split.
-        let is_candidate = |group: &Gathered| {
-            let flags = group.labels.get(ARM).and_then(|values| values.get(ARMS[1]));
-            flags.is_some_and(|flags| flags.events() == group.flags.events())
-        };
-        self.groups.sort_by_key(is_candidate);
-        let is_told =
-            matches!(&self.groups[..], [old, .., new] if !is_candidate(old) && is_candidate(new));
-        for group in &mut self.groups {
-            group.labels.remove(ARM);
-        }
-        is_told.then_some("is the canary's incumbent")
     }
 
     /// A file that only ever says yes leaves its noes blank. One that says no means something else by a blank.
@@ -256,7 +260,7 @@ impl Observer {
         let all = || names(self.groups.iter().map(|group| &group.name));
         let find = |name: &Option<String>| {
             let place = |name: &String| {
-                (self.groups.iter().position(|group| group.name == *name))
+                self.place(name)
                     .ok_or_else(|| ObserveError::NoGroup(name.clone(), all()))
             };
             name.as_ref().map(place).transpose()

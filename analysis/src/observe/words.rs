@@ -200,7 +200,11 @@ pub(super) fn uneven_blanks(old: &Gathered, new: &Gathered, blanks: BlankFlags) 
     })
 }
 
-pub(super) fn counting_notes(groups: &[Gathered], blanks: BlankFlags) -> Vec<String> {
+pub(super) fn counting_notes(
+    groups: &[Gathered],
+    blanks: BlankFlags,
+    flags_advice: Option<&str>,
+) -> Vec<String> {
     let sum = |count: fn(&Gathered) -> u64| groups.iter().map(count).sum::<u64>();
     let (blank, events) = (
         sum(|group| group.flags.blank),
@@ -212,9 +216,8 @@ pub(super) fn counting_notes(groups: &[Gathered], blanks: BlankFlags) -> Vec<Str
             BlankFlags::No => {
                 "They count as not flagged, as in a file that marks only bad answers; `--blank-flags unknown` leaves them out."
             }
-            BlankFlags::Unknown if blank == events => {
-                "Give events a `corrected` of true or false to compare their rates."
-            }
+            BlankFlags::Unknown if blank == events => flags_advice
+                .unwrap_or("Give events a `corrected` of true or false to compare their rates."),
             BlankFlags::Unknown => {
                 "They are left out of the rates, since a blank is not a no where others are explicit; `--blank-flags no` counts them as not flagged."
             }
@@ -225,7 +228,13 @@ pub(super) fn counting_notes(groups: &[Gathered], blanks: BlankFlags) -> Vec<Str
         ));
     }
     let mut spellings = HashMap::new();
-    for Gathered { name, .. } in groups {
+    for Gathered { name, aliases, .. } in groups {
+        if !aliases.is_empty() {
+            let dated = names(aliases.iter());
+            notes.push(format!(
+                "`{name}` includes {dated}, as a dated name of the same model."
+            ));
+        }
         let bare = name
             .trim_matches(|c: char| !c.is_alphanumeric())
             .to_lowercase();
