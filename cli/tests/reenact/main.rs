@@ -35,6 +35,7 @@ mod pages;
 mod position;
 mod power;
 mod public_data;
+mod released;
 mod replay;
 mod reports;
 mod resuming;

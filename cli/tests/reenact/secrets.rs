@@ -1,7 +1,5 @@
 //! A key goes to its own server, and nowhere else.
 
-use std::{fs, path::Path};
-
 use crate::harness::{APIS, Call, Mock, Project, Response, SWAP, faithful, sales};
 
 const KEY: &str = "made-up-Zq81xKp0Lw73Vn52Rt64";
@@ -13,16 +11,6 @@ fn key_of(call: &Call) -> Option<&str> {
         .get("x-api-key")
         .or(call.headers.get("authorization"))?;
     Some(header.to_str().unwrap().trim_start_matches("Bearer "))
-}
-
-fn assert_keyless(path: &Path) {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.for_each(|entry| assert_keyless(&entry.unwrap().path())),
-        Err(_) => assert!(
-            !String::from_utf8_lossy(&fs::read(path).unwrap()).contains(KEY),
-            "{path:?}"
-        ),
-    }
 }
 
 #[test]
@@ -62,7 +50,7 @@ fn a_key_that_the_server_echoes_is_in_no_file_or_output() {
         let output = project.reenact("run test.toml").exits(code);
         assert!(mock.calls().iter().all(|call| key_of(call) == Some(KEY)));
         project.write("terminal.txt", output.stdout + &output.stderr);
-        assert_keyless(&project.path("."));
+        assert_eq!(project.files_with(KEY).first(), None);
     }
 }
 

@@ -1,19 +1,12 @@
 //! Getting in: passwords, TLS, migrations and rights.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use super::{
     CALLS,
     cluster::{Cluster, PASSWORD},
     small_study,
 };
-
-fn holds_password(path: &Path) -> bool {
-    match fs::read_dir(path) {
-        Ok(mut entries) => entries.any(|entry| holds_password(&entry.unwrap().path())),
-        Err(_) => String::from_utf8_lossy(&fs::read(path).unwrap()).contains(PASSWORD),
-    }
-}
 
 #[test]
 #[ignore = "needs REENACT_TEST_POSTGRES_BIN"]
@@ -39,7 +32,7 @@ fn the_password_opens_the_database_and_goes_nowhere_else() {
     for output in [wrong, right, down] {
         assert!(!(output.stdout + &output.stderr).contains(PASSWORD));
     }
-    assert!(!holds_password(&project.path(".")));
+    assert_eq!(project.files_with(PASSWORD).first(), None);
 }
 
 #[test]
