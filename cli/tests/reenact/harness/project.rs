@@ -110,6 +110,22 @@ impl Project {
         names
     }
 
+    /// The files that hold this text, however deep.
+    pub fn files_with(&self, text: &str) -> Vec<PathBuf> {
+        let holds =
+            |path: &PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text);
+        files(&self.path(".")).filter(holds).collect()
+    }
+
+    /// A project that begins as a copy of a folder.
+    pub fn copy_of(folder: &Path) -> Self {
+        let project = Self::empty();
+        for path in files(folder) {
+            project.write(path.strip_prefix(folder).unwrap(), fs::read(&path).unwrap());
+        }
+        project
+    }
+
     /// The newest run folder of `test.toml`.
     pub fn last_run(&self) -> PathBuf {
         Path::new("results/test").join(self.list("results/test").last().unwrap())
@@ -295,4 +311,13 @@ impl Output {
     pub fn summary(&self) -> Summary {
         Summary(self.json())
     }
+}
+
+fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap);
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
 }
