@@ -48,7 +48,7 @@ pub(super) struct OpenTurn {
 pub enum Setback {
     /// The candidate was seen to fail.
     Failed,
-    /// The client left, and only its retry shows that it had given up.
+    /// The client left before a reply began, and only its retry shows that it had given up.
     Left,
 }
 

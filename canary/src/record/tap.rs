@@ -238,12 +238,14 @@ impl Tap {
     }
 
     fn failed(&self, outcome: Outcome, is_faulty: bool) {
-        let setback = match is_faulty {
-            true => Setback::Failed,
-            false => Setback::Left,
+        let setback = match (is_faulty, self.status) {
+            (true, _) => Some(Setback::Failed),
+            (false, None) => Some(Setback::Left),
+            // Users stop a reply that is flowing, and ask again, whichever model wrote it.
+            (false, Some(_)) => None,
         };
         let turn = OpenTurn {
-            setback: self.to_candidate.as_ref().map(|_| setback),
+            setback: setback.filter(|_| self.to_candidate.is_some()),
             outcome,
             status: self.status,
             model: self.model().cloned(),

@@ -81,6 +81,21 @@ fn the_retry_of_a_call_that_was_left_or_broken_goes_to_the_incumbent() {
 }
 
 #[test]
+fn a_user_who_stops_a_flowing_reply_and_asks_again_stays_with_the_candidate() {
+    let rig = Rig::new(ALL);
+    let (mut client, mut server) = call(&rig, 0);
+    server.begin_stream().send_chunk(FIRST_EVENT);
+    client.read_until(FIRST_EVENT);
+    drop(client);
+    rig.served.wait_for_metric("turns_waiting", 1);
+    let (mut client, mut server) = call(&rig, 0);
+    server.reply(200, "", r#"{"choices":[{"message":{"content":"Yes."}}]}"#);
+    assert_eq!(client.status(), 200);
+    assert_eq!(rig.turns(1, "served"), ["as_assigned"]);
+    assert_eq!(rig.served.metric("candidate_failures_total"), 0.0);
+}
+
+#[test]
 fn a_404_points_at_the_name_unless_the_incumbent_gets_it_too() {
     for (incumbents, served, status) in [
         (200, "substituted", json!(404)),
