@@ -100,7 +100,7 @@ pub struct Gauges {
     pub in_flight: usize,
     /// Turns that wait for a next call.
     pub waiting_turns: usize,
-    /// The split's share, which is 0 with no split.
+    /// The split's share, which is 0 with no split or after a fall-back.
     pub share: f64,
     /// Whether harm was shown, and the incumbent serves everyone.
     pub fell_back: bool,

@@ -47,11 +47,13 @@ impl Own {
             _ if !reads => Err(Refusal::Method("GET")),
             Self::Health => Ok(own_reply("text/plain", "ok\n")),
             Self::Metrics => {
+                let fell_back = proxy.watch.has_fallen_back();
+                let splitting = proxy.splitting.as_ref().filter(|_| !fell_back);
                 let page = proxy.counters.exposition(&Gauges {
                     in_flight: proxy.intake.in_flight(),
                     waiting_turns: proxy.recorder.waiting_turns(),
-                    share: (proxy.splitting.as_ref()).map_or(0.0, |it| it.split.lock().share),
-                    fell_back: proxy.watch.has_fallen_back(),
+                    share: splitting.map_or(0.0, |it| it.split.lock().share),
+                    fell_back,
                 });
                 Ok(own_reply(PROMETHEUS, page))
             }

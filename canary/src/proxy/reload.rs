@@ -30,8 +30,18 @@ impl Reloader {
         if let Some((splitting, split)) = proxy.splitting.as_ref().zip(next.split) {
             *splitting.split.lock() = split;
             // A full disk must not hold up a roll-back. The watch writes it when it can.
-            let _ = proxy.folder.set_share(split.share);
+            if let Err(cause) = proxy.folder.set_share(split.share) {
+                (proxy.notice)(format!(
+                    "warning: the new share is in force, but cannot be saved: {cause}; reports \
+                     give the old one until it can."
+                ));
+            }
         }
         Ok(next)
+    }
+
+    /// Whether the incumbent serves everyone, whatever the share.
+    pub fn has_fallen_back(&self) -> bool {
+        self.0.watch.has_fallen_back()
     }
 }

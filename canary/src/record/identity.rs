@@ -11,6 +11,8 @@ pub(super) struct Identity {
     pub conversation: Option<Digest>,
     /// The conversation, if the application named it.
     named: Option<Digest>,
+    /// The caller's key, if nothing else names it. This is never written.
+    tenant: Option<Digest>,
     question: Option<Digest>,
     api: Digest,
     setup: Setup,
@@ -28,6 +30,7 @@ pub(super) struct Cue {
 pub(super) struct Names<'a> {
     pub user: Option<&'a [u8]>,
     pub conversation: Option<&'a [u8]>,
+    pub credential: Option<&'a [u8]>,
 }
 
 impl Identity {
@@ -45,6 +48,7 @@ impl Identity {
             user,
             conversation: named.or(before.conversation).or(opened),
             named,
+            tenant: (names.credential.filter(|_| user.or(named).is_none())).map(digest),
             api: skim.api,
             setup,
             // The later calls of a conversation that the provider holds do not repeat the question.
@@ -73,7 +77,7 @@ impl Identity {
                     skim.setup.tools,
                     rest,
                 ];
-                let whose = [self.user, self.conversation];
+                let whose = [self.user, self.conversation, self.tenant];
                 vec![Cue {
                     key: digester.joined(whose.into_iter().chain(request.map(Some))),
                     ..Cue::default()
@@ -94,7 +98,11 @@ impl Identity {
                 let setup = [self.setup.wording, self.setup.tool_names];
                 let setup = setup.map(|it| is_nameless.then_some(it));
                 let count = Digest(ids.len() as u128);
-                digester.joined([Some(place), Some(count)].into_iter().chain(setup))
+                digester.joined(
+                    [Some(place), Some(count), self.tenant]
+                        .into_iter()
+                        .chain(setup),
+                )
             }
         };
         let mut calls = calls.to_vec();

@@ -21,6 +21,7 @@ use crate::id::EventId;
 
 const USER: &str = "x-reenact-user";
 const CONVERSATION: &str = "x-reenact-conversation";
+const CREDENTIALS: [&str; 3] = ["x-api-key", "api-key", "authorization"];
 /// A longer name is not a model's or a conversation's, and is not held.
 const LONGEST_NAME: usize = 512;
 
@@ -71,6 +72,7 @@ impl Seen {
             user: header(headers, USER).or(skim.user.as_deref().map(str::as_bytes)),
             conversation: (header(headers, CONVERSATION))
                 .or(skim.conversation.as_deref().map(str::as_bytes)),
+            credential: CREDENTIALS.iter().find_map(|name| header(headers, name)),
         };
         let previous_response = skim.previous_response.as_ref().map(|id| digester.of([id]));
         let recalled = previous_response.and_then(|it| shared.chains.lock().recall(it));

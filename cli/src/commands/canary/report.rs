@@ -9,7 +9,13 @@ use reenact_canary::settings::Canary;
 use reenact_orchestrator::{Interrupt, Progress, RunOptions};
 
 use crate::commands::{block_on, page::Target, run::stop_on_signal};
-use crate::{Outcome, exit::Exit, output::Format, progress::Display, signals::Signals};
+use crate::{
+    Outcome,
+    exit::Exit,
+    output::{Format, say},
+    progress::Display,
+    signals::Signals,
+};
 
 const EXITS: &str = "Exit codes:
   0  promote, or without --gate keep going
@@ -29,7 +35,7 @@ pub struct Args {
     /// Also write a self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Exit with 0 only on a promotion
+    /// Exit with 0 only on the promotion of a split that has not been stopped
     #[arg(long)]
     gate: bool,
     #[command(flatten)]
@@ -74,7 +80,14 @@ pub fn execute(args: Args) -> Outcome {
     if let Some(page) = page {
         page.write(&canary_page(&report))?;
     }
-    Ok(exit_of(&report, args.gate))
+    let exit = exit_of(&report, args.gate);
+    // Somebody stopped it, perhaps for a reason that no flag shows.
+    let is_stopped = canary.split.is_none_or(|split| split.share == 0.0);
+    if args.gate && is_stopped && matches!(exit, Exit::Done) {
+        say("The gate stays shut, since the file has stopped the split; give it a `share` again.");
+        return Ok(Exit::GateFailed);
+    }
+    Ok(exit)
 }
 
 /// A job that acts on a roll back must never miss one, so that comes first.

@@ -67,6 +67,10 @@ pub fn execute(args: Args) -> Outcome {
 
 fn reload(reloader: &Reloader) {
     say(&match reloader.reload() {
+        Ok(canary) if reloader.has_fallen_back() => format!(
+            "Read the file again. The fall-back still holds, so {} serves everyone.",
+            canary.incumbent.id()
+        ),
         Ok(canary) => {
             let split = describe_split(&canary).unwrap_or("Nothing has changed.".into());
             format!("Read the file again. {split}")

@@ -67,3 +67,17 @@ fn an_edit_may_withhold_a_promotion_and_never_grants_one() {
         assert_has(&steps(&report), words);
     }
 }
+
+#[test]
+fn a_gate_does_not_deploy_what_was_rolled_back_by_hand() {
+    let mut traffic = Traffic::new(SPLIT);
+    traffic.users(3000, [72.0, 2.0], [0.03; 2]);
+    traffic.report("--gate").exits(0);
+    for stopped in ["split = { share = 0, by = 'user', margin = 0.05 }", ""] {
+        traffic.configure(stopped);
+        traffic
+            .report("--gate")
+            .exits(5)
+            .says("has stopped the split");
+    }
+}

@@ -87,8 +87,13 @@ fn the_fall_back_comes_once_the_flags_have_waited_and_survives_a_restart() {
 
     // The marker alone holds it.
     project.write("canary/flags.jsonl", "");
-    let served = Served::start(&project);
+    let mut served = Served::start(&project);
+    served.process.signal("HUP");
+    served
+        .process
+        .wait_until_it_says("The fall-back still holds");
     assert!(!ask(&served, &user).1);
+    assert_eq!(served.metric("split_share"), 0.0);
     served.stop();
     assert_eq!(rolled_back(&project)["reason"], "fell_back");
 

@@ -69,3 +69,13 @@ fn any_other_change_is_refused_whole_and_it_serves_on() {
         assert!(!gets_candidate(&rig, user));
     }
 }
+
+#[test]
+fn a_share_that_cannot_be_saved_takes_force_with_a_warning() {
+    let mut rig = Rig::new("split.share = 1.0");
+    let manifest = rig.project.path("canary/canary.json");
+    std::fs::remove_file(&manifest).unwrap();
+    std::fs::create_dir(&manifest).unwrap();
+    reload(&mut rig, "split.share = 0", "in force, but cannot be saved");
+    assert!(!gets_candidate(&rig, 1));
+}

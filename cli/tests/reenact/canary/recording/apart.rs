@@ -34,6 +34,21 @@ fn only_the_same_request_is_a_retry() {
 }
 
 #[test]
+fn another_keys_request_is_no_retry_unless_it_names_the_same_user() {
+    let mock = Mock::new(|_| Response::error(429, "rate_limit_error", "Later."));
+    let (_project, served) = serve(&mock, CHAT, "");
+    let body = question(CHAT, "Summarise this.", false);
+    let ask = |key, user| {
+        let headers = [("authorization", key), ("x-reenact-user", user)];
+        served.call_with(CHAT, &headers, &body).event()
+    };
+    let first = ask("Bearer one", "");
+    assert_ne!(ask("Bearer two", ""), first);
+    assert_eq!(ask("Bearer one", ""), first);
+    assert_eq!(ask("Bearer one", "7"), ask("Bearer two", "7"));
+}
+
+#[test]
 fn nameless_tenants_keep_their_own_loops_though_a_clock_moves() {
     for api in APIS {
         let mock = Mock::new(faithful);
