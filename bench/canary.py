@@ -25,7 +25,7 @@ PER_SECOND = 200
 BODY_BYTES = 80_000
 UPSTREAM_MS = 2
 AT_ONCE = 16
-SPLIT = "split.share = 0.5\n"
+SPLIT = 'candidate = "new"\nsplit.share = 0.5\n'
 DIRECT, PEER, RECORDING, SPLITTING = "direct", "nginx", "Reenact, record", "Reenact, split"
 MEDIAN_GOAL_MS, P99_GOAL_MS, GROWTH_GOAL = 1, 5, 1.1
 

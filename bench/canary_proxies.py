@@ -18,7 +18,6 @@ _PATIENCE_S = 60
 
 _CANARY = """\
 incumbent = "{model}"
-candidate = "new"
 listen = "127.0.0.1:0"
 providers.mock = {{ api = "openai-chat", base_url = "{base_url}" }}
 models.{model}.provider = "mock"

@@ -19,18 +19,27 @@ pub(super) struct Setup {
 impl Setup {
     /// `system` is the JSON of each of the system prompt's texts.
     pub fn of(system: &[&str], tools: &[&RawValue]) -> Self {
-        let mut wording = Xxh3Default::new();
-        for text in system {
-            let runs = text.as_bytes().split(u8::is_ascii_digit);
-            runs.for_each(|run| wording.update(run));
-        }
         Self {
             system: quick(system.iter().copied()),
-            wording: Digest(wording.digest128()),
+            wording: without_digits(system),
             tools: quick(tools.iter().map(|it| it.get())),
             tool_names: quick(tools.iter().map(|it| Item::read(it).tool_name())),
         }
     }
+}
+
+/// With no branch on a byte, since this reads every system prompt while a user waits.
+fn without_digits(texts: &[&str]) -> Digest {
+    let (mut hasher, mut kept) = (Xxh3Default::new(), [0; 4096]);
+    for block in (texts.iter()).flat_map(|text| text.as_bytes().chunks(4096)) {
+        let mut length = 0;
+        for &byte in block {
+            kept[length] = byte;
+            length += usize::from(!byte.is_ascii_digit());
+        }
+        hasher.update(&kept[..length]);
+    }
+    Digest(hasher.digest128())
 }
 
 pub(super) fn quick<'a>(parts: impl IntoIterator<Item = &'a str>) -> Digest {
