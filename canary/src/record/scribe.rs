@@ -3,7 +3,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use reenact_events::Event;
@@ -21,8 +20,6 @@ use crate::shadow::Shadow;
 
 /// How often an idle thread looks for turns that have waited too long.
 const TICK: Duration = Duration::from_secs(1);
-/// A turn is queued just before its last bytes go out, and they are not to wait for a core.
-const HEAD_START: Duration = Duration::from_millis(2);
 
 pub(super) enum Job {
     Write(Box<OpenTurn>, Option<Lease>),
@@ -41,8 +38,7 @@ pub(super) struct Scribe {
 impl Scribe {
     pub fn run(&self, queue: &Receiver<Job>) {
         loop {
-            let wait = |_| queue.recv_timeout(TICK).inspect(|_| sleep(HEAD_START));
-            match queue.try_recv().or_else(wait) {
+            match queue.recv_timeout(TICK) {
                 Ok(Job::Write(turn, _place)) => self.write(&turn),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => break,
