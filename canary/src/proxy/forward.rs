@@ -65,7 +65,7 @@ pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, mut body: Unread
         Tried::No => None,
     };
     let sent = proxy.upstream.send(call).await;
-    if charge.is_some_and(|it| it.is_excused_by(&sent))
+    if charge.is_some_and(|it| it.settle_by(&sent))
         && let Some(tap) = &mut exchange.tap
     {
         tap.excuse_candidate();

@@ -90,7 +90,7 @@ impl Charge<'_> {
     }
 
     /// Whether the incumbent failed in the same way, so that the call or the provider is at fault.
-    pub(super) fn is_excused_by(mut self, incumbents: &Result<Arrival, Refusal>) -> bool {
+    pub(super) fn settle_by(mut self, incumbents: &Result<Arrival, Refusal>) -> bool {
         self.is_excused = match incumbents {
             Ok(arrival) => self.failure.status == Some(arrival.status),
             Err(Refusal::Unreachable(_)) => self.failure.kind == CandidateFailure::Unreachable,
