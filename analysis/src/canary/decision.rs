@@ -23,6 +23,17 @@ pub fn decide(split: Option<SplitEvidence>, shadow: Option<ShadowEvidence>) -> D
     }
 }
 
+impl Decision {
+    /// The same, of a candidate whose shadow showed harm in an earlier report.
+    #[must_use]
+    pub fn after_shadow_harm(mut self) -> Self {
+        if self.verdict != Verdict::RollBack {
+            (self.verdict, self.reason) = (Verdict::RollBack, Reason::ShadowHarm);
+        }
+        self
+    }
+}
+
 fn reason(split: Option<&SplitEvidence>, shadow: Option<&ShadowEvidence>) -> Reason {
     let has_failed_check = shadow.is_some_and(|own| own.has_failed_check);
     match (split, shadow) {

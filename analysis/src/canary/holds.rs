@@ -80,13 +80,16 @@ fn flags_stopped(census: &Census) -> Option<Hold> {
     (rate * units_since as f64 > FLAGS_MISSED).then_some(Hold::FlagsStopped { units_since })
 }
 
-/// No flag can be seen to take longer than the split has run, so a young split understates the lag.
-/// Were flags far slower, each would still come within a part p of its age with the chance
-/// 1 − (1 − p)². The lag must be a part small enough to rule that out, and at most half.
+/// No flag can be seen to take longer than its unit has had, so young units understate the lag.
+/// Were flags far slower, each would still come within it with the chance `within_lag`, which for
+/// steady traffic is 1 − (1 − p)² when the lag is a part p of the split's age. That part must be
+/// small enough to rule out such flags, and at most half.
 fn still_arriving(census: &Census) -> Option<Hold> {
     let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
-    let part = (1.0 - (1.0 - each).sqrt()).min(0.5);
-    let left = census.lag as f64 / part - census.age as f64;
+    let age_at = |chance: f64| census.lag as f64 / (1.0 - (1.0 - chance).sqrt());
+    // A few early units must not lend their age to all the rest.
+    let age = age_at(census.within_lag).min(census.age as f64);
+    let left = age_at(each.min(0.75)) - age;
     (census.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
         hours_left: left / HOUR as f64,
     })

@@ -22,8 +22,6 @@ const STEPS: f64 = 1000.0;
 const CONVERSATIONS_TO_LOOK_AHEAD: u64 = 10;
 /// And fewer than this, too little to give up.
 const CONVERSATIONS_TO_GIVE_UP: u64 = 50;
-/// Under this E-value, a lead in losses is too like noise to be carried forward.
-const LEANS_TO_HARM: f64 = 3.0;
 
 /// One conversation's pairs, on one score.
 #[derive(Clone, Copy, Debug)]
@@ -154,9 +152,7 @@ impl Weighed {
     fn would_show_harm(&self, growth: f64) -> bool {
         let harm = self.evidence.harm;
         let [b, c] = [harm.against_candidate, harm.against_incumbent].map(|n| n as f64 * growth);
-        harm.e_value >= LEANS_TO_HARM
-            && self.evidence.difference.at_best < 0.0
-            && self.test.would_show(b, c, EVEN)
+        harm.leans() && self.evidence.difference.at_best < 0.0 && self.test.would_show(b, c, EVEN)
     }
 
     /// Whether it is only the pairs in doubt that put it past the margin.

@@ -68,6 +68,13 @@ pub struct Harm {
     pub shown_at: Option<Timestamp>,
 }
 
+impl Harm {
+    /// Whether the candidate's losses lead by too much to pass for noise, shown or not.
+    pub(super) fn leans(&self) -> bool {
+        self.e_value >= 3.0
+    }
+}
+
 fn as_text<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(|time| time.to_string()).serialize(serializer)
 }
@@ -223,7 +230,12 @@ pub struct ShadowEvidence {
 impl ShadowEvidence {
     /// Whether any score shows harm.
     pub fn shows_harm(&self) -> bool {
-        self.scores.iter().any(|own| own.harm.shown_at.is_some())
+        self.harmed().next().is_some()
+    }
+
+    /// The scores that do.
+    pub fn harmed(&self) -> impl Iterator<Item = &ScoreEvidence> {
+        self.scores.iter().filter(|own| own.harm.shown_at.is_some())
     }
 
     /// Whether there are scores, and each one's loss is under the margin.

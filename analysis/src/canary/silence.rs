@@ -2,9 +2,9 @@
 //! not flag, and would pass for content. It never looks at an arm.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::flags::Standing;
+use super::Exposure;
 
 /// The most that the chance may be of so long a stretch anywhere, had flags been coming.
 const BY_CHANCE: f64 = 0.01;
@@ -23,18 +23,16 @@ impl Volume {
         *turns = turns.saturating_add(1);
     }
 
-    /// Among the turns up to the second `until`. One that has not ended is a hold's business.
-    pub fn silences(&self, flags: &[&Standing], until: i64) -> Silences {
-        let turns = flags.iter().map(|flag| flag.exposure);
-        let turns = turns.filter(|turn| turn.time.as_second() <= until);
-        let (mut ends, units): (Vec<_>, BTreeSet<_>) =
-            turns.map(|turn| (turn.time.as_second(), turn.unit)).unzip();
+    /// Among the turns up to the second `until`, of which so many `units` have `flagged` these. One
+    /// that has not ended is a hold's business.
+    pub fn silences(&self, flagged: &[Exposure], units: usize, until: i64) -> Silences {
+        let mut ends: Vec<_> = flagged.iter().map(|turn| turn.time.as_second()).collect();
         ends.sort_unstable();
         ends.dedup();
         let (mut gaps, mut all) = self.gaps(&ends, until);
         gaps.sort_unstable_by_key(|&(_, turns)| Reverse(turns));
         // A unit's flags come together, so each unit is one draw.
-        let (draws, mut found) = (units.len() as f64, BTreeMap::new());
+        let (draws, mut found) = (units as f64, BTreeMap::new());
         for (index, turns) in gaps.into_iter().take_while(|&(_, turns)| turns > 0) {
             let chance = (draws + 1.0) * (1.0 - turns as f64 / all as f64).powf(draws);
             if chance > BY_CHANCE {

@@ -67,7 +67,7 @@ impl Split {
             has_fallen_back: circumstances.has_fallen_back,
             left: None,
         };
-        let flagged = census.count(|arm| arm.flagged);
+        let flagged = census.count(|arm| arm.flagged).min(census.settled_flaggers);
         let would_promote =
             harm.shown_at.is_none() && evidence.is_within_margin() && evidence.holds.is_empty();
         if would_promote && holds::are_too_few(flagged as f64, evidence.leans_against()) {

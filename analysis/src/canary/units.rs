@@ -84,9 +84,13 @@ pub(super) struct Census {
     pub wait: i64,
     /// Since the first unit began.
     pub age: i64,
+    /// Of all the time that units have had in which to flag, the part that lies within `lag`.
+    pub within_lag: f64,
+    /// Units that have flagged a turn which is old enough to count.
+    pub settled_flaggers: u64,
     /// Units that began in the last day.
     pub recent: u64,
-    /// Counted units that began after the last flagged turn.
+    /// Counted units that began after the last such turn.
     pub since_last_flag: u64,
     /// Units that are left out, since they began while feedback was not coming.
     pub silent: u64,
@@ -153,24 +157,39 @@ impl Units {
             wait: if lag > PROMPT { wait.max(lag) } else { wait },
             ..Census::default()
         };
-        let silences = self.volume.silences(flags, now.saturating_sub(census.wait));
-        let last_flag = flags.iter().map(|flag| flag.exposure.time).max();
-        let last_flag = last_flag.map_or(i64::MAX, Timestamp::as_second);
+        // A younger flag ends no silence yet, so it must not vouch for the units before it either.
+        let until = now.saturating_sub(census.wait);
+        let turns = flags.iter().map(|flag| flag.exposure);
+        let settled: Vec<_> = turns.filter(|it| it.time.as_second() <= until).collect();
+        let flaggers: BTreeSet<_> = settled.iter().map(|turn| turn.unit).collect();
+        census.settled_flaggers = flaggers.len() as u64;
+        let silences = self.volume.silences(&settled, flaggers.len(), until);
+        let last_flag = settled.iter().map(|turn| turn.time.as_second()).max();
+        let last_flag = last_flag.unwrap_or(i64::MAX);
+        let (mut watched, mut watched_within_lag) = (0.0, 0.0);
         for entry in self.entries.values() {
             let began = i64::from(entry.second);
             let age = now - began;
             let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
+            census.recent += u64::from(age < DAY);
+            census.age = census.age.max(age);
             if silences.cover(began) {
                 census.silent += 1;
-            } else if age >= census.wait {
+                continue;
+            }
+            watched += age.max(0) as f64;
+            watched_within_lag += age.min(lag).max(0) as f64;
+            if age >= census.wait {
                 arm.counted += 1;
                 census.since_last_flag += u64::from(began > last_flag);
             } else {
                 arm.waiting += 1;
             }
-            census.recent += u64::from(age < DAY);
-            census.age = census.age.max(age);
         }
+        census.within_lag = match watched > 0.0 {
+            true => watched_within_lag / watched,
+            false => 1.0,
+        };
         if census.silent > 0 {
             let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
             let units = flags.iter().map(|flag| flag.exposure.unit);

@@ -45,8 +45,13 @@ impl Claim {
         // Another process may have had the folder since it was last read.
         let found = read::read_manifest(path).map_err(Unclaimed::Taken)?;
         let next = match &found {
-            Some(found) => (found.followed_by(manifest.clone()))
-                .map_err(|clash| Unclaimed::Taken(read::refuse(canary, &clash)))?,
+            Some(found) => {
+                let found = Stored {
+                    path: path.clone(),
+                    manifest: found.clone(),
+                };
+                (found.followed_by(canary, manifest.clone())).map_err(Unclaimed::Taken)?
+            }
             None => manifest.clone(),
         };
         if found.as_ref() != Some(&next) {

@@ -1,5 +1,7 @@
 //! `canary.json`, which keeps one comparison's turns and flags apart from another's.
 
+use std::fmt::Debug;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +73,13 @@ pub struct Clash {
     pub was: String,
 }
 
+impl Clash {
+    fn at(keys: &'static [&'static str], was: impl Debug) -> Option<Self> {
+        let was = format!("{was:?}");
+        Some(Self { keys, was })
+    }
+}
+
 impl Manifest {
     /// That of a folder which begins at `now`.
     pub fn new(canary: &Canary, now: Timestamp) -> Self {
@@ -87,33 +96,34 @@ impl Manifest {
         }
     }
 
-    /// What the folder's manifest becomes when `next` goes on in it.
-    pub(super) fn followed_by(&self, next: Self) -> Result<Self, Clash> {
-        let clash = |keys, was: String| Err(Clash { keys, was });
+    /// How `next` would give and take other ids.
+    pub(super) fn other_ids(&self, next: &Self) -> Option<Clash> {
         if self.name != next.name {
-            return clash(&["name"], format!("{:?}", self.name));
+            return Clash::at(&["name"], &self.name);
         }
-        if self.seed != next.seed {
-            return clash(&["seed"], self.seed.to_string());
+        Clash::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
+    }
+
+    /// How `next` would compare other models, or other units.
+    pub(super) fn other_comparison(&self, next: &Self) -> Option<Clash> {
+        let candidate = self.candidate.as_ref()?;
+        if self.incumbent != next.incumbent {
+            return Clash::at(&["incumbent"], &self.incumbent);
         }
-        if let Some(candidate) = &self.candidate {
-            if self.incumbent != next.incumbent {
-                return clash(&["incumbent"], format!("{:?}", self.incumbent));
-            }
-            if next.candidate.as_ref().is_some_and(|it| it != candidate) {
-                return clash(&["candidate"], format!("{candidate:?}"));
-            }
+        if next.candidate.as_ref().is_some_and(|it| it != candidate) {
+            return Clash::at(&["candidate"], candidate);
         }
-        if let Some((old, new)) = self.split.zip(next.split)
-            && old.by != new.by
-        {
-            return clash(&["split", "by"], format!("{:?}", old.by.as_str()));
-        }
-        Ok(Self {
+        let (old, new) = self.split.zip(next.split)?;
+        Clash::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
+    }
+
+    /// What it becomes when `next` goes on in its folder.
+    pub(super) fn followed_by(&self, next: Self) -> Self {
+        Self {
             started: self.started,
             candidate: next.candidate.or_else(|| self.candidate.clone()),
             split: next.split.or(self.split.map(|it| it.at(0.0))),
             ..next
-        })
+        }
     }
 }

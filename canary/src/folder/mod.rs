@@ -32,7 +32,7 @@ pub use self::{
     flags::FlagWriter,
     manifest::Terms,
     read::Stored,
-    rows::{Drops, FallBack, Flag, Outcome, Served, Turn},
+    rows::{Drops, FallBack, Flag, Outcome, Served, ShadowHarm, Turn},
 };
 use crate::settings::Canary;
 
@@ -44,6 +44,10 @@ pub const TURNS: &str = "turns.jsonl";
 pub const FLAGS: &str = "flags.jsonl";
 /// Whose folder it is.
 pub const MANIFEST: &str = "canary.json";
+/// A line for each turn that the shadow took up.
+pub const SHADOW_TURNS: &str = "shadow/turns.jsonl";
+/// A [`ShadowHarm`].
+pub const SHADOW_HARM: &str = "shadow/harm.json";
 const DROPS: &str = "dropped.json";
 const FALL_BACK: &str = "fall-back.json";
 

@@ -13,7 +13,8 @@ use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
-    DROPS, Drops, FALL_BACK, FLAGS, FallBack, Flag, MANIFEST, TURNS, Turn,
+    DROPS, Drops, FALL_BACK, FLAGS, FallBack, Flag, MANIFEST, SHADOW_HARM, SHADOW_TURNS,
+    ShadowHarm, TURNS, Turn, disk,
     manifest::{Clash, FORMAT, Manifest, Terms},
 };
 use crate::{id::EventId, settings::Canary};
@@ -39,9 +40,21 @@ impl Stored {
             );
             return Err(error(ErrorKind::BadInput, message));
         };
-        (manifest.followed_by(Manifest::new(canary, Timestamp::now())))
-            .map_err(|clash| refuse(canary, &clash))?;
-        Ok(Self { path, manifest })
+        let stored = Self { path, manifest };
+        stored.followed_by(canary, Manifest::new(canary, Timestamp::now()))?;
+        Ok(stored)
+    }
+
+    /// What the manifest becomes when `next` goes on here, unless the two must not be mixed.
+    pub(super) fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
+        // Rows that cannot be read may be of a comparison.
+        let is_bound = |_: &Clash| self.has_shadowed() || self.has_compared().unwrap_or(true);
+        let clash = (self.manifest.other_ids(&next))
+            .or_else(|| self.manifest.other_comparison(&next).filter(is_bound));
+        match clash {
+            Some(clash) => Err(refuse(canary, &clash)),
+            None => Ok(self.manifest.followed_by(next)),
+        }
     }
 
     /// Where the folder is.
@@ -78,10 +91,15 @@ impl Stored {
         Ok(false)
     }
 
+    /// Whether a shadow has taken up any turn.
+    pub fn has_shadowed(&self) -> bool {
+        (self.path.join(SHADOW_TURNS).metadata()).is_ok_and(|file| file.len() > 0)
+    }
+
     /// What the manifest becomes when a proxy starts with this file.
     pub(super) fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
         let fresh = Manifest::new(canary, Timestamp::now());
-        let mut next = (self.manifest.followed_by(fresh)).map_err(|it| refuse(canary, &it))?;
+        let mut next = self.followed_by(canary, fresh)?;
         if let Some((old, new)) = self.manifest.split.zip(next.split) {
             let kept = old.at(new.share);
             // Rows that cannot be read must not stop a start, nor free the terms.
@@ -128,6 +146,16 @@ impl Stored {
     /// The marker, if the proxy has fallen back.
     pub fn fall_back(&self) -> Result<Option<FallBack>, Error> {
         self.document(FALL_BACK)
+    }
+
+    /// The marker, if a report has found harm in the shadow.
+    pub fn shadow_harm(&self) -> Result<Option<ShadowHarm>, Error> {
+        self.document(SHADOW_HARM)
+    }
+
+    /// Leaves that marker, which no proxy reads or writes.
+    pub fn mark_shadow_harm(&self, marker: &ShadowHarm) -> io::Result<()> {
+        disk::replace(&self.path.join(SHADOW_HARM), marker)
     }
 
     /// One of its small JSON files, if that is there.
@@ -198,7 +226,7 @@ pub(super) fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     document(&path)
 }
 
-pub(super) fn refuse(canary: &Canary, Clash { keys, was }: &Clash) -> Error {
+fn refuse(canary: &Canary, Clash { keys, was }: &Clash) -> Error {
     let (folder, key) = (canary.out.display(), keys.last().unwrap_or(&""));
     let fix = match (*key, &canary.file.written.out) {
         ("name", _) => "another `out`",

@@ -94,6 +94,16 @@ pub struct FallBack {
     pub time: Timestamp,
 }
 
+/// `shadow/harm.json`, which keeps a verdict that an edit of the file could otherwise erase.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShadowHarm {
+    /// When a report first gave it.
+    #[serde(with = "rfc3339")]
+    pub time: Timestamp,
+    /// The scores that showed it.
+    pub scores: Vec<String>,
+}
+
 /// A time in UTC, to the millisecond, for `#[serde(with)]`.
 pub mod rfc3339 {
     use jiff::Timestamp;

@@ -70,8 +70,31 @@ fn a_splits_terms_are_fixed_by_its_first_turn_and_its_share_never_is() {
 }
 
 #[test]
+fn the_models_and_the_unit_may_change_until_a_turn_is_compared() {
+    let (home, first, folder) = open(SPLIT);
+    let outside = EventId::new(&first.key, Timestamp::now(), None);
+    folder.append(TURNS, &json!({"id": outside})).unwrap();
+    drop(folder);
+    let next = canary(
+        &home,
+        &(SHADOW.replace("'b'", "'c'") + "\nsplit = { share = 0.1, by = 'user' }"),
+    );
+    let folder = Folder::open(&next).unwrap();
+    let stored = Stored::open(&next).unwrap();
+    assert_eq!(stored.candidate(), Some("c"));
+    assert_eq!(stored.terms().unwrap().by.as_str(), "user");
+
+    folder.create_inner("shadow").unwrap();
+    folder.append(SHADOW_TURNS, &json!({})).unwrap();
+    assert!(Stored::open(&first).is_err());
+}
+
+#[test]
 fn another_comparison_may_not_share_the_folder() {
-    let (home, _, folder) = open(SPLIT);
+    let (home, first, folder) = open(SPLIT);
+    let assignment = assign(&first.key, "ana", 0.1);
+    let id = EventId::new(&first.key, Timestamp::now(), Some(assignment));
+    folder.append(TURNS, &json!({"id": id})).unwrap();
     drop(folder);
     for (settings, was) in [
         (SPLIT.replace("'b'", "'c'"), r#"`candidate = "b"`"#),

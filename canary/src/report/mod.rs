@@ -13,7 +13,7 @@ mod rules;
 mod tally;
 
 use jiff::Timestamp;
-use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, decide};
+use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, Verdict, decide};
 use reenact_orchestrator::{Error, RunOptions};
 
 pub use self::export::{Export, lacks_its_flags};
@@ -31,11 +31,14 @@ pub async fn report(
     let mut tally = Tally::new(Rules::find(canary, &stored)?, now);
     let mut notes = read(&stored, &mut tally)?;
     notes.extend(left_out(&tally));
-    if let Some(export) = export {
-        notes.push(export.write(canary, &stored, &tally.marks)?);
-    }
-    let drops = stored.drops()?;
-    let marker = stored.fall_back()?.map(|marker| marker.time);
+    let mut troubles = Troubles::default();
+    let export = export.and_then(|export| {
+        notes.push(troubles.defer(export.write(canary, &stored, &tally.marks))?);
+        Some(export.path().display().to_string())
+    });
+    let drops = troubles.defer(stored.drops()).unwrap_or_default();
+    let marker = troubles.defer(stored.fall_back()).flatten();
+    let marker = marker.map(|marker| marker.time);
     let fell_back_at = marker.filter(|_| canary.split.is_some_and(|split| split.fall_back));
     if marker.is_some() && fell_back_at.is_none() {
         notes.push(
@@ -48,12 +51,18 @@ pub async fn report(
     };
     let split = (tally.comparison).map(|it| it.finish(&tally.marks, circumstances, fell_back_at));
     let shadow = pairs::weigh(canary, &stored, split.is_some(), options, now).await?;
-    let has_unread_shadow = shadow.is_none() && pairs::has_any(&stored);
-    let decision = decide(
+    let has_unread_shadow = shadow.is_none() && stored.has_shadowed();
+    let past_shadow_harm = pairs::past_harm(&stored, shadow.as_ref(), now, &mut notes);
+    let past_shadow_harm = troubles.defer(past_shadow_harm).flatten();
+    let mut decision = decide(
         split.as_ref().map(|it| it.evidence.clone()),
         shadow.as_ref().map(|it| it.evidence.clone()),
     );
-    let is_comparing = split.is_some() || shadow.is_some();
+    if past_shadow_harm.is_some() {
+        decision = decision.after_shadow_harm();
+    }
+    notes.extend(troubles.settle(decision.verdict)?);
+    let is_comparing = split.is_some() || shadow.is_some() || past_shadow_harm.is_some();
     // With no table in the file, its `candidate` may be gone, or be the next one.
     let has_table = canary.split.is_some() || canary.shadow.is_some();
     let candidate = (canary.candidate.as_ref())
@@ -76,12 +85,32 @@ pub async fn report(
         split,
         shadow,
         has_unread_shadow,
+        past_shadow_harm,
         models: tally.models.finish(),
         dropped: losses::losses(&drops),
-        events: export.map(|it| it.path().display().to_string()),
+        events_file: export,
         notes,
     };
     Ok(report.worded())
+}
+
+/// Failures that must not keep a roll back from being told.
+#[derive(Default)]
+struct Troubles(Vec<Error>);
+
+impl Troubles {
+    fn defer<T>(&mut self, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.0.push(error)).ok()
+    }
+
+    /// They are notes to a roll back. Any other verdict gives way to the first.
+    fn settle(self, verdict: Verdict) -> Result<Vec<String>, Error> {
+        let note = |error| match verdict {
+            Verdict::RollBack => Ok(format!("The verdict stands, although {error}.")),
+            _ => Err(error),
+        };
+        self.0.into_iter().map(note).collect()
+    }
 }
 
 /// Streams the flags and then the turns, and gives a note for each file with damaged lines.

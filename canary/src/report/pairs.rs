@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 use reenact_analysis::Summary;
-use reenact_analysis::canary::{Pairs, ShadowDesign, ShadowReport};
+use reenact_analysis::canary::{Pairs, PastHarm, ShadowDesign, ShadowReport};
 use reenact_orchestrator::{Error, RunOptions, internal::canary::shadow::margin};
 
-use crate::folder::{Stored, TURNS};
+use crate::folder::{SHADOW_HARM, ShadowHarm, Stored};
 use crate::settings::Canary;
 use crate::shadow::score;
 
@@ -30,6 +30,7 @@ pub async fn weigh(
             evidence: (scored.pairs).evidence(design(!scored.doubts.is_empty()), now),
             turns: Some(scored.counts),
             spent_usd: Some(scored.spent_usd),
+            unconfirmed_usd: scored.unconfirmed_usd,
             budget_usd: settings.budget_usd,
             paused: scored.problem,
             cut_short: scored.is_cut_short,
@@ -41,6 +42,7 @@ pub async fn weigh(
             evidence: Pairs::default().evidence(design(true), now),
             turns: None,
             spent_usd: None,
+            unconfirmed_usd: None,
             budget_usd: settings.budget_usd,
             paused: None,
             cut_short: true,
@@ -51,9 +53,32 @@ pub async fn weigh(
     }
 }
 
-/// Whether the folder holds turns of a shadow.
-pub fn has_any(stored: &Stored) -> bool {
-    (stored.path().join("shadow").join(TURNS).metadata()).is_ok_and(|file| file.len() > 0)
+/// Marks harm that the shadow shows. Gives any that an earlier report marked, if it shows none now.
+pub fn past_harm(
+    stored: &Stored,
+    shadow: Option<&ShadowReport>,
+    now: Timestamp,
+    notes: &mut Vec<String>,
+) -> Result<Option<PastHarm>, Error> {
+    let (marked, marker) = (stored.shadow_harm(), stored.path().join(SHADOW_HARM));
+    let marker = marker.display().to_string();
+    let harmed = shadow.into_iter().flat_map(|it| it.evidence.harmed());
+    let scores: Vec<_> = harmed.map(|own| own.score.clone()).collect();
+    if scores.is_empty() {
+        return Ok(marked?.map(|ShadowHarm { time, scores }| PastHarm {
+            time,
+            scores,
+            marker,
+        }));
+    }
+    if !matches!(marked, Ok(Some(_)))
+        && let Err(cause) = stored.mark_shadow_harm(&ShadowHarm { time: now, scores })
+    {
+        notes.push(format!(
+            "An edit of the file could erase this verdict, since {marker} cannot be written: {cause}."
+        ));
+    }
+    Ok(None)
 }
 
 /// A comparison quotes the prompt lines that vanished, in a table and in its headline.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
-    folder::{Folder, Stored},
+    folder::{Folder, SHADOW_TURNS, Stored},
     id::EventId,
 };
 
@@ -20,15 +20,13 @@ pub const FOLDER: &str = "shadow";
 pub const BASELINE: &str = "shadow/baseline.jsonl";
 /// The candidate's turns that are fit to score.
 pub const CANDIDATE: &str = "shadow/candidate.jsonl";
-/// A [`Row`] a turn.
-pub const ROWS: &str = "shadow/turns.jsonl";
 /// The run folder of the latest report.
 pub const SCORED: &str = "shadow/scored";
 const REPLIES: &str = "shadow/replies.jsonl";
 /// For replies that are longer than the live model's.
 const SPARE_BYTES: usize = 16 << 10;
 
-/// One shadowed turn, with no text.
+/// One shadowed turn, with no text: a line of [`SHADOW_TURNS`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub id: EventId,
@@ -106,7 +104,7 @@ impl Files {
     pub fn check_room(&self, bytes: usize) -> io::Result<()> {
         self.0.create_inner(FOLDER)?;
         let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |it| it.len());
-        let longest = [BASELINE, CANDIDATE, REPLIES, ROWS].map(length);
+        let longest = [BASELINE, CANDIDATE, REPLIES, SHADOW_TURNS].map(length);
         let mut probe = tempfile::tempfile_in(self.0.path().join(FOLDER))?;
         // After a hole, so as to meet a limit on a file's size too.
         probe.seek(SeekFrom::Start(longest.into_iter().fold(0, u64::max)))?;
@@ -138,6 +136,6 @@ impl Files {
     }
 
     pub fn keep_row(&self, row: &Row) -> io::Result<()> {
-        self.0.append(ROWS, row)
+        self.0.append(SHADOW_TURNS, row)
     }
 }

@@ -14,9 +14,9 @@ use reenact_orchestrator::{
     },
 };
 
-use super::files::{self, BASELINE, CANDIDATE, Outcome, ROWS, Row, SCORED};
+use super::files::{self, BASELINE, CANDIDATE, Outcome, Row, SCORED};
 use crate::{
-    folder::{Stored, last_line_start},
+    folder::{SHADOW_TURNS, Stored, last_line_start},
     settings::Canary,
 };
 
@@ -27,6 +27,8 @@ pub struct Scored {
     pub counts: ShadowTurns,
     /// What the candidate's replies cost.
     pub spent_usd: f64,
+    /// What its calls may have cost beyond that, unless the figure cannot be read.
+    pub unconfirmed_usd: Option<f64>,
     /// What stopped its latest turn and will stop the next, with the fix.
     pub problem: Option<String>,
     /// The comparison of its pairs, once there is one.
@@ -89,10 +91,11 @@ pub async fn score(
     options: &RunOptions,
 ) -> Result<Scored, Error> {
     // The rows come first, since each is written after its pair.
-    let rows: Vec<Row> = stored.lines(ROWS)?.collect::<Result<_, _>>()?;
+    let rows: Vec<Row> = stored.lines(SHADOW_TURNS)?.collect::<Result<_, _>>()?;
     let mut telling = (rows.iter()).filter(|it| it.problem.is_some() || it.calls > 0);
     let mut scored = Scored {
         spent_usd: files::spent_usd(stored)?,
+        unconfirmed_usd: shadow::unconfirmed_usd(&stored.path().join(files::FOLDER)),
         problem: telling.next_back().and_then(|row| row.problem.clone()),
         summary: None,
         pairs: Pairs::default(),

@@ -52,15 +52,29 @@ pub struct Report {
     /// Whether the folder holds a shadow that has left the file, and so is not scored.
     #[serde(skip)]
     pub has_unread_shadow: bool,
+    /// Harm that the shadow showed in an earlier report, and does not in this one.
+    #[serde(skip)]
+    pub past_shadow_harm: Option<PastHarm>,
     /// The answers outside the randomised comparison, by model.
     #[serde(serialize_with = "json::models")]
     pub models: Vec<Group>,
     /// What was served but not kept.
     pub dropped: Vec<Loss>,
     /// The file that `--events` wrote.
-    pub events: Option<String>,
+    pub events_file: Option<String>,
     /// What was assumed or left out.
     pub notes: Vec<String>,
+}
+
+/// What an earlier report found in the shadow.
+#[derive(Clone, Debug)]
+pub struct PastHarm {
+    /// When.
+    pub time: Timestamp,
+    /// The scores on which the candidate was worse.
+    pub scores: Vec<String>,
+    /// The file that says so.
+    pub marker: String,
 }
 
 /// A split's settings, evidence and traffic.
@@ -163,6 +177,8 @@ pub struct ShadowReport {
     pub turns: Option<ShadowTurns>,
     /// What the candidate's replies have cost.
     pub spent_usd: Option<f64>,
+    /// What its calls may have cost beyond that, which counts against the budget.
+    pub unconfirmed_usd: Option<f64>,
     /// The most that they may.
     pub budget_usd: f64,
     /// Why it has paused, with the fix.

@@ -58,6 +58,12 @@ fn traffic(shadow: &ShadowReport, turns: &ShadowTurns) -> String {
         dollars(shadow.spent_usd),
         dollars(Some(shadow.budget_usd))
     );
+    if shadow.unconfirmed_usd.is_some_and(|usd| usd > 0.0) {
+        text += &format!(
+            " Calls that gave no token counts or no reply may have cost up to {} more, which counts against that.",
+            dollars(shadow.unconfirmed_usd)
+        );
+    }
     let left_out = [
         (turns.missed, "asked for what the tape lacks"),
         (turns.failed, "failed"),

@@ -1,14 +1,12 @@
 //! The sentence that a report opens with.
 
 use super::{failing, hours, moment, points, steps::cause};
-use crate::canary::{Harm, Hold, Left, Reason, Report, ShadowReport, SplitReport, Verdict};
+use crate::canary::{Hold, Left, Reason, Report, ShadowReport, SplitReport, Verdict};
 use crate::observe::rate;
 use crate::phrase::{counted, grouped, list, signed};
 use crate::stats::share;
 
-/// Under this E-value, a lead in flags is too like noise to name a roll back as the likely end.
-const LEANS_TO_HARM: f64 = 3.0;
-/// Nor is the other end named, until the interval is within so many margins.
+/// Safety is not named as the likely end until the interval is within so many margins.
 const LEANS_TO_SAFETY: f64 = 2.0;
 
 pub(super) fn headline(report: &Report) -> String {
@@ -24,7 +22,7 @@ pub(super) fn headline(report: &Report) -> String {
         Verdict::KeepGoing => "Keep going",
     };
     let why = match (report.reason, &report.split, &report.shadow) {
-        (Reason::ShadowHarm, _, Some(shadow)) => shadow_harm(report, shadow),
+        (Reason::ShadowHarm, ..) => shadow_harm(report),
         (_, Some(split), _) => of_split(report, split),
         (_, None, Some(shadow)) => of_shadow(report, shadow),
         (_, None, None) if report.turns == 0 => "no turn has been recorded yet".to_owned(),
@@ -148,16 +146,21 @@ fn in_brackets(text: Option<String>) -> String {
     text.map_or_else(String::new, |text| format!(" ({text})"))
 }
 
-fn shadow_harm(report: &Report, shadow: &ShadowReport) -> String {
-    let scores = shadow.evidence.scores.iter();
-    let worse: Vec<String> = scores
-        .filter(|own| own.harm.shown_at.is_some())
+fn shadow_harm(report: &Report) -> String {
+    let (old, new) = (&report.incumbent, report.candidate_name());
+    if let Some(past) = &report.past_shadow_harm {
+        return format!(
+            "a report found on {} that in the shadow, {new} scores worse than {old} on {}",
+            moment(past.time),
+            list(&past.scores)
+        );
+    }
+    let worse: Vec<String> = (report.shadow.iter())
+        .flat_map(|shadow| shadow.evidence.harmed())
         .map(|own| format!("{} ({})", own.score, signed(own.difference.at_best)))
         .collect();
     format!(
-        "in the shadow, {} scores worse than {} on {}",
-        report.candidate_name(),
-        report.incumbent,
+        "in the shadow, {new} scores worse than {old} on {}",
         list(&worse)
     )
 }
@@ -192,18 +195,17 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
 
 /// Whether the evidence itself, and not only its rates carried forward, points to that end.
 fn leans(report: &Report, left: Left) -> bool {
-    let to_harm = |harm: Harm| harm.e_value >= LEANS_TO_HARM;
     if let Some(SplitReport { evidence, .. }) = &report.split {
         let near = LEANS_TO_SAFETY * evidence.margin;
         return match left.ends_in_harm {
-            true => to_harm(evidence.harm),
+            true => evidence.harm.leans(),
             false => evidence.difference.is_some_and(|it| it.high < near),
         };
     }
     (report.shadow.iter()).any(|ShadowReport { evidence, .. }| {
         let (mut scores, near) = (evidence.scores.iter(), LEANS_TO_SAFETY * evidence.margin);
         match left.ends_in_harm {
-            true => scores.any(|own| to_harm(own.harm)),
+            true => scores.any(|own| own.harm.leans()),
             false => scores.all(|own| own.difference.low > -near),
         }
     })

@@ -22,6 +22,13 @@ pub(super) fn steps(report: &Report) -> Vec<String> {
                 .filter_map(|it| of_edit(report, split, *it)),
         );
     }
+    if let Some(past) = &report.past_shadow_harm {
+        steps.push(format!(
+            "The harm that the shadow once showed stands, whatever has changed since. If you have read the pairs \
+             and accept them, delete {}.",
+            past.marker
+        ));
+    }
     if report.has_unread_shadow {
         steps.push(
             "The folder also holds a shadow, which is left out. To weigh it, put back [shadow] with `share = 0`."
@@ -62,7 +69,7 @@ fn of_verdict(report: &Report) -> Vec<String> {
         None => format!("Set the split's `share` to 0. {APPLY}"),
     });
     let advice = match report.reason {
-        Reason::Harm | Reason::HarmWithinMargin => match &report.events {
+        Reason::Harm | Reason::HarmWithinMargin => match &report.events_file {
             Some(file) => format!("To find the cause, give {file} to `reenact observe --propose`."),
             None => "To find the cause, write the events with `--events FILE`, and give them to \
                 `reenact observe --propose`."

@@ -101,6 +101,32 @@ fn users_who_come_back_once_feedback_is_wired_do_not_vouch_for_the_rest() {
 }
 
 #[test]
+fn flags_on_turns_too_young_to_count_vouch_for_no_older_unit() {
+    let now = UNITS as i64 * 10 + 2 * HOUR;
+    let mut mended = split_of(UNITS, |unit| unit < 2000 && evenly(unit));
+    let fresh = turn(UNITS, now - 10);
+    mended.add_turn(fresh, Ending::Answered);
+    mended.add_feedback(flag(fresh));
+    let units_since = 4098;
+    let holds = evidence(&mut mended, now).holds;
+    assert_eq!(holds, [Hold::FlagsStopped { units_since }]);
+    let later = evidence(&mut mended, now + HOUR);
+    assert_eq!((later.silent_units, later.holds), (units_since, vec![]));
+
+    // Enough users come back, as soon as feedback is wired, to pass for more than a handful.
+    let mut wired = split_of(0, |_| false);
+    (0..UNITS).for_each(|unit| wired.add_turn(turn(unit, 0), Ending::Answered));
+    for unit in 0..30 {
+        let again = turn(2 * unit, 2 * HOUR);
+        wired.add_turn(again, Ending::Answered);
+        wired.add_feedback(flag(again));
+    }
+    for second in [2 * HOUR + 10, 3 * HOUR, DAY] {
+        assert_eq!(decision(&mut wired, second).verdict, Verdict::KeepGoing);
+    }
+}
+
+#[test]
 fn a_handful_of_flags_promotes_only_if_it_does_not_go_against_the_candidate() {
     let holds = |every, arm| evidence(&mut split_of(UNITS, |it| it % every == arm), DAY).holds;
     assert_eq!(holds(2000, 1000), [Hold::FewFlags { flagged: 3 }]);
@@ -189,6 +215,29 @@ fn flags_that_come_late_lengthen_the_wait_and_the_split() {
     assert_eq!(early.holds, [Hold::FlagsStillArriving { hours_left: 6.0 }]);
     assert_eq!(early.left.unwrap().days, Some(0.25));
     assert_eq!(decision(&mut split, 2 * DAY).verdict, Verdict::Promote);
+}
+
+#[test]
+fn one_early_unit_does_not_make_a_young_split_old() {
+    // Steady traffic, and then a burst.
+    for seconds_apart in [5, 0] {
+        let mut split = Split::new(DESIGN);
+        split.add_turn(turn(UNITS, 0), Ending::Answered);
+        for unit in 0..UNITS {
+            let turn = turn(unit, 3 * DAY + unit as i64 * seconds_apart);
+            split.add_turn(turn, Ending::Answered);
+            if evenly(unit) {
+                split.add_feedback(Feedback {
+                    time: at(turn.time.as_second() + 16 * HOUR),
+                    ..flag(turn)
+                });
+            }
+        }
+        let now = 3 * DAY + 17 * HOUR + UNITS as i64 * seconds_apart;
+        let holds = evidence(&mut split, now).holds;
+        assert!(matches!(holds[..], [Hold::FlagsStillArriving { .. }]));
+        assert_eq!(decision(&mut split, 5 * DAY).verdict, Verdict::Promote);
+    }
 }
 
 #[test]

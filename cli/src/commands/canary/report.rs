@@ -11,7 +11,7 @@ use reenact_orchestrator::{Interrupt, Progress, RunOptions};
 use crate::commands::{block_on, page::Target, run::stop_on_signal};
 use crate::{
     Outcome,
-    exit::Exit,
+    exit::{Exit, Failure},
     output::{Format, say},
     progress::Display,
     signals::Signals,
@@ -74,33 +74,42 @@ pub fn execute(args: Args) -> Outcome {
     })??;
     display.clear();
     let report = report?;
-    (args.format).print(&report, |width| {
+    let printed = (args.format).print(&report, |width| {
         document_terminal(&document(&report), width)
-    })?;
-    if let Some(page) = page {
-        page.write(&canary_page(&report))?;
+    });
+    let saved = page.map_or(Ok(()), |page| page.write(&canary_page(&report)));
+    for failure in [printed.map_err(Failure::from), saved] {
+        match failure {
+            Err(failure) if report.verdict == Verdict::RollBack => {
+                say(&format!("warning: {}", failure.message));
+            }
+            other => other?,
+        }
     }
-    let exit = exit_of(&report, args.gate);
-    // Somebody stopped it, perhaps for a reason that no flag shows.
-    let is_stopped = canary.split.is_none_or(|split| split.share == 0.0);
-    if args.gate && is_stopped && matches!(exit, Exit::Done) {
-        say("The gate stays shut, since the file has stopped the split; give it a `share` again.");
-        return Ok(Exit::GateFailed);
-    }
-    Ok(exit)
+    Ok(exit_of(&report, args.gate.then_some(&canary)))
 }
 
 /// A job that acts on a roll back must never miss one, so that comes first.
-fn exit_of(report: &Report, is_gate: bool) -> Exit {
+fn exit_of(report: &Report, gated: Option<&Canary>) -> Exit {
     if report.verdict == Verdict::RollBack {
         Exit::GateFailed
     } else if (report.shadow.as_ref()).is_some_and(|shadow| shadow.cut_short) {
         Exit::Incomplete
     } else if report.is_withheld() {
         Exit::CheckFailed
-    } else if is_gate && report.verdict != Verdict::Promote {
-        Exit::GateFailed
     } else {
-        Exit::Done
+        gated.map_or(Exit::Done, |canary| gate(report, canary))
     }
+}
+
+fn gate(report: &Report, canary: &Canary) -> Exit {
+    if report.verdict != Verdict::Promote {
+        return Exit::GateFailed;
+    }
+    // Somebody stopped it, perhaps for a reason that no flag shows.
+    if canary.split.is_none_or(|split| split.share == 0.0) {
+        say("The gate stays shut, since the file has stopped the split; give it a `share` again.");
+        return Exit::GateFailed;
+    }
+    Exit::Done
 }

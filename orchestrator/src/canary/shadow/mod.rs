@@ -16,7 +16,7 @@ pub use self::{
     comparison::PairFile,
     difference::Difference,
     player::{Ending, Player, Replayed},
-    relay::{PaidReply, Setback},
+    relay::{PaidReply, Setback, unconfirmed_usd},
     scoring::{Scores, margin, score},
     twin::NO_ANSWER,
 };

@@ -1,6 +1,6 @@
 //! The calls of one shadowed turn: reserved, sent, and kept before their slot is freed.
 
-use std::{io, sync::Mutex};
+use std::{io, path::Path, sync::Mutex};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -9,7 +9,7 @@ use reenact_wire::{Message, PromptCache, write_request};
 
 use crate::call::{
     Answer, Ask, Budget, CallError, Hinter, Money, Purchase, Refusal, Relay, Unbought,
-    connect::Line, locked,
+    connect::Line, locked, stored_unconfirmed,
 };
 
 /// A reply that has just been paid for.
@@ -19,6 +19,11 @@ pub struct PaidReply<'a> {
     pub body: &'a str,
     /// Unknown if the server gave no token counts.
     pub cost_usd: Option<f64>,
+}
+
+/// What a shadow's folder says may have been billed beyond its replies, calls on the wire included.
+pub fn unconfirmed_usd(folder: &Path) -> Option<f64> {
+    stored_unconfirmed(folder).ok().map(|it| it.usd())
 }
 
 /// What cut a replay short.

@@ -14,6 +14,7 @@ const PLAIN: Traffic = Traffic {
     retracted: 0.0,
     unwired: [0, 0],
     abandoned: 0.0,
+    head_start_hours: 0,
     units_a_day: 1000,
     units: 4000,
     units_a_look: 200,
@@ -101,7 +102,7 @@ pub fn harmless() -> Vec<Traffic> {
 /// None should be promoted.
 pub fn harmful() -> Vec<Traffic> {
     let mut all = awkward([0.03, 0.05]);
-    all.push(Traffic {
+    let heavy = Traffic {
         name: "Late flags, heavy traffic",
         rates: [0.03, 0.05],
         delay_hours: 24.0,
@@ -109,6 +110,12 @@ pub fn harmful() -> Vec<Traffic> {
         units: 10_000,
         units_a_look: 500,
         ..PLAIN
+    };
+    all.push(heavy);
+    all.push(Traffic {
+        name: "The same, three days after a trial call",
+        head_start_hours: 72,
+        ..heavy
     });
     all.push(Traffic {
         name: "As many units flag, three times each",
@@ -124,6 +131,10 @@ pub fn harmful() -> Vec<Traffic> {
     all.push(Traffic {
         unwired: [400, 2900],
         ..worse("An outage of feedback")
+    });
+    all.push(Traffic {
+        unwired: [1000, 3980],
+        ..worse("An outage that has only just ended")
     });
     all.push(Traffic {
         name: "40% of the candidate's users hang up",

@@ -41,6 +41,8 @@ pub struct Traffic {
     pub unwired: [u64; 2],
     /// The share of the candidate's units that leave before the answer, and so cannot flag.
     pub abandoned: f64,
+    /// How long before all the others the first unit comes, as a trial call would.
+    pub head_start_hours: i64,
     pub units_a_day: i64,
     /// The canary ends here at the latest.
     pub units: i64,
@@ -86,7 +88,7 @@ impl Traffic {
     }
 
     fn second(&self, unit: i64) -> i64 {
-        unit * DAY / self.units_a_day
+        unit * DAY / self.units_a_day + unit.min(1) * self.head_start_hours * HOUR
     }
 
     /// The units begun when harm is shown, which the flags alone settle.

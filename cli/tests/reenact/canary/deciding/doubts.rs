@@ -19,7 +19,7 @@ fn withheld(traffic: &Traffic, hold: &str, words: &str) -> Value {
         [&report["verdict"], &report["reason"]],
         ["keep_going", "held"]
     );
-    assert_eq!(report["split"]["holds"][0], hold);
+    assert_eq!(report["split"]["holds"][0]["kind"], hold);
     assert_has(headline(&report), words);
     report
 }

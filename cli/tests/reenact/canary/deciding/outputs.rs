@@ -139,6 +139,29 @@ fn events_never_replace_the_record_or_another_file() {
 }
 
 #[test]
+fn a_roll_back_is_told_whatever_else_cannot_be_read_or_written() {
+    let mut traffic = recorded("");
+    let spoiled = [
+        ("--events canary.toml/events.jsonl", None, 2),
+        ("--html canary.toml/page.html", None, 1),
+        ("", Some("canary/dropped.json"), 2),
+        ("", Some("canary/fall-back.json"), 2),
+    ];
+    for is_harmful in [true, false] {
+        for (arguments, damaged, exit) in spoiled {
+            damaged.inspect(|name| traffic.project.write(name, "{"));
+            let output = traffic.report(arguments);
+            let output = output.exits(if is_harmful { 5 } else { exit });
+            assert_eq!(output.stdout.contains("Roll back"), is_harmful);
+            let trouble = damaged.unwrap_or("cannot write");
+            assert_has(&(output.stdout + &output.stderr), trouble);
+            damaged.inspect(|name| std::fs::remove_file(traffic.project.path(name)).unwrap());
+        }
+        traffic.flags.clear();
+    }
+}
+
+#[test]
 fn the_front_pages_file_is_valid_at_each_step() {
     let (project, page, mut file) = (Project::empty(), page("docs/canary.md"), String::new());
     for block in page.split("```toml").skip(1) {

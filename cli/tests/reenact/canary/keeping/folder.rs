@@ -29,7 +29,9 @@ fn a_second_proxy_is_refused_until_the_first_is_gone() {
 #[test]
 fn another_candidate_needs_another_folder() {
     let (mock, project) = set_up("split.share = 0.1");
-    Served::start(&project).stop();
+    let served = Served::start(&project);
+    ask(&served, 0);
+    served.stop();
     let next = "candidate = 'neutral'\nsplit.share = 0.1";
     served::configure(&project, &mock.origin, API, next);
     for command in [SERVE, REPORT] {

@@ -56,6 +56,33 @@ fn a_worse_candidate_is_rolled_back_and_each_verdict_is_bought_once() {
 }
 
 #[test]
+fn no_edit_erases_harm_that_a_report_has_told() {
+    let mock = mock(ignorant);
+    let project = project(&mock, "");
+    // So few that a split's half of the 5% would undo them.
+    serve(&project, 1..=7);
+    assert_eq!(harm(&report(&project, 5)), [7, 0]);
+    for edited in [
+        &format!("{SHADOW}split.share = 0.1"),
+        "split.share = 0.1",
+        "",
+    ] {
+        served::configure(&project, &mock.origin, API, edited);
+        let report = report(&project, 5);
+        assert_eq!(report["reason"], "shadow_harm");
+        let (headline, steps) = (&report["headline"], &report["next_steps"]);
+        assert!(
+            headline
+                .to_string()
+                .contains("new scores worse than old on recall")
+        );
+        assert!(steps.to_string().contains("delete canary/shadow/harm.json"));
+    }
+    std::fs::remove_file(project.path("canary/shadow/harm.json")).unwrap();
+    assert_eq!(report(&project, 0)["reason"], "nothing_compared");
+}
+
+#[test]
 fn a_judge_that_fails_its_probe_is_withheld_and_paid_no_further() {
     let mock = Mock::new(|call| match call.is_judge() {
         true => Response::verdict("A_better"),

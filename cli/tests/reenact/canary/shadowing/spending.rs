@@ -77,6 +77,11 @@ fn a_call_that_was_on_the_wire_at_a_kill_stays_charged() {
     mock.release();
     serve(&project, [2]).says("may have been billed");
     assert_eq!(shadowed(&mock), 1);
+    let shadow = &report(&project, 0)["shadow"];
+    let reserved = project.read_lines("canary/shadow/unconfirmed.json")[0]["usd"].clone();
+    assert!(reserved.as_f64().unwrap() > 0.0 && shadow["spent_usd"] == 0.0);
+    assert_eq!(shadow["unconfirmed_usd"], reserved);
+    (project.reenact("canary report canary.toml")).prints("may have cost up to $0.00");
 }
 
 #[test]
