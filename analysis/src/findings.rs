@@ -235,10 +235,13 @@ pub(crate) fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool
 }
 
 pub(crate) fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
+    position_warning(checks, arm, judge).is_some()
+}
+
+/// The check that says that this judge goes by position in this arm, if one does.
+pub fn position_warning<'a>(checks: &'a [Check], arm: &str, judge: &str) -> Option<&'a Check> {
     let warned = |check: &Check| check.name == POSITION && check.status != Status::Pass;
-    checks
-        .iter()
-        .any(|check| warned(check) && check.covers(arm, judge))
+    (checks.iter()).find(|check| warned(check) && check.covers(arm, judge))
 }
 
 pub(crate) fn weigh(

@@ -63,6 +63,7 @@ pub use attribution::{
 };
 pub use checks::model_name::same_model;
 pub use document::*;
+pub use findings::position_warning;
 pub use identity::JudgeIdentity;
 pub use labelled::{Labelled, MarkedArm};
 pub use noise::{Noise, Variance};

@@ -76,11 +76,12 @@ pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
             names.push(name);
         }
     }
-    let scores = names.into_iter().map(|name| match name {
-        score::FACT_F1 | score::GROUNDING => (name, Kind::Shown),
-        _ if crate::retrieval::is_only_shown(name) => (name, Kind::Shown),
-        _ => (name, Kind::Score),
-    });
+    let scores = names
+        .into_iter()
+        .map(|name| match score::is_only_shown(name) {
+            true => (name, Kind::Shown),
+            false => (name, Kind::Score),
+        });
     let judges = tally.study.judges.iter().enumerate();
     let judges = judges.filter(|(_, judge)| judge.kind == JudgeKind::Pairwise);
     let judges = judges.map(|(at, judge)| match judge.against {

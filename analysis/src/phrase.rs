@@ -2,6 +2,12 @@
 
 use std::collections::BTreeMap;
 
+pub use reenact_events::phrase::counted;
+pub(crate) use reenact_events::phrase::grouped;
+
+/// The heading of a column of effects.
+pub(crate) const EFFECT: &str = "Effect [95% interval]";
+
 /// A difference with its sign, never as `-0.000`.
 pub(crate) fn signed(value: f64) -> String {
     if value.abs() < 0.0005 {
@@ -20,23 +26,6 @@ pub(crate) fn percent(share: f64) -> String {
     } else {
         format!("{value:.0}%")
     }
-}
-
-/// A whole number with its thousands marked.
-pub(crate) fn grouped(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-/// `1 event`, `2 events`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
 }
 
 /// `3 of 20`.

@@ -27,6 +27,11 @@ pub mod score {
     pub const PANEL: &str = "panel";
     /// All of these, which no judge or scorer may take.
     pub const BUILT_IN: [&str; 6] = [RECALL, FACT_F1, GROUNDING, ACTIONS, FIDELITY, PANEL];
+
+    /// Whether it gives no finding.
+    pub(crate) fn is_only_shown(name: &str) -> bool {
+        matches!(name, FACT_F1 | GROUNDING) || crate::retrieval::is_only_shown(name)
+    }
 }
 
 /// One replay of one event in one arm.

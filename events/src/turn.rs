@@ -125,7 +125,7 @@ fn is_blank(message: &Message) -> bool {
         .all(|block| matches!(block, Block::Text(text) if text.trim().is_empty()))
 }
 
-fn is_answer(message: &Message) -> bool {
+pub(crate) fn is_answer(message: &Message) -> bool {
     message.role == Role::Assistant
         && message.tool_calls().next().is_none()
         && message.texts().any(|text| !text.trim().is_empty())

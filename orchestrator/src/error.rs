@@ -5,6 +5,10 @@ use std::{fmt, io, path::Path};
 use reenact_cache::CacheError;
 use reenact_events::LogError;
 
+/// What is wrong with a file that a later release wrote.
+pub(crate) const NEWER_FORMAT: &str =
+    "its format is newer than this Reenact reads; upgrade Reenact";
+
 /// Why something could not be done. Its message gives the place and the fix.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]

@@ -14,6 +14,7 @@
 pub mod batch;
 mod classify;
 mod client;
+mod connect;
 mod endpoint;
 mod failure;
 mod gate;
@@ -27,11 +28,11 @@ mod retry;
 mod scrub;
 
 pub use client::{Answered, Call, Client};
+pub use connect::{client_builder, is_local, root_cause};
 pub use endpoint::{Auth, Credential, Endpoint, SetupError, check_base_url};
 pub use failure::{Cause, Failure, Scope};
 pub use gate::{Gate, Limits, Slot};
 pub use halt::Halt;
-pub use http::{client_builder, is_local, root_cause};
 pub use models::{KnownModel, PRICES_DATE, default_api, known_model};
 pub use price::{LongContext, Price};
 pub use retry::Patience;

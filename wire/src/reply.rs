@@ -4,17 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::error_in;
-use crate::{Api, Block, Message, Reasoning, Reply, ReplyError, Role, Stop, Text, Usage, json};
+use crate::{Api, Block, Message, Reasoning, Reply, ReplyError, Role, Stop, Usage, json};
 
 impl Reply {
-    /// The structured output: the first tool call's arguments, else the text, if there is any.
-    pub fn structured(&self) -> Option<Text> {
-        match self.message.tool_calls().next() {
-            Some(call) => Some(call.arguments.clone()),
-            None => Some(self.message.text()).filter(|text| !text.trim().is_empty()),
-        }
-    }
-
     /// `stop` is `None` for a model that stopped by itself. Servers mislabel whether it called
     /// tools, so the content decides.
     pub(crate) fn assemble(

@@ -1,11 +1,9 @@
 //! Attribution's tables: the split, the combinations' own effects, and the log.
 
 use super::{Attribution, Contrast, LoggedChange, LoggedGroup, reported};
-use crate::phrase::{counted, grouped, out_of, percent};
+use crate::phrase::{EFFECT, counted, grouped, out_of, percent};
 use crate::report::{cell, section};
 use crate::{Document, Summary, Table};
-
-const EFFECT: &str = "Effect [95% interval]";
 
 pub(crate) fn tables(document: &mut Document, summary: &Summary) {
     let splits = summary.attribution.as_ref().map(reported);

@@ -82,13 +82,13 @@ pub(super) fn scores<'a>(
                     let f1 = f1.map(|f1| Comparison::among(&f1.measured, at));
                     let sample = instrument.measured[at].sample;
                     series.describe(&mut change, &units, sample);
-                    if !is_only_shown(name) {
+                    if !score::is_only_shown(name) {
                         change.p = sample.and_then(|sample| own.adjusted(sample));
                         let decision = decide(runs, &change, series, &own, f1.as_ref());
                         change.within_margin = decision.within_margin;
                         (change.finding, change.reason) = (decision.finding, decision.reason);
                     }
-                    if !is_only_shown(name) && !series.has_other_rivals {
+                    if !score::is_only_shown(name) && !series.has_other_rivals {
                         let level = if runs[1].summary.is_judge(name) {
                             0.5
                         } else {
@@ -116,10 +116,6 @@ fn units(shared: &[Twins]) -> Vec<Unit> {
         }
     });
     units.collect()
-}
-
-fn is_only_shown(name: &str) -> bool {
-    matches!(name, score::FACT_F1 | score::GROUNDING) || crate::retrieval::is_only_shown(name)
 }
 
 fn withheld(runs: [&RunScores; 2], arm: &str, instrument: &str) -> Option<String> {

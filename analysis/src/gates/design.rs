@@ -76,7 +76,6 @@ pub enum BreachKind {
 /// Whether this instrument gives findings.
 pub fn can_be_worse(study: &Study, metric: &str) -> bool {
     let mut judges = study.judges.iter().filter(|judge| judge.name == metric);
-    ![score::FACT_F1, score::GROUNDING].contains(&metric)
-        && !crate::retrieval::is_only_shown(metric)
+    !score::is_only_shown(metric)
         && !judges.any(|it| it.kind == JudgeKind::Pairwise && it.against == Against::Logged)
 }

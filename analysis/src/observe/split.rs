@@ -1,19 +1,14 @@
 //! A canary's log, in which chance chose the model of some events.
 
+use reenact_events::label::{ARM, CANDIDATE, INCUMBENT, MIXED_MODELS, SERVED_MODEL, SUBSTITUTED};
 use reenact_events::telemetry::Record;
 
 use super::Observer;
 use super::gather::Gathered;
 use crate::phrase::counted;
 
-/// The label that a canary gives the events of a split, and its values.
-const ARM: &str = "arm";
-const INCUMBENT: &str = "incumbent";
-const CANDIDATE: &str = "candidate";
 /// The labels of a turn that its arm's model did not answer alone.
-const NOT_ITS_OWN: [&str; 2] = ["substituted", "mixed_models"];
-/// Within a split this only repeats the model.
-const SERVED_MODEL: &str = "served_model";
+const NOT_ITS_OWN: [&str; 2] = [SUBSTITUTED, MIXED_MODELS];
 
 /// The record as a split compares it, if chance chose the model that answered.
 pub(super) fn drawn(record: &Record) -> Option<Record> {
@@ -21,6 +16,7 @@ pub(super) fn drawn(record: &Record) -> Option<Record> {
     let is_drawn = matches!(label(ARM), Some(INCUMBENT | CANDIDATE))
         && NOT_ITS_OWN.iter().all(|name| label(name) != Some("true"));
     let mut record = is_drawn.then(|| record.clone())?;
+    // Within a split this only repeats the model.
     record.labels.remove(SERVED_MODEL);
     Some(record)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Standing, junit, note, tidy, words};
-use crate::phrase::{counted, grouped};
+use crate::phrase::{EFFECT, counted, grouped};
 use crate::report::{cell, section};
 use crate::{Document, Finding, Metric, Summary, Table};
 
@@ -130,7 +130,7 @@ impl Aggregate {
         }
         let mut findings = Table::new()
             .text(&["Run", "Arm", "Instrument"])
-            .figures(&["n", "Effect [95% interval]", "p"])
+            .figures(&["n", EFFECT, "p"])
             .text(&["Finding"]);
         let mut runs = Table::new()
             .text(&["Run", "Standing"])

@@ -2,10 +2,8 @@
 
 use super::cell::{self, Shown};
 use super::section;
-use crate::phrase::{counted, grouped, percent, reasons, signed};
+use crate::phrase::{EFFECT, counted, grouped, percent, reasons, signed};
 use crate::{Document, Effect, Metric, Summary, Table, score};
-
-pub(super) const EFFECT: &str = "Effect [95% interval]";
 
 pub(super) fn findings(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()

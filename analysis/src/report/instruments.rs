@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::cell::{self, Shown};
-use super::effects::EFFECT;
 use super::section;
-use crate::phrase::grouped;
+use crate::phrase::{EFFECT, grouped};
 use crate::{Arm, Document, Metric, Summary, Table, score};
 
 /// The arms that this instrument scored.

@@ -1,11 +1,10 @@
 //! Each judge's own table, the panel's, and where the judges differ.
 
 use super::cell;
-use super::effects::EFFECT;
 use super::instruments::{explained, scored};
 use super::section;
 use crate::panel::{NOT_THE_EFFECT, SAYING_LESS, dissents};
-use crate::phrase::{grouped, list};
+use crate::phrase::{EFFECT, grouped, list};
 use crate::{Against, Document, JudgeKind, Summary, Table, score};
 
 pub(super) fn differences(document: &mut Document, summary: &Summary) {

@@ -1,9 +1,8 @@
 //! The effects as people's marks give them.
 
 use super::cell;
-use super::effects::EFFECT;
 use super::section;
-use crate::phrase::grouped;
+use crate::phrase::{EFFECT, grouped};
 use crate::{Document, Finding, Summary, Table};
 
 /// Adds the label-corrected effects, if the run has marks.

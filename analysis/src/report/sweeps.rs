@@ -1,9 +1,9 @@
 //! A dose-response table for each sweep.
 
 use super::cell::{self, Shown};
-use super::effects::{EFFECT, finding};
+use super::effects::finding;
 use super::section;
-use crate::phrase::grouped;
+use crate::phrase::{EFFECT, grouped};
 use crate::sweep::dose;
 use crate::{Document, Summary, Table};
 

@@ -1,7 +1,7 @@
 //! The retrieval section of a report.
 
 use super::{ArmRetrieval, NAMES, Queries, Retrieval, is_only_shown, kind};
-use crate::phrase::{grouped, list, out_of};
+use crate::phrase::{EFFECT, grouped, list, out_of};
 use crate::report::cell::{self, Shown};
 use crate::report::section;
 use crate::{Arm, Document, Summary, Table, Usage};
@@ -33,7 +33,7 @@ fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
         true => (Table::new().text(&["Measure"])).figures(&["n", "Baseline", "Candidate"]),
         false => (Table::new().text(&["Variant", "Measure"])).figures(&["n", "Control", "Mean"]),
     }
-    .figures(&["Effect [95% interval]"]);
+    .figures(&[EFFECT]);
     let names = names(summary);
     let mean = |mean| cell::known(mean, |mean| format!("{mean:.4}"));
     for arm in summary.variants().filter(|arm| arm.trials() > 0) {

@@ -1,6 +1,6 @@
 //! A table for each label.
 
-use crate::phrase::grouped;
+use crate::phrase::{EFFECT, grouped};
 use crate::report::cell::{self, known};
 use crate::{Document, Finding, Summary, Table};
 
@@ -18,7 +18,7 @@ pub(crate) fn layout(document: &mut Document, summary: &Summary) {
     for slices in summary.slices.chunk_by(|a, b| a.label == b.label) {
         let mut table = Table::new()
             .text(&["Arm", &slices[0].label, "Instrument"][first..])
-            .figures(&["n", "Mean", "Effect [95% interval]", "p"])
+            .figures(&["n", "Mean", EFFECT, "p"])
             .text(&["Finding"]);
         for slice in slices {
             let cells = [

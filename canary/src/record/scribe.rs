@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use reenact_events::Event;
+use reenact_events::{Event, label};
 
 use super::Shared;
 use super::event::{Made, make};
@@ -139,17 +139,17 @@ fn describe(event: &mut Event, turn: &OpenTurn) {
     event.model = (turn.served_model.as_ref().filter(is_dated).cloned()).or(turn.model.clone());
     let compared = (turn.id.assignment()).filter(|it| 0.0 < it.share && it.share < 1.0);
     let arm = compared.map(|it| match it.arm {
-        Arm::Incumbent => "incumbent",
-        Arm::Candidate => "candidate",
+        Arm::Incumbent => label::INCUMBENT,
+        Arm::Candidate => label::CANDIDATE,
     });
     let served_model = (turn.served_model.as_deref()).filter(|_| turn.served_model != event.model);
     let is_substituted = turn.served == Served::Substituted;
     let labels = [
-        ("arm", arm),
-        ("served_model", served_model),
-        ("substituted", is_substituted.then_some("true")),
-        ("mixed_models", turn.is_mixed.then_some("true")),
-        ("prefilled", turn.is_prefilled.then_some("true")),
+        (label::ARM, arm),
+        (label::SERVED_MODEL, served_model),
+        (label::SUBSTITUTED, is_substituted.then_some("true")),
+        (label::MIXED_MODELS, turn.is_mixed.then_some("true")),
+        (label::PREFILLED, turn.is_prefilled.then_some("true")),
     ];
     let given = |(key, value): (&str, Option<&str>)| Some((key.into(), value?.into()));
     event.labels.extend(labels.into_iter().filter_map(given));

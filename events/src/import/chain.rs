@@ -122,7 +122,9 @@ impl Chain {
             (first.node.facts.time.clone().or(facts.time)).or(start.map(|it| it.to_string()));
         facts.model = facts.model.or(call.model().cloned());
         if let Some(served) = call.served.as_ref().filter(|&it| Some(it) != call.model()) {
-            facts.labels.insert("served_model".into(), served.clone());
+            facts
+                .labels
+                .insert(crate::label::SERVED_MODEL.into(), served.clone());
         }
         // A part of a turn's tokens would pass for the whole.
         if first.call.marks.before.count == 0 {

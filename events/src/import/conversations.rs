@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::hash;
-use crate::canonical_json;
+use crate::{canonical_json, turn::is_answer};
 
 /// Hashes of a call's messages. They leave out what applications rewrite between calls: the system
 /// prompt, and the wording round a tool call.
@@ -34,12 +34,6 @@ pub(super) struct Steps {
 
 fn extend(mark: u64, text: &str) -> u64 {
     xxh3_64_with_seed(text.trim().as_bytes(), mark)
-}
-
-fn is_answer(message: &Message) -> bool {
-    message.role == Role::Assistant
-        && message.tool_calls().next().is_none()
-        && message.texts().any(|text| !text.trim().is_empty())
 }
 
 pub(super) fn marks(input: &[Message], output: &[Message]) -> Marks {

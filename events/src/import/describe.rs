@@ -1,12 +1,9 @@
 //! The report in words.
 
 use super::report::{Note, Report};
+use crate::phrase::counted;
 
 const PLACES_SHOWN: usize = 3;
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 fn places(places: &[String], count: u64) -> String {
     let shown = &places[..places.len().min(PLACES_SHOWN)];

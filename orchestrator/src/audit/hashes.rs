@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Error,
+    error::NEWER_FORMAT,
     folder::{
         BATCHES, LABELS, SUMMARIES,
         seal::{MANIFEST, MANIFEST_FORMAT, Manifest, Seal, sealed_names},
@@ -107,7 +108,7 @@ fn read_manifest(folder: &Path, bytes: &[u8], faults: &Faults) -> Result<Option<
     let manifest = serde_json::from_slice::<Manifest>(bytes).ok();
     if (manifest.as_ref()).is_some_and(|manifest| manifest.format > MANIFEST_FORMAT) {
         return Err(Error::bad_input(format!(
-            "{}: its format is newer than this Reenact reads; upgrade Reenact",
+            "{}: {NEWER_FORMAT}",
             folder.join(MANIFEST).display()
         )));
     }

@@ -21,6 +21,7 @@ use xxhash_rust::xxh3::Xxh3;
 use self::seal::{MANIFEST, Manifest};
 use crate::{
     Error, Plan,
+    error::NEWER_FORMAT,
     plan::{EventFacts, PlanRecord},
 };
 
@@ -258,9 +259,7 @@ pub fn read_summary(folder: impl AsRef<Path>) -> Result<Summary, Error> {
         .as_u64()
         .is_some_and(|format| format > SUMMARY_FORMAT.into())
     {
-        return Err(complain(
-            &"its format is newer than this Reenact reads; upgrade Reenact",
-        ));
+        return Err(complain(&NEWER_FORMAT));
     }
     serde_json::from_value(json).map_err(|error| complain(&error))
 }

@@ -11,6 +11,7 @@ use super::{JOURNAL, PLAN, SPARE, read_summary};
 use crate::{
     Error, Shard,
     call::batch::left_open,
+    error::NEWER_FORMAT,
     plan::{FOLDER_FORMAT, PlanRecord},
 };
 
@@ -144,9 +145,7 @@ pub fn read_plan(folder: &Path) -> Result<Option<PlanRecord>, Error> {
     if serde_json::from_slice::<Versioned>(&bytes)
         .is_ok_and(|versioned| versioned.format > FOLDER_FORMAT)
     {
-        return Err(complain(
-            "its format is newer than this Reenact reads; upgrade Reenact".into(),
-        ));
+        return Err(complain(NEWER_FORMAT.into()));
     }
     serde_json::from_slice(&bytes).map(Some).map_err(|error| {
         complain(format!(

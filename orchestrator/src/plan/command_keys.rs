@@ -1,6 +1,6 @@
 //! Finds a key that was typed into a command.
 
-use crate::plan::provider::names_a_key;
+use crate::plan::secrets::names_a_key;
 
 const KEY_PREFIXES: [&str; 5] = ["sk-", "sk_", "ghp_", "github_pat_", "xoxb-"];
 /// A shorter word with such a prefix is a name, as in `sk-learn`.

@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use crate::{
     Error,
+    error::NEWER_FORMAT,
     experiment::{
         read_text,
         source::{At, Source},
@@ -179,9 +180,7 @@ impl<'a> Inputs<'a> {
                 complain(format!("column {} cannot be read; {SHAPE}", error.column()))
             })?;
             if entry.format.is_some_and(|format| format > FACTS_FORMAT) {
-                return Err(complain(
-                    "its format is newer than this Reenact reads; upgrade Reenact".into(),
-                ));
+                return Err(complain(NEWER_FORMAT.into()));
             }
             if facts.insert(entry.event.clone(), entry.facts).is_some() {
                 return Err(complain(format!(

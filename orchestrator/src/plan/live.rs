@@ -12,7 +12,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::command_keys;
-use super::provider::{Complaint, check_no_secrets, check_numbers, variable_value};
+use super::provider::{Complaint, check_numbers, variable_value};
+use super::secrets::check_no_secrets;
 use crate::{
     Error, Experiment,
     experiment::{

@@ -25,6 +25,7 @@ mod resolve;
 mod review;
 mod sample;
 mod scorer;
+mod secrets;
 mod shadow;
 mod study;
 mod support;

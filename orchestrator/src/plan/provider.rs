@@ -6,6 +6,7 @@ use reenact_providers::{Auth, Cause, Credential, Endpoint, Limits, Patience, che
 use reenact_simulator::Simulator;
 use reenact_wire::{Api, TokenCap};
 
+use super::secrets::check_no_secrets;
 use crate::{
     Error, ErrorKind,
     experiment::{
@@ -308,50 +309,4 @@ pub fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
         ));
     }
     Ok(())
-}
-
-/// A key written in the file would not be known as one, and so could not be kept out of messages.
-pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
-    const FIX: &str =
-        "keep the key in an environment variable, and give that variable's name as `api_key_env`";
-    if settings
-        .api_key_env
-        .as_deref()
-        .is_some_and(|name| !Provider::is_variable_name(name))
-    {
-        return Err((
-            "api_key_env",
-            format!("`api_key_env` is not a variable's name; {FIX}"),
-        ));
-    }
-    let carries_key = |(name, value): &(&String, &String)| {
-        let value = value.to_lowercase();
-        names_a_key(name)
-            || ["bearer ", "basic "]
-                .iter()
-                .any(|start| value.starts_with(start))
-    };
-    for (key, table) in [("headers", &settings.headers), ("query", &settings.query)] {
-        if let Some((name, _)) = table.iter().find(carries_key) {
-            return Err((
-                key,
-                format!("`{name}` would carry a key; {FIX} (`api_key_header` names its header)"),
-            ));
-        }
-    }
-    Ok(())
-}
-
-pub fn names_a_key(name: &str) -> bool {
-    let name = name.to_lowercase();
-    [
-        "auth",
-        "authorization",
-        "key",
-        "token",
-        "secret",
-        "password",
-    ]
-    .iter()
-    .any(|end| name.ends_with(end))
 }

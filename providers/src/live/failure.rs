@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::MAX_REPLY_BYTES;
-use crate::{Scope, http::root_cause};
+use crate::{Scope, connect::root_cause};
 
 /// Past this, stopping and resuming later serves the user better than sleeping.
 const LONGEST_DELAY: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use reqwest::{Response, StatusCode, Url, header::CONTENT_TYPE};
 use serde_json::{Map, Value, json};
 
 use super::{LiveCause, LiveFailure, LiveResult, LiveUrl, MAX_REPLY_BYTES, PostBody};
-use crate::{http::redirect_target, retry::Hint};
+use crate::{connect::redirect_target, retry::Hint};
 
 /// The one status that marks a tool's own error. Proxies and wrong paths give the other 4xx too.
 const TOOL_ERROR: StatusCode = StatusCode::UNPROCESSABLE_ENTITY;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Credential,
-    http::{client_builder, root_cause},
+    connect::{client_builder, root_cause},
 };
 
 /// A live tool's setting that cannot work. No message repeats a value, which might be a secret.

@@ -63,13 +63,8 @@ fn the_stop_follows_the_content_unless_the_model_was_stopped() {
     assert_eq!(stop(&json!(null), "content_filter"), Stop::Refusal);
     let refusal = chat(json!({"refusal": "No"}), "stop").unwrap();
     assert_eq!(
-        (refusal.stop, refusal.structured()),
-        (Stop::Refusal, Some("No".into()))
-    );
-    assert_eq!(chat(calls, "stop").unwrap().structured(), Some("{".into()));
-    assert_eq!(
-        chat(json!({"content": " "}), "stop").unwrap().structured(),
-        None
+        (refusal.stop, &*refusal.message.text()),
+        (Stop::Refusal, "No")
     );
 }
 

@@ -10,6 +10,7 @@ use std::{
 use reenact_cache::Key;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use crate::error::NEWER_FORMAT;
 use crate::folder::{BATCHES, create_private};
 
 const FORMAT: u32 = 1;
@@ -180,9 +181,7 @@ fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     let Versioned::<serde_json::Value> { format, content } =
         serde_json::from_slice(&bytes).map_err(|error| complain(&error))?;
     if format > FORMAT {
-        return Err(complain(
-            &"its format is newer than this Reenact reads; upgrade Reenact",
-        ));
+        return Err(complain(&NEWER_FORMAT));
     }
     serde_json::from_value(content).map_err(|error| complain(&error))
 }

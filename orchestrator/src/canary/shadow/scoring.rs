@@ -8,7 +8,9 @@ use std::{
     time::Duration,
 };
 
-use reenact_analysis::{Check, Status, Summary, TrialRow, comparison::CANDIDATE, score::RECALL};
+use reenact_analysis::{
+    Check, Status, Summary, TrialRow, comparison::CANDIDATE, position_warning, score::RECALL,
+};
 
 use super::{
     comparison::{self, Models, PairFile},
@@ -27,7 +29,6 @@ use crate::{
 };
 
 const FOLDER_POLL: Duration = Duration::from_millis(50);
-const POSITION: &str = "position";
 
 /// What the instruments made of the pairs.
 #[derive(Debug)]
@@ -91,11 +92,11 @@ pub async fn score(
             differences.extend((name == RECALL).then(|| (name.to_owned(), HashMap::new())));
             continue;
         }
-        let own = || (summary.checks.iter()).filter(|it| it.covers(CANDIDATE, name));
-        match own().find(|it| it.status == Status::Fail) {
+        let mut own = (summary.checks.iter()).filter(|it| it.covers(CANDIDATE, name));
+        match own.find(|it| it.status == Status::Fail) {
             Some(check) => doubts.push(withheld(name, check)),
             None => {
-                let swayed = own().find(|it| it.name == POSITION && it.status != Status::Pass);
+                let swayed = position_warning(&summary.checks, CANDIDATE, name);
                 doubts.extend(swayed.map(|it| format!("`{name}` clears nothing: {}", it.message)));
                 differences.insert(name.to_owned(), HashMap::new());
             }

@@ -25,6 +25,7 @@ use super::{EVENTS, FACTS, TRIALS, place::read_plan};
 use crate::{
     Error,
     compare::{pair::share_fields, twins::CANDIDATE_EVENTS},
+    error::NEWER_FORMAT,
     plan::{EventFacts, PlanRecord},
 };
 
@@ -131,9 +132,7 @@ impl StoredRun {
                 }
             };
             if row.format > ROW_FORMAT {
-                return Err(complain(
-                    "its format is newer than this Reenact reads; upgrade Reenact",
-                ));
+                return Err(complain(NEWER_FORMAT));
             }
             if rows
                 .last()

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use reenact_analysis::{LoggedGroup, LoggedGroups, LoggedRecall};
-use reenact_events::{Event, seeded};
+use reenact_events::Event;
 use reenact_judges::FactSet;
 
 use crate::{
-    plan::{Model, Recipe},
+    plan::{Model, Recipe, conversation_hash},
     trial::recall::share_stated,
 };
 
@@ -38,7 +38,7 @@ impl Census {
         let counts = self.0.entry(model.clone()).or_default();
         counts.events += 1;
         counts.has_approvals |= event.corrected == Some(false);
-        let rating = counts.ratings.entry(conversation(event)).or_default();
+        let rating = counts.ratings.entry(conversation_hash(event)).or_default();
         *rating = event.corrected.max(*rating);
         counts.recalls.extend(recall(recipe, event));
     }
@@ -89,12 +89,5 @@ fn recall(recipe: &Recipe, event: &Event) -> Option<(u64, f64)> {
     let reader = &recipe.reader;
     let facts = FactSet::by_rules(reader, expected, &recipe.question(event));
     let share = share_stated(reader, &facts, &event.answer())?;
-    Some((conversation(event), share))
-}
-
-fn conversation(event: &Event) -> u64 {
-    match &event.conversation {
-        Some(conversation) => seeded(0, &[conversation]),
-        None => seeded(1, &[&event.id]),
-    }
+    Some((conversation_hash(event), share))
 }

@@ -10,7 +10,7 @@ use rmcp::{
 
 use crate::{
     Scope,
-    http::root_cause,
+    connect::root_cause,
     live::{LiveCause, LiveFailure},
 };
 
