@@ -88,7 +88,8 @@ fn still_arriving(census: &Census) -> Option<Hold> {
     let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
     let age_at = |chance: f64| census.lag as f64 / (1.0 - (1.0 - chance).sqrt());
     // A few early units must not lend their age to all the rest.
-    let age = age_at(census.within_lag).min(census.age as f64);
+    let oldest = census.age as f64;
+    let age = (census.within_lag).map_or(oldest, |chance| age_at(chance).min(oldest));
     let left = age_at(each.min(0.75)) - age;
     (census.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
         hours_left: left / HOUR as f64,

@@ -85,7 +85,7 @@ pub(super) struct Census {
     /// Since the first unit began.
     pub age: i64,
     /// Of all the time that units have had in which to flag, the part that lies within `lag`.
-    pub within_lag: f64,
+    pub within_lag: Option<f64>,
     /// Units that have flagged a turn which is old enough to count.
     pub settled_flaggers: u64,
     /// Units that began in the last day.
@@ -186,10 +186,7 @@ impl Units {
                 arm.waiting += 1;
             }
         }
-        census.within_lag = match watched > 0.0 {
-            true => watched_within_lag / watched,
-            false => 1.0,
-        };
+        census.within_lag = (watched > 0.0).then(|| watched_within_lag / watched);
         if census.silent > 0 {
             let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
             let units = flags.iter().map(|flag| flag.exposure.unit);
