@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use reenact_events::{Event, label};
@@ -20,6 +21,9 @@ use crate::shadow::Shadow;
 
 /// How often an idle thread looks for turns that have waited too long.
 const TICK: Duration = Duration::from_secs(1);
+/// How long an idle thread lets turns gather behind the first. Woken for each one, it runs on cold
+/// caches, and just when that turn's last bytes are on their way to the user.
+const GATHER: Duration = Duration::from_millis(100);
 
 pub(super) enum Job {
     Write(Box<OpenTurn>, Option<Lease>),
@@ -38,7 +42,7 @@ pub(super) struct Scribe {
 impl Scribe {
     pub fn run(&self, queue: &Receiver<Job>) {
         loop {
-            match queue.recv_timeout(TICK) {
+            match next(queue) {
                 Ok(Job::Write(turn, _place)) => self.write(&turn),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => break,
@@ -124,6 +128,17 @@ impl Scribe {
             None => shadow.skip(),
         }
     }
+}
+
+/// Never pauses while there is a backlog.
+fn next(queue: &Receiver<Job>) -> Result<Job, RecvTimeoutError> {
+    queue.try_recv().or_else(|_| {
+        let job = queue.recv_timeout(TICK)?;
+        if matches!(job, Job::Write(..)) {
+            thread::sleep(GATHER);
+        }
+        Ok(job)
+    })
 }
 
 /// Fills in what the calls' text does not say, with the meanings that an import gives.
