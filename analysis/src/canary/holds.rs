@@ -87,7 +87,6 @@ fn flags_stopped(census: &Census) -> Option<Hold> {
 fn still_arriving(census: &Census) -> Option<Hold> {
     let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
     let age_at = |chance: f64| census.lag as f64 / (1.0 - (1.0 - chance).sqrt());
-    // A few early units must not lend their age to all the rest.
     let oldest = census.age as f64;
     let age = (census.within_lag).map_or(oldest, |chance| age_at(chance).min(oldest));
     let left = age_at(each.min(0.75)) - age;

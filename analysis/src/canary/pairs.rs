@@ -37,9 +37,19 @@ struct Conversation {
 #[derive(Clone, Debug, Default)]
 pub struct Pairs {
     scores: BTreeMap<String, BTreeMap<u64, Conversation>>,
+    declared: usize,
 }
 
 impl Pairs {
+    /// So many scores share the 5%, though some may not be given. Otherwise a report that lacks a
+    /// judge's key would find harm more readily.
+    pub fn declaring(scores: usize) -> Self {
+        Self {
+            declared: scores,
+            ..Self::default()
+        }
+    }
+
     /// Takes one score of the turn at `time`: the candidate's less the live answer's, from −1 to 1,
     /// where higher is better. Every score given is a test of harm, and they share the 5%.
     pub fn add(&mut self, score: &str, conversation: u64, time: Timestamp, difference: f64) {
@@ -77,7 +87,7 @@ impl Pairs {
 
     /// What the shadow says. `now` serves only for the days left.
     pub fn evidence(&self, design: ShadowDesign, now: Timestamp) -> ShadowEvidence {
-        let threshold = threshold(design.has_split, self.scores.len());
+        let threshold = threshold(design.has_split, self.declared.max(self.scores.len()));
         let weigh = |(name, conversations)| Weighed::of(name, conversations, threshold, now);
         let named = self.scores.iter().map(|(name, own)| (name.as_str(), own));
         let weighed: Vec<_> = named.filter_map(weigh).collect();

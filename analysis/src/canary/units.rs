@@ -166,7 +166,7 @@ impl Units {
         let silences = self.volume.silences(&settled, flaggers.len(), until);
         let last_flag = settled.iter().map(|turn| turn.time.as_second()).max();
         let last_flag = last_flag.unwrap_or(i64::MAX);
-        let (mut watched, mut watched_within_lag) = (0.0, 0.0);
+        let mut ages = Vec::new();
         for entry in self.entries.values() {
             let began = i64::from(entry.second);
             let age = now - began;
@@ -177,8 +177,7 @@ impl Units {
                 census.silent += 1;
                 continue;
             }
-            watched += age.max(0) as f64;
-            watched_within_lag += age.min(lag).max(0) as f64;
+            ages.push(age.max(0));
             if age >= census.wait {
                 arm.counted += 1;
                 census.since_last_flag += u64::from(began > last_flag);
@@ -186,7 +185,7 @@ impl Units {
                 arm.waiting += 1;
             }
         }
-        census.within_lag = (watched > 0.0).then(|| watched_within_lag / watched);
+        census.within_lag = part_within(lag, ages);
         if census.silent > 0 {
             let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
             let units = flags.iter().map(|flag| flag.exposure.unit);
@@ -218,6 +217,16 @@ impl Units {
         let lags = found.into_iter().map(|(_, lag, entry)| (entry, lag));
         lags.collect()
     }
+}
+
+/// The part of these ages that lies within `lag`. None counts for more than twice the median, which
+/// is the oldest of steady traffic, or a few early test calls would outweigh a young split.
+fn part_within(lag: i64, mut ages: Vec<i64>) -> Option<f64> {
+    let middle = ages.len().checked_sub(1)?.div_ceil(2);
+    let most = (*ages.select_nth_unstable(middle).1 * 2).max(1);
+    let sum_up_to = |end: i64| ages.iter().map(|&age| age.min(end) as f64).sum::<f64>();
+    let all = sum_up_to(most);
+    (all > 0.0).then(|| sum_up_to(lag.clamp(0, most)) / all)
 }
 
 fn nearly_longest(mut lags: Vec<i64>) -> i64 {

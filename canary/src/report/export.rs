@@ -30,18 +30,20 @@ impl Export {
     /// Refuses the canary's folder, and any file but an earlier export, so that a slip cannot
     /// replace a log.
     pub fn new(canary: &Canary, path: &Path) -> Result<Self, Error> {
-        let refuse = |why: &str| Err(unwritable(path, why));
+        let refuse = |why: &str| Err(unwritable(ErrorKind::BadInput, path, why));
         if resolved(path).starts_with(resolved(&canary.out)) {
             return refuse("it is in the canary's own folder; name a file outside that");
         }
         if path == Path::new("-") || (path.exists() && !path.is_file()) {
             return refuse("it is not a file; name one, such as flagged.jsonl");
         }
-        if path.exists() && !is_replaceable(path) {
-            return refuse("that would replace a file that `--events` did not write; name another");
+        match path.exists().then(|| is_replaceable(path)) {
+            None | Some(Ok(true)) => Ok(Self { path: path.into() }),
+            Some(Ok(false)) => {
+                refuse("that would replace a file that `--events` did not write; name another")
+            }
+            Some(Err(cause)) => refuse(&format!("{cause}; name a file that you can read")),
         }
-        let path = path.to_owned();
-        Ok(Self { path })
     }
 
     /// As it was given.
@@ -58,7 +60,7 @@ impl Export {
     ) -> Result<String, Error> {
         let failed = |cause: io::Error| {
             let why = format!("{cause}; choose a place that you can write to");
-            unwritable(&self.path, &why)
+            unwritable(ErrorKind::Unexpected, &self.path, &why)
         };
         let path = resolved(&self.path);
         let folder = path.parent().unwrap_or(&path);
@@ -130,14 +132,13 @@ fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
 
 /// It is empty, or opens as only an export does: a canary's own events have no `corrected`, and
 /// its flags have no `model`.
-fn is_replaceable(path: &Path) -> bool {
+fn is_replaceable(path: &Path) -> io::Result<bool> {
     let mut first = Vec::new();
-    let read = File::open(path)
-        .and_then(|file| BufReader::new(file.take(MAX_EVENT_BYTES)).read_until(b'\n', &mut first));
+    BufReader::new(File::open(path)?.take(MAX_EVENT_BYTES)).read_until(b'\n', &mut first)?;
     let is_exported = |line: Line| {
         id(&line).is_some() && line.contains_key(CORRECTED) && line.contains_key("model")
     };
-    read.is_ok_and(|length| length == 0 || serde_json::from_slice(&first).is_ok_and(is_exported))
+    Ok(first.is_empty() || serde_json::from_slice(&first).is_ok_and(is_exported))
 }
 
 /// Where a path leads, through links and `..`, though its end may not exist yet.
@@ -153,9 +154,9 @@ fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-fn unwritable(path: &Path, why: &str) -> Error {
+fn unwritable(kind: ErrorKind, path: &Path, why: &str) -> Error {
     error(
-        ErrorKind::BadInput,
+        kind,
         format!("cannot write the events to {}: {why}", path.display()),
     )
 }

@@ -50,8 +50,9 @@ pub async fn report(
         has_fallen_back: fell_back_at.is_some(),
     };
     let split = (tally.comparison).map(|it| it.finish(&tally.marks, circumstances, fell_back_at));
-    let shadow = pairs::weigh(canary, &stored, split.is_some(), options, now).await?;
-    let has_unread_shadow = shadow.is_none() && stored.has_shadowed();
+    let shadow = pairs::weigh(canary, &stored, split.is_some(), options, now).await;
+    let shadow = troubles.defer(shadow).flatten();
+    let has_unread_shadow = canary.shadow.is_none() && stored.has_shadowed();
     let past_shadow_harm = pairs::past_harm(&stored, shadow.as_ref(), now, &mut notes);
     let past_shadow_harm = troubles.defer(past_shadow_harm).flatten();
     let mut decision = decide(

@@ -122,7 +122,7 @@ pub async fn score(
 }
 
 fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
-    let mut pairs = Pairs::default();
+    let mut pairs = Pairs::declaring(scores.declared);
     let measured = scores.differences.iter().filter(|(_, own)| !own.is_empty());
     for (name, differences) in measured {
         for row in rows {
@@ -156,7 +156,7 @@ fn so_far(path: &Path) -> Result<PairFile<'_>, Error> {
     whole
         .map(|bytes| PairFile { path, bytes })
         .map_err(|cause| {
-            let fix = "restore it, or move the whole `shadow` folder away";
+            let fix = "restore it, or move the whole `shadow` folder away to forget all that it has shown";
             let message = format!("cannot read {}: {cause}; {fix}", path.display());
             error(ErrorKind::BadInput, message)
         })

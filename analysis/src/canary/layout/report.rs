@@ -53,7 +53,6 @@ pub struct Report {
     #[serde(skip)]
     pub has_unread_shadow: bool,
     /// Harm that the shadow showed in an earlier report, and does not in this one.
-    #[serde(skip)]
     pub past_shadow_harm: Option<PastHarm>,
     /// The answers outside the randomised comparison, by model.
     #[serde(serialize_with = "json::models")]
@@ -67,13 +66,15 @@ pub struct Report {
 }
 
 /// What an earlier report found in the shadow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct PastHarm {
     /// When.
+    #[serde(serialize_with = "json::time")]
     pub time: Timestamp,
     /// The scores on which the candidate was worse.
     pub scores: Vec<String>,
     /// The file that says so.
+    #[serde(skip)]
     pub marker: String,
 }
 

@@ -218,13 +218,13 @@ fn flags_that_come_late_lengthen_the_wait_and_the_split() {
 }
 
 #[test]
-fn one_early_unit_does_not_make_a_young_split_old() {
+fn a_few_early_units_do_not_make_a_young_split_old() {
     // Steady traffic, and then a burst.
-    for seconds_apart in [5, 0] {
+    for (early, seconds_apart) in [(1, 5), (1, 0), (100, 5), (100, 0)] {
         let mut split = Split::new(DESIGN);
-        split.add_turn(turn(UNITS, 0), Ending::Answered);
+        (0..early).for_each(|unit| split.add_turn(turn(UNITS + unit, 0), Ending::Answered));
         for unit in 0..UNITS {
-            let turn = turn(unit, 3 * DAY + unit as i64 * seconds_apart);
+            let turn = turn(unit, 90 * DAY + unit as i64 * seconds_apart);
             split.add_turn(turn, Ending::Answered);
             if evenly(unit) {
                 split.add_feedback(Feedback {
@@ -233,10 +233,10 @@ fn one_early_unit_does_not_make_a_young_split_old() {
                 });
             }
         }
-        let now = 3 * DAY + 17 * HOUR + UNITS as i64 * seconds_apart;
+        let now = 90 * DAY + 17 * HOUR + UNITS as i64 * seconds_apart;
         let holds = evidence(&mut split, now).holds;
         assert!(matches!(holds[..], [Hold::FlagsStillArriving { .. }]));
-        assert_eq!(decision(&mut split, 5 * DAY).verdict, Verdict::Promote);
+        assert_eq!(decision(&mut split, 92 * DAY).verdict, Verdict::Promote);
     }
 }
 

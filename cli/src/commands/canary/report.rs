@@ -19,10 +19,11 @@ use crate::{
 
 const EXITS: &str = "Exit codes:
   0  promote, or without --gate keep going
+  1  a file cannot be written, or an unexpected error
   2  bad input
   3  the shadow's judging was cut short; the same command goes on from there
   4  a failed check withholds the decision
-  5  roll back, whatever else applies; with --gate, keep going too";
+  5  roll back, which wins over 1, 3 and 4; with --gate, keep going too";
 
 #[derive(clap::Args)]
 #[command(after_help = EXITS)]

@@ -37,6 +37,8 @@ pub struct Scores {
     pub summary: Summary,
     /// For each instrument that may decide, each pair's difference by its event's id.
     pub differences: BTreeMap<String, HashMap<String, Difference>>,
+    /// How many instruments the file has, withheld or not.
+    pub declared: usize,
     /// Why the pairs cannot clear the candidate, with the next step. The instruments that are
     /// withheld are among these.
     pub doubts: Vec<String>,
@@ -61,6 +63,7 @@ pub async fn score(
 ) -> Result<Scores, Error> {
     let folder = wait_for_folder(out, options).await?;
     let mut plan = comparison::plan(file, pairs, Models::All)?;
+    let declared = instruments(&plan).count();
     let mut attempt = compare(&plan, &folder, options).await;
     let mut lacking = attempt.as_mut().map(unpaired::explain).unwrap_or_default();
     let is_whole = attempt.as_ref().is_ok_and(|it| it.complete);
@@ -84,10 +87,8 @@ pub async fn score(
     };
 
     let is_unpaired = !lacking.is_empty();
-    let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
-    let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
     let mut differences = BTreeMap::new();
-    for name in [RECALL].into_iter().chain(judges).chain(scorers) {
+    for name in instruments(&plan) {
         if is_unpaired {
             differences.extend((name == RECALL).then(|| (name.to_owned(), HashMap::new())));
             continue;
@@ -110,10 +111,17 @@ pub async fn score(
     Ok(Scores {
         summary,
         differences,
+        declared,
         doubts,
         is_unpaired,
         is_cut_short,
     })
+}
+
+fn instruments(plan: &Plan) -> impl Iterator<Item = &str> {
+    let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
+    let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
+    [RECALL].into_iter().chain(judges).chain(scorers)
 }
 
 /// Another report may be scoring, and this one then has its verdicts for nothing.

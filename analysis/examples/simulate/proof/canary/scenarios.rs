@@ -14,7 +14,8 @@ const PLAIN: Traffic = Traffic {
     retracted: 0.0,
     unwired: [0, 0],
     abandoned: 0.0,
-    head_start_hours: 0,
+    early_units: 0,
+    head_start_days: 0,
     units_a_day: 1000,
     units: 4000,
     units_a_look: 200,
@@ -113,8 +114,16 @@ pub fn harmful() -> Vec<Traffic> {
     };
     all.push(heavy);
     all.push(Traffic {
-        name: "The same, three days after a trial call",
-        head_start_hours: 72,
+        name: "The same, three days after a test call",
+        early_units: 1,
+        head_start_days: 3,
+        ..heavy
+    });
+    all.push(Traffic {
+        name: "The same, two weeks after 50 test calls",
+        early_units: 50,
+        head_start_days: 14,
+        unwired: [0, 50],
         ..heavy
     });
     all.push(Traffic {

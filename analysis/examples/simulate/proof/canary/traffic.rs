@@ -41,8 +41,9 @@ pub struct Traffic {
     pub unwired: [u64; 2],
     /// The share of the candidate's units that leave before the answer, and so cannot flag.
     pub abandoned: f64,
-    /// How long before all the others the first unit comes, as a trial call would.
-    pub head_start_hours: i64,
+    /// So many units come before all the others, as test calls would, by so many days.
+    pub early_units: i64,
+    pub head_start_days: i64,
     pub units_a_day: i64,
     /// The canary ends here at the latest.
     pub units: i64,
@@ -88,7 +89,8 @@ impl Traffic {
     }
 
     fn second(&self, unit: i64) -> i64 {
-        unit * DAY / self.units_a_day + unit.min(1) * self.head_start_hours * HOUR
+        let head_start = i64::from(unit >= self.early_units) * self.head_start_days;
+        unit * DAY / self.units_a_day + head_start * DAY
     }
 
     /// The units begun when harm is shown, which the flags alone settle.

@@ -142,7 +142,7 @@ fn events_never_replace_the_record_or_another_file() {
 fn a_roll_back_is_told_whatever_else_cannot_be_read_or_written() {
     let mut traffic = recorded("");
     let spoiled = [
-        ("--events canary.toml/events.jsonl", None, 2),
+        ("--events canary.toml/events.jsonl", None, 1),
         ("--html canary.toml/page.html", None, 1),
         ("", Some("canary/dropped.json"), 2),
         ("", Some("canary/fall-back.json"), 2),

@@ -83,6 +83,31 @@ fn no_edit_erases_harm_that_a_report_has_told() {
 }
 
 #[test]
+fn harm_that_was_told_stands_when_the_pairs_are_gone() {
+    let mock = mock(ignorant);
+    let project = project(&mock, "");
+    serve(&project, 1..=7);
+    assert_eq!(report(&project, 5)["past_shadow_harm"], json!(null));
+    std::fs::remove_file(project.path("canary/shadow/candidate.jsonl")).unwrap();
+    let report = report(&project, 5);
+    assert_eq!(report["past_shadow_harm"]["scores"], json!(["recall"]));
+    assert!(report["notes"].to_string().contains("candidate.jsonl"));
+    std::fs::remove_file(project.path("canary/shadow/harm.json")).unwrap();
+    (project.reenact("canary report canary.toml").exits(2)).says("candidate.jsonl");
+}
+
+#[test]
+fn a_judge_that_cannot_be_asked_keeps_its_part_of_the_five_percent() {
+    let mock = mock(ignorant);
+    let project = project(&mock, &format!("{JUDGE}budget_usd = 0"));
+    // These would show harm if recall were the only score.
+    serve(&project, 1..=7);
+    let report = report(&project, 3);
+    assert_eq!((scores(&report), harm(&report)), (vec!["recall"], [7, 0]));
+    assert_eq!(report["shadow"]["scores"][0]["harm"]["threshold"], 40.0);
+}
+
+#[test]
 fn a_judge_that_fails_its_probe_is_withheld_and_paid_no_further() {
     let mock = Mock::new(|call| match call.is_judge() {
         true => Response::verdict("A_better"),
