@@ -220,7 +220,7 @@ fn flags_that_come_late_lengthen_the_wait_and_the_split() {
 #[test]
 fn a_few_early_units_do_not_make_a_young_split_old() {
     // Steady traffic, and then a burst.
-    for (early, seconds_apart) in [(1, 5), (1, 0), (100, 5), (100, 0)] {
+    for (early, seconds_apart) in [(1, 5), (1, 0), (100, 2), (100, 0)] {
         let mut split = Split::new(DESIGN);
         (0..early).for_each(|unit| split.add_turn(turn(UNITS + unit, 0), Ending::Answered));
         for unit in 0..UNITS {
