@@ -41,8 +41,8 @@ pub struct Journal<'a> {
     fresh: Option<String>,
     prices: HashMap<String, Option<Price>>,
     ledger: Ledger,
-    /// Whether a failed call was made again. Trials may then have taken another way than at first.
-    has_retries: bool,
+    /// Whether earlier plans used it, or a failed call was made again and trials took another way.
+    may_hold_more: bool,
     /// `None` if the file is missing.
     state: Mutex<Option<State>>,
 }
@@ -91,7 +91,7 @@ impl<'a> Journal<'a> {
             fresh: plan.and_then(|plan| plan.fresh.clone()),
             prices: prices.map(|(name, price)| (name.into(), price)).collect(),
             ledger: Ledger::default(),
-            has_retries: false,
+            may_hold_more: plan.is_some_and(|plan| plan.shares_journal),
             state: Mutex::default(),
         };
         match super::open(folder, JOURNAL)? {
@@ -181,7 +181,7 @@ impl<'a> Journal<'a> {
                 let problem = format!("line {} has answered this call already", earlier.line);
                 return self.faults.add(place(record, line), problem);
             }
-            self.has_retries = true;
+            self.may_hold_more = true;
         }
         let price = self.prices.get(&*record.model).and_then(Option::as_ref);
         self.ledger.add_record(record, price);
@@ -202,7 +202,7 @@ impl<'a> Journal<'a> {
             return Ok(CallCounts::default());
         };
         // After any other fault, calls go unused merely because a trial broke off.
-        let is_exact = reach == Reach::Whole && !self.has_retries && self.faults.count() == 0;
+        let is_exact = reach == Reach::Whole && !self.may_hold_more && self.faults.count() == 0;
         let is_left = |slot: &Slot| !slot.is_used || (is_exact && !slot.is_claimed);
         let mut left: Vec<Slot> = state.slots.values().copied().filter(is_left).collect();
         left.sort_by_key(|slot| slot.line);

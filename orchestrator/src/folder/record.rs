@@ -206,11 +206,13 @@ pub struct Scan {
     pub unreadable_lines: u64,
 }
 
-/// Visits each readable line in order.
+/// Visits each readable line in order, from the first.
 pub fn scan(
-    file: &File,
+    mut file: &File,
     mut visit: impl FnMut(Record, Extent) -> io::Result<()>,
 ) -> io::Result<Scan> {
+    // A folder's handles share one position, which an earlier pass has left at the end.
+    io::Seek::rewind(&mut file)?;
     let (mut reader, mut line, mut scan) = (
         BufReader::with_capacity(1 << 16, file),
         Vec::new(),

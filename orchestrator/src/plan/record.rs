@@ -27,6 +27,9 @@ pub struct PlanRecord {
     /// The share that this folder holds, if it is not the whole study.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// Whether the journal also keeps what earlier plans bought, as a canary's shadow does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shares_journal: bool,
     /// Everything that decides which calls are made and how they are scored.
     pub design: Value,
     pub inputs: Vec<Input>,
@@ -71,6 +74,7 @@ impl Plan {
             })
         });
         PlanRecord {
+            shares_journal: false,
             format: FOLDER_FORMAT,
             reenact: env!("CARGO_PKG_VERSION").to_owned(),
             began,

@@ -150,7 +150,8 @@ async fn compare(plan: &Plan, folder: &Folder, options: &RunOptions) -> Result<S
         });
     }
     let began = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ");
-    let record = plan.record(plan.hash(&Fresh::No), began.to_string(), None);
+    let mut record = plan.record(plan.hash(&Fresh::No), began.to_string(), None);
+    record.shares_journal = true;
     folder.begin(plan, &record)?;
     let lines = &connections.lines[0];
     let caller = Caller::open(plan.order(), folder, None, lines, &NoCache, observer)?;

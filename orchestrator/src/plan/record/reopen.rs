@@ -83,6 +83,7 @@ impl Plan {
         PlanRecord {
             reenact: stored.reenact.clone(),
             shard: stored.shard,
+            shares_journal: stored.shares_journal,
             ..self.record(hash, stored.began.clone(), stored.fresh.clone())
         }
     }

@@ -78,6 +78,11 @@ fn no_edit_erases_harm_that_a_report_has_told() {
         );
         assert!(steps.to_string().contains("delete canary/shadow/harm.json"));
     }
+    served::configure(&project, &mock.origin, API, "split.share = 0.1");
+    Served::start(&project)
+        .stop()
+        .says("found harm in the shadow");
+    served::configure(&project, &mock.origin, API, "");
     std::fs::remove_file(project.path("canary/shadow/harm.json")).unwrap();
     assert_eq!(report(&project, 0)["reason"], "nothing_compared");
 }
@@ -115,6 +120,7 @@ fn a_judge_that_fails_its_probe_is_withheld_and_paid_no_further() {
     });
     let project = project(&mock, JUDGE);
     serve(&project, 1..=25);
+    report(&project, 4);
     let report = report(&project, 4);
     assert_eq!(report["verdict"], "keep_going");
     assert_eq!(scores(&report), ["recall"]);
@@ -139,6 +145,35 @@ fn recall_decides_when_the_judges_budget_is_spent() {
             .contains("raise budget_usd")
     );
     assert!(mock.calls_where(Call::is_judge).is_empty());
+}
+
+#[test]
+fn the_judges_budget_and_their_verdicts_last_from_report_to_report() {
+    let mock = mock(faithful);
+    let project = project(&mock, JUDGE);
+    let judged = || mock.calls_where(Call::is_judge).len();
+    serve(&project, 1..=3);
+    let spent = report(&project, 0)["shadow"]["summary"]["spent_usd"].clone();
+    let bought = judged();
+    assert!(spent.as_f64().unwrap() > 0.0);
+    let configure = |more: &str| {
+        served::configure(
+            &project,
+            &mock.origin,
+            API,
+            &format!("{SHADOW}{JUDGE}{more}"),
+        );
+    };
+    configure(&format!("budget_usd = {spent}"));
+    serve(&project, 4..=5);
+    for _ in 0..2 {
+        report(&project, 3);
+        assert_eq!(judged(), bought);
+    }
+    project.reenact("audit canary/shadow/scored").exits(0);
+    configure("");
+    report(&project, 0);
+    assert_eq!(judged(), bought / 3 * 5);
 }
 
 #[test]
