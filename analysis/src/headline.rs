@@ -2,7 +2,7 @@
 
 use crate::phrase::{counted, gather, grouped, list, out_of, percent, signed};
 use crate::stats::{exceeds, share};
-use crate::{Arm, Ending, Finding, Metric, Status, Summary, findings, score};
+use crate::{Arm, ChangeKind, Ending, Finding, Metric, Status, Summary, findings, score};
 
 /// Past this share of trials with nothing to measure, the headline says so.
 const MOST_UNMEASURED: f64 = 0.25;
@@ -99,6 +99,7 @@ fn results(summary: &Summary) -> Vec<String> {
     for arm in summary.variants() {
         sentences.extend(unfinished(summary, arm));
         sentences.extend(other_facts(summary, arm));
+        sentences.extend(unsupported_facts(summary, arm));
     }
     if summary.variants().next().is_none() {
         sentences.push("The experiment has no variants, so only the control was measured.".into());
@@ -177,6 +178,30 @@ fn other_facts(summary: &Summary, arm: &Arm) -> Option<String> {
                 "log"
             },
             signed(effect)
+        )
+    })
+}
+
+/// A model that will not repeat another's inventions loses recall too.
+fn unsupported_facts(summary: &Summary, arm: &Arm) -> Option<String> {
+    let mut worse = arm.findings();
+    worse.retain(|(_, metric)| metric.finding == Some(Finding::Worse));
+    let may_remove = (arm.changes.iter()).any(|kind| ChangeKind::REMOVING.contains(kind));
+    if summary.comparison.is_some() || may_remove || !matches!(worse[..], [(score::RECALL, _)]) {
+        return None;
+    }
+    let lost = |arm: &Arm| {
+        let (all, stages) = (arm.facts.values().map(|it| it.total).sum(), arm.stages);
+        let within_reach = stages.not_fetched + stages.not_used;
+        Some((share(stages.unavailable, all)?, share(within_reach, all)?))
+    };
+    let (own, base) = (lost(arm)?, lost(summary.arms.first()?)?);
+    exceeds(own.0 - base.0, (own.1 - base.1).max(0.0)).then(|| {
+        format!(
+            "But most of the facts that {} lost are in neither its prompt nor its tools' results. \
+             The logged answers may have worked them out, known them or invented them; recall \
+             cannot tell which, so read a few.",
+            arm.label()
         )
     })
 }

@@ -85,6 +85,9 @@ pub enum ChangeKind {
 }
 
 impl ChangeKind {
+    /// Those that can take evidence away.
+    pub(crate) const REMOVING: [Self; 4] = [Self::Prune, Self::System, Self::Redact, Self::Trim];
+
     /// Its key in an experiment file.
     pub fn key(self) -> &'static str {
         match self {

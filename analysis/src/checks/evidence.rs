@@ -26,12 +26,7 @@ pub(super) fn check(design: &ArmDesign, arm: &ArmTally, limits: &Thresholds) -> 
 fn removed_facts(remarks: &mut Remarks, design: &ArmDesign, arm: &ArmTally, limits: &Thresholds) {
     let totals = &arm.totals;
     let Some(removed) = share(totals.removed_facts, totals.all_facts) else {
-        if design.changes_any(&[
-            ChangeKind::Prune,
-            ChangeKind::System,
-            ChangeKind::Redact,
-            ChangeKind::Trim,
-        ]) {
+        if design.changes_any(&ChangeKind::REMOVING) {
             remarks.warn(
                 "No facts were scored, so it cannot be verified that the variant kept the \
                  evidence. Add events whose answers state facts.",

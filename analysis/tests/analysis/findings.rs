@@ -215,3 +215,19 @@ fn a_stopped_run_is_provisional_and_does_not_blame_fidelity() {
     let unanswered = ended(&study(&[]), stopped(), 3, |_| vec![failed(CONTROL)]);
     assert_check(&unanswered, "fidelity", Status::Warn, "stopped before");
 }
+
+#[test]
+fn a_loss_of_facts_that_no_evidence_holds_is_told_as_that() {
+    let headline = |change, unavailable| {
+        let variant = with(row("v", 0.5), |row| {
+            (row.facts.unavailable, row.facts.not_used) = (unavailable, 10 - unavailable);
+        });
+        let rows = |_| vec![row(CONTROL, 1.0), variant.clone()];
+        let headline = run(&study(&[change]), 40, rows).headline;
+        assert_has(&headline, "v is worse");
+        headline.contains("or invented them")
+    };
+    assert!(headline(ChangeKind::Model, 6));
+    assert!(!headline(ChangeKind::Model, 5));
+    assert!(!headline(ChangeKind::Trim, 6));
+}
