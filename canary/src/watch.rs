@@ -60,6 +60,21 @@ impl Watch {
         Ok(watch)
     }
 
+    /// A warning, if the candidate is about to get users though the folder records its harm.
+    pub fn known_harm(&self, canary: &Canary, folder: &Folder) -> Option<String> {
+        (canary.split).filter(|split| split.share > 0.0 && !self.has_fallen_back())?;
+        let stored = folder.stored();
+        let found = match (stored.fall_back(), stored.shadow_harm()) {
+            (Ok(Some(_)), _) => "the proxy once fell back",
+            (_, Ok(Some(_))) => "a report found harm in the shadow",
+            _ => return None,
+        };
+        Some(format!(
+            "warning: {found}, and the candidate now serves users. To stop that, set `share` in \
+             [split] to 0, and send SIGHUP."
+        ))
+    }
+
     /// Takes a flag that is on the disk, in the file's order.
     pub fn saw(&self, flag: &Flag) {
         if let (State::Watching(flags), Some(feedback)) = (&mut *self.state.lock(), feedback(flag))

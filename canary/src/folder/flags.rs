@@ -4,7 +4,7 @@ use std::{io, iter, thread};
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::{FLAGS, Flag, Folder, disk::Survives};
+use super::{FLAG_COUNT, FLAGS, Flag, Folder, disk, rows::FlagCount};
 
 /// The most flags that may wait for the disk.
 const MOST_WAITING: usize = 4096;
@@ -23,13 +23,17 @@ impl FlagWriter {
         mut kept: impl FnMut(&Flag) + Send + 'static,
     ) -> io::Result<Self> {
         let (sender, mut queue) = mpsc::channel::<Waiting>(MOST_WAITING);
-        let folder = folder.clone();
+        let (folder, mut count) = (folder.clone(), folder.stored().flags_acknowledged());
         thread::Builder::new().name("flags".into()).spawn(move || {
             while let Some(first) = queue.blocking_recv() {
                 // Those that came during the last sync share the next.
                 let others = iter::from_fn(|| queue.try_recv().ok()).take(MOST_WAITING);
                 let group: Vec<_> = iter::once(first).chain(others).collect();
                 let written = write(&folder, &group).map_err(|error| error.kind());
+                if written.is_ok() {
+                    count = count.saturating_add(group.len() as u64);
+                    save_count(&folder, count);
+                }
                 for (flag, reply) in group {
                     if written.is_ok() {
                         kept(&flag);
@@ -57,5 +61,12 @@ fn write(folder: &Folder, group: &[Waiting]) -> io::Result<()> {
         serde_json::to_writer(&mut lines, flag)?;
         lines.push(b'\n');
     }
-    folder.append_lines(FLAGS, &lines, Survives::PowerCut)
+    folder.append_lines(FLAGS, &lines, disk::Survives::PowerCut)
+}
+
+/// A count that is not saved is only too low, until the next flag.
+fn save_count(folder: &Folder, flags: u64) {
+    if let Ok(text) = serde_json::to_vec(&FlagCount { flags }) {
+        let _ = disk::overwrite(&folder.path().join(FLAG_COUNT), &text);
+    }
 }

@@ -48,6 +48,8 @@ pub const MANIFEST: &str = "canary.json";
 pub const SHADOW_TURNS: &str = "shadow/turns.jsonl";
 /// A [`ShadowHarm`].
 pub const SHADOW_HARM: &str = "shadow/harm.json";
+/// A count of the lines that were added to [`FLAGS`].
+pub const FLAG_COUNT: &str = "flag-count.json";
 const DROPS: &str = "dropped.json";
 const FALL_BACK: &str = "fall-back.json";
 

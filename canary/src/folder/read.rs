@@ -13,9 +13,10 @@ use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
-    DROPS, Drops, FALL_BACK, FLAGS, FallBack, Flag, MANIFEST, SHADOW_HARM, SHADOW_TURNS,
-    ShadowHarm, TURNS, Turn, disk,
+    DROPS, Drops, FALL_BACK, FLAG_COUNT, FLAGS, FallBack, Flag, MANIFEST, SHADOW_HARM,
+    SHADOW_TURNS, ShadowHarm, TURNS, Turn, disk,
     manifest::{Clash, FORMAT, Manifest, Terms},
+    rows::FlagCount,
 };
 use crate::{id::EventId, settings::Canary};
 
@@ -33,11 +34,14 @@ impl Stored {
     pub fn open(canary: &Canary) -> Result<Self, Error> {
         let path = canary.out.clone();
         let Some(manifest) = read_manifest(&path)? else {
-            let message = format!(
-                "{} holds no canary yet; start one with `reenact canary serve {}`",
-                path.display(),
-                canary.file.path().display()
-            );
+            let (folder, file) = (path.display(), canary.file.path().display());
+            let message = match path.join(TURNS).is_file() {
+                true => format!("{folder} holds turns, but has lost its {MANIFEST}; restore that"),
+                false => format!(
+                    "{folder} holds no canary yet; start one with `reenact canary serve {file}`, \
+                     or set `name` and `out` to those of one that has served"
+                ),
+            };
             return Err(error(ErrorKind::BadInput, message));
         };
         let stored = Self { path, manifest };
@@ -120,6 +124,12 @@ impl Stored {
         self.lines(FLAGS)
     }
 
+    /// The fewest lines that the flags should have. The count is not synced, and may lag or be lost.
+    pub fn flags_acknowledged(&self) -> u64 {
+        let count = self.document::<FlagCount>(FLAG_COUNT).ok().flatten();
+        count.map_or(0, |it| it.flags)
+    }
+
     /// The lines that one of its files has now. A missing file has none.
     pub fn lines<T: DeserializeOwned>(&self, name: &str) -> Result<Lines<T>, Error> {
         let path = self.path.join(name);
@@ -153,7 +163,7 @@ impl Stored {
         self.document(SHADOW_HARM)
     }
 
-    /// Leaves that marker, which no proxy reads or writes.
+    /// Leaves that marker, which no proxy writes.
     pub fn mark_shadow_harm(&self, marker: &ShadowHarm) -> io::Result<()> {
         disk::replace(&self.path.join(SHADOW_HARM), marker)
     }

@@ -86,6 +86,12 @@ pub struct Flag {
 /// How much was dropped, by reason.
 pub type Drops = BTreeMap<String, u64>;
 
+/// `flag-count.json`, by which a report knows that flags have been taken out of the folder.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FlagCount {
+    pub flags: u64,
+}
+
 /// `fall-back.json`, which says that the incumbent serves everybody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FallBack {

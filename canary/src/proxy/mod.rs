@@ -122,6 +122,10 @@ impl Server {
             );
         }
         let watch = Arc::new(Watch::open(&canary, &folder)?);
+        watch
+            .known_harm(&canary, &folder)
+            .into_iter()
+            .for_each(&*notice);
         let shadow =
             Shadow::start(&canary, folder.clone(), counters.clone(), notice.clone()).await?;
         let recorder = Recorder::start(

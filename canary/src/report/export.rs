@@ -24,6 +24,8 @@ type Line = Map<String, Value>;
 #[derive(Debug)]
 pub struct Export {
     path: PathBuf,
+    /// The first event of the export that it replaces, if that has text.
+    first_held: Option<EventId>,
 }
 
 impl Export {
@@ -37,13 +39,19 @@ impl Export {
         if path == Path::new("-") || (path.exists() && !path.is_file()) {
             return refuse("it is not a file; name one, such as flagged.jsonl");
         }
-        match path.exists().then(|| is_replaceable(path)) {
-            None | Some(Ok(true)) => Ok(Self { path: path.into() }),
-            Some(Ok(false)) => {
-                refuse("that would replace a file that `--events` did not write; name another")
-            }
-            Some(Err(cause)) => refuse(&format!("{cause}; name a file that you can read")),
+        let first = match path.exists().then(|| first_line(path)).transpose() {
+            Ok(first) => first.unwrap_or_default(),
+            Err(cause) => return refuse(&format!("{cause}; name a file that you can read")),
+        };
+        let exported = serde_json::from_slice(&first).ok().filter(is_exported);
+        if exported.is_none() && !first.is_empty() {
+            return refuse("that would replace a file that `--events` did not write; name another");
         }
+        let with_text = exported.filter(|line| line.contains_key("messages"));
+        Ok(Self {
+            path: path.to_owned(),
+            first_held: with_text.as_ref().and_then(id),
+        })
     }
 
     /// As it was given.
@@ -71,10 +79,15 @@ impl Export {
             count += 1;
             writeln!(writer, "{line}").map_err(failed)
         };
+        let mut unmet = self.first_held;
         let (kind, unread) = match canary.keep {
             Keep::Text => {
                 let mut lines = stored.lines::<Line>(EVENTS)?;
-                (lines.by_ref()).try_for_each(|line| write(with_flag(line?, marks)))?;
+                for line in lines.by_ref() {
+                    let line = line?;
+                    unmet.take_if(|first| id(&line) == Some(*first));
+                    write(with_flag(line, marks))?;
+                }
                 ("Events", lines.damaged())
             }
             Keep::Telemetry => {
@@ -83,6 +96,10 @@ impl Export {
                 ("Rows of telemetry, with no text,", 0)
             }
         };
+        if unmet.is_some() {
+            let why = "it holds events that the canary's folder does not; name another";
+            return Err(unwritable(ErrorKind::BadInput, &self.path, why));
+        }
         writer.flush().map_err(failed)?;
         drop(writer);
         draft.persist(&path).map_err(|it| failed(it.error))?;
@@ -130,15 +147,15 @@ fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
     })
 }
 
-/// It is empty, or opens as only an export does: a canary's own events have no `corrected`, and
-/// its flags have no `model`.
-fn is_replaceable(path: &Path) -> io::Result<bool> {
+fn first_line(path: &Path) -> io::Result<Vec<u8>> {
     let mut first = Vec::new();
     BufReader::new(File::open(path)?.take(MAX_EVENT_BYTES)).read_until(b'\n', &mut first)?;
-    let is_exported = |line: Line| {
-        id(&line).is_some() && line.contains_key(CORRECTED) && line.contains_key("model")
-    };
-    Ok(first.is_empty() || serde_json::from_slice(&first).is_ok_and(is_exported))
+    Ok(first)
+}
+
+/// A canary's own events have no `corrected`, and its flags have no `model`.
+fn is_exported(line: &Line) -> bool {
+    id(line).is_some() && line.contains_key(CORRECTED) && line.contains_key("model")
 }
 
 /// Where a path leads, through links and `..`, though its end may not exist yet.

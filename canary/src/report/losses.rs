@@ -1,9 +1,10 @@
 //! What the proxy served and did not keep.
 
 use reenact_analysis::canary::Loss;
+use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
 
 use crate::counters::Dropped;
-use crate::folder::Drops;
+use crate::folder::{Drops, FLAG_COUNT, FLAGS, Stored};
 
 /// Each reason that has a count.
 pub fn losses(drops: &Drops) -> Vec<Loss> {
@@ -23,6 +24,19 @@ pub fn lost_turns(drops: &Drops) -> u64 {
     let reasons = [Dropped::QueueFull, Dropped::TurnWrite];
     let counts = reasons.into_iter().filter_map(|it| drops.get(it.name()));
     counts.fold(0, |sum, &count| sum.saturating_add(count))
+}
+
+/// Users whose flags were moved away, as by a rotation of logs, would pass for content.
+pub fn check_flags(stored: &Stored, found: u64, acknowledged: u64) -> Result<(), Error> {
+    if found >= acknowledged {
+        return Ok(());
+    }
+    let message = format!(
+        "{} has {found} of the {acknowledged} flags that were acknowledged; stop the proxy, and \
+         put the others back at its top, or delete {FLAG_COUNT} to go on without them",
+        stored.path().join(FLAGS).display()
+    );
+    Err(error(ErrorKind::BadInput, message))
 }
 
 fn meaning(reason: Dropped) -> &'static str {

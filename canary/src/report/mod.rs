@@ -29,9 +29,9 @@ pub async fn report(
 ) -> Result<Report, Error> {
     let (stored, now) = (Stored::open(canary)?, Timestamp::now());
     let mut tally = Tally::new(Rules::find(canary, &stored)?, now);
-    let mut notes = read(&stored, &mut tally)?;
-    notes.extend(left_out(&tally));
     let mut troubles = Troubles::default();
+    let mut notes = read(&stored, &mut tally, &mut troubles)?;
+    notes.extend(left_out(&tally));
     let export = export.and_then(|export| {
         notes.push(troubles.defer(export.write(canary, &stored, &tally.marks))?);
         Some(export.path().display().to_string())
@@ -115,11 +115,19 @@ impl Troubles {
 }
 
 /// Streams the flags and then the turns, and gives a note for each file with damaged lines.
-fn read(stored: &Stored, tally: &mut Tally) -> Result<Vec<String>, Error> {
-    let mut flags = stored.flags()?;
+fn read(stored: &Stored, tally: &mut Tally, troubles: &mut Troubles) -> Result<Vec<String>, Error> {
+    // The count comes first, since it is written after its flags.
+    let acknowledged = stored.flags_acknowledged();
+    let (mut flags, mut found) = (stored.flags()?, 0);
     for flag in flags.by_ref() {
         tally.add_flag(&flag?);
+        found += 1;
     }
+    troubles.defer(losses::check_flags(
+        stored,
+        found + flags.damaged(),
+        acknowledged,
+    ));
     let mut turns = stored.turns()?;
     for turn in turns.by_ref() {
         tally.add_turn(&turn?);

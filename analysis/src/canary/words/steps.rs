@@ -22,6 +22,15 @@ pub(super) fn steps(report: &Report) -> Vec<String> {
                 .filter_map(|it| of_edit(report, split, *it)),
         );
     }
+    let is_over = (report.split.as_ref()).is_some_and(|split| !is_randomising(split.share));
+    if is_over && report.verdict == Verdict::Promote {
+        steps.insert(
+            0,
+            "This verdict is of earlier turns. At a share of 0 or 1 no new turn is compared, so see the flags \
+             outside the comparison too."
+                .to_owned(),
+        );
+    }
     if let Some(past) = &report.past_shadow_harm {
         steps.push(format!(
             "The harm that the shadow once showed stands, whatever has changed since. If you have read the pairs \

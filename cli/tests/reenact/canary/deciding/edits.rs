@@ -69,6 +69,19 @@ fn an_edit_may_withhold_a_promotion_and_never_grants_one() {
 }
 
 #[test]
+fn a_promotion_says_when_new_turns_are_no_longer_compared() {
+    for (share, is_over) in [("0.5", false), ("1.0", true)] {
+        let mut traffic = Traffic::new(&format!(
+            "split = {{ share = {share}, by = 'user', margin = 0.05 }}"
+        ));
+        traffic.users(3000, [72.0, 2.0], [0.03; 2]);
+        let report = traffic.json(0);
+        assert_eq!(report["verdict"], "promote");
+        assert_eq!(steps(&report).contains("of earlier turns"), is_over);
+    }
+}
+
+#[test]
 fn a_gate_does_not_deploy_what_was_rolled_back_by_hand() {
     let mut traffic = Traffic::new(SPLIT);
     traffic.users(3000, [72.0, 2.0], [0.03; 2]);

@@ -108,6 +108,19 @@ fn with_no_feedback_at_all_the_flags_are_unknown() {
 }
 
 #[test]
+fn an_export_is_kept_once_it_is_the_only_copy() {
+    let traffic = recorded("");
+    traffic.report("--events flagged.jsonl").exits(5);
+    let (project, exported) = (&traffic.project, traffic.project.read("flagged.jsonl"));
+    let events = project.read("canary/events.jsonl");
+    for left in [events.split_once('\n').unwrap().1, ""] {
+        project.write("canary/events.jsonl", left);
+        (traffic.report("--events flagged.jsonl").exits(5)).prints("The verdict stands");
+        assert_eq!(project.read("flagged.jsonl"), exported);
+    }
+}
+
+#[test]
 fn events_never_replace_the_record_or_another_file() {
     let traffic = recorded("");
     let project = &traffic.project;

@@ -25,6 +25,31 @@ fn every_acknowledged_flag_survives_a_kill() {
 }
 
 #[test]
+fn flags_that_were_moved_away_do_not_pass_for_content_users() {
+    let (_mock, project) = set_up("split.share = 0.5");
+    let flag_two = |from: usize| {
+        let served = Served::start(&project);
+        (from..from + 2).for_each(|n| drop(served.flag(&ask(&served, n), true).has_status(200)));
+        served.stop();
+    };
+    let (file, report) = ("canary/flags.jsonl", "canary report canary.toml");
+    flag_two(0);
+    let moved = project.read(file);
+    project.write(file, "");
+    flag_two(2);
+    let later = project.read(file);
+    project
+        .reenact(report)
+        .exits(2)
+        .says("has 2 of the 4 flags");
+    project.write(file, moved + &later);
+    project.reenact(report).exits(0);
+    project.write(file, later);
+    std::fs::remove_file(project.path("canary/flag-count.json")).unwrap();
+    project.reenact(report).exits(0);
+}
+
+#[test]
 fn a_flag_may_come_late_or_twice_or_be_taken_back() {
     let (mock, project) = set_up("split.share = 0.1");
     let served = Served::start(&project);
