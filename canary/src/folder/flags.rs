@@ -23,7 +23,7 @@ impl FlagWriter {
         mut kept: impl FnMut(&Flag) + Send + 'static,
     ) -> io::Result<Self> {
         let (sender, mut queue) = mpsc::channel::<Waiting>(MOST_WAITING);
-        let (folder, mut count) = (folder.clone(), folder.stored().flags_acknowledged());
+        let (folder, mut count) = (folder.clone(), first_count(folder));
         thread::Builder::new().name("flags".into()).spawn(move || {
             while let Some(first) = queue.blocking_recv() {
                 // Those that came during the last sync share the next.
@@ -62,6 +62,18 @@ fn write(folder: &Folder, group: &[Waiting]) -> io::Result<()> {
         lines.push(b'\n');
     }
     folder.append_lines(FLAGS, &lines, disk::Survives::PowerCut)
+}
+
+/// The saved count may lag behind the file, or have been deleted.
+fn first_count(folder: &Folder) -> u64 {
+    let (stored, saved) = (folder.stored(), folder.stored().flags_acknowledged());
+    let found = stored
+        .flags()
+        .map_or(0, |flags| flags.flatten().count() as u64);
+    if found > saved && folder.claim().is_ok() {
+        save_count(folder, found);
+    }
+    found.max(saved)
 }
 
 /// A count that is not saved is only too low, until the next flag.

@@ -36,6 +36,8 @@ impl Reloader {
                      give the old one until it can."
                 ));
             }
+            let warning = proxy.watch.known_harm(&next, &proxy.folder);
+            warning.into_iter().for_each(&*proxy.notice);
         }
         Ok(next)
     }

@@ -50,6 +50,14 @@ impl<'a> Caller<'a> {
         self
     }
 
+    /// Writes each call's price beside it, so that a later plan with other models knows the spend.
+    pub fn noting_prices(mut self) -> Self {
+        if let Self::Sending(sender) = &mut self {
+            sender.notes_prices = true;
+        }
+        self
+    }
+
     pub fn sender(&self) -> Option<&Sender<'a>> {
         match self {
             Self::Sending(sender) => Some(sender),

@@ -133,6 +133,7 @@ pub struct Sender<'a> {
     expected_calls: u64,
     /// Whether every model has a price.
     is_priced: bool,
+    notes_prices: bool,
     journal: Mutex<Journal>,
     ledger: Mutex<Ledger>,
     budget: Budget,
@@ -190,6 +191,7 @@ impl<'a> Sender<'a> {
             fresh,
             expected_calls: order.expected_calls,
             is_priced: order.models.iter().all(|model| model.price.is_some()),
+            notes_prices: false,
             journal: Mutex::new(journal),
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,
@@ -285,6 +287,7 @@ impl<'a> Sender<'a> {
         let (label, api) = (ask.label.clone(), Some(provider.api));
         let endpoint = &provider.endpoint;
         let mut record = Record::new(key, status, label, &model.name, api, endpoint, &ask.draw);
+        record.price = model.price.clone().filter(|_| self.notes_prices);
         let append = || -> io::Result<()> {
             match outcome {
                 Ok((entry, usage)) => record.reply = Some(StoredReply::new(entry, usage)?),

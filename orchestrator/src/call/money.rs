@@ -77,6 +77,7 @@ pub struct Ledger {
 impl Ledger {
     /// Counts a line of the journal. Live tools are neither counted nor paid for.
     pub fn add_record(&mut self, record: &Record, price: Option<&Price>) {
+        let price = record.price.as_ref().or(price);
         match (&record.reply, record.status) {
             _ if record.call.purpose == Purpose::Live => {}
             (None, _) => self.add_failed(record.key),

@@ -93,6 +93,8 @@ impl Sender<'_> {
         let journaled = self.journal(ask, key, body, Status::Sent, Ok((&entry, reply.usage)));
         let cost =
             locked(&self.ledger).add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
+        // What the journal lacks, the next start knows of only as unconfirmed.
+        let cost = cost.filter(|_| journaled.is_ok());
         let unconfirmed = lost_attempts + u32::from(cost.is_none());
         (self.budget).settle(bought.reservation, cost.unwrap_or_default(), unconfirmed);
         self.report();

@@ -7,6 +7,7 @@ use std::{
 };
 
 use reenact_cache::{Draw, Entry, Key};
+use reenact_providers::Price;
 use reenact_wire::{Api, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -37,6 +38,9 @@ pub struct Record<'a> {
     /// What its trial is unscored for. A failure that stopped the run has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Cow<'a, str>>,
+    /// Its model's price, where the journal outlives the plan that has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
     /// The number of the first of `texts`.
     pub first_text: u64,
     /// The pieces of the request that no earlier line holds.
@@ -69,6 +73,7 @@ impl<'a> Record<'a> {
             draw: Cow::Borrowed(draw),
             error: None,
             reason: None,
+            price: None,
             first_text: 0,
             texts: Vec::new(),
             request: Vec::new(),
@@ -212,7 +217,7 @@ pub fn scan(
     mut visit: impl FnMut(Record, Extent) -> io::Result<()>,
 ) -> io::Result<Scan> {
     // A folder's handles share one position, which an earlier pass has left at the end.
-    io::Seek::rewind(&mut file)?;
+    file.rewind()?;
     let (mut reader, mut line, mut scan) = (
         BufReader::with_capacity(1 << 16, file),
         Vec::new(),

@@ -78,7 +78,6 @@ pub async fn score(
         let mut summary = compare(&plan, &folder, options).await?;
         lacking.extend(unpaired::explain(&mut summary));
         if let Ok(attempt) = attempt {
-            (summary.calls, summary.spent_usd) = (attempt.calls, attempt.spent_usd);
             let failed = attempt.checks.into_iter().filter(is_failed_instrument);
             summary.checks.extend(failed);
             summary.valid &= attempt.valid;
@@ -154,7 +153,8 @@ async fn compare(plan: &Plan, folder: &Folder, options: &RunOptions) -> Result<S
     record.shares_journal = true;
     folder.begin(plan, &record)?;
     let lines = &connections.lines[0];
-    let caller = Caller::open(plan.order(), folder, None, lines, &NoCache, observer)?;
+    let caller =
+        Caller::open(plan.order(), folder, None, lines, &NoCache, observer)?.noting_prices();
     let execution = Execution::new(plan, folder, &caller, &scorers)?;
     let options = options.clone().keep_going(is_free);
     let summary = until_interrupted(&options, &caller, execution.run(&options)).await?;

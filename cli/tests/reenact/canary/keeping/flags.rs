@@ -47,6 +47,12 @@ fn flags_that_were_moved_away_do_not_pass_for_content_users() {
     project.write(file, later);
     std::fs::remove_file(project.path("canary/flag-count.json")).unwrap();
     project.reenact(report).exits(0);
+    Served::start(&project).stop();
+    project.write(file, "");
+    project
+        .reenact(report)
+        .exits(2)
+        .says("has 0 of the 2 flags");
 }
 
 #[test]

@@ -82,6 +82,12 @@ fn no_edit_erases_harm_that_a_report_has_told() {
     Served::start(&project)
         .stop()
         .says("found harm in the shadow");
+    served::configure(&project, &mock.origin, API, "split.share = 0");
+    let mut served = Served::start(&project);
+    served::configure(&project, &mock.origin, API, "split.share = 0.1");
+    served.process.signal("HUP");
+    (served.process).wait_until_it_says("found harm in the shadow");
+    served.stop();
     served::configure(&project, &mock.origin, API, "");
     std::fs::remove_file(project.path("canary/shadow/harm.json")).unwrap();
     assert_eq!(report(&project, 0)["reason"], "nothing_compared");
@@ -167,13 +173,29 @@ fn the_judges_budget_and_their_verdicts_last_from_report_to_report() {
     configure(&format!("budget_usd = {spent}"));
     serve(&project, 4..=5);
     for _ in 0..2 {
-        report(&project, 3);
+        assert_eq!(report(&project, 3)["shadow"]["summary"]["spent_usd"], spent);
         assert_eq!(judged(), bought);
     }
     project.reenact("audit canary/shadow/scored").exits(0);
+    let other_judge = "judges = [{ model = 'old', allow_arm_model = true }]";
+    let other_judge = format!("{SHADOW}{other_judge}\nbudget_usd = {spent}");
+    served::configure(&project, &mock.origin, API, &other_judge);
+    assert_eq!(report(&project, 3)["shadow"]["summary"]["spent_usd"], spent);
     configure("");
     report(&project, 0);
     assert_eq!(judged(), bought / 3 * 5);
+}
+
+#[test]
+fn a_verdict_that_a_full_disk_lost_still_counts_against_the_budget() {
+    let mock = mock(ignorant);
+    let project = project(&mock, JUDGE);
+    serve(&project, 1..=12);
+    project.reenact_with_file_limit(40, "canary report canary.toml");
+    let summary = &report(&project, 5)["shadow"]["summary"];
+    let judged = mock.calls_where(Call::is_judge).len() as u64;
+    assert!(judged > summary["calls"]["sent"].as_u64().unwrap());
+    assert!(summary["unconfirmed_usd"].as_f64().unwrap() > 0.0);
 }
 
 #[test]
