@@ -46,6 +46,16 @@ fn its_replies_are_not_bought_again() {
 }
 
 #[test]
+fn a_cache_answers_with_no_rebuilding() {
+    let project = first_release();
+    let again = project
+        .reenact("run experiment.toml --cache cache --json")
+        .exits(0)
+        .json();
+    assert_holds(&again["calls"], json!({"sent": 0, "cached": 14}));
+}
+
+#[test]
 fn a_canary_keeps_its_turns_flags_and_pairs() {
     let project = first_release();
     let report = "canary report canary.toml --json --events flagged.jsonl";
