@@ -1,15 +1,11 @@
 //! From an instrument's figures and the checks to a finding for each variant.
 
-use crate::checks::{JUDGE, POSITION};
-use crate::measure::{Instrument, Kind, Measured, averages};
-use crate::phrase::{counted, list};
-use crate::stats::{ALPHA, Sample, holm};
+use crate::checks::{JUDGE, MISSING, POSITION};
+use crate::measure::{Instrument, Measured, averages};
+use crate::phrase::{counted, list, percent};
+use crate::stats::{ALPHA, Sample, exceeds, holm, share};
 use crate::tally::Tally;
-use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Status, Study, score};
-
-/// Changes that can make answers wordier or terser without making them more or less right.
-pub(crate) const RESTYLING: [ChangeKind; 3] =
-    [ChangeKind::Model, ChangeKind::System, ChangeKind::Params];
+use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Metric, Source, Status, Study};
 
 pub(crate) const MIXED_JUDGES: &str =
     "the judge's served model changed between the scores compared, so it needs a new baseline";
@@ -54,11 +50,7 @@ impl<'a> Comparison<'a> {
 
     fn direction(&self, sample: Sample) -> Option<Finding> {
         let significant = self.adjusted(sample)? < ALPHA;
-        significant.then_some(if sample.mean < 0.0 {
-            Finding::Worse
-        } else {
-            Finding::Better
-        })
+        significant.then(|| self.measured.side(sample))
     }
 
     fn surely(&self, finding: Finding) -> bool {
@@ -77,12 +69,15 @@ impl<'a> Comparison<'a> {
             .count()
             .max(1);
         let conversations = sample.settles_at(ALPHA / rivals as f64, margin)? - sample.n;
-        let events = conversations
-            .checked_mul(self.measured.events)?
-            .div_ceil(sample.n);
-        // It is a rough guide, so two figures are enough.
-        Some(events.next_multiple_of(10_u64.pow(events.checked_ilog10()?.saturating_sub(1))))
+        more_events(conversations, self.measured.events, sample.n)
     }
+}
+
+/// The events in so many more conversations, where `n` conversations hold `events`.
+pub(crate) fn more_events(conversations: u64, events: u64, n: u64) -> Option<u64> {
+    let events = conversations.checked_mul(events)?.div_ceil(n);
+    // It is a rough guide, so two figures are enough.
+    Some(events.next_multiple_of(10_u64.pow(events.checked_ilog10()?.saturating_sub(1))))
 }
 
 #[derive(Default)]
@@ -140,27 +135,28 @@ pub(crate) fn decide(
             let own = Comparison::new(tally, instrument, arm);
             let p = own.measured.sample.and_then(|sample| own.adjusted(sample));
             let not_run = *ending != Ending::Complete && tally.arms[arm].totals.trials() == 0;
-            let decision = match withheld(checks, &design.name, &instrument.name, ending) {
-                _ if !instrument.kind.gives_findings() => Decision::default(),
+            let name = instrument.name();
+            let decision = match withheld_in(tally, checks, instrument, arm, ending) {
+                _ if !instrument.spec.gives_finding => Decision::default(),
                 Some(reason) => Decision::because(Finding::Withheld, reason),
                 None if not_run || is_combination => Decision::default(),
-                None if has_mixed_judges(checks, &design.name, &instrument.name) => {
+                None if has_mixed_judges(checks, &design.name, name) => {
                     Decision::inconclusive(MIXED_JUDGES)
                 }
                 None => {
-                    let needs_f1 = instrument.name == score::RECALL
-                        && needs_f1(&tally.study, design, own.measured);
-                    let f1 = instruments
-                        .iter()
-                        .find(|f1| needs_f1 && f1.name == score::FACT_F1);
+                    let f1 = instrument.confirming(instruments);
+                    let f1 = f1.filter(|_| needs_f1(&tally.study, design, own.measured));
                     let f1 = f1.map(|f1| Comparison::new(tally, f1, arm));
-                    let margin = tally.study.margin * instrument.kind.range();
-                    let swayed = goes_by_position(checks, &design.name, &instrument.name);
-                    let decision = weigh(&own, f1.as_ref(), margin, swayed);
-                    unless_silent(decision, tally, &instrument.name, &own, margin)
+                    let margin = instrument.margin(tally);
+                    let swayed = goes_by_position(checks, &design.name, name);
+                    let mut decision = weigh(&own, f1.as_ref(), margin, swayed);
+                    let answers = tally.study.margin * instrument.caught;
+                    decision.within_margin &= own.measured.moves_few_answers(answers);
+                    let decision = unless_silent(decision, tally, name, &own, margin);
+                    blaming_misses(decision, tally, instrument, own.measured)
                 }
             };
-            let is_effect = !is_combination && !matches!(instrument.kind, Kind::Logged(_));
+            let is_effect = !is_combination && instrument.spec.source != Source::LoggedJudge;
             let metric = &mut instruments[at].arms[arm].metric;
             metric.p = p.filter(|_| is_effect);
             metric.finding = decision.finding;
@@ -176,7 +172,38 @@ pub(crate) fn decide(
 pub(crate) fn needs_f1(study: &Study, design: &ArmDesign, recall: &Measured) -> bool {
     match study.comparison {
         Some(_) => recall.sample.is_some_and(|sample| sample.mean > 0.0),
-        None => design.changes_any(&RESTYLING),
+        None => design.changes_any(&ChangeKind::RESTYLING),
+    }
+}
+
+/// Says so where only the errors that a judge misses keep a variant from `equivalent`.
+fn blaming_misses(
+    mut decision: Decision,
+    tally: &Tally,
+    instrument: &Instrument,
+    measured: &Measured,
+) -> Decision {
+    let full_margin = tally.study.margin * instrument.spec.range();
+    if decision.finding == Some(Finding::Inconclusive)
+        && measured.always(|sample| sample.is_inside(full_margin))
+        && !measured.always(|sample| sample.is_inside(instrument.margin(tally)))
+    {
+        decision.reason = Some(misses(instrument.caught));
+    }
+    decision
+}
+
+/// Why a judge that catches this share of small errors has not shown equivalence.
+pub(crate) fn misses(caught: f64) -> String {
+    match caught > 0.0 {
+        true => format!(
+            "the judge caught {} of the small errors planted to test it, so it may miss a harm \
+             past the margin",
+            percent(caught)
+        ),
+        false => {
+            "the judge is not shown to catch any small error, so it cannot rule out harm".into()
+        }
     }
 }
 
@@ -207,6 +234,30 @@ fn unless_silent(
         within_margin: decision.within_margin && inside,
         ..decision
     }
+}
+
+/// As [`withheld`]. Grades and changes have no `missing` check where another instrument's tells
+/// of the same trials, so they follow that one.
+pub(crate) fn withheld_in(
+    tally: &Tally,
+    checks: &[Check],
+    instrument: &Instrument,
+    arm: usize,
+    ending: &Ending,
+) -> Option<String> {
+    let name = &tally.study.arms[arm].name;
+    let Metric {
+        scored, unscored, ..
+    } = instrument.arms[arm].metric;
+    let is_lacking = matches!(instrument.spec.source, Source::Grades | Source::Substance)
+        && share(unscored, scored + unscored)
+            .is_some_and(|share| exceeds(share, tally.study.thresholds.missing_fail))
+        && checks.iter().any(|check| {
+            (check.name.as_str(), check.status) == (MISSING, Status::Fail)
+                && check.arm.as_ref() == Some(name)
+        });
+    withheld(checks, name, instrument.spec.checked_as(), ending)
+        .or_else(|| is_lacking.then(|| format!("the {MISSING} check failed")))
 }
 
 /// Why this arm's figures on this instrument are not a result, if they are not.
@@ -257,16 +308,8 @@ pub(crate) fn weigh(
     if let Some(finding) = own.direction(sample) {
         return if !own.surely(finding) {
             Decision::inconclusive(UNSCORED)
-        } else if f1.is_some_and(|f1| !f1.surely(finding)) {
-            let amount = if finding == Finding::Worse {
-                "fewer"
-            } else {
-                "more"
-            };
-            Decision::inconclusive(format!(
-                "it repeats {amount} of the logged facts, but fact F1 does not agree, so this may \
-                 be a different level of detail"
-            ))
+        } else if let Some(f1) = f1.filter(|f1| !f1.surely(finding)) {
+            Decision::inconclusive(unconfirmed(f1.measured, finding))
         } else {
             Decision {
                 finding: Some(finding),
@@ -288,6 +331,26 @@ pub(crate) fn weigh(
             sample,
         ),
     }
+}
+
+/// Why fact F1, with these figures, does not confirm a finding on recall.
+fn unconfirmed(f1: &Measured, finding: Finding) -> String {
+    let amount = if finding == Finding::Worse {
+        "fewer"
+    } else {
+        "more"
+    };
+    let why = match f1
+        .sample
+        .filter(|&own| own.mean != 0.0 && f1.side(own) == finding)
+    {
+        None => "fact F1 does not agree, so this may be a different level of detail",
+        Some(_) if f1.always(|sample| f1.side(sample) == finding) => {
+            "the same change in fact F1, which must confirm it, could still be chance"
+        }
+        Some(_) => "the unscored trials could overturn the same change in fact F1",
+    };
+    format!("it states {amount} of the reference's facts, but {why}")
 }
 
 fn too_few(more_events: Option<u64>, sample: Sample) -> Decision {

@@ -103,7 +103,13 @@ impl Summary {
     fn judge_difference(&self, other: &Self, name: &str) -> Option<String> {
         let difference = match (self.identity(name), other.identity(name)) {
             (Some(ours), Some(theirs)) => ours.difference(theirs)?,
-            (None, None) if !self.is_judge(name) && !other.is_judge(name) => return None,
+            (None, None)
+                if [self, other]
+                    .iter()
+                    .all(|run| !run.judges.iter().any(|it| it == name)) =>
+            {
+                return None;
+            }
             _ => "is not recorded as a judge with an identity in both".to_owned(),
         };
         Some(format!("{name} {difference}"))

@@ -120,36 +120,35 @@ fn weight(marked: &[(f64, f64)], scores: &[f64], unmarked: u64) -> Option<f64> {
     Some((covariance / ((1.0 + marked.len() as f64 / unmarked as f64) * spread)).clamp(0.0, 1.0))
 }
 
-impl Summary {
-    /// Replaces the label-corrected effects with those that these marks give.
-    #[doc(hidden)]
-    pub fn set_marks(&mut self, arms: &[MarkedArm]) {
-        let judges = self.judges.iter().map(Some);
-        let mut labelled = Vec::new();
-        for judge in [None].into_iter().chain(judges) {
-            let estimate = |arm: &MarkedArm| {
-                let ties = vec![RANGE; arm.marks.len()];
-                let scores = judge.map_or(Some(&ties), |name| arm.judges.get(name))?;
-                Some(Labelled {
-                    arm: arm.arm.clone(),
-                    judge: judge.cloned(),
-                    ..Labelled::estimate(&arm.marks, scores)?
-                })
-            };
-            let family: Vec<Labelled> = arms.iter().filter_map(estimate).collect();
-            let adjusted = holm(&family.iter().map(|estimate| estimate.p).collect::<Vec<_>>());
-            labelled.extend(family.into_iter().zip(adjusted).map(|(estimate, p)| {
-                let estimate = Labelled { p, ..estimate };
-                Labelled {
-                    finding: self.finding_by_marks(&estimate),
-                    ..estimate
-                }
-            }));
-        }
-        labelled.sort_by_key(|estimate| arms.iter().position(|arm| arm.arm == estimate.arm));
-        self.labelled = labelled;
+/// The label-corrected effects that these marks give.
+pub(crate) fn effects(summary: &Summary, arms: &[MarkedArm]) -> Vec<Labelled> {
+    let judges = summary.judges.iter().map(Some);
+    let mut labelled = Vec::new();
+    for judge in [None].into_iter().chain(judges) {
+        let estimate = |arm: &MarkedArm| {
+            let ties = vec![RANGE; arm.marks.len()];
+            let scores = judge.map_or(Some(&ties), |name| arm.judges.get(name))?;
+            Some(Labelled {
+                arm: arm.arm.clone(),
+                judge: judge.cloned(),
+                ..Labelled::estimate(&arm.marks, scores)?
+            })
+        };
+        let family: Vec<Labelled> = arms.iter().filter_map(estimate).collect();
+        let adjusted = holm(&family.iter().map(|estimate| estimate.p).collect::<Vec<_>>());
+        labelled.extend(family.into_iter().zip(adjusted).map(|(estimate, p)| {
+            let estimate = Labelled { p, ..estimate };
+            Labelled {
+                finding: summary.finding_by_marks(&estimate),
+                ..estimate
+            }
+        }));
     }
+    labelled.sort_by_key(|estimate| arms.iter().position(|arm| arm.arm == estimate.arm));
+    labelled
+}
 
+impl Summary {
     /// A judge's own failed check withholds nothing here, since the marks correct it.
     fn finding_by_marks(&self, estimate: &Labelled) -> Finding {
         let margin = self.margin * RANGE;

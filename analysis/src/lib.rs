@@ -8,7 +8,8 @@
 //! | Fold rows into a few numbers per event and arm | `tally` |
 //! | Pair them by conversation, with intervals | `measure`, `strata`, `stats` |
 //! | Test whether they can be believed | `checks` |
-//! | Conclude, and say so in words | `findings`, `headline`, `notes`, run by `summarize` |
+//! | Say what each instrument found, and give each variant a verdict | `instrument`, `findings`, `verdict` |
+//! | Put that in words | `headline`, `notes`, run by `summarize` |
 //! | Take the judges' median, and tell whose scores may be compared | `panel`, `identity` |
 //! | Split a change among crossed variants | `attribution` |
 //! | Look along doses, within labels, and at people's marks | `sweep`, [`slices`], `labelled` |
@@ -35,6 +36,7 @@ pub mod gates;
 mod headline;
 pub mod html;
 mod identity;
+mod instrument;
 mod labelled;
 mod measure;
 mod noise;
@@ -56,6 +58,7 @@ mod summarize;
 mod summary;
 mod sweep;
 mod tally;
+mod verdict;
 
 pub use attribution::{
     Attribution, AttributionDesign, Contrast, FactorEffect, Interaction, LoggedChange, LoggedGroup,
@@ -65,11 +68,14 @@ pub use checks::model_name::same_model;
 pub use document::*;
 pub use findings::position_warning;
 pub use identity::JudgeIdentity;
+pub use instrument::{Direction, InstrumentSpec, Measures, Scale, Source, score};
 pub use labelled::{Labelled, MarkedArm};
 pub use noise::{Noise, Variance};
+pub use reenact_judges::{Grade, SmallError};
 pub use row::*;
 pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub use study::*;
 pub use summary::*;
 pub use sweep::{DoseDesign, Sweep, SweepDose};
 pub use tally::Tally;
+pub use verdict::{Basis, GradedBy, Grades, Outlook, Paired, Verdict};

@@ -1,53 +1,37 @@
 //! An instrument's readings to its figures, before any finding.
 
-use crate::stats::{Sample, mean, median, score_at_equal_length};
+use crate::stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_length};
 use crate::tally::{ArmTally, Judgements, Series, Tally, Unit, by_conversation};
-use crate::{Against, JudgeKind, Metric, score, strata};
-
-/// How an instrument is read and what may be concluded from it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// Scores each answer alone, and gives a finding.
-    Score,
-    /// Scores each answer alone, and is only shown.
-    Shown,
-    /// Compares two answers; this is its index among an arm's judges.
-    Judge(usize),
-    /// The same, but against the log, so it is only shown.
-    Logged(usize),
-}
-
-impl Kind {
-    pub fn gives_findings(self) -> bool {
-        matches!(self, Self::Score | Self::Judge(_))
-    }
-
-    /// The furthest that a difference can be from 0.
-    pub fn range(self) -> f64 {
-        if matches!(self, Self::Judge(_) | Self::Logged(_)) {
-            0.5
-        } else {
-            1.0
-        }
-    }
-}
+use crate::{
+    Against, Direction, Finding, InstrumentSpec, JudgeKind, Metric, Scale, Source, score, strata,
+};
 
 /// One instrument's figures for one arm.
 #[derive(Debug, Default)]
 pub(crate) struct Measured {
     pub metric: Metric,
+    pub direction: Direction,
     pub sample: Option<Sample>,
     /// The differences with the unscored trials at their lowest, and at their highest.
     pub extremes: Option<[Sample; 2]>,
     /// The events behind the sample.
     pub events: u64,
+    /// The p that a verdict goes by. It holds for skewed scores, and however the unscored trials
+    /// would have scored.
+    pub sure_p: Option<f64>,
+    /// The share of answers that scored higher, less the share that scored lower: of the scored
+    /// trials, and then at each extreme. It is empty if nothing was scored.
+    pub net_shares: Vec<Sample>,
 }
 
 /// One instrument, with its figures in the order of the study's arms.
 #[derive(Debug)]
 pub(crate) struct Instrument {
-    pub name: String,
-    pub kind: Kind,
+    pub spec: InstrumentSpec,
+    /// For a pairwise judge or the panel, its place among an arm's judges.
+    pub judge: Option<usize>,
+    /// The share of small errors that it is known to catch. It is 1 unless a judge gives its scores.
+    pub caught: f64,
     pub arms: Vec<Measured>,
 }
 
@@ -56,67 +40,95 @@ impl Measured {
     pub fn always(&self, holds: impl Fn(Sample) -> bool) -> bool {
         self.sample.is_some_and(&holds) && self.extremes.into_iter().flatten().all(holds)
     }
+
+    /// What a difference of this sign would mean.
+    pub fn side(&self, sample: Sample) -> Finding {
+        match self.direction.gain(sample.mean) < 0.0 {
+            true => Finding::Worse,
+            false => Finding::Better,
+        }
+    }
+
+    /// Whether the net share of answers that scored lower or higher is surely within `margin`.
+    pub fn moves_few_answers(&self, margin: f64) -> bool {
+        !self.net_shares.is_empty() && self.net_shares.iter().all(|net| net.is_inside(margin))
+    }
 }
 
 impl Instrument {
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    /// The effect that would matter. A judge that catches half of the errors can hide twice the
+    /// harm, so it has half the margin.
+    pub fn margin(&self, tally: &Tally) -> f64 {
+        tally.study.margin * self.spec.range() * self.caught
+    }
+
     /// The readings behind an arm's figures.
     pub fn series<'a>(&self, tally: &'a Tally, arm: usize) -> Option<&'a Series> {
-        match self.kind {
-            Kind::Judge(at) | Kind::Logged(at) => Some(&tally.arms[arm].judges[at].series),
-            Kind::Score | Kind::Shown => tally.arms[arm].scores.get(&self.name),
+        match self.judge {
+            Some(at) => Some(&tally.arms[arm].judges[at].series),
+            None => tally.arms[arm].series(self.name()),
         }
+    }
+
+    /// The instrument that must agree with this one, if there is such a rule.
+    pub fn confirming<'a>(&self, all: &'a [Self]) -> Option<&'a Self> {
+        let name = self.spec.confirmed_by.as_deref()?;
+        all.iter().find(|other| other.name() == name)
     }
 }
 
 /// Every instrument that the study names or a row holds, but for the control's own fidelity.
 pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
     let mut names = vec![score::RECALL, score::FACT_F1, score::GROUNDING];
-    for name in tally.arms.iter().flat_map(|arm| arm.scores.keys()) {
-        if name != score::FIDELITY && !names.contains(&name.as_str()) {
+    for name in tally.arms.iter().flat_map(ArmTally::names) {
+        if !names.contains(&name) {
             names.push(name);
         }
     }
-    let scores = names
-        .into_iter()
-        .map(|name| match score::is_only_shown(name) {
-            true => (name, Kind::Shown),
-            false => (name, Kind::Score),
-        });
+    let alone = names.into_iter().map(|name| (name, None));
     let judges = tally.study.judges.iter().enumerate();
     let judges = judges.filter(|(_, judge)| judge.kind == JudgeKind::Pairwise);
-    let judges = judges.map(|(at, judge)| match judge.against {
-        Against::Control => (judge.name.as_str(), Kind::Judge(at)),
-        Against::Logged => (judge.name.as_str(), Kind::Logged(at)),
-    });
-    let panel = (score::PANEL, Kind::Judge(tally.study.judges.len()));
-    scores
-        .chain(judges)
+    let judges = judges.map(|(at, judge)| (judge.name.as_str(), Some(at)));
+    let panel = (score::PANEL, Some(tally.study.judges.len()));
+    let specs = (alone.chain(judges))
         .chain((!tally.panel.is_empty()).then_some(panel))
-        .map(|(name, kind)| instrument(tally, name, kind))
-        .collect()
+        .map(|(name, judge)| (tally.study.instrument(name), judge));
+    let mut all: Vec<Instrument> = specs
+        .filter(|(spec, _)| spec.source != Source::Fidelity)
+        .map(|(spec, judge)| instrument(tally, spec, judge))
+        .collect();
+    all.sort_by_key(|instrument| instrument.spec.order());
+    all
 }
 
-fn instrument(tally: &Tally, name: &str, kind: Kind) -> Instrument {
+fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Instrument {
+    let caught = tally.caught(&spec);
+    let meets_log = spec.source == Source::LoggedJudge;
     let measure = |arm: &ArmTally, is_variant: bool| {
-        let (series, mut measured) = match (kind, arm.scores.get(name)) {
-            (Kind::Judge(at) | Kind::Logged(at), _) => (
+        let (series, mut measured) = match (judge, arm.series(&spec.name)) {
+            (Some(at), _) => (
                 &arm.judges[at].series,
-                judged(&arm.judges[at], &tally.units),
+                judged(&arm.judges[at], &tally.units, &spec),
             ),
-            (_, Some(series)) => (series, scored(series, &tally.units, is_variant)),
+            (_, Some(series)) if is_variant => (series, compared(series, &tally.units, &spec)),
+            (_, Some(series)) => (series, of_control(series, &tally.units)),
             (_, None) => return Measured::default(),
         };
-        measured.metric.against = match kind {
-            Kind::Judge(_) if is_variant => Some(Against::Control),
-            Kind::Judge(_) | Kind::Logged(_) => Some(Against::Logged),
-            _ => None,
-        };
-        if let (Kind::Logged(at), true) = (kind, is_variant) {
+        measured.metric.caught = caught;
+        measured.metric.against = judge.map(|_| match is_variant && !meets_log {
+            true => Against::Control,
+            false => Against::Logged,
+        });
+        if let Some(at) = judge.filter(|_| meets_log && is_variant) {
             measured.metric.control_mean = control_beside(tally, at, series);
         }
-        if is_variant && kind.gives_findings() {
+        if is_variant && spec.gives_finding {
             (measured.metric.strata, measured.metric.weighted) =
-                strata::effects(series, &tally.units, &tally.study.strata, kind.range());
+                strata::effects(series, &tally.units, &tally.study.strata, spec.range());
         }
         measured
     };
@@ -125,8 +137,9 @@ fn instrument(tally: &Tally, name: &str, kind: Kind) -> Instrument {
         .map(|(arm, design)| measure(arm, tally.study.is_variant(design)))
         .collect();
     Instrument {
-        name: name.to_owned(),
-        kind,
+        caught: caught.unwrap_or(1.0),
+        spec,
+        judge,
         arms,
     }
 }
@@ -155,30 +168,22 @@ pub(crate) fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)
         .collect()
 }
 
-/// The figures of an instrument that scores each answer alone. Only a variant has an effect.
-pub(crate) fn scored(series: &Series, units: &[Unit], is_variant: bool) -> Measured {
-    let metric = levels(series, units);
-    if !is_variant {
-        return Measured {
-            metric,
-            ..Measured::default()
-        };
+/// The control's figures, which hold no effect.
+pub(crate) fn of_control(series: &Series, units: &[Unit]) -> Measured {
+    Measured {
+        metric: levels(series, units),
+        ..Measured::default()
     }
-    let mut measured = with_effect(metric, series, units, 1.0);
-    let control = series
-        .readings
-        .iter()
-        .map(|r| (r.event(), r.value - r.difference));
-    measured.metric.control_mean = mean(averages(units, control));
-    measured
 }
 
-/// A variant's level and effect on any kind of instrument.
-pub(crate) fn compared(series: &Series, units: &[Unit], kind: Kind) -> Measured {
-    match kind {
-        Kind::Score | Kind::Shown => scored(series, units, true),
-        _ => with_effect(levels(series, units), series, units, kind.range()),
+/// A variant's level and effect.
+pub(crate) fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measured {
+    let mut metric = levels(series, units);
+    if spec.scale == Scale::Share {
+        let control = (series.readings.iter()).map(|r| (r.event(), r.value - r.difference));
+        metric.control_mean = mean(averages(units, control));
     }
+    with_effect(metric, series, units, spec)
 }
 
 fn levels(series: &Series, units: &[Unit]) -> Metric {
@@ -211,30 +216,80 @@ pub(crate) fn spanning([least, most]: [Sample; 2]) -> Option<[f64; 2]> {
     Some([least.interval()?.0, most.interval()?.1])
 }
 
-fn with_effect(mut metric: Metric, series: &Series, units: &[Unit], range: f64) -> Measured {
-    let differences = series.readings.iter().map(|r| (r.event(), r.difference));
-    let sample = Sample::of(&averages(units, differences), range);
+/// Each conversation's difference, after `change`: of the scored trials, and then, if any trial is
+/// unscored, with those at their lowest and at their highest.
+pub(crate) fn differences(
+    series: &Series,
+    units: &[Unit],
+    change: fn(f64) -> f64,
+) -> Vec<Vec<f64>> {
+    let scored = (series.readings.iter()).map(|r| (r.event(), change(r.difference)));
     let extremes = at_both_ends(series, |end| {
-        let whole = series.whole_readings().map(|r| (r.event(), r.difference));
-        let gaps = series
-            .gaps
-            .iter()
-            .map(|gap| (gap.event, gap.difference[end]));
-        Sample::of(&averages(units, whole.chain(gaps)), range)
+        let whole = (series.whole_readings()).map(|r| (r.event(), change(r.difference)));
+        let gaps = (series.gaps.iter()).map(|gap| (gap.event, change(gap.difference[end])));
+        Some(averages(units, whole.chain(gaps)))
     });
+    [averages(units, scored)]
+        .into_iter()
+        .chain(extremes.into_iter().flatten())
+        .collect()
+}
+
+fn with_effect(
+    mut metric: Metric,
+    series: &Series,
+    units: &[Unit],
+    spec: &InstrumentSpec,
+) -> Measured {
+    let (all, range) = (differences(series, units, |same| same), spec.range());
+    let samples: Vec<_> = all.iter().map(|own| Sample::of(own, range)).collect();
+    let (sample, extremes) = match samples[..] {
+        [scored, Some(least), Some(most)] => (scored, Some([least, most])),
+        _ => (samples[0], None),
+    };
     metric.effect = sample.map(|sample| sample.mean);
     (metric.low, metric.high) = sample.and_then(|sample| sample.interval()).unzip();
     metric.effect_bounds = extremes.map(|ends| ends.map(|sample| sample.mean));
     metric.interval_bounds = extremes.and_then(spanning);
+    // The mean of a grade's repeats is a share of answers already.
+    let is_share = spec.source == Source::Grades && spec.scale == Scale::Share;
+    let nets = differences(series, units, if is_share { |same| same } else { sign });
+    let net_shares: Option<Vec<Sample>> = nets.iter().map(|own| Sample::of(own, 1.0)).collect();
     Measured {
         metric,
+        direction: spec.direction,
         sample,
         extremes,
         events: series.readings.len() as u64,
+        sure_p: sure_p(&all, range),
+        net_shares: net_shares.unwrap_or_default(),
     }
 }
 
-fn judged(judgements: &Judgements, units: &[Unit]) -> Measured {
+/// The largest p that either test gives any of these sets of differences, or 1 if they point
+/// different ways.
+fn sure_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
+    let side = sign(Sample::of(all.first()?, range)?.mean);
+    all.iter().try_fold(0.0_f64, |largest, differences| {
+        let sample = Sample::of(differences, range)?;
+        Some(largest.max(match sample.p()? {
+            _ if sign(sample.mean) != side => 1.0,
+            p if p < ALPHA => p.max(bounded_p(differences, range)),
+            p => p,
+        }))
+    })
+}
+
+/// −1, 0 or 1. A rounding error is 0.
+pub(crate) fn sign(difference: f64) -> f64 {
+    if difference.abs() < 1e-9 {
+        0.0
+    } else {
+        difference.signum()
+    }
+}
+
+fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Measured {
     let series = &judgements.series;
     let mut metric = levels(series, units);
     let events = || series.readings.iter().zip(&judgements.details);
@@ -255,5 +310,5 @@ fn judged(judgements: &Judgements, units: &[Unit]) -> Measured {
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())
         .is_some_and(|(low, _)| low > 0.0);
-    with_effect(metric, series, units, 0.5)
+    with_effect(metric, series, units, spec)
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::measure::{Instrument, Kind};
+use crate::measure::Instrument;
 use crate::power::{USUAL_POWER, paired::PairedTest, strictest_alpha};
 use crate::report::cell;
 use crate::stats::{Sample, mean};
-use crate::tally::{ArmTally, Series, Tally, Unit};
+use crate::tally::{Series, Tally, Unit};
 use crate::{Document, Finding, Metric, Summary, Table, phrase::out_of};
 
 /// How far the control differs from itself on one instrument.
@@ -82,25 +82,32 @@ pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap
     let mut noise = BTreeMap::new();
     let has_moved = |at: usize| instruments.iter().any(|it| it.arms[at].metric.has_moved());
     let moved: Vec<bool> = (0..tally.arms.len()).map(has_moved).collect();
-    for Instrument { name, kind, arms } in instruments {
+    for instrument in instruments {
+        let all: Vec<_> = (0..tally.arms.len())
+            .map(|at| instrument.series(tally, at))
+            .collect();
+        let Instrument { spec, arms, .. } = instrument;
         let rivals = arms.iter().filter(|own| own.metric.p.is_some()).count();
         let alpha = strictest_alpha(rivals, tally.study.attribution.is_some());
         let mut each = Vec::new();
-        for (at, (own, arm)) in arms.iter_mut().zip(&tally.arms).enumerate() {
-            let Some((series, sample)) = series(arm, name, *kind).zip(own.sample) else {
+        for (at, own) in arms.iter_mut().enumerate() {
+            let Some((series, sample)) = all[at].zip(own.sample) else {
                 continue;
             };
             if own.metric.finding.is_some() {
                 let repeats = tally.study.repeats;
                 own.metric.variance = Variance::of(series, &tally.units, sample, repeats);
                 if !own.metric.is_withheld() {
-                    own.metric.detectable = detectable(sample, own.extremes, kind.range(), alpha);
+                    own.metric.detectable = detectable(sample, own.extremes, spec.range(), alpha);
                     each.push((at, own.metric.detectable));
                 }
             }
         }
-        let control = tally.control().filter(|_| kind.gives_findings());
-        let control = control.and_then(|control| series(control, name, *kind));
+        let control = all
+            .first()
+            .copied()
+            .flatten()
+            .filter(|_| spec.gives_finding);
         let of_control = control.and_then(|Series { scatter, .. }| {
             let has_others = each.iter().any(|&(at, _)| !moved[at]);
             let (left_out, counted): (Vec<_>, Vec<_>) =
@@ -115,16 +122,9 @@ pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap
                 left_out: left_out.cloned().collect(),
             })
         });
-        noise.extend(of_control.map(|own| (name.clone(), own)));
+        noise.extend(of_control.map(|own| (spec.name.clone(), own)));
     }
     noise
-}
-
-fn series<'a>(arm: &'a ArmTally, name: &str, kind: Kind) -> Option<&'a Series> {
-    match kind {
-        Kind::Judge(at) => Some(&arm.judges[at].series),
-        _ => arm.scores.get(name),
-    }
 }
 
 /// A finding must hold with the unscored trials set against it, so an effect must outweigh them too.
@@ -159,7 +159,7 @@ pub(crate) fn table(document: &mut Document, summary: &Summary) {
         return;
     };
     let mut instruments: Vec<_> = summary.noise.iter().collect();
-    instruments.sort_by_key(|(name, _)| summary.is_judge(name));
+    instruments.sort_by_key(|(name, _)| summary.instrument(name).scale == crate::Scale::Pairwise);
     let size = |effect| cell::known(effect, |effect: f64| format!("±{effect:.3}"));
     let mut exception = "";
     for (name, noise) in instruments {

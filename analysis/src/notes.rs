@@ -1,13 +1,20 @@
 //! Caveats that stay with the tables in every format.
 
 use crate::phrase::{counted, list};
-use crate::tally::{Tally, is_custom_scorer};
-use crate::{Summary, Thresholds};
+use crate::tally::Tally;
+use crate::{Source, Summary, Thresholds};
 
 pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
     let mut notes = study.notes.clone();
     notes.extend(crate::comparison::words::notes(summary));
+    if study.method < crate::METHOD {
+        notes.push(
+            "An earlier method scored this run. Its verdicts follow from the stored scores, which hold no \
+             grades and no test of small errors. Run it again for those: its replays come from the cache."
+                .into(),
+        );
+    }
     if study.frozen {
         notes.push("Tools were frozen: the logged results were supplied, and only the answer was written again.".into());
     }
@@ -62,7 +69,7 @@ fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
 fn null_scorers(tally: &Tally) -> impl Iterator<Item = String> {
     let is_null = |name: &&String| {
         let mut series = tally.arms.iter().filter_map(|arm| arm.scores.get(*name));
-        is_custom_scorer(&tally.study, name)
+        tally.study.instrument(name).source == Source::Scorer
             && series.all(|it| it.scored == 0 && it.unscored.is_empty())
     };
     let names = tally

@@ -4,7 +4,7 @@
 use crate::headline::instrument;
 use crate::phrase::{counted, gather, list};
 use crate::tally::{Series, Tally, panel::candidates};
-use crate::{Against, Arm, Finding, JudgeIdentity, JudgeKind, Summary};
+use crate::{Against, Arm, Finding, GradedBy, JudgeIdentity, JudgeKind, Summary, Verdict};
 
 pub(crate) const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
 pub(crate) const NOT_THE_EFFECT: &str = "A redraw alone moves such a score, most of all for answers \
@@ -70,7 +70,24 @@ pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
             instrument(name)
         )
     });
-    dissents.chain(rose).chain(logged).collect()
+    let by_style = summary.variants().filter(|arm| {
+        let is_worse = |judge: &String| {
+            arm.metrics
+                .get(judge)
+                .is_some_and(|it| it.finding == Some(Finding::Worse))
+        };
+        arm.verdict == Some(Verdict::Equivalent)
+            && arm.graded_by == Some(GradedBy::Judge)
+            && summary.judges.iter().any(is_worse)
+    });
+    let by_style = by_style.map(|arm| {
+        format!(
+            "A judge prefers the {}'s answers to those of {}, but it grades them alike.",
+            summary.control(),
+            arm.label()
+        )
+    });
+    by_style.chain(dissents).chain(rose).chain(logged).collect()
 }
 
 pub(crate) fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {

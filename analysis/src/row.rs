@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use reenact_judges::{Grade, SmallError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,29 +11,6 @@ pub const ROW_FORMAT: u32 = 1;
 
 /// The name of the arm that changes nothing.
 pub const CONTROL: &str = "control";
-
-/// Names of the built-in scores in [`TrialRow::scores`].
-pub mod score {
-    /// The share of the reference's facts that the answer states.
-    pub const RECALL: &str = "recall";
-    /// Recall's harmonic mean with the share of the answer's facts that the reference states.
-    pub const FACT_F1: &str = "fact_f1";
-    /// The share of the answer's own figures and identifiers that occur in what it was shown.
-    pub const GROUNDING: &str = "grounding";
-    /// The F-measure of the replay's tool calls against the logged ones.
-    pub const ACTIONS: &str = "actions";
-    /// On the control only: how much of the log the replay reproduced.
-    pub const FIDELITY: &str = "fidelity";
-    /// In a summary only: the median of several judges.
-    pub const PANEL: &str = "panel";
-    /// All of these, which no judge or scorer may take.
-    pub const BUILT_IN: [&str; 6] = [RECALL, FACT_F1, GROUNDING, ACTIONS, FIDELITY, PANEL];
-
-    /// Whether it gives no finding.
-    pub(crate) fn is_only_shown(name: &str) -> bool {
-        matches!(name, FACT_F1 | GROUNDING) || crate::retrieval::is_only_shown(name)
-    }
-}
 
 /// One replay of one event in one arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +44,18 @@ pub struct TrialRow {
     /// If it ended in tool calls, the places in `calls` of the replies that are its answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answer_steps: Vec<u32>,
+    /// How right its answer is: by the judges if they graded it, and else by rules.
+    #[serde(default)]
+    pub grade: Grade,
+    /// What the rules made of it, where its event says what is right.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_rules: Option<GradePair>,
+    /// Whether its answer declines, by its words or by the provider's own mark.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub declines: bool,
+    /// Where only rules grade it, its sentences that neither `expected` nor the evidence supports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsupported_claims: Option<u32>,
     /// Scores of this answer alone, from 0 to 1, by instrument.
     pub scores: BTreeMap<String, Score>,
     /// Each pairwise judge's view of this answer: a variant against the control, and the control
@@ -144,18 +134,81 @@ pub enum Score {
     Unscored(String),
 }
 
+/// The grades of a trial's answer and of the one that it is compared with: the control's, or for the
+/// control itself the logged one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GradePair {
+    /// The trial's.
+    pub own: Grade,
+    /// The other answer's.
+    pub other: Grade,
+}
+
+impl GradePair {
+    /// Whether the trial's answer ranks under the other, level with it or over it, if both have a grade.
+    pub fn order(self) -> Option<std::cmp::Ordering> {
+        Some(self.own.rank()?.cmp(&self.other.rank()?))
+    }
+
+    /// Each answer's median grade. Between two grades it is the lower, since a judge misses an
+    /// error more often than it imagines one.
+    pub fn median(pairs: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let pairs = pairs.into_iter().map(|pair| (pair.own, pair.other));
+        let (own, other): (Vec<Grade>, Vec<Grade>) = pairs.unzip();
+        let median = |mut grades: Vec<Grade>| {
+            grades.retain(|&grade| grade != Grade::Ungraded);
+            grades.sort_by_key(|&grade| (grade.rank(), grade == Grade::Partial));
+            grades.get(grades.len().saturating_sub(1) / 2).copied()
+        };
+        Some(Self {
+            own: median(own)?,
+            other: median(other).unwrap_or_default(),
+        })
+    }
+}
+
+/// What a judge made of an answer beside a copy with one small error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SmallProbe {
+    /// The error.
+    pub error: SmallError,
+    /// Whether the copy scored lower.
+    pub scored_lower: bool,
+    /// Whether it got a lower grade.
+    pub graded_lower: bool,
+}
+
+/// The grade that an absolute judge's score stands for: 5 is correct, and 1 or 2 is wrong.
+pub fn grade_of_score(score: f64, declines: bool) -> Grade {
+    match score {
+        1.0.. => Grade::Correct,
+        _ if declines => Grade::Declined,
+        0.5.. => Grade::Partial,
+        _ => Grade::Wrong,
+    }
+}
+
 /// One judge's verdicts on a trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judged {
     /// This trial's answer against the one it is compared to.
     pub orders: Orders,
+    /// The grades that it gave the two, if it gave any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grades: Option<GradePair>,
     /// On the control's first repeat of a pilot event: an intact answer against a planted fault.
     pub probe: Option<Orders>,
+    /// The grades that it gave those two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe_grades: Option<GradePair>,
+    /// On the same trial, the intact answer against a copy with one small error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub small_probe: Option<SmallProbe>,
     /// The models that the server says gave these verdicts.
     pub served_models: Vec<String>,
     /// The price of the calls for `orders` when they were first made.
     pub cost_usd: Option<f64>,
-    /// The same for `probe`.
+    /// The same for the planted pairs.
     pub probe_cost_usd: Option<f64>,
 }
 
@@ -177,6 +230,9 @@ pub struct GradedProbe {
     pub intact: Score,
     /// The faulty answer's.
     pub faulty: Score,
+    /// The intact answer beside a copy with one small error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub small: Option<SmallProbe>,
     /// The models that the server says gave them.
     pub served_models: Vec<String>,
     /// Their price when they were first made.
@@ -209,6 +265,9 @@ pub struct FactCounts {
     pub dropped_invented: u32,
     /// Facts that the question already gives.
     pub dropped_echoes: u32,
+    /// In a replay, how many of the answer's own facts the control's evidence supports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supported: Option<u32>,
 }
 
 /// Tool calls, by how they pair off with the logged ones.

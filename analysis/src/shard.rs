@@ -23,6 +23,15 @@ impl Summary {
         for arm in &mut self.arms {
             arm.metrics.clear();
             arm.facts.clear();
+            arm.control_facts.clear();
+            (
+                arm.verdict,
+                arm.basis,
+                arm.decided_by,
+                arm.reason,
+                arm.paired,
+            ) = Default::default();
+            (arm.grades, arm.graded_by) = Default::default();
             (arm.stages, arm.actions, arm.flagged) = Default::default();
         }
         Self {
@@ -32,6 +41,7 @@ impl Summary {
             complete: false,
             valid: true,
             checks: Vec::new(),
+            instruments: Vec::new(),
             sweeps: Vec::new(),
             attribution: None,
             logged_change: None,

@@ -3,9 +3,22 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::InstrumentSpec;
+
+/// The version of the method: of how trials are scored, and of how their figures and findings are
+/// derived. Raise it with any change that gives a stored run other rows or other figures.
+pub const METHOD: u32 = 2;
+
+pub(crate) fn first_method() -> u32 {
+    1
+}
+
 /// An experiment's design, as stored in a run folder's plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Study {
+    /// The [`METHOD`] that scored its rows.
+    #[serde(default = "first_method")]
+    pub method: u32,
     /// The experiment's name.
     pub name: String,
     /// The share of events whose loss would matter.
@@ -87,6 +100,9 @@ pub enum ChangeKind {
 impl ChangeKind {
     /// Those that can take evidence away.
     pub(crate) const REMOVING: [Self; 4] = [Self::Prune, Self::System, Self::Redact, Self::Trim];
+
+    /// Those that can make answers wordier or terser without making them more or less right.
+    pub(crate) const RESTYLING: [Self; 3] = [Self::Model, Self::System, Self::Params];
 
     /// Its key in an experiment file.
     pub fn key(self) -> &'static str {
@@ -274,6 +290,12 @@ impl Study {
         self.arms.first().map_or(crate::CONTROL, |arm| &arm.name)
     }
 
+    /// The instrument whose metric has this name.
+    pub fn instrument(&self, name: &str) -> InstrumentSpec {
+        let judge = self.judges.iter().find(|judge| judge.name == name);
+        InstrumentSpec::named(name, judge.map(|judge| (judge.kind, judge.against)))
+    }
+
     pub(crate) fn is_variant(&self, arm: &ArmDesign) -> bool {
         arm.name != self.control()
     }
@@ -285,6 +307,11 @@ impl Study {
 }
 
 impl ArmDesign {
+    /// Whether it keeps the model, the prompt and the settings, and changes only the context.
+    pub fn changes_only_context(&self) -> bool {
+        !self.changes.is_empty() && !self.changes_any(&ChangeKind::RESTYLING)
+    }
+
     pub(crate) fn changes_any(&self, kinds: &[ChangeKind]) -> bool {
         self.changes.iter().any(|kind| kinds.contains(kind))
     }

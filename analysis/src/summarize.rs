@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::measure::{self, Instrument};
 use crate::tally::Tally;
 use crate::{
-    Arm, Ending, Metric, RunFacts, SUMMARY_FORMAT, Status, Summary, checks, findings, headline,
-    notes, score,
+    Arm, Ending, InstrumentSpec, Metric, RunFacts, SUMMARY_FORMAT, Status, Summary, checks,
+    findings, headline, notes, score,
 };
 
 pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
@@ -22,6 +22,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let noise = crate::noise::measure(tally, &mut instruments);
     let mut summary = Summary {
         format: SUMMARY_FORMAT,
+        method: crate::METHOD,
         experiment: study.name.clone(),
         complete: run.ending == Ending::Complete,
         valid: checks.iter().all(|check| check.status != Status::Fail),
@@ -30,6 +31,7 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         ending: run.ending.clone(),
         margin: study.margin,
         repeats: Some(study.repeats),
+        instruments: instruments.iter().map(|it| it.spec.clone()).collect(),
         judges: study
             .judges
             .iter()
@@ -46,13 +48,13 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
             .collect(),
         sweeps: Vec::new(),
         labelled: Vec::new(),
-        logged_change: crate::attribution::logged::compare(study, attribution.as_ref()),
+        logged_change: None,
         attribution,
         noise,
         slices: Vec::new(),
         gates: Vec::new(),
         retrieval: None,
-        comparison: crate::comparison::conclude(tally, &instruments),
+        comparison: None,
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
         thresholds: study.thresholds.clone(),
@@ -61,30 +63,48 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         unconfirmed_usd: run.unconfirmed_usd,
         prompt_cache_saving_usd: run.prompt_cache_saving_usd,
     };
+    summary.labelled = crate::labelled::effects(&summary, &tally.marks);
+    let rulings = crate::verdict::conclude(tally, &instruments, &mut summary);
+    summary.logged_change = crate::attribution::logged::compare(study, &summary);
+    summary.comparison = crate::comparison::conclude(tally, &instruments, &summary);
     let doses = study.arms.iter().map(|design| design.dose.as_ref());
     summary.sweeps = crate::sweep::sweeps(doses.zip(&summary.arms));
     summary.headline = headline::write(&summary);
     crate::retrieval::conclude(tally, &instruments, &mut summary);
-    crate::slices::conclude(tally, &instruments, &mut summary);
-    crate::gates::conclude(tally, &instruments, &mut summary);
+    let slices = crate::slices::conclude(tally, &instruments, &mut summary);
+    crate::gates::conclude(tally, &instruments, &rulings, &slices, &mut summary);
     summary.notes = notes::write(tally, &summary);
     summary
 }
 
 fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
     let (design, own) = (&tally.study.arms[at], &tally.arms[at]);
-    let measure =
-        |series| measure::scored(series, &tally.units, tally.study.is_variant(design)).metric;
+    let measure = |series, name| match tally.study.is_variant(design) {
+        true => measure::compared(series, &tally.units, &tally.study.instrument(name)).metric,
+        false => measure::of_control(series, &tally.units).metric,
+    };
     let mut metrics: BTreeMap<String, Metric> = instruments
         .iter()
-        .map(|instrument| (instrument.name.clone(), instrument.arms[at].metric.clone()))
+        .map(|instrument| {
+            (
+                instrument.name().to_owned(),
+                instrument.arms[at].metric.clone(),
+            )
+        })
         .collect();
     if let Some(series) = own.scores.get(score::FIDELITY) {
-        metrics.insert(score::FIDELITY.to_owned(), measure(series));
+        metrics.insert(score::FIDELITY.to_owned(), measure(series, score::FIDELITY));
     }
-    let flagged = measure(&own.flagged);
+    let flagged = measure(&own.flagged, score::RECALL);
     Arm {
         name: design.name.clone(),
+        verdict: None,
+        basis: None,
+        decided_by: Vec::new(),
+        reason: None,
+        grades: own.graded.counts,
+        graded_by: own.graded.by,
+        paired: None,
         planned: design.events.saturating_mul(u64::from(tally.study.repeats)),
         answered: own.totals.answered(),
         changes: design.changes.clone(),
@@ -93,6 +113,7 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         unchanged: design.unchanged,
         metrics,
         facts: own.totals.facts.clone(),
+        control_facts: own.control_facts.clone(),
         stages: own.totals.stages,
         actions: own.totals.actions,
         flagged: (flagged.scored + flagged.unscored > 0).then_some(flagged),
@@ -125,10 +146,20 @@ impl Summary {
         self.declared().filter(|arm| arm.name != self.control())
     }
 
-    /// Whether it compares pairs, and so has the shorter scale.
-    pub(crate) fn is_judge(&self, instrument: &str) -> bool {
-        self.judges.iter().any(|judge| judge == instrument)
-            || (instrument == score::PANEL && !self.panel.is_empty())
+    /// The instrument whose metric has this name.
+    pub fn instrument(&self, name: &str) -> InstrumentSpec {
+        let judge = self.identity(name);
+        InstrumentSpec::named(
+            name,
+            judge.map(|it| (it.kind, it.against.unwrap_or_default())),
+        )
+    }
+
+    /// The arm that has all the crossed variants' changes, if the run crosses any.
+    pub(crate) fn full_combination(&self) -> Option<&Arm> {
+        let factors = &self.attribution.as_ref()?.values().next()?.factors;
+        let names: Vec<&str> = factors.iter().map(|factor| factor.name.as_str()).collect();
+        self.arms.iter().find(|arm| arm.name == names.join("+"))
     }
 }
 
@@ -142,7 +173,7 @@ impl Arm {
         }
     }
 
-    /// The metrics that have a finding, recall first. An instrument that had nothing to measure
+    /// The metrics that have a finding, grades and recall first. An instrument that had nothing to measure
     /// is left out if another had something.
     pub(crate) fn findings(&self) -> Vec<(&str, &Metric)> {
         let all = self
@@ -151,7 +182,7 @@ impl Arm {
             .filter(|(_, metric)| metric.finding.is_some());
         let mut all: Vec<(&str, &Metric)> =
             all.map(|(name, metric)| (name.as_str(), metric)).collect();
-        all.sort_by_key(|(name, _)| *name != score::RECALL);
+        all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());
         let applies = |metric: &Metric| metric.scored + metric.unscored > 0;
         if all.iter().any(|(_, metric)| applies(metric)) {
             all.retain(|(_, metric)| applies(metric));

@@ -17,13 +17,16 @@ pub const SUMMARY_FORMAT: u32 = 1;
 pub struct Summary {
     /// [`SUMMARY_FORMAT`] when it was written.
     pub format: u32,
+    /// The [`METHOD`](crate::METHOD) that derived its figures.
+    #[serde(default = "crate::study::first_method")]
+    pub method: u32,
     /// The experiment's name.
     pub experiment: String,
     /// Whether every planned trial was run. Until then the findings are provisional.
     pub complete: bool,
     /// Whether no check failed.
     pub valid: bool,
-    /// The findings in plain sentences.
+    /// The verdicts in plain sentences.
     pub headline: String,
     /// Whether any model was the simulator's.
     pub simulated: bool,
@@ -33,6 +36,9 @@ pub struct Summary {
     pub margin: f64,
     /// Trials per event and arm.
     pub repeats: Option<u32>,
+    /// What each of the arms' metrics measures.
+    #[serde(default)]
+    pub instruments: Vec<crate::InstrumentSpec>,
     /// The pairwise judges' names, which are keys of each arm's metrics.
     pub judges: Vec<String>,
     /// Every judge, of any kind, and what decides whether its scores are on another run's scale.
@@ -169,6 +175,22 @@ impl fmt::Display for Finding {
 pub struct Arm {
     /// Its name.
     pub name: String,
+    /// Whether it is worse than the control. The control has none, and nor has an arm not yet run.
+    pub verdict: Option<crate::Verdict>,
+    /// What kind of instrument the verdict rests on.
+    pub basis: Option<crate::Basis>,
+    /// The instruments that decided it.
+    #[serde(default)]
+    pub decided_by: Vec<String>,
+    /// Why the verdict is `inconclusive` or `withheld`.
+    pub reason: Option<String>,
+    /// Its trials, by grade.
+    #[serde(default)]
+    pub grades: crate::Grades,
+    /// What gave most of those grades, if anything could tell a right answer from a wrong one.
+    pub graded_by: Option<crate::GradedBy>,
+    /// Its answers beside the control's, if anything could tell which is right.
+    pub paired: Option<crate::Paired>,
     /// Trials planned.
     pub planned: u64,
     /// Trials that the model replied to: refusals, cut-off answers and loops included.
@@ -177,7 +199,7 @@ pub struct Arm {
     pub changes: Vec<ChangeKind>,
     /// Whether it is meant to take evidence away.
     pub ablation: bool,
-    /// Whether it is a combination of crossed variants, which has figures and no finding.
+    /// Whether it is a combination of crossed variants, which has a verdict and figures, and no finding.
     #[serde(default)]
     pub combination: bool,
     /// Events left out because it cannot change them.
@@ -186,6 +208,9 @@ pub struct Arm {
     pub metrics: BTreeMap<String, Metric>,
     /// The references' facts by type, flagged answers aside.
     pub facts: BTreeMap<String, Found>,
+    /// The control's, on this variant's events.
+    #[serde(default)]
+    pub control_facts: BTreeMap<String, Found>,
     /// Where the missed ones among those were lost.
     pub stages: Stages,
     /// Its tool calls against the logged ones, where `actions` compared them.
@@ -265,6 +290,8 @@ pub struct Metric {
     pub length_adjusted: Option<f64>,
     /// Whether a judge preferred the longer answer more than chance explains.
     pub favours_longer: bool,
+    /// Where a judge gives its scores, the share of small planted errors that the judge caught.
+    pub caught: Option<f64>,
     /// The effect in each stratum of the sample.
     pub strata: Vec<StratumEffect>,
     /// The effect weighted back to the log's shares of those strata.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::phrase::grouped;
-use crate::{Arm, Finding};
+use crate::{Arm, Verdict};
 
 /// One variant at several doses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,9 +18,9 @@ pub struct Sweep {
     pub ranked: bool,
     /// In that order.
     pub doses: Vec<SweepDose>,
-    /// The strongest dose, short of any that hurts, that every instrument finds equivalent or better.
+    /// The strongest dose, short of any that hurts, whose verdict is `equivalent`, `better` or `same`.
     pub harmless: Option<f64>,
-    /// The mildest dose that some instrument finds worse.
+    /// The mildest dose whose verdict is `worse` or `mixed`.
     pub hurts: Option<f64>,
 }
 
@@ -60,7 +60,9 @@ pub(crate) fn sweeps<'a>(
 
 fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
     let ranked = doses[0].0.ranked;
-    let first_hurt = doses.iter().position(|(_, arm)| hurts(arm));
+    let first_hurt = doses
+        .iter()
+        .position(|(_, arm)| arm.verdict.is_some_and(Verdict::shows_harm));
     let milder = &doses[..first_hurt.unwrap_or(doses.len())];
     Sweep {
         name: doses[0].0.sweep.clone(),
@@ -75,24 +77,10 @@ fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
             .collect(),
         harmless: milder
             .iter()
-            .rfind(|(_, arm)| ranked && is_harmless(arm))
+            .rfind(|(_, arm)| ranked && arm.verdict.is_some_and(Verdict::clears))
             .map(|(dose, _)| dose.value),
         hurts: first_hurt.filter(|_| ranked).map(|at| doses[at].0.value),
     }
-}
-
-fn hurts(arm: &Arm) -> bool {
-    arm.findings()
-        .iter()
-        .any(|(_, metric)| metric.finding == Some(Finding::Worse))
-}
-
-fn is_harmless(arm: &Arm) -> bool {
-    let findings = arm.findings();
-    !findings.is_empty()
-        && findings.iter().all(|(_, metric)| {
-            matches!(metric.finding, Some(Finding::Equivalent | Finding::Better))
-        })
 }
 
 impl Sweep {

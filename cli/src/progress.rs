@@ -67,6 +67,7 @@ impl Display {
                 self.has_waited.store(true, Ordering::Relaxed);
                 self.say(message);
             }
+            Progress::PossibleVerdicts(sentence) => self.say(sentence),
             Progress::Notice(message) => self.say(&format!("warning: {message}")),
             _ => self.clear(),
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use reenact_wire::{Message, Params, Text, Tool, ToolCall, ToolResult};
 
-use crate::{EventError, Grades, Retrieved, line, pairing, turn::Turn};
+use crate::{EventError, Expected, Grades, Retrieved, line, pairing, turn::Turn};
 
 /// One logged user turn: what the model was given, the tools it called, and what it answered.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Event {
     /// Anything to select or slice by.
     pub labels: BTreeMap<String, String>,
     /// The right answer, where it is known.
-    pub expected: Option<String>,
+    pub expected: Option<Expected>,
     /// The logged generation settings.
     pub params: Params,
     /// The logged token counts.

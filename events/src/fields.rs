@@ -6,7 +6,7 @@ use reenact_wire::{Params, merge_params};
 use serde_json::{Map, Value};
 
 use crate::json::{flatten, json_flag, scalar_text};
-use crate::{EventError, LoggedUsage};
+use crate::{EventError, Expected, LoggedUsage};
 
 /// Settings that a raw chat request has at its top level.
 const SETTINGS: &[&str] = &[
@@ -54,6 +54,12 @@ impl<'a> Fields<'a> {
         self.get(field)
             .map(|value| convert(value).ok_or(EventError::Field { field, wanted }))
             .transpose()
+    }
+
+    pub fn expected(self) -> Result<Option<Expected>, EventError> {
+        let wanted = "text in quotes, or a list of accepted answers";
+        let texts = self.read("expected", wanted, Expected::texts)?;
+        Ok(texts.and_then(Expected::new))
     }
 
     pub fn text(self, field: &'static str) -> Result<Option<String>, EventError> {

@@ -23,6 +23,7 @@
 pub mod cell;
 mod error;
 mod event;
+mod expected;
 mod fields;
 mod filter;
 pub mod import;
@@ -42,6 +43,7 @@ mod turn;
 
 pub use error::EventError;
 pub use event::{Event, LoggedUsage};
+pub use expected::Expected;
 pub use filter::Filter;
 pub use json::{canonical_json, json_flag};
 pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};

@@ -38,7 +38,7 @@ pub(crate) fn from_object(object: Map<String, Value>) -> Result<Event, EventErro
         time: fields.text("time")?,
         corrected: first(CORRECTED.map(|key| fields.flag(key)))?,
         labels: fields.labels()?,
-        expected: fields.text("expected")?,
+        expected: fields.expected()?,
         params: fields.params()?,
         usage: fields.usage()?,
         latency_ms: fields.amount("latency_ms")?,

@@ -61,13 +61,13 @@ def ask(question: str, part: Part, version: int, dice: random.Random) -> list[di
 
 def event(number: int, part: Part, version: int, dice: random.Random) -> str:
     """One line of a log. A question has the same id in both logs."""
-    question = f"How do I order the {part['name']}, at what price, and is it in stock?"
+    question = f"How do I order the {part['name']}, and at what price?"
     sku = part.get("sku") or part["_sku"]
     return json.dumps(
         {
             "id": f"q{number:03}",
             "labels": {"supplier": "other" if "_sku" in part else "main"},
-            "expected": f"Order {sku} at {part['price']}; we have {part['stock']}.",
+            "expected": f"Order {sku} at {part['price']}.",
             "messages": ask(question, part, version, dice),
         }
     )

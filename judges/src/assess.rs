@@ -40,6 +40,8 @@ pub struct Assessment {
     pub f1: Option<f64>,
     /// The share of the answer's own figures and identifiers that occur in what it was shown.
     pub grounding: Option<f64>,
+    /// The facts that the answer itself states.
+    pub own: FactSet,
     /// One for each fact, in the set's order.
     pub fates: Vec<Fate>,
 }
@@ -75,6 +77,7 @@ pub fn assess(facts: &FactSet, context: &Context) -> Assessment {
         recall,
         f1,
         grounding,
+        own,
         fates,
     }
 }

@@ -5,6 +5,8 @@
 //! - A [`Reader`] gives text its values. A [`Reading`] is one text, ready to say what it states.
 //! - A [`FactSet`] holds a reference's [`Fact`]s, from a model's [`Span`]s or the built-in rules.
 //! - [`assess`] scores an answer against them, and [`plant_errors`] corrupts them to test a judge.
+//! - A [`Prose`] is a text read as sentences. An [`AnswerKey`] gives it a [`Grade`] by rules, and
+//!   [`differ_in_substance`] tells whether two of them say the same.
 //! - [`Instructions`] and [`extractor_request`] ask a model; [`read_verdict`], [`read_grade`],
 //!   [`read_support`] and [`read_spans`] read its reply.
 //! - [`match_calls`] pairs a replay's tool calls with the logged ones.
@@ -25,9 +27,12 @@ mod assess;
 mod fact;
 mod fact_set;
 mod family;
+mod grade;
+mod likeness;
 mod places;
 mod plant;
 mod prompt;
+mod prose;
 mod read;
 mod reply;
 pub mod retrieval;
@@ -37,9 +42,13 @@ pub use assess::{Assessment, Context, Fate, assess};
 pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;
-pub use plant::plant_errors;
+pub use grade::{AnswerKey, Grade};
+pub use likeness::{differ_in_substance, unsupported_claims, word_overlap};
+pub use plant::{SmallError, plant_errors, plant_small_error};
 pub use prompt::{Instructions, Pair, extractor_request};
+pub use prose::Prose;
 pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{
-    Unreadable, Verdict, read_grade, read_objects, read_spans, read_support, read_verdict,
+    Unreadable, Verdict, read_grade, read_objects, read_pair_grades, read_spans, read_support,
+    read_verdict,
 };

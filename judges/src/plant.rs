@@ -1,6 +1,7 @@
 //! Makes the corrupted half of a planted pair.
 
 mod other;
+mod small;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,6 +12,7 @@ use self::other::{
     ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_word,
     other_year,
 };
+pub use self::small::{SmallError, plant_small_error};
 use crate::fact::Meaning;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::numeral::FRACTION_SIGNS;

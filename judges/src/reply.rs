@@ -7,10 +7,10 @@ use reenact_wire::{Reply, Stop};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Value, json};
 
-use crate::Span;
 use crate::prompt::{CLAIMS_SCHEMA, FACTS_SCHEMA, GRADE_SCHEMA, VERDICT_SCHEMA};
+use crate::{Grade, Span};
 
 /// Which of two answers a judge preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,9 +82,19 @@ impl Unreadable {
     }
 }
 
+const GRADE_KEYS: [&str; 2] = ["grade_a", "grade_b"];
+
 type Compiled = LazyLock<Option<Validator>>;
 
-static VERDICT: Compiled = LazyLock::new(|| jsonschema::validator_for(&VERDICT_SCHEMA).ok());
+/// A verdict is read whatever became of the grades beside it.
+static VERDICT: Compiled = LazyLock::new(|| {
+    let mut schema = Value::clone(&VERDICT_SCHEMA);
+    schema["required"] = json!(["explanation", "verdict"]);
+    for grade in GRADE_KEYS {
+        schema["properties"][grade] = json!({});
+    }
+    jsonschema::validator_for(&schema).ok()
+});
 static GRADE: Compiled = LazyLock::new(|| jsonschema::validator_for(&GRADE_SCHEMA).ok());
 static CLAIMS: Compiled = LazyLock::new(|| jsonschema::validator_for(&CLAIMS_SCHEMA).ok());
 static FACTS: Compiled = LazyLock::new(|| jsonschema::validator_for(&FACTS_SCHEMA).ok());
@@ -92,6 +102,24 @@ static FACTS: Compiled = LazyLock::new(|| jsonschema::validator_for(&FACTS_SCHEM
 /// The verdict in a judge's reply.
 pub fn read_verdict(reply: &Reply) -> Result<Verdict, Unreadable> {
     read(reply, &VERDICT, "verdict")
+}
+
+/// The grades that a pairwise judge's reply gives to its first answer and its second, if it gives
+/// one of each.
+pub fn read_pair_grades(reply: &Reply) -> Option<[Grade; 2]> {
+    let objects = read_objects(reply);
+    let verdicts = objects
+        .iter()
+        .filter(|object| object.get("verdict").is_some());
+    let mut given = verdicts.map(|object| {
+        let [a, b] = GRADE_KEYS.map(|key| {
+            let name = object.get(key)?.as_str()?.trim();
+            (Grade::GIVEN.into_iter()).find(|grade| grade.name().eq_ignore_ascii_case(name))
+        });
+        Some([a?, b?])
+    });
+    let first = given.next()??;
+    given.all(|other| other == Some(first)).then_some(first)
 }
 
 /// The grade in an absolute judge's reply, with 1 as 0 and 5 as 1.

@@ -24,6 +24,8 @@ pub enum Progress<'a> {
     },
     /// Its pilot is over, and its variants start.
     PilotEnded,
+    /// Which verdicts some of the variants can get, and what to add for more.
+    PossibleVerdicts(String),
     /// A call was answered, or given up on.
     Calls(Counts),
     /// It waits for a batch, or for another run's calls, as these words say. The calls so far then

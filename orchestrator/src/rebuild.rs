@@ -5,15 +5,17 @@ use std::{fs::File, path::Path};
 use reenact_analysis::{Calls, Ending, RunFacts, Summary, Tally};
 use reenact_providers::Price;
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::{
     Error,
+    audit::figures,
     folder::{
         JOURNAL, SUMMARY, TRIALS,
         record::{Purpose, Record, Status, scan},
         stored::StoredRun,
     },
-    labels::apply_marks,
+    labels::marked,
     read_summary,
 };
 
@@ -31,19 +33,20 @@ pub fn summary(folder: &Path) -> Result<Summary, Error> {
     summarize(folder, &run, &facts)
 }
 
-/// Like [`summary`], for people to read: if the stored summary differs, it says so.
+/// Like [`summary`], for people to read: if the stored summary's figures differ, it says so.
 pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
     let run = StoredRun::open(folder)?;
     if let Some(stored) = stored_summary(folder)? {
         let mut rebuilt = summarize(folder, &run, &facts_of(&stored))?;
         // As JSON, since that is what the stored one has been through.
-        if serde_json::to_value(&rebuilt).ok() == serde_json::to_value(&stored).ok() {
+        let [ours, theirs] =
+            figures::of_summaries([json!(stored), json!(rebuilt)], run.plan.study.method);
+        if ours == theirs {
             return Ok(rebuilt);
         }
         // A run that goes on removes its summary, so only a full disk parts one from its rows.
         if stored.complete || !has_filled_disk(&stored.ending) {
-            let release = run.plan.reenact.as_str();
-            rebuilt.mark_as_differing((release != env!("CARGO_PKG_VERSION")).then_some(release));
+            rebuilt.mark_as_differing();
             return Ok(rebuilt);
         }
     }
@@ -69,11 +72,11 @@ fn summarize(folder: &Path, run: &StoredRun, facts: &RunFacts) -> Result<Summary
             Ok(())
         })?;
     }
+    tally.set_marks(marked(folder, run)?);
     let mut summary = tally.summarize(facts);
     if let Some(shard) = run.plan.shard {
         summary = summary.of_shard(&shard.to_string());
     }
-    apply_marks(folder, run, &mut summary)?;
     Ok(summary)
 }
 

@@ -16,7 +16,7 @@ const BY_CHANCE: &str = "among all that a crossed run tests, this could be chanc
 /// Takes back every `worse` and `better` on an instrument where no p passes the gate.
 pub(crate) fn apply(instruments: &mut [Instrument], splits: &mut BTreeMap<String, Attribution>) {
     for instrument in instruments {
-        let Some(split) = splits.get_mut(&instrument.name) else {
+        let Some(split) = splits.get_mut(&instrument.spec.name) else {
             continue;
         };
         let factors = split.factors.iter_mut().map(|own| &mut own.contrast);

@@ -1,8 +1,9 @@
 //! One instrument's readings of every cell, lined up by event.
 
 use super::contrast::{Term, Weights};
-use crate::measure::{Instrument, Kind, Measured, averages};
-use crate::stats::Sample;
+use crate::Source;
+use crate::measure::{Instrument, Measured, averages};
+use crate::stats::{Sample, mean};
 use crate::tally::{Series, Tally, Unit};
 
 /// A judge compares each cell with the empty one, which therefore ties with itself.
@@ -45,13 +46,16 @@ pub(super) fn measure(
             }
         }
     }
-    let empty = match instrument.kind {
-        Kind::Judge(_) => [TIE; 2],
-        _ => [0.0, 1.0],
+    let empty = match instrument.judge {
+        Some(_) => [TIE; 2],
+        None => [0.0, 1.0],
     };
     let terms = weights.iter().zip(values);
     terms
-        .map(|(weights, values)| values.measured(&tally.units, weights.range(empty), has_gaps))
+        .map(|(weights, values)| Measured {
+            direction: instrument.spec.direction,
+            ..values.measured(&tally.units, weights.range(empty), has_gaps)
+        })
         .collect()
 }
 
@@ -69,12 +73,22 @@ impl Values {
 }
 
 fn shared(tally: &Tally, instrument: &Instrument, arms: &[usize], event: usize) -> Option<Shared> {
-    let cell = |(cell, &arm): (usize, &usize)| match instrument.kind {
-        Kind::Judge(_) if cell == 0 => Some((Some(TIE), [TIE; 2])),
-        Kind::Judge(judge) => reading(&tally.arms[arm].judges[judge].series, event),
-        _ => reading(tally.arms[arm].scores.get(&instrument.name)?, event),
+    let cell = |(cell, &arm): (usize, &usize)| match instrument.judge {
+        Some(_) if cell == 0 => Some((Some(TIE), [TIE; 2])),
+        _ => reading(instrument.series(tally, arm)?, event),
     };
-    let cells: Vec<_> = arms.iter().enumerate().map(cell).collect::<Option<_>>()?;
+    let mut cells: Vec<_> = arms.iter().enumerate().map(cell).collect::<Option<_>>()?;
+    if instrument.spec.source == Source::Grades && cells.iter().all(|it| it.1[0] == it.1[1]) {
+        // The control's answer is graded anew beside each cell's, and those grades are the fair ones.
+        let beside = arms[1..].iter().filter_map(|&arm| {
+            let readings = &instrument.series(tally, arm)?.readings;
+            let own = readings[readings
+                .binary_search_by_key(&event, |it| it.event())
+                .ok()?];
+            Some(own.value - own.difference)
+        });
+        cells[0] = mean(beside).map_or(cells[0], |level| (Some(level), [level; 2]));
+    }
     Some(Shared {
         event,
         scores: cells.iter().map(|cell| cell.0).collect(),

@@ -1,18 +1,13 @@
 //! The change in the log, and whether replay goes the same way. The two are on different scales,
 //! so only their directions are compared.
 
-use std::collections::BTreeMap;
-
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{Attribution, LoggedChange, LoggedGroup, LoggedRecall, Reproduction};
+use super::{LoggedChange, LoggedGroup, LoggedRecall, Reproduction};
 use crate::stats::{ALPHA, Rate, fisher, holm};
-use crate::{Finding, Study};
+use crate::{Finding, Study, Summary, Verdict};
 
-pub(crate) fn compare(
-    study: &Study,
-    replayed: Option<&BTreeMap<String, Attribution>>,
-) -> Option<LoggedChange> {
+pub(crate) fn compare(study: &Study, summary: &Summary) -> Option<LoggedChange> {
     let groups = study.attribution.as_ref()?.log.as_ref()?;
     let (before, after) = (&groups.baseline, &groups.candidate);
     let recalls = before.recall.zip(after.recall);
@@ -34,19 +29,19 @@ pub(crate) fn compare(
         flags_p,
         recall_p,
         finding: direction.unwrap_or(Finding::Inconclusive),
-        replay: direction.and_then(|direction| reproduction(direction, replayed?)),
+        replay: direction
+            .and_then(|direction| reproduction(direction, summary.full_combination()?.verdict?)),
     })
 }
 
-fn reproduction(logged: Finding, replayed: &BTreeMap<String, Attribution>) -> Option<Reproduction> {
-    let splits = super::reported(replayed);
-    let totals = || splits.iter().map(|(_, split)| &split.total);
-    totals().find(|total| !total.is_withheld())?;
-    let direction = agreed(totals().filter_map(|total| total.direction()));
-    Some(match direction == Some(logged) {
-        true => Reproduction::Reproduced,
-        false => Reproduction::Unexplained,
-    })
+fn reproduction(logged: Finding, replayed: Verdict) -> Option<Reproduction> {
+    match (logged, replayed) {
+        (_, Verdict::Withheld) => None,
+        (Finding::Worse, Verdict::Worse | Verdict::Mixed) | (Finding::Better, Verdict::Better) => {
+            Some(Reproduction::Reproduced)
+        }
+        _ => Some(Reproduction::Unexplained),
+    }
 }
 
 /// The direction, if there is one and none contradicts it.

@@ -16,10 +16,10 @@ pub(crate) mod words;
 use std::collections::BTreeMap;
 
 use self::contrast::Term;
-use crate::findings::{self, Comparison, Decision, RESTYLING};
-use crate::measure::{Instrument, Kind, Measured};
+use crate::findings::{self, Comparison, Decision};
+use crate::measure::{Instrument, Measured};
 use crate::tally::Tally;
-use crate::{Check, Ending, Finding, Status, score};
+use crate::{ChangeKind, Check, Ending, Finding, InstrumentSpec, Status};
 pub use design::*;
 pub use result::*;
 
@@ -43,11 +43,12 @@ pub(crate) fn attribute(
         checks,
         ending,
     };
-    let f1 = instruments.iter().find(|it| it.name == score::FACT_F1);
-    let deciding = instruments.iter().filter(|it| it.kind.gives_findings());
-    let split = deciding.map(|instrument| {
-        let f1 = f1.filter(|_| instrument.name == score::RECALL);
-        (instrument.name.clone(), crossing.split(instrument, f1))
+    let deciding = instruments.iter().filter(|it| it.spec.gives_finding);
+    let split = deciding.map(|it| {
+        (
+            it.spec.name.clone(),
+            crossing.split(it, it.confirming(instruments)),
+        )
     });
     Some(split.collect())
 }
@@ -100,19 +101,21 @@ impl Crossing<'_> {
         let study = &self.tally.study;
         let measure = |instrument| grid::measure(self.tally, instrument, &self.arms, terms);
         let (measured, f1) = (measure(instrument), f1.map(measure));
-        let margin = study.margin * instrument.kind.range();
+        let margin = instrument.margin(self.tally);
         let withheld = self.withheld(instrument);
         let swayed = (self.cells(instrument))
-            .any(|cell| findings::goes_by_position(self.checks, cell, &instrument.name));
+            .any(|cell| findings::goes_by_position(self.checks, cell, instrument.name()));
         let mixed = (self.cells(instrument))
-            .any(|cell| findings::has_mixed_judges(self.checks, cell, &instrument.name));
+            .any(|cell| findings::has_mixed_judges(self.checks, cell, instrument.name()));
         let silent: u64 = (self.arms.iter())
-            .filter_map(|&arm| Some(self.tally.silences(arm, &instrument.name)?.forfeited))
+            .filter_map(|&arm| Some(self.tally.silences(arm, instrument.name())?.forfeited))
             .sum();
         let contrasts = terms.iter().enumerate().map(|(at, term)| {
             let own = Comparison::among(&measured, at);
             let arm = &study.arms[self.arms[term.cell(self.factors.len())]];
-            let f1 = f1.as_ref().filter(|_| arm.changes_any(&RESTYLING));
+            let f1 = f1
+                .as_ref()
+                .filter(|_| arm.changes_any(&ChangeKind::RESTYLING));
             let f1 = f1.map(|f1| Comparison::among(f1, at));
             let decision = match &withheld {
                 Some(reason) => Decision::because(Finding::Withheld, reason),
@@ -135,14 +138,14 @@ impl Crossing<'_> {
 
     /// The arms whose scores are used. The control's judge score is against the log, and is not.
     fn cells(&self, instrument: &Instrument) -> impl Iterator<Item = &str> {
-        let unused = usize::from(matches!(instrument.kind, Kind::Judge(_)));
+        let unused = usize::from(instrument.judge.is_some());
         let arms = self.arms.iter().skip(unused);
         arms.map(|&arm| self.tally.study.arms[arm].name.as_str())
     }
 
     fn withheld(&self, instrument: &Instrument) -> Option<String> {
         self.cells(instrument).find_map(|cell| {
-            let reason = findings::withheld(self.checks, cell, &instrument.name, self.ending)?;
+            let reason = findings::withheld(self.checks, cell, instrument.name(), self.ending)?;
             let is_own = |it: &Check| it.status == Status::Fail && it.arm.as_deref() == Some(cell);
             Some(match self.checks.iter().any(is_own) {
                 true => format!("{reason} in {cell}"),
@@ -186,12 +189,12 @@ impl Contrast {
     }
 }
 
-/// The instruments that have a finding, recall first. One that had nothing to measure is left out
+/// The instruments that have a finding, grades and recall first. One that had nothing to measure is left out
 /// if another had something.
 pub(crate) fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
     let all = all.iter().map(|(name, split)| (name.as_str(), split));
     let mut all: Vec<_> = all.filter(|it| it.1.total.finding.is_some()).collect();
-    all.sort_by_key(|(name, _)| *name != score::RECALL);
+    all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());
     let applies = |split: &Attribution| split.n > 0 || split.total.is_withheld();
     if all.iter().any(|(_, split)| applies(split)) {
         all.retain(|(_, split)| applies(split));

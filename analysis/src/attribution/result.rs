@@ -92,7 +92,7 @@ pub struct LoggedChange {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reproduction {
-    /// Some instrument's total does, and none goes the other way.
+    /// The verdict on all of them together does.
     Reproduced,
     /// Replay does not show the log's change.
     Unexplained,

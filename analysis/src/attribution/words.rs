@@ -5,23 +5,31 @@ use super::{
 };
 use crate::headline::instrument;
 use crate::phrase::{grouped, list, percent, signed};
-use crate::{Finding, Summary};
+use crate::{Basis, Direction, Finding, Measures, Scale, Source, Summary, Verdict};
 
 pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     let splits = summary.attribution.as_ref().map(reported);
     let splits = splits.unwrap_or_default();
+    let together = summary.full_combination();
+    let basis = together.and_then(|arm| arm.basis);
+    let decided =
+        |name: &str| together.is_some_and(|arm| arm.decided_by.iter().any(|it| it == name));
+    let is_correctness = |name| summary.instrument(name).measures == Measures::Correctness;
     // The first instrument with the most to say speaks for all; the table has the rest.
-    let lead = splits.iter().min_by_key(|(_, split)| {
+    let lead = splits.iter().min_by_key(|(name, split)| {
         (
             split.total.is_withheld(),
-            split.named().next().is_none(),
+            basis == Some(Basis::Correctness) && !is_correctness(name),
+            std::cmp::Reverse(split.named().count()),
+            !decided(name),
             split.total.direction().is_none(),
         )
     });
     let Some(&(name, split)) = lead else {
         return Vec::new();
     };
-    let dissent = splits.iter().filter(|(_, other)| split.contradicts(other));
+    let dissent =
+        (splits.iter()).filter(|(own, other)| is_correctness(own) && split.contradicts(other));
     let dissent: Vec<&str> = dissent.map(|(name, _)| instrument(name)).collect();
     let dissent = match dissent.is_empty() {
         true => String::new(),
@@ -29,9 +37,15 @@ pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     };
     let log = summary.logged_change.as_ref();
     let cause = format!("{}{dissent}.", cause(summary, name, split));
+    let is_harm = together
+        .and_then(|arm| arm.verdict)
+        .is_some_and(Verdict::shows_harm);
+    let caveat = (!is_correctness(name) && !is_harm && split.named().next().is_some())
+        .then(|| format!("But {name} measures likeness to the log, so that shows what changes the answers, and not harm."));
     std::iter::once(cause)
+        .chain(caveat)
         .chain(of_strata(summary, name, split))
-        .chain(log.and_then(|log| beside_log(log, &splits)))
+        .chain(log.and_then(|log| beside_log(log, split, together?.verdict?)))
         .collect()
 }
 
@@ -79,17 +93,20 @@ fn cause(summary: &Summary, name: &str, split: &Attribution) -> String {
         let finding = total.finding.unwrap_or(Finding::Inconclusive);
         return format!("Attribution among {} is {finding}: {reason}", list(&names));
     };
-    let score = match summary.is_judge(name) {
-        true => format!("{}'s score", instrument(name)),
-        false => name.to_owned(),
+    let spec = summary.instrument(name);
+    let score = match (spec.scale, spec.source) {
+        (Scale::Pairwise, _) => format!("{}'s score", instrument(name)),
+        (_, Source::Grades) => format!("the share of {}", name.replace('_', " ")),
+        _ => name.to_owned(),
     };
     let outcome = match total.finding {
-        Some(Finding::Worse) => format!("lower {score}"),
-        Some(Finding::Better) => format!("raise {score}"),
+        Some(side @ (Finding::Worse | Finding::Better)) => {
+            format!("{} {score}", verb(side, spec.direction))
+        }
         Some(Finding::Equivalent) => format!("leave {score} within the margin"),
         _ => format!("are inconclusive on {score}"),
     };
-    let mut clauses = factor_clauses(split);
+    let mut clauses = factor_clauses(split, spec.direction);
     clauses.extend(split.interactions.iter().filter_map(interaction));
     if clauses.is_empty() {
         clauses.push("no one of them is shown to be a cause".to_owned());
@@ -112,7 +129,15 @@ fn size(split: &Attribution) -> Option<String> {
     ))
 }
 
-fn factor_clauses(split: &Attribution) -> Vec<String> {
+/// What a change on this side does to the score.
+fn verb(side: Finding, direction: Direction) -> &'static str {
+    match (side == Finding::Worse) == (direction == Direction::Higher) {
+        true => "lower",
+        false => "raise",
+    }
+}
+
+fn factor_clauses(split: &Attribution, better: Direction) -> Vec<String> {
     let direction = split.total.direction();
     let causes = split.factors_found(direction);
     let others = || {
@@ -139,7 +164,8 @@ fn factor_clauses(split: &Attribution) -> Vec<String> {
             )]
         }
     };
-    for (finding, verb) in [(Finding::Worse, "lower"), (Finding::Better, "raise")] {
+    for finding in [Finding::Worse, Finding::Better] {
+        let verb = verb(finding, better);
         let found = split.factors_found(Some(finding).filter(|it| Some(*it) != direction));
         let ending = if found.len() == 1 { "s" } else { "" };
         clauses.extend((!found.is_empty()).then(|| format!("{} {verb}{ending} it", list(&found))));
@@ -156,12 +182,7 @@ fn factor_clauses(split: &Attribution) -> Vec<String> {
 /// Strata are drawn at rates of their own, and the split takes every conversation alike.
 fn of_strata(summary: &Summary, name: &str, split: &Attribution) -> Option<String> {
     split.total.effect.filter(|_| !split.total.is_withheld())?;
-    let names: Vec<&str> = split.factors.iter().map(|it| it.name.as_str()).collect();
-    let full = summary
-        .arms
-        .iter()
-        .find(|arm| arm.name == names.join("+"))?;
-    let metric = full.metrics.get(name)?;
+    let metric = summary.full_combination()?.metrics.get(name)?;
     let rest = match &metric.strata[..] {
         [] => return None,
         // A stratum with no condition is a plain sample.
@@ -190,7 +211,7 @@ fn interaction(pair: &Interaction) -> Option<String> {
     ))
 }
 
-fn beside_log(log: &LoggedChange, splits: &[(&str, &Attribution)]) -> Option<String> {
+fn beside_log(log: &LoggedChange, split: &Attribution, verdict: Verdict) -> Option<String> {
     let (before, after) = (&log.baseline, &log.candidate);
     let flags = after.flags().share().zip(before.flags().share());
     let flags = flags.map(|(a, b)| format!("{} flagged against {}", percent(a), percent(b)));
@@ -208,10 +229,8 @@ fn beside_log(log: &LoggedChange, splits: &[(&str, &Attribution)]) -> Option<Str
             ));
         }
     };
-    let totals = || splits.iter().map(|(_, split)| &split.total);
-    let is_slight = totals().all(|it| it.direction().is_none() || it.within_margin);
-    let is_open = totals().all(|total| total.direction().is_none())
-        && totals().any(|total| total.finding == Some(Finding::Inconclusive));
+    let is_slight = split.total.within_margin;
+    let is_open = matches!(verdict, Verdict::Inconclusive | Verdict::Differs);
     let verdict = match log.replay? {
         Reproduction::Reproduced if is_slight => format!(
             "replay goes the same way, but within the margin, so the {change} may have other causes"
@@ -220,7 +239,7 @@ fn beside_log(log: &LoggedChange, splits: &[(&str, &Attribution)]) -> Option<Str
             "replay goes the same way; the scales differ, so only the direction is compared".into()
         }
         Reproduction::Unexplained if is_open => {
-            format!("replay is inconclusive, so that {change} is still unexplained")
+            format!("replay does not settle it, so that {change} is still unexplained")
         }
         Reproduction::Unexplained => {
             format!("replay does not reproduce that, so the {change} is unexplained")

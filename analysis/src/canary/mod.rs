@@ -26,6 +26,6 @@ pub use input::{
     Circumstances, Ending, Exposure, Feedback, ShadowDesign, SplitDesign, is_randomising,
 };
 pub use layout::*;
-pub use pairs::Pairs;
+pub use pairs::{LIKENESS, Pairs};
 pub use result::*;
 pub use split::Split;

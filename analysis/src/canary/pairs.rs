@@ -14,6 +14,9 @@ use super::units::DAY;
 use super::{Bounds, Left, ScoreEvidence, ShadowDesign, ShadowEvidence};
 use crate::stats::{Mean, exceeds, mean};
 
+/// The one score of a shadow that has no judge or scorer. It counts each changed answer as in doubt.
+pub const LIKENESS: &str = "likeness";
+
 /// Under no difference, either answer is as likely to be the worse.
 const EVEN: f64 = 0.5;
 /// Differences are rounded to this many steps a side, which bounds the interval's cost.

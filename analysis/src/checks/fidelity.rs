@@ -1,6 +1,6 @@
 //! Does the control reproduce the log? If not, the replay is not of production.
 
-use super::{Remarks, judge};
+use super::Remarks;
 use crate::measure::averages;
 use crate::phrase::{counted, out_of, reasons};
 use crate::stats::{Sample, exceeds, mean};
@@ -19,6 +19,10 @@ pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
         (0, false) if stopped => remarks.warn(
             "The run stopped before fidelity could be measured. Run the same command to go on.",
         ),
+        (0, false) if repeats_flagged_answers(tally, control) => remarks.warn(
+            "Every event is flagged. The control repeats what most of those answers say, and \
+             fidelity rests on that. Add unflagged events to measure it.",
+        ),
         (0, false) => {
             remarks.fail(format!(
                 "Nothing could be measured: {}",
@@ -26,22 +30,27 @@ pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
             ));
         }
         (0, true) => remarks.warn(
-            "No event has facts to recall, so fidelity rests on the judge alone. To measure \
-             recall, add unflagged events whose answers state facts, or set a [facts] model.",
+            "No unflagged event could be set against the log, so fidelity rests on the judge \
+             alone. Add unflagged events to measure it.",
         ),
-        (1..FEW_EVENTS, _) if control.totals.fidelity_by_actions => remarks.warn(format!(
-            "Fidelity rests on only {}. Sample more unflagged events.",
-            counted(events, "event")
-        )),
         (1..FEW_EVENTS, _) => remarks.warn(format!(
-            "Fidelity rests on only {} with facts. Sample more unflagged events whose answers \
-             state facts.",
+            "Fidelity rests on only {}. Sample more unflagged events.",
             counted(events, "event")
         )),
         _ => {}
     }
     stand_ins(&mut remarks, &tally.study);
     remarks
+}
+
+/// A faithful replay may mend a flagged answer or repeat it, but only a faithful one repeats it.
+fn repeats_flagged_answers(tally: &Tally, control: &ArmTally) -> bool {
+    let readings = control
+        .series(score::CHANGED)
+        .into_iter()
+        .flat_map(|it| &it.readings);
+    mean(readings.map(|reading| 1.0 - reading.value))
+        .is_some_and(|same| !exceeds(tally.study.thresholds.fidelity_warn, same))
 }
 
 /// Returns the number of events measured.
@@ -61,7 +70,7 @@ fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
     let over = counted(events, "event");
     let figure = match (control.totals.fidelity_by_actions, control.totals.all_facts) {
         (false, _) => {
-            format!("The control recalls {recall:.2} of the logged answers' facts over {over}")
+            format!("The control repeats {recall:.2} of what the logged answers say over {over}")
         }
         (true, 0) => format!("The control scores {recall:.2} on the logged actions over {over}"),
         (true, _) => {
@@ -91,7 +100,7 @@ fn by_judges(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> bool {
         .zip(&control.judges)
     {
         let sample = against_the_log(&judgements.series, &tally.units);
-        let Some(sample) = sample.filter(|_| judge::is_sound(record, limits)) else {
+        let Some(sample) = sample.filter(|_| record.is_sound(limits)) else {
             continue;
         };
         measured = true;
@@ -208,17 +217,15 @@ fn why_nothing(tally: &Tally, control: &ArmTally) -> String {
     }
     if let Some(unscored) = unscored.filter(|unscored| !unscored.is_empty()) {
         return format!(
-            "recall is unscored ({}). Fix the cause and run again.",
+            "fidelity is unscored ({}). Fix the cause and run again.",
             reasons(unscored)
         );
     }
-    "no unflagged event's answer has facts to recall, and no sound judge scored the control \
-     against the log. "
-        .to_owned()
+    "every event is flagged, and no sound judge scored the control against the log. ".to_owned()
         + if (tally.study.judges.iter()).all(|judge| judge.kind != JudgeKind::Pairwise) {
-            "Add a judge that compares pairs, or unflagged events whose answers state facts."
+            "Add a judge that compares pairs, or unflagged events."
         } else {
-            "See the judge check, or add unflagged events whose answers state facts."
+            "See the judge check, or add unflagged events."
         }
 }
 

@@ -7,15 +7,10 @@ use crate::identity::are_mixed;
 use crate::phrase::{counted, list, out_of, percent, reasons};
 use crate::stats::{exceeds, share};
 use crate::tally::{JudgeRecord, Judgements};
-use crate::{JudgeDesign, JudgeKind, Thresholds};
+use crate::{JudgeDesign, JudgeKind, SmallError, Thresholds};
 
 const REBASELINE: &str =
     "Re-baseline: pin a dated model id and run again, which scores the cached answers anew.";
-
-/// Whether it was probed, and passed.
-pub(crate) fn is_sound(record: &JudgeRecord, limits: &Thresholds) -> bool {
-    share(record.right, record.asked).is_some_and(|right| !exceeds(limits.judge_fail, right))
-}
 
 pub(super) fn probe(
     design: &JudgeDesign,
@@ -41,8 +36,9 @@ pub(super) fn probe(
                 out_of(record.right, record.asked),
                 percent(right)
             );
-            if is_sound(record, limits) {
+            if record.is_sound(limits) {
                 remarks.pass(format!("{figure}."));
+                small_errors(&mut remarks, design, record, limits);
             } else {
                 let limit = percent(limits.judge_fail);
                 remarks.fail(format!(
@@ -82,6 +78,44 @@ pub(super) fn probe(
         ));
     }
     remarks
+}
+
+/// The share that it catches narrows its margin, so even a low share is no fault.
+fn small_errors(
+    remarks: &mut Remarks,
+    design: &JudgeDesign,
+    record: &JudgeRecord,
+    limits: &Thresholds,
+) {
+    let by_grade = record.grades(limits) || design.kind == JudgeKind::Absolute;
+    let (caught, planted) = record.caught(None, by_grade);
+    let Some(share) = share(caught, planted) else {
+        return;
+    };
+    let missed = SmallError::ALL.into_iter().filter_map(|kind| {
+        let (caught, planted) = record.caught(Some(kind), by_grade);
+        (caught < planted).then(|| {
+            format!(
+                "{} in {}",
+                kind.description(),
+                out_of(planted - caught, planted)
+            )
+        })
+    });
+    let missed: Vec<String> = missed.collect();
+    let figure = format!(
+        "It caught {} small errors ({})",
+        out_of(caught, planted),
+        percent(share)
+    );
+    remarks.pass(match missed.is_empty() {
+        true => format!("{figure}."),
+        false => format!(
+            "{figure}, so it may call a variant equivalent only within that share of the margin. \
+             It missed {}.",
+            list(&missed)
+        ),
+    });
 }
 
 fn cause(record: &JudgeRecord, unscored: u64) -> String {
@@ -141,7 +175,7 @@ pub(super) fn panel_position(
     if swayed > 0 && 2 * swayed >= panel.len() {
         remarks.warn(format!(
             "Position is deciding close pairs for {} judges on the panel, so a median near 0.5 \
-             does not show equivalence. Rely on recall, or use stronger judges.",
+             does not show equivalence. Use stronger judges.",
             out_of(swayed as u64, panel.len() as u64)
         ));
     }
@@ -162,7 +196,7 @@ pub(super) fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks 
     if exceeds(opposed, limits.position_warn) {
         remarks.warn(format!(
             "{figure}, over {}. Position is deciding close pairs, so a score near 0.5 does not \
-             show equivalence. Rely on recall, or use a stronger judge.",
+             show equivalence. Use a stronger judge.",
             percent(limits.position_warn)
         ));
     } else {

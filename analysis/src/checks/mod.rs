@@ -8,12 +8,12 @@ mod missing;
 pub(crate) mod model_name;
 mod pairing;
 
-use crate::measure::{Instrument, Kind};
+use crate::measure::Instrument;
 use crate::tally::Tally;
-use crate::{Check, Ending, Status, score};
-pub(crate) use judge::is_sound;
+use crate::{Check, Ending, Source, Status, score};
 
 pub(crate) const JUDGE: &str = "judge";
+pub(crate) const MISSING: &str = "missing";
 pub(crate) const POSITION: &str = "position";
 
 /// What a check has to say: a figure, then whatever is amiss.
@@ -94,13 +94,28 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
                 None,
             ));
         }
-        for instrument in instruments
-            .iter()
-            .filter(|instrument| instrument.kind != Kind::Shown)
-        {
+        let missing = |instrument: &Instrument| {
             let remarks = missing::check(&instrument.arms[at].metric, limits);
-            checks.push(remarks.into_check("missing", name, Some(&instrument.name)));
-        }
+            remarks.into_check(MISSING, name, Some(instrument.name()))
+        };
+        // Whether an answer changed is unscored only for a failed trial, which most others tell of.
+        let (changes, others): (Vec<_>, Vec<_>) =
+            (instruments.iter()).partition(|it| it.spec.source == Source::Substance);
+        let is_checked = |instrument: &&Instrument| match instrument.spec.source {
+            Source::Grades => false,
+            source => instrument.spec.gives_finding || source == Source::LoggedJudge,
+        };
+        let others: Vec<Check> = (others.into_iter().filter(is_checked))
+            .filter_map(missing)
+            .collect();
+        let gravest = others
+            .iter()
+            .map(|check| check.status)
+            .max()
+            .unwrap_or(Status::Pass);
+        let changes = changes.into_iter().filter_map(missing);
+        let changes = changes.filter(|check| check.status > gravest);
+        checks.extend(others.into_iter().chain(changes).map(Some));
     }
     checks.into_iter().flatten().collect()
 }

@@ -1,10 +1,10 @@
 //! The prompt lines that vanished where the candidate lost most.
 
 use super::{Losers, Shape, VanishedLine};
-use crate::Finding;
-use crate::measure::{Instrument, Kind};
+use crate::measure::Instrument;
 use crate::stats::share;
-use crate::tally::{Series, Tally};
+use crate::tally::Tally;
+use crate::{Finding, Summary};
 
 /// The candidate's place among the arms.
 const CANDIDATE: usize = 1;
@@ -12,23 +12,35 @@ const CANDIDATE: usize = 1;
 const FEWEST_RANKED: usize = 10;
 const MOST_LISTED: usize = 10;
 
-pub(super) fn find(tally: &Tally, instruments: &[Instrument], shapes: &[Shape]) -> Option<Losers> {
+pub(super) fn find(
+    tally: &Tally,
+    instruments: &[Instrument],
+    summary: &Summary,
+    shapes: &[Shape],
+) -> Option<Losers> {
+    let decided_by = &summary.arms.get(CANDIDATE)?.decided_by;
     let finding = |it: &Instrument| it.arms.get(CANDIDATE)?.metric.finding;
     let mut ranking: Vec<&Instrument> = (instruments.iter())
         .filter(|it| finding(it).is_some_and(|finding| finding != Finding::Withheld))
         .collect();
-    ranking.sort_by_key(|it| finding(it) != Some(Finding::Worse));
+    ranking.sort_by_key(|it| {
+        (
+            finding(it) != Some(Finding::Worse),
+            !decided_by.contains(&it.spec.name),
+        )
+    });
     ranking.into_iter().find_map(|it| by(tally, it, shapes))
 }
 
 fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers> {
-    let arm = tally.arms.get(CANDIDATE)?;
-    let series = match instrument.kind {
-        Kind::Judge(at) => &arm.judges.get(at)?.series,
-        _ => arm.scores.get(&instrument.name)?,
-    };
-    let cut = cut(series, tally.study.margin * instrument.kind.range())?;
-    let events = series.readings.iter().filter(|it| it.difference <= cut);
+    let (spec, series) = (&instrument.spec, instrument.series(tally, CANDIDATE)?);
+    let gains = series
+        .readings
+        .iter()
+        .map(|it| spec.direction.gain(it.difference));
+    let gains: Vec<f64> = gains.collect();
+    let cut = cut(&gains, tally.study.margin * spec.range())?;
+    let events = gains.iter().filter(|&&gain| gain <= cut);
     let events = events.count() as u64;
     let others = series.readings.len() as u64 - events;
 
@@ -42,7 +54,7 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
         let Ok(at) = series.readings.binary_search_by_key(event, |it| it.event()) else {
             continue;
         };
-        let is_loser = series.readings[at].difference <= cut;
+        let is_loser = gains[at] <= cut;
         unlisted += u64::from(is_loser && lost.lost_other_lines);
         for &shape in &lost.vanished {
             if let Some(line) = lines.get_mut(shape as usize) {
@@ -58,7 +70,7 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
     lines.sort_by(|a, b| excess(b).total_cmp(&excess(a)));
     lines.truncate(MOST_LISTED);
     (!lines.is_empty() || unlisted > 0).then(|| Losers {
-        instrument: instrument.name.clone(),
+        instrument: spec.name.clone(),
         events,
         others,
         unlisted,
@@ -67,10 +79,9 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
 }
 
 /// The greatest difference that makes a loser. Events that tie with the last of them are losers too.
-fn cut(series: &Series, margin: f64) -> Option<f64> {
-    let differences = series.readings.iter().map(|it| it.difference);
-    let mut losses: Vec<f64> = differences.filter(|&it| it <= -margin).collect();
+fn cut(gains: &[f64], margin: f64) -> Option<f64> {
+    let mut losses: Vec<f64> = gains.iter().copied().filter(|&it| it <= -margin).collect();
     losses.sort_by(f64::total_cmp);
-    losses.truncate((series.readings.len() / 4).max(FEWEST_RANKED));
+    losses.truncate((gains.len() / 4).max(FEWEST_RANKED));
     losses.pop()
 }

@@ -13,7 +13,7 @@ pub use result::*;
 use crate::measure::{Instrument, averages};
 use crate::stats::{exceeds, mean, share};
 use crate::tally::Tally;
-use crate::{Finding, Score, TrialRow, score};
+use crate::{Finding, Score, Summary, TrialRow, score};
 
 /// The name of the arm that a comparison measures from.
 pub const BASELINE: &str = "baseline";
@@ -96,7 +96,9 @@ pub(crate) fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument])
     if !has_swapped_facts(tally) {
         return;
     }
-    let recall = instruments.iter_mut().filter(|it| it.name == score::RECALL);
+    let recall = instruments
+        .iter_mut()
+        .filter(|it| it.name() == score::RECALL);
     for metric in recall.flat_map(|it| &mut it.arms).map(|it| &mut it.metric) {
         if !matches!(
             metric.finding,
@@ -111,7 +113,11 @@ pub(crate) fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument])
 }
 
 /// `None` for a replay.
-pub(crate) fn conclude(tally: &Tally, instruments: &[Instrument]) -> Option<Comparison> {
+pub(crate) fn conclude(
+    tally: &Tally,
+    instruments: &[Instrument],
+    summary: &Summary,
+) -> Option<Comparison> {
     let design = tally.study.comparison.as_ref()?;
     let own = &tally.comparison;
     Some(Comparison {
@@ -119,6 +125,6 @@ pub(crate) fn conclude(tally: &Tally, instruments: &[Instrument]) -> Option<Comp
         without_expected: own.without_expected,
         agreement: mean(averages(&tally.units, own.agreements.iter().copied())),
         swapped: own.swapped,
-        losers: losers::find(tally, instruments, &design.shapes),
+        losers: losers::find(tally, instruments, summary, &design.shapes),
     })
 }

@@ -3,19 +3,14 @@
 use super::Comparison;
 use crate::phrase::{counted, out_of, percent};
 use crate::stats::share;
-use crate::{Finding, Summary, score};
+use crate::{Finding, Summary};
 
 /// What follows the findings in the headline.
 pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     let Some(comparison) = &summary.comparison else {
         return Vec::new();
     };
-    let sentences = [
-        cause(summary, comparison),
-        brevity(summary, comparison),
-        nothing_to_recall(summary, comparison),
-        unpaired(comparison),
-    ];
+    let sentences = [cause(summary, comparison), unpaired(comparison)];
     sentences.into_iter().flatten().collect()
 }
 
@@ -45,32 +40,6 @@ fn cause(summary: &Summary, comparison: &Comparison) -> Option<String> {
             out_of(first.others, losers.others)
         )
     })
-}
-
-/// With no `expected` text, a loss that lost evidence does not explain may be one of detail.
-fn brevity(summary: &Summary, comparison: &Comparison) -> Option<String> {
-    let [baseline, candidate] = &summary.arms[..] else {
-        return None;
-    };
-    let (ours, theirs) = (candidate.stages, baseline.stages);
-    let is_left_out = ours.not_used.saturating_sub(theirs.not_used)
-        > ours.unavailable.saturating_sub(theirs.unavailable);
-    let is_worse = candidate.metrics.get(score::RECALL)?.finding == Some(Finding::Worse);
-    (is_worse && is_left_out && 2 * comparison.without_expected > comparison.pairing.pairs).then(|| {
-        "It was given most of the facts that it leaves out, so with no `expected` text this may be \
-         brevity, which a judge can tell."
-            .to_owned()
-    })
-}
-
-fn nothing_to_recall(summary: &Summary, comparison: &Comparison) -> Option<String> {
-    let recall = summary.variants().next()?.metrics.get(score::RECALL)?;
-    let agreement = comparison.agreement.filter(|_| recall.n == 0)?;
-    Some(format!(
-        "It repeats {} of the baseline's facts, but with no `expected` text and no evidence for \
-         those facts in the logs, recall cannot say which is right.",
-        percent(agreement)
-    ))
 }
 
 fn unpaired(comparison: &Comparison) -> Option<String> {

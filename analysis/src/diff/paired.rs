@@ -12,7 +12,7 @@ use crate::measure::{Measured, averages};
 use crate::phrase::out_of;
 use crate::stats::{Sample, mean};
 use crate::tally::Unit;
-use crate::{Against, Finding, score};
+use crate::{Finding, InstrumentSpec, Scale, Source};
 
 pub(super) const ALL_REUSED: &str = "both runs hold the same answers, so nothing was drawn again; \
                                      for a new draw, run with --fresh or log the events again";
@@ -60,7 +60,6 @@ pub(super) fn scores<'a>(
         })
     });
     let instruments: Vec<_> = instruments.collect();
-    let f1 = instruments.iter().find(|it| it.name == score::FACT_F1);
     let mut changes = Vec::new();
     for (at, (arm, _)) in arms.iter().enumerate() {
         for instrument in &instruments {
@@ -78,23 +77,20 @@ pub(super) fn scores<'a>(
                 Some(why) => (change.finding, change.reason) = (Some(Finding::Withheld), Some(why)),
                 None => {
                     let own = Comparison::among(&instrument.measured, at);
-                    let f1 = f1.filter(|_| name == score::RECALL);
+                    let spec = runs[1].summary.instrument(name);
+                    let f1 = (instruments.iter())
+                        .find(|it| Some(it.name) == spec.confirmed_by.as_deref());
                     let f1 = f1.map(|f1| Comparison::among(&f1.measured, at));
                     let sample = instrument.measured[at].sample;
                     series.describe(&mut change, &units, sample);
-                    if !score::is_only_shown(name) {
+                    if has_finding(&spec) {
                         change.p = sample.and_then(|sample| own.adjusted(sample));
                         let decision = decide(runs, &change, series, &own, f1.as_ref());
                         change.within_margin = decision.within_margin;
                         (change.finding, change.reason) = (decision.finding, decision.reason);
                     }
-                    if !score::is_only_shown(name) && !series.has_other_rivals {
-                        let level = if runs[1].summary.is_judge(name) {
-                            0.5
-                        } else {
-                            1.0
-                        };
-                        movers::list(&mut change, &series.pairs, level);
+                    if has_finding(&spec) && !series.has_other_rivals {
+                        movers::list(&mut change, &series.pairs, spec.range());
                     }
                 }
             }
@@ -118,11 +114,14 @@ fn units(shared: &[Twins]) -> Vec<Unit> {
     units.collect()
 }
 
+/// A judge against the log meets the same answer in both runs, so here its scores compare.
+fn has_finding(spec: &InstrumentSpec) -> bool {
+    spec.gives_finding || spec.source == Source::LoggedJudge
+}
+
 fn withheld(runs: [&RunScores; 2], arm: &str, instrument: &str) -> Option<String> {
-    let checked = match instrument {
-        score::FACT_F1 => score::RECALL,
-        other => other,
-    };
+    let spec = runs[1].summary.instrument(instrument);
+    let checked = spec.checked_as();
     let mut runs_in_order = runs.iter().zip(["first", "second"]);
     let failed = runs_in_order.find_map(|(RunScores { summary, .. }, which)| {
         let why = findings::withheld(&summary.checks, arm, checked, &summary.ending)?;
@@ -160,7 +159,7 @@ fn decide(
     }
     let [before, after] = runs.map(|run| &run.summary);
     let swayed = [before, after].map(|it| findings::goes_by_position(&it.checks, arm, name));
-    let scale = if after.is_judge(name) { 0.5 } else { 1.0 };
+    let scale = after.instrument(name).range();
     let margin = before.margin.min(after.margin) * scale;
     let decision = findings::weigh(own, f1, margin, swayed.contains(&true));
     if change.reused > 0 && decision.finding == Some(Finding::Equivalent) {
@@ -184,10 +183,10 @@ impl<'a> Series<'a> {
             &runs[1].summary,
             runs[1].instruments[instrument[1]].as_str(),
         );
-        let against = summary.identity(name).and_then(|judge| judge.against);
-        let is_pairwise = summary.is_judge(name);
-        let meets_control = is_pairwise && arm[1] > 0 && against != Some(Against::Logged);
-        let meets_log = name == score::ACTIONS || (is_pairwise && !meets_control);
+        let InstrumentSpec { source, scale, .. } = summary.instrument(name);
+        let is_pairwise = scale == Scale::Pairwise;
+        let meets_control = is_pairwise && arm[1] > 0 && source != Source::LoggedJudge;
+        let meets_log = source == Source::Actions || (is_pairwise && !meets_control);
         let mut series = Self::default();
         for (event, twins) in shared.iter().enumerate() {
             let own = [0, 1].map(|run| &twins[run].arms[arm[run]]);
@@ -202,7 +201,7 @@ impl<'a> Series<'a> {
                 continue;
             }
             let [earlier, later] = twins.map(|it| it.marks);
-            let needs_facts = matches!(name, score::RECALL | score::FACT_F1);
+            let needs_facts = source == Source::Facts;
             if (needs_facts && earlier.facts != later.facts)
                 || (meets_log && earlier.log != later.log)
             {
@@ -210,7 +209,7 @@ impl<'a> Series<'a> {
                 continue;
             }
             let has_other_rival = meets_control && !are_same(twins.map(|it| &it.arms[0]));
-            let readings = readings.map(|readings| of_instrument(name, readings));
+            let readings = readings.map(|readings| of_instrument(source, readings));
             let [least, most] = [0.0, 1.0].map(|end| {
                 let filled = |run: usize, end| {
                     mean(readings[run].iter().map(|it| it.unwrap_or(end))).unwrap_or(end)
@@ -273,10 +272,10 @@ impl<'a> Series<'a> {
 
 /// An event's scores, given that some trial of it has one. A trial with nothing to measure may
 /// then be just the one that would score worst, so it counts as unscored.
-fn of_instrument(name: &str, readings: Vec<Reading>) -> Vec<Option<f64>> {
+fn of_instrument(source: Source, readings: Vec<Reading>) -> Vec<Option<f64>> {
     let value = |reading| match reading {
         // Where the log has no call, making none is right.
-        Reading::NotApplicable if name == score::ACTIONS => Some(1.0),
+        Reading::NotApplicable if source == Source::Actions => Some(1.0),
         reading => reading.value(),
     };
     readings.into_iter().map(value).collect()

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::tally::panel::decided_median;
-use crate::{Judged, Outcome, Reference, Score, Summary, TrialRow, score};
+use crate::{Judged, Outcome, Reference, Score, Source, Summary, TrialRow, score};
 
 /// Hashes of what an event's answers were held to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,7 +94,15 @@ impl RunScores {
     /// The scores, none yet, of the run in `folder`.
     pub fn new(folder: String, summary: Summary) -> Self {
         let names = summary.arms.iter().flat_map(|arm| arm.metrics.keys());
-        let names: BTreeSet<_> = names.filter(|name| *name != score::FIDELITY).collect();
+        // The others say something only within one run, beside its own control.
+        let is_comparable = |name: &&String| {
+            let source = summary.instrument(name).source;
+            !matches!(
+                source,
+                Source::Fidelity | Source::Substance | Source::Grades
+            )
+        };
+        let names: BTreeSet<_> = names.filter(is_comparable).collect();
         Self {
             folder,
             instruments: names.into_iter().cloned().collect(),

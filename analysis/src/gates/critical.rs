@@ -1,6 +1,6 @@
 //! The rules that one event is enough to break.
 
-use super::{BreachKind, Case, Failure, GateDesign, MOST_EVENTS, Rule, Stage, Verdict};
+use super::{BreachKind, Case, Decision, Failure, GateDesign, MOST_EVENTS, Rule, Stage};
 use crate::phrase::{counted, grouped, list, out_of};
 use crate::{JudgeDesign, JudgeKind, Outcome, Score, Study, TrialRow, score};
 
@@ -116,14 +116,14 @@ fn passes(judge: &JudgeDesign, row: &TrialRow) -> bool {
     }
 }
 
-pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Verdict {
+pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Decision {
     let (study, none) = (&case.tally.study, Record::default());
     let rule = &study.gates[gate].rule;
     let record = (case.tally.gates.rules.get(gate)).map_or(&none, |by_arm| &by_arm[arm]);
     let judges = support_judges(study);
     let unsound = judges.iter().find_map(|judge| case.withheld(arm, judge));
     if let (Rule::Unsupported, Some(reason)) = (rule, unsound) {
-        return Verdict::Undecided(format!(
+        return Decision::Undecided(format!(
             "The support judge's scores are withheld: {reason}."
         ));
     }
@@ -150,10 +150,10 @@ pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Verdict {
         ),
     };
     if record.new.count + record.old.count > 0 {
-        Verdict::Failed(record.failure(&fault, stage, &study.arms[0].name))
+        Decision::Failed(record.failure(&fault, stage, &study.arms[0].name))
     } else if record.unchecked.count > 0 {
         let examples = &record.unchecked.first[..record.unchecked.first.len().min(3)];
-        Verdict::Undecided(format!(
+        Decision::Undecided(format!(
             "{} could not be checked, such as {}: {}.",
             counted(record.unchecked.count, "event"),
             list(examples),
@@ -166,19 +166,19 @@ pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Verdict {
         .map(|it| it.pairing.only_candidate)
         .filter(|&count| count > 0)
     {
-        Verdict::Undecided(format!(
+        Decision::Undecided(format!(
             "{} that only the candidate has could not be checked; give both logs the same ids.",
             counted(unpaired, "event")
         ))
     } else if record.kept == 0 {
-        Verdict::Undecided(format!("There is no {needs} in any event."))
+        Decision::Undecided(format!("There is no {needs} in any event."))
     } else {
         let rest = match record.inapplicable {
             0 => String::new(),
             rest => format!(" There is no {needs} in {} more.", grouped(rest)),
         };
         let kept = counted(record.kept, "event");
-        Verdict::Passed(format!("Of {kept}, none has {fault}.{rest}"))
+        Decision::Passed(format!("Of {kept}, none has {fault}.{rest}"))
     }
 }
 

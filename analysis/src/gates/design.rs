@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Against, JudgeKind, Study, score};
-
 /// One gate of a study.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateDesign {
@@ -18,9 +16,9 @@ pub struct GateDesign {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "rule", rename_all = "snake_case")]
 pub enum Rule {
-    /// A finding of `worse`, overall or in a slice.
+    /// A verdict that shows harm or one instrument's finding of `worse`, overall or in a slice.
     Worse {
-        /// The instrument, or any.
+        /// The instrument, if the gate does not follow the verdict.
         metric: Option<String>,
     },
     /// A mean that is under a floor by more than noise.
@@ -71,11 +69,4 @@ pub enum BreachKind {
     Unchecked,
     /// It broke the rule.
     Broken,
-}
-
-/// Whether this instrument gives findings.
-pub fn can_be_worse(study: &Study, metric: &str) -> bool {
-    let mut judges = study.judges.iter().filter(|judge| judge.name == metric);
-    !score::is_only_shown(metric)
-        && !judges.any(|it| it.kind == JudgeKind::Pairwise && it.against == Against::Logged)
 }

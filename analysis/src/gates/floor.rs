@@ -3,7 +3,7 @@
 
 use statrs::function::beta::checked_beta_reg;
 
-use super::{Case, Failure, Verdict};
+use super::{Case, Decision, Failure};
 use crate::measure::averages;
 use crate::phrase::counted;
 use crate::stats::{Sample, exceeds, mean};
@@ -54,14 +54,14 @@ pub(super) fn p(case: &Case, arm: usize, metric: &str, min: f64) -> Option<f64> 
     p_of(&scores(case, series), min)
 }
 
-pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64) -> Verdict {
+pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64) -> Decision {
     if let Some(reason) = case.withheld(arm, metric) {
-        return Verdict::Undecided(format!("The scores on {metric} are withheld: {reason}."));
+        return Decision::Undecided(format!("The scores on {metric} are withheld: {reason}."));
     }
     let series = (case.instrument(metric)).and_then(|it| it.series(case.tally, arm));
     let scored = series.map_or_else(Vec::new, |series| scores(case, series));
     let Some((series, mean)) = series.zip(mean(scored.iter().copied())) else {
-        return Verdict::Undecided(format!("No event has a score on {metric} in both arms."));
+        return Decision::Undecided(format!("No event has a score on {metric} in both arms."));
     };
     let conversations = counted(scored.len() as u64, "conversation");
     let figure = format!("The mean of {metric} is {mean:.3} over {conversations}");
@@ -82,7 +82,7 @@ pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64
             format!(" The {} has {before:.3}{too}.", case.summary.arms[0].name)
         });
         let before = before.unwrap_or_default();
-        Verdict::Failed(Failure::of_losses(
+        Decision::Failed(Failure::of_losses(
             case,
             format!("{figure}, under the floor of {min}.{before}"),
             vec![losses],
@@ -95,16 +95,16 @@ pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64
                 counted(events, "event")
             ),
         };
-        Verdict::Undecided(format!(
+        Decision::Undecided(format!(
             "{figure}, and {unknown} could put it on either side of the floor of {min}."
         ))
     } else if !is_under(&vec![0.0; scored.len()], min, level) {
-        Verdict::Undecided(format!("{figure}, too few to test a floor of {min}."))
+        Decision::Undecided(format!("{figure}, too few to test a floor of {min}."))
     } else if exceeds(min, mean) {
-        Verdict::Passed(format!(
+        Decision::Passed(format!(
             "{figure}: under the floor of {min}, but by no more than noise."
         ))
     } else {
-        Verdict::Passed(format!("{figure}, and the floor is {min}."))
+        Decision::Passed(format!("{figure}, and the floor is {min}."))
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn headline(summary: &Summary) -> String {
         with(GateStatus::Undecided, "could not be decided"),
     ];
     let causes: Vec<String> = causes.into_iter().flatten().collect();
-    format!("The release is held: {}. {findings}", list(&causes))
+    format!("{findings} The release is held: {}.", list(&causes))
 }
 
 pub(crate) fn layout(document: &mut Document, summary: &Summary) {

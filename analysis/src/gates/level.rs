@@ -7,13 +7,7 @@ use std::collections::BTreeSet;
 
 use super::{Case, Rule, floor, worse};
 use crate::measure::Measured;
-use crate::stats::{ALPHA, Sample, holm};
-
-/// The p under which Holm's procedure rejects, in this family.
-pub(crate) fn holm_level(family: &[Option<f64>]) -> f64 {
-    let standing = holm(family).into_iter().flatten().filter(|p| *p >= ALPHA);
-    ALPHA / standing.count().max(1) as f64
-}
+use crate::stats::{ALPHA, Sample, holm_level};
 
 /// Whether losing everything in `n` conversations would be significant.
 pub(crate) fn could_show_a_loss(n: u64, level: f64) -> bool {
@@ -29,9 +23,11 @@ pub(super) fn overall(case: &Case) -> f64 {
         let mut seen = BTreeSet::new();
         for gate in &case.tally.study.gates {
             match &gate.rule {
-                Rule::Worse { metric } => {
-                    let watched = worse::watched(case, arm, metric.as_deref());
-                    let unseen = watched.filter(|it| seen.insert(&it.name));
+                Rule::Worse {
+                    metric: Some(metric),
+                } => {
+                    let watched = worse::watched(case, arm, metric);
+                    let unseen = watched.filter(|it| seen.insert(it.name()));
                     family.extend(unseen.map(|it| it.arms[arm].sample?.p()));
                 }
                 Rule::Floor { metric, min } => family.push(floor::p(case, arm, metric, *min)),
@@ -39,22 +35,22 @@ pub(super) fn overall(case: &Case) -> f64 {
             }
         }
     }
-    holm_level(&family)
+    holm_level(&family, ALPHA)
 }
 
 impl Measured {
     /// Whether it is a loss at this level, whatever the unscored trials would have scored.
     pub(crate) fn is_a_loss(&self, level: f64) -> bool {
-        self.always(|sample| is_a_loss(sample, level))
+        self.always(|sample| self.shows_a_loss(sample, level))
     }
 
     /// Whether that depends on what they would have scored.
     pub(crate) fn may_be_a_loss(&self, level: f64) -> bool {
         let mut samples = self.extremes.into_iter().flatten().chain(self.sample);
-        samples.any(|sample| is_a_loss(sample, level)) && !self.is_a_loss(level)
+        samples.any(|sample| self.shows_a_loss(sample, level)) && !self.is_a_loss(level)
     }
-}
 
-fn is_a_loss(sample: Sample, level: f64) -> bool {
-    sample.mean < 0.0 && sample.p().is_some_and(|p| p < level)
+    fn shows_a_loss(&self, sample: Sample, level: f64) -> bool {
+        self.direction.gain(sample.mean) < 0.0 && sample.p().is_some_and(|p| p < level)
+    }
 }

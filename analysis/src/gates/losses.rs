@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Case, Failure, MOST_EVENTS, Stage};
 use crate::stats::{exceeds, mean};
-use crate::{Study, TrialRow};
+use crate::{Source, Study, TrialRow};
 
 /// What is kept of each event, in the order added.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +41,26 @@ pub(super) struct Losses {
 }
 
 impl Case<'_> {
+    /// The events, of those that `is_member` takes, on which an arm lost to the first.
+    pub(super) fn paired_losses(
+        &self,
+        arm: usize,
+        name: &str,
+        is_member: impl Fn(usize) -> bool,
+    ) -> Losses {
+        let instrument = self.instrument(name);
+        let direction = instrument.map(|it| it.spec.direction).unwrap_or_default();
+        let series = instrument.and_then(|it| it.series(self.tally, arm));
+        let readings = series.into_iter().flat_map(|series| &series.readings);
+        let changes = readings.map(|it| (it.event(), direction.gain(it.difference)));
+        self.losses(
+            arm,
+            name,
+            changes.filter(|change| is_member(change.0)),
+            true,
+        )
+    }
+
     /// `changes` are against the first arm if `is_paired`, and else against a floor.
     pub(super) fn losses(
         &self,
@@ -55,7 +75,8 @@ impl Case<'_> {
             let by_arm = &by_event[event * self.summary.arms.len()..];
             by_arm[arm] - if is_paired { by_arm[0] } else { 0.0 }
         });
-        let stage = match crate::retrieval::is_ranking(metric) || unshown.sum::<f32>() > 0.0 {
+        let is_ranking = self.tally.study.instrument(metric).source == Source::Ranking;
+        let stage = match is_ranking || unshown.sum::<f32>() > 0.0 {
             true => Stage::Retrieval,
             false => Stage::Generation,
         };

@@ -1,7 +1,8 @@
 //! Conditions that hold a release.
 //!
-//! `critical` holds the rules that one event is enough to break. `worse` and `floor` hold the
-//! gates on scores, which share the level that `level` sets, and `losses` finds their events.
+//! `critical` holds the rules that one event is enough to break, and `verdict` the gate that follows
+//! the verdict. `worse` and `floor` hold the gates on one instrument, which share the level that
+//! `level` sets. `losses` finds the events behind a failure.
 
 mod critical;
 mod design;
@@ -10,15 +11,18 @@ mod layout;
 mod level;
 mod losses;
 mod result;
+mod verdict;
 mod worse;
 
 pub use critical::broken_by;
-pub use design::{Breach, BreachKind, GateDesign, Rule, can_be_worse};
+pub use design::{Breach, BreachKind, GateDesign, Rule};
 pub(crate) use layout::layout;
-pub(crate) use level::{could_show_a_loss, holm_level};
+pub(crate) use level::could_show_a_loss;
 pub use result::{Gate, GateStatus, Stage};
 
 use crate::measure::Instrument;
+use crate::slices::SliceRuling;
+use crate::verdict::Ruling;
 use crate::{Study, Summary, Tally, TrialRow};
 
 /// A gate names no more events than this.
@@ -51,10 +55,13 @@ struct Case<'a> {
     tally: &'a Tally,
     instruments: &'a [Instrument],
     summary: &'a Summary,
+    /// In the order of the arms.
+    rulings: &'a [Option<Ruling>],
+    slices: &'a [SliceRuling],
 }
 
 /// How a gate came out for one arm.
-enum Verdict {
+enum Decision {
     Passed(String),
     Undecided(String),
     Failed(Failure),
@@ -68,23 +75,34 @@ struct Failure {
     in_baseline: Option<u64>,
 }
 
-/// Fills in the summary's gates, and opens its headline with a held release.
-pub(crate) fn conclude(tally: &Tally, instruments: &[Instrument], summary: &mut Summary) {
+/// Fills in the summary's gates, and adds what they decided to its headline.
+pub(crate) fn conclude(
+    tally: &Tally,
+    instruments: &[Instrument],
+    rulings: &[Option<Ruling>],
+    slices: &[SliceRuling],
+    summary: &mut Summary,
+) {
     let case = Case {
         tally,
         instruments,
         summary,
+        rulings,
+        slices,
     };
     let level = level::overall(&case);
     let mut gates = Vec::new();
     for arm in case.arms() {
         for (at, design) in tally.study.gates.iter().enumerate() {
-            let verdict = match &design.rule {
-                Rule::Worse { metric } => worse::decide(&case, arm, metric.as_deref(), level),
+            let decision = match &design.rule {
+                Rule::Worse { metric: None } => verdict::decide(&case, arm),
+                Rule::Worse {
+                    metric: Some(metric),
+                } => worse::decide(&case, arm, metric, level),
                 Rule::Floor { metric, min } => floor::decide(&case, arm, metric, *min, level),
                 _ => critical::decide(&case, arm, at),
             };
-            gates.push(case.gate(design, arm, verdict));
+            gates.push(case.gate(design, arm, decision));
         }
     }
     summary.gates = gates;
@@ -98,7 +116,7 @@ impl Case<'_> {
     }
 
     fn instrument(&self, name: &str) -> Option<&Instrument> {
-        self.instruments.iter().find(|it| it.name == name)
+        self.instruments.iter().find(|it| it.name() == name)
     }
 
     /// Why this arm's scores on this instrument are not a result, if they are not.
@@ -107,7 +125,7 @@ impl Case<'_> {
         crate::findings::withheld(checks, &self.summary.arms[arm].name, instrument, ending)
     }
 
-    fn gate(&self, design: &GateDesign, arm: usize, verdict: Verdict) -> Gate {
+    fn gate(&self, design: &GateDesign, arm: usize, decision: Decision) -> Gate {
         let plain = |status, message| Gate {
             name: design.name.clone(),
             arm: self.summary.arms[arm].name.clone(),
@@ -119,15 +137,15 @@ impl Case<'_> {
             in_baseline: None,
         };
         // A broken rule stays broken, but a test that is read early can be read until it trips.
-        let is_final = matches!(verdict, Verdict::Failed(_)) && design.rule.is_critical();
-        match verdict {
+        let is_final = matches!(decision, Decision::Failed(_)) && design.rule.is_critical();
+        match decision {
             _ if !self.summary.complete && !is_final => plain(
                 GateStatus::Undecided,
                 "The run stopped before its last event.".to_owned(),
             ),
-            Verdict::Passed(message) => plain(GateStatus::Passed, message),
-            Verdict::Undecided(message) => plain(GateStatus::Undecided, message),
-            Verdict::Failed(failure) => Gate {
+            Decision::Passed(message) => plain(GateStatus::Passed, message),
+            Decision::Undecided(message) => plain(GateStatus::Undecided, message),
+            Decision::Failed(failure) => Gate {
                 stage: Some(failure.stage),
                 count: Some(failure.count),
                 events: failure.events,

@@ -1,53 +1,44 @@
-//! The gate on a finding of `worse`, overall or in a slice.
+//! The gate on one instrument's finding of `worse`, overall or in a slice.
 
-use super::losses::Losses;
-use super::{Case, Failure, Verdict, could_show_a_loss};
-use crate::findings::MIXED_JUDGES;
-use crate::measure::Instrument;
-use crate::phrase::{gather, list, signed};
+use super::{Case, Decision, Failure, could_show_a_loss};
+use crate::findings::{MIXED_JUDGES, has_mixed_judges};
+use crate::measure::{Instrument, Measured};
+use crate::phrase::{list, signed};
 use crate::report::cell::effect;
 use crate::slices::{MAY_BE_LOST, Slice};
-use crate::{Finding, Metric, comparison, score};
+use crate::{Direction, Finding, Source, comparison};
 
 /// A message spells out no more places than this.
 const MOST_PLACES: usize = 5;
 
-/// The instruments that a gate watches, of those that had something to measure.
-pub(super) fn watched<'a>(
-    case: &'a Case,
-    arm: usize,
-    metric: Option<&'a str>,
-) -> impl Iterator<Item = &'a Instrument> {
-    case.instruments.iter().filter(move |it| {
-        let own = &it.arms[arm].metric;
-        metric.is_none_or(|name| name == it.name)
-            && own.finding.is_some()
-            && own.scored + own.unscored > 0
+/// The instrument that a gate names, if it had something to measure.
+pub(super) fn watched<'a>(case: &'a Case, arm: usize, metric: &str) -> Option<&'a Instrument> {
+    case.instrument(metric).filter(|instrument| {
+        let own = &instrument.arms[arm].metric;
+        own.finding.is_some() && own.scored + own.unscored > 0
     })
 }
 
-pub(super) fn decide(case: &Case, arm: usize, metric: Option<&str>, level: f64) -> Verdict {
-    let watched: Vec<&Instrument> = watched(case, arm, metric).collect();
-    let slices = case.summary.slices.iter().filter(|slice| {
-        slice.arm == case.summary.arms[arm].name
-            && watched.iter().any(|it| it.name == slice.instrument)
-    });
+pub(super) fn decide(case: &Case, arm: usize, metric: &str, level: f64) -> Decision {
+    let Some(instrument) = watched(case, arm, metric) else {
+        return Decision::Undecided(format!("No event has a score on {metric} in both arms."));
+    };
+    let slices = (case.summary.slices.iter())
+        .filter(|slice| slice.arm == case.summary.arms[arm].name && slice.instrument == metric);
     let review = Review {
         case,
         arm,
         level,
+        instrument,
+        measured: &instrument.arms[arm],
         slices: slices.collect(),
-        watched: &watched,
     };
-    if watched.is_empty() {
-        let metric = metric.unwrap_or("any instrument");
-        Verdict::Undecided(format!("No event has a score on {metric} in both arms."))
-    } else if let Some(failure) = review.failure() {
-        Verdict::Failed(failure)
+    if let Some(failure) = review.failure() {
+        Decision::Failed(failure)
     } else if let Some(doubt) = review.doubt() {
-        Verdict::Undecided(doubt)
+        Decision::Undecided(doubt)
     } else {
-        Verdict::Passed(review.assurance())
+        Decision::Passed(review.assurance())
     }
 }
 
@@ -55,145 +46,134 @@ struct Review<'a> {
     case: &'a Case<'a>,
     arm: usize,
     level: f64,
-    watched: &'a [&'a Instrument],
+    instrument: &'a Instrument,
+    measured: &'a Measured,
     slices: Vec<&'a Slice>,
 }
 
 impl Review<'_> {
-    fn metric<'i>(&self, instrument: &'i Instrument) -> &'i Metric {
-        &instrument.arms[self.arm].metric
-    }
-
-    fn is_tested(&self, instrument: &Instrument) -> bool {
-        could_show_a_loss(self.metric(instrument).n, self.level)
-    }
-
-    fn losses(&self, name: &str, is_member: impl Fn(usize) -> bool) -> Losses {
-        let instrument = self.case.instrument(name);
-        let series = instrument.and_then(|it| it.series(self.case.tally, self.arm));
-        let readings = series.into_iter().flat_map(|series| &series.readings);
-        let changes = readings.map(|it| (it.event(), it.difference));
-        let changes = changes.filter(|change| is_member(change.0));
-        self.case.losses(self.arm, name, changes, true)
-    }
-
     fn failure(&self) -> Option<Failure> {
+        let (case, name, own) = (self.case, self.instrument.name(), &self.measured.metric);
         let (mut places, mut losses) = (Vec::new(), Vec::new());
-        for instrument in self.watched {
-            let (name, own) = (&instrument.name, self.metric(instrument));
-            let is_sure = instrument.arms[self.arm].is_a_loss(self.level);
-            if own.finding == Some(Finding::Worse) && is_sure {
-                let size = effect(own.effect, own.low, own.high);
-                places.push(("overall".to_owned(), format!("{name} {size}")));
-                losses.push(self.losses(name, |_| true));
-            }
+        if own.finding == Some(Finding::Worse) && self.measured.is_a_loss(self.level) {
+            places.push(format!(
+                "overall: {name} {}",
+                effect(own.effect, own.low, own.high)
+            ));
+            losses.push(case.paired_losses(self.arm, name, |_| true));
         }
-        let tally = self.case.tally;
         for slice in (self.slices.iter()).filter(|it| it.finding == Finding::Worse) {
-            let (name, size) = (
-                &slice.instrument,
-                effect(slice.effect, slice.low, slice.high),
-            );
-            places.push((format!("with {}", slice.name()), format!("{name} {size}")));
-            losses.push(self.losses(name, tally.slices.members(&tally.study, slice)));
+            let size = effect(slice.effect, slice.low, slice.high);
+            places.push(format!("with {}: {name} {size}", slice.name()));
+            let members = case
+                .tally
+                .slices
+                .members(&case.tally.study, &slice.label, &slice.value);
+            losses.push(case.paired_losses(self.arm, name, members));
         }
-        let places = gather(places).into_iter();
-        let places = places.map(|(place, sizes)| format!("{place}: {}", list(&sizes)));
-        let places = at_most(places.collect());
-        let message = format!("Worse {}.", places.join("; "));
-        (!places.is_empty()).then(|| Failure::of_losses(self.case, message, losses))
+        let message = format!("Worse {}.", at_most(places).join("; "));
+        (!losses.is_empty()).then(|| Failure::of_losses(case, message, losses))
     }
 
     /// Why the lack of a finding of `worse` proves nothing.
     fn doubt(&self) -> Option<String> {
-        let overall = self.watched.iter().find_map(|instrument| {
-            let (name, measured) = (&instrument.name, &instrument.arms[self.arm]);
-            let reason = measured.metric.reason.as_deref().unwrap_or_default();
-            let may_be_lost = measured.may_be_a_loss(self.level);
-            if measured.metric.is_withheld() || reason == MIXED_JUDGES {
-                Some(format!("There is no finding on {name}: {reason}."))
-            } else {
-                may_be_lost.then(|| format!("The unscored trials could make it worse on {name}."))
-            }
-        });
-        let sliced = self.slices.iter().find_map(|slice| {
-            let is_open = slice.reason.as_deref() == Some(MAY_BE_LOST);
-            let (name, place) = (&slice.instrument, slice.name());
-            is_open
-                .then(|| format!("The unscored trials could make it worse on {name} with {place}."))
-        });
-        let swapped = comparison::swapped_beyond_noise(self.case.tally)
-            .filter(|_| self.watched.iter().any(|it| it.name == score::RECALL))
-            .map(|reason| format!("Recall cannot clear it: {reason}."));
-        overall.or(sliced).or(swapped).or_else(|| self.too_few())
-    }
-
-    fn too_few(&self) -> Option<String> {
-        if !self.watched.iter().any(|it| self.is_tested(it)) {
+        let (summary, name, own) = (
+            self.case.summary,
+            self.instrument.name(),
+            &self.measured.metric,
+        );
+        if own.is_withheld() {
+            let reason = own.reason.as_deref().unwrap_or_default();
+            return Some(format!("There is no finding on {name}: {reason}."));
+        }
+        if has_mixed_judges(&summary.checks, &summary.arms[self.arm].name, name) {
+            return Some(format!("There is no finding on {name}: {MIXED_JUDGES}."));
+        }
+        if self.measured.may_be_a_loss(self.level) {
+            return Some(format!(
+                "The unscored trials could make it worse on {name}."
+            ));
+        }
+        let mut open = (self.slices.iter()).filter(|it| it.reason.as_deref() == Some(MAY_BE_LOST));
+        if let Some(slice) = open.next() {
+            let place = slice.name();
+            return Some(format!(
+                "The unscored trials could make it worse on {name} with {place}."
+            ));
+        }
+        let swapped = comparison::swapped_beyond_noise(self.case.tally);
+        if let Some(reason) = swapped.filter(|_| self.instrument.spec.source == Source::Facts) {
+            return Some(format!("Recall cannot clear it: {reason}."));
+        }
+        if !could_show_a_loss(own.n, self.level) {
             return Some("There are too few events: even a total loss could be chance.".into());
         }
-        let is_tested =
-            |label: &String| (self.slices.iter()).any(|it| it.label == *label && it.is_tested());
-        let labels = &self.case.tally.study.slices;
-        let label = labels.iter().find(|label| !is_tested(label))?;
-        Some(format!(
-            "Every slice of {label} has too few events to test."
-        ))
+        untested_label(self.case, &self.slices)
     }
 
     /// What a pass does and does not show.
     fn assurance(&self) -> String {
-        let (tested, untested): (Vec<&Instrument>, Vec<_>) =
-            self.watched.iter().partition(|it| self.is_tested(it));
-        let names: Vec<&str> = tested.iter().map(|it| it.name.as_str()).collect();
-        let unmeasured = self.slices.iter().filter(|it| it.is_unmeasured());
-        let unmeasured = unmeasured.map(|it| format!("{} with {}", it.instrument, it.name()));
-        let unmeasured = at_most(unmeasured.collect());
+        let (name, own) = (self.instrument.name(), &self.measured.metric);
+        let named = |keep: fn(&Slice) -> bool| {
+            at_most(
+                self.slices
+                    .iter()
+                    .filter(|it| keep(it))
+                    .map(|it| it.name())
+                    .collect(),
+            )
+        };
+        let (unmeasured, small) = (named(Slice::is_unmeasured), named(Slice::is_too_small));
         let scope = match (self.slices.is_empty(), unmeasured.is_empty()) {
             (true, _) => "",
             (false, true) => ", overall or in a slice",
             (false, false) => ", overall or in a slice that was measured",
         };
-        let mut sentences = vec![format!(
-            "No loss was established on {}{scope}.",
-            list(&names)
-        )];
-        for instrument in tested {
-            let (name, own) = (&instrument.name, self.metric(instrument));
-            sentences.extend(match (own.finding, own.low) {
-                (Some(Finding::Worse), _) => Some(format!(
-                    "Taken alone {name} is worse, but among all that the gates test this could be chance."
-                )),
-                _ if instrument.arms[self.arm].is_a_loss(self.level) => (own.reason.as_ref())
-                    .map(|reason| format!("The drop in {name} is no finding: {reason}.")),
-                _ if name == score::RECALL && comparison::has_swapped_facts(self.case.tally) => {
-                    (own.reason.as_ref()).map(|reason| {
-                        format!("Recall has no finding, as may happen in a redraw: {reason}.")
-                    })
-                }
-                (Some(Finding::Inconclusive), Some(low)) if low < 0.0 => Some(format!(
-                    "An effect of {} on {name} is not ruled out.",
-                    signed(low)
-                )),
-                _ => None,
-            });
-        }
+        let mut sentences = vec![format!("No loss was established on {name}{scope}.")];
+        let direction = self.instrument.spec.direction;
+        let worst = if direction == Direction::Higher {
+            own.low
+        } else {
+            own.high
+        };
+        let has_rivals = self.instrument.spec.source == Source::Facts
+            && comparison::has_swapped_facts(self.case.tally);
+        sentences.extend(match (own.finding, worst) {
+            (Some(Finding::Worse), _) => Some(format!(
+                "Taken alone {name} is worse, but among all that the gates test this could be chance."
+            )),
+            _ if self.measured.is_a_loss(self.level) => (own.reason.as_ref())
+                .map(|reason| format!("The drop in {name} is no finding: {reason}.")),
+            _ if has_rivals => (own.reason.as_ref())
+                .map(|reason| format!("Recall has no finding, as may happen in a redraw: {reason}.")),
+            (Some(Finding::Inconclusive), Some(worst)) if direction.gain(worst) < 0.0 => {
+                Some(format!("An effect of {} on {name} is not ruled out.", signed(worst)))
+            }
+            _ => None,
+        });
         if !unmeasured.is_empty() {
-            sentences.push(format!("Nothing was measured on {}.", list(&unmeasured)));
+            sentences.push(format!(
+                "Nothing was measured on {name} with {}.",
+                list(&unmeasured)
+            ));
         }
-        let measured = self.slices.iter().filter(|it| !it.is_unmeasured());
-        let by_slice = gather(measured.map(|it| (it.name(), it.is_too_small())));
-        let small = by_slice.into_iter().filter(|it| !it.1.contains(&false));
-        let untested = untested.iter().map(|it| it.name.clone());
-        let untested = at_most(untested.chain(small.map(|it| it.0)).collect());
-        if !untested.is_empty() {
-            sentences.push(format!("Too few events to test: {}.", list(&untested)));
+        if !small.is_empty() {
+            sentences.push(format!("Too few events to test: {}.", list(&small)));
         }
         sentences.join(" ")
     }
 }
 
-fn at_most(mut places: Vec<String>) -> Vec<String> {
+/// Says so if some label has no slice among these that is large enough to test.
+fn untested_label(case: &Case, slices: &[&Slice]) -> Option<String> {
+    let is_tested = |label: &String| slices.iter().any(|it| it.label == *label && it.is_tested());
+    let label = (case.tally.study.slices.iter()).find(|label| !is_tested(label))?;
+    Some(format!(
+        "Every slice of {label} has too few events to test."
+    ))
+}
+
+pub(super) fn at_most(mut places: Vec<String>) -> Vec<String> {
     if places.len() > MOST_PLACES {
         let rest = places.split_off(MOST_PLACES).len();
         places.push(format!("{rest} more"));

@@ -7,7 +7,7 @@ use crate::render::inert;
 use crate::{Block, Column, Table};
 
 /// The columns whose cells name an outcome.
-const OUTCOMES: [&str; 3] = ["finding", "standing", "result"];
+const OUTCOMES: [&str; 4] = ["verdict", "finding", "standing", "result"];
 /// A cell of text that is longer than this may wrap.
 const SHORT_TEXT: usize = 28;
 

@@ -20,10 +20,10 @@ impl Tone {
     pub fn of_outcome(text: &str) -> Option<Self> {
         let word = text.split([' ', ',']).next()?.to_lowercase();
         Some(match word.as_str() {
-            "worse" | "fail" | "fails" | "failed" => Self::Bad,
+            "worse" | "mixed" | "fail" | "fails" | "failed" => Self::Bad,
             "better" | "pass" | "passes" | "passed" => Self::Good,
-            "equivalent" => Self::Settled,
-            "inconclusive" | "warn" | "undecided" | "unproven" => Self::Unsure,
+            "equivalent" | "same" => Self::Settled,
+            "inconclusive" | "differs" | "warn" | "undecided" | "unproven" => Self::Unsure,
             "withheld" => Self::Muted,
             _ => return None,
         })

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Error, paired::PairedTest, require, require_power, strictest_alpha};
 use crate::phrase::{counted, gather, grouped, list};
-use crate::{Arm, ChangeKind, Ending, Metric, Summary, Variance, score};
+use crate::{Arm, ChangeKind, Ending, Metric, Summary, Variance};
 
 /// The numbers of repeats that are priced, if the run shows what a repeat is worth.
 const REPEATS: [u32; 4] = [1, 2, 3, 5];
@@ -141,11 +141,7 @@ fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
             continue;
         }
         for (instrument, metric) in arm.findings() {
-            let range = if summary.is_judge(instrument) {
-                0.5
-            } else {
-                1.0
-            };
+            let range = summary.instrument(instrument).range();
             let why = match metric.variance {
                 _ if metric.is_withheld() => "withheld, since a check failed",
                 _ if metric.n < 2 => "scored on fewer than two conversations",
@@ -277,8 +273,12 @@ impl Sizer<'_> {
             )
         }));
         let needs_f1 = |basis: &&Basis| {
-            let restyles = |kind: &ChangeKind| crate::findings::RESTYLING.contains(kind);
-            basis.instrument == score::RECALL && basis.arm.changes.iter().any(restyles)
+            let restyles = |kind: &ChangeKind| ChangeKind::RESTYLING.contains(kind);
+            self.summary
+                .instrument(basis.instrument)
+                .confirmed_by
+                .is_some()
+                && basis.arm.changes.iter().any(restyles)
         };
         let restyled = bases.iter().filter(needs_f1);
         let restyled: Vec<&str> = restyled.map(|basis| basis.arm.name.as_str()).collect();

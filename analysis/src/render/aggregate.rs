@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Standing, junit, note, tidy, words};
 use crate::phrase::{EFFECT, counted, grouped};
 use crate::report::{cell, section};
-use crate::{Document, Finding, Metric, Summary, Table};
+use crate::{Basis, Document, Finding, Metric, Summary, Table, Verdict};
 
 const FORMAT: u32 = 1;
 
@@ -59,6 +59,9 @@ struct Row {
     finding: Option<Finding>,
     within_margin: bool,
     reason: Option<String>,
+    /// The arm's, by all its instruments together.
+    verdict: Option<Verdict>,
+    basis: Option<Basis>,
 }
 
 impl Aggregate {
@@ -112,9 +115,17 @@ impl Aggregate {
             .runs
             .iter()
             .filter(|run| run.standing != Standing::Done);
-        let amiss = amiss.map(|run| format!(" {}: {}.", run.run, words::verdict(&run.summary)));
+        let amiss = amiss.map(|run| format!(" {}: {}.", run.run, words::standing(&run.summary)));
         document.paragraph(format!("{}.{}", self.verdict(), amiss.collect::<String>()));
+        let verdicts = self.runs.iter().flat_map(|run| {
+            let said = run
+                .summary
+                .variants()
+                .filter_map(|arm| crate::verdict::words::sentences(&run.summary, arm));
+            run.own(&said.collect::<Vec<_>>())
+        });
         let lists = [
+            ("Verdicts", verdicts.collect()),
             (
                 "Gates that hold a release",
                 Vec::from_iter(self.runs.iter().flat_map(|run| run.own(&run.failed_gates))),
@@ -141,7 +152,7 @@ impl Aggregate {
                 .for_each(|row| findings.row(row.cells(run)));
             runs.row([
                 words::title(&run.run, &run.summary),
-                words::verdict(&run.summary).to_owned(),
+                words::standing(&run.summary).to_owned(),
                 run.margin.to_string(),
                 cell::dollars(run.spent_usd),
             ]);
@@ -188,6 +199,8 @@ impl Aggregate {
                 ("worse_slices", text(&run.worse_slices.join("; "))),
                 ("simulated", run.simulated.to_string()),
                 ("warnings", warnings.clone()),
+                ("verdict", known(row.verdict)),
+                ("basis", known(row.basis)),
             ]
         };
         let mut records = Vec::new();
@@ -222,11 +235,7 @@ fn failed_gates(summary: &Summary) -> Vec<String> {
 }
 
 fn worse_slices(summary: &Summary) -> Vec<String> {
-    let worse = summary
-        .slices
-        .iter()
-        .filter(|it| it.finding == Finding::Worse);
-    let each = worse.map(|it| {
+    let each = words::harmed_slices(summary).into_iter().map(|it| {
         let found = words::slice(summary, it);
         format!("{} on {}, {}: {found}", it.arm, it.instrument, it.name())
     });
@@ -259,6 +268,8 @@ impl Run {
                     finding: metric.finding,
                     within_margin: metric.within_margin,
                     reason: metric.reason.clone(),
+                    verdict: arm.verdict,
+                    basis: arm.basis,
                 }
             };
             rows.extend(arm.findings().into_iter().map(row));

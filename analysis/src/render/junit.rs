@@ -8,7 +8,7 @@ use quick_xml::{
 };
 
 use super::{Standing, inert, words};
-use crate::{Check, Finding, Status, Summary, gates::GateStatus};
+use crate::{Check, Finding, Status, Summary, Verdict, gates::GateStatus};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
@@ -27,7 +27,7 @@ struct Case {
     message: String,
 }
 
-/// A suite for each named run, with a case for its ending and for each check, gate and finding.
+/// A suite for each named run, with a case for its ending and for each check, gate, verdict and finding.
 /// `warnings` go with every suite.
 pub fn junit(runs: &[(&str, &Summary)], warnings: &[String]) -> String {
     let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
@@ -87,10 +87,20 @@ fn check(check: &Check) -> Case {
     }
 }
 
-/// A finding never fails a run by itself: a gate on it does.
+/// A verdict or a finding never fails a run by itself: a gate on it does.
 fn findings(summary: &Summary) -> Vec<Case> {
     let mut cases = Vec::new();
     for arm in summary.variants() {
+        let said = crate::verdict::words::sentences(summary, arm);
+        cases.extend(said.map(|message| Case {
+            class: "verdicts",
+            name: arm.label(),
+            outcome: match arm.verdict.is_some_and(Verdict::clears) && summary.complete {
+                true => Outcome::Passed,
+                false => Outcome::Skipped,
+            },
+            message,
+        }));
         for (instrument, metric) in arm.findings() {
             let is_cleared = matches!(metric.finding, Some(Finding::Equivalent | Finding::Better));
             cases.push(Case {
@@ -104,9 +114,7 @@ fn findings(summary: &Summary) -> Vec<Case> {
             });
         }
     }
-    let worse = summary.slices.iter();
-    let worse = worse.filter(|slice| slice.finding == Finding::Worse);
-    cases.extend(worse.map(|slice| Case {
+    cases.extend(words::harmed_slices(summary).into_iter().map(|slice| Case {
         class: "slices",
         name: format!("{}: {}, {}", slice.arm, slice.instrument, slice.name()),
         outcome: Outcome::Skipped,

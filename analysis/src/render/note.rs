@@ -3,7 +3,7 @@
 use super::{Aggregate, document_markdown, inert, words};
 use crate::phrase::{counted, grouped};
 use crate::report::cell;
-use crate::{Block, Document, Finding, Status, Summary};
+use crate::{Block, Document, Status, Summary};
 
 /// The most characters in a note.
 pub const NOTE_CHARS: usize = 4000;
@@ -16,7 +16,7 @@ const HEADLINE_CHARS: usize = 700;
 pub fn note(summary: &Summary) -> String {
     let title = words::title(&clip(&summary.experiment, NAME_CHARS), summary);
     let mut document = Document::default();
-    document.heading(format!("{title}: {}", words::verdict(summary)));
+    document.heading(format!("{title}: {}", words::standing(summary)));
     document.paragraph(clip(&summary.headline, HEADLINE_CHARS));
     lists(&mut document, &[(String::new(), summary)]);
     document.paragraph(cost(summary));
@@ -31,7 +31,7 @@ pub(super) fn aggregate_note(aggregate: &Aggregate) -> String {
     ordered.sort_by_key(|(_, summary)| summary.standing());
     let verdicts = ordered.iter().map(|(name, summary)| {
         let title = words::title(&clip(name, NAME_CHARS), summary);
-        format!("{title}: {}. {}", words::verdict(summary), cost(summary))
+        format!("{title}: {}. {}", words::standing(summary), cost(summary))
     });
     document.list(verdicts.collect());
     let prefixed = runs.iter();
@@ -44,6 +44,7 @@ pub(super) fn aggregate_note(aggregate: &Aggregate) -> String {
 /// Each item starts with its run's prefix.
 fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
     let (mut gates, mut checks, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut verdicts = Vec::new();
     let short = |name: &str| clip(name, NAME_CHARS);
     for (run, summary) in runs {
         let holding = summary.gates.iter().filter(|gate| gate.holds());
@@ -58,6 +59,8 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
             (status != Status::Fail, text)
         }));
         for arm in summary.variants() {
+            let said = crate::verdict::words::sentences(summary, arm);
+            verdicts.extend(said.map(|said| (arm.verdict, format!("{run}{said}"))));
             findings.extend(arm.findings().into_iter().map(|(instrument, metric)| {
                 let (arm, instrument) = (short(&arm.label()), short(instrument));
                 let found = words::finding(summary, metric);
@@ -65,14 +68,16 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
                 ((words::urgency(metric.finding), false), text)
             }));
         }
-        let worse = summary.slices.iter();
-        let worse = worse.filter(|slice| slice.finding == Finding::Worse);
-        findings.extend(worse.map(|slice| {
+        findings.extend(words::harmed_slices(summary).into_iter().map(|slice| {
             let (arm, instrument) = (short(&slice.arm), short(&slice.instrument));
             let (name, found) = (short(&slice.name()), words::slice(summary, slice));
             let text = format!("{run}{arm} on {instrument}, {name}: {found}");
             ((words::urgency(Some(slice.finding)), true), text)
         }));
+    }
+    // One verdict opens the headline already.
+    if verdicts.len() > 1 {
+        list(document, "Verdicts:", in_order(verdicts));
     }
     list(document, "Gates that hold the release:", gates);
     list(document, "Checks that failed or warned:", in_order(checks));

@@ -39,27 +39,22 @@ impl Summary {
         self.checks.iter().any(|check| check.name == RECORD)
     }
 
-    /// Says, wherever this rebuilt summary is shown, that the stored one differs. That fails the
-    /// run, unless `other_release` made it: its words and methods may differ with no fault.
+    /// Fails the run, and says wherever this rebuilt summary is shown that the stored one differs.
     #[doc(hidden)]
-    pub fn mark_as_differing(&mut self, other_release: Option<&str>) {
-        let (status, cause) = match other_release {
-            Some(release) => (Status::Warn, format!("Reenact {release} began the run")),
-            None => (Status::Fail, "a file may have been changed".to_owned()),
-        };
-        let message = format!(
-            "The stored summary differs from this one, which is rebuilt from the trials: {cause}. \
-             `reenact audit` names the differences."
-        );
+    pub fn mark_as_differing(&mut self) {
+        let message =
+            "The stored summary differs from this one, which is rebuilt from the trials: a file \
+                       may have been changed. `reenact audit` names the differences."
+                .to_owned();
         self.headline = format!("{message} {}", self.headline);
         self.notes.insert(0, message.clone());
-        self.valid &= status != Status::Fail;
+        self.valid = false;
         // No instrument has this name, so the rebuilt figures are not withheld.
         self.checks.push(Check {
             name: RECORD.to_owned(),
             arm: None,
             instrument: Some("summary.json".to_owned()),
-            status,
+            status: Status::Fail,
             message,
         });
     }

@@ -182,6 +182,10 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
         ("slice_value", String::new()),
         ("gate", String::new()),
         ("stage", String::new()),
+        ("verdict", known(arm.verdict)),
+        ("basis", known(arm.basis)),
+        ("broke", known(arm.paired.map(|paired| paired.broke))),
+        ("mended", known(arm.paired.map(|paired| paired.mended))),
     ]
 }
 
@@ -205,6 +209,7 @@ fn slice_row(summary: &Summary, arm: &Arm, slice: &Slice) -> Record {
     let name = format!("{}:{}", slice.instrument, slice.name());
     let cells = vec![
         ("metric", text(&name)),
+        ("verdict", known(slice.verdict)),
         ("slice_label", text(&slice.label)),
         ("slice_value", text(slice.value.as_deref().unwrap_or(""))),
     ];
@@ -224,7 +229,14 @@ fn gate_row(summary: &Summary, arm: &Arm, gate: &Gate) -> Record {
 
 /// Sets some cells, and empties those that only an arm's whole metric has.
 fn with(mut row: Record, cells: Record) -> Record {
-    let unknown = ["within_margin", "planned", "answered", "unscored"];
+    let unknown = [
+        "within_margin",
+        "planned",
+        "answered",
+        "unscored",
+        "broke",
+        "mended",
+    ];
     let unknown = unknown.map(|column| (column, String::new()));
     for (column, value) in unknown.into_iter().chain(cells) {
         if let Some(cell) = row.iter_mut().find(|cell| cell.0 == column) {

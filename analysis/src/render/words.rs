@@ -2,10 +2,10 @@
 
 use super::Standing;
 use crate::gates::Gate;
-use crate::phrase::grouped;
+use crate::phrase::{gather, grouped};
 use crate::report::cell;
 use crate::slices::Slice;
-use crate::{Check, Finding, Metric, Summary};
+use crate::{Check, Finding, Metric, Summary, Verdict};
 
 const MOST_EVENTS: usize = 5;
 
@@ -17,7 +17,7 @@ pub(super) fn title(name: &str, summary: &Summary) -> String {
 }
 
 /// It never says "passed" of a run with no gates, whose findings may be `worse`.
-pub(super) fn verdict(summary: &Summary) -> &'static str {
+pub(super) fn standing(summary: &Summary) -> &'static str {
     match summary.standing() {
         Standing::Incomplete => "incomplete",
         Standing::CheckFailed => "a check failed",
@@ -67,14 +67,22 @@ pub(super) fn finding(summary: &Summary, metric: &Metric) -> String {
     }
 }
 
+/// Each slice whose verdict shows harm, by the first of its instruments that found it.
+pub(super) fn harmed_slices(summary: &Summary) -> Vec<&Slice> {
+    let harmed = (summary.slices.iter()).filter(|it| it.verdict.is_some_and(Verdict::shows_harm));
+    let by_slice = gather(harmed.map(|it| ((&it.arm, &it.label, &it.value), it))).into_iter();
+    let leads = by_slice.filter_map(|(_, rows)| {
+        rows.into_iter()
+            .min_by_key(|it| it.finding != Finding::Worse)
+    });
+    leads.collect()
+}
+
 pub(super) fn slice(summary: &Summary, slice: &Slice) -> String {
     let effect = cell::effect(slice.effect, slice.low, slice.high);
-    let n = grouped(slice.n);
+    let (n, verdict) = (grouped(slice.n), super::tidy::known(slice.verdict));
     let provisional = provisional(summary, Some(slice.finding));
-    format!(
-        "{}{provisional}, {effect}, n = {n} (exploratory)",
-        slice.finding
-    )
+    format!("{verdict}{provisional}, {effect}, n = {n} (exploratory)")
 }
 
 pub(super) fn provisional(summary: &Summary, finding: Option<Finding>) -> &'static str {

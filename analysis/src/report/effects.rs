@@ -3,7 +3,7 @@
 use super::cell::{self, Shown};
 use super::section;
 use crate::phrase::{EFFECT, counted, grouped, percent, reasons, signed};
-use crate::{Document, Effect, Metric, Summary, Table, score};
+use crate::{Document, Effect, Metric, Source, Summary, Table};
 
 pub(super) fn findings(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()
@@ -42,7 +42,11 @@ pub(super) fn findings(document: &mut Document, summary: &Summary) {
             "Each variant against the control, over n paired conversations; p is Holm-adjusted."
         }
     };
-    let caption = format!("{what} The margin is ±{}{for_judges}.", summary.margin);
+    let caption = format!(
+        "{what} A finding is what one instrument found, and recall and actions measure only \
+         likeness to the log. The margin is ±{}{for_judges}.",
+        summary.margin
+    );
     let heading = if summary.complete {
         "Findings"
     } else {
@@ -79,8 +83,12 @@ pub(super) fn unscored(document: &mut Document, summary: &Summary) {
     };
     for arm in &summary.arms {
         for (name, metric) in &arm.metrics {
-            let follows_recall = [score::FACT_F1, score::GROUNDING, score::FIDELITY];
-            if metric.mean_bounds.is_none() || follows_recall.contains(&name.as_str()) {
+            // Those that follow from another instrument lack the same trials.
+            let spec = summary.instrument(name);
+            let is_derived = !spec.gives_finding
+                && spec.source != Source::LoggedJudge
+                && spec.source != Source::Ranking;
+            if metric.mean_bounds.is_none() || is_derived {
                 continue;
             }
             let shown = Shown::new(summary, arm, name);

@@ -1,11 +1,11 @@
 //! Each instrument's own table.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cell::{self, Shown};
 use super::section;
 use crate::phrase::{EFFECT, grouped};
-use crate::{Arm, Document, Metric, Summary, Table, score};
+use crate::{Arm, Document, Found, Metric, Summary, Table, score};
 
 /// The arms that this instrument scored.
 pub(super) fn scored<'a>(
@@ -19,7 +19,7 @@ pub(super) fn scored<'a>(
 }
 
 /// Like [`section`], and explains any parentheses.
-pub(super) fn explained(document: &mut Document, heading: &str, table: Table, caption: &str) {
+pub(crate) fn explained(document: &mut Document, heading: &str, table: Table, caption: &str) {
     let mut figures = table.rows.iter().flat_map(|row| row.iter().skip(1));
     let caveat = match figures.any(|cell| cell.starts_with('(')) {
         true => " Figures in parentheses are under a failed check: diagnostics, not results.",
@@ -78,18 +78,21 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
     let mut stages = Table::new().text(&["Arm"]).figures(&headings);
     for arm in summary.declared().filter(|arm| !arm.facts.is_empty()) {
         let shown = Shown::new(summary, arm, score::RECALL);
-        let cells =
-            kinds.iter().map(
-                |&kind| match arm.facts.get(kind).filter(|facts| facts.total > 0) {
-                    Some(facts) => shown.level(format!(
-                        "{} of {}",
-                        cell::part(facts.found, facts.total),
-                        grouped(facts.total)
-                    )),
-                    None => cell::UNKNOWN.to_owned(),
-                },
-            );
-        by_type.row([arm.label()].into_iter().chain(cells));
+        let cells = |facts: &BTreeMap<String, Found>| {
+            let cell = |kind: &&str| match facts.get(*kind).filter(|facts| facts.total > 0) {
+                Some(facts) => {
+                    let (part, total) =
+                        (cell::part(facts.found, facts.total), grouped(facts.total));
+                    shown.level(format!("{part} of {total}"))
+                }
+                None => cell::UNKNOWN.to_owned(),
+            };
+            kinds.iter().map(cell).collect::<Vec<_>>()
+        };
+        by_type.row([arm.label()].into_iter().chain(cells(&arm.facts)));
+        if let Some(label) = summary.own_control(arm) {
+            by_type.row([label].into_iter().chain(cells(&arm.control_facts)));
+        }
 
         let total = arm.facts.values().map(|facts| facts.total).sum();
         let found = arm.facts.values().map(|facts| facts.found).sum();
@@ -109,7 +112,7 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
         document,
         "Recall by fact type",
         by_type,
-        "Facts stated, counted over all trials.",
+        "Facts stated, counted over all trials. A variant that leaves events out is followed by the control on its events.",
     );
     let caption = if can_fetch {
         "A missed fact was unavailable (in neither the prompt nor the tape), not fetched (never \
@@ -191,13 +194,11 @@ pub(super) fn actions(document: &mut Document, summary: &Summary) {
     explained(document, "Actions", table, caption);
 }
 
-/// A custom scorer is any instrument that is neither built in nor a judge.
 pub(super) fn scorers(document: &mut Document, summary: &Summary) {
     let names = summary.arms.iter().flat_map(|arm| arm.metrics.keys());
     let names: BTreeSet<&str> = names.map(String::as_str).collect();
     for name in names {
-        let is_judge = summary.is_judge(name) || summary.identity(name).is_some();
-        if !is_judge && !score::BUILT_IN.contains(&name) && !crate::retrieval::is_score(name) {
+        if summary.instrument(name).source == crate::Source::Scorer {
             let (heading, table) = (format!("Scorer: {name}"), levels(scored(summary, name)));
             let caption =
                 "The scorer's own scores. A pair that it gave null on both sides is left out.";

@@ -8,8 +8,10 @@ pub(crate) mod labelled;
 mod replays;
 mod sweeps;
 
+pub(crate) use instruments::explained;
+
 use crate::phrase::{counted, gather, grouped};
-use crate::{Arm, Check, Document, Status, Summary, Table, findings, score};
+use crate::{Arm, Check, Document, Status, Summary, Table, findings};
 
 /// Lays a summary out for any renderer.
 pub fn document(summary: &Summary) -> Document {
@@ -21,6 +23,7 @@ pub fn document(summary: &Summary) -> Document {
     if summary.simulated {
         document.paragraph("These results are simulated, and say nothing about any real model.");
     }
+    crate::verdict::layout::verdicts(&mut document, summary);
     crate::gates::layout(&mut document, summary);
     crate::attribution::layout::tables(&mut document, summary);
     effects::findings(&mut document, summary);
@@ -34,6 +37,7 @@ pub fn document(summary: &Summary) -> Document {
     crate::noise::table(&mut document, summary);
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);
+    crate::verdict::layout::grades(&mut document, summary);
     judges::tables(&mut document, summary);
     instruments::actions(&mut document, summary);
     instruments::scorers(&mut document, summary);
@@ -73,11 +77,8 @@ impl Summary {
     /// Whether a failed check keeps this figure from being shown as a result. Fact F1 goes with
     /// recall. The control's figures are what the checks are about, and are always shown.
     pub(crate) fn withholds(&self, arm: &Arm, instrument: &str) -> bool {
-        let instrument = if instrument == score::FACT_F1 {
-            score::RECALL
-        } else {
-            instrument
-        };
+        let spec = self.instrument(instrument);
+        let instrument = spec.checked_as();
         let failed_judge = |check: &Check| {
             check.status == Status::Fail
                 && check.arm.is_none()
@@ -87,6 +88,13 @@ impl Summary {
             name if name == self.control() => self.checks.iter().any(failed_judge),
             name => findings::withheld(&self.checks, name, instrument, &self.ending).is_some(),
         }
+    }
+
+    /// A label for the control's facts on this arm's events, if those are not all of the control's.
+    pub(crate) fn own_control(&self, arm: &Arm) -> Option<String> {
+        let is_apart =
+            !arm.control_facts.is_empty() && arm.control_facts != self.arms.first()?.facts;
+        is_apart.then(|| format!("{}, on the events of {}", self.control(), arm.name))
     }
 
     fn arms_run(&self) -> impl Iterator<Item = &Arm> {

@@ -23,10 +23,10 @@ pub(super) fn tables(document: &mut Document, summary: &Summary) {
                         ];
                         (
                             order,
-                            [name.to_owned()]
-                                .into_iter()
-                                .chain(figures)
-                                .chain([finding(metric)]),
+                            [name.to_owned()].into_iter().chain(figures).chain([
+                                finding(metric),
+                                arm.verdict.map(|it| it.to_string()).unwrap_or_default(),
+                            ]),
                         )
                     },
                 ));
@@ -36,7 +36,7 @@ pub(super) fn tables(document: &mut Document, summary: &Summary) {
         let mut table = Table::new()
             .text(&["Instrument"])
             .figures(&[&sweep.setting, "n", "Mean", EFFECT])
-            .text(&["Finding"]);
+            .text(&["Finding", "Verdict"]);
         rows.into_iter().for_each(|(_, cells)| table.row(cells));
         let caption = format!(
             "{}Doses between those tried were not measured, and a dose leaves out the events that it cannot change.",

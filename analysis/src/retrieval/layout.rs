@@ -1,6 +1,6 @@
 //! The retrieval section of a report.
 
-use super::{ArmRetrieval, NAMES, Queries, Retrieval, is_only_shown, kind};
+use super::{ArmRetrieval, NAMES, Queries, Retrieval, kind};
 use crate::phrase::{EFFECT, grouped, list, out_of};
 use crate::report::cell::{self, Shown};
 use crate::report::section;
@@ -67,7 +67,10 @@ fn caption(summary: &Summary, names: &[&str]) -> String {
         Some(_) => "Means over the n pairs scored in both arms.",
         None => "Every arm has the log's retrieval, so only the answers are scored.",
     });
-    let shown: Vec<_> = names.iter().filter(|name| is_only_shown(name)).collect();
+    let shown: Vec<_> = names
+        .iter()
+        .filter(|name| !summary.instrument(name).gives_finding)
+        .collect();
     if !shown.is_empty() {
         let shown = list(&shown);
         caption += &format!(" {shown} give no finding. An unjudged document is not relevant.");

@@ -10,8 +10,8 @@ pub(crate) fn layout(document: &mut Document, summary: &Summary) {
     }
     document.heading("Slices (exploratory)");
     document.paragraph(
-        "Each interval is for its slice alone. p and the findings allow for all the slices, arms \
-         and instruments together.",
+        "Each interval is for its slice alone. p, the findings and the verdicts allow for all the \
+         slices, arms and instruments together. A slice has one verdict, by all its instruments.",
     );
     // With one variant, its name would fill a column.
     let first = usize::from(summary.declared().count() <= 2);
@@ -19,7 +19,7 @@ pub(crate) fn layout(document: &mut Document, summary: &Summary) {
         let mut table = Table::new()
             .text(&["Arm", &slices[0].label, "Instrument"][first..])
             .figures(&["n", "Mean", EFFECT, "p"])
-            .text(&["Finding"]);
+            .text(&["Finding", "Verdict"]);
         for slice in slices {
             let cells = [
                 slice.arm.clone(),
@@ -34,6 +34,7 @@ pub(crate) fn layout(document: &mut Document, summary: &Summary) {
                     Finding::Inconclusive if slice.is_unmeasured() => "not measured".to_owned(),
                     finding => finding.to_string(),
                 },
+                slice.verdict.map(|it| it.to_string()).unwrap_or_default(),
             ];
             table.row(cells.into_iter().skip(first));
         }

@@ -2,13 +2,15 @@
 
 mod layout;
 mod result;
+mod verdicts;
 mod weigh;
 
 use std::collections::BTreeMap;
 
 pub(crate) use layout::layout;
 pub use result::Slice;
-pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, UNMEASURED, conclude};
+pub(crate) use verdicts::{SliceRuling, conclude};
+pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, UNMEASURED};
 
 use crate::{Study, TrialRow};
 
@@ -44,10 +46,15 @@ impl SliceTally {
     }
 
     /// Tells whether an event is in this slice.
-    pub fn members<'a>(&'a self, study: &Study, slice: &Slice) -> impl Fn(usize) -> bool + use<'a> {
-        let at = study.slices.iter().position(|it| *it == slice.label);
+    pub fn members<'a>(
+        &'a self,
+        study: &Study,
+        label: &str,
+        value: &Option<String>,
+    ) -> impl Fn(usize) -> bool + use<'a> {
+        let at = study.slices.iter().position(|it| it == label);
         let partition = at.and_then(|at| self.labels.get(at));
-        let number = partition.and_then(|it| it.numbers.get(&slice.value));
+        let number = partition.and_then(|it| it.numbers.get(value));
         move |event| partition.is_some_and(|it| it.events.get(event) == number)
     }
 }

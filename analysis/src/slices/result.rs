@@ -33,6 +33,8 @@ pub struct Slice {
     pub p: Option<f64>,
     /// Exploratory. It is `withheld` whenever the arm's own finding is.
     pub finding: Finding,
+    /// The verdict on the arm in this slice, by all its instruments together.
+    pub verdict: Option<crate::Verdict>,
     /// Why the finding is `inconclusive` or `withheld`.
     pub reason: Option<String>,
 }
@@ -40,10 +42,7 @@ pub struct Slice {
 impl Slice {
     /// Such as `lang = de`, or `no lang`.
     pub fn name(&self) -> String {
-        match &self.value {
-            Some(value) => format!("{} = {value}", self.label),
-            None => format!("no {}", self.label),
-        }
+        slice_name(&self.label, self.value.as_deref())
     }
 
     /// Whether the instrument applied to none of its events.
@@ -58,5 +57,12 @@ impl Slice {
     /// Whether no result at all could have made it `worse`.
     pub(crate) fn is_too_small(&self) -> bool {
         self.reason.as_deref() == Some(super::TOO_FEW)
+    }
+}
+
+pub(super) fn slice_name(label: &str, value: Option<&str>) -> String {
+    match value {
+        Some(value) => format!("{label} = {value}"),
+        None => format!("no {label}"),
     }
 }

@@ -103,14 +103,20 @@ impl Sample {
     /// The fewest conversations at which this mean and spread would be significant at `alpha`, or
     /// inside the margin.
     pub fn settles_at(&self, alpha: f64, margin: f64) -> Option<u64> {
+        self.first_size_with(|grown| {
+            grown.p().is_some_and(|p| p < alpha) || grown.is_inside(margin)
+        })
+    }
+
+    /// The fewest conversations, above those that it has, at which this mean and spread are enough.
+    pub fn first_size_with(&self, is_enough: impl Fn(Self) -> bool) -> Option<u64> {
         let spread = self.spread()?;
         first_above(self.n, |n| {
-            let grown = Self {
+            is_enough(Self {
                 n,
                 squares: spread * (n - 1) as f64,
                 ..*self
-            };
-            grown.p().is_some_and(|p| p < alpha) || grown.is_inside(margin)
+            })
         })
     }
 }
@@ -187,4 +193,10 @@ pub(crate) fn holm(raw: &[Option<f64>]) -> Vec<Option<f64>> {
         adjusted[at] = Some(floor);
     }
     adjusted
+}
+
+/// The p under which Holm's procedure rejects in this family, at an error rate of `alpha`.
+pub(crate) fn holm_level(family: &[Option<f64>], alpha: f64) -> f64 {
+    let standing = holm(family).into_iter().flatten().filter(|p| *p >= alpha);
+    alpha / standing.count().max(1) as f64
 }

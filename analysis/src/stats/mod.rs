@@ -1,13 +1,17 @@
 //! The arithmetic, apart from any experiment.
 
+mod bounded;
 mod clusters;
 mod interval;
 mod length;
 mod rates;
 mod shift;
 
+pub(crate) use bounded::bounded_p;
 pub(crate) use clusters::clustered_p;
-pub(crate) use interval::{ALPHA, Sample, first_above, holm, t_beyond, t_critical, two_sided_p};
+pub(crate) use interval::{
+    ALPHA, Sample, first_above, holm, holm_level, t_beyond, t_critical, two_sided_p,
+};
 pub use interval::{min_conversations_for_difference, min_conversations_for_equivalence};
 pub(crate) use length::score_at_equal_length;
 pub(crate) use rates::{Rate, Z, fisher, odds_ratio, pooled_odds_ratio};

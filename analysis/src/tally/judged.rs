@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::series::{Repeats, Series, read};
 use crate::identity::are_mixed;
-use crate::stats::Mean;
-use crate::{Against, Graded, JudgeDesign, JudgeKind, Judged, Orders, Score, TrialRow, score};
+use crate::stats::{Mean, exceeds, share};
+use crate::{
+    Against, Grade, Graded, JudgeDesign, JudgeKind, Judged, Orders, Score, SmallError, SmallProbe,
+    Thresholds, TrialRow, score,
+};
 
 /// One judge's verdicts on one arm.
 #[derive(Clone, Debug, Default)]
@@ -131,9 +134,41 @@ pub(crate) struct JudgeRecord {
     pub picked_second: u64,
     pub unscored: BTreeMap<String, u64>,
     pub served_models: BTreeSet<String>,
+    /// Whether any of its verdicts came with grades.
+    has_graded: bool,
+    /// Planted pairs in which it graded the faulty answer lower, and those in which it could have.
+    graded_right: u64,
+    graded_asked: u64,
+    pub small_probes: Vec<SmallProbe>,
 }
 
 impl JudgeRecord {
+    /// Whether it was probed, and passed.
+    pub fn is_sound(&self, limits: &Thresholds) -> bool {
+        share(self.right, self.asked).is_some_and(|right| !exceeds(limits.judge_fail, right))
+    }
+
+    /// Whether it grades answers, and its grades tell planted pairs apart as its verdicts must.
+    pub fn grades(&self, limits: &Thresholds) -> bool {
+        let right = share(self.graded_right, self.graded_asked);
+        self.has_graded && right.is_none_or(|right| !exceeds(limits.judge_fail, right))
+    }
+
+    /// The small errors of one kind, or of all, that its grades or else its scores caught, and
+    /// how many there were.
+    pub fn caught(&self, kind: Option<SmallError>, by_grade: bool) -> (u64, u64) {
+        let probes = self.small_probes.iter();
+        let probes = probes.filter(|probe| kind.is_none_or(|kind| probe.error == kind));
+        let is_caught = |probe: &&SmallProbe| match by_grade {
+            true => probe.graded_lower,
+            false => probe.scored_lower,
+        };
+        (
+            probes.clone().filter(is_caught).count() as u64,
+            probes.count() as u64,
+        )
+    }
+
     fn add_served<'a>(&mut self, models: impl IntoIterator<Item = &'a String>) {
         for model in models {
             if !self.served_models.contains(model) {
@@ -146,6 +181,7 @@ impl JudgeRecord {
         self.add_served(&graded.served_model);
         let Some(probe) = &graded.probe else { return };
         self.add_served(&probe.served_models);
+        self.small_probes.extend(probe.small);
         match (read(&probe.intact), read(&probe.faulty)) {
             (Err(reason), _) | (_, Err(reason)) => {
                 *self.unscored.entry(reason.to_owned()).or_default() += 1;
@@ -161,6 +197,12 @@ impl JudgeRecord {
 
     pub(super) fn add(&mut self, judged: &Judged) {
         self.add_served(&judged.served_models);
+        self.has_graded |= judged.grades.is_some();
+        self.small_probes.extend(judged.small_probe);
+        if let Some(grades) = judged.probe_grades.filter(|pair| pair.own != Grade::Wrong) {
+            self.graded_asked += 1;
+            self.graded_right += u64::from(grades.order().is_some_and(|order| order.is_gt()));
+        }
         let Some(probe) = &judged.probe else { return };
         for (score, intact_is_first) in [(&probe.first, true), (&probe.second, false)] {
             match read(score) {

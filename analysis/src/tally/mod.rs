@@ -1,6 +1,8 @@
 //! Rows folded into a few numbers per event and arm.
 
+mod grades;
 mod judged;
+mod older;
 pub(crate) mod panel;
 mod series;
 mod totals;
@@ -10,11 +12,13 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use grades::Graded;
 pub(crate) use judged::{JudgeRecord, Judgements};
 pub(crate) use series::{Repeats, Series, Unit, by_conversation};
 pub(crate) use totals::{Drift, Padding, ToolUse, Totals};
 
-use crate::{Reference, RunFacts, Study, Summary, TrialRow, score};
+use crate::measure::sign;
+use crate::{InstrumentSpec, MarkedArm, Reference, RunFacts, Source, Study, Summary, TrialRow};
 
 /// Collects a run's rows, an event at a time, and summarises them.
 #[derive(Clone, Debug)]
@@ -32,11 +36,15 @@ pub struct Tally {
     pub(crate) gates: crate::gates::GateTally,
     pub(crate) retrieval: crate::retrieval::RetrievalTally,
     pub(crate) comparison: crate::comparison::ComparisonTally,
+    /// People's marks, once a sheet has been read.
+    pub(crate) marks: Vec<MarkedArm>,
+    /// The instruments that the rows have named so far.
+    specs: HashMap<String, InstrumentSpec>,
     /// Each named conversation's first event, by a hash, since the names may be long.
     conversations: HashMap<u64, usize>,
 }
 
-/// The readings are most of a large run's memory, so the copy that seats a panel shares them.
+/// The readings are most of a large run's memory, so the copy that is summarised shares them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ArmTally {
     pub scores: Arc<BTreeMap<String, Series>>,
@@ -44,6 +52,13 @@ pub(crate) struct ArmTally {
     /// In the order of the study's judges, and then the panel's.
     pub judges: Vec<Arc<Judgements>>,
     ballots: panel::Ballots,
+    grade_book: Arc<grades::GradeBook>,
+    /// It is filled in when the tally is settled.
+    pub graded: Graded,
+    /// For each event, whether the answer states more supported facts than the control's, or fewer.
+    pub supported_facts: Arc<Series>,
+    /// The control's facts on this arm's events.
+    pub control_facts: BTreeMap<String, crate::Found>,
     pub totals: Totals,
     /// The control's tool use on this arm's events.
     pub control_tools: ToolUse,
@@ -68,13 +83,21 @@ impl Tally {
             gates: Default::default(),
             retrieval: Default::default(),
             comparison: Default::default(),
+            marks: Vec::new(),
+            specs: HashMap::new(),
             conversations: HashMap::new(),
         }
     }
 
     /// Adds all the rows of one event, every arm and repeat, in any order. Add each event once.
     pub fn add_event(&mut self, rows: &[TrialRow]) {
+        let rows = &*older::with_grades(&self.study, rows);
         let Some(any) = rows.first() else { return };
+        for name in rows.iter().flat_map(|row| row.scores.keys()) {
+            if !self.specs.contains_key(name) {
+                self.specs.insert(name.clone(), self.study.instrument(name));
+            }
+        }
         let event = self.add_unit(any);
         self.slices.add_event(&self.study, event, rows);
         self.gates.add_event(&self.study, event, rows);
@@ -88,7 +111,14 @@ impl Tally {
                 continue;
             }
             let against = self.study.is_variant(design).then_some(control.as_slice());
-            arm.add_scores(&self.study, event, &own, against);
+            arm.add_scores(&self.specs, event, &own, against);
+            Arc::make_mut(&mut arm.grade_book).add(&self.study, event, &own, against);
+            if design.changes_only_context() {
+                arm.add_supported_facts(event, &own, &control);
+            }
+            for row in against.unwrap_or_default() {
+                totals::add_found(&mut arm.control_facts, row);
+            }
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
                 Arc::make_mut(judgements).add(event, judge, &own, against);
             }
@@ -108,9 +138,22 @@ impl Tally {
         }
     }
 
-    /// The statistics, checks and findings of the rows so far.
+    /// Takes people's marks on some of the pairs.
+    pub fn set_marks(&mut self, marks: Vec<MarkedArm>) {
+        self.marks = marks;
+    }
+
+    /// The statistics, checks, findings and verdicts of the rows so far.
     pub fn summarize(&self, run: &RunFacts) -> Summary {
-        crate::summarize::summarize(&self.with_panel(), run)
+        crate::summarize::summarize(&self.settled(), run)
+    }
+
+    /// A copy with what depends on which judges passed their probe: the panel, and the grades.
+    pub(crate) fn settled(&self) -> Self {
+        let mut tally = self.clone();
+        tally.seat_panel();
+        tally.settle_grades();
+        tally
     }
 
     pub(crate) fn control(&self) -> Option<&ArmTally> {
@@ -134,13 +177,6 @@ impl Tally {
     }
 }
 
-/// Judges that score one answer at a time keep their scores beside those of the scorers.
-pub(crate) fn is_custom_scorer(study: &Study, name: &str) -> bool {
-    !score::BUILT_IN.contains(&name)
-        && !crate::retrieval::is_score(name)
-        && study.judges.iter().all(|judge| judge.name != name)
-}
-
 fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {
     let mut own: Vec<&TrialRow> = rows.iter().filter(|row| row.arm == arm).collect();
     own.sort_by_key(|row| row.repeat);
@@ -148,24 +184,44 @@ fn rows_of<'a>(rows: &'a [TrialRow], arm: &str) -> Vec<&'a TrialRow> {
 }
 
 impl ArmTally {
+    /// The instruments that score each answer alone, and those that follow from the grades.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let of_rows = self.scores.keys().map(String::as_str);
+        of_rows.chain(self.graded.metrics.keys().copied())
+    }
+
+    pub fn series(&self, name: &str) -> Option<&Series> {
+        (self.scores.get(name)).or_else(|| self.graded.metrics.get(name))
+    }
+
+    fn add_supported_facts(&mut self, event: usize, own: &[&TrialRow], control: &[&TrialRow]) {
+        let count = |rows: &[&TrialRow]| {
+            crate::stats::mean(
+                rows.iter()
+                    .filter_map(|row| row.facts.supported.map(f64::from)),
+            )
+        };
+        if let Some((own, control)) = count(own).zip(count(control)) {
+            Arc::make_mut(&mut self.supported_facts).add_difference(event, sign(own - control));
+        }
+    }
+
     fn add_scores(
         &mut self,
-        study: &Study,
+        specs: &HashMap<String, InstrumentSpec>,
         event: usize,
         own: &[&TrialRow],
         control: Option<&[&TrialRow]>,
     ) {
         let flagged = own.iter().any(|row| row.reference == Reference::Flagged);
-        let names: BTreeSet<&str> = own
-            .iter()
-            .flat_map(|row| row.scores.keys())
-            .map(String::as_str)
-            .collect();
-        for name in names {
-            let series = match name {
-                score::FIDELITY if control.is_some() => continue,
-                score::FIDELITY | score::FACT_F1 if flagged => continue,
-                score::RECALL if flagged => &mut self.flagged,
+        let names: BTreeSet<&String> = own.iter().flat_map(|row| row.scores.keys()).collect();
+        for spec in names.into_iter().filter_map(|name| specs.get(name)) {
+            let name = spec.name.as_str();
+            let series = match spec.source {
+                Source::Fidelity if control.is_some() || flagged => continue,
+                // Recalling a flagged answer repeats its mistake, so that is tabled apart.
+                Source::Facts if flagged && spec.gives_finding => &mut self.flagged,
+                Source::Facts if flagged => continue,
                 _ => Arc::make_mut(&mut self.scores)
                     .entry(name.to_owned())
                     .or_default(),
@@ -175,13 +231,11 @@ impl ArmTally {
                 both.any(|row| matches!(row.scores.get(name), Some(crate::Score::Value(_))));
             let repeats = |rows| {
                 let repeats = Repeats::of_scores(rows, name);
-                match name {
+                match spec.source {
                     // Where the log has no call, a trial that makes one must lose to one that makes none.
-                    score::ACTIONS if has_value => repeats.with_inapplicable_at(1.0),
+                    Source::Actions if has_value => repeats.with_inapplicable_at(1.0),
                     // A custom scorer's null may stand for just the answers that would score worst.
-                    _ if has_value && is_custom_scorer(study, name) => {
-                        repeats.with_nulls_unscored()
-                    }
+                    Source::Scorer if has_value => repeats.with_nulls_unscored(),
                     _ => repeats,
                 }
             };

@@ -1,14 +1,11 @@
 //! Each trial's verdicts side by side, kept until it is known which judges passed their probe.
 
-use std::borrow::Cow;
-
 use super::judged::both;
 use super::{Judgements, Repeats, Tally};
-use crate::checks::is_sound;
 use crate::stats::median;
 use crate::{Against, JudgeKind, Study, TrialRow};
 
-const UNDECIDED: &str = "the median depends on an unscored verdict";
+pub(super) const UNDECIDED: &str = "the median depends on an unscored verdict";
 
 /// The places in the study of the judges that compare variants with the control.
 pub(crate) fn candidates(study: &Study) -> Vec<usize> {
@@ -61,19 +58,17 @@ pub(crate) fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) 
 }
 
 impl Tally {
-    /// With the panel's medians after each arm's last judge, if two or more judges can sit on it.
-    pub(crate) fn with_panel(&self) -> Cow<'_, Self> {
+    /// Puts the panel's medians after each arm's last judge, if two or more judges can sit on it.
+    pub(super) fn seat_panel(&mut self) {
         let mut members = candidates(&self.study);
-        members.retain(|&at| is_sound(&self.judges[at], &self.study.thresholds));
+        members.retain(|&at| self.judges[at].is_sound(&self.study.thresholds));
         if members.len() < 2 {
-            return Cow::Borrowed(self);
+            return;
         }
-        let mut tally = self.clone();
-        for arm in &mut tally.arms {
+        for arm in &mut self.arms {
             let panel = arm.ballots.medians(self.study.judges.len(), &members);
             arm.judges.push(panel.into());
         }
-        tally.panel = members;
-        Cow::Owned(tally)
+        self.panel = members;
     }
 }

@@ -191,6 +191,24 @@ impl Series {
         );
     }
 
+    /// Adds an event of which only the difference from the control is known.
+    pub(super) fn add_difference(&mut self, event: usize, difference: f64) {
+        self.scored += 1;
+        self.readings.push(Reading {
+            event: event as u32,
+            value: difference,
+            difference,
+        });
+    }
+
+    /// The same readings, each set against 0 in place of the control's.
+    pub fn against_zero(&self) -> Self {
+        let mut own = self.clone();
+        (own.readings.iter_mut()).for_each(|reading| reading.difference = reading.value);
+        (own.gaps.iter_mut()).for_each(|gap| gap.difference = gap.value);
+        own
+    }
+
     pub(super) fn add_pair(&mut self, event: usize, own: &Repeats, control: &Repeats) {
         self.not_applicable += own.not_applicable;
         if own.not_applicable > 0 && control.scored.count > 0 {

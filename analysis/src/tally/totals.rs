@@ -12,6 +12,16 @@ fn failed(row: &TrialRow) -> bool {
     matches!(row.outcome, Outcome::Failed(_))
 }
 
+/// Adds a trial's facts by type, unless they are those of a flagged answer.
+pub(super) fn add_found(sums: &mut BTreeMap<String, Found>, row: &TrialRow) {
+    let by_type = row.facts.by_type.iter();
+    for (kind, found) in by_type.filter(|_| row.reference != Reference::Flagged) {
+        let sum = sums.entry(kind.clone()).or_default();
+        sum.found += found.found;
+        sum.total += found.total;
+    }
+}
+
 fn real(count: Option<u64>) -> Option<f64> {
     count.map(|count| count as f64)
 }
@@ -137,11 +147,7 @@ impl Totals {
         if row.reference == Reference::Flagged {
             return;
         }
-        for (kind, found) in &facts.by_type {
-            let sum = self.facts.entry(kind.clone()).or_default();
-            sum.found += found.found;
-            sum.total += found.total;
-        }
+        add_found(&mut self.facts, row);
         self.stages.unavailable += u64::from(facts.unavailable);
         self.stages.not_fetched += u64::from(facts.not_fetched);
         self.stages.not_used += u64::from(facts.not_used);

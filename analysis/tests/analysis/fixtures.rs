@@ -16,6 +16,7 @@ pub fn design(name: &str, changes: &[ChangeKind]) -> ArmDesign {
 /// A control and one variant, `v`.
 pub fn study(changes: &[ChangeKind]) -> Study {
     Study {
+        method: METHOD,
         name: "test".into(),
         margin: 0.1,
         repeats: 1,
@@ -52,6 +53,10 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
     let found = (recall * 20.0).round() as u64;
     TrialRow {
         format: ROW_FORMAT,
+        grade: Grade::Ungraded,
+        by_rules: None,
+        declines: false,
+        unsupported_claims: None,
         position: 0,
         event: "e".into(),
         conversation: None,
@@ -126,11 +131,21 @@ pub fn orders(first: f64, second: f64) -> Orders {
     }
 }
 
+/// A small error that the judge caught.
+pub const CAUGHT: SmallProbe = SmallProbe {
+    error: SmallError::Figure,
+    scored_lower: true,
+    graded_lower: true,
+};
+
 pub fn judged(mut row: TrialRow, orders: Orders, probe: Option<Orders>) -> TrialRow {
     row.judges.insert(
         "judge".into(),
         Judged {
             orders,
+            grades: None,
+            probe_grades: None,
+            small_probe: probe.as_ref().map(|_| CAUGHT),
             probe,
             served_models: vec!["umpire".into()],
             cost_usd: Some(0.004),

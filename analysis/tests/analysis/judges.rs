@@ -41,6 +41,9 @@ fn panel_rows(verdicts: [Orders; 3], probes: [f64; 3]) -> Vec<TrialRow> {
             .zip([(even(0.5), Some(even(probe))), (orders, None)])
         {
             let judged = Judged {
+                grades: None,
+                probe_grades: None,
+                small_probe: Some(CAUGHT),
                 orders,
                 probe,
                 served_models: vec![format!("model-{name}")],
@@ -180,6 +183,7 @@ fn a_score_against_the_log_is_labelled_and_is_no_finding() {
 
 fn graded(arm: &str, score: f64, served: &str, probe: Option<[f64; 2]>) -> TrialRow {
     let probe = probe.map(|[intact, faulty]| GradedProbe {
+        small: Some(CAUGHT),
         intact: Score::Value(intact),
         faulty: Score::Value(faulty),
         served_models: vec![served.into()],

@@ -1,10 +1,19 @@
 //! The names of the retrieval scores.
 
-use reenact_analysis::retrieval::{is_ranking, is_score};
+use reenact_analysis::{InstrumentSpec, Source};
 
 #[test]
 fn a_retrieval_score_is_known_at_any_k() {
-    let kinds = |name| (is_score(name), is_ranking(name));
+    let kinds = |name| {
+        let source = InstrumentSpec::named(name, None).source;
+        (
+            matches!(
+                source,
+                Source::Ranking | Source::Citations | Source::Abstention
+            ),
+            source == Source::Ranking,
+        )
+    };
     for name in [
         "recall@1",
         "ndcg@1000",

@@ -20,14 +20,16 @@ pub async fn weigh(
     let Some(settings) = canary.shadow else {
         return Ok(None);
     };
-    let design = |has_failed_check| ShadowDesign {
-        margin: margin(&canary.file),
+    let design = |has_failed_check, caught: f64| ShadowDesign {
+        // Rounded down, since the report prints it.
+        margin: (margin(&canary.file) * caught * 1e4 + 1e-6).floor() / 1e4,
         has_split,
         has_failed_check,
     };
     match score(canary, stored, has_split, options).await {
         Ok(scored) => Ok(Some(ShadowReport {
-            evidence: (scored.pairs).evidence(design(!scored.doubts.is_empty()), now),
+            evidence: (scored.pairs)
+                .evidence(design(!scored.doubts.is_empty(), scored.caught), now),
             turns: Some(scored.counts),
             spent_usd: Some(scored.spent_usd),
             unconfirmed_usd: scored.unconfirmed_usd,
@@ -39,7 +41,7 @@ pub async fn weigh(
         })),
         // Harm to users must be told, whatever is wrong with the shadow.
         Err(error) if has_split => Ok(Some(ShadowReport {
-            evidence: Pairs::default().evidence(design(true), now),
+            evidence: Pairs::default().evidence(design(true, 1.0), now),
             turns: None,
             spent_usd: None,
             unconfirmed_usd: None,

@@ -4,7 +4,7 @@ use std::{fs::File, path::Path};
 
 use reenact_analysis::{
     Summary,
-    canary::{Pairs, ShadowTurns},
+    canary::{LIKENESS, Pairs, ShadowTurns},
 };
 use reenact_orchestrator::{
     Error, ErrorKind, RunOptions,
@@ -35,6 +35,8 @@ pub struct Scored {
     pub summary: Option<Summary>,
     /// The scores that may decide.
     pub pairs: Pairs,
+    /// The share of small planted errors that the judges caught, by which the margin narrows.
+    pub caught: f64,
     /// The judges stopped before they had seen every pair.
     pub is_cut_short: bool,
     /// Why the pairs cannot clear the candidate, with the next step. An instrument that is
@@ -78,8 +80,8 @@ fn why_withheld(counts: &ShadowTurns) -> String {
     };
     format!(
         "Too many turns are unscored: of {turns}, the candidate asked for tool results that the \
-         live turn lacks in {missed}, and its calls failed in {failed}. So the shadow can show \
-         only harm that would stand had it won them all; {fix}."
+         live turn lacks in {missed}, and its calls failed in {failed}. So the shadow can \
+         neither show harm nor clear the candidate; {fix}."
     )
 }
 
@@ -100,6 +102,7 @@ pub async fn score(
         summary: None,
         pairs: Pairs::default(),
         doubts: Vec::new(),
+        caught: 1.0,
         is_cut_short: false,
         counts: count(&rows),
     };
@@ -110,7 +113,7 @@ pub async fn score(
         // In this order, so that every twin has its live turn.
         let (candidate, baseline) = (so_far(&candidate)?, so_far(&baseline)?);
         let scores = shadow::score(&canary.file, [baseline, candidate], &out, options).await?;
-        scored.pairs = pairs(canary, &rows, &scores);
+        (scored.pairs, scored.caught) = (pairs(canary, &rows, &scores), scores.caught);
         (is_unpaired, scored.is_cut_short) = (scores.is_unpaired, scores.is_cut_short);
         (scored.summary, scored.doubts) = (Some(scores.summary), scores.doubts);
     }
@@ -128,10 +131,13 @@ fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
         for row in rows {
             let id = row.id.to_string();
             let difference = match row.outcome {
+                // Likeness shows no harm, so nothing need be set against it.
+                Outcome::WentFurther | Outcome::Missed | Outcome::Failed if name == LIKENESS => {
+                    Some(-1.0..=0.0)
+                }
                 // Its mirror image, where the candidate fetches less than the live model, is scored.
                 // To drop this one would make a model lose to itself.
                 Outcome::WentFurther => Some(-1.0..=1.0),
-                Outcome::Missed | Outcome::Failed if scores.is_unpaired => Some(-1.0..=1.0),
                 // No harm is shown by these, but the live model did answer.
                 Outcome::Missed | Outcome::Failed => Some(-1.0..=0.0),
                 outcome => (differences.get(&id).cloned()).filter(|_| outcome.is_paired()),

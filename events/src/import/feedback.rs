@@ -250,7 +250,7 @@ impl Feedback {
                 None => event.corrected = event.corrected.max(verdict.corrected),
             }
             if let Some(expected) = &verdict.expected {
-                event.expected = Some(expected.to_string());
+                event.expected = crate::Expected::new([expected.to_string()]);
             }
         }
         event.corrected = from_file.or(event.corrected);

@@ -10,6 +10,7 @@ use super::report::{Ledger, Place};
 use super::search::Search;
 use super::value::{as_text, decoded, is_given};
 use super::{ImportError, Options};
+use crate::Expected;
 use crate::cell::{self, CellError, DateOrder, Decimal, Numbers, Times};
 use crate::json::{flatten, scalar_text};
 use crate::table::key;
@@ -188,7 +189,9 @@ impl Mapping {
             conversation: text("conversation"),
             time,
             corrected,
-            expected: found.get("expected").map(|it| as_text(it).into()),
+            expected: found.get("expected").and_then(|value| {
+                Expected::new(Expected::texts(value).unwrap_or_else(|| vec![as_text(value).into()]))
+            }),
             labels: labels(found),
             search: Search::read(found, |problem| ledger.repair(place, problem)),
             latency_ms: latency_ms?,

@@ -29,7 +29,7 @@ pub(super) struct Facts {
     pub conversation: Option<String>,
     pub time: Option<String>,
     pub corrected: Option<bool>,
-    pub expected: Option<String>,
+    pub expected: Option<crate::Expected>,
     pub labels: BTreeMap<String, String>,
     pub search: Search,
     pub latency_ms: Option<f64>,

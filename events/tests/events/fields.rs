@@ -36,7 +36,10 @@ fn values_are_read_as_people_export_them() {
         ("17", Some("4"))
     );
     assert_eq!(event.time.as_deref(), Some("1782896400"));
-    assert_eq!((event.expected.as_deref(), event.model), (Some("42"), None));
+    assert_eq!(
+        (event.expected.as_ref().map(|it| it.first()), event.model),
+        (Some("42"), None)
+    );
     assert_eq!(event.latency_ms, Some(12.5));
     let labels = json!({"tags": "[\"a\"]", "tier": "2", "user.plan": "free", "vip": "true"});
     assert_eq!(json!(event.labels), labels);

@@ -6,7 +6,7 @@
 //!
 //! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`, else a `role`.
 //! Each token carries its `locale`, which gives it separators and a `lexicon` for its `language`;
-//! `json` exempts numbers.
+//! `json` exempts numbers, and `ideographs` reads those of Chinese and Japanese.
 
 mod currency;
 mod date;
@@ -14,6 +14,7 @@ mod date_digits;
 mod figure;
 mod fiscal;
 mod identifier;
+mod ideographs;
 mod json;
 pub(crate) mod language;
 pub(crate) mod lexicon;

@@ -4,7 +4,7 @@ use super::lexicon::{Keyword, Link};
 use super::locale::Locale;
 use super::token::{Kind, Tokens};
 use super::value::Mention;
-use super::{date, figure, identifier, json, language};
+use super::{date, figure, identifier, ideographs, json, language};
 
 /// A text's tokens and the values among them, in order.
 pub(crate) struct Scan<'t> {
@@ -19,8 +19,14 @@ impl<'t> Scan<'t> {
             json::exempt_numbers(&mut tokens);
         }
         let (mut mentions, mut at) = (Vec::new(), 0);
+        let has_ideographs = tokens.all.iter().any(|token| token.kind == Kind::Ideograph);
         while at < tokens.all.len() {
-            at = step(&tokens, at, &mut mentions).max(at + 1);
+            let end = (has_ideographs && ideographs::may_start(&tokens, at))
+                .then(|| ideographs::read(&tokens, at, &mut mentions));
+            let end = end.flatten();
+            at = end
+                .unwrap_or_else(|| step(&tokens, at, &mut mentions))
+                .max(at + 1);
         }
         Self { tokens, mentions }
     }

@@ -44,6 +44,8 @@ fn logged_text_reaches_the_model_as_data() {
     let via = Structured::Tool;
     let request = Instructions { rubric: None, via }.pairwise(
         &Pair {
+            expected: None,
+            answerable: None,
             question: "q",
             evidence: "e",
             answer_a: odd,

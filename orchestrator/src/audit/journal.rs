@@ -43,6 +43,8 @@ pub struct Journal<'a> {
     ledger: Ledger,
     /// Whether earlier plans used it, or a failed call was made again and trials took another way.
     may_hold_more: bool,
+    /// Whether the audit's trials ask it for their calls. If not, none is known to be unused.
+    is_scored_again: bool,
     /// `None` if the file is missing.
     state: Mutex<Option<State>>,
 }
@@ -92,6 +94,7 @@ impl<'a> Journal<'a> {
             prices: prices.map(|(name, price)| (name.into(), price)).collect(),
             ledger: Ledger::default(),
             may_hold_more: plan.is_some_and(|plan| plan.shares_journal),
+            is_scored_again: plan.is_none_or(|plan| plan.study.method == reenact_analysis::METHOD),
             state: Mutex::default(),
         };
         match super::open(folder, JOURNAL)? {
@@ -202,7 +205,10 @@ impl<'a> Journal<'a> {
             return Ok(CallCounts::default());
         };
         // After any other fault, calls go unused merely because a trial broke off.
-        let is_exact = reach == Reach::Whole && !self.may_hold_more && self.faults.count() == 0;
+        let is_exact = reach == Reach::Whole
+            && self.is_scored_again
+            && !self.may_hold_more
+            && self.faults.count() == 0;
         let is_left = |slot: &Slot| !slot.is_used || (is_exact && !slot.is_claimed);
         let mut left: Vec<Slot> = state.slots.values().copied().filter(is_left).collect();
         left.sort_by_key(|slot| slot.line);
@@ -211,7 +217,10 @@ impl<'a> Journal<'a> {
             .map_err(|error| cannot_read(self.folder, JOURNAL, &error))?;
         Ok(CallCounts {
             stored: state.slots.len() as u64,
-            unused: left.iter().filter(|slot| !slot.is_used).count() as u64,
+            unused: left
+                .iter()
+                .filter(|slot| self.is_scored_again && !slot.is_used)
+                .count() as u64,
         })
     }
 

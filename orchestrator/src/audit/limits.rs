@@ -1,6 +1,8 @@
 //! What an audit cannot prove, of any run and of this one.
 
-use super::{Audit, hashes::Sealed, trials::Reach};
+use reenact_analysis::METHOD;
+
+use super::{Audit, hashes::Sealed, tables::Derived, trials::Reach};
 use crate::{Plan, plan::PlanRecord};
 
 const MOST_NAMED: usize = 10;
@@ -9,6 +11,7 @@ const MOST_NAMED: usize = 10;
 pub fn list(
     audit: &Audit,
     reach: Reach,
+    derived: Derived,
     record: Option<&PlanRecord>,
     plan: Option<&Plan>,
     seal: &Sealed,
@@ -24,6 +27,26 @@ pub fn list(
         "That this was the only run made, that the provider billed these prices, or that the judges are right."
             .to_owned(),
     ];
+    if audit.method != METHOD {
+        limits.push(format!(
+            "That the rows follow from the stored replies. Method {} scored them, and this Reenact has only \
+             method {METHOD}, so they are taken as stored.",
+            audit.method
+        ));
+    }
+    limits.extend(match derived {
+        Derived::ButForSentences if audit.passed => Some(
+            "That the summaries' sentences are as the run wrote them. This Reenact words them otherwise, so only \
+             their figures, findings and statuses were compared."
+                .to_owned(),
+        ),
+        Derived::InPart => Some(
+            "The summaries' findings, checks, gates and sentences, which another method derived. Only the counts, \
+             means, effects and spend of summary.json were derived again from the rows and the journal."
+                .to_owned(),
+        ),
+        _ => None,
+    });
     if let Some(plan) = plan {
         let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
         limits.extend(names(scorers).map(|names| {
@@ -66,13 +89,6 @@ pub fn list(
         names(seal.others.iter().map(String::as_str))
             .map(|names| format!("Anything of {names}, which the run did not write.")),
     );
-    let release = record.map(|record| record.reenact.as_str());
-    if let Some(release) = release.filter(|&it| it != env!("CARGO_PKG_VERSION") && !audit.passed) {
-        limits.push(format!(
-            "That a figure which differs was altered. Reenact {release} made the run, and may have scored it \
-             otherwise; audit it with that release."
-        ));
-    }
     limits
 }
 

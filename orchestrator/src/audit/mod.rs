@@ -5,6 +5,7 @@
 //! `tables` makes the summaries again. Each tells `faults` what differs from what is stored.
 
 mod faults;
+pub(crate) mod figures;
 mod gaps;
 mod hashes;
 mod journal;
@@ -22,10 +23,10 @@ use std::{
     path::Path,
 };
 
-use reenact_analysis::{Ending, Summary};
+use reenact_analysis::{Ending, METHOD, Summary};
 
 pub use self::report::Audit;
-use self::{faults::Faults, journal::Journal, trials::Reach};
+use self::{faults::Faults, journal::Journal, tables::Derived, trials::Reach};
 pub(crate) use self::{
     hashes::{altered_files, broken_seals},
     plan::read_inputs,
@@ -53,18 +54,22 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
     let journal = Journal::read(folder, record.as_ref(), reach, &faults)?;
     let plan = (record.as_ref()).and_then(|record| plan::reopen(folder, record, reach, &faults));
     let shard = record.as_ref().and_then(|record| record.shard);
-    let trials = match &plan {
+    let method = record.as_ref().map_or(METHOD, |record| record.study.method);
+    // Today's code would ask the judges other questions, and give the rows other scores.
+    let trials = match plan.as_ref().filter(|_| method == METHOD) {
         Some(plan) => Some(trials::check(folder, plan, shard, &journal, reach, &faults).await?),
         None => None,
     };
     let (trials, gaps) = trials.unzip();
     let calls = journal.finish(reach)?;
-    if reach != Reach::Torn {
-        tables::check(folder, summary.as_ref(), &journal, &seal, &faults);
-    }
+    let derived = match reach {
+        Reach::Torn => Derived::Wholly,
+        _ => tables::check(folder, summary.as_ref(), method, &journal, &seal, &faults),
+    };
     let mut audit = Audit {
         format: FORMAT,
         experiment: record.as_ref().map(|record| record.study.name.clone()),
+        method,
         passed: faults.count() == 0,
         complete: reach == Reach::Whole,
         digest: seal.digest.map(|digest| digest.to_string()),
@@ -77,7 +82,14 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
         faults: faults.listed(),
         cannot_prove: Vec::new(),
     };
-    audit.cannot_prove = limits::list(&audit, reach, record.as_ref(), plan.as_ref(), &seal);
+    audit.cannot_prove = limits::list(
+        &audit,
+        reach,
+        derived,
+        record.as_ref(),
+        plan.as_ref(),
+        &seal,
+    );
     Ok(audit)
 }
 

@@ -45,10 +45,12 @@ pub fn reopen(folder: &Path, stored: &PlanRecord, reach: Reach, faults: &Faults)
     // As the file has it, since a `PlanRecord` would not show a field that was added or left out.
     let written = fs::read(folder.join(PLAN)).unwrap_or_default();
     let written: Value = serde_json::from_slice(&written).unwrap_or_default();
+    let mut both = [written, json!(plan.record_like(stored))];
+    (both.iter_mut()).for_each(|record| drop_what_may_differ(record, stored.study.method));
     faults.compare(
         &Fault::of(PLAN),
         "it does not follow from the settings and the events",
-        [&written, &json!(plan.record_like(stored))],
+        both.each_ref(),
         Strings::Withheld,
     );
     let mut members = plan.members.iter().zip(1..);
@@ -56,6 +58,21 @@ pub fn reopen(folder: &Path, stored: &PlanRecord, reach: Reach, faults: &Faults)
         faults.add(Fault::at(EVENTS, line), "the seed puts another event here");
     }
     Some(plan)
+}
+
+/// Sentences may be reworded. A judge's prompt and the choice of the pilot belong to the method.
+fn drop_what_may_differ(record: &mut Value, method: u32) {
+    let judges = record["study"]["judges"].as_array().map_or(0, Vec::len);
+    let of_judges = (0..judges).map(|at| (format!("/study/judges/{at}"), "hash"));
+    let of_method = [("/study".to_owned(), "method"), (String::new(), "pilot")]
+        .into_iter()
+        .chain(of_judges);
+    let of_method = of_method.filter(|_| method != reenact_analysis::METHOD);
+    for (place, key) in of_method.chain([("/study".to_owned(), "notes")]) {
+        if let Some(Value::Object(object)) = record.pointer_mut(&place) {
+            object.remove(key);
+        }
+    }
 }
 
 pub fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {

@@ -13,6 +13,8 @@ const GAPS_NAMED: usize = 10;
 pub struct Audit {
     pub(super) format: u32,
     pub(super) experiment: Option<String>,
+    /// The version of the method that scored the run.
+    pub(super) method: u32,
     /// Whether there is no fault.
     pub passed: bool,
     /// Whether the run says that it ran every trial.
@@ -23,7 +25,7 @@ pub struct Audit {
     pub(super) matches_digest: Option<bool>,
     pub(super) files: u64,
     pub(super) calls: CallCounts,
-    /// `None` if the run could not be planned again.
+    /// `None` if the run could not be planned again, or another method scored it.
     pub(super) trials: Option<TrialCounts>,
     /// The events with no rows that come before one with rows.
     pub(super) gaps: Vec<String>,
@@ -91,6 +93,15 @@ impl Audit {
             }
         };
         match self.complete {
+            _ if self.method != reenact_analysis::METHOD => format!(
+                "{} {hashes} Its plan follows from its settings, and each call's key from its request. Another \
+                 method scored it, so its trials were not scored again.",
+                if self.complete {
+                    "Passed."
+                } else {
+                    "No fault was found, but the run is unfinished."
+                }
+            ),
             true => format!(
                 "Passed. {hashes} All {planned} planned trials have their rows, and the scores and tables \
                  follow from the stored events and replies."

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     faults::{Fault, Faults, Strings},
+    figures::{self, Row},
     hashes::Sealed,
     journal::Journal,
 };
@@ -18,20 +19,33 @@ use crate::{
 
 const UNFOUNDED: &str = "it does not follow from the rows and the journal";
 
+/// How far the stored summaries could be derived again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Derived {
+    Wholly,
+    /// Their sentences are not those that this Reenact writes.
+    ButForSentences,
+    /// Another method made them, so only their counts, means and effects were.
+    InPart,
+}
+
+/// `method` is that of the rows.
 pub fn check(
     folder: &Path,
     stored: Option<&Summary>,
+    method: u32,
     journal: &Journal,
     seal: &Sealed,
     faults: &Faults,
-) {
+) -> Derived {
     let is_sound = |name: &&str| !seal.broken.contains(name);
     // Sound tables that disagree with altered rows would only bury the row that was named.
     if !seal.broken.is_empty() && SUMMARIES.iter().all(is_sound) {
-        return;
+        return Derived::Wholly;
     }
     let Some(stored) = stored else {
-        return faults.add(Fault::of(SUMMARY), "the file cannot be read as a summary");
+        faults.add(Fault::of(SUMMARY), "the file cannot be read as a summary");
+        return Derived::Wholly;
     };
     let derived = rebuild::summary(folder).map(|mut summary| {
         let facts = journal.facts(stored.ending.clone());
@@ -47,8 +61,22 @@ pub fn check(
         .and_then(|it| render_summaries(it).ok());
     let (Ok(derived), Some(rendered)) = (derived, rendered) else {
         let problem = "the tables cannot be made again from the plan, the rows and the marks";
-        return faults.add(Fault::of(SUMMARY), problem);
+        faults.add(Fault::of(SUMMARY), problem);
+        return Derived::Wholly;
     };
+    let read = |name| fs::read(folder.join(name)).unwrap_or_default();
+    let written: Value = serde_json::from_slice(&read(SUMMARY)).unwrap_or_default();
+    let is_of_another_method = figures::is_of_another_method(&written, method);
+    let both = figures::of_summaries([written, json!(derived)], method);
+    faults.compare(
+        &Fault::of(SUMMARY),
+        UNFOUNDED,
+        both.each_ref(),
+        Strings::Quoted,
+    );
+    if is_of_another_method {
+        return Derived::InPart;
+    }
     if derived.ending == Ending::Pilot && derived.valid {
         let place = Fault::of(SUMMARY).in_field("ending");
         faults.add(
@@ -56,56 +84,41 @@ pub fn check(
             "no check fails in the pilot, so the run did not stop there",
         );
     }
-    // The JSON first, since its faults name their fields.
-    for (name, derived_bytes) in rendered.into_iter().rev() {
-        let bytes = fs::read(folder.join(name)).unwrap_or_default();
-        if name == SUMMARY {
-            let written: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-            let values = [&written, &json!(derived)];
-            faults.compare(&Fault::of(name), UNFOUNDED, values, Strings::Quoted);
-        } else if bytes != derived_bytes {
-            compare_text(name, [&bytes, &derived_bytes], faults);
-        }
+    let [markdown, csv, _] = &rendered;
+    compare_rows(
+        csv.0,
+        [&read(csv.0), &csv.1].map(|bytes| figures::of_csv(bytes)),
+        faults,
+    );
+    let tables =
+        [&read(markdown.0), &markdown.1].map(|bytes| figures::of_markdown(bytes, &derived));
+    compare_rows(markdown.0, tables, faults);
+    match rendered.iter().all(|(name, bytes)| read(name) == *bytes) {
+        true => Derived::Wholly,
+        false => Derived::ButForSentences,
     }
 }
 
-/// Names each cell that differs, or each word where the line is no table's.
-fn compare_text(name: &'static str, texts: [&[u8]; 2], faults: &Faults) {
-    let texts = texts.map(String::from_utf8_lossy);
-    let [stored, derived] = texts
-        .each_ref()
-        .map(|it| it.split('\n').collect::<Vec<_>>());
+/// Names the first cell that differs in each row.
+fn compare_rows(name: &'static str, [stored, derived]: [Vec<Row>; 2], faults: &Faults) {
     for index in 0..stored.len().max(derived.len()) {
-        let lines = [&stored, &derived].map(|lines| lines.get(index).copied());
-        if lines[0] == lines[1] {
+        let rows = [stored.get(index), derived.get(index)];
+        let cell =
+            |column: usize| rows.map(|row| json!(row.and_then(|(_, cells)| cells.get(column))));
+        let columns = rows.iter().flatten().map(|(_, cells)| cells.len()).max();
+        let Some(cells) = (0..columns.unwrap_or(0)).map(cell).find(|[a, b]| a != b) else {
             continue;
-        }
-        let [stored_part, derived_part] = differing_parts(lines.map(Option::unwrap_or_default));
-        let place = Fault::at(name, index as u64 + 1);
-        if !faults.compare(
-            &place,
+        };
+        let line = rows[0].or(rows[1]).map_or(0, |(line, _)| *line);
+        faults.compare(
+            &Fault::at(name, line),
             UNFOUNDED,
-            [&json!(stored_part), &json!(derived_part)],
+            cells.each_ref(),
             Strings::Quoted,
-        ) {
-            faults.add(place, UNFOUNDED);
-        }
-        // After a line that was added or removed, the rest have only moved.
+        );
+        // After a row that was added or removed, the rest have only moved.
         if stored.len() != derived.len() {
             return;
         }
     }
-}
-
-/// Two lines without the cells and words that they begin and end with alike.
-fn differing_parts(lines: [&str; 2]) -> [String; 2] {
-    let [a, b] = lines.map(|line| line.split_inclusive([' ', ',', '|']).collect::<Vec<_>>());
-    let start = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
-    let (a, b) = (&a[start..], &b[start..]);
-    let ends = a.iter().rev().zip(b.iter().rev());
-    let end = ends.take_while(|(a, b)| a == b).count();
-    [a, b].map(|parts| {
-        let text = parts[..parts.len() - end].concat();
-        text.trim_end_matches([' ', ',', '|']).to_owned()
-    })
 }

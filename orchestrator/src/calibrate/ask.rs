@@ -24,7 +24,7 @@ use crate::{
     folder::record::{Label, Purpose},
     plan::Judge,
     run::until_interrupted,
-    trial::{Comparison, Stopped},
+    trial::{Compared, Comparison, Stopped},
 };
 
 /// The pairs that a judge is tried on before the rest are paid for.
@@ -192,6 +192,8 @@ async fn ask(
         question: &pair.question,
         evidence: &pair.evidence,
         with_live: None,
+        expected: None,
+        answerable: None,
         ours: &pair.answers[0],
         theirs: &pair.answers[1],
     };
@@ -212,7 +214,9 @@ async fn ask(
     let (mut heard, mut served_models) = (Heard::default(), Vec::new());
     let askings = join_all((0..study.repeats(pair)).map(once)).await;
     for (repeat, asking) in askings.into_iter().enumerate() {
-        let (orders, receipt) = asking?;
+        let Compared {
+            orders, receipt, ..
+        } = asking?;
         served_models.extend(receipt.served_models);
         if repeat == 0 {
             heard = pairs::heard(&orders, receipt.cost_usd);

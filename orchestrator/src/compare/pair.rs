@@ -114,16 +114,17 @@ pub(crate) fn share_fields(baseline: &mut Event, candidate: &mut Event) {
     for (key, value) in &baseline.labels {
         (candidate.labels.entry(key.clone())).or_insert_with(|| value.clone());
     }
+    baseline.answerable = baseline.answerable.or(candidate.answerable);
     if baseline.conversation.is_none() {
         baseline.conversation.clone_from(&candidate.conversation);
     }
-    if crate::plan::expected(baseline).is_none() {
+    if baseline.expected.is_none() {
         baseline.expected.clone_from(&candidate.expected);
     }
 }
 
 /// The twins' `expected` texts, if each has its own.
-pub(crate) fn other_expected(events: [&Event; 2]) -> Option<[&str; 2]> {
+pub(crate) fn other_expected(events: [&Event; 2]) -> Option<[String; 2]> {
     let [one, other] = events.map(crate::plan::expected);
     let (one, other) = one.zip(other)?;
     (one.split_whitespace().ne(other.split_whitespace())).then_some([one, other])

@@ -72,7 +72,10 @@ pub fn of(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Sto
     Ok(Story {
         question: Excerpt::of(&texts.question(stored)),
         earlier: earlier.count(),
-        expected: event.expected.as_ref().map(|text| marker.mark(text).0),
+        expected: event
+            .expected
+            .as_ref()
+            .map(|text| marker.mark(&text.text()).0),
         logged,
         logged_calls: logged_calls.collect(),
         facts: agrees.then(|| marker.facts()),

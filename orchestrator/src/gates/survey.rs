@@ -2,11 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use reenact_analysis::{
-    Against, JudgeKind, Study,
-    gates::{Rule, can_be_worse},
-    score,
-};
+use reenact_analysis::{Direction, InstrumentSpec, Source, Study, gates::Rule, score};
 use reenact_events::Event;
 
 use super::{Resolved, Rules};
@@ -104,15 +100,24 @@ impl Seen {
                 .map_err(|message| ("label", message)),
             Rule::Worse {
                 metric: Some(metric),
-            } if !can_be_worse(study, metric) => {
+            } if !study.instrument(metric).gives_finding => {
                 let message = format!("`{metric}` gives no finding; use `rule = \"floor\"` for it");
+                Err(("metric", message))
+            }
+            Rule::Floor { metric, .. }
+                if study.instrument(metric).direction == Direction::Lower =>
+            {
+                let message = format!(
+                    "a lower `{metric}` is better, so it has no floor; set one on `{}`",
+                    score::CORRECT
+                );
                 Err(("metric", message))
             }
             Rule::Worse {
                 metric: Some(metric),
             }
             | Rule::Floor { metric, .. } => {
-                let known = metrics(recipe, study);
+                let known = metrics(recipe);
                 if known.contains(metric) {
                     return Ok(());
                 }
@@ -136,17 +141,14 @@ fn require(names: &BTreeSet<String>, holder: &str, label: &str) -> Result<(), St
 }
 
 /// Every score that a variant can have.
-fn metrics(recipe: &Recipe, study: &Study) -> Vec<String> {
-    let pairwise = (study.judges.iter())
-        .filter(|it| it.kind == JudgeKind::Pairwise && it.against == Against::Control);
-    let names = [score::RECALL, score::FACT_F1, score::GROUNDING].into_iter();
-    let names = names
-        .chain(recipe.actions.is_some().then_some(score::ACTIONS))
-        .chain(study.judges.iter().map(|judge| judge.name.as_str()))
-        .chain((pairwise.count() > 1).then_some(score::PANEL))
-        .chain(recipe.scorers.iter().map(|scorer| scorer.name.as_str()));
-    let names = names.map(String::from);
-    names.chain(recipe.retrieval.metrics()).collect()
+fn metrics(recipe: &Recipe) -> Vec<String> {
+    let mut specs = crate::trial::instruments(recipe);
+    let pairwise = specs
+        .iter()
+        .filter(|spec| spec.source == Source::PairwiseJudge);
+    let panel = InstrumentSpec::built_in(score::PANEL).filter(|_| pairwise.count() > 1);
+    specs.extend(panel);
+    specs.into_iter().map(|spec| spec.name).collect()
 }
 
 impl Rules {

@@ -129,7 +129,7 @@ pub fn show(folder: &Path, wanted: Wanted) -> Result<ShownTrial, Error> {
         facts: facts.collect(),
         answer: answer.as_deref().map(str::to_owned),
         control_answer: control_answer.as_deref().map(str::to_owned),
-        expected: expected(&stored.event).map(str::to_owned),
+        expected: expected(&stored.event),
         logged_answer: (!run.is_comparison()).then(|| stored.event.answer().to_string()),
         verdicts: texts.verdicts(&stored, row)?,
         against: against

@@ -50,8 +50,8 @@ pub struct Marked {
 /// Adds the marks in `sheet` to the run's, replacing earlier ones on the same pairs.
 pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     let run = StoredRun::open(folder)?;
-    let mut summary = read_summary(folder)?;
-    let held = Folder::try_take(folder)?.filter(|_| summary.complete);
+    let is_complete = read_summary(folder)?.complete;
+    let held = Folder::try_take(folder)?.filter(|_| is_complete);
     let held = held.ok_or_else(|| {
         Error::bad_input(format!(
             "the run in {} is not finished; finish it first",
@@ -63,7 +63,7 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     let (count, mut marks) = (new.len(), stored_marks(folder)?);
     marks.extend(new);
     held.write_lines(LABELS, marks.values())?;
-    summary.set_marks(&marked_arms(&run, &pairs, &marks));
+    let summary = crate::rebuild::summary(folder)?;
     held.write_summary(&summary)?;
     Ok(Marked {
         marks: count,
@@ -71,13 +71,13 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     })
 }
 
-/// Adds the effects that the run's stored marks give, if it has any.
-pub fn apply_marks(folder: &Path, run: &StoredRun, summary: &mut Summary) -> Result<(), Error> {
+/// The run's stored marks by variant, or nothing if it has none.
+pub fn marked(folder: &Path, run: &StoredRun) -> Result<Vec<MarkedArm>, Error> {
     let marks = stored_marks(folder)?;
-    if !marks.is_empty() {
-        summary.set_marks(&marked_arms(run, &pairs(run)?, &marks));
-    }
-    Ok(())
+    Ok(match marks.is_empty() {
+        true => Vec::new(),
+        false => marked_arms(run, &pairs(run)?, &marks),
+    })
 }
 
 fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) -> Vec<MarkedArm> {

@@ -5,7 +5,7 @@ mod marks;
 mod pair;
 
 pub use export::export;
-pub use marks::{Marked, apply_marks, read_marks, stored_marks};
+pub use marks::{Marked, marked, read_marks, stored_marks};
 
 /// The sheet's two columns that are read back.
 const PAIR: &str = "pair";

@@ -88,7 +88,10 @@ fn terms(shard: Shard, record: &PlanRecord) -> [(&'static str, Value); 5] {
     [
         ("the number of shards", json!(shard.count)),
         ("the name given to --fresh", json!(record.fresh)),
-        ("the release of Reenact", json!(record.reenact)),
+        (
+            "the release of Reenact",
+            json!([record.reenact, record.study.method]),
+        ),
         (
             "the plan (the experiment or its inputs)",
             json!(record.hash),

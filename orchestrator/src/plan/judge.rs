@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use reenact_analysis::{Against, JudgeDesign, JudgeKind, same_model, score};
-use reenact_events::{Event, canonical_json};
+use reenact_analysis::{Against, InstrumentSpec, JudgeDesign, JudgeKind, same_model};
+use reenact_events::{Event, Expected, canonical_json};
 use reenact_judges::{Instructions, Pair, family};
 use reenact_wire::Message;
 use serde_json::json;
@@ -50,12 +50,9 @@ pub struct Workload {
     pub unpaired: u64,
 }
 
-/// What an absolute judge grades against.
-pub fn expected(event: &Event) -> Option<&str> {
-    event
-        .expected
-        .as_deref()
-        .filter(|text| !text.trim().is_empty())
+/// An event's accepted answers as one text, which is what an absolute judge grades against.
+pub fn expected(event: &Event) -> Option<String> {
+    event.expected.as_ref().map(Expected::text)
 }
 
 pub fn resolve_judges(
@@ -77,7 +74,7 @@ pub fn resolve_judges(
         };
         has_default |= name == DEFAULT_NAME;
         if name.trim().is_empty()
-            || score::BUILT_IN.contains(&name)
+            || InstrumentSpec::built_in(name).is_some()
             || judges.iter().any(|judge| judge.name == name)
         {
             let message =
@@ -167,7 +164,7 @@ impl Judge {
     pub fn input_tokens(&self, work: &Workload, sizes: &Sizes) -> u64 {
         let rubric = self.rubric.as_ref().map_or(0, String::len);
         let beside_answer = match self.kind {
-            JudgeKind::Pairwise => work.with_evidence + work.answer,
+            JudgeKind::Pairwise => work.with_evidence + work.expected.unwrap_or(0) + work.answer,
             JudgeKind::Absolute => work.question + work.expected.unwrap_or(work.answer),
             JudgeKind::Support => work.with_evidence,
         };
@@ -185,7 +182,13 @@ impl Judge {
             JudgeKind::Pairwise => work.trials - work.unpaired,
             _ => work.trials,
         };
-        let probe = 2 * u64::from(work.is_probed);
+        // Two planted pairs in both orders, or the intact answer and its two copies.
+        let planted = if self.kind == JudgeKind::Pairwise {
+            4
+        } else {
+            3
+        };
+        let probe = planted * u64::from(work.is_probed);
         estimate.add_shared(
             Estimate::restating(&self.model, input_tokens, restated),
             per_trial * trials + probe,

@@ -17,6 +17,7 @@ mod judge;
 mod live;
 mod model;
 mod outline;
+mod outlook;
 mod provider;
 mod ranges;
 mod recipe;

@@ -1,6 +1,6 @@
 //! What `reenact plan` shows.
 
-use reenact_analysis::{ChangeKind, Document, Stratum, Table, render};
+use reenact_analysis::{ChangeKind, Document, Outlook, Stratum, Table, render};
 use reenact_providers::PRICES_DATE;
 use serde::Serialize;
 
@@ -31,6 +31,8 @@ pub struct Outline {
     actions: Option<ActionSettings>,
     scorers: Vec<ScorerSettings>,
     gates: Vec<String>,
+    /// Which verdicts each variant can get, and what to add for more.
+    pub possible_verdicts: Vec<String>,
     /// The calls that a run makes from an empty cache, if models take the logged number of steps.
     pub calls: u64,
     cost_usd: Option<CostRange>,
@@ -49,6 +51,9 @@ struct ArmOutline {
     ablation: bool,
     events: u64,
     conversations: u64,
+    /// Its `basis`, and the `verdicts` that it can get. The control has neither.
+    #[serde(flatten)]
+    outlook: Option<Outlook>,
     /// Events that it cannot change, by reason.
     left_out: std::collections::BTreeMap<String, u64>,
     calls: u64,
@@ -84,7 +89,9 @@ impl Plan {
             .arms
             .iter()
             .zip(&survey.arms)
-            .map(|(design, arm)| ArmOutline {
+            .zip(self.outlooks())
+            .map(|((design, arm), outlook)| ArmOutline {
+                outlook,
                 name: design.name.clone(),
                 changes: design.changes.clone(),
                 ablation: design.ablation,
@@ -132,6 +139,7 @@ impl Plan {
             actions: self.recipe.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
             gates: self.study.gates.iter().map(|it| it.name.clone()).collect(),
+            possible_verdicts: self.possible_verdicts(),
             calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
@@ -202,6 +210,7 @@ impl Outline {
             if self.simulated { " (simulated)" } else { "" }
         ));
         document.paragraph(self.headline());
+        (self.possible_verdicts.iter()).for_each(|sentence| document.paragraph(sentence));
         if !self.warnings.is_empty() {
             document.list(
                 self.warnings

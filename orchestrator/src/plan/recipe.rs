@@ -189,7 +189,7 @@ impl Setup {
 pub fn reference(event: &Event) -> (Reference, Text) {
     match &event.expected {
         Some(_) if event.ends_in_call() => (Reference::Expected, event.statement()),
-        Some(expected) => (Reference::Expected, expected.as_str().into()),
+        Some(expected) => (Reference::Expected, expected.first().into()),
         None if event.is_flagged() => (Reference::Flagged, event.statement()),
         None => (Reference::Logged, event.statement()),
     }

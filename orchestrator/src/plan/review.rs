@@ -116,6 +116,13 @@ impl Plan {
         self.members.len()
     ));
         }
+        if self.survey.ideographic_answers > 0 && self.recipe.extractor.is_none() {
+            notes.push(format!(
+                "In the {} in Chinese or Japanese, figures and dates are read as facts, and names are not. A \
+                 changed name counts as a changed answer, but only a judge or a short `expected` can grade it.",
+                counted(self.survey.ideographic_answers, "answer")
+            ));
+        }
         if self.survey.given_facts_not_found > 0 {
             notes.push(format!(
         "Facts in the facts file that their event's answer does not state are dropped ({}); to score against \

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reenact_analysis::{Document, Table, score};
+use reenact_analysis::{Document, InstrumentSpec, Table};
 use reenact_providers::live::Program;
 use serde_json::json;
 
@@ -32,8 +32,11 @@ pub fn resolve_scorers(
     recipe: &Recipe,
 ) -> Result<Vec<CustomScorer>, Error> {
     let Experiment { source, settings } = experiment;
-    let mut taken = score::BUILT_IN.to_vec();
-    taken.extend(recipe.judges.iter().map(|judge| judge.name.as_str()));
+    let mut taken: Vec<&str> = recipe
+        .judges
+        .iter()
+        .map(|judge| judge.name.as_str())
+        .collect();
     let mut scorers = Vec::new();
     for (index, scorer) in settings.scorers.iter().enumerate() {
         let at = At::top("scorers").then(index);
@@ -42,7 +45,7 @@ pub fn resolve_scorers(
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(refuse("name", "give the scorer a one-line `name`".into()));
         }
-        if taken.contains(&name) {
+        if taken.contains(&name) || InstrumentSpec::built_in(name).is_some() {
             let message = format!("another instrument is named `{name}`; choose another `name`");
             return Err(refuse("name", message));
         }

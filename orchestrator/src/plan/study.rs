@@ -43,6 +43,7 @@ pub fn study(
         .iter()
         .filter(|(_, logged)| logged.is_stand_in);
     Ok(Study {
+        method: reenact_analysis::METHOD,
         name: name(experiment)?,
         margin: settings.margin.unwrap_or(DEFAULT_MARGIN),
         repeats: recipe.repeats,

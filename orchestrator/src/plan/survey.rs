@@ -29,6 +29,8 @@ pub struct ArmSurvey {
     pub conversations: HashSet<u64>,
     /// Events that it selects and cannot change, by reason.
     pub unchanged: BTreeMap<String, u64>,
+    /// Events that say what a right answer is.
+    pub gradable: u64,
     pub is_same_model: bool,
     /// Settings that its requests go without, with the model that they were meant for.
     pub dropped: BTreeSet<(String, String)>,
@@ -58,6 +60,8 @@ pub struct Survey {
     /// Models with a reply that nothing is known to cap.
     pub uncapped: BTreeSet<String>,
     pub pattern_matches: u64,
+    /// Logged answers in Chinese or Japanese.
+    pub ideographic_answers: u64,
     /// The first exchanges of events that name no conversation.
     openings: HashSet<u64>,
     /// Those events that open as an earlier one does.
@@ -160,6 +164,7 @@ impl Survey {
     ) -> Result<(), String> {
         for arm in &mut self.arms {
             arm.events += 1;
+            arm.gradable += u64::from(twin.into_iter().chain([event]).any(is_gradable));
             arm.conversations.insert(conversation_hash(event));
         }
         for event in twin.into_iter().chain([event]) {
@@ -223,6 +228,7 @@ impl Survey {
 
         let arm = &mut self.arms[index];
         arm.events += 1;
+        arm.gradable += u64::from(is_gradable(event));
         (arm.never_redacted).retain(|(_, part)| !recipe.redacts(event, &recipe.arms[index], part));
         arm.conversations.insert(conversation_hash(event));
         let dropped = dropped_params(&scenario.params, &model.dialect).into_iter();
@@ -302,6 +308,8 @@ impl Survey {
     }
 
     fn add_facts(&mut self, recipe: &Recipe, position: usize, event: &Event) {
+        let is_ideograph = |letter| ('\u{3040}'..='\u{9fff}').contains(&letter);
+        self.ideographic_answers += u64::from(event.statement().contains(is_ideograph));
         let given = recipe.given_facts.get(&event.id);
         let wants_pilot = self.pilot_preferred.len() < PILOT_EVENTS;
         if given.is_none() && !wants_pilot {
@@ -378,6 +386,10 @@ pub fn conversation_hash(event: &Event) -> u64 {
         Some(conversation) => seeded(0, &[conversation]),
         None => seeded(1, &[&event.id]),
     }
+}
+
+fn is_gradable(event: &Event) -> bool {
+    !event.ends_in_call() && (event.expected.is_some() || event.answerable == Some(false))
 }
 
 fn in_arm(arm: &Arm, why: &str) -> String {

@@ -1,5 +1,6 @@
 //! A proposal as commented TOML.
 
+use reenact_analysis::same_model;
 use reenact_judges::family;
 use reenact_providers::default_api;
 use reenact_simulator::MODELS;
@@ -10,6 +11,7 @@ use super::suspects::{Change, Variant};
 
 const COMMENT_WIDTH: usize = 100;
 const PLACEHOLDER_URL: &str = "http://127.0.0.1:8080/v1";
+const PLACEHOLDER_JUDGE: &str = "YOUR-JUDGE";
 const SIMULATED_JUDGE: &str = "lantern-1";
 /// Each with its key's variable.
 const JUDGES: [(&str, &str); 2] = [
@@ -95,11 +97,14 @@ impl Draft<'_> {
                 ));
             }
         }
-        if let Some((model, Some(key))) = self.judge() {
-            notes.push(format!(
-                "The judge is {model}, so that it is no relative of the models on trial. It needs {key}, and sends \
-                 logged text to that second provider; remove [[judges]] if that is not allowed."
-            ));
+        match self.judge() {
+            (PLACEHOLDER_JUDGE, _) => notes.push(format!(
+                "The judge {PLACEHOLDER_JUDGE} is a placeholder; name a strong model of another family than those on trial."
+            )),
+            (model, Some(key)) => notes.push(format!(
+                "The judge is {model}. It needs {key}, and is sent logged text; name another judge if that is not allowed."
+            )),
+            _ => {}
         }
         notes
     }
@@ -112,23 +117,31 @@ impl Draft<'_> {
         self.both().map(|profile| host(&profile.model))
     }
 
-    /// A model of another family, where one is sure to be at hand, and the key that it needs.
-    fn judge(&self) -> Option<(&'static str, Option<&'static str>)> {
-        let is_stranger = |judge: &str| {
-            self.both()
-                .iter()
-                .all(|profile| family(&profile.model) != family(judge))
-        };
-        match self.hosts() {
-            [Host::Simulator, Host::Simulator] => {
-                is_stranger(SIMULATED_JUDGE).then_some((SIMULATED_JUDGE, None))
+    /// A model that is not on trial, of another family if there is one, and the key that it needs.
+    /// Logs of a user's own server are not sent to another unless the user says so.
+    fn judge(&self) -> (&'static str, Option<&'static str>) {
+        let hosts = self.hosts();
+        let is_on_trial = |judge: &str| self.both().iter().any(|it| same_model(&it.model, judge));
+        let hosted = JUDGES.into_iter().filter(|(model, _)| !is_on_trial(model));
+        match hosted.min_by_key(|(model, _)| self.is_related(model)) {
+            _ if hosts.contains(&Host::Simulator) && !is_on_trial(SIMULATED_JUDGE) => {
+                (SIMULATED_JUDGE, None)
             }
-            [Host::Anthropic, Host::Anthropic] | [Host::OpenAi, Host::OpenAi] => {
-                (JUDGES.into_iter().find(|(model, _)| is_stranger(model)))
-                    .map(|(model, key)| (model, Some(key)))
+            Some((model, key))
+                if hosts
+                    .iter()
+                    .all(|host| matches!(host, Host::Anthropic | Host::OpenAi)) =>
+            {
+                (model, Some(key))
             }
-            _ => None,
+            _ => (PLACEHOLDER_JUDGE, None),
         }
+    }
+
+    fn is_related(&self, judge: &str) -> bool {
+        self.both()
+            .iter()
+            .any(|profile| family(&profile.model) == family(judge))
     }
 
     fn providers(&self) -> Vec<String> {
@@ -139,7 +152,7 @@ impl Draft<'_> {
                 comment("These are the simulator's own models, so they need no key.") + table,
             );
         }
-        if self.hosts().contains(&Host::Unknown) {
+        if self.hosts().contains(&Host::Unknown) || self.judge().0 == PLACEHOLDER_JUDGE {
             tables.push(format!(
                 "[providers.own]\napi = \"openai-chat\" # or \"anthropic\", \"openai-responses\"\n\
                  base_url = \"{PLACEHOLDER_URL}\" # PLACEHOLDER: set this to your server\n\
@@ -153,7 +166,7 @@ impl Draft<'_> {
         let logged = self.both().into_iter().flat_map(|profile| {
             (profile.names.iter()).map(|name| (&**name, profile.measured_chars_per_token()))
         });
-        let models = logged.chain(self.judge().map(|(model, _)| (model, None)));
+        let models = logged.chain([(self.judge().0, None)]);
         let table = |(model, chars_per_token): (&str, Option<f64>)| {
             let mut body = match host(model) {
                 Host::Simulator => "provider = \"sim\"\n",
@@ -223,21 +236,25 @@ impl Draft<'_> {
     }
 
     fn judge_table(&self) -> String {
-        let Some((model, key)) = self.judge() else {
-            let why = "With no judge, findings rest on fact recall, which leaves flagged answers out. To add one, name a \
-                       model of another family than those on trial:";
-            return comment(why) + "# [[judges]]\n# model = \"NAME\"\n";
+        let (model, key) = self.judge();
+        let choice = match model {
+            PLACEHOLDER_JUDGE => {
+                "PLACEHOLDER: here and under [models], name a strong model of another family than those on trial."
+            }
+            _ if self.is_related(model) => {
+                "It is of one family with a model on trial, so a judge of a third family would be fairer."
+            }
+            _ => "It is of another family than the models on trial.",
         };
         let needs = key.map(|key| format!(" It needs {key}, and is sent logged text."));
         let why = format!(
-            "The judge is of another family than the models on trial.{}",
+            "The judge tells a worse answer from one that is only different. {choice}{}",
             needs.unwrap_or_default()
         );
         format!("{}[[judges]]\nmodel = {}\n", comment(&why), quoted(model))
     }
 }
 
-/// A TOML string on one line, which can also be a key. TOML takes JSON's escapes, and wants one more.
 /// A filter's value that each of these names meets.
 fn any_of(names: &[String]) -> String {
     match names {
@@ -249,6 +266,7 @@ fn any_of(names: &[String]) -> String {
     }
 }
 
+/// A TOML string on one line, which can also be a key. TOML takes JSON's escapes, and wants one more.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text)
         .to_string()

@@ -117,7 +117,13 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         events: outline.events,
         calls: outline.calls,
         budget_usd,
-        notes: [draft.notes(), outline.warnings, left_out].concat(),
+        notes: [
+            outline.possible_verdicts,
+            draft.notes(),
+            outline.warnings,
+            left_out,
+        ]
+        .concat(),
     })
 }
 

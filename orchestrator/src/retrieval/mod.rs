@@ -5,10 +5,11 @@ mod settings;
 
 use std::path::Path;
 
-use reenact_analysis::retrieval::{self as name, Citations, RetrievalRow};
-use reenact_analysis::{Outcome, Score, TrialRow};
+use reenact_analysis::retrieval::{Citations, RetrievalRow};
+use reenact_analysis::{Score, TrialRow, score as name};
 use reenact_events::Event;
 pub use reenact_events::trec::Trec;
+use reenact_judges::Prose;
 pub use reenact_judges::retrieval::Gain;
 use reenact_judges::retrieval::{Cited, Sources, score_ranking};
 
@@ -40,7 +41,6 @@ impl RetrievalScorer {
             let message = "`k` is how many results count as the top; make it 1 or more";
             return Err(source.error(&At::top("retrieval").then("k"), message));
         }
-        refuse_taken_names(experiment)?;
         Ok(Self {
             settings: settings.retrieval.clone(),
             patterns: Patterns::resolve(experiment)?,
@@ -62,6 +62,11 @@ impl RetrievalScorer {
         rankings.into_iter().flatten().chain(answers).collect()
     }
 
+    /// Whether an answer declines, by the user's pattern or else by the built-in cues.
+    pub fn declines(&self, answer: &Prose, question: &Prose) -> bool {
+        self.patterns.abstains(answer, question)
+    }
+
     /// `event` is the one that this arm's answer belongs to. In a comparison `other` is its twin in
     /// the other log, whose judgments serve where it has none; in a replay there is none.
     pub fn score(
@@ -79,7 +84,7 @@ impl RetrievalScorer {
         // Calls in place of an answer neither cite nor abstain.
         let is_search_alone = other.is_some() && answer.is_none();
         if !is_search_alone && twins.any(|it| it.has_answer() && !it.ends_in_call()) {
-            let reply = answer.map(|text| self.read(twins, text, &row.outcome));
+            let reply = answer.map(|text| self.read(twins, text, row.declines));
             detail.answerable = twins.answerable();
             detail.abstained = reply.and_then(|it| it.abstained);
             detail.citations = reply.and_then(|it| it.cited).map(|cited| {
@@ -138,16 +143,11 @@ impl RetrievalScorer {
         (row.scores).extend(self.ranking_names().into_iter().zip(scores));
     }
 
-    fn read(&self, twins: Twins, answer: &str, outcome: &Outcome) -> Reply {
+    fn read(&self, twins: Twins, answer: &str, declines: bool) -> Reply {
         let applies = twins.any(|it| it.retrieved.is_some()) || twins.answerable().is_some();
         Reply {
             cited: self.cited(twins, answer),
-            abstained: match outcome {
-                _ if !applies => None,
-                Outcome::Refused => Some(true),
-                _ if answer.trim().is_empty() => None,
-                _ => Some(self.patterns.abstains(answer)),
-            },
+            abstained: (applies && (declines || !answer.trim().is_empty())).then_some(declines),
         }
     }
 
@@ -188,20 +188,6 @@ fn abstention(twins: Twins, reply: Option<Reply>) -> Option<Score> {
 
 fn unscored(reason: &str) -> Score {
     Score::Unscored(reason.to_owned())
-}
-
-fn refuse_taken_names(Experiment { source, settings }: &Experiment) -> Result<(), Error> {
-    let judges = (settings.judges.iter()).map(|it| it.name.as_ref().unwrap_or(&it.model));
-    let scorers = settings.scorers.iter().map(|it| &it.name);
-    let mut named = (judges.enumerate().map(|it| ("judges", it)))
-        .chain(scorers.enumerate().map(|it| ("scorers", it)));
-    match named.find(|(_, (_, taken))| name::is_score(taken)) {
-        Some((table, (index, taken))) => Err(source.error(
-            &At::top(table).then(index).then("name"),
-            format!("`{taken}` is the name of a retrieval score; choose another `name`"),
-        )),
-        None => Ok(()),
-    }
 }
 
 /// What was read from an answer.

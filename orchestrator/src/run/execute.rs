@@ -23,7 +23,7 @@ use crate::{
     call::Caller,
     folder::{Folder, Rows},
     plan::Arm,
-    trial::{Material, Scored, Stopped, scorer::Scorers},
+    trial::{Material, Scored, Stopped, command::Scorers},
 };
 
 pub struct Execution<'a> {

@@ -33,7 +33,7 @@ use crate::{
         place::{folders_before, read_plan},
         read_summary,
     },
-    trial::scorer::Scorers,
+    trial::command::Scorers,
 };
 
 /// An experiment that began, and what came of it.
@@ -184,6 +184,8 @@ async fn run_one(
         folder: folder.path().to_owned(),
         resumed,
     });
+    (plan.possible_verdicts().into_iter())
+        .for_each(|it| observer.emit(Progress::PossibleVerdicts(it)));
     (plan.warnings(options.batch).into_iter())
         .chain(
             options

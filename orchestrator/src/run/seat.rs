@@ -104,6 +104,10 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
         Claim::Done(path, summary) => Ok(Seat::Done(path, summary)),
         Claim::Held(folder, earlier) => {
             let resumed = earlier.is_some();
+            // The judges' replies that another method bought stay in the journal.
+            let shares_journal = (earlier.as_ref()).is_some_and(|record| {
+                record.shares_journal || record.study.method != plan.study.method
+            });
             let now = || {
                 (
                     jiff::Timestamp::now()
@@ -115,6 +119,7 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
             let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
             let record = Box::new(PlanRecord {
                 shard: options.shard,
+                shares_journal,
                 ..plan.record(plan.hash(&options.fresh), began, fresh)
             });
             // A folder that goes on stays sealed until its turn comes.

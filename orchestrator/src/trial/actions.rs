@@ -1,11 +1,39 @@
 //! Tool calls as the outcome: their score.
 
-use reenact_analysis::{ActionCounts, Score, TrialRow, score};
-use reenact_judges::match_calls;
+use reenact_analysis::{ActionCounts, InstrumentSpec, Outcome, Score, score};
+use reenact_judges::{CallMatch, match_calls};
 use reenact_variants::Mode;
 use reenact_wire::{Message, ToolCall};
 
-use super::{Trial, Work};
+use super::{
+    Scored, Trial, Work,
+    scoring::{Answers, Scorer, Scoring, built_in, done},
+};
+use crate::plan::Recipe;
+
+/// Gives the `actions` score, which is also the fidelity of a turn that ends in calls.
+pub(super) struct Actions;
+
+impl Scorer for Actions {
+    fn instruments(&self, recipe: &Recipe) -> Vec<InstrumentSpec> {
+        built_in(recipe.actions.as_ref().map(|_| score::ACTIONS))
+    }
+
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        for (trial, row) in answers.trials.iter().zip(&mut scored.rows) {
+            let Some((value, counts)) = answers.work.actions(trial) else {
+                continue;
+            };
+            if trial.arm.is_control() && answers.work.event.ends_in_call() {
+                row.scores.insert(score::FIDELITY.to_owned(), value.clone());
+                row.fidelity_by_actions = matches!(value, Score::Value(_));
+            }
+            row.scores.insert(score::ACTIONS.to_owned(), value);
+            row.actions = counts;
+        }
+        done()
+    }
+}
 
 impl Work<'_> {
     /// Whether `[actions] tools` takes this tool in.
@@ -14,21 +42,22 @@ impl Work<'_> {
         tools.is_none_or(|tools| tools.iter().any(|it| it == tool))
     }
 
-    /// Adds the `actions` score, which is also the fidelity of a turn that ends in calls.
-    pub(super) fn score_actions(&self, trial: &Trial, row: &mut TrialRow) {
-        let Some((value, counts)) = self.actions(trial) else {
-            return;
+    /// Whether a trial's calls differ from the `other`'s, or else from the logged ones. It is `None`
+    /// where calls are not scored.
+    pub(super) fn calls_differ(&self, trial: &Trial, other: Option<&Trial>) -> Option<bool> {
+        let matched = match other {
+            Some(other) => self.match_calls(other.played.made.iter(), trial)?,
+            None => self.match_calls(self.logged_calls(), trial)?,
         };
-        if trial.arm.is_control() && self.event.ends_in_call() {
-            row.scores.insert(score::FIDELITY.to_owned(), value.clone());
-            row.fidelity_by_actions = matches!(value, Score::Value(_));
-        }
-        row.scores.insert(score::ACTIONS.to_owned(), value);
-        row.actions = counts;
+        let ends_in_calls = |trial: &Trial| trial.played.outcome == Outcome::Called;
+        Some(
+            matched.wrong_arguments + matched.missing + matched.extra > 0
+                || ends_in_calls(trial) != other.map_or(self.event.ends_in_call(), ends_in_calls),
+        )
     }
 
     fn actions(&self, trial: &Trial) -> Option<(Score, Option<ActionCounts>)> {
-        let rules = self.recipe.actions.as_ref()?;
+        let matched = self.match_calls(self.logged_calls(), trial)?;
         let (event, played) = (self.event, &trial.played);
         let is_frozen = self.recipe.replay.tools == Mode::Frozen;
         if event.is_flagged() || (is_frozen && !event.ends_in_call()) {
@@ -37,17 +66,6 @@ impl Work<'_> {
         if played.answer.is_none() {
             return Some((Score::Unscored(played.failure().to_owned()), None));
         }
-        let matters = |call: &&ToolCall| {
-            let is_decoy = !event.tools.iter().any(|tool| tool.name == call.name);
-            is_decoy || self.scores_tool(&call.name)
-        };
-        let steps = if is_frozen { &[] } else { event.steps() };
-        let logged = steps.iter().flat_map(Message::tool_calls);
-        let matched = match_calls(
-            logged.chain(event.last_calls()).filter(matters),
-            played.made.iter().filter(matters),
-            &rules.ignore,
-        );
         let mut counts = ActionCounts::default();
         counts.right = matched.right;
         counts.wrong_arguments = matched.wrong_arguments;
@@ -58,5 +76,29 @@ impl Work<'_> {
             value.map_or(Score::NotApplicable, Score::Value),
             Some(counts),
         ))
+    }
+
+    /// In frozen mode a replay is given the logged steps, and makes only the last calls.
+    fn logged_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        let steps = if is_frozen { &[] } else { self.event.steps() };
+        steps
+            .iter()
+            .flat_map(Message::tool_calls)
+            .chain(self.event.last_calls())
+    }
+
+    fn match_calls<'c>(
+        &self,
+        wanted: impl Iterator<Item = &'c ToolCall>,
+        trial: &'c Trial,
+    ) -> Option<CallMatch> {
+        let rules = self.recipe.actions.as_ref()?;
+        let matters = |call: &&ToolCall| {
+            let is_decoy = !self.event.tools.iter().any(|tool| tool.name == call.name);
+            is_decoy || self.scores_tool(&call.name)
+        };
+        let made = trial.played.made.iter().filter(matters);
+        Some(match_calls(wanted.filter(matters), made, &rules.ignore))
     }
 }

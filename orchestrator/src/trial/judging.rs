@@ -1,30 +1,84 @@
-//! Puts each trial to every judge: in a pair and in both orders here, or alone in `grading`.
+//! Puts each trial to every judge: in a pair and in both orders here, or by itself in `alone`.
 
 use std::collections::BTreeMap;
 
 use futures_util::future::{OptionFuture, join, join_all};
-use reenact_analysis::{Against, Graded, JudgeKind, Judged, Orders, Score, TrialRow};
-use reenact_events::Event;
-use reenact_judges::{Pair, read_verdict};
+use reenact_analysis::{
+    Against, Grade, GradePair, Graded, InstrumentSpec, JudgeKind, Judged, Orders, Score,
+    SmallProbe, TrialRow,
+};
+use reenact_events::{Event, Expected};
+use reenact_judges::{Pair, read_pair_grades, read_verdict};
 use reenact_variants::{Passage, logged_evidence};
 use regex::Regex;
 
-use super::{Stopped, Trial, Work, instrument::Receipt, live, probe::PlantedPair};
+use super::{
+    Scored, Stopped, Trial, Work,
+    instrument::Receipt,
+    live,
+    probe::PlantedPair,
+    scoring::{Answers, Scorer, Scoring},
+};
 use crate::{
     call::Caller,
+    compare::pair::other_expected,
     folder::record::{Label, Purpose, Shown},
-    plan::Judge,
+    plan::{Judge, Recipe},
 };
 
+pub(super) struct Judges;
+
+impl Scorer for Judges {
+    fn instruments(&self, recipe: &Recipe) -> Vec<InstrumentSpec> {
+        let spec =
+            |judge: &Judge| InstrumentSpec::named(&judge.name, Some((judge.kind, judge.against)));
+        recipe.judges.iter().map(spec).collect()
+    }
+
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        Box::pin(async move {
+            let (work, trials) = (answers.work, answers.trials);
+            if work.recipe.judges.is_empty() {
+                return Ok(());
+            }
+            let (evidence, logged_answer) = ((answers.evidence)(), work.event.answer());
+            let is_disputed = answers.logs.and_then(other_expected).is_some();
+            let case = Case {
+                question: answers.question,
+                evidence: &evidence,
+                expected: work.event.expected.as_ref().filter(|_| !is_disputed),
+                answerable: work.event.answerable.filter(|&answerable| !answerable),
+                logged_answer: &logged_answer,
+            };
+            let mut asked = Vec::with_capacity(trials.len());
+            for trial in trials {
+                asked.push(work.opinions(case, trial, &trials[trial.repeat as usize]));
+            }
+            for (opinions, row) in join_all(asked).await.into_iter().zip(&mut scored.rows) {
+                opinions?.write_to(row);
+            }
+            if let ([baseline, candidate], Some(_)) = (&mut scored.rows[..], answers.logs) {
+                // A baseline is graded in the candidate's pair, since it has none of its own.
+                for (own, pair) in baseline.judges.values_mut().zip(candidate.judges.values()) {
+                    own.grades = pair.grades.map(|it| GradePair {
+                        own: it.other,
+                        other: it.own,
+                    });
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
 /// What the judges made of one trial, by their names.
-#[derive(Default)]
-pub struct Opinions {
+struct Opinions {
     judged: BTreeMap<String, Judged>,
     graded: BTreeMap<String, (Score, Graded)>,
 }
 
 impl Opinions {
-    pub fn write_to(self, row: &mut TrialRow) {
+    fn write_to(self, row: &mut TrialRow) {
         row.judges = self.judged;
         for (name, (score, graded)) in self.graded {
             row.scores.insert(name.clone(), score);
@@ -39,7 +93,30 @@ pub(super) struct Case<'a> {
     pub question: &'a str,
     /// What the logged model had to answer from.
     pub evidence: &'a str,
+    expected: Option<&'a Expected>,
+    answerable: Option<bool>,
     logged_answer: &'a str,
+}
+
+impl<'a> Case<'a> {
+    fn between(self, ours: &'a str, theirs: &'a str) -> Comparison<'a> {
+        Comparison {
+            question: self.question,
+            evidence: self.evidence,
+            with_live: None,
+            expected: self.expected,
+            answerable: self.answerable,
+            ours,
+            theirs,
+        }
+    }
+}
+
+/// What a judge said of two answers, over both orders.
+pub struct Compared {
+    pub orders: Orders,
+    pub grades: Option<GradePair>,
+    pub receipt: Receipt,
 }
 
 /// Two answers to put to a judge. The scores are `ours`'s.
@@ -49,35 +126,14 @@ pub struct Comparison<'a> {
     pub evidence: &'a str,
     /// In place of the logged evidence, if either answer called a live tool.
     pub with_live: Option<&'a str>,
+    pub expected: Option<&'a Expected>,
+    /// It is false if the right response is to decline, and otherwise `None`.
+    pub answerable: Option<bool>,
     pub ours: &'a str,
     pub theirs: &'a str,
 }
 
 impl Work<'_> {
-    /// In the order of `trials`, which opens with the control's, in the order of their repeats.
-    pub(super) async fn judge_all(
-        &self,
-        trials: &[Trial<'_>],
-        question: &str,
-        evidence: impl FnOnce() -> String,
-    ) -> Result<Vec<Opinions>, Stopped> {
-        if self.recipe.judges.is_empty() {
-            return Ok(trials.iter().map(|_| Opinions::default()).collect());
-        }
-        let evidence = evidence();
-        let logged_answer = self.event.answer();
-        let case = Case {
-            question,
-            evidence: &evidence,
-            logged_answer: &logged_answer,
-        };
-        let mut asked = Vec::with_capacity(trials.len());
-        for trial in trials {
-            asked.push(self.opinions(case, trial, &trials[trial.repeat as usize]));
-        }
-        join_all(asked).await.into_iter().collect()
-    }
-
     async fn opinions(
         &self,
         case: Case<'_>,
@@ -130,34 +186,64 @@ impl Work<'_> {
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<(String, Judged), Stopped> {
-        let probe = self.planted_for(trial).map(|pair| {
-            let comparison = Comparison {
-                question: case.question,
-                evidence: case.evidence,
-                with_live: None,
-                ours: &pair.intact,
-                theirs: &pair.faulty,
-            };
-            // Boxed, so that the many trials with no probe do not carry its size.
-            Box::pin(
-                self.caller
-                    .compare(judge, comparison, |shown| self.probe_label(judge, shown)),
-            )
-        });
-        let orders = self.orders(judge, case, trial, control);
-        let (orders, probe) = join(orders, OptionFuture::from(probe)).await;
-        let ((orders, receipt), (probe, of_probe)) = (orders?, probe.transpose()?.unzip());
-        let judged = Judged {
-            orders,
-            probe,
-            cost_usd: receipt.cost_usd,
-            probe_cost_usd: of_probe.as_ref().and_then(|own| own.cost_usd),
-            served_models: of_probe
-                .into_iter()
-                .fold(receipt, Receipt::and)
-                .served_models,
+        // Boxed, so that the many trials with no probe do not carry its size.
+        let probes = self
+            .planted_for(trial)
+            .map(|pair| Box::pin(self.probe(judge, case, pair)));
+        let own = self.orders(judge, case, trial, control);
+        let (own, probes) = join(own, OptionFuture::from(probes)).await;
+        let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
+        let mut judged = Judged {
+            orders: own.orders,
+            grades: own.grades,
+            probe: None,
+            probe_grades: None,
+            small_probe: small_probe.flatten(),
+            cost_usd: own.receipt.cost_usd,
+            probe_cost_usd: None,
+            served_models: own.receipt.served_models.clone(),
         };
+        if let Some(Compared {
+            orders,
+            grades,
+            receipt,
+        }) = probe
+        {
+            (judged.probe, judged.probe_grades) = (Some(orders), grades);
+            judged.probe_cost_usd = receipt.cost_usd;
+            judged.served_models = own.receipt.and(receipt).served_models;
+        }
         Ok((judge.name.clone(), judged))
+    }
+
+    /// The intact answer against each of its two copies. The receipt is for both.
+    async fn probe(
+        &self,
+        judge: &Judge,
+        case: Case<'_>,
+        pair: &PlantedPair,
+    ) -> Result<(Compared, Option<SmallProbe>), Stopped> {
+        let ask = |copy| {
+            let label = |shown| self.probe_label(judge, shown);
+            self.caller
+                .compare(judge, case.between(&pair.intact, copy), label)
+        };
+        let small = OptionFuture::from(pair.small.as_ref().map(|(_, copy)| ask(copy)));
+        let (gross, small) = join(ask(&pair.faulty), small).await;
+        let (mut gross, small) = (gross?, small.transpose()?);
+        let Some(((error, _), small)) = pair.small.as_ref().zip(small) else {
+            return Ok((gross, None));
+        };
+        gross.receipt = gross.receipt.and(small.receipt);
+        let probe = SmallProbe {
+            error: *error,
+            scored_lower: matches!(small.orders, Orders { first: Score::Value(first), second: Score::Value(second) } if first + second > 1.0),
+            graded_lower: small
+                .grades
+                .and_then(GradePair::order)
+                .is_some_and(|it| it.is_gt()),
+        };
+        Ok((gross, Some(probe)))
     }
 
     async fn orders(
@@ -166,11 +252,10 @@ impl Work<'_> {
         case: Case<'_>,
         trial: &Trial<'_>,
         control: &Trial<'_>,
-    ) -> Result<(Orders, Receipt), Stopped> {
+    ) -> Result<Compared, Stopped> {
         if trial.arm.is_control() && self.recipe.comparison.is_some() {
             // A baseline is its own log.
-            let [first, second] = [(); 2].map(|()| Score::NotApplicable);
-            return Ok((Orders { first, second }, Receipt::empty()));
+            return Ok(unasked(Score::NotApplicable));
         }
         let meets_control = !trial.arm.is_control() && judge.against == Against::Control;
         let rival = meets_control.then_some(&control.played);
@@ -183,11 +268,8 @@ impl Work<'_> {
         let with_live =
             live::with_live_results(case.evidence, rival.into_iter().chain([&trial.played]));
         let comparison = Comparison {
-            question: case.question,
-            evidence: case.evidence,
             with_live: with_live.as_deref(),
-            ours,
-            theirs,
+            ..case.between(ours, theirs)
         };
         let label = |shown| self.trial_label(judge, trial, shown);
         self.caller.compare(judge, comparison, label).await
@@ -201,11 +283,13 @@ impl Caller<'_> {
         judge: &Judge,
         comparison: Comparison<'_>,
         label: impl Fn(Shown) -> Label<'l>,
-    ) -> Result<(Orders, Receipt), Stopped> {
+    ) -> Result<Compared, Stopped> {
         let Comparison {
             question,
             evidence,
             with_live,
+            expected,
+            answerable,
             ours,
             theirs,
         } = comparison;
@@ -213,11 +297,15 @@ impl Caller<'_> {
             let pair = Pair {
                 question,
                 evidence: with_live.unwrap_or(evidence),
+                expected,
+                answerable,
                 answer_a,
                 answer_b,
             };
             let request = judge.instructions().pairwise(&pair, with_live.is_some());
-            self.ask_instrument(&judge.model, request, label(shown), read_verdict)
+            self.ask_instrument(&judge.model, request, label(shown), |reply| {
+                Ok((read_verdict(reply)?.score_for_a(), read_pair_grades(reply)))
+            })
         };
         let (first, second) = (
             ask(ours, theirs, Shown::First),
@@ -225,11 +313,31 @@ impl Caller<'_> {
         );
         let (first, second) = join(first, second).await;
         let ((first, receipt), (second, other)) = (first?, second?);
-        let orders = Orders {
-            first: first.map_or_else(Score::Unscored, |it| Score::Value(it.score_for_a())),
-            second: second.map_or_else(Score::Unscored, |it| Score::Value(1.0 - it.score_for_a())),
+        let in_first = first.as_ref().ok().and_then(|it| it.1);
+        let in_second = second
+            .as_ref()
+            .ok()
+            .and_then(|it| it.1)
+            .map(|[a, b]| [b, a]);
+        // Declining is the right answer to a question that has none.
+        let settle = |grade| match grade {
+            Grade::Declined if answerable == Some(false) => Grade::Correct,
+            grade => grade,
         };
-        Ok((orders, receipt.and(other)))
+        let grades = in_first.zip(in_second).and_then(|orders| {
+            GradePair::median(<[_; 2]>::from(orders).map(|[own, other]| GradePair {
+                own: settle(own),
+                other: settle(other),
+            }))
+        });
+        Ok(Compared {
+            orders: Orders {
+                first: first.map_or_else(Score::Unscored, |it| Score::Value(it.0)),
+                second: second.map_or_else(Score::Unscored, |it| Score::Value(1.0 - it.0)),
+            },
+            grades,
+            receipt: receipt.and(other),
+        })
     }
 }
 
@@ -246,7 +354,17 @@ pub fn write_passages<'a>(passages: impl Iterator<Item = &'a Passage>) -> String
         .join("\n\n")
 }
 
-fn unscored(reason: &str) -> (Orders, Receipt) {
-    let [first, second] = [(); 2].map(|()| Score::Unscored(reason.to_owned()));
-    (Orders { first, second }, Receipt::empty())
+fn unscored(reason: &str) -> Compared {
+    unasked(Score::Unscored(reason.to_owned()))
+}
+
+fn unasked(score: Score) -> Compared {
+    Compared {
+        orders: Orders {
+            first: score.clone(),
+            second: score,
+        },
+        grades: None,
+        receipt: Receipt::empty(),
+    }
 }

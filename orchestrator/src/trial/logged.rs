@@ -1,7 +1,7 @@
 //! A comparison's trials, which are read from its two logs and then scored as replays are.
 
 use reenact_analysis::{
-    FactCounts, JudgeKind, Outcome, Reference, Score, TrialRow, TrialUsage,
+    FactCounts, Grade, GradePair, JudgeKind, Outcome, Reference, Score, TrialRow, TrialUsage,
     comparison::ComparedRow, score,
 };
 use reenact_events::Event;
@@ -13,14 +13,16 @@ use super::{
     Scored, Stopped, Trial, Work,
     instrument::Measured,
     play::Played,
-    recall::{Scorer, share_stated, within_reach},
+    recall::share_stated,
+    retrieval::score_side,
+    scoring::{Answers, Texts},
 };
 use crate::{
     compare::{
         Logs, conflict,
         pair::{Asked, Likeness, other_expected, share_fields},
     },
-    plan::{Arm, expected},
+    plan::Arm,
 };
 
 /// Why the candidate is unscored on an event that only the baseline has.
@@ -72,13 +74,6 @@ impl Work<'_> {
             ..*self
         };
         let mut scored = work.score_answers(&pair, arms).await?;
-        for (side, row) in scored.rows.iter_mut().enumerate() {
-            if side == 0 || pair.failure.is_none() {
-                let (own, other) = (pair.events[side], pair.events[1 - side]);
-                let answer = pair.has_answers().then(|| own.answer());
-                (self.recipe.retrieval).score(own, Some(other), answer.as_deref(), row);
-            }
-        }
         if let (Some(reason), [baseline, candidate]) = (pair.failure, &mut scored.rows[..]) {
             leave_unscored(baseline, candidate, reason);
         }
@@ -101,17 +96,30 @@ impl Work<'_> {
     }
 
     /// The candidate was held to the baseline's `expected` text, which is not its own.
-    fn leave_expected_unscored(&self, [one, other]: [&str; 2], scored: &mut Scored) {
+    fn leave_expected_unscored(&self, [one, other]: [String; 2], scored: &mut Scored) {
         let Some(row) = scored.rows.get_mut(1) else {
             return;
         };
         let unscored = || Score::Unscored(OTHER_EXPECTED.to_owned());
         let adds_facts =
             |one, other| !FactSet::by_rules(&self.recipe.reader, one, other).is_empty();
-        if adds_facts(one, other) || adds_facts(other, one) {
+        if adds_facts(&one, &other) || adds_facts(&other, &one) {
             row.facts = FactCounts::default();
             (row.scores).extend([score::RECALL, score::FACT_F1].map(|it| (it.into(), unscored())));
         }
+        for row in &mut scored.rows {
+            let ungraded = GradePair {
+                own: Grade::Ungraded,
+                other: Grade::Ungraded,
+            };
+            row.by_rules = Some(ungraded);
+            if row.judges.values().all(|judged| judged.grades.is_none()) {
+                row.grade = Grade::Ungraded;
+            }
+        }
+        let Some(row) = scored.rows.get_mut(1) else {
+            return;
+        };
         let graders = (self.recipe.judges.iter()).filter(|it| it.kind == JudgeKind::Absolute);
         (row.scores).extend(graders.map(|it| (it.name.clone(), unscored())));
         scored.submissions.clear();
@@ -132,7 +140,7 @@ impl Work<'_> {
         let trials: Vec<_> = (arms.iter().zip(&scenarios).enumerate())
             .map(|(side, (arm, scenario))| pair.trial(side, arm, scenario))
             .collect();
-        let kind = match expected(self.event) {
+        let kind = match self.event.expected {
             Some(_) => Reference::Expected,
             None => Reference::Logged,
         };
@@ -141,6 +149,12 @@ impl Work<'_> {
             candidate.compared = Some(self.compared(pair));
         }
         if !pair.has_answers() {
+            let searched = rows
+                .iter_mut()
+                .take(if pair.failure.is_some() { 1 } else { 2 });
+            for (side, row) in searched.enumerate() {
+                score_side(self.recipe, pair.events, side, None, row);
+            }
             return Ok(Scored {
                 rows,
                 facts: None,
@@ -156,22 +170,18 @@ impl Work<'_> {
             compared.conflict = conflict::find(reader, pool, pair.events, evidence);
         }
         let evidence = || pair.asked.evidence_for_judges(pair.events, pattern);
-        let judged = self
-            .judge_all(&trials, &pair.asked.question, evidence)
-            .await?;
-        let evidence = scenarios.iter().flat_map(within_reach);
-        let scorer = Scorer::new(reader, &facts, asked, reader.read(&reference), evidence);
-        for (side, ((row, trial), opinions)) in rows.iter_mut().zip(&trials).zip(judged).enumerate()
-        {
-            (row.scores, row.facts) =
-                scorer.score(trial.scenario, &scenarios[1 - side], &trial.played);
-            opinions.write_to(row);
-        }
-        Ok(Scored {
-            rows,
-            facts: self.facts_line(&facts),
-            submissions: self.submissions(&trials, &pair.asked.question),
-        })
+        let answers = Answers {
+            work: self,
+            trials: &trials,
+            question: &pair.asked.question,
+            given: &asked,
+            facts: &facts,
+            reference: &reader.read(&reference),
+            evidence: &evidence,
+            logs: Some(pair.events),
+            prose: &Texts::read(self.recipe, &pair.asked.question, "", &trials),
+        };
+        answers.score(rows).await
     }
 
     /// What one side's model was shown.
@@ -204,9 +214,9 @@ impl Work<'_> {
         asked: &Reading<'_>,
     ) -> Result<(Measured<FactSet>, Text), Stopped> {
         let reader = &self.recipe.reader;
-        if let Some(expected) = expected(self.event) {
+        if let Some(expected) = &self.event.expected {
             let is_action = pair.events.iter().all(|it| it.ends_in_call());
-            let text = if is_action { "" } else { expected };
+            let text = if is_action { "" } else { expected.first() };
             return Ok((self.facts(&reader.read(text), asked).await?, text.into()));
         }
         let mut statements = pair.events.map(|it| it.statement().to_string());
@@ -225,7 +235,7 @@ impl Work<'_> {
 
     fn compared(&self, pair: &Pair) -> ComparedRow {
         let (reader, [baseline, candidate]) = (&self.recipe.reader, pair.events);
-        let agreement = (pair.has_answers() && expected(self.event).is_none()).then(|| {
+        let agreement = (pair.has_answers() && self.event.expected.is_none()).then(|| {
             let facts = FactSet::by_rules(reader, &baseline.statement(), pair.asked.given());
             share_stated(reader, &facts, &candidate.answer())
         });

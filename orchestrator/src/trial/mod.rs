@@ -1,10 +1,13 @@
 //! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
 
 mod actions;
+mod alone;
 mod closing;
-mod grading;
+pub(crate) mod command;
+mod grades;
 mod instrument;
 mod judging;
+mod likeness;
 mod live;
 pub(crate) mod logged;
 mod material;
@@ -12,23 +15,25 @@ mod play;
 pub(crate) mod probe;
 pub(crate) mod recall;
 mod replay;
-pub(crate) mod scorer;
+mod retrieval;
+mod scoring;
 
 use std::collections::BTreeMap;
 
 use futures_util::future::{join, join_all};
-use reenact_analysis::{PaddingAim, ROW_FORMAT, Reference, Score, TrialRow, score};
+use reenact_analysis::{Grade, PaddingAim, ROW_FORMAT, Reference, TrialRow};
 use reenact_events::Event;
 use reenact_judges::FactSet;
 use reenact_variants::Scenario;
 
+pub(crate) use self::scoring::instruments;
 use self::{
     instrument::Measured,
     probe::PlantedPair,
-    recall::{Scorer, share_stated, within_reach},
+    scoring::{Answers, Texts},
 };
 pub use self::{
-    judging::{Comparison, evidence_for_judges, write_passages},
+    judging::{Compared, Comparison, evidence_for_judges, write_passages},
     material::Material,
     play::Played,
 };
@@ -57,7 +62,7 @@ pub struct Scored {
     pub rows: Vec<TrialRow>,
     pub facts: Option<EventFacts>,
     /// For the custom scorers, in the order of the rows.
-    pub submissions: Vec<scorer::Submission>,
+    pub submissions: Vec<command::Submission>,
 }
 
 struct Trial<'a> {
@@ -94,40 +99,25 @@ impl Work<'_> {
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials.into_iter().collect::<Result<Vec<_>, _>>()?);
         let evidence = || evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
-        let judged = self.judge_all(&trials, &question, evidence).await?;
-
-        let fetched = trials
-            .iter()
-            .flat_map(|trial| trial.played.fetched.iter().chain(&trial.played.uncut));
-        let evidence = setups
-            .iter()
-            .flat_map(|(_, setup)| within_reach(&setup.scenario))
-            .chain(fetched);
-        let scorer = Scorer::new(reader, &facts, asked, reference, evidence);
-        let rows = trials.iter().zip(judged).map(|(trial, opinions)| {
-            let mut row = self.row(trial, kind);
-            (row.scores, row.facts) =
-                scorer.score(trial.scenario, trials[0].scenario, &trial.played);
-            opinions.write_to(&mut row);
-            if trial.arm.is_control() {
-                row.scores.insert(
-                    score::FIDELITY.to_owned(),
-                    self.fidelity(&row, &trial.played, &question),
-                );
-            }
-            self.score_actions(trial, &mut row);
+        let logged = self.event.answer();
+        let answers = Answers {
+            work: self,
+            trials: &trials,
+            question: &question,
+            given: &asked,
+            facts: &facts,
+            reference: &reference,
+            evidence: &evidence,
+            logs: None,
+            prose: &Texts::read(self.recipe, &question, &logged, &trials),
+        };
+        let rows = trials.iter().map(|trial| self.row(trial, kind));
+        let mut scored = answers.score(rows.collect()).await?;
+        for (trial, row) in trials.iter().zip(&mut scored.rows) {
             let answer = trial.played.answer.as_deref();
-            self.recipe
-                .retrieval
-                .score(self.event, None, answer, &mut row);
-            self.recipe.rules.check(self.event, None, answer, &mut row);
-            row
-        });
-        Ok(Scored {
-            rows: rows.collect(),
-            facts: self.facts_line(&facts),
-            submissions: self.submissions(&trials, &question),
-        })
+            self.recipe.rules.check(self.event, None, answer, row);
+        }
+        Ok(scored)
     }
 
     async fn trial<'t>(
@@ -143,40 +133,6 @@ impl Work<'_> {
             repeat,
             played: self.play(arm, setup, repeat).await?,
         })
-    }
-
-    /// How much of the log the control reproduced. With an `expected` text, recall measures
-    /// something else, so the logged answer is read too. Where that answer was flagged, a faithful
-    /// replay may give either.
-    fn fidelity(&self, row: &TrialRow, played: &Played, question: &str) -> Score {
-        let recall = row
-            .scores
-            .get(score::RECALL)
-            .cloned()
-            .unwrap_or(Score::NotApplicable);
-        match (row.reference, &played.answer) {
-            (Reference::Flagged, _) => Score::NotApplicable,
-            (Reference::Logged, _) | (Reference::Expected, None) => recall,
-            (Reference::Expected, Some(answer)) => {
-                let reader = &self.recipe.reader;
-                let of_log = share_stated(
-                    reader,
-                    &FactSet::by_rules(reader, &self.event.statement(), question),
-                    answer,
-                );
-                let of_expected = if let Score::Value(share) = recall {
-                    Some(share)
-                } else {
-                    None
-                };
-                let shares = of_log
-                    .into_iter()
-                    .chain(of_expected.filter(|_| self.event.is_flagged() || of_log.is_none()));
-                shares
-                    .reduce(f64::max)
-                    .map_or(Score::NotApplicable, Score::Value)
-            }
-        }
     }
 
     fn row(
@@ -206,6 +162,10 @@ impl Work<'_> {
             served_model: played.served_model.clone(),
             calls: played.calls.clone(),
             answer_steps: played.answer_steps.clone(),
+            grade: Grade::Ungraded,
+            by_rules: None,
+            declines: false,
+            unsupported_claims: None,
             scores: BTreeMap::new(),
             judges: BTreeMap::new(),
             graded: BTreeMap::new(),

@@ -2,22 +2,52 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use reenact_analysis::{FactCounts, Score, score};
+use reenact_analysis::{FactCounts, InstrumentSpec, Score, score};
 use reenact_judges::{Context, Fact, FactSet, Fate, Reader, Reading, assess};
 use reenact_variants::Scenario;
 use reenact_wire::Text;
 
-use super::{instrument::Measured, play::Played};
+use super::{
+    Scored,
+    instrument::Measured,
+    play::Played,
+    scoring::{Answers, Scorer, Scoring, built_in, done},
+};
+use crate::plan::Recipe;
+
+const NAMES: [&str; 3] = [score::RECALL, score::FACT_F1, score::GROUNDING];
+
+/// Gives recall, fact F1 and grounding.
+pub(super) struct Facts;
+
+impl Scorer for Facts {
+    fn instruments(&self, _: &Recipe) -> Vec<InstrumentSpec> {
+        built_in(NAMES)
+    }
+
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        let readings = Readings::new(answers);
+        for (at, (trial, row)) in answers.trials.iter().zip(&mut scored.rows).enumerate() {
+            let control = answers.trials[answers.other(at).unwrap_or(at)].scenario;
+            let (scores, facts) = readings.score(trial.scenario, control, &trial.played);
+            row.scores.extend(scores);
+            row.facts = facts;
+        }
+        done()
+    }
+}
 
 /// Arms share an event's texts, so an address tells them apart without a look at their bytes.
 type Address = *const u8;
 
-pub struct Scorer<'a> {
+struct Readings<'a> {
     reader: &'a Reader,
     facts: &'a Measured<FactSet>,
-    question: Reading<'a>,
-    reference: Reading<'a>,
+    question: &'a Reading<'a>,
+    reference: &'a Reading<'a>,
     evidence: HashMap<Address, Reading<'a>>,
+    /// Only a replay's answers are held to how many supported facts they state.
+    counts_supported: bool,
 }
 
 /// Everything that an arm's model was shown at first or could have fetched.
@@ -25,24 +55,24 @@ pub fn within_reach(own: &Scenario) -> impl Iterator<Item = &Text> {
     own.evidence.iter().chain(own.tape.available())
 }
 
-impl<'a> Scorer<'a> {
-    /// `evidence` must hold every text that is later asked about.
-    pub fn new(
-        reader: &'a Reader,
-        facts: &'a Measured<FactSet>,
-        question: Reading<'a>,
-        reference: Reading<'a>,
-        evidence: impl Iterator<Item = &'a Text>,
-    ) -> Self {
-        let evidence = evidence
-            .map(|text| (text.as_ptr(), reader.read_evidence(text)))
-            .collect();
+impl<'a> Readings<'a> {
+    fn new(answers: &Answers<'a>) -> Self {
+        let recipe = answers.work.recipe;
+        let texts = answers.trials.iter().flat_map(|trial| {
+            let played = &trial.played;
+            within_reach(trial.scenario)
+                .chain(&played.fetched)
+                .chain(&played.uncut)
+        });
         Self {
-            reader,
-            facts,
-            question,
-            reference,
-            evidence,
+            reader: &recipe.reader,
+            facts: answers.facts,
+            question: answers.given,
+            reference: answers.reference,
+            evidence: texts
+                .map(|text| (text.as_ptr(), recipe.reader.read_evidence(text)))
+                .collect(),
+            counts_supported: answers.logs.is_none(),
         }
     }
 
@@ -52,19 +82,13 @@ impl<'a> Scorer<'a> {
             .collect()
     }
 
-    pub fn score(
+    fn score(
         &self,
         own: &Scenario,
         control: &Scenario,
         played: &Played,
     ) -> (BTreeMap<String, Score>, FactCounts) {
-        let named = |scores: [Score; 3]| {
-            [score::RECALL, score::FACT_F1, score::GROUNDING]
-                .map(String::from)
-                .into_iter()
-                .zip(scores)
-                .collect()
-        };
+        let named = |scores: [Score; 3]| NAMES.map(String::from).into_iter().zip(scores).collect();
         let unscored = |reason: &str| {
             (
                 named([(); 3].map(|()| Score::Unscored(reason.to_owned()))),
@@ -84,17 +108,23 @@ impl<'a> Scorer<'a> {
         };
         let context = Context {
             answer: &answer,
-            question: &self.question,
-            reference: &self.reference,
+            question: self.question,
+            reference: self.reference,
             shown: &self.readings(own.evidence.iter().chain(&played.fetched)),
             available: &self.readings(own.tape.available().filter(|it| played.is_current(it))),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]
             .map(|value| value.map_or(Score::NotApplicable, Score::Value));
+        let supported = self.counts_supported.then(|| {
+            let evidence = self.readings(within_reach(control).chain(&played.fetched));
+            let is_supported = |fact: &&Fact| evidence.iter().any(|text| text.states(fact));
+            assessment.own.facts().iter().filter(is_supported).count() as u32
+        });
         (
             named(scores),
             FactCounts {
+                supported,
                 removed: self.removed(facts, own, control, played),
                 ..count(facts, &assessment.fates)
             },

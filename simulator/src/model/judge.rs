@@ -34,6 +34,7 @@ pub(super) enum Task {
     Compare {
         question: String,
         evidence: String,
+        expected: Option<Value>,
         answer_a: String,
         answer_b: String,
     },
@@ -56,14 +57,27 @@ impl Task {
     pub fn carry_out(&self, position_bias: f64, dice: Dice) -> Value {
         match self {
             Self::Compare { .. } if dice.on("position").chance(position_bias) => {
-                json!({"explanation": "The first answer reads better.", "verdict": "A_better"})
+                json!({"explanation": "The first answer reads better.", "grade_a": "correct", "grade_b": "partial", "verdict": "A_better"})
             }
             Self::Compare {
                 question,
                 evidence,
+                expected,
                 answer_a,
                 answer_b,
-            } => Evidence::read(question, evidence).compare(answer_a, answer_b),
+            } => {
+                // What is expected is evidence too.
+                let expected = expected.iter().flat_map(|all| {
+                    all.as_array()
+                        .map_or(std::slice::from_ref(all), |list| list)
+                });
+                let evidence = expected
+                    .filter_map(Value::as_str)
+                    .chain([&**evidence])
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                Evidence::read(question, &evidence).compare(answer_a, answer_b)
+            }
             Self::Grade {
                 question,
                 expected,
@@ -89,13 +103,17 @@ struct Evidence<'a> {
     shown: Terms,
     /// The facts of the statements that bear on the question.
     relevant: Terms,
+    /// The words of each statement that was shown.
+    statements: Vec<Terms>,
 }
 
 impl<'a> Evidence<'a> {
     fn read(message: &'a str, evidence: &str) -> Self {
         let question = Question::within(message);
         let (mut shown, mut relevant) = (Terms::new(), Terms::new());
+        let mut statements = Vec::new();
         for statement in [message, evidence].into_iter().flat_map(text::statements) {
+            statements.push(text::words(&statement).map(text::plain).collect());
             shown.extend(text::words(&statement).map(text::plain));
             let news: Vec<_> = question.news(&statement).collect();
             if !news.is_empty() && question.overlap(&statement) > 0 {
@@ -106,10 +124,11 @@ impl<'a> Evidence<'a> {
             question,
             shown,
             relevant,
+            statements,
         }
     }
 
-    /// An answer's relevant facts less its unsupported ones. Anything else is worth nothing.
+    /// An answer's relevant facts less its unsupported ones and its twisted statements. Anything else is worth nothing.
     fn merit(&self, answer: &str) -> i64 {
         let statements = text::statements(answer);
         let facts: Terms = statements
@@ -121,7 +140,13 @@ impl<'a> Evidence<'a> {
         } else {
             &self.relevant
         };
-        facts.intersection(wanted).count() as i64 - facts.difference(&self.shown).count() as i64
+        let is_twisted = |statement: &&String| {
+            let mut own = self.question.news(statement);
+            self.is_false(statement) && own.all(|fact| self.shown.contains(&fact))
+        };
+        let faults =
+            facts.difference(&self.shown).count() + statements.iter().filter(is_twisted).count();
+        facts.intersection(wanted).count() as i64 - faults as i64
     }
 
     /// A statement with a figure or a name is a claim, and is supported if all of them were shown.
@@ -134,7 +159,44 @@ impl<'a> Evidence<'a> {
         json!({"claims": claims.collect::<Vec<_>>()})
     }
 
+    /// Whether a statement has a fact that was not shown, or would be one that was shown if it
+    /// were not negated or had its own figure.
+    fn is_false(&self, statement: &str) -> bool {
+        let facts: Terms = self.question.news(statement).collect();
+        let words: Terms = text::words(statement).map(text::plain).collect();
+        let not = text::plain("not");
+        let rest: Terms = words
+            .difference(&facts)
+            .filter(|&word| *word != not)
+            .cloned()
+            .collect();
+        let mut alike = (self.statements.iter())
+            .filter(|shown| rest.is_subset(shown))
+            .peekable();
+        !facts.is_subset(&self.shown)
+            || !facts.is_empty()
+                && !rest.is_empty()
+                && alike.peek().is_some()
+                && !alike.any(|shown| words.is_subset(shown))
+    }
+
+    /// An answer is partial if it lacks a fact that bears on the question.
+    fn grade(&self, answer: &str) -> &'static str {
+        let statements = text::statements(answer);
+        let facts: Terms = statements
+            .iter()
+            .flat_map(|it| self.question.news(it))
+            .collect();
+        match statements.iter().any(|statement| self.is_false(statement)) {
+            true => "wrong",
+            false if facts.is_empty() => "declined",
+            false if self.relevant.is_subset(&facts) => "correct",
+            false => "partial",
+        }
+    }
+
     fn compare(&self, answer_a: &str, answer_b: &str) -> Value {
+        let [grade_a, grade_b] = [answer_a, answer_b].map(|answer| self.grade(answer));
         let (a, b) = (self.merit(answer_a), self.merit(answer_b));
         let verdict = match a - b {
             WIDE_LEAD.. => "A_much_better",
@@ -144,7 +206,7 @@ impl<'a> Evidence<'a> {
             _ => "B_much_better",
         };
         let explanation = format!("Relevant facts less unsupported ones: A has {a}, B has {b}.");
-        json!({"explanation": explanation, "verdict": verdict})
+        json!({"explanation": explanation, "grade_a": grade_a, "grade_b": grade_b, "verdict": verdict})
     }
 }
 

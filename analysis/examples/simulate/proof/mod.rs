@@ -4,6 +4,7 @@ pub mod canary;
 mod claims;
 mod planning;
 mod scenarios;
+mod verdicts;
 mod world;
 
 use std::ops::RangeInclusive;
@@ -38,13 +39,14 @@ pub struct Proof {
 
 pub fn prove(effort: &Effort) -> Proof {
     let mut proof = Proof {
-        document: Document::new("The findings, simulated"),
+        document: Document::new("The verdicts and findings, simulated"),
         misses: Vec::new(),
     };
     proof.document.paragraph(format!(
-        "{} experiments a row. Figures are percentages, for recall / the judge.",
+        "{} experiments a row. Figures are percentages. Those of findings are for recall / the judge.",
         effort.experiments
     ));
+    proof.graded_verdicts(effort);
     proof.findings(effort);
     proof.plans(effort);
     proof
@@ -68,6 +70,32 @@ fn records(world: &World, n: u64, experiments: u32) -> [Record; 2] {
 }
 
 impl Proof {
+    fn graded_verdicts(&mut self, effort: &Effort) {
+        let figures = ["n", "Any worse or mixed", "Equivalent", "Not mirrored"];
+        let mut table = Table::new().text(&["Scenario"]).figures(&figures);
+        for scenario in verdicts::SCENARIOS {
+            for &n in effort.sizes.iter().filter(|&&n| n >= 30) {
+                let own = scenario.run(n, effort.experiments);
+                let counts = [own.harm, own.equivalent, own.unmirrored];
+                let targets = scenario.targets().into_iter().chain([0.0..=0.0]);
+                for ((count, target), what) in counts.into_iter().zip(targets).zip(&figures[1..]) {
+                    self.hold(
+                        effort.leeway,
+                        format!("{}, n = {n}: {what}", scenario.name),
+                        count,
+                        target,
+                    );
+                }
+                table.row(
+                    [scenario.name.to_owned(), n.to_string()]
+                        .into_iter()
+                        .chain(counts.map(percent)),
+                );
+            }
+        }
+        self.document.table(table);
+    }
+
     fn findings(&mut self, effort: &Effort) {
         let figures = ["n", "Coverage", "False alarm", "False equivalent", "Power"];
         let mut table = Table::new().text(&["Scenario"]).figures(&figures);

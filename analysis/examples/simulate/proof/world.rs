@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 pub const JUDGE: &str = "judge";
 pub const MARGIN: f64 = 0.1;
 const FACTS: u32 = 5;
-const PROBED_EVENTS: usize = 20;
+pub const PROBED_EVENTS: usize = 20;
 
 /// What an arm does to recall.
 #[derive(Clone, Copy)]
@@ -96,21 +96,15 @@ impl World {
                 self.draw_event(&mut rows, &fates, dice);
                 rows[0].conversation = Some(conversation.to_string());
                 let probe = (events < PROBED_EVENTS).then(|| both_orders(Score::Value(1.0)));
-                rows[0]
-                    .judges
-                    .values_mut()
-                    .for_each(|own| own.probe = probe.clone());
+                for own in rows[0].judges.values_mut() {
+                    own.small_probe = probe.as_ref().map(|_| small_probe(true));
+                    own.probe = probe.clone();
+                }
                 tally.add_event(&rows);
                 events += 1;
             }
         }
-        tally.summarize(&RunFacts {
-            ending: Ending::Complete,
-            calls: Calls::default(),
-            spent_usd: None,
-            unconfirmed_usd: None,
-            prompt_cache_saving_usd: None,
-        })
+        summarize(&tally)
     }
 
     fn draw_event(&self, rows: &mut [TrialRow], fates: &[f64], dice: &mut Dice) {
@@ -157,7 +151,7 @@ impl World {
         }
     }
 
-    fn study(&self, repeats: u32) -> Study {
+    pub fn study(&self, repeats: u32) -> Study {
         let attribution = (!self.factors.is_empty()).then(|| AttributionDesign {
             factors: self.factors.clone(),
             log: None,
@@ -180,6 +174,7 @@ impl World {
             unchanged: 0,
         };
         Study {
+            method: METHOD,
             name: self.name.into(),
             margin: MARGIN,
             repeats,
@@ -203,11 +198,29 @@ impl World {
     }
 }
 
+pub fn summarize(tally: &Tally) -> Summary {
+    tally.summarize(&RunFacts {
+        ending: Ending::Complete,
+        calls: Calls::default(),
+        spent_usd: None,
+        unconfirmed_usd: None,
+        prompt_cache_saving_usd: None,
+    })
+}
+
 fn recall(chance: f64, dice: &mut Dice) -> f64 {
     (0..FACTS).filter(|_| dice.roll() < chance).count() as f64 / f64::from(FACTS)
 }
 
-fn both_orders(score: Score) -> Orders {
+pub fn small_probe(is_caught: bool) -> SmallProbe {
+    SmallProbe {
+        error: SmallError::Figure,
+        scored_lower: is_caught,
+        graded_lower: is_caught,
+    }
+}
+
+pub fn both_orders(score: Score) -> Orders {
     Orders {
         first: score.clone(),
         second: score,
@@ -223,18 +236,25 @@ fn set(row: &mut TrialRow, recall: Score, orders: Orders) {
         .for_each(|own| own.orders = orders.clone());
 }
 
-fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
+pub fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
     let fidelity = (arm.name == CONTROL).then_some(score::FIDELITY);
     let scores = fidelity.into_iter().chain([score::RECALL]);
     let judged = Judged {
         orders: both_orders(Score::NotApplicable),
+        grades: None,
         probe: None,
+        probe_grades: None,
+        small_probe: None,
         served_models: Vec::new(),
         cost_usd: None,
         probe_cost_usd: None,
     };
     TrialRow {
         format: ROW_FORMAT,
+        grade: Grade::Ungraded,
+        by_rules: None,
+        declines: false,
+        unsupported_claims: None,
         position: 0,
         event: String::new(),
         conversation: None,

@@ -44,6 +44,8 @@ impl Serialize for ShadowReport {
             })
         });
         json!({
+            "verdict": self.verdict(),
+            "basis": self.basis(),
             "margin": self.evidence.margin,
             "scores": Vec::from_iter(scores),
             "turns": self.turns.as_ref().map(|it| it.turns),

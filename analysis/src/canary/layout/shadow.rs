@@ -1,9 +1,10 @@
 //! A shadow's tables.
 
 use super::{ShadowReport, ShadowTurns, e_value};
+use crate::canary::LIKENESS;
 use crate::phrase::{counted, grouped, list, reasons, signed};
 use crate::report::cell::dollars;
-use crate::{Block, Document, Summary, Table, render};
+use crate::{Basis, Block, Document, Summary, Table, Verdict, render};
 
 /// What the verdict rests on.
 pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
@@ -35,9 +36,11 @@ pub(super) fn evidence(document: &mut Document, shadow: &ShadowReport) {
     if !table.rows.is_empty() {
         document.table(table);
         document.paragraph(format!(
-            "These hold however often you look. The candidate loses or wins a conversation by its first pair \
-             that differs. An effect is a range where pairs are in doubt: the answer was only terser, missed the \
-             tape or failed. A split is safe once every interval is above -{}.",
+            "By {}, the candidate's verdict is `{}`. These figures hold however often you look. The candidate loses or wins a conversation by its first pair \
+             that differs. An effect is a range where pairs are in doubt: the answer changed with no judge \
+             to grade it, missed the tape or failed. A split is safe once every interval is above -{}.",
+            shadow.basis(),
+            shadow.verdict(),
             shadow.evidence.margin
         ));
     }
@@ -109,8 +112,8 @@ fn traffic(shadow: &ShadowReport, turns: &ShadowTurns) -> String {
 pub(super) fn usual_tables(document: &mut Document, summary: &Summary) {
     document.heading("The shadow's pairs");
     document.paragraph(
-        "The rest is what `reenact compare` gives for the pairs. Its findings hold for one look only, so they \
-         explain the verdict and do not decide it.",
+        "The rest is what `reenact compare` gives for the pairs. Its verdict and findings hold for one look only, so they \
+         explain the decision above and do not make it.",
     );
     let blocks = render::document(summary).blocks.into_iter();
     let sections = blocks.skip_while(|block| !matches!(block, Block::Heading(_)));
@@ -118,4 +121,27 @@ pub(super) fn usual_tables(document: &mut Document, summary: &Summary) {
         Block::Heading(heading) => Block::Heading(format!("Pairs: {heading}")),
         other => other,
     }));
+}
+
+impl ShadowReport {
+    /// Whether a judge or a scorer tells which answer of a pair is right.
+    pub fn basis(&self) -> Basis {
+        match self.evidence.scores.iter().all(|own| own.score == LIKENESS) {
+            true => Basis::Likeness,
+            false => Basis::Correctness,
+        }
+    }
+
+    /// The verdict on its pairs. Harm and safety hold however often anyone looks.
+    pub fn verdict(&self) -> Verdict {
+        let at_one_look = (self.summary.as_ref()).and_then(|summary| summary.arms.last()?.verdict);
+        match (self.basis(), self.evidence.is_within_margin()) {
+            _ if self.evidence.shows_harm() => Verdict::Worse,
+            _ if self.evidence.has_failed_check => Verdict::Withheld,
+            (Basis::Correctness, true) => Verdict::Equivalent,
+            (Basis::Likeness, true) => Verdict::Same,
+            (Basis::Likeness, false) if at_one_look == Some(Verdict::Differs) => Verdict::Differs,
+            _ => Verdict::Inconclusive,
+        }
+    }
 }

@@ -169,6 +169,11 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
     let new = report.candidate_name();
     let paired = shadow.turns.as_ref().map_or(0, |turns| turns.paired);
     match report.reason {
+        Reason::SafeToSplit if shadow.basis() == crate::Basis::Likeness => format!(
+            "in the shadow, {new} says the same as {} in all but at most {} of answers, so it is safe to start a split",
+            report.incumbent,
+            crate::phrase::percent(shadow.evidence.margin)
+        ),
         Reason::SafeToSplit => format!(
             "in the shadow, {new} is within the margin of {} on every score, so it is safe to start a split",
             shadow.evidence.margin
@@ -177,6 +182,10 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
             format!("the shadow cannot clear {new} until all its pairs are scored")
         }
         _ if report.is_withheld() => format!("the shadow cannot clear {new} while a check fails"),
+        _ if shadow.verdict() == crate::Verdict::Differs => format!(
+            "in the shadow, the answers of {new} differ from those of {}, and with no judge nothing tells which are right",
+            report.incumbent
+        ),
         _ if report.needs_split() => {
             "the shadow cannot settle this, as too many of its pairs are in doubt; start a small split"
                 .to_owned()

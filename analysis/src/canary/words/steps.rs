@@ -98,10 +98,13 @@ fn of_verdict(report: &Report) -> Vec<String> {
             path or [split] to give it a share of them."
                 .to_owned()
         }
+        Reason::TooEarly if report.split.is_none() && report.shadow.as_ref().is_some_and(|it| it.verdict() == crate::Verdict::Differs) => {
+            "Add a judge under [[judges]], which grades the pairs that the shadow has kept, or start a small [split]."
+                .to_owned()
+        }
         Reason::TooEarly if report.needs_split() => {
             "Before adding a small [split], see the counts below. Mend any calls that fail, and check any tools \
-            that missed, which a split would run. If its answers are only terser, a judge can tell whether they \
-            are worse."
+            that missed, which a split would run."
                 .to_owned()
         }
         Reason::Held | Reason::TooEarly => return Vec::new(),

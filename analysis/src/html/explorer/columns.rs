@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::tally::{Series, Tally};
-use crate::{Against, Arm, Finding, JudgeKind, Score, Study, Summary, TrialRow, score};
+use crate::{
+    Against, Arm, Direction, Finding, JudgeKind, Scale, Score, Study, Summary, TrialRow, score,
+};
 
 const FLAGGED: &str = "the logged answer was flagged, so repeating it may repeat a mistake";
 const NOTHING: &str = "there was nothing to measure";
@@ -97,10 +99,10 @@ impl Readings {
         }
     }
 
-    /// Seats the panel, which is known only once every event is in.
+    /// Settles the panel and the grades, which are known only once every event is in.
     pub fn close(self) -> Self {
         Self {
-            tally: self.tally.with_panel().into_owned(),
+            tally: self.tally.settled(),
             ..self
         }
     }
@@ -138,8 +140,18 @@ impl Readings {
                 };
                 own.push(self.column(summary, arm, name, kind, &judgements.series));
             }
-            for (name, series) in tally.scores.iter().filter(|it| it.0 != score::RECALL) {
-                own.push(self.column(summary, arm, name, Kind::Score, series));
+            // The explorer takes a fall for a loss, and sets each answer's score beside the first arm's.
+            let is_listed = |name: &&str| {
+                let spec = study.instrument(name);
+                *name != score::RECALL
+                    && (spec.direction, spec.scale) == (Direction::Higher, Scale::Share)
+            };
+            for name in tally.names().filter(is_listed) {
+                own.extend(
+                    tally
+                        .series(name)
+                        .map(|it| self.column(summary, arm, name, Kind::Score, it)),
+                );
             }
             // An arm with nothing measured keeps a column, since its answers can still be read.
             if own.iter().any(Column::has_readings) {

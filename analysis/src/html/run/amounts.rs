@@ -1,13 +1,13 @@
 //! Bars for each arm: the facts that it stated and lost, and what it cost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::html::page::Placed;
 use crate::html::plot::{Bar, Drawing, Fill, Group, Row, Rows, Unit, figure, panels};
 use crate::phrase::{grouped, percent};
 use crate::report::cell::dollars;
 use crate::stats::share;
-use crate::{Arm, Summary, Usage, score};
+use crate::{Arm, Found, Summary, Usage, score};
 
 const WITHHELD: &str = "withheld";
 const STAGES: [(Fill, &str); 4] = [
@@ -25,9 +25,8 @@ pub(super) fn fact_types(summary: &Summary) -> Option<Placed> {
     let kinds: BTreeSet<&String> = with_facts(summary)
         .flat_map(|arm| arm.facts.keys())
         .collect();
-    let bar = |arm: &Arm, kind: &String| {
-        let stated = arm
-            .facts
+    let bar = |arm: &Arm, name: String, facts: &BTreeMap<String, Found>, kind: &String| {
+        let stated = facts
             .get(kind)
             .and_then(|facts| share(facts.found, facts.total));
         let (share, text) = match stated {
@@ -35,16 +34,20 @@ pub(super) fn fact_types(summary: &Summary) -> Option<Placed> {
             Some(stated) => (Some(stated), percent(stated)),
             None => (None, "no such facts".to_owned()),
         };
-        Bar {
-            name: arm.label(),
-            share,
-            text,
-        }
+        Bar { name, share, text }
     };
     let kinds = kinds.into_iter().map(|kind| {
         (
             kind.clone(),
-            with_facts(summary).map(|arm| bar(arm, kind)).collect(),
+            with_facts(summary)
+                .flat_map(|arm| {
+                    let control = summary.own_control(arm);
+                    let control = control.map(|name| bar(arm, name, &arm.control_facts, kind));
+                    [bar(arm, arm.label(), &arm.facts, kind)]
+                        .into_iter()
+                        .chain(control)
+                })
+                .collect(),
         )
     });
     let kinds: Vec<(String, Vec<Bar>)> = kinds.collect();

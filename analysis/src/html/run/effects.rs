@@ -134,7 +134,8 @@ pub(super) fn findings(summary: &Summary) -> Option<Placed> {
         })
     });
     let title = format!("Effects against {}", summary.control());
-    let description = "Each line is a 95% interval. Left of zero is worse, and right is better.";
+    let description =
+        "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
     let heading = if summary.complete {
         "Findings"
     } else {

@@ -36,8 +36,5 @@ pub fn run_page(summary: &Summary, explorer: Option<&str>) -> String {
 
 /// A pairwise judge's effect has half the range, and so half the margin.
 fn margin(summary: &Summary, instrument: &str) -> f64 {
-    match summary.is_judge(instrument) {
-        true => summary.margin / 2.0,
-        false => summary.margin,
-    }
+    summary.margin * summary.instrument(instrument).range()
 }

@@ -1,4 +1,4 @@
-//! A run at a glance: its gates, checks, size and spend.
+//! A run at a glance: its verdict, gates, checks, size and spend.
 
 use crate::html::{page::Tile, tone::Tone};
 use crate::phrase::{counted, grouped, out_of};
@@ -7,12 +7,29 @@ use crate::{Arm, Status, Summary};
 
 pub(super) fn tiles(summary: &Summary) -> Vec<Tile> {
     let tiles = [
+        verdict(summary),
         gates(summary),
         checks(summary),
         Some(trials(summary)),
         spend(summary),
     ];
     tiles.into_iter().flatten().collect()
+}
+
+/// The most urgent verdict.
+fn verdict(summary: &Summary) -> Option<Tile> {
+    let ruled = summary
+        .arms
+        .iter()
+        .filter_map(|arm| Some((arm.verdict?, arm)));
+    let (verdict, arm) = ruled.min_by_key(|(verdict, _)| *verdict)?;
+    Some(Tile {
+        name: "Verdict".into(),
+        value: verdict.to_string(),
+        detail: format!("{}, by {}", arm.label(), arm.basis?),
+        tone: Tone::of_outcome(&verdict.to_string()),
+        section: crate::verdict::layout::heading(summary),
+    })
 }
 
 fn gates(summary: &Summary) -> Option<Tile> {

@@ -92,6 +92,7 @@ fn a_support_judge_overrules_grounding() {
         ..JudgeDesign::default()
     };
     let probe = GradedProbe {
+        small: None,
         intact: Score::Value(1.0),
         faulty: Score::Value(0.0),
         served_models: Vec::new(),

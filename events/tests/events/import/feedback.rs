@@ -41,7 +41,10 @@ fn a_feedback_file_is_believed_over_the_log_and_its_strays_are_placed() {
         .feedback("flags.csv", rows)
         .run();
     assert_eq!(imported.flags(), json!([false, true, null]));
-    assert_eq!(imported.events[1].expected.as_deref(), Some("Five"));
+    assert_eq!(
+        imported.events[1].expected.as_ref().map(|it| it.first()),
+        Some("Five")
+    );
     let account = json!({"matched": 2, "unmatched": 1, "unmatched_places": ["flags.csv:4"]});
     assert_eq!(imported.report["feedback"], account);
 }

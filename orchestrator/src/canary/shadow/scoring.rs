@@ -9,7 +9,8 @@ use std::{
 };
 
 use reenact_analysis::{
-    Check, Status, Summary, TrialRow, comparison::CANDIDATE, position_warning, score::RECALL,
+    Check, InstrumentSpec, Status, Summary, TrialRow, canary::LIKENESS, comparison::CANDIDATE,
+    position_warning,
 };
 
 use super::{
@@ -25,7 +26,7 @@ use crate::{
     folder::{Folder, TRIALS},
     plan::DEFAULT_MARGIN,
     run::{execute::Execution, options::Fresh, until_interrupted},
-    trial::scorer::Scorers,
+    trial::command::Scorers,
 };
 
 const FOLDER_POLL: Duration = Duration::from_millis(50);
@@ -39,11 +40,12 @@ pub struct Scores {
     pub differences: BTreeMap<String, HashMap<String, Difference>>,
     /// How many instruments the file has, withheld or not.
     pub declared: usize,
+    /// The least share of small planted errors that a deciding judge caught, or 1 with no judge.
+    pub caught: f64,
     /// Why the pairs cannot clear the candidate, with the next step. The instruments that are
     /// withheld are among these.
     pub doubts: Vec<String>,
-    /// Too many live turns have no twin, and the caller knows why. Only recall is given, and it
-    /// may decide nothing that those turns could overturn.
+    /// Too many live turns have no twin, and the caller knows why. Only likeness is then given.
     pub is_unpaired: bool,
     /// The judges stopped before they had seen every pair.
     pub is_cut_short: bool,
@@ -72,7 +74,7 @@ pub async fn score(
     let summary = if is_whole || plan.models.is_empty() {
         attempt?
     } else {
-        // Recall needs no model, so it does not wait for one that failed its probe or ran out.
+        // Likeness needs no model, so it does not wait for one that failed its probe or ran out.
         doubts.extend(why_unjudged(&attempt, &lacking));
         plan = comparison::plan(file, pairs, Models::None)?;
         let mut summary = compare(&plan, &folder, options).await?;
@@ -86,21 +88,30 @@ pub async fn score(
     };
 
     let is_unpaired = !lacking.is_empty();
-    let mut differences = BTreeMap::new();
-    for name in instruments(&plan) {
-        if is_unpaired {
-            differences.extend((name == RECALL).then(|| (name.to_owned(), HashMap::new())));
-            continue;
-        }
+    let (mut differences, mut caught) = (BTreeMap::new(), 1.0_f64);
+    for name in instruments(&plan).filter(|_| !is_unpaired) {
         let mut own = (summary.checks.iter()).filter(|it| it.covers(CANDIDATE, name));
         match own.find(|it| it.status == Status::Fail) {
             Some(check) => doubts.push(withheld(name, check)),
             None => {
                 let swayed = position_warning(&summary.checks, CANDIDATE, name);
                 doubts.extend(swayed.map(|it| format!("`{name}` clears nothing: {}", it.message)));
+                let own = summary
+                    .arms
+                    .last()
+                    .and_then(|arm| arm.metrics.get(name)?.caught);
+                match own {
+                    Some(0.0) => doubts.push(format!(
+                        "`{name}` clears nothing, since it caught none of the small errors planted to test it. Use a stronger judge."
+                    )),
+                    _ => caught = caught.min(own.unwrap_or(1.0)),
+                }
                 differences.insert(name.to_owned(), HashMap::new());
             }
         }
+    }
+    if differences.is_empty() {
+        differences.insert(LIKENESS.to_owned(), HashMap::new());
     }
     let trials = out.join(TRIALS);
     read_differences(&trials, &mut differences).map_err(|error| {
@@ -111,16 +122,18 @@ pub async fn score(
         summary,
         differences,
         declared,
+        caught,
         doubts,
         is_unpaired,
         is_cut_short,
     })
 }
 
+/// The instruments that tell a right answer from a wrong one.
 fn instruments(plan: &Plan) -> impl Iterator<Item = &str> {
     let judges = plan.recipe.judges.iter().map(|it| it.name.as_str());
     let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
-    [RECALL].into_iter().chain(judges).chain(scorers)
+    judges.chain(scorers)
 }
 
 /// Another report may be scoring, and this one then has its verdicts for nothing.
@@ -172,15 +185,14 @@ fn incomplete(reason: &str) -> Error {
 }
 
 fn is_failed_instrument(check: &Check) -> bool {
-    check.status == Status::Fail && check.instrument.as_deref().is_some_and(|it| it != RECALL)
+    let is_users = |name| InstrumentSpec::built_in(name).is_none();
+    check.status == Status::Fail && check.instrument.as_deref().is_some_and(is_users)
 }
 
 /// The checks that are `lacking` twins are no fault of an instrument.
 fn why_unjudged(attempt: &Result<Summary, Error>, lacking: &[Check]) -> Vec<String> {
     match attempt {
-        Err(error) => vec![format!(
-            "Only recall, by its built-in rules, is scored: {error}."
-        )],
+        Err(error) => vec![format!("Only likeness is scored: {error}.")],
         Ok(pilot) => (pilot.checks.iter())
             .filter(|it| it.status == Status::Fail && !lacking.contains(it))
             .filter_map(|it| Some(withheld(it.instrument.as_deref()?, it)))

@@ -49,7 +49,7 @@ struct Asked {
     judge: (String, Option<String>),
     repeat: u32,
     question: String,
-    expected: String,
+    expected: serde_json::Value,
     #[serde(alias = "answer")]
     answer_a: String,
     answer_b: String,
@@ -67,6 +67,11 @@ impl Asked {
         let whole = Self {
             judge: (judge.model.clone(), judge.rubric.clone()),
             repeat,
+            // A pairwise judge's call is told by its answers, whichever method made it.
+            expected: match judge.kind {
+                JudgeKind::Absolute => self.expected,
+                _ => serde_json::Value::Null,
+            },
             ..self
         };
         xxh3_128(&serde_json::to_vec(&whole).unwrap_or_default())
@@ -156,10 +161,10 @@ impl RunTexts<'_> {
             Shown::Second => (theirs, ours),
             _ => (ours, theirs),
         };
-        let expected = expected(&stored.event).filter(|_| judge.kind == JudgeKind::Absolute);
+        let expected = expected(&stored.event);
         let asked = Asked {
             question: self.question(stored).to_string(),
-            expected: expected.unwrap_or_default().to_owned(),
+            expected: expected.unwrap_or_default().into(),
             answer_a: a.to_string(),
             answer_b: b.to_string(),
             ..Asked::default()

@@ -87,7 +87,7 @@ impl Census {
 fn recall(recipe: &Recipe, event: &Event) -> Option<(u64, f64)> {
     let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
     let reader = &recipe.reader;
-    let facts = FactSet::by_rules(reader, expected, &recipe.question(event));
+    let facts = FactSet::by_rules(reader, expected.first(), &recipe.question(event));
     let share = share_stated(reader, &facts, &event.answer())?;
     Some((conversation_hash(event), share))
 }

@@ -10,16 +10,20 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use reenact_analysis::{Score, Summary};
+use reenact_analysis::{InstrumentSpec, Score, Summary};
 use reenact_events::seeded;
 use reenact_providers::live::Program;
 use reenact_wire::{Message, ToolCall};
 use serde_json::{Value, json};
 
-use super::{Scored, Trial, Work, grading::shown_evidence};
+use super::{
+    Scored, Trial, Work,
+    alone::shown_evidence,
+    scoring::{Answers, Scorer, Scoring, done},
+};
 use crate::{
     Error, Plan,
-    plan::{CustomScorer, key_variables},
+    plan::{CustomScorer, Recipe, key_variables},
     progress::Observer,
 };
 
@@ -39,9 +43,26 @@ pub struct Line {
     text: String,
 }
 
+/// Writes each trial out for the custom scorers, which score a batch of events at a time.
+pub(super) struct Commands;
+
+impl Scorer for Commands {
+    fn instruments(&self, recipe: &Recipe) -> Vec<InstrumentSpec> {
+        let scorers = recipe.scorers.iter();
+        scorers
+            .map(|scorer| InstrumentSpec::named(&scorer.name, None))
+            .collect()
+    }
+
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        scored.submissions = answers.work.submissions(answers.trials, answers.question);
+        done()
+    }
+}
+
 impl Work<'_> {
     /// One for each trial, or none if there is no scorer.
-    pub(super) fn submissions(&self, trials: &[Trial], question: &str) -> Vec<Submission> {
+    fn submissions(&self, trials: &[Trial], question: &str) -> Vec<Submission> {
         if self.recipe.scorers.is_empty() {
             return Vec::new();
         }

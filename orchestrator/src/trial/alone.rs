@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use futures_util::future::{OptionFuture, join};
-use reenact_analysis::{Graded, GradedProbe, JudgeKind, Score};
+use futures_util::future::{OptionFuture, join, join3};
+use reenact_analysis::{Graded, GradedProbe, JudgeKind, Score, SmallProbe, grade_of_score};
 use reenact_judges::{FactSet, read_grade, read_support};
 use reenact_wire::Reply;
 
@@ -44,7 +44,7 @@ impl Work<'_> {
         let unasked = |score| Ok((score, Receipt::empty()));
         let basis = match (judge.kind, expected(self.event)) {
             (JudgeKind::Support, _) => shown_evidence(trial),
-            (_, Some(expected)) => expected.to_owned(),
+            (_, Some(expected)) => expected,
             (_, None) => return unasked(Score::NotApplicable),
         };
         let Some(answer) = trial.played.answer.as_deref() else {
@@ -76,8 +76,25 @@ impl Work<'_> {
             ask(&pair.intact, Shown::Alone),
             ask(&pair.faulty, Shown::FaultyAlone),
         );
-        let (intact, faulty) = join(intact, faulty).await;
+        let small = pair
+            .small
+            .as_ref()
+            .map(|(_, copy)| ask(copy, Shown::FaultyAlone));
+        let (intact, faulty, small) = join3(intact, faulty, OptionFuture::from(small)).await;
         let ((intact, receipt), (faulty, other)) = (intact?, faulty?);
+        let (small, of_small) = small.transpose()?.unzip();
+        let small = pair.small.as_ref().zip(small).map(|(&(error, _), copy)| {
+            let scores = match (&intact, copy) {
+                (Score::Value(intact), Score::Value(copy)) => [*intact, copy],
+                _ => [0.0; 2],
+            };
+            let ranks = scores.map(|score| grade_of_score(score, false).rank());
+            SmallProbe {
+                error,
+                scored_lower: scores[1] < scores[0],
+                graded_lower: ranks[1] < ranks[0],
+            }
+        });
         // Otherwise a judge that never finds a claim would never fail.
         let has_facts =
             || !FactSet::by_rules(&self.recipe.reader, &pair.intact, case.question).is_empty();
@@ -88,10 +105,11 @@ impl Work<'_> {
         let Receipt {
             served_models,
             cost_usd,
-        } = receipt.and(other);
+        } = of_small.into_iter().fold(receipt.and(other), Receipt::and);
         Ok(GradedProbe {
             intact,
             faulty,
+            small,
             served_models,
             cost_usd,
         })

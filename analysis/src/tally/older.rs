@@ -1,0 +1,57 @@
+//! Rows of the first method, which have no grades, read as far as their scores allow.
+
+use std::borrow::Cow;
+
+use crate::{Grade, GradePair, Outcome, Reference, Score, Study, TrialRow, score};
+
+/// One event's rows, with the grades that recall of `expected` gives and with whether their facts changed.
+pub(super) fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [TrialRow]> {
+    if study.method > 1 {
+        return Cow::Borrowed(rows);
+    }
+    let with_grade = |row: &TrialRow| {
+        let is_its_control = |other: &&TrialRow| {
+            other.arm == study.control() && other.arm != row.arm && other.repeat == row.repeat
+        };
+        let control = rows.iter().find(is_its_control);
+        let mut row = row.clone();
+        row.declines = row.outcome == Outcome::Refused;
+        row.by_rules = grade(&row).map(|own| GradePair {
+            own,
+            other: control.and_then(grade).unwrap_or_default(),
+        });
+        let changed = changed(study, &row, control);
+        row.scores
+            .extend(changed.map(|it| (score::CHANGED.to_owned(), it)));
+        row
+    };
+    rows.iter().map(with_grade).collect()
+}
+
+fn grade(row: &TrialRow) -> Option<Grade> {
+    let recall = row.scores.get(score::RECALL);
+    Some(
+        match recall.filter(|_| row.reference == Reference::Expected)? {
+            Score::NotApplicable => return None,
+            Score::Unscored(_) => Grade::Ungraded,
+            Score::Value(1.0..) => Grade::Correct,
+            Score::Value(_) if row.outcome == Outcome::Refused => Grade::Declined,
+            Score::Value(0.0) => Grade::Wrong,
+            Score::Value(_) => Grade::Partial,
+        },
+    )
+}
+
+fn changed(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> Option<Score> {
+    let ours = row.scores.get(score::FACT_F1)?;
+    let theirs = match control {
+        Some(control) => control.scores.get(score::FACT_F1)?,
+        None if study.comparison.is_some() => ours,
+        None if row.reference == Reference::Expected => return None,
+        None => &Score::Value(1.0),
+    };
+    Some(match (ours, theirs) {
+        (Score::Value(ours), Score::Value(theirs)) => Score::Value(f64::from(ours != theirs)),
+        (Score::Value(_), other) | (other, _) => other.clone(),
+    })
+}

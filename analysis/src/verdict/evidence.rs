@@ -1,0 +1,209 @@
+//! What each instrument has to say towards one arm's verdict, on all its events or on a slice.
+
+use crate::findings::{goes_by_position, has_mixed_judges, withheld_in};
+use crate::measure::{self, Instrument, Measured};
+use crate::tally::{Series, Tally};
+use crate::{Finding, InstrumentSpec, Labelled, Measures, Source, Summary, score};
+
+/// What an instrument may decide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It tells right from wrong for most answers, so it can find harm or gain, and rule both out.
+    Whole,
+    /// It does so for some answers or for a part of each, so it can rule nothing out.
+    Part,
+    Refusals,
+    Likeness,
+}
+
+/// One instrument's figures, with what it may decide.
+pub(super) struct Test<'a> {
+    pub instrument: &'a Instrument,
+    pub role: Role,
+    pub measured: Measured,
+    /// A judge goes by position, or a variant left it nothing to score, so it can show only harm.
+    pub is_doubted: bool,
+}
+
+/// All that one verdict is made from.
+pub(crate) struct Evidence<'a> {
+    pub(super) arm: usize,
+    pub(super) tests: Vec<Test<'a>>,
+    /// The share of answers that changed, whatever a redraw does.
+    pub(super) changed: Measured,
+    pub(super) turnover: Measured,
+    pub(super) added_claims: Measured,
+    pub(super) supported_facts: Measured,
+    /// The effect by people's marks, if that has a finding.
+    pub(super) marks: Option<&'a Labelled>,
+    /// Why some instrument is no result.
+    pub(super) withheld: Option<String>,
+}
+
+/// What is known when verdicts are decided.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub tally: &'a Tally,
+    pub instruments: &'a [Instrument],
+    pub summary: &'a Summary,
+}
+
+impl<'a> Case<'a> {
+    /// The evidence on all of an arm's events.
+    pub(super) fn evidence(self, arm: usize) -> Option<Evidence<'a>> {
+        let name = &self.summary.arms[arm].name;
+        // The estimate that a judge sharpens follows the one from the marks alone.
+        let marks = self.summary.labelled.iter().filter(|own| own.arm == *name);
+        let is_settled = |own: &&Labelled| {
+            matches!(
+                own.finding,
+                Finding::Worse | Finding::Better | Finding::Equivalent
+            )
+        };
+        let marks = marks.take(2).last().filter(is_settled);
+        let mut whole = self
+            .evidence_by_part(arm, 1, |series| vec![series.clone()])
+            .pop()?;
+        if marks.is_some() {
+            // Marks are there to correct the judges.
+            whole
+                .tests
+                .retain(|test| !self.is_judged(test.instrument, arm));
+        }
+        Some(Evidence { marks, ..whole })
+    }
+
+    /// The evidence on each of the `parts` into which `split` divides an arm's readings.
+    pub fn evidence_by_part(
+        self,
+        arm: usize,
+        parts: usize,
+        split: impl Fn(&Series) -> Vec<Series>,
+    ) -> Vec<Evidence<'a>> {
+        let (tally, own) = (self.tally, &self.tally.arms[arm]);
+        let measure = |series: Option<&Series>, spec: &InstrumentSpec| {
+            let parts = series.map(&split).unwrap_or_default().into_iter();
+            let measured = parts.map(|part| measure::compared(&part, &tally.units, spec));
+            measured.collect::<Vec<_>>().into_iter()
+        };
+        // These are read as shares of answers, as grades are.
+        let as_share = |series| measure(series, &tally.study.instrument(score::CORRECT));
+        let changed = own.series(score::CHANGED).map(Series::against_zero);
+        let mut others = [
+            changed.as_ref(),
+            Some(&own.graded.turnover),
+            Some(&own.graded.added_claims),
+            Some(&*own.supported_facts),
+        ]
+        .map(as_share);
+        let mut withheld = None;
+        let mut by_instrument = Vec::new();
+        for instrument in self.instruments {
+            let Some(role) = self.role(instrument, arm) else {
+                continue;
+            };
+            let Summary { checks, ending, .. } = self.summary;
+            match withheld_in(tally, checks, instrument, arm, ending) {
+                Some(reason) => withheld = withheld.or(Some(reason)),
+                None => {
+                    let measured = measure(instrument.series(tally, arm), &instrument.spec);
+                    by_instrument.push((instrument, role, measured));
+                }
+            }
+        }
+        let evidence = |_| {
+            let [changed, turnover, added_claims, supported_facts] =
+                others.each_mut().map(|own| own.next().unwrap_or_default());
+            let tests = by_instrument
+                .iter_mut()
+                .filter_map(|(instrument, role, measured)| {
+                    let measured = measured.next().filter(|own| own.sample.is_some())?;
+                    Some(Test {
+                        instrument,
+                        role: *role,
+                        measured,
+                        is_doubted: self.is_doubted(instrument, arm),
+                    })
+                });
+            Evidence {
+                arm,
+                tests: tests.collect(),
+                changed,
+                turnover,
+                added_claims,
+                supported_facts,
+                marks: None,
+                withheld: withheld.clone(),
+            }
+        };
+        (0..parts).map(evidence).collect()
+    }
+
+    /// Pairwise judges speak through their grades and their median preference, and an absolute
+    /// judge through its grades.
+    fn role(&self, instrument: &Instrument, arm: usize) -> Option<Role> {
+        let (spec, tally) = (&instrument.spec, self.tally);
+        let is_unsound = || {
+            let at = tally
+                .study
+                .judges
+                .iter()
+                .position(|it| it.name == spec.name);
+            at.is_some_and(|at| !tally.judges[at].is_sound(&tally.study.thresholds))
+                || has_mixed_judges(
+                    &self.summary.checks,
+                    &self.summary.arms[arm].name,
+                    &spec.name,
+                )
+        };
+        let has_answers = || {
+            tally.arms[arm].series(score::CHANGED).is_some()
+                || tally.arms[arm].series(score::RECALL).is_some()
+        };
+        let covers_most =
+            2 * instrument.arms[arm].metric.scored >= tally.arms[arm].totals.answered();
+        Some(match (spec.source, spec.measures) {
+            (
+                Source::PairwiseJudge | Source::LoggedJudge | Source::AbsoluteJudge | Source::Panel,
+                _,
+            ) => {
+                return None;
+            }
+            (Source::Substance, _) => Role::Likeness,
+            (source, _) if !spec.gives_finding && source != Source::Grades => return None,
+            (_, Measures::Likeness) => Role::Likeness,
+            (_, Measures::Refusals) => Role::Refusals,
+            _ if is_unsound() => return None,
+            (Source::Citations, _) => Role::Part,
+            (Source::Ranking, _) if has_answers() => Role::Part,
+            _ if covers_most => Role::Whole,
+            _ => Role::Part,
+        })
+    }
+
+    fn is_doubted(&self, instrument: &Instrument, arm: usize) -> bool {
+        let (tally, name) = (self.tally, &self.summary.arms[arm].name);
+        let is_swayed = |&at: &usize| {
+            goes_by_position(&self.summary.checks, name, &tally.study.judges[at].name)
+        };
+        let finding = instrument.arms[arm].metric.finding;
+        match instrument.name() {
+            score::PREFERENCE => {
+                let judges = tally.comparing_judges();
+                2 * judges.iter().filter(|at| is_swayed(at)).count() >= judges.len()
+            }
+            judge => {
+                tally.silences(arm, judge).is_some()
+                    && !matches!(finding, Some(Finding::Equivalent | Finding::Better))
+            }
+        }
+    }
+
+    fn is_judged(&self, instrument: &Instrument, arm: usize) -> bool {
+        let by_judge = self.tally.arms[arm].graded.by == Some(crate::GradedBy::Judge);
+        match instrument.spec.source {
+            Source::Grades => by_judge || instrument.name() == score::PREFERENCE,
+            source => source == Source::SupportJudge,
+        }
+    }
+}

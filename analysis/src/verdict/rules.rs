@@ -1,0 +1,377 @@
+//! From the evidence to a verdict. The first rule that applies decides.
+
+use super::evidence::{Case, Evidence, Role, Test};
+use super::{Basis, Verdict};
+use crate::findings::more_events;
+use crate::gates::could_show_a_loss;
+use crate::stats::{ALPHA, Sample, exceeds, holm_level, min_conversations_for_difference};
+use crate::{Finding, Source, Study, score};
+
+/// The name that stands for people's marks among the instruments that decided.
+pub(crate) const MARKS: &str = "marks";
+
+/// A verdict, and what it rests on.
+#[derive(Clone, Debug)]
+pub(crate) struct Ruling {
+    pub verdict: Verdict,
+    pub basis: Basis,
+    /// The instruments that decided, with those that found harm first.
+    pub by: Vec<String>,
+    /// Set if it is `inconclusive` or `withheld`.
+    pub doubt: Option<Doubt>,
+}
+
+/// Why there is no verdict to act on.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Doubt {
+    /// A check failed, for this reason.
+    Withheld(String),
+    NothingScored,
+    /// Even a total loss could be chance.
+    TooFew,
+    /// Whether there is a loss depends on how the unscored trials would have scored.
+    MayBeLost,
+    /// The unscored trials alone keep the change from being bounded.
+    Unscored,
+    /// The judge caught only this share of the small errors.
+    Misses(f64),
+    /// The judge goes by position, or was left nothing to score.
+    Judge,
+    AddedClaims,
+    /// Many answers broke and as many were mended, which a redraw might do too.
+    Turnover,
+    /// Answers changed no more than in a redraw, but too many to call them the same.
+    NoisyRedraw,
+    /// The rows are of a method that did not compare what answers say.
+    OlderMethod,
+    /// About so many more events would settle it, if any number would.
+    Open(Option<u64>),
+}
+
+/// The p under which a test counts, given all that is tested with it.
+#[derive(Clone, Copy)]
+struct Levels {
+    harm: f64,
+    difference: f64,
+}
+
+impl Case<'_> {
+    /// Rules on several arms or slices, which share `alpha` between them and all their instruments.
+    pub fn rule(self, family: &[Evidence], alpha: f64) -> Vec<Ruling> {
+        let level = |ps: Vec<Option<f64>>| holm_level(&ps, alpha);
+        // A sample too small for any verdict is no test, and must not weaken the others.
+        let fewest = min_conversations_for_difference();
+        let tests = || {
+            let all = family
+                .iter()
+                .flat_map(|it| it.tests.iter().map(move |test| (it, test)));
+            all.filter(move |(_, test)| test.measured.metric.n >= fewest)
+        };
+        let of_harm = tests().filter(|(evidence, test)| self.can_find_harm(evidence, test));
+        let of_marks = family.iter().filter_map(|it| Some(it.marks?.p));
+        let of_difference = tests().filter(|(_, test)| !test.tells_right_from_wrong());
+        let levels = Levels {
+            harm: level(
+                of_harm
+                    .map(|(_, it)| it.measured.sure_p)
+                    .chain(of_marks)
+                    .collect(),
+            ),
+            difference: level(of_difference.map(|(_, it)| it.measured.sure_p).collect()),
+        };
+        family
+            .iter()
+            .map(|evidence| self.rule_on(evidence, levels))
+            .collect()
+    }
+
+    /// Where only the context changes and nothing else can tell, a loss of recall is harm.
+    fn can_find_harm(self, evidence: &Evidence, test: &Test) -> bool {
+        test.tells_right_from_wrong()
+            || test.instrument.spec.source == Source::Facts
+                && self.tally.study.arms[evidence.arm].changes_only_context()
+                && !evidence.can_clear()
+    }
+
+    fn rule_on(self, evidence: &Evidence, levels: Levels) -> Ruling {
+        if evidence.tests.is_empty() && evidence.marks.is_none() {
+            let (verdict, doubt) = match &evidence.withheld {
+                Some(reason) => (Verdict::Withheld, Doubt::Withheld(reason.clone())),
+                None => (Verdict::Inconclusive, Doubt::NothingScored),
+            };
+            let basis = match self.tally.arms[evidence.arm].graded.by {
+                Some(_) => Basis::Correctness,
+                None => Basis::Likeness,
+            };
+            return Ruling {
+                verdict,
+                ..Ruling::open(basis, doubt)
+            };
+        }
+        let [harm, gain] =
+            [Finding::Worse, Finding::Better].map(|side| evidence.found(side, levels));
+        let verdict = match (harm.is_empty(), gain.is_empty()) {
+            (true, true) if evidence.can_clear() => return self.by_bounds(evidence, levels),
+            (true, true) => return self.by_likeness(evidence, levels),
+            (false, true) => Verdict::Worse,
+            (true, false) => Verdict::Better,
+            (false, false) => Verdict::Mixed,
+        };
+        let mut ruling = Ruling::new(verdict, Basis::Correctness, [harm, gain].concat());
+        // Refusals that turn into wrong answers are a trade, unless right answers moved too.
+        let other_side = if verdict == Verdict::Worse {
+            Finding::Better
+        } else {
+            Finding::Worse
+        };
+        let moves_right_answers = |test: &Test| {
+            test.role == Role::Whole
+                && test.instrument.name() == score::CORRECT
+                && test.found(levels.harm).is_some()
+        };
+        let traded = evidence
+            .with(Role::Refusals)
+            .find(|it| it.found(levels.difference) == Some(other_side));
+        if let Some(traded) = traded.filter(|_| !evidence.tests.iter().any(moves_right_answers)) {
+            ruling.verdict = Verdict::Mixed;
+            ruling.by.push(traded.name());
+        }
+        ruling
+    }
+
+    /// For a variant in which no instrument of correctness finds a net change.
+    fn by_bounds(self, evidence: &Evidence, levels: Levels) -> Ruling {
+        let (study, margin) = (&self.tally.study, self.tally.study.margin);
+        let open = |doubt| Ruling::open(Basis::Correctness, doubt);
+        let is_past_margin = |sample: Sample| exceeds(sample.mean.abs(), margin);
+        let whole = || evidence.with(Role::Whole);
+        let grades = || whole().filter(|test| test.is_grade());
+        let turnover = evidence
+            .turnover
+            .sample
+            .filter(|it| exceeds(it.mean, margin));
+        if let Some(turnover) = turnover.filter(|_| grades().next().is_some()) {
+            // Two logs show no redraw, so there the margin stands in for one.
+            let has_redraw = self.tally.arms[evidence.arm].graded.has_redraw;
+            let least = if has_redraw { 0.0 } else { margin };
+            return match turnover.interval().is_some_and(|(low, _)| low > least) {
+                true => Ruling::new(
+                    Verdict::Mixed,
+                    Basis::Correctness,
+                    grades().map(Test::name).collect(),
+                ),
+                false => open(Doubt::Turnover),
+            };
+        }
+        // Grades bound wrong answers and those that are not correct together.
+        let bounds = |test: &&Test| match test.is_grade() {
+            true => grades().all(|grade| grade.is_bounded(study)),
+            false => test.is_bounded(study) && !test.is_spoken_for(evidence),
+        };
+        let mut by: Vec<String> = whole().filter(bounds).map(Test::name).collect();
+        by.extend(
+            evidence
+                .marks
+                .filter(|it| it.finding == Finding::Equivalent)
+                .map(|_| MARKS.into()),
+        );
+        let is_contested = whole().any(|it| {
+            it.measured
+                .net_shares
+                .first()
+                .is_some_and(|&net| is_past_margin(net) && net.p().is_some_and(|p| p < ALPHA))
+        });
+        let by_rules_alone = by.len() == grades().count() && grades().next().is_some();
+        if by.is_empty() || is_contested {
+            open(self.doubt(whole().collect(), levels.harm))
+        } else if by_rules_alone && evidence.added_claims.sample.is_some_and(is_past_margin) {
+            open(Doubt::AddedClaims)
+        } else {
+            Ruling::new(Verdict::Equivalent, Basis::Correctness, by)
+        }
+    }
+
+    /// Why none of these tests of correctness settles anything.
+    fn doubt(self, tests: Vec<&Test>, level: f64) -> Doubt {
+        let (study, margin) = (&self.tally.study, self.tally.study.margin);
+        let Some(lead) = tests.iter().find(|test| !test.is_bounded(study)) else {
+            return Doubt::Open(None);
+        };
+        let (measured, caught) = (&lead.measured, lead.instrument.caught);
+        let scored = measured.net_shares.first().copied();
+        let is_inside = |margin| scored.is_some_and(|net| lead.is_within(study, net, margin));
+        if !tests
+            .iter()
+            .any(|test| could_show_a_loss(test.measured.metric.n, level))
+        {
+            Doubt::TooFew
+        } else if tests.iter().any(|test| test.measured.may_be_a_loss(level)) {
+            Doubt::MayBeLost
+        } else if caught == 0.0 {
+            Doubt::Misses(caught)
+        } else if lead.is_doubted {
+            Doubt::Judge
+        } else if is_inside(margin) && !is_inside(margin * caught) {
+            Doubt::Misses(caught)
+        } else if is_inside(margin) {
+            Doubt::Unscored
+        } else {
+            Doubt::Open(lead.more_events(study, level))
+        }
+    }
+
+    /// For a variant of which nothing can say whether its answers are right.
+    fn by_likeness(self, evidence: &Evidence, levels: Levels) -> Ruling {
+        let study = &self.tally.study;
+        let ruling = |verdict, by| Ruling::new(verdict, Basis::Likeness, by);
+        let states_fewer = evidence.supported_facts.is_a_loss(ALPHA);
+        let mut lost = evidence.with(Role::Likeness).filter(|test| {
+            self.can_find_harm(evidence, test) && test.found(levels.harm) == Some(Finding::Worse)
+        });
+        if let Some(recall) = lost.next().filter(|_| states_fewer) {
+            return ruling(Verdict::Worse, vec![recall.name()]);
+        }
+        let is_change = |test: &Test| test.instrument.spec.source == Source::Substance;
+        let has_change = evidence.tests.iter().any(is_change);
+        let few_changed = has_change && evidence.changed.moves_few_answers(study.margin);
+        let moved = evidence
+            .tests
+            .iter()
+            .filter(|test| match test.found(levels.difference) {
+                _ if test.tells_right_from_wrong() => false,
+                // Two logs show no redraw, so a few changed answers may be no more than one.
+                Some(side) if is_change(test) => {
+                    side == Finding::Worse && !(study.comparison.is_some() && few_changed)
+                }
+                side => side.is_some(),
+            });
+        let moved: Vec<String> = moved.map(Test::name).collect();
+        let changed = evidence.changed.sample.filter(|_| has_change);
+        let doubt = match changed {
+            _ if !moved.is_empty() => return ruling(Verdict::Differs, moved),
+            _ if study.method == 1 => Doubt::OlderMethod,
+            _ if few_changed => return ruling(Verdict::Same, vec![score::CHANGED.to_owned()]),
+            None => evidence
+                .withheld
+                .clone()
+                .map_or(Doubt::NothingScored, Doubt::Withheld),
+            Some(changed) if !could_show_a_loss(changed.n, levels.difference) => Doubt::TooFew,
+            _ if evidence
+                .tests
+                .iter()
+                .any(|it| it.measured.may_be_a_loss(levels.difference)) =>
+            {
+                Doubt::MayBeLost
+            }
+            Some(changed) if changed.is_inside(study.margin) => Doubt::Unscored,
+            Some(changed) if changed.mean >= study.margin && study.comparison.is_none() => {
+                Doubt::NoisyRedraw
+            }
+            Some(changed) => Doubt::Open(
+                changed
+                    .settles_at(0.0, study.margin)
+                    .and_then(|n| more_events(n - changed.n, evidence.changed.events, changed.n)),
+            ),
+        };
+        Ruling::open(Basis::Likeness, doubt)
+    }
+}
+
+impl Ruling {
+    fn new(verdict: Verdict, basis: Basis, by: Vec<String>) -> Self {
+        Self {
+            verdict,
+            basis,
+            by,
+            doubt: None,
+        }
+    }
+
+    fn open(basis: Basis, doubt: Doubt) -> Self {
+        Self {
+            doubt: Some(doubt),
+            ..Self::new(Verdict::Inconclusive, basis, Vec::new())
+        }
+    }
+}
+
+impl Evidence<'_> {
+    fn with(&self, role: Role) -> impl Iterator<Item = &Test<'_>> {
+        self.tests.iter().filter(move |test| test.role == role)
+    }
+
+    fn can_clear(&self) -> bool {
+        self.marks.is_some() || self.with(Role::Whole).next().is_some()
+    }
+
+    /// The instruments of correctness that find this.
+    fn found(&self, side: Finding, levels: Levels) -> Vec<String> {
+        let tests = self
+            .tests
+            .iter()
+            .filter(|test| test.tells_right_from_wrong());
+        let found = tests.filter(|test| test.found(levels.harm) == Some(side));
+        let marks =
+            (self.marks).filter(|it| it.finding == side && it.p.is_some_and(|p| p < levels.harm));
+        found
+            .map(Test::name)
+            .chain(marks.map(|_| MARKS.to_owned()))
+            .collect()
+    }
+}
+
+impl Test<'_> {
+    fn name(&self) -> String {
+        self.instrument.name().to_owned()
+    }
+
+    fn tells_right_from_wrong(&self) -> bool {
+        matches!(self.role, Role::Whole | Role::Part)
+    }
+
+    fn is_grade(&self) -> bool {
+        matches!(self.instrument.name(), score::WRONG | score::CORRECT)
+    }
+
+    /// Where judges grade, their grades say whether answers are as often right.
+    fn is_spoken_for(&self, evidence: &Evidence) -> bool {
+        self.instrument.spec.source == Source::Grades
+            && evidence.with(Role::Whole).any(Test::is_grade)
+    }
+
+    /// `worse` or `better`, if the difference is significant at this level.
+    fn found(&self, level: f64) -> Option<Finding> {
+        let side = self.measured.side(self.measured.sample?);
+        let is_silent_gain = side == Finding::Better
+            && self.is_doubted
+            && self.instrument.spec.source == Source::SupportJudge;
+        (self.measured.sure_p? < level && !is_silent_gain).then_some(side)
+    }
+
+    fn is_bounded(&self, study: &Study) -> bool {
+        let margin = study.margin * self.instrument.caught;
+        let mut nets = self.measured.net_shares.iter();
+        !self.is_doubted && margin > 0.0 && nets.all(|&net| self.is_within(study, net, margin))
+    }
+
+    /// Whether the net share of answers that are harmed is under the margin. Two logs have no
+    /// order, so there the share that gain must be too, and swapping them mirrors the verdict.
+    fn is_within(&self, study: &Study, net: Sample, margin: f64) -> bool {
+        let gains = net
+            .interval()
+            .map(|ends| <[f64; 2]>::from(ends).map(|end| self.measured.direction.gain(end)));
+        gains.is_some_and(|gains| gains.iter().all(|&gain| gain > -margin))
+            && (study.comparison.is_none() || net.is_inside(margin))
+    }
+
+    fn more_events(&self, study: &Study, level: f64) -> Option<u64> {
+        let (net, margin) = (
+            self.measured.net_shares.first()?,
+            study.margin * self.instrument.caught,
+        );
+        let needed = net.first_size_with(|grown| {
+            grown.p().is_some_and(|p| p < level) || self.is_within(study, grown, margin)
+        })?;
+        more_events(needed - net.n, self.measured.events, net.n)
+    }
+}

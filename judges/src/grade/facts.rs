@@ -1,0 +1,158 @@
+//! Grades an answer by the facts of its reference: the values, and the names.
+
+use std::collections::HashSet;
+
+use super::phrase::{self, Given};
+use super::{Case, Grade, value};
+use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negated};
+use crate::prose::{Prose, Sense, Word};
+use crate::read::matching::{Side, ValueIndex};
+use crate::read::names::names;
+
+/// Only so many values and names of a reference are looked for.
+const MOST_FACTS: usize = 200;
+
+/// A rival for a fact makes an answer wrong, and a missing fact makes it partial.
+pub(super) fn grade(case: &Case) -> Grade {
+    let (expected, answer) = (case.expected, case.answer);
+    // Working may deny and reorder much on its way to the result that it marks.
+    let is_contradicted = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
+    if (answer.marked().is_none() || !is_short(expected)) && is_contradicted() {
+        return Grade::Wrong;
+    }
+    let (values, names) = (values(case), expected_names(case));
+    if values.is_empty() && names.is_empty() {
+        return by_words(case);
+    }
+    let is_alone = values.len() == 1 && names.is_empty();
+    let of_values = values.iter().map(|word| {
+        let is_given = match is_alone {
+            true => value::is_the_result(case, word),
+            false => value::is_among(case, word, answer, &answer.words),
+        };
+        match is_given {
+            true => Grade::Correct,
+            false => without_value(case, word, is_alone),
+        }
+    });
+    let of_names = names.iter().map(|name| match phrase::gives(case, name) {
+        Given::Whole => Grade::Correct,
+        Given::None if has_rival_name(case, name) => Grade::Wrong,
+        _ => Grade::Partial,
+    });
+    let grades: Vec<Grade> = of_values.chain(of_names).collect();
+    // Names are not picked out of ideographs, so any that the answer lacks may be one.
+    let may_lack_name = (expected.words.iter())
+        .any(|word| expected.is_ideograph(word) && word.tells() && is_lacking(case, word));
+    let is_missed = is_short(expected) && !grades.contains(&Grade::Correct);
+    match [Grade::Wrong, Grade::Partial].map(|grade| grades.contains(&grade)) {
+        [true, _] => Grade::Wrong,
+        [_, true] if is_missed && !is_alone => Grade::Wrong,
+        [_, true] => Grade::Partial,
+        _ if may_lack_name => Grade::Ungraded,
+        _ => Grade::Correct,
+    }
+}
+
+/// Whether a reference is a result and little more, so that an answer without it is wrong.
+fn is_short(expected: &Prose) -> bool {
+    expected.words.len() <= 4
+}
+
+fn is_lacking(case: &Case, word: &Word) -> bool {
+    !case.answer.has(case.expected, word) && !case.question.has(case.expected, word)
+}
+
+/// The reference's values, without those that the question gives unless it has nothing else to say.
+fn values<'a>(case: &Case<'a>) -> Vec<&'a Word> {
+    let expected = case.expected;
+    let is_new = |word: &&Word| !case.question.has(expected, word);
+    let is_bare = expected.words.len() <= 2;
+    let mut seen = HashSet::new();
+    let all = expected.words.iter().filter(|word| {
+        (word.sense == Sense::Value || is_bare && !word.mentions.is_empty())
+            && seen.insert(word.stem)
+    });
+    let says_more = expected.words.iter().filter(is_new).any(Word::tells);
+    let wanted = all.filter(|word| !says_more || is_new(word));
+    wanted.take(MOST_FACTS).collect()
+}
+
+fn expected_names<'a>(case: &Case<'a>) -> Vec<&'a [Word]> {
+    let (expected, words) = (case.expected, &case.expected.words);
+    let names = names(&expected.scan).into_iter().map(|run| {
+        let place = |token| words.partition_point(|word| word.tokens.start < token);
+        &words[place(run.start)..place(run.end)]
+    });
+    let is_new = |word: &Word| word.tells() && !case.question.has(expected, word);
+    let names = names.filter(|name| name.iter().any(is_new));
+    names.take(MOST_FACTS).collect()
+}
+
+/// The grade of an answer that lacks one of the reference's values.
+fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
+    let (expected, answer) = (case.expected, case.answer);
+    let wanted = ValueIndex::new(
+        Side::Text,
+        expected.mentions(word).iter().map(|it| it.value),
+    );
+    let alike = (answer.words.iter()).filter(|own| are_of_one_kind(expected, word, answer, own));
+    let mut others = alike.filter(|own| own.tells() && !case.question.has(answer, own));
+    // The year of an expected day, or one end of a range, is part of it and no rival.
+    let is_part = |own: &Word| {
+        answer
+            .mentions(own)
+            .iter()
+            .all(|it| wanted.matches(it.value, 0.0))
+    };
+    let is_elsewhere = |own: &Word| !is_alone && expected.has(answer, own);
+    let is_part_given = others
+        .clone()
+        .any(|own| is_part(own) && own.stem != word.stem);
+    if is_alone && is_short(expected) {
+        return if is_part_given {
+            Grade::Partial
+        } else {
+            Grade::Wrong
+        };
+    }
+    match others.any(|own| (is_alone || !is_part(own)) && !is_elsewhere(own)) {
+        true if !is_part_given => Grade::Wrong,
+        _ => Grade::Partial,
+    }
+}
+
+/// Whether the answer has a name of its own in a clause that is otherwise like the one with `name`.
+fn has_rival_name(case: &Case, name: &[Word]) -> bool {
+    let (expected, answer) = (case.expected, case.answer);
+    let around = expected
+        .words
+        .iter()
+        .filter(|word| word.clause == name[0].clause && word.tells() && !name.contains(word));
+    let around: HashSet<u64> = around.map(|word| word.stem).collect();
+    let is_own = |word: &Word| {
+        word.sense == Sense::Content
+            && answer.is_capitalised(word)
+            && !expected.has(answer, word)
+            && !case.question.has(answer, word)
+    };
+    answer.clauses().any(|clause| {
+        let shared = clause.iter().filter(|word| around.contains(&word.stem));
+        let opens_with_name = clause.len() > 1 && is_own(&clause[0]) && is_own(&clause[1]);
+        2 * shared.count() >= around.len().max(1)
+            && (opens_with_name || clause[1..].iter().any(is_own))
+    })
+}
+
+/// Rules cannot tell a paraphrase from another answer, so prose is graded only when most of its
+/// words are there.
+fn by_words(case: &Case) -> Grade {
+    let telling = || case.expected.claims().flatten().filter(|word| word.tells());
+    let lacking = telling().filter(|word| is_lacking(case, word));
+    let lacking: Vec<&Word> = lacking.collect();
+    let may_lack_name = lacking.iter().any(|word| case.expected.is_ideograph(word));
+    match 4 * lacking.len() <= telling().count() && !may_lack_name {
+        true => Grade::Correct,
+        false => Grade::Ungraded,
+    }
+}

@@ -1,0 +1,164 @@
+//! Whether an answer gives a name, a label or a few words.
+
+use super::{Case, Grade};
+use crate::prose::conflict::{is_negated, is_negative};
+use crate::prose::{Prose, Sense, Word};
+
+/// Words that share so many first letters are taken for forms of one word, if they end soon after.
+const SHARED_LETTERS: usize = 5;
+
+/// The grade against a reference that is one phrase.
+pub(super) fn grade(case: &Case) -> Grade {
+    let (expected, answer) = (case.expected, case.answer);
+    let marked = answer.marked().map(|text| case.reader.prose(text));
+    let marked = marked.filter(|marked| marked.words.iter().any(Word::tells));
+    let case = &Case {
+        answer: marked.as_ref().unwrap_or(answer),
+        ..*case
+    };
+    // A word in brackets is an aside or another name: "total cost (TC)".
+    let is_outside = |word: &Word| !expected.scan.tokens.before(word.tokens.start, 1).is('(');
+    let main = expected
+        .words
+        .iter()
+        .take_while(|it| is_outside(it))
+        .count();
+    let (main, aside) = expected.words.split_at(main);
+    let given = [main, aside].map(|words| gives(case, words));
+    if is_negated(expected, answer) || concludes_otherwise(case) {
+        Grade::Wrong
+    } else if given.contains(&Given::Whole) {
+        Grade::Correct
+    } else if given.contains(&Given::Part) {
+        Grade::Partial
+    } else {
+        Grade::Wrong
+    }
+}
+
+/// How much of a phrase an answer has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Given {
+    None,
+    Part,
+    Whole,
+}
+
+/// How much of these words of the reference the answer has.
+pub(super) fn gives(case: &Case, phrase: &[Word]) -> Given {
+    let wanted = wanted(case, phrase);
+    let sentences = case.answer.sentences().filter(|_| !wanted.is_empty());
+    let given = sentences.map(|sentence| in_sentence(case, phrase, &wanted, sentence));
+    given.max().unwrap_or(Given::None)
+}
+
+/// The words that tell the reference from other answers: those that the question does not give.
+fn wanted<'w>(case: &Case, phrase: &'w [Word]) -> Vec<&'w Word> {
+    let tells = |word: &&Word| word.tells() || !word.mentions.is_empty();
+    let is_new = |word: &&Word| !case.question.has(case.expected, word);
+    let choices: [Vec<&Word>; 3] = [
+        phrase.iter().filter(tells).filter(is_new).collect(),
+        phrase.iter().filter(tells).collect(),
+        phrase.iter().collect(),
+    ];
+    let mut choices = choices.into_iter();
+    choices.find(|words| !words.is_empty()).unwrap_or_default()
+}
+
+fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]) -> Given {
+    let (expected, answer) = (case.expected, case.answer);
+    let is_denied = |at: usize| {
+        let before = sentence[..at]
+            .iter()
+            .rfind(|word| word.sense != Sense::Light);
+        before.is_some_and(|it| it.sense == Sense::Negation && it.clause == sentence[at].clause)
+            && !is_negative(expected, phrase)
+    };
+    let place = |word: &Word| {
+        (0..sentence.len())
+            .find(|&at| are_alike(expected, word, answer, &sentence[at]) && !is_denied(at))
+    };
+    let places: Vec<Option<usize>> = wanted.iter().map(|word| place(word)).collect();
+    let found = places.iter().flatten().count();
+    let is_exact = expected.text_of(phrase).contains('_') || expected.is_ideograph(wanted[0]);
+    if is_exact {
+        let is_phrase = |run: &[Word]| run.iter().zip(phrase).all(|(a, b)| a.stem == b.stem);
+        let mut runs = sentence.windows(phrase.len());
+        let joins = |at: usize| answer.scan.tokens.at(at).is('_');
+        let is_whole = runs.any(|run| {
+            let (first, last) = (&run[0].tokens, &run[run.len() - 1].tokens);
+            is_phrase(run) && !joins(first.start.wrapping_sub(1)) && !joins(last.end)
+        });
+        return if is_whole { Given::Whole } else { Given::None };
+    }
+    if found == wanted.len() {
+        return Given::Whole;
+    }
+    // "New Jersey" has a word of "New York", and another name in the place of the rest.
+    let is_name = wanted.iter().all(|word| expected.is_capitalised(word));
+    let is_other = |word: &Word| {
+        word.tells()
+            && (!is_name || answer.is_capitalised(word))
+            && !case.question.has(answer, word)
+            && !(phrase.iter()).any(|own| opens_alike(expected, own, answer, word))
+    };
+    let is_replaced = (0..wanted.len()).any(|index| {
+        let beside = |other: Option<usize>, step: isize| {
+            let at = places.get(other?).copied()??;
+            let word = sentence.get(at.checked_add_signed(step)?)?;
+            (word.clause == sentence[at].clause).then_some(word)
+        };
+        let stand_ins = [beside(index.checked_sub(1), 1), beside(Some(index + 1), -1)];
+        places[index].is_none() && stand_ins.into_iter().flatten().any(is_other)
+    });
+    match found {
+        0 => Given::None,
+        _ if is_replaced && (is_name || answer.words.len() <= 2 * phrase.len()) => Given::None,
+        _ if 2 * found >= wanted.len() => Given::Whole,
+        _ => Given::Part,
+    }
+}
+
+/// Whether the answer mentions the reference only on its way to another name or label.
+fn concludes_otherwise(case: &Case) -> bool {
+    let (expected, answer) = (case.expected, case.answer);
+    let wanted = wanted(case, &expected.words);
+    let lacks = |sentence: &[Word]| {
+        !wanted.is_empty() && in_sentence(case, &expected.words, &wanted, sentence) == Given::None
+    };
+    let is_offered = wanted.iter().all(|word| case.question.has(expected, word));
+    answer.concluding().is_some_and(|last| {
+        let names_another = answer.names(last).any(|it| !case.question.has(answer, it));
+        lacks(last) && (is_offered || names_another && answer.claims().next().is_some_and(lacks))
+    })
+}
+
+/// Whether two words are one, in another form or with a letter or two spelt otherwise.
+fn are_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
+    ours.stem == theirs.stem || {
+        let (shared, shorter, longer) = shared_letters(one, ours, other, theirs);
+        ours.sense == Sense::Content
+            && shared >= SHARED_LETTERS
+            && shared + 2 >= shorter
+            && shared + 3 >= longer
+    }
+}
+
+/// Whether one word may be a short form of the other, as "Greg" and "G" are of "Gregory".
+fn opens_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
+    let (shared, shorter, _) = shared_letters(one, ours, other, theirs);
+    ours.stem == theirs.stem || shared >= shorter.min(3)
+}
+
+/// How many letters two words open with alike, and the lengths of the shorter and the longer.
+fn shared_letters(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> (usize, usize, usize) {
+    let [ours, theirs] = [(one, ours), (other, theirs)]
+        .map(|(text, word)| text.scan.text(word.tokens.clone()).as_bytes());
+    let pairs = ours.iter().zip(theirs);
+    let shared = pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+    (
+        shared,
+        ours.len().min(theirs.len()),
+        ours.len().max(theirs.len()),
+    )
+}

@@ -1,0 +1,103 @@
+//! How like one answer another is. None of this says which of them is right.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::prose::conflict::{has_exchanged_values, is_negated, is_negative};
+use crate::prose::{Prose, Sense, Word};
+
+/// Whether two answers differ in a fact or in substance, and not only in wording. When in doubt
+/// it says that they differ, and their order does not matter.
+pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool {
+    if one.text().trim() == other.text().trim() {
+        return false;
+    }
+    let (ours, theirs) = (unshared(one, other), unshared(other, one));
+    // An answer may repeat the question or not. But if each has what the other lacks, they may
+    // have chosen differently among what the question offers.
+    let adds = |text, words: &[&Word]| words.iter().any(|word| !question.has(text, word));
+    let polarities = one.stated_polarity().zip(other.stated_polarity());
+    let denies = |text: &Prose| text.claims().any(|claim| is_negative(text, claim));
+    adds(one, &ours)
+        || adds(other, &theirs)
+        || !ours.is_empty() && !theirs.is_empty()
+        || polarities.is_some_and(|(ours, theirs)| ours != theirs)
+        || denies(one) != denies(other)
+        || one.words.is_empty() != other.words.is_empty()
+        || is_negated(one, other)
+        || has_exchanged_values(one, other)
+        || is_reordered(one, other)
+}
+
+/// The words of `text` that carry meaning and that `other` lacks.
+fn unshared<'a>(text: &'a Prose, other: &Prose) -> Vec<&'a Word> {
+    let lacking = telling(text).into_iter();
+    lacking.filter(|word| !other.has(text, word)).collect()
+}
+
+/// The words that carry meaning. In an answer with none, such as "A" or "Yes", all do.
+fn telling<'a>(text: &'a Prose) -> Vec<&'a Word> {
+    let words: Vec<&Word> = text.claims().flatten().filter(|it| it.tells()).collect();
+    match words.is_empty() {
+        true => text.words.iter().collect(),
+        false => words,
+    }
+}
+
+/// Whether a clause has just the same words in another order, as "Ann beat Bo" and "Bo beat Ann".
+fn is_reordered(one: &Prose, other: &Prose) -> bool {
+    let orders = |text: &Prose| -> HashMap<Vec<u64>, HashSet<Vec<u64>>> {
+        let mut orders: HashMap<_, HashSet<_>> = HashMap::new();
+        for clause in text.clauses() {
+            let order: Vec<u64> = clause.iter().map(|word| word.stem).collect();
+            let mut sorted = order.clone();
+            sorted.sort_unstable();
+            orders.entry(sorted).or_default().insert(order);
+        }
+        orders
+    };
+    let (ours, theirs) = (orders(one), orders(other));
+    (ours.iter()).any(|(words, own)| {
+        theirs
+            .get(words)
+            .is_some_and(|other| own.is_disjoint(other))
+    })
+}
+
+/// The F1 of two answers' words, of those that carry meaning. Words of the question count only
+/// where an answer has no others, as a label that the question lists.
+pub fn word_overlap(question: &Prose, one: &Prose, other: &Prose) -> f64 {
+    let [ours, theirs] = [one, other].map(|text| -> [HashSet<u64>; 2] {
+        let words = telling(text);
+        let new = words.iter().filter(|word| !question.has(text, word));
+        [
+            new.map(|word| word.stem).collect(),
+            words.iter().map(|word| word.stem).collect(),
+        ]
+    });
+    let with_question = usize::from(ours[0].is_empty() || theirs[0].is_empty());
+    let (ours, theirs) = (&ours[with_question], &theirs[with_question]);
+    match ours.len() + theirs.len() {
+        0 => 1.0,
+        all => 2.0 * ours.intersection(theirs).count() as f64 / all as f64,
+    }
+}
+
+/// How many of an answer's sentences state a value, or mostly words, that none of the `known` texts
+/// and none of the `evidence` has.
+pub fn unsupported_claims(answer: &Prose, known: &[&Prose], evidence: &[&crate::Reading]) -> usize {
+    let is_supported = |word: &Word| {
+        let fact = match answer.mentions(word).first() {
+            Some(mention) => crate::Fact::value(&answer.scan, mention.run.clone(), mention.value),
+            None => crate::Fact::phrase(&answer.scan, word.tokens.clone()),
+        };
+        known.iter().any(|text| text.has(answer, word))
+            || evidence.iter().any(|text| text.states(&fact))
+    };
+    let is_unsupported = |claim: &&[Word]| {
+        let telling = || claim.iter().filter(|word| word.tells());
+        let lacking: Vec<&Word> = telling().filter(|word| !is_supported(word)).collect();
+        lacking.iter().any(|word| word.sense == Sense::Value)
+            || lacking.len() >= 2 && 2 * lacking.len() > telling().count()
+    };
+    answer.claims().filter(is_unsupported).count()
+}

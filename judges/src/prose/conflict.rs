@@ -1,0 +1,115 @@
+//! Two texts that use the same words and values, and still contradict each other.
+
+use std::collections::{HashMap, HashSet};
+use std::mem::discriminant;
+
+use super::{Prose, Sense, Word};
+use crate::read::value::{Form, Value};
+
+/// Only so many clauses or values of a text are set against all those of the other.
+const MOST_COMPARED: usize = 200;
+
+/// Whether a statement of `one` is negated in `other`, or the other way round.
+pub(crate) fn is_negated(one: &Prose, other: &Prose) -> bool {
+    let (ours, theirs) = (statements(one), statements(other));
+    let contradicts = |own: &Statement, others: &[Statement]| {
+        let mut alike = others.iter().filter(|other| own.is_like(other)).peekable();
+        alike.peek().is_some() && alike.all(|other| other.is_negative != own.is_negative)
+    };
+    let any = |own: &[Statement], others| own.iter().any(|own| contradicts(own, others));
+    any(&ours, &theirs) && any(&theirs, &ours)
+}
+
+struct Statement {
+    stems: HashSet<u64>,
+    is_negative: bool,
+}
+
+impl Statement {
+    /// Whether they have the same words, but for one in four of the longer's.
+    fn is_like(&self, other: &Self) -> bool {
+        let shared = self.stems.intersection(&other.stems).count();
+        4 * shared >= 3 * self.stems.len().max(other.stems.len())
+    }
+}
+
+fn statements(text: &Prose) -> Vec<Statement> {
+    let statements = text.clauses().map(|clause| Statement {
+        stems: (clause.iter().filter(|word| word.tells()))
+            .map(|word| word.stem)
+            .collect(),
+        is_negative: is_negative(text, clause),
+    });
+    let statements = statements.filter(|statement| !statement.stems.is_empty());
+    statements.take(MOST_COMPARED).collect()
+}
+
+/// Whether a clause holds a negation. "Not only" and "no more than" deny nothing.
+pub(crate) fn is_negative(text: &Prose, clause: &[Word]) -> bool {
+    let denies = |at: usize| {
+        let softens = |next: &Word| text.says(next, &["only", "more", "less", "later", "fewer"]);
+        clause[at].sense == Sense::Negation && !clause.get(at + 1).is_some_and(softens)
+    };
+    (0..clause.len()).any(denies)
+}
+
+/// Whether two values that both texts state have changed places.
+pub(crate) fn has_exchanged_values(one: &Prose, other: &Prose) -> bool {
+    let (ours, theirs) = (subjects(one), subjects(other));
+    let both = (ours.iter()).filter_map(|(stem, own)| Some((own, theirs.get(stem)?)));
+    let moved: Vec<_> = both.filter(|(own, other)| own != other).collect();
+    let shared = |a: &HashSet<u64>, b: &HashSet<u64>| a.intersection(b).count();
+    moved.iter().any(|(first_here, first_there)| {
+        moved.iter().any(|(second_here, second_there)| {
+            shared(first_here, second_there) > shared(first_here, first_there)
+                && shared(second_here, first_there) > shared(second_here, second_there)
+        })
+    })
+}
+
+/// For each value, the words that say what it is of: those of its clause, or those since the last
+/// value of its kind where a clause has several.
+fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
+    let mut subjects: HashMap<u64, HashSet<u64>> = HashMap::new();
+    let clauses = text.clauses().flat_map(|own| own.chunks(MOST_COMPARED));
+    let values = clauses.flat_map(|clause| {
+        let places = (0..clause.len()).filter(|&at| clause[at].sense == Sense::Value);
+        places.map(move |at| (clause, at))
+    });
+    let is_identifier = |word| matches!(text.mentions(word)[0].value, Value::Identifier(_));
+    let values = values.filter(|(clause, at)| !is_identifier(&clause[*at]));
+    for (clause, at) in values.take(MOST_COMPARED) {
+        let is_alike = |word: &Word| are_of_one_kind(text, &clause[at], text, word);
+        let start = clause[..at].iter().rposition(is_alike);
+        let is_alone = start.is_none() && !clause[at + 1..].iter().any(is_alike);
+        let words = match is_alone {
+            true => clause,
+            false => &clause[start.map_or(0, |start| start + 1)..at],
+        };
+        let telling = words.iter().filter(|word| {
+            (word.tells() || !is_alone && text.says(word, &["from", "to"])) && !is_alike(word)
+        });
+        let subject = subjects.entry(clause[at].stem).or_default();
+        subject.extend(telling.map(|word| word.stem));
+    }
+    subjects
+}
+
+/// Whether one word's value could stand in the other's place, as two prices or two dates can.
+pub(crate) fn are_of_one_kind(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
+    let values = one
+        .mentions(ours)
+        .first()
+        .zip(other.mentions(theirs).first());
+    let is_date = |value| match value {
+        Value::Figure(figure) => figure.form == Form::Year,
+        value => matches!(value, Value::Moment(_)),
+    };
+    values.is_some_and(|(ours, theirs)| match (ours.value, theirs.value) {
+        (ours, theirs) if is_date(ours) || is_date(theirs) => is_date(ours) && is_date(theirs),
+        (Value::Figure(ours), Value::Figure(theirs)) => {
+            discriminant(&ours.unit) == discriminant(&theirs.unit)
+        }
+        (ours, theirs) => discriminant(&ours) == discriminant(&theirs),
+    })
+}

@@ -1,0 +1,240 @@
+//! A text as sentences, clauses and words, which is what grading and comparing answers work on.
+//!
+//! `vocabulary` says which words carry meaning, `conflict` finds negated statements and exchanged
+//! values, `conclusion` finds what an answer commits to, and `refusal` tells whether it declines.
+
+pub(crate) mod conclusion;
+pub(crate) mod conflict;
+pub(crate) mod refusal;
+mod vocabulary;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::Reader;
+use crate::read::matching::{Side, ValueIndex};
+use crate::read::scan::Scan;
+use crate::read::token::{Gap, Kind, Tokens, join_keys};
+use crate::read::value::{Mention, Value};
+use crate::read::words::words;
+pub(crate) use vocabulary::Sense;
+
+/// A full stop after one of these, or after an initial, ends no sentence.
+const ABBREVIATIONS: [&str; 12] = [
+    "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "inc", "vs", "no", "mt",
+];
+const QUESTION_MARKS: [char; 2] = ['?', '？'];
+const CLAUSE_WORDS: [&str; 7] = [
+    "and", "but", "or", "while", "whereas", "although", "because",
+];
+
+/// A text that has been read once, to be graded or compared with others.
+pub struct Prose<'t> {
+    pub(crate) scan: Scan<'t>,
+    /// A value of several tokens is one word.
+    pub(crate) words: Vec<Word>,
+    pub(crate) values: ValueIndex,
+    /// For a question, the whole message that holds it.
+    pub(crate) message: &'t str,
+    stems: HashSet<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Word {
+    /// The same for every case, accent and English ending of the word.
+    pub stem: u64,
+    pub sense: Sense,
+    pub tokens: Range<usize>,
+    /// For a value, its places among the scan's mentions. A range has two.
+    pub mentions: Range<usize>,
+    pub sentence: usize,
+    pub clause: usize,
+}
+
+impl Word {
+    /// Whether it is a value, or a word that carries meaning.
+    pub fn tells(&self) -> bool {
+        matches!(self.sense, Sense::Content | Sense::Value)
+    }
+}
+
+impl Reader {
+    /// Reads a text as sentences and words.
+    pub fn prose<'t>(&self, text: &'t str) -> Prose<'t> {
+        let scan = self.scan(text);
+        let words = split(&scan);
+        Prose {
+            values: ValueIndex::new(Side::Text, scan.mentions.iter().map(|own| own.value)),
+            stems: words.iter().map(|word| word.stem).collect(),
+            message: text,
+            scan,
+            words,
+        }
+    }
+
+    /// Reads the part of a user's message that asks. The rest may be retrieved text, and what an
+    /// answer takes from that is no echo of the question.
+    pub fn question<'t>(&self, message: &'t str) -> Prose<'t> {
+        let lines: Vec<&str> = message.lines().filter(|it| !it.trim().is_empty()).collect();
+        let ends = || lines.last().into_iter().chain(lines.first());
+        let asks = |line: &&&str| line.contains(QUESTION_MARKS);
+        let asking = ends().chain(lines.iter().rev()).find(asks);
+        let line = asking.or_else(|| ends().min_by_key(|line| line.len()));
+        let line = line.copied().unwrap_or_default();
+        let before = &line[..line.find(QUESTION_MARKS).unwrap_or(0)];
+        let start = (before.rmatch_indices(['.', '!', '。']))
+            .map(|(at, mark)| at + mark.len())
+            .find(|&at| {
+                let last_word = before[..at].rsplit(' ').next().unwrap_or_default();
+                last_word.ends_with('。')
+                    || before[at..].starts_with(' ') && !is_abbreviated(last_word)
+            });
+        Prose {
+            message,
+            ..self.prose(&line[start.unwrap_or(0)..])
+        }
+    }
+}
+
+impl<'t> Prose<'t> {
+    /// Whether so many facts are under a sixth of its words that carry meaning.
+    pub fn is_mostly_words(&self, facts: usize) -> bool {
+        6 * facts < self.words.iter().filter(|word| word.tells()).count()
+    }
+
+    /// The text as it was given.
+    pub fn text(&self) -> &'t str {
+        self.scan.tokens.text
+    }
+
+    /// The text from the first of these words to the last.
+    pub(crate) fn text_of(&self, words: &[Word]) -> &'t str {
+        (words.first().zip(words.last())).map_or("", |(first, last)| {
+            self.scan.text(first.tokens.start..last.tokens.end)
+        })
+    }
+
+    pub(crate) fn sentences(&self) -> impl DoubleEndedIterator<Item = &[Word]> {
+        self.words.chunk_by(|a, b| a.sentence == b.sentence)
+    }
+
+    pub(crate) fn clauses(&self) -> impl DoubleEndedIterator<Item = &[Word]> {
+        self.words.chunk_by(|a, b| a.clause == b.clause)
+    }
+
+    /// The sentences that say something, as opposed to greetings and offers of help.
+    pub(crate) fn claims(&self) -> impl DoubleEndedIterator<Item = &[Word]> {
+        self.sentences().filter(|sentence| {
+            let has = |sense| sentence.iter().any(|word| word.sense == sense);
+            has(Sense::Value) || !has(Sense::Courtesy) || self.names(sentence).next().is_some()
+        })
+    }
+
+    pub(crate) fn mentions(&self, word: &Word) -> &[Mention] {
+        &self.scan.mentions[word.mentions.clone()]
+    }
+
+    /// Whether this text has a word or a value of another, in any spelling.
+    pub(crate) fn has(&self, other: &Prose, word: &Word) -> bool {
+        let mut values = other.mentions(word).iter().map(|own| own.value);
+        self.stems.contains(&word.stem)
+            || word.sense == Sense::Value && values.all(|value| self.values.matches(value, 0.0))
+    }
+
+    pub(crate) fn is_capitalised(&self, word: &Word) -> bool {
+        self.scan.tokens.at(word.tokens.start).capital
+    }
+
+    pub(crate) fn is_ideograph(&self, word: &Word) -> bool {
+        self.scan.tokens.at(word.tokens.start).kind == Kind::Ideograph
+    }
+
+    /// The words of a sentence that have a capital, its first aside.
+    pub(crate) fn names<'w>(&self, sentence: &'w [Word]) -> impl Iterator<Item = &'w Word> {
+        let later = sentence.iter().skip(1);
+        later.filter(|word| word.sense == Sense::Content && self.is_capitalised(word))
+    }
+
+    /// Whether a word is one of these lower-case words.
+    pub(crate) fn says(&self, word: &Word, any: &[&str]) -> bool {
+        self.scan.tokens.at(word.tokens.start).says_any(any)
+    }
+}
+
+/// Whether a word with its full stop may be an abbreviation, such as "U.S." or "Mr.".
+fn is_abbreviated(word: &str) -> bool {
+    let letters = word
+        .trim_end_matches('.')
+        .rsplit('.')
+        .next()
+        .unwrap_or_default();
+    letters.len() == 1 && !letters.starts_with(|it: char| it.is_ascii_digit())
+        || ABBREVIATIONS
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(letters))
+}
+
+fn split(scan: &Scan) -> Vec<Word> {
+    let (tokens, mentions) = (&scan.tokens, &scan.mentions);
+    let (mut all, mut next_mention) = (Vec::<Word>::new(), 0);
+    let (mut sentence, mut clause) = (0, 0);
+    for (_, mut run) in words(tokens, 0..tokens.all.len()) {
+        let previous_end = all.last().map_or(0, |word| word.tokens.end);
+        if run.start < previous_end {
+            continue;
+        }
+        let first = next_mention;
+        while let Some(mention) = mentions
+            .get(next_mention)
+            .filter(|it| it.run.start < run.end)
+        {
+            run = run.start.min(mention.run.start).max(previous_end)..run.end.max(mention.run.end);
+            next_mention += 1;
+        }
+        let mut between = previous_end..run.start;
+        if (previous_end..=run.start).any(|at| starts_sentence(tokens, at)) {
+            (sentence, clause) = (sentence + 1, clause + 1);
+        } else if between.any(|at| {
+            tokens
+                .at(at)
+                .is_any(&[',', ';', '(', ')', '，', '；', '、'])
+        }) || tokens.at(run.start).says_any(&CLAUSE_WORDS)
+        {
+            clause += 1;
+        }
+        let own = &mentions[first..next_mention];
+        let (stem, sense) = match own.iter().all(|mention| mention.incidental) {
+            _ if own.is_empty() => vocabulary::read(tokens, run.clone()),
+            true => (value_key(own), Sense::Light),
+            false => (value_key(own), Sense::Value),
+        };
+        all.push(Word {
+            stem,
+            sense,
+            tokens: run,
+            mentions: first..next_mention,
+            sentence,
+            clause,
+        });
+    }
+    all
+}
+
+fn starts_sentence(tokens: &Tokens, at: usize) -> bool {
+    let (token, mark, word) = (tokens.at(at), tokens.before(at, 1), tokens.before(at, 2));
+    let is_abbreviation = word.kind == Kind::Word
+        && (word.len() == 1 || word.says_any(&ABBREVIATIONS))
+        && (!word.says("no") || token.kind == Kind::Digits);
+    token.gap == Gap::Line
+        || mark.is_any(&['!', '?', '。', '！', '？'])
+        || mark.is('.') && (!token.glued() || token.is('"')) && !is_abbreviation
+}
+
+/// A figure goes by its amount alone, so that "four" and "4th" are one word.
+fn value_key(mentions: &[Mention]) -> u64 {
+    join_keys(mentions.iter().map(|mention| match mention.value {
+        Value::Figure(figure) => figure.amount.to_bits(),
+        Value::Identifier(key) => key,
+        Value::Moment(moment) => xxhash_rust::xxh3::xxh3_64(format!("{moment:?}").as_bytes()),
+    }))
+}
