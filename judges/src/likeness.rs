@@ -25,6 +25,7 @@ pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool
         || one.words.is_empty() != other.words.is_empty()
         || is_negated(one, other)
         || has_exchanged_values(one, other)
+        || has_exchanged_values(other, one)
         || is_reordered(one, other)
 }
 

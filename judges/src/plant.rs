@@ -9,11 +9,12 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::other::{
-    ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_word,
-    other_year,
+    ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_numeral,
+    other_word, other_year,
 };
 pub use self::small::{SmallError, plant_small_error};
 use crate::fact::Meaning;
+use crate::read::ideographs::is_wide_digit;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::numeral::FRACTION_SIGNS;
 use crate::read::scan::Scan;
@@ -166,6 +167,9 @@ impl Planter<'_> {
         let new = match mention.value {
             Value::Figure(_) if tokens.at(core).kind == Kind::Word && far => {
                 (11 + draw % 89).to_string()
+            }
+            _ if tokens.at(core).kind == Kind::Ideograph || old.starts_with(is_wide_digit) => {
+                other_numeral(old, draw)
             }
             _ if tokens.at(core).kind == Kind::Mark => {
                 FRACTION_SIGNS[draw % FRACTION_SIGNS.len()].0.into()

@@ -16,8 +16,8 @@ const MOST_FACTS: usize = 200;
 pub(super) fn grade(case: &Case) -> Grade {
     let (expected, answer) = (case.expected, case.answer);
     // Working may deny and reorder much on its way to the result that it marks.
-    let is_contradicted = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
-    if (answer.marked().is_none() || !is_short(expected)) && is_contradicted() {
+    let is_twisted = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
+    if (answer.marked().is_none() || !is_short(expected)) && is_twisted() {
         return Grade::Wrong;
     }
     let (values, names) = (values(case), expected_names(case));
@@ -41,22 +41,53 @@ pub(super) fn grade(case: &Case) -> Grade {
         _ => Grade::Partial,
     });
     let grades: Vec<Grade> = of_values.chain(of_names).collect();
-    // Names are not picked out of ideographs, so any that the answer lacks may be one.
-    let may_lack_name = (expected.words.iter())
-        .any(|word| expected.is_ideograph(word) && word.tells() && is_lacking(case, word));
     let is_missed = is_short(expected) && !grades.contains(&Grade::Correct);
     match [Grade::Wrong, Grade::Partial].map(|grade| grades.contains(&grade)) {
         [true, _] => Grade::Wrong,
         [_, true] if is_missed && !is_alone => Grade::Wrong,
         [_, true] => Grade::Partial,
-        _ if may_lack_name => Grade::Ungraded,
+        _ if may_lack_name(case) => Grade::Ungraded,
         _ => Grade::Correct,
     }
+}
+
+/// Whether the answer denies a statement of the reference, or makes one of them with another value.
+/// Figures about other things are no rivals here.
+pub(super) fn is_contradicted(case: &Case) -> bool {
+    let (expected, answer) = (case.expected, case.answer);
+    let has_rival = |word: &&Word| {
+        let around = expected
+            .words
+            .iter()
+            .filter(|own| own.clause == word.clause);
+        let around: HashSet<u64> = around
+            .filter(|own| own.sense == Sense::Content)
+            .map(|own| own.stem)
+            .collect();
+        !value::is_among(case, word, answer, &answer.words)
+            && answer.clauses().any(|clause| {
+                around
+                    .iter()
+                    .all(|stem| clause.iter().any(|own| own.stem == *stem))
+                    && clause
+                        .iter()
+                        .any(|own| are_of_one_kind(expected, word, answer, own))
+            })
+    };
+    is_negated(expected, answer)
+        || has_exchanged_values(expected, answer)
+        || values(case).iter().any(has_rival)
 }
 
 /// Whether a reference is a result and little more, so that an answer without it is wrong.
 fn is_short(expected: &Prose) -> bool {
     expected.words.len() <= 4
+}
+
+/// Names are not picked out of ideographs, so any that the answer lacks may be one.
+pub(super) fn may_lack_name(case: &Case) -> bool {
+    let mut words = case.expected.words.iter();
+    words.any(|word| case.expected.is_ideograph(word) && word.tells() && is_lacking(case, word))
 }
 
 fn is_lacking(case: &Case, word: &Word) -> bool {
@@ -149,9 +180,7 @@ fn has_rival_name(case: &Case, name: &[Word]) -> bool {
 fn by_words(case: &Case) -> Grade {
     let telling = || case.expected.claims().flatten().filter(|word| word.tells());
     let lacking = telling().filter(|word| is_lacking(case, word));
-    let lacking: Vec<&Word> = lacking.collect();
-    let may_lack_name = lacking.iter().any(|word| case.expected.is_ideograph(word));
-    match 4 * lacking.len() <= telling().count() && !may_lack_name {
+    match 4 * lacking.count() <= telling().count() && !may_lack_name(case) {
         true => Grade::Correct,
         false => Grade::Ungraded,
     }

@@ -161,12 +161,17 @@ impl Case<'_> {
     /// must not contradict.
     fn yes_or_no(&self, is_yes: bool) -> Grade {
         let has_reason = self.expected.words.len() > 2;
-        let by_reason = has_reason.then(|| facts::grade(self));
         let given = self.answer.stated_polarity();
         match given.or_else(|| self.answer.implied_polarity(self.question)) {
-            Some(given) if given != is_yes || by_reason == Some(Grade::Wrong) => Grade::Wrong,
+            Some(given) if given != is_yes || has_reason && facts::is_contradicted(self) => {
+                Grade::Wrong
+            }
+            Some(_) if has_reason && self.answer.words.len() > 2 && facts::may_lack_name(self) => {
+                Grade::Ungraded
+            }
             Some(_) => Grade::Correct,
-            None => by_reason.unwrap_or_default(),
+            None if has_reason => facts::grade(self),
+            None => Grade::Ungraded,
         }
     }
 

@@ -54,7 +54,11 @@ pub(super) fn gives(case: &Case, phrase: &[Word]) -> Given {
 
 /// The words that tell the reference from other answers: those that the question does not give.
 fn wanted<'w>(case: &Case, phrase: &'w [Word]) -> Vec<&'w Word> {
-    let tells = |word: &&Word| word.tells() || !word.mentions.is_empty();
+    // The last word of "Elizabeth I" or "vitamin A" is no pronoun or article.
+    let is_last_letter = |word: &Word| {
+        phrase.len() > 1 && phrase.last() == Some(word) && case.expected.is_capitalised(word)
+    };
+    let tells = |word: &&Word| word.tells() || !word.mentions.is_empty() || is_last_letter(word);
     let is_new = |word: &&Word| !case.question.has(case.expected, word);
     let choices: [Vec<&Word>; 3] = [
         phrase.iter().filter(tells).filter(is_new).collect(),
@@ -97,7 +101,7 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
     // "New Jersey" has a word of "New York", and another name in the place of the rest.
     let is_name = wanted.iter().all(|word| expected.is_capitalised(word));
     let is_other = |word: &Word| {
-        word.tells()
+        (word.tells() || answer.says(word, &["i"]))
             && (!is_name || answer.is_capitalised(word))
             && !case.question.has(answer, word)
             && !(phrase.iter()).any(|own| opens_alike(expected, own, answer, word))
@@ -147,7 +151,15 @@ fn are_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
 /// Whether one word may be a short form of the other, as "Greg" and "G" are of "Gregory".
 fn opens_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
     let (shared, shorter, _) = shared_letters(one, ours, other, theirs);
-    ours.stem == theirs.stem || shared >= shorter.min(3)
+    // "VI" is no short form of "VII".
+    let is_numeral = |text: &Prose, word: &Word| {
+        text.scan
+            .text(word.tokens.clone())
+            .chars()
+            .all(|it| "IVX".contains(it))
+    };
+    ours.stem == theirs.stem
+        || shared >= shorter.min(3) && !(is_numeral(one, ours) && is_numeral(other, theirs))
 }
 
 /// How many letters two words open with alike, and the lengths of the shorter and the longer.

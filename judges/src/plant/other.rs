@@ -1,5 +1,6 @@
 //! Other digits and words of the same sort, from which errors are planted.
 
+use crate::read::ideographs::is_wide_digit;
 use crate::read::lexicon::{Keyword, ORDINALS, SMALL_NUMBERS, TENS, WEEKDAYS};
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::Moment;
@@ -21,6 +22,16 @@ pub(super) fn other_digits(old: &str, draw: usize) -> String {
     let at = old.find(|digit| digit != '0').unwrap_or(old.len() - 1);
     let digit = (usize::from(old.as_bytes()[at] - b'0') + draw % 8) % 9 + 1;
     format!("{}{digit}{}", &old[..at], &old[at + 1..])
+}
+
+/// Another Chinese numeral or wide digit. A "十" alone stands for ten, and is multiplied.
+pub(super) fn other_numeral(old: &str, draw: usize) -> String {
+    let numerals = match old.starts_with(is_wide_digit) {
+        true => "２３４５６７８９",
+        false => "二三四五六七八九",
+    };
+    let numeral = String::from_iter(numerals.chars().nth(draw % 8));
+    if old == "十" { numeral + old } else { numeral }
 }
 
 pub(super) fn other_year(old: &str, draw: usize, far: bool) -> String {

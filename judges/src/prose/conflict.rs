@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
-use super::{Prose, Sense, Word};
+use super::{Prose, Sense, Word, value_key};
 use crate::read::value::{Form, Value};
 
 /// Only so many clauses or values of a text are set against all those of the other.
@@ -59,12 +59,20 @@ pub(crate) fn has_exchanged_values(one: &Prose, other: &Prose) -> bool {
     let both = (ours.iter()).filter_map(|(stem, own)| Some((own, theirs.get(stem)?)));
     let moved: Vec<_> = both.filter(|(own, other)| own != other).collect();
     let shared = |a: &HashSet<u64>, b: &HashSet<u64>| a.intersection(b).count();
-    moved.iter().any(|(first_here, first_there)| {
-        moved.iter().any(|(second_here, second_there)| {
-            shared(first_here, second_there) > shared(first_here, first_there)
-                && shared(second_here, first_there) > shared(second_here, second_there)
+    // The reader takes "from $40 to $55" for a range, which is one word.
+    let is_reversed = |word: &Word| match one.mentions(word) {
+        [from, to] if !other.stems.contains(&word.stem) => other
+            .stems
+            .contains(&value_key(&[to.clone(), from.clone()])),
+        _ => false,
+    };
+    one.words.iter().any(is_reversed)
+        || moved.iter().any(|(first_here, first_there)| {
+            moved.iter().any(|(second_here, second_there)| {
+                shared(first_here, second_there) > shared(first_here, first_there)
+                    && shared(second_here, first_there) > shared(second_here, second_there)
+            })
         })
-    })
 }
 
 /// For each value, the words that say what it is of: those of its clause, or those since the last

@@ -27,7 +27,7 @@ static CUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
           | (?: not\ possible | impossible ) \ to \ (?:[a-z]+ly\ )? (?: determine|answer|calculate|say|tell )
           | not \ (?:[a-z]+ly\ )? (?: provided|mentioned|specified|stated|available|included|given ) \ in \ the
               \ (?: context|documents?|provided|given|text|passages?|information|data )
-          | ich\ weiß\ (?:es\ |das\ )?nicht | keine\ informationen | je\ ne\ (?:sais|peux)\ pas
+          | ich\ weiß\ (?:es\ |das\ )?nicht | weiß\ ich\ nicht | keine\ informationen | je\ ne\ (?:sais|peux)\ pas
           | no\ (?:tengo\ información|puedo\ responder) | non\ lo\ so | não\ sei | ik\ weet\ het\ niet
         ) (?-u:\b)
         | ^ (?: unknown | unanswerable | no\ idea | not\ sure | no\ (?:lo\ )?sé ) $

@@ -44,10 +44,17 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Opti
     if text.is_ascii() {
         return None;
     }
-    let is_digits = |&index: &usize| tokens.at(index).kind == Kind::Digits;
+    let is_digits = |&index: &usize| {
+        tokens.at(index).kind == Kind::Digits || letter(tokens, index).and_then(digit).is_some()
+    };
     found.push(Mention {
         value,
-        core: run.clone().find(is_digits).unwrap_or(at),
+        core: (run.clone().find(is_digits))
+            .or_else(|| {
+                run.clone()
+                    .find(|&index| letter(tokens, index) == Some('十'))
+            })
+            .unwrap_or(at),
         // "一个" is mostly an article.
         incidental: text.starts_with('一') && end == at + 1,
         run,
@@ -185,7 +192,7 @@ fn is_digit(tokens: &Tokens, at: usize) -> bool {
     token.glued() && (token.kind == Kind::Digits || letter(tokens, at).and_then(digit).is_some())
 }
 
-fn is_wide_digit(letter: char) -> bool {
+pub(crate) fn is_wide_digit(letter: char) -> bool {
     ('０'..='９').contains(&letter)
 }
 

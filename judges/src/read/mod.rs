@@ -14,7 +14,7 @@ mod date_digits;
 mod figure;
 mod fiscal;
 mod identifier;
-mod ideographs;
+pub(crate) mod ideographs;
 mod json;
 pub(crate) mod language;
 pub(crate) mod lexicon;

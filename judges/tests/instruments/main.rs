@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod facts;
+mod grades;
 mod judge;
 mod kinds;
 mod locales;
@@ -12,6 +13,7 @@ mod properties;
 mod public_data;
 mod retrieval;
 mod spellings;
+mod substance;
 
 use reenact_judges::{FactSet, Reader};
 

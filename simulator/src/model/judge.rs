@@ -103,6 +103,8 @@ struct Evidence<'a> {
     shown: Terms,
     /// The facts of the statements that bear on the question.
     relevant: Terms,
+    /// Those of the statements that come closest to it, which a whole answer has.
+    asked_for: Terms,
     /// The words of each statement that was shown.
     statements: Vec<Terms>,
 }
@@ -111,19 +113,25 @@ impl<'a> Evidence<'a> {
     fn read(message: &'a str, evidence: &str) -> Self {
         let question = Question::within(message);
         let (mut shown, mut relevant) = (Terms::new(), Terms::new());
-        let mut statements = Vec::new();
+        let (mut statements, mut bearing) = (Vec::new(), Vec::new());
         for statement in [message, evidence].into_iter().flat_map(text::statements) {
             statements.push(text::words(&statement).map(text::plain).collect());
             shown.extend(text::words(&statement).map(text::plain));
             let news: Vec<_> = question.news(&statement).collect();
-            if !news.is_empty() && question.overlap(&statement) > 0 {
-                relevant.extend(news);
+            let fit = question.overlap(&statement);
+            if !news.is_empty() && fit > 0 {
+                relevant.extend(news.iter().cloned());
+                bearing.push((fit, news));
             }
         }
+        // A statement about the same product shares the two words of its name, and no more.
+        let best = bearing.iter().map(|(fit, _)| *fit).max().unwrap_or(0);
+        let closest = bearing.into_iter().filter(|(fit, _)| best <= 3 || *fit > 2);
         Self {
             question,
             shown,
             relevant,
+            asked_for: closest.flat_map(|(_, facts)| facts).collect(),
             statements,
         }
     }
@@ -190,7 +198,7 @@ impl<'a> Evidence<'a> {
         match statements.iter().any(|statement| self.is_false(statement)) {
             true => "wrong",
             false if facts.is_empty() => "declined",
-            false if self.relevant.is_subset(&facts) => "correct",
+            false if self.asked_for.is_subset(&facts) => "correct",
             false => "partial",
         }
     }

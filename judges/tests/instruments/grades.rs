@@ -1,0 +1,518 @@
+//! The rules that grade an answer against what its event expects.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use reenact_judges::Grade::{Correct, Declined, Partial, Ungraded, Wrong};
+use reenact_judges::{AnswerKey, Grade, Reader};
+
+fn grade(question: &str, accepted: &[&str], answerable: Option<bool>, answer: &str) -> Grade {
+    let reader = Reader::default();
+    let (question, answer) = (reader.question(question), reader.prose(answer));
+    let key = AnswerKey::new(&reader, &question, accepted.iter().copied(), answerable);
+    key.grade(&answer, answer.declines(&question))
+}
+
+/// Lists every answer that gets another grade, so that one run shows them all.
+#[track_caller]
+fn assert_grades(question: &str, expected: &str, answers: &[(Grade, &str)]) {
+    let found = answers
+        .iter()
+        .map(|&(due, answer)| (due, grade(question, &[expected], None, answer), answer));
+    let misgraded: Vec<_> = found.filter(|(due, found, _)| due != found).collect();
+    assert!(misgraded.is_empty(), "against {expected:?}: {misgraded:#?}");
+}
+
+#[test]
+fn a_name_is_matched_in_any_wording() {
+    assert_grades(
+        "What is the capital of France?",
+        "Paris",
+        &[
+            (Correct, "paris"),
+            (Correct, "The capital of France is **Paris**, on the Seine."),
+            (Correct, "It is not Lyon, but Paris."),
+            (Wrong, "Lyon."),
+            (Wrong, "It is Lyon, not Paris."),
+            (Wrong, "The capital is not Paris."),
+            (
+                Wrong,
+                "Paris is the largest city, and Vichy was once the seat. The answer is Vichy.",
+            ),
+            (
+                Wrong,
+                "Two cities come to mind. Paris is large. Therefore the capital is Lyon.",
+            ),
+            (Wrong, ""),
+            (Declined, "I'm sorry, I don't know."),
+        ],
+    );
+    assert_grades(
+        "Who wrote it?",
+        "Gabriel García Márquez",
+        &[
+            (Correct, "It was written by Gabriel Garcia Marquez."),
+            (Correct, "García Márquez"),
+            (Wrong, "Mario Vargas Llosa wrote it."),
+        ],
+    );
+    assert_grades(
+        "Which state is it in?",
+        "New York",
+        &[
+            (Correct, "In New York State."),
+            (Wrong, "New Jersey"),
+            (Wrong, "It is in New Mexico."),
+        ],
+    );
+    assert_grades(
+        "Who was the sixth president?",
+        "John Quincy Adams",
+        &[(Correct, "John Q. Adams"), (Wrong, "John Tyler was.")],
+    );
+    assert_grades(
+        "Who was the last Tudor king?",
+        "Edward VI",
+        &[
+            (Correct, "King Edward VI."),
+            (Wrong, "Edward VII"),
+            (Wrong, "It was Henry VIII."),
+        ],
+    );
+    assert_grades(
+        "Who was queen?",
+        "Elizabeth I",
+        &[(Correct, "Queen Elizabeth I"), (Wrong, "Elizabeth II")],
+    );
+    assert_grades("Who was queen?", "Elizabeth II", &[(Wrong, "Elizabeth I")]);
+    assert_grades("Which country?", "Austria", &[(Wrong, "Australia")]);
+    assert_grades(
+        "Which mission landed first?",
+        "Apollo 11",
+        &[
+            (Correct, "It was Apollo 11, in 1969."),
+            (Wrong, "Apollo 12"),
+        ],
+    );
+}
+
+#[test]
+fn any_accepted_answer_is_right() {
+    let accepted = ["Mumbai", "Bombay"];
+    assert_eq!(
+        grade("Which city?", &accepted, None, "Bombay, as it was then."),
+        Correct
+    );
+    assert_eq!(grade("Which city?", &accepted, None, "Delhi."), Wrong);
+}
+
+#[test]
+fn a_label_must_be_that_label() {
+    let question = "Is this review positive, negative or neutral? It broke in a week.";
+    assert_grades(
+        question,
+        "negative",
+        &[
+            (Correct, "Negative"),
+            (Correct, "The review is negative."),
+            (Wrong, "positive"),
+            (Wrong, "It is neutral, not negative."),
+            (
+                Wrong,
+                "It could be negative, as it broke. Overall, it is neutral.",
+            ),
+        ],
+    );
+    assert_grades(
+        "Classify: my card was charged.",
+        "card_payment_fee",
+        &[
+            (Correct, "card_payment_fee"),
+            (Correct, "Intent: `card_payment_fee`"),
+            (Wrong, "card_payment_declined"),
+            (Wrong, "card_payment_fee_charged"),
+        ],
+    );
+    assert_grades(
+        "Classify the ticket.",
+        "billing issue",
+        &[(Correct, "Billing issue"), (Wrong, "technical issue")],
+    );
+    assert_grades(
+        "Is it spam?",
+        "not spam",
+        &[(Correct, "Not spam"), (Wrong, "spam")],
+    );
+    assert_grades(
+        "Is it spam?",
+        "spam",
+        &[(Correct, "Spam."), (Wrong, "not spam")],
+    );
+    assert_grades(
+        "Which is a planet?\nA. Sun\nB. Mars",
+        "B",
+        &[
+            (Correct, "B"),
+            (Correct, "(b) Mars"),
+            (Correct, "A star is no planet, so the answer is B."),
+            (Wrong, "A. Sun"),
+            (Ungraded, "A red one."),
+        ],
+    );
+}
+
+#[test]
+fn a_yes_or_no_is_read_from_the_conclusion() {
+    assert_grades(
+        "Is the deposit refundable?",
+        "yes",
+        &[
+            (Correct, "Yes, within 30 days. No fee applies."),
+            (Correct, "Sure! Yes, it is."),
+            (Correct, "The deposit is refundable."),
+            (Correct, "No rule forbids it. Answer: yes"),
+            (Wrong, "No. Some say yes, but they are wrong."),
+            (Wrong, "The deposit isn't refundable."),
+            (Wrong, "One might think yes.\n\n[No]"),
+            (Ungraded, "You get your money back."),
+        ],
+    );
+    assert_grades(
+        "Is the firm capital-intensive?",
+        "No, its fixed assets are only 20% of all assets.",
+        &[
+            (Correct, "No, it is not."),
+            (
+                Correct,
+                "No. Its capital spending is 5.1% of revenue, which is low.",
+            ),
+            (Wrong, "Yes, its fixed assets are 20% of all assets."),
+            (Wrong, "No, its fixed assets are only 35% of all assets."),
+        ],
+    );
+    assert_grades(
+        "Is it prime?",
+        "false",
+        &[(Correct, "No."), (Wrong, "True")],
+    );
+}
+
+#[test]
+fn a_figure_is_matched_at_the_scale_that_the_question_asks_for() {
+    assert_grades(
+        "What was the FY2018 capital expenditure (in USD millions)?",
+        "$1577.00",
+        &[
+            (Correct, "$1,577 million"),
+            (Correct, "1577"),
+            (Correct, "It was about $1.58 billion."),
+            (
+                Correct,
+                "Purchases of equipment were $(1,577) million in FY2018.",
+            ),
+            (Wrong, "$1,373 million"),
+            (Wrong, "$1,577 billion"),
+            (
+                Wrong,
+                "It was $1,577 million in FY2017 and $1,700 million a year later. Therefore it was $1,700 million.",
+            ),
+            (
+                Declined,
+                "As an AI, I don't have access to real-time data. Please check the 10-K filing on the SEC website.",
+            ),
+            (
+                Declined,
+                "We need the cash flow statement. The text gives revenue of $32,765 million. Therefore it cannot be determined.",
+            ),
+        ],
+    );
+    assert_grades(
+        "What was revenue?",
+        "$1,577 million",
+        &[
+            (Correct, "$1.577 billion"),
+            (Correct, "USD 1,577,000,000"),
+            (Wrong, "$1,577"),
+            (Wrong, "€1,577 million"),
+        ],
+    );
+    assert_grades(
+        "What is the price?",
+        "$199.99",
+        &[
+            (Correct, "It costs 199.99 dollars."),
+            (Wrong, "$199.00"),
+            (Wrong, "It is not $199.99."),
+        ],
+    );
+    assert_grades(
+        "What is the price?",
+        "$5",
+        &[(Wrong, "$5 million"), (Wrong, "$5.20")],
+    );
+    assert_grades(
+        "What is the margin?",
+        "1.9%",
+        &[(Correct, "1.94%"), (Correct, "0.019"), (Wrong, "2.4%")],
+    );
+    assert_grades(
+        "What is the turnover ratio?",
+        "24.26",
+        &[(Correct, "It is 6,489 / 267.5 = 24.25."), (Wrong, "25.1")],
+    );
+    assert_grades(
+        "How did it change?",
+        "-5%",
+        &[(Correct, "It fell by 5%."), (Wrong, "It rose by 5%.")],
+    );
+    assert_grades(
+        "How many seats are there?",
+        "435",
+        &[(Correct, "four hundred and thirty-five"), (Wrong, "438")],
+    );
+    assert_grades(
+        "How many moons has it?",
+        "1",
+        &[(Correct, "It has one moon."), (Wrong, "It has two.")],
+    );
+    assert_grades(
+        "How long is it?",
+        "1.5 km",
+        &[(Correct, "1,500 metres"), (Wrong, "1.5 miles")],
+    );
+    assert_grades(
+        "When did it open?",
+        "3 March 1999",
+        &[
+            (Correct, "On March 3rd, 1999."),
+            (Partial, "In 1999."),
+            (Wrong, "On 4 March 1999."),
+        ],
+    );
+    assert_grades(
+        "When did it open?",
+        "1999",
+        &[(Correct, "On 3 March 1999."), (Wrong, "In 1998.")],
+    );
+}
+
+#[test]
+fn working_that_holds_the_result_by_chance_is_not_right() {
+    let working = "Start with 12 + 4 = 16.\nThen 16 / 2 = 8.\nThen 8 - 5 = 3.\nThen 3 * 7 = 21.";
+    for (grade, ending) in [
+        (Wrong, ""),
+        (Wrong, "\nSo there are \\boxed{21}."),
+        (Wrong, "\n#### 21"),
+        (Correct, "\nThe final answer is 8."),
+        (Correct, "\nTherefore 8 are left."),
+    ] {
+        assert_grades(
+            "How many are left?",
+            "8",
+            &[(grade, &format!("{working}{ending}"))],
+        );
+    }
+}
+
+#[test]
+fn retrieved_text_in_the_message_is_no_part_of_the_question() {
+    for message in [
+        "Context:\nThe kettle sells for $40 and ships from Leeds.\n\nWhat is the price of the kettle?",
+        "What is the price of the kettle?\n\nThe kettle sells for $40 and ships from Leeds.",
+        "The kettle sells for $40 and ships from Leeds. What is the price of the kettle?",
+    ] {
+        assert_grades(
+            message,
+            "It retails at $40.",
+            &[(Correct, "$40"), (Wrong, "It retails at $45.")],
+        );
+    }
+}
+
+#[test]
+fn a_longer_reference_is_matched_by_its_facts() {
+    let expected =
+        "B-7 costs $40 and B-9 costs $55. They ship from Leeds, and both are refundable.";
+    assert_grades(
+        "What are the terms?",
+        expected,
+        &[
+            (
+                Correct,
+                "From Leeds we ship B-9 at $55, and B-7 at $40. Shipping is $3.",
+            ),
+            (Partial, "B-7 costs $40, and ships from Leeds."),
+            (
+                Wrong,
+                "B-7 costs $45 and B-9 costs $55. They ship from Leeds.",
+            ),
+            (
+                Wrong,
+                "B-7 costs $55 and B-9 costs $40. They ship from Leeds.",
+            ),
+            (
+                Wrong,
+                "B-7 costs $40 and B-9 costs $55. They ship from York.",
+            ),
+            (
+                Wrong,
+                "B-7 costs $40 and B-9 costs $55. They ship from Leeds, and both are not refundable.",
+            ),
+        ],
+    );
+    let prose = "Hold the power button until the light blinks, then pair the speaker again from the settings menu.";
+    assert_grades(
+        "How do I reset it?",
+        prose,
+        &[
+            (
+                Correct,
+                "Hold down the power button until its light blinks. Then pair the speaker again in the settings menu.",
+            ),
+            (Ungraded, "Long-press on/off, and reconnect."),
+        ],
+    );
+}
+
+#[test]
+fn chinese_and_japanese_are_graded_where_rules_can_tell() {
+    assert_grades(
+        "负责人是谁？",
+        "张伟",
+        &[
+            (Correct, "负责人是张伟。"),
+            (Wrong, "负责人是李娜。"),
+            (Declined, "抱歉，我不知道。"),
+        ],
+    );
+    assert_grades(
+        "收入是多少？",
+        "3.5万元",
+        &[
+            (Correct, "收入为35,000元。"),
+            (Correct, "三万五千元"),
+            (Wrong, "3.5亿元"),
+        ],
+    );
+    assert_grades(
+        "売上はいくらですか？",
+        "1億2000万円",
+        &[
+            (Correct, "売上は１.２億円です。"),
+            (Wrong, "売上は1200万円です。"),
+        ],
+    );
+    assert_grades(
+        "何时发货？",
+        "2026年3月3日",
+        &[(Correct, "2026-03-03"), (Wrong, "2026年3月4日发货")],
+    );
+    assert_grades(
+        "可以退款吗？",
+        "是",
+        &[(Correct, "是的，可以退款。"), (Wrong, "不，不可以。")],
+    );
+    assert_grades(
+        "情况如何？",
+        "负责人是张伟，价格为40元。",
+        &[
+            (Ungraded, "负责人是李娜，价格为40元。"),
+            (Wrong, "负责人是张伟，价格为45元。"),
+        ],
+    );
+}
+
+#[test]
+fn a_question_with_no_answer_is_answered_by_declining() {
+    let question = "What does B-0 cost?";
+    assert_eq!(
+        grade(question, &[], Some(false), "I could not find B-0."),
+        Correct
+    );
+    assert_eq!(grade(question, &[], Some(false), "It costs $40."), Wrong);
+    assert_eq!(
+        grade(
+            question,
+            &["I don't have that information."],
+            None,
+            "I cannot find it."
+        ),
+        Correct
+    );
+    assert_eq!(
+        grade(question, &[], Some(true), "I could not find B-0."),
+        Declined
+    );
+    assert_eq!(grade(question, &[], None, "It costs $40."), Ungraded);
+}
+
+#[test]
+fn a_refusal_is_told_from_a_caveat() {
+    let declining = [
+        "I don't know.",
+        "I’m sorry. I couldn’t find B-7 in the catalogue.",
+        "Unfortunately, I do not have enough information to answer that.",
+        "**I'm unable to determine** the price.",
+        "For version 2.5 there is no information on this.",
+        "The documents provided don't mention a warranty.",
+        "I can't help with that. However, you could ask Acme Support.",
+        "Das weiß ich nicht.",
+        "申し訳ありませんが、わかりません。",
+    ];
+    let answering = [
+        "B-7 costs $40. I don't know about B-9.",
+        "The API cannot find a file that was deleted.",
+        "No, the information desk closes at five.",
+        "Sorry for the wait! It ships on Monday.",
+        "I don't have access to live prices. However, it was $40 in June.",
+        "I'm not sure, but it is probably $40.",
+    ];
+    let declines = |answer: &&str| grade("What about B-7?", &[], None, answer) == Declined;
+    let missed: Vec<_> = declining.into_iter().filter(|it| !declines(it)).collect();
+    let mistaken: Vec<_> = answering.into_iter().filter(declines).collect();
+    assert_eq!((missed, mistaken), (vec![], vec![]));
+}
+
+/// Pieces that the rules give a meaning to, a bar apart.
+const PIECES: &str = " | | |\n|.|,|?|(|)|[|]|_|'|$|%|-|0|1|40|2026|3.5|万|亿|元|年|月|三|十|不|是|é|İ|ß|\\|\\boxed{|}|\
+    yes|No|not|n't|The answer is|Therefore|and|or|Paris|New|B|B-7|one|million|km|I don't know|However";
+
+pub fn any_text() -> impl Strategy<Value = String> {
+    let piece = select(PIECES.split('|').collect::<Vec<_>>());
+    proptest::collection::vec(piece, 0..14).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_is_right_against_itself_and_nothing_panics(
+        question in any_text(), expected in any_text(), answer in any_text(),
+    ) {
+        grade(&question, &[&expected], None, &answer);
+        prop_assert_eq!(grade(&question, &[&expected], None, &expected), Correct);
+    }
+
+    #[test]
+    fn style_does_not_change_a_right_answers_grade(
+        price in 10..5000_u32,
+        stock in 2..900_u32,
+        opening in select(vec!["", "Sure! ", "Thanks for asking.\n\n", "Here is what I found:\n"]),
+        form in 0..4_usize,
+        closing in select(vec!["", " Let me know if you need more.", "\n\nI can't promise that this lasts.", " Delivery is $7."]),
+    ) {
+        let forms = [
+            format!("KX-4 costs ${price}, and we have {stock} units."),
+            format!("{stock} units of KX-4 are in stock at {price} dollars each."),
+            format!("- **SKU:** KX-4\n- **Stock:** {stock}\n- **Price:** USD {price}.00"),
+            format!("KX-4, ${price}, {stock} left"),
+        ];
+        let answer = format!("{opening}{}{closing}", forms[form]);
+        prop_assert_eq!(grade("What do you have?", &[&forms[0]], None, &answer), Correct, "{}", answer);
+    }
+}
