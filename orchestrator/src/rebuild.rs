@@ -13,6 +13,7 @@ use crate::{
     folder::{
         JOURNAL, SUMMARY, TRIALS,
         record::{Purpose, Record, Status, scan},
+        seal::is_altered,
         stored::StoredRun,
     },
     labels::marked,
@@ -33,7 +34,8 @@ pub fn summary(folder: &Path) -> Result<Summary, Error> {
     summarize(folder, &run, &facts)
 }
 
-/// Like [`summary`], for people to read: if the stored summary's figures differ, it says so.
+/// Like [`summary`], for people to read: if the stored summary's figures differ, or it does not
+/// match its hash, it says so.
 pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
     let run = StoredRun::open(folder)?;
     if let Some(stored) = stored_summary(folder)? {
@@ -41,7 +43,8 @@ pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
         // As JSON, since that is what the stored one has been through.
         let [ours, theirs] =
             figures::of_summaries([json!(stored), json!(rebuilt)], run.plan.study.method);
-        if ours == theirs {
+        // The ending and the cost were taken from the stored one, so only its hash vouches for them.
+        if ours == theirs && !is_altered(folder, SUMMARY) {
             return Ok(rebuilt);
         }
         // A run that goes on removes its summary, so only a full disk parts one from its rows.

@@ -43,8 +43,8 @@ pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     let caveat = (!is_correctness(name) && !is_harm && split.named().next().is_some())
         .then(|| format!("But {name} measures likeness to the log, so that shows what changes the answers, and not harm."));
     std::iter::once(cause)
-        .chain(caveat)
         .chain(of_strata(summary, name, split))
+        .chain(caveat)
         .chain(log.and_then(|log| beside_log(log, split, together?.verdict?)))
         .collect()
 }

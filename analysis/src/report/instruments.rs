@@ -108,12 +108,14 @@ pub(super) fn facts(document: &mut Document, summary: &Summary) {
             .map(|count| shown.level(cell::part(count, total)));
         stages.row([arm.label(), grouped(total)].into_iter().chain(cells));
     }
-    explained(
-        document,
-        "Recall by fact type",
-        by_type,
-        "Facts stated, counted over all trials. A variant that leaves events out is followed by the control on its events.",
-    );
+    let mut caption = "Facts stated, counted over all trials.".to_owned();
+    if (summary.declared()).any(|arm| summary.own_control(arm).is_some()) {
+        caption += &format!(
+            " An arm that leaves events out is followed by the {} on its events.",
+            summary.control()
+        );
+    }
+    explained(document, "Recall by fact type", by_type, &caption);
     let caption = if can_fetch {
         "A missed fact was unavailable (in neither the prompt nor the tape), not fetched (never \
          shown to the model), or not used (shown, and left out)."

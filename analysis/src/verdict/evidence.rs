@@ -29,6 +29,8 @@ pub(super) struct Test<'a> {
 pub(crate) struct Evidence<'a> {
     pub(super) arm: usize,
     pub(super) tests: Vec<Test<'a>>,
+    /// The figures of the instruments that scored nothing here, and so are no tests.
+    pub(super) unscored: Vec<(Role, Measured)>,
     /// The share of answers that changed, whatever a redraw does.
     pub(super) changed: Measured,
     pub(super) turnover: Measured,
@@ -114,20 +116,23 @@ impl<'a> Case<'a> {
         let evidence = |_| {
             let [changed, turnover, added_claims, supported_facts] =
                 others.each_mut().map(|own| own.next().unwrap_or_default());
-            let tests = by_instrument
-                .iter_mut()
-                .filter_map(|(instrument, role, measured)| {
-                    let measured = measured.next().filter(|own| own.sample.is_some())?;
-                    Some(Test {
+            let (mut tests, mut unscored) = (Vec::new(), Vec::new());
+            for (instrument, role, parts) in &mut by_instrument {
+                let measured = parts.next().unwrap_or_default();
+                match measured.sample {
+                    Some(_) => tests.push(Test {
                         instrument,
                         role: *role,
                         measured,
                         is_doubted: self.is_doubted(instrument, arm),
-                    })
-                });
+                    }),
+                    None => unscored.push((*role, measured)),
+                }
+            }
             Evidence {
                 arm,
-                tests: tests.collect(),
+                tests,
+                unscored,
                 changed,
                 turnover,
                 added_claims,

@@ -63,6 +63,7 @@ impl fmt::Display for Verdict {
 /// What kind of instrument a verdict rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Basis {
     /// One that can tell a right answer from a wrong one.
     Correctness,

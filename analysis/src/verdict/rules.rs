@@ -5,7 +5,7 @@ use super::{Basis, Verdict};
 use crate::findings::more_events;
 use crate::gates::could_show_a_loss;
 use crate::stats::{ALPHA, Sample, exceeds, holm_level, min_conversations_for_difference};
-use crate::{Finding, Source, Study, score};
+use crate::{Finding, Measures, Source, Study, score};
 
 /// The name that stands for people's marks among the instruments that decided.
 pub(crate) const MARKS: &str = "marks";
@@ -94,14 +94,24 @@ impl Case<'_> {
     }
 
     fn rule_on(self, evidence: &Evidence, levels: Levels) -> Ruling {
+        // Every trial of a slice may have failed, or every call to its judge.
+        let unscored_losses =
+            || (evidence.unscored.iter()).filter(|(_, own)| own.may_be_a_loss(levels.harm));
         if evidence.tests.is_empty() && evidence.marks.is_none() {
             let (verdict, doubt) = match &evidence.withheld {
                 Some(reason) => (Verdict::Withheld, Doubt::Withheld(reason.clone())),
+                None if unscored_losses().next().is_some() => {
+                    (Verdict::Inconclusive, Doubt::MayBeLost)
+                }
                 None => (Verdict::Inconclusive, Doubt::NothingScored),
             };
-            let basis = match self.tally.arms[evidence.arm].graded.by {
-                Some(_) => Basis::Correctness,
-                None => Basis::Likeness,
+            let could_tell = self.instruments.iter().any(|instrument| {
+                let own = &instrument.arms[evidence.arm].metric;
+                instrument.spec.measures == Measures::Correctness && own.scored + own.unscored > 0
+            });
+            let basis = match could_tell {
+                true => Basis::Correctness,
+                false => Basis::Likeness,
             };
             return Ruling {
                 verdict,
@@ -112,6 +122,9 @@ impl Case<'_> {
             [Finding::Worse, Finding::Better].map(|side| evidence.found(side, levels));
         let verdict = match (harm.is_empty(), gain.is_empty()) {
             (true, true) if evidence.can_clear() => return self.by_bounds(evidence, levels),
+            (true, true) if unscored_losses().any(|(role, _)| *role == Role::Whole) => {
+                return Ruling::open(Basis::Correctness, Doubt::MayBeLost);
+            }
             (true, true) => return self.by_likeness(evidence, levels),
             (false, true) => Verdict::Worse,
             (true, false) => Verdict::Better,

@@ -74,9 +74,11 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
         }
         Some(Verdict::Mixed) => {}
         Some(Verdict::Differs) => {
+            // The share of changed answers comes first, but only if it shows the difference.
+            let changed = names.contains(&score::CHANGED).then_some(score::CHANGED);
             names.retain(|name| *name != score::CHANGED);
             names.truncate(2);
-            names.insert(0, score::CHANGED);
+            names.splice(..0, changed);
         }
         Some(Verdict::Inconclusive) if arm.basis == Some(Basis::Likeness) => {
             names.push(score::CHANGED)

@@ -52,6 +52,16 @@ pub fn sealed_names() -> impl Iterator<Item = &'static str> {
     RECORDS.into_iter().chain(SUMMARIES)
 }
 
+/// Whether the manifest has another hash for this file. It is false if either cannot be read.
+pub fn is_altered(folder: &Path, name: &str) -> bool {
+    let differs = || {
+        let bytes = fs::read(folder.join(MANIFEST)).ok()?;
+        let manifest: Manifest = serde_json::from_slice(&bytes).ok()?;
+        Some(*manifest.files.get(name)? != Seal::of_file(folder, name).ok()??)
+    };
+    differs().unwrap_or(false)
+}
+
 impl Manifest {
     /// For a new summary of `folder`. One that is sealed already has only gained marks, and keeps
     /// its other hashes, so that reading a sheet cannot pass off an altered file.

@@ -23,6 +23,8 @@ use crate::{
 const SHOW_FORMAT: u32 = 1;
 /// More than any loss in scores.
 const BROKEN_RULE: f64 = 1e6;
+/// A fall in one of these scores is no loss.
+const NO_LOSS: [&str; 3] = [score::FACT_F1, score::GROUNDING, score::CHANGED];
 
 /// A trial. What is left open is filled by the one that lost most against the control.
 #[derive(Clone, Copy, Debug)]
@@ -233,7 +235,7 @@ fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
         .into_iter()
         .map(|(name, score)| {
             let level = match theirs.as_ref().map(|theirs| theirs.get(&name)) {
-                _ if matches!(&*name, score::FACT_F1 | score::GROUNDING) => return 0.0,
+                _ if NO_LOSS.contains(&&*name) => return 0.0,
                 _ if row.judges.contains_key(&name) => 0.5,
                 Some(Some(Score::Value(theirs))) => *theirs,
                 Some(_) => return 0.0,

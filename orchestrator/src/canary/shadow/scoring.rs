@@ -192,7 +192,7 @@ fn is_failed_instrument(check: &Check) -> bool {
 /// The checks that are `lacking` twins are no fault of an instrument.
 fn why_unjudged(attempt: &Result<Summary, Error>, lacking: &[Check]) -> Vec<String> {
     match attempt {
-        Err(error) => vec![format!("Only likeness is scored: {error}.")],
+        Err(error) => vec![format!("Only what needs no model is scored: {error}.")],
         Ok(pilot) => (pilot.checks.iter())
             .filter(|it| it.status == Status::Fail && !lacking.contains(it))
             .filter_map(|it| Some(withheld(it.instrument.as_deref()?, it)))
