@@ -12,10 +12,10 @@ fn changed(study: &Study, change: impl Fn(&mut TrialRow)) -> Summary {
 #[test]
 fn fidelity_by_recall() {
     for (n, recall, status, says) in [
-        (10, 0.6, Pass, "recalls 0.60"),
+        (10, 0.6, Pass, "repeats 0.60"),
         (10, 0.3, Warn, "under 0.6"),
         (10, 0.25, Fail, "under 0.3"),
-        (4, 1.0, Warn, "only 4 events with facts"),
+        (4, 1.0, Warn, "rests on only 4 events"),
     ] {
         assert_check(
             &run(&study(&[]), n, |_| pair(recall, 1.0)),
@@ -95,7 +95,7 @@ fn fidelity_by_a_judge_counts_only_if_it_is_sound() {
         &run(&judged_study(), 20, unsound),
         "fidelity",
         Pass,
-        "recalls 1.00",
+        "repeats 1.00",
     );
 }
 

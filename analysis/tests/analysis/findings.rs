@@ -3,49 +3,91 @@ use reenact_analysis::*;
 
 use crate::fixtures::*;
 
-fn recall(n: usize, control: f64, variant: f64) -> Summary {
-    run(&study(&[]), n, |_| pair(control, variant))
+fn scored(n: usize, control: f64, variant: f64) -> Summary {
+    run(&study(&[]), n, |_| with_scorer(pair(control, variant)))
 }
 
 #[test]
 fn each_finding_and_its_sentence() {
     for (summary, finding, says) in [
         (
-            recall(40, 1.0, 0.5),
+            scored(40, 1.0, 0.5),
             Worse,
-            "v is worse than the control: it repeats fewer of the logged facts (recall -0.500",
-        ),
-        (recall(40, 0.7, 1.0), Better, "v is better than the control"),
-        (
-            recall(200, 1.0, 0.95),
-            Worse,
-            "v is worse than the control, within the margin",
+            "v is worse: its score on own fell from 1.00 to 0.50 (-0.500",
         ),
         (
-            recall(30, 1.0, 1.0),
+            scored(40, 0.7, 1.0),
+            Better,
+            "v is better: its score on own rose from 0.70 to 1.00",
+        ),
+        (
+            scored(200, 1.0, 0.95),
+            Worse,
+            "200 of 200 answers broke and 0 were mended.",
+        ),
+        (
+            scored(30, 1.0, 1.0),
             Equivalent,
-            "v is equivalent to the control on recall",
+            "v is equivalent to the control, within 10% of answers",
         ),
         (
-            recall(29, 1.0, 1.0),
+            scored(29, 1.0, 1.0),
             Inconclusive,
-            "about 1 more event would settle it",
+            "About 1 more event would settle it.",
         ),
         (
-            recall(1, 1.0, 0.0),
+            scored(1, 1.0, 0.0),
             Inconclusive,
-            "one conversation gives no interval",
+            "With so few events even a total loss could be chance.",
         ),
         (
-            recall(40, 0.1, 1.0),
+            scored(40, 0.1, 1.0),
             Withheld,
-            "Every finding is withheld because the fidelity check failed",
+            "Every verdict is withheld because the fidelity check failed",
         ),
     ] {
-        assert_eq!(metric(&summary, "recall").finding, Some(finding), "{says}");
+        for name in ["recall", "own"] {
+            assert_eq!(metric(&summary, name).finding, Some(finding), "{says}");
+            assert_eq!(summary.arms[0].metrics[name].finding, None);
+        }
         assert_has(&summary.headline, says);
-        assert_eq!(summary.arms[0].metrics["recall"].finding, None);
+        assert_eq!(summary.arms[1].basis, Some(Basis::Correctness), "{says}");
     }
+    assert_eq!(
+        metric(&scored(1, 1.0, 0.0), "recall").reason.as_deref(),
+        Some("one conversation gives no interval")
+    );
+}
+
+#[test]
+fn a_loss_is_within_the_margin_only_if_few_answers_lose() {
+    let few = run(&study(&[]), 200, |e| pair(1.0, lost(e, 10)));
+    for (summary, is_within) in [(few, true), (scored(200, 1.0, 0.95), false)] {
+        let recall = metric(&summary, "recall");
+        assert_close(recall.effect, -0.05);
+        assert_eq!(
+            (recall.finding, recall.within_margin),
+            (Some(Worse), is_within)
+        );
+    }
+}
+
+#[test]
+fn a_difference_is_told_by_what_showed_it() {
+    let headline = |in_a_redraw| {
+        let mut rows = side_by_side(pair(1.0, 0.5));
+        (rows[0].scores).insert(score::CHANGED.into(), Score::Value(in_a_redraw));
+        run(&study(&[]), 40, |_| rows.clone()).headline
+    };
+    assert_has(
+        &headline(0.0),
+        "v differs from the control: 100% of answers changed in a fact or in substance, against 0% \
+         in a redraw (40 conversations, by likeness alone), and recall fell from 1.00 to 0.50",
+    );
+    assert_has(
+        &headline(1.0),
+        "v differs from the control: recall fell from 1.00 to 0.50",
+    );
 }
 
 #[test]
@@ -56,13 +98,14 @@ fn the_events_needed_match_a_search_with_scipy() {
 
 #[test]
 fn a_change_of_style_needs_fact_f1_to_agree() {
-    for (change, own_recall, f1, finding) in [
-        (ChangeKind::Model, 1.0, 0.72, Inconclusive),
-        (ChangeKind::System, 1.0, 0.4, Inconclusive),
-        (ChangeKind::Params, 0.4, 0.68, Inconclusive),
-        (ChangeKind::Model, 0.4, 0.4, Worse),
-        (ChangeKind::Model, 1.0, 1.0, Better),
-        (ChangeKind::Decoys, 0.4, 0.7, Worse),
+    let (detail, chance) = ("a different level of detail", "could still be chance");
+    for (change, own_recall, f1, finding, why) in [
+        (ChangeKind::Model, 1.0, 0.72, Inconclusive, chance),
+        (ChangeKind::System, 1.0, 0.4, Inconclusive, detail),
+        (ChangeKind::Params, 0.4, 0.68, Inconclusive, chance),
+        (ChangeKind::Model, 0.4, 0.4, Worse, ""),
+        (ChangeKind::Model, 1.0, 1.0, Better, ""),
+        (ChangeKind::Decoys, 0.4, 0.7, Worse, ""),
     ] {
         let summary = run(&study(&[change]), 40, |_| {
             let mut rows = pair(0.7, own_recall);
@@ -74,10 +117,12 @@ fn a_change_of_style_needs_fact_f1_to_agree() {
             Some(finding),
             "{change:?} {f1}"
         );
+        let reason = metric(&summary, "recall").reason.as_deref();
         assert_eq!(
-            summary.headline.contains("level of detail"),
+            reason.is_some_and(|it| it.contains("fact F1")),
             finding == Inconclusive
         );
+        assert_has(reason.unwrap_or_default(), why);
     }
 }
 
@@ -122,7 +167,7 @@ fn flagged_answers_are_kept_apart() {
     );
     let money: Found = summary.arms[1].facts["money"];
     assert_eq!((money.found, money.total), (800, 800));
-    assert_check(&summary, "fidelity", Status::Pass, "recalls 1.00");
+    assert_check(&summary, "fidelity", Status::Pass, "repeats 1.00");
 }
 
 #[test]
@@ -156,7 +201,7 @@ fn a_failed_check_withholds_only_its_arm() {
     assert_eq!(metric(&summary, "recall").finding, Some(Worse));
     assert_has(
         &summary.headline,
-        "pruned is withheld on recall: the evidence check failed.",
+        "pruned is withheld: the evidence check failed.",
     );
 }
 
@@ -217,17 +262,18 @@ fn a_stopped_run_is_provisional_and_does_not_blame_fidelity() {
 }
 
 #[test]
-fn a_loss_of_facts_that_no_evidence_holds_is_told_as_that() {
-    let headline = |change, unavailable| {
-        let variant = with(row("v", 0.5), |row| {
-            (row.facts.unavailable, row.facts.not_used) = (unavailable, 10 - unavailable);
-        });
-        let rows = |_| vec![row(CONTROL, 1.0), variant.clone()];
-        let headline = run(&study(&[change]), 40, rows).headline;
-        assert_has(&headline, "v is worse");
-        headline.contains("or invented them")
+fn a_loss_of_facts_that_no_evidence_holds_is_no_harm() {
+    let verdict = |change, supported| {
+        let stating = |row, facts| with(row, |row| row.facts.supported = Some(facts));
+        let rows = vec![
+            stating(row(CONTROL, 1.0), 10),
+            stating(row("v", 0.5), supported),
+        ];
+        let summary = run(&study(&[change]), 40, |_| side_by_side(rows.clone()));
+        assert_eq!(metric(&summary, "recall").finding, Some(Worse));
+        summary.arms[1].verdict
     };
-    assert!(headline(ChangeKind::Model, 6));
-    assert!(!headline(ChangeKind::Model, 5));
-    assert!(!headline(ChangeKind::Trim, 6));
+    assert_eq!(verdict(ChangeKind::Trim, 10), Some(Verdict::Differs));
+    assert_eq!(verdict(ChangeKind::Trim, 5), Some(Verdict::Worse));
+    assert_eq!(verdict(ChangeKind::Model, 5), Some(Verdict::Differs));
 }

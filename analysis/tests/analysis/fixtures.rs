@@ -164,6 +164,28 @@ pub fn pair(control: f64, variant: f64) -> Vec<TrialRow> {
     vec![row(CONTROL, control), row("v", variant)]
 }
 
+/// Says whether each answer changed. One did if its recall is not that of the first row.
+pub fn side_by_side(mut rows: Vec<TrialRow>) -> Vec<TrialRow> {
+    let control = rows[0].scores[score::RECALL].clone();
+    for row in &mut rows {
+        let changed = match &row.scores[score::RECALL] {
+            own @ Score::Value(_) => Score::Value(f64::from(*own != control)),
+            unscored => unscored.clone(),
+        };
+        row.scores.insert(score::CHANGED.into(), changed);
+    }
+    rows
+}
+
+/// Adds a scorer, `own`, which tells right from wrong and gives each answer its recall.
+pub fn with_scorer(mut rows: Vec<TrialRow>) -> Vec<TrialRow> {
+    for row in &mut rows {
+        let recall = row.scores[score::RECALL].clone();
+        row.scores.insert("own".into(), recall);
+    }
+    rows
+}
+
 /// 0 for the first `losses` events, then 1.
 pub fn lost(event: usize, losses: usize) -> f64 {
     f64::from(event >= losses)

@@ -22,6 +22,11 @@ fn gated(rules: impl IntoIterator<Item = Rule>, slices: &[&str]) -> Study {
 
 const WORSE: Rule = Rule::Worse { metric: None };
 
+fn worse_on(metric: &str) -> Rule {
+    let metric = Some(metric.into());
+    Rule::Worse { metric }
+}
+
 fn floor(metric: &str, min: f64) -> Rule {
     let metric = metric.into();
     Rule::Floor { metric, min }
@@ -46,72 +51,77 @@ fn assert_gate<'a>(summary: &'a Summary, status: GateStatus, says: &str) -> &'a 
 
 /// German loses, English gains more, and a few events have a rare label or none.
 fn hidden_loss(event: usize) -> Vec<TrialRow> {
-    match event {
+    with_scorer(match event {
         0..30 => named(event, Some("de"), pair(1.0, 0.25)),
         30..33 => named(event, Some("cy"), pair(1.0, 0.0)),
         33..70 => named(event, None, pair(1.0, 1.0)),
         _ => named(event, Some("en"), pair(0.5, 1.0)),
-    }
+    })
 }
 
 #[test]
 fn a_loss_in_one_slice_holds_a_release_that_is_better_overall() {
-    let summary = run(&gated([WORSE], &["lang"]), 200, hidden_loss);
-    assert_eq!(metric(&summary, "recall").finding, Some(Finding::Better));
-    let slices = summary.slices.iter();
-    let slices: Vec<_> = slices.map(|it| (it.name(), it.n, it.finding)).collect();
-    let expected = [
-        ("lang = cy", 3, Finding::Inconclusive),
-        ("lang = de", 30, Finding::Worse),
-        ("lang = en", 130, Finding::Better),
-        ("no lang", 37, Finding::Equivalent),
-    ];
-    assert_eq!(slices, expected.map(|it| (it.0.to_owned(), it.1, it.2)));
-    assert_close(summary.slices[1].effect, -0.75);
-    let gate = assert_gate(
-        &summary,
-        GateStatus::Failed,
-        "with lang = de: recall -0.750",
-    );
-    assert_eq!(
-        (gate.stage, gate.count),
-        (Some(Stage::Generation), Some(30))
-    );
-    assert_eq!((gate.events.len(), gate.events[0].as_str()), (20, "e0"));
-    assert!(
-        summary
-            .headline
-            .starts_with("The release is held: 1 gate failed")
-    );
-    assert_has(
-        &summary.headline,
-        "v is worse on the events with lang = de.",
-    );
+    for (rule, says) in [
+        (WORSE, "It does harm with lang = de, though not overall."),
+        (worse_on("recall"), "with lang = de: recall -0.750"),
+    ] {
+        let summary = run(&gated([rule], &["lang"]), 200, hidden_loss);
+        assert_eq!(summary.arms[1].verdict, Some(Verdict::Better));
+        assert_eq!(metric(&summary, "recall").finding, Some(Finding::Better));
+        let slices = || summary.slices.iter().filter(|it| it.instrument == "recall");
+        let found: Vec<_> = slices().map(|it| (it.name(), it.n, it.finding)).collect();
+        let expected = [
+            ("lang = cy", 3, Finding::Inconclusive),
+            ("lang = de", 30, Finding::Worse),
+            ("lang = en", 130, Finding::Better),
+            ("no lang", 37, Finding::Equivalent),
+        ];
+        assert_eq!(found, expected.map(|it| (it.0.to_owned(), it.1, it.2)));
+        assert_close(slices().nth(1).unwrap().effect, -0.75);
+        let gate = assert_gate(&summary, GateStatus::Failed, says);
+        assert_eq!(
+            (gate.stage, gate.count),
+            (Some(Stage::Generation), Some(30))
+        );
+        assert_eq!((gate.events.len(), gate.events[0].as_str()), (20, "e0"));
+        let ending = "v is worse on the events with lang = de. \
+                      The release is held: 1 gate failed (g0).";
+        assert!(summary.headline.ends_with(ending), "{}", summary.headline);
+    }
 }
 
 #[test]
 fn facts_that_never_reached_the_model_are_lost_in_retrieval() {
-    let mut study = gated([WORSE], &[]);
-    study.arms[1].ablation = true;
-    let summary = run(&study, 40, |_| {
-        let unfetched = with(row("v", 0.5), |row| {
-            (row.facts.unavailable, row.facts.not_used) = (10, 0);
-            row.facts.removed = 10;
+    for (rule, says) in [
+        (WORSE, "v (ablation) is worse: recall fell"),
+        (worse_on("recall"), "Worse overall"),
+    ] {
+        let mut study = gated([rule], &[]);
+        study.arms[1].ablation = true;
+        study.arms[1].changes = vec![ChangeKind::Redact];
+        let summary = run(&study, 40, |_| {
+            let control = with(row(CONTROL, 1.0), |row| row.facts.supported = Some(20));
+            let unfetched = with(row("v", 0.5), |row| {
+                (row.facts.unavailable, row.facts.not_used) = (10, 0);
+                (row.facts.removed, row.facts.supported) = (10, Some(10));
+            });
+            vec![control, unfetched]
         });
-        vec![row(CONTROL, 1.0), unfetched]
-    });
-    let gate = assert_gate(&summary, GateStatus::Failed, "Worse overall");
-    assert_eq!(gate.stage, Some(Stage::Retrieval));
+        let gate = assert_gate(&summary, GateStatus::Failed, says);
+        assert_eq!(gate.stage, Some(Stage::Retrieval));
+    }
 }
 
 #[test]
 fn a_pass_names_the_slices_that_were_too_small_to_test() {
-    let summary = run(&gated([WORSE], &["lang"]), 100, |it| hidden_loss(it + 30));
-    assert_gate(
-        &summary,
-        GateStatus::Passed,
-        "Too few events to test: lang = cy.",
-    );
+    for rule in [WORSE, worse_on("recall")] {
+        let summary = run(&gated([rule], &["lang"]), 100, |it| hidden_loss(it + 30));
+        assert_gate(
+            &summary,
+            GateStatus::Passed,
+            "Too few events to test: lang = cy.",
+        );
+    }
 }
 
 #[test]
@@ -131,26 +141,37 @@ fn what_could_not_be_tested_never_passes() {
     let undecided = |summary: Summary, says| {
         assert_gate(&summary, GateStatus::Undecided, says);
     };
-    let same = |_| pair(1.0, 1.0);
-    undecided(run(&gated([WORSE], &[]), 5, same), "too few events");
+    let same = |_| side_by_side(pair(1.0, 1.0));
     undecided(run(&gated([floor("recall", 0.5)], &[]), 4, same), "too few");
     undecided(run(&gated([floor("mrr", 0.5)], &[]), 40, same), "No event");
-    let metric = Some("mrr".to_owned());
-    undecided(
-        run(&gated([Rule::Worse { metric }], &[]), 40, same),
-        "No event",
-    );
-    let stopped = Ending::Stopped("interrupted".into());
-    undecided(ended(&gated([WORSE], &[]), stopped, 40, same), "stopped");
+    undecided(run(&gated([worse_on("mrr")], &[]), 40, same), "No event");
 
-    let sliced = gated([WORSE], &["lang"]);
     let each_alone = |event: usize| named(event, Some(&event.to_string()), same(event));
-    undecided(run(&sliced, 40, each_alone), "Every slice of lang");
-    let german_fails = |event| match event {
-        0..10 => named(event, Some("de"), vec![row(CONTROL, 1.0), failed("v")]),
-        _ => named(event, Some("en"), pair(0.8, 1.0)),
+    let german_fails = |event| {
+        with_scorer(match event {
+            0..10 => named(event, Some("de"), vec![row(CONTROL, 1.0), failed("v")]),
+            _ => named(event, Some("en"), pair(0.8, 1.0)),
+        })
     };
-    undecided(run(&sliced, 200, german_fails), "with lang = de");
+    for rule in [WORSE, worse_on("recall")] {
+        let (whole, sliced) = (gated([rule.clone()], &[]), gated([rule], &["lang"]));
+        undecided(run(&whole, 5, same), "even a total loss could be chance");
+        let stopped = Ending::Stopped("interrupted".into());
+        undecided(ended(&whole, stopped, 40, same), "stopped");
+        undecided(run(&sliced, 40, each_alone), "Every slice of lang");
+        undecided(run(&sliced, 200, german_fails), "with lang = de");
+    }
+    // The German answers are as they were, but nothing could say whether they are right.
+    let german_is_unscored = |event| {
+        let lang = if event < 10 { "de" } else { "en" };
+        let mut rows = named(event, Some(lang), with_scorer(same(event)));
+        if lang == "de" {
+            (rows[1].scores).insert("own".into(), Score::Unscored("it crashed".into()));
+        }
+        rows
+    };
+    let summary = run(&gated([WORSE], &["lang"]), 400, german_is_unscored);
+    undecided(summary, "could make it worse with lang = de");
 }
 
 #[test]
@@ -180,7 +201,7 @@ fn a_mean_must_be_under_its_floor_by_more_than_noise() {
 
 #[test]
 fn a_pass_owns_up_to_a_drop_that_is_no_finding() {
-    let mut study = gated([WORSE], &[]);
+    let mut study = gated([worse_on("recall")], &[]);
     study.arms[1].changes = vec![ChangeKind::Model];
     let terser = with(row("v", 0.5), |row| {
         row.scores.insert(score::FACT_F1.into(), Score::Value(1.0));

@@ -48,15 +48,22 @@ fn a_finding_must_survive_the_worst_case() {
         );
     }
     let overturned = run(&study(&[]), 100, |e| {
-        vec![
+        with_scorer(vec![
             row(CONTROL, 0.6),
             if e < 15 { failed("v") } else { row("v", 0.53) },
-        ]
+        ])
     });
-    assert!(metric(&overturned, "recall").p.unwrap() < 0.001);
+    let recall = metric(&overturned, "recall");
+    assert!(recall.p.unwrap() < 0.001);
+    assert_eq!(recall.finding, Some(Finding::Inconclusive));
+    assert_eq!(
+        recall.reason.as_deref(),
+        Some("the unscored trials could overturn it")
+    );
+    assert_eq!(overturned.arms[1].verdict, Some(Verdict::Inconclusive));
     assert_has(
         &overturned.headline,
-        "v is inconclusive on recall: the unscored trials could overturn it",
+        "The unscored trials could make it worse.",
     );
 }
 

@@ -116,8 +116,8 @@ fn the_claude_example_plans_with_no_key() {
     let arms = plan["arms"].as_array().unwrap();
     let sizes: Vec<_> = arms.iter().map(|arm| &arm["events"]).collect();
     assert_eq!(sizes, [120; 5]);
-    // Five arms of two steps and two verdicts each, and the probe's twenty pairs in both orders.
-    assert_eq!(plan["calls"], 120 * 5 * 4 + 40);
+    // Five arms of two steps and two verdicts each, and the probe's forty pairs in both orders.
+    assert_eq!(plan["calls"], 120 * 5 * 4 + 80);
     assert!(plan["cost_usd"]["low"].as_f64().unwrap() > 0.0);
     assert_eq!(project.list("."), ["experiments"]);
 }

@@ -83,7 +83,7 @@ fn a_rubric_is_the_same_judge_however_it_was_saved() {
     let system = mock.calls_where(Call::is_judge)[0].system();
     assert_has(
         &system,
-        "appear in it.\n\nPrices first.\nThen stock.\n\nReply with",
+        "appear in it.\n\nPrices first.\nThen stock.\n\nGrade each answer",
     );
     let sent = mock.count();
     project.write("rubric.md", "\u{feff}Prices first.\r\nThen stock.\r\n");
@@ -109,10 +109,10 @@ fn an_absolute_judge_grades_the_events_that_have_expected() {
             "{judges}\nproviders.mock.api = '{api}'\nmodels.neutral.structured = '{structured}'"
         );
         let project = Project::new(&mock, &with_expected(3, 2), &settings);
-        // Two events in two arms, and three planted pairs.
+        // Two events in two arms, and three answers with two planted copies each.
         assert_eq!(
             project.reenact("plan test.toml --json").json()["instruments"][0]["calls"],
-            10
+            13
         );
         let summary = project.run().exits(0).summary();
         let own = summary.metric("swap", "judge");
@@ -178,14 +178,14 @@ fn giving_up_is_not_equivalent_on_a_support_judge() {
 #[test]
 fn a_judge_of_one_answer_that_cannot_judge_stops_the_pilot() {
     for (kind, reply, cause, calls) in [
-        ("absolute", r#"{"explanation":"","grade":5}"#, "a tie", 2),
+        ("absolute", r#"{"explanation":"","grade":5}"#, "a tie", 3),
         (
             "absolute",
             r#"{"explanation":"","grade":9}"#,
             "did not fit the schema",
-            4,
+            6,
         ),
-        ("support", r#"{"claims":[]}"#, "listed no claim", 2),
+        ("support", r#"{"claims":[]}"#, "listed no claim", 3),
     ] {
         let mock = Mock::new(move |call| match call.model() {
             "neutral" => Response::text(reply),

@@ -103,10 +103,8 @@ fn any_model_name_is_quoted_and_gets_a_placeholder() {
         .prints("is a placeholder");
     let written = experiment(&project, "x.toml");
     assert_eq!(written["variants"][0]["model"], name);
-    assert_eq!(
-        (written.get("judges"), written.get("budget_usd")),
-        (None, None)
-    );
+    assert_eq!(written["judges"], json!([{"model": "YOUR-JUDGE"}]));
+    assert_eq!(written.get("budget_usd"), None);
 }
 
 #[test]

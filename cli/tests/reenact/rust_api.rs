@@ -13,11 +13,12 @@ macro_rules! named {
 #[test]
 fn every_type_in_a_summary_can_be_named() {
     let named = named!(
-        Abstentions ActionCounts Against Arm ArmRetrieval Attribution Calls ChangeKind Check
-        Citations Comparison Contrast Effect Ending FactorEffect Finding Found Gate GateStatus
-        Interaction JudgeIdentity Labelled LoggedChange LoggedGroup LoggedRecall Losers Metric Noise
-        Outcomes Pairing Queries Reproduction Retrieval Shape Slice Stage Stages StandIn Status
-        StratumEffect Sweep SweepDose Tape Thresholds Usage VanishedLine Variance
+        Abstentions ActionCounts Against Arm ArmRetrieval Attribution Basis Calls ChangeKind Check
+        Citations Comparison Contrast Direction Effect Ending FactorEffect Finding Found Gate
+        GateStatus GradedBy Grades InstrumentSpec Interaction JudgeIdentity Labelled LoggedChange
+        LoggedGroup LoggedRecall Losers Measures Metric Noise Outcomes Paired Pairing Queries
+        Reproduction Retrieval Scale Shape Slice Source Stage Stages StandIn Status StratumEffect
+        Sweep SweepDose Tape Thresholds Usage VanishedLine Variance Verdict
     );
     let schema = Project::empty()
         .reenact("schema summary --json")

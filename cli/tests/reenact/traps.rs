@@ -76,17 +76,25 @@ fn the_headline_says_when_answers_were_cut_off() {
 }
 
 #[test]
-fn the_headline_says_when_an_equivalent_model_adds_facts() {
+fn a_model_that_adds_facts_differs_though_recall_is_equivalent() {
     let mock = Mock::new(|call| match (call.model(), call.results().last()) {
         ("new", Some(result)) => {
             Response::text(&format!("{result}, less 17% and $9 a pallet until 2031"))
         }
         _ => faithful(call),
     });
-    Project::new(&mock, &sales(30), SWAP)
-        .run()
-        .exits(0)
-        .prints("also states facts that the log does not");
+    // The control repeats this log word for word, so a redraw changes nothing.
+    let mut events = sales(30);
+    for event in &mut events {
+        event["messages"][4]["content"] = event["messages"][3]["content"].clone();
+    }
+    let output = Project::new(&mock, &events, SWAP).run().exits(0);
+    let summary = output.summary();
+    assert_eq!(summary.metric("swap", "recall")["finding"], "equivalent");
+    output.prints(
+        "swap differs from the control: 100% of answers changed in a fact or in substance, \
+         against 0% in a redraw",
+    );
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn assessed(reference: &str, answer: &str) -> Assessment {
 #[test]
 fn each_missed_fact_has_a_stage() {
     let expected = Assessment {
-        own: FactSet::by_rules(&Reader::default(), "$100, $900", ""),
+        own: FactSet::by_rules(&Reader::default(), "B-7: $100, $900", "How is B-7 doing?"),
         recall: Some(0.25),
         f1: Some(1.0 / 3.0),
         grounding: Some(0.5),

@@ -77,15 +77,17 @@ fn combinations_stay_out_of_the_variants_family() {
     let (whole, mut singles) = (plain(2), plain(2));
     singles.attribution = None;
     singles.arms.pop();
-    let [whole, singles] = [whole, singles].map(|it| run(&it, 40, |event| rows(&it, event)));
+    let [whole, singles] = [whole, singles].map(|it| run(&it, 40, |e| with_scorer(rows(&it, e))));
     for (crossed, single) in whole.arms.iter().zip(&singles.arms) {
+        assert_eq!(crossed.verdict, single.verdict);
         let [crossed, single] = [crossed, single].map(|arm| &arm.metrics["recall"]);
         assert_eq!((crossed.p, crossed.finding), (single.p, single.finding));
     }
     let combination = &whole.arms[3].metrics["recall"];
     assert_eq!((combination.finding, combination.p), (None, None));
     assert_close(combination.effect, -0.5);
-    assert!(!whole.headline.contains("a+b"), "{}", whole.headline);
+    let (_, alone) = whole.headline.split_once("each change alone. ").unwrap();
+    assert!(!alone.contains("a+b"), "{}", whole.headline);
 }
 
 #[test]

@@ -187,9 +187,10 @@ fn a_regression_that_replay_does_not_reproduce_is_unexplained() {
         (100, 0.65, Reproduced, "may have other causes"),
         (100, 0.7, Unexplained, "so the regression is unexplained"),
         (100, 1.0, Unexplained, "so the regression is unexplained"),
-        (10, 0.7, Unexplained, "replay is inconclusive"),
+        (10, 0.7, Unexplained, "replay does not settle it"),
     ] {
-        let summary = steady(&study, events, [0.7, 0.7, 0.7, both]);
+        let rows = |_| with_scorer(cells(&study, &[0.7, 0.7, 0.7, both]));
+        let summary = run(&study, events, rows);
         assert_has(
             &summary.headline,
             "new is worse than old (16% flagged against 3%)",

@@ -62,7 +62,10 @@ fn noise_alone_holds_under_one_release_in_twenty() {
 #[test]
 fn a_real_loss_in_one_slice_is_found() {
     const RUNS: u64 = 30;
-    let is_found = |summary: &Summary| summary.gates[3].message.contains("with lang = 0: ");
+    let is_found = |summary: &Summary| {
+        let gate = &summary.gates[3];
+        gate.status == GateStatus::Failed && gate.message.contains("does harm with lang = 0")
+    };
     let found = (0..RUNS).map(|seed| simulate(seed, 0.3)).filter(is_found);
     let found = found.count() as u64;
     println!("found {found} of {RUNS}");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Files, files, finished, label, mend, moved};
-use crate::harness::Project;
+use crate::harness::{Project, assert_has};
 
 /// A copy of the run with one file's lines edited.
 fn edited(files: &Files, name: &str, edit: impl FnOnce(&mut Vec<String>)) -> Project {
@@ -233,7 +233,18 @@ fn a_fact_figure_or_setting_is_named_though_the_hashes_are_mended() {
             r#""ending": "pilot""#,
             json!({"field": "ending"}),
         ),
-        ("summary.md", "inconclusive", "equivalent", json!({})),
+        (
+            "summary.md",
+            "| inconclusive",
+            "| equivalent",
+            json!({"stored": "equivalent", "derived": "inconclusive"}),
+        ),
+        (
+            "summary.json",
+            r#""verdict": "inconclusive""#,
+            r#""verdict": "equivalent""#,
+            json!({"field": "arms[1].verdict"}),
+        ),
         (
             "summary.csv",
             "inconclusive",
@@ -266,6 +277,20 @@ fn a_fact_figure_or_setting_is_named_though_the_hashes_are_mended() {
         let mut expected = expected;
         expected["file"] = name.into();
         names(&project, expected);
+    }
+}
+
+#[test]
+fn a_reworded_sentence_passes_only_with_mended_hashes_and_the_audit_says_so() {
+    let files = files(&finished());
+    for name in ["summary.json", "summary.md"] {
+        let project = edited(&files, name, |lines| {
+            replace(lines, &[], "swap is inconclusive", "swap is not settled");
+        });
+        names(&project, json!({"file": name}));
+        mend(&project);
+        let audit = project.reenact("audit run --json").exits(0).json();
+        assert_has(&audit["cannot_prove"].to_string(), "summaries' sentences");
     }
 }
 

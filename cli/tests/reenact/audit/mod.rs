@@ -62,7 +62,7 @@ fn moved(files: &Files) -> Project {
 
 /// Makes every hash fit again, by what docs/audit.md says of them. The short hashes of the events'
 /// lines are left as they are.
-fn mend(project: &Project) {
+pub fn mend(project: &Project) {
     let journal = project.read("run/journal.jsonl");
     let lines = journal.lines().map(|line| {
         let start = line.rsplit_once(r#","hash":""#).unwrap().0;

@@ -34,8 +34,32 @@ fn any_byte_that_is_changed_added_or_removed_fails_and_its_file_is_named() {
     }
 }
 
+/// Whether this byte of a file is part of a sentence, which an audit does not compare.
+fn is_in_a_sentence(name: &str, bytes: &[u8], at: usize) -> bool {
+    let before = String::from_utf8_lossy(&bytes[..at]);
+    let line = before.rsplit('\n').next().unwrap().trim_start();
+    match name {
+        "summary.md" => !line.starts_with('|'),
+        "summary.json" => {
+            let keys = ["headline", "message", "reason"];
+            let is_note =
+                (before.rsplit_once(r#""notes": ["#)).is_some_and(|it| !it.1.contains(']'));
+            is_note
+                || keys
+                    .iter()
+                    .any(|key| line.starts_with(&format!(r#""{key}""#)))
+        }
+        "summary.csv" => {
+            let mut columns = before.lines().next().unwrap().split(',');
+            let unquoted: String = line.split('"').step_by(2).collect();
+            columns.nth(unquoted.matches(',').count()) == Some("reason")
+        }
+        _ => false,
+    }
+}
+
 #[test]
-fn any_digit_of_a_derived_file_fails_though_the_hashes_are_mended() {
+fn any_figure_of_a_derived_file_fails_though_the_hashes_are_mended() {
     let (files, mut random) = (files(&finished()), fastrand::Rng::with_seed(2));
     for name in [
         "trials.jsonl",
@@ -49,6 +73,7 @@ fn any_digit_of_a_derived_file_fails_though_the_hashes_are_mended() {
         // The last digits of a long fraction can change without changing the number.
         let digits: Vec<_> = (9..bytes.len())
             .filter(|&at| is_digit(at) && !(at - 9..at).all(is_digit))
+            .filter(|&at| !is_in_a_sentence(name, bytes, at))
             .collect();
         for _ in 0..EDITS_PER_FILE {
             let (mut altered, at) = (files.clone(), digits[random.usize(..digits.len())]);

@@ -6,6 +6,7 @@ use super::{COMPARE, log, logged, project, whole, without_sku};
 use crate::harness::{Summary, assert_has};
 
 const WORSE: &str = "[[gates]]\nrule = 'worse'";
+const ON_RECALL: &str = "[[gates]]\nrule = 'worse'\nmetric = 'recall'";
 
 #[track_caller]
 fn gated(baseline: &[Value], candidate: &[Value], config: &str, exit: i32) -> Summary {
@@ -47,7 +48,7 @@ fn quoting(n: usize, is_old: bool) -> Value {
 #[test]
 fn a_rival_fact_is_not_cleared_and_a_redraw_is_not_held() {
     let [new, old] = [false, true].map(|is_old| log(60, |n| quoting(n, is_old)));
-    let summary = gated(&new, &old, WORSE, 5);
+    let summary = gated(&new, &old, ON_RECALL, 5);
     assert_eq!(
         summary.metric("candidate", "recall")["finding"],
         "inconclusive"
@@ -61,7 +62,7 @@ fn a_rival_fact_is_not_cleared_and_a_redraw_is_not_held() {
             .collect::<Vec<_>>()
     });
     assert_gate(
-        &gated(&one, &other, WORSE, 0),
+        &gated(&one, &other, ON_RECALL, 0),
         "passed",
         "as may happen in a redraw",
     );
@@ -70,26 +71,34 @@ fn a_rival_fact_is_not_cleared_and_a_redraw_is_not_held() {
 #[test]
 fn answers_from_other_evidence_leave_the_gate_undecided() {
     let [one, other] = [0, 500].map(|by| log(40, |n| logged(n, &price(n + by), &price(n + by))));
-    assert_gate(
-        &gated(&one, &other, WORSE, 5),
-        "undecided",
-        "which is right",
-    );
+    for (gate, says) in [
+        (WORSE, "which answers are right"),
+        (ON_RECALL, "which is right"),
+    ] {
+        assert_gate(&gated(&one, &other, gate, 5), "undecided", says);
+    }
 }
 
 #[test]
 fn what_was_not_measured_is_named() {
     let events = log(100, |n| match n {
         ..=30 => with(bare(n, "Vale."), "labels", json!({"lang": "es"})),
-        _ => with(whole(n), "labels", json!({"lang": "en"})),
+        _ => with(expecting(n, &price(n)), "labels", json!({"lang": "en"})),
     });
-    let summary = gated(&events, &events, &format!("slices = ['lang']\n{WORSE}"), 0);
+    let summary = gated(
+        &events,
+        &events,
+        &format!("slices = ['lang']\n{ON_RECALL}"),
+        0,
+    );
     assert_gate(
         &summary,
         "passed",
         "Nothing was measured on recall with lang = es",
     );
-    assert_eq!(summary["slices"][1]["n"], 0);
+    let mut slices = summary["slices"].as_array().unwrap().iter();
+    let spanish = slices.find(|it| it["value"] == "es" && it["instrument"] == "recall");
+    assert_eq!(spanish.unwrap()["n"], 0);
     assert_has(summary["headline"].as_str().unwrap(), "In 30 of 100 trials");
 }
 
@@ -122,7 +131,10 @@ fn retrieval_is_blamed_only_for_evidence_that_was_lost() {
         let summary = gated(&baseline, &log(40, |n| bare(n, answer)), WORSE, 5);
         assert_eq!(summary["gates"][0]["stage"], "generation");
     }
-    let summary = gated(&log(40, whole), &log(40, without_sku), WORSE, 5);
+    let summary = gated(&log(40, whole), &log(40, without_sku), ON_RECALL, 5);
+    assert_eq!(summary["gates"][0]["stage"], "retrieval");
+    let baseline = log(40, |n| with(whole(n), "expected", json!(format!("KX-{n}"))));
+    let summary = gated(&baseline, &log(40, without_sku), WORSE, 5);
     assert_eq!(summary["gates"][0]["stage"], "retrieval");
 }
 
@@ -143,7 +155,10 @@ fn a_line_that_every_prompt_lost_is_in_the_headline() {
 fn a_question_with_a_relevant_document_is_answerable() {
     let [sure, timid] = ["Yes.", "I don't know."]
         .map(|answer| log(40, |n| with(bare(n, answer), "relevant", json!(["d"]))));
-    assert_gate(&gated(&sure, &timid, WORSE, 5), "failed", "abstention");
+    let gate = format!("{WORSE}\nmetric = 'abstention'");
+    assert_gate(&gated(&sure, &timid, &gate, 5), "failed", "abstention");
+    // Nothing says that the sure answers were right.
+    assert_gate(&gated(&sure, &timid, WORSE, 5), "undecided", "abstention");
 }
 
 #[test]

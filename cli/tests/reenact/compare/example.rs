@@ -45,7 +45,8 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
     let told = told.exits(0).prints("compare both pipelines on");
     assert!(!told.stdout.contains("replay") && !told.stdout.contains("repeat"));
     let sized = project.reenact("power --from run --effect 0.05 --json");
-    assert!((50..400).contains(&sized.exits(0).json()["events"].as_u64().unwrap()));
+    // Correct answers need the most: 2.8² × 0.15 × 0.85 / 0.05² is 400, before the guard.
+    assert!((400..450).contains(&sized.exits(0).json()["events"].as_u64().unwrap()));
     let ids = |name| -> Vec<_> {
         let lines = project.read_lines(name).into_iter();
         lines.map(|event| event["id"].clone()).collect()

@@ -44,7 +44,7 @@ fn a_judge_that_fails_its_probe_stops_the_run_at_the_pilot() {
         .exits(4)
         .summary();
     assert_eq!(summary["ending"], "pilot");
-    assert_eq!(mock.count(), 40);
+    assert_eq!(mock.count(), 80);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_comparison_stops_at_its_budget_and_goes_on_without_paying_twice() {
         .summary();
     assert_eq!(summary.metric("candidate", "judge")["finding"], "worse");
     // The probe, both orders of the pairs that differ, and one call for each that does not.
-    assert_eq!(mock.count(), 40 + 2 * 15 + 25);
+    assert_eq!(mock.count(), 80 + 2 * 15 + 25);
 }
 
 #[test]

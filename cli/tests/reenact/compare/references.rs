@@ -39,7 +39,7 @@ fn a_redraw_is_not_worse_and_swapping_the_logs_only_turns_the_sign() {
 }
 
 #[test]
-fn lost_evidence_is_worse_with_no_expected_text() {
+fn lost_evidence_lowers_recall_with_no_expected_text() {
     let summary = compare(&log(60, whole), &log(60, upgraded));
     let recall = summary.metric("candidate", "recall");
     assert_eq!(recall["finding"], "worse");
@@ -79,14 +79,20 @@ fn a_record_in_the_user_message_needs_no_pattern() {
 }
 
 #[test]
-fn a_terser_candidate_is_said_to_have_had_the_facts() {
+fn a_terser_candidate_had_the_facts_and_only_differs() {
     let terse = |n: usize| {
         let mut event = whole(n);
         event["messages"][2]["content"] = json!(format!("It is ${}.", 1000 + 50 * n));
         event
     };
     let summary = compare(&log(40, whole), &log(40, terse));
-    assert_has(summary["headline"].as_str().unwrap(), "this may be brevity");
+    assert_eq!(summary.arm("candidate")["verdict"], "differs");
+    assert_has(
+        summary["headline"].as_str().unwrap(),
+        "recall fell from 1.00 to 0.33",
+    );
+    let stages = &summary.arm("candidate")["stages"];
+    assert_eq!([&stages["not_used"], &stages["unavailable"]], [80, 0]);
     assert_eq!(summary["comparison"]["losers"], Value::Null);
 }
 
@@ -100,7 +106,11 @@ fn invented_facts_earn_nothing() {
     };
     let summary = compare(&log(40, whole), &log(40, inventive));
     assert_near(&summary.metric("candidate", "recall")["effect"], 0.0);
-    assert_has(summary["headline"].as_str().unwrap(), "also states facts");
+    assert_eq!(summary.arm("candidate")["verdict"], "differs");
+    assert_has(
+        summary["headline"].as_str().unwrap(),
+        "100% of answers changed in a fact",
+    );
 }
 
 #[test]
@@ -125,8 +135,9 @@ fn logs_with_no_evidence_give_agreement_and_no_finding() {
         summary.metric("candidate", "recall")["finding"],
         "inconclusive"
     );
+    assert_eq!(summary.arm("candidate")["verdict"], "differs");
     assert_has(
-        summary["headline"].as_str().unwrap(),
+        &summary["notes"].to_string(),
         "repeats 0% of the baseline's facts",
     );
 }

@@ -69,7 +69,8 @@ fn the_release_example_is_better_on_average_and_held_for_four_faults() {
 #[test]
 fn one_forbidden_answer_holds_a_run_and_its_text_stays_out_of_the_tables() {
     let mock = Mock::new(faithful);
-    let gates = "[[gates]]\nrule = 'worse'\n[[gates]]\nrule = 'forbidden'\npattern = 'swordfish'";
+    let gates = "[[gates]]\nrule = 'worse'\nmetric = 'recall'\n\
+                 [[gates]]\nrule = 'forbidden'\npattern = 'swordfish'";
     let settings = format!("slices = ['lang']\n{UPGRADE}{gates}");
     let project = Project::new(&mock, &labelled(10), &settings);
     let run = project.reenact("run test.toml").exits(0);
@@ -83,7 +84,7 @@ fn one_forbidden_answer_holds_a_run_and_its_text_stays_out_of_the_tables() {
     });
     let run = project.reenact("run test.toml --fresh --out held --json");
     let expected = json!([
-        ["worse", "passed", null, null],
+        ["worse on recall", "passed", null, null],
         ["forbidden pattern", "failed", "generation", "e7"],
     ]);
     let run = run.exits(5).says("A gate holds the release");

@@ -11,7 +11,7 @@ fn logged(n: usize, has_sku: bool) -> Value {
     } else {
         String::new()
     };
-    json!({"id": format!("q{n}"), "expected": format!("${price}, as KX-{n}"), "messages": [
+    json!({"id": format!("q{n}"), "expected": format!("${price} as KX-{n}"), "messages": [
         {"role": "system", "content": format!("The list says ${price} each.")},
         {"role": "user", "content": format!("Price: ${price}{sku}\nWhat about order {n}x?")},
         {"role": "assistant", "content": format!("It is ${price} {sku}")},

@@ -122,9 +122,10 @@ fn the_judge_reads_the_live_results_of_both_answers_beside_the_log() {
         "{control}\n\n[live tool call]\nprice({{\"sku\":\"B-2\"}}) returned:\n\
         $1100 a drum today; 42 in stock, 777 on order"
     );
-    for (expected, is_told) in [(logged, false), (&control, true), (&both, true)] {
+    // The logged evidence alone goes with the probe's two pairs.
+    for (expected, pairs, is_told) in [(logged, 2, false), (&control, 1, true), (&both, 1, true)] {
         let calls = mock.calls_where(|call| call.is_judge() && evidence(call) == expected);
-        assert_eq!(calls.len(), 2, "{expected}");
+        assert_eq!(calls.len(), 2 * pairs, "{expected}");
         assert_eq!(calls[0].system().contains("[live tool call]"), is_told);
     }
 }

@@ -34,25 +34,30 @@ fn a_run_folder_is_reported_shown_and_audited() {
     project.reenact("audit run").exits(0).prints("Passed.");
 }
 
+/// Runs the experiment again. The judge's prompt has changed since, so only it is asked anew.
+#[track_caller]
+fn assert_replays_are_cached(project: &Project, flags: &str) {
+    let command = format!("run experiment.toml --out again --json {flags}");
+    let again = project.reenact(command.trim_end()).exits(0).json();
+    assert_holds(&again["calls"], json!({"sent": 10, "cached": 8}));
+    let journal = project.read_lines("again/journal.jsonl");
+    let replays = journal
+        .iter()
+        .filter(|line| line["call"]["purpose"]["replay"].is_object());
+    let statuses: Vec<_> = replays.map(|line| &line["status"]).collect();
+    assert_eq!(statuses, ["cached"; 8]);
+}
+
 #[test]
-fn its_replies_are_not_bought_again() {
+fn its_replays_are_not_bought_again() {
     let project = first_release();
     project.reenact("cache rebuild run").exits(0);
-    let again = project
-        .reenact("run experiment.toml --json")
-        .exits(0)
-        .json();
-    assert_holds(&again["calls"], json!({"sent": 0, "cached": 14}));
+    assert_replays_are_cached(&project, "");
 }
 
 #[test]
 fn a_cache_answers_with_no_rebuilding() {
-    let project = first_release();
-    let again = project
-        .reenact("run experiment.toml --cache cache --json")
-        .exits(0)
-        .json();
-    assert_holds(&again["calls"], json!({"sent": 0, "cached": 14}));
+    assert_replays_are_cached(&first_release(), "--cache cache");
 }
 
 #[test]

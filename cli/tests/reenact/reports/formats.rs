@@ -73,6 +73,7 @@ fn awkward_labels_ids_and_names_stay_text() {
         event["labels"] = json!({"+lang": if n < 30 { LABEL } else { "en" }});
     }
     let settings = "variants = [{ name = 'a_b', model = 'new' }]\nslices = ['+lang']\n\
+                    judges = [{ model = 'neutral' }]\n\
                     gates = [{ rule = 'worse', name = '-![x](y) & $z' }]";
     let mock = Mock::new(new_is_worse);
     let project = Project::new(&mock, &events, settings);

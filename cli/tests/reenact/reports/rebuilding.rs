@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use super::{JUDGED, finished};
+use crate::audit::mend;
 use crate::harness::{Mock, Project, SWAP, assert_has, faithful, sales};
 
 #[test]
@@ -48,11 +49,30 @@ fn a_changed_summary_is_not_repeated_and_every_format_says_so() {
         output.exits(4).prints("The stored summary differs");
     }
 
-    // Another release may word the same run otherwise.
+    // It is no excuse that another release began the run.
     let mut plan: Value = serde_json::from_str(&project.read("run/plan.json")).unwrap();
     plan["reenact"] = "0.0.1".into();
     project.write("run/plan.json", plan.to_string());
-    report("").exits(0).prints("Reenact 0.0.1 began the run");
+    mend(&project);
+    report("").exits(4).prints("The stored summary differs");
+}
+
+#[test]
+fn a_summary_may_be_worded_otherwise_but_must_match_its_hash() {
+    let project = finished(SWAP, 0);
+    let stored: Value = serde_json::from_str(&project.read("run/summary.json")).unwrap();
+    let write = |key: &str, value: Value| {
+        let mut summary = stored.clone();
+        summary[key] = value;
+        project.write("run/summary.json", summary.to_string());
+    };
+    write("spent_usd", 0.5.into());
+    let report = project.reenact("report run").exits(4);
+    report.prints("The stored summary differs");
+
+    write("headline", "Another release says it so.".into());
+    mend(&project);
+    assert_eq!(project.reenact("report run --json").exits(0).json(), stored);
 }
 
 #[test]

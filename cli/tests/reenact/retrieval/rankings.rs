@@ -79,11 +79,11 @@ fn bad_settings_are_refused() {
         ("retrieval.abstention_pattern = 'no|'", "matches empty text"),
         (
             "judges = [{ model = 'neutral', name = 'ndcg@5' }]",
-            "a retrieval score",
+            "`ndcg@5` cannot name this judge's metric",
         ),
         (
             "scorers = [{ name = 'mrr', command = ['sh'] }]",
-            "a retrieval score",
+            "another instrument is named `mrr`",
         ),
     ];
     let mock = Mock::new(faithful);

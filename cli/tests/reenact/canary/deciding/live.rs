@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::traffic::{SPLIT, Traffic, headline, steps};
 use crate::canary::served::{self, Served, question};
-use crate::harness::{Mock, Project, Response, assert_has, sale};
+use crate::harness::{Mock, Project, Response, assert_has, faithful, sale};
 
 const API: Api = Api::OpenAiChat;
 const NOTICE: &str = "Fallen back";
@@ -131,10 +131,11 @@ fn a_proxy_falls_back_on_starting_exactly_where_the_report_rolls_back() {
 fn a_shadows_tables_quote_nothing_and_its_faults_hide_no_roll_back() {
     // The candidate never fetches the tool's result, whose line a comparison would quote.
     let mock = Mock::new(|call| match call.results().last() {
+        _ if call.is_judge() => faithful(call),
         Some(result) => Response::text(result),
         None => Response::text("I do not know."),
     });
-    let shadow = "shadow = { share = 1.0, budget_usd = 1 }";
+    let shadow = "shadow = { share = 1.0, budget_usd = 1 }\njudges = [{ model = 'neutral' }]";
     let project = served::project(&mock.origin, API, shadow);
     let served = Served::start(&project);
     for n in 0..20 {
@@ -148,7 +149,7 @@ fn a_shadows_tables_quote_nothing_and_its_faults_hide_no_roll_back() {
     let report = rolled_back(&project);
     assert_has(
         headline(&report),
-        "in the shadow, new scores worse than old on recall",
+        "in the shadow, new scores worse than old on judge",
     );
     let tables = (project.reenact("canary report canary.toml").exits(5)).prints("Pairs: Recall");
     assert_has(&project.read("canary/shadow/scored/summary.md"), "a drum");

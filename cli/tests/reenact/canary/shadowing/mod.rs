@@ -13,6 +13,7 @@ use crate::harness::{Call, Mock, Output, Project, Response, faithful, sale};
 
 const API: Api = Api::OpenAiChat;
 const SHADOW: &str = "shadow = { share = 1.0, budget_usd = 1 }\n";
+const JUDGE: &str = "judges = [{ model = 'neutral' }]\n";
 const BASELINE: &str = "canary/shadow/baseline.jsonl";
 const CANDIDATE: &str = "canary/shadow/candidate.jsonl";
 const ROWS: &str = "canary/shadow/turns.jsonl";
@@ -22,8 +23,22 @@ const REPLIES: &str = "canary/shadow/replies.jsonl";
 fn mock(new: impl Fn(&Call) -> Response + Send + Sync + 'static) -> Mock {
     Mock::new(move |call| match call.model() {
         "new" => new(call),
+        _ if call.is_judge() => exacting(call),
         _ => faithful(call),
     })
+}
+
+/// A judge that prefers an answer that quotes the evidence. A turn's id is random and picks its
+/// planted error, so a judge that missed some kinds would catch a different share on each run.
+fn exacting(call: &Call) -> Response {
+    let pair = call.instrument_input().unwrap();
+    let text = |key| pair[key].as_str().unwrap();
+    let quotes = |key| text("evidence").lines().any(|line| line == text(key));
+    match ["answer_a", "answer_b"].map(|key| !text(key).is_empty() && quotes(key)) {
+        [true, false] => Response::verdict("A_much_better"),
+        [false, true] => Response::verdict("B_much_better"),
+        _ => faithful(call),
+    }
 }
 
 fn project(mock: &Mock, settings: &str) -> Project {

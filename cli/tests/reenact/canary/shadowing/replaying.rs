@@ -113,7 +113,7 @@ fn a_refusal_a_cut_off_and_an_endless_loop_are_the_candidates_own_and_lose() {
         2 => Response::text("It is").with(|reply| reply.stop = Stop::CutOff),
         n => Response::tool_call("price", &json!({"sku": format!("B-{n}")}).to_string()),
     });
-    let project = project(&mock, "replay.max_steps = 3");
+    let project = project(&mock, &format!("{JUDGE}replay.max_steps = 3"));
     let served = Served::start(&project);
     for n in 1..=3 {
         // After an earlier turn, which an answer with no text must not be taken for.

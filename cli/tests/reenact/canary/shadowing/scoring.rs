@@ -2,7 +2,13 @@
 
 use super::*;
 
-const JUDGE: &str = "judges = [{ model = 'neutral' }]\n";
+/// It gives 1 to an answer that repeats the tool's result.
+const SCORER: &str = r#"scorers = [{ name = 'own', command = ['awk', '-F"', '{ printf "{\"id\":\"%s\",\"score\":%d}\n", $6, /"answer":"listed/ }'] }]
+"#;
+
+fn with_scorer(mock: &Mock, settings: &str) -> Project {
+    project(mock, &format!("{SCORER}{settings}")).with_variable("PATH", "/usr/bin:/bin")
+}
 
 fn ignorant(_: &Call) -> Response {
     Response::text("I do not know.")
@@ -36,21 +42,18 @@ fn a_worse_candidate_is_rolled_back_and_each_verdict_is_bought_once() {
     serve(&project, 1..=12);
     let first = report(&project, 5);
     assert_eq!(first["verdict"], "roll_back");
-    assert_eq!(
-        (scores(&first), harm(&first)),
-        (vec!["judge", "recall"], [12, 0])
-    );
-    assert_eq!(judged(), 12 * 4);
+    assert_eq!((scores(&first), harm(&first)), (vec!["judge"], [12, 0]));
+    assert_eq!(judged(), 12 * 6);
     let files = project.list("canary/shadow/scored");
 
     assert_eq!(
         report(&project, 5)["shadow"]["scores"],
         first["shadow"]["scores"]
     );
-    assert_eq!(judged(), 12 * 4);
+    assert_eq!(judged(), 12 * 6);
     serve(&project, 13..=14);
     assert_eq!(harm(&report(&project, 5)), [14, 0]);
-    assert_eq!(judged(), 14 * 4);
+    assert_eq!(judged(), 14 * 6);
     assert_eq!(project.list("canary/shadow/scored"), files);
     project.reenact("audit canary/shadow/scored").exits(0);
 }
@@ -58,12 +61,13 @@ fn a_worse_candidate_is_rolled_back_and_each_verdict_is_bought_once() {
 #[test]
 fn no_edit_erases_harm_that_a_report_has_told() {
     let mock = mock(ignorant);
-    let project = project(&mock, "");
+    let project = with_scorer(&mock, "");
     // So few that a split's half of the 5% would undo them.
     serve(&project, 1..=7);
     assert_eq!(harm(&report(&project, 5)), [7, 0]);
     for edited in [
-        &format!("{SHADOW}split.share = 0.1"),
+        &format!("{SHADOW}{SCORER}split.share = 0.1"),
+        SHADOW,
         "split.share = 0.1",
         "",
     ] {
@@ -74,7 +78,7 @@ fn no_edit_erases_harm_that_a_report_has_told() {
         assert!(
             headline
                 .to_string()
-                .contains("new scores worse than old on recall")
+                .contains("new scores worse than old on own")
         );
         assert!(steps.to_string().contains("delete canary/shadow/harm.json"));
     }
@@ -96,12 +100,12 @@ fn no_edit_erases_harm_that_a_report_has_told() {
 #[test]
 fn harm_that_was_told_stands_when_the_pairs_are_gone() {
     let mock = mock(ignorant);
-    let project = project(&mock, "");
+    let project = with_scorer(&mock, "");
     serve(&project, 1..=7);
     assert_eq!(report(&project, 5)["past_shadow_harm"], json!(null));
     std::fs::remove_file(project.path("canary/shadow/candidate.jsonl")).unwrap();
     let report = report(&project, 5);
-    assert_eq!(report["past_shadow_harm"]["scores"], json!(["recall"]));
+    assert_eq!(report["past_shadow_harm"]["scores"], json!(["own"]));
     assert!(report["notes"].to_string().contains("candidate.jsonl"));
     std::fs::remove_file(project.path("canary/shadow/harm.json")).unwrap();
     (project.reenact("canary report canary.toml").exits(2)).says("candidate.jsonl");
@@ -110,11 +114,11 @@ fn harm_that_was_told_stands_when_the_pairs_are_gone() {
 #[test]
 fn a_judge_that_cannot_be_asked_keeps_its_part_of_the_five_percent() {
     let mock = mock(ignorant);
-    let project = project(&mock, &format!("{JUDGE}budget_usd = 0"));
-    // These would show harm if recall were the only score.
+    let project = with_scorer(&mock, &format!("{JUDGE}budget_usd = 0"));
+    // These would show harm if the scorer's were the only score.
     serve(&project, 1..=7);
     let report = report(&project, 3);
-    assert_eq!((scores(&report), harm(&report)), (vec!["recall"], [7, 0]));
+    assert_eq!((scores(&report), harm(&report)), (vec!["own"], [7, 0]));
     assert_eq!(report["shadow"]["scores"][0]["harm"]["threshold"], 40.0);
 }
 
@@ -129,22 +133,22 @@ fn a_judge_that_fails_its_probe_is_withheld_and_paid_no_further() {
     report(&project, 4);
     let report = report(&project, 4);
     assert_eq!(report["verdict"], "keep_going");
-    assert_eq!(scores(&report), ["recall"]);
+    assert_eq!(scores(&report), ["likeness"]);
     assert!(
         report["shadow"]["doubts"]
             .to_string()
             .contains("`judge` is withheld")
     );
-    assert_eq!(mock.calls_where(Call::is_judge).len(), 20 * 2);
+    assert_eq!(mock.calls_where(Call::is_judge).len(), 20 * 4);
 }
 
 #[test]
-fn recall_decides_when_the_judges_budget_is_spent() {
+fn a_scorer_decides_when_the_judges_budget_is_spent() {
     let mock = mock(ignorant);
-    let project = project(&mock, &format!("{JUDGE}budget_usd = 0"));
+    let project = with_scorer(&mock, &format!("{JUDGE}budget_usd = 0"));
     serve(&project, 1..=12);
     let report = report(&project, 5);
-    assert_eq!(scores(&report), ["recall"]);
+    assert_eq!(scores(&report), ["own"]);
     assert!(
         report["shadow"]["doubts"]
             .to_string()
@@ -259,29 +263,33 @@ fn tape_misses_and_failed_calls_are_no_losses_and_many_clear_nothing() {
             rest if rest == share => off_the_tape(call),
             _ => faithful(call),
         });
-        let project = project(&mock, "");
+        let project = with_scorer(&mock, "");
         serve(&project, 1..=20);
         let report = report(&project, exit);
         let (turns, each) = (&report["shadow"]["counts"], json!(10 / share));
         assert_eq!((&turns["missed"], &turns["failed"]), (&each, &each));
         assert_eq!(report["verdict"], "keep_going");
+        assert_eq!(harm(&report), [0, 0]);
         match exit {
-            0 => assert_eq!(harm(&report), [0, 0]),
-            _ => assert!(harm(&report) == [0, 10] && report.to_string().contains("frozen")),
+            0 => assert_eq!(scores(&report), ["own"]),
+            _ => assert!(report.to_string().contains("frozen")),
         }
     }
 }
 
 #[test]
-fn harm_that_outweighs_many_misses_is_still_shown() {
+fn many_misses_withhold_the_verdict_on_a_worse_candidate_and_the_report_says_so() {
     let mock = mock(|call| match item(call) % 4 {
         0 => off_the_tape(call),
         _ => ignorant(call),
     });
     let project = project(&mock, JUDGE);
     serve(&project, 1..=60);
-    let report = report(&project, 5);
-    assert_eq!((scores(&report), harm(&report)), (vec!["recall"], [45, 15]));
+    let report = report(&project, 4);
+    assert_eq!((scores(&report), harm(&report)), (vec!["likeness"], [0, 0]));
+    assert_eq!(report["shadow"]["verdict"], "withheld");
+    let doubts = report["shadow"]["doubts"].to_string();
+    assert!(doubts.contains("neither show harm nor clear the candidate"));
 }
 
 /// Either side forgets its tool one time in eight. Where the live side does, the candidate's call
@@ -292,7 +300,7 @@ fn a_noisy_model_does_not_lose_to_itself() {
         ("old", 0) | ("new", 4) => ignorant(call),
         _ => faithful(call),
     });
-    let project = project(&mock, "");
+    let project = with_scorer(&mock, "");
     serve(&project, 1..=80);
     let report = report(&project, 0);
     assert_eq!(
@@ -322,7 +330,7 @@ fn a_terser_candidate_is_neither_rolled_back_nor_cleared() {
 #[test]
 fn a_conversation_counts_once_and_a_torn_line_is_passed_over() {
     let mock = mock(ignorant);
-    let project = project(&mock, "");
+    let project = with_scorer(&mock, "");
     serve(&project, [1; 12]);
     for file in [BASELINE, CANDIDATE, ROWS, REPLIES] {
         project.write(file, project.read(file) + r#"{"id":"ev_"#);
