@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::phrase::list;
 use crate::tally::Tally;
-use crate::{Against, JudgeKind, Summary, same_model, score};
+use crate::{Against, GradedBy, JudgeKind, Summary, same_model, score};
 
 /// A judge, as far as that decides the scale of its scores.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,6 +80,7 @@ impl Summary {
     pub fn check_same_judge(&self, other: &Self, name: &str) -> Result<(), String> {
         let difference = match name {
             score::PANEL => self.panel_difference(other),
+            score::CORRECT | score::WRONG => self.grading_difference(other),
             _ => self.judge_difference(other, name),
         };
         difference.map_or(Ok(()), |difference| {
@@ -89,6 +90,18 @@ impl Summary {
                  replays come from the cache."
             ))
         })
+    }
+
+    fn grading_difference(&self, other: &Self) -> Option<String> {
+        let by = |run: &Self| run.arms.iter().find_map(|arm| arm.graded_by);
+        let mut judges = self.judge_identities.iter().chain(&other.judge_identities);
+        match by(self).zip(by(other))? {
+            (GradedBy::Rules, GradedBy::Rules) => None,
+            (GradedBy::Judge, GradedBy::Judge) => {
+                judges.find_map(|judge| self.judge_difference(other, &judge.name))
+            }
+            _ => Some("rules gave the grades in one run, and a judge in the other".to_owned()),
+        }
     }
 
     fn panel_difference(&self, other: &Self) -> Option<String> {

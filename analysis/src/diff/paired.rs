@@ -52,7 +52,12 @@ pub(super) fn scores<'a>(
             .iter()
             .map(|arm| Series::of(runs, shared, arm.1, places));
         let series: Vec<_> = series.collect();
-        let measured = series.iter().map(|own| own.measure(&units)).collect();
+        let direction = runs[1].summary.instrument(name).direction;
+        let measured = series.iter().map(|own| Measured {
+            direction,
+            ..own.measure(&units)
+        });
+        let measured = measured.collect();
         Some(Instrument {
             name,
             series,
@@ -89,7 +94,9 @@ pub(super) fn scores<'a>(
                         change.within_margin = decision.within_margin;
                         (change.finding, change.reason) = (decision.finding, decision.reason);
                     }
-                    if has_finding(&spec) && !series.has_other_rivals {
+                    // An answer that became wrong is listed among those that are no longer correct.
+                    if has_finding(&spec) && !series.has_other_rivals && name != crate::score::WRONG
+                    {
                         movers::list(&mut change, &series.pairs, spec.range());
                     }
                 }

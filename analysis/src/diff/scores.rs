@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::tally::panel::decided_median;
-use crate::{Judged, Outcome, Reference, Score, Source, Summary, TrialRow, score};
+use crate::{Grade, Judged, Outcome, Reference, Score, Source, Summary, TrialRow, score};
 
 /// Hashes of what an event's answers were held to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,10 +97,11 @@ impl RunScores {
         // The others say something only within one run, beside its own control.
         let is_comparable = |name: &&String| {
             let source = summary.instrument(name).source;
-            !matches!(
-                source,
-                Source::Fidelity | Source::Substance | Source::Grades
-            )
+            [score::CORRECT, score::WRONG].contains(&name.as_str())
+                || !matches!(
+                    source,
+                    Source::Fidelity | Source::Substance | Source::Grades
+                )
         };
         let names: BTreeSet<_> = names.filter(is_comparable).collect();
         Self {
@@ -196,6 +197,12 @@ fn reading(row: &TrialRow, name: &str, panel: &[String]) -> Reading {
         score::RECALL | score::FACT_F1 if row.reference == Reference::Flagged => {
             Reading::NotApplicable
         }
+        score::CORRECT | score::WRONG => match (row.grade, &row.outcome) {
+            (Grade::Ungraded, Outcome::Failed(_)) => Reading::Unscored,
+            (Grade::Ungraded, _) => Reading::NotApplicable,
+            (grade, _) if name == score::WRONG => Reading::Value(f64::from(grade == Grade::Wrong)),
+            (grade, _) => Reading::Value(f64::from(grade == Grade::Correct)),
+        },
         score::PANEL => {
             let votes = panel.iter().map(|member| judged(member));
             if votes.clone().all(|it| it == Some(Reading::NotApplicable)) {

@@ -44,7 +44,7 @@ pub(super) fn findings(document: &mut Document, summary: &Summary) {
     };
     let caption = format!(
         "{what} A finding is what one instrument found, and recall and actions measure only \
-         likeness to the log. The margin is ±{}{for_judges}.",
+         likeness to a reference. The margin is ±{}{for_judges}.",
         summary.margin
     );
     let heading = if summary.complete {

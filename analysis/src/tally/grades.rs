@@ -55,8 +55,8 @@ pub(crate) struct Graded {
     pub by: Option<GradedBy>,
     /// The readings of the instruments that follow from grades, by name.
     pub metrics: BTreeMap<&'static str, Series>,
-    /// Half the share of answers whose grade moved either way, less the same in a redraw.
-    pub turnover: Series,
+    /// The shares of answers that broke and that were mended, each less what a redraw moves that way.
+    pub moves: [Series; 2],
     /// Whether the control's grades could be set against the log's, which shows a redraw.
     pub has_redraw: bool,
     /// Where rules gave the grade, whether the answer makes more unsupported claims than the control's.
@@ -267,19 +267,22 @@ impl Tally {
                     });
                 }
                 graded.add_shares(event, &trials, at > 0);
-                let orders = trials.iter().filter_map(Settled::order);
-                let moved = mean(orders.map(|order| f64::from(order.is_ne())));
+                let moved = |way: fn(Ordering) -> bool| {
+                    let orders = trials.iter().filter_map(Settled::order);
+                    mean(orders.map(|order| f64::from(way(order))))
+                };
                 if at > 0 {
                     graded.add_pairs(event, &trials, &comparers);
                     let redraw = redraws.get(&event).copied();
                     let redraw = redraw.or((!graded.has_redraw).then_some(0.0));
-                    if let Some((moved, redraw)) = moved.zip(redraw) {
-                        graded
-                            .turnover
-                            .add_difference(event, (moved - redraw) / 2.0);
+                    let ways = [Ordering::is_lt, Ordering::is_gt];
+                    for (series, way) in graded.moves.iter_mut().zip(ways) {
+                        if let Some((moved, redraw)) = moved(way).zip(redraw) {
+                            series.add_difference(event, moved - redraw / 2.0);
+                        }
                     }
                 } else if self.study.comparison.is_none() && !self.units[event].flagged {
-                    redraws.extend(moved.map(|moved| (event, moved)));
+                    redraws.extend(moved(Ordering::is_ne).map(|moved| (event, moved)));
                 }
             }
             arm.graded = graded;

@@ -10,6 +10,9 @@ use crate::{
     Thresholds, TrialRow, score,
 };
 
+/// A judge that answers at random gets 70% of this many right in about one run of seven.
+const FEWEST_PROBE_VERDICTS: u64 = 8;
+
 /// One judge's verdicts on one arm.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Judgements {
@@ -140,9 +143,20 @@ pub(crate) struct JudgeRecord {
     graded_right: u64,
     graded_asked: u64,
     pub small_probes: Vec<SmallProbe>,
+    /// Its verdicts on planted pairs that it called a tie, having graded the intact answer wrong too.
+    fair_ties: u64,
 }
 
 impl JudgeRecord {
+    /// Takes the fair ties out of the probe, if enough other verdicts are left to test it. A logged
+    /// answer may well be wrong, and a judge may then call its copy no worse.
+    pub(super) fn excuse_fair_ties(&mut self) {
+        if self.asked - self.fair_ties >= FEWEST_PROBE_VERDICTS {
+            self.asked -= self.fair_ties;
+            self.ties -= std::mem::take(&mut self.fair_ties);
+        }
+    }
+
     /// Whether it was probed, and passed.
     pub fn is_sound(&self, limits: &Thresholds) -> bool {
         share(self.right, self.asked).is_some_and(|right| !exceeds(limits.judge_fail, right))
@@ -204,6 +218,10 @@ impl JudgeRecord {
             self.graded_right += u64::from(grades.order().is_some_and(|order| order.is_gt()));
         }
         let Some(probe) = &judged.probe else { return };
+        let is_intact_wrong = judged
+            .probe_grades
+            .is_some_and(|pair| pair.own == Grade::Wrong);
+        self.fair_ties += 2 * u64::from(is_intact_wrong && both(probe) == Ok(Some((0.5, 0.5))));
         for (score, intact_is_first) in [(&probe.first, true), (&probe.second, false)] {
             match read(score) {
                 Ok(None) => continue,

@@ -151,6 +151,10 @@ impl Tally {
     /// A copy with what depends on which judges passed their probe: the panel, and the grades.
     pub(crate) fn settled(&self) -> Self {
         let mut tally = self.clone();
+        tally
+            .judges
+            .iter_mut()
+            .for_each(JudgeRecord::excuse_fair_ties);
         tally.seat_panel();
         tally.settle_grades();
         tally

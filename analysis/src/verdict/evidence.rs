@@ -2,6 +2,7 @@
 
 use crate::findings::{goes_by_position, has_mixed_judges, withheld_in};
 use crate::measure::{self, Instrument, Measured};
+use crate::stats::Sample;
 use crate::tally::{Series, Tally};
 use crate::{Finding, InstrumentSpec, Labelled, Measures, Source, Summary, score};
 
@@ -33,7 +34,8 @@ pub(crate) struct Evidence<'a> {
     pub(super) unscored: Vec<(Role, Measured)>,
     /// The share of answers that changed, whatever a redraw does.
     pub(super) changed: Measured,
-    pub(super) turnover: Measured,
+    /// The lesser of the shares that broke and that were mended, beyond a redraw's.
+    pub(super) turnover: Option<Sample>,
     pub(super) added_claims: Measured,
     pub(super) supported_facts: Measured,
     /// The effect by people's marks, if that has a finding.
@@ -93,7 +95,8 @@ impl<'a> Case<'a> {
         let changed = own.series(score::CHANGED).map(Series::against_zero);
         let mut others = [
             changed.as_ref(),
-            Some(&own.graded.turnover),
+            Some(&own.graded.moves[0]),
+            Some(&own.graded.moves[1]),
             Some(&own.graded.added_claims),
             Some(&*own.supported_facts),
         ]
@@ -114,7 +117,7 @@ impl<'a> Case<'a> {
             }
         }
         let evidence = |_| {
-            let [changed, turnover, added_claims, supported_facts] =
+            let [changed, broke, mended, added_claims, supported_facts] =
                 others.each_mut().map(|own| own.next().unwrap_or_default());
             let (mut tests, mut unscored) = (Vec::new(), Vec::new());
             for (instrument, role, parts) in &mut by_instrument {
@@ -134,7 +137,8 @@ impl<'a> Case<'a> {
                 tests,
                 unscored,
                 changed,
-                turnover,
+                turnover: (broke.sample.into_iter().chain(mended.sample))
+                    .min_by(|a, b| a.mean.total_cmp(&b.mean)),
                 added_claims,
                 supported_facts,
                 marks: None,

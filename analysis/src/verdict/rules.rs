@@ -17,7 +17,7 @@ pub(crate) struct Ruling {
     pub basis: Basis,
     /// The instruments that decided, with those that found harm first.
     pub by: Vec<String>,
-    /// Set if it is `inconclusive` or `withheld`.
+    /// Set if it is `inconclusive` or `withheld`, or `better` on only a part of the answers.
     pub doubt: Option<Doubt>,
 }
 
@@ -38,6 +38,8 @@ pub(crate) enum Doubt {
     /// The judge goes by position, or was left nothing to score.
     Judge,
     AddedClaims,
+    /// Over the margin's share of answers have no grade, and answers changed.
+    PartlyGraded,
     /// Many answers broke and as many were mended, which a redraw might do too.
     Turnover,
     /// Answers changed no more than in a redraw, but too many to call them the same.
@@ -81,8 +83,32 @@ impl Case<'_> {
         };
         family
             .iter()
-            .map(|evidence| self.rule_on(evidence, levels))
+            .map(|evidence| {
+                self.allow_for_the_rest(self.rule_on(evidence, levels), evidence, levels)
+            })
             .collect()
+    }
+
+    /// Answers that changed may be among those that no instrument of correctness saw.
+    fn allow_for_the_rest(self, ruling: Ruling, evidence: &Evidence, levels: Levels) -> Ruling {
+        let answers = self.tally.arms[evidence.arm].totals.answered() as f64;
+        let sees_nearly_all = |test: &Test| {
+            let metric = &test.instrument.arms[evidence.arm].metric;
+            let unseen = 1.0 - (metric.scored + metric.unscored) as f64 / answers;
+            !exceeds(unseen, self.tally.study.margin)
+        };
+        if evidence.marks.is_some() || evidence.with(Role::Whole).any(sees_nearly_all) {
+            return ruling;
+        }
+        let likeness = self.by_likeness(evidence, levels);
+        match (ruling.verdict, likeness.verdict) {
+            (Verdict::Equivalent, Verdict::Differs | Verdict::Worse) => likeness,
+            (Verdict::Better, Verdict::Differs | Verdict::Worse) => Ruling {
+                doubt: Some(Doubt::PartlyGraded),
+                ..ruling
+            },
+            _ => ruling,
+        }
     }
 
     /// Where only the context changes and nothing else can tell, a loss of recall is harm.
@@ -159,10 +185,8 @@ impl Case<'_> {
         let is_past_margin = |sample: Sample| exceeds(sample.mean.abs(), margin);
         let whole = || evidence.with(Role::Whole);
         let grades = || whole().filter(|test| test.is_grade());
-        let turnover = evidence
-            .turnover
-            .sample
-            .filter(|it| exceeds(it.mean, margin));
+        let turnover = (evidence.turnover)
+            .filter(|it| exceeds(it.mean, margin) && could_show_a_loss(it.n, levels.harm));
         if let Some(turnover) = turnover.filter(|_| grades().next().is_some()) {
             // Two logs show no redraw, so there the margin stands in for one.
             let has_redraw = self.tally.arms[evidence.arm].graded.has_redraw;

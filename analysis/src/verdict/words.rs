@@ -7,7 +7,7 @@ use crate::phrase::{counted, grouped, list, out_of, percent, signed};
 use crate::{Arm, Metric, Scale, Source, Summary, score};
 
 pub(crate) const WHAT_WOULD_TELL: &str =
-    "A judge, `expected` answers or people's marks would tell which answers are right.";
+    "A judge, short expected answers or people's marks would tell which answers are right.";
 
 /// The verdict on one arm, in a sentence that decides and at most two more.
 pub(crate) fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
@@ -32,7 +32,7 @@ pub(crate) fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
                 format!("{broke} answers broke and {mended} {verb} mended.")
             }),
     );
-    if verdict == Verdict::Inconclusive && !clauses.is_empty() {
+    if !reason.is_empty() && !clauses.is_empty() {
         let mut letters = reason.chars();
         let first = letters.next().map(|first| first.to_ascii_uppercase());
         sentences.push(format!("{}{}.", String::from_iter(first), letters.as_str()));
@@ -181,12 +181,11 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
         ));
     }
     let is_share = spec.source == Source::Grades;
-    let level = |level: f64| {
-        if is_share {
-            percent(level)
-        } else {
-            format!("{:.2}", level.abs())
-        }
+    // Adding 0 turns a rounded -0 into 0.
+    let points = |share: f64| (share * 100.0).round_ties_even() + 0.0;
+    let level = |level: f64| match is_share {
+        true => format!("{}%", points(level)),
+        false => format!("{:.2}", level.abs()),
     };
     let change = match (level(before), level(after)) {
         (before, after) if before == after => format!("stayed at {after}"),
@@ -195,11 +194,11 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
     };
     Some(match is_share {
         true => {
-            // Adding 0 turns a rounded -0 into 0.
-            let points = |share: f64| (share * 100.0).round() + 0.0;
+            // The difference of the rounded shares, so that the sentence adds up.
+            let moved = points(after) - points(before);
             let size = size(&|end| points(end).to_string());
-            let plus = if points(effect) > 0.0 { "+" } else { "" };
-            let unit = if points(effect).abs() == 1.0 {
+            let plus = if moved > 0.0 { "+" } else { "" };
+            let unit = if moved.abs() == 1.0 {
                 "point"
             } else {
                 "points"
@@ -207,7 +206,7 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
             format!(
                 "{} {change} ({plus}{} {unit}{size}{basis})",
                 name.replace('_', " "),
-                points(effect)
+                moved
             )
         }
         false => format!(
@@ -258,9 +257,10 @@ pub(crate) fn reason(doubt: &Doubt) -> String {
         Doubt::Unscored => "the unscored trials could put it past the margin",
         Doubt::Judge => "the judge goes by the answers' order or was left nothing to score, so it cannot rule out harm",
         Doubt::AddedClaims => {
-            "one side makes more claims that neither `expected` nor the evidence supports, and \
-             only a judge can check those"
+            "one side makes more claims that neither the expected answer nor the evidence supports, \
+             and only a judge can check those"
         }
+        Doubt::PartlyGraded => "that holds only for the answers that were graded, and many of the rest may have changed",
         Doubt::Turnover => "many answers broke and as many were mended, which a redraw might do too",
         Doubt::NoisyRedraw => "a redraw changes so many answers that likeness cannot show them to be the same",
         Doubt::OlderMethod => {

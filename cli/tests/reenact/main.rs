@@ -49,3 +49,4 @@ mod shared_cache;
 mod sweeps;
 mod traps;
 mod variants;
+mod verdicts;

@@ -46,7 +46,7 @@ pub(super) fn grade(case: &Case) -> Grade {
         [true, _] => Grade::Wrong,
         [_, true] if is_missed && !is_alone => Grade::Wrong,
         [_, true] => Grade::Partial,
-        _ if may_lack_name(case) => Grade::Ungraded,
+        _ if may_lack_name(case) || has_another_period(case) => Grade::Ungraded,
         _ => Grade::Correct,
     }
 }
@@ -88,6 +88,17 @@ fn is_short(expected: &Prose) -> bool {
 pub(super) fn may_lack_name(case: &Case) -> bool {
     let mut words = case.expected.words.iter();
     words.any(|word| case.expected.is_ideograph(word) && word.tells() && is_lacking(case, word))
+}
+
+/// Whether the reference gives a rate, and the answer gives only rates of something else.
+fn has_another_period(case: &Case) -> bool {
+    let periods = |text: &Prose| -> HashSet<u64> {
+        let pairs = text.words.windows(2);
+        let rates = pairs.filter(|pair| text.says(&pair[0], &["per"]));
+        rates.map(|pair| pair[1].stem).collect()
+    };
+    let (ours, theirs) = (periods(case.expected), periods(case.answer));
+    !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs)
 }
 
 fn is_lacking(case: &Case, word: &Word) -> bool {

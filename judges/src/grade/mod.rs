@@ -7,6 +7,9 @@ mod facts;
 mod phrase;
 mod value;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +19,10 @@ use crate::prose::{Prose, Sense};
 
 /// A reference with more words that carry meaning is matched by its facts.
 const MOST_WORDS_IN_A_PHRASE: usize = 8;
+
+/// The mark before an option of a question, such as `B.` or `(B)`.
+static OPTION: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?:^|[ \n\t])\(?([A-J])[.):] +").ok());
 
 /// How right one answer is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -135,15 +142,12 @@ impl<'a> AnswerKey<'a> {
         if let Some(letter) = choice(expected.text()).filter(|_| expected.words.len() == 1) {
             return case.choice(letter);
         }
-        let telling = || expected.words.iter().filter(|word| word.tells());
-        let is_phrase = telling().count() <= MOST_WORDS_IN_A_PHRASE
-            && expected.sentences().count() <= 1
-            && telling().all(|word| word.sense != Sense::Value)
-            && telling().count() >= expected.scan.mentions.len();
-        match is_phrase {
-            true => phrase::grade(&case),
-            false => facts::grade(&case),
+        let picked = choice(answer.marked().unwrap_or(answer.text()).trim());
+        if let Some(option) = picked.and_then(|letter| case.option(letter)) {
+            let answer = &self.reader.prose(option);
+            return Case { answer, ..case }.by_content();
         }
+        case.by_content()
     }
 }
 
@@ -157,6 +161,31 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
+    fn by_content(&self) -> Grade {
+        let expected = self.expected;
+        let telling = || expected.words.iter().filter(|word| word.tells());
+        let is_phrase = telling().count() <= MOST_WORDS_IN_A_PHRASE
+            && expected.sentences().count() <= 1
+            && telling().all(|word| word.sense != Sense::Value)
+            && telling().count() >= expected.scan.mentions.len();
+        match is_phrase {
+            true => phrase::grade(self),
+            false => facts::grade(self),
+        }
+    }
+
+    /// The text of the option that the question lists under this letter.
+    fn option(&self, letter: char) -> Option<&str> {
+        let message = self.question.message;
+        let mut marks = OPTION
+            .as_ref()?
+            .captures_iter(message)
+            .filter_map(|it| Some((it.get(0)?, it.get(1)?)));
+        let (mark, _) = marks.find(|(_, own)| own.as_str().starts_with(letter))?;
+        let end = marks.next().map_or(message.len(), |(next, _)| next.start());
+        message[mark.end()..end].lines().next()
+    }
+
     /// What follows the yes or no of a reference is its reason, which an answer may leave out and
     /// must not contradict.
     fn yes_or_no(&self, is_yes: bool) -> Grade {
@@ -182,7 +211,19 @@ impl Case<'_> {
         match places.into_iter().chain(named).flatten().find_map(choice) {
             Some(given) if given == letter => Grade::Correct,
             Some(_) => Grade::Wrong,
-            None => Grade::Ungraded,
+            None => {
+                let is_given = |letter| {
+                    self.option(letter).is_some_and(|option| {
+                        let expected = &self.reader.prose(option);
+                        Case { expected, ..*self }.by_content() == Grade::Correct
+                    })
+                };
+                match ('A'..='J').filter(|&it| is_given(it)).collect::<Vec<_>>()[..] {
+                    [given] if given == letter => Grade::Correct,
+                    [_] => Grade::Wrong,
+                    _ => Grade::Ungraded,
+                }
+            }
         }
     }
 }

@@ -16,6 +16,17 @@ pub(super) fn grade(case: &Case) -> Grade {
         answer: marked.as_ref().unwrap_or(answer),
         ..*case
     };
+    // Such a sign is all that tells C++ from C#, or A+ from A-.
+    let whole = expected.text().trim();
+    if whole.ends_with(['+', '#', '-'])
+        && !case
+            .answer
+            .text()
+            .to_lowercase()
+            .contains(&whole.to_lowercase())
+    {
+        return Grade::Wrong;
+    }
     // A word in brackets is an aside or another name: "total cost (TC)".
     let is_outside = |word: &Word| !expected.scan.tokens.before(word.tokens.start, 1).is('(');
     let main = expected
@@ -27,6 +38,8 @@ pub(super) fn grade(case: &Case) -> Grade {
     let given = [main, aside].map(|words| gives(case, words));
     if is_negated(expected, answer) || concludes_otherwise(case) {
         Grade::Wrong
+    } else if given.contains(&Given::Whole) && may_mean_another(case) {
+        Grade::Ungraded
     } else if given.contains(&Given::Whole) {
         Grade::Correct
     } else if given.contains(&Given::Part) {
@@ -107,12 +120,20 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
             && !(phrase.iter()).any(|own| opens_alike(expected, own, answer, word))
     };
     let is_replaced = (0..wanted.len()).any(|index| {
-        let beside = |other: Option<usize>, step: isize| {
-            let at = places.get(other?).copied()??;
+        let own = phrase.iter().position(|word| word == wanted[index]);
+        // The word before it may be one that the question gives, as in "World War I".
+        let before = own.and_then(|own| phrase.get(own.checked_sub(1)?));
+        let before = before.filter(|word| word.tells()).and_then(place);
+        let found_at = |other: Option<usize>| places.get(other?).copied()?;
+        let beside = |at: Option<usize>, step: isize| {
+            let at = at?;
             let word = sentence.get(at.checked_add_signed(step)?)?;
             (word.clause == sentence[at].clause).then_some(word)
         };
-        let stand_ins = [beside(index.checked_sub(1), 1), beside(Some(index + 1), -1)];
+        let stand_ins = [
+            beside(before.or(found_at(index.checked_sub(1))), 1),
+            beside(found_at(Some(index + 1)), -1),
+        ];
         places[index].is_none() && stand_ins.into_iter().flatten().any(is_other)
     });
     match found {
@@ -135,6 +156,39 @@ fn concludes_otherwise(case: &Case) -> bool {
         let names_another = answer.names(last).any(|it| !case.question.has(answer, it));
         lacks(last) && (is_offered || names_another && answer.claims().next().is_some_and(lacks))
     })
+}
+
+/// Whether an answer that has the reference puts another answer before it, or offers several.
+fn may_mean_another(case: &Case) -> bool {
+    let (question, expected, answer) = (case.question, case.expected, case.answer);
+    let wanted = wanted(case, &expected.words);
+    let is_wanted = |word: &Word| {
+        wanted
+            .iter()
+            .any(|own| are_alike(expected, own, answer, word))
+    };
+    let first = answer.words.iter().position(is_wanted).unwrap_or(0);
+    let opens_otherwise = (answer.bare_opening(question)).is_some_and(|it| it.len() <= first);
+    // "Mars or Venus?" is answered by the one that is named first.
+    let options = question.words.split(|word| question.says(word, &["or"]));
+    let options: Vec<&[Word]> = options.collect();
+    let beside_or = options.windows(2).flat_map(|pair| {
+        let before = pair[0].iter().rfind(|word| word.tells());
+        before
+            .into_iter()
+            .chain(pair[1].iter().find(|word| word.tells()))
+    });
+    let mut rivals = beside_or.filter(|word| !expected.has(question, word));
+    let is_offered = wanted.iter().all(|word| question.has(expected, word));
+    let comes_first = |rival: &Word| answer.words[..first].iter().any(|it| it.stem == rival.stem);
+    let mentions = answer
+        .words
+        .iter()
+        .filter(|it| it.stem == answer.words[first].stem);
+    let is_hedged = |clause: &[Word]| answer.says(&clause[0], &["either"]);
+    opens_otherwise
+        || is_offered && mentions.count() == 1 && rivals.any(comes_first)
+        || answer.clauses().next().is_some_and(is_hedged)
 }
 
 /// Whether two words are one, in another form or with a letter or two spelt otherwise.

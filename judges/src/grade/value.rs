@@ -1,7 +1,7 @@
 //! Whether an answer gives an expected figure, date or identifier.
 
 use super::Case;
-use crate::prose::conflict::are_of_one_kind;
+use crate::prose::conflict::{FALLS, are_of_one_kind, is_date};
 use crate::prose::{Prose, Sense, Word};
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::value::{Figure, Form, Role, Unit, Value};
@@ -14,18 +14,6 @@ const MOST_DRIFT: f64 = 0.005;
 const MOST_VALUES_WITHOUT_WORKING: usize = 8;
 
 const SCALES: [(&str, f64); 3] = [("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
-const FALLS: [&str; 10] = [
-    "decrease",
-    "decreased",
-    "decline",
-    "declined",
-    "fell",
-    "drop",
-    "dropped",
-    "down",
-    "loss",
-    "outflow",
-];
 
 /// Units that convert, each with its size in the first of its group.
 const CONVERSIONS: [&[(&str, f64)]; 5] = [
@@ -94,6 +82,13 @@ pub(super) fn is_the_result(case: &Case, word: &Word) -> bool {
         });
         return has(concluding) || opens_with_it;
     }
+    let with_it = || answer.clauses().filter(|clause| has(clause));
+    let has_rival = answer
+        .clauses()
+        .any(|it| !has(it) && it.iter().any(is_rival));
+    if has_rival && with_it().all(|clause| is_of_another_time(case, clause)) {
+        return false;
+    }
     let shows_working = answer.scan.mentions.len() > MOST_VALUES_WITHOUT_WORKING;
     match shows_working && is_small(case, word) {
         true => first
@@ -102,6 +97,27 @@ pub(super) fn is_the_result(case: &Case, word: &Word) -> bool {
             .chain(answer.concluding())
             .any(has),
         false => has(&answer.words),
+    }
+}
+
+/// Whether a clause of the answer gives an earlier value, or that of another date than was asked for.
+fn is_of_another_time(case: &Case, clause: &[Word]) -> bool {
+    let (question, answer) = (case.question, case.answer);
+    let mut dates = clause
+        .iter()
+        .filter(|word| is_date(answer, word))
+        .peekable();
+    let is_earlier =
+        |pair: &[Word]| answer.says(&pair[0], &["up", "down"]) && answer.says(&pair[1], &["from"]);
+    let asks_of_a_date = question.words.iter().any(|word| is_date(question, word));
+    let expects_a_date = case
+        .expected
+        .words
+        .iter()
+        .any(|word| is_date(case.expected, word));
+    match dates.peek().is_some() && asks_of_a_date && !expects_a_date {
+        true => !dates.any(|date| question.has(answer, date)),
+        false => clause.windows(2).next().is_some_and(is_earlier),
     }
 }
 
@@ -117,6 +133,8 @@ struct Allowance {
     scale: f64,
     /// "Fell by 5%" gives −5%.
     ignores_sign: bool,
+    /// The answer shows the values that its result comes from.
+    is_calculated: bool,
 }
 
 impl Allowance {
@@ -134,7 +152,8 @@ impl Allowance {
             });
         Self {
             scale: scale.map_or(1.0, |scale| scale.1),
-            ignores_sign: says(case.answer, &FALLS) || says(case.expected, &FALLS),
+            ignores_sign: says(case.answer, FALLS) || says(case.expected, FALLS),
+            is_calculated: case.answer.scan.mentions.len() > 2,
         }
     }
 
@@ -161,7 +180,10 @@ impl Allowance {
                 let has_decimals = ours.fract() != 0.0 && theirs.fract() != 0.0;
                 gap <= ours.abs() * 1e-9
                     || may_round && gap <= step * 0.500_001 && gap <= ours.abs() * MOST_ROUNDING
-                    || !is_money && has_decimals && gap <= ours.abs() * MOST_DRIFT
+                    || self.is_calculated
+                        && !is_money
+                        && has_decimals
+                        && gap <= ours.abs() * MOST_DRIFT
             })
         })
     }

@@ -14,7 +14,7 @@ static MARKED: Pattern = LazyLock::new(|| {
           boxed \s* \{ ( (?: [^{}] | \{ [^{}]* \} )+ ) \}
         | <answer> \s* ([^<]+) </answer>
         | ^ \#\#\#\# [\ ]* (-? [$]? [0-9][0-9,.]*) [\ ]* $
-        | (?-u:\b) (?i-u: answer ) [*]* (?: [\ ]+ (?: is | would\ be ) (?-u:\b) :? | [\ ]* : ) [*\s]* ([^\n]+)
+        | (?-u:\b) (?i-u: answer ) [*\x22]* (?: [\ ]+ (?: is | would\ be ) (?-u:\b) :? | [\ ]* : ) [*\s]* ([^\n]+)
         | (?: 答案[是为]? | 答えは ) [:：\ ]* ([^\n]+)";
     Regex::new(pattern).ok()
 });
@@ -67,6 +67,16 @@ impl<'t> Prose<'t> {
             let mut opening = sentence.iter().take(2);
             sentence[0].sentence > self.words[0].sentence
                 && opening.any(|word| self.says(word, &CONCLUDING))
+        })
+    }
+
+    /// The first sentence, if it is one word that the question lacks, as in "Sydney. It is large."
+    pub(crate) fn bare_opening(&self, question: &Prose) -> Option<&[Word]> {
+        self.sentences().next().filter(|sentence| {
+            matches!(sentence, [word] if word.tells()
+                && !question.has(self, word)
+                && self.scan.tokens.at(word.tokens.end).is('.')
+                && word.mentions.is_empty())
         })
     }
 

@@ -9,6 +9,47 @@ use crate::read::value::{Form, Value};
 /// Only so many clauses or values of a text are set against all those of the other.
 const MOST_COMPARED: usize = 200;
 
+/// In each row, the words of one side contradict those of the other.
+const OPPOSITES: [[&[&str]; 2]; 5] = [
+    [RISES, FALLS],
+    [
+        &["allowed", "permitted", "accepted", "approved", "eligible"],
+        &[
+            "forbidden",
+            "prohibited",
+            "banned",
+            "rejected",
+            "denied",
+            "ineligible",
+        ],
+    ],
+    [&["before", "earlier"], &["after", "later"]],
+    [&["above", "over", "least"], &["below", "under"]],
+    [&["open", "available"], &["closed", "unavailable"]],
+];
+const RISES: &[&str] = &[
+    "increase",
+    "increased",
+    "rose",
+    "grew",
+    "up",
+    "gain",
+    "profit",
+    "inflow",
+];
+pub(crate) const FALLS: &[&str] = &[
+    "decrease",
+    "decreased",
+    "decline",
+    "declined",
+    "fell",
+    "drop",
+    "dropped",
+    "down",
+    "loss",
+    "outflow",
+];
+
 /// Whether a statement of `one` is negated in `other`, or the other way round.
 pub(crate) fn is_negated(one: &Prose, other: &Prose) -> bool {
     let (ours, theirs) = (statements(one), statements(other));
@@ -17,7 +58,32 @@ pub(crate) fn is_negated(one: &Prose, other: &Prose) -> bool {
         alike.peek().is_some() && alike.all(|other| other.is_negative != own.is_negative)
     };
     let any = |own: &[Statement], others| own.iter().any(|own| contradicts(own, others));
-    any(&ours, &theirs) && any(&theirs, &ours)
+    any(&ours, &theirs) && any(&theirs, &ours) || has_opposite(one, other)
+}
+
+/// Whether a clause of `other` speaks of the same thing as one of `one`, with the opposite word.
+fn has_opposite(one: &Prose, other: &Prose) -> bool {
+    let has = |text: &Prose, words: &[Word], any| words.iter().any(|word| text.says(word, any));
+    let mut sides = OPPOSITES.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
+    sides.any(|(ours, theirs)| {
+        let with = |text, any| clauses_with(text, any).take(MOST_COMPARED);
+        !has(one, &one.words, theirs)
+            && !has(other, &other.words, ours)
+            && with(one, ours).any(|own| {
+                let subject = || own.iter().filter(|it| it.tells() && !one.says(it, ours));
+                with(other, theirs).any(|clause| {
+                    let is_there = |word: &&Word| clause.iter().any(|it| it.stem == word.stem);
+                    4 * subject().filter(is_there).count() >= 3 * subject().count().max(1)
+                })
+            })
+    })
+}
+
+/// The clauses that affirm one of these words.
+fn clauses_with<'a>(text: &'a Prose, any: &'a [&str]) -> impl Iterator<Item = &'a [Word]> {
+    text.clauses().filter(move |clause| {
+        clause.iter().any(|word| text.says(word, any)) && !is_negative(text, clause)
+    })
 }
 
 struct Statement {
@@ -109,15 +175,21 @@ pub(crate) fn are_of_one_kind(one: &Prose, ours: &Word, other: &Prose, theirs: &
         .mentions(ours)
         .first()
         .zip(other.mentions(theirs).first());
-    let is_date = |value| match value {
-        Value::Figure(figure) => figure.form == Form::Year,
-        value => matches!(value, Value::Moment(_)),
-    };
+    let dates = [is_date(one, ours), is_date(other, theirs)];
     values.is_some_and(|(ours, theirs)| match (ours.value, theirs.value) {
-        (ours, theirs) if is_date(ours) || is_date(theirs) => is_date(ours) && is_date(theirs),
+        _ if dates.contains(&true) => dates == [true; 2],
         (Value::Figure(ours), Value::Figure(theirs)) => {
             discriminant(&ours.unit) == discriminant(&theirs.unit)
         }
         (ours, theirs) => discriminant(&ours) == discriminant(&theirs),
     })
+}
+
+pub(crate) fn is_date(text: &Prose, word: &Word) -> bool {
+    text.mentions(word)
+        .first()
+        .is_some_and(|it| match it.value {
+            Value::Figure(figure) => figure.form == Form::Year,
+            value => matches!(value, Value::Moment(_)),
+        })
 }

@@ -18,6 +18,7 @@ static CUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
               \ (?:[a-z]+ly\ )?
               (?: find|answer|determine|locate|tell|say|provide|give|help|assist|calculate|access|confirm|verify|share|comply|fulfill?|browse )
           | i (?:'m|\ am) \ (?: not\ (?:sure|certain|aware|familiar) | unsure )
+          | (?: outside | beyond ) \ (?:of\ )? (?: what\ i\ can | my\ (?:scope|knowledge|capabilities) )
           | i \ have \ no \ (?:idea|information|way)
           | (?:no|not\ enough|insufficient) \ (?:(?:relevant|specific|sufficient)\ )? (?:information|data\ to)
           | (?: context|documents?|sources?|passages?|texts?|information|data|excerpts?|statements?|filings?|evidence|records?|results )
@@ -70,7 +71,8 @@ impl Prose<'_> {
                 return false;
             }
             // A caveat after an answer does not undo it, and nor does one before "However, it is X".
-            let has_answered = sentences[..at].iter().any(|earlier| gives_answer(earlier));
+            let has_answered = sentences[..at].iter().any(|earlier| gives_answer(earlier))
+                || at > 0 && self.bare_opening(question).is_some();
             let turns_to_answer = sentences[at..].iter().enumerate().any(|(later, sentence)| {
                 let turn = (sentence.iter().enumerate()).position(|(place, word)| {
                     let opens = place == 0 || sentence[place - 1].clause != word.clause;

@@ -41,7 +41,7 @@ const NEGATIONS: &str = "no not never none neither nor cannot without non nothin
     不 没 沒 未 无 無 非";
 
 const COURTESIES: &str = "thank thanks please hello hi hope glad sorry apologize apologise certainly \
-    absolutely sure let asking question questions help helps helpful assist assistance wish pleasure feel";
+    absolutely sure let asking question questions help helps helpful assist assistance wish pleasure feel okay ok hmm";
 
 static SENSES: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| {
     let lists = [

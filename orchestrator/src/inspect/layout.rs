@@ -5,7 +5,7 @@ mod steps;
 
 use std::collections::BTreeSet;
 
-use reenact_analysis::{Against, Outcome, Reference, Score, Table};
+use reenact_analysis::{Against, Grade, Outcome, Reference, Score, Table};
 
 use super::{
     ShownTrial,
@@ -100,6 +100,14 @@ impl ShownTrial {
         let mut notes = Vec::new();
         if self.picked {
             notes.push("This trial lost most; --arm and --repeat choose another.".to_owned());
+        }
+        let graded = self.trials.iter().filter(|it| it.repeat == row.repeat);
+        let graded = graded.filter(|it| it.grade != Grade::Ungraded);
+        let graded: Vec<_> = graded
+            .map(|it| format!("{} is {}", it.arm, it.grade.name()))
+            .collect();
+        if !graded.is_empty() {
+            notes.push(format!("Grades: {}.", graded.join(", ")));
         }
         if let Outcome::Failed(reason) = &row.outcome {
             notes.push(format!("It failed, and so is unscored: {reason}."));

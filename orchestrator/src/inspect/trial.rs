@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use reenact_analysis::{Against, Outcome, Score, Status, Study, TrialRow, gates::broken_by, score};
+use reenact_analysis::{
+    Against, Grade, Outcome, Score, Status, Study, TrialRow, gates::broken_by, score,
+};
 use reenact_judges::FactType;
 use serde::Serialize;
 
@@ -72,6 +74,7 @@ pub(super) struct TrialScores {
     pub arm: String,
     pub repeat: u32,
     pub outcome: Outcome,
+    pub grade: Grade,
     /// A pairwise judge's is the mean of its two orders.
     pub scores: BTreeMap<String, Score>,
 }
@@ -246,7 +249,9 @@ fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
                 _ => 0.0,
             }
         });
+    let fall = (control.and_then(|it| it.grade.rank())).zip(row.grade.rank());
     losses.sum::<f64>()
+        + fall.map_or(0.0, |(theirs, ours)| f64::from(theirs) - f64::from(ours))
         + if broken_by(study, row).is_empty() {
             0.0
         } else {
@@ -304,6 +309,7 @@ impl TrialScores {
             arm: row.arm.clone(),
             repeat: row.repeat,
             outcome: row.outcome.clone(),
+            grade: row.grade,
             scores,
         }
     }
