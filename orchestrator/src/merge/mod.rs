@@ -14,14 +14,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use reenact_analysis::{Ending, Score, Summary, Tally, TrialRow};
+use reenact_analysis::{Ending, METHOD, Score, Summary, Tally, TrialRow};
 use reenact_events::Log;
 
 use self::{parts::Part, replies::Replies, spare::Spare};
 use crate::{
     Error, Plan, Run,
     call::{Caller, stored_unconfirmed},
-    folder::{EVENTS, Folder, INPUTS, Readers, SPARE, TRIALS, UNCONFIRMED, place::is_unused},
+    folder::{
+        EVENTS, FACTS, Folder, INPUTS, Readers, Rows, SPARE, TRIALS, UNCONFIRMED, place::is_unused,
+        stored::StoredRun,
+    },
     plan::PlanRecord,
     read_summary,
     run::seat,
@@ -74,7 +77,7 @@ async fn join(
     let unconfirmed_usd = add_unconfirmed(parts, folder)?;
     let replies = Replies::open(folder, record, Spare::survey(parts)?, unconfirmed_usd)?;
     let caller = Caller::Reading(&replies);
-    let (mut rows, mut tally) = (folder.rows()?, Tally::new(&plan.study));
+    let (mut rows, mut tally) = (folder.rows()?, Tally::new(&record.study));
     let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
     let has_failed = parts[0].failed_pilot;
     for (at, part) in parts.iter().enumerate() {
@@ -84,6 +87,11 @@ async fn join(
             true => continue,
             false => (part.shard.positions(plan.members.len()).collect(), arms),
         };
+        if record.study.method != METHOD {
+            replies.copy_rest()?;
+            copy_rows(&part.path, &mut rows, &mut tally)?;
+            continue;
+        }
         let trials = File::open(part.path.join(TRIALS));
         let trials = trials.map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
         let mut stored = BufReader::new(trials).lines();
@@ -109,6 +117,20 @@ async fn join(
         true => Ending::Pilot,
         false => Ending::Complete,
     })))
+}
+
+/// Today's method would ask the judges other questions, so an older one's rows stand as they are.
+fn copy_rows(shard: &Path, rows: &mut Rows, tally: &mut Tally) -> Result<(), Error> {
+    StoredRun::open(shard)?.each_events_rows(|own| {
+        tally.add_event(&own);
+        rows.write(&own, None)
+    })?;
+    let unreadable = |error: io::Error| cannot_read(shard, FACTS, &error);
+    let facts = BufReader::new(File::open(shard.join(FACTS)).map_err(unreadable)?);
+    for facts in serde_json::Deserializer::from_reader(facts).into_iter() {
+        rows.write(&[], Some(&facts.map_err(|it| unreadable(it.into()))?))?;
+    }
+    Ok(())
 }
 
 /// A merge runs no command, so the custom scorers' scores are those of the shard's own rows.

@@ -94,6 +94,27 @@ impl<'a> Replies<'a> {
         Ok(())
     }
 
+    /// Copies all the open shard's calls that the new journal lacks.
+    pub fn copy_rest(&self) -> Result<(), Error> {
+        let state = &mut *locked(&self.state);
+        let Some(source) = &state.source else {
+            return Ok(());
+        };
+        let path = state.spare.parts[source.part].path.clone();
+        let unreadable = |error: io::Error| cannot_read(&path, JOURNAL, &error);
+        let file = source.file.try_clone().map_err(unreadable)?;
+        let mut lines: Vec<Extent> = source.lines.values().map(|line| line.0).collect();
+        lines.sort_by_key(|extent| extent.offset);
+        for extent in lines {
+            let bytes = extent.read(&file).map_err(unreadable)?;
+            let line: Record =
+                serde_json::from_slice(&bytes).map_err(|it| unreadable(it.into()))?;
+            // A call that failed is copied as such.
+            let _ = state.entry(line.key, &line.call, &line.model)?;
+        }
+        Ok(())
+    }
+
     /// Why an event could not be scored.
     pub fn trouble(&self) -> Error {
         let unexplained = || Error::new(ErrorKind::Unexpected, "an event cannot be read again");

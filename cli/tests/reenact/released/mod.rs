@@ -34,6 +34,29 @@ fn a_run_folder_is_reported_shown_and_audited() {
     project.reenact("audit run").exits(0).prints("Passed.");
 }
 
+#[test]
+fn its_run_gets_a_verdict_and_fails_its_audit_once_a_figure_is_edited() {
+    let project = first_release();
+    let summary = project.reenact("report run --json").exits(0).json();
+    assert_eq!(summary["arms"][1]["verdict"], "inconclusive");
+    let mut stored: Value = serde_json::from_str(&project.read("run/summary.json")).unwrap();
+    stored["arms"][1]["metrics"]["recall"]["mean"] = json!(0.123);
+    project.write("run/summary.json", &stored.to_string());
+    project.reenact("audit run").exits(4).prints("recall.mean");
+}
+
+#[test]
+fn its_shards_merge_into_the_run() {
+    let project = first_release();
+    let merge = "merge shards/0 shards/1 --out merged --json";
+    let merged = project.reenact(merge).exits(0).json();
+    let whole = project.reenact("report run --json").exits(0).json();
+    let means = |summary: &Value| summary["arms"][1]["metrics"]["recall"]["mean"].clone();
+    assert_eq!(means(&merged), means(&whole));
+    assert_eq!(merged["calls"]["sent"], whole["calls"]["sent"]);
+    project.reenact("audit merged").exits(0).prints("Passed.");
+}
+
 /// Runs the experiment again. The judge's prompt has changed since, so only it is asked anew.
 #[track_caller]
 fn assert_replays_are_cached(project: &Project, flags: &str) {
