@@ -8,6 +8,7 @@ mod kinds;
 mod locales;
 mod look_alikes;
 mod matching;
+mod near_misses;
 mod planting;
 mod properties;
 mod public_data;

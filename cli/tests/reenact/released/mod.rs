@@ -41,7 +41,7 @@ fn its_run_gets_a_verdict_and_fails_its_audit_once_a_figure_is_edited() {
     assert_eq!(summary["arms"][1]["verdict"], "inconclusive");
     let mut stored: Value = serde_json::from_str(&project.read("run/summary.json")).unwrap();
     stored["arms"][1]["metrics"]["recall"]["mean"] = json!(0.123);
-    project.write("run/summary.json", &stored.to_string());
+    project.write("run/summary.json", stored.to_string());
     project.reenact("audit run").exits(4).prints("recall.mean");
 }
 
