@@ -87,12 +87,12 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
             let correctness = (summary.instruments.iter())
                 .filter(|it| it.gives_finding && it.measures == crate::Measures::Correctness);
             let correctness = correctness.map(|spec| spec.name.as_str()).filter(has);
-            // The one that is not settled says most.
-            names.extend(
-                correctness.min_by_key(|name| {
-                    arm.metrics[*name].finding == Some(crate::Finding::Equivalent)
-                }),
-            );
+            // One that is not settled, and that moved, says most.
+            names.extend(correctness.min_by_key(|name| {
+                let metric = &arm.metrics[*name];
+                let is_still = metric.effect.is_none_or(|effect| effect == 0.0);
+                (metric.finding == Some(crate::Finding::Equivalent), is_still)
+            }));
         }
         // Where the share of wrong answers hides a change among the rest, both are given.
         _ if names.starts_with(&[score::WRONG, score::CORRECT]) && !are_mirrored(arm) => {

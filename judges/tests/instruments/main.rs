@@ -12,6 +12,7 @@ mod near_misses;
 mod planting;
 mod properties;
 mod public_data;
+mod refusals;
 mod retrieval;
 mod spellings;
 mod substance;
