@@ -422,6 +422,15 @@ fn chinese_and_japanese_are_graded_where_rules_can_tell() {
     );
 }
 
+/// Pieces that the rules give a meaning to, a bar apart.
+const PIECES: &str = " | | |\n|.|,|?|(|)|[|]|_|'|$|%|-|0|1|40|2026|3.5|万|亿|元|年|月|三|十|不|是|é|İ|ß|\\|\\boxed{|}|\
+    yes|No|not|n't|The answer is|Therefore|and|or|Paris|New|B|B-7|one|million|km|I don't know|However";
+
+pub fn any_text() -> impl Strategy<Value = String> {
+    let piece = select(PIECES.split('|').collect::<Vec<_>>());
+    proptest::collection::vec(piece, 0..14).prop_map(|pieces| pieces.concat())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
