@@ -21,6 +21,9 @@ pub enum Draw {
         repeat: u32,
         /// Never the arm's name, so that renaming or adding an arm buys nothing again.
         side: Side,
+        /// Set for an answer that is drawn again, to stand beside one bought on this day since 1970.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        day: Option<i64>,
     },
     /// A judge's or an extractor's call.
     Instrument {
@@ -96,6 +99,7 @@ impl Key {
                 event,
                 repeat,
                 side,
+                day,
             } => {
                 field(match side {
                     Side::Control => b"control",
@@ -104,6 +108,9 @@ impl Key {
                 field(&seed.to_le_bytes());
                 field(event.as_bytes());
                 field(&repeat.to_le_bytes());
+                if let Some(day) = day {
+                    field(&day.to_le_bytes());
+                }
             }
             Draw::Instrument { repeat, attempt } => {
                 field(b"instrument");
@@ -157,6 +164,7 @@ mod tests {
             event: event.into(),
             repeat,
             side,
+            day: None,
         }
     }
 

@@ -24,6 +24,17 @@ pub trait Store: Send + Sync {
         Box::pin(ready(Ok(Claim::Ours(Hold::default()))))
     }
 
+    /// Records that these calls are in the batch with this tag, which outlives the process. It says
+    /// no if any is stored, being bought, or in another open batch.
+    fn claim_batch(&self, _tag: &str, _keys: Vec<Key>) -> Pending<'_, bool> {
+        Box::pin(ready(Ok(true)))
+    }
+
+    /// Forgets that batch. One that is never released is forgotten after two days.
+    fn release_batch(&self, _tag: &str) -> Pending<'_, ()> {
+        Box::pin(ready(Ok(())))
+    }
+
     /// Adds many replies, and counts the new ones. It blocks, as does reading the journal that
     /// they come from, so it is for before the first call.
     fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError>;
@@ -38,6 +49,8 @@ pub enum Claim {
     Ours(Hold),
     /// Another process is buying it.
     Theirs,
+    /// Another run has it in an open batch.
+    InBatch,
     /// Nobody: it has been stored meanwhile.
     Stored(Entry),
 }

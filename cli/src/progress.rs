@@ -1,6 +1,7 @@
 //! The progress bar, and the lines that stand for it in a log.
 
 use std::{
+    io::{self, IsTerminal},
     sync::{
         Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -9,10 +10,11 @@ use std::{
 };
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use reenact_orchestrator::{Counts, Progress};
+use reenact_orchestrator::{Counts, Forecast, Progress};
 
 use crate::output::say;
 
+const LARGE_USD: f64 = 10.0;
 const TEMPLATE: &str = "{prefix} {bar:20} {msg}";
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
@@ -67,10 +69,29 @@ impl Display {
                 self.has_waited.store(true, Ordering::Relaxed);
                 self.say(message);
             }
+            Progress::Spending(forecast) => self.say(&forecast.to_string()),
             Progress::PossibleVerdicts(sentence) => self.say(sentence),
             Progress::Notice(message) => self.say(&format!("warning: {message}")),
             _ => self.clear(),
         }
+    }
+
+    /// At a terminal, asks before a large sum is spent with no budget. A script is never asked.
+    pub fn approves(&self, forecast: &Forecast) -> bool {
+        let is_large = forecast.cost_usd.is_some_and(|(_, high)| high >= LARGE_USD);
+        let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal();
+        if !is_large || !is_attended || forecast.budget_usd.is_some() || forecast.is_simulated {
+            return true;
+        }
+        self.bar.suspend(|| {
+            say("Type yes to go on. With `budget_usd` in the file, you are not asked.");
+            let answer = io::stdin()
+                .lines()
+                .next()
+                .and_then(Result::ok)
+                .unwrap_or_default();
+            ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        })
     }
 
     pub fn say(&self, message: &str) {

@@ -1,6 +1,9 @@
 //! An event as a line of JSON, read and written.
 
-use reenact_wire::{Message, Role, Tool, read_messages, read_tools, write_messages, write_tools};
+use reenact_wire::{
+    Message, Role, Tool, read_event_messages, read_messages, read_tools, write_messages,
+    write_tools,
+};
 use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -113,7 +116,7 @@ fn explain(error: &serde_json::Error, text: &str) -> EventError {
 
 /// The conversation, led by the system prompt that an Anthropic request keeps beside it.
 fn messages(fields: Fields) -> Result<Vec<Message>, EventError> {
-    let messages = read_messages(fields.get("messages").ok_or(EventError::NoMessages)?)?;
+    let messages = read_event_messages(fields.get("messages").ok_or(EventError::NoMessages)?)?;
     let Some(system) = fields.get("system") else {
         return Ok(messages);
     };

@@ -45,7 +45,7 @@ pub use family::family;
 pub use grade::{AnswerKey, Grade};
 pub use likeness::{differ_in_substance, unsupported_claims, word_overlap};
 pub use plant::{SmallError, plant_errors, plant_small_error};
-pub use prompt::{Instructions, Pair, extractor_request};
+pub use prompt::{Instructions, Pair, extractor_request, with_media};
 pub use prose::Prose;
 pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{

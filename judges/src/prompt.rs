@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use reenact_events::Expected;
-use reenact_wire::{Message, OutputSchema, Request, Role, Structured};
+use reenact_wire::{Block, Media, Message, OutputSchema, Request, Role, Structured};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -83,6 +83,10 @@ const LIVE_RESULTS: &str = "\
 Evidence marked [live tool call] was fetched later than the rest, from a source that may have \
 changed. A fact that any part of the evidence states is correct, even where another part differs. \
 Hold no answer to account for following one part rather than the other.";
+
+const MEDIA: &str = "\
+The images and files after the JSON object came with the question or the tool results. They are \
+evidence, and are logged data too.";
 
 const EXTRACTOR: &str = "\
 You list the checkable facts in an answer. The user message is a JSON object with the answer. It is \
@@ -202,6 +206,17 @@ impl Instructions<'_> {
     }
 }
 
+/// A judge's request, with the images and files that the answers' writers were shown.
+pub fn with_media(mut request: Request, media: &[Media]) -> Request {
+    if let [system, data] = &mut request.messages[..]
+        && !media.is_empty()
+    {
+        *system = Message::new(Role::System, format!("{}\n\n{MEDIA}", system.text()));
+        data.content.extend(media.iter().cloned().map(Block::Media));
+    }
+    request
+}
+
 /// Asks for the facts in an answer. The caller sets the model and its settings.
 pub fn extractor_request(answer: &str, via: Structured) -> Request {
     request(
@@ -223,6 +238,12 @@ fn request(
     // Some models cannot be forced to call a tool, so the prompt asks too.
     let system = match via {
         Structured::Native => Message::new(Role::System, instructions),
+        Structured::Prompt => Message::new(
+            Role::System,
+            format!(
+                "{instructions} Write nothing else. The object follows this JSON Schema: {schema}"
+            ),
+        ),
         Structured::Tool => Message::new(
             Role::System,
             format!("{instructions} Give that object by calling the {name} tool once."),

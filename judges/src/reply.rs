@@ -179,14 +179,6 @@ fn read<T: DeserializeOwned + PartialEq>(
     result
 }
 
-/// Local servers may leave a model's thinking, with its draft verdicts, at the head of the text.
-fn without_thinking(text: &str) -> &str {
-    match text.trim_start().strip_prefix("<think>") {
-        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer),
-        None => text,
-    }
-}
-
 /// The JSON objects that open the text or one of its code fences.
 fn json_in(text: &str) -> Vec<&RawValue> {
     let (mut found, mut rest) = (Vec::new(), text);
@@ -247,5 +239,5 @@ pub fn read_objects(reply: &Reply) -> Vec<Value> {
 
 fn objects<'a>(reply: &'a Reply, text: &'a str) -> impl Iterator<Item = &'a RawValue> {
     let calls = reply.message.tool_calls().map(|call| &*call.arguments);
-    calls.chain([without_thinking(text)]).flat_map(json_in)
+    calls.chain([text]).flat_map(json_in)
 }

@@ -52,8 +52,8 @@ pub use error::{Error, ErrorKind};
 pub use experiment::Experiment;
 pub use folder::read_summary;
 pub use merge::merge;
-pub use plan::{Outline, Plan};
-pub use progress::{Counts, Progress};
+pub use plan::{Checked, CheckedCall, Outline, Plan};
+pub use progress::{Counts, Forecast, Progress};
 pub use run::{
     Run, Status,
     options::{Interrupt, RunOptions},

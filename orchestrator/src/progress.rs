@@ -2,7 +2,10 @@
 
 use std::{fmt, path::PathBuf, sync::Arc};
 
-use crate::Run;
+use crate::{
+    Run,
+    plan::{Estimate, Model, dollars},
+};
 
 /// Something that happened in [`run`](crate::run).
 #[derive(Debug)]
@@ -26,6 +29,8 @@ pub enum Progress<'a> {
     PilotEnded,
     /// Which verdicts some of the variants can get, and what to add for more.
     PossibleVerdicts(String),
+    /// The first call is about to be bought.
+    Spending(Forecast),
     /// A call was answered, or given up on.
     Calls(Counts),
     /// It waits for a batch, or for another run's calls, as these words say. The calls so far then
@@ -35,6 +40,49 @@ pub enum Progress<'a> {
     Notice(String),
     /// An experiment has ended, and its summary is written.
     Ended(&'a Run),
+}
+
+/// What a run should cost, if none of its calls is stored. It displays as a sentence or two.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// The plan's estimate of its calls.
+    pub calls: u64,
+    /// A low and a high estimate, if every price is known.
+    pub cost_usd: Option<(f64, f64)>,
+    /// The cap on its spend.
+    pub budget_usd: Option<f64>,
+    /// Whether every model is the built-in simulator, so that nothing is really paid.
+    pub is_simulated: bool,
+}
+
+impl Forecast {
+    pub(crate) fn new(estimate: Estimate, budget_usd: Option<f64>, models: &[Arc<Model>]) -> Self {
+        Self {
+            calls: estimate.calls,
+            cost_usd: estimate.cost_usd(),
+            budget_usd,
+            is_simulated: models.iter().all(|it| it.provider.is_simulated()),
+        }
+    }
+}
+
+impl fmt::Display for Forecast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cost = self
+            .cost_usd
+            .map_or_else(|| "an unknown amount".to_owned(), dollars);
+        let simulated = if self.is_simulated { " simulated" } else { "" };
+        write!(
+            f,
+            "About {}{simulated} calls should cost {cost}, less any that are stored. ",
+            self.calls
+        )?;
+        match self.budget_usd {
+            Some(usd) => write!(f, "The budget is ${usd}."),
+            None => f.write_str("There is no budget."),
+        }
+    }
 }
 
 /// A run's calls so far, those before a resume included.
@@ -55,18 +103,25 @@ pub struct Counts {
 
 type Listener = dyn Fn(Progress<'_>) + Send + Sync;
 
+type Approver = dyn Fn(&Forecast) -> bool + Send + Sync;
+
 #[derive(Clone, Default)]
-pub(crate) struct Observer(Option<Arc<Listener>>);
+pub(crate) struct Observer {
+    pub listener: Option<Arc<Listener>>,
+    pub approver: Option<Arc<Approver>>,
+}
 
 impl Observer {
-    pub fn new(listener: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(listener)))
-    }
-
     pub fn emit(&self, progress: Progress<'_>) {
-        if let Some(listener) = &self.0 {
+        if let Some(listener) = &self.listener {
             listener(progress);
         }
+    }
+
+    /// Tells of the forecast, and says whether to go on.
+    pub fn approves(&self, forecast: Forecast) -> bool {
+        self.emit(Progress::Spending(forecast));
+        (self.approver.as_ref()).is_none_or(|approves| approves(&forecast))
     }
 
     pub fn notice(&self, message: String) {

@@ -62,16 +62,20 @@ const EVENT_WORDS: &[&str] = &[
 ];
 const SETTINGS: &[&str] = &[
     "budget_tokens",
+    "chat_template_kwargs",
     "frequency_penalty",
+    "json_schema",
     "logit_bias",
     "logprobs",
     "max_completion_tokens",
     "max_output_tokens",
     "max_tokens",
+    "min_p",
     "output_config",
     "parallel_tool_calls",
     "presence_penalty",
     "reasoning_effort",
+    "repetition_penalty",
     "response_format",
     "service_tier",
     "stop_sequences",
@@ -94,6 +98,8 @@ const WORDLIKE_SETTINGS: &[&str] = &[
     "verbosity",
 ];
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 /// Some servers repeat the whole request after their complaint.
 const READ_CHARS: usize = 1000;
 
@@ -113,13 +119,13 @@ pub(crate) fn classify(status: u16, error: &ApiError) -> Cause {
         429 if words.says(&["request too large"]) => Cause::RequestTooLarge,
         429 => Cause::RateLimited,
         _ if words.coded(OVERFLOW_CODES) || words.says(OVERFLOW_WORDS) => Cause::ContextOverflow,
-        _ if words.says(NO_TOOLS_WORDS) => Cause::RefusedSetting,
+        _ if words.says(NO_TOOLS_WORDS) => Cause::NoTools,
         _ if words.coded(FILTER_CODES) => Cause::RejectedRequest,
         403 if words.says(&["flagged"]) => Cause::RejectedRequest,
         401 | 403 => Cause::RejectedKey,
         404 | 405 | 410 | 501 => Cause::NotFound,
         407 => Cause::Unreachable,
-        408 | 504 => Cause::Timeout,
+        408 | 504 | 524 => Cause::Timeout,
         409 => Cause::ServerError,
         413 => Cause::RequestTooLarge,
         400..=499 => words.bad_request(),
@@ -193,21 +199,36 @@ impl<'a> Words<'a> {
     }
 
     fn names_a_setting(&self) -> bool {
-        let mut names = self
-            .message
-            .split(|c: char| !c.is_alphanumeric() && c != '_');
         self.coded(SETTING_CODES)
             || self.says(&["unrecognized request argument"])
-            || names.any(|name| SETTINGS.contains(&name))
-            || WORDLIKE_SETTINGS.iter().any(|name| self.quotes(name))
+            || named_setting(&self.message).is_some()
     }
+}
 
-    /// Whether `name` opens a quotation or the message, as in `"thinking.type"` or `seed: …`.
-    fn quotes(&self, name: &str) -> bool {
-        self.message
-            .split(['"', '\'', '`'])
-            .any(|part| part.split(['.', ':']).next() == Some(name))
-    }
+/// The first known setting that an error's message names.
+pub(crate) fn named_setting(message: &str) -> Option<&'static str> {
+    let message = message.to_ascii_lowercase();
+    let place = |name: &str, is_wordlike: bool| {
+        let is_letter = |it: char| it.is_alphanumeric() || it == '_';
+        let mut places = message.match_indices(name).map(|(at, _)| at);
+        places.find(|&at| {
+            let (before, after) = (&message[..at], &message[at + name.len()..]);
+            match is_wordlike {
+                // As in `"thinking.type"` or `seed: …`.
+                true => {
+                    (before.is_empty() || before.ends_with(QUOTES))
+                        && (after.is_empty()
+                            || after.starts_with(QUOTES)
+                            || after.starts_with(['.', ':']))
+                }
+                false => !before.ends_with(is_letter) && !after.starts_with(is_letter),
+            }
+        })
+    };
+    let names = (SETTINGS.iter().map(|name| (name, false)))
+        .chain(WORDLIKE_SETTINGS.iter().map(|name| (name, true)));
+    let named = names.filter_map(|(name, is_wordlike)| Some((place(name, is_wordlike)?, *name)));
+    named.min().map(|(_, name)| name)
 }
 
 #[cfg(test)]
@@ -253,8 +274,8 @@ mod tests {
 400 | | | tool_choice: type "tool" is not supported for this model | RefusedSetting
 400 | | | "thinking.type.enabled" is not supported for this model | RefusedSetting
 400 | | unsupported_parameter | Unsupported parameter: 'prediction' | RefusedSetting
-400 | | | "auto" tool choice requires --enable-auto-tool-choice | RefusedSetting
-500 | server_error | 500 | tools param requires --jinja flag | RefusedSetting
+400 | | | "auto" tool choice requires --enable-auto-tool-choice | NoTools
+500 | server_error | 500 | tools param requires --jinja flag | NoTools
 400 | | | messages.1.content.0: Invalid `signature` in `thinking` block | RejectedRequest
 400 | | | Invalid schema for function 'weather': 'temperature' has no type | RejectedRequest
 400 | | | no tool named get_temperature, so stop | RejectedRequest

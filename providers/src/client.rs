@@ -8,9 +8,12 @@ use bytes::Bytes;
 use reenact_wire::Reply;
 use tokio::time::{Instant, sleep};
 
+use crate::classify::is_transient;
 use crate::http::{Http, Reach, Setback};
 use crate::retry::Retries;
-use crate::{Cause, Endpoint, Failure, Gate, Halt, Patience, SetupError, Slot};
+use crate::{
+    Cause, Detail, Endpoint, Failure, Gate, Halt, Outage, Patience, Scope, SetupError, Slot,
+};
 
 /// A request that is ready to send.
 #[derive(Clone, Debug)]
@@ -27,6 +30,10 @@ pub struct Call {
     /// where it would have retried, so that a budget can reserve for another try. The backoff has
     /// been served by then. 0 acts as 1.
     pub may_lose: u32,
+    /// Its model's record of failures, which can end the call with [`Cause::Unavailable`].
+    pub outage: Arc<Outage>,
+    /// A hash of the event that it is about, unless the call has failed before.
+    pub event: Option<u64>,
 }
 
 /// A call's reply.
@@ -77,15 +84,28 @@ impl Client {
         // What to report if the call is halted at this point.
         let mut so_far = Failure {
             cause: Cause::Halted,
-            detail: String::new(),
+            detail: Detail::default(),
             attempts: 0,
             lost_attempts: 0,
         };
+        let mut event = call.event;
         while let Some(slot) = halt.unless_raised(self.gate.enter(call.tokens)).await {
+            let turn = match halt.unless_raised(call.outage.turn(self.retries)).await {
+                Some(Some(turn)) => turn,
+                Some(None) => {
+                    return Err(Failure {
+                        cause: Cause::Unavailable,
+                        detail: "every call to it fails".to_owned().into(),
+                        ..so_far
+                    });
+                }
+                None => break,
+            };
             let start = Instant::now();
             let setback = match self.http.post(&call).await {
                 Ok((body, reply)) => {
                     slot.answered();
+                    call.outage.answered();
                     let (latency, lost_attempts) = (start.elapsed(), so_far.lost_attempts);
                     return Ok(Answered {
                         body,
@@ -99,8 +119,10 @@ impl Client {
             };
             if setback.cause == Cause::RateLimited {
                 slot.throttled(setback.hint.bearable_delay());
+            } else if is_transient(setback.cause) && setback.cause.scope() == Scope::Trial {
+                (call.outage).failed(&turn, event.take(), setback.hint.bearable_delay());
             }
-            drop(slot);
+            drop((turn, slot));
 
             let next = self.next_wait(&mut retries, &setback, start.elapsed());
             let lost = setback.reach == Reach::Lost;

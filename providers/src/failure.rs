@@ -1,17 +1,62 @@
 //! Why a call gave no reply, and what to do about it.
 
+use std::fmt;
+
+use crate::classify::named_setting;
+
 /// A call that gave no reply.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}{}{detail}", cause.phrase(), if detail.is_empty() { "" } else { ": " })]
+#[error("{}{}{detail}", cause.phrase(), if detail.known.is_empty() { "" } else { ": " })]
 pub struct Failure {
     /// The kind of failure.
     pub cause: Cause,
-    /// The server's last words: short, on one line, and free of keys. It may be empty.
-    pub detail: String,
+    /// What else is known of it.
+    pub detail: Detail,
     /// The requests really sent. A connection that was never made is not one.
     pub attempts: u32,
     /// The attempts that the provider may have billed.
     pub lost_attempts: u32,
+}
+
+impl Failure {
+    /// The setting that the server refused, if it named one that is known.
+    pub fn refused_setting(&self) -> Option<&'static str> {
+        named_setting(&self.detail.words).filter(|_| self.cause == Cause::RefusedSetting)
+    }
+}
+
+/// What is known of a failure: short, on one line, and free of keys. It displays without the
+/// server's words, which may quote a user's text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Detail {
+    /// Such as the status and the error's code. It may be empty.
+    pub known: String,
+    /// The server's own message. It may be empty.
+    pub words: String,
+}
+
+impl Detail {
+    /// All of it, for a place that may hold logged text.
+    pub fn with_words(&self) -> String {
+        let parts = [&*self.known, &*self.words];
+        let parts: Vec<_> = parts.into_iter().filter(|it| !it.is_empty()).collect();
+        parts.join(": ")
+    }
+}
+
+impl From<String> for Detail {
+    fn from(known: String) -> Self {
+        Self {
+            known,
+            words: String::new(),
+        }
+    }
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.known)
+    }
 }
 
 /// How much a failure spoils.
@@ -36,7 +81,7 @@ pub enum Cause {
     NoMoney,
     /// A rate limit did not lift.
     RateLimited,
-    /// The server asked for a longer wait than is worth sleeping through.
+    /// The server fails every call, or asked for a longer wait than is worth sleeping through.
     Unavailable,
     /// No connection could be made.
     Unreachable,
@@ -44,8 +89,10 @@ pub enum Cause {
     NotFound,
     /// The server sent the call elsewhere.
     Redirect,
-    /// The model refuses a generation setting, or the server is not set up for tools.
+    /// The model refuses a generation setting.
     RefusedSetting,
+    /// The model takes no tools, or its server is not set up for them.
+    NoTools,
     /// The request does not fit the model's context.
     ContextOverflow,
     /// The request is larger than the server takes.
@@ -81,6 +128,7 @@ impl Cause {
             | Self::NotFound
             | Self::Redirect
             | Self::NoBatches
+            | Self::NoTools
             | Self::RefusedSetting => Scope::Run,
             Self::Lost
             | Self::Expired
@@ -108,6 +156,7 @@ impl Cause {
             Self::NotFound => "unknown model or path",
             Self::Redirect => "redirect refused",
             Self::RefusedSetting => "setting refused",
+            Self::NoTools => "tools refused",
             Self::ContextOverflow => "context overflow",
             Self::RequestTooLarge => "request too large",
             Self::RejectedRequest => "request rejected",
@@ -147,15 +196,16 @@ impl Cause {
             Self::Redirect => {
                 "if you trust the new address, put it in `base_url` under [providers.NAME]"
             }
-            Self::RefusedSetting => {
-                "leave the setting out, as in `drop_params = [\"temperature\"]` under \
-                 [models.NAME], or start the server with the option that it names"
+            Self::RefusedSetting => "name the setting in `drop_params` under [models.NAME]",
+            Self::NoTools => {
+                "start vLLM with --enable-auto-tool-choice and --tool-call-parser, or llama.cpp \
+                 with --jinja, or choose a model that takes tools"
             }
             Self::ContextOverflow => {
                 "send less text, or use a model or server with a longer context"
             }
             Self::RequestTooLarge => "send less text, or have the provider raise its limit",
-            Self::RejectedRequest => "check the event against what the server says",
+            Self::RejectedRequest => "check the event against the server's words in journal.jsonl",
             Self::ServerError | Self::Disconnected => {
                 "try again later, or raise `retries` under [providers.NAME]"
             }

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use reenact_wire::{Api, ApiError, Reply, ReplyError, StreamReader, read_error, read_reply};
+use reenact_wire::{
+    Api, ApiError, Reply, ReplyError, StreamReader, mend_surrogates, read_error, read_reply,
+};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Request, RequestBuilder, Response, Url};
 
@@ -12,7 +14,7 @@ use crate::classify::classify;
 use crate::connect::{client_builder, redirect_target, root_cause};
 use crate::retry::Hint;
 use crate::scrub::Scrubber;
-use crate::{Call, Cause, Endpoint, SetupError};
+use crate::{Call, Cause, Detail, Endpoint, SetupError};
 
 pub(crate) const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
@@ -34,8 +36,7 @@ pub(crate) struct Setback {
     pub(crate) cause: Cause,
     pub(crate) reach: Reach,
     pub(crate) hint: Hint,
-    /// Already scrubbed.
-    pub(crate) detail: String,
+    pub(crate) detail: Detail,
 }
 
 /// The connections to one endpoint.
@@ -149,13 +150,13 @@ impl Http {
             .await?;
             body
         };
-        let body = String::from_utf8(body)
-            .map_err(|_| self.setback(Cause::MalformedReply, Reach::Lost, "it is not UTF-8"))?;
-        self.check(body)
+        self.check(&body)
     }
 
     /// A whole reply without the key, and its meaning.
-    pub(crate) fn check(&self, body: String) -> Result<(String, Reply), Setback> {
+    pub(crate) fn check(&self, body: &[u8]) -> Result<(String, Reply), Setback> {
+        // A server may cut a reply inside a character, and the rest is paid for.
+        let body = String::from_utf8_lossy(&mend_surrogates(body)).into_owned();
         let body = self.scrubber.reply(body);
         let reply = read_reply(self.api, body.as_bytes())
             .map_err(|error| self.unusable(error, Reach::Refused))?;
@@ -196,28 +197,61 @@ impl Http {
                 body.extend_from_slice(&chunk)
             })
             .await;
-        let error = read_error(&body).unwrap_or_else(|| ApiError {
-            kind: None,
-            code: None,
+        let reported = read_error(&body);
+        // Only the provider's own word that it is overloaded shows that no model saw the call.
+        let reach = match status {
+            501 | 529 => Reach::Refused,
+            503 if reported.is_some() => Reach::Refused,
+            408 | 500.. => Reach::Lost,
+            _ => Reach::Refused,
+        };
+        let error = reported.unwrap_or_else(|| ApiError {
             message: String::from_utf8_lossy(&body).into_owned(),
+            ..ApiError::default()
         });
-        let detail = match (redirect_target(&response), error.message.trim()) {
-            (Some(target), _) => format!("HTTP {status}: `base_url` redirects to {target}"),
-            (None, "") => format!("HTTP {status}"),
-            (None, message) => format!("HTTP {status}: {message}"),
+        let known = match redirect_target(&response) {
+            Some(target) => format!("HTTP {status}: `base_url` redirects to {target}"),
+            None => format!("HTTP {status}"),
         };
         Setback {
-            hint: Hint::read(response.headers(), SystemTime::now()),
-            ..self.setback(classify(status, &error), Reach::Refused, &detail)
+            hint: Hint::read(response.headers(), SystemTime::now()).or_in_body(&body),
+            ..self.reported(classify(status, &error), reach, &known, &error)
         }
     }
 
-    /// A 200 that holds no reply. `reach` applies if the server gave an error in its place.
+    /// A 200 that holds no reply. `reach` applies if the server turned the call down in its place.
     fn unusable(&self, error: ReplyError, reach: Reach) -> Setback {
         match error {
-            ReplyError::Api(error) => self.setback(classify(200, &error), reach, &error.message),
+            ReplyError::Api(error) => {
+                let cause = classify(200, &error);
+                let reach = match cause {
+                    Cause::ServerError | Cause::Timeout => Reach::Lost,
+                    _ => reach,
+                };
+                self.reported(cause, reach, "an error in place of a reply", &error)
+            }
             ReplyError::Malformed(why) => self.setback(Cause::MalformedReply, Reach::Lost, &why),
         }
+    }
+
+    /// For an error in the server's own words.
+    pub(crate) fn reported(
+        &self,
+        cause: Cause,
+        reach: Reach,
+        known: &str,
+        error: &ApiError,
+    ) -> Setback {
+        let is_code = |code: &&String| {
+            code.len() <= 64 && code.chars().all(|it| it.is_ascii_alphabetic() || it == '_')
+        };
+        let known = match error.code.iter().chain(&error.kind).find(is_code) {
+            Some(code) => format!("{known} ({code})"),
+            None => known.to_owned(),
+        };
+        let mut setback = self.setback(cause, reach, &known);
+        setback.detail.words = self.scrubber.detail(error.message.trim());
+        setback
     }
 
     pub(crate) fn broken(&self, error: reqwest::Error) -> Setback {
@@ -234,12 +268,12 @@ impl Http {
         )
     }
 
-    pub(crate) fn setback(&self, cause: Cause, reach: Reach, words: &str) -> Setback {
+    pub(crate) fn setback(&self, cause: Cause, reach: Reach, known: &str) -> Setback {
         Setback {
             cause,
             reach,
             hint: Hint::default(),
-            detail: self.scrubber.detail(words),
+            detail: self.scrubber.detail(known).into(),
         }
     }
 }

@@ -1,17 +1,22 @@
-//! Published facts about the providers' own models.
+//! Published facts about the providers' own models. `scripts/model_table.py` writes the table.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
-use reenact_wire::Api;
+use reenact_wire::{Accepted, Api};
 use serde::Deserialize;
 
 use crate::Price;
 
 /// The day on which the built-in prices were read.
-pub const PRICES_DATE: &str = "2026-12-25";
+pub const PRICES_DATE: &str = "2026-12-31";
+
+/// What Bedrock puts before a model's id to keep its calls in one part of the world.
+const REGIONS: [&str; 7] = ["us", "eu", "apac", "au", "jp", "ca", "us-gov"];
+/// What Bedrock puts before a model's name.
+const MAKERS: [&str; 4] = ["anthropic.", "openai.", "mistral.", "moonshotai."];
 
 /// What is known of a model.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct KnownModel {
     /// Its list price on [`PRICES_DATE`].
     pub price: Price,
@@ -19,66 +24,68 @@ pub struct KnownModel {
     pub context_tokens: u64,
     /// The most that it writes in one reply.
     pub max_output_tokens: u64,
-    /// Whether a request may make it call a tool.
-    pub can_force_tools: bool,
     /// A rough figure for English text, for estimates only.
     pub chars_per_token: f64,
     /// Its announced end of life as YYYY-MM-DD, which may be still to come.
-    pub retired: Option<&'static str>,
-    /// Whether it refuses `temperature` and its kin, at its default reasoning effort.
-    pub refuses_sampling: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Table {
-    family: Vec<Family>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Family {
-    context_tokens: u64,
-    max_output_tokens: u64,
-    can_force_tools: bool,
-    chars_per_token: f64,
-    refuses_sampling: bool,
-    model: Vec<Row>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Row {
-    ids: Vec<String>,
-    price: Price,
-    retired: Option<String>,
+    pub retired: Option<String>,
+    /// Whether it refuses a request that makes it call a tool.
+    #[serde(default)]
+    pub refuses_forced_tools: bool,
+    /// Whether it is known to take no images.
+    #[serde(default)]
+    pub refuses_images: bool,
+    /// The settings that it takes.
+    #[serde(flatten)]
+    pub accepted: Accepted,
 }
 
 #[expect(
     clippy::expect_used,
     reason = "the table is compiled in, and tests read it"
 )]
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("models.toml")).expect("a valid model table"));
+static TABLE: LazyLock<HashMap<String, KnownModel>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("models.json")).expect("a valid model table")
+});
 
-/// The model with exactly this name, or of which this is a dated snapshot.
-pub fn known_model(id: &str) -> Option<KnownModel> {
-    let name = without_date(id);
-    TABLE.family.iter().find_map(|family| {
-        let row = family
-            .model
-            .iter()
-            .find(|row| row.ids.iter().any(|id| id == name))?;
-        Some(KnownModel {
-            price: row.price.clone(),
-            context_tokens: family.context_tokens,
-            max_output_tokens: family.max_output_tokens,
-            can_force_tools: family.can_force_tools,
-            chars_per_token: family.chars_per_token,
-            retired: row.retired.as_deref(),
-            refuses_sampling: family.refuses_sampling,
-        })
-    })
+/// The model with this name, under any cloud's or gateway's spelling, or of which this is a snapshot.
+pub fn known_model(id: &str) -> Option<&'static KnownModel> {
+    let name = base_name(id);
+    let undated = without_date(name.strip_suffix("-latest").unwrap_or(&name));
+    TABLE.get(&name).or_else(|| TABLE.get(undated))
+}
+
+/// A model's name as its maker spells it: without a gateway's path, Bedrock's region and version,
+/// or a fine-tuned model's owner.
+pub fn base_name(id: &str) -> String {
+    let id = id.trim().to_lowercase();
+    let mut name = id.rsplit('/').next().unwrap_or_default();
+    if let Some((_, rest)) = MAKERS.iter().find_map(|maker| name.split_once(maker)) {
+        let is_version = |tail: &str| tail.chars().all(|it| it.is_ascii_digit() || it == ':');
+        name = (rest.rsplit_once("-v").filter(|(_, tail)| is_version(tail)))
+            .map_or(rest, |(name, _)| name);
+    }
+    if let Some(tuned) = name.strip_prefix("ft:") {
+        return format!("ft:{}", tuned.split(':').next().unwrap_or_default());
+    }
+    let name = name.strip_suffix("@default").unwrap_or(name);
+    match name.starts_with("claude-") {
+        true => name.replace("-v2@", "@").replace(['.', '@'], "-"),
+        // Azure spells 3.5 as 35.
+        false => name.replace("gpt-35", "gpt-3.5"),
+    }
+}
+
+/// Whether a model's id or its endpoint keeps calls in one region, which costs more.
+pub fn is_regional(id: &str, base_url: &str) -> bool {
+    let opens_with_region = |name: &str| {
+        name.split_once('.')
+            .is_some_and(|(first, _)| REGIONS.contains(&first))
+    };
+    let host = base_url.split('/').nth(2).unwrap_or_default();
+    opens_with_region(id.rsplit('/').next().unwrap_or_default())
+        || host.ends_with(".api.openai.com")
+        || host.ends_with("-aiplatform.googleapis.com")
+        || host.ends_with(".rep.googleapis.com")
 }
 
 fn without_date(id: &str) -> &str {
@@ -97,6 +104,13 @@ fn without_date(id: &str) -> &str {
 pub fn default_api(id: &str) -> Option<Api> {
     if id.starts_with("claude-") {
         return Some(Api::Anthropic);
+    }
+    if id
+        .strip_prefix('o')
+        .is_some_and(|rest| rest.starts_with(['1', '3', '4']))
+        && known_model(id).is_some()
+    {
+        return Some(Api::OpenAiChat);
     }
     let version = id
         .strip_prefix("gpt-")?
@@ -119,12 +133,9 @@ mod tests {
 
     #[test]
     fn every_row_is_sound_and_found_by_its_own_names() {
-        for row in TABLE.family.iter().flat_map(|family| &family.model) {
-            assert_eq!(row.price.check(), Ok(()));
-            for id in &row.ids {
-                assert_eq!(known_model(id).unwrap().price, row.price, "{id}");
-                assert!(default_api(id).is_some(), "{id}");
-            }
+        for (id, row) in &*TABLE {
+            assert_eq!(row.price.check(), Ok(()), "{id}");
+            assert_eq!(known_model(id), Some(row), "{id}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What tokens cost.
 
-use reenact_wire::Usage;
+use reenact_wire::{Surcharges, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,31 @@ pub struct Price {
     /// The surcharge on long calls.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub long_context: Option<LongContext>,
+    /// The surcharges on dearer kinds of service.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factors: Option<Factors>,
+}
+
+/// What a whole call's price is multiplied by, for each dearer kind of service that a model has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Factors {
+    /// For Anthropic's `speed = "fast"`.
+    pub fast: f64,
+    /// For a call that is kept in one region.
+    pub regional: f64,
+    /// For OpenAI's `service_tier = "priority"`, which a project may have by default.
+    pub priority: f64,
+}
+
+impl Default for Factors {
+    fn default() -> Self {
+        Self {
+            fast: 1.0,
+            regional: 1.0,
+            priority: 1.0,
+        }
+    }
 }
 
 /// A surcharge on the whole of a call whose input is long.
@@ -44,6 +69,9 @@ impl Price {
             ("output", Some(self.output), 0.0),
             ("cache_read", self.cache_read, 0.0),
             ("cache_write", self.cache_write, 0.0),
+            ("factors.fast", self.factors.map(|it| it.fast), 1.0),
+            ("factors.regional", self.factors.map(|it| it.regional), 1.0),
+            ("factors.priority", self.factors.map(|it| it.priority), 1.0),
             (
                 "long_context.input_factor",
                 tier.map(|tier| tier.input_factor),
@@ -70,13 +98,13 @@ impl Price {
         let input = usage.input as f64 * self.input
             + usage.cache_read as f64 * self.cache_read.unwrap_or(self.input)
             + usage.cache_write as f64 * self.cache_write.unwrap_or(self.input);
-        self.total(usage.total_input(), input, usage.output)
+        self.total(usage.total_input(), input, usage.output) * self.factor(usage.surcharges)
     }
 
     /// What the call would have cost without the provider's prompt cache.
     pub fn cost_uncached(&self, usage: &Usage) -> f64 {
         let tokens = usage.total_input();
-        self.total(tokens, tokens as f64 * self.input, usage.output)
+        self.total(tokens, tokens as f64 * self.input, usage.output) * self.factor(usage.surcharges)
     }
 
     /// The most that a call within these sizes can cost, whatever the prompt cache does.
@@ -84,6 +112,38 @@ impl Price {
         let cached = [self.cache_read, self.cache_write].into_iter().flatten();
         let dearest = cached.fold(self.input, f64::max);
         self.total(input_tokens, input_tokens as f64 * dearest, output_tokens)
+    }
+
+    /// What these kinds of service multiply a call's price by.
+    pub fn factor(&self, surcharges: Surcharges) -> f64 {
+        let factors = self.factors.unwrap_or_default();
+        let all = [
+            (surcharges.fast, factors.fast),
+            (surcharges.regional, factors.regional),
+            (surcharges.priority, factors.priority),
+        ];
+        all.into_iter()
+            .filter_map(|(applies, factor)| applies.then_some(factor))
+            .product()
+    }
+
+    /// The price at an endpoint that keeps every call in one region.
+    #[must_use]
+    pub fn in_region(self) -> Self {
+        let factors = self.factors.unwrap_or_default();
+        // Rounded, so that a plan shows 3.3 and not 3.3000000000000003.
+        let raised = |price: f64| (price * factors.regional * 1e9).round() / 1e9;
+        Self {
+            input: raised(self.input),
+            output: raised(self.output),
+            cache_read: self.cache_read.map(raised),
+            cache_write: self.cache_write.map(raised),
+            factors: Some(Factors {
+                regional: 1.0,
+                ..factors
+            }),
+            ..self
+        }
     }
 
     fn total(&self, input_tokens: u64, input_microdollars: f64, output_tokens: u64) -> f64 {

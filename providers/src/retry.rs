@@ -65,6 +65,36 @@ impl Hint {
         }
     }
 
+    /// Google and OpenAI also give the delay in an error's body, and a daily quota will not lift.
+    pub(crate) fn or_in_body(self, body: &[u8]) -> Self {
+        let body = String::from_utf8_lossy(body);
+        let delay = ["retryDelay", "etry in ", "ry again in "]
+            .into_iter()
+            .find_map(|cue| {
+                let rest = body
+                    .split_once(cue)?
+                    .1
+                    .trim_start_matches(['\\', '"', ':', ' ']);
+                let end = rest.find(|it: char| !it.is_ascii_alphanumeric() && it != '.');
+                let written = rest[..end.unwrap_or(rest.len())].trim_end_matches('.');
+                written
+                    .parse::<jiff::SignedDuration>()
+                    .ok()?
+                    .try_into()
+                    .ok()
+            });
+        let mut quotas = body.split("quotaId").skip(1);
+        let is_daily = quotas.any(|rest| {
+            rest.split([',', '}'])
+                .next()
+                .is_some_and(|id| id.contains("PerDay"))
+        });
+        Self {
+            delay: self.delay.or(delay),
+            should_retry: self.should_retry.or(is_daily.then_some(false)),
+        }
+    }
+
     /// The server's delay, if it is short enough to sleep through.
     pub(crate) fn bearable_delay(self) -> Option<Duration> {
         self.delay.filter(|delay| *delay <= LONGEST_DELAY)
@@ -101,7 +131,11 @@ impl Retries {
         let wait = match hint.delay {
             Some(delay) if delay > LONGEST_DELAY => return Err(too_long),
             Some(delay) => delay + delay.min(LONGEST_BACKOFF).mul_f64(fastrand::f64() / 4.0),
-            None => self.backoff().mul_f64(1.0 - fastrand::f64() / 4.0),
+            // Most limits are by the minute, so the usual number of retries must outlast one.
+            None if cause == Cause::RateLimited => (FIRST_BACKOFF * 2)
+                .saturating_mul(2u32.pow(self.made.min(6)))
+                .mul_f64(1.0 + fastrand::f64() / 4.0),
+            None => backoff(self.made).mul_f64(1.0 - fastrand::f64() / 4.0),
         };
         if self.made >= allowed {
             return Err(cause);
@@ -118,12 +152,13 @@ impl Retries {
     pub(crate) fn first_contact_failed(&self, took: Duration) -> bool {
         self.made >= FIRST_CONTACT_RETRIES || took + self.waited >= FIRST_CONTACT_TIME
     }
+}
 
-    fn backoff(&self) -> Duration {
-        FIRST_BACKOFF
-            .saturating_mul(2u32.saturating_pow(self.made))
-            .min(LONGEST_BACKOFF)
-    }
+/// The wait after so many retries.
+pub(crate) fn backoff(made: u32) -> Duration {
+    FIRST_BACKOFF
+        .saturating_mul(2u32.saturating_pow(made))
+        .min(LONGEST_BACKOFF)
 }
 
 #[cfg(test)]
@@ -160,6 +195,43 @@ mod tests {
         let (waits, cause) = waits(Cause::RateLimited, Some(60), None);
         assert_eq!((waits.len(), cause), (4, Cause::RateLimited));
         assert!(waits.iter().all(|wait| (60.0..=62.0).contains(wait)));
+    }
+
+    #[test]
+    fn a_rate_limit_with_no_hint_is_outlasted_by_a_minute() {
+        let (waits, _) = waits(Cause::RateLimited, None, None);
+        assert!(waits.iter().sum::<f64>() > 60.0, "{waits:?}");
+    }
+
+    #[test]
+    fn reads_a_delay_and_a_daily_quota_from_the_body() {
+        let read = |body: &str| Hint::default().or_in_body(body.as_bytes());
+        for (body, millis) in [
+            (
+                r#"{"error":{"details":[{"retryDelay": "34.07s"}]}}"#,
+                34_070,
+            ),
+            (r#"{"error":{"message":"Please retry in 2.5s."}}"#, 2500),
+            (
+                r#"{"error":{"message":"Please try again in 1m20s. Visit"}}"#,
+                80_000,
+            ),
+            (r#"{"error":{"message":"Please try again in 20ms."}}"#, 20),
+        ] {
+            assert_eq!(
+                read(body).delay,
+                Some(Duration::from_millis(millis)),
+                "{body}"
+            );
+        }
+        let quota = |id: &str| read(&format!(r#"{{"quotaId":"{id}","x":"PerDay"}}"#)).should_retry;
+        assert_eq!(
+            [
+                quota("RequestsPerDayPerProject"),
+                quota("RequestsPerMinute")
+            ],
+            [Some(false), None]
+        );
     }
 
     #[test]

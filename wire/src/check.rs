@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::params::{Format, Setting};
+use crate::schema::anthropic_refuses;
 use crate::shape::Shaped;
 use crate::turns::{is_word, max_name_length};
-use crate::{Api, Block, Media, MediaKind, Message, Request, Role, ShapeError, Structured};
+use crate::{Api, Block, Media, MediaKind, Message, Params, Request, Role, ShapeError, Structured};
 
 const CHAT_MAX_TOOLS: usize = 128;
 
@@ -21,6 +23,26 @@ pub fn check_request(request: &Request, api: Api) -> Result<(), ShapeError> {
             .map_err(|error| error.under("content").at(index).under("messages"))?;
     }
     Ok(())
+}
+
+/// Checks that `api` can hold a reply to the schema that the settings name.
+pub fn check_reply_schema(params: &Params, api: Api) -> Result<(), ShapeError> {
+    let Some((key, format)) = Setting::Format
+        .find(params)
+        .filter(|_| api == Api::Anthropic)
+    else {
+        return Ok(());
+    };
+    match Format::read(format) {
+        Some(Format::Schema { schema, .. }) => anthropic_refuses(schema).map_or(Ok(()), |why| {
+            let problem = format!(
+                "{api} refuses a schema that {why}; give the variant a simpler one under `params`, \
+                 or name this setting in the model's `drop_params`"
+            );
+            Err(ShapeError::new(problem).under(key))
+        }),
+        _ => Ok(()),
+    }
 }
 
 fn check_tools(request: &Request, api: Api) -> Shaped<()> {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::offer::offers;
 use crate::params::Translation;
+use crate::reply::mend_surrogates;
 use crate::turns::turns;
 use crate::{
     Api, Block, Dialect, Hints, Params, Reply, ReplyError, Request, anthropic, chat, json,
@@ -37,32 +38,29 @@ pub fn write_request(request: &Request, dialect: &Dialect, hints: Hints) -> Vec<
     fn write(
         request: &Request,
         dialect: &Dialect,
-        stream: bool,
+        hints: Hints,
         prompt: impl Serialize,
     ) -> Vec<u8> {
         let body = Body {
             model: &request.model,
-            settings: Translation::new(&request.params, dialect).into_fields(request),
+            settings: Translation::new(&request.params, dialect, hints.cap).into_fields(request),
             prompt,
-            stream,
+            stream: hints.stream,
         };
         json::to_bytes(&body, likely_size(request))
     }
-    let turns = turns(&request.messages, dialect.api);
+    let turns = turns(&request.messages, dialect);
     let tools = offers(request, dialect);
-    let stream = hints.stream;
     match dialect.api {
         Api::Anthropic => {
             let prompt = anthropic::prompt(&turns, &tools, hints.prompt_cache);
-            write(request, dialect, stream, prompt)
+            write(request, dialect, hints, prompt)
         }
-        Api::OpenAiChat => write(
-            request,
-            dialect,
-            stream,
-            chat::prompt(&turns, &tools, dialect, stream),
-        ),
-        Api::OpenAiResponses => write(request, dialect, stream, responses::prompt(&turns, &tools)),
+        Api::OpenAiChat => {
+            let prompt = chat::prompt(&turns, &tools, dialect, hints.stream);
+            write(request, dialect, hints, prompt)
+        }
+        Api::OpenAiResponses => write(request, dialect, hints, responses::prompt(&turns, &tools)),
     }
 }
 
@@ -82,6 +80,7 @@ fn likely_size(request: &Request) -> usize {
 
 /// Reads the body of an HTTP 200. Only what this accepts may be cached.
 pub fn read_reply(api: Api, body: &[u8]) -> Result<Reply, ReplyError> {
+    let body = &*mend_surrogates(body);
     match api {
         Api::Anthropic => anthropic::read_reply(body),
         Api::OpenAiChat => chat::read_reply(body),

@@ -23,6 +23,10 @@ pub struct Dialect {
     pub can_force_tools: bool,
     /// Whether every tool call must carry a thought signature, as on Gemini's Chat endpoint.
     pub needs_signed_calls: bool,
+    /// Whether every assistant message must carry `reasoning_content`, as DeepSeek and Kimi demand.
+    pub needs_reasoning: bool,
+    /// Whether a call's id must be nine letters or digits, as Mistral demands.
+    pub needs_short_ids: bool,
 }
 
 impl Dialect {
@@ -34,6 +38,8 @@ impl Dialect {
             default_max_tokens: 8192,
             can_force_tools: true,
             needs_signed_calls: false,
+            needs_reasoning: false,
+            needs_short_ids: false,
         }
     }
 }
@@ -55,6 +61,9 @@ pub struct Hints {
     pub stream: bool,
     /// What the provider is asked to keep for later calls.
     pub prompt_cache: PromptCache,
+    /// The cap on output tokens, if the request's settings have none. A reply that reaches it is
+    /// never taken for the model's answer.
+    pub cap: Option<u64>,
 }
 
 /// Where Anthropic's cache breakpoints go. OpenAI caches without being asked.

@@ -62,6 +62,8 @@ pub enum Structured {
     Native,
     /// A call to a tool whose arguments are the output.
     Tool,
+    /// The schema in the prompt, for a server that takes neither.
+    Prompt,
 }
 
 /// What a model answered.
@@ -103,6 +105,39 @@ pub struct Usage {
     pub cache_write: u64,
     /// Output, reasoning included.
     pub output: u64,
+    /// The dearer kinds of service that the server says it gave.
+    #[serde(default, skip_serializing_if = "Surcharges::are_none")]
+    pub surcharges: Surcharges,
+}
+
+/// Kinds of service that cost more than the list price.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Surcharges {
+    /// Anthropic's `speed = "fast"`.
+    pub fast: bool,
+    /// Anthropic's `inference_geo = "us"`.
+    pub regional: bool,
+    /// OpenAI's `service_tier = "priority"`.
+    pub priority: bool,
+}
+
+impl Surcharges {
+    /// Those that these settings ask for.
+    pub fn asked_in(params: &Params) -> Self {
+        let has = |key: &str, value: &str| {
+            let extra = params.get("extra_body").and_then(|extra| extra.get(key));
+            extra.or(params.get(key)).is_some_and(|it| it == value)
+        };
+        Self {
+            fast: has("speed", "fast"),
+            regional: has("inference_geo", "us"),
+            priority: false,
+        }
+    }
+
+    fn are_none(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Usage {

@@ -43,22 +43,30 @@ mod offer;
 mod params;
 mod reply;
 mod responses;
+mod schema;
 mod server;
 mod shape;
 mod sse;
 mod stream;
+mod thinking;
 mod turns;
 
-pub use check::check_request;
+pub use check::{check_reply_schema, check_request};
 pub use client::{read_reply, write_request};
 pub use dialect::{ANTHROPIC_VERSION, Dialect, Hints, PromptCache, TokenCap};
 pub use error::{ApiError, ReplyError, read_error, write_error};
-pub use exchange::{Api, OutputSchema, Params, Reply, Request, Stop, Structured, Usage};
-pub use log::{read_messages, read_tools, write_messages, write_tools};
+pub use exchange::{
+    Api, OutputSchema, Params, Reply, Request, Stop, Structured, Surcharges, Usage,
+};
+pub use log::{read_event_messages, read_messages, read_tools, write_messages, write_tools};
 pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
 };
-pub use params::{dropped_params, merge_params, output_cap};
+pub use params::{
+    Accepted, Adjustment, Sampling, dropped_params, fit_params, keep_as_logged, merge_params,
+    output_cap, rewritten_params, stated_cap, take_provider_run,
+};
+pub use reply::mend_surrogates;
 pub use server::{read_request, read_request_as_sent, write_reply, write_stream};
 pub use shape::ShapeError;
 pub use stream::StreamReader;

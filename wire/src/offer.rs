@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::schema::can_enforce;
 use crate::{Api, Dialect, Request, Structured};
 
 const OUTPUT_TOOL_DESCRIPTION: &str = "Give your answer by calling this tool, exactly once.";
@@ -78,44 +79,4 @@ fn object_schema(schema: Option<&Value>, api: Api) -> Option<Cow<'_, Value>> {
         Some(schema) if schema.get("type").is_some() => Some(Cow::Borrowed(schema)),
         _ => Some(Cow::Owned(json!({"type": "object", "properties": {}}))),
     }
-}
-
-/// Whether `api` accepts `schema` in strict mode. Each supports a different part of JSON Schema.
-pub(crate) fn can_enforce(schema: &Value, api: Api) -> bool {
-    let properties = schema["properties"].as_object();
-    let is_object = properties.is_some() || schema["type"] == "object";
-    if is_object && schema["additionalProperties"] != false {
-        return false;
-    }
-    let supported = if api == Api::Anthropic {
-        let bounds = [
-            "minimum",
-            "maximum",
-            "exclusiveMinimum",
-            "exclusiveMaximum",
-            "multipleOf",
-            "minLength",
-            "maxLength",
-            "maxItems",
-        ];
-        bounds.iter().all(|key| schema.get(key).is_none())
-            && schema["minItems"].as_u64().is_none_or(|least| least <= 1)
-            && schema["$ref"] != "#"
-    } else {
-        let required = schema["required"].as_array().map_or(0, Vec::len);
-        required >= properties.map_or(0, |all| all.len())
-    };
-    supported && subschemas(schema).all(|inner| can_enforce(inner, api))
-}
-
-fn subschemas(schema: &Value) -> impl Iterator<Item = &Value> {
-    let named = ["properties", "$defs", "definitions"]
-        .into_iter()
-        .filter_map(|key| schema[key].as_object())
-        .flat_map(|group| group.values());
-    let listed = ["anyOf", "allOf", "oneOf"]
-        .into_iter()
-        .filter_map(|key| schema[key].as_array())
-        .flatten();
-    named.chain(listed).chain(schema.get("items"))
 }

@@ -1,10 +1,13 @@
 //! What reading a reply involves, whatever its API.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::error_in;
-use crate::{Api, Block, Message, Reasoning, Reply, ReplyError, Role, Stop, Usage, json};
+use crate::thinking::split_thinking;
+use crate::{Api, Block, Message, Reply, ReplyError, Role, Stop, Surcharges, Usage, json};
 
 impl Reply {
     /// `stop` is `None` for a model that stopped by itself. Servers mislabel whether it called
@@ -54,24 +57,27 @@ pub(crate) fn check(error: &Value) -> Result<(), ReplyError> {
     error_in(error).map_or(Ok(()), |error| Err(ReplyError::Api(error)))
 }
 
-/// Turns a leading `<think>` block into reasoning, kept as a string. One that never closes was cut
-/// off, and is all reasoning.
-pub(crate) fn split_thinking(content: &mut Vec<Block>, api: Api) {
-    let first_text = content.iter().enumerate().find_map(|(at, it)| match it {
-        Block::Text(text) => Some((at, text)),
-        _ => None,
-    });
-    let Some((at, text)) = first_text.filter(|(_, it)| it.trim_start().starts_with("<think>"))
-    else {
-        return;
+/// The body with U+FFFD for each half of a surrogate pair that stands alone, which a server leaves
+/// when it cuts a text inside a character.
+pub fn mend_surrogates(body: &[u8]) -> Cow<'_, [u8]> {
+    let half = |at: usize| {
+        let digits = body.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        let unit = u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()?;
+        (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
     };
-    let answer = text
-        .split_once("</think>")
-        .map_or("", |(_, answer)| answer.trim_start());
-    let raw = text.strip_suffix(answer).unwrap_or_default().into();
-    let answer = (!answer.is_empty()).then(|| Block::Text(answer.into()));
-    let thinking = Block::Reasoning(Reasoning { api, raw });
-    content.splice(at..=at, [thinking].into_iter().chain(answer));
+    let (mut mended, mut at) = (Cow::Borrowed(body), 0);
+    while let Some(next) = body.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += next;
+        at += match (half(at), half(at + 6)) {
+            (Some(true), Some(false)) => 12,
+            (Some(_), _) => {
+                mended.to_mut()[at + 2..at + 6].copy_from_slice(b"fffd");
+                6
+            }
+            (None, _) => 2,
+        };
+    }
+    mended
 }
 
 /// OpenAI's usage, in either API's spelling. Its input includes the cached tokens.
@@ -93,7 +99,7 @@ struct InputDetails {
 }
 
 impl OpenAiUsage {
-    pub(crate) fn buckets(self) -> Option<Usage> {
+    pub(crate) fn buckets(self, service_tier: &Value) -> Option<Usage> {
         // No prompt has zero tokens: a server that says so did not count.
         let input = (self.prompt_tokens.or(self.input_tokens)).filter(|&input| input > 0)?;
         let details = self.prompt_tokens_details.or(self.input_tokens_details);
@@ -107,6 +113,10 @@ impl OpenAiUsage {
             cache_read,
             cache_write,
             output: (self.completion_tokens.or(self.output_tokens)).max(beyond_input)?,
+            surcharges: Surcharges {
+                priority: service_tier == "priority",
+                ..Surcharges::default()
+            },
         })
     }
 }

@@ -28,6 +28,7 @@ pub fn read_request(api: Api, body: &[u8]) -> Result<(Request, Hints), ShapeErro
             Api::Anthropic => anthropic::read_prompt_cache(&body),
             Api::OpenAiChat | Api::OpenAiResponses => PromptCache::Off,
         },
+        cap: None,
     };
     Ok((request, hints))
 }

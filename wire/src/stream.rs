@@ -1,6 +1,6 @@
 //! Turns a streamed reply into an unstreamed one.
 
-use crate::{Api, ReplyError, anthropic, chat, read_reply, responses, sse};
+use crate::{Api, ReplyError, anthropic, chat, mend_surrogates, read_reply, responses, sse};
 
 /// What one event leads to: the whole body if it was the last, else nothing yet.
 pub(crate) type Progress = Result<Option<Vec<u8>>, ReplyError>;
@@ -92,6 +92,7 @@ impl StreamReader {
         self.decoder.feed(bytes, |data| {
             self.unframed = None;
             if matches!(self.progress, Ok(None)) {
+                let data = &*mend_surrogates(data);
                 self.progress = match &mut self.assembly {
                     Assembly::Anthropic(assembly) => assembly.take(data),
                     Assembly::Chat(assembly) => assembly.take(data),

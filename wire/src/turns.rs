@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
-use crate::{Api, Block, Media, Message, Role, ToolCall, ToolResult};
+use crate::{Api, Block, Dialect, Media, Message, Role, ToolCall, ToolResult};
 
 const NO_RESULT: &str = "No result was recorded for this call.";
 
@@ -45,9 +45,13 @@ pub(crate) struct Answer<'a> {
     pub is_error: bool,
 }
 
-pub(crate) fn turns(messages: &[Message], api: Api) -> Vec<Turn<'_>> {
+pub(crate) fn turns<'a>(messages: &'a [Message], dialect: &Dialect) -> Vec<Turn<'a>> {
     let mut turns = Vec::with_capacity(messages.len());
-    let mut ids = Ids::default();
+    let api = dialect.api;
+    let mut ids = Ids {
+        are_short: dialect.needs_short_ids,
+        ..Ids::default()
+    };
     let mut rest = messages;
     while !rest.is_empty() {
         let (assistant, after) = rest.split_at(assistant_run(rest));
@@ -167,11 +171,15 @@ fn pair<'a>(steps: &[Step<'a>], results: &[&'a ToolResult]) -> (Vec<Answer<'a>>,
 struct Ids<'a> {
     used: HashSet<Cow<'a, str>>,
     last_number: usize,
+    are_short: bool,
 }
 
 impl<'a> Ids<'a> {
     fn assign(&mut self, logged: &'a str, api: Api) -> Cow<'a, str> {
         let valid = match api {
+            _ if self.are_short => {
+                logged.len() == 9 && logged.bytes().all(|it| it.is_ascii_alphanumeric())
+            }
             Api::OpenAiChat => (1..=40).contains(&logged.len()),
             Api::Anthropic | Api::OpenAiResponses => is_word(logged, 64),
         };

@@ -181,15 +181,27 @@ impl Store for PostgresStore {
         self.spawn(async move {
             let claiming = async {
                 let hold = (link.session.claim(key).await?).then(|| hold(link.clone(), key));
+                let is_in_batch = link.session.is_in_batch(key).await?;
                 // Read after claiming, since the last holder stored its reply before it let go.
                 Ok(match (link.session.get(key).await?, hold) {
                     (Some(entry), _) => Claim::Stored(entry),
+                    (None, _) if is_in_batch => Claim::InBatch,
                     (None, Some(hold)) => Claim::Ours(hold),
                     (None, None) => Claim::Theirs,
                 })
             };
             link.ask(claiming).await
         })
+    }
+
+    fn claim_batch(&self, tag: &str, keys: Vec<Key>) -> Pending<'_, bool> {
+        let (link, tag) = (self.link.clone(), tag.to_owned());
+        self.spawn(async move { link.ask(link.session.claim_batch(&tag, &keys)).await })
+    }
+
+    fn release_batch(&self, tag: &str) -> Pending<'_, ()> {
+        let (link, tag) = (self.link.clone(), tag.to_owned());
+        self.spawn(async move { link.ask(link.session.release_batch(&tag)).await })
     }
 
     fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError> {

@@ -3,7 +3,8 @@
 use tokio_postgres::{Client, Error};
 
 /// Version N is the Nth. One that has been released never changes.
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = [
+    "
     CREATE TABLE reenact.migrations (
         version integer PRIMARY KEY,
         applied timestamptz NOT NULL DEFAULT now()
@@ -20,7 +21,17 @@ const MIGRATIONS: [&str; 1] = ["
         key bytea PRIMARY KEY,
         holder bigint NOT NULL
     );
-"];
+",
+    "
+    -- The calls that a provider is working on, while the run that submitted them may have exited.
+    CREATE TABLE reenact.batched (
+        key bytea PRIMARY KEY,
+        tag text NOT NULL,
+        expires timestamptz NOT NULL
+    );
+    CREATE INDEX ON reenact.batched (tag);
+",
+];
 
 pub const LATEST: i32 = MIGRATIONS.len() as i32;
 

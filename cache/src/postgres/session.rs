@@ -28,6 +28,19 @@ const CLAIM: &str = "
     ON CONFLICT (key) DO UPDATE SET holder = excluded.holder
     WHERE pg_try_advisory_xact_lock_shared(claim.holder)";
 const RELEASE: &str = "DELETE FROM reenact.claims WHERE key = $1 AND holder = $2";
+/// In the order of the keys, so that two batches cannot deadlock.
+const CLAIM_BATCH: &str = "
+    INSERT INTO reenact.batched AS held
+    SELECT key, $1, now() + interval '2 days' FROM unnest($2::bytea[]) AS key ORDER BY 1
+    ON CONFLICT (key) DO UPDATE SET tag = excluded.tag, expires = excluded.expires
+    WHERE held.expires < now()";
+const TAKEN: &str = "
+    SELECT FROM reenact.replies WHERE key = ANY($1)
+    UNION ALL
+    SELECT FROM reenact.claims WHERE key = ANY($1) AND NOT pg_try_advisory_xact_lock_shared(holder)
+    LIMIT 1";
+const RELEASE_BATCH: &str = "DELETE FROM reenact.batched WHERE tag = $1 OR expires < now()";
+const IN_BATCH: &str = "SELECT FROM reenact.batched WHERE key = $1 AND expires >= now()";
 const GET: &str = "SELECT body, latency_us, received FROM reenact.replies WHERE key = $1";
 const PRESENT: &str = "SELECT key FROM reenact.replies WHERE key = ANY($1)";
 /// In the order of the keys, so that two loads cannot deadlock.
@@ -69,6 +82,7 @@ pub struct Session {
     add: Statement,
     claim: Statement,
     release: Statement,
+    in_batch: Statement,
 }
 
 impl Session {
@@ -99,6 +113,7 @@ impl Session {
             add: client.prepare(ADD).await?,
             claim: client.prepare(CLAIM).await?,
             release: client.prepare(RELEASE).await?,
+            in_batch: client.prepare(IN_BATCH).await?,
             client,
         };
         // A role that may not store replies is found out before it has paid for one.
@@ -158,6 +173,26 @@ impl Session {
             .execute(&self.release, &[&key.as_bytes(), &self.holder]))
         .await?;
         Ok(())
+    }
+
+    /// Each side records its claim before it looks for the other's, so one of two always yields.
+    pub async fn claim_batch(&self, tag: &str, keys: &[Key]) -> Result<bool, Fault> {
+        let keys: Vec<_> = keys.iter().map(Key::as_bytes).collect();
+        let claimed = self.client.execute(CLAIM_BATCH, &[&tag, &keys]).await?;
+        Ok(claimed == keys.len() as u64 && self.client.query(TAKEN, &[&keys]).await?.is_empty())
+    }
+
+    pub async fn release_batch(&self, tag: &str) -> Result<(), Fault> {
+        self.client.execute(RELEASE_BATCH, &[&tag]).await?;
+        Ok(())
+    }
+
+    pub async fn is_in_batch(&self, key: Key) -> Result<bool, Error> {
+        let row = self
+            .client
+            .query_opt(&self.in_batch, &[&key.as_bytes()])
+            .await?;
+        Ok(row.is_some())
     }
 
     pub async fn stats(&self) -> Result<Stats, Error> {

@@ -112,7 +112,15 @@ pub async fn score(
             [BASELINE, CANDIDATE, SCORED].map(|name| stored.path().join(name));
         // In this order, so that every twin has its live turn.
         let (candidate, baseline) = (so_far(&candidate)?, so_far(&baseline)?);
-        let scores = shadow::score(&canary.file, [baseline, candidate], &out, options).await?;
+        let replays_usd = scored.spent_usd + scored.unconfirmed_usd.unwrap_or_default();
+        let scores = shadow::score(
+            &canary.file,
+            [baseline, candidate],
+            replays_usd,
+            &out,
+            options,
+        )
+        .await?;
         (scored.pairs, scored.caught) = (pairs(canary, &rows, &scores), scores.caught);
         (is_unpaired, scored.is_cut_short) = (scores.is_unpaired, scores.is_cut_short);
         (scored.summary, scored.doubts) = (Some(scores.summary), scores.doubts);

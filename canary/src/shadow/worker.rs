@@ -187,12 +187,13 @@ impl Worker {
         Err(dropped)
     }
 
-    fn meet_failure(&self, Failure { cause, detail, .. }: &Failure, row: &mut Row) {
+    fn meet_failure(&self, failure: &Failure, row: &mut Row) {
+        let Failure { cause, detail, .. } = failure;
         let (mut pause, now) = (self.pause.borrow_mut(), Instant::now());
         let problem = format!(
             "The shadow's calls to the candidate fail: {}; {}.",
             cause.phrase(),
-            self.advice(*cause)
+            self.advice(failure)
         );
         let is_outage = match cause.scope() {
             Scope::Trial => {
@@ -204,8 +205,7 @@ impl Worker {
                 true
             }
         };
-        // The server's words may quote the turn, so they stay out of the row.
-        match detail.is_empty() {
+        match detail.known.is_empty() {
             true => self.tell_once(cause.phrase(), &problem),
             false => self.tell_once(cause.phrase(), &format!("{problem} ({detail})")),
         }
@@ -213,8 +213,8 @@ impl Worker {
     }
 
     /// A run's advice, but for that which is to run it again.
-    fn advice(&self, cause: Cause) -> String {
-        let own = match cause {
+    fn advice(&self, failure: &Failure) -> String {
+        let own = match failure.cause {
             Cause::NoMoney => "add credit, or raise the account's spending limit",
             Cause::RateLimited => "lower `share` under [shadow], or the provider's `concurrency`",
             Cause::Lost | Cause::Unavailable | Cause::ServerError | Cause::Disconnected => {
@@ -223,7 +223,7 @@ impl Worker {
             Cause::RejectedRequest => {
                 "check that the candidate takes what your application sends, and its `max_tokens`"
             }
-            _ => return self.player.advice(cause),
+            _ => return self.player.advice(failure),
         };
         own.to_owned()
     }

@@ -56,9 +56,10 @@ pub fn execute(args: &Args) -> Outcome {
 fn study(args: &Args, page: Option<Target>) -> Outcome {
     let study = Study::load(&args.input)?;
     let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
-    let listener = display.clone();
+    let (listener, asker) = (display.clone(), display.clone());
     let mut options = RunOptions::default()
         .interrupt(interrupt.clone())
+        .approve(move |forecast| asker.approves(forecast))
         .on_progress(move |progress: Progress| listener.show(&progress));
     if let Some(folder) = &args.out {
         options = options.out(folder);

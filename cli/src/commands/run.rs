@@ -87,7 +87,11 @@ pub(super) fn conduct(plans: &[Plan], options: RunOptions, format: Format) -> Ou
             }
         }
     };
-    let options = options.interrupt(interrupt.clone()).on_progress(listener);
+    let asker = display.clone();
+    let options = options
+        .interrupt(interrupt.clone())
+        .on_progress(listener)
+        .approve(move |forecast| asker.approves(forecast));
     let runs = block_on(async {
         let signals = Signals::listen()?;
         tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));

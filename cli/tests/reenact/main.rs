@@ -41,6 +41,7 @@ mod reports;
 mod resuming;
 mod retrieval;
 mod rust_api;
+mod safety;
 mod schema;
 mod scorers;
 mod secrets;

@@ -228,15 +228,19 @@ impl<'a> Journal<'a> {
         let bytes = slot.extent.read(&state.file)?;
         let record: Record = serde_json::from_slice(&bytes)?;
         let place = place(&record, slot.line);
-        let gives_key = |body: String| {
-            let key = Key::new(KeyParts {
+        let key_of = |body: &str| {
+            Key::new(KeyParts {
                 api: record.api.map_or(LIVE_API, |api| api.name()),
                 endpoint: &record.endpoint,
                 body: body.as_bytes(),
                 draw: &record.draw,
                 fresh: record.call.purpose.fresh(self.fresh.as_deref()),
-            });
-            key == record.key || HINTS.iter().any(|hint| body.contains(hint))
+            })
+        };
+        let gives_key = |body: String| {
+            key_of(&body) == record.key
+                || HINTS.iter().any(|hint| body.contains(hint))
+                || without_cap(&body).is_some_and(|body| key_of(&body) == record.key)
         };
         if slot.is_used {
             (self.faults).add(place.in_field("call"), "that trial did not make this call");
@@ -247,6 +251,15 @@ impl<'a> Journal<'a> {
         }
         Ok(())
     }
+}
+
+/// A request as it was before a budget added its cap.
+fn without_cap(body: &str) -> Option<String> {
+    let caps = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+    let (before, after) = caps
+        .iter()
+        .find_map(|cap| body.split_once(&format!(r#""{cap}":"#)))?;
+    Some([before, after.split_once(',')?.1].concat())
 }
 
 fn place(record: &Record, line: u64) -> Fault {

@@ -14,7 +14,7 @@ use reenact_judges::Unreadable;
 
 use super::{
     pairs::{self, PairText, candidate},
-    place::write_result,
+    place::{is_finished, write_result},
     study::Study,
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     call::{Caller, connect::connect},
     folder::record::{Label, Purpose},
     plan::Judge,
-    run::until_interrupted,
+    run::{earlier::unfinished_spend, until_interrupted},
     trial::{Compared, Comparison, Stopped},
 };
 
@@ -70,7 +70,12 @@ pub async fn conduct(study: Study, options: &RunOptions) -> Result<Conducted, Er
         &connections.lines[0],
         &*cache,
         observer,
-    )?;
+    )?
+    .noting_prices()
+    .after_spending(match out {
+        Some(_) => Default::default(),
+        None => unfinished_spend(folder.path(), order, is_finished, observer)?,
+    });
     let asked = until_interrupted(options, &caller, ask_all(&study, &caller)).await;
     caller.sync();
     let stop_reason = caller.stop_reason().map(str::to_owned);
@@ -191,6 +196,7 @@ async fn ask(
     let comparison = Comparison {
         question: &pair.question,
         evidence: &pair.evidence,
+        media: &[],
         with_live: None,
         expected: None,
         answerable: None,

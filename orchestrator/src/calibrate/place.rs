@@ -44,7 +44,7 @@ impl StudyRecord {
         if earlier.hash != self.hash {
             return Err(refuse("holds a study of other pairs or judges"));
         }
-        if read::<Value>(&path.join(CALIBRATION)).is_some_and(|it| it["complete"] == true) {
+        if is_finished(path) {
             return Err(refuse("holds a finished study"));
         }
         Ok(true)
@@ -72,6 +72,10 @@ impl StudyRecord {
             place::create_dated(parent).map_err(|error| Error::cannot_create(parent, &error))?;
         Ok((take(&path)?, false))
     }
+}
+
+pub fn is_finished(folder: &Path) -> bool {
+    read::<Value>(&folder.join(CALIBRATION)).is_some_and(|it| it["complete"] == true)
 }
 
 fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {

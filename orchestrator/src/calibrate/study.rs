@@ -26,7 +26,7 @@ use crate::{
         settings::{JudgeSettings, ModelSettings, ProviderSettings, Settings},
         source::{At, Source},
     },
-    plan::{self, Catalogue, FOLDER_FORMAT, Inputs, Judge, Model},
+    plan::{self, Catalogue, Estimate, FOLDER_FORMAT, Inputs, Judge, Model},
 };
 
 /// Enough for a judge that is right nine times in ten to clear the bar.
@@ -127,12 +127,22 @@ impl Study {
     }
 
     pub(super) fn order(&self) -> Order<'_> {
-        let askings = (self.pairs.texts.iter()).map(|pair| u64::from(self.repeats(pair)));
+        let mut estimate = Estimate::default();
+        for pair in &self.pairs.texts {
+            let texts = [&pair.question, &pair.evidence]
+                .into_iter()
+                .chain(&pair.answers);
+            let tokens = texts.map(|text| text.len() as u64).sum::<u64>() / 4;
+            for judge in &self.judges {
+                let calls = 2 * u64::from(self.repeats(pair));
+                estimate.add(Estimate::instrument(&judge.model, tokens), calls);
+            }
+        }
         Order {
             source: &self.experiment.source,
             models: &self.models,
             budget_usd: self.experiment.settings.budget_usd,
-            expected_calls: 2 * self.judges.len() as u64 * askings.sum::<u64>(),
+            estimate,
         }
     }
 

@@ -174,7 +174,7 @@ impl Budget {
         })
     }
 
-    /// Counts the cost of a batched reply.
+    /// Counts the cost of a batched reply, or of calls in another folder.
     pub fn charge(&self, cost: Money) {
         locked(&self.state).spent += cost;
     }

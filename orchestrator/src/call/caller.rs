@@ -7,7 +7,7 @@ use reenact_analysis::{Calls, Ending, RunFacts};
 use reenact_cache::Store;
 use reenact_providers::live::LiveResult;
 
-use super::{Answer, Ask, CallError, LiveAsk, LiveLines, Order, Sender, connect::Lines};
+use super::{Answer, Ask, CallError, LiveAsk, LiveLines, Money, Order, Sender, connect::Lines};
 use crate::{Error, folder::Folder, progress::Observer};
 
 /// The calls that a run made. One that it did not make is [`CallError::Stopped`].
@@ -55,6 +55,12 @@ impl<'a> Caller<'a> {
         if let Self::Sending(sender) = &mut self {
             sender.notes_prices = true;
         }
+        self
+    }
+
+    /// Counts what was spent elsewhere against its budget.
+    pub fn after_spending(self, spent: Money) -> Self {
+        self.sender().inspect(|sender| sender.budget.charge(spent));
         self
     }
 

@@ -12,6 +12,9 @@ use super::{CallError, Sender};
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
+pub(super) const IN_OPEN_BATCH: &str = "another run on this cache has some of the same calls in an open batch; \
+    run this again once that run has collected it, or in two days";
+
 /// How the wait for a key ended.
 pub(super) enum Claimed {
     /// This process is to buy the reply.
@@ -29,6 +32,7 @@ impl Sender<'_> {
             match claim.map_err(|error| self.stop(error))? {
                 Claim::Ours(hold) => return Ok(Claimed::Ours(hold)),
                 Claim::Stored(entry) => return Ok(Claimed::Stored(entry)),
+                Claim::InBatch => return Err(self.stop(IN_OPEN_BATCH)),
                 Claim::Theirs => {}
             }
             if pause == LONGEST_PAUSE {

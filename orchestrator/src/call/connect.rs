@@ -1,12 +1,15 @@
 //! Clients for every model of every order, with limits shared wherever a provider is.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
-use reenact_providers::{Client, Gate, Limits, batch::Batches};
+use reenact_providers::{Client, Gate, Limits, Outage, batch::Batches};
 use reenact_simulator::Simulator;
 use tokio::sync::Semaphore;
 
-use super::Order;
+use super::{Order, locked};
 use crate::{
     Error, Shard,
     experiment::source::{At, Source},
@@ -19,6 +22,17 @@ pub struct Line {
     pub batches: Batches,
     /// Keeps calls that are only queueing from reserving budget.
     pub reservations: Semaphore,
+    outages: Mutex<HashMap<String, Arc<Outage>>>,
+}
+
+impl Line {
+    /// One model may be down while its provider serves the others.
+    pub fn outage(&self, model: &str) -> Arc<Outage> {
+        locked(&self.outages)
+            .entry(model.to_owned())
+            .or_default()
+            .clone()
+    }
 }
 
 /// One order's lines, by model name.
@@ -84,6 +98,7 @@ async fn open_line(
     Ok(Line {
         client: client.map_err(unfit)?,
         batches: batches.map_err(unfit)?,
+        outages: Mutex::default(),
         reservations: Semaphore::new(shard.part_of(provider.limits.concurrency) as usize),
     })
 }

@@ -1,18 +1,21 @@
-//! When to stream, and when a provider's prompt cache is worth its fee. Neither changes an answer.
+//! When to stream, which cap to send with a request that has none, and when a provider's prompt
+//! cache is worth its fee. None of these changes an answer.
 
 use std::{collections::HashSet, sync::Mutex};
 
 use reenact_variants::{message_chars, tool_chars};
-use reenact_wire::{Api, Hints, PromptCache, Request, Role, output_cap};
+use reenact_wire::{Api, Hints, PromptCache, Request, Role, output_cap, stated_cap};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::locked;
+use super::{Budget, bound::worst_case, locked};
 use crate::plan::Model;
 
 /// A longer reply can take over ten minutes, and idle connections get dropped.
 const LONGEST_UNSTREAMED_TOKENS: u64 = 21_333;
 /// About the 1,024 tokens under which providers cache nothing.
 const SHORTEST_CACHED_CHARS: u64 = 4096;
+/// A budget must have room for so many calls at a model's whole limit before one is sent so.
+const CALLS_AT_THE_LIMIT: u32 = 20;
 const MOST_PREFIXES: usize = 100_000;
 
 /// What a tool loop knows about its neighbouring calls.
@@ -30,14 +33,21 @@ pub struct Hinter {
 }
 
 impl Hinter {
-    pub fn hints(&self, model: &Model, request: &Request, outlook: Outlook) -> Hints {
-        let is_long = || {
-            output_cap(&request.params, &model.dialect)
-                .is_some_and(|cap| cap > LONGEST_UNSTREAMED_TOKENS)
-        };
+    pub fn hints(
+        &self,
+        model: &Model,
+        request: &Request,
+        outlook: Outlook,
+        budget: &Budget,
+    ) -> Hints {
+        let stream = model.provider.settings.stream;
+        let whole_limit = whole_limit(model, request, budget).filter(|_| stream != Some(false));
+        let cap = whole_limit.or(budget_cap(model, request, budget));
+        let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
         Hints {
-            stream: model.provider.settings.stream.unwrap_or_else(is_long),
+            stream: stream.unwrap_or(sent_cap > Some(LONGEST_UNSTREAMED_TOKENS)),
             prompt_cache: self.prompt_cache(model, request, outlook),
+            cap,
         }
     }
 
@@ -95,4 +105,24 @@ impl Hinter {
             PromptCache::Prefix
         }
     }
+}
+
+/// Anthropic demands a cap. It is the model's own limit if the context and the budget have room
+/// for that, and otherwise a reply that is cut off is asked for again.
+fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
+    let needs_cap = model.provider.api == Api::Anthropic && stated_cap(&request.params).is_none();
+    let limit =
+        (model.output_limit()).filter(|&limit| needs_cap && limit > LONGEST_UNSTREAMED_TOKENS)?;
+    let chars = message_chars(&request.messages) + tool_chars(&request.tools);
+    let worst = worst_case(model, request, chars as usize, Some(limit));
+    (Some(chars / 2 + limit) <= model.context_tokens && budget.has_left(worst * CALLS_AT_THE_LIMIT))
+        .then_some(limit)
+}
+
+/// The cap without which a budget could be passed. Only OpenAI's models are sure to stop at the
+/// limit that the table gives.
+pub(super) fn budget_cap(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
+    let is_bounded = output_cap(&request.params, &model.dialect).is_some()
+        || model.is_openai && model.known.is_some();
+    (budget.is_capped() && model.is_paid() && !is_bounded).then(|| model.budget_cap())?
 }

@@ -173,7 +173,7 @@ impl Sender<'_> {
             cause.phrase()
         };
         let why = Failed {
-            error: format!("{}: {detail}", cause.phrase()),
+            error: format!("{}: {}", cause.phrase(), detail.with_words()),
             reason: (cause.scope() == Scope::Trial).then_some(reason),
         };
         if let Err(stopped) = self.journal_live(call, call.key, Status::Failed, Err(why)) {
@@ -189,7 +189,7 @@ impl Sender<'_> {
         }
     }
 
-    /// Gives the server's own words once for each kind of failure. They stay out of the summary.
+    /// Tells of each kind of failure once. The server's words may quote a call, so stay in the journal.
     fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
         let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
         if cause == LiveCause::Halted || !locked(&self.noticed_live).insert((tools.clone(), cause))
@@ -200,7 +200,7 @@ impl Sender<'_> {
             Scope::Trial => format!(" Such trials go unscored; {}.", cause.advice()),
             Scope::Run => String::new(),
         };
-        let (phrase, detail) = (cause.phrase(), failure.detail.trim_end_matches('.'));
+        let (phrase, detail) = (cause.phrase(), failure.detail.known.trim_end_matches('.'));
         self.observer
             .notice(format!("{tools}: {phrase}: {detail}.{advice}"));
     }

@@ -31,7 +31,7 @@ pub struct LiveLines {
 
 impl LiveLines {
     /// Reads every key. Nothing is started or sent.
-    pub fn new(plans: &[Plan], shard: Shard) -> Result<Self, Error> {
+    pub fn new(plans: &[&Plan], shard: Shard) -> Result<Self, Error> {
         let variables: Vec<_> = (plans.iter())
             .flat_map(|plan| key_variables(&plan.experiment.settings))
             .collect();
@@ -78,7 +78,8 @@ impl LiveLines {
         let LiveLine {
             service, source, ..
         } = &self.lines[*index];
-        (failure.cause == LiveCause::Unfit).then(|| source.error(&service.at, &failure.detail))
+        (failure.cause == LiveCause::Unfit)
+            .then(|| source.error(&service.at, failure.detail.with_words()))
     }
 
     pub async fn close(&self) {

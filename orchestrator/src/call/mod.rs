@@ -1,6 +1,7 @@
 //! The path that every model call takes: journal, cache, and only then a provider.
 
 pub(crate) mod batch;
+mod bound;
 mod budget;
 mod caller;
 mod claim;
@@ -21,28 +22,29 @@ use std::{
 
 use reenact_analysis::{Ending, RunFacts};
 use reenact_cache::{Draw, Entry, Key, KeyParts, Refill, Store};
-use reenact_providers::{Cause, Halt, live::LiveCause};
+use reenact_providers::{Cause, Halt, Price, live::LiveCause};
 use reenact_wire::{Hints, Reply, Request, Usage, read_reply, write_request};
 
 pub use self::{
+    bound::{media_in, why_unbounded},
     budget::{Budget, Refusal, stored_unconfirmed},
     caller::{Caller, Relay, Transcript},
     hints::{Hinter, Outlook},
     live::{Keyed, LIVE_API, LiveAsk, read_result},
     live_lines::LiveLines,
-    money::{Ledger, Money},
+    money::{Ledger, Money, spend_in},
     purchase::{Bought, Purchase, Unbought},
 };
 use self::{claim::Claimed, connect::Lines};
 use crate::{
-    Error, Progress,
+    Error, Forecast, Progress,
     experiment::source::Source,
     folder::{
         Folder,
         journal::Journal,
         record::{Label, Record, Status, StoredReply},
     },
-    plan::Model,
+    plan::{Estimate, Model},
     progress::{Counts, Observer},
 };
 
@@ -53,7 +55,17 @@ pub struct Order<'a> {
     pub source: &'a Source,
     pub models: &'a [Arc<Model>],
     pub budget_usd: Option<f64>,
-    pub expected_calls: u64,
+    pub estimate: Estimate,
+}
+
+impl Order<'_> {
+    pub fn price_of(&self, model: &str) -> Option<&Price> {
+        self.models
+            .iter()
+            .find(|it| it.name == model)?
+            .price
+            .as_ref()
+    }
 }
 
 /// One call to make.
@@ -94,6 +106,8 @@ pub struct Answer {
     pub reply: Reply,
     /// Of the original call, unless that was batched.
     pub latency_ms: Option<f64>,
+    /// When it was first received, in seconds since 1970.
+    pub time: i64,
     /// Whether the provider has just been asked to keep this conversation.
     pub is_prompt_cached: bool,
 }
@@ -104,6 +118,7 @@ impl Answer {
             key,
             reply,
             latency_ms: entry.latency_us.map(|it| it as f64 / 1000.0),
+            time: entry.time,
             is_prompt_cached: false,
         }
     }
@@ -130,7 +145,8 @@ pub struct Sender<'a> {
     cache: &'a dyn Store,
     observer: &'a Observer,
     fresh: Option<String>,
-    expected_calls: u64,
+    forecast: Forecast,
+    is_approved: OnceLock<bool>,
     /// Whether every model has a price.
     is_priced: bool,
     notes_prices: bool,
@@ -164,8 +180,7 @@ impl<'a> Sender<'a> {
         let mut ledger = Ledger::default();
         let mut refill = Refill::new(cache);
         let count = |record: &Record| {
-            let model = order.models.iter().find(|model| model.name == record.model);
-            ledger.add_record(record, model.and_then(|model| model.price.as_ref()));
+            ledger.add_record(record, order.price_of(&record.model));
             // A kill, or the loss of the cache, can come between the journal's write and the cache's.
             if let Some(reply) = &record.reply {
                 refill.push(record.key, reply.entry());
@@ -178,18 +193,28 @@ impl<'a> Sender<'a> {
             .and_then(|file| Journal::open(file, count))
             .map_err(cannot_write)?;
         refill.finish()?;
+        let mut spent = ledger.known_spend();
         if scan.unreadable_lines > 0 {
             let lines = scan.unreadable_lines;
-            observer.notice(format!("{lines} lines of the journal cannot be read; those calls come from the cache or are made again."));
+            observer.notice(format!(
+                "{lines} lines of the journal cannot be read or were altered. They count against the budget, \
+                 and their calls come from the cache or are made again."
+            ));
+            let with_them = |file| spend_in(&file, |model| order.price_of(model).cloned());
+            spent = folder
+                .journal_file()
+                .and_then(with_them)
+                .map_err(cannot_write)?;
         }
-        let budget = Budget::open(order.budget_usd, ledger.known_spend(), folder.path());
+        let budget = Budget::open(order.budget_usd, spent, folder.path());
         Ok(Self {
             lines,
             live: None,
             cache,
             observer,
             fresh,
-            expected_calls: order.expected_calls,
+            forecast: Forecast::new(order.estimate, order.budget_usd, order.models),
+            is_approved: OnceLock::new(),
             is_priced: order.models.iter().all(|model| model.price.is_some()),
             notes_prices: false,
             journal: Mutex::new(journal),
@@ -217,7 +242,7 @@ impl<'a> Sender<'a> {
         let turn = flight.lock().await;
         let answer = match self.stored(&ask, key, &body).await {
             Ok(Some(answer)) => Ok(answer),
-            Ok(None) if self.spool.takes(ask.model) => Err(self.set_aside(&ask, key, &body)),
+            Ok(None) if self.spool.takes(ask.model) => Err(self.set_aside(&ask, key, body)),
             // Boxed, as most of this future's size is here and a cached call never needs it.
             Ok(None) => Box::pin(self.buy(&ask, key, body)).await,
             Err(error) => Err(error),
@@ -309,7 +334,7 @@ impl<'a> Sender<'a> {
             sent: calls.sent,
             cached: calls.cached,
             failed: calls.failed,
-            expected: self.expected_calls,
+            expected: self.forecast.calls,
             spent_usd,
         }));
     }

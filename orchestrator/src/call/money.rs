@@ -2,6 +2,8 @@
 
 use std::{
     collections::HashSet,
+    fs::File,
+    io,
     ops::{Add, AddAssign, Mul, SubAssign},
 };
 
@@ -10,7 +12,7 @@ use reenact_cache::Key;
 use reenact_providers::Price;
 use reenact_wire::Usage;
 
-use crate::folder::record::{Purpose, Record, Status};
+use crate::folder::record::{Purpose, Record, Status, scan_unchecked};
 
 /// Picodollars, so that a total does not depend on the order in which replies arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,6 +102,10 @@ impl Ledger {
         self.failed.insert(key);
     }
 
+    pub fn has_failed(&self, key: &Key) -> bool {
+        self.failed.contains(key)
+    }
+
     pub fn calls(&self) -> Calls {
         let mut calls = Calls::default();
         calls.failed = self.failed.len() as u64;
@@ -160,4 +166,17 @@ impl Ledger {
     pub fn saved_usd(&self) -> Option<f64> {
         (self.unpriced == 0).then(|| self.saved.usd())
     }
+}
+
+/// What the calls in a journal cost, by whichever of its lines can still be read. A line that
+/// cannot is taken to have cost as much as the dearest that can.
+pub fn spend_in(journal: &File, price: impl Fn(&str) -> Option<Price>) -> io::Result<Money> {
+    let (mut ledger, mut dearest) = (Ledger::default(), Money::default());
+    let scanned = scan_unchecked(journal, |record, _| {
+        let before = ledger.spent;
+        ledger.add_record(&record, price(&record.model).as_ref());
+        dearest = dearest.max(Money(ledger.spent.0 - before.0));
+        Ok(())
+    })?;
+    Ok(ledger.spent + dearest * u32::try_from(scanned.unreadable_lines).unwrap_or(u32::MAX))
 }

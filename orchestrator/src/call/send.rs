@@ -1,20 +1,11 @@
 //! The paid half of the call path: budget, provider, journal, cache.
 
-use bytes::Bytes;
 use reenact_cache::{Entry, Key};
 use reenact_providers::{Answered, Cause, Failure, Scope};
-use reenact_wire::{Hints, PromptCache, write_request};
+use reenact_wire::{Hints, PromptCache};
 
-use super::{
-    Answer, Ask, Bought, CallError, Failed, Purchase, Refusal, Sender, Unbought, locked,
-    money::Money,
-};
-use crate::{folder::record::Status, plan::ASSUMED_OUTPUT_TOKENS};
-
-/// What providers add to a prompt, such as their instructions for using tools.
-const HIDDEN_INPUT_TOKENS: u64 = 600;
-/// An image or a document can cost far more than the address that stands for it in the body.
-const TOKENS_PER_MEDIA: u64 = 100_000;
+use super::{Answer, Ask, Bought, CallError, Failed, Purchase, Refusal, Sender, Unbought, locked};
+use crate::{Forecast, call::batch::discounted_usd, folder::record::Status};
 
 impl Sender<'_> {
     /// `plain` is the body without hints.
@@ -24,28 +15,30 @@ impl Sender<'_> {
         key: Key,
         plain: Vec<u8>,
     ) -> Result<Answer, CallError> {
+        self.announce(false)?;
         self.check_live().await?;
         let line = self
             .lines
             .get(&ask.model.name)
             .ok_or_else(|| self.stop(format!("model `{}` has no client", ask.model.name)))?;
-        let hints = self.hinter.hints(ask.model, ask.request, ask.outlook);
+        let hints = (self.hinter).hints(ask.model, ask.request, ask.outlook, &self.budget);
         let body = if hints == Hints::default() {
             plain
         } else {
             drop(plain);
-            write_request(ask.request, &ask.model.dialect, hints)
+            reenact_wire::write_request(ask.request, &ask.model.dialect, hints)
         };
-        let body = Bytes::from(body);
         let purchase = Purchase {
             ask,
             key,
-            body: body.clone(),
-            stream: hints.stream,
+            body: body.into(),
+            hints,
+            has_failed_before: locked(&self.ledger).has_failed(&key),
         };
+        let body = &purchase.body;
         match purchase.make(line, &self.budget, &self.halt).await {
             Ok(bought) => {
-                let answer = self.keep(ask, key, &body, bought).await;
+                let answer = self.keep(ask, key, body, bought).await;
                 let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
                 answer.map(|answer| Answer {
                     is_prompt_cached,
@@ -53,7 +46,26 @@ impl Sender<'_> {
                 })
             }
             Err(Unbought::Refused(refusal)) => Err(self.refuse(refusal)),
-            Err(Unbought::Failed(failure)) => Err(self.fail(ask, key, &body, &failure)),
+            Err(Unbought::Failed(failure)) => Err(self.fail(ask, key, body, &failure)),
+        }
+    }
+
+    /// Says once what the calls should cost, and stops the run if its user will not pay that.
+    pub(super) fn announce(&self, is_batched: bool) -> Result<(), CallError> {
+        let is_approved = self.is_approved.get_or_init(|| {
+            let price = |usd| if is_batched { discounted_usd(usd) } else { usd };
+            let cost_usd = self
+                .forecast
+                .cost_usd
+                .map(|(low, high)| (price(low), price(high)));
+            self.observer.approves(Forecast {
+                cost_usd,
+                ..self.forecast
+            })
+        });
+        match is_approved {
+            true => Ok(()),
+            false => Err(self.stop("its cost was not approved, so nothing was sent")),
         }
     }
 
@@ -112,7 +124,7 @@ impl Sender<'_> {
             return CallError::Stopped;
         }
         let (model, phrase) = (&ask.model.name, cause.phrase());
-        let advice = ask.model.provider.advice(*cause);
+        let advice = ask.model.advice(failure, ask.request.output.is_some());
         let provider = &ask.model.provider.name;
         if locked(&self.noticed).insert((model.clone(), *cause)) {
             // The advice for what stops a run is given once, as the reason that it stopped.
@@ -121,9 +133,12 @@ impl Sender<'_> {
             } else {
                 String::new()
             };
-            self.observer.notice(format!(
-                "{model} (provider {provider}): {phrase}: {}.{advice}",
-                detail.trim_end_matches('.')
+            let words = match detail.words.is_empty() {
+                true => "",
+                false => " The server's words are in journal.jsonl.",
+            };
+            (self.observer).notice(format!(
+                "{model} (provider {provider}): {failure}.{words}{advice}"
             ));
         }
         locked(&self.ledger).add_failed(key);
@@ -134,7 +149,7 @@ impl Sender<'_> {
             body,
             Status::Failed,
             Err(Failed {
-                error: format!("{phrase}: {detail}"),
+                error: format!("{phrase}: {}", detail.with_words()),
                 reason: (cause.scope() == Scope::Trial).then_some(phrase),
             }),
         ) {
@@ -148,37 +163,4 @@ impl Sender<'_> {
             }
         }
     }
-}
-
-/// No tokenizer makes more than one token of a byte. The plan refuses a budget with an unknown price.
-pub(super) fn worst_case(ask: &Ask, body: &[u8]) -> Money {
-    let blocks = ask
-        .request
-        .messages
-        .iter()
-        .flat_map(|message| &message.content);
-    let linked = |media: &reenact_wire::Media| u64::from(!media.url.starts_with("data:"));
-    let media: u64 = blocks
-        .map(|block| match block {
-            reenact_wire::Block::Media(media) => linked(media),
-            reenact_wire::Block::ToolResult(result) => result.media.iter().map(linked).sum(),
-            _ => 0,
-        })
-        .sum();
-    let hidden = if ask.request.tools.is_empty() && ask.request.output.is_none() {
-        0
-    } else {
-        HIDDEN_INPUT_TOKENS
-    };
-    let input = body.len() as u64 + hidden + media * TOKENS_PER_MEDIA;
-    let output = ask
-        .model
-        .most_output(&ask.request.params)
-        .unwrap_or(ASSUMED_OUTPUT_TOKENS);
-    Money::from_usd(
-        ask.model
-            .price
-            .as_ref()
-            .map_or(0.0, |price| price.worst_case(input, output)),
-    )
 }

@@ -91,6 +91,6 @@ pub(crate) fn price(settings: &Settings, name: &str) -> Option<Price> {
     let mut tables = settings.models.values();
     let table =
         (settings.models.get(name)).or_else(|| tables.find(|it| it.id.as_deref() == Some(name)));
-    let id = table.and_then(|it| it.id.as_deref()).unwrap_or(name);
-    (table.and_then(|it| it.price.clone())).or_else(|| Some(known_model(id)?.price))
+    let id = table.map_or(name, |it| it.base_id(name));
+    (table.and_then(|it| it.price.clone())).or_else(|| Some(known_model(id)?.price.clone()))
 }

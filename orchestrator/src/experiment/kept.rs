@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use reenact_providers::Price;
+use reenact_wire::{Structured, TokenCap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -45,6 +46,8 @@ pub struct Kept {
 pub struct KeptModel {
     pub endpoint: String,
     pub price: Option<Price>,
+    pub token_cap: Option<TokenCap>,
+    pub structured: Option<Structured>,
 }
 
 /// The settings without what may hold a secret: comments, and providers' headers and queries.

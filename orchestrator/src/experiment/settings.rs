@@ -107,13 +107,22 @@ pub struct ProviderSettings {
 pub struct ModelSettings {
     pub provider: Option<String>,
     pub id: Option<String>,
+    pub base_model: Option<String>,
+    pub context_tokens: Option<u64>,
     pub price: Option<Price>,
     pub chars_per_token: Option<f64>,
     pub stand_in: Option<String>,
-    pub structured: Structured,
+    pub structured: Option<Structured>,
     pub max_tokens: Option<u64>,
     pub params: Params,
     pub drop_params: Vec<String>,
+}
+
+impl ModelSettings {
+    /// The name to look the model up by, given that of its table.
+    pub fn base_id<'a>(&'a self, name: &'a str) -> &'a str {
+        (self.base_model.as_ref().or(self.id.as_ref())).map_or(name, String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -211,9 +211,22 @@ pub struct Scan {
     pub unreadable_lines: u64,
 }
 
-/// Visits each readable line in order, from the first.
-pub fn scan(
+/// Visits each line that can be read and matches its hash, in order.
+pub fn scan(file: &File, visit: impl FnMut(Record, Extent) -> io::Result<()>) -> io::Result<Scan> {
+    scan_lines(file, is_intact, visit)
+}
+
+/// Also visits the lines that were altered. Their calls were paid for, and their replies are no use.
+pub fn scan_unchecked(
+    file: &File,
+    visit: impl FnMut(Record, Extent) -> io::Result<()>,
+) -> io::Result<Scan> {
+    scan_lines(file, |_| true, visit)
+}
+
+fn scan_lines(
     mut file: &File,
+    is_sound: fn(&[u8]) -> bool,
     mut visit: impl FnMut(Record, Extent) -> io::Result<()>,
 ) -> io::Result<Scan> {
     // A folder's handles share one position, which an earlier pass has left at the end.
@@ -228,7 +241,7 @@ pub fn scan(
             serde_json::from_slice::<Record>(&line),
             u32::try_from(line.len()),
         ) {
-            (Ok(record), Ok(length)) if record.format <= JOURNAL_FORMAT => {
+            (Ok(record), Ok(length)) if record.format <= JOURNAL_FORMAT && is_sound(&line) => {
                 visit(
                     record,
                     Extent {

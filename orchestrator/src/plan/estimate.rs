@@ -2,7 +2,7 @@
 
 use reenact_events::Event;
 use reenact_variants::{Scenario, message_chars, tool_chars};
-use reenact_wire::{Role, Usage};
+use reenact_wire::{Role, Surcharges, Usage};
 use serde::Serialize;
 
 use super::{model::Model, recipe::Setup};
@@ -125,7 +125,12 @@ impl Estimate {
                 ..Usage::default()
             }
         });
-        Self::priced(&setup.model, rounds + 1, low, high)
+        let surcharges = Surcharges::asked_in(&setup.scenario.params);
+        let dearer = |usage| Usage {
+            surcharges,
+            ..usage
+        };
+        Self::priced(&setup.model, rounds + 1, low.map(dearer), high.map(dearer))
     }
 
     /// One call to a judge or an extractor that reads `text_tokens`.
@@ -182,8 +187,26 @@ impl Estimate {
         self.high_usd += other.high_usd * times as f64;
     }
 
+    /// One of so many equal parts.
+    pub fn part(self, parts: u32) -> Self {
+        Self {
+            calls: self.calls.div_ceil(parts.into()),
+            low_usd: self.low_usd / f64::from(parts),
+            high_usd: self.high_usd / f64::from(parts),
+            ..self
+        }
+    }
+
     /// Low and high; unknown if any call has no price.
     pub fn cost_usd(&self) -> Option<(f64, f64)> {
         (self.unpriced_calls == 0).then_some((self.low_usd, self.high_usd))
+    }
+}
+
+/// A range of costs, in words.
+pub fn dollars((low, high): (f64, f64)) -> String {
+    match low > 0.0 && low < 0.01 {
+        true => format!("${low:.4} to ${high:.4}"),
+        false => format!("${low:.2} to ${high:.2}"),
     }
 }

@@ -9,6 +9,7 @@ mod ablation;
 mod arguments;
 mod arm;
 mod attribution;
+mod check;
 mod command_keys;
 mod comparison;
 mod estimate;
@@ -40,10 +41,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub(crate) use self::{
     arm::Arm,
+    estimate::{Estimate, dollars},
     inputs::{EventFacts, FACTS_FORMAT, Inputs},
     judge::{Judge, expected, resolve_judges},
     live::LiveService,
-    model::{ASSUMED_OUTPUT_TOKENS, Catalogue, Model, check_prices},
+    model::{Catalogue, Model, check_prices},
     provider::{Location, Provider, key_variables},
     ranges::{check_ranges, name},
     recipe::{Recipe, Setup, reference},
@@ -52,9 +54,12 @@ pub(crate) use self::{
     shadow::Understudy,
     survey::conversation_hash,
 };
+pub use self::{
+    check::{Checked, CheckedCall},
+    outline::Outline,
+};
 use self::{inputs::Input, resolve::recipe, study::study, survey::Survey};
 use crate::{Error, Experiment, call::Order, experiment::source::At};
-pub use outline::Outline;
 
 pub(crate) const DEFAULT_MARGIN: f64 = 0.1;
 
@@ -178,12 +183,23 @@ impl Plan {
         self.survey.pilot()
     }
 
+    /// Each variant with other settings or another model than the control's, by its place among the
+    /// arms, with the position of its first event.
+    pub(crate) fn untried_arms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let arms = self.recipe.arms.iter().zip(&self.survey.arms).enumerate();
+        let arms = arms.filter(|(_, (arm, _))| {
+            (arm.model.is_some() || arm.changes.params.is_some())
+                && !self.recipe.is_combination(arm)
+        });
+        arms.filter_map(|(at, (_, survey))| Some((at, *survey.first_events.values().min()?)))
+    }
+
     pub(crate) fn order(&self) -> Order<'_> {
         Order {
             source: &self.experiment.source,
             models: &self.models,
             budget_usd: self.budget_usd(),
-            expected_calls: self.survey.total().calls,
+            estimate: self.survey.total(),
         }
     }
 

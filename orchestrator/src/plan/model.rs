@@ -2,8 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use reenact_providers::{KnownModel, Price, default_api, known_model};
-use reenact_wire::{Api, Dialect, Params, Structured, TokenCap, merge_params, output_cap};
+use reenact_providers::{
+    Failure, KnownModel, Price, base_name, default_api, is_regional, known_model,
+};
+use reenact_wire::{
+    Api, Dialect, Params, Structured, TokenCap, merge_params, output_cap, stated_cap,
+};
 use serde_json::Value;
 
 use super::provider::{Provider, Vendor};
@@ -16,8 +20,10 @@ use crate::{
 };
 
 pub const DEFAULT_CHARS_PER_TOKEN: f64 = 4.0;
-/// What a budget reserves for a reply that has no cap, from a model that the price table lacks.
-pub const ASSUMED_OUTPUT_TOKENS: u64 = 16_384;
+/// The cap that is sent under a budget, with a request that nothing else bounds.
+const BUDGET_CAP: u64 = 16_384;
+/// Parts of the names of Mistral's models.
+const MISTRAL: [&str; 4] = ["stral", "mixtral", "pixtral", "voxtral"];
 
 /// Room for a judge or an extractor that thinks before it answers. Without a cap, a budget would
 /// have to reserve the model's whole output limit for each verdict.
@@ -32,7 +38,10 @@ pub struct Model {
     pub provider: Provider,
     pub dialect: Dialect,
     pub price: Option<Price>,
-    pub known: Option<KnownModel>,
+    pub known: Option<&'static KnownModel>,
+    pub context_tokens: Option<u64>,
+    /// Whether it is one of OpenAI's own models, wherever it is served.
+    pub is_openai: bool,
     pub structured: Structured,
     pub max_tokens: Option<u64>,
     /// Laid over every request's settings; a null removes one.
@@ -68,8 +77,57 @@ impl Model {
 
     /// The most that a reply can be billed for, if that is known.
     pub fn most_output(&self, params: &Params) -> Option<u64> {
-        output_cap(params, &self.dialect)
-            .or(self.known.as_ref().map(|known| known.max_output_tokens))
+        output_cap(params, &self.dialect).or(self.output_limit())
+    }
+
+    /// The most that it can write in one reply.
+    pub fn output_limit(&self) -> Option<u64> {
+        self.known.map(|known| known.max_output_tokens)
+    }
+
+    /// The cap that a budget sends with a request that has none, unless `drop_params` forbids one.
+    pub fn budget_cap(&self) -> Option<u64> {
+        let with_cap = self.params(&Params::from_iter([("max_tokens".to_owned(), 1.into())]));
+        let cap = self
+            .output_limit()
+            .map_or(BUDGET_CAP, |limit| limit.min(BUDGET_CAP));
+        stated_cap(&with_cap).map(|_| cap)
+    }
+
+    /// The next step after a failure. An instrument's call asks for structured output.
+    pub fn advice(&self, failure: &Failure, is_instrument: bool) -> String {
+        let table = format!("under [models.{:?}]", self.name);
+        match failure.refused_setting() {
+            Some("response_format" | "json_schema" | "tool_choice" | "output_config")
+                if is_instrument =>
+            {
+                format!(
+                    "it refuses the way that a reply's shape is asked for, so set `structured = \"prompt\"` {table}"
+                )
+            }
+            Some(cap @ ("max_tokens" | "max_completion_tokens" | "max_output_tokens")) => format!(
+                "it refuses `{cap}`, so set a `max_tokens` that it takes {table}, or the other \
+                 spelling with `token_cap` under [providers.{}]",
+                self.provider.name
+            ),
+            Some(setting) => {
+                let key = match setting {
+                    "budget_tokens" => "thinking",
+                    "effort" => "reasoning_effort",
+                    "json_schema" => "response_format",
+                    key => key,
+                };
+                format!(
+                    "it refuses `{setting}`, so add `drop_params = [\"{key}\"]` or other `params` {table}"
+                )
+            }
+            None => self.provider.advice(failure.cause),
+        }
+    }
+
+    /// Whether its calls may cost anything.
+    pub fn is_paid(&self) -> bool {
+        (self.price.as_ref()).is_none_or(|price| price.worst_case(1, 1) > 0.0)
     }
 }
 
@@ -138,7 +196,7 @@ impl<'a> Catalogue<'a> {
             ))
         })?;
         let at = At::top("models").then(&name).then("stand_in");
-        let known = known_model(settings.id.as_deref().unwrap_or(&name));
+        let known = known_model(settings.base_id(&name));
         Ok(Logged {
             control: self.named(settings.stand_in.as_deref().unwrap_or(&name), &at)?,
             is_stand_in: settings.stand_in.is_some(),
@@ -185,30 +243,47 @@ impl<'a> Catalogue<'a> {
     fn build(&self, name: &str, settings: &ModelSettings) -> Result<Model, Error> {
         let at = At::top("models").then(name).then("provider");
         let id = settings.id.clone().unwrap_or_else(|| name.to_owned());
-        let preferred = default_api(&id);
-        let provider = settings
-            .provider
-            .as_deref()
-            .or(preferred.map(|api| Vendor::of(api).name))
-            .ok_or_else(|| {
-                self.experiment.source.error(
-                    &at,
-                    format!("model `{name}` has no provider; add `provider = \"NAME\"`"),
-                )
-            })?;
+        let base = base_name(settings.base_id(name));
+        let preferred = default_api(&base);
+        // A gateway's or a cloud's name for a model means nothing to its maker.
+        let maker = default_api(&id).map(|api| Vendor::of(api).name);
+        let provider = settings.provider.as_deref().or(maker).ok_or_else(|| {
+            self.experiment.source.error(
+                &at,
+                format!("model `{name}` has no provider; add `provider = \"NAME\"`"),
+            )
+        })?;
         let mut provider = self.provider(provider, preferred, &at)?;
-        let known = known_model(&id);
-        let mut list_price = known.as_ref().map(|known| known.price.clone());
-        if let Some(kept) = (self.experiment.source.kept()).and_then(|it| it.models.get(name)) {
-            provider.endpoint.clone_from(&kept.endpoint);
-            list_price.clone_from(&kept.price);
-        }
-        let is_openai_model = preferred.is_some_and(|api| api != Api::Anthropic);
-        let usual_cap = if is_openai_model {
-            TokenCap::MaxCompletionTokens
-        } else {
-            TokenCap::MaxTokens
+        let known = known_model(&base);
+        let kept = (self.experiment.source.kept()).and_then(|it| it.models.get(name));
+        let list_price = match kept {
+            Some(kept) => {
+                provider.endpoint.clone_from(&kept.endpoint);
+                kept.price.clone()
+            }
+            None if is_regional(&id, &provider.endpoint) => {
+                known.map(|it| it.price.clone().in_region())
+            }
+            None => known.map(|it| it.price.clone()),
         };
+        let own_price = settings.price.clone().map(|price| Price {
+            factors: price
+                .factors
+                .or(list_price.as_ref().and_then(|it| it.factors)),
+            ..price
+        });
+        let is_openai = preferred.is_some_and(|api| api != Api::Anthropic);
+        let usual_cap = match is_openai {
+            true => TokenCap::MaxCompletionTokens,
+            false => TokenCap::MaxTokens,
+        };
+        // DeepSeek's own service takes neither a schema nor, while it thinks, a forced tool.
+        let usual_structured = match known.is_some() && base.starts_with("deepseek") {
+            true => Structured::Prompt,
+            false => Structured::Native,
+        };
+        let is_named = |parts: &[&str]| parts.iter().any(|part| base.contains(part));
+        let usual = Dialect::new(provider.api);
         let removals = settings
             .drop_params
             .iter()
@@ -216,13 +291,23 @@ impl<'a> Catalogue<'a> {
         Ok(Model {
             name: name.to_owned(),
             dialect: Dialect {
-                token_cap: provider.token_cap.unwrap_or(usual_cap),
-                can_force_tools: known.as_ref().is_none_or(|known| known.can_force_tools),
-                needs_signed_calls: id.contains("gemini"),
-                ..Dialect::new(provider.api)
+                token_cap: (provider.token_cap.or(kept.and_then(|it| it.token_cap)))
+                    .unwrap_or(usual_cap),
+                default_max_tokens: (usual.default_max_tokens)
+                    .min(known.map_or(u64::MAX, |it| it.max_output_tokens)),
+                can_force_tools: known.is_none_or(|known| !known.refuses_forced_tools),
+                needs_signed_calls: is_named(&["gemini"]),
+                needs_reasoning: is_named(&["deepseek", "kimi"]),
+                needs_short_ids: is_named(&MISTRAL),
+                ..usual
             },
-            price: settings.price.clone().or(list_price),
-            structured: settings.structured,
+            price: own_price.or(list_price),
+            context_tokens: settings
+                .context_tokens
+                .or(known.map(|it| it.context_tokens)),
+            is_openai,
+            structured: (settings.structured.or(kept.and_then(|it| it.structured)))
+                .unwrap_or(usual_structured),
             max_tokens: settings.max_tokens,
             overrides: settings
                 .params
@@ -270,7 +355,7 @@ pub fn check_prices(experiment: &Experiment, models: &[Arc<Model>]) -> Result<()
     let name = &model.name;
     let message = format!(
         "a budget needs every model's price, and `{name}` has none; under [models.{name:?}] add \
-         price = {{ input = …, output = … }} in USD per million tokens"
+         price = {{ input = …, output = … }} in USD per million tokens, or a known `base_model`"
     );
     Err(experiment.source.error(&At::top("budget_usd"), message))
 }
@@ -286,6 +371,23 @@ fn check_numbers(settings: &ModelSettings) -> Result<(), (&'static str, String)>
         return Err((
             "chars_per_token",
             "`chars_per_token` must be from 0.25 to 16; English is near 4".into(),
+        ));
+    }
+    if let Some(base) = settings
+        .base_model
+        .as_ref()
+        .filter(|it| known_model(it).is_none())
+    {
+        let message = format!(
+            "`{base}` is not a model that Reenact knows; give its maker's name for it, or remove \
+             `base_model` and set `price` and `context_tokens`"
+        );
+        return Err(("base_model", message));
+    }
+    if settings.context_tokens == Some(0) {
+        return Err((
+            "context_tokens",
+            "`context_tokens` must be at least 1".into(),
         ));
     }
     if settings.max_tokens == Some(0) {

@@ -250,7 +250,7 @@ impl Outline {
         document.paragraph(format!(
             "Calls and costs assume an empty cache and the logged number of tool calls. Equal requests are bought \
              once, so there may be fewer; only budget_usd is a cap. \
-             Built-in prices are those of {}. Nothing was sent.",
+             Built-in prices are those of {}.",
             self.prices_date
         ));
         render::document_terminal(&document, width)
@@ -341,11 +341,8 @@ impl Outline {
 }
 
 fn dollars(range: Option<CostRange>) -> String {
-    match range {
-        Some(CostRange { low, high }) if low > 0.0 && low < 0.01 => {
-            format!("${low:.4} to ${high:.4}")
-        }
-        Some(CostRange { low, high }) => format!("${low:.2} to ${high:.2}"),
-        None => "unknown".to_owned(),
-    }
+    range.map_or_else(
+        || "unknown".to_owned(),
+        |it| super::dollars((it.low, it.high)),
+    )
 }

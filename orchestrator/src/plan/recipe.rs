@@ -6,7 +6,10 @@ use reenact_analysis::Reference;
 use reenact_events::Event;
 use reenact_judges::{Reader, Span};
 use reenact_variants::{Changes, Mode, Redact, Scenario, Setting, Unchanged, apply};
-use reenact_wire::{Params, Request, Text, merge_params};
+use reenact_wire::{
+    Accepted, Adjustment, Api, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
+    merge_params, take_provider_run,
+};
 use regex::Regex;
 
 use super::{
@@ -16,8 +19,6 @@ use super::{
     model::{Logged, Model},
 };
 use crate::experiment::settings::{ActionSettings, ReplaySettings};
-
-const SAMPLING_SETTINGS: [&str; 3] = ["temperature", "top_p", "top_k"];
 
 #[derive(Debug)]
 pub struct Recipe {
@@ -47,8 +48,10 @@ pub struct Recipe {
 pub struct Setup {
     pub model: Arc<Model>,
     pub scenario: Scenario,
-    /// Logged settings that were taken out because the model swapped in is known to refuse them.
-    pub refused: Vec<&'static str>,
+    /// Logged settings that its model is known to refuse.
+    pub adjusted: Vec<Adjustment>,
+    /// Logged settings that are left out, since they would make the provider run a real tool.
+    pub provider_run: Vec<String>,
 }
 
 /// Why an arm has no trial of an event.
@@ -74,7 +77,7 @@ impl Recipe {
         self.logged.get(event.model.as_deref()?)
     }
 
-    pub(super) fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
+    pub(crate) fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
         let logged = self
             .logged_model(event)
             .filter(|_| arm.filter.matches(event))
@@ -95,21 +98,30 @@ impl Recipe {
         }
         let setting = self.setting(event, logged);
         let mut scenario = apply(event, &arm.changes, &setting).map_err(LeftOut::Unchanged)?;
+        let params = &mut scenario.params;
+        let declared = arm.changes.params.clone().unwrap_or_default();
+        let mut provider_run = take_provider_run(params);
+        provider_run.retain(|key| !declared.contains_key(key));
+        // What the experiment is about wins over the model's own table.
+        *params = merge_params(&model.params(params), &declared);
         let is_swapped = logged.is_stand_in || !is_control_model;
-        let refused = if is_swapped {
-            take_refused(&mut scenario.params, arm, model)
-        } else {
-            Vec::new()
-        };
-        scenario.params = model.params(&scenario.params);
-        if let Some(declared) = &arm.changes.params {
-            // What the experiment is about wins over the model's own table.
-            scenario.params = merge_params(&scenario.params, declared);
+        let adjusted = fit(params, model, is_swapped, &declared);
+        let is_at_home =
+            !logged.is_stand_in && model.provider.endpoint == logged.control.provider.endpoint;
+        if is_at_home && model.provider.api == Api::OpenAiChat && !model.is_openai {
+            keep_as_logged(params);
+        }
+        if arm.changes.redact.is_some() || arm.changes.trim.is_some() {
+            // Logged reasoning may repeat what was taken out.
+            for message in &mut scenario.messages {
+                (message.content).retain(|block| !matches!(block, Block::Reasoning(_)));
+            }
         }
         Ok(Setup {
             model: model.clone(),
             scenario,
-            refused,
+            adjusted,
+            provider_run,
         })
     }
 
@@ -142,25 +154,31 @@ impl Recipe {
     }
 }
 
-/// A setting that the variant itself declares is sent, and the server has the last word.
-fn take_refused(params: &mut Params, arm: &Arm, model: &Model) -> Vec<&'static str> {
-    if !model
-        .known
-        .as_ref()
-        .is_some_and(|known| known.refuses_sampling)
-    {
+/// The control keeps what was logged, but for a pair of settings that its model cannot have been
+/// sent. What the experiment itself sets is sent, and the server has the last word.
+fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) -> Vec<Adjustment> {
+    let Some(known) = model.known else {
         return Vec::new();
-    }
-    let is_declared = |key: &str| {
-        arm.changes
-            .params
-            .as_ref()
-            .is_some_and(|declared| declared.contains_key(key))
     };
-    SAMPLING_SETTINGS
-        .into_iter()
-        .filter(|key| !is_declared(key) && params.shift_remove(*key).is_some())
-        .collect()
+    let mut adjusted = match known.accepted.sampling {
+        _ if is_swapped || !declared.is_empty() => {
+            fit_params(params, &known.accepted, model.output_limit())
+        }
+        sampling @ Sampling::OneOf => fit_params(
+            params,
+            &Accepted {
+                sampling,
+                ..Accepted::default()
+            },
+            None,
+        ),
+        _ => Vec::new(),
+    };
+    for own in [&model.overrides, declared] {
+        adjusted.retain(|it| !own.contains_key(it.setting.split('.').next().unwrap_or_default()));
+        *params = merge_params(params, own);
+    }
+    adjusted
 }
 
 impl Setup {

@@ -4,8 +4,9 @@ use reenact_analysis::{
     min_conversations_for_difference, min_conversations_for_equivalence, render::counted,
 };
 use reenact_variants::Prune;
+use reenact_wire::Adjustment;
 
-use super::{Plan, arm::Arm, model::ASSUMED_OUTPUT_TOKENS, survey::ArmSurvey};
+use super::{Plan, arm::Arm, survey::ArmSurvey};
 use crate::{
     Error,
     call::batch::discounted_usd,
@@ -65,7 +66,29 @@ impl Plan {
             let message = "the facts file has no sampled event's id; use the facts.jsonl of a run on these events";
             return Err(source.error(&At::top("facts").then("file"), message));
         }
-        super::check_prices(&self.experiment, &self.models)
+        // A run that was made needs no leave to be read again.
+        if let Some(why) = self
+            .survey
+            .refused
+            .as_ref()
+            .filter(|_| source.kept().is_none())
+        {
+            return Err(Error::bad_input(why));
+        }
+        self.check_budget()
+    }
+
+    /// Refuses a budget that could not be kept.
+    pub(super) fn check_budget(&self) -> Result<(), Error> {
+        let source = &self.experiment.source;
+        if source.kept().is_some() {
+            return Ok(());
+        }
+        super::check_prices(&self.experiment, &self.models)?;
+        match self.budget_usd().and(self.survey.unbounded.as_ref()) {
+            Some(why) => Err(source.error(&At::top("budget_usd"), why)),
+            None => Ok(()),
+        }
     }
 
     fn check_tool_names(&self, names: &[String], at: &At) -> Result<(), Error> {
@@ -90,8 +113,17 @@ impl Plan {
         let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {
             let name = &arm.name;
-            for (setting, model) in &survey.dropped {
-                notes.push(format!("In {name}, the logged setting `{setting}` is not sent to {model}, which does not take it."));
+            for (Adjustment { setting, sent_as }, model) in &survey.adjusted {
+                notes.push(match sent_as {
+                    None => format!("In {name}, the logged setting `{setting}` is not sent to {model}, which does not take it."),
+                    Some(sent) => format!("In {name}, {model} does not take the logged `{setting}`, and gets {sent} in its place."),
+                });
+            }
+            for setting in &survey.provider_run {
+                notes.push(format!(
+                    "In {name}, the logged setting `{setting}` is not sent, since the provider would run a real tool. \
+                     To send it, put it in the model's `params`."
+                ));
             }
             if survey.as_control > 0 {
                 let (same, events) = (survey.as_control, survey.events);
@@ -142,8 +174,8 @@ impl Plan {
             if let Some(date) = model
                 .known
                 .as_ref()
-                .and_then(|known| known.retired)
-                .filter(|date| **date <= *today)
+                .and_then(|known| known.retired.as_ref())
+                .filter(|date| **date <= today)
             {
                 let name = &model.name;
                 warnings.push(format!(
@@ -192,20 +224,7 @@ impl Plan {
         let Some(budget) = self.budget_usd() else {
             return Vec::new();
         };
-        let uncapped = self.survey.uncapped.iter().filter(|name| {
-            !self
-                .models
-                .iter()
-                .any(|model| model.name == **name && model.provider.is_simulated())
-        });
-        let mut warnings: Vec<_> = uncapped
-            .map(|name| {
-                format!(
-                    "Nothing caps the replies of {name}, so the budget reserves {ASSUMED_OUTPUT_TOKENS} tokens for each, \
-                     and a longer one could pass it; set `max_tokens` under [models.{name:?}] to rule that out."
-                )
-            })
-            .collect();
+        let mut warnings = Vec::new();
         let lowest = self.survey.total().cost_usd().map(|(low, _)| low);
         let (lowest, price) = match is_batched {
             true => (lowest.map(discounted_usd), " at the batch price"),

@@ -6,7 +6,7 @@ use reenact_events::Event;
 
 use super::{
     Catalogue, Inputs, Model, Recipe, Setup, check_prices,
-    model::{ASSUMED_OUTPUT_TOKENS, DEFAULT_CHARS_PER_TOKEN, Logged},
+    model::{DEFAULT_CHARS_PER_TOKEN, Logged},
     scorer::resolve_scorers,
     survey::Survey,
 };
@@ -48,15 +48,8 @@ impl Understudy {
         &self.stand_in.control
     }
 
-    /// A reply that nothing else would cap is capped at what the budget reserves for it.
     pub fn setup(&self, event: &Event) -> Option<Setup> {
         let control = self.recipe.arms.first()?;
-        let mut setup = self.recipe.setup_on(event, control, &self.stand_in).ok()?;
-        let (model, params) = (&setup.model, &mut setup.scenario.params);
-        if model.most_output(params).is_none() {
-            params.insert("max_tokens".to_owned(), ASSUMED_OUTPUT_TOKENS.into());
-            *params = model.params(params);
-        }
-        Some(setup)
+        self.recipe.setup_on(event, control, &self.stand_in).ok()
     }
 }

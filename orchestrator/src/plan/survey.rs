@@ -6,7 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use reenact_events::{Event, seeded};
 use reenact_judges::FactSet;
 use reenact_variants::{Redact, event_chars, logged_evidence};
-use reenact_wire::{Message, Role, check_request, dropped_params};
+use reenact_wire::{
+    Adjustment, Message, Params, Role, check_reply_schema, check_request, dropped_params,
+    rewritten_params,
+};
 
 use super::{
     ablation,
@@ -16,7 +19,7 @@ use super::{
     model::Model,
     recipe::{LeftOut, Recipe, Setup, reference},
 };
-use crate::Error;
+use crate::{Error, call::why_unbounded};
 
 /// The pilot's size.
 const PILOT_EVENTS: usize = 20;
@@ -32,8 +35,12 @@ pub struct ArmSurvey {
     /// Events that say what a right answer is.
     pub gradable: u64,
     pub is_same_model: bool,
-    /// Settings that its requests go without, with the model that they were meant for.
-    pub dropped: BTreeSet<(String, String)>,
+    /// Settings that are not sent as they were logged, with the model that they were meant for.
+    pub adjusted: BTreeSet<(Adjustment, String)>,
+    /// Logged settings that would make the provider run a real tool.
+    pub provider_run: BTreeSet<String>,
+    /// For each of its models, and with tools or without, the position of the first such event.
+    pub first_events: BTreeMap<(String, bool), usize>,
     /// Events that will probably not fit the model's context window.
     pub overflowing: u64,
     pub most_padding_chars: u64,
@@ -57,8 +64,10 @@ pub struct Survey {
     pub argument_names: BTreeSet<String>,
     /// The logged models of the events that attribution's factors share.
     pub shared_models: BTreeSet<String>,
-    /// Models with a reply that nothing is known to cap.
-    pub uncapped: BTreeSet<String>,
+    /// Why some call could cost any amount.
+    pub unbounded: Option<String>,
+    /// Why a provider would refuse some request, with its place.
+    pub refused: Option<String>,
     pub pattern_matches: u64,
     /// Logged answers in Chinese or Japanese.
     pub ideographic_answers: u64,
@@ -119,6 +128,17 @@ impl Survey {
                 Ok(setup) => {
                     self.add_trial(recipe, index, event, &setup, &sizes)
                         .map_err(|why| refuse(in_arm(arm, &why)))?;
+                    let (model, scenario) = (&setup.model, &setup.scenario);
+                    let kind = (model.name.clone(), !scenario.tools.is_empty());
+                    self.arms[index]
+                        .first_events
+                        .entry(kind)
+                        .or_insert(position);
+                    if let Err(why) = check_reply_schema(&scenario.params, model.provider.api) {
+                        (self.refused).get_or_insert_with(|| {
+                            format!("{}: {}", place(), in_arm(arm, &why.to_string()))
+                        });
+                    }
                     trials += u64::from(recipe.repeats);
                     match &control {
                         Some(control) => {
@@ -204,7 +224,8 @@ impl Survey {
         let Setup {
             model,
             scenario,
-            refused,
+            adjusted,
+            provider_run,
         } = setup;
         check_request(&setup.request(), model.provider.api).map_err(|error| error.to_string())?;
         let declared = recipe.arms[index].changes.params.as_ref();
@@ -221,9 +242,7 @@ impl Survey {
         let opening = sizes.opening(setup);
         let context = opening + sizes.steps + sizes.trailing;
         check_token_limit(model, context)?;
-        if model.most_output(&scenario.params).is_none() && !self.uncapped.contains(&model.name) {
-            self.uncapped.insert(model.name.clone());
-        }
+        self.add_bound(model, &scenario.params, event);
         self.request_chars += context * 4 * u64::from(recipe.repeats);
 
         let arm = &mut self.arms[index];
@@ -238,18 +257,21 @@ impl Survey {
                 .get(*key)
                 .is_some_and(|value| value.is_null())
         });
-        for setting in dropped
-            .chain(refused.iter().map(|&key| key.to_owned()))
+        let changed = |setting, sent_as| Adjustment { setting, sent_as };
+        let rewritten = rewritten_params(&scenario.params, &model.dialect).into_iter();
+        let all = (dropped
             .chain(removed.cloned())
-        {
-            arm.dropped.insert((setting, model.id.clone()));
-        }
-        arm.overflowing += u64::from(
-            model
-                .known
-                .as_ref()
-                .is_some_and(|known| context > known.context_tokens),
-        );
+            .map(|key| changed(key, None)))
+        .chain(rewritten.map(|key| {
+            changed(
+                key,
+                Some("a schema with closed objects and its bounds in words".into()),
+            )
+        }))
+        .chain(adjusted.iter().cloned());
+        arm.adjusted.extend(all.map(|it| (it, model.id.clone())));
+        arm.provider_run.extend(provider_run.iter().cloned());
+        arm.overflowing += u64::from(model.context_tokens.is_some_and(|most| context > most));
         let padding_chars = scenario
             .padded
             .as_ref()
@@ -260,6 +282,12 @@ impl Survey {
             recipe.repeats.into(),
         );
         Ok(())
+    }
+
+    fn add_bound(&mut self, model: &Model, params: &Params, event: &Event) {
+        if self.unbounded.is_none() {
+            self.unbounded = why_unbounded(model, params, &[event.prompt(), event.steps()]);
+        }
     }
 
     fn add_instruments(
@@ -298,6 +326,9 @@ impl Survey {
             unpaired: recipe.comparison.is_some().into(),
         };
         self.events_with_expected += u64::from(workload.expected.is_some());
+        for judge in &recipe.judges {
+            self.add_bound(&judge.model, &judge.model.instrument_params(), event);
+        }
         for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
             let tokens = judge.input_tokens(&workload, sizes);
             check_token_limit(&judge.model, tokens)

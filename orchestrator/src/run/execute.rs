@@ -7,7 +7,7 @@ use std::{
 
 use futures_util::{
     Stream, StreamExt,
-    future::{Either, select},
+    future::{Either, join_all, select},
     stream,
 };
 use reenact_analysis::{Ending, Summary, Tally};
@@ -63,6 +63,16 @@ impl<'a> Execution<'a> {
     pub async fn run(&self, options: &RunOptions) -> Result<Summary, Error> {
         let mut rounds = Rounds::resume(self.plan, self.folder, self.caller, options).await;
         let arms = &self.plan.recipe.arms;
+        // A model that refuses a variant's settings should say so before the pilot is paid for.
+        let untried = self
+            .plan
+            .untried_arms()
+            .filter(|_| !options.batch && options.shard.is_none());
+        let tries = untried.map(|(arm, position)| {
+            self.material
+                .try_arm(self.plan, self.caller, position, &arms[arm])
+        });
+        join_all(tries.collect::<Vec<_>>()).await;
         let pilot = self.plan.pilot();
         let unfinished = match options.batches_the_pilot() {
             true => self.gather(&mut rounds, pilot.clone(), &arms[..1]).await,

@@ -1,5 +1,6 @@
 //! Running plans: everything that can be refused is refused first, and then each runs in turn.
 
+pub(crate) mod earlier;
 pub(crate) mod execute;
 pub(crate) mod options;
 mod pace;
@@ -97,11 +98,18 @@ impl Run {
 /// its [`Run::status`] says why. After an [`Interrupt`](crate::Interrupt), plans that
 /// have not begun give an [`ErrorKind::Incomplete`].
 pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
+    let same_samples: Vec<_> = (plans.iter())
+        .map(|plan| earlier::on_same_sample(plan, seat::named(plan, plans.len(), options), options))
+        .collect();
+    let plans = plans.iter().zip(&same_samples);
+    let plans: &[&Plan] = &plans
+        .map(|(plan, same)| same.as_ref().unwrap_or(plan))
+        .collect::<Vec<_>>();
     if let Some(shard) = options.shard {
         (plans.iter()).try_for_each(|plan| shard.admit(plan, options))?;
     }
     let share = options.shard.unwrap_or(Shard::WHOLE);
-    let orders: Vec<_> = plans.iter().map(Plan::order).collect();
+    let orders: Vec<_> = plans.iter().map(|plan| plan.order()).collect();
     let connections = connect_shard(&orders, share).await?;
     let live = LiveLines::new(plans, share)?;
     let mut scorers = Vec::new();
@@ -197,8 +205,12 @@ async fn run_one(
 
     folder.begin(plan, &record)?;
     let order = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
-    let caller =
-        Caller::open(order, &folder, record.fresh, lines, cache, observer)?.with_live(live);
+    let spent = match options.out {
+        Some(_) => Default::default(),
+        None => earlier::unfinished_spend(folder.path(), order, earlier::has_ended, observer)?,
+    };
+    let caller = Caller::open(order, &folder, record.fresh, lines, cache, observer)?;
+    let caller = caller.with_live(live).after_spending(spent);
     let execution = Execution::new(plan, &folder, &caller, scorers)?;
     let mut summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {

@@ -1,11 +1,14 @@
 //! How to run.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use reenact_cache::Address;
 use reenact_providers::Halt;
 
-use crate::{Progress, Shard, cache_tools::open::CachePlace, progress::Observer};
+use crate::{Forecast, Progress, Shard, cache_tools::open::CachePlace, progress::Observer};
 
 /// Where run folders go, under the current folder.
 pub(crate) const RESULTS: &str = "results";
@@ -101,14 +104,18 @@ impl RunOptions {
     }
 
     /// A function to call as things happen. It should return quickly.
-    pub fn on_progress(self, listener: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
-        Self {
-            observer: Observer::new(listener),
-            ..self
-        }
+    pub fn on_progress(mut self, listener: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        self.observer.listener = Some(Arc::new(listener));
+        self
     }
 
-    /// Batched calls take no claim, so shards on one database would each buy a batched pilot.
+    /// A function to ask before an experiment's first call is bought. If it says no, the run stops.
+    pub fn approve(mut self, approver: impl Fn(&Forecast) -> bool + Send + Sync + 'static) -> Self {
+        self.observer.approver = Some(Arc::new(approver));
+        self
+    }
+
+    /// Shards on one database share the pilot, and would each stop for the first one's open batch.
     pub(crate) fn batches_the_pilot(&self) -> bool {
         let is_one_of_several = self.shard.is_some_and(|shard| shard.count > 1);
         let is_shared = Address::is_meant(&self.cache_folder().to_string_lossy());

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use reenact_analysis::{Ending, Summary};
 
-use super::options::{Fresh, RESULTS, RunOptions};
+use super::{
+    earlier,
+    options::{Fresh, RESULTS, RunOptions},
+};
 use crate::{
     Error, Plan,
     call::batch::left_open,
@@ -17,7 +20,7 @@ use crate::{
 };
 
 pub enum Seat {
-    /// One of several experiments, which finished before the others were stopped.
+    /// It has ended already, as one of several experiments may have before the others were stopped.
     Done(PathBuf, Box<Summary>),
     Open(Open),
 }
@@ -28,9 +31,19 @@ pub struct Open {
     pub resumed: bool,
 }
 
+/// The folder that `--out` names for one of so many plans.
+pub fn named(plan: &Plan, plans: usize, options: &RunOptions) -> Option<PathBuf> {
+    let out = options.out.as_ref()?;
+    Some(if plans == 1 {
+        out.clone()
+    } else {
+        out.join(plan.name())
+    })
+}
+
 /// The folders that `--out` names, and what is in them.
 pub fn named_sites(
-    plans: &[Plan],
+    plans: &[&Plan],
     options: &RunOptions,
 ) -> Result<Option<Vec<(PathBuf, Site)>>, Error> {
     for (index, plan) in plans.iter().enumerate() {
@@ -51,12 +64,8 @@ pub fn named_sites(
     let Some(out) = &options.out else {
         return Ok(None);
     };
-    let inspect = |plan: &Plan| {
-        let path = if plans.len() == 1 {
-            out.clone()
-        } else {
-            out.join(plan.name())
-        };
+    let inspect = |plan: &&Plan| {
+        let path = named(plan, plans.len(), options).unwrap_or_default();
         place::inspect(&path, &plan.hash(&options.fresh), options.shard).map(|site| (path, site))
     };
     let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
@@ -74,7 +83,7 @@ pub fn named_sites(
     Ok(Some(sites))
 }
 
-pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Error> {
+pub fn take_seats(plans: &[&Plan], options: &RunOptions) -> Result<Vec<Seat>, Error> {
     let sites = named_sites(plans, options)?;
     for (index, plan) in plans.iter().enumerate() {
         let named = sites.as_ref().and_then(|sites| sites.get(index));
@@ -100,7 +109,7 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
         Fresh::New => inherited.or_else(|| Some(format!("{:016x}", fastrand::u64(..)))),
         Fresh::Named(name) => Some(name.clone()),
     };
-    let seat = |(plan, claim): (&Plan, Claim)| match claim {
+    let seat = |(plan, claim): (&&Plan, Claim)| match claim {
         Claim::Done(path, summary) => Ok(Seat::Done(path, summary)),
         Claim::Held(folder, earlier) => {
             let resumed = earlier.is_some();
@@ -136,8 +145,8 @@ pub fn take_seats(plans: &[Plan], options: &RunOptions) -> Result<Vec<Seat>, Err
     plans.iter().zip(claims).map(seat).collect()
 }
 
-/// Tells of paid batches in the experiment's other folders. Only a new run that nothing sets apart
-/// from them is refused: one that is fresh, is `named` a folder or goes on has its own purpose.
+/// Tells of paid batches in the experiment's other folders. A new run is refused, unless it is
+/// `named` a folder.
 fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &RunOptions) -> Result<(), Error> {
     let (parent, hash) = (
         Path::new(RESULTS).join(plan.name()),
@@ -148,7 +157,7 @@ fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &RunOptions) ->
             .next()
             .map(|(path, _)| path)
     });
-    let is_plain = own.is_none() && options.fresh == Fresh::No;
+    let is_plain = own.is_none();
     let own = own.and_then(|path| path.canonicalize().ok());
     for other in
         place::newest_first(&parent).filter(|path| path.is_dir() && path.canonicalize().ok() != own)
@@ -182,7 +191,22 @@ fn claim_named(path: PathBuf, site: Site) -> Result<Claim, Error> {
 
 fn claim_default(plan: &Plan, options: &RunOptions) -> Result<Claim, Error> {
     let parent = Path::new(RESULTS).join(plan.name());
-    for (path, record) in place::unfinished(&parent, &plan.hash(&options.fresh)) {
+    let hash = plan.hash(&options.fresh);
+    let is_ours = |path: &PathBuf| {
+        place::read_plan(path)
+            .ok()
+            .flatten()
+            .is_some_and(|it| it.hash == hash)
+    };
+    if let Some(path) = earlier::just_ended(plan, options).filter(is_ours) {
+        options.observer.notice(format!(
+            "{} ended under a day ago, so this is its result. To draw anew today, name a folder with --out.",
+            path.display()
+        ));
+        let summary = read_summary(&path)?;
+        return Ok(Claim::Done(path, Box::new(summary)));
+    }
+    for (path, record) in place::unfinished(&parent, &hash) {
         // Next week's drift check must not be answered by the replies that failed this week's pilot.
         let failed_pilot =
             || read_summary(&path).is_ok_and(|summary| summary.ending == Ending::Pilot);

@@ -62,7 +62,7 @@ impl Shard {
     pub(crate) fn order(self, whole: Order) -> Order {
         Order {
             budget_usd: whole.budget_usd.map(|usd| usd / f64::from(self.count)),
-            expected_calls: whole.expected_calls.div_ceil(self.count.into()),
+            estimate: whole.estimate.part(self.count),
             ..whole
         }
     }

@@ -24,7 +24,7 @@ impl Work<'_> {
     ) -> Result<(String, (Score, Graded)), Stopped> {
         let probe = self.planted_for(trial);
         let probe = probe.map(|pair| Box::pin(self.grade_planted(judge, case, pair)));
-        let own = self.grade_trial(judge, case.question, trial);
+        let own = self.grade_trial(judge, case, trial);
         let (own, probe) = join(own, OptionFuture::from(probe)).await;
         let (score, mut receipt) = own?;
         let graded = Graded {
@@ -38,7 +38,7 @@ impl Work<'_> {
     async fn grade_trial(
         &self,
         judge: &Judge,
-        question: &str,
+        case: Case<'_>,
         trial: &Trial<'_>,
     ) -> Result<(Score, Receipt), Stopped> {
         let unasked = |score| Ok((score, Receipt::empty()));
@@ -54,7 +54,7 @@ impl Work<'_> {
             return unasked(Score::NotApplicable);
         }
         let label = self.trial_label(judge, trial, Shown::Alone);
-        self.ask_alone(judge, question, &basis, answer, label).await
+        self.ask_alone(judge, case, &basis, answer, label).await
     }
 
     /// The intact answer stands as the expected one, which the pilot's events need not have.
@@ -70,7 +70,7 @@ impl Work<'_> {
         };
         let ask = |answer, shown| {
             let label = self.probe_label(judge, shown);
-            self.ask_alone(judge, case.question, basis, answer, label)
+            self.ask_alone(judge, case, basis, answer, label)
         };
         let (intact, faulty) = (
             ask(&pair.intact, Shown::Alone),
@@ -119,12 +119,12 @@ impl Work<'_> {
     async fn ask_alone(
         &self,
         judge: &Judge,
-        question: &str,
+        case: Case<'_>,
         basis: &str,
         answer: &str,
         label: Label<'_>,
     ) -> Result<(Score, Receipt), Stopped> {
-        let (instructions, model) = (judge.instructions(), &judge.model);
+        let (instructions, model, question) = (judge.instructions(), &judge.model, case.question);
         let (request, read): (_, fn(&Reply) -> _) = match judge.kind {
             JudgeKind::Support => (instructions.support(question, basis, answer), read_support),
             _ => (instructions.absolute(question, basis, answer), |reply| {
@@ -133,7 +133,7 @@ impl Work<'_> {
         };
         let (value, receipt) = self
             .caller
-            .ask_instrument(model, request, label, read)
+            .ask_instrument(model, request, case.media, label, read)
             .await?;
         let score = value.map(|value| value.map_or(Score::NotApplicable, Score::Value));
         Ok((score.unwrap_or_else(Score::Unscored), receipt))

@@ -1,10 +1,15 @@
 //! One call to a judge or to the extractor, asked again if its reply cannot be read.
 
 use reenact_cache::Draw;
-use reenact_judges::{FactSet, Reading, Span, Unreadable, extractor_request, read_spans};
-use reenact_wire::{Reply, Request};
+use reenact_judges::{
+    FactSet, Reading, Span, Unreadable, extractor_request, read_spans, with_media,
+};
+use reenact_wire::{Media, Reply, Request, check_request};
 
-use super::{Stopped, Work};
+use super::{
+    Stopped, Work,
+    server_faults::{PROMPT_CUT, is_prompt_cut},
+};
 use crate::{
     call::{Ask, CallError, Caller, Outlook},
     folder::record::{Label, Purpose},
@@ -13,6 +18,7 @@ use crate::{
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: u32 = 2;
+const BLIND: &str = "the judge cannot take the event's images or files";
 
 /// What an instrument made of something, or why it could not.
 pub type Measured<T> = Result<T, String>;
@@ -75,6 +81,7 @@ impl Work<'_> {
             .ask_instrument(
                 model,
                 request,
+                &[],
                 self.label(None, 0, Purpose::Extract),
                 read_spans,
             )
@@ -90,14 +97,22 @@ impl Caller<'_> {
         &self,
         model: &Model,
         request: Request,
+        media: &[Media],
         label: Label<'_>,
         read: fn(&Reply) -> Result<T, Unreadable>,
     ) -> Result<(Measured<T>, Receipt), Stopped> {
         let request = Request {
             model: model.id.clone(),
             params: model.instrument_params(),
-            ..request
+            ..with_media(request, media)
         };
+        let is_blind = || {
+            model.known.is_some_and(|it| it.refuses_images)
+                || check_request(&request, model.provider.api).is_err()
+        };
+        if !media.is_empty() && is_blind() {
+            return Ok((Err(BLIND.to_owned()), Receipt::empty()));
+        }
         let (mut attempt, mut receipt) = (0, Receipt::empty());
         loop {
             let draw = Draw::Instrument {
@@ -121,6 +136,9 @@ impl Caller<'_> {
             attempt += 1;
             let priced = model.price.as_ref().zip(reply.usage);
             receipt.charge(priced.map(|(price, usage)| price.cost(&usage)));
+            if is_prompt_cut(&request, &reply) {
+                return Ok((Err(PROMPT_CUT.to_owned()), receipt));
+            }
             let reading = read(&reply);
             if reading.is_ok() || attempt == ATTEMPTS {
                 receipt.served_models.extend(reply.model);

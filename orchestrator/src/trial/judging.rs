@@ -1,6 +1,6 @@
 //! Puts each trial to every judge: in a pair and in both orders here, or by itself in `alone`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use futures_util::future::{OptionFuture, join, join_all};
 use reenact_analysis::{
@@ -10,6 +10,7 @@ use reenact_analysis::{
 use reenact_events::{Event, Expected};
 use reenact_judges::{Pair, read_pair_grades, read_verdict};
 use reenact_variants::{Passage, logged_evidence};
+use reenact_wire::Media;
 use regex::Regex;
 
 use super::{
@@ -20,7 +21,7 @@ use super::{
     scoring::{Answers, Scorer, Scoring},
 };
 use crate::{
-    call::Caller,
+    call::{Caller, media_in},
     compare::pair::other_expected,
     folder::record::{Label, Purpose, Shown},
     plan::{Judge, Recipe},
@@ -43,7 +44,14 @@ impl Scorer for Judges {
             }
             let (evidence, logged_answer) = ((answers.evidence)(), work.event.answer());
             let is_disputed = answers.logs.and_then(other_expected).is_some();
+            let shown = trials
+                .iter()
+                .flat_map(|it| [&it.scenario.messages, &it.scenario.steps]);
+            let mut seen = HashSet::new();
+            let media = shown.flat_map(|it| media_in(it));
+            let media: Vec<Media> = media.filter(|it| seen.insert(&it.url)).cloned().collect();
             let case = Case {
+                media: &media,
                 question: answers.question,
                 evidence: &evidence,
                 expected: work.event.expected.as_ref().filter(|_| !is_disputed),
@@ -93,6 +101,7 @@ pub(super) struct Case<'a> {
     pub question: &'a str,
     /// What the logged model had to answer from.
     pub evidence: &'a str,
+    pub media: &'a [Media],
     expected: Option<&'a Expected>,
     answerable: Option<bool>,
     logged_answer: &'a str,
@@ -103,6 +112,7 @@ impl<'a> Case<'a> {
         Comparison {
             question: self.question,
             evidence: self.evidence,
+            media: self.media,
             with_live: None,
             expected: self.expected,
             answerable: self.answerable,
@@ -124,6 +134,8 @@ pub struct Compared {
 pub struct Comparison<'a> {
     pub question: &'a str,
     pub evidence: &'a str,
+    /// The images and files of the question and the evidence.
+    pub media: &'a [Media],
     /// In place of the logged evidence, if either answer called a live tool.
     pub with_live: Option<&'a str>,
     pub expected: Option<&'a Expected>,
@@ -287,6 +299,7 @@ impl Caller<'_> {
         let Comparison {
             question,
             evidence,
+            media,
             with_live,
             expected,
             answerable,
@@ -303,7 +316,7 @@ impl Caller<'_> {
                 answer_b,
             };
             let request = judge.instructions().pairwise(&pair, with_live.is_some());
-            self.ask_instrument(&judge.model, request, label(shown), |reply| {
+            self.ask_instrument(&judge.model, request, media, label(shown), |reply| {
                 Ok((read_verdict(reply)?.score_for_a(), read_pair_grades(reply)))
             })
         };

@@ -55,6 +55,22 @@ impl Material {
         })
     }
 
+    /// Makes the first call of an arm's trial of the event at `position`.
+    pub async fn try_arm(&self, plan: &Plan, caller: &Caller<'_>, position: usize, arm: &Arm) {
+        let Member { place, stratum } = self.members[position];
+        if let Ok(event) = &self.log.read(place) {
+            let work = Work {
+                recipe: &plan.recipe,
+                caller,
+                event,
+                position,
+                stratum,
+                planted: None,
+            };
+            work.try_arm(arm).await;
+        }
+    }
+
     /// The rows of the event at `position` in the sample, where `arms` is the plan's or a start of them.
     pub async fn score(
         &self,

@@ -11,16 +11,18 @@ mod likeness;
 mod live;
 pub(crate) mod logged;
 mod material;
+mod period;
 mod play;
 pub(crate) mod probe;
 pub(crate) mod recall;
 mod replay;
 mod retrieval;
 mod scoring;
+pub(crate) mod server_faults;
 
 use std::collections::BTreeMap;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join;
 use reenact_analysis::{Grade, PaddingAim, ROW_FORMAT, Reference, TrialRow};
 use reenact_events::Event;
 use reenact_judges::FactSet;
@@ -40,7 +42,7 @@ pub use self::{
 use crate::{
     call::Caller,
     folder::record::{Label, Purpose},
-    plan::{Arm, EventFacts, FACTS_FORMAT, Recipe, Setup, reference},
+    plan::{Arm, EventFacts, FACTS_FORMAT, Recipe, reference},
 };
 
 /// The run is stopping, so this event is left for the next one.
@@ -91,13 +93,9 @@ impl Work<'_> {
         let trials = setups.iter().flat_map(|(arm, setup)| {
             (0..self.recipe.repeats).map(move |repeat| (*arm, setup, repeat))
         });
-        let trials = join_all(
-            trials
-                .map(|(arm, setup, repeat)| self.trial(arm, setup, repeat))
-                .collect::<Vec<_>>(),
-        );
+        let trials = self.trials_of_one_period(trials.collect());
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
-        let (facts, trials) = (facts?, trials.into_iter().collect::<Result<Vec<_>, _>>()?);
+        let (facts, trials) = (facts?, trials?);
         let evidence = || evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
         let logged = self.event.answer();
         let answers = Answers {
@@ -120,19 +118,20 @@ impl Work<'_> {
         Ok(scored)
     }
 
-    async fn trial<'t>(
-        &self,
-        arm: &'t Arm,
-        setup: &'t Setup,
-        repeat: u32,
-    ) -> Result<Trial<'t>, Stopped> {
-        Ok(Trial {
-            arm,
-            model: &setup.model.id,
-            scenario: &setup.scenario,
-            repeat,
-            played: self.play(arm, setup, repeat).await?,
-        })
+    /// Makes the first call of an arm's trial, which the trial then finds in the journal.
+    pub async fn try_arm(&self, arm: &Arm) {
+        if let Ok(setup) = self.recipe.setup(self.event, arm) {
+            let request = self.first_request(&setup);
+            let ask = self.ask(
+                arm,
+                &setup,
+                &request,
+                Purpose::Replay { step: 0 },
+                (0, None),
+            );
+            // A failure that matters has stopped the run.
+            let _ = self.caller.call(ask).await;
+        }
     }
 
     fn row(

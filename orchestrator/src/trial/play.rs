@@ -3,12 +3,13 @@
 use reenact_analysis::{Outcome, TapeCounts, Trailing, TrialUsage};
 use reenact_cache::{Draw, Side};
 use reenact_variants::{Mode, Source, message_chars, tool_chars};
-use reenact_wire::{Message, Request, Role, Stop, Text, ToolCall};
+use reenact_wire::{Message, Reply, Request, Role, Stop, Text, ToolCall};
 
 use super::{
     Stopped, Work,
     closing::Closing,
     replay::{Next, Replay},
+    server_faults::{self, Cut},
 };
 use crate::{
     call::{Answer, Ask, CallError, Outlook},
@@ -22,6 +23,8 @@ pub struct Played {
     /// `None` if a call failed.
     pub answer: Option<Text>,
     pub served_model: Option<String>,
+    /// When its first reply was bought, in seconds since 1970.
+    pub time: Option<i64>,
     /// The keys of its answered calls.
     pub calls: Vec<String>,
     /// Those whose replies are its answer, if it ended in tool calls.
@@ -44,8 +47,69 @@ pub struct Played {
 }
 
 impl Work<'_> {
-    pub async fn play(&self, arm: &Arm, setup: &Setup, repeat: u32) -> Result<Played, Stopped> {
+    pub(super) fn first_request(&self, setup: &Setup) -> Request {
         let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        Request {
+            forbid_tool_calls: (is_frozen && !self.event.ends_in_call())
+                || setup.scenario.cap.is_reached(),
+            ..setup.request()
+        }
+    }
+
+    pub(super) fn ask<'r>(
+        &'r self,
+        arm: &'r Arm,
+        setup: &'r Setup,
+        request: &'r Request,
+        purpose: Purpose,
+        (repeat, day): (u32, Option<i64>),
+    ) -> Ask<'r> {
+        Ask {
+            model: &setup.model,
+            request,
+            draw: Draw::Replay {
+                seed: self.recipe.seed,
+                event: self.event.id.clone(),
+                repeat,
+                side: if arm.is_control() {
+                    Side::Control
+                } else {
+                    Side::Variant
+                },
+                day,
+            },
+            label: self.label(Some(arm), repeat, purpose),
+            outlook: Outlook::default(),
+        }
+    }
+
+    /// An application that logs its calls as text parses them itself.
+    fn server_fault(
+        &self,
+        request: &Request,
+        reply: &Reply,
+        cut: Option<&Cut>,
+    ) -> Option<&'static str> {
+        let is_call = |text: &str| server_faults::is_call_as_text(request, text);
+        if server_faults::is_prompt_cut(request, reply) {
+            Some(server_faults::PROMPT_CUT)
+        } else if cut == Some(&Cut::Unchosen) {
+            Some(server_faults::UNCHOSEN_CAP)
+        } else {
+            let is_text = reply.stop == Stop::End && !request.forbid_tool_calls;
+            (is_text && is_call(&reply.message.text()) && !is_call(&self.event.statement()))
+                .then_some(server_faults::CALL_AS_TEXT)
+        }
+    }
+
+    /// With a `day`, its answers are drawn anew to stand beside those of that day.
+    pub async fn play(
+        &self,
+        arm: &Arm,
+        setup: &Setup,
+        repeat: u32,
+        day: Option<i64>,
+    ) -> Result<Played, Stopped> {
         let scenario = &setup.scenario;
         let mut cap = scenario.cap;
         let logged_calls = scenario.steps.iter().flat_map(Message::tool_calls).count();
@@ -54,10 +118,7 @@ impl Work<'_> {
             .iter()
             .filter(|message| message.role == Role::Assistant)
             .count();
-        let request = Request {
-            forbid_tool_calls: (is_frozen && !self.event.ends_in_call()) || cap.is_reached(),
-            ..setup.request()
-        };
+        let request = self.first_request(setup);
         let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.clone());
         let mut played = Played::new(trailing.is_some());
         let mut replay = Replay::new(request, self.recipe.replay.max_steps, trailing);
@@ -68,37 +129,30 @@ impl Work<'_> {
             match replay.next() {
                 Next::Ask(request, step) => {
                     outlook.expects_more = (step as usize) < logged_rounds;
-                    let side = if arm.is_control() {
-                        Side::Control
-                    } else {
-                        Side::Variant
+                    let ask = Ask {
+                        outlook,
+                        ..self.ask(arm, setup, request, Purpose::Replay { step }, (repeat, day))
                     };
-                    let draw = Draw::Replay {
-                        seed: self.recipe.seed,
-                        event: self.event.id.clone(),
-                        repeat,
-                        side,
-                    };
-                    let label = self.label(Some(arm), repeat, Purpose::Replay { step });
-                    let answer = match self
-                        .caller
-                        .call(Ask {
-                            model: &setup.model,
-                            request,
-                            draw,
-                            label,
-                            outlook,
-                        })
-                        .await
-                    {
+                    let mut answer = match self.caller.call(ask).await {
                         Ok(answer) => answer,
                         Err(error) => return played.ended_by(error),
                     };
+                    let cut = server_faults::cut(&setup.model, &request.params, &answer.reply);
+                    if let Some(Cut::Under(limit)) = cut {
+                        replay.allow(limit);
+                        continue;
+                    }
                     if answer.is_prompt_cached {
                         outlook.cached_chars =
                             message_chars(&request.messages) + tool_chars(&request.tools);
                     }
                     played.count_reply(&setup.model, &answer);
+                    if let Some(fault) = self.server_fault(request, &answer.reply, cut.as_ref()) {
+                        return played.ended_by(CallError::Failed(fault));
+                    }
+                    if cut.is_some() {
+                        answer.reply.stop = Stop::CutOff;
+                    }
                     let reply = answer.reply;
                     if !matches!(reply.stop, Stop::Refusal | Stop::CutOff) {
                         let calls = reply.message.tool_calls().filter(|it| closing.counts(it));
@@ -174,6 +228,7 @@ impl Played {
             outcome: Outcome::Answered,
             answer: None,
             served_model: None,
+            time: None,
             calls: Vec::new(),
             answer_steps: Vec::new(),
             made: Vec::new(),
@@ -234,6 +289,7 @@ impl Played {
             key,
             reply,
             latency_ms,
+            time,
             ..
         }: &Answer,
     ) {
@@ -274,6 +330,7 @@ impl Played {
                     .map(|(price, usage)| price.cost(&usage)),
             ),
         };
+        self.time.get_or_insert(*time);
         self.served_model.clone_from(&reply.model);
         self.calls.push(key.to_string());
     }

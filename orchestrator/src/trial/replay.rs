@@ -79,6 +79,11 @@ impl Replay {
         self.ended = Some((outcome, message.text()));
     }
 
+    /// Lets this step, and each after it, write so many tokens.
+    pub fn allow(&mut self, tokens: u64) {
+        (self.request.params).insert("max_tokens".to_owned(), tokens.into());
+    }
+
     /// From now on the model may call no tool.
     pub fn demand_answer(&mut self) {
         self.request.forbid_tool_calls = true;

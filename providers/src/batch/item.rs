@@ -102,7 +102,7 @@ pub(super) fn read_item(http: &Http, line: &[u8]) -> Option<Item> {
 fn anthropic(http: &Http, result: Option<AnthropicResult>) -> Result<(String, Reply), Setback> {
     let result = result.ok_or_else(|| empty(http))?;
     match (result.r#type.as_str(), result.message, result.error) {
-        ("succeeded", Some(message), _) => http.check(message.get().to_owned()),
+        ("succeeded", Some(message), _) => http.check(message.get().as_bytes()),
         ("errored", _, error) => Err(refused(http, 200, error)),
         (how @ ("expired" | "canceled"), ..) => {
             Err(http.setback(Cause::Expired, Reach::Refused, &format!("it was {how}")))
@@ -119,7 +119,7 @@ fn openai(
     let (status, body) = response.map_or((None, None), |given| (given.status_code, given.body));
     let error_status = status.filter(|status| *status >= 300);
     match (error_status, body, error) {
-        (None, Some(body), None) => http.check(body.get().to_owned()),
+        (None, Some(body), None) => http.check(body.get().as_bytes()),
         (None, None, None) => Err(empty(http)),
         _ => Err(refused(http, error_status.unwrap_or(200), error.or(body))),
     }
@@ -137,7 +137,7 @@ fn refused(http: &Http, status: u16, error: Option<&RawValue>) -> Setback {
         Some("batch_expired" | "batch_cancelled") => Cause::Expired,
         _ => classify(status, &error),
     };
-    http.setback(cause, Reach::Refused, &error.message)
+    http.reported(cause, Reach::Refused, "an error in a batch", &error)
 }
 
 fn empty(http: &Http) -> Setback {

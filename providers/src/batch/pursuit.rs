@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Batches;
 use crate::http::{Reach, Setback};
 use crate::retry::Retries;
-use crate::{Cause, Failure, Halt};
+use crate::{Cause, Detail, Failure, Halt};
 
 /// Whether a step may be taken twice.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl<'a> Pursuit<'a> {
     pub(super) fn halted(&self) -> Failure {
         Failure {
             cause: Cause::Halted,
-            detail: String::new(),
+            detail: Detail::default(),
             attempts: self.attempts,
             lost_attempts: 0,
         }

@@ -118,10 +118,12 @@ fn invalid(errors: &Value, scrubber: &Scrubber) -> Failure {
         .as_u64()
         .map(|line| format!(" at line {line}"))
         .unwrap_or_default();
-    let words = format!("the batch failed validation{place}: {}", error.message);
     Failure {
         cause,
-        detail: scrubber.detail(&words),
+        detail: crate::Detail {
+            known: format!("the batch failed validation{place}"),
+            words: scrubber.detail(&error.message),
+        },
         attempts: 1,
         lost_attempts: 0,
     }

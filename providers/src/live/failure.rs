@@ -13,8 +13,8 @@ const LONGEST_DELAY: Duration = Duration::from_secs(60);
 pub struct LiveFailure {
     /// The kind of failure.
     pub cause: LiveCause,
-    /// What went wrong: short, on one line, and free of keys.
-    pub detail: String,
+    /// What went wrong.
+    pub detail: crate::Detail,
     /// Whether the tool may have done its work all the same.
     pub may_have_run: bool,
     /// How long the server asked to be left alone.
@@ -99,7 +99,7 @@ impl LiveFailure {
     pub(super) fn new(cause: LiveCause, detail: impl Into<String>) -> Self {
         Self {
             cause,
-            detail: detail.into(),
+            detail: detail.into().into(),
             may_have_run: !matches!(
                 cause,
                 LiveCause::Halted
@@ -109,6 +109,11 @@ impl LiveFailure {
             ),
             delay: None,
         }
+    }
+
+    pub(super) fn in_words(mut self, words: &str) -> Self {
+        words.trim().clone_into(&mut self.detail.words);
+        self
     }
 
     pub(super) fn halted() -> Self {
@@ -129,13 +134,9 @@ impl LiveFailure {
             408 | 500.. => LiveCause::ServerError,
             _ => LiveCause::Unusable,
         };
-        let detail = match words.trim() {
-            "" => format!("HTTP {status}"),
-            words => format!("HTTP {status}: {words}"),
-        };
         let failure = Self {
             delay,
-            ..Self::new(cause, detail)
+            ..Self::new(cause, format!("HTTP {status}")).in_words(words)
         };
         // A redirect is not among these, since it can follow work that was done.
         match status {

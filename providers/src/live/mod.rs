@@ -147,7 +147,9 @@ impl LiveClient {
                 .next()
                 .filter(|_| is_repeatable || !failure.may_have_run);
             let Some(wait) = wait.and_then(|backoff| failure.wait(backoff)) else {
-                failure.detail = self.scrubber.detail(&failure.detail);
+                for part in [&mut failure.detail.known, &mut failure.detail.words] {
+                    *part = self.scrubber.detail(part);
+                }
                 return Err(failure);
             };
             let slept = halt.unless_raised(tokio::time::sleep(wait)).await;

@@ -59,7 +59,7 @@ impl Process {
         let _ = tokio::time::timeout(GRACE, said.wait_for(|_| false)).await;
         let words = String::from_utf8_lossy(&said.borrow()).into_owned();
         if let Some(line) = words.lines().rfind(|line| !line.trim().is_empty()) {
-            failure.detail = format!("{}; its last words: {line}", failure.detail);
+            failure.detail.words = format!("its last words: {line}");
         }
         failure
     }

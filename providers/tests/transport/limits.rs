@@ -60,7 +60,7 @@ async fn a_server_that_was_never_reached_is_soon_given_up() {
         (failure.cause, failure.attempts, failure.lost_attempts),
         (Cause::Unreachable, 0, 0)
     );
-    assert!(failure.detail.starts_with(&url), "{failure}");
+    assert!(failure.detail.known.starts_with(&url), "{failure}");
 }
 
 #[tokio::test]

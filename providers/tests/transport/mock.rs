@@ -147,6 +147,8 @@ pub fn call() -> Call {
         tokens: 10,
         request_id: "call-1".to_owned(),
         may_lose: u32::MAX,
+        outage: Default::default(),
+        event: None,
     }
 }
 

@@ -46,7 +46,7 @@ async fn no_redirect_leaves_the_origin() {
             .unwrap_err();
         assert_eq!(failure.cause, Cause::Redirect);
         assert_eq!(
-            failure.detail,
+            failure.detail.known,
             format!("HTTP {status}: `base_url` redirects to {}/new", other.url)
         );
     }

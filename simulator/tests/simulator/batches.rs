@@ -206,6 +206,7 @@ async fn a_bad_request_spoils_itself_and_a_bad_model_stops_the_run() {
             assert!(
                 failure
                     .detail
+                    .with_words()
                     .starts_with("the batch failed validation at line 1: "),
                 "{failure}"
             );

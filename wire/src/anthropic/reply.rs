@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::reply::{check, parse};
-use crate::{Api, Block, Reasoning, Reply, ReplyError, Stop, Text, ToolCall, Usage};
+use crate::{Api, Block, Reasoning, Reply, ReplyError, Stop, Surcharges, Text, ToolCall, Usage};
 
 #[derive(Deserialize)]
 struct Body<'a> {
@@ -26,6 +26,10 @@ struct Tokens {
     cache_read_input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    #[serde(default)]
+    speed: Value,
+    #[serde(default)]
+    inference_geo: Value,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +95,11 @@ fn buckets(tokens: Tokens) -> Option<Usage> {
         cache_read: tokens.cache_read_input_tokens.unwrap_or(0),
         cache_write: tokens.cache_creation_input_tokens.unwrap_or(0),
         output: tokens.output_tokens?,
+        surcharges: Surcharges {
+            fast: tokens.speed == "fast",
+            regional: tokens.inference_geo == "us",
+            priority: false,
+        },
     };
     // No prompt has zero tokens: a server that says so did not count.
     (usage.total_input() > 0).then_some(usage)

@@ -45,3 +45,23 @@ fn reasoning_fields(raw: &Value) -> impl Iterator<Item = (&'static str, &Value)>
     let field = |key| Some((key, raw.get(key)?));
     REASONING_KEYS.into_iter().filter_map(field)
 }
+
+/// The key under which an event keeps its `reasoning_content`. Only a server that needs it gets it.
+const LOGGED: &str = "logged";
+
+/// Leaves only what an event keeps of this reasoning, and says whether there is any.
+pub(crate) fn keep_as_logged(reasoning: &mut Reasoning) -> bool {
+    let text = reasoning
+        .raw
+        .get("reasoning_content")
+        .filter(|it| it.is_string());
+    let kept = text.map(|text| serde_json::json!({LOGGED: text}));
+    kept.map(|kept| reasoning.raw = kept).is_some()
+}
+
+pub(crate) fn logged_reasoning(block: &Block) -> Option<&Value> {
+    match block {
+        Block::Reasoning(it) => it.raw.get(LOGGED),
+        _ => None,
+    }
+}

@@ -14,6 +14,8 @@ struct Body {
     choices: Option<Vec<Choice>>,
     usage: Option<OpenAiUsage>,
     #[serde(default)]
+    service_tier: Value,
+    #[serde(default)]
     error: Value,
 }
 
@@ -100,7 +102,7 @@ pub(crate) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
         stop = Some(Stop::Refusal);
     }
     content.extend(message.take_calls().into_iter().map(call));
-    let usage = body.usage.and_then(OpenAiUsage::buckets);
+    let usage = body.usage.and_then(|it| it.buckets(&body.service_tier));
     Ok(Reply::assemble(
         Api::OpenAiChat,
         body.model,

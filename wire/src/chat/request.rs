@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::reasoning_fields;
+use super::{LOGGED, reasoning_fields};
 use crate::json::Content;
 use crate::offer::Offer;
 use crate::turns::{Answer, Said, Step, Turn, join, plain_text};
@@ -83,6 +83,9 @@ struct File<'a> {
 /// What Gemini takes in place of a signature, on a call that another model made.
 static UNSIGNED: LazyLock<Value> =
     LazyLock::new(|| json!({"google": {"thought_signature": "skip_thought_signature_validator"}}));
+
+/// What DeepSeek and Kimi take in place of reasoning that was not logged.
+static NO_REASONING: LazyLock<Value> = LazyLock::new(|| json!(" "));
 
 pub(crate) fn prompt<'a>(
     turns: &'a [Turn],
@@ -166,6 +169,13 @@ fn assistant<'a>(steps: &'a [Step], dialect: &Dialect) -> Message<'a> {
                     .or_else(|| dialect.needs_signed_calls.then(|| &*UNSIGNED)),
             }),
         }
+    }
+    if dialect.needs_reasoning {
+        let logged = steps.iter().find_map(|step| match step {
+            Step::Reasoning(raw) => raw.get(LOGGED),
+            _ => None,
+        });
+        (message.reasoning.entry("reasoning_content")).or_insert(logged.unwrap_or(&NO_REASONING));
     }
     let mut text = join(&texts);
     if !thinking.is_empty() {

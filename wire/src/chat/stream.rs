@@ -23,6 +23,7 @@ pub(crate) struct Assembly {
     open_calls: HashMap<Option<u64>, usize>,
     finish_reason: Option<String>,
     usage: Option<Value>,
+    service_tier: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -32,6 +33,7 @@ struct Chunk {
     model: Option<String>,
     choices: Option<Vec<Choice>>,
     usage: Option<Value>,
+    service_tier: Option<Value>,
     #[serde(default)]
     error: Value,
 }
@@ -61,6 +63,7 @@ impl Assembly {
         update(&mut self.model, chunk.model);
         self.created = chunk.created.or(self.created.take());
         self.usage = chunk.usage.or(self.usage.take());
+        self.service_tier = chunk.service_tier.or(self.service_tier.take());
         let choices = chunk.choices.into_iter().flatten();
         for choice in choices.filter(|choice| choice.index.unwrap_or(0) == 0) {
             check(&choice.error)?;
@@ -144,7 +147,7 @@ impl Assembly {
         if !self.calls.is_empty() {
             message["tool_calls"] = std::mem::take(&mut self.calls).into();
         }
-        let body = json!({
+        let mut body = json!({
             "id": self.id,
             "object": "chat.completion",
             "created": self.created,
@@ -152,6 +155,9 @@ impl Assembly {
             "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
             "usage": self.usage,
         });
+        if let Some(tier) = self.service_tier.take() {
+            body["service_tier"] = tier;
+        }
         Ok(to_bytes(&body, 1024))
     }
 }

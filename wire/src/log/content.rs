@@ -34,7 +34,11 @@ fn read_part(part: &Value) -> Shaped<Block> {
         "document" if part["source"]["type"] == "text" => text_document(part),
         kind if IMAGES.contains(&kind) => read_media(part, MediaKind::Image).map(Block::Media),
         kind if FILES.contains(&kind) => read_media(part, MediaKind::File).map(Block::Media),
-        "tool_use" => read_call(part).map(Block::ToolCall),
+        "tool_use" | "server_tool_use" | "mcp_tool_use" => read_call(part).map(Block::ToolCall),
+        kind if kind.ends_with("_tool_result") => {
+            let part = without_encrypted(part);
+            read_result(&part, "tool_use_id", "content").map(Block::ToolResult)
+        }
         "tool_result" => read_result(part, "tool_use_id", "content").map(Block::ToolResult),
         "thinking" | "redacted_thinking" => Ok(Block::Reasoning(Reasoning {
             api: Api::Anthropic,
@@ -44,9 +48,20 @@ fn read_part(part: &Value) -> Shaped<Block> {
             "audio cannot be replayed; give its transcript as a text part",
         )),
         _ => Err(ShapeError::new(
-            "this type of part cannot be replayed (a tool that the provider runs, perhaps); \
-             give it as text, an image, a file, or a tool call and its result",
+            "this type of part cannot be replayed; give it as text, an image, a file, or a tool call and its result",
         )),
+    }
+}
+
+/// Only the provider can read what it encrypted.
+fn without_encrypted(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_encrypted).collect(),
+        Value::Object(fields) => (fields.iter())
+            .filter(|(key, _)| !key.starts_with("encrypted_"))
+            .map(|(key, value)| (key.clone(), without_encrypted(value)))
+            .collect(),
+        other => other.clone(),
     }
 }
 

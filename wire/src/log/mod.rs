@@ -6,7 +6,7 @@ mod tools;
 mod write;
 
 pub(crate) use content::{read_call, read_content, read_result};
-pub use read::read_messages;
+pub use read::{read_event_messages, read_messages};
 pub(crate) use read::{read_role, read_with_reasoning};
 pub use tools::{read_tools, write_tools};
 pub use write::write_messages;

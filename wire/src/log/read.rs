@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{read_call, read_content, read_result};
 use crate::shape::{Shaped, each, field, object, optional, string};
-use crate::{Api, Block, Message, Role, ShapeError, chat, reply};
+use crate::thinking::split_thinking;
+use crate::{Api, Block, Message, Role, ShapeError, chat};
 
 /// Reads a logged array of messages, in Chat's form or Anthropic's.
 ///
@@ -20,12 +21,29 @@ pub fn read_messages(messages: &Value) -> Result<Vec<Message>, ShapeError> {
     Ok(messages)
 }
 
+/// Like [`read_messages`], for an event to replay. It keeps the `reasoning_content` that led to a
+/// tool call, which some servers want back.
+pub fn read_event_messages(messages: &Value) -> Result<Vec<Message>, ShapeError> {
+    let mut messages = read_with_reasoning(messages).map_err(|error| error.under("messages"))?;
+    for message in &mut messages {
+        let has_calls = message.tool_calls().next().is_some();
+        message.content.retain_mut(|block| match block {
+            Block::Reasoning(it) => has_calls && chat::keep_as_logged(it),
+            _ => true,
+        });
+    }
+    Ok(messages)
+}
+
 pub(crate) fn read_with_reasoning(messages: &Value) -> Shaped<Vec<Message>> {
     let mut read = Vec::new();
     each(messages, |message| {
         let role = field(object(message)?, "role", read_role)?;
         let content = match role {
-            Role::Assistant => assistant_content(message)?,
+            Role::Assistant => {
+                push_steps(&mut read, assistant_content(message)?);
+                return Ok(());
+            }
             Role::Tool if !holds_results(&message["content"]) => {
                 let result = read_result(message, "tool_call_id", "content")?;
                 vec![Block::ToolResult(result)]
@@ -62,7 +80,8 @@ fn assistant_content(message: &Value) -> Shaped<Vec<Block>> {
     }
     let mut content = Vec::from_iter(chat::reasoning_in(|key| message.get(key)));
     content.extend(field(message, "content", read_content)?);
-    reply::split_thinking(&mut content, Api::OpenAiChat);
+    add_cited_text(&mut content, &message["content"]);
+    split_thinking(&mut content, Api::OpenAiChat);
     let refusal = optional(message, "refusal", string)?.filter(|words| !words.is_empty());
     content.extend(refusal.map(|words| Block::Text(words.into())));
     let calls = optional(message, "tool_calls", |calls| each(calls, read_call))?;
@@ -79,13 +98,55 @@ fn assistant_content(message: &Value) -> Shaped<Vec<Block>> {
     Ok(content)
 }
 
+/// A web search's pages are logged encrypted, so the passages that the answer cites are all that
+/// can be read of them.
+fn add_cited_text(content: &mut [Block], parts: &Value) {
+    let parts = parts.as_array().into_iter().flatten();
+    let citations = parts
+        .filter_map(|part| part["citations"].as_array())
+        .flatten();
+    let cited: Vec<&str> = citations
+        .filter_map(|it| it["cited_text"].as_str())
+        .collect();
+    let last_result = content.iter_mut().rev().find_map(|block| match block {
+        Block::ToolResult(result) => Some(result),
+        _ => None,
+    });
+    if let Some(result) = last_result.filter(|_| !cited.is_empty()) {
+        result.text = format!("{}\n{}", result.text, cited.join("\n")).into();
+    }
+}
+
+/// A provider that runs a tool itself puts the result inside the assistant's message. It becomes a
+/// step like any other, which a replay answers from the log.
+fn push_steps(messages: &mut Vec<Message>, content: Vec<Block>) {
+    let start = messages.len();
+    let message = |role, content| Message { role, content };
+    for block in content {
+        let role = match block {
+            Block::ToolResult(_) => Role::Tool,
+            _ => Role::Assistant,
+        };
+        match messages[start..]
+            .last_mut()
+            .filter(|last| last.role == role)
+        {
+            Some(last) => last.content.push(block),
+            None => messages.push(message(role, vec![block])),
+        }
+    }
+    if messages.len() == start {
+        messages.push(message(Role::Assistant, Vec::new()));
+    }
+}
+
 /// Adds a message, first moving any tool results into a message of their own.
 fn push_message(messages: &mut Vec<Message>, role: Role, content: Vec<Block>) -> Shaped<()> {
     let (results, content): (Vec<_>, Vec<_>) = content
         .into_iter()
         .partition(|block| matches!(block, Block::ToolResult(_)));
     let has_calls = content.iter().any(|it| matches!(it, Block::ToolCall(_)));
-    if has_calls && role != Role::Assistant {
+    if has_calls {
         return Err(ShapeError::new(
             "only the assistant calls tools; move the call to an assistant message",
         ));

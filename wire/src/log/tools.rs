@@ -19,6 +19,9 @@ pub fn read_tools(tools: &Value) -> Result<Vec<Tool>, ShapeError> {
 fn read_tool(tool: &Value) -> Shaped<Tool> {
     let kind = optional(object(tool)?, "type", string)?;
     let is_function = kind.is_none_or(|kind| kind.eq_ignore_ascii_case("function"));
+    if let Some(tool) = kind.and_then(|kind| provider_run(kind, tool)) {
+        return Ok(tool);
+    }
     if !is_function && tool["input_schema"].is_null() {
         return Err(ShapeError::new(
             "only function tools can be replayed, not built-in or free-form ones; \
@@ -26,6 +29,24 @@ fn read_tool(tool: &Value) -> Shaped<Tool> {
         ));
     }
     optional(tool, "function", read_function)?.map_or_else(|| read_function(tool), Ok)
+}
+
+/// A tool that Anthropic runs, as a function that a replay answers from the log. Its type ends in
+/// a date.
+fn provider_run(kind: &str, tool: &Value) -> Option<Tool> {
+    let (description, argument) = match kind.rsplit_once("_20")?.0 {
+        "web_search" => ("Searches the web.", "query"),
+        "web_fetch" => ("Fetches a web page.", "url"),
+        "code_execution" => ("Runs code.", "code"),
+        _ => return None,
+    };
+    let schema = json!({"type": "object", "properties": {argument: {"type": "string"}}});
+    Some(Tool {
+        name: tool["name"].as_str()?.into(),
+        description: Some(description.into()),
+        parameters: Some(Arc::new(schema)),
+        strict: None,
+    })
 }
 
 fn read_function(function: &Value) -> Shaped<Tool> {

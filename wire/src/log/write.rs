@@ -7,7 +7,7 @@ use crate::{Block, Media, MediaKind, Message, Role, ToolResult, chat};
 
 /// Writes messages in Chat's form, which [`read_messages`](crate::read_messages) reads back.
 ///
-/// Reasoning is left out, and each tool result gets a message of its own.
+/// Reasoning is left out unless an event kept it, and each tool result gets a message of its own.
 pub fn write_messages(messages: &[Message]) -> Value {
     let mut written = Vec::with_capacity(messages.len());
     for message in messages {
@@ -39,6 +39,9 @@ fn write_message(message: &Message) -> Value {
     });
     let mut written = json!({"role": message.role.name()});
     written["content"] = content(parts.collect());
+    if let Some(reasoning) = message.content.iter().find_map(chat::logged_reasoning) {
+        written["reasoning_content"] = reasoning.clone();
+    }
     if !calls_inline && message.tool_calls().next().is_some() {
         written["tool_calls"] = message.tool_calls().map(chat::call_value).collect();
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Api;
 use crate::json::without_nulls;
-use crate::offer::can_enforce;
+use crate::schema::{can_enforce, for_anthropic};
 
 pub(crate) enum Format<'a> {
     Text,
@@ -35,6 +35,11 @@ impl<'a> Format<'a> {
         }
     }
 
+    /// Whether `api` gets another schema than this one.
+    pub(super) fn is_rewritten_for(&self, api: Api) -> bool {
+        matches!(*self, Self::Schema { schema, .. } if api == Api::Anthropic && for_anthropic(schema) != *schema)
+    }
+
     /// The key and value that ask `api` for it, if there are any.
     pub(super) fn write(&self, api: Api) -> Option<(&'static str, Value)> {
         let key = match api {
@@ -47,7 +52,7 @@ impl<'a> Format<'a> {
             Self::Text => json!({"type": "text"}),
             Self::AnyJson => json!({"type": "json_object"}),
             Self::Schema { schema, .. } if api == Api::Anthropic => {
-                json!({"type": "json_schema", "schema": schema})
+                json!({"type": "json_schema", "schema": for_anthropic(schema)})
             }
             Self::Schema {
                 name,

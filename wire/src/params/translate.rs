@@ -20,18 +20,21 @@ pub(crate) struct Translation<'a> {
     can_force: bool,
     pub(super) cap: Option<u64>,
     pub(super) dropped: Vec<String>,
+    pub(super) rewritten: Vec<String>,
 }
 
 impl<'a> Translation<'a> {
-    pub(crate) fn new(params: &'a Params, dialect: &Dialect) -> Self {
+    /// `cap` applies if the settings have none.
+    pub(crate) fn new(params: &'a Params, dialect: &Dialect, cap: Option<u64>) -> Self {
         let mut this = Self {
             api: dialect.api,
             sent: Params::new(),
             choice: None,
             parallel: None,
             can_force: dialect.can_force_tools,
-            cap: None,
+            cap,
             dropped: Vec::new(),
+            rewritten: Vec::new(),
         };
         this.copy_plain_keys(params);
         let budget = keys::get(&this.sent, "thinking.budget_tokens").and_then(Value::as_u64);
@@ -56,6 +59,9 @@ impl<'a> Translation<'a> {
             Some(output) if output.via == Structured::Tool => {
                 Setting::Format.remove(&mut self.sent);
                 output_tool = Some(output.name.as_str());
+            }
+            Some(output) if output.via == Structured::Prompt => {
+                Setting::Format.remove(&mut self.sent)
             }
             Some(output) => drop(self.write_format(&Format::Schema {
                 name: &output.name,
@@ -146,7 +152,13 @@ impl<'a> Translation<'a> {
                 self.choice = Some(choice);
             }
             Setting::Parallel => self.parallel = Some(value.as_bool()? != (key == ONE_CALL)),
-            Setting::Format => self.write_format(&Format::read(value)?)?,
+            Setting::Format => {
+                let format = Format::read(value)?;
+                self.write_format(&format)?;
+                if format.is_rewritten_for(self.api) {
+                    self.rewritten.push(key.into());
+                }
+            }
             Setting::Effort => self.write_effort(value),
             Setting::Verbosity => match self.api {
                 Api::Anthropic => return None,
@@ -251,7 +263,7 @@ fn applies(choice: Choice, request: &Request) -> bool {
 }
 
 /// A count above zero, which logs also write as `1024.0` or `"1024"`.
-fn whole_number(value: &Value) -> Option<u64> {
+pub(super) fn whole_number(value: &Value) -> Option<u64> {
     let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
     (number >= 1.0 && number.fract() == 0.0).then_some(number as u64)
 }

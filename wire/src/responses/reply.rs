@@ -22,6 +22,8 @@ struct Body<'a> {
     output: Option<Vec<&'a RawValue>>,
     usage: Option<OpenAiUsage>,
     #[serde(default)]
+    service_tier: Value,
+    #[serde(default)]
     error: Value,
 }
 
@@ -79,7 +81,7 @@ pub(crate) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
             _ => content.push(reasoning(parse(item)?)),
         }
     }
-    let usage = body.usage.and_then(OpenAiUsage::buckets);
+    let usage = body.usage.and_then(|it| it.buckets(&body.service_tier));
     Ok(Reply::assemble(
         Api::OpenAiResponses,
         body.model,

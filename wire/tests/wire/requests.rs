@@ -175,6 +175,7 @@ fn hints_mark_the_prefix_and_the_last_message() {
         let hints = Hints {
             stream: true,
             prompt_cache,
+            cap: None,
         };
         let bytes = write_request(request, &Dialect::new(api), hints);
         let (read, read_hints) = read_request(api, &bytes).unwrap();

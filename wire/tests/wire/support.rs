@@ -80,6 +80,7 @@ pub fn usage(input: u64, cache_read: u64, cache_write: u64, output: u64) -> Opti
         cache_read,
         cache_write,
         output,
+        ..Usage::default()
     })
 }
 

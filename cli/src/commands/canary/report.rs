@@ -52,13 +52,19 @@ pub fn execute(args: Args) -> Outcome {
         .map(|path| Export::new(&canary, path)))
     .transpose()?;
     let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
-    let shown = display.clone();
+    let (shown, asker) = (display.clone(), display.clone());
     let options = RunOptions::default()
         .interrupt(interrupt.clone())
+        .approve(move |forecast| asker.approves(forecast))
         .on_progress(move |progress| {
             // A report that pays for nothing is silent, as a scheduled job should be.
             let is_paying = matches!(&progress, Progress::Calls(counts) if counts.sent > 0);
-            if is_paying || matches!(progress, Progress::Notice(_) | Progress::WaitingForCache(_)) {
+            if is_paying
+                || matches!(
+                    progress,
+                    Progress::Spending(_) | Progress::Notice(_) | Progress::WaitingForCache(_)
+                )
+            {
                 shown.show(&progress);
             }
         });

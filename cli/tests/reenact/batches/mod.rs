@@ -1,6 +1,7 @@
 //! `reenact run --batch`, against a simulator that outlives the binary.
 
 mod budget;
+mod polling;
 mod recovery;
 mod results;
 mod shards_on_postgres;

@@ -24,6 +24,7 @@ use crate::{
         JOURNAL,
         record::{Label, Purpose, Record, Shown},
     },
+    plan::Model,
 };
 
 /// A call as the plan has it.
@@ -56,7 +57,9 @@ impl Transcript for Journal<'_> {
             api: Some(ask.model.provider.api),
             endpoint: &ask.model.provider.endpoint,
             draw: &ask.draw,
-            is_request: &|body| body == plain || all_hints().any(|hints| body == hinted(hints)),
+            is_request: &|body| {
+                body == plain || all_hints(ask.model).any(|hints| body == hinted(hints))
+            },
         })?;
         let answer = ask.read(key, &found.entry);
         let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
@@ -238,16 +241,19 @@ fn order(shown: Shown) -> &'static str {
     }
 }
 
-fn all_hints() -> impl Iterator<Item = Hints> {
+fn all_hints(model: &Model) -> impl Iterator<Item = Hints> {
     let caches = [
         PromptCache::Conversation,
         PromptCache::Prefix,
         PromptCache::Off,
     ];
-    [false, true].into_iter().flat_map(move |stream| {
+    let caps = [None, model.output_limit(), model.budget_cap()];
+    let ways = caps.into_iter().flat_map(|cap| [(cap, false), (cap, true)]);
+    ways.flat_map(move |(cap, stream)| {
         caches.map(|prompt_cache| Hints {
             stream,
             prompt_cache,
+            cap,
         })
     })
 }

@@ -125,7 +125,7 @@ impl Batcher<'_> {
             }
         };
         self.on_disk(self.shelf.save_setbacks(&self.setbacks))?;
-        self.on_disk(self.shelf.remove(&intent.tag))?;
+        self.forget(&intent.tag).await?;
         self.open.retain(|other| other.tag != intent.tag);
         if self.open.is_empty() {
             self.on_disk(self.shelf.remove_give_up_file())?;

@@ -11,14 +11,20 @@ use std::{io, path::Path, sync::Arc};
 use reenact_analysis::render::counted;
 use reenact_cache::Key;
 use reenact_providers::{Cause, Failure, batch::Batches};
-use reenact_wire::Request;
+use reenact_wire::{Hints, Request, write_request};
 
 use self::{
     shelf::{Intent, Setbacks, Shelf},
     spool::Queued,
 };
 pub use self::{spool::Spool, submit::Submitted};
-use super::{Ask, CallError, Outlook, Sender, locked, money::Money};
+use super::{
+    Ask, CallError, Outlook, Sender,
+    bound::{why_unbounded, worst_case},
+    hints::budget_cap,
+    locked,
+    money::Money,
+};
 use crate::{folder::BATCHES, plan::Model};
 
 /// What calls of this full price cost in a batch.
@@ -104,6 +110,13 @@ impl<'a> Batcher<'a> {
         }
     }
 
+    /// Removes a batch that has ended or never began, and lets other runs buy its calls.
+    async fn forget(&self, tag: &str) -> Result<(), CallError> {
+        let released = self.sender.cache.release_batch(tag).await;
+        self.on_disk(self.shelf.remove(tag))?;
+        released.map_err(|error| self.sender.stop(error))
+    }
+
     fn find_model(&self, name: &str) -> Option<&'a Model> {
         let model = self.models.iter().find(|model| model.name == name);
         model.map(|model| &**model)
@@ -134,7 +147,7 @@ impl<'a> Batcher<'a> {
             return CallError::Stopped;
         }
         let (name, provider) = (&model.name, &model.provider.name);
-        let advice = model.provider.advice(failure.cause);
+        let advice = model.advice(failure, false);
         self.sender.stop(format!(
             "{name} (provider {provider}): {doing}: {failure}; {advice}"
         ))
@@ -203,9 +216,26 @@ impl Queued<'_> {
 
 impl Sender<'_> {
     /// Keeps a call for the next batch. Its event is left for a later pass.
-    pub(super) fn set_aside(&self, ask: &Ask, key: Key, body: &[u8]) -> CallError {
-        let worst = super::send::worst_case(ask, body).batched();
-        match self.spool.add(ask, key, body, worst) {
+    pub(super) fn set_aside(&self, ask: &Ask, key: Key, plain: Vec<u8>) -> CallError {
+        let (model, request) = (ask.model, ask.request);
+        let unbounded = why_unbounded(model, &request.params, &[&request.messages]);
+        if let Some(why) = unbounded.filter(|_| self.budget.is_capped()) {
+            return self.stop(why);
+        }
+        let cap = budget_cap(model, request, &self.budget);
+        let body = match cap {
+            Some(_) => write_request(
+                request,
+                &model.dialect,
+                Hints {
+                    cap,
+                    ..Hints::default()
+                },
+            ),
+            None => plain,
+        };
+        let worst = worst_case(model, request, body.len(), cap).batched();
+        match self.spool.add(ask, key, &body, worst) {
             Ok(()) => CallError::Stopped,
             Err(error) => self.stop_for_disk(&error),
         }

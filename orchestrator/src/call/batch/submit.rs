@@ -2,6 +2,7 @@
 
 use std::{fs::File, io::Write};
 
+use reenact_cache::Key;
 use reenact_providers::{
     Cause, Failure,
     batch::{BatchLimits, Draft, Unfit, limits},
@@ -13,7 +14,7 @@ use super::{
     shelf::{Intent, now},
 };
 use crate::{
-    call::CallError,
+    call::{CallError, claim::IN_OPEN_BATCH},
     folder::record::Extent,
     plan::{Location, Model},
 };
@@ -44,6 +45,7 @@ impl Batcher<'_> {
         let Some(mut gathered) = self.on_disk(self.sender.spool.take())? else {
             return Ok(Submitted::Some);
         };
+        self.sender.announce(true)?;
         self.sender.check_live().await?;
         let count = match choose(&mut gathered.calls, &self.sender.budget) {
             Ok(count) => count,
@@ -79,7 +81,7 @@ impl Batcher<'_> {
         }
         let (model, batches) = self.line(name)?;
         let tag = format!("reenact-{:032x}", fastrand::u128(..));
-        let draft = self.draft(model, &tag, spool, calls)?;
+        let (draft, keys) = self.draft(model, &tag, spool, calls)?;
         let requests = draft.len();
         if requests == 0 {
             self.on_disk(self.shelf.remove(&tag))?;
@@ -96,6 +98,14 @@ impl Batcher<'_> {
             is_simulated: matches!(model.provider.location, Location::Simulator(_)),
         };
         self.on_disk(self.shelf.save(&intent))?;
+        let is_ours = self.sender.cache.claim_batch(&intent.tag, keys).await;
+        if !matches!(is_ours, Ok(true)) {
+            self.forget(&intent.tag).await?;
+            return Err(is_ours.map_or_else(
+                |error| self.sender.stop(error),
+                |_| self.sender.stop(IN_OPEN_BATCH),
+            ));
+        }
         let failure = match batches.create(draft, &intent.tag, &self.sender.halt).await {
             Ok(batch) => {
                 intent.id = Some(batch.id);
@@ -110,7 +120,7 @@ impl Batcher<'_> {
             }
             Err(failure) => failure,
         };
-        self.on_disk(self.shelf.remove(&intent.tag))?;
+        self.forget(&intent.tag).await?;
         match failure.cause {
             Cause::NoBatches => {
                 let words = "it has no batch API, so it is called directly, at the full price.";
@@ -138,7 +148,7 @@ impl Batcher<'_> {
         tag: &str,
         spool: &File,
         calls: &[Extent],
-    ) -> Result<Draft, CallError> {
+    ) -> Result<(Draft, Vec<Key>), CallError> {
         let (api, learnt) = (model.provider.api, &self.setbacks.most_requests);
         let usual = limits(api);
         let within = BatchLimits {
@@ -146,7 +156,7 @@ impl Batcher<'_> {
             bytes: usual.bytes.min(MOST_BYTES),
             ..usual
         };
-        let mut draft = Draft::within(api, within);
+        let (mut draft, mut keys) = (Draft::within(api, within), Vec::new());
         let mut saved = self.on_disk(self.shelf.create_requests(tag))?;
         for extent in calls {
             let line = self.on_disk(extent.read(spool))?;
@@ -154,6 +164,7 @@ impl Batcher<'_> {
             let (cause, detail) = match draft.push(&call.key.to_string(), call.body.as_bytes()) {
                 Ok(()) => {
                     self.on_disk(saved.write_all(&line))?;
+                    keys.push(call.key);
                     continue;
                 }
                 Err(_) if !draft.is_empty() => break,
@@ -162,7 +173,7 @@ impl Batcher<'_> {
             };
             let failure = Failure {
                 cause,
-                detail,
+                detail: detail.into(),
                 attempts: 0,
                 lost_attempts: 0,
             };
@@ -170,7 +181,7 @@ impl Batcher<'_> {
             break;
         }
         self.on_disk(saved.flush().and_then(|()| saved.get_ref().sync_all()))?;
-        Ok(draft)
+        Ok((draft, keys))
     }
 
     fn refuse_first(

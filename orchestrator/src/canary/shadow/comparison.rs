@@ -47,10 +47,35 @@ pub(super) fn check(file: &CanaryFile) -> Result<(), Error> {
     config::check(&settings(file))
 }
 
-pub(super) fn plan(file: &CanaryFile, pairs: [PairFile; 2], models: Models) -> Result<Plan, Error> {
+/// Judges and an extractor with no budget of their own get half of the shadow's. A fixed share
+/// holds even while one process serves and another reports.
+pub(super) fn share_of_judges(file: &CanaryFile) -> Option<f64> {
+    let settings = &file.experiment.settings;
+    let has_models = !settings.judges.is_empty() || settings.facts.model.is_some();
+    let shadow = file
+        .written
+        .shadow
+        .as_ref()
+        .filter(|_| has_models && settings.budget_usd.is_none());
+    shadow.map(|shadow| shadow.budget_usd / 2.0)
+}
+
+/// `replays_usd` is the most that the shadow's replays have cost.
+pub(super) fn plan(
+    file: &CanaryFile,
+    pairs: [PairFile; 2],
+    models: Models,
+    replays_usd: f64,
+) -> Result<Plan, Error> {
     let mut experiment = settings(file);
     let mut written: Table = file.experiment.source.parse()?;
     written.retain(|key, _| SHARED.contains(&key));
+    if let Some(half) = share_of_judges(file).filter(|_| models == Models::All) {
+        // The judges may have been added after the replays had spent more than their half.
+        let left = ((2.0 * half - replays_usd).clamp(0.0, half) * 1e6).floor() / 1e6;
+        experiment.settings.budget_usd = Some(left);
+        written.insert("budget_usd".to_owned(), left.into());
+    }
     if models == Models::None {
         experiment.settings.judges.clear();
         experiment.settings.facts.model = None;

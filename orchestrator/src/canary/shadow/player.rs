@@ -9,8 +9,8 @@ use std::{
 
 use reenact_analysis::{Outcome, TapeCounts};
 use reenact_events::Event;
-use reenact_providers::{Cause, Halt};
-use reenact_wire::{Params, check_request};
+use reenact_providers::{Failure, Halt};
+use reenact_wire::{check_request, take_provider_run};
 
 use super::{
     comparison,
@@ -22,25 +22,15 @@ use crate::{
     call::{
         Budget, Caller, Hinter, Money, Order,
         connect::{Connections, Line, connect},
+        why_unbounded,
     },
     canary::file::CanaryFile,
     plan::{Setup, Understudy},
-    trial::{Played, Work},
+    trial::{
+        Played, Work,
+        server_faults::{CALL_AS_TEXT, PROMPT_CUT, UNCHOSEN_CAP},
+    },
 };
-
-/// Settings by which a provider runs tools, searches or a stored prompt of its own. Without them
-/// the candidate would lack what the live model had, so such a turn is not replayed at all.
-const PROVIDER_RUN: [&str; 9] = [
-    "mcp_servers",
-    "web_search_options",
-    "prompt",
-    "data_sources",
-    "search_parameters",
-    "enable_search",
-    "plugins",
-    "connectors",
-    "skills",
-];
 
 /// The candidate, ready to be called.
 pub struct Player {
@@ -98,12 +88,16 @@ impl Player {
         let no_candidate = || file.error(&["shadow"], "[shadow] needs a `candidate`");
         let candidate = &file.candidate.as_ref().ok_or_else(no_candidate)?.model;
         comparison::check(file)?;
-        let understudy = Understudy::new(&file.experiment, [&file.incumbent.model, candidate])?;
+        let (of_judges, mut experiment) =
+            (comparison::share_of_judges(file), file.experiment.clone());
+        experiment.settings.budget_usd = experiment.settings.budget_usd.or(of_judges);
+        let budget_usd = budget_usd - of_judges.unwrap_or_default();
+        let understudy = Understudy::new(&experiment, [&file.incumbent.model, candidate])?;
         let order = Order {
             source: &file.experiment.source,
             models: std::slice::from_ref(candidate),
             budget_usd: Some(budget_usd),
-            expected_calls: 0,
+            estimate: Default::default(),
         };
         let connections = connect(&[order]).await?;
         let line = connections.lines.iter().flat_map(|it| it.values()).next();
@@ -132,8 +126,8 @@ impl Player {
     }
 
     /// What to do about a failure of the candidate's calls.
-    pub fn advice(&self, cause: Cause) -> String {
-        self.understudy.model().provider.advice(cause)
+    pub fn advice(&self, failure: &Failure) -> String {
+        self.understudy.model().advice(failure, false)
     }
 
     /// Once raised, nothing more is sent. Calls on the wire finish.
@@ -176,12 +170,23 @@ impl Player {
 
     fn setup(&self, live: &Event) -> Result<Setup, &'static str> {
         const INVALID: &str = "the candidate's API cannot take the turn";
-        let setup = self.understudy.setup(live).ok_or(INVALID)?;
-        if has_provider_run(&live.params) || has_provider_run(&setup.scenario.params) {
+        let mut setup = self.understudy.setup(live).ok_or(INVALID)?;
+        // Without such tools the candidate would lack what the live model had.
+        if !setup.provider_run.is_empty()
+            || !take_provider_run(&mut setup.scenario.params).is_empty()
+        {
             return Err("the provider runs tools of its own");
         }
-        if setup.model.most_output(&setup.scenario.params).is_none() {
-            return Err("`drop_params` leaves the reply with no cap that a budget could reserve");
+        if why_unbounded(
+            &setup.model,
+            &setup.scenario.params,
+            &[live.prompt(), live.steps()],
+        )
+        .is_some()
+        {
+            return Err(
+                "its cost has no bound; give the candidate `context_tokens`, and keep the cap out of `drop_params`",
+            );
         }
         check_request(&setup.request(), setup.model.provider.api).map_err(|_| INVALID)?;
         Ok(setup)
@@ -197,10 +202,18 @@ impl Player {
             stratum: None,
             planted: None,
         };
-        work.play(recipe.arms.first()?, setup, 0).await.ok()
+        work.play(recipe.arms.first()?, setup, 0, None).await.ok()
     }
 
     fn ending(&self, live: &Event, played: Played, seen: Seen) -> Ending {
+        if let Outcome::Failed(reason) = &played.outcome {
+            let mut faults = [PROMPT_CUT, CALL_AS_TEXT, UNCHOSEN_CAP].into_iter();
+            return Ending::Unfit(
+                faults
+                    .find(|it| it == reason)
+                    .unwrap_or("its replay failed"),
+            );
+        }
         if played.tape.miss > 0 {
             let mut results = live.exchanges().map(|(_, result)| &result.text);
             let declared = |name: &String| match live.tools.iter().any(|it| it.name == *name) {
@@ -221,13 +234,4 @@ impl Player {
             None => Ending::Unfit("the candidate's turn is no event"),
         }
     }
-}
-
-fn has_provider_run(params: &Params) -> bool {
-    let extra = params.get("extra_body").and_then(|it| it.as_object());
-    let is_set = |value: &serde_json::Value| {
-        !value.is_null() && *value != false && value.as_array().is_none_or(|it| !it.is_empty())
-    };
-    let mut settings = params.iter().chain(extra.into_iter().flatten());
-    settings.any(|(key, value)| PROVIDER_RUN.contains(&key.as_str()) && is_set(value))
 }

@@ -2,10 +2,9 @@
 
 use std::{io, path::Path, sync::Mutex};
 
-use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use reenact_providers::{Answered, Cause, Failure, Halt};
-use reenact_wire::{Message, PromptCache, write_request};
+use reenact_wire::{Message, PromptCache};
 
 use crate::call::{
     Answer, Ask, Budget, CallError, Hinter, Money, Purchase, Refusal, Relay, Unbought,
@@ -85,13 +84,8 @@ impl TurnRelay<'_> {
             halt,
         } = self.way;
         let (_, key) = ask.keyed(None);
-        let hints = hinter.hints(ask.model, ask.request, ask.outlook);
-        let purchase = Purchase {
-            ask,
-            key,
-            body: Bytes::from(write_request(ask.request, &ask.model.dialect, hints)),
-            stream: hints.stream,
-        };
+        let hints = hinter.hints(ask.model, ask.request, ask.outlook, budget);
+        let purchase = Purchase::new(ask, key, hints);
         let bought = purchase.make(self.line, budget, halt).await?;
         let Answered {
             body,
@@ -125,6 +119,7 @@ impl TurnRelay<'_> {
             key,
             reply,
             latency_ms: Some(latency.as_secs_f64() * 1000.0),
+            time: jiff::Timestamp::now().as_second(),
             is_prompt_cached: hints.prompt_cache == PromptCache::Conversation,
         })
     }

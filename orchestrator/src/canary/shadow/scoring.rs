@@ -57,14 +57,16 @@ pub fn margin(file: &CanaryFile) -> f64 {
 }
 
 /// Scores the live side's file against the candidate's, in the run folder at `out`.
+/// `replays_usd` is the most that the shadow's replays have cost.
 pub async fn score(
     file: &CanaryFile,
     pairs: [PairFile<'_>; 2],
+    replays_usd: f64,
     out: &Path,
     options: &RunOptions,
 ) -> Result<Scores, Error> {
     let folder = wait_for_folder(out, options).await?;
-    let mut plan = comparison::plan(file, pairs, Models::All)?;
+    let mut plan = comparison::plan(file, pairs, Models::All, replays_usd)?;
     let declared = instruments(&plan).count();
     let mut attempt = compare(&plan, &folder, options).await;
     let mut lacking = attempt.as_mut().map(unpaired::explain).unwrap_or_default();
@@ -76,7 +78,7 @@ pub async fn score(
     } else {
         // Likeness needs no model, so it does not wait for one that failed its probe or ran out.
         doubts.extend(why_unjudged(&attempt, &lacking));
-        plan = comparison::plan(file, pairs, Models::None)?;
+        plan = comparison::plan(file, pairs, Models::None, replays_usd)?;
         let mut summary = compare(&plan, &folder, options).await?;
         lacking.extend(unpaired::explain(&mut summary));
         if let Ok(attempt) = attempt {
@@ -153,7 +155,7 @@ async fn wait_for_folder(path: &Path, options: &RunOptions) -> Result<Folder, Er
 async fn compare(plan: &Plan, folder: &Folder, options: &RunOptions) -> Result<Summary, Error> {
     let (is_free, observer) = (plan.models.is_empty(), &options.observer);
     let connections = connect(&[plan.order()]).await?;
-    let scorers = Scorers::check(plan, std::slice::from_ref(plan), observer).await?;
+    let scorers = Scorers::check(plan, &[plan], observer).await?;
     if !is_free {
         observer.emit(Progress::Began {
             experiment: plan.name(),

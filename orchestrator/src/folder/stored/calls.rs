@@ -13,7 +13,7 @@ use super::unreadable;
 use crate::{
     Error,
     folder::{
-        record::{Extent, Purpose, Record, Status, is_intact, scan},
+        record::{Extent, Purpose, Record, Status, is_intact, scan_unchecked},
         texts::Pieces,
     },
 };
@@ -75,8 +75,9 @@ impl Calls {
             }
             Ok(())
         };
+        // Each line's hash is checked when it is read, so that the error can say what is wrong.
         let file = File::open(&path)
-            .and_then(|file| scan(&file, index).map(|_| file))
+            .and_then(|file| scan_unchecked(&file, index).map(|_| file))
             .map_err(|error| unreadable(&path, error))?;
         Ok(Self {
             path,

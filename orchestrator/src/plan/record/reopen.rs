@@ -1,8 +1,13 @@
 //! What a plan leaves in its run folder, and the same plan made again from that.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::Path,
+};
 
+use reenact_events::Log;
 use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::PlanRecord;
 use crate::{
@@ -57,20 +62,51 @@ impl Plan {
             Some(_) => Self::reopen_comparison(&experiment, folder, stored)?,
             None => Self::new(&experiment)?,
         };
-        for (input, stored) in plan.inputs.iter_mut().zip(&stored.inputs) {
+        plan.take_whole_log_from(stored);
+        Ok(plan)
+    }
+
+    /// This plan on the events that the run in `folder` sampled, if nothing else has changed and
+    /// the log still has them all, as a log that grows does.
+    pub(crate) fn on_sample_of(
+        &self,
+        folder: &Path,
+        stored: &PlanRecord,
+        fresh: &Fresh,
+    ) -> Option<Self> {
+        let mut experiment = self.experiment.clone();
+        experiment.settings.events = std::path::absolute(folder.join(EVENTS)).ok()?;
+        let mut plan = Self::new(&experiment)
+            .ok()
+            .filter(|_| self.twins.is_none())?;
+        plan.take_whole_log_from(stored);
+        if plan.hash(fresh) != stored.hash {
+            return None;
+        }
+        let hash = |log: &Log, place| log.line(place).ok().map(|line| xxh3_128(&line));
+        let sampled = plan.members.iter().map(|it| hash(&plan.log, it.place));
+        let mut lacking: HashSet<_> = sampled.collect();
+        for entry in self.log.scan() {
+            lacking.remove(&hash(&self.log, entry.ok()?.0));
+        }
+        lacking.is_empty().then_some(plan)
+    }
+
+    /// For a plan that was made from a run's sample.
+    fn take_whole_log_from(&mut self, stored: &PlanRecord) {
+        for (input, stored) in self.inputs.iter_mut().zip(&stored.inputs) {
             if input.content.is_none() && input.role == stored.role {
                 input.clone_from(stored);
             }
         }
-        for (stratum, stored) in plan.study.strata.iter_mut().zip(&stored.study.strata) {
+        for (stratum, stored) in self.study.strata.iter_mut().zip(&stored.study.strata) {
             stratum.population = stored.population;
         }
-        let attribution = plan.study.attribution.as_mut();
+        let attribution = self.study.attribution.as_mut();
         if let Some((design, stored)) = attribution.zip(stored.study.attribution.as_ref()) {
             design.log.clone_from(&stored.log);
-            plan.study.notes = plan.notes();
+            self.study.notes = self.notes();
         }
-        Ok(plan)
     }
 
     /// What `plan.json` would hold, had this plan begun when and as `stored` did.
@@ -96,9 +132,14 @@ fn experiment(path: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Ex
     // Whatever the file says, nothing outside the folder is read.
     settings.events = EVENTS.into();
     let models = stored.prices().map(|(name, price)| {
-        let endpoint = stored.design["models"][name]["endpoint"].as_str();
-        let endpoint = endpoint.unwrap_or_default().to_owned();
-        (name.to_owned(), KeptModel { endpoint, price })
+        let design = &stored.design["models"][name];
+        let kept = KeptModel {
+            endpoint: design["endpoint"].as_str().unwrap_or_default().to_owned(),
+            price,
+            token_cap: Deserialize::deserialize(&design["token_cap"]).ok(),
+            structured: Deserialize::deserialize(&design["structured"]).ok(),
+        };
+        (name.to_owned(), kept)
     });
     let kept = Kept {
         inputs,

@@ -124,7 +124,7 @@ impl<'a> Scorers<'a> {
     /// Starts each of `plan`'s commands with no input. They inherit no key of any of `plans`.
     pub async fn check(
         plan: &'a Plan,
-        plans: &[Plan],
+        plans: &[&Plan],
         observer: &'a Observer,
     ) -> Result<Self, Error> {
         let mut commands = Vec::new();

@@ -21,6 +21,8 @@ pub(super) fn at_start(mut failure: LiveFailure) -> LiveFailure {
         cause if cause.scope() == Scope::Trial => LiveCause::Gone,
         cause => cause,
     };
+    // Nothing that was logged has been sent, so the server's words may be shown.
+    failure.detail = failure.detail.with_words().into();
     failure.unsent()
 }
 
@@ -41,7 +43,9 @@ pub(super) fn of_request(error: &ServiceError) -> LiveFailure {
         ServiceError::UnexpectedResponse | ServiceError::ResponseDecode { .. } => {
             LiveFailure::new(LiveCause::Unusable, error.to_string())
         }
-        other => LiveFailure::new(LiveCause::ServerError, other.to_string()),
+        other => {
+            LiveFailure::new(LiveCause::ServerError, "an MCP error").in_words(&other.to_string())
+        }
     }
 }
 
