@@ -11,12 +11,12 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CacheError, Entry, Key, Pending, Stats, Store};
+use crate::{
+    CacheError, Entry, Key, Pending, Stats, Store,
+    layout::{DATABASE, LOCK, MARKER, MARKER_DRAFT, REPLACEMENT, SET_ASIDE},
+};
 
 const FORMAT: u32 = 1;
-const DATABASE: &str = "replies";
-const REPLACEMENT: &str = "replies.new";
-const MARKER: &str = "cache.json";
 /// Shorter than any reply's key.
 const GENERATION_KEY: &[u8] = b"generation";
 const PAGE_CACHE_BYTES: u64 = 8 << 20;
@@ -41,7 +41,7 @@ impl CacheLock {
     pub fn try_take(folder: &Path) -> Result<Option<Self>, CacheError> {
         let io_error = |error| CacheError::Io(folder.to_owned(), error);
         fs::create_dir_all(folder).map_err(io_error)?;
-        let file = File::create(folder.join("lock")).map_err(io_error)?;
+        let file = File::create(folder.join(LOCK)).map_err(io_error)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self {
                 folder: folder.to_owned(),
@@ -54,7 +54,7 @@ impl CacheLock {
 
     /// Moves an unusable database out of the way, and says where to. The cache is then empty.
     pub fn set_aside(&self) -> Result<PathBuf, CacheError> {
-        let mut names = (1..).map(|n| self.folder.join(format!("damaged-{n}")));
+        let mut names = (1..).map(|n| self.folder.join(format!("{SET_ASIDE}{n}")));
         let aside = names.find(|path| !path.exists()).unwrap_or_default();
         make_private_folder(&aside).map_err(|error| self.io(error))?;
         for name in [MARKER, DATABASE]
@@ -102,7 +102,7 @@ impl CacheLock {
     }
 
     fn write_marker(&self, generation: u64) -> io::Result<()> {
-        let draft = self.folder.join("cache.json.new");
+        let draft = self.folder.join(MARKER_DRAFT);
         fs::write(
             &draft,
             serde_json::to_vec(&Marker {

@@ -10,6 +10,7 @@
 mod disk;
 mod entry;
 mod key;
+pub mod layout;
 mod postgres;
 mod store;
 

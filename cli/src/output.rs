@@ -22,12 +22,19 @@ impl Format {
         value: &impl Serialize,
         text: impl FnOnce(Option<usize>) -> String,
     ) -> io::Result<()> {
-        let text = if self.json {
-            json(value)?
-        } else {
-            text(width())
-        };
-        print(&text)
+        print(&self.text(value, text)?)
+    }
+
+    /// What [`print`](Self::print) prints.
+    pub fn text(
+        self,
+        value: &impl Serialize,
+        text: impl FnOnce(Option<usize>) -> String,
+    ) -> io::Result<String> {
+        match self.json {
+            true => json(value),
+            false => Ok(text(width())),
+        }
     }
 }
 

@@ -22,7 +22,7 @@
 //! `calibrate` measures judges, through the same calls. `merge` joins the shards of a run.
 //! `compare` scores two logs, with `gates` and `retrieval`; `rebuild`, `inspect`, `explore`, `audit`
 //! and `labels` read a run folder, and `cache_tools` tends the cache. `canary` lends plans and calls
-//! to the live proxy.
+//! to the live proxy. `output` guards and writes the files that a user names.
 
 mod audit;
 mod cache_tools;
@@ -38,6 +38,7 @@ mod gates;
 mod inspect;
 mod labels;
 mod merge;
+mod output;
 mod plan;
 mod progress;
 mod propose;
@@ -84,6 +85,10 @@ pub mod internal {
 
     pub mod inspect {
         pub use crate::inspect::*;
+    }
+
+    pub mod output {
+        pub use crate::output::{Draft, Kind, Output, check_folder};
     }
 
     pub mod rebuild {

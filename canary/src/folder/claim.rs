@@ -6,7 +6,10 @@ use std::{
     path::Path,
 };
 
-use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use reenact_orchestrator::{
+    Error, ErrorKind,
+    internal::{canary::file::error, output::check_folder},
+};
 
 use super::{EVENTS, FLAGS, MANIFEST, Stored, TURNS, disk, read};
 use crate::settings::Canary;
@@ -85,6 +88,7 @@ fn take_lock(folder: &Path) -> Result<File, Unclaimed> {
 
 /// Without a manifest, an `events.jsonl` would be somebody's log, which must not be added to.
 pub fn refuse_other_files(canary: &Canary) -> Result<(), Error> {
+    check_folder(&canary.out, "`out`")?;
     let is_foreign = |entry: fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         // A new volume has `lost+found`, and a kill can leave the lock or a draft.

@@ -1,13 +1,18 @@
 //! Writes the recorded events with their flags joined in.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use reenact_events::MAX_EVENT_BYTES;
-use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use reenact_orchestrator::{
+    Error, ErrorKind,
+    internal::{
+        canary::file::error,
+        output::{Kind, Output},
+    },
+};
 use serde_json::{Map, Value, json};
-use tempfile::NamedTempFile;
 
 use super::input::exposure;
 use super::marks::Marks;
@@ -20,43 +25,39 @@ const CORRECTED: &str = "corrected";
 
 type Line = Map<String, Value>;
 
+const EXPORT: Kind = Kind {
+    is_own: |file| Ok(first_line(file)?.is_some_and(|line| is_exported(&line))),
+    unlike: "`--events` did not write",
+    is_private: true,
+};
+
 /// Where the events may be written.
 #[derive(Debug)]
-pub struct Export {
-    path: PathBuf,
-    /// The first event of the export that it replaces, if that has text.
-    first_held: Option<EventId>,
-}
+pub struct Export(Output);
 
 impl Export {
-    /// Refuses the canary's folder, and any file but an earlier export, so that a slip cannot
-    /// replace a log.
-    pub fn new(canary: &Canary, path: &Path) -> Result<Self, Error> {
-        let refuse = |why: &str| Err(unwritable(ErrorKind::BadInput, path, why));
-        if resolved(path).starts_with(resolved(&canary.out)) {
-            return refuse("it is in the canary's own folder; name a file outside that");
-        }
-        if path == Path::new("-") || (path.exists() && !path.is_file()) {
-            return refuse("it is not a file; name one, such as flagged.jsonl");
-        }
-        let first = match path.exists().then(|| first_line(path)).transpose() {
-            Ok(first) => first.unwrap_or_default(),
-            Err(cause) => return refuse(&format!("{cause}; name a file that you can read")),
-        };
-        let exported = serde_json::from_slice(&first).ok().filter(is_exported);
-        if exported.is_none() && !first.is_empty() {
-            return refuse("that would replace a file that `--events` did not write; name another");
-        }
-        let with_text = exported.filter(|line| line.contains_key("messages"));
-        Ok(Self {
-            path: path.to_owned(),
-            first_held: with_text.as_ref().and_then(id),
-        })
+    /// Refuses any file but an earlier export. `others` are the command's other files.
+    pub fn new<'a>(
+        path: &Path,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self, Error> {
+        Output::new(path, EXPORT, others).map(Self)
     }
 
     /// As it was given.
     pub(super) fn path(&self) -> &Path {
-        &self.path
+        self.0.path()
+    }
+
+    /// The first event of the export that it replaces, if that has text.
+    fn first_held(&self) -> Option<EventId> {
+        let file = self
+            .path()
+            .is_file()
+            .then(|| File::open(self.path()))?
+            .ok()?;
+        let line = first_line(&mut BufReader::new(file)).ok()??;
+        id(&line).filter(|_| line.contains_key("messages"))
     }
 
     /// Writes it whole or not at all, for its owner alone, and gives the note that says so.
@@ -66,20 +67,15 @@ impl Export {
         stored: &Stored,
         marks: &Marks,
     ) -> Result<String, Error> {
-        let failed = |cause: io::Error| {
-            let why = format!("{cause}; choose a place that you can write to");
-            unwritable(ErrorKind::Unexpected, &self.path, &why)
-        };
-        let path = resolved(&self.path);
-        let folder = path.parent().unwrap_or(&path);
-        let draft = fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
-        let draft = draft.map_err(failed)?;
-        let (mut writer, mut count) = (BufWriter::new(draft.as_file()), 0_u64);
+        // To a canary's report, "incomplete" means that its judges were cut short.
+        let unexpected = |cause: Error| error(ErrorKind::Unexpected, cause);
+        let failed = |cause: io::Error| unexpected(self.0.failure(&cause));
+        let (mut draft, mut count) = (self.0.draft().map_err(unexpected)?, 0_u64);
         let mut write = |line: Value| {
             count += 1;
-            writeln!(writer, "{line}").map_err(failed)
+            writeln!(draft, "{line}").map_err(failed)
         };
-        let mut unmet = self.first_held;
+        let mut unmet = self.first_held();
         let (kind, unread) = match canary.keep {
             Keep::Text => {
                 let mut lines = stored.lines::<Line>(EVENTS)?;
@@ -98,12 +94,10 @@ impl Export {
         };
         if unmet.is_some() {
             let why = "it holds events that the canary's folder does not; name another";
-            return Err(unwritable(ErrorKind::BadInput, &self.path, why));
+            return Err(self.0.refusal(why));
         }
-        writer.flush().map_err(failed)?;
-        drop(writer);
-        draft.persist(&path).map_err(|it| failed(it.error))?;
-        let mut note = format!("{kind} written to {}: {count}.", self.path.display());
+        draft.finish().map_err(unexpected)?;
+        let mut note = format!("{kind} written to {}: {count}.", self.path().display());
         if unread > 0 {
             note += &format!(" Damaged lines left out: {unread}.");
         }
@@ -147,33 +141,14 @@ fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
     })
 }
 
-fn first_line(path: &Path) -> io::Result<Vec<u8>> {
+fn first_line(file: &mut dyn BufRead) -> io::Result<Option<Line>> {
     let mut first = Vec::new();
-    BufReader::new(File::open(path)?.take(MAX_EVENT_BYTES)).read_until(b'\n', &mut first)?;
-    Ok(first)
+    file.take(MAX_EVENT_BYTES).read_until(b'\n', &mut first)?;
+    Ok(serde_json::from_slice(&first).ok())
 }
 
 /// A canary's own events have no `corrected`, and its flags have no `model`.
 fn is_exported(line: &Line) -> bool {
-    id(line).is_some() && line.contains_key(CORRECTED) && line.contains_key("model")
-}
-
-/// Where a path leads, through links and `..`, though its end may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    whole.components().fold(PathBuf::new(), |mut real, part| {
-        if part == std::path::Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-        }
-        real.canonicalize().unwrap_or(real)
-    })
-}
-
-fn unwritable(kind: ErrorKind, path: &Path, why: &str) -> Error {
-    error(
-        kind,
-        format!("cannot write the events to {}: {why}", path.display()),
-    )
+    let has = |key| line.contains_key(key);
+    id(line).is_some() && has(CORRECTED) && has("model") && !has("imported")
 }

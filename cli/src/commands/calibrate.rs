@@ -9,10 +9,13 @@ use reenact_analysis::{
 };
 use reenact_orchestrator::{
     Interrupt, Progress, RunOptions,
-    internal::calibrate::{Study, conduct, recorded},
+    internal::{
+        calibrate::{Study, conduct, recorded},
+        output::{Kind, Output},
+    },
 };
 
-use super::{block_on, page::Target, run::stop_on_signal};
+use super::{block_on, run::stop_on_signal, write_page};
 use crate::{
     Outcome,
     exit::{Exit, Failure},
@@ -41,7 +44,9 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> Outcome {
-    let page = args.html.as_deref().map(Target::new).transpose()?;
+    let others = args.out.iter().chain(&args.cache).chain([&args.input]);
+    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, others));
+    let page = page.transpose()?;
     let extension = args.input.extension().unwrap_or_default();
     if extension.eq_ignore_ascii_case("toml") {
         return study(args, page);
@@ -53,7 +58,7 @@ pub fn execute(args: &Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn study(args: &Args, page: Option<Target>) -> Outcome {
+fn study(args: &Args, page: Option<Output>) -> Outcome {
     let study = Study::load(&args.input)?;
     let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
     let listener = display.clone();
@@ -90,9 +95,11 @@ fn study(args: &Args, page: Option<Target>) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn report(calibration: &Calibration, format: Format, page: Option<Target>) -> Result<(), Failure> {
+fn report(calibration: &Calibration, format: Format, page: Option<Output>) -> Result<(), Failure> {
     format.print(calibration, |width| {
         document_terminal(&document(calibration), width)
     })?;
-    page.map_or(Ok(()), |page| page.write(&calibration_page(calibration)))
+    page.map_or(Ok(()), |page| {
+        write_page(&page, &calibration_page(calibration))
+    })
 }

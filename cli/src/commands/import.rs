@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use reenact_analysis::{Document, Table, render::document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::import::{ImportError, Options, Report, Rule, import};
+use reenact_orchestrator::internal::output::{Kind, Output};
 
 use crate::{
     Outcome,
     exit::{Exit, Failure},
-    output::Format,
+    output::{Format, say},
 };
 
 #[derive(clap::Args)]
@@ -53,6 +54,10 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Outcome {
+    let inputs = (args.files.iter().chain(&args.feedback))
+        .chain(&args.system)
+        .chain(&args.tools);
+    let output = Output::new(&args.output, Kind::IMPORT, inputs)?;
     let options = Options {
         files: args.files,
         output: args.output,
@@ -65,14 +70,24 @@ pub fn execute(args: Args) -> Outcome {
         decimal: args.decimal,
         dates: args.dates,
     };
-    let report = import(&options).map_err(|error| Failure {
-        exit: match error {
-            ImportError::Disk(_) => Exit::Unexpected,
-            _ => Exit::BadInput,
-        },
-        message: error.to_string(),
-    })?;
-    (args.format).print(&report, |width| document_terminal(&layout(&report), width))?;
+    let mut draft = output.draft()?;
+    let report =
+        import(&options, &draft.scratch_folder(), &mut draft).map_err(|error| Failure {
+            exit: match error {
+                ImportError::Disk(_) => Exit::Unexpected,
+                _ => Exit::BadInput,
+            },
+            message: error.to_string(),
+        })?;
+    if report.events > 0 {
+        draft.finish()?;
+    }
+    let text = |width| document_terminal(&layout(&report), width);
+    // Whatever reads the events must get nothing else.
+    match output.is_standard_output() {
+        true => say(args.format.text(&report, text)?.trim_end()),
+        false => args.format.print(&report, text)?,
+    }
     match report.events {
         0 => Err(Failure::bad_input(
             "no events were found; the report says why",

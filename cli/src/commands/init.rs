@@ -2,6 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
+use reenact_orchestrator::internal::output::{Kind, Output, check_folder};
 use serde_json::json;
 
 use crate::{
@@ -28,6 +29,7 @@ pub fn execute(Args { folder, format }: &Args) -> Outcome {
             folder.display()
         ))
     };
+    check_folder(folder, "`init`")?;
     fs::create_dir_all(folder).map_err(cannot_write)?;
     // Hidden entries such as .git do not make a folder somebody's work.
     let mut entries = fs::read_dir(folder).map_err(cannot_write)?.flatten();
@@ -44,7 +46,7 @@ pub fn execute(Args { folder, format }: &Args) -> Outcome {
     )];
     files.extend(reenact_simulator::example_files());
     for (name, content) in &files {
-        fs::write(folder.join(name), content).map_err(cannot_write)?;
+        Output::new(&folder.join(name), Kind::EXPERIMENT, [folder])?.write(content)?;
     }
     let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
     let experiment = folder.join(EXPERIMENT).display().to_string();

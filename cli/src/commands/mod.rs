@@ -12,7 +12,6 @@ pub mod init;
 pub mod label;
 pub mod merge;
 pub mod observe;
-mod page;
 pub mod plan;
 pub mod power;
 pub mod report;
@@ -21,6 +20,16 @@ pub mod schema;
 pub mod show;
 
 use std::io;
+
+use reenact_orchestrator::internal::output::Output;
+
+use crate::{exit::Failure, output::say};
+
+fn write_page(output: &Output, page: &str) -> Result<(), Failure> {
+    output.write(page)?;
+    say(&format!("The page is {}", output.path().display()));
+    Ok(())
+}
 
 /// Calls wait on the network, and one thread keeps up with any provider at the least CPU.
 fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {

@@ -7,10 +7,14 @@ use reenact_analysis::{Document, html::observation_page, render::document_termin
 use reenact_canary::report::lacks_its_flags;
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
-use reenact_orchestrator::internal::{Proposal, propose};
+use reenact_orchestrator::internal::{
+    Proposal,
+    output::{Kind, Output},
+    propose,
+};
 use serde::Serialize;
 
-use super::page::Target;
+use super::write_page;
 use crate::{
     Outcome,
     exit::{Exit, Failure},
@@ -64,7 +68,9 @@ struct Report {
 
 pub fn execute(args: Args) -> Outcome {
     let name = args.file.display();
-    let page = args.html.as_deref().map(Target::new).transpose()?;
+    let others = (args.events.iter().chain(&args.propose)).chain([&args.file]);
+    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, others));
+    let page = page.transpose()?;
     let mut observer = Observer::new(Question {
         by: args.by,
         baseline: args.baseline,
@@ -117,7 +123,7 @@ pub fn execute(args: Args) -> Outcome {
         document_terminal(&document, width)
     })?;
     if let Some(page) = page {
-        page.write(&observation_page(&report.observation))?;
+        write_page(&page, &observation_page(&report.observation))?;
     }
     Ok(Exit::Done)
 }

@@ -31,6 +31,7 @@ mod locale;
 mod manual;
 mod money;
 mod observing;
+mod overwriting;
 mod pages;
 mod position;
 mod power;

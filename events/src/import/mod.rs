@@ -30,7 +30,7 @@ mod stream;
 mod value;
 mod write;
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use reenact_wire::read_tools;
@@ -41,6 +41,7 @@ use crate::{MAX_EVENT_BYTES, input};
 pub use error::ImportError;
 pub use mapping::Rule;
 pub use report::Report;
+pub use write::is_imported;
 use {feedback::Feedback, mapping::Mapping, report::Ledger, store::Store, write::Supplies};
 
 /// What to import, and what to add to it.
@@ -48,7 +49,7 @@ use {feedback::Feedback, mapping::Mapping, report::Ledger, store::Store, write::
 pub struct Options {
     /// The logs. `-` is standard input.
     pub files: Vec<PathBuf>,
-    /// The events file to write.
+    /// The events file, as the report names it.
     pub output: PathBuf,
     /// Where fields are, in a layout that is not recognised.
     pub rules: Vec<Rule>,
@@ -68,12 +69,12 @@ pub struct Options {
     pub dates: Option<DateOrder>,
 }
 
-/// Reads the logs and writes the events. The output is left as it was if there are none, or on
-/// an error.
-pub fn import(options: &Options) -> Result<Report, ImportError> {
-    let folder = output_folder(options)?;
-    let unwritable = |source| ImportError::Unwritable(options.output.clone(), source);
-    let output = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+/// Reads the logs and writes their events to `lines`. Text waits in temporary files in `folder`.
+pub fn import(
+    options: &Options,
+    folder: &Path,
+    lines: &mut impl Write,
+) -> Result<Report, ImportError> {
     let supplies = supplies(options)?;
     let mut ledger = Ledger::default();
     let mut feedback = Feedback::default();
@@ -98,45 +99,9 @@ pub fn import(options: &Options) -> Result<Report, ImportError> {
     mapping.check_all_found()?;
     let drafts = store.join(&mut ledger)?;
     feedback.settle();
-    let mut lines = BufWriter::new(output.as_file());
-    write::events(drafts, &supplies, &mut feedback, &mut ledger, &mut lines)?;
-    lines.flush()?;
-    drop(lines);
+    write::events(drafts, &supplies, &mut feedback, &mut ledger, lines)?;
     feedback.account(&mut ledger);
-    let report = ledger.finish(&options.output);
-    if report.events > 0 {
-        output.as_file().sync_all()?;
-        (output.persist(&options.output)).map_err(|error| unwritable(error.error))?;
-    }
-    Ok(report)
-}
-
-/// The output's folder, once it is known that writing there replaces no input.
-fn output_folder(options: &Options) -> Result<&Path, ImportError> {
-    let output = &options.output;
-    if input::is_standard_input(output) || output.metadata().is_ok_and(|it| !it.is_file()) {
-        return Err(ImportError::OutputNotAFile(output.clone()));
-    }
-    let inputs = (options.files.iter().chain(&options.feedback))
-        .chain(&options.system)
-        .chain(&options.tools);
-    for path in inputs {
-        if is_same_file(path, output) {
-            return Err(ImportError::OutputIsInput(output.clone()));
-        }
-    }
-    let folder = output.parent().filter(|it| !it.as_os_str().is_empty());
-    Ok(folder.unwrap_or(Path::new(".")))
-}
-
-fn is_same_file(path: &Path, output: &Path) -> bool {
-    use same_file::Handle;
-    if input::is_standard_input(path) {
-        return Handle::stdin()
-            .is_ok_and(|it| Handle::from_path(output).is_ok_and(|out| it == out));
-    }
-    // Opening a named pipe to compare it would use up its writer.
-    path.is_file() && same_file::is_same_file(path, output).unwrap_or(false)
+    Ok(ledger.finish(&options.output))
 }
 
 fn supplies(options: &Options) -> Result<Supplies, ImportError> {

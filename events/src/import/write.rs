@@ -1,7 +1,7 @@
 //! Checks each draft, completes it, and writes its events.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use reenact_wire::{Block, Message, Role, Text, Tool};
 use serde_json::Value;
@@ -13,6 +13,8 @@ use super::hash;
 use super::report::Ledger;
 use crate::{Event, EventError, MAX_EVENT_BYTES, turn::Turn};
 
+/// Starts every line, which tells an earlier import from a log that must not be replaced.
+const OPENING: &str = r#"{"imported":true,"#;
 const COPY: &str = "the record has no id and is the same as another, so both were kept, as one \
     conversation; if they are one record, give --map id=PATH or remove one";
 const UNFINISHED: &str = "messages after the last answer were left out, and with them any flag, \
@@ -96,7 +98,8 @@ pub(super) fn events(
         let mut emit = |mut event: Event, aliases: &[u64]| {
             feedback.apply(&mut event, aliases);
             ledger.count_event(&event);
-            writeln!(output, "{}", event.to_line())
+            let line = event.to_line();
+            writeln!(output, "{OPENING}{}", line.trim_start_matches('{'))
         };
         if !earlier.is_empty() {
             let id = event.id.clone();
@@ -114,6 +117,19 @@ pub(super) fn events(
         emit(event, &aliases)?;
     }
     Ok(())
+}
+
+/// Whether `import` wrote every line of a file.
+pub fn is_imported(file: &mut dyn BufRead) -> io::Result<bool> {
+    let mut start = Vec::new();
+    while file.take(OPENING.len() as u64).read_to_end(&mut start)? > 0 {
+        if start != OPENING.as_bytes() {
+            return Ok(false);
+        }
+        start.clear();
+        file.skip_until(b'\n')?;
+    }
+    Ok(true)
 }
 
 /// The draft's event, with an id that no other has; or the reason to skip it.

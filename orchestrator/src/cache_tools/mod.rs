@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use reenact_cache::{CacheError, CacheLock, DiskStore, IfMissing, Refill, Stats, Store};
+use reenact_cache::{CacheError, CacheLock, DiskStore, IfMissing, Refill, Stats, Store, layout};
 use serde::Serialize;
 
 pub use self::explain::{Explanation, explain};
@@ -16,6 +16,7 @@ use self::open::{connect, wait_for_folder};
 use crate::{
     Error, RunOptions,
     folder::{JOURNAL, record::scan},
+    output::check_cache,
     run::options::RESULTS,
 };
 
@@ -101,7 +102,8 @@ pub async fn rebuild(options: &RunOptions, roots: &[PathBuf]) -> Result<Rebuilt,
     let store: Box<dyn Store> = match connect(options, IfMissing::Create).await? {
         Some(shared) => Box::new(shared),
         None => {
-            let lock = wait_for_folder(options.cache_folder(), options).await?;
+            check_cache(options)?;
+            let lock = wait_for_folder(options).await?;
             rebuilt.set_aside = set_aside_if_damaged(&lock)?;
             Box::new(DiskStore::open(lock)?)
         }
@@ -154,13 +156,13 @@ fn journals_under(root: &Path) -> Result<Vec<PathBuf>, Error> {
 
 async fn open_existing(options: &RunOptions) -> Result<DiskStore, Error> {
     let folder = options.cache_folder();
-    if !folder.is_dir() {
+    if !layout::is_cache(folder) {
         return Err(Error::bad_input(format!(
             "there is no cache at {}; name its folder with --cache",
             folder.display()
         )));
     }
-    Ok(DiskStore::open(wait_for_folder(folder, options).await?)?)
+    Ok(DiskStore::open(wait_for_folder(options).await?)?)
 }
 
 fn contents(stats: Stats) -> Contents {

@@ -1,19 +1,13 @@
 //! Opening the cache that `--cache` names.
 
-use std::{
-    fmt,
-    future::ready,
-    path::{Path, PathBuf},
-    pin::pin,
-    time::Duration,
-};
+use std::{fmt, future::ready, path::PathBuf, pin::pin, time::Duration};
 
 use futures_util::future::{Either, select};
 use reenact_cache::{
     Address, CacheError, CacheLock, DiskStore, Entry, IfMissing, Key, Pending, PostgresStore, Store,
 };
 
-use crate::{Error, ErrorKind, Progress, RunOptions};
+use crate::{Error, ErrorKind, Progress, RunOptions, output::check_cache};
 
 const CACHE_POLL: Duration = Duration::from_millis(50);
 
@@ -35,11 +29,12 @@ pub(crate) async fn open_cache(options: &RunOptions) -> Result<Box<dyn Store>, E
     if let Some(store) = connect(options, IfMissing::Create).await? {
         return Ok(Box::new(store));
     }
+    check_cache(options)?;
     let folder = options.cache_folder();
     if !folder.exists() {
         options.observer.emit(Progress::NewCache(folder.to_owned()));
     }
-    let lock = wait_for_folder(folder, options).await?;
+    let lock = wait_for_folder(options).await?;
     Ok(Box::new(DiskStore::open(lock)?))
 }
 
@@ -60,10 +55,8 @@ pub(super) async fn connect(
     }
 }
 
-pub(super) async fn wait_for_folder(
-    folder: &Path,
-    options: &RunOptions,
-) -> Result<CacheLock, Error> {
+pub(super) async fn wait_for_folder(options: &RunOptions) -> Result<CacheLock, Error> {
+    let folder = options.cache_folder();
     let mut has_said = false;
     loop {
         if let Some(lock) = CacheLock::try_take(folder)? {

@@ -22,6 +22,7 @@ use crate::{
     cache_tools::open::open_cache,
     call::{Caller, connect::connect},
     folder::record::{Label, Purpose},
+    output::check_run_folder,
     plan::Judge,
     run::until_interrupted,
     trial::{Compared, Comparison, Stopped},
@@ -47,6 +48,7 @@ pub struct Conducted {
 /// Makes a study's calls as a run does, and writes its result.
 pub async fn conduct(study: Study, options: &RunOptions) -> Result<Conducted, Error> {
     let (order, record, out) = (study.order(), study.record()?, options.out.as_deref());
+    check_run_folder(&study.pairs.hearing.name, false, options)?;
     let connections = connect(&[order]).await?;
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     out.map(|out| record.resumes_in(out)).transpose()?;

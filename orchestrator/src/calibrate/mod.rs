@@ -7,7 +7,7 @@
 mod ask;
 mod file;
 mod pairs;
-mod place;
+pub(crate) mod place;
 mod planted;
 mod stored;
 mod study;

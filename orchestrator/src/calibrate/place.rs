@@ -15,8 +15,9 @@ use crate::{
     run::{options::RESULTS, seat::take},
 };
 
-const STUDY: &str = "study.json";
-const CALIBRATION: &str = "calibration.json";
+pub const STUDY: &str = "study.json";
+pub const TABLES: &str = "calibration.md";
+pub const CALIBRATION: &str = "calibration.json";
 
 /// `study.json`.
 #[derive(Serialize, Deserialize)]
@@ -80,7 +81,7 @@ fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
 
 /// The JSON goes last, since it is what marks the folder as finished.
 pub fn write_result(folder: &Folder, calibration: &Calibration) -> Result<(), Error> {
-    folder.replace("calibration.md", Readers::Anyone, |out| {
+    folder.replace(TABLES, Readers::Anyone, |out| {
         io::Write::write_all(out, document_markdown(&document(calibration)).as_bytes())
     })?;
     folder.replace(CALIBRATION, Readers::Anyone, |out| {

@@ -64,7 +64,7 @@ pub fn inspect(path: &Path, hash: &str, shard: Option<Shard>) -> Result<Site, Er
 pub fn is_unused(path: &Path, first: &str) -> Result<bool, Error> {
     let is_ours = |entry: fs::DirEntry| {
         let name = entry.file_name();
-        name.to_string_lossy().starts_with(first)
+        name == *format!("{first}.new")
             || (name == JOURNAL && entry.metadata().is_ok_and(|file| file.len() == 0))
     };
     match fs::read_dir(path) {

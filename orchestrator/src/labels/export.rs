@@ -18,10 +18,8 @@ use super::{
 use crate::{
     Error,
     experiment::source::suggest,
-    folder::{
-        create_private,
-        stored::{RunTexts, StoredEvent, StoredRun},
-    },
+    folder::stored::{RunTexts, StoredEvent, StoredRun},
+    output::{Kind, Output},
     read_summary,
 };
 
@@ -37,6 +35,7 @@ pub fn export(
     arms: &[String],
 ) -> Result<usize, Error> {
     let run = StoredRun::open(folder)?;
+    let sheet = Output::new(sheet, Kind::SHEET, [folder])?;
     let variants = || {
         run.plan
             .study
@@ -81,13 +80,9 @@ pub fn export(
         )));
     }
     let rows = rows(&run, &chosen)?;
-    write(sheet, &rows).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => Error::bad_input(format!(
-            "{} exists, and may hold marks; name another file with -o",
-            sheet.display()
-        )),
-        _ => Error::cannot_create(sheet, &error),
-    })?;
+    let mut draft = sheet.draft()?;
+    write(&mut draft, &rows).map_err(|error| sheet.failure(&error))?;
+    draft.finish()?;
     Ok(rows.len())
 }
 
@@ -164,8 +159,7 @@ fn cell(text: &str) -> String {
     ))
 }
 
-fn write(sheet: &Path, rows: &[[String; 6]]) -> io::Result<()> {
-    let mut file = create_private(sheet)?;
+fn write(file: &mut impl Write, rows: &[[String; 6]]) -> io::Result<()> {
     // Without the mark, Excel reads UTF-8 as a legacy code page.
     file.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::Writer::from_writer(file);

@@ -22,9 +22,10 @@ use crate::{
     Error, Plan, Run,
     call::{Caller, stored_unconfirmed},
     folder::{
-        EVENTS, FACTS, Folder, INPUTS, Readers, Rows, SPARE, TRIALS, UNCONFIRMED, place::is_unused,
-        stored::StoredRun,
+        EVENTS, FACTS, Folder, INPUTS, JOURNAL, Readers, Rows, SPARE, TRIALS, UNCONFIRMED,
+        place::is_unused, stored::StoredRun,
     },
+    output::check_folder,
     plan::PlanRecord,
     read_summary,
     run::seat,
@@ -51,7 +52,9 @@ pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
 
 /// An empty folder, or one whose merge broke off or was of a failed pilot, which is begun again.
 fn take(out: &Path) -> Result<Folder, Error> {
-    let broke_off = out.join(SPARE).exists() && !read_summary(out).is_ok_and(|it| it.complete);
+    check_folder(out, "--out")?;
+    let has_begun = out.join(SPARE).exists() && out.join(JOURNAL).exists();
+    let broke_off = has_begun && !read_summary(out).is_ok_and(|it| it.complete);
     if !broke_off && !is_unused(out, SPARE)? {
         return Err(Error::bad_input(format!(
             "{} is not empty; name another folder with --out",

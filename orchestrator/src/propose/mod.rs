@@ -8,15 +8,18 @@ mod padding;
 mod profile;
 mod suspects;
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use reenact_analysis::observe::{MODEL, Observation};
 use reenact_events::{Log, input::is_standard_input};
 use serde::Serialize;
 
-use crate::{Error, Experiment, Outline, experiment::source::Source};
+use crate::{
+    Error, Experiment, Outline,
+    experiment::source::Source,
+    output::{Kind, Output},
+};
 use draft::Draft;
 use profile::Profiles;
 use suspects::Change;
@@ -67,7 +70,7 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     let stem = stem.ok_or_else(|| {
         Error::bad_input("`--propose` takes a new file's name, such as upgrade.toml")
     })?;
-    refuse_existing(path)?;
+    let output = Output::new(path, Kind::EXPERIMENT, [events])?;
     if is_standard_input(events)
         || fs::metadata(events).is_ok_and(|file| !file.is_file() && !file.is_dir())
     {
@@ -103,9 +106,9 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         _ => None,
     });
     if let Some((path, text)) = &corpus {
-        write_new(path, text)?;
+        Output::new(path, Kind::EXPERIMENT, [events])?.write(text)?;
     }
-    let (outline, budget_usd) = plan_and_write(&draft, path).inspect_err(|_| {
+    let (outline, budget_usd) = plan_and_write(&draft, &output).inspect_err(|_| {
         if let Some((path, _)) = &corpus {
             let _ = fs::remove_file(path);
         }
@@ -127,9 +130,9 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     })
 }
 
-fn plan_and_write(draft: &Draft, path: &Path) -> Result<(Outline, Option<f64>), Error> {
+fn plan_and_write(draft: &Draft, output: &Output) -> Result<(Outline, Option<f64>), Error> {
     let plan = |text: &str| {
-        let source = Source::new(path, text.to_owned());
+        let source = Source::new(output.path(), text.to_owned());
         let outline = source
             .parse()
             .and_then(|settings| Experiment { source, settings }.plan()?.outline());
@@ -149,27 +152,8 @@ fn plan_and_write(draft: &Draft, path: &Path) -> Result<(Outline, Option<f64>), 
         text = draft.toml(budget_usd);
         outline = plan(&text)?;
     }
-    write_new(path, &text)?;
+    output.write(&text)?;
     Ok((outline, budget_usd))
-}
-
-fn refuse_existing(path: &Path) -> Result<(), Error> {
-    match fs::symlink_metadata(path) {
-        Ok(_) => Err(Error::bad_input(format!(
-            "{} is already there; remove it, or give `--propose` another name",
-            path.display()
-        ))),
-        Err(_) => Ok(()),
-    }
-}
-
-fn write_new(path: &Path, text: &str) -> Result<(), Error> {
-    refuse_existing(path)?;
-    let mut file = File::create_new(path).map_err(|error| Error::cannot_create(path, &error))?;
-    file.write_all(text.as_bytes()).map_err(|error| {
-        let _ = fs::remove_file(path);
-        Error::cannot_create(path, &error)
-    })
 }
 
 /// The path of `target` from the folder of `file`, which is made if need be.

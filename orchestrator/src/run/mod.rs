@@ -33,6 +33,7 @@ use crate::{
         place::{folders_before, read_plan},
         read_summary,
     },
+    output::check_run_folder,
     trial::command::Scorers,
 };
 
@@ -110,6 +111,9 @@ pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error
     }
     // Looked at again once the cache is ours, but a mistake should not have to wait for that.
     seat::named_sites(plans, options)?;
+    for plan in plans {
+        check_run_folder(plan.name(), plans.len() > 1, options)?;
+    }
     let cache: Box<dyn Store> = match plans.iter().all(|plan| plan.models.is_empty()) {
         true => Box::new(NoCache),
         false => open_cache(options).await?,

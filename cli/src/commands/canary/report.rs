@@ -6,9 +6,12 @@ use reenact_analysis::canary::{Report, Verdict, document};
 use reenact_analysis::{html::canary_page, render::document_terminal};
 use reenact_canary::report::{Export, report};
 use reenact_canary::settings::Canary;
-use reenact_orchestrator::{Interrupt, Progress, RunOptions};
+use reenact_orchestrator::{
+    Interrupt, Progress, RunOptions,
+    internal::output::{Kind, Output},
+};
 
-use crate::commands::{block_on, page::Target, run::stop_on_signal};
+use crate::commands::{block_on, run::stop_on_signal, write_page};
 use crate::{
     Outcome,
     exit::{Exit, Failure},
@@ -45,12 +48,10 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let canary = Canary::load(&args.file)?;
-    let page = args.html.as_deref().map(Target::new).transpose()?;
-    let export = (args
-        .events
-        .as_deref()
-        .map(|path| Export::new(&canary, path)))
-    .transpose()?;
+    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, [&args.file]));
+    let others = args.html.iter().chain([&args.file]);
+    let export = args.events.as_ref().map(|path| Export::new(path, others));
+    let (page, export) = (page.transpose()?, export.transpose()?);
     let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
     let shown = display.clone();
     let options = RunOptions::default()
@@ -78,7 +79,11 @@ pub fn execute(args: Args) -> Outcome {
     let printed = (args.format).print(&report, |width| {
         document_terminal(&document(&report), width)
     });
-    let saved = page.map_or(Ok(()), |page| page.write(&canary_page(&report)));
+    let saved = page.map_or(Ok(()), |page| write_page(&page, &canary_page(&report)));
+    let saved = saved.map_err(|failure| Failure {
+        exit: Exit::Unexpected,
+        ..failure
+    });
     for failure in [printed.map_err(Failure::from), saved] {
         match failure {
             Err(failure) if report.verdict == Verdict::RollBack => {

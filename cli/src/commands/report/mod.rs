@@ -1,6 +1,5 @@
 //! `reenact report`
 
-mod file;
 mod format;
 
 use std::path::{Path, PathBuf};
@@ -9,10 +8,14 @@ use reenact_analysis::{
     Summary, html,
     render::{Aggregate, Standing},
 };
-use reenact_orchestrator::internal::{explore, rebuild};
+use reenact_orchestrator::internal::{
+    explore,
+    output::{Kind, Output},
+    rebuild,
+};
 
 use self::format::{Format, Report};
-use super::page::Target;
+use super::write_page;
 use crate::{
     Outcome,
     exit::{Exit, Failure},
@@ -47,7 +50,13 @@ pub struct Args {
 pub fn execute(args: Args) -> Outcome {
     let format = args.format()?;
     args.refuse_mistakes()?;
-    let page = args.html.as_deref().map(Target::new).transpose()?;
+    let kind = Kind {
+        is_private: args.with_text,
+        ..Kind::PAGE
+    };
+    let page = (args.html.as_ref()).map(|path| Output::new(path, kind, &args.out));
+    let file = (args.out.as_ref()).map(|path| Output::new(path, Kind::REPORT, &args.html));
+    let (page, file) = (page.transpose()?, file.transpose()?);
     let mut runs = Vec::new();
     for folder in &args.runs {
         runs.push((folder.display().to_string(), rebuilt(folder)?));
@@ -57,21 +66,22 @@ pub fn execute(args: Args) -> Outcome {
         Ok([(_, summary)]) => Report::One(Box::new(summary)),
         Err(runs) => Report::Several(Aggregate::new(runs)),
     };
-    if let Some((page, path)) = page.zip(args.html.as_deref()) {
-        page.write(&match &report {
+    if let Some(page) = page {
+        let text = match &report {
             Report::One(summary) if args.with_text => {
                 let explorer = explore::explorer(&args.runs[0], summary)?;
-                file::create_private(path)?;
                 output::say("The page holds logged text, so only you can read its file.");
                 html::run_page(summary, Some(&explorer))
             }
             Report::One(summary) => html::run_page(summary, None),
             Report::Several(runs) => html::document_page(&runs.document()),
-        })?;
+        };
+        write_page(&page, &text)?;
     }
-    match (format, &args.out) {
-        (Some(format), Some(path)) => {
-            file::write(path, &report.render(format, None)?)?;
+    match (format, file) {
+        (Some(format), Some(file)) => {
+            file.write(&report.render(format, None)?)?;
+            output::say(&format!("Wrote {}", file.path().display()));
         }
         (Some(format), None) => output::print(&report.render(format, output::width())?)?,
         (None, _) => {}
@@ -96,11 +106,6 @@ impl Args {
                 "--with-text explores one run; name one, or leave it out for the aggregate table",
             ));
         }
-        if self.out.is_some() && self.out == self.html {
-            return Err(Failure::bad_input(
-                "--out and --html name the same file; give each its own",
-            ));
-        }
         let mut seen = std::collections::HashSet::new();
         let mut folders = self.runs.iter();
         if let Some(twice) = folders.find(|run| run.canonicalize().is_ok_and(|it| !seen.insert(it)))
@@ -110,8 +115,7 @@ impl Args {
                 twice.display()
             )));
         }
-        let mut files = self.out.iter().chain(&self.html);
-        files.try_for_each(|path| file::refuse_record(path))
+        Ok(())
     }
 }
 

@@ -117,6 +117,12 @@ impl Project {
         files(&self.path(".")).filter(holds).collect()
     }
 
+    /// Every file, however deep, with what it holds.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let read = |path: PathBuf| (path.clone(), fs::read(path).unwrap());
+        files(&self.path(".")).map(read).collect()
+    }
+
     /// A project that begins as a copy of a folder.
     pub fn copy_of(folder: &Path) -> Self {
         let project = Self::empty();
@@ -169,8 +175,13 @@ impl Project {
 
     #[cfg(unix)]
     pub fn start_with_file_limit(&self, blocks: u32, arguments: &str) -> Running {
-        let script = format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#);
-        self.spawn(Command::new("/bin/sh").args(["-c", &script, BINARY]))
+        self.shell(&format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#))
+    }
+
+    /// Starts a shell's script, in which `$0` is the binary.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Running {
+        self.spawn(Command::new("/bin/sh").args(["-c", script, BINARY]))
     }
 
     fn spawn(&self, command: &mut Command) -> Running {

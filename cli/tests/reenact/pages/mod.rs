@@ -146,7 +146,7 @@ fn a_page_replaces_only_a_page() {
     for command in ["observe log.jsonl", "calibrate pairs.jsonl"] {
         let write = |file: &str| project.reenact(&format!("{command} --html {file}"));
         write("page.html").exits(0);
-        write("log.jsonl").exits(2).says("not a page");
+        write("log.jsonl").exits(2).says("cannot write log.jsonl");
         write(".").exits(2).says("it is a folder");
     }
     assert_has(&project.read("page.html"), "Calibration");

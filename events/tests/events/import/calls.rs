@@ -71,7 +71,6 @@ fn each_turn_takes_those_that_end_in_calls() {
     let job = Job::lines(&[json!({"conversation": "c", "messages": messages})]);
     let turns = |it: Imported| it.each(|it| json!([it.question().text(), it.answer()]));
     assert_eq!(turns(job.run()), json!([["Q3", "A3"]]));
-    fs::remove_file(&job.options.output).unwrap();
     let all = json!([["Q1", "A1"], ["Q2", CALL], ["Q3", "A3"], ["Q4", CALL]]);
     assert_eq!(turns(job.each_turn().run()), all);
 }

@@ -1,4 +1,4 @@
-//! How files are split into records, and how the output is written.
+//! How files are split into records.
 
 use super::*;
 
@@ -32,29 +32,11 @@ fn a_broken_line_is_skipped_with_its_place() {
 }
 
 #[test]
-fn a_document_that_is_cut_short_leaves_the_output_as_it_was() {
+fn a_document_that_is_cut_short_stops_the_import() {
     let job = Job::of("log.json", format!("[\n{},\n{{\"id\":", chat("a")));
-    job.write("events.jsonl", "earlier");
     assert!(
         job.error()
             .starts_with("log.json:3: the JSON cannot be read past this line")
     );
-    assert_eq!(fs::read_to_string(&job.options.output).unwrap(), "earlier");
-    assert_eq!(fs::read_dir(job.folder.path()).unwrap().count(), 2);
-}
-
-#[cfg(unix)]
-#[test]
-fn the_output_is_private_and_never_an_input() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let mut job = Job::lines(&[chat("a")]);
-    job.run();
-    let permissions = fs::metadata(&job.options.output).unwrap().permissions();
-    assert_eq!(permissions.mode() & 0o777, 0o600);
-    job.options.output = job.folder.path().join("link");
-    symlink(&job.options.files[0], &job.options.output).unwrap();
-    assert_eq!(
-        job.error(),
-        "link is one of the inputs; give `-o` another name"
-    );
+    assert_eq!(fs::read_dir(job.folder.path()).unwrap().count(), 1);
 }

@@ -72,12 +72,14 @@ impl Job {
 
     /// Every import must account for every record.
     fn run(&self) -> Imported {
-        let report = serde_json::to_string(&import(&self.options).unwrap()).unwrap();
+        let mut written = Vec::new();
+        let report = import(&self.options, self.folder.path(), &mut written).unwrap();
+        let report = serde_json::to_string(&report).unwrap();
         let report: Value = serde_json::from_str(&self.local(report)).unwrap();
         let count = |key| report["records"][key].as_u64().unwrap();
         let fates = ["imported", "joined", "other", "scores", "skipped"];
         assert_eq!(count("read"), fates.map(count).iter().sum::<u64>());
-        let written = fs::read_to_string(&self.options.output).unwrap_or_default();
+        let written = String::from_utf8(written).unwrap();
         let events: Vec<_> = (written
             .lines()
             .map(|it| Event::parse(it.as_bytes()).unwrap()))
@@ -87,7 +89,8 @@ impl Job {
     }
 
     fn error(&self) -> String {
-        self.local(import(&self.options).unwrap_err().to_string())
+        let failed = import(&self.options, self.folder.path(), &mut Vec::new());
+        self.local(failed.unwrap_err().to_string())
     }
 
     fn local(&self, text: String) -> String {

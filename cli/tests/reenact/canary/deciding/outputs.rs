@@ -127,22 +127,32 @@ fn events_never_replace_the_record_or_another_file() {
     let events = project.read("canary/events.jsonl");
     project.write("backup.jsonl", &events);
     let mut cases = vec![
-        ("canary/events.jsonl", "own folder"),
-        ("new/../canary/fall-back.json", "own folder"),
+        ("canary/events.jsonl", "a canary's record"),
+        ("new/../canary/fall-back.json", "a canary's record"),
         ("backup.jsonl", "did not write"),
-        ("canary.toml", "did not write"),
-        (".", "not a file"),
+        ("canary.toml", "the same file"),
+        (".", "it is a folder"),
     ];
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink("canary", project.path("link")).unwrap();
-        cases.push(("link/flags.jsonl", "own folder"));
+        cases.push(("link/flags.jsonl", "a canary's record"));
     }
     for (path, words) in cases {
         traffic
             .report(&format!("--events {path}"))
             .exits(2)
             .says(words);
+    }
+    for (arguments, words) in [
+        ("--html canary/fall-back.json", "a canary's record"),
+        ("--html both --events ./both", "the same file"),
+    ] {
+        traffic.report(arguments).exits(2).says(words);
+    }
+    traffic.report("--events flagged.jsonl").exits(5);
+    for file in ["canary/events.jsonl", "canary/flags.jsonl", "flagged.jsonl"] {
+        (project.reenact(&format!("import backup.jsonl -o {file}"))).exits(2);
     }
     assert_eq!(
         ["canary/events.jsonl", "backup.jsonl"].map(|it| project.read(it)),

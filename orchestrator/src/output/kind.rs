@@ -1,0 +1,88 @@
+//! The kinds of output, and how each knows an earlier file of its own.
+
+use std::io::{self, BufRead, Read};
+
+use reenact_events::import::is_imported;
+use regex::Regex;
+
+/// No report in prose is longer, and every other kind shows itself at its start.
+const MOST_BYTES: u64 = 16 << 20;
+
+/// What a command writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    /// Whether a file is an earlier output of this kind, which may be replaced.
+    pub is_own: fn(&mut dyn BufRead) -> io::Result<bool>,
+    /// What is said of any other file, after "that would replace a file that".
+    pub unlike: &'static str,
+    /// Whether it holds logged text, which only its owner may read.
+    pub is_private: bool,
+}
+
+impl Kind {
+    /// The events that `import` writes.
+    pub const IMPORT: Self = Self {
+        is_own: is_imported,
+        unlike: "`import` did not write",
+        is_private: true,
+    };
+
+    /// A report, in any format.
+    pub const REPORT: Self = Self {
+        is_own: |file| Ok(is_report(&text(file)?)),
+        unlike: "is not a report of Reenact's",
+        is_private: false,
+    };
+
+    /// What `--html` writes.
+    pub const PAGE: Self = Self {
+        is_own: |file| Ok(is_page(&text(file)?)),
+        unlike: "is not a page of Reenact's",
+        is_private: false,
+    };
+
+    /// A sheet is never replaced, since people's marks may be in it, or on their way.
+    pub const SHEET: Self = Self {
+        is_own: |_| Ok(false),
+        unlike: "is already there, and may hold marks",
+        is_private: true,
+    };
+
+    /// An experiment or its input is never replaced, since it is written to be edited.
+    pub const EXPERIMENT: Self = Self {
+        is_own: |_| Ok(false),
+        unlike: "is already there",
+        is_private: false,
+    };
+}
+
+fn text(file: &mut dyn BufRead) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.take(MOST_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn is_page(text: &str) -> bool {
+    let head = text.split_once("</title>").map_or("", |(head, _)| head);
+    head.starts_with("<!DOCTYPE html>") && head.ends_with("· Reenact")
+}
+
+fn is_report(text: &str) -> bool {
+    const DATA: [&str; 4] = [
+        r"\A% Written by Reenact\.",
+        r#"\A<\?xml .*\n<testsuites name="reenact" "#,
+        r"\A(experiment,arm,metric|run,experiment,arm,instrument),n,mean,",
+        r#"\A\{"format":\d+,(.*"experiment":".*"headline":".*"arms":\[|"runs":\[\{"run":)"#,
+    ];
+    // Several runs, as tables or a note; one run's tables; and one run's note.
+    const PROSE: [&str; 3] = [
+        r"\A(\d+ runs\n=+\n\n|# \d+ runs\n\n|## )[\d,]+ runs: (no check or gate|\d+ incomplete,)",
+        r"\A(# .+|.+\n=+)\n(?s:.*)This run sent .* from the cache\..*\n(\nOffline replay .*\n)?\z",
+        r"\A## .+: .+\n\n([^#\n].*\n|\n)*Cost: .* came from the cache\.\n\z",
+    ];
+    let matches = |pattern: &&str| Regex::new(pattern).is_ok_and(|it| it.is_match(text));
+    // A second title shows that a report was added to somebody's own document.
+    let is_title = |line: &&str| line.starts_with("# ") || line.starts_with('=');
+    let has_one_title = text.lines().filter(is_title).count() <= 1;
+    DATA.iter().any(matches) || (has_one_title && PROSE.iter().any(matches))
+}
