@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CacheError, Entry, Key, Pending, Stats, Store,
-    layout::{DATABASE, LOCK, MARKER, MARKER_DRAFT, REPLACEMENT, SET_ASIDE},
+    layout::{DAMAGED, DATABASE, LOCK, MARKER, MARKER_DRAFT, REPLACEMENT, SET_ASIDE},
+    room::{self, Reserve},
 };
 
 const FORMAT: u32 = 1;
@@ -52,8 +53,8 @@ impl CacheLock {
         }
     }
 
-    /// Moves an unusable database out of the way, and says where to. The cache is then empty.
-    pub fn set_aside(&self) -> Result<PathBuf, CacheError> {
+    /// Moves an unusable database out of the way, and says where to.
+    fn set_aside(&self) -> Result<PathBuf, CacheError> {
         let mut names = (1..).map(|n| self.folder.join(format!("{SET_ASIDE}{n}")));
         let aside = names.find(|path| !path.exists()).unwrap_or_default();
         make_private_folder(&aside).map_err(|error| self.io(error))?;
@@ -66,17 +67,13 @@ impl CacheLock {
         Ok(aside)
     }
 
-    /// Whether the database opens and every reply in it can be read.
-    pub fn verify(&self) -> Result<(), CacheError> {
-        self.entries(&self.open_checked()?)
-            .try_for_each(|entry| entry.map(drop))
-    }
-
     fn io(&self, error: io::Error) -> CacheError {
         CacheError::Io(self.folder.clone(), error)
     }
 
     fn damaged(&self, why: impl ToString) -> CacheError {
+        // Damage that a run meets halfway must be known to the next, which rebuilds the cache.
+        let _ = File::create(self.folder.join(DAMAGED));
         CacheError::Damaged(self.folder.clone(), why.to_string())
     }
 
@@ -114,12 +111,17 @@ impl CacheLock {
     }
 
     fn open_checked(&self) -> Result<sled::Db, CacheError> {
-        let Some(marker) = self.read_marker()? else {
+        let marker = self.read_marker()?;
+        if let Some(newer) = marker.as_ref().filter(|it| it.format > FORMAT) {
+            return Err(CacheError::Newer(self.folder.clone(), newer.format));
+        }
+        if self.folder.join(DAMAGED).exists() {
+            return Err(self.damaged("an earlier command could not read it"));
+        }
+        room::check_for_opening(&self.folder).map_err(|error| self.io(error))?;
+        let Some(marker) = marker else {
             return self.open_unmarked();
         };
-        if marker.format > FORMAT {
-            return Err(CacheError::Newer(self.folder.clone(), marker.format));
-        }
         let db = self.open_database(DATABASE)?;
         if self.generation(&db)? < marker.generation {
             return Err(self.damaged("replies that were stored are gone"));
@@ -139,16 +141,20 @@ impl CacheLock {
         Ok(db)
     }
 
+    fn empty_replacement(&self) -> Result<sled::Db, CacheError> {
+        let path = self.folder.join(REPLACEMENT);
+        if path.exists() {
+            fs::remove_dir_all(&path).map_err(|error| self.io(error))?;
+        }
+        self.open_database(REPLACEMENT)
+    }
+
     fn build_replacement(
         &self,
         entries: impl Iterator<Item = Result<(sled::IVec, Entry), CacheError>>,
         generation: u64,
     ) -> Result<(), CacheError> {
-        let path = self.folder.join(REPLACEMENT);
-        if path.exists() {
-            fs::remove_dir_all(&path).map_err(|error| self.io(error))?;
-        }
-        let db = self.open_database(REPLACEMENT)?;
+        let db = self.empty_replacement()?;
         for entry in entries {
             let (key, entry) = entry?;
             db.insert(key, entry.to_bytes())
@@ -224,16 +230,47 @@ pub struct DiskStore {
     db: sled::Db,
     lock: CacheLock,
     unflushed: AtomicBool,
+    reserve: Reserve,
 }
 
 impl DiskStore {
     /// Opens the locked folder's cache, making it if there is none.
     pub fn open(lock: CacheLock) -> Result<Self, CacheError> {
-        Ok(Self {
-            db: lock.open_checked()?,
+        Ok(Self::new(lock.open_checked()?, lock))
+    }
+
+    /// The same, but a damaged database gives way to a new one that `refill` has filled. It also
+    /// says where the damaged one was moved to. Until all is done, the cache counts as damaged.
+    pub fn open_or_rebuild<E: From<CacheError>>(
+        lock: CacheLock,
+        refill: impl FnOnce(&dyn Store) -> Result<(), E>,
+    ) -> Result<(Self, Option<PathBuf>), E> {
+        match lock.open_checked() {
+            Err(CacheError::Damaged(..)) => {}
+            opened => return Ok((Self::new(opened?, lock), None)),
+        }
+        let folder = lock.folder.clone();
+        let io_error = |error| CacheError::Io(folder.clone(), error);
+        File::create(folder.join(DAMAGED)).map_err(io_error)?;
+        let new = Self::new(lock.empty_replacement()?, lock);
+        let filled = refill(&new).and_then(|()| Ok(new.lock.seal(&new.db, 0)?));
+        let Self { db, lock, .. } = new;
+        drop(db);
+        filled.inspect_err(|_| drop(fs::remove_dir_all(folder.join(REPLACEMENT))))?;
+        let aside = lock.set_aside()?;
+        fs::rename(folder.join(REPLACEMENT), folder.join(DATABASE))
+            .and_then(|()| fs::remove_file(folder.join(DAMAGED)))
+            .map_err(io_error)?;
+        Ok((Self::open(lock)?, Some(aside)))
+    }
+
+    fn new(db: sled::Db, lock: CacheLock) -> Self {
+        Self {
+            db,
             lock,
             unflushed: AtomicBool::new(false),
-        })
+            reserve: Reserve::new(),
+        }
     }
 
     /// Reads every reply and counts them.
@@ -288,15 +325,27 @@ impl DiskStore {
         self.unflushed.fetch_or(added, Ordering::Relaxed);
         Ok(added)
     }
+
+    /// Stops a run while there is still room for the replies that it has paid for.
+    fn check_reserve(&self) -> Result<(), CacheError> {
+        self.reserve.check(&self.lock.folder)
+    }
 }
 
 impl Store for DiskStore {
     fn get(&self, key: &Key) -> Pending<'_, Option<Entry>> {
-        Box::pin(ready(self.read(key)))
+        // A reply that is missing is about to be bought.
+        Box::pin(ready(match self.read(key) {
+            Ok(None) => self.check_reserve().map(|()| None),
+            found => found,
+        }))
     }
 
     fn add(&self, key: &Key, entry: &Entry) -> Pending<'_, bool> {
-        Box::pin(ready(self.write(key, entry)))
+        let added = self.write(key, entry);
+        Box::pin(ready(
+            added.and_then(|added| self.check_reserve().map(|()| added)),
+        ))
     }
 
     fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError> {
@@ -331,4 +380,36 @@ fn restrict(path: &Path, mode: u32) -> io::Result<()> {
 #[cfg(not(unix))]
 fn restrict(_: &Path, _: u32) -> io::Result<()> {
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Draw, KeyParts};
+
+    #[tokio::test]
+    async fn a_nearly_full_disk_keeps_and_serves_paid_replies_and_lets_none_be_bought() {
+        let [paid, unpaid] = [0, 1].map(|repeat| {
+            Key::new(KeyParts {
+                api: "a",
+                endpoint: "e",
+                body: b"{}",
+                draw: &Draw::Instrument { repeat, attempt: 0 },
+                fresh: None,
+            })
+        });
+        let entry = Entry {
+            body: "{}".into(),
+            latency_us: None,
+            time: 0,
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let lock = CacheLock::try_take(folder.path()).unwrap().unwrap();
+        let mut store = DiskStore::open(lock).unwrap();
+        store.reserve.least_free = |_| u64::MAX;
+        let is_full = |error| matches!(error, CacheError::NearlyFull(..));
+        assert!(store.add(&paid, &entry).await.is_err_and(is_full));
+        assert_eq!(store.get(&paid).await.unwrap(), Some(entry));
+        assert!(store.get(&unpaid).await.is_err_and(is_full));
+    }
 }

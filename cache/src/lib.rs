@@ -3,7 +3,7 @@
 //! A [`Key`] is the hash of everything that makes a call what it is, its [`Draw`] included. A
 //! [`Store`] maps keys to [`Entry`]s: [`DiskStore`] in a folder, for one process at a time, and
 //! [`PostgresStore`] in a database, for many. A store is only an index: run folders are the record,
-//! and can refill it.
+//! and can refill it. [`layout`] knows a cache's folder, and `room` whether its disk is full.
 //!
 //! Internal to Reenact: this API may change in any release.
 
@@ -12,6 +12,7 @@ mod entry;
 mod key;
 pub mod layout;
 mod postgres;
+mod room;
 mod store;
 
 pub use disk::{CacheLock, DiskStore};
@@ -27,10 +28,13 @@ use std::{io, path::PathBuf};
 pub enum CacheError {
     /// Its files are not what was written.
     #[error(
-        "the cache {0} is damaged ({1}); no reply is lost: `reenact cache rebuild --cache {0}` \
-         restores it from your run folders"
+        "the cache {0} is damaged ({1}); no reply is lost: the next run, or \
+         `reenact cache rebuild --cache {0}`, restores it from your run folders"
     )]
     Damaged(PathBuf, String),
+    /// Its disk has less than this many bytes free.
+    #[error("the disk of the cache {0} is nearly full; free some space, so that well over {free} KiB is left", free = .1 >> 10)]
+    NearlyFull(PathBuf, u64),
     /// A later release wrote it.
     #[error(
         "the cache {0} has format {1}, which is newer than this Reenact; upgrade, or name another with --cache"

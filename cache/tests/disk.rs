@@ -72,14 +72,21 @@ fn damage_is_reported_and_never_read_as_an_empty_cache() {
     for damage in damages {
         let folder = filled(50);
         damage(&folder.path().join("replies"));
-        let lock = lock(folder.path());
-        assert!(
-            matches!(lock.verify(), Err(CacheError::Damaged(..))),
-            "{:?}",
-            lock.verify()
-        );
-        assert!(lock.set_aside().unwrap().is_dir());
-        assert_eq!(DiskStore::open(lock).unwrap().stats().unwrap().replies, 0);
+        let open = || DiskStore::open(lock(folder.path()));
+        assert!(matches!(open(), Err(CacheError::Damaged(..))));
+        let rebuild = |ending: fn() -> Result<(), CacheError>| {
+            DiskStore::open_or_rebuild(lock(folder.path()), |store| {
+                store.restore(vec![(key(0), entry(0))])?;
+                ending()
+            })
+        };
+        // Half a cache would have the other half bought again.
+        assert!(rebuild(|| Err(CacheError::NearlyFull("".into(), 0))).is_err());
+        assert!(matches!(open(), Err(CacheError::Damaged(..))));
+        let (store, aside) = rebuild(|| Ok(())).unwrap();
+        drop(store);
+        assert_eq!(aside, Some(folder.path().join("damaged-1")));
+        assert_eq!(open().unwrap().stats().unwrap().replies, 1);
     }
 }
 

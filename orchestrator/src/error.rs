@@ -87,7 +87,9 @@ impl From<CacheError> for Error {
     fn from(error: CacheError) -> Self {
         match &error {
             CacheError::Io(path, cause) if is_disk_full(cause) => Self::cannot_write(path, cause),
-            CacheError::Lost(..) => Self::new(ErrorKind::Incomplete, error),
+            CacheError::Lost(..) | CacheError::NearlyFull(..) => {
+                Self::new(ErrorKind::Incomplete, error)
+            }
             _ => Self::bad_input(error),
         }
     }

@@ -58,7 +58,7 @@ fn prune_drops_only_old_replies() {
 }
 
 #[test]
-fn a_damaged_cache_is_named_and_after_a_rebuild_a_run_sends_nothing() {
+fn a_damaged_cache_is_rebuilt_asked_or_unasked_and_a_run_sends_nothing() {
     type Damage = fn(Vec<u8>) -> Vec<u8>;
     let damages: [(_, Damage); 5] = [
         ("replies/db", |_| Vec::new()),
@@ -70,17 +70,50 @@ fn a_damaged_cache_is_named_and_after_a_rebuild_a_run_sends_nothing() {
     for (file, damage) in damages {
         let (mock, project) = after_a_run();
         let path = project.path("results/.cache").join(file);
-        fs::write(&path, damage(fs::read(&path).unwrap())).unwrap();
-        let refused = project
-            .run()
-            .exits(2)
-            .says("is damaged")
-            .says("reenact cache rebuild");
-        assert_eq!(refused.stderr.lines().count(), 1, "{}", refused.stderr);
+        let spoil = || fs::write(&path, damage(fs::read(&path).unwrap())).unwrap();
+        spoil();
+        let run = project.run().exits(0);
+        let run = run.says("damaged, and has been rebuilt with 20 replies from 1 run");
+        assert_eq!(run.json()["calls"]["cached"], 20, "{file}");
+        assert!(project.path("results/.cache/damaged-1/replies").is_dir());
+        spoil();
+        project.reenact("cache stats").exits(2).says("is damaged");
         assert_eq!(cache(&project, "rebuild")["restored"], 20, "{file}");
-        assert_eq!(project.run().exits(0).json()["calls"]["cached"], 20);
+        assert!(!project.run().exits(0).stderr.contains("damaged"));
         assert_eq!(mock.count(), 20);
     }
+}
+
+#[test]
+fn a_damaged_cache_is_also_refilled_from_the_folder_that_out_names() {
+    let mock = Mock::new(faithful);
+    let project = Project::new(&mock, &sales(5), SWAP);
+    project.reenact("run test.toml --out kept/first").exits(0);
+    for name in ["second", "third"] {
+        let renamed = project
+            .read("test.toml")
+            .replace("\"test\"", &format!("'{name}'"));
+        project.write(format!("{name}.toml"), renamed);
+    }
+    project.write("results/.cache/replies/db", "");
+    project
+        .reenact("run second.toml third.toml --out kept")
+        .exits(0);
+    assert_eq!(mock.count(), 20);
+}
+
+#[cfg(unix)]
+#[test]
+fn runs_on_a_full_disk_leave_the_cache_as_it_was() {
+    let (mock, project) = after_a_run();
+    let before = project.contents();
+    for blocks in [0, 1, 16] {
+        let run = project.reenact_with_file_limit(blocks, "run test.toml");
+        run.exits(3).says("free some space");
+        assert!(project.contents() == before, "{blocks} blocks");
+    }
+    assert!(!project.run().exits(0).stderr.contains("damaged"));
+    assert_eq!(mock.count(), 20);
 }
 
 #[test]

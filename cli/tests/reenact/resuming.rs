@@ -149,10 +149,13 @@ fn a_full_disk_stops_the_run_wherever_it_strikes_and_it_goes_on() {
     for blocks in [0, 1, 16, 90, 200] {
         let mock = Mock::new(uneven);
         let project = Project::new(&mock, &events, &settings());
-        project
-            .reenact_with_file_limit(blocks, "run test.toml")
-            .exits(3)
-            .says("free some space");
+        // The second try finds no room at all.
+        for blocks in [blocks, 0] {
+            project
+                .reenact_with_file_limit(blocks, "run test.toml")
+                .exits(3)
+                .says("free some space");
+        }
         let summary = project.run().exits(0).summary();
         assert_eq!(
             summary.without_latency()["arms"],

@@ -2,23 +2,19 @@
 
 mod explain;
 pub(crate) mod open;
+mod refill;
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use reenact_cache::{CacheError, CacheLock, DiskStore, IfMissing, Refill, Stats, Store, layout};
+use reenact_cache::{CacheError, DiskStore, IfMissing, Stats, Store, layout};
 use serde::Serialize;
 
-pub use self::explain::{Explanation, explain};
 use self::open::{connect, wait_for_folder};
-use crate::{
-    Error, RunOptions,
-    folder::{JOURNAL, record::scan},
-    output::check_cache,
-    run::options::RESULTS,
+pub use self::{
+    explain::{Explanation, explain},
+    refill::Rebuilt,
 };
+use crate::{Error, RunOptions, output::check_cache, run::options::RESULTS};
 
 const SECONDS_A_DAY: i64 = 86_400;
 
@@ -45,19 +41,6 @@ pub struct Pruned {
     /// What is left.
     #[serde(flatten)]
     pub left: Contents,
-}
-
-/// What a rebuild did.
-#[derive(Debug, Default, Serialize)]
-pub struct Rebuilt {
-    /// Run folders read.
-    pub runs: u64,
-    /// Replies that the cache lacked.
-    pub restored: u64,
-    /// Lines of their journals that could not be read.
-    pub unreadable_lines: u64,
-    /// Where a damaged database was moved.
-    pub set_aside: Option<PathBuf>,
 }
 
 /// Counts what the cache holds. In a folder, that reads every reply.
@@ -103,47 +86,27 @@ pub async fn rebuild(options: &RunOptions, roots: &[PathBuf]) -> Result<Rebuilt,
         Some(shared) => Box::new(shared),
         None => {
             check_cache(options)?;
+            // Reading every reply finds the damage that opening does not, and the cache notes it.
+            match DiskStore::open(wait_for_folder(options).await?).and_then(|it| it.stats()) {
+                Ok(_) | Err(CacheError::Damaged(..)) => {}
+                Err(error) => return Err(error.into()),
+            }
             let lock = wait_for_folder(options).await?;
-            rebuilt.set_aside = set_aside_if_damaged(&lock)?;
-            Box::new(DiskStore::open(lock)?)
+            let (store, set_aside) =
+                DiskStore::open_or_rebuild(lock, |new| rebuilt.refill(new, &journals))?;
+            rebuilt.set_aside = set_aside;
+            Box::new(store)
         }
     };
-    for journal in journals {
-        let mut refill = Refill::new(&*store);
-        let restore = |record: crate::folder::record::Record, _| {
-            if let Some(reply) = record.reply {
-                refill.push(record.key, reply.entry());
-            }
-            Ok(())
-        };
-        let scan = File::open(&journal).and_then(|file| scan(&file, restore));
-        let scan = scan.map_err(|error| {
-            Error::bad_input(format!("cannot restore {}: {error}", journal.display()))
-        })?;
-        rebuilt.restored += refill.finish()?;
-        rebuilt.unreadable_lines += scan.unreadable_lines;
-        rebuilt.runs += 1;
+    if rebuilt.set_aside.is_none() {
+        rebuilt.refill(&*store, &journals)?;
     }
     store.flush()?;
     Ok(rebuilt)
 }
 
-fn set_aside_if_damaged(lock: &CacheLock) -> Result<Option<PathBuf>, CacheError> {
-    match lock.verify() {
-        Err(CacheError::Damaged(..)) => lock.set_aside().map(Some),
-        sound => sound.map(|()| None),
-    }
-}
-
 fn journals_under(root: &Path) -> Result<Vec<PathBuf>, Error> {
-    let entries = walkdir::WalkDir::new(root)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten();
-    let journals: Vec<_> = entries
-        .filter(|entry| entry.file_name() == JOURNAL)
-        .map(|entry| entry.into_path())
-        .collect();
+    let journals: Vec<_> = refill::journals_under(root).collect();
     if journals.is_empty() {
         let fix = "name the folders that `reenact run` wrote, or a folder that holds them";
         return Err(Error::bad_input(format!(

@@ -1,13 +1,22 @@
 //! Opening the cache that `--cache` names.
 
-use std::{fmt, future::ready, path::PathBuf, pin::pin, time::Duration};
+use std::{
+    collections::BTreeSet,
+    fmt,
+    fs::File,
+    future::ready,
+    path::{Path, PathBuf},
+    pin::pin,
+    time::Duration,
+};
 
 use futures_util::future::{Either, select};
 use reenact_cache::{
     Address, CacheError, CacheLock, DiskStore, Entry, IfMissing, Key, Pending, PostgresStore, Store,
 };
 
-use crate::{Error, ErrorKind, Progress, RunOptions, output::check_cache};
+use super::refill::{Rebuilt, journals_under};
+use crate::{Error, ErrorKind, Progress, RunOptions, output::check_cache, run::options::RESULTS};
 
 const CACHE_POLL: Duration = Duration::from_millis(50);
 
@@ -24,7 +33,7 @@ impl fmt::Debug for CachePlace {
     }
 }
 
-/// Opens the cache, making it if there is none.
+/// Opens the cache, making it if there is none and rebuilding it if it is damaged.
 pub(crate) async fn open_cache(options: &RunOptions) -> Result<Box<dyn Store>, Error> {
     if let Some(store) = connect(options, IfMissing::Create).await? {
         return Ok(Box::new(store));
@@ -35,7 +44,29 @@ pub(crate) async fn open_cache(options: &RunOptions) -> Result<Box<dyn Store>, E
         options.observer.emit(Progress::NewCache(folder.to_owned()));
     }
     let lock = wait_for_folder(options).await?;
-    Ok(Box::new(DiskStore::open(lock)?))
+    let mut rebuilt = Rebuilt::default();
+    let (store, set_aside) =
+        DiskStore::open_or_rebuild(lock, |new| rebuilt.refill(new, &journals_at_hand(options)))?;
+    if let Some(aside) = set_aside {
+        options.observer.notice(format!(
+            "the cache was damaged, and has been rebuilt with {} replies from {} run folders; you can delete {}, and `reenact cache rebuild` adds runs that are kept elsewhere.",
+            rebuilt.restored,
+            rebuilt.runs,
+            aside.display()
+        ));
+    }
+    Ok(Box::new(store))
+}
+
+/// Those under `results` and `--out`, each once. Another user's are passed over.
+fn journals_at_hand(options: &RunOptions) -> Vec<PathBuf> {
+    let roots = (options.out.as_deref().into_iter()).chain([Path::new(RESULTS)]);
+    let journals: BTreeSet<_> = roots
+        .flat_map(journals_under)
+        .filter_map(|path| path.canonicalize().ok())
+        .filter(|path| path.is_file() && File::open(path).is_ok())
+        .collect();
+    journals.into_iter().collect()
 }
 
 /// The shared cache, or none if the options name a folder.
