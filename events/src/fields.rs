@@ -6,35 +6,7 @@ use reenact_wire::{Params, merge_params};
 use serde_json::{Map, Value};
 
 use crate::json::{flatten, json_flag, scalar_text};
-use crate::{EventError, Expected, LoggedUsage};
-
-/// Settings that a raw chat request has at its top level.
-const SETTINGS: &[&str] = &[
-    "frequency_penalty",
-    "function_call",
-    "logit_bias",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "max_tokens",
-    "min_p",
-    "output_config",
-    "parallel_tool_calls",
-    "presence_penalty",
-    "reasoning_effort",
-    "repetition_penalty",
-    "response_format",
-    "seed",
-    "stop",
-    "stop_sequences",
-    "temperature",
-    "tool_choice",
-    "top_k",
-    "top_p",
-    "verbosity",
-];
-
-/// These are settings only as objects: as text, they are the model's logged thinking.
-const OBJECT_SETTINGS: &[&str] = &["reasoning", "thinking"];
+use crate::{EventError, Expected, LoggedUsage, settings};
 
 /// A JSON object in which a null or a blank string counts as left out.
 #[derive(Clone, Copy)]
@@ -122,9 +94,7 @@ impl<'a> Fields<'a> {
 
     /// The `params` object, over any settings at the top level.
     pub fn params(self) -> Result<Params, EventError> {
-        let loose = self.select(|key, value| {
-            SETTINGS.contains(&key) || (OBJECT_SETTINGS.contains(&key) && value.is_object())
-        });
+        let loose = settings::among_columns(self.0);
         Ok(match self.object("params")? {
             Some(params) => merge_params(&loose, &params.select(|_, _| true)),
             None => loose,

@@ -36,6 +36,7 @@ mod pairing;
 pub mod phrase;
 mod retrieval;
 mod sample;
+mod settings;
 pub mod table;
 pub mod telemetry;
 pub mod trec;

@@ -58,7 +58,7 @@ pub use log::{read_messages, read_tools, write_messages, write_tools};
 pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
 };
-pub use params::{dropped_params, merge_params, output_cap};
+pub use params::{dropped_params, is_envelope, merge_params, output_cap};
 pub use server::{read_request, read_request_as_sent, write_reply, write_stream};
 pub use shape::ShapeError;
 pub use stream::StreamReader;

@@ -28,6 +28,7 @@ mod labels;
 mod live;
 mod local_model;
 mod locale;
+mod logged_settings;
 mod manual;
 mod money;
 mod observing;

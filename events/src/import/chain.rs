@@ -175,7 +175,10 @@ impl Chain {
             messages.extend(body.output);
             let name = |tool: &Value| tool.get("function").unwrap_or(tool)["name"].to_string();
             tools.extend((body.tools.into_iter()).filter(|tool| names.insert(name(tool))));
-            params.get_or_insert(body.params);
+            if params.is_none() {
+                params = Some(body.params);
+                repairs.extend(body.repair);
+            }
         }
         repairs.sort();
         repairs.dedup();

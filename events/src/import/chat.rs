@@ -6,7 +6,7 @@ use reenact_wire::{
 use serde_json::{Value, json};
 
 use super::value::{as_text, decoded, first, instant, is_given, items, text};
-use crate::{canonical_json, fields::Fields};
+use crate::{canonical_json, fields::Fields, settings};
 
 pub(super) const FAILED: &str = "the call failed, so there is no answer";
 
@@ -19,6 +19,8 @@ pub(super) struct Prompt {
     pub model: Option<String>,
     /// The id of the response whose history the provider put first.
     pub previous: Option<String>,
+    /// What was put right in its settings, for the report.
+    pub repair: Option<String>,
 }
 
 /// What it sent back.
@@ -76,13 +78,25 @@ impl Prompt {
         }
         for (name, value) in settings {
             // Some exports write every setting as text, and Python's infinity for no limit.
-            let typed = (value.as_str().filter(|_| name != "stop"))
+            let is_text = ["stop", "guided_grammar", "guided_regex"].contains(&&*name);
+            let typed = (value.as_str().filter(|_| !is_text))
                 .and_then(|text| serde_json::from_str(text).ok());
             let value = typed.unwrap_or(value);
             if is_given(&value) && value != "inf" && value != "Infinity" {
                 self.params.entry(name).or_insert(value);
             }
         }
+    }
+
+    /// Takes the settings that have no known name too, from a request as a provider was sent it.
+    pub fn add_unknown_settings(&mut self, request: &Value) {
+        let Some(body) = request.as_object().filter(|_| self.model.is_some()) else {
+            return;
+        };
+        let known = settings::among_columns(body);
+        let unknown = settings::of_request(body).into_iter();
+        (self.params)
+            .extend(unknown.filter(|(name, value)| !known.contains_key(name) && is_given(value)));
     }
 
     pub fn add_tools(&mut self, tools: &Value) {

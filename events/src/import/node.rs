@@ -136,6 +136,8 @@ pub(super) struct Body {
     pub output: Vec<Value>,
     pub tools: Vec<Value>,
     pub params: Params,
+    /// What was put right in its settings.
+    pub repair: Option<String>,
 }
 
 impl Call {
@@ -157,6 +159,7 @@ impl Call {
             output: output.messages,
             tools: prompt.tools,
             params: prompt.params,
+            repair: prompt.repair,
         };
         (call, body)
     }

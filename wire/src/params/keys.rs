@@ -117,7 +117,7 @@ const TRANSPORT: &[&str] = &[
 ];
 
 /// Whether a key is transport, or repeats what a request holds in fields of its own.
-pub(crate) fn is_envelope(key: &str) -> bool {
+pub fn is_envelope(key: &str) -> bool {
     matches!(key, "model" | "messages" | "input" | "tools" | "functions")
         || TRANSPORT.contains(&key)
 }

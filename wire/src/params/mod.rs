@@ -8,7 +8,8 @@ mod translate;
 
 pub(crate) use choice::Choice;
 pub(crate) use format::Format;
-pub(crate) use keys::{Setting, is_envelope};
+pub(crate) use keys::Setting;
+pub use keys::is_envelope;
 pub use merge::merge_params;
 pub(crate) use translate::Translation;
 

@@ -16,6 +16,15 @@ const TRACE: &[&str] = &["traceId", "trace_id"];
 const START: &[&str] = &["startTime", "start_time"];
 const OBSERVATION: &[&str] = &["observationId", "observation_id"];
 
+/// What Langfuse's OpenAI wrapper logs for each of these that the caller did not set.
+const DEFAULTS: [(&str, f64); 4] = [
+    ("temperature", 1.0),
+    ("top_p", 1.0),
+    ("frequency_penalty", 0.0),
+    ("presence_penalty", 0.0),
+];
+const DEFAULTS_DROPPED: &str = "settings that Langfuse logs when none was sent were left out";
+
 fn has(record: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| record.get(key).is_some())
 }
@@ -120,10 +129,10 @@ pub(super) fn observation(record: &Value) -> Logged {
 fn generation(record: &Value) -> Exchange {
     let mut prompt = Prompt::read(&record["input"]);
     if let Ok(prompt) = &mut prompt {
-        prompt.add_settings(&decoded(first(
-            record,
-            &["modelParameters", "model_parameters"],
-        )));
+        let logged = decoded(first(record, &["modelParameters", "model_parameters"]));
+        let sent = without_defaults(&logged);
+        prompt.repair = (sent != *logged).then(|| DEFAULTS_DROPPED.into());
+        prompt.add_settings(&sent);
         prompt.add_tools(&decoded(&record["metadata"])["tools"]);
         prompt.add_tools(&definitions(record));
     }
@@ -147,6 +156,25 @@ fn generation(record: &Value) -> Exchange {
             ),
         ),
     }
+}
+
+/// A server's own defaults may differ from these, and some models refuse them.
+fn without_defaults(logged: &Value) -> Value {
+    let is_wrappers = DEFAULTS.iter().all(|(name, _)| logged.get(name).is_some());
+    let is_default = |name: &str, number: f64| match name {
+        "max_tokens" | "max_completion_tokens" | "max_output_tokens" => {
+            number == -1.0 || number.is_infinite()
+        }
+        _ => is_wrappers && DEFAULTS.contains(&(name, number)),
+    };
+    let mut sent = logged.clone();
+    if let Some(settings) = sent.as_object_mut() {
+        settings.retain(|name, value| {
+            let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+            !number.is_some_and(|number| is_default(name, number))
+        });
+    }
+    sent
 }
 
 /// The API gives a plain answer as a JSON string inside a string.

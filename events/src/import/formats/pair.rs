@@ -24,11 +24,8 @@ fn body(message: &Value) -> &Value {
 
 pub(super) fn read(record: &Value) -> Logged {
     let request = decoded(first(record, REQUESTS));
-    let request = if request.is_null() {
-        record
-    } else {
-        body(&request)
-    };
+    let is_apart = !request.is_null();
+    let request = if is_apart { body(&request) } else { record };
     let response = first(record, RESPONSES);
     let status = [record, response].map(|it| count(it, &["status", "status_code"]));
     let output = match status.iter().flatten().any(|&status| status >= 400) {
@@ -36,7 +33,10 @@ pub(super) fn read(record: &Value) -> Logged {
         false if response.is_null() && is_given(&record["error"]) => Err(FAILED.into()),
         false => Output::read(body(response)),
     };
-    let prompt = Prompt::read(request);
+    let mut prompt = Prompt::read(request);
+    if let (Ok(prompt), true) = (&mut prompt, is_apart) {
+        prompt.add_unknown_settings(request);
+    }
     let is_named = prompt.as_ref().is_ok_and(|it| it.model.is_some());
     Logged {
         node: Node {

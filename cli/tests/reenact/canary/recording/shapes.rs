@@ -131,7 +131,8 @@ fn images_and_every_setting_are_kept_and_the_users_name_is_not() {
     let (project, served) = serve(&mock, CHAT, "");
     let format =
         json!({"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object"}}});
-    let params = json!({"temperature": 0.2, "tool_choice": "none", "response_format": format});
+    let params = json!({"temperature": 0.2, "tool_choice": "none", "response_format": format,
+        "chat_template_kwargs": {"enable_thinking": false}, "provider": {"order": ["a"]}, "novel_knob": 3});
     let urls = ["data:image/png;base64,AAAA", "data:image/png;base64,BBBB"];
     let ids = urls.map(|url| {
         let parts = json!([{"type": "text", "text": "What is it?"}, {"type": "image_url", "image_url": {"url": url}}]);
