@@ -64,7 +64,7 @@ pub use attribution::{
     Attribution, AttributionDesign, Contrast, FactorEffect, Interaction, LoggedChange, LoggedGroup,
     LoggedGroups, LoggedRecall, Reproduction,
 };
-pub use checks::model_name::same_model;
+pub use checks::{manipulation::PROMPT_CUT, model_name::same_model};
 pub use document::*;
 pub use findings::position_warning;
 pub use identity::JudgeIdentity;

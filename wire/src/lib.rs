@@ -63,8 +63,8 @@ pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
 };
 pub use params::{
-    Accepted, Adjustment, Sampling, dropped_params, fit_params, keep_as_logged, merge_params,
-    output_cap, rewritten_params, stated_cap, take_provider_run,
+    Accepted, Adjustment, Sampling, dropped_params, fit_params, is_envelope, keep_as_logged,
+    merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
 };
 pub use reply::mend_surrogates;
 pub use server::{read_request, read_request_as_sent, write_reply, write_stream};

@@ -15,58 +15,80 @@ const TAGS: [(&str, &str); 5] = [
 
 /// Turns such text into reasoning, kept as a string.
 pub(crate) fn split_thinking(content: &mut Vec<Block>, api: Api) {
-    let blocks = std::mem::take(content).into_iter();
-    for block in blocks {
-        let Block::Text(text) = &block else {
-            content.push(block);
-            continue;
+    let thinking = |raw: &str| {
+        Block::Reasoning(Reasoning {
+            api,
+            raw: raw.into(),
+        })
+    };
+    for block in std::mem::take(content) {
+        let parts = match &block {
+            Block::Text(text) => split(text),
+            _ => None,
         };
-        let Some((before, answer, after)) = split(text) else {
-            content.push(block);
-            continue;
-        };
-        let thinking = |raw: &str| {
-            let raw = (!raw.is_empty()).then(|| raw.into())?;
-            Some(Block::Reasoning(Reasoning { api, raw }))
-        };
-        let answer = (!answer.is_empty()).then(|| Block::Text(answer.into()));
-        content.extend(
-            [thinking(before), answer, thinking(after)]
-                .into_iter()
-                .flatten(),
-        );
+        match parts {
+            Some(parts) => content.extend(parts.into_iter().filter_map(|part| match part {
+                Part::Thinking(raw) => Some(thinking(raw)),
+                Part::Said(text) => (!text.is_empty()).then(|| Block::Text(text.into())),
+            })),
+            None => content.push(block),
+        }
     }
 }
 
-/// The thinking before the answer, the answer, and thinking that was never closed. A template may
-/// put the opening tag in the prompt, so a closing tag needs none.
-fn split(text: &str) -> Option<(&str, &str, &str)> {
-    let (open, close) = (TAGS.into_iter())
-        .find(|(open, close)| tags(text, open).chain(tags(text, close)).next().is_some())?;
+enum Part<'a> {
+    Thinking(&'a str),
+    Said(&'a str),
+}
+
+/// The parts of a text that has any thinking. Thinking that never closes was cut off. A template
+/// may put the opening tag in the prompt, so the first closing tag needs none.
+fn split(text: &str) -> Option<Vec<Part<'_>>> {
+    let (open, close) =
+        (TAGS.into_iter()).find(|(open, close)| text.contains(open) || text.contains(close))?;
     // A judge may quote a tag inside its JSON.
     if serde_json::from_str::<IgnoredAny>(text).is_ok() {
         return None;
     }
-    let rest = tags(text, close)
-        .last()
-        .map_or(text, |at| text[at + close.len()..].trim_start());
-    let end = tags(rest, open).next().unwrap_or(rest.len());
-    Some((
-        &text[..text.len() - rest.len()],
-        rest[..end].trim_end(),
-        &rest[end..],
-    ))
-}
-
-/// Where the text has this tag. One in backticks is being talked about.
-fn tags<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = usize> {
-    let places = text.match_indices(tag).map(|(at, _)| at);
-    places.filter(|&at| !(text[..at].ends_with('`') && text[at + tag.len()..].starts_with('`')))
+    // A tag in backticks, or one that opens inside a sentence, is being talked about.
+    let closing = |text: &str| {
+        let mut places = text.match_indices(close).map(|(at, _)| at);
+        places.find(|&at| !(text[..at].ends_with('`') && text[at + close.len()..].starts_with('`')))
+    };
+    let opening = |text: &str| {
+        let mut places = text.match_indices(open).map(|(at, _)| at);
+        places.find(|&at| {
+            let before = text[..at].trim_end_matches(' ');
+            before.is_empty() || before.ends_with(['\n', '.', '!', '?', '。'])
+        })
+    };
+    let unopened = closing(text).filter(|&at| !text[..at].contains(open));
+    let (mut parts, mut rest) = (Vec::new(), text);
+    let mut start = unopened.map(|_| 0).or_else(|| opening(text));
+    while let Some(at) = start {
+        let (said, thinking) = rest.split_at(at);
+        rest = closing(thinking).map_or("", |end| thinking[end + close.len()..].trim_start());
+        parts.extend([
+            Part::Said(said.trim_end()),
+            Part::Thinking(&thinking[..thinking.len() - rest.len()]),
+        ]);
+        start = opening(rest);
+    }
+    parts.push(Part::Said(rest));
+    (parts.len() > 1).then_some(parts)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::split;
+    use super::{Part, split};
+
+    fn said(text: &str) -> Option<String> {
+        let said = split(text)?.into_iter().map(|part| match part {
+            Part::Said(text) => text,
+            Part::Thinking(_) => "",
+        });
+        Some(said.collect())
+    }
 
     #[test]
     fn only_what_is_outside_the_thinking_is_the_answer() {
@@ -77,7 +99,7 @@ mod tests {
             ("<think>$40", ""),
             (
                 "<think>$40</think>Hm.<think>$41</think> No idea.",
-                "No idea.",
+                "Hm.No idea.",
             ),
             ("[THINK]$40[/THINK]No idea.", "No idea."),
             (
@@ -89,14 +111,14 @@ mod tests {
                 r#"{"verdict":"A"}"#,
             ),
         ] {
-            assert_eq!(split(text).map(|parts| parts.1), Some(answer), "{text}");
+            assert_eq!(said(text).as_deref(), Some(answer), "{text}");
         }
         for text in [
             "It is $40.",
             "Close it with `</think>`.",
             r#"{"why":"B has </think>"}"#,
         ] {
-            assert_eq!(split(text), None, "{text}");
+            assert_eq!(said(text), None, "{text}");
         }
     }
 }

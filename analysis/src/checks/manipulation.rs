@@ -7,6 +7,9 @@ use crate::stats::{exceeds, share};
 use crate::tally::{ArmTally, Drift, Padding, ToolUse, Totals};
 use crate::{ArmDesign, ChangeKind, Study, Thresholds};
 
+/// Why a trial is unscored, if its server counted far fewer tokens than were sent.
+pub const PROMPT_CUT: &str = "the server cut the prompt; raise its context size";
+
 /// Tool calls a trial within this share of the control's count as unchanged.
 const SAME_TOOL_USE: f64 = 0.05;
 /// Past this share of pairs, an effect may be the snapshot's and not the variant's.
@@ -14,6 +17,17 @@ const MOST_DRIFT: f64 = 0.25;
 
 pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
     let mut remarks = Remarks::default();
+    let (cut, trials) = (
+        arm.totals.outcomes.failures.get(PROMPT_CUT),
+        arm.totals.trials(),
+    );
+    if let Some(&cut) = cut.filter(|&&cut| 2 * cut > trials) {
+        remarks.fail(format!(
+            "The server is truncating the prompt: in {} trials it counted far fewer tokens than were sent. \
+             Raise its context size.",
+            out_of(cut, trials)
+        ));
+    }
     if arm.totals.answered() == 0 {
         return remarks;
     }

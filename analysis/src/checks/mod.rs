@@ -3,7 +3,7 @@
 mod evidence;
 mod fidelity;
 mod judge;
-mod manipulation;
+pub(crate) mod manipulation;
 mod missing;
 pub(crate) mod model_name;
 mod pairing;

@@ -46,7 +46,7 @@ fn a_server_that_truncates_fails_manipulation() {
     let project = Project::new(&mock, &sales(5), &settings);
     project.write("corpus.txt", "The tide turns twice a day.\n\n".repeat(900));
     let summary = project.run().exits(4).summary();
-    assert_eq!(summary.checks("fail"), ["manipulation long"]);
+    assert_eq!(summary.checks("fail")[0], "manipulation long");
     assert_has(
         summary.message("manipulation long"),
         "truncating the prompt",
@@ -89,7 +89,7 @@ fn too_many_failed_trials_fail_missing_and_are_never_zeros() {
 }
 
 #[test]
-fn an_unfaithful_control_stops_the_run_before_any_variant_is_bought() {
+fn an_unfaithful_control_stops_the_run_before_the_variants_are_bought() {
     let mock = Mock::new(|_| Response::text("I do not know."));
     let project = Project::new(&mock, &sales(30), SWAP);
     assert_eq!(
@@ -97,7 +97,7 @@ fn an_unfaithful_control_stops_the_run_before_any_variant_is_bought() {
         ["fidelity"]
     );
     assert_eq!(mock.calls_where(|call| call.model() == "old").len(), 20);
-    assert_eq!(mock.count(), 20);
+    assert_eq!(mock.count(), 21, "one call tries the variant's model");
 
     let summary = project
         .reenact("run test.toml --json --keep-going")

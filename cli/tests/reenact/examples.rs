@@ -45,7 +45,7 @@ fn naive_replay_is_warned_of_and_stops_at_the_pilot() {
     let summary = run.says("Stopped at the pilot").summary();
     assert_eq!(summary.checks("fail"), ["fidelity"]);
     assert_has(summary.message("fidelity"), "the log lacks the evidence");
-    assert_eq!(summary["calls"]["sent"], 20);
+    assert_eq!(summary["calls"]["sent"], 21);
     assert_eq!(summary.metric("rollback", "recall")["finding"], "withheld");
 }
 

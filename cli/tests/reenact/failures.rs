@@ -87,8 +87,11 @@ fn a_refused_setting_gives_one_message_whose_fix_works() {
         &format!("{SWAP}\nproviders.mock.concurrency = 4"),
     );
     let stopped = project.run().exits(3).says("drop_params");
-    assert_eq!(stopped.stderr.matches("is not supported").count(), 1);
-    assert!(mock.calls_where(|call| call.model() == "new").len() <= 8);
+    assert_eq!(
+        stopped.stderr.matches("it refuses `temperature`").count(),
+        1
+    );
+    assert!(mock.calls_where(|call| call.model() == "new").len() == 1);
 
     project.configure(
         &mock,

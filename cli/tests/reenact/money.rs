@@ -77,7 +77,7 @@ fn replies_that_were_billed_and_lost_count_against_the_budget() {
 fn calls_in_flight_at_a_kill_count_against_the_budget() {
     let mock = Mock::new(dearest);
     let project = Project::new(&mock, &sales(80), &with_budget(0.05));
-    mock.hold_from(0);
+    mock.hold_from(1);
     let run = project.start("run test.toml");
     mock.wait_for(20);
     drop(run);

@@ -164,7 +164,7 @@ fn signed_thinking_goes_back_untouched_and_is_never_scored() {
                 .run()
                 .exits(0)
                 .summary();
-            let second = &mock.calls()[1];
+            let second = &mock.calls_where(|call| call.results().len() == 1)[0];
             assert_eq!(
                 second.json().pointer(pointer),
                 Some(&raw),

@@ -108,7 +108,7 @@ fn a_faulty_scorer_stops_the_pilot_and_is_quoted_once() {
             summary.metric("control", "own")["unscored_reasons"],
             json!({reason: 6})
         );
-        assert_eq!(mock.calls_where(|call| call.model() == "new").len(), 0);
+        assert_eq!(mock.calls_where(|call| call.model() == "new").len(), 1);
     }
 }
 

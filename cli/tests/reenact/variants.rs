@@ -38,7 +38,11 @@ fn on_the_wire(changes: &str, check: impl Fn(&Call, &Call)) {
         );
         let (calls, steps) = (mock.calls(), if mode == "tape" { 2 } else { 1 });
         assert_eq!(calls.len(), 2 * steps, "{api:?} {mode}");
-        check(&calls[0], &calls[steps]);
+        // Another model or other settings are tried before the pilot.
+        match changes.contains("model =") || changes.contains("params") {
+            true => check(&calls[1], &calls[0]),
+            false => check(&calls[0], &calls[steps]),
+        }
     }
 }
 

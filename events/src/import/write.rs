@@ -1,7 +1,7 @@
 //! Checks each draft, completes it, and writes its events.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use reenact_wire::{Block, Message, Role, Text, Tool};
 use serde_json::Value;
@@ -114,6 +114,24 @@ pub(super) fn events(
         emit(event, &aliases)?;
     }
     Ok(())
+}
+
+/// Whether every line of a file is an event, written just as `import` writes it. An application's
+/// own log never is.
+pub fn is_imported(file: &mut dyn BufRead) -> io::Result<bool> {
+    let mut line = Vec::new();
+    while file
+        .take(MAX_EVENT_BYTES + 1)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
+        let written = line.trim_ascii_end();
+        if !Event::parse(written).is_ok_and(|event| event.to_line().as_bytes() == written) {
+            return Ok(false);
+        }
+        line.clear();
+    }
+    Ok(true)
 }
 
 /// The draft's event, with an id that no other has; or the reason to skip it.

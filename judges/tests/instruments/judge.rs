@@ -110,7 +110,8 @@ fn a_tool_call_bare_json_and_fenced_json_read_alike() {
         says(&format!(
             "It quotes\n```\n{{\"sku\":1}}\n```\nso:\n```\n{json}\n```\nDone."
         )),
-        says(&format!("<think>```{draft}```</think>\n{json}")),
+        from_server(&format!("<think>```{draft}```</think>\n{json}")),
+        from_server(&format!("{draft}</think>\n{json}")),
         says(&verdict("b_BETTER")),
         says(&verdict("\u{200b}B_better")),
     ] {
@@ -212,4 +213,10 @@ fn families_ignore_vendors_and_versions() {
             .split(' ')
             .for_each(|model| assert_eq!(family(model), expected, "{model}"));
     }
+}
+
+/// A reply as it is read from a server, which sets its thinking apart.
+fn from_server(text: &str) -> reenact_wire::Reply {
+    let body = serde_json::json!({"choices": [{"message": {"content": text}}]}).to_string();
+    reenact_wire::read_reply(reenact_wire::Api::OpenAiChat, body.as_bytes()).unwrap()
 }

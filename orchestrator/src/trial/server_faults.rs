@@ -1,12 +1,12 @@
 //! Replies that say more about a server, or about a limit that nobody chose, than about the model.
 //! Their trials go unscored.
 
+pub use reenact_analysis::PROMPT_CUT;
 use reenact_variants::{message_chars, tool_chars};
 use reenact_wire::{Block, Params, Reply, Request, Stop, output_cap, stated_cap};
 
 use crate::plan::Model;
 
-pub const PROMPT_CUT: &str = "the server cut the prompt; raise its context size";
 pub const CALL_AS_TEXT: &str =
     "the server did not parse a tool call; start it with the model's tool parser";
 pub const UNCHOSEN_CAP: &str =

@@ -57,7 +57,7 @@ async fn what_is_not_a_reply_fails_and_is_retried() {
 
 #[tokio::test]
 async fn only_lost_attempts_use_up_the_allowance() {
-    let mock = Mock::start([json(500, NO_DELAY, ""), stream(&[START])]).await;
+    let mock = Mock::start([json(529, NO_DELAY, ""), stream(&[START])]).await;
     let failure = mock
         .send(Call {
             may_lose: 2,
@@ -81,7 +81,7 @@ async fn an_overflow_is_not_retried() {
         .unwrap_err();
     assert_eq!(
         failure.to_string(),
-        "context overflow: HTTP 400: request (5021 tokens) exceeds"
+        "context overflow: HTTP 400 (exceed_context_size_error)"
     );
     assert_eq!(failure.attempts, 1);
 }

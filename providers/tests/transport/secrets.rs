@@ -20,8 +20,8 @@ async fn an_echoed_key_reaches_no_failure() {
         .await
         .unwrap_err();
     assert_eq!(
-        failure.to_string(),
-        "key rejected: HTTP 401: Bad [key] ([key]) or [key]"
+        failure.detail.with_words(),
+        "HTTP 401: Bad [key] ([key]) or [key]"
     );
     assert_eq!(failure.attempts, 1);
 }

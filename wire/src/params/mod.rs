@@ -10,7 +10,8 @@ mod translate;
 pub(crate) use choice::Choice;
 pub use fit::{Accepted, Adjustment, Sampling, fit_params, keep_as_logged, take_provider_run};
 pub(crate) use format::Format;
-pub(crate) use keys::{Setting, is_envelope};
+pub(crate) use keys::Setting;
+pub use keys::is_envelope;
 pub use merge::merge_params;
 pub(crate) use translate::Translation;
 

@@ -65,7 +65,7 @@ fn what_cannot_be_carried_is_refused_by_place_without_quoting_it() {
         (part(json!({"type": "input_audio"})), ".content[1]: audio"),
         (part(json!({"type": "secret"})), ".content[1]: this type"),
         (
-            part(json!({"type": "server_tool_use"})),
+            part(json!({"type": "container_upload"})),
             ".content[1]: this type",
         ),
         (
@@ -110,7 +110,7 @@ fn tools_are_read_nested_flat_or_with_an_input_schema() {
     for logged in [&nested, &json!([function]), &anthropic] {
         assert_eq!(write_tools(&read_tools(logged).unwrap()), nested);
     }
-    let built_in = read_tools(&json!([{"type": "web_search_20250305", "name": "web_search"}]));
+    let built_in = read_tools(&json!([{"type": "computer_20250124", "name": "computer"}]));
     assert!(
         built_in
             .unwrap_err()

@@ -152,7 +152,10 @@ fn a_reply_that_reaches_its_cap_is_cut_off_whatever_the_server_says() {
     let (_mock, project) = swap(&lookups(10), "models.new.max_tokens = 64", |_| {
         billing(Response::text("It is"), 50, 64)
     });
-    assert_eq!(project.run().exits(0).summary().arm("swap")["cut_off"], 10);
+    assert_eq!(
+        project.run().exits(0).summary().arm("swap")["outcomes"]["cut_off"],
+        10
+    );
 }
 
 #[test]

@@ -83,11 +83,21 @@ impl Bill {
     }
 }
 
-/// Edits each line of a run's journal, and gives it the hash that it would have had.
-fn rewrite_journal(project: &Project, run: &std::path::Path, edit: impl Fn(&mut Value)) {
-    let lines = project.read_lines(run.join("journal.jsonl")).into_iter();
-    let lines = lines.map(|mut line| {
-        edit(&mut line);
+/// Makes the last run's replies older, in its journal and in the cache.
+pub fn age_last_run(project: &Project, hours: i64) {
+    let journal = project.last_run().join("journal.jsonl");
+    project.write(&journal, aged_journal(project, usize::MAX, hours));
+    std::fs::remove_dir_all(project.path("results/.cache")).unwrap();
+    project.reenact("cache rebuild").exits(0);
+}
+
+/// The last run's journal, as it would be if its first so many replies were older.
+pub fn aged_journal(project: &Project, replies: usize, hours: i64) -> String {
+    let lines = project.read_lines(project.last_run().join("journal.jsonl"));
+    let age = |(at, mut line): (usize, Value)| {
+        if at < replies {
+            line["reply"]["time"] = json!(line["reply"]["time"].as_i64().unwrap() - hours * 3600);
+        }
         line.as_object_mut().unwrap().shift_remove("hash");
         let line = line.to_string();
         let start = line.strip_suffix('}').unwrap();
@@ -95,15 +105,6 @@ fn rewrite_journal(project: &Project, run: &std::path::Path, edit: impl Fn(&mut 
             "{start},\"hash\":\"{}\"}}\n",
             &blake3::hash(start.as_bytes()).to_hex()[..32]
         )
-    });
-    project.write(run.join("journal.jsonl"), lines.collect::<String>());
-}
-
-/// Makes the last run's replies older, in its journal and in the cache.
-pub fn age_last_run(project: &Project, hours: i64) {
-    rewrite_journal(project, &project.last_run(), |line| {
-        line["reply"]["time"] = json!(line["reply"]["time"].as_i64().unwrap() - hours * 3600);
-    });
-    std::fs::remove_dir_all(project.path("results/.cache")).unwrap();
-    project.reenact("cache rebuild").exits(0);
+    };
+    lines.into_iter().enumerate().map(age).collect()
 }

@@ -161,7 +161,7 @@ fn a_failed_pilot_stops_every_shard_and_fails_the_merge() {
     for index in 0..2 {
         project.reenact(&shard(index, 2)).exits(4);
     }
-    assert!(mock.calls_where(|call| call.model() == "new").is_empty());
+    assert_eq!(mock.calls_where(|call| call.model() == "new").len(), 1);
     let merged = project.reenact("merge s0 s1 --out all --json").exits(4);
     assert_eq!(
         merged.summary().without_latency(),

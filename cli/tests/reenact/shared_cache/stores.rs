@@ -128,11 +128,10 @@ fn command(project: &Project, cache: &str, arguments: &str) -> Value {
 fn the_cache_commands_count_prune_and_rebuild(cache: &str) {
     let (mock, project) = small_study();
     project.run().exits(0);
-    let mut lines = project.read_lines(project.last_run().join("journal.jsonl"));
-    for line in &mut lines[..7] {
-        line["reply"]["time"] = (line["reply"]["time"].as_i64().unwrap() - 10 * 86_400).into();
-    }
-    project.write_lines("aged/journal.jsonl", &lines);
+    project.write(
+        "aged/journal.jsonl",
+        crate::safety::aged_journal(&project, 7, 240),
+    );
     assert_eq!(command(&project, cache, "rebuild aged")["restored"], CALLS);
     let (stats, own) = (
         command(&project, cache, "stats"),
