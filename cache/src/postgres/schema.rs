@@ -30,6 +30,13 @@ const MIGRATIONS: [&str; 2] = [
         expires timestamptz NOT NULL
     );
     CREATE INDEX ON reenact.batched (tag);
+    -- Whoever may claim a call may claim a batch.
+    DO $$ DECLARE given record; BEGIN
+        FOR given IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'reenact.claims'::regclass LOOP
+            EXECUTE format('GRANT %s ON reenact.batched TO %s', given.privilege_type,
+                CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
+        END LOOP;
+    END $$;
 ",
 ];
 

@@ -18,7 +18,7 @@ use crate::folder::{UNCONFIRMED, open_private};
 const MOST_ROUNDS_FOR_A_STEP: usize = 20;
 
 pub struct Budget {
-    /// Without one, every call is admitted, and only unconfirmed costs are kept.
+    /// Without one, every call is admitted.
     cap: Option<Money>,
     state: Mutex<State>,
     /// Held by the call that is next, so that a large one is not starved by small ones.
@@ -87,7 +87,7 @@ impl Budget {
     /// Waits while open calls may yet make room.
     pub async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
         let Some(cap) = self.cap else {
-            return Ok(Reservation(worst));
+            return locked(&self.state).reserve(worst);
         };
         let _turn = self.turn.lock().await;
         loop {
@@ -106,16 +106,7 @@ impl Budget {
         if state.spent + state.unconfirmed + state.reserved + worst > cap {
             return (state.open == 0).then(|| Err(Refusal::Spent(state.explain(cap, worst))));
         }
-        let reserved = state.reserved + worst;
-        Some(
-            state
-                .record(reserved)
-                .map_err(Refusal::CannotRecord)
-                .map(|()| {
-                    state.open += 1;
-                    Reservation(worst)
-                }),
-        )
+        Some(state.reserve(worst))
     }
 
     /// `unknown` counts the attempts that may have been billed without saying how much.
@@ -123,16 +114,12 @@ impl Budget {
         let mut state = locked(&self.state);
         state.spent += cost;
         state.unconfirmed += worst * unknown;
-        if self.is_capped() {
-            state.open -= 1;
-            state.reserved -= worst;
-            self.settled.notify_one();
-        }
-        if self.is_capped() || unknown > 0 {
-            // If this fails under a cap, the file still holds the larger, safe figure.
-            let reserved = state.reserved;
-            let _ = state.record(reserved);
-        }
+        state.open -= 1;
+        self.settled.notify_one();
+        // If this fails, the file still holds the larger, safe figure.
+        state.reserved -= worst;
+        let reserved = state.reserved;
+        let _ = state.record(reserved);
     }
 
     /// How many calls of these worst cases, from the first, fit together; or why too few do.
@@ -231,6 +218,13 @@ impl Round {
 }
 
 impl State {
+    fn reserve(&mut self, worst: Money) -> Result<Reservation, Refusal> {
+        self.record(self.reserved + worst)
+            .map_err(Refusal::CannotRecord)?;
+        self.open += 1;
+        Ok(Reservation(worst))
+    }
+
     fn fit(&self, cap: Money, calls: impl Iterator<Item = Money>) -> Round {
         let mut round = Round {
             waiting: 0,

@@ -73,10 +73,7 @@ impl<'a> Purchase<'a> {
             // Under a cap, each attempt that may be billed needs a reservation of its own.
             may_lose: if is_capped { 1 } else { u32::MAX },
         };
-        let place = match is_capped {
-            true => line.reservations.acquire().await.ok(),
-            false => None,
-        };
+        let place = line.reservations.acquire().await.ok();
         let mut retries_left = ask.model.provider.patience.retries;
         loop {
             let reservation = (budget.reserve(worst, halt).await).map_err(Unbought::Refused)?;

@@ -194,6 +194,18 @@ fn the_estimate_is_stated_before_the_first_call_and_only_if_there_is_one() {
 }
 
 #[test]
+fn calls_in_flight_at_a_kill_are_counted_with_no_budget_too() {
+    let mock = at_a_cent();
+    let project = Project::new(&mock, &lookups(3), THIRTY_CALLS.split_once('\n').unwrap().1);
+    mock.hold_from(0);
+    let running = project.start("run test.toml");
+    mock.wait_for(3);
+    drop(running);
+    mock.release();
+    assert_eq!(project.run().exits(0).summary()["unconfirmed_usd"], 0.0303);
+}
+
+#[test]
 fn an_outage_stops_the_run_within_a_few_dozen_tries() {
     for (status, more) in [
         (503, ""),

@@ -127,6 +127,11 @@ fn a_role_without_create_uses_a_migrated_database_and_a_newer_one_is_refused() {
         .says("permission denied for table replies");
     assert_eq!(mock.count(), CALLS);
     cluster.sql("GRANT INSERT ON reenact.replies TO bob");
+    // The first release's tables, whose grants a migration carries over.
+    cluster.sql("DROP TABLE reenact.batched; DELETE FROM reenact.migrations WHERE version = 2");
+    project
+        .reenact(&format!("cache stats --cache {}", cluster.url()))
+        .exits(0);
     project.reenact(&as_bob).exits(0);
     assert_eq!(mock.count(), 2 * CALLS);
 
