@@ -37,6 +37,12 @@ label! {
         QueueFull = "queue_full",
         /// A turn was lost: it could not be written.
         TurnWrite = "turn_write",
+        /// A call went unrecorded: its body was over `max_body_mb`.
+        RequestTooLarge = "request_too_large",
+        /// A call went unrecorded: the proxy held as many calls, or bytes of them, as it may.
+        ProxyBusy = "proxy_busy",
+        /// A turn was answered outside any split, and has no event: its request could not be read.
+        RequestUnreadable = "request_unreadable",
         /// An event could not be written.
         EventWrite = "event_write",
         /// There was no room in memory for an event's text.

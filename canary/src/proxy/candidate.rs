@@ -25,7 +25,9 @@ const GIVING_UP: Duration = Duration::from_secs(5);
 /// What must be known of a call to put it to the candidate.
 pub(super) struct Shape {
     pub(super) api: Api,
-    pub(super) model_at: Range<usize>,
+    pub(super) body: Bytes,
+    /// A call to a deployment need not name a model in its body.
+    pub(super) model_at: Option<Range<usize>>,
     pub(super) stream: bool,
 }
 
@@ -72,13 +74,13 @@ impl Candidate {
             let words = "is paused after failing several times in a row";
             return Err(Failure::new(CandidateFailure::Paused, words));
         }
-        let outbound = self.rewrite(call, shape, tap);
+        let (outbound, body) = self.rewrite(call, shape, tap);
         let usual = match shape.stream {
             true => STREAM_FIRST_BYTE,
             false => WHOLE_FIRST_BYTE,
         };
         let upstream = self.elsewhere.as_ref().unwrap_or(home);
-        let begun = begin(upstream, outbound, self.target.id());
+        let begun = begin(upstream, outbound, body, self.target.id());
         let begun = timeout(self.first_byte.unwrap_or(usual), begun).await;
         begun.unwrap_or_else(|_| Err(Refusal::Silent.into()))
     }
@@ -88,8 +90,8 @@ impl Candidate {
         self.first_byte.map_or(GIVING_UP, |it| it.min(GIVING_UP))
     }
 
-    fn rewrite(&self, call: &Outbound, shape: &Shape, tap: &mut Tap) -> Outbound {
-        let body = splice::with_model(&call.body, shape.model_at.clone(), self.target.id());
+    fn rewrite(&self, call: &Outbound, shape: &Shape, tap: &mut Tap) -> (Outbound, Bytes) {
+        let body = splice::with_model(&shape.body, shape.model_at.clone(), self.target.id());
         let dialect = Dialect {
             api: shape.api,
             ..self.target.dialect().clone()
@@ -97,23 +99,35 @@ impl Candidate {
         let changed = splice::with_settings(&body, self.target.overrides(), &dialect);
         let changed = changed.map(|it| Bytes::from(it.into_boxed_slice()));
         tap.sent_to_candidate(self.target.id(), changed.as_ref());
-        let (query, headers) = match &self.elsewhere {
-            None => (call.query.clone(), call.headers.clone()),
+        let (root, query, headers) = match &self.elsewhere {
+            None => (None, call.query.clone(), call.headers.clone()),
             // A query may hold a credential too.
-            Some(other) => (None, headers::for_stranger(&call.headers, &other.headers)),
+            Some(other) => (
+                Some(&other.root),
+                None,
+                headers::for_stranger(&call.headers, &other.headers),
+            ),
         };
-        Outbound {
+        let outbound = Outbound {
             method: call.method.clone(),
-            rest: call.rest.clone(),
+            destination: match root {
+                None => call.destination.with_model(self.target.id()),
+                Some(root) => root.counterpart(&call.destination, self.target.id()),
+            },
             query,
             headers,
-            body: changed.unwrap_or_else(|| body.into()),
-        }
+        };
+        (outbound, changed.unwrap_or_else(|| body.into()))
     }
 }
 
-async fn begin(upstream: &Upstream, outbound: Outbound, model: &str) -> Result<Arrival, Failure> {
-    let mut arrival = upstream.send(outbound).await?;
+async fn begin(
+    upstream: &Upstream,
+    outbound: Outbound,
+    body: Bytes,
+    model: &str,
+) -> Result<Arrival, Failure> {
+    let mut arrival = upstream.send(outbound, body.into()).await?;
     let status = arrival.status;
     if !status.is_success() {
         let hint = match status {

@@ -4,20 +4,25 @@ use std::sync::{Arc, Once};
 use std::time::Instant;
 
 use bytes::Bytes;
+use hyper::HeaderMap;
 use hyper::header::{ACCEPT_ENCODING, HeaderValue};
 use hyper::http::request::Parts;
+use hyper::upgrade::OnUpgrade;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use reenact_wire::Api;
 
 use super::candidate::{Candidate, Shape};
 use super::health::Charge;
-use super::intake::{Ticket, Unread};
+use super::intake::Taken;
 use super::refusal::{Refusal, Reply};
 use super::relay::Exchange;
+use super::route::Destination;
+use super::tunnel::{self, Tunnel};
+use super::upload::{Unread, Upload};
 use super::upstream::{Arrival, Outbound};
 use super::{Proxy, headers, route};
-use crate::counters::{CandidateFailure, Ending};
+use crate::counters::{CandidateFailure, Dropped, Ending};
 use crate::id::{Arm, Assignment, EventId, assign};
 use crate::record::{Seen, Setback, Tap};
 use crate::settings::{By, Split};
@@ -31,40 +36,46 @@ pub(super) struct Splitting {
     pub(super) told_of_no_unit: Once,
 }
 
-pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, mut body: Unread) -> Reply {
-    let rest = proxy.upstream.root.below(head.uri.path()).to_owned();
-    let called = route::model_api(&head.method, &rest);
-    let api = called.unwrap_or(proxy.canary.incumbent.api());
-    let (body, ticket) = match admit(&proxy, &mut head, &mut body).await {
-        Ok(admitted) => admitted,
-        Err(refusal) => {
-            proxy.counters.count_request(Ending::Refused);
-            return refusal.reply(api);
-        }
-    };
-    let (tap, shape) = called
-        .map(|api| open_turn(&proxy, api, &head, &body))
-        .unzip();
-    let mut exchange = Exchange::new(proxy.clone(), tap, ticket);
-
+pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: Unread) -> Reply {
+    let destination = proxy.upstream.root.find(head.uri.path());
+    let called = destination.model_api(&head.method);
+    if let Err(refusal) = admit(&proxy, &mut head) {
+        proxy.counters.count_request(Ending::Refused);
+        return refusal.reply(called.unwrap_or(proxy.canary.incumbent.api()));
+    }
+    let mut exchange = Exchange::new(proxy.clone());
+    let websocket = tunnel::asked_for(&mut head);
     let mut call = Outbound {
         query: head.uri.query().map(Into::into),
-        headers: headers::for_upstream(head.headers, &proxy.via),
+        headers: headers::for_upstream(head.headers.clone(), &proxy.via),
         method: head.method,
-        rest,
-        body,
+        destination,
     };
-    if exchange.tap.is_some() {
-        // The recorder reads the reply as it passes.
-        let identity = HeaderValue::from_static("identity");
-        call.headers.insert(ACCEPT_ENCODING, identity);
-    }
-    let charge = match try_candidate(&proxy, &mut exchange, &call, shape.flatten()).await {
+    let Some(api) = called else {
+        let api = proxy.canary.incumbent.api();
+        return pass(&proxy, exchange, api, call, body.into(), websocket).await;
+    };
+    let body = match proxy.intake.take(body).await {
+        Ok(Taken::Whole(body, ticket)) => {
+            exchange.ticket = Some(ticket);
+            body
+        }
+        Ok(Taken::Passing(body, reason)) => {
+            exchange.id = Some(lose_turn(&proxy, reason));
+            return pass(&proxy, exchange, api, call, body, None).await;
+        }
+        Err(refusal) => return exchange.refuse(&refusal, api),
+    };
+    let (tap, shape) = open_turn(&proxy, api, &head.headers, &call.destination, &body);
+    (exchange.id, exchange.tap) = (Some(tap.id()), Some(tap));
+    // The recorder reads the reply as it passes.
+    (call.headers).insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    let charge = match try_candidate(&proxy, &mut exchange, &call, shape).await {
         Tried::Began(arrival) => return exchange.relay(*arrival),
         Tried::Failed(charge) => Some(charge),
         Tried::No => None,
     };
-    let sent = proxy.upstream.send(call).await;
+    let sent = proxy.upstream.send(call, body.into()).await;
     if charge.is_some_and(|it| it.settle_by(&sent))
         && let Some(tap) = &mut exchange.tap
     {
@@ -74,6 +85,42 @@ pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, mut body: Unread
         Ok(arrival) => exchange.relay(arrival),
         Err(refusal) => exchange.refuse(&refusal, api),
     }
+}
+
+/// Forwards a request that is not recorded. `websocket` is the client's end, if it asks for one.
+async fn pass(
+    proxy: &Proxy,
+    exchange: Exchange,
+    api: Api,
+    mut call: Outbound,
+    body: Upload,
+    websocket: Option<OnUpgrade>,
+) -> Reply {
+    if websocket.is_some() {
+        tunnel::announce(&mut call.headers);
+    }
+    let mut arrival = match proxy.upstream.send(call, body).await {
+        Ok(arrival) => arrival,
+        Err(refusal) => return exchange.refuse(&refusal, api),
+    };
+    let ends = websocket.zip(arrival.websocket.take());
+    let mut reply = exchange.relay(arrival);
+    if let Some((client, upstream)) = ends {
+        tunnel::announce(reply.headers_mut());
+        reply.extensions_mut().insert(Tunnel {
+            client,
+            upstream,
+            _in_flight: proxy.in_flight.clone(),
+        });
+    }
+    reply
+}
+
+/// Counts a model call that goes unrecorded. The application still expects an id, and gets one
+/// that is outside any comparison.
+fn lose_turn(proxy: &Proxy, reason: Dropped) -> EventId {
+    proxy.counters.count_drop(reason);
+    EventId::new(&proxy.canary.key, Timestamp::now(), None)
 }
 
 enum Tried<'a> {
@@ -119,11 +166,7 @@ async fn try_candidate<'a>(
 }
 
 /// What fails here is nobody's turn, and leaves nothing on disk.
-async fn admit(
-    proxy: &Proxy,
-    head: &mut Parts,
-    body: &mut Unread,
-) -> Result<(Bytes, Ticket), Refusal> {
+fn admit(proxy: &Proxy, head: &mut Parts) -> Result<(), Refusal> {
     if proxy.via.is_in(&head.headers) {
         return Err(Refusal::Loop);
     }
@@ -131,16 +174,27 @@ async fn admit(
     if !route::stays_below(&head.method, &head.uri) {
         return Err(Refusal::Target);
     }
-    proxy.intake.admit(body).await
+    Ok(())
 }
 
 /// Begins or goes on with the call's turn. Only a call for the incumbent has a shape.
-fn open_turn(proxy: &Proxy, api: Api, head: &Parts, body: &Bytes) -> (Tap, Option<Shape>) {
-    let seen = proxy.recorder.look(api, &head.headers, body);
-    let is_incumbent = seen.model.as_deref() == Some(proxy.canary.incumbent.id());
-    let shape = (seen.model_at.clone().filter(|_| is_incumbent)).map(|model_at| Shape {
+fn open_turn(
+    proxy: &Proxy,
+    api: Api,
+    headers: &HeaderMap,
+    destination: &Destination,
+    body: &Bytes,
+) -> (Tap, Option<Shape>) {
+    let incumbent = proxy.canary.incumbent.id();
+    let deployment = match proxy.upstream.root.is_a_deployment() {
+        true => Some(incumbent.into()),
+        false => destination.deployment(),
+    };
+    let seen = (proxy.recorder).look(api, headers, deployment.as_deref(), body);
+    let shape = (seen.model.as_deref() == Some(incumbent)).then(|| Shape {
         api,
-        model_at,
+        body: body.clone(),
+        model_at: seen.model_at.clone(),
         stream: seen.stream,
     });
     let new_id =

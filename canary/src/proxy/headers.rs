@@ -3,6 +3,8 @@
 use hyper::HeaderMap;
 use hyper::header::{CONNECTION, CONTENT_LENGTH, EXPECT, HOST, HeaderName, HeaderValue, VIA};
 
+/// Well over what any server takes, so that the limit which a call meets is the upstream's.
+pub(super) const MOST: usize = 512;
 pub(super) const EVENT: &str = "x-reenact-event";
 const OWN_PREFIX: &str = "x-reenact-";
 const HOP_BY_HOP: [&str; 9] = [

@@ -5,23 +5,27 @@ use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use futures_util::FutureExt;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::{Proxy, handle};
+use super::tunnel::Tunnel;
+use super::{Proxy, handle, headers};
 
 const BACKLOG: u32 = 4096;
-/// For idle connections and the proxy's own routes, beyond one for each request in flight.
-const SPARE_CONNECTIONS: usize = 4096;
+/// For unrecorded calls, idle connections and the proxy's own routes, beyond `max_in_flight`.
+const SPARE_CONNECTIONS: usize = 16_384;
+/// For the folder, the shadow and the runtime.
+const SPARE_FILES: usize = 64;
 /// The most that a request's head may take, and the size of each read.
 const BUFFER_BYTES: usize = 128 << 10;
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(20);
@@ -37,7 +41,11 @@ pub(super) struct Open(JoinSet<()>);
 impl Listener {
     pub(super) fn bind(address: SocketAddr, max_in_flight: usize) -> io::Result<Self> {
         // A call takes two files, and many systems start a process with room for 1,024.
-        let _ = rlimit::increase_nofile_limit(u64::MAX);
+        let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(u64::MAX);
+        let files = usize::try_from(files).unwrap_or(usize::MAX);
+        // A connection that waits to be accepted is served late. One with no file left for its
+        // upstream would fail.
+        let affordable = (files.saturating_sub(SPARE_FILES) / 2).max(1);
         let socket = match address {
             SocketAddr::V4(_) => TcpSocket::new_v4()?,
             SocketAddr::V6(_) => TcpSocket::new_v6()?,
@@ -46,7 +54,7 @@ impl Listener {
         socket.bind(address)?;
         Ok(Self {
             socket: socket.listen(BACKLOG)?,
-            most: max_in_flight.saturating_add(SPARE_CONNECTIONS),
+            most: affordable.min(max_in_flight.saturating_add(SPARE_CONNECTIONS)),
         })
     }
 
@@ -58,11 +66,14 @@ impl Listener {
     pub(super) async fn serve(self, proxy: &Arc<Proxy>, stop: impl Future<Output = ()>) -> Open {
         let (_serving, stopped) = watch::channel(());
         let (mut connections, mut stop) = (JoinSet::new(), pin!(stop));
+        let is_full = Arc::new(AtomicBool::new(false));
         loop {
+            is_full.store(connections.len() >= self.most, Relaxed);
             tokio::select! {
                 accepted = self.socket.accept(), if connections.len() < self.most => match accepted {
                     Ok((stream, _)) => {
-                        connections.spawn(converse(stream, proxy.clone(), stopped.clone()));
+                        let (is_full, stopped) = (is_full.clone(), stopped.clone());
+                        connections.spawn(converse(stream, proxy.clone(), is_full, stopped));
                     }
                     Err(_) => sleep(AFTER_FAILED_ACCEPT).await,
                 },
@@ -84,24 +95,48 @@ impl Open {
     }
 }
 
-async fn converse(stream: TcpStream, proxy: Arc<Proxy>, mut stopped: watch::Receiver<()>) {
+async fn converse(
+    stream: TcpStream,
+    proxy: Arc<Proxy>,
+    is_full: Arc<AtomicBool>,
+    mut stopped: watch::Receiver<()>,
+) {
     // Without these it still works.
     let _ = stream.set_nodelay(true);
     // A client that stops reading would otherwise hold its place for ever.
     #[cfg(target_os = "linux")]
-    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(proxy.patience));
+    let _ = socket2::SockRef::from(&stream)
+        .set_tcp_user_timeout(Some(proxy.canary.incumbent.timeout()));
 
-    let service = service_fn(|request| handle(proxy.clone(), request).map(Ok::<_, Infallible>));
+    let tunnel = Mutex::new(None::<Tunnel>);
+    let service = service_fn(|request| async {
+        let mut reply = handle(proxy.clone(), request).await;
+        if let Some(agreed) = reply.extensions_mut().remove() {
+            *tunnel.lock() = Some(agreed);
+        } else if is_full.load(Relaxed) {
+            // Kept alive, this connection would hold its place against those that wait.
+            (reply.headers_mut()).insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        Ok::<_, Infallible>(reply)
+    });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(proxy.patience)
         .max_buf_size(BUFFER_BYTES)
-        .serve_connection(TokioIo::new(stream), service);
+        .max_headers(headers::MOST)
+        .serve_connection(TokioIo::new(stream), service)
+        .with_upgrades();
     let mut connection = pin!(connection);
     // A connection's errors are its client's, or were counted where they arose.
-    tokio::select! {
-        _ = &mut connection => return,
-        _ = stopped.changed() => connection.as_mut().graceful_shutdown(),
+    let ended = tokio::select! {
+        ended = &mut connection => ended,
+        _ = stopped.changed() => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    let tunnel = tunnel.lock().take();
+    if let (Ok(()), Some(tunnel)) = (ended, tunnel) {
+        tunnel.carry().await;
     }
-    let _ = connection.await;
 }

@@ -1,9 +1,11 @@
 //! The server in production's path.
 //!
-//! `listen` accepts a request, `access` admits it and `intake` reads it. `own` answers the proxy's
-//! own routes. `forward` takes the rest, by `route` and `headers`, to an `upstream`, or in a split
-//! to the `candidate`, with `splice`, `health` and `breaker`. `relay` passes the reply on, and
-//! `refusal` has the proxy's own errors. `reload` changes the share.
+//! `listen` accepts a request, and `access` admits it. `own` answers the proxy's own routes.
+//! `forward` takes the rest, by `route` and `headers`, to an `upstream`, or in a split to the
+//! `candidate`, with `splice`, `health` and `breaker`. `intake` holds a model call's body if there
+//! is room, and any other `upload` goes on as it comes. `relay` passes the reply on, `tunnel` carries
+//! a WebSocket, and `silence` ends a call that has stalled. `refusal` has the proxy's own errors.
+//! `reload` changes the share.
 
 mod access;
 mod breaker;
@@ -18,7 +20,10 @@ mod refusal;
 mod relay;
 mod reload;
 mod route;
+mod silence;
 mod splice;
+mod tunnel;
+mod upload;
 mod upstream;
 
 use std::io;
@@ -72,6 +77,7 @@ struct Proxy {
     canary: Canary,
     access: Access,
     intake: Intake,
+    in_flight: InFlight,
     via: Via,
     upstream: Upstream,
     splitting: Option<Splitting>,
@@ -82,10 +88,20 @@ struct Proxy {
     counters: Arc<Counters>,
     notice: Notice,
     told_of_lost_flag: Once,
-    /// How long a client may take over a request's head, over its body, or to read on.
+    /// How long a client may take over a request's head, or over its feedback.
     patience: Duration,
     /// Set when the drain runs out, so that the calls which end then are not put down to their clients.
     is_cutting_off: AtomicBool,
+}
+
+/// Each request for the upstream holds a clone until it ends.
+#[derive(Clone, Default)]
+struct InFlight(Arc<()>);
+
+impl InFlight {
+    fn count(&self) -> usize {
+        Arc::strong_count(&self.0) - 1
+    }
 }
 
 impl Server {
@@ -138,7 +154,12 @@ impl Server {
         let patience = CLIENT_PATIENCE.min(incumbent.timeout());
         let proxy = Proxy {
             access: Access { token },
-            intake: Intake::new(canary.max_body_bytes, canary.max_in_flight, patience),
+            intake: Intake::new(
+                canary.max_body_bytes,
+                canary.max_in_flight,
+                incumbent.timeout(),
+            ),
+            in_flight: InFlight::default(),
             via: Via::new(),
             flags: keep_flags(&folder, watch.clone(), counters.clone()).map_err(unexpected)?,
             recorder: recorder.map_err(unexpected)?,
@@ -184,7 +205,7 @@ impl Server {
         let mut open = self.listener.serve(&proxy, signal()).await;
 
         let (drain, stopped) = (proxy.canary.drain, Instant::now());
-        if let count @ 1.. = proxy.intake.in_flight() {
+        if let count @ 1.. = proxy.in_flight.count() {
             (proxy.notice)(format!(
                 "Stopping when the calls in flight ({count}) end, or in {} s. A second signal cuts \
                  them off.",
@@ -195,7 +216,7 @@ impl Server {
             _ = timeout(drain, open.finished()) => drain.saturating_sub(stopped.elapsed()),
             () = signal() => Duration::ZERO,
         };
-        if let count @ 1.. = proxy.intake.in_flight() {
+        if let count @ 1.. = proxy.in_flight.count() {
             (proxy.notice)(format!(
                 "warning: cut off the calls still in flight ({count})."
             ));

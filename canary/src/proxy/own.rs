@@ -1,13 +1,15 @@
 //! The proxy's own routes.
 
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::Method;
 use hyper::http::request::Parts;
 use jiff::Timestamp;
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::Proxy;
-use super::intake::Unread;
 use super::refusal::{JSON, Refusal, Reply, own_reply};
+use super::upload::Unread;
 use crate::counters::{Dropped, Gauges};
 
 const MAX_FEEDBACK_BYTES: usize = 64 << 10;
@@ -50,7 +52,7 @@ impl Own {
                 let fell_back = proxy.watch.has_fallen_back();
                 let splitting = proxy.splitting.as_ref().filter(|_| !fell_back);
                 let page = proxy.counters.exposition(&Gauges {
-                    in_flight: proxy.intake.in_flight(),
+                    in_flight: proxy.in_flight.count(),
                     waiting_turns: proxy.recorder.waiting_turns(),
                     share: splitting.map_or(0.0, |it| it.split.lock().share),
                     fell_back,
@@ -61,12 +63,16 @@ impl Own {
     }
 }
 
-async fn take_feedback(proxy: &Proxy, mut body: Unread) -> Result<Reply, Refusal> {
-    let body = proxy.intake.read(&mut body, MAX_FEEDBACK_BYTES).await;
-    let body = body.map_err(|refusal| match refusal {
-        Refusal::TooLarge(limit) => Refusal::LongFeedback(limit),
-        other => other,
-    })?;
+async fn take_feedback(proxy: &Proxy, body: Unread) -> Result<Reply, Refusal> {
+    let body = Limited::new(body, MAX_FEEDBACK_BYTES).collect();
+    let body = match timeout(proxy.patience, body).await {
+        Ok(Ok(body)) => body.to_bytes(),
+        Ok(Err(cause)) if cause.is::<LengthLimitError>() => {
+            return Err(Refusal::LongFeedback(MAX_FEEDBACK_BYTES));
+        }
+        Ok(Err(_)) => return Err(Refusal::BrokenBody),
+        Err(_) => return Err(Refusal::SlowBody),
+    };
     let flag = proxy.folder.read_feedback(&body, Timestamp::now());
     let flag = flag.map_err(Refusal::Feedback)?;
     let kept = proxy.flags.write(flag).await;

@@ -39,16 +39,12 @@ pub(super) enum Refusal {
     Browser,
     #[error("this route takes only {0}")]
     Method(&'static str),
-    #[error("the request's body came too slowly")]
+    #[error("the request's body stopped coming")]
     SlowBody,
-    #[error("the request's body is over {0} bytes; raise `max_body_mb` in the canary's file")]
-    TooLarge(usize),
     #[error("feedback may take {0} bytes at most; send only `id` and `corrected`")]
     LongFeedback(usize),
     #[error("cannot reach the upstream: {0}")]
     Unreachable(String),
-    #[error("it holds as many {0} as it may; try again")]
-    Busy(&'static str),
     #[error("cannot keep the flag: {0}; send it again later")]
     Unkept(String),
     #[error("the upstream was silent for longer than its `timeout_s`")]
@@ -69,9 +65,9 @@ impl Refusal {
             Self::Browser => StatusCode::FORBIDDEN,
             Self::Method(_) => StatusCode::METHOD_NOT_ALLOWED,
             Self::SlowBody => StatusCode::REQUEST_TIMEOUT,
-            Self::TooLarge(_) | Self::LongFeedback(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::LongFeedback(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Unreachable(_) => StatusCode::BAD_GATEWAY,
-            Self::Busy(_) | Self::Unkept(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Unkept(_) => StatusCode::SERVICE_UNAVAILABLE,
             Self::Silent => StatusCode::GATEWAY_TIMEOUT,
             Self::Loop => StatusCode::LOOP_DETECTED,
         }
@@ -96,7 +92,7 @@ impl Refusal {
         let mut reply = own_reply(JSON, write_error(api, &error));
         *reply.status_mut() = status;
         let advice = match self {
-            Self::Busy(_) | Self::Unkept(_) => Some((RETRY_AFTER, "1")),
+            Self::Unkept(_) => Some((RETRY_AFTER, "1")),
             Self::Method(allowed) => Some((ALLOW, *allowed)),
             Self::Token => Some((WWW_AUTHENTICATE, "Bearer")),
             _ => None,

@@ -13,44 +13,53 @@ use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::{HeaderMap, Response, StatusCode};
 use reenact_wire::Api;
 
-use super::Proxy;
 use super::candidate::Candidate;
 use super::headers::{EVENT, remove_hop_by_hop};
 use super::intake::Ticket;
 use super::refusal::{Refusal, Reply};
-use super::upstream::Arrival;
+use super::upstream::{Arrival, Download};
+use super::{InFlight, Proxy};
 use crate::counters::{CandidateFailure, Ending};
+use crate::id::EventId;
 use crate::record::{End, Fault, Tap};
 
 /// One request for the upstream, from its admission on. Dropping it early means that the client left.
 pub(super) struct Exchange {
     proxy: Arc<Proxy>,
-    /// Only a model call has one.
+    /// Only a model call has one, recorded or not.
+    pub(super) id: Option<EventId>,
+    /// Only a recorded call has these.
     pub(super) tap: Option<Tap>,
+    pub(super) ticket: Option<Ticket>,
     /// While the call is the candidate's: when it was asked, or last sent anything.
     pub(super) candidate_heard: Option<Instant>,
-    _ticket: Ticket,
+    _in_flight: InFlight,
     status: StatusCode,
     has_ended: bool,
 }
 
 impl Exchange {
-    pub(super) fn new(proxy: Arc<Proxy>, tap: Option<Tap>, ticket: Ticket) -> Self {
+    pub(super) fn new(proxy: Arc<Proxy>) -> Self {
         Self {
+            _in_flight: proxy.in_flight.clone(),
             proxy,
-            tap,
+            id: None,
+            tap: None,
+            ticket: None,
             candidate_heard: None,
-            _ticket: ticket,
             status: StatusCode::OK,
             has_ended: false,
         }
     }
 
-    /// Answers with the proxy's own error, for an upstream that gave no reply.
+    /// Answers with the proxy's own error, for a call that got no reply.
     pub(super) fn refuse(mut self, refusal: &Refusal, api: Api) -> Reply {
         let mut reply = refusal.reply(api);
         self.begin(reply.status(), reply.headers_mut());
-        self.end(End::Broken);
+        self.end(match refusal {
+            Refusal::BrokenBody | Refusal::SlowBody => End::Left,
+            _ => End::Broken,
+        });
         reply
     }
 
@@ -81,9 +90,9 @@ impl Exchange {
         self.status = status;
         if let Some(tap) = &mut self.tap {
             tap.head(status.as_u16(), headers);
-            if let Ok(id) = HeaderValue::try_from(tap.id().to_string()) {
-                headers.insert(EVENT, id);
-            }
+        }
+        if let Some(Ok(id)) = self.id.map(|id| HeaderValue::try_from(id.to_string())) {
+            headers.insert(EVENT, id);
         }
     }
 
@@ -144,10 +153,10 @@ impl Drop for Exchange {
 pub(super) struct Relay {
     exchange: Box<Exchange>,
     first: Option<Bytes>,
-    body: reqwest::Body,
+    body: Download,
     /// The bytes still to come, if the upstream said. A client stops reading after the last.
     left: Option<u64>,
-    failure: Option<reqwest::Error>,
+    failure: Option<Refusal>,
 }
 
 impl Relay {
@@ -167,7 +176,7 @@ impl Relay {
 
 impl Body for Relay {
     type Data = Bytes;
-    type Error = reqwest::Error;
+    type Error = Refusal;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,

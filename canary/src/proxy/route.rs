@@ -1,11 +1,15 @@
 //! What a request's path asks for, and where that is on an upstream.
 
 use hyper::{Method, Uri};
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reenact_wire::Api;
 use reqwest::Url;
 
 const VERSION: &str = "/v1";
+/// Azure's classic routes lie in this folder, beside its `/v1`.
+const AZURE: &str = "/openai";
+const DEPLOYMENTS: &str = "/deployments/";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// The folder of an upstream that holds `/messages`, `/chat/completions`, `/models` and the rest.
 #[derive(Clone)]
@@ -13,6 +17,19 @@ pub(super) struct Root {
     url: Url,
     /// With no trailing slash.
     path: String,
+    /// Where Azure's classic routes would be on this upstream.
+    azure: String,
+    /// The deployment that the base URL ends in, if it does.
+    deployment: Option<String>,
+}
+
+/// A path on an upstream.
+#[derive(Clone)]
+pub(super) struct Destination {
+    folder: String,
+    /// The deployment in that folder, as a path spells it. Azure takes it for the model.
+    deployment: Option<String>,
+    rest: String,
 }
 
 impl Root {
@@ -20,7 +37,24 @@ impl Root {
     pub(super) fn new(api: Api, url: Url) -> Self {
         let version = if api == Api::Anthropic { VERSION } else { "" };
         let path = format!("{}{version}", url.path().trim_end_matches('/'));
-        Self { url, path }
+        let own = (path.rsplit_once(DEPLOYMENTS))
+            .filter(|(folder, name)| folder.ends_with(AZURE) && !name.contains('/'));
+        let azure = match (own, path.strip_suffix(VERSION).unwrap_or(&path)) {
+            (Some((folder, _)), _) => folder.to_owned(),
+            (None, folder) if folder.ends_with(AZURE) => folder.to_owned(),
+            (None, _) => format!("{path}{AZURE}"),
+        };
+        Self {
+            deployment: own.map(|(_, name)| name.to_owned()),
+            url,
+            path,
+            azure,
+        }
+    }
+
+    /// Whether the base URL names one of Azure's deployments, so that every call goes to it.
+    pub(super) fn is_a_deployment(&self) -> bool {
+        self.deployment.is_some()
     }
 
     pub(super) fn url(&self) -> &Url {
@@ -37,10 +71,61 @@ impl Root {
         rest
     }
 
-    /// The address of `rest`, with the caller's query and what the provider's adds to it.
-    pub(super) fn locate(&self, rest: &str, query: Option<&str>) -> Url {
-        let mut url = self.url.clone();
-        url.set_path(&format!("{}{rest}", self.path));
+    /// Where a caller's `path` leads.
+    pub(super) fn find(&self, path: &str) -> Destination {
+        let rest = self.below(path);
+        let classic = (without_folder(rest, &self.azure).or(without_folder(rest, AZURE)))
+            .or((self.azure == self.path).then_some(rest));
+        let Some(rest) = classic.filter(|_| !self.is_a_deployment()) else {
+            return self.own(rest);
+        };
+        let named =
+            (rest.strip_prefix(DEPLOYMENTS)).and_then(|it| it.split_at_checked(it.find('/')?));
+        Destination {
+            folder: self.azure.clone(),
+            deployment: named.map(|(name, _)| name.to_owned()),
+            rest: named.map_or(rest, |(_, rest)| rest).to_owned(),
+        }
+    }
+
+    /// Where `model` takes a model call that was written for another upstream.
+    pub(super) fn counterpart(&self, call: &Destination, model: &str) -> Destination {
+        let rest = call.route();
+        // Azure's classic routes demand a version, and no other API has one by that name.
+        let is_classic = self
+            .url
+            .query_pairs()
+            .any(|(name, _)| name == "api-version")
+            && !self.path.ends_with(VERSION);
+        if call.deployment.is_none() || !is_classic || self.is_a_deployment() {
+            return self.own(rest);
+        }
+        Destination {
+            folder: self.azure.clone(),
+            rest: rest.to_owned(),
+            ..call.with_model(model)
+        }
+    }
+
+    fn own(&self, rest: &str) -> Destination {
+        let folder = match self.is_a_deployment() {
+            true => &self.azure,
+            false => &self.path,
+        };
+        Destination {
+            folder: folder.clone(),
+            deployment: self.deployment.clone(),
+            rest: rest.to_owned(),
+        }
+    }
+
+    /// The address of a destination, with the caller's query and what the provider's adds to it.
+    pub(super) fn locate(&self, destination: &Destination, query: Option<&str>) -> Url {
+        let (mut url, Destination { folder, rest, .. }) = (self.url.clone(), destination);
+        url.set_path(&match &destination.deployment {
+            Some(name) => format!("{folder}{DEPLOYMENTS}{name}{rest}"),
+            None => format!("{folder}{rest}"),
+        });
         url.set_query(query);
         for (name, value) in self.url.query_pairs() {
             if url.query_pairs().all(|(given, _)| given != name) {
@@ -51,16 +136,37 @@ impl Root {
     }
 }
 
-fn without_folder<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    (path.strip_prefix(folder)).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+impl Destination {
+    /// The API of a model call to it.
+    pub(super) fn model_api(&self, method: &Method) -> Option<Api> {
+        let route = self.route().trim_end_matches('/');
+        [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses]
+            .into_iter()
+            .find(|api| method == Method::POST && api.path().trim_start_matches(VERSION) == route)
+    }
+
+    /// The name of the deployment that it leads to, if it does.
+    pub(super) fn deployment(&self) -> Option<String> {
+        let name = percent_decode_str(self.deployment.as_ref()?);
+        Some(name.decode_utf8_lossy().into_owned())
+    }
+
+    /// The same place for another model of the same upstream.
+    pub(super) fn with_model(&self, model: &str) -> Self {
+        let name = |_| utf8_percent_encode(model, ESCAPED).to_string();
+        Self {
+            deployment: self.deployment.as_ref().map(name),
+            ..self.clone()
+        }
+    }
+
+    fn route(&self) -> &str {
+        without_folder(&self.rest, VERSION).unwrap_or(&self.rest)
+    }
 }
 
-/// The API of a model call at this path below the root.
-pub(super) fn model_api(method: &Method, rest: &str) -> Option<Api> {
-    let rest = rest.trim_end_matches('/');
-    [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses]
-        .into_iter()
-        .find(|api| method == Method::POST && api.path().trim_start_matches(VERSION) == rest)
+fn without_folder<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    (path.strip_prefix(folder)).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Whether a request names only a path, and one that no server would read as leading upwards.
@@ -86,7 +192,7 @@ mod tests {
             Root::new(api, base.parse().unwrap()),
             target.parse::<Uri>().unwrap(),
         );
-        root.locate(root.below(uri.path()), uri.query()).into()
+        root.locate(&root.find(uri.path()), uri.query()).into()
     }
 
     #[test]
@@ -104,6 +210,13 @@ mod tests {
     }
 
     #[test]
+    fn a_base_url_that_names_a_deployment_reaches_no_other() {
+        let base = "https://up.example/openai/deployments/a";
+        let found = locate(Api::OpenAiChat, base, "/openai/deployments/b/embeddings");
+        assert!(found.starts_with(&format!("{base}/")), "{found}");
+    }
+
+    #[test]
     fn the_callers_query_wins_over_the_providers() {
         let found = locate(
             Api::OpenAiChat,
@@ -118,11 +231,11 @@ mod tests {
 
         #[test]
         fn a_path_that_is_let_through_stays_below_the_root(
-            path in r"(/|/|\\|\.|\.\.|%2e|%2E|%2f|@|:|;|a|v1){0,8}",
+            path in r"(/|/|\\|\.|\.\.|%2e|%2E|%2f|@|:|;|a|v1|openai/|deployments/){0,8}",
         ) {
             let root = Root::new(Api::OpenAiChat, "http://up.example/team/v1".parse().unwrap());
             if let Ok(uri) = format!("/{path}").parse::<Uri>() && stays_below(&Method::GET, &uri) {
-                let url = root.locate(root.below(uri.path()), None);
+                let url = root.locate(&root.find(uri.path()), None);
                 prop_assert!(url.as_str().starts_with("http://up.example/team/v1"), "{url}");
             }
         }

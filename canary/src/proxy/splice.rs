@@ -19,10 +19,15 @@ const PROMPT: [&str; 6] = [
     "instructions",
 ];
 
-/// `body` with `model` in place of the value at `model_at`, which a skim of `body` found.
-pub(super) fn with_model(body: &[u8], model_at: Range<usize>, model: &str) -> Vec<u8> {
-    let (before, after) = (&body[..model_at.start], &body[model_at.end..]);
-    [before, Value::from(model).to_string().as_bytes(), after].concat()
+/// `body` with `model` in place of the value at `model_at`, which a skim of `body` found, or else
+/// as its first key.
+pub(super) fn with_model(body: &[u8], model_at: Option<Range<usize>>, model: &str) -> Vec<u8> {
+    let model = Value::from(model).to_string();
+    match (model_at, body.trim_ascii_start().strip_prefix(b"{")) {
+        (Some(at), _) => [&body[..at.start], model.as_bytes(), &body[at.end..]].concat(),
+        (None, Some(rest)) => [br#"{"model":"#, model.as_bytes(), b",", rest].concat(),
+        (None, None) => body.to_vec(),
+    }
 }
 
 /// `body` with `overrides` laid over its settings as a replay would lay them, or `None` if that

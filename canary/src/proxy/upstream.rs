@@ -1,27 +1,38 @@
 //! A provider that the proxy forwards to.
 
+use std::future::poll_fn;
 use std::net::{IpAddr, SocketAddr};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
 
 use bytes::Bytes;
-use http_body::Body;
+use http_body::{Body, Frame};
 use http_body_util::BodyExt;
+use hyper::header::{HeaderValue, TRANSFER_ENCODING};
+use hyper::upgrade::OnUpgrade;
 use hyper::{HeaderMap, Method, Response, StatusCode};
 use reenact_orchestrator::Error;
 use reenact_providers::{client_builder, is_local, root_cause};
 use reqwest::{Client, Request, Url, redirect};
 
 use super::refusal::Refusal;
-use super::route::Root;
+use super::route::{Destination, Root};
+use super::silence::Silence;
+use super::upload::Upload;
+use super::{headers, tunnel};
 use crate::settings::{Canary, Route, Target};
 
-/// A caller's request, on its way to an upstream.
+/// Under the 2 seconds after which the quickest servers close an idle connection. A call that meets
+/// such a close cannot be sent again, since a server that took it and then died looks the same.
+const KEEP_IDLE: Duration = Duration::from_secs(1);
+
+/// The head of a caller's request, on its way to an upstream.
 pub(super) struct Outbound {
     pub(super) method: Method,
-    /// Its path below the upstream's root.
-    pub(super) rest: String,
+    pub(super) destination: Destination,
     pub(super) query: Option<String>,
     pub(super) headers: HeaderMap,
-    pub(super) body: Bytes,
 }
 
 /// A reply that has begun.
@@ -32,7 +43,16 @@ pub(super) struct Arrival {
     pub(super) length: Option<u64>,
     /// The start of the body, if that has been read.
     pub(super) first: Option<Bytes>,
-    pub(super) body: reqwest::Body,
+    pub(super) body: Download,
+    /// The upstream's end, if it has agreed to a WebSocket.
+    pub(super) websocket: Option<OnUpgrade>,
+}
+
+/// The body of an upstream's reply, which fails if it falls silent.
+pub(super) struct Download {
+    body: reqwest::Body,
+    silence: Silence,
+    is_waiting: bool,
 }
 
 pub(super) struct Upstream {
@@ -40,6 +60,7 @@ pub(super) struct Upstream {
     /// Those that the file gives the provider, and its key if that was asked for.
     pub(super) headers: HeaderMap,
     client: Client,
+    timeout: Duration,
     _route: Route,
 }
 
@@ -63,10 +84,14 @@ impl Upstream {
             .redirect(redirect::Policy::none())
             // HTTP/2 would put all calls on one connection, where those past the server's limit wait.
             .http1_only()
-            .read_timeout(target.timeout())
-            .build();
+            .http1_max_headers(headers::MOST)
+            .pool_idle_timeout(KEEP_IDLE);
+        // The default cuts off an upstream that leaves a large body unread for 30 seconds.
+        #[cfg(target_os = "linux")]
+        let client = client.tcp_user_timeout(target.timeout());
         Ok(Self {
-            client: client.map_err(|error| complain(root_cause(&error)))?,
+            client: (client.build()).map_err(|error| complain(root_cause(&error)))?,
+            timeout: target.timeout(),
             headers: (endpoint.own_headers()).map_err(|error| complain(error.to_string()))?,
             root: Root::new(endpoint.api, url),
             _route: route,
@@ -74,28 +99,70 @@ impl Upstream {
     }
 
     /// Sends a request, with the provider's headers where it has none of its own.
-    pub(super) async fn send(&self, outbound: Outbound) -> Result<Arrival, Refusal> {
-        let url = self.root.locate(&outbound.rest, outbound.query.as_deref());
+    pub(super) async fn send(&self, outbound: Outbound, body: Upload) -> Result<Arrival, Refusal> {
+        let url = (self.root).locate(&outbound.destination, outbound.query.as_deref());
         let mut request = Request::new(outbound.method, url);
         request.headers_mut().clone_from(&self.headers);
         request.headers_mut().extend(outbound.headers);
-        *request.body_mut() = Some(outbound.body.into());
-        let response = self.client.execute(request).await.map_err(refusal)?;
-        let (head, body) = Response::<reqwest::Body>::from(response).into_parts();
+        if body.length().is_none() {
+            // Without it, the client would take a GET to have no body.
+            (request.headers_mut()).insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+        }
+        // The client's own timeout would count the time that the upload takes.
+        let mut silence = Silence::new(body.progress.clone(), self.timeout);
+        *request.body_mut() = Some(reqwest::Body::wrap(body));
+        let response = tokio::select! {
+            biased;
+            response = self.client.execute(request) => response,
+            refusal = poll_fn(|context| silence.poll(context)) => return Err(refusal),
+        };
+        let response = response.map_err(|error| match silence.progress.has_broken_off() {
+            true => Refusal::BrokenBody,
+            false => refusal(error),
+        })?;
+        let (mut head, body) = Response::<reqwest::Body>::from(response).into_parts();
+        let has_agreed = head.status == StatusCode::SWITCHING_PROTOCOLS
+            && tunnel::names_websocket(&head.headers);
         Ok(Arrival {
             status: head.status,
+            websocket: head.extensions.remove().filter(|_| has_agreed),
             headers: head.headers,
             length: body.size_hint().exact(),
             first: None,
-            body,
+            body: Download {
+                body,
+                silence,
+                is_waiting: false,
+            },
         })
+    }
+}
+
+impl Body for Download {
+    type Data = Bytes;
+    type Error = Refusal;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Refusal>>> {
+        let polled = Pin::new(&mut self.body).poll_frame(context);
+        let was_waiting = std::mem::replace(&mut self.is_waiting, polled.is_pending());
+        if polled.is_ready() {
+            return polled.map_err(refusal);
+        }
+        // The time that the client took over the last piece is no silence of the upstream's.
+        if !was_waiting {
+            self.silence.progress.advance();
+        }
+        self.silence.poll(context).map(|refusal| Some(Err(refusal)))
     }
 }
 
 impl Arrival {
     /// Waits for the first bytes of the body, and keeps them for the client.
     pub(super) async fn peek(&mut self) -> Result<&[u8], Refusal> {
-        let frame = self.body.frame().await.transpose().map_err(refusal)?;
+        let frame = self.body.frame().await.transpose()?;
         self.first = frame.and_then(|frame| frame.into_data().ok());
         Ok(self.first.as_deref().unwrap_or_default())
     }

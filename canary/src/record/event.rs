@@ -19,7 +19,10 @@ pub(super) struct Made {
 pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     let read = |sent: &Sent| {
         let read = read_request_as_sent(api, &sent.body);
-        (read.or_else(|_| read_request_as_sent(api, &without_lone_surrogates(&sent.body)))).ok()
+        (read.or_else(|_| {
+            read_request_as_sent(api, &with_any_model(without_lone_surrogates(&sent.body)))
+        }))
+        .ok()
     };
     let Request {
         mut messages,
@@ -61,6 +64,15 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     ]);
     let event = Event::from_object(line).ok()?;
     Some(Made { event, is_empty })
+}
+
+/// A call to one of Azure's deployments need not name a model. One that it does name comes later,
+/// and so stands.
+fn with_any_model(mut json: Vec<u8>) -> Vec<u8> {
+    if let Some(at) = memchr::memchr(b'{', &json) {
+        json.splice(at..=at, *br#"{"model":"","#);
+    }
+    json
 }
 
 /// JSON with U+FFFD for each half of a pair, as JavaScript leaves when it cuts a string in an emoji.

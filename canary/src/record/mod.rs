@@ -154,8 +154,15 @@ impl Recorder {
     }
 
     /// Skims a request. A body that is not one shows nothing, and is recorded without its text.
-    pub fn look(&self, api: Api, headers: &HeaderMap, body: &Bytes) -> Seen {
-        Seen::new(&self.shared, api, headers, body)
+    /// A `deployment` that its path names is its model, whatever the body says.
+    pub fn look(
+        &self,
+        api: Api,
+        headers: &HeaderMap,
+        deployment: Option<&str>,
+        body: &Bytes,
+    ) -> Seen {
+        Seen::new(&self.shared, api, headers, deployment, body)
     }
 
     /// Joins a call to the turn that waits for it, or else begins one under `new_id`.

@@ -23,6 +23,8 @@ pub(super) struct OpenTurn {
     pub answered_by: Option<String>,
     /// The name that the last reply gave.
     pub served_model: Option<String>,
+    /// Whether `model` is one of Azure's deployments, which has no other name.
+    pub names_deployment: bool,
     pub served: Served,
     /// Whether its calls were answered by more than one model.
     pub is_mixed: bool,

@@ -150,7 +150,9 @@ fn describe(event: &mut Event, turn: &OpenTurn) {
     event.usage = turn.since_question.usage();
     event.latency_ms = turn.since_question.latency_ms();
     // A dated form of the name is more exact. Any other may be one that the server does not take.
-    let is_dated = |served: &&String| turn.model.as_ref().is_some_and(|it| served.starts_with(it));
+    let is_dated = |served: &&String| {
+        !turn.names_deployment && turn.model.as_ref().is_some_and(|it| served.starts_with(it))
+    };
     event.model = (turn.served_model.as_ref().filter(is_dated).cloned()).or(turn.model.clone());
     let compared = (turn.id.assignment()).filter(|it| 0.0 < it.share && it.share < 1.0);
     let arm = compared.map(|it| match it.arm {

@@ -41,6 +41,7 @@ pub struct Seen {
     /// The tool results that it holds after the question.
     results: usize,
     ends_in_words: bool,
+    names_deployment: bool,
     pub(super) call: Call,
 }
 
@@ -63,11 +64,20 @@ pub(super) struct Call {
 }
 
 impl Seen {
-    pub(super) fn new(shared: &Shared, api: Api, headers: &HeaderMap, body: &Bytes) -> Self {
+    pub(super) fn new(
+        shared: &Shared,
+        api: Api,
+        headers: &HeaderMap,
+        deployment: Option<&str>,
+        body: &Bytes,
+    ) -> Self {
         let (arrived, digester) = (Instant::now(), &shared.digester);
         let skim = Skim::of(api, body, digester);
         let is_read = skim.is_some();
-        let skim = skim.unwrap_or_default();
+        let mut skim = skim.unwrap_or_default();
+        if let Some(name) = deployment.filter(|_| is_read) {
+            skim.model = Some(name.into());
+        }
         let names = Names {
             user: header(headers, USER).or(skim.user.as_deref().map(str::as_bytes)),
             conversation: (header(headers, CONVERSATION))
@@ -79,9 +89,11 @@ impl Seen {
         let (before, history) = recalled.map_or((None, None), |(it, chain)| (Some(it), chain));
         let lacks_history = previous_response.is_some() && history.is_none();
         let identity = Identity::of(&skim, &names, before, digester);
-        let sent = if !shared.keeps_text {
+        let sent = if !is_read {
+            Err(Dropped::RequestUnreadable.into())
+        } else if !shared.keeps_text {
             Err(Missing::Unwanted)
-        } else if !is_read || skim.is_unreplayable {
+        } else if skim.is_unreplayable {
             Err(Dropped::NotReplayable.into())
         } else if lacks_history || skim.conversation.is_some() || skim.has_stored_prompt {
             Err(Dropped::HistoryUnknown.into())
@@ -97,6 +109,7 @@ impl Seen {
                 .and_then(|name| str::from_utf8(name).ok().map(String::from)),
             results: skim.results,
             ends_in_words: skim.tail == Tail::Words,
+            names_deployment: deployment.is_some(),
             call: Call {
                 api,
                 arrived,
@@ -146,6 +159,7 @@ impl Seen {
             model: None,
             answered_by: None,
             served_model: None,
+            names_deployment: self.names_deployment,
             served: Served::AsAssigned,
             is_mixed: false,
             is_prefilled: self.ends_in_words,

@@ -48,7 +48,7 @@ impl Rig {
     }
 
     fn begin(&self, api: Api, body: &Value) -> Tap {
-        let seen = (self.recorder).look(api, &HeaderMap::new(), &body.to_string().into());
+        let seen = (self.recorder).look(api, &HeaderMap::new(), None, &body.to_string().into());
         let new_id = |_: &Seen| EventId::new(&self.canary.key, Timestamp::now(), None);
         let mut tap = self.recorder.begin(seen, new_id);
         tap.head(200, &HeaderMap::new());

@@ -19,9 +19,16 @@ pub fn losses(drops: &Drops) -> Vec<Loss> {
     drops.iter().filter_map(loss).collect()
 }
 
-/// The turns of which nothing was kept, and which the comparison therefore lacks.
+/// The turns that the comparison lacks. A turn of several unrecorded calls counts once for each,
+/// which errs towards holding a promotion.
 pub fn lost_turns(drops: &Drops) -> u64 {
-    let reasons = [Dropped::QueueFull, Dropped::TurnWrite];
+    let reasons = [
+        Dropped::QueueFull,
+        Dropped::TurnWrite,
+        Dropped::RequestTooLarge,
+        Dropped::ProxyBusy,
+        Dropped::RequestUnreadable,
+    ];
     let counts = reasons.into_iter().filter_map(|it| drops.get(it.name()));
     counts.fold(0, |sum, &count| sum.saturating_add(count))
 }
@@ -43,6 +50,11 @@ fn meaning(reason: Dropped) -> &'static str {
     match reason {
         Dropped::QueueFull => "whole turns: the recorder fell behind",
         Dropped::TurnWrite => "whole turns: the folder could not be written",
+        Dropped::RequestTooLarge => "whole calls: their bodies were over `max_body_mb`",
+        Dropped::ProxyBusy => "whole calls: past `max_in_flight`, or 8 times `max_body_mb` at once",
+        Dropped::RequestUnreadable => {
+            "text and arm: the request was compressed, or not its API's JSON"
+        }
         Dropped::EventWrite => "text: the folder could not be written",
         Dropped::EventMemory => "text: there was no room for it in memory",
         Dropped::TooLarge => "text: it was too large",

@@ -46,9 +46,9 @@ pub struct Canary {
     pub out: PathBuf,
     /// What is written of each turn.
     pub keep: Keep,
-    /// The largest request.
+    /// The largest request that is recorded.
     pub max_body_bytes: usize,
-    /// The most calls that may be in flight at once.
+    /// The most calls that are recorded at once.
     pub max_in_flight: usize,
     /// How long calls in flight may go on after a signal to stop.
     pub drain: Duration,

@@ -236,7 +236,7 @@ fn remedy(report: &Report, split: &SplitReport, hold: &Hold) -> String {
         Hold::CandidateAbandoned { .. } => {
             format!("compare its latency with the application's timeout, {AFRESH}")
         }
-        Hold::TurnsDropped { .. } => format!("see that the disk has room and keeps up, {AFRESH}"),
+        Hold::TurnsDropped { .. } => format!("mend what is listed as dropped, {AFRESH}"),
         Hold::Imbalance { .. } => {
             "look for retries under new ids, or turns that one arm loses, then begin a new canary"
                 .to_owned()

@@ -85,6 +85,13 @@ impl Served {
         Self::attach(project.start_with_file_limit(blocks, SERVE))
     }
 
+    /// Starts it under these options of `ulimit`.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn start_with_limit(project: &Project, limit: &str) -> Self {
+        Self::attach(project.start_with_limit(limit, SERVE))
+    }
+
     /// Waits for a `canary serve … --json` to listen.
     #[track_caller]
     pub fn attach(mut process: Running) -> Self {

@@ -169,7 +169,13 @@ impl Project {
 
     #[cfg(unix)]
     pub fn start_with_file_limit(&self, blocks: u32, arguments: &str) -> Running {
-        let script = format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#);
+        self.start_with_limit(&format!("-f {blocks}"), arguments)
+    }
+
+    /// Starts it under these options of `ulimit`.
+    #[cfg(unix)]
+    pub fn start_with_limit(&self, limit: &str, arguments: &str) -> Running {
+        let script = format!(r#"ulimit {limit} && exec "$0" {arguments}"#);
         self.spawn(Command::new("/bin/sh").args(["-c", &script, BINARY]))
     }
 
@@ -208,6 +214,14 @@ pub struct Running {
 }
 
 impl Running {
+    /// The most memory that it has held so far.
+    #[cfg(target_os = "linux")]
+    pub fn peak_bytes(&self) -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
+        words.nth(1).unwrap().parse::<usize>().unwrap() << 10
+    }
+
     /// Sends a signal, such as `INT`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {

@@ -65,6 +65,9 @@ fn lost_turns_withhold_a_promotion_and_lost_text_does_not() {
     assert_eq!(report["verdict"], "promote");
     assert_eq!(report["dropped"][0]["count"], 2000);
 
+    drop(json!({"request_too_large": 500, "proxy_busy": 300, "request_unreadable": 200}));
+    withheld(&traffic, "turns_dropped", "25.0% of turns are missing");
+
     drop(json!({"turn_write": 600, "queue_full": 400}));
     withheld(&traffic, "turns_dropped", "25.0% of turns are missing");
     traffic

@@ -38,6 +38,18 @@ fn users_are_served_and_every_loss_is_counted() {
 }
 
 #[test]
+fn a_folder_that_goes_away_while_it_serves_fails_no_call() {
+    let (_mock, project) = set_up("split.share = 0.5");
+    let served = Served::start(&project);
+    std::fs::rename(project.path("canary"), project.path("moved")).unwrap();
+    project.write("canary", "");
+    for n in 0..TURNS {
+        ask(&served, n);
+    }
+    served.wait_for_metric(r#"dropped_total{reason="turn_write"}"#, TURNS);
+}
+
+#[test]
 fn a_flag_is_acknowledged_only_if_it_was_kept() {
     let (_mock, project) = set_up("split.share = 0.5");
     let served = Served::start_with_file_limit(&project, 2);

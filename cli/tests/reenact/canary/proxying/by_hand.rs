@@ -78,13 +78,21 @@ impl Upstream {
     /// The next connection, with its request read.
     #[track_caller]
     pub fn accept(&self) -> Peer {
+        let mut peer = self.accept_head();
+        peer.read_message();
+        peer
+    }
+
+    /// The next connection, with at least the head of its request read.
+    #[track_caller]
+    pub fn accept_head(&self) -> Peer {
         let mut accepted = None;
         wait_until("a call to the upstream", || {
             accepted = self.listener.accept().ok();
             accepted.is_some()
         });
         let mut peer = Peer::on(accepted.unwrap().0);
-        peer.read_message();
+        peer.read_until("\r\n\r\n");
         peer
     }
 
@@ -176,6 +184,14 @@ impl Peer {
             assert!(self.read(), "the body broke off");
         }
         self
+    }
+
+    /// Reads the rest of a body of this length, and keeps none of it.
+    #[cfg(target_os = "linux")]
+    pub fn discard_body(&mut self, length: usize) {
+        let left = (length - self.body().len()) as u64;
+        let read = std::io::copy(&mut (&self.stream).take(left), &mut std::io::sink());
+        assert_eq!(read.unwrap(), left);
     }
 
     /// Returns when the other end has closed the connection.

@@ -1,6 +1,8 @@
 //! What passes through the proxy, and what does not.
 
+mod azure;
 pub mod by_hand;
+mod connections;
 #[cfg(unix)]
 mod failing;
 mod forwarding;

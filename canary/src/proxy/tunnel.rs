@@ -1,0 +1,46 @@
+//! Carries a WebSocket, unread, once the upstream has agreed to it.
+
+use hyper::HeaderMap;
+use hyper::header::{CONNECTION, HeaderValue, UPGRADE};
+use hyper::http::request::Parts;
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+use tokio::io::copy_bidirectional;
+
+use super::InFlight;
+
+const WEBSOCKET: &str = "websocket";
+
+/// Both ends of a WebSocket, which are free once the reply's head has gone out.
+#[derive(Clone)]
+pub(super) struct Tunnel {
+    pub(super) client: OnUpgrade,
+    pub(super) upstream: OnUpgrade,
+    pub(super) _in_flight: InFlight,
+}
+
+/// The client's end, if it asks for a WebSocket. Any other protocol could carry requests past the
+/// guards on their paths.
+pub(super) fn asked_for(head: &mut Parts) -> Option<OnUpgrade> {
+    (head.extensions.remove()).filter(|_| names_websocket(&head.headers))
+}
+
+pub(super) fn names_websocket(headers: &HeaderMap) -> bool {
+    (headers.get(UPGRADE)).is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(WEBSOCKET.as_ref()))
+}
+
+/// These headers belong to one hop, so each hop says them anew.
+pub(super) fn announce(headers: &mut HeaderMap) {
+    headers.insert(CONNECTION, HeaderValue::from_static("upgrade"));
+    headers.insert(UPGRADE, HeaderValue::from_static(WEBSOCKET));
+}
+
+impl Tunnel {
+    pub(super) async fn carry(self) {
+        if let (Ok(client), Ok(upstream)) = tokio::join!(self.client, self.upstream) {
+            // When one end fails, the other learns of it by being closed.
+            let _ =
+                copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(upstream)).await;
+        }
+    }
+}
