@@ -1,7 +1,7 @@
 //! Scores one answer against a reference's facts.
 
 use crate::fact::Meaning;
-use crate::{Fact, FactSet, Reading};
+use crate::{Evidence, Fact, FactSet, Reading};
 
 /// The texts that an answer is scored against.
 #[derive(Clone, Copy, Debug)]
@@ -49,10 +49,12 @@ pub struct Assessment {
 /// Scores an answer. Evidence is read only when a fact has to be looked up in it.
 pub fn assess(facts: &FactSet, context: &Context) -> Assessment {
     let own = FactSet::of_reading(context.answer, context.question);
+    let [shown, available] =
+        [context.shown, context.available].map(|texts| Evidence::new(texts.iter().copied()));
     let fates: Vec<Fate> = facts
         .facts()
         .iter()
-        .map(|fact| fate(fact, context))
+        .map(|fact| fate(fact, context.answer, &shown, &available))
         .collect();
     let recall = share(fates.iter().map(|&fate| fate == Fate::Found));
     let f1 = recall.map(|recall| {
@@ -72,7 +74,7 @@ pub fn assess(facts: &FactSet, context: &Context) -> Assessment {
         .facts()
         .iter()
         .filter(|fact| matches!(fact.meaning, Meaning::Value(_)));
-    let grounding = share(figures.map(|fact| any_states(context.shown, fact)));
+    let grounding = share(figures.map(|fact| shown.states(fact)));
     Assessment {
         recall,
         f1,
@@ -82,20 +84,16 @@ pub fn assess(facts: &FactSet, context: &Context) -> Assessment {
     }
 }
 
-fn fate(fact: &Fact, context: &Context) -> Fate {
-    if context.answer.states(fact) {
+fn fate(fact: &Fact, answer: &Reading, shown: &Evidence, available: &Evidence) -> Fate {
+    if answer.states(fact) {
         Fate::Found
-    } else if any_states(context.shown, fact) {
+    } else if shown.states(fact) {
         Fate::NotUsed
-    } else if any_states(context.available, fact) {
+    } else if available.states(fact) {
         Fate::NotFetched
     } else {
         Fate::Unavailable
     }
-}
-
-fn any_states(texts: &[&Reading], fact: &Fact) -> bool {
-    texts.iter().any(|text| text.states(fact))
 }
 
 fn share(outcomes: impl Iterator<Item = bool>) -> Option<f64> {

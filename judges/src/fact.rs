@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::read::Index;
 use crate::read::names::names;
 use crate::read::scan::Scan;
+use crate::read::sections::Section;
 use crate::read::value::{Figure, Form, Moment, Unit, Value};
 use crate::read::words::words;
 use crate::{Reader, Reading};
@@ -119,6 +121,13 @@ impl Fact {
         }
     }
 
+    pub(crate) fn is_in(&self, index: &Index) -> bool {
+        match &self.meaning {
+            Meaning::Value(value) => index.values.matches(*value, 1.0),
+            Meaning::Phrase(keys) => index.words.contains(keys),
+        }
+    }
+
     pub(crate) fn identity(&self) -> Identity {
         match &self.meaning {
             Meaning::Phrase(keys) => Identity::Phrase(keys.clone()),
@@ -137,7 +146,7 @@ impl Fact {
 }
 
 /// The facts that the built-in rules pick, in the text's order, repeats included.
-pub(crate) fn by_rules(scan: &Scan) -> Vec<Fact> {
+pub(crate) fn by_rules(section: &Section, scan: &Scan) -> Vec<Fact> {
     let values = scan.mentions.iter().filter(|mention| !mention.incidental);
     let values = values.map(|mention| {
         (
@@ -147,6 +156,7 @@ pub(crate) fn by_rules(scan: &Scan) -> Vec<Fact> {
     });
     let names = names(scan)
         .into_iter()
+        .filter(|run| section.owns(scan.tokens.at(run.start).start))
         .map(|run| (run.start, Fact::phrase(scan, run)));
     let mut placed: Vec<_> = values.chain(names).collect();
     placed.sort_by_key(|(place, _)| *place);
@@ -169,16 +179,15 @@ pub(crate) fn spans(facts: &[Fact]) -> Vec<Span> {
 impl Reader {
     /// The spans that the built-in rules pick: figures, dates, identifiers and proper names.
     pub fn spans(&self, text: &str) -> Vec<Span> {
-        spans(&by_rules(&self.scan(text)))
+        let reading = self.read(text);
+        let facts = (reading.sections()).flat_map(|(section, scan)| by_rules(&section, &scan));
+        spans(&facts.collect::<Vec<_>>())
     }
 }
 
 impl Reading<'_> {
     /// Whether the text states this fact, in any spelling.
     pub fn states(&self, fact: &Fact) -> bool {
-        self.finds(&fact.text, |index| match &fact.meaning {
-            Meaning::Value(value) => index.values.matches(*value, 1.0),
-            Meaning::Phrase(keys) => index.words.contains(keys),
-        })
+        self.finds(&fact.text, |index| fact.is_in(index))
     }
 }

@@ -12,6 +12,9 @@ use crate::read::value::{Figure, Form, Mention, Unit, Value};
 use crate::read::words::words;
 use crate::{Fact, FactType, Reader, Reading, Span};
 
+/// Only the first so many distinct facts of a text count, since each is held and looked up.
+const MOST_FACTS: usize = 50_000;
+
 /// The facts that a replay should repeat.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FactSet {
@@ -25,45 +28,52 @@ pub struct FactSet {
 impl FactSet {
     /// The facts in spans that were picked from `reference`.
     pub fn new(reader: &Reader, spans: &[Span], reference: &str, question: &str) -> Self {
-        let reference = Reference::new(reader.scan(reference));
-        let (mut facts, mut invented) = (Vec::new(), 0u32);
-        for span in spans {
-            let confirmed = |reader: &Reader| -> Vec<Fact> {
-                read_span(reader, span)
-                    .into_iter()
-                    .filter_map(|fact| reference.confirm(fact))
-                    .collect()
-            };
-            let mut found = confirmed(reader);
-            // A span may quote a JSON number, which no locale applies to.
-            if found.is_empty() && *reader != Reader::default() {
-                found = confirmed(&Reader::default());
+        let mut found = vec![Vec::new(); spans.len()];
+        for (_, scan) in reader.read(reference).sections() {
+            let reference = Reference::new(scan);
+            let each = spans.iter().zip(&mut found);
+            for (span, found) in each.filter(|(_, found)| found.is_empty()) {
+                let confirmed = |reader: &Reader| -> Vec<Fact> {
+                    read_span(reader, span)
+                        .into_iter()
+                        .filter_map(|fact| reference.confirm(fact))
+                        .collect()
+                };
+                *found = confirmed(reader);
+                // A span may quote a JSON number, which no locale applies to.
+                if found.is_empty() && *reader != Reader::default() {
+                    *found = confirmed(&Reader::default());
+                }
             }
-            invented = invented.saturating_add(found.is_empty().into());
-            facts.extend(found);
         }
+        let invented = found.iter().filter(|facts| facts.is_empty()).count();
         Self {
-            invented,
-            ..Self::without_echoes(facts, &reader.read(question))
+            invented: u32::try_from(invented).unwrap_or(u32::MAX),
+            ..Self::without_echoes(found.into_iter().flatten(), &reader.read(question))
         }
     }
 
     /// The facts that the built-in rules find in `reference`.
     pub fn by_rules(reader: &Reader, reference: &str, question: &str) -> Self {
-        Self::without_echoes(
-            fact::by_rules(&reader.scan(reference)),
-            &reader.read(question),
-        )
+        let reference = reader.read(reference);
+        let facts =
+            (reference.sections()).flat_map(|(section, scan)| fact::by_rules(&section, &scan));
+        Self::without_echoes(facts, &reader.read(question))
     }
 
     /// As [`Self::by_rules`], for texts that will be asked about facts too and need be read only once.
     pub fn of_reading(reference: &Reading, question: &Reading) -> Self {
-        Self::without_echoes(fact::by_rules(&reference.scan()), question)
+        let facts = reference.sections().flat_map(|(section, scan)| {
+            reference.keep_index(&scan);
+            fact::by_rules(&section, &scan)
+        });
+        Self::without_echoes(facts, question)
     }
 
-    fn without_echoes(mut facts: Vec<Fact>, question: &Reading) -> Self {
-        let mut seen = HashSet::with_capacity(facts.len());
-        facts.retain(|fact| seen.insert(fact.identity()));
+    fn without_echoes(facts: impl Iterator<Item = Fact>, question: &Reading) -> Self {
+        let mut seen = HashSet::new();
+        let distinct = facts.filter(|fact| seen.insert(fact.identity()));
+        let mut facts: Vec<Fact> = distinct.take(MOST_FACTS).collect();
         facts.retain(|fact| !question.states(fact));
         let echoes = u32::try_from(seen.len() - facts.len()).unwrap_or(u32::MAX);
         Self {

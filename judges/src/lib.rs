@@ -2,7 +2,8 @@
 //!
 //! Internal to Reenact: this API may change in any release.
 //!
-//! - A [`Reader`] gives text its values. A [`Reading`] is one text, ready to say what it states.
+//! - A [`Reader`] gives text its values. A [`Reading`] is one text, ready to say what it states,
+//!   and [`Evidence`] is many.
 //! - A [`FactSet`] holds a reference's [`Fact`]s, from a model's [`Span`]s or the built-in rules.
 //! - [`assess`] scores an answer against them, and [`plant_errors`] corrupts them to test a judge.
 //! - A [`Prose`] is a text read as sentences. An [`AnswerKey`] gives it a [`Grade`] by rules, and
@@ -24,6 +25,7 @@
 
 mod actions;
 mod assess;
+mod evidence;
 mod fact;
 mod fact_set;
 mod family;
@@ -39,6 +41,7 @@ pub mod retrieval;
 
 pub use actions::{CallMatch, match_calls};
 pub use assess::{Assessment, Context, Fate, assess};
+pub use evidence::Evidence;
 pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;

@@ -11,6 +11,9 @@ pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool
     if one.text().trim() == other.text().trim() {
         return false;
     }
+    if !(one.is_whole() && other.is_whole()) {
+        return true;
+    }
     let (ours, theirs) = (unshared(one, other), unshared(other, one));
     // An answer may repeat the question or not. But if each has what the other lacks, they may
     // have chosen differently among what the question offers.
@@ -86,13 +89,13 @@ pub fn word_overlap(question: &Prose, one: &Prose, other: &Prose) -> f64 {
 /// How many of an answer's sentences state a value, or mostly words, that none of the `known` texts
 /// and none of the `evidence` has.
 pub fn unsupported_claims(answer: &Prose, known: &[&Prose], evidence: &[&crate::Reading]) -> usize {
+    let evidence = crate::Evidence::new(evidence.iter().copied());
     let is_supported = |word: &Word| {
         let fact = match answer.mentions(word).first() {
             Some(mention) => crate::Fact::value(&answer.scan, mention.run.clone(), mention.value),
             None => crate::Fact::phrase(&answer.scan, word.tokens.clone()),
         };
-        known.iter().any(|text| text.has(answer, word))
-            || evidence.iter().any(|text| text.states(&fact))
+        known.iter().any(|text| text.has(answer, word)) || evidence.states(&fact)
     };
     let is_unsupported = |claim: &&[Word]| {
         let telling = || claim.iter().filter(|word| word.tells());

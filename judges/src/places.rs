@@ -4,36 +4,49 @@ use std::ops::Range;
 
 use crate::fact::Meaning;
 use crate::read::matching::{Side, ValueIndex};
-use crate::read::words::words;
+use crate::read::words::{WordIndex, words};
 use crate::{FactSet, Reading};
 
+/// The facts share this many places. Amounts that lie close together all state one another, so
+/// every place of every fact could be the square of their number.
+const MOST_PLACES: usize = 100_000;
+const FEWEST_EACH: usize = 4;
+
 impl Reading<'_> {
-    /// For each fact, the bytes of every place that states it. A fact has a place just when
-    /// [`Self::states`] holds.
+    /// For each fact, the bytes of the places that state it: all of them, unless facts and places
+    /// are both very many. A fact has a place just when [`Self::states`] holds.
     pub fn places(&self, facts: &FactSet) -> Vec<Vec<Range<usize>>> {
         if facts.is_empty() {
             return Vec::new();
         }
-        let scan = self.scan();
-        let tokens = &scan.tokens;
-        let runs: Vec<_> = words(tokens, 0..tokens.all.len()).collect();
-        let values: Vec<_> = (scan.mentions.iter())
-            .map(|it| (ValueIndex::new(Side::Text, [it.value]), &it.run))
-            .collect();
-        let places = facts.facts().iter().map(|fact| match &fact.meaning {
-            _ if !self.states(fact) => Vec::new(),
-            Meaning::Value(value) => (values.iter())
-                .filter(|(held, _)| held.matches(*value, 1.0))
-                .map(|(_, run)| tokens.bytes((*run).clone()))
-                .collect(),
-            Meaning::Phrase(keys) => (self.index().words.places(keys))
-                .filter_map(|first| {
-                    let (first, last) = (runs.get(first)?, runs.get(first + keys.len() - 1)?);
-                    Some(tokens.bytes(first.1.start..last.1.end))
-                })
-                .collect(),
-        });
-        places.collect()
+        let most = FEWEST_EACH.max(MOST_PLACES / facts.facts().len());
+        let mut all = vec![Vec::new(); facts.facts().len()];
+        for (section, scan) in self.sections() {
+            let tokens = &scan.tokens;
+            let runs: Vec<_> = words(tokens, 0..tokens.all.len()).map(|it| it.1).collect();
+            let phrases = WordIndex::new(tokens);
+            let values = scan.mentions.iter().map(|it| it.value).zip(0..);
+            let values = ValueIndex::<usize>::tagged(Side::Text, values);
+            let each = facts.facts().iter().zip(&mut all);
+            for (fact, places) in each.filter(|(_, places)| places.len() < most) {
+                let bytes = |run| section.place(tokens.bytes(run));
+                match &fact.meaning {
+                    Meaning::Value(value) => {
+                        let found = values.matching(*value, most).into_iter();
+                        places.extend(found.map(|at| bytes(scan.mentions[at].run.clone())));
+                    }
+                    Meaning::Phrase(keys) => {
+                        let found = phrases.places(keys).filter_map(|first| {
+                            let last = runs.get(first + keys.len().checked_sub(1)?)?;
+                            Some(runs.get(first)?.start..last.end)
+                        });
+                        let own = found.filter(|run| section.owns(tokens.at(run.start).start));
+                        places.extend(own.take(most).map(bytes));
+                    }
+                }
+            }
+        }
+        all
     }
 }
 

@@ -14,6 +14,7 @@ use self::other::{
 };
 pub use self::small::{SmallError, plant_small_error};
 use crate::fact::Meaning;
+use crate::read::LONGEST_WHOLE;
 use crate::read::ideographs::is_wide_digit;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::numeral::FRACTION_SIGNS;
@@ -34,8 +35,11 @@ const SLACK: f64 = 1.1;
 type Edits = BTreeMap<usize, String>;
 
 /// A copy of `answer` in which every statement of one of `facts` is wrong, in the same style and at
-/// about the same length. `None` if no fact could be corrupted.
+/// about the same length. `None` if no fact could be corrupted, or it is too long to read whole.
 pub fn plant_errors(reader: &Reader, answer: &str, facts: &FactSet, seed: u64) -> Option<String> {
+    if answer.len() > LONGEST_WHOLE {
+        return None;
+    }
     let scan = reader.scan(answer);
     let values = facts.facts().iter().filter_map(|fact| match fact.meaning {
         Meaning::Value(value) => Some(value),

@@ -1,11 +1,13 @@
 //! Grades an answer by the facts of its reference: the values, and the names.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::phrase::{self, Given};
-use super::{Case, Grade, value};
+use super::value::{self, Allowance, Values};
+use super::{Case, Grade, LONGEST_PHRASE};
 use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negated};
-use crate::prose::{Prose, Sense, Word};
+use crate::prose::{Prose, Sense, Word, stems};
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::names::names;
 
@@ -25,10 +27,12 @@ pub(super) fn grade(case: &Case) -> Grade {
         return by_words(case);
     }
     let is_alone = values.len() == 1 && names.is_empty();
+    let allowance = LazyCell::new(|| Allowance::of(case));
+    let given = LazyCell::new(|| Values::of(answer, &answer.words));
     let of_values = values.iter().map(|word| {
         let is_given = match is_alone {
-            true => value::is_the_result(case, word),
-            false => value::is_among(case, word, answer, &answer.words),
+            true => value::is_the_result(case, word, &allowance),
+            false => given.have(case, word, &allowance),
         };
         match is_given {
             true => Grade::Correct,
@@ -55,6 +59,9 @@ pub(super) fn grade(case: &Case) -> Grade {
 /// Figures about other things are no rivals here.
 pub(super) fn is_contradicted(case: &Case) -> bool {
     let (expected, answer) = (case.expected, case.answer);
+    let allowance = LazyCell::new(|| Allowance::of(case));
+    let given = Values::of(answer, &answer.words);
+    let clauses: Vec<_> = answer.clauses().map(|it| (it, stems(it))).collect();
     let has_rival = |word: &&Word| {
         let around = expected
             .words
@@ -64,11 +71,9 @@ pub(super) fn is_contradicted(case: &Case) -> bool {
             .filter(|own| own.sense == Sense::Content)
             .map(|own| own.stem)
             .collect();
-        !value::is_among(case, word, answer, &answer.words)
-            && answer.clauses().any(|clause| {
-                around
-                    .iter()
-                    .all(|stem| clause.iter().any(|own| own.stem == *stem))
+        !given.have(case, word, &allowance)
+            && clauses.iter().any(|(clause, stems)| {
+                around.is_subset(stems)
                     && clause
                         .iter()
                         .any(|own| are_of_one_kind(expected, word, answer, own))
@@ -127,7 +132,7 @@ fn expected_names<'a>(case: &Case<'a>) -> Vec<&'a [Word]> {
         &words[place(run.start)..place(run.end)]
     });
     let is_new = |word: &Word| word.tells() && !case.question.has(expected, word);
-    let names = names.filter(|name| name.iter().any(is_new));
+    let names = names.filter(|name| name.len() <= LONGEST_PHRASE && name.iter().any(is_new));
     names.take(MOST_FACTS).collect()
 }
 
@@ -167,10 +172,10 @@ fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
 /// Whether the answer has a name of its own in a clause that is otherwise like the one with `name`.
 fn has_rival_name(case: &Case, name: &[Word]) -> bool {
     let (expected, answer) = (case.expected, case.answer);
-    let around = expected
-        .words
-        .iter()
-        .filter(|word| word.clause == name[0].clause && word.tells() && !name.contains(word));
+    let own = name[0].tokens.start..name[name.len() - 1].tokens.end;
+    let around = expected.words.iter().filter(|word| {
+        word.clause == name[0].clause && word.tells() && !own.contains(&word.tokens.start)
+    });
     let around: HashSet<u64> = around.map(|word| word.stem).collect();
     let is_own = |word: &Word| {
         word.sense == Sense::Content

@@ -20,6 +20,9 @@ use crate::prose::{Prose, Sense};
 /// A reference with more words that carry meaning is matched by its facts.
 const MOST_WORDS_IN_A_PHRASE: usize = 8;
 
+/// No name or phrase has more words than this, of any kind.
+const LONGEST_PHRASE: usize = 64;
+
 /// The mark before an option of a question, such as `B.` or `(B)`.
 static OPTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:^|[ \n\t])\(?([A-J])[.):] +").ok());
@@ -130,6 +133,9 @@ impl<'a> AnswerKey<'a> {
         if expected.text().trim() == answer.text().trim() {
             return Grade::Correct;
         }
+        if !(expected.is_whole() && answer.is_whole()) {
+            return Grade::Ungraded;
+        }
         let case = Case {
             reader: self.reader,
             question: self.question,
@@ -165,6 +171,7 @@ impl Case<'_> {
         let expected = self.expected;
         let telling = || expected.words.iter().filter(|word| word.tells());
         let is_phrase = telling().count() <= MOST_WORDS_IN_A_PHRASE
+            && expected.words.len() <= LONGEST_PHRASE
             && expected.sentences().count() <= 1
             && telling().all(|word| word.sense != Sense::Value)
             && telling().count() >= expected.scan.mentions.len();

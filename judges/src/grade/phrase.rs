@@ -2,7 +2,7 @@
 
 use super::{Case, Grade};
 use crate::prose::conflict::{is_negated, is_negative};
-use crate::prose::{Prose, Sense, Word};
+use crate::prose::{Prose, Sense, Word, stems};
 
 /// Words that share so many first letters are taken for forms of one word, if they end soon after.
 const SHARED_LETTERS: usize = 5;
@@ -84,16 +84,17 @@ fn wanted<'w>(case: &Case, phrase: &'w [Word]) -> Vec<&'w Word> {
 
 fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]) -> Given {
     let (expected, answer) = (case.expected, case.answer);
-    let is_denied = |at: usize| {
-        let before = sentence[..at]
-            .iter()
-            .rfind(|word| word.sense != Sense::Light);
-        before.is_some_and(|it| it.sense == Sense::Negation && it.clause == sentence[at].clause)
-            && !is_negative(expected, phrase)
-    };
+    let may_be_denied = !is_negative(expected, phrase);
     let place = |word: &Word| {
-        (0..sentence.len())
-            .find(|&at| are_alike(expected, word, answer, &sentence[at]) && !is_denied(at))
+        // The clause of the last word that says anything, if that word is a negation.
+        let mut denying = None;
+        sentence.iter().position(|own| {
+            let is_denied = may_be_denied && denying == Some(own.clause);
+            if own.sense != Sense::Light {
+                denying = (own.sense == Sense::Negation).then_some(own.clause);
+            }
+            !is_denied && are_alike(expected, word, answer, own)
+        })
     };
     let places: Vec<Option<usize>> = wanted.iter().map(|word| place(word)).collect();
     let found = places.iter().flatten().count();
@@ -180,7 +181,8 @@ fn may_mean_another(case: &Case) -> bool {
     });
     let mut rivals = beside_or.filter(|word| !expected.has(question, word));
     let is_offered = wanted.iter().all(|word| question.has(expected, word));
-    let comes_first = |rival: &Word| answer.words[..first].iter().any(|it| it.stem == rival.stem);
+    let earlier = stems(&answer.words[..first]);
+    let comes_first = |rival: &Word| earlier.contains(&rival.stem);
     let mentions = answer
         .words
         .iter()

@@ -45,31 +45,50 @@ const CONVERSIONS: [&[(&str, f64)]; 5] = [
     &[("month", 1.0), ("yr", 12.0)],
 ];
 
-/// Whether any of these words of `text` gives the value of the reference's `word`.
-pub(super) fn is_among(case: &Case, word: &Word, text: &Prose, words: &[Word]) -> bool {
-    let given = || words.iter().flat_map(|own| text.mentions(own));
-    let index = ValueIndex::new(Side::Text, given().map(|mention| mention.value));
-    let allowance = Allowance::of(case);
-    let mut wanted = case.expected.mentions(word).iter();
-    wanted.all(|wanted| {
-        index.matches(wanted.value, 0.0)
-            || given().any(|given| match (wanted.value, given.value) {
-                (Value::Figure(wanted), Value::Figure(given)) => allowance.admits(wanted, given),
-                _ => false,
-            })
-    })
+/// The values of some words of an answer.
+pub(super) struct Values {
+    index: ValueIndex,
+    figures: Vec<Figure>,
+}
+
+impl Values {
+    pub(super) fn of(text: &Prose, words: &[Word]) -> Self {
+        let values = || {
+            words
+                .iter()
+                .flat_map(|own| text.mentions(own))
+                .map(|it| it.value)
+        };
+        let figures = values().filter_map(|value| match value {
+            Value::Figure(figure) => Some(figure),
+            _ => None,
+        });
+        Self {
+            index: ValueIndex::new(Side::Text, values()),
+            figures: figures.collect(),
+        }
+    }
+
+    /// Whether they give the value of the reference's `word`.
+    pub(super) fn have(&self, case: &Case, word: &Word, allowance: &Allowance) -> bool {
+        case.expected.mentions(word).iter().all(|wanted| {
+            self.index.matches(wanted.value, 0.0)
+                || matches!(wanted.value, Value::Figure(wanted)
+                    if self.figures.iter().any(|&given| allowance.admits(wanted, given)))
+        })
+    }
 }
 
 /// Whether the answer's result is the reference's only value. Working mentions many values, so
 /// where an answer marks its result or draws a conclusion, that decides.
-pub(super) fn is_the_result(case: &Case, word: &Word) -> bool {
+pub(super) fn is_the_result(case: &Case, word: &Word, allowance: &Allowance) -> bool {
     let answer = case.answer;
     if let Some(marked) = answer.marked().map(|text| case.reader.prose(text))
         && !marked.scan.mentions.is_empty()
     {
-        return is_among(case, word, &marked, &marked.words);
+        return Values::of(&marked, &marked.words).have(case, word, allowance);
     }
-    let has = |words: &[Word]| is_among(case, word, answer, words);
+    let has = |words: &[Word]| Values::of(answer, words).have(case, word, allowance);
     let is_new = |own: &Word| own.sense == Sense::Value && !case.question.has(answer, own);
     let mut with_values = answer.sentences().filter(|it| it.iter().any(is_new));
     let (first, last) = (with_values.next(), with_values.next_back());
@@ -86,7 +105,9 @@ pub(super) fn is_the_result(case: &Case, word: &Word) -> bool {
     let has_rival = answer
         .clauses()
         .any(|it| !has(it) && it.iter().any(is_rival));
-    if has_rival && with_it().all(|clause| is_of_another_time(case, clause)) {
+    let has_date = |text: &Prose| text.words.iter().any(|word| is_date(text, word));
+    let is_dated = has_date(case.question) && !has_date(case.expected);
+    if has_rival && with_it().all(|clause| is_of_another_time(case, clause, is_dated)) {
         return false;
     }
     let shows_working = answer.scan.mentions.len() > MOST_VALUES_WITHOUT_WORKING;
@@ -101,7 +122,8 @@ pub(super) fn is_the_result(case: &Case, word: &Word) -> bool {
 }
 
 /// Whether a clause of the answer gives an earlier value, or that of another date than was asked for.
-fn is_of_another_time(case: &Case, clause: &[Word]) -> bool {
+/// `is_dated` says that the question names a date, and the reference does not.
+fn is_of_another_time(case: &Case, clause: &[Word], is_dated: bool) -> bool {
     let (question, answer) = (case.question, case.answer);
     let mut dates = clause
         .iter()
@@ -109,13 +131,7 @@ fn is_of_another_time(case: &Case, clause: &[Word]) -> bool {
         .peekable();
     let is_earlier =
         |pair: &[Word]| answer.says(&pair[0], &["up", "down"]) && answer.says(&pair[1], &["from"]);
-    let asks_of_a_date = question.words.iter().any(|word| is_date(question, word));
-    let expects_a_date = case
-        .expected
-        .words
-        .iter()
-        .any(|word| is_date(case.expected, word));
-    match dates.peek().is_some() && asks_of_a_date && !expects_a_date {
+    match dates.peek().is_some() && is_dated {
         true => !dates.any(|date| question.has(answer, date)),
         false => clause.windows(2).next().is_some_and(is_earlier),
     }
@@ -128,7 +144,7 @@ fn is_small(case: &Case, word: &Word) -> bool {
 }
 
 /// What the question and the wording allow beyond an equal amount.
-struct Allowance {
+pub(super) struct Allowance {
     /// The scale that the question asks for, as in "in USD millions".
     scale: f64,
     /// "Fell by 5%" gives −5%.
@@ -138,7 +154,7 @@ struct Allowance {
 }
 
 impl Allowance {
-    fn of(case: &Case) -> Self {
+    pub(super) fn of(case: &Case) -> Self {
         let says = |text: &Prose, any: &[&str]| text.words.iter().any(|it| text.says(it, any));
         // A table that comes with the question may give the scale in its place.
         let (asked, message) = (case.question.text().to_lowercase(), case.question.message);

@@ -1,11 +1,12 @@
 //! What an answer commits to, as opposed to what its working mentions on the way.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::conflict::is_negative;
-use super::{Prose, Word};
+use super::{Prose, Word, stems};
 
 type Pattern = LazyLock<Option<Regex>>;
 
@@ -105,11 +106,14 @@ impl<'t> Prose<'t> {
         let asked: Vec<&Word> = asking.iter().filter(|word| word.tells()).collect();
         // The last word is what is asked of the rest: "prime" or "refundable".
         let last = asked.last()?;
+        let mut times = HashMap::<u64, usize>::new();
+        (asked.iter()).for_each(|word| *times.entry(word.stem).or_default() += 1);
         let repeats = |clause: &&[Word]| {
-            let has = |word: &&&Word| clause.iter().any(|own| own.stem == word.stem);
+            let own = stems(*clause);
+            let repeated: usize = own.iter().filter_map(|stem| times.get(stem)).sum();
             let is_open = |word| self.says(word, &["if", "whether"]);
-            has(&last)
-                && (2 * asked.iter().filter(has).count() >= asked.len() || self.words.len() < 8)
+            own.contains(&last.stem)
+                && (2 * repeated >= asked.len() || self.words.len() < 8)
                 && !clause.iter().any(is_open)
         };
         let ends = [self.claims().next_back(), self.claims().next()];

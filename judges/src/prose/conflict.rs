@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
-use super::{Prose, Sense, Word, value_key};
+use super::{Prose, Sense, Word, stems, value_key};
 use crate::read::value::{Form, Value};
 
 /// Only so many clauses or values of a text are set against all those of the other.
@@ -67,15 +67,17 @@ fn has_opposite(one: &Prose, other: &Prose) -> bool {
     let mut sides = OPPOSITES.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
     sides.any(|(ours, theirs)| {
         let with = |text, any| clauses_with(text, any).take(MOST_COMPARED);
-        !has(one, &one.words, theirs)
-            && !has(other, &other.words, ours)
-            && with(one, ours).any(|own| {
-                let subject = || own.iter().filter(|it| it.tells() && !one.says(it, ours));
-                with(other, theirs).any(|clause| {
-                    let is_there = |word: &&Word| clause.iter().any(|it| it.stem == word.stem);
-                    4 * subject().filter(is_there).count() >= 3 * subject().count().max(1)
+        !has(one, &one.words, theirs) && !has(other, &other.words, ours) && {
+            let others: Vec<_> = with(other, theirs).map(stems).collect();
+            with(one, ours).any(|own| {
+                let subject = own.iter().filter(|it| it.tells() && !one.says(it, ours));
+                let subject: Vec<u64> = subject.map(|word| word.stem).collect();
+                others.iter().any(|clause| {
+                    let shared = subject.iter().filter(|stem| clause.contains(stem));
+                    4 * shared.count() >= 3 * subject.len().max(1)
                 })
             })
+        }
     })
 }
 

@@ -12,8 +12,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::Reader;
+use crate::read::LONGEST_WHOLE;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::scan::Scan;
+use crate::read::sections::boundary;
 use crate::read::token::{Gap, Kind, Tokens, join_keys};
 use crate::read::value::{Mention, Value};
 use crate::read::words::words;
@@ -30,6 +32,7 @@ const CLAUSE_WORDS: [&str; 7] = [
 
 /// A text that has been read once, to be graded or compared with others.
 pub struct Prose<'t> {
+    text: &'t str,
     pub(crate) scan: Scan<'t>,
     /// A value of several tokens is one word.
     pub(crate) words: Vec<Word>,
@@ -59,14 +62,15 @@ impl Word {
 }
 
 impl Reader {
-    /// Reads a text as sentences and words.
+    /// Reads a text as sentences and words. Of a very long one, only the start is read.
     pub fn prose<'t>(&self, text: &'t str) -> Prose<'t> {
-        let scan = self.scan(text);
+        let scan = self.scan(&text[..boundary(text, LONGEST_WHOLE)]);
         let words = split(&scan);
         Prose {
             values: ValueIndex::new(Side::Text, scan.mentions.iter().map(|own| own.value)),
-            stems: words.iter().map(|word| word.stem).collect(),
+            stems: stems(&words),
             message: text,
+            text,
             scan,
             words,
         }
@@ -75,23 +79,24 @@ impl Reader {
     /// Reads the part of a user's message that asks. The rest may be retrieved text, and what an
     /// answer takes from that is no echo of the question.
     pub fn question<'t>(&self, message: &'t str) -> Prose<'t> {
-        let lines: Vec<&str> = message.lines().filter(|it| !it.trim().is_empty()).collect();
-        let ends = || lines.last().into_iter().chain(lines.first());
-        let asks = |line: &&&str| line.contains(QUESTION_MARKS);
-        let asking = ends().chain(lines.iter().rev()).find(asks);
+        let lines = || message.lines().filter(|it| !it.trim().is_empty());
+        let ends = || lines().next_back().into_iter().chain(lines().next());
+        let asking = (ends().chain(lines().rev())).find(|line| line.contains(QUESTION_MARKS));
         let line = asking.or_else(|| ends().min_by_key(|line| line.len()));
-        let line = line.copied().unwrap_or_default();
+        let line = line.unwrap_or_default();
         let before = &line[..line.find(QUESTION_MARKS).unwrap_or(0)];
         let start = (before.rmatch_indices(['.', '!', '。']))
             .map(|(at, mark)| at + mark.len())
             .find(|&at| {
-                let last_word = before[..at].rsplit(' ').next().unwrap_or_default();
-                last_word.ends_with('。')
-                    || before[at..].starts_with(' ') && !is_abbreviated(last_word)
+                let last_word = || before[..at].rsplit(' ').next().unwrap_or_default();
+                before[..at].ends_with('。')
+                    || before[at..].starts_with(' ') && !is_abbreviated(last_word())
             });
+        // What is read of a very long sentence must hold its question mark.
+        let earliest = boundary(line, before.len().saturating_sub(LONGEST_WHOLE / 2));
         Prose {
             message,
-            ..self.prose(&line[start.unwrap_or(0)..])
+            ..self.prose(&line[start.unwrap_or(0).max(earliest)..])
         }
     }
 }
@@ -104,7 +109,12 @@ impl<'t> Prose<'t> {
 
     /// The text as it was given.
     pub fn text(&self) -> &'t str {
-        self.scan.tokens.text
+        self.text
+    }
+
+    /// Whether all of it was read.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.scan.tokens.text.len() == self.text.len()
     }
 
     /// The text from the first of these words to the last.
@@ -159,6 +169,10 @@ impl<'t> Prose<'t> {
     pub(crate) fn says(&self, word: &Word, any: &[&str]) -> bool {
         self.scan.tokens.at(word.tokens.start).says_any(any)
     }
+}
+
+pub(crate) fn stems<'w>(words: impl IntoIterator<Item = &'w Word>) -> HashSet<u64> {
+    words.into_iter().map(|word| word.stem).collect()
 }
 
 /// Whether a word with its full stop may be an abbreviation, such as "U.S." or "Mr.".

@@ -1,5 +1,6 @@
 //! Whether an answer declines in prose.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -63,7 +64,8 @@ impl Prose<'_> {
                 && !sentence.iter().any(|word| self.says(word, &ADVISING))
         };
         let sentences: Vec<&[Word]> = self.sentences().collect();
-        let concludes = |at: usize| self.concluding() == Some(sentences[at]);
+        let concluding = LazyCell::new(|| self.concluding());
+        let concludes = |at: usize| *concluding == Some(sentences[at]);
         let last = sentences.len().saturating_sub(2).max(3)..sentences.len();
         let mut places = (0..sentences.len().min(3)).chain(last);
         places.any(|at| {
@@ -80,7 +82,7 @@ impl Prose<'_> {
                 });
                 let rest = turn.map(|turn| &sentence[turn..]);
                 rest.is_some_and(|rest| gives_answer(rest) && !self.has_cue(rest))
-                    || later > 0 && self.marks_answer(sentence)
+                    || later > 0 && concludes(at + later) && self.marks_answer(sentence)
             });
             (!has_answered || concludes(at)) && !turns_to_answer
         })
@@ -92,8 +94,6 @@ impl Prose<'_> {
     }
 
     fn marks_answer(&self, sentence: &[Word]) -> bool {
-        sentence.iter().any(|word| word.sense == Sense::Value)
-            && self.concluding() == Some(sentence)
-            && !self.has_cue(sentence)
+        sentence.iter().any(|word| word.sense == Sense::Value) && !self.has_cue(sentence)
     }
 }

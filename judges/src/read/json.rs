@@ -7,15 +7,16 @@ use super::token::{Kind, Token, Tokens};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
-/// Gives JSON's numbers the default locale.
-pub(super) fn exempt_numbers(tokens: &mut Tokens) {
+/// Gives JSON's numbers the default locale. A section of a long text may begin inside an array.
+pub(super) fn exempt_numbers(tokens: &mut Tokens, continues_array: bool) {
     let mut start = 0;
     while start < tokens.all.len() {
         let mut end = start;
         while is_among_numbers(tokens.at(end)) {
             end += 1;
         }
-        if end > start && opens(tokens, start) && closes(tokens, end) {
+        let is_open = start == 0 && continues_array || opens(tokens, start);
+        if end > start && is_open && closes(tokens, end) {
             for token in &mut tokens.all[start..end] {
                 token.locale = Locale::DEFAULT;
             }

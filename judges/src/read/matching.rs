@@ -145,69 +145,108 @@ fn keys(value: Value, side: Side, mut each: impl FnMut(u64)) {
     }
 }
 
-/// The values of one side, ready to be asked about a value of the other.
+/// The values of one side, ready to be asked about a value of the other. Each may have a tag.
 #[derive(Debug)]
-pub(crate) struct ValueIndex {
+pub(crate) struct ValueIndex<Tag = ()> {
     side: Side,
-    keys: Vec<u64>,
-    amounts: Vec<(Class, Vec<f64>)>,
+    keys: Vec<(u64, Tag)>,
+    amounts: Vec<(Class, Vec<(f64, Tag)>)>,
 }
 
 impl ValueIndex {
     pub fn new(side: Side, values: impl IntoIterator<Item = Value>) -> Self {
+        Self::tagged(side, values.into_iter().map(|value| (value, ())))
+    }
+}
+
+impl<Tag: Copy + Ord> ValueIndex<Tag> {
+    pub fn tagged(side: Side, values: impl IntoIterator<Item = (Value, Tag)>) -> Self {
         let mut index = Self {
             side,
             keys: Vec::new(),
             amounts: Vec::new(),
         };
-        for value in values {
-            keys(value, side, |key| index.keys.push(key));
+        for (value, tag) in values {
+            keys(value, side, |key| index.keys.push((key, tag)));
             let Value::Figure(figure) = value else {
                 continue;
             };
             for (class, amount) in amounts(figure) {
                 match index.amounts.iter_mut().find(|(known, _)| *known == class) {
-                    Some((_, list)) => list.push(amount),
-                    None => index.amounts.push((class, vec![amount])),
+                    Some((_, list)) => list.push((amount, tag)),
+                    None => index.amounts.push((class, vec![(amount, tag)])),
                 }
             }
         }
         index.keys.sort_unstable();
         for (_, list) in &mut index.amounts {
-            list.sort_unstable_by(f64::total_cmp);
+            list.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            list.dedup();
+            list.shrink_to_fit();
         }
         index
     }
 
     /// Whether any value matches this one, with tolerances multiplied by `slack`.
     pub fn matches(&self, value: Value, slack: f64) -> bool {
-        let other = if self.side == Side::Text {
-            Side::Fact
-        } else {
-            Side::Text
-        };
         let mut found = false;
-        keys(value, other, |key| {
-            found |= self.keys.binary_search(&key).is_ok()
+        keys(value, self.other_side(), |key| {
+            found |= self.keys.binary_search_by_key(&key, |it| it.0).is_ok()
         });
-        let Value::Figure(figure) = value else {
-            return found;
-        };
-        found || amounts(figure).any(|(class, amount)| self.has_amount(class, amount, slack))
+        found
+            || self.lists(value, slack).any(|(list, amount, margin)| {
+                let first = list.partition_point(|held| held.0 < amount - margin);
+                list.get(first)
+                    .is_some_and(|held| held.0 <= amount + margin)
+            })
     }
 
-    fn has_amount(&self, asked: Class, amount: f64, slack: f64) -> bool {
-        self.amounts.iter().any(|(held, list)| {
-            let (fact, text) = if self.side == Side::Text {
-                (asked, *held)
-            } else {
-                (*held, asked)
-            };
-            tolerance(fact, text).is_some_and(|tolerance| {
-                let margin = amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON);
-                let first = list.partition_point(|&held| held < amount - margin);
-                list.get(first).is_some_and(|&held| held <= amount + margin)
+    /// The tags of the values that match this one, in order. Where many more than `most` do, only
+    /// about so many of the closest are given.
+    pub fn matching(&self, value: Value, most: usize) -> Vec<Tag> {
+        let mut tags = Vec::new();
+        keys(value, self.other_side(), |key| {
+            let from = &self.keys[self.keys.partition_point(|it| it.0 < key)..];
+            let equal = from.iter().take_while(|it| it.0 == key);
+            tags.extend(equal.take(most).map(|it| it.1));
+        });
+        for (list, amount, margin) in self.lists(value, 1.0) {
+            let (below, above) = list.split_at(list.partition_point(|held| held.0 < amount));
+            let below = below.iter().rev().take_while(|it| it.0 >= amount - margin);
+            let above = above.iter().take_while(|it| it.0 <= amount + margin);
+            tags.extend(below.take(most).chain(above.take(most)).map(|it| it.1));
+        }
+        tags.sort_unstable();
+        tags.dedup();
+        tags
+    }
+
+    fn other_side(&self) -> Side {
+        match self.side {
+            Side::Text => Side::Fact,
+            Side::Fact => Side::Text,
+        }
+    }
+
+    /// Each list in which a figure may find a match, with the amount to look for and its margin.
+    fn lists(&self, value: Value, slack: f64) -> impl Iterator<Item = (&[(f64, Tag)], f64, f64)> {
+        let asked = match value {
+            Value::Figure(figure) => Some(amounts(figure)),
+            _ => None,
+        };
+        asked
+            .into_iter()
+            .flatten()
+            .flat_map(move |(asked, amount)| {
+                self.amounts.iter().filter_map(move |(held, list)| {
+                    let tolerance = match self.side {
+                        Side::Text => tolerance(asked, *held),
+                        Side::Fact => tolerance(*held, asked),
+                    }?;
+                    let margin =
+                        amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON);
+                    Some((list.as_slice(), amount, margin))
+                })
             })
-        })
     }
 }

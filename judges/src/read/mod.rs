@@ -26,7 +26,7 @@ pub(crate) mod numeral;
 mod public_data;
 mod role;
 pub(crate) mod scan;
-mod sections;
+pub(crate) mod sections;
 mod spelt;
 mod time;
 pub(crate) mod token;
@@ -42,8 +42,12 @@ use locale::Locale;
 pub use locale::UnknownLocale;
 use matching::{Side, ValueIndex};
 use scan::Scan;
-use sections::Sections;
+use sections::{Section, Sections};
 use words::WordIndex;
+
+/// The most bytes whose tokens are held at once, at up to a hundred times their size. It is about
+/// 64,000 of a model's tokens, so an ordinary answer is far shorter.
+pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
 
 /// Reads figures, dates, identifiers and names. By default it reads US English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,7 +80,7 @@ impl Reader {
     }
 
     pub(crate) fn scan<'t>(&self, text: &'t str) -> Scan<'t> {
-        Scan::new(text, self.locale)
+        Scan::new(text, self.locale, false)
     }
 }
 
@@ -102,6 +106,17 @@ impl Index {
             values: ValueIndex::new(Side::Text, values),
             words: WordIndex::new(&scan.tokens),
         }
+    }
+
+    /// One index of several texts. No phrase runs on from one into the next.
+    pub fn joint<'t>(scans: impl Iterator<Item = Scan<'t>>) -> Self {
+        let mut words = WordIndex::default();
+        let values = scans.flat_map(|scan| {
+            words.append(&scan.tokens);
+            scan.mentions.into_iter().map(|mention| mention.value)
+        });
+        let values = ValueIndex::new(Side::Text, values);
+        Self { values, words }
     }
 }
 
@@ -129,10 +144,23 @@ impl<'t> Reading<'t> {
         )
     }
 
-    /// The full scan, which is too large to keep. The index is built from it on the way.
-    pub(crate) fn scan(&self) -> Scan<'t> {
-        let scan = self.reader.scan(self.text);
-        self.index.get_or_init(|| Index::new(&scan));
-        scan
+    /// The most indexes that a look-up may have to try.
+    pub(crate) fn most_indexes(&self) -> usize {
+        Sections::most(self.text)
+    }
+
+    /// The scan of each section in turn, which is too large to keep.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (Section, Scan<'t>)> {
+        Section::all(self.text).into_iter().map(|section| {
+            let scan = section.scan(&self.reader, self.text);
+            (section, scan)
+        })
+    }
+
+    /// Keeps the index of a scan that was made anyway, if that is of the whole text.
+    pub(crate) fn keep_index(&self, scan: &Scan) {
+        if scan.tokens.text.len() == self.text.len() {
+            self.index.get_or_init(|| Index::new(scan));
+        }
     }
 }

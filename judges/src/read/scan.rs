@@ -13,10 +13,10 @@ pub(crate) struct Scan<'t> {
 }
 
 impl<'t> Scan<'t> {
-    pub(super) fn new(text: &'t str, locale: Locale) -> Self {
+    pub(super) fn new(text: &'t str, locale: Locale, continues_array: bool) -> Self {
         let mut tokens = Tokens::new(text, locale);
         if locale != Locale::DEFAULT {
-            json::exempt_numbers(&mut tokens);
+            json::exempt_numbers(&mut tokens, continues_array);
         }
         let (mut mentions, mut at) = (Vec::new(), 0);
         let has_ideographs = tokens.all.iter().any(|token| token.kind == Kind::Ideograph);

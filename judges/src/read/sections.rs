@@ -1,38 +1,122 @@
 //! A long text, read a section at a time. The facts of one answer tend to lie together, so most of
-//! a long prompt need never be read.
+//! a long prompt need never be read, and the tokens of only one section are ever held.
 
 use std::{ops::Range, sync::OnceLock};
 
-use super::{Index, Reader};
+use super::scan::Scan;
+use super::{Index, LONGEST_WHOLE, Reader};
 
 /// A text of under twice this is read whole.
 const SHORTEST: usize = 8192;
 /// A fact that is nowhere is looked up in every section, so there may not be many.
 const MOST: usize = 64;
+/// How much is read on each side of a cut that a value or a name may span.
+const OVERLAP: usize = 1024;
 
 #[derive(Debug)]
-pub(super) struct Sections(Vec<(Range<usize>, OnceLock<Index>)>);
+pub(super) struct Sections(Vec<(Section, OnceLock<Index>)>);
+
+#[derive(Debug)]
+pub(crate) struct Section {
+    /// The bytes in which its values and names begin.
+    own: Range<usize>,
+    /// Those that are read for them.
+    read: Range<usize>,
+    /// Whether `read` begins inside an array of JSON's numbers.
+    continues_array: bool,
+}
+
+impl Section {
+    /// The parts in which to read all of a text: one, unless it is very long.
+    pub fn all(text: &str) -> Vec<Self> {
+        if text.len() > LONGEST_WHOLE {
+            return Self::cut(text);
+        }
+        vec![Self {
+            own: 0..text.len(),
+            read: 0..text.len(),
+            continues_array: false,
+        }]
+    }
+
+    /// Cuts at blank lines, which no value, name or piece of JSON spans, or else with an overlap.
+    fn cut(text: &str) -> Vec<Self> {
+        let least = SHORTEST.max(text.len() / MOST);
+        let (mut sections, mut start, mut read_from) = (Vec::new(), 0, 0);
+        let mut continues_array = false;
+        while start < text.len() {
+            let from = boundary(text, start + least);
+            let near = from..boundary(text, from + LONGEST_WHOLE);
+            let blank = memchr::memmem::find(text[near.clone()].as_bytes(), b"\n\n");
+            let clean =
+                (blank.map(|at| from + at + 2)).or((near.end == text.len()).then_some(near.end));
+            let (end, overlap) = match clean {
+                Some(end) => (end, end..end),
+                None => (from, overlap(text, from)),
+            };
+            sections.push(Self {
+                own: start..end,
+                read: read_from..overlap.end,
+                continues_array,
+            });
+            let before = text[read_from..overlap.start].trim_end_matches(is_among_numbers);
+            continues_array =
+                clean.is_none() && (before.ends_with('[') || before.is_empty() && continues_array);
+            (start, read_from) = (end, overlap.start);
+        }
+        sections
+    }
+
+    /// Its tokens, with the overlap's, and its own values.
+    pub fn scan<'t>(&self, reader: &Reader, text: &'t str) -> Scan<'t> {
+        let text = &text[self.read.clone()];
+        let mut scan = Scan::new(text, reader.locale, self.continues_array);
+        (scan.mentions).retain(|it| self.owns(scan.tokens.at(it.run.start).start));
+        scan
+    }
+
+    /// Whether this byte of its scan lies outside the overlap.
+    pub fn owns(&self, byte: usize) -> bool {
+        self.own.contains(&(self.read.start + byte))
+    }
+
+    /// Where bytes of its scan lie in the whole text.
+    pub fn place(&self, bytes: Range<usize>) -> Range<usize> {
+        self.read.start + bytes.start..self.read.start + bytes.end
+    }
+}
+
+/// The first place from `at` on that splits no character.
+pub(crate) fn boundary(text: &str, at: usize) -> usize {
+    ((at..text.len()).find(|&at| text.is_char_boundary(at))).unwrap_or(text.len())
+}
+
+/// The text round a cut, less any half of a word or a number at its ends.
+fn overlap(text: &str, cut: usize) -> Range<usize> {
+    let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '.';
+    let before = text[boundary(text, cut.saturating_sub(OVERLAP))..cut].trim_start_matches(is_part);
+    let after = text[cut..boundary(text, cut + OVERLAP)].trim_end_matches(is_part);
+    cut - before.len()..cut + after.len()
+}
+
+/// The letters are those of exponents, `null`, `true`, `false` and an escaped line break.
+fn is_among_numbers(letter: char) -> bool {
+    letter.is_ascii_digit() || letter.is_ascii_whitespace() || ",.-+\\Eaeflnrstu".contains(letter)
+}
 
 impl Sections {
     pub fn are_worth_it(text: &str) -> bool {
         text.len() >= 2 * SHORTEST
     }
 
-    /// Cuts only at blank lines, which no value, name or piece of JSON spans.
     pub fn of(text: &str) -> Self {
-        let least = SHORTEST.max(text.len() / MOST);
-        let (mut sections, mut start) = (Vec::new(), 0);
-        while start < text.len() {
-            let from = start + least;
-            let blank = text
-                .as_bytes()
-                .get(from..)
-                .and_then(|rest| memchr::memmem::find(rest, b"\n\n"));
-            let end = blank.map_or(text.len(), |at| from + at + 2);
-            sections.push((start..end, OnceLock::new()));
-            start = end;
-        }
-        Self(sections)
+        let sections = Section::cut(text).into_iter();
+        Self(sections.map(|it| (it, OnceLock::new())).collect())
+    }
+
+    /// The most sections that a text can have.
+    pub fn most(text: &str) -> usize {
+        (text.len() / SHORTEST).min(MOST) + 1
     }
 
     /// Whether any section's index `holds` something that is spelt, perhaps, like `words`. The
@@ -59,9 +143,9 @@ impl Sections {
             .into_iter()
             .any(|hint| {
                 let unread = self.0.iter().filter(|(_, index)| index.get().is_none());
-                let mut likely = unread.filter(|(range, _)| text[range.clone()].contains(hint));
-                likely.any(|(range, index)| {
-                    holds(index.get_or_init(|| Index::new(&reader.scan(&text[range.clone()]))))
+                let mut likely = unread.filter(|(it, _)| text[it.read.clone()].contains(hint));
+                likely.any(|(section, index)| {
+                    holds(index.get_or_init(|| Index::new(&section.scan(&reader, text))))
                 })
             })
     }

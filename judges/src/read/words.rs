@@ -33,7 +33,10 @@ const PASSES_BEFORE_SORTING: usize = 64;
 /// How many words deep the places are sorted.
 const DEPTH: usize = 8;
 
-#[derive(Debug)]
+/// Stands between two texts, and is no word's key.
+const BREAK: u64 = u64::MAX;
+
+#[derive(Debug, Default)]
 pub(crate) struct WordIndex {
     keys: Vec<u64>,
     passes: AtomicUsize,
@@ -44,11 +47,18 @@ impl WordIndex {
     pub fn new(tokens: &Tokens) -> Self {
         let mut keys = Vec::with_capacity(tokens.all.len());
         keys.extend(words(tokens, 0..tokens.all.len()).map(|(key, _)| key));
+        keys.shrink_to_fit();
         Self {
             keys,
-            passes: AtomicUsize::new(0),
-            sorted: OnceLock::new(),
+            ..Self::default()
         }
+    }
+
+    /// Adds the words of another text.
+    pub fn append(&mut self, tokens: &Tokens) {
+        let keys = words(tokens, 0..tokens.all.len()).map(|(key, _)| key);
+        self.keys.extend(keys.chain([BREAK]));
+        self.sorted.take();
     }
 
     pub fn contains(&self, phrase: &[u64]) -> bool {

@@ -56,6 +56,13 @@ pub(super) enum Arguments<'a> {
     Verbatim(&'a str),
 }
 
+/// What equal arguments have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Json(String),
+    Verbatim(Vec<String>),
+}
+
 impl<'a> Arguments<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = match text.trim() {
@@ -66,11 +73,10 @@ impl<'a> Arguments<'a> {
         (serde_json::from_str(text).ok().and_then(read)).unwrap_or(Self::Verbatim(text))
     }
 
-    pub fn equals(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Json { canonical: a, .. }, Self::Json { canonical: b, .. }) => a == b,
-            (Self::Verbatim(a), Self::Verbatim(b)) => pieces(a).eq(pieces(b)),
-            _ => false,
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Json { canonical, .. } => Key::Json(canonical.clone()),
+            Self::Verbatim(text) => Key::Verbatim(pieces(text).map(String::from).collect()),
         }
     }
 

@@ -4,15 +4,20 @@ mod arguments;
 mod query;
 mod words;
 
+use std::collections::{HashMap, VecDeque};
+
 use reenact_events::{Event, exchanges};
 use reenact_wire::{Message, Text, Tool, ToolCall, ToolResult};
 
 use crate::Cuts;
-use arguments::Arguments;
+use arguments::{Arguments, Key};
 
 // Neither may hold a name or a figure, which an answer could repeat as a fact.
 const MISS: &str = "error: no result is available for this call.";
 const NOTHING_FOUND: &str = "no matching results were found.";
+
+/// A call with no equal is compared with only so many of its tool's, round its own place in order.
+const MOST_COMPARED: usize = 200;
 
 /// An event's recorded tool results. It remembers what it has served, so each trial needs its own.
 #[derive(Clone, Debug)]
@@ -28,6 +33,17 @@ struct Track {
     exact_only: bool,
     turn: Vec<Recording>,
     history: Vec<Recording>,
+    /// Made at the first call.
+    places: Option<Places>,
+    calls: usize,
+}
+
+/// Where a track's recordings are, by their arguments.
+#[derive(Clone, Debug, Default)]
+struct Places {
+    turn: HashMap<Key, VecDeque<usize>>,
+    /// Of several earlier results, the latest is nearest to the state that this turn found.
+    history: HashMap<Key, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +92,8 @@ impl Tape {
             exact_only: exact.contains(&tool.name),
             turn: recordings(&turn, tool, cuts),
             history: recordings(&history, tool, cuts),
+            places: None,
+            calls: 0,
         });
         Self {
             tracks: tracks.collect(),
@@ -107,13 +125,20 @@ impl Tape {
 impl Track {
     fn play(&mut self, arguments: &str) -> Option<(ToolResult, Source)> {
         let asked = Arguments::new(arguments);
-        let same = |recording: &Recording| Arguments::new(&recording.arguments).equals(&asked);
-        if let Some(result) = serve(&mut self.turn, |r| same(r).then_some(1.0)) {
-            return Some((result, Source::Exact));
+        let key = asked.key();
+        self.calls += 1;
+        let places = (self.places).get_or_insert_with(|| Places::of(&self.turn, &self.history));
+        if let Some(equal) = places.turn.get_mut(&key) {
+            // Equal ones are served in order, and then the last is repeated.
+            while equal.len() > 1 && self.turn[equal[0]].served {
+                equal.pop_front();
+            }
+            let recording = &mut self.turn[equal[0]];
+            recording.served = true;
+            return Some((recording.result.clone(), Source::Exact));
         }
-        // Of several earlier results, the latest is nearest to the state that this turn found.
-        if let Some(earlier) = self.history.iter().rfind(|r| same(r)) {
-            return Some((earlier.result.clone(), Source::Exact));
+        if let Some(&earlier) = places.history.get(&key) {
+            return Some((self.history[earlier].result.clone(), Source::Exact));
         }
         if self.exact_only {
             return None;
@@ -121,7 +146,25 @@ impl Track {
         let schema = self.tool.parameters.as_deref();
         let closeness =
             |r: &Recording| asked.closeness(&Arguments::new(&r.arguments), &r.logged, schema);
-        serve(&mut self.turn, closeness).map(|result| (result, Source::Approximate))
+        let end = (self.calls + MOST_COMPARED / 2)
+            .max(MOST_COMPARED)
+            .min(self.turn.len());
+        let near = &mut self.turn[end.saturating_sub(MOST_COMPARED)..end];
+        serve(near, closeness).map(|result| (result, Source::Approximate))
+    }
+}
+
+impl Places {
+    fn of(turn: &[Recording], history: &[Recording]) -> Self {
+        let key = |recording: &Recording| Arguments::new(&recording.arguments).key();
+        let mut places = Self {
+            history: history.iter().map(key).zip(0..).collect(),
+            ..Self::default()
+        };
+        for (at, key) in turn.iter().map(key).enumerate() {
+            places.turn.entry(key).or_default().push_back(at);
+        }
+        places
     }
 }
 

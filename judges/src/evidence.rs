@@ -1,0 +1,49 @@
+//! Many texts, such as the results of an event's tool calls, asked about facts as one.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::read::Index;
+use crate::{Fact, Reading};
+
+/// A joint index costs about one look-up for this many bytes.
+const BYTES_PER_LOOK_UP: usize = 4;
+/// So few indexes are always asked in turn.
+const FEW: usize = 128;
+
+/// Texts that can say whether any of them states a fact, however many they are.
+#[derive(Debug)]
+pub struct Evidence<'a> {
+    texts: Vec<&'a Reading<'a>>,
+    /// How many facts are looked up in each text in turn, before a joint index is worth its cost.
+    most_in_turn: usize,
+    asked: AtomicUsize,
+    joint: OnceLock<Index>,
+}
+
+impl<'a> Evidence<'a> {
+    /// Nothing is read until the first question.
+    pub fn new(texts: impl IntoIterator<Item = &'a Reading<'a>>) -> Self {
+        let texts: Vec<_> = texts.into_iter().collect();
+        let bytes: usize = texts.iter().map(|it| it.text().len()).sum();
+        Self {
+            most_in_turn: match texts.iter().map(|it| it.most_indexes()).sum() {
+                ..=FEW => usize::MAX,
+                indexes => bytes / BYTES_PER_LOOK_UP / indexes,
+            },
+            texts,
+            asked: AtomicUsize::new(0),
+            joint: OnceLock::new(),
+        }
+    }
+
+    /// Whether any of the texts [states](Reading::states) this fact.
+    pub fn states(&self, fact: &Fact) -> bool {
+        if self.asked.fetch_add(1, Relaxed) < self.most_in_turn {
+            return self.texts.iter().any(|text| text.states(fact));
+        }
+        let sections = self.texts.iter().flat_map(|text| text.sections());
+        let scans = sections.map(|(_, scan)| scan);
+        fact.is_in(self.joint.get_or_init(|| Index::joint(scans)))
+    }
+}
