@@ -46,6 +46,7 @@ mod scorers;
 mod secrets;
 mod shards;
 mod shared_cache;
+mod size;
 mod sweeps;
 mod traps;
 mod variants;

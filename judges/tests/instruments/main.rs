@@ -13,6 +13,7 @@ mod planting;
 mod properties;
 mod public_data;
 mod retrieval;
+mod size;
 mod spellings;
 mod substance;
 

@@ -181,3 +181,24 @@ fn decoys_and_tools_not_on_offer_give_no_facts() {
         assert!(!text.contains(|c: char| c.is_numeric() || c.is_uppercase()));
     }
 }
+
+#[test]
+fn thousands_of_calls_are_each_found_without_a_search_of_all() {
+    const CALLS: usize = 20_000;
+    let texts: Vec<_> = (0..CALLS)
+        .map(|n| (format!(r#"{{"sku":"B-{n}"}}"#), n.to_string()))
+        .collect();
+    let calls: Vec<_> = texts
+        .iter()
+        .map(|(asked, told)| ("find", &**asked, &**told))
+        .collect();
+    let event = event(&["find"], &[say("user", "Q"), step(&calls)]);
+    let mut tape = control(&event, &TAPE).tape;
+    for (n, (asked, told)) in texts.iter().enumerate() {
+        let (asked, source) = match n % 1000 {
+            0 => (asked.to_lowercase(), Source::Approximate),
+            _ => (asked.clone(), Source::Exact),
+        };
+        assert_eq!(ask(&mut tape, "find", &asked), (source, told.clone()));
+    }
+}

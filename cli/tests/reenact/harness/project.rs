@@ -217,9 +217,26 @@ impl Running {
     /// The most memory that it has held so far.
     #[cfg(target_os = "linux")]
     pub fn peak_bytes(&self) -> usize {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        self.peak_while_alive().unwrap()
+    }
+
+    /// The same, as last seen before it exits with 0.
+    #[cfg(target_os = "linux")]
+    pub fn peak_bytes_at_its_end(self) -> usize {
+        let mut peak = 0;
+        while let Some(bytes) = self.peak_while_alive() {
+            peak = bytes;
+            thread::sleep(std::time::Duration::from_millis(1));
+        }
+        self.finish().exits(0);
+        peak
+    }
+
+    #[cfg(target_os = "linux")]
+    fn peak_while_alive(&self) -> Option<usize> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
         let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
-        words.nth(1).unwrap().parse::<usize>().unwrap() << 10
+        Some(words.nth(1)?.parse::<usize>().ok()? << 10)
     }
 
     /// Sends a signal, such as `INT`.
