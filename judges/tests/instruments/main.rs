@@ -14,6 +14,7 @@ mod properties;
 mod public_data;
 mod refusals;
 mod retrieval;
+mod size;
 mod spellings;
 mod substance;
 

@@ -38,7 +38,7 @@ impl Asked {
         let [one, other] = [&*texts[0], &*texts[1]];
         let may_hold_evidence =
             pattern.is_none() && texts.iter().any(|text| text.trim().contains('\n'));
-        let likeness = if words(one) == words(other) {
+        let likeness = if words(one).eq(words(other)) {
             Likeness::Same
         } else if extends(one, other) || (may_hold_evidence && ask_alike(one, other)) {
             Likeness::Reworded
@@ -130,17 +130,18 @@ pub(crate) fn other_expected(events: [&Event; 2]) -> Option<[String; 2]> {
     (one.split_whitespace().ne(other.split_whitespace())).then_some([one, other])
 }
 
-fn words(text: &str) -> Vec<String> {
+fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric());
-    (words.filter(|word| !word.is_empty()).map(str::to_lowercase)).collect()
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
 /// Whether one text is the other with words added.
 fn extends(one: &str, other: &str) -> bool {
-    let mut both = [words(one), words(other)];
-    both.sort_by_key(Vec::len);
-    let mut longer = both[1].iter();
-    both[0].iter().all(|word| longer.any(|it| it == word))
+    let is_within = |shorter, longer| {
+        let mut longer = words(longer);
+        words(shorter).all(|word| longer.any(|it| it == word))
+    };
+    is_within(one, other) || is_within(other, one)
 }
 
 /// Whether two messages of several lines may ask one thing: the first or the last line that asks
@@ -163,7 +164,7 @@ fn shared(one: &str, other: &str) -> Text {
     let in_longer: HashSet<&str> = both[1].lines().map(str::trim).collect();
     let lines = both[0].lines().filter(|it| in_longer.contains(it.trim()));
     let common = lines.collect::<Vec<_>>().join("\n");
-    match common.trim().is_empty() || words(one) == words(other) {
+    match common.trim().is_empty() || words(one).eq(words(other)) {
         true => both[0].into(),
         false => common.into(),
     }

@@ -75,8 +75,8 @@ impl Difference {
             trial: ours.get(name).cloned(),
         });
         let [(kept, removed), (still, added)] = [0, 1].map(|side| {
-            let others = &requests[1 - side].tools;
-            let is_shared = |tool: &&Tool| others.iter().any(|other| other.name == tool.name);
+            let others: BTreeSet<_> = requests[1 - side].tools.iter().map(|it| &it.name).collect();
+            let is_shared = |tool: &&Tool| others.contains(&tool.name);
             requests[side]
                 .tools
                 .iter()

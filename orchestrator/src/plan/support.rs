@@ -2,7 +2,7 @@
 //! replay can be faithful, and this shows it before anything is paid for.
 
 use reenact_events::Event;
-use reenact_judges::FactSet;
+use reenact_judges::{Evidence, FactSet};
 use reenact_variants::logged_evidence;
 use serde::Serialize;
 
@@ -56,10 +56,11 @@ impl Plan {
             .iter()
             .map(|passage| reader.read_evidence(&passage.text))
             .collect();
+        let readings = Evidence::new(&readings);
         let stated = facts
             .facts()
             .iter()
-            .filter(|fact| readings.iter().any(|reading| reading.states(fact)))
+            .filter(|fact| readings.states(fact))
             .count();
         (facts, stated)
     }

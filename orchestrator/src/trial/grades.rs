@@ -5,7 +5,7 @@ use reenact_analysis::{
     score,
 };
 use reenact_events::{Event, Expected};
-use reenact_judges::{AnswerKey, Prose, unsupported_claims};
+use reenact_judges::{AnswerKey, Evidence, Prose, unsupported_claims};
 
 use super::{
     Scored,
@@ -108,7 +108,8 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
         .collect();
     let evidence: Vec<_> = evidence.iter().collect();
     let mut facts = answers.facts.iter().flat_map(|facts| facts.facts());
-    let is_grounded = facts.any(|fact| evidence.iter().any(|text| text.states(fact)));
+    let joint = Evidence::new(evidence.iter().copied());
+    let is_grounded = facts.any(|fact| joint.states(fact));
     let is_whole = answers.reference.text().len() > LONGEST_SHORT_ANSWER;
     if is_grounded || is_whole {
         for (answer, row) in texts.answers.iter().zip(rows) {

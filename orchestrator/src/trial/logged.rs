@@ -228,7 +228,8 @@ impl Work<'_> {
         };
         let evidence = scenarios.iter().flat_map(|it| &it.evidence);
         let evidence: Vec<_> = evidence.map(|text| reader.read_evidence(text)).collect();
-        pool.retain(|fact| evidence.iter().any(|reading| reading.states(fact)));
+        let evidence = reenact_judges::Evidence::new(&evidence);
+        pool.retain(|fact| evidence.states(fact));
         let spans: Vec<_> = pool.spans().into_iter().map(|span| span.text).collect();
         Ok((facts, spans.join(";\n").into()))
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use reenact_analysis::{FactCounts, InstrumentSpec, Score, score};
-use reenact_judges::{Context, Fact, FactSet, Fate, Reader, Reading, assess};
+use reenact_judges::{Context, Evidence, Fact, FactSet, Fate, Reader, Reading, assess};
 use reenact_variants::Scenario;
 use reenact_wire::Text;
 
@@ -118,7 +118,8 @@ impl<'a> Readings<'a> {
             .map(|value| value.map_or(Score::NotApplicable, Score::Value));
         let supported = self.counts_supported.then(|| {
             let evidence = self.readings(within_reach(control).chain(&played.fetched));
-            let is_supported = |fact: &&Fact| evidence.iter().any(|text| text.states(fact));
+            let evidence = Evidence::new(evidence);
+            let is_supported = |fact: &&Fact| evidence.states(fact);
             assessment.own.facts().iter().filter(is_supported).count() as u32
         });
         (
@@ -139,15 +140,13 @@ impl<'a> Readings<'a> {
         let kept = || within_reach(own).chain(&played.fetched);
         let current = self.readings(kept().filter(|it| played.is_current(it)));
         let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
-        let states = |readings: &[&Reading], fact: &Fact| {
-            readings.iter().any(|reading| reading.states(fact))
-        };
+        let [lost, kept, uncut, current] = [lost, kept, uncut, current].map(Evidence::new);
         facts
             .facts()
             .iter()
             .filter(|fact| {
-                (states(&lost, fact) && !states(&kept, fact))
-                    || (states(&uncut, fact) && !states(&current, fact))
+                (lost.states(fact) && !kept.states(fact))
+                    || (uncut.states(fact) && !current.states(fact))
             })
             .count() as u32
     }

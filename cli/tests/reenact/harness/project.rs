@@ -175,7 +175,13 @@ impl Project {
 
     #[cfg(unix)]
     pub fn start_with_file_limit(&self, blocks: u32, arguments: &str) -> Running {
-        self.shell(&format!(r#"ulimit -f {blocks} && exec "$0" {arguments}"#))
+        self.start_with_limit(&format!("-f {blocks}"), arguments)
+    }
+
+    /// Starts it under these options of `ulimit`.
+    #[cfg(unix)]
+    pub fn start_with_limit(&self, limit: &str, arguments: &str) -> Running {
+        self.shell(&format!(r#"ulimit {limit} && exec "$0" {arguments}"#))
     }
 
     /// Starts a shell's script, in which `$0` is the binary.
@@ -219,6 +225,31 @@ pub struct Running {
 }
 
 impl Running {
+    /// The most memory that it has held so far.
+    #[cfg(target_os = "linux")]
+    pub fn peak_bytes(&self) -> usize {
+        self.peak_while_alive().unwrap()
+    }
+
+    /// The same, as last seen before it exits with 0.
+    #[cfg(target_os = "linux")]
+    pub fn peak_bytes_at_its_end(self) -> usize {
+        let mut peak = 0;
+        while let Some(bytes) = self.peak_while_alive() {
+            peak = bytes;
+            thread::sleep(std::time::Duration::from_millis(1));
+        }
+        self.finish().exits(0);
+        peak
+    }
+
+    #[cfg(target_os = "linux")]
+    fn peak_while_alive(&self) -> Option<usize> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
+        Some(words.nth(1)?.parse::<usize>().ok()? << 10)
+    }
+
     /// Sends a signal, such as `INT`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {

@@ -40,9 +40,9 @@ pub struct Written {
     /// What is written of each turn.
     #[serde(default)]
     pub keep: Keep,
-    /// The largest request, in MiB.
+    /// The largest request that is recorded, in MiB.
     pub max_body_mb: Option<f64>,
-    /// The most calls that may be in flight at once.
+    /// The most calls that are recorded at once.
     pub max_in_flight: Option<u32>,
     /// How long calls in flight may go on after a signal to stop, in seconds.
     pub drain_s: Option<f64>,
