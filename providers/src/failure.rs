@@ -36,6 +36,14 @@ pub struct Detail {
 }
 
 impl Detail {
+    /// A sentence that says where the server's words are, if it gave any.
+    pub fn pointer(&self) -> &'static str {
+        match self.words.is_empty() {
+            true => "",
+            false => " The server's words are in journal.jsonl.",
+        }
+    }
+
     /// All of it, for a place that may hold logged text.
     pub fn with_words(&self) -> String {
         let parts = [&*self.known, &*self.words];

@@ -198,9 +198,14 @@ impl Http {
             })
             .await;
         let reported = read_error(&body);
-        // Only the provider's own word that it is overloaded shows that no model saw the call.
+        // A gateway may fail after its provider has billed. A provider's own errors are free.
+        let is_direct = matches!(
+            self.url.host_str(),
+            Some("api.anthropic.com" | "api.openai.com")
+        );
         let reach = match status {
             501 | 529 => Reach::Refused,
+            500 if is_direct && reported.is_some() => Reach::Refused,
             503 if reported.is_some() => Reach::Refused,
             408 | 500.. => Reach::Lost,
             _ => Reach::Refused,

@@ -5,8 +5,10 @@ use serde::de::IgnoredAny;
 use crate::{Api, Block, Reasoning};
 
 /// What opens and closes thinking, in the chat templates of open models.
-const TAGS: [(&str, &str); 5] = [
+const TAGS: [(&str, &str); 7] = [
     ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
     ("<seed:think>", "</seed:think>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
@@ -50,7 +52,7 @@ fn split(text: &str) -> Option<Vec<Part<'_>>> {
     if serde_json::from_str::<IgnoredAny>(text).is_ok() {
         return None;
     }
-    // A tag in backticks, or one that opens inside a sentence, is being talked about.
+    // A tag in backticks or inside a sentence is being talked about.
     let closing = |text: &str| {
         let mut places = text.match_indices(close).map(|(at, _)| at);
         places.find(|&at| !(text[..at].ends_with('`') && text[at + close.len()..].starts_with('`')))
@@ -62,7 +64,13 @@ fn split(text: &str) -> Option<Vec<Part<'_>>> {
             before.is_empty() || before.ends_with(['\n', '.', '!', '?', '。'])
         })
     };
-    let unopened = closing(text).filter(|&at| !text[..at].contains(open));
+    let unopened = closing(text).filter(|&at| {
+        let (before, after) = (&text[..at], &text[at + close.len()..]);
+        let goes_on = after
+            .strip_prefix(' ')
+            .is_some_and(|rest| rest.starts_with(char::is_lowercase));
+        !(before.contains(open) || before.ends_with(' ') && goes_on)
+    });
     let (mut parts, mut rest) = (Vec::new(), text);
     let mut start = unopened.map(|_| 0).or_else(|| opening(text));
     while let Some(at) = start {
@@ -116,6 +124,7 @@ mod tests {
         for text in [
             "It is $40.",
             "Close it with `</think>`.",
+            "It is $40. Ignore the </think> tag.",
             r#"{"why":"B has </think>"}"#,
         ] {
             assert_eq!(said(text), None, "{text}");

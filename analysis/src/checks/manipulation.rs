@@ -28,6 +28,15 @@ pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remark
             out_of(cut, trials)
         ));
     }
+    // Padding to a target gives prompts of one length on purpose.
+    if arm.top_count.is_a_limit() && !design.changes_any(&[ChangeKind::Pad]) {
+        remarks.fail(format!(
+            "The server is truncating the prompt: it counted {} input tokens for each of {} whose \
+             lengths differ. Raise its context size.",
+            grouped(arm.top_count.tokens),
+            counted(arm.top_count.trials, "prompt")
+        ));
+    }
     if arm.totals.answered() == 0 {
         return remarks;
     }

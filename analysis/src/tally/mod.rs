@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(crate) use grades::Graded;
 pub(crate) use judged::{JudgeRecord, Judgements};
 pub(crate) use series::{Repeats, Series, Unit, by_conversation};
-pub(crate) use totals::{Drift, Padding, ToolUse, Totals};
+pub(crate) use totals::{Drift, Padding, ToolUse, TopCount, Totals};
 
 use crate::measure::sign;
 use crate::{InstrumentSpec, MarkedArm, Reference, RunFacts, Source, Study, Summary, TrialRow};
@@ -64,6 +64,7 @@ pub(crate) struct ArmTally {
     pub control_tools: ToolUse,
     pub padding: Padding,
     pub drift: Drift,
+    pub top_count: TopCount,
 }
 
 impl Tally {
@@ -129,6 +130,7 @@ impl Tally {
             control.iter().for_each(|row| arm.control_tools.add(row));
             arm.padding.add(&own, &control);
             arm.drift.add(&own, &control);
+            arm.top_count.add(&own, &control);
         }
         for (judge, record) in self.study.judges.iter().zip(&mut self.judges) {
             let verdicts = rows.iter().filter_map(|row| row.judges.get(&judge.name));

@@ -240,6 +240,41 @@ impl Drift {
     }
 }
 
+/// The highest count of input tokens that an arm's server reported, and the trials that share it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TopCount {
+    pub tokens: u64,
+    pub trials: u64,
+    /// The least and the most that the control's server counted for the same events.
+    control: (u64, u64),
+}
+
+impl TopCount {
+    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+        let count = |rows: &[&TrialRow]| rows.first()?.usage.first_input_tokens;
+        let Some((tokens, base)) = count(own).zip(count(control)) else {
+            return;
+        };
+        if tokens > self.tokens {
+            *self = Self {
+                tokens,
+                trials: 0,
+                control: (base, base),
+            };
+        }
+        if tokens == self.tokens {
+            self.trials += 1;
+            self.control = (self.control.0.min(base), self.control.1.max(base));
+        }
+    }
+
+    /// Whether long prompts of clearly different lengths all came to this one count.
+    pub fn is_a_limit(&self) -> bool {
+        let (least, most) = self.control;
+        self.tokens >= 500 && self.trials >= 5 && most - least > least / 20
+    }
+}
+
 /// Tokens that padding meant to add and to reach, beside those reported for the same trials.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Padding {

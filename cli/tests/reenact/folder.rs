@@ -37,7 +37,7 @@ fn logged_text_is_only_in_files_that_their_owner_alone_can_read() {
         "summary.md",
         "trials.jsonl",
     ];
-    let mut all = [private, public].concat();
+    let mut all = [&private[..], &public, &["unconfirmed.json"]].concat();
     all.sort();
     assert_eq!(project.list("out"), all);
     for text in public

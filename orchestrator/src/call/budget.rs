@@ -32,6 +32,8 @@ struct State {
     unconfirmed: Money,
     reserved: Money,
     open: usize,
+    /// The most by which a call has passed its worst case, as when a server bills thinking beyond the cap.
+    excess: Money,
     /// Always holds `unconfirmed + reserved`, so that a kill cannot free what may have been billed.
     path: PathBuf,
     /// Made when there is first something to put in it.
@@ -73,6 +75,7 @@ impl Budget {
             unconfirmed: stored_unconfirmed(folder)?,
             reserved: Money::default(),
             open: 0,
+            excess: Money::default(),
             path: folder.join(UNCONFIRMED),
             file: None,
         };
@@ -103,6 +106,7 @@ impl Budget {
 
     fn try_reserve(&self, cap: Money, worst: Money) -> Option<Result<Reservation, Refusal>> {
         let mut state = locked(&self.state);
+        let worst = worst + state.excess;
         if state.spent + state.unconfirmed + state.reserved + worst > cap {
             return (state.open == 0).then(|| Err(Refusal::Spent(state.explain(cap, worst))));
         }
@@ -114,6 +118,9 @@ impl Budget {
         let mut state = locked(&self.state);
         state.spent += cost;
         state.unconfirmed += worst * unknown;
+        let mut over = cost;
+        over -= worst;
+        state.excess = state.excess.max(over);
         state.open -= 1;
         self.settled.notify_one();
         // If this fails, the file still holds the larger, safe figure.
@@ -306,6 +313,21 @@ mod tests {
         budget.settle(second, Money::from_usd(0.1), 0);
         assert!(matches!(
             reserve(&budget, 0.5),
+            Some(Err(Refusal::Spent(_)))
+        ));
+    }
+
+    #[test]
+    fn a_call_that_passes_its_worst_case_raises_later_reservations() {
+        let folder = tempfile::tempdir().unwrap();
+        let budget = Budget::open(Some(1.0), Money::default(), folder.path()).unwrap();
+        budget.settle(
+            reserve(&budget, 0.1).unwrap().unwrap(),
+            Money::from_usd(0.6),
+            0,
+        );
+        assert!(matches!(
+            reserve(&budget, 0.1),
             Some(Err(Refusal::Spent(_)))
         ));
     }

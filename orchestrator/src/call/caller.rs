@@ -4,7 +4,7 @@ use std::fmt;
 
 use futures_util::future::BoxFuture;
 use reenact_analysis::{Calls, Ending, RunFacts};
-use reenact_cache::Store;
+use reenact_cache::{Key, Store};
 use reenact_providers::live::LiveResult;
 
 use super::{Answer, Ask, CallError, LiveAsk, LiveLines, Money, Order, Sender, connect::Lines};
@@ -61,6 +61,14 @@ impl<'a> Caller<'a> {
     /// Counts what was spent elsewhere against its budget.
     pub fn after_spending(self, spent: Money) -> Self {
         self.sender().inspect(|sender| sender.budget.charge(spent));
+        self
+    }
+
+    /// Takes it for no sign of an outage if these calls fail again.
+    pub fn after_failing(mut self, keys: Vec<Key>) -> Self {
+        if let Self::Sending(sender) = &mut self {
+            sender.failed_before.extend(keys);
+        }
         self
     }
 

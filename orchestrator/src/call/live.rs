@@ -200,9 +200,10 @@ impl Sender<'_> {
             Scope::Trial => format!(" Such trials go unscored; {}.", cause.advice()),
             Scope::Run => String::new(),
         };
+        let words = failure.detail.pointer();
         let (phrase, detail) = (cause.phrase(), failure.detail.known.trim_end_matches('.'));
         self.observer
-            .notice(format!("{tools}: {phrase}: {detail}.{advice}"));
+            .notice(format!("{tools}: {phrase}: {detail}.{words}{advice}"));
     }
 
     fn stop_for_live(&self, service: &LiveService, cause: LiveCause) -> CallError {

@@ -159,6 +159,8 @@ pub struct Sender<'a> {
     flights: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
     /// Calls given up on, which this run does not try again.
     failed: Mutex<HashMap<Key, &'static str>>,
+    /// Calls that an earlier run gave up on.
+    failed_before: HashSet<Key>,
     noticed: Mutex<HashSet<(String, Cause)>>,
     noticed_live: Mutex<HashSet<(String, LiveCause)>>,
     noticed_write: Once,
@@ -218,6 +220,7 @@ impl<'a> Sender<'a> {
             is_priced: order.models.iter().all(|model| model.price.is_some()),
             notes_prices: false,
             journal: Mutex::new(journal),
+            failed_before: ledger.failed_keys().clone(),
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,
             hinter: Hinter::default(),

@@ -102,8 +102,8 @@ impl Ledger {
         self.failed.insert(key);
     }
 
-    pub fn has_failed(&self, key: &Key) -> bool {
-        self.failed.contains(key)
+    pub fn failed_keys(&self) -> &HashSet<Key> {
+        &self.failed
     }
 
     pub fn calls(&self) -> Calls {

@@ -33,7 +33,7 @@ impl Sender<'_> {
             key,
             body: body.into(),
             hints,
-            has_failed_before: locked(&self.ledger).has_failed(&key),
+            has_failed_before: self.failed_before.contains(&key),
         };
         let body = &purchase.body;
         match purchase.make(line, &self.budget, &self.halt).await {
@@ -133,10 +133,7 @@ impl Sender<'_> {
             } else {
                 String::new()
             };
-            let words = match detail.words.is_empty() {
-                true => "",
-                false => " The server's words are in journal.jsonl.",
-            };
+            let words = detail.pointer();
             (self.observer).notice(format!(
                 "{model} (provider {provider}): {failure}.{words}{advice}"
             ));

@@ -53,12 +53,15 @@ pub struct CheckedCall {
     pub problem: Option<String>,
 }
 
+/// Says what is wrong with the reply to a request.
+type ReplyTest = fn(&Request, &Reply) -> Result<(), String>;
+
 /// A call to make, and what its reply must do.
 struct Trial {
     role: String,
     model: Arc<Model>,
     request: Request,
-    read: fn(&Request, &Reply) -> Result<(), String>,
+    read: ReplyTest,
 }
 
 impl Plan {
@@ -205,6 +208,9 @@ fn read_replay(request: &Request, reply: &Reply) -> Result<(), String> {
     let choice = request.params.get("tool_choice");
     let is_forbidden = choice.is_some_and(|it| it == "none" || it["type"] == "none");
     match reply.stop {
+        _ if reply.message.text().trim().is_empty() && reply.message.tool_calls().next().is_none() => {
+            Err("its reply was empty; if it thinks first, give it a higher `max_tokens` in `params`".to_owned())
+        }
         _ if request.tools.is_empty()
             || is_forbidden
             || reply.message.tool_calls().next().is_some() =>
@@ -223,16 +229,16 @@ fn read_replay(request: &Request, reply: &Reply) -> Result<(), String> {
 }
 
 fn is_read<T>(reading: Result<T, reenact_judges::Unreadable>) -> Result<(), String> {
-    reading
-        .map(drop)
-        .map_err(|why| format!("{why}; try another `structured` for this model, or another model"))
+    reading.map(drop).map_err(|why| {
+        format!("{why}; set `structured` to \"tool\" or \"prompt\" for this model, or use another")
+    })
 }
 
 impl Trial {
     fn of_instrument(
         role: &str,
         model: &Arc<Model>,
-        (request, read): (Request, fn(&Request, &Reply) -> Result<(), String>),
+        (request, read): (Request, ReplyTest),
     ) -> Self {
         let request = Request {
             model: model.id.clone(),

@@ -91,7 +91,11 @@ impl Model {
         let cap = self
             .output_limit()
             .map_or(BUDGET_CAP, |limit| limit.min(BUDGET_CAP));
-        stated_cap(&with_cap).map(|_| cap)
+        // Some servers refuse a cap that does not fit the context beside the prompt.
+        stated_cap(&with_cap).map(|_| {
+            self.context_tokens
+                .map_or(cap, |context| cap.min(context.div_ceil(4)))
+        })
     }
 
     /// The next step after a failure. An instrument's call asks for structured output.
@@ -105,11 +109,17 @@ impl Model {
                     "it refuses the way that a reply's shape is asked for, so set `structured = \"prompt\"` {table}"
                 )
             }
-            Some(cap @ ("max_tokens" | "max_completion_tokens" | "max_output_tokens")) => format!(
-                "it refuses `{cap}`, so set a `max_tokens` that it takes {table}, or the other \
-                 spelling with `token_cap` under [providers.{}]",
-                self.provider.name
-            ),
+            Some("max_tokens") if failure.detail.words.contains("max_completion_tokens") => {
+                format!(
+                    "it refuses `max_tokens`, so set `token_cap = \"max_completion_tokens\"` under [providers.{}]",
+                    self.provider.name
+                )
+            }
+            Some(cap @ ("max_tokens" | "max_completion_tokens" | "max_output_tokens")) => {
+                format!(
+                    "it refuses this `{cap}`, so set `params = {{ max_tokens = … }}` to one that it takes {table}"
+                )
+            }
             Some(setting) => {
                 let key = match setting {
                     "budget_tokens" => "thinking",
@@ -121,7 +131,7 @@ impl Model {
                     "it refuses `{setting}`, so add `drop_params = [\"{key}\"]` or other `params` {table}"
                 )
             }
-            None => self.provider.advice(failure.cause),
+            None => (self.provider.advice(failure.cause)).replace("under [models.NAME]", &table),
         }
     }
 

@@ -174,7 +174,7 @@ impl Provider {
     /// The next step after a failure of its calls. A rejected key is named by its variable.
     pub fn advice(&self, cause: Cause) -> String {
         if cause != Cause::RejectedKey {
-            return cause.advice().to_owned();
+            return (cause.advice()).replace("providers.NAME", &format!("providers.{}", self.name));
         }
         match (self.key_variables.iter()).find(|variable| variable_value(variable).is_some()) {
             Some(variable) => {

@@ -162,7 +162,7 @@ fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) 
     };
     let mut adjusted = match known.accepted.sampling {
         _ if is_swapped || !declared.is_empty() => {
-            fit_params(params, &known.accepted, model.output_limit())
+            fit_params(params, &known.accepted, model.output_limit(), declared)
         }
         sampling @ Sampling::OneOf => fit_params(
             params,
@@ -171,6 +171,7 @@ fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) 
                 ..Accepted::default()
             },
             None,
+            declared,
         ),
         _ => Vec::new(),
     };

@@ -7,6 +7,7 @@ use std::{
 };
 
 use reenact_analysis::Ending;
+use reenact_cache::Key;
 use reenact_providers::Price;
 
 use super::options::{Fresh, RESULTS, RunOptions};
@@ -15,7 +16,7 @@ use crate::{
     call::{Money, Order, spend_in, stored_unconfirmed},
     folder::{
         JOURNAL, SUMMARY,
-        place::{newest_first, read_plan},
+        place::{folders_before, newest_first, read_plan},
         record::scan,
     },
     progress::Observer,
@@ -24,8 +25,28 @@ use crate::{
 
 const DAY: Duration = Duration::from_secs(86_400);
 
+/// Whether the run in `folder` made all its trials.
+pub fn is_finished(folder: &Path) -> bool {
+    read_summary(folder).is_ok_and(|it| it.complete || it.ending == Ending::Shard)
+}
+
+/// The calls that the newest finished run beside `own` gave up on.
+pub fn failed_calls(own: &Path) -> Vec<Key> {
+    let last = folders_before(own).into_iter().find(|it| is_finished(it));
+    let last = last.filter(|it| read_summary(it).is_ok_and(|summary| summary.calls.failed > 0));
+    let mut failed = Vec::new();
+    if let Some(journal) = last.and_then(|it| File::open(it.join(JOURNAL)).ok()) {
+        // Without them a run is only quicker to suspect an outage.
+        let _ = scan(&journal, |record, _| {
+            failed.extend(record.reason.map(|_| record.key));
+            Ok(())
+        });
+    }
+    failed
+}
+
 /// Whether the run in `folder` came to its end, or to a pilot that failed.
-pub fn has_ended(folder: &Path) -> bool {
+fn has_ended(folder: &Path) -> bool {
     read_summary(folder).is_ok_and(|it| !matches!(it.ending, Ending::Stopped(_)))
 }
 
@@ -74,18 +95,18 @@ pub fn on_same_sample(plan: &Plan, named: Option<PathBuf>, options: &RunOptions)
     Some(same)
 }
 
-/// What was spent in the folders beside `own`, since the last of them that `has_ended`.
+/// What was spent in the folders beside `own`, since the last of them that `is_finished`.
 pub fn unfinished_spend(
     own: &Path,
     order: Order,
-    has_ended: fn(&Path) -> bool,
+    is_finished: fn(&Path) -> bool,
     observer: &Observer,
 ) -> Result<Money, Error> {
     let (mut spent, mut names) = (Money::default(), Vec::new());
     let parent = own.parent().filter(|_| order.budget_usd.is_some());
     let others = parent.into_iter().flat_map(newest_first);
     let others = others.filter(|it| it != own && it.join(JOURNAL).is_file());
-    for folder in others.take_while(|it| !has_ended(it)) {
+    for folder in others.take_while(|it| !is_finished(it)) {
         let plan = read_plan(&folder).ok().flatten();
         let price = |model: &str| -> Option<Price> {
             let stored = plan

@@ -211,10 +211,13 @@ async fn run_one(
     let order = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
     let spent = match options.out {
         Some(_) => Default::default(),
-        None => earlier::unfinished_spend(folder.path(), order, earlier::has_ended, observer)?,
+        None => earlier::unfinished_spend(folder.path(), order, earlier::is_finished, observer)?,
     };
     let caller = Caller::open(order, &folder, record.fresh, lines, cache, observer)?;
-    let caller = caller.with_live(live).after_spending(spent);
+    let caller = caller
+        .with_live(live)
+        .after_spending(spent)
+        .after_failing(earlier::failed_calls(folder.path()));
     let execution = Execution::new(plan, &folder, &caller, scorers)?;
     let mut summary = until_interrupted(options, &caller, execution.run(options)).await?;
     if !summary.complete {

@@ -95,6 +95,11 @@ impl Work<'_> {
             Some(server_faults::PROMPT_CUT)
         } else if cut == Some(&Cut::Unchosen) {
             Some(server_faults::UNCHOSEN_CAP)
+        } else if reply.stop == Stop::End
+            && reply.message.content.is_empty()
+            && reply.usage.is_some_and(|it| it.output == 0)
+        {
+            Some(server_faults::NOTHING_WRITTEN)
         } else {
             let is_text = reply.stop == Stop::End && !request.forbid_tool_calls;
             (is_text && is_call(&reply.message.text()) && !is_call(&self.event.statement()))

@@ -9,8 +9,8 @@ use crate::plan::Model;
 
 pub const CALL_AS_TEXT: &str =
     "the server did not parse a tool call; start it with the model's tool parser";
-pub const UNCHOSEN_CAP: &str =
-    "cut off at a limit that neither the log nor the experiment sets; set the model's `max_tokens`";
+pub const UNCHOSEN_CAP: &str = "cut off at a limit that neither the log nor the experiment sets; set the model's `max_tokens`, or raise its server's limit";
+pub const NOTHING_WRITTEN: &str = "the server ended the reply before the model wrote a token";
 
 /// No server's context is smaller, so a lower count has another cause, such as its prompt cache.
 const SMALLEST_CONTEXT: u64 = 500;
@@ -22,7 +22,10 @@ pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
         return false;
     };
     let chars = message_chars(&request.messages) + tool_chars(&request.tools);
-    let is_full = counted >= 2048 && counted.is_power_of_two() && counted < chars / 5;
+    let room = counted
+        .checked_next_power_of_two()
+        .map(|size| size - counted);
+    let is_full = counted > 2000 && room.is_some_and(|room| room <= 8) && counted < chars * 10 / 44;
     is_full || (SMALLEST_CONTEXT..chars / 8).contains(&counted) && counted < words(request) * 4 / 5
 }
 
@@ -43,7 +46,7 @@ fn words(request: &Request) -> u64 {
 
 /// Whether a text is a call to one of the request's tools, in a form that chat templates use.
 pub fn is_call_as_text(request: &Request, text: &str) -> bool {
-    const MARKS: [&str; 7] = [
+    const MARKS: [&str; 9] = [
         "<tool_call>",
         "[TOOL_CALLS]",
         "<|python_tag|>",
@@ -51,19 +54,20 @@ pub fn is_call_as_text(request: &Request, text: &str) -> bool {
         "<invoke name=",
         "<｜tool▁call",
         "<|tool_call",
+        "to=functions.",
+        "```tool_code",
     ];
-    let start = text
-        .trim_start()
-        .trim_start_matches("```json")
-        .trim_start_matches("```")
-        .trim_start();
-    let is_json = start.starts_with(['{', '['])
-        && text.contains("\"name\"")
-        && ["\"arguments\"", "\"parameters\""]
-            .iter()
-            .any(|key| text.contains(key));
-    (is_json || MARKS.iter().any(|mark| text.contains(mark)))
-        && request.tools.iter().any(|tool| text.contains(&tool.name))
+    let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let is_json = has_any(&["\"name\""]) && has_any(&["\"arguments\"", "\"parameters\""]);
+    let start = text.trim_start().trim_start_matches('[');
+    request.tools.iter().any(|tool| {
+        let is_python = start
+            .strip_prefix(&tool.name)
+            .is_some_and(|rest| rest.starts_with('('));
+        is_python
+            || is_json && text.contains(&format!("\"{}\"", tool.name))
+            || has_any(&MARKS) && text.contains(&tool.name)
+    })
 }
 
 /// What ended a reply before the model had finished.
@@ -86,7 +90,12 @@ pub fn cut(model: &Model, params: &Params, reply: &Reply) -> Option<Cut> {
         .filter(|_| !is_stated);
     let mut caps = own_caps.chain([output_cap(params, &model.dialect)]);
     let is_at_cap = reply.stop == Stop::End && written.is_some() && caps.any(|cap| cap == written);
+    // A server may have a lower cap of its own, which is a round number.
+    let is_servers = (written.zip(stated_cap(params))).is_some_and(|(written, cap)| {
+        written >= 128 && written.is_power_of_two() && written <= cap / 2 && Some(written) != limit
+    });
     (reply.stop == Stop::CutOff || is_at_cap).then_some(match limit {
+        _ if is_servers => Cut::Unchosen,
         _ if is_stated || model.budget_cap().is_none() => Cut::Chosen,
         Some(limit) if written >= Some(limit) => Cut::Chosen,
         Some(limit) => Cut::Under(limit),

@@ -82,11 +82,13 @@ struct Fitting<'a> {
     made: Vec<Adjustment>,
 }
 
-/// Replaces each setting that the model refuses by the nearest that it takes, or drops it.
+/// Replaces each setting that the model refuses by the nearest that it takes, or drops it. Of two
+/// that it refuses together, the one that is not `declared` gives way.
 pub fn fit_params(
     params: &mut Params,
     accepted: &Accepted,
     most_output: Option<u64>,
+    declared: &Params,
 ) -> Vec<Adjustment> {
     let mut fitting = Fitting {
         params,
@@ -105,7 +107,13 @@ pub fn fit_params(
     }
     let effort = fitting.asked_effort().map(|(_, effort)| effort);
     let has_temperature = fitting.params.contains_key("temperature");
+    let thinking = keys::get(fitting.params, "thinking.type");
+    let is_thinking = thinking.is_some_and(|kind| kind != "disabled");
     let refused: &[&str] = match (accepted.sampling, effort) {
+        (Sampling::OneOf | Sampling::Always, _) if accepted.thinking.is_some() && is_thinking => {
+            &SAMPLING
+        }
+        (Sampling::OneOf, _) if declared.contains_key("top_p") => &["temperature"],
         (Sampling::OneOf, _) if has_temperature => &["top_p"],
         (Sampling::Never, _) | (Sampling::IfNoEffort, None) => &SAMPLING,
         (Sampling::UnlessEffort | Sampling::IfNoEffort, Some(1..)) => &SAMPLING,
@@ -174,11 +182,16 @@ impl Fitting<'_> {
     fn thinking(&mut self, taken: &[String]) {
         let takes = |kind: &str| taken.iter().any(|it| it == kind);
         let asked = keys::get(self.params, "thinking.type").and_then(Value::as_str);
-        if asked.is_none_or(takes) {
+        let asked_budget = keys::get(self.params, "thinking.budget_tokens").and_then(Value::as_u64);
+        let fits_cap =
+            (asked_budget.zip(stated_cap(self.params))).is_none_or(|(budget, cap)| budget < cap);
+        if asked.is_none_or(takes) && fits_cap {
             return;
         }
         let [least, usual] = THINKING_BUDGETS;
-        let budget = stated_cap(self.params).map_or(usual, |cap| usual.min(cap / 2));
+        let budget = asked_budget
+            .unwrap_or(usual)
+            .min(stated_cap(self.params).map_or(u64::MAX, |cap| cap / 2));
         if takes("adaptive") {
             self.replace("thinking", json!({"type": "adaptive"}), "`adaptive`".into());
         } else if takes("enabled") && budget >= least {

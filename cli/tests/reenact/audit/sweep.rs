@@ -9,7 +9,7 @@ fn any_byte_that_is_changed_added_or_removed_fails_and_its_file_is_named() {
     let project = finished();
     label(&project);
     let (files, mut random) = (files(&project), fastrand::Rng::with_seed(1));
-    assert_eq!(files.len(), 11);
+    assert_eq!(files.len(), 12);
     let digest = blake3::hash(&files["manifest.json"]);
     for name in files.keys() {
         for _ in 0..EDITS_PER_FILE {

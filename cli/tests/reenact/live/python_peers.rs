@@ -204,7 +204,7 @@ fn a_tool_that_never_answers_times_out() {
     let failures = &summary.arm("control")["outcomes"]["failures"];
     assert_eq!(
         (failures, mock.count()),
-        (&json!({"live tool timed out": 1}), 1)
+        (&json!({"live tool timed out": 1}), 2)
     );
 }
 
@@ -217,7 +217,9 @@ fn a_program_that_keeps_dying_stops_the_run_with_its_last_words() {
     project
         .run()
         .exits(3)
-        .says("its last words: the index is corrupt");
+        .says("The server's words are in journal.jsonl.");
+    let journal = project.read(project.last_run().join("journal.jsonl"));
+    assert!(journal.contains("its last words: the index is corrupt"));
     assert_eq!(project.read_lines("calls.jsonl").len(), 1 + 3);
 }
 

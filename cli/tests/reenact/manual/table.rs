@@ -23,6 +23,7 @@ const RUNS: &[(&str, &str)] = &[
     ("import experiments/data/langfuse.jsonl -o events.jsonl", "Wrote 80 events"),
     ("observe events.jsonl --propose proposed.toml", "Users flagged … Wrote proposed.toml."),
     ("plan small.toml", "decoys … Nothing was sent."),
+    ("plan small.toml --check", "Every model did what a run will need."),
     ("run small.toml --batch --out whole", "decoys is inconclusive:"),
     ("run small.toml --shard 0/2 --out first", "Shard 0/2 has run its share,"),
     ("run small.toml --shard 1/2 --out second", "Shard 1/2 has run its share,"),

@@ -242,11 +242,14 @@ fn events_that_always_fail_and_a_short_outage_do_not() {
             false => knows(call),
         }
     });
-    let summary = Project::new(&mock, &lookups(100), SWAP)
-        .reenact("run test.toml --json --keep-going")
-        .exits(0)
-        .summary();
-    assert_eq!(summary.arm("swap")["answered"], 90);
+    let project = Project::new(&mock, &lookups(100), SWAP);
+    // The second run sends only the calls that fail.
+    for _ in 0..2 {
+        let run = project
+            .reenact("run test.toml --json --keep-going")
+            .exits(0);
+        assert_eq!(run.summary().arm("swap")["answered"], 90);
+    }
 }
 
 #[test]

@@ -163,6 +163,8 @@ fn a_tool_call_that_the_server_left_as_text_is_unscored() {
     for text in [
         r#"{"name":"price","arguments":{"sku":"B-1"}}"#,
         "<tool_call>\n<function=price>",
+        r#"[price(sku="B-1")]"#,
+        r#"I will look. {"name":"price","parameters":{}}"#,
     ] {
         let (_mock, project) = swap(&sales(40), "", move |_| Response::text(text));
         let summary = project.run().exits(4).summary();
@@ -218,4 +220,32 @@ fn a_judge_sees_the_events_images_or_leaves_them_unscored() {
         "the judge cannot take the event's images or files",
     );
     assert_eq!(mock.calls_where(Call::is_judge).len(), 0);
+}
+
+#[test]
+fn a_servers_own_cap_and_a_reply_of_no_tokens_are_unscored() {
+    let events = with_each(expecting(40), |event| {
+        event["params"] = json!({"max_tokens": 4096})
+    });
+    for (text, written, stop) in [("It is", 256, Stop::CutOff), ("", 0, Stop::End)] {
+        let reply = move |_: &Call| {
+            billing(Response::text(text), 50, written).with(|reply| reply.stop = stop)
+        };
+        assert_eq!(verdict(&swap(&events, "", reply).1, 4), "withheld");
+    }
+}
+
+#[test]
+fn a_count_of_tokens_that_stays_the_same_as_prompts_grow_shows_a_cut() {
+    let mut events = expecting(40);
+    for (n, event) in events.iter_mut().enumerate() {
+        let filler = "The yard is swept every morning. ".repeat(520 + 5 * n);
+        event["messages"][0]["content"] = format!("{}\n{filler}", record(n + 1)).into();
+    }
+    let (_mock, project) = swap(&events, "", |_| {
+        billing(Response::text("It is $5."), 3900, 10)
+    });
+    let summary = project.run().exits(4).summary();
+    assert_eq!(summary.arm("swap")["verdict"], "withheld");
+    assert_has(summary.message("manipulation swap"), "3,900 input tokens");
 }

@@ -97,6 +97,20 @@ fn a_swap_sends_the_nearest_setting_that_its_target_takes() {
             json!(null),
         ),
         (
+            json!({"max_tokens": 100_000, "thinking": {"type": "enabled", "budget_tokens": 80_000}}),
+            "anthropic",
+            "claude-haiku-4-5",
+            "/thinking/budget_tokens",
+            json!(32_000),
+        ),
+        (
+            json!({"thinking": {"type": "adaptive"}, "temperature": 0.2}),
+            "anthropic",
+            "claude-haiku-4-5",
+            "/temperature",
+            json!(null),
+        ),
+        (
             both.clone(),
             "anthropic",
             "claude-haiku-4-5@20251001",

@@ -163,10 +163,11 @@ fn a_failed_pilot_stops_every_shard_and_fails_the_merge() {
     }
     assert_eq!(mock.calls_where(|call| call.model() == "new").len(), 1);
     let merged = project.reenact("merge s0 s1 --out all --json").exits(4);
-    assert_eq!(
-        merged.summary().without_latency(),
-        single.summary().without_latency()
-    );
+    // The whole run also tried the variant's model, so its calls and spend are not the same.
+    let [merged, single] = [merged, single].map(|run| run.summary().without_latency());
+    for key in ["headline", "arms", "checks", "ending"] {
+        assert_eq!(merged[key], single[key], "{key}");
+    }
     project.reenact("audit all").exits(3);
 
     let go_on = |index| project.reenact(&format!("{} --keep-going", shard(index, 2)));

@@ -8,14 +8,14 @@ mod stores;
 
 use std::net::TcpListener;
 
-use crate::harness::{Mock, Project, SWAP, faithful, sales};
+use crate::harness::{Mock, Project, faithful, sales};
 
 /// The calls in a run of [`small_study`].
 const CALLS: usize = 20;
 
 fn small_study() -> (Mock, Project) {
     let mock = Mock::new(faithful);
-    let project = Project::new(&mock, &sales(5), SWAP);
+    let project = Project::new(&mock, &sales(5), "variants = [{ name = 'again' }]");
     (mock, project)
 }
 

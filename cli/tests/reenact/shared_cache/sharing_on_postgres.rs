@@ -24,7 +24,10 @@ fn four_runs_that_start_together_on_an_empty_database_buy_each_reply_once() {
             .iter()
             .all(|it| it["arms"] == summaries[0]["arms"])
     );
-    assert_eq!(cluster.sql("SELECT version FROM reenact.migrations"), "1");
+    assert_eq!(
+        cluster.sql("SELECT version FROM reenact.migrations"),
+        "1\n2"
+    );
 }
 
 #[test]
@@ -104,6 +107,8 @@ fn four_shards_with_one_killed_merge_into_the_tables_of_a_single_run() {
     let pilot = project
         .journal("single")
         .into_iter()
+        // The first call tries the variant's model, which a shard does not do.
+        .skip(1)
         .position(|(_, line)| line["model"] == "new");
     let held = calls + pilot.unwrap() + 10;
     mock.hold_from(held);
