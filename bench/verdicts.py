@@ -72,7 +72,7 @@ def measure(reenact: Path, swaps: Swaps, port: int, given: str) -> list[Result]:
             (folder / f"{system}.jsonl").write_text(swaps.log(system, given == EXPECTED))
 
         def arms(*arguments: str) -> dict[str, Json]:
-            command = [reenact, *arguments, "--json"]
+            command = [str(reenact), *arguments, "--json"]
             done = subprocess.run(command, check=False, cwd=folder, env={}, capture_output=True, text=True)
             if done.returncode != 0:
                 sys.exit(f"reenact {' '.join(arguments)} exited {done.returncode} on {swaps.name}:\n{done.stderr}")
