@@ -1,19 +1,21 @@
 //! From an instrument's figures and the checks to a finding for each variant.
 
+use reenact_document::{counted, list, percent};
+use reenact_records::{ArmDesign, CONTROL, ChangeKind, Source, Study};
+use reenact_stats::{ALPHA, Sample, exceeds, holm, share};
+
 use crate::checks::{JUDGE, MISSING, POSITION};
 use crate::measure::{Instrument, Measured, averages};
-use crate::phrase::{counted, list, percent};
-use crate::stats::{ALPHA, Sample, exceeds, holm, share};
+use crate::summary::{Check, Ending, Finding, Metric, Status};
 use crate::tally::Tally;
-use crate::{ArmDesign, ChangeKind, Check, Ending, Finding, Metric, Source, Status, Study};
 
-pub(crate) const MIXED_JUDGES: &str =
+pub const MIXED_JUDGES: &str =
     "the judge's served model changed between the scores compared, so it needs a new baseline";
 
 const UNSCORED: &str = "the unscored trials could overturn it";
 
 /// A variant's figures among those of its instrument's other variants.
-pub(crate) struct Comparison<'a> {
+pub struct Comparison<'a> {
     measured: &'a Measured,
     /// The unadjusted p of every variant, by arm.
     family: Vec<Option<f64>>,
@@ -74,14 +76,14 @@ impl<'a> Comparison<'a> {
 }
 
 /// The events in so many more conversations, where `n` conversations hold `events`.
-pub(crate) fn more_events(conversations: u64, events: u64, n: u64) -> Option<u64> {
+pub fn more_events(conversations: u64, events: u64, n: u64) -> Option<u64> {
     let events = conversations.checked_mul(events)?.div_ceil(n);
     // It is a rough guide, so two figures are enough.
     Some(events.next_multiple_of(10_u64.pow(events.checked_ilog10()?.saturating_sub(1))))
 }
 
 #[derive(Default)]
-pub(crate) struct Decision {
+pub struct Decision {
     pub finding: Option<Finding>,
     pub within_margin: bool,
     pub reason: Option<String>,
@@ -99,7 +101,7 @@ impl Decision {
 
     /// For a variant whose trials without claims stand in the way of a finding.
     pub fn silent(trials: u64) -> Self {
-        Self::silent_beside(trials, crate::CONTROL)
+        Self::silent_beside(trials, CONTROL)
     }
 
     fn silent_beside(trials: u64, control: &str) -> Self {
@@ -115,12 +117,7 @@ impl Decision {
 }
 
 /// Sets each variant's p and finding on every instrument.
-pub(crate) fn decide(
-    tally: &Tally,
-    instruments: &mut [Instrument],
-    checks: &[Check],
-    ending: &Ending,
-) {
+pub fn decide(tally: &Tally, instruments: &mut [Instrument], checks: &[Check], ending: &Ending) {
     let variants = tally
         .study
         .arms
@@ -169,7 +166,7 @@ pub(crate) fn decide(
 
 /// Whether a finding on recall stands only if fact F1 agrees. A comparison's candidate may gain by
 /// wordiness, but its loss is of facts that were expected or supported, and stands by itself.
-pub(crate) fn needs_f1(study: &Study, design: &ArmDesign, recall: &Measured) -> bool {
+pub fn needs_f1(study: &Study, design: &ArmDesign, recall: &Measured) -> bool {
     match study.comparison {
         Some(_) => recall.sample.is_some_and(|sample| sample.mean > 0.0),
         None => design.changes_any(&ChangeKind::RESTYLING),
@@ -194,7 +191,7 @@ fn blaming_misses(
 }
 
 /// Why a judge that catches this share of small errors has not shown equivalence.
-pub(crate) fn misses(caught: f64) -> String {
+pub fn misses(caught: f64) -> String {
     match caught > 0.0 {
         true => format!(
             "the judge caught {} of the small errors planted to test it, so it may miss a harm \
@@ -238,7 +235,7 @@ fn unless_silent(
 
 /// As [`withheld`]. Grades and changes have no `missing` check where another instrument's tells
 /// of the same trials, so they follow that one.
-pub(crate) fn withheld_in(
+pub fn withheld_in(
     tally: &Tally,
     checks: &[Check],
     instrument: &Instrument,
@@ -261,12 +258,7 @@ pub(crate) fn withheld_in(
 }
 
 /// Why this arm's figures on this instrument are not a result, if they are not.
-pub(crate) fn withheld(
-    checks: &[Check],
-    arm: &str,
-    instrument: &str,
-    ending: &Ending,
-) -> Option<String> {
+pub fn withheld(checks: &[Check], arm: &str, instrument: &str, ending: &Ending) -> Option<String> {
     // A failed pilot ends the run, so its scope is everything.
     let failed = checks.iter().filter(|check| {
         check.status == Status::Fail && (*ending == Ending::Pilot || check.covers(arm, instrument))
@@ -278,14 +270,14 @@ pub(crate) fn withheld(
 }
 
 /// Whether this arm's scores and the control's come from different identities of the judge.
-pub(crate) fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool {
+pub fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool {
     let of_an_arm = |check: &Check| check.name == JUDGE && check.arm.is_some();
     checks
         .iter()
         .any(|check| of_an_arm(check) && check.covers(arm, judge))
 }
 
-pub(crate) fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
+pub fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
     position_warning(checks, arm, judge).is_some()
 }
 
@@ -295,12 +287,7 @@ pub fn position_warning<'a>(checks: &'a [Check], arm: &str, judge: &str) -> Opti
     (checks.iter()).find(|check| warned(check) && check.covers(arm, judge))
 }
 
-pub(crate) fn weigh(
-    own: &Comparison,
-    f1: Option<&Comparison>,
-    margin: f64,
-    swayed: bool,
-) -> Decision {
+pub fn weigh(own: &Comparison, f1: Option<&Comparison>, margin: f64, swayed: bool) -> Decision {
     let Some(sample) = own.measured.sample else {
         return Decision::inconclusive("no event could be scored");
     };

@@ -1,14 +1,18 @@
 //! The verdicts in plain sentences, with the one that decides first.
 
-use crate::phrase::{gather, list, out_of, percent};
-use crate::stats::{exceeds, share};
-use crate::verdict::words;
-use crate::{Arm, Basis, Ending, Status, Summary, Verdict, findings, score};
+use reenact_document::{gather, list, out_of, percent};
+use reenact_records::{Basis, PANEL, Verdict};
+use reenact_stats::{exceeds, share};
+
+use crate::summary::{Arm, Ending, Status, Summary};
+use crate::sweep::Sweep;
+use crate::verdict::words::{self, WHAT_WOULD_TELL};
+use crate::{findings, panel};
 
 /// Past this share of trials with nothing to measure, the headline says so.
 const MOST_UNMEASURED: f64 = 0.25;
 
-pub(crate) fn write(summary: &Summary) -> String {
+pub fn write(summary: &Summary) -> String {
     let mut sentences = match &summary.ending {
         Ending::Complete => results(summary),
         Ending::Shard => vec!["A shard has no findings.".to_owned()],
@@ -87,12 +91,12 @@ fn results(summary: &Summary) -> Vec<String> {
             && matches!(arm.verdict, Some(Verdict::Differs | Verdict::Inconclusive))
     };
     if summary.arms.iter().any(lacks_grades) {
-        sentences.push(words::WHAT_WOULD_TELL.to_owned());
+        sentences.push(WHAT_WOULD_TELL.to_owned());
     }
-    sentences.extend(summary.sweeps.iter().filter_map(crate::Sweep::sentence));
+    sentences.extend(summary.sweeps.iter().filter_map(Sweep::sentence));
     sentences.extend(coverage(summary));
     sentences.extend(crate::comparison::words::sentences(summary));
-    sentences.extend(crate::panel::sentences(summary));
+    sentences.extend(panel::sentences(summary));
     sentences.extend(
         summary
             .variants()
@@ -184,10 +188,10 @@ fn unfinished(summary: &Summary, arm: &Arm) -> Option<String> {
     (!clauses.is_empty()).then(|| format!("In {}, {}.", arm.label(), list(&clauses)))
 }
 
-pub(crate) fn instrument(name: &str) -> &str {
+pub fn instrument(name: &str) -> &str {
     match name {
         "judge" => "the judge",
-        score::PANEL => "the panel",
+        PANEL => "the panel",
         _ => name,
     }
 }

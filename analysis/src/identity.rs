@@ -1,11 +1,13 @@
 //! What makes a judge the same judge: its served model, its prompt and its settings.
 
+use reenact_document::list;
+use reenact_records::{Against, CORRECT, JudgeKind, PANEL, WRONG, same_model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::phrase::list;
+use crate::summary::Summary;
 use crate::tally::Tally;
-use crate::{Against, GradedBy, JudgeKind, Summary, same_model, score};
+use crate::verdict::result::GradedBy;
 
 /// A judge, as far as that decides the scale of its scores.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,7 +16,7 @@ pub struct JudgeIdentity {
     /// The key of its metric.
     pub name: String,
     /// What it is asked.
-    pub(crate) kind: JudgeKind,
+    pub kind: JudgeKind,
     /// What it compares a variant with, if it is pairwise.
     pub against: Option<Against>,
     /// The model name that was sent.
@@ -25,7 +27,7 @@ pub struct JudgeIdentity {
     pub hash: String,
 }
 
-pub(crate) fn identities(tally: &Tally) -> Vec<JudgeIdentity> {
+pub fn identities(tally: &Tally) -> Vec<JudgeIdentity> {
     let judges = tally.study.judges.iter().zip(&tally.judges);
     let identities = judges.map(|(design, record)| JudgeIdentity {
         name: design.name.clone(),
@@ -39,7 +41,7 @@ pub(crate) fn identities(tally: &Tally) -> Vec<JudgeIdentity> {
 }
 
 /// Whether any two of these names are of different models.
-pub(crate) fn are_mixed(models: &[&String]) -> bool {
+pub fn are_mixed(models: &[&String]) -> bool {
     let differs = |one: &&String| models.iter().any(|other| !same_model(one, other));
     models.iter().any(differs)
 }
@@ -54,7 +56,7 @@ impl JudgeIdentity {
     }
 
     /// Why the two are not shown to be one judge, if they are not.
-    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+    pub fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (self.models(), other.models());
         if are_mixed(&[&ours[..], &theirs[..]].concat()) {
             let (ours, theirs) = (list(&ours), list(&theirs));
@@ -79,8 +81,8 @@ impl Summary {
     #[doc(hidden)]
     pub fn check_same_judge(&self, other: &Self, name: &str) -> Result<(), String> {
         let difference = match name {
-            score::PANEL => self.panel_difference(other),
-            score::CORRECT | score::WRONG => self.grading_difference(other),
+            PANEL => self.panel_difference(other),
+            CORRECT | WRONG => self.grading_difference(other),
             _ => self.judge_difference(other, name),
         };
         difference.map_or(Ok(()), |difference| {
@@ -128,7 +130,7 @@ impl Summary {
         Some(format!("{name} {difference}"))
     }
 
-    pub(crate) fn identity(&self, name: &str) -> Option<&JudgeIdentity> {
+    pub fn identity(&self, name: &str) -> Option<&JudgeIdentity> {
         self.judge_identities
             .iter()
             .find(|judge| judge.name == name)

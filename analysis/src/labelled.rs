@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use reenact_stats::{ALPHA, Sample, holm, mean, share, t_critical, two_sided_p};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::stats::{ALPHA, Sample, holm, mean, share, t_critical};
-use crate::{Finding, Summary, findings};
+use crate::findings;
+use crate::summary::{Finding, Summary};
 
 /// A pair's score lies within this of a tie.
 const RANGE: f64 = 0.5;
@@ -99,9 +100,7 @@ impl Labelled {
             effect: within(effect),
             low: half.map(|half| within(effect - half)),
             high: half.map(|half| within(effect + half)),
-            p: error.and_then(|error| {
-                crate::stats::two_sided_p(effect / error, residuals.n as f64 - 1.0)
-            }),
+            p: error.and_then(|error| two_sided_p(effect / error, residuals.n as f64 - 1.0)),
             finding: Finding::Inconclusive,
         })
     }
@@ -121,7 +120,7 @@ fn weight(marked: &[(f64, f64)], scores: &[f64], unmarked: u64) -> Option<f64> {
 }
 
 /// The label-corrected effects that these marks give.
-pub(crate) fn effects(summary: &Summary, arms: &[MarkedArm]) -> Vec<Labelled> {
+pub fn effects(summary: &Summary, arms: &[MarkedArm]) -> Vec<Labelled> {
     let judges = summary.judges.iter().map(Some);
     let mut labelled = Vec::new();
     for judge in [None].into_iter().chain(judges) {

@@ -25,57 +25,58 @@
 //! [`Summary`], which `reenact-orchestrator` publishes.
 
 mod attribution;
-pub mod calibrate;
-pub mod canary;
 mod checks;
-pub mod comparison;
-pub mod diff;
-mod document;
+mod comparison;
 mod findings;
-pub mod gates;
+mod gates;
 mod headline;
-pub mod html;
 mod identity;
-mod instrument;
 mod labelled;
 mod measure;
 mod noise;
 mod notes;
-pub mod observe;
 mod panel;
-mod phrase;
-pub mod power;
-pub mod render;
-mod report;
-pub mod retrieval;
-mod row;
+mod power;
+mod retrieval;
 mod shard;
-pub mod slices;
-mod stats;
+mod slices;
+mod standing;
 mod strata;
-mod study;
 mod summarize;
 mod summary;
 mod sweep;
 mod tally;
 mod verdict;
 
-pub use attribution::{
-    Attribution, AttributionDesign, Contrast, FactorEffect, Interaction, LoggedChange, LoggedGroup,
-    LoggedGroups, LoggedRecall, Reproduction,
+pub use attribution::reported;
+pub use attribution::result::{
+    Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction,
 };
-pub use checks::{manipulation::PROMPT_CUT, model_name::same_model};
-pub use document::*;
-pub use findings::position_warning;
+pub use checks::manipulation::PROMPT_CUT;
+pub use comparison::result::{Losers, VanishedLine};
+pub use findings::{Comparison, Decision, goes_by_position, position_warning, weigh, withheld};
+pub use gates::critical::broken_by;
+pub use gates::result::{Gate, GateStatus, Stage};
+pub use headline::instrument;
 pub use identity::JudgeIdentity;
-pub use instrument::{Direction, InstrumentSpec, Measures, Scale, Source, score};
 pub use labelled::{Labelled, MarkedArm};
+pub use measure::{Measured, averages};
 pub use noise::{Noise, Variance};
-pub use reenact_judges::{Grade, SmallError};
-pub use row::*;
-pub use stats::{min_conversations_for_difference, min_conversations_for_equivalence};
-pub use study::*;
-pub use summary::*;
-pub use sweep::{DoseDesign, Sweep, SweepDose};
+pub use panel::{NOT_THE_EFFECT, SAYING_LESS, dissents};
+pub use power::rates::{Given, RatePlan, RateQuestion, plan_rates};
+pub use power::replay::{Design, ReplayPlan, plan_replay};
+pub use power::{Error, USUAL_POWER};
+pub use retrieval::counts::{Abstentions, ArmRetrieval, Queries, Retrieval};
+pub use retrieval::{NAMES, kind};
+pub use slices::result::Slice;
+pub use standing::Standing;
+pub use summary::{
+    Arm, Calls, Check, Ending, Finding, Metric, Outcomes, RunFacts, SUMMARY_FORMAT, Stages, Status,
+    StratumEffect, Summary, Tape, Usage, without_results,
+};
+pub use sweep::{Sweep, SweepDose, dose};
 pub use tally::Tally;
-pub use verdict::{Basis, GradedBy, Grades, Outlook, Paired, Verdict};
+pub use tally::panel::decided_median;
+pub use tally::series::{Series, Unit};
+pub use verdict::result::{GradedBy, Grades, Paired};
+pub use verdict::words::sentences;

@@ -1,14 +1,19 @@
 //! An instrument's readings to its figures, before any finding.
 
-use crate::stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_length};
-use crate::tally::{ArmTally, Judgements, Series, Tally, Unit, by_conversation};
-use crate::{
-    Against, Direction, Finding, InstrumentSpec, JudgeKind, Metric, Scale, Source, score, strata,
+use reenact_records::{
+    Against, Direction, FACT_F1, GROUNDING, InstrumentSpec, JudgeKind, PANEL, RECALL, Scale, Source,
 };
+use reenact_stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_length};
+
+use crate::strata;
+use crate::summary::{Finding, Metric};
+use crate::tally::judged::Judgements;
+use crate::tally::series::{Series, Unit, by_conversation};
+use crate::tally::{ArmTally, Tally};
 
 /// One instrument's figures for one arm.
 #[derive(Debug, Default)]
-pub(crate) struct Measured {
+pub struct Measured {
     pub metric: Metric,
     pub direction: Direction,
     pub sample: Option<Sample>,
@@ -26,7 +31,7 @@ pub(crate) struct Measured {
 
 /// One instrument, with its figures in the order of the study's arms.
 #[derive(Debug)]
-pub(crate) struct Instrument {
+pub struct Instrument {
     pub spec: InstrumentSpec,
     /// For a pairwise judge or the panel, its place among an arm's judges.
     pub judge: Option<usize>,
@@ -82,8 +87,8 @@ impl Instrument {
 }
 
 /// Every instrument that the study names or a row holds, but for the control's own fidelity.
-pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
-    let mut names = vec![score::RECALL, score::FACT_F1, score::GROUNDING];
+pub fn instruments(tally: &Tally) -> Vec<Instrument> {
+    let mut names = vec![RECALL, FACT_F1, GROUNDING];
     for name in tally.arms.iter().flat_map(ArmTally::names) {
         if !names.contains(&name) {
             names.push(name);
@@ -93,7 +98,7 @@ pub(crate) fn instruments(tally: &Tally) -> Vec<Instrument> {
     let judges = tally.study.judges.iter().enumerate();
     let judges = judges.filter(|(_, judge)| judge.kind == JudgeKind::Pairwise);
     let judges = judges.map(|(at, judge)| (judge.name.as_str(), Some(at)));
-    let panel = (score::PANEL, Some(tally.study.judges.len()));
+    let panel = (PANEL, Some(tally.study.judges.len()));
     let specs = (alone.chain(judges))
         .chain((!tally.panel.is_empty()).then_some(panel))
         .map(|(name, judge)| (tally.study.instrument(name), judge));
@@ -161,7 +166,7 @@ fn control_beside(tally: &Tally, judge: usize, series: &Series) -> Option<f64> {
 }
 
 /// Averages `(event, value)` within conversations, and gives the averages alone.
-pub(crate) fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+pub fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
     by_conversation(units, values)
         .into_iter()
         .map(|pair| pair.1)
@@ -169,7 +174,7 @@ pub(crate) fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)
 }
 
 /// The control's figures, which hold no effect.
-pub(crate) fn of_control(series: &Series, units: &[Unit]) -> Measured {
+pub fn of_control(series: &Series, units: &[Unit]) -> Measured {
     Measured {
         metric: levels(series, units),
         ..Measured::default()
@@ -177,7 +182,7 @@ pub(crate) fn of_control(series: &Series, units: &[Unit]) -> Measured {
 }
 
 /// A variant's level and effect.
-pub(crate) fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measured {
+pub fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measured {
     let mut metric = levels(series, units);
     if spec.scale == Scale::Share {
         let control = (series.readings.iter()).map(|r| (r.event(), r.value - r.difference));
@@ -212,17 +217,13 @@ fn at_both_ends<T>(series: &Series, at_end: impl Fn(usize) -> Option<T>) -> Opti
 }
 
 /// From the low end of the interval at one extreme to the high end of that at the other.
-pub(crate) fn spanning([least, most]: [Sample; 2]) -> Option<[f64; 2]> {
+pub fn spanning([least, most]: [Sample; 2]) -> Option<[f64; 2]> {
     Some([least.interval()?.0, most.interval()?.1])
 }
 
 /// Each conversation's difference, after `change`: of the scored trials, and then, if any trial is
 /// unscored, with those at their lowest and at their highest.
-pub(crate) fn differences(
-    series: &Series,
-    units: &[Unit],
-    change: fn(f64) -> f64,
-) -> Vec<Vec<f64>> {
+pub fn differences(series: &Series, units: &[Unit], change: fn(f64) -> f64) -> Vec<Vec<f64>> {
     let scored = (series.readings.iter()).map(|r| (r.event(), change(r.difference)));
     let extremes = at_both_ends(series, |end| {
         let whole = (series.whole_readings()).map(|r| (r.event(), change(r.difference)));
@@ -281,7 +282,7 @@ fn sure_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
 }
 
 /// −1, 0 or 1. A rounding error is 0.
-pub(crate) fn sign(difference: f64) -> f64 {
+pub fn sign(difference: f64) -> f64 {
     if difference.abs() < 1e-9 {
         0.0
     } else {

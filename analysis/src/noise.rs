@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use reenact_stats::{Sample, mean};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::Instrument;
-use crate::power::{USUAL_POWER, paired::PairedTest, strictest_alpha};
-use crate::report::cell;
-use crate::stats::{Sample, mean};
-use crate::tally::{Series, Tally, Unit};
-use crate::{Document, Finding, Metric, Summary, Table, phrase::out_of};
+use crate::power::paired::PairedTest;
+use crate::power::{USUAL_POWER, strictest_alpha};
+use crate::summary::{Finding, Metric};
+use crate::tally::Tally;
+use crate::tally::series::{Series, Unit};
 
 /// How far the control differs from itself on one instrument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,7 +32,7 @@ pub struct Noise {
 
 impl Metric {
     /// Whether it is `worse` or `better`. Its variant's spread then holds an effect, and not only noise.
-    pub(crate) fn has_moved(&self) -> bool {
+    pub fn has_moved(&self) -> bool {
         matches!(self.finding, Some(Finding::Worse | Finding::Better))
     }
 }
@@ -51,7 +52,7 @@ pub struct Variance {
 
 impl Variance {
     /// The variance of one conversation's difference.
-    pub(crate) fn with_repeats(&self, repeats: u32) -> f64 {
+    pub fn with_repeats(&self, repeats: u32) -> f64 {
         let trials = self.events_per_conversation * f64::from(repeats);
         self.between + self.within.map_or(0.0, |within| within / trials)
     }
@@ -78,7 +79,7 @@ impl Variance {
 
 /// Gives each variant that has a finding its variances and its detectable effect, and returns the
 /// control's noise on each instrument that scored repeats of it.
-pub(crate) fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap<String, Noise> {
+pub fn measure(tally: &Tally, instruments: &mut [Instrument]) -> BTreeMap<String, Noise> {
     let mut noise = BTreeMap::new();
     let has_moved = |at: usize| instruments.iter().any(|it| it.arms[at].metric.has_moved());
     let moved: Vec<bool> = (0..tally.arms.len()).map(has_moved).collect();
@@ -146,47 +147,4 @@ fn detectable(
         least = least.max((test.detectable(sample.n, USUAL_POWER)? + against) / kept);
     }
     (least <= range).then_some(least)
-}
-
-/// The table of noise, which has rows only if events were repeated.
-pub(crate) fn table(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Instrument"]).figures(&[
-        "Events that vary",
-        "Control against itself",
-        "Smallest detectable effect",
-    ]);
-    let Some(control) = summary.arms.first() else {
-        return;
-    };
-    let mut instruments: Vec<_> = summary.noise.iter().collect();
-    instruments.sort_by_key(|(name, _)| summary.instrument(name).scale == crate::Scale::Pairwise);
-    let size = |effect| cell::known(effect, |effect: f64| format!("±{effect:.3}"));
-    let mut exception = "";
-    for (name, noise) in instruments {
-        if !summary.withholds(control, name) {
-            table.row([
-                name.clone(),
-                out_of(noise.differing, noise.events),
-                format!("{:.3}", noise.difference),
-                size(noise.detectable),
-            ]);
-            for arm in (summary.variants()).filter(|arm| noise.left_out.contains(&arm.name)) {
-                let own = size(arm.metrics.get(name).and_then(|metric| metric.detectable));
-                table.row([
-                    format!("{name}, in {}", arm.name),
-                    String::new(),
-                    String::new(),
-                    own,
-                ]);
-                exception = " A variant already found worse or better is left out of that figure and \
-                             has its own row, since its effect widens its spread.";
-            }
-        }
-    }
-    let caption = format!(
-        "Two repeats of the control on one event typically differ by this much (root mean square). In \
-         any variant, this run had an 80% chance of detecting an effect of the size shown, and less \
-         for a smaller one.{exception} `reenact power --from` sizes another run."
-    );
-    crate::report::section(document, "Noise", table, &caption);
 }

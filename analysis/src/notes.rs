@@ -1,14 +1,18 @@
 //! Caveats that stay with the tables in every format.
 
-use crate::phrase::{counted, list};
-use crate::tally::Tally;
-use crate::{Source, Summary, Thresholds};
+use reenact_document::{counted, list};
+use reenact_records::{METHOD, Source, Thresholds};
 
-pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
+use crate::comparison::words;
+use crate::panel;
+use crate::summary::Summary;
+use crate::tally::Tally;
+
+pub fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
     let mut notes = study.notes.clone();
-    notes.extend(crate::comparison::words::notes(summary));
-    if study.method < crate::METHOD {
+    notes.extend(words::notes(summary));
+    if study.method < METHOD {
         notes.push(
             "An earlier method scored this run. Its verdicts follow from the stored scores, which hold no \
              grades and no test of small errors. Run it again for those: its replays come from the cache."
@@ -45,7 +49,7 @@ pub(crate) fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
             .iter()
             .filter_map(|judge| length_bias(summary, judge)),
     );
-    notes.extend(crate::panel::notes(tally, summary));
+    notes.extend(panel::notes(tally, summary));
     notes.extend(null_scorers(tally));
     notes.extend(dropped_spans(tally));
     notes.extend(changed_thresholds(&study.thresholds));

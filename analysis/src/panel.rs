@@ -1,23 +1,29 @@
 //! What there is to say of the judges together: who is on the panel, where they differ, and which
 //! scores are not what they seem.
 
-use crate::headline::instrument;
-use crate::phrase::{counted, gather, list};
-use crate::tally::{Series, Tally, panel::candidates};
-use crate::{Against, Arm, Finding, GradedBy, JudgeIdentity, JudgeKind, Summary, Verdict};
+use reenact_document::{counted, gather, list};
+use reenact_records::{Against, JudgeKind, Verdict};
 
-pub(crate) const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
-pub(crate) const NOT_THE_EFFECT: &str = "A redraw alone moves such a score, most of all for answers \
+use crate::headline::instrument;
+use crate::identity::JudgeIdentity;
+use crate::summary::{Arm, Finding, Summary};
+use crate::tally::Tally;
+use crate::tally::panel::candidates;
+use crate::tally::series::Series;
+use crate::verdict::result::GradedBy;
+
+pub const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
+pub const NOT_THE_EFFECT: &str = "A redraw alone moves such a score, most of all for answers \
      picked because users flagged them, so it is not the variant's effect and has no finding.";
 
 /// A variant on which judges reach different findings, with the judges behind each.
-pub(crate) struct Dissent<'a> {
+pub struct Dissent<'a> {
     pub arm: &'a Arm,
     pub sides: Vec<(Finding, Vec<&'a str>)>,
 }
 
 /// A judge that is withheld, or had nothing to score, takes no side.
-pub(crate) fn dissents(summary: &Summary) -> impl Iterator<Item = Dissent<'_>> {
+pub fn dissents(summary: &Summary) -> impl Iterator<Item = Dissent<'_>> {
     summary.variants().filter_map(|arm| {
         let sides = gather(summary.judge_identities.iter().filter_map(|judge| {
             let metric = arm.metrics.get(&judge.name)?;
@@ -44,7 +50,7 @@ fn logged_judges(summary: &Summary) -> impl Iterator<Item = &str> {
 }
 
 /// For the headline.
-pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+pub fn sentences(summary: &Summary) -> Vec<String> {
     let dissents = gather(dissents(summary).map(|it| (it.sides, it.arm.label())));
     let dissents = dissents.into_iter().map(|(sides, arms)| {
         let sides = sides.iter().map(|(finding, judges)| {
@@ -90,7 +96,7 @@ pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
     by_style.chain(dissents).chain(rose).chain(logged).collect()
 }
 
-pub(crate) fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
+pub fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
     let support = support_judges(summary)
         .map(|name| format!("{name} is the supported share of an answer's claims. {SAYING_LESS}"));
     let logged = logged_judges(summary).map(|name| {
@@ -108,7 +114,7 @@ pub(crate) fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
 
 impl Tally {
     /// A support judge's readings of a variant, if it ever made no claims where the control did.
-    pub(crate) fn silences(&self, arm: usize, judge: &str) -> Option<&Series> {
+    pub fn silences(&self, arm: usize, judge: &str) -> Option<&Series> {
         let design = self.study.judges.iter().find(|it| it.name == judge)?;
         let applies =
             design.kind == JudgeKind::Support && self.study.is_variant(&self.study.arms[arm]);

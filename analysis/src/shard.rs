@@ -1,7 +1,8 @@
 //! What a shard may say of itself. A share of the events decides nothing.
 
-use crate::phrase::counted;
-use crate::{Arm, Ending, Summary};
+use reenact_document::counted;
+
+use crate::summary::{Arm, Ending, Summary};
 
 impl Summary {
     /// Leaves only what one shard ran and spent. A failed pilot is the whole study's, and stays.

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::stats::{Sample, t_critical};
-use crate::tally::{Series, Unit, by_conversation};
-use crate::{Effect, Stratum, StratumEffect};
+use reenact_records::Stratum;
+use reenact_stats::{Effect, Sample, t_critical};
+
+use crate::summary::StratumEffect;
+use crate::tally::series::{Series, Unit, by_conversation};
 
 struct Part<'a> {
     name: &'a str,
@@ -15,7 +17,7 @@ struct Part<'a> {
     sample: Option<Sample>,
 }
 
-pub(crate) fn effects(
+pub fn effects(
     series: &Series,
     units: &[Unit],
     strata: &[Stratum],

@@ -2,27 +2,32 @@
 
 use std::collections::BTreeMap;
 
+use reenact_records::{CONTROL, FIDELITY, InstrumentSpec, JudgeKind, METHOD, RECALL};
+
+use crate::attribution::{self, gate, logged};
 use crate::measure::{self, Instrument};
+use crate::retrieval::counts::conclude;
+use crate::slices::verdicts;
+use crate::summary::{Arm, Ending, Metric, RunFacts, SUMMARY_FORMAT, Status, Summary};
 use crate::tally::Tally;
 use crate::{
-    Arm, Ending, InstrumentSpec, Metric, RunFacts, SUMMARY_FORMAT, Status, Summary, checks,
-    findings, headline, notes, score,
+    checks, comparison, findings, gates, headline, identity, labelled, noise, notes, sweep, verdict,
 };
 
-pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
+pub fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let study = &tally.study;
     let mut instruments = measure::instruments(tally);
     let checks = checks::run(tally, &instruments, &run.ending);
     findings::decide(tally, &mut instruments, &checks, &run.ending);
-    crate::comparison::doubt_swapped_facts(tally, &mut instruments);
-    let mut attribution = crate::attribution::attribute(tally, &instruments, &checks, &run.ending);
+    comparison::doubt_swapped_facts(tally, &mut instruments);
+    let mut attribution = attribution::attribute(tally, &instruments, &checks, &run.ending);
     if let Some(splits) = &mut attribution {
-        crate::attribution::gate::apply(&mut instruments, splits);
+        gate::apply(&mut instruments, splits);
     }
-    let noise = crate::noise::measure(tally, &mut instruments);
+    let noise = noise::measure(tally, &mut instruments);
     let mut summary = Summary {
         format: SUMMARY_FORMAT,
-        method: crate::METHOD,
+        method: METHOD,
         experiment: study.name.clone(),
         complete: run.ending == Ending::Complete,
         valid: checks.iter().all(|check| check.status != Status::Fail),
@@ -35,10 +40,10 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         judges: study
             .judges
             .iter()
-            .filter(|judge| judge.kind == crate::JudgeKind::Pairwise)
+            .filter(|judge| judge.kind == JudgeKind::Pairwise)
             .map(|judge| judge.name.clone())
             .collect(),
-        judge_identities: crate::identity::identities(tally),
+        judge_identities: identity::identities(tally),
         panel: (tally.panel.iter())
             .map(|&at| study.judges[at].name.clone())
             .collect(),
@@ -63,16 +68,16 @@ pub(crate) fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         unconfirmed_usd: run.unconfirmed_usd,
         prompt_cache_saving_usd: run.prompt_cache_saving_usd,
     };
-    summary.labelled = crate::labelled::effects(&summary, &tally.marks);
-    let rulings = crate::verdict::conclude(tally, &instruments, &mut summary);
-    summary.logged_change = crate::attribution::logged::compare(study, &summary);
-    summary.comparison = crate::comparison::conclude(tally, &instruments, &summary);
+    summary.labelled = labelled::effects(&summary, &tally.marks);
+    let rulings = verdict::conclude(tally, &instruments, &mut summary);
+    summary.logged_change = logged::compare(study, &summary);
+    summary.comparison = comparison::conclude(tally, &instruments, &summary);
     let doses = study.arms.iter().map(|design| design.dose.as_ref());
-    summary.sweeps = crate::sweep::sweeps(doses.zip(&summary.arms));
+    summary.sweeps = sweep::sweeps(doses.zip(&summary.arms));
     summary.headline = headline::write(&summary);
-    crate::retrieval::conclude(tally, &instruments, &mut summary);
-    let slices = crate::slices::conclude(tally, &instruments, &mut summary);
-    crate::gates::conclude(tally, &instruments, &rulings, &slices, &mut summary);
+    conclude(tally, &instruments, &mut summary);
+    let slices = verdicts::conclude(tally, &instruments, &mut summary);
+    gates::conclude(tally, &instruments, &rulings, &slices, &mut summary);
     summary.notes = notes::write(tally, &summary);
     summary
 }
@@ -92,10 +97,10 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
             )
         })
         .collect();
-    if let Some(series) = own.scores.get(score::FIDELITY) {
-        metrics.insert(score::FIDELITY.to_owned(), measure(series, score::FIDELITY));
+    if let Some(series) = own.scores.get(FIDELITY) {
+        metrics.insert(FIDELITY.to_owned(), measure(series, FIDELITY));
     }
-    let flagged = measure(&own.flagged, score::RECALL);
+    let flagged = measure(&own.flagged, RECALL);
     Arm {
         name: design.name.clone(),
         verdict: None,
@@ -126,11 +131,11 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
 impl Summary {
     /// The name of the arm that the others are measured from: `control`, or a comparison's `baseline`.
     pub fn control(&self) -> &str {
-        self.arms.first().map_or(crate::CONTROL, |arm| &arm.name)
+        self.arms.first().map_or(CONTROL, |arm| &arm.name)
     }
 
     /// The headings of the columns that hold the control's figure, and the other arms' names.
-    pub(crate) fn arm_headings(&self) -> (&'static str, &'static str) {
+    pub fn arm_headings(&self) -> (&'static str, &'static str) {
         match self.comparison {
             Some(_) => ("Baseline", "Arm"),
             None => ("Control", "Variant"),
@@ -138,11 +143,11 @@ impl Summary {
     }
 
     /// The control and the variants, without their combinations.
-    pub(crate) fn declared(&self) -> impl Iterator<Item = &Arm> {
+    pub fn declared(&self) -> impl Iterator<Item = &Arm> {
         self.arms.iter().filter(|arm| !arm.combination)
     }
 
-    pub(crate) fn variants(&self) -> impl Iterator<Item = &Arm> {
+    pub fn variants(&self) -> impl Iterator<Item = &Arm> {
         self.declared().filter(|arm| arm.name != self.control())
     }
 
@@ -156,7 +161,7 @@ impl Summary {
     }
 
     /// The arm that has all the crossed variants' changes, if the run crosses any.
-    pub(crate) fn full_combination(&self) -> Option<&Arm> {
+    pub fn full_combination(&self) -> Option<&Arm> {
         let factors = &self.attribution.as_ref()?.values().next()?.factors;
         let names: Vec<&str> = factors.iter().map(|factor| factor.name.as_str()).collect();
         self.arms.iter().find(|arm| arm.name == names.join("+"))
@@ -165,7 +170,7 @@ impl Summary {
 
 impl Arm {
     /// Its name, marked if it is an ablation.
-    pub(crate) fn label(&self) -> String {
+    pub fn label(&self) -> String {
         if self.ablation {
             format!("{} (ablation)", self.name)
         } else {
@@ -175,7 +180,7 @@ impl Arm {
 
     /// The metrics that have a finding, grades and recall first. An instrument that had nothing to measure
     /// is left out if another had something.
-    pub(crate) fn findings(&self) -> Vec<(&str, &Metric)> {
+    pub fn findings(&self) -> Vec<(&str, &Metric)> {
         let all = self
             .metrics
             .iter()

@@ -3,10 +3,24 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use reenact_records::{
+    ActionCounts, Against, Basis, ChangeKind, Found, InstrumentSpec, StandIn, Thresholds, Verdict,
+};
+use reenact_stats::Effect;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Calls, ChangeKind, Ending, Found, StandIn, Thresholds};
+use crate::attribution::result::{Attribution, LoggedChange};
+use crate::comparison::result::Comparison;
+use crate::findings;
+use crate::gates::result::Gate;
+use crate::identity::JudgeIdentity;
+use crate::labelled::Labelled;
+use crate::noise::{Noise, Variance};
+use crate::retrieval::counts::Retrieval;
+use crate::slices::result::Slice;
+use crate::sweep::Sweep;
+use crate::verdict::result::{GradedBy, Grades, Paired};
 
 /// The version of the summary format.
 pub const SUMMARY_FORMAT: u32 = 1;
@@ -18,7 +32,7 @@ pub struct Summary {
     /// [`SUMMARY_FORMAT`] when it was written.
     pub format: u32,
     /// The [`METHOD`](crate::METHOD) that derived its figures.
-    #[serde(default = "crate::study::first_method")]
+    #[serde(default = "reenact_records::first_method")]
     pub method: u32,
     /// The experiment's name.
     pub experiment: String,
@@ -38,12 +52,12 @@ pub struct Summary {
     pub repeats: Option<u32>,
     /// What each of the arms' metrics measures.
     #[serde(default)]
-    pub instruments: Vec<crate::InstrumentSpec>,
+    pub instruments: Vec<InstrumentSpec>,
     /// The pairwise judges' names, which are keys of each arm's metrics.
     pub judges: Vec<String>,
     /// Every judge, of any kind, and what decides whether its scores are on another run's scale.
     #[serde(default)]
-    pub judge_identities: Vec<crate::JudgeIdentity>,
+    pub judge_identities: Vec<JudgeIdentity>,
     /// The judges whose median is the metric `panel`. It is empty if there is no such metric.
     #[serde(default)]
     pub panel: Vec<String>,
@@ -52,26 +66,26 @@ pub struct Summary {
     /// The control, then the variants.
     pub arms: Vec<Arm>,
     /// The variants that were run at several doses.
-    pub sweeps: Vec<crate::Sweep>,
+    pub sweeps: Vec<Sweep>,
     /// Effects by people's marks, once a marked sheet has been read.
-    pub labelled: Vec<crate::Labelled>,
+    pub labelled: Vec<Labelled>,
     /// The change split among the crossed variants, by instrument.
-    pub attribution: Option<BTreeMap<String, crate::Attribution>>,
+    pub attribution: Option<BTreeMap<String, Attribution>>,
     /// The change in the log that those variants are meant to explain.
-    pub logged_change: Option<crate::LoggedChange>,
+    pub logged_change: Option<LoggedChange>,
     /// How far the control differs from itself, by instrument. It is empty with one repeat.
     #[serde(default)]
-    pub noise: BTreeMap<String, crate::Noise>,
+    pub noise: BTreeMap<String, Noise>,
     /// The effects per label value, which are exploratory.
     #[serde(default)]
-    pub slices: Vec<crate::slices::Slice>,
+    pub slices: Vec<Slice>,
     /// Each gate, and whether it holds the release.
     #[serde(default)]
-    pub gates: Vec<crate::gates::Gate>,
+    pub gates: Vec<Gate>,
     /// What retrieval gave each arm, where the events say.
-    pub retrieval: Option<crate::retrieval::Retrieval>,
+    pub retrieval: Option<Retrieval>,
     /// Set if the arms are two pipelines' logs, and nothing was replayed.
-    pub comparison: Option<crate::comparison::Comparison>,
+    pub comparison: Option<Comparison>,
     /// Caveats that belong with the tables.
     pub notes: Vec<String>,
     /// Retired models, and what served their control.
@@ -176,9 +190,9 @@ pub struct Arm {
     /// Its name.
     pub name: String,
     /// Whether it is worse than the control. The control has none, and nor has an arm not yet run.
-    pub verdict: Option<crate::Verdict>,
+    pub verdict: Option<Verdict>,
     /// What kind of instrument the verdict rests on.
-    pub basis: Option<crate::Basis>,
+    pub basis: Option<Basis>,
     /// The instruments that decided it.
     #[serde(default)]
     pub decided_by: Vec<String>,
@@ -186,11 +200,11 @@ pub struct Arm {
     pub reason: Option<String>,
     /// Its trials, by grade.
     #[serde(default)]
-    pub grades: crate::Grades,
+    pub grades: Grades,
     /// What gave most of those grades, if anything could tell a right answer from a wrong one.
-    pub graded_by: Option<crate::GradedBy>,
+    pub graded_by: Option<GradedBy>,
     /// Its answers beside the control's, if anything could tell which is right.
-    pub paired: Option<crate::Paired>,
+    pub paired: Option<Paired>,
     /// Trials planned.
     pub planned: u64,
     /// Trials that the model replied to: refusals, cut-off answers and loops included.
@@ -214,7 +228,7 @@ pub struct Arm {
     /// Where the missed ones among those were lost.
     pub stages: Stages,
     /// Its tool calls against the logged ones, where `actions` compared them.
-    pub actions: Option<crate::ActionCounts>,
+    pub actions: Option<ActionCounts>,
     /// Recall of flagged answers, which rewards repeating a mistake and has no finding.
     pub flagged: Option<Metric>,
     /// How its trials ended.
@@ -263,7 +277,7 @@ pub struct Metric {
     /// The smallest effect that had an 80% chance of a finding; none if no effect had.
     pub detectable: Option<f64>,
     /// The spread of the differences behind a finding.
-    pub variance: Option<crate::Variance>,
+    pub variance: Option<Variance>,
     /// Trials scored.
     pub scored: u64,
     /// Trials that should have been scored and were not.
@@ -279,7 +293,7 @@ pub struct Metric {
     /// The 95% interval that allows for them; `low` and `high` speak only of the scored trials.
     pub interval_bounds: Option<[f64; 2]>,
     /// What a pairwise judge compared this arm with. Against the log, `effect` is not the variant's.
-    pub against: Option<crate::Against>,
+    pub against: Option<Against>,
     /// A judge's mean when this arm's answer was shown first.
     pub first: Option<f64>,
     /// A judge's mean when it was shown second.
@@ -303,20 +317,6 @@ impl Metric {
     pub fn is_withheld(&self) -> bool {
         self.finding == Some(Finding::Withheld)
     }
-}
-
-/// An effect with its 95% interval, which needs two conversations.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Effect {
-    /// Paired conversations.
-    pub n: u64,
-    /// The mean difference.
-    pub effect: f64,
-    /// The interval's low end.
-    pub low: Option<f64>,
-    /// Its high end.
-    pub high: Option<f64>,
 }
 
 /// The effect in one stratum.
@@ -414,4 +414,101 @@ pub struct Usage {
     pub judge_cost_usd: Option<f64>,
     /// The price of the verdicts on planted pairs, which go with the control.
     pub probe_cost_usd: Option<f64>,
+}
+
+impl Summary {
+    /// Whether a failed check keeps this figure from being shown as a result. Fact F1 goes with
+    /// recall. The control's figures are what the checks are about, and are always shown.
+    pub fn withholds(&self, arm: &Arm, instrument: &str) -> bool {
+        let spec = self.instrument(instrument);
+        let instrument = spec.checked_as();
+        let failed_judge = |check: &Check| {
+            check.status == Status::Fail
+                && check.arm.is_none()
+                && check.instrument.as_deref() == Some(instrument)
+        };
+        match arm.name.as_str() {
+            name if name == self.control() => self.checks.iter().any(failed_judge),
+            name => findings::withheld(&self.checks, name, instrument, &self.ending).is_some(),
+        }
+    }
+
+    /// A label for the control's facts on this arm's events, if those are not all of the control's.
+    pub fn own_control(&self, arm: &Arm) -> Option<String> {
+        let is_apart =
+            !arm.control_facts.is_empty() && arm.control_facts != self.arms.first()?.facts;
+        is_apart.then(|| format!("{}, on the events of {}", self.control(), arm.name))
+    }
+
+    pub fn arms_run(&self) -> impl Iterator<Item = &Arm> {
+        self.arms.iter().filter(|arm| arm.trials() > 0)
+    }
+}
+
+/// How a run ended, and what it cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunFacts {
+    /// How far it got.
+    pub ending: Ending,
+    /// This folder's calls, retries not counted.
+    pub calls: Calls,
+    /// This folder's spend; `None` when a call that was sent has no price.
+    pub spent_usd: Option<f64>,
+    /// The most that calls whose cost never came back, such as those that timed out, may add to it.
+    pub unconfirmed_usd: Option<f64>,
+    /// What the providers' prompt caching took off that spend.
+    pub prompt_cache_saving_usd: Option<f64>,
+}
+
+/// How far a run got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// Every planned trial has a row.
+    Complete,
+    /// A check failed in the pilot; the rows are the pilot's.
+    Pilot,
+    /// Every trial of one shard's share has a row. `reenact merge` makes the study of its shards.
+    Shard,
+    /// It stopped for this reason, and the same command goes on.
+    Stopped(String),
+}
+
+/// Counts of model calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Calls {
+    /// Sent to a provider, whether or not they failed.
+    pub sent: u64,
+    /// Answered by the cache.
+    pub cached: u64,
+    /// Sent, and given up on.
+    pub failed: u64,
+}
+
+pub fn without_results(metric: Metric, reason: Option<String>) -> Metric {
+    let Metric {
+        n,
+        finding,
+        scored,
+        unscored,
+        first,
+        second,
+        disagreement,
+        against,
+        ..
+    } = metric;
+    Metric {
+        n,
+        finding,
+        reason,
+        scored,
+        unscored,
+        first,
+        second,
+        disagreement,
+        against,
+        ..Metric::default()
+    }
 }

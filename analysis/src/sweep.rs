@@ -1,10 +1,11 @@
 //! Dose and response: how much of a change is harmless, and where it starts to hurt.
 
+use reenact_document::grouped;
+use reenact_records::{DoseDesign, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::phrase::grouped;
-use crate::{Arm, Verdict};
+use crate::summary::Arm;
 
 /// One variant at several doses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,23 +35,8 @@ pub struct SweepDose {
     pub value: f64,
 }
 
-/// Which dose of which sweep an arm is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DoseDesign {
-    /// The variant's name, without a dose.
-    pub sweep: String,
-    /// What is varied.
-    pub setting: String,
-    /// Its value in this arm.
-    pub value: f64,
-    /// Whether the sweep's doses go from mild to strong.
-    pub ranked: bool,
-}
-
 /// `arms` are in the study's order, in which a sweep's are together and the mildest comes first.
-pub(crate) fn sweeps<'a>(
-    arms: impl Iterator<Item = (Option<&'a DoseDesign>, &'a Arm)>,
-) -> Vec<Sweep> {
+pub fn sweeps<'a>(arms: impl Iterator<Item = (Option<&'a DoseDesign>, &'a Arm)>) -> Vec<Sweep> {
     let dosed: Vec<_> = arms.filter_map(|(dose, arm)| Some((dose?, arm))).collect();
     dosed
         .chunk_by(|a, b| a.0.sweep == b.0.sweep)
@@ -84,7 +70,7 @@ fn sweep(doses: &[(&DoseDesign, &Arm)]) -> Sweep {
 }
 
 impl Sweep {
-    pub(crate) fn sentence(&self) -> Option<String> {
+    pub fn sentence(&self) -> Option<String> {
         let harmless = self.harmless.map_or_else(
             || "no dose is shown to be harmless".to_owned(),
             |value| format!("{} is the strongest dose shown to be harmless", dose(value)),
@@ -102,7 +88,7 @@ impl Sweep {
     }
 }
 
-pub(crate) fn dose(value: f64) -> String {
+pub fn dose(value: f64) -> String {
     if value >= 0.0 && value.fract() == 0.0 {
         grouped(value as u64)
     } else {

@@ -2,14 +2,16 @@
 //!
 //! It runs the report's own test on the report's own input, so the two agree.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use reenact_analysis::canary::Flags;
-use reenact_orchestrator::Error;
+use reenact_plan::Error;
 
-use crate::folder::{FallBack, Flag, Folder};
+use crate::decision::flags::Flags;
+use crate::folder::Folder;
+use crate::folder::rows::{FallBack, Flag};
 use crate::report::input::{design, feedback};
 use crate::settings::Canary;
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use reenact_orchestrator::{Error, ErrorKind};
+use reenact_plan::{Error, ErrorKind};
 
 pub const HELP: &str = "Exit codes:
   0  done, and no check or gate failed

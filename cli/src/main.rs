@@ -11,13 +11,12 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{
-    commands::{
-        audit, cache, calibrate, canary, compare, completions, diff, import, init, label, merge,
-        observe, plan, power, report, run, schema, show,
-    },
-    exit::{Exit, Failure},
+use crate::commands::init::{self, Args};
+use crate::commands::{
+    audit, cache, calibrate, canary, compare, completions, diff, import, label, merge, observe,
+    plan, power, report, run, schema, show,
 };
+use crate::exit::{Exit, Failure, HELP};
 
 // The system's allocator takes a sixth of a run's CPU time.
 #[global_allocator]
@@ -25,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Find out why an LLM deployment got worse, by replaying its logs with one thing changed at a time.
 #[derive(Parser)]
-#[command(name = "reenact", version, after_help = exit::HELP)]
+#[command(name = "reenact", version, after_help = HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -34,7 +33,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write a runnable example into an empty folder
-    Init(init::Args),
+    Init(Args),
     /// Turn traces and other logs into events
     Import(import::Args),
     /// Compare flag rates in a log, see what else moved, and propose an experiment

@@ -1,16 +1,12 @@
 //! The progress bar, and the lines that stand for it in a log.
 
-use std::{
-    io::{self, IsTerminal},
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicBool, AtomicU64, Ordering},
-    },
-    time::{Duration, Instant},
-};
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use reenact_orchestrator::{Counts, Forecast, Progress};
+use reenact_calls::{Counts, Forecast, Progress};
 
 use crate::output::say;
 

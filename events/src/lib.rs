@@ -6,7 +6,7 @@
 //! - [`telemetry`] reads each turn's measurements, from events or from a table with no text.
 //! - [`import`] turns traces and other logs into events.
 //! - [`trec`] turns TREC runs and their judgments into events.
-//! - [`label`] names the labels that Reenact writes, and [`phrase`] words counts.
+//! - [`label`] names the labels that Reenact writes.
 //! - A [`Filter`] is an experiment's `where` table.
 //! - A [`Sampler`] draws a stratified [`Sample`], and [`seeded`] makes every seeded choice.
 //!
@@ -28,12 +28,11 @@ mod fields;
 mod filter;
 pub mod import;
 pub mod input;
-mod json;
+pub mod json;
 pub mod label;
 mod line;
 mod log;
 mod pairing;
-pub mod phrase;
 mod retrieval;
 mod sample;
 mod settings;

@@ -17,103 +17,37 @@
 //! }
 //! ```
 //!
-//! Inside, `experiment` reads the file and `plan` checks it; `run` drives each event through
-//! `trial`, whose calls go through `call` and are kept by `folder`. `propose` writes an experiment.
-//! `calibrate` measures judges, through the same calls. `merge` joins the shards of a run.
-//! `compare` scores two logs, with `gates` and `retrieval`; `rebuild`, `inspect`, `explore`, `audit`
-//! and `labels` read a run folder, and `cache_tools` tends the cache. `canary` lends plans and calls
-//! to the live proxy. `output` guards and writes the files that a user names.
+//! This crate is Reenact's supported API, and does no work itself. It wraps the types of the crates
+//! beneath it, so that their other methods can change in any release.
 
-mod audit;
-mod cache_tools;
-mod calibrate;
-mod call;
-mod canary;
-mod compare;
-mod error;
-mod experiment;
-mod explore;
-mod folder;
-mod gates;
-mod inspect;
-mod labels;
-mod merge;
-mod output;
+#![warn(missing_docs)]
+
+mod options;
 mod plan;
-mod progress;
-mod propose;
-mod rebuild;
-mod retrieval;
-mod run;
-mod schema;
 pub mod summary;
-mod trial;
 
-pub use error::{Error, ErrorKind};
-pub use experiment::Experiment;
-pub use folder::read_summary;
-pub use merge::merge;
-pub use plan::{Checked, CheckedCall, Outline, Plan};
-pub use progress::{Counts, Forecast, Progress};
-pub use run::{
-    Run, Status,
-    options::{Interrupt, RunOptions},
-    run,
-    shard::Shard,
-};
+use std::path::{Path, PathBuf};
 
-/// For the `reenact` command only. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::propose::{Proposal, propose};
+pub use options::RunOptions;
+pub use plan::{Experiment, Plan};
+pub use reenact_calls::{Counts, Forecast, Interrupt, Progress};
+pub use reenact_plan::{Error, ErrorKind, Outline, Shard};
+pub use reenact_runfolder::{Run, Status, read_summary};
+pub use reenact_runs::{Checked, CheckedCall};
 
-    pub mod audit {
-        pub use crate::audit::*;
-    }
+/// Runs each plan in turn, sharing one cache and each provider's limits. Keys are read from the
+/// environment. It needs a tokio runtime with I/O and time enabled.
+///
+/// Bad input in any plan is refused before the first call. A run that stops early is no error:
+/// its [`Run::status`] says why. After an [`Interrupt`], plans that have not begun give an
+/// [`ErrorKind::Incomplete`].
+pub async fn run(plans: &[Plan], options: &RunOptions) -> Result<Vec<Run>, Error> {
+    let plans: Vec<_> = plans.iter().map(|plan| &plan.0).collect();
+    reenact_runs::run(&plans, &options.0).await
+}
 
-    pub mod canary {
-        pub use crate::canary::*;
-    }
-
-    pub mod compare {
-        pub use crate::compare::*;
-    }
-
-    pub mod explore {
-        pub use crate::explore::*;
-    }
-
-    pub mod inspect {
-        pub use crate::inspect::*;
-    }
-
-    pub mod output {
-        pub use crate::output::{Draft, Kind, Output, check_folder};
-    }
-
-    pub mod rebuild {
-        pub use crate::rebuild::*;
-    }
-
-    pub mod retrieval {
-        pub use crate::retrieval::*;
-    }
-
-    pub mod schema {
-        pub use crate::schema::{canary, experiment, summary};
-    }
-
-    pub mod labels {
-        pub use crate::labels::{Marked, export, read_marks};
-    }
-
-    pub mod calibrate {
-        pub use crate::calibrate::{Conducted, Study, conduct, recorded};
-    }
-
-    pub mod cache {
-        pub use crate::cache_tools::{
-            Contents, Explanation, Pruned, Rebuilt, explain, prune, rebuild, stats,
-        };
-    }
+/// Makes in `out` the run that one process would have made, from the folder of each of its
+/// [shards](RunOptions::shard), in any order. They are only read.
+pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
+    reenact_runs::merge(shards, out).await
 }

@@ -1,13 +1,16 @@
 //! The types of `summary.json`.
 
 pub use reenact_analysis::{
-    ActionCounts, Against, Arm, Attribution, Basis, Calls, ChangeKind, Check, Contrast, Direction,
-    Effect, Ending, FactorEffect, Finding, Found, GradedBy, Grades, InstrumentSpec, Interaction,
-    JudgeIdentity, Labelled, LoggedChange, LoggedGroup, LoggedRecall, Measures, Metric, Noise,
-    Outcomes, Paired, Reproduction, Scale, Source, Stages, StandIn, Status, StratumEffect, Summary,
-    Sweep, SweepDose, Tape, Thresholds, Usage, Variance, Verdict,
-    comparison::{Comparison, Losers, Pairing, Shape, VanishedLine},
-    gates::{Gate, GateStatus, Stage},
-    retrieval::{Abstentions, ArmRetrieval, Citations, Queries, Retrieval},
-    slices::Slice,
+    Abstentions, Arm, ArmRetrieval, Attribution, Check, Comparison, Contrast, FactorEffect,
+    Finding, Gate, GateStatus, GradedBy, Grades, Interaction, JudgeIdentity, Labelled,
+    LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Reproduction, Retrieval, Slice,
+    Stage, Stages, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Usage, VanishedLine,
+    Variance,
 };
+pub use reenact_analysis::{Calls, Ending};
+pub use reenact_records::{
+    ActionCounts, Against, Basis, ChangeKind, Citations, Direction, Found, InstrumentSpec,
+    LoggedGroup, LoggedRecall, Measures, Pairing, Scale, Shape, Source, StandIn, Thresholds,
+    Verdict,
+};
+pub use reenact_stats::Effect;

@@ -12,7 +12,7 @@ use crate::classify::is_transient;
 use crate::http::{Http, Reach, Setback};
 use crate::retry::Retries;
 use crate::{
-    Cause, Detail, Endpoint, Failure, Gate, Halt, Outage, Patience, Scope, SetupError, Slot,
+    Cause, Detail, Endpoint, Failure, Gate, Halt, Outage, RetryPolicy, Scope, SetupError, Slot,
 };
 
 /// A request that is ready to send.
@@ -69,7 +69,7 @@ impl Client {
     pub fn new(
         endpoint: Endpoint,
         gate: Arc<Gate>,
-        patience: Patience,
+        patience: RetryPolicy,
     ) -> Result<Self, SetupError> {
         Ok(Self {
             http: Http::new(&endpoint, patience.timeout)?,

@@ -2,7 +2,7 @@
 //!
 //! - An [`Endpoint`] says where a provider is and holds its [`Credential`].
 //! - A [`Gate`] applies one provider's [`Limits`] to everything that calls it.
-//! - A [`Client`] sends a [`Call`] through the gate, retries within its [`Patience`], and gives
+//! - A [`Client`] sends a [`Call`] through the gate, retries within its [`RetryPolicy`], and gives
 //!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
 //! - A [`Halt`] stops the calls that are not yet paid for.
 //! - [`batch`] sends many calls at once through a provider's batch API.
@@ -37,4 +37,4 @@ pub use halt::Halt;
 pub use models::{KnownModel, PRICES_DATE, base_name, default_api, is_regional, known_model};
 pub use outage::Outage;
 pub use price::{Factors, LongContext, Price};
-pub use retry::Patience;
+pub use retry::RetryPolicy;

@@ -18,14 +18,14 @@ const FIRST_CONTACT_TIME: Duration = Duration::from_secs(3);
 
 /// How long one call is pursued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// The most tries after the first.
     pub retries: u32,
     /// The time allowed for each try, up to the reply's last byte.
     pub timeout: Duration,
 }
 
-impl Default for Patience {
+impl Default for RetryPolicy {
     fn default() -> Self {
         Self {
             retries: 7,

@@ -2,7 +2,7 @@
 
 /// What is asked of the cells. Factors are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Term {
+pub enum Term {
     Total,
     Factor(usize),
     Pair(usize, usize),
@@ -46,7 +46,7 @@ fn orders(items: usize) -> f64 {
 }
 
 /// One for each cell. They sum to 0.
-pub(super) struct Weights(Vec<f64>);
+pub struct Weights(Vec<f64>);
 
 impl Weights {
     pub fn apply(&self, scores: &[f64]) -> f64 {

@@ -3,18 +3,19 @@
 
 use std::collections::BTreeMap;
 
-use super::Attribution;
-use crate::Finding;
+use reenact_stats::ALPHA;
+
+use super::result::Attribution;
 use crate::measure::Instrument;
-use crate::stats::ALPHA;
+use crate::summary::Finding;
 
 /// What the least adjusted p on an instrument must be under: alpha, shared by the three families.
-pub(crate) const GATE: f64 = ALPHA / 3.0;
+pub const GATE: f64 = ALPHA / 3.0;
 
 const BY_CHANCE: &str = "among all that a crossed run tests, this could be chance";
 
 /// Takes back every `worse` and `better` on an instrument where no p passes the gate.
-pub(crate) fn apply(instruments: &mut [Instrument], splits: &mut BTreeMap<String, Attribution>) {
+pub fn apply(instruments: &mut [Instrument], splits: &mut BTreeMap<String, Attribution>) {
     for instrument in instruments {
         let Some(split) = splits.get_mut(&instrument.spec.name) else {
             continue;

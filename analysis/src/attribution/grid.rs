@@ -1,10 +1,12 @@
 //! One instrument's readings of every cell, lined up by event.
 
+use reenact_records::Source;
+use reenact_stats::{Sample, mean};
+
 use super::contrast::{Term, Weights};
-use crate::Source;
 use crate::measure::{Instrument, Measured, averages};
-use crate::stats::{Sample, mean};
-use crate::tally::{Series, Tally, Unit};
+use crate::tally::Tally;
+use crate::tally::series::{Series, Unit};
 
 /// A judge compares each cell with the empty one, which therefore ties with itself.
 const TIE: f64 = 0.5;
@@ -26,7 +28,7 @@ struct Values {
 }
 
 /// The figures of each term. `arms` has each cell's place in the study.
-pub(super) fn measure(
+pub fn measure(
     tally: &Tally,
     instrument: &Instrument,
     arms: &[usize],

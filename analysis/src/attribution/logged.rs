@@ -1,13 +1,14 @@
 //! The change in the log, and whether replay goes the same way. The two are on different scales,
 //! so only their directions are compared.
 
+use reenact_records::{LoggedRecall, Study, Verdict};
+use reenact_stats::{ALPHA, fisher, holm};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{LoggedChange, LoggedGroup, LoggedRecall, Reproduction};
-use crate::stats::{ALPHA, Rate, fisher, holm};
-use crate::{Finding, Study, Summary, Verdict};
+use super::result::{LoggedChange, Reproduction};
+use crate::summary::{Finding, Summary};
 
-pub(crate) fn compare(study: &Study, summary: &Summary) -> Option<LoggedChange> {
+pub fn compare(study: &Study, summary: &Summary) -> Option<LoggedChange> {
     let groups = study.attribution.as_ref()?.log.as_ref()?;
     let (before, after) = (&groups.baseline, &groups.candidate);
     let recalls = before.recall.zip(after.recall);
@@ -54,22 +55,11 @@ fn agreed(mut directions: impl Iterator<Item = Finding>) -> Option<Finding> {
 fn recall_test(one: LoggedRecall, other: LoggedRecall) -> Option<f64> {
     let freedom = one.n.min(other.n).checked_sub(1)?;
     let student = StudentsT::new(0.0, 1.0, freedom as f64).ok()?;
-    let variance = |LoggedRecall { n, mean, squares }| {
+    let variance = |LoggedRecall {
+                        n, mean, squares, ..
+                    }| {
         (squares + mean.powi(2) + (1.0 - mean).powi(2)) / (n as f64 * (n - 1) as f64)
     };
     let t = (one.mean - other.mean).abs() / (variance(one) + variance(other)).sqrt();
     Some((2.0 * student.sf(t)).min(1.0))
-}
-
-impl LoggedGroup {
-    pub(super) fn flags(&self) -> Rate {
-        Rate {
-            hits: self.flagged.min(self.rated),
-            total: self.rated,
-        }
-    }
-
-    pub(super) fn name(&self) -> String {
-        self.models.join(" or ")
-    }
 }

@@ -5,26 +5,25 @@
 //! `logged` sets the result beside the log, and `words` and `layout` present it.
 
 mod contrast;
-mod design;
 pub(crate) mod gate;
 mod grid;
-pub(crate) mod layout;
 pub(crate) mod logged;
-mod result;
+pub(crate) mod result;
 pub(crate) mod words;
 
 use std::collections::BTreeMap;
 
+use reenact_records::{AttributionDesign, ChangeKind, InstrumentSpec};
+
 use self::contrast::Term;
-use crate::findings::{self, Comparison, Decision};
-use crate::measure::{Instrument, Measured};
+use self::result::{Attribution, Contrast, FactorEffect, Interaction};
+use crate::findings::{self, Comparison, Decision, MIXED_JUDGES};
+use crate::measure::{self, Instrument, Measured};
+use crate::summary::{Check, Ending, Finding, Status};
 use crate::tally::Tally;
-use crate::{ChangeKind, Check, Ending, Finding, InstrumentSpec, Status};
-pub use design::*;
-pub use result::*;
 
 /// The attribution on each instrument that gives findings, if the study crosses variants.
-pub(crate) fn attribute(
+pub fn attribute(
     tally: &Tally,
     instruments: &[Instrument],
     checks: &[Check],
@@ -120,7 +119,7 @@ impl Crossing<'_> {
             let decision = match &withheld {
                 Some(reason) => Decision::because(Finding::Withheld, reason),
                 None if self.is_waiting() => Decision::default(),
-                None if mixed => Decision::because(Finding::Inconclusive, findings::MIXED_JUDGES),
+                None if mixed => Decision::because(Finding::Inconclusive, MIXED_JUDGES),
                 None => findings::weigh(&own, f1.as_ref(), margin, swayed),
             };
             let decision = match decision.finding {
@@ -173,7 +172,7 @@ fn contrast(measured: &Measured, p: Option<f64>, decision: Decision) -> Contrast
         reason: decision.reason,
         more_events: decision.more_events,
         effect_bounds: measured.extremes.map(|ends| ends.map(|end| end.mean)),
-        interval_bounds: measured.extremes.and_then(crate::measure::spanning),
+        interval_bounds: measured.extremes.and_then(measure::spanning),
     }
 }
 
@@ -184,14 +183,14 @@ impl Contrast {
             .filter(|finding| matches!(finding, Finding::Worse | Finding::Better))
     }
 
-    fn is_withheld(&self) -> bool {
+    pub fn is_withheld(&self) -> bool {
         self.finding == Some(Finding::Withheld)
     }
 }
 
 /// The instruments that have a finding, grades and recall first. One that had nothing to measure is left out
 /// if another had something.
-pub(crate) fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
+pub fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
     let all = all.iter().map(|(name, split)| (name.as_str(), split));
     let mut all: Vec<_> = all.filter(|it| it.1.total.finding.is_some()).collect();
     all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());

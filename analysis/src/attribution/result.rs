@@ -1,9 +1,10 @@
 //! What attribution adds to a summary.
 
+use reenact_records::LoggedGroup;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, LoggedGroup};
+use crate::summary::Finding;
 
 /// One instrument's change, split among the factors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,13 +1,14 @@
 //! What caused the change, and whether that accounts for the log, in a sentence each.
 
-use super::{
-    Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction, reported,
-};
-use crate::headline::instrument;
-use crate::phrase::{grouped, list, percent, signed};
-use crate::{Basis, Direction, Finding, Measures, Scale, Source, Summary, Verdict};
+use reenact_document::{grouped, list, percent, signed};
+use reenact_records::{Basis, Direction, Measures, Scale, Source, Verdict};
 
-pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+use super::reported;
+use super::result::{Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction};
+use crate::headline::instrument;
+use crate::summary::{Finding, Summary};
+
+pub fn sentences(summary: &Summary) -> Vec<String> {
     let splits = summary.attribution.as_ref().map(reported);
     let splits = splits.unwrap_or_default();
     let together = summary.full_combination();

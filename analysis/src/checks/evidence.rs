@@ -1,12 +1,13 @@
 //! Did a variant take the evidence away, and so measure something other than its change?
 
-use super::Remarks;
-use crate::phrase::{out_of, percent};
-use crate::stats::{exceeds, share};
-use crate::tally::ArmTally;
-use crate::{ArmDesign, ChangeKind, Thresholds};
+use reenact_document::{out_of, percent};
+use reenact_records::{ArmDesign, ChangeKind, Thresholds};
+use reenact_stats::{exceeds, share};
 
-pub(super) fn check(design: &ArmDesign, arm: &ArmTally, limits: &Thresholds) -> Remarks {
+use super::Remarks;
+use crate::tally::ArmTally;
+
+pub fn check(design: &ArmDesign, arm: &ArmTally, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();
     removed_facts(&mut remarks, design, arm, limits);
     let control = arm.control_tools.miss_share().unwrap_or(0.0);

@@ -1,15 +1,18 @@
 //! Does the control reproduce the log? If not, the replay is not of production.
 
+use reenact_document::{counted, out_of, reasons};
+use reenact_records::{CHANGED, FIDELITY, JudgeKind, Study};
+use reenact_stats::{Sample, exceeds, mean};
+
 use super::Remarks;
 use crate::measure::averages;
-use crate::phrase::{counted, out_of, reasons};
-use crate::stats::{Sample, exceeds, mean};
-use crate::tally::{ArmTally, Series, Tally, Totals, Unit};
-use crate::{JudgeKind, Study, score};
+use crate::tally::series::{Series, Unit};
+use crate::tally::totals::Totals;
+use crate::tally::{ArmTally, Tally};
 
 const FEW_EVENTS: u64 = 5;
 
-pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
+pub fn check(tally: &Tally, stopped: bool) -> Remarks {
     let mut remarks = Remarks::default();
     let absent = ArmTally::default();
     let control = tally.control().unwrap_or(&absent);
@@ -46,7 +49,7 @@ pub(super) fn check(tally: &Tally, stopped: bool) -> Remarks {
 /// A faithful replay may mend a flagged answer or repeat it, but only a faithful one repeats it.
 fn repeats_flagged_answers(tally: &Tally, control: &ArmTally) -> bool {
     let readings = control
-        .series(score::CHANGED)
+        .series(CHANGED)
         .into_iter()
         .flat_map(|it| &it.readings);
     mean(readings.map(|reading| 1.0 - reading.value))
@@ -58,7 +61,7 @@ fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
     let limits = &tally.study.thresholds;
     let readings = control
         .scores
-        .get(score::FIDELITY)
+        .get(FIDELITY)
         .map_or(&[][..], |series| &series.readings);
     let Some(recall) = mean(averages(
         &tally.units,
@@ -208,10 +211,7 @@ fn failures(totals: &Totals) -> String {
 
 fn why_nothing(tally: &Tally, control: &ArmTally) -> String {
     let totals = &control.totals;
-    let unscored = control
-        .scores
-        .get(score::FIDELITY)
-        .map(|series| &series.unscored);
+    let unscored = control.scores.get(FIDELITY).map(|series| &series.unscored);
     if totals.outcomes.failed > totals.answered() {
         return format!("{}. Fix the cause and run again.", failures(totals));
     }

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Remarks;
+use reenact_document::{counted, list, out_of, percent, reasons};
+use reenact_judges::SmallError;
+use reenact_records::{JudgeDesign, JudgeKind, Thresholds};
+use reenact_stats::{exceeds, share};
+
+use super::{JUDGE, Remarks};
 use crate::identity::are_mixed;
-use crate::phrase::{counted, list, out_of, percent, reasons};
-use crate::stats::{exceeds, share};
-use crate::tally::{JudgeRecord, Judgements};
-use crate::{JudgeDesign, JudgeKind, SmallError, Thresholds};
+use crate::tally::judged::{JudgeRecord, Judgements};
 
 const REBASELINE: &str =
     "Re-baseline: pin a dated model id and run again, which scores the cached answers anew.";
 
-pub(super) fn probe(
+pub fn probe(
     design: &JudgeDesign,
     record: &JudgeRecord,
     limits: &Thresholds,
@@ -28,7 +30,7 @@ pub(super) fn probe(
             };
             // One model may be several judges.
             let who = match design.name.as_str() {
-                name if name == super::JUDGE || name == design.model => design.model.clone(),
+                name if name == JUDGE || name == design.model => design.model.clone(),
                 name => format!("{name} ({})", design.model),
             };
             let figure = format!(
@@ -147,7 +149,7 @@ fn cause(record: &JudgeRecord, unscored: u64) -> String {
 }
 
 /// A difference between two snapshots' scores is no effect of the variant.
-pub(super) fn identity(judgements: &Judgements, control: &str) -> Remarks {
+pub fn identity(judgements: &Judgements, control: &str) -> Remarks {
     let mut remarks = Remarks::default();
     if judgements.mixed > 0 {
         remarks.warn(format!(
@@ -160,11 +162,7 @@ pub(super) fn identity(judgements: &Judgements, control: &str) -> Remarks {
 }
 
 /// Half of a panel is enough to pull its median towards 0.5.
-pub(super) fn panel_position(
-    panel: &[usize],
-    all: &[Arc<Judgements>],
-    limits: &Thresholds,
-) -> Remarks {
+pub fn panel_position(panel: &[usize], all: &[Arc<Judgements>], limits: &Thresholds) -> Remarks {
     let opposed = panel
         .iter()
         .filter_map(|&at| share(all[at].opposed, all[at].series.scored));
@@ -182,7 +180,7 @@ pub(super) fn panel_position(
     remarks
 }
 
-pub(super) fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks {
+pub fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();
     let pairs = judgements.series.scored;
     let Some(opposed) = share(judgements.opposed, pairs) else {

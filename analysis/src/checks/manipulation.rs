@@ -1,11 +1,12 @@
 //! Did the change that an arm declares really reach the model?
 
+use reenact_document::{counted, grouped, list, out_of, percent};
+use reenact_records::{ArmDesign, ChangeKind, Study, Thresholds, same_model};
+use reenact_stats::{exceeds, share};
+
 use super::Remarks;
-use super::model_name::same_model;
-use crate::phrase::{counted, grouped, list, out_of, percent};
-use crate::stats::{exceeds, share};
-use crate::tally::{ArmTally, Drift, Padding, ToolUse, Totals};
-use crate::{ArmDesign, ChangeKind, Study, Thresholds};
+use crate::tally::ArmTally;
+use crate::tally::totals::{Drift, Padding, ToolUse, Totals};
 
 /// Why a trial is unscored, if its server counted far fewer tokens than were sent.
 pub const PROMPT_CUT: &str = "the server cut the prompt; raise its context size";
@@ -15,7 +16,7 @@ const SAME_TOOL_USE: f64 = 0.05;
 /// Past this share of pairs, an effect may be the snapshot's and not the variant's.
 const MOST_DRIFT: f64 = 0.25;
 
-pub(super) fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
+pub fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
     let mut remarks = Remarks::default();
     let (cut, trials) = (
         arm.totals.outcomes.failures.get(PROMPT_CUT),

@@ -1,11 +1,13 @@
 //! Were enough trials scored? Those that fail are often the ones that would have scored worst.
 
-use super::Remarks;
-use crate::phrase::{out_of, percent, reasons};
-use crate::stats::{exceeds, share};
-use crate::{Metric, Thresholds};
+use reenact_document::{out_of, percent, reasons};
+use reenact_records::Thresholds;
+use reenact_stats::{exceeds, share};
 
-pub(super) fn check(metric: &Metric, limits: &Thresholds) -> Remarks {
+use super::Remarks;
+use crate::summary::Metric;
+
+pub fn check(metric: &Metric, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();
     let trials = metric.scored + metric.unscored;
     let Some(unscored) = share(metric.unscored, trials) else {

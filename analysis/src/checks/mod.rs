@@ -5,20 +5,21 @@ mod fidelity;
 mod judge;
 pub(crate) mod manipulation;
 mod missing;
-pub(crate) mod model_name;
 mod pairing;
 
-use crate::measure::Instrument;
-use crate::tally::Tally;
-use crate::{Check, Ending, Source, Status, score};
+use reenact_records::{PANEL, Source};
 
-pub(crate) const JUDGE: &str = "judge";
-pub(crate) const MISSING: &str = "missing";
-pub(crate) const POSITION: &str = "position";
+use crate::measure::Instrument;
+use crate::summary::{Check, Ending, Status};
+use crate::tally::Tally;
+
+pub const JUDGE: &str = "judge";
+pub const MISSING: &str = "missing";
+pub const POSITION: &str = "position";
 
 /// What a check has to say: a figure, then whatever is amiss.
 #[derive(Debug, Default)]
-struct Remarks(Vec<(Status, String)>);
+pub struct Remarks(Vec<(Status, String)>);
 
 impl Remarks {
     fn pass(&mut self, text: impl Into<String>) {
@@ -52,7 +53,7 @@ impl Remarks {
     }
 }
 
-pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Check> {
+pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Check> {
     let study = &tally.study;
     let limits = &study.thresholds;
     let stopped = matches!(ending, Ending::Stopped(_));
@@ -82,7 +83,7 @@ pub(crate) fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) ->
             ));
         }
         let remarks = judge::panel_position(&tally.panel, &arm.judges, limits);
-        checks.push(remarks.into_check(POSITION, name, Some(score::PANEL)));
+        checks.push(remarks.into_check(POSITION, name, Some(PANEL)));
         if study.comparison.is_none() {
             if study.is_variant(design) {
                 checks

@@ -1,12 +1,12 @@
 //! Are two logs about the same questions? Those that a pipeline never answered may be its worst.
 
-use super::Remarks;
-use crate::Thresholds;
-use crate::comparison::Pairing;
-use crate::phrase::{counted, grouped, out_of, percent};
-use crate::stats::{exceeds, share};
+use reenact_document::{counted, grouped, out_of, percent};
+use reenact_records::{Pairing, Thresholds};
+use reenact_stats::{exceeds, share};
 
-pub(super) fn check(pairing: &Pairing, limits: &Thresholds) -> Remarks {
+use super::Remarks;
+
+pub fn check(pairing: &Pairing, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();
     let unpaired = pairing.only_baseline + pairing.other_question;
     let events = pairing.pairs + unpaired;

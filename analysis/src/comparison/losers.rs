@@ -1,10 +1,12 @@
 //! The prompt lines that vanished where the candidate lost most.
 
-use super::{Losers, Shape, VanishedLine};
+use reenact_records::Shape;
+use reenact_stats::share;
+
+use super::result::{Losers, VanishedLine};
 use crate::measure::Instrument;
-use crate::stats::share;
+use crate::summary::{Finding, Summary};
 use crate::tally::Tally;
-use crate::{Finding, Summary};
 
 /// The candidate's place among the arms.
 const CANDIDATE: usize = 1;
@@ -12,7 +14,7 @@ const CANDIDATE: usize = 1;
 const FEWEST_RANKED: usize = 10;
 const MOST_LISTED: usize = 10;
 
-pub(super) fn find(
+pub fn find(
     tally: &Tally,
     instruments: &[Instrument],
     summary: &Summary,

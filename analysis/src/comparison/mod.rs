@@ -2,30 +2,24 @@
 //!
 //! The effects and findings are those of any run, with the baseline as the control.
 
-mod layout;
 mod losers;
-mod result;
+pub(crate) mod result;
 pub(crate) mod words;
 
-pub(crate) use layout::layout;
-pub use result::*;
+use reenact_records::{ComparedRow, Conflict, RECALL, Reference, Score, TrialRow};
+use reenact_stats::{exceeds, mean, share};
 
+use self::result::Comparison;
 use crate::measure::{Instrument, averages};
-use crate::stats::{exceeds, mean, share};
+use crate::summary::{Finding, Summary};
 use crate::tally::Tally;
-use crate::{Finding, Score, Summary, TrialRow, score};
-
-/// The name of the arm that a comparison measures from.
-pub const BASELINE: &str = "baseline";
-/// The name of the arm that it measures.
-pub const CANDIDATE: &str = "candidate";
 
 /// A lean of more standard deviations than this is not put down to chance.
 const MOST_CHANCE_LEAN: f64 = 3.0;
 
 /// The candidate's rows, folded.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct ComparisonTally {
+pub struct ComparisonTally {
     /// By event, for those that lost any line.
     losses: Vec<(usize, ComparedRow)>,
     agreements: Vec<(usize, f64)>,
@@ -44,12 +38,9 @@ impl ComparisonTally {
             let Some(compared) = &row.compared else {
                 continue;
             };
-            let is_pooled = row.reference != crate::Reference::Expected;
+            let is_pooled = row.reference != Reference::Expected;
             self.without_expected += u64::from(is_pooled && row.answer_chars.is_some());
-            self.with_recall += u64::from(matches!(
-                row.scores.get(score::RECALL),
-                Some(Score::Value(_))
-            ));
+            self.with_recall += u64::from(matches!(row.scores.get(RECALL), Some(Score::Value(_))));
             if is_pooled && rows.iter().all(|it| it.facts.removed > 0) {
                 self.swapped += 1;
                 self.other_evidence += 1;
@@ -73,12 +64,12 @@ fn is_over_margin(tally: &Tally, events: u64) -> bool {
 }
 
 /// Whether so many answers state rival facts that recall cannot clear the candidate.
-pub(crate) fn has_swapped_facts(tally: &Tally) -> bool {
+pub fn has_swapped_facts(tally: &Tally) -> bool {
     is_over_margin(tally, tally.comparison.swapped)
 }
 
 /// Why recall cannot clear the candidate, unless a redraw of one pipeline would look the same.
-pub(crate) fn swapped_beyond_noise(tally: &Tally) -> Option<String> {
+pub fn swapped_beyond_noise(tally: &Tally) -> Option<String> {
     let own = &tally.comparison;
     let [earlier, later] = own.leans;
     let spread = ((earlier + later) as f64).sqrt();
@@ -91,14 +82,12 @@ pub(crate) fn swapped_beyond_noise(tally: &Tally) -> Option<String> {
 
 /// Answers that state rival facts tie on pooled facts, whichever of them is right. A loss
 /// still stands, since the evidence that it comes from was lost.
-pub(crate) fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument]) {
+pub fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument]) {
     let own = &tally.comparison;
     if !has_swapped_facts(tally) {
         return;
     }
-    let recall = instruments
-        .iter_mut()
-        .filter(|it| it.name() == score::RECALL);
+    let recall = instruments.iter_mut().filter(|it| it.name() == RECALL);
     for metric in recall.flat_map(|it| &mut it.arms).map(|it| &mut it.metric) {
         if !matches!(
             metric.finding,
@@ -113,7 +102,7 @@ pub(crate) fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument])
 }
 
 /// `None` for a replay.
-pub(crate) fn conclude(
+pub fn conclude(
     tally: &Tally,
     instruments: &[Instrument],
     summary: &Summary,

@@ -1,12 +1,13 @@
 //! A comparison's own sentences and notes.
 
-use super::Comparison;
-use crate::phrase::{counted, out_of, percent};
-use crate::stats::share;
-use crate::{Finding, Summary};
+use reenact_document::{counted, out_of, percent};
+use reenact_stats::share;
+
+use super::result::Comparison;
+use crate::summary::{Finding, Summary};
 
 /// What follows the findings in the headline.
-pub(crate) fn sentences(summary: &Summary) -> Vec<String> {
+pub fn sentences(summary: &Summary) -> Vec<String> {
     let Some(comparison) = &summary.comparison else {
         return Vec::new();
     };
@@ -48,7 +49,7 @@ fn unpaired(comparison: &Comparison) -> Option<String> {
     (events > 0).then(|| format!("{} could not be paired.", counted(events, "event")))
 }
 
-pub(super) fn swapped(events: u64, scored: u64) -> String {
+pub fn swapped(events: u64, scored: u64) -> String {
     format!(
         "in {} events the two answers state different facts, each with evidence for it, and only \
          an `expected` text can say which is right",
@@ -56,7 +57,7 @@ pub(super) fn swapped(events: u64, scored: u64) -> String {
     )
 }
 
-pub(crate) fn notes(summary: &Summary) -> Vec<String> {
+pub fn notes(summary: &Summary) -> Vec<String> {
     let Some(comparison) = &summary.comparison else {
         return Vec::new();
     };

@@ -1,8 +1,13 @@
 //! The rules that one event is enough to break.
 
-use super::{BreachKind, Case, Decision, Failure, GateDesign, MOST_EVENTS, Rule, Stage};
-use crate::phrase::{counted, grouped, list, out_of};
-use crate::{JudgeDesign, JudgeKind, Outcome, Score, Study, TrialRow, score};
+use reenact_document::{counted, grouped, list, out_of};
+use reenact_records::{
+    BreachKind, GROUNDING, GateDesign, JudgeDesign, JudgeKind, Outcome, Rule, Score, Study,
+    TrialRow,
+};
+
+use super::result::Stage;
+use super::{Case, Decision, Failure, MOST_EVENTS};
 
 /// A grade of 4 out of 5.
 const PASSING_GRADE: f64 = 0.75;
@@ -10,7 +15,7 @@ const TIE: f64 = 0.5;
 
 /// One arm's events under one rule.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
+pub struct Record {
     kept: u64,
     inapplicable: u64,
     unchecked: Events,
@@ -38,12 +43,7 @@ impl Events {
 }
 
 /// `records` are in the order of the study's arms. An event counts as the worst of its repeats.
-pub(super) fn add_event(
-    study: &Study,
-    gate: &GateDesign,
-    rows: &[TrialRow],
-    records: &mut [Record],
-) {
+pub fn add_event(study: &Study, gate: &GateDesign, rows: &[TrialRow], records: &mut [Record]) {
     let mut before = None;
     for (at, (arm, record)) in study.arms.iter().zip(records).enumerate() {
         let own = || rows.iter().filter(|row| row.arm == arm.name);
@@ -90,7 +90,7 @@ fn support_judges(study: &Study) -> Vec<&str> {
 fn support(study: &Study, row: &TrialRow) -> Option<BreachKind> {
     let mut names = support_judges(study);
     if names.is_empty() {
-        names.push(score::GROUNDING);
+        names.push(GROUNDING);
     }
     let readings = names.into_iter().map(|name| match row.scores.get(name) {
         Some(Score::Value(share)) => (*share < 1.0).then_some(BreachKind::Broken),
@@ -116,7 +116,7 @@ fn passes(judge: &JudgeDesign, row: &TrialRow) -> bool {
     }
 }
 
-pub(super) fn decide(case: &Case, arm: usize, gate: usize) -> Decision {
+pub fn decide(case: &Case, arm: usize, gate: usize) -> Decision {
     let (study, none) = (&case.tally.study, Record::default());
     let rule = &study.gates[gate].rule;
     let record = (case.tally.gates.rules.get(gate)).map_or(&none, |by_arm| &by_arm[arm]);

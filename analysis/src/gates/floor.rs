@@ -1,13 +1,13 @@
 //! A floor is about the traffic that the events stand for, so a mean must be under it by more than
 //! noise.
 
+use reenact_document::counted;
+use reenact_stats::{Sample, exceeds, mean};
 use statrs::function::beta::checked_beta_reg;
 
 use super::{Case, Decision, Failure};
 use crate::measure::averages;
-use crate::phrase::counted;
-use crate::stats::{Sample, exceeds, mean};
-use crate::tally::Series;
+use crate::tally::series::Series;
 
 /// Two-sided, against a true mean of `min`.
 fn p_of(scores: &[f64], min: f64) -> Option<f64> {
@@ -49,12 +49,12 @@ fn unpaired(case: &Case) -> u64 {
     (case.summary.comparison.as_ref()).map_or(0, |it| it.pairing.only_candidate)
 }
 
-pub(super) fn p(case: &Case, arm: usize, metric: &str, min: f64) -> Option<f64> {
+pub fn p(case: &Case, arm: usize, metric: &str, min: f64) -> Option<f64> {
     let series = case.instrument(metric)?.series(case.tally, arm)?;
     p_of(&scores(case, series), min)
 }
 
-pub(super) fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64) -> Decision {
+pub fn decide(case: &Case, arm: usize, metric: &str, min: f64, level: f64) -> Decision {
     if let Some(reason) = case.withheld(arm, metric) {
         return Decision::Undecided(format!("The scores on {metric} are withheld: {reason}."));
     }

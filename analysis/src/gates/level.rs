@@ -5,19 +5,21 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, Rule, floor, worse};
+use reenact_records::Rule;
+use reenact_stats::{ALPHA, Sample, holm_level};
+
+use super::{Case, floor, worse};
 use crate::measure::Measured;
-use crate::stats::{ALPHA, Sample, holm_level};
 
 /// Whether losing everything in `n` conversations would be significant.
-pub(crate) fn could_show_a_loss(n: u64, level: f64) -> bool {
+pub fn could_show_a_loss(n: u64, level: f64) -> bool {
     // The test only grows stronger with n, and no level needs this many.
     let total_loss = Sample::of(&vec![-1.0; n.min(1000) as usize], 1.0);
     total_loss.and_then(|it| it.p()).is_some_and(|p| p < level)
 }
 
 /// The level for the gates on whole arms. An effect that two gates watch is one test.
-pub(super) fn overall(case: &Case) -> f64 {
+pub fn overall(case: &Case) -> f64 {
     let mut family = Vec::new();
     for arm in case.arms() {
         let mut seen = BTreeSet::new();
@@ -40,12 +42,12 @@ pub(super) fn overall(case: &Case) -> f64 {
 
 impl Measured {
     /// Whether it is a loss at this level, whatever the unscored trials would have scored.
-    pub(crate) fn is_a_loss(&self, level: f64) -> bool {
+    pub fn is_a_loss(&self, level: f64) -> bool {
         self.always(|sample| self.shows_a_loss(sample, level))
     }
 
     /// Whether that depends on what they would have scored.
-    pub(crate) fn may_be_a_loss(&self, level: f64) -> bool {
+    pub fn may_be_a_loss(&self, level: f64) -> bool {
         let mut samples = self.extremes.into_iter().flatten().chain(self.sample);
         samples.any(|sample| self.shows_a_loss(sample, level)) && !self.is_a_loss(level)
     }

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{Case, Failure, MOST_EVENTS, Stage};
-use crate::stats::{exceeds, mean};
-use crate::{Source, Study, TrialRow};
+use reenact_records::{Source, Study, TrialRow};
+use reenact_stats::{exceeds, mean};
+
+use super::result::Stage;
+use super::{Case, Failure, MOST_EVENTS};
 
 /// What is kept of each event, in the order added.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Ledger {
+pub struct Ledger {
     ids: Vec<Box<str>>,
     /// For each event and then each arm: missed facts that it lost on the way to the model, less
     /// those that it was shown.
@@ -35,14 +37,14 @@ impl Ledger {
 }
 
 /// The events that lost on one instrument, each with its loss.
-pub(super) struct Losses {
+pub struct Losses {
     events: Vec<(usize, f64)>,
     stage: Stage,
 }
 
 impl Case<'_> {
     /// The events, of those that `is_member` takes, on which an arm lost to the first.
-    pub(super) fn paired_losses(
+    pub fn paired_losses(
         &self,
         arm: usize,
         name: &str,
@@ -62,7 +64,7 @@ impl Case<'_> {
     }
 
     /// `changes` are against the first arm if `is_paired`, and else against a floor.
-    pub(super) fn losses(
+    pub fn losses(
         &self,
         arm: usize,
         metric: &str,
@@ -86,7 +88,7 @@ impl Case<'_> {
 
 impl Failure {
     /// Its stage is the earliest of theirs, and its events are the biggest losers.
-    pub(super) fn of_losses(case: &Case, message: String, losses: Vec<Losses>) -> Self {
+    pub fn of_losses(case: &Case, message: String, losses: Vec<Losses>) -> Self {
         let stage = losses.iter().map(|it| it.stage).min();
         let mut events: Vec<_> = losses.into_iter().flat_map(|it| it.events).collect();
         events.sort_by(|a, b| a.1.total_cmp(&b.1));

@@ -4,40 +4,40 @@
 //! the verdict. `worse` and `floor` hold the gates on one instrument, which share the level that
 //! `level` sets. `losses` finds the events behind a failure.
 
-mod critical;
-mod design;
+pub(crate) mod critical;
 mod floor;
-mod layout;
-mod level;
+pub(crate) mod level;
 mod losses;
-mod result;
+pub(crate) mod result;
 mod verdict;
 mod worse;
 
-pub use critical::broken_by;
-pub use design::{Breach, BreachKind, GateDesign, Rule};
-pub(crate) use layout::layout;
-pub(crate) use level::could_show_a_loss;
-pub use result::{Gate, GateStatus, Stage};
+use reenact_document::{counted, gather, list};
+use reenact_records::{GateDesign, Rule, Study, TrialRow};
 
+use self::critical::Record;
+use self::losses::Ledger;
+use self::result::{Gate, GateStatus, Stage};
+use crate::findings;
 use crate::measure::Instrument;
-use crate::slices::SliceRuling;
-use crate::verdict::Ruling;
-use crate::{Study, Summary, Tally, TrialRow};
+use crate::slices::verdicts::SliceRuling;
+use crate::summary::Summary;
+use crate::tally::Tally;
+use crate::verdict::rules::Ruling;
 
 /// A gate names no more events than this.
 const MOST_EVENTS: usize = 20;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct GateTally {
+pub struct GateTally {
     /// By gate, then by arm.
-    rules: Vec<Vec<critical::Record>>,
-    losses: losses::Ledger,
+    rules: Vec<Vec<Record>>,
+    losses: Ledger,
 }
 
 impl GateTally {
     pub fn add_event(&mut self, study: &Study, _event: usize, rows: &[TrialRow]) {
-        let by_arm = || vec![critical::Record::default(); study.arms.len()];
+        let by_arm = || vec![Record::default(); study.arms.len()];
         self.rules.resize_with(study.gates.len(), by_arm);
         for (gate, records) in study.gates.iter().zip(&mut self.rules) {
             if gate.rule.is_critical() {
@@ -51,7 +51,7 @@ impl GateTally {
 }
 
 /// What is known when the gates are decided.
-struct Case<'a> {
+pub struct Case<'a> {
     tally: &'a Tally,
     instruments: &'a [Instrument],
     summary: &'a Summary,
@@ -61,13 +61,13 @@ struct Case<'a> {
 }
 
 /// How a gate came out for one arm.
-enum Decision {
+pub enum Decision {
     Passed(String),
     Undecided(String),
     Failed(Failure),
 }
 
-struct Failure {
+pub struct Failure {
     message: String,
     stage: Stage,
     count: u64,
@@ -76,7 +76,7 @@ struct Failure {
 }
 
 /// Fills in the summary's gates, and adds what they decided to its headline.
-pub(crate) fn conclude(
+pub fn conclude(
     tally: &Tally,
     instruments: &[Instrument],
     rulings: &[Option<Ruling>],
@@ -106,7 +106,7 @@ pub(crate) fn conclude(
         }
     }
     summary.gates = gates;
-    summary.headline = layout::headline(summary);
+    summary.headline = headline(summary);
 }
 
 impl Case<'_> {
@@ -122,7 +122,7 @@ impl Case<'_> {
     /// Why this arm's scores on this instrument are not a result, if they are not.
     fn withheld(&self, arm: usize, instrument: &str) -> Option<String> {
         let Summary { checks, ending, .. } = self.summary;
-        crate::findings::withheld(checks, &self.summary.arms[arm].name, instrument, ending)
+        findings::withheld(checks, &self.summary.arms[arm].name, instrument, ending)
     }
 
     fn gate(&self, design: &GateDesign, arm: usize, decision: Decision) -> Gate {
@@ -154,4 +154,30 @@ impl Case<'_> {
             },
         }
     }
+}
+
+/// The summary's headline, with what the gates decided.
+pub fn headline(summary: &Summary) -> String {
+    let findings = &summary.headline;
+    // A run that stopped says so first, and holds nothing until it goes on.
+    let has_failed = |gate: &Gate| gate.status == GateStatus::Failed;
+    if summary.gates.is_empty() || !(summary.complete || summary.gates.iter().any(has_failed)) {
+        return findings.clone();
+    }
+    if !summary.is_held() {
+        return format!("{findings} Every gate passed.");
+    }
+    let with = |status, verb: &str| {
+        let gates = summary.gates.iter().filter(|gate| gate.status == status);
+        let names = gather(gates.map(|gate| (gate.name.as_str(), ())));
+        let names: Vec<&str> = names.into_iter().map(|named| named.0).collect();
+        let count = counted(names.len() as u64, "gate");
+        (!names.is_empty()).then(|| format!("{count} {verb} ({})", names.join("; ")))
+    };
+    let causes = [
+        with(GateStatus::Failed, "failed"),
+        with(GateStatus::Undecided, "could not be decided"),
+    ];
+    let causes: Vec<String> = causes.into_iter().flatten().collect();
+    format!("{findings} The release is held: {}.", list(&causes))
 }

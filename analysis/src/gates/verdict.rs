@@ -1,13 +1,15 @@
 //! The gate that follows the verdict, overall and in each slice.
 
+use reenact_document::list;
+use reenact_records::{Basis, Verdict};
+
 use super::worse::at_most;
 use super::{Case, Decision, Failure};
-use crate::phrase::list;
-use crate::slices::SliceRuling;
-use crate::verdict::{Doubt, words};
-use crate::{Basis, Verdict};
+use crate::slices::verdicts::SliceRuling;
+use crate::verdict::rules::Doubt;
+use crate::verdict::words::{self, WHAT_WOULD_TELL};
 
-pub(super) fn decide(case: &Case, at: usize) -> Decision {
+pub fn decide(case: &Case, at: usize) -> Decision {
     let (summary, arm) = (case.summary, &case.summary.arms[at]);
     let Some((ruling, said)) = case.rulings[at]
         .as_ref()
@@ -63,7 +65,7 @@ pub(super) fn decide(case: &Case, at: usize) -> Decision {
     };
     if !is_tested {
         let advice = (ruling.basis == Basis::Likeness && ruling.verdict != Verdict::Withheld)
-            .then_some(words::WHAT_WOULD_TELL);
+            .then_some(WHAT_WOULD_TELL);
         return Decision::Undecided(
             [said.as_str()]
                 .into_iter()
@@ -72,7 +74,7 @@ pub(super) fn decide(case: &Case, at: usize) -> Decision {
                 .join(" "),
         );
     } else if !differing.is_empty() {
-        let (differing, advice) = (list(&differing), words::WHAT_WOULD_TELL);
+        let (differing, advice) = (list(&differing), WHAT_WOULD_TELL);
         return Decision::Undecided(format!("Its answers differ with {differing}. {advice}"));
     } else if !open.is_empty() {
         return Decision::Undecided(format!(

@@ -1,25 +1,29 @@
 //! The gate on one instrument's finding of `worse`, overall or in a slice.
 
-use super::{Case, Decision, Failure, could_show_a_loss};
+use reenact_document::{effect, list, signed};
+use reenact_records::{Direction, Source};
+
+use super::level::could_show_a_loss;
+use super::{Case, Decision, Failure};
+use crate::comparison;
 use crate::findings::{MIXED_JUDGES, has_mixed_judges};
 use crate::measure::{Instrument, Measured};
-use crate::phrase::{list, signed};
-use crate::report::cell::effect;
-use crate::slices::{MAY_BE_LOST, Slice};
-use crate::{Direction, Finding, Source, comparison};
+use crate::slices::result::Slice;
+use crate::slices::weigh::MAY_BE_LOST;
+use crate::summary::Finding;
 
 /// A message spells out no more places than this.
 const MOST_PLACES: usize = 5;
 
 /// The instrument that a gate names, if it had something to measure.
-pub(super) fn watched<'a>(case: &'a Case, arm: usize, metric: &str) -> Option<&'a Instrument> {
+pub fn watched<'a>(case: &'a Case, arm: usize, metric: &str) -> Option<&'a Instrument> {
     case.instrument(metric).filter(|instrument| {
         let own = &instrument.arms[arm].metric;
         own.finding.is_some() && own.scored + own.unscored > 0
     })
 }
 
-pub(super) fn decide(case: &Case, arm: usize, metric: &str, level: f64) -> Decision {
+pub fn decide(case: &Case, arm: usize, metric: &str, level: f64) -> Decision {
     let Some(instrument) = watched(case, arm, metric) else {
         return Decision::Undecided(format!("No event has a score on {metric} in both arms."));
     };
@@ -173,7 +177,7 @@ fn untested_label(case: &Case, slices: &[&Slice]) -> Option<String> {
     ))
 }
 
-pub(super) fn at_most(mut places: Vec<String>) -> Vec<String> {
+pub fn at_most(mut places: Vec<String>) -> Vec<String> {
     if places.len() > MOST_PLACES {
         let rest = places.split_off(MOST_PLACES).len();
         places.push(format!("{rest} more"));

@@ -4,8 +4,9 @@
 //! the total alone and never falls as the total grows. So one walk along that boundary sums the
 //! whole region, in steps of the order of √n.
 
+use reenact_stats::first_above;
+
 use super::MOST_EVENTS;
-use crate::stats::first_above;
 
 /// Counts less likely than this share of the likeliest are left out.
 const NEGLIGIBLE: f64 = 1e-18;
@@ -161,7 +162,7 @@ fn both_sides(n: u64, rates: [f64; 2], alpha: f64) -> Power {
 }
 
 /// The chance that p is under `alpha`, with `n` events an arm.
-pub(super) fn power(n: u64, rates: [f64; 2], alpha: f64) -> f64 {
+pub fn power(n: u64, rates: [f64; 2], alpha: f64) -> f64 {
     both_sides(n, rates, alpha).exact
 }
 
@@ -169,7 +170,7 @@ pub(super) fn power(n: u64, rates: [f64; 2], alpha: f64) -> f64 {
 ///
 /// Power is not monotone in n, so it cannot be bisected. That of the randomised test is, and is
 /// never lower: no n below its answer can be enough, and each from there on is tried.
-pub(super) fn fewest(rates: [f64; 2], alpha: f64, wanted: f64) -> Option<u64> {
+pub fn fewest(rates: [f64; 2], alpha: f64, wanted: f64) -> Option<u64> {
     let might_do = |n| n > MOST_EVENTS || both_sides(n, rates, alpha).randomised > wanted - 1e-9;
     (first_above(0, might_do)?..=MOST_EVENTS).find(|&n| power(n, rates, alpha) >= wanted)
 }

@@ -1,26 +1,23 @@
 //! How many events it takes to know.
 //!
-//! [`rates`] sizes a comparison of two flag rates, by `fisher`'s exact enumeration. [`replay`] sizes
+//! `rates` sizes a comparison of two flag rates, by `fisher`'s exact enumeration. `replay` sizes
 //! an experiment from an earlier run's summary, by the `paired` guarded t test.
 
 mod fisher;
-mod layout;
 pub(crate) mod paired;
-mod rates;
-mod replay;
+pub(crate) mod rates;
+pub(crate) mod replay;
 
-pub use rates::{Canary, Given, RatePlan, RateQuestion, rates};
-pub use replay::{Design, Need, ReplayPlan, replay};
+use reenact_document::grouped;
+use reenact_stats::ALPHA;
 
 use crate::attribution::gate::GATE;
-use crate::phrase::grouped;
-use crate::stats::ALPHA;
 
 /// The power that is aimed for unless another is asked for.
 pub const USUAL_POWER: f64 = 0.8;
 
 /// The level that a variant must reach when it alone has an effect: Holm's worst case.
-pub(crate) fn strictest_alpha(variants: usize, is_crossed: bool) -> f64 {
+pub fn strictest_alpha(variants: usize, is_crossed: bool) -> f64 {
     (if is_crossed { GATE } else { ALPHA }) / variants.max(1) as f64
 }
 

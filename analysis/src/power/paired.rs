@@ -1,12 +1,11 @@
 //! The power of the guarded t test, for paired differences that are about normal.
 
+use reenact_stats::{first_above, t_beyond};
 use statrs::distribution::{ContinuousCDF, Normal};
-
-use crate::stats::{first_above, t_beyond};
 
 /// A test of differences within ±`range`, one a conversation.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct PairedTest {
+pub struct PairedTest {
     pub variance: f64,
     pub range: f64,
     pub alpha: f64,

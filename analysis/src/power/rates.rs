@@ -60,7 +60,7 @@ pub struct Canary {
 }
 
 /// The power of a size, or the fewest events with a power.
-pub fn rates(question: &RateQuestion) -> Result<RatePlan, Error> {
+pub fn plan_rates(question: &RateQuestion) -> Result<RatePlan, Error> {
     question.validate()?;
     let RateQuestion { rates, alpha, .. } = *question;
     let (n, wanted_power) = match question.given {

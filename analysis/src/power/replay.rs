@@ -1,10 +1,13 @@
 //! The events, repeats and dollars that a replay needs, from an earlier run's summary.
 
+use reenact_document::{counted, gather, grouped, list};
+use reenact_records::ChangeKind;
 use serde::Serialize;
 
-use super::{Error, paired::PairedTest, require, require_power, strictest_alpha};
-use crate::phrase::{counted, gather, grouped, list};
-use crate::{Arm, ChangeKind, Ending, Metric, Summary, Variance};
+use super::paired::PairedTest;
+use super::{Error, require, require_power, strictest_alpha};
+use crate::noise::Variance;
+use crate::summary::{Arm, Ending, Metric, Summary};
 
 /// The numbers of repeats that are priced, if the run shows what a repeat is worth.
 const REPEATS: [u32; 4] = [1, 2, 3, 5];
@@ -53,7 +56,7 @@ pub struct ReplayPlan {
     pub valid: bool,
     /// Whether it compared two logs, and replayed nothing.
     #[serde(skip)]
-    pub(super) is_comparison: bool,
+    pub is_comparison: bool,
     /// For each number of repeats, the design that is enough for all.
     pub alternatives: Vec<Design>,
     /// Each variant and instrument alone.
@@ -82,7 +85,7 @@ struct Sizer<'a> {
 }
 
 /// Sizes a run like this one, so that each variant's `effect` would be found with this `power`.
-pub fn replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, Error> {
+pub fn plan_replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayPlan, Error> {
     let holds = (0.001..=1.0).contains(&effect);
     require("the effect", effect, holds, "from 0.001 to 1")?;
     require_power(power)?;

@@ -1,11 +1,12 @@
 //! The queries and answers behind the retrieval scores, counted for each arm.
 
+use reenact_records::{Citations, RetrievalRow, Study, TrialRow};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::RetrievalRow;
 use crate::measure::Instrument;
-use crate::{Study, Summary, Tally, TrialRow};
+use crate::summary::Summary;
+use crate::tally::Tally;
 
 /// The rest are in `trials.jsonl`.
 const MOST_NAMED: usize = 10;
@@ -64,18 +65,6 @@ pub struct Queries {
     pub ids: Vec<String>,
 }
 
-/// Cited documents, each counted once in an answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Citations {
-    /// All of them.
-    pub total: u64,
-    /// Those that were never retrieved.
-    pub not_retrieved: u64,
-    /// Those that were retrieved, and are not among the relevant ones of a judged query.
-    pub not_relevant: u64,
-}
-
 /// Answers to one kind of question.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -87,7 +76,7 @@ pub struct Abstentions {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RetrievalTally(Option<Retrieval>);
+pub struct RetrievalTally(Option<Retrieval>);
 
 impl RetrievalTally {
     pub fn add_event(&mut self, study: &Study, _event: usize, rows: &[TrialRow]) {
@@ -109,7 +98,7 @@ impl RetrievalTally {
     }
 }
 
-pub(crate) fn conclude(tally: &Tally, _instruments: &[Instrument], summary: &mut Summary) {
+pub fn conclude(tally: &Tally, _instruments: &[Instrument], summary: &mut Summary) {
     summary.retrieval.clone_from(&tally.retrieval.0);
 }
 

@@ -1,22 +1,16 @@
 //! Effects per label value.
 
-mod layout;
-mod result;
-mod verdicts;
-mod weigh;
+pub(crate) mod result;
+pub(crate) mod verdicts;
+pub(crate) mod weigh;
 
 use std::collections::BTreeMap;
 
-pub(crate) use layout::layout;
-pub use result::Slice;
-pub(crate) use verdicts::{SliceRuling, conclude};
-pub(crate) use weigh::{MAY_BE_LOST, TOO_FEW, UNMEASURED};
-
-use crate::{Study, TrialRow};
+use reenact_records::{Study, TrialRow};
 
 /// Each event's value of each of the study's labels.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SliceTally {
+pub struct SliceTally {
     /// In the order of the study's slices.
     labels: Vec<Partition>,
 }

@@ -1,9 +1,11 @@
 //! A slice, as `summary.json` holds it.
 
+use reenact_records::Verdict;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
+use super::weigh::{TOO_FEW, UNMEASURED};
+use crate::summary::{Finding, Metric};
 
 /// One instrument's figures for one arm, on the events that have one value of a label.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +36,7 @@ pub struct Slice {
     /// Exploratory. It is `withheld` whenever the arm's own finding is.
     pub finding: Finding,
     /// The verdict on the arm in this slice, by all its instruments together.
-    pub verdict: Option<crate::Verdict>,
+    pub verdict: Option<Verdict>,
     /// Why the finding is `inconclusive` or `withheld`.
     pub reason: Option<String>,
 }
@@ -46,23 +48,41 @@ impl Slice {
     }
 
     /// Whether the instrument applied to none of its events.
-    pub(crate) fn is_unmeasured(&self) -> bool {
-        self.reason.as_deref() == Some(super::UNMEASURED)
+    pub fn is_unmeasured(&self) -> bool {
+        self.reason.as_deref() == Some(UNMEASURED)
     }
 
-    pub(crate) fn is_tested(&self) -> bool {
+    pub fn is_tested(&self) -> bool {
         !self.is_unmeasured() && !self.is_too_small()
     }
 
     /// Whether no result at all could have made it `worse`.
-    pub(crate) fn is_too_small(&self) -> bool {
-        self.reason.as_deref() == Some(super::TOO_FEW)
+    pub fn is_too_small(&self) -> bool {
+        self.reason.as_deref() == Some(TOO_FEW)
     }
 }
 
-pub(super) fn slice_name(label: &str, value: Option<&str>) -> String {
+pub fn slice_name(label: &str, value: Option<&str>) -> String {
     match value {
         Some(value) => format!("{label} = {value}"),
         None => format!("no {label}"),
+    }
+}
+
+impl Slice {
+    /// Its figures in the shape of an arm's.
+    pub fn metric(&self) -> Metric {
+        Metric {
+            n: self.n,
+            mean: self.mean,
+            control_mean: self.control_mean,
+            effect: self.effect,
+            low: self.low,
+            high: self.high,
+            p: self.p,
+            finding: Some(self.finding),
+            reason: self.reason.clone(),
+            ..Metric::default()
+        }
     }
 }

@@ -1,18 +1,22 @@
 //! Each slice's verdict, which allows for all the other slices and arms.
 
+use reenact_document::{gather, list};
+use reenact_records::Verdict;
+
 use super::result::slice_name;
 use super::weigh;
 use crate::measure::Instrument;
-use crate::phrase::{gather, list};
+use crate::summary::Summary;
 use crate::tally::Tally;
-use crate::verdict::{Case, Ruling, alpha_of_extras};
-use crate::{Summary, Verdict};
+use crate::verdict::evidence::Case;
+use crate::verdict::rules::Ruling;
+use crate::verdict::{alpha_of_extras, words};
 
 /// The headline names no more slices than this.
 const MOST_NAMED: usize = 3;
 
 /// The verdict on one arm, over the events that have one value of a label.
-pub(crate) struct SliceRuling {
+pub struct SliceRuling {
     pub label: String,
     pub value: Option<String>,
     pub arm: usize,
@@ -26,7 +30,7 @@ impl SliceRuling {
 }
 
 /// Fills in the summary's slices, and has its headline name those that the whole hides.
-pub(crate) fn conclude(
+pub fn conclude(
     tally: &Tally,
     instruments: &[Instrument],
     summary: &mut Summary,
@@ -89,7 +93,7 @@ fn hidden(summary: &Summary, rulings: &[SliceRuling]) -> Option<String> {
             names.truncate(MOST_NAMED);
             names.push("others".to_owned());
         }
-        let predicate = crate::verdict::words::predicate(summary, verdict, false);
+        let predicate = words::predicate(summary, verdict, false);
         format!(
             "{} {predicate} on the events with {}",
             summary.arms[arm].name,

@@ -1,15 +1,21 @@
 //! Each slice's figures, and a finding that allows for all the others.
 
-use super::{Partition, Slice};
-use crate::findings::{MIXED_JUDGES, goes_by_position, has_mixed_judges, needs_f1};
-use crate::measure::{self, Instrument, Measured};
-use crate::stats::{ALPHA, Sample, holm, holm_level, min_conversations_for_difference};
-use crate::tally::{Series, Tally};
-use crate::{Finding, Source, Summary};
+use reenact_records::Source;
+use reenact_stats::{ALPHA, Sample, holm, holm_level, min_conversations_for_difference};
 
-pub(crate) const TOO_FEW: &str = "even a total loss could be chance with so few events";
-pub(crate) const UNMEASURED: &str = "the instrument applies to none of these events";
-pub(crate) const MAY_BE_LOST: &str = "the unscored trials could make it worse";
+use super::Partition;
+use super::result::Slice;
+use crate::comparison;
+use crate::findings::{MIXED_JUDGES, goes_by_position, has_mixed_judges, needs_f1};
+use crate::gates::level::could_show_a_loss;
+use crate::measure::{self, Instrument, Measured};
+use crate::summary::{Finding, Metric, Summary};
+use crate::tally::Tally;
+use crate::tally::series::Series;
+
+pub const TOO_FEW: &str = "even a total loss could be chance with so few events";
+pub const UNMEASURED: &str = "the instrument applies to none of these events";
+pub const MAY_BE_LOST: &str = "the unscored trials could make it worse";
 const OTHER_DETAIL: &str = "fact F1 does not agree, so this may be a different level of detail";
 const UNCONFIRMED: &str =
     "the same change in fact F1, which must confirm it, could still be chance";
@@ -32,7 +38,7 @@ struct Cell<'a> {
 }
 
 /// Each instrument's figures and finding in each slice.
-pub(super) fn slices(tally: &Tally, instruments: &[Instrument], summary: &Summary) -> Vec<Slice> {
+pub fn slices(tally: &Tally, instruments: &[Instrument], summary: &Summary) -> Vec<Slice> {
     let partitions = tally.study.slices.iter().zip(&tally.slices.labels);
     let cells: Vec<Cell> = partitions
         .flat_map(|(label, partition)| cells(tally, instruments, label, partition))
@@ -95,7 +101,7 @@ fn cells<'a>(
                     arm,
                     instrument,
                     measured: own,
-                    has_swapped_facts: is_recall && crate::comparison::has_swapped_facts(tally),
+                    has_swapped_facts: is_recall && comparison::has_swapped_facts(tally),
                     is_unmeasured: series.readings.is_empty() && series.gaps.is_empty(),
                     f1: f1.map(|(f1, parts)| measured(&parts[number as usize], f1)),
                     has_silences: !series.forfeits.is_empty()
@@ -109,7 +115,7 @@ fn cells<'a>(
 
 impl Partition {
     /// A series for each value, by its number.
-    pub(super) fn split(&self, whole: Option<&Series>) -> Vec<Series> {
+    pub fn split(&self, whole: Option<&Series>) -> Vec<Series> {
         let mut parts = vec![Series::default(); self.numbers.len()];
         let Some(whole) = whole else { return parts };
         let of = |event: usize| self.events[event] as usize;
@@ -127,7 +133,7 @@ impl Partition {
 }
 
 impl Cell<'_> {
-    fn whole(&self) -> &crate::Metric {
+    fn whole(&self) -> &Metric {
         &self.instrument.arms[self.arm].metric
     }
 
@@ -177,7 +183,7 @@ impl Cell<'_> {
             return Err(MAY_BE_LOST);
         }
         let sample = self.measured.sample;
-        let sample = sample.filter(|it| crate::gates::could_show_a_loss(it.n, level));
+        let sample = sample.filter(|it| could_show_a_loss(it.n, level));
         let sample = sample.ok_or(TOO_FEW)?;
         let margin = self.instrument.margin(tally);
         let finding = match direction(&self.measured, sample, level) {

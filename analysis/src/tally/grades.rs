@@ -6,16 +6,19 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use super::judged::both;
-use super::panel::{UNDECIDED, decided_median};
-use super::series::read;
-use super::{JudgeRecord, Repeats, Series, Tally};
-use crate::measure::sign;
-use crate::stats::{mean, share};
-use crate::{
-    Against, Grade, GradePair, GradedBy, Grades, InstrumentSpec, JudgeDesign, JudgeKind, Outcome,
-    Paired, Source, Study, TrialRow, grade_of_score, score,
+use reenact_judges::Grade;
+use reenact_records::{
+    Against, CORRECT, DECLINED, GradePair, InstrumentSpec, JudgeDesign, JudgeKind, Outcome,
+    PREFERENCE, Source, Study, TrialRow, WRONG, grade_of_score,
 };
+use reenact_stats::{mean, share};
+
+use super::judged::{JudgeRecord, both};
+use super::panel::{UNDECIDED, decided_median};
+use super::series::{Repeats, Series, read};
+use super::{ArmTally, Tally};
+use crate::measure::sign;
+use crate::verdict::result::{GradedBy, Grades, Paired};
 
 const FAILED: &str = "the trial failed";
 const NO_GRADE: &str = "the judge gave no grade";
@@ -23,7 +26,7 @@ const UNREAD: &str = "the rules cannot tell whether the answer gives what is exp
 
 /// One arm's trials, in the order of their events.
 #[derive(Clone, Debug, Default)]
-pub(super) struct GradeBook {
+pub struct GradeBook {
     trials: Vec<Entry>,
     /// For each trial, one from each of the study's judges.
     opinions: Vec<Opinion>,
@@ -49,7 +52,7 @@ struct Opinion {
 
 /// What an arm's grades come to.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Graded {
+pub struct Graded {
     pub counts: Grades,
     pub paired: Paired,
     pub by: Option<GradedBy>,
@@ -208,13 +211,13 @@ impl Tally {
     }
 
     /// Those of them that compare pairs.
-    pub(crate) fn comparing_judges(&self) -> Vec<usize> {
+    pub fn comparing_judges(&self) -> Vec<usize> {
         let is_pairwise = |&at: &usize| self.study.judges[at].kind == JudgeKind::Pairwise;
         self.sound_judges().filter(is_pairwise).collect()
     }
 
     /// Those of them that grade answers.
-    pub(crate) fn grading_judges(&self) -> Vec<usize> {
+    pub fn grading_judges(&self) -> Vec<usize> {
         let grades = |&at: &usize| match self.study.judges[at].kind {
             JudgeKind::Pairwise => self.judges[at].grades(&self.study.thresholds),
             kind => kind == JudgeKind::Absolute,
@@ -223,10 +226,10 @@ impl Tally {
     }
 
     /// The least share of small planted errors that a judge behind this instrument caught, if any is.
-    pub(crate) fn caught(&self, spec: &InstrumentSpec) -> Option<f64> {
-        let is_judged = |arm: &super::ArmTally| arm.graded.by == Some(GradedBy::Judge);
+    pub fn caught(&self, spec: &InstrumentSpec) -> Option<f64> {
+        let is_judged = |arm: &ArmTally| arm.graded.by == Some(GradedBy::Judge);
         let (judges, by_grade) = match spec.source {
-            Source::Grades if spec.name == score::PREFERENCE => (self.comparing_judges(), false),
+            Source::Grades if spec.name == PREFERENCE => (self.comparing_judges(), false),
             Source::Grades if self.arms.iter().any(is_judged) => (self.grading_judges(), true),
             Source::Panel => (self.panel.clone(), false),
             _ => {
@@ -244,7 +247,7 @@ impl Tally {
             .reduce(f64::min)
     }
 
-    pub(super) fn settle_grades(&mut self) {
+    pub fn settle_grades(&mut self) {
         let (graders, comparers) = (self.grading_judges(), self.comparing_judges());
         // By event: the share of the control's answers whose grade is not the logged answer's.
         let mut redraws: BTreeMap<usize, f64> = BTreeMap::new();
@@ -296,8 +299,8 @@ impl Tally {
         let has_refusals = self.arms.iter().any(|arm| arm.graded.counts.declined > 0);
         for arm in &mut self.arms {
             arm.graded.metrics.retain(|&name, _| match name {
-                score::DECLINED => has_refusals,
-                score::PREFERENCE => true,
+                DECLINED => has_refusals,
+                PREFERENCE => true,
                 _ => is_graded,
             });
         }
@@ -310,9 +313,9 @@ impl Graded {
             .iter()
             .for_each(|trial| self.counts.add(trial.shown_grade(0)));
         for (name, counted) in [
-            (score::WRONG, Grade::Wrong),
-            (score::CORRECT, Grade::Correct),
-            (score::DECLINED, Grade::Declined),
+            (WRONG, Grade::Wrong),
+            (CORRECT, Grade::Correct),
+            (DECLINED, Grade::Declined),
         ] {
             let [own, control] = [0, 1].map(|side| {
                 let mut repeats = Repeats::default();
@@ -356,7 +359,7 @@ impl Graded {
                 },
             );
         }
-        let series = self.metrics.entry(score::PREFERENCE).or_default();
+        let series = self.metrics.entry(PREFERENCE).or_default();
         series.add_against(event, &repeats, 0.5);
     }
 }

@@ -2,20 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use reenact_judges::{Grade, SmallError};
+use reenact_records::{
+    Against, Graded, JudgeDesign, JudgeKind, Judged, Orders, RECALL, Score, SmallProbe, Thresholds,
+    TrialRow,
+};
+use reenact_stats::{Mean, exceeds, share};
+
 use super::series::{Repeats, Series, read};
 use crate::identity::are_mixed;
-use crate::stats::{Mean, exceeds, share};
-use crate::{
-    Against, Grade, Graded, JudgeDesign, JudgeKind, Judged, Orders, Score, SmallError, SmallProbe,
-    Thresholds, TrialRow, score,
-};
 
 /// A judge that answers at random gets 70% of this many right in about one run of seven.
 const FEWEST_PROBE_VERDICTS: u64 = 8;
 
 /// One judge's verdicts on one arm.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Judgements {
+pub struct Judgements {
     pub series: Series,
     /// One for each of the series' readings.
     pub details: Vec<Detail>,
@@ -27,7 +29,7 @@ pub(crate) struct Judgements {
 
 /// Means over an event's scored repeats.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Detail {
+pub struct Detail {
     /// The score when shown first, less the score when shown second.
     pub lean: f64,
     pub disagreement: f64,
@@ -38,7 +40,7 @@ pub(crate) struct Detail {
 }
 
 /// One order alone is no score.
-pub(super) fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
+pub fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
     Ok(read(&orders.first)?.zip(read(&orders.second)?))
 }
 
@@ -57,7 +59,7 @@ fn characters(row: &TrialRow) -> Option<f64> {
 }
 
 fn recalled(row: &TrialRow) -> Option<f64> {
-    read(row.scores.get(score::RECALL)?).ok()?
+    read(row.scores.get(RECALL)?).ok()?
 }
 
 /// The served models behind the scores that a judge gave these trials.
@@ -69,7 +71,7 @@ fn graders<'a>(rows: &[&'a TrialRow], judge: &str) -> Vec<&'a String> {
 }
 
 impl Judgements {
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         event: usize,
         judge: &JudgeDesign,
@@ -127,7 +129,7 @@ impl Judgements {
 
 /// What is known of a judge itself.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct JudgeRecord {
+pub struct JudgeRecord {
     /// Verdicts on planted pairs that preferred the intact answer.
     pub right: u64,
     /// All verdicts asked for on planted pairs.
@@ -150,7 +152,7 @@ pub(crate) struct JudgeRecord {
 impl JudgeRecord {
     /// Takes the fair ties out of the probe, if enough other verdicts are left to test it. A logged
     /// answer may well be wrong, and a judge may then call its copy no worse.
-    pub(super) fn excuse_fair_ties(&mut self) {
+    pub fn excuse_fair_ties(&mut self) {
         if self.asked - self.fair_ties >= FEWEST_PROBE_VERDICTS {
             self.asked -= self.fair_ties;
             self.ties -= std::mem::take(&mut self.fair_ties);
@@ -191,7 +193,7 @@ impl JudgeRecord {
         }
     }
 
-    pub(super) fn add_graded(&mut self, graded: &Graded) {
+    pub fn add_graded(&mut self, graded: &Graded) {
         self.add_served(&graded.served_model);
         let Some(probe) = &graded.probe else { return };
         self.add_served(&probe.served_models);
@@ -209,7 +211,7 @@ impl JudgeRecord {
         self.asked += 1;
     }
 
-    pub(super) fn add(&mut self, judged: &Judged) {
+    pub fn add(&mut self, judged: &Judged) {
         self.add_served(&judged.served_models);
         self.has_graded |= judged.grades.is_some();
         self.small_probes.extend(judged.small_probe);

@@ -1,43 +1,51 @@
 //! Rows folded into a few numbers per event and arm.
 
 mod grades;
-mod judged;
+pub(crate) mod judged;
 mod older;
 pub(crate) mod panel;
-mod series;
-mod totals;
+pub(crate) mod series;
+pub(crate) mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use reenact_records::{Found, InstrumentSpec, Reference, Score, Source, Study, TrialRow};
+use reenact_stats::mean;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use grades::Graded;
-pub(crate) use judged::{JudgeRecord, Judgements};
-pub(crate) use series::{Repeats, Series, Unit, by_conversation};
-pub(crate) use totals::{Drift, Padding, ToolUse, TopCount, Totals};
-
+use self::grades::{GradeBook, Graded};
+use self::judged::{JudgeRecord, Judgements};
+use self::panel::Ballots;
+use self::series::{Repeats, Series, Unit};
+use self::totals::{Drift, Padding, ToolUse, TopCount, Totals};
+use crate::comparison::ComparisonTally;
+use crate::gates::GateTally;
+use crate::labelled::MarkedArm;
 use crate::measure::sign;
-use crate::{InstrumentSpec, MarkedArm, Reference, RunFacts, Source, Study, Summary, TrialRow};
+use crate::retrieval::counts::RetrievalTally;
+use crate::slices::SliceTally;
+use crate::summarize;
+use crate::summary::{RunFacts, Summary};
 
 /// Collects a run's rows, an event at a time, and summarises them.
 #[derive(Clone, Debug)]
 pub struct Tally {
-    pub(crate) study: Study,
+    pub study: Study,
     /// In the order of the study's arms.
-    pub(crate) arms: Vec<ArmTally>,
+    pub arms: Vec<ArmTally>,
     /// In the order of the study's judges.
-    pub(crate) judges: Vec<JudgeRecord>,
+    pub judges: Vec<JudgeRecord>,
     /// The places in the study of the panel's judges, once it is seated.
-    pub(crate) panel: Vec<usize>,
+    pub panel: Vec<usize>,
     /// One for each event, in the order added.
-    pub(crate) units: Vec<Unit>,
-    pub(crate) slices: crate::slices::SliceTally,
-    pub(crate) gates: crate::gates::GateTally,
-    pub(crate) retrieval: crate::retrieval::RetrievalTally,
-    pub(crate) comparison: crate::comparison::ComparisonTally,
+    pub units: Vec<Unit>,
+    pub slices: SliceTally,
+    pub gates: GateTally,
+    pub retrieval: RetrievalTally,
+    pub comparison: ComparisonTally,
     /// People's marks, once a sheet has been read.
-    pub(crate) marks: Vec<MarkedArm>,
+    pub marks: Vec<MarkedArm>,
     /// The instruments that the rows have named so far.
     specs: HashMap<String, InstrumentSpec>,
     /// Each named conversation's first event, by a hash, since the names may be long.
@@ -46,19 +54,19 @@ pub struct Tally {
 
 /// The readings are most of a large run's memory, so the copy that is summarised shares them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct ArmTally {
+pub struct ArmTally {
     pub scores: Arc<BTreeMap<String, Series>>,
     pub flagged: Series,
     /// In the order of the study's judges, and then the panel's.
     pub judges: Vec<Arc<Judgements>>,
-    ballots: panel::Ballots,
-    grade_book: Arc<grades::GradeBook>,
+    ballots: Ballots,
+    grade_book: Arc<GradeBook>,
     /// It is filled in when the tally is settled.
     pub graded: Graded,
     /// For each event, whether the answer states more supported facts than the control's, or fewer.
     pub supported_facts: Arc<Series>,
     /// The control's facts on this arm's events.
-    pub control_facts: BTreeMap<String, crate::Found>,
+    pub control_facts: BTreeMap<String, Found>,
     pub totals: Totals,
     /// The control's tool use on this arm's events.
     pub control_tools: ToolUse,
@@ -147,11 +155,11 @@ impl Tally {
 
     /// The statistics, checks, findings and verdicts of the rows so far.
     pub fn summarize(&self, run: &RunFacts) -> Summary {
-        crate::summarize::summarize(&self.settled(), run)
+        summarize::summarize(&self.settled(), run)
     }
 
     /// A copy with what depends on which judges passed their probe: the panel, and the grades.
-    pub(crate) fn settled(&self) -> Self {
+    pub fn settled(&self) -> Self {
         let mut tally = self.clone();
         tally
             .judges
@@ -162,7 +170,7 @@ impl Tally {
         tally
     }
 
-    pub(crate) fn control(&self) -> Option<&ArmTally> {
+    pub fn control(&self) -> Option<&ArmTally> {
         self.arms.first()
     }
 
@@ -202,7 +210,7 @@ impl ArmTally {
 
     fn add_supported_facts(&mut self, event: usize, own: &[&TrialRow], control: &[&TrialRow]) {
         let count = |rows: &[&TrialRow]| {
-            crate::stats::mean(
+            mean(
                 rows.iter()
                     .filter_map(|row| row.facts.supported.map(f64::from)),
             )
@@ -233,8 +241,7 @@ impl ArmTally {
                     .or_default(),
             };
             let mut both = own.iter().chain(control.unwrap_or_default());
-            let has_value =
-                both.any(|row| matches!(row.scores.get(name), Some(crate::Score::Value(_))));
+            let has_value = both.any(|row| matches!(row.scores.get(name), Some(Score::Value(_))));
             let repeats = |rows| {
                 let repeats = Repeats::of_scores(rows, name);
                 match spec.source {

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-use crate::{Grade, GradePair, Outcome, Reference, Score, Study, TrialRow, score};
+use reenact_judges::Grade;
+use reenact_records::{
+    CHANGED, FACT_F1, GradePair, Outcome, RECALL, Reference, Score, Study, TrialRow,
+};
 
 /// One event's rows, with the grades that recall of `expected` gives and with whether their facts changed.
-pub(super) fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [TrialRow]> {
+pub fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [TrialRow]> {
     if study.method > 1 {
         return Cow::Borrowed(rows);
     }
@@ -22,14 +25,14 @@ pub(super) fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [T
         });
         let changed = changed(study, &row, control);
         row.scores
-            .extend(changed.map(|it| (score::CHANGED.to_owned(), it)));
+            .extend(changed.map(|it| (CHANGED.to_owned(), it)));
         row
     };
     rows.iter().map(with_grade).collect()
 }
 
 fn grade(row: &TrialRow) -> Option<Grade> {
-    let recall = row.scores.get(score::RECALL);
+    let recall = row.scores.get(RECALL);
     Some(
         match recall.filter(|_| row.reference == Reference::Expected)? {
             Score::NotApplicable => return None,
@@ -43,9 +46,9 @@ fn grade(row: &TrialRow) -> Option<Grade> {
 }
 
 fn changed(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> Option<Score> {
-    let ours = row.scores.get(score::FACT_F1)?;
+    let ours = row.scores.get(FACT_F1)?;
     let theirs = match control {
-        Some(control) => control.scores.get(score::FACT_F1)?,
+        Some(control) => control.scores.get(FACT_F1)?,
         None if study.comparison.is_some() => ours,
         None if row.reference == Reference::Expected => return None,
         None => &Score::Value(1.0),

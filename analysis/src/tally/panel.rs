@@ -1,14 +1,16 @@
 //! Each trial's verdicts side by side, kept until it is known which judges passed their probe.
 
-use super::judged::both;
-use super::{Judgements, Repeats, Tally};
-use crate::stats::median;
-use crate::{Against, JudgeKind, Study, TrialRow};
+use reenact_records::{Against, JudgeKind, Study, TrialRow};
+use reenact_stats::median;
 
-pub(super) const UNDECIDED: &str = "the median depends on an unscored verdict";
+use super::Tally;
+use super::judged::{Judgements, both};
+use super::series::Repeats;
+
+pub const UNDECIDED: &str = "the median depends on an unscored verdict";
 
 /// The places in the study of the judges that compare variants with the control.
-pub(crate) fn candidates(study: &Study) -> Vec<usize> {
+pub fn candidates(study: &Study) -> Vec<usize> {
     let judges = study.judges.iter().enumerate();
     let judges = judges.filter(|(_, it)| it.kind == JudgeKind::Pairwise);
     let judges = judges.filter(|(_, it)| it.against == Against::Control);
@@ -17,14 +19,14 @@ pub(crate) fn candidates(study: &Study) -> Vec<usize> {
 
 /// One arm's trials, in the order of their events.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ballots {
+pub struct Ballots {
     events: Vec<u32>,
     /// For each trial, a score from each of the study's judges.
     scores: Vec<Option<f32>>,
 }
 
 impl Ballots {
-    pub(super) fn add(&mut self, event: usize, study: &Study, own: &[&TrialRow]) {
+    pub fn add(&mut self, event: usize, study: &Study, own: &[&TrialRow]) {
         for row in own {
             self.events.push(event as u32);
             self.scores.extend(study.judges.iter().map(|judge| {
@@ -51,7 +53,7 @@ impl Ballots {
 }
 
 /// The members' median, if it is the same whatever the unscored verdicts might have been.
-pub(crate) fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) -> Option<f64> {
+pub fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) -> Option<f64> {
     let [least, most] = [0.0, 1.0]
         .map(|unscored| median(scores.clone().map(|it| it.unwrap_or(unscored)).collect()));
     least.filter(|_| least == most)
@@ -59,7 +61,7 @@ pub(crate) fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) 
 
 impl Tally {
     /// Puts the panel's medians after each arm's last judge, if two or more judges can sit on it.
-    pub(super) fn seat_panel(&mut self) {
+    pub fn seat_panel(&mut self) {
         let mut members = candidates(&self.study);
         members.retain(|&at| self.judges[at].is_sound(&self.study.thresholds));
         if members.len() < 2 {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::stats::{Mean, mean};
-use crate::{Score, TrialRow};
+use reenact_records::{Score, TrialRow};
+use reenact_stats::{Mean, mean};
 
 const OUT_OF_RANGE: &str = "the score is not from 0 to 1";
 const ONE_SIDED_NULL: &str = "the scorer gave null where another trial of the event has a score";
@@ -11,7 +11,7 @@ const CONTROL_UNSCORED: &str = "its control has no score";
 
 /// Where an event belongs.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Unit {
+pub struct Unit {
     /// The index of its conversation's first event.
     pub conversation: u32,
     pub stratum: Option<u32>,
@@ -19,7 +19,7 @@ pub(crate) struct Unit {
 }
 
 /// Averages `(event, value)` within each conversation.
-pub(crate) fn by_conversation(
+pub fn by_conversation(
     units: &[Unit],
     values: impl IntoIterator<Item = (usize, f64)>,
 ) -> Vec<(usize, f64)> {
@@ -35,7 +35,7 @@ pub(crate) fn by_conversation(
 }
 
 /// A score's value, `None` if there was nothing to measure, or why it is unscored.
-pub(super) fn read(score: &Score) -> Result<Option<f64>, &str> {
+pub fn read(score: &Score) -> Result<Option<f64>, &str> {
     match score {
         Score::Value(value) if (0.0..=1.0).contains(value) => Ok(Some(*value)),
         Score::Value(_) => Err(OUT_OF_RANGE),
@@ -46,7 +46,7 @@ pub(super) fn read(score: &Score) -> Result<Option<f64>, &str> {
 
 /// An arm's repeats of one event.
 #[derive(Debug, Default)]
-pub(crate) struct Repeats<'a> {
+pub struct Repeats<'a> {
     scored: Mean,
     /// The sum of the scores' squared distances from their mean.
     squares: f64,
@@ -55,7 +55,7 @@ pub(crate) struct Repeats<'a> {
 }
 
 impl<'a> Repeats<'a> {
-    pub(super) fn of_scores(rows: &[&'a TrialRow], name: &str) -> Self {
+    pub fn of_scores(rows: &[&'a TrialRow], name: &str) -> Self {
         let mut repeats = Self::default();
         for row in rows {
             repeats.add(row.scores.get(name).map_or(Ok(None), read));
@@ -63,7 +63,7 @@ impl<'a> Repeats<'a> {
         repeats
     }
 
-    pub(super) fn add(&mut self, reading: Result<Option<f64>, &'a str>) {
+    pub fn add(&mut self, reading: Result<Option<f64>, &'a str>) {
         match reading {
             Ok(None) => self.not_applicable += 1,
             Ok(Some(value)) => {
@@ -75,14 +75,14 @@ impl<'a> Repeats<'a> {
         }
     }
 
-    pub(super) fn with_inapplicable_at(mut self, value: f64) -> Self {
+    pub fn with_inapplicable_at(mut self, value: f64) -> Self {
         for _ in 0..std::mem::take(&mut self.not_applicable) {
             self.add(Ok(Some(value)));
         }
         self
     }
 
-    pub(super) fn with_nulls_unscored(mut self) -> Self {
+    pub fn with_nulls_unscored(mut self) -> Self {
         for _ in 0..std::mem::take(&mut self.not_applicable) {
             self.add(Err(ONE_SIDED_NULL));
         }
@@ -106,7 +106,7 @@ impl<'a> Repeats<'a> {
 
 /// How scores vary between the repeats of an event, pooled over the events that have several.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Scatter {
+pub struct Scatter {
     pub events: u64,
     /// Those whose scores are not all the same.
     pub differing: u64,
@@ -136,7 +136,7 @@ impl Scatter {
 /// An event that was scored. Packed, since these are most of a large run's memory.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, packed(4))]
-pub(crate) struct Reading {
+pub struct Reading {
     event: u32,
     pub value: f64,
     /// The value less what it is compared to.
@@ -151,7 +151,7 @@ impl Reading {
 
 /// An event with an unscored trial: the least and the most that it could have read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Gap {
+pub struct Gap {
     pub event: usize,
     pub value: [f64; 2],
     pub difference: [f64; 2],
@@ -159,7 +159,7 @@ pub(crate) struct Gap {
 
 /// Both lists are in event order. An event with only some repeats scored is in both.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Series {
+pub struct Series {
     pub readings: Vec<Reading>,
     pub gaps: Vec<Gap>,
     pub scatter: Scatter,
@@ -176,7 +176,7 @@ pub(crate) struct Series {
 
 impl Series {
     /// Adds an event that is compared to a fixed level.
-    pub(super) fn add_against(&mut self, event: usize, own: &Repeats, level: f64) {
+    pub fn add_against(&mut self, event: usize, own: &Repeats, level: f64) {
         let scored = Mean {
             sum: level,
             count: 1,
@@ -192,7 +192,7 @@ impl Series {
     }
 
     /// Adds an event of which only the difference from the control is known.
-    pub(super) fn add_difference(&mut self, event: usize, difference: f64) {
+    pub fn add_difference(&mut self, event: usize, difference: f64) {
         self.scored += 1;
         self.readings.push(Reading {
             event: event as u32,
@@ -209,7 +209,7 @@ impl Series {
         own
     }
 
-    pub(super) fn add_pair(&mut self, event: usize, own: &Repeats, control: &Repeats) {
+    pub fn add_pair(&mut self, event: usize, own: &Repeats, control: &Repeats) {
         self.not_applicable += own.not_applicable;
         if own.not_applicable > 0 && control.scored.count > 0 {
             let least = own.scored.sum / (own.applicable() + own.not_applicable) as f64;

@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::stats::{Mean, mean, median, share};
-use crate::{
-    ActionCounts, Found, Outcome, Outcomes, Reference, Stages, Tape, Trailing, TrialRow, Usage,
-    same_model,
-};
+use reenact_records::{ActionCounts, Found, Outcome, Reference, Trailing, TrialRow, same_model};
+use reenact_stats::{Mean, mean, median, share};
+
+use crate::summary::{Outcomes, Stages, Tape, Usage};
 
 fn failed(row: &TrialRow) -> bool {
     matches!(row.outcome, Outcome::Failed(_))
 }
 
 /// Adds a trial's facts by type, unless they are those of a flagged answer.
-pub(super) fn add_found(sums: &mut BTreeMap<String, Found>, row: &TrialRow) {
+pub fn add_found(sums: &mut BTreeMap<String, Found>, row: &TrialRow) {
     let by_type = row.facts.by_type.iter();
     for (kind, found) in by_type.filter(|_| row.reference != Reference::Flagged) {
         let sum = sums.entry(kind.clone()).or_default();
@@ -27,7 +26,7 @@ fn real(count: Option<u64>) -> Option<f64> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Totals {
+pub struct Totals {
     pub outcomes: Outcomes,
     pub tools: ToolUse,
     pub facts: BTreeMap<String, Found>,
@@ -71,7 +70,7 @@ impl Bill {
 }
 
 impl Totals {
-    pub(super) fn add(&mut self, row: &TrialRow) {
+    pub fn add(&mut self, row: &TrialRow) {
         self.add_outcome(&row.outcome);
         self.outcomes.empty +=
             u64::from(row.outcome == Outcome::Answered && row.answer_chars == Some(0));
@@ -181,7 +180,7 @@ impl Totals {
 
 /// The tool calls of answered trials.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct ToolUse {
+pub struct ToolUse {
     pub tape: Tape,
     pub trials: u64,
     pub past_cap: u64,
@@ -189,7 +188,7 @@ pub(crate) struct ToolUse {
 }
 
 impl ToolUse {
-    pub(super) fn add(&mut self, row: &TrialRow) {
+    pub fn add(&mut self, row: &TrialRow) {
         if !failed(row) {
             self.trials += 1;
             self.tape.exact += u64::from(row.tape.exact);
@@ -213,7 +212,7 @@ impl ToolUse {
 
 /// The models that served an arm's trials and their controls, where both asked for the same one.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Drift {
+pub struct Drift {
     pub pairs: u64,
     /// By served model: this arm's trials less the control's. A router that mixes snapshots at
     /// random leaves these near 0.
@@ -221,7 +220,7 @@ pub(crate) struct Drift {
 }
 
 impl Drift {
-    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+    pub fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
         for (row, base) in own
             .iter()
             .zip(control)
@@ -242,7 +241,7 @@ impl Drift {
 
 /// The highest count of input tokens that an arm's server reported, and the trials that share it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct TopCount {
+pub struct TopCount {
     pub tokens: u64,
     pub trials: u64,
     /// The least and the most that the control's server counted for the same events.
@@ -250,7 +249,7 @@ pub(crate) struct TopCount {
 }
 
 impl TopCount {
-    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+    pub fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
         let count = |rows: &[&TrialRow]| rows.first()?.usage.first_input_tokens;
         let Some((tokens, base)) = count(own).zip(count(control)) else {
             return;
@@ -277,7 +276,7 @@ impl TopCount {
 
 /// Tokens that padding meant to add and to reach, beside those reported for the same trials.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Padding {
+pub struct Padding {
     pub intended: Mean,
     pub growth: Mean,
     pub target: Mean,
@@ -288,7 +287,7 @@ pub(crate) struct Padding {
 }
 
 impl Padding {
-    pub(super) fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
+    pub fn add(&mut self, own: &[&TrialRow], control: &[&TrialRow]) {
         for row in own {
             let Some(aim) = row.padding else { continue };
             match aim.trailing {

@@ -1,14 +1,19 @@
 //! What each instrument has to say towards one arm's verdict, on all its events or on a slice.
 
+use reenact_records::{CHANGED, CORRECT, InstrumentSpec, Measures, PREFERENCE, RECALL, Source};
+use reenact_stats::Sample;
+
+use super::result::GradedBy;
 use crate::findings::{goes_by_position, has_mixed_judges, withheld_in};
+use crate::labelled::Labelled;
 use crate::measure::{self, Instrument, Measured};
-use crate::stats::Sample;
-use crate::tally::{Series, Tally};
-use crate::{Finding, InstrumentSpec, Labelled, Measures, Source, Summary, score};
+use crate::summary::{Finding, Summary};
+use crate::tally::Tally;
+use crate::tally::series::Series;
 
 /// What an instrument may decide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub enum Role {
     /// It tells right from wrong for most answers, so it can find harm or gain, and rule both out.
     Whole,
     /// It does so for some answers or for a part of each, so it can rule nothing out.
@@ -18,7 +23,7 @@ pub(super) enum Role {
 }
 
 /// One instrument's figures, with what it may decide.
-pub(super) struct Test<'a> {
+pub struct Test<'a> {
     pub instrument: &'a Instrument,
     pub role: Role,
     pub measured: Measured,
@@ -27,26 +32,26 @@ pub(super) struct Test<'a> {
 }
 
 /// All that one verdict is made from.
-pub(crate) struct Evidence<'a> {
-    pub(super) arm: usize,
-    pub(super) tests: Vec<Test<'a>>,
+pub struct Evidence<'a> {
+    pub arm: usize,
+    pub tests: Vec<Test<'a>>,
     /// The figures of the instruments that scored nothing here, and so are no tests.
-    pub(super) unscored: Vec<(Role, Measured)>,
+    pub unscored: Vec<(Role, Measured)>,
     /// The share of answers that changed, whatever a redraw does.
-    pub(super) changed: Measured,
+    pub changed: Measured,
     /// The lesser of the shares that broke and that were mended, beyond a redraw's.
-    pub(super) turnover: Option<Sample>,
-    pub(super) added_claims: Measured,
-    pub(super) supported_facts: Measured,
+    pub turnover: Option<Sample>,
+    pub added_claims: Measured,
+    pub supported_facts: Measured,
     /// The effect by people's marks, if that has a finding.
-    pub(super) marks: Option<&'a Labelled>,
+    pub marks: Option<&'a Labelled>,
     /// Why some instrument is no result.
-    pub(super) withheld: Option<String>,
+    pub withheld: Option<String>,
 }
 
 /// What is known when verdicts are decided.
 #[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
+pub struct Case<'a> {
     pub tally: &'a Tally,
     pub instruments: &'a [Instrument],
     pub summary: &'a Summary,
@@ -54,7 +59,7 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// The evidence on all of an arm's events.
-    pub(super) fn evidence(self, arm: usize) -> Option<Evidence<'a>> {
+    pub fn evidence(self, arm: usize) -> Option<Evidence<'a>> {
         let name = &self.summary.arms[arm].name;
         // The estimate that a judge sharpens follows the one from the marks alone.
         let marks = self.summary.labelled.iter().filter(|own| own.arm == *name);
@@ -91,8 +96,8 @@ impl<'a> Case<'a> {
             measured.collect::<Vec<_>>().into_iter()
         };
         // These are read as shares of answers, as grades are.
-        let as_share = |series| measure(series, &tally.study.instrument(score::CORRECT));
-        let changed = own.series(score::CHANGED).map(Series::against_zero);
+        let as_share = |series| measure(series, &tally.study.instrument(CORRECT));
+        let changed = own.series(CHANGED).map(Series::against_zero);
         let mut others = [
             changed.as_ref(),
             Some(&own.graded.moves[0]),
@@ -166,8 +171,7 @@ impl<'a> Case<'a> {
                 )
         };
         let has_answers = || {
-            tally.arms[arm].series(score::CHANGED).is_some()
-                || tally.arms[arm].series(score::RECALL).is_some()
+            tally.arms[arm].series(CHANGED).is_some() || tally.arms[arm].series(RECALL).is_some()
         };
         let covers_most =
             2 * instrument.arms[arm].metric.scored >= tally.arms[arm].totals.answered();
@@ -197,7 +201,7 @@ impl<'a> Case<'a> {
         };
         let finding = instrument.arms[arm].metric.finding;
         match instrument.name() {
-            score::PREFERENCE => {
+            PREFERENCE => {
                 let judges = tally.comparing_judges();
                 2 * judges.iter().filter(|at| is_swayed(at)).count() >= judges.len()
             }
@@ -209,9 +213,9 @@ impl<'a> Case<'a> {
     }
 
     fn is_judged(&self, instrument: &Instrument, arm: usize) -> bool {
-        let by_judge = self.tally.arms[arm].graded.by == Some(crate::GradedBy::Judge);
+        let by_judge = self.tally.arms[arm].graded.by == Some(GradedBy::Judge);
         match instrument.spec.source {
-            Source::Grades => by_judge || instrument.name() == score::PREFERENCE,
+            Source::Grades => by_judge || instrument.name() == PREFERENCE,
             source => source == Source::SupportJudge,
         }
     }

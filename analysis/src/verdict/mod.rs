@@ -3,26 +3,24 @@
 //! `evidence` gathers what each instrument may say, and `rules` decides. `words` and `layout`
 //! present the result, and `outlook` says beforehand which verdicts a variant can get.
 
-mod evidence;
-pub(crate) mod layout;
-mod outlook;
-mod result;
-mod rules;
+pub(crate) mod evidence;
+pub(crate) mod result;
+pub(crate) mod rules;
 pub(crate) mod words;
 
-pub(crate) use evidence::Case;
-pub use outlook::Outlook;
-pub use result::{Basis, GradedBy, Grades, Paired, Verdict};
-pub(crate) use rules::{Doubt, MARKS, Ruling};
+use reenact_records::{Measures, Study, Verdict};
+use reenact_stats::ALPHA;
 
+use self::evidence::Case;
+use self::result::Paired;
+use self::rules::Ruling;
 use crate::measure::{Instrument, sign};
-use crate::stats::ALPHA;
+use crate::summary::{Ending, Summary};
 use crate::tally::Tally;
-use crate::{Ending, Measures, Study, Summary};
 
 /// Verdicts are two-sided, so the variants' spend half of the 5% on `worse`. Combinations and
 /// slices share the other half, and this is the level of each.
-pub(crate) fn alpha_of_extras(study: &Study) -> f64 {
+pub fn alpha_of_extras(study: &Study) -> f64 {
     match study.attribution.is_some() && !study.slices.is_empty() {
         true => ALPHA / 2.0,
         false => ALPHA,
@@ -30,7 +28,7 @@ pub(crate) fn alpha_of_extras(study: &Study) -> f64 {
 }
 
 /// Gives each arm its verdict, and returns the rulings in the order of the arms.
-pub(crate) fn conclude(
+pub fn conclude(
     tally: &Tally,
     instruments: &[Instrument],
     summary: &mut Summary,

@@ -1,18 +1,19 @@
 //! From the evidence to a verdict. The first rule that applies decides.
 
+use reenact_records::{Basis, CHANGED, CORRECT, Measures, Source, Study, Verdict, WRONG};
+use reenact_stats::{ALPHA, Sample, exceeds, holm_level, min_conversations_for_difference};
+
 use super::evidence::{Case, Evidence, Role, Test};
-use super::{Basis, Verdict};
 use crate::findings::more_events;
-use crate::gates::could_show_a_loss;
-use crate::stats::{ALPHA, Sample, exceeds, holm_level, min_conversations_for_difference};
-use crate::{Finding, Measures, Source, Study, score};
+use crate::gates::level::could_show_a_loss;
+use crate::summary::Finding;
 
 /// The name that stands for people's marks among the instruments that decided.
-pub(crate) const MARKS: &str = "marks";
+pub const MARKS: &str = "marks";
 
 /// A verdict, and what it rests on.
 #[derive(Clone, Debug)]
-pub(crate) struct Ruling {
+pub struct Ruling {
     pub verdict: Verdict,
     pub basis: Basis,
     /// The instruments that decided, with those that found harm first.
@@ -23,7 +24,7 @@ pub(crate) struct Ruling {
 
 /// Why there is no verdict to act on.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Doubt {
+pub enum Doubt {
     /// A check failed, for this reason.
     Withheld(String),
     NothingScored,
@@ -165,7 +166,7 @@ impl Case<'_> {
         };
         let moves_right_answers = |test: &Test| {
             test.role == Role::Whole
-                && test.instrument.name() == score::CORRECT
+                && test.instrument.name() == CORRECT
                 && test.found(levels.harm).is_some()
         };
         let traded = evidence
@@ -287,7 +288,7 @@ impl Case<'_> {
         let doubt = match changed {
             _ if !moved.is_empty() => return ruling(Verdict::Differs, moved),
             _ if study.method == 1 => Doubt::OlderMethod,
-            _ if few_changed => return ruling(Verdict::Same, vec![score::CHANGED.to_owned()]),
+            _ if few_changed => return ruling(Verdict::Same, vec![CHANGED.to_owned()]),
             None => evidence
                 .withheld
                 .clone()
@@ -367,7 +368,7 @@ impl Test<'_> {
     }
 
     fn is_grade(&self) -> bool {
-        matches!(self.instrument.name(), score::WRONG | score::CORRECT)
+        matches!(self.instrument.name(), WRONG | CORRECT)
     }
 
     /// Where judges grade, their grades say whether answers are as often right.

@@ -1,16 +1,21 @@
 //! A verdict in words: what it is, before and after, and what it rests on.
 
-use super::{Basis, Doubt, GradedBy, MARKS, Verdict};
+use reenact_document::{counted, grouped, list, out_of, percent, signed};
+use reenact_records::{
+    Basis, CHANGED, CORRECT, InstrumentSpec, Measures, Scale, Source, Verdict, WRONG,
+};
+
+use super::result::GradedBy;
+use super::rules::{Doubt, MARKS};
 use crate::findings::misses;
 use crate::headline::instrument;
-use crate::phrase::{counted, grouped, list, out_of, percent, signed};
-use crate::{Arm, Metric, Scale, Source, Summary, score};
+use crate::summary::{Arm, Finding, Metric, Summary};
 
-pub(crate) const WHAT_WOULD_TELL: &str =
+pub const WHAT_WOULD_TELL: &str =
     "A judge, short expected answers or people's marks would tell which answers are right.";
 
 /// The verdict on one arm, in a sentence that decides and at most two more.
-pub(crate) fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
+pub fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
     let verdict = arm.verdict?;
     let opening = format!("{} {}", arm.label(), predicate(summary, verdict, false));
     let reason = arm.reason.as_deref().unwrap_or_default();
@@ -41,7 +46,7 @@ pub(crate) fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
 }
 
 /// What follows a variant's name, or the names of `several`.
-pub(crate) fn predicate(summary: &Summary, verdict: Verdict, several: bool) -> String {
+pub fn predicate(summary: &Summary, verdict: Verdict, several: bool) -> String {
     let (is, control) = (if several { "are" } else { "is" }, summary.control());
     match verdict {
         Verdict::Differs if several => format!("differ from the {control}"),
@@ -67,7 +72,7 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
             .get(*name)
             .is_some_and(|it| it.n > 0 && !it.is_withheld())
     };
-    let is_grade = |name: &&str| [score::WRONG, score::CORRECT].contains(name);
+    let is_grade = |name: &&str| [WRONG, CORRECT].contains(name);
     match arm.verdict {
         Some(Verdict::Mixed) if names.iter().all(is_grade) && !are_opposed(arm) => {
             names.truncate(1)
@@ -75,29 +80,25 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
         Some(Verdict::Mixed) => {}
         Some(Verdict::Differs) => {
             // The share of changed answers comes first, but only if it shows the difference.
-            let changed = names.contains(&score::CHANGED).then_some(score::CHANGED);
-            names.retain(|name| *name != score::CHANGED);
+            let changed = names.contains(&CHANGED).then_some(CHANGED);
+            names.retain(|name| *name != CHANGED);
             names.truncate(2);
             names.splice(..0, changed);
         }
-        Some(Verdict::Inconclusive) if arm.basis == Some(Basis::Likeness) => {
-            names.push(score::CHANGED)
-        }
+        Some(Verdict::Inconclusive) if arm.basis == Some(Basis::Likeness) => names.push(CHANGED),
         Some(Verdict::Inconclusive) => {
             let correctness = (summary.instruments.iter())
-                .filter(|it| it.gives_finding && it.measures == crate::Measures::Correctness);
+                .filter(|it| it.gives_finding && it.measures == Measures::Correctness);
             let correctness = correctness.map(|spec| spec.name.as_str()).filter(has);
             // One that is not settled, and that moved, says most.
             names.extend(correctness.min_by_key(|name| {
                 let metric = &arm.metrics[*name];
                 let is_still = metric.effect.is_none_or(|effect| effect == 0.0);
-                (metric.finding == Some(crate::Finding::Equivalent), is_still)
+                (metric.finding == Some(Finding::Equivalent), is_still)
             }));
         }
         // Where the share of wrong answers hides a change among the rest, both are given.
-        _ if names.starts_with(&[score::WRONG, score::CORRECT]) && !are_mirrored(arm) => {
-            names.truncate(2)
-        }
+        _ if names.starts_with(&[WRONG, CORRECT]) && !are_mirrored(arm) => names.truncate(2),
         _ => names.truncate(1),
     }
     names.retain(|name| *name == MARKS || has(name));
@@ -109,14 +110,14 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
 
 fn effects(arm: &Arm) -> [f64; 2] {
     let effect = |name| arm.metrics.get(name).and_then(|metric| metric.effect);
-    [score::WRONG, score::CORRECT].map(|name| effect(name).unwrap_or_default())
+    [WRONG, CORRECT].map(|name| effect(name).unwrap_or_default())
 }
 
 /// Whether wrong answers and correct ones both rose, or both fell, by more than chance.
 fn are_opposed(arm: &Arm) -> bool {
     let [wrong, correct] = effects(arm);
     let has_moved = |name| arm.metrics.get(name).is_some_and(Metric::has_moved);
-    wrong * correct > 0.0 && has_moved(score::CORRECT)
+    wrong * correct > 0.0 && has_moved(CORRECT)
 }
 
 /// Whether correct answers moved by the same amount as wrong ones, to within two points.
@@ -219,7 +220,7 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
 }
 
 fn subject(name: &str) -> String {
-    match crate::InstrumentSpec::built_in(name) {
+    match InstrumentSpec::built_in(name) {
         Some(_) => name.to_owned(),
         None => format!("its score on {}", instrument(name)),
     }
@@ -243,7 +244,7 @@ fn by_marks(summary: &Summary, arm: &Arm) -> Option<String> {
 }
 
 /// Why a verdict is `inconclusive` or `withheld`, as a clause.
-pub(crate) fn reason(doubt: &Doubt) -> String {
+pub fn reason(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Withheld(reason) => return reason.clone(),
         Doubt::Misses(caught) => return misses(*caught),
@@ -272,7 +273,7 @@ pub(crate) fn reason(doubt: &Doubt) -> String {
 }
 
 /// The verdict that these arms share, in one short sentence.
-pub(crate) fn together(summary: &Summary, verdict: Verdict, arms: &[&Arm]) -> String {
+pub fn together(summary: &Summary, verdict: Verdict, arms: &[&Arm]) -> String {
     let names: Vec<String> = arms.iter().map(|arm| arm.label()).collect();
     let reason = arms.first().and_then(|arm| arm.reason.as_ref());
     let is_shared = arms.iter().all(|arm| arm.reason.as_ref() == reason);

@@ -1,5 +1,7 @@
 use reenact_analysis::Status::*;
-use reenact_analysis::*;
+use reenact_analysis::{Ending, Finding, Summary};
+use reenact_records::{CONTROL, ChangeKind, Orders, Outcome, PaddingAim, Score, Study, TrialRow};
+use reenact_report::terminal;
 
 use crate::fixtures::*;
 
@@ -270,7 +272,7 @@ fn a_changed_threshold_applies_and_is_printed() {
     let summary = run(&study, 10, |_| pair(0.8, 0.8));
     assert_check(&summary, "fidelity", Fail, "under 0.9");
     assert_has(
-        &render::terminal(&summary, None),
+        &terminal(&summary, None),
         "fidelity_fail = 0.9 (default 0.3)",
     );
 }

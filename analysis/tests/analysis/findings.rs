@@ -1,5 +1,8 @@
 use reenact_analysis::Finding::*;
-use reenact_analysis::*;
+use reenact_analysis::{Ending, Metric, Status, Summary};
+use reenact_records::{
+    Basis, CHANGED, CONTROL, ChangeKind, Found, Reference, Score, TrialRow, Verdict,
+};
 
 use crate::fixtures::*;
 
@@ -76,7 +79,7 @@ fn a_loss_is_within_the_margin_only_if_few_answers_lose() {
 fn a_difference_is_told_by_what_showed_it() {
     let headline = |in_a_redraw| {
         let mut rows = side_by_side(pair(1.0, 0.5));
-        (rows[0].scores).insert(score::CHANGED.into(), Score::Value(in_a_redraw));
+        (rows[0].scores).insert(CHANGED.into(), Score::Value(in_a_redraw));
         run(&study(&[]), 40, |_| rows.clone()).headline
     };
     assert_has(

@@ -1,6 +1,12 @@
 //! Small studies and rows for tests to change.
 
-use reenact_analysis::*;
+use reenact_analysis::{Calls, Ending, Metric, RunFacts, Status, Summary, Tally};
+use reenact_judges::{Grade, SmallError};
+use reenact_records::{
+    ArmDesign, CHANGED, CONTROL, ChangeKind, FACT_F1, FIDELITY, FactCounts, Found, JudgeDesign,
+    Judged, METHOD, Orders, Outcome, RECALL, ROW_FORMAT, Reference, Score, SmallProbe, Study,
+    TapeCounts, Thresholds, TrialRow, TrialUsage,
+};
 
 pub fn design(name: &str, changes: &[ChangeKind]) -> ArmDesign {
     ArmDesign {
@@ -48,8 +54,8 @@ pub fn judged_study() -> Study {
 }
 
 pub fn row(arm: &str, recall: f64) -> TrialRow {
-    let names = [score::RECALL, score::FACT_F1].into_iter();
-    let names = names.chain((arm == CONTROL).then_some(score::FIDELITY));
+    let names = [RECALL, FACT_F1].into_iter();
+    let names = names.chain((arm == CONTROL).then_some(FIDELITY));
     let found = (recall * 20.0).round() as u64;
     TrialRow {
         format: ROW_FORMAT,
@@ -166,13 +172,13 @@ pub fn pair(control: f64, variant: f64) -> Vec<TrialRow> {
 
 /// Says whether each answer changed. One did if its recall is not that of the first row.
 pub fn side_by_side(mut rows: Vec<TrialRow>) -> Vec<TrialRow> {
-    let control = rows[0].scores[score::RECALL].clone();
+    let control = rows[0].scores[RECALL].clone();
     for row in &mut rows {
-        let changed = match &row.scores[score::RECALL] {
+        let changed = match &row.scores[RECALL] {
             own @ Score::Value(_) => Score::Value(f64::from(*own != control)),
             unscored => unscored.clone(),
         };
-        row.scores.insert(score::CHANGED.into(), changed);
+        row.scores.insert(CHANGED.into(), changed);
     }
     rows
 }
@@ -180,7 +186,7 @@ pub fn side_by_side(mut rows: Vec<TrialRow>) -> Vec<TrialRow> {
 /// Adds a scorer, `own`, which tells right from wrong and gives each answer its recall.
 pub fn with_scorer(mut rows: Vec<TrialRow>) -> Vec<TrialRow> {
     for row in &mut rows {
-        let recall = row.scores[score::RECALL].clone();
+        let recall = row.scores[RECALL].clone();
         row.scores.insert("own".into(), recall);
     }
     rows

@@ -2,9 +2,14 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use quick_xml::{Reader, events::Event};
-use reenact_analysis::render::{self, Aggregate, NOTE_CHARS};
-use reenact_analysis::*;
+use quick_xml::Reader;
+use quick_xml::events::Event;
+use reenact_analysis::{Ending, Summary};
+use reenact_document::{
+    Document, Table, document_latex, document_markdown, document_terminal, inert,
+};
+use reenact_records::{CONTROL, Study};
+use reenact_report::{Aggregate, NOTE_CHARS, aggregate_note, junit, summary_csv};
 
 use crate::fixtures::*;
 
@@ -94,19 +99,19 @@ proptest! {
     #[test]
     fn no_format_holds_a_control_code(name in awkward()) {
         let (run, runs) = (named(&name), beside([named(&name), named("plain")]));
-        let documents = [render::document(&run), runs.document()];
-        let mut texts = vec![render::csv(&run), render::note(&run), render::junit(&[(&name, &run)], &[])];
-        texts.extend([runs.csv(), runs.note(), runs.junit()]);
-        texts.extend(documents.iter().map(render::document_markdown));
-        texts.extend(documents.iter().map(render::document_latex));
-        texts.extend(documents.iter().map(|it| render::document_terminal(it, Some(80))));
+        let documents = [reenact_report::document(&run), runs.document()];
+        let mut texts = vec![summary_csv(&run), reenact_report::note(&run), junit(&[(&name, &run)], &[])];
+        texts.extend([runs.csv(), aggregate_note(&runs), runs.junit()]);
+        texts.extend(documents.iter().map(document_markdown));
+        texts.extend(documents.iter().map(document_latex));
+        texts.extend(documents.iter().map(|it| document_terminal(it, Some(80))));
         let acts = |c: char| (c.is_control() && c != '\n') || "\u{202e}\u{ffff}".contains(c);
         prop_assert!(!texts.concat().contains(acts));
     }
 
     #[test]
     fn no_csv_cell_is_a_formula(name in awkward()) {
-        for text in [render::csv(&named(&name)), beside([named(&name), named("plain")]).csv()] {
+        for text in [summary_csv(&named(&name)), beside([named(&name), named("plain")]).csv()] {
             for record in csv::Reader::from_reader(text.as_bytes()).records() {
                 for cell in &record.unwrap() {
                     let opens = cell.trim_start().starts_with(['=', '+', '-', '@']);
@@ -118,14 +123,14 @@ proptest! {
 
     #[test]
     fn a_name_adds_no_xml_element(name in awkward()) {
-        let xml = |name: &str| render::junit(&[(name, &named(name))], &[name.to_owned()]);
+        let xml = |name: &str| junit(&[(name, &named(name))], &[name.to_owned()]);
         prop_assert_eq!(elements(&xml(&name)), elements(&xml("plain")));
     }
 
     #[test]
     fn markdown_shows_the_text_and_does_nothing(text in awkward()) {
-        let (shown, live) = read_markdown(render::document_markdown(&paragraph(&text)).trim_end());
-        let plain = render::inert(&text);
+        let (shown, live) = read_markdown(document_markdown(&paragraph(&text)).trim_end());
+        let plain = inert(&text);
         prop_assert_eq!(shown.as_str(), plain.trim());
         for mark in ["@team", "www.", "://", "<", "[", "*", "|", "&", "#", "$", "~"] {
             prop_assert!(!live.contains(mark), "{} in {}", mark, live);
@@ -134,7 +139,7 @@ proptest! {
 
     #[test]
     fn latex_has_only_the_commands_that_set_characters(text in awkward()) {
-        let latex = render::document_latex(&paragraph(&text));
+        let latex = document_latex(&paragraph(&text));
         let mut rest = latex.split_once('\n').unwrap().1.to_owned();
         let own = r"\textbackslash{} \textasciicircum{} \textasciitilde{} \textless{} \textgreater{} \textbar{} \textasciigrave{} \texttt{\char34} \ifdefined\Umathchar \else \fi{} \{ \} \$ \& \# \_ \% $-$";
         own.split(' ').for_each(|command| rest = rest.replace(command, ""));
@@ -146,7 +151,7 @@ proptest! {
     fn a_note_is_short_however_long_the_names(name in awkward(), times in 1..100_usize) {
         let mut run = named(&name.repeat(times));
         run.arms.extend(vec![run.arms[1].clone(); 30]);
-        for note in [render::note(&run), beside([run.clone(), named("plain")]).note()] {
+        for note in [reenact_report::note(&run), aggregate_note(&beside([run.clone(), named("plain")]))] {
             prop_assert!(note.chars().count() <= NOTE_CHARS);
             prop_assert!(note.contains("more in the full report"));
         }
@@ -157,7 +162,7 @@ proptest! {
 fn mentions_and_addresses_become_code_and_metrics_do_not() {
     let text = "@team, a@b.test #12 GH-12 :tada: www.a.test. recall@10 -0.25 e.g. no";
     assert_eq!(
-        render::document_markdown(&paragraph(text)),
+        document_markdown(&paragraph(text)),
         "`@team`, `a@b.test` `#12` `GH-12` `:tada:` `www.a.test`. recall@10 -0.25 e.g. no\n"
     );
 }
@@ -169,7 +174,7 @@ fn a_long_latex_table_is_split_and_each_part_keeps_its_caveats() {
     document.heading("Provisional findings");
     document.table(table);
     document.paragraph("5% off.");
-    let latex = render::document_latex(&document);
+    let latex = document_latex(&document);
     let caption = r"\caption{x (simulated): Provisional findings. 5\% off.";
     assert_eq!(latex.matches(caption).count(), 2);
     assert_eq!(latex.matches("$-$").count(), 50);
@@ -179,7 +184,7 @@ fn a_long_latex_table_is_split_and_each_part_keeps_its_caveats() {
 fn only_a_final_finding_that_clears_a_variant_passes_in_junit() {
     let study = study(&[]);
     let case = |summary: Summary| {
-        let xml = render::junit(&[("x", &summary)], &[]);
+        let xml = junit(&[("x", &summary)], &[]);
         let rest = xml.split_once(r#"name="v: recall">"#).unwrap().1;
         rest.trim_start().to_owned()
     };
@@ -231,11 +236,11 @@ fn an_aggregate_warns_of_what_differs_and_only_of_that() {
     (other.margin, other.simulated) = (0.2, true);
     other.judges[0].hash = "another prompt".into();
     let runs = beside([&same, &other, &same].map(judged_run));
-    let latex = render::document_latex(&runs.document());
+    let latex = document_latex(&runs.document());
     for text in [
         runs.csv(),
         runs.junit(),
-        runs.note(),
+        aggregate_note(&runs),
         latex,
         warnings(runs).to_string(),
     ] {
@@ -250,8 +255,14 @@ fn an_aggregate_shows_no_withheld_figure() {
     let withheld = || run(&study(&[]), 40, |_| pair(0.125, 0.875));
     let runs = beside([withheld(), withheld()]);
     let json = serde_json::to_string(&runs).unwrap();
-    let markdown = render::document_markdown(&runs.document());
-    for text in [runs.csv(), runs.junit(), runs.note(), markdown, json] {
+    let markdown = document_markdown(&runs.document());
+    for text in [
+        runs.csv(),
+        runs.junit(),
+        aggregate_note(&runs),
+        markdown,
+        json,
+    ] {
         assert_has(&text, "withheld");
         assert!(!text.contains("0.75"), "{text}");
     }

@@ -3,8 +3,11 @@
 mod noise;
 mod rules;
 
-use reenact_analysis::gates::{Gate, GateDesign, GateStatus, Rule, Stage};
-use reenact_analysis::*;
+use reenact_analysis::{Ending, Finding, Gate, GateStatus, Stage, Summary};
+use reenact_records::{
+    CONTROL, ChangeKind, FACT_F1, FactCounts, GateDesign, Graded, GradedProbe, JudgeDesign,
+    JudgeKind, Rule, Score, Study, TrialRow, Verdict,
+};
 
 use crate::fixtures::*;
 
@@ -204,7 +207,7 @@ fn a_pass_owns_up_to_a_drop_that_is_no_finding() {
     let mut study = gated([worse_on("recall")], &[]);
     study.arms[1].changes = vec![ChangeKind::Model];
     let terser = with(row("v", 0.5), |row| {
-        row.scores.insert(score::FACT_F1.into(), Score::Value(1.0));
+        row.scores.insert(FACT_F1.into(), Score::Value(1.0));
     });
     let summary = run(&study, 40, |_| vec![row(CONTROL, 1.0), terser.clone()]);
     assert_gate(&summary, GateStatus::Passed, "drop in recall is no finding");

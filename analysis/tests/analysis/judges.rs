@@ -1,6 +1,12 @@
 //! Panels, judges of one answer, judging against the log, and a judge's identity.
 
-use reenact_analysis::*;
+use reenact_analysis::{Finding, Status, Summary};
+use reenact_document::Block;
+use reenact_records::{
+    Against, CONTROL, Graded, GradedProbe, JudgeDesign, JudgeKind, Judged, Orders, Score, Study,
+    TrialRow,
+};
+use reenact_report::{document, markdown, summary_csv, terminal};
 
 use crate::fixtures::*;
 
@@ -135,7 +141,7 @@ fn different_findings_are_in_the_headline_and_a_table() {
         &summary.headline,
         "The judges differ on v: worse on a and c; equivalent on b.",
     );
-    let tables = render::document(&summary).blocks;
+    let tables = document(&summary).blocks;
     let at = tables
         .iter()
         .position(|it| *it == Block::Heading("Where judges differ".into()));
@@ -170,9 +176,9 @@ fn a_score_against_the_log_is_labelled_and_is_no_finding() {
     );
     assert!(!summary.headline.contains("better"), "{}", summary.headline);
     assert_has(&summary.headline, "against the log, and are not effects");
-    assert_has(&render::terminal(&summary, None), "Judge (against the log)");
-    assert_has(&render::markdown(&summary), "Control against the log");
-    let csv = render::csv(&summary);
+    assert_has(&terminal(&summary, None), "Judge (against the log)");
+    assert_has(&markdown(&summary), "Control against the log");
+    let csv = summary_csv(&summary);
     assert_has(
         csv.lines()
             .find(|it| it.starts_with("test,v,judge,"))
@@ -241,7 +247,7 @@ fn a_judge_of_one_answer_is_paired_like_recall_and_has_its_own_probe() {
         (usage.judge_cost_usd, usage.probe_cost_usd),
         (Some(10.0), Some(20.0))
     );
-    assert_has(&render::markdown(&summary), "Saying less raises this score");
+    assert_has(&markdown(&summary), "Saying less raises this score");
 
     let blind = grading("h", [1.0, 1.0], |_| [APRIL; 2]);
     assert_check(&blind, "judge", Status::Fail, "0 of 40");

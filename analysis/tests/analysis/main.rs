@@ -2,9 +2,7 @@
 #![cfg(test)]
 
 mod attribution;
-mod canary;
 mod checks;
-mod diffing;
 mod findings;
 mod fixtures;
 mod formats;
@@ -12,9 +10,7 @@ mod gating;
 mod judges;
 mod labelled;
 mod missing;
-mod observing;
 mod pages;
-mod proof;
 mod properties;
 mod rendering;
 mod retrieving;

@@ -1,6 +1,8 @@
 //! What could not be scored is never a score.
 
-use reenact_analysis::*;
+use reenact_analysis::{Finding, Status, Summary};
+use reenact_records::{CONTROL, Orders, Score, TrialRow, Verdict};
+use reenact_report::markdown;
 
 use crate::fixtures::*;
 
@@ -30,7 +32,7 @@ fn a_failed_trial_gives_bounds() {
         (Some([0.5, 1.0]), Some([-0.5, 0.0]))
     );
     assert_eq!(summary.arms[1].answered, 1);
-    let tables = render::markdown(&summary);
+    let tables = markdown(&summary);
     assert_has(&tables, "| 1/2 | (0.50 to 1.00) |");
     assert_has(&tables, "Failed in v: 1 × timed out.");
 }

@@ -1,7 +1,8 @@
 //! What a run's page draws, and what it must not.
 
-use reenact_analysis::html::{document_page, run_page};
-use reenact_analysis::{Document, Ending, Summary, Table};
+use reenact_analysis::{Ending, Summary};
+use reenact_document::{Document, Table};
+use reenact_report::html::{document_page, run_page};
 
 use crate::fixtures::*;
 

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use reenact_analysis::*;
+use reenact_analysis::Summary;
+use reenact_records::TrialRow;
 
 use crate::fixtures::*;
 

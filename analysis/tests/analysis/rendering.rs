@@ -1,4 +1,6 @@
-use reenact_analysis::*;
+use reenact_analysis::{Status, Summary};
+use reenact_records::{ArmDesign, CONTROL, ChangeKind, Reference, Score, StandIn, Stratum};
+use reenact_report::summary_csv;
 
 use crate::fixtures::*;
 
@@ -70,15 +72,15 @@ fn full_summary() -> Summary {
 fn formats(summary: &Summary) -> [String; 4] {
     let json = serde_json::to_string(summary).unwrap_or_default();
     [
-        render::terminal(summary, None),
-        render::markdown(summary),
-        render::csv(summary),
+        reenact_report::terminal(summary, None),
+        reenact_report::markdown(summary),
+        summary_csv(summary),
         json,
     ]
 }
 
 fn csv_cell(summary: &Summary, arm: &str, metric: &str, column: &str) -> Option<String> {
-    let text = render::csv(summary);
+    let text = summary_csv(summary);
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let at = reader
         .headers()
@@ -94,7 +96,7 @@ fn csv_cell(summary: &Summary, arm: &str, metric: &str, column: &str) -> Option<
 
 #[test]
 fn the_terminal_tables() {
-    let text = render::terminal(&full_summary(), Some(100));
+    let text = reenact_report::terminal(&full_summary(), Some(100));
     assert_eq!(text, include_str!("tables.txt"));
 }
 
@@ -103,7 +105,7 @@ fn tables_fit_the_terminal() {
     let mut summary = full_summary();
     summary.arms[1].name = "長い名前の".repeat(12);
     for width in [80, 100] {
-        for line in render::terminal(&summary, Some(width)).lines() {
+        for line in reenact_report::terminal(&summary, Some(width)).lines() {
             assert!(
                 unicode_width::UnicodeWidthStr::width(line) <= width,
                 "{line}"

@@ -1,6 +1,6 @@
 //! The names of the retrieval scores.
 
-use reenact_analysis::{InstrumentSpec, Source};
+use reenact_records::{InstrumentSpec, Source};
 
 #[test]
 fn a_retrieval_score_is_known_at_any_k() {

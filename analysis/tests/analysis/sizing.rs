@@ -2,8 +2,11 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use reenact_analysis::power::{self, Error, Given, RatePlan, RateQuestion};
-use reenact_analysis::*;
+use reenact_analysis::{
+    Ending, Error, Finding, Given, RatePlan, RateQuestion, Summary, plan_rates, plan_replay,
+};
+use reenact_records::{AttributionDesign, CONTROL, Orders, Study, TrialRow};
+use reenact_report::markdown;
 
 use crate::fixtures::*;
 
@@ -18,7 +21,7 @@ fn question(rates: [f64; 2], alpha: f64, given: Given) -> RateQuestion {
 }
 
 fn plan(rates: [f64; 2], alpha: f64, given: Given) -> RatePlan {
-    power::rates(&question(rates, alpha, given)).unwrap()
+    plan_rates(&question(rates, alpha, given)).unwrap()
 }
 
 #[test]
@@ -49,7 +52,7 @@ fn the_fewest_events_are_found_though_power_dips_after_them() {
         [25, 28]
     );
     let beyond = question([0.5, 0.5001], 0.05, Given::Power(0.8));
-    assert_eq!(power::rates(&beyond), Err(Error::TooManyEvents));
+    assert_eq!(plan_rates(&beyond), Err(Error::TooManyEvents));
 }
 
 proptest! {
@@ -71,7 +74,7 @@ fn a_canary_lasts_until_its_smaller_arm_is_full() {
             share,
             ..question([0.03, 0.16], 0.05, Given::Power(0.8))
         };
-        power::rates(&question).unwrap().canary.unwrap().days
+        plan_rates(&question).unwrap().canary.unwrap().days
     };
     let all = [
         days(20.0, 0.5),
@@ -140,7 +143,7 @@ fn noise_is_how_far_the_control_differs_from_itself() {
         "{noise:?}"
     );
     assert_has(
-        &render::markdown(&summary),
+        &markdown(&summary),
         "| recall | 21 of 24 | 0.117 | ±0.180 |",
     );
 }
@@ -161,11 +164,11 @@ fn a_variant_already_found_worse_sets_neither_the_noise_nor_the_size() {
     let noise = &summary.noise["recall"];
     assert_eq!(noise.detectable, Some(quiet));
     assert_eq!(noise.left_out, ["v"]);
-    let tables = render::markdown(&summary);
+    let tables = markdown(&summary);
     assert_has(&tables, &format!("| recall, in v |  |  | ±{harmful:.3} |"));
     assert_has(&tables, "is left out of that figure");
 
-    let plan = power::replay(&summary, 0.05, 0.8).unwrap();
+    let plan = plan_replay(&summary, 0.05, 0.8).unwrap();
     let [v, w] = [0, 1].map(|at| &plan.needs[at]);
     assert_eq!([v.left_out, w.left_out], [true, false]);
     assert!(v.designs[0].events > 5 * plan.design.events);
@@ -176,9 +179,9 @@ fn a_variant_already_found_worse_sets_neither_the_noise_nor_the_size() {
 #[test]
 fn one_repeat_shows_no_noise_and_no_worth_of_repeats() {
     let summary = run(&study(&[]), 24, |e| repeated_rows(e, 1));
-    assert!(summary.noise.is_empty() && !render::markdown(&summary).contains("Noise"));
+    assert!(summary.noise.is_empty() && !markdown(&summary).contains("Noise"));
     assert_eq!(metric(&summary, "recall").variance.unwrap().within, None);
-    let plan = power::replay(&summary, 0.05, 0.8).unwrap();
+    let plan = plan_replay(&summary, 0.05, 0.8).unwrap();
     assert_eq!(plan.alternatives, [plan.design]);
 }
 
@@ -221,7 +224,7 @@ fn the_interval_that_allows_for_unscored_trials_spans_both_extremes() {
 
 #[test]
 fn a_replay_is_sized_as_scipy_solves_the_guarded_test() {
-    let plan = power::replay(&repeated(), 0.05, 0.8).unwrap();
+    let plan = plan_replay(&repeated(), 0.05, 0.8).unwrap();
     let sizes = plan
         .alternatives
         .iter()
@@ -234,10 +237,7 @@ fn a_replay_is_sized_as_scipy_solves_the_guarded_test() {
     assert_close(plan.design.usd, 160.0 * 0.02);
     assert_close(plan.alternatives[3].usd, 136.0 * 5.0 * 0.02);
     // For a tiny effect the guard hardly counts, and statsmodels' plain t test needs 81,562.
-    let tiny = power::replay(&repeated(), 0.002, 0.8)
-        .unwrap()
-        .design
-        .events;
+    let tiny = plan_replay(&repeated(), 0.002, 0.8).unwrap().design.events;
     assert!((81_562..81_620).contains(&tiny), "{tiny}");
 }
 
@@ -247,7 +247,7 @@ fn events_that_an_arm_does_not_cover_are_sampled_and_paid_for_too() {
         let rows = repeated_rows(e, 3).into_iter();
         rows.filter(|row| e < 24 || row.arm == CONTROL).collect()
     });
-    let design = power::replay(&summary, 0.05, 0.8).unwrap().design;
+    let design = plan_replay(&summary, 0.05, 0.8).unwrap().design;
     assert_eq!(design.events, 320);
     assert_close(design.usd, 320.0 * 0.015);
 }
@@ -265,7 +265,7 @@ fn with_judge(ending: Ending, probe: Orders) -> Summary {
 #[test]
 fn the_answer_is_enough_for_the_noisiest_instrument_and_pays_for_verdicts() {
     let summary = with_judge(Ending::Complete, orders(1.0, 1.0));
-    let plan = power::replay(&summary, 0.05, 0.8).unwrap();
+    let plan = plan_replay(&summary, 0.05, 0.8).unwrap();
     let [recall, judge] = [0, 1].map(|at| plan.needs[at].designs[0]);
     assert!(recall.events < 100 && judge.events > 800, "{plan:?}");
     assert_eq!(plan.design, judge);
@@ -275,7 +275,7 @@ fn the_answer_is_enough_for_the_noisiest_instrument_and_pays_for_verdicts() {
 #[test]
 fn an_incomplete_or_withheld_run_is_said_to_be_so() {
     let summary = with_judge(Ending::Stopped("budget".into()), orders(1.0, 0.0));
-    let plan = power::replay(&summary, 0.05, 0.8).unwrap();
+    let plan = plan_replay(&summary, 0.05, 0.8).unwrap();
     assert_eq!(
         (plan.complete, plan.valid, plan.needs.len()),
         (false, false, 1)
@@ -284,7 +284,7 @@ fn an_incomplete_or_withheld_run_is_said_to_be_so() {
     assert_has(&plan.notes[1], "withheld, since a check failed: v on judge");
 
     let pilot = with_judge(Ending::Pilot, orders(1.0, 0.0));
-    let error = power::replay(&pilot, 0.05, 0.8).unwrap_err();
+    let error = plan_replay(&pilot, 0.05, 0.8).unwrap_err();
     assert_has(&error.to_string(), "stopped at its pilot");
 }
 

@@ -1,6 +1,8 @@
 //! Golden values are from scipy 1.17.1 (`stats.t`) and statsmodels 0.15.0 (`multipletests`, `GLM`).
 
-use reenact_analysis::*;
+use reenact_analysis::{Finding, Metric, Summary};
+use reenact_records::{CONTROL, Stratum, Study, TrialRow};
+use reenact_stats::min_conversations_for_equivalence;
 
 use crate::fixtures::*;
 

@@ -1,17 +1,16 @@
 //! Takes a folder for one process, which on a full disk may take several tries.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io,
-    path::Path,
-};
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::Path;
 
-use reenact_orchestrator::{
-    Error, ErrorKind,
-    internal::{canary::file::error, output::check_folder},
-};
+use reenact_plan::{Error, ErrorKind};
+use reenact_runfolder::check_folder;
 
-use super::{EVENTS, FLAGS, MANIFEST, Stored, TURNS, disk, read};
+use super::disk::{self, DRAFT};
+use super::read::{self, Stored};
+use super::{EVENTS, FLAGS, MANIFEST, TURNS};
+use crate::file::error;
 use crate::settings::Canary;
 
 const LOCK: &str = "serve.lock";
@@ -92,7 +91,7 @@ pub fn refuse_other_files(canary: &Canary) -> Result<(), Error> {
     let is_foreign = |entry: fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         // A new volume has `lost+found`, and a kill can leave the lock or a draft.
-        let is_expected = [LOCK, "lost+found"].contains(&&*name) || name.ends_with(disk::DRAFT);
+        let is_expected = [LOCK, "lost+found"].contains(&&*name) || name.ends_with(DRAFT);
         !is_expected && !name.starts_with('.')
     };
     let mut entries = fs::read_dir(&canary.out).into_iter().flatten().flatten();

@@ -1,12 +1,11 @@
 //! Writes that leave a file whole, when the disk fills or the process is killed.
 
-use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
-    io::{self, BufReader, Read, Seek, SeekFrom, Write},
-    path::Path,
-};
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
-use serde::{Serialize, de::IgnoredAny};
+use serde::Serialize;
+use serde::de::IgnoredAny;
 
 /// What ends the name of a file that is not yet in place.
 pub const DRAFT: &str = "draft";

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Flag, read::parse};
+use super::read::parse;
+use super::rows::Flag;
 use crate::id::{EventId, Key};
 
 /// Why a body is not a flag. No message repeats what was sent.

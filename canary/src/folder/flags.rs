@@ -4,7 +4,9 @@ use std::{io, iter, thread};
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::{FLAG_COUNT, FLAGS, Flag, Folder, disk, rows::FlagCount};
+use super::disk::{self, Survives};
+use super::rows::{Flag, FlagCount};
+use super::{FLAG_COUNT, FLAGS, Folder};
 
 /// The most flags that may wait for the disk.
 const MOST_WAITING: usize = 4096;
@@ -61,7 +63,7 @@ fn write(folder: &Folder, group: &[Waiting]) -> io::Result<()> {
         serde_json::to_writer(&mut lines, flag)?;
         lines.push(b'\n');
     }
-    folder.append_lines(FLAGS, &lines, disk::Survives::PowerCut)
+    folder.append_lines(FLAGS, &lines, Survives::PowerCut)
 }
 
 /// The saved count may lag behind the file, or have been deleted.

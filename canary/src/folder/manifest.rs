@@ -5,8 +5,9 @@ use std::fmt::Debug;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::rows::rfc3339;
-use crate::settings::{By, Canary};
+use crate::file::written::By;
+use crate::folder::rows::rfc3339;
+use crate::settings::Canary;
 
 /// The version of all the folder's formats.
 pub const FORMAT: u32 = 1;

@@ -5,35 +5,31 @@
 //! and `disk` keeps each file whole. `feedback` reads a flag, and `flags` makes it last.
 
 mod claim;
-mod disk;
-mod feedback;
-mod flags;
-mod manifest;
-mod read;
-mod rows;
+pub(crate) mod disk;
+pub(crate) mod feedback;
+pub(crate) mod flags;
+pub(crate) mod manifest;
+pub(crate) mod read;
+pub(crate) mod rows;
+
 #[cfg(test)]
 mod tests;
 
-use std::{io, path::Path, sync::Arc};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use reenact_orchestrator::{Error, internal::canary::file::is_disk_full};
+use reenact_plan::{Error, is_disk_full};
 use serde::Serialize;
 
-use self::{
-    claim::{Claim, Unclaimed, refuse_other_files},
-    disk::Survives,
-    manifest::Manifest,
-};
-pub use self::{
-    disk::last_line_start,
-    feedback::FeedbackError,
-    flags::FlagWriter,
-    manifest::Terms,
-    read::Stored,
-    rows::{Drops, FallBack, Flag, Outcome, Served, ShadowHarm, Turn},
-};
+use self::claim::{Claim, Unclaimed, refuse_other_files};
+use self::disk::Survives;
+use self::feedback::FeedbackError;
+use self::manifest::Manifest;
+use self::read::Stored;
+use self::rows::{Drops, FallBack, Flag};
 use crate::settings::Canary;
 
 /// The events, with their text.

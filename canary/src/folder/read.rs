@@ -1,24 +1,24 @@
 //! Reads a folder, which a proxy may be writing.
 
-use std::{
-    fs::{self, File},
-    io::{self, BufRead, BufReader, Read, Take},
-    marker::PhantomData,
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Take};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use reenact_analysis::canary::is_randomising;
-use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
-use serde::{Deserialize, de::DeserializeOwned};
+use reenact_plan::{Error, ErrorKind};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use super::manifest::{Clash, FORMAT, Manifest, Terms};
+use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
 use super::{
-    DROPS, Drops, FALL_BACK, FLAG_COUNT, FLAGS, FallBack, Flag, MANIFEST, SHADOW_HARM,
-    SHADOW_TURNS, ShadowHarm, TURNS, Turn, disk,
-    manifest::{Clash, FORMAT, Manifest, Terms},
-    rows::FlagCount,
+    DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS, disk,
 };
-use crate::{id::EventId, settings::Canary};
+use crate::decision::input::is_randomising;
+use crate::file::error;
+use crate::id::EventId;
+use crate::settings::Canary;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 

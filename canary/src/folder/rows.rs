@@ -112,6 +112,7 @@ pub struct ShadowHarm {
 
 /// A time in UTC, to the millisecond, for `#[serde(with)]`.
 pub mod rfc3339 {
+
     use jiff::Timestamp;
     use serde::{Deserialize, Deserializer, Serializer, de};
 
@@ -128,6 +129,7 @@ pub mod rfc3339 {
 
 /// A hash as text, since many readers of JSON round a number of 64 bits.
 mod hex {
+
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
     pub fn serialize<S: Serializer>(hash: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,10 +1,13 @@
 use std::fs;
 
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
+use crate::folder::flags::FlagWriter;
+use crate::folder::rows::Turn;
 use crate::id::{EventId, assign};
 
 const RECORD: &str = "incumbent = 'a'";

@@ -6,7 +6,7 @@ use reenact_providers::is_local;
 use reqwest::Url;
 
 use super::refusal::Refusal;
-use crate::settings::Token;
+use crate::settings::token::Token;
 
 const TOKEN: &str = "x-reenact-token";
 

@@ -50,6 +50,7 @@ impl Breaker {
 
 #[cfg(test)]
 mod tests {
+
     use super::*;
 
     #[test]

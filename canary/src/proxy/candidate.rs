@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use hyper::StatusCode;
-use reenact_orchestrator::Error;
+use reenact_plan::Error;
 use reenact_wire::{Api, Dialect, read_error};
 use tokio::time::timeout;
 
@@ -14,8 +14,9 @@ use super::refusal::Refusal;
 use super::upstream::{Arrival, Outbound, Upstream};
 use super::{headers, splice};
 use crate::counters::CandidateFailure;
-use crate::record::Tap;
-use crate::settings::{Canary, Split, Target};
+use crate::file::target::Target;
+use crate::record::tap::Tap;
+use crate::settings::{Canary, Split};
 
 const STREAM_FIRST_BYTE: Duration = Duration::from_secs(30);
 /// The first byte of a reply that is not streamed comes only when all of it is written.

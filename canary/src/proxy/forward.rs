@@ -17,15 +17,18 @@ use super::health::Charge;
 use super::intake::Taken;
 use super::refusal::{Refusal, Reply};
 use super::relay::Exchange;
-use super::route::Destination;
+use super::route::{self, Destination};
 use super::tunnel::{self, Tunnel};
 use super::upload::{Unread, Upload};
 use super::upstream::{Arrival, Outbound};
-use super::{Proxy, headers, route};
+use super::{Proxy, headers};
 use crate::counters::{CandidateFailure, Dropped, Ending};
+use crate::file::written::By;
 use crate::id::{Arm, Assignment, EventId, assign};
-use crate::record::{Seen, Setback, Tap};
-use crate::settings::{By, Split};
+use crate::record::open::Setback;
+use crate::record::seen::Seen;
+use crate::record::tap::Tap;
+use crate::settings::Split;
 
 /// A split, and what it has told the operator.
 pub(super) struct Splitting {

@@ -5,7 +5,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hyper::header::{CONNECTION, HeaderValue};
@@ -18,8 +19,9 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
+use super::headers::MOST;
 use super::tunnel::Tunnel;
-use super::{Proxy, handle, headers};
+use super::{Proxy, handle};
 
 const BACKLOG: u32 = 4096;
 /// For unrecorded calls, idle connections and the proxy's own routes, beyond `max_in_flight`.
@@ -123,7 +125,7 @@ async fn converse(
         .timer(TokioTimer::new())
         .header_read_timeout(proxy.patience)
         .max_buf_size(BUFFER_BYTES)
-        .max_headers(headers::MOST)
+        .max_headers(MOST)
         .serve_connection(TokioIo::new(stream), service)
         .with_upgrades();
     let mut connection = pin!(connection);

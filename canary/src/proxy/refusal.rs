@@ -6,8 +6,8 @@ use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTIC
 use hyper::{Response, StatusCode};
 use reenact_wire::{Api, ApiError, write_error};
 
-use super::relay::Relay;
-use crate::folder::FeedbackError;
+use crate::folder::feedback::FeedbackError;
+use crate::proxy::relay::Relay;
 
 /// The upstream's reply, or one of the proxy's own.
 pub(super) type Reply = Response<Either<Relay, Full<Bytes>>>;

@@ -21,7 +21,7 @@ use super::upstream::{Arrival, Download};
 use super::{InFlight, Proxy};
 use crate::counters::{CandidateFailure, Ending};
 use crate::id::EventId;
-use crate::record::{End, Fault, Tap};
+use crate::record::tap::{End, Fault, Tap};
 
 /// One request for the upstream, from its admission on. Dropping it early means that the client left.
 pub(super) struct Exchange {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reenact_orchestrator::Error;
+use reenact_plan::Error;
 
 use super::Proxy;
 use crate::settings::Canary;

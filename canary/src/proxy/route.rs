@@ -182,6 +182,7 @@ pub(super) fn stays_below(method: &Method, uri: &Uri) -> bool {
 
 #[cfg(test)]
 mod tests {
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

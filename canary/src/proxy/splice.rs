@@ -89,6 +89,7 @@ fn respell(overrides: &Params, dialect: &Dialect, has_tools: bool) -> Option<Par
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::json;
 
     use super::*;

@@ -12,16 +12,18 @@ use http_body_util::BodyExt;
 use hyper::header::{HeaderValue, TRANSFER_ENCODING};
 use hyper::upgrade::OnUpgrade;
 use hyper::{HeaderMap, Method, Response, StatusCode};
-use reenact_orchestrator::Error;
+use reenact_plan::Error;
 use reenact_providers::{client_builder, is_local, root_cause};
 use reqwest::{Client, Request, Url, redirect};
 
+use super::headers::MOST;
 use super::refusal::Refusal;
 use super::route::{Destination, Root};
 use super::silence::Silence;
+use super::tunnel;
 use super::upload::Upload;
-use super::{headers, tunnel};
-use crate::settings::{Canary, Route, Target};
+use crate::file::target::{Route, Target};
+use crate::settings::Canary;
 
 /// Under the 2 seconds after which the quickest servers close an idle connection. A call that meets
 /// such a close cannot be sent again, since a server that took it and then died looks the same.
@@ -84,7 +86,7 @@ impl Upstream {
             .redirect(redirect::Policy::none())
             // HTTP/2 would put all calls on one connection, where those past the server's limit wait.
             .http1_only()
-            .http1_max_headers(headers::MOST)
+            .http1_max_headers(MOST)
             .pool_idle_timeout(KEEP_IDLE);
         // The default cuts off an upstream that leaves a large body unread for 30 seconds.
         #[cfg(target_os = "linux")]

@@ -1,13 +1,13 @@
 //! Makes an event's conversation, tools and settings from a turn's calls.
 
 use reenact_events::Event;
-use reenact_orchestrator::internal::canary::shadow::NO_ANSWER;
 use reenact_wire::{
     Api, Block, Message, Request, Role, read_request_as_sent, write_messages, write_tools,
 };
 use serde_json::Map;
 
 use super::text::{Exchange, Sent, Transcript};
+use crate::shadow::twin::NO_ANSWER;
 
 pub(super) struct Made {
     pub event: Event,

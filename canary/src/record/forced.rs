@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use lru::LruCache;
 
 use super::digest::Digest;
-use super::identity::Cue;
+use super::identity::TurnKey;
 
 const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(9_999);
 
@@ -30,12 +30,12 @@ impl Forced {
         self.looping.get(&tool).is_some()
     }
 
-    pub fn wrote(&mut self, cue: Cue, tool: Digest) {
+    pub fn wrote(&mut self, cue: TurnKey, tool: Digest) {
         self.written.put(cue.key, tool);
     }
 
     /// Takes the cues of a call for which no turn was waiting.
-    pub fn missed(&mut self, cues: &[Cue]) {
+    pub fn missed(&mut self, cues: &[TurnKey]) {
         if let Some(tool) = cues.iter().find_map(|cue| self.written.pop(&cue.key)) {
             self.looping.put(tool, ());
         }

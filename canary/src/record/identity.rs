@@ -21,7 +21,7 @@ pub(super) struct Identity {
 /// What a turn waits for, and what a call offers. The keys must be equal. Among turns with one key,
 /// the longest run of equal `details` wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Cue {
+pub(super) struct TurnKey {
     pub key: Digest,
     pub details: [Digest; 3],
 }
@@ -57,7 +57,7 @@ impl Identity {
     }
 
     /// The cues that a request offers, best first. Its retry offers the same.
-    pub fn offered(&self, skim: &Skim, digester: &Digester) -> Vec<Cue> {
+    pub fn offered(&self, skim: &Skim, digester: &Digester) -> Vec<TurnKey> {
         match &skim.tail {
             // Where a server gives no ids, or the same again, a client may make up its own.
             Tail::Results { ids, calls, .. } => vec![
@@ -78,16 +78,16 @@ impl Identity {
                     rest,
                 ];
                 let whose = [self.user, self.conversation, self.tenant];
-                vec![Cue {
+                vec![TurnKey {
                     key: digester.joined(whose.into_iter().chain(request.map(Some))),
-                    ..Cue::default()
+                    ..TurnKey::default()
                 }]
             }
         }
     }
 
     /// The cue of the request that answers these calls, in any order.
-    pub fn after(&self, ids: &[String], calls: &[Digest], digester: &Digester) -> Cue {
+    pub fn after(&self, ids: &[String], calls: &[Digest], digester: &Digester) -> TurnKey {
         let place = digester.joined([self.conversation, self.question]);
         // Random ids find their turn even if the client has trimmed or rewritten the history.
         let mark = match ids.iter().filter(|id| looks_random(id)).min() {
@@ -107,7 +107,7 @@ impl Identity {
         };
         let mut calls = calls.to_vec();
         calls.sort_unstable();
-        Cue {
+        TurnKey {
             key: digester.joined([self.user, self.named, Some(self.api), Some(mark)]),
             details: [
                 digester.joined(calls.into_iter().chain([place]).map(Some)),

@@ -13,18 +13,19 @@ mod forced;
 mod identity;
 mod item;
 mod listener;
-mod open;
+pub(crate) mod open;
 mod room;
 mod scribe;
-mod seen;
+pub(crate) mod seen;
 mod setup;
 mod skim;
 mod space;
-mod tap;
-#[cfg(test)]
-mod tests;
+pub(crate) mod tap;
 mod text;
 mod waiting;
+
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -41,20 +42,20 @@ use reenact_wire::Api;
 use self::chains::Chains;
 use self::digest::Digester;
 use self::forced::Forced;
-use self::identity::Cue;
+use self::identity::TurnKey;
 use self::open::OpenTurn;
-pub use self::open::Setback;
-use self::room::Room;
-use self::scribe::{Job, Scribe};
-pub use self::seen::Seen;
+use self::room::MemoryBudget;
+use self::scribe::{Job, TurnWriter};
+use self::seen::Seen;
 use self::space::{Space, usual_reserve};
-pub use self::tap::{End, Fault, Tap};
+use self::tap::Tap;
 use self::waiting::{Ticket, Waiting};
 use crate::counters::{Counters, Dropped};
+use crate::file::written::Keep;
 use crate::folder::Folder;
 use crate::id::EventId;
 use crate::proxy::Notice;
-use crate::settings::{Canary, Keep};
+use crate::settings::Canary;
 use crate::shadow::Shadow;
 
 /// The most that the recorder holds.
@@ -98,9 +99,9 @@ struct Shared {
     digester: Digester,
     keeps_text: bool,
     limits: Limits,
-    room: Room,
+    room: MemoryBudget,
     /// The part of the room that the queue may take.
-    backlog: Room,
+    backlog: MemoryBudget,
     forced: Mutex<Forced>,
     waiting: Mutex<Waiting<OpenTurn>>,
     chains: Mutex<Chains>,
@@ -133,15 +134,15 @@ impl Recorder {
             digester: Digester::new(&canary.name, canary.seed),
             keeps_text: canary.keep == Keep::Text,
             limits,
-            room: Room::new(limits.text_bytes),
-            backlog: Room::new(limits.queued_bytes),
+            room: MemoryBudget::new(limits.text_bytes),
+            backlog: MemoryBudget::new(limits.queued_bytes),
             forced: Mutex::new(Forced::new()),
             waiting: Mutex::new(Waiting::new(limits.waiting_turns, limits.waiting_bytes)),
             chains: Mutex::new(Chains::new(limits.chain_responses, limits.chain_bytes)),
             queue,
             counters,
         });
-        let scribe = Scribe {
+        let scribe = TurnWriter {
             shared: shared.clone(),
             space: Space::new(folder.path().into(), limits.disk_reserve, notice),
             folder,
@@ -193,7 +194,7 @@ impl Recorder {
 
 impl Shared {
     /// Keeps a turn until a call offers `cue`, its time is up, or its room is needed.
-    fn wait(&self, cue: Cue, turn: OpenTurn, time: Duration) -> Ticket {
+    fn wait(&self, cue: TurnKey, turn: OpenTurn, time: Duration) -> Ticket {
         let (mut waiting, bytes) = (self.waiting.lock(), turn.bytes());
         let ticket = waiting.add(cue, turn, Instant::now() + time, bytes);
         iter::from_fn(|| waiting.take_excess()).for_each(|turn| self.finish(turn));

@@ -7,7 +7,7 @@ use reenact_wire::{Api, Reply};
 
 use super::digest::Digest;
 use super::text::{Kept, Transcript};
-use crate::folder::{Outcome, Served, Turn};
+use crate::folder::rows::{Outcome, Served, Turn};
 use crate::id::EventId;
 
 #[derive(Clone)]

@@ -1,19 +1,20 @@
 //! The memory that users' text may take, wherever in the recorder it is.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The bytes that are still free.
 #[derive(Clone)]
-pub(super) struct Room(Arc<AtomicUsize>);
+pub(super) struct MemoryBudget(Arc<AtomicUsize>);
 
 /// Bytes that are free again once it is dropped.
 pub(super) struct Lease {
-    room: Room,
+    room: MemoryBudget,
     bytes: usize,
 }
 
-impl Room {
+impl MemoryBudget {
     pub fn new(bytes: usize) -> Self {
         Self(Arc::new(AtomicUsize::new(bytes)))
     }

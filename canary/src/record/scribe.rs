@@ -15,7 +15,8 @@ use super::room::Lease;
 use super::space::Space;
 use super::text::Missing;
 use crate::counters::Dropped;
-use crate::folder::{EVENTS, Folder, Served, TURNS};
+use crate::folder::rows::Served;
+use crate::folder::{EVENTS, Folder, TURNS};
 use crate::id::Arm;
 use crate::shadow::Shadow;
 
@@ -30,7 +31,7 @@ pub(super) enum Job {
     Stop,
 }
 
-pub(super) struct Scribe {
+pub(super) struct TurnWriter {
     pub shared: Arc<Shared>,
     pub folder: Folder,
     pub space: Space,
@@ -39,7 +40,7 @@ pub(super) struct Scribe {
     pub incumbent: String,
 }
 
-impl Scribe {
+impl TurnWriter {
     pub fn run(&self, queue: &Receiver<Job>) {
         loop {
             match next(queue) {

@@ -11,12 +11,12 @@ use reenact_wire::Api;
 use super::Shared;
 use super::chains::Chain;
 use super::digest::Digest;
-use super::identity::{Cue, Identity, Names};
+use super::identity::{Identity, Names, TurnKey};
 use super::open::{OpenTurn, Tally};
 use super::skim::{Skim, Tail};
 use super::text::{Kept, Missing, Sent};
 use crate::counters::Dropped;
-use crate::folder::{Outcome, Served};
+use crate::folder::rows::{Outcome, Served};
 use crate::id::EventId;
 
 const USER: &str = "x-reenact-user";
@@ -51,7 +51,7 @@ pub(super) struct Call {
     pub arrived: Instant,
     pub identity: Identity,
     /// None for a body that could not be read.
-    pub cues: Vec<Cue>,
+    pub cues: Vec<TurnKey>,
     pub previous_response: Option<Digest>,
     pub is_stored: bool,
     /// Whether it has the user's words beside its results.

@@ -16,7 +16,7 @@ use super::seen::Call;
 use super::text::{Exchange, Kept, Sent, Transcript};
 use super::waiting::Ticket;
 use crate::counters::Dropped;
-use crate::folder::{Outcome, Served};
+use crate::folder::rows::{Outcome, Served};
 use crate::id::EventId;
 
 /// How long a turn waits for its tools' results.

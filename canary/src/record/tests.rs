@@ -8,8 +8,10 @@ use reenact_wire::{Block, Message, Reply, Role, Stop, ToolCall, write_reply, wri
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::skim::Skim;
 use super::*;
-use crate::folder::{Outcome, Turn};
+use crate::folder::rows::{Outcome, Turn};
+use crate::record::tap::End;
 
 const API: Api = Api::OpenAiChat;
 const FILE: &str = "incumbent = 'gpt-4o'\nout = 'out'";
@@ -136,7 +138,7 @@ fn a_turn_whose_time_is_up_is_written_without_a_drain() {
     rig.call(API, &asks("Price?"), &write_reply(API, &calls()));
     let shared = &rig.recorder.shared;
     let turn = shared.waiting.lock().take_next().unwrap();
-    shared.wait(Cue::default(), turn, Duration::ZERO);
+    shared.wait(TurnKey::default(), turn, Duration::ZERO);
     let start = Instant::now();
     while !rig.folder.path().join("turns.jsonl").exists() {
         assert!(start.elapsed() < Duration::from_secs(60));
@@ -180,7 +182,8 @@ fn past_a_limit_the_row_is_kept_and_the_loss_is_counted() {
         with(|it| it.event_bytes = 50_000),
         with(|it| it.reply_bytes = 50_000),
     );
-    use {Dropped::*, Outcome::*};
+    use Dropped::*;
+    use Outcome::*;
     for (limits, question, answer, reason, outcome) in [
         (small_room, &*long, "Yes.", EventMemory, Answered),
         (small_room, "Well?", &*long, EventMemory, Unreadable),
@@ -359,7 +362,7 @@ proptest! {
     fn the_models_name_is_found_wherever_it_lies(before in ".{0,40}", name in ".{0,20}") {
         let body = json!({"metadata": {"model": before}, "model": name, "messages": [before]});
         let body = serde_json::to_vec_pretty(&body).unwrap();
-        let skim = skim::Skim::of(API, &body, &Digester::new("", 0)).unwrap();
+        let skim = Skim::of(API, &body, &Digester::new("", 0)).unwrap();
         let found: String = serde_json::from_slice(&body[skim.model_at.unwrap()]).unwrap();
         prop_assert_eq!((&found, skim.model.as_ref()), (&name, Some(&name)));
     }

@@ -7,7 +7,7 @@ use reenact_wire::Message;
 
 use super::chains::Chain;
 use super::listener::Heard;
-use super::room::{Lease, Room};
+use super::room::{Lease, MemoryBudget};
 use crate::counters::Dropped;
 
 /// About what holding anything costs, beside its text.
@@ -56,7 +56,7 @@ pub(super) struct Transcript {
 
 impl Sent {
     /// `body` must be all of its allocation, or more would be kept alive than is leased.
-    pub fn hold(body: &Bytes, has_instructions: bool, room: &Room) -> Kept<Arc<Self>> {
+    pub fn hold(body: &Bytes, has_instructions: bool, room: &MemoryBudget) -> Kept<Arc<Self>> {
         let lease = room.lease(body.len() + OVERHEAD);
         Ok(Arc::new(Self {
             lease: lease.ok_or(Dropped::EventMemory)?,
@@ -67,7 +67,7 @@ impl Sent {
 }
 
 impl Exchange {
-    pub fn new(sent: Arc<Sent>, heard: &Heard, room: &Room) -> Kept<Arc<Self>> {
+    pub fn new(sent: Arc<Sent>, heard: &Heard, room: &MemoryBudget) -> Kept<Arc<Self>> {
         let lease = room.lease(heard.bytes + OVERHEAD);
         Ok(Arc::new(Self {
             lease: lease.ok_or(Dropped::EventMemory)?,

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::digest::Digest;
-use super::identity::Cue;
+use super::identity::TurnKey;
 
 /// A turn's place. Places are ordered by key, then by details, then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(Cue, u64);
+pub(super) struct Ticket(TurnKey, u64);
 
 pub(super) struct Waiting<Turn> {
     turns: BTreeMap<Ticket, (Turn, Instant, usize)>,
@@ -35,7 +35,7 @@ impl<Turn> Waiting<Turn> {
         self.turns.len()
     }
 
-    pub fn add(&mut self, cue: Cue, turn: Turn, deadline: Instant, bytes: usize) -> Ticket {
+    pub fn add(&mut self, cue: TurnKey, turn: Turn, deadline: Instant, bytes: usize) -> Ticket {
         self.issued += 1;
         let ticket = Ticket(cue, self.issued);
         self.turns.insert(ticket, (turn, deadline, bytes));
@@ -45,7 +45,7 @@ impl<Turn> Waiting<Turn> {
     }
 
     /// Takes the turn that a call goes on with, so that no other call can.
-    pub fn claim(&mut self, cue: Cue) -> Option<Turn> {
+    pub fn claim(&mut self, cue: TurnKey) -> Option<Turn> {
         let first_among = |equal: usize| {
             let (mut low, mut high) = (cue, cue);
             low.details[equal..].fill(Digest(0));

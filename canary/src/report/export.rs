@@ -5,21 +5,20 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use reenact_events::MAX_EVENT_BYTES;
-use reenact_orchestrator::{
-    Error, ErrorKind,
-    internal::{
-        canary::file::error,
-        output::{Kind, Output},
-    },
-};
+use reenact_plan::{Error, ErrorKind};
+use reenact_runfolder::{Kind, Output};
 use serde_json::{Map, Value, json};
 
 use super::input::exposure;
 use super::marks::Marks;
 use super::tally::{is_answer, is_measured};
-use crate::folder::{EVENTS, MANIFEST, Served, Stored, Turn};
+use crate::file::error;
+use crate::file::written::Keep;
+use crate::folder::read::Stored;
+use crate::folder::rows::{Served, Turn};
+use crate::folder::{EVENTS, MANIFEST};
 use crate::id::EventId;
-use crate::settings::{Canary, Keep};
+use crate::settings::Canary;
 
 const CORRECTED: &str = "corrected";
 

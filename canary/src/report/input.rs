@@ -1,9 +1,10 @@
 //! The file and the folder's rows, as the statistics take them.
 
 use jiff::{SignedDuration, Timestamp};
-use reenact_analysis::canary::{Exposure, Feedback, SplitDesign, is_randomising};
 
-use crate::folder::{Flag, Terms};
+use crate::decision::input::{Exposure, Feedback, SplitDesign, is_randomising};
+use crate::folder::manifest::Terms;
+use crate::folder::rows::Flag;
 use crate::id::{Arm, EventId};
 
 /// How a split is judged on these terms.

@@ -1,10 +1,13 @@
 //! What the proxy served and did not keep.
 
-use reenact_analysis::canary::Loss;
-use reenact_orchestrator::{Error, ErrorKind, internal::canary::file::error};
+use reenact_plan::{Error, ErrorKind};
 
 use crate::counters::Dropped;
-use crate::folder::{Drops, FLAG_COUNT, FLAGS, Stored};
+use crate::file::error;
+use crate::folder::read::Stored;
+use crate::folder::rows::Drops;
+use crate::folder::{FLAG_COUNT, FLAGS};
+use crate::layout::report::Loss;
 
 /// Each reason that has a count.
 pub fn losses(drops: &Drops) -> Vec<Loss> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::folder::Flag;
+use crate::folder::rows::Flag;
 use crate::id::EventId;
 
 /// The last feedback on each turn that has any.

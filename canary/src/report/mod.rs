@@ -4,7 +4,7 @@
 //! `input` fits them to the statistics. `pairs` weighs the shadow, `losses` names what was dropped,
 //! and `export` writes the events out.
 
-mod export;
+pub(crate) mod export;
 pub(crate) mod input;
 mod losses;
 mod marks;
@@ -13,18 +13,24 @@ mod rules;
 mod tally;
 
 use jiff::Timestamp;
-use reenact_analysis::canary::{Circumstances, REPORT_FORMAT, Report, Verdict, decide};
-use reenact_orchestrator::{Error, RunOptions};
+use reenact_calls::Options;
+use reenact_plan::Error;
 
-pub use self::export::{Export, lacks_its_flags};
-use self::{rules::Rules, tally::Tally};
-use crate::folder::{FLAGS, Stored, TURNS};
+use self::export::Export;
+use self::rules::Rules;
+use self::tally::Tally;
+use crate::decision::decision::decide;
+use crate::decision::input::Circumstances;
+use crate::decision::result::Verdict;
+use crate::folder::read::Stored;
+use crate::folder::{FLAGS, TURNS};
+use crate::layout::report::{REPORT_FORMAT, Report};
 use crate::settings::Canary;
 
 /// The report as of now. Only a shadow's judges make calls, under `options`.
 pub async fn report(
     canary: &Canary,
-    options: &RunOptions,
+    options: &Options,
     export: Option<&Export>,
 ) -> Result<Report, Error> {
     let (stored, now) = (Stored::open(canary)?, Timestamp::now());

@@ -2,19 +2,25 @@
 
 use jiff::Timestamp;
 use reenact_analysis::Summary;
-use reenact_analysis::canary::{Pairs, PastHarm, ShadowDesign, ShadowReport};
-use reenact_orchestrator::{Error, RunOptions, internal::canary::shadow::margin};
+use reenact_calls::Options;
+use reenact_plan::Error;
 
-use crate::folder::{SHADOW_HARM, ShadowHarm, Stored};
+use crate::decision::input::ShadowDesign;
+use crate::decision::pairs::Pairs;
+use crate::folder::SHADOW_HARM;
+use crate::folder::read::Stored;
+use crate::folder::rows::ShadowHarm;
+use crate::layout::report::{PastHarm, ShadowReport};
+use crate::scoring::scoring::margin;
 use crate::settings::Canary;
-use crate::shadow::score;
+use crate::shadow::score::score;
 
 /// The shadow's part of the report, if the file has one.
 pub async fn weigh(
     canary: &Canary,
     stored: &Stored,
     has_split: bool,
-    options: &RunOptions,
+    options: &Options,
     now: Timestamp,
 ) -> Result<Option<ShadowReport>, Error> {
     let Some(settings) = canary.shadow else {

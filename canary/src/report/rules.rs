@@ -1,10 +1,12 @@
 //! What a split is judged by, when the file no longer says what the proxy served.
 
-use reenact_analysis::canary::{Edit, SplitDesign};
-use reenact_orchestrator::Error;
+use reenact_plan::Error;
 
 use super::input::design;
-use crate::folder::{Stored, Terms};
+use crate::decision::input::SplitDesign;
+use crate::folder::manifest::Terms;
+use crate::folder::read::Stored;
+use crate::layout::report::Edit;
 use crate::settings::Canary;
 
 /// An edit of the file may make a promotion harder. It never makes one easier, or moves harm.

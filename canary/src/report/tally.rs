@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use reenact_analysis::canary::{Arms, Circumstances, Ending, Exposure, Flags, Split, SplitReport};
-use reenact_analysis::observe::{BlankFlags, Group, Observer, Question};
 use reenact_events::telemetry::Record;
+use reenact_observe::{BlankFlags, Group, Observer, Question};
 
 use super::input::{design, exposure, feedback};
 use super::marks::Marks;
 use super::rules::Rules;
-use crate::folder::{Flag, Outcome, Served, Turn};
+use crate::decision::flags::Flags;
+use crate::decision::input::{Circumstances, Ending, Exposure};
+use crate::decision::split::Split;
+use crate::folder::rows::{Flag, Outcome, Served, Turn};
+use crate::layout::report::{Arms, SplitReport};
 
 /// Callers choose the models, so there may be any number.
 const MOST_MODELS: usize = 50;

@@ -1,23 +1,21 @@
 //! The canary's file, checked and with its defaults filled in.
 
+pub(crate) mod token;
+
 #[cfg(test)]
 mod tests;
-mod token;
 
-use std::{
-    net::{Ipv4Addr, SocketAddr},
-    ops::RangeInclusive,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-pub use reenact_orchestrator::internal::canary::file::{By, CanaryFile, Keep, Route, Target};
-use reenact_orchestrator::{
-    Error,
-    internal::canary::file::{WrittenShadow, WrittenSplit},
-};
+use reenact_plan::Error;
 
-pub use self::token::Token;
+use self::token::Token;
+use crate::file::CanaryFile;
+use crate::file::target::Target;
+use crate::file::written::{By, Keep, WrittenShadow, WrittenSplit};
 use crate::id::Key;
 
 const DEFAULT_PORT: u16 = 8787;

@@ -1,11 +1,11 @@
 //! The token that callers must send to a proxy that other machines can reach.
 
-use std::{fmt, net::SocketAddr};
+use std::fmt;
+use std::net::SocketAddr;
 
-use reenact_orchestrator::{
-    Error,
-    internal::canary::file::{CanaryFile, is_variable_name},
-};
+use reenact_plan::Error;
+
+use crate::file::{CanaryFile, is_variable_name};
 
 const KEY: [&str; 1] = ["token_env"];
 

@@ -1,19 +1,17 @@
 //! What the shadow keeps, in a folder of its own.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    io::{self, Seek, SeekFrom, Write},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Seek, SeekFrom, Write};
 
-use reenact_orchestrator::{Error, internal::canary::shadow::PaidReply};
+use reenact_plan::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{
-    folder::{Folder, SHADOW_TURNS, Stored},
-    id::EventId,
-};
+use super::relay::PaidReply;
+use crate::folder::read::Stored;
+use crate::folder::{Folder, SHADOW_TURNS};
+use crate::id::EventId;
 
 pub const FOLDER: &str = "shadow";
 /// The live turns that the candidate answered, or should have.

@@ -6,33 +6,33 @@
 
 mod files;
 mod pause;
-mod score;
+mod relay;
+mod replayer;
+pub(crate) mod score;
+pub(crate) mod twin;
 mod worker;
 
-use std::{sync::Arc, thread, time::Duration};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use reenact_events::Event;
-use reenact_orchestrator::{
-    Error, ErrorKind,
-    internal::canary::{file::error, shadow::Player},
-};
+use reenact_plan::{Error, ErrorKind};
 use reenact_providers::Halt;
-use tokio::{
-    runtime,
-    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
-    time::timeout,
-};
+use tokio::runtime;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::timeout;
 
-pub use self::score::score;
-use self::{files::Files, worker::Worker};
-use crate::{
-    counters::{Counters, Dropped},
-    folder::Folder,
-    id::{EventId, Key},
-    proxy::Notice,
-    settings::Canary,
-};
+use self::files::{FOLDER, Files};
+use self::replayer::ShadowReplayer;
+use self::worker::Worker;
+use crate::counters::{Counters, Dropped};
+use crate::file::error;
+use crate::folder::Folder;
+use crate::id::{EventId, Key};
+use crate::proxy::Notice;
+use crate::settings::Canary;
 
 const MOST_WAITING: usize = 1000;
 /// Of the turns that wait and those being replayed, as they are logged.
@@ -69,8 +69,9 @@ impl Shadow {
             return Ok(None);
         };
         let spent_usd = files::spent_usd(folder.stored())?;
-        let path = folder.path().join(files::FOLDER);
-        let player = Player::open(&canary.file, &path, settings.budget_usd, spent_usd).await?;
+        let path = folder.path().join(FOLDER);
+        let player =
+            ShadowReplayer::open(&canary.file, &path, settings.budget_usd, spent_usd).await?;
         counters.set_shadow_spent(spent_usd);
         let (queue, offers) = mpsc::channel(MOST_WAITING);
         let shadow = Self {

@@ -44,6 +44,7 @@ impl Pause {
 
 #[cfg(test)]
 mod tests {
+
     use super::*;
 
     #[test]

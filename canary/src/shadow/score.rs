@@ -1,24 +1,23 @@
 //! Reads the shadow's folder back, and has its pairs scored for a report.
 
-use std::{fs::File, path::Path};
+use std::fs::File;
+use std::path::Path;
 
-use reenact_analysis::{
-    Summary,
-    canary::{LIKENESS, Pairs, ShadowTurns},
-};
-use reenact_orchestrator::{
-    Error, ErrorKind, RunOptions,
-    internal::canary::{
-        file::error,
-        shadow::{self, PairFile, Scores},
-    },
-};
+use reenact_analysis::Summary;
+use reenact_calls::Options;
+use reenact_plan::{Error, ErrorKind};
 
-use super::files::{self, BASELINE, CANDIDATE, Outcome, Row, SCORED};
-use crate::{
-    folder::{SHADOW_TURNS, Stored, last_line_start},
-    settings::Canary,
-};
+use super::files::{self, BASELINE, CANDIDATE, FOLDER, Outcome, Row, SCORED};
+use super::relay;
+use crate::decision::pairs::{LIKENESS, Pairs};
+use crate::file::error;
+use crate::folder::SHADOW_TURNS;
+use crate::folder::disk::last_line_start;
+use crate::folder::read::Stored;
+use crate::layout::report::ShadowTurns;
+use crate::scoring::comparison::PairFile;
+use crate::scoring::scoring::{self, Scores};
+use crate::settings::Canary;
 
 /// What a shadow has come to.
 #[derive(Debug)]
@@ -90,14 +89,14 @@ pub async fn score(
     canary: &Canary,
     stored: &Stored,
     has_split: bool,
-    options: &RunOptions,
+    options: &Options,
 ) -> Result<Scored, Error> {
     // The rows come first, since each is written after its pair.
     let rows: Vec<Row> = stored.lines(SHADOW_TURNS)?.collect::<Result<_, _>>()?;
     let mut telling = (rows.iter()).filter(|it| it.problem.is_some() || it.calls > 0);
     let mut scored = Scored {
         spent_usd: files::spent_usd(stored)?,
-        unconfirmed_usd: shadow::unconfirmed_usd(&stored.path().join(files::FOLDER)),
+        unconfirmed_usd: relay::unconfirmed_usd(&stored.path().join(FOLDER)),
         problem: telling.next_back().and_then(|row| row.problem.clone()),
         summary: None,
         pairs: Pairs::default(),
@@ -113,7 +112,7 @@ pub async fn score(
         // In this order, so that every twin has its live turn.
         let (candidate, baseline) = (so_far(&candidate)?, so_far(&baseline)?);
         let replays_usd = scored.spent_usd + scored.unconfirmed_usd.unwrap_or_default();
-        let scores = shadow::score(
+        let scores = scoring::score(
             &canary.file,
             [baseline, candidate],
             replays_usd,

@@ -1,38 +1,33 @@
 //! Takes turns off the queue, has them replayed, and keeps what comes of each.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::{BTreeSet, HashSet},
-    io,
-    sync::Arc,
-    time::Instant,
-};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashSet};
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
-use reenact_analysis::Outcome as Played;
 use reenact_events::Event;
-use reenact_orchestrator::internal::canary::shadow::{Ending, PaidReply, Player, Setback};
 use reenact_providers::{Cause, Failure, Scope};
+use reenact_records::Outcome as Played;
 use tokio::sync::mpsc;
 
-use super::{
-    Offer,
-    files::{Files, Outcome, Row, Tape},
-    pause::Pause,
-};
-use crate::{
-    counters::{Counters, Dropped},
-    id::{EventId, Key},
-    proxy::Notice,
-    settings::Canary,
-};
+use super::Offer;
+use super::files::{Files, Outcome, Row, Tape};
+use super::pause::Pause;
+use super::relay::{PaidReply, Setback};
+use super::replayer::{Ending, ShadowReplayer};
+use crate::counters::{Counters, Dropped};
+use crate::id::{EventId, Key};
+use crate::proxy::Notice;
+use crate::settings::Canary;
 
 const BUDGET: &str = "budget spent";
 const DISK: &str = "cannot write";
 
 pub struct Worker {
     key: Key,
-    player: Player,
+    player: ShadowReplayer,
     files: Files,
     counters: Arc<Counters>,
     notice: Notice,
@@ -48,7 +43,7 @@ pub struct Worker {
 impl Worker {
     pub fn new(
         canary: &Canary,
-        player: Player,
+        player: ShadowReplayer,
         files: Files,
         counters: Arc<Counters>,
         notice: Notice,

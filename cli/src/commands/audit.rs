@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::render;
-use reenact_orchestrator::internal::audit::audit;
+use reenact_document::document_terminal;
+use reenact_inspect::audit::audit;
 
 use super::block_on;
-use crate::{Outcome, exit::Exit, output::Format};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,9 +23,8 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let audit = block_on(audit(&args.run, args.digest.as_deref()))??;
-    args.format.print(&audit, |width| {
-        render::document_terminal(&audit.document(), width)
-    })?;
+    args.format
+        .print(&audit, |width| document_terminal(&audit.document(), width))?;
     Ok(match (audit.passed, audit.complete) {
         (true, true) => Exit::Done,
         (true, false) => Exit::Incomplete,

@@ -1,20 +1,18 @@
 //! `reenact cache`
 
-use std::{ffi::OsString, path::PathBuf};
+use std::ffi::OsString;
+use std::path::PathBuf;
 
 use indicatif::HumanBytes;
-use reenact_orchestrator::{
-    RunOptions,
-    internal::cache::{Contents, Rebuilt, explain, prune, rebuild, stats},
-};
+use reenact_calls::{CachePlace, Observer, Options, Rebuilt};
+use reenact_inspect::cache::{Contents, prune, rebuild, stats};
+use reenact_inspect::explain;
 
 use super::block_on;
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::Format,
-    progress::Display,
-};
+use crate::Outcome;
+use crate::exit::{Exit, Failure};
+use crate::output::Format;
+use crate::progress::Display;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,10 +77,11 @@ pub fn execute(
     }: Args,
 ) -> Outcome {
     let display = Display::new();
-    let mut options = RunOptions::default().on_progress(move |progress| display.show(&progress));
-    if let Some(folder) = cache {
-        options = options.cache(folder);
-    }
+    let options = Options {
+        cache: cache.map(CachePlace),
+        observer: Observer::new(move |progress| display.show(&progress)),
+        ..Options::default()
+    };
     match action {
         Action::Stats => {
             let contents = block_on(stats(&options))??;

@@ -1,28 +1,19 @@
 //! `reenact calibrate`
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use reenact_analysis::{
-    calibrate::{Calibration, document},
-    html::calibration_page,
-    render::document_terminal,
-};
-use reenact_orchestrator::{
-    Interrupt, Progress, RunOptions,
-    internal::{
-        calibrate::{Study, conduct, recorded},
-        output::{Kind, Output},
-    },
-};
+use reenact_calibrate::{Calibration, Study, calibration_page, conduct, document, recorded};
+use reenact_calls::{CachePlace, Observer, Options};
+use reenact_document::document_terminal;
+use reenact_runfolder::{Kind, Output};
 
-use super::{block_on, run::stop_on_signal, write_page};
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::{Format, say},
-    progress::Display,
-    signals::Signals,
-};
+use super::write_page;
+use crate::Outcome;
+use crate::commands::spending::spend;
+use crate::exit::{Exit, Failure};
+use crate::output::{Format, say};
+use crate::progress::Display;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,24 +51,17 @@ pub fn execute(args: &Args) -> Outcome {
 
 fn study(args: &Args, page: Option<Output>) -> Outcome {
     let study = Study::load(&args.input)?;
-    let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
-    let (listener, asker) = (display.clone(), display.clone());
-    let mut options = RunOptions::default()
-        .interrupt(interrupt.clone())
-        .approve(move |forecast| asker.approves(forecast))
-        .on_progress(move |progress: Progress| listener.show(&progress));
-    if let Some(folder) = &args.out {
-        options = options.out(folder);
-    }
-    if let Some(folder) = &args.cache {
-        options = options.cache(folder);
-    }
-    let conducted = block_on(async {
-        let signals = Signals::listen()?;
-        tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
-        io::Result::Ok(conduct(study, &options).await)
-    })??;
-    display.clear();
+    let display = Arc::new(Display::new());
+    let listener = display.clone();
+    let options = Options {
+        out: args.out.clone(),
+        cache: args.cache.clone().map(CachePlace),
+        observer: Observer::new(move |progress| listener.show(&progress)),
+        ..Options::default()
+    };
+    let conducted = spend(&display, options, async |options| {
+        conduct(study, options).await
+    })?;
     let conducted = conducted?;
     report(&conducted.calibration, args.format, page)?;
     let folder = conducted.folder.display();

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use reenact_orchestrator::{
-    RunOptions,
-    internal::{compare::Request, retrieval::Gain},
-};
+use reenact_calls::{CachePlace, Options};
+use reenact_judges::retrieval::ranking::Gain;
+use reenact_plan::Request;
 
-use super::run::conduct;
-use crate::{Outcome, output::Format};
+use super::run::run_and_print;
+use crate::Outcome;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,12 +50,11 @@ pub fn execute(args: Args) -> Outcome {
         gain: args.gain,
     };
     let plan = request.plan()?;
-    let mut options = RunOptions::default().keep_going(args.keep_going);
-    if let Some(folder) = args.out {
-        options = options.out(folder);
-    }
-    if let Some(folder) = args.cache {
-        options = options.cache(folder);
-    }
-    conduct(&[plan], options, args.format)
+    let options = Options {
+        out: args.out,
+        cache: args.cache.map(CachePlace),
+        keep_going: args.keep_going,
+        ..Options::default()
+    };
+    run_and_print(&[plan], options, args.format)
 }

@@ -3,7 +3,8 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Cli, Outcome, exit::Exit, output};
+use crate::exit::Exit;
+use crate::{Cli, Outcome, output};
 
 #[derive(clap::Args)]
 pub struct Args {

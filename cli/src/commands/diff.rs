@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::{diff::document, render};
-use reenact_orchestrator::internal::inspect::diff;
+use reenact_document::document_terminal;
+use reenact_inspect::diff::{diff, document};
 
-use crate::{Outcome, exit::Exit, output::Format};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +21,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let diff = diff(&args.first, &args.second)?;
-    let text = |width| render::document_terminal(&document(&diff), width);
+    let text = |width| document_terminal(&document(&diff), width);
     args.format.print(&diff, text)?;
     Ok(Exit::Done)
 }

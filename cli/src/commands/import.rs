@@ -2,16 +2,14 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::{Document, Table, render::document_terminal};
+use reenact_document::{Document, Table, document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::import::{ImportError, Options, Report, Rule, import};
-use reenact_orchestrator::internal::output::{Kind, Output};
+use reenact_runfolder::{Kind, Output};
 
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::{Format, say},
-};
+use crate::Outcome;
+use crate::exit::{Exit, Failure};
+use crate::output::{Format, say};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,15 +1,14 @@
 //! `reenact init`
 
-use std::{fs, path::PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
-use reenact_orchestrator::internal::output::{Kind, Output, check_folder};
+use reenact_runfolder::{Kind, Output, check_folder};
 use serde_json::json;
 
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::Format,
-};
+use crate::Outcome;
+use crate::exit::{Exit, Failure};
+use crate::output::Format;
 
 const EXPERIMENT: &str = "experiment.toml";
 

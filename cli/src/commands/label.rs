@@ -2,11 +2,15 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::{Document, render};
-use reenact_orchestrator::internal::labels::{Marked, export, read_marks};
+use reenact_document::{Document, document_terminal};
+use reenact_inspect::export;
+use reenact_inspect::labels::{Marked, read_marks};
+use reenact_report::labelled_effects;
 use serde_json::json;
 
-use crate::{Outcome, exit::Exit, output::Format};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,8 +59,8 @@ pub fn execute(
             document.paragraph(format!(
                 "Read {marks} marks. The run's summaries now hold this table."
             ));
-            render::labelled_effects(&mut document, &summary);
-            render::document_terminal(&document, width)
+            labelled_effects(&mut document, &summary);
+            document_terminal(&document, width)
         },
     )?;
     Ok(Exit::Done)

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use reenact_orchestrator::merge;
+use reenact_runs::merge;
 
-use super::{block_on, run::exit_of};
-use crate::{
-    Outcome,
-    output::{Format, say},
-};
+use super::block_on;
+use super::run::exit_of;
+use crate::Outcome;
+use crate::output::{Format, say};
 
 #[derive(clap::Args)]
 pub struct Args {

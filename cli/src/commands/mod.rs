@@ -1,29 +1,31 @@
 //! One module for each subcommand.
 
-pub mod audit;
-pub mod cache;
-pub mod calibrate;
-pub mod canary;
-pub mod compare;
-pub mod completions;
-pub mod diff;
-pub mod import;
-pub mod init;
-pub mod label;
-pub mod merge;
-pub mod observe;
-pub mod plan;
-pub mod power;
-pub mod report;
-pub mod run;
-pub mod schema;
-pub mod show;
+pub(crate) mod audit;
+pub(crate) mod cache;
+pub(crate) mod calibrate;
+pub(crate) mod canary;
+pub(crate) mod compare;
+pub(crate) mod completions;
+pub(crate) mod diff;
+pub(crate) mod import;
+pub(crate) mod init;
+pub(crate) mod label;
+pub(crate) mod merge;
+pub(crate) mod observe;
+pub(crate) mod plan;
+pub(crate) mod power;
+pub(crate) mod report;
+pub(crate) mod run;
+pub(crate) mod schema;
+pub(crate) mod show;
+mod spending;
 
 use std::io;
 
-use reenact_orchestrator::internal::output::Output;
+use reenact_runfolder::Output;
 
-use crate::{exit::Failure, output::say};
+use crate::exit::Failure;
+use crate::output::say;
 
 fn write_page(output: &Output, page: &str) -> Result<(), Failure> {
     output.write(page)?;

@@ -2,24 +2,20 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::observe::{self, BlankFlags, Observation, Observer, Question};
-use reenact_analysis::{Document, html::observation_page, render::document_terminal};
-use reenact_canary::report::lacks_its_flags;
+use reenact_canary::lacks_its_flags;
+use reenact_document::{Document, document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
-use reenact_orchestrator::internal::{
-    Proposal,
-    output::{Kind, Output},
-    propose,
+use reenact_observe::{
+    BlankFlags, Observation, Observer, Proposal, Question, observation_page, propose,
 };
+use reenact_runfolder::{Kind, Output};
 use serde::Serialize;
 
 use super::write_page;
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::Format,
-};
+use crate::Outcome;
+use crate::exit::{Exit, Failure};
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -116,7 +112,7 @@ pub fn execute(args: Args) -> Outcome {
         proposal,
     };
     args.format.print(&report, |width| {
-        let mut document = observe::document(&report.observation);
+        let mut document = reenact_observe::document(&report.observation);
         if let Some(proposal) = &report.proposal {
             describe(&mut document, proposal);
         }

@@ -2,11 +2,16 @@
 
 use std::path::PathBuf;
 
-use reenact_orchestrator::{Checked, Experiment, Outline, Progress, RunOptions};
+use reenact_calls::{Observer, Options};
+use reenact_plan::{Experiment, Outline, Plan};
+use reenact_runs::Checked;
 use serde::Serialize;
 
 use super::block_on;
-use crate::{Outcome, exit::Exit, output::Format, progress::Display};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::Format;
+use crate::progress::Display;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,14 +35,16 @@ struct Report {
 
 pub fn execute(args: &Args) -> Outcome {
     let display = Display::new();
-    let options =
-        RunOptions::default().on_progress(move |progress: Progress| display.show(&progress));
+    let options = Options {
+        observer: Observer::new(move |progress| display.show(&progress)),
+        ..Options::default()
+    };
     let mut exit = Exit::Done;
     for file in &args.files {
-        let plan = Experiment::load(file)?.plan()?;
+        let plan = Plan::new(&Experiment::load(file)?)?;
         let outline = plan.outline()?;
         let check = match args.check {
-            true => Some(block_on(plan.check(&options))??),
+            true => Some(block_on(reenact_runs::check(&plan, &options))??),
             false => None,
         };
         if check.as_ref().is_some_and(|check| !check.passed) {

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use reenact_analysis::power::{self, Given, RateQuestion, USUAL_POWER};
-use reenact_analysis::render::document_terminal;
-use reenact_orchestrator::read_summary;
+use reenact_analysis::{Given, RateQuestion, USUAL_POWER, plan_rates, plan_replay};
+use reenact_document::document_terminal;
+use reenact_report::{rate_plan_document, replay_plan_document};
+use reenact_runfolder::read_summary;
 
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::Format,
-};
+use crate::Outcome;
+use crate::exit::{Exit, Failure};
+use crate::output::Format;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("question").required(true).args(["rates", "from"]))]
@@ -48,8 +47,8 @@ pub fn execute(args: &Args) -> Outcome {
     if let Some((run, effect)) = args.from.as_deref().zip(args.effect) {
         let folder = run.parent().filter(|_| run.ends_with("summary.json"));
         let summary = read_summary(folder.unwrap_or(run))?;
-        let plan = power::replay(&summary, effect, wanted).map_err(Failure::bad_input)?;
-        let text = |width| document_terminal(&plan.document(), width);
+        let plan = plan_replay(&summary, effect, wanted).map_err(Failure::bad_input)?;
+        let text = |width| document_terminal(&replay_plan_document(&plan), width);
         args.format.print(&plan, text)?;
     } else {
         let question = RateQuestion {
@@ -59,8 +58,8 @@ pub fn execute(args: &Args) -> Outcome {
             per_day: args.per_day,
             share: args.share,
         };
-        let plan = power::rates(&question).map_err(Failure::bad_input)?;
-        let text = |width| document_terminal(&plan.document(), width);
+        let plan = plan_rates(&question).map_err(Failure::bad_input)?;
+        let text = |width| document_terminal(&rate_plan_document(&plan), width);
         args.format.print(&plan, text)?;
     }
     Ok(Exit::Done)

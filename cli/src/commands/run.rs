@@ -1,17 +1,20 @@
 //! `reenact run`
 
-use std::{
-    io,
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use reenact_orchestrator::{
-    Experiment, Interrupt, Plan, Progress, Run, RunOptions, Shard, Status, run, summary::Ending,
-};
+use reenact_analysis::Ending;
+use reenact_calls::{CachePlace, Observer, Options, Progress};
+use reenact_plan::{Experiment, Fresh, Plan, Shard};
+use reenact_runfolder::{Run, Status};
+use reenact_runs::run;
 
-use super::block_on;
-use crate::{Outcome, exit::Exit, output::Format, progress::Display, signals::Signals};
+use crate::Outcome;
+use crate::commands::spending::spend;
+use crate::exit::Exit;
+use crate::output::Format;
+use crate::progress::Display;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,35 +50,28 @@ pub fn execute(args: Args) -> Outcome {
     let plans = args
         .files
         .iter()
-        .map(|file| Experiment::load(file)?.plan())
+        .map(|file| Plan::new(&Experiment::load(file)?))
         .collect::<Result<Vec<_>, _>>()?;
-    let mut options = RunOptions::default()
-        .keep_going(args.keep_going)
-        .batch(args.batch)
-        .detach(args.detach)
-        .fresh(args.fresh.is_some());
-    if let Some(name) = args.fresh.flatten() {
-        options = options.fresh_as(name);
-    }
-    if let Some(shard) = args.shard {
-        options = options.shard(shard);
-    }
-    if let Some(folder) = args.out {
-        options = options.out(folder);
-    }
-    if let Some(folder) = args.cache {
-        options = options.cache(folder);
-    }
-    conduct(&plans, options, args.format)
+    let options = Options {
+        out: args.out,
+        cache: args.cache.map(CachePlace),
+        keep_going: args.keep_going,
+        fresh: match args.fresh {
+            None => Fresh::No,
+            Some(None) => Fresh::New,
+            Some(Some(name)) => Fresh::Named(name),
+        },
+        shard: args.shard,
+        batch: args.batch,
+        detach: args.detach,
+        ..Options::default()
+    };
+    run_and_print(&plans, options, args.format)
 }
 
 /// Runs the plans with progress and signals, prints each run as it ends, and gives the exit code.
-pub(super) fn conduct(plans: &[Plan], options: RunOptions, format: Format) -> Outcome {
-    let (display, interrupt, unprinted) = (
-        Arc::new(Display::new()),
-        Interrupt::default(),
-        Arc::new(OnceLock::new()),
-    );
+pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: Format) -> Outcome {
+    let (display, unprinted) = (Arc::new(Display::new()), Arc::new(OnceLock::new()));
     let listener = {
         let (display, unprinted) = (display.clone(), unprinted.clone());
         move |progress: Progress| {
@@ -87,18 +83,11 @@ pub(super) fn conduct(plans: &[Plan], options: RunOptions, format: Format) -> Ou
             }
         }
     };
-    let asker = display.clone();
-    let options = options
-        .interrupt(interrupt.clone())
-        .on_progress(listener)
-        .approve(move |forecast| asker.approves(forecast));
-    let runs = block_on(async {
-        let signals = Signals::listen()?;
-        tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
-        io::Result::Ok(run(plans, &options).await)
+    options.observer = Observer::new(listener);
+    let plans = Vec::from_iter(plans);
+    let runs = spend(&display, options, async |options| {
+        run(&plans, options).await
     })??;
-    display.clear();
-    let runs = runs?;
     if let Some(error) = unprinted.get() {
         return Err(io::Error::other(format!(
             "cannot print the tables: {error}; they are in the run folder"
@@ -144,18 +133,4 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
         _ => format!("The tables are in {folder}"),
     });
     Ok(())
-}
-
-pub(super) async fn stop_on_signal(
-    mut signals: Signals,
-    interrupt: Interrupt,
-    display: Arc<Display>,
-) {
-    signals.next().await;
-    display.say("Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.");
-    interrupt.raise();
-    signals.next().await;
-    display.clear();
-    display.say("Stopped. Run the same command again to resume.");
-    std::process::exit(Exit::Incomplete as i32);
 }

@@ -2,10 +2,14 @@
 
 use std::io;
 
-use reenact_orchestrator::internal::schema;
+use reenact_canary::canary_schema;
+use reenact_plan::experiment_schema;
+use reenact_runfolder::summary_schema;
 use serde_json::Value;
 
-use crate::{Outcome, exit::Exit, output::Format};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,14 +38,14 @@ pub fn execute(Args { kind, format }: Args) -> Outcome {
     let event: Value = serde_json::from_str(reenact_events::SCHEMA).map_err(io::Error::from)?;
     let schema = match kind {
         Some(Kind::Event) => event,
-        Some(Kind::Experiment) => schema::experiment().into(),
-        Some(Kind::Canary) => schema::canary().into(),
-        Some(Kind::Summary) => schema::summary().into(),
+        Some(Kind::Experiment) => experiment_schema().into(),
+        Some(Kind::Canary) => canary_schema().into(),
+        Some(Kind::Summary) => summary_schema().into(),
         None => serde_json::json!({
             "event": event,
-            "experiment": schema::experiment(),
-            "canary": schema::canary(),
-            "summary": schema::summary(),
+            "experiment": experiment_schema(),
+            "canary": canary_schema(),
+            "summary": summary_schema(),
         }),
     };
     format.print(&schema, |_| format!("{schema:#}"))?;

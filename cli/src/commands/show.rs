@@ -1,18 +1,14 @@
 //! `reenact show`
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
-use reenact_analysis::render::harmless_json;
-use reenact_orchestrator::internal::inspect::{Folding, Wanted, show};
+use reenact_document::harmless_json;
+use reenact_inspect::show::{Folding, Wanted, show};
 
-use crate::{
-    Outcome,
-    exit::Exit,
-    output::{self, Format},
-};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::{self, Format};
 
 #[derive(clap::Args)]
 pub struct Args {

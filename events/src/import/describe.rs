@@ -1,7 +1,8 @@
 //! The report in words.
 
+use reenact_document::counted;
+
 use super::report::{Note, Report};
-use crate::phrase::counted;
 
 const PLACES_SHOWN: usize = 3;
 

@@ -26,7 +26,7 @@ pub use results::Results;
 pub use status::{Batch, State};
 
 use crate::http::{Http, MAX_REPLY_BYTES, Reach, Setback};
-use crate::{Cause, Endpoint, Failure, Halt, Patience, SetupError};
+use crate::{Cause, Endpoint, Failure, Halt, RetryPolicy, SetupError};
 use pursuit::{Pursuit, Repeat};
 use status::{TAG_KEY, read_batch, text};
 
@@ -53,7 +53,7 @@ impl fmt::Debug for Batches {
 
 impl Batches {
     /// Checks the endpoint. Nothing is sent yet.
-    pub fn new(endpoint: Endpoint, patience: Patience) -> Result<Self, SetupError> {
+    pub fn new(endpoint: Endpoint, patience: RetryPolicy) -> Result<Self, SetupError> {
         let mut root = endpoint.url()?;
         if endpoint.api != Api::Anthropic {
             let base = root.path().trim_end_matches(endpoint.api.path()).to_owned();

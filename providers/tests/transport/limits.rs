@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reenact_providers::{Cause, Halt, Patience, Scope};
+use reenact_providers::{Cause, Halt, RetryPolicy, Scope};
 use tokio::net::TcpSocket;
 use tokio::sync::Notify;
 use tokio::time::timeout;
@@ -78,7 +78,7 @@ async fn a_timeout_may_have_been_billed() {
 #[tokio::test]
 async fn the_slot_is_held_until_the_caller_drops_it() {
     let mock = Mock::start([ok()]).await;
-    let (client, halt) = (mock.client(Patience::default()), Halt::default());
+    let (client, halt) = (mock.client(RetryPolicy::default()), Halt::default());
     let first = client.send(call(), &halt).await.unwrap();
     tokio::time::pause();
     assert!(
@@ -95,7 +95,7 @@ async fn the_slot_is_held_until_the_caller_drops_it() {
 #[tokio::test]
 async fn backoff_frees_the_slot_and_a_halt_ends_it() {
     let mock = Mock::start([json(503, "retry-after: 100\r\n", ""), ok()]).await;
-    let (client, halt) = (mock.client(Patience::default()), Halt::default());
+    let (client, halt) = (mock.client(RetryPolicy::default()), Halt::default());
     let (waiting, ()) = tokio::join!(client.send(call(), &halt), async {
         mock.has_seen(1).await;
         client.send(call(), &halt).await.unwrap();
@@ -113,7 +113,7 @@ async fn a_halt_drops_the_queue_but_not_the_call_on_the_wire() {
         response(200, "", REPLY),
     )])
     .await;
-    let (client, halt) = (mock.client(Patience::default()), Halt::default());
+    let (client, halt) = (mock.client(RetryPolicy::default()), Halt::default());
     let queued = async {
         mock.has_seen(1).await;
         let (outcome, ()) =

@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex};
 
 use reenact_providers::{
-    Answered, Auth, Call, Client, Credential, Endpoint, Failure, Gate, Halt, Limits, Patience,
+    Answered, Auth, Call, Client, Credential, Endpoint, Failure, Gate, Halt, Limits, RetryPolicy,
 };
 use reenact_wire::Api;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -73,12 +73,12 @@ impl Mock {
             .unwrap();
     }
 
-    pub fn client(&self, patience: Patience) -> Client {
+    pub fn client(&self, patience: RetryPolicy) -> Client {
         client(endpoint(&self.url), patience)
     }
 
     pub async fn send(&self, call: Call) -> Result<Answered, Failure> {
-        self.client(Patience::default())
+        self.client(RetryPolicy::default())
             .send(call, &Halt::default())
             .await
     }
@@ -131,7 +131,7 @@ pub fn endpoint(url: &str) -> Endpoint {
 }
 
 /// A client that makes one call at a time.
-pub fn client(endpoint: Endpoint, patience: Patience) -> Client {
+pub fn client(endpoint: Endpoint, patience: RetryPolicy) -> Client {
     let limits = Limits {
         concurrency: 1,
         requests_per_minute: None,
@@ -152,9 +152,9 @@ pub fn call() -> Call {
     }
 }
 
-pub fn retries(retries: u32) -> Patience {
-    Patience {
+pub fn retries(retries: u32) -> RetryPolicy {
+    RetryPolicy {
         retries,
-        ..Patience::default()
+        ..RetryPolicy::default()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use reenact_providers::batch::{Batch, Batches, Draft, Outcome, State};
-use reenact_providers::{Auth, Cause, Credential, Endpoint, Halt, Patience};
+use reenact_providers::{Auth, Cause, Credential, Endpoint, Halt, RetryPolicy};
 use reenact_simulator::{BatchSettings, Settings, Simulator};
 use reenact_wire::Api;
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ pub fn client(api: Api, base_url: String) -> Batches {
         headers: Vec::new(),
         query: Vec::new(),
     };
-    Batches::new(endpoint, Patience::default()).unwrap()
+    Batches::new(endpoint, RetryPolicy::default()).unwrap()
 }
 
 /// Requests that ask for a stream, which a batch must leave out.

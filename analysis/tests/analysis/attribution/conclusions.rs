@@ -1,4 +1,6 @@
 use Finding::*;
+use reenact_records::FACT_F1;
+use reenact_report::markdown;
 
 use super::*;
 
@@ -123,7 +125,7 @@ fn a_failed_check_in_any_cell_withholds_every_part() {
         &summary.headline,
         "is withheld: the missing check failed in a+b.",
     );
-    assert!(!render::markdown(&summary).contains("-0.625"));
+    assert!(!markdown(&summary).contains("-0.625"));
 }
 
 #[test]
@@ -132,7 +134,7 @@ fn a_factor_that_restyles_needs_f1_to_agree() {
     let summary = run(&study, 100, |_| {
         let mut rows = cells(&study, &[1.0, 0.7, 0.7, 0.4]);
         for row in &mut rows {
-            row.scores.insert(score::FACT_F1.into(), Score::Value(0.8));
+            row.scores.insert(FACT_F1.into(), Score::Value(0.8));
         }
         rows
     });
@@ -159,7 +161,7 @@ fn a_run_that_stopped_before_the_cells_says_nothing_of_them() {
     let stopped = Ending::Stopped("budget".into());
     let summary = ended(&study, stopped, 20, |_| cells(&study, &[1.0]));
     assert_eq!(findings(&summary, "recall"), []);
-    assert!(!render::markdown(&summary).contains("Attribution"));
+    assert!(!markdown(&summary).contains("Attribution"));
 }
 
 fn beside(flags: [(u64, u64); 2], recall: [Option<LoggedRecall>; 2]) -> Study {
@@ -180,7 +182,7 @@ fn beside(flags: [(u64, u64); 2], recall: [Option<LoggedRecall>; 2]) -> Study {
 
 #[test]
 fn a_regression_that_replay_does_not_reproduce_is_unexplained() {
-    use Reproduction::*;
+    use reenact_analysis::Reproduction::*;
     let study = beside([(6, 202), (27, 168)], [None; 2]);
     for (events, both, replay, words) in [
         (100, 0.3, Reproduced, "only the direction is compared"),

@@ -3,7 +3,11 @@
 mod arithmetic;
 mod conclusions;
 
-use reenact_analysis::*;
+use reenact_analysis::{Attribution, Contrast, Ending, Finding, Summary};
+use reenact_records::{
+    AttributionDesign, CONTROL, ChangeKind, LoggedGroup, LoggedGroups, LoggedRecall, Orders, Score,
+    Stratum, Study, TrialRow,
+};
 
 use crate::fixtures::*;
 

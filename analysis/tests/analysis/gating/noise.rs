@@ -1,5 +1,6 @@
 //! How often gates trip on noise alone, and on a real loss. `docs/gates.md` quotes these runs.
 
+use reenact_records::FIDELITY;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::*;
@@ -23,7 +24,7 @@ fn simulate(seed: u64, loss: f64) -> Summary {
     };
     let blanks = [CONTROL, "v", "w"].map(|arm| {
         with(row(arm, 1.0), |row| {
-            row.scores.retain(|name, _| name == score::FIDELITY);
+            row.scores.retain(|name, _| name == FIDELITY);
             row.facts = FactCounts::default();
         })
     });

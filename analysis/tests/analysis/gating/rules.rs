@@ -1,6 +1,6 @@
 //! The rules that one event is enough to break.
 
-use reenact_analysis::gates::{Breach, BreachKind};
+use reenact_records::{Breach, BreachKind, GROUNDING};
 
 use super::*;
 
@@ -67,7 +67,7 @@ fn half_grounded(judges: Vec<JudgeDesign>, change: impl Fn(TrialRow) -> TrialRow
     run(&study, 40, |event| {
         let grounding = Score::Value(if event == 0 { 0.5 } else { 1.0 });
         let mut variant = change(row("v", 1.0));
-        variant.scores.insert(score::GROUNDING.into(), grounding);
+        variant.scores.insert(GROUNDING.into(), grounding);
         vec![change(sound_control()), variant]
     })
 }

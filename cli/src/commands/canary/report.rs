@@ -1,24 +1,19 @@
 //! `reenact canary report`
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use reenact_analysis::canary::{Report, Verdict, document};
-use reenact_analysis::{html::canary_page, render::document_terminal};
-use reenact_canary::report::{Export, report};
-use reenact_canary::settings::Canary;
-use reenact_orchestrator::{
-    Interrupt, Progress, RunOptions,
-    internal::output::{Kind, Output},
-};
+use reenact_calls::{Observer, Options, Progress};
+use reenact_canary::{Canary, Export, Report, Verdict, canary_page, document, report};
+use reenact_document::document_terminal;
+use reenact_runfolder::{Kind, Output};
 
-use crate::commands::{block_on, run::stop_on_signal, write_page};
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output::{Format, say},
-    progress::Display,
-    signals::Signals,
-};
+use crate::Outcome;
+use crate::commands::spending::spend;
+use crate::commands::{block_on, write_page};
+use crate::exit::{Exit, Failure};
+use crate::output::{Format, say};
+use crate::progress::Display;
 
 const EXITS: &str = "Exit codes:
   0  promote, or without --gate keep going
@@ -52,36 +47,22 @@ pub fn execute(args: Args) -> Outcome {
     let others = args.html.iter().chain([&args.file]);
     let export = args.events.as_ref().map(|path| Export::new(path, others));
     let (page, export) = (page.transpose()?, export.transpose()?);
-    let (display, interrupt) = (Arc::new(Display::new()), Interrupt::default());
-    let (shown, asker) = (display.clone(), display.clone());
-    let options = RunOptions::default()
-        .interrupt(interrupt.clone())
-        .approve(move |forecast| asker.approves(forecast))
-        .on_progress(move |progress| {
-            // A report that pays for nothing is silent, as a scheduled job should be.
-            let is_paying = matches!(&progress, Progress::Calls(counts) if counts.sent > 0);
-            if is_paying
-                || matches!(
-                    progress,
-                    Progress::Spending(_) | Progress::Notice(_) | Progress::WaitingForCache(_)
-                )
-            {
-                shown.show(&progress);
+    let display = Arc::new(Display::new());
+    let listener = display.clone();
+    let options = Options {
+        observer: Observer::new(move |progress| {
+            if concerns_spending(&progress) {
+                listener.show(&progress);
             }
-        });
-    let report = block_on(async {
-        // Only a shadow's judging has paid calls to save before it stops.
-        if canary.shadow.is_some() {
-            tokio::spawn(stop_on_signal(
-                Signals::listen()?,
-                interrupt,
-                display.clone(),
-            ));
-        }
-        io::Result::Ok(report(&canary, &options, export.as_ref()).await)
-    })??;
-    display.clear();
-    let report = report?;
+        }),
+        ..Options::default()
+    };
+    let work = async |options: &Options| report(&canary, options, export.as_ref()).await;
+    // Only a shadow's judging has paid calls to save before it stops.
+    let report = match canary.shadow {
+        Some(_) => spend(&display, options, work)??,
+        None => block_on(work(&options))??,
+    };
     let printed = (args.format).print(&report, |width| {
         document_terminal(&document(&report), width)
     });
@@ -124,4 +105,13 @@ fn gate(report: &Report, canary: &Canary) -> Exit {
         return Exit::GateFailed;
     }
     Exit::Done
+}
+
+/// A report that pays for nothing is silent, as a scheduled job should be.
+fn concerns_spending(progress: &Progress) -> bool {
+    match progress {
+        Progress::Calls(counts) => counts.sent > 0,
+        Progress::Spending(_) | Progress::Notice(_) | Progress::WaitingForCache(_) => true,
+        _ => false,
+    }
 }

@@ -1,23 +1,16 @@
 //! `reenact canary serve`
 
-use std::{
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use reenact_canary::{
-    proxy::{Reloader, Server},
-    settings::{Canary, Keep},
-};
+use reenact_canary::{Canary, Keep, Reloader, Server};
 use serde::Serialize;
 
-use crate::{
-    Outcome,
-    exit::Exit,
-    output::{Format, say},
-    signals::Signals,
-};
+use crate::Outcome;
+use crate::exit::Exit;
+use crate::output::{Format, say};
+use crate::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,13 +1,14 @@
 //! The formats of a report.
 
-use std::{io, path::Path};
+use std::io;
+use std::path::Path;
 
-use reenact_analysis::{
-    Document, Summary,
-    render::{self, Aggregate},
-};
+use reenact_analysis::Summary;
+use reenact_document::{Document, document_latex, document_markdown, document_terminal};
+use reenact_report::{Aggregate, aggregate_note, latex, summary_csv};
 
-use crate::{exit::Failure, output};
+use crate::exit::Failure;
+use crate::output;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -56,24 +57,26 @@ pub enum Report {
 impl Report {
     pub fn render(&self, format: Format, width: Option<usize>) -> io::Result<String> {
         Ok(match (format, self) {
-            (Format::Terminal, _) => render::document_terminal(&self.document(), width),
-            (Format::Markdown, _) => render::document_markdown(&self.document()),
-            (Format::Latex, Self::One(run)) => render::latex(run),
-            (Format::Latex, Self::Several(runs)) => render::document_latex(&runs.document()),
-            (Format::Csv, Self::One(run)) => render::csv(run),
+            (Format::Terminal, _) => document_terminal(&self.document(), width),
+            (Format::Markdown, _) => document_markdown(&self.document()),
+            (Format::Latex, Self::One(run)) => latex(run),
+            (Format::Latex, Self::Several(runs)) => document_latex(&runs.document()),
+            (Format::Csv, Self::One(run)) => summary_csv(run),
             (Format::Csv, Self::Several(runs)) => runs.csv(),
             (Format::Json, Self::One(run)) => output::json(run)? + "\n",
             (Format::Json, Self::Several(runs)) => output::json(runs)? + "\n",
-            (Format::Junit, Self::One(run)) => render::junit(&[(&run.experiment, run)], &[]),
+            (Format::Junit, Self::One(run)) => {
+                reenact_report::junit(&[(&run.experiment, run)], &[])
+            }
             (Format::Junit, Self::Several(runs)) => runs.junit(),
-            (Format::Note, Self::One(run)) => render::note(run),
-            (Format::Note, Self::Several(runs)) => runs.note(),
+            (Format::Note, Self::One(run)) => reenact_report::note(run),
+            (Format::Note, Self::Several(runs)) => aggregate_note(&runs),
         })
     }
 
     fn document(&self) -> Document {
         match self {
-            Self::One(run) => render::document(run),
+            Self::One(run) => reenact_report::document(run),
             Self::Several(runs) => runs.document(),
         }
     }

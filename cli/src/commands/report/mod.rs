@@ -4,23 +4,16 @@ mod format;
 
 use std::path::{Path, PathBuf};
 
-use reenact_analysis::{
-    Summary, html,
-    render::{Aggregate, Standing},
-};
-use reenact_orchestrator::internal::{
-    explore,
-    output::{Kind, Output},
-    rebuild,
-};
+use reenact_analysis::{Standing, Summary};
+use reenact_inspect::{explorer, rebuild};
+use reenact_report::Aggregate;
+use reenact_report::html::{self, document_page};
+use reenact_runfolder::{Kind, Output};
 
 use self::format::{Format, Report};
 use super::write_page;
-use crate::{
-    Outcome,
-    exit::{Exit, Failure},
-    output,
-};
+use crate::exit::{Exit, Failure};
+use crate::{Outcome, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,12 +62,12 @@ pub fn execute(args: Args) -> Outcome {
     if let Some(page) = page {
         let text = match &report {
             Report::One(summary) if args.with_text => {
-                let explorer = explore::explorer(&args.runs[0], summary)?;
+                let explorer = explorer::explorer(&args.runs[0], summary)?;
                 output::say("The page holds logged text, so only you can read its file.");
                 html::run_page(summary, Some(&explorer))
             }
             Report::One(summary) => html::run_page(summary, None),
-            Report::Several(runs) => html::document_page(&runs.document()),
+            Report::Several(runs) => document_page(&runs.document()),
         };
         write_page(&page, &text)?;
     }

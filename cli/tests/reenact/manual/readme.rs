@@ -2,18 +2,14 @@
 
 use std::path::Path;
 
-use reenact_canary::settings::Canary;
+use reenact_canary::Canary;
 use serde_json::json;
 
-use super::{
-    markdown::blocks,
-    page,
-    reader::{Reader, steps},
-};
-use crate::{
-    examples::assert_finds,
-    harness::{Project, sale},
-};
+use super::markdown::blocks;
+use super::page;
+use super::reader::{Reader, steps};
+use crate::examples::assert_finds;
+use crate::harness::{Project, sale};
 
 #[test]
 fn the_first_screen_runs_and_finds_the_long_context_alone() {

@@ -1,6 +1,6 @@
 //! Calls through the proxy, flags through `/feedback`, and the report beside them.
 
-use reenact_canary::id::EventId;
+use reenact_canary::EventId;
 use reenact_wire::Api;
 use serde_json::{Value, json};
 

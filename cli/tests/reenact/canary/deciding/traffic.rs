@@ -1,8 +1,7 @@
 //! A canary's folder, as days of traffic would leave it.
 
 use jiff::{SignedDuration, Timestamp};
-use reenact_canary::id::{Arm, EventId, Key, assign};
-use reenact_canary::settings::Canary;
+use reenact_canary::{Arm, Canary, EventId, Key, assign};
 use reenact_wire::Api;
 use serde_json::{Value, json};
 

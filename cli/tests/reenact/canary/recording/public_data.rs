@@ -1,6 +1,7 @@
 //! Traffic that was recorded between real clients and providers.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use reenact_wire::Api;
 use serde_json::{Value, json};
@@ -38,7 +39,7 @@ fn record(name: &str, api: Api) -> Log {
 #[test]
 #[ignore = "needs the public data in ../shared"]
 fn each_real_loop_is_one_event_with_the_providers_own_counts() {
-    use Api::{Anthropic, OpenAiChat, OpenAiResponses};
+    use reenact_wire::Api::{Anthropic, OpenAiChat, OpenAiResponses};
     for (name, api, tools, input, output, answer) in [
         (
             "anthropic-parallel-tools",

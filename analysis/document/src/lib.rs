@@ -1,0 +1,16 @@
+mod document;
+mod latex;
+mod markdown;
+mod phrase;
+mod terminal;
+mod unseen;
+
+pub use document::{Block, Column, Document, Table, section};
+pub use latex::document_latex;
+pub use markdown::document_markdown;
+pub use phrase::{
+    EFFECT, UNKNOWN, counted, dollars, effect, gather, grouped, known, list, out_of, p_value,
+    percent, reasons, signed,
+};
+pub use terminal::document_terminal;
+pub use unseen::{harmless_json, inert, is_unseen};

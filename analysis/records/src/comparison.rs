@@ -1,0 +1,81 @@
+//! What the study and the rows of a comparison of two logs hold.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What planning learnt of two logs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ComparisonDesign {
+    /// How their events pair off.
+    pub pairing: Pairing,
+    /// The baseline's common prompt lines that some candidate lacks.
+    pub shapes: Vec<Shape>,
+}
+
+/// Two logs' events, by how they pair off by id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pairing {
+    /// The baseline's events whose twin asks the same question. These are compared.
+    pub pairs: u64,
+    /// Those with no twin. The candidate's trial is unscored.
+    pub only_baseline: u64,
+    /// Those whose twin asks another question. The candidate's trial is unscored.
+    pub other_question: u64,
+    /// The candidate's events with no twin. They have no trial.
+    pub only_candidate: u64,
+    /// Pairs whose user messages differ around the question.
+    pub reworded: u64,
+    /// Pairs with two different `expected` texts. What depends on the difference is unscored.
+    pub other_expected: u64,
+}
+
+/// A prompt line with its values masked, which many events share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Shape {
+    /// As in `SKU: …`.
+    pub shape: String,
+    /// `system prompt`, `user message` or `tool result`.
+    pub place: String,
+}
+
+impl Shape {
+    #[doc(hidden)]
+    pub fn new(shape: String, place: String) -> Self {
+        Self { shape, place }
+    }
+}
+
+/// A candidate's trial beside its baseline's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ComparedRow {
+    /// The places in [`ComparisonDesign::shapes`] of those that its prompt has fewer of.
+    pub vanished: Vec<u32>,
+    /// Whether its prompt also lacks lines that are too rare to be listed.
+    pub lost_other_lines: bool,
+    /// With no `expected` text, the share of the baseline's facts that it repeats.
+    pub agreement: Option<f64>,
+    /// Set if the two answers state different facts of one type, and share none of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<Conflict>,
+}
+
+/// Where the candidate's fact stands in the evidence, beside the baseline's. Between two draws of
+/// one pipeline, earlier and later are as likely.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflict {
+    /// Before it.
+    Earlier,
+    /// After it.
+    Later,
+    /// The rules find neither there.
+    Unplaced,
+}
+
+/// The name of the arm that a comparison measures from.
+pub const BASELINE: &str = "baseline";
+
+/// The name of the arm that it measures.
+pub const CANDIDATE: &str = "candidate";

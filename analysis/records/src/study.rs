@@ -1,0 +1,293 @@
+//! What the analysis needs to know about an experiment, beside its rows.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::attribution::AttributionDesign;
+use crate::comparison::ComparisonDesign;
+use crate::gates::GateDesign;
+use crate::instrument::InstrumentSpec;
+use crate::row::CONTROL;
+
+/// The version of the method: of how trials are scored, and of how their figures and findings are
+/// derived. Raise it with any change that gives a stored run other rows or other figures.
+pub const METHOD: u32 = 2;
+
+pub fn first_method() -> u32 {
+    1
+}
+
+/// An experiment's design, as stored in a run folder's plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Study {
+    /// The [`METHOD`] that scored its rows.
+    #[serde(default = "first_method")]
+    pub method: u32,
+    /// The experiment's name.
+    pub name: String,
+    /// The share of events whose loss would matter.
+    pub margin: f64,
+    /// Trials per event and arm.
+    pub repeats: u32,
+    /// Whether any model is the simulator's.
+    pub simulated: bool,
+    /// Whether logged tool results were supplied, so that no model could call a tool.
+    pub frozen: bool,
+    /// The control, then the variants.
+    pub arms: Vec<ArmDesign>,
+    /// The variants that are crossed. Their combinations are among the arms.
+    #[serde(default)]
+    pub attribution: Option<AttributionDesign>,
+    /// The judges.
+    pub judges: Vec<JudgeDesign>,
+    /// The sample's strata; none when every event is used.
+    pub strata: Vec<Stratum>,
+    /// Retired models, and what serves their control.
+    pub stand_ins: Vec<StandIn>,
+    /// Set if the arms are two pipelines' logs, and nothing is replayed.
+    #[serde(default)]
+    pub comparison: Option<ComparisonDesign>,
+    /// The labels whose values each get an effect.
+    #[serde(default)]
+    pub slices: Vec<String>,
+    /// What holds a release.
+    #[serde(default)]
+    pub gates: Vec<GateDesign>,
+    /// Where the checks warn and fail.
+    pub thresholds: Thresholds,
+    /// Caveats from planning that must stay with the tables, such as a dropped setting.
+    pub notes: Vec<String>,
+}
+
+/// One arm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ArmDesign {
+    /// Its name.
+    pub name: String,
+    /// What it changes; nothing for the control.
+    pub changes: Vec<ChangeKind>,
+    /// Whether it is meant to take evidence away.
+    pub ablation: bool,
+    /// Set if it is one dose of a sweep.
+    pub dose: Option<DoseDesign>,
+    /// The events that it replays.
+    pub events: u64,
+    /// Events that it selects but cannot change, and so leaves out.
+    pub unchanged: u64,
+}
+
+/// A kind of change to an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// Another model.
+    Model,
+    /// Other generation settings.
+    Params,
+    /// Another system prompt.
+    System,
+    /// Fewer tools.
+    Prune,
+    /// More tools, of no use.
+    Decoys,
+    /// Evidence with a field or pattern taken out.
+    Redact,
+    /// Only the top of the evidence.
+    Trim,
+    /// A cap on tool calls.
+    MaxCalls,
+    /// A longer context.
+    Pad,
+}
+
+impl ChangeKind {
+    /// Those that can take evidence away.
+    pub const REMOVING: [Self; 4] = [Self::Prune, Self::System, Self::Redact, Self::Trim];
+
+    /// Those that can make answers wordier or terser without making them more or less right.
+    pub const RESTYLING: [Self; 3] = [Self::Model, Self::System, Self::Params];
+
+    /// Its key in an experiment file.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Params => "params",
+            Self::System => "system",
+            Self::Prune => "prune",
+            Self::Decoys => "decoys",
+            Self::Redact => "redact",
+            Self::Trim => "trim",
+            Self::MaxCalls => "max_calls",
+            Self::Pad => "pad",
+        }
+    }
+}
+
+/// One judge.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct JudgeDesign {
+    /// The key of its metric.
+    pub name: String,
+    /// The model name that is sent.
+    pub model: String,
+    /// Arms' models of the same family as this one.
+    pub relatives: Vec<String>,
+    /// What it is asked.
+    #[serde(default)]
+    pub kind: JudgeKind,
+    /// What a pairwise judge compares a variant with.
+    #[serde(default)]
+    pub against: Against,
+    /// A hash of its rubric, if it has one of its own.
+    pub rubric: Option<String>,
+    /// A hash of its prompt and settings.
+    #[serde(default)]
+    pub hash: String,
+}
+
+/// What a judge is asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum JudgeKind {
+    /// Which of two answers is better.
+    #[default]
+    Pairwise,
+    /// A grade from 1 to 5 against the event's `expected` text.
+    Absolute,
+    /// Which of an answer's claims its evidence supports.
+    Support,
+}
+
+/// The other answer of a judged pair.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Against {
+    /// The control's, which gives the variant's effect.
+    #[default]
+    Control,
+    /// The logged one, which does not: a redraw alone moves the score.
+    Logged,
+}
+
+/// One stratum of the sample.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stratum {
+    /// Its condition, as in `model = new, corrected = true`.
+    pub name: String,
+    /// The events of the log that belong to it.
+    pub population: u64,
+    /// Those drawn.
+    pub sampled: u64,
+}
+
+/// A model that serves the control in place of a retired one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StandIn {
+    /// The model in the log.
+    pub logged: String,
+    /// The model that is called.
+    pub served_by: String,
+}
+
+impl StandIn {
+    #[doc(hidden)]
+    pub fn new(logged: String, served_by: String) -> Self {
+        Self { logged, served_by }
+    }
+}
+
+/// The `[checks]` table of an experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// `fidelity` fails when the control's recall of the log is under this.
+    pub fidelity_fail: f64,
+    /// `fidelity` warns when it is under this.
+    pub fidelity_warn: f64,
+    /// `fidelity` fails when a sound judge's interval for the control lies under this.
+    pub fidelity_judge: f64,
+    /// `judge` fails when the share of planted pairs judged rightly is under this.
+    pub judge_fail: f64,
+    /// `position` warns when the share of pairs with opposite verdicts is over this.
+    pub position_warn: f64,
+    /// `evidence` fails when the share of facts made unavailable is over this.
+    pub evidence_fail: f64,
+    /// `evidence` warns when tape misses exceed the control's by this.
+    pub tape_miss_warn: f64,
+    /// `manipulation` fails when input grew by under this share of what padding intended.
+    pub growth_fail: f64,
+    /// `manipulation` warns when padding misses its target by over this share.
+    pub target_warn: f64,
+    /// `missing` fails when the share of unscored trials is over this.
+    pub missing_fail: f64,
+    /// `missing` warns when it is over this.
+    pub missing_warn: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            fidelity_fail: 0.3,
+            fidelity_warn: 0.6,
+            fidelity_judge: 0.35,
+            judge_fail: 0.7,
+            position_warn: 0.25,
+            evidence_fail: 0.1,
+            tape_miss_warn: 0.2,
+            growth_fail: 0.5,
+            target_warn: 0.25,
+            missing_fail: 0.2,
+            missing_warn: 0.05,
+        }
+    }
+}
+
+impl Study {
+    /// The name of the arm that the others are measured from: the control, or a comparison's baseline.
+    pub fn control(&self) -> &str {
+        self.arms.first().map_or(CONTROL, |arm| &arm.name)
+    }
+
+    /// The instrument whose metric has this name.
+    pub fn instrument(&self, name: &str) -> InstrumentSpec {
+        let judge = self.judges.iter().find(|judge| judge.name == name);
+        InstrumentSpec::named(name, judge.map(|judge| (judge.kind, judge.against)))
+    }
+
+    pub fn is_variant(&self, arm: &ArmDesign) -> bool {
+        arm.name != self.control()
+    }
+
+    pub fn is_combination(&self, arm: &ArmDesign) -> bool {
+        let crossed = self.attribution.as_ref();
+        crossed.is_some_and(|crossed| crossed.is_combination(&arm.name))
+    }
+}
+
+impl ArmDesign {
+    /// Whether it keeps the model, the prompt and the settings, and changes only the context.
+    pub fn changes_only_context(&self) -> bool {
+        !self.changes.is_empty() && !self.changes_any(&ChangeKind::RESTYLING)
+    }
+
+    pub fn changes_any(&self, kinds: &[ChangeKind]) -> bool {
+        self.changes.iter().any(|kind| kinds.contains(kind))
+    }
+}
+
+/// Which dose of which sweep an arm is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DoseDesign {
+    /// The variant's name, without a dose.
+    pub sweep: String,
+    /// What is varied.
+    pub setting: String,
+    /// Its value in this arm.
+    pub value: f64,
+    /// Whether the sweep's doses go from mild to strong.
+    pub ranked: bool,
+}

@@ -1,0 +1,224 @@
+//! A summary as tidy CSV: a row for each of an arm's metrics, slices and gates, each with its caveats.
+
+use reenact_analysis::{Arm, Gate, Metric, Slice, Status, Summary, withheld, without_results};
+use reenact_document::inert;
+use reenact_records::{Against, RECALL};
+use reenact_stats::share;
+
+/// A row's cells, each with its column's name.
+type Record = Vec<(&'static str, String)>;
+
+/// The summary as CSV. A withheld metric's figures are left empty.
+pub fn summary_csv(summary: &Summary) -> String {
+    let mut rows = Vec::new();
+    for arm in &summary.arms {
+        let metrics = metrics(summary, arm).into_iter();
+        rows.extend(metrics.map(|(name, metric)| row(summary, arm, &name, &metric)));
+        let slices = summary.slices.iter().filter(|slice| slice.arm == arm.name);
+        rows.extend(slices.map(|slice| slice_row(summary, arm, slice)));
+        let gates = summary.gates.iter().filter(|gate| gate.arm == arm.name);
+        rows.extend(gates.map(|gate| gate_row(summary, arm, gate)));
+    }
+    write(rows)
+}
+
+pub fn write(rows: Vec<Record>) -> String {
+    let mut writer = ::csv::Writer::from_writer(Vec::new());
+    for (at, row) in rows.iter().enumerate() {
+        // Rows of one length, written to memory, cannot fail.
+        if at == 0 {
+            let _ = writer.write_record(row.iter().map(|cell| cell.0));
+        }
+        let _ = writer.write_record(row.iter().map(|cell| &cell.1));
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+/// The arm's instruments, then its other figures as means.
+fn metrics(summary: &Summary, arm: &Arm) -> Vec<(String, Metric)> {
+    let shown = |name: String, instrument: &str, metric: Metric| {
+        let hidden = summary.withholds(arm, instrument);
+        let reason = withheld(&summary.checks, &arm.name, instrument, &summary.ending);
+        (
+            name,
+            if hidden {
+                without_results(metric, reason)
+            } else {
+                metric
+            },
+        )
+    };
+    let plain = |n, mean, median| {
+        let mut metric = Metric::default();
+        (metric.n, metric.mean, metric.median) = (n, mean, median);
+        metric
+    };
+    let instruments = arm.metrics.iter();
+    let mut rows: Vec<(String, Metric)> = instruments
+        .map(|(name, metric)| shown(name.clone(), name, metric.clone()))
+        .collect();
+    rows.extend(
+        arm.flagged
+            .clone()
+            .map(|m| shown("recall:flagged".into(), RECALL, m)),
+    );
+    rows.extend(arm.facts.iter().map(|(kind, facts)| {
+        let metric = plain(facts.total, share(facts.found, facts.total), None);
+        shown(format!("recall:{kind}"), RECALL, metric)
+    }));
+    let usage = arm.usage;
+    let means = [
+        ("input_tokens", usage.input_tokens, None),
+        ("context_tokens", usage.context_tokens, None),
+        ("output_tokens", usage.output_tokens, None),
+        ("tool_calls", usage.tool_calls, None),
+        ("latency_ms", usage.latency_ms, usage.median_latency_ms),
+        ("cost_usd", usage.cost_usd, None),
+    ];
+    rows.extend(
+        means.map(|(name, mean, median)| (name.to_owned(), plain(arm.answered, mean, median))),
+    );
+    rows
+}
+
+fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
+    let amiss = summary
+        .checks
+        .iter()
+        .filter(|c| c.status != Status::Pass && c.covers(&arm.name, name));
+    let amiss: Vec<String> = amiss
+        .map(|check| format!("{}: {}", check.name, check.status))
+        .collect();
+    let weighted = metric.weighted;
+    let against = metric.against.map(|against| match against {
+        Against::Logged => "logged",
+        _ => "control",
+    });
+    vec![
+        ("experiment", text(&summary.experiment)),
+        ("arm", text(&arm.name)),
+        ("metric", text(name)),
+        ("n", metric.n.to_string()),
+        ("mean", known(metric.mean)),
+        ("median", known(metric.median)),
+        ("control_mean", known(metric.control_mean)),
+        ("effect", known(metric.effect)),
+        ("low", known(metric.low)),
+        ("high", known(metric.high)),
+        ("p", metric.p.map_or_else(String::new, |p| format!("{p:?}"))),
+        ("finding", known(metric.finding)),
+        ("within_margin", metric.within_margin.to_string()),
+        ("reason", text(metric.reason.as_deref().unwrap_or_default())),
+        ("against", known(against)),
+        ("first", known(metric.first)),
+        ("second", known(metric.second)),
+        ("disagreement", known(metric.disagreement)),
+        ("length_adjusted", known(metric.length_adjusted)),
+        (
+            "weighted_effect",
+            known(weighted.map(|weighted| weighted.effect)),
+        ),
+        (
+            "weighted_low",
+            known(weighted.and_then(|weighted| weighted.low)),
+        ),
+        (
+            "weighted_high",
+            known(weighted.and_then(|weighted| weighted.high)),
+        ),
+        ("planned", arm.planned.to_string()),
+        ("answered", arm.answered.to_string()),
+        ("unscored", metric.unscored.to_string()),
+        (
+            "effect_min",
+            known(metric.effect_bounds.map(|bounds| bounds[0])),
+        ),
+        (
+            "effect_max",
+            known(metric.effect_bounds.map(|bounds| bounds[1])),
+        ),
+        ("ablation", arm.ablation.to_string()),
+        ("unchanged", arm.unchanged.to_string()),
+        ("complete", summary.complete.to_string()),
+        ("valid", summary.valid.to_string()),
+        ("simulated", summary.simulated.to_string()),
+        ("checks", text(&amiss.join("; "))),
+        ("notes", text(&summary.notes.join(" "))),
+        ("held", summary.is_held().to_string()),
+        ("slice_label", String::new()),
+        ("slice_value", String::new()),
+        ("gate", String::new()),
+        ("stage", String::new()),
+        ("verdict", known(arm.verdict)),
+        ("basis", known(arm.basis)),
+        ("broke", known(arm.paired.map(|paired| paired.broke))),
+        ("mended", known(arm.paired.map(|paired| paired.mended))),
+    ]
+}
+
+/// Its `metric` names the slice too, so that a filter on an instrument gets the overall row alone.
+fn slice_row(summary: &Summary, arm: &Arm, slice: &Slice) -> Record {
+    let mut metric = slice.metric();
+    if metric.is_withheld() {
+        metric = without_results(metric, slice.reason.clone());
+    }
+    let name = format!("{}:{}", slice.instrument, slice.name());
+    let cells = vec![
+        ("metric", text(&name)),
+        ("verdict", known(slice.verdict)),
+        ("slice_label", text(&slice.label)),
+        ("slice_value", text(slice.value.as_deref().unwrap_or(""))),
+    ];
+    with(row(summary, arm, &slice.instrument, &metric), cells)
+}
+
+fn gate_row(summary: &Summary, arm: &Arm, gate: &Gate) -> Record {
+    let name = format!("gate:{}", gate.name);
+    let cells = vec![
+        ("n", known(gate.count)),
+        ("reason", text(&gate.message)),
+        ("gate", gate.status.to_string()),
+        ("stage", known(gate.stage)),
+    ];
+    with(row(summary, arm, &name, &Metric::default()), cells)
+}
+
+/// Sets some cells, and empties those that only an arm's whole metric has.
+fn with(mut row: Record, cells: Record) -> Record {
+    let unknown = [
+        "within_margin",
+        "planned",
+        "answered",
+        "unscored",
+        "broke",
+        "mended",
+    ];
+    let unknown = unknown.map(|column| (column, String::new()));
+    for (column, value) in unknown.into_iter().chain(cells) {
+        if let Some(cell) = row.iter_mut().find(|cell| cell.0 == column) {
+            cell.1 = value;
+        }
+    }
+    row
+}
+
+pub fn known(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
+}
+
+pub fn text(text: &str) -> String {
+    spreadsheet_text(&inert(text))
+}
+
+/// A cell's text. A leading apostrophe keeps a spreadsheet from running it as a formula.
+pub fn spreadsheet_text(text: &str) -> String {
+    // In East Asian locales the full-width signs open a formula too.
+    if text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}

@@ -1,0 +1,115 @@
+//! A document's paragraphs, lists and tables as HTML.
+
+use maud::{Markup, html};
+use reenact_document::{Block, Column, Table, inert};
+
+use super::tone::Tone;
+
+/// The columns whose cells name an outcome.
+const OUTCOMES: [&str; 4] = ["verdict", "finding", "standing", "result"];
+/// A cell of text that is longer than this may wrap.
+const SHORT_TEXT: usize = 28;
+
+/// Writes the blocks under `heading`. With `fold`, the tables are closed until asked for.
+pub fn write(blocks: &[Block], heading: &str, fold: bool) -> Markup {
+    html! {
+        @for block in blocks {
+            @match block {
+                Block::Title(text) | Block::Heading(text) => { h2 { (inert(text)) } }
+                Block::Paragraph(text) => { p { (prose(&inert(text))) } }
+                Block::List(items) => { ul { @for text in items { (item(text)) } } }
+                Block::Table(rows) => {
+                    @if fold {
+                        details.fold { summary { "As a table" } (table(rows, heading)) }
+                    } @else {
+                        (table(rows, heading))
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A sentence, with what it has in backticks set as code. If they do not pair up, they are a
+/// user's own text and stay.
+pub fn prose(text: &str) -> Markup {
+    let parts: Vec<&str> = text.split('`').collect();
+    let are_paired = parts.len() % 2 == 1 && !text.contains("``");
+    html! {
+        @if are_paired {
+            @for (at, part) in parts.iter().enumerate() {
+                @if at % 2 == 1 { code { (part) } } @else { (part) }
+            }
+        } @else { (text) }
+    }
+}
+
+/// An item that opens with an outcome in capitals, as `FAIL judge: …` does, is called out.
+fn item(text: &str) -> Markup {
+    let text = inert(text);
+    let opening = text
+        .split_once(' ')
+        .filter(|(word, _)| *word == word.to_uppercase());
+    match opening.and_then(|(word, rest)| Some((Tone::of_outcome(word)?, word, rest))) {
+        Some((tone, word, rest)) => html! {
+            li class={ "callout " (tone.class()) } { b { (word) } " " (prose(rest)) }
+        },
+        None => html! { li { (prose(&text)) } },
+    }
+}
+
+/// A wide table scrolls in its own box, which the keyboard can reach.
+/// One of words alone is stacked on a phone instead.
+fn table(table: &Table, heading: &str) -> Markup {
+    let is_prose = !table.columns.iter().any(|column| column.figures);
+    html! {
+        div.scroll.prose[is_prose] tabindex="0" role="group" aria-label={ "Table: " (heading) } {
+            table {
+                thead { tr {
+                    @for column in &table.columns {
+                        th.figures[column.figures] scope="col" { (inert(&column.heading)) }
+                    }
+                } }
+                tbody {
+                    @for row in &table.rows {
+                        tr { @for (column, text) in table.columns.iter().zip(row) { (cell(column, text)) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn cell(column: &Column, text: &str) -> Markup {
+    let text = inert(text);
+    let is_outcome = OUTCOMES
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(&column.heading));
+    let tone = Tone::of_outcome(&text).filter(|_| is_outcome);
+    let (word, rest) = text.split_at(text.find([' ', ',']).unwrap_or(text.len()));
+    let is_long = !column.figures && text.chars().count() > SHORT_TEXT;
+    html! {
+        td.figures[column.figures].long[is_long] data-column=[(!column.figures).then(|| inert(&column.heading))] {
+            @if let Some(tone) = tone { (tone.badge(word)) (prose(rest)) }
+            @else if is_long { (prose(&text)) }
+            @else { (text) }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn only_backticks_that_pair_up_become_code() {
+        let written = |text| prose(text).into_string();
+        assert_eq!(
+            written("Raise `<max>` in `a`."),
+            "Raise <code>&lt;max&gt;</code> in <code>a</code>."
+        );
+        assert_eq!(written("It`s <b>"), "It`s &lt;b&gt;");
+        assert_eq!(written("```json```"), "```json```");
+    }
+}

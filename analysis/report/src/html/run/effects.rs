@@ -1,0 +1,214 @@
+//! Forest plots: of the findings, of each instrument's attribution, and of the slices.
+
+use maud::Markup;
+use reenact_analysis::{Contrast, Finding, Metric, Slice, Summary, reported};
+use reenact_document::{gather, out_of};
+use reenact_records::Against;
+
+use super::margin;
+use crate::html::page::Placed;
+use crate::html::plot::figure;
+use crate::html::plot::marks::{Point, band_key, line_key};
+use crate::html::plot::rows::{Drawing, Group, Row, Rows};
+use crate::html::plot::scale::Unit;
+
+/// The table has the rest.
+const MOST_SLICES: usize = 40;
+
+/// An effect, whatever it is of.
+#[derive(Clone, Copy)]
+pub struct Estimate {
+    effect: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    bounds: Option<[f64; 2]>,
+    pub finding: Option<Finding>,
+}
+
+/// These keep their figures as flat fields, as `summary.json` does, and so share no type.
+macro_rules! estimate_from {
+    ($($figures:ty),*) => {$(
+        impl From<&$figures> for Estimate {
+            fn from(of: &$figures) -> Self {
+                Self {
+                    effect: of.effect,
+                    low: of.low,
+                    high: of.high,
+                    bounds: of.interval_bounds,
+                    finding: of.finding,
+                }
+            }
+        }
+    )*};
+}
+
+estimate_from!(Metric, Contrast);
+
+impl From<&Slice> for Estimate {
+    fn from(of: &Slice) -> Self {
+        Self {
+            effect: of.effect,
+            low: of.low,
+            high: of.high,
+            bounds: None,
+            finding: Some(of.finding),
+        }
+    }
+}
+
+impl Estimate {
+    /// What to draw, or why nothing may be.
+    pub fn point(self) -> Result<Point, &'static str> {
+        match (self.finding, self.effect) {
+            (Some(Finding::Withheld), _) => Err("not a result"),
+            (Some(finding), Some(effect)) => {
+                let interval = self.low.zip(self.high).map(<[f64; 2]>::from);
+                Ok(Point::plain(effect, interval).toned(finding.into()))
+            }
+            _ => Err("not measured"),
+        }
+    }
+
+    pub fn figures(self) -> String {
+        reenact_document::effect(self.effect, self.low, self.high)
+    }
+
+    fn row(self, name: String, margin: f64) -> Row {
+        let row = match self.point() {
+            Ok(point) => {
+                let drawing = Drawing::Estimate {
+                    point,
+                    bounds: self.bounds,
+                    margin: Some(margin),
+                };
+                Row::new(name, drawing, self.figures())
+            }
+            Err(why) => Row::absent(name, why),
+        };
+        let verdict = self
+            .finding
+            .map(|finding| (finding.into(), finding.to_string()));
+        Row { verdict, ..row }
+    }
+}
+
+/// There is no plot if there is nothing to draw.
+fn forest(title: &str, description: &str, groups: Vec<Group>) -> Option<Markup> {
+    let rows = Rows {
+        groups,
+        unit: Unit::Difference,
+        reach: [0.0; 2],
+        reference: Some(0.0),
+    };
+    let mut keys = vec![band_key("within the margin")];
+    if rows.all().any(|row| {
+        matches!(
+            row.drawing,
+            Drawing::Estimate {
+                bounds: Some(_),
+                ..
+            }
+        )
+    }) {
+        keys.push(line_key("the interval, allowing for unscored trials"));
+    }
+    rows.draws()
+        .then(|| figure(title, description, &keys, &rows.draw()))
+}
+
+pub fn findings(summary: &Summary) -> Option<Placed> {
+    let arms: Vec<_> = summary.variants().filter(|arm| arm.trials() > 0).collect();
+    let is_alone = arms.len() == 1;
+    let rows = arms.iter().flat_map(|arm| {
+        arm.findings().into_iter().map(move |(name, metric)| {
+            let instrument = match metric.against {
+                Some(Against::Logged) => format!("{name} (against the log)"),
+                _ => name.to_owned(),
+            };
+            let (group, row) = match is_alone {
+                true => (arm.label(), instrument),
+                false => (instrument, arm.label()),
+            };
+            (
+                group,
+                Estimate::from(metric).row(row, margin(summary, name)),
+            )
+        })
+    });
+    let title = format!("Effects against {}", summary.control());
+    let description =
+        "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
+    let heading = if summary.complete {
+        "Findings"
+    } else {
+        "Provisional findings"
+    };
+    Some(Placed::folding(
+        heading,
+        forest(&title, description, groups(rows))?,
+    ))
+}
+
+fn groups(rows: impl Iterator<Item = (String, Row)>) -> Vec<Group> {
+    let groups = gather(rows).into_iter();
+    groups
+        .map(|(name, rows)| Group {
+            name: Some(name),
+            rows,
+        })
+        .collect()
+}
+
+pub fn attribution(summary: &Summary) -> impl Iterator<Item = Placed> {
+    let splits = summary.attribution.iter().flat_map(reported);
+    splits
+        .filter(|(_, split)| split.total.finding != Some(Finding::Withheld))
+        .filter_map(|(name, split)| {
+            let row = |group: &str, part: String, of: &Contrast| {
+                (
+                    group.to_owned(),
+                    Estimate::from(of).row(part, margin(summary, name)),
+                )
+            };
+            let total = row("The change", "all together".into(), &split.total);
+            let factors = split
+                .factors
+                .iter()
+                .map(|it| row("Each factor's part", it.name.clone(), &it.contrast));
+            let pairs = split
+                .interactions
+                .iter()
+                .map(|it| row("Interactions", it.names.join(" × "), &it.contrast));
+            let rows = [total].into_iter().chain(factors).chain(pairs);
+            let description =
+                "The factors' parts add up to the change. Each line is a 95% interval.";
+            let plot = forest(&format!("What moved {name}"), description, groups(rows))?;
+            Some(Placed::folding(format!("Attribution: {name}"), plot))
+        })
+}
+
+pub fn slices(summary: &Summary) -> Option<Placed> {
+    let mut shown: Vec<(usize, &Slice)> = summary.slices.iter().enumerate().collect();
+    shown.sort_by_key(|(_, slice)| match slice.finding {
+        Finding::Worse => 0,
+        Finding::Better => 1,
+        Finding::Withheld => 3,
+        _ => 2,
+    });
+    shown.truncate(MOST_SLICES);
+    shown.sort_by_key(|(at, _)| *at);
+    let mut description = "Each line is a 95% interval.".to_owned();
+    if shown.len() < summary.slices.len() {
+        let drawn = out_of(shown.len() as u64, summary.slices.len() as u64);
+        description += &format!(" {drawn} are drawn, those that moved before the others.");
+    }
+    let rows = shown.into_iter().map(|(_, slice)| {
+        let row = Estimate::from(slice).row(slice.name(), margin(summary, &slice.instrument));
+        (format!("{}: {}", slice.arm, slice.instrument), row)
+    });
+    let title = format!("Effects against {}, by label", summary.control());
+    Some(Placed::folding(
+        "Slices (exploratory)",
+        forest(&title, &description, groups(rows))?,
+    ))
+}

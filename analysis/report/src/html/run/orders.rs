@@ -1,0 +1,70 @@
+//! Each pairwise judge's two orders, against each other.
+
+use maud::html;
+use reenact_analysis::Summary;
+use reenact_records::Against;
+
+use crate::html::page::Placed;
+use crate::html::plot::chart::scatter;
+use crate::html::plot::figure;
+use crate::html::plot::marks::Point;
+use crate::html::tone::Tone;
+use crate::tables::cell::Shown;
+
+const READING: &str = "A judge that ignores position puts every arm on the diagonal. Below it, the \
+                       judge favours the answer shown first; above it, the second.";
+const DIAGNOSTIC: &str = " Crosses, with figures in parentheses, are under a failed check: \
+                          diagnostics, not results.";
+
+pub fn plots(summary: &Summary) -> impl Iterator<Item = Placed> {
+    summary
+        .judges
+        .iter()
+        .filter_map(|judge| plot(summary, judge))
+}
+
+fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
+    let (mut points, mut keys, mut caveat) = (Vec::new(), Vec::new(), "");
+    for arm in summary.declared() {
+        let Some(metric) = arm.metrics.get(judge).filter(|metric| metric.n > 0) else {
+            continue;
+        };
+        let Some((first, second)) = metric.first.zip(metric.second) else {
+            continue;
+        };
+        let shown = Shown::new(summary, arm, judge);
+        let mut point = Point::plain(second, None);
+        if shown.withheld {
+            (point, caveat) = (point.toned(Tone::Muted), DIAGNOSTIC);
+        } else if let Some(finding) = metric.finding {
+            point = point.toned(finding.into());
+        }
+        points.push((first, point));
+        let figures = shown.level(format!("{first:.2} first, {second:.2} second"));
+        keys.push((
+            point.shape.icon(point.tone),
+            format!("{}: {figures}", arm.label()),
+        ));
+    }
+    let words: Vec<&str> = keys.iter().map(|(_, words)| words.as_str()).collect();
+    let plot = scatter(
+        ["Score when shown first", "Score when shown second"],
+        &words.join("; "),
+        &points,
+    );
+    let plot = figure(
+        "The judge's two orders",
+        &format!("{READING}{caveat}"),
+        &keys,
+        &plot,
+    );
+    let heading = match judge {
+        "judge" => "Judge".to_owned(),
+        _ => format!("Judge: {judge}"),
+    };
+    let heading = match summary.identity(judge).and_then(|judge| judge.against) {
+        Some(Against::Logged) => format!("{heading} (against the log)"),
+        _ => heading,
+    };
+    (!points.is_empty()).then(|| Placed::above(heading, html! { div.beside { (plot) } }))
+}

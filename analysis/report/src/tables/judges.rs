@@ -1,0 +1,148 @@
+//! Each judge's own table, the panel's, and where the judges differ.
+
+use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, dissents};
+use reenact_document::{Document, EFFECT, Table, grouped, list, section};
+use reenact_records::{Against, JudgeKind, PANEL};
+
+use super::cell::{self, Shown};
+use super::instruments::{explained, scored};
+
+pub fn differences(document: &mut Document, summary: &Summary) {
+    let mut table = Table::new().text(&[summary.arm_headings().1, "Finding", "Judges"]);
+    for dissent in dissents(summary) {
+        for (finding, judges) in &dissent.sides {
+            table.row([dissent.arm.label(), finding.to_string(), judges.join(", ")]);
+        }
+    }
+    let caption =
+        "These findings depend on the judge. An inconclusive one does not contradict the others.";
+    section(document, "Where judges differ", table, caption);
+}
+
+pub fn tables(document: &mut Document, summary: &Summary) {
+    for judge in &summary.judges {
+        match summary.identity(judge).and_then(|judge| judge.against) {
+            Some(Against::Logged) => against_the_log(document, summary, judge),
+            _ => pairwise(document, summary, judge),
+        }
+    }
+    panel(document, summary);
+    for judge in &summary.judge_identities {
+        let (inapplicable, caption) = match judge.kind {
+            JudgeKind::Pairwise => continue,
+            JudgeKind::Absolute => (
+                "No expected",
+                "A grade against the event's expected text, with 1 as 0 and 5 as 1.".to_owned(),
+            ),
+            JudgeKind::Support => (
+                "No claims",
+                format!(
+                    "The share of an answer's claims that the evidence it was shown supports. \
+                     {SAYING_LESS} A trial is left out if it or its {} makes no claim.",
+                    summary.control()
+                ),
+            ),
+        };
+        let table = alone(summary, &judge.name, inapplicable);
+        explained(document, &heading(&judge.name), table, &caption);
+    }
+}
+
+fn heading(judge: &str) -> String {
+    match judge {
+        "judge" => "Judge".to_owned(),
+        _ => format!("Judge: {judge}"),
+    }
+}
+
+fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "n",
+        "Shown first",
+        "Shown second",
+        "Combined",
+        "Disagreement",
+        "Length-adjusted",
+    ]);
+    for (arm, metric, shown) in scored(summary, judge) {
+        table.row([
+            arm.label(),
+            grouped(metric.n),
+            shown.level(cell::score(metric.first)),
+            shown.level(cell::score(metric.second)),
+            shown.result(cell::score(metric.mean)),
+            shown.level(cell::score(metric.disagreement)),
+            shown.result(cell::score(metric.length_adjusted)),
+        ]);
+    }
+    let caption = match summary.comparison {
+        Some(_) => {
+            "0.5 is a tie. The candidate is judged against the baseline, on the evidence of both."
+        }
+        None => {
+            "0.5 is a tie. Each variant is judged against the control, and the control against the log."
+        }
+    };
+    explained(document, &heading(judge), table, caption);
+}
+
+fn against_the_log(document: &mut Document, summary: &Summary, judge: &str) {
+    let mut table = Table::new().text(&["Arm"]).figures(&[
+        "n",
+        "Against the log",
+        "Control against the log",
+        "Less 0.5 [95% interval]",
+        "Disagreement",
+    ]);
+    for (arm, metric, shown) in scored(summary, judge) {
+        table.row([
+            arm.label(),
+            grouped(metric.n),
+            shown.result(cell::score(metric.mean)),
+            shown.result(cell::score(metric.control_mean)),
+            shown.effect(metric),
+            shown.level(cell::score(metric.disagreement)),
+        ]);
+    }
+    let caption = format!(
+        "Each arm is judged against the logged answer; 0.5 is a tie. {NOT_THE_EFFECT} The control, \
+         which changes nothing, is shown on the same events."
+    );
+    let heading = format!("{} (against the log)", heading(judge));
+    explained(document, &heading, table, &caption);
+}
+
+fn panel(document: &mut Document, summary: &Summary) {
+    let members: Vec<&str> = summary.panel.iter().map(String::as_str).collect();
+    let table = Table::new().text(&["Arm"]).figures(&["n"]);
+    let mut table = table.figures(&members).figures(&["Panel"]);
+    for (arm, metric, shown) in scored(summary, PANEL) {
+        let each = members.iter().map(|judge| {
+            let mean = arm.metrics.get(*judge).and_then(|own| own.mean);
+            Shown::new(summary, arm, judge).result(cell::score(mean))
+        });
+        let cells = [arm.label(), grouped(metric.n)].into_iter().chain(each);
+        table.row(cells.chain([shown.result(cell::score(metric.mean))]));
+    }
+    let caption = format!(
+        "The panel's score for a trial is the median of {}. More judges add nothing to n.",
+        list(&members)
+    );
+    section(document, "Panel", table, &caption);
+}
+
+fn alone(summary: &Summary, judge: &str, inapplicable: &str) -> Table {
+    let headings = ["n", "Mean", summary.arm_headings().0, EFFECT, inapplicable];
+    let mut table = Table::new().text(&["Arm"]).figures(&headings);
+    for (arm, metric, shown) in scored(summary, judge) {
+        table.row([
+            arm.label(),
+            grouped(metric.n),
+            shown.level(cell::score(metric.mean)),
+            shown.level(cell::score(metric.control_mean)),
+            shown.effect(metric),
+            grouped(metric.not_applicable),
+        ]);
+    }
+    table
+}

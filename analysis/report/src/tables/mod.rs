@@ -1,0 +1,153 @@
+//! A summary laid out as a document: the findings, the checks, then each arm's figures.
+
+mod attribution;
+pub(crate) mod cell;
+mod comparison;
+mod effects;
+mod gates;
+mod instruments;
+mod judges;
+pub(crate) mod labelled;
+mod noise;
+pub(crate) mod power;
+mod replays;
+mod retrieval;
+mod slices;
+mod sweeps;
+pub(crate) mod verdict;
+
+use reenact_analysis::{Check, Status, Summary};
+use reenact_document::{Document, counted, dollars, gather, grouped};
+
+/// Lays a summary out for any renderer.
+pub fn document(summary: &Summary) -> Document {
+    let mut document = Document::new(match summary.simulated {
+        true => format!("{} (simulated)", summary.experiment),
+        false => summary.experiment.clone(),
+    });
+    document.paragraph(&summary.headline);
+    if summary.simulated {
+        document.paragraph("These results are simulated, and say nothing about any real model.");
+    }
+    verdict::verdicts(&mut document, summary);
+    gates::layout(&mut document, summary);
+    attribution::tables(&mut document, summary);
+    effects::findings(&mut document, summary);
+    comparison::layout(&mut document, summary);
+    retrieval::layout(&mut document, summary);
+    slices::layout(&mut document, summary);
+    judges::differences(&mut document, summary);
+    sweeps::tables(&mut document, summary);
+    labelled::labelled_effects(&mut document, summary);
+    checks(&mut document, summary);
+    noise::table(&mut document, summary);
+    effects::unscored(&mut document, summary);
+    effects::strata(&mut document, summary);
+    verdict::grades(&mut document, summary);
+    judges::tables(&mut document, summary);
+    instruments::actions(&mut document, summary);
+    instruments::scorers(&mut document, summary);
+    instruments::recall(&mut document, summary);
+    instruments::facts(&mut document, summary);
+    instruments::flagged(&mut document, summary);
+    instruments::grounding(&mut document, summary);
+    if summary.comparison.is_none() {
+        replays::outcomes(&mut document, summary);
+    }
+    replays::usage(&mut document, summary);
+    document.heading("Notes");
+    document.list(
+        summary
+            .notes
+            .iter()
+            .cloned()
+            .chain([spending(summary)])
+            .collect(),
+    );
+    if summary.comparison.is_none() {
+        document.paragraph("Offline replay bounds a confound; it does not replace a canary.");
+    }
+    document
+}
+
+fn checks(document: &mut Document, summary: &Summary) {
+    if summary.checks.is_empty() {
+        return;
+    }
+    document.heading("Checks");
+    let with = |status| {
+        summary
+            .checks
+            .iter()
+            .filter(move |check| check.status == status)
+    };
+    let amiss = with(Status::Fail).chain(with(Status::Warn));
+    let amiss =
+        gather(amiss.map(|check| ((check.status, &check.name, &check.message), scope(check))));
+    let items = amiss.into_iter().map(|((status, name, message), scopes)| {
+        let scopes: Vec<String> = scopes.into_iter().flatten().collect();
+        let scopes = if scopes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", scopes.join("; "))
+        };
+        format!(
+            "{} {name}{scopes}: {message}",
+            status.to_string().to_uppercase()
+        )
+    });
+    document.list(items.collect());
+
+    let passed = gather(with(Status::Pass).map(|check| (check.name.as_str(), ())));
+    let names = passed.iter().map(|(name, passes)| {
+        match summary
+            .checks
+            .iter()
+            .filter(|check| check.name == *name)
+            .count()
+        {
+            all if all == passes.len() => (*name).to_owned(),
+            all => format!("{name} ({} of {all})", passes.len()),
+        }
+    });
+    let names: Vec<String> = names.collect();
+    if !names.is_empty() {
+        // The figures that the whole run rests on are worth their room.
+        let figures = with(Status::Pass).filter(|check| check.arm.is_none());
+        let figures: String = figures.map(|check| format!(" {}", check.message)).collect();
+        document.paragraph(format!("Passed: {}.{figures}", names.join(", ")));
+    }
+}
+
+fn scope(check: &Check) -> Option<String> {
+    let parts: Vec<&str> = [&check.arm, &check.instrument]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    (!parts.is_empty() && parts != [check.name.as_str()]).then(|| parts.join(", "))
+}
+
+fn spending(summary: &Summary) -> String {
+    let calls = summary.calls;
+    let spent = summary.spent_usd.map_or_else(
+        || "Its spend is unknown, since a call has no price".to_owned(),
+        |usd| format!("It spent {}", dollars(Some(usd))),
+    );
+    let saving = summary.prompt_cache_saving_usd.filter(|usd| *usd > 0.0);
+    let saving = saving.map(|usd| format!("; prompt caching saved {}", dollars(Some(usd))));
+    let unconfirmed = summary.unconfirmed_usd.filter(|usd| *usd > 0.0).map(|usd| {
+        format!(
+            " Up to {} more may have been billed, for calls whose cost never came back.",
+            dollars(Some(usd))
+        )
+    });
+    format!(
+        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.{}",
+        counted(calls.sent, "call"),
+        grouped(calls.failed),
+        grouped(calls.cached),
+        saving.unwrap_or_default(),
+        unconfirmed.unwrap_or_default()
+    )
+}

@@ -1,0 +1,211 @@
+//! The retrieval section of a report.
+
+use reenact_analysis::{Arm, ArmRetrieval, NAMES, Queries, Retrieval, Summary, Usage, kind};
+use reenact_document::{Document, EFFECT, Table, UNKNOWN, dollars, grouped, list, out_of, section};
+use reenact_records::{ABSTENTION, CITATION_CORRECTNESS};
+
+use super::cell::Shown;
+
+pub fn layout(document: &mut Document, summary: &Summary) {
+    let Some(retrieval) = &summary.retrieval else {
+        return;
+    };
+    scores(document, summary, retrieval);
+    hits(document, retrieval);
+    let arms = summary.arms.iter().zip(&retrieval.arms);
+    let arms: Vec<_> = arms.filter(|(arm, _)| !arm.combination).collect();
+    citations(document, summary, &arms);
+    abstentions(document, summary, &arms);
+}
+
+/// The retrieval scores that measured something, in the order of [`NAMES`].
+fn names(summary: &Summary) -> Vec<&str> {
+    let metrics = || summary.arms.iter().flat_map(|arm| &arm.metrics);
+    let named = |known| metrics().find(|(name, it)| kind(name) == Some(known) && it.scored > 0);
+    (NAMES.into_iter().filter_map(named))
+        .map(|(name, _)| name.as_str())
+        .collect()
+}
+
+fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
+    let is_comparison = summary.comparison.is_some();
+    let mut table = match is_comparison {
+        true => (Table::new().text(&["Measure"])).figures(&["n", "Baseline", "Candidate"]),
+        false => (Table::new().text(&["Variant", "Measure"])).figures(&["n", "Control", "Mean"]),
+    }
+    .figures(&[EFFECT]);
+    let names = names(summary);
+    let mean = |mean| reenact_document::known(mean, |mean| format!("{mean:.4}"));
+    for arm in summary.variants().filter(|arm| arm.trials() > 0) {
+        for (name, metric) in names.iter().filter_map(|it| arm.metrics.get_key_value(*it)) {
+            let shown = Shown::new(summary, arm, name);
+            let variant = (!is_comparison).then(|| arm.label());
+            table.row(variant.into_iter().chain([
+                name.clone(),
+                grouped(metric.n),
+                shown.level(mean(metric.control_mean)),
+                shown.level(mean(metric.mean)),
+                shown.effect(metric),
+            ]));
+        }
+    }
+    if let ([baseline, candidate], true) = (&summary.arms[..], is_comparison && !names.is_empty()) {
+        expense(&mut table, [baseline.usage, candidate.usage]);
+    }
+    section(document, "Retrieval", table, &caption(summary, &names));
+    if retrieval.judged_differently > 0 {
+        document.paragraph(format!(
+            "Warning: events whose `relevant` or `answerable` differs between the logs: {}. Each arm \
+             is scored against its own, so a change of judgments can look like an effect.",
+            grouped(retrieval.judged_differently)
+        ));
+    }
+}
+
+fn caption(summary: &Summary, names: &[&str]) -> String {
+    let mut caption = String::from(match summary.comparison {
+        Some(_) => "Means over the n pairs scored in both arms.",
+        None => "Every arm has the log's retrieval, so only the answers are scored.",
+    });
+    let shown: Vec<_> = names
+        .iter()
+        .filter(|name| !summary.instrument(name).gives_finding)
+        .collect();
+    if !shown.is_empty() {
+        let shown = list(&shown);
+        caption += &format!(" {shown} give no finding. An unjudged document is not relevant.");
+    }
+    caption
+}
+
+fn expense(table: &mut Table, usage: [Usage; 2]) {
+    let mut row = |name: &str, values: [Option<f64>; 2], write: fn(Option<f64>) -> String| {
+        if values.iter().any(Option::is_some) {
+            let cells = [name.to_owned(), String::new()];
+            table.row(cells.into_iter().chain(values.map(write)));
+        }
+    };
+    let time = |ms| reenact_document::known(ms, |ms| format!("{} ms", grouped(ms.round() as u64)));
+    row(
+        "latency, median",
+        usage.map(|it| it.median_latency_ms),
+        time,
+    );
+    row("latency, mean", usage.map(|it| it.latency_ms), time);
+    row("cost, mean", usage.map(|it| it.cost_usd), dollars);
+}
+
+fn hits(document: &mut Document, retrieval: &Retrieval) {
+    let figures = [
+        "Searches",
+        "No results",
+        "Judged",
+        "No hit",
+        "Rescued",
+        "Lost",
+    ];
+    let mut table = Table::new().text(&["Arm"]).figures(&figures);
+    let mut named = Vec::new();
+    for (at, arm) in retrieval.arms.iter().enumerate() {
+        if arm.searches == 0 {
+            continue;
+        }
+        let count = |queries: &Queries, is_known: bool| match is_known {
+            true => grouped(queries.count),
+            false => UNKNOWN.to_owned(),
+        };
+        let is_judged = arm.judged > 0;
+        table.row([
+            arm.arm.clone(),
+            grouped(arm.searches),
+            grouped(arm.no_results.count),
+            grouped(arm.judged),
+            count(&arm.no_hit, is_judged),
+            count(&arm.rescued, is_judged && at > 0),
+            count(&arm.lost, is_judged && at > 0),
+        ]);
+        named.extend(ids("Lost", &arm.lost));
+        named.extend(ids("Rescued", &arm.rescued));
+        named.extend(ids(
+            &format!("No results in the {}", arm.arm),
+            &arm.no_results,
+        ));
+    }
+    let mut caption = String::from(
+        "A hit is a relevant document in the top k. A query is rescued if only the candidate has \
+         one, and lost if only the baseline does.",
+    );
+    let hopeless = retrieval.arms.iter().map(|arm| arm.none_relevant).max();
+    if let Some(count) = hopeless.filter(|count| *count > 0).map(grouped) {
+        caption += &format!(" Judged queries with no relevant document, which score 0: {count}.");
+    }
+    section(document, "Queries with no hit", table, &caption);
+    document.list(named);
+}
+
+fn ids(heading: &str, queries: &Queries) -> Option<String> {
+    let more = queries.count.saturating_sub(queries.ids.len() as u64);
+    let more = (more > 0).then(|| format!("{} more", grouped(more)));
+    let ids: Vec<&String> = queries.ids.iter().chain(&more).collect();
+    (queries.count > 0).then(|| format!("{heading}: {}.", list(&ids)))
+}
+
+type Arms<'a> = [(&'a Arm, &'a ArmRetrieval)];
+
+/// A row of counts, which are diagnostics if the score that they explain is withheld.
+fn counts(summary: &Summary, arm: &Arm, score: &str, cells: Vec<String>) -> Vec<String> {
+    let shown = Shown::new(summary, arm, score);
+    let cells = cells.into_iter().map(|cell| shown.level(cell));
+    [arm.label()].into_iter().chain(cells).collect()
+}
+
+fn citations(document: &mut Document, summary: &Summary, arms: &Arms) {
+    if arms.iter().all(|(_, own)| own.citing == 0) {
+        return;
+    }
+    let figures = [
+        "Answers that cite",
+        "Cited",
+        "Not retrieved",
+        "Not relevant",
+    ];
+    let mut table = Table::new().text(&["Arm"]).figures(&figures);
+    for (arm, own) in arms {
+        let cells = vec![
+            out_of(own.citing, own.answers),
+            grouped(own.citations.total),
+            grouped(own.citations.not_retrieved),
+            grouped(own.citations.not_relevant),
+        ];
+        table.row(counts(summary, arm, CITATION_CORRECTNESS, cells));
+    }
+    let caption = "A citation is correct if its document was retrieved and, where the query is \
+                   judged, relevant. Whether the document supports the sentence is not checked.";
+    section(document, "Citations", table, caption);
+}
+
+fn abstentions(document: &mut Document, summary: &Summary, arms: &Arms) {
+    let known = |own: &ArmRetrieval| own.abstained + own.answerable.total + own.unanswerable.total;
+    if arms.iter().all(|(_, own)| known(own) == 0) {
+        return;
+    }
+    let figures = ["Abstained", "Wrongly abstained", "Wrongly answered"];
+    let mut table = Table::new().text(&["Arm"]).figures(&figures);
+    let errors = |wrong, total| match total {
+        0 => UNKNOWN.to_owned(),
+        _ => out_of(wrong, total),
+    };
+    for (arm, own) in arms {
+        let (can, cannot) = (own.answerable, own.unanswerable);
+        let cells = vec![
+            grouped(own.abstained),
+            errors(can.abstained, can.total),
+            errors(cannot.total.saturating_sub(cannot.abstained), cannot.total),
+        ];
+        table.row(counts(summary, arm, ABSTENTION, cells));
+    }
+    let caption = "The errors are among the questions marked answerable, and those marked not. An \
+                   answer abstains if it matches `abstention_pattern`, whose default knows only \
+                   common English phrases.";
+    section(document, "Abstention", table, caption);
+}

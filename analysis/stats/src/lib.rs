@@ -1,0 +1,18 @@
+mod basic;
+mod bounded;
+mod clusters;
+mod interval;
+mod length;
+mod rates;
+mod shift;
+
+pub use basic::{Mean, exceeds, mean, median, share};
+pub use bounded::bounded_p;
+pub use clusters::clustered_p;
+pub use interval::{
+    ALPHA, Effect, Sample, first_above, holm, holm_level, min_conversations_for_difference,
+    min_conversations_for_equivalence, t_beyond, t_critical, two_sided_p,
+};
+pub use length::score_at_equal_length;
+pub use rates::{Rate, Z, fisher, odds_ratio, pooled_odds_ratio};
+pub use shift::{mix_test, quantile, rank_test};

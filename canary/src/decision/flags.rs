@@ -1,0 +1,169 @@
+//! A split's test for harm, from its flags alone.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Bound::{Excluded, Unbounded};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::e_value::HarmTest;
+use super::input::{Exposure, Feedback, SplitDesign, threshold};
+use super::result::Harm;
+
+/// When a flag starts to count, when its turn began, and which turn that is.
+type Place = (Timestamp, Timestamp, u64);
+
+/// A flag that has not been taken back.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    pub exposure: Exposure,
+    pub came: Timestamp,
+}
+
+/// The test on each unit's first flag, in the order given.
+#[derive(Clone, Debug)]
+struct Walk {
+    test: HarmTest,
+    units: HashSet<u64>,
+    last: Option<Place>,
+}
+
+impl Walk {
+    fn new(threshold: f64) -> Self {
+        Self {
+            test: HarmTest::new(threshold),
+            units: HashSet::new(),
+            last: None,
+        }
+    }
+
+    fn take(&mut self, place: Place, flag: &Standing) {
+        let turn = flag.exposure;
+        if self.units.insert(turn.unit) {
+            self.test.add(turn.is_candidate, turn.share, place.0);
+        }
+        self.last = Some(place);
+    }
+}
+
+/// The flags of a split. The answer depends on the feedback and the time alone, and not on when
+/// it was asked for before, so a proxy and a report agree.
+#[derive(Clone, Debug)]
+pub struct Flags {
+    wait: SignedDuration,
+    threshold: f64,
+    places: HashMap<u64, Place>,
+    standing: BTreeMap<Place, Standing>,
+    /// Taken back after they had begun to count.
+    withdrawn: BTreeMap<Place, Standing>,
+    walk: Walk,
+    /// Whether the flags walked so far show harm in the other views too, once that is known.
+    is_confirmed: Option<bool>,
+}
+
+impl Flags {
+    /// No flags yet.
+    pub fn new(design: &SplitDesign) -> Self {
+        let threshold = threshold(design.has_shadow, 1);
+        Self {
+            wait: design.wait,
+            threshold,
+            places: HashMap::new(),
+            standing: BTreeMap::new(),
+            withdrawn: BTreeMap::new(),
+            walk: Walk::new(threshold),
+            is_confirmed: None,
+        }
+    }
+
+    /// Takes feedback in the order that it was given. A flag given twice keeps its first time.
+    pub fn add(&mut self, feedback: Feedback) {
+        let (turn, exposure, came) = (feedback.turn, feedback.exposure, feedback.time);
+        if !exposure.is_randomised() {
+            return;
+        }
+        let changed = match (feedback.corrected, self.places.get(&turn).copied()) {
+            (true, None) => {
+                let mature = exposure.time.checked_add(self.wait);
+                let counts = mature.unwrap_or(Timestamp::MAX).max(came);
+                let place = (counts, exposure.time, turn);
+                self.places.insert(turn, place);
+                self.standing.insert(place, Standing { exposure, came });
+                place
+            }
+            (false, Some(place)) => {
+                self.places.remove(&turn);
+                let flag = self.standing.remove(&place).filter(|_| place.0 <= came);
+                self.withdrawn.extend(flag.map(|flag| (place, flag)));
+                place
+            }
+            _ => return,
+        };
+        if Some(changed) <= self.walk.last {
+            self.start_again();
+        }
+    }
+
+    /// The test as of `now`. It costs only the flags that have begun to count since the last call,
+    /// unless one that counted was taken back.
+    pub fn harm(&mut self, now: Timestamp) -> Harm {
+        if self.walk.last.is_some_and(|last| last.0 > now) {
+            self.start_again();
+        }
+        let start = self.walk.last.map_or(Unbounded, Excluded);
+        let later = self.standing.range((start, Unbounded));
+        for (&place, flag) in later.take_while(|(place, _)| place.0 <= now) {
+            self.walk.take(place, flag);
+            self.is_confirmed = None;
+        }
+        let mut harm = self.walk.test.result();
+        if harm.shown_at.is_some() {
+            let is_confirmed = self.is_confirmed.unwrap_or_else(|| self.confirms(now));
+            self.is_confirmed = Some(is_confirmed);
+            harm.shown_at = harm.shown_at.filter(|_| is_confirmed);
+        }
+        harm
+    }
+
+    /// Harm must also show in two other views of the flags. Late ones may come sorted by model, and
+    /// the order of their turns is free of that. Each one taken back redraws the past, which is a
+    /// new chance of a false alarm, and the flags as they once counted are free of that.
+    fn confirms(&self, now: Timestamp) -> bool {
+        let mut flags: Vec<_> = self.counted(now).collect();
+        flags.sort_unstable_by_key(|(place, _)| (place.1, place.2));
+        if !self.ever_shows_harm(&flags) {
+            return false;
+        }
+        let withdrawn = self.withdrawn.iter();
+        flags.extend(withdrawn.take_while(|(place, _)| Some(**place) <= self.walk.last));
+        flags.sort_unstable_by_key(|(place, _)| **place);
+        self.ever_shows_harm(&flags)
+    }
+
+    fn ever_shows_harm(&self, flags: &[(&Place, &Standing)]) -> bool {
+        let mut walk = Walk::new(self.threshold);
+        flags.iter().any(|&(&place, flag)| {
+            walk.take(place, flag);
+            walk.test.shown_at.is_some()
+        })
+    }
+
+    fn start_again(&mut self) {
+        self.walk = Walk::new(self.threshold);
+        self.is_confirmed = None;
+    }
+
+    fn counted(&self, now: Timestamp) -> impl Iterator<Item = (&Place, &Standing)> {
+        let all = self.standing.iter();
+        all.take_while(move |(place, _)| place.0 <= now)
+    }
+
+    /// Those that have come by `now`, whether or not they count yet.
+    pub fn standing(&self, now: Timestamp) -> impl Iterator<Item = &Standing> {
+        self.standing.values().filter(move |flag| flag.came <= now)
+    }
+
+    /// The test as the last call of `harm` left it.
+    pub fn test(&self) -> &HarmTest {
+        &self.walk.test
+    }
+}

@@ -1,0 +1,154 @@
+//! The guards against promoting on evidence that cannot bear it. They only ever withhold a
+//! promotion, so they need not hold under repeated looks themselves.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reenact_stats::{Rate, Z, exceeds, share};
+
+use super::e_value::ln_e_value;
+use super::flags::Standing;
+use super::input::Ending;
+use super::result::Hold;
+use super::units::{Census, Cohort, HOUR, PROMPT};
+
+/// Flags have stopped when this many were due, and none came.
+const FLAGS_MISSED: f64 = 10.0;
+/// So many flagged units are needed, or the second number if they go against the candidate.
+const FEWEST_FLAGGED: f64 = 5.0;
+const HANDFUL: f64 = 20.0;
+/// The chance that slow flags may pass for prompt ones.
+const SEEMS_PROMPT: f64 = 0.001;
+/// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
+const EXTRA_FAILURES: f64 = 0.01;
+const ALL_FAILURES: f64 = 0.1;
+/// The share of its turns that clients may leave, beyond the incumbent's.
+const EXTRA_ABANDONED: f64 = 0.01;
+const DROPPED: f64 = 0.05;
+/// The E-value at which an arm is too large.
+const IMBALANCE: f64 = 1000.0;
+
+/// The turns of each arm that its model did not answer. The incumbent's come first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Failures {
+    failed: [Rate; 2],
+    abandoned: [Rate; 2],
+}
+
+impl Failures {
+    pub fn add(&mut self, is_candidate: bool, ending: Ending) {
+        let kinds = [
+            (&mut self.failed, Ending::Failed),
+            (&mut self.abandoned, Ending::Abandoned),
+        ];
+        for (arms, kind) in kinds {
+            let arm = &mut arms[usize::from(is_candidate)];
+            arm.total += 1;
+            arm.hits += u64::from(ending == kind);
+        }
+    }
+}
+
+/// A few flags cannot show that feedback came all along, and the interval assumes that it did.
+pub fn are_too_few(flagged: f64, are_against_candidate: bool) -> bool {
+    flagged < FEWEST_FLAGGED || (are_against_candidate && flagged < HANDFUL)
+}
+
+pub fn all(
+    census: &Census,
+    flags: &[&Standing],
+    failures: Failures,
+    dropped_turns: u64,
+    margin: f64,
+) -> Vec<Hold> {
+    let logged = failures.failed[0].total + failures.failed[1].total;
+    let dropped = share(dropped_turns, logged.saturating_add(dropped_turns));
+    let dropped = dropped.filter(|&share| exceeds(share, DROPPED));
+    let holds = [
+        (census.first_flags == 0).then_some(Hold::NoFlags),
+        flags_stopped(census),
+        candidate_failed(failures.failed),
+        candidate_abandoned(failures.abandoned),
+        dropped.map(|share| Hold::TurnsDropped { share }),
+        census.cohorts.iter().find_map(imbalance),
+        more_flags(census, flags, margin).or_else(|| more_flags(census, &repeats(flags), margin)),
+        still_arriving(census),
+    ];
+    holds.into_iter().flatten().collect()
+}
+
+fn flags_stopped(census: &Census) -> Option<Hold> {
+    let units_since = census.since_last_flag;
+    let before = census.count(|arm| arm.counted) - units_since;
+    let rate = share(census.count(|arm| arm.flagged), before)?;
+    (rate * units_since as f64 > FLAGS_MISSED).then_some(Hold::FlagsStopped { units_since })
+}
+
+/// No flag can be seen to take longer than its unit has had, so young units understate the lag.
+/// Were flags far slower, each would still come within it with the chance `within_lag`, which for
+/// steady traffic is 1 − (1 − p)² when the lag is a part p of the split's age. That part must be
+/// small enough to rule out such flags, and at most half.
+fn still_arriving(census: &Census) -> Option<Hold> {
+    let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
+    let age_at = |chance: f64| census.lag as f64 / (1.0 - (1.0 - chance).sqrt());
+    let oldest = census.age as f64;
+    let age = (census.within_lag).map_or(oldest, |chance| age_at(chance).min(oldest));
+    let left = age_at(each.min(0.75)) - age;
+    (census.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
+        hours_left: left / HOUR as f64,
+    })
+}
+
+/// Whoever leaves has no answer to flag. People also stop good answers, so noise must not hold.
+fn candidate_abandoned([old, new]: [Rate; 2]) -> Option<Hold> {
+    let (incumbent, candidate) = (old.share()?, new.share()?);
+    let both = share(old.hits + new.hits, old.total + new.total)?;
+    let scale = (old.total as f64).recip() + (new.total as f64).recip();
+    let error = (both * (1.0 - both) * scale).sqrt();
+    let is_more = exceeds(candidate - incumbent, EXTRA_ABANDONED.max(Z * error));
+    is_more.then_some(Hold::CandidateAbandoned {
+        candidate,
+        incumbent,
+    })
+}
+
+fn candidate_failed([old, new]: [Rate; 2]) -> Option<Hold> {
+    let (incumbent, candidate) = (old.share()?, new.share()?);
+    let is_often = exceeds(candidate, ALL_FAILURES.min(incumbent + EXTRA_FAILURES));
+    is_often.then_some(Hold::CandidateFailed {
+        candidate,
+        incumbent,
+    })
+}
+
+fn imbalance(cohort: &Cohort) -> Option<Hold> {
+    let [new, old] = [cohort.candidate, cohort.incumbent].map(|arm| arm.counted + arm.waiting);
+    let set = cohort.share;
+    let ln_e = ln_e_value(new, old, set).max(ln_e_value(old, new, 1.0 - set));
+    let seen = share(new, new + old)?;
+    (ln_e >= IMBALANCE.ln()).then_some(Hold::Imbalance { share: set, seen })
+}
+
+/// All but each unit's first. Among all flags, a lucky lack of first ones can hide these.
+fn repeats<'a>(flags: &[&'a Standing]) -> Vec<&'a Standing> {
+    let mut seen = BTreeSet::new();
+    let is_repeat = |flag: &&Standing| !seen.insert(flag.exposure.unit);
+    flags.iter().copied().filter(is_repeat).collect()
+}
+
+/// Tests that count a unit once are blind to units that would flag anyway and now flag more, and
+/// the interval is blind to turns after the first day. This weighs every flag, clustered by unit.
+fn more_flags(census: &Census, flags: &[&Standing], margin: f64) -> Option<Hold> {
+    let mut excess = 0.0;
+    // The most that each unit's part of the excess could deviate by, had the arm made no difference.
+    let mut deviations = BTreeMap::<u64, f64>::new();
+    let turns = flags.iter().map(|flag| flag.exposure);
+    for turn in turns.filter(|turn| !census.silent_flaggers.contains(&turn.unit)) {
+        let variance = turn.share * (1.0 - turn.share);
+        excess += (f64::from(u8::from(turn.is_candidate)) - turn.share) / variance;
+        *deviations.entry(turn.unit).or_default() += variance.sqrt().recip();
+    }
+    let error = deviations.values().map(|own| own * own).sum::<f64>().sqrt();
+    let units = census.count(|arm| arm.counted + arm.waiting);
+    let per_unit = excess / units.max(deviations.len() as u64) as f64;
+    (per_unit > margin && excess > Z * error).then_some(Hold::MoreFlags { per_unit })
+}

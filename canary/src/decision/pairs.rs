@@ -1,0 +1,234 @@
+//! A shadow's scored pairs, weighed.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use reenact_stats::{Mean, exceeds, mean};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::e_value::HarmTest;
+use super::input::{ShadowDesign, threshold};
+use super::left::{self, Pace};
+use super::result::{Bounds, Left, ScoreEvidence, ShadowEvidence};
+use super::sequence::{self, Cell};
+use super::units::DAY;
+
+/// The one score of a shadow that has no judge or scorer. It counts each changed answer as in doubt.
+pub const LIKENESS: &str = "likeness";
+
+/// Under no difference, either answer is as likely to be the worse.
+const EVEN: f64 = 0.5;
+/// Differences are rounded to this many steps a side, which bounds the interval's cost.
+const STEPS: f64 = 1000.0;
+/// Fewer conversations than this say too little to look ahead.
+const CONVERSATIONS_TO_LOOK_AHEAD: u64 = 10;
+/// And fewer than this, too little to give up.
+const CONVERSATIONS_TO_GIVE_UP: u64 = 50;
+
+/// One conversation's pairs, on one score.
+#[derive(Clone, Copy, Debug)]
+struct Conversation {
+    began: Timestamp,
+    least: Mean,
+    most: Mean,
+    /// Its first pair that differs, and whether the candidate lost it.
+    first_discordant: Option<(Timestamp, bool)>,
+}
+
+/// Takes a shadow's scored pairs, in any order.
+#[derive(Clone, Debug, Default)]
+pub struct Pairs {
+    scores: BTreeMap<String, BTreeMap<u64, Conversation>>,
+    declared: usize,
+}
+
+impl Pairs {
+    /// So many scores share the 5%, though some may not be given. Otherwise a report that lacks a
+    /// judge's key would find harm more readily.
+    pub fn declaring(scores: usize) -> Self {
+        Self {
+            declared: scores,
+            ..Self::default()
+        }
+    }
+
+    /// Takes one score of the turn at `time`: the candidate's less the live answer's, from −1 to 1,
+    /// where higher is better. Every score given is a test of harm, and they share the 5%.
+    pub fn add(&mut self, score: &str, conversation: u64, time: Timestamp, difference: f64) {
+        self.add_between(score, conversation, time, difference..=difference);
+    }
+
+    /// Takes a difference that is known only to lie in `bounds`, as when the candidate left the
+    /// tape. It counts at its best towards harm, and at its worst towards safety.
+    pub fn add_between(
+        &mut self,
+        score: &str,
+        conversation: u64,
+        time: Timestamp,
+        bounds: RangeInclusive<f64>,
+    ) {
+        let [least, most] = [bounds.start(), bounds.end()].map(|end| end.clamp(-1.0, 1.0));
+        if bounds.is_empty() {
+            return;
+        }
+        let conversations = self.scores.entry(score.to_owned()).or_default();
+        let own = conversations.entry(conversation).or_insert(Conversation {
+            began: time,
+            least: Mean::default(),
+            most: Mean::default(),
+            first_discordant: None,
+        });
+        own.began = own.began.min(time);
+        own.least.add(Some(least));
+        own.most.add(Some(most));
+        let is_first = own.first_discordant.is_none_or(|(first, _)| time < first);
+        if is_first && exceeds(most.abs(), 0.0) {
+            own.first_discordant = Some((time, most < 0.0));
+        }
+    }
+
+    /// What the shadow says. `now` serves only for the days left.
+    pub fn evidence(&self, design: ShadowDesign, now: Timestamp) -> ShadowEvidence {
+        let threshold = threshold(design.has_split, self.declared.max(self.scores.len()));
+        let weigh = |(name, conversations)| Weighed::of(name, conversations, threshold, now);
+        let named = self.scores.iter().map(|(name, own)| (name.as_str(), own));
+        let weighed: Vec<_> = named.filter_map(weigh).collect();
+        let mut evidence = ShadowEvidence {
+            scores: weighed.iter().map(|own| own.evidence.clone()).collect(),
+            margin: design.margin,
+            has_failed_check: design.has_failed_check,
+            cannot_settle: false,
+            left: None,
+        };
+        if !(evidence.shows_harm() || evidence.is_within_margin() || design.has_failed_check) {
+            evidence.left = look_ahead(&weighed, design.margin);
+            evidence.cannot_settle =
+                evidence.left.is_none() && weighed.iter().any(|own| own.is_stuck(design.margin));
+        }
+        evidence
+    }
+}
+
+/// One score's evidence, with what is needed to look ahead.
+struct Weighed {
+    evidence: ScoreEvidence,
+    test: HarmTest,
+    /// The differences at their worst.
+    cells: Vec<Cell>,
+    pace: Pace,
+}
+
+impl Weighed {
+    fn of(
+        name: &str,
+        conversations: &BTreeMap<u64, Conversation>,
+        threshold: f64,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let least = || conversations.values().filter_map(|own| own.least.get());
+        let most = || conversations.values().filter_map(|own| own.most.get());
+        let (at_worst, at_best) = (mean(least())?, mean(most())?);
+        let high = sequence::upper_end(&cells(most()));
+        let cells = cells(least());
+        let low = sequence::lower_end(&cells);
+        let test = sign_test(conversations, threshold);
+        let mut harm = test.result();
+        // To lose often by a little and win by a lot is no harm.
+        harm.shown_at = harm.shown_at.filter(|_| at_best < 0.0);
+        let began = || conversations.values().map(|own| own.began.as_second());
+        let pace = Pace {
+            age: now.as_second() - began().min()?,
+            recent: began().filter(|own| now.as_second() - own < DAY).count() as u64,
+            ..Pace::default()
+        };
+        let evidence = ScoreEvidence {
+            score: name.to_owned(),
+            conversations: conversations.len() as u64,
+            harm,
+            difference: Bounds {
+                at_worst,
+                at_best,
+                low,
+                high,
+            },
+        };
+        Some(Self {
+            evidence,
+            test,
+            cells,
+            pace,
+        })
+    }
+
+    /// Whether harm would be shown with `growth` times as many conversations again.
+    fn would_show_harm(&self, growth: f64) -> bool {
+        let harm = self.evidence.harm;
+        let [b, c] = [harm.against_candidate, harm.against_incumbent].map(|n| n as f64 * growth);
+        harm.leans() && self.evidence.difference.at_best < 0.0 && self.test.would_show(b, c, EVEN)
+    }
+
+    /// Whether it is only the pairs in doubt that put it past the margin.
+    fn is_stuck(&self, margin: f64) -> bool {
+        let own = self.evidence.difference;
+        self.evidence.conversations >= CONVERSATIONS_TO_GIVE_UP
+            && own.at_worst <= -margin
+            && own.at_best > -margin
+    }
+
+    fn would_clear(&self, growth: f64, margin: f64) -> bool {
+        let grown = self.cells.iter().map(|cell| Cell {
+            count: cell.count * (1.0 + growth),
+            ..*cell
+        });
+        sequence::is_above(&grown.collect::<Vec<_>>(), -margin)
+    }
+}
+
+fn sign_test(conversations: &BTreeMap<u64, Conversation>, threshold: f64) -> HarmTest {
+    let outcome = |(id, own): (&u64, &Conversation)| {
+        let (time, has_lost) = own.first_discordant?;
+        // Hashed, so that ties in time are not broken by how the ids were given out.
+        Some((time, xxh3_64(&id.to_le_bytes()), has_lost))
+    };
+    let mut outcomes: Vec<_> = conversations.iter().filter_map(outcome).collect();
+    outcomes.sort_unstable();
+    let mut test = HarmTest::new(threshold);
+    for (time, _, has_lost) in outcomes {
+        test.add(has_lost, EVEN, time);
+    }
+    test
+}
+
+fn cells(differences: impl Iterator<Item = f64>) -> Vec<Cell> {
+    let mut counts = BTreeMap::<i32, f64>::new();
+    for step in differences.map(|own| (own * STEPS).round() as i32) {
+        *counts.entry(step).or_default() += 1.0;
+    }
+    let cell = |(step, count)| Cell {
+        value: f64::from(step) / STEPS,
+        count,
+        least: -1.0,
+        most: 1.0,
+    };
+    counts.into_iter().map(cell).collect()
+}
+
+/// In conversations of the score that has the most.
+fn look_ahead(scores: &[Weighed], margin: f64) -> Option<Left> {
+    let fullest = scores.iter().max_by_key(|own| own.evidence.conversations)?;
+    let seen = fullest.evidence.conversations;
+    if seen < CONVERSATIONS_TO_LOOK_AHEAD {
+        return None;
+    }
+    let growth = |more: f64| more / seen as f64;
+    left::estimate(
+        fullest.pace,
+        |more| scores.iter().any(|own| own.would_show_harm(growth(more))),
+        |more| {
+            scores
+                .iter()
+                .all(|own| own.would_clear(growth(more), margin))
+        },
+    )
+}

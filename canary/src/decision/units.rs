@@ -1,0 +1,237 @@
+//! A split's units: who began when, under which share, and who flagged.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::flags::Standing;
+use super::input::Exposure;
+use super::result::ArmUnits;
+use super::sequence::Cell;
+use super::silence::Volume;
+
+pub const HOUR: i64 = 3600;
+pub const DAY: i64 = 24 * HOUR;
+/// Only the turns of a unit's first day make its outcome, which would otherwise never be final.
+const WINDOW: i64 = DAY;
+/// Flags that come within this many seconds are prompt.
+pub const PROMPT: i64 = 60;
+/// Units wait until this share of first flags has come.
+const ARRIVED: f64 = 0.95;
+
+/// A unit's first turn, in eight bytes.
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    second: u32,
+    /// An index into `Units::shares`.
+    share: u16,
+    is_candidate: bool,
+}
+
+/// Every unit that has had a turn.
+#[derive(Clone, Debug, Default)]
+pub struct Units {
+    shares: Vec<f64>,
+    entries: BTreeMap<u64, Entry>,
+    volume: Volume,
+}
+
+/// The units that began under one share.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cohort {
+    pub share: f64,
+    pub incumbent: ArmUnits,
+    pub candidate: ArmUnits,
+}
+
+impl Cohort {
+    fn arm(&mut self, is_candidate: bool) -> &mut ArmUnits {
+        if is_candidate {
+            &mut self.candidate
+        } else {
+            &mut self.incumbent
+        }
+    }
+
+    pub fn cells(&self) -> [Cell; 3] {
+        let all = self.candidate.counted + self.incumbent.counted;
+        let flagged = [self.candidate.flagged, self.incumbent.flagged];
+        cells(self.share, all as f64, flagged.map(|count| count as f64))
+    }
+}
+
+/// Units as values whose mean is the difference, whatever the share: a flagged unit is weighed by
+/// the inverse of its arm's chance. `flagged` has the candidate's first.
+pub fn cells(share: f64, all: f64, flagged: [f64; 2]) -> [Cell; 3] {
+    let (least, most) = (-(1.0 - share).recip(), share.recip());
+    let unflagged = all - flagged[0] - flagged[1];
+    [(most, flagged[0]), (least, flagged[1]), (0.0, unflagged)].map(|(value, count)| Cell {
+        value,
+        count,
+        least,
+        most,
+    })
+}
+
+/// The units at one moment. Times are in seconds.
+#[derive(Clone, Debug, Default)]
+pub struct Census {
+    pub cohorts: Vec<Cohort>,
+    /// From a unit's first turn until nearly all first flags have come.
+    pub lag: i64,
+    /// How many those are, from units counted or waiting.
+    pub first_flags: usize,
+    /// How old a unit had to be to count.
+    pub wait: i64,
+    /// Since the first unit began.
+    pub age: i64,
+    /// Of all the time that units have had in which to flag, the part that lies within `lag`.
+    pub within_lag: Option<f64>,
+    /// Units that have flagged a turn which is old enough to count.
+    pub settled_flaggers: u64,
+    /// Units that began in the last day.
+    pub recent: u64,
+    /// Counted units that began after the last such turn.
+    pub since_last_flag: u64,
+    /// Units that are left out, since they began while feedback was not coming.
+    pub silent: u64,
+    /// Those of them that flagged later on.
+    pub silent_flaggers: BTreeSet<u64>,
+}
+
+impl Census {
+    pub fn total(&self, arm: fn(&Cohort) -> ArmUnits) -> ArmUnits {
+        let arms = self.cohorts.iter().map(arm);
+        arms.fold(ArmUnits::default(), |sum, own| ArmUnits {
+            counted: sum.counted + own.counted,
+            flagged: sum.flagged + own.flagged,
+            waiting: sum.waiting + own.waiting,
+        })
+    }
+
+    /// Of both arms.
+    pub fn count(&self, of: fn(ArmUnits) -> u64) -> u64 {
+        let both = |own: &Cohort| of(own.incumbent) + of(own.candidate);
+        self.cohorts.iter().map(both).sum()
+    }
+
+    pub fn cells(&self) -> Vec<Cell> {
+        self.cohorts.iter().flat_map(Cohort::cells).collect()
+    }
+}
+
+impl Units {
+    /// Takes turns in any order.
+    pub fn add(&mut self, turn: Exposure) {
+        let known = self.shares.iter().rposition(|&own| own == turn.share);
+        let index = u16::try_from(known.unwrap_or(self.shares.len()));
+        let (Ok(share), Ok(second)) = (index, u32::try_from(turn.time.as_second())) else {
+            return;
+        };
+        if known.is_none() {
+            self.shares.push(turn.share);
+        }
+        self.volume.add(second);
+        let entry = Entry {
+            second,
+            share,
+            is_candidate: turn.is_candidate,
+        };
+        let first = self.entries.entry(turn.unit).or_insert(entry);
+        if second < first.second {
+            *first = entry;
+        }
+    }
+
+    pub fn census(&self, flags: &[&Standing], wait: i64, now: Timestamp) -> Census {
+        let now = now.as_second();
+        let flagged = self.flagged(flags);
+        let lag = nearly_longest(flagged.iter().map(|(_, lag)| *lag).collect());
+        let cohort = |&share| Cohort {
+            share,
+            ..Cohort::default()
+        };
+        let mut census = Census {
+            cohorts: self.shares.iter().map(cohort).collect(),
+            lag,
+            first_flags: flagged.len(),
+            wait: if lag > PROMPT { wait.max(lag) } else { wait },
+            ..Census::default()
+        };
+        // A younger flag ends no silence yet, so it must not vouch for the units before it either.
+        let until = now.saturating_sub(census.wait);
+        let turns = flags.iter().map(|flag| flag.exposure);
+        let settled: Vec<_> = turns.filter(|it| it.time.as_second() <= until).collect();
+        let flaggers: BTreeSet<_> = settled.iter().map(|turn| turn.unit).collect();
+        census.settled_flaggers = flaggers.len() as u64;
+        let silences = self.volume.silences(&settled, flaggers.len(), until);
+        let last_flag = settled.iter().map(|turn| turn.time.as_second()).max();
+        let last_flag = last_flag.unwrap_or(i64::MAX);
+        let mut ages = Vec::new();
+        for entry in self.entries.values() {
+            let began = i64::from(entry.second);
+            let age = now - began;
+            let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
+            census.recent += u64::from(age < DAY);
+            census.age = census.age.max(age);
+            if silences.cover(began) {
+                census.silent += 1;
+                continue;
+            }
+            ages.push(age.max(0));
+            if age >= census.wait {
+                arm.counted += 1;
+                census.since_last_flag += u64::from(began > last_flag);
+            } else {
+                arm.waiting += 1;
+            }
+        }
+        census.within_lag = part_within(lag, ages);
+        if census.silent > 0 {
+            let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
+            let units = flags.iter().map(|flag| flag.exposure.unit);
+            let silent = units.filter(|unit| began(unit).is_some_and(|own| silences.cover(own)));
+            census.silent_flaggers = silent.collect();
+        }
+        for (entry, _) in flagged {
+            let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
+            let began = i64::from(entry.second);
+            arm.flagged += u64::from(now - began >= census.wait && !silences.cover(began));
+        }
+        census
+    }
+
+    /// Each unit that flagged in its window, and how long after its first turn that flag came.
+    /// A change of share may move a unit, so it closes the window, for both arms alike.
+    fn flagged(&self, flags: &[&Standing]) -> Vec<(Entry, i64)> {
+        let in_window = |flag: &&Standing| {
+            let turn = flag.exposure;
+            let entry = *self.entries.get(&turn.unit)?;
+            let began = i64::from(entry.second);
+            let is_inside = turn.time.as_second() - began < WINDOW
+                && turn.share == self.shares[usize::from(entry.share)];
+            is_inside.then(|| (turn.unit, flag.came.as_second() - began, entry))
+        };
+        let mut found: Vec<_> = flags.iter().filter_map(in_window).collect();
+        found.sort_unstable_by_key(|&(unit, lag, _)| (unit, lag));
+        found.dedup_by_key(|(unit, ..)| *unit);
+        let lags = found.into_iter().map(|(_, lag, entry)| (entry, lag));
+        lags.collect()
+    }
+}
+
+/// The part of these ages that lies within `lag`. None counts for more than twice the median, which
+/// is the oldest of steady traffic, or a few early test calls would outweigh a young split.
+fn part_within(lag: i64, mut ages: Vec<i64>) -> Option<f64> {
+    let middle = ages.len().checked_sub(1)?.div_ceil(2);
+    let most = (*ages.select_nth_unstable(middle).1 * 2).max(1);
+    let sum_up_to = |end: i64| ages.iter().map(|&age| age.min(end) as f64).sum::<f64>();
+    let all = sum_up_to(most);
+    (all > 0.0).then(|| sum_up_to(lag.clamp(0, most)) / all)
+}
+
+fn nearly_longest(mut lags: Vec<i64>) -> i64 {
+    let rank = ((lags.len() + 1) as f64 * ARRIVED).ceil() as usize;
+    let at = rank.min(lags.len()).checked_sub(1);
+    at.map_or(0, |at| *lags.select_nth_unstable(at).1)
+}

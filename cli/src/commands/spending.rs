@@ -1,0 +1,41 @@
+//! What the commands that buy calls have in common.
+
+use std::io;
+use std::sync::Arc;
+
+use reenact_calls::{Forecast, Interrupt, Options};
+
+use super::block_on;
+use crate::exit::Exit;
+use crate::progress::Display;
+use crate::signals::Signals;
+
+/// Does work that may buy calls. The display asks before the first is bought, and a signal stops
+/// the work without losing a reply.
+pub(super) fn spend<T>(
+    display: &Arc<Display>,
+    mut options: Options,
+    work: impl AsyncFnOnce(&Options) -> T,
+) -> io::Result<T> {
+    let asker = display.clone();
+    options.observer.approver = Some(Arc::new(move |forecast: &Forecast| {
+        asker.approves(forecast)
+    }));
+    let result = block_on(async {
+        let (signals, interrupt) = (Signals::listen()?, options.interrupt.clone());
+        tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
+        Ok(work(&options).await)
+    });
+    display.clear();
+    result?
+}
+
+async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc<Display>) {
+    signals.next().await;
+    display.say("Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.");
+    interrupt.raise();
+    signals.next().await;
+    display.clear();
+    display.say("Stopped. Run the same command again to resume.");
+    std::process::exit(Exit::Incomplete as i32);
+}

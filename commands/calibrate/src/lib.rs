@@ -1,0 +1,20 @@
+mod ask;
+mod file;
+mod folder;
+mod layout;
+mod measure;
+mod page;
+mod pairs;
+mod planted;
+mod recorded;
+mod result;
+mod stored;
+mod study;
+mod words;
+
+pub use ask::conduct;
+pub use layout::document;
+pub use page::calibration_page;
+pub use recorded::recorded;
+pub use result::Calibration;
+pub use study::Study;

@@ -1,0 +1,106 @@
+//! Judges side by side, on the pairs that they share.
+
+use reenact_analysis::decided_median;
+use reenact_stats::{mean, median};
+
+use super::estimate::share;
+use super::judged_pairs::{Candidate, Case, JudgedPairs, Verdicts, Winner};
+use crate::result::{Agreement, Basis, JudgeResult, Panel, Standing};
+
+/// Each pair that all these judges were given and no call failed on, with their verdicts.
+pub fn shared<'a>(
+    cases: &'a [Case],
+    judges: &[&Candidate],
+) -> impl Iterator<Item = (&'a Case, Vec<Verdicts>)> {
+    let indexes = judges.first().into_iter().flat_map(|it| it.heard.keys());
+    indexes.filter_map(move |index| {
+        let verdicts = judges.iter().map(|it| {
+            let heard = it.heard.get(index)?;
+            heard.is_answered().then_some(heard.verdicts)
+        });
+        Some((cases.get(*index)?, verdicts.collect::<Option<_>>()?))
+    })
+}
+
+fn twos<T>(items: &[T]) -> impl Iterator<Item = [&T; 2]> {
+    let firsts = items.iter().enumerate();
+    firsts.flat_map(|(index, a)| items[index + 1..].iter().map(move |b| [a, b]))
+}
+
+pub fn agreement(hearing: &JudgedPairs) -> Vec<Agreement> {
+    let of_two = |judges: [&Candidate; 2]| {
+        let given = shared(&hearing.cases, &judges).filter(|(case, _)| case.planted.is_none());
+        let same = share(given.filter_map(|(case, verdicts)| {
+            let orders = verdicts[0].both().into_iter().zip(verdicts[1].both());
+            let alike = orders.filter_map(|(a, b)| Some(f64::from(a? == b?)));
+            Some((case, mean(alike)?))
+        }))?;
+        Some(Agreement {
+            judges: judges.map(|judge| judge.name.clone()),
+            same,
+        })
+    };
+    twos(&hearing.judges).filter_map(of_two).collect()
+}
+
+pub fn panel(
+    hearing: &JudgedPairs,
+    results: &[JudgeResult],
+    basis: Option<Basis>,
+) -> Option<Panel> {
+    let judges: Vec<_> = (hearing.judges.iter().zip(results))
+        .filter_map(|(judge, result)| (result.standing != Standing::Fails).then_some(judge))
+        .collect();
+    let shared: Vec<_> = shared(&hearing.cases, &judges).collect();
+    if judges.len() < 2 || shared.is_empty() {
+        return None;
+    }
+    let known: Vec<_> = (shared.iter())
+        .filter_map(|(case, verdicts)| Some((*case, basis?.label(case)?, verdicts)))
+        .collect();
+    let hits_of = |judge: usize| -> Vec<f64> {
+        let of_pair = |&(_, label, verdicts): &(_, Winner, &Vec<Verdicts>)| {
+            verdicts[judge]
+                .both()
+                .map(|it| f64::from(it == Some(label)))
+        };
+        known.iter().flat_map(of_pair).collect()
+    };
+    let hits: Vec<_> = (0..judges.len()).map(hits_of).collect();
+    let correlations: Option<Vec<_>> = twos(&hits).map(|[a, b]| correlation(a, b)).collect();
+    let (k, rho) = (judges.len() as f64, correlations.and_then(mean));
+    let own = hits.iter().filter_map(|hits| mean(hits.iter().copied()));
+    let together = (known.iter())
+        .map(|&(case, label, verdicts)| (case, median_verdicts(verdicts).accuracy(label)));
+    Some(Panel {
+        judges: judges.len() as u64,
+        pairs: shared.iter().filter(|it| it.0.planted.is_none()).count() as u64,
+        unscored: (known.iter().filter(|it| !median_verdicts(it.2).is_scored())).count() as u64,
+        accuracy: share(together),
+        median_accuracy: median(own.collect()),
+        error_correlation: rho,
+        // Errors that happen to avoid each other do not make more judges than there are.
+        worth: rho.map(|rho| k / (1.0 + (k - 1.0) * rho.max(0.0))),
+    })
+}
+
+/// As in a run, one order alone is no score, and a median that depends on a missing score is none.
+fn median_verdicts(verdicts: &[Verdicts]) -> Verdicts {
+    let [ab, ba] = [0, 1].map(|order| {
+        let scores = verdicts.iter().map(|it| {
+            let winner = it.both()[order].filter(|_| it.is_scored())?;
+            Some(winner.score_for(Winner::A))
+        });
+        decided_median(scores).map(Winner::of_score)
+    });
+    let (ab, ba) = ab.zip(ba).unzip();
+    Verdicts { ab, ba }
+}
+
+/// Pearson's. There is none for a judge that is always right, or always wrong.
+fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
+    let (p, q) = (mean(a.iter().copied())?, mean(b.iter().copied())?);
+    let both = mean(a.iter().zip(b).map(|(a, b)| a * b))?;
+    let spread = (p * (1.0 - p) * q * (1.0 - q)).sqrt();
+    (spread > 0.0).then(|| ((both - p * q) / spread).clamp(-1.0, 1.0))
+}

@@ -1,0 +1,247 @@
+//! Answers a trial's calls from the journal, and checks that each line is of the call that was planned.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use reenact_analysis::{Ending, RunFacts};
+use reenact_cache::{Draw, Entry, Key};
+use reenact_calls::{
+    Answer, CallError, Keyed, LiveCall, ModelCall, Pending, ReplySource, read_result,
+};
+use reenact_plan::Model;
+use reenact_providers::live::LiveResult;
+use reenact_runfolder::{JOURNAL, Label, Purpose, Record, Shown, stored_unconfirmed};
+use reenact_wire::{Api, Hints, PromptCache, Usage, write_request};
+use serde_json::json;
+
+use super::{Journal, State, place};
+use crate::audit::faults::{Fault, Strings};
+use crate::audit::gaps::Replies;
+
+/// A call as the plan has it.
+struct Planned<'a> {
+    key: Key,
+    label: &'a Label<'a>,
+    model: &'a str,
+    api: Option<Api>,
+    endpoint: &'a str,
+    draw: &'a Draw,
+    /// Whether it could have been sent as these bytes.
+    is_request: &'a dyn Fn(&[u8]) -> bool,
+}
+
+struct Found {
+    entry: Entry,
+    usage: Option<Usage>,
+    /// The line, if this is its first use.
+    unchecked: Option<Fault>,
+}
+
+impl ReplySource for Journal<'_> {
+    fn call<'a>(&'a self, call: ModelCall<'a>) -> Pending<'a, Answer> {
+        Box::pin(async move { self.answer(&call) })
+    }
+
+    fn call_live<'a>(&'a self, call: LiveCall<'a>) -> Pending<'a, LiveResult> {
+        Box::pin(async move { self.live_result(call) })
+    }
+}
+
+impl Journal<'_> {
+    fn answer(&self, ask: &ModelCall) -> Result<Answer, CallError> {
+        let (plain, key) = ask.keyed(self.fresh.as_deref());
+        let hinted = |hints| write_request(ask.request, &ask.model.dialect, hints);
+        let found = self.find(&Planned {
+            key,
+            label: &ask.label,
+            model: &ask.model.name,
+            api: Some(ask.model.provider.api),
+            endpoint: &ask.model.provider.endpoint,
+            draw: &ask.draw,
+            is_request: &|body| {
+                body == plain || all_hints(ask.model).any(|hints| body == hinted(hints))
+            },
+        })?;
+        let answer = ask.read(key, &found.entry);
+        let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
+        if let Some(place) = found.unchecked.filter(|_| usage != found.usage) {
+            self.faults.compare(
+                &place.in_field("reply.usage"),
+                "it is not what the reply says",
+                [&json!(found.usage), &json!(usage)],
+                Strings::Withheld,
+            );
+        }
+        answer
+    }
+
+    fn live_result(&self, ask: LiveCall) -> Result<LiveResult, CallError> {
+        let call = Keyed::new(ask, self.fresh.as_deref());
+        let found = self.find(&Planned {
+            key: call.key,
+            label: &call.ask.label,
+            model: call.ask.tool,
+            api: None,
+            endpoint: &call.endpoint,
+            draw: &call.draw,
+            is_request: &|body| body == call.body.as_bytes(),
+        })?;
+        read_result(&found.entry)
+    }
+
+    pub fn facts(&self, ending: Ending) -> RunFacts {
+        self.ledger
+            .facts(ending, stored_unconfirmed(self.folder).ok())
+    }
+}
+
+/// The journal, for an event that may have been cut off: a call that it lacks is no fault.
+pub struct Trying<'a, 'j> {
+    journal: &'a Journal<'j>,
+    has_asked: AtomicBool,
+}
+
+impl<'a, 'j> Trying<'a, 'j> {
+    pub fn new(journal: &'a Journal<'j>) -> Self {
+        Self {
+            journal,
+            has_asked: AtomicBool::new(false),
+        }
+    }
+
+    /// Of an event that it saw through.
+    pub fn replies(&self) -> Replies {
+        match self.has_asked.load(Ordering::Relaxed) {
+            true => Replies::All,
+            false => Replies::NotNeeded,
+        }
+    }
+
+    fn needs(&self, key: &Key) -> Result<(), CallError> {
+        self.has_asked.store(true, Ordering::Relaxed);
+        let state = self.journal.state.lock();
+        match state.as_ref().and_then(|state| state.index.calls.get(key)) {
+            Some((_, slot)) if slot.has_reply => Ok(()),
+            _ => Err(CallError::Stopped),
+        }
+    }
+}
+
+impl ReplySource for Trying<'_, '_> {
+    fn call<'a>(&'a self, call: ModelCall<'a>) -> Pending<'a, Answer> {
+        Box::pin(async move {
+            self.needs(&call.keyed(self.journal.fresh.as_deref()).1)?;
+            self.journal.answer(&call)
+        })
+    }
+
+    fn call_live<'a>(&'a self, call: LiveCall<'a>) -> Pending<'a, LiveResult> {
+        Box::pin(async move {
+            let call = Keyed::new(call, self.journal.fresh.as_deref());
+            self.needs(&call.key)?;
+            self.journal.live_result(call.ask)
+        })
+    }
+}
+
+impl Journal<'_> {
+    fn find(&self, planned: &Planned) -> Result<Found, CallError> {
+        let mut state = self.state.lock();
+        let state = state.as_mut().ok_or(CallError::Stopped)?;
+        self.read_line(state, planned).unwrap_or_else(|error| {
+            state.error.get_or_insert(error);
+            Err(CallError::Stopped)
+        })
+    }
+
+    fn read_line(
+        &self,
+        state: &mut State,
+        planned: &Planned,
+    ) -> io::Result<Result<Found, CallError>> {
+        let Some((extent, slot)) = state.index.calls.get_mut(&planned.key) else {
+            return Ok(Err(self.lacks(planned)));
+        };
+        let bytes = extent.read(&state.index.file)?;
+        let record: Record = serde_json::from_slice(&bytes)?;
+        slot.is_claimed |= record.call == *planned.label && record.model == planned.model;
+        let is_first_use = !std::mem::replace(&mut slot.is_used, true);
+        let unchecked = is_first_use.then(|| place(&record, slot.line));
+        if let Some(place) = &unchecked {
+            let request = state.index.request(&record)?;
+            let is_request = request.is_some_and(|body| (planned.is_request)(body.as_bytes()));
+            let fields = [
+                ("request", is_request),
+                ("api", record.api == planned.api),
+                ("endpoint", record.endpoint == planned.endpoint),
+                ("draw", *record.draw == *planned.draw),
+            ];
+            for (field, _) in fields.into_iter().filter(|(_, holds)| !holds) {
+                let problem = "this field differs from the planned call";
+                self.faults.add(place.clone().in_field(field), problem);
+            }
+        }
+        Ok(match (record.reply, record.reason) {
+            (Some(reply), _) => Ok(Found {
+                entry: reply.entry(),
+                usage: reply.usage,
+                unchecked,
+            }),
+            (None, Some(reason)) => Err(CallError::Failed(reason.into_owned().into())),
+            (None, None) => Err(self.lacks(planned)),
+        })
+    }
+
+    fn lacks(&self, Planned { key, label, .. }: &Planned) -> CallError {
+        let call = match &label.purpose {
+            Purpose::Replay { step } => format!("step {step} of this trial"),
+            Purpose::Judge { name, shown } => {
+                format!("a verdict of `{name}` on this trial{}", order(*shown))
+            }
+            Purpose::Probe { name, shown } => format!("the probe of `{name}`{}", order(*shown)),
+            Purpose::Extract => "the extraction of facts".to_owned(),
+            Purpose::Live => "a live tool call of this trial".to_owned(),
+        };
+        let place = Fault {
+            event: Some(label.event.to_string()),
+            arm: label.arm.as_deref().map(String::from),
+            key: Some(key.to_string()),
+            ..Fault::of(JOURNAL)
+        };
+        let repeat = match label.repeat {
+            0 => String::new(),
+            repeat => format!(", in repeat {repeat}"),
+        };
+        let problem = format!(
+            "no line answers {call}{repeat}: the line is gone, or the event, the plan or an earlier reply was altered"
+        );
+        self.faults.add(place, problem);
+        CallError::Stopped
+    }
+}
+
+fn order(shown: Shown) -> &'static str {
+    match shown {
+        Shown::First => ", shown first",
+        Shown::Second => ", shown second",
+        Shown::Alone => "",
+        Shown::FaultyAlone => ", with its planted fault",
+    }
+}
+
+fn all_hints(model: &Model) -> impl Iterator<Item = Hints> {
+    let caches = [
+        PromptCache::Conversation,
+        PromptCache::Prefix,
+        PromptCache::Off,
+    ];
+    let caps = [None, model.output_limit(), model.budget_cap()];
+    let ways = caps.into_iter().flat_map(|cap| [(cap, false), (cap, true)]);
+    ways.flat_map(move |(cap, stream)| {
+        caches.map(|prompt_cache| Hints {
+            stream,
+            prompt_cache,
+            cap,
+        })
+    })
+}

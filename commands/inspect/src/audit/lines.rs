@@ -1,0 +1,155 @@
+//! A stored file of JSON Lines, read in step with the lines that should be in it.
+
+use std::cell::OnceCell;
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use reenact_plan::Error;
+use serde_json::Value;
+
+use super::cannot_read;
+use super::faults::{Fault, Faults};
+use super::trials::Completeness;
+
+pub struct Lines<'a> {
+    folder: &'a Path,
+    name: &'static str,
+    faults: &'a Faults,
+    /// `None` at the end of the file.
+    reader: Option<BufReader<File>>,
+    /// Whether the file may break off anywhere.
+    may_be_torn: bool,
+    /// The next two lines, so that one fault does not put all the rest out of step.
+    ahead: VecDeque<Line>,
+    read: u64,
+}
+
+pub struct Line {
+    pub number: u64,
+    pub bytes: Vec<u8>,
+    value: OnceCell<Value>,
+}
+
+/// What a stored line is to the one that is due.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Due,
+    /// Its turn is over, or never comes.
+    Past,
+    Later,
+    /// It may be the one that is due, with its name altered.
+    Unclear,
+}
+
+impl Line {
+    /// Null if it is not JSON.
+    pub fn value(&self) -> &Value {
+        (self.value).get_or_init(|| serde_json::from_slice(&self.bytes).unwrap_or_default())
+    }
+}
+
+impl<'a> Lines<'a> {
+    pub fn open(
+        folder: &'a Path,
+        name: &'static str,
+        reach: Completeness,
+        faults: &'a Faults,
+    ) -> Result<Self, Error> {
+        let mut lines = Self {
+            folder,
+            name,
+            faults,
+            reader: super::open(folder, name)?.map(|it| BufReader::with_capacity(1 << 16, it)),
+            may_be_torn: reach == Completeness::Torn,
+            ahead: VecDeque::new(),
+            read: 0,
+        };
+        lines.fill()?;
+        Ok(lines)
+    }
+
+    fn fill(&mut self) -> Result<(), Error> {
+        while let Some(reader) = self.reader.as_mut().filter(|_| self.ahead.len() < 2) {
+            let mut bytes = Vec::new();
+            (reader.read_until(b'\n', &mut bytes))
+                .map_err(|error| cannot_read(self.folder, self.name, &error))?;
+            let is_whole = bytes.pop_if(|last| *last == b'\n').is_some();
+            if !is_whole && (bytes.is_empty() || self.may_be_torn) {
+                self.reader = None;
+                break;
+            }
+            self.read += 1;
+            self.ahead.push_back(Line {
+                number: self.read,
+                bytes,
+                value: OnceCell::new(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn peek(&self) -> Option<&Line> {
+        self.ahead.front()
+    }
+
+    /// The next line, if it is such.
+    pub fn next_if(&mut self, wanted: impl Fn(&Line) -> bool) -> Result<Option<Line>, Error> {
+        let line = match self.peek().is_some_and(wanted) {
+            true => self.ahead.pop_front(),
+            false => None,
+        };
+        self.fill().map(|()| line)
+    }
+
+    /// The line that stands for the one due at `place`. It reports one that is missing, and any
+    /// that come before it.
+    pub fn take(
+        &mut self,
+        place: &Fault,
+        turn: impl Fn(&Value) -> Turn,
+    ) -> Result<Option<Line>, Error> {
+        loop {
+            let turn_of = |index| self.ahead.get(index).map(|line: &Line| turn(line.value()));
+            match (turn_of(0), turn_of(1)) {
+                (Some(Turn::Due), _) => break,
+                (_, Some(Turn::Due)) | (Some(Turn::Past), _) => self.refuse_next()?,
+                (Some(Turn::Unclear), _) => break,
+                (None, _) if self.may_be_torn => return Ok(None),
+                (Some(Turn::Later) | None, _) => {
+                    let line = Some(self.peek().map_or(self.read + 1, |line| line.number));
+                    let place = Fault {
+                        line,
+                        ..place.clone()
+                    };
+                    self.faults.add(place, "its row is missing here");
+                    return Ok(None);
+                }
+            }
+        }
+        self.next_if(|_| true)
+    }
+
+    /// Reports the lines that are left.
+    pub fn refuse_rest(&mut self) -> Result<(), Error> {
+        while self.peek().is_some() {
+            self.refuse_next()?;
+        }
+        Ok(())
+    }
+
+    fn refuse_next(&mut self) -> Result<(), Error> {
+        if let Some(line) = self.next_if(|_| true)? {
+            let name = |key| line.value()[key].as_str().map(String::from);
+            let place = Fault {
+                event: name("event"),
+                arm: name("arm"),
+                ..Fault::at(self.name, line.number)
+            };
+            self.faults
+                .add(place, "the row is doubled, out of place or not planned");
+        }
+        Ok(())
+    }
+}

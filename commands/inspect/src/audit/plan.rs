@@ -1,0 +1,80 @@
+//! `plan.json` against the plan that the folder's settings and events give.
+
+use std::fs;
+use std::path::Path;
+
+use reenact_plan::{EVENTS, Error, INPUTS, Plan, PlanRecord};
+use reenact_records::METHOD;
+use reenact_runfolder::{JOURNAL, PLAN, TRIALS, read_inputs, read_plan};
+use serde_json::{Value, json};
+
+use super::faults::{Fault, Faults, Strings};
+use super::trials::Completeness;
+use super::{cannot_read, open};
+
+pub fn read(folder: &Path, faults: &Faults) -> Result<Option<PlanRecord>, Error> {
+    open(folder, PLAN)?;
+    let record = read_plan(folder).ok().flatten();
+    if record.is_none() {
+        faults.add(Fault::of(PLAN), "the file cannot be read as a plan");
+    }
+    Ok(record)
+}
+
+/// The plan, if it can be made at all.
+pub fn reopen(
+    folder: &Path,
+    stored: &PlanRecord,
+    reach: Completeness,
+    faults: &Faults,
+) -> Option<Plan> {
+    let is_empty = |name| !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
+    if reach == Completeness::Torn && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty) {
+        // It was killed before it began.
+        return None;
+    }
+    let plan = read_inputs(folder)
+        .map_err(|error| cannot_read(folder, INPUTS, &error))
+        .and_then(|inputs| Plan::reopen(folder, inputs, stored));
+    let plan = plan
+        .map_err(|error| {
+            let problem =
+                format!("the run cannot be planned again, so no trial is checked: {error}");
+            faults.add(Fault::of(PLAN), problem);
+        })
+        .ok()?;
+    // As the file has it, since a `PlanRecord` would not show a field that was added or left out.
+    let written = fs::read(folder.join(PLAN)).unwrap_or_default();
+    let written: Value = serde_json::from_slice(&written).unwrap_or_default();
+    let mut both = [written, json!(plan.record_like(stored))];
+    (both.iter_mut()).for_each(|record| drop_what_may_differ(record, stored.study.method));
+    faults.compare(
+        &Fault::of(PLAN),
+        "it does not follow from the settings and the events",
+        both.each_ref(),
+        Strings::Withheld,
+    );
+    let mut members = plan.members.iter().zip(1..);
+    if let Some((_, line)) = members.find(|(member, line)| member.place.line != *line) {
+        faults.add(
+            Fault::at(EVENTS, line),
+            "this event is out of the order that the seed gives",
+        );
+    }
+    Some(plan)
+}
+
+/// Sentences may be reworded. A judge's prompt and the choice of the pilot belong to the method.
+fn drop_what_may_differ(record: &mut Value, method: u32) {
+    let judges = record["study"]["judges"].as_array().map_or(0, Vec::len);
+    let of_judges = (0..judges).map(|at| (format!("/study/judges/{at}"), "hash"));
+    let of_method = [("/study".to_owned(), "method"), (String::new(), "pilot")]
+        .into_iter()
+        .chain(of_judges);
+    let of_method = of_method.filter(|_| method != METHOD);
+    for (place, key) in of_method.chain([("/study".to_owned(), "notes")]) {
+        if let Some(Value::Object(object)) = record.pointer_mut(&place) {
+            object.remove(key);
+        }
+    }
+}

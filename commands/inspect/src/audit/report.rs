@@ -1,0 +1,136 @@
+//! What an audit found, for programs and for people.
+
+use reenact_document::{Document, counted};
+use reenact_records::METHOD;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::faults::Fault;
+use super::journal::CallCounts;
+use super::trials::TrialCounts;
+
+const GAPS_NAMED: usize = 10;
+
+/// What `reenact audit` prints. It holds no logged or generated text.
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub format: u32,
+    pub experiment: Option<String>,
+    /// The version of the method that scored the run.
+    pub method: u32,
+    /// Whether there is no fault.
+    pub passed: bool,
+    /// Whether the run says that it ran every trial.
+    pub complete: bool,
+    /// A run that was killed has none.
+    pub digest: Option<String>,
+    /// Set if a digest was given.
+    pub matches_digest: Option<bool>,
+    pub files: u64,
+    pub calls: CallCounts,
+    /// `None` if the run could not be planned again, or another method scored it.
+    pub trials: Option<TrialCounts>,
+    /// The events with no rows that come before one with rows.
+    pub gaps: Vec<String>,
+    pub fault_count: u64,
+    /// The first few of each file.
+    pub faults: Vec<Fault>,
+    pub cannot_prove: Vec<String>,
+}
+
+impl Audit {
+    /// The verdict, each fault, and what cannot be proved.
+    pub fn document(&self) -> Document {
+        let name = self.experiment.as_deref().unwrap_or("a run");
+        let mut document = Document::new(format!("Audit of {name}"));
+        if self.passed {
+            document.paragraph(self.assurance());
+        } else {
+            let (count, listed) = (self.fault_count, self.faults.len() as u64);
+            let faults = counted(count, "fault");
+            let cut = if listed < count {
+                " The first of each file are listed."
+            } else {
+                ""
+            };
+            document.paragraph(format!("Failed, with {faults}.{cut}"));
+            document.list(self.faults.iter().map(describe).collect());
+        }
+        if !self.gaps.is_empty() {
+            let named = self
+                .gaps
+                .iter()
+                .take(GAPS_NAMED)
+                .map(|id| format!("`{id}`"));
+            let more = if self.gaps.len() > GAPS_NAMED {
+                ", …"
+            } else {
+                ""
+            };
+            document.paragraph(format!(
+                "Events with no rows, though later ones have theirs ({}): {}{more}.",
+                self.gaps.len(),
+                Vec::from_iter(named).join(", ")
+            ));
+        }
+        if let Some(digest) = self.digest.as_ref().filter(|_| self.passed) {
+            document.paragraph(match self.matches_digest {
+                Some(_) => format!("Its digest is the one given: {digest}"),
+                None => format!(
+                    "Publish its digest, so that others can check it with --digest: {digest}"
+                ),
+            });
+        }
+        document.heading("What it cannot prove");
+        document.list(self.cannot_prove.clone());
+        document
+    }
+
+    fn assurance(&self) -> String {
+        let TrialCounts { planned, verified } = self.trials.unwrap_or_default();
+        let (files, calls) = (self.files, self.calls.stored);
+        let hashes = match self.digest {
+            Some(_) => format!("{files} files and {calls} calls match their hashes."),
+            None => {
+                format!("It has no summary and no manifest. Its {calls} calls match their hashes.")
+            }
+        };
+        match self.complete {
+            _ if self.method != METHOD => format!(
+                "{} {hashes} Its plan follows from its settings, and each call's key from its request. Another \
+                 method scored it, so its trials were not scored again.",
+                if self.complete {
+                    "Passed."
+                } else {
+                    "No fault was found, but the run is unfinished."
+                }
+            ),
+            true => format!(
+                "Passed. {hashes} All {planned} planned trials have their rows, and the scores and tables \
+                 follow from the stored events and replies."
+            ),
+            false => format!(
+                "No fault was found, but the run is unfinished. {hashes} {verified} of {planned} planned trials have \
+                 rows, and those follow from the stored events and replies."
+            ),
+        }
+    }
+}
+
+fn describe(fault: &Fault) -> String {
+    let line = fault.line.map(|line| format!(":{line}"));
+    let names = [
+        ("event", &fault.event),
+        ("arm", &fault.arm),
+        ("field", &fault.field),
+    ];
+    let names = names.map(|(kind, name)| name.as_ref().map(|name| format!(", {kind} `{name}`")));
+    let place: String = [line].into_iter().chain(names).flatten().collect();
+    let show = |value: &Option<Value>| value.as_ref().map_or("nothing".into(), Value::to_string);
+    let values = match (&fault.stored, &fault.derived) {
+        (None, None) => String::new(),
+        (Some(stored), Some(derived)) if stored == derived => String::new(),
+        (stored, derived) => format!(" (stored {}, derived {})", show(stored), show(derived)),
+    };
+    format!("{}{place}: {}{values}", fault.file, fault.problem)
+}

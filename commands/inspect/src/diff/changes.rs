@@ -1,0 +1,180 @@
+//! What was different about two runs: in their designs, and in what their models were sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reenact_document::{gather, list};
+use serde_json::Value;
+
+use super::Twins;
+use super::result::Change;
+use super::scores::{Named, RunScores, Sent, shared_arms};
+
+const LONGEST_SHOWN: usize = 60;
+const MOST_NAMED: usize = 6;
+
+/// A value short and plain enough to be a setting, and not prose.
+pub fn shown_value(value: &Value) -> Option<String> {
+    match value {
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        Value::String(word) => {
+            let is_word = word.len() <= LONGEST_SHOWN && !word.contains(char::is_whitespace);
+            is_word.then(|| word.clone())
+        }
+        _ => None,
+    }
+}
+
+/// The keys at which two designs differ. Lists of named things are matched by name.
+pub fn design_changes(before: &Value, after: &Value) -> Vec<Change> {
+    let mut changes = Vec::new();
+    walk("", before, after, &mut changes);
+    changes
+}
+
+fn walk(path: &str, before: &Value, after: &Value, changes: &mut Vec<Change>) {
+    // A release that adds a key gives it an empty value.
+    if before == after || (is_empty(before) && is_empty(after)) {
+        return;
+    }
+    if let (Some(earlier), Some(later)) = (members(before), members(after)) {
+        for key in earlier.keys().chain(later.keys()).collect::<BTreeSet<_>>() {
+            let [before, after] =
+                [&earlier, &later].map(|it| *it.get(key).unwrap_or(&&Value::Null));
+            let dot = if path.is_empty() { "" } else { "." };
+            walk(&format!("{path}{dot}{key}"), before, after, changes);
+        }
+        return;
+    }
+    let [before, after] = [before, after].map(|it| (!it.is_null()).then(|| shown_value(it)));
+    changes.push(Change::new(path, transition(before, after)));
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || members(value).is_some_and(|it| it.values().all(|it| is_empty(it)))
+}
+
+fn members(value: &Value) -> Option<BTreeMap<&str, &Value>> {
+    match value {
+        Value::Object(fields) => Some(fields.iter().map(|(key, it)| (&**key, it)).collect()),
+        Value::Array(items) => (items.iter())
+            .map(|item| Some((item["name"].as_str()?, item)))
+            .collect(),
+        _ => None,
+    }
+}
+
+/// Each side is absent, or there with a value that may not be shown.
+fn transition(before: Option<Option<String>>, after: Option<Option<String>>) -> String {
+    match (before, after) {
+        (Some(Some(before)), Some(Some(after))) => format!("{before} → {after}"),
+        (None, Some(Some(after))) => format!("added, as {after}"),
+        (None, _) => "added".to_owned(),
+        (_, None) => "removed".to_owned(),
+        _ => "changed".to_owned(),
+    }
+}
+
+/// What the runs' own records show to differ.
+pub fn observed(runs: [&RunScores; 2], shared: &[Twins]) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let arms = runs.map(|run| run.summary.arms.iter().map(|arm| &arm.name).collect());
+    only_in_one("arms", arms, &mut changes);
+    let instruments = runs.map(|run| run.instruments.iter().collect());
+    only_in_one("instruments", instruments, &mut changes);
+    for later in &runs[1].summary.judge_identities {
+        let earlier = runs[0].summary.identity(&later.name);
+        let difference = earlier.and_then(|earlier| earlier.difference(later));
+        changes.extend(difference.map(|how| Change::new("judge", format!("{} {how}", later.name))));
+    }
+    let other_facts = shared
+        .iter()
+        .filter(|[a, b]| a.marks.facts != b.marks.facts);
+    changes.extend(touching("facts", None, other_facts));
+    for (arm, places) in shared_arms(runs) {
+        let [before, after] = [0, 1].map(|run| &runs[run].served[places[run]]);
+        if before != after && !before.is_empty() && !after.is_empty() {
+            let [before, after] =
+                [before, after].map(|it| some_of(it.iter().cloned().collect(), ", "));
+            changes.push(Change {
+                arm: Some(arm.to_owned()),
+                ..Change::new("served model", format!("{before} → {after}"))
+            });
+        }
+        requests(arm, places, shared, &mut changes);
+    }
+    changes
+}
+
+fn only_in_one(what: &str, names: [BTreeSet<&String>; 2], changes: &mut Vec<Change>) {
+    for (run, which) in [(0, "first"), (1, "second")] {
+        let only: Vec<_> = names[run].difference(&names[1 - run]).collect();
+        if !only.is_empty() {
+            let detail = format!("only in the {which} run: {}", list(&only));
+            changes.push(Change::new(what, detail));
+        }
+    }
+}
+
+fn requests(arm: &str, places: [usize; 2], shared: &[Twins], changes: &mut Vec<Change>) {
+    let sent = shared.iter().filter_map(|twins| {
+        let [before, after] = [0, 1].map(|run| twins[run].arms[places[run]].sent.as_ref());
+        Some((twins, before?, after?))
+    });
+    let texts = [
+        ("system prompt", (|sent| sent.system) as fn(&Sent) -> u64),
+        ("messages", |sent| sent.messages),
+        ("logged evidence", |sent| sent.evidence),
+    ];
+    for (what, part) in texts {
+        let differing = sent.clone().filter(|it| part(it.1) != part(it.2));
+        changes.extend(touching(what, Some(arm), differing.map(|it| it.0)));
+    }
+    let lists = [
+        ("tools", (|sent| &*sent.tools) as fn(&Sent) -> &Named),
+        ("settings", |sent| &*sent.settings),
+    ];
+    for (what, part) in lists {
+        let differing = sent.clone().filter(|it| part(it.1) != part(it.2));
+        let details = differing
+            .clone()
+            .flat_map(|it| named(part(it.1), part(it.2)));
+        let alike = gather(details.collect::<BTreeSet<_>>()).into_iter();
+        let detail = alike.map(|(how, names)| format!("{} {how}", some_of(names, ", ")));
+        let detail = some_of(detail.collect(), "; ");
+        let change = touching(what, Some(arm), differing.map(|it| it.0));
+        changes.extend(change.map(|change| Change { detail, ..change }));
+    }
+}
+
+/// How each item differs, and its name.
+fn named(before: &Named, after: &Named) -> Vec<(String, String)> {
+    let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+    let differing = names
+        .into_iter()
+        .filter(|it| before.get(*it) != after.get(*it));
+    let described = differing.map(|name| {
+        let [before, after] = [before, after].map(|it| it.get(name).map(|it| it.shown.clone()));
+        (transition(before, after), name.clone())
+    });
+    described.collect()
+}
+
+fn some_of(mut items: Vec<String>, separator: &str) -> String {
+    let more = items.len().saturating_sub(MOST_NAMED);
+    items.truncate(MOST_NAMED);
+    items.extend((more > 0).then(|| format!("{more} more")));
+    items.join(separator)
+}
+
+fn touching<'a, 'b: 'a>(
+    what: &str,
+    arm: Option<&str>,
+    mut events: impl Iterator<Item = &'a Twins<'b>>,
+) -> Option<Change> {
+    Some(Change {
+        arm: arm.map(str::to_owned),
+        example: Some(events.next()?[1].id.clone()),
+        events: Some(1 + events.count() as u64),
+        ..Change::new(what, "changed")
+    })
+}

@@ -1,0 +1,317 @@
+//! A diff as a document: the finding, what was different, the scores, then the events.
+
+use std::collections::HashSet;
+
+use reenact_analysis::Finding;
+use reenact_document::{
+    Document, Table, counted, effect, gather, grouped, known, list, p_value, signed,
+};
+
+use super::paired::ALL_REUSED;
+use super::result::{Diff, EventChange, Events, NoiseSource, ScoreChange};
+
+const MOVERS: usize = 10;
+const WORST_OF_AN_ARM: usize = 3;
+const IDS_NAMED: usize = 3;
+
+pub fn headline(scores: &[ScoreChange], events: &Events) -> String {
+    if events.shared == 0 {
+        return "The runs share no event, so no score can be compared.".to_owned();
+    }
+    if scores.is_empty() {
+        return "No arm is scored in both runs, so no score can be compared.".to_owned();
+    }
+    let with = |finding| scores.iter().filter(move |it| it.finding == Some(finding));
+    let mut sentences = Vec::new();
+    for finding in [Finding::Worse, Finding::Better] {
+        let moved = with(finding).map(|it| {
+            let size = known(it.change, signed);
+            (&it.arm, format!("{} ({size}{})", it.instrument, extent(it)))
+        });
+        sentences.extend(gather(moved).iter().map(|(arm, instruments)| {
+            format!(
+                "In the second run, {arm} is {finding} on {}.",
+                list(instruments)
+            )
+        }));
+    }
+    let [equivalent, open, withheld] = [
+        Finding::Equivalent,
+        Finding::Inconclusive,
+        Finding::Withheld,
+    ]
+    .map(|it| with(it).count());
+    let reused = scores
+        .iter()
+        .filter(|it| it.reason.as_deref() == Some(ALL_REUSED));
+    let counts = [
+        (equivalent, "equivalent"),
+        (open, "inconclusive"),
+        (withheld, "withheld"),
+        (reused.count(), "from the same answers, so untested"),
+    ];
+    let counts = counts.iter().filter(|(count, _)| *count > 0);
+    let counts: Vec<_> = counts
+        .map(|(count, how)| format!("{count} {how}"))
+        .collect();
+    let lead = match sentences.is_empty() {
+        true => "No change in a score is shown. Comparisons",
+        false => "Other comparisons",
+    };
+    if !counts.is_empty() {
+        sentences.push(format!("{lead}: {}.", counts.join("; ")));
+    } else if sentences.is_empty() {
+        sentences.push("No instrument of both runs gives a finding.".to_owned());
+    }
+    sentences.join(" ")
+}
+
+fn extent(score: &ScoreChange) -> &'static str {
+    if score.within_margin {
+        ", within the margin"
+    } else {
+        ""
+    }
+}
+
+/// Lays a diff out for any renderer.
+pub fn document(diff: &Diff) -> Document {
+    let [before, after] = &diff.runs;
+    let mut document = Document::new(format!("{} → {}", before.folder, after.folder));
+    document.paragraph(&diff.headline);
+    for run in diff.runs.iter().filter(|run| !run.complete) {
+        let folder = &run.folder;
+        document.paragraph(format!("{folder} is not finished, so this is provisional."));
+    }
+    if before.simulated || after.simulated {
+        document.paragraph("These results are simulated, and say nothing about any real model.");
+    }
+    changes(&mut document, diff);
+    scores(&mut document, &diff.scores);
+    let mover = movers(
+        &mut document,
+        &diff.scores,
+        !before.comparison && !after.comparison,
+    );
+    if let Some((score, event)) = mover.or(worst(&mut document, &diff.scores)) {
+        document.paragraph("To see what an event was sent and what it answered:");
+        let (event, arm) = (word(&event.event), word(&score.arm));
+        let show = |folder| format!("reenact show {} {event} --arm {arm}", word(folder));
+        document.list(vec![show(&before.folder), show(&after.folder)]);
+    }
+    document
+}
+
+/// Quoted for a shell, since an id from a log may be pasted into one.
+fn word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@+=".contains(c);
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
+fn changes(document: &mut Document, diff: &Diff) {
+    document.heading("What changed");
+    let table = Table::new().text(&["What", "Arms", "How"]);
+    let mut table = table.figures(&["Events"]).text(&["Such as"]);
+    let alike =
+        (diff.changes.iter()).map(|it| ((&it.what, &it.detail, it.events, &it.example), &it.arm));
+    for ((what, detail, events, example), arms) in gather(alike) {
+        let arms: Vec<&str> = arms.into_iter().flatten().map(String::as_str).collect();
+        table.row([
+            what.clone(),
+            arms.join(", "),
+            detail.clone(),
+            events.map(grouped).unwrap_or_default(),
+            example.clone().unwrap_or_default(),
+        ]);
+    }
+    let events = &diff.events;
+    let unpaired = [
+        (&events.only_before, "only in the first run"),
+        (&events.only_after, "only in the second run"),
+        (
+            &events.other_content,
+            "same id, but another question or right answer; left out",
+        ),
+    ];
+    for (ids, how) in unpaired.iter().filter(|(ids, _)| !ids.is_empty()) {
+        let (count, named) = (grouped(ids.len() as u64), &ids[..ids.len().min(IDS_NAMED)]);
+        table.row(["events", "", *how, &count, &named.join(", ")]);
+    }
+    let shared = format!("The runs share {}.", counted(events.shared, "event"));
+    document.paragraph(match table.rows.is_empty() {
+        true => format!("{shared} Nothing differs in their designs, requests or served models."),
+        false => shared,
+    });
+    document.table(table);
+}
+
+fn scores(document: &mut Document, scores: &[ScoreChange]) {
+    if scores.is_empty() {
+        return;
+    }
+    let table = Table::new().text(&["Arm", "Instrument"]);
+    let figures = [
+        "n",
+        "Reused",
+        "First",
+        "Second",
+        "Change [95% interval]",
+        "p",
+    ];
+    let mut table = table.figures(&figures).text(&["Finding"]);
+    for it in scores {
+        let count = |count| known(it.after, |_| grouped(count));
+        table.row([
+            it.arm.clone(),
+            it.instrument.clone(),
+            count(it.n),
+            count(it.reused),
+            level(it.before),
+            level(it.after),
+            effect(it.change, it.low, it.high),
+            p_value(it.p),
+            it.finding.map(|it| it.to_string()).unwrap_or_default() + extent(it),
+        ]);
+    }
+    document.heading("Scores");
+    document.table(table);
+    document.paragraph(
+        "Each change is the second run less the first, paired by event and averaged within the n \
+         conversations; p is Holm-adjusted across arms. Reused counts the events on which both runs \
+         hold the same answer.",
+    );
+    let reasons = scores
+        .iter()
+        .filter_map(|it| Some((it.reason.as_deref()?, it)));
+    let reasons = gather(reasons)
+        .into_iter()
+        .map(|(reason, scores)| format!("{}: {}.", named(&scores), reason.trim_end_matches('.')));
+    document.list(reasons.collect());
+}
+
+/// As in `control and swap (judge, recall)`.
+fn named(scores: &[&ScoreChange]) -> String {
+    let by_arm = gather(scores.iter().map(|it| (&it.arm, it.instrument.as_str())));
+    let alike = gather(by_arm.into_iter().map(|(arm, names)| (names, arm)));
+    let each = (alike.iter()).map(|(names, arms)| format!("{} ({})", list(arms), names.join(", ")));
+    each.collect::<Vec<_>>().join("; ")
+}
+
+fn level(score: Option<f64>) -> String {
+    known(score, |score| format!("{score:.2}"))
+}
+
+type Listed<'a> = (&'a ScoreChange, &'a EventChange);
+
+/// Each event of an arm once, under the instrument that comes first.
+fn once_each<'a>(listed: Vec<Listed<'a>>) -> impl Iterator<Item = Listed<'a>> {
+    let mut seen = HashSet::new();
+    let listed = listed.into_iter();
+    listed.filter(move |(score, event)| seen.insert((&score.arm, &event.event)))
+}
+
+fn event_table() -> Table {
+    let table = Table::new().text(&["Event", "Arm", "Instrument"]);
+    table.figures(&["First", "Second", "Change"])
+}
+
+fn event_cells((score, event): Listed) -> Vec<String> {
+    vec![
+        event.event.clone(),
+        score.arm.clone(),
+        score.instrument.clone(),
+        level(Some(event.before)),
+        level(Some(event.after)),
+        signed(event.change()),
+    ]
+}
+
+fn movers<'a>(
+    document: &mut Document,
+    scores: &'a [ScoreChange],
+    can_repeat: bool,
+) -> Option<Listed<'a>> {
+    let all = scores
+        .iter()
+        .flat_map(|it| it.movers.iter().map(move |event| (it, event)));
+    let mut all: Vec<Listed> = all.collect();
+    all.sort_by(|(_, a), (_, b)| {
+        let by_size = b.change().abs().total_cmp(&a.change().abs());
+        let [a, b] = [a, b].map(|it| it.beyond_noise == Some(true));
+        b.cmp(&a).then(by_size)
+    });
+    let biggest = *all.first()?;
+    let mut table = event_table().text(&["Beyond noise"]);
+    for listed in once_each(all).take(MOVERS) {
+        let verdict = match listed.1.beyond_noise {
+            Some(true) => "yes",
+            Some(false) => "not shown",
+            None => "unknown",
+        };
+        table.row(event_cells(listed).into_iter().chain([verdict.to_owned()]));
+    }
+    document.heading("Biggest movers");
+    document.table(table);
+    let moved = || scores.iter().filter(|it| !it.movers.is_empty());
+    let counts = moved().filter_map(|it| {
+        let count = grouped(it.beyond_noise.filter(|count| *count > 0)?);
+        Some(format!("{count} in {} on {}", it.arm, it.instrument))
+    });
+    let counts: Vec<_> = counts.collect();
+    if !counts.is_empty() {
+        document.paragraph(format!(
+            "Events beyond noise: {}. Chance accounts for about a tenth of them at most.",
+            list(&counts)
+        ));
+    }
+    let sources = gather(moved().map(|it| (it.noise, it))).into_iter();
+    let sources = sources.map(|(source, scores)| {
+        let advice = match source {
+            Some(NoiseSource::OppositeMoves) if can_repeat => " `repeats = 2` in both runs can.",
+            _ => "",
+        };
+        format!("{}: {}{advice}", named(&scores), noise(source))
+    });
+    document.list(sources.collect());
+    Some(biggest)
+}
+
+fn noise(source: Option<NoiseSource>) -> &'static str {
+    match source {
+        Some(NoiseSource::Repeats) => {
+            "noise is estimated from the gaps between an event's repeats."
+        }
+        Some(NoiseSource::RepeatsOfOneRun) => {
+            "noise is estimated from the gaps between an event's repeats, which only one run has."
+        }
+        Some(NoiseSource::OppositeMoves) => {
+            "with no repeats, noise is estimated from the events that moved as far the other way. \
+             That cannot single out fewer than ten events."
+        }
+        None => {
+            "too few events were drawn again to estimate noise, so any of these moves may be chance."
+        }
+    }
+}
+
+fn worst<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<Listed<'a>> {
+    let all = scores
+        .iter()
+        .flat_map(|it| it.worst.iter().map(move |event| (&it.arm, (it, event))));
+    let mut listed = Vec::new();
+    for (_, mut of_arm) in gather(all) {
+        of_arm.sort_by(|(_, a), (_, b)| {
+            (a.after.total_cmp(&b.after)).then(a.change().total_cmp(&b.change()))
+        });
+        listed.extend(once_each(of_arm).take(WORST_OF_AN_ARM));
+    }
+    let first = *listed.first()?;
+    let mut table = event_table();
+    listed.into_iter().for_each(|it| table.row(event_cells(it)));
+    document.heading("Worst events of the second run");
+    document.table(table);
+    Some(first)
+}

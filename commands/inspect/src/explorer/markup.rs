@@ -1,0 +1,106 @@
+//! The section's fixed markup, which its script fills.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::SCRIPT;
+
+const STYLE: &str = include_str!("style.css");
+
+/// `index` and `stories` are elements of inert JSON.
+pub fn section(index: &str, stories: &str) -> Markup {
+    html! {
+        section #explorer aria-labelledby="ex-heading" {
+            style { (PreEscaped(STYLE)) }
+            h2 #ex-heading { "Events" }
+            p.ex-alert.ex-warn {
+                strong { "This page holds logged text:" }
+                " questions, answers and tool results. Share it only with those who may read the log."
+            }
+            p.ex-note {
+                "Single events show where to look, not whether a change is real: "
+                "a model's answers also differ from one call to the next."
+            }
+            noscript { p { "The explorer needs JavaScript." } }
+            div #ex-app hidden {
+                (controls())
+                p #ex-withheld .ex-alert.ex-bad hidden {
+                    "This instrument is withheld for this arm. "
+                    "Read its scores to find the fault, not as a result."
+                }
+                p #ex-lost .ex-alert.ex-warn role="alert" hidden {}
+                p #ex-count role="status" {}
+                p #ex-none hidden {
+                    "No event matches. " button #ex-clear type="button" { "Clear the filters" }
+                }
+                div #ex-panes {
+                    div #ex-side {
+                        div #ex-list role="listbox" tabindex="0" aria-label="Events" aria-describedby="ex-keys" {
+                            div #ex-rows {}
+                        }
+                        p #ex-keys { "↑ ↓ choose · Enter reads · Esc returns" }
+                    }
+                    (open_event())
+                }
+            }
+            (PreEscaped(index))
+            div #ex-stories hidden { (PreEscaped(stories)) }
+            script { (PreEscaped(SCRIPT)) }
+        }
+    }
+}
+
+fn controls() -> Markup {
+    let menu = |id: &str, name: &str| {
+        html! {
+            div.ex-field id={ "ex-" (id) "-field" } {
+                label for={ "ex-" (id) } { (name) }
+                select id={ "ex-" (id) } autocomplete="off" {}
+            }
+        }
+    };
+    html! {
+        div #ex-controls {
+            (menu("arm", "Arm"))
+            (menu("instrument", "Instrument"))
+            (menu("order", "Sort by"))
+            (menu("only", "Show"))
+            div.ex-field.ex-search {
+                label for="ex-search" { "Search" }
+                input #ex-search type="search" autocomplete="off" spellcheck="false"
+                    placeholder="Words, or label=value";
+                label #ex-answers-field {
+                    input #ex-answers type="checkbox" autocomplete="off";
+                    "in answers too"
+                }
+            }
+            (menu("label", "Label"))
+            (menu("value", "Value"))
+        }
+    }
+}
+
+fn open_event() -> Markup {
+    html! {
+        article #ex-event aria-labelledby="ex-title" {
+            div #ex-head {
+                h3 #ex-title tabindex="-1" {}
+                span #ex-repeat-field {
+                    label for="ex-repeat" { "Repeat" }
+                    select #ex-repeat autocomplete="off" {}
+                }
+                span #ex-steps {
+                    button #ex-previous type="button" { "Previous" }
+                    button #ex-next type="button" { "Next" }
+                    a #ex-link href="#explorer" aria-label="Link to this event" { "Link" }
+                }
+            }
+            div #ex-about {}
+            div #ex-story {}
+            h4 { "Go deeper" }
+            div #ex-deeper {
+                code #ex-command {}
+                button #ex-copy type="button" aria-live="polite" { "Copy" }
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Reads a marked sheet back, and keeps its marks in the run folder.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use reenact_analysis::{MarkedArm, Summary};
+use reenact_events::input;
+use reenact_events::table::{Sheet, key};
+use reenact_plan::Error;
+use reenact_runfolder::{Folder, LABELS, MARK_FORMAT, Mark, StoredRun, read_summary, stored_marks};
+
+use super::pair::{Pair, pairs};
+use super::{BETTER, PAIR};
+use crate::rebuild;
+
+/// What reading a sheet did.
+#[derive(Debug)]
+pub struct Marked {
+    /// Marks read.
+    pub marks: usize,
+
+    /// The run's summary, as it now stands.
+    pub summary: Summary,
+}
+
+/// Adds the marks in `sheet` to the run's, replacing earlier ones on the same pairs.
+pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
+    let run = StoredRun::open(folder)?;
+    let is_complete = read_summary(folder)?.complete;
+    let held = Folder::try_take(folder)?.filter(|_| is_complete);
+    let held = held.ok_or_else(|| {
+        Error::bad_input(format!(
+            "the run in {} is not finished; finish it first",
+            folder.display()
+        ))
+    })?;
+    let pairs = pairs(&run)?;
+    let new = parse(sheet, &pairs)?;
+    let (count, mut marks) = (new.len(), stored_marks(folder)?);
+    marks.extend(new);
+    held.write_lines(LABELS, marks.values())?;
+    let summary = rebuild::summary(folder)?;
+    held.write_summary(&summary)?;
+    Ok(Marked {
+        marks: count,
+        summary,
+    })
+}
+
+/// The run's stored marks by variant, or nothing if it has none.
+pub fn marked(folder: &Path, run: &StoredRun) -> Result<Vec<MarkedArm>, Error> {
+    let marks = stored_marks(folder)?;
+    Ok(match marks.is_empty() {
+        true => Vec::new(),
+        false => marked_arms(run, &pairs(run)?, &marks),
+    })
+}
+
+fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) -> Vec<MarkedArm> {
+    let arm = |name: &String| {
+        let mut arm = MarkedArm {
+            arm: name.clone(),
+            ..MarkedArm::default()
+        };
+        for pair in pairs.iter().filter(|pair| pair.arm == *name) {
+            arm.marks.push(marks.get(&pair.id()).map(|mark| mark.score));
+            pair.judges.iter().for_each(|(judge, &score)| {
+                arm.judges.entry(judge.clone()).or_default().push(score)
+            });
+        }
+        arm
+    };
+    run.plan
+        .study
+        .arms
+        .iter()
+        .map(|design| arm(&design.name))
+        .collect()
+}
+
+fn parse(path: &Path, pairs: &[Pair]) -> Result<BTreeMap<String, Mark>, Error> {
+    let name = path.display().to_string();
+    let reader = input::open(path)
+        .map_err(|error| Error::bad_input(format!("cannot read {name}: {error}")))?;
+    let sheet = Sheet::new(reader, &name, &[PAIR, BETTER]).map_err(Error::bad_input)?;
+    let (id_column, mark_column) = (
+        sheet.require(&[PAIR]).map_err(Error::bad_input)?,
+        sheet
+            .require(&[BETTER, "label"])
+            .map_err(Error::bad_input)?,
+    );
+    let by_id: HashMap<String, &Pair> = pairs.iter().map(|pair| (pair.id(), pair)).collect();
+    let mut marks = BTreeMap::new();
+    for row in sheet {
+        let row = row.map_err(Error::bad_input)?;
+        let complain = |what: &str| Error::bad_input(format!("{name}:{}: {what}", row.line));
+        let (id, written) = (row.get(id_column).to_lowercase(), row.get(mark_column));
+        if written.is_empty() {
+            continue;
+        }
+        let pair = by_id.get(&id).ok_or_else(|| complain("this pair is not one of the run's; name the run that the sheet came from, and leave the `pair` column as it was"))?;
+        let for_a = score_for_a(written).ok_or_else(|| {
+            complain(&format!("`{written:.20}` is not a mark; write a, b or tie"))
+        })?;
+        let score = if pair.variant_is_a() {
+            for_a
+        } else {
+            1.0 - for_a
+        };
+        let mark = Mark {
+            format: MARK_FORMAT,
+            pair: id.clone(),
+            event: pair.event.clone(),
+            arm: pair.arm.clone(),
+            repeat: pair.repeat,
+            score,
+        };
+        if marks
+            .insert(id, mark)
+            .is_some_and(|earlier| earlier.score != score)
+        {
+            return Err(complain(
+                "an earlier row marks this pair otherwise; keep one",
+            ));
+        }
+    }
+    if marks.is_empty() {
+        return Err(Error::bad_input(format!(
+            "{name} has no marks; write a, b or tie in the `{BETTER}` column"
+        )));
+    }
+    Ok(marks)
+}
+
+fn score_for_a(written: &str) -> Option<f64> {
+    match key(written).trim_start_matches("answer") {
+        "a" => Some(1.0),
+        "b" => Some(0.0),
+        "tie" | "t" | "same" | "equal" | "draw" => Some(0.5),
+        _ => None,
+    }
+}

@@ -1,0 +1,9 @@
+pub mod audit;
+pub mod cache;
+pub mod diff;
+pub mod explorer;
+pub mod labels;
+pub mod rebuild;
+pub mod show;
+pub use cache::explain::explain;
+pub use labels::export::export;

@@ -1,0 +1,357 @@
+//! Waits for batches, and puts their replies where direct ones go.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::time::Duration;
+
+use reenact_cache::{Entry, Key};
+use reenact_plan::Model;
+use reenact_providers::batch::{Batch, Outcome, State};
+use reenact_providers::{Cause, Failure, Scope};
+use reenact_runfolder::{CallStatus, Extent, Intent, Money, now};
+use reenact_wire::{Request, Usage};
+
+use super::Batcher;
+use super::spool::{Queued, scan};
+use crate::call::CallError;
+
+const FIRST_WAIT: Duration = Duration::from_millis(20);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Each can take a day, so there are fewer than for a direct call.
+const MOST_RETRIES: u32 = 3;
+
+/// A batch's calls that the journal does not answer.
+struct Unanswered {
+    file: File,
+    /// By the id that the provider knows them by.
+    calls: HashMap<String, Waiting>,
+}
+
+struct Waiting {
+    extent: Extent,
+    worst: Money,
+    fate: Fate,
+}
+
+enum Fate {
+    Absent,
+    Again(Failure),
+    Failed(Failure),
+}
+
+impl Batcher<'_> {
+    /// Collects until no batch is open.
+    pub async fn wait(&mut self) -> Result<(), CallError> {
+        let mut wait = FIRST_WAIT;
+        loop {
+            self.collect_ended().await?;
+            if self.open.is_empty() {
+                return Ok(());
+            }
+            let halted = tokio::time::timeout(wait, self.sender.halt.raised()).await;
+            if halted.is_ok() {
+                return Err(CallError::Stopped);
+            }
+            wait = (wait * 2).min(LONGEST_WAIT);
+        }
+    }
+
+    /// Looks once at each open batch.
+    pub async fn collect_ended(&mut self) -> Result<(), CallError> {
+        for intent in self.open.clone() {
+            if self.sender.is_stopping() {
+                return Err(CallError::Stopped);
+            }
+            self.look_at(&intent).await?;
+        }
+        Ok(())
+    }
+
+    async fn look_at(&mut self, intent: &Intent) -> Result<(), CallError> {
+        let (model, client) = self.line(&intent.model)?;
+        let halt = &self.sender.halt;
+        let found = match &intent.id {
+            Some(id) => client.status(id, halt).await.map(|batch| vec![batch]),
+            None => (client.find(&intent.tag, intent.requests, intent.time, halt)).await,
+        };
+        let mut batches = match found {
+            Ok(batches) => batches,
+            Err(failure) if matches!(failure.cause, Cause::NotFound | Cause::NoBatches) => {
+                if let Some(id) = &intent.id {
+                    self.accept_loss(model, intent, id, &failure)?;
+                }
+                Vec::new()
+            }
+            Err(failure) => return Err(self.stop(model, "cannot look up a batch", &failure)),
+        };
+        if intent.id.is_none() {
+            // Where batches carry no tag, any of the rest may be ours. Its results' ids will tell.
+            let is_known = |id: &str| self.open.iter().any(|it| it.id.as_deref() == Some(id));
+            batches.retain(|batch| !is_known(&batch.id));
+            if batches.is_empty() && self.may_yet_be_listed(intent)? {
+                return Ok(());
+            }
+            // A list can lag behind a batch's own status.
+            for batch in &mut batches {
+                let now = client.status(&batch.id, halt).await;
+                *batch = now.map_err(|it| self.stop(model, "cannot look up a batch", &it))?;
+            }
+        }
+        if (batches.iter()).any(|batch| matches!(batch.state, State::Working)) {
+            return Ok(());
+        }
+        let mut left = self.unanswered(intent)?;
+        let mut rejection = None;
+        for batch in &batches {
+            match &batch.state {
+                State::Failed(failure) => rejection = Some(failure),
+                _ => self.read_results(model, intent, batch, &mut left).await?,
+            }
+        }
+        self.sender.sync();
+        if self.sender.is_stopping() {
+            return Err(CallError::Stopped);
+        }
+        let settled = match rejection {
+            Some(failure) => self.rejected(model, intent, failure),
+            None => {
+                let listed = batches.first().map(|batch| batch.id.as_str());
+                self.settle(model, intent.id.as_deref().or(listed), left)
+            }
+        };
+        self.on_disk(self.shelf.save_setbacks(&self.setbacks))?;
+        self.forget(&intent.tag).await?;
+        self.open.retain(|other| other.tag != intent.tag);
+        if self.open.is_empty() {
+            self.on_disk(self.shelf.remove_give_up_file())?;
+        }
+        for batch in &batches {
+            // A file left at the provider does the run no harm.
+            let _ = client.clean_up(batch, halt).await;
+        }
+        settled
+    }
+
+    /// A provider can still be taking in a batch after its sender has gone, and a large one for longer.
+    /// The wait begins at the first miss, since the upload may have taken any time.
+    fn may_yet_be_listed(&mut self, intent: &Intent) -> Result<bool, CallError> {
+        if let Some(missed_at) = intent.missed_at {
+            let patience_s = (2 + intent.requests as u64 / 10).min(300);
+            return Ok(now().abs_diff(missed_at) <= patience_s);
+        }
+        let missed = Intent {
+            missed_at: Some(now()),
+            ..intent.clone()
+        };
+        self.on_disk(self.shelf.save(&missed))?;
+        if let Some(open) = self.open.iter_mut().find(|it| it.tag == intent.tag) {
+            *open = missed;
+        }
+        Ok(true)
+    }
+
+    /// Stops the run unless the batch is gone for good: another workspace's key cannot see it either.
+    fn accept_loss(
+        &self,
+        model: &Model,
+        intent: &Intent,
+        id: &str,
+        failure: &Failure,
+    ) -> Result<(), CallError> {
+        let give_up = self.shelf.give_up_file();
+        if !intent.should_be_kept() || give_up.exists() {
+            return Ok(());
+        }
+        Err(self.sender.stop(format!(
+            "{} (provider {}): cannot find batch {id} or its results ({failure}), though it may be \
+             paid for; use a key of the workspace or project that submitted it. To give up the \
+             batches that cannot be found and buy their calls again, create the empty file {}",
+            model.name,
+            model.provider.name,
+            give_up.display()
+        )))
+    }
+
+    fn unanswered(&self, intent: &Intent) -> Result<Unanswered, CallError> {
+        let mut all: Vec<(Key, Waiting)> = Vec::with_capacity(intent.requests);
+        let read = self.shelf.requests(intent).and_then(|file| {
+            scan(&file, |call, extent| {
+                let waiting = Waiting {
+                    extent,
+                    worst: Money::from_usd(call.worst_usd),
+                    fate: Fate::Absent,
+                };
+                all.push((call.key, waiting));
+            })?;
+            Ok(file)
+        });
+        let file = read.map_err(|error| {
+            let tag = &intent.tag;
+            (self.sender).stop(format!("cannot read the requests of batch {tag}: {error}"))
+        })?;
+        let mut calls = HashMap::new();
+        for (key, waiting) in all {
+            // An earlier run may have been killed while it collected.
+            if self.sender.journaled(&key)?.is_none() {
+                calls.insert(key.to_string(), waiting);
+            }
+        }
+        Ok(Unanswered { file, calls })
+    }
+
+    async fn read_results(
+        &mut self,
+        model: &Model,
+        intent: &Intent,
+        batch: &Batch,
+        left: &mut Unanswered,
+    ) -> Result<(), CallError> {
+        let (_, client) = self.line(&model.name)?;
+        let sender = self.sender;
+        let mut results = client.results(batch, &sender.halt);
+        loop {
+            let item = match results.next().await {
+                Ok(Some(item)) => item,
+                Ok(None) => return Ok(()),
+                Err(failure) if failure.cause == Cause::NotFound => {
+                    return self.accept_loss(model, intent, &batch.id, &failure);
+                }
+                Err(failure) => return Err(self.stop(model, "cannot read a batch", &failure)),
+            };
+            let Some(waiting) = left.calls.get_mut(&item.id) else {
+                continue;
+            };
+            match item.outcome {
+                Outcome::Again(failure) => waiting.fate = Fate::Again(failure),
+                Outcome::Failed(failure) => waiting.fate = Fate::Failed(failure),
+                Outcome::Answered { body, reply } => {
+                    let line = self.on_disk(waiting.extent.read(&left.file))?;
+                    let call = self.parse(&line)?;
+                    self.keep(model, &call, &body, reply.usage).await?;
+                    left.calls.remove(&item.id);
+                }
+            }
+        }
+    }
+
+    /// If this fails, the batch stays open and is read again.
+    async fn keep(
+        &mut self,
+        model: &Model,
+        call: &Queued<'_>,
+        reply: &str,
+        usage: Option<Usage>,
+    ) -> Result<(), CallError> {
+        let entry = Entry {
+            body: reply.replace(['\n', '\r'], " "),
+            latency_us: None,
+            time: jiff::Timestamp::now().as_second(),
+        };
+        let (sender, request, key) = (self.sender, Request::default(), call.key);
+        let (ask, body) = (call.ask(model, &request), call.body.as_bytes());
+        sender.journal(&ask, key, body, CallStatus::Batched, Ok((&entry, usage)))?;
+        let cost = sender
+            .ledger
+            .lock()
+            .add_batched(key, model.price.as_ref(), usage.as_ref());
+        match cost {
+            Some(cost) => sender.budget.charge(cost),
+            None => self.on_disk(sender.budget.doubt(Money::from_usd(call.worst_usd)))?,
+        }
+        self.setbacks.tries.remove(&key);
+        sender.report();
+        let cached = sender.cache.add(&key, &entry).await;
+        cached.map(drop).map_err(|error| sender.stop(error))
+    }
+
+    /// The provider ran none of the batch, and billed nothing.
+    fn rejected(&mut self, model: &Model, intent: &Intent, why: &Failure) -> Result<(), CallError> {
+        match why.cause {
+            // Its queue was full of our other batches.
+            Cause::RateLimited if !intent.is_first => Ok(()),
+            Cause::RateLimited | Cause::RequestTooLarge | Cause::RejectedRequest
+                if intent.requests > 1 =>
+            {
+                let words = format!("a batch was turned down ({why}); smaller ones are tried.");
+                self.notice(model, &words);
+                (self.setbacks.most_requests).insert(intent.model.clone(), intent.requests / 2);
+                Ok(())
+            }
+            _ => {
+                // Its size was not the cause.
+                self.setbacks.most_requests.remove(&intent.model);
+                Err(self.stop(model, "a batch was turned down", why))
+            }
+        }
+    }
+
+    /// Decides what becomes of the calls that got no reply. The next pass asks for those not given up.
+    fn settle(
+        &mut self,
+        model: &Model,
+        id: Option<&str>,
+        left: Unanswered,
+    ) -> Result<(), CallError> {
+        let mut calls: Vec<_> = left.calls.into_values().collect();
+        calls.sort_by_key(|call| call.extent.offset);
+        let is_absent = |call: &&Waiting| matches!(call.fate, Fate::Absent);
+        let absent = calls.iter().filter(is_absent).count();
+        let may_be_billed = |call: &&Waiting| match &call.fate {
+            // Even a batch that was never listed may have been created.
+            Fate::Absent => true,
+            Fate::Again(failure) | Fate::Failed(failure) => failure.lost_attempts > 0,
+        };
+        let doubted = calls.iter().filter(may_be_billed);
+        let doubted = doubted.fold(Money::default(), |sum, call| sum + call.worst);
+        self.on_disk(self.sender.budget.doubt(doubted))?;
+        if absent > 0 {
+            let words = match id {
+                Some(id) => format!(
+                    "it has no results for {absent} calls of batch {id}; they may have been billed, and are asked for again."
+                ),
+                None => format!(
+                    "a batch of {absent} calls was never confirmed, and is not in the provider's list; its calls may have been billed, and are asked for again."
+                ),
+            };
+            self.notice(model, &words);
+        }
+
+        let retries = model.provider.patience.retries.min(MOST_RETRIES);
+        let (mut again, mut stuck) = (0, 0);
+        for waiting in calls {
+            let line = self.on_disk(waiting.extent.read(&left.file))?;
+            let call = self.parse(&line)?;
+            let tries = self.setbacks.tries.entry(call.key).or_default();
+            *tries += 1;
+            match &waiting.fate {
+                Fate::Failed(failure) => self.give_up(model, &call, failure)?,
+                Fate::Again(_) if *tries <= retries => again += 1,
+                Fate::Absent if *tries <= retries.max(1) => {}
+                Fate::Again(failure) if is_the_calls_own(failure) => {
+                    self.give_up(model, &call, failure)?;
+                }
+                Fate::Again(_) | Fate::Absent => {
+                    *tries = 0;
+                    stuck += 1;
+                }
+            }
+        }
+        if stuck > 0 {
+            let (name, provider) = (&model.name, &model.provider.name);
+            return Err(self.sender.stop(format!(
+                "{name} (provider {provider}): {stuck} calls went unanswered in batch after batch; try again later, or without --batch"
+            )));
+        }
+        if again > 0 {
+            let words =
+                format!("{again} batched calls expired or failed, and are asked for again.");
+            self.notice(model, &words);
+        }
+        Ok(())
+    }
+}
+
+/// A call that the provider never got to says nothing of its trial, which must not go unscored for it.
+fn is_the_calls_own(failure: &Failure) -> bool {
+    failure.cause.scope() == Scope::Trial && failure.cause != Cause::Expired
+}

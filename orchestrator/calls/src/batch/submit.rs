@@ -1,0 +1,195 @@
+//! Turns what a pass set aside into batches, within the budget and the providers' limits.
+
+use std::fs::File;
+use std::io::Write;
+
+use reenact_cache::Key;
+use reenact_plan::{Location, Model};
+use reenact_providers::batch::{BatchLimits, Draft, Unfit, limits};
+use reenact_providers::{Cause, Failure};
+use reenact_runfolder::{Extent, Intent, now};
+
+use super::Batcher;
+use super::choice::choose;
+use crate::call::CallError;
+use crate::claim::IN_OPEN_BATCH;
+
+/// A batch is held in memory while it is sent. Any request that a provider takes fits in this.
+const MOST_BYTES: usize = 64 << 20;
+
+pub enum Submitted {
+    /// As many calls as the budget has room for.
+    Some,
+    /// The budget has room for too few, for this reason.
+    None(String),
+}
+
+/// What came of offering some of a model's calls.
+enum Step {
+    /// This many are dealt with.
+    Took(usize),
+    /// This many are too many, or one of them spoils the rest. Halving finds out which.
+    Refused(usize),
+    /// The rest are for the next pass.
+    Later,
+}
+
+impl Batcher<'_> {
+    /// No batch may be open, since the budget counts only what has been collected.
+    pub async fn submit(&mut self) -> Result<Submitted, CallError> {
+        let Some(mut gathered) = self.on_disk(self.sender.spool.take())? else {
+            return Ok(Submitted::Some);
+        };
+        self.sender.announce(true)?;
+        self.sender.check_live().await?;
+        let count = match choose(&mut gathered.calls, &self.sender.budget) {
+            Ok(count) => count,
+            Err(reason) => return Ok(Submitted::None(reason)),
+        };
+        let worst = gathered.calls.iter().map(|call| call.worst);
+        if let Some(warning) = self.sender.budget.warn_of_delay(worst) {
+            self.sender.observer.notice(warning);
+        }
+        for (model, calls) in self.on_disk(gathered.by_model(count))? {
+            let (mut rest, mut most) = (&calls[..], calls.len());
+            while !rest.is_empty() {
+                let next = &rest[..most.min(rest.len())];
+                match self.submit_some(&model, &gathered.file, next).await? {
+                    Step::Took(count) => (rest, most) = (&rest[count..], most.max(count * 2)),
+                    Step::Refused(count) => most = count / 2,
+                    Step::Later => break,
+                }
+            }
+        }
+        Ok(Submitted::Some)
+    }
+
+    /// Submits one batch from the start of `calls`.
+    async fn submit_some(
+        &mut self,
+        name: &str,
+        spool: &File,
+        calls: &[Extent],
+    ) -> Result<Step, CallError> {
+        if self.sender.is_stopping() {
+            return Err(CallError::Stopped);
+        }
+        let (model, batches) = self.line(name)?;
+        let tag = format!("reenact-{:032x}", fastrand::u128(..));
+        let (draft, keys) = self.draft(model, &tag, spool, calls)?;
+        let requests = draft.len();
+        if requests == 0 {
+            self.on_disk(self.shelf.remove(&tag))?;
+            return Ok(Step::Took(1));
+        }
+        let mut intent = Intent {
+            tag,
+            model: name.to_owned(),
+            requests,
+            time: now(),
+            is_first: !self.open.iter().any(|other| other.model == name),
+            id: None,
+            missed_at: None,
+            is_simulated: matches!(model.provider.location, Location::Simulator(_)),
+        };
+        self.on_disk(self.shelf.save(&intent))?;
+        let is_ours = self.sender.cache.claim_batch(&intent.tag, keys).await;
+        if !matches!(is_ours, Ok(true)) {
+            self.forget(&intent.tag).await?;
+            return Err(is_ours.map_or_else(
+                |error| self.sender.stop(error),
+                |_| self.sender.stop(IN_OPEN_BATCH),
+            ));
+        }
+        let failure = match batches.create(draft, &intent.tag, &self.sender.halt).await {
+            Ok(batch) => {
+                intent.id = Some(batch.id);
+                let saved = self.shelf.save(&intent);
+                self.open.push(intent);
+                return self.on_disk(saved).map(|()| Step::Took(requests));
+            }
+            // It may exist, and is looked for as a killed run's would be.
+            Err(failure) if failure.lost_attempts > 0 => {
+                self.open.push(intent);
+                return Ok(Step::Took(requests));
+            }
+            Err(failure) => failure,
+        };
+        self.forget(&intent.tag).await?;
+        match failure.cause {
+            Cause::NoBatches => {
+                let words = "it has no batch API, so it is called directly, at the full price.";
+                self.notice(model, words);
+                self.sender.spool.call_directly(model);
+                Ok(Step::Later)
+            }
+            // The provider's queue is full, and has room again when the open batches end.
+            Cause::RateLimited if !intent.is_first => Ok(Step::Later),
+            Cause::RequestTooLarge | Cause::RejectedRequest if requests > 1 => {
+                Ok(Step::Refused(requests))
+            }
+            Cause::RequestTooLarge | Cause::RejectedRequest => {
+                self.refuse_first(model, spool, calls, &failure)?;
+                Ok(Step::Took(1))
+            }
+            _ => Err(self.stop(model, "cannot submit a batch", &failure)),
+        }
+    }
+
+    /// Fills a batch, and saves its requests. It is empty if the first call fits in none.
+    fn draft(
+        &mut self,
+        model: &Model,
+        tag: &str,
+        spool: &File,
+        calls: &[Extent],
+    ) -> Result<(Draft, Vec<Key>), CallError> {
+        let (api, learnt) = (model.provider.api, &self.setbacks.most_requests);
+        let usual = limits(api);
+        let within = BatchLimits {
+            requests: learnt.get(&model.name).copied().unwrap_or(usual.requests),
+            bytes: usual.bytes.min(MOST_BYTES),
+            ..usual
+        };
+        let (mut draft, mut keys) = (Draft::within(api, within), Vec::new());
+        let mut saved = self.on_disk(self.shelf.create_requests(tag))?;
+        for extent in calls {
+            let line = self.on_disk(extent.read(spool))?;
+            let call = self.parse(&line)?;
+            let (cause, detail) = match draft.push(&call.key.to_string(), call.body.as_bytes()) {
+                Ok(()) => {
+                    self.on_disk(saved.write_all(&line))?;
+                    keys.push(call.key);
+                    continue;
+                }
+                Err(_) if !draft.is_empty() => break,
+                Err(Unfit::Invalid(why)) => (Cause::RejectedRequest, why),
+                Err(_) => (Cause::RequestTooLarge, "it fits in no batch".to_owned()),
+            };
+            let failure = Failure {
+                cause,
+                detail: detail.into(),
+                attempts: 0,
+                lost_attempts: 0,
+            };
+            self.refuse_first(model, spool, calls, &failure)?;
+            break;
+        }
+        self.on_disk(saved.flush().and_then(|()| saved.get_ref().sync_all()))?;
+        Ok((draft, keys))
+    }
+
+    fn refuse_first(
+        &mut self,
+        model: &Model,
+        spool: &File,
+        calls: &[Extent],
+        failure: &Failure,
+    ) -> Result<(), CallError> {
+        if let Some(extent) = calls.first() {
+            let line = self.on_disk(extent.read(spool))?;
+            self.give_up(model, &self.parse(&line)?, failure)?;
+        }
+        self.on_disk(self.shelf.save_setbacks(&self.setbacks))
+    }
+}

@@ -1,0 +1,38 @@
+//! The most that a call can cost.
+
+use reenact_plan::{Model, is_linked, media_in};
+use reenact_runfolder::Money;
+use reenact_wire::{MediaKind, Request, Surcharges, output_cap};
+
+/// What providers add to a prompt, such as their instructions for using tools.
+const HIDDEN_INPUT_TOKENS: u64 = 600;
+/// Providers scale an image down, and none bills more than this for one.
+const IMAGE_TOKENS: u64 = 50_000;
+/// For a file inside the request, to a model whose context window is unknown.
+const FILE_TOKENS: u64 = 200_000;
+
+/// For a body of so many bytes, sent with this `cap` if its settings have none. No tokenizer makes
+/// more than one token of a byte. The plan refuses a budget with an unknown price.
+pub fn worst_case(model: &Model, request: &Request, bytes: usize, cap: Option<u64>) -> Money {
+    let Some(price) = &model.price else {
+        return Money::default();
+    };
+    let is_plain = request.tools.is_empty() && request.output.is_none();
+    let text = bytes as u64 + if is_plain { 0 } else { HIDDEN_INPUT_TOKENS };
+    let media = media_in(&request.messages).map(|media| match media.kind {
+        MediaKind::Image if !is_linked(media) => IMAGE_TOKENS,
+        _ => model.context_tokens.unwrap_or(FILE_TOKENS),
+    });
+    let input = match media.fold(0, u64::saturating_add) {
+        0 => text,
+        media => (text.saturating_add(media)).min(model.context_tokens.unwrap_or(u64::MAX)),
+    };
+    let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
+    let output = sent_cap.or(model.output_limit()).or(model.budget_cap());
+    let surcharges = Surcharges {
+        // The request cannot show whether the project has it by default.
+        priority: true,
+        ..Surcharges::asked_in(&request.params)
+    };
+    Money::from_usd(price.worst_case(input, output.unwrap_or_default()) * price.factor(surcharges))
+}

@@ -1,0 +1,129 @@
+//! Clients for every model of every order, with limits shared wherever a provider is.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use reenact_plan::{At, CallNeeds, Error, Provider, Shard, Source};
+use reenact_providers::batch::Batches;
+use reenact_providers::{Client, Gate, Limits, Outage};
+use reenact_simulator::Simulator;
+use tokio::sync::Semaphore;
+
+/// The way to one provider.
+pub struct Connection {
+    pub client: Client,
+    pub batches: Batches,
+    /// Keeps calls that are only queueing from reserving budget.
+    pub reservations: Semaphore,
+    outages: Mutex<HashMap<String, Arc<Outage>>>,
+}
+
+impl Connection {
+    /// One model may be down while its provider serves the others.
+    pub fn outage(&self, model: &str) -> Arc<Outage> {
+        self.outages
+            .lock()
+            .entry(model.to_owned())
+            .or_default()
+            .clone()
+    }
+}
+
+/// One order's lines, by model name.
+pub type ModelConnections = HashMap<String, Arc<Connection>>;
+
+pub struct Connections {
+    /// For each order.
+    pub lines: Vec<ModelConnections>,
+    /// They stop when dropped.
+    _simulators: Vec<Simulator>,
+}
+
+/// Reads every key and starts any simulator. Nothing is sent.
+pub async fn connect(orders: &[CallNeeds<'_>]) -> Result<Connections, Error> {
+    connect_shard(orders, Shard::WHOLE).await
+}
+
+/// The same, within one shard's part of each limit.
+pub async fn connect_shard(orders: &[CallNeeds<'_>], shard: Shard) -> Result<Connections, Error> {
+    let gates = shared_gates(orders, shard);
+    let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());
+    for order in orders {
+        let (mut lines, mut by_provider) = (ModelConnections::new(), HashMap::new());
+        for model in order.models {
+            let provider = &model.provider;
+            let line = match by_provider.get(&(&provider.name, provider.api)) {
+                Some(line) => Arc::clone(line),
+                None => Arc::new(
+                    open_line(
+                        order.source,
+                        provider,
+                        &gates[&identity(provider)],
+                        shard,
+                        &mut simulators,
+                    )
+                    .await?,
+                ),
+            };
+            by_provider.insert((&provider.name, provider.api), line.clone());
+            lines.insert(model.name.clone(), line);
+        }
+        all_lines.push(lines);
+    }
+    Ok(Connections {
+        lines: all_lines,
+        _simulators: simulators,
+    })
+}
+
+async fn open_line(
+    source: &Source,
+    provider: &Provider,
+    gate: &Arc<Gate>,
+    shard: Shard,
+    simulators: &mut Vec<Simulator>,
+) -> Result<Connection, Error> {
+    let (mut endpoint, simulator) = provider.reach().await?;
+    simulators.extend(simulator);
+    endpoint.credential = provider.credential(source)?;
+    let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
+    let batches = Batches::new(endpoint.clone(), provider.patience);
+    let client = Client::new(endpoint, gate.clone(), provider.patience);
+    Ok(Connection {
+        client: client.map_err(unfit)?,
+        batches: batches.map_err(unfit)?,
+        outages: Mutex::default(),
+        reservations: Semaphore::new(shard.part_of(provider.limits.concurrency) as usize),
+    })
+}
+
+fn identity(provider: &Provider) -> (&str, &str) {
+    (&provider.name, &provider.endpoint)
+}
+
+/// Where experiments give one provider different limits, the lowest of each holds.
+fn shared_gates<'a>(
+    orders: &[CallNeeds<'a>],
+    shard: Shard,
+) -> HashMap<(&'a str, &'a str), Arc<Gate>> {
+    let lowest = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
+    let mut limits = HashMap::new();
+    for provider in orders
+        .iter()
+        .flat_map(|order| order.models)
+        .map(|model| &model.provider)
+    {
+        let own = provider.limits;
+        let shared: &mut Limits = limits.entry(identity(provider)).or_insert(own);
+        *shared = Limits {
+            concurrency: shared.concurrency.min(own.concurrency),
+            requests_per_minute: lowest(shared.requests_per_minute, own.requests_per_minute),
+            tokens_per_minute: lowest(shared.tokens_per_minute, own.tokens_per_minute),
+        };
+    }
+    limits
+        .into_iter()
+        .map(|(identity, limits)| (identity, Gate::new(shard.limits(limits))))
+        .collect()
+}

@@ -1,0 +1,64 @@
+//! What earlier runs of the same command spent and gave up on.
+
+use std::fs::File;
+use std::path::Path;
+
+use reenact_cache::Key;
+use reenact_plan::{CallNeeds, Error};
+use reenact_runfolder::{
+    JOURNAL, Ledger, Money, folders_before, is_finished, newest_first, read_plan, read_summary,
+    scan, stored_unconfirmed,
+};
+
+use crate::progress::Observer;
+
+/// The calls that the newest finished run beside `own` gave up on.
+pub fn failed_calls(own: &Path) -> Vec<Key> {
+    let last = folders_before(own).into_iter().find(|it| is_finished(it));
+    let last = last.filter(|it| read_summary(it).is_ok_and(|summary| summary.calls.failed > 0));
+    let mut failed = Vec::new();
+    if let Some(journal) = last.and_then(|it| File::open(it.join(JOURNAL)).ok()) {
+        // Without them a run is only quicker to suspect an outage.
+        let _ = scan(&journal, |record, _| {
+            failed.extend(record.reason.map(|_| record.key));
+            Ok(())
+        });
+    }
+    failed
+}
+
+/// What was spent in the folders beside `own`, since the last of them that finished.
+pub fn unfinished_spend(own: &Path, order: CallNeeds, observer: &Observer) -> Result<Money, Error> {
+    let (mut spent, mut names) = (Money::default(), Vec::new());
+    let parent = own.parent().filter(|_| order.budget_usd.is_some());
+    let others = parent.into_iter().flat_map(newest_first);
+    let others = others.filter(|it| it != own && it.join(JOURNAL).is_file());
+    for folder in others.take_while(|it| !is_finished(it)) {
+        let plan = read_plan(&folder).ok().flatten();
+        // The prices that a folder recorded come last, so that they win.
+        let stored = plan
+            .iter()
+            .flat_map(|plan| plan.prices())
+            .filter(|(_, price)| price.is_some());
+        let ledger = Ledger::new(order.prices().chain(stored));
+        let cost = File::open(folder.join(JOURNAL))
+            .and_then(|journal| Ok(ledger.spend_in(&journal)? + stored_unconfirmed(&folder)?))
+            .map_err(|error| {
+                Error::bad_input(format!(
+                    "cannot tell what {} has spent: {error}",
+                    folder.display()
+                ))
+            })?;
+        spent += cost;
+        names.extend((cost > Money::default()).then(|| folder.display().to_string()));
+    }
+    if !names.is_empty() {
+        observer.notice(format!(
+            "The budget includes ${:.4} that was spent in {}, since only a finished run starts a new one. \
+             To start one now, name a folder with --out.",
+            spent.usd(),
+            names.join(", ")
+        ));
+    }
+    Ok(spent)
+}

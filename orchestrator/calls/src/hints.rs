@@ -1,0 +1,130 @@
+//! When to stream, which cap to send with a request that has none, and when a provider's prompt
+//! cache is worth its fee. None of these changes an answer.
+
+use std::collections::HashSet;
+
+use parking_lot::Mutex;
+use reenact_plan::Model;
+use reenact_variants::{message_chars, tool_chars};
+use reenact_wire::{Api, Hints, PromptCache, Request, Role, output_cap, stated_cap};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::bound::worst_case;
+use crate::budget::Budget;
+
+/// A longer reply can take over ten minutes, and idle connections get dropped.
+const LONGEST_UNSTREAMED_TOKENS: u64 = 21_333;
+/// About the 1,024 tokens under which providers cache nothing.
+const SHORTEST_CACHED_CHARS: u64 = 4096;
+/// A budget must have room for so many calls at a model's whole limit before one is sent so.
+const CALLS_AT_THE_LIMIT: u32 = 20;
+const MOST_PREFIXES: usize = 100_000;
+
+/// What a tool loop knows about its neighbouring calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outlook {
+    /// The log suggests that this conversation will be sent again, with more on the end.
+    pub expects_more: bool,
+    /// How much of it an earlier step put in the prompt cache.
+    pub cached_chars: u64,
+}
+
+#[derive(Default)]
+pub struct Hinter {
+    prefixes: Mutex<HashSet<u64>>,
+}
+
+impl Hinter {
+    pub fn hints(
+        &self,
+        model: &Model,
+        request: &Request,
+        outlook: Outlook,
+        budget: &Budget,
+    ) -> Hints {
+        let stream = model.provider.settings.stream;
+        let whole_limit = whole_limit(model, request, budget).filter(|_| stream != Some(false));
+        let cap = whole_limit.or(budget_cap(model, request, budget));
+        let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
+        Hints {
+            stream: stream.unwrap_or(sent_cap > Some(LONGEST_UNSTREAMED_TOKENS)),
+            prompt_cache: self.prompt_cache(model, request, outlook),
+            cap,
+        }
+    }
+
+    /// A write costs a quarter more and a read saves nine tenths, so only text that will come again is marked.
+    fn prompt_cache(&self, model: &Model, request: &Request, outlook: Outlook) -> PromptCache {
+        let has_discount = || {
+            model
+                .price
+                .as_ref()
+                .is_some_and(|price| price.cache_read.is_some())
+        };
+        if model.provider.api != Api::Anthropic
+            || !model
+                .provider
+                .settings
+                .prompt_cache
+                .unwrap_or_else(has_discount)
+        {
+            return PromptCache::Off;
+        }
+        let tools = tool_chars(&request.tools);
+        let whole = tools + message_chars(&request.messages);
+        let reading_pays =
+            outlook.cached_chars * 90 > whole.saturating_sub(outlook.cached_chars) * 25;
+        if whole >= SHORTEST_CACHED_CHARS && (outlook.expects_more || reading_pays) {
+            return PromptCache::Conversation;
+        }
+        let system = request
+            .messages
+            .iter()
+            .take_while(|message| matches!(message.role, Role::System | Role::Developer))
+            .count();
+        let system = &request.messages[..system];
+        if tools + message_chars(system) < SHORTEST_CACHED_CHARS {
+            return PromptCache::Off;
+        }
+        let mut prefix = Xxh3::new();
+        let names = request.tools.iter().map(|tool| tool.name.as_str());
+        let texts = system
+            .iter()
+            .flat_map(|message| message.texts())
+            .map(|text| &**text);
+        [model.id.as_str()]
+            .into_iter()
+            .chain(names)
+            .chain(texts)
+            .for_each(|text| prefix.update(text.as_bytes()));
+        let mut prefixes = self.prefixes.lock();
+        if prefixes.len() >= MOST_PREFIXES {
+            prefixes.clear();
+        }
+        if prefixes.insert(prefix.digest()) {
+            PromptCache::Off
+        } else {
+            PromptCache::Prefix
+        }
+    }
+}
+
+/// Anthropic demands a cap. It is the model's own limit if the context and the budget have room
+/// for that, and otherwise a reply that is cut off is asked for again.
+fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
+    let needs_cap = model.provider.api == Api::Anthropic && stated_cap(&request.params).is_none();
+    let limit =
+        (model.output_limit()).filter(|&limit| needs_cap && limit > LONGEST_UNSTREAMED_TOKENS)?;
+    let chars = message_chars(&request.messages) + tool_chars(&request.tools);
+    let worst = worst_case(model, request, chars as usize, Some(limit));
+    (Some(chars / 2 + limit) <= model.context_tokens && budget.has_left(worst * CALLS_AT_THE_LIMIT))
+        .then_some(limit)
+}
+
+/// The cap without which a budget could be passed. Only OpenAI's models are sure to stop at the
+/// limit that the table gives.
+pub fn budget_cap(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
+    let is_bounded = output_cap(&request.params, &model.dialect).is_some()
+        || model.is_openai && model.known.is_some();
+    (budget.is_capped() && model.is_paid() && !is_bounded).then(|| model.budget_cap())?
+}

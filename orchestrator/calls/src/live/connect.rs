@@ -1,0 +1,81 @@
+//! Clients for every live service of every plan, and the check that comes before any paid call.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use reenact_plan::{Error, LiveService, Plan, Shard, Source, key_variables};
+use reenact_providers::Halt;
+use reenact_providers::live::{LiveCause, LiveClient, LiveFailure};
+use tokio::sync::OnceCell;
+
+pub struct LiveLine {
+    pub service: Arc<LiveService>,
+    pub client: LiveClient,
+    source: Source,
+}
+
+/// A line that failed its check, and why.
+type Unready = (usize, LiveFailure);
+
+pub struct LiveConnections {
+    lines: Vec<LiveLine>,
+    checked: OnceCell<Option<Unready>>,
+}
+
+impl LiveConnections {
+    /// Reads every key. Nothing is started or sent.
+    pub fn new(plans: &[&Plan], shard: Shard) -> Result<Self, Error> {
+        let variables: Vec<_> = (plans.iter())
+            .flat_map(|plan| key_variables(&plan.experiment.settings))
+            .collect();
+        let mut lines = Vec::new();
+        for plan in plans {
+            let source = &plan.experiment.source;
+            for service in &plan.recipe.live {
+                let mut setup = service.setup(source, &variables)?;
+                setup.concurrency = shard.part_of(setup.concurrency);
+                let client = LiveClient::new(setup);
+                lines.push(LiveLine {
+                    client: client.map_err(|error| source.error(&service.at, error))?,
+                    service: service.clone(),
+                    source: source.clone(),
+                });
+            }
+        }
+        Ok(Self {
+            lines,
+            checked: OnceCell::new(),
+        })
+    }
+
+    pub fn of(&self, service: &Arc<LiveService>) -> Option<&LiveLine> {
+        (self.lines.iter()).find(|line| Arc::ptr_eq(&line.service, service))
+    }
+
+    /// Checks every service the first time that it is asked, and gives one that failed.
+    pub async fn unready(&self, halt: &Halt) -> Option<(&LiveLine, &LiveFailure)> {
+        let check = || async {
+            let checks = self.lines.iter().map(|line| line.client.check(halt));
+            let outcomes = join_all(checks).await.into_iter().enumerate();
+            outcomes
+                .filter_map(|(index, outcome)| Some((index, outcome.err()?)))
+                .min_by_key(|(_, failure)| failure.cause != LiveCause::Unfit)
+        };
+        let (index, failure) = self.checked.get_or_init(check).await.as_ref()?;
+        Some((&self.lines[*index], failure))
+    }
+
+    /// The bad input that the check found, if it has been made.
+    pub fn refusal(&self) -> Option<Error> {
+        let (index, failure) = self.checked.get()?.as_ref()?;
+        let LiveLine {
+            service, source, ..
+        } = &self.lines[*index];
+        (failure.cause == LiveCause::Unfit)
+            .then(|| source.error(&service.at, failure.detail.with_words()))
+    }
+
+    pub async fn close(&self) {
+        join_all(self.lines.iter().map(|line| line.client.close())).await;
+    }
+}

@@ -1,0 +1,186 @@
+//! The path that every live tool call takes: journal, cache, and only then the service.
+//!
+//! These calls are not billed by a provider, so they stay out of the budget and the count of calls.
+
+pub(crate) mod connect;
+mod writes;
+
+use std::borrow::Cow;
+use std::io;
+
+use reenact_cache::{Entry, Key};
+use reenact_plan::LiveService;
+use reenact_providers::Scope;
+use reenact_providers::live::{LiveCause, LiveFailure, LiveResult};
+use reenact_runfolder::{CallStatus, Record, StoredReply};
+use serde_json::json;
+
+use self::writes::MAY_HAVE_ARRIVED;
+use crate::call::CallError;
+use crate::claim::Claimed;
+use crate::context::{Failed, RunContext};
+use crate::live_call::{Keyed, LiveCall, read_result};
+
+impl RunContext<'_> {
+    pub async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
+        if self.is_stopping() {
+            return Err(CallError::Stopped);
+        }
+        let call = Keyed::new(ask, self.fresh.as_deref());
+        let flight = self.flights.lock().entry(call.key).or_default().clone();
+        let turn = flight.lock().await;
+        let entry = match self.stored_live(&call).await.transpose() {
+            Some(entry) => entry,
+            None => Box::pin(self.claim_live(&call)).await,
+        };
+        self.flights.lock().remove(&call.key);
+        drop(turn);
+        read_result(&entry?)
+    }
+
+    /// Called only when something must be sent, so that a run which is all cached needs no server.
+    pub async fn check_live(&self) -> Result<(), CallError> {
+        let Some(live) = self.live else {
+            return Ok(());
+        };
+        match live.unready(&self.halt).await {
+            None => Ok(()),
+            Some((line, failure)) => {
+                // A refusal ends the command with these same words.
+                if failure.cause != LiveCause::Unfit {
+                    self.notice_live(&line.service, failure);
+                }
+                Err(self.stop_for_live(&line.service, failure.cause))
+            }
+        }
+    }
+
+    async fn stored_live(&self, call: &Keyed<'_>) -> Result<Option<Entry>, CallError> {
+        if let Some(reason) = self.failed.lock().get(&call.key) {
+            return Err(CallError::Failed((*reason).into()));
+        }
+        if let Some(entry) = self.journaled(&call.key)? {
+            return Ok(Some(entry));
+        }
+        let cached = (self.cache.get(&call.key).await).map_err(|error| self.stop(error))?;
+        if let Some(entry) = &cached {
+            self.journal_live(call, call.key, CallStatus::Cached, Ok(entry))?;
+        }
+        Ok(cached)
+    }
+
+    /// Sends it, unless another process that shares the cache does so first.
+    async fn claim_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
+        match self.claim(&call.key).await? {
+            Claimed::Ours(_hold) => self.send_live(call).await,
+            Claimed::Stored(entry) => {
+                self.journal_live(call, call.key, CallStatus::Cached, Ok(&entry))?;
+                Ok(entry)
+            }
+        }
+    }
+
+    async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
+        let LiveCall {
+            service,
+            tool,
+            arguments,
+            ..
+        } = &call.ask;
+        let round = self.next_round(call).await?;
+        self.check_live().await?;
+        let line = (self.live.and_then(|live| live.of(service)))
+            .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
+        let slot = (line.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
+        if let Some(round) = round {
+            self.mark_sending(call, round).await?;
+        }
+        let called = line.client.call(slot, tool, arguments, &self.halt).await;
+        if let (Some(round), Err(failure)) = (round, &called)
+            && !failure.may_have_run
+        {
+            self.mark_unsent(call, round).await?;
+        }
+        let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
+        let entry = Entry {
+            body: json!(result).to_string(),
+            latency_us: u64::try_from(latency.as_micros()).ok(),
+            time: jiff::Timestamp::now().as_second(),
+        };
+        let journaled = self.journal_live(call, call.key, CallStatus::Sent, Ok(&entry));
+        let cached = self.cache.add(&call.key, &entry).await;
+        journaled.and(cached.map_err(|error| self.stop(error)))?;
+        Ok(entry)
+    }
+
+    fn fail_live(&self, call: &Keyed, failure: &LiveFailure) -> CallError {
+        let LiveFailure { cause, detail, .. } = failure;
+        if *cause == LiveCause::Halted {
+            return CallError::Stopped;
+        }
+        self.notice_live(call.ask.service, failure);
+        let may_have_written = call.may_write() && failure.may_have_run;
+        let reason = if may_have_written {
+            MAY_HAVE_ARRIVED
+        } else {
+            cause.phrase()
+        };
+        let why = Failed {
+            error: format!("{}: {}", cause.phrase(), detail.with_words()),
+            reason: (cause.scope() == Scope::Trial).then_some(reason),
+        };
+        if let Err(stopped) = self.journal_live(call, call.key, CallStatus::Failed, Err(why)) {
+            return stopped;
+        }
+        match cause.scope() {
+            Scope::Run => self.stop_for_live(call.ask.service, *cause),
+            Scope::Trial if may_have_written => self.give_up_write(call),
+            Scope::Trial => {
+                self.failed.lock().insert(call.key, cause.phrase());
+                CallError::Failed(cause.phrase().into())
+            }
+        }
+    }
+
+    /// Tells of each kind of failure once. The server's words may quote a call, so stay in the journal.
+    fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
+        let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
+        if cause == LiveCause::Halted || !self.noticed_live.lock().insert((tools.clone(), cause)) {
+            return;
+        }
+        let advice = match cause.scope() {
+            Scope::Trial => format!(" Such trials go unscored; {}.", cause.advice()),
+            Scope::Run => String::new(),
+        };
+        let words = failure.detail.pointer();
+        let (phrase, detail) = (cause.phrase(), failure.detail.known.trim_end_matches('.'));
+        self.observer
+            .notice(format!("{tools}: {phrase}: {detail}.{words}{advice}"));
+    }
+
+    fn stop_for_live(&self, service: &LiveService, cause: LiveCause) -> CallError {
+        let tools = service.settings.tools.join(", ");
+        self.stop(format!("{tools}: {}; {}", cause.phrase(), cause.advice()))
+    }
+
+    fn journal_live(
+        &self,
+        call: &Keyed,
+        key: Key,
+        status: CallStatus,
+        outcome: Result<&Entry, Failed>,
+    ) -> Result<(), CallError> {
+        let (label, tool) = (call.ask.label.clone(), call.ask.tool);
+        let mut record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
+        let append = || -> io::Result<()> {
+            match outcome {
+                Ok(entry) => record.reply = Some(StoredReply::new(entry, None)?),
+                Err(it) => {
+                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from))
+                }
+            }
+            self.journal.lock().append(record, &call.body)
+        };
+        append().map_err(|error| self.stop_for_disk(&error))
+    }
+}

@@ -1,0 +1,60 @@
+//! One call to a live tool.
+
+use std::sync::Arc;
+
+use reenact_cache::{Draw, Entry, Key, KeyParts};
+use reenact_plan::LiveService;
+use reenact_providers::live::LiveResult;
+use reenact_runfolder::Label;
+use serde_json::{Map, Value, json};
+
+use crate::call::CallError;
+
+/// Stands for the API in a live call's key.
+pub const LIVE_API: &str = "live";
+
+/// One tool call to make.
+pub struct LiveCall<'a> {
+    pub service: &'a Arc<LiveService>,
+    pub tool: &'a str,
+    /// In their canonical form, so that the result cannot depend on whose spelling came first.
+    pub arguments: Map<String, Value>,
+    pub label: Label<'a>,
+}
+
+/// A call, with what names it.
+pub struct Keyed<'a> {
+    pub ask: LiveCall<'a>,
+    pub endpoint: String,
+    pub draw: Draw,
+    pub body: String,
+    pub key: Key,
+}
+
+impl<'a> Keyed<'a> {
+    pub fn new(ask: LiveCall<'a>, fresh: Option<&str>) -> Self {
+        let endpoint = ask.service.identity();
+        let version = ask.service.settings.version.clone();
+        let draw = Draw::Live { version };
+        let body = json!({"tool": ask.tool, "arguments": ask.arguments}).to_string();
+        let key = Key::new(KeyParts {
+            api: LIVE_API,
+            endpoint: &endpoint,
+            body: body.as_bytes(),
+            draw: &draw,
+            fresh,
+        });
+        Self {
+            ask,
+            endpoint,
+            draw,
+            body,
+            key,
+        }
+    }
+}
+
+pub fn read_result(entry: &Entry) -> Result<LiveResult, CallError> {
+    serde_json::from_str(&entry.body)
+        .map_err(|_| CallError::Failed("the stored live result cannot be read".into()))
+}

@@ -1,0 +1,49 @@
+//! How to run.
+
+use std::path::{Path, PathBuf};
+
+use reenact_cache::Address;
+use reenact_plan::{Fresh, Shard};
+use reenact_providers::Halt;
+use reenact_runfolder::DEFAULT_CACHE;
+
+use crate::cache::open::CachePlace;
+use crate::progress::Observer;
+
+/// A command's settings that are no part of an experiment.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub out: Option<PathBuf>,
+    pub cache: Option<CachePlace>,
+    pub keep_going: bool,
+    pub fresh: Fresh,
+    pub shard: Option<Shard>,
+    pub batch: bool,
+    pub detach: bool,
+    pub interrupt: Interrupt,
+    pub observer: Observer,
+}
+
+impl Options {
+    /// Shards on one database share the pilot, and would each stop for the first one's open batch.
+    pub fn batches_the_pilot(&self) -> bool {
+        let is_one_of_several = self.shard.is_some_and(|shard| shard.count > 1);
+        let is_shared = Address::is_meant(&self.cache_folder().to_string_lossy());
+        self.batch && !(is_one_of_several && is_shared)
+    }
+
+    pub fn cache_folder(&self) -> &Path {
+        (self.cache.as_ref()).map_or(Path::new(DEFAULT_CACHE), |place| &place.0)
+    }
+}
+
+/// Stops a run without losing a paid call, which dropping its future would.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(pub Halt);
+
+impl Interrupt {
+    /// Sends nothing more. The run waits for the calls on the wire, and writes its summary.
+    pub fn raise(&self) {
+        self.0.raise();
+    }
+}

@@ -1,0 +1,119 @@
+//! Sends one call within a budget.
+
+use bytes::Bytes;
+use reenact_cache::Key;
+use reenact_events::seeded;
+use reenact_plan::why_unbounded;
+use reenact_providers::{Answered, Call, Cause, Failure, Halt};
+use reenact_runfolder::Money;
+use reenact_wire::{Hints, output_cap, write_request};
+use tokio::sync::SemaphorePermit;
+
+use crate::bound::worst_case;
+use crate::budget::{Budget, Refusal, Reservation};
+use crate::call::ModelCall;
+use crate::connect::Connection;
+
+/// A call, with its body as it is to be sent.
+pub struct PaidCall<'a> {
+    pub ask: &'a ModelCall<'a>,
+    pub key: Key,
+    pub body: Bytes,
+    pub hints: Hints,
+    /// A call that an earlier run gave up on is no sign of an outage if it fails again.
+    pub has_failed_before: bool,
+}
+
+/// A reply that is yet to be kept, and only then settled.
+pub struct Bought<'l> {
+    pub answered: Answered,
+    pub bill: Bill<'l>,
+}
+
+/// What a call cost, beside what was reserved for it.
+pub struct Bill<'l> {
+    /// `None` if the price or the usage is unknown.
+    pub cost: Option<Money>,
+    lost_attempts: u32,
+    reservation: Reservation,
+    _place: Option<SemaphorePermit<'l>>,
+}
+
+impl Bill<'_> {
+    /// A restart adds up only the replies that were kept, so any other stays charged at its worst.
+    pub fn settle(self, budget: &Budget, is_kept: bool) {
+        let cost = self.cost.filter(|_| is_kept);
+        let unconfirmed = self.lost_attempts + u32::from(cost.is_none());
+        budget.settle(self.reservation, cost.unwrap_or_default(), unconfirmed);
+    }
+}
+
+/// Why a call has no reply. Its reservations are settled.
+pub enum SendError {
+    Refused(Refusal),
+    Failed(Failure),
+}
+
+impl<'a> PaidCall<'a> {
+    pub fn new(ask: &'a ModelCall<'a>, key: Key, hints: Hints) -> Self {
+        Self {
+            body: write_request(ask.request, &ask.model.dialect, hints).into(),
+            has_failed_before: false,
+            ask,
+            key,
+            hints,
+        }
+    }
+
+    pub async fn make<'l>(
+        &self,
+        line: &'l Connection,
+        budget: &Budget,
+        halt: &Halt,
+    ) -> Result<Bought<'l>, SendError> {
+        let (ask, is_capped) = (self.ask, budget.is_capped());
+        let cap = output_cap(&ask.request.params, &ask.model.dialect).unwrap_or_default();
+        let (model, request) = (ask.model, ask.request);
+        if let Some(why) =
+            why_unbounded(model, &request.params, &[&request.messages]).filter(|_| is_capped)
+        {
+            return Err(SendError::Refused(Refusal::Spent(why)));
+        }
+        let worst = worst_case(model, request, self.body.len(), self.hints.cap);
+        let mut call = Call {
+            tokens: (self.body.len() as u64 / 4).saturating_add(cap),
+            body: self.body.clone(),
+            stream: self.hints.stream,
+            outage: line.outage(&model.name),
+            event: (!self.has_failed_before).then(|| seeded(0, &[&ask.label.event])),
+            request_id: self.key.to_string(),
+            // Under a cap, each attempt that may be billed needs a reservation of its own.
+            may_lose: if is_capped { 1 } else { u32::MAX },
+        };
+        let place = line.reservations.acquire().await.ok();
+        let mut retries_left = ask.model.provider.patience.retries;
+        loop {
+            let reservation = (budget.reserve(worst, halt).await).map_err(SendError::Refused)?;
+            match line.client.send(call.clone(), halt).await {
+                Ok(answered) => {
+                    let priced = model.price.as_ref().zip(answered.reply.usage);
+                    let bill = Bill {
+                        cost: priced.map(|(price, usage)| Money::from_usd(price.cost(&usage))),
+                        lost_attempts: answered.lost_attempts,
+                        reservation,
+                        _place: place,
+                    };
+                    return Ok(Bought { answered, bill });
+                }
+                Err(failure) => {
+                    budget.settle(reservation, Money::default(), failure.lost_attempts);
+                    if failure.cause != Cause::Lost || retries_left == 0 {
+                        return Err(SendError::Failed(failure));
+                    }
+                    retries_left -= 1;
+                    call.event = None;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The paid half of the call path: budget, provider, journal, cache.
+
+use reenact_cache::{Entry, Key};
+use reenact_plan::discounted_usd;
+use reenact_providers::{Answered, Cause, Failure, Scope};
+use reenact_runfolder::CallStatus;
+use reenact_wire::{Hints, PromptCache};
+
+use crate::budget::Refusal;
+use crate::call::{Answer, CallError, ModelCall};
+use crate::context::{Failed, RunContext};
+use crate::paid_call::{Bought, PaidCall, SendError};
+use crate::progress::Forecast;
+
+impl RunContext<'_> {
+    /// `plain` is the body without hints.
+    pub async fn send(
+        &self,
+        ask: &ModelCall<'_>,
+        key: Key,
+        plain: Vec<u8>,
+    ) -> Result<Answer, CallError> {
+        self.announce(false)?;
+        self.check_live().await?;
+        let line = self
+            .lines
+            .get(&ask.model.name)
+            .ok_or_else(|| self.stop(format!("model `{}` has no client", ask.model.name)))?;
+        let hints = (self.hinter).hints(ask.model, ask.request, ask.outlook, &self.budget);
+        let body = if hints == Hints::default() {
+            plain
+        } else {
+            drop(plain);
+            reenact_wire::write_request(ask.request, &ask.model.dialect, hints)
+        };
+        let purchase = PaidCall {
+            ask,
+            key,
+            body: body.into(),
+            hints,
+            has_failed_before: self.failed_before.contains(&key),
+        };
+        let body = &purchase.body;
+        match purchase.make(line, &self.budget, &self.halt).await {
+            Ok(bought) => {
+                let answer = self.keep(ask, key, body, bought).await;
+                let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
+                answer.map(|answer| Answer {
+                    is_prompt_cached,
+                    ..answer
+                })
+            }
+            Err(SendError::Refused(refusal)) => Err(self.refuse(refusal)),
+            Err(SendError::Failed(failure)) => Err(self.fail(ask, key, body, &failure)),
+        }
+    }
+
+    /// Says once what the calls should cost, and stops the run if its user will not pay that.
+    pub fn announce(&self, is_batched: bool) -> Result<(), CallError> {
+        let is_approved = self.is_approved.get_or_init(|| {
+            let price = |usd| if is_batched { discounted_usd(usd) } else { usd };
+            let cost_usd = self
+                .forecast
+                .cost_usd
+                .map(|(low, high)| (price(low), price(high)));
+            self.observer.approves(Forecast {
+                cost_usd,
+                ..self.forecast
+            })
+        });
+        match is_approved {
+            true => Ok(()),
+            false => Err(self.stop("its cost was not approved, so nothing was sent")),
+        }
+    }
+
+    fn refuse(&self, refusal: Refusal) -> CallError {
+        match refusal {
+            Refusal::Spent(reason) => self.stop(reason),
+            Refusal::Halted => CallError::Stopped,
+            Refusal::CannotRecord(error) => self.stop_for_disk(&error),
+        }
+    }
+
+    /// Writes a paid reply to the journal and the cache, each even if the other fails, and only then frees its slot.
+    async fn keep(
+        &self,
+        ask: &ModelCall<'_>,
+        key: Key,
+        body: &[u8],
+        bought: Bought<'_>,
+    ) -> Result<Answer, CallError> {
+        let Answered {
+            body: mut reply_body,
+            reply,
+            latency,
+            slot,
+            ..
+        } = bought.answered;
+        if reply_body.contains(['\n', '\r']) {
+            // In JSON a raw line break is only ever spacing, and the journal has a line a call.
+            reply_body = reply_body.replace(['\n', '\r'], " ");
+        }
+        let entry = Entry {
+            body: reply_body,
+            latency_us: u64::try_from(latency.as_micros()).ok(),
+            time: jiff::Timestamp::now().as_second(),
+        };
+        let journaled = self.journal(ask, key, body, CallStatus::Sent, Ok((&entry, reply.usage)));
+        self.ledger
+            .lock()
+            .add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
+        bought.bill.settle(&self.budget, journaled.is_ok());
+        self.report();
+        let cached = self.cache.add(&key, &entry).await;
+        let cached = cached.map_err(|error| self.stop(error));
+        drop(slot);
+        journaled
+            .and(cached)
+            .map(|_| Answer::new(key, reply, &entry))
+    }
+
+    pub fn fail(&self, ask: &ModelCall, key: Key, body: &[u8], failure: &Failure) -> CallError {
+        let Failure { cause, detail, .. } = failure;
+        if *cause == Cause::Halted {
+            return CallError::Stopped;
+        }
+        let (model, phrase) = (&ask.model.name, cause.phrase());
+        let advice = ask.model.advice(failure, ask.request.output.is_some());
+        let provider = &ask.model.provider.name;
+        if self.noticed.lock().insert((model.clone(), *cause)) {
+            // The advice for what stops a run is given once, as the reason that it stopped.
+            let advice = if cause.scope() == Scope::Trial {
+                format!(" Such trials go unscored; {advice}.")
+            } else {
+                String::new()
+            };
+            let words = detail.pointer();
+            (self.observer).notice(format!(
+                "{model} (provider {provider}): {failure}.{words}{advice}"
+            ));
+        }
+        self.ledger.lock().add_failed(key);
+        self.report();
+        if let Err(stopped) = self.journal(
+            ask,
+            key,
+            body,
+            CallStatus::Failed,
+            Err(Failed {
+                error: format!("{phrase}: {}", detail.with_words()),
+                reason: (cause.scope() == Scope::Trial).then_some(phrase),
+            }),
+        ) {
+            return stopped;
+        }
+        match cause.scope() {
+            Scope::Run => self.stop(format!("{model} (provider {provider}): {phrase}; {advice}")),
+            Scope::Trial => {
+                self.failed.lock().insert(key, phrase);
+                CallError::Failed(phrase.into())
+            }
+        }
+    }
+}

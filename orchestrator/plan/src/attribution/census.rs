@@ -1,0 +1,103 @@
+//! Flags and recall by model, counted over the whole log while the sample is drawn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reenact_events::Event;
+use reenact_judges::{FactSet, Reader};
+use reenact_records::{LoggedGroup, LoggedGroups, LoggedRecall};
+
+use crate::resolve::model::Model;
+use crate::survey::conversation_hash;
+use crate::trial_plan::TrialPlan;
+
+/// By the model's name in the log.
+#[derive(Debug, Default)]
+pub struct Census(BTreeMap<String, Counts>);
+
+#[derive(Debug, Default)]
+struct Counts {
+    events: u64,
+    /// Whether any event says that it was not flagged.
+    has_approvals: bool,
+    /// By each conversation's hash, the worst of its ratings: flagged, else not, else unrated.
+    ratings: BTreeMap<u64, Option<bool>>,
+    /// Each conversation's hash, and an answer's recall of `expected`.
+    recalls: Vec<(u64, f64)>,
+}
+
+impl Census {
+    /// Counts nothing unless a factor swaps the model.
+    pub fn add(&mut self, recipe: &TrialPlan, event: &Event) {
+        let is_wanted = recipe
+            .full_combination()
+            .is_some_and(|it| it.model.is_some());
+        let Some(model) = event.model.as_ref().filter(|_| is_wanted) else {
+            return;
+        };
+        let counts = self.0.entry(model.clone()).or_default();
+        counts.events += 1;
+        counts.has_approvals |= event.corrected == Some(false);
+        let rating = counts.ratings.entry(conversation_hash(event)).or_default();
+        *rating = event.corrected.max(*rating);
+        counts.recalls.extend(recall(recipe, event));
+    }
+
+    /// The events of the `baseline` models and of the `candidate`, if the log has both.
+    pub fn groups(&self, baseline: &BTreeSet<String>, candidate: &Model) -> Option<LoggedGroups> {
+        let is_candidate = |name: &str| name == candidate.name || name == candidate.id;
+        Some(LoggedGroups {
+            baseline: self.group(|name| baseline.contains(name) && !is_candidate(name))?,
+            candidate: self.group(is_candidate)?,
+        })
+    }
+
+    /// A log that marks only its flagged answers says that the rest were not.
+    fn marks_only_flags(&self) -> bool {
+        let mut ratings = self.0.values().flat_map(|it| it.ratings.values());
+        self.0.values().all(|it| !it.has_approvals) && ratings.any(Option::is_some)
+    }
+
+    fn group(&self, belongs: impl Fn(&str) -> bool) -> Option<LoggedGroup> {
+        let members = || self.0.iter().filter(|(name, _)| belongs(name));
+        members().next()?;
+        let mut ratings: BTreeMap<u64, Option<bool>> = BTreeMap::new();
+        for (&conversation, &own) in members().flat_map(|(_, it)| &it.ratings) {
+            let rating = ratings.entry(conversation).or_default();
+            *rating = own.max(*rating);
+        }
+        let blank = self.marks_only_flags().then_some(false);
+        let rated = || ratings.values().filter_map(|rating| rating.or(blank));
+        let mut recalls: Vec<_> = members().flat_map(|(_, it)| &it.recalls).collect();
+        recalls.sort_by_key(|(conversation, _)| conversation);
+        let means = recalls
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|turns| turns.iter().map(|(_, recall)| recall).sum::<f64>() / turns.len() as f64);
+        let mut group = LoggedGroup::default();
+        group.models = members().map(|(name, _)| name.clone()).collect();
+        group.events = members().map(|(_, counts)| counts.events).sum();
+        group.rated = rated().count() as u64;
+        group.flagged = rated().filter(|&is_flagged| is_flagged).count() as u64;
+        group.recall = LoggedRecall::of(&means.collect::<Vec<_>>());
+        Some(group)
+    }
+}
+
+/// By the built-in rules, since a plan calls no model.
+fn recall(recipe: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
+    let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
+    let reader = &recipe.reader;
+    let facts = FactSet::by_rules(reader, expected.first(), &recipe.question(event));
+    let share = share_stated(reader, &facts, &event.answer())?;
+    Some((conversation_hash(event), share))
+}
+
+/// The share of `facts` that an answer states.
+pub fn share_stated(reader: &Reader, facts: &FactSet, answer: &str) -> Option<f64> {
+    let reading = reader.read(answer);
+    let stated = facts
+        .facts()
+        .iter()
+        .filter(|fact| reading.states(fact))
+        .count();
+    (!facts.is_empty()).then(|| stated as f64 / facts.facts().len() as f64)
+}

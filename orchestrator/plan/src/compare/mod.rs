@@ -1,0 +1,77 @@
+//! Two pipelines' logs, scored as a run is.
+//!
+//! A comparison is a [`Plan`] whose trials are read from the logs in place of being played.
+//! `twins` joins the logs by id, `pair` reads two twins side by side, `shapes` finds the prompt
+//! lines that one lacks, and `config` says which settings apply.
+
+pub(crate) mod candidate_log;
+pub(crate) mod config;
+pub(crate) mod conflict;
+pub(crate) mod pair;
+mod plan;
+mod shapes;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use reenact_events::Log;
+use reenact_events::input::is_standard_input;
+use reenact_judges::retrieval::ranking::Gain;
+use reenact_providers::Price;
+
+use self::shapes::Shapes;
+use crate::error::Error;
+use crate::plan::Plan;
+use crate::retrieval::read_trec;
+
+/// What a recipe knows of two logs.
+#[derive(Debug, Default)]
+pub struct Logs {
+    /// Every model that a compared event names, with its price if that is known.
+    pub models: BTreeMap<String, Option<Price>>,
+    /// Whether both logs hold answers. If not, only what they retrieved is scored.
+    pub have_answers: bool,
+    pub shapes: Shapes,
+}
+
+/// A comparison as the command line asks for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The baseline's file and the candidate's.
+    pub logs: [&'a Path; 2],
+    /// The settings, if there are any.
+    pub config: Option<&'a Path>,
+    /// Set if the two files are TREC runs.
+    pub qrels: Option<&'a Path>,
+    /// In place of `[retrieval] k`.
+    pub k: Option<u32>,
+    /// In place of `[retrieval] gain`.
+    pub gain: Option<Gain>,
+}
+
+impl Request<'_> {
+    /// Reads and joins the logs. Sends nothing.
+    pub fn plan(self) -> Result<Plan, Error> {
+        let mut config = config::load(self.config)?;
+        let retrieval = &mut config.settings.retrieval;
+        retrieval.k = self.k.unwrap_or(retrieval.k);
+        retrieval.gain = self.gain.unwrap_or(retrieval.gain);
+        let paths = self.logs.into_iter().chain(self.qrels);
+        if paths.filter(|path| is_standard_input(path)).count() > 1 {
+            return Err(Error::bad_input(
+                "only one file can come from standard input; name the others",
+            ));
+        }
+        let Some(qrels) = self.qrels else {
+            return Plan::comparison(&config, open(self.logs)?, self.logs);
+        };
+        let runs = read_trec(self.logs[0], self.logs[1], qrels)?;
+        let mut plan = Plan::comparison(&config, runs.logs, self.logs)?;
+        plan.study.notes.extend(runs.notes);
+        Ok(plan)
+    }
+}
+
+pub fn open(paths: [&Path; 2]) -> Result<[Log; 2], Error> {
+    Ok([Log::open(paths[0])?, Log::open(paths[1])?])
+}

@@ -1,0 +1,218 @@
+//! How many calls a run will make, and what they will cost, judged from the log.
+
+use reenact_events::Event;
+use reenact_variants::{Scenario, message_chars, tool_chars};
+use reenact_wire::{Role, Surcharges, Usage};
+use serde::Serialize;
+
+use crate::resolve::model::Model;
+use crate::trial_plan::Setup;
+
+/// The instructions and schema that go with a judge's or an extractor's call.
+const INSTRUMENT_OVERHEAD_TOKENS: u64 = 400;
+const SHORT_INSTRUMENT_REPLY_TOKENS: u64 = 50;
+const TOOL_CALL_TOKENS: u64 = 50;
+/// Allowed to each call at the high end, since current models think by default.
+const THINKING_TOKENS: u64 = 600;
+
+/// Calls if models take the logged number of steps, and a likely range of cost. It is no bound.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Estimate {
+    pub calls: u64,
+    low_usd: f64,
+    high_usd: f64,
+    unpriced_calls: u64,
+}
+
+/// An event's sizes, in tokens of its logged model.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    chars_per_token: f64,
+    /// Logged tool calls and results.
+    pub steps: u64,
+    pub rounds: u64,
+    /// Padding that follows the last of them.
+    pub trailing: u64,
+    pub answer: u64,
+}
+
+impl Sizes {
+    /// With no steps, which depend on the arm.
+    pub fn of(event: &Event, chars_per_token: f64) -> Self {
+        let tokens = |chars: u64| (chars as f64 / chars_per_token).ceil() as u64;
+        Self {
+            chars_per_token,
+            steps: 0,
+            rounds: 0,
+            trailing: 0,
+            answer: tokens(event.answer().len() as u64),
+        }
+    }
+
+    pub fn tokens(&self, chars: u64) -> u64 {
+        (chars as f64 / self.chars_per_token).ceil() as u64
+    }
+
+    pub fn chars(&self, tokens: u64) -> u64 {
+        (tokens as f64 * self.chars_per_token) as u64
+    }
+
+    /// The first request of a replay.
+    pub fn opening(&self, setup: &Setup) -> u64 {
+        self.tokens(message_chars(&setup.scenario.messages) + tool_chars(&setup.scenario.tools))
+    }
+
+    /// The same event with the steps that an arm leaves its model to take.
+    pub fn in_arm(self, scenario: &Scenario) -> Self {
+        let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.as_ref());
+        let rounds = scenario
+            .steps
+            .iter()
+            .filter(|it| it.role == Role::Assistant);
+        Self {
+            steps: self.tokens(message_chars(&scenario.steps)),
+            rounds: rounds.count() as u64,
+            trailing: self.tokens(trailing.map_or(0, |text| text.chars().count() as u64)),
+            ..self
+        }
+    }
+}
+
+impl Estimate {
+    /// From the logged steps with the prompt cache at its best and half the answer, to one more
+    /// round of tools with thinking and twice the answer.
+    pub fn replay(setup: &Setup, sizes: &Sizes, opening: u64) -> Self {
+        let Sizes {
+            steps,
+            rounds,
+            trailing,
+            answer,
+            ..
+        } = *sizes;
+        let context = |round: u64| match round < rounds {
+            true => opening + steps * round / rounds,
+            false => opening + steps + trailing,
+        };
+        let low = (0..=rounds).map(|round| {
+            let cache_read = round.checked_sub(1).map_or(0, context);
+            let output = if round == rounds {
+                answer / 2
+            } else {
+                TOOL_CALL_TOKENS / 2
+            };
+            Usage {
+                input: context(round) - cache_read,
+                cache_read,
+                output,
+                ..Usage::default()
+            }
+        });
+        let last = rounds + u64::from(rounds > 0);
+        let cap = setup
+            .model
+            .most_output(&setup.scenario.params)
+            .unwrap_or(u64::MAX);
+        let high = (0..=last).map(|round| {
+            let output = THINKING_TOKENS
+                + if round == last {
+                    answer * 2
+                } else {
+                    TOOL_CALL_TOKENS
+                };
+            // A newer tokenizer makes about 30% more of the same text.
+            Usage {
+                input: context(round) * 13 / 10,
+                output: output.min(cap),
+                ..Usage::default()
+            }
+        });
+        let surcharges = Surcharges::asked_in(&setup.scenario.params);
+        let dearer = |usage| Usage {
+            surcharges,
+            ..usage
+        };
+        Self::priced(&setup.model, rounds + 1, low.map(dearer), high.map(dearer))
+    }
+
+    /// One call to a judge or an extractor that reads `text_tokens`.
+    pub fn instrument(model: &Model, text_tokens: u64) -> Self {
+        Self::restating(model, text_tokens, 0)
+    }
+
+    /// The same, where the reply also restates some of the text, as a list of claims does.
+    pub fn restating(model: &Model, text_tokens: u64, restated_tokens: u64) -> Self {
+        let input = text_tokens + INSTRUMENT_OVERHEAD_TOKENS;
+        let low = Usage {
+            input: input * 8 / 10,
+            output: SHORT_INSTRUMENT_REPLY_TOKENS + restated_tokens / 2,
+            ..Usage::default()
+        };
+        let high = Usage {
+            input: input * 13 / 10,
+            output: THINKING_TOKENS + 200 + restated_tokens * 3,
+            ..Usage::default()
+        };
+        Self::priced(model, 1, [low].into_iter(), [high].into_iter())
+    }
+
+    fn priced(
+        model: &Model,
+        calls: u64,
+        low: impl Iterator<Item = Usage>,
+        high: impl Iterator<Item = Usage>,
+    ) -> Self {
+        match &model.price {
+            Some(price) => Self {
+                calls,
+                low_usd: low.map(|usage| price.cost(&usage)).sum(),
+                high_usd: high.map(|usage| price.cost(&usage)).sum(),
+                unpriced_calls: 0,
+            },
+            None => Self {
+                calls,
+                unpriced_calls: calls,
+                ..Self::default()
+            },
+        }
+    }
+
+    pub fn add(&mut self, other: Self, times: u64) {
+        self.add_shared(other, times, times);
+    }
+
+    /// Adds calls of which as few as `fewest` are bought, since equal calls share a reply.
+    pub fn add_shared(&mut self, other: Self, times: u64, fewest: u64) {
+        self.calls += other.calls * times;
+        self.unpriced_calls += other.unpriced_calls * times;
+        self.low_usd += other.low_usd * fewest as f64;
+        self.high_usd += other.high_usd * times as f64;
+    }
+
+    /// One of so many equal parts.
+    pub fn part(self, parts: u32) -> Self {
+        Self {
+            calls: self.calls.div_ceil(parts.into()),
+            low_usd: self.low_usd / f64::from(parts),
+            high_usd: self.high_usd / f64::from(parts),
+            ..self
+        }
+    }
+
+    /// Low and high; unknown if any call has no price.
+    pub fn cost_usd(&self) -> Option<(f64, f64)> {
+        (self.unpriced_calls == 0).then_some((self.low_usd, self.high_usd))
+    }
+}
+
+/// A range of costs, in words.
+pub fn dollars((low, high): (f64, f64)) -> String {
+    match low > 0.0 && low < 0.01 {
+        true => format!("${low:.4} to ${high:.4}"),
+        false => format!("${low:.2} to ${high:.2}"),
+    }
+}
+
+/// What calls of this full price cost in a batch.
+pub fn discounted_usd(usd: f64) -> f64 {
+    usd / 2.0
+}

@@ -1,0 +1,26 @@
+//! The instruments that can score a trial under a plan.
+
+use reenact_records::{InstrumentSpec, Source};
+
+use crate::trial_plan::TrialPlan;
+
+impl TrialPlan {
+    pub fn instruments(&self) -> Vec<InstrumentSpec> {
+        let judges = (self.judges.iter())
+            .map(|judge| InstrumentSpec::named(&judge.name, Some((judge.kind, judge.against))));
+        let built_in = InstrumentSpec::all_built_in().filter(|spec| match spec.source {
+            Source::Actions => self.actions.is_some(),
+            Source::Grades => spec.gives_finding,
+            Source::Fidelity | Source::Panel => false,
+            // Their names hold the plan's k.
+            Source::Ranking | Source::Citations | Source::Abstention => false,
+            _ => true,
+        });
+        let others = self.retrieval.metrics();
+        let others = others
+            .iter()
+            .chain(self.scorers.iter().map(|scorer| &scorer.name));
+        let others = others.map(|name| InstrumentSpec::named(name, None));
+        judges.chain(built_in).chain(others).collect()
+    }
+}

@@ -1,0 +1,58 @@
+mod attribution;
+mod bound;
+mod compare;
+mod error;
+mod estimate;
+mod experiment;
+mod gates;
+mod instruments;
+mod needs;
+mod outline;
+mod outlook;
+mod plan;
+mod record;
+mod reopen;
+mod resolve;
+mod retrieval;
+mod review;
+mod sample;
+mod shadow;
+mod shard;
+mod study;
+mod support;
+mod survey;
+mod trial_plan;
+
+pub use attribution::census::share_stated;
+pub use bound::{is_linked, media_in, why_unbounded};
+pub use compare::candidate_log::{CANDIDATE_EVENTS, CandidateLog};
+pub use compare::config::check;
+pub use compare::conflict::find;
+pub use compare::pair::{Asked, Likeness, other_expected, share_fields, write_passages};
+pub use compare::{Logs, Request};
+pub use error::{CANNOT_WRITE, Error, ErrorKind, NEWER_FORMAT, is_disk_full};
+pub use estimate::{Estimate, discounted_usd, dollars};
+pub use experiment::kept::{INPUTS_FORMAT, KeptInputs};
+pub use experiment::settings::experiment_schema;
+pub use experiment::settings::{
+    EvidenceSettings, FactSettings, JudgeSettings, ModelSettings, ProviderSettings, ReplaySettings,
+    ScorerSettings, Settings,
+};
+pub use experiment::source::{At, Source, as_share, suggest};
+pub use experiment::{Experiment, read_text};
+pub use needs::CallNeeds;
+pub use outline::Outline;
+pub use plan::{DEFAULT_MARGIN, Plan};
+pub use record::{FOLDER_FORMAT, Fresh, PlanRecord};
+pub use reopen::{EVENTS, INPUTS};
+pub use resolve::arm::Arm;
+pub use resolve::inputs::{EventFacts, FACTS_FORMAT, Inputs};
+pub use resolve::judge::{Judge, expected, resolve_judges};
+pub use resolve::live::LiveService;
+pub use resolve::model::{Catalogue, Model, check_prices};
+pub use resolve::provider::{Location, Provider, key_variables};
+pub use resolve::ranges::{check_ranges, name};
+pub use resolve::scorer::CustomScorer;
+pub use shadow::ShadowPlan;
+pub use shard::Shard;
+pub use trial_plan::{Setup, TrialPlan, reference};

@@ -1,0 +1,351 @@
+//! What `reenact plan` shows.
+
+use reenact_document::{Document, Table, document_terminal};
+use reenact_providers::PRICES_DATE;
+use reenact_records::{Against, ChangeKind, Outlook, Stratum};
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::estimate::{self, Estimate};
+use crate::experiment::settings::{ActionSettings, ScorerSettings};
+use crate::plan::Plan;
+use crate::resolve::live::LiveOutline;
+use crate::resolve::scorer;
+use crate::support::Support;
+
+const FORMAT: u32 = 1;
+
+/// What a plan would do and cost, and what to know before running it. It serialises to what
+/// `reenact plan --json` prints.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outline {
+    format: u32,
+    experiment: String,
+    simulated: bool,
+    logged_events: u64,
+    /// The events in the sample.
+    pub events: u64,
+    strata: Vec<Stratum>,
+    repeats: u32,
+    arms: Vec<ArmOutline>,
+    instruments: Vec<InstrumentOutline>,
+    live: Vec<LiveOutline>,
+    actions: Option<ActionSettings>,
+    scorers: Vec<ScorerSettings>,
+    gates: Vec<String>,
+    /// Which verdicts each variant can get, and what to add for more.
+    pub possible_verdicts: Vec<String>,
+    /// The calls that a run makes from an empty cache, if models take the logged number of steps.
+    pub calls: u64,
+    cost_usd: Option<CostRange>,
+    budget_usd: Option<f64>,
+    prices_date: &'static str,
+    support: Support,
+    /// What may spoil or stop the run.
+    pub warnings: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct ArmOutline {
+    name: String,
+    changes: Vec<ChangeKind>,
+    ablation: bool,
+    events: u64,
+    conversations: u64,
+    /// Its `basis`, and the `verdicts` that it can get. The control has neither.
+    #[serde(flatten)]
+    outlook: Option<Outlook>,
+    /// Events that it cannot change, by reason.
+    left_out: std::collections::BTreeMap<String, u64>,
+    calls: u64,
+    cost_usd: Option<CostRange>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct InstrumentOutline {
+    name: String,
+    model: String,
+    calls: u64,
+    cost_usd: Option<CostRange>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+struct CostRange {
+    low: f64,
+    high: f64,
+}
+
+fn cost(estimate: &Estimate) -> Option<CostRange> {
+    estimate
+        .cost_usd()
+        .map(|(low, high)| CostRange { low, high })
+}
+
+impl Plan {
+    /// Describes the plan. This reads the sample again, to see what its evidence supports.
+    pub fn outline(&self) -> Result<Outline, Error> {
+        let (survey, support) = (&self.survey, self.support()?);
+        let arms = self
+            .study
+            .arms
+            .iter()
+            .zip(&survey.arms)
+            .zip(self.outlooks())
+            .map(|((design, arm), outlook)| ArmOutline {
+                outlook,
+                name: design.name.clone(),
+                changes: design.changes.clone(),
+                ablation: design.ablation,
+                events: arm.events,
+                conversations: arm.conversations.len() as u64,
+                left_out: arm.unchanged.clone(),
+                calls: arm.replays.calls,
+                cost_usd: cost(&arm.replays),
+            });
+        let judges = self
+            .recipe
+            .judges
+            .iter()
+            .map(|judge| (judge.name.as_str(), &judge.model))
+            .zip(&survey.judges);
+        let extractor = self
+            .recipe
+            .extractor
+            .iter()
+            .map(|model| (("extractor", model), &survey.extractions));
+        let instruments =
+            judges
+                .chain(extractor)
+                .map(|((name, model), estimate)| InstrumentOutline {
+                    name: name.to_owned(),
+                    model: model.id.clone(),
+                    calls: estimate.calls,
+                    cost_usd: cost(estimate),
+                });
+        let unsupported = support.warning(
+            self.study.thresholds.fidelity_warn,
+            self.recipe.evidence_pattern.is_some(),
+        );
+        Ok(Outline {
+            format: FORMAT,
+            experiment: self.study.name.clone(),
+            simulated: self.study.simulated,
+            logged_events: self.logged_events,
+            events: self.members.len() as u64,
+            strata: self.study.strata.clone(),
+            repeats: self.study.repeats,
+            arms: arms.collect(),
+            instruments: instruments.collect(),
+            live: self.recipe.live.iter().map(|it| it.outline()).collect(),
+            actions: self.recipe.actions.clone(),
+            scorers: self.experiment.settings.scorers.clone(),
+            gates: self.study.gates.iter().map(|it| it.name.clone()).collect(),
+            possible_verdicts: self.possible_verdicts(),
+            calls: survey.total().calls,
+            cost_usd: cost(&survey.total()),
+            budget_usd: self.budget_usd(),
+            prices_date: PRICES_DATE,
+            warnings: unsupported
+                .into_iter()
+                .chain(self.warnings(false))
+                .chain(self.set_up_warnings())
+                .collect(),
+            notes: self.study.notes.clone(),
+            support,
+        })
+    }
+
+    /// What a run would refuse, or say in its own tables.
+    fn set_up_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for service in &self.recipe.live {
+            let unset_key = service.credential(&self.experiment.source).err();
+            warnings.extend(unset_key.map(|error| format!("{error} before a run.")));
+        }
+        for model in &self.models {
+            let unset_key = model
+                .provider
+                .credential(&self.experiment.source)
+                .err()
+                .map(|error| format!("{error} before a run."));
+            warnings.extend(unset_key.filter(|warning| !warnings.contains(warning)));
+            if model.price.is_none() {
+                let name = &model.name;
+                warnings.push(format!("{name} has no price, so its cost is unknown; add `price` under [models.{name:?}]."));
+            }
+        }
+        let judges = self.study.judges.iter();
+        for judge in judges.filter(|it| it.against == Against::Logged) {
+            warnings.push(format!(
+                "{} judges each variant against the log, so its scores are not effects and give no finding.",
+                judge.name
+            ));
+        }
+        for judge in self
+            .study
+            .judges
+            .iter()
+            .filter(|judge| !judge.relatives.is_empty())
+        {
+            let relatives = judge.relatives.join(", ");
+            warnings.push(format!(
+                "The judge {} is of the same family as {relatives}, and may favour it.",
+                judge.model
+            ));
+        }
+        warnings
+    }
+}
+
+impl Outline {
+    /// The highest estimate, if every price is known.
+    pub fn most_cost_usd(&self) -> Option<f64> {
+        self.cost_usd.map(|cost| cost.high)
+    }
+
+    /// As plain text, wrapped to `width` columns if that is given.
+    pub fn tables(&self, width: Option<usize>) -> String {
+        let mut document = Document::new(format!(
+            "Plan for {}{}",
+            self.experiment,
+            if self.simulated { " (simulated)" } else { "" }
+        ));
+        document.paragraph(self.headline());
+        (self.possible_verdicts.iter()).for_each(|sentence| document.paragraph(sentence));
+        if !self.warnings.is_empty() {
+            document.list(
+                self.warnings
+                    .iter()
+                    .map(|warning| format!("Warning: {warning}"))
+                    .collect(),
+            );
+        }
+        let mut strata = Table::new()
+            .text(&["stratum"])
+            .figures(&["in the log", "sampled"]);
+        for stratum in &self.strata {
+            strata.row([
+                stratum.name.clone(),
+                stratum.population.to_string(),
+                stratum.sampled.to_string(),
+            ]);
+        }
+        document.table(strata);
+        document.table(self.work());
+        LiveOutline::list(&self.live, &mut document);
+        scorer::list(&self.scorers, &mut document);
+        if self.actions.is_some() {
+            document
+                .paragraph("`actions` scores each replay's tool calls against the logged ones.");
+        }
+        if !self.gates.is_empty() {
+            document.paragraph(format!("Gates: {}.", self.gates.join("; ")));
+        }
+        document.paragraph(self.support_sentence());
+        let left_out = self.arms.iter().flat_map(|arm| {
+            arm.left_out.iter().map(|(reason, events)| {
+                format!("{} leaves out {events} events: {reason}.", arm.name)
+            })
+        });
+        document.list(left_out.chain(self.notes.iter().cloned()).collect());
+        document.paragraph(format!(
+            "Calls and costs assume an empty cache and the logged number of tool calls. Equal requests are bought \
+             once, so there may be fewer; only budget_usd is a cap. \
+             Built-in prices are those of {}.",
+            self.prices_date
+        ));
+        document_terminal(&document, width)
+    }
+
+    fn headline(&self) -> String {
+        let repeats = if self.repeats > 1 {
+            format!(", {} times each", self.repeats)
+        } else {
+            String::new()
+        };
+        let budget = self.budget_usd.map_or_else(
+            || "There is no budget".to_owned(),
+            |usd| format!("The budget is ${usd}"),
+        );
+        let cost = self.cost_usd.map_or_else(
+            || "at an unknown cost".to_owned(),
+            |range| format!("for {}", dollars(Some(range))),
+        );
+        format!(
+            "A run replays {} of {} events{repeats}, in about {} calls, {cost}. {budget}.",
+            self.events, self.logged_events, self.calls
+        )
+    }
+
+    fn work(&self) -> Table {
+        let mut table = Table::new().text(&["arm", "changes"]).figures(&[
+            "events",
+            "conversations",
+            "calls",
+            "cost",
+        ]);
+        for arm in &self.arms {
+            let changes: Vec<_> = arm.changes.iter().map(|kind| kind.key()).collect();
+            let changes = if changes.is_empty() {
+                "nothing".to_owned()
+            } else {
+                changes.join(", ")
+            };
+            let figures =
+                [arm.events, arm.conversations, arm.calls].map(|figure| figure.to_string());
+            let label = if arm.ablation { " (ablation)" } else { "" };
+            table.row(
+                [format!("{}{label}", arm.name), changes]
+                    .into_iter()
+                    .chain(figures)
+                    .chain([dollars(arm.cost_usd)]),
+            );
+        }
+        for InstrumentOutline {
+            name,
+            model,
+            calls,
+            cost_usd,
+        } in &self.instruments
+        {
+            table.row([
+                format!("({name}: {model})"),
+                String::new(),
+                String::new(),
+                String::new(),
+                calls.to_string(),
+                dollars(*cost_usd),
+            ]);
+        }
+        table
+    }
+
+    fn support_sentence(&self) -> String {
+        let Support {
+            mean,
+            median,
+            events_with_facts,
+            fully_supported,
+            unsupported,
+            ..
+        } = self.support;
+        match mean.zip(median) {
+            Some((mean, median)) => format!(
+                "The logged context supports {:.0}% of a logged answer's facts on average (median {:.0}%). Of \
+                 {events_with_facts} answers with facts, it supports {fully_supported} in full and {unsupported} not at all.",
+                mean * 100.0,
+                median * 100.0
+            ),
+            None => "No logged answer has facts to look for in its context.".to_owned(),
+        }
+    }
+}
+
+fn dollars(range: Option<CostRange>) -> String {
+    range.map_or_else(
+        || "unknown".to_owned(),
+        |it| estimate::dollars((it.low, it.high)),
+    )
+}

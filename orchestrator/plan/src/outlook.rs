@@ -1,0 +1,42 @@
+//! Which verdicts each variant of a plan can get.
+
+use reenact_records::{Basis, Outlook, Source};
+
+use crate::plan::Plan;
+
+impl Plan {
+    /// In the order of the arms. The control has none.
+    pub fn outlooks(&self) -> Vec<Option<Outlook>> {
+        let sources = self.recipe.instruments().into_iter();
+        let sources: Vec<Source> = sources.map(|spec| spec.source).collect();
+        let has_answers = self
+            .recipe
+            .comparison
+            .as_ref()
+            .is_none_or(|logs| logs.have_answers);
+        let scores_all = sources.iter().any(|source| match source {
+            Source::PairwiseJudge | Source::SupportJudge | Source::Scorer => true,
+            source => *source == Source::Ranking && !has_answers,
+        });
+        let arms = self.study.arms.iter().zip(&self.survey.arms).enumerate();
+        let outlooks = arms.map(|(at, (design, survey))| {
+            let basis = match scores_all || 2 * survey.gradable >= survey.events {
+                true => Basis::Correctness,
+                false => Basis::Likeness,
+            };
+            let conversations = survey.conversations.len() as u64;
+            (at > 0).then(|| Outlook::of(design, basis, conversations, self.study.margin))
+        });
+        outlooks.collect()
+    }
+
+    /// The same in sentences, with what to add for more. Combinations are left out.
+    pub fn possible_verdicts(&self) -> Vec<String> {
+        let outlooks = self.outlooks();
+        let arms = self.recipe.arms.iter().zip(&outlooks);
+        let declared = arms.filter(|(arm, _)| !self.recipe.is_combination(arm));
+        Outlook::sentences(
+            declared.filter_map(|(arm, outlook)| Some((&*arm.name, outlook.as_ref()?))),
+        )
+    }
+}

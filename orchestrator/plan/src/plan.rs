@@ -1,0 +1,194 @@
+//! From an experiment as written to a plan that is known to be runnable. Nothing here sends.
+//!
+//! `resolve` turns the file into a `TrialPlan`, by `provider`, `model`, `arm`, `judge` and `inputs`.
+//! `sample` draws the events, `survey` tries the recipe on each, `review` judges the result, and
+//! `study` describes it for the analysis. `attribution` adds an arm for each combination of the
+//! crossed variants. `comparison` plans two logs in place of a replay, and `shadow` live turns.
+
+use std::sync::Arc;
+
+use reenact_events::{Event, EventError, Log, Member};
+use reenact_records::Study;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::attribution::census::Census;
+use crate::compare::candidate_log::Chosen;
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::experiment::source::At;
+use crate::gates::Rules;
+use crate::needs::CallNeeds;
+use crate::resolve::inputs::{Input, Inputs};
+use crate::resolve::model::{Catalogue, Model};
+use crate::resolve::ranges::check_ranges;
+use crate::resolve::{recipe, scorer};
+use crate::sample;
+use crate::study::study;
+use crate::survey::Survey;
+use crate::trial_plan::TrialPlan;
+
+pub const DEFAULT_MARGIN: f64 = 0.1;
+
+/// An experiment that has been resolved and checked against its events, ready to [`run`](crate::run).
+pub struct Plan {
+    pub experiment: Experiment,
+    pub recipe: TrialPlan,
+    /// Every model that will be called.
+    pub models: Vec<Arc<Model>>,
+    pub log: Log,
+    /// In their seeded order.
+    pub members: Vec<Member>,
+    /// Of the members' lines, to tell if the log is rewritten before a run copies them.
+    pub members_hash: u128,
+    /// In a comparison, the candidate's events.
+    pub twins: Option<Chosen>,
+    pub study: Study,
+    pub logged_events: u64,
+    pub survey: Survey,
+    pub inputs: Vec<Input>,
+}
+
+impl std::fmt::Debug for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Plan")
+            .field("study", &self.study)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Plan {
+    /// The experiment's name.
+    pub fn name(&self) -> &str {
+        &self.study.name
+    }
+
+    pub fn new(experiment: &Experiment) -> Result<Self, Error> {
+        let Experiment { source, settings } = experiment;
+        if settings.events.as_os_str().is_empty() {
+            let message = "`events` is missing; add `events = …` at the top, or give this file to `reenact compare --config`";
+            return Err(source.error(&At::top("events"), message));
+        }
+        check_ranges(experiment)?;
+        let mut catalogue = Catalogue::new(experiment)?;
+        let mut inputs = Inputs::new(source);
+        let mut recipe = recipe(experiment, &mut catalogue, &mut inputs)?;
+        recipe.scorers = scorer::resolve_scorers(experiment, &recipe)?;
+
+        let mut path = settings.events.clone();
+        if !reenact_events::input::is_standard_input(&path) {
+            path = source.resolve(&path);
+            std::fs::metadata(&path)
+                .map_err(|error| inputs.cannot_read(&At::top("events"), &path, error))?;
+        }
+        let log = Log::open(&path)?;
+        let mut census = Census::default();
+        let sample = sample::draw(experiment, &log, |event| census.add(&recipe, event))?;
+        inputs.note("events".into(), &settings.events, log.digest()?);
+
+        let (mut survey, mut lines) = (Survey::new(&recipe), Xxh3::new());
+        for (position, member) in sample.members.iter().enumerate() {
+            let place = || format!("{}:{}", path.display(), member.place.line);
+            let line = log.line(member.place)?;
+            lines.update(&line);
+            let event = Event::parse(&line)
+                .and_then(|it| {
+                    it.has_answer()
+                        .then_some(it)
+                        .ok_or(EventError::OnlyRetrieved)
+                })
+                .map_err(|error| Error::bad_input(format!("{}: {error}", place())))?;
+            if let Some(name) = event
+                .model
+                .as_ref()
+                .filter(|name| !recipe.logged.contains_key(*name))
+            {
+                recipe
+                    .logged
+                    .insert(name.clone(), catalogue.logged(name, &place())?);
+            }
+            if event.ends_in_call() {
+                recipe.actions.get_or_insert_default();
+            }
+            recipe.rules.survey(&event);
+            survey.add(&recipe, position, &event, &place)?;
+        }
+
+        let models = catalogue.into_used();
+        let mut plan = Self {
+            study: study(experiment, &recipe, &sample, &survey, &models)?,
+            experiment: experiment.clone(),
+            members_hash: lines.digest128(),
+            twins: None,
+            logged_events: sample.total,
+            members: sample.members,
+            inputs: inputs.read,
+            recipe,
+            models,
+            log,
+            survey,
+        };
+        plan.refuse_nonsense()?;
+        plan.study.attribution = plan.recipe.attribution(&census, &plan.survey.shared_models);
+        Rules::design(experiment, &plan.recipe, &mut plan.study)?;
+        plan.study.notes = plan.notes();
+        Ok(plan)
+    }
+
+    pub fn budget_usd(&self) -> Option<f64> {
+        self.experiment.settings.budget_usd
+    }
+
+    /// The least that an event is likely to cost, in all its arms.
+    pub fn usd_per_event(&self) -> Option<f64> {
+        let (low, _) = self.survey.total().cost_usd()?;
+        Some(low / self.members.len().max(1) as f64)
+    }
+
+    /// The pilot's positions in the sample, ascending.
+    pub fn pilot(&self) -> Vec<usize> {
+        self.survey.pilot()
+    }
+
+    /// Each variant with other settings or another model than the control's, by its place among the
+    /// arms, with the position of its first event.
+    pub fn untried_arms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let arms = self.recipe.arms.iter().zip(&self.survey.arms).enumerate();
+        let arms = arms.filter(|(_, (arm, _))| {
+            (arm.model.is_some() || arm.changes.params.is_some())
+                && !self.recipe.is_combination(arm)
+        });
+        arms.filter_map(|(at, (_, survey))| Some((at, *survey.first_events.values().min()?)))
+    }
+
+    pub fn order(&self) -> CallNeeds<'_> {
+        CallNeeds {
+            source: &self.experiment.source,
+            models: &self.models,
+            budget_usd: self.budget_usd(),
+            estimate: self.survey.total(),
+        }
+    }
+
+    /// How many events to work on at once: enough to keep every provider busy, and beyond that
+    /// only as many as fit a modest amount of memory.
+    pub fn events_at_once(&self) -> usize {
+        const TEXT_AT_ONCE: u64 = 32 << 20;
+        let slots: std::collections::HashMap<_, _> = self
+            .models
+            .iter()
+            .map(|model| {
+                (
+                    &model.provider.name,
+                    u64::from(model.provider.limits.concurrency),
+                )
+            })
+            .collect();
+        let slots: u64 = slots.values().sum();
+        let events = (self.members.len() as u64).max(1);
+        let trials = self.study.arms.iter().map(|arm| arm.events).sum::<u64>()
+            * u64::from(self.study.repeats);
+        let fewest = (slots * events).div_ceil(trials.max(1)) + 1;
+        let fitting = TEXT_AT_ONCE / (self.survey.request_chars / events).max(1);
+        fitting.min(2 * slots).max(fewest) as usize
+    }
+}

@@ -1,0 +1,152 @@
+//! The plan as a run folder keeps it, and the hash by which a run finds its own folder again.
+
+use reenact_providers::Price;
+use reenact_records::Study;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::plan::Plan;
+use crate::resolve::inputs::Input;
+use crate::resolve::model::Model;
+use crate::shard::Shard;
+
+/// The version of the run folder's format.
+pub const FOLDER_FORMAT: u32 = 1;
+
+/// `plan.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PlanRecord {
+    pub format: u32,
+    /// The release that began the run.
+    pub reenact: String,
+    pub began: String,
+    /// Of `design`, the inputs' hashes and whether the run is fresh.
+    pub hash: String,
+    /// Mixed into the keys of a `--fresh` run.
+    pub fresh: Option<String>,
+    /// The share that this folder holds, if it is not the whole study.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Whether the journal also keeps what earlier plans bought, as a canary's shadow does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shares_journal: bool,
+    /// Everything that decides which calls are made and how they are scored.
+    pub design: Value,
+    pub inputs: Vec<Input>,
+    /// What may change when a run goes on: the budget, prices and limits.
+    pub terms: Value,
+    pub study: Study,
+    /// The pilot's positions in `events.jsonl`, from 0.
+    pub pilot: Vec<usize>,
+}
+
+impl PlanRecord {
+    /// Each model that the run calls, and the price that it used.
+    pub fn prices(&self) -> impl Iterator<Item = (&str, Option<Price>)> {
+        let models = self.terms["models"].as_object().into_iter().flatten();
+        models.map(|(name, terms)| (name.as_str(), Price::deserialize(&terms["price"]).ok()))
+    }
+}
+
+impl Plan {
+    pub fn hash(&self, fresh: &Fresh) -> String {
+        let contents: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|input| (&input.role, &input.blake3))
+            .collect();
+        blake3::hash(
+            json!([self.design(), contents, fresh])
+                .to_string()
+                .as_bytes(),
+        )
+        .to_string()
+    }
+
+    pub fn record(&self, hash: String, began: String, fresh: Option<String>) -> PlanRecord {
+        let terms = self.per_model(|model| {
+            let limits = model.provider.limits;
+            json!({
+                "price": model.price,
+                "concurrency": limits.concurrency,
+                "requests_per_minute": limits.requests_per_minute,
+                "tokens_per_minute": limits.tokens_per_minute,
+            })
+        });
+        PlanRecord {
+            shares_journal: false,
+            format: FOLDER_FORMAT,
+            reenact: env!("CARGO_PKG_VERSION").to_owned(),
+            began,
+            hash,
+            fresh,
+            shard: None,
+            design: self.design(),
+            inputs: self.inputs.clone(),
+            terms: json!({ "budget_usd": self.budget_usd(), "models": terms }),
+            study: self.study.clone(),
+            pilot: self.survey.pilot(),
+        }
+    }
+
+    fn design(&self) -> Value {
+        let settings = &self.experiment.settings;
+        let logged = self.recipe.logged.iter().map(|(name, logged)| {
+            (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
+        });
+        json!({
+            "name": self.study.name,
+            "seed": self.recipe.seed,
+            "repeats": self.study.repeats,
+            "margin": self.study.margin,
+            "sample": settings.sample,
+            "replay": settings.replay,
+            "live": self.recipe.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
+            "evidence": settings.evidence,
+            "variants": settings.variants,
+            "attribution": settings.attribution,
+            "judges": settings.judges,
+            "facts": settings.facts,
+            "actions": self.recipe.actions,
+            "scorers": settings.scorers,
+            "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
+            "checks": settings.checks,
+            "slices": settings.slices,
+            "gates": settings.gates,
+            "retrieval": settings.retrieval,
+            "logged_models": logged.collect::<Map<_, _>>(),
+            "models": self.per_model(Model::design),
+        })
+    }
+
+    fn per_model(&self, describe: impl Fn(&Model) -> Value) -> Map<String, Value> {
+        self.models
+            .iter()
+            .map(|model| (model.name.clone(), describe(model)))
+            .collect()
+    }
+}
+
+impl Model {
+    /// What decides its replies.
+    pub fn design(&self) -> Value {
+        json!({
+            "id": self.id,
+            "api": self.provider.api,
+            "endpoint": self.provider.endpoint,
+            "token_cap": self.dialect.token_cap,
+            "structured": self.structured,
+            "max_tokens": self.max_tokens,
+            "params": self.overrides,
+        })
+    }
+}
+
+/// Whether a run may use the answers of earlier ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub enum Fresh {
+    #[default]
+    No,
+    New,
+    Named(String),
+}

@@ -1,0 +1,140 @@
+//! What a plan leaves in its run folder, and the same plan made again from that.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use reenact_events::Log;
+use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::experiment::kept::{
+    INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel, shareable_settings,
+};
+use crate::experiment::settings::Settings;
+use crate::experiment::source::Source;
+use crate::plan::Plan;
+use crate::record::{Fresh, PlanRecord};
+use crate::resolve::inputs::Content;
+
+impl Plan {
+    /// The survey has padded every trial, so each corpus knows which of its passages are used.
+    pub fn kept_inputs(&self) -> Result<KeptInputs, Error> {
+        let mut settings = shareable_settings(&self.experiment.source)?;
+        settings["name"] = self.name().into();
+        let (mut files, mut corpora) = (BTreeMap::new(), BTreeMap::new());
+        for input in &self.inputs {
+            let path = input.path.clone();
+            match &input.content {
+                Some(Content::Text(text)) => drop(files.insert(path, text.to_string())),
+                Some(Content::Corpus(corpus)) => {
+                    corpora.entry(path).or_insert_with(|| KeptCorpus {
+                        blake3: input.blake3.clone(),
+                        chars: corpus.chars(),
+                        passages: corpus.excerpt().map(|it| it.map(String::from)).collect(),
+                    });
+                }
+                None => {}
+            }
+        }
+        Ok(KeptInputs {
+            format: INPUTS_FORMAT,
+            settings,
+            live: self.recipe.live.iter().map(|it| it.identity()).collect(),
+            files,
+            corpora,
+        })
+    }
+
+    /// Plans the run in `folder` again. What only the whole log could tell is taken from `stored`.
+    pub fn reopen(folder: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Self, Error> {
+        let experiment = experiment(&folder.join(INPUTS), inputs, stored)?;
+        let mut plan = match stored.study.comparison {
+            Some(_) => Self::reopen_comparison(&experiment, folder, stored)?,
+            None => Self::new(&experiment)?,
+        };
+        plan.take_whole_log_from(stored);
+        Ok(plan)
+    }
+
+    /// This plan on the events that the run in `folder` sampled, if nothing else has changed and
+    /// the log still has them all, as a log that grows does.
+    pub fn on_sample_of(&self, folder: &Path, stored: &PlanRecord, fresh: &Fresh) -> Option<Self> {
+        let mut experiment = self.experiment.clone();
+        experiment.settings.events = std::path::absolute(folder.join(EVENTS)).ok()?;
+        let mut plan = Self::new(&experiment)
+            .ok()
+            .filter(|_| self.twins.is_none())?;
+        plan.take_whole_log_from(stored);
+        if plan.hash(fresh) != stored.hash {
+            return None;
+        }
+        let hash = |log: &Log, place| log.line(place).ok().map(|line| xxh3_128(&line));
+        let sampled = plan.members.iter().map(|it| hash(&plan.log, it.place));
+        let mut lacking: HashSet<_> = sampled.collect();
+        for entry in self.log.scan() {
+            lacking.remove(&hash(&self.log, entry.ok()?.0));
+        }
+        lacking.is_empty().then_some(plan)
+    }
+
+    /// For a plan that was made from a run's sample.
+    fn take_whole_log_from(&mut self, stored: &PlanRecord) {
+        for (input, stored) in self.inputs.iter_mut().zip(&stored.inputs) {
+            if input.content.is_none() && input.role == stored.role {
+                input.clone_from(stored);
+            }
+        }
+        for (stratum, stored) in self.study.strata.iter_mut().zip(&stored.study.strata) {
+            stratum.population = stored.population;
+        }
+        let attribution = self.study.attribution.as_mut();
+        if let Some((design, stored)) = attribution.zip(stored.study.attribution.as_ref()) {
+            design.log.clone_from(&stored.log);
+            self.study.notes = self.notes();
+        }
+    }
+
+    /// What `plan.json` would hold, had this plan begun when and as `stored` did.
+    pub fn record_like(&self, stored: &PlanRecord) -> PlanRecord {
+        let hash = match &stored.fresh {
+            None => self.hash(&Fresh::No),
+            Some(_) if self.hash(&Fresh::New) == stored.hash => stored.hash.clone(),
+            Some(name) => self.hash(&Fresh::Named(name.clone())),
+        };
+        PlanRecord {
+            reenact: stored.reenact.clone(),
+            shard: stored.shard,
+            shares_journal: stored.shares_journal,
+            ..self.record(hash, stored.began.clone(), stored.fresh.clone())
+        }
+    }
+}
+
+fn experiment(path: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Experiment, Error> {
+    let mut settings = Settings::deserialize(&inputs.settings).map_err(|_| {
+        Error::bad_input(format!("{}: `settings` is no experiment", path.display()))
+    })?;
+    // Whatever the file says, nothing outside the folder is read.
+    settings.events = EVENTS.into();
+    let models = stored.prices().map(|(name, price)| {
+        let design = &stored.design["models"][name];
+        let kept = KeptModel {
+            endpoint: design["endpoint"].as_str().unwrap_or_default().to_owned(),
+            price,
+            token_cap: Deserialize::deserialize(&design["token_cap"]).ok(),
+            structured: Deserialize::deserialize(&design["structured"]).ok(),
+        };
+        (name.to_owned(), kept)
+    });
+    let kept = Kept {
+        inputs,
+        models: models.collect(),
+    };
+    Experiment::new(Source::of_kept(path, kept), settings)
+}
+
+pub const INPUTS: &str = "inputs.json";
+
+pub const EVENTS: &str = "events.jsonl";

@@ -1,0 +1,103 @@
+//! `[[scorers]]` tables, checked. Nothing here starts a program.
+
+use std::time::Duration;
+
+use reenact_document::{Document, Table};
+use reenact_providers::live::Program;
+use reenact_records::InstrumentSpec;
+use serde_json::json;
+
+use super::command_keys;
+use super::provider::check_numbers;
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::experiment::settings::{ProviderSettings, ScorerSettings};
+use crate::experiment::source::At;
+use crate::trial_plan::TrialPlan;
+
+const DEFAULT_TIMEOUT_S: f64 = 300.0;
+
+/// A command that scores trials.
+#[derive(Debug)]
+pub struct CustomScorer {
+    pub name: String,
+    pub program: Program,
+    /// For one batch.
+    pub timeout: Duration,
+    pub at: At,
+}
+
+pub fn resolve_scorers(
+    experiment: &Experiment,
+    recipe: &TrialPlan,
+) -> Result<Vec<CustomScorer>, Error> {
+    let Experiment { source, settings } = experiment;
+    let mut taken: Vec<&str> = recipe
+        .judges
+        .iter()
+        .map(|judge| judge.name.as_str())
+        .collect();
+    let mut scorers = Vec::new();
+    for (index, scorer) in settings.scorers.iter().enumerate() {
+        let at = At::top("scorers").then(index);
+        let refuse = |key: &'static str, message: String| source.error(&at.then(key), message);
+        let name = scorer.name.as_str();
+        if name.trim().is_empty() || name.contains(char::is_control) {
+            return Err(refuse("name", "give the scorer a one-line `name`".into()));
+        }
+        if taken.contains(&name) || InstrumentSpec::built_in(name).is_some() {
+            let message = format!("another instrument is named `{name}`; choose another `name`");
+            return Err(refuse("name", message));
+        }
+        taken.push(name);
+        let command = scorer.command.split_first();
+        let (program, arguments) = command.filter(|it| !it.0.is_empty()).ok_or_else(|| {
+            let message = r#"`command` must start with a program, as in ["python3", "scorer.py"]"#;
+            refuse("command", message.into())
+        })?;
+        if let Some(index) = command_keys::find(&scorer.command) {
+            let message = format!(
+                "item {} of `command` would carry a key, and the command is printed and stored; keep the key \
+                 in an environment variable, which the program inherits",
+                index + 1
+            );
+            return Err(refuse("command", message));
+        }
+        check_numbers(&ProviderSettings {
+            timeout_s: scorer.timeout_s,
+            ..ProviderSettings::default()
+        })
+        .map_err(|(key, message)| refuse(key, format!("`{key}` {message}")))?;
+        let folder = (source.resolve(".".as_ref()).canonicalize()).map_err(|error| {
+            refuse(
+                "command",
+                format!("cannot find this file's folder: {error}"),
+            )
+        })?;
+        scorers.push(CustomScorer {
+            name: name.to_owned(),
+            program: Program {
+                name: program.clone(),
+                arguments: arguments.to_vec(),
+                folder,
+                withheld: Vec::new(),
+            },
+            timeout: Duration::from_secs_f64(scorer.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S)),
+            at,
+        });
+    }
+    Ok(scorers)
+}
+
+/// What `reenact plan` shows of them.
+pub fn list(scorers: &[ScorerSettings], document: &mut Document) {
+    if scorers.is_empty() {
+        return;
+    }
+    document.paragraph("A run starts these commands, and gives them each trial's text.");
+    let mut table = Table::new().text(&["scorer", "command"]);
+    for scorer in scorers {
+        table.row([scorer.name.clone(), json!(scorer.command).to_string()]);
+    }
+    document.table(table);
+}

@@ -1,0 +1,244 @@
+//! Scoring what a pipeline retrieved, and what its answer made of that.
+
+mod patterns;
+pub(crate) mod settings;
+
+use std::path::Path;
+
+use reenact_events::Event;
+use reenact_events::trec::Trec;
+use reenact_judges::Prose;
+use reenact_judges::retrieval::{Cited, Sources, score_ranking};
+use reenact_records::{
+    ABSTENTION, CITATION_CORRECTNESS, CONTEXT_PRECISION, Citations, HIT_AT, MRR, NDCG_AT,
+    RECALL_AT, RetrievalRow, Score, TrialRow,
+};
+
+use self::patterns::Patterns;
+use self::settings::RetrievalSettings;
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::experiment::source::At;
+
+const NO_RETRIEVED: &str = "the event has no `retrieved`";
+const NO_ANSWER: &str = "there is no answer";
+
+/// Reads two TREC runs and their judgments as two logs.
+pub fn read_trec(baseline: &Path, candidate: &Path, qrels: &Path) -> Result<Trec, Error> {
+    reenact_events::trec::read(baseline, candidate, qrels).map_err(Error::bad_input)
+}
+
+/// Gives rows their retrieval scores.
+#[derive(Clone, Debug, Default)]
+pub struct RetrievalScorer {
+    settings: RetrievalSettings,
+    patterns: Patterns,
+    scores_rankings: bool,
+}
+
+impl RetrievalScorer {
+    /// For a replay, in which every arm has the log's retrieval and only the answers differ.
+    pub fn resolve(experiment: &Experiment) -> Result<Self, Error> {
+        let Experiment { source, settings } = experiment;
+        if settings.retrieval.k == 0 {
+            let message = "`k` is how many results count as the top; make it 1 or more";
+            return Err(source.error(&At::top("retrieval").then("k"), message));
+        }
+        Ok(Self {
+            settings: settings.retrieval.clone(),
+            patterns: Patterns::resolve(experiment)?,
+            scores_rankings: false,
+        })
+    }
+
+    /// For a comparison, in which each arm made its own search.
+    #[must_use]
+    pub fn with_rankings(mut self) -> Self {
+        self.scores_rankings = true;
+        self
+    }
+
+    /// The names of the scores that it can give.
+    pub fn metrics(&self) -> Vec<String> {
+        let rankings = self.scores_rankings.then(|| self.ranking_names());
+        let answers = [CITATION_CORRECTNESS, ABSTENTION].map(String::from);
+        rankings.into_iter().flatten().chain(answers).collect()
+    }
+
+    /// Whether an answer declines, by the user's pattern or else by the built-in cues.
+    pub fn declines(&self, answer: &Prose, question: &Prose) -> bool {
+        self.patterns.abstains(answer, question)
+    }
+
+    /// `event` is the one that this arm's answer belongs to. In a comparison `other` is its twin in
+    /// the other log, whose judgments serve where it has none; in a replay there is none.
+    pub fn score(
+        &self,
+        event: &Event,
+        other: Option<&Event>,
+        answer: Option<&str>,
+        row: &mut TrialRow,
+    ) {
+        let twins = CandidateLog { own: event, other };
+        let mut detail = RetrievalRow::default();
+        if self.scores_rankings {
+            self.score_search(twins, &mut detail, row);
+        }
+        // Calls in place of an answer neither cite nor abstain.
+        let is_search_alone = other.is_some() && answer.is_none();
+        if !is_search_alone && twins.any(|it| it.has_answer() && !it.ends_in_call()) {
+            let reply = answer.map(|text| self.read(twins, text, row.declines));
+            detail.answerable = twins.answerable();
+            detail.abstained = reply.and_then(|it| it.abstained);
+            detail.citations = reply.and_then(|it| it.cited).map(|cited| {
+                let mut citations = Citations::default();
+                citations.total = cited.total;
+                citations.not_retrieved = cited.not_retrieved;
+                citations.not_relevant = cited.not_relevant;
+                citations
+            });
+            let scores = [
+                (CITATION_CORRECTNESS, self.citations(twins, reply)),
+                (ABSTENTION, abstention(twins, reply)),
+            ];
+            let given = scores.map(|(name, score)| Some((name.to_owned(), score?)));
+            row.scores.extend(given.into_iter().flatten());
+        }
+        if detail != RetrievalRow::default() {
+            detail.judged_differently = twins.are_judged_differently();
+            row.retrieval = Some(detail);
+        }
+    }
+
+    fn ranking_names(&self) -> [String; 5] {
+        let at_k = |stem: &str| format!("{stem}{}", self.settings.k);
+        [
+            at_k(RECALL_AT),
+            at_k(NDCG_AT),
+            MRR.to_owned(),
+            CONTEXT_PRECISION.to_owned(),
+            at_k(HIT_AT),
+        ]
+    }
+
+    fn score_search(&self, twins: CandidateLog, detail: &mut RetrievalRow, row: &mut TrialRow) {
+        let results = twins.own.retrieved.as_deref();
+        detail.results = results.map(|results| results.len() as u64);
+        let Some(grades) = twins.first(|it| it.relevant.as_ref()) else {
+            return;
+        };
+        let relevant = grades.values().filter(|grade| **grade > 0.0).count() as u64;
+        // Where nothing is there to be found, no search can fail.
+        let is_vain = grades.is_empty() || (relevant == 0 && twins.answerable() == Some(false));
+        if is_vain || !twins.any(|it| it.retrieved.is_some()) {
+            return;
+        }
+        let scores = match results {
+            Some(results) => {
+                let RetrievalSettings { k, gain, .. } = self.settings;
+                let it = score_ranking(results, grades, k as usize, gain);
+                (detail.relevant, detail.hit) = (Some(relevant), Some(it.is_hit));
+                let hit = f64::from(it.is_hit);
+                [it.recall, it.ndcg, it.reciprocal_rank, it.precision, hit].map(Score::Value)
+            }
+            None => [NO_RETRIEVED; 5].map(unscored),
+        };
+        (row.scores).extend(self.ranking_names().into_iter().zip(scores));
+    }
+
+    fn read(&self, twins: CandidateLog, answer: &str, declines: bool) -> Reply {
+        let applies = twins.any(|it| it.retrieved.is_some()) || twins.answerable().is_some();
+        Reply {
+            cited: self.cited(twins, answer),
+            abstained: (applies && (declines || !answer.trim().is_empty())).then_some(declines),
+        }
+    }
+
+    fn cited(&self, twins: CandidateLog, answer: &str) -> Option<Cited> {
+        let grades = twins.first(|it| it.relevant.as_ref());
+        let sources = Sources::new(twins.own.retrieved.as_deref()?, grades);
+        Some(self.patterns.cited(&sources, answer))
+    }
+
+    /// Where a logged answer cites, one that asserts and cites nothing scores 0. Were it left out,
+    /// a pipeline could stop citing unseen.
+    fn citations(&self, twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
+        if let Some(correct) = reply.and_then(|it| it.cited?.correctness()) {
+            return Some(Score::Value(correct));
+        }
+        let cites = |twins: CandidateLog| {
+            let cited = self.cited(twins, &twins.own.answer());
+            cited.is_some_and(|cited| cited.total > 0)
+        };
+        let is_expected = cites(twins) || twins.swapped().is_some_and(cites);
+        is_expected.then(|| match reply {
+            None => unscored(NO_ANSWER),
+            Some(reply) if reply.cited.is_none() => unscored(NO_RETRIEVED),
+            Some(reply) if reply.abstained == Some(true) => Score::NotApplicable,
+            Some(_) => Score::Value(0.0),
+        })
+    }
+}
+
+/// An empty answer is wrong for either kind of question.
+fn abstention(twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
+    let should_abstain = !twins.answerable()?;
+    Some(match reply {
+        Some(reply) => Score::Value(f64::from(reply.abstained == Some(should_abstain))),
+        None => unscored(NO_ANSWER),
+    })
+}
+
+fn unscored(reason: &str) -> Score {
+    Score::Unscored(reason.to_owned())
+}
+
+/// What was read from an answer.
+#[derive(Clone, Copy)]
+struct Reply {
+    cited: Option<Cited>,
+    abstained: Option<bool>,
+}
+
+/// An arm's event, and the other log's for the same question.
+#[derive(Clone, Copy)]
+struct CandidateLog<'a> {
+    own: &'a Event,
+    other: Option<&'a Event>,
+}
+
+impl<'a> CandidateLog<'a> {
+    fn first<T>(self, field: impl Fn(&'a Event) -> Option<T>) -> Option<T> {
+        field(self.own).or_else(|| field(self.other?))
+    }
+
+    fn any(self, holds: impl Fn(&Event) -> bool) -> bool {
+        holds(self.own) || self.other.is_some_and(holds)
+    }
+
+    fn swapped(self) -> Option<Self> {
+        Some(Self {
+            own: self.other?,
+            other: Some(self.own),
+        })
+    }
+
+    /// Unless a log says otherwise, a question with a relevant document can be answered.
+    fn answerable(self) -> Option<bool> {
+        self.first(|it| it.answerable).or_else(|| {
+            let grades = self.first(|it| it.relevant.as_ref())?;
+            grades.values().any(|grade| *grade > 0.0).then_some(true)
+        })
+    }
+
+    fn are_judged_differently(self) -> bool {
+        // Judging a document irrelevant is the same as not judging it.
+        let relevant = |twins: Self| {
+            let grades = twins.first(|it| it.relevant.as_ref());
+            grades.into_iter().flatten().filter(|(_, it)| **it > 0.0)
+        };
+        self.swapped().is_some_and(|other| {
+            self.answerable() != other.answerable() || !relevant(self).eq(relevant(other))
+        })
+    }
+}

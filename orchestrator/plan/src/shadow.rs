@@ -1,0 +1,56 @@
+//! A recipe that replays live turns, as they come, on a canary's candidate.
+
+use std::sync::Arc;
+
+use reenact_events::Event;
+
+use crate::error::Error;
+use crate::experiment::Experiment;
+use crate::resolve;
+use crate::resolve::inputs::Inputs;
+use crate::resolve::model::{Catalogue, DEFAULT_CHARS_PER_TOKEN, Logged, Model, check_prices};
+use crate::resolve::scorer::resolve_scorers;
+use crate::survey::Survey;
+use crate::trial_plan::{Setup, TrialPlan};
+
+/// The candidate, standing in for the model that served a turn.
+pub struct ShadowPlan {
+    /// Its one arm is the control.
+    pub recipe: TrialPlan,
+    stand_in: Logged,
+}
+
+impl ShadowPlan {
+    /// Also refuses instruments that could not score the pairs, before any is paid for.
+    pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
+        let mut catalogue = Catalogue::new(experiment)?;
+        let mut inputs = Inputs::new(&experiment.source);
+        let mut recipe = resolve::recipe(experiment, &mut catalogue, &mut inputs)?;
+        let stand_in = |model: &Arc<Model>| Logged {
+            control: model.clone(),
+            is_stand_in: true,
+            chars_per_token: DEFAULT_CHARS_PER_TOKEN,
+        };
+        recipe.logged = models.map(|it| (it.name.clone(), stand_in(it))).into();
+        recipe.actions.get_or_insert_default();
+        for judge in &recipe.judges {
+            judge.design(&recipe, &Survey::new(&recipe), &experiment.source)?;
+        }
+        resolve_scorers(experiment, &recipe)?;
+        check_prices(experiment, &catalogue.into_used())?;
+        let [_, candidate] = models;
+        Ok(Self {
+            recipe,
+            stand_in: stand_in(candidate),
+        })
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.stand_in.control
+    }
+
+    pub fn setup(&self, event: &Event) -> Option<Setup> {
+        let control = self.recipe.arms.first()?;
+        self.recipe.setup_on(event, control, &self.stand_in).ok()
+    }
+}

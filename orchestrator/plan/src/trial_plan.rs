@@ -1,0 +1,215 @@
+//! What to do with any one event: its trials, its judges and its facts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use reenact_events::Event;
+use reenact_judges::{Reader, Span};
+use reenact_records::Reference;
+use reenact_variants::{Changes, Mode, Redact, Scenario, Setting, Unchanged, apply};
+use reenact_wire::{
+    Accepted, Adjustment, Api, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
+    merge_params, take_provider_run,
+};
+use regex::Regex;
+
+use crate::attribution::Crossing;
+use crate::compare::Logs;
+use crate::experiment::settings::{ActionSettings, ReplaySettings};
+use crate::gates::Rules;
+use crate::resolve::arm::Arm;
+use crate::resolve::judge::Judge;
+use crate::resolve::live::LiveService;
+use crate::resolve::model::{Logged, Model};
+use crate::resolve::scorer::CustomScorer;
+use crate::retrieval::RetrievalScorer;
+
+#[derive(Debug)]
+pub struct TrialPlan {
+    pub seed: u64,
+    pub repeats: u32,
+    pub replay: ReplaySettings,
+    pub live: Vec<Arc<LiveService>>,
+    pub evidence_pattern: Option<Regex>,
+    /// The control first.
+    pub arms: Vec<Arm>,
+    pub crossing: Option<Crossing>,
+    /// By the name in the log, for every sampled event.
+    pub logged: BTreeMap<String, Logged>,
+    pub judges: Vec<Judge>,
+    pub actions: Option<ActionSettings>,
+    pub scorers: Vec<CustomScorer>,
+    pub extractor: Option<Arc<Model>>,
+    pub given_facts: HashMap<String, Vec<Span>>,
+    pub reader: Reader,
+    pub retrieval: RetrievalScorer,
+    pub rules: Rules,
+    /// Set if the arms are two logs, and nothing is replayed.
+    pub comparison: Option<Logs>,
+}
+
+/// One arm's version of an event, ready to replay.
+pub struct Setup {
+    pub model: Arc<Model>,
+    pub scenario: Scenario,
+    /// Logged settings that its model is known to refuse.
+    pub adjusted: Vec<Adjustment>,
+    /// Logged settings that are left out, since they would make the provider run a real tool.
+    pub provider_run: Vec<String>,
+}
+
+/// Why an arm has no trial of an event.
+#[derive(Clone, Copy, Debug)]
+pub enum LeftOut {
+    NotSelected,
+    SameModel,
+    Unchanged(Unchanged),
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotSelected => f.write_str("not selected by `where`"),
+            Self::SameModel => f.write_str("the control is served by the same model"),
+            Self::Unchanged(reason) => reason.fmt(f),
+        }
+    }
+}
+
+impl TrialPlan {
+    pub fn logged_model(&self, event: &Event) -> Option<&Logged> {
+        self.logged.get(event.model.as_deref()?)
+    }
+
+    pub fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
+        let logged = self
+            .logged_model(event)
+            .filter(|_| arm.filter.matches(event))
+            .ok_or(LeftOut::NotSelected)?;
+        self.setup_on(event, arm, logged)
+    }
+
+    pub fn setup_on(&self, event: &Event, arm: &Arm, logged: &Logged) -> Result<Setup, LeftOut> {
+        let model = arm.model.as_ref().unwrap_or(&logged.control);
+        let is_control_model = model.is_same_as(&logged.control);
+        if arm.model.is_some() && is_control_model && arm.kinds().len() == 1 {
+            return Err(LeftOut::SameModel);
+        }
+        let setting = self.setting(event, logged);
+        let mut scenario = apply(event, &arm.changes, &setting).map_err(LeftOut::Unchanged)?;
+        let params = &mut scenario.params;
+        let declared = arm.changes.params.clone().unwrap_or_default();
+        let mut provider_run = take_provider_run(params);
+        provider_run.retain(|key| !declared.contains_key(key));
+        // What the experiment is about wins over the model's own table.
+        *params = merge_params(&model.params(params), &declared);
+        let is_swapped = logged.is_stand_in || !is_control_model;
+        let adjusted = fit(params, model, is_swapped, &declared);
+        let is_at_home =
+            !logged.is_stand_in && model.provider.endpoint == logged.control.provider.endpoint;
+        if is_at_home && model.provider.api == Api::OpenAiChat && !model.is_openai {
+            keep_as_logged(params);
+        }
+        if arm.changes.redact.is_some() || arm.changes.trim.is_some() {
+            // Logged reasoning may repeat what was taken out.
+            for message in &mut scenario.messages {
+                (message.content).retain(|block| !matches!(block, Block::Reasoning(_)));
+            }
+        }
+        Ok(Setup {
+            model: model.clone(),
+            scenario,
+            adjusted,
+            provider_run,
+        })
+    }
+
+    fn setting(&self, event: &Event, logged: &Logged) -> Setting<'_> {
+        Setting {
+            seed: self.seed,
+            mode: self.replay.tools,
+            chars_per_token: logged.chars_per_token,
+            exact: &self.replay.exact,
+            evidence_pattern: self.evidence_pattern.as_ref(),
+            has_live_tools: (self.live.iter())
+                .any(|it| event.tools.iter().any(|tool| it.serves(&tool.name))),
+        }
+    }
+
+    /// Whether `part` of an arm's redaction finds anything in the event, or might in a live result.
+    pub fn redacts(&self, event: &Event, arm: &Arm, part: &Redact) -> bool {
+        let changes = Changes {
+            redact: Some(Arc::new(part.clone())),
+            trim: None,
+            pad: None,
+            ..arm.changes.clone()
+        };
+        (self.logged_model(event))
+            .is_some_and(|logged| apply(event, &changes, &self.setting(event, logged)).is_ok())
+    }
+
+    pub fn question(&self, event: &Event) -> Text {
+        reenact_variants::question(event, self.evidence_pattern.as_ref())
+    }
+}
+
+/// The control keeps what was logged, but for a pair of settings that its model cannot have been
+/// sent. What the experiment itself sets is sent, and the server has the last word.
+fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) -> Vec<Adjustment> {
+    let Some(known) = model.known else {
+        return Vec::new();
+    };
+    let mut adjusted = match known.accepted.sampling {
+        _ if is_swapped || !declared.is_empty() => {
+            fit_params(params, &known.accepted, model.output_limit(), declared)
+        }
+        sampling @ Sampling::OneOf => fit_params(
+            params,
+            &Accepted {
+                sampling,
+                ..Accepted::default()
+            },
+            None,
+            declared,
+        ),
+        _ => Vec::new(),
+    };
+    for own in [&model.overrides, declared] {
+        adjusted.retain(|it| !own.contains_key(it.setting.split('.').next().unwrap_or_default()));
+        *params = merge_params(params, own);
+    }
+    adjusted
+}
+
+impl Setup {
+    pub fn is_same_as(&self, other: &Self, mode: Mode) -> bool {
+        let (ours, theirs) = (&self.scenario, &other.scenario);
+        self.model.is_same_as(&other.model)
+            && ours.params == theirs.params
+            && ours.tools == theirs.tools
+            && ours.messages == theirs.messages
+            && (mode == Mode::Frozen || !ours.acts_on_calls())
+    }
+
+    /// The replay's first request.
+    pub fn request(&self) -> Request {
+        Request {
+            model: self.model.id.clone(),
+            messages: self.scenario.messages.clone(),
+            tools: self.scenario.tools.clone(),
+            params: self.scenario.params.clone(),
+            ..Request::default()
+        }
+    }
+}
+
+/// The text that an event's facts come from.
+pub fn reference(event: &Event) -> (Reference, Text) {
+    match &event.expected {
+        Some(_) if event.ends_in_call() => (Reference::Expected, event.statement()),
+        Some(expected) => (Reference::Expected, expected.first().into()),
+        None if event.is_flagged() => (Reference::Flagged, event.statement()),
+        None => (Reference::Logged, event.statement()),
+    }
+}

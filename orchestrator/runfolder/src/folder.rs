@@ -1,0 +1,317 @@
+//! The run folder: the record of a run, from which everything else can be made again.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use reenact_analysis::{SUMMARY_FORMAT, Summary};
+use reenact_events::{Log, Member, Place};
+use reenact_plan::{
+    CANDIDATE_EVENTS, EVENTS, Error, EventFacts, INPUTS, NEWER_FORMAT, Plan, PlanRecord,
+};
+use reenact_records::TrialRow;
+use reenact_report::summary_csv;
+use serde::Serialize;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::seal::{MANIFEST, Manifest};
+
+pub const PLAN: &str = "plan.json";
+
+pub const JOURNAL: &str = "journal.jsonl";
+/// In a merged run, the replies that its shards paid for and no row uses.
+pub const SPARE: &str = "spare.jsonl";
+/// A folder for the batches that an unfinished run has open.
+pub const BATCHES: &str = "batches";
+pub const TRIALS: &str = "trials.jsonl";
+pub const FACTS: &str = "facts.jsonl";
+pub const LABELS: &str = "labels.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const SUMMARIES: [&str; 3] = ["summary.md", "summary.csv", SUMMARY];
+pub const UNCONFIRMED: &str = "unconfirmed.json";
+// The files of a study of judges.
+pub const STUDY: &str = "study.json";
+pub const TABLES: &str = "calibration.md";
+pub const CALIBRATION: &str = "calibration.json";
+
+/// A run folder that this process alone is writing.
+pub struct Folder {
+    path: PathBuf,
+    /// Locked for as long as it is open.
+    journal: File,
+}
+
+/// Who may read a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    /// It holds logged text.
+    Owner,
+    Anyone,
+}
+
+impl Folder {
+    /// Takes a folder, making it if need be. `None` means that another run is writing it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>, Error> {
+        let opened = fs::create_dir_all(path).and_then(|()| {
+            options(Readers::Owner)
+                .read(true)
+                .append(true)
+                .open(path.join(JOURNAL))
+        });
+        let journal = opened.map_err(|error| Error::cannot_create(path, &error))?;
+        match journal.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            // Some network file systems have no locks; a local cache's lock still keeps most runs apart.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self {
+                path: path.to_owned(),
+                journal,
+            })),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn journal_file(&self) -> io::Result<File> {
+        self.journal.try_clone()
+    }
+
+    pub fn write_plan(&self, record: &PlanRecord) -> Result<(), Error> {
+        self.replace(PLAN, Readers::Owner, |out| write_pretty(out, record))
+    }
+
+    /// Takes away what an earlier start derived, and its seal, so that a kill leaves nothing stale.
+    pub fn clear_derived(&self) -> Result<(), Error> {
+        for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
+            let path = self.path.join(name);
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(Error::cannot_write(&path, &error));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Clears what was derived, and keeps what it takes to plan the run again.
+    pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
+        self.clear_derived()?;
+        let inputs = plan.kept_inputs()?;
+        self.write_plan(record)?;
+        self.replace(INPUTS, Readers::Owner, |out| write_pretty(out, &inputs))
+    }
+
+    /// Copies the sampled events here, and in a comparison the candidate's, so that the run no longer
+    /// depends on the logs.
+    pub fn copy_events(&self, plan: &Plan) -> Result<(Log, Vec<Member>), Error> {
+        let places = plan
+            .members
+            .iter()
+            .map(|member| member.place)
+            .collect::<Vec<_>>();
+        let copied = self.copy_lines(EVENTS, &plan.log, &places, plan.members_hash)?;
+        let copied = copied.ok_or_else(|| changed("the events file"))?;
+        if let Some(chosen) = &plan.twins {
+            self.copy_lines(
+                CANDIDATE_EVENTS,
+                &chosen.twins.log,
+                &chosen.places,
+                chosen.hash,
+            )?
+            .ok_or_else(|| changed("the candidate's file"))?;
+        }
+        let members = plan.members.iter().zip(copied);
+        let members = members.map(|(member, place)| Member { place, ..*member });
+        Ok((Log::open(&self.path.join(EVENTS))?, members.collect()))
+    }
+
+    /// Gives the places of the copied lines, or `None` if they no longer have the planned hash.
+    fn copy_lines(
+        &self,
+        name: &str,
+        log: &Log,
+        places: &[Place],
+        planned: u128,
+    ) -> Result<Option<Vec<Place>>, Error> {
+        let (mut copied, mut hash, mut offset) = (Vec::with_capacity(places.len()), Xxh3::new(), 0);
+        self.replace(name, Readers::Owner, |out| {
+            let lines = places.iter().map_while(|&place| log.line(place).ok());
+            for (bytes, line) in lines.zip(1..) {
+                hash.update(&bytes);
+                out.write_all(&bytes)?;
+                out.write_all(b"\n")?;
+                let length = bytes.len() as u64;
+                copied.push(Place {
+                    line,
+                    offset,
+                    length,
+                });
+                offset += length + 1;
+            }
+            Ok(())
+        })?;
+        Ok((hash.digest128() == planned).then_some(copied))
+    }
+
+    /// Starts the trials and the facts afresh. A run that goes on makes them again from its journal.
+    pub fn rows(&self) -> Result<Rows, Error> {
+        let create = |name, readers| {
+            self.create(name, readers)
+                .map_err(|error| Error::cannot_write(&self.path.join(name), &error))
+        };
+        Ok(Rows {
+            trials: create(TRIALS, Readers::Anyone)?,
+            facts: create(FACTS, Readers::Owner)?,
+            folder: self.path.clone(),
+        })
+    }
+
+    /// Replaces a file of JSON Lines that holds no logged text.
+    pub fn write_lines<T: Serialize>(
+        &self,
+        name: &str,
+        lines: impl IntoIterator<Item = T>,
+    ) -> Result<(), Error> {
+        self.replace(name, Readers::Anyone, |out| {
+            lines
+                .into_iter()
+                .try_for_each(|line| write_line(out, &line))
+        })
+    }
+
+    /// Seals the folder. `summary.json` goes last, since it is what marks the folder as finished.
+    pub fn write_summary(&self, summary: &Summary) -> Result<(), Error> {
+        let render = || {
+            let summaries = render_summaries(summary)?;
+            let manifest = Manifest::of(&self.path, &summaries)?.bytes()?;
+            Ok([(MANIFEST, manifest)].into_iter().chain(summaries))
+        };
+        render()
+            .map_err(|error| Error::cannot_write(&self.path.join(MANIFEST), &error))?
+            .try_for_each(|(name, bytes)| {
+                self.replace(name, Readers::Anyone, |out| out.write_all(&bytes))
+            })
+    }
+
+    fn create(&self, name: &str, readers: Readers) -> io::Result<BufWriter<File>> {
+        options(readers)
+            .write(true)
+            .truncate(true)
+            .open(self.path.join(name))
+            .map(|file| BufWriter::with_capacity(1 << 16, file))
+    }
+
+    /// Writes a draft and renames it, so that a kill never leaves half a file.
+    pub fn replace(
+        &self,
+        name: &str,
+        readers: Readers,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let (draft, path) = (format!("{name}.new"), self.path.join(name));
+        let written = self
+            .create(&draft, readers)
+            .and_then(|mut out| write(&mut out).and_then(|()| out.flush()));
+        written
+            .and_then(|()| fs::rename(self.path.join(&draft), &path))
+            .map_err(|error| {
+                let _ = fs::remove_file(self.path.join(&draft));
+                Error::cannot_write(&path, &error)
+            })
+    }
+}
+
+/// `trials.jsonl` and `facts.jsonl`, being written.
+pub struct Rows {
+    trials: BufWriter<File>,
+    facts: BufWriter<File>,
+    folder: PathBuf,
+}
+
+impl Rows {
+    pub fn write(&mut self, rows: &[TrialRow], facts: Option<&EventFacts>) -> Result<(), Error> {
+        let trials = rows
+            .iter()
+            .try_for_each(|row| write_line(&mut self.trials, row));
+        let written =
+            trials.and_then(|()| facts.map_or(Ok(()), |facts| write_line(&mut self.facts, facts)));
+        written.map_err(|error| Error::cannot_write(&self.folder, &error))
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.trials
+            .flush()
+            .and_then(|()| self.facts.flush())
+            .map_err(|error| Error::cannot_write(&self.folder, &error))
+    }
+}
+
+/// Each of [`SUMMARIES`], with what it holds.
+pub fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>); 3]> {
+    let ([markdown, csv, _], mut json) = (SUMMARIES, Vec::new());
+    write_pretty(&mut json, summary)?;
+    Ok([
+        (markdown, reenact_report::markdown(summary).into_bytes()),
+        (csv, summary_csv(summary).into_bytes()),
+        (SUMMARY, json),
+    ])
+}
+
+/// Reads the summary of the run in `folder`.
+pub fn read_summary(folder: impl AsRef<Path>) -> Result<Summary, Error> {
+    let path = folder.as_ref().join(SUMMARY);
+    let complain = |error: &dyn std::fmt::Display| {
+        Error::bad_input(format!("cannot read {}: {error}", path.display()))
+    };
+    let json: serde_json::Value =
+        serde_json::from_slice(&fs::read(&path).map_err(|error| complain(&error))?)
+            .map_err(|error| complain(&error))?;
+    if json["format"]
+        .as_u64()
+        .is_some_and(|format| format > SUMMARY_FORMAT.into())
+    {
+        return Err(complain(&NEWER_FORMAT));
+    }
+    serde_json::from_value(json).map_err(|error| complain(&error))
+}
+
+fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+pub fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Makes a file for logged text, unless one is there.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    options(Readers::Owner)
+        .write(true)
+        .create_new(true)
+        .open(path)
+}
+
+/// Opens a file for its owner alone, to be written over in place.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    options(Readers::Owner).write(true).open(path)
+}
+
+fn options(readers: Readers) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.create(true);
+    #[cfg(unix)]
+    if readers == Readers::Owner {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    options
+}
+
+fn changed(file: &str) -> Error {
+    Error::bad_input(format!(
+        "{file} changed after it was planned; run the same command again"
+    ))
+}

@@ -1,0 +1,158 @@
+//! Stores each repeated stretch of request text once.
+//!
+//! A body is cut into pieces where messages, tools and paragraphs end, and each new piece gets
+//! the next number. A request is then a few ranges of numbers: a system prompt, a tool list or
+//! 500 KB of a padding corpus is one range wherever it comes again. Any cut is lossless, so the
+//! cuts need no knowledge of JSON.
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use xxhash_rust::xxh3::xxh3_128;
+
+/// The ends of list items, of paragraphs in a JSON string, and of the same in a judge's message,
+/// which is JSON inside a JSON string.
+const BOUNDARIES: [&str; 6] = ["},{", "}]", "[{", r"\n\n", r"\\n\\n", r#"\",\""#];
+/// A shorter piece would cost more to refer to than to repeat.
+const SHORTEST_PIECE: usize = 48;
+/// Twice this many pieces are remembered. One that is forgotten is merely stored again.
+const GENERATION: usize = 200_000;
+
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(BOUNDARIES).ok());
+
+/// A first piece's number, and how many follow from it.
+pub type Range = (u64, u64);
+
+/// A body, as the journal holds it.
+#[derive(Debug, PartialEq)]
+pub struct Split<'a> {
+    /// The number of the first of `new`.
+    pub first_new: u64,
+    pub new: Vec<&'a str>,
+    pub ranges: Vec<Range>,
+}
+
+#[derive(Default)]
+pub struct Texts {
+    next: u64,
+    recent: HashMap<[u8; 16], u64>,
+    earlier: HashMap<[u8; 16], u64>,
+}
+
+impl Texts {
+    pub fn split<'a>(&mut self, body: &'a str) -> Split<'a> {
+        let mut split = Split {
+            first_new: self.next,
+            new: Vec::new(),
+            ranges: Vec::new(),
+        };
+        for piece in pieces(body) {
+            let hash = xxh3_128(piece.as_bytes()).to_le_bytes();
+            let number = self.find(hash).unwrap_or_else(|| {
+                split.new.push(piece);
+                self.number(hash)
+            });
+            match split.ranges.last_mut() {
+                Some((first, count)) if *first + *count == number => *count += 1,
+                _ => split.ranges.push((number, 1)),
+            }
+        }
+        split
+    }
+
+    /// Takes in pieces that an earlier run stored.
+    pub fn recall<'a>(&mut self, first: u64, pieces: impl IntoIterator<Item = &'a str>) {
+        self.next = first;
+        for piece in pieces {
+            self.number(xxh3_128(piece.as_bytes()).to_le_bytes());
+        }
+    }
+
+    /// Undoes a split that could not be written.
+    pub fn take_back(&mut self, split: &Split) {
+        *self = Self {
+            next: split.first_new,
+            ..Self::default()
+        };
+    }
+
+    fn find(&mut self, hash: [u8; 16]) -> Option<u64> {
+        self.recent.get(&hash).copied().or_else(|| {
+            let number = *self.earlier.get(&hash)?;
+            self.remember(hash, number);
+            Some(number)
+        })
+    }
+
+    fn number(&mut self, hash: [u8; 16]) -> u64 {
+        let number = self.next;
+        self.next = number.saturating_add(1);
+        self.remember(hash, number);
+        number
+    }
+
+    fn remember(&mut self, hash: [u8; 16], number: u64) {
+        if self.recent.len() >= GENERATION {
+            self.earlier = mem::take(&mut self.recent);
+        }
+        self.recent.insert(hash, number);
+    }
+}
+
+fn pieces(body: &str) -> impl Iterator<Item = &str> {
+    let boundaries = FINDER
+        .iter()
+        .flat_map(move |finder| finder.find_iter(body))
+        .map(|found| found.end());
+    let mut start = 0;
+    boundaries.chain([body.len()]).filter_map(move |end| {
+        let is_long_enough = end - start >= SHORTEST_PIECE || (end == body.len() && end > start);
+        is_long_enough.then(|| &body[mem::replace(&mut start, end)..end])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_stretch_of_a_corpus_is_one_range_the_second_time() {
+        let passages: Vec<_> = (0..100)
+            .map(|n| format!("Passage {n} {}", "and so on ".repeat(9)))
+            .collect();
+        let body =
+            |from: usize, to: usize| format!(r"{}\n\nWhy?", passages[from..to].join(r"\n\n"));
+        let mut texts = Texts::default();
+        assert_eq!(texts.split(&body(0, 100)).new.len(), 101);
+        let again = body(20, 70);
+        assert_eq!(
+            texts.split(&again),
+            Split {
+                first_new: 101,
+                new: vec![],
+                ranges: vec![(20, 50), (100, 1)]
+            }
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn bodies_come_back_byte_for_byte(bodies in prop::collection::vec(r"(é{30}|a{50}|\},\{|\\n|\}\]|x){0,30}", 1..6)) {
+            let (mut texts, mut stored) = (Texts::default(), Vec::new());
+            for body in &bodies {
+                let split = texts.split(body);
+                stored.extend(&split.new);
+                let pieces = split.ranges.iter().flat_map(|&(first, count)| first..first + count);
+                prop_assert_eq!(&pieces.map(|number| -> &str { stored[number as usize] }).collect::<String>(), body);
+            }
+        }
+    }
+}

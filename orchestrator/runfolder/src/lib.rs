@@ -1,0 +1,40 @@
+mod batch_files;
+mod folder;
+mod journal;
+mod ledger;
+mod marks;
+mod output;
+mod place;
+mod run;
+mod seal;
+mod stored;
+
+pub use batch_files::{BatchFiles, Intent, Setbacks, describe, left_open, now};
+pub use folder::{
+    BATCHES, CALIBRATION, FACTS, Folder, JOURNAL, LABELS, PLAN, Readers, Rows, SPARE, STUDY,
+    SUMMARIES, SUMMARY, TABLES, TRIALS, UNCONFIRMED, open_private, read_summary, render_summaries,
+    write_pretty,
+};
+pub use journal::index::JournalIndex;
+pub use journal::record::{
+    CallStatus, Extent, JOURNAL_FORMAT, Label, Purpose, Record, Shown, StoredReply, end_line,
+    is_intact, scan,
+};
+pub use journal::requests::Requests;
+pub use journal::writer::Journal;
+pub use ledger::{Ledger, Money, stored_unconfirmed};
+pub use marks::{MARK_FORMAT, Mark, stored_marks};
+pub use output::Output;
+pub use output::kind::Kind;
+pub use output::record::{check_cache, check_folder, check_run_folder};
+pub use place::{
+    DEFAULT_CACHE, FolderState, RESULTS, create_dated, folders_before, inspect, is_finished,
+    is_unused, newest_first, read_inputs, read_plan, resume_or_create, take, unfinished,
+};
+pub use run::{Run, Status, summary_schema};
+pub use seal::{
+    MANIFEST, MANIFEST_FORMAT, Manifest, Seal, altered_files, is_altered, sealed_names,
+};
+pub use stored::trial::{RunTexts, Step};
+pub use stored::verdicts::Verdict;
+pub use stored::{StoredEvent, StoredRun};

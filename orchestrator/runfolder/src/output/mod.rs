@@ -1,0 +1,119 @@
+//! Every file and folder that a user names for a command to write.
+//!
+//! An [`Output`] replaces only an empty file or an earlier one of its `kind`, and nothing that
+//! `record` knows for part of a run, a calibration, a canary or a cache. It is written as a `draft`,
+//! so a full disk or a kill leaves the earlier file whole. `path` sees through a path's spellings.
+
+mod draft;
+pub(crate) mod kind;
+mod path;
+pub(crate) mod record;
+
+use std::fs::{self, File};
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf, is_separator};
+
+use reenact_events::input::is_standard_input;
+use reenact_plan::Error;
+
+use self::draft::Draft;
+use self::kind::Kind;
+
+/// A file that a command may write.
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    kind: Kind,
+}
+
+impl Output {
+    /// Refuses a path at which something would be lost. `others` are the files that the command
+    /// reads, and any others that it writes.
+    pub fn new(
+        path: &Path,
+        kind: Kind,
+        others: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self, Error> {
+        let output = Self {
+            path: path.to_owned(),
+            kind,
+        };
+        if is_standard_input(path) {
+            return Err(output.refusal("`-` is not a file; name one, or /dev/stdout"));
+        }
+        if let Some(other) = (others.into_iter()).find(|it| path::is_same_file(it.as_ref(), path)) {
+            return Err(output.refusal(&format!(
+                "it is the same file as {}, which this command also uses; name another",
+                other.as_ref().display()
+            )));
+        }
+        output.check().map(|()| output)
+    }
+
+    /// As it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether it is where the command prints, as `/dev/stdout` is.
+    pub fn is_standard_output(&self) -> bool {
+        path::is_standard_output(&self.path)
+    }
+
+    /// Begins the file, and makes any folder that it needs.
+    pub fn draft(&self) -> Result<Draft<'_>, Error> {
+        Draft::begin(self).map_err(|error| self.failure(&error))
+    }
+
+    /// Writes the file whole, or not at all.
+    pub fn write(&self, text: &str) -> Result<(), Error> {
+        let mut draft = self.draft()?;
+        (draft.write_all(text.as_bytes())).map_err(|error| self.failure(&error))?;
+        draft.finish()
+    }
+
+    /// The error for a write that the system refused.
+    pub fn failure(&self, error: &std::io::Error) -> Error {
+        Error::cannot_create(&self.path, error)
+    }
+
+    /// The error for a path that must not be written, from the cause and the fix.
+    pub fn refusal(&self, why: &str) -> Error {
+        refusal(&self.path, why)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        record::check_file(&self.path)?;
+        let real = path::resolved(&self.path);
+        if real.is_dir() || self.path.to_string_lossy().ends_with(is_separator) {
+            return Err(self.refusal("it is a folder; name a file"));
+        }
+        let Ok(found) = fs::metadata(&real) else {
+            return Ok(());
+        };
+        if !found.is_file() || path::standard_stream(&self.path).is_some() {
+            return Ok(());
+        }
+        // A rename would succeed even so.
+        if found.permissions().readonly() {
+            return Err(self.refusal("it is read-only; name another file"));
+        }
+        if found.len() == 0 {
+            return Ok(());
+        }
+        match File::open(&real).and_then(|file| (self.kind.is_own)(&mut BufReader::new(file))) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.refusal(&format!(
+                "that would replace a file that {}; name another, or remove it first",
+                self.kind.unlike
+            ))),
+            Err(error) => Err(self.refusal(&format!(
+                "it is there, and cannot be read ({error}); name another file"
+            ))),
+        }
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Error {
+    Error::bad_input(format!("cannot write {}: {why}", path.display()))
+}

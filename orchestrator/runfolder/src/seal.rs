@@ -1,0 +1,147 @@
+//! `manifest.json`: the hash of every other file, written with the summary.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use reenact_plan::{CANDIDATE_EVENTS, EVENTS, INPUTS};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::folder::{
+    FACTS, JOURNAL, LABELS, PLAN, SPARE, SUMMARIES, TRIALS, UNCONFIRMED, write_pretty,
+};
+
+pub const MANIFEST: &str = "manifest.json";
+pub const MANIFEST_FORMAT: u32 = 1;
+/// What a run has written, or may have, by the time of its summary.
+const RECORDS: [&str; 10] = [
+    PLAN,
+    INPUTS,
+    EVENTS,
+    CANDIDATE_EVENTS,
+    JOURNAL,
+    SPARE,
+    UNCONFIRMED,
+    TRIALS,
+    FACTS,
+    LABELS,
+];
+const MARK_DIGITS: usize = 8;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub files: BTreeMap<String, Seal>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seal {
+    pub blake3: String,
+    /// For events, which follow from nothing: a short hash of each line, to tell which one changed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    lines: String,
+}
+
+/// Every file that a manifest may name.
+pub fn sealed_names() -> impl Iterator<Item = &'static str> {
+    RECORDS.into_iter().chain(SUMMARIES)
+}
+
+/// Whether the manifest has another hash for this file. It is false if either cannot be read.
+pub fn is_altered(folder: &Path, name: &str) -> bool {
+    let differs = || {
+        let bytes = fs::read(folder.join(MANIFEST)).ok()?;
+        let manifest: Manifest = serde_json::from_slice(&bytes).ok()?;
+        Some(*manifest.files.get(name)? != Seal::of_file(folder, name).ok()??)
+    };
+    differs().unwrap_or(false)
+}
+
+impl Manifest {
+    /// For a new summary of `folder`. One that is sealed already has only gained marks, and keeps
+    /// its other hashes, so that reading a sheet cannot pass off an altered file.
+    pub fn of(folder: &Path, summaries: &[(&str, Vec<u8>)]) -> io::Result<Self> {
+        let (mut files, changed) = match fs::read(folder.join(MANIFEST)) {
+            Ok(bytes) => (serde_json::from_slice::<Self>(&bytes)?.files, &[LABELS][..]),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                (BTreeMap::new(), &RECORDS[..])
+            }
+            Err(error) => return Err(error),
+        };
+        for &name in changed {
+            files.extend(Seal::of_file(folder, name)?.map(|seal| (name.to_owned(), seal)));
+        }
+        for (name, bytes) in summaries {
+            let seal = Seal {
+                blake3: blake3::hash(bytes).to_string(),
+                lines: String::new(),
+            };
+            files.insert((*name).to_owned(), seal);
+        }
+        Ok(Self {
+            format: MANIFEST_FORMAT,
+            files,
+        })
+    }
+
+    /// The manifest in these bytes, if they are just what a run writes.
+    pub fn as_written(bytes: &[u8]) -> Option<Self> {
+        let manifest: Self = serde_json::from_slice(bytes).ok()?;
+        let is_known = |name: &String| sealed_names().any(|known| known == name);
+        (manifest.format == MANIFEST_FORMAT
+            && manifest.files.keys().all(is_known)
+            && manifest.bytes().ok()? == bytes)
+            .then_some(manifest)
+    }
+
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        write_pretty(&mut bytes, self).map(|()| bytes)
+    }
+}
+
+impl Seal {
+    /// `None` if there is no such file.
+    pub fn of_file(folder: &Path, name: &str) -> io::Result<Option<Self>> {
+        let file = match File::open(folder.join(name)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            file => file?,
+        };
+        let (mut hasher, mut lines) = (blake3::Hasher::new(), String::new());
+        if [EVENTS, CANDIDATE_EVENTS].contains(&name) {
+            let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
+            while reader.read_until(b'\n', &mut line)? > 0 {
+                hasher.update(&line);
+                lines += &format!("{:0MARK_DIGITS$x}", xxh3_64(&line) as u32);
+                line.clear();
+            }
+        } else {
+            hasher.update_reader(file)?;
+        }
+        let blake3 = hasher.finalize().to_string();
+        Ok(Some(Self { blake3, lines }))
+    }
+
+    /// The short hash of each line, where the file has them.
+    pub fn marks(&self) -> Vec<&[u8]> {
+        self.lines.as_bytes().chunks(MARK_DIGITS).collect()
+    }
+}
+
+/// The files that do not match the manifest, or the manifest itself if it cannot be read.
+pub fn altered_files(folder: &Path) -> Vec<&'static str> {
+    let read = fs::read(folder.join(MANIFEST)).ok();
+    // A run that was killed has neither a summary nor a manifest.
+    if read.is_none() && !SUMMARIES.iter().any(|name| folder.join(name).exists()) {
+        return Vec::new();
+    }
+    let Some(manifest) = read.as_deref().and_then(Manifest::as_written) else {
+        return vec![MANIFEST];
+    };
+    let matches = |name: &&str| {
+        Seal::of_file(folder, name).is_ok_and(|seal| seal.as_ref() == manifest.files.get(*name))
+    };
+    sealed_names().filter(|name| !matches(name)).collect()
+}

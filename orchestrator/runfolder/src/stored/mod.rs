@@ -1,0 +1,204 @@
+//! Reads a run folder back: its plan, its rows, and the text behind each row.
+//!
+//! A comparison's folder reads the same way. Its trials are logged events, and have no requests.
+
+mod calls;
+pub(crate) mod trial;
+pub(crate) mod verdicts;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use reenact_events::{Event, Log};
+use reenact_judges::{Reader, Span};
+use reenact_plan::{
+    CANDIDATE_EVENTS, EVENTS, Error, EventFacts, NEWER_FORMAT, PlanRecord, share_fields,
+};
+use reenact_records::{Outcome, ROW_FORMAT, TrialRow};
+use regex::Regex;
+
+use self::trial::RunTexts;
+use crate::folder::{FACTS, TRIALS};
+use crate::place::read_plan;
+
+pub struct StoredRun {
+    folder: PathBuf,
+    pub plan: PlanRecord,
+}
+
+/// An event with its trials in every arm, the control's first.
+pub struct StoredEvent {
+    /// In a comparison, the baseline's.
+    pub event: Event,
+    /// Its twin, in a comparison whose candidate has one.
+    pub candidate: Option<Event>,
+    pub rows: Vec<TrialRow>,
+    /// `None` if the extractor failed.
+    pub facts: Option<Vec<Span>>,
+}
+
+impl StoredEvent {
+    /// The logged event that one of a comparison's rows scores, unless the candidate lacks it.
+    pub fn logged(&self, row: &TrialRow) -> Option<&Event> {
+        match self.is_control(row) {
+            true => Some(&self.event),
+            false => self.candidate.as_ref(),
+        }
+    }
+
+    pub fn is_control(&self, row: &TrialRow) -> bool {
+        self.rows.first().is_some_and(|first| first.arm == row.arm)
+    }
+
+    /// The control's trial of the same repeat.
+    pub fn control_of(&self, row: &TrialRow) -> Option<&TrialRow> {
+        let mut rows = self.rows.iter();
+        rows.find(|other| self.is_control(other) && other.repeat == row.repeat)
+    }
+}
+
+impl StoredRun {
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let not_a_run = || {
+            Error::bad_input(format!(
+                "{} is not a run folder; name one that `reenact run` or `reenact compare` wrote",
+                folder.display()
+            ))
+        };
+        Ok(Self {
+            plan: read_plan(folder)?.ok_or_else(not_a_run)?,
+            folder: folder.to_owned(),
+        })
+    }
+
+    /// The name of the arm that the others are compared with.
+    pub fn control(&self) -> &str {
+        self.plan.study.control()
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        self.plan.study.comparison.is_some()
+    }
+
+    /// What read the run's facts.
+    pub fn reader(&self) -> Reader {
+        let locale = self.plan.design["locale"].as_str();
+        let reader = locale.and_then(|tag| Reader::for_locale(tag).ok());
+        reader.unwrap_or_default()
+    }
+
+    pub fn evidence_pattern(&self) -> Option<Regex> {
+        Regex::new(self.plan.design["evidence"]["pattern"].as_str()?).ok()
+    }
+
+    /// Indexes the journal, from which each text is then read when it is asked for.
+    pub fn texts(&self) -> Result<RunTexts<'_>, Error> {
+        RunTexts::open(self)
+    }
+
+    /// Shows `visit` each event's rows, in the sample's order. It reads no logged text.
+    pub fn each_events_rows(
+        &self,
+        mut visit: impl FnMut(Vec<TrialRow>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let path = self.folder.join(TRIALS);
+        let file = File::open(&path).map_err(|error| unreadable(&path, error))?;
+        let (mut file, mut line) = (BufReader::new(file), Vec::new());
+        let mut rows: Vec<TrialRow> = Vec::new();
+        for number in 1u64.. {
+            let complain =
+                |what: &str| Error::bad_input(format!("{}:{number}: {what}", path.display()));
+            line.clear();
+            let read = file.read_until(b'\n', &mut line);
+            if read.map_err(|error| unreadable(&path, error))? == 0 {
+                break;
+            }
+            let row: TrialRow = match serde_json::from_slice(&line) {
+                Ok(row) => row,
+                // A kill cut this row off, so the event that is held may lack others.
+                Err(_) if !line.ends_with(b"\n") => return Ok(()),
+                Err(_) => {
+                    return Err(complain(
+                        "this is not a trial's row; run the experiment again to write it anew",
+                    ));
+                }
+            };
+            if row.format > ROW_FORMAT {
+                return Err(complain(NEWER_FORMAT));
+            }
+            if rows
+                .last()
+                .is_some_and(|last| last.position != row.position)
+            {
+                visit(std::mem::take(&mut rows))?;
+            }
+            rows.push(row);
+        }
+        if rows.is_empty() { Ok(()) } else { visit(rows) }
+    }
+
+    /// Like [`Self::each_events_rows`], with the logged event and its facts.
+    pub fn each_event(
+        &self,
+        visit: impl FnMut(StoredEvent) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.each_event_where(|_| true, visit)
+    }
+
+    /// The same for the ids that are `wanted`. The log is read no further than the last of them.
+    pub fn each_event_where(
+        &self,
+        mut wanted: impl FnMut(&str) -> bool,
+        mut visit: impl FnMut(StoredEvent) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let path = self.folder.join(EVENTS);
+        let log = Log::open(&path)?;
+        let twins = self
+            .is_comparison()
+            .then(|| Log::open(&self.folder.join(CANDIDATE_EVENTS)));
+        let twins = twins.transpose()?;
+        let (mut events, mut twins) = (log.scan(), twins.iter().flat_map(Log::scan).peekable());
+        let mut facts = self.facts().peekable();
+        self.each_events_rows(|rows| {
+            let id = &rows[0].event;
+            let facts = facts.next_if(|line| line.event == *id);
+            if !wanted(id) {
+                return Ok(());
+            }
+            let lacking = || unreadable(&path, format!("it lacks event `{id}`"));
+            // Events that a stopped run never reached have no rows.
+            let (mut event, mut candidate) = loop {
+                let (_, event) = events.next().ok_or_else(lacking)??;
+                let twin = twins.next_if(|it| it.as_ref().map_or(true, |it| it.1.id == event.id));
+                let twin = twin.transpose()?.map(|(_, twin)| twin);
+                if event.id == *id {
+                    break (event, twin);
+                }
+            };
+            let is_paired = rows
+                .iter()
+                .all(|row| !matches!(row.outcome, Outcome::Failed(_)));
+            if let Some(twin) = candidate.as_mut().filter(|_| is_paired) {
+                share_fields(&mut event, twin);
+            }
+            visit(StoredEvent {
+                event,
+                candidate,
+                rows,
+                facts: facts.map(|line| line.facts),
+            })
+        })
+    }
+
+    /// The lines of `facts.jsonl`, as far as a kill left them whole.
+    fn facts(&self) -> impl Iterator<Item = EventFacts> {
+        let file = File::open(self.folder.join(FACTS)).into_iter();
+        let lines = file.flat_map(|file| BufReader::new(file).lines());
+        lines.map_while(|line| serde_json::from_str(&line.ok()?).ok())
+    }
+}
+
+fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
+    Error::bad_input(format!("cannot read {}: {why}", path.display()))
+}

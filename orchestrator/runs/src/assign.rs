@@ -1,0 +1,205 @@
+//! Gives each plan its folder, before any of them sends a call.
+
+use std::path::{Path, PathBuf};
+
+use reenact_analysis::{Ending, Summary};
+use reenact_calls::Options;
+use reenact_plan::{At, Error, Fresh, Plan, PlanRecord};
+use reenact_runfolder::{
+    Folder, FolderState, RESULTS, left_open, newest_first, read_plan, read_summary,
+    resume_or_create, take, unfinished,
+};
+
+use crate::earlier;
+
+pub enum AssignedFolder {
+    /// It has ended already, as one of several experiments may have before the others were stopped.
+    Done(PathBuf, Box<Summary>),
+    Open(Open),
+}
+
+pub struct Open {
+    pub folder: Folder,
+    pub record: Box<PlanRecord>,
+    pub resumed: bool,
+}
+
+/// The folder that `--out` names for one of so many plans.
+pub fn named(plan: &Plan, plans: usize, options: &Options) -> Option<PathBuf> {
+    let out = options.out.as_ref()?;
+    Some(if plans == 1 {
+        out.clone()
+    } else {
+        out.join(plan.name())
+    })
+}
+
+/// The folders that `--out` names, and what is in them.
+pub fn named_sites(
+    plans: &[&Plan],
+    options: &Options,
+) -> Result<Option<Vec<(PathBuf, FolderState)>>, Error> {
+    for (index, plan) in plans.iter().enumerate() {
+        if plans[..index]
+            .iter()
+            .any(|earlier| earlier.name() == plan.name())
+        {
+            let message = format!(
+                "two experiments are named `{}`; give each its own `name`",
+                plan.name()
+            );
+            return Err(plan.experiment.source.error(&At::top("name"), message));
+        }
+    }
+    let Some(out) = &options.out else {
+        return Ok(None);
+    };
+    let inspect = |plan: &&Plan| {
+        let path = named(plan, plans.len(), options).unwrap_or_default();
+        reenact_runfolder::inspect(&path, &plan.hash(&options.fresh), options.shard)
+            .map(|site| (path, site))
+    };
+    let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
+    // A scheduler may start a shard again after it has finished.
+    if options.shard.is_none()
+        && sites
+            .iter()
+            .all(|(_, site)| matches!(site, FolderState::Finished(_)))
+    {
+        return Err(Error::bad_input(format!(
+            "{} holds a finished run; name another folder with --out",
+            out.display()
+        )));
+    }
+    Ok(Some(sites))
+}
+
+pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFolder>, Error> {
+    let sites = named_sites(plans, options)?;
+    for (index, plan) in plans.iter().enumerate() {
+        let named = sites.as_ref().and_then(|sites| sites.get(index));
+        mind_open_batches(plan, named.map(|(path, _)| &**path), options)?;
+    }
+    let claims = match sites {
+        Some(sites) => sites
+            .into_iter()
+            .map(|(path, site)| claim_named(path, site))
+            .collect::<Result<Vec<_>, _>>()?,
+        None => plans
+            .iter()
+            .map(|plan| claim_default(plan, options))
+            .collect::<Result<_, _>>()?,
+    };
+    // Experiments that are run together draw afresh together, so going on never buys one of them twice.
+    let inherited = claims.iter().find_map(|claim| match claim {
+        Claim::Held(_, Some(record)) => record.fresh.clone(),
+        _ => None,
+    });
+    let fresh = match &options.fresh {
+        Fresh::No => None,
+        Fresh::New => inherited.or_else(|| Some(format!("{:016x}", fastrand::u64(..)))),
+        Fresh::Named(name) => Some(name.clone()),
+    };
+    let seat = |(plan, claim): (&&Plan, Claim)| match claim {
+        Claim::Done(path, summary) => Ok(AssignedFolder::Done(path, summary)),
+        Claim::Held(folder, earlier) => {
+            let resumed = earlier.is_some();
+            // The judges' replies that another method bought stay in the journal.
+            let shares_journal = (earlier.as_ref()).is_some_and(|record| {
+                record.shares_journal || record.study.method != plan.study.method
+            });
+            let now = || {
+                (
+                    jiff::Timestamp::now()
+                        .strftime("%Y-%m-%dT%H:%M:%SZ")
+                        .to_string(),
+                    fresh.clone(),
+                )
+            };
+            let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
+            let record = Box::new(PlanRecord {
+                shard: options.shard,
+                shares_journal,
+                ..plan.record(plan.hash(&options.fresh), began, fresh)
+            });
+            // A folder that goes on stays sealed until its turn comes.
+            if !resumed {
+                folder.write_plan(&record)?;
+            }
+            Ok(AssignedFolder::Open(Open {
+                folder,
+                record,
+                resumed,
+            }))
+        }
+    };
+    plans.iter().zip(claims).map(seat).collect()
+}
+
+/// Tells of paid batches in the experiment's other folders. A new run is refused, unless it is
+/// `named` a folder.
+fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &Options) -> Result<(), Error> {
+    let (parent, hash) = (
+        Path::new(RESULTS).join(plan.name()),
+        plan.hash(&options.fresh),
+    );
+    let own = (named.map(Path::to_owned))
+        .or_else(|| unfinished(&parent, &hash).next().map(|(path, _)| path));
+    let is_plain = own.is_none();
+    let own = own.and_then(|path| path.canonicalize().ok());
+    for other in
+        newest_first(&parent).filter(|path| path.is_dir() && path.canonicalize().ok() != own)
+    {
+        let Some(open) = left_open(&other) else {
+            continue;
+        };
+        // A run that still holds its folder will collect them.
+        if is_plain && Folder::try_take(&other)?.is_some() {
+            return Err(Error::bad_input(format!(
+                "{open}. To leave them for later, name a folder for this run with --out"
+            )));
+        }
+        options.observer.notice(format!("{open}."));
+    }
+    Ok(())
+}
+
+enum Claim {
+    Done(PathBuf, Box<Summary>),
+    Held(Folder, Option<Box<PlanRecord>>),
+}
+
+fn claim_named(path: PathBuf, site: FolderState) -> Result<Claim, Error> {
+    match site {
+        FolderState::Finished(summary) => Ok(Claim::Done(path, summary)),
+        FolderState::Unfinished(record) => Ok(Claim::Held(take(&path)?, Some(record))),
+        FolderState::Free => Ok(Claim::Held(take(&path)?, None)),
+    }
+}
+
+fn claim_default(plan: &Plan, options: &Options) -> Result<Claim, Error> {
+    let parent = Path::new(RESULTS).join(plan.name());
+    let hash = plan.hash(&options.fresh);
+    let is_ours = |path: &PathBuf| {
+        read_plan(path)
+            .ok()
+            .flatten()
+            .is_some_and(|it| it.hash == hash)
+    };
+    if let Some(path) = earlier::just_ended(plan, options).filter(is_ours) {
+        options.observer.notice(format!(
+            "{} ended under a day ago, so this is its result. To draw anew today, name a folder with --out.",
+            path.display()
+        ));
+        let summary = read_summary(&path)?;
+        return Ok(Claim::Done(path, Box::new(summary)));
+    }
+    // Next week's drift check must not be answered by the replies that failed this week's pilot.
+    let draws_anew = options.fresh == Fresh::New && !options.keep_going;
+    let failed_pilot =
+        |path: &Path| read_summary(path).is_ok_and(|summary| summary.ending == Ending::Pilot);
+    let unfinished =
+        unfinished(&parent, &hash).take_while(|(path, _)| !(draws_anew && failed_pilot(path)));
+    let (folder, earlier) = resume_or_create(&parent, unfinished)?;
+    Ok(Claim::Held(folder, earlier.map(Box::new)))
+}

@@ -1,0 +1,64 @@
+//! What the same command has done before, so that running it again never starts a budget anew.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use reenact_analysis::Ending;
+use reenact_calls::Options;
+use reenact_plan::{Fresh, Plan};
+use reenact_runfolder::{
+    JOURNAL, RESULTS, Record, SUMMARY, newest_first, read_plan, read_summary, scan,
+};
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// Whether the run in `folder` came to its end, or to a pilot that failed.
+fn has_ended(folder: &Path) -> bool {
+    read_summary(folder).is_ok_and(|it| !matches!(it.ending, Ending::Stopped(_)))
+}
+
+/// The folder whose result a job that polls `--detach --fresh` is to get, since its last poll would
+/// otherwise buy the whole study again.
+pub fn just_ended(plan: &Plan, options: &Options) -> Option<PathBuf> {
+    let is_polling = options.detach && options.fresh == Fresh::New && !options.keep_going;
+    let folder = latest(plan).filter(|it| is_polling && has_ended(it))?;
+    let mut last_reply = None;
+    let note = |record: Record, _| {
+        last_reply = last_reply.max(record.reply.map(|it| it.time.unsigned_abs()));
+        Ok(())
+    };
+    scan(&File::open(folder.join(JOURNAL)).ok()?, note).ok()?;
+    // Copying a folder or marking its pairs makes its summary look newer than it is.
+    let written = fs::metadata(folder.join(SUMMARY))
+        .and_then(|it| it.modified())
+        .ok()?;
+    let ended = last_reply.map_or(written, |it| {
+        written.min(SystemTime::UNIX_EPOCH + Duration::from_secs(it))
+    });
+    (ended.elapsed().unwrap_or_default() < DAY).then_some(folder)
+}
+
+fn latest(plan: &Plan) -> Option<PathBuf> {
+    newest_first(&Path::new(RESULTS).join(plan.name())).find(|it| it.join(JOURNAL).is_file())
+}
+
+/// The plan on the events that its unfinished run sampled, if the log has grown since.
+pub fn on_same_sample(plan: &Plan, named: Option<PathBuf>, options: &Options) -> Option<Plan> {
+    let folder = match named {
+        Some(folder) => Some(folder).filter(|it| !has_ended(it)),
+        None => latest(plan)
+            .filter(|it| !has_ended(it))
+            .or_else(|| just_ended(plan, options)),
+    }?;
+    let stored = read_plan(&folder).ok()??;
+    if stored.hash == plan.hash(&options.fresh) || stored.shard != options.shard {
+        return None;
+    }
+    let same = plan.on_sample_of(&folder, &stored, &options.fresh)?;
+    options.observer.notice(format!(
+        "The log has changed since {} began. That run keeps the events that it sampled, and a later one will see the rest.",
+        folder.display()
+    ));
+    Some(same)
+}

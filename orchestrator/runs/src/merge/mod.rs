@@ -1,0 +1,172 @@
+//! Joins the folders of a study's shards into the folder of one run. Nothing here sends.
+//!
+//! `parts` refuses shards that do not belong together. Each event is then scored again by the
+//! run's own code, while `replies` answers its calls and copies them into the new journal. So
+//! the rows follow from one reply a key, even where two shards bought different ones.
+
+mod parts;
+mod replies;
+mod spare;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use reenact_analysis::{Ending, Summary, Tally};
+use reenact_events::Log;
+use reenact_plan::{EVENTS, Error, INPUTS, Plan, PlanRecord};
+use reenact_records::{METHOD, Score, TrialRow};
+use reenact_runfolder::{
+    FACTS, Folder, JOURNAL, Money, Readers, Rows, Run, SPARE, StoredRun, TRIALS, UNCONFIRMED,
+    check_folder, is_unused, read_inputs, read_summary, stored_unconfirmed,
+};
+use reenact_trials::{Scored, TrialInputs};
+
+use self::parts::Part;
+use self::replies::Replies;
+use self::spare::Spare;
+
+/// Makes in `out` the run that one process would have made, from the folder of each of its
+/// [shards](crate::Options::shard), in any order. They are only read.
+pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
+    let (record, parts) = parts::gather(shards)?;
+    let first = &parts[0].path;
+    let inputs = read_inputs(first).map_err(|it| cannot_read(first, INPUTS, &it))?;
+    let plan = Plan::reopen(first, inputs, &record)?;
+    let folder = take(out)?;
+    folder.write_plan(&record)?;
+    for name in [INPUTS, EVENTS] {
+        let mut file = File::open(first.join(name)).map_err(|it| cannot_read(first, name, &it))?;
+        folder.replace(name, Readers::Owner, |to| io::copy(&mut file, to).map(drop))?;
+    }
+    let summary = join(&plan, &record, &parts, &folder).await?;
+    folder.write_summary(&summary)?;
+    Ok(Run::new(out.to_owned(), summary, None))
+}
+
+/// An empty folder, or one whose merge broke off or was of a failed pilot, which is begun again.
+fn take(out: &Path) -> Result<Folder, Error> {
+    check_folder(out, "--out")?;
+    let has_begun = out.join(SPARE).exists() && out.join(JOURNAL).exists();
+    let broke_off = has_begun && !read_summary(out).is_ok_and(|it| it.complete);
+    if !broke_off && !is_unused(out, SPARE)? {
+        return Err(Error::bad_input(format!(
+            "{} is not empty; name another folder with --out",
+            out.display()
+        )));
+    }
+    let folder = reenact_runfolder::take(out)?;
+    folder.replace(SPARE, Readers::Owner, |_| Ok(()))?;
+    folder.clear_derived()?;
+    (folder.journal_file().and_then(|file| file.set_len(0)))
+        .map_err(|error| Error::cannot_write(out, &error))?;
+    Ok(folder)
+}
+
+async fn join(
+    plan: &Plan,
+    record: &PlanRecord,
+    parts: &[Part],
+    folder: &Folder,
+) -> Result<Summary, Error> {
+    let log = Log::open(&folder.path().join(EVENTS))?;
+    let material = TrialInputs::new(plan, folder.path(), log, plan.members.clone())?;
+    let unconfirmed = add_unconfirmed(parts, folder)?;
+    let replies = Replies::open(folder, record, Spare::survey(parts)?, unconfirmed)?;
+    let (mut rows, mut tally) = (folder.rows()?, Tally::new(&record.study));
+    let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
+    let has_failed = parts[0].failed_pilot;
+    for (at, part) in parts.iter().enumerate() {
+        replies.turn_to(at)?;
+        let (positions, arms) = match has_failed {
+            true if at == 0 => (pilot.clone(), &arms[..1]),
+            true => continue,
+            false => (part.shard.positions(plan.members.len()).collect(), arms),
+        };
+        if record.study.method != METHOD {
+            replies.copy_rest()?;
+            copy_rows(&part.path, &mut rows, &mut tally)?;
+            continue;
+        }
+        let trials = File::open(part.path.join(TRIALS));
+        let trials = trials.map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+        let mut stored = BufReader::new(trials).lines();
+        for position in positions {
+            let score = async |arms| {
+                let scored = material.score(plan, &replies, position, arms).await;
+                scored.map_err(|_| replies.trouble())
+            };
+            // With live tools, the pilot can make calls that the trials do not.
+            if pilot.contains(&position) {
+                score(&arms[..1]).await?;
+            }
+            let mut scored = score(arms).await?;
+            copy_custom_scores(plan, &mut scored, &mut stored)
+                .map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+            tally.add_event(&scored.rows);
+            rows.write(&scored.rows, scored.facts.as_ref())?;
+        }
+    }
+    rows.finish()?;
+    replies.finish(folder)?;
+    Ok(tally.summarize(&replies.facts(match has_failed {
+        true => Ending::Pilot,
+        false => Ending::Complete,
+    })))
+}
+
+/// Today's method would ask the judges other questions, so an older one's rows stand as they are.
+fn copy_rows(shard: &Path, rows: &mut Rows, tally: &mut Tally) -> Result<(), Error> {
+    StoredRun::open(shard)?.each_events_rows(|own| {
+        tally.add_event(&own);
+        rows.write(&own, None)
+    })?;
+    let unreadable = |error: io::Error| cannot_read(shard, FACTS, &error);
+    let facts = BufReader::new(File::open(shard.join(FACTS)).map_err(unreadable)?);
+    for facts in serde_json::Deserializer::from_reader(facts).into_iter() {
+        rows.write(&[], Some(&facts.map_err(|it| unreadable(it.into()))?))?;
+    }
+    Ok(())
+}
+
+/// A merge runs no command, so the custom scorers' scores are those of the shard's own rows.
+fn copy_custom_scores(
+    plan: &Plan,
+    scored: &mut Scored,
+    lines: &mut impl Iterator<Item = io::Result<String>>,
+) -> io::Result<()> {
+    if plan.recipe.scorers.is_empty() {
+        return Ok(());
+    }
+    for row in &mut scored.rows {
+        let line = lines.next().transpose()?.unwrap_or_default();
+        let mut stored: TrialRow = serde_json::from_str(&line)?;
+        if (&stored.event, &stored.arm, &stored.calls) != (&row.event, &row.arm, &row.calls) {
+            let problem = format!("it has no row for event `{}` as merged", row.event);
+            return Err(io::Error::other(problem));
+        }
+        for scorer in &plan.recipe.scorers {
+            let score = stored.scores.remove(&scorer.name);
+            (row.scores).insert(scorer.name.clone(), score.unwrap_or(Score::NotApplicable));
+        }
+    }
+    Ok(())
+}
+
+/// Keeps and gives what all the shards may have been billed beyond their journals.
+fn add_unconfirmed(parts: &[Part], folder: &Folder) -> Result<Money, Error> {
+    let read =
+        |path: &Path| stored_unconfirmed(path).map_err(|it| cannot_read(path, UNCONFIRMED, &it));
+    let mut sum = read(&parts[0].path)?;
+    for part in &parts[1..] {
+        sum += read(&part.path)?;
+    }
+    let stored = serde_json::json!({ "format": 1, "usd": sum.usd() });
+    folder.replace(UNCONFIRMED, Readers::Anyone, |to| writeln!(to, "{stored}"))?;
+    read(folder.path())
+}
+
+fn cannot_read(folder: &Path, name: &str, error: &io::Error) -> Error {
+    let path = folder.join(name);
+    Error::bad_input(format!("cannot read {}: {error}", path.display()))
+}

@@ -1,0 +1,158 @@
+//! Running plans: everything that can be refused is refused first, and then each runs in turn.
+
+use std::path::Path;
+
+use futures_util::future::BoxFuture;
+use reenact_analysis::Summary;
+use reenact_cache::Store;
+use reenact_calls::{
+    LiveConnections, NoCache, Options, Progress, Resources, RunContext, connect_shard, open_cache,
+};
+use reenact_plan::{Error, ErrorKind, Plan, Shard};
+use reenact_runfolder::{Run, check_run_folder, folders_before, read_summary};
+use reenact_trials::{Execution, Scorers};
+
+use crate::assign::{AssignedFolder, Open, named, named_sites, take_seats};
+use crate::{earlier, shard};
+
+/// Runs each plan in turn. The future is boxed so that its code is compiled here alone.
+pub fn run<'a>(plans: &'a [&Plan], options: &'a Options) -> BoxFuture<'a, Result<Vec<Run>, Error>> {
+    Box::pin(run_all(plans, options))
+}
+
+async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> {
+    let same_samples: Vec<_> = (plans.iter())
+        .map(|plan| earlier::on_same_sample(plan, named(plan, plans.len(), options), options))
+        .collect();
+    let plans = plans.iter().zip(&same_samples);
+    let plans: &[&Plan] = &plans
+        .map(|(plan, same)| same.as_ref().unwrap_or(plan))
+        .collect::<Vec<_>>();
+    if let Some(shard) = options.shard {
+        (plans.iter()).try_for_each(|plan| shard::admit(shard, plan, options))?;
+    }
+    let share = options.shard.unwrap_or(Shard::WHOLE);
+    let orders: Vec<_> = plans.iter().map(|plan| plan.order()).collect();
+    let connections = connect_shard(&orders, share).await?;
+    let live = LiveConnections::new(plans, share)?;
+    let mut scorers = Vec::new();
+    for plan in plans {
+        scorers.push(Scorers::check(plan, plans, &options.observer).await?);
+    }
+    // Looked at again once the cache is ours, but a mistake should not have to wait for that.
+    named_sites(plans, options)?;
+    for plan in plans {
+        check_run_folder(
+            plan.name(),
+            plans.len() > 1,
+            options.out.as_deref(),
+            options.cache_folder(),
+        )?;
+    }
+    let cache: Box<dyn Store> = match plans.iter().all(|plan| plan.models.is_empty()) {
+        true => Box::new(NoCache),
+        false => open_cache(options).await?,
+    };
+    let seats = take_seats(plans, options)?;
+
+    let mut runs = Vec::new();
+    let equipment = connections.lines.iter().zip(&scorers);
+    for ((plan, (lines, scorers)), seat) in plans.iter().zip(equipment).zip(seats) {
+        let run = match seat {
+            AssignedFolder::Done(folder, summary) => Run::new(folder, *summary, None),
+            AssignedFolder::Open(open) => {
+                let resources = Resources {
+                    lines,
+                    live: Some(&live),
+                    cache: &*cache,
+                    options,
+                };
+                run_one(plan, open, scorers, resources).await?
+            }
+        };
+        options.observer.emit(Progress::Ended(&run));
+        runs.push(run);
+        if options.interrupt.0.is_raised() && runs.len() < plans.len() {
+            return Err(Error::new(
+                ErrorKind::Incomplete,
+                "interrupted before every experiment had begun; the same command goes on",
+            ));
+        }
+    }
+    live.close().await;
+    Ok(runs)
+}
+
+/// Whoever runs an experiment again will set the two sets of tables side by side.
+fn changed_judges(summary: &Summary, folder: &Path) -> impl Iterator<Item = String> {
+    let judged = !summary.judge_identities.is_empty();
+    let before = if judged {
+        folders_before(folder)
+    } else {
+        Vec::new()
+    };
+    let earlier = before.into_iter().find_map(|folder| {
+        let earlier = read_summary(&folder).ok()?;
+        (earlier.complete && earlier.experiment == summary.experiment).then_some((folder, earlier))
+    });
+    summary.judge_identities.iter().filter_map(move |judge| {
+        let (folder, earlier) = earlier.as_ref()?;
+        earlier
+            .judge_identities
+            .iter()
+            .find(|other| other.name == judge.name)?;
+        let warning = summary.check_same_judge(earlier, &judge.name).err()?;
+        Some(format!(
+            "Do not compare this run with {}. {warning}",
+            folder.display()
+        ))
+    })
+}
+
+async fn run_one(
+    plan: &Plan,
+    seat: Open,
+    scorers: &Scorers<'_>,
+    resources: Resources<'_>,
+) -> Result<Run, Error> {
+    let Open {
+        folder,
+        record,
+        resumed,
+    } = seat;
+    let options = resources.options;
+    let observer = &options.observer;
+    observer.began(plan.name(), folder.path(), resumed);
+    (plan.possible_verdicts().into_iter())
+        .for_each(|it| observer.emit(Progress::PossibleVerdicts(it)));
+    (plan.warnings(options.batch).into_iter())
+        .chain(
+            options
+                .shard
+                .into_iter()
+                .flat_map(|it| shard::notices(it, plan, options)),
+        )
+        .for_each(|warning| observer.notice(warning));
+
+    folder.begin(plan, &record)?;
+    let order = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
+    let context = RunContext::open(order, &folder, record.fresh, resources)?;
+    let mut summary = Execution::new(plan, &folder, &context, scorers)?
+        .run(options)
+        .await?;
+    if let Some(shard) = options.shard {
+        summary = summary.of_shard(&shard.to_string());
+    }
+    folder.write_summary(&summary)?;
+    if summary.complete {
+        changed_judges(&summary, folder.path()).for_each(|warning| observer.notice(warning));
+    }
+    if let Some(refusal) = resources.live.and_then(LiveConnections::refusal) {
+        return Err(refusal);
+    }
+    Ok(Run::new(
+        folder.path().to_owned(),
+        summary,
+        context.stop_reason(),
+    ))
+}

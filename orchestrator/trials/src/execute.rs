@@ -1,0 +1,242 @@
+//! One experiment in its folder: the pilot, the trials, the summary.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::pin::pin;
+
+use futures_util::future::{BoxFuture, Either, join_all, select};
+use futures_util::{Stream, StreamExt, stream};
+use reenact_analysis::{Ending, Summary, Tally};
+use reenact_calls::RunContext;
+use reenact_calls::{Options, Progress};
+use reenact_plan::{Arm, Error, Plan, Shard};
+use reenact_runfolder::{Folder, Rows};
+use tokio::sync::watch;
+
+use crate::event_run::{Scored, Stopped};
+use crate::inputs::TrialInputs;
+use crate::pace::Pace;
+use crate::rounds::{Rounds, Unfinished};
+use crate::score::command::Scorers;
+
+pub struct Execution<'a> {
+    plan: &'a Plan,
+    folder: &'a Folder,
+    context: &'a RunContext<'a>,
+    scorers: &'a Scorers<'a>,
+    /// While it holds, no event begins, so that text does not pile up behind a slow scorer.
+    is_scoring: watch::Sender<bool>,
+    pace: Pace,
+    material: TrialInputs,
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        folder: &'a Folder,
+        context: &'a RunContext<'a>,
+        scorers: &'a Scorers<'a>,
+    ) -> Result<Self, Error> {
+        let (log, members) = folder.copy_events(plan)?;
+        Ok(Self {
+            plan,
+            folder,
+            context,
+            scorers,
+            is_scoring: watch::Sender::new(false),
+            pace: Pace::default(),
+            material: TrialInputs::new(plan, folder.path(), log, members)?,
+        })
+    }
+
+    /// Runs it to its end or to an interrupt, and makes every reply durable.
+    pub fn run<'r>(&'r self, options: &'r Options) -> BoxFuture<'r, Result<Summary, Error>> {
+        Box::pin(async move {
+            let summary = self
+                .context
+                .until_interrupted(self.pilot_and_trials(options))
+                .await?;
+            if !summary.complete {
+                self.context.sync();
+            }
+            Ok(summary)
+        })
+    }
+
+    /// The pilot's calls are in the journal when the trials come to the same events, so they count once.
+    async fn pilot_and_trials(&self, options: &Options) -> Result<Summary, Error> {
+        let mut rounds = Rounds::resume(self.plan, self.folder, self.context, options).await;
+        let arms = &self.plan.recipe.arms;
+        // A model that refuses a variant's settings should say so before the pilot is paid for.
+        let untried = self
+            .plan
+            .untried_arms()
+            .filter(|_| !options.batch && options.shard.is_none());
+        let tries = untried.map(|(arm, position)| {
+            self.material
+                .try_arm(self.plan, self.context, position, &arms[arm])
+        });
+        join_all(tries.collect::<Vec<_>>()).await;
+        let pilot = self.plan.pilot();
+        let unfinished = match options.batches_the_pilot() {
+            true => self.gather(&mut rounds, pilot.clone(), &arms[..1]).await,
+            false => None,
+        };
+        let mut summary = (self.pass(pilot, unfinished, &arms[..1], Ending::Pilot)).await?;
+        if !self.context.is_stopping() && (summary.valid || options.keep_going) {
+            self.scorers.warn_of_nulls(&summary);
+            options.observer.emit(Progress::PilotEnded);
+            let shard = options.shard.unwrap_or(Shard::WHOLE);
+            let all = shard.positions(self.plan.members.len());
+            let unfinished = match options.batch {
+                true => self.gather(&mut rounds, all.clone().collect(), arms).await,
+                false => None,
+            };
+            summary = self.pass(all, unfinished, arms, Ending::Complete).await?;
+        }
+        rounds.finish();
+        Ok(summary)
+    }
+
+    /// In a batched run, brings every reply that these events need into the journal. Nothing is
+    /// written or given to a custom scorer until the pass that follows.
+    async fn gather(
+        &self,
+        rounds: &mut Rounds<'a>,
+        positions: Vec<usize>,
+        arms: &[Arm],
+    ) -> Option<Unfinished> {
+        let is_answered = |position| async move { self.event(0, position, arms).await.1.is_ok() };
+        (rounds.gather(positions, self.at_once(arms), is_answered)).await
+    }
+
+    fn at_once(&self, arms: &[Arm]) -> usize {
+        self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len()
+    }
+
+    /// Works through events several at a time, and writes their rows in the order given, so that
+    /// the tables do not depend on which reply came first.
+    async fn pass(
+        &self,
+        positions: impl IntoIterator<Item = usize, IntoIter: Send>,
+        unfinished: Option<Unfinished>,
+        arms: &[Arm],
+        ending: Ending,
+    ) -> Result<Summary, Error> {
+        let mut sink = Sink {
+            rows: self.folder.rows()?,
+            tally: Tally::new(&self.plan.study),
+            waiting: BTreeMap::new(),
+            next: 0,
+            has_gaps: false,
+            ready: VecDeque::new(),
+        };
+        let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
+        let usd_each = self.plan.usd_per_event().unwrap_or_default() * share;
+        let affords = |events: u32| self.context.can_spend(usd_each * f64::from(events));
+        let skipped = unfinished.as_ref().map_or(&[][..], |it| &it.positions);
+        let work = (positions.into_iter())
+            .filter(|position| skipped.binary_search(position).is_err())
+            .enumerate()
+            .take_while(|_| !self.context.is_stopping())
+            .map(|(turn, position)| self.pace.admit(affords, self.event(turn, position, arms)));
+        let at_once = self.at_once(arms);
+        let mut results = stream::iter(work).buffer_unordered(at_once).fuse();
+        while let Some((turn, scored)) = results.next().await {
+            sink.take(turn, scored);
+            self.write_batches(&mut sink, &mut results, false).await;
+            // A cached run never waits for anything, and an interrupt needs a turn to be seen.
+            tokio::task::coop::consume_budget().await;
+        }
+        self.write_batches(&mut sink, &mut results, true).await;
+        if let Some(Unfinished { reason, .. }) = &unfinished {
+            self.context.stop(reason);
+        }
+        if sink.has_gaps {
+            // Without an earlier reason, a call was set aside after the last round.
+            self.context.stop("some events still need replies");
+        }
+        if let Err(error) = sink.rows.finish() {
+            self.context.stop(error);
+        }
+        if ending == Ending::Complete {
+            self.context.sync();
+        }
+        let ending = self
+            .context
+            .stop_reason()
+            .map_or(ending, |reason| Ending::Stopped(reason.to_owned()));
+        Ok(sink.tally.summarize(&self.context.facts(ending)))
+    }
+
+    /// Has the custom scorers score each full batch, and writes it. Events that have begun go on
+    /// meanwhile, since a reply that nobody reads would time out.
+    async fn write_batches(
+        &self,
+        sink: &mut Sink,
+        results: &mut (impl Stream<Item = (usize, Result<Scored, Stopped>)> + Unpin),
+        is_last: bool,
+    ) {
+        while let Some(mut batch) = self.scorers.next_batch(&mut sink.ready, is_last) {
+            if !self.scorers.is_empty() {
+                self.is_scoring.send_replace(true);
+                let scoring = pin!(self.scorers.score(&mut batch));
+                let going_on = pin!(async {
+                    while let Some((turn, scored)) = results.next().await {
+                        sink.take(turn, scored);
+                    }
+                });
+                if let Either::Right(((), scoring)) = select(scoring, going_on).await {
+                    scoring.await;
+                }
+                self.is_scoring.send_replace(false);
+            }
+            if let Err(error) = sink.write(batch) {
+                self.context.stop(error);
+            }
+        }
+    }
+
+    async fn event(
+        &self,
+        turn: usize,
+        position: usize,
+        arms: &[Arm],
+    ) -> (usize, Result<Scored, Stopped>) {
+        if !self.scorers.is_empty() {
+            let mut is_scoring = self.is_scoring.subscribe();
+            let _ = is_scoring.wait_for(|&it| !it).await;
+        }
+        let scored = self.material.score(self.plan, self.context, position, arms);
+        (turn, scored.await)
+    }
+}
+
+/// Puts finished events back in order.
+struct Sink {
+    rows: Rows,
+    tally: Tally,
+    waiting: BTreeMap<usize, Option<Scored>>,
+    next: usize,
+    has_gaps: bool,
+    /// In order, and waiting for the custom scorers.
+    ready: VecDeque<Scored>,
+}
+
+impl Sink {
+    fn take(&mut self, turn: usize, scored: Result<Scored, Stopped>) {
+        self.has_gaps |= scored.is_err();
+        self.waiting.insert(turn, scored.ok());
+        while let Some(scored) = self.waiting.remove(&self.next) {
+            self.next += 1;
+            self.ready.extend(scored);
+        }
+    }
+
+    fn write(&mut self, batch: Vec<Scored>) -> Result<(), Error> {
+        for Scored { rows, facts, .. } in batch {
+            self.tally.add_event(&rows);
+            self.rows.write(&rows, facts.as_ref())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! What a plan's trials are made from, for a run and for its audit alike.
+
+use std::collections::HashMap;
+
+use reenact_calls::ReplySource;
+use reenact_events::{Log, Member};
+use reenact_plan::{Arm, CandidateLog, Error, Plan};
+
+use crate::event_run::{EventRun, Scored, Stopped};
+use crate::score::probe::{Draft, PlantedPair, planted_pairs};
+
+pub struct TrialInputs {
+    log: Log,
+    members: Vec<Member>,
+    /// In a comparison, the candidate's events.
+    twins: Option<CandidateLog>,
+    /// By position in the sample.
+    planted: HashMap<usize, PlantedPair>,
+}
+
+impl TrialInputs {
+    /// `log` and `members` are those of the run folder at `folder`.
+    pub fn new(
+        plan: &Plan,
+        folder: &std::path::Path,
+        log: Log,
+        members: Vec<Member>,
+    ) -> Result<Self, Error> {
+        let probed = if plan.recipe.judges.is_empty() {
+            Vec::new()
+        } else {
+            plan.pilot()
+        };
+        let mut drafts = Vec::new();
+        let mut positions = Vec::new();
+        for position in probed {
+            let event = log.read(members[position].place)?;
+            if event.has_answer() {
+                drafts.push(Draft::of(&plan.recipe, &event));
+                positions.push(position);
+            }
+        }
+        let planted = positions
+            .into_iter()
+            .zip(planted_pairs(&drafts))
+            .filter_map(|(position, pair)| Some((position, pair?)))
+            .collect();
+        let twins = plan.twins.as_ref().map(|_| CandidateLog::open(folder));
+        Ok(Self {
+            log,
+            members,
+            twins: twins.transpose()?,
+            planted,
+        })
+    }
+
+    /// Makes the first call of an arm's trial of the event at `position`.
+    pub async fn try_arm(&self, plan: &Plan, caller: &dyn ReplySource, position: usize, arm: &Arm) {
+        let Member { place, stratum } = self.members[position];
+        if let Ok(event) = &self.log.read(place) {
+            let work = EventRun {
+                recipe: &plan.recipe,
+                caller,
+                event,
+                position,
+                stratum,
+                planted: None,
+            };
+            work.try_arm(arm).await;
+        }
+    }
+
+    /// The rows of the event at `position` in the sample, where `arms` is the plan's or a start of them.
+    pub async fn score(
+        &self,
+        plan: &Plan,
+        caller: &dyn ReplySource,
+        position: usize,
+        arms: &[Arm],
+    ) -> Result<Scored, Stopped> {
+        let stop = |error: Error| {
+            caller.give_up(error);
+            Stopped
+        };
+        let Member { place, stratum } = self.members[position];
+        let event = self.log.read(place).map_err(|error| stop(error.into()))?;
+        let work = EventRun {
+            recipe: &plan.recipe,
+            caller,
+            event: &event,
+            position,
+            stratum,
+            planted: self.planted.get(&position),
+        };
+        match self.twins.as_ref().zip(plan.recipe.comparison.as_ref()) {
+            Some((twins, logs)) => {
+                let twin = twins.get(&event.id).map_err(stop)?;
+                // Boxed, so that a replay does not carry its size.
+                Box::pin(work.score_logged(logs, twin, arms)).await
+            }
+            None => work.score(arms).await,
+        }
+    }
+}

@@ -1,0 +1,22 @@
+mod closing;
+mod event_run;
+mod execute;
+mod inputs;
+mod live;
+mod logged;
+mod pace;
+mod period;
+mod play;
+mod replay;
+mod rounds;
+mod score;
+mod server_faults;
+
+pub use event_run::{EventRun, Scored, Stopped};
+pub use execute::Execution;
+pub use inputs::TrialInputs;
+pub use logged::NO_TWIN;
+pub use play::ReplayResult;
+pub use score::command::Scorers;
+pub use score::judging::{Compared, Comparison, compare, evidence_for_judges};
+pub use server_faults::{CALL_AS_TEXT, UNCHOSEN_CAP, is_call_as_text};

@@ -1,0 +1,114 @@
+//! A trial's calls to live tools, and what they add to the evidence.
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::sync::Arc;
+
+use reenact_calls::{CallError, LiveCall};
+use reenact_events::canonical_json;
+use reenact_plan::{LiveService, Setup};
+use reenact_providers::live::LiveResult;
+use reenact_runfolder::Label;
+use reenact_variants::{Cuts, Source, Tape};
+use reenact_wire::{Text, ToolCall, ToolResult};
+use serde_json::{Map, Value};
+
+use crate::event_run::EventRun;
+use crate::play::ReplayResult;
+
+const BAD_ARGUMENTS: &str = "error: the arguments must be a JSON object.";
+
+impl EventRun<'_> {
+    /// The service for a tool that the event has and the arm kept. A decoy may bear the name of
+    /// another event's live tool, and a model may call what it was never offered.
+    pub fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
+        let service = self.recipe.live.iter().find(|it| it.serves(tool))?;
+        [&self.event.tools, &setup.scenario.tools]
+            .iter()
+            .all(|tools| tools.iter().any(|offered| offered.name == tool))
+            .then_some(service)
+    }
+
+    pub async fn answer_live(
+        &self,
+        service: &Arc<LiveService>,
+        cuts: Option<&Cuts>,
+        call: &ToolCall,
+        label: Label<'_>,
+        tape: &mut Tape,
+        played: &mut ReplayResult,
+    ) -> Result<ToolResult, CallError> {
+        let Some((arguments, spelling)) = read_arguments(&call.arguments)? else {
+            played.tape.miss += 1;
+            return Ok(LiveResult::of_text(BAD_ARGUMENTS.into(), true).answering(&call.id));
+        };
+        let tool = &*call.name;
+        let ask = LiveCall {
+            service,
+            tool,
+            arguments,
+            label,
+        };
+        let mut result = self.caller.call_live(ask).await?.answering(&call.id);
+        played.tape.live += 1;
+        let outcome = if result.is_error {
+            "failed"
+        } else {
+            "returned"
+        };
+        (played.live).push(format!("{tool}({spelling}) {outcome}:\n{}", result.text));
+        if let Some(cuts) = cuts {
+            let shown = cuts.of_result(&result.text);
+            played.uncut.push(mem::replace(&mut result.text, shown));
+        }
+        played.fetched.push(result.text.clone());
+        let logged = tape.answer(call);
+        if logged.source == Source::Exact {
+            played.outdated.push(logged.result.text);
+        }
+        Ok(result)
+    }
+}
+
+type Arguments = (Map<String, Value>, String);
+
+/// The canonical arguments and their text, unless the model wrote something other than an object.
+fn read_arguments(text: &Text) -> Result<Option<Arguments>, CallError> {
+    let text = match text.trim() {
+        "" | "null" => "{}",
+        text => text,
+    };
+    let Ok(written @ Value::Object(_)) = serde_json::from_str(text) else {
+        return Ok(None);
+    };
+    // Rounded, such a number would name some other record.
+    let spelling = canonical_json(&written).ok_or(CallError::Failed(
+        "live tool's arguments hold too long a number".into(),
+    ))?;
+    Ok(serde_json::from_str(&spelling)
+        .ok()
+        .map(|map| (map, spelling)))
+}
+
+/// The logged evidence and then the live results of these trials, if they have any. The results
+/// are sorted, so that nothing shows which answer fetched which.
+pub fn with_live_results<'a>(
+    logged: &str,
+    trials: impl IntoIterator<Item = &'a ReplayResult>,
+) -> Option<String> {
+    let results: BTreeSet<_> = trials.into_iter().flat_map(|played| &played.live).collect();
+    if results.is_empty() {
+        return None;
+    }
+    let live = results
+        .iter()
+        .map(|result| format!("[live tool call]\n{result}"));
+    let logged = Some(logged.to_owned()).filter(|text| !text.is_empty());
+    Some(
+        logged
+            .into_iter()
+            .chain(live)
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    )
+}

@@ -1,0 +1,312 @@
+//! A comparison's trials, which are read from its two logs and then scored as replays are.
+
+use reenact_events::Event;
+use reenact_judges::{FactSet, Grade, Reading};
+use reenact_plan::{
+    Arm, Asked, Error, Likeness, Logs, find, other_expected, share_fields, share_stated,
+};
+use reenact_records::{
+    ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference, Score,
+    TrialRow, TrialUsage,
+};
+use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
+use reenact_wire::{Message, Text, Usage};
+
+use crate::event_run::{EventRun, Scored, Stopped, Trial};
+use crate::play::ReplayResult;
+use crate::score::instrument::Measured;
+use crate::score::retrieval::score_side;
+use crate::score::scoring::{Answers, Texts};
+
+/// Why the candidate is unscored on an event that only the baseline has.
+pub const NO_TWIN: &str = "the candidate's log lacks the event";
+const OTHER_QUESTION: &str = "the candidate was asked another question";
+const OTHER_EXPECTED: &str = "the two logs expect different answers";
+
+/// An event of the baseline with its twin.
+struct Pair<'a> {
+    logs: &'a Logs,
+    /// Without a twin that asks the same question, the baseline's event stands on both sides.
+    events: [&'a Event; 2],
+    asked: Asked,
+    /// Why the candidate is unscored.
+    failure: Option<&'static str>,
+}
+
+impl EventRun<'_> {
+    /// `arms` is the baseline, then perhaps the candidate.
+    pub async fn score_logged(
+        &self,
+        logs: &Logs,
+        mut twin: Option<Event>,
+        arms: &[Arm],
+    ) -> Result<Scored, Stopped> {
+        let pattern = self.recipe.evidence_pattern.as_ref();
+        let mut event = self.event.clone();
+        let asked = twin.as_ref().map(|twin| Asked::of([&event, twin], pattern));
+        let asked = asked.filter(|it| it.likeness != Likeness::OtherQuestion);
+        if let Some(twin) = twin.as_mut().filter(|_| asked.is_some()) {
+            share_fields(&mut event, twin);
+        }
+        let pair = match (&twin, asked) {
+            (Some(twin), Some(asked)) => Pair {
+                logs,
+                events: [&event, twin],
+                asked,
+                failure: None,
+            },
+            _ => Pair {
+                logs,
+                events: [&event; 2],
+                asked: Asked::of([&event; 2], pattern),
+                failure: Some(twin.as_ref().map_or(NO_TWIN, |_| OTHER_QUESTION)),
+            },
+        };
+        let work = EventRun {
+            event: &event,
+            ..*self
+        };
+        let mut scored = work.score_answers(&pair, arms).await?;
+        if let (Some(reason), [baseline, candidate]) = (pair.failure, &mut scored.rows[..]) {
+            leave_unscored(baseline, candidate, reason);
+        }
+        if let Some(texts) = other_expected(pair.events).filter(|_| pair.has_answers()) {
+            self.leave_expected_unscored(texts, &mut scored);
+        }
+        // A rule holds for whatever the candidate did, even under another question.
+        for ((own, baseline), row) in [(Some(&event), None), (twin.as_ref(), Some(&event))]
+            .into_iter()
+            .zip(&mut scored.rows)
+        {
+            if let Some(own) = own {
+                let answer = own.has_answer().then(|| own.answer());
+                self.recipe
+                    .rules
+                    .check(own, baseline, answer.as_deref(), row);
+            }
+        }
+        Ok(scored)
+    }
+
+    /// The candidate was held to the baseline's `expected` text, which is not its own.
+    fn leave_expected_unscored(&self, [one, other]: [String; 2], scored: &mut Scored) {
+        let Some(row) = scored.rows.get_mut(1) else {
+            return;
+        };
+        let unscored = || Score::Unscored(OTHER_EXPECTED.to_owned());
+        let adds_facts =
+            |one, other| !FactSet::by_rules(&self.recipe.reader, one, other).is_empty();
+        if adds_facts(&one, &other) || adds_facts(&other, &one) {
+            row.facts = FactCounts::default();
+            (row.scores).extend([RECALL, FACT_F1].map(|it| (it.into(), unscored())));
+        }
+        for row in &mut scored.rows {
+            let ungraded = GradePair {
+                own: Grade::Ungraded,
+                other: Grade::Ungraded,
+            };
+            row.by_rules = Some(ungraded);
+            if row.judges.values().all(|judged| judged.grades.is_none()) {
+                row.grade = Grade::Ungraded;
+            }
+        }
+        let Some(row) = scored.rows.get_mut(1) else {
+            return;
+        };
+        let graders = (self.recipe.judges.iter()).filter(|it| it.kind == JudgeKind::Absolute);
+        (row.scores).extend(graders.map(|it| (it.name.clone(), unscored())));
+        scored.submissions.clear();
+        for row in &mut scored.rows {
+            let scorers = self.recipe.scorers.iter();
+            (row.scores).extend(scorers.map(|it| (it.name.clone(), unscored())));
+        }
+    }
+
+    async fn score_answers(&self, pair: &Pair<'_>, arms: &[Arm]) -> Result<Scored, Stopped> {
+        let (reader, pattern) = (&self.recipe.reader, self.recipe.evidence_pattern.as_ref());
+        let [Some(ours), Some(theirs)] = [0, 1].map(|side| self.scenario(pair, side)) else {
+            self.caller.give_up(Error::bad_input(
+                "an event could not be read as it was logged",
+            ));
+            return Err(Stopped);
+        };
+        let scenarios = [ours, theirs];
+        let trials: Vec<_> = (arms.iter().zip(&scenarios).enumerate())
+            .map(|(side, (arm, scenario))| pair.trial(side, arm, scenario))
+            .collect();
+        let kind = match self.event.expected {
+            Some(_) => Reference::Expected,
+            None => Reference::Logged,
+        };
+        let mut rows: Vec<_> = trials.iter().map(|trial| self.row(trial, kind)).collect();
+        if let Some(candidate) = rows.get_mut(1).filter(|_| pair.failure.is_none()) {
+            candidate.compared = Some(self.compared(pair));
+        }
+        if !pair.has_answers() {
+            let searched = rows
+                .iter_mut()
+                .take(if pair.failure.is_some() { 1 } else { 2 });
+            for (side, row) in searched.enumerate() {
+                score_side(self.recipe, pair.events, side, None, row);
+            }
+            return Ok(Scored {
+                rows,
+                facts: None,
+                submissions: Vec::new(),
+            });
+        }
+
+        let asked = reader.read(pair.asked.given());
+        let (facts, reference) = self.reference_facts(pair, &scenarios, &asked).await?;
+        let compared = rows.get_mut(1).and_then(|row| row.compared.as_mut());
+        if let (Some(compared), Ok(pool), Reference::Logged) = (compared, &facts, kind) {
+            let evidence = scenarios.each_ref().map(|it| &it.evidence[..]);
+            compared.conflict = find(reader, pool, pair.events, evidence);
+        }
+        let evidence = || pair.asked.evidence_for_judges(pair.events, pattern);
+        let answers = Answers {
+            work: self,
+            trials: &trials,
+            question: &pair.asked.question,
+            given: &asked,
+            facts: &facts,
+            reference: &reader.read(&reference),
+            evidence: &evidence,
+            logs: Some(pair.events),
+            prose: &Texts::read(self.recipe, &pair.asked.question, "", &trials),
+        };
+        answers.score(rows).await
+    }
+
+    /// What one side's model was shown.
+    fn scenario(&self, pair: &Pair, side: usize) -> Option<Scenario> {
+        let setting = Setting {
+            seed: self.recipe.seed,
+            mode: Mode::Frozen,
+            chars_per_token: 1.0,
+            exact: &[],
+            evidence_pattern: self.recipe.evidence_pattern.as_ref(),
+            has_live_tools: false,
+        };
+        let event = pair.events[side];
+        let mut scenario = apply(event, &Changes::default(), &setting).ok()?;
+        let unmarked = pair.asked.unmarked.as_ref().map(|it| it[side].clone());
+        scenario.evidence.extend(unmarked);
+        let chunks = (pair.asked).unsent_chunks(event, side, setting.evidence_pattern);
+        scenario.evidence.extend(chunks);
+        Some(scenario)
+    }
+
+    /// The facts that both answers are held to, and a text that states them.
+    ///
+    /// With no `expected` text, the baseline's facts would score it 1, and any redraw less. So
+    /// they are those of both answers, and the evidence decides which of them count.
+    async fn reference_facts(
+        &self,
+        pair: &Pair<'_>,
+        scenarios: &[Scenario; 2],
+        asked: &Reading<'_>,
+    ) -> Result<(Measured<FactSet>, Text), Stopped> {
+        let reader = &self.recipe.reader;
+        if let Some(expected) = &self.event.expected {
+            let is_action = pair.events.iter().all(|it| it.ends_in_call());
+            let text = if is_action { "" } else { expected.first() };
+            return Ok((self.facts(&reader.read(text), asked).await?, text.into()));
+        }
+        let mut statements = pair.events.map(|it| it.statement().to_string());
+        statements.sort();
+        let pooled = statements.join("\n\n");
+        let mut facts = self.facts(&reader.read(pooled.trim()), asked).await?;
+        let Ok(pool) = &mut facts else {
+            return Ok((facts, Text::default()));
+        };
+        let evidence = scenarios.iter().flat_map(|it| &it.evidence);
+        let evidence: Vec<_> = evidence.map(|text| reader.read_evidence(text)).collect();
+        let evidence = reenact_judges::Evidence::new(&evidence);
+        pool.retain(|fact| evidence.states(fact));
+        let spans: Vec<_> = pool.spans().into_iter().map(|span| span.text).collect();
+        Ok((facts, spans.join(";\n").into()))
+    }
+
+    fn compared(&self, pair: &Pair) -> ComparedRow {
+        let (reader, [baseline, candidate]) = (&self.recipe.reader, pair.events);
+        let agreement = (pair.has_answers() && self.event.expected.is_none()).then(|| {
+            let facts = FactSet::by_rules(reader, &baseline.statement(), pair.asked.given());
+            share_stated(reader, &facts, &candidate.answer())
+        });
+        ComparedRow {
+            agreement: agreement.flatten(),
+            ..pair.logs.shapes.lost(baseline, candidate)
+        }
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// Where only one side answered, the other's silence is scored as an empty answer.
+    fn has_answers(&self) -> bool {
+        self.logs.have_answers && self.events.iter().any(|it| it.has_answer())
+    }
+
+    fn trial(&self, side: usize, arm: &'a Arm, scenario: &'a Scenario) -> Trial<'a> {
+        let event = self.events[side];
+        let (model, played) = match self.failure.filter(|_| !arm.is_control()) {
+            Some(reason) => (None, ReplayResult::failed(reason)),
+            None => (event.model.as_deref(), self.played(event)),
+        };
+        Trial {
+            arm,
+            model: model.unwrap_or_default(),
+            scenario,
+            repeat: 0,
+            played,
+        }
+    }
+
+    fn played(&self, event: &Event) -> ReplayResult {
+        let calls = event.steps().iter().flat_map(Message::tool_calls);
+        ReplayResult {
+            outcome: match event.ends_in_call() {
+                true => Outcome::Called,
+                false => Outcome::Answered,
+            },
+            answer: self.has_answers().then(|| event.answer()),
+            made: calls.chain(event.last_calls()).cloned().collect(),
+            usage: self.usage(event),
+            ..ReplayResult::new(false)
+        }
+    }
+
+    fn usage(&self, event: &Event) -> TrialUsage {
+        let input = event.usage.and_then(|it| it.input_tokens);
+        let output = event.usage.and_then(|it| it.output_tokens);
+        let price = (event.model.as_ref()).and_then(|name| self.logs.models.get(name)?.as_ref());
+        let cost = price
+            .zip(input.zip(output))
+            .map(|(price, (input, output))| {
+                price.cost(&Usage {
+                    input,
+                    output,
+                    ..Usage::default()
+                })
+            });
+        TrialUsage {
+            calls: 1,
+            input_tokens: input,
+            output_tokens: output,
+            latency_ms: event.latency_ms,
+            cost_usd: cost,
+            ..TrialUsage::default()
+        }
+    }
+}
+
+/// Whatever the baseline was scored on, the missing candidate might have lost on.
+fn leave_unscored(baseline: &TrialRow, candidate: &mut TrialRow, reason: &str) {
+    for (name, score) in &baseline.scores {
+        let own = match score {
+            Score::NotApplicable => Score::NotApplicable,
+            _ => Score::Unscored(reason.to_owned()),
+        };
+        candidate.scores.insert(name.clone(), own);
+    }
+}

@@ -1,0 +1,117 @@
+//! A replay as a pure step: from the replies so far to the next request, a tool call or the end.
+
+use std::collections::VecDeque;
+
+use reenact_records::Outcome;
+use reenact_variants::pad_last_result;
+use reenact_wire::{Block, Message, Reply, Request, Role, Stop, Text, ToolCall, ToolResult};
+
+pub struct Replay {
+    request: Request,
+    steps: u32,
+    max_steps: u32,
+    unanswered: VecDeque<ToolCall>,
+    /// Padding that is still to follow the tool results.
+    trailing: Option<Text>,
+    has_padded: bool,
+    ended: Option<(Outcome, Text)>,
+}
+
+pub enum Next<'a> {
+    /// Send this, as the step of this number, and hand the reply to [`Replay::take_reply`].
+    Ask(&'a Request, u32),
+    /// Answer this, and hand the result to [`Replay::take_result`].
+    Tool(&'a ToolCall),
+    /// How it ended, and the model's last words.
+    End(Outcome, Text),
+}
+
+impl Replay {
+    pub fn new(request: Request, max_steps: u32, trailing: Option<Text>) -> Self {
+        Self {
+            request,
+            steps: 0,
+            max_steps,
+            unanswered: VecDeque::new(),
+            trailing,
+            has_padded: false,
+            ended: None,
+        }
+    }
+
+    pub fn next(&self) -> Next<'_> {
+        match (&self.ended, self.unanswered.front()) {
+            (Some((outcome, answer)), _) => Next::End(outcome.clone(), answer.clone()),
+            (None, Some(call)) => Next::Tool(call),
+            (None, None) => Next::Ask(&self.request, self.steps),
+        }
+    }
+
+    /// Ends it with these tool calls as its answer.
+    pub fn end_in_calls(&mut self, answer: Text) {
+        self.ended = Some((Outcome::Called, answer));
+    }
+
+    /// Padding that has not been sent by now never will be.
+    pub fn forgo_padding(&mut self) {
+        self.trailing = None;
+    }
+
+    pub fn take_reply(&mut self, Reply { message, stop, .. }: Reply) {
+        self.steps += 1;
+        // Some servers report a plain end beside tool calls, so the calls themselves decide.
+        let goes_on = stop == Stop::Paused || message.tool_calls().next().is_some();
+        // An answer that came before the padding did is not the one under test, so it is asked again.
+        let is_answer = !goes_on && !matches!(stop, Stop::Refusal | Stop::CutOff);
+        if is_answer && self.steps < self.max_steps && self.pad_results() {
+            return;
+        }
+        let outcome = match stop {
+            Stop::Refusal => Outcome::Refused,
+            Stop::CutOff => Outcome::CutOff,
+            _ if !goes_on => Outcome::Answered,
+            _ if self.steps >= self.max_steps => Outcome::ToolLoop,
+            _ => {
+                self.unanswered = message.tool_calls().cloned().collect();
+                return self.request.messages.push(message);
+            }
+        };
+        self.ended = Some((outcome, message.text()));
+    }
+
+    /// Lets this step, and each after it, write so many tokens.
+    pub fn allow(&mut self, tokens: u64) {
+        (self.request.params).insert("max_tokens".to_owned(), tokens.into());
+    }
+
+    /// From now on the model may call no tool.
+    pub fn demand_answer(&mut self) {
+        self.request.forbid_tool_calls = true;
+    }
+
+    /// Puts the trailing padding after a round of results that has just ended, and says if it did.
+    /// It is never moved later: a model's signed thinking holds only while what came before stands.
+    pub fn pad_results(&mut self) -> bool {
+        let messages = &mut self.request.messages;
+        let is_due =
+            self.unanswered.is_empty() && messages.last().is_some_and(|it| it.role == Role::Tool);
+        let Some(trailing) = self.trailing.take_if(|_| is_due) else {
+            return false;
+        };
+        pad_last_result(messages, &trailing);
+        self.has_padded = true;
+        true
+    }
+
+    pub fn has_padded(&self) -> bool {
+        self.has_padded
+    }
+
+    pub fn take_result(&mut self, result: ToolResult) {
+        self.unanswered.pop_front();
+        self.request.messages.push(Message {
+            role: Role::Tool,
+            content: vec![Block::ToolResult(result)],
+        });
+    }
+}

@@ -1,0 +1,361 @@
+//! Puts each trial to every judge: in a pair and in both orders here, or by itself in `alone`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use futures_util::future::{OptionFuture, join, join_all};
+use reenact_calls::ReplySource;
+use reenact_events::{Event, Expected};
+use reenact_judges::{Grade, Pair, read_pair_grades, read_verdict};
+use reenact_plan::{Judge, media_in, other_expected, write_passages};
+use reenact_records::{
+    Against, GradePair, Graded, JudgeKind, Judged, Orders, Score, SmallProbe, TrialRow,
+};
+use reenact_runfolder::{Label, Purpose, Shown};
+use reenact_variants::logged_evidence;
+use reenact_wire::Media;
+use regex::Regex;
+
+use super::instrument::Receipt;
+use super::probe::PlantedPair;
+use super::scoring::{Answers, Scorer, Scoring};
+use crate::event_run::{EventRun, Scored, Stopped, Trial};
+use crate::live;
+use crate::score::instrument::ask_instrument;
+
+pub struct Judges;
+
+impl Scorer for Judges {
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        Box::pin(async move {
+            let (work, trials) = (answers.work, answers.trials);
+            if work.recipe.judges.is_empty() {
+                return Ok(());
+            }
+            let (evidence, logged_answer) = ((answers.evidence)(), work.event.answer());
+            let is_disputed = answers.logs.and_then(other_expected).is_some();
+            let shown = trials
+                .iter()
+                .flat_map(|it| [&it.scenario.messages, &it.scenario.steps]);
+            let mut seen = HashSet::new();
+            let media = shown.flat_map(|it| media_in(it));
+            let media: Vec<Media> = media.filter(|it| seen.insert(&it.url)).cloned().collect();
+            let case = Case {
+                media: &media,
+                question: answers.question,
+                evidence: &evidence,
+                expected: work.event.expected.as_ref().filter(|_| !is_disputed),
+                answerable: work.event.answerable.filter(|&answerable| !answerable),
+                logged_answer: &logged_answer,
+            };
+            let mut asked = Vec::with_capacity(trials.len());
+            for trial in trials {
+                asked.push(work.opinions(case, trial, &trials[trial.repeat as usize]));
+            }
+            for (opinions, row) in join_all(asked).await.into_iter().zip(&mut scored.rows) {
+                opinions?.write_to(row);
+            }
+            if let ([baseline, candidate], Some(_)) = (&mut scored.rows[..], answers.logs) {
+                // A baseline is graded in the candidate's pair, since it has none of its own.
+                for (own, pair) in baseline.judges.values_mut().zip(candidate.judges.values()) {
+                    own.grades = pair.grades.map(|it| GradePair {
+                        own: it.other,
+                        other: it.own,
+                    });
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// What the judges made of one trial, by their names.
+struct Opinions {
+    judged: BTreeMap<String, Judged>,
+    graded: BTreeMap<String, (Score, Graded)>,
+}
+
+impl Opinions {
+    fn write_to(self, row: &mut TrialRow) {
+        row.judges = self.judged;
+        for (name, (score, graded)) in self.graded {
+            row.scores.insert(name.clone(), score);
+            row.graded.insert(name, graded);
+        }
+    }
+}
+
+/// What every judge of an event may be shown.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub question: &'a str,
+    /// What the logged model had to answer from.
+    pub evidence: &'a str,
+    pub media: &'a [Media],
+    expected: Option<&'a Expected>,
+    answerable: Option<bool>,
+    logged_answer: &'a str,
+}
+
+impl<'a> Case<'a> {
+    fn between(self, ours: &'a str, theirs: &'a str) -> Comparison<'a> {
+        Comparison {
+            question: self.question,
+            evidence: self.evidence,
+            media: self.media,
+            with_live: None,
+            expected: self.expected,
+            answerable: self.answerable,
+            ours,
+            theirs,
+        }
+    }
+}
+
+/// What a judge said of two answers, over both orders.
+pub struct Compared {
+    pub orders: Orders,
+    pub grades: Option<GradePair>,
+    pub receipt: Receipt,
+}
+
+/// Two answers to put to a judge. The scores are `ours`'s.
+#[derive(Clone, Copy)]
+pub struct Comparison<'a> {
+    pub question: &'a str,
+    pub evidence: &'a str,
+    /// The images and files of the question and the evidence.
+    pub media: &'a [Media],
+    /// In place of the logged evidence, if either answer called a live tool.
+    pub with_live: Option<&'a str>,
+    pub expected: Option<&'a Expected>,
+    /// It is false if the right response is to decline, and otherwise `None`.
+    pub answerable: Option<bool>,
+    pub ours: &'a str,
+    pub theirs: &'a str,
+}
+
+impl EventRun<'_> {
+    async fn opinions(
+        &self,
+        case: Case<'_>,
+        trial: &Trial<'_>,
+        control: &Trial<'_>,
+    ) -> Result<Opinions, Stopped> {
+        let (mut judged, mut graded) = (Vec::new(), Vec::new());
+        for judge in &self.recipe.judges {
+            match judge.kind {
+                JudgeKind::Pairwise => judged.push(self.judge(judge, case, trial, control)),
+                _ => graded.push(self.grade(judge, case, trial)),
+            }
+        }
+        let (judged, graded) = join(join_all(judged), join_all(graded)).await;
+        Ok(Opinions {
+            judged: judged.into_iter().collect::<Result<_, _>>()?,
+            graded: graded.into_iter().collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The planted pair, if its probe goes with this trial.
+    pub fn planted_for(&self, trial: &Trial) -> Option<&PlantedPair> {
+        self.planted
+            .filter(|_| trial.arm.is_control() && trial.repeat == 0)
+    }
+
+    pub fn trial_label<'l>(&'l self, judge: &Judge, trial: &Trial<'l>, shown: Shown) -> Label<'l> {
+        let name = judge.name.clone();
+        self.label(
+            Some(trial.arm),
+            trial.repeat,
+            Purpose::Judge { name, shown },
+        )
+    }
+
+    pub fn probe_label(&self, judge: &Judge, shown: Shown) -> Label<'_> {
+        let name = judge.name.clone();
+        self.label(None, 0, Purpose::Probe { name, shown })
+    }
+
+    async fn judge(
+        &self,
+        judge: &Judge,
+        case: Case<'_>,
+        trial: &Trial<'_>,
+        control: &Trial<'_>,
+    ) -> Result<(String, Judged), Stopped> {
+        // Boxed, so that the many trials with no probe do not carry its size.
+        let probes = self
+            .planted_for(trial)
+            .map(|pair| Box::pin(self.probe(judge, case, pair)));
+        let own = self.orders(judge, case, trial, control);
+        let (own, probes) = join(own, OptionFuture::from(probes)).await;
+        let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
+        let mut judged = Judged {
+            orders: own.orders,
+            grades: own.grades,
+            probe: None,
+            probe_grades: None,
+            small_probe: small_probe.flatten(),
+            cost_usd: own.receipt.cost_usd,
+            probe_cost_usd: None,
+            served_models: own.receipt.served_models.clone(),
+        };
+        if let Some(Compared {
+            orders,
+            grades,
+            receipt,
+        }) = probe
+        {
+            (judged.probe, judged.probe_grades) = (Some(orders), grades);
+            judged.probe_cost_usd = receipt.cost_usd;
+            judged.served_models = own.receipt.and(receipt).served_models;
+        }
+        Ok((judge.name.clone(), judged))
+    }
+
+    /// The intact answer against each of its two copies. The receipt is for both.
+    async fn probe(
+        &self,
+        judge: &Judge,
+        case: Case<'_>,
+        pair: &PlantedPair,
+    ) -> Result<(Compared, Option<SmallProbe>), Stopped> {
+        let ask = |copy| {
+            let label = |shown| self.probe_label(judge, shown);
+            compare(self.caller, judge, case.between(&pair.intact, copy), label)
+        };
+        let small = OptionFuture::from(pair.small.as_ref().map(|(_, copy)| ask(copy)));
+        let (gross, small) = join(ask(&pair.faulty), small).await;
+        let (mut gross, small) = (gross?, small.transpose()?);
+        let Some(((error, _), small)) = pair.small.as_ref().zip(small) else {
+            return Ok((gross, None));
+        };
+        gross.receipt = gross.receipt.and(small.receipt);
+        let probe = SmallProbe {
+            error: *error,
+            scored_lower: matches!(small.orders, Orders { first: Score::Value(first), second: Score::Value(second) } if first + second > 1.0),
+            graded_lower: small
+                .grades
+                .and_then(GradePair::order)
+                .is_some_and(|it| it.is_gt()),
+        };
+        Ok((gross, Some(probe)))
+    }
+
+    async fn orders(
+        &self,
+        judge: &Judge,
+        case: Case<'_>,
+        trial: &Trial<'_>,
+        control: &Trial<'_>,
+    ) -> Result<Compared, Stopped> {
+        if trial.arm.is_control() && self.recipe.comparison.is_some() {
+            // A baseline is its own log.
+            return Ok(unasked(Score::NotApplicable));
+        }
+        let meets_control = !trial.arm.is_control() && judge.against == Against::Control;
+        let rival = meets_control.then_some(&control.played);
+        let theirs = rival.map_or(Some(case.logged_answer), |rival| rival.answer.as_deref());
+        let (ours, theirs) = match (trial.played.answer.as_deref(), theirs) {
+            (Some(ours), Some(theirs)) => (ours, theirs),
+            (Some(_), None) => return Ok(unscored("its control failed")),
+            (None, _) => return Ok(unscored(trial.played.failure())),
+        };
+        let with_live =
+            live::with_live_results(case.evidence, rival.into_iter().chain([&trial.played]));
+        let comparison = Comparison {
+            with_live: with_live.as_deref(),
+            ..case.between(ours, theirs)
+        };
+        let label = |shown| self.trial_label(judge, trial, shown);
+        compare(self.caller, judge, comparison, label).await
+    }
+}
+
+/// Asks in both orders.
+pub async fn compare<'l>(
+    caller: &dyn ReplySource,
+    judge: &Judge,
+    comparison: Comparison<'_>,
+    label: impl Fn(Shown) -> Label<'l>,
+) -> Result<Compared, Stopped> {
+    let Comparison {
+        question,
+        evidence,
+        media,
+        with_live,
+        expected,
+        answerable,
+        ours,
+        theirs,
+    } = comparison;
+    let ask = |answer_a, answer_b, shown| {
+        let pair = Pair {
+            question,
+            evidence: with_live.unwrap_or(evidence),
+            expected,
+            answerable,
+            answer_a,
+            answer_b,
+        };
+        let request = judge.instructions().pairwise(&pair, with_live.is_some());
+        ask_instrument(
+            caller,
+            &judge.model,
+            request,
+            media,
+            label(shown),
+            |reply| Ok((read_verdict(reply)?.score_for_a(), read_pair_grades(reply))),
+        )
+    };
+    let (first, second) = (
+        ask(ours, theirs, Shown::First),
+        ask(theirs, ours, Shown::Second),
+    );
+    let (first, second) = join(first, second).await;
+    let ((first, receipt), (second, other)) = (first?, second?);
+    let in_first = first.as_ref().ok().and_then(|it| it.1);
+    let in_second = second
+        .as_ref()
+        .ok()
+        .and_then(|it| it.1)
+        .map(|[a, b]| [b, a]);
+    // Declining is the right answer to a question that has none.
+    let settle = |grade| match grade {
+        Grade::Declined if answerable == Some(false) => Grade::Correct,
+        grade => grade,
+    };
+    let grades = in_first.zip(in_second).and_then(|orders| {
+        GradePair::median(<[_; 2]>::from(orders).map(|[own, other]| GradePair {
+            own: settle(own),
+            other: settle(other),
+        }))
+    });
+    Ok(Compared {
+        orders: Orders {
+            first: first.map_or_else(Score::Unscored, |it| Score::Value(it.0)),
+            second: second.map_or_else(Score::Unscored, |it| Score::Value(1.0 - it.0)),
+        },
+        grades,
+        receipt: receipt.and(other),
+    })
+}
+
+/// What the logged model had to answer from, as a judge reads it.
+pub fn evidence_for_judges(event: &Event, pattern: Option<&Regex>) -> String {
+    write_passages(logged_evidence(event, pattern).iter())
+}
+
+fn unscored(reason: &str) -> Compared {
+    unasked(Score::Unscored(reason.to_owned()))
+}
+
+fn unasked(score: Score) -> Compared {
+    Compared {
+        orders: Orders {
+            first: score.clone(),
+            second: score,
+        },
+        grades: None,
+        receipt: Receipt::empty(),
+    }
+}

@@ -1,0 +1,90 @@
+//! How like each answer is to the one that it is compared with, and the control's to the log.
+
+use reenact_judges::{FactSet, Grade, Prose, differ_in_substance, word_overlap};
+use reenact_plan::share_stated;
+use reenact_records::{CHANGED, FIDELITY, RECALL, Reference, Score, TrialRow};
+
+use super::scoring::{Answers, Scorer, Scoring, done};
+use crate::event_run::Scored;
+
+/// Two good answers in prose share about half of their words, so that much counts as all.
+const WHOLE_OVERLAP: f64 = 0.5;
+
+pub struct Likeness;
+
+impl Scorer for Likeness {
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        for (at, row) in scored.rows.iter_mut().enumerate() {
+            row.scores.insert(CHANGED.to_owned(), changed(answers, at));
+            let is_replayed_control = answers.other(at).is_none();
+            if is_replayed_control && !answers.work.event.ends_in_call() {
+                row.scores
+                    .insert(FIDELITY.to_owned(), fidelity(answers, at, row));
+            }
+        }
+        done()
+    }
+}
+
+fn changed(answers: &Answers, at: usize) -> Score {
+    let (trial, texts) = (&answers.trials[at], answers.prose);
+    let Some(ours) = &texts.answers[at] else {
+        return Score::Unscored(trial.played.failure().to_owned());
+    };
+    let other = match answers.other(at) {
+        // A baseline is its own log.
+        Some(_) if trial.arm.is_control() => return Score::Value(0.0),
+        other => other,
+    };
+    let theirs = match other.map(|other| &texts.answers[other]) {
+        Some(Some(theirs)) => theirs,
+        Some(None) => return Score::Unscored("its control failed".to_owned()),
+        None => &texts.logged,
+    };
+    let other = other.map(|other| &answers.trials[other]);
+    let differs = match answers.work.calls_differ(trial, other) {
+        Some(differ) if differ || answers.work.event.ends_in_call() => differ,
+        _ => differ_in_substance(&texts.question, ours, theirs),
+    };
+    Score::Value(f64::from(differs))
+}
+
+/// How much of the log the control reproduced. Where the logged answer was flagged and the right
+/// one is known, a faithful replay may give either.
+fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
+    let (event, played) = (answers.work.event, &answers.trials[at].played);
+    let (Some(answer), Some(prose)) = (&played.answer, &answers.prose.answers[at]) else {
+        return Score::Unscored(played.failure().to_owned());
+    };
+    let reader = &answers.work.recipe.reader;
+    let of_log = match (row.reference, answers.facts) {
+        (Reference::Flagged, _) => return Score::NotApplicable,
+        (Reference::Logged, Err(reason)) => return Score::Unscored(reason.clone()),
+        (Reference::Logged, Ok(facts)) => reproduced(answers, facts, answer, prose),
+        (Reference::Expected, _) => {
+            let facts = FactSet::by_rules(reader, &event.statement(), answers.question);
+            reproduced(answers, &facts, answer, prose)
+        }
+    };
+    let of_expected = match row.scores.get(RECALL) {
+        _ if !event.is_flagged() => 0.0,
+        _ if row.grade == Grade::Correct => 1.0,
+        Some(Score::Value(share)) => *share,
+        _ => 0.0,
+    };
+    Score::Value(of_log.max(of_expected))
+}
+
+/// An answer that is mostly facts is reproduced as far as they are. In prose the few facts come
+/// and go with the wording, and shared words say more.
+fn reproduced(answers: &Answers, facts: &FactSet, answer: &str, prose: &Prose) -> f64 {
+    let texts = answers.prose;
+    let recalled = share_stated(&answers.work.recipe.reader, facts, answer);
+    match recalled {
+        Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
+        _ => {
+            let overlap = word_overlap(&texts.question, prose, &texts.logged) / WHOLE_OVERLAP;
+            overlap.min(1.0).max(recalled.unwrap_or(0.0))
+        }
+    }
+}

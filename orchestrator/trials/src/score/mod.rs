@@ -1,0 +1,11 @@
+mod actions;
+mod alone;
+pub(crate) mod command;
+mod grades;
+pub(crate) mod instrument;
+pub(crate) mod judging;
+mod likeness;
+pub(crate) mod probe;
+mod recall;
+pub(crate) mod retrieval;
+pub(crate) mod scoring;

@@ -1,0 +1,174 @@
+//! The deterministic scores of an event's trials. Each text is read once, for all arms.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use reenact_judges::{Context, Evidence, Fact, FactSet, Fate, Reader, Reading, assess};
+use reenact_records::{FACT_F1, FactCounts, GROUNDING, RECALL, Score};
+use reenact_variants::Scenario;
+use reenact_wire::Text;
+
+use super::instrument::Measured;
+use super::scoring::{Answers, Scorer, Scoring, done};
+use crate::event_run::Scored;
+use crate::play::ReplayResult;
+
+const NAMES: [&str; 3] = [RECALL, FACT_F1, GROUNDING];
+
+/// Gives recall, fact F1 and grounding.
+pub struct Facts;
+
+impl Scorer for Facts {
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        let readings = Readings::new(answers);
+        for (at, (trial, row)) in answers.trials.iter().zip(&mut scored.rows).enumerate() {
+            let control = answers.trials[answers.other(at).unwrap_or(at)].scenario;
+            let (scores, facts) = readings.score(trial.scenario, control, &trial.played);
+            row.scores.extend(scores);
+            row.facts = facts;
+        }
+        done()
+    }
+}
+
+/// Arms share an event's texts, so an address tells them apart without a look at their bytes.
+type Address = *const u8;
+
+struct Readings<'a> {
+    reader: &'a Reader,
+    facts: &'a Measured<FactSet>,
+    question: &'a Reading<'a>,
+    reference: &'a Reading<'a>,
+    evidence: HashMap<Address, Reading<'a>>,
+    /// Only a replay's answers are held to how many supported facts they state.
+    counts_supported: bool,
+}
+
+/// Everything that an arm's model was shown at first or could have fetched.
+pub fn within_reach(own: &Scenario) -> impl Iterator<Item = &Text> {
+    own.evidence.iter().chain(own.tape.available())
+}
+
+impl<'a> Readings<'a> {
+    fn new(answers: &Answers<'a>) -> Self {
+        let recipe = answers.work.recipe;
+        let texts = answers.trials.iter().flat_map(|trial| {
+            let played = &trial.played;
+            within_reach(trial.scenario)
+                .chain(&played.fetched)
+                .chain(&played.uncut)
+        });
+        Self {
+            reader: &recipe.reader,
+            facts: answers.facts,
+            question: answers.given,
+            reference: answers.reference,
+            evidence: texts
+                .map(|text| (text.as_ptr(), recipe.reader.read_evidence(text)))
+                .collect(),
+            counts_supported: answers.logs.is_none(),
+        }
+    }
+
+    fn readings<'t>(&self, texts: impl Iterator<Item = &'t Text>) -> Vec<&Reading<'a>> {
+        texts
+            .filter_map(|text| self.evidence.get(&text.as_ptr()))
+            .collect()
+    }
+
+    fn score(
+        &self,
+        own: &Scenario,
+        control: &Scenario,
+        played: &ReplayResult,
+    ) -> (BTreeMap<String, Score>, FactCounts) {
+        let named = |scores: [Score; 3]| NAMES.map(String::from).into_iter().zip(scores).collect();
+        let unscored = |reason: &str| {
+            (
+                named([(); 3].map(|()| Score::Unscored(reason.to_owned()))),
+                FactCounts::default(),
+            )
+        };
+        let (facts, answer) = match (self.facts, &played.answer) {
+            (Err(reason), _) => return unscored(reason),
+            (Ok(facts), None) if facts.is_empty() => {
+                return (
+                    named([(); 3].map(|()| Score::NotApplicable)),
+                    FactCounts::default(),
+                );
+            }
+            (Ok(_), None) => return unscored(played.failure()),
+            (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
+        };
+        let context = Context {
+            answer: &answer,
+            question: self.question,
+            reference: self.reference,
+            shown: &self.readings(own.evidence.iter().chain(&played.fetched)),
+            available: &self.readings(own.tape.available().filter(|it| played.is_current(it))),
+        };
+        let assessment = assess(facts, &context);
+        let scores = [assessment.recall, assessment.f1, assessment.grounding]
+            .map(|value| value.map_or(Score::NotApplicable, Score::Value));
+        let supported = self.counts_supported.then(|| {
+            let evidence = self.readings(within_reach(control).chain(&played.fetched));
+            let evidence = Evidence::new(evidence);
+            let is_supported = |fact: &&Fact| evidence.states(fact);
+            assessment.own.facts().iter().filter(is_supported).count() as u32
+        });
+        (
+            named(scores),
+            FactCounts {
+                supported,
+                removed: self.removed(facts, own, control, played),
+                ..count(facts, &assessment.fates)
+            },
+        )
+    }
+
+    /// Facts within the control's reach, or cut from a live result, and not within this arm's.
+    fn removed(
+        &self,
+        facts: &FactSet,
+        own: &Scenario,
+        control: &Scenario,
+        played: &ReplayResult,
+    ) -> u32 {
+        let kept: HashSet<Address> = within_reach(own).map(|text| text.as_ptr()).collect();
+        let lost = within_reach(control).filter(|text| !kept.contains(&text.as_ptr()));
+        let lost = self.readings(lost);
+        let kept = || within_reach(own).chain(&played.fetched);
+        let current = self.readings(kept().filter(|it| played.is_current(it)));
+        let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
+        let [lost, kept, uncut, current] = [lost, kept, uncut, current].map(Evidence::new);
+        facts
+            .facts()
+            .iter()
+            .filter(|fact| {
+                (lost.states(fact) && !kept.states(fact))
+                    || (uncut.states(fact) && !current.states(fact))
+            })
+            .count() as u32
+    }
+}
+
+fn count(facts: &FactSet, fates: &[Fate]) -> FactCounts {
+    let mut counts = FactCounts {
+        dropped_invented: facts.invented,
+        dropped_echoes: facts.echoes,
+        ..FactCounts::default()
+    };
+    for (fact, fate) in facts.facts().iter().zip(fates) {
+        let of_type = counts
+            .by_type
+            .entry(fact.kind().name().to_owned())
+            .or_default();
+        of_type.total += 1;
+        match fate {
+            Fate::Found => of_type.found += 1,
+            Fate::Unavailable => counts.unavailable += 1,
+            Fate::NotFetched => counts.not_fetched += 1,
+            Fate::NotUsed => counts.not_used += 1,
+        }
+    }
+    counts
+}

@@ -1,0 +1,45 @@
+//! Scores each answer's citations and abstention, and in a comparison each side's ranking.
+
+use reenact_events::Event;
+use reenact_plan::TrialPlan;
+use reenact_records::{Outcome, TrialRow};
+
+use super::scoring::{Answers, Scorer, Scoring, done};
+use crate::event_run::Scored;
+
+pub struct Retrieval;
+
+impl Scorer for Retrieval {
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
+        let (recipe, texts) = (answers.work.recipe, answers.prose);
+        for (at, row) in scored.rows.iter_mut().enumerate() {
+            let played = &answers.trials[at].played;
+            let is_declined = |prose| recipe.retrieval.declines(prose, &texts.question);
+            row.declines = row.outcome == Outcome::Refused
+                || row.outcome != Outcome::Called
+                    && texts.answers[at].as_ref().is_some_and(is_declined);
+            match answers.logs {
+                Some(_) if played.answer.is_none() => {}
+                Some(logs) => score_side(recipe, logs, at, played.answer.as_deref(), row),
+                None => (recipe.retrieval).score(
+                    answers.work.event,
+                    None,
+                    played.answer.as_deref(),
+                    row,
+                ),
+            }
+        }
+        done()
+    }
+}
+
+/// Scores one side of a comparison, which may have logged a search and no answer.
+pub fn score_side(
+    recipe: &TrialPlan,
+    logs: [&Event; 2],
+    side: usize,
+    answer: Option<&str>,
+    row: &mut TrialRow,
+) {
+    (recipe.retrieval).score(logs[side], Some(logs[1 - side]), answer, row);
+}

@@ -1,0 +1,103 @@
+//! One event's answers, and the scorers that each answer goes through.
+
+use futures_util::future::BoxFuture;
+use reenact_events::Event;
+use reenact_judges::{FactSet, Prose, Reading};
+use reenact_plan::TrialPlan;
+use reenact_records::TrialRow;
+
+use super::actions::Actions;
+use super::command::Commands;
+use super::grades::Grades;
+use super::instrument::Measured;
+use super::judging::Judges;
+use super::likeness::Likeness;
+use super::recall::Facts;
+use super::retrieval::Retrieval;
+use crate::event_run::{EventRun, Scored, Stopped, Trial};
+
+/// Gives the scores of one or more instruments, in a replay and in a comparison alike.
+pub trait Scorer: Sync {
+    /// Adds its scores to the rows, which are in the order of the trials.
+    fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a>;
+}
+
+pub type Scoring<'a> = BoxFuture<'a, Result<(), Stopped>>;
+
+/// What a scorer that makes no call returns.
+pub fn done<'a>() -> Scoring<'a> {
+    Box::pin(std::future::ready(Ok(())))
+}
+
+/// A scorer may read what those before it wrote.
+const SCORERS: [&dyn Scorer; 7] = [
+    &Judges, &Facts, &Actions, &Retrieval, &Grades, &Likeness, &Commands,
+];
+
+/// One event's trials, with what they are held to.
+pub struct Answers<'a> {
+    pub work: &'a EventRun<'a>,
+    /// The control's come first, in the order of their repeats.
+    pub trials: &'a [Trial<'a>],
+    pub question: &'a str,
+    /// The text whose facts an answer earns nothing by repeating.
+    pub given: &'a Reading<'a>,
+    pub facts: &'a Measured<FactSet>,
+    /// The text that the facts came from.
+    pub reference: &'a Reading<'a>,
+    /// Writes out what a judge is shown.
+    pub evidence: &'a (dyn Fn() -> String + Sync),
+    /// In a comparison, the baseline's event and the candidate's.
+    pub logs: Option<[&'a Event; 2]>,
+    pub prose: &'a Texts<'a>,
+}
+
+/// The question and the answers, each read once as sentences.
+pub struct Texts<'a> {
+    pub question: Prose<'a>,
+    /// In the order of the trials. A failed trial has none.
+    pub answers: Vec<Option<Prose<'a>>>,
+    pub logged: Prose<'a>,
+}
+
+impl<'a> Texts<'a> {
+    pub fn read(
+        recipe: &TrialPlan,
+        question: &'a str,
+        logged: &'a str,
+        trials: &'a [Trial],
+    ) -> Self {
+        let reader = &recipe.reader;
+        let answers = trials
+            .iter()
+            .map(|trial| Some(reader.prose(trial.played.answer.as_deref()?)));
+        Self {
+            question: reader.question(question),
+            answers: answers.collect(),
+            logged: reader.prose(logged),
+        }
+    }
+}
+
+impl Answers<'_> {
+    pub async fn score(&self, rows: Vec<TrialRow>) -> Result<Scored, Stopped> {
+        let mut scored = Scored {
+            rows,
+            facts: self.work.facts_line(self.facts),
+            submissions: Vec::new(),
+        };
+        for scorer in SCORERS {
+            scorer.score(self, &mut scored).await?;
+        }
+        Ok(scored)
+    }
+
+    /// The place of the trial that this one is compared with. A replay's control has none, since
+    /// it is compared with the log.
+    pub fn other(&self, at: usize) -> Option<usize> {
+        match self.trials[at].arm.is_control() {
+            true => self.logs.map(|_| self.trials.len() - 1),
+            false => Some(self.trials[at].repeat as usize),
+        }
+    }
+}
