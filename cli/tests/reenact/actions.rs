@@ -115,8 +115,8 @@ mod public_data {
         let calls = prompt.iter().flat_map(Message::tool_calls);
         let texts = prompt.iter().skip(1).map(Message::text);
         texts
-            .chain(calls.map(|it| it.arguments.clone()))
-            .map(|it| it.trim().to_owned())
+            .chain(calls.map(|call| call.arguments.clone()))
+            .map(|argument| argument.trim().to_owned())
             .collect()
     }
 
@@ -126,7 +126,7 @@ mod public_data {
         let messages = &call.request.messages;
         let asked = messages
             .iter()
-            .rposition(|it| it.role == Role::User)
+            .rposition(|message| message.role == Role::User)
             .unwrap()
             + 1;
         let calls = &logged[&key(&messages[..asked])];

@@ -154,7 +154,7 @@ fn factors_that_cannot_be_crossed_are_refused() {
         let text = project.read("test.toml");
         let line = text
             .lines()
-            .position(|it| it.starts_with("factors"))
+            .position(|line| line.starts_with("factors"))
             .unwrap()
             + 1;
         let output = project.run().exits(2);

@@ -31,7 +31,11 @@ fn events(rounds: &[&str]) -> Vec<Value> {
 fn replay(logged: &[&str], made: &'static [&'static str], settings: &str) -> Value {
     let mock = Mock::new(move |call| {
         let messages = call.request.messages.iter();
-        match made.get(messages.filter(|it| it.role == Role::Assistant).count()) {
+        match made.get(
+            messages
+                .filter(|message| message.role == Role::Assistant)
+                .count(),
+        ) {
             Some(tool) => Response::tool_call(tool, r#"{"sku":null}"#),
             None => Response::text("Done."),
         }

@@ -27,12 +27,12 @@ fn models(call: &Call) -> Response {
             faithful(call)
         };
     };
-    let states = |field: &str, figure| figures(&input[field]).any(|it| it == figure);
+    let states = |field: &str, figure| figures(&input[field]).any(|stated| stated == figure);
     let reply = if input["expected"].is_string() {
-        let is_right = figures(&input["expected"]).all(|it| states("answer", it));
+        let is_right = figures(&input["expected"]).all(|claim| states("answer", claim));
         json!({"explanation": "", "grade": if is_right { 5 } else { 2 }})
     } else {
-        let claim = |it| json!({"claim": it, "supported": states("evidence", it)});
+        let claim = |claim| json!({"claim": claim, "supported": states("evidence", claim)});
         json!({"claims": figures(&input["answer"]).map(claim).collect::<Vec<_>>()})
     };
     match call.tools()[..] {

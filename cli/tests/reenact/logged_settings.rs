@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::harness::{Mock, Project, SWAP, faithful, sale, sales};
 
 fn joined(parts: &[&Value]) -> Value {
-    let fields = parts.iter().flat_map(|it| it.as_object().unwrap().clone());
+    let fields = parts
+        .iter()
+        .flat_map(|part| part.as_object().unwrap().clone());
     Value::Object(fields.collect())
 }
 
@@ -28,7 +30,7 @@ fn imported(records: &[Value]) -> (Vec<Value>, Value) {
     let report = output.exits(0).json();
     let events = project.read_lines("events.jsonl");
     (
-        events.iter().map(|it| it["params"].clone()).collect(),
+        events.iter().map(|event| event["params"].clone()).collect(),
         report,
     )
 }

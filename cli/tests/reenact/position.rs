@@ -103,7 +103,7 @@ fn padding_is_sent_once_however_many_rounds_follow() {
     let has_padding: Vec<_> = last
         .results()
         .iter()
-        .map(|it| it.contains("tide"))
+        .map(|text| text.contains("tide"))
         .collect();
     assert_eq!(has_padding, [true, false]);
 }

@@ -25,7 +25,9 @@ fn every_type_in_a_summary_can_be_named() {
         .exits(0)
         .json();
     let types = schema["$defs"].as_object().unwrap().keys();
-    let unnamed: Vec<_> = types.filter(|it| !named.contains(&it.as_str())).collect();
+    let unnamed: Vec<_> = types
+        .filter(|name| !named.contains(&name.as_str()))
+        .collect();
     // Only a private field has that one. Any other must be exported, and be `non_exhaustive`.
     assert_eq!(unnamed, ["JudgeKind"]);
 }

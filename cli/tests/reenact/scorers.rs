@@ -42,7 +42,7 @@ fn a_scorer_reads_blind_trials_in_batches_and_gets_a_finding() {
     assert_eq!(project.read("starts"), "started\n".repeat(4));
     let mut seen = project.read_lines("seen").into_iter();
     let mut line = seen
-        .find(|it| it["event"] == "e1" && it["answer"] != "I do not know.")
+        .find(|call| call["event"] == "e1" && call["answer"] != "I do not know.")
         .unwrap();
     assert_eq!(line["id"].take().as_str().unwrap().len(), 17);
     let (calls, result) = (

@@ -18,7 +18,7 @@ fn edited(files: &Files, name: &str, edit: impl FnOnce(&mut Vec<String>)) -> Pro
 
 /// Makes a replacement in the first line that has every one of `marks`, and gives its number.
 fn replace(lines: &mut [String], marks: &[&str], from: &str, to: &str) -> usize {
-    let has_marks = |line: &String| marks.iter().chain([&from]).all(|it| line.contains(it));
+    let has_marks = |line: &String| marks.iter().chain([&from]).all(|mark| line.contains(mark));
     let index = lines.iter().position(has_marks).unwrap();
     lines[index] = lines[index].replacen(from, to, 1);
     index + 1
@@ -37,7 +37,7 @@ fn names(project: &Project, expected: Value) -> Vec<Value> {
             .as_object()
             .unwrap()
             .iter()
-            .all(|(key, it)| fault[key] == *it)
+            .all(|(key, expected)| fault[key] == *expected)
     };
     assert!(faults.iter().any(fits), "no {expected} in {faults:#?}");
     faults
@@ -165,15 +165,17 @@ fn a_missing_doubled_or_extra_row_is_named_and_no_other() {
             extra["event"] = json!("e99");
             let cases = [
                 (
-                    edited(&files, name, |it| drop(it.remove(index))),
+                    edited(&files, name, |lines| drop(lines.remove(index))),
                     fault(&row["event"], index + 1),
                 ),
                 (
-                    edited(&files, name, |it| it.insert(index, it[index].clone())),
+                    edited(&files, name, |lines| {
+                        lines.insert(index, lines[index].clone())
+                    }),
                     fault(&row["event"], index + 2),
                 ),
                 (
-                    edited(&files, name, |it| it.insert(index, extra.to_string())),
+                    edited(&files, name, |lines| lines.insert(index, extra.to_string())),
                     fault(&extra["event"], index + 1),
                 ),
             ];
@@ -321,7 +323,7 @@ fn a_gap_cannot_pass_for_a_kill() {
     let mut files = files(&finished());
     files.retain(|name, _| !name.starts_with("summary.") && name != "manifest.json");
     moved(&files).reenact("audit run").exits(3);
-    let project = edited(&files, "trials.jsonl", |it| drop(it.drain(2..6)));
+    let project = edited(&files, "trials.jsonl", |lines| drop(lines.drain(2..6)));
     let gone = project
         .read_lines("run/facts.jsonl")
         .drain(1..3)

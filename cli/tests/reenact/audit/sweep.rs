@@ -43,7 +43,7 @@ fn is_in_a_sentence(name: &str, bytes: &[u8], at: usize) -> bool {
         "summary.json" => {
             let keys = ["headline", "message", "reason"];
             let is_note =
-                (before.rsplit_once(r#""notes": ["#)).is_some_and(|it| !it.1.contains(']'));
+                (before.rsplit_once(r#""notes": ["#)).is_some_and(|parts| !parts.1.contains(']'));
             is_note
                 || keys
                     .iter()

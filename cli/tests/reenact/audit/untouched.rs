@@ -108,7 +108,7 @@ fn every_api_and_input_passes_and_no_secret_or_unused_passage_is_kept() {
         assert!(
             files
                 .values()
-                .all(|it| !String::from_utf8_lossy(it).contains("hush"))
+                .all(|text| !String::from_utf8_lossy(text).contains("hush"))
         );
     }
 }

@@ -20,7 +20,7 @@ fn a_fresh_study_is_bought_once_a_day_however_the_log_grows() {
     };
     let finished = (0..20)
         .map(|_| poll())
-        .find(|it| it.code != Some(3))
+        .find(|output| output.code != Some(3))
         .unwrap();
     let summary = finished.exits(0).summary();
     let again = poll().exits(0).says("ended under a day ago").summary();

@@ -9,7 +9,11 @@ use crate::shared_cache::cluster::Cluster;
 fn shards_that_start_together_buy_the_pilot_once_and_batch_the_rest() {
     let (cluster, provider) = (Cluster::new(), Provider::new("polls = 2"));
     let (project, url) = (provider.project("anthropic", ""), cluster.url());
-    let start = |it| project.start(&format!("{BATCH} --shard {it}/4 --out s{it} --cache {url}"));
+    let start = |shard| {
+        project.start(&format!(
+            "{BATCH} --shard {shard}/4 --out s{shard} --cache {url}"
+        ))
+    };
     for shard in [0, 1, 2, 3].map(start) {
         shard.finish().exits(0).says("The pilot is called directly");
     }

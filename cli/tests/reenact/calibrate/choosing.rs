@@ -74,7 +74,7 @@ fn a_panel_is_measured_on_shared_pairs_and_worth_less_for_shared_errors() {
     assert_close(&panel["worth"], 3.0 / 1.75);
     let agreement = result["agreement"].as_array().unwrap().iter();
     let shares: Vec<_> = agreement
-        .map(|it| json!([it["pairs"], it["value"]]))
+        .map(|row| json!([row["pairs"], row["value"]]))
         .collect();
     assert_eq!(json!(shares), json!([[20, 0.9], [10, 0.8], [10, 0.8]]));
 }

@@ -49,6 +49,6 @@ fn column(calibration: &Value, key: &str) -> Value {
 fn assert_close(value: &Value, expected: f64) {
     let close = value
         .as_f64()
-        .is_some_and(|it| (it - expected).abs() < 1e-6);
+        .is_some_and(|value| (value - expected).abs() < 1e-6);
     assert!(close, "{value} is not {expected}");
 }

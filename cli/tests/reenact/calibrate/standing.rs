@@ -67,7 +67,11 @@ fn a_judge_blind_to_planted_errors_fails_only_where_it_had_evidence() {
 
 #[test]
 fn failed_calls_are_not_errors_and_hold_up_the_choice() {
-    let is_down = |call: &Call| ["$1003", "$1007"].iter().any(|it| call.body.contains(it));
+    let is_down = |call: &Call| {
+        ["$1003", "$1007"]
+            .iter()
+            .any(|figure| call.body.contains(figure))
+    };
     let mock = Mock::new(move |call| match call.model() == "cheap" && is_down(call) {
         true => Response::error(503, "overloaded", "Busy."),
         false => faithful(call),

@@ -70,7 +70,9 @@ fn planted_errors_grow_and_show_what_a_judge_misses() {
 
     let judge = &result["judges"][0];
     let steps = judge["sensitivity"].as_array().unwrap().iter();
-    let caught: Value = steps.map(|it| json!([it["size"], it["value"]])).collect();
+    let caught: Value = steps
+        .map(|step| json!([step["size"], step["value"]]))
+        .collect();
     assert_eq!(caught, json!([["one", 0.0], ["half", 1.0], ["all", 1.0]]));
     assert_eq!(
         (&judge["pairs"], &judge["accuracy"]),

@@ -165,7 +165,10 @@ impl Served {
                 request = request.header("content-type", "application/json");
             }
         }
-        let token = self.token.as_deref().map(|it| ("x-reenact-token", it));
+        let token = self
+            .token
+            .as_deref()
+            .map(|token| ("x-reenact-token", token));
         for (name, value) in headers.iter().copied().chain(token) {
             request = request.header(name, value);
         }

@@ -97,7 +97,7 @@ fn what_was_not_measured_is_named() {
         "Nothing was measured on recall with lang = es",
     );
     let mut slices = summary["slices"].as_array().unwrap().iter();
-    let spanish = slices.find(|it| it["value"] == "es" && it["instrument"] == "recall");
+    let spanish = slices.find(|slice| slice["value"] == "es" && slice["instrument"] == "recall");
     assert_eq!(spanish.unwrap()["n"], 0);
     assert_has(summary["headline"].as_str().unwrap(), "In 30 of 100 trials");
 }

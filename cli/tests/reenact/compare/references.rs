@@ -33,7 +33,7 @@ fn a_redraw_is_not_worse_and_swapping_the_logs_only_turns_the_sign() {
     let (one, other) = (draw(1), draw(2));
     let (forth, back) = (compare(&one, &other), compare(&other, &one));
     assert!(forth["comparison"]["agreement"].as_f64().unwrap() < 0.8);
-    let [forth, back] = [&forth, &back].map(|it| it.metric("candidate", "recall"));
+    let [forth, back] = [&forth, &back].map(|run| run.metric("candidate", "recall"));
     assert!(forth["finding"] != "worse" && back["finding"] != "worse");
     assert_near(&forth["effect"], -back["effect"].as_f64().unwrap());
 }

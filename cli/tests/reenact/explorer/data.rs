@@ -34,7 +34,8 @@ impl Data {
 
     fn column(&self, arm: &str, instrument: &str) -> &Value {
         let mut columns = list(&self.index["columns"]);
-        let column = columns.find(|it| it["arm"] == arm && it["instrument"] == instrument);
+        let column =
+            columns.find(|column| column["arm"] == arm && column["instrument"] == instrument);
         column.unwrap()
     }
 
@@ -92,7 +93,9 @@ fn a_run_gives_each_events_change_marks_calls_and_verdicts() {
     assert_eq!(marked(&story["logged"]), ["$1100", "42"]);
     assert_eq!(marked(&trial["answer"]), ["1,100 dollars"]);
     assert_eq!(trial["missed"], json!([1]));
-    let seats: Vec<_> = list(&trial["verdicts"]).map(|it| &it["shown"]).collect();
+    let seats: Vec<_> = list(&trial["verdicts"])
+        .map(|verdict| &verdict["shown"])
+        .collect();
     assert_eq!(seats, ["first", "second"]);
     assert!(trial["verdicts"][0]["explanation"]["text"].is_string());
     let call = &data.trial("e2", "control")["calls"][0];

@@ -10,7 +10,14 @@ const UPGRADE: &str = "[[variants]]\nname = 'upgrade'\nmodel = 'new'\n";
 /// Each gate's name, status, stage and first event.
 fn outcomes(summary: &Value) -> Value {
     let gates = summary["gates"].as_array().unwrap().iter();
-    let gates = gates.map(|it| json!([it["name"], it["status"], it["stage"], it["events"][0]]));
+    let gates = gates.map(|gate| {
+        json!([
+            gate["name"],
+            gate["status"],
+            gate["stage"],
+            gate["events"][0]
+        ])
+    });
     gates.collect()
 }
 

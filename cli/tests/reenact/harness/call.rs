@@ -82,7 +82,8 @@ impl Call {
 
     fn last_text(&self, role: Role) -> String {
         let mut messages = self.request.messages.iter();
-        let last = messages.rfind(|it| it.role == role && it.texts().next().is_some());
+        let last =
+            messages.rfind(|message| message.role == role && message.texts().next().is_some());
         last.map_or_else(String::new, |message| message.text().to_string())
     }
 }

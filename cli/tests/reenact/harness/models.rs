@@ -32,7 +32,7 @@ fn judge(pair: &Value) -> Response {
     let evidence = figures(&pair["evidence"]);
     let supported = |answer| {
         let stated = figures(&pair[answer]);
-        evidence.iter().filter(|it| stated.contains(it)).count()
+        evidence.iter().filter(|fact| stated.contains(fact)).count()
     };
     Response::verdict(match supported("answer_a").cmp(&supported("answer_b")) {
         Ordering::Greater => "A_much_better",

@@ -246,7 +246,9 @@ impl Running {
     #[cfg(target_os = "linux")]
     fn peak_while_alive(&self) -> Option<usize> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
+        let mut words = status
+            .split_whitespace()
+            .skip_while(|word| *word != "VmHWM:");
         Some(words.nth(1)?.parse::<usize>().ok()? << 10)
     }
 

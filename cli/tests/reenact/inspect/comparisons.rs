@@ -100,7 +100,9 @@ fn its_pairs_can_be_marked_and_its_judge_calibrated() {
 fn a_diff_of_comparisons_gives_no_advice_that_they_refuse() {
     let project = compared();
     let mut events = Vec::from_iter((1..=30).map(|n| logged(n, n > 16)));
-    events.iter_mut().for_each(|it| it["latency_ms"] = 5.into());
+    events
+        .iter_mut()
+        .for_each(|event| event["latency_ms"] = 5.into());
     project.write_lines("c.jsonl", &events);
     project
         .reenact("compare a.jsonl c.jsonl --out later")

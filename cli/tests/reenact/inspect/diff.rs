@@ -8,14 +8,14 @@ use crate::harness::{Mock, Project, SWAP, assert_has, assert_near, faithful, sal
 fn score<'a>(diff: &'a Value, arm: &str, instrument: &str) -> &'a Value {
     let mut scores = diff["scores"].as_array().unwrap().iter();
     scores
-        .find(|it| it["arm"] == arm && it["instrument"] == instrument)
+        .find(|row| row["arm"] == arm && row["instrument"] == instrument)
         .unwrap()
 }
 
 fn change<'a>(diff: &'a Value, what: &str) -> &'a Value {
     let mut changes = diff["changes"].as_array().unwrap().iter();
     changes
-        .find(|it| it["what"] == what)
+        .find(|change| change["what"] == what)
         .unwrap_or_else(|| panic!("no {what} in {diff}"))
 }
 

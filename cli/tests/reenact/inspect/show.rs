@@ -88,7 +88,7 @@ fn a_verdict_is_found_though_its_line_names_another_arm_order_or_event() {
     let project = ran(&Mock::new(echoing), &events, settings);
     for (event, arm) in ["e1", "twin"]
         .iter()
-        .flat_map(|it| ["a", "b", "c"].map(|arm| (it, arm)))
+        .flat_map(|event| ["a", "b", "c"].map(|arm| (event, arm)))
     {
         let shown = project
             .reenact(&format!("show run {event} --arm {arm} --json"))

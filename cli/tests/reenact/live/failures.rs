@@ -105,7 +105,7 @@ fn a_server_that_is_down_or_rejects_the_key_stops_the_run_until_it_is_back() {
             service
                 .bodies()
                 .iter()
-                .filter(|it| it.contains("B-1"))
+                .filter(|result| result.contains("B-1"))
                 .count(),
             1
         );

@@ -65,7 +65,7 @@ impl Drop for HttpServer {
 /// The server, if it must be kept running, and the part of a table that reaches it.
 fn serve(project: &Project, era: &str, is_http: bool) -> (Option<HttpServer>, String) {
     let server = is_http.then(|| HttpServer::start(project, era));
-    let setting = server.as_ref().map(|it| it.setting.clone());
+    let setting = server.as_ref().map(|server| server.setting.clone());
     (server, setting.unwrap_or_else(|| over_stdio(era)))
 }
 

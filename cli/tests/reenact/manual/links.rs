@@ -19,7 +19,7 @@ fn docs() -> Vec<PathBuf> {
 
 /// A file's relative links, each with the file that it leads to, if that file and the anchor exist.
 fn links(from: &Path) -> Vec<(String, Option<PathBuf>)> {
-    if from.extension().is_none_or(|it| it != "md") {
+    if from.extension().is_none_or(|extension| extension != "md") {
         return Vec::new();
     }
     let resolve = |link: &str| {
@@ -28,7 +28,11 @@ fn links(from: &Path) -> Vec<(String, Option<PathBuf>)> {
             "" => from.to_owned(),
             _ => from.parent()?.join(name).canonicalize().ok()?,
         };
-        let has_anchor = || markdown::anchors(&page(&to)).iter().any(|it| it == anchor);
+        let has_anchor = || {
+            markdown::anchors(&page(&to))
+                .iter()
+                .any(|heading| heading == anchor)
+        };
         (to.starts_with(in_repository(".")) && (anchor.is_empty() || has_anchor())).then_some(to)
     };
     let all = markdown::links(&page(from)).into_iter();

@@ -32,13 +32,13 @@ pub fn steps(page: &str) -> Vec<Step> {
     for part in markdown::parts(page) {
         match part {
             Part::Prose(prose) => {
-                let commands = markdown::spans(prose).filter(|it| markdown::is_command(it));
+                let commands = markdown::spans(prose).filter(|span| markdown::is_command(span));
                 steps.extend(commands.map(|command| step(vec![command], true)));
             }
             Part::Block { language, text } => match language {
                 "sh" => {
                     let lines = text.lines().map(words);
-                    steps.push(step(lines.filter(|it| !it.is_empty()).collect(), false));
+                    steps.push(step(lines.filter(|line| !line.is_empty()).collect(), false));
                 }
                 "text" => {
                     let typed = steps.iter_mut().rfind(|step| !step.is_inline).unwrap();
@@ -55,7 +55,10 @@ pub fn steps(page: &str) -> Vec<Step> {
 /// Whether `shown` is an excerpt of `whole`, word for word, where `…` stands for any words.
 pub fn is_excerpt(shown: &str, whole: &str) -> bool {
     let whole = format!(" {} ", words(whole));
-    let mut pieces = shown.split('…').map(words).filter(|it| !it.is_empty());
+    let mut pieces = shown
+        .split('…')
+        .map(words)
+        .filter(|piece| !piece.is_empty());
     let rest = pieces.try_fold(whole.as_str(), |rest, piece| {
         let start = rest.find(&format!(" {piece} "))?;
         Some(&rest[start + 1 + piece.len()..])
@@ -85,7 +88,7 @@ impl Reader {
             commands, shown, ..
         } in steps
         {
-            let printed: String = commands.iter().map(|it| self.enter(it)).collect();
+            let printed: String = commands.iter().map(|command| self.enter(command)).collect();
             assert!(
                 is_excerpt(shown, &printed),
                 "the page shows\n{shown}\nbut {commands:?} printed\n{printed}"
@@ -96,7 +99,7 @@ impl Reader {
     /// Runs a line, and gives what it prints. It must succeed, unless it ends in `# exits with N`.
     pub fn enter(&mut self, line: &str) -> String {
         let (command, comment) = line.split_once(" # ").unwrap_or((line, ""));
-        let code = (comment.strip_prefix("exits with ")).map_or(0, |it| it.parse().unwrap());
+        let code = (comment.strip_prefix("exits with ")).map_or(0, |code| code.parse().unwrap());
         let command =
             (command.replace("cargo run -- ", "reenact ")).replace(USUAL_ADDRESS, &self.address);
         let printed = match command.split(' ').collect::<Vec<_>>().as_slice() {
@@ -164,14 +167,19 @@ fn assert_ci_installs(options: &[&str]) {
     let script = "scripts/check-install.sh";
     let commands = |name| {
         let text = page(name);
-        let lines = text.lines().filter(|it| !it.trim().starts_with('#'));
+        let lines = text.lines().filter(|line| !line.trim().starts_with('#'));
         lines.map(str::to_owned).collect::<Vec<_>>()
     };
-    assert!(commands(".ci/run").iter().any(|it| it.ends_with(script)));
+    assert!(
+        commands(".ci/run")
+            .iter()
+            .any(|command| command.ends_with(script))
+    );
     let mut installs = commands(script);
-    installs.retain(|it| it.contains("cargo install") || it.contains("${install[@]}"));
+    installs
+        .retain(|command| command.contains("cargo install") || command.contains("${install[@]}"));
     let installs = installs.join(" ");
-    for option in options.iter().filter(|it| it.starts_with('-')) {
+    for option in options.iter().filter(|option| option.starts_with('-')) {
         assert!(is_excerpt(option, &installs), "{script} lacks {option}");
     }
     for pair in options.windows(2).filter(|pair| pair[0] == "--path") {

@@ -45,7 +45,7 @@ fn the_first_screen_runs_and_finds_the_long_context_alone() {
 fn its_experiment_plans_and_any_canary_loads() {
     let readme = page("README.md");
     let (canaries, experiments): (Vec<_>, Vec<_>) =
-        (blocks(&readme, "toml").into_iter()).partition(|it| it.contains("incumbent"));
+        (blocks(&readme, "toml").into_iter()).partition(|block| block.contains("incumbent"));
     for canary in canaries {
         Canary::parse(Path::new("canary.toml"), canary).unwrap();
     }

@@ -47,7 +47,9 @@ const RUNS: &[(&str, &str)] = &[
 /// Whether the arguments are those written, with placeholders filled, and then only options.
 fn fills(written: &[&str], arguments: &[&str]) -> bool {
     let Some((word, rest)) = written.split_first() else {
-        return arguments.first().is_none_or(|it| it.starts_with("--"));
+        return arguments
+            .first()
+            .is_none_or(|argument| argument.starts_with("--"));
     };
     let Some((argument, others)) = arguments.split_first() else {
         return false;
@@ -61,13 +63,15 @@ fn fills(written: &[&str], arguments: &[&str]) -> bool {
 fn runs_of(command: &str) -> Vec<&'static str> {
     let written: Vec<_> = command.split(' ').skip(1).collect();
     let runs = RUNS.iter().map(|(arguments, _)| *arguments);
-    runs.filter(|it| fills(&written, &it.split(' ').collect::<Vec<_>>()))
+    runs.filter(|run| fills(&written, &run.split(' ').collect::<Vec<_>>()))
         .collect()
 }
 
 fn rows() -> Vec<String> {
     let readme = markdown::prose(&page("README.md"));
-    let rows = readme.lines().filter(|it| it.starts_with("| `reenact "));
+    let rows = readme
+        .lines()
+        .filter(|line| line.starts_with("| `reenact "));
     rows.map(str::to_owned).collect()
 }
 
@@ -99,11 +103,11 @@ fn each_command_has_a_run() {
 #[test]
 fn each_option_in_a_row_has_a_run() {
     for row in rows() {
-        let commands = spans(&row).filter(|it| is_command(it));
-        let runs: Vec<_> = commands.flat_map(|it| runs_of(&it)).collect();
-        for span in spans(&row).filter(|it| it.starts_with('-')) {
+        let commands = spans(&row).filter(|span| is_command(span));
+        let runs: Vec<_> = commands.flat_map(|span| runs_of(&span)).collect();
+        for span in spans(&row).filter(|span| span.starts_with('-')) {
             let option = span.split(' ').next().unwrap();
-            let is_run = runs.iter().any(|it| is_excerpt(option, it));
+            let is_run = runs.iter().any(|run| is_excerpt(option, run));
             assert!(is_run, "add a run with {option} to RUNS, for {row}");
         }
     }
@@ -113,11 +117,11 @@ fn each_option_in_a_row_has_a_run() {
 fn the_table_names_every_command() {
     let help = Project::empty().reenact("--help").exits(0).stdout;
     let lines = help.split_once("Commands:\n").unwrap().1.lines();
-    let names = (lines.take_while(|it| !it.is_empty()))
+    let names = (lines.take_while(|line| !line.is_empty()))
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let written: Vec<_> = spans(&rows().concat()).collect();
-    for name in names.filter(|it| !["", "help"].contains(it)) {
-        let is_named = |it: &String| is_excerpt(&format!("reenact {name}"), it);
+    for name in names.filter(|name| !["", "help"].contains(name)) {
+        let is_named = |name: &String| is_excerpt(&format!("reenact {name}"), name);
         assert!(written.iter().any(is_named), "no row has `reenact {name}`");
     }
 }

@@ -15,7 +15,7 @@ fn score(project: &Project, arm: &str, event: &str, name: &str) -> Value {
     let rows = project.read_lines("out/trials.jsonl");
     let row = rows
         .iter()
-        .find(|it| it["arm"] == arm && it["event"] == event);
+        .find(|row| row["arm"] == arm && row["event"] == event);
     let score = &row.expect("no such row")["scores"][name];
     score.get("value").unwrap_or(score).clone()
 }

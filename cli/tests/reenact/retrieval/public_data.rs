@@ -24,7 +24,7 @@ fn agrees(qrels: &str, k: u32, outputs: &[(&str, &str)], measures: &[(String, St
     for (arm, output) in outputs {
         for line in read(output).lines() {
             let columns: Vec<_> = line.split_whitespace().collect();
-            let Some((_, ours)) = measures.iter().find(|it| it.0 == columns[0]) else {
+            let Some((_, ours)) = measures.iter().find(|measure| measure.0 == columns[0]) else {
                 continue;
             };
             let value = match columns[1] {

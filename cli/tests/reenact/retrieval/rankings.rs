@@ -36,7 +36,7 @@ fn a_worse_ranking_gets_a_finding_from_the_baselines_judgments() {
     );
     assert_eq!(summary.metric("candidate", "abstention"), &Value::Null);
     let counts = &summary["retrieval"]["arms"][1];
-    let counts = ["no_results", "no_hit", "lost", "rescued"].map(|it| &counts[it]["count"]);
+    let counts = ["no_results", "no_hit", "lost", "rescued"].map(|name| &counts[name]["count"]);
     assert_eq!(counts, [12, 12, 12, 0]);
 }
 

@@ -48,7 +48,7 @@ fn the_cap_that_a_budget_reserves_is_sent() {
     let settings = "budget_usd = 3\nmodels.old.price = { input = 0, output = 10 }";
     let project = Project::new(&mock, &lookups(20), settings);
     project.run().exits(3);
-    let usd = mock.billed().iter().map(|it| it.output).sum::<u64>() as f64 / 1e5;
+    let usd = mock.billed().iter().map(|usage| usage.output).sum::<u64>() as f64 / 1e5;
     assert!((2.5..=3.0).contains(&usd), "{usd}");
     project
         .reenact(&format!("audit {}", project.last_run().display()))

@@ -29,7 +29,7 @@ fn it_makes_one_call_for_each_model_and_role_with_no_logged_message() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["role"])
+        .map(|call| &call["role"])
         .collect();
     assert_eq!(roles, ["control", "swap", "judge", "extractor"]);
     assert!((check["spent_usd"].as_f64().unwrap() - mock.spent_usd()).abs() < 1e-9);

@@ -22,7 +22,7 @@ fn four_runs_that_start_together_on_an_empty_database_buy_each_reply_once() {
     assert!(
         summaries
             .iter()
-            .all(|it| it["arms"] == summaries[0]["arms"])
+            .all(|summary| summary["arms"] == summaries[0]["arms"])
     );
     assert_eq!(
         cluster.sql("SELECT version FROM reenact.migrations"),

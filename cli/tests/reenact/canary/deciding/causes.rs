@@ -75,7 +75,7 @@ fn the_folders_own_log_leads_to_the_export() {
     edit_events(&traffic, |events| {
         events
             .iter_mut()
-            .for_each(|it| it["corrected"] = Value::Null);
+            .for_each(|event| event["corrected"] = Value::Null);
     });
     let project = &traffic.project;
     let seen = project

@@ -155,7 +155,7 @@ fn events_never_replace_the_record_or_another_file() {
         (project.reenact(&format!("import backup.jsonl -o {file}"))).exits(2);
     }
     assert_eq!(
-        ["canary/events.jsonl", "backup.jsonl"].map(|it| project.read(it)),
+        ["canary/events.jsonl", "backup.jsonl"].map(|path| project.read(path)),
         [&*events; 2]
     );
     assert!(!project.path("canary/fall-back.json").exists());
@@ -203,7 +203,7 @@ fn every_key_of_the_json_is_in_the_manual() {
             assert!(manual.contains(&format!("`{key}`")), "{key}");
             check(inner, manual);
         }
-        (value.as_array().into_iter().flatten()).for_each(|it| check(it, manual));
+        (value.as_array().into_iter().flatten()).for_each(|item| check(item, manual));
     }
     let mut traffic = recorded("shadow = { share = 0, budget_usd = 0 }");
     traffic.turn("", 2.0, None);

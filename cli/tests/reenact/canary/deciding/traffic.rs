@@ -117,7 +117,8 @@ impl Traffic {
 }
 
 fn is_candidate(id: EventId) -> bool {
-    id.assignment().is_some_and(|it| it.arm == Arm::Candidate)
+    id.assignment()
+        .is_some_and(|assignment| assignment.arm == Arm::Candidate)
 }
 
 pub fn headline(report: &Value) -> &str {

@@ -29,9 +29,11 @@ fn a_worse_candidate_is_rolled_back_with_what_moved() {
         traffic.flags.len() as u64
     );
     let variables = report["split"]["variables"].as_array().unwrap();
-    let moved = variables.iter().filter(|it| it["moved"] == true);
+    let moved = variables
+        .iter()
+        .filter(|variable| variable["moved"] == true);
     assert_eq!(
-        moved.map(|it| &it["name"]).collect::<Vec<_>>(),
+        moved.map(|variable| &variable["name"]).collect::<Vec<_>>(),
         ["input_tokens"]
     );
     assert_eq!(variables.len(), 4);
@@ -102,7 +104,7 @@ fn one_user_who_flags_fifty_times_counts_once() {
     assert_eq!(report["verdict"], "keep_going");
     let rise = |pointer| {
         let [old, new] =
-            [&before, &report["split"]].map(|it| it.pointer(pointer).unwrap().as_u64());
+            [&before, &report["split"]].map(|report| report.pointer(pointer).unwrap().as_u64());
         new.unwrap() - old.unwrap()
     };
     let counts = [
@@ -154,7 +156,7 @@ fn turns_whose_model_was_not_drawn_never_enter_the_comparison() {
     }
     let models = after["models"].as_array().unwrap().iter();
     let flagged: Vec<_> = models
-        .map(|it| json!([it["name"], it["flagged"]]))
+        .map(|model| json!([model["name"], model["flagged"]]))
         .collect();
     assert_eq!(flagged, [json!(["old", 200]), json!(["new", 100])]);
 }

@@ -68,7 +68,10 @@ fn a_flag_may_come_late_or_twice_or_be_taken_back() {
     for corrected in verdicts {
         served.flag(&id, corrected).has_status(200);
     }
-    assert_eq!(flags(&project), verdicts.map(|it| (id.clone(), it)));
+    assert_eq!(
+        flags(&project),
+        verdicts.map(|verdict| (id.clone(), verdict))
+    );
 }
 
 #[test]

@@ -179,7 +179,7 @@ impl Peer {
         self.read_until("\r\n\r\n");
         let length = self
             .header("content-length")
-            .map_or(0, |it| it.parse().unwrap());
+            .map_or(0, |length| length.parse().unwrap());
         while self.body().len() < length {
             assert!(self.read(), "the body broke off");
         }

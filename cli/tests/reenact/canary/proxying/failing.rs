@@ -24,10 +24,12 @@ fn a_reply_that_goes_wrong_after_its_first_bytes_is_a_failure_and_three_pause_it
     const ERROR: &str = "data: {\"error\":{\"message\":\"Overloaded\"}}\n\n";
     type Ending = fn(&mut Peer);
     let endings: [(&str, Ending); 4] = [
-        (FIRST_EVENT, |it| _ = it.send_chunk(ERROR).send(LAST_CHUNK)),
-        (FIRST_EVENT, |it| _ = it.send(LAST_CHUNK)),
+        (FIRST_EVENT, |server| {
+            _ = server.send_chunk(ERROR).send(LAST_CHUNK)
+        }),
+        (FIRST_EVENT, |server| _ = server.send(LAST_CHUNK)),
         (FIRST_EVENT, |_| {}),
-        ("Please sign in", |it| _ = it.send(LAST_CHUNK)),
+        ("Please sign in", |server| _ = server.send(LAST_CHUNK)),
     ];
     for (beginning, end) in endings {
         let rig = Rig::new(ALL);

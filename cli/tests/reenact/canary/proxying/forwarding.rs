@@ -46,7 +46,7 @@ fn bodies_statuses_and_end_to_end_headers_pass_and_the_others_do_not() {
     assert_eq!(server.body(), body);
     let host = rig.upstream.origin.trim_start_matches("http://");
     assert_eq!(
-        ["authorization", "x-trace", "accept-encoding", "host"].map(|it| server.header(it)),
+        ["authorization", "x-trace", "accept-encoding", "host"].map(|name| server.header(name)),
         ["Bearer sk-caller", "7", "identity", host].map(Some)
     );
     for name in [
@@ -67,7 +67,7 @@ fn bodies_statuses_and_end_to_end_headers_pass_and_the_others_do_not() {
     assert_eq!(client.status(), 429);
     assert_eq!(client.body(), " slow  down ");
     assert_eq!(
-        ["retry-after", "keep-alive", "connection"].map(|it| client.header(it)),
+        ["retry-after", "keep-alive", "connection"].map(|name| client.header(name)),
         [Some("7"), None, None]
     );
     assert!(client.header("x-reenact-event").is_some());

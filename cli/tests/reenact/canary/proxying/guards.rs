@@ -74,8 +74,8 @@ fn it_will_not_start_as_its_own_upstream_or_on_a_port_in_use() {
 
 #[test]
 fn a_token_is_demanded_everywhere_but_healthz_and_is_never_forwarded() {
-    let rig = Rig::with("token_env = 'TOKEN'", |it| {
-        it.with_variable("TOKEN", "s3cret")
+    let rig = Rig::with("token_env = 'TOKEN'", |rig| {
+        rig.with_variable("TOKEN", "s3cret")
     });
     let (served, bearer) = (&rig.served, ("authorization", "Bearer s3cret"));
     served.get("/healthz", &[]).has_status(200);

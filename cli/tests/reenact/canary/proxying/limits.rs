@@ -154,7 +154,7 @@ fn an_upload_may_outlast_the_timeout_while_it_moves() {
         assert_eq!(server.body(), ASK);
         server.reply(200, "", ANSWER);
     }
-    assert_eq!(clients.map(|mut it| it.status()), [200, 200]);
+    assert_eq!(clients.map(|mut client| client.status()), [200, 200]);
     assert_eq!(rig.turns(1, "logged"), [true]);
 }
 
@@ -173,7 +173,7 @@ fn a_request_that_never_finishes_is_let_go() {
         client.send("{");
         client
     });
-    assert_eq!(stalled.map(|mut it| it.status()), [408, 408]);
+    assert_eq!(stalled.map(|mut client| client.status()), [408, 408]);
     assert_eq!([mute.read_to_close(), slow_head.read_to_close()], ["", ""]);
 }
 

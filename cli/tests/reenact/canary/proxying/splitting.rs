@@ -102,7 +102,7 @@ fn a_user_keeps_their_model_across_a_restart_and_a_larger_share() {
 fn another_provider_gets_its_own_key_and_nothing_of_the_callers() {
     let other = Upstream::new();
     let settings = elsewhere(&other.origin) + "providers.other.api_key_env = 'OTHER_KEY'";
-    let rig = Rig::with(&settings, |it| it.with_variable("OTHER_KEY", "sk-other"));
+    let rig = Rig::with(&settings, |rig| rig.with_variable("OTHER_KEY", "sk-other"));
     let headers = "authorization: Bearer caller\r\nx-gateway-pass: caller\r\ncookie: caller\r\n";
     let client = Peer::post(&rig.served, &format!("{CHAT}?key=caller"), headers, ASK);
     let mut server = other.accept();
@@ -122,19 +122,19 @@ fn the_incumbent_answers_whatever_the_candidate_fails_to_begin() {
     type Failing<'a> = &'a dyn Fn(&mut Peer);
     let failings: [(Failing, _); 5] = [
         (
-            &|it| it.reply(200, "", "<html>Sign in</html>"),
+            &|server| server.reply(200, "", "<html>Sign in</html>"),
             [0.0, 1.0, 0.0, 0.0],
         ),
         (
-            &|it| it.reply(400, "", "{\"error\":\"no\"}"),
+            &|server| server.reply(400, "", "{\"error\":\"no\"}"),
             [0.0, 1.0, 0.0, 0.0],
         ),
-        (&|it| it.reply(529, "", ""), [0.0, 1.0, 0.0, 0.0]),
+        (&|server| server.reply(529, "", ""), [0.0, 1.0, 0.0, 0.0]),
         (
-            &|it| _ = it.begin_stream().send_chunk(overloaded),
+            &|server| _ = server.begin_stream().send_chunk(overloaded),
             [0.0, 1.0, 0.0, 0.0],
         ),
-        (&|it| _ = it.begin_stream(), [1.0, 0.0, 0.0, 0.0]),
+        (&|server| _ = server.begin_stream(), [1.0, 0.0, 0.0, 0.0]),
     ];
     for (fail, counted) in failings {
         let rig = Rig::new(ALL);

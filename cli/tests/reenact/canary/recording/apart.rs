@@ -54,7 +54,7 @@ fn nameless_tenants_keep_their_own_loops_though_a_clock_moves() {
         let mock = Mock::new(faithful);
         let (_project, served) = serve(&mock, api, "");
         let prompts = ["Acme, 9:59", "Bolt, 9:59", "Shop 1", "Shop 2", "Shop 2"];
-        let mut apps = prompts.map(|it| prompted(App::asking(api, 1), it));
+        let mut apps = prompts.map(|prompt| prompted(App::asking(api, 1), prompt));
         apps[4].request.tools[0].description = Some("In euros.".into());
         let ids = apps.each_mut().map(|app| app.step(&served));
 

@@ -122,7 +122,7 @@ impl Log {
             turns: project.read_lines("canary/turns.jsonl"),
             events: (events
                 .lines()
-                .map(|it| Event::parse(it.as_bytes()).unwrap()))
+                .map(|line| Event::parse(line.as_bytes()).unwrap()))
             .collect(),
             dropped: serde_json::from_str(&project.read("canary/dropped.json")).unwrap(),
         };

@@ -55,7 +55,7 @@ fn a_chain_is_rebuilt_with_only_the_last_instructions() {
     for (id, question) in [(second, "Why?"), (branch, "How?")] {
         let event = log.event(&id);
         let said: Vec<_> = (event.prompt().iter())
-            .map(|it| (it.role, it.text().to_string()))
+            .map(|message| (message.role, message.text().to_string()))
             .collect();
         let expected = [
             (Role::System, "Be brief."),

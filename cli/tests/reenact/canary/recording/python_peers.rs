@@ -29,7 +29,8 @@ fn the_official_sdks_stream_tool_loops_as_they_do_without_the_proxy() {
         let turns = shop(api, &served.origin, "old", &PRODUCTS);
         let log = Log::at_the_end(&project, served);
 
-        let bodies = |mock: &Mock| Vec::from_iter(mock.calls().iter().map(|it| it.body.clone()));
+        let bodies =
+            |mock: &Mock| Vec::from_iter(mock.calls().iter().map(|call| call.body.clone()));
         assert_eq!((bodies(&behind), behind.count()), (bodies(&direct), 6));
         for (turn, expected) in turns.iter().zip(&expected) {
             assert_eq!(turn["answer"], expected["answer"]);

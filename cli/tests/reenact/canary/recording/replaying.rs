@@ -28,7 +28,7 @@ fn the_control_of_a_replay_sends_what_the_application_sent() {
         let calls = mock.calls();
         let (sent, replayed) = calls.split_at(live);
         for call in sent {
-            let is_replayed = replayed.iter().any(|it| it.request == call.request);
+            let is_replayed = replayed.iter().any(|replay| replay.request == call.request);
             assert!(is_replayed, "never replayed: {}", call.body);
         }
     }

@@ -25,7 +25,7 @@ fn scores(report: &Value) -> Vec<&str> {
     let scores = report["shadow"]["scores"].as_array().unwrap();
     scores
         .iter()
-        .map(|it| it["score"].as_str().unwrap())
+        .map(|score| score["score"].as_str().unwrap())
         .collect()
 }
 

@@ -8,7 +8,7 @@ fn paid_usd(project: &Project) -> f64 {
     let replies = project.read_lines(REPLIES);
     replies
         .iter()
-        .map(|it| it["cost_usd"].as_f64().unwrap())
+        .map(|row| row["cost_usd"].as_f64().unwrap())
         .sum()
 }
 
