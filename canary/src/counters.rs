@@ -4,17 +4,15 @@ use std::fmt::{Display, Write};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use serde::{Deserialize, Serialize};
-
 use crate::id::Arm;
 
 /// A closed set of label values, each with a counter of its own.
 macro_rules! label {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $name {
-            $($(#[$about])* #[serde(rename = $text)] $variant,)*
+            $($(#[$about])* $variant,)*
         }
 
         impl $name {
@@ -34,38 +32,50 @@ macro_rules! label {
 label! {
     /// Why something was not kept. The user was served all the same.
     Dropped {
-        /// A turn was lost: the recorder's queue was full.
         QueueFull = "queue_full",
-        /// A turn was lost: it could not be written.
         TurnWrite = "turn_write",
-        /// A call went unrecorded: its body was over `max_body_mb`.
         RequestTooLarge = "request_too_large",
-        /// A call went unrecorded: the proxy held as many calls, or bytes of them, as it may.
         ProxyBusy = "proxy_busy",
-        /// A turn was answered outside any split, and has no event: its request could not be read.
         RequestUnreadable = "request_unreadable",
-        /// An event could not be written.
         EventWrite = "event_write",
-        /// There was no room in memory for an event's text.
         EventMemory = "event_memory",
-        /// A reply or an event was too large to keep.
         TooLarge = "too_large",
-        /// An event holds what no replay can send, such as audio or a provider's own tools.
         NotReplayable = "not_replayable",
-        /// A call went on from state at the provider that the proxy had not seen.
         HistoryUnknown = "history_unknown",
-        /// A flag could not be written. Its sender was told to try again.
         FlagWrite = "flag_write",
-        /// The shadow could not ask a turn again, as it used a provider's own tools or state.
         ShadowSkipped = "shadow_skipped",
-        /// The shadow's queue was full.
         ShadowQueueFull = "shadow_queue_full",
-        /// The shadow's budget was spent.
         ShadowBudget = "shadow_budget",
-        /// The candidate asked the shadow for a tool result that the live turn lacks.
         ShadowMissed = "shadow_missed",
-        /// The shadow could not finish a turn.
         ShadowFailed = "shadow_failed",
+    }
+}
+
+impl Dropped {
+    /// What was lost and why, as a report says it.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::QueueFull => "whole turns: the recorder fell behind",
+            Self::TurnWrite => "whole turns: the folder could not be written",
+            Self::RequestTooLarge => "whole calls: their bodies were over `max_body_mb`",
+            Self::ProxyBusy => {
+                "whole calls: past `max_in_flight`, or 8 times `max_body_mb` at once"
+            }
+            Self::RequestUnreadable => {
+                "text and arm: the request was compressed, or not its API's JSON"
+            }
+            Self::EventWrite => "text: the folder could not be written",
+            Self::EventMemory => "text: there was no room for it in memory",
+            Self::TooLarge => "text: it was too large",
+            Self::NotReplayable => "text: no replay could send it",
+            Self::HistoryUnknown => "text: its history is with the provider",
+            Self::FlagWrite => "flags: their senders got a 503, and should send them again",
+            Self::ShadowSkipped => "shadow turns: they used a provider's own tools or state",
+            Self::ShadowQueueFull => "shadow turns: the shadow fell behind",
+            Self::ShadowBudget => "shadow turns: its budget was spent",
+            Self::ShadowMissed => "shadow turns: the candidate asked for what the tape lacks",
+            Self::ShadowFailed => "shadow turns: a call failed, or the disk was full",
+        }
     }
 }
 
@@ -133,12 +143,7 @@ impl Counters {
 
     /// Counts a finished turn by the arm it was assigned. `None` is outside the comparison.
     pub fn count_turn(&self, arm: Option<Arm>) {
-        let index = match arm {
-            None => 0,
-            Some(Arm::Incumbent) => 1,
-            Some(Arm::Candidate) => 2,
-        };
-        self.turns[index].fetch_add(1, Relaxed);
+        self.turns[arm.map_or(0, |arm| 1 + arm as usize)].fetch_add(1, Relaxed);
     }
 
     /// Counts a flag that is on disk.
@@ -238,22 +243,22 @@ impl Counters {
     }
 }
 
+const PREFIX: &str = "reenact_canary_";
+
 struct Page(String);
 
 // Writing to a `String` cannot fail.
 impl Page {
-    const PREFIX: &str = "reenact_canary_";
-
     fn family(&mut self, name: &str, help: &str) {
         let is_counter = name.ends_with("_total");
         let kind = if is_counter { "counter" } else { "gauge" };
-        let _ = writeln!(self.0, "# HELP {}{name} {help}", Self::PREFIX);
-        let _ = writeln!(self.0, "# TYPE {}{name} {kind}", Self::PREFIX);
+        let _ = writeln!(self.0, "# HELP {PREFIX}{name} {help}");
+        let _ = writeln!(self.0, "# TYPE {PREFIX}{name} {kind}");
     }
 
     fn single(&mut self, name: &str, help: &str, value: impl Display) {
         self.family(name, help);
-        let _ = writeln!(self.0, "{}{name} {value}", Self::PREFIX);
+        let _ = writeln!(self.0, "{PREFIX}{name} {value}");
     }
 
     fn labelled(&mut self, name: &str, help: &str, label: (&str, &[&str]), counts: &[AtomicU64]) {
@@ -261,11 +266,7 @@ impl Page {
         let (key, values) = label;
         for (value, count) in values.iter().zip(counts) {
             let count = count.load(Relaxed);
-            let _ = writeln!(
-                self.0,
-                "{}{name}{{{key}=\"{value}\"}} {count}",
-                Self::PREFIX
-            );
+            let _ = writeln!(self.0, "{PREFIX}{name}{{{key}=\"{value}\"}} {count}");
         }
     }
 }

@@ -1,27 +1,32 @@
-//! The live proxy, and the report on what it saw.
+//! Tests a candidate model on live traffic: a proxy that records it, and a report that decides.
 //!
-//! [`proxy`] forwards each call and shows it to `record`, which joins calls into turns. `shadow` has
-//! the candidate answer some of those turns again. `folder` keeps them all, with users' flags, under
-//! the ids of `id`. [`report`] reads the folder back and decides, and `watch` does so for the proxy's
-//! fall-back. [`settings`] is the canary's file, and `counters` is what `/metrics` serves.
+//! While it serves ([`Server`]):
+//! - `proxy` forwards each call. In a *split*, it sends some users' calls to the candidate.
+//! - `record` joins calls into *turns* (a question, its tool calls and its answer) and writes them.
+//! - `shadow` has the candidate answer some turns again, where no user sees it, and scores the pairs.
+//!
+//! Afterwards, or at the same time ([`report()`]):
+//! - `report` reads what was written, and puts the verdict into words and tables.
+//! - `decision` is the statistics behind the verdict. It does no I/O.
+//!
+//! Both use `settings`, the canary's file ([`Canary`]); `folder`, the files that it writes; and `id`,
+//! the ids of turns and the assignment of users to arms. `apis` holds what differs between APIs,
+//! `counters` what `/metrics` serves, and `notice` the callback for warnings.
 //!
 //! Internal to Reenact: this API may change in any release.
 
+mod apis;
 mod counters;
 mod decision;
-mod file;
 mod folder;
 mod id;
-mod layout;
+mod notice;
 mod proxy;
 mod record;
 mod report;
-mod scoring;
 mod settings;
 mod shadow;
-mod watch;
 
-pub use decision::decision::decide;
 pub use decision::e_value::ln_e_value;
 pub use decision::flags::Flags;
 pub use decision::input::{Circumstances, Ending, Exposure, Feedback, ShadowDesign, SplitDesign};
@@ -30,13 +35,14 @@ pub use decision::result::{
     ArmUnits, Decision, Difference, Hold, Reason, ShadowEvidence, SplitEvidence, Verdict,
 };
 pub use decision::split::Split;
-pub use file::written::{Keep, canary_schema};
+pub use decision::verdict::decide;
 pub use id::{Arm, EventId, Key, assign};
-pub use layout::document;
-pub use layout::page::canary_page;
-pub use layout::report::Report;
 pub use proxy::Server;
 pub use proxy::reload::Reloader;
+pub use report::content::Report;
 pub use report::export::{Export, lacks_its_flags};
+pub use report::layout::document;
+pub use report::layout::page::canary_page;
 pub use report::report;
 pub use settings::Canary;
+pub use settings::written::{Keep, canary_schema};

@@ -81,17 +81,17 @@ impl HarmTest {
     }
 
     pub fn add(&mut self, is_candidate: bool, share: f64, time: Timestamp) {
-        let own = self.by_share.entry(share.to_bits()).or_default();
-        own.against_candidate += u64::from(is_candidate);
-        own.against_incumbent += u64::from(!is_candidate);
+        let outcomes = self.by_share.entry(share.to_bits()).or_default();
+        outcomes.against_candidate += u64::from(is_candidate);
+        outcomes.against_incumbent += u64::from(!is_candidate);
         // An evaluation costs the root of the count, so spacing them by it keeps the whole linear.
-        let count = own.against_candidate + own.against_incumbent;
+        let count = outcomes.against_candidate + outcomes.against_incumbent;
         if count > EVERY_OUTCOME_UNTIL && !count.is_multiple_of(count.isqrt() / 16) {
             return;
         }
-        let ln_e = own.ln_e_now(share);
-        self.ln_e += ln_e - own.ln_e;
-        own.ln_e = ln_e;
+        let ln_e = outcomes.ln_e_now(share);
+        self.ln_e += ln_e - outcomes.ln_e;
+        outcomes.ln_e = ln_e;
         if self.shown_at.is_none() && self.ln_e >= self.threshold.ln() {
             self.shown_at = Some(time);
         }
@@ -99,20 +99,20 @@ impl HarmTest {
 
     /// Whether so many more outcomes under `share` would show harm.
     pub fn would_show(&self, against_candidate: f64, against_incumbent: f64, share: f64) -> bool {
-        let own = self.by_share.get(&share.to_bits());
-        let own = own.copied().unwrap_or_default();
-        let b = own.against_candidate + against_candidate.round() as u64;
-        let c = own.against_incumbent + against_incumbent.round() as u64;
-        self.ln_e - own.ln_e + ln_e_value(b, c, share) >= self.threshold.ln()
+        let outcomes = self.by_share.get(&share.to_bits());
+        let outcomes = outcomes.copied().unwrap_or_default();
+        let b = outcomes.against_candidate + against_candidate.round() as u64;
+        let c = outcomes.against_incumbent + against_incumbent.round() as u64;
+        self.ln_e - outcomes.ln_e + ln_e_value(b, c, share) >= self.threshold.ln()
     }
 
     pub fn result(&self) -> Harm {
         let all = || self.by_share.values();
-        let ln_e = |(&share, own): (&u64, &Outcomes)| own.ln_e_now(f64::from_bits(share));
+        let ln_e = |(&share, outcomes): (&u64, &Outcomes)| outcomes.ln_e_now(f64::from_bits(share));
         let ln_e: f64 = self.by_share.iter().map(ln_e).sum();
         Harm {
-            against_candidate: all().map(|own| own.against_candidate).sum(),
-            against_incumbent: all().map(|own| own.against_incumbent).sum(),
+            against_candidate: all().map(|outcomes| outcomes.against_candidate).sum(),
+            against_incumbent: all().map(|outcomes| outcomes.against_incumbent).sum(),
             e_value: ln_e.exp().min(MAX_E_VALUE),
             threshold: self.threshold,
             shown_at: self.shown_at,

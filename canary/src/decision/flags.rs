@@ -10,24 +10,24 @@ use super::input::{Exposure, Feedback, SplitDesign, threshold};
 use super::result::Harm;
 
 /// When a flag starts to count, when its turn began, and which turn that is.
-type Place = (Timestamp, Timestamp, u64);
+type FlagOrder = (Timestamp, Timestamp, u64);
 
 /// A flag that has not been taken back.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing {
+pub struct ActiveFlag {
     pub exposure: Exposure,
     pub came: Timestamp,
 }
 
 /// The test on each unit's first flag, in the order given.
 #[derive(Clone, Debug)]
-struct Walk {
+struct RunningTest {
     test: HarmTest,
     units: HashSet<u64>,
-    last: Option<Place>,
+    last: Option<FlagOrder>,
 }
 
-impl Walk {
+impl RunningTest {
     fn new(threshold: f64) -> Self {
         Self {
             test: HarmTest::new(threshold),
@@ -36,12 +36,12 @@ impl Walk {
         }
     }
 
-    fn take(&mut self, place: Place, flag: &Standing) {
+    fn take(&mut self, order: FlagOrder, flag: &ActiveFlag) {
         let turn = flag.exposure;
         if self.units.insert(turn.unit) {
-            self.test.add(turn.is_candidate, turn.share, place.0);
+            self.test.add(turn.is_candidate, turn.share, order.0);
         }
-        self.last = Some(place);
+        self.last = Some(order);
     }
 }
 
@@ -51,11 +51,11 @@ impl Walk {
 pub struct Flags {
     wait: SignedDuration,
     threshold: f64,
-    places: HashMap<u64, Place>,
-    standing: BTreeMap<Place, Standing>,
+    orders: HashMap<u64, FlagOrder>,
+    active: BTreeMap<FlagOrder, ActiveFlag>,
     /// Taken back after they had begun to count.
-    withdrawn: BTreeMap<Place, Standing>,
-    walk: Walk,
+    withdrawn: BTreeMap<FlagOrder, ActiveFlag>,
+    running: RunningTest,
     /// Whether the flags walked so far show harm in the other views too, once that is known.
     is_confirmed: Option<bool>,
 }
@@ -67,10 +67,10 @@ impl Flags {
         Self {
             wait: design.wait,
             threshold,
-            places: HashMap::new(),
-            standing: BTreeMap::new(),
+            orders: HashMap::new(),
+            active: BTreeMap::new(),
             withdrawn: BTreeMap::new(),
-            walk: Walk::new(threshold),
+            running: RunningTest::new(threshold),
             is_confirmed: None,
         }
     }
@@ -81,24 +81,24 @@ impl Flags {
         if !exposure.is_randomised() {
             return;
         }
-        let changed = match (feedback.corrected, self.places.get(&turn).copied()) {
+        let changed = match (feedback.corrected, self.orders.get(&turn).copied()) {
             (true, None) => {
                 let mature = exposure.time.checked_add(self.wait);
                 let counts = mature.unwrap_or(Timestamp::MAX).max(came);
-                let place = (counts, exposure.time, turn);
-                self.places.insert(turn, place);
-                self.standing.insert(place, Standing { exposure, came });
-                place
+                let order = (counts, exposure.time, turn);
+                self.orders.insert(turn, order);
+                self.active.insert(order, ActiveFlag { exposure, came });
+                order
             }
-            (false, Some(place)) => {
-                self.places.remove(&turn);
-                let flag = self.standing.remove(&place).filter(|_| place.0 <= came);
-                self.withdrawn.extend(flag.map(|flag| (place, flag)));
-                place
+            (false, Some(order)) => {
+                self.orders.remove(&turn);
+                let flag = self.active.remove(&order).filter(|_| order.0 <= came);
+                self.withdrawn.extend(flag.map(|flag| (order, flag)));
+                order
             }
             _ => return,
         };
-        if Some(changed) <= self.walk.last {
+        if Some(changed) <= self.running.last {
             self.start_again();
         }
     }
@@ -106,16 +106,16 @@ impl Flags {
     /// The test as of `now`. It costs only the flags that have begun to count since the last call,
     /// unless one that counted was taken back.
     pub fn harm(&mut self, now: Timestamp) -> Harm {
-        if self.walk.last.is_some_and(|last| last.0 > now) {
+        if self.running.last.is_some_and(|last| last.0 > now) {
             self.start_again();
         }
-        let start = self.walk.last.map_or(Unbounded, Excluded);
-        let later = self.standing.range((start, Unbounded));
-        for (&place, flag) in later.take_while(|(place, _)| place.0 <= now) {
-            self.walk.take(place, flag);
+        let start = self.running.last.map_or(Unbounded, Excluded);
+        let later = self.active.range((start, Unbounded));
+        for (&order, flag) in later.take_while(|(order, _)| order.0 <= now) {
+            self.running.take(order, flag);
             self.is_confirmed = None;
         }
-        let mut harm = self.walk.test.result();
+        let mut harm = self.running.test.result();
         if harm.shown_at.is_some() {
             let is_confirmed = self.is_confirmed.unwrap_or_else(|| self.confirms(now));
             self.is_confirmed = Some(is_confirmed);
@@ -129,41 +129,41 @@ impl Flags {
     /// new chance of a false alarm, and the flags as they once counted are free of that.
     fn confirms(&self, now: Timestamp) -> bool {
         let mut flags: Vec<_> = self.counted(now).collect();
-        flags.sort_unstable_by_key(|(place, _)| (place.1, place.2));
+        flags.sort_unstable_by_key(|(order, _)| (order.1, order.2));
         if !self.ever_shows_harm(&flags) {
             return false;
         }
         let withdrawn = self.withdrawn.iter();
-        flags.extend(withdrawn.take_while(|(place, _)| Some(**place) <= self.walk.last));
-        flags.sort_unstable_by_key(|(place, _)| **place);
+        flags.extend(withdrawn.take_while(|(order, _)| Some(**order) <= self.running.last));
+        flags.sort_unstable_by_key(|(order, _)| **order);
         self.ever_shows_harm(&flags)
     }
 
-    fn ever_shows_harm(&self, flags: &[(&Place, &Standing)]) -> bool {
-        let mut walk = Walk::new(self.threshold);
-        flags.iter().any(|&(&place, flag)| {
-            walk.take(place, flag);
-            walk.test.shown_at.is_some()
+    fn ever_shows_harm(&self, flags: &[(&FlagOrder, &ActiveFlag)]) -> bool {
+        let mut running = RunningTest::new(self.threshold);
+        flags.iter().any(|&(&order, flag)| {
+            running.take(order, flag);
+            running.test.shown_at.is_some()
         })
     }
 
     fn start_again(&mut self) {
-        self.walk = Walk::new(self.threshold);
+        self.running = RunningTest::new(self.threshold);
         self.is_confirmed = None;
     }
 
-    fn counted(&self, now: Timestamp) -> impl Iterator<Item = (&Place, &Standing)> {
-        let all = self.standing.iter();
-        all.take_while(move |(place, _)| place.0 <= now)
+    fn counted(&self, now: Timestamp) -> impl Iterator<Item = (&FlagOrder, &ActiveFlag)> {
+        let all = self.active.iter();
+        all.take_while(move |(order, _)| order.0 <= now)
     }
 
     /// Those that have come by `now`, whether or not they count yet.
-    pub fn standing(&self, now: Timestamp) -> impl Iterator<Item = &Standing> {
-        self.standing.values().filter(move |flag| flag.came <= now)
+    pub fn active(&self, now: Timestamp) -> impl Iterator<Item = &ActiveFlag> {
+        self.active.values().filter(move |flag| flag.came <= now)
     }
 
     /// The test as the last call of `harm` left it.
     pub fn test(&self) -> &HarmTest {
-        &self.walk.test
+        &self.running.test
     }
 }

@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use reenact_stats::{Rate, Z, exceeds, share};
 
 use super::e_value::ln_e_value;
-use super::flags::Standing;
-use super::input::Ending;
+use super::flags::ActiveFlag;
+use super::input::{Ending, HOUR};
 use super::result::Hold;
-use super::units::{Census, Cohort, HOUR, PROMPT};
+use super::units::{Cohort, PROMPT, UnitCounts};
 
 /// Flags have stopped when this many were due, and none came.
 const FLAGS_MISSED: f64 = 10.0;
 /// So many flagged units are needed, or the second number if they go against the candidate.
 const FEWEST_FLAGGED: f64 = 5.0;
-const HANDFUL: f64 = 20.0;
+const FEWEST_FLAGGED_IF_WORSE: f64 = 20.0;
 /// The chance that slow flags may pass for prompt ones.
 const SEEMS_PROMPT: f64 = 0.001;
 /// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
@@ -50,12 +50,12 @@ impl Failures {
 
 /// A few flags cannot show that feedback came all along, and the interval assumes that it did.
 pub fn are_too_few(flagged: f64, are_against_candidate: bool) -> bool {
-    flagged < FEWEST_FLAGGED || (are_against_candidate && flagged < HANDFUL)
+    flagged < FEWEST_FLAGGED || (are_against_candidate && flagged < FEWEST_FLAGGED_IF_WORSE)
 }
 
 pub fn all(
-    census: &Census,
-    flags: &[&Standing],
+    counts: &UnitCounts,
+    flags: &[&ActiveFlag],
     failures: Failures,
     dropped_turns: u64,
     margin: f64,
@@ -64,22 +64,22 @@ pub fn all(
     let dropped = share(dropped_turns, logged.saturating_add(dropped_turns));
     let dropped = dropped.filter(|&share| exceeds(share, DROPPED));
     let holds = [
-        (census.first_flags == 0).then_some(Hold::NoFlags),
-        flags_stopped(census),
+        (counts.first_flags == 0).then_some(Hold::NoFlags),
+        flags_stopped(counts),
         candidate_failed(failures.failed),
         candidate_abandoned(failures.abandoned),
         dropped.map(|share| Hold::TurnsDropped { share }),
-        census.cohorts.iter().find_map(imbalance),
-        more_flags(census, flags, margin).or_else(|| more_flags(census, &repeats(flags), margin)),
-        still_arriving(census),
+        counts.cohorts.iter().find_map(imbalance),
+        more_flags(counts, flags, margin).or_else(|| more_flags(counts, &repeats(flags), margin)),
+        still_arriving(counts),
     ];
     holds.into_iter().flatten().collect()
 }
 
-fn flags_stopped(census: &Census) -> Option<Hold> {
-    let units_since = census.since_last_flag;
-    let before = census.count(|arm| arm.counted) - units_since;
-    let rate = share(census.count(|arm| arm.flagged), before)?;
+fn flags_stopped(counts: &UnitCounts) -> Option<Hold> {
+    let units_since = counts.since_last_flag;
+    let before = counts.count(|arm| arm.counted) - units_since;
+    let rate = share(counts.count(|arm| arm.flagged), before)?;
     (rate * units_since as f64 > FLAGS_MISSED).then_some(Hold::FlagsStopped { units_since })
 }
 
@@ -87,13 +87,13 @@ fn flags_stopped(census: &Census) -> Option<Hold> {
 /// Were flags far slower, each would still come within it with the chance `within_lag`, which for
 /// steady traffic is 1 − (1 − p)² when the lag is a part p of the split's age. That part must be
 /// small enough to rule out such flags, and at most half.
-fn still_arriving(census: &Census) -> Option<Hold> {
-    let each = SEEMS_PROMPT.powf((census.first_flags as f64).recip());
-    let age_at = |chance: f64| census.lag as f64 / (1.0 - (1.0 - chance).sqrt());
-    let oldest = census.age as f64;
-    let age = (census.within_lag).map_or(oldest, |chance| age_at(chance).min(oldest));
+fn still_arriving(counts: &UnitCounts) -> Option<Hold> {
+    let each = SEEMS_PROMPT.powf((counts.first_flags as f64).recip());
+    let age_at = |chance: f64| counts.lag as f64 / (1.0 - (1.0 - chance).sqrt());
+    let oldest = counts.age as f64;
+    let age = (counts.within_lag).map_or(oldest, |chance| age_at(chance).min(oldest));
     let left = age_at(each.min(0.75)) - age;
-    (census.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
+    (counts.lag > PROMPT && left > 0.0).then_some(Hold::FlagsStillArriving {
         hours_left: left / HOUR as f64,
     })
 }
@@ -122,33 +122,40 @@ fn candidate_failed([old, new]: [Rate; 2]) -> Option<Hold> {
 
 fn imbalance(cohort: &Cohort) -> Option<Hold> {
     let [new, old] = [cohort.candidate, cohort.incumbent].map(|arm| arm.counted + arm.waiting);
-    let set = cohort.share;
-    let ln_e = ln_e_value(new, old, set).max(ln_e_value(old, new, 1.0 - set));
+    let planned = cohort.share;
+    let ln_e = ln_e_value(new, old, planned).max(ln_e_value(old, new, 1.0 - planned));
     let seen = share(new, new + old)?;
-    (ln_e >= IMBALANCE.ln()).then_some(Hold::Imbalance { share: set, seen })
+    (ln_e >= IMBALANCE.ln()).then_some(Hold::Imbalance {
+        share: planned,
+        seen,
+    })
 }
 
 /// All but each unit's first. Among all flags, a lucky lack of first ones can hide these.
-fn repeats<'a>(flags: &[&'a Standing]) -> Vec<&'a Standing> {
+fn repeats<'a>(flags: &[&'a ActiveFlag]) -> Vec<&'a ActiveFlag> {
     let mut seen = BTreeSet::new();
-    let is_repeat = |flag: &&Standing| !seen.insert(flag.exposure.unit);
+    let is_repeat = |flag: &&ActiveFlag| !seen.insert(flag.exposure.unit);
     flags.iter().copied().filter(is_repeat).collect()
 }
 
 /// Tests that count a unit once are blind to units that would flag anyway and now flag more, and
 /// the interval is blind to turns after the first day. This weighs every flag, clustered by unit.
-fn more_flags(census: &Census, flags: &[&Standing], margin: f64) -> Option<Hold> {
+fn more_flags(counts: &UnitCounts, flags: &[&ActiveFlag], margin: f64) -> Option<Hold> {
     let mut excess = 0.0;
     // The most that each unit's part of the excess could deviate by, had the arm made no difference.
     let mut deviations = BTreeMap::<u64, f64>::new();
     let turns = flags.iter().map(|flag| flag.exposure);
-    for turn in turns.filter(|turn| !census.silent_flaggers.contains(&turn.unit)) {
+    for turn in turns.filter(|turn| !counts.silent_flaggers.contains(&turn.unit)) {
         let variance = turn.share * (1.0 - turn.share);
         excess += (f64::from(u8::from(turn.is_candidate)) - turn.share) / variance;
         *deviations.entry(turn.unit).or_default() += variance.sqrt().recip();
     }
-    let error = deviations.values().map(|own| own * own).sum::<f64>().sqrt();
-    let units = census.count(|arm| arm.counted + arm.waiting);
+    let error = deviations
+        .values()
+        .map(|deviation| deviation * deviation)
+        .sum::<f64>()
+        .sqrt();
+    let units = counts.count(|arm| arm.counted + arm.waiting);
     let per_unit = excess / units.max(deviations.len() as u64) as f64;
     (per_unit > margin && excess > Z * error).then_some(Hold::MoreFlags { per_unit })
 }

@@ -3,6 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use reenact_stats::ALPHA;
 
+pub const HOUR: i64 = 3600;
+pub const DAY: i64 = 24 * HOUR;
+
 /// How a split is judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SplitDesign {

@@ -4,16 +4,15 @@
 //! [`decide`] the verdict. [`Flags`] is the split's test for harm alone, for a proxy to keep up.
 //! A [`Report`] puts that in `words`, and `layout` in tables. `docs/canary-methods.md` gives the method.
 
-pub(crate) mod decision;
-pub(crate) mod e_value;
-pub(crate) mod flags;
+pub mod e_value;
+pub mod flags;
+mod forecast;
 mod holds;
-pub(crate) mod input;
-mod left;
-pub(crate) mod pairs;
-pub(crate) mod result;
+pub mod input;
+pub mod pairs;
+pub mod result;
 mod sequence;
 mod silence;
-pub(crate) mod split;
+pub mod split;
 mod units;
-pub(crate) mod words;
+pub mod verdict;

@@ -8,17 +8,16 @@ use reenact_stats::{Mean, exceeds, mean};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::e_value::HarmTest;
-use super::input::{ShadowDesign, threshold};
-use super::left::{self, Pace};
-use super::result::{Bounds, Left, ScoreEvidence, ShadowEvidence};
-use super::sequence::{self, Cell};
-use super::units::DAY;
+use super::forecast::{self, Pace};
+use super::input::{DAY, ShadowDesign, threshold};
+use super::result::{Bounds, Forecast, ScoreEvidence, ShadowEvidence};
+use super::sequence::{self, Bin};
 
 /// The one score of a shadow that has no judge or scorer. It counts each changed answer as in doubt.
 pub const LIKENESS: &str = "likeness";
 
 /// Under no difference, either answer is as likely to be the worse.
-const EVEN: f64 = 0.5;
+const EVEN_ODDS: f64 = 0.5;
 /// Differences are rounded to this many steps a side, which bounds the interval's cost.
 const STEPS: f64 = 1000.0;
 /// Fewer conversations than this say too little to look ahead.
@@ -73,73 +72,78 @@ impl Pairs {
             return;
         }
         let conversations = self.scores.entry(score.to_owned()).or_default();
-        let own = conversations.entry(conversation).or_insert(Conversation {
+        let seen = conversations.entry(conversation).or_insert(Conversation {
             began: time,
             least: Mean::default(),
             most: Mean::default(),
             first_discordant: None,
         });
-        own.began = own.began.min(time);
-        own.least.add(Some(least));
-        own.most.add(Some(most));
-        let is_first = own.first_discordant.is_none_or(|(first, _)| time < first);
+        seen.began = seen.began.min(time);
+        seen.least.add(Some(least));
+        seen.most.add(Some(most));
+        let is_first = seen.first_discordant.is_none_or(|(first, _)| time < first);
         if is_first && exceeds(most.abs(), 0.0) {
-            own.first_discordant = Some((time, most < 0.0));
+            seen.first_discordant = Some((time, most < 0.0));
         }
     }
 
     /// What the shadow says. `now` serves only for the days left.
     pub fn evidence(&self, design: ShadowDesign, now: Timestamp) -> ShadowEvidence {
         let threshold = threshold(design.has_split, self.declared.max(self.scores.len()));
-        let weigh = |(name, conversations)| Weighed::of(name, conversations, threshold, now);
-        let named = self.scores.iter().map(|(name, own)| (name.as_str(), own));
-        let weighed: Vec<_> = named.filter_map(weigh).collect();
+        let weigh = |(name, conversations)| ScoreState::of(name, conversations, threshold, now);
+        let named = self
+            .scores
+            .iter()
+            .map(|(name, conversations)| (name.as_str(), conversations));
+        let states: Vec<_> = named.filter_map(weigh).collect();
         let mut evidence = ShadowEvidence {
-            scores: weighed.iter().map(|own| own.evidence.clone()).collect(),
+            scores: states.iter().map(|score| score.evidence.clone()).collect(),
             margin: design.margin,
             has_failed_check: design.has_failed_check,
             cannot_settle: false,
-            left: None,
+            forecast: None,
         };
         if !(evidence.shows_harm() || evidence.is_within_margin() || design.has_failed_check) {
-            evidence.left = look_ahead(&weighed, design.margin);
-            evidence.cannot_settle =
-                evidence.left.is_none() && weighed.iter().any(|own| own.is_stuck(design.margin));
+            evidence.forecast = look_ahead(&states, design.margin);
+            evidence.cannot_settle = evidence.forecast.is_none()
+                && states.iter().any(|score| score.is_stuck(design.margin));
         }
         evidence
     }
 }
 
 /// One score's evidence, with what is needed to look ahead.
-struct Weighed {
+struct ScoreState {
     evidence: ScoreEvidence,
     test: HarmTest,
     /// The differences at their worst.
-    cells: Vec<Cell>,
+    bins: Vec<Bin>,
     pace: Pace,
 }
 
-impl Weighed {
+impl ScoreState {
     fn of(
         name: &str,
         conversations: &BTreeMap<u64, Conversation>,
         threshold: f64,
         now: Timestamp,
     ) -> Option<Self> {
-        let least = || conversations.values().filter_map(|own| own.least.get());
-        let most = || conversations.values().filter_map(|own| own.most.get());
+        let least = || conversations.values().filter_map(|seen| seen.least.get());
+        let most = || conversations.values().filter_map(|seen| seen.most.get());
         let (at_worst, at_best) = (mean(least())?, mean(most())?);
-        let high = sequence::upper_end(&cells(most()));
-        let cells = cells(least());
-        let low = sequence::lower_end(&cells);
+        let high = sequence::upper_end(&bins(most()));
+        let bins = bins(least());
+        let low = sequence::lower_end(&bins);
         let test = sign_test(conversations, threshold);
         let mut harm = test.result();
         // To lose often by a little and win by a lot is no harm.
         harm.shown_at = harm.shown_at.filter(|_| at_best < 0.0);
-        let began = || conversations.values().map(|own| own.began.as_second());
+        let began = || conversations.values().map(|seen| seen.began.as_second());
         let pace = Pace {
             age: now.as_second() - began().min()?,
-            recent: began().filter(|own| now.as_second() - own < DAY).count() as u64,
+            recent: began()
+                .filter(|second| now.as_second() - second < DAY)
+                .count() as u64,
             ..Pace::default()
         };
         let evidence = ScoreEvidence {
@@ -156,7 +160,7 @@ impl Weighed {
         Some(Self {
             evidence,
             test,
-            cells,
+            bins,
             pace,
         })
     }
@@ -165,29 +169,31 @@ impl Weighed {
     fn would_show_harm(&self, growth: f64) -> bool {
         let harm = self.evidence.harm;
         let [b, c] = [harm.against_candidate, harm.against_incumbent].map(|n| n as f64 * growth);
-        harm.leans() && self.evidence.difference.at_best < 0.0 && self.test.would_show(b, c, EVEN)
+        harm.leans()
+            && self.evidence.difference.at_best < 0.0
+            && self.test.would_show(b, c, EVEN_ODDS)
     }
 
     /// Whether it is only the pairs in doubt that put it past the margin.
     fn is_stuck(&self, margin: f64) -> bool {
-        let own = self.evidence.difference;
+        let difference = self.evidence.difference;
         self.evidence.conversations >= CONVERSATIONS_TO_GIVE_UP
-            && own.at_worst <= -margin
-            && own.at_best > -margin
+            && difference.at_worst <= -margin
+            && difference.at_best > -margin
     }
 
     fn would_clear(&self, growth: f64, margin: f64) -> bool {
-        let grown = self.cells.iter().map(|cell| Cell {
-            count: cell.count * (1.0 + growth),
-            ..*cell
+        let grown = self.bins.iter().map(|bin| Bin {
+            count: bin.count * (1.0 + growth),
+            ..*bin
         });
         sequence::is_above(&grown.collect::<Vec<_>>(), -margin)
     }
 }
 
 fn sign_test(conversations: &BTreeMap<u64, Conversation>, threshold: f64) -> HarmTest {
-    let outcome = |(id, own): (&u64, &Conversation)| {
-        let (time, has_lost) = own.first_discordant?;
+    let outcome = |(id, seen): (&u64, &Conversation)| {
+        let (time, has_lost) = seen.first_discordant?;
         // Hashed, so that ties in time are not broken by how the ids were given out.
         Some((time, xxh3_64(&id.to_le_bytes()), has_lost))
     };
@@ -195,40 +201,46 @@ fn sign_test(conversations: &BTreeMap<u64, Conversation>, threshold: f64) -> Har
     outcomes.sort_unstable();
     let mut test = HarmTest::new(threshold);
     for (time, _, has_lost) in outcomes {
-        test.add(has_lost, EVEN, time);
+        test.add(has_lost, EVEN_ODDS, time);
     }
     test
 }
 
-fn cells(differences: impl Iterator<Item = f64>) -> Vec<Cell> {
+fn bins(differences: impl Iterator<Item = f64>) -> Vec<Bin> {
     let mut counts = BTreeMap::<i32, f64>::new();
-    for step in differences.map(|own| (own * STEPS).round() as i32) {
+    for step in differences.map(|difference| (difference * STEPS).round() as i32) {
         *counts.entry(step).or_default() += 1.0;
     }
-    let cell = |(step, count)| Cell {
+    let bin = |(step, count)| Bin {
         value: f64::from(step) / STEPS,
         count,
         least: -1.0,
         most: 1.0,
     };
-    counts.into_iter().map(cell).collect()
+    counts.into_iter().map(bin).collect()
 }
 
 /// In conversations of the score that has the most.
-fn look_ahead(scores: &[Weighed], margin: f64) -> Option<Left> {
-    let fullest = scores.iter().max_by_key(|own| own.evidence.conversations)?;
+fn look_ahead(scores: &[ScoreState], margin: f64) -> Option<Forecast> {
+    let fullest = scores
+        .iter()
+        .max_by_key(|score| score.evidence.conversations)?;
     let seen = fullest.evidence.conversations;
     if seen < CONVERSATIONS_TO_LOOK_AHEAD {
         return None;
     }
     let growth = |more: f64| more / seen as f64;
-    left::estimate(
+    forecast::estimate(
         fullest.pace,
-        |more| scores.iter().any(|own| own.would_show_harm(growth(more))),
         |more| {
             scores
                 .iter()
-                .all(|own| own.would_clear(growth(more), margin))
+                .any(|score| score.would_show_harm(growth(more)))
+        },
+        |more| {
+            scores
+                .iter()
+                .all(|score| score.would_clear(growth(more), margin))
         },
     )
 }

@@ -1,7 +1,7 @@
 //! A decision and its evidence, apart from any words.
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 /// What to do with the candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,7 +40,7 @@ pub enum Reason {
 }
 
 /// A canary's verdict, from its split and its shadow.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     /// What to do.
     pub verdict: Verdict,
@@ -53,7 +53,7 @@ pub struct Decision {
 }
 
 /// A test for harm.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Harm {
     /// Units that count against the candidate.
     pub against_candidate: u64,
@@ -64,7 +64,6 @@ pub struct Harm {
     /// The E-value that shows harm.
     pub threshold: f64,
     /// When harm was shown. The E-value may have fallen since.
-    #[serde(serialize_with = "as_text")]
     pub shown_at: Option<Timestamp>,
 }
 
@@ -73,10 +72,6 @@ impl Harm {
     pub fn leans(&self) -> bool {
         self.e_value >= 3.0
     }
-}
-
-fn as_text<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
-    time.map(|time| time.to_string()).serialize(serializer)
 }
 
 /// The candidate less the incumbent, with a 95% interval that holds at every look at once.
@@ -91,8 +86,8 @@ pub struct Difference {
 }
 
 /// An estimate of what remains, if the rates seen so far go on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Left {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Forecast {
     /// It would end in showing harm, and not in clearing the candidate.
     pub ends_in_harm: bool,
     /// Units yet to be counted, in both arms, of which some may be waiting already.
@@ -177,7 +172,7 @@ impl Hold {
 }
 
 /// What a split's flags say.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SplitEvidence {
     /// The test for harm, on each unit's first flag, whenever in its life that came.
     pub harm: Harm,
@@ -198,22 +193,22 @@ pub struct SplitEvidence {
     /// The proxy has gone back to the incumbent.
     pub has_fallen_back: bool,
     /// Unknown if it is settled, has under five flagged units, or has a hold that time cannot mend.
-    pub left: Option<Left>,
+    pub forecast: Option<Forecast>,
 }
 
 impl SplitEvidence {
     /// Whether the whole interval is under the margin.
     pub fn is_within_margin(&self) -> bool {
-        self.difference.is_some_and(|own| own.high < self.margin)
+        self.difference.is_some_and(|rise| rise.high < self.margin)
     }
 
     pub fn leans_against(&self) -> bool {
-        self.difference.is_some_and(|own| own.estimate > 0.0)
+        self.difference.is_some_and(|rise| rise.estimate > 0.0)
     }
 }
 
 /// What a shadow's pairs say.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ShadowEvidence {
     /// Each score that has a pair, by name.
     pub scores: Vec<ScoreEvidence>,
@@ -224,7 +219,7 @@ pub struct ShadowEvidence {
     /// So many pairs are in doubt that more like them would never clear the candidate.
     pub cannot_settle: bool,
     /// In conversations. Unknown if it is settled, has under ten of them, or failed a check.
-    pub left: Option<Left>,
+    pub forecast: Option<Forecast>,
 }
 
 impl ShadowEvidence {
@@ -235,18 +230,20 @@ impl ShadowEvidence {
 
     /// The scores that do.
     pub fn harmed(&self) -> impl Iterator<Item = &ScoreEvidence> {
-        self.scores.iter().filter(|own| own.harm.shown_at.is_some())
+        self.scores
+            .iter()
+            .filter(|score| score.harm.shown_at.is_some())
     }
 
     /// Whether there are scores, and each one's loss is under the margin.
     pub fn is_within_margin(&self) -> bool {
-        let is_within = |own: &ScoreEvidence| own.difference.low > -self.margin;
+        let is_within = |score: &ScoreEvidence| score.difference.low > -self.margin;
         !self.scores.is_empty() && self.scores.iter().all(is_within)
     }
 }
 
 /// One score of a shadow's pairs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ScoreEvidence {
     /// The score's name.
     pub score: String,

@@ -13,14 +13,14 @@ const HALVINGS: u32 = 22;
 
 /// A value, how often it came, and the bounds that it was known to lie in beforehand.
 #[derive(Clone, Copy, Debug)]
-pub struct Cell {
+pub struct Bin {
     pub value: f64,
     pub count: f64,
     pub least: f64,
     pub most: f64,
 }
 
-impl Cell {
+impl Bin {
     fn negated(&self) -> Self {
         Self {
             value: -self.value,
@@ -32,17 +32,17 @@ impl Cell {
 }
 
 /// Whether bets against a mean as high as `mean` have won enough to rule it out.
-pub fn is_below(cells: &[Cell], mean: f64) -> bool {
+pub fn is_below(bins: &[Bin], mean: f64) -> bool {
     let (mut capital, mut at_first) = (0.0, 0.0);
     for bettor in 0..BETTORS {
         let stake = BOLDEST * 0.5_f64.powi(bettor);
-        let ln_growth = |cell: &Cell| {
-            let gain = (mean - cell.value) / (cell.most - mean);
-            cell.count * (stake * gain).ln_1p()
+        let ln_growth = |bin: &Bin| {
+            let gain = (mean - bin.value) / (bin.most - mean);
+            bin.count * (stake * gain).ln_1p()
         };
         // The bold get more, since it is they who settle a canary early.
         let weight = f64::from((bettor + 2) * (bettor + 3)).recip();
-        capital += weight * cells.iter().map(ln_growth).sum::<f64>().exp();
+        capital += weight * bins.iter().map(ln_growth).sum::<f64>().exp();
         at_first += weight;
     }
     // The other half of the capital bets the other way.
@@ -50,25 +50,25 @@ pub fn is_below(cells: &[Cell], mean: f64) -> bool {
 }
 
 /// Whether a mean as low as `mean` is ruled out.
-pub fn is_above(cells: &[Cell], mean: f64) -> bool {
-    is_below(&negated(cells), -mean)
+pub fn is_above(bins: &[Bin], mean: f64) -> bool {
+    is_below(&negated(bins), -mean)
 }
 
 /// The least mean from −1 that is not ruled out.
-pub fn lower_end(cells: &[Cell]) -> f64 {
-    -upper_end(&negated(cells))
+pub fn lower_end(bins: &[Bin]) -> f64 {
+    -upper_end(&negated(bins))
 }
 
-fn negated(cells: &[Cell]) -> Vec<Cell> {
-    cells.iter().map(Cell::negated).collect()
+fn negated(bins: &[Bin]) -> Vec<Bin> {
+    bins.iter().map(Bin::negated).collect()
 }
 
 /// The greatest mean up to 1 that is not ruled out.
-pub fn upper_end(cells: &[Cell]) -> f64 {
+pub fn upper_end(bins: &[Bin]) -> f64 {
     let (mut kept, mut ruled_out) = (-1.0_f64, 1.0);
     for _ in 0..HALVINGS {
         let middle = kept.midpoint(ruled_out);
-        if is_below(cells, middle) {
+        if is_below(bins, middle) {
             ruled_out = middle;
         } else {
             kept = middle;

@@ -11,13 +11,13 @@ const BY_CHANCE: f64 = 0.01;
 
 /// How many turns began in each second.
 #[derive(Clone, Debug, Default)]
-pub struct Volume(BTreeMap<u32, u32>);
+pub struct TurnsPerSecond(BTreeMap<u32, u32>);
 
 /// The silent stretches, each by the seconds of the flagged turns after it and before it.
 #[derive(Debug)]
 pub struct Silences(BTreeMap<i64, i64>);
 
-impl Volume {
+impl TurnsPerSecond {
     pub fn add(&mut self, second: u32) {
         let turns = self.0.entry(second).or_default();
         *turns = turns.saturating_add(1);

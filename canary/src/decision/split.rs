@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use reenact_stats::{Mean, share};
 
 use super::flags::Flags;
+use super::forecast::{self, Pace};
 use super::holds::{self, Failures};
-use super::input::{Circumstances, Ending, Exposure, Feedback, SplitDesign, is_randomising};
-use super::left::{self, Pace};
-use super::result::{Difference, Hold, Left, SplitEvidence};
+use super::input::{Circumstances, Ending, Exposure, Feedback, HOUR, SplitDesign, is_randomising};
+use super::result::{Difference, Forecast, Hold, SplitEvidence};
 use super::sequence;
-use super::units::{Census, HOUR, Units, cells};
+use super::units::{UnitCounts, Units, bins};
 
 /// Fewer flagged units than this say too little of the rates to look ahead.
 const FLAGGED_TO_LOOK_AHEAD: u64 = 5;
@@ -51,23 +51,23 @@ impl Split {
     /// What the split says as of `now`.
     pub fn evidence(&mut self, now: Timestamp, circumstances: Circumstances) -> SplitEvidence {
         let harm = self.flags.harm(now);
-        let flags: Vec<_> = self.flags.standing(now).collect();
+        let flags: Vec<_> = self.flags.active(now).collect();
         let (margin, wait) = (self.design.margin, self.design.wait.as_secs());
-        let census = self.units.census(&flags, wait, now);
+        let counts = self.units.counts(&flags, wait, now);
         let dropped = circumstances.dropped_turns;
         let mut evidence = SplitEvidence {
             harm,
-            incumbent: census.total(|cohort| cohort.incumbent),
-            candidate: census.total(|cohort| cohort.candidate),
-            silent_units: census.silent,
-            difference: difference(&census),
+            incumbent: counts.total(|cohort| cohort.incumbent),
+            candidate: counts.total(|cohort| cohort.candidate),
+            silent_units: counts.silent,
+            difference: difference(&counts),
             margin,
-            longer_wait_hours: (census.wait > wait).then_some(census.wait as f64 / HOUR as f64),
-            holds: holds::all(&census, &flags, self.failures, dropped, margin),
+            longer_wait_hours: (counts.wait > wait).then_some(counts.wait as f64 / HOUR as f64),
+            holds: holds::all(&counts, &flags, self.failures, dropped, margin),
             has_fallen_back: circumstances.has_fallen_back,
-            left: None,
+            forecast: None,
         };
-        let flagged = census.count(|arm| arm.flagged).min(census.settled_flaggers);
+        let flagged = counts.count(|arm| arm.flagged).min(counts.settled_flaggers);
         let would_promote =
             harm.shown_at.is_none() && evidence.is_within_margin() && evidence.holds.is_empty();
         if would_promote && holds::are_too_few(flagged as f64, evidence.leans_against()) {
@@ -77,19 +77,19 @@ impl Split {
             || evidence.has_fallen_back
             || (evidence.is_within_margin() && evidence.holds.is_empty());
         if !is_settled {
-            evidence.left = self.left(&census, &evidence);
+            evidence.forecast = self.forecast(&counts, &evidence);
         }
         evidence
     }
 
-    fn left(&self, census: &Census, evidence: &SplitEvidence) -> Option<Left> {
-        let (set, new, old) = (self.design.share, evidence.candidate, evidence.incumbent);
-        if new.flagged + old.flagged < FLAGGED_TO_LOOK_AHEAD || !is_randomising(set) {
+    fn forecast(&self, counts: &UnitCounts, evidence: &SplitEvidence) -> Option<Forecast> {
+        let (planned, new, old) = (self.design.share, evidence.candidate, evidence.incumbent);
+        if new.flagged + old.flagged < FLAGGED_TO_LOOK_AHEAD || !is_randomising(planned) {
             return None;
         }
         let rates = [
-            set * share(new.flagged, new.counted)?,
-            (1.0 - set) * share(old.flagged, old.counted)?,
+            planned * share(new.flagged, new.counted)?,
+            (1.0 - planned) * share(old.flagged, old.counted)?,
         ];
         let (mut can_promote, mut least_days) = (true, 0.0);
         for hold in &evidence.holds {
@@ -101,33 +101,33 @@ impl Split {
                 _ => return None,
             }
         }
-        let (test, seen) = (self.flags.test(), census.cells());
-        let shows_harm = |units: f64| test.would_show(units * rates[0], units * rates[1], set);
+        let (test, seen) = (self.flags.test(), counts.bins());
+        let shows_harm = |units: f64| test.would_show(units * rates[0], units * rates[1], planned);
         let clears = |units: f64| {
-            let more = cells(set, units, rates.map(|rate| rate * units));
+            let more = bins(planned, units, rates.map(|rate| rate * units));
             let flagged = (new.flagged + old.flagged) as f64 + units * (rates[0] + rates[1]);
             can_promote
                 && !holds::are_too_few(flagged, evidence.leans_against())
                 && sequence::is_below(&[&seen[..], &more].concat(), evidence.margin)
         };
         let pace = Pace {
-            age: census.age,
-            recent: census.recent,
+            age: counts.age,
+            recent: counts.recent,
             waiting: new.waiting + old.waiting,
-            wait: census.wait,
+            wait: counts.wait,
         };
-        let mut left = left::estimate(pace, shows_harm, clears)?;
-        if !left.ends_in_harm {
-            left.days = left.days.map(|days| days.max(least_days));
+        let mut forecast = forecast::estimate(pace, shows_harm, clears)?;
+        if !forecast.ends_in_harm {
+            forecast.days = forecast.days.map(|days| days.max(least_days));
         }
-        Some(left)
+        Some(forecast)
     }
 }
 
 /// The estimate compares the arms within each share, since rates may drift while shares change.
-fn difference(census: &Census) -> Option<Difference> {
+fn difference(counts: &UnitCounts) -> Option<Difference> {
     let mut mean = Mean::default();
-    for cohort in &census.cohorts {
+    for cohort in &counts.cohorts {
         let (new, old) = (cohort.candidate, cohort.incumbent);
         let rates = share(new.flagged, new.counted).zip(share(old.flagged, old.counted));
         if let Some((higher, lower)) = rates {
@@ -138,10 +138,10 @@ fn difference(census: &Census) -> Option<Difference> {
         }
     }
     let estimate = mean.get()?;
-    let cells = census.cells();
+    let bins = counts.bins();
     Some(Difference {
         estimate,
-        low: sequence::lower_end(&cells).min(estimate),
-        high: sequence::upper_end(&cells).max(estimate),
+        low: sequence::lower_end(&bins).min(estimate),
+        high: sequence::upper_end(&bins).max(estimate),
     })
 }

@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::flags::Standing;
-use super::input::Exposure;
+use super::flags::ActiveFlag;
+use super::input::{DAY, Exposure};
 use super::result::ArmUnits;
-use super::sequence::Cell;
-use super::silence::Volume;
+use super::sequence::Bin;
+use super::silence::TurnsPerSecond;
 
-pub const HOUR: i64 = 3600;
-pub const DAY: i64 = 24 * HOUR;
 /// Only the turns of a unit's first day make its outcome, which would otherwise never be final.
 const WINDOW: i64 = DAY;
 /// Flags that come within this many seconds are prompt.
@@ -33,7 +31,7 @@ struct Entry {
 pub struct Units {
     shares: Vec<f64>,
     entries: BTreeMap<u64, Entry>,
-    volume: Volume,
+    traffic: TurnsPerSecond,
 }
 
 /// The units that began under one share.
@@ -53,19 +51,19 @@ impl Cohort {
         }
     }
 
-    pub fn cells(&self) -> [Cell; 3] {
+    pub fn bins(&self) -> [Bin; 3] {
         let all = self.candidate.counted + self.incumbent.counted;
         let flagged = [self.candidate.flagged, self.incumbent.flagged];
-        cells(self.share, all as f64, flagged.map(|count| count as f64))
+        bins(self.share, all as f64, flagged.map(|count| count as f64))
     }
 }
 
 /// Units as values whose mean is the difference, whatever the share: a flagged unit is weighed by
 /// the inverse of its arm's chance. `flagged` has the candidate's first.
-pub fn cells(share: f64, all: f64, flagged: [f64; 2]) -> [Cell; 3] {
+pub fn bins(share: f64, all: f64, flagged: [f64; 2]) -> [Bin; 3] {
     let (least, most) = (-(1.0 - share).recip(), share.recip());
     let unflagged = all - flagged[0] - flagged[1];
-    [(most, flagged[0]), (least, flagged[1]), (0.0, unflagged)].map(|(value, count)| Cell {
+    [(most, flagged[0]), (least, flagged[1]), (0.0, unflagged)].map(|(value, count)| Bin {
         value,
         count,
         least,
@@ -75,7 +73,7 @@ pub fn cells(share: f64, all: f64, flagged: [f64; 2]) -> [Cell; 3] {
 
 /// The units at one moment. Times are in seconds.
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct UnitCounts {
     pub cohorts: Vec<Cohort>,
     /// From a unit's first turn until nearly all first flags have come.
     pub lag: i64,
@@ -99,31 +97,31 @@ pub struct Census {
     pub silent_flaggers: BTreeSet<u64>,
 }
 
-impl Census {
+impl UnitCounts {
     pub fn total(&self, arm: fn(&Cohort) -> ArmUnits) -> ArmUnits {
         let arms = self.cohorts.iter().map(arm);
-        arms.fold(ArmUnits::default(), |sum, own| ArmUnits {
-            counted: sum.counted + own.counted,
-            flagged: sum.flagged + own.flagged,
-            waiting: sum.waiting + own.waiting,
+        arms.fold(ArmUnits::default(), |sum, units| ArmUnits {
+            counted: sum.counted + units.counted,
+            flagged: sum.flagged + units.flagged,
+            waiting: sum.waiting + units.waiting,
         })
     }
 
     /// Of both arms.
     pub fn count(&self, of: fn(ArmUnits) -> u64) -> u64 {
-        let both = |own: &Cohort| of(own.incumbent) + of(own.candidate);
+        let both = |cohort: &Cohort| of(cohort.incumbent) + of(cohort.candidate);
         self.cohorts.iter().map(both).sum()
     }
 
-    pub fn cells(&self) -> Vec<Cell> {
-        self.cohorts.iter().flat_map(Cohort::cells).collect()
+    pub fn bins(&self) -> Vec<Bin> {
+        self.cohorts.iter().flat_map(Cohort::bins).collect()
     }
 }
 
 impl Units {
     /// Takes turns in any order.
     pub fn add(&mut self, turn: Exposure) {
-        let known = self.shares.iter().rposition(|&own| own == turn.share);
+        let known = self.shares.iter().rposition(|&share| share == turn.share);
         let index = u16::try_from(known.unwrap_or(self.shares.len()));
         let (Ok(share), Ok(second)) = (index, u32::try_from(turn.time.as_second())) else {
             return;
@@ -131,7 +129,7 @@ impl Units {
         if known.is_none() {
             self.shares.push(turn.share);
         }
-        self.volume.add(second);
+        self.traffic.add(second);
         let entry = Entry {
             second,
             share,
@@ -143,68 +141,71 @@ impl Units {
         }
     }
 
-    pub fn census(&self, flags: &[&Standing], wait: i64, now: Timestamp) -> Census {
+    pub fn counts(&self, flags: &[&ActiveFlag], wait: i64, now: Timestamp) -> UnitCounts {
         let now = now.as_second();
         let flagged = self.flagged(flags);
-        let lag = nearly_longest(flagged.iter().map(|(_, lag)| *lag).collect());
+        let lag = lag_percentile(flagged.iter().map(|(_, lag)| *lag).collect());
         let cohort = |&share| Cohort {
             share,
             ..Cohort::default()
         };
-        let mut census = Census {
+        let mut counts = UnitCounts {
             cohorts: self.shares.iter().map(cohort).collect(),
             lag,
             first_flags: flagged.len(),
             wait: if lag > PROMPT { wait.max(lag) } else { wait },
-            ..Census::default()
+            ..UnitCounts::default()
         };
         // A younger flag ends no silence yet, so it must not vouch for the units before it either.
-        let until = now.saturating_sub(census.wait);
+        let until = now.saturating_sub(counts.wait);
         let turns = flags.iter().map(|flag| flag.exposure);
-        let settled: Vec<_> = turns.filter(|it| it.time.as_second() <= until).collect();
+        let settled: Vec<_> = turns
+            .filter(|turn| turn.time.as_second() <= until)
+            .collect();
         let flaggers: BTreeSet<_> = settled.iter().map(|turn| turn.unit).collect();
-        census.settled_flaggers = flaggers.len() as u64;
-        let silences = self.volume.silences(&settled, flaggers.len(), until);
+        counts.settled_flaggers = flaggers.len() as u64;
+        let silences = self.traffic.silences(&settled, flaggers.len(), until);
         let last_flag = settled.iter().map(|turn| turn.time.as_second()).max();
         let last_flag = last_flag.unwrap_or(i64::MAX);
         let mut ages = Vec::new();
         for entry in self.entries.values() {
             let began = i64::from(entry.second);
             let age = now - began;
-            let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
-            census.recent += u64::from(age < DAY);
-            census.age = census.age.max(age);
+            let arm = counts.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
+            counts.recent += u64::from(age < DAY);
+            counts.age = counts.age.max(age);
             if silences.cover(began) {
-                census.silent += 1;
+                counts.silent += 1;
                 continue;
             }
             ages.push(age.max(0));
-            if age >= census.wait {
+            if age >= counts.wait {
                 arm.counted += 1;
-                census.since_last_flag += u64::from(began > last_flag);
+                counts.since_last_flag += u64::from(began > last_flag);
             } else {
                 arm.waiting += 1;
             }
         }
-        census.within_lag = part_within(lag, ages);
-        if census.silent > 0 {
-            let began = |unit: &u64| self.entries.get(unit).map(|own| i64::from(own.second));
+        counts.within_lag = part_within(lag, ages);
+        if counts.silent > 0 {
+            let began = |unit: &u64| self.entries.get(unit).map(|entry| i64::from(entry.second));
             let units = flags.iter().map(|flag| flag.exposure.unit);
-            let silent = units.filter(|unit| began(unit).is_some_and(|own| silences.cover(own)));
-            census.silent_flaggers = silent.collect();
+            let silent =
+                units.filter(|unit| began(unit).is_some_and(|second| silences.cover(second)));
+            counts.silent_flaggers = silent.collect();
         }
         for (entry, _) in flagged {
-            let arm = census.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
+            let arm = counts.cohorts[usize::from(entry.share)].arm(entry.is_candidate);
             let began = i64::from(entry.second);
-            arm.flagged += u64::from(now - began >= census.wait && !silences.cover(began));
+            arm.flagged += u64::from(now - began >= counts.wait && !silences.cover(began));
         }
-        census
+        counts
     }
 
     /// Each unit that flagged in its window, and how long after its first turn that flag came.
     /// A change of share may move a unit, so it closes the window, for both arms alike.
-    fn flagged(&self, flags: &[&Standing]) -> Vec<(Entry, i64)> {
-        let in_window = |flag: &&Standing| {
+    fn flagged(&self, flags: &[&ActiveFlag]) -> Vec<(Entry, i64)> {
+        let in_window = |flag: &&ActiveFlag| {
             let turn = flag.exposure;
             let entry = *self.entries.get(&turn.unit)?;
             let began = i64::from(entry.second);
@@ -230,7 +231,7 @@ fn part_within(lag: i64, mut ages: Vec<i64>) -> Option<f64> {
     (all > 0.0).then(|| sum_up_to(lag.clamp(0, most)) / all)
 }
 
-fn nearly_longest(mut lags: Vec<i64>) -> i64 {
+fn lag_percentile(mut lags: Vec<i64>) -> i64 {
     let rank = ((lags.len() + 1) as f64 * ARRIVED).ceil() as usize;
     let at = rank.min(lags.len()).checked_sub(1);
     at.map_or(0, |at| *lags.select_nth_unstable(at).1)

@@ -4,13 +4,12 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
-use reenact_plan::{Error, ErrorKind};
+use reenact_plan::Error;
 use reenact_runfolder::check_folder;
 
 use super::disk::{self, DRAFT};
-use super::read::{self, Stored};
-use super::{EVENTS, FLAGS, MANIFEST, TURNS};
-use crate::file::error;
+use super::names::{EVENTS, FLAGS, MANIFEST, TURNS};
+use super::read::{self, FolderReader};
 use crate::settings::Canary;
 
 const LOCK: &str = "serve.lock";
@@ -35,11 +34,11 @@ impl From<io::Error> for Unclaimed {
 }
 
 impl Claim {
-    pub fn complete(&mut self, canary: &Canary, stored: &Stored) -> Result<(), Unclaimed> {
+    pub fn complete(&mut self, canary: &Canary, stored: &FolderReader) -> Result<(), Unclaimed> {
         if self.is_ready {
             return Ok(());
         }
-        let Stored { path, manifest } = stored;
+        let FolderReader { path, manifest } = stored;
         if self.lock.is_none() {
             disk::create_folder(path)?;
             self.lock = Some(take_lock(path)?);
@@ -48,7 +47,7 @@ impl Claim {
         let found = read::read_manifest(path).map_err(Unclaimed::Taken)?;
         let next = match &found {
             Some(found) => {
-                let found = Stored {
+                let found = FolderReader {
                     path: path.clone(),
                     manifest: found.clone(),
                 };
@@ -72,14 +71,11 @@ impl Claim {
 fn take_lock(folder: &Path) -> Result<File, Unclaimed> {
     let file = disk::private().open(folder.join(LOCK))?;
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Unclaimed::Taken(error(
-            ErrorKind::BadInput,
-            format!(
-                "another `reenact canary serve` is using {}; stop it first, or give this one \
+        Err(TryLockError::WouldBlock) => Err(Unclaimed::Taken(Error::bad_input(format!(
+            "another `reenact canary serve` is using {}; stop it first, or give this one \
                  another `name` and `out`",
-                folder.display()
-            ),
-        ))),
+            folder.display()
+        )))),
         // Some network file systems have no locks.
         Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }

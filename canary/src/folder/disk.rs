@@ -115,7 +115,7 @@ pub fn overwrite(path: &Path, text: &[u8]) -> io::Result<()> {
 /// A new name is on the disk only once its folder is.
 fn sync_name(path: &Path) -> io::Result<()> {
     let folder = path.parent().filter(|_| cfg!(unix));
-    match folder.map_or(Ok(()), |it| File::open(it)?.sync_all()) {
+    match folder.map_or(Ok(()), |folder| File::open(folder)?.sync_all()) {
         // Some network file systems cannot sync a folder.
         Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
         synced => synced,

@@ -28,7 +28,7 @@ pub enum FeedbackError {
 }
 
 /// The flag in a body that came at `now`, to a canary whose folder was `started` earlier.
-pub(super) fn read(
+pub fn read(
     key: &Key,
     started: Timestamp,
     body: &[u8],
@@ -37,7 +37,7 @@ pub(super) fn read(
     let fields: Option<Map<String, Value>> = parse(body).unwrap_or_default();
     let fields = fields.ok_or(FeedbackError::NotAnObject)?;
     let id = fields.get("id").and_then(Value::as_str).map(str::trim);
-    let id = id.filter(|it| !it.is_empty()).ok_or(FeedbackError::NoId)?;
+    let id = id.filter(|id| !id.is_empty()).ok_or(FeedbackError::NoId)?;
     let corrected = fields.get("corrected").and_then(reenact_events::json_flag);
     let corrected = corrected.ok_or(FeedbackError::NoVerdict)?;
     let id = EventId::parse(key, id).map_err(|_| FeedbackError::UnknownId)?;

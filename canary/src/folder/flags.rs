@@ -4,9 +4,10 @@ use std::{io, iter, thread};
 
 use tokio::sync::{mpsc, oneshot};
 
+use super::Folder;
 use super::disk::{self, Survives};
+use super::names::{FLAG_COUNT, FLAGS};
 use super::rows::{Flag, FlagCount};
-use super::{FLAG_COUNT, FLAGS, Folder};
 
 /// The most flags that may wait for the disk.
 const MOST_WAITING: usize = 4096;

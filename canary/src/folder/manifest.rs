@@ -5,9 +5,9 @@ use std::fmt::Debug;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::file::written::By;
-use crate::folder::rows::rfc3339;
+use super::rows::rfc3339;
 use crate::settings::Canary;
+use crate::settings::written::By;
 
 /// The version of all the folder's formats.
 pub const FORMAT: u32 = 1;
@@ -29,13 +29,13 @@ pub struct Manifest {
     /// The id of the model on trial, once there has been a split or a shadow.
     pub candidate: Option<String>,
     /// Once there has been one.
-    pub split: Option<Terms>,
+    pub split: Option<SplitTerms>,
 }
 
 /// A split as the proxy served it. All but `share` is fixed once a turn has been compared, since a
 /// test whose terms are chosen after looking proves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+pub struct SplitTerms {
     /// The unit.
     pub by: By,
     /// The candidate's share now, which is 0 once the split has left the file.
@@ -48,7 +48,7 @@ pub struct Terms {
     pub beside_shadow: bool,
 }
 
-impl Terms {
+impl SplitTerms {
     /// What the file asks for.
     pub fn written(canary: &Canary) -> Option<Self> {
         canary.split.map(|split| Self {
@@ -69,12 +69,12 @@ impl Terms {
 
 /// A key of the file that has changed under the folder, and what it was.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Clash {
+pub struct Conflict {
     pub keys: &'static [&'static str],
     pub was: String,
 }
 
-impl Clash {
+impl Conflict {
     fn at(keys: &'static [&'static str], was: impl Debug) -> Option<Self> {
         let was = format!("{was:?}");
         Some(Self { keys, was })
@@ -92,38 +92,42 @@ impl Manifest {
             seed: canary.seed,
             started: Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
             incumbent: canary.incumbent.id().to_owned(),
-            candidate: candidate.map(|it| it.id().to_owned()),
-            split: Terms::written(canary),
+            candidate: candidate.map(|model| model.id().to_owned()),
+            split: SplitTerms::written(canary),
         }
     }
 
     /// How `next` would give and take other ids.
-    pub(super) fn other_ids(&self, next: &Self) -> Option<Clash> {
+    pub fn other_ids(&self, next: &Self) -> Option<Conflict> {
         if self.name != next.name {
-            return Clash::at(&["name"], &self.name);
+            return Conflict::at(&["name"], &self.name);
         }
-        Clash::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
+        Conflict::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
     }
 
     /// How `next` would compare other models, or other units.
-    pub(super) fn other_comparison(&self, next: &Self) -> Option<Clash> {
+    pub fn other_comparison(&self, next: &Self) -> Option<Conflict> {
         let candidate = self.candidate.as_ref()?;
         if self.incumbent != next.incumbent {
-            return Clash::at(&["incumbent"], &self.incumbent);
+            return Conflict::at(&["incumbent"], &self.incumbent);
         }
-        if next.candidate.as_ref().is_some_and(|it| it != candidate) {
-            return Clash::at(&["candidate"], candidate);
+        if next
+            .candidate
+            .as_ref()
+            .is_some_and(|model| model != candidate)
+        {
+            return Conflict::at(&["candidate"], candidate);
         }
         let (old, new) = self.split.zip(next.split)?;
-        Clash::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
+        Conflict::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
     }
 
     /// What it becomes when `next` goes on in its folder.
-    pub(super) fn followed_by(&self, next: Self) -> Self {
+    pub fn followed_by(&self, next: Self) -> Self {
         Self {
             started: self.started,
             candidate: next.candidate.or_else(|| self.candidate.clone()),
-            split: next.split.or(self.split.map(|it| it.at(0.0))),
+            split: next.split.or(self.split.map(|terms| terms.at(0.0))),
             ..next
         }
     }

@@ -1,16 +1,18 @@
 //! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it as
-//! [`Stored`] at the same time.
+//! [`FolderReader`] at the same time.
 //!
 //! `manifest` says whose it is and `rows` what its files hold. `claim` takes it for one process,
 //! and `disk` keeps each file whole. `feedback` reads a flag, and `flags` makes it last.
 
 mod claim;
-pub(crate) mod disk;
-pub(crate) mod feedback;
-pub(crate) mod flags;
-pub(crate) mod manifest;
-pub(crate) mod read;
-pub(crate) mod rows;
+pub mod disk;
+pub mod evidence;
+pub mod feedback;
+pub mod flags;
+pub mod manifest;
+pub mod names;
+pub mod read;
+pub mod rows;
 
 #[cfg(test)]
 mod tests;
@@ -28,26 +30,10 @@ use self::claim::{Claim, Unclaimed, refuse_other_files};
 use self::disk::Survives;
 use self::feedback::FeedbackError;
 use self::manifest::Manifest;
-use self::read::Stored;
+use self::names::{DROPS, FALL_BACK, MANIFEST};
+use self::read::FolderReader;
 use self::rows::{Drops, FallBack, Flag};
 use crate::settings::Canary;
-
-/// The events, with their text.
-pub const EVENTS: &str = "events.jsonl";
-/// A [`Turn`] a line.
-pub const TURNS: &str = "turns.jsonl";
-/// A [`Flag`] a line.
-pub const FLAGS: &str = "flags.jsonl";
-/// Whose folder it is.
-pub const MANIFEST: &str = "canary.json";
-/// A line for each turn that the shadow took up.
-pub const SHADOW_TURNS: &str = "shadow/turns.jsonl";
-/// A [`ShadowHarm`].
-pub const SHADOW_HARM: &str = "shadow/harm.json";
-/// A count of the lines that were added to [`FLAGS`].
-pub const FLAG_COUNT: &str = "flag-count.json";
-const DROPS: &str = "dropped.json";
-const FALL_BACK: &str = "fall-back.json";
 
 /// The folder of the canary that this process serves. Its clones share one lock.
 ///
@@ -58,7 +44,7 @@ pub struct Folder(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     canary: Canary,
-    stored: Stored,
+    stored: FolderReader,
     claim: Mutex<Claim>,
     /// What earlier processes dropped.
     earlier_drops: Drops,
@@ -80,11 +66,11 @@ impl Folder {
         let manifest = match &found {
             Some(manifest) => {
                 let (path, manifest) = (path.clone(), manifest.clone());
-                Stored { path, manifest }.next_manifest(canary)?
+                FolderReader { path, manifest }.next_manifest(canary)?
             }
             None => refuse_other_files(canary).map(|()| fresh)?,
         };
-        let stored = Stored {
+        let stored = FolderReader {
             path: path.clone(),
             manifest,
         };
@@ -137,7 +123,7 @@ impl Folder {
     }
 
     /// The folder, to read.
-    pub fn stored(&self) -> &Stored {
+    pub fn stored(&self) -> &FolderReader {
         &self.0.stored
     }
 

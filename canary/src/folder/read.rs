@@ -6,17 +6,17 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use reenact_plan::{Error, ErrorKind};
+use reenact_plan::Error;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::manifest::{Clash, FORMAT, Manifest, Terms};
-use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
-use super::{
-    DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS, disk,
+use super::disk;
+use super::manifest::{Conflict, FORMAT, Manifest, SplitTerms};
+use super::names::{
+    DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS,
 };
+use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
 use crate::decision::input::is_randomising;
-use crate::file::error;
 use crate::id::EventId;
 use crate::settings::Canary;
 
@@ -24,12 +24,12 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A folder that is known to be this canary's.
 #[derive(Clone, Debug)]
-pub struct Stored {
-    pub(super) path: PathBuf,
-    pub(super) manifest: Manifest,
+pub struct FolderReader {
+    pub path: PathBuf,
+    pub manifest: Manifest,
 }
 
-impl Stored {
+impl FolderReader {
     /// Opens the folder of a canary that has served. It takes no lock and writes nothing.
     pub fn open(canary: &Canary) -> Result<Self, Error> {
         let path = canary.out.clone();
@@ -42,7 +42,7 @@ impl Stored {
                      or set `name` and `out` to those of one that has served"
                 ),
             };
-            return Err(error(ErrorKind::BadInput, message));
+            return Err(Error::bad_input(message));
         };
         let stored = Self { path, manifest };
         stored.followed_by(canary, Manifest::new(canary, Timestamp::now()))?;
@@ -50,13 +50,13 @@ impl Stored {
     }
 
     /// What the manifest becomes when `next` goes on here, unless the two must not be mixed.
-    pub(super) fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
+    pub fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
         // Rows that cannot be read may be of a comparison.
-        let is_bound = |_: &Clash| self.has_shadowed() || self.has_compared().unwrap_or(true);
-        let clash = (self.manifest.other_ids(&next))
+        let is_bound = |_: &Conflict| self.has_shadowed() || self.has_compared().unwrap_or(true);
+        let conflict = (self.manifest.other_ids(&next))
             .or_else(|| self.manifest.other_comparison(&next).filter(is_bound));
-        match clash {
-            Some(clash) => Err(refuse(canary, &clash)),
+        match conflict {
+            Some(conflict) => Err(refuse(canary, &conflict)),
             None => Ok(self.manifest.followed_by(next)),
         }
     }
@@ -67,7 +67,7 @@ impl Stored {
     }
 
     /// The split that the proxy last served, if it has served one.
-    pub fn terms(&self) -> Option<Terms> {
+    pub fn terms(&self) -> Option<SplitTerms> {
         self.manifest.split
     }
 
@@ -87,7 +87,8 @@ impl Stored {
         }
         for name in [FLAGS, TURNS] {
             for row in self.lines::<Row>(name)? {
-                if (row?.id.assignment()).is_some_and(|it| is_randomising(it.share)) {
+                if (row?.id.assignment()).is_some_and(|assignment| is_randomising(assignment.share))
+                {
                     return Ok(true);
                 }
             }
@@ -101,7 +102,7 @@ impl Stored {
     }
 
     /// What the manifest becomes when a proxy starts with this file.
-    pub(super) fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
+    pub fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
         let fresh = Manifest::new(canary, Timestamp::now());
         let mut next = self.followed_by(canary, fresh)?;
         if let Some((old, new)) = self.manifest.split.zip(next.split) {
@@ -127,7 +128,7 @@ impl Stored {
     /// The fewest lines that the flags should have. The count is not synced, and may lag or be lost.
     pub fn flags_acknowledged(&self) -> u64 {
         let count = self.document::<FlagCount>(FLAG_COUNT).ok().flatten();
-        count.map_or(0, |it| it.flags)
+        count.map_or(0, |count| count.flags)
     }
 
     /// The lines that one of its files has now. A missing file has none.
@@ -214,7 +215,7 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
 }
 
 /// `None` for a blank.
-pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     match bytes.trim_ascii_end() {
         [] => Ok(None),
@@ -222,21 +223,21 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Opt
     }
 }
 
-pub(super) fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
     }
     let path = folder.join(MANIFEST);
-    if document(&path)?.is_some_and(|it: Version| it.format > FORMAT) {
+    if document(&path)?.is_some_and(|version: Version| version.format > FORMAT) {
         let shown = path.display();
         let message = format!("{shown} is from a newer Reenact than this; upgrade Reenact");
-        return Err(error(ErrorKind::BadInput, message));
+        return Err(Error::bad_input(message));
     }
     document(&path)
 }
 
-fn refuse(canary: &Canary, Clash { keys, was }: &Clash) -> Error {
+fn refuse(canary: &Canary, Conflict { keys, was }: &Conflict) -> Error {
     let (folder, key) = (canary.out.display(), keys.last().unwrap_or(&""));
     let fix = match (*key, &canary.file.written.out) {
         ("name", _) => "another `out`",
@@ -256,7 +257,7 @@ fn document<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
         let (shown, line) = (path.display(), cause.line());
         let fix = "restore it, or begin a new canary with another `name` and `out`";
         let message = format!("{shown}:{line}: this is not as Reenact wrote it; {fix}");
-        error(ErrorKind::BadInput, message)
+        Error::bad_input(message)
     })
 }
 
@@ -275,5 +276,5 @@ fn cannot_read(path: &Path, cause: &io::Error) -> Error {
         _ => "mend that, and try again",
     };
     let message = format!("cannot read {}: {cause}; {fix}", path.display());
-    error(ErrorKind::BadInput, message)
+    Error::bad_input(message)
 }

@@ -112,7 +112,6 @@ pub struct ShadowHarm {
 
 /// A time in UTC, to the millisecond, for `#[serde(with)]`.
 pub mod rfc3339 {
-
     use jiff::Timestamp;
     use serde::{Deserialize, Deserializer, Serializer, de};
 
@@ -129,15 +128,15 @@ pub mod rfc3339 {
 
 /// A hash as text, since many readers of JSON round a number of 64 bits.
 mod hex {
-
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
     pub fn serialize<S: Serializer>(hash: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
-        hash.map(|it| format!("{it:016x}")).serialize(serializer)
+        hash.map(|hash| format!("{hash:016x}"))
+            .serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
         let text = Option::<String>::deserialize(from)?;
-        (text.map(|it| u64::from_str_radix(&it, 16)).transpose()).map_err(de::Error::custom)
+        (text.map(|text| u64::from_str_radix(&text, 16)).transpose()).map_err(de::Error::custom)
     }
 }

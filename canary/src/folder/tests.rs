@@ -5,9 +5,10 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::flags::FlagWriter;
+use super::names::{SHADOW_TURNS, TURNS};
+use super::rows::Turn;
 use super::*;
-use crate::folder::flags::FlagWriter;
-use crate::folder::rows::Turn;
 use crate::id::{EventId, assign};
 
 const RECORD: &str = "incumbent = 'a'";
@@ -44,7 +45,7 @@ fn a_canary_may_go_from_record_to_shadow_to_split_and_back() {
     for settings in [RECORD, SHADOW, SPLIT, &SPLIT.replace("0.1", "0.5"), RECORD] {
         Folder::open(&canary(&home, settings)).unwrap();
     }
-    let stored = Stored::open(&canary(&home, RECORD)).unwrap();
+    let stored = FolderReader::open(&canary(&home, RECORD)).unwrap();
     let manifest = stored.manifest;
     assert_eq!((manifest.started, &*manifest.incumbent), (started, "a"));
     assert_eq!(manifest.candidate.as_deref(), Some("b"));
@@ -58,7 +59,7 @@ fn a_splits_terms_are_fixed_by_its_first_turn_and_its_share_never_is() {
     drop(folder);
     let with = |margin| Folder::open(&canary(&home, &format!("{SPLIT}\nsplit.margin = {margin}")));
     let kept = || {
-        let terms = Stored::open(&first).unwrap().terms().unwrap();
+        let terms = FolderReader::open(&first).unwrap().terms().unwrap();
         (terms.margin, terms.share)
     };
     let folder = with(0.05).unwrap();
@@ -83,13 +84,13 @@ fn the_models_and_the_unit_may_change_until_a_turn_is_compared() {
         &(SHADOW.replace("'b'", "'c'") + "\nsplit = { share = 0.1, by = 'user' }"),
     );
     let folder = Folder::open(&next).unwrap();
-    let stored = Stored::open(&next).unwrap();
+    let stored = FolderReader::open(&next).unwrap();
     assert_eq!(stored.candidate(), Some("c"));
     assert_eq!(stored.terms().unwrap().by.as_str(), "user");
 
     folder.create_inner("shadow").unwrap();
     folder.append(SHADOW_TURNS, &json!({})).unwrap();
-    assert!(Stored::open(&first).is_err());
+    assert!(FolderReader::open(&first).is_err());
 }
 
 #[test]
@@ -108,7 +109,10 @@ fn another_comparison_may_not_share_the_folder() {
         (format!("{SPLIT}\nname = 'x'"), r#"`name = "up"`"#),
     ] {
         let canary = canary(&home, &settings);
-        for error in [Folder::open(&canary).err(), Stored::open(&canary).err()] {
+        for error in [
+            Folder::open(&canary).err(),
+            FolderReader::open(&canary).err(),
+        ] {
             let message = error.unwrap().to_string();
             assert!(message.contains(was), "{message}");
         }
@@ -119,7 +123,7 @@ fn another_comparison_may_not_share_the_folder() {
 fn a_newer_folder_is_refused_whatever_its_keys() {
     let (_home, canary, folder) = open(RECORD);
     fs::write(folder.path().join(MANIFEST), r#"{"format": 2}"#).unwrap();
-    let message = Stored::open(&canary).unwrap_err().to_string();
+    let message = FolderReader::open(&canary).unwrap_err().to_string();
     assert!(message.ends_with("upgrade Reenact"), "{message}");
 }
 
@@ -138,7 +142,7 @@ fn a_folder_that_cannot_be_written_is_taken_once_it_can() {
     fs::remove_dir(obstacle).unwrap();
     folder.append(TURNS, &json!({"n": 2})).unwrap();
     assert_eq!(rows(&folder).0, [json!({"n": 2})]);
-    let stored = Stored::open(&canary).unwrap();
+    let stored = FolderReader::open(&canary).unwrap();
     assert_eq!(stored.manifest, folder.stored().manifest);
 }
 
@@ -171,7 +175,7 @@ fn damaged_lines_are_counted_and_an_editors_marks_are_not() {
 #[test]
 fn a_turn_is_stored_as_the_manual_shows() {
     let manual = include_str!("../../../docs/canary-folder.md");
-    let line = manual.lines().find(|it| it.contains(r#""served":"#));
+    let line = manual.lines().find(|line| line.contains(r#""served":"#));
     let turn: Turn = serde_json::from_str(line.unwrap()).unwrap();
     assert_eq!(turn.conversation, Some(0x7c75_1c36_c6c4_9105));
     assert_eq!(turn.time, turn.id.time());

@@ -71,9 +71,11 @@ fn any_changed_character_is_caught() {
         let id = EventId::with_nonce(&key(), time(), 1, assignment).to_string();
         for at in 0..id.len() {
             let (before, after) = (&id[..at], &id[at + 1..]);
-            let others = ALPHABET.chars().map(|it| format!("{before}{it}{after}"));
+            let others = ALPHABET
+                .chars()
+                .map(|letter| format!("{before}{letter}{after}"));
             let shorter = [format!("{before}{after}"), before.to_owned()];
-            for changed in others.chain(shorter).filter(|it| *it != id) {
+            for changed in others.chain(shorter).filter(|changed| *changed != id) {
                 assert_eq!(EventId::parse(&key(), &changed), Err(UnknownId));
             }
         }
@@ -112,7 +114,7 @@ proptest! {
         let assignment = split.map(|(unit, share)| Assignment::of_unit(unit, share));
         let id = EventId::with_nonce(&key(), time, nonce, assignment);
         let text = id.to_string();
-        prop_assert!(text.chars().all(|it| ALPHABET.contains(it)));
+        prop_assert!(text.chars().all(|letter| ALPHABET.contains(letter)));
         let read = EventId::parse(&key(), &text).unwrap();
         prop_assert_eq!((read, read.time(), read.assignment()), (id, time, assignment));
     }

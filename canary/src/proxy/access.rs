@@ -10,14 +10,14 @@ use crate::settings::token::Token;
 
 const TOKEN: &str = "x-reenact-token";
 
-pub(super) struct Access {
-    pub(super) token: Option<Token>,
+pub struct Access {
+    pub token: Option<Token>,
 }
 
 impl Access {
     /// Admits a request for the upstream, whose `Authorization` is the upstream's business.
     /// That header is removed if it holds the token too.
-    pub(super) fn admit_forwarded(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
+    pub fn admit_forwarded(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             headers.remove(AUTHORIZATION);
         }
@@ -25,7 +25,7 @@ impl Access {
     }
 
     /// Admits a request for one of the proxy's own routes.
-    pub(super) fn admit_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+    pub fn admit_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             return Ok(());
         }
@@ -36,7 +36,7 @@ impl Access {
         let is_token = |value: &HeaderValue| self.is_token(value.as_bytes());
         match self.token {
             Some(_) if !headers.get(TOKEN).is_some_and(is_token) => Err(Refusal::Token),
-            None if may_be_a_page(headers) => Err(Refusal::Browser),
+            None if may_be_a_browser(headers) => Err(Refusal::Browser),
             _ => Ok(()),
         }
     }
@@ -49,12 +49,14 @@ impl Access {
     }
 
     fn is_token(&self, given: &[u8]) -> bool {
-        self.token.as_ref().is_some_and(|it| it.matches(given))
+        self.token
+            .as_ref()
+            .is_some_and(|token| token.matches(given))
     }
 }
 
 /// A page's request says so, unless its own host name was made to resolve to loopback.
-fn may_be_a_page(headers: &HeaderMap) -> bool {
+fn may_be_a_browser(headers: &HeaderMap) -> bool {
     let names_loopback = |host: &HeaderValue| {
         let url = Url::parse(&format!("http://{}", host.to_str().unwrap_or_default()));
         url.is_ok_and(|url| is_local(&url))

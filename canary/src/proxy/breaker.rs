@@ -8,7 +8,7 @@ const FAILURES_TO_PAUSE: u32 = 3;
 const PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub(super) struct Breaker(Mutex<State>);
+pub struct Breaker(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -18,39 +18,31 @@ struct State {
 
 impl Breaker {
     /// Whether to try the candidate. After each pause, one call does.
-    pub(super) fn allows(&self, now: Instant) -> bool {
-        self.with(|state| match &mut state.paused_until {
-            None => true,
-            Some(until) if now < *until => false,
-            Some(until) => {
-                *until = now + PAUSE;
-                true
-            }
-        })
+    pub fn allows(&self, now: Instant) -> bool {
+        let mut state = self.0.lock();
+        let is_paused = state.paused_until.is_some_and(|until| now < until);
+        if !is_paused && state.paused_until.is_some() {
+            state.paused_until = Some(now + PAUSE);
+        }
+        !is_paused
     }
 
-    /// The candidate is up, whatever it thought of the call.
-    pub(super) fn answered(&self) {
-        self.with(|state| *state = State::default());
+    /// Notes that the candidate is up, even if it refused the call.
+    pub fn answered(&self) {
+        *self.0.lock() = State::default();
     }
 
-    pub(super) fn failed(&self, now: Instant) {
-        self.with(|state| {
-            state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
-            if state.failures_in_a_row >= FAILURES_TO_PAUSE {
-                state.paused_until = Some(now + PAUSE);
-            }
-        });
-    }
-
-    fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> T {
-        work(&mut self.0.lock())
+    pub fn failed(&self, now: Instant) {
+        let mut state = self.0.lock();
+        state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
+        if state.failures_in_a_row >= FAILURES_TO_PAUSE {
+            state.paused_until = Some(now + PAUSE);
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
 
     #[test]

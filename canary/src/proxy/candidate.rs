@@ -11,125 +11,129 @@ use tokio::time::timeout;
 
 use super::health::{Failure, Health};
 use super::refusal::Refusal;
-use super::upstream::{Arrival, Outbound, Upstream};
-use super::{headers, splice};
+use super::upstream::{RequestHead, Upstream, UpstreamReply};
+use super::{headers, rewrite};
 use crate::counters::CandidateFailure;
-use crate::file::target::Target;
-use crate::record::tap::Tap;
+use crate::record::recording::CallRecording;
+use crate::settings::target::Target;
 use crate::settings::{Canary, Split};
 
 const STREAM_FIRST_BYTE: Duration = Duration::from_secs(30);
 /// The first byte of a reply that is not streamed comes only when all of it is written.
 const WHOLE_FIRST_BYTE: Duration = Duration::from_secs(120);
-const GIVING_UP: Duration = Duration::from_secs(5);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 
 /// What must be known of a call to put it to the candidate.
-pub(super) struct Shape {
-    pub(super) api: Api,
-    pub(super) body: Bytes,
+pub struct IncumbentCall {
+    pub api: Api,
+    pub body: Bytes,
     /// A call to a deployment need not name a model in its body.
-    pub(super) model_at: Option<Range<usize>>,
-    pub(super) stream: bool,
+    pub model_at: Option<Range<usize>>,
+    pub stream: bool,
 }
 
-pub(super) struct Candidate {
+pub struct Candidate {
     target: Target,
     /// `None` if it is on the incumbent's provider.
-    elsewhere: Option<Upstream>,
+    own_upstream: Option<Upstream>,
     first_byte: Option<Duration>,
-    pub(super) health: Health,
+    pub health: Health,
 }
 
 impl Candidate {
-    pub(super) async fn new(
+    pub async fn new(
         canary: &Canary,
         target: &Target,
         split: &Split,
         health: Health,
     ) -> Result<Self, Error> {
-        let elsewhere = match target.shares_provider_with(&canary.incumbent) {
+        let own_upstream = match target.shares_provider_with(&canary.incumbent) {
             true => None,
-            false => Some(Upstream::new(
-                canary,
-                target,
-                target.route_with_key().await?,
-            )?),
+            false => Some(Upstream::new(canary, target, true).await?),
         };
         Ok(Self {
             target: target.clone(),
-            elsewhere,
+            own_upstream,
             first_byte: split.first_byte,
             health,
         })
     }
 
     /// The candidate's reply to a call that was written for the incumbent, once it has begun well.
-    pub(super) async fn ask(
+    pub async fn send(
         &self,
-        home: &Upstream,
-        call: &Outbound,
-        shape: &Shape,
-        tap: &mut Tap,
-    ) -> Result<Arrival, Failure> {
+        incumbent: &Upstream,
+        call: &RequestHead,
+        original: &IncumbentCall,
+        recording: &mut CallRecording,
+    ) -> Result<UpstreamReply, Failure> {
         if !self.health.breaker.allows(Instant::now()) {
-            let words = "is paused after failing several times in a row";
-            return Err(Failure::new(CandidateFailure::Paused, words));
+            let message = "is paused after failing several times in a row";
+            return Err(Failure::new(CandidateFailure::Paused, message));
         }
-        let (outbound, body) = self.rewrite(call, shape, tap);
-        let usual = match shape.stream {
+        let (request_head, body) = self.rewrite(call, original, recording);
+        let usual = match original.stream {
             true => STREAM_FIRST_BYTE,
             false => WHOLE_FIRST_BYTE,
         };
-        let upstream = self.elsewhere.as_ref().unwrap_or(home);
-        let begun = begin(upstream, outbound, body, self.target.id());
+        let upstream = self.own_upstream.as_ref().unwrap_or(incumbent);
+        let begun = begin(upstream, request_head, body, self.target.id());
         let begun = timeout(self.first_byte.unwrap_or(usual), begun).await;
         begun.unwrap_or_else(|_| Err(Refusal::Silent.into()))
     }
 
     /// The silence after which a client that leaves has given up, and not changed its mind.
-    pub(super) fn giving_up(&self) -> Duration {
-        self.first_byte.map_or(GIVING_UP, |it| it.min(GIVING_UP))
+    pub fn give_up_after(&self) -> Duration {
+        self.first_byte
+            .map_or(GIVE_UP_AFTER, |limit| limit.min(GIVE_UP_AFTER))
     }
 
-    fn rewrite(&self, call: &Outbound, shape: &Shape, tap: &mut Tap) -> (Outbound, Bytes) {
-        let body = splice::with_model(&shape.body, shape.model_at.clone(), self.target.id());
+    fn rewrite(
+        &self,
+        call: &RequestHead,
+        original: &IncumbentCall,
+        recording: &mut CallRecording,
+    ) -> (RequestHead, Bytes) {
+        let id = self.target.id();
+        let body = rewrite::with_model(&original.body, original.model_at.clone(), id);
         let dialect = Dialect {
-            api: shape.api,
-            ..self.target.dialect().clone()
+            api: original.api,
+            ..self.target.model.dialect.clone()
         };
-        let changed = splice::with_settings(&body, self.target.overrides(), &dialect);
-        let changed = changed.map(|it| Bytes::from(it.into_boxed_slice()));
-        tap.sent_to_candidate(self.target.id(), changed.as_ref());
-        let (root, query, headers) = match &self.elsewhere {
-            None => (None, call.query.clone(), call.headers.clone()),
-            // A query may hold a credential too.
+        let changed = rewrite::with_settings(&body, &self.target.model.overrides, &dialect);
+        let changed = changed.map(|body| Bytes::from(body.into_boxed_slice()));
+        recording.sent_to_candidate(id, changed.as_ref());
+        let (destination, query, headers) = match &self.own_upstream {
+            None => (
+                call.destination.with_model(id),
+                call.query.clone(),
+                call.headers.clone(),
+            ),
+            // The query is dropped, since it may hold a credential too.
             Some(other) => (
-                Some(&other.root),
+                other.root.counterpart(&call.destination, id),
                 None,
-                headers::for_stranger(&call.headers, &other.headers),
+                headers::for_other_provider(&call.headers, &other.headers),
             ),
         };
-        let outbound = Outbound {
+        let request_head = RequestHead {
             method: call.method.clone(),
-            destination: match root {
-                None => call.destination.with_model(self.target.id()),
-                Some(root) => root.counterpart(&call.destination, self.target.id()),
-            },
+            destination,
             query,
             headers,
         };
-        (outbound, changed.unwrap_or_else(|| body.into()))
+        (request_head, changed.unwrap_or_else(|| body.into()))
     }
 }
 
 async fn begin(
     upstream: &Upstream,
-    outbound: Outbound,
+    request_head: RequestHead,
     body: Bytes,
     model: &str,
-) -> Result<Arrival, Failure> {
-    let mut arrival = upstream.send(outbound, body.into()).await?;
-    let status = arrival.status;
+) -> Result<UpstreamReply, Failure> {
+    let mut response = upstream.send(request_head, body.into()).await?;
+    let status = response.status;
     if !status.is_success() {
         let hint = match status {
             StatusCode::BAD_REQUEST => {
@@ -143,15 +147,15 @@ async fn begin(
         return Err(Failure {
             kind: CandidateFailure::Error,
             status: Some(status),
-            words: format!("answered with HTTP {}{hint}", status.as_u16()),
+            message: format!("answered with HTTP {}{hint}", status.as_u16()),
         });
     }
-    let first = arrival.peek().await?;
+    let first = response.peek().await?;
     if first.is_empty() || first.trim_ascii_start().starts_with(b"<") || opens_with_error(first) {
-        let words = "sent an error, a web page or nothing in place of a reply";
-        return Err(Failure::new(CandidateFailure::Error, words));
+        let message = "sent an error, a web page or nothing in place of a reply";
+        return Err(Failure::new(CandidateFailure::Error, message));
     }
-    Ok(arrival)
+    Ok(response)
 }
 
 /// An overloaded server may answer 200, and make an error its body or its first event.
@@ -164,7 +168,7 @@ fn opens_with_error(first: &[u8]) -> bool {
 
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
-        let (kind, words) = match refusal {
+        let (kind, message) = match refusal {
             Refusal::Unreachable(why) => (
                 CandidateFailure::Unreachable,
                 format!("cannot be reached: {why}"),
@@ -174,6 +178,6 @@ impl From<Refusal> for Failure {
                 "was too slow to begin a reply (`first_byte_s` in [split] allows more)".into(),
             ),
         };
-        Self::new(kind, words)
+        Self::new(kind, message)
     }
 }

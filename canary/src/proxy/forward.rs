@@ -1,6 +1,6 @@
 //! Takes a request to the upstream, or to the arm that its turn belongs to.
 
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
@@ -9,37 +9,28 @@ use hyper::header::{ACCEPT_ENCODING, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::upgrade::OnUpgrade;
 use jiff::Timestamp;
-use parking_lot::Mutex;
 use reenact_wire::Api;
 
-use super::candidate::{Candidate, Shape};
-use super::health::Charge;
-use super::intake::Taken;
-use super::refusal::{Refusal, Reply};
-use super::relay::Exchange;
+use super::candidate::IncumbentCall;
+use super::headers;
+use super::health::PendingFailure;
+use super::intake::CallBody;
+use super::refusal::Refusal;
+use super::relay::{Exchange, Reply};
 use super::route::{self, Destination};
+use super::state::{ActiveSplit, Proxy};
 use super::tunnel::{self, Tunnel};
-use super::upload::{Unread, Upload};
-use super::upstream::{Arrival, Outbound};
-use super::{Proxy, headers};
+use super::upload::{ClientBody, Upload};
+use super::upstream::{RequestHead, UpstreamReply};
 use crate::counters::{CandidateFailure, Dropped, Ending};
-use crate::file::written::By;
 use crate::id::{Arm, Assignment, EventId, assign};
-use crate::record::open::Setback;
-use crate::record::seen::Seen;
-use crate::record::tap::Tap;
+use crate::record::incoming::IncomingCall;
+use crate::record::recording::CallRecording;
+use crate::record::turn::RetryCause;
 use crate::settings::Split;
+use crate::settings::written::By;
 
-/// A split, and what it has told the operator.
-pub(super) struct Splitting {
-    /// Its share may change while it serves.
-    pub(super) split: Mutex<Split>,
-    pub(super) candidate: Candidate,
-    pub(super) told_of_other_model: Once,
-    pub(super) told_of_no_unit: Once,
-}
-
-pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: Unread) -> Reply {
+pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Reply {
     let destination = proxy.upstream.root.find(head.uri.path());
     let called = destination.model_api(&head.method);
     if let Err(refusal) = admit(&proxy, &mut head) {
@@ -48,7 +39,7 @@ pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: Unread) ->
     }
     let mut exchange = Exchange::new(proxy.clone());
     let websocket = tunnel::asked_for(&mut head);
-    let mut call = Outbound {
+    let mut call = RequestHead {
         query: head.uri.query().map(Into::into),
         headers: headers::for_upstream(head.headers.clone(), &proxy.via),
         method: head.method,
@@ -59,33 +50,33 @@ pub(super) async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: Unread) ->
         return pass(&proxy, exchange, api, call, body.into(), websocket).await;
     };
     let body = match proxy.intake.take(body).await {
-        Ok(Taken::Whole(body, ticket)) => {
-            exchange.ticket = Some(ticket);
+        Ok(CallBody::Buffered(body, permits)) => {
+            exchange.permits = Some(permits);
             body
         }
-        Ok(Taken::Passing(body, reason)) => {
-            exchange.id = Some(lose_turn(&proxy, reason));
+        Ok(CallBody::Streamed(body, reason)) => {
+            exchange.id = Some(count_unrecorded(&proxy, reason));
             return pass(&proxy, exchange, api, call, body, None).await;
         }
         Err(refusal) => return exchange.refuse(&refusal, api),
     };
-    let (tap, shape) = open_turn(&proxy, api, &head.headers, &call.destination, &body);
-    (exchange.id, exchange.tap) = (Some(tap.id()), Some(tap));
+    let (recording, original) = open_turn(&proxy, api, &head.headers, &call.destination, &body);
+    (exchange.id, exchange.recording) = (Some(recording.id()), Some(recording));
     // The recorder reads the reply as it passes.
     (call.headers).insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-    let charge = match try_candidate(&proxy, &mut exchange, &call, shape).await {
-        Tried::Began(arrival) => return exchange.relay(*arrival),
-        Tried::Failed(charge) => Some(charge),
-        Tried::No => None,
+    let pending_failure = match try_candidate(&proxy, &mut exchange, &call, original).await {
+        Attempt::Began(response) => return exchange.relay(*response),
+        Attempt::Failed(pending_failure) => Some(pending_failure),
+        Attempt::No => None,
     };
     let sent = proxy.upstream.send(call, body.into()).await;
-    if charge.is_some_and(|it| it.settle_by(&sent))
-        && let Some(tap) = &mut exchange.tap
+    if pending_failure.is_some_and(|pending| pending.is_excused_by(&sent))
+        && let Some(recording) = &mut exchange.recording
     {
-        tap.excuse_candidate();
+        recording.excuse_candidate();
     }
     match sent {
-        Ok(arrival) => exchange.relay(arrival),
+        Ok(response) => exchange.relay(response),
         Err(refusal) => exchange.refuse(&refusal, api),
     }
 }
@@ -95,19 +86,19 @@ async fn pass(
     proxy: &Proxy,
     exchange: Exchange,
     api: Api,
-    mut call: Outbound,
+    mut call: RequestHead,
     body: Upload,
     websocket: Option<OnUpgrade>,
 ) -> Reply {
     if websocket.is_some() {
         tunnel::announce(&mut call.headers);
     }
-    let mut arrival = match proxy.upstream.send(call, body).await {
-        Ok(arrival) => arrival,
+    let mut response = match proxy.upstream.send(call, body).await {
+        Ok(response) => response,
         Err(refusal) => return exchange.refuse(&refusal, api),
     };
-    let ends = websocket.zip(arrival.websocket.take());
-    let mut reply = exchange.relay(arrival);
+    let ends = websocket.zip(response.websocket.take());
+    let mut reply = exchange.relay(response);
     if let Some((client, upstream)) = ends {
         tunnel::announce(reply.headers_mut());
         reply.extensions_mut().insert(Tunnel {
@@ -121,49 +112,56 @@ async fn pass(
 
 /// Counts a model call that goes unrecorded. The application still expects an id, and gets one
 /// that is outside any comparison.
-fn lose_turn(proxy: &Proxy, reason: Dropped) -> EventId {
+fn count_unrecorded(proxy: &Proxy, reason: Dropped) -> EventId {
     proxy.counters.count_drop(reason);
     EventId::new(&proxy.canary.key, Timestamp::now(), None)
 }
 
-enum Tried<'a> {
+enum Attempt<'a> {
     No,
-    Began(Box<Arrival>),
-    Failed(Charge<'a>),
+    Began(Box<UpstreamReply>),
+    Failed(PendingFailure<'a>),
 }
 
 /// Asks the candidate, if the turn is its own and it has not failed that turn already.
 async fn try_candidate<'a>(
     proxy: &'a Proxy,
     exchange: &mut Exchange,
-    call: &Outbound,
-    shape: Option<Shape>,
-) -> Tried<'a> {
-    let (Some(Splitting { candidate, .. }), Some(tap)) = (&proxy.splitting, &mut exchange.tap)
+    call: &RequestHead,
+    original: Option<IncumbentCall>,
+) -> Attempt<'a> {
+    let (Some(ActiveSplit { candidate, .. }), Some(recording)) =
+        (&proxy.active_split, &mut exchange.recording)
     else {
-        return Tried::No;
+        return Attempt::No;
     };
-    let is_its_turn = (tap.id().assignment()).is_some_and(|it| it.arm == Arm::Candidate);
-    if !is_its_turn || tap.was_substituted() {
-        return Tried::No;
+    let is_its_turn =
+        (recording.id().assignment()).is_some_and(|assignment| assignment.arm == Arm::Candidate);
+    if !is_its_turn || recording.was_substituted() {
+        return Attempt::No;
     }
-    if tap.setback() == Some(Setback::Left) {
-        let words = "had not answered when the client left and tried again (keep `first_byte_s` \
+    if recording.retry_cause() == Some(RetryCause::Left) {
+        let message = "had not answered when the client left and tried again (keep `first_byte_s` \
                      in [split] under the application's timeout)";
-        candidate.health.let_down(CandidateFailure::Silent, words);
+        candidate
+            .health
+            .count_visible_failure(CandidateFailure::Silent, message);
     }
-    let Some(shape) = shape.filter(|_| tap.setback().is_none()) else {
-        tap.substitute(None);
-        return Tried::No;
+    let Some(original) = original.filter(|_| recording.retry_cause().is_none()) else {
+        recording.substitute(None);
+        return Attempt::No;
     };
-    exchange.candidate_heard = Some(Instant::now());
-    match candidate.ask(&proxy.upstream, call, &shape, tap).await {
-        Ok(arrival) => Tried::Began(Box::new(arrival)),
+    exchange.candidate_active_at = Some(Instant::now());
+    match candidate
+        .send(&proxy.upstream, call, &original, recording)
+        .await
+    {
+        Ok(response) => Attempt::Began(Box::new(response)),
         Err(failure) => {
-            exchange.candidate_heard = None;
-            let charge = candidate.health.charge(failure);
-            tap.substitute(charge.status());
-            Tried::Failed(charge)
+            exchange.candidate_active_at = None;
+            let pending_failure = candidate.health.pending_failure(failure);
+            recording.substitute(pending_failure.status());
+            Attempt::Failed(pending_failure)
         }
     }
 }
@@ -187,43 +185,49 @@ fn open_turn(
     headers: &HeaderMap,
     destination: &Destination,
     body: &Bytes,
-) -> (Tap, Option<Shape>) {
+) -> (CallRecording, Option<IncumbentCall>) {
     let incumbent = proxy.canary.incumbent.id();
     let deployment = match proxy.upstream.root.is_a_deployment() {
         true => Some(incumbent.into()),
         false => destination.deployment(),
     };
-    let seen = (proxy.recorder).look(api, headers, deployment.as_deref(), body);
-    let shape = (seen.model.as_deref() == Some(incumbent)).then(|| Shape {
+    let incoming = (proxy.recorder).inspect(api, headers, deployment.as_deref(), body);
+    let original = (incoming.model.as_deref() == Some(incumbent)).then(|| IncumbentCall {
         api,
         body: body.clone(),
-        model_at: seen.model_at.clone(),
-        stream: seen.stream,
+        model_at: incoming.model_at.clone(),
+        stream: incoming.stream,
     });
-    let new_id =
-        |seen: &Seen| EventId::new(&proxy.canary.key, Timestamp::now(), place(proxy, seen));
-    (proxy.recorder.begin(seen, new_id), shape)
+    let new_id = |incoming: &IncomingCall| {
+        EventId::new(
+            &proxy.canary.key,
+            Timestamp::now(),
+            assignment_for(proxy, incoming),
+        )
+    };
+    (proxy.recorder.begin(incoming, new_id), original)
 }
 
 /// A new turn's place in the comparison, if it has one.
-fn place(proxy: &Proxy, seen: &Seen) -> Option<Assignment> {
-    let splitting = (proxy.splitting.as_ref()).filter(|_| !proxy.watch.has_fallen_back())?;
-    let (model, incumbent) = (seen.model.as_deref()?, proxy.canary.incumbent.id());
+fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> {
+    let active_split =
+        (proxy.active_split.as_ref()).filter(|_| !proxy.monitor.has_fallen_back())?;
+    let (model, incumbent) = (incoming.model.as_deref()?, proxy.canary.incumbent.id());
     if model != incumbent {
-        splitting.told_of_other_model.call_once(|| {
+        active_split.told_of_other_model.call_once(|| {
             (proxy.notice)(format!(
                 "note: a call asked for `{model:.80}`. Only calls for `{incumbent}` are split."
             ));
         });
         return None;
     }
-    let Split { by, share, .. } = *splitting.split.lock();
+    let Split { by, share, .. } = *active_split.split.lock();
     let unit = match by {
-        By::Conversation => seen.conversation(),
-        By::User => seen.user(),
+        By::Conversation => incoming.conversation(),
+        By::User => incoming.user(),
     };
     if unit.is_none() {
-        splitting.told_of_no_unit.call_once(|| {
+        active_split.told_of_no_unit.call_once(|| {
             (proxy.notice)(format!(
                 "warning: a call named no {0}, so it is outside the split; send one in the \
                  header x-reenact-{0}.",

@@ -4,8 +4,8 @@ use hyper::HeaderMap;
 use hyper::header::{CONNECTION, CONTENT_LENGTH, EXPECT, HOST, HeaderName, HeaderValue, VIA};
 
 /// Well over what any server takes, so that the limit which a call meets is the upstream's.
-pub(super) const MOST: usize = 512;
-pub(super) const EVENT: &str = "x-reenact-event";
+pub const MAX_HEADERS: usize = 512;
+pub const EVENT: &str = "x-reenact-event";
 const OWN_PREFIX: &str = "x-reenact-";
 const HOP_BY_HOP: [&str; 9] = [
     "connection",
@@ -31,29 +31,32 @@ const HARMLESS: [&str; 8] = [
 ];
 
 /// This process's name in `Via`, by which it knows a request that has come round again.
-pub(super) struct Via(String);
+pub struct Via(String);
 
 impl Via {
-    pub(super) fn new() -> Self {
+    pub fn new() -> Self {
         Self(format!("1.1 reenact-{:016x}", fastrand::u64(..)))
     }
 
-    pub(super) fn is_in(&self, headers: &HeaderMap) -> bool {
+    pub fn is_in(&self, headers: &HeaderMap) -> bool {
         let is_named = |hops: &HeaderValue| hops.to_str().is_ok_and(|hops| hops.contains(&self.0));
         headers.get_all(VIA).iter().any(is_named)
     }
 }
 
 /// A caller's headers, as the upstream gets them.
-pub(super) fn for_upstream(mut headers: HeaderMap, via: &Via) -> HeaderMap {
+pub fn for_upstream(mut headers: HeaderMap, via: &Via) -> HeaderMap {
     remove_hop_by_hop(&mut headers);
-    let own = (headers.keys()).filter(|name| name.as_str().starts_with(OWN_PREFIX));
-    let own: Vec<_> = own.cloned().collect();
-    for name in own.into_iter().chain([HOST, EXPECT]) {
+    let reenact_headers = (headers.keys()).filter(|name| name.as_str().starts_with(OWN_PREFIX));
+    let reenact_headers: Vec<_> = reenact_headers.cloned().collect();
+    for name in reenact_headers.into_iter().chain([HOST, EXPECT]) {
         headers.remove(name);
     }
     // The client works it out again, except for an empty body.
-    if headers.get(CONTENT_LENGTH).is_some_and(|it| it != "0") {
+    if headers
+        .get(CONTENT_LENGTH)
+        .is_some_and(|length| length != "0")
+    {
         headers.remove(CONTENT_LENGTH);
     }
     if let Ok(hop) = HeaderValue::from_str(&via.0) {
@@ -62,15 +65,15 @@ pub(super) fn for_upstream(mut headers: HeaderMap, via: &Via) -> HeaderMap {
     headers
 }
 
-/// Those of [`for_upstream`] that another provider may see, less those that it has `its_own` for.
-pub(super) fn for_stranger(headers: &HeaderMap, its_own: &HeaderMap) -> HeaderMap {
+/// Those of [`for_upstream`] that another provider may see, less those that it has `configured` for.
+pub fn for_other_provider(headers: &HeaderMap, configured: &HeaderMap) -> HeaderMap {
     (headers.iter())
-        .filter(|(name, _)| HARMLESS.contains(&name.as_str()) && !its_own.contains_key(*name))
+        .filter(|(name, _)| HARMLESS.contains(&name.as_str()) && !configured.contains_key(*name))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
 }
 
-pub(super) fn remove_hop_by_hop(headers: &mut HeaderMap) {
+pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
     let named: Vec<HeaderName> = (headers.get_all(CONNECTION).iter())
         .flat_map(|names| names.to_str().unwrap_or_default().split(','))
         .filter_map(|name| name.trim().parse().ok())

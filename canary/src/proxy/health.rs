@@ -5,35 +5,35 @@ use std::time::Instant;
 
 use hyper::StatusCode;
 
-use super::Notice;
 use super::breaker::Breaker;
 use super::refusal::Refusal;
-use super::upstream::Arrival;
+use super::upstream::UpstreamReply;
 use crate::counters::{CandidateFailure, Counters};
+use crate::notice::Notice;
 
-pub(super) struct Health {
-    pub(super) breaker: Breaker,
+pub struct Health {
+    pub breaker: Breaker,
     counters: Arc<Counters>,
     notice: Notice,
     told: [Once; CandidateFailure::ALL.len()],
 }
 
-pub(super) struct Failure {
-    pub(super) kind: CandidateFailure,
-    pub(super) status: Option<StatusCode>,
+pub struct Failure {
+    pub kind: CandidateFailure,
+    pub status: Option<StatusCode>,
     /// Follows "the candidate". It holds nothing of the call.
-    pub(super) words: String,
+    pub message: String,
 }
 
 /// A failure before the reply began. Unless it is excused, it is counted when this is dropped.
-pub(super) struct Charge<'a> {
+pub struct PendingFailure<'a> {
     health: &'a Health,
     failure: Failure,
     is_excused: bool,
 }
 
 impl Health {
-    pub(super) fn new(counters: Arc<Counters>, notice: Notice) -> Self {
+    pub fn new(counters: Arc<Counters>, notice: Notice) -> Self {
         Self {
             breaker: Breaker::default(),
             counters,
@@ -43,14 +43,14 @@ impl Health {
     }
 
     /// The breaker hears at once, so that other calls need not wait for the incumbent's word.
-    pub(super) fn charge(&self, failure: Failure) -> Charge<'_> {
+    pub fn pending_failure(&self, failure: Failure) -> PendingFailure<'_> {
         match failure.status {
             _ if failure.kind == CandidateFailure::Paused => {}
             // The next caller's call may well be taken.
             Some(status) if !status.is_server_error() => self.breaker.answered(),
             _ => self.breaker.failed(Instant::now()),
         }
-        Charge {
+        PendingFailure {
             health: self,
             failure,
             is_excused: false,
@@ -58,16 +58,16 @@ impl Health {
     }
 
     /// Counts a failure that has reached the client.
-    pub(super) fn let_down(&self, kind: CandidateFailure, words: &str) {
+    pub fn count_visible_failure(&self, kind: CandidateFailure, message: &str) {
         self.breaker.failed(Instant::now());
-        self.count(kind, words, "Retries of such calls");
+        self.count(kind, message, "Retries of such calls");
     }
 
-    fn count(&self, kind: CandidateFailure, words: &str, calls: &str) {
+    fn count(&self, kind: CandidateFailure, message: &str, calls: &str) {
         self.counters.count_candidate_failure(kind);
         self.told[kind as usize].call_once(|| {
             (self.notice)(format!(
-                "warning: the candidate {words}. {calls} go to the incumbent, and /metrics counts \
+                "warning: the candidate {message}. {calls} go to the incumbent, and /metrics counts \
                  the failures."
             ));
         });
@@ -75,24 +75,24 @@ impl Health {
 }
 
 impl Failure {
-    pub(super) fn new(kind: CandidateFailure, words: impl Into<String>) -> Self {
+    pub fn new(kind: CandidateFailure, message: impl Into<String>) -> Self {
         Self {
             kind,
             status: None,
-            words: words.into(),
+            message: message.into(),
         }
     }
 }
 
-impl Charge<'_> {
-    pub(super) fn status(&self) -> Option<u16> {
-        self.failure.status.map(|it| it.as_u16())
+impl PendingFailure<'_> {
+    pub fn status(&self) -> Option<u16> {
+        self.failure.status.map(|status| status.as_u16())
     }
 
     /// Whether the incumbent failed in the same way, so that the call or the provider is at fault.
-    pub(super) fn settle_by(mut self, incumbents: &Result<Arrival, Refusal>) -> bool {
+    pub fn is_excused_by(mut self, incumbents: &Result<UpstreamReply, Refusal>) -> bool {
         self.is_excused = match incumbents {
-            Ok(arrival) => self.failure.status == Some(arrival.status),
+            Ok(response) => self.failure.status == Some(response.status),
             Err(Refusal::Unreachable(_)) => self.failure.kind == CandidateFailure::Unreachable,
             Err(_) => false,
         };
@@ -103,10 +103,10 @@ impl Charge<'_> {
     }
 }
 
-impl Drop for Charge<'_> {
+impl Drop for PendingFailure<'_> {
     fn drop(&mut self) {
         if !self.is_excused {
-            (self.health).count(self.failure.kind, &self.failure.words, "Such calls");
+            (self.health).count(self.failure.kind, &self.failure.message, "Such calls");
         }
     }
 }

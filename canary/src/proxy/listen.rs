@@ -9,6 +9,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -19,9 +21,12 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::headers::MOST;
+use super::forward::forward;
+use super::headers::MAX_HEADERS;
+use super::own_routes::OwnRoute;
+use super::relay::Reply;
+use super::state::Proxy;
 use super::tunnel::Tunnel;
-use super::{Proxy, handle};
 
 const BACKLOG: u32 = 4096;
 /// For unrecorded calls, idle connections and the proxy's own routes, beyond `max_in_flight`.
@@ -32,16 +37,16 @@ const SPARE_FILES: usize = 64;
 const BUFFER_BYTES: usize = 128 << 10;
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(20);
 
-pub(super) struct Listener {
+pub struct Listener {
     socket: TcpListener,
     most: usize,
 }
 
 /// The connections that were open when accepting stopped.
-pub(super) struct Open(JoinSet<()>);
+pub struct OpenConnections(JoinSet<()>);
 
 impl Listener {
-    pub(super) fn bind(address: SocketAddr, max_in_flight: usize) -> io::Result<Self> {
+    pub fn bind(address: SocketAddr, max_in_flight: usize) -> io::Result<Self> {
         // A call takes two files, and many systems start a process with room for 1,024.
         let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(u64::MAX);
         let files = usize::try_from(files).unwrap_or(usize::MAX);
@@ -60,12 +65,16 @@ impl Listener {
         })
     }
 
-    pub(super) fn address(&self) -> io::Result<SocketAddr> {
+    pub fn address(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
     }
 
     /// Serves until `stop`. Then the port is closed, and so is each connection once it is idle.
-    pub(super) async fn serve(self, proxy: &Arc<Proxy>, stop: impl Future<Output = ()>) -> Open {
+    pub async fn serve(
+        self,
+        proxy: &Arc<Proxy>,
+        stop: impl Future<Output = ()>,
+    ) -> OpenConnections {
         let (_serving, stopped) = watch::channel(());
         let (mut connections, mut stop) = (JoinSet::new(), pin!(stop));
         let is_full = Arc::new(AtomicBool::new(false));
@@ -75,29 +84,29 @@ impl Listener {
                 accepted = self.socket.accept(), if connections.len() < self.most => match accepted {
                     Ok((stream, _)) => {
                         let (is_full, stopped) = (is_full.clone(), stopped.clone());
-                        connections.spawn(converse(stream, proxy.clone(), is_full, stopped));
+                        connections.spawn(serve_connection(stream, proxy.clone(), is_full, stopped));
                     }
                     Err(_) => sleep(AFTER_FAILED_ACCEPT).await,
                 },
                 Some(_) = connections.join_next() => {}
-                () = &mut stop => return Open(connections),
+                () = &mut stop => return OpenConnections(connections),
             }
         }
     }
 }
 
-impl Open {
-    pub(super) async fn finished(&mut self) {
+impl OpenConnections {
+    pub async fn finished(&mut self) {
         while self.0.join_next().await.is_some() {}
     }
 
-    pub(super) async fn cut_off(mut self, proxy: &Proxy) {
+    pub async fn cut_off(mut self, proxy: &Proxy) {
         proxy.is_cutting_off.store(true, Relaxed);
         self.0.shutdown().await;
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: TcpStream,
     proxy: Arc<Proxy>,
     is_full: Arc<AtomicBool>,
@@ -123,9 +132,9 @@ async fn converse(
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(proxy.patience)
+        .header_read_timeout(proxy.client_timeout)
         .max_buf_size(BUFFER_BYTES)
-        .max_headers(MOST)
+        .max_headers(MAX_HEADERS)
         .serve_connection(TokioIo::new(stream), service)
         .with_upgrades();
     let mut connection = pin!(connection);
@@ -140,5 +149,14 @@ async fn converse(
     let tunnel = tunnel.lock().take();
     if let (Ok(()), Some(tunnel)) = (ended, tunnel) {
         tunnel.carry().await;
+    }
+}
+
+async fn handle(proxy: Arc<Proxy>, request: Request<Incoming>) -> Reply {
+    let (head, body) = request.into_parts();
+    match OwnRoute::at(&proxy, &head) {
+        None => forward(proxy, head, body.into()).await,
+        Some(route) => (route.answer(&proxy, &head, body.into()).await)
+            .unwrap_or_else(|refusal| refusal.reply(proxy.canary.incumbent.api())),
     }
 }

@@ -10,18 +10,20 @@
 mod access;
 mod breaker;
 mod candidate;
+mod fall_back;
 mod forward;
 mod headers;
 mod health;
+mod idle;
 mod intake;
 mod listen;
-mod own;
+mod own_routes;
 mod refusal;
 mod relay;
-pub(crate) mod reload;
+pub mod reload;
+mod rewrite;
 mod route;
-mod silence;
-mod splice;
+mod state;
 mod tunnel;
 mod upload;
 mod upstream;
@@ -32,38 +34,36 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
-use hyper::Request;
-use hyper::body::Incoming;
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::LocalBoxStream;
+use futures_util::{FutureExt, StreamExt, stream};
 use reenact_plan::{Error, ErrorKind};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use self::access::Access;
 use self::candidate::Candidate;
-use self::forward::{Splitting, forward};
+use self::fall_back::FallBackMonitor;
 use self::headers::Via;
 use self::health::Health;
-use self::intake::Intake;
+use self::intake::{InFlight, Intake};
 use self::listen::Listener;
-use self::own::Own;
-use self::refusal::Reply;
 use self::reload::Reloader;
+use self::state::{ActiveSplit, Proxy};
 use self::upstream::Upstream;
+use crate::apis;
 use crate::counters::{Counters, Dropped};
-use crate::file::error;
 use crate::folder::Folder;
 use crate::folder::flags::FlagWriter;
+use crate::notice::Notice;
 use crate::record::Recorder;
-use crate::settings::Canary;
+use crate::record::shared::LIMITS;
+use crate::settings::{Canary, token};
 use crate::shadow::Shadow;
-use crate::watch::Watch;
 
 /// Longer than a load balancer keeps a connection idle, so that the balancer is the one to close it.
-const CLIENT_PATIENCE: Duration = Duration::from_secs(75);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(75);
 const TICK: Duration = Duration::from_secs(1);
-
-/// Takes a line for the operator.
-pub type Notice = Arc<dyn Fn(String) + Send + Sync>;
 
 /// A canary that holds its port and its folder, and is ready to serve.
 pub struct Server {
@@ -73,49 +73,21 @@ pub struct Server {
     shadow: Option<Arc<Shadow>>,
 }
 
-/// What all requests share.
-struct Proxy {
-    canary: Canary,
-    access: Access,
-    intake: Intake,
-    in_flight: InFlight,
-    via: Via,
-    upstream: Upstream,
-    splitting: Option<Splitting>,
-    folder: Folder,
-    flags: FlagWriter,
-    recorder: Recorder,
-    watch: Arc<Watch>,
-    counters: Arc<Counters>,
-    notice: Notice,
-    told_of_lost_flag: Once,
-    /// How long a client may take over a request's head, or over its feedback.
-    patience: Duration,
-    /// Set when the drain runs out, so that the calls which end then are not put down to their clients.
-    is_cutting_off: AtomicBool,
-}
-
-/// Each request for the upstream holds a clone until it ends.
-#[derive(Clone, Default)]
-struct InFlight(Arc<()>);
-
-impl InFlight {
-    fn count(&self) -> usize {
-        Arc::strong_count(&self.0) - 1
-    }
-}
-
 impl Server {
     /// Checks what serving needs, and takes the port and the folder.
-    pub async fn bind(canary: Canary, notice: Notice) -> Result<Self, Error> {
-        let (token, counters) = (canary.token()?, Arc::new(Counters::default()));
+    pub fn bind(canary: Canary, notice: Notice) -> LocalBoxFuture<'static, Result<Self, Error>> {
+        Box::pin(Self::open(canary, notice))
+    }
+
+    async fn open(canary: Canary, notice: Notice) -> Result<Self, Error> {
+        let (token, counters) = (token::read(&canary.file)?, Arc::new(Counters::default()));
         let incumbent = &canary.incumbent;
-        let upstream = Upstream::new(&canary, incumbent, incumbent.route().await?)?;
-        let splitting = match canary.split.zip(canary.candidate.as_ref()) {
+        let upstream = Upstream::new(&canary, incumbent, false).await?;
+        let active_split = match canary.split.zip(canary.candidate.as_ref()) {
             None => None,
             Some((split, target)) => {
                 let health = Health::new(counters.clone(), notice.clone());
-                Some(Splitting {
+                Some(ActiveSplit {
                     candidate: Candidate::new(&canary, target, &split, health).await?,
                     split: split.into(),
                     told_of_other_model: Once::new(),
@@ -138,21 +110,32 @@ impl Server {
                 "note: the candidate gets no calls until the file has [split] or [shadow].".into(),
             );
         }
-        let watch = Arc::new(Watch::open(&canary, &folder)?);
-        watch
-            .known_harm(&canary, &folder)
-            .into_iter()
-            .for_each(&*notice);
+        if !apis::RECORDED.contains(&incumbent.api()) {
+            let api = incumbent.api();
+            notice(format!(
+                "warning: {api} calls are forwarded, but not recorded or compared."
+            ));
+        }
+        let monitor = Arc::new(FallBackMonitor::open(&canary, &folder)?);
+        if let Some(warning) = monitor.known_harm(&canary, &folder) {
+            notice(warning);
+        }
         let shadow =
             Shadow::start(&canary, folder.clone(), counters.clone(), notice.clone()).await?;
         let recorder = Recorder::start(
+            LIMITS,
             &canary,
             folder.clone(),
             counters.clone(),
             shadow.clone(),
             notice.clone(),
         );
-        let patience = CLIENT_PATIENCE.min(incumbent.timeout());
+        let (watching, counting) = (monitor.clone(), counters.clone());
+        let flags = FlagWriter::start(&folder, move |flag| {
+            watching.saw(flag);
+            counting.count_flag(flag.corrected);
+        });
+        let client_timeout = CLIENT_TIMEOUT.min(incumbent.timeout());
         let proxy = Proxy {
             access: Access { token },
             intake: Intake::new(
@@ -162,18 +145,18 @@ impl Server {
             ),
             in_flight: InFlight::default(),
             via: Via::new(),
-            flags: keep_flags(&folder, watch.clone(), counters.clone()).map_err(unexpected)?,
+            flags: flags.map_err(unexpected)?,
             recorder: recorder.map_err(unexpected)?,
             told_of_lost_flag: Once::new(),
             is_cutting_off: AtomicBool::new(false),
             canary,
             upstream,
-            splitting,
+            active_split,
             folder,
-            watch,
+            monitor,
             counters,
             notice,
-            patience,
+            client_timeout,
         };
         Ok(Self {
             address: listener.address().map_err(unexpected)?,
@@ -200,10 +183,23 @@ impl Server {
 
     /// Serves until `signal` returns, then lets the calls in flight end and saves all that it holds.
     /// A second signal cuts those calls off.
-    pub async fn serve(self, mut signal: impl AsyncFnMut()) {
+    pub fn serve<'a>(self, signal: impl AsyncFnMut() + 'a) -> LocalBoxFuture<'a, ()> {
+        let signals = stream::unfold(signal, async |mut signal| {
+            signal().await;
+            Some(((), signal))
+        });
+        self.serve_boxed(signals.boxed_local())
+    }
+
+    /// This is not generic, so the server is compiled in this crate and not in its caller.
+    fn serve_boxed<'a>(self, signals: LocalBoxStream<'a, ()>) -> LocalBoxFuture<'a, ()> {
+        Box::pin(self.run(signals))
+    }
+
+    async fn run(self, mut signals: LocalBoxStream<'_, ()>) {
         let proxy = self.proxy;
         let ticking = tokio::spawn(tick_for_ever(proxy.clone()));
-        let mut open = self.listener.serve(&proxy, signal()).await;
+        let mut open = self.listener.serve(&proxy, signals.next().map(drop)).await;
 
         let (drain, stopped) = (proxy.canary.drain, Instant::now());
         if let count @ 1.. = proxy.in_flight.count() {
@@ -215,7 +211,7 @@ impl Server {
         }
         let left = tokio::select! {
             _ = timeout(drain, open.finished()) => drain.saturating_sub(stopped.elapsed()),
-            () = signal() => Duration::ZERO,
+            _ = signals.next() => Duration::ZERO,
         };
         if let count @ 1.. = proxy.in_flight.count() {
             (proxy.notice)(format!(
@@ -228,7 +224,7 @@ impl Server {
         if let Some(shadow) = self.shadow {
             tokio::select! {
                 () = shadow.close(left) => {}
-                () = signal() => {}
+                _ = signals.next() => {}
             }
         }
         ticking.abort();
@@ -242,30 +238,10 @@ impl Proxy {
         let count = |reason: Dropped| (reason.name().to_owned(), self.counters.dropped(reason));
         // The next tick tries again, and `/metrics` has the counts meanwhile.
         let _ = self.folder.save_drops(&Dropped::ALL.map(count).into());
-        if let Some(words) = self.watch.tick(&self.folder) {
-            (self.notice)(words);
+        if let Some(message) = self.monitor.tick(&self.folder) {
+            (self.notice)(message);
         }
     }
-}
-
-async fn handle(proxy: Arc<Proxy>, request: Request<Incoming>) -> Reply {
-    let (head, body) = request.into_parts();
-    match Own::at(&proxy, &head) {
-        None => forward(proxy, head, body.into()).await,
-        Some(route) => (route.answer(&proxy, &head, body.into()).await)
-            .unwrap_or_else(|refusal| refusal.reply(proxy.canary.incumbent.api())),
-    }
-}
-
-fn keep_flags(
-    folder: &Folder,
-    watch: Arc<Watch>,
-    counters: Arc<Counters>,
-) -> io::Result<FlagWriter> {
-    FlagWriter::start(folder, move |flag| {
-        watch.saw(flag);
-        counters.count_flag(flag.corrected);
-    })
 }
 
 async fn tick_for_ever(proxy: Arc<Proxy>) {
@@ -283,5 +259,5 @@ async fn off_thread(proxy: &Arc<Proxy>, work: fn(&Proxy)) {
 }
 
 fn unexpected(cause: io::Error) -> Error {
-    error(ErrorKind::Unexpected, cause)
+    Error::new(ErrorKind::Unexpected, cause)
 }

@@ -6,15 +6,15 @@ use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTIC
 use hyper::{Response, StatusCode};
 use reenact_wire::{Api, ApiError, write_error};
 
+use crate::apis;
 use crate::folder::feedback::FeedbackError;
-use crate::proxy::relay::Relay;
 
-/// The upstream's reply, or one of the proxy's own.
-pub(super) type Reply = Response<Either<Relay, Full<Bytes>>>;
+/// A reply that the proxy writes itself. `Relayed` is the body type of an upstream's reply.
+type OwnReply<Relayed> = Response<Either<Relayed, Full<Bytes>>>;
 
-pub(super) const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
 
-pub(super) fn own_reply(content_type: &'static str, body: impl Into<Bytes>) -> Reply {
+pub fn own_reply<Relayed>(content_type: &'static str, body: impl Into<Bytes>) -> OwnReply<Relayed> {
     let mut reply = Response::new(Either::Right(Full::new(body.into())));
     let content_type = HeaderValue::from_static(content_type);
     reply.headers_mut().insert(CONTENT_TYPE, content_type);
@@ -23,7 +23,7 @@ pub(super) fn own_reply(content_type: &'static str, body: impl Into<Bytes>) -> R
 
 /// Why the proxy answers with an error of its own.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub enum Refusal {
     #[error("a request must name a plain path: no other host, and no `..`")]
     Target,
     #[error("the request's body broke off")]
@@ -46,7 +46,7 @@ pub(super) enum Refusal {
     #[error("cannot reach the upstream: {0}")]
     Unreachable(String),
     #[error("cannot keep the flag: {0}; send it again later")]
-    Unkept(String),
+    FlagNotSaved(String),
     #[error("the upstream was silent for longer than its `timeout_s`")]
     Silent,
     #[error(
@@ -57,7 +57,7 @@ pub(super) enum Refusal {
 }
 
 impl Refusal {
-    pub(super) fn status(&self) -> StatusCode {
+    pub fn status(&self) -> StatusCode {
         match self {
             Self::Feedback(FeedbackError::UnknownId) => StatusCode::NOT_FOUND,
             Self::Target | Self::BrokenBody | Self::Feedback(_) => StatusCode::BAD_REQUEST,
@@ -67,37 +67,30 @@ impl Refusal {
             Self::SlowBody => StatusCode::REQUEST_TIMEOUT,
             Self::LongFeedback(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Unreachable(_) => StatusCode::BAD_GATEWAY,
-            Self::Unkept(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::FlagNotSaved(_) => StatusCode::SERVICE_UNAVAILABLE,
             Self::Silent => StatusCode::GATEWAY_TIMEOUT,
             Self::Loop => StatusCode::LOOP_DETECTED,
         }
     }
 
     /// The error as `api` would write it.
-    pub(super) fn reply(&self, api: Api) -> Reply {
+    pub fn reply<Relayed>(&self, api: Api) -> OwnReply<Relayed> {
         let status = self.status();
-        let kind = match (status.as_u16(), api) {
-            (401, _) => Some("authentication_error"),
-            (403, _) => Some("permission_error"),
-            (404, _) => Some("not_found_error"),
-            (413, Api::Anthropic) => Some("request_too_large"),
-            (..500, _) => Some("invalid_request_error"),
-            _ => None,
-        };
         let error = ApiError {
-            kind: kind.map(Into::into),
+            kind: apis::error_kind(api, status.as_u16()).map(Into::into),
             code: None,
             message: format!("reenact canary: {self}"),
         };
         let mut reply = own_reply(JSON, write_error(api, &error));
         *reply.status_mut() = status;
         let advice = match self {
-            Self::Unkept(_) => Some((RETRY_AFTER, "1")),
+            Self::FlagNotSaved(_) => Some((RETRY_AFTER, "1")),
             Self::Method(allowed) => Some((ALLOW, *allowed)),
             Self::Token => Some((WWW_AUTHENTICATE, "Bearer")),
             _ => None,
         };
-        (reply.headers_mut()).extend(advice.map(|(name, it)| (name, HeaderValue::from_static(it))));
+        (reply.headers_mut())
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         reply
     }
 }

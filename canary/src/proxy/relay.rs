@@ -8,52 +8,55 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use http_body::{Body, Frame};
-use http_body_util::Either;
+use http_body_util::{Either, Full};
 use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::{HeaderMap, Response, StatusCode};
 use reenact_wire::Api;
 
 use super::candidate::Candidate;
 use super::headers::{EVENT, remove_hop_by_hop};
-use super::intake::Ticket;
-use super::refusal::{Refusal, Reply};
-use super::upstream::{Arrival, Download};
-use super::{InFlight, Proxy};
+use super::intake::{InFlight, Permits};
+use super::refusal::Refusal;
+use super::state::Proxy;
+use super::upstream::{Download, UpstreamReply};
 use crate::counters::{CandidateFailure, Ending};
 use crate::id::EventId;
-use crate::record::tap::{End, Fault, Tap};
+use crate::record::recording::{CallRecording, End, Fault};
+
+/// The upstream's reply, or one of the proxy's own.
+pub type Reply = Response<Either<Relay, Full<Bytes>>>;
 
 /// One request for the upstream, from its admission on. Dropping it early means that the client left.
-pub(super) struct Exchange {
+pub struct Exchange {
     proxy: Arc<Proxy>,
     /// Only a model call has one, recorded or not.
-    pub(super) id: Option<EventId>,
+    pub id: Option<EventId>,
     /// Only a recorded call has these.
-    pub(super) tap: Option<Tap>,
-    pub(super) ticket: Option<Ticket>,
+    pub recording: Option<CallRecording>,
+    pub permits: Option<Permits>,
     /// While the call is the candidate's: when it was asked, or last sent anything.
-    pub(super) candidate_heard: Option<Instant>,
+    pub candidate_active_at: Option<Instant>,
     _in_flight: InFlight,
     status: StatusCode,
     has_ended: bool,
 }
 
 impl Exchange {
-    pub(super) fn new(proxy: Arc<Proxy>) -> Self {
+    pub fn new(proxy: Arc<Proxy>) -> Self {
         Self {
             _in_flight: proxy.in_flight.clone(),
             proxy,
             id: None,
-            tap: None,
-            ticket: None,
-            candidate_heard: None,
+            recording: None,
+            permits: None,
+            candidate_active_at: None,
             status: StatusCode::OK,
             has_ended: false,
         }
     }
 
     /// Answers with the proxy's own error, for a call that got no reply.
-    pub(super) fn refuse(mut self, refusal: &Refusal, api: Api) -> Reply {
+    pub fn refuse(mut self, refusal: &Refusal, api: Api) -> Reply {
         let mut reply = refusal.reply(api);
         self.begin(reply.status(), reply.headers_mut());
         self.end(match refusal {
@@ -64,32 +67,32 @@ impl Exchange {
     }
 
     /// Answers with the upstream's reply.
-    pub(super) fn relay(mut self, arrival: Arrival) -> Reply {
-        let mut headers = arrival.headers;
+    pub fn relay(mut self, response: UpstreamReply) -> Reply {
+        let mut headers = response.headers;
         remove_hop_by_hop(&mut headers);
-        if arrival.length.is_none() {
+        if response.length.is_none() {
             headers.remove(CONTENT_LENGTH);
         }
-        self.begin(arrival.status, &mut headers);
-        if arrival.length == Some(0) {
+        self.begin(response.status, &mut headers);
+        if response.length == Some(0) {
             self.end(End::Complete);
         }
         let mut reply = Response::new(Either::Left(Relay {
             exchange: Box::new(self),
-            first: arrival.first,
-            body: arrival.body,
-            left: arrival.length,
+            first: response.first,
+            body: response.body,
+            left: response.length,
             failure: None,
         }));
-        *reply.status_mut() = arrival.status;
+        *reply.status_mut() = response.status;
         *reply.headers_mut() = headers;
         reply
     }
 
     fn begin(&mut self, status: StatusCode, headers: &mut HeaderMap) {
         self.status = status;
-        if let Some(tap) = &mut self.tap {
-            tap.head(status.as_u16(), headers);
+        if let Some(recording) = &mut self.recording {
+            recording.head(status.as_u16(), headers);
         }
         if let Some(Ok(id)) = self.id.map(|id| HeaderValue::try_from(id.to_string())) {
             headers.insert(EVENT, id);
@@ -100,7 +103,10 @@ impl Exchange {
         if std::mem::replace(&mut self.has_ended, true) {
             return;
         }
-        let fault = self.tap.take().and_then(|tap| tap.end(how));
+        let fault = self
+            .recording
+            .take()
+            .and_then(|recording| recording.end(how));
         let ending = match (fault, how) {
             (Some(Fault::Error), _) => Ending::UpstreamError,
             (Some(Fault::Broken), _) | (_, End::Broken) => Ending::Broken,
@@ -115,33 +121,47 @@ impl Exchange {
         match ending {
             Ending::Served => health.breaker.answered(),
             Ending::UpstreamError | Ending::Broken => {
-                health.let_down(
+                health.count_visible_failure(
                     CandidateFailure::Broken,
                     "began a reply and did not finish it",
                 );
             }
             _ if how == End::GaveUp => {
-                health.let_down(CandidateFailure::Silent, "was silent until the client left");
+                health.count_visible_failure(
+                    CandidateFailure::Silent,
+                    "was silent until the client left",
+                );
             }
             _ => {}
         }
     }
 
     fn candidate(&self) -> Option<(&Candidate, Instant)> {
-        (self.proxy.splitting.as_ref().map(|it| &it.candidate)).zip(self.candidate_heard)
+        (self
+            .proxy
+            .active_split
+            .as_ref()
+            .map(|active| &active.candidate))
+        .zip(self.candidate_active_at)
     }
 }
 
 impl Drop for Exchange {
     fn drop(&mut self) {
         // An SDK may hang up at a stream's last event, before HTTP's own end.
-        if self.tap.as_ref().is_some_and(Tap::is_complete) {
+        if self
+            .recording
+            .as_ref()
+            .is_some_and(CallRecording::is_complete)
+        {
             self.end(End::Complete);
         } else if self.proxy.is_cutting_off.load(Relaxed) {
             // That is no failure of the candidate's.
-            self.candidate_heard = None;
+            self.candidate_active_at = None;
             self.end(End::Broken);
-        } else if (self.candidate()).is_some_and(|(it, heard)| heard.elapsed() >= it.giving_up()) {
+        } else if (self.candidate())
+            .is_some_and(|(candidate, active_at)| active_at.elapsed() >= candidate.give_up_after())
+        {
             self.end(End::GaveUp);
         } else {
             self.end(End::Left);
@@ -150,7 +170,7 @@ impl Drop for Exchange {
 }
 
 /// The body of an upstream's reply. Dropping it closes the upstream's connection.
-pub(super) struct Relay {
+pub struct Relay {
     exchange: Box<Exchange>,
     first: Option<Bytes>,
     body: Download,
@@ -161,11 +181,11 @@ pub(super) struct Relay {
 
 impl Relay {
     fn pass(&mut self, chunk: &Bytes) {
-        if let Some(tap) = &mut self.exchange.tap {
-            tap.feed(chunk);
+        if let Some(recording) = &mut self.exchange.recording {
+            recording.feed(chunk);
         }
-        if let Some(heard) = &mut self.exchange.candidate_heard {
-            *heard = Instant::now();
+        if let Some(active_at) = &mut self.exchange.candidate_active_at {
+            *active_at = Instant::now();
         }
         self.left = (self.left).map(|left| left.saturating_sub(chunk.len() as u64));
         if self.left == Some(0) {

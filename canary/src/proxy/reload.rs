@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use reenact_plan::Error;
 
-use super::Proxy;
+use super::state::Proxy;
 use crate::settings::Canary;
 
 const SHARE: &str = "split.share";
 
 /// Has a [`Server`](super::Server) read its file again.
 #[derive(Clone)]
-pub struct Reloader(pub(super) Arc<Proxy>);
+pub struct Reloader(pub Arc<Proxy>);
 
 impl Reloader {
     /// Gives the canary with its new share, which new turns get from now on. Any other change is
@@ -27,8 +27,8 @@ impl Reloader {
             );
             return Err(next.file.error(&Vec::from_iter(key.split('.')), message));
         }
-        if let Some((splitting, split)) = proxy.splitting.as_ref().zip(next.split) {
-            *splitting.split.lock() = split;
+        if let Some((active_split, split)) = proxy.active_split.as_ref().zip(next.split) {
+            *active_split.split.lock() = split;
             // A full disk must not hold up a roll-back. The watch writes it when it can.
             if let Err(cause) = proxy.folder.set_share(split.share) {
                 (proxy.notice)(format!(
@@ -36,7 +36,7 @@ impl Reloader {
                      give the old one until it can."
                 ));
             }
-            let warning = proxy.watch.known_harm(&next, &proxy.folder);
+            let warning = proxy.monitor.known_harm(&next, &proxy.folder);
             warning.into_iter().for_each(&*proxy.notice);
         }
         Ok(next)
@@ -44,6 +44,6 @@ impl Reloader {
 
     /// Whether the incumbent serves everyone, whatever the share.
     pub fn has_fallen_back(&self) -> bool {
-        self.0.watch.has_fallen_back()
+        self.0.monitor.has_fallen_back()
     }
 }

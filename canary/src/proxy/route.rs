@@ -5,6 +5,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use reenact_wire::Api;
 use reqwest::Url;
 
+use crate::apis;
+
 const VERSION: &str = "/v1";
 /// Azure's classic routes lie in this folder, beside its `/v1`.
 const AZURE: &str = "/openai";
@@ -13,7 +15,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 /// The folder of an upstream that holds `/messages`, `/chat/completions`, `/models` and the rest.
 #[derive(Clone)]
-pub(super) struct Root {
+pub struct Root {
     url: Url,
     /// With no trailing slash.
     path: String,
@@ -25,7 +27,7 @@ pub(super) struct Root {
 
 /// A path on an upstream.
 #[derive(Clone)]
-pub(super) struct Destination {
+pub struct Destination {
     folder: String,
     /// The deployment in that folder, as a path spells it. Azure takes it for the model.
     deployment: Option<String>,
@@ -34,18 +36,19 @@ pub(super) struct Destination {
 
 impl Root {
     /// `url` is the provider's base URL with its query.
-    pub(super) fn new(api: Api, url: Url) -> Self {
-        let version = if api == Api::Anthropic { VERSION } else { "" };
+    pub fn new(api: Api, url: Url) -> Self {
+        let sdk_adds_version = without_folder(api.path(), VERSION).is_some();
+        let version = if sdk_adds_version { VERSION } else { "" };
         let path = format!("{}{version}", url.path().trim_end_matches('/'));
-        let own = (path.rsplit_once(DEPLOYMENTS))
+        let in_base = (path.rsplit_once(DEPLOYMENTS))
             .filter(|(folder, name)| folder.ends_with(AZURE) && !name.contains('/'));
-        let azure = match (own, path.strip_suffix(VERSION).unwrap_or(&path)) {
+        let azure = match (in_base, path.strip_suffix(VERSION).unwrap_or(&path)) {
             (Some((folder, _)), _) => folder.to_owned(),
             (None, folder) if folder.ends_with(AZURE) => folder.to_owned(),
             (None, _) => format!("{path}{AZURE}"),
         };
         Self {
-            deployment: own.map(|(_, name)| name.to_owned()),
+            deployment: in_base.map(|(_, name)| name.to_owned()),
             url,
             path,
             azure,
@@ -53,17 +56,17 @@ impl Root {
     }
 
     /// Whether the base URL names one of Azure's deployments, so that every call goes to it.
-    pub(super) fn is_a_deployment(&self) -> bool {
+    pub fn is_a_deployment(&self) -> bool {
         self.deployment.is_some()
     }
 
-    pub(super) fn url(&self) -> &Url {
+    pub fn url(&self) -> &Url {
         &self.url
     }
 
     /// The part of `path` below the root. An application's base URL may end in `/v1`, in the
     /// upstream's own prefix or in nothing, and its SDK may add a `/v1` more.
-    pub(super) fn below<'a>(&self, path: &'a str) -> &'a str {
+    pub fn below<'a>(&self, path: &'a str) -> &'a str {
         let mut rest = without_folder(path, &self.path).unwrap_or(path);
         while let Some(shorter) = without_folder(rest, VERSION) {
             rest = shorter;
@@ -72,15 +75,15 @@ impl Root {
     }
 
     /// Where a caller's `path` leads.
-    pub(super) fn find(&self, path: &str) -> Destination {
+    pub fn find(&self, path: &str) -> Destination {
         let rest = self.below(path);
         let classic = (without_folder(rest, &self.azure).or(without_folder(rest, AZURE)))
             .or((self.azure == self.path).then_some(rest));
         let Some(rest) = classic.filter(|_| !self.is_a_deployment()) else {
-            return self.own(rest);
+            return self.at_root(rest);
         };
-        let named =
-            (rest.strip_prefix(DEPLOYMENTS)).and_then(|it| it.split_at_checked(it.find('/')?));
+        let named = (rest.strip_prefix(DEPLOYMENTS))
+            .and_then(|rest| rest.split_at_checked(rest.find('/')?));
         Destination {
             folder: self.azure.clone(),
             deployment: named.map(|(name, _)| name.to_owned()),
@@ -89,7 +92,7 @@ impl Root {
     }
 
     /// Where `model` takes a model call that was written for another upstream.
-    pub(super) fn counterpart(&self, call: &Destination, model: &str) -> Destination {
+    pub fn counterpart(&self, call: &Destination, model: &str) -> Destination {
         let rest = call.route();
         // Azure's classic routes demand a version, and no other API has one by that name.
         let is_classic = self
@@ -98,7 +101,7 @@ impl Root {
             .any(|(name, _)| name == "api-version")
             && !self.path.ends_with(VERSION);
         if call.deployment.is_none() || !is_classic || self.is_a_deployment() {
-            return self.own(rest);
+            return self.at_root(rest);
         }
         Destination {
             folder: self.azure.clone(),
@@ -107,7 +110,7 @@ impl Root {
         }
     }
 
-    fn own(&self, rest: &str) -> Destination {
+    fn at_root(&self, rest: &str) -> Destination {
         let folder = match self.is_a_deployment() {
             true => &self.azure,
             false => &self.path,
@@ -120,7 +123,7 @@ impl Root {
     }
 
     /// The address of a destination, with the caller's query and what the provider's adds to it.
-    pub(super) fn locate(&self, destination: &Destination, query: Option<&str>) -> Url {
+    pub fn locate(&self, destination: &Destination, query: Option<&str>) -> Url {
         let (mut url, Destination { folder, rest, .. }) = (self.url.clone(), destination);
         url.set_path(&match &destination.deployment {
             Some(name) => format!("{folder}{DEPLOYMENTS}{name}{rest}"),
@@ -138,21 +141,21 @@ impl Root {
 
 impl Destination {
     /// The API of a model call to it.
-    pub(super) fn model_api(&self, method: &Method) -> Option<Api> {
+    pub fn model_api(&self, method: &Method) -> Option<Api> {
         let route = self.route().trim_end_matches('/');
-        [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses]
+        apis::RECORDED
             .into_iter()
             .find(|api| method == Method::POST && api.path().trim_start_matches(VERSION) == route)
     }
 
     /// The name of the deployment that it leads to, if it does.
-    pub(super) fn deployment(&self) -> Option<String> {
+    pub fn deployment(&self) -> Option<String> {
         let name = percent_decode_str(self.deployment.as_ref()?);
         Some(name.decode_utf8_lossy().into_owned())
     }
 
     /// The same place for another model of the same upstream.
-    pub(super) fn with_model(&self, model: &str) -> Self {
+    pub fn with_model(&self, model: &str) -> Self {
         let name = |_| utf8_percent_encode(model, ESCAPED).to_string();
         Self {
             deployment: self.deployment.as_ref().map(name),
@@ -170,7 +173,7 @@ fn without_folder<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 /// Whether a request names only a path, and one that no server would read as leading upwards.
-pub(super) fn stays_below(method: &Method, uri: &Uri) -> bool {
+pub fn stays_below(method: &Method, uri: &Uri) -> bool {
     let path = percent_decode_str(uri.path()).decode_utf8_lossy();
     // Java's servers ignore what follows a semicolon in a segment.
     let mut segments = path.split(['/', '\\', ';']);
@@ -182,7 +185,6 @@ pub(super) fn stays_below(method: &Method, uri: &Uri) -> bool {
 
 #[cfg(test)]
 mod tests {
-
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

@@ -7,36 +7,37 @@ use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 use tokio::io::copy_bidirectional;
 
-use super::InFlight;
+use super::intake::InFlight;
 
 const WEBSOCKET: &str = "websocket";
 
 /// Both ends of a WebSocket, which are free once the reply's head has gone out.
 #[derive(Clone)]
-pub(super) struct Tunnel {
-    pub(super) client: OnUpgrade,
-    pub(super) upstream: OnUpgrade,
-    pub(super) _in_flight: InFlight,
+pub struct Tunnel {
+    pub client: OnUpgrade,
+    pub upstream: OnUpgrade,
+    pub _in_flight: InFlight,
 }
 
 /// The client's end, if it asks for a WebSocket. Any other protocol could carry requests past the
 /// guards on their paths.
-pub(super) fn asked_for(head: &mut Parts) -> Option<OnUpgrade> {
+pub fn asked_for(head: &mut Parts) -> Option<OnUpgrade> {
     (head.extensions.remove()).filter(|_| names_websocket(&head.headers))
 }
 
-pub(super) fn names_websocket(headers: &HeaderMap) -> bool {
-    (headers.get(UPGRADE)).is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(WEBSOCKET.as_ref()))
+pub fn names_websocket(headers: &HeaderMap) -> bool {
+    (headers.get(UPGRADE))
+        .is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(WEBSOCKET.as_ref()))
 }
 
 /// These headers belong to one hop, so each hop says them anew.
-pub(super) fn announce(headers: &mut HeaderMap) {
+pub fn announce(headers: &mut HeaderMap) {
     headers.insert(CONNECTION, HeaderValue::from_static("upgrade"));
     headers.insert(UPGRADE, HeaderValue::from_static(WEBSOCKET));
 }
 
 impl Tunnel {
-    pub(super) async fn carry(self) {
+    pub async fn carry(self) {
         if let (Ok(client), Ok(upstream)) = tokio::join!(self.client, self.upstream) {
             // When one end fails, the other learns of it by being closed.
             let _ =

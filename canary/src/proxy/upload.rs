@@ -10,8 +10,8 @@ use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use tokio::time::timeout;
 
+use super::idle::{Awaited, Progress};
 use super::refusal::Refusal;
-use super::silence::{Awaited, Progress};
 
 const LINGER: Duration = Duration::from_secs(5);
 /// What is in memory goes out in pieces, so that an upstream which reads slowly is seen to read.
@@ -21,29 +21,29 @@ type Polled = Poll<Option<Result<Frame<Bytes>, Refusal>>>;
 
 /// What the client has yet to send. What is left of it when it is dropped is read and thrown away
 /// for a moment, since a client that is cut off as it writes sees a reset, and not the reply.
-pub(super) struct Unread(Option<Incoming>);
+pub struct ClientBody(Option<Incoming>);
 
 /// A body for an upstream: the part that is in memory, and then the rest as it comes.
-pub(super) struct Upload {
+pub struct Upload {
     start: Bytes,
-    rest: Unread,
-    pub(super) progress: Progress,
+    rest: ClientBody,
+    pub progress: Progress,
 }
 
-impl Unread {
+impl ClientBody {
     /// Its length, if the client said.
-    pub(super) fn length(&self) -> Option<u64> {
+    pub fn length(&self) -> Option<u64> {
         (self.0.as_ref()).map_or(Some(0), |body| body.size_hint().exact())
     }
 }
 
-impl From<Incoming> for Unread {
+impl From<Incoming> for ClientBody {
     fn from(body: Incoming) -> Self {
         Self(Some(body))
     }
 }
 
-impl Body for Unread {
+impl Body for ClientBody {
     type Data = Bytes;
     type Error = Refusal;
 
@@ -55,7 +55,7 @@ impl Body for Unread {
     }
 }
 
-impl Drop for Unread {
+impl Drop for ClientBody {
     fn drop(&mut self) {
         if let Some(mut body) = self.0.take().filter(|body| !body.is_end_stream()) {
             let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
@@ -65,7 +65,7 @@ impl Drop for Unread {
 }
 
 impl Upload {
-    pub(super) fn begun(start: Bytes, rest: Unread) -> Self {
+    pub fn begun(start: Bytes, rest: ClientBody) -> Self {
         Self {
             start,
             rest,
@@ -73,19 +73,19 @@ impl Upload {
         }
     }
 
-    pub(super) fn length(&self) -> Option<u64> {
+    pub fn length(&self) -> Option<u64> {
         (self.rest.length()).map(|rest| rest.saturating_add(self.start.len() as u64))
     }
 }
 
 impl From<Bytes> for Upload {
     fn from(whole: Bytes) -> Self {
-        Self::begun(whole, Unread(None))
+        Self::begun(whole, ClientBody(None))
     }
 }
 
-impl From<Unread> for Upload {
-    fn from(body: Unread) -> Self {
+impl From<ClientBody> for Upload {
+    fn from(body: ClientBody) -> Self {
         Self::begun(Bytes::new(), body)
     }
 }

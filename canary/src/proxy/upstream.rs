@@ -14,63 +14,72 @@ use hyper::upgrade::OnUpgrade;
 use hyper::{HeaderMap, Method, Response, StatusCode};
 use reenact_plan::Error;
 use reenact_providers::{client_builder, is_local, root_cause};
+use reenact_simulator::Simulator;
 use reqwest::{Client, Request, Url, redirect};
 
-use super::headers::MOST;
+use super::headers::MAX_HEADERS;
+use super::idle::IdleTimer;
 use super::refusal::Refusal;
 use super::route::{Destination, Root};
-use super::silence::Silence;
 use super::tunnel;
 use super::upload::Upload;
-use crate::file::target::{Route, Target};
 use crate::settings::Canary;
+use crate::settings::target::Target;
 
 /// Under the 2 seconds after which the quickest servers close an idle connection. A call that meets
 /// such a close cannot be sent again, since a server that took it and then died looks the same.
 const KEEP_IDLE: Duration = Duration::from_secs(1);
 
 /// The head of a caller's request, on its way to an upstream.
-pub(super) struct Outbound {
-    pub(super) method: Method,
-    pub(super) destination: Destination,
-    pub(super) query: Option<String>,
-    pub(super) headers: HeaderMap,
+pub struct RequestHead {
+    pub method: Method,
+    pub destination: Destination,
+    pub query: Option<String>,
+    pub headers: HeaderMap,
 }
 
 /// A reply that has begun.
-pub(super) struct Arrival {
-    pub(super) status: StatusCode,
-    pub(super) headers: HeaderMap,
+pub struct UpstreamReply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
     /// The body's length, if the upstream said.
-    pub(super) length: Option<u64>,
+    pub length: Option<u64>,
     /// The start of the body, if that has been read.
-    pub(super) first: Option<Bytes>,
-    pub(super) body: Download,
+    pub first: Option<Bytes>,
+    pub body: Download,
     /// The upstream's end, if it has agreed to a WebSocket.
-    pub(super) websocket: Option<OnUpgrade>,
+    pub websocket: Option<OnUpgrade>,
 }
 
 /// The body of an upstream's reply, which fails if it falls silent.
-pub(super) struct Download {
+pub struct Download {
     body: reqwest::Body,
-    silence: Silence,
+    idle: IdleTimer,
     is_waiting: bool,
 }
 
-pub(super) struct Upstream {
-    pub(super) root: Root,
+pub struct Upstream {
+    pub root: Root,
     /// Those that the file gives the provider, and its key if that was asked for.
-    pub(super) headers: HeaderMap,
+    pub headers: HeaderMap,
     client: Client,
     timeout: Duration,
-    _route: Route,
+    /// A simulated provider stops when this is dropped.
+    _simulator: Option<Simulator>,
 }
 
 impl Upstream {
-    pub(super) fn new(canary: &Canary, target: &Target, route: Route) -> Result<Self, Error> {
+    /// Starts any simulator. Calls bring their own credentials unless `with_key` is set.
+    pub async fn new(canary: &Canary, target: &Target, with_key: bool) -> Result<Self, Error> {
+        let (provider, source) = (&target.model.provider, &canary.file.experiment.source);
+        let credential = with_key.then(|| provider.credential(source)).transpose()?;
+        let (mut endpoint, _simulator) = provider.reach().await?;
+        if let Some(credential) = credential {
+            endpoint.credential = credential;
+        }
         let complain = |why: String| canary.file.error(&["providers", target.provider()], why);
-        let endpoint = &route.endpoint;
-        let mut url = Url::parse(&endpoint.base_url).map_err(|it| complain(it.to_string()))?;
+        let mut url =
+            Url::parse(&endpoint.base_url).map_err(|error| complain(error.to_string()))?;
         if leads_to(&url, canary.listen) {
             return Err(complain(format!(
                 "provider `{}` is at {}, which is this proxy; set its `base_url` to the real \
@@ -86,7 +95,7 @@ impl Upstream {
             .redirect(redirect::Policy::none())
             // HTTP/2 would put all calls on one connection, where those past the server's limit wait.
             .http1_only()
-            .http1_max_headers(MOST)
+            .http1_max_headers(MAX_HEADERS)
             .pool_idle_timeout(KEEP_IDLE);
         // The default cuts off an upstream that leaves a large body unread for 30 seconds.
         #[cfg(target_os = "linux")]
@@ -96,36 +105,40 @@ impl Upstream {
             timeout: target.timeout(),
             headers: (endpoint.own_headers()).map_err(|error| complain(error.to_string()))?,
             root: Root::new(endpoint.api, url),
-            _route: route,
+            _simulator,
         })
     }
 
     /// Sends a request, with the provider's headers where it has none of its own.
-    pub(super) async fn send(&self, outbound: Outbound, body: Upload) -> Result<Arrival, Refusal> {
-        let url = (self.root).locate(&outbound.destination, outbound.query.as_deref());
-        let mut request = Request::new(outbound.method, url);
+    pub async fn send(
+        &self,
+        request_head: RequestHead,
+        body: Upload,
+    ) -> Result<UpstreamReply, Refusal> {
+        let url = (self.root).locate(&request_head.destination, request_head.query.as_deref());
+        let mut request = Request::new(request_head.method, url);
         request.headers_mut().clone_from(&self.headers);
-        request.headers_mut().extend(outbound.headers);
+        request.headers_mut().extend(request_head.headers);
         if body.length().is_none() {
             // Without it, the client would take a GET to have no body.
             (request.headers_mut()).insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
         }
         // The client's own timeout would count the time that the upload takes.
-        let mut silence = Silence::new(body.progress.clone(), self.timeout);
+        let mut idle = IdleTimer::new(body.progress.clone(), self.timeout);
         *request.body_mut() = Some(reqwest::Body::wrap(body));
         let response = tokio::select! {
             biased;
             response = self.client.execute(request) => response,
-            refusal = poll_fn(|context| silence.poll(context)) => return Err(refusal),
+            refusal = poll_fn(|context| idle.poll(context)) => return Err(refusal),
         };
-        let response = response.map_err(|error| match silence.progress.has_broken_off() {
+        let response = response.map_err(|error| match idle.progress.has_broken_off() {
             true => Refusal::BrokenBody,
             false => refusal(error),
         })?;
         let (mut head, body) = Response::<reqwest::Body>::from(response).into_parts();
         let has_agreed = head.status == StatusCode::SWITCHING_PROTOCOLS
             && tunnel::names_websocket(&head.headers);
-        Ok(Arrival {
+        Ok(UpstreamReply {
             status: head.status,
             websocket: head.extensions.remove().filter(|_| has_agreed),
             headers: head.headers,
@@ -133,7 +146,7 @@ impl Upstream {
             first: None,
             body: Download {
                 body,
-                silence,
+                idle,
                 is_waiting: false,
             },
         })
@@ -155,15 +168,15 @@ impl Body for Download {
         }
         // The time that the client took over the last piece is no silence of the upstream's.
         if !was_waiting {
-            self.silence.progress.advance();
+            self.idle.progress.advance();
         }
-        self.silence.poll(context).map(|refusal| Some(Err(refusal)))
+        self.idle.poll(context).map(|refusal| Some(Err(refusal)))
     }
 }
 
-impl Arrival {
+impl UpstreamReply {
     /// Waits for the first bytes of the body, and keeps them for the client.
-    pub(super) async fn peek(&mut self) -> Result<&[u8], Refusal> {
+    pub async fn peek(&mut self) -> Result<&[u8], Refusal> {
         let frame = self.body.frame().await.transpose()?;
         self.first = frame.and_then(|frame| frame.into_data().ok());
         Ok(self.first.as_deref().unwrap_or_default())

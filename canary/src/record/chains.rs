@@ -1,6 +1,5 @@
 //! Recent replies of the Responses API, which a later call may name in place of its history.
 
-use std::iter;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Weak};
 
@@ -8,23 +7,16 @@ use lru::LruCache;
 
 use super::digest::Digest;
 use super::identity::Identity;
-use super::text::Exchange;
+use super::text::Chain;
 
 /// Identities are small and decide the arm, so they outlast the text.
-pub(super) struct Chains {
+pub struct Chains {
     /// `None` for an id that the server gave twice, which names nothing for sure.
     responses: LruCache<Digest, Option<(Identity, Weak<Chain>)>>,
     /// The chains that nothing has gone on from. They keep their earlier links alive.
     ends: LruCache<Digest, Arc<Chain>>,
     bytes: usize,
     max_bytes: usize,
-}
-
-/// An exchange and all that came before it.
-pub(super) struct Chain {
-    previous: Option<Arc<Chain>>,
-    exchange: Arc<Exchange>,
-    pub bytes: usize,
 }
 
 impl Chains {
@@ -49,7 +41,7 @@ impl Chains {
             self.release(response);
             return;
         }
-        let chain = chain.filter(|it| it.bytes <= self.max_bytes);
+        let chain = chain.filter(|chain| chain.bytes <= self.max_bytes);
         let link = chain.as_ref().map_or_else(Weak::new, Arc::downgrade);
         if let Some((forgotten, _)) = self.responses.push(response, Some((identity, link))) {
             self.release(forgotten);
@@ -57,7 +49,9 @@ impl Chains {
         let Some(chain) = chain else {
             return;
         };
-        previous.into_iter().for_each(|it| self.release(it));
+        previous
+            .into_iter()
+            .for_each(|previous| self.release(previous));
         self.bytes += chain.bytes;
         self.ends.put(response, chain);
         while self.bytes > self.max_bytes
@@ -74,32 +68,6 @@ impl Chains {
     }
 
     fn release(&mut self, response: Digest) {
-        self.bytes -= self.ends.pop(&response).map_or(0, |it| it.bytes);
-    }
-}
-
-impl Chain {
-    pub fn new(previous: Option<Arc<Self>>, exchange: Arc<Exchange>) -> Arc<Self> {
-        Arc::new(Self {
-            bytes: exchange.bytes() + previous.as_ref().map_or(0, |it| it.bytes),
-            previous,
-            exchange,
-        })
-    }
-
-    /// First to last.
-    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
-        let links: Vec<_> = iter::successors(Some(self), |it| it.previous.as_deref()).collect();
-        links.into_iter().rev().map(|it| &*it.exchange)
-    }
-}
-
-impl Drop for Chain {
-    /// Recursion would overflow the stack on a long chain.
-    fn drop(&mut self) {
-        let mut next = self.previous.take();
-        while let Some(mut link) = next.and_then(Arc::into_inner) {
-            next = link.previous.take();
-        }
+        self.bytes -= self.ends.pop(&response).map_or(0, |chain| chain.bytes);
     }
 }

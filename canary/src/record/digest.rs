@@ -6,7 +6,7 @@ use reenact_events::canonical_json;
 
 /// A keyed hash of some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Digest(pub u128);
+pub struct Digest(pub u128);
 
 impl Digest {
     pub fn bytes(self) -> [u8; 16] {
@@ -27,7 +27,7 @@ impl fmt::Display for Digest {
 
 /// Makes the same digests after every restart of one canary, and others for any other.
 #[derive(Clone, Copy)]
-pub(super) struct Digester([u8; 32]);
+pub struct Digester([u8; 32]);
 
 impl Digester {
     pub fn new(name: &str, seed: u64) -> Self {
@@ -47,7 +47,9 @@ impl Digester {
     }
 
     pub fn joined(&self, parts: impl IntoIterator<Item = Option<Digest>>) -> Digest {
-        self.of(parts.into_iter().map(|it| it.unwrap_or_default().bytes()))
+        self.of(parts
+            .into_iter()
+            .map(|part| part.unwrap_or_default().bytes()))
     }
 
     /// A tool call, however a client has respelt its arguments.

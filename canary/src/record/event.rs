@@ -6,18 +6,19 @@ use reenact_wire::{
 };
 use serde_json::Map;
 
-use super::text::{Exchange, Sent, Transcript};
-use crate::shadow::twin::NO_ANSWER;
+use super::text::{Exchange, RequestBody, Transcript};
+use crate::apis;
+use crate::shadow::candidate_event::NO_ANSWER;
 
-pub(super) struct Made {
+pub struct BuiltEvent {
     pub event: Event,
     /// Whether the model wrote nothing, so that the event's answer only says so.
     pub is_empty: bool,
 }
 
 /// `None` if the turn holds what no replay can send.
-pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
-    let read = |sent: &Sent| {
+pub fn build(api: Api, transcript: &Transcript) -> Option<BuiltEvent> {
+    let read = |sent: &RequestBody| {
         let read = read_request_as_sent(api, &sent.body);
         (read.or_else(|_| {
             read_request_as_sent(api, &with_any_model(without_lone_surrogates(&sent.body)))
@@ -32,12 +33,16 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     } = read(&transcript.last.sent)?;
     if !transcript.is_one_call() {
         let mut first = read(&transcript.first)?;
-        tools.retain(|tool| first.tools.iter().all(|it| it.name != tool.name));
+        tools.retain(|tool| first.tools.iter().all(|known| known.name != tool.name));
         first.tools.append(&mut tools);
         (tools, params) = (first.tools, first.params);
     }
     let mut history = Vec::new();
-    for exchange in transcript.history.iter().flat_map(|it| it.exchanges()) {
+    for exchange in transcript
+        .history
+        .iter()
+        .flat_map(|chain| chain.exchanges())
+    {
         let earlier = read(&exchange.sent)?.messages.into_iter();
         history.extend(earlier.skip(exchange.sent.has_instructions.into()));
         history.push(reply_of(exchange)?);
@@ -46,8 +51,11 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     messages.splice(start..start, history);
 
     let mut reply = reply_of(&transcript.last)?;
-    if api == Api::Anthropic {
-        reply = continued(messages.pop_if(|it| it.role == Role::Assistant), reply);
+    if apis::continues_prefill(api) {
+        reply = continued(
+            messages.pop_if(|message| message.role == Role::Assistant),
+            reply,
+        );
     }
     // Read as it is, an empty answer would give way to the turn before.
     let is_empty = reply.tool_calls().next().is_none() && reply.text().trim().is_empty();
@@ -63,7 +71,7 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
         ("messages".into(), write_messages(&messages)),
     ]);
     let event = Event::from_object(line).ok()?;
-    Some(Made { event, is_empty })
+    Some(BuiltEvent { event, is_empty })
 }
 
 /// A call to one of Azure's deployments need not name a model. One that it does name comes later,

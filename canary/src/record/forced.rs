@@ -12,13 +12,13 @@ use super::identity::TurnKey;
 
 const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(9_999);
 
-pub(super) struct Forced {
+pub struct ForcedCalls {
     /// The tool of each turn that was written at once, by the key of the cue that it did not await.
     written: LruCache<Digest, Digest>,
     looping: LruCache<Digest, ()>,
 }
 
-impl Forced {
+impl ForcedCalls {
     pub fn new() -> Self {
         Self {
             written: LruCache::new(REMEMBERED),
@@ -30,13 +30,16 @@ impl Forced {
         self.looping.get(&tool).is_some()
     }
 
-    pub fn wrote(&mut self, cue: TurnKey, tool: Digest) {
-        self.written.put(cue.key, tool);
+    pub fn wrote(&mut self, turn_key: TurnKey, tool: Digest) {
+        self.written.put(turn_key.key, tool);
     }
 
     /// Takes the cues of a call for which no turn was waiting.
-    pub fn missed(&mut self, cues: &[TurnKey]) {
-        if let Some(tool) = cues.iter().find_map(|cue| self.written.pop(&cue.key)) {
+    pub fn missed(&mut self, turn_keys: &[TurnKey]) {
+        if let Some(tool) = turn_keys
+            .iter()
+            .find_map(|turn_key| self.written.pop(&turn_key.key))
+        {
             self.looping.put(tool, ());
         }
     }

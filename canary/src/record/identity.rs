@@ -1,12 +1,12 @@
 //! Whose a call is, and the cues by which the calls of a turn find each other.
 
 use super::digest::{Digest, Digester};
-use super::setup::Setup;
-use super::skim::{Skim, Tail};
+use super::outline::{Outline, Tail};
+use super::prompt::PromptDigests;
 
 /// What the calls of a turn have in common.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Identity {
+pub struct Identity {
     pub user: Option<Digest>,
     pub conversation: Option<Digest>,
     /// The conversation, if the application named it.
@@ -15,19 +15,19 @@ pub(super) struct Identity {
     tenant: Option<Digest>,
     question: Option<Digest>,
     api: Digest,
-    setup: Setup,
+    prompt: PromptDigests,
 }
 
 /// What a turn waits for, and what a call offers. The keys must be equal. Among turns with one key,
 /// the longest run of equal `details` wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct TurnKey {
+pub struct TurnKey {
     pub key: Digest,
     pub details: [Digest; 3],
 }
 
 /// The names that a call gives in headers, or else in its body.
-pub(super) struct Names<'a> {
+pub struct CallerNames<'a> {
     pub user: Option<&'a [u8]>,
     pub conversation: Option<&'a [u8]>,
     pub credential: Option<&'a [u8]>,
@@ -35,46 +35,55 @@ pub(super) struct Names<'a> {
 
 impl Identity {
     /// `before` is that of the response which the call names, if it is remembered.
-    pub fn of(skim: &Skim, names: &Names, before: Option<Self>, digester: &Digester) -> Self {
+    pub fn of(
+        outline: &Outline,
+        names: &CallerNames,
+        before: Option<Self>,
+        digester: &Digester,
+    ) -> Self {
         // A chain's later calls need not repeat what its question came with.
-        let setup = (before.filter(|_| skim.question.is_none())).map_or(skim.setup, |it| it.setup);
+        let prompt = (before.filter(|_| outline.question.is_none()))
+            .map_or(outline.prompt, |earlier| earlier.prompt);
         let before = before.unwrap_or_default();
         let digest = |name| digester.of([name]);
         let user = names.user.map(digest).or(before.user);
         let named = names.conversation.map(digest).or(before.named);
-        let opened = (skim.opening.filter(|_| skim.previous_response.is_none()))
-            .map(|opening| digester.joined([user, Some(opening)]));
+        let opened = (outline
+            .first_question
+            .filter(|_| outline.previous_response.is_none()))
+        .map(|first_question| digester.joined([user, Some(first_question)]));
         Self {
             user,
             conversation: named.or(before.conversation).or(opened),
             named,
             tenant: (names.credential.filter(|_| user.or(named).is_none())).map(digest),
-            api: skim.api,
-            setup,
+            api: outline.api,
+            prompt,
             // The later calls of a conversation that the provider holds do not repeat the question.
-            question: (skim.question.or(before.question)).filter(|_| skim.conversation.is_none()),
+            question: (outline.question.or(before.question))
+                .filter(|_| outline.conversation.is_none()),
         }
     }
 
     /// The cues that a request offers, best first. Its retry offers the same.
-    pub fn offered(&self, skim: &Skim, digester: &Digester) -> Vec<TurnKey> {
-        match &skim.tail {
+    pub fn offered(&self, outline: &Outline, digester: &Digester) -> Vec<TurnKey> {
+        match &outline.tail {
             // Where a server gives no ids, or the same again, a client may make up its own.
             Tail::Results { ids, calls, .. } => vec![
                 self.after(ids, calls, digester),
                 self.after(&vec![String::new(); ids.len()], calls, digester),
             ],
-            Tail::Words => vec![self.after(&[], &[], digester)],
+            Tail::ModelText => vec![self.after(&[], &[], digester)],
             Tail::Question => {
                 let rest = digester.of([
-                    skim.model.as_deref().unwrap_or_default(),
-                    skim.previous_response.as_deref().unwrap_or_default(),
+                    outline.model.as_deref().unwrap_or_default(),
+                    outline.previous_response.as_deref().unwrap_or_default(),
                 ]);
                 let request = [
                     self.api,
-                    skim.items,
-                    skim.setup.system,
-                    skim.setup.tools,
+                    outline.items,
+                    outline.prompt.system,
+                    outline.prompt.tools,
                     rest,
                 ];
                 let whose = [self.user, self.conversation, self.tenant];
@@ -88,20 +97,20 @@ impl Identity {
 
     /// The cue of the request that answers these calls, in any order.
     pub fn after(&self, ids: &[String], calls: &[Digest], digester: &Digester) -> TurnKey {
-        let place = digester.joined([self.conversation, self.question]);
+        let position = digester.joined([self.conversation, self.question]);
         // Random ids find their turn even if the client has trimmed or rewritten the history.
         let mark = match ids.iter().filter(|id| looks_random(id)).min() {
             Some(id) => digester.of([id]),
             None => {
                 // Only what the application sends can keep callers with no name apart.
                 let is_nameless = self.user.or(self.named).is_none();
-                let setup = [self.setup.wording, self.setup.tool_names];
-                let setup = setup.map(|it| is_nameless.then_some(it));
+                let prompt = [self.prompt.wording, self.prompt.tool_names];
+                let prompt = prompt.map(|part| is_nameless.then_some(part));
                 let count = Digest(ids.len() as u128);
                 digester.joined(
-                    [Some(place), Some(count), self.tenant]
+                    [Some(position), Some(count), self.tenant]
                         .into_iter()
-                        .chain(setup),
+                        .chain(prompt),
                 )
             }
         };
@@ -110,9 +119,9 @@ impl Identity {
         TurnKey {
             key: digester.joined([self.user, self.named, Some(self.api), Some(mark)]),
             details: [
-                digester.joined(calls.into_iter().chain([place]).map(Some)),
-                self.setup.tools,
-                self.setup.system,
+                digester.joined(calls.into_iter().chain([position]).map(Some)),
+                self.prompt.tools,
+                self.prompt.system,
             ],
         }
     }

@@ -34,14 +34,14 @@ struct Fields<'a> {
 
 /// Whose an item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Author {
+pub enum Author {
     Application,
     User,
     Model,
     Tool,
 }
 
-pub(super) struct Item<'a> {
+pub struct Item<'a> {
     fields: Fields<'a>,
     parts: Vec<Fields<'a>>,
 }
@@ -68,8 +68,10 @@ impl<'a> Item<'a> {
     }
 
     fn with_parts(fields: Fields<'a>) -> Self {
-        let parts = fields.content.filter(|it| it.get().starts_with('['));
-        let parts = parts.and_then(|it| serde_json::from_str(it.get()).ok());
+        let parts = fields
+            .content
+            .filter(|content| content.get().starts_with('['));
+        let parts = parts.and_then(|content| serde_json::from_str(content.get()).ok());
         Self {
             fields,
             parts: parts.unwrap_or_default(),
@@ -85,7 +87,11 @@ impl<'a> Item<'a> {
 
     /// The JSON of the name, if this is a tool's schema.
     pub fn tool_name(&self) -> &'a str {
-        let nested = self.fields.function.as_ref().and_then(|it| it.name);
+        let nested = self
+            .fields
+            .function
+            .as_ref()
+            .and_then(|function| function.name);
         nested.or(self.fields.name).map_or("", RawValue::get)
     }
 
@@ -121,7 +127,7 @@ impl<'a> Item<'a> {
         let nested = (fields.tool_calls.iter().flatten()).map(|call| &call.function);
         let nested = nested.chain([&fields.function_call]).flatten();
         let flat = (self.parts.iter().chain([fields]))
-            .filter(|it| matches!(it.kind.as_deref(), Some("tool_use" | "function_call")));
+            .filter(|part| matches!(part.kind.as_deref(), Some("tool_use" | "function_call")));
         let digest = |call: &Fields| {
             let arguments = text_or_json(call.arguments.or(call.input));
             digester.call(&text_or_json(call.name), &arguments)
@@ -151,7 +157,7 @@ impl Fields<'_> {
 }
 
 /// A string's text, any other value's JSON, and nothing for none.
-pub(super) fn text_or_json(raw: Raw) -> String {
+pub fn text_or_json(raw: Raw) -> String {
     let json = raw.map_or("", RawValue::get);
     serde_json::from_str(json).unwrap_or_else(|_| json.into())
 }

@@ -8,10 +8,13 @@ use reenact_wire::{Block, Message, Reply, Role, Stop, ToolCall, write_reply, wri
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::skim::Skim;
+use super::identity::TurnKey;
+use super::outline::Outline;
+use super::recording::End;
+use super::shared::LIMITS;
 use super::*;
+use crate::counters::Dropped;
 use crate::folder::rows::{Outcome, Turn};
-use crate::record::tap::End;
 
 const API: Api = Api::OpenAiChat;
 const FILE: &str = "incumbent = 'gpt-4o'\nout = 'out'";
@@ -33,7 +36,7 @@ impl Rig {
         let file = format!("{FILE}\n{settings}");
         let canary = Canary::parse(&home.path().join("canary.toml"), &file).unwrap();
         let folder = Folder::open(&canary).unwrap();
-        let recorder = Recorder::within(
+        let recorder = Recorder::start(
             limits,
             &canary,
             folder.clone(),
@@ -49,19 +52,20 @@ impl Rig {
         }
     }
 
-    fn begin(&self, api: Api, body: &Value) -> Tap {
-        let seen = (self.recorder).look(api, &HeaderMap::new(), None, &body.to_string().into());
-        let new_id = |_: &Seen| EventId::new(&self.canary.key, Timestamp::now(), None);
-        let mut tap = self.recorder.begin(seen, new_id);
-        tap.head(200, &HeaderMap::new());
-        tap
+    fn begin(&self, api: Api, body: &Value) -> CallRecording {
+        let incoming =
+            (self.recorder).inspect(api, &HeaderMap::new(), None, &body.to_string().into());
+        let new_id = |_: &IncomingCall| EventId::new(&self.canary.key, Timestamp::now(), None);
+        let mut recording = self.recorder.begin(incoming, new_id);
+        recording.head(200, &HeaderMap::new());
+        recording
     }
 
     fn call(&self, api: Api, body: &Value, reply: &[u8]) -> EventId {
-        let mut tap = self.begin(api, body);
-        let id = tap.id();
-        tap.feed(reply);
-        tap.end(End::Complete);
+        let mut recording = self.begin(api, body);
+        let id = recording.id();
+        recording.feed(reply);
+        recording.end(End::Complete);
         id
     }
 
@@ -69,17 +73,26 @@ impl Rig {
         self.recorder.shared.counters.dropped(reason)
     }
 
-    fn has_all_room_free(&self) -> bool {
+    fn has_all_memory_free(&self) -> bool {
         let shared = &self.recorder.shared;
-        shared.room.lease(shared.limits.text_bytes).is_some()
+        shared.memory.lease(shared.limits.text_bytes).is_some()
     }
 
     fn close(&self) -> Vec<Turn> {
         self.recorder.close();
         let lines = std::fs::read_to_string(self.folder.path().join("turns.jsonl"));
         let lines = lines.unwrap_or_default();
-        (lines.lines().map(|it| serde_json::from_str(it).unwrap())).collect()
+        (lines
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap()))
+        .collect()
     }
+}
+
+fn limits_with(change: impl FnOnce(&mut Limits)) -> Limits {
+    let mut limits = LIMITS;
+    change(&mut limits);
+    limits
 }
 
 fn reply(block: Block) -> Reply {
@@ -147,46 +160,36 @@ fn a_turn_whose_time_is_up_is_written_without_a_drain() {
 }
 
 #[test]
-fn the_oldest_waiting_turn_is_written_to_make_room() {
-    let by_count = Limits {
-        waiting_turns: 2,
-        ..LIMITS
-    };
-    let by_bytes = Limits {
-        waiting_bytes: 25_000,
-        ..LIMITS
-    };
+fn the_oldest_waiting_turn_is_written_to_free_memory() {
+    let by_count = limits_with(|limits| limits.waiting_turns = 2);
+    let by_bytes = limits_with(|limits| limits.waiting_bytes = 25_000);
     for limits in [by_count, by_bytes] {
         let rig = Rig::new(limits, "");
-        let questions = ["a", "b", "c"].map(|it| asks(&it.repeat(10_000)));
-        let ids = (questions.each_ref()).map(|it| rig.call(API, it, &write_reply(API, &calls())));
-        let again =
-            questions.map(|it| rig.call(API, &with_result(it), &write_reply(API, &says("$5"))));
+        let questions = ["a", "b", "c"].map(|letter| asks(&letter.repeat(10_000)));
+        let ids = (questions.each_ref())
+            .map(|question| rig.call(API, question, &write_reply(API, &calls())));
+        let again = questions
+            .map(|question| rig.call(API, &with_result(question), &write_reply(API, &says("$5"))));
         assert_ne!(again[0], ids[0]);
         assert_eq!(again[1..], ids[1..]);
         assert_eq!(rig.close().len(), 4);
-        assert!(rig.has_all_room_free());
+        assert!(rig.has_all_memory_free());
     }
 }
 
 #[test]
 fn past_a_limit_the_row_is_kept_and_the_loss_is_counted() {
     let long = "x".repeat(100_000);
-    let with = |change: fn(&mut Limits)| {
-        let mut limits = LIMITS;
-        change(&mut limits);
-        limits
-    };
-    let (small_room, small_event, small_reply) = (
-        with(|it| it.text_bytes = 50_000),
-        with(|it| it.event_bytes = 50_000),
-        with(|it| it.reply_bytes = 50_000),
+    let (small_memory, small_event, small_reply) = (
+        limits_with(|limits| limits.text_bytes = 50_000),
+        limits_with(|limits| limits.event_bytes = 50_000),
+        limits_with(|limits| limits.reply_bytes = 50_000),
     );
     use Dropped::*;
     use Outcome::*;
     for (limits, question, answer, reason, outcome) in [
-        (small_room, &*long, "Yes.", EventMemory, Answered),
-        (small_room, "Well?", &*long, EventMemory, Unreadable),
+        (small_memory, &*long, "Yes.", EventMemory, Answered),
+        (small_memory, "Well?", &*long, EventMemory, Unreadable),
         (small_event, &*long, "Yes.", TooLarge, Answered),
         (small_event, "Well?", &*long, TooLarge, Answered),
         (small_reply, "Well?", &*long, TooLarge, Unreadable),
@@ -196,7 +199,7 @@ fn past_a_limit_the_row_is_kept_and_the_loss_is_counted() {
         let turns = rig.close();
         assert_eq!((turns[0].outcome, turns[0].logged), (outcome, false));
         assert_eq!(rig.dropped(reason), 1);
-        assert!(rig.has_all_room_free());
+        assert!(rig.has_all_memory_free());
     }
 }
 
@@ -204,40 +207,28 @@ fn past_a_limit_the_row_is_kept_and_the_loss_is_counted() {
 fn a_stream_is_weighed_by_what_it_says_and_not_by_its_framing() {
     let reply_bytes = 100_000;
     for api in [Api::Anthropic, API] {
-        let rig = Rig::new(
-            Limits {
-                reply_bytes,
-                ..LIMITS
-            },
-            "",
-        );
+        let rig = Rig::new(limits_with(|limits| limits.reply_bytes = reply_bytes), "");
         for letters in [90_000, 200_000] {
             let stream = write_stream(api, &says(&"x".repeat(letters)));
             assert!(stream.len() > reply_bytes * 2);
-            let mut tap = rig.begin(api, &asks("Well?"));
-            stream.chunks(1000).for_each(|chunk| tap.feed(chunk));
-            tap.end(End::Complete);
+            let mut recording = rig.begin(api, &asks("Well?"));
+            stream.chunks(1000).for_each(|chunk| recording.feed(chunk));
+            recording.end(End::Complete);
         }
-        let outcomes: Vec<_> = rig.close().iter().map(|it| it.outcome).collect();
+        let outcomes: Vec<_> = rig.close().iter().map(|turn| turn.outcome).collect();
         assert_eq!(outcomes, [Outcome::Answered, Outcome::Unreadable]);
     }
 }
 
 #[test]
 fn a_full_queue_loses_turns_and_counts_them() {
-    let rig = Rig::new(
-        Limits {
-            queued_turns: 1,
-            ..LIMITS
-        },
-        "",
-    );
+    let rig = Rig::new(limits_with(|limits| limits.queued_turns = 1), "");
     let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &asks("Well?"))).collect();
     // The thread looks here after each turn, so this holds it up.
     let hold = rig.recorder.shared.waiting.lock();
-    for mut tap in taps {
-        tap.feed(&write_reply(API, &says("Yes.")));
-        tap.end(End::Complete);
+    for mut recording in taps {
+        recording.feed(&write_reply(API, &says("Yes.")));
+        recording.end(End::Complete);
     }
     drop(hold);
     let written = rig.close().len() as u64;
@@ -248,15 +239,9 @@ fn a_full_queue_loses_turns_and_counts_them() {
 #[test]
 fn a_chain_keeps_its_conversation_after_its_text_is_forgotten() {
     let api = Api::OpenAiResponses;
-    let rig = Rig::new(
-        Limits {
-            chain_bytes: 15_000,
-            ..LIMITS
-        },
-        "",
-    );
+    let rig = Rig::new(limits_with(|limits| limits.chain_bytes = 15_000), "");
     for step in 0..3_u32 {
-        let previous = step.checked_sub(1).map(|it| format!("resp_{it}"));
+        let previous = step.checked_sub(1).map(|earlier| format!("resp_{earlier}"));
         let input = "x".repeat(10_000);
         let body = json!({"model": "gpt-4o", "input": input, "previous_response_id": previous});
         let reply = String::from_utf8(write_reply(api, &says("Yes."))).unwrap();
@@ -264,7 +249,7 @@ fn a_chain_keeps_its_conversation_after_its_text_is_forgotten() {
         rig.call(api, &body, reply.as_bytes());
     }
     let turns = rig.close();
-    let logged: Vec<_> = turns.iter().map(|it| it.logged).collect();
+    let logged: Vec<_> = turns.iter().map(|turn| turn.logged).collect();
     assert_eq!(logged, [true, true, false]);
     assert_eq!(rig.dropped(Dropped::HistoryUnknown), 1);
     assert_eq!(
@@ -275,21 +260,18 @@ fn a_chain_keeps_its_conversation_after_its_text_is_forgotten() {
 
 #[test]
 fn a_backlog_of_text_costs_events_and_no_turn() {
-    let limits = Limits {
-        queued_bytes: 25_000,
-        ..LIMITS
-    };
+    let limits = limits_with(|limits| limits.queued_bytes = 25_000);
     let rig = Rig::new(limits, "");
     let question = asks(&"x".repeat(10_000));
     let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &question)).collect();
     let hold = rig.recorder.shared.waiting.lock();
-    for mut tap in taps {
-        tap.feed(&write_reply(API, &says("Yes.")));
-        tap.end(End::Complete);
+    for mut recording in taps {
+        recording.feed(&write_reply(API, &says("Yes.")));
+        recording.end(End::Complete);
     }
     drop(hold);
     let turns = rig.close();
-    let logged = turns.iter().filter(|it| it.logged).count() as u64;
+    let logged = turns.iter().filter(|turn| turn.logged).count() as u64;
     assert!((2..=3).contains(&logged));
     assert_eq!(
         (turns.len(), logged + rig.dropped(Dropped::EventMemory)),
@@ -299,12 +281,13 @@ fn a_backlog_of_text_costs_events_and_no_turn() {
 
 #[test]
 fn the_last_of_the_disk_is_kept_for_turns_and_that_is_told_at_the_start() {
-    let limits = Limits {
-        disk_reserve: |_| u64::MAX,
-        ..LIMITS
-    };
+    let limits = limits_with(|limits| limits.disk_reserve = |_| u64::MAX);
     let (tell, told) = std::sync::mpsc::channel();
-    let rig = Rig::telling(limits, "", Arc::new(move |it| tell.send(it).unwrap()));
+    let rig = Rig::telling(
+        limits,
+        "",
+        Arc::new(move |warning| tell.send(warning).unwrap()),
+    );
     assert!(told.try_recv().unwrap().contains("nearly full"));
     rig.call(API, &asks("Well?"), &write_reply(API, &says("Yes.")));
     assert!(!rig.close()[0].logged && told.try_recv().is_err());
@@ -330,7 +313,7 @@ fn telemetry_holds_no_text_while_a_turn_waits() {
     for (settings, is_free) in [("keep = 'telemetry'", true), ("", false)] {
         let rig = Rig::new(LIMITS, settings);
         rig.call(API, &asks("Price?"), &write_reply(API, &calls()));
-        assert_eq!(rig.has_all_room_free(), is_free);
+        assert_eq!(rig.has_all_memory_free(), is_free);
     }
 }
 
@@ -349,11 +332,11 @@ proptest! {
         let stream = String::from_utf8(write_stream(API, &calls())).unwrap();
         let stop = stream.find(r#""finish_reason":"tool_calls""#).unwrap();
         let end = if reads_on { stream.len() } else { stop + stream[stop..].find("\n\n").unwrap() + 2 };
-        let mut tap = rig.begin(API, &asks("Price?"));
-        stream.as_bytes()[..end].chunks(size).for_each(|chunk| tap.feed(chunk));
+        let mut recording = rig.begin(API, &asks("Price?"));
+        stream.as_bytes()[..end].chunks(size).for_each(|chunk| recording.feed(chunk));
         let id = rig.call(API, &with_result(asks("Price?")), &write_reply(API, &says("$5")));
-        prop_assert_eq!(id, tap.id());
-        drop(tap);
+        prop_assert_eq!(id, recording.id());
+        drop(recording);
         let turns = rig.close();
         prop_assert_eq!((turns.len(), turns[0].calls, turns[0].logged), (1, 2, true));
     }
@@ -362,8 +345,8 @@ proptest! {
     fn the_models_name_is_found_wherever_it_lies(before in ".{0,40}", name in ".{0,20}") {
         let body = json!({"metadata": {"model": before}, "model": name, "messages": [before]});
         let body = serde_json::to_vec_pretty(&body).unwrap();
-        let skim = Skim::of(API, &body, &Digester::new("", 0)).unwrap();
-        let found: String = serde_json::from_slice(&body[skim.model_at.unwrap()]).unwrap();
-        prop_assert_eq!((&found, skim.model.as_ref()), (&name, Some(&name)));
+        let outline = Outline::of(API, &body, &Digester::new("", 0)).unwrap();
+        let found: String = serde_json::from_slice(&body[outline.model_at.unwrap()]).unwrap();
+        prop_assert_eq!((&found, outline.model.as_ref()), (&name, Some(&name)));
     }
 }

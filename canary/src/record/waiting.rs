@@ -8,11 +8,11 @@ use super::identity::TurnKey;
 
 /// A turn's place. Places are ordered by key, then by details, then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(TurnKey, u64);
+pub struct WaitingId(TurnKey, u64);
 
-pub(super) struct Waiting<Turn> {
-    turns: BTreeMap<Ticket, (Turn, Instant, usize)>,
-    by_deadline: BTreeMap<(Instant, u64), Ticket>,
+pub struct Waiting<Turn> {
+    turns: BTreeMap<WaitingId, (Turn, Instant, usize)>,
+    by_deadline: BTreeMap<(Instant, u64), WaitingId>,
     issued: u64,
     bytes: usize,
     max_turns: usize,
@@ -35,31 +35,39 @@ impl<Turn> Waiting<Turn> {
         self.turns.len()
     }
 
-    pub fn add(&mut self, cue: TurnKey, turn: Turn, deadline: Instant, bytes: usize) -> Ticket {
+    pub fn add(
+        &mut self,
+        turn_key: TurnKey,
+        turn: Turn,
+        deadline: Instant,
+        bytes: usize,
+    ) -> WaitingId {
         self.issued += 1;
-        let ticket = Ticket(cue, self.issued);
-        self.turns.insert(ticket, (turn, deadline, bytes));
-        self.by_deadline.insert((deadline, self.issued), ticket);
+        let waiting_id = WaitingId(turn_key, self.issued);
+        self.turns.insert(waiting_id, (turn, deadline, bytes));
+        self.by_deadline.insert((deadline, self.issued), waiting_id);
         self.bytes += bytes;
-        ticket
+        waiting_id
     }
 
     /// Takes the turn that a call goes on with, so that no other call can.
-    pub fn claim(&mut self, cue: TurnKey) -> Option<Turn> {
+    pub fn claim(&mut self, turn_key: TurnKey) -> Option<Turn> {
         let first_among = |equal: usize| {
-            let (mut low, mut high) = (cue, cue);
+            let (mut low, mut high) = (turn_key, turn_key);
             low.details[equal..].fill(Digest(0));
             high.details[equal..].fill(Digest(u128::MAX));
-            let mut among = self.turns.range(Ticket(low, 0)..=Ticket(high, u64::MAX));
-            among.next().map(|(ticket, _)| *ticket)
+            let mut among = self
+                .turns
+                .range(WaitingId(low, 0)..=WaitingId(high, u64::MAX));
+            among.next().map(|(waiting_id, _)| *waiting_id)
         };
-        let ticket = (0..=cue.details.len()).rev().find_map(first_among)?;
-        self.withdraw(ticket)
+        let waiting_id = (0..=turn_key.details.len()).rev().find_map(first_among)?;
+        self.withdraw(waiting_id)
     }
 
-    pub fn withdraw(&mut self, ticket: Ticket) -> Option<Turn> {
-        let (turn, deadline, bytes) = self.turns.remove(&ticket)?;
-        self.by_deadline.remove(&(deadline, ticket.1));
+    pub fn withdraw(&mut self, waiting_id: WaitingId) -> Option<Turn> {
+        let (turn, deadline, bytes) = self.turns.remove(&waiting_id)?;
+        self.by_deadline.remove(&(deadline, waiting_id.1));
         self.bytes -= bytes;
         Some(turn)
     }
@@ -78,7 +86,7 @@ impl<Turn> Waiting<Turn> {
 
     /// The turn with the least time left.
     pub fn take_next(&mut self) -> Option<Turn> {
-        let (_, ticket) = self.by_deadline.first_key_value()?;
-        self.withdraw(*ticket)
+        let (_, waiting_id) = self.by_deadline.first_key_value()?;
+        self.withdraw(*waiting_id)
     }
 }

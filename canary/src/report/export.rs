@@ -9,16 +9,15 @@ use reenact_plan::{Error, ErrorKind};
 use reenact_runfolder::{Kind, Output};
 use serde_json::{Map, Value, json};
 
-use super::input::exposure;
-use super::marks::Marks;
+use super::feedback::LatestFeedback;
 use super::tally::{is_answer, is_measured};
-use crate::file::error;
-use crate::file::written::Keep;
-use crate::folder::read::Stored;
+use crate::folder::evidence::exposure;
+use crate::folder::names::{EVENTS, MANIFEST};
+use crate::folder::read::FolderReader;
 use crate::folder::rows::{Served, Turn};
-use crate::folder::{EVENTS, MANIFEST};
 use crate::id::EventId;
 use crate::settings::Canary;
+use crate::settings::written::Keep;
 
 const CORRECTED: &str = "corrected";
 
@@ -44,7 +43,7 @@ impl Export {
     }
 
     /// As it was given.
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.0.path()
     }
 
@@ -60,38 +59,38 @@ impl Export {
     }
 
     /// Writes it whole or not at all, for its owner alone, and gives the note that says so.
-    pub(super) fn write(
+    pub fn write(
         &self,
         canary: &Canary,
-        stored: &Stored,
-        marks: &Marks,
+        stored: &FolderReader,
+        latest: &LatestFeedback,
     ) -> Result<String, Error> {
         // To a canary's report, "incomplete" means that its judges were cut short.
-        let unexpected = |cause: Error| error(ErrorKind::Unexpected, cause);
+        let unexpected = |cause: Error| Error::new(ErrorKind::Unexpected, cause);
         let failed = |cause: io::Error| unexpected(self.0.failure(&cause));
         let (mut draft, mut count) = (self.0.draft().map_err(unexpected)?, 0_u64);
         let mut write = |line: Value| {
             count += 1;
             writeln!(draft, "{line}").map_err(failed)
         };
-        let mut unmet = self.first_held();
+        let mut unmatched = self.first_held();
         let (kind, unread) = match canary.keep {
             Keep::Text => {
                 let mut lines = stored.lines::<Line>(EVENTS)?;
                 for line in lines.by_ref() {
                     let line = line?;
-                    unmet.take_if(|first| id(&line) == Some(*first));
-                    write(with_flag(line, marks))?;
+                    unmatched.take_if(|first| id(&line) == Some(*first));
+                    write(with_flag(line, latest))?;
                 }
                 ("Events", lines.damaged())
             }
             Keep::Telemetry => {
                 (stored.turns()?)
-                    .try_for_each(|turn| telemetry(&turn?, marks).map_or(Ok(()), &mut write))?;
+                    .try_for_each(|turn| telemetry(&turn?, latest).map_or(Ok(()), &mut write))?;
                 ("Rows of telemetry, with no text,", 0)
             }
         };
-        if unmet.is_some() {
+        if unmatched.is_some() {
             let why = "it holds events that the canary's folder does not; name another";
             return Err(self.0.refusal(why));
         }
@@ -113,15 +112,15 @@ fn id(line: &Line) -> Option<EventId> {
     line.get("id")?.as_str()?.parse().ok()
 }
 
-fn with_flag(mut line: Line, marks: &Marks) -> Value {
-    let corrected = id(&line).and_then(|id| marks.corrected(&id));
+fn with_flag(mut line: Line, latest: &LatestFeedback) -> Value {
+    let corrected = id(&line).and_then(|id| latest.corrected(&id));
     line.insert(CORRECTED.into(), json!(corrected));
     Value::Object(line)
 }
 
 /// An answer, under the names that `reenact observe` knows.
-fn telemetry(turn: &Turn, marks: &Marks) -> Option<Value> {
-    let corrected = marks.corrected(&turn.id);
+fn telemetry(turn: &Turn, latest: &LatestFeedback) -> Option<Value> {
+    let corrected = latest.corrected(&turn.id);
     let measured = is_measured(turn).then_some(turn);
     is_answer(turn, corrected).then(|| {
         json!({

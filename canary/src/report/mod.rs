@@ -1,49 +1,62 @@
 //! Reads a canary's folder back, and decides. It takes no lock, so the proxy may be serving.
 //!
-//! `rules` says what the split is judged by, `tally` counts the turns against their `marks`, and
+//! `rules` says what the split is judged by, `tally` counts the turns against their `latest`, and
 //! `input` fits them to the statistics. `pairs` weighs the shadow, `losses` names what was dropped,
 //! and `export` writes the events out.
 
-pub(crate) mod export;
-pub(crate) mod input;
+pub mod content;
+pub mod export;
+mod feedback;
+mod json;
+pub mod layout;
 mod losses;
-mod marks;
-mod pairs;
+mod phrases;
 mod rules;
+mod shadow;
 mod tally;
+mod words;
 
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use reenact_calls::Options;
 use reenact_plan::Error;
 
+use self::content::{REPORT_FORMAT, Report};
 use self::export::Export;
 use self::rules::Rules;
 use self::tally::Tally;
-use crate::decision::decision::decide;
 use crate::decision::input::Circumstances;
-use crate::decision::result::Verdict;
-use crate::folder::read::Stored;
-use crate::folder::{FLAGS, TURNS};
-use crate::layout::report::{REPORT_FORMAT, Report};
+use crate::decision::result::{Reason, Verdict};
+use crate::decision::verdict::decide;
+use crate::folder::names::{FLAGS, TURNS};
+use crate::folder::read::FolderReader;
 use crate::settings::Canary;
 
 /// The report as of now. Only a shadow's judges make calls, under `options`.
-pub async fn report(
+pub fn report<'a>(
+    canary: &'a Canary,
+    options: &'a Options,
+    export: Option<&'a Export>,
+) -> BoxFuture<'a, Result<Report, Error>> {
+    Box::pin(build(canary, options, export))
+}
+
+async fn build(
     canary: &Canary,
     options: &Options,
     export: Option<&Export>,
 ) -> Result<Report, Error> {
-    let (stored, now) = (Stored::open(canary)?, Timestamp::now());
+    let (stored, now) = (FolderReader::open(canary)?, Timestamp::now());
     let mut tally = Tally::new(Rules::find(canary, &stored)?, now);
-    let mut troubles = Troubles::default();
-    let mut notes = read(&stored, &mut tally, &mut troubles)?;
+    let mut deferred = DeferredErrors::default();
+    let mut notes = read(&stored, &mut tally, &mut deferred)?;
     notes.extend(left_out(&tally));
     let export = export.and_then(|export| {
-        notes.push(troubles.defer(export.write(canary, &stored, &tally.marks))?);
+        notes.push(deferred.defer(export.write(canary, &stored, &tally.latest))?);
         Some(export.path().display().to_string())
     });
-    let drops = troubles.defer(stored.drops()).unwrap_or_default();
-    let marker = troubles.defer(stored.fall_back()).flatten();
+    let drops = deferred.defer(stored.drops()).unwrap_or_default();
+    let marker = deferred.defer(stored.fall_back()).flatten();
     let marker = marker.map(|marker| marker.time);
     let fell_back_at = marker.filter(|_| canary.split.is_some_and(|split| split.fall_back));
     if marker.is_some() && fell_back_at.is_none() {
@@ -55,26 +68,27 @@ pub async fn report(
         dropped_turns: losses::lost_turns(&drops),
         has_fallen_back: fell_back_at.is_some(),
     };
-    let split = (tally.comparison).map(|it| it.finish(&tally.marks, circumstances, fell_back_at));
-    let shadow = pairs::weigh(canary, &stored, split.is_some(), options, now).await;
-    let shadow = troubles.defer(shadow).flatten();
+    let split = (tally.comparison)
+        .map(|comparison| comparison.finish(&tally.latest, circumstances, fell_back_at));
+    let shadow = shadow::weigh(canary, &stored, split.is_some(), options, now).await;
+    let shadow = deferred.defer(shadow).flatten();
     let has_unread_shadow = canary.shadow.is_none() && stored.has_shadowed();
-    let past_shadow_harm = pairs::past_harm(&stored, shadow.as_ref(), now, &mut notes);
-    let past_shadow_harm = troubles.defer(past_shadow_harm).flatten();
+    let past_shadow_harm = shadow::past_harm(&stored, shadow.as_ref(), now, &mut notes);
+    let past_shadow_harm = deferred.defer(past_shadow_harm).flatten();
     let mut decision = decide(
-        split.as_ref().map(|it| it.evidence.clone()),
-        shadow.as_ref().map(|it| it.evidence.clone()),
+        split.as_ref().map(|split| split.evidence.clone()),
+        shadow.as_ref().map(|shadow| shadow.evidence.clone()),
     );
-    if past_shadow_harm.is_some() {
-        decision = decision.after_shadow_harm();
+    if past_shadow_harm.is_some() && decision.verdict != Verdict::RollBack {
+        (decision.verdict, decision.reason) = (Verdict::RollBack, Reason::ShadowHarm);
     }
-    notes.extend(troubles.settle(decision.verdict)?);
+    notes.extend(deferred.settle(decision.verdict)?);
     let is_comparing = split.is_some() || shadow.is_some() || past_shadow_harm.is_some();
     // With no table in the file, its `candidate` may be gone, or be the next one.
     let has_table = canary.split.is_some() || canary.shadow.is_some();
     let candidate = (canary.candidate.as_ref())
-        .filter(|it| is_comparing && (has_table || Some(it.id()) == stored.candidate()));
-    let candidate_name = (candidate.map(|it| it.name())).or(stored.candidate());
+        .filter(|target| is_comparing && (has_table || Some(target.id()) == stored.candidate()));
+    let candidate_name = (candidate.map(|target| target.name())).or(stored.candidate());
     let report = Report {
         format: REPORT_FORMAT,
         canary: canary.name.clone(),
@@ -86,9 +100,10 @@ pub async fn report(
         days_left: None,
         incumbent: canary.incumbent.name().to_owned(),
         candidate: candidate_name.filter(|_| is_comparing).map(str::to_owned),
-        simulated: canary.incumbent.is_simulated() || candidate.is_some_and(|it| it.is_simulated()),
+        simulated: canary.incumbent.is_simulated()
+            || candidate.is_some_and(|target| target.is_simulated()),
         turns: tally.turns,
-        feedback: tally.marks.count(),
+        feedback: tally.latest.count(),
         split,
         shadow,
         has_unread_shadow,
@@ -103,9 +118,9 @@ pub async fn report(
 
 /// Failures that must not keep a roll back from being told.
 #[derive(Default)]
-struct Troubles(Vec<Error>);
+struct DeferredErrors(Vec<Error>);
 
-impl Troubles {
+impl DeferredErrors {
     fn defer<T>(&mut self, result: Result<T, Error>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
@@ -121,7 +136,11 @@ impl Troubles {
 }
 
 /// Streams the flags and then the turns, and gives a note for each file with damaged lines.
-fn read(stored: &Stored, tally: &mut Tally, troubles: &mut Troubles) -> Result<Vec<String>, Error> {
+fn read(
+    stored: &FolderReader,
+    tally: &mut Tally,
+    deferred: &mut DeferredErrors,
+) -> Result<Vec<String>, Error> {
     // The count comes first, since it is written after its flags.
     let acknowledged = stored.flags_acknowledged();
     let (mut flags, mut found) = (stored.flags()?, 0);
@@ -129,7 +148,7 @@ fn read(stored: &Stored, tally: &mut Tally, troubles: &mut Troubles) -> Result<V
         tally.add_flag(&flag?);
         found += 1;
     }
-    troubles.defer(losses::check_flags(
+    deferred.defer(losses::check_flags(
         stored,
         found + flags.damaged(),
         acknowledged,
@@ -148,7 +167,7 @@ fn left_out(tally: &Tally) -> Vec<String> {
     let counts = [
         (
             "Turns with feedback that are not on record, being still open or lost",
-            tally.marks.count().saturating_sub(tally.marked),
+            tally.latest.count().saturating_sub(tally.with_feedback),
         ),
         ("Turns that failed outside any comparison", tally.unanswered),
     ];

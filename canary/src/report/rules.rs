@@ -2,17 +2,17 @@
 
 use reenact_plan::Error;
 
-use super::input::design;
+use super::content::Edit;
 use crate::decision::input::SplitDesign;
-use crate::folder::manifest::Terms;
-use crate::folder::read::Stored;
-use crate::layout::report::Edit;
+use crate::folder::evidence::design;
+use crate::folder::manifest::SplitTerms;
+use crate::folder::read::FolderReader;
 use crate::settings::Canary;
 
 /// An edit of the file may make a promotion harder. It never makes one easier, or moves harm.
 pub struct Rules {
     /// For a promotion, at the share that the proxy last served.
-    pub terms: Terms,
+    pub terms: SplitTerms,
     /// For harm, as the proxy tests it.
     pub harm: SplitDesign,
     /// How the file differs.
@@ -21,18 +21,19 @@ pub struct Rules {
 
 impl Rules {
     /// `None` if the file has no split, and the folder no turn of one.
-    pub fn find(canary: &Canary, stored: &Stored) -> Result<Option<Self>, Error> {
-        let (served, written) = (stored.terms(), Terms::written(canary));
+    pub fn find(canary: &Canary, stored: &FolderReader) -> Result<Option<Self>, Error> {
+        let (served, written) = (stored.terms(), SplitTerms::written(canary));
         let fixed = match stored.has_compared()? {
             true => served,
             false => None,
         };
-        let share = served.map_or(0.0, |it| it.share);
-        let rules = |fixed: Terms| Self::new(fixed.at(share), written.unwrap_or(fixed.at(0.0)));
+        let share = served.map_or(0.0, |terms| terms.share);
+        let rules =
+            |fixed: SplitTerms| Self::new(fixed.at(share), written.unwrap_or(fixed.at(0.0)));
         Ok(fixed.or(written).map(rules))
     }
 
-    fn new(served: Terms, written: Terms) -> Self {
+    fn new(served: SplitTerms, written: SplitTerms) -> Self {
         let share = differ(served.share, written.share).then_some(Edit::Share {
             written: written.share,
         });
@@ -45,7 +46,7 @@ impl Rules {
             written: written.wait_hours,
         });
         Self {
-            terms: Terms {
+            terms: SplitTerms {
                 margin: served.margin.min(written.margin),
                 wait_hours: served.wait_hours.max(written.wait_hours),
                 ..served

@@ -6,14 +6,14 @@ use jiff::{SignedDuration, Timestamp};
 use reenact_events::telemetry::Record;
 use reenact_observe::{BlankFlags, Group, Observer, Question};
 
-use super::input::{design, exposure, feedback};
-use super::marks::Marks;
+use super::content::{Arms, SplitReport};
+use super::feedback::LatestFeedback;
 use super::rules::Rules;
 use crate::decision::flags::Flags;
 use crate::decision::input::{Circumstances, Ending, Exposure};
 use crate::decision::split::Split;
+use crate::folder::evidence::{design, exposure, feedback};
 use crate::folder::rows::{Flag, Outcome, Served, Turn};
-use crate::layout::report::{Arms, SplitReport};
 
 /// Callers choose the models, so there may be any number.
 const MOST_MODELS: usize = 50;
@@ -22,10 +22,10 @@ const CANDIDATE: &str = "candidate";
 
 /// Takes every flag, and then every turn.
 pub struct Tally {
-    pub marks: Marks,
+    pub latest: LatestFeedback,
     pub turns: u64,
     /// The turns that have feedback.
-    pub marked: u64,
+    pub with_feedback: u64,
     /// The turns in no arm that gave no answer.
     pub unanswered: u64,
     pub comparison: Option<Comparison>,
@@ -36,9 +36,9 @@ impl Tally {
     /// With no rules, no turn is compared.
     pub fn new(rules: Option<Rules>, now: Timestamp) -> Self {
         Self {
-            marks: Marks::default(),
+            latest: LatestFeedback::default(),
             turns: 0,
-            marked: 0,
+            with_feedback: 0,
             unanswered: 0,
             comparison: rules.map(|rules| Comparison::new(rules, now)),
             models: Models::default(),
@@ -46,7 +46,7 @@ impl Tally {
     }
 
     pub fn add_flag(&mut self, flag: &Flag) {
-        self.marks.add(flag);
+        self.latest.add(flag);
         if let (Some(comparison), Some(feedback)) = (&mut self.comparison, feedback(flag)) {
             comparison.split.add_feedback(feedback);
             comparison.harm.add(feedback);
@@ -54,9 +54,9 @@ impl Tally {
     }
 
     pub fn add_turn(&mut self, turn: &Turn) {
-        let (corrected, exposure) = (self.marks.corrected(&turn.id), exposure(&turn.id));
+        let (corrected, exposure) = (self.latest.corrected(&turn.id), exposure(&turn.id));
         self.turns += 1;
-        self.marked += u64::from(self.marks.has(&turn.id));
+        self.with_feedback += u64::from(self.latest.has(&turn.id));
         match (&mut self.comparison, exposure) {
             (Some(comparison), Some(exposure)) => comparison.add(turn, exposure, corrected),
             _ if is_answer(turn, corrected) => self.models.add(turn, corrected),
@@ -166,22 +166,23 @@ impl Comparison {
 
     pub fn finish(
         mut self,
-        marks: &Marks,
+        latest: &LatestFeedback,
         circumstances: Circumstances,
         fell_back_at: Option<Timestamp>,
     ) -> SplitReport {
         // The observer's only complaint can be that an arm has no answer yet.
-        let compared = (self.observer.finish(Vec::new()).ok()).and_then(|it| it.comparison);
+        let compared =
+            (self.observer.finish(Vec::new()).ok()).and_then(|observed| observed.comparison);
         let mut evidence = self.split.evidence(self.now, circumstances);
         evidence.harm = self.harm.harm(self.now);
         let commonest =
-            |counts: BTreeMap<u16, u64>| Some(counts.into_iter().max_by_key(|it| it.1)?.0);
+            |counts: BTreeMap<u16, u64>| Some(counts.into_iter().max_by_key(|entry| entry.1)?.0);
         [
             self.arms.incumbent.usual_status,
             self.arms.candidate.usual_status,
         ] = self.statuses.map(commonest);
         let Rules { terms, harm, edits } = self.rules;
-        let waiting = (marks.flagged().filter_map(exposure))
+        let waiting = (latest.flagged().filter_map(exposure))
             .filter(|turn| self.now.duration_since(turn.time) < harm.wait);
         SplitReport {
             share: terms.share,
@@ -192,7 +193,9 @@ impl Comparison {
             flags_waiting: waiting.count() as u64,
             evidence,
             turns: self.arms,
-            variables: compared.map(|it| it.variables).unwrap_or_default(),
+            variables: compared
+                .map(|compared| compared.variables)
+                .unwrap_or_default(),
         }
     }
 }
@@ -226,6 +229,6 @@ impl Models {
 
     pub fn finish(self) -> Vec<Group> {
         // The observer's only complaint can be that there is no answer yet.
-        (self.observer.finish(Vec::new())).map_or_else(|_| Vec::new(), |it| it.groups)
+        (self.observer.finish(Vec::new())).map_or_else(|_| Vec::new(), |observed| observed.groups)
     }
 }

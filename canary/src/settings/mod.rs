@@ -1,6 +1,9 @@
 //! The canary's file, checked and with its defaults filled in.
 
-pub(crate) mod token;
+pub mod file;
+pub mod target;
+pub mod token;
+pub mod written;
 
 #[cfg(test)]
 mod tests;
@@ -10,12 +13,11 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reenact_plan::Error;
+use reenact_plan::{At, Catalogue, Error, read_text};
 
-use self::token::Token;
-use crate::file::CanaryFile;
-use crate::file::target::Target;
-use crate::file::written::{By, Keep, WrittenShadow, WrittenSplit};
+use self::file::CanaryFile;
+use self::target::Target;
+use self::written::{By, Keep};
 use crate::id::Key;
 
 const DEFAULT_PORT: u16 = 8787;
@@ -87,16 +89,30 @@ pub struct Shadowing {
 impl Canary {
     /// Reads and checks a canary's file. It needs no key and no token.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::new(CanaryFile::load(path)?)
+        let text = read_text(path).map_err(|error| {
+            let fix = "name a canary's .toml file, which needs only `incumbent = \"MODEL\"`";
+            Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
+        })?;
+        Self::parse(path, &text)
     }
 
-    /// The same, from the text of the file at `path`.
+    /// Checks `text` as the contents of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        Self::new(CanaryFile::parse(path, text.to_owned())?)
-    }
-
-    fn new(file: CanaryFile) -> Result<Self, Error> {
+        let file = CanaryFile::parse(path, text)?;
         let written = &file.written;
+        let mut catalogue = Catalogue::new(&file.experiment)?;
+        let mut target = |name: &str, key: &str| {
+            (catalogue.named(name.trim(), &At::top(key))).map(|model| Target { model })
+        };
+        let incumbent = target(&written.incumbent, "incumbent")?;
+        let candidate = written.candidate.as_deref();
+        let candidate = candidate
+            .map(|name| target(name, "candidate"))
+            .transpose()?;
+        let name = reenact_plan::name(&file.experiment)?;
+        if let Some(candidate) = &candidate {
+            check_candidate(&file, &incumbent, candidate)?;
+        }
         let listen = listen(&file)?;
         token::check(&file, listen)?;
         let body_mb = written.max_body_mb.unwrap_or(DEFAULT_BODY_MB);
@@ -106,27 +122,44 @@ impl Canary {
         let drain_s = written.drain_s.unwrap_or(DEFAULT_DRAIN_S);
         let drain_s = within(&file, &["drain_s"], drain_s, 0.0..=3600.0)?;
         Ok(Self {
-            name: file.name.clone(),
             seed: written.seed,
-            key: Key::new(&file.name, written.seed),
-            incumbent: file.incumbent.clone(),
-            candidate: file.candidate.clone(),
+            key: Key::new(&name, written.seed),
             listen,
-            out: out(&file)?,
+            out: out(&file, &name)?,
             keep: written.keep,
             max_body_bytes: (body_mb * f64::from(1 << 20)) as usize,
             max_in_flight: in_flight as usize,
             drain: Duration::from_secs_f64(drain_s),
-            split: (written.split.as_ref().map(|it| split(&file, it))).transpose()?,
-            shadow: (written.shadow.as_ref().map(|it| shadow(&file, it))).transpose()?,
+            split: split(&file, candidate.as_ref())?,
+            shadow: shadow(&file, candidate.as_ref())?,
+            name,
+            incumbent,
+            candidate,
             file,
         })
     }
+}
 
-    /// Reads the token that callers must send, if the file asks for one, from the environment.
-    pub fn token(&self) -> Result<Option<Token>, Error> {
-        token::read(&self.file)
+fn check_candidate(file: &CanaryFile, incumbent: &Target, candidate: &Target) -> Result<(), Error> {
+    let (old, new) = (&incumbent.model, &candidate.model);
+    let refuse = |message: String| Err(file.error(&["candidate"], message));
+    if old.id == new.id && old.provider.endpoint == new.provider.endpoint {
+        return refuse(format!(
+            "the candidate is the incumbent itself, `{}`, so there is nothing to compare; \
+             name the model on trial, or remove `candidate` to record only",
+            old.id
+        ));
     }
+    let is_elsewhere = !candidate.shares_provider_with(incumbent);
+    if file.written.split.is_some() && is_elsewhere && old.provider.api != new.provider.api {
+        return refuse(format!(
+            "a split forwards each call as it came, but provider `{}` speaks {} and `{}` \
+             speaks {}; give both the `api` that your application calls, or use [shadow], \
+             which translates",
+            old.provider.name, old.provider.api, new.provider.name, new.provider.api
+        ));
+    }
+    Ok(())
 }
 
 fn listen(file: &CanaryFile) -> Result<SocketAddr, Error> {
@@ -141,25 +174,28 @@ fn listen(file: &CanaryFile) -> Result<SocketAddr, Error> {
     })
 }
 
-fn out(file: &CanaryFile) -> Result<PathBuf, Error> {
-    let usual = Path::new("results").join(format!("{}-canary", file.name));
+fn out(file: &CanaryFile, name: &str) -> Result<PathBuf, Error> {
+    let usual = Path::new("results").join(format!("{name}-canary"));
     let out = file.written.out.as_ref().unwrap_or(&usual);
     if out.as_os_str().is_empty() || out.starts_with("~") {
         let message =
             "`out` must name a folder, by its whole path or from this file's, with no `~`";
         return Err(file.error(&["out"], message));
     }
-    Ok(file.resolve(out))
+    Ok(file.experiment.source.resolve(out))
 }
 
-fn split(file: &CanaryFile, written: &WrittenSplit) -> Result<Split, Error> {
-    require_candidate(file, "split")?;
+fn split(file: &CanaryFile, candidate: Option<&Target>) -> Result<Option<Split>, Error> {
+    let Some(written) = &file.written.split else {
+        return Ok(None);
+    };
+    require_candidate(file, candidate, "split")?;
     if written.share.is_bare_one {
         let message = "`share = 1` would give the candidate every user; \
                        write 1.0 if you mean that, or 0.01 for 1%";
         return Err(file.error(&["split", "share"], message));
     }
-    let margin = written.margin.map_or(DEFAULT_MARGIN, |it| it.value);
+    let margin = written.margin.map_or(DEFAULT_MARGIN, |margin| margin.value);
     if margin <= 0.0 || margin >= 1.0 {
         let message = "`margin` is a share, over 0 and under 1; for one point write 0.01";
         return Err(file.error(&["split", "margin"], message));
@@ -169,18 +205,21 @@ fn split(file: &CanaryFile, written: &WrittenSplit) -> Result<Split, Error> {
     let first_byte_s = (written.first_byte_s)
         .map(|seconds| within(file, &["split", "first_byte_s"], seconds, 0.001..=86_400.0))
         .transpose()?;
-    Ok(Split {
+    Ok(Some(Split {
         share: written.share.value,
         by: written.by,
         margin,
         wait: Duration::from_secs_f64(hours * 3600.0),
         first_byte: first_byte_s.map(Duration::from_secs_f64),
         fall_back: written.fall_back,
-    })
+    }))
 }
 
-fn shadow(file: &CanaryFile, written: &WrittenShadow) -> Result<Shadowing, Error> {
-    let candidate = require_candidate(file, "shadow")?;
+fn shadow(file: &CanaryFile, candidate: Option<&Target>) -> Result<Option<Shadowing>, Error> {
+    let Some(written) = &file.written.shadow else {
+        return Ok(None);
+    };
+    let candidate = require_candidate(file, candidate, "shadow")?;
     if file.written.keep == Keep::Telemetry {
         let message = "`keep = \"telemetry\"` writes no text, and a shadow's pairs are text; \
                        remove `keep` or [shadow]";
@@ -191,7 +230,7 @@ fn shadow(file: &CanaryFile, written: &WrittenShadow) -> Result<Shadowing, Error
         let message = "a shadow's `budget_usd` must be a sum of 0 or more";
         return Err(file.error(&budget, message));
     }
-    if candidate.price().is_none() {
+    if candidate.model.price.is_none() {
         let name = candidate.name();
         let message = format!(
             "a shadow's budget needs the candidate's price, and `{name}` has none; under \
@@ -199,14 +238,18 @@ fn shadow(file: &CanaryFile, written: &WrittenShadow) -> Result<Shadowing, Error
         );
         return Err(file.error(&budget, message));
     }
-    Ok(Shadowing {
+    Ok(Some(Shadowing {
         share: written.share.value,
         budget_usd: written.budget_usd,
-    })
+    }))
 }
 
-fn require_candidate<'a>(file: &'a CanaryFile, table: &str) -> Result<&'a Target, Error> {
-    file.candidate.as_ref().ok_or_else(|| {
+fn require_candidate<'a>(
+    file: &CanaryFile,
+    candidate: Option<&'a Target>,
+    table: &str,
+) -> Result<&'a Target, Error> {
+    candidate.ok_or_else(|| {
         let fix = "add `candidate = \"MODEL\"` at the top of the file";
         file.error(&[table], format!("[{table}] needs a model to try; {fix}"))
     })

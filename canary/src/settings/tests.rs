@@ -28,7 +28,7 @@ fn one_line_records_on_loopback() {
     assert_eq!(canary.out, Path::new("live/results/upgrade-canary"));
     assert_eq!((canary.keep, canary.max_body_bytes), (Keep::Text, 32 << 20));
     assert_eq!((canary.split, canary.shadow), (None, None));
-    assert!(canary.token().unwrap().is_none());
+    assert!(token::read(&canary.file).unwrap().is_none());
 }
 
 #[test]

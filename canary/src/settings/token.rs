@@ -3,9 +3,9 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use reenact_plan::Error;
+use reenact_plan::{Error, Provider};
 
-use crate::file::{CanaryFile, is_variable_name};
+use super::file::CanaryFile;
 
 const KEY: [&str; 1] = ["token_env"];
 
@@ -26,9 +26,9 @@ impl fmt::Debug for Token {
     }
 }
 
-pub(super) fn check(file: &CanaryFile, listen: SocketAddr) -> Result<(), Error> {
+pub fn check(file: &CanaryFile, listen: SocketAddr) -> Result<(), Error> {
     match &file.written.token_env {
-        Some(name) if !is_variable_name(name) => Err(file.error(
+        Some(name) if !Provider::is_variable_name(name) => Err(file.error(
             &KEY,
             "`token_env` is not a variable's name; keep the token in an environment variable, \
              and give that variable's name, as in token_env = \"CANARY_TOKEN\"",
@@ -44,7 +44,7 @@ pub(super) fn check(file: &CanaryFile, listen: SocketAddr) -> Result<(), Error> 
     }
 }
 
-pub(super) fn read(file: &CanaryFile) -> Result<Option<Token>, Error> {
+pub fn read(file: &CanaryFile) -> Result<Option<Token>, Error> {
     let Some(name) = &file.written.token_env else {
         return Ok(None);
     };

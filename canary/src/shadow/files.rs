@@ -5,12 +5,13 @@ use std::fs;
 use std::io::{self, Seek, SeekFrom, Write};
 
 use reenact_plan::Error;
+use reenact_runfolder::stored_unconfirmed;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::relay::PaidReply;
-use crate::folder::read::Stored;
-use crate::folder::{Folder, SHADOW_TURNS};
+use crate::folder::Folder;
+use crate::folder::names::SHADOW_TURNS;
+use crate::folder::read::FolderReader;
 use crate::id::EventId;
 
 pub const FOLDER: &str = "shadow";
@@ -80,28 +81,44 @@ pub struct Tape {
     pub miss: u32,
 }
 
-/// The cost of every reply that was kept.
-pub fn spent_usd(stored: &Stored) -> Result<f64, Error> {
-    #[derive(Deserialize)]
-    struct Paid {
-        cost_usd: Option<f64>,
+/// What the shadow's replays have cost, over all restarts.
+pub struct Spent {
+    /// The cost of every reply that was kept.
+    pub usd: f64,
+    /// What may have been billed beyond that, unless the figure cannot be read.
+    pub unconfirmed_usd: Option<f64>,
+}
+
+impl Spent {
+    pub fn read(stored: &FolderReader) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Paid {
+            cost_usd: Option<f64>,
+        }
+        let mut usd = 0.0;
+        for reply in stored.lines::<Paid>(REPLIES)? {
+            usd += reply?.cost_usd.unwrap_or_default();
+        }
+        let unconfirmed = stored_unconfirmed(&stored.path().join(FOLDER)).ok();
+        Ok(Self {
+            usd,
+            unconfirmed_usd: unconfirmed.map(|money| money.usd()),
+        })
     }
-    let mut replies = stored.lines::<Paid>(REPLIES)?;
-    replies.try_fold(0.0, |sum, it| Ok(sum + it?.cost_usd.unwrap_or_default()))
+
+    pub fn at_most(&self) -> f64 {
+        self.usd + self.unconfirmed_usd.unwrap_or_default()
+    }
 }
 
 /// The files, for their one writer.
-pub struct Files(Folder);
+pub struct Files(pub Folder);
 
 impl Files {
-    pub fn new(folder: Folder) -> Self {
-        Self(folder)
-    }
-
     /// Whether the disk would take turns of this many bytes, with their twins and their replies.
-    pub fn check_room(&self, bytes: usize) -> io::Result<()> {
+    pub fn check_disk_space(&self, bytes: usize) -> io::Result<()> {
         self.0.create_inner(FOLDER)?;
-        let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |it| it.len());
+        let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |file| file.len());
         let longest = [BASELINE, CANDIDATE, REPLIES, SHADOW_TURNS].map(length);
         let mut probe = tempfile::tempfile_in(self.0.path().join(FOLDER))?;
         // After a hole, so as to meet a limit on a file's size too.
@@ -109,7 +126,7 @@ impl Files {
         probe.write_all(&vec![b' '; 2 * bytes + SPARE_BYTES])
     }
 
-    pub fn keep_reply(&self, id: EventId, paid: PaidReply) -> io::Result<()> {
+    pub fn keep_reply(&self, id: EventId, body: &str, cost_usd: Option<f64>) -> io::Result<()> {
         #[derive(Serialize)]
         struct Line {
             id: EventId,
@@ -117,8 +134,7 @@ impl Files {
             reply: Box<RawValue>,
         }
         // In JSON a raw line break is only ever spacing.
-        let reply = RawValue::from_string(paid.body.replace(['\n', '\r'], " "))?;
-        let cost_usd = paid.cost_usd;
+        let reply = RawValue::from_string(body.replace(['\n', '\r'], " "))?;
         let line = Line {
             id,
             cost_usd,
@@ -128,9 +144,11 @@ impl Files {
     }
 
     /// A live turn with no twin is one that a comparison leaves unscored.
-    pub fn keep_pair(&self, live: String, twin: Option<String>) -> io::Result<()> {
+    pub fn keep_pair(&self, live: String, candidate_line: Option<String>) -> io::Result<()> {
         self.0.append_line(BASELINE, live)?;
-        twin.map_or(Ok(()), |twin| self.0.append_line(CANDIDATE, twin))
+        candidate_line.map_or(Ok(()), |candidate_line| {
+            self.0.append_line(CANDIDATE, candidate_line)
+        })
     }
 
     pub fn keep_row(&self, row: &Row) -> io::Result<()> {

@@ -4,12 +4,12 @@
 //! back while the candidate or the disk fails, `files` is what it keeps, and `score` reads that
 //! back for a report.
 
-mod files;
+mod calls;
+pub mod candidate_event;
+pub mod files;
 mod pause;
-mod relay;
 mod replayer;
-pub(crate) mod score;
-pub(crate) mod twin;
+pub mod scoring;
 mod worker;
 
 use std::sync::Arc;
@@ -21,35 +21,28 @@ use reenact_events::Event;
 use reenact_plan::{Error, ErrorKind};
 use reenact_providers::Halt;
 use tokio::runtime;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 
-use self::files::{FOLDER, Files};
+use self::files::{Files, Spent};
 use self::replayer::ShadowReplayer;
-use self::worker::Worker;
+use self::worker::{QueuedTurn, Worker};
 use crate::counters::{Counters, Dropped};
-use crate::file::error;
 use crate::folder::Folder;
 use crate::id::{EventId, Key};
-use crate::proxy::Notice;
+use crate::notice::Notice;
 use crate::settings::Canary;
 
 const MOST_WAITING: usize = 1000;
 /// Of the turns that wait and those being replayed, as they are logged.
 const MOST_BYTES: usize = 32 << 20;
 
-/// A live turn, holding its share of the queue's bytes.
-struct Offer {
-    line: String,
-    _bytes: OwnedSemaphorePermit,
-}
-
 /// The way to a running shadow.
 pub struct Shadow {
     key: Key,
     share: f64,
     /// Gone once it is closing.
-    queue: Mutex<Option<mpsc::Sender<Offer>>>,
+    queue: Mutex<Option<mpsc::Sender<QueuedTurn>>>,
     bytes: Arc<Semaphore>,
     counters: Arc<Counters>,
     notice: Notice,
@@ -65,15 +58,14 @@ impl Shadow {
         counters: Arc<Counters>,
         notice: Notice,
     ) -> Result<Option<Arc<Self>>, Error> {
-        let Some(settings) = canary.shadow else {
+        let Some((settings, candidate)) = canary.shadow.zip(canary.candidate.as_ref()) else {
             return Ok(None);
         };
-        let spent_usd = files::spent_usd(folder.stored())?;
-        let path = folder.path().join(FOLDER);
-        let player =
-            ShadowReplayer::open(&canary.file, &path, settings.budget_usd, spent_usd).await?;
+        let spent_usd = Spent::read(folder.stored())?.usd;
+        let replayer =
+            ShadowReplayer::open(canary, candidate, settings.budget_usd, spent_usd).await?;
         counters.set_shadow_spent(spent_usd);
-        let (queue, offers) = mpsc::channel(MOST_WAITING);
+        let (queue, turns) = mpsc::channel(MOST_WAITING);
         let shadow = Self {
             key: canary.key,
             share: settings.share,
@@ -81,15 +73,15 @@ impl Shadow {
             bytes: Arc::new(Semaphore::new(MOST_BYTES)),
             counters: counters.clone(),
             notice: notice.clone(),
-            halt: player.halt().clone(),
+            halt: replayer.halt().clone(),
             finished: Halt::default(),
         };
-        let worker = Worker::new(canary, player, Files::new(folder), counters, notice);
+        let worker = Worker::new(canary, replayer, Files(folder), counters, notice);
         let finished = shadow.finished.clone();
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let started = runtime.and_then(|runtime| {
             thread::Builder::new().name("shadow".into()).spawn(move || {
-                runtime.block_on(worker.run(offers));
+                runtime.block_on(worker.run(turns));
                 finished.raise();
             })
         });
@@ -97,7 +89,7 @@ impl Shadow {
             Ok(_) => Ok(Some(Arc::new(shadow))),
             Err(cause) => {
                 let message = format!("cannot start the shadow's thread: {cause}");
-                Err(error(ErrorKind::Unexpected, message))
+                Err(Error::new(ErrorKind::Unexpected, message))
             }
         }
     }
@@ -112,10 +104,10 @@ impl Shadow {
         let line = event.to_line();
         let size = u32::try_from(line.len()).unwrap_or(u32::MAX);
         let bytes = self.bytes.clone().try_acquire_many_owned(size).ok();
-        let offer = bytes.map(|_bytes| Offer { line, _bytes });
+        let offer = bytes.map(|_bytes| QueuedTurn { line, _bytes });
         let queue = self.queue.lock();
         let sent = (queue.as_ref().zip(offer)).map(|(queue, offer)| queue.try_send(offer));
-        if sent.is_none_or(|it| it.is_err()) {
+        if sent.is_none_or(|sent| sent.is_err()) {
             self.counters.count_drop(Dropped::ShadowQueueFull);
         }
     }

@@ -15,7 +15,7 @@ pub struct Pause {
 }
 
 impl Pause {
-    pub fn holds(&self, now: Instant) -> bool {
+    pub fn is_active(&self, now: Instant) -> bool {
         self.until.is_some_and(|until| now < until)
     }
 
@@ -35,7 +35,7 @@ impl Pause {
 
     /// Each pause is twice the last. Turns that fail together make one.
     pub fn begin(&mut self, now: Instant) {
-        if !self.holds(now) {
+        if !self.is_active(now) {
             self.length = (self.length * 2).clamp(FIRST, LONGEST);
             self.until = Some(now + self.length);
         }
@@ -44,21 +44,20 @@ impl Pause {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
 
     #[test]
     fn pauses_double_up_to_a_limit_and_end_with_a_success() {
         let (mut pause, mut now) = (Pause::default(), Instant::now());
-        assert!((0..5).all(|_| !pause.fail(now)) && !pause.holds(now));
+        assert!((0..5).all(|_| !pause.fail(now)) && !pause.is_active(now));
         for seconds in [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300] {
             assert!(pause.fail(now) && pause.fail(now));
             now += Duration::from_secs(seconds - 1);
-            assert!(pause.holds(now));
+            assert!(pause.is_active(now));
             now += Duration::from_secs(1);
-            assert!(!pause.holds(now));
+            assert!(!pause.is_active(now));
         }
         pause.succeed();
-        assert!(!pause.fail(now) && !pause.holds(now));
+        assert!(!pause.fail(now) && !pause.is_active(now));
     }
 }

@@ -1,13 +1,10 @@
 //! Replays one live turn on the candidate, with the turn's own tool results as its tape.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::path::Path;
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use reenact_analysis::PROMPT_CUT;
-use reenact_calls::{Budget, Connection, Connections, Hinter, connect};
+use reenact_calls::{Budget, Connections, Hinter, connect};
 use reenact_events::Event;
 use reenact_plan::{CallNeeds, Error, ErrorKind, Setup, ShadowPlan, why_unbounded};
 use reenact_providers::{Failure, Halt};
@@ -16,16 +13,18 @@ use reenact_runfolder::Money;
 use reenact_trials::{CALL_AS_TEXT, EventRun, ReplayResult, UNCHOSEN_CAP};
 use reenact_wire::{check_request, take_provider_run};
 
-use super::relay::{PaidReply, Seen, Setback, TurnRelay, Way};
-use super::twin;
-use crate::file::CanaryFile;
-use crate::scoring::comparison;
+use super::calls::{CallContext, CallTotals, Interruption, TurnCalls};
+use super::candidate_event;
+use super::files::{FOLDER, Files};
+use super::scoring::plan;
+use crate::id::EventId;
+use crate::settings::Canary;
+use crate::settings::target::Target;
 
 /// The candidate, ready to be called.
 pub struct ShadowReplayer {
-    understudy: ShadowPlan,
-    line: Arc<Connection>,
-    way: Way,
+    shadow_plan: ShadowPlan,
+    context: CallContext,
     _connections: Connections,
 }
 
@@ -50,7 +49,7 @@ pub enum Ending {
         /// Never a failure.
         outcome: Outcome,
         /// The candidate's event, as a line.
-        twin: String,
+        candidate_line: String,
     },
     /// It asked for something that the tape lacks, and got an error that no real tool would give.
     Missed {
@@ -60,42 +59,44 @@ pub enum Ending {
         tools: BTreeSet<String>,
     },
     /// It cannot be replayed faithfully or safely, for this reason.
-    Unfit(&'static str),
+    Unreplayable(&'static str),
     /// It was cut short.
-    Cut(Setback),
+    Interrupted(Interruption),
 }
 
 impl ShadowReplayer {
     /// Reads the candidate's key, and sends nothing. `spent_usd` is the cost of the replies that
     /// were kept, and `folder` holds what may have been billed beyond it.
     pub async fn open(
-        file: &CanaryFile,
-        folder: &Path,
+        canary: &Canary,
+        candidate: &Target,
         budget_usd: f64,
         spent_usd: f64,
     ) -> Result<Self, Error> {
-        let no_candidate = || file.error(&["shadow"], "[shadow] needs a `candidate`");
-        let candidate = &file.candidate.as_ref().ok_or_else(no_candidate)?.model;
-        comparison::check(file)?;
-        let (of_judges, mut experiment) =
-            (comparison::share_of_judges(file), file.experiment.clone());
+        let (file, candidate, folder) = (&canary.file, &candidate.model, &canary.out.join(FOLDER));
+        plan::check(file)?;
+        let (of_judges, mut experiment) = (plan::share_of_judges(file), file.experiment.clone());
         experiment.settings.budget_usd = experiment.settings.budget_usd.or(of_judges);
         let budget_usd = budget_usd - of_judges.unwrap_or_default();
-        let understudy = ShadowPlan::new(&experiment, [&file.incumbent.model, candidate])?;
-        let order = CallNeeds {
+        let shadow_plan = ShadowPlan::new(&experiment, [&canary.incumbent.model, candidate])?;
+        let needs = CallNeeds {
             source: &file.experiment.source,
             models: std::slice::from_ref(candidate),
             budget_usd: Some(budget_usd),
             estimate: Default::default(),
         };
-        let connections = connect(&[order]).await?;
-        let line = connections.lines.iter().flat_map(|it| it.values()).next();
-        let no_line = || Error::new(ErrorKind::Unexpected, "the candidate has no client");
+        let connections = connect(&[needs]).await?;
+        let client = connections
+            .lines
+            .iter()
+            .flat_map(|clients| clients.values())
+            .next();
+        let no_client = || Error::new(ErrorKind::Unexpected, "the candidate has no client");
         let budget = Budget::open(Some(budget_usd), Money::from_usd(spent_usd), folder);
         Ok(Self {
-            understudy,
-            line: line.ok_or_else(no_line)?.clone(),
-            way: Way {
+            shadow_plan,
+            context: CallContext {
+                connection: client.ok_or_else(no_client)?.clone(),
                 budget: budget.map_err(|error| Error::cannot_write(folder, &error))?,
                 hinter: Hinter::default(),
                 halt: Halt::default(),
@@ -106,72 +107,65 @@ impl ShadowReplayer {
 
     /// How many turns its provider takes at once.
     pub fn concurrency(&self) -> usize {
-        self.understudy.model().provider.limits.concurrency as usize
+        self.shadow_plan.model().provider.limits.concurrency as usize
     }
 
     /// What is known to be spent, in earlier processes too.
     pub fn spent_usd(&self) -> f64 {
-        self.way.budget.spent().usd()
+        self.context.budget.spent().usd()
     }
 
     /// What to do about a failure of the candidate's calls.
     pub fn advice(&self, failure: &Failure) -> String {
-        self.understudy.model().advice(failure, false)
+        self.shadow_plan.model().advice(failure, false)
     }
 
     /// Once raised, nothing more is sent. Calls on the wire finish.
     pub fn halt(&self) -> &Halt {
-        &self.way.halt
+        &self.context.halt
     }
 
-    /// `keep` is given each reply before its slot is freed. Dropping this future may lose one.
-    pub async fn replay(
-        &self,
-        live: &Event,
-        keep: &(dyn Fn(PaidReply) -> io::Result<()> + Sync),
-    ) -> Replayed {
-        let relay = TurnRelay {
-            way: &self.way,
-            line: &self.line,
-            keep,
-            seen: Mutex::default(),
+    /// Each reply is written to `files` before its slot is freed. Dropping this future may lose one.
+    pub async fn replay(&self, live: &Event, id: EventId, files: &Files) -> Replayed {
+        let turn_calls = TurnCalls {
+            context: &self.context,
+            files,
+            id,
+            totals: Mutex::default(),
         };
-        let played = match self.setup(live) {
-            Ok(setup) => Ok(self.play(live, &setup, &relay).await),
+        let replay = match self.setup(live) {
+            Ok(setup) => Ok(self.run(live, &setup, &turn_calls).await),
             Err(reason) => Err(reason),
         };
-        let seen = relay.seen.into_inner();
+        let totals = turn_calls.totals.into_inner();
         Replayed {
-            calls: seen.replies,
-            cost_usd: (!seen.has_unpriced).then(|| seen.cost.usd()),
-            tape: match &played {
-                Ok(Some(played)) => played.tape,
+            calls: totals.replies,
+            cost_usd: (!totals.has_unpriced).then(|| totals.cost.usd()),
+            tape: match &replay {
+                Ok(Some(replay)) => replay.tape,
                 _ => TapeCounts::default(),
             },
-            ending: match played {
-                Ok(Some(played)) => self.ending(live, played, seen),
-                Ok(None) => Ending::Cut(seen.setback.unwrap_or(Setback::Halted)),
-                Err(reason) => Ending::Unfit(reason),
+            ending: match replay {
+                Ok(Some(replay)) => self.ending(live, replay, totals),
+                Ok(None) => {
+                    Ending::Interrupted(totals.interruption.unwrap_or(Interruption::Halted))
+                }
+                Err(reason) => Ending::Unreplayable(reason),
             },
         }
     }
 
     fn setup(&self, live: &Event) -> Result<Setup, &'static str> {
         const INVALID: &str = "the candidate's API cannot take the turn";
-        let mut setup = self.understudy.setup(live).ok_or(INVALID)?;
+        let mut setup = self.shadow_plan.setup(live).ok_or(INVALID)?;
         // Without such tools the candidate would lack what the live model had.
         if !setup.provider_run.is_empty()
             || !take_provider_run(&mut setup.scenario.params).is_empty()
         {
             return Err("the provider runs tools of its own");
         }
-        if why_unbounded(
-            &setup.model,
-            &setup.scenario.params,
-            &[live.prompt(), live.steps()],
-        )
-        .is_some()
-        {
+        let messages = [live.prompt(), live.steps()];
+        if why_unbounded(&setup.model, &setup.scenario.params, &messages).is_some() {
             return Err(
                 "its cost has no bound; give the candidate `context_tokens`, and keep the cap out of `drop_params`",
             );
@@ -180,51 +174,53 @@ impl ShadowReplayer {
         Ok(setup)
     }
 
-    async fn play(
+    async fn run(
         &self,
         live: &Event,
         setup: &Setup,
-        relay: &TurnRelay<'_>,
+        turn_calls: &TurnCalls<'_>,
     ) -> Option<ReplayResult> {
-        let recipe = &self.understudy.recipe;
-        let work = EventRun {
+        let recipe = &self.shadow_plan.recipe;
+        let event_run = EventRun {
             recipe,
-            caller: relay,
+            caller: turn_calls,
             event: live,
             position: 0,
             stratum: None,
             planted: None,
         };
-        work.play(recipe.arms.first()?, setup, 0, None).await.ok()
+        event_run
+            .play(recipe.arms.first()?, setup, 0, None)
+            .await
+            .ok()
     }
 
-    fn ending(&self, live: &Event, played: ReplayResult, seen: Seen) -> Ending {
-        if let Outcome::Failed(reason) = &played.outcome {
+    fn ending(&self, live: &Event, replay: ReplayResult, totals: CallTotals) -> Ending {
+        if let Outcome::Failed(reason) = &replay.outcome {
             let mut faults = [PROMPT_CUT, CALL_AS_TEXT, UNCHOSEN_CAP].into_iter();
-            return Ending::Unfit(
-                faults
-                    .find(|it| it == reason)
-                    .unwrap_or("its replay failed"),
-            );
+            let fault = faults.find(|fault| fault == reason);
+            return Ending::Unreplayable(fault.unwrap_or("its replay failed"));
         }
-        if played.tape.miss > 0 {
+        if replay.tape.miss > 0 {
             let mut results = live.exchanges().map(|(_, result)| &result.text);
-            let declared = |name: &String| match live.tools.iter().any(|it| it.name == *name) {
+            let declared = |name: &String| match live.tools.iter().any(|tool| tool.name == *name) {
                 true => name.clone(),
                 false => "(undeclared)".to_owned(),
             };
             return Ending::Missed {
-                tools: played.missed.iter().map(declared).collect(),
-                went_further: results.all(|it| played.fetched.contains(it)),
+                tools: replay.missed.iter().map(declared).collect(),
+                went_further: results.all(|result| replay.fetched.contains(result)),
             };
         }
-        let model = &self.understudy.model().id;
-        match (seen.last).and_then(|(sent, reply)| twin::write(live, model, sent, reply, &played)) {
-            Some(twin) => Ending::Paired {
-                outcome: played.outcome,
-                twin,
+        let model = &self.shadow_plan.model().id;
+        match (totals.last)
+            .and_then(|(sent, reply)| candidate_event::write(live, model, sent, reply, &replay))
+        {
+            Some(candidate_line) => Ending::Paired {
+                outcome: replay.outcome,
+                candidate_line,
             },
-            None => Ending::Unfit("the candidate's turn is no event"),
+            None => Ending::Unreplayable("the candidate's turn is no event"),
         }
     }
 }

@@ -9,25 +9,30 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use reenact_events::Event;
 use reenact_providers::{Cause, Failure, Scope};
-use reenact_records::Outcome as Played;
-use tokio::sync::mpsc;
+use reenact_records::Outcome as ReplayOutcome;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
-use super::Offer;
+use super::calls::Interruption;
 use super::files::{Files, Outcome, Row, Tape};
 use super::pause::Pause;
-use super::relay::{PaidReply, Setback};
 use super::replayer::{Ending, ShadowReplayer};
 use crate::counters::{Counters, Dropped};
 use crate::id::{EventId, Key};
-use crate::proxy::Notice;
+use crate::notice::Notice;
 use crate::settings::Canary;
 
 const BUDGET: &str = "budget spent";
 const DISK: &str = "cannot write";
 
+/// A live turn, holding its share of the queue's bytes.
+pub struct QueuedTurn {
+    pub line: String,
+    pub _bytes: OwnedSemaphorePermit,
+}
+
 pub struct Worker {
     key: Key,
-    player: ShadowReplayer,
+    replayer: ShadowReplayer,
     files: Files,
     counters: Arc<Counters>,
     notice: Notice,
@@ -43,14 +48,14 @@ pub struct Worker {
 impl Worker {
     pub fn new(
         canary: &Canary,
-        player: ShadowReplayer,
+        replayer: ShadowReplayer,
         files: Files,
         counters: Arc<Counters>,
         notice: Notice,
     ) -> Self {
         Self {
             key: canary.key,
-            player,
+            replayer,
             files,
             counters,
             notice,
@@ -62,24 +67,24 @@ impl Worker {
     }
 
     /// Ends when the queue is closed and every turn in it is dealt with.
-    pub async fn run(self, mut offers: mpsc::Receiver<Offer>) {
-        let offers = stream::poll_fn(|context| offers.poll_recv(context));
-        let at_once = self.player.concurrency();
-        (offers.for_each_concurrent(at_once, |offer| self.take(offer))).await;
+    pub async fn run(self, mut turns: mpsc::Receiver<QueuedTurn>) {
+        let turns = stream::poll_fn(|context| turns.poll_recv(context));
+        let at_once = self.replayer.concurrency();
+        (turns.for_each_concurrent(at_once, |turn| self.take(turn))).await;
     }
 
-    async fn take(&self, offer: Offer) {
-        let Offer { line, _bytes } = offer;
+    async fn take(&self, turn: QueuedTurn) {
+        let QueuedTurn { line, _bytes } = turn;
         let bytes = line.len();
         self.open_bytes.set(self.open_bytes.get() + bytes);
         let kept = self.shadow(line).await;
         self.open_bytes.set(self.open_bytes.get() - bytes);
-        self.counters.set_shadow_spent(self.player.spent_usd());
+        self.counters.set_shadow_spent(self.replayer.spent_usd());
         match kept {
             Ok(None) => self.counters.count_shadow_pair(),
             Ok(Some(dropped)) => self.counters.count_drop(dropped),
             Err(cause) => {
-                self.meet_disk(&cause);
+                self.on_disk_error(&cause);
                 self.counters.count_drop(Dropped::ShadowFailed);
             }
         }
@@ -87,26 +92,24 @@ impl Worker {
 
     /// Gives the reason, if the turn has no pair.
     async fn shadow(&self, line: String) -> io::Result<Option<Dropped>> {
-        if self.player.halt().is_raised() {
+        if self.replayer.halt().is_raised() {
             return Ok(Some(Dropped::ShadowQueueFull));
         }
-        if self.pause.borrow().holds(Instant::now()) {
+        if self.pause.borrow().is_active(Instant::now()) {
             return Ok(Some(Dropped::ShadowFailed));
         }
         let live = Event::parse(line.as_bytes()).ok();
-        let id = (live.as_ref()).and_then(|it| EventId::parse(&self.key, &it.id).ok());
+        let id = (live.as_ref()).and_then(|live| EventId::parse(&self.key, &live.id).ok());
         let Some((live, id)) = live.zip(id) else {
             return Ok(Some(Dropped::ShadowSkipped));
         };
-        self.files.check_room(self.open_bytes.get())?;
-        let files = &self.files;
-        let keep = move |paid: PaidReply| files.keep_reply(id, paid);
-        let replayed = self.player.replay(&live, &keep).await;
+        self.files.check_disk_space(self.open_bytes.get())?;
+        let replayed = self.replayer.replay(&live, id, &self.files).await;
 
         let hash = |name: &String| self.key.hash("conversation", name.as_bytes());
         let mut row = Row {
             id,
-            conversation: (live.conversation.as_ref()).map(|it| format!("{:016x}", hash(it))),
+            conversation: (live.conversation.as_ref()).map(|name| format!("{:016x}", hash(name))),
             outcome: Outcome::Skipped,
             reason: None,
             problem: None,
@@ -119,12 +122,12 @@ impl Worker {
             missed_tools: BTreeSet::new(),
             cost_usd: replayed.cost_usd,
         };
-        let (twin, dropped) = match self.conclude(replayed.ending, &mut row) {
-            Ok(twin) => (Some(twin), None),
+        let (candidate_line, dropped) = match self.conclude(replayed.ending, &mut row) {
+            Ok(candidate_line) => (Some(candidate_line), None),
             Err(dropped) => (None, Some(dropped)),
         };
         if row.outcome != Outcome::Skipped {
-            self.files.keep_pair(line, twin)?;
+            self.files.keep_pair(line, candidate_line)?;
         }
         let is_over_budget = dropped == Some(Dropped::ShadowBudget);
         let is_repeat = self.is_over_budget.replace(is_over_budget) && is_over_budget;
@@ -137,16 +140,19 @@ impl Worker {
     /// Fills in how the turn ended, and gives its twin.
     fn conclude(&self, ending: Ending, row: &mut Row) -> Result<String, Dropped> {
         let (reason, dropped) = match ending {
-            Ending::Paired { outcome, twin } => {
+            Ending::Paired {
+                outcome,
+                candidate_line,
+            } => {
                 self.pause.borrow_mut().succeed();
                 row.outcome = match outcome {
-                    Played::Called => Outcome::Called,
-                    Played::Refused => Outcome::Refused,
-                    Played::CutOff => Outcome::CutOff,
-                    Played::ToolLoop => Outcome::ToolLoop,
+                    ReplayOutcome::Called => Outcome::Called,
+                    ReplayOutcome::Refused => Outcome::Refused,
+                    ReplayOutcome::CutOff => Outcome::CutOff,
+                    ReplayOutcome::ToolLoop => Outcome::ToolLoop,
                     _ => Outcome::Answered,
                 };
-                return Ok(twin);
+                return Ok(candidate_line);
             }
             Ending::Missed {
                 went_further,
@@ -160,21 +166,23 @@ impl Worker {
                 };
                 ("tape missed", Dropped::ShadowMissed)
             }
-            Ending::Unfit(reason) => (reason, Dropped::ShadowSkipped),
-            Ending::Cut(Setback::Halted) => (Cause::Halted.phrase(), Dropped::ShadowQueueFull),
-            Ending::Cut(Setback::Budget(words)) => {
+            Ending::Unreplayable(reason) => (reason, Dropped::ShadowSkipped),
+            Ending::Interrupted(Interruption::Halted) => {
+                (Cause::Halted.phrase(), Dropped::ShadowQueueFull)
+            }
+            Ending::Interrupted(Interruption::Budget(message)) => {
                 let problem =
-                    format!("The shadow skips turns, as {words} under [shadow], and restart.");
+                    format!("The shadow skips turns, as {message} under [shadow], and restart.");
                 self.tell_once(BUDGET, &problem);
                 row.problem = Some(problem);
                 (BUDGET, Dropped::ShadowBudget)
             }
-            Ending::Cut(Setback::Disk(cause)) => {
-                row.problem = Some(self.meet_disk(&cause));
+            Ending::Interrupted(Interruption::Disk(cause)) => {
+                row.problem = Some(self.on_disk_error(&cause));
                 (DISK, Dropped::ShadowFailed)
             }
-            Ending::Cut(Setback::Call(failure)) => {
-                self.meet_failure(&failure, row);
+            Ending::Interrupted(Interruption::Call(failure)) => {
+                self.on_call_failure(&failure, row);
                 (failure.cause.phrase(), Dropped::ShadowFailed)
             }
         };
@@ -182,7 +190,7 @@ impl Worker {
         Err(dropped)
     }
 
-    fn meet_failure(&self, failure: &Failure, row: &mut Row) {
+    fn on_call_failure(&self, failure: &Failure, row: &mut Row) {
         let Failure { cause, detail, .. } = failure;
         let (mut pause, now) = (self.pause.borrow_mut(), Instant::now());
         let problem = format!(
@@ -209,7 +217,7 @@ impl Worker {
 
     /// A run's advice, but for that which is to run it again.
     fn advice(&self, failure: &Failure) -> String {
-        let own = match failure.cause {
+        let advice = match failure.cause {
             Cause::NoMoney => "add credit, or raise the account's spending limit",
             Cause::RateLimited => "lower `share` under [shadow], or the provider's `concurrency`",
             Cause::Lost | Cause::Unavailable | Cause::ServerError | Cause::Disconnected => {
@@ -218,12 +226,12 @@ impl Worker {
             Cause::RejectedRequest => {
                 "check that the candidate takes what your application sends, and its `max_tokens`"
             }
-            _ => return self.player.advice(failure),
+            _ => return self.replayer.advice(failure),
         };
-        own.to_owned()
+        advice.to_owned()
     }
 
-    fn meet_disk(&self, cause: &io::Error) -> String {
+    fn on_disk_error(&self, cause: &io::Error) -> String {
         self.pause.borrow_mut().begin(Instant::now());
         let problem = format!(
             "The shadow sends nothing while it cannot write its folder: {cause}; free some space."

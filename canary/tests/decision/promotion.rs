@@ -18,7 +18,7 @@ fn holds(split: &mut Split) -> Vec<Hold> {
     let found = decision(split, 3 * DAY);
     assert_eq!(found.reason, Reason::Held, "{found:?}");
     let split = found.split.unwrap();
-    assert_eq!(split.left, None);
+    assert_eq!(split.forecast, None);
     split.holds
 }
 
@@ -128,7 +128,7 @@ fn flags_on_turns_too_young_to_count_vouch_for_no_older_unit() {
 
 #[test]
 fn a_handful_of_flags_promotes_only_if_it_does_not_go_against_the_candidate() {
-    let holds = |every, arm| evidence(&mut split_of(UNITS, |it| it % every == arm), DAY).holds;
+    let holds = |every, arm| evidence(&mut split_of(UNITS, |unit| unit % every == arm), DAY).holds;
     assert_eq!(holds(2000, 1000), [Hold::FewFlags { flagged: 3 }]);
     assert_eq!(holds(1000, 501), [Hold::FewFlags { flagged: 6 }]);
     assert_eq!(holds(1000, 500), []);
@@ -138,11 +138,11 @@ fn a_handful_of_flags_promotes_only_if_it_does_not_go_against_the_candidate() {
 fn a_candidate_that_clients_leave_more_often_is_held() {
     let mut split = split_of(UNITS, evenly);
     (0..2000).for_each(|_| split.add_turn(turn(1, 0), Ending::Abandoned));
-    let left = Hold::CandidateAbandoned {
+    let forecast = Hold::CandidateAbandoned {
         candidate: 0.4,
         incumbent: 0.0,
     };
-    assert_eq!(holds(&mut split), [left]);
+    assert_eq!(holds(&mut split), [forecast]);
     (0..1900).for_each(|_| split.add_turn(turn(0, 0), Ending::Abandoned));
     assert_eq!(decision(&mut split, DAY).verdict, Verdict::Promote);
 }
@@ -213,7 +213,7 @@ fn flags_that_come_late_lengthen_the_wait_and_the_split() {
     let early = evidence(&mut split, DAY + 18 * HOUR);
     assert_eq!(early.longer_wait_hours, Some(24.0));
     assert_eq!(early.holds, [Hold::FlagsStillArriving { hours_left: 6.0 }]);
-    assert_eq!(early.left.unwrap().days, Some(0.25));
+    assert_eq!(early.forecast.unwrap().days, Some(0.25));
     assert_eq!(decision(&mut split, 2 * DAY).verdict, Verdict::Promote);
 }
 
@@ -254,10 +254,10 @@ fn one_flag_cannot_tell_that_flags_are_prompt() {
 #[test]
 fn steady_traffic_is_promoted_about_when_it_was_said_to_be() {
     let now = 10_000;
-    let left = evidence(&mut split_of(1000, evenly), now).left.unwrap();
-    assert!(!left.ends_in_harm);
+    let forecast = evidence(&mut split_of(1000, evenly), now).forecast.unwrap();
+    assert!(!forecast.ends_in_harm);
     let verdict_after = |part: f64| {
-        let then = now + (part * left.days.unwrap() * DAY as f64) as i64;
+        let then = now + (part * forecast.days.unwrap() * DAY as f64) as i64;
         decision(&mut split_of(then as u64 / 10, evenly), then).verdict
     };
     assert_eq!(verdict_after(0.8), Verdict::KeepGoing);
@@ -266,9 +266,11 @@ fn steady_traffic_is_promoted_about_when_it_was_said_to_be() {
 
 #[test]
 fn what_is_left_is_unknown_without_flags_to_go_by_or_new_units() {
-    assert_eq!(evidence(&mut split_of(200, evenly), DAY).left, None);
-    let idle = evidence(&mut split_of(600, evenly), 3 * DAY).left.unwrap();
+    assert_eq!(evidence(&mut split_of(200, evenly), DAY).forecast, None);
+    let idle = evidence(&mut split_of(600, evenly), 3 * DAY)
+        .forecast
+        .unwrap();
     assert!(idle.units > 0 && idle.days.is_none());
     let mut worse = split_of(200, |unit| unit % 40 == 1);
-    assert!(evidence(&mut worse, DAY).left.unwrap().ends_in_harm);
+    assert!(evidence(&mut worse, DAY).forecast.unwrap().ends_in_harm);
 }

@@ -13,7 +13,9 @@ const DESIGN: ShadowDesign = ShadowDesign {
 /// Conversations a minute apart, in runs that have one difference.
 fn pairs_of(runs: &[(usize, f64)]) -> Pairs {
     let mut pairs = Pairs::default();
-    let differences = runs.iter().flat_map(|&(count, own)| vec![own; count]);
+    let differences = runs
+        .iter()
+        .flat_map(|&(count, difference)| vec![difference; count]);
     for (n, difference) in (0..).zip(differences) {
         pairs.add("recall", n, at(n as i64 * 60), difference);
     }
@@ -75,7 +77,7 @@ fn unknown_pairs_show_neither_harm_nor_safety() {
     (100..130).for_each(|n| pairs.add_between("recall", n, at(0), -1.0..=1.0));
     assert_eq!(reason(&pairs), Reason::TooEarly);
     let found = weigh(&pairs, DESIGN);
-    assert_eq!((found.left, found.cannot_settle), (None, true));
+    assert_eq!((found.forecast, found.cannot_settle), (None, true));
     let difference = found.scores[0].difference;
     assert_eq!(
         [difference.at_worst, difference.at_best],
@@ -93,8 +95,8 @@ fn pairs_in_doubt_do_not_turn_a_gain_into_harm() {
 #[test]
 fn harm_is_forecast_only_once_the_evidence_leans_that_way() {
     let forecasts_harm = |lost, won| {
-        let left = weigh(&pairs_of(&[(won, 1.0), (lost, -1.0), (10, 0.0)]), DESIGN).left;
-        left.is_some_and(|own| own.ends_in_harm)
+        let forecast = weigh(&pairs_of(&[(won, 1.0), (lost, -1.0), (10, 0.0)]), DESIGN).forecast;
+        forecast.is_some_and(|forecast| forecast.ends_in_harm)
     };
     assert!(!forecasts_harm(3, 1) && forecasts_harm(5, 0));
 }
@@ -121,9 +123,9 @@ fn a_shadow_never_promotes_but_can_stop_a_split_from_doing_so() {
 
 #[test]
 fn ties_are_cleared_after_as_many_conversations_as_were_said() {
-    let left = weigh(&pairs_of(&[(20, 0.0)]), DESIGN).left.unwrap();
-    assert_eq!(left.days, Some(left.units as f64 / 40.0));
+    let forecast = weigh(&pairs_of(&[(20, 0.0)]), DESIGN).forecast.unwrap();
+    assert_eq!(forecast.days, Some(forecast.units as f64 / 40.0));
     let after = |more| reason(&pairs_of(&[(20 + more as usize, 0.0)]));
-    assert_eq!(after(left.units - 1), Reason::TooEarly);
-    assert_eq!(after(left.units), Reason::SafeToSplit);
+    assert_eq!(after(forecast.units - 1), Reason::TooEarly);
+    assert_eq!(after(forecast.units), Reason::SafeToSplit);
 }

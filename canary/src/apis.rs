@@ -1,0 +1,35 @@
+//! What the canary knows about each API. No other file names a case of [`Api`].
+//!
+//! Calls to an API that is not in `RECORDED` are forwarded, and are not recorded, split or shadowed.
+
+use reenact_wire::{Api, Dialect, Params, output_cap};
+
+/// The APIs whose requests `record` can read.
+pub const RECORDED: [Api; 3] = [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses];
+
+/// Whether the provider stores replies, so that a later call can name one in place of its history.
+pub fn stores_responses(api: Api) -> bool {
+    api == Api::OpenAiResponses
+}
+
+/// Whether the model continues a last assistant message from the letter at which it stops.
+pub fn continues_prefill(api: Api) -> bool {
+    api == Api::Anthropic
+}
+
+/// The error type that the API gives with an HTTP status.
+pub fn error_kind(api: Api, status: u16) -> Option<&'static str> {
+    match (status, api) {
+        (401, _) => Some("authentication_error"),
+        (403, _) => Some("permission_error"),
+        (404, _) => Some("not_found_error"),
+        (413, Api::Anthropic) => Some("request_too_large"),
+        (..500, _) => Some("invalid_request_error"),
+        _ => None,
+    }
+}
+
+/// Whether these settings limit the reply's length. The API chosen here adds no default limit.
+pub fn sets_output_cap(params: &Params) -> bool {
+    output_cap(params, &Dialect::new(Api::OpenAiChat)).is_some()
+}

@@ -1,0 +1,189 @@
+//! A request, as far as it is known before it is sent on.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::Bytes;
+use hyper::HeaderMap;
+use reenact_wire::Api;
+
+use super::digest::Digest;
+use super::identity::{CallerNames, Identity, TurnKey};
+use super::outline::{Outline, Tail};
+use super::shared::Shared;
+use super::text::{Chain, Kept, Missing, RequestBody};
+use super::turn::{OpenTurn, Totals};
+use crate::counters::Dropped;
+use crate::folder::rows::{Outcome, Served};
+use crate::id::EventId;
+
+const USER: &str = "x-reenact-user";
+const CONVERSATION: &str = "x-reenact-conversation";
+const CREDENTIALS: [&str; 3] = ["x-api-key", "api-key", "authorization"];
+/// A longer name is not a model's or a conversation's, and is not held.
+const LONGEST_NAME: usize = 512;
+
+/// What a skim of a request shows.
+pub struct IncomingCall {
+    /// The model that it asks for.
+    pub model: Option<String>,
+    /// Where that name lies in the body, quotes included.
+    pub model_at: Option<Range<usize>>,
+    /// Whether it asks for a stream.
+    pub stream: bool,
+    /// Whether it names state that only its provider holds.
+    pub is_stateful: bool,
+    user: Option<String>,
+    conversation: Option<String>,
+    conversation_name: Option<String>,
+    /// The tool results that it holds after the question.
+    results: usize,
+    ends_in_model_text: bool,
+    names_deployment: bool,
+    pub call: Call,
+}
+
+/// What is needed of a request once its reply has come. Only `sent` and `history` hold text.
+pub struct Call {
+    pub api: Api,
+    pub arrived: Instant,
+    pub identity: Identity,
+    /// None for a body that could not be read.
+    pub turn_keys: Vec<TurnKey>,
+    pub previous_response: Option<Digest>,
+    pub is_stored: bool,
+    /// Whether it has the user's words beside its results.
+    pub adds_user_text: bool,
+    pub sent: Kept<Arc<RequestBody>>,
+    pub history: Option<Arc<Chain>>,
+    pub is_deferred: bool,
+    /// The tool that the model must call, if that call is taken to be the answer.
+    pub answer_tool: Option<Digest>,
+}
+
+impl IncomingCall {
+    pub fn new(
+        shared: &Shared,
+        api: Api,
+        headers: &HeaderMap,
+        deployment: Option<&str>,
+        body: &Bytes,
+    ) -> Self {
+        let (arrived, digester) = (Instant::now(), &shared.digester);
+        let outline = Outline::of(api, body, digester);
+        let is_read = outline.is_some();
+        let mut outline = outline.unwrap_or_default();
+        if let Some(name) = deployment.filter(|_| is_read) {
+            outline.model = Some(name.into());
+        }
+        let names = CallerNames {
+            user: header(headers, USER).or(outline.user.as_deref().map(str::as_bytes)),
+            conversation: (header(headers, CONVERSATION))
+                .or(outline.conversation.as_deref().map(str::as_bytes)),
+            credential: CREDENTIALS.iter().find_map(|name| header(headers, name)),
+        };
+        let previous_response = outline
+            .previous_response
+            .as_ref()
+            .map(|id| digester.of([id]));
+        let recalled = previous_response.and_then(|response| shared.chains.lock().recall(response));
+        let (before, history) =
+            recalled.map_or((None, None), |(identity, chain)| (Some(identity), chain));
+        let lacks_history = previous_response.is_some() && history.is_none();
+        let identity = Identity::of(&outline, &names, before, digester);
+        let sent = if !is_read {
+            Err(Dropped::RequestUnreadable.into())
+        } else if !shared.keeps_text {
+            Err(Missing::Unwanted)
+        } else if outline.is_unreplayable {
+            Err(Dropped::NotReplayable.into())
+        } else if lacks_history || outline.conversation.is_some() || outline.has_stored_prompt {
+            Err(Dropped::HistoryUnknown.into())
+        } else {
+            RequestBody::hold(body, outline.has_instructions, &shared.memory)
+        };
+        let is_stateful = previous_response.is_some() || outline.conversation.is_some();
+        Self {
+            user: identity.user.map(|user| user.to_string()),
+            conversation: identity
+                .conversation
+                .map(|conversation| conversation.to_string()),
+            conversation_name: (names.conversation)
+                .filter(|name| shared.keeps_text && name.len() <= LONGEST_NAME)
+                .and_then(|name| str::from_utf8(name).ok().map(String::from)),
+            results: outline.results,
+            ends_in_model_text: outline.tail == Tail::ModelText,
+            names_deployment: deployment.is_some(),
+            call: Call {
+                api,
+                arrived,
+                identity,
+                turn_keys: match is_read {
+                    true => identity.offered(&outline, digester),
+                    false => Vec::new(),
+                },
+                previous_response,
+                is_stored: outline.is_stored,
+                adds_user_text: matches!(outline.tail, Tail::Results { has_more: true, .. }),
+                sent,
+                history,
+                is_deferred: outline.is_deferred,
+                answer_tool: (outline.is_forced.then_some(outline.prompt.tool_names))
+                    .filter(|&tool| !shared.forced.lock().begins_loops(tool)),
+            },
+            model: outline.model.filter(|name| name.len() <= LONGEST_NAME),
+            model_at: outline.model_at,
+            stream: outline.stream,
+            is_stateful,
+        }
+    }
+
+    /// What stands for its user in a split, if it names one.
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    /// What stands for its conversation, unless that began where the proxy could not see.
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
+    }
+
+    /// The turn that it begins, or goes on with though the earlier calls are not known.
+    pub fn new_turn(&self, id: EventId) -> OpenTurn {
+        let totals = match self.results {
+            0 => Totals::Empty,
+            _ => Totals::Unknown,
+        };
+        let shows_all_results = self.results == 0 || !self.is_stateful;
+        OpenTurn {
+            id,
+            api: self.call.api,
+            conversation: self.call.identity.conversation,
+            conversation_name: self.conversation_name.clone(),
+            model: None,
+            answered_by: None,
+            served_model: None,
+            names_deployment: self.names_deployment,
+            served: Served::AsAssigned,
+            is_mixed: false,
+            is_prefilled: self.ends_in_model_text,
+            outcome: Outcome::Abandoned,
+            status: None,
+            candidate_status: None,
+            retry_cause: None,
+            calls: 0,
+            tool_calls: u32::try_from(self.results)
+                .ok()
+                .filter(|_| shows_all_results),
+            whole: totals,
+            since_question: totals,
+            text: None,
+        }
+    }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
+    let value = headers.get(name)?.as_bytes().trim_ascii();
+    (!value.is_empty()).then_some(value)
+}
