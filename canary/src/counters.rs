@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::id::Arm;
 
-/// A closed set of label values, each with a counter of its own.
+/// Declares an enum of the values that a metric's label can take.
 macro_rules! label {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
@@ -16,7 +16,6 @@ macro_rules! label {
         }
 
         impl $name {
-            /// Every value, in order.
             pub const ALL: [Self; [$($text),*].len()] = [$(Self::$variant),*];
 
             /// Its name in metrics and in files.
@@ -30,7 +29,7 @@ macro_rules! label {
 }
 
 label! {
-    /// Why something was not kept. The user was served all the same.
+    /// Why something was not recorded, though the user was served. `meaning` describes each case.
     Dropped {
         QueueFull = "queue_full",
         TurnWrite = "turn_write",
@@ -82,15 +81,12 @@ impl Dropped {
 label! {
     /// How a forwarded request ended.
     Ending {
-        /// The upstream's whole reply was passed on, with a status under 400.
         Served = "served",
         /// The upstream's error, in its status or its body, was passed on.
         UpstreamError = "upstream_error",
-        /// The upstream could not be reached, fell silent, broke off or sent what is no reply.
+        /// The upstream was unreachable, timed out, broke off or sent something that is not a reply.
         Broken = "broken",
-        /// The client left first.
         Abandoned = "abandoned",
-        /// The proxy turned it away.
         Refused = "refused",
     }
 }
@@ -100,26 +96,21 @@ label! {
     CandidateFailure {
         /// No connection, or one that broke before the reply began.
         Unreachable = "unreachable",
-        /// It answered with an error.
         Error = "error",
         /// It was too slow to begin, or the client gave up on it.
         Silent = "silent",
-        /// It began a reply and did not finish it.
         Broken = "broken",
         /// It was not tried, having just failed several times.
         Paused = "paused",
     }
 }
 
-/// How things stand at one moment.
+/// The current values of the metrics that are not counts.
 pub struct Gauges {
-    /// Requests being served.
     pub in_flight: usize,
-    /// Turns that wait for a next call.
     pub waiting_turns: usize,
     /// The split's share, which is 0 with no split or after a fall-back.
     pub share: f64,
-    /// Whether harm was shown, and the incumbent serves everyone.
     pub fell_back: bool,
 }
 
@@ -136,7 +127,6 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Counts a forwarded request.
     pub fn count_request(&self, ending: Ending) {
         self.requests[ending as usize].fetch_add(1, Relaxed);
     }
@@ -146,27 +136,22 @@ impl Counters {
         self.turns[arm.map_or(0, |arm| 1 + arm as usize)].fetch_add(1, Relaxed);
     }
 
-    /// Counts a flag that is on disk.
     pub fn count_flag(&self, corrected: bool) {
         self.flags[usize::from(corrected)].fetch_add(1, Relaxed);
     }
 
-    /// Counts something that was not kept.
     pub fn count_drop(&self, reason: Dropped) {
         self.dropped[reason as usize].fetch_add(1, Relaxed);
     }
 
-    /// How many were dropped for this reason.
     pub fn dropped(&self, reason: Dropped) -> u64 {
         self.dropped[reason as usize].load(Relaxed)
     }
 
-    /// Counts a call that the candidate failed.
     pub fn count_candidate_failure(&self, failure: CandidateFailure) {
         self.candidate_failures[failure as usize].fetch_add(1, Relaxed);
     }
 
-    /// Counts a turn that the shadow has answered and kept.
     pub fn count_shadow_pair(&self) {
         self.shadow_pairs.fetch_add(1, Relaxed);
     }
@@ -176,7 +161,7 @@ impl Counters {
         self.shadow_usd.store(usd.to_bits(), Relaxed);
     }
 
-    /// Everything, in Prometheus's text format. Every series is there from the start.
+    /// Writes every metric in Prometheus's text format, including those that are still zero.
     pub fn exposition(&self, gauges: &Gauges) -> String {
         let mut page = Page(String::new());
         page.labelled(

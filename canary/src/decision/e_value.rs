@@ -9,7 +9,7 @@ use super::result::Harm;
 
 /// JSON has no infinity.
 const MAX_E_VALUE: f64 = 1e300;
-/// Past this many outcomes, the test is not made after every one.
+/// Past this many outcomes, the E-value is no longer recomputed after each one.
 const EVERY_OUTCOME_UNTIL: u64 = 1024;
 
 /// The log of the mean, over q from `share` to 1, of (q / share)^b ((1 − q) / (1 − share))^c,
@@ -51,7 +51,7 @@ fn tail(from: u64, trials: u64, odds: f64) -> f64 {
 struct Outcomes {
     against_candidate: u64,
     against_incumbent: u64,
-    /// When last evaluated.
+    /// The log of the E-value when it was last computed.
     ln_e: f64,
 }
 
@@ -84,7 +84,8 @@ impl HarmTest {
         let outcomes = self.by_share.entry(share.to_bits()).or_default();
         outcomes.against_candidate += u64::from(is_candidate);
         outcomes.against_incumbent += u64::from(!is_candidate);
-        // An evaluation costs the root of the count, so spacing them by it keeps the whole linear.
+        // An evaluation costs about the square root of the count, so this spacing keeps the total
+        // linear.
         let count = outcomes.against_candidate + outcomes.against_incumbent;
         if count > EVERY_OUTCOME_UNTIL && !count.is_multiple_of(count.isqrt() / 16) {
             return;

@@ -45,23 +45,22 @@ impl RunningTest {
     }
 }
 
-/// The flags of a split. The answer depends on the feedback and the time alone, and not on when
-/// it was asked for before, so a proxy and a report agree.
+/// The flags of a split. The result depends only on the feedback and the time, and not on earlier
+/// calls, so a proxy and a report agree.
 #[derive(Clone, Debug)]
 pub struct Flags {
     wait: SignedDuration,
     threshold: f64,
     orders: HashMap<u64, FlagOrder>,
     active: BTreeMap<FlagOrder, ActiveFlag>,
-    /// Taken back after they had begun to count.
+    /// Flags that were taken back after they had begun to count.
     withdrawn: BTreeMap<FlagOrder, ActiveFlag>,
     running: RunningTest,
-    /// Whether the flags walked so far show harm in the other views too, once that is known.
+    /// The cached result of `confirms` for the flags in `running`.
     is_confirmed: Option<bool>,
 }
 
 impl Flags {
-    /// No flags yet.
     pub fn new(design: &SplitDesign) -> Self {
         let threshold = threshold(design.has_shadow, 1);
         Self {
@@ -124,9 +123,9 @@ impl Flags {
         harm
     }
 
-    /// Harm must also show in two other views of the flags. Late ones may come sorted by model, and
-    /// the order of their turns is free of that. Each one taken back redraws the past, which is a
-    /// new chance of a false alarm, and the flags as they once counted are free of that.
+    /// Checks that harm also shows in two other views of the flags. The first orders them by turn,
+    /// since late flags may arrive sorted by model. The second includes withdrawn flags, since each
+    /// withdrawal would otherwise be a new chance of a false alarm.
     fn confirms(&self, now: Timestamp) -> bool {
         let mut flags: Vec<_> = self.counted(now).collect();
         flags.sort_unstable_by_key(|(order, _)| (order.1, order.2));
@@ -157,12 +156,11 @@ impl Flags {
         all.take_while(move |(order, _)| order.0 <= now)
     }
 
-    /// Those that have come by `now`, whether or not they count yet.
+    /// The flags that have arrived by `now`, whether or not they count yet.
     pub fn active(&self, now: Timestamp) -> impl Iterator<Item = &ActiveFlag> {
         self.active.values().filter(move |flag| flag.came <= now)
     }
 
-    /// The test as the last call of `harm` left it.
     pub fn test(&self) -> &HarmTest {
         &self.running.test
     }

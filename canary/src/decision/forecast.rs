@@ -1,4 +1,4 @@
-//! How much longer a canary would take, if what it has seen went on.
+//! Estimates how much longer a canary would take, if the rates seen so far continue.
 
 use reenact_stats::first_above;
 
@@ -8,16 +8,14 @@ use super::result::Forecast;
 /// No estimate goes beyond this many more units.
 const MAX_UNITS: u64 = 1 << 30;
 
-/// How units come. Times are in seconds.
+/// How fast new units arrive. Times are in seconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
-    /// Since the first unit began.
+    /// The time since the first unit began.
     pub age: i64,
-    /// Units that began in the last day.
     pub recent: u64,
     /// Units that have begun, but do not count yet.
     pub waiting: u64,
-    /// How long they wait.
     pub wait: i64,
 }
 
@@ -33,7 +31,8 @@ impl Pace {
     }
 }
 
-/// The sooner of the two ends, each of which says whether so many more units would reach it.
+/// Finds the fewest further units that would show harm or clear the candidate. Each closure says
+/// whether a number of further units would be enough.
 pub fn estimate(
     pace: Pace,
     shows_harm: impl Fn(f64) -> bool,

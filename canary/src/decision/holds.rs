@@ -1,5 +1,5 @@
-//! The guards against promoting on evidence that cannot bear it. They only ever withhold a
-//! promotion, so they need not hold under repeated looks themselves.
+//! Holds: reasons not to promote although the interval is within the margin. They can only delay a
+//! promotion, so they need not be valid under repeated looks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,12 +11,12 @@ use super::input::{Ending, HOUR};
 use super::result::Hold;
 use super::units::{Cohort, PROMPT, UnitCounts};
 
-/// Flags have stopped when this many were due, and none came.
+/// Flags count as stopped when this many were expected and none came.
 const FLAGS_MISSED: f64 = 10.0;
-/// So many flagged units are needed, or the second number if they go against the candidate.
+/// A promotion needs this many flagged units, and more if the candidate looks worse.
 const FEWEST_FLAGGED: f64 = 5.0;
 const FEWEST_FLAGGED_IF_WORSE: f64 = 20.0;
-/// The chance that slow flags may pass for prompt ones.
+/// The accepted chance of mistaking slow flags for prompt ones.
 const SEEMS_PROMPT: f64 = 0.001;
 /// The share of its turns that the candidate may fail, beyond the incumbent's and in all.
 const EXTRA_FAILURES: f64 = 0.01;
@@ -24,10 +24,10 @@ const ALL_FAILURES: f64 = 0.1;
 /// The share of its turns that clients may leave, beyond the incumbent's.
 const EXTRA_ABANDONED: f64 = 0.01;
 const DROPPED: f64 = 0.05;
-/// The E-value at which an arm is too large.
+/// The E-value at which an arm counts as too large for its share.
 const IMBALANCE: f64 = 1000.0;
 
-/// The turns of each arm that its model did not answer. The incumbent's come first.
+/// The turns that each arm's model did not answer, with the incumbent first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Failures {
     failed: [Rate; 2],
@@ -48,7 +48,7 @@ impl Failures {
     }
 }
 
-/// A few flags cannot show that feedback came all along, and the interval assumes that it did.
+/// The interval assumes that feedback arrived throughout, which a few flags cannot show.
 pub fn are_too_few(flagged: f64, are_against_candidate: bool) -> bool {
     flagged < FEWEST_FLAGGED || (are_against_candidate && flagged < FEWEST_FLAGGED_IF_WORSE)
 }
@@ -83,10 +83,11 @@ fn flags_stopped(counts: &UnitCounts) -> Option<Hold> {
     (rate * units_since as f64 > FLAGS_MISSED).then_some(Hold::FlagsStopped { units_since })
 }
 
-/// No flag can be seen to take longer than its unit has had, so young units understate the lag.
-/// Were flags far slower, each would still come within it with the chance `within_lag`, which for
-/// steady traffic is 1 − (1 − p)² when the lag is a part p of the split's age. That part must be
-/// small enough to rule out such flags, and at most half.
+/// Holds a split that is too young to show how late flags come. A flag cannot be later than its unit
+/// is old, so young units understate the lag. If flags were far slower, each would still fall within
+/// the observed lag with the chance `within_lag`. For steady traffic that is 1 − (1 − p)², where p
+/// is the lag as a share of the split's age. The hold ends when p is small enough to rule out slower
+/// flags, and at most a half.
 fn still_arriving(counts: &UnitCounts) -> Option<Hold> {
     let each = SEEMS_PROMPT.powf((counts.first_flags as f64).recip());
     let age_at = |chance: f64| counts.lag as f64 / (1.0 - (1.0 - chance).sqrt());
@@ -98,7 +99,8 @@ fn still_arriving(counts: &UnitCounts) -> Option<Hold> {
     })
 }
 
-/// Whoever leaves has no answer to flag. People also stop good answers, so noise must not hold.
+/// A user who leaves has no answer to flag. Users also stop good answers, so the excess must be more
+/// than noise.
 fn candidate_abandoned([old, new]: [Rate; 2]) -> Option<Hold> {
     let (incumbent, candidate) = (old.share()?, new.share()?);
     let both = share(old.hits + new.hits, old.total + new.total)?;
@@ -131,18 +133,18 @@ fn imbalance(cohort: &Cohort) -> Option<Hold> {
     })
 }
 
-/// All but each unit's first. Among all flags, a lucky lack of first ones can hide these.
+/// Every flag but each unit's first. In the total, a chance shortage of first flags can hide these.
 fn repeats<'a>(flags: &[&'a ActiveFlag]) -> Vec<&'a ActiveFlag> {
     let mut seen = BTreeSet::new();
     let is_repeat = |flag: &&ActiveFlag| !seen.insert(flag.exposure.unit);
     flags.iter().copied().filter(is_repeat).collect()
 }
 
-/// Tests that count a unit once are blind to units that would flag anyway and now flag more, and
-/// the interval is blind to turns after the first day. This weighs every flag, clustered by unit.
+/// Compares all flags, clustered by unit. The other tests count a unit once, so they miss units that
+/// would flag anyway and now flag more. The interval also ignores turns after the first day.
 fn more_flags(counts: &UnitCounts, flags: &[&ActiveFlag], margin: f64) -> Option<Hold> {
     let mut excess = 0.0;
-    // The most that each unit's part of the excess could deviate by, had the arm made no difference.
+    // The largest standard deviation of each unit's part of the excess, if the arms are equal.
     let mut deviations = BTreeMap::<u64, f64>::new();
     let turns = flags.iter().map(|flag| flag.exposure);
     for turn in turns.filter(|turn| !counts.silent_flaggers.contains(&turn.unit)) {

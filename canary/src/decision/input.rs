@@ -9,7 +9,7 @@ pub const DAY: i64 = 24 * HOUR;
 /// How a split is judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SplitDesign {
-    /// The candidate's share now, which the units left assume.
+    /// The candidate's current share, which the forecast assumes.
     pub share: f64,
     /// The rise in the share of flagged units that would matter.
     pub margin: f64,
@@ -19,7 +19,6 @@ pub struct SplitDesign {
     pub has_shadow: bool,
 }
 
-/// How a shadow is judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ShadowDesign {
     /// The loss on a score that would matter.
@@ -30,12 +29,13 @@ pub struct ShadowDesign {
     pub has_failed_check: bool,
 }
 
-/// The E-value at which one of `tests` tests of a split or a shadow shows harm.
+/// The E-value that shows harm. The 5% error rate is divided between the split and the shadow if
+/// there are both, and then among `tests`.
 pub fn threshold(is_beside_other: bool, tests: usize) -> f64 {
     (if is_beside_other { 2.0 } else { 1.0 }) * tests as f64 / ALPHA
 }
 
-/// A turn's place in a split.
+/// A turn's unit, arm and time in a split.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Exposure {
     /// The user or conversation that was randomised.
@@ -44,7 +44,6 @@ pub struct Exposure {
     pub is_candidate: bool,
     /// The candidate's share then. A turn at 0 or 1 compares nothing, and is ignored.
     pub share: f64,
-    /// When the turn began.
     pub time: Timestamp,
 }
 
@@ -54,7 +53,7 @@ impl Exposure {
     }
 }
 
-/// Whether chance chooses the arm at this share.
+/// Whether the arm is chosen at random at this share.
 pub fn is_randomising(share: f64) -> bool {
     share > 0.0 && share < 1.0
 }
@@ -62,24 +61,20 @@ pub fn is_randomising(share: f64) -> bool {
 /// How a turn of a split ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// Its arm's model answered.
     Answered,
-    /// That model gave an error or broke off, also if the incumbent then served in its place.
+    /// Its model gave an error or broke off, even if the incumbent then answered instead.
     Failed,
-    /// The client left first.
     Abandoned,
 }
 
 /// Feedback on a turn. Of several on one turn, the last given wins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Feedback {
-    /// Tells turns apart, such as a hash of the id. It breaks ties, so must not sort by arm.
+    /// Identifies the turn, such as by a hash of its id. It breaks ties, so it must not sort by arm.
     pub turn: u64,
-    /// The turn's place.
     pub exposure: Exposure,
     /// False takes a flag back.
     pub corrected: bool,
-    /// When the feedback came.
     pub time: Timestamp,
 }
 
@@ -88,6 +83,5 @@ pub struct Feedback {
 pub struct Circumstances {
     /// Turns that were served but not logged.
     pub dropped_turns: u64,
-    /// The proxy has gone back to the incumbent.
     pub has_fallen_back: bool,
 }

@@ -1,8 +1,13 @@
-//! Decides a live canary, in a way that holds however often people look.
+//! The statistics of a canary. The results stay valid however often anyone looks.
 //!
-//! A [`Split`] takes turns and flags, and [`Pairs`] a shadow's scores. Each gives its evidence, and
-//! [`decide`] the verdict. [`Flags`] is the split's test for harm alone, for a proxy to keep up.
-//! A [`Report`] puts that in `words`, and `layout` in tables. `docs/canary-methods.md` gives the method.
+//! A [`Split`](split::Split) takes turns and flags, and [`Pairs`](pairs::Pairs) takes a shadow's
+//! scores. Each gives its evidence, from which `verdict` decides. `input` and `result` hold the
+//! types.
+//!
+//! `flags` tests for harm with an `e_value`, and `sequence` gives the intervals. `units` counts the
+//! users or conversations, leaving out those that `silence` finds could not flag. `holds` lists
+//! reasons not to promote, and `forecast` estimates the time left. `docs/canary-methods.md` explains
+//! the method.
 
 pub mod e_value;
 pub mod flags;

@@ -1,4 +1,4 @@
-//! A shadow's scored pairs, weighed.
+//! Turns a shadow's scored pairs into evidence.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -16,13 +16,13 @@ use super::sequence::{self, Bin};
 /// The one score of a shadow that has no judge or scorer. It counts each changed answer as in doubt.
 pub const LIKENESS: &str = "likeness";
 
-/// Under no difference, either answer is as likely to be the worse.
+/// If the models are equal, either answer is equally likely to be the worse.
 const EVEN_ODDS: f64 = 0.5;
 /// Differences are rounded to this many steps a side, which bounds the interval's cost.
 const STEPS: f64 = 1000.0;
-/// Fewer conversations than this say too little to look ahead.
+/// A forecast needs at least this many conversations.
 const CONVERSATIONS_TO_LOOK_AHEAD: u64 = 10;
-/// And fewer than this, too little to give up.
+/// It takes this many conversations to conclude that the shadow cannot settle.
 const CONVERSATIONS_TO_GIVE_UP: u64 = 50;
 
 /// One conversation's pairs, on one score.
@@ -43,8 +43,8 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// So many scores share the 5%, though some may not be given. Otherwise a report that lacks a
-    /// judge's key would find harm more readily.
+    /// Divides the 5% error rate among this many scores, even if some are never added. Otherwise a
+    /// report that lacks a judge's key would find harm more readily.
     pub fn declaring(scores: usize) -> Self {
         Self {
             declared: scores,
@@ -87,7 +87,7 @@ impl Pairs {
         }
     }
 
-    /// What the shadow says. `now` serves only for the days left.
+    /// `now` is used only for the forecast.
     pub fn evidence(&self, design: ShadowDesign, now: Timestamp) -> ShadowEvidence {
         let threshold = threshold(design.has_split, self.declared.max(self.scores.len()));
         let weigh = |(name, conversations)| ScoreState::of(name, conversations, threshold, now);
@@ -136,7 +136,7 @@ impl ScoreState {
         let low = sequence::lower_end(&bins);
         let test = sign_test(conversations, threshold);
         let mut harm = test.result();
-        // To lose often by a little and win by a lot is no harm.
+        // Losing often by a little while winning by a lot is not harm.
         harm.shown_at = harm.shown_at.filter(|_| at_best < 0.0);
         let began = || conversations.values().map(|seen| seen.began.as_second());
         let pace = Pace {
@@ -174,7 +174,8 @@ impl ScoreState {
             && self.test.would_show(b, c, EVEN_ODDS)
     }
 
-    /// Whether it is only the pairs in doubt that put it past the margin.
+    /// Whether the score is past the margin only because of pairs whose difference is not known
+    /// exactly.
     fn is_stuck(&self, margin: f64) -> bool {
         let difference = self.evidence.difference;
         self.evidence.conversations >= CONVERSATIONS_TO_GIVE_UP
@@ -194,7 +195,7 @@ impl ScoreState {
 fn sign_test(conversations: &BTreeMap<u64, Conversation>, threshold: f64) -> HarmTest {
     let outcome = |(id, seen): (&u64, &Conversation)| {
         let (time, has_lost) = seen.first_discordant?;
-        // Hashed, so that ties in time are not broken by how the ids were given out.
+        // The id is hashed, so that the order in which ids were given out does not break ties.
         Some((time, xxh3_64(&id.to_le_bytes()), has_lost))
     };
     let mut outcomes: Vec<_> = conversations.iter().filter_map(outcome).collect();
@@ -220,7 +221,7 @@ fn bins(differences: impl Iterator<Item = f64>) -> Vec<Bin> {
     counts.into_iter().map(bin).collect()
 }
 
-/// In conversations of the score that has the most.
+/// Forecasts in conversations of the score that has the most.
 fn look_ahead(scores: &[ScoreState], margin: f64) -> Option<Forecast> {
     let fullest = scores
         .iter()

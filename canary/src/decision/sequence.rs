@@ -5,10 +5,10 @@
 
 use reenact_stats::ALPHA;
 
-/// The boldest bettor's stake. Each of the others stakes half as much as the one before.
+/// The largest stake. Each further bettor stakes half as much as the one before.
 const BOLDEST: f64 = 0.8;
 const BETTORS: i32 = 12;
-/// Halvings of the range from −1 to 1, which leave an end too wide by under 1e-6.
+/// Steps of bisection from −1 to 1. They leave each end too wide by under 1e-6.
 const HALVINGS: u32 = 22;
 
 /// A value, how often it came, and the bounds that it was known to lie in beforehand.
@@ -40,7 +40,7 @@ pub fn is_below(bins: &[Bin], mean: f64) -> bool {
             let gain = (mean - bin.value) / (bin.most - mean);
             bin.count * (stake * gain).ln_1p()
         };
-        // The bold get more, since it is they who settle a canary early.
+        // Larger stakes get more weight, since they are what settles a canary early.
         let weight = f64::from((bettor + 2) * (bettor + 3)).recip();
         capital += weight * bins.iter().map(ln_growth).sum::<f64>().exp();
         at_first += weight;

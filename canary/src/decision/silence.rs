@@ -1,19 +1,19 @@
-//! Finds the stretches of a split in which feedback cannot have been reaching it. Their units could
-//! not flag, and would pass for content. It never looks at an arm.
+//! Finds periods in which feedback cannot have been arriving. Units that began then could not flag,
+//! and would look satisfied. This never looks at a unit's arm.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::input::Exposure;
 
-/// The most that the chance may be of so long a stretch anywhere, had flags been coming.
+/// A gap is a silence if the chance of one so long, with feedback working, is at most this.
 const BY_CHANCE: f64 = 0.01;
 
 /// How many turns began in each second.
 #[derive(Clone, Debug, Default)]
 pub struct TurnsPerSecond(BTreeMap<u32, u32>);
 
-/// The silent stretches, each by the seconds of the flagged turns after it and before it.
+/// Maps the second at which each silence ended to the second at which it began.
 #[derive(Debug)]
 pub struct Silences(BTreeMap<i64, i64>);
 
@@ -23,8 +23,8 @@ impl TurnsPerSecond {
         *turns = turns.saturating_add(1);
     }
 
-    /// Among the turns up to the second `until`, of which so many `units` have `flagged` these. One
-    /// that has not ended is a hold's business.
+    /// Finds the silences up to the second `until`, given the `flagged` turns and how many `units`
+    /// they come from. A silence that has not ended is left to `Hold::FlagsStopped`.
     pub fn silences(&self, flagged: &[Exposure], units: usize, until: i64) -> Silences {
         let mut ends: Vec<_> = flagged.iter().map(|turn| turn.time.as_second()).collect();
         ends.sort_unstable();
@@ -38,7 +38,7 @@ impl TurnsPerSecond {
             if chance > BY_CHANCE {
                 break;
             }
-            // So that a long silence hides no shorter one.
+            // Its turns are removed, so that a long silence does not hide a shorter one.
             all -= turns;
             let start = index.checked_sub(1).map_or(i64::MIN, |before| ends[before]);
             found.extend(ends.get(index).map(|&end| (end, start)));
@@ -46,7 +46,7 @@ impl TurnsPerSecond {
         Silences(found)
     }
 
-    /// The turns before each of `ends` and after the last, by index, and the turns in all.
+    /// Counts the turns in the gap before each of `ends` and after the last, and the turns in all.
     fn gaps(&self, ends: &[i64], until: i64) -> (Vec<(usize, u64)>, u64) {
         let mut gaps: Vec<_> = (0..=ends.len()).map(|index| (index, 0)).collect();
         let (mut index, mut all) = (0, 0);

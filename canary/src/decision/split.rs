@@ -1,4 +1,4 @@
-//! A split's turns and flags, weighed.
+//! Turns a split's turns and flags into evidence.
 
 use jiff::Timestamp;
 use reenact_stats::{Mean, share};
@@ -11,10 +11,11 @@ use super::result::{Difference, Forecast, Hold, SplitEvidence};
 use super::sequence;
 use super::units::{UnitCounts, Units, bins};
 
-/// Fewer flagged units than this say too little of the rates to look ahead.
+/// A forecast needs at least this many flagged units.
 const FLAGGED_TO_LOOK_AHEAD: u64 = 5;
 
-/// Takes a split's turns and feedback, and keeps some 30 bytes a unit and 20 a second with a turn.
+/// Collects a split's turns and feedback. It keeps about 30 bytes for each unit, and 20 for each
+/// second that has a turn.
 #[derive(Clone, Debug)]
 pub struct Split {
     design: SplitDesign,
@@ -24,7 +25,6 @@ pub struct Split {
 }
 
 impl Split {
-    /// No turns yet.
     pub fn new(design: SplitDesign) -> Self {
         Self {
             design,
@@ -48,7 +48,6 @@ impl Split {
         self.flags.add(feedback);
     }
 
-    /// What the split says as of `now`.
     pub fn evidence(&mut self, now: Timestamp, circumstances: Circumstances) -> SplitEvidence {
         let harm = self.flags.harm(now);
         let flags: Vec<_> = self.flags.active(now).collect();
@@ -95,7 +94,7 @@ impl Split {
         for hold in &evidence.holds {
             match hold {
                 Hold::FlagsStillArriving { hours_left } => least_days = hours_left / 24.0,
-                // Plain harm raises this too, well before it is shown.
+                // Real harm raises this hold well before it is shown, so harm is still forecast.
                 Hold::MoreFlags { .. } => can_promote = false,
                 Hold::FewFlags { .. } => {}
                 _ => return None,

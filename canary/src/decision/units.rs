@@ -10,7 +10,7 @@ use super::result::ArmUnits;
 use super::sequence::Bin;
 use super::silence::TurnsPerSecond;
 
-/// Only the turns of a unit's first day make its outcome, which would otherwise never be final.
+/// Only a unit's first day counts, since its outcome would otherwise never be final.
 const WINDOW: i64 = DAY;
 /// Flags that come within this many seconds are prompt.
 pub const PROMPT: i64 = 60;
@@ -26,7 +26,6 @@ struct Entry {
     is_candidate: bool,
 }
 
-/// Every unit that has had a turn.
 #[derive(Clone, Debug, Default)]
 pub struct Units {
     shares: Vec<f64>,
@@ -58,8 +57,8 @@ impl Cohort {
     }
 }
 
-/// Units as values whose mean is the difference, whatever the share: a flagged unit is weighed by
-/// the inverse of its arm's chance. `flagged` has the candidate's first.
+/// Turns units into values whose mean is the difference between the arms, at any share. A flagged
+/// unit is weighted by the inverse of its arm's chance. `flagged` has the candidate's count first.
 pub fn bins(share: f64, all: f64, flagged: [f64; 2]) -> [Bin; 3] {
     let (least, most) = (-(1.0 - share).recip(), share.recip());
     let unflagged = all - flagged[0] - flagged[1];
@@ -75,25 +74,24 @@ pub fn bins(share: f64, all: f64, flagged: [f64; 2]) -> [Bin; 3] {
 #[derive(Clone, Debug, Default)]
 pub struct UnitCounts {
     pub cohorts: Vec<Cohort>,
-    /// From a unit's first turn until nearly all first flags have come.
+    /// The time from a unit's first turn until nearly all first flags have come.
     pub lag: i64,
-    /// How many those are, from units counted or waiting.
+    /// How many units, counted or waiting, have a first flag.
     pub first_flags: usize,
     /// How old a unit had to be to count.
     pub wait: i64,
-    /// Since the first unit began.
+    /// The time since the first unit began.
     pub age: i64,
     /// Of all the time that units have had in which to flag, the part that lies within `lag`.
     pub within_lag: Option<f64>,
     /// Units that have flagged a turn which is old enough to count.
     pub settled_flaggers: u64,
-    /// Units that began in the last day.
     pub recent: u64,
-    /// Counted units that began after the last such turn.
+    /// Counted units that began after the last flagged turn that is old enough to count.
     pub since_last_flag: u64,
     /// Units that are left out, since they began while feedback was not coming.
     pub silent: u64,
-    /// Those of them that flagged later on.
+    /// The silent units that flagged later.
     pub silent_flaggers: BTreeSet<u64>,
 }
 
@@ -107,7 +105,7 @@ impl UnitCounts {
         })
     }
 
-    /// Of both arms.
+    /// Sums a count over both arms.
     pub fn count(&self, of: fn(ArmUnits) -> u64) -> u64 {
         let both = |cohort: &Cohort| of(cohort.incumbent) + of(cohort.candidate);
         self.cohorts.iter().map(both).sum()
@@ -156,7 +154,7 @@ impl Units {
             wait: if lag > PROMPT { wait.max(lag) } else { wait },
             ..UnitCounts::default()
         };
-        // A younger flag ends no silence yet, so it must not vouch for the units before it either.
+        // A younger flag does not end a silence yet, so it must not make earlier units count either.
         let until = now.saturating_sub(counts.wait);
         let turns = flags.iter().map(|flag| flag.exposure);
         let settled: Vec<_> = turns
@@ -221,8 +219,8 @@ impl Units {
     }
 }
 
-/// The part of these ages that lies within `lag`. None counts for more than twice the median, which
-/// is the oldest of steady traffic, or a few early test calls would outweigh a young split.
+/// The share of the summed ages that lies within `lag`. Each age is capped at twice the median, the
+/// oldest age in steady traffic, so that a few early test calls do not outweigh a young split.
 fn part_within(lag: i64, mut ages: Vec<i64>) -> Option<f64> {
     let middle = ages.len().checked_sub(1)?.div_ceil(2);
     let most = (*ages.select_nth_unstable(middle).1 * 2).max(1);

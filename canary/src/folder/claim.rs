@@ -1,4 +1,4 @@
-//! Takes a folder for one process, which on a full disk may take several tries.
+//! Locks a folder for one process and prepares it. On a full disk this may take several tries.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -14,7 +14,7 @@ use crate::settings::Canary;
 
 const LOCK: &str = "serve.lock";
 
-/// How far this process has got in making the folder its own.
+/// The progress so far, so that a later try can resume.
 #[derive(Debug, Default)]
 pub struct Claim {
     lock: Option<File>,
@@ -22,7 +22,7 @@ pub struct Claim {
 }
 
 pub enum Unclaimed {
-    /// It is another process's, or another canary's.
+    /// The folder belongs to another process or another canary.
     Taken(Error),
     Unwritable(io::Error),
 }
@@ -81,7 +81,8 @@ fn take_lock(folder: &Path) -> Result<File, Unclaimed> {
     }
 }
 
-/// Without a manifest, an `events.jsonl` would be somebody's log, which must not be added to.
+/// Without a manifest, an `events.jsonl` in the folder is somebody else's log, and must be left
+/// alone.
 pub fn refuse_other_files(canary: &Canary) -> Result<(), Error> {
     check_folder(&canary.out, "`out`")?;
     let is_foreign = |entry: fs::DirEntry| {

@@ -7,19 +7,17 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
-/// What ends the name of a file that is not yet in place.
+/// The extension of a file that is still being written.
 pub const DRAFT: &str = "draft";
 
-/// How far a write must get before it counts.
+/// What a write must survive: `Kill` needs the operating system to have it, and `PowerCut` the disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Survives {
-    /// To the operating system.
     Kill,
-    /// To the disk.
     PowerCut,
 }
 
-/// Options that create a missing file, for its owner alone.
+/// Options that create a missing file which only its owner can read.
 pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).write(true).create(true).truncate(false);
@@ -28,7 +26,7 @@ pub fn private() -> OpenOptions {
     options
 }
 
-/// Creates a folder for its owner alone, inside ordinary ones.
+/// Creates a folder that only its owner can read. Its parents get the usual permissions.
 pub fn create_folder(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut builder = DirBuilder::new();
@@ -85,7 +83,7 @@ pub fn last_line_start(file: &mut File, length: u64) -> io::Result<u64> {
     Ok(0)
 }
 
-/// Replaces a small JSON file at once and for good.
+/// Replaces a small JSON file atomically and durably.
 pub fn replace(path: &Path, document: &impl Serialize) -> io::Result<()> {
     let text = serde_json::to_string_pretty(document)? + "\n";
     let draft = path.with_extension(DRAFT);
@@ -112,7 +110,7 @@ pub fn overwrite(path: &Path, text: &[u8]) -> io::Result<()> {
     file.write_all(&padded)
 }
 
-/// A new name is on the disk only once its folder is.
+/// Syncs the file's folder, without which a new name may not survive a power cut.
 fn sync_name(path: &Path) -> io::Result<()> {
     let folder = path.parent().filter(|_| cfg!(unix));
     match folder.map_or(Ok(()), |folder| File::open(folder)?.sync_all()) {

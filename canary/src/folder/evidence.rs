@@ -1,4 +1,4 @@
-//! The file and the folder's rows, as the statistics take them.
+//! Converts what the folder stores into the input of `decision`.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -7,7 +7,6 @@ use super::rows::Flag;
 use crate::decision::input::{Exposure, Feedback, SplitDesign, is_randomising};
 use crate::id::{Arm, EventId};
 
-/// How a split is judged on these terms.
 pub fn design(terms: SplitTerms) -> SplitDesign {
     let wait = SignedDuration::try_from_secs_f64(terms.wait_hours * 3600.0);
     SplitDesign {
@@ -18,7 +17,7 @@ pub fn design(terms: SplitTerms) -> SplitDesign {
     }
 }
 
-/// A turn's place in the comparison, if chance chose its arm.
+/// `None` unless the turn's arm was chosen at random.
 pub fn exposure(id: &EventId) -> Option<Exposure> {
     let assignment = id.assignment()?;
     is_randomising(assignment.share).then_some(Exposure {
@@ -29,7 +28,6 @@ pub fn exposure(id: &EventId) -> Option<Exposure> {
     })
 }
 
-/// A flag on a turn of the comparison.
 pub fn feedback(flag: &Flag) -> Option<Feedback> {
     let exposure = exposure(&flag.id)?;
     let hash = blake3::hash(flag.id.to_string().as_bytes());
@@ -37,7 +35,8 @@ pub fn feedback(flag: &Flag) -> Option<Feedback> {
         turn: u64::from_le_bytes(*hash.as_bytes().first_chunk()?),
         exposure,
         corrected: flag.corrected,
-        // As the file keeps it, so that the proxy and the report put flags in one order.
+        // The time is rounded as the file rounds it, so that the proxy and the report order flags
+        // alike.
         time: Timestamp::from_millisecond(flag.time.as_millisecond()).ok()?,
     })
 }

@@ -10,13 +10,10 @@ use crate::id::{EventId, Key};
 /// Why a body is not a flag. No message repeats what was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FeedbackError {
-    /// It is not a JSON object.
     #[error(r#"the body must be one JSON object, such as {{"id": "ev_…", "corrected": true}}"#)]
     NotAnObject,
-    /// It has no id.
     #[error("`id` is missing or is not text; send the value of the reply's x-reenact-event header")]
     NoId,
-    /// It does not say whether the answer was flagged.
     #[error("`corrected` must be true, or false to take a flag back")]
     NoVerdict,
     /// Its id is mistyped, or another canary's.
@@ -27,7 +24,7 @@ pub enum FeedbackError {
     UnknownId,
 }
 
-/// The flag in a body that came at `now`, to a canary whose folder was `started` earlier.
+/// Parses a body that arrived at `now`. `started` is when the canary's folder was created.
 pub fn read(
     key: &Key,
     started: Timestamp,

@@ -9,18 +9,17 @@ use super::disk::{self, Survives};
 use super::names::{FLAG_COUNT, FLAGS};
 use super::rows::{Flag, FlagCount};
 
-/// The most flags that may wait for the disk.
 const MOST_WAITING: usize = 4096;
 
 type Waiting = (Flag, oneshot::Sender<Result<(), io::ErrorKind>>);
 
-/// The way to `flags.jsonl`. Its thread ends with its last clone.
+/// Appends to `flags.jsonl` on a thread, which ends when the last clone is dropped.
 #[derive(Clone, Debug)]
 pub struct FlagWriter(mpsc::Sender<Waiting>);
 
 impl FlagWriter {
-    /// Starts the thread. It shows `kept` each flag that is on the disk, in the file's order and
-    /// before the acknowledgement, even if the caller has left.
+    /// Starts the thread. It calls `kept` with each flag that is on the disk, in the file's order
+    /// and before the acknowledgement, even if the caller has left.
     pub fn start(
         folder: &Folder,
         mut kept: impl FnMut(&Flag) + Send + 'static,
@@ -29,7 +28,7 @@ impl FlagWriter {
         let (folder, mut count) = (folder.clone(), first_count(folder));
         thread::Builder::new().name("flags".into()).spawn(move || {
             while let Some(first) = queue.blocking_recv() {
-                // Those that came during the last sync share the next.
+                // Flags that arrived during the last sync are written together.
                 let others = iter::from_fn(|| queue.try_recv().ok()).take(MOST_WAITING);
                 let group: Vec<_> = iter::once(first).chain(others).collect();
                 let written = write(&folder, &group).map_err(|error| error.kind());
@@ -79,7 +78,7 @@ fn first_count(folder: &Folder) -> u64 {
     found.max(saved)
 }
 
-/// A count that is not saved is only too low, until the next flag.
+/// A failure only leaves the count too low until the next flag, so it is ignored.
 fn save_count(folder: &Folder, flags: u64) {
     if let Ok(text) = serde_json::to_vec(&FlagCount { flags }) {
         let _ = disk::overwrite(&folder.path().join(FLAG_COUNT), &text);

@@ -12,23 +12,17 @@ use crate::settings::written::By;
 /// The version of all the folder's formats.
 pub const FORMAT: u32 = 1;
 
-/// Whose folder it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// The version of the folder's formats.
     pub format: u32,
-    /// The canary's name.
     pub name: String,
-    /// Its seed.
     pub seed: u64,
-    /// When it first served.
     #[serde(with = "rfc3339")]
     pub started: Timestamp,
-    /// The id of the model in production.
     pub incumbent: String,
     /// The id of the model on trial, once there has been a split or a shadow.
     pub candidate: Option<String>,
-    /// Once there has been one.
+    /// The split's terms, once there has been a split.
     pub split: Option<SplitTerms>,
 }
 
@@ -36,13 +30,10 @@ pub struct Manifest {
 /// test whose terms are chosen after looking proves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SplitTerms {
-    /// The unit.
     pub by: By,
-    /// The candidate's share now, which is 0 once the split has left the file.
+    /// The candidate's current share, which is 0 if `[split]` has been removed from the file.
     pub share: f64,
-    /// The rise in the share of flagged units that would matter.
     pub margin: f64,
-    /// How old a turn must be to count.
     pub wait_hours: f64,
     /// Whether a shadow takes half of the 5% from its test for harm.
     pub beside_shadow: bool,
@@ -60,14 +51,13 @@ impl SplitTerms {
         })
     }
 
-    /// The same, at another share.
     #[must_use]
     pub fn at(self, share: f64) -> Self {
         Self { share, ..self }
     }
 }
 
-/// A key of the file that has changed under the folder, and what it was.
+/// A key of the canary's file that no longer matches the folder, and its earlier value.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Conflict {
     pub keys: &'static [&'static str],
@@ -82,7 +72,6 @@ impl Conflict {
 }
 
 impl Manifest {
-    /// That of a folder which begins at `now`.
     pub fn new(canary: &Canary, now: Timestamp) -> Self {
         let is_comparing = canary.split.is_some() || canary.shadow.is_some();
         let candidate = canary.candidate.as_ref().filter(|_| is_comparing);
@@ -97,7 +86,7 @@ impl Manifest {
         }
     }
 
-    /// How `next` would give and take other ids.
+    /// The conflict, if `next` has another name or seed and so would make different ids.
     pub fn other_ids(&self, next: &Self) -> Option<Conflict> {
         if self.name != next.name {
             return Conflict::at(&["name"], &self.name);
@@ -105,7 +94,7 @@ impl Manifest {
         Conflict::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
     }
 
-    /// How `next` would compare other models, or other units.
+    /// The conflict, if `next` would compare other models or other units.
     pub fn other_comparison(&self, next: &Self) -> Option<Conflict> {
         let candidate = self.candidate.as_ref()?;
         if self.incumbent != next.incumbent {
@@ -122,7 +111,7 @@ impl Manifest {
         Conflict::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
     }
 
-    /// What it becomes when `next` goes on in its folder.
+    /// The manifest after `next` takes over this folder.
     pub fn followed_by(&self, next: Self) -> Self {
         Self {
             started: self.started,

@@ -1,8 +1,9 @@
-//! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it as
+//! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it through a
 //! [`FolderReader`] at the same time.
 //!
-//! `manifest` says whose it is and `rows` what its files hold. `claim` takes it for one process,
-//! and `disk` keeps each file whole. `feedback` reads a flag, and `flags` makes it last.
+//! `names` lists its files, `rows` defines their contents, and `manifest` says which canary owns
+//! them. `claim` locks the folder, and `disk` keeps each file whole. `feedback` parses a flag, and
+//! `flags` saves it. `evidence` converts rows for the statistics.
 
 mod claim;
 pub mod disk;
@@ -55,11 +56,11 @@ struct Shared {
 }
 
 impl Folder {
-    /// Makes the folder or goes on in it.
+    /// Creates the folder, or resumes in it.
     ///
-    /// A proxy that restarts must come up, so a full disk is only a [warning](Self::warning), as is
-    /// any failure to write where this canary has served before. Every later write tries again. A
-    /// new folder that cannot be written for another reason is a mistake in the file.
+    /// A proxy that restarts must come up. So a full disk is only a [warning](Self::warning), and so
+    /// is any failure to write where this canary has served before. Every later write tries again.
+    /// Any other failure to write a new folder is a mistake in the canary's file.
     pub fn open(canary: &Canary) -> Result<Self, Error> {
         let (path, fresh) = (&canary.out, Manifest::new(canary, Timestamp::now()));
         let found = read::read_manifest(path)?;
@@ -90,7 +91,7 @@ impl Folder {
                 return Err(canary.file.error(&["out"], message));
             }
         };
-        // Counts are no reason to keep users waiting.
+        // Unreadable counts must not stop the proxy from starting.
         let (earlier_drops, warning) = match stored.drops() {
             Ok(drops) => (drops, warning),
             Err(_) => {
@@ -107,7 +108,7 @@ impl Folder {
             unsaved_share: Mutex::default(),
             warning,
         }));
-        // This takes the room that the counts will need when there is no more.
+        // Writing the counts now reserves their space, in case the disk fills later.
         let _ = folder.save_drops(&Drops::new());
         Ok(folder)
     }
@@ -117,17 +118,15 @@ impl Folder {
         self.0.warning.as_deref()
     }
 
-    /// Where it is.
     pub fn path(&self) -> &Path {
         self.0.stored.path()
     }
 
-    /// The folder, to read.
     pub fn stored(&self) -> &FolderReader {
         &self.0.stored
     }
 
-    /// Whether the folder is this process's to write. If it is not yet, this tries again.
+    /// Makes sure that this process holds the folder, trying again if an earlier claim failed.
     fn claim(&self) -> io::Result<()> {
         let claimed = self.0.claim.lock().complete(&self.0.canary, &self.0.stored);
         claimed.map_err(|unclaimed| match unclaimed {
@@ -136,7 +135,7 @@ impl Folder {
         })
     }
 
-    /// Makes a folder inside it, for its owner alone. Its files are then named as `NAME/FILE`.
+    /// Creates a subfolder that only its owner can read.
     pub fn create_inner(&self, name: &str) -> io::Result<()> {
         self.claim()?;
         disk::create_folder(&self.path().join(name))
@@ -147,7 +146,7 @@ impl Folder {
         self.append_line(name, serde_json::to_string(row)?)
     }
 
-    /// The same, for a line of JSON that has no line end.
+    /// Adds a line of JSON, given without its line end.
     pub fn append_line(&self, name: &str, line: String) -> io::Result<()> {
         self.append_lines(name, (line + "\n").as_bytes(), Survives::Kill)
     }
@@ -198,7 +197,7 @@ impl Folder {
         disk::replace(&self.path().join(FALL_BACK), marker)
     }
 
-    /// The flag in the body of a `POST /feedback` that came at `now`. It does no I/O.
+    /// Parses the body of a `POST /feedback` that arrived at `now`. It does no I/O.
     pub fn read_feedback(&self, body: &[u8], now: Timestamp) -> Result<Flag, FeedbackError> {
         let started = self.0.stored.manifest.started;
         feedback::read(&self.0.canary.key, started, body, now)

@@ -49,9 +49,9 @@ impl FolderReader {
         Ok(stored)
     }
 
-    /// What the manifest becomes when `next` goes on here, unless the two must not be mixed.
+    /// The manifest after `next` takes over, or an error if the two canaries must not be mixed.
     pub fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
-        // Rows that cannot be read may be of a comparison.
+        // If the rows cannot be read, they are assumed to hold a comparison.
         let is_bound = |_: &Conflict| self.has_shadowed() || self.has_compared().unwrap_or(true);
         let conflict = (self.manifest.other_ids(&next))
             .or_else(|| self.manifest.other_comparison(&next).filter(is_bound));
@@ -61,7 +61,6 @@ impl FolderReader {
         }
     }
 
-    /// Where the folder is.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -71,12 +70,11 @@ impl FolderReader {
         self.manifest.split
     }
 
-    /// The id of the model that has been on trial.
     pub fn candidate(&self) -> Option<&str> {
         self.manifest.candidate.as_deref()
     }
 
-    /// Whether chance has chosen any turn's model. It reads no further than the first such turn.
+    /// Whether any turn's arm was chosen at random. It stops reading at the first such turn.
     pub fn has_compared(&self) -> Result<bool, Error> {
         #[derive(Deserialize)]
         struct Row {
@@ -107,7 +105,7 @@ impl FolderReader {
         let mut next = self.followed_by(canary, fresh)?;
         if let Some((old, new)) = self.manifest.split.zip(next.split) {
             let kept = old.at(new.share);
-            // Rows that cannot be read must not stop a start, nor free the terms.
+            // Unreadable rows must not stop the start, nor allow the terms to change.
             if kept != new && self.has_compared().unwrap_or(true) {
                 next.split = Some(kept);
             }
@@ -115,12 +113,10 @@ impl FolderReader {
         Ok(next)
     }
 
-    /// The turns, in the order that they ended.
     pub fn turns(&self) -> Result<Lines<Turn>, Error> {
         self.lines(TURNS)
     }
 
-    /// The flags, in the order that they came.
     pub fn flags(&self) -> Result<Lines<Flag>, Error> {
         self.lines(FLAGS)
     }
@@ -149,27 +145,24 @@ impl FolderReader {
 
     /// What was dropped, over all restarts.
     pub fn drops(&self) -> Result<Drops, Error> {
-        // The file is written in place, so a read can meet a write.
+        // The file is written in place, so a read that overlaps a write is tried again.
         let drops = self.document(DROPS).or_else(|_| self.document(DROPS))?;
         Ok(drops.unwrap_or_default())
     }
 
-    /// The marker, if the proxy has fallen back.
     pub fn fall_back(&self) -> Result<Option<FallBack>, Error> {
         self.document(FALL_BACK)
     }
 
-    /// The marker, if a report has found harm in the shadow.
     pub fn shadow_harm(&self) -> Result<Option<ShadowHarm>, Error> {
         self.document(SHADOW_HARM)
     }
 
-    /// Leaves that marker, which no proxy writes.
+    /// Only a report writes this marker, so it needs no lock.
     pub fn mark_shadow_harm(&self, marker: &ShadowHarm) -> io::Result<()> {
         disk::replace(&self.path.join(SHADOW_HARM), marker)
     }
 
-    /// One of its small JSON files, if that is there.
     fn document<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         document(&self.path.join(name))
     }
@@ -214,7 +207,7 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
     }
 }
 
-/// `None` for a blank.
+/// Parses JSON, or gives `None` for blank text.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     match bytes.trim_ascii_end() {

@@ -10,31 +10,26 @@ use crate::id::EventId;
 /// A line of `turns.jsonl`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
-    /// Its id, which holds its assignment.
     pub id: EventId,
-    /// When it began.
     #[serde(with = "rfc3339")]
     pub time: Timestamp,
     /// The model that its last call was sent to.
     pub model: Option<String>,
     /// Whether that was the model that it was meant for.
     pub served: Served,
-    /// How it ended.
     pub outcome: Outcome,
     /// The HTTP status of its last reply.
     pub status: Option<u16>,
     /// The HTTP status with which the candidate refused a turn that was then substituted.
     #[serde(default)]
     pub candidate_status: Option<u16>,
-    /// Its calls to the model.
+    /// How many calls to the model it made.
     pub calls: u32,
-    /// The tools that the model called.
+    /// How many tool calls the model made.
     pub tool_calls: Option<u32>,
-    /// Input, cached tokens included, as an event's `usage` counts it.
+    /// Includes cached tokens, as an event's `usage` does.
     pub input_tokens: Option<u64>,
-    /// Output.
     pub output_tokens: Option<u64>,
-    /// How long the answer took.
     pub latency_ms: Option<f64>,
     /// The hash of its conversation.
     #[serde(default, with = "hex")]
@@ -43,7 +38,6 @@ pub struct Turn {
     pub logged: bool,
 }
 
-/// Who served a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Served {
@@ -53,15 +47,13 @@ pub enum Served {
     Substituted,
 }
 
-/// How a turn ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// With an answer.
     Answered,
-    /// With tool calls whose results never came back.
+    /// The model called tools, and their results never came back.
     EndedInCall,
-    /// With an error status.
+    /// The reply had an error status.
     Error,
     /// The upstream could not be reached, or its reply broke off.
     Broken,
@@ -74,11 +66,8 @@ pub enum Outcome {
 /// A line of `flags.jsonl`. The last for an id wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flag {
-    /// The turn that it is about.
     pub id: EventId,
-    /// Whether the user flagged the answer.
     pub corrected: bool,
-    /// When it came.
     #[serde(with = "rfc3339")]
     pub time: Timestamp,
 }
@@ -95,7 +84,6 @@ pub struct FlagCount {
 /// `fall-back.json`, which says that the incumbent serves everybody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FallBack {
-    /// Since when.
     #[serde(with = "rfc3339")]
     pub time: Timestamp,
 }
@@ -106,7 +94,6 @@ pub struct ShadowHarm {
     /// When a report first gave it.
     #[serde(with = "rfc3339")]
     pub time: Timestamp,
-    /// The scores that showed it.
     pub scores: Vec<String>,
 }
 
@@ -115,12 +102,10 @@ pub mod rfc3339 {
     use jiff::Timestamp;
     use serde::{Deserialize, Deserializer, Serializer, de};
 
-    /// Writes it.
     pub fn serialize<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{time:.3}"))
     }
 
-    /// Reads it.
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
         (String::deserialize(from)?.parse()).map_err(de::Error::custom)
     }

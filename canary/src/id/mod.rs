@@ -28,12 +28,11 @@ const UNASSIGNED: u64 = 0;
 const INCUMBENT: u64 = 1;
 const CANDIDATE: u64 = 2;
 
-/// What makes one canary's hashes its own. It is no secret.
+/// The key that makes one canary's hashes differ from another's. It is not a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key([u8; 32]);
 
 impl Key {
-    /// The key of the canary with this name and seed.
     pub fn new(name: &str, seed: u64) -> Self {
         let material = [&seed.to_le_bytes(), name.as_bytes()].concat();
         Self(blake3::derive_key("reenact canary 1", &material))
@@ -46,19 +45,17 @@ impl Key {
         number(&hasher.finalize().as_bytes()[..8])
     }
 
-    /// Whether `bytes` are among a share of all, drawn for this purpose.
+    /// Draws `bytes` with the chance `share`. The same bytes and purpose always give the same
+    /// result.
     pub fn draws(&self, purpose: &str, bytes: &[u8], share: f64) -> bool {
         is_under(self.hash(purpose, bytes), parts(share))
     }
 }
 
-/// A side of the comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Arm {
-    /// The model in production.
     Incumbent,
-    /// The model on trial.
     Candidate,
 }
 
@@ -67,9 +64,9 @@ pub enum Arm {
 pub struct Assignment {
     /// The hash of the user or conversation.
     pub unit: u64,
-    /// Its arm.
     pub arm: Arm,
-    /// The candidate's share at the time. At 0 or 1 there was no chance in it, and so no evidence.
+    /// The candidate's share at the time. At 0 or 1 the arm was not random, so the turn is not
+    /// evidence.
     pub share: f64,
 }
 
@@ -112,18 +109,16 @@ pub struct EventId {
     check: u64,
 }
 
-/// A text that is not one of this canary's ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("this canary gave out no such id")]
 pub struct UnknownId;
 
 impl EventId {
-    /// A new id for a turn that began at `time`.
     pub fn new(key: &Key, time: Timestamp, assignment: Option<Assignment>) -> Self {
         Self::with_nonce(key, time, fastrand::u64(..), assignment)
     }
 
-    /// The same, with the random part given.
+    /// Like [`Self::new`], with the random part given.
     pub fn with_nonce(
         key: &Key,
         time: Timestamp,
@@ -151,7 +146,6 @@ impl EventId {
             .ok_or(UnknownId)
     }
 
-    /// When its turn began, to the millisecond.
     pub fn time(&self) -> Timestamp {
         self.time
     }
@@ -219,7 +213,7 @@ fn low_bytes(value: u64, length: usize) -> u64 {
     value & ((1 << (8 * length)) - 1)
 }
 
-/// Reads the form alone. [`EventId::parse`] checks the checksum too.
+/// Checks only the format. [`EventId::parse`] also verifies the checksum.
 impl FromStr for EventId {
     type Err = UnknownId;
 

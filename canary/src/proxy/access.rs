@@ -15,8 +15,8 @@ pub struct Access {
 }
 
 impl Access {
-    /// Admits a request for the upstream, whose `Authorization` is the upstream's business.
-    /// That header is removed if it holds the token too.
+    /// Admits a request for the upstream. Its `Authorization` header is meant for the upstream, and
+    /// is removed only if it holds the proxy's token.
     pub fn admit_forwarded(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             headers.remove(AUTHORIZATION);
@@ -24,7 +24,6 @@ impl Access {
         self.admit(headers)
     }
 
-    /// Admits a request for one of the proxy's own routes.
     pub fn admit_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             return Ok(());
@@ -55,7 +54,8 @@ impl Access {
     }
 }
 
-/// A page's request says so, unless its own host name was made to resolve to loopback.
+/// Browsers send `Origin` or `Sec-Fetch-Site`. The `Host` check catches a site whose name was made
+/// to resolve to loopback.
 fn may_be_a_browser(headers: &HeaderMap) -> bool {
     let names_loopback = |host: &HeaderValue| {
         let url = Url::parse(&format!("http://{}", host.to_str().unwrap_or_default()));

@@ -1,4 +1,4 @@
-//! Rests a candidate that keeps failing, so that users do not each wait for it.
+//! Pauses a candidate that keeps failing, so that users do not each have to wait for it.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ struct State {
 }
 
 impl Breaker {
-    /// Whether to try the candidate. After each pause, one call does.
+    /// Whether to try the candidate. After each pause, one call is let through as a probe.
     pub fn allows(&self, now: Instant) -> bool {
         let mut state = self.0.lock();
         let is_paused = state.paused_until.is_some_and(|until| now < until);

@@ -1,4 +1,4 @@
-//! Asks the candidate in a split, and says when the incumbent must answer after all.
+//! Sends a call to the candidate in a split, and says when the incumbent must answer instead.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ const STREAM_FIRST_BYTE: Duration = Duration::from_secs(30);
 const WHOLE_FIRST_BYTE: Duration = Duration::from_secs(120);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 
-/// What must be known of a call to put it to the candidate.
+/// A call for the incumbent, with what is needed to rewrite it for the candidate.
 pub struct IncumbentCall {
     pub api: Api,
     pub body: Bytes,
@@ -59,7 +59,7 @@ impl Candidate {
         })
     }
 
-    /// The candidate's reply to a call that was written for the incumbent, once it has begun well.
+    /// Rewrites and sends the call, and returns once a successful reply has begun.
     pub async fn send(
         &self,
         incumbent: &Upstream,
@@ -82,7 +82,7 @@ impl Candidate {
         begun.unwrap_or_else(|_| Err(Refusal::Silent.into()))
     }
 
-    /// The silence after which a client that leaves has given up, and not changed its mind.
+    /// A client that leaves after this much silence is taken to have timed out.
     pub fn give_up_after(&self) -> Duration {
         self.first_byte
             .map_or(GIVE_UP_AFTER, |limit| limit.min(GIVE_UP_AFTER))

@@ -25,7 +25,6 @@ pub struct FallBackMonitor {
 
 #[derive(Debug)]
 enum State {
-    /// There is nothing more to do.
     Idle,
     Watching(Box<Flags>),
     FellBack {
@@ -36,7 +35,7 @@ enum State {
 }
 
 impl FallBackMonitor {
-    /// Takes up the folder's marker, or else its flags, which may show harm already.
+    /// Resumes from the folder's marker, or else from its flags, which may show harm already.
     pub fn open(canary: &Canary, folder: &Folder) -> Result<Self, Error> {
         let is_on = canary.split.is_some_and(|split| split.fall_back);
         let stored = folder.stored();
@@ -90,7 +89,6 @@ impl FallBackMonitor {
         }
     }
 
-    /// Whether every new turn goes to the incumbent, outside the comparison.
     pub fn has_fallen_back(&self) -> bool {
         self.has_fallen_back.load(Relaxed)
     }

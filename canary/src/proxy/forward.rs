@@ -1,4 +1,4 @@
-//! Takes a request to the upstream, or to the arm that its turn belongs to.
+//! Sends a request to the upstream, or to the candidate if its turn is in that arm.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -123,7 +123,7 @@ enum Attempt<'a> {
     Failed(PendingFailure<'a>),
 }
 
-/// Asks the candidate, if the turn is its own and it has not failed that turn already.
+/// Tries the candidate, if the turn is in its arm and it has not already failed that turn.
 async fn try_candidate<'a>(
     proxy: &'a Proxy,
     exchange: &mut Exchange,
@@ -166,7 +166,7 @@ async fn try_candidate<'a>(
     }
 }
 
-/// What fails here is nobody's turn, and leaves nothing on disk.
+/// A request that is refused here is not a turn, and nothing of it is written.
 fn admit(proxy: &Proxy, head: &mut Parts) -> Result<(), Refusal> {
     if proxy.via.is_in(&head.headers) {
         return Err(Refusal::Loop);
@@ -178,7 +178,7 @@ fn admit(proxy: &Proxy, head: &mut Parts) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Begins or goes on with the call's turn. Only a call for the incumbent has a shape.
+/// Starts recording the call. Also gives the call itself, if it is for the incumbent.
 fn open_turn(
     proxy: &Proxy,
     api: Api,
@@ -208,7 +208,7 @@ fn open_turn(
     (proxy.recorder.begin(incoming, new_id), original)
 }
 
-/// A new turn's place in the comparison, if it has one.
+/// A new turn's arm, if it takes part in the split.
 fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> {
     let active_split =
         (proxy.active_split.as_ref()).filter(|_| !proxy.monitor.has_fallen_back())?;

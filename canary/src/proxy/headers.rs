@@ -1,9 +1,9 @@
-//! Which headers go on, in each direction.
+//! Which headers are forwarded, in each direction.
 
 use hyper::HeaderMap;
 use hyper::header::{CONNECTION, CONTENT_LENGTH, EXPECT, HOST, HeaderName, HeaderValue, VIA};
 
-/// Well over what any server takes, so that the limit which a call meets is the upstream's.
+/// This is well over what any server takes, so that only the upstream's limit applies.
 pub const MAX_HEADERS: usize = 512;
 pub const EVENT: &str = "x-reenact-event";
 const OWN_PREFIX: &str = "x-reenact-";
@@ -30,7 +30,7 @@ const HARMLESS: [&str; 8] = [
     "via",
 ];
 
-/// This process's name in `Via`, by which it knows a request that has come round again.
+/// This process's name in `Via`, by which it detects a request that has looped back to it.
 pub struct Via(String);
 
 impl Via {
@@ -52,7 +52,7 @@ pub fn for_upstream(mut headers: HeaderMap, via: &Via) -> HeaderMap {
     for name in reenact_headers.into_iter().chain([HOST, EXPECT]) {
         headers.remove(name);
     }
-    // The client works it out again, except for an empty body.
+    // The HTTP client sets the length again, except for an empty body.
     if headers
         .get(CONTENT_LENGTH)
         .is_some_and(|length| length != "0")
@@ -65,7 +65,7 @@ pub fn for_upstream(mut headers: HeaderMap, via: &Via) -> HeaderMap {
     headers
 }
 
-/// Those of [`for_upstream`] that another provider may see, less those that it has `configured` for.
+/// The headers that another provider may see, without those that are `configured` for it.
 pub fn for_other_provider(headers: &HeaderMap, configured: &HeaderMap) -> HeaderMap {
     (headers.iter())
         .filter(|(name, _)| HARMLESS.contains(&name.as_str()) && !configured.contains_key(*name))

@@ -21,7 +21,7 @@ pub struct Health {
 pub struct Failure {
     pub kind: CandidateFailure,
     pub status: Option<StatusCode>,
-    /// Follows "the candidate". It holds nothing of the call.
+    /// Completes "the candidate ...". It holds none of the call's text.
     pub message: String,
 }
 
@@ -42,11 +42,12 @@ impl Health {
         }
     }
 
-    /// The breaker hears at once, so that other calls need not wait for the incumbent's word.
+    /// Tells the breaker at once, so that other calls need not wait for the incumbent's reply to
+    /// this one.
     pub fn pending_failure(&self, failure: Failure) -> PendingFailure<'_> {
         match failure.status {
             _ if failure.kind == CandidateFailure::Paused => {}
-            // The next caller's call may well be taken.
+            // The candidate is up, and may well accept the next call.
             Some(status) if !status.is_server_error() => self.breaker.answered(),
             _ => self.breaker.failed(Instant::now()),
         }

@@ -1,4 +1,4 @@
-//! Ends a call in which nothing moves, however long it has taken in all.
+//! Times out a call in which no bytes move. A call that keeps moving may take any time.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use tokio::time::{Instant, Sleep, sleep};
 
 use super::refusal::Refusal;
 
-/// Whose move it is.
+/// The side that the call is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Awaited {
     Client,

@@ -1,4 +1,4 @@
-//! Reads a model call's body for the recorder, while there is room for it.
+//! Buffers a model call's body for the recorder, within the limits on memory and calls.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,9 +12,9 @@ use super::refusal::Refusal;
 use super::upload::{ClientBody, Upload};
 use crate::counters::Dropped;
 
-/// All the bodies that are held may be as large as this many of the largest.
+/// All buffered bodies together may take this many times the limit for one.
 const LARGEST_AT_ONCE: usize = 8;
-/// The most that is set aside for a body before it comes.
+/// The most that is allocated for a body before it arrives.
 const MAX_PREALLOCATED: usize = 1 << 20;
 
 pub struct Intake {
@@ -24,7 +24,7 @@ pub struct Intake {
     bytes: Arc<Semaphore>,
 }
 
-/// A recorded call's share of the limits, which dropping gives back.
+/// A recorded call's share of the limits, released when this is dropped.
 pub struct Permits {
     _call: OwnedSemaphorePermit,
     _bytes: OwnedSemaphorePermit,
@@ -32,7 +32,7 @@ pub struct Permits {
 
 pub enum CallBody {
     Buffered(Bytes, Permits),
-    /// The call cannot be recorded, and its body goes on as it comes.
+    /// The call cannot be recorded, so its body is forwarded as it arrives.
     Streamed(Upload, Dropped),
 }
 

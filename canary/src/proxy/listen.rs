@@ -47,11 +47,11 @@ pub struct OpenConnections(JoinSet<()>);
 
 impl Listener {
     pub fn bind(address: SocketAddr, max_in_flight: usize) -> io::Result<Self> {
-        // A call takes two files, and many systems start a process with room for 1,024.
+        // A call takes two file descriptors, and many systems allow a process only 1,024 at first.
         let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(u64::MAX);
         let files = usize::try_from(files).unwrap_or(usize::MAX);
-        // A connection that waits to be accepted is served late. One with no file left for its
-        // upstream would fail.
+        // A connection that waits to be accepted is only served late, but one that has no file
+        // descriptor left for its upstream would fail.
         let affordable = (files.saturating_sub(SPARE_FILES) / 2).max(1);
         let socket = match address {
             SocketAddr::V4(_) => TcpSocket::new_v4()?,
@@ -112,9 +112,9 @@ async fn serve_connection(
     is_full: Arc<AtomicBool>,
     mut stopped: watch::Receiver<()>,
 ) {
-    // Without these it still works.
+    // These options are only improvements, so failures are ignored.
     let _ = stream.set_nodelay(true);
-    // A client that stops reading would otherwise hold its place for ever.
+    // A client that stops reading would otherwise keep its connection for ever.
     #[cfg(target_os = "linux")]
     let _ = socket2::SockRef::from(&stream)
         .set_tcp_user_timeout(Some(proxy.canary.incumbent.timeout()));
@@ -125,7 +125,7 @@ async fn serve_connection(
         if let Some(agreed) = reply.extensions_mut().remove() {
             *tunnel.lock() = Some(agreed);
         } else if is_full.load(Relaxed) {
-            // Kept alive, this connection would hold its place against those that wait.
+            // If this connection were kept alive, it would block those that wait to be accepted.
             (reply.headers_mut()).insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok::<_, Infallible>(reply)

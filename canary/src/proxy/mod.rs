@@ -1,11 +1,18 @@
-//! The server in production's path.
+//! The HTTP server that stands between the application and its provider.
 //!
-//! `listen` accepts a request, and `access` admits it. `own` answers the proxy's own routes.
-//! `forward` takes the rest, by `route` and `headers`, to an `upstream`, or in a split to the
-//! `candidate`, with `splice`, `health` and `breaker`. `intake` holds a model call's body if there
-//! is room, and any other `upload` goes on as it comes. `relay` passes the reply on, `tunnel` carries
-//! a WebSocket, and `silence` ends a call that has stalled. `refusal` has the proxy's own errors.
-//! `reload` changes the share.
+//! A request passes through these in order:
+//! - `listen` accepts it, and `access` checks its token. `own_routes` answers `/feedback`,
+//!   `/healthz` and `/metrics`.
+//! - `forward` handles the rest. `intake` buffers a model call's body, and `upload` streams any
+//!   other.
+//! - In a split, `candidate` is tried first, with the body from `rewrite`. `health` and `breaker`
+//!   track its failures.
+//! - `upstream` sends it, to the URL from `route` and with the `headers` that may pass.
+//! - `relay` streams the reply back, or `tunnel` carries a WebSocket. `idle` times out a stalled
+//!   call.
+//!
+//! `state` is what requests share, and `refusal` the proxy's own errors. `reload` changes the share,
+//! and `fall_back` stops the split once flags show harm.
 
 mod access;
 mod breaker;
@@ -166,7 +173,6 @@ impl Server {
         })
     }
 
-    /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -176,7 +182,6 @@ impl Server {
         (self.proxy.upstream.root.url().origin()).ascii_serialization()
     }
 
-    /// The way to change its share while it serves.
     pub fn reloader(&self) -> Reloader {
         Reloader(self.proxy.clone())
     }
@@ -233,7 +238,7 @@ impl Server {
 }
 
 impl Proxy {
-    /// Saves the counts of what was dropped, and has the watch look at the flags.
+    /// Saves the counts of what was dropped, and checks the flags for harm.
     fn tick(&self) {
         let count = |reason: Dropped| (reason.name().to_owned(), self.counters.dropped(reason));
         // The next tick tries again, and `/metrics` has the counts meanwhile.

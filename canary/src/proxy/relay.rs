@@ -29,12 +29,12 @@ pub type Reply = Response<Either<Relay, Full<Bytes>>>;
 /// One request for the upstream, from its admission on. Dropping it early means that the client left.
 pub struct Exchange {
     proxy: Arc<Proxy>,
-    /// Only a model call has one, recorded or not.
+    /// Every model call has an id, whether or not it is recorded.
     pub id: Option<EventId>,
-    /// Only a recorded call has these.
+    /// Only a recorded call has a recording and permits.
     pub recording: Option<CallRecording>,
     pub permits: Option<Permits>,
-    /// While the call is the candidate's: when it was asked, or last sent anything.
+    /// While the candidate has the call, when it was sent or last received bytes.
     pub candidate_active_at: Option<Instant>,
     _in_flight: InFlight,
     status: StatusCode,
@@ -66,7 +66,6 @@ impl Exchange {
         reply
     }
 
-    /// Answers with the upstream's reply.
     pub fn relay(mut self, response: UpstreamReply) -> Reply {
         let mut headers = response.headers;
         remove_hop_by_hop(&mut headers);
@@ -156,7 +155,7 @@ impl Drop for Exchange {
         {
             self.end(End::Complete);
         } else if self.proxy.is_cutting_off.load(Relaxed) {
-            // That is no failure of the candidate's.
+            // The proxy is stopping, which is not the candidate's failure.
             self.candidate_active_at = None;
             self.end(End::Broken);
         } else if (self.candidate())
@@ -218,7 +217,8 @@ impl Body for Relay {
             }
             Some(Err(failure)) => {
                 self.exchange.end(End::Broken);
-                // An error closes the connection at once, so what came before it goes out first.
+                // An error closes the connection at once, so the bytes before it get a chance to go
+                // out first.
                 self.failure = Some(failure);
                 context.waker().wake_by_ref();
                 Poll::Pending

@@ -14,9 +14,9 @@ const SHARE: &str = "split.share";
 pub struct Reloader(pub Arc<Proxy>);
 
 impl Reloader {
-    /// Gives the canary with its new share, which new turns get from now on. Any other change is
-    /// refused, and the share with it, which may have been meant for another candidate. It waits
-    /// on the disk.
+    /// Reads the file again, and applies its share to new turns. If anything else has changed,
+    /// nothing is applied, since the share may be meant for another candidate. It blocks on the
+    /// disk.
     pub fn reload(&self) -> Result<Canary, Error> {
         let (proxy, file) = (&self.0, &self.0.canary.file);
         let next = Canary::load(file.path())?;
@@ -29,7 +29,7 @@ impl Reloader {
         }
         if let Some((active_split, split)) = proxy.active_split.as_ref().zip(next.split) {
             *active_split.split.lock() = split;
-            // A full disk must not hold up a roll-back. The watch writes it when it can.
+            // A full disk must not delay a roll back. A later tick saves the share.
             if let Err(cause) = proxy.folder.set_share(split.share) {
                 (proxy.notice)(format!(
                     "warning: the new share is in force, but cannot be saved: {cause}; reports \
@@ -42,7 +42,6 @@ impl Reloader {
         Ok(next)
     }
 
-    /// Whether the incumbent serves everyone, whatever the share.
     pub fn has_fallen_back(&self) -> bool {
         self.0.monitor.has_fallen_back()
     }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::apis;
 
-/// The keys that are no setting. They are nearly all of a body, and are never parsed here.
+/// The keys that are not settings. They make up nearly all of a body, and are never parsed here.
 const PROMPT: [&str; 6] = [
     "model",
     "messages",
@@ -19,8 +19,7 @@ const PROMPT: [&str; 6] = [
     "instructions",
 ];
 
-/// `body` with `model` in place of the value at `model_at`, which a skim of `body` found, or else
-/// as its first key.
+/// `body` with `model` in place of the value at `model_at`, or else as its first key.
 pub fn with_model(body: &[u8], model_at: Option<Range<usize>>, model: &str) -> Vec<u8> {
     let model = Value::from(model).to_string();
     match (model_at, body.trim_ascii_start().strip_prefix(b"{")) {
@@ -30,8 +29,8 @@ pub fn with_model(body: &[u8], model_at: Option<Range<usize>>, model: &str) -> V
     }
 }
 
-/// `body` with `overrides` laid over its settings as a replay would lay them, or `None` if that
-/// changes nothing. A null removes a setting.
+/// `body` with `overrides` applied as a replay would apply them, or `None` if that changes nothing.
+/// A null removes a setting.
 pub fn with_settings(body: &[u8], overrides: &Params, dialect: &Dialect) -> Option<Vec<u8>> {
     if overrides.is_empty() {
         return None;
@@ -60,7 +59,7 @@ pub fn with_settings(body: &[u8], overrides: &Params, dialect: &Dialect) -> Opti
     Some(format!("{{{}}}", all.join(",")).into_bytes())
 }
 
-/// The overrides in the dialect's spelling, read off a request that holds nothing else.
+/// The overrides as the dialect spells them, found by writing a request that holds nothing else.
 fn respell(overrides: &Params, dialect: &Dialect, has_tools: bool) -> Option<Params> {
     let any_tool = Tool {
         name: "any".into(),
@@ -75,7 +74,7 @@ fn respell(overrides: &Params, dialect: &Dialect, has_tools: bool) -> Option<Par
     };
     let written = write_request(&request, dialect, Hints::default());
     let mut spelt: Params = serde_json::from_slice(&written).ok()?;
-    // Writing adds defaults for these, and the caller's own must stand.
+    // Writing adds defaults for these keys, which must not replace the caller's values.
     let sets_cap = apis::sets_output_cap(overrides);
     spelt.retain(|key, _| match key.as_str() {
         "max_tokens" => sets_cap,

@@ -17,7 +17,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 #[derive(Clone)]
 pub struct Root {
     url: Url,
-    /// With no trailing slash.
+    /// The root's path, with no trailing slash.
     path: String,
     /// Where Azure's classic routes would be on this upstream.
     azure: String,
@@ -74,7 +74,6 @@ impl Root {
         rest
     }
 
-    /// Where a caller's `path` leads.
     pub fn find(&self, path: &str) -> Destination {
         let rest = self.below(path);
         let classic = (without_folder(rest, &self.azure).or(without_folder(rest, AZURE)))
@@ -140,7 +139,7 @@ impl Root {
 }
 
 impl Destination {
-    /// The API of a model call to it.
+    /// The API, if this is a model call that can be recorded.
     pub fn model_api(&self, method: &Method) -> Option<Api> {
         let route = self.route().trim_end_matches('/');
         apis::RECORDED
@@ -148,7 +147,6 @@ impl Destination {
             .find(|api| method == Method::POST && api.path().trim_start_matches(VERSION) == route)
     }
 
-    /// The name of the deployment that it leads to, if it does.
     pub fn deployment(&self) -> Option<String> {
         let name = percent_decode_str(self.deployment.as_ref()?);
         Some(name.decode_utf8_lossy().into_owned())

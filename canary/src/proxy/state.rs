@@ -36,7 +36,7 @@ pub struct Proxy {
     pub told_of_lost_flag: Once,
     /// How long a client may take over a request's head, or over its feedback.
     pub client_timeout: Duration,
-    /// Set when the drain runs out, so that the calls which end then are not put down to their clients.
+    /// Set when the drain times out, so that the calls which end then are not counted as abandoned.
     pub is_cutting_off: AtomicBool,
 }
 

@@ -11,7 +11,7 @@ use super::intake::InFlight;
 
 const WEBSOCKET: &str = "websocket";
 
-/// Both ends of a WebSocket, which are free once the reply's head has gone out.
+/// Both ends of a WebSocket. They can be used once the reply's head has been sent.
 #[derive(Clone)]
 pub struct Tunnel {
     pub client: OnUpgrade,
@@ -30,7 +30,7 @@ pub fn names_websocket(headers: &HeaderMap) -> bool {
         .is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(WEBSOCKET.as_ref()))
 }
 
-/// These headers belong to one hop, so each hop says them anew.
+/// These headers are hop-by-hop, so the proxy must set them again.
 pub fn announce(headers: &mut HeaderMap) {
     headers.insert(CONNECTION, HeaderValue::from_static("upgrade"));
     headers.insert(UPGRADE, HeaderValue::from_static(WEBSOCKET));

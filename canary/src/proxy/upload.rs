@@ -14,13 +14,13 @@ use super::idle::{Awaited, Progress};
 use super::refusal::Refusal;
 
 const LINGER: Duration = Duration::from_secs(5);
-/// What is in memory goes out in pieces, so that an upstream which reads slowly is seen to read.
+/// A buffered body is sent in pieces, so that an upstream which reads slowly still shows progress.
 const PIECE: usize = 256 << 10;
 
 type Polled = Poll<Option<Result<Frame<Bytes>, Refusal>>>;
 
-/// What the client has yet to send. What is left of it when it is dropped is read and thrown away
-/// for a moment, since a client that is cut off as it writes sees a reset, and not the reply.
+/// The part of a body that the client has yet to send. On drop, the rest is read and discarded for a
+/// moment, since a client that is cut off while writing sees a reset instead of the reply.
 pub struct ClientBody(Option<Incoming>);
 
 /// A body for an upstream: the part that is in memory, and then the rest as it comes.
@@ -31,7 +31,6 @@ pub struct Upload {
 }
 
 impl ClientBody {
-    /// Its length, if the client said.
     pub fn length(&self) -> Option<u64> {
         (self.0.as_ref()).map_or(Some(0), |body| body.size_hint().exact())
     }

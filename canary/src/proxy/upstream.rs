@@ -42,7 +42,6 @@ pub struct RequestHead {
 pub struct UpstreamReply {
     pub status: StatusCode,
     pub headers: HeaderMap,
-    /// The body's length, if the upstream said.
     pub length: Option<u64>,
     /// The start of the body, if that has been read.
     pub first: Option<Bytes>,
@@ -60,7 +59,7 @@ pub struct Download {
 
 pub struct Upstream {
     pub root: Root,
-    /// Those that the file gives the provider, and its key if that was asked for.
+    /// The headers that the canary's file gives the provider, with its key if that was asked for.
     pub headers: HeaderMap,
     client: Client,
     timeout: Duration,
@@ -166,7 +165,7 @@ impl Body for Download {
         if polled.is_ready() {
             return polled.map_err(refusal);
         }
-        // The time that the client took over the last piece is no silence of the upstream's.
+        // Time spent waiting for the client does not count as the upstream being idle.
         if !was_waiting {
             self.idle.progress.advance();
         }

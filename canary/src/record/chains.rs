@@ -9,11 +9,11 @@ use super::digest::Digest;
 use super::identity::Identity;
 use super::text::Chain;
 
-/// Identities are small and decide the arm, so they outlast the text.
+/// Identities are small and decide the arm, so they are kept longer than the text.
 pub struct Chains {
-    /// `None` for an id that the server gave twice, which names nothing for sure.
+    /// The value is `None` for an id that the server gave twice, which is ambiguous.
     responses: LruCache<Digest, Option<(Identity, Weak<Chain>)>>,
-    /// The chains that nothing has gone on from. They keep their earlier links alive.
+    /// The chains that no call has continued yet. They keep their earlier links alive.
     ends: LruCache<Digest, Arc<Chain>>,
     bytes: usize,
     max_bytes: usize,
@@ -61,7 +61,7 @@ impl Chains {
         }
     }
 
-    /// Whose a response was, and its chain if that is still held.
+    /// The identity of a response, and its chain if that is still in memory.
     pub fn recall(&mut self, response: Digest) -> Option<(Identity, Option<Arc<Chain>>)> {
         let (identity, chain) = self.responses.get(&response)?.as_ref()?;
         Some((*identity, chain.upgrade()))

@@ -4,7 +4,6 @@ use std::fmt;
 
 use reenact_events::canonical_json;
 
-/// A keyed hash of some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(pub u128);
 
@@ -52,7 +51,7 @@ impl Digester {
             .map(|part| part.unwrap_or_default().bytes()))
     }
 
-    /// A tool call, however a client has respelt its arguments.
+    /// Hashes a tool call, ignoring how a client has reformatted its arguments.
     pub fn call(&self, name: &str, arguments: &str) -> Digest {
         let read = serde_json::from_str(arguments).ok();
         let plain = read.as_ref().and_then(canonical_json);

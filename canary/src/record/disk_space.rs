@@ -1,4 +1,5 @@
-//! Keeps the last of the disk for flags and turns, and tells the operator of its troubles.
+//! Stops storing text when the disk is nearly full, so that flags and turns still fit, and warns the
+//! operator.
 
 use std::cell::Cell;
 use std::io;
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::notice::Notice;
 
-/// How soon a trouble is told again.
+/// How long before a warning is repeated.
 const REMINDER: Duration = Duration::from_secs(3600);
 
 /// The bytes that text must leave free on a disk of this size.
@@ -37,7 +38,7 @@ impl DiskSpace {
         disk_space
     }
 
-    /// Whether this much text may be written. A disk that gives no figures is tried.
+    /// Whether this much text may be written. If the free space is unknown, it may.
     pub fn admits_text(&self, bytes: usize) -> bool {
         let Ok(disk) = fs2::statvfs(&self.folder) else {
             return true;

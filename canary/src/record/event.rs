@@ -57,14 +57,15 @@ pub fn build(api: Api, transcript: &Transcript) -> Option<BuiltEvent> {
             reply,
         );
     }
-    // Read as it is, an empty answer would give way to the turn before.
+    // An event that ends in an empty answer would be read as the turn before it.
     let is_empty = reply.tool_calls().next().is_none() && reply.text().trim().is_empty();
     messages.push(match is_empty {
         true => Message::new(Role::Assistant, NO_ANSWER),
         false => reply,
     });
     let line = Map::from_iter([
-        // The scribe gives the id. With none here, one would be made by hashing all the text.
+        // The writer sets the real id. Without this one, an id would be made by hashing all the
+        // text.
         ("id".into(), "unnamed".into()),
         ("params".into(), params.into()),
         ("tools".into(), write_tools(&tools)),
@@ -74,8 +75,8 @@ pub fn build(api: Api, transcript: &Transcript) -> Option<BuiltEvent> {
     Some(BuiltEvent { event, is_empty })
 }
 
-/// A call to one of Azure's deployments need not name a model. One that it does name comes later,
-/// and so stands.
+/// Adds an empty `model`, which a call to an Azure deployment may lack. A real one comes later in
+/// the JSON, and so wins.
 fn with_any_model(mut json: Vec<u8>) -> Vec<u8> {
     if let Some(at) = memchr::memchr(b'{', &json) {
         json.splice(at..=at, *br#"{"model":"","#);
@@ -83,7 +84,8 @@ fn with_any_model(mut json: Vec<u8>) -> Vec<u8> {
     json
 }
 
-/// JSON with U+FFFD for each half of a pair, as JavaScript leaves when it cuts a string in an emoji.
+/// Replaces each lone surrogate with U+FFFD. JavaScript leaves them when it cuts a string inside an
+/// emoji.
 fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
     let unit = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
@@ -104,7 +106,8 @@ fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
     mended
 }
 
-/// The model's message, unless it shows work of the provider's that an event cannot hold.
+/// The model's message, unless it has blocks from the provider's own tools, which an event cannot
+/// hold.
 fn reply_of(exchange: &Exchange) -> Option<Message> {
     let is_plain = |block: &Block| match block {
         Block::Reasoning(it) => matches!(
@@ -116,7 +119,7 @@ fn reply_of(exchange: &Exchange) -> Option<Message> {
     (exchange.reply.content.iter().all(is_plain)).then(|| exchange.reply.clone())
 }
 
-/// Anthropic's models go on from the very letter at which a last assistant message stops.
+/// Joins a prefilled assistant message and the reply that continues it.
 fn continued(start: Option<Message>, reply: Message) -> Message {
     let Some(mut message) = start else {
         return reply;

@@ -13,7 +13,7 @@ use super::identity::TurnKey;
 const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(9_999);
 
 pub struct ForcedCalls {
-    /// The tool of each turn that was written at once, by the key of the cue that it did not await.
+    /// The tool of each turn that was written at once, by the key that its next call would have.
     written: LruCache<Digest, Digest>,
     looping: LruCache<Digest, ()>,
 }
@@ -34,7 +34,7 @@ impl ForcedCalls {
         self.written.put(turn_key.key, tool);
     }
 
-    /// Takes the cues of a call for which no turn was waiting.
+    /// Notes a call for which no turn was waiting.
     pub fn missed(&mut self, turn_keys: &[TurnKey]) {
         if let Some(tool) = turn_keys
             .iter()

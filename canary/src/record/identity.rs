@@ -1,4 +1,4 @@
-//! Whose a call is, and the cues by which the calls of a turn find each other.
+//! Who made a call, and the keys by which the calls of one turn are joined.
 
 use super::digest::{Digest, Digester};
 use super::outline::{Outline, Tail};
@@ -11,15 +11,15 @@ pub struct Identity {
     pub conversation: Option<Digest>,
     /// The conversation, if the application named it.
     named: Option<Digest>,
-    /// The caller's key, if nothing else names it. This is never written.
+    /// The caller's API key, if it names no user or conversation. This is never written to disk.
     tenant: Option<Digest>,
     question: Option<Digest>,
     api: Digest,
     prompt: PromptDigests,
 }
 
-/// What a turn waits for, and what a call offers. The keys must be equal. Among turns with one key,
-/// the longest run of equal `details` wins.
+/// Joins a call to a waiting turn. The `key` must be equal. Among turns with the same key, the one
+/// with the longest run of equal `details` wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TurnKey {
     pub key: Digest,
@@ -34,14 +34,14 @@ pub struct CallerNames<'a> {
 }
 
 impl Identity {
-    /// `before` is that of the response which the call names, if it is remembered.
+    /// `before` is the identity of the earlier response that the call names, if that is remembered.
     pub fn of(
         outline: &Outline,
         names: &CallerNames,
         before: Option<Self>,
         digester: &Digester,
     ) -> Self {
-        // A chain's later calls need not repeat what its question came with.
+        // A chain's later calls need not repeat the system prompt and tools of its question.
         let prompt = (before.filter(|_| outline.question.is_none()))
             .map_or(outline.prompt, |earlier| earlier.prompt);
         let before = before.unwrap_or_default();
@@ -65,7 +65,7 @@ impl Identity {
         }
     }
 
-    /// The cues that a request offers, best first. Its retry offers the same.
+    /// The keys of the turns that a request may continue, best first. Its retry has the same keys.
     pub fn offered(&self, outline: &Outline, digester: &Digester) -> Vec<TurnKey> {
         match &outline.tail {
             // Where a server gives no ids, or the same again, a client may make up its own.
@@ -95,14 +95,14 @@ impl Identity {
         }
     }
 
-    /// The cue of the request that answers these calls, in any order.
+    /// The key of the request that answers these tool calls, in any order.
     pub fn after(&self, ids: &[String], calls: &[Digest], digester: &Digester) -> TurnKey {
         let position = digester.joined([self.conversation, self.question]);
         // Random ids find their turn even if the client has trimmed or rewritten the history.
         let mark = match ids.iter().filter(|id| looks_random(id)).min() {
             Some(id) => digester.of([id]),
             None => {
-                // Only what the application sends can keep callers with no name apart.
+                // Anonymous callers can only be told apart by the prompt and tools that they send.
                 let is_nameless = self.user.or(self.named).is_none();
                 let prompt = [self.prompt.wording, self.prompt.tool_names];
                 let prompt = prompt.map(|part| is_nameless.then_some(part));
@@ -127,7 +127,7 @@ impl Identity {
     }
 }
 
-/// Unlike `call_0` and `functions.search:0`, which some servers give every turn.
+/// Some servers give every turn the same ids, such as `call_0` and `functions.search:0`.
 fn looks_random(id: &str) -> bool {
     id.len() >= 16 && !id.contains([':', '.'])
 }

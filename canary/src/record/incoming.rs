@@ -21,16 +21,14 @@ use crate::id::EventId;
 const USER: &str = "x-reenact-user";
 const CONVERSATION: &str = "x-reenact-conversation";
 const CREDENTIALS: [&str; 3] = ["x-api-key", "api-key", "authorization"];
-/// A longer name is not a model's or a conversation's, and is not held.
+/// A longer name for a model or a conversation is ignored.
 const LONGEST_NAME: usize = 512;
 
-/// What a skim of a request shows.
+/// What the proxy needs in order to route a call, and the recorder to begin it.
 pub struct IncomingCall {
-    /// The model that it asks for.
     pub model: Option<String>,
     /// Where that name lies in the body, quotes included.
     pub model_at: Option<Range<usize>>,
-    /// Whether it asks for a stream.
     pub stream: bool,
     /// Whether it names state that only its provider holds.
     pub is_stateful: bool,
@@ -49,7 +47,7 @@ pub struct Call {
     pub api: Api,
     pub arrived: Instant,
     pub identity: Identity,
-    /// None for a body that could not be read.
+    /// Empty if the body could not be read.
     pub turn_keys: Vec<TurnKey>,
     pub previous_response: Option<Digest>,
     pub is_stored: bool,
@@ -139,17 +137,17 @@ impl IncomingCall {
         }
     }
 
-    /// What stands for its user in a split, if it names one.
+    /// The hash of its user, if it names one.
     pub fn user(&self) -> Option<&str> {
         self.user.as_deref()
     }
 
-    /// What stands for its conversation, unless that began where the proxy could not see.
+    /// The hash of its conversation, unless that began where the proxy could not see.
     pub fn conversation(&self) -> Option<&str> {
         self.conversation.as_deref()
     }
 
-    /// The turn that it begins, or goes on with though the earlier calls are not known.
+    /// A new turn. If the call has tool results, the turn's earlier calls were missed.
     pub fn new_turn(&self, id: EventId) -> OpenTurn {
         let totals = match self.results {
             0 => Totals::Empty,

@@ -32,7 +32,6 @@ struct Fields<'a> {
     input: Raw<'a>,
 }
 
-/// Whose an item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Author {
     Application,
@@ -47,7 +46,7 @@ pub struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    /// What cannot be read is taken as the application's, and so is passed over.
+    /// An item that cannot be read counts as the application's, and so is ignored.
     pub fn read(raw: &'a RawValue) -> Self {
         let mut fields = Fields::default();
         // Responses takes a bare string as the user's message.
@@ -121,7 +120,6 @@ impl<'a> Item<'a> {
         self.fields.role.as_deref() == Some("user") && !self.parts.iter().all(Fields::is_result)
     }
 
-    /// The calls in a model's item.
     pub fn calls(&self, digester: &Digester) -> Vec<Digest> {
         let fields = &self.fields;
         let nested = (fields.tool_calls.iter().flatten()).map(|call| &call.function);

@@ -35,7 +35,7 @@ impl Lease {
         self.bytes
     }
 
-    /// Whether there was room.
+    /// Returns whether there was enough memory.
     pub fn grow_to(&mut self, bytes: usize) -> bool {
         let more = bytes.saturating_sub(self.bytes);
         let take = |free: usize| free.checked_sub(more);

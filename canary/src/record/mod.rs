@@ -1,10 +1,17 @@
 //! Joins calls into turns, and writes each turn's event and row.
 //!
-//! On the users' path, `skim`, `item` and `setup` read a little of a request, `identity` says whose it is, and
-//! `incoming` holds the result. A `tap` then follows the reply through a `listener`, and leaves the `open`
-//! turn `waiting` for its next call or passes it to the `writer`'s thread, which makes its `event`.
-//! `chains` remembers what a provider holds for Responses. All `text` is leased from one `memory`.
-//! `forced` knows which turns need not wait, and `disk_space` watches the disk.
+//! While the user waits:
+//! - `incoming` inspects a request. It reads only an `outline` of it, with `item` and `prompt`, and
+//!   works out its `identity` from `digest`s.
+//! - `recording` follows the call, and `reply` reads its reply as the bytes pass.
+//! - The `turn` is then left `waiting` for its next call, unless it is over or `forced` expects
+//!   none.
+//!
+//! On its own thread, `writer` builds each finished turn's `event`, and writes it if `disk_space`
+//! allows.
+//!
+//! `shared` holds the state of both sides. `text` holds bodies within the `memory` budget, and
+//! `chains` holds the history that a provider stores for the Responses API.
 
 mod chains;
 mod digest;
@@ -98,8 +105,8 @@ impl Recorder {
         Ok(Self { shared, writer })
     }
 
-    /// Skims a request. A body that is not one shows nothing, and is recorded without its text.
-    /// A `deployment` that its path names is its model, whatever the body says.
+    /// Reads a request's outline. A body that cannot be read is recorded without its text. A
+    /// `deployment` in the path is the model, whatever the body says.
     pub fn inspect(
         &self,
         api: Api,
@@ -125,7 +132,6 @@ impl Recorder {
         CallRecording::new(self.shared.clone(), turn, incoming.call, incoming.model)
     }
 
-    /// How many turns wait for a next call.
     pub fn waiting_turns(&self) -> usize {
         self.shared.waiting.lock().count()
     }

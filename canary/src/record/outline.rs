@@ -56,7 +56,7 @@ pub struct Outline {
     pub has_stored_prompt: bool,
     /// Whether it asks for several answers, or has the provider run tools.
     pub is_unreplayable: bool,
-    /// Whether its reply is only a receipt, for an answer that is fetched later.
+    /// Whether its reply is only an acknowledgement, and the answer is fetched later.
     pub is_deferred: bool,
     /// Whether the model must call the only tool on offer.
     pub is_forced: bool,
@@ -65,7 +65,7 @@ pub struct Outline {
     pub items: Digest,
     /// The first user message.
     pub first_question: Option<Digest>,
-    /// The last one.
+    /// The last user message.
     pub question: Option<Digest>,
     /// How many tool results follow it.
     pub results: usize,
@@ -77,7 +77,7 @@ pub struct Outline {
 pub enum Tail {
     #[default]
     Question,
-    /// The model's own words: a prefill, or a paused turn.
+    /// Text of the model's own, as in a prefill or a paused turn.
     ModelText,
     Results {
         ids: Vec<String>,
@@ -150,8 +150,8 @@ impl Outline {
         outline
     }
 
-    /// Reads back to the question and on to the opening, and nothing in between. Gives the
-    /// application's items before the opening.
+    /// Reads backwards to the last question and forwards to the first, and nothing in between.
+    /// Returns the application's items before the first question.
     fn read_items<'a>(&mut self, items: &[&'a RawValue], digester: &Digester) -> Vec<Item<'a>> {
         let (mut turn, mut leading) = (Vec::new(), Vec::new());
         let mut unread = items.iter().map(|raw| Item::read(raw));

@@ -1,4 +1,4 @@
-//! What an application puts round its user's words: the system prompt and the tools.
+//! Hashes the system prompt and the tools of a request.
 
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -6,11 +6,11 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::digest::Digest;
 use super::item::Item;
 
-/// Its digests stay in memory, so they take a quick hash with no key.
+/// These digests are never written, so they use a fast hash with no key.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PromptDigests {
     pub system: Digest,
-    /// The system prompt without its digits, since a clock in it moves between a loop's calls.
+    /// The system prompt without its digits, since a time in it may change between a turn's calls.
     pub wording: Digest,
     pub tools: Digest,
     pub tool_names: Digest,
@@ -28,7 +28,7 @@ impl PromptDigests {
     }
 }
 
-/// With no branch on a byte, since this reads every system prompt while a user waits.
+/// This avoids branching on each byte, since it reads every system prompt while a user waits.
 fn without_digits(texts: &[&str]) -> Digest {
     let (mut hasher, mut kept) = (Xxh3Default::new(), [0; 4096]);
     for block in (texts.iter()).flat_map(|text| text.as_bytes().chunks(4096)) {

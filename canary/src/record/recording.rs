@@ -1,4 +1,4 @@
-//! Watches one call, and moves its turn on when it ends.
+//! Follows one call, and updates its turn when it ends.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -26,22 +26,20 @@ const RETRY_WAIT: Duration = Duration::from_secs(90);
 /// How a reply's body ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
-    /// As HTTP says it should.
+    /// The body ended normally.
     Complete,
     /// It broke off, or never began.
     Broken,
-    /// The client left.
     Left,
     /// The client left after a long silence.
     GaveUp,
 }
 
-/// What was wrong with a reply, whatever HTTP made of it.
+/// What was wrong with a reply's content, even if its HTTP status was fine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// It was an error, or ended in one.
     Error,
-    /// It stopped half way, or was no reply of its API.
+    /// It stopped half way, or was not a reply in its API's format.
     Broken,
 }
 
@@ -55,7 +53,8 @@ pub struct CallRecording {
     to_candidate: Option<(String, Kept<Arc<RequestBody>>)>,
     status: Option<u16>,
     state: State,
-    /// Where the turn waits already, if the model called tools before its stream was over.
+    /// Set if the model stopped before its stream ended. If it called tools, the turn is waiting
+    /// already.
     early: Option<EarlyStop>,
 }
 
@@ -92,12 +91,11 @@ impl CallRecording {
         }
     }
 
-    /// The turn's id, which holds its arm.
     pub fn id(&self) -> EventId {
         self.turn.id
     }
 
-    /// Whether the incumbent has served this turn in the candidate's place, and so must go on.
+    /// Whether the incumbent has replaced the candidate in this turn, and so must finish it.
     pub fn was_substituted(&self) -> bool {
         self.turn.served == Served::Substituted
     }
@@ -111,7 +109,7 @@ impl CallRecording {
         self.to_candidate = Some((model.into(), sent));
     }
 
-    /// What befell the candidate's last try at this same call.
+    /// Why the candidate's last try at this same call went unanswered, if it did.
     pub fn retry_cause(&self) -> Option<RetryCause> {
         self.turn.retry_cause
     }
@@ -122,7 +120,7 @@ impl CallRecording {
         (self.turn.served, self.turn.candidate_status) = (Served::Substituted, status);
     }
 
-    /// Takes that back, since the incumbent has failed as the candidate did.
+    /// Undoes `substitute`, since the incumbent has failed in the same way as the candidate.
     pub fn excuse_candidate(&mut self) {
         (self.turn.served, self.turn.candidate_status) = (Served::AsAssigned, None);
     }
@@ -226,7 +224,6 @@ impl CallRecording {
         fault
     }
 
-    /// Whether another call is to follow this reply.
     fn expects_next_call(&self, parsed: &ParsedReply) -> bool {
         parsed.reply.stop == Stop::Paused
             || self.call.answer_tool.is_none() && !parsed.call_ids().is_empty()
@@ -241,7 +238,7 @@ impl CallRecording {
         let retry_cause = match (is_faulty, self.status) {
             (true, _) => Some(RetryCause::Failed),
             (false, None) => Some(RetryCause::Left),
-            // Users stop a reply that is flowing, and ask again, whichever model wrote it.
+            // Users stop a reply and ask again with either model, so this is not a failure.
             (false, Some(_)) => None,
         };
         let turn = OpenTurn {
@@ -265,7 +262,7 @@ impl CallRecording {
         }
     }
 
-    /// Gives the turn's place, if it waits for another call.
+    /// Returns the turn's id among those waiting, if it expects another call.
     fn answered(&self, parsed: &ParsedReply) -> Option<WaitingId> {
         let (shared, call) = (&self.shared, &self.call);
         let sent = self

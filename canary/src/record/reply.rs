@@ -8,7 +8,7 @@ use super::memory::Lease;
 use crate::apis;
 use crate::counters::Dropped;
 
-/// What a reply may hold before it is weighed, and between weighings.
+/// A reply's memory is measured each time this many more bytes have arrived.
 const MEASURE_EVERY: usize = 32 << 10;
 
 pub struct ReplyReader {
@@ -16,13 +16,11 @@ pub struct ReplyReader {
     reader: StreamReader,
     lease: Lease,
     max_bytes: usize,
-    /// The body's length, if the upstream gave it.
     length: Option<usize>,
     fed: usize,
     measured_at: usize,
 }
 
-/// A reply that was read.
 pub struct ParsedReply {
     pub reply: Reply,
     /// The id by which a later call to Responses may name it.
@@ -44,7 +42,7 @@ impl ReplyReader {
         }
     }
 
-    /// After an error it is of no more use.
+    /// After an error the reader must not be used again.
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), Dropped> {
         self.reader.feed(chunk);
         self.fed += chunk.len();

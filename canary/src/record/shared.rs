@@ -21,7 +21,7 @@ use crate::counters::{Counters, Dropped};
 /// The most that the recorder holds.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// All text: of calls in flight, waiting turns, chains and the queue.
+    /// The limit on all text, in calls in flight, waiting turns, chains and the queue.
     pub text_bytes: usize,
     pub waiting_turns: usize,
     pub waiting_bytes: usize,
@@ -31,7 +31,7 @@ pub struct Limits {
     pub queued_bytes: usize,
     pub reply_bytes: usize,
     pub event_bytes: usize,
-    /// What events leave free of a disk.
+    /// The bytes that events must leave free, given the disk's size.
     pub disk_reserve: fn(u64) -> u64,
 }
 
@@ -59,7 +59,7 @@ pub struct Shared {
     pub keeps_text: bool,
     pub limits: Limits,
     pub memory: MemoryBudget,
-    /// The part of the room that the queue may take.
+    /// The part of `memory` that the queue may take.
     pub backlog: MemoryBudget,
     pub forced: Mutex<ForcedCalls>,
     pub waiting: Mutex<Waiting<OpenTurn>>,
@@ -69,7 +69,7 @@ pub struct Shared {
 }
 
 impl Shared {
-    /// Keeps a turn until a call offers `turn_key`, its time is up, or its room is needed.
+    /// Keeps a turn until a call has its `turn_key`, its time is up, or its memory is needed.
     pub fn wait(&self, turn_key: TurnKey, turn: OpenTurn, time: Duration) -> WaitingId {
         let (mut waiting, bytes) = (self.waiting.lock(), turn.bytes());
         let waiting_id = waiting.add(turn_key, turn, Instant::now() + time, bytes);
@@ -77,7 +77,7 @@ impl Shared {
         waiting_id
     }
 
-    /// A turn that finds the queue full of text goes without its own, and is quick to write.
+    /// Queues a turn for writing. If the queue holds too much text, this turn's text is dropped.
     pub fn finish(&self, mut turn: OpenTurn) {
         // One turn may be larger than the whole limit.
         let lease = (self.backlog).lease(turn.bytes().min(self.limits.queued_bytes / 2));

@@ -10,7 +10,7 @@ use super::memory::{Lease, MemoryBudget};
 use super::reply::ParsedReply;
 use crate::counters::Dropped;
 
-/// About what holding anything costs, beside its text.
+/// Roughly the memory that a held body takes beyond its text.
 const OVERHEAD: usize = 256;
 
 /// Text, or why there is none.
@@ -29,7 +29,6 @@ impl From<Dropped> for Missing {
     }
 }
 
-/// A request's body.
 pub struct RequestBody {
     pub body: Bytes,
     /// Whether it has Responses' `instructions`, which later calls do not inherit.
@@ -55,7 +54,7 @@ pub struct Transcript {
 }
 
 impl RequestBody {
-    /// `body` must be all of its allocation, or more would be kept alive than is leased.
+    /// `body` must fill its allocation, or more memory would be kept than is leased.
     pub fn hold(body: &Bytes, has_instructions: bool, memory: &MemoryBudget) -> Kept<Arc<Self>> {
         let lease = memory.lease(body.len() + OVERHEAD);
         Ok(Arc::new(Self {
@@ -113,7 +112,7 @@ impl Chain {
         })
     }
 
-    /// First to last.
+    /// The exchanges, oldest first.
     pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
         let links: Vec<_> = iter::successors(Some(self), |link| link.previous.as_deref()).collect();
         links.into_iter().rev().map(|link| &*link.exchange)

@@ -62,10 +62,10 @@ pub enum Totals {
     Known {
         started: Instant,
         ended: Instant,
-        /// Input and output, if every call gave them.
+        /// Input and output tokens, if every call reported them.
         tokens: Option<(u64, u64)>,
     },
-    /// Its first calls were not seen, and a part would pass for the whole.
+    /// The turn's first calls were not seen, and a partial total would be misleading.
     Unknown,
 }
 
@@ -108,7 +108,6 @@ impl Totals {
 }
 
 impl OpenTurn {
-    /// Whether its last call was answered.
     pub fn is_whole(&self) -> bool {
         matches!(self.outcome, Outcome::Answered | Outcome::EndedInCall)
     }

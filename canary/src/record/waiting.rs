@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::digest::Digest;
 use super::identity::TurnKey;
 
-/// A turn's place. Places are ordered by key, then by details, then by age.
+/// Identifies a waiting turn. Ids sort by key, then by details, then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WaitingId(TurnKey, u64);
 
@@ -50,7 +50,7 @@ impl<Turn> Waiting<Turn> {
         waiting_id
     }
 
-    /// Takes the turn that a call goes on with, so that no other call can.
+    /// Takes the turn that a call continues, so that no other call can.
     pub fn claim(&mut self, turn_key: TurnKey) -> Option<Turn> {
         let first_among = |equal: usize| {
             let (mut low, mut high) = (turn_key, turn_key);
@@ -72,13 +72,12 @@ impl<Turn> Waiting<Turn> {
         Some(turn)
     }
 
-    /// A turn that must stop waiting to make room.
+    /// Takes a turn if too many, or too many bytes, are waiting.
     pub fn take_excess(&mut self) -> Option<Turn> {
         let is_full = self.turns.len() > self.max_turns || self.bytes > self.max_bytes;
         is_full.then(|| self.take_next())?
     }
 
-    /// A turn whose time is up.
     pub fn take_overdue(&mut self, now: Instant) -> Option<Turn> {
         let ((deadline, _), _) = self.by_deadline.first_key_value()?;
         (*deadline <= now).then(|| self.take_next())?

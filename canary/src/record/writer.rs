@@ -1,4 +1,4 @@
-//! The thread that writes finished turns, off the users' path.
+//! The thread that writes finished turns, so that no user waits for the disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -23,8 +23,8 @@ use crate::shadow::Shadow;
 
 /// How often an idle thread looks for turns that have waited too long.
 const TICK: Duration = Duration::from_secs(1);
-/// How long an idle thread lets turns gather behind the first. Woken for each one, it runs on cold
-/// caches, and just when that turn's last bytes are on their way to the user.
+/// How long an idle thread waits for more turns after the first. Waking for each turn would run on
+/// cold CPU caches, just when that turn's last bytes are being sent to the user.
 const GATHER: Duration = Duration::from_millis(100);
 
 pub struct TurnWriter {
@@ -32,7 +32,6 @@ pub struct TurnWriter {
     pub folder: Folder,
     pub disk_space: DiskSpace,
     pub shadow: Option<Arc<Shadow>>,
-    /// The incumbent's id.
     pub incumbent: String,
 }
 
@@ -54,7 +53,7 @@ impl TurnWriter {
         std::iter::from_fn(next).for_each(|turn| self.write(&turn));
     }
 
-    /// A panic, which has been printed, costs one turn and not all that follow.
+    /// Panics are caught, so that one costs a single turn and not all that follow.
     fn write(&self, turn: &OpenTurn) {
         let counters = &self.shared.counters;
         let logged = catch_unwind(AssertUnwindSafe(|| turn.is_whole() && self.log(turn)));
@@ -86,7 +85,7 @@ impl TurnWriter {
     fn build(&self, turn: &OpenTurn) -> Result<BuiltEvent, Missing> {
         let transcript = turn.text.as_ref().ok_or(Missing::Unwanted)?;
         let transcript = transcript.as_ref().map_err(|missing| *missing)?;
-        // This spares reading what could never be written.
+        // This avoids parsing a body that is too large to be written.
         if transcript.last.sent.body.len() > self.shared.limits.event_bytes {
             return Err(Dropped::TooLarge.into());
         }
@@ -111,7 +110,8 @@ impl TurnWriter {
             .map_err(|_| Dropped::EventWrite)
     }
 
-    /// An empty answer is offered too, or the incumbent would never lose by giving one.
+    /// Offers the turn to the shadow. Empty answers are included, or the incumbent would never lose
+    /// by giving one.
     fn offer(&self, turn: &OpenTurn, event: Option<Event>) {
         let is_incumbents = turn.model.as_ref() == Some(&self.incumbent)
             && turn.served == Served::AsAssigned
@@ -139,7 +139,7 @@ fn next(queue: &Receiver<Job>) -> Result<Job, RecvTimeoutError> {
     })
 }
 
-/// Fills in what the calls' text does not say, with the meanings that an import gives.
+/// Fills in the event's metadata, with the same meanings as an import gives it.
 fn describe(event: &mut Event, turn: &OpenTurn) {
     event.id = turn.id.to_string();
     event.time = Some(format!("{:.3}", turn.id.time()));
@@ -147,7 +147,8 @@ fn describe(event: &mut Event, turn: &OpenTurn) {
         (turn.conversation_name.clone()).or(turn.conversation.map(|digest| digest.to_string()));
     event.usage = turn.since_question.usage();
     event.latency_ms = turn.since_question.latency_ms();
-    // A dated form of the name is more exact. Any other may be one that the server does not take.
+    // A dated form of the requested name is more exact. The server may not accept any other name
+    // back.
     let is_dated = |served: &&String| {
         !turn.names_deployment
             && turn

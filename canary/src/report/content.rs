@@ -1,4 +1,4 @@
-//! A canary's report, apart from any layout.
+//! What a canary's report contains, however it is shown.
 
 use std::collections::BTreeMap;
 
@@ -13,46 +13,37 @@ use crate::decision::pairs::LIKENESS;
 use crate::decision::result::{Forecast, Hold, Reason, ShadowEvidence, SplitEvidence, Verdict};
 use crate::folder::rows::rfc3339;
 
-/// The version of a report's layout.
+/// The version of the report's JSON.
 pub const REPORT_FORMAT: u32 = 1;
-/// Fewer than this may be bad luck.
+/// Fewer failures than this may be bad luck.
 const FAILURES_TO_BE_DOWN: u64 = 3;
 
 /// What a canary has seen, and what to do about it. It holds no logged text.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    /// [`REPORT_FORMAT`].
     pub format: u32,
-    /// The canary's name.
     pub canary: String,
-    /// The moment that it speaks of.
     #[serde(serialize_with = "rfc3339::serialize")]
     pub time: Timestamp,
     /// The verdict and its reason, in one sentence.
     pub headline: String,
-    /// What to do next.
     pub next_steps: Vec<String>,
-    /// What to do with the candidate.
     pub verdict: Verdict,
-    /// Why.
     pub reason: Reason,
     /// A rough estimate, where there is one.
     pub days_left: Option<f64>,
-    /// The model in production.
     pub incumbent: String,
     /// The model on trial, if there is a split or a shadow.
     pub candidate: Option<String>,
-    /// Whether the simulator plays either.
+    /// Whether either model is simulated.
     pub simulated: bool,
-    /// All the turns that were recorded.
     pub turns: u64,
     /// The turns that have had feedback of either kind.
     pub feedback: u64,
-    /// The randomised comparison.
     pub split: Option<SplitReport>,
-    /// The shadow.
     pub shadow: Option<ShadowReport>,
-    /// Whether the folder holds a shadow that has left the file, and so is not scored.
+    /// Whether the folder holds a shadow that is not scored, since `[shadow]` was removed from the
+    /// file.
     #[serde(skip)]
     pub has_unread_shadow: bool,
     /// Harm that the shadow showed in an earlier report, and does not in this one.
@@ -60,7 +51,6 @@ pub struct Report {
     /// The answers outside the randomised comparison, by model.
     #[serde(serialize_with = "models")]
     pub models: Vec<Group>,
-    /// What was served but not kept.
     pub dropped: Vec<Loss>,
     /// The file that `--events` wrote.
     pub events_file: Option<String>,
@@ -68,83 +58,58 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-/// What an earlier report found in the shadow.
 #[derive(Clone, Debug, Serialize)]
 pub struct PastHarm {
-    /// When.
     #[serde(serialize_with = "rfc3339::serialize")]
     pub time: Timestamp,
-    /// The scores on which the candidate was worse.
     pub scores: Vec<String>,
-    /// The file that says so.
+    /// The path of the file that records it.
     #[serde(skip)]
     pub marker: String,
 }
 
-/// A split's settings, evidence and traffic.
 #[derive(Clone, Debug)]
 pub struct SplitReport {
     /// The candidate's share, as the proxy last served it.
     pub share: f64,
     /// What a unit is: `user` or `conversation`.
     pub by: &'static str,
-    /// How old a turn must be to count.
     pub wait_hours: f64,
     /// How the file differs from what the proxy served.
     pub edits: Vec<Edit>,
-    /// Flags that have come, on turns too young to count.
+    /// Flags on turns that are too young to count.
     pub flags_waiting: u64,
-    /// When the proxy went back to the incumbent.
     pub fell_back_at: Option<Timestamp>,
-    /// What the verdict rests on.
     pub evidence: SplitEvidence,
-    /// Each arm's turns.
     pub turns: Arms,
     /// What differs between the answers that each arm's own model gave.
     pub variables: Vec<Shift>,
 }
 
-/// A setting that is not in the file as the proxy served it.
+/// A setting whose value in the file (`written`) differs from what the proxy `served`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edit {
-    /// The share, which the proxy has yet to take up.
-    Share {
-        /// In the file, or 0 if the split has left it.
-        written: f64,
-    },
-    /// The margin. The narrower is used.
-    Margin {
-        /// When the first turn was compared.
-        served: f64,
-        /// In the file.
-        written: f64,
-    },
-    /// The wait, in hours. Harm keeps the first, and a promotion takes the longer.
-    Wait {
-        /// When the first turn was compared.
-        served: f64,
-        /// In the file.
-        written: f64,
-    },
+    /// The proxy has not applied this share yet. It is 0 if `[split]` was removed.
+    Share { written: f64 },
+    /// The narrower margin is used.
+    Margin { served: f64, written: f64 },
+    /// The test for harm keeps the served wait, and a promotion takes the longer. Both are in hours.
+    Wait { served: f64, written: f64 },
 }
 
-/// The turns of both arms.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arms {
-    /// Those assigned to the incumbent.
     pub incumbent: ArmTurns,
-    /// Those assigned to the candidate, whichever model answered.
     pub candidate: ArmTurns,
 }
 
-/// The turns of one arm.
+/// The turns assigned to one arm, whichever model answered.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ArmTurns {
-    /// All of them.
     pub total: u64,
     /// Answers that are old enough to count.
     pub counted: u64,
-    /// Of those, the flagged.
+    /// The counted answers that were flagged.
     pub flagged: u64,
     /// Answers that are too young.
     pub waiting: u64,
@@ -166,24 +131,21 @@ impl ArmTurns {
         self.errors + self.broken + self.substituted
     }
 
-    /// Whether its model failed several turns, and every one whose client waited.
+    /// Whether its model failed several turns, and answered none.
     pub fn has_served_nobody(&self) -> bool {
         self.failed() >= FAILURES_TO_BE_DOWN && self.failed() + self.abandoned == self.total
     }
 }
 
-/// A shadow's evidence and traffic.
 #[derive(Clone, Debug)]
 pub struct ShadowReport {
-    /// What the verdict rests on.
     pub evidence: ShadowEvidence,
-    /// The turns that it took up, unless its files could not be scored.
+    /// `None` if the shadow's files could not be scored.
     pub turns: Option<ShadowTurns>,
     /// What the candidate's replies have cost.
     pub spent_usd: Option<f64>,
     /// What its calls may have cost beyond that, which counts against the budget.
     pub unconfirmed_usd: Option<f64>,
-    /// The most that they may.
     pub budget_usd: f64,
     /// Why it has paused, with the fix.
     pub paused: Option<String>,
@@ -195,31 +157,25 @@ pub struct ShadowReport {
     pub summary: Option<Summary>,
 }
 
-/// The turns that a shadow took up.
+/// Counts of the turns that a shadow replayed. The tape is the live turn's tool results.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ShadowTurns {
-    /// All of them: the next four together.
+    /// The sum of `paired`, `missed`, `failed` and `skipped`.
     #[serde(skip)]
     pub turns: u64,
-    /// Fit to score.
     pub paired: u64,
     /// The candidate asked for something that the tape lacks.
     pub missed: u64,
-    /// A call failed.
     pub failed: u64,
-    /// Not finished, through no fault of the candidate's answer.
+    /// Turns that were not finished, through no fault of the candidate's answer.
     pub skipped: u64,
-    /// Of the paired, those that the candidate refused.
+    /// Paired turns that the candidate refused. `cut_off` and `tool_loop` are paired turns too.
     pub refused: u64,
-    /// Those that it ended at a token limit.
     pub cut_off: u64,
-    /// Those in which it never stopped calling tools.
     pub tool_loop: u64,
-    /// Tool calls that the live turn had made.
+    /// Tool calls that the live turn had made exactly, approximately, or not at all.
     pub tape_exact: u64,
-    /// Those that it had made in other words.
     pub tape_approximate: u64,
-    /// Those that it had not made.
     pub tape_miss: u64,
     /// The turns in which each tool missed the tape.
     pub missed_tools: BTreeMap<String, u64>,
@@ -227,14 +183,12 @@ pub struct ShadowTurns {
     pub reasons: BTreeMap<String, u64>,
 }
 
-/// So many things were served but not kept.
+/// How much was served but not recorded for one reason, over all restarts.
 #[derive(Clone, Debug, Serialize)]
 pub struct Loss {
     /// Its name in the proxy's metrics.
     pub reason: String,
-    /// Over all restarts.
     pub count: u64,
-    /// What was lost, and why.
     pub meaning: &'static str,
 }
 
@@ -243,7 +197,7 @@ impl Report {
         self.candidate.as_deref().unwrap_or("the candidate")
     }
 
-    /// What remains of the comparison that can settle it: the split, or else the shadow.
+    /// The forecast of the split, or else of the shadow.
     pub fn forecast(&self) -> Option<Forecast> {
         let forecast = match (&self.split, &self.shadow) {
             (Some(split), _) => split.evidence.forecast,
@@ -258,7 +212,7 @@ impl Report {
             && (self.shadow.as_ref()).is_some_and(|shadow| shadow.evidence.cannot_settle)
     }
 
-    /// Whether a check that time will not mend is all that stands in the way of a decision.
+    /// Whether a decision is prevented only by a check that waiting will not fix.
     pub fn is_withheld(&self) -> bool {
         let shadow_failed =
             (self.shadow.as_ref()).is_some_and(|shadow| shadow.evidence.has_failed_check);
@@ -275,7 +229,8 @@ impl Report {
 }
 
 impl SplitReport {
-    /// The hold that most needs a person. A failing candidate explains a lack of flags.
+    /// The main hold that waiting will not end. A failing candidate comes first, since it explains a
+    /// lack of flags.
     pub fn lasting_hold(&self) -> Option<&Hold> {
         let holds = self.evidence.holds.iter();
         holds
@@ -313,7 +268,7 @@ impl ShadowReport {
         }
     }
 
-    /// The verdict on its pairs. Harm and safety hold however often anyone looks.
+    /// The verdict on the pairs. `Worse` and `Equivalent` are valid under repeated looks.
     pub fn verdict(&self) -> PairVerdict {
         let at_one_look = (self.summary.as_ref()).and_then(|summary| summary.arms.last()?.verdict);
         match (self.basis(), self.evidence.is_within_margin()) {

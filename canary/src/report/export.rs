@@ -42,12 +42,11 @@ impl Export {
         Output::new(path, EXPORT, others).map(Self)
     }
 
-    /// As it was given.
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
-    /// The first event of the export that it replaces, if that has text.
+    /// The id of the first event in the export that this one replaces, if that export has text.
     fn first_held(&self) -> Option<EventId> {
         let file = self
             .path()
@@ -58,14 +57,15 @@ impl Export {
         id(&line).filter(|_| line.contains_key("messages"))
     }
 
-    /// Writes it whole or not at all, for its owner alone, and gives the note that says so.
+    /// Writes the file atomically, readable only by its owner, and returns a note for the report.
     pub fn write(
         &self,
         canary: &Canary,
         stored: &FolderReader,
         latest: &LatestFeedback,
     ) -> Result<String, Error> {
-        // To a canary's report, "incomplete" means that its judges were cut short.
+        // The error must not be `Incomplete`, which for a canary means that its judges were cut
+        // short.
         let unexpected = |cause: Error| Error::new(ErrorKind::Unexpected, cause);
         let failed = |cause: io::Error| unexpected(self.0.failure(&cause));
         let (mut draft, mut count) = (self.0.draft().map_err(unexpected)?, 0_u64);
@@ -118,7 +118,7 @@ fn with_flag(mut line: Line, latest: &LatestFeedback) -> Value {
     Value::Object(line)
 }
 
-/// An answer, under the names that `reenact observe` knows.
+/// A row of telemetry with the column names that `reenact observe` knows, if the turn was answered.
 fn telemetry(turn: &Turn, latest: &LatestFeedback) -> Option<Value> {
     let corrected = latest.corrected(&turn.id);
     let measured = is_measured(turn).then_some(turn);

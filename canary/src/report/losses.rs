@@ -8,7 +8,6 @@ use crate::folder::names::{FLAG_COUNT, FLAGS};
 use crate::folder::read::FolderReader;
 use crate::folder::rows::Drops;
 
-/// Each reason that has a count.
 pub fn losses(drops: &Drops) -> Vec<Loss> {
     let loss = |(name, &count): (&String, &u64)| {
         let reason = Dropped::ALL
@@ -39,7 +38,7 @@ pub fn lost_turns(drops: &Drops) -> u64 {
     counts.fold(0, |sum, &count| sum.saturating_add(count))
 }
 
-/// Users whose flags were moved away, as by a rotation of logs, would pass for content.
+/// Fails if flags are missing, as after a log rotation, since their users would look satisfied.
 pub fn check_flags(stored: &FolderReader, found: u64, acknowledged: u64) -> Result<(), Error> {
     if found >= acknowledged {
         return Ok(());

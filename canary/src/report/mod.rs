@@ -1,8 +1,9 @@
-//! Reads a canary's folder back, and decides. It takes no lock, so the proxy may be serving.
+//! Reads a canary's folder and reports on it. It takes no lock, so the proxy may be serving.
 //!
-//! `rules` says what the split is judged by, `tally` counts the turns against their `latest`, and
-//! `input` fits them to the statistics. `pairs` weighs the shadow, `losses` names what was dropped,
-//! and `export` writes the events out.
+//! To fill in the `content`, `tally` counts the turns and their `feedback` under the split's
+//! `rules`, `shadow` weighs the shadow's pairs, and `losses` lists what was dropped. `words` adds
+//! the headline and the next steps. `layout` and `json` show the result, `phrases` formats its
+//! figures, and `export` writes the events out.
 
 pub mod content;
 pub mod export;
@@ -84,7 +85,8 @@ async fn build(
     }
     notes.extend(deferred.settle(decision.verdict)?);
     let is_comparing = split.is_some() || shadow.is_some() || past_shadow_harm.is_some();
-    // With no table in the file, its `candidate` may be gone, or be the next one.
+    // Without [split] or [shadow], the file's `candidate` may be missing, or may name the next
+    // model.
     let has_table = canary.split.is_some() || canary.shadow.is_some();
     let candidate = (canary.candidate.as_ref())
         .filter(|target| is_comparing && (has_table || Some(target.id()) == stored.candidate()));
@@ -116,7 +118,7 @@ async fn build(
     Ok(report.worded())
 }
 
-/// Failures that must not keep a roll back from being told.
+/// Errors that must not prevent a roll back from being reported.
 #[derive(Default)]
 struct DeferredErrors(Vec<Error>);
 
@@ -125,7 +127,7 @@ impl DeferredErrors {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
-    /// They are notes to a roll back. Any other verdict gives way to the first.
+    /// With a roll back, the errors become notes. With any other verdict, the first is returned.
     fn settle(self, verdict: Verdict) -> Result<Vec<String>, Error> {
         let note = |error| match verdict {
             Verdict::RollBack => Ok(format!("The verdict stands, although {error}.")),

@@ -1,4 +1,4 @@
-//! What a split is judged by, when the file no longer says what the proxy served.
+//! Chooses a split's settings when the file differs from what the proxy served.
 
 use reenact_plan::Error;
 
@@ -9,18 +9,18 @@ use crate::folder::manifest::SplitTerms;
 use crate::folder::read::FolderReader;
 use crate::settings::Canary;
 
-/// An edit of the file may make a promotion harder. It never makes one easier, or moves harm.
+/// An edit of the file may make a promotion harder. It never makes one easier, or changes the test
+/// for harm.
 pub struct Rules {
-    /// For a promotion, at the share that the proxy last served.
+    /// The terms for a promotion, at the share that the proxy last served.
     pub terms: SplitTerms,
-    /// For harm, as the proxy tests it.
+    /// The test for harm, as the proxy runs it.
     pub harm: SplitDesign,
-    /// How the file differs.
     pub edits: Vec<Edit>,
 }
 
 impl Rules {
-    /// `None` if the file has no split, and the folder no turn of one.
+    /// `None` if the file has no split, and the folder has no randomised turn.
     pub fn find(canary: &Canary, stored: &FolderReader) -> Result<Option<Self>, Error> {
         let (served, written) = (stored.terms(), SplitTerms::written(canary));
         let fixed = match stored.has_compared()? {

@@ -1,4 +1,4 @@
-//! Has the shadow's pairs scored, and weighs them.
+//! The shadow's part of a report: its counts, and the evidence from its scored pairs.
 
 use jiff::Timestamp;
 use reenact_analysis::Summary;
@@ -125,7 +125,7 @@ fn count(rows: &[Row]) -> ShadowTurns {
     counts
 }
 
-/// For a shadow with too few pairs among its turns.
+/// Explains that too few of the shadow's turns have a pair.
 fn why_withheld(counts: &ShadowTurns) -> String {
     let (missed, failed) = (counts.missed, counts.failed);
     let turns = counts.paired + missed + failed;
@@ -150,14 +150,15 @@ fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
         for row in rows {
             let id = row.id.to_string();
             let difference = match row.outcome {
-                // Likeness shows no harm, so nothing need be set against it.
+                // Likeness can never show harm, so these turns need no upper bound above zero.
                 Outcome::WentFurther | Outcome::Missed | Outcome::Failed if name == LIKENESS => {
                     Some(-1.0..=0.0)
                 }
-                // Its mirror image, where the candidate fetches less than the live model, is scored.
-                // To drop this one would make a model lose to itself.
+                // The opposite case, where the candidate fetches less than the live model, is
+                // scored. Dropping this one would make a model lose to itself.
                 Outcome::WentFurther => Some(-1.0..=1.0),
-                // No harm is shown by these, but the live model did answer.
+                // These turns do not show harm, but they count against safety, since the live model
+                // did answer.
                 Outcome::Missed | Outcome::Failed => Some(-1.0..=0.0),
                 outcome => (differences.get(&id).cloned()).filter(|_| outcome.is_paired()),
             };
@@ -172,7 +173,8 @@ fn pairs(canary: &Canary, rows: &[Row], scores: &Scores) -> Pairs {
     pairs
 }
 
-/// Marks harm that the shadow shows. Gives any that an earlier report marked, if it shows none now.
+/// Saves any harm that the shadow shows now. If it shows none, returns any that an earlier report
+/// saved.
 pub fn past_harm(
     stored: &FolderReader,
     shadow: Option<&ShadowReport>,
@@ -202,7 +204,7 @@ pub fn past_harm(
     Ok(None)
 }
 
-/// A comparison quotes the prompt lines that vanished, in a table and in its headline.
+/// Removes logged text: a comparison quotes removed prompt lines in a table and in its headline.
 fn without_text(mut summary: Summary) -> Summary {
     summary.headline.clear();
     if let Some(comparison) = &mut summary.comparison {

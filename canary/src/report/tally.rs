@@ -15,7 +15,7 @@ use crate::decision::split::Split;
 use crate::folder::evidence::{design, exposure, feedback};
 use crate::folder::rows::{Flag, Outcome, Served, Turn};
 
-/// Callers choose the models, so there may be any number.
+/// Callers choose the models, so the number that are listed needs a limit.
 const MOST_MODELS: usize = 50;
 const INCUMBENT: &str = "incumbent";
 const CANDIDATE: &str = "candidate";
@@ -24,7 +24,6 @@ const CANDIDATE: &str = "candidate";
 pub struct Tally {
     pub latest: LatestFeedback,
     pub turns: u64,
-    /// The turns that have feedback.
     pub with_feedback: u64,
     /// The turns in no arm that gave no answer.
     pub unanswered: u64,
@@ -33,7 +32,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// With no rules, no turn is compared.
+    /// Without rules, no turn is compared.
     pub fn new(rules: Option<Rules>, now: Timestamp) -> Self {
         Self {
             latest: LatestFeedback::default(),
@@ -90,11 +89,11 @@ fn record(group: &str, turn: &Turn, corrected: Option<bool>) -> Record {
     }
 }
 
-/// The turns whose arm chance chose.
+/// The turns whose arm was chosen at random.
 pub struct Comparison {
     rules: Rules,
     split: Split,
-    /// Apart from `split`, whose wait may be longer.
+    /// This is separate from `split`, whose wait may be longer.
     harm: Flags,
     arms: Arms,
     /// How often each error status came, in the incumbent's arm and the candidate's.
@@ -170,7 +169,7 @@ impl Comparison {
         circumstances: Circumstances,
         fell_back_at: Option<Timestamp>,
     ) -> SplitReport {
-        // The observer's only complaint can be that an arm has no answer yet.
+        // This fails only if an arm has no answer yet.
         let compared =
             (self.observer.finish(Vec::new()).ok()).and_then(|observed| observed.comparison);
         let mut evidence = self.split.evidence(self.now, circumstances);
@@ -200,7 +199,7 @@ impl Comparison {
     }
 }
 
-/// The other answers, by the model that gave them.
+/// The answers outside the comparison, by model.
 pub struct Models {
     names: HashSet<String>,
     observer: Observer,
@@ -228,7 +227,7 @@ impl Models {
     }
 
     pub fn finish(self) -> Vec<Group> {
-        // The observer's only complaint can be that there is no answer yet.
+        // This fails only if there is no answer yet.
         (self.observer.finish(Vec::new())).map_or_else(|_| Vec::new(), |observed| observed.groups)
     }
 }

@@ -24,7 +24,6 @@ const NOT_A_CANARYS: [(&str, &str); 10] = [
 
 const ONLY_A_SPLITS: [&str; 4] = ["by", "wait_hours", "first_byte_s", "fall_back"];
 
-/// A canary's file, parsed.
 #[derive(Clone, Debug)]
 pub struct CanaryFile {
     pub written: Written,
@@ -45,12 +44,11 @@ impl CanaryFile {
         })
     }
 
-    /// Where the file is.
     pub fn path(&self) -> &Path {
         self.experiment.source.path()
     }
 
-    /// A complaint that is placed at a key's line, such as that of `["split", "share"]`.
+    /// An error that points at the line of a key, such as `["split", "share"]`.
     pub fn error(&self, keys: &[&str], message: impl fmt::Display) -> Error {
         let at = keys.iter().fold(At::default(), |at, key| at.then(key));
         self.experiment.source.error(&at, message)
@@ -76,7 +74,8 @@ impl CanaryFile {
     }
 }
 
-/// Keys that are right elsewhere, for which the nearest name would be no help.
+/// Refuses keys that belong in another table or in an experiment, where suggesting a similar name
+/// would not help.
 fn refuse_stray_keys(source: &Source) -> Result<(), Error> {
     let table: toml::Table = source.parse()?;
     let has = |key: &&str| table.contains_key(*key);

@@ -1,4 +1,7 @@
 //! The canary's file, checked and with its defaults filled in.
+//!
+//! `written` defines its keys, and `file` parses them. `target` is one of its two models, and
+//! `token` is what callers must send.
 
 pub mod file;
 pub mod target;
@@ -27,62 +30,43 @@ const DEFAULT_DRAIN_S: f64 = 25.0;
 const DEFAULT_MARGIN: f64 = 0.02;
 const DEFAULT_WAIT_HOURS: f64 = 1.0;
 
-/// A canary that is fit to serve or to report on.
 #[derive(Clone, Debug)]
 pub struct Canary {
-    /// Its name.
     pub name: String,
-    /// Its seed.
     pub seed: u64,
-    /// Keys its ids and its draws.
+    /// The key for its ids and its random draws.
     pub key: Key,
     /// The model in production, whose provider is the upstream.
     pub incumbent: Target,
     /// The model on trial. A split or a shadow always has one.
     pub candidate: Option<Target>,
-    /// Where the proxy listens.
     pub listen: SocketAddr,
-    /// Its folder.
     pub out: PathBuf,
-    /// What is written of each turn.
     pub keep: Keep,
-    /// The largest request that is recorded.
     pub max_body_bytes: usize,
-    /// The most calls that are recorded at once.
     pub max_in_flight: usize,
-    /// How long calls in flight may go on after a signal to stop.
     pub drain: Duration,
-    /// The `[split]` table.
     pub split: Option<Split>,
-    /// The `[shadow]` table.
     pub shadow: Option<Shadowing>,
-    /// The file itself, for the engine and for placing complaints.
+    /// The parsed file, for scoring the shadow and for pointing errors at its lines.
     pub file: CanaryFile,
 }
 
-/// How the candidate serves users.
+/// The `[split]` table. `WrittenSplit` describes its keys.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Split {
-    /// The share of units that it serves, from 0 to 1 inclusive.
     pub share: f64,
-    /// The unit.
     pub by: By,
-    /// The rise in the share of flagged units that would matter.
     pub margin: f64,
-    /// How old an event must be before it counts.
     pub wait: Duration,
-    /// How long the candidate may take to begin a reply, if the file says.
     pub first_byte: Option<Duration>,
-    /// Whether the incumbent serves everybody once harm is shown.
     pub fall_back: bool,
 }
 
-/// How the candidate answers turns again.
+/// The `[shadow]` table. `WrittenShadow` describes its keys.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shadowing {
-    /// The share of the incumbent's turns, from 0 to 1 inclusive.
     pub share: f64,
-    /// The most that it spends, over all restarts.
     pub budget_usd: f64,
 }
 

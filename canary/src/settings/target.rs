@@ -6,7 +6,6 @@ use std::time::Duration;
 use reenact_plan::Model;
 use reenact_wire::Api;
 
-/// The incumbent or the candidate.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub model: Arc<Model>,
@@ -23,7 +22,6 @@ impl Target {
         &self.model.id
     }
 
-    /// Its provider's name in the file.
     pub fn provider(&self) -> &str {
         &self.model.provider.name
     }
@@ -38,12 +36,11 @@ impl Target {
         self.model.provider.patience.timeout
     }
 
-    /// Whether the simulator stands in for its provider.
     pub fn is_simulated(&self) -> bool {
         self.model.provider.is_simulated()
     }
 
-    /// Whether a caller's credentials for one are meant for the other too.
+    /// If so, a caller's credentials for one are meant for the other too.
     pub fn shares_provider_with(&self, other: &Self) -> bool {
         self.provider() == other.provider()
     }

@@ -14,7 +14,7 @@ const KEY: [&str; 1] = ["token_env"];
 pub struct Token(blake3::Hash);
 
 impl Token {
-    /// Whether a caller sent it. The time that this takes tells nothing of the token.
+    /// Compares hashes, so that the time taken reveals nothing about the token.
     pub fn matches(&self, sent: &[u8]) -> bool {
         blake3::hash(sent.trim_ascii()) == self.0
     }

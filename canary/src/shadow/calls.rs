@@ -1,4 +1,4 @@
-//! The calls of one shadowed turn: reserved, sent, and kept before their slot is freed.
+//! Sends the calls of one shadowed turn within the budget, and saves each reply.
 
 use std::io;
 use std::sync::Arc;
@@ -19,13 +19,11 @@ use crate::id::EventId;
 /// What cut a replay short.
 #[derive(Debug)]
 pub enum Interruption {
-    /// The budget has no room for the next call, in these words.
+    /// The budget cannot cover the next call. The text says why.
     Budget(String),
     /// A reply or a reservation could not be written.
     Disk(io::Error),
-    /// The shadow is stopping.
     Halted,
-    /// A call got no reply.
     Call(Failure),
 }
 
@@ -44,7 +42,7 @@ pub struct TurnCalls<'a> {
     pub totals: Mutex<CallTotals>,
 }
 
-/// What a turn's calls have come to.
+/// The totals of a turn's calls so far.
 #[derive(Default)]
 pub struct CallTotals {
     pub replies: u32,

@@ -6,8 +6,8 @@ use reenact_trials::ReplayResult;
 use reenact_wire::{Message, Role, write_messages, write_tools};
 use serde_json::json;
 
-/// Stands for an answer with no text, on either side. An event that ended in a blank would be read
-/// as its conversation's previous turn. It holds nothing that could be taken for a fact.
+/// Replaces an empty answer on either side, since an event that ends in a blank would be read as the
+/// previous turn. It holds nothing that could be taken for a fact.
 pub const NO_ANSWER: &str = "[no answer]";
 
 /// `messages` are those of the last call, which `reply` answered.

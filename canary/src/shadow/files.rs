@@ -22,20 +22,20 @@ pub const CANDIDATE: &str = "shadow/candidate.jsonl";
 /// The run folder of the latest report.
 pub const SCORED: &str = "shadow/scored";
 const REPLIES: &str = "shadow/replies.jsonl";
-/// For replies that are longer than the live model's.
+/// Extra space for replies that are longer than the live model's.
 const SPARE_BYTES: usize = 16 << 10;
 
 /// One shadowed turn, with no text: a line of [`SHADOW_TURNS`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub id: EventId,
-    /// A keyed hash.
+    /// The keyed hash of its conversation.
     pub conversation: Option<String>,
     pub outcome: Outcome,
     /// Why it has no pair, in a fixed phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// What the operator must do, if more than this turn is at stake.
+    /// What the operator must do, if the cause affects later turns too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
     pub calls: u32,
@@ -54,9 +54,9 @@ pub enum Outcome {
     Refused,
     CutOff,
     ToolLoop,
-    /// It missed the tape, and left some of the live turn's results unfetched.
+    /// It made a tool call that the tape lacks, and did not fetch all of the live turn's results.
     Missed,
-    /// It fetched all of them, and missed the tape as well.
+    /// It fetched all of the live turn's results, and also made a call that the tape lacks.
     WentFurther,
     /// A call failed, perhaps because of this turn.
     Failed,
@@ -83,7 +83,6 @@ pub struct Tape {
 
 /// What the shadow's replays have cost, over all restarts.
 pub struct Spent {
-    /// The cost of every reply that was kept.
     pub usd: f64,
     /// What may have been billed beyond that, unless the figure cannot be read.
     pub unconfirmed_usd: Option<f64>,
@@ -111,17 +110,19 @@ impl Spent {
     }
 }
 
-/// The files, for their one writer.
+/// Writes the shadow's files.
 pub struct Files(pub Folder);
 
 impl Files {
-    /// Whether the disk would take turns of this many bytes, with their twins and their replies.
+    /// Checks that the disk can take turns of this many bytes, with the candidate's events and
+    /// replies.
     pub fn check_disk_space(&self, bytes: usize) -> io::Result<()> {
         self.0.create_inner(FOLDER)?;
         let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |file| file.len());
         let longest = [BASELINE, CANDIDATE, REPLIES, SHADOW_TURNS].map(length);
         let mut probe = tempfile::tempfile_in(self.0.path().join(FOLDER))?;
-        // After a hole, so as to meet a limit on a file's size too.
+        // The probe writes past the longest file's length, so that it also meets any limit on file
+        // size.
         probe.seek(SeekFrom::Start(longest.into_iter().fold(0, u64::max)))?;
         probe.write_all(&vec![b' '; 2 * bytes + SPARE_BYTES])
     }
@@ -133,7 +134,7 @@ impl Files {
             cost_usd: Option<f64>,
             reply: Box<RawValue>,
         }
-        // In JSON a raw line break is only ever spacing.
+        // In JSON a raw line break is only whitespace, so it can be replaced.
         let reply = RawValue::from_string(body.replace(['\n', '\r'], " "))?;
         let line = Line {
             id,
@@ -143,7 +144,7 @@ impl Files {
         self.0.append(REPLIES, &line)
     }
 
-    /// A live turn with no twin is one that a comparison leaves unscored.
+    /// A live turn without the candidate's line is left unscored by a comparison.
     pub fn keep_pair(&self, live: String, candidate_line: Option<String>) -> io::Result<()> {
         self.0.append_line(BASELINE, live)?;
         candidate_line.map_or(Ok(()), |candidate_line| {

@@ -1,8 +1,9 @@
-//! Has the candidate answer a share of live turns again, off the users' path.
+//! Has the candidate answer a share of live turns again, where no user waits for it or sees it.
 //!
-//! Turns wait in a bounded queue for the `worker`, which has a thread of its own. `pause` holds it
-//! back while the candidate or the disk fails, `files` is what it keeps, and `score` reads that
-//! back for a report.
+//! Turns wait in a bounded queue for the `worker`, which has its own thread. `replayer` replays each
+//! turn through `calls`, and `candidate_event` turns the result into an event. `files` stores the
+//! pair, and `pause` stops the work while the candidate or the disk fails. `scoring` runs later, for
+//! a report.
 
 mod calls;
 pub mod candidate_event;
@@ -34,14 +35,14 @@ use crate::notice::Notice;
 use crate::settings::Canary;
 
 const MOST_WAITING: usize = 1000;
-/// Of the turns that wait and those being replayed, as they are logged.
+/// The limit on the logged size of the turns that are waiting or being replayed.
 const MOST_BYTES: usize = 32 << 20;
 
-/// The way to a running shadow.
+/// The handle of a running shadow.
 pub struct Shadow {
     key: Key,
     share: f64,
-    /// Gone once it is closing.
+    /// `None` once the shadow is closing.
     queue: Mutex<Option<mpsc::Sender<QueuedTurn>>>,
     bytes: Arc<Semaphore>,
     counters: Arc<Counters>,
@@ -117,14 +118,15 @@ impl Shadow {
         self.counters.count_drop(Dropped::ShadowSkipped);
     }
 
-    /// Goes on with its queue for a part of the time, and then waits only for calls on the wire.
+    /// Works on the queue for part of the time, and then waits only for calls that were already
+    /// sent.
     pub async fn close(&self, within: Duration) {
         const LONGEST_CATCH_UP: Duration = Duration::from_secs(5);
         *self.queue.lock() = None;
         let catch_up = LONGEST_CATCH_UP.min(within / 4);
         let _ = timeout(catch_up, self.finished.raised()).await;
         self.halt.raise();
-        // An idle worker must have time to say so, even with no time to drain.
+        // An idle worker needs a moment to finish, even if there is no time left to drain.
         let rest = (within - catch_up).max(Duration::from_millis(100));
         if timeout(rest, self.finished.raised()).await.is_err() {
             (self.notice)(

@@ -23,7 +23,7 @@ impl Pause {
         *self = Self::default();
     }
 
-    /// Takes a failure that may be one turn's own, and says if it is part of an outage.
+    /// Counts a failure that may affect only one turn, and returns whether it is part of an outage.
     pub fn fail(&mut self, now: Instant) -> bool {
         self.failures = self.failures.saturating_add(1);
         let is_outage = self.failures > FAILURES_IN_A_ROW;
@@ -33,7 +33,7 @@ impl Pause {
         is_outage
     }
 
-    /// Each pause is twice the last. Turns that fail together make one.
+    /// Each pause is twice as long as the last. Failures during a pause do not extend it.
     pub fn begin(&mut self, now: Instant) {
         if !self.is_active(now) {
             self.length = (self.length * 2).clamp(FIRST, LONGEST);

@@ -1,4 +1,5 @@
-//! Replays one live turn on the candidate, with the turn's own tool results as its tape.
+//! Replays one live turn on the candidate. Its tool calls are answered from the *tape*, which is the
+//! live turn's own tool results.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +22,6 @@ use crate::id::EventId;
 use crate::settings::Canary;
 use crate::settings::target::Target;
 
-/// The candidate, ready to be called.
 pub struct ShadowReplayer {
     shadow_plan: ShadowPlan,
     context: CallContext,
@@ -31,7 +31,6 @@ pub struct ShadowReplayer {
 /// What came of one turn.
 #[derive(Debug)]
 pub struct Replayed {
-    /// How it ended.
     pub ending: Ending,
     /// The replies that were paid for.
     pub calls: u32,
@@ -44,29 +43,27 @@ pub struct Replayed {
 /// How a shadowed turn ended.
 #[derive(Debug)]
 pub enum Ending {
-    /// With a result of the model's own, which is fit to score.
+    /// The model finished the turn, so it can be scored. The outcome is never a failure.
     Paired {
-        /// Never a failure.
         outcome: Outcome,
-        /// The candidate's event, as a line.
         candidate_line: String,
     },
     /// It asked for something that the tape lacks, and got an error that no real tool would give.
     Missed {
         /// It also fetched all that the live model did.
         went_further: bool,
-        /// The tools that it called in vain. A name that the model made up is its text, so is not kept.
+        /// The tools whose calls missed. An undeclared name is the model's own text, so it is not
+        /// stored.
         tools: BTreeSet<String>,
     },
     /// It cannot be replayed faithfully or safely, for this reason.
     Unreplayable(&'static str),
-    /// It was cut short.
     Interrupted(Interruption),
 }
 
 impl ShadowReplayer {
-    /// Reads the candidate's key, and sends nothing. `spent_usd` is the cost of the replies that
-    /// were kept, and `folder` holds what may have been billed beyond it.
+    /// Reads the candidate's key, and sends nothing. `spent_usd` is the cost of the replies stored
+    /// so far.
     pub async fn open(
         canary: &Canary,
         candidate: &Target,
@@ -115,12 +112,11 @@ impl ShadowReplayer {
         self.context.budget.spent().usd()
     }
 
-    /// What to do about a failure of the candidate's calls.
     pub fn advice(&self, failure: &Failure) -> String {
         self.shadow_plan.model().advice(failure, false)
     }
 
-    /// Once raised, nothing more is sent. Calls on the wire finish.
+    /// Once this is raised nothing more is sent, but calls already sent are finished.
     pub fn halt(&self) -> &Halt {
         &self.context.halt
     }

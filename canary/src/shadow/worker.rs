@@ -39,9 +39,9 @@ pub struct Worker {
     pause: RefCell<Pause>,
     /// The reasons that the operator has been told of.
     told: RefCell<HashSet<&'static str>>,
-    /// The last row says that the budget is spent, so the next need not.
+    /// Whether the last row says that the budget is spent, so that the next need not repeat it.
     is_over_budget: Cell<bool>,
-    /// Of the turns being replayed.
+    /// The size of the turns being replayed.
     open_bytes: Cell<usize>,
 }
 
@@ -137,7 +137,7 @@ impl Worker {
         Ok(dropped)
     }
 
-    /// Fills in how the turn ended, and gives its twin.
+    /// Fills in how the turn ended, and returns the candidate's event if there is one.
     fn conclude(&self, ending: Ending, row: &mut Row) -> Result<String, Dropped> {
         let (reason, dropped) = match ending {
             Ending::Paired {
@@ -215,7 +215,7 @@ impl Worker {
         row.problem = is_outage.then_some(problem);
     }
 
-    /// A run's advice, but for that which is to run it again.
+    /// The advice that a run would give, except where that is to run it again.
     fn advice(&self, failure: &Failure) -> String {
         let advice = match failure.cause {
             Cause::NoMoney => "add credit, or raise the account's spending limit",

@@ -1,4 +1,5 @@
-//! A canary's report as a document. `report` is its content, `json` its published keys, and `split` and `shadow` their tables.
+//! Lays out a report as a document. `split` and `shadow` add their tables, and `page` makes the HTML
+//! page.
 
 pub mod page;
 mod shadow;

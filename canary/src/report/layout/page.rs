@@ -10,7 +10,6 @@ use crate::decision::result::Verdict;
 use crate::report::content::{Report, SplitReport};
 use crate::report::phrases::signed_points;
 
-/// A canary's page.
 pub fn canary_page(report: &Report) -> String {
     let split = report.split.iter();
     let page = Page {

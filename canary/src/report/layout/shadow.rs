@@ -6,7 +6,6 @@ use reenact_document::{Block, Document, Table, counted, dollars, grouped, list, 
 use crate::report::content::{ShadowReport, ShadowTurns};
 use crate::report::phrases::e_value;
 
-/// What the verdict rests on.
 pub fn evidence(document: &mut Document, shadow: &ShadowReport) {
     let Some(turns) = &shadow.turns else {
         return;
@@ -108,7 +107,7 @@ fn traffic(shadow: &ShadowReport, turns: &ShadowTurns) -> String {
     text
 }
 
-/// The tables of `reenact compare`, without a headline that would rival the verdict.
+/// The tables of `reenact compare`, without a headline that could contradict the verdict.
 pub fn usual_tables(document: &mut Document, summary: &Summary) {
     document.heading("The shadow's pairs");
     document.paragraph(

@@ -41,7 +41,7 @@ pub fn headline(report: &Report, arms: Arms) -> String {
     )
 }
 
-/// To follow "while".
+/// A clause that follows "while".
 pub fn cause(arms: Arms) -> String {
     let [old, new] = [arms.incumbent, arms.candidate].map(|arm| rate(failed_share(arm)));
     match both_fail(arms) {
@@ -65,7 +65,7 @@ pub fn remedy(report: &Report, arms: Arms) -> String {
     }
     let new = report.candidate_name();
     match arms.candidate.usual_status {
-        // A folder refuses another candidate.
+        // A folder cannot change its candidate, so a corrected name needs a new canary.
         Some(404) => format!(
             "its provider knows no `{new}`, so check that name, and give the mended file a new `name`"
         ),

@@ -11,7 +11,7 @@ use crate::decision::result::{Forecast, Hold, Reason, Verdict};
 use crate::report::content::{Report, ShadowReport, SplitReport};
 use crate::report::phrases::{hours, moment, points};
 
-/// Safety is not named as the likely end until the interval is within so many margins.
+/// A promotion is named as the likely outcome only once the interval is within this many margins.
 const LEANS_TO_SAFETY: f64 = 2.0;
 
 pub fn headline(report: &Report) -> String {
@@ -93,7 +93,8 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
             hours(evidence.longer_wait_hours.unwrap_or(split.wait_hours)),
             grouped(waiting)
         ),
-        // With it, harm may still be shown, and the days left say when.
+        // If there is a forecast despite the hold, harm may still be shown, and a later case says
+        // when.
         Some(hold) if report.days_left.is_none() => {
             format!(
                 "{new} cannot be promoted while {}",
@@ -113,7 +114,7 @@ fn unsettled(report: &Report, split: &SplitReport) -> String {
         ),
         _ => format!(
             "the flags settle nothing yet{}; {}",
-            // Too few flags to look ahead are too few to quote.
+            // The rates are quoted only if there are enough flags for a forecast.
             in_brackets(report.forecast().and(rates(split))),
             forecast(report, unit)
         ),
@@ -208,7 +209,7 @@ fn of_shadow(report: &Report, shadow: &ShadowReport) -> String {
     }
 }
 
-/// Whether the evidence itself, and not only its rates carried forward, points to that end.
+/// Whether the evidence so far, and not only the forecast, points to the forecast's outcome.
 fn leans(report: &Report, forecast: Forecast) -> bool {
     if let Some(SplitReport { evidence, .. }) = &report.split {
         let near = LEANS_TO_SAFETY * evidence.margin;

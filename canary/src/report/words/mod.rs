@@ -1,5 +1,5 @@
-//! A canary's verdict in words: `headline` says it, and `steps` what to do about it. `failing`
-//! speaks of models that do not answer.
+//! Puts a verdict into words. `headline` states it, `steps` says what to do, and `failing` covers
+//! models that do not answer.
 
 mod failing;
 mod headline;
@@ -12,7 +12,7 @@ impl Report {
     /// Fills in the headline, the next steps and the days left, from the rest.
     #[must_use]
     pub fn worded(mut self) -> Self {
-        // No amount of waiting mends this, so it must not pass for "too early".
+        // Waiting will not fix this, so it must not be reported as "too early".
         let is_down =
             (self.split.as_ref()).is_some_and(|split| split.turns.candidate.has_served_nobody());
         if is_down && self.verdict == Verdict::KeepGoing {

@@ -122,7 +122,7 @@ fn of_verdict(report: &Report) -> Vec<String> {
     stop.into_iter().chain([advice]).collect()
 }
 
-/// What became of a change to the file.
+/// Explains how an edit of the file is treated.
 fn of_edit(report: &Report, split: &SplitReport, edit: Edit) -> Option<String> {
     let start_again = "To judge by the new one, begin a canary with another `name`.";
     Some(match edit {
@@ -191,7 +191,7 @@ fn of_split(report: &Report, split: &SplitReport) -> Vec<String> {
     steps
 }
 
-/// What a hold has found, to follow "while".
+/// Describes a hold, as a clause that follows "while".
 pub fn cause(report: &Report, split: &SplitReport, hold: &Hold) -> String {
     let unit = split.by;
     match *hold {

@@ -1,5 +1,5 @@
-//! What one pair may count for. Each rule treats the two answers alike, so that a model set against
-//! itself wins as often as it loses.
+//! The difference that one pair counts for. Each rule treats the two answers alike, so that a model
+//! compared with itself wins as often as it loses.
 
 use std::ops::RangeInclusive;
 
@@ -32,7 +32,7 @@ pub fn of(instrument: &str, live: &TrialRow, candidate: &TrialRow) -> Option<Dif
     let live = value(live.scores.get(instrument)?)?;
     match candidate.scores.get(instrument)? {
         Score::Value(score) => Some(score - live..=score - live),
-        // An answer with no claims gets no score, and must not be cleared by that.
+        // An answer with no claims gets no score, which must not count in its favour.
         Score::NotApplicable => Some(-live..=0.0),
         Score::Unscored(_) => None,
     }

@@ -1,4 +1,8 @@
-//! Compares a shadow's pairs, always in one run folder, whose journal answers what was asked before.
+//! Scores a shadow's pairs as `reenact compare` would. Every report uses the same run folder, so its
+//! journal answers the calls that earlier reports paid for.
+//!
+//! `plan` builds the comparison, `difference` reads each pair's result, and `unpaired` explains
+//! checks that failed for lack of pairs.
 
 mod difference;
 pub mod plan;
@@ -39,7 +43,7 @@ pub struct Scores {
     /// Why the pairs cannot clear the candidate, with the next step. The instruments that are
     /// withheld are among these.
     pub doubts: Vec<String>,
-    /// Too many live turns have no twin, and the caller knows why. Only likeness is then given.
+    /// Whether too many live turns lack the candidate's answer. Only likeness is then scored.
     pub is_unpaired: bool,
     /// The judges stopped before they had seen every pair.
     pub is_cut_short: bool,
@@ -68,7 +72,8 @@ pub async fn score(
     let summary = if is_whole || plan.models.is_empty() {
         attempt?
     } else {
-        // Likeness needs no model, so it does not wait for one that failed its probe or ran out.
+        // Likeness needs no model, so it is still scored if a judge failed its probe or ran out of
+        // budget.
         doubts.extend(why_unjudged(&attempt, &lacking));
         plan = plan::comparison(file, pairs, Models::None, replays_usd)?;
         let mut summary = compare(&plan, &folder, options).await?;
@@ -136,7 +141,7 @@ fn instruments(plan: &Plan) -> impl Iterator<Item = &str> {
     judges.chain(scorers)
 }
 
-/// Another report may be scoring, and this one then has its verdicts for nothing.
+/// Waits for any other report that is scoring, whose verdicts this one can then reuse.
 async fn wait_for_folder(path: &Path, options: &Options) -> Result<Folder, Error> {
     loop {
         if let Some(folder) = Folder::try_take(path)? {
@@ -149,7 +154,8 @@ async fn wait_for_folder(path: &Path, options: &Options) -> Result<Folder, Error
     }
 }
 
-/// With models to pay, it stops at a pilot that fails or at the end of the budget.
+/// Runs the comparison. If it pays for models, it stops at a failed pilot or at the end of the
+/// budget.
 async fn compare(plan: &Plan, folder: &Folder, options: &Options) -> Result<Summary, Error> {
     let (is_free, observer) = (plan.models.is_empty(), &options.observer);
     let connections = connect(&[plan.order()]).await?;
@@ -193,7 +199,7 @@ fn is_failed_instrument(check: &Check) -> bool {
     check.status == Status::Fail && check.instrument.as_deref().is_some_and(is_users)
 }
 
-/// The checks that are `lacking` twins are no fault of an instrument.
+/// The checks in `lacking` failed for lack of pairs, which is not an instrument's fault.
 fn why_unjudged(attempt: &Result<Summary, Error>, lacking: &[Check]) -> Vec<String> {
     match attempt {
         Err(error) => vec![format!("Only what needs no model is scored: {error}.")],

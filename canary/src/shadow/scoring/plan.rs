@@ -99,7 +99,8 @@ pub fn comparison(
         (pairs.each_ref()).map(|(path, length)| Log::open(path).map(|log| log.up_to(*length)));
     let paths = pairs.each_ref().map(|(path, _)| path.as_path());
     let mut plan = Plan::comparison(&experiment, [live?, candidate?], paths)?;
-    // For the run folder to keep. It comes last, since its lines are not the file's.
+    // The run folder stores this text. It is set last, since its line numbers differ from the
+    // file's.
     plan.experiment.source = Source::new(file.path(), written.to_string());
     Ok(plan)
 }

@@ -1,4 +1,4 @@
-//! A comparison's checks, where they are about live turns that have no twin.
+//! Rewords the checks that are about live turns for which the candidate has no answer.
 
 use reenact_analysis::{Check, Status, Summary};
 use reenact_records::CANDIDATE;
@@ -7,8 +7,8 @@ use reenact_trials::NO_TWIN;
 const PAIRING: &str = "pairing";
 const MISSING: &str = "missing";
 
-/// Gives such checks a shadow's words, since a comparison's advice, to run the missing questions
-/// again, cannot be followed here. Returns those that failed.
+/// A comparison's advice, to run the missing questions again, cannot be followed in a shadow.
+/// Returns the reworded checks that failed.
 pub fn explain(summary: &mut Summary) -> Vec<Check> {
     let counts: Vec<_> = (summary.checks.iter().map(|check| count(summary, check))).collect();
     let mut failed = Vec::new();
@@ -24,7 +24,7 @@ pub fn explain(summary: &mut Summary) -> Vec<Check> {
     failed
 }
 
-/// The turns with no twin and all the turns, if the first are why the check did not pass.
+/// Counts the unpaired turns and all turns, if unpaired turns are why the check did not pass.
 fn count(summary: &Summary, check: &Check) -> Option<(u64, u64)> {
     match check.name.as_str() {
         _ if check.status == Status::Pass => None,
