@@ -6,7 +6,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 use jiff::{SignedDuration, Timestamp};
 
 use super::e_value::HarmTest;
-use super::input::{Exposure, Feedback, SplitDesign, threshold};
+use super::input::{Exposure, Feedback, SplitDesign, is_randomising, threshold};
 use super::result::Harm;
 
 /// When a flag starts to count, when its turn began, and which turn that is.
@@ -77,7 +77,7 @@ impl Flags {
     /// Takes feedback in the order that it was given. A flag given twice keeps its first time.
     pub fn add(&mut self, feedback: Feedback) {
         let (turn, exposure, came) = (feedback.turn, feedback.exposure, feedback.time);
-        if !exposure.is_randomised() {
+        if !is_randomising(exposure.share) {
             return;
         }
         let changed = match (feedback.corrected, self.orders.get(&turn).copied()) {

@@ -47,12 +47,6 @@ pub struct Exposure {
     pub time: Timestamp,
 }
 
-impl Exposure {
-    pub fn is_randomised(&self) -> bool {
-        is_randomising(self.share)
-    }
-}
-
 /// Whether the arm is chosen at random at this share.
 pub fn is_randomising(share: f64) -> bool {
     share > 0.0 && share < 1.0

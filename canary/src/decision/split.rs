@@ -36,7 +36,7 @@ impl Split {
 
     /// Takes turns in any order.
     pub fn add_turn(&mut self, turn: Exposure, ending: Ending) {
-        if !turn.is_randomised() {
+        if !is_randomising(turn.share) {
             return;
         }
         self.units.add(turn);

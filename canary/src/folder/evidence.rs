@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::manifest::SplitTerms;
 use super::rows::Flag;
-use crate::decision::input::{Exposure, Feedback, SplitDesign, is_randomising};
+use crate::decision::input::{Exposure, Feedback, SplitDesign};
 use crate::id::{Arm, EventId};
 
 pub fn design(terms: SplitTerms) -> SplitDesign {
@@ -19,8 +19,8 @@ pub fn design(terms: SplitTerms) -> SplitDesign {
 
 /// `None` unless the turn's arm was chosen at random.
 pub fn exposure(id: &EventId) -> Option<Exposure> {
-    let assignment = id.assignment()?;
-    is_randomising(assignment.share).then_some(Exposure {
+    let assignment = id.randomised()?;
+    Some(Exposure {
         unit: assignment.unit,
         is_candidate: assignment.arm == Arm::Candidate,
         share: assignment.share,

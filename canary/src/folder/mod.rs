@@ -82,7 +82,7 @@ impl Folder {
             Err(Unclaimed::Unwritable(cause)) if found.is_some() || is_disk_full(&cause) => {
                 Some(format!(
                     "cannot write {shown}: {cause}; calls are served, but nothing is kept \
-                     until that is mended"
+                     until that is fixed"
                 ))
             }
             Err(Unclaimed::Unwritable(cause)) => {

@@ -16,7 +16,6 @@ use super::names::{
     DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS,
 };
 use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
-use crate::decision::input::is_randomising;
 use crate::id::EventId;
 use crate::settings::Canary;
 
@@ -85,8 +84,7 @@ impl FolderReader {
         }
         for name in [FLAGS, TURNS] {
             for row in self.lines::<Row>(name)? {
-                if (row?.id.assignment()).is_some_and(|assignment| is_randomising(assignment.share))
-                {
+                if row?.id.randomised().is_some() {
                     return Ok(true);
                 }
             }
@@ -249,7 +247,7 @@ fn document<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     parse(&bytes).map_err(|cause| {
         let (shown, line) = (path.display(), cause.line());
         let fix = "restore it, or begin a new canary with another `name` and `out`";
-        let message = format!("{shown}:{line}: this is not as Reenact wrote it; {fix}");
+        let message = format!("{shown}:{line}: this file is damaged or has been edited; {fix}");
         Error::bad_input(message)
     })
 }
@@ -266,7 +264,7 @@ fn unless_missing<T>(path: &Path, read: io::Result<T>) -> Result<Option<T>, Erro
 fn cannot_read(path: &Path, cause: &io::Error) -> Error {
     let fix = match cause.kind() {
         io::ErrorKind::PermissionDenied => "run this as the user who owns the folder",
-        _ => "mend that, and try again",
+        _ => "fix that, and try again",
     };
     let message = format!("cannot read {}: {cause}; {fix}", path.display());
     Error::bad_input(message)

@@ -31,6 +31,12 @@ fn open(settings: &str) -> (TempDir, Canary, Folder) {
     (home, canary, folder)
 }
 
+fn compare_one_turn(canary: &Canary, folder: Folder) {
+    let assignment = assign(&canary.key, "ana", 0.1);
+    let id = EventId::new(&canary.key, Timestamp::now(), Some(assignment));
+    folder.append(TURNS, &json!({"id": id})).unwrap();
+}
+
 fn rows(folder: &Folder) -> (Vec<Value>, u64) {
     let mut lines = folder.stored().lines(TURNS).unwrap();
     let rows = lines.by_ref().map(Result::unwrap).collect();
@@ -64,10 +70,7 @@ fn a_splits_terms_are_fixed_by_its_first_turn_and_its_share_never_is() {
     };
     let folder = with(0.05).unwrap();
     assert_eq!(kept(), (0.05, 0.1));
-    let assignment = assign(&first.key, "ana", 0.1);
-    let id = EventId::new(&first.key, Timestamp::now(), Some(assignment));
-    folder.append(TURNS, &json!({"id": id})).unwrap();
-    drop(folder);
+    compare_one_turn(&first, folder);
 
     with(0.5).unwrap().set_share(0.25).unwrap();
     assert_eq!(kept(), (0.05, 0.25));
@@ -96,10 +99,7 @@ fn the_models_and_the_unit_may_change_until_a_turn_is_compared() {
 #[test]
 fn another_comparison_may_not_share_the_folder() {
     let (home, first, folder) = open(SPLIT);
-    let assignment = assign(&first.key, "ana", 0.1);
-    let id = EventId::new(&first.key, Timestamp::now(), Some(assignment));
-    folder.append(TURNS, &json!({"id": id})).unwrap();
-    drop(folder);
+    compare_one_turn(&first, folder);
     for (settings, was) in [
         (SPLIT.replace("'b'", "'c'"), r#"`candidate = "b"`"#),
         (SPLIT.replace("'a'", "'c'"), r#"`incumbent = "a"`"#),

@@ -11,6 +11,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::decision::input::is_randomising;
+
 const PREFIX: &str = "ev_";
 /// A share is kept as a whole number of parts, so that an id holds it exactly.
 const PARTS: u32 = 1_000_000_000;
@@ -153,6 +155,11 @@ impl EventId {
     /// `None` for a turn outside any split.
     pub fn assignment(&self) -> Option<Assignment> {
         (self.assigned).map(|(unit, arm, parts)| Assignment::exactly(unit, arm, parts))
+    }
+
+    /// The assignment, if the arm was chosen at random.
+    pub fn randomised(&self) -> Option<Assignment> {
+        (self.assignment()).filter(|assignment| is_randomising(assignment.share))
     }
 
     fn checksum(&self, key: &Key) -> u64 {

@@ -70,7 +70,7 @@ pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Re
         Attempt::No => None,
     };
     let sent = proxy.upstream.send(call, body.into()).await;
-    if pending_failure.is_some_and(|pending| pending.is_excused_by(&sent))
+    if pending_failure.is_some_and(|pending| pending.excuse_if_same_as(&sent))
         && let Some(recording) = &mut exchange.recording
     {
         recording.excuse_candidate();
@@ -192,18 +192,15 @@ fn open_turn(
         false => destination.deployment(),
     };
     let incoming = (proxy.recorder).inspect(api, headers, deployment.as_deref(), body);
-    let original = (incoming.model.as_deref() == Some(incumbent)).then(|| IncumbentCall {
+    let original = (incoming.outline.model.as_deref() == Some(incumbent)).then(|| IncumbentCall {
         api,
         body: body.clone(),
-        model_at: incoming.model_at.clone(),
-        stream: incoming.stream,
+        model_at: incoming.outline.model_at.clone(),
+        stream: incoming.outline.stream,
     });
     let new_id = |incoming: &IncomingCall| {
-        EventId::new(
-            &proxy.canary.key,
-            Timestamp::now(),
-            assignment_for(proxy, incoming),
-        )
+        let assignment = assignment_for(proxy, incoming);
+        EventId::new(&proxy.canary.key, Timestamp::now(), assignment)
     };
     (proxy.recorder.begin(incoming, new_id), original)
 }
@@ -212,7 +209,10 @@ fn open_turn(
 fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> {
     let active_split =
         (proxy.active_split.as_ref()).filter(|_| !proxy.monitor.has_fallen_back())?;
-    let (model, incumbent) = (incoming.model.as_deref()?, proxy.canary.incumbent.id());
+    let (model, incumbent) = (
+        incoming.outline.model.as_deref()?,
+        proxy.canary.incumbent.id(),
+    );
     if model != incumbent {
         active_split.told_of_other_model.call_once(|| {
             (proxy.notice)(format!(
@@ -223,8 +223,8 @@ fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> 
     }
     let Split { by, share, .. } = *active_split.split.lock();
     let unit = match by {
-        By::Conversation => incoming.conversation(),
-        By::User => incoming.user(),
+        By::Conversation => incoming.call.identity.conversation,
+        By::User => incoming.call.identity.user,
     };
     if unit.is_none() {
         active_split.told_of_no_unit.call_once(|| {
@@ -235,5 +235,5 @@ fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> 
             ));
         });
     }
-    Some(assign(&proxy.canary.key, unit?, share))
+    Some(assign(&proxy.canary.key, &unit?.to_string(), share))
 }

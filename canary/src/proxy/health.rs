@@ -91,7 +91,7 @@ impl PendingFailure<'_> {
     }
 
     /// Whether the incumbent failed in the same way, so that the call or the provider is at fault.
-    pub fn is_excused_by(mut self, incumbents: &Result<UpstreamReply, Refusal>) -> bool {
+    pub fn excuse_if_same_as(mut self, incumbents: &Result<UpstreamReply, Refusal>) -> bool {
         self.is_excused = match incumbents {
             Ok(response) => self.failure.status == Some(response.status),
             Err(Refusal::Unreachable(_)) => self.failure.kind == CandidateFailure::Unreachable,

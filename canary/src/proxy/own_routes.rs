@@ -81,7 +81,7 @@ async fn take_feedback(proxy: &Proxy, body: ClientBody) -> Result<Reply, Refusal
         proxy.counters.count_drop(Dropped::FlagWrite);
         proxy.told_of_lost_flag.call_once(|| {
             (proxy.notice)(format!(
-                "warning: cannot keep a flag in {}: {cause}; senders get 503 until that is mended, \
+                "warning: cannot keep a flag in {}: {cause}; senders get 503 until that is fixed, \
                  and no decision counts their flags.",
                 proxy.folder.path().display()
             ));

@@ -63,7 +63,7 @@ impl DiskSpace {
         if is_due(&self.told_failed) {
             (self.notice)(format!(
                 "warning: cannot write {}: {cause}; calls are served, and /metrics counts what is \
-                 lost until that is mended.",
+                 lost until that is fixed.",
                 self.folder.join(file).display()
             ));
         }

@@ -110,8 +110,8 @@ fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
 /// hold.
 fn reply_of(exchange: &Exchange) -> Option<Message> {
     let is_plain = |block: &Block| match block {
-        Block::Reasoning(it) => matches!(
-            it.raw["type"].as_str(),
+        Block::Reasoning(other) => matches!(
+            other.raw["type"].as_str(),
             None | Some("thinking" | "redacted_thinking" | "reasoning" | "message")
         ),
         _ => true,

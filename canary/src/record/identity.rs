@@ -8,6 +8,7 @@ use super::prompt::PromptDigests;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Identity {
     pub user: Option<Digest>,
+    /// `None` if the conversation began where the proxy could not see.
     pub conversation: Option<Digest>,
     /// The conversation, if the application named it.
     named: Option<Digest>,

@@ -1,6 +1,5 @@
 //! A request, as far as it is known before it is sent on.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -26,18 +25,8 @@ const LONGEST_NAME: usize = 512;
 
 /// What the proxy needs in order to route a call, and the recorder to begin it.
 pub struct IncomingCall {
-    pub model: Option<String>,
-    /// Where that name lies in the body, quotes included.
-    pub model_at: Option<Range<usize>>,
-    pub stream: bool,
-    /// Whether it names state that only its provider holds.
-    pub is_stateful: bool,
-    user: Option<String>,
-    conversation: Option<String>,
+    pub outline: Outline,
     conversation_name: Option<String>,
-    /// The tool results that it holds after the question.
-    results: usize,
-    ends_in_model_text: bool,
     names_deployment: bool,
     pub call: Call,
 }
@@ -101,17 +90,10 @@ impl IncomingCall {
         } else {
             RequestBody::hold(body, outline.has_instructions, &shared.memory)
         };
-        let is_stateful = previous_response.is_some() || outline.conversation.is_some();
-        Self {
-            user: identity.user.map(|user| user.to_string()),
-            conversation: identity
-                .conversation
-                .map(|conversation| conversation.to_string()),
+        let mut incoming = Self {
             conversation_name: (names.conversation)
                 .filter(|name| shared.keeps_text && name.len() <= LONGEST_NAME)
                 .and_then(|name| str::from_utf8(name).ok().map(String::from)),
-            results: outline.results,
-            ends_in_model_text: outline.tail == Tail::ModelText,
             names_deployment: deployment.is_some(),
             call: Call {
                 api,
@@ -130,30 +112,21 @@ impl IncomingCall {
                 answer_tool: (outline.is_forced.then_some(outline.prompt.tool_names))
                     .filter(|&tool| !shared.forced.lock().begins_loops(tool)),
             },
-            model: outline.model.filter(|name| name.len() <= LONGEST_NAME),
-            model_at: outline.model_at,
-            stream: outline.stream,
-            is_stateful,
-        }
-    }
-
-    /// The hash of its user, if it names one.
-    pub fn user(&self) -> Option<&str> {
-        self.user.as_deref()
-    }
-
-    /// The hash of its conversation, unless that began where the proxy could not see.
-    pub fn conversation(&self) -> Option<&str> {
-        self.conversation.as_deref()
+            outline,
+        };
+        (incoming.outline.model).take_if(|name| name.len() > LONGEST_NAME);
+        incoming
     }
 
     /// A new turn. If the call has tool results, the turn's earlier calls were missed.
     pub fn new_turn(&self, id: EventId) -> OpenTurn {
-        let totals = match self.results {
+        let outline = &self.outline;
+        let totals = match outline.results {
             0 => Totals::Empty,
             _ => Totals::Unknown,
         };
-        let shows_all_results = self.results == 0 || !self.is_stateful;
+        let is_stateful = outline.previous_response.is_some() || outline.conversation.is_some();
+        let shows_all_results = outline.results == 0 || !is_stateful;
         OpenTurn {
             id,
             api: self.call.api,
@@ -165,13 +138,13 @@ impl IncomingCall {
             names_deployment: self.names_deployment,
             served: Served::AsAssigned,
             is_mixed: false,
-            is_prefilled: self.ends_in_model_text,
+            is_prefilled: outline.tail == Tail::ModelText,
             outcome: Outcome::Abandoned,
             status: None,
             candidate_status: None,
             retry_cause: None,
             calls: 0,
-            tool_calls: u32::try_from(self.results)
+            tool_calls: u32::try_from(outline.results)
                 .ok()
                 .filter(|_| shows_all_results),
             whole: totals,

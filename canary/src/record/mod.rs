@@ -64,10 +64,9 @@ use crate::settings::written::Keep;
 use crate::shadow::Shadow;
 
 /// Records the calls that the proxy shows it. Only [`Recorder::close`] ever waits.
-#[derive(Clone)]
 pub struct Recorder {
     shared: Arc<Shared>,
-    writer: Arc<Mutex<Option<JoinHandle<()>>>>,
+    writer: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Recorder {
@@ -101,7 +100,7 @@ impl Recorder {
             incumbent: canary.incumbent.id().into(),
         };
         let thread = thread::Builder::new().name("recorder".into());
-        let writer = Arc::new(Mutex::new(Some(thread.spawn(move || writer.run(&jobs))?)));
+        let writer = Mutex::new(Some(thread.spawn(move || writer.run(&jobs))?));
         Ok(Self { shared, writer })
     }
 
@@ -129,7 +128,7 @@ impl Recorder {
             self.shared.forced.lock().missed(&incoming.call.turn_keys);
         }
         let turn = waiting.unwrap_or_else(|| incoming.new_turn(new_id(&incoming)));
-        CallRecording::new(self.shared.clone(), turn, incoming.call, incoming.model)
+        CallRecording::new(self.shared.clone(), turn, incoming)
     }
 
     pub fn waiting_turns(&self) -> usize {

@@ -43,6 +43,7 @@ struct Body<'a, Input> {
 pub struct Outline {
     pub api: Digest,
     pub model: Option<String>,
+    /// Where the model's name lies in the body, quotes included.
     pub model_at: Option<Range<usize>>,
     pub stream: bool,
     pub user: Option<String>,

@@ -8,7 +8,7 @@ use hyper::HeaderMap;
 use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use reenact_wire::{ReplyError, Stop};
 
-use super::incoming::Call;
+use super::incoming::{Call, IncomingCall};
 use super::reply::{ParsedReply, ReplyReader};
 use super::shared::Shared;
 use super::text::{Chain, Exchange, Kept, RequestBody, Transcript};
@@ -73,17 +73,12 @@ enum EarlyStop {
 }
 
 impl CallRecording {
-    pub fn new(
-        shared: Arc<Shared>,
-        turn: OpenTurn,
-        call: Call,
-        asked_model: Option<String>,
-    ) -> Self {
+    pub fn new(shared: Arc<Shared>, turn: OpenTurn, incoming: IncomingCall) -> Self {
         Self {
             shared,
             turn,
-            call,
-            asked_model,
+            call: incoming.call,
+            asked_model: incoming.outline.model,
             to_candidate: None,
             status: None,
             state: State::Unanswered,

@@ -69,6 +69,16 @@ impl Rig {
         id
     }
 
+    fn end_ten_at_once(&self, body: &Value) {
+        let recordings: Vec<_> = (0..10).map(|_| self.begin(API, body)).collect();
+        // The writer takes this lock after each turn, so holding it makes the queue fill.
+        let _lock = self.recorder.shared.waiting.lock();
+        for mut recording in recordings {
+            recording.feed(&write_reply(API, &says("Yes.")));
+            recording.end(End::Complete);
+        }
+    }
+
     fn dropped(&self, reason: Dropped) -> u64 {
         self.recorder.shared.counters.dropped(reason)
     }
@@ -204,7 +214,7 @@ fn past_a_limit_the_row_is_kept_and_the_loss_is_counted() {
 }
 
 #[test]
-fn a_stream_is_weighed_by_what_it_says_and_not_by_its_framing() {
+fn a_stream_is_measured_by_its_text_and_not_by_its_framing() {
     let reply_bytes = 100_000;
     for api in [Api::Anthropic, API] {
         let rig = Rig::new(limits_with(|limits| limits.reply_bytes = reply_bytes), "");
@@ -223,14 +233,7 @@ fn a_stream_is_weighed_by_what_it_says_and_not_by_its_framing() {
 #[test]
 fn a_full_queue_loses_turns_and_counts_them() {
     let rig = Rig::new(limits_with(|limits| limits.queued_turns = 1), "");
-    let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &asks("Well?"))).collect();
-    // The thread looks here after each turn, so this holds it up.
-    let hold = rig.recorder.shared.waiting.lock();
-    for mut recording in taps {
-        recording.feed(&write_reply(API, &says("Yes.")));
-        recording.end(End::Complete);
-    }
-    drop(hold);
+    rig.end_ten_at_once(&asks("Well?"));
     let written = rig.close().len() as u64;
     assert!(written <= 2);
     assert_eq!(written + rig.dropped(Dropped::QueueFull), 10);
@@ -263,13 +266,7 @@ fn a_backlog_of_text_costs_events_and_no_turn() {
     let limits = limits_with(|limits| limits.queued_bytes = 25_000);
     let rig = Rig::new(limits, "");
     let question = asks(&"x".repeat(10_000));
-    let taps: Vec<_> = (0..10).map(|_| rig.begin(API, &question)).collect();
-    let hold = rig.recorder.shared.waiting.lock();
-    for mut recording in taps {
-        recording.feed(&write_reply(API, &says("Yes.")));
-        recording.end(End::Complete);
-    }
-    drop(hold);
+    rig.end_ten_at_once(&question);
     let turns = rig.close();
     let logged = turns.iter().filter(|turn| turn.logged).count() as u64;
     assert!((2..=3).contains(&logged));
@@ -280,7 +277,7 @@ fn a_backlog_of_text_costs_events_and_no_turn() {
 }
 
 #[test]
-fn the_last_of_the_disk_is_kept_for_turns_and_that_is_told_at_the_start() {
+fn a_nearly_full_disk_takes_turns_but_no_events_and_is_warned_of_at_the_start() {
     let limits = limits_with(|limits| limits.disk_reserve = |_| u64::MAX);
     let (tell, told) = std::sync::mpsc::channel();
     let rig = Rig::telling(

@@ -157,9 +157,7 @@ fn describe(event: &mut Event, turn: &OpenTurn) {
                 .is_some_and(|model| served.starts_with(model))
     };
     event.model = (turn.served_model.as_ref().filter(is_dated).cloned()).or(turn.model.clone());
-    let compared = (turn.id.assignment())
-        .filter(|assignment| 0.0 < assignment.share && assignment.share < 1.0);
-    let arm = compared.map(|assignment| match assignment.arm {
+    let arm = (turn.id.randomised()).map(|assignment| match assignment.arm {
         Arm::Incumbent => label::INCUMBENT,
         Arm::Candidate => label::CANDIDATE,
     });

@@ -10,7 +10,9 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::decision::pairs::LIKENESS;
-use crate::decision::result::{Forecast, Hold, Reason, ShadowEvidence, SplitEvidence, Verdict};
+use crate::decision::result::{
+    ArmUnits, Forecast, Hold, Reason, ShadowEvidence, SplitEvidence, Verdict,
+};
 use crate::folder::rows::rfc3339;
 
 /// The version of the report's JSON.
@@ -107,12 +109,8 @@ pub struct Arms {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ArmTurns {
     pub total: u64,
-    /// Answers that are old enough to count.
-    pub counted: u64,
-    /// The counted answers that were flagged.
-    pub flagged: u64,
-    /// Answers that are too young.
-    pub waiting: u64,
+    /// The answers, counted one by one and not by unit.
+    pub answers: ArmUnits,
     /// Turns that the arm's own model ended with an error status.
     pub errors: u64,
     /// Those where it could not be reached, or broke off.

@@ -11,7 +11,6 @@ use serde_json::{Map, Value, json};
 
 use super::feedback::LatestFeedback;
 use super::tally::{is_answer, is_measured};
-use crate::folder::evidence::exposure;
 use crate::folder::names::{EVENTS, MANIFEST};
 use crate::folder::read::FolderReader;
 use crate::folder::rows::{Served, Turn};
@@ -128,13 +127,13 @@ fn telemetry(turn: &Turn, latest: &LatestFeedback) -> Option<Value> {
             "model": turn.model,
             "conversation": turn.conversation.map(|hash| format!("{hash:016x}")),
             "time": format!("{:.3}", turn.time),
-            "arm": exposure(&turn.id).and(turn.id.assignment()).map(|it| it.arm),
+            "arm": turn.id.randomised().map(|assignment| assignment.arm),
             "substituted": (turn.served == Served::Substituted).then_some("true"),
             CORRECTED: corrected,
-            "input_tokens": measured.and_then(|it| it.input_tokens),
-            "output_tokens": measured.and_then(|it| it.output_tokens),
-            "tool_calls": measured.and_then(|it| it.tool_calls),
-            "latency_ms": measured.and_then(|it| it.latency_ms),
+            "input_tokens": measured.and_then(|turn| turn.input_tokens),
+            "output_tokens": measured.and_then(|turn| turn.output_tokens),
+            "tool_calls": measured.and_then(|turn| turn.tool_calls),
+            "latency_ms": measured.and_then(|turn| turn.latency_ms),
         })
     })
 }

@@ -48,7 +48,7 @@ impl Serialize for ShadowReport {
             "basis": self.basis(),
             "margin": self.evidence.margin,
             "scores": Vec::from_iter(scores),
-            "turns": self.turns.as_ref().map(|it| it.turns),
+            "turns": self.turns.as_ref().map(|counts| counts.turns),
             "counts": self.turns,
             "spent_usd": self.spent_usd,
             "unconfirmed_usd": self.unconfirmed_usd,
@@ -65,7 +65,7 @@ impl Serialize for ShadowReport {
 fn arm(units: ArmUnits, turns: ArmTurns) -> Value {
     json!({
         "units": units,
-        "answers": {"counted": turns.counted, "flagged": turns.flagged, "waiting": turns.waiting},
+        "answers": turns.answers,
         "turns": turns.total,
         "errors": turns.errors,
         "broken": turns.broken,

@@ -45,7 +45,7 @@ pub fn check_flags(stored: &FolderReader, found: u64, acknowledged: u64) -> Resu
     }
     let message = format!(
         "{} has {found} of the {acknowledged} flags that were acknowledged; stop the proxy, and \
-         put the others back at its top, or delete {FLAG_COUNT} to go on without them",
+         put the missing lines back at the start of that file, or delete {FLAG_COUNT} to go on without them",
         stored.path().join(FLAGS).display()
     );
     Err(Error::bad_input(message))

@@ -155,10 +155,10 @@ impl Comparison {
             return;
         }
         if self.now.duration_since(exposure.time) >= self.wait {
-            arm.counted += 1;
-            arm.flagged += u64::from(corrected == Some(true));
+            arm.answers.counted += 1;
+            arm.answers.flagged += u64::from(corrected == Some(true));
         } else {
-            arm.waiting += 1;
+            arm.answers.waiting += 1;
         }
         self.observer.add(record(name, turn, None));
     }

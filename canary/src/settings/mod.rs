@@ -163,7 +163,7 @@ fn out(file: &CanaryFile, name: &str) -> Result<PathBuf, Error> {
     let out = file.written.out.as_ref().unwrap_or(&usual);
     if out.as_os_str().is_empty() || out.starts_with("~") {
         let message =
-            "`out` must name a folder, by its whole path or from this file's, with no `~`";
+            "`out` must name a folder, as an absolute path or relative to this file, with no `~`";
         return Err(file.error(&["out"], message));
     }
     Ok(file.experiment.source.resolve(out))
@@ -211,7 +211,7 @@ fn shadow(file: &CanaryFile, candidate: Option<&Target>) -> Result<Option<Shadow
     }
     let budget = ["shadow", "budget_usd"];
     if !(written.budget_usd.is_finite() && written.budget_usd >= 0.0) {
-        let message = "a shadow's `budget_usd` must be a sum of 0 or more";
+        let message = "a shadow's `budget_usd` must be an amount of 0 or more";
         return Err(file.error(&budget, message));
     }
     if candidate.model.price.is_none() {

@@ -1,6 +1,5 @@
 //! Sends the calls of one shadowed turn within the budget, and saves each reply.
 
-use std::io;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -9,23 +8,12 @@ use reenact_calls::{
     Answer, Budget, CallError, Connection, Hinter, ModelCall, PaidCall, Refusal, ReplySource,
     SendError,
 };
-use reenact_providers::{Answered, Cause, Failure, Halt};
+use reenact_providers::Halt;
 use reenact_runfolder::Money;
 use reenact_wire::{Message, PromptCache};
 
 use super::files::Files;
 use crate::id::EventId;
-
-/// What cut a replay short.
-#[derive(Debug)]
-pub enum Interruption {
-    /// The budget cannot cover the next call. The text says why.
-    Budget(String),
-    /// A reply or a reservation could not be written.
-    Disk(io::Error),
-    Halted,
-    Call(Failure),
-}
 
 /// What all turns' calls share.
 pub struct CallContext {
@@ -50,14 +38,15 @@ pub struct CallTotals {
     pub has_unpriced: bool,
     /// The last request's messages, and its reply.
     pub last: Option<(Vec<Message>, Message)>,
-    pub interruption: Option<Interruption>,
+    /// Why the last call failed, if it did.
+    pub error: Option<SendError>,
 }
 
 impl ReplySource for TurnCalls<'_> {
     fn call<'a>(&'a self, call: ModelCall<'a>) -> BoxFuture<'a, Result<Answer, CallError>> {
         Box::pin(async move {
-            self.send(&call).await.map_err(|interruption| {
-                self.totals.lock().interruption = Some(interruption);
+            self.send(&call).await.map_err(|error| {
+                self.totals.lock().error = Some(error);
                 CallError::Stopped
             })
         })
@@ -65,53 +54,34 @@ impl ReplySource for TurnCalls<'_> {
 }
 
 impl TurnCalls<'_> {
-    async fn send(&self, call: &ModelCall<'_>) -> Result<Answer, Interruption> {
-        let CallContext {
-            connection,
-            budget,
-            hinter,
-            halt,
-        } = self.context;
+    async fn send(&self, call: &ModelCall<'_>) -> Result<Answer, SendError> {
+        let (context, budget) = (self.context, &self.context.budget);
         let (_, key) = call.keyed(None);
-        let hints = hinter.hints(call.model, call.request, call.outlook, budget);
+        let hints = (context.hinter).hints(call.model, call.request, call.outlook, budget);
         let paid_call = PaidCall::new(call, key, hints);
-        let paid = paid_call.make(connection, budget, halt).await?;
-        let Answered {
-            body,
-            reply,
-            latency,
-            slot,
-            ..
-        } = paid.answered;
-        let cost = paid.bill.cost;
-        let kept = self.files.keep_reply(self.id, &body, cost.map(Money::usd));
+        let paid = paid_call
+            .make(&context.connection, budget, &context.halt)
+            .await?;
+        let (answered, cost) = (paid.answered, paid.bill.cost);
+        let kept = self
+            .files
+            .keep_reply(self.id, &answered.body, cost.map(Money::usd));
         paid.bill.settle(budget, kept.is_ok());
-        drop(slot);
+        drop(answered.slot);
+        let reply = answered.reply;
 
         let mut totals = self.totals.lock();
         totals.replies += 1;
         totals.cost += cost.unwrap_or_default();
         totals.has_unpriced |= cost.is_none();
         totals.last = Some((call.request.messages.clone(), reply.message.clone()));
-        kept.map_err(Interruption::Disk)?;
+        kept.map_err(|cause| SendError::Refused(Refusal::CannotRecord(cause)))?;
         Ok(Answer {
             key,
             reply,
-            latency_ms: Some(latency.as_secs_f64() * 1000.0),
+            latency_ms: Some(answered.latency.as_secs_f64() * 1000.0),
             time: jiff::Timestamp::now().as_second(),
             is_prompt_cached: hints.prompt_cache == PromptCache::Conversation,
         })
-    }
-}
-
-impl From<SendError> for Interruption {
-    fn from(error: SendError) -> Self {
-        match error {
-            SendError::Refused(Refusal::Spent(message)) => Self::Budget(message),
-            SendError::Refused(Refusal::CannotRecord(error)) => Self::Disk(error),
-            SendError::Refused(Refusal::Halted) => Self::Halted,
-            SendError::Failed(failure) if failure.cause == Cause::Halted => Self::Halted,
-            SendError::Failed(failure) => Self::Call(failure),
-        }
     }
 }

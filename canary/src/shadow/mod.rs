@@ -86,13 +86,11 @@ impl Shadow {
                 finished.raise();
             })
         });
-        match started {
-            Ok(_) => Ok(Some(Arc::new(shadow))),
-            Err(cause) => {
-                let message = format!("cannot start the shadow's thread: {cause}");
-                Err(Error::new(ErrorKind::Unexpected, message))
-            }
-        }
+        started.map_err(|cause| {
+            let message = format!("cannot start the shadow's thread: {cause}");
+            Error::new(ErrorKind::Unexpected, message)
+        })?;
+        Ok(Some(Arc::new(shadow)))
     }
 
     /// Whether this turn is in its share.

@@ -1,24 +1,21 @@
 //! Replays one live turn on the candidate. Its tool calls are answered from the *tape*, which is the
 //! live turn's own tool results.
 
-use std::collections::BTreeSet;
-
 use parking_lot::Mutex;
 use reenact_analysis::PROMPT_CUT;
-use reenact_calls::{Budget, Connections, Hinter, connect};
+use reenact_calls::{Budget, Connections, Hinter, Refusal, SendError, connect};
 use reenact_events::Event;
 use reenact_plan::{CallNeeds, Error, ErrorKind, Setup, ShadowPlan, why_unbounded};
 use reenact_providers::{Failure, Halt};
-use reenact_records::{Outcome, TapeCounts};
+use reenact_records::Outcome as ReplayOutcome;
 use reenact_runfolder::Money;
 use reenact_trials::{CALL_AS_TEXT, EventRun, ReplayResult, UNCHOSEN_CAP};
 use reenact_wire::{check_request, take_provider_run};
 
-use super::calls::{CallContext, CallTotals, Interruption, TurnCalls};
+use super::calls::{CallContext, TurnCalls};
 use super::candidate_event;
-use super::files::{FOLDER, Files};
+use super::files::{FOLDER, Files, Outcome, Row, Tape};
 use super::scoring::plan;
-use crate::id::EventId;
 use crate::settings::Canary;
 use crate::settings::target::Target;
 
@@ -28,37 +25,13 @@ pub struct ShadowReplayer {
     _connections: Connections,
 }
 
-/// What came of one turn.
-#[derive(Debug)]
-pub struct Replayed {
-    pub ending: Ending,
-    /// The replies that were paid for.
-    pub calls: u32,
-    /// Their price, unless a server left it unknown.
-    pub cost_usd: Option<f64>,
-    /// How its tool calls were answered, if it came to an end.
-    pub tape: TapeCounts,
-}
-
-/// How a shadowed turn ended.
-#[derive(Debug)]
-pub enum Ending {
-    /// The model finished the turn, so it can be scored. The outcome is never a failure.
-    Paired {
-        outcome: Outcome,
-        candidate_line: String,
-    },
+/// Why a turn has no answer from the candidate that can be scored.
+pub enum NoPair {
     /// It asked for something that the tape lacks, and got an error that no real tool would give.
-    Missed {
-        /// It also fetched all that the live model did.
-        went_further: bool,
-        /// The tools whose calls missed. An undeclared name is the model's own text, so it is not
-        /// stored.
-        tools: BTreeSet<String>,
-    },
+    Missed,
     /// It cannot be replayed faithfully or safely, for this reason.
     Unreplayable(&'static str),
-    Interrupted(Interruption),
+    NoReply(SendError),
 }
 
 impl ShadowReplayer {
@@ -83,11 +56,7 @@ impl ShadowReplayer {
             estimate: Default::default(),
         };
         let connections = connect(&[needs]).await?;
-        let client = connections
-            .lines
-            .iter()
-            .flat_map(|clients| clients.values())
-            .next();
+        let client = connections.lines[0].values().next();
         let no_client = || Error::new(ErrorKind::Unexpected, "the candidate has no client");
         let budget = Budget::open(Some(budget_usd), Money::from_usd(spent_usd), folder);
         Ok(Self {
@@ -121,34 +90,45 @@ impl ShadowReplayer {
         &self.context.halt
     }
 
+    /// Returns the candidate's event as a line, and fills in what `row` says of the replay.
     /// Each reply is written to `files` before its slot is freed. Dropping this future may lose one.
-    pub async fn replay(&self, live: &Event, id: EventId, files: &Files) -> Replayed {
-        let turn_calls = TurnCalls {
+    pub async fn replay(
+        &self,
+        live: &Event,
+        row: &mut Row,
+        files: &Files,
+    ) -> Result<String, NoPair> {
+        let setup = self.setup(live).map_err(NoPair::Unreplayable)?;
+        let calls = TurnCalls {
             context: &self.context,
             files,
-            id,
+            id: row.id,
             totals: Mutex::default(),
         };
-        let replay = match self.setup(live) {
-            Ok(setup) => Ok(self.run(live, &setup, &turn_calls).await),
-            Err(reason) => Err(reason),
+        let replay = self.run(live, &setup, &calls).await;
+        let totals = calls.totals.into_inner();
+        row.calls = totals.replies;
+        row.cost_usd = (!totals.has_unpriced).then(|| totals.cost.usd());
+        let halted = SendError::Refused(Refusal::Halted);
+        let replay = replay.ok_or_else(|| NoPair::NoReply(totals.error.unwrap_or(halted)))?;
+        row.tape = Tape {
+            exact: replay.tape.exact,
+            approximate: replay.tape.approximate,
+            miss: replay.tape.miss,
         };
-        let totals = turn_calls.totals.into_inner();
-        Replayed {
-            calls: totals.replies,
-            cost_usd: (!totals.has_unpriced).then(|| totals.cost.usd()),
-            tape: match &replay {
-                Ok(Some(replay)) => replay.tape,
-                _ => TapeCounts::default(),
-            },
-            ending: match replay {
-                Ok(Some(replay)) => self.ending(live, replay, totals),
-                Ok(None) => {
-                    Ending::Interrupted(totals.interruption.unwrap_or(Interruption::Halted))
-                }
-                Err(reason) => Ending::Unreplayable(reason),
-            },
-        }
+        check_replay(live, &replay, row)?;
+        let model = &self.shadow_plan.model().id;
+        let line = (totals.last)
+            .and_then(|(sent, reply)| candidate_event::write(live, model, sent, reply, &replay))
+            .ok_or(NoPair::Unreplayable("the candidate's turn is no event"))?;
+        row.outcome = match replay.outcome {
+            ReplayOutcome::Called => Outcome::Called,
+            ReplayOutcome::Refused => Outcome::Refused,
+            ReplayOutcome::CutOff => Outcome::CutOff,
+            ReplayOutcome::ToolLoop => Outcome::ToolLoop,
+            _ => Outcome::Answered,
+        };
+        Ok(line)
     }
 
     fn setup(&self, live: &Event) -> Result<Setup, &'static str> {
@@ -174,12 +154,12 @@ impl ShadowReplayer {
         &self,
         live: &Event,
         setup: &Setup,
-        turn_calls: &TurnCalls<'_>,
+        calls: &TurnCalls<'_>,
     ) -> Option<ReplayResult> {
         let recipe = &self.shadow_plan.recipe;
         let event_run = EventRun {
             recipe,
-            caller: turn_calls,
+            caller: calls,
             event: live,
             position: 0,
             stratum: None,
@@ -190,33 +170,28 @@ impl ShadowReplayer {
             .await
             .ok()
     }
+}
 
-    fn ending(&self, live: &Event, replay: ReplayResult, totals: CallTotals) -> Ending {
-        if let Outcome::Failed(reason) = &replay.outcome {
-            let mut faults = [PROMPT_CUT, CALL_AS_TEXT, UNCHOSEN_CAP].into_iter();
-            let fault = faults.find(|fault| fault == reason);
-            return Ending::Unreplayable(fault.unwrap_or("its replay failed"));
-        }
-        if replay.tape.miss > 0 {
-            let mut results = live.exchanges().map(|(_, result)| &result.text);
-            let declared = |name: &String| match live.tools.iter().any(|tool| tool.name == *name) {
-                true => name.clone(),
-                false => "(undeclared)".to_owned(),
-            };
-            return Ending::Missed {
-                tools: replay.missed.iter().map(declared).collect(),
-                went_further: results.all(|result| replay.fetched.contains(result)),
-            };
-        }
-        let model = &self.shadow_plan.model().id;
-        match (totals.last)
-            .and_then(|(sent, reply)| candidate_event::write(live, model, sent, reply, &replay))
-        {
-            Some(candidate_line) => Ending::Paired {
-                outcome: replay.outcome,
-                candidate_line,
-            },
-            None => Ending::Unreplayable("the candidate's turn is no event"),
-        }
+/// Refuses a replay that failed or missed the tape, and notes any misses in `row`.
+fn check_replay(live: &Event, replay: &ReplayResult, row: &mut Row) -> Result<(), NoPair> {
+    if let ReplayOutcome::Failed(reason) = &replay.outcome {
+        let mut faults = [PROMPT_CUT, CALL_AS_TEXT, UNCHOSEN_CAP].into_iter();
+        let fault = faults.find(|fault| fault == reason);
+        return Err(NoPair::Unreplayable(fault.unwrap_or("its replay failed")));
     }
+    if replay.tape.miss == 0 {
+        return Ok(());
+    }
+    // An undeclared name is the model's own text, so it is not stored.
+    let declared = |name: &String| match live.tools.iter().any(|tool| tool.name == *name) {
+        true => name.clone(),
+        false => "(undeclared)".to_owned(),
+    };
+    row.missed_tools = replay.missed.iter().map(declared).collect();
+    let mut results = live.exchanges().map(|(_, result)| &result.text);
+    row.outcome = match results.all(|result| replay.fetched.contains(result)) {
+        true => Outcome::WentFurther,
+        false => Outcome::Missed,
+    };
+    Err(NoPair::Missed)
 }

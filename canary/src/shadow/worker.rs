@@ -7,15 +7,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
+use reenact_calls::{Refusal, SendError};
 use reenact_events::Event;
 use reenact_providers::{Cause, Failure, Scope};
-use reenact_records::Outcome as ReplayOutcome;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
-use super::calls::Interruption;
 use super::files::{Files, Outcome, Row, Tape};
 use super::pause::Pause;
-use super::replayer::{Ending, ShadowReplayer};
+use super::replayer::{NoPair, ShadowReplayer};
 use crate::counters::{Counters, Dropped};
 use crate::id::{EventId, Key};
 use crate::notice::Notice;
@@ -104,8 +103,6 @@ impl Worker {
             return Ok(Some(Dropped::ShadowSkipped));
         };
         self.files.check_disk_space(self.open_bytes.get())?;
-        let replayed = self.replayer.replay(&live, id, &self.files).await;
-
         let hash = |name: &String| self.key.hash("conversation", name.as_bytes());
         let mut row = Row {
             id,
@@ -113,18 +110,18 @@ impl Worker {
             outcome: Outcome::Skipped,
             reason: None,
             problem: None,
-            calls: replayed.calls,
-            tape: Tape {
-                exact: replayed.tape.exact,
-                approximate: replayed.tape.approximate,
-                miss: replayed.tape.miss,
-            },
+            calls: 0,
+            tape: Tape::default(),
             missed_tools: BTreeSet::new(),
-            cost_usd: replayed.cost_usd,
+            cost_usd: Some(0.0),
         };
-        let (candidate_line, dropped) = match self.conclude(replayed.ending, &mut row) {
+        let replayed = self.replayer.replay(&live, &mut row, &self.files).await;
+        if matches!(replayed, Ok(_) | Err(NoPair::Missed)) {
+            self.pause.borrow_mut().succeed();
+        }
+        let (candidate_line, dropped) = match replayed {
             Ok(candidate_line) => (Some(candidate_line), None),
-            Err(dropped) => (None, Some(dropped)),
+            Err(no_pair) => (None, Some(self.explain(no_pair, &mut row))),
         };
         if row.outcome != Outcome::Skipped {
             self.files.keep_pair(line, candidate_line)?;
@@ -137,57 +134,32 @@ impl Worker {
         Ok(dropped)
     }
 
-    /// Fills in how the turn ended, and returns the candidate's event if there is one.
-    fn conclude(&self, ending: Ending, row: &mut Row) -> Result<String, Dropped> {
-        let (reason, dropped) = match ending {
-            Ending::Paired {
-                outcome,
-                candidate_line,
-            } => {
-                self.pause.borrow_mut().succeed();
-                row.outcome = match outcome {
-                    ReplayOutcome::Called => Outcome::Called,
-                    ReplayOutcome::Refused => Outcome::Refused,
-                    ReplayOutcome::CutOff => Outcome::CutOff,
-                    ReplayOutcome::ToolLoop => Outcome::ToolLoop,
-                    _ => Outcome::Answered,
-                };
-                return Ok(candidate_line);
-            }
-            Ending::Missed {
-                went_further,
-                tools,
-            } => {
-                row.missed_tools = tools;
-                self.pause.borrow_mut().succeed();
-                row.outcome = match went_further {
-                    true => Outcome::WentFurther,
-                    false => Outcome::Missed,
-                };
-                ("tape missed", Dropped::ShadowMissed)
-            }
-            Ending::Unreplayable(reason) => (reason, Dropped::ShadowSkipped),
-            Ending::Interrupted(Interruption::Halted) => {
-                (Cause::Halted.phrase(), Dropped::ShadowQueueFull)
-            }
-            Ending::Interrupted(Interruption::Budget(message)) => {
+    /// Notes in `row` why the turn has no pair, and returns the counter that it belongs to.
+    fn explain(&self, no_pair: NoPair, row: &mut Row) -> Dropped {
+        let halted = (Cause::Halted.phrase(), Dropped::ShadowQueueFull);
+        let (reason, dropped) = match no_pair {
+            NoPair::Missed => ("tape missed", Dropped::ShadowMissed),
+            NoPair::Unreplayable(reason) => (reason, Dropped::ShadowSkipped),
+            NoPair::NoReply(SendError::Refused(Refusal::Halted)) => halted,
+            NoPair::NoReply(SendError::Failed(failure)) if failure.cause == Cause::Halted => halted,
+            NoPair::NoReply(SendError::Refused(Refusal::Spent(message))) => {
                 let problem =
                     format!("The shadow skips turns, as {message} under [shadow], and restart.");
                 self.tell_once(BUDGET, &problem);
                 row.problem = Some(problem);
                 (BUDGET, Dropped::ShadowBudget)
             }
-            Ending::Interrupted(Interruption::Disk(cause)) => {
+            NoPair::NoReply(SendError::Refused(Refusal::CannotRecord(cause))) => {
                 row.problem = Some(self.on_disk_error(&cause));
                 (DISK, Dropped::ShadowFailed)
             }
-            Ending::Interrupted(Interruption::Call(failure)) => {
+            NoPair::NoReply(SendError::Failed(failure)) => {
                 self.on_call_failure(&failure, row);
                 (failure.cause.phrase(), Dropped::ShadowFailed)
             }
         };
         row.reason = Some(reason.to_owned());
-        Err(dropped)
+        dropped
     }
 
     fn on_call_failure(&self, failure: &Failure, row: &mut Row) {

@@ -34,29 +34,13 @@ fn flags(document: &mut Document, names: [&str; 2], split: &SplitReport) {
         .text(&["arm", "model", "counting"])
         .figures(&["flagged", "rate", "waiting"]);
     let by_unit = [evidence.incumbent, evidence.candidate];
-    let by_answer = [split.turns.incumbent, split.turns.candidate];
-    let counts = [
-        (
-            &*units,
-            by_unit.map(|arm| (arm.flagged, arm.counted, arm.waiting)),
-        ),
-        (
-            "answers",
-            by_answer.map(|arm| (arm.flagged, arm.counted, arm.waiting)),
-        ),
-    ];
-    for (noun, arms) in counts {
+    let by_answer = [split.turns.incumbent.answers, split.turns.candidate.answers];
+    for (noun, arms) in [(&*units, by_unit), ("answers", by_answer)] {
         let labels = ["incumbent", "candidate"].into_iter().zip(names);
-        for ((arm, model), (flagged, counted, waiting)) in labels.zip(arms) {
-            let rate = known(share(flagged, counted), rate);
-            table.row([
-                arm,
-                model,
-                noun,
-                &out_of(flagged, counted),
-                &rate,
-                &grouped(waiting),
-            ]);
+        for ((name, model), arm) in labels.zip(arms) {
+            let flagged = out_of(arm.flagged, arm.counted);
+            let rate = known(share(arm.flagged, arm.counted), rate);
+            table.row([name, model, noun, &flagged, &rate, &grouped(arm.waiting)]);
         }
     }
     let mut caption = format!(
