@@ -5,50 +5,41 @@ use std::fmt::Debug;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::file::written::By;
-use crate::folder::rows::rfc3339;
+use super::rows::rfc3339;
 use crate::settings::Canary;
+use crate::settings::written::By;
 
 /// The version of all the folder's formats.
 pub const FORMAT: u32 = 1;
 
-/// Whose folder it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// The version of the folder's formats.
     pub format: u32,
-    /// The canary's name.
     pub name: String,
-    /// Its seed.
     pub seed: u64,
-    /// When it first served.
     #[serde(with = "rfc3339")]
     pub started: Timestamp,
-    /// The id of the model in production.
     pub incumbent: String,
     /// The id of the model on trial, once there has been a split or a shadow.
     pub candidate: Option<String>,
-    /// Once there has been one.
-    pub split: Option<Terms>,
+    /// The split's terms, once there has been a split.
+    pub split: Option<SplitTerms>,
 }
 
 /// A split as the proxy served it. All but `share` is fixed once a turn has been compared, since a
 /// test whose terms are chosen after looking proves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
-    /// The unit.
+pub struct SplitTerms {
     pub by: By,
-    /// The candidate's share now, which is 0 once the split has left the file.
+    /// The candidate's current share, which is 0 if `[split]` has been removed from the file.
     pub share: f64,
-    /// The rise in the share of flagged units that would matter.
     pub margin: f64,
-    /// How old a turn must be to count.
     pub wait_hours: f64,
     /// Whether a shadow takes half of the 5% from its test for harm.
     pub beside_shadow: bool,
 }
 
-impl Terms {
+impl SplitTerms {
     /// What the file asks for.
     pub fn written(canary: &Canary) -> Option<Self> {
         canary.split.map(|split| Self {
@@ -60,21 +51,20 @@ impl Terms {
         })
     }
 
-    /// The same, at another share.
     #[must_use]
     pub fn at(self, share: f64) -> Self {
         Self { share, ..self }
     }
 }
 
-/// A key of the file that has changed under the folder, and what it was.
+/// A key of the canary's file that no longer matches the folder, and its earlier value.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Clash {
+pub struct Conflict {
     pub keys: &'static [&'static str],
     pub was: String,
 }
 
-impl Clash {
+impl Conflict {
     fn at(keys: &'static [&'static str], was: impl Debug) -> Option<Self> {
         let was = format!("{was:?}");
         Some(Self { keys, was })
@@ -82,7 +72,6 @@ impl Clash {
 }
 
 impl Manifest {
-    /// That of a folder which begins at `now`.
     pub fn new(canary: &Canary, now: Timestamp) -> Self {
         let is_comparing = canary.split.is_some() || canary.shadow.is_some();
         let candidate = canary.candidate.as_ref().filter(|_| is_comparing);
@@ -92,38 +81,42 @@ impl Manifest {
             seed: canary.seed,
             started: Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
             incumbent: canary.incumbent.id().to_owned(),
-            candidate: candidate.map(|it| it.id().to_owned()),
-            split: Terms::written(canary),
+            candidate: candidate.map(|model| model.id().to_owned()),
+            split: SplitTerms::written(canary),
         }
     }
 
-    /// How `next` would give and take other ids.
-    pub(super) fn other_ids(&self, next: &Self) -> Option<Clash> {
+    /// The conflict, if `next` has another name or seed and so would make different ids.
+    pub fn other_ids(&self, next: &Self) -> Option<Conflict> {
         if self.name != next.name {
-            return Clash::at(&["name"], &self.name);
+            return Conflict::at(&["name"], &self.name);
         }
-        Clash::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
+        Conflict::at(&["seed"], self.seed).filter(|_| self.seed != next.seed)
     }
 
-    /// How `next` would compare other models, or other units.
-    pub(super) fn other_comparison(&self, next: &Self) -> Option<Clash> {
+    /// The conflict, if `next` would compare other models or other units.
+    pub fn other_comparison(&self, next: &Self) -> Option<Conflict> {
         let candidate = self.candidate.as_ref()?;
         if self.incumbent != next.incumbent {
-            return Clash::at(&["incumbent"], &self.incumbent);
+            return Conflict::at(&["incumbent"], &self.incumbent);
         }
-        if next.candidate.as_ref().is_some_and(|it| it != candidate) {
-            return Clash::at(&["candidate"], candidate);
+        if next
+            .candidate
+            .as_ref()
+            .is_some_and(|model| model != candidate)
+        {
+            return Conflict::at(&["candidate"], candidate);
         }
         let (old, new) = self.split.zip(next.split)?;
-        Clash::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
+        Conflict::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
     }
 
-    /// What it becomes when `next` goes on in its folder.
-    pub(super) fn followed_by(&self, next: Self) -> Self {
+    /// The manifest after `next` takes over this folder.
+    pub fn followed_by(&self, next: Self) -> Self {
         Self {
             started: self.started,
             candidate: next.candidate.or_else(|| self.candidate.clone()),
-            split: next.split.or(self.split.map(|it| it.at(0.0))),
+            split: next.split.or(self.split.map(|terms| terms.at(0.0))),
             ..next
         }
     }

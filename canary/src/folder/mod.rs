@@ -1,16 +1,19 @@
-//! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it as
-//! [`Stored`] at the same time.
+//! The canary's folder. One proxy writes it through a [`Folder`], and anybody may read it through a
+//! [`FolderReader`] at the same time.
 //!
-//! `manifest` says whose it is and `rows` what its files hold. `claim` takes it for one process,
-//! and `disk` keeps each file whole. `feedback` reads a flag, and `flags` makes it last.
+//! `names` lists its files, `rows` defines their contents, and `manifest` says which canary owns
+//! them. `claim` locks the folder, and `disk` keeps each file whole. `feedback` parses a flag, and
+//! `flags` saves it. `evidence` converts rows for the statistics.
 
 mod claim;
-pub(crate) mod disk;
-pub(crate) mod feedback;
-pub(crate) mod flags;
-pub(crate) mod manifest;
-pub(crate) mod read;
-pub(crate) mod rows;
+pub mod disk;
+pub mod evidence;
+pub mod feedback;
+pub mod flags;
+pub mod manifest;
+pub mod names;
+pub mod read;
+pub mod rows;
 
 #[cfg(test)]
 mod tests;
@@ -28,26 +31,10 @@ use self::claim::{Claim, Unclaimed, refuse_other_files};
 use self::disk::Survives;
 use self::feedback::FeedbackError;
 use self::manifest::Manifest;
-use self::read::Stored;
+use self::names::{DROPS, FALL_BACK, MANIFEST};
+use self::read::FolderReader;
 use self::rows::{Drops, FallBack, Flag};
 use crate::settings::Canary;
-
-/// The events, with their text.
-pub const EVENTS: &str = "events.jsonl";
-/// A [`Turn`] a line.
-pub const TURNS: &str = "turns.jsonl";
-/// A [`Flag`] a line.
-pub const FLAGS: &str = "flags.jsonl";
-/// Whose folder it is.
-pub const MANIFEST: &str = "canary.json";
-/// A line for each turn that the shadow took up.
-pub const SHADOW_TURNS: &str = "shadow/turns.jsonl";
-/// A [`ShadowHarm`].
-pub const SHADOW_HARM: &str = "shadow/harm.json";
-/// A count of the lines that were added to [`FLAGS`].
-pub const FLAG_COUNT: &str = "flag-count.json";
-const DROPS: &str = "dropped.json";
-const FALL_BACK: &str = "fall-back.json";
 
 /// The folder of the canary that this process serves. Its clones share one lock.
 ///
@@ -58,7 +45,7 @@ pub struct Folder(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     canary: Canary,
-    stored: Stored,
+    stored: FolderReader,
     claim: Mutex<Claim>,
     /// What earlier processes dropped.
     earlier_drops: Drops,
@@ -69,22 +56,22 @@ struct Shared {
 }
 
 impl Folder {
-    /// Makes the folder or goes on in it.
+    /// Creates the folder, or resumes in it.
     ///
-    /// A proxy that restarts must come up, so a full disk is only a [warning](Self::warning), as is
-    /// any failure to write where this canary has served before. Every later write tries again. A
-    /// new folder that cannot be written for another reason is a mistake in the file.
+    /// A proxy that restarts must come up. So a full disk is only a [warning](Self::warning), and so
+    /// is any failure to write where this canary has served before. Every later write tries again.
+    /// Any other failure to write a new folder is a mistake in the canary's file.
     pub fn open(canary: &Canary) -> Result<Self, Error> {
         let (path, fresh) = (&canary.out, Manifest::new(canary, Timestamp::now()));
         let found = read::read_manifest(path)?;
         let manifest = match &found {
             Some(manifest) => {
                 let (path, manifest) = (path.clone(), manifest.clone());
-                Stored { path, manifest }.next_manifest(canary)?
+                FolderReader { path, manifest }.next_manifest(canary)?
             }
             None => refuse_other_files(canary).map(|()| fresh)?,
         };
-        let stored = Stored {
+        let stored = FolderReader {
             path: path.clone(),
             manifest,
         };
@@ -95,7 +82,7 @@ impl Folder {
             Err(Unclaimed::Unwritable(cause)) if found.is_some() || is_disk_full(&cause) => {
                 Some(format!(
                     "cannot write {shown}: {cause}; calls are served, but nothing is kept \
-                     until that is mended"
+                     until that is fixed"
                 ))
             }
             Err(Unclaimed::Unwritable(cause)) => {
@@ -104,7 +91,7 @@ impl Folder {
                 return Err(canary.file.error(&["out"], message));
             }
         };
-        // Counts are no reason to keep users waiting.
+        // Unreadable counts must not stop the proxy from starting.
         let (earlier_drops, warning) = match stored.drops() {
             Ok(drops) => (drops, warning),
             Err(_) => {
@@ -121,7 +108,7 @@ impl Folder {
             unsaved_share: Mutex::default(),
             warning,
         }));
-        // This takes the room that the counts will need when there is no more.
+        // Writing the counts now reserves their space, in case the disk fills later.
         let _ = folder.save_drops(&Drops::new());
         Ok(folder)
     }
@@ -131,17 +118,15 @@ impl Folder {
         self.0.warning.as_deref()
     }
 
-    /// Where it is.
     pub fn path(&self) -> &Path {
         self.0.stored.path()
     }
 
-    /// The folder, to read.
-    pub fn stored(&self) -> &Stored {
+    pub fn stored(&self) -> &FolderReader {
         &self.0.stored
     }
 
-    /// Whether the folder is this process's to write. If it is not yet, this tries again.
+    /// Makes sure that this process holds the folder, trying again if an earlier claim failed.
     fn claim(&self) -> io::Result<()> {
         let claimed = self.0.claim.lock().complete(&self.0.canary, &self.0.stored);
         claimed.map_err(|unclaimed| match unclaimed {
@@ -150,7 +135,7 @@ impl Folder {
         })
     }
 
-    /// Makes a folder inside it, for its owner alone. Its files are then named as `NAME/FILE`.
+    /// Creates a subfolder that only its owner can read.
     pub fn create_inner(&self, name: &str) -> io::Result<()> {
         self.claim()?;
         disk::create_folder(&self.path().join(name))
@@ -161,7 +146,7 @@ impl Folder {
         self.append_line(name, serde_json::to_string(row)?)
     }
 
-    /// The same, for a line of JSON that has no line end.
+    /// Adds a line of JSON, given without its line end.
     pub fn append_line(&self, name: &str, line: String) -> io::Result<()> {
         self.append_lines(name, (line + "\n").as_bytes(), Survives::Kill)
     }
@@ -212,7 +197,7 @@ impl Folder {
         disk::replace(&self.path().join(FALL_BACK), marker)
     }
 
-    /// The flag in the body of a `POST /feedback` that came at `now`. It does no I/O.
+    /// Parses the body of a `POST /feedback` that arrived at `now`. It does no I/O.
     pub fn read_feedback(&self, body: &[u8], now: Timestamp) -> Result<Flag, FeedbackError> {
         let started = self.0.stored.manifest.started;
         feedback::read(&self.0.canary.key, started, body, now)

@@ -6,17 +6,16 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use reenact_plan::{Error, ErrorKind};
+use reenact_plan::Error;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::manifest::{Clash, FORMAT, Manifest, Terms};
-use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
-use super::{
-    DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS, disk,
+use super::disk;
+use super::manifest::{Conflict, FORMAT, Manifest, SplitTerms};
+use super::names::{
+    DROPS, FALL_BACK, FLAG_COUNT, FLAGS, MANIFEST, SHADOW_HARM, SHADOW_TURNS, TURNS,
 };
-use crate::decision::input::is_randomising;
-use crate::file::error;
+use super::rows::{Drops, FallBack, Flag, FlagCount, ShadowHarm, Turn};
 use crate::id::EventId;
 use crate::settings::Canary;
 
@@ -24,12 +23,12 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A folder that is known to be this canary's.
 #[derive(Clone, Debug)]
-pub struct Stored {
-    pub(super) path: PathBuf,
-    pub(super) manifest: Manifest,
+pub struct FolderReader {
+    pub path: PathBuf,
+    pub manifest: Manifest,
 }
 
-impl Stored {
+impl FolderReader {
     /// Opens the folder of a canary that has served. It takes no lock and writes nothing.
     pub fn open(canary: &Canary) -> Result<Self, Error> {
         let path = canary.out.clone();
@@ -42,41 +41,39 @@ impl Stored {
                      or set `name` and `out` to those of one that has served"
                 ),
             };
-            return Err(error(ErrorKind::BadInput, message));
+            return Err(Error::bad_input(message));
         };
         let stored = Self { path, manifest };
         stored.followed_by(canary, Manifest::new(canary, Timestamp::now()))?;
         Ok(stored)
     }
 
-    /// What the manifest becomes when `next` goes on here, unless the two must not be mixed.
-    pub(super) fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
-        // Rows that cannot be read may be of a comparison.
-        let is_bound = |_: &Clash| self.has_shadowed() || self.has_compared().unwrap_or(true);
-        let clash = (self.manifest.other_ids(&next))
+    /// The manifest after `next` takes over, or an error if the two canaries must not be mixed.
+    pub fn followed_by(&self, canary: &Canary, next: Manifest) -> Result<Manifest, Error> {
+        // If the rows cannot be read, they are assumed to hold a comparison.
+        let is_bound = |_: &Conflict| self.has_shadowed() || self.has_compared().unwrap_or(true);
+        let conflict = (self.manifest.other_ids(&next))
             .or_else(|| self.manifest.other_comparison(&next).filter(is_bound));
-        match clash {
-            Some(clash) => Err(refuse(canary, &clash)),
+        match conflict {
+            Some(conflict) => Err(refuse(canary, &conflict)),
             None => Ok(self.manifest.followed_by(next)),
         }
     }
 
-    /// Where the folder is.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// The split that the proxy last served, if it has served one.
-    pub fn terms(&self) -> Option<Terms> {
+    pub fn terms(&self) -> Option<SplitTerms> {
         self.manifest.split
     }
 
-    /// The id of the model that has been on trial.
     pub fn candidate(&self) -> Option<&str> {
         self.manifest.candidate.as_deref()
     }
 
-    /// Whether chance has chosen any turn's model. It reads no further than the first such turn.
+    /// Whether any turn's arm was chosen at random. It stops reading at the first such turn.
     pub fn has_compared(&self) -> Result<bool, Error> {
         #[derive(Deserialize)]
         struct Row {
@@ -87,7 +84,7 @@ impl Stored {
         }
         for name in [FLAGS, TURNS] {
             for row in self.lines::<Row>(name)? {
-                if (row?.id.assignment()).is_some_and(|it| is_randomising(it.share)) {
+                if row?.id.randomised().is_some() {
                     return Ok(true);
                 }
             }
@@ -101,12 +98,12 @@ impl Stored {
     }
 
     /// What the manifest becomes when a proxy starts with this file.
-    pub(super) fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
+    pub fn next_manifest(&self, canary: &Canary) -> Result<Manifest, Error> {
         let fresh = Manifest::new(canary, Timestamp::now());
         let mut next = self.followed_by(canary, fresh)?;
         if let Some((old, new)) = self.manifest.split.zip(next.split) {
             let kept = old.at(new.share);
-            // Rows that cannot be read must not stop a start, nor free the terms.
+            // Unreadable rows must not stop the start, nor allow the terms to change.
             if kept != new && self.has_compared().unwrap_or(true) {
                 next.split = Some(kept);
             }
@@ -114,12 +111,10 @@ impl Stored {
         Ok(next)
     }
 
-    /// The turns, in the order that they ended.
     pub fn turns(&self) -> Result<Lines<Turn>, Error> {
         self.lines(TURNS)
     }
 
-    /// The flags, in the order that they came.
     pub fn flags(&self) -> Result<Lines<Flag>, Error> {
         self.lines(FLAGS)
     }
@@ -127,7 +122,7 @@ impl Stored {
     /// The fewest lines that the flags should have. The count is not synced, and may lag or be lost.
     pub fn flags_acknowledged(&self) -> u64 {
         let count = self.document::<FlagCount>(FLAG_COUNT).ok().flatten();
-        count.map_or(0, |it| it.flags)
+        count.map_or(0, |count| count.flags)
     }
 
     /// The lines that one of its files has now. A missing file has none.
@@ -148,27 +143,24 @@ impl Stored {
 
     /// What was dropped, over all restarts.
     pub fn drops(&self) -> Result<Drops, Error> {
-        // The file is written in place, so a read can meet a write.
+        // The file is written in place, so a read that overlaps a write is tried again.
         let drops = self.document(DROPS).or_else(|_| self.document(DROPS))?;
         Ok(drops.unwrap_or_default())
     }
 
-    /// The marker, if the proxy has fallen back.
     pub fn fall_back(&self) -> Result<Option<FallBack>, Error> {
         self.document(FALL_BACK)
     }
 
-    /// The marker, if a report has found harm in the shadow.
     pub fn shadow_harm(&self) -> Result<Option<ShadowHarm>, Error> {
         self.document(SHADOW_HARM)
     }
 
-    /// Leaves that marker, which no proxy writes.
+    /// Only a report writes this marker, so it needs no lock.
     pub fn mark_shadow_harm(&self, marker: &ShadowHarm) -> io::Result<()> {
         disk::replace(&self.path.join(SHADOW_HARM), marker)
     }
 
-    /// One of its small JSON files, if that is there.
     fn document<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         document(&self.path.join(name))
     }
@@ -213,8 +205,8 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
     }
 }
 
-/// `None` for a blank.
-pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
+/// Parses JSON, or gives `None` for blank text.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Option<T>> {
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     match bytes.trim_ascii_end() {
         [] => Ok(None),
@@ -222,21 +214,21 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<Opt
     }
 }
 
-pub(super) fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
     }
     let path = folder.join(MANIFEST);
-    if document(&path)?.is_some_and(|it: Version| it.format > FORMAT) {
+    if document(&path)?.is_some_and(|version: Version| version.format > FORMAT) {
         let shown = path.display();
         let message = format!("{shown} is from a newer Reenact than this; upgrade Reenact");
-        return Err(error(ErrorKind::BadInput, message));
+        return Err(Error::bad_input(message));
     }
     document(&path)
 }
 
-fn refuse(canary: &Canary, Clash { keys, was }: &Clash) -> Error {
+fn refuse(canary: &Canary, Conflict { keys, was }: &Conflict) -> Error {
     let (folder, key) = (canary.out.display(), keys.last().unwrap_or(&""));
     let fix = match (*key, &canary.file.written.out) {
         ("name", _) => "another `out`",
@@ -255,8 +247,8 @@ fn document<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     parse(&bytes).map_err(|cause| {
         let (shown, line) = (path.display(), cause.line());
         let fix = "restore it, or begin a new canary with another `name` and `out`";
-        let message = format!("{shown}:{line}: this is not as Reenact wrote it; {fix}");
-        error(ErrorKind::BadInput, message)
+        let message = format!("{shown}:{line}: this file is damaged or has been edited; {fix}");
+        Error::bad_input(message)
     })
 }
 
@@ -272,8 +264,8 @@ fn unless_missing<T>(path: &Path, read: io::Result<T>) -> Result<Option<T>, Erro
 fn cannot_read(path: &Path, cause: &io::Error) -> Error {
     let fix = match cause.kind() {
         io::ErrorKind::PermissionDenied => "run this as the user who owns the folder",
-        _ => "mend that, and try again",
+        _ => "fix that, and try again",
     };
     let message = format!("cannot read {}: {cause}; {fix}", path.display());
-    error(ErrorKind::BadInput, message)
+    Error::bad_input(message)
 }

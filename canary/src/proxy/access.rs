@@ -10,22 +10,21 @@ use crate::settings::token::Token;
 
 const TOKEN: &str = "x-reenact-token";
 
-pub(super) struct Access {
-    pub(super) token: Option<Token>,
+pub struct Access {
+    pub token: Option<Token>,
 }
 
 impl Access {
-    /// Admits a request for the upstream, whose `Authorization` is the upstream's business.
-    /// That header is removed if it holds the token too.
-    pub(super) fn admit_forwarded(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
+    /// Admits a request for the upstream. Its `Authorization` header is meant for the upstream, and
+    /// is removed only if it holds the proxy's token.
+    pub fn admit_forwarded(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             headers.remove(AUTHORIZATION);
         }
         self.admit(headers)
     }
 
-    /// Admits a request for one of the proxy's own routes.
-    pub(super) fn admit_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+    pub fn admit_own(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         if self.bears_token(headers) {
             return Ok(());
         }
@@ -36,7 +35,7 @@ impl Access {
         let is_token = |value: &HeaderValue| self.is_token(value.as_bytes());
         match self.token {
             Some(_) if !headers.get(TOKEN).is_some_and(is_token) => Err(Refusal::Token),
-            None if may_be_a_page(headers) => Err(Refusal::Browser),
+            None if may_be_a_browser(headers) => Err(Refusal::Browser),
             _ => Ok(()),
         }
     }
@@ -49,12 +48,15 @@ impl Access {
     }
 
     fn is_token(&self, given: &[u8]) -> bool {
-        self.token.as_ref().is_some_and(|it| it.matches(given))
+        self.token
+            .as_ref()
+            .is_some_and(|token| token.matches(given))
     }
 }
 
-/// A page's request says so, unless its own host name was made to resolve to loopback.
-fn may_be_a_page(headers: &HeaderMap) -> bool {
+/// Browsers send `Origin` or `Sec-Fetch-Site`. The `Host` check catches a site whose name was made
+/// to resolve to loopback.
+fn may_be_a_browser(headers: &HeaderMap) -> bool {
     let names_loopback = |host: &HeaderValue| {
         let url = Url::parse(&format!("http://{}", host.to_str().unwrap_or_default()));
         url.is_ok_and(|url| is_local(&url))

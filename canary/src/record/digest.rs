@@ -4,9 +4,8 @@ use std::fmt;
 
 use reenact_events::canonical_json;
 
-/// A keyed hash of some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Digest(pub u128);
+pub struct Digest(pub u128);
 
 impl Digest {
     pub fn bytes(self) -> [u8; 16] {
@@ -27,7 +26,7 @@ impl fmt::Display for Digest {
 
 /// Makes the same digests after every restart of one canary, and others for any other.
 #[derive(Clone, Copy)]
-pub(super) struct Digester([u8; 32]);
+pub struct Digester([u8; 32]);
 
 impl Digester {
     pub fn new(name: &str, seed: u64) -> Self {
@@ -47,10 +46,12 @@ impl Digester {
     }
 
     pub fn joined(&self, parts: impl IntoIterator<Item = Option<Digest>>) -> Digest {
-        self.of(parts.into_iter().map(|it| it.unwrap_or_default().bytes()))
+        self.of(parts
+            .into_iter()
+            .map(|part| part.unwrap_or_default().bytes()))
     }
 
-    /// A tool call, however a client has respelt its arguments.
+    /// Hashes a tool call, ignoring how a client has reformatted its arguments.
     pub fn call(&self, name: &str, arguments: &str) -> Digest {
         let read = serde_json::from_str(arguments).ok();
         let plain = read.as_ref().and_then(canonical_json);

@@ -6,18 +6,19 @@ use reenact_wire::{
 };
 use serde_json::Map;
 
-use super::text::{Exchange, Sent, Transcript};
-use crate::shadow::twin::NO_ANSWER;
+use super::text::{Exchange, RequestBody, Transcript};
+use crate::apis;
+use crate::shadow::candidate_event::NO_ANSWER;
 
-pub(super) struct Made {
+pub struct BuiltEvent {
     pub event: Event,
     /// Whether the model wrote nothing, so that the event's answer only says so.
     pub is_empty: bool,
 }
 
 /// `None` if the turn holds what no replay can send.
-pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
-    let read = |sent: &Sent| {
+pub fn build(api: Api, transcript: &Transcript) -> Option<BuiltEvent> {
+    let read = |sent: &RequestBody| {
         let read = read_request_as_sent(api, &sent.body);
         (read.or_else(|_| {
             read_request_as_sent(api, &with_any_model(without_lone_surrogates(&sent.body)))
@@ -32,12 +33,16 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     } = read(&transcript.last.sent)?;
     if !transcript.is_one_call() {
         let mut first = read(&transcript.first)?;
-        tools.retain(|tool| first.tools.iter().all(|it| it.name != tool.name));
+        tools.retain(|tool| first.tools.iter().all(|known| known.name != tool.name));
         first.tools.append(&mut tools);
         (tools, params) = (first.tools, first.params);
     }
     let mut history = Vec::new();
-    for exchange in transcript.history.iter().flat_map(|it| it.exchanges()) {
+    for exchange in transcript
+        .history
+        .iter()
+        .flat_map(|chain| chain.exchanges())
+    {
         let earlier = read(&exchange.sent)?.messages.into_iter();
         history.extend(earlier.skip(exchange.sent.has_instructions.into()));
         history.push(reply_of(exchange)?);
@@ -46,28 +51,32 @@ pub(super) fn make(api: Api, transcript: &Transcript) -> Option<Made> {
     messages.splice(start..start, history);
 
     let mut reply = reply_of(&transcript.last)?;
-    if api == Api::Anthropic {
-        reply = continued(messages.pop_if(|it| it.role == Role::Assistant), reply);
+    if apis::continues_prefill(api) {
+        reply = continued(
+            messages.pop_if(|message| message.role == Role::Assistant),
+            reply,
+        );
     }
-    // Read as it is, an empty answer would give way to the turn before.
+    // An event that ends in an empty answer would be read as the turn before it.
     let is_empty = reply.tool_calls().next().is_none() && reply.text().trim().is_empty();
     messages.push(match is_empty {
         true => Message::new(Role::Assistant, NO_ANSWER),
         false => reply,
     });
     let line = Map::from_iter([
-        // The scribe gives the id. With none here, one would be made by hashing all the text.
+        // The writer sets the real id. Without this one, an id would be made by hashing all the
+        // text.
         ("id".into(), "unnamed".into()),
         ("params".into(), params.into()),
         ("tools".into(), write_tools(&tools)),
         ("messages".into(), write_messages(&messages)),
     ]);
     let event = Event::from_object(line).ok()?;
-    Some(Made { event, is_empty })
+    Some(BuiltEvent { event, is_empty })
 }
 
-/// A call to one of Azure's deployments need not name a model. One that it does name comes later,
-/// and so stands.
+/// Adds an empty `model`, which a call to an Azure deployment may lack. A real one comes later in
+/// the JSON, and so wins.
 fn with_any_model(mut json: Vec<u8>) -> Vec<u8> {
     if let Some(at) = memchr::memchr(b'{', &json) {
         json.splice(at..=at, *br#"{"model":"","#);
@@ -75,7 +84,8 @@ fn with_any_model(mut json: Vec<u8>) -> Vec<u8> {
     json
 }
 
-/// JSON with U+FFFD for each half of a pair, as JavaScript leaves when it cuts a string in an emoji.
+/// Replaces each lone surrogate with U+FFFD. JavaScript leaves them when it cuts a string inside an
+/// emoji.
 fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
     let unit = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
@@ -96,11 +106,12 @@ fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
     mended
 }
 
-/// The model's message, unless it shows work of the provider's that an event cannot hold.
+/// The model's message, unless it has blocks from the provider's own tools, which an event cannot
+/// hold.
 fn reply_of(exchange: &Exchange) -> Option<Message> {
     let is_plain = |block: &Block| match block {
-        Block::Reasoning(it) => matches!(
-            it.raw["type"].as_str(),
+        Block::Reasoning(other) => matches!(
+            other.raw["type"].as_str(),
             None | Some("thinking" | "redacted_thinking" | "reasoning" | "message")
         ),
         _ => true,
@@ -108,7 +119,7 @@ fn reply_of(exchange: &Exchange) -> Option<Message> {
     (exchange.reply.content.iter().all(is_plain)).then(|| exchange.reply.clone())
 }
 
-/// Anthropic's models go on from the very letter at which a last assistant message stops.
+/// Joins a prefilled assistant message and the reply that continues it.
 fn continued(start: Option<Message>, reply: Message) -> Message {
     let Some(mut message) = start else {
         return reply;

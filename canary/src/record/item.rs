@@ -32,22 +32,21 @@ struct Fields<'a> {
     input: Raw<'a>,
 }
 
-/// Whose an item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Author {
+pub enum Author {
     Application,
     User,
     Model,
     Tool,
 }
 
-pub(super) struct Item<'a> {
+pub struct Item<'a> {
     fields: Fields<'a>,
     parts: Vec<Fields<'a>>,
 }
 
 impl<'a> Item<'a> {
-    /// What cannot be read is taken as the application's, and so is passed over.
+    /// An item that cannot be read counts as the application's, and so is ignored.
     pub fn read(raw: &'a RawValue) -> Self {
         let mut fields = Fields::default();
         // Responses takes a bare string as the user's message.
@@ -68,8 +67,10 @@ impl<'a> Item<'a> {
     }
 
     fn with_parts(fields: Fields<'a>) -> Self {
-        let parts = fields.content.filter(|it| it.get().starts_with('['));
-        let parts = parts.and_then(|it| serde_json::from_str(it.get()).ok());
+        let parts = fields
+            .content
+            .filter(|content| content.get().starts_with('['));
+        let parts = parts.and_then(|content| serde_json::from_str(content.get()).ok());
         Self {
             fields,
             parts: parts.unwrap_or_default(),
@@ -85,7 +86,11 @@ impl<'a> Item<'a> {
 
     /// The JSON of the name, if this is a tool's schema.
     pub fn tool_name(&self) -> &'a str {
-        let nested = self.fields.function.as_ref().and_then(|it| it.name);
+        let nested = self
+            .fields
+            .function
+            .as_ref()
+            .and_then(|function| function.name);
         nested.or(self.fields.name).map_or("", RawValue::get)
     }
 
@@ -115,13 +120,12 @@ impl<'a> Item<'a> {
         self.fields.role.as_deref() == Some("user") && !self.parts.iter().all(Fields::is_result)
     }
 
-    /// The calls in a model's item.
     pub fn calls(&self, digester: &Digester) -> Vec<Digest> {
         let fields = &self.fields;
         let nested = (fields.tool_calls.iter().flatten()).map(|call| &call.function);
         let nested = nested.chain([&fields.function_call]).flatten();
         let flat = (self.parts.iter().chain([fields]))
-            .filter(|it| matches!(it.kind.as_deref(), Some("tool_use" | "function_call")));
+            .filter(|part| matches!(part.kind.as_deref(), Some("tool_use" | "function_call")));
         let digest = |call: &Fields| {
             let arguments = text_or_json(call.arguments.or(call.input));
             digester.call(&text_or_json(call.name), &arguments)
@@ -151,7 +155,7 @@ impl Fields<'_> {
 }
 
 /// A string's text, any other value's JSON, and nothing for none.
-pub(super) fn text_or_json(raw: Raw) -> String {
+pub fn text_or_json(raw: Raw) -> String {
     let json = raw.map_or("", RawValue::get);
     serde_json::from_str(json).unwrap_or_else(|_| json.into())
 }

@@ -5,12 +5,13 @@ use std::fs;
 use std::io::{self, Seek, SeekFrom, Write};
 
 use reenact_plan::Error;
+use reenact_runfolder::stored_unconfirmed;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::relay::PaidReply;
-use crate::folder::read::Stored;
-use crate::folder::{Folder, SHADOW_TURNS};
+use crate::folder::Folder;
+use crate::folder::names::SHADOW_TURNS;
+use crate::folder::read::FolderReader;
 use crate::id::EventId;
 
 pub const FOLDER: &str = "shadow";
@@ -21,20 +22,20 @@ pub const CANDIDATE: &str = "shadow/candidate.jsonl";
 /// The run folder of the latest report.
 pub const SCORED: &str = "shadow/scored";
 const REPLIES: &str = "shadow/replies.jsonl";
-/// For replies that are longer than the live model's.
+/// Extra space for replies that are longer than the live model's.
 const SPARE_BYTES: usize = 16 << 10;
 
 /// One shadowed turn, with no text: a line of [`SHADOW_TURNS`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub id: EventId,
-    /// A keyed hash.
+    /// The keyed hash of its conversation.
     pub conversation: Option<String>,
     pub outcome: Outcome,
     /// Why it has no pair, in a fixed phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// What the operator must do, if more than this turn is at stake.
+    /// What the operator must do, if the cause affects later turns too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
     pub calls: u32,
@@ -53,9 +54,9 @@ pub enum Outcome {
     Refused,
     CutOff,
     ToolLoop,
-    /// It missed the tape, and left some of the live turn's results unfetched.
+    /// It made a tool call that the tape lacks, and did not fetch all of the live turn's results.
     Missed,
-    /// It fetched all of them, and missed the tape as well.
+    /// It fetched all of the live turn's results, and also made a call that the tape lacks.
     WentFurther,
     /// A call failed, perhaps because of this turn.
     Failed,
@@ -80,45 +81,61 @@ pub struct Tape {
     pub miss: u32,
 }
 
-/// The cost of every reply that was kept.
-pub fn spent_usd(stored: &Stored) -> Result<f64, Error> {
-    #[derive(Deserialize)]
-    struct Paid {
-        cost_usd: Option<f64>,
-    }
-    let mut replies = stored.lines::<Paid>(REPLIES)?;
-    replies.try_fold(0.0, |sum, it| Ok(sum + it?.cost_usd.unwrap_or_default()))
+/// What the shadow's replays have cost, over all restarts.
+pub struct Spent {
+    pub usd: f64,
+    /// What may have been billed beyond that, unless the figure cannot be read.
+    pub unconfirmed_usd: Option<f64>,
 }
 
-/// The files, for their one writer.
-pub struct Files(Folder);
-
-impl Files {
-    pub fn new(folder: Folder) -> Self {
-        Self(folder)
+impl Spent {
+    pub fn read(stored: &FolderReader) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Paid {
+            cost_usd: Option<f64>,
+        }
+        let mut usd = 0.0;
+        for reply in stored.lines::<Paid>(REPLIES)? {
+            usd += reply?.cost_usd.unwrap_or_default();
+        }
+        let unconfirmed = stored_unconfirmed(&stored.path().join(FOLDER)).ok();
+        Ok(Self {
+            usd,
+            unconfirmed_usd: unconfirmed.map(|money| money.usd()),
+        })
     }
 
-    /// Whether the disk would take turns of this many bytes, with their twins and their replies.
-    pub fn check_room(&self, bytes: usize) -> io::Result<()> {
+    pub fn at_most(&self) -> f64 {
+        self.usd + self.unconfirmed_usd.unwrap_or_default()
+    }
+}
+
+/// Writes the shadow's files.
+pub struct Files(pub Folder);
+
+impl Files {
+    /// Checks that the disk can take turns of this many bytes, with the candidate's events and
+    /// replies.
+    pub fn check_disk_space(&self, bytes: usize) -> io::Result<()> {
         self.0.create_inner(FOLDER)?;
-        let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |it| it.len());
+        let length = |name| fs::metadata(self.0.path().join(name)).map_or(0, |file| file.len());
         let longest = [BASELINE, CANDIDATE, REPLIES, SHADOW_TURNS].map(length);
         let mut probe = tempfile::tempfile_in(self.0.path().join(FOLDER))?;
-        // After a hole, so as to meet a limit on a file's size too.
+        // The probe writes past the longest file's length, so that it also meets any limit on file
+        // size.
         probe.seek(SeekFrom::Start(longest.into_iter().fold(0, u64::max)))?;
         probe.write_all(&vec![b' '; 2 * bytes + SPARE_BYTES])
     }
 
-    pub fn keep_reply(&self, id: EventId, paid: PaidReply) -> io::Result<()> {
+    pub fn keep_reply(&self, id: EventId, body: &str, cost_usd: Option<f64>) -> io::Result<()> {
         #[derive(Serialize)]
         struct Line {
             id: EventId,
             cost_usd: Option<f64>,
             reply: Box<RawValue>,
         }
-        // In JSON a raw line break is only ever spacing.
-        let reply = RawValue::from_string(paid.body.replace(['\n', '\r'], " "))?;
-        let cost_usd = paid.cost_usd;
+        // In JSON a raw line break is only whitespace, so it can be replaced.
+        let reply = RawValue::from_string(body.replace(['\n', '\r'], " "))?;
         let line = Line {
             id,
             cost_usd,
@@ -127,10 +144,12 @@ impl Files {
         self.0.append(REPLIES, &line)
     }
 
-    /// A live turn with no twin is one that a comparison leaves unscored.
-    pub fn keep_pair(&self, live: String, twin: Option<String>) -> io::Result<()> {
+    /// A live turn without the candidate's line is left unscored by a comparison.
+    pub fn keep_pair(&self, live: String, candidate_line: Option<String>) -> io::Result<()> {
         self.0.append_line(BASELINE, live)?;
-        twin.map_or(Ok(()), |twin| self.0.append_line(CANDIDATE, twin))
+        candidate_line.map_or(Ok(()), |candidate_line| {
+            self.0.append_line(CANDIDATE, candidate_line)
+        })
     }
 
     pub fn keep_row(&self, row: &Row) -> io::Result<()> {

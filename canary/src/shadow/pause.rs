@@ -15,7 +15,7 @@ pub struct Pause {
 }
 
 impl Pause {
-    pub fn holds(&self, now: Instant) -> bool {
+    pub fn is_active(&self, now: Instant) -> bool {
         self.until.is_some_and(|until| now < until)
     }
 
@@ -23,7 +23,7 @@ impl Pause {
         *self = Self::default();
     }
 
-    /// Takes a failure that may be one turn's own, and says if it is part of an outage.
+    /// Counts a failure that may affect only one turn, and returns whether it is part of an outage.
     pub fn fail(&mut self, now: Instant) -> bool {
         self.failures = self.failures.saturating_add(1);
         let is_outage = self.failures > FAILURES_IN_A_ROW;
@@ -33,9 +33,9 @@ impl Pause {
         is_outage
     }
 
-    /// Each pause is twice the last. Turns that fail together make one.
+    /// Each pause is twice as long as the last. Failures during a pause do not extend it.
     pub fn begin(&mut self, now: Instant) {
-        if !self.holds(now) {
+        if !self.is_active(now) {
             self.length = (self.length * 2).clamp(FIRST, LONGEST);
             self.until = Some(now + self.length);
         }
@@ -44,21 +44,20 @@ impl Pause {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
 
     #[test]
     fn pauses_double_up_to_a_limit_and_end_with_a_success() {
         let (mut pause, mut now) = (Pause::default(), Instant::now());
-        assert!((0..5).all(|_| !pause.fail(now)) && !pause.holds(now));
+        assert!((0..5).all(|_| !pause.fail(now)) && !pause.is_active(now));
         for seconds in [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300] {
             assert!(pause.fail(now) && pause.fail(now));
             now += Duration::from_secs(seconds - 1);
-            assert!(pause.holds(now));
+            assert!(pause.is_active(now));
             now += Duration::from_secs(1);
-            assert!(!pause.holds(now));
+            assert!(!pause.is_active(now));
         }
         pause.succeed();
-        assert!(!pause.fail(now) && !pause.holds(now));
+        assert!(!pause.fail(now) && !pause.is_active(now));
     }
 }
