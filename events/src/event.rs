@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use reenact_wire::{Message, Params, Text, Tool, ToolCall, ToolResult};
 
-use crate::{EventError, Expected, Grades, Retrieved, line, pairing, turn::Turn};
+use crate::fields::LoggedUsage;
+use crate::turn::Turn;
+use crate::{Expected, Grades, Retrieved, pairing};
 
 /// One logged user turn: what the model was given, the tools it called, and what it answered.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,33 +42,7 @@ pub struct Event {
     pub(crate) turn: Turn,
 }
 
-/// The token counts of a logged turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LoggedUsage {
-    /// Input, cached tokens included.
-    pub input_tokens: Option<u64>,
-    /// Output.
-    pub output_tokens: Option<u64>,
-}
-
 impl Event {
-    /// Reads one line of an events file.
-    pub fn parse(line: &[u8]) -> Result<Self, EventError> {
-        line::read(line)
-    }
-
-    /// The same, for a line that is parsed already.
-    pub fn from_object(
-        line: serde_json::Map<String, serde_json::Value>,
-    ) -> Result<Self, EventError> {
-        line::from_object(line)
-    }
-
-    /// Writes it as one line, with no line end, that [`Event::parse`] reads back.
-    pub fn to_line(&self) -> String {
-        line::write(self)
-    }
-
     /// What the model's first call was sent: the history and the question, then any system
     /// messages that the application put straight after the question.
     pub fn prompt(&self) -> &[Message] {

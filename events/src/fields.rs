@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use reenact_wire::{Params, merge_params};
 use serde_json::{Map, Value};
 
-use crate::json::{flatten, json_flag, scalar_text};
-use crate::{EventError, Expected, LoggedUsage, settings};
+use crate::json::{flatten, json_flag, scalar_text, value_text};
+use crate::{EventError, Expected, settings};
 
 /// A JSON object in which a null or a blank string counts as left out.
 #[derive(Clone, Copy)]
@@ -75,11 +75,7 @@ impl<'a> Fields<'a> {
         });
         let mut labels = Fields(&loose).to_labels();
         let metadata = self.get("metadata").and_then(Value::as_object);
-        labels.extend(
-            metadata
-                .map(|it| Fields(it).to_labels())
-                .unwrap_or_default(),
-        );
+        labels.extend(metadata.map(Fields).into_iter().flat_map(Fields::to_labels));
         labels.extend(self.labels()?);
         Ok(labels)
     }
@@ -88,7 +84,7 @@ impl<'a> Fields<'a> {
         flatten(self.0.iter())
             .into_iter()
             .filter(|(_, value)| is_given(value))
-            .map(|(key, value)| (key, scalar_text(value).unwrap_or_else(|| value.to_string())))
+            .map(|(key, value)| (key, value_text(value)))
             .collect()
     }
 
@@ -133,4 +129,13 @@ fn is_given(value: &Value) -> bool {
         Value::String(text) => !text.trim().is_empty(),
         _ => true,
     }
+}
+
+/// The token counts of a logged turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoggedUsage {
+    /// Input, cached tokens included.
+    pub input_tokens: Option<u64>,
+    /// Output.
+    pub output_tokens: Option<u64>,
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Event;
-use crate::json::{flatten, scalar_text, truth};
+use crate::json::{flatten, parse_flag, scalar_text};
 
 /// Conditions that an event must all meet. With none, every event does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -85,7 +85,7 @@ impl Condition {
         let texts = values.iter().map(scalar_text);
         let (any_of, wanted): (Option<Vec<String>>, _) = match key {
             Key::Corrected => (
-                texts.map(|t| Some(truth(&t?)?.to_string())).collect(),
+                texts.map(|t| Some(parse_flag(&t?)?.to_string())).collect(),
                 "true or false",
             ),
             _ => (texts.collect(), "a value, or a list of one or more"),

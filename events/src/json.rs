@@ -46,11 +46,11 @@ pub(crate) fn scalar_text(value: &Value) -> Option<String> {
 
 /// A yes or a no, in any way that an event's `corrected` may be written.
 pub fn json_flag(value: &Value) -> Option<bool> {
-    truth(&scalar_text(value)?)
+    parse_flag(&scalar_text(value)?)
 }
 
 /// A yes or a no, as databases and spreadsheets spell them.
-pub(crate) fn truth(text: &str) -> Option<bool> {
+pub(crate) fn parse_flag(text: &str) -> Option<bool> {
     match &*text.trim().to_ascii_lowercase() {
         "true" | "t" | "yes" | "y" | "1" => Some(true),
         "false" | "f" | "no" | "n" | "0" => Some(false),
@@ -72,4 +72,15 @@ pub(crate) fn flatten<'a>(
         }
     }
     flat
+}
+
+/// A scalar as text, and any other value as JSON.
+pub(crate) fn value_text(value: &Value) -> String {
+    scalar_text(value).unwrap_or_else(|| value.to_string())
+}
+
+/// A tool call's arguments in their canonical spelling, or as written if they have none.
+pub(crate) fn canonical_arguments(arguments: &str) -> String {
+    let value = serde_json::from_str(arguments).ok();
+    (value.as_ref().and_then(canonical_json)).unwrap_or_else(|| arguments.to_owned())
 }

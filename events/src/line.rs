@@ -16,37 +16,79 @@ const CONVERSATION: [&str; 4] = ["conversation", "conversation_id", "thread_id",
 const CORRECTED: [&str; 2] = ["corrected", "flagged"];
 const ANSWER: [&str; 4] = ["answer", "response", "completion", "output"];
 
-pub(crate) fn read(line: &[u8]) -> Result<Event, EventError> {
-    from_object(read_object(line)?)
-}
-
-pub(crate) fn from_object(object: Map<String, Value>) -> Result<Event, EventError> {
-    let fields = Fields(&object);
-    if let Some(format) = fields
-        .count("format")
-        .ok()
-        .flatten()
-        .filter(|&n| n > FORMAT)
-    {
-        return Err(EventError::NewerFormat(format));
+impl Event {
+    /// Reads one line of an events file.
+    pub fn parse(line: &[u8]) -> Result<Self, EventError> {
+        Self::from_object(read_object(line)?)
     }
-    Ok(Event {
-        turn: turn(fields)?,
-        retrieved: fields.get("retrieved").map(read_retrieved).transpose()?,
-        relevant: fields.get("relevant").map(read_relevant).transpose()?,
-        answerable: fields.flag("answerable")?,
-        tools: tools(fields)?,
-        model: fields.text("model")?,
-        conversation: first(CONVERSATION.map(|key| fields.text(key)))?,
-        time: fields.text("time")?,
-        corrected: first(CORRECTED.map(|key| fields.flag(key)))?,
-        labels: fields.labels()?,
-        expected: fields.expected()?,
-        params: fields.params()?,
-        usage: fields.usage()?,
-        latency_ms: fields.amount("latency_ms")?,
-        id: fields.text("id")?.unwrap_or_else(|| content_id(object)),
-    })
+
+    /// Reads a line whose JSON is already parsed.
+    pub fn from_object(object: Map<String, Value>) -> Result<Self, EventError> {
+        let fields = Fields(&object);
+        if let Some(format) = fields
+            .count("format")
+            .ok()
+            .flatten()
+            .filter(|&n| n > FORMAT)
+        {
+            return Err(EventError::NewerFormat(format));
+        }
+        Ok(Self {
+            turn: turn(fields)?,
+            retrieved: fields.get("retrieved").map(read_retrieved).transpose()?,
+            relevant: fields.get("relevant").map(read_relevant).transpose()?,
+            answerable: fields.flag("answerable")?,
+            tools: tools(fields)?,
+            model: fields.text("model")?,
+            conversation: first(CONVERSATION.map(|key| fields.text(key)))?,
+            time: fields.text("time")?,
+            corrected: first(CORRECTED.map(|key| fields.flag(key)))?,
+            labels: fields.labels()?,
+            expected: fields.expected()?,
+            params: fields.params()?,
+            usage: fields.usage()?,
+            latency_ms: fields.amount("latency_ms")?,
+            id: fields.text("id")?.unwrap_or_else(|| content_id(object)),
+        })
+    }
+
+    /// Writes the event as one line, with no line end, that [`Event::parse`] reads back.
+    pub fn to_line(&self) -> String {
+        let mut messages = self.turn.messages.clone();
+        match self.ending() {
+            [] if self.turn == Turn::unlogged() => messages.clear(),
+            [] if !self.has_answer() && self.retrieved.is_some() => {}
+            [] => messages.push(Message::new(Role::Assistant, self.answer())),
+            ending => messages.extend_from_slice(ending),
+        }
+        let usage = self.usage.map(
+        |usage| json!({"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}),
+    );
+        let fields = [
+            ("format", json!(FORMAT)),
+            ("id", json!(self.id)),
+            ("model", json!(self.model)),
+            ("conversation", json!(self.conversation)),
+            ("time", json!(self.time)),
+            ("corrected", json!(self.corrected)),
+            ("labels", json!(self.labels)),
+            ("expected", json!(self.expected)),
+            ("answerable", json!(self.answerable)),
+            ("params", json!(self.params)),
+            ("usage", json!(usage)),
+            ("latency_ms", json!(self.latency_ms)),
+            ("tools", write_tools(&self.tools)),
+            ("messages", write_messages(&messages)),
+        ];
+        let empty = [Value::Null, json!({}), json!([])];
+        let given = fields.into_iter().filter(|(_, v)| !empty.contains(v));
+        // Empty, these say that nothing was found, or that nothing is relevant.
+        let retrieved = self.retrieved.as_deref().map(write_retrieved);
+        let given = given
+            .chain(retrieved.map(|results| ("retrieved", results)))
+            .chain((self.relevant.as_ref()).map(|grades| ("relevant", json!(grades))));
+        given.collect::<Value>().to_string()
+    }
 }
 
 fn turn(fields: Fields) -> Result<Turn, EventError> {
@@ -55,10 +97,14 @@ fn turn(fields: Fields) -> Result<Turn, EventError> {
     if ANSWER.into_iter().any(has) {
         Turn::find(messages(fields)?)
     } else if !has("retrieved") {
-        let last = fields.get("messages").and_then(|it| it.as_array()?.last());
+        let last = fields
+            .get("messages")
+            .and_then(|list| list.as_array()?.last());
         match Turn::find(messages(fields)?) {
             // An empty answer is a result, which a comparison scores.
-            Err(EventError::NoAnswer) if last.is_some_and(|it| it["role"] == "assistant") => {
+            Err(EventError::NoAnswer)
+                if last.is_some_and(|message| message["role"] == "assistant") =>
+            {
                 let turn = Turn::of_search(messages(fields)?)?;
                 (turn != Turn::unlogged())
                     .then_some(turn)
@@ -149,41 +195,4 @@ pub(crate) fn content_id(mut object: Map<String, Value>) -> String {
     let mut content = Value::Object(object);
     normalise(&mut content);
     format!("{:016x}", xxh3_64(content.to_string().as_bytes()))
-}
-
-pub(crate) fn write(event: &Event) -> String {
-    let mut messages = event.turn.messages.clone();
-    match event.ending() {
-        [] if event.turn == Turn::unlogged() => messages.clear(),
-        [] if !event.has_answer() && event.retrieved.is_some() => {}
-        [] => messages.push(Message::new(Role::Assistant, event.answer())),
-        ending => messages.extend_from_slice(ending),
-    }
-    let usage = event.usage.map(
-        |usage| json!({"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}),
-    );
-    let fields = [
-        ("format", json!(FORMAT)),
-        ("id", json!(event.id)),
-        ("model", json!(event.model)),
-        ("conversation", json!(event.conversation)),
-        ("time", json!(event.time)),
-        ("corrected", json!(event.corrected)),
-        ("labels", json!(event.labels)),
-        ("expected", json!(event.expected)),
-        ("answerable", json!(event.answerable)),
-        ("params", json!(event.params)),
-        ("usage", json!(usage)),
-        ("latency_ms", json!(event.latency_ms)),
-        ("tools", write_tools(&event.tools)),
-        ("messages", write_messages(&messages)),
-    ];
-    let empty = [Value::Null, json!({}), json!([])];
-    let given = fields.into_iter().filter(|(_, v)| !empty.contains(v));
-    // Empty, these say that nothing was found, or that nothing is relevant.
-    let retrieved = event.retrieved.as_deref().map(write_retrieved);
-    let given = given
-        .chain(retrieved.map(|results| ("retrieved", results)))
-        .chain((event.relevant.as_ref()).map(|grades| ("relevant", json!(grades))));
-    given.collect::<Value>().to_string()
 }

@@ -106,7 +106,10 @@ pub(crate) fn write_retrieved(results: &[Retrieved]) -> Value {
             ("score", json!(result.score)),
             ("text", json!(result.text)),
         ];
-        fields.into_iter().filter(|(_, it)| !it.is_null()).collect()
+        fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .collect()
     };
     results.iter().map(write).collect()
 }

@@ -69,7 +69,7 @@ pub(crate) fn of_request(body: &Map<String, Value>) -> Params {
 fn select(fields: &Map<String, Value>, is_wanted: fn(&str, &Value) -> bool) -> Params {
     let setting = |(key, value): (&String, &Value)| match (key.as_str(), value) {
         ("extra_body", Value::Object(extra)) => {
-            let extra = Some(of_request(extra)).filter(|it| !it.is_empty())?;
+            let extra = Some(of_request(extra)).filter(|settings| !settings.is_empty())?;
             Some((key.clone(), extra.into()))
         }
         _ => Some((key.clone(), value.clone())),
@@ -84,17 +84,17 @@ fn is_known(key: &str, value: &Value) -> bool {
     match key {
         // As text, these are the model's logged thinking.
         "reasoning" | "thinking" => value.is_object(),
-        "provider" => ROUTING.iter().any(|it| value.get(it).is_some()),
+        "provider" => ROUTING.iter().any(|name| value.get(name).is_some()),
         _ => SETTINGS.contains(&key),
     }
 }
 
 fn may_be_setting(key: &str) -> bool {
     // The APIs spell every setting in snake case, so `userId` and `X-Trace` are the application's.
-    let is_snake_case = key.starts_with(|it: char| it.is_ascii_lowercase())
+    let is_snake_case = key.starts_with(|letter: char| letter.is_ascii_lowercase())
         && key
             .bytes()
-            .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
     is_snake_case
         && !is_envelope(key)
         && !NOT_SETTINGS.contains(&key)

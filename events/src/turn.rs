@@ -2,7 +2,9 @@
 
 use reenact_wire::{Block, Message, Role, Text};
 
-use crate::{EventError, canonical_json, pairing};
+use crate::{EventError, pairing};
+use crate::json::canonical_arguments;
+
 
 /// A conversation up to its last answer, or up to the calls that stand in place of one.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,8 +38,8 @@ impl Turn {
         if messages.is_empty() {
             return Ok(Self::unlogged());
         }
-        let mut replies = (messages.iter().rev()).take_while(|it| it.role != Role::User);
-        match replies.any(|it| it.role == Role::Assistant) {
+        let mut replies = (messages.iter().rev()).take_while(|message| message.role != Role::User);
+        match replies.any(|message| message.role == Role::Assistant) {
             true => Self::find(messages),
             false => Self::ending_in(Text::default(), Vec::new(), messages),
         }
@@ -86,12 +88,10 @@ pub fn calls_as_answer(message: &Message) -> Text {
     let texts = message.texts().map(|text| text.trim().to_owned());
     let calls = message.tool_calls().map(|call| {
         // Logs and servers space and order the same arguments differently.
-        let read = serde_json::from_str(&call.arguments).ok();
-        let plain = read.as_ref().and_then(canonical_json);
-        let arguments = plain.as_deref().unwrap_or(&call.arguments);
+        let arguments = canonical_arguments(&call.arguments);
         format!("[tool call] {}({arguments})", call.name)
     });
-    let lines: Vec<_> = texts.filter(|it| !it.is_empty()).chain(calls).collect();
+    let lines: Vec<_> = texts.filter(|text| !text.is_empty()).chain(calls).collect();
     lines.join("\n").into()
 }
 
@@ -99,12 +99,15 @@ pub fn calls_as_answer(message: &Message) -> Text {
 /// answered.
 fn take_ending(messages: &mut Vec<Message>) -> Vec<Message> {
     let run = |messages: &[Message], role| {
-        let others = messages.iter().rposition(|it| it.role != role);
+        let others = messages.iter().rposition(|message| message.role != role);
         others.map_or(0, |last| last + 1)
     };
     let end = run(messages, Role::Tool);
-    let has_calls = (messages[..end].last()).is_some_and(|it| it.tool_calls().next().is_some());
-    let mut asked = messages.iter().skip_while(|it| it.role != Role::User);
+    let has_calls =
+        (messages[..end].last()).is_some_and(|message| message.tool_calls().next().is_some());
+    let mut asked = messages
+        .iter()
+        .skip_while(|message| message.role != Role::User);
     if !has_calls || (end < messages.len() && asked.any(is_answer)) {
         return Vec::new();
     }

@@ -81,7 +81,7 @@ fn remove(value: &mut Value, is_ignored: &impl Fn(&str) -> bool) {
             remove(inner, is_ignored);
             !inner.is_null() && !is_ignored(name)
         }),
-        Value::Array(items) => items.iter_mut().for_each(|it| remove(it, is_ignored)),
+        Value::Array(items) => items.iter_mut().for_each(|item| remove(item, is_ignored)),
         _ => {}
     }
 }
@@ -101,11 +101,16 @@ mod tests {
                 extra: None,
             }
         };
-        let [logged, made] = [logged, made].map(|it| it.iter().map(call).collect::<Vec<_>>());
-        let ignore: Vec<String> = ignore.iter().map(|&it| it.into()).collect();
-        let it = match_calls(&logged, &made, &ignore);
-        let counts = [it.right, it.wrong_arguments, it.missing, it.extra];
-        (counts, it.f_measure())
+        let [logged, made] = [logged, made].map(|texts| texts.iter().map(call).collect::<Vec<_>>());
+        let ignore: Vec<String> = ignore.iter().map(|&name| name.into()).collect();
+        let matched = match_calls(&logged, &made, &ignore);
+        let counts = [
+            matched.right,
+            matched.wrong_arguments,
+            matched.missing,
+            matched.extra,
+        ];
+        (counts, matched.f_measure())
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! Many texts, such as the results of an event's tool calls, asked about facts as one.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::read::Index;
+use crate::read::index::Index;
 use crate::{Fact, Reading};
 
 /// A joint index costs about one look-up for this many bytes.
@@ -16,7 +17,7 @@ const FEW: usize = 128;
 pub struct Evidence<'a> {
     texts: Vec<&'a Reading<'a>>,
     /// How many facts are looked up in each text in turn, before a joint index is worth its cost.
-    most_in_turn: usize,
+    lookups_before_joining: usize,
     asked: AtomicUsize,
     joint: OnceLock<Index>,
 }
@@ -25,9 +26,9 @@ impl<'a> Evidence<'a> {
     /// Nothing is read until the first question.
     pub fn new(texts: impl IntoIterator<Item = &'a Reading<'a>>) -> Self {
         let texts: Vec<_> = texts.into_iter().collect();
-        let bytes: usize = texts.iter().map(|it| it.text().len()).sum();
+        let bytes: usize = texts.iter().map(|text| text.text().len()).sum();
         Self {
-            most_in_turn: match texts.iter().map(|it| it.most_indexes()).sum() {
+            lookups_before_joining: match texts.iter().map(|text| text.most_indexes()).sum() {
                 ..=FEW => usize::MAX,
                 indexes => bytes / BYTES_PER_LOOK_UP / indexes,
             },
@@ -39,7 +40,7 @@ impl<'a> Evidence<'a> {
 
     /// Whether any of the texts [states](Reading::states) this fact.
     pub fn states(&self, fact: &Fact) -> bool {
-        if self.asked.fetch_add(1, Relaxed) < self.most_in_turn {
+        if self.asked.fetch_add(1, Relaxed) < self.lookups_before_joining {
             return self.texts.iter().any(|text| text.states(fact));
         }
         let sections = self.texts.iter().flat_map(|text| text.sections());

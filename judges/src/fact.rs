@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::read::Index;
+use crate::read::index::Index;
 use crate::read::names::names;
 use crate::read::scan::Scan;
 use crate::read::sections::Section;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::fact::{self, Meaning};
-use crate::read::Index;
+use crate::read::index::Index;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::scan::Scan;
 use crate::read::token::Kind;
@@ -158,7 +158,7 @@ fn name_run(scan: &Scan) -> Option<Range<usize>> {
     let mut all: Vec<_> = words(tokens, 0..tokens.all.len())
         .map(|(_, run)| run)
         .collect();
-    if all.len() > 1 && all[0].len() == 1 && tokens.at(all[0].start).says("the") {
+    if all.len() > 1 && all[0].len() == 1 && tokens.at(all[0].start).reads("the") {
         all.remove(0);
     }
     let has_capital = |run: &Range<usize>| {

@@ -38,6 +38,7 @@ mod prose;
 mod read;
 mod reply;
 pub mod retrieval;
+mod verdict;
 
 pub use actions::{CallMatch, match_calls};
 pub use assess::{Assessment, Context, Fate, assess};
@@ -45,13 +46,13 @@ pub use evidence::Evidence;
 pub use fact::{Fact, FactType, Span};
 pub use fact_set::FactSet;
 pub use family::family;
-pub use grade::{AnswerKey, Grade};
+pub use grade::AnswerKey;
 pub use likeness::{differ_in_substance, unsupported_claims, word_overlap};
 pub use plant::{SmallError, plant_errors, plant_small_error};
 pub use prompt::{Instructions, Pair, extractor_request, with_media};
 pub use prose::Prose;
 pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{
-    Unreadable, Verdict, read_grade, read_objects, read_pair_grades, read_spans, read_support,
-    read_verdict,
+    Unreadable, read_grade, read_objects, read_pair_grades, read_spans, read_support, read_verdict,
 };
+pub use verdict::{Grade, Verdict};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::prose::conflict::{has_exchanged_values, is_negated, is_negative};
-use crate::prose::{Prose, Sense, Word};
+use crate::prose::{Prose, Word, WordKind};
 
 /// Whether two answers differ in a fact or in substance, and not only in wording. When in doubt
 /// it says that they differ, and their order does not matter.
@@ -18,12 +18,12 @@ pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool
     // An answer may repeat the question or not. But if each has what the other lacks, they may
     // have chosen differently among what the question offers.
     let adds = |text, words: &[&Word]| words.iter().any(|word| !question.has(text, word));
-    let polarities = one.stated_polarity().zip(other.stated_polarity());
+    let yes_nos = one.stated_yes_no().zip(other.stated_yes_no());
     let denies = |text: &Prose| text.claims().any(|claim| is_negative(text, claim));
     adds(one, &ours)
         || adds(other, &theirs)
         || !ours.is_empty() && !theirs.is_empty()
-        || polarities.is_some_and(|(ours, theirs)| ours != theirs)
+        || yes_nos.is_some_and(|(ours, theirs)| ours != theirs)
         || denies(one) != denies(other)
         || one.words.is_empty() != other.words.is_empty()
         || is_negated(one, other)
@@ -34,13 +34,17 @@ pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool
 
 /// The words of `text` that carry meaning and that `other` lacks.
 fn unshared<'a>(text: &'a Prose, other: &Prose) -> Vec<&'a Word> {
-    let lacking = telling(text).into_iter();
+    let lacking = meaningful(text).into_iter();
     lacking.filter(|word| !other.has(text, word)).collect()
 }
 
 /// The words that carry meaning. In an answer with none, such as "A" or "Yes", all do.
-fn telling<'a>(text: &'a Prose) -> Vec<&'a Word> {
-    let words: Vec<&Word> = text.claims().flatten().filter(|it| it.tells()).collect();
+fn meaningful<'a>(text: &'a Prose) -> Vec<&'a Word> {
+    let words: Vec<&Word> = text
+        .claims()
+        .flatten()
+        .filter(|word| word.has_meaning())
+        .collect();
     match words.is_empty() {
         true => text.words.iter().collect(),
         false => words,
@@ -71,7 +75,7 @@ fn is_reordered(one: &Prose, other: &Prose) -> bool {
 /// where an answer has no others, as a label that the question lists.
 pub fn word_overlap(question: &Prose, one: &Prose, other: &Prose) -> f64 {
     let [ours, theirs] = [one, other].map(|text| -> [HashSet<u64>; 2] {
-        let words = telling(text);
+        let words = meaningful(text);
         let new = words.iter().filter(|word| !question.has(text, word));
         [
             new.map(|word| word.stem).collect(),
@@ -98,10 +102,10 @@ pub fn unsupported_claims(answer: &Prose, known: &[&Prose], evidence: &[&crate::
         known.iter().any(|text| text.has(answer, word)) || evidence.states(&fact)
     };
     let is_unsupported = |claim: &&[Word]| {
-        let telling = || claim.iter().filter(|word| word.tells());
-        let lacking: Vec<&Word> = telling().filter(|word| !is_supported(word)).collect();
-        lacking.iter().any(|word| word.sense == Sense::Value)
-            || lacking.len() >= 2 && 2 * lacking.len() > telling().count()
+        let meaningful = || claim.iter().filter(|word| word.has_meaning());
+        let lacking: Vec<&Word> = meaningful().filter(|word| !is_supported(word)).collect();
+        lacking.iter().any(|word| word.kind == WordKind::Value)
+            || lacking.len() >= 2 && 2 * lacking.len() > meaningful().count()
     };
     answer.claims().filter(is_unsupported).count()
 }

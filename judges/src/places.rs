@@ -23,9 +23,11 @@ impl Reading<'_> {
         let mut all = vec![Vec::new(); facts.facts().len()];
         for (section, scan) in self.sections() {
             let tokens = &scan.tokens;
-            let runs: Vec<_> = words(tokens, 0..tokens.all.len()).map(|it| it.1).collect();
+            let runs: Vec<_> = words(tokens, 0..tokens.all.len())
+                .map(|word| word.1)
+                .collect();
             let phrases = WordIndex::new(tokens);
-            let values = scan.mentions.iter().map(|it| it.value).zip(0..);
+            let values = scan.mentions.iter().map(|mention| mention.value).zip(0..);
             let values = ValueIndex::<usize>::tagged(Side::Text, values);
             let each = facts.facts().iter().zip(&mut all);
             for (fact, places) in each.filter(|(_, places)| places.len() < most) {

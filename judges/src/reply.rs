@@ -1,8 +1,9 @@
 //! Reads a judge's verdict, grade or claims, or an extractor's spans, or says why it cannot.
 
+use std::fmt;
 use std::sync::LazyLock;
 
-use jsonschema::Validator;
+use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader};
 use reenact_wire::{Reply, Stop};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -10,81 +11,52 @@ use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value, json};
 
 use crate::prompt::{CLAIMS_SCHEMA, FACTS_SCHEMA, GRADE_SCHEMA, VERDICT_SCHEMA};
+use crate::verdict::Verdict;
 use crate::{Grade, Span};
 
-/// Which of two answers a judge preferred.
+/// Why a reply gives no result. Runs store these texts, so they must not be reworded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verdict {
-    /// The first, by far.
-    #[serde(rename = "A_much_better")]
-    AMuchBetter,
-    /// The first.
-    #[serde(rename = "A_better")]
-    ABetter,
-    /// Neither.
-    #[serde(rename = "tie")]
-    Tie,
-    /// The second.
-    #[serde(rename = "B_better")]
-    BBetter,
-    /// The second, by far.
-    #[serde(rename = "B_much_better")]
-    BMuchBetter,
-}
-
-impl Verdict {
-    pub(crate) const ALL: [Self; 5] = [
-        Self::AMuchBetter,
-        Self::ABetter,
-        Self::Tie,
-        Self::BBetter,
-        Self::BMuchBetter,
-    ];
-
-    /// The first answer's score, from 0 to 1.
-    pub fn score_for_a(self) -> f64 {
-        match self {
-            Self::AMuchBetter => 1.0,
-            Self::ABetter => 0.75,
-            Self::Tie => 0.5,
-            Self::BBetter => 0.25,
-            Self::BMuchBetter => 0.0,
-        }
-    }
-}
-
-/// Why a reply gives no result. It is never a score.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    /// The model did not finish.
-    #[error("the reply was cut off; raise `max_tokens`")]
+    #[serde(rename = "the reply was cut off; raise `max_tokens`")]
     Truncated,
-    /// The model declined.
-    #[error("the model refused")]
+    #[serde(rename = "the model refused")]
     Refused,
-    /// The reply holds no JSON.
-    #[error("the reply was not JSON")]
+    #[serde(rename = "the reply was not JSON")]
     NotJson,
-    /// The JSON has another shape than was asked for.
-    #[error("the reply did not fit the schema")]
+    #[serde(rename = "the reply did not fit the schema")]
     OffSchema,
-    /// The reply gives more than one result.
-    #[error("the reply gave conflicting results")]
+    #[serde(rename = "the reply gave conflicting results")]
     Conflicting,
 }
 
 impl Unreadable {
-    /// The one that is written so, as it is in a stored score.
+    /// Reads the reason of a stored score. Returns `None` if the score failed for another cause.
     pub fn from_reason(reason: &str) -> Option<Self> {
-        use Unreadable::{Conflicting, NotJson, OffSchema, Refused, Truncated};
-        let all = [Truncated, Refused, NotJson, OffSchema, Conflicting];
-        all.into_iter().find(|it| it.to_string() == reason)
+        serde_json::from_value(reason.into()).ok()
     }
 }
 
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
 const GRADE_KEYS: [&str; 2] = ["grade_a", "grade_b"];
 
-type Compiled = LazyLock<Option<Validator>>;
+type Compiled = LazyLock<Option<(Schemas, SchemaIndex)>>;
+
+fn compile(schema: &Value) -> Option<(Schemas, SchemaIndex)> {
+    const URL: &str = "reenact:///reply";
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    // The default loader reads files. This one has no schemes, so it loads nothing.
+    compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+    compiler.add_resource(URL, schema.clone()).ok()?;
+    let index = compiler.compile(URL, &mut schemas).ok()?;
+    Some((schemas, index))
+}
 
 /// A verdict is read whatever became of the grades beside it.
 static VERDICT: Compiled = LazyLock::new(|| {
@@ -93,11 +65,11 @@ static VERDICT: Compiled = LazyLock::new(|| {
     for grade in GRADE_KEYS {
         schema["properties"][grade] = json!({});
     }
-    jsonschema::validator_for(&schema).ok()
+    compile(&schema)
 });
-static GRADE: Compiled = LazyLock::new(|| jsonschema::validator_for(&GRADE_SCHEMA).ok());
-static CLAIMS: Compiled = LazyLock::new(|| jsonschema::validator_for(&CLAIMS_SCHEMA).ok());
-static FACTS: Compiled = LazyLock::new(|| jsonschema::validator_for(&FACTS_SCHEMA).ok());
+static GRADE: Compiled = LazyLock::new(|| compile(&GRADE_SCHEMA));
+static CLAIMS: Compiled = LazyLock::new(|| compile(&CLAIMS_SCHEMA));
+static FACTS: Compiled = LazyLock::new(|| compile(&FACTS_SCHEMA));
 
 /// The verdict in a judge's reply.
 pub fn read_verdict(reply: &Reply) -> Result<Verdict, Unreadable> {
@@ -166,7 +138,7 @@ fn read<T: DeserializeOwned + PartialEq>(
         tidy(found);
         if !schema
             .as_ref()
-            .is_some_and(|schema| schema.is_valid(&value))
+            .is_some_and(|(schemas, index)| schemas.validate(&value, *index).is_ok())
         {
             return Err(Unreadable::OffSchema);
         }

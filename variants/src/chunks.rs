@@ -27,12 +27,15 @@ struct Line<'a> {
 
 impl Line<'_> {
     fn is_heading(&self) -> bool {
-        self.marker().is_none() && HEADING.as_ref().is_some_and(|it| it.is_match(self.text))
+        self.marker().is_none()
+            && HEADING
+                .as_ref()
+                .is_some_and(|heading| heading.is_match(self.text))
     }
 
     fn marker(&self) -> Option<Marker> {
         let number = ITEM.as_ref()?.captures(self.text)?.get(1);
-        let number = number.and_then(|it| it.as_str().parse().ok());
+        let number = number.and_then(|digits| digits.as_str().parse().ok());
         Some(number.map_or(Marker::Bullet, Marker::Number))
     }
 }
@@ -49,7 +52,9 @@ pub(crate) fn ends(text: &str) -> Vec<usize> {
     item_ends(&lines).unwrap_or_else(|| {
         let paragraphs = lines.chunk_by(|a, b| a.paragraph == b.paragraph);
         let paragraphs = paragraphs.filter(|lines| !lines.iter().all(Line::is_heading));
-        let ends: Vec<usize> = paragraphs.filter_map(|it| Some(it.last()?.end)).collect();
+        let ends: Vec<usize> = paragraphs
+            .filter_map(|lines| Some(lines.last()?.end))
+            .collect();
         if ends.len() > 1 {
             return ends;
         }
@@ -81,12 +86,13 @@ fn item_ends(lines: &[Line]) -> Option<Vec<usize>> {
     let (before, list) = lines.split_at(first);
     let starts = item_starts(list)?;
     let last = &list[*starts.last()?];
-    let (inside, after) = list.split_at(list.partition_point(|it| it.paragraph <= last.paragraph));
+    let (inside, after) =
+        list.split_at(list.partition_point(|line| line.paragraph <= last.paragraph));
     let before: Vec<&Line> = before.iter().filter(|line| !line.is_heading()).collect();
     let outside = before.iter().copied().chain(after);
     let is_list = (before.is_empty() || (before.len() == 1 && starts.len() > 1))
-        && outside.map(|it| it.text.len()).sum::<usize>()
-            <= inside.iter().map(|it| it.text.len()).sum();
+        && outside.map(|line| line.text.len()).sum::<usize>()
+            <= inside.iter().map(|line| line.text.len()).sum();
     let nexts = starts[1..].iter().copied().chain([list.len()]);
     is_list.then(|| nexts.map(|next| list[next - 1].end).collect())
 }
@@ -95,7 +101,8 @@ fn item_ends(lines: &[Line]) -> Option<Vec<usize>> {
 fn item_starts(list: &[Line]) -> Option<Vec<usize>> {
     let first = list.first()?;
     let (mut starts, mut previous, mut is_broken) = (vec![0], first.marker()?, false);
-    let outermost = (list.iter().enumerate().skip(1)).filter(|(_, it)| it.indent <= first.indent);
+    let outermost =
+        (list.iter().enumerate().skip(1)).filter(|(_, line)| line.indent <= first.indent);
     for (at, line) in outermost {
         match (previous, line.marker()) {
             (Marker::Number(last), Some(Marker::Number(next))) if next <= last => return None,

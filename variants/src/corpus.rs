@@ -11,17 +11,17 @@ const BLANK_LINE: &str = "\n\n";
 /// Documents cut into passages. No passage holds a blank line, so splitting padding at its blank
 /// lines gives the passages back, and each can be stored once.
 pub struct Corpus {
-    passages: Vec<Piece>,
+    passages: Vec<CorpusPassage>,
     chars: u64,
 }
 
-struct Piece {
+struct CorpusPassage {
     text: String,
     chars: usize,
     is_used: AtomicBool,
 }
 
-impl Piece {
+impl CorpusPassage {
     fn new(text: String, chars: usize) -> Self {
         Self {
             text,
@@ -34,27 +34,30 @@ impl Piece {
 impl Corpus {
     /// Cuts the documents at paragraphs; `None` when they hold no text.
     pub fn new(documents: impl IntoIterator<Item = String>) -> Option<Self> {
-        let passages: Vec<Piece> = (documents.into_iter())
+        let passages: Vec<CorpusPassage> = (documents.into_iter())
             .flat_map(|document| passages(document.trim_start_matches('\u{feff}')))
             .collect();
-        let chars = passages.iter().map(|piece| piece.chars as u64).sum();
+        let chars = passages.iter().map(|passage| passage.chars as u64).sum();
         (!passages.is_empty()).then_some(Self { passages, chars })
     }
 
     /// Each passage, if any padding has drawn on it so far.
     pub fn excerpt(&self) -> impl Iterator<Item = Option<&str>> {
-        (self.passages.iter())
-            .map(|piece| (piece.is_used.load(Ordering::Relaxed)).then_some(piece.text.as_str()))
+        (self.passages.iter()).map(|passage| {
+            (passage.is_used.load(Ordering::Relaxed)).then_some(passage.text.as_str())
+        })
     }
 
     /// From the [`excerpt`](Self::excerpt) of a corpus of `chars` characters. It gives the same
     /// padding again, and any other ends where the excerpt does.
     pub fn of_excerpt(excerpt: &[Option<String>], chars: u64) -> Option<Self> {
-        let piece = |text: &Option<String>| match text {
-            Some(text) if !text.is_empty() => Piece::new(text.clone(), text.chars().count()),
-            _ => Piece::new(String::new(), usize::MAX),
+        let passage = |text: &Option<String>| match text {
+            Some(text) if !text.is_empty() => {
+                CorpusPassage::new(text.clone(), text.chars().count())
+            }
+            _ => CorpusPassage::new(String::new(), usize::MAX),
         };
-        let passages: Vec<Piece> = excerpt.iter().map(piece).collect();
+        let passages: Vec<CorpusPassage> = excerpt.iter().map(passage).collect();
         (!passages.is_empty()).then_some(Self { passages, chars })
     }
 
@@ -63,28 +66,28 @@ impl Corpus {
         self.chars
     }
 
-    /// Consecutive passages, each followed by a blank line, that fill `room` characters to within
+    /// Consecutive passages, each followed by a blank line, that fill `max_chars` characters to within
     /// a word; `None` when not one word fits.
-    pub(crate) fn run(&self, start: u64, mut room: usize) -> Option<String> {
+    pub(crate) fn padding(&self, start: u64, mut max_chars: usize) -> Option<String> {
         let start = (start % self.passages.len() as u64) as usize;
-        let mut run = String::with_capacity(room);
+        let mut padding = String::with_capacity(max_chars);
         for passage in self.passages[start..]
             .iter()
             .chain(self.passages.iter().cycle())
         {
             passage.is_used.store(true, Ordering::Relaxed);
-            room = room.saturating_sub(BLANK_LINE.len());
-            if passage.chars > room {
-                let last = cut_at_word(&passage.text, room);
+            max_chars = max_chars.saturating_sub(BLANK_LINE.len());
+            if passage.chars > max_chars {
+                let last = cut_at_word(&passage.text, max_chars);
                 if !last.is_empty() {
-                    run.extend([last, BLANK_LINE]);
+                    padding.extend([last, BLANK_LINE]);
                 }
                 break;
             }
-            run.extend([&passage.text, BLANK_LINE]);
-            room -= passage.chars;
+            padding.extend([&passage.text, BLANK_LINE]);
+            max_chars -= passage.chars;
         }
-        (!run.is_empty()).then_some(run)
+        (!padding.is_empty()).then_some(padding)
     }
 }
 
@@ -95,9 +98,9 @@ impl fmt::Debug for Corpus {
 }
 
 /// Packs a document's paragraphs into passages, one paragraph starting on the line after another.
-fn passages(document: &str) -> Vec<Piece> {
+fn passages(document: &str) -> Vec<CorpusPassage> {
     let lines: Vec<&str> = document.lines().map(str::trim_end).collect();
-    let mut passages: Vec<Piece> = Vec::new();
+    let mut passages: Vec<CorpusPassage> = Vec::new();
     for paragraph in lines.split(|line| line.is_empty()) {
         let paragraph = paragraph.join("\n");
         let mut rest = paragraph.trim_start();
@@ -110,7 +113,7 @@ fn passages(document: &str) -> Vec<Piece> {
                     last.text.extend(["\n", text]);
                     last.chars += 1 + chars;
                 }
-                _ => passages.push(Piece::new(text.to_owned(), chars)),
+                _ => passages.push(CorpusPassage::new(text.to_owned(), chars)),
             }
         }
     }

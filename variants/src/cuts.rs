@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use reenact_wire::{Block, Message, Text};
 
-use crate::{Changes, Redact, Setting, Unchanged, retrieved::Retrieved, trim::Limit};
+use crate::changes::trim::Limit;
+use crate::retrieved::Retrieved;
+use crate::{Changes, Redact, Setting, Unchanged};
 
 /// Stands for a text that has nothing left, since an API refuses an empty message.
 const NOTHING_LEFT: &str = "[removed]";
@@ -63,7 +65,11 @@ impl Cuts {
         }
         // What a live tool will return cannot be told from the log.
         let may_find = |redact: &Redact| found.redacted || (has_live_tools && redact.in_tools);
-        if self.redact.as_deref().is_some_and(|it| !may_find(it)) {
+        if self
+            .redact
+            .as_deref()
+            .is_some_and(|redact| !may_find(redact))
+        {
             return Err(Unchanged::NothingToRedact);
         }
         if self.limit.is_some() && !found.trimmed && !has_live_tools {
@@ -74,12 +80,12 @@ impl Cuts {
 
     fn cut_result(&self, text: &mut Text, found: &mut Found) {
         if let Some(redact) = self.redact.as_ref().filter(|redact| redact.in_tools) {
-            found.redacted |= replace(text, redact.remove_from(text).map(or_removed));
+            found.redacted |= replace(text, redact.remove_from(text).map(or_placeholder));
         }
         if let Some(limit) = self.limit {
             // What stands for nothing is not cut again.
             let cut = limit.cut(text).filter(|_| **text != *NOTHING_LEFT);
-            found.trimmed |= replace(text, cut.map(or_removed));
+            found.trimmed |= replace(text, cut.map(or_placeholder));
         }
     }
 }
@@ -97,13 +103,13 @@ fn redact_prompt(
     let others = (prompt.iter_mut().enumerate()).filter(|(index, _)| *index != question);
     for block in others.flat_map(|(_, message)| &mut message.content) {
         if let Block::Text(text) = block {
-            found |= replace(text, redact.remove_from(text).map(or_removed));
+            found |= replace(text, redact.remove_from(text).map(or_placeholder));
         }
     }
     found
 }
 
-fn or_removed(left: String) -> String {
+fn or_placeholder(left: String) -> String {
     match left.trim().is_empty() {
         true => NOTHING_LEFT.to_owned(),
         false => left,

@@ -6,7 +6,8 @@ use reenact_events::{Event, exchanges};
 use reenact_wire::{Message, Role, Text};
 use regex::Regex;
 
-use crate::{retrieved::Retrieved, system::is_system};
+use crate::changes::system::is_system;
+use crate::retrieved::{Retrieved, marked};
 
 /// One piece of an event's logged evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,12 +117,4 @@ pub(crate) fn shown<'a>(
     }
     evidence.retain(|text| !text.trim().is_empty());
     evidence
-}
-
-pub(crate) fn marked<'a>(
-    text: &'a str,
-    pattern: Option<&Regex>,
-) -> impl Iterator<Item = regex::Match<'a>> {
-    let matches = pattern.into_iter().flat_map(|p| p.find_iter(text));
-    matches.filter(|found| !found.is_empty())
 }

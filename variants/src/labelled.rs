@@ -45,7 +45,7 @@ pub(crate) fn without(fields: &[String], text: &str) -> Option<String> {
 fn is_marker(text: &str) -> bool {
     let text = text.trim_matches(|c: char| c.is_whitespace() || "-*•|".contains(c));
     let number = text.strip_suffix(['.', ')']);
-    text.is_empty() || number.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_digit()))
+    text.is_empty() || number.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn line_without(fields: &[String], line: &str) -> Option<String> {
@@ -67,7 +67,7 @@ fn line_without(fields: &[String], line: &str) -> Option<String> {
             Some(next) if !lead.ends_with(',') => rest = next.trim_start(),
             _ => {
                 let lead = lead.strip_suffix(|c| c != '.' && SEPARATORS.contains(&c));
-                kept.truncate(lead.map_or(kept.len(), |it| it.trim_end().len()));
+                kept.truncate(lead.map_or(kept.len(), |lead| lead.trim_end().len()));
             }
         }
     }
@@ -78,7 +78,7 @@ fn line_without(fields: &[String], line: &str) -> Option<String> {
 fn label_start(text: &str, field: &str) -> Option<usize> {
     let mut letters = text.trim_end_matches([' ', '*']).chars();
     for wanted in field.chars().rev() {
-        (letters.next_back()).filter(|it| it.to_lowercase().eq(wanted.to_lowercase()))?;
+        (letters.next_back()).filter(|letter| letter.to_lowercase().eq(wanted.to_lowercase()))?;
     }
     let before = letters.as_str().trim_end_matches('*');
     let lead = before.trim_end_matches(|c: char| c != '\t' && c.is_whitespace());
@@ -94,8 +94,8 @@ fn label_start(text: &str, field: &str) -> Option<usize> {
 fn value_end(text: &str, is_enclosed: bool) -> usize {
     let quoted = text.trim_start().strip_prefix('"');
     let unquoted = quoted
-        .and_then(|it| it.split_once('"'))
-        .map_or(text, |it| it.1);
+        .and_then(|quoted| quoted.split_once('"'))
+        .map_or(text, |parts| parts.1);
     let mut depth = 0_usize;
     for (at, letter) in unquoted.char_indices() {
         let rest = &unquoted[at..];
@@ -110,7 +110,9 @@ fn value_end(text: &str, is_enclosed: bool) -> usize {
                 ends
             }
             _ if depth > 0 || letter.is_alphanumeric() => false,
-            _ => SEPARATOR.as_ref().is_some_and(|it| it.is_match(rest)),
+            _ => SEPARATOR
+                .as_ref()
+                .is_some_and(|separator| separator.is_match(rest)),
         };
         if ends {
             return text[..text.len() - rest.len()].trim_end().len();

@@ -12,33 +12,27 @@
 //!
 //! Internal to Reenact: this API may change in any release.
 
-mod cap;
 mod changes;
 mod chunks;
+mod context;
 mod corpus;
 mod cuts;
-mod decoys;
+mod dose;
 mod evidence;
 mod labelled;
-mod pad;
-mod prune;
-mod redact;
 mod retrieved;
 mod scenario;
 mod size;
-mod system;
 mod tape;
-mod trim;
+mod unchanged;
 
-pub use cap::Cap;
-pub use changes::{
-    Changes, Decoys, Mode, Pad, Position, Prune, Redact, Setting, SystemChange, Trim, Unchanged,
-};
+pub use changes::*;
+pub use context::{Mode, Setting};
 pub use corpus::Corpus;
 pub use cuts::Cuts;
-pub use decoys::built_in_decoys;
+pub use dose::Dose;
 pub use evidence::{Origin, Passage, logged_evidence, question};
-pub use pad::{Padded, pad_last_result};
 pub use scenario::{Scenario, apply};
 pub use size::{event_chars, message_chars, tool_chars};
 pub use tape::{Answer, Source, Tape};
+pub use unchanged::Unchanged;

@@ -5,8 +5,6 @@ use std::ops::Range;
 use reenact_wire::{Block, Message, Text};
 use regex::Regex;
 
-use crate::evidence::marked;
-
 /// What the evidence pattern matches. It is matched once, since a cut may remove its markers.
 pub(crate) struct Retrieved {
     /// In the message's text blocks, joined as [`Message::text`] joins them.
@@ -18,7 +16,7 @@ pub(crate) struct Retrieved {
 impl Retrieved {
     pub fn find(question: &Message, pattern: Option<&Regex>) -> Self {
         let text = question.text();
-        let found = marked(&text, pattern).map(|it| (it.range(), Text::from(it.as_str())));
+        let found = marked(&text, pattern).map(|mark| (mark.range(), Text::from(mark.as_str())));
         let (places, texts) = found.unzip();
         Self { places, texts }
     }
@@ -86,4 +84,12 @@ fn inside(text: &str) -> Option<&str> {
         }
     };
     (rest.strip_suffix(&closing)).filter(|inside| !inside.contains(&closing))
+}
+
+pub(crate) fn marked<'a>(
+    text: &'a str,
+    pattern: Option<&Regex>,
+) -> impl Iterator<Item = regex::Match<'a>> {
+    let matches = pattern.into_iter().flat_map(|p| p.find_iter(text));
+    matches.filter(|found| !found.is_empty())
 }

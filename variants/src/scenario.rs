@@ -1,11 +1,17 @@
 //! Applies a variant's changes to an event.
 
-use reenact_events::{Event, seeded};
+use reenact_events::Event;
 use reenact_wire::{Message, Params, Text, Tool, merge_params};
 
-use crate::{Cap, Changes, Cuts, Mode, Padded, Setting, SystemChange, Tape, Unchanged};
-use crate::{cuts::fill_if_empty, pad::Padding, retrieved::Retrieved};
-use crate::{decoys, evidence, message_chars, pad_last_result, prune, system, tool_chars};
+use crate::changes::pad::Padding;
+use crate::changes::{decoys, prune, system};
+use crate::context::Seed;
+use crate::cuts::fill_if_empty;
+use crate::retrieved::Retrieved;
+use crate::{
+    Cap, Changes, Cuts, Mode, Padded, Setting, SystemChange, Tape, Unchanged, evidence,
+    message_chars, pad_last_result, tool_chars,
+};
 
 /// What one arm replays for one event.
 #[derive(Clone, Debug)]
@@ -30,22 +36,9 @@ pub struct Scenario {
     pub evidence: Vec<Text>,
 }
 
-/// Seeded choices for one event.
-#[derive(Clone, Copy)]
-pub(crate) struct Dice<'a> {
-    seed: u64,
-    event: &'a str,
-}
-
-impl Dice<'_> {
-    pub fn roll(self, choice: &str, item: &str) -> u64 {
-        seeded(self.seed, &[choice, self.event, item])
-    }
-}
-
 /// Makes the changes, or says which of them cannot act on this event.
 pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scenario, Unchanged> {
-    let dice = Dice {
+    let seed = Seed {
         seed: setting.seed,
         event: &event.id,
     };
@@ -62,15 +55,15 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
 
     let (mut tools, mut steps) = (event.tools.clone(), event.steps().to_vec());
     if let Some(rule) = &changes.prune {
-        prune::choose(event, rule, dice)?.remove_from(&mut tools, &mut steps, &mut params);
+        prune::choose(event, rule, seed)?.remove_from(&mut tools, &mut steps, &mut params);
     }
     let decoys = match &changes.decoys {
-        Some(wanted) => decoys::choose(event, wanted, dice)?,
+        Some(wanted) => decoys::choose(event, wanted, seed)?,
         None => Vec::new(),
     };
     let cuts = Cuts::new(changes, setting);
     let tape = Tape::new(event, &tools, &decoys, setting.exact, cuts.as_ref());
-    let tools = decoys::scatter(tools, decoys, dice);
+    let tools = decoys::scatter(tools, decoys, seed);
 
     if changes.max_calls.is_some() && tools.is_empty() {
         return Err(Unchanged::NoTools);
@@ -96,9 +89,9 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
         },
     };
     draft.cut(setting)?;
-    let mut scenario = draft.finish(changes, setting, dice)?;
+    let mut scenario = draft.finish(changes, setting, seed)?;
     if let Some(SystemChange::Append(_)) = changes.system {
-        system::part_appended(&mut scenario.evidence, event.prompt());
+        system::split_appended(&mut scenario.evidence, event.prompt());
     }
     Ok(scenario)
 }
@@ -149,7 +142,7 @@ impl Draft {
                 setting.has_live_tools,
             )?;
         }
-        let spent = cap.spent_on(steps);
+        let spent = cap.after_steps(steps);
         if setting.mode == Mode::Frozen {
             *cap = spent;
         }
@@ -160,7 +153,7 @@ impl Draft {
         self,
         changes: &Changes,
         setting: &Setting,
-        dice: Dice,
+        seed: Seed,
     ) -> Result<Scenario, Unchanged> {
         let Self {
             mut scenario,
@@ -185,9 +178,11 @@ impl Draft {
         retrieved.write(&mut messages[question]);
         if let Some((pad, uncut)) = changes.pad.as_ref().zip(uncut) {
             let left = Size::of(messages, tools, steps);
-            let padding = Padding::new(pad, left.whole, setting.chars_per_token, dice)?;
+            let padding = Padding::new(pad, left.whole, setting.chars_per_token, seed)?;
             let tokens = padding.tokens(setting.chars_per_token);
-            let has_results = steps.iter().any(|it| it.tool_results().next().is_some());
+            let has_results = steps
+                .iter()
+                .any(|step| step.tool_results().next().is_some());
             messages[question] = logged_question;
             let trailing = padding.place(messages, question, retrieved, has_results)?;
             let (left, uncut) = match is_frozen || trailing.is_some() {
@@ -216,7 +211,10 @@ impl Draft {
 impl Scenario {
     /// Whether it changes what a trial is sent once the model calls tools.
     pub fn acts_on_calls(&self) -> bool {
-        let trails = self.padded.as_ref().is_some_and(|it| it.trailing.is_some());
+        let trails = self
+            .padded
+            .as_ref()
+            .is_some_and(|padded| padded.trailing.is_some());
         self.cuts.is_some() || self.cap != Cap::default() || trails
     }
 }

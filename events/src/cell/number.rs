@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{CellError, Convention, excerpt, is_blank};
+use super::text::{CellError, Convention, excerpt, is_blank};
 
 /// The mark that starts a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{CellError, Convention, excerpt, is_blank};
+use super::text::{CellError, Convention, excerpt, is_blank};
 
 const MONTHS: &str =
     "january february march april may june july august september october november december";

@@ -8,64 +8,65 @@ use reenact_wire::{Message, read_messages};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::hash;
-use super::node::{Call, Facts, Node};
-use super::report::Place;
-use super::spool::Spool;
-use super::store::load_body;
+use super::node::{Call, Metadata, Node, load_body};
+use super::place::Place;
+use super::temp_file::TempFile;
+use super::value::hash;
 
-pub(super) struct Link {
+pub(super) struct CallNode {
     pub node: Node,
     pub call: Call,
 }
 
 pub(super) struct Chain {
-    earlier: Vec<Link>,
-    last: Link,
+    earlier: Vec<CallNode>,
+    last: CallNode,
 }
 
 impl Chain {
-    pub fn new(last: Link) -> Self {
+    pub fn new(last: CallNode) -> Self {
         let earlier = Vec::new();
         Self { earlier, last }
     }
 
-    pub fn push(&mut self, link: Link) {
-        self.earlier.push(std::mem::replace(&mut self.last, link));
+    pub fn push(&mut self, logged: CallNode) {
+        self.earlier.push(std::mem::replace(&mut self.last, logged));
     }
 
     pub fn len(&self) -> usize {
         self.earlier.len() + 1
     }
 
-    pub fn last(&self) -> &Link {
+    pub fn last(&self) -> &CallNode {
         &self.last
     }
 
-    pub fn first(&self) -> &Link {
+    pub fn first(&self) -> &CallNode {
         self.earlier.first().unwrap_or(&self.last)
     }
 
-    fn links(&self) -> impl DoubleEndedIterator<Item = &Link> {
+    fn calls(&self) -> impl DoubleEndedIterator<Item = &CallNode> {
         self.earlier.iter().chain([&self.last])
     }
 
     pub fn question(&self) -> Option<u64> {
-        self.first().call.marks.question
+        self.first().call.hashes.question
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.links().map(|link| link.node.place)
+        self.calls().map(|logged| logged.node.place)
     }
 
     /// Why it makes no event.
     pub fn problem(&self) -> Option<&str> {
-        let Call { problem, marks, .. } = &self.last.call;
+        let Call {
+            problem, hashes, ..
+        } = &self.last.call;
         problem
             .as_deref()
-            .or(match (self.question(), marks.answer) {
+            .or(match (self.question(), hashes.answer) {
                 (None, _) => Some("no user message was logged for the call"),
-                (_, None) if marks.after.count > marks.before.count => None,
+                (_, None) if hashes.after.count > hashes.before.count => None,
                 (_, None) => Some("the model's reply has no text"),
                 _ => None,
             })
@@ -74,33 +75,37 @@ impl Chain {
     /// `others` are the trace's other spans, whose ids and flags belong to its main turn.
     pub fn draft(
         &self,
-        shared: &Facts,
+        shared: &Metadata,
         others: &[Node],
         is_main: bool,
-        spool: &mut Spool,
+        temp: &mut TempFile,
     ) -> io::Result<(Draft, Value)> {
         let about = if is_main { others } else { &[] };
         let mut draft = Draft {
             place: self.last.node.place,
-            joined: self.earlier.iter().map(|link| link.node.place).collect(),
+            joined: self
+                .earlier
+                .iter()
+                .map(|logged| logged.node.place)
+                .collect(),
             aliases: self.aliases(about, is_main),
-            turns: self.last.call.marks.turns.clone(),
+            turns: self.last.call.hashes.turns.clone(),
             ..Draft::default()
         };
-        let mut event = self.conversation(others, spool, &mut draft.repairs)?;
-        if self.first().call.marks.before.count > 0 {
+        let mut event = self.conversation(others, temp, &mut draft.repairs)?;
+        if self.first().call.hashes.before.count > 0 {
             let note = "the turn's first calls are not in the log, so its tokens are not known";
             draft.repairs.push(note.into());
         }
-        self.facts(shared, about, is_main).write(&mut event);
+        self.metadata(shared, about, is_main).write(&mut event);
         draft.has_own_id = event["id"].is_string();
         Ok((draft, event))
     }
 
     fn aliases(&self, about: &[Node], is_main: bool) -> Vec<u64> {
-        let nodes = || self.links().map(|link| &link.node).chain(about);
-        let ids = nodes().flat_map(|node| [&node.span, &node.facts.id]);
-        let responses = self.links().map(|link| &link.call.response);
+        let nodes = || self.calls().map(|logged| &logged.node).chain(about);
+        let ids = nodes().flat_map(|node| [&node.span, &node.metadata.id]);
+        let responses = self.calls().map(|logged| &logged.call.response);
         let trace = is_main.then_some(&self.last.node.trace);
         (ids.chain(responses).chain(trace).flatten())
             .map(|id| hash(id))
@@ -108,66 +113,79 @@ impl Chain {
             .collect()
     }
 
-    fn facts(&self, shared: &Facts, about: &[Node], is_main: bool) -> Facts {
-        let (first, Link { node, call }) = (self.first(), &self.last);
-        let mut facts = Facts::default();
-        self.links().rev().for_each(|it| facts.fill(&it.node.facts));
-        about.iter().for_each(|it| facts.fill(&it.facts));
-        facts.fill_shared(shared);
+    fn metadata(&self, shared: &Metadata, about: &[Node], is_main: bool) -> Metadata {
+        let (first, CallNode { node, call }) = (self.first(), &self.last);
+        let mut metadata = Metadata::default();
+        self.calls()
+            .rev()
+            .for_each(|logged| metadata.fill(&logged.node.metadata));
+        about.iter().for_each(|span| metadata.fill(&span.metadata));
+        metadata.fill_shared(shared);
         let trace = node.trace.as_ref().filter(|_| is_main);
         let id = trace.or(call.response.as_ref()).or(node.span.as_ref());
-        let start = (first.node.start).and_then(|it| Timestamp::from_microsecond(it).ok());
-        facts.id = facts.id.or(id.cloned());
-        facts.time =
-            (first.node.facts.time.clone().or(facts.time)).or(start.map(|it| it.to_string()));
-        facts.model = facts.model.or(call.model().cloned());
-        if let Some(served) = call.served.as_ref().filter(|&it| Some(it) != call.model()) {
-            facts
+        let start = (first.node.start).and_then(|micros| Timestamp::from_microsecond(micros).ok());
+        metadata.id = metadata.id.or(id.cloned());
+        metadata.time = (first.node.metadata.time.clone().or(metadata.time))
+            .or(start.map(|timestamp| timestamp.to_string()));
+        metadata.model = metadata.model.or(call.model().cloned());
+        if let Some(served) = call
+            .served
+            .as_ref()
+            .filter(|&name| Some(name) != call.model())
+        {
+            metadata
                 .labels
                 .insert(crate::label::SERVED_MODEL.into(), served.clone());
         }
         // A part of a turn's tokens would pass for the whole.
-        if first.call.marks.before.count == 0 {
-            facts.input_tokens = self.total(|it| it.node.facts.input_tokens.or(it.call.tokens.0));
-            facts.output_tokens = self.total(|it| it.node.facts.output_tokens.or(it.call.tokens.1));
-            let logged: Option<f64> = self.links().map(|it| it.node.facts.latency_ms).sum();
+        if first.call.hashes.before.count == 0 {
+            metadata.input_tokens =
+                self.total(|logged| logged.node.metadata.input_tokens.or(logged.call.tokens.0));
+            metadata.output_tokens =
+                self.total(|logged| logged.node.metadata.output_tokens.or(logged.call.tokens.1));
+            let logged: Option<f64> = self
+                .calls()
+                .map(|logged| logged.node.metadata.latency_ms)
+                .sum();
             let elapsed =
                 (node.end.zip(first.node.start)).and_then(|(end, start)| end.checked_sub(start));
-            facts.latency_ms = (logged.or(about.iter().find_map(|it| it.facts.latency_ms)))
-                .or(elapsed.filter(|&it| it >= 0).map(|it| it as f64 / 1e3));
+            metadata.latency_ms =
+                (logged.or(about.iter().find_map(|span| span.metadata.latency_ms))).or(elapsed
+                    .filter(|&micros| micros >= 0)
+                    .map(|micros| micros as f64 / 1e3));
         }
-        facts
+        metadata
     }
 
-    fn total(&self, count: impl Fn(&Link) -> Option<u64>) -> Option<u64> {
-        self.links()
-            .try_fold(0u64, |sum, link| sum.checked_add(count(link)?))
+    fn total(&self, count: impl Fn(&CallNode) -> Option<u64>) -> Option<u64> {
+        self.calls()
+            .try_fold(0u64, |sum, logged| sum.checked_add(count(logged)?))
     }
 
     /// The last full history, what later calls added to it, and the first call's settings.
     fn conversation(
         &self,
         others: &[Node],
-        spool: &mut Spool,
+        temp: &mut TempFile,
         repairs: &mut Vec<String>,
     ) -> io::Result<Value> {
         let (mut messages, mut tools, mut params) = (Vec::<Value>::new(), Vec::new(), None);
         let mut names = HashSet::new();
         let mut used = HashSet::new();
         let mut last_output = 0;
-        for Link { node, call } in self.links() {
-            let mut body = load_body(spool, node)?;
-            if call.marks.question.is_some() {
+        for CallNode { node, call } in self.calls() {
+            let mut body = load_body(temp, node)?;
+            if call.hashes.question.is_some() {
                 messages = body.input;
             } else {
-                if call.marks.before.count > 0 {
+                if call.hashes.before.count > 0 {
                     messages.truncate(messages.len() - last_output);
                 }
                 body.input.retain(|message| message["role"] != "system");
                 extend(&mut messages, body.input);
                 repairs.push("a call held only its new messages, and was given its history".into());
             }
-            if let Some(results) = results_from_spans(&messages, others, &mut used, spool)? {
+            if let Some(results) = results_from_spans(&messages, others, &mut used, temp)? {
                 messages.extend(results);
                 repairs.push("tool results were taken from the tools' own spans".into());
             }
@@ -197,10 +215,13 @@ fn results_from_spans(
     messages: &[Value],
     spans: &[Node],
     used: &mut HashSet<usize>,
-    spool: &mut Spool,
+    temp: &mut TempFile,
 ) -> io::Result<Option<Vec<Value>>> {
-    let last = messages.last().filter(|it| it["role"] == "assistant");
-    let asking = (last.and_then(|it| read_messages(&json!([it])).ok())).unwrap_or_default();
+    let last = messages
+        .last()
+        .filter(|message| message["role"] == "assistant");
+    let asking =
+        (last.and_then(|message| read_messages(&json!([message])).ok())).unwrap_or_default();
     let mut results = Vec::new();
     for call in asking.iter().flat_map(Message::tool_calls) {
         let answers = |index: &usize| {
@@ -210,13 +231,13 @@ fn results_from_spans(
             })
         };
         let found: Vec<usize> = (0..spans.len()).filter(answers).collect();
-        let (&[index], true) = (&found[..], found.iter().all(|&it| used.insert(it))) else {
+        let (&[index], true) = (&found[..], found.iter().all(|&index| used.insert(index))) else {
             return Ok(None);
         };
         let Some(address) = spans[index].body else {
             return Ok(None);
         };
-        let content: Value = spool.get(address)?;
+        let content: Value = temp.get(address)?;
         results.push(json!({"role": "tool", "tool_call_id": call.id, "content": content}));
     }
     Ok((!results.is_empty()).then_some(results))

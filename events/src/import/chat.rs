@@ -33,7 +33,7 @@ pub(super) struct Output {
     pub tokens: (Option<u64>, Option<u64>),
 }
 
-pub(super) fn say(role: &str, content: impl Into<Value>) -> Value {
+pub(super) fn message_of(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
 }
 
@@ -48,7 +48,7 @@ impl Prompt {
             return Ok(prompt);
         }
         prompt.messages = messages(&list, "user", &mut prompt.tools)?;
-        prompt.lead_with(first(&input, &["system", "instructions"]));
+        prompt.prepend_system(first(&input, &["system", "instructions"]));
         prompt.add_settings(&input);
         prompt.model = text(&input, &["model"]);
         prompt.previous = text(&input, &["previous_response_id"]);
@@ -56,9 +56,12 @@ impl Prompt {
     }
 
     /// Puts a system prompt first, unless it is there.
-    pub fn lead_with(&mut self, system: &Value) {
-        let mut message = say("system", system.clone());
-        if items(system).iter().any(|it| it.get("content").is_some()) {
+    pub fn prepend_system(&mut self, system: &Value) {
+        let mut message = message_of("system", system.clone());
+        if items(system)
+            .iter()
+            .any(|block| block.get("content").is_some())
+        {
             message["content"] = items(system).iter().filter_map(part).collect();
         }
         if is_given(system) && self.messages.first() != Some(&message) {
@@ -122,7 +125,7 @@ impl Output {
         if let Some(stream) = logged.as_str().filter(|text| is_stream(text)) {
             let mut reader = StreamReader::new(stream_api(stream));
             reader.feed(stream.as_bytes());
-            let body = reader.finish().map_err(unread)?;
+            let body = reader.finish().map_err(reply_problem)?;
             return Self::read(&serde_json::from_slice(&body).map_err(|_| FAILED)?);
         }
         let output = decoded(logged);
@@ -132,16 +135,18 @@ impl Output {
         if is_given(&output["error"]) && output.get("role").is_none() {
             return Err(FAILED.into());
         }
-        let is_list = |all: &[Value]| all.iter().all(|it| is_message(it) || is_item(it));
+        let is_list = |all: &[Value]| all.iter().all(|item| is_message(item) || is_item(item));
         let messages = match &*output {
             Value::Null => Vec::new(),
-            Value::Array(all) if all.iter().all(is_block) => vec![say("assistant", all.clone())],
+            Value::Array(all) if all.iter().all(is_block) => {
+                vec![message_of("assistant", all.clone())]
+            }
             Value::Array(all) if is_list(all) => messages(&output, "assistant", &mut Vec::new())?,
             one if is_message(one) || is_item(one) || one["tool_calls"].is_array() => {
                 messages(&json!([one]), "assistant", &mut Vec::new())?
             }
             // A structured answer is its text.
-            _ => vec![say("assistant", as_text(logged))],
+            _ => vec![message_of("assistant", as_text(logged))],
         };
         Ok(Self {
             messages,
@@ -154,19 +159,19 @@ impl Output {
         // Data frames write whole numbers with a point.
         let reply = (read(response.to_string()))
             .or_else(|error| canonical_json(response).map_or(Err(error), read))
-            .map_err(unread)?;
+            .map_err(reply_problem)?;
         Ok(Self {
             messages: items(&write_messages(&[reply.message])).to_vec(),
             id: text(response, &["id"]),
             model: reply.model,
             created: instant(response, &["created", "created_at"]),
-            tokens: (reply.usage.map(|it| (it.total_input(), it.output))).unzip(),
+            tokens: (reply.usage.map(|usage| (usage.total_input(), usage.output))).unzip(),
         })
     }
 }
 
 /// A server's error can echo the request, so its words are left out.
-fn unread(error: ReplyError) -> String {
+fn reply_problem(error: ReplyError) -> String {
     match error {
         ReplyError::Api(_) => FAILED.into(),
         ReplyError::Malformed(problem) => format!("the response cannot be read: {problem}"),
@@ -193,7 +198,7 @@ fn is_stream(text: &str) -> bool {
     let start = text.trim_start();
     ["data:", "event:", ":"]
         .iter()
-        .any(|it| start.starts_with(it))
+        .any(|prefix| start.starts_with(prefix))
         && start.lines().any(is_data)
 }
 
@@ -241,7 +246,7 @@ fn role(message: &Value) -> Option<&'static str> {
 fn messages(logged: &Value, speaker: &str, tools: &mut Vec<Value>) -> Result<Vec<Value>, String> {
     let list = match logged {
         Value::Null => return Ok(Vec::new()),
-        Value::String(text) => return Ok(vec![say(speaker, text.as_str())]),
+        Value::String(text) => return Ok(vec![message_of(speaker, text.as_str())]),
         Value::Array(list) => match &list[..] {
             [Value::Array(only)] => only,
             _ => &list[..],

@@ -4,13 +4,15 @@ use reenact_wire::{Block, Message, Role};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::hash;
-use crate::{canonical_json, turn::is_answer};
+use crate::json::canonical_arguments;
+use crate::turn::is_answer;
+use super::value::hash;
+
 
 /// Hashes of a call's messages. They leave out what applications rewrite between calls: the system
 /// prompt, and the wording round a tool call.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Marks {
+pub(super) struct Hashes {
     /// The conversation up to the question. A call that logs only its new messages has none.
     pub question: Option<u64>,
     /// The tool calls that the turn had made before this call.
@@ -32,54 +34,55 @@ pub(super) struct Steps {
     pub id: Option<u64>,
 }
 
-fn extend(mark: u64, text: &str) -> u64 {
-    xxh3_64_with_seed(text.trim().as_bytes(), mark)
+fn extend(seed: u64, text: &str) -> u64 {
+    xxh3_64_with_seed(text.trim().as_bytes(), seed)
 }
 
-pub(super) fn marks(input: &[Message], output: &[Message]) -> Marks {
-    let mut marks = Marks::default();
+pub(super) fn hashes(input: &[Message], output: &[Message]) -> Hashes {
+    let mut hashes = Hashes::default();
     let mut so_far = 0;
     for (index, message) in input.iter().chain(output).enumerate() {
         if index == input.len() {
-            marks.before = marks.after;
+            hashes.before = hashes.after;
         }
         if message.role == Role::User {
             so_far = message
                 .content
                 .iter()
-                .fold(so_far, |mark, block| match block {
-                    Block::Media(media) => extend(mark, &media.url),
-                    _ => mark,
+                .fold(so_far, |seed, block| match block {
+                    Block::Media(media) => extend(seed, &media.url),
+                    _ => seed,
                 });
             so_far = extend(so_far, &message.text());
-            (marks.question, marks.after) = (Some(so_far), Steps::default());
+            (hashes.question, hashes.after) = (Some(so_far), Steps::default());
         } else if is_answer(message) {
             so_far = extend(so_far, &message.text());
-            marks.turns.push(so_far);
+            hashes.turns.push(so_far);
         }
         for call in message.tool_calls() {
-            let arguments = serde_json::from_str(&call.arguments).ok();
-            let arguments = arguments.as_ref().and_then(canonical_json);
-            let named = extend(marks.after.calls, &call.name);
-            marks.after = Steps {
-                count: marks.after.count + 1,
-                calls: extend(named, arguments.as_deref().unwrap_or(&call.arguments)),
+            let named = extend(hashes.after.calls, &call.name);
+            hashes.after = Steps {
+                count: hashes.after.count + 1,
+                calls: extend(named, &canonical_arguments(&call.arguments)),
                 id: (!call.id.is_empty()).then(|| hash(&call.id)),
             };
         }
     }
-    if output.iter().any(|it| it.tool_calls().next().is_some()) {
-        marks.turns.push(so_far ^ marks.after.calls);
+    if output
+        .iter()
+        .any(|message| message.tool_calls().next().is_some())
+    {
+        hashes.turns.push(so_far ^ hashes.after.calls);
     }
     let answer = output.last().filter(|message| is_answer(message));
-    marks.answer = answer.map(|message| hash(message.text().trim()));
-    marks
+    hashes.answer = answer.map(|message| hash(message.text().trim()));
+    hashes
 }
 
 /// Stands for the turn that these messages end, in a named conversation.
 pub(super) fn turn_key(conversation: &str, messages: &[Message]) -> Option<u64> {
     let (input, output) = messages.split_at(messages.len().checked_sub(1)?);
-    Some(extend(*marks(input, output).turns.last()?, conversation))
+    Some(extend(*hashes(input, output).turns.last()?, conversation))
 }
 
 /// Finds the conversations of turns that name none, by one turn being in another's history.
@@ -97,7 +100,7 @@ impl Conversations {
         }
     }
 
-    pub fn seal(&mut self) {
+    pub fn sort(&mut self) {
         self.endings.sort_unstable();
     }
 
@@ -105,7 +108,7 @@ impl Conversations {
     /// example that is in every prompt, does not make strangers one conversation.
     pub fn name(&self, turns: &[u64]) -> Option<String> {
         let is_logged_once = |turn: &&u64| {
-            let rest = &self.endings[self.endings.partition_point(|it| it < turn)..];
+            let rest = &self.endings[self.endings.partition_point(|ending| ending < turn)..];
             rest.first() == Some(turn) && rest.get(1) != Some(turn)
         };
         let opening = turns.iter().find(is_logged_once)?;

@@ -17,10 +17,10 @@ fn places(places: &[String], count: u64) -> String {
 }
 
 fn notes(notes: &[Note]) -> Vec<(u64, String)> {
-    let row = |it: &Note| {
+    let row = |note: &Note| {
         (
-            it.count,
-            format!("{} ({})", it.reason, places(&it.places, it.count)),
+            note.count,
+            format!("{} ({})", note.reason, places(&note.places, note.count)),
         )
     };
     notes.iter().map(row).collect()
@@ -106,8 +106,9 @@ impl Report {
 
     fn feedback_rows(&self) -> Vec<(u64, String)> {
         let scores = self.scores.iter();
-        let mut all: Vec<_> =
-            (scores.map(|it| (it.count, format!("`{}`: {}", it.name, it.outcome)))).collect();
+        let mut all: Vec<_> = (scores
+            .map(|score| (score.count, format!("`{}`: {}", score.name, score.outcome))))
+        .collect();
         all.extend(rows([(
             self.unmatched_scores,
             "scored ids that belong to no event",

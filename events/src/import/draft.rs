@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::conversations::Conversations;
-use super::hash;
-use super::report::Place;
-use super::spool::Spool;
+use super::place::Place;
+use super::temp_file::TempFile;
+use super::value::hash;
 use crate::line::content_id;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub(super) struct Draft {
 }
 
 pub(super) struct Drafts {
-    spool: Spool,
+    temp: TempFile,
     /// Each draft's record number, and its address.
     order: Vec<(u64, u64)>,
     /// The hashes of the ids that were made from content.
@@ -45,7 +45,7 @@ pub(super) struct Drafts {
 impl Drafts {
     pub fn new(folder: &Path) -> io::Result<Self> {
         Ok(Self {
-            spool: Spool::new(folder)?,
+            temp: TempFile::new(folder)?,
             order: Vec::new(),
             made_ids: Vec::new(),
             conversations: Conversations::default(),
@@ -57,7 +57,7 @@ impl Drafts {
         let mut lines = serde_json::to_vec(draft)?;
         lines.push(b'\n');
         serde_json::to_writer(&mut lines, event)?;
-        let address = self.spool.put_bytes(&lines)?;
+        let address = self.temp.put_bytes(&lines)?;
         self.order.push((draft.place.number, address));
         self.conversations.add(&draft.turns);
         if let Some(fields) = event.as_object().filter(|_| !draft.has_own_id) {
@@ -67,16 +67,16 @@ impl Drafts {
         Ok(())
     }
 
-    pub fn seal(&mut self) {
+    pub fn sort(&mut self) {
         self.order.sort_unstable_by(|one, other| other.cmp(one));
         self.made_ids.sort_unstable();
-        self.conversations.seal();
+        self.conversations.sort();
     }
 
     /// Whether several records were given this id for having the same content.
     pub fn has_copies(&self, id: &str) -> bool {
         let id = hash(id);
-        let first = self.made_ids.partition_point(|&it| it < id);
+        let first = self.made_ids.partition_point(|&made| made < id);
         self.made_ids.get(first + 1) == Some(&id)
     }
 
@@ -85,8 +85,8 @@ impl Drafts {
         let Some((_, address)) = self.order.pop() else {
             return Ok(None);
         };
-        let mut head = self.spool.get_bytes(address)?;
-        let line = head.split_off(head.iter().position(|&it| it == b'\n').unwrap_or(0));
+        let mut head = self.temp.get_bytes(address)?;
+        let line = head.split_off(head.iter().position(|&byte| byte == b'\n').unwrap_or(0));
         Ok(Some((serde_json::from_slice(&head)?, line)))
     }
 }

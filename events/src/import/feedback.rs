@@ -3,20 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde_json::Value;
+use super::error::ImportError;
+use super::mapping::{Mapping, UsualNames, is_name_of, names};
+use super::place::Place;
+use super::report::{FlagFile, Reporter, ScoreUse};
+use super::score::{Score, bare, yes_is_complaint};
+use super::value::{as_text, hash, text};
+use super::{formats, source};
+use crate::table::key;
+use crate::{Event, cell};
 
-use super::mapping::{Mapping, Usual, is_name_of, names};
-use super::report::{FlagFile, Ledger, Place, ScoreUse};
-use super::value::{as_text, is_given, text};
-use super::{ImportError, Options, formats, hash, source};
-use crate::{Event, cell, table::key};
-
-/// Names under which a yes is a complaint.
-const COMPLAINTS: &[&str] = &["corrected", "flagged", "thumbsdown", "dislike", "incorrect"];
-/// Names under which a yes is praise.
-const PRAISE: &[&str] = &[
-    "feedback", "thumbs", "thumb", "thumbsup", "helpful", "like", "liked", "vote", "rating",
-];
 /// Of those, the names under which a 1 may as well be the lowest of five.
 const GRADES: &[&str] = &["feedback", "helpful", "rating"];
 const UP: &[&str] = &["up", "thumbsup", "positive", "good", "like", "helpful"];
@@ -30,46 +26,6 @@ const DOWN: &[&str] = &[
 ];
 /// Any further names are counted together.
 const MOST_NAMES: usize = 50;
-
-pub(super) struct Score {
-    /// The hash of the id that it is about.
-    pub subject: u64,
-    pub name: String,
-    pub value: String,
-    pub is_boolean: bool,
-    /// Whether a model or a program gave it.
-    pub is_automatic: bool,
-}
-
-impl Score {
-    /// The fields of a record that are named as feedback is. Beside a complaint's field, a 0 for
-    /// praise may only mean that the user did not vote.
-    pub fn within(record: &Value, subject: u64) -> Vec<Self> {
-        let named = |is_complaint: bool| -> Vec<Self> {
-            (record.as_object().into_iter().flatten())
-                .filter(|(name, it)| yes_is_complaint(name) == Some(is_complaint) && is_given(it))
-                .map(|(name, value)| Self {
-                    subject,
-                    name: name.clone(),
-                    value: as_text(value).into(),
-                    is_boolean: false,
-                    is_automatic: false,
-                })
-                .collect()
-        };
-        (Some(named(true)).filter(|it| !it.is_empty())).unwrap_or_else(|| named(false))
-    }
-}
-
-fn bare(name: &str) -> String {
-    let name = key(name);
-    name.strip_prefix("user").unwrap_or(&name).into()
-}
-
-fn yes_is_complaint(name: &str) -> Option<bool> {
-    let name = &*bare(name);
-    (COMPLAINTS.contains(&name).then_some(true)).or(PRAISE.contains(&name).then_some(false))
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Vote {
@@ -116,7 +72,7 @@ impl Series {
 }
 
 #[derive(Default)]
-struct Verdict {
+struct UserFeedback {
     corrected: Option<bool>,
     expected: Option<Box<str>>,
     /// Its row, if it is from a feedback file.
@@ -128,7 +84,7 @@ struct Verdict {
 pub(super) struct Feedback {
     /// By name, and whether they are automatic.
     series: BTreeMap<(String, bool), Series>,
-    verdicts: BTreeMap<u64, Verdict>,
+    by_id: BTreeMap<u64, UserFeedback>,
     uses: Vec<ScoreUse>,
     has_file: bool,
 }
@@ -154,18 +110,22 @@ impl Feedback {
     }
 
     /// Reads rows of an id with a flag, a right answer or both. An id alone is a flag.
-    pub fn read_file(&mut self, path: &Path, ledger: &mut Ledger) -> Result<(), ImportError> {
+    pub fn read_file(&mut self, path: &Path, reporter: &mut Reporter) -> Result<(), ImportError> {
         self.has_file = true;
-        let mut mapping = Mapping::new(&Options::default());
-        let counted = ledger.report.records.skipped;
-        source::read(path, &mut mapping, ledger, |record, mapping, ledger| {
+        let mut mapping = Mapping::new(&[], None, None);
+        let counted = reporter.report.records.skipped;
+        source::read(path, &mut mapping, reporter, |record, mapping, reporter| {
             let (row, place) = (&record.value, record.place);
             if let Some(score) = formats::score(row).filter(|_| formats::is_score(row)) {
                 self.add_score(score);
                 return Ok(());
             }
-            let found = mapping.find(row, Usual::Envelope);
-            let field = |name: &str| found.get(name).map(|it| as_text(it).trim().to_owned());
+            let found = mapping.find(row, UsualNames::Envelope);
+            let field = |name: &str| {
+                found
+                    .get(name)
+                    .map(|value| as_text(value).trim().to_owned())
+            };
             let columns: Vec<String> = (row.as_object().into_iter().flatten())
                 .map(|(name, _)| key(name))
                 .collect();
@@ -180,30 +140,30 @@ impl Feedback {
                     "feedback needs an `id` and `corrected`, and this has {}",
                     names(row)
                 );
-                return Err(ledger.stop(place, problem));
+                return Err(reporter.stop(place, problem));
             };
             let flag = cell::flag(&field("corrected").unwrap_or_default()).map_err(|_| {
-                ledger.stop(place, "`corrected` is not a flag; write true or false")
+                reporter.stop(place, "`corrected` is not a flag; write true or false")
             })?;
-            let verdict = self.verdicts.entry(hash(&id)).or_default();
-            verdict.corrected = verdict
+            let entry = self.by_id.entry(hash(&id)).or_default();
+            entry.corrected = entry
                 .corrected
                 .max(flag.or((record.is_row && columns.len() == 1).then_some(true)));
-            verdict.expected = field("expected").map(Box::from).or(verdict.expected.take());
-            verdict.row = Some(Box::new(place));
+            entry.expected = field("expected").map(Box::from).or(entry.expected.take());
+            entry.row = Some(Box::new(place));
             if flag.is_none() {
-                (Score::within(row, hash(&id)).into_iter()).for_each(|it| self.add(it, true));
+                (Score::within(row, hash(&id)).into_iter()).for_each(|score| self.add(score, true));
             }
             Ok(())
         })?;
-        if ledger.report.records.skipped > counted {
-            return Err(ledger.first_skip());
+        if reporter.report.records.skipped > counted {
+            return Err(reporter.first_skip());
         }
         Ok(())
     }
 
     /// Decides what each name's scores mean, now that all of their values are known.
-    pub fn settle(&mut self) {
+    pub fn interpret_scores(&mut self) {
         let mut flags = BTreeMap::<u64, (bool, bool)>::new();
         for ((name, is_automatic), series) in std::mem::take(&mut self.series) {
             let meaning =
@@ -232,8 +192,8 @@ impl Feedback {
             }
         }
         for (subject, (_, flag)) in flags {
-            let verdict = self.verdicts.entry(subject).or_default();
-            verdict.corrected.get_or_insert(flag);
+            let entry = self.by_id.entry(subject).or_default();
+            entry.corrected.get_or_insert(flag);
         }
     }
 
@@ -241,34 +201,34 @@ impl Feedback {
     pub fn apply(&mut self, event: &mut Event, aliases: &[u64]) {
         let mut from_file = None;
         for alias in aliases.iter().chain([&hash(&event.id)]) {
-            let Some(verdict) = self.verdicts.get_mut(alias) else {
+            let Some(entry) = self.by_id.get_mut(alias) else {
                 continue;
             };
-            verdict.is_used = true;
-            match verdict.row {
-                Some(_) => from_file = from_file.max(verdict.corrected),
-                None => event.corrected = event.corrected.max(verdict.corrected),
+            entry.is_used = true;
+            match entry.row {
+                Some(_) => from_file = from_file.max(entry.corrected),
+                None => event.corrected = event.corrected.max(entry.corrected),
             }
-            if let Some(expected) = &verdict.expected {
+            if let Some(expected) = &entry.expected {
                 event.expected = crate::Expected::new([expected.to_string()]);
             }
         }
         event.corrected = from_file.or(event.corrected);
     }
 
-    pub fn account(self, ledger: &mut Ledger) {
+    pub fn add_to_report(self, reporter: &mut Reporter) {
         let mut file = FlagFile::default();
-        for verdict in self.verdicts.into_values() {
-            match (verdict.row, verdict.is_used) {
+        for entry in self.by_id.into_values() {
+            match (entry.row, entry.is_used) {
                 (Some(_), true) => file.matched += 1,
                 (Some(place), false) => {
                     file.unmatched += 1;
-                    ledger.unmatched.push(*place);
+                    reporter.unmatched.push(*place);
                 }
-                (None, is_used) => ledger.report.unmatched_scores += u64::from(!is_used),
+                (None, is_used) => reporter.report.unmatched_scores += u64::from(!is_used),
             }
         }
-        ledger.report.feedback = self.has_file.then_some(file);
-        ledger.report.scores = self.uses;
+        reporter.report.feedback = self.has_file.then_some(file);
+        reporter.report.scores = self.uses;
     }
 }

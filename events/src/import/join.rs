@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::io;
 
-use super::chain::{Chain, Link};
+use super::chain::{CallNode, Chain};
 use super::conversations::Steps;
 use super::draft::Drafts;
-use super::node::{Call, Facts, Node};
-use super::report::Ledger;
-use super::rivals;
-use super::spool::Spool;
+use super::main_turn;
+use super::node::{Call, Metadata, Node};
+use super::report::Reporter;
+use super::temp_file::TempFile;
+use super::value::hash;
 
 /// Bounds the search for a span's ancestors, which a broken log can make endless.
 const MOST_ANCESTORS: usize = 64;
@@ -27,44 +28,50 @@ const GUESSED: &str = "of its trace's calls, this is only guessed to be the answ
 pub(super) fn group(
     nodes: Vec<Node>,
     each_turn: bool,
-    spool: &mut Spool,
+    temp: &mut TempFile,
     drafts: &mut Drafts,
-    ledger: &mut Ledger,
+    reporter: &mut Reporter,
 ) -> io::Result<()> {
     let is_trace = nodes.iter().any(|node| node.trace.is_some());
-    let (links, others) = separate(nodes, ledger);
-    if links.is_empty() {
-        others.iter().for_each(|it| ledger.skip(it.place, NO_CALL));
+    let (calls, others) = separate(nodes, reporter);
+    if calls.is_empty() {
+        others
+            .iter()
+            .for_each(|span| reporter.skip(span.place, NO_CALL));
         return Ok(());
     }
-    ledger.report.records.other += others.len() as u64;
-    let chains = chains(links, is_trace);
-    let choice = is_trace.then(|| rivals::choose(&chains, &others, spool));
+    reporter.report.records.other += others.len() as u64;
+    let chains = chains(calls, is_trace);
+    let choice = is_trace.then(|| main_turn::choose(&chains, &others, temp));
     let choice = choice.transpose()?;
-    let is_guess = choice.as_ref().is_some_and(|it| it.is_guess);
+    let is_guess = choice.as_ref().is_some_and(|choice| choice.is_guess);
     let side_call = if is_guess {
         LIKELY_SIDE_CALL
     } else {
         SIDE_CALL
     };
-    let main = choice.map(|it| it.index);
+    let main = choice.map(|choice| choice.index);
     let earlier_turns: HashSet<u64> = (main.iter())
-        .flat_map(|&main| chains[main].last().call.marks.turns.clone())
+        .flat_map(|&main| chains[main].last().call.hashes.turns.clone())
         .collect();
-    let mut shared = Facts::default();
-    others.iter().for_each(|it| shared.fill_shared(&it.facts));
+    let mut shared = Metadata::default();
+    others
+        .iter()
+        .for_each(|span| shared.fill_shared(&span.metadata));
     if chains.len() > 1 && shared.conversation.is_none() {
         shared.conversation.clone_from(&chains[0].last().node.trace);
     }
     for (index, chain) in chains.iter().enumerate() {
-        let ending = chain.last().call.marks.turns.last();
-        let is_earlier_turn = ending.is_some_and(|it| earlier_turns.contains(it));
+        let ending = chain.last().call.hashes.turns.last();
+        let is_earlier_turn = ending.is_some_and(|turn| earlier_turns.contains(turn));
         let is_main = main == Some(index);
         let is_wanted = is_main || !is_trace || each_turn || is_earlier_turn;
         match chain.problem().or((!is_wanted).then_some(side_call)) {
-            Some(reason) => chain.places().for_each(|place| ledger.skip(place, reason)),
+            Some(reason) => chain
+                .places()
+                .for_each(|place| reporter.skip(place, reason)),
             None => {
-                let (mut draft, event) = chain.draft(&shared, &others, is_main, spool)?;
+                let (mut draft, event) = chain.draft(&shared, &others, is_main, temp)?;
                 (draft.repairs).extend((is_main && is_guess).then(|| GUESSED.into()));
                 drafts.add(&draft, &event)?;
             }
@@ -74,7 +81,7 @@ pub(super) fn group(
 }
 
 /// The distinct calls, and the spans that are not calls.
-fn separate(mut nodes: Vec<Node>, ledger: &mut Ledger) -> (Vec<Link>, Vec<Node>) {
+fn separate(mut nodes: Vec<Node>, reporter: &mut Reporter) -> (Vec<CallNode>, Vec<Node>) {
     // Of a span that was exported twice, the copy that has ended is the fuller.
     nodes.sort_by_key(|node| (node.end.is_none(), node.place.number));
     let mut seen = HashSet::new();
@@ -82,10 +89,10 @@ fn separate(mut nodes: Vec<Node>, ledger: &mut Ledger) -> (Vec<Link>, Vec<Node>)
         let call = node.call.as_ref();
         let id = (node.span.clone()).or_else(|| call?.response.clone());
         let step = call.filter(|_| node.span.is_none());
-        let step = step.map(|it| (it.marks.after.count, it.marks.answer));
+        let step = step.map(|call| (call.hashes.after.count, call.hashes.answer));
         let is_new = id.is_none_or(|id| seen.insert((id, step)));
         if !is_new {
-            ledger.skip(node.place, "the record repeats another");
+            reporter.skip(node.place, "the record repeats another");
         }
         is_new
     });
@@ -99,26 +106,29 @@ fn separate(mut nodes: Vec<Node>, ledger: &mut Ledger) -> (Vec<Link>, Vec<Node>)
         let aliases = std::mem::take(&mut nodes[repeat].aliases);
         nodes[kept].aliases.extend(aliases);
         let Node {
-            facts, span, call, ..
+            metadata,
+            span,
+            call,
+            ..
         } = &nodes[repeat];
-        let response = call.as_ref().and_then(|it| it.response.clone());
-        let (facts, span) = (facts.clone(), span.clone());
-        nodes[kept].facts.fill(&facts);
+        let response = call.as_ref().and_then(|call| call.response.clone());
+        let (metadata, span) = (metadata.clone(), span.clone());
+        nodes[kept].metadata.fill(&metadata);
         let ids = span.iter().chain(&response);
-        nodes[kept].aliases.extend(ids.map(|id| super::hash(id)));
+        nodes[kept].aliases.extend(ids.map(|id| hash(id)));
     }
-    let (mut links, mut others) = (Vec::new(), Vec::new());
+    let (mut calls, mut others) = (Vec::new(), Vec::new());
     for (index, mut node) in nodes.into_iter().enumerate() {
         match node.call.take() {
-            Some(_) if repeats.contains_key(&index) => ledger.report.records.joined += 1,
+            Some(_) if repeats.contains_key(&index) => reporter.report.records.joined += 1,
             Some(call) => {
-                ledger.count_call(&call);
-                links.push(Link { node, call });
+                reporter.count_call(&call);
+                calls.push(CallNode { node, call });
             }
             None => others.push(node),
         }
     }
-    (links, others)
+    (calls, others)
 }
 
 /// The calls that several layers of instrumentation each logged, with the copy that is kept.
@@ -136,10 +146,11 @@ fn nested_repeats(nodes: &[Node]) -> BTreeMap<usize, usize> {
                 continue;
             };
             let is_same = (wrapper.tokens == call.tokens && call.tokens.0.is_some())
-                || (wrapper.marks.question == call.marks.question && call.marks.question.is_some());
-            if wrapper.is_hollow() || (is_same && !call.is_hollow()) {
+                || (wrapper.hashes.question == call.hashes.question
+                    && call.hashes.question.is_some());
+            if wrapper.lacks_content() || (is_same && !call.lacks_content()) {
                 repeats.insert(outer, inner);
-            } else if call.is_hollow() {
+            } else if call.lacks_content() {
                 repeats.insert(inner, outer);
             }
         }
@@ -152,12 +163,12 @@ fn sibling_repeats(nodes: &[Node], nested: &BTreeMap<usize, usize>) -> BTreeMap<
     let mut calls: Vec<(usize, &Node, &Call)> = (nodes.iter().enumerate())
         .filter(|(index, node)| node.trace.is_some() && !nested.contains_key(index))
         .filter_map(|(index, node)| Some((index, node, node.call.as_ref()?)))
-        .filter(|(_, _, call)| call.problem.is_none() || call.is_hollow())
+        .filter(|(_, _, call)| call.problem.is_none() || call.lacks_content())
         .collect();
     // The fullest copy comes first, and is kept.
     calls.sort_by_key(|(_, node, call)| {
         let lacks = (
-            call.is_hollow(),
+            call.lacks_content(),
             !call.offers_tools,
             call.tokens.0.is_none(),
         );
@@ -166,16 +177,16 @@ fn sibling_repeats(nodes: &[Node], nested: &BTreeMap<usize, usize>) -> BTreeMap<
     let (mut by_content, mut by_tokens) = (HashMap::new(), HashMap::new());
     let mut repeats = BTreeMap::new();
     for (index, node, call) in calls {
-        let marks = &call.marks;
+        let hashes = &call.hashes;
         let content = (
-            marks.question,
-            marks.before.calls,
-            marks.after.calls,
-            marks.answer,
+            hashes.question,
+            hashes.before.calls,
+            hashes.after.calls,
+            hashes.answer,
         );
         let same_content: &mut Vec<_> = by_content.entry(content).or_default();
         let same_tokens: &mut Vec<_> = by_tokens.entry(call.tokens).or_default();
-        let alike = match call.is_hollow() {
+        let alike = match call.lacks_content() {
             true if call.tokens.0.is_none() => continue,
             true => &*same_tokens,
             false => &*same_content,
@@ -211,10 +222,10 @@ fn is_one_call((node, call): (&Node, &Call), (other, its_call): (&Node, &Call)) 
 }
 
 /// Puts each call after the one whose tool calls it answers.
-fn chains(mut links: Vec<Link>, is_trace: bool) -> Vec<Chain> {
-    links.sort_by_key(|Link { node, call }| {
+fn chains(mut calls: Vec<CallNode>, is_trace: bool) -> Vec<Chain> {
+    calls.sort_by_key(|CallNode { node, call }| {
         let is_timed = is_trace && node.start.is_some();
-        let steps = call.marks.before.count;
+        let steps = call.hashes.before.count;
         (
             node.start.filter(|_| is_timed),
             steps,
@@ -225,34 +236,36 @@ fn chains(mut links: Vec<Link>, is_trace: bool) -> Vec<Chain> {
     let mut chains: Vec<Chain> = Vec::new();
     let mut waiting: HashMap<_, VecDeque<(usize, usize)>> = HashMap::new();
     let mut latest_open: Option<(usize, usize)> = None;
-    for link in links {
-        let marks = &link.call.marks;
-        let key = |steps: Steps, id| (marks.question, steps.calls, id);
+    for logged in calls {
+        let hashes = &logged.call.hashes;
+        let key = |steps: Steps, id| (hashes.question, steps.calls, id);
         let is_open = |&(index, length): &(usize, usize)| chains[index].len() == length;
         // Some servers give calls no id, and the client makes one up.
-        let by_steps = [marks.before.id, None].into_iter().find_map(|id| {
-            let queue = waiting.get_mut(&key(marks.before, id))?;
+        let by_steps = [hashes.before.id, None].into_iter().find_map(|id| {
+            let queue = waiting.get_mut(&key(hashes.before, id))?;
             std::iter::from_fn(|| queue.pop_front()).find(is_open)
         });
         let by_time = latest_open.filter(is_open).filter(|&(index, _)| {
             let asked = chains[index].question();
-            let goes_on = marks
+            let goes_on = hashes
                 .question
-                .is_none_or(|it| Some(it) == asked && marks.before.count > 0);
-            is_trace && goes_on && link.call.problem.is_none()
+                .is_none_or(|question| Some(question) == asked && hashes.before.count > 0);
+            is_trace && goes_on && logged.call.problem.is_none()
         });
         let index = by_steps
             .or(by_time)
             .map_or(chains.len(), |(index, _)| index);
-        if marks.after.count > marks.before.count && marks.answer.is_none() {
+        if hashes.after.count > hashes.before.count && hashes.answer.is_none() {
             let state = (index, chains.get(index).map_or(0, Chain::len) + 1);
-            let queue = waiting.entry(key(marks.after, marks.after.id)).or_default();
+            let queue = waiting
+                .entry(key(hashes.after, hashes.after.id))
+                .or_default();
             queue.push_back(state);
             latest_open = Some(state);
         }
         match chains.get_mut(index) {
-            Some(chain) => chain.push(link),
-            None => chains.push(Chain::new(link)),
+            Some(chain) => chain.push(logged),
+            None => chains.push(Chain::new(logged)),
         }
     }
     chains

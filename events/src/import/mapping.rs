@@ -5,14 +5,16 @@ use std::str::FromStr;
 
 use serde_json::{Value, json};
 
-use super::node::Facts;
-use super::report::{Ledger, Place};
+use super::error::ImportError;
+use super::node::Metadata;
+use super::place::Place;
+use super::report::Reporter;
 use super::search::Search;
-use super::value::{as_text, decoded, is_given};
-use super::{ImportError, Options};
+use super::value::{Found, as_text, decoded, is_given};
 use crate::Expected;
-use crate::cell::{self, CellError, DateOrder, Decimal, Numbers, Times};
-use crate::json::{flatten, scalar_text};
+use crate::cell::text::CellError;
+use crate::cell::{self, DateOrder, Decimal, Numbers, Times};
+use crate::json::{flatten, scalar_text, value_text};
 use crate::table::key;
 
 /// Each field, and its usual names without letter case or punctuation, best first.
@@ -68,7 +70,7 @@ impl FromStr for Rule {
 
 /// How many of the fields are also looked for under their usual names.
 #[derive(Clone, Copy)]
-pub(super) enum Usual {
+pub(super) enum UsualNames {
     /// A format with its own names.
     None = 0,
     /// What a team logs round a request and its response: up to `answerable`.
@@ -77,9 +79,6 @@ pub(super) enum Usual {
     Event = 18,
     All = 19,
 }
-
-/// The fields that a record has.
-pub(super) type Found = BTreeMap<String, Value>;
 
 pub(super) struct Mapping {
     /// Each with whether any record has had its path.
@@ -91,11 +90,11 @@ pub(super) struct Mapping {
 }
 
 impl Mapping {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(rules: &[Rule], decimal: Option<Decimal>, dates: Option<DateOrder>) -> Self {
         let mut mapping = Self {
-            rules: options.rules.iter().map(|it| (it.clone(), false)).collect(),
+            rules: rules.iter().map(|rule| (rule.clone(), false)).collect(),
             first_names: None,
-            conventions: (options.decimal, options.dates),
+            conventions: (decimal, dates),
             measures: [Numbers::new(None); 3],
             times: Times::new(None),
         };
@@ -127,7 +126,7 @@ impl Mapping {
         usual.chain(mapped).map(String::from).collect()
     }
 
-    pub fn find(&mut self, record: &Value, usual: Usual) -> Found {
+    pub fn find(&mut self, record: &Value, usual: UsualNames) -> Found {
         self.first_names.get_or_insert_with(|| names(record));
         let mut found = Found::new();
         let fields = &FIELDS[..usual as usize];
@@ -155,7 +154,7 @@ impl Mapping {
 
     /// Notes how a row writes its numbers and dates.
     pub fn learn(&mut self, row: &Value) {
-        let found = self.find(row, Usual::All);
+        let found = self.find(row, UsualNames::All);
         let cell = |field: &str| found.get(field).and_then(Value::as_str).unwrap_or_default();
         for (numbers, field) in self.measures.iter_mut().zip(MEASURES) {
             numbers.learn(cell(field));
@@ -164,12 +163,12 @@ impl Mapping {
     }
 
     /// Reads the plain fields. The inner error is a reason to skip the record.
-    pub fn facts(
+    pub fn metadata(
         &mut self,
         found: &Found,
         place: Place,
-        ledger: &mut Ledger,
-    ) -> Result<Result<Facts, String>, ImportError> {
+        reporter: &mut Reporter,
+    ) -> Result<Result<Metadata, String>, ImportError> {
         let text = |field: &str| found.get(field).and_then(scalar_text);
         let Ok(corrected) = cell::flag(&found.get("corrected").map(as_text).unwrap_or_default())
         else {
@@ -177,13 +176,13 @@ impl Mapping {
             return Ok(Err(reason.into()));
         };
         let [latency_ms, input_tokens, output_tokens] =
-            [0, 1, 2].map(|index| self.measure(index, found, place, ledger));
+            [0, 1, 2].map(|index| self.measure(index, found, place, reporter));
         let time = match self.times.read(&text("time").unwrap_or_default()) {
             Ok(time) => time.map(|time| time.to_string()),
-            Err(error @ CellError::AmbiguousDate(_)) => return Err(ledger.stop(place, error)),
+            Err(error @ CellError::AmbiguousDate(_)) => return Err(reporter.stop(place, error)),
             Err(_) => text("time"),
         };
-        Ok(Ok(Facts {
+        Ok(Ok(Metadata {
             id: text("id"),
             model: text("model"),
             conversation: text("conversation"),
@@ -193,7 +192,7 @@ impl Mapping {
                 Expected::new(Expected::texts(value).unwrap_or_else(|| vec![as_text(value).into()]))
             }),
             labels: labels(found),
-            search: Search::read(found, |problem| ledger.repair(place, problem)),
+            search: Search::read(found, |problem| reporter.repair(place, problem)),
             latency_ms: latency_ms?,
             input_tokens: input_tokens?.map(|count| count as u64),
             output_tokens: output_tokens?.map(|count| count as u64),
@@ -205,7 +204,7 @@ impl Mapping {
         index: usize,
         found: &Found,
         place: Place,
-        ledger: &mut Ledger,
+        reporter: &mut Reporter,
     ) -> Result<Option<f64>, ImportError> {
         let columns = self.measures;
         let (field, numbers) = (MEASURES[index], &mut self.measures[index]);
@@ -217,9 +216,9 @@ impl Mapping {
         };
         match amount {
             Ok(amount) if amount.is_none_or(|amount| amount >= 0.0) => Ok(amount),
-            Err(error @ CellError::AmbiguousNumber(_)) => Err(ledger.stop(place, error)),
+            Err(error @ CellError::AmbiguousNumber(_)) => Err(reporter.stop(place, error)),
             _ => {
-                ledger.repair(place, &format!("`{field}` is no amount, and was left out"));
+                reporter.repair(place, &format!("`{field}` is no amount, and was left out"));
                 Ok(None)
             }
         }
@@ -250,7 +249,10 @@ pub(super) fn is_name_of(field: &str, key: &str) -> bool {
 
 /// A record's keys, for a message. A long one, or a sentence, may be logged text.
 pub(super) fn names(record: &Value) -> String {
-    let keys = record.as_object().into_iter().flat_map(|it| it.keys());
+    let keys = record
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys());
     let is_name = |key: &&String| key.len() <= 32 && key.split(' ').count() <= 2;
     let quoted = keys.filter(is_name).take(20);
     let quoted: Vec<_> = (quoted.map(|key| format!("`{}`", key.escape_debug()))).collect();
@@ -262,7 +264,11 @@ pub(super) fn names(record: &Value) -> String {
 
 fn labels(found: &Found) -> BTreeMap<String, String> {
     let mut all = json!({});
-    if let Some(logged) = found.get("labels").map(decoded).filter(|it| it.is_object()) {
+    if let Some(logged) = found
+        .get("labels")
+        .map(decoded)
+        .filter(|value| value.is_object())
+    {
         all = logged.into_owned();
     }
     for (field, value) in found {
@@ -272,12 +278,7 @@ fn labels(found: &Found) -> BTreeMap<String, String> {
     }
     (flatten(all.as_object().into_iter().flatten()).into_iter())
         .filter(|(_, value)| !value.is_null() && value.as_str().is_none_or(|_| is_given(value)))
-        .map(|(name, value)| {
-            (
-                name,
-                scalar_text(value).unwrap_or_else(|| value.to_string()),
-            )
-        })
+        .map(|(name, value)| (name, value_text(value)))
         .collect()
 }
 
@@ -291,8 +292,9 @@ fn dotted(path: &str) -> String {
 fn child<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
     match value {
         Value::Object(fields) => fields.get(name).or_else(|| {
-            let is_name =
-                |it: &&String| it.contains('.') == name.contains('.') && key(it) == key(name);
+            let is_name = |candidate: &&String| {
+                candidate.contains('.') == name.contains('.') && key(candidate) == key(name)
+            };
             fields.get(fields.keys().find(is_name)?)
         }),
         Value::Array(items) => match name.strip_prefix('-') {

@@ -4,8 +4,8 @@
 //! |---|---|
 //! | Split a file into records | `source`, `stream` |
 //! | Recognise and read each record | `formats`, with `mapping`, `chat` and `search` |
-//! | Keep them on disk until all have been seen | `store`, `spool`, as a `node` or a `draft` |
-//! | Join the calls of a turn | `join`, `chain`, `rivals` |
+//! | Keep them on disk until all have been seen | `store`, `temp`, as a `node` or a `draft` |
+//! | Join the calls of a turn | `join`, `chain`, `main_turn` |
 //! | Add flags and ids, and write | `feedback`, `conversations`, `write` |
 //! | Account for every record | `report`, `describe` |
 
@@ -18,15 +18,17 @@ mod error;
 mod feedback;
 mod formats;
 mod join;
+mod main_turn;
 mod mapping;
 mod node;
+mod place;
 mod report;
-mod rivals;
+mod score;
 mod search;
 mod source;
-mod spool;
 mod store;
 mod stream;
+mod temp_file;
 mod value;
 mod write;
 
@@ -34,15 +36,19 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use reenact_wire::read_tools;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cell::{DateOrder, Decimal};
 use crate::{MAX_EVENT_BYTES, input};
+use feedback::Feedback;
+use mapping::Mapping;
+use report::Reporter;
+use store::Store;
+use write::Defaults;
+
 pub use error::ImportError;
 pub use mapping::Rule;
 pub use report::Report;
 pub use write::is_imported;
-use {feedback::Feedback, mapping::Mapping, report::Ledger, store::Store, write::Supplies};
 
 /// What to import, and what to add to it.
 #[derive(Clone, Debug, Default)]
@@ -75,52 +81,53 @@ pub fn import(
     folder: &Path,
     lines: &mut impl Write,
 ) -> Result<Report, ImportError> {
-    let supplies = supplies(options)?;
-    let mut ledger = Ledger::default();
+    let defaults = defaults(options)?;
+    let mut reporter = Reporter::default();
     let mut feedback = Feedback::default();
     for path in &options.feedback {
-        feedback.read_file(path, &mut ledger)?;
+        feedback.read_file(path, &mut reporter)?;
     }
-    ledger.start_logs();
+    reporter.start_logs();
     let mut store = Store::new(folder, options.each_turn)?;
-    let mut mapping = Mapping::new(options);
+    let mut mapping = Mapping::new(&options.rules, options.decimal, options.dates);
     for path in &options.files {
         source::read(
             path,
             &mut mapping,
-            &mut ledger,
-            |record, mapping, ledger| {
-                let pieces = formats::read(record, mapping, ledger)?;
-                (pieces.into_iter())
-                    .try_for_each(|(place, piece)| store.add(place, piece, &mut feedback, ledger))
+            &mut reporter,
+            |record, mapping, reporter| {
+                let records = formats::read(record, mapping, reporter)?;
+                (records.into_iter()).try_for_each(|(place, parsed)| {
+                    store.add(place, parsed, &mut feedback, reporter)
+                })
             },
         )?;
     }
     mapping.check_all_found()?;
-    let drafts = store.join(&mut ledger)?;
-    feedback.settle();
-    write::events(drafts, &supplies, &mut feedback, &mut ledger, lines)?;
-    feedback.account(&mut ledger);
-    Ok(ledger.finish(&options.output))
+    let drafts = store.join(&mut reporter)?;
+    feedback.interpret_scores();
+    write::events(drafts, &defaults, &mut feedback, &mut reporter, lines)?;
+    feedback.add_to_report(&mut reporter);
+    Ok(reporter.finish(&options.output))
 }
 
-fn supplies(options: &Options) -> Result<Supplies, ImportError> {
-    let mut supplies = Supplies {
+fn defaults(options: &Options) -> Result<Defaults, ImportError> {
+    let mut defaults = Defaults {
         model: options.model.clone(),
         each_turn: options.each_turn,
-        ..Supplies::default()
+        ..Defaults::default()
     };
     if let Some(path) = &options.system {
-        supplies.system = Some(read_text(path)?.replace("\r\n", "\n").trim_end().into());
+        defaults.system = Some(read_text(path)?.replace("\r\n", "\n").trim_end().into());
     }
     if let Some(path) = &options.tools {
         let unusable = |problem: String| ImportError::Unusable(path.display().to_string(), problem);
         let list: serde_json::Value = serde_json::from_str(&read_text(path)?)
             .map_err(|error| unusable(format!("{error}; give a JSON array of tool schemas")))?;
-        supplies.tools = read_tools(list.get("tools").unwrap_or(&list))
+        defaults.tools = read_tools(list.get("tools").unwrap_or(&list))
             .map_err(|error| unusable(error.to_string()))?;
     }
-    Ok(supplies)
+    Ok(defaults)
 }
 
 fn read_text(path: &Path) -> Result<String, ImportError> {
@@ -133,9 +140,4 @@ fn read_text(path: &Path) -> Result<String, ImportError> {
         return Err(ImportError::Unusable(path.display().to_string(), problem));
     }
     Ok(text)
-}
-
-/// Stands for an id or a text, where only equality matters.
-fn hash(text: &str) -> u64 {
-    xxh3_64(text.as_bytes())
 }

@@ -1,15 +1,17 @@
 //! One span, observation or call, in the form that every format is read into.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use reenact_wire::{Params, Role, read_messages};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::chat::{Output, Prompt};
-use super::conversations::{Marks, marks};
-use super::report::Place;
+use super::conversations::{Hashes, hashes};
+use super::place::Place;
 use super::search::Search;
+use super::temp_file::TempFile;
 
 /// What loggers leave in place of text that they hid, cut or stored elsewhere.
 const PLACEHOLDERS: [&str; 4] = [
@@ -23,7 +25,7 @@ pub(super) const NO_CONTENT: &str =
 
 /// An event's plain fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Facts {
+pub(super) struct Metadata {
     pub id: Option<String>,
     pub model: Option<String>,
     pub conversation: Option<String>,
@@ -37,7 +39,7 @@ pub(super) struct Facts {
     pub output_tokens: Option<u64>,
 }
 
-impl Facts {
+impl Metadata {
     /// Takes what it lacks from `other`, but for amounts. Any flag stands.
     pub fn fill(&mut self, other: &Self) {
         self.id = self.id.take().or_else(|| other.id.clone());
@@ -96,13 +98,13 @@ pub(super) struct Node {
     /// Microseconds since 1970.
     pub start: Option<i64>,
     pub end: Option<i64>,
-    pub facts: Facts,
+    pub metadata: Metadata,
     /// The hashes of further ids that feedback may name.
     pub aliases: Vec<u64>,
     /// For the root of a trace, the hashes of the texts in its output.
-    pub said: Vec<u64>,
+    pub outputs: Vec<u64>,
     /// The same for its input.
-    pub asked: Vec<u64>,
+    pub inputs: Vec<u64>,
     pub call: Option<Call>,
     pub tool: Option<ToolRun>,
     /// The address of a call's [`Body`], or of a tool's result.
@@ -125,7 +127,7 @@ pub(super) struct Call {
     pub previous: Option<String>,
     pub tokens: (Option<u64>, Option<u64>),
     pub offers_tools: bool,
-    pub marks: Marks,
+    pub hashes: Hashes,
     /// Why it cannot be part of an event.
     pub problem: Option<String>,
 }
@@ -151,7 +153,7 @@ impl Call {
             previous: prompt.previous,
             tokens: output.tokens,
             offers_tools: !prompt.tools.is_empty(),
-            marks: Marks::default(),
+            hashes: Hashes::default(),
             problem,
         };
         let body = Body {
@@ -165,29 +167,34 @@ impl Call {
     }
 
     /// Reads the messages for what joins this call to others. `stored` is the body as JSON.
-    pub fn examine(&mut self, body: Body, stored: &str) {
+    pub fn hash_messages(&mut self, body: Body, stored: &str) {
         if self.problem.is_some() {
             return;
         }
-        let read = |list: Vec<Value>| read_messages(&list.into()).map_err(|it| it.to_string());
+        let read =
+            |list: Vec<Value>| read_messages(&list.into()).map_err(|error| error.to_string());
         self.problem = match (read(body.input), read(body.output)) {
-            _ if PLACEHOLDERS.iter().any(|it| stored.contains(it)) => {
+            _ if PLACEHOLDERS
+                .iter()
+                .any(|placeholder| stored.contains(placeholder)) =>
+            {
                 Some("the logger hid or cut text, or left an image or a file out".into())
             }
             (Ok(input), Ok(output))
-                if output.is_empty() || input.iter().all(|it| it.role == Role::System) =>
+                if output.is_empty()
+                    || input.iter().all(|message| message.role == Role::System) =>
             {
                 Some(NO_CONTENT.into())
             }
             (Ok(input), Ok(output)) => {
-                self.marks = marks(&input, &output);
+                self.hashes = hashes(&input, &output);
                 None
             }
             (Err(problem), _) | (_, Err(problem)) => Some(problem),
         };
     }
 
-    pub fn is_hollow(&self) -> bool {
+    pub fn lacks_content(&self) -> bool {
         self.problem.as_deref() == Some(NO_CONTENT)
     }
 
@@ -199,4 +206,9 @@ impl Call {
             (asked, served) => asked.as_ref().or(served.as_ref()),
         }
     }
+}
+
+pub(super) fn load_body(temp: &mut TempFile, node: &Node) -> io::Result<Body> {
+    node.body
+        .map_or_else(|| Ok(Body::default()), |at| temp.get(at))
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use reenact_wire::{Block, Role};
+use serde::Serialize;
 
-use super::ImportError;
+use super::error::ImportError;
 use super::node::Call;
-use super::write::{has_media, has_system};
+use super::place::Place;
 use crate::{Event, input};
 
 const MOST_PLACES: usize = 1000;
@@ -91,16 +92,6 @@ pub(super) struct FlagFile {
     pub unmatched_places: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Place {
-    /// Its number among the records of all files.
-    pub number: u64,
-    file: usize,
-    line: u64,
-    /// Its number on its line, from 0.
-    item: u64,
-}
-
 /// Places by reason.
 #[derive(Default)]
 struct Notes(BTreeMap<String, (u64, Vec<Place>)>);
@@ -129,7 +120,7 @@ fn keep_first(places: &mut Vec<Place>) {
 
 /// A report in the making.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Reporter {
     pub report: Report,
     pub unmatched: Vec<Place>,
     files: Vec<String>,
@@ -139,7 +130,7 @@ pub(super) struct Ledger {
     skipped: Notes,
 }
 
-impl Ledger {
+impl Reporter {
     pub fn open(&mut self, path: &Path) {
         self.files.push(match input::is_standard_input(path) {
             true => "standard input".into(),
@@ -200,10 +191,10 @@ impl Ledger {
         let calls = &mut self.report.calls;
         calls.count += 1;
         calls.tool_calls += call
-            .marks
+            .hashes
             .after
             .count
-            .saturating_sub(call.marks.before.count);
+            .saturating_sub(call.hashes.before.count);
         add(&mut calls.input_tokens, call.tokens.0);
         add(&mut calls.output_tokens, call.tokens.1);
     }
@@ -276,8 +267,25 @@ impl Ledger {
 fn next_command(output: &str) -> String {
     let is_plain = output
         .chars()
-        .all(|it| it.is_alphanumeric() || "/._-".contains(it));
+        .all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
     let quoted = format!("'{}'", output.replace('\'', r"'\''"));
     let output = if is_plain { output } else { &quoted };
     format!("reenact observe {output} --propose experiment.toml")
+}
+
+pub(super) fn has_system(event: &Event) -> bool {
+    (event.prompt().iter()).any(|message| matches!(message.role, Role::System | Role::Developer))
+}
+
+fn has_media(event: &Event) -> bool {
+    let mut blocks = event
+        .turn
+        .messages
+        .iter()
+        .flat_map(|message| &message.content);
+    blocks.any(|block| match block {
+        Block::Media(_) => true,
+        Block::ToolResult(result) => !result.media.is_empty(),
+        _ => false,
+    })
 }

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::mapping::Found;
-use super::value::{as_text, decoded};
+use super::value::{Found, as_text, decoded};
 use crate::cell;
 use crate::retrieval::{read_relevant, read_retrieved};
 
@@ -18,17 +17,17 @@ type Check = fn(&Value) -> Option<Value>;
 const FIELDS: [(&str, Check, &str); 3] = [
     (
         "retrieved",
-        |it| read_retrieved(it).ok().map(|_| it.clone()),
+        |value| read_retrieved(value).ok().map(|_| value.clone()),
         "a JSON list of ids, or of objects with an `id`",
     ),
     (
         "relevant",
-        |it| read_relevant(it).ok().map(|_| it.clone()),
+        |value| read_relevant(value).ok().map(|_| value.clone()),
         "a JSON list of ids, or an object of ids and grades",
     ),
     (
         "answerable",
-        |it| cell::flag(&as_text(it)).ok().map(|flag| json!(flag)),
+        |value| cell::flag(&as_text(value)).ok().map(|flag| json!(flag)),
         "a flag",
     ),
 ];

@@ -5,9 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::report::{Ledger, Place};
+use super::error::ImportError;
+use super::mapping::Mapping;
+use super::place::Place;
+use super::report::Reporter;
 use super::stream::{self, Item};
-use super::{ImportError, mapping::Mapping, value::is_too_deep};
+use super::value::is_too_deep;
 use crate::input;
 use crate::table::Sheet;
 
@@ -21,17 +24,17 @@ pub(super) struct Record {
 pub(super) fn read(
     path: &Path,
     mapping: &mut Mapping,
-    ledger: &mut Ledger,
-    mut take: impl FnMut(Record, &mut Mapping, &mut Ledger) -> Result<(), ImportError>,
+    reporter: &mut Reporter,
+    mut take: impl FnMut(Record, &mut Mapping, &mut Reporter) -> Result<(), ImportError>,
 ) -> Result<(), ImportError> {
     let unreadable = |error| ImportError::Unreadable(path.into(), error);
     let mut reader = input::open(path).map_err(unreadable)?;
     let is_json = is_json(path, reader.fill_buf().map_err(unreadable)?);
-    ledger.open(path);
+    reporter.open(path);
     mapping.start_file();
     let kept = mapping.roots();
     let mut sink = |line, item, mapping: &mut Mapping| {
-        let place = ledger.place(line);
+        let place = reporter.place(line);
         let reason = match item {
             Item::Record(value) if !is_too_deep(&value) => {
                 let is_row = !is_json;
@@ -40,12 +43,12 @@ pub(super) fn read(
                     value,
                     is_row,
                 };
-                return take(record, mapping, ledger);
+                return take(record, mapping, reporter);
             }
             Item::Record(_) => "the record is nested over 100 deep".into(),
             Item::Broken(reason) => reason,
         };
-        ledger.skip(place, &reason);
+        reporter.skip(place, &reason);
         Ok(())
     };
     if is_json {

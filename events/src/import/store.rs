@@ -9,16 +9,18 @@ use serde_json::Value;
 
 use super::conversations::turn_key;
 use super::draft::{Draft, Drafts};
+use super::error::ImportError;
 use super::feedback::Feedback;
-use super::formats::Piece;
-use super::node::{Body, Node};
-use super::report::{Ledger, Place};
-use super::spool::Spool;
-use super::value::{closing_answer, items};
-use super::{ImportError, hash, join};
+use super::formats::parsed::Parsed;
+use super::join;
+use super::node::{Body, Node, load_body};
+use super::place::Place;
+use super::report::Reporter;
+use super::temp_file::TempFile;
+use super::value::{closing_answer, hash, items};
 
 pub(super) struct Store {
-    spool: Spool,
+    temp: TempFile,
     /// Each node's group and address.
     nodes: Vec<(u64, u64)>,
     /// The calls that a later one may name as its previous response.
@@ -32,7 +34,7 @@ pub(super) struct Store {
 impl Store {
     pub fn new(folder: &Path, each_turn: bool) -> io::Result<Self> {
         Ok(Self {
-            spool: Spool::new(folder)?,
+            temp: TempFile::new(folder)?,
             nodes: Vec::new(),
             responses: BTreeMap::new(),
             continuations: Vec::new(),
@@ -44,14 +46,14 @@ impl Store {
     pub fn add(
         &mut self,
         place: Place,
-        piece: Piece,
+        parsed: Parsed,
         feedback: &mut Feedback,
-        ledger: &mut Ledger,
+        reporter: &mut Reporter,
     ) -> Result<(), ImportError> {
-        match piece {
-            Piece::Unusable(reason) => ledger.skip(place, &reason),
-            Piece::Score(score) => feedback.add_score(score),
-            Piece::Transcript {
+        match parsed {
+            Parsed::Unusable(reason) => reporter.skip(place, &reason),
+            Parsed::Score(score) => feedback.add_score(score),
+            Parsed::Transcript {
                 event,
                 aliases,
                 has_own_id,
@@ -59,11 +61,11 @@ impl Store {
             } => {
                 // A user's last words, such as "that is wrong", are about the answer before them.
                 let messages = items(&event["messages"]);
-                let is_reply = |it: &&Value| {
+                let is_reply = |message: &&Value| {
                     !names_question
                         && event["retrieved"].is_null()
-                        && it["role"] == "user"
-                        && it["content"][0]["type"] != "tool_result"
+                        && message["role"] == "user"
+                        && message["content"][0]["type"] != "tool_result"
                 };
                 let replies = messages.iter().rev().take_while(is_reply).count();
                 let is_unfinished = closing_answer(&messages[..messages.len() - replies]).is_none();
@@ -87,12 +89,12 @@ impl Store {
                 }
                 self.drafts.add(&draft, &event)?;
             }
-            Piece::Span(mut node, result) => {
+            Parsed::Span(mut node, result) => {
                 node.place = place;
-                node.body = result.map(|it| self.spool.put(&it)).transpose()?;
-                self.file(&node)?;
+                node.body = result.map(|result| self.temp.put(&result)).transpose()?;
+                self.add_node(&node)?;
             }
-            Piece::Call(mut node, body) => {
+            Parsed::Call(mut node, body) => {
                 node.place = place;
                 self.add_call(*node, body)?;
             }
@@ -102,20 +104,20 @@ impl Store {
 
     fn add_call(&mut self, mut node: Node, body: Body) -> io::Result<()> {
         let stored = serde_json::to_string(&body)?;
-        node.body = Some(self.spool.put_bytes(stored.as_bytes())?);
+        node.body = Some(self.temp.put_bytes(stored.as_bytes())?);
         let call = node.call.get_or_insert_default();
-        call.examine(body, &stored);
+        call.hash_messages(body, &stored);
         let response = call
             .response
             .as_deref()
             .filter(|id| !id.starts_with("chatcmpl"));
         let (response, is_continuation) = (response.map(hash), call.previous.is_some());
         let address = if is_continuation {
-            let address = self.spool.put(&node)?;
+            let address = self.temp.put(&node)?;
             self.continuations.push(address);
             address
         } else {
-            self.file(&node)?
+            self.add_node(&node)?
         };
         if let Some(response) = response {
             self.responses.entry(response).or_insert(address);
@@ -124,10 +126,10 @@ impl Store {
     }
 
     /// Calls with no trace id can share a turn only if they share its question.
-    fn file(&mut self, node: &Node) -> io::Result<u64> {
-        let address = self.spool.put(node)?;
-        let question = node.call.as_ref().and_then(|call| call.marks.question);
-        let conversation = node.facts.conversation.as_deref().map_or(0, hash);
+    fn add_node(&mut self, node: &Node) -> io::Result<u64> {
+        let address = self.temp.put(node)?;
+        let question = node.call.as_ref().and_then(|call| call.hashes.question);
+        let conversation = node.metadata.conversation.as_deref().map_or(0, hash);
         let group = (node.trace.as_deref().map(hash))
             .or(question.map(|question| question ^ conversation))
             .unwrap_or(address);
@@ -137,8 +139,8 @@ impl Store {
 
     /// Gives a call the history that the provider held for it.
     fn restore_history(&mut self, address: u64) -> io::Result<()> {
-        let mut node: Node = self.spool.get(address)?;
-        let mut body = load_body(&mut self.spool, &node)?;
+        let mut node: Node = self.temp.get(address)?;
+        let mut body = load_body(&mut self.temp, &node)?;
         let is_system = |message: &Value| message["role"] == "system";
         let own = usize::from(body.input.first().is_some_and(is_system));
         let mut parts = vec![body.input.split_off(own)];
@@ -155,10 +157,10 @@ impl Store {
                 call.problem = Some(problem.into());
                 break;
             };
-            let earlier: Node = self.spool.get(at)?;
+            let earlier: Node = self.temp.get(at)?;
             let Body {
                 mut input, output, ..
-            } = load_body(&mut self.spool, &earlier)?;
+            } = load_body(&mut self.temp, &earlier)?;
             // The latest instructions replace the earlier ones.
             input.retain(|message| own == 0 || !is_system(message));
             parts.extend([output, input]);
@@ -170,29 +172,24 @@ impl Store {
         self.add_call(node, body)
     }
 
-    pub fn join(mut self, ledger: &mut Ledger) -> io::Result<Drafts> {
+    pub fn join(mut self, reporter: &mut Reporter) -> io::Result<Drafts> {
         for address in std::mem::take(&mut self.continuations) {
             self.restore_history(address)?;
         }
         self.responses.clear();
         self.nodes.sort_unstable();
         for group in self.nodes.chunk_by(|one, other| one.0 == other.0) {
-            let nodes = group.iter().map(|&(_, address)| self.spool.get(address));
+            let nodes = group.iter().map(|&(_, address)| self.temp.get(address));
             let nodes = nodes.collect::<io::Result<_>>()?;
             join::group(
                 nodes,
                 self.each_turn,
-                &mut self.spool,
+                &mut self.temp,
                 &mut self.drafts,
-                ledger,
+                reporter,
             )?;
         }
-        self.drafts.seal();
+        self.drafts.sort();
         Ok(self.drafts)
     }
-}
-
-pub(super) fn load_body(spool: &mut Spool, node: &Node) -> io::Result<Body> {
-    node.body
-        .map_or_else(|| Ok(Body::default()), |at| spool.get(at))
 }

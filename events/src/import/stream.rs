@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Map, Value, json};
 
-use super::ImportError;
+use super::error::ImportError;
 use crate::MAX_EVENT_BYTES;
 
 /// A longer line is read as a document, piece by piece.

@@ -1,12 +1,15 @@
 //! Loose reading of logged JSON.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use reenact_wire::{Message, Role, read_messages};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{cell, json::scalar_text};
+use crate::cell;
+use crate::json::{scalar_text, value_text};
 
 /// With room for the wrapping that an event adds, under the JSON parser's 128.
 const DEEPEST: usize = 100;
@@ -24,8 +27,8 @@ pub(super) fn is_given(value: &Value) -> bool {
 pub(super) fn is_too_deep(value: &Value) -> bool {
     fn exceeds(value: &Value, room: usize) -> bool {
         match value {
-            Value::Array(all) => room == 0 || all.iter().any(|it| exceeds(it, room - 1)),
-            Value::Object(all) => room == 0 || all.values().any(|it| exceeds(it, room - 1)),
+            Value::Array(all) => room == 0 || all.iter().any(|item| exceeds(item, room - 1)),
+            Value::Object(all) => room == 0 || all.values().any(|field| exceeds(field, room - 1)),
             _ => false,
         }
     }
@@ -35,7 +38,7 @@ pub(super) fn is_too_deep(value: &Value) -> bool {
 /// The first of these fields that holds something, else null.
 pub(super) fn first<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
     let mut values = keys.iter().map(|key| &object[key]);
-    values.find(|it| is_given(it)).unwrap_or(&Value::Null)
+    values.find(|value| is_given(value)).unwrap_or(&Value::Null)
 }
 
 pub(super) fn text(object: &Value, keys: &[&str]) -> Option<String> {
@@ -49,7 +52,7 @@ pub(super) fn count(object: &Value, keys: &[&str]) -> Option<u64> {
 /// Microseconds since 1970.
 pub(super) fn instant(object: &Value, keys: &[&str]) -> Option<i64> {
     let value = first(object, keys);
-    let text = scalar_text(value).unwrap_or_else(|| value.to_string());
+    let text = value_text(value);
     let time = cell::time(&text, None).ok()?;
     time.map(Timestamp::as_microsecond)
 }
@@ -80,14 +83,16 @@ pub(super) fn message_parts(message: &Value) -> Vec<Message> {
 
 /// The text of the last message that a user wrote.
 pub(super) fn last_question(messages: &[Value]) -> Option<String> {
-    let mut parts = (messages.iter().rev()).flat_map(|it| message_parts(it).into_iter().rev());
-    let question = parts.find(|it| it.role == Role::User)?;
+    let mut parts =
+        (messages.iter().rev()).flat_map(|message| message_parts(message).into_iter().rev());
+    let question = parts.find(|message| message.role == Role::User)?;
     Some(question.text().trim().into())
 }
 
 /// The text of a last message that is an answer. Instructions after it do not count.
 pub(super) fn closing_answer(messages: &[Value]) -> Option<String> {
-    let last = (messages.iter()).rfind(|it| it["role"] != "system" && it["role"] != "developer")?;
+    let last = (messages.iter())
+        .rfind(|message| message["role"] != "system" && message["role"] != "developer")?;
     let last = message_parts(last).pop()?;
     let is_answer = last.role == Role::Assistant && last.tool_calls().next().is_none();
     Some(last.text().trim().to_owned()).filter(|text| is_answer && !text.is_empty())
@@ -95,7 +100,7 @@ pub(super) fn closing_answer(messages: &[Value]) -> Option<String> {
 
 /// Whether a text has all of another in it, and not as a part of longer words.
 pub(super) fn quotes(text: &str, part: &str) -> bool {
-    let is_word = |it: char| it.is_ascii_alphanumeric();
+    let is_word = |letter: char| letter.is_ascii_alphanumeric();
     !part.is_empty()
         && text.match_indices(part).any(|(at, _)| {
             !text[..at].ends_with(is_word) && !text[at + part.len()..].starts_with(is_word)
@@ -106,3 +111,11 @@ pub(super) fn quotes(text: &str, part: &str) -> bool {
 pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
     (value.as_str()).map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
+
+/// Stands for an id or a text, where only equality matters.
+pub(super) fn hash(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
+}
+
+/// The fields that a record has.
+pub(super) type Found = BTreeMap<String, Value>;

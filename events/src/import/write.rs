@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read, Write};
 
-use reenact_wire::{Block, Message, Role, Text, Tool};
+use reenact_wire::{Message, Role, Text, Tool};
 use serde_json::Value;
 
 use super::conversations::turn_key;
 use super::draft::{Draft, Drafts};
 use super::feedback::Feedback;
-use super::hash;
-use super::report::Ledger;
-use crate::{Event, EventError, MAX_EVENT_BYTES, turn::Turn};
+use super::report::{Reporter, has_system};
+use super::value::hash;
+use crate::turn::Turn;
+use crate::{Event, EventError, MAX_EVENT_BYTES};
 
 const COPY: &str = "the record has no id and is the same as another, so both were kept, as one \
     conversation; if they are one record, give --map id=PATH or remove one";
@@ -20,7 +21,7 @@ const UNFINISHED: &str = "messages after the last answer were left out, and with
 
 /// What the user gave for the events that lack it.
 #[derive(Default)]
-pub(super) struct Supplies {
+pub(super) struct Defaults {
     pub system: Option<Text>,
     pub tools: Vec<Tool>,
     pub model: Option<String>,
@@ -29,27 +30,27 @@ pub(super) struct Supplies {
 
 pub(super) fn events(
     mut drafts: Drafts,
-    supplies: &Supplies,
+    defaults: &Defaults,
     feedback: &mut Feedback,
-    ledger: &mut Ledger,
+    reporter: &mut Reporter,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let mut ids = Ids::default();
     while let Some((draft, line)) = drafts.take()? {
-        let mut event = match check(&line, &draft, &mut ids, ledger) {
+        let mut event = match check(&line, &draft, &mut ids, reporter) {
             Ok(event) => event,
             Err(reason) => {
                 let places = draft.joined.iter().chain([&draft.place]);
-                places.for_each(|&place| ledger.skip(place, &reason));
+                places.for_each(|&place| reporter.skip(place, &reason));
                 continue;
             }
         };
-        ledger.report.records.imported += 1;
-        ledger.report.records.joined += draft.joined.len() as u64;
-        (draft.repairs.iter()).for_each(|repair| ledger.repair(draft.place, repair));
+        reporter.report.records.imported += 1;
+        reporter.report.records.joined += draft.joined.len() as u64;
+        (draft.repairs.iter()).for_each(|repair| reporter.repair(draft.place, repair));
         let mut is_cut = draft.is_unfinished && event.has_answer() && !event.ends_in_call();
         if is_cut {
-            let last = supplies.each_turn.then(|| last_action(&line)).flatten();
+            let last = defaults.each_turn.then(|| last_tool_turn(&line)).flatten();
             match last.filter(|turn| turn.question > event.turn.question) {
                 Some(turn) => {
                     // The answered turn that the record had claimed is now one of its earlier ones.
@@ -60,10 +61,10 @@ pub(super) fn events(
                     }
                     (event.turn, is_cut) = (turn, false);
                 }
-                None => ledger.repair(draft.place, UNFINISHED),
+                None => reporter.repair(draft.place, UNFINISHED),
             }
         }
-        supply(&mut event, supplies);
+        fill_defaults(&mut event, defaults);
         if event.conversation.is_none() {
             event.conversation = drafts.conversations.name(&draft.turns);
         }
@@ -71,9 +72,9 @@ pub(super) fn events(
             if event.conversation.is_none() && drafts.has_copies(&event.id) {
                 event.conversation = Some(event.id.clone());
             }
-            if let Some(id) = ids.of_copy(&event.id) {
+            if let Some(id) = ids.numbered_copy(&event.id) {
                 event.id = id;
-                ledger.repair(draft.place, COPY);
+                reporter.repair(draft.place, COPY);
             }
         }
         let mut aliases = draft.aliases;
@@ -84,8 +85,8 @@ pub(super) fn events(
             event = without_outcome(event);
             aliases.clear();
         }
-        if !(supplies.each_turn && draft.is_transcript) {
-            ledger.report.with_earlier_turns +=
+        if !(defaults.each_turn && draft.is_transcript) {
+            reporter.report.with_earlier_turns +=
                 u64::from(draft.is_transcript && !earlier.is_empty());
             earlier.clear();
         }
@@ -95,13 +96,13 @@ pub(super) fn events(
         }
         let mut emit = |mut event: Event, aliases: &[u64]| {
             feedback.apply(&mut event, aliases);
-            ledger.count_event(&event);
+            reporter.count_event(&event);
             writeln!(output, "{}", event.to_line())
         };
         if !earlier.is_empty() {
             let id = event.id.clone();
             event.conversation.get_or_insert_with(|| id.clone());
-            let mut numbered = (1..).map(|number| ids.vacant(format!("{id}#{number}")));
+            let mut numbered = (1..).map(|number| ids.claim_unused(format!("{id}#{number}")));
             for turn in earlier.iter().filter_map(|&end| earlier_turn(&event, end)) {
                 let id = numbered.next().unwrap_or_default();
                 emit(Event { id, ..turn }, &[])?;
@@ -109,7 +110,7 @@ pub(super) fn events(
             event.id = numbered.next().unwrap_or_default();
         } else if is_cut && draft.has_own_id {
             // Feedback on the record's id is about the turn that has no answer.
-            event.id = ids.vacant(format!("{}#{turn_number}", event.id));
+            event.id = ids.claim_unused(format!("{}#{turn_number}", event.id));
         }
         emit(event, &aliases)?;
     }
@@ -135,14 +136,19 @@ pub fn is_imported(file: &mut dyn BufRead) -> io::Result<bool> {
 }
 
 /// The draft's event, with an id that no other has; or the reason to skip it.
-fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Result<Event, String> {
+fn check(
+    line: &[u8],
+    draft: &Draft,
+    ids: &mut Ids,
+    reporter: &mut Reporter,
+) -> Result<Event, String> {
     if line.len() as u64 > MAX_EVENT_BYTES {
         return Err("the event is over the limit of 64 MiB".into());
     }
     let mut event = Event::parse(line)
-        .and_then(|it| {
-            let is_usable = it.has_answer() || it.retrieved.is_some();
-            is_usable.then_some(it).ok_or(EventError::NoAnswer)
+        .and_then(|event| {
+            let is_usable = event.has_answer() || event.retrieved.is_some();
+            is_usable.then_some(event).ok_or(EventError::NoAnswer)
         })
         .map_err(|error| match error {
             EventError::NoAnswer => "no user message has an answer after it".into(),
@@ -153,7 +159,7 @@ fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Resu
     if draft.has_own_id && !ids.claim(&event.id, content)? {
         event.id = format!("{}~{content:016x}", event.id);
         ids.claim(&event.id, content)?;
-        ledger.repair(
+        reporter.repair(
             draft.place,
             "another event has its id, so a suffix was added",
         );
@@ -163,10 +169,13 @@ fn check(line: &[u8], draft: &Draft, ids: &mut Ids, ledger: &mut Ledger) -> Resu
 
 /// A last turn that ends in calls and their results. The results go, since a line that kept them
 /// would be read as the answered turn before it.
-fn last_action(line: &[u8]) -> Option<Turn> {
+fn last_tool_turn(line: &[u8]) -> Option<Turn> {
     let event: Value = serde_json::from_slice(line).ok()?;
     let mut messages = reenact_wire::read_messages(&event["messages"]).ok()?;
-    while messages.pop_if(|it| it.role == Role::Tool).is_some() {}
+    while messages
+        .pop_if(|message| message.role == Role::Tool)
+        .is_some()
+    {}
     Turn::find(messages).ok()
 }
 
@@ -189,17 +198,17 @@ impl Ids {
     }
 
     /// Takes an id that was made from content, or gives a numbered one if it is taken.
-    fn of_copy(&mut self, id: &str) -> Option<String> {
+    fn numbered_copy(&mut self, id: &str) -> Option<String> {
         if self.claim(id, 0) == Ok(true) {
             return None;
         }
         let copies = self.copies.entry(hash(id)).or_default();
         *copies += 1;
         let numbered = format!("{id}~{}", *copies + 1);
-        Some(self.vacant(numbered))
+        Some(self.claim_unused(numbered))
     }
 
-    fn vacant(&mut self, mut id: String) -> String {
+    fn claim_unused(&mut self, mut id: String) -> String {
         while self.claim(&id, 0) != Ok(true) {
             id.push('~');
         }
@@ -207,9 +216,9 @@ impl Ids {
     }
 }
 
-fn supply(event: &mut Event, supplies: &Supplies) {
-    event.model = event.model.take().or_else(|| supplies.model.clone());
-    if let Some(system) = supplies.system.clone().filter(|_| !has_system(event)) {
+fn fill_defaults(event: &mut Event, defaults: &Defaults) {
+    event.model = event.model.take().or_else(|| defaults.model.clone());
+    if let Some(system) = defaults.system.clone().filter(|_| !has_system(event)) {
         let turn = &mut event.turn;
         turn.messages.insert(0, Message::new(Role::System, system));
         (turn.question, turn.first_step) = (turn.question + 1, turn.first_step + 1);
@@ -218,8 +227,12 @@ fn supply(event: &mut Event, supplies: &Supplies) {
     let is_unlogged = event.tools.is_empty();
     let undeclared: Vec<String> =
         (event.undeclared_tools().into_iter().map(String::from)).collect();
-    for tool in &supplies.tools {
-        match event.tools.iter_mut().find(|it| it.name == tool.name) {
+    for tool in &defaults.tools {
+        match event
+            .tools
+            .iter_mut()
+            .find(|logged| logged.name == tool.name)
+        {
             Some(logged) if logged.parameters.is_none() => logged.clone_from(tool),
             None if is_unlogged || undeclared.contains(&tool.name) => {
                 event.tools.push(tool.clone())
@@ -227,19 +240,6 @@ fn supply(event: &mut Event, supplies: &Supplies) {
             _ => {}
         }
     }
-}
-
-pub(super) fn has_system(event: &Event) -> bool {
-    (event.prompt().iter()).any(|it| matches!(it.role, Role::System | Role::Developer))
-}
-
-pub(super) fn has_media(event: &Event) -> bool {
-    let mut blocks = event.turn.messages.iter().flat_map(|it| &it.content);
-    blocks.any(|block| match block {
-        Block::Media(_) => true,
-        Block::ToolResult(result) => !result.media.is_empty(),
-        _ => false,
-    })
 }
 
 /// The index of each answer in the history that ended a user's turn, or else of its last calls.

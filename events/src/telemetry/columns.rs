@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Options, Record};
-use crate::cell::{self, CellError, Numbers, Times};
+use super::record::{Options, Record};
+use crate::cell::text::CellError;
+use crate::cell::{self, Numbers, Times};
 use crate::table::key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

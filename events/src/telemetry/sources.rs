@@ -2,21 +2,22 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek, self};
 use std::path::Path;
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::columns::{Cell, Columns, Role, all_names, names};
-use super::{Options, Origin, Record, TelemetryError};
+use crate::{Event, Log, MAX_EVENT_BYTES};
 use crate::cell::Times;
-use crate::json::{flatten, scalar_text};
-use crate::{
-    Event, Log, MAX_EVENT_BYTES,
-    fields::Fields,
-    table::{Row, Sheet, key},
-};
+use crate::fields::Fields;
+use crate::json::{flatten, value_text};
+use crate::table::{Row, Sheet, key};
+use super::columns::{Cell, Columns, Role, all_names, names};
+use super::record::{Options, Origin, Record, TelemetryError};
+
+
 
 const MOST_FIELDS: usize = 2000;
 
@@ -32,7 +33,7 @@ pub struct Source<'a> {
 
 /// The little of a line that is needed before it is read in full.
 #[derive(Deserialize)]
-struct Glance {
+struct LineSummary {
     messages: Option<IgnoredAny>,
     time: Option<Value>,
 }
@@ -52,7 +53,8 @@ impl<'a> Source<'a> {
     pub fn read(&self, take: Take) -> Result<Origin> {
         let first = self.lines()?.next().transpose()?.unwrap_or_default().1;
         let is_telemetry = |line| {
-            serde_json::from_slice(line).is_ok_and(|glance: Glance| glance.messages.is_none())
+            serde_json::from_slice(line)
+                .is_ok_and(|summary: LineSummary| summary.messages.is_none())
         };
         match &first[..] {
             [b'{', ..] if is_telemetry(&first) => self.json(take),
@@ -75,10 +77,10 @@ impl<'a> Source<'a> {
     }
 
     fn unreadable(&self, error: &io::Error) -> TelemetryError {
-        self.complain(format!("cannot read the file ({error})"))
+        self.error(format!("cannot read the file ({error})"))
     }
 
-    fn complain(&self, message: String) -> TelemetryError {
+    fn error(&self, message: String) -> TelemetryError {
         TelemetryError::Other(self.name.clone(), message)
     }
 
@@ -114,11 +116,11 @@ impl<'a> Source<'a> {
         if self.options.flag.is_some() {
             let message =
                 "an event's flag is its `corrected`; leave out `--flag`, which is for telemetry";
-            return Err(self.complain(message.into()));
+            return Err(self.error(message.into()));
         }
         let mut times = Times::new(self.options.dates);
         for line in self.lines()? {
-            if let Ok(Glance {
+            if let Ok(LineSummary {
                 time: Some(Value::String(time)),
                 ..
             }) = serde_json::from_slice(&line?.1)
@@ -154,7 +156,7 @@ impl<'a> Source<'a> {
         }
         columns
             .assign_roles(self.options)
-            .map_err(|message| self.complain(message))?;
+            .map_err(|message| self.error(message))?;
         for row in first {
             let row = row?;
             (0..width).for_each(|at| columns.learn(at, Cell::Text(row.get(at))));
@@ -205,7 +207,7 @@ impl<'a> Source<'a> {
             for Field { name, .. } in self.fields(&line?)? {
                 if !places.contains_key(&name) {
                     if places.len() == MOST_FIELDS {
-                        return Err(self.complain(format!("its lines have over {MOST_FIELDS} different fields; export only those to compare")));
+                        return Err(self.error(format!("its lines have over {MOST_FIELDS} different fields; export only those to compare")));
                     }
                     columns.add(&name, self.options);
                     places.insert(name, places.len());
@@ -214,14 +216,14 @@ impl<'a> Source<'a> {
         }
         columns
             .assign_roles(self.options)
-            .map_err(|message| self.complain(message))?;
+            .map_err(|message| self.error(message))?;
         if let Some(flag) = self
             .options
             .flag
             .as_ref()
             .filter(|_| !columns.has(Role::Flag))
         {
-            return Err(self.complain(format!("no line has a field `{flag}`; check `--flag`")));
+            return Err(self.error(format!("no line has a field `{flag}`; check `--flag`")));
         }
         for line in self.lines()? {
             cells(&self.fields(&line?)?, &places).for_each(|(at, cell)| columns.learn(at, cell));
@@ -238,12 +240,12 @@ impl<'a> Source<'a> {
     }
 
     fn fields(&self, (number, line): &(u64, Vec<u8>)) -> Result<Vec<Field>> {
-        let complain = |message: &str| TelemetryError::Other(self.place(*number), message.into());
+        let error = |message: &str| TelemetryError::Other(self.place(*number), message.into());
         let mut object: Map<String, Value> = serde_json::from_slice(line).map_err(|_| {
-            complain("the line is not a JSON object; write one record a line, or remove it")
+            error("the line is not a JSON object; write one record a line, or remove it")
         })?;
         if object.get("messages").is_some_and(Value::is_array) {
-            return Err(complain(
+            return Err(error(
                 "this line is an event, and the first has no `messages`; keep events and telemetry in separate files",
             ));
         }
@@ -257,7 +259,7 @@ impl<'a> Source<'a> {
             .filter(|(_, value)| !value.is_null());
         let fields = given.map(|(name, value)| Field {
             name,
-            text: scalar_text(value).unwrap_or_else(|| value.to_string()),
+            text: value_text(value),
             number: value.as_f64(),
         });
         Ok(fields.collect())

@@ -23,7 +23,10 @@ pub(super) fn read(path: &Path) -> Result<Qrels, TrecError> {
             [query, _, document, grade] if !is_beir => (query, document, grade),
             _ => return Err(Fault::QrelsColumns(columns.len())),
         };
-        let grade = grade.parse::<f64>().ok().filter(|it| it.fract() == 0.0);
+        let grade = grade
+            .parse::<f64>()
+            .ok()
+            .filter(|grade| grade.fract() == 0.0);
         let grade = grade.ok_or(Fault::Grade)?;
         let grades = qrels.entry(query.to_owned()).or_default();
         match grades.insert(document.to_owned(), grade) {

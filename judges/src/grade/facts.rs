@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::phrase::{self, Given};
-use super::value::{self, Allowance, Values};
-use super::{Case, Grade, LONGEST_PHRASE};
+use super::case::{Case, LONGEST_PHRASE};
+use super::phrase::{self, Coverage};
+use super::value::{self, Tolerance, Values};
 use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negated};
-use crate::prose::{Prose, Sense, Word, stems};
+use crate::prose::{Prose, Word, WordKind, stems};
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::names::names;
+use crate::verdict::Grade;
 
 /// Only so many values and names of a reference are looked for.
 const MOST_FACTS: usize = 200;
@@ -18,8 +19,8 @@ const MOST_FACTS: usize = 200;
 pub(super) fn grade(case: &Case) -> Grade {
     let (expected, answer) = (case.expected, case.answer);
     // Working may deny and reorder much on its way to the result that it marks.
-    let is_twisted = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
-    if (answer.marked().is_none() || !is_short(expected)) && is_twisted() {
+    let conflicts = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
+    if (answer.marked().is_none() || !is_short(expected)) && conflicts() {
         return Grade::Wrong;
     }
     let (values, names) = (values(case), expected_names(case));
@@ -27,21 +28,21 @@ pub(super) fn grade(case: &Case) -> Grade {
         return by_words(case);
     }
     let is_alone = values.len() == 1 && names.is_empty();
-    let allowance = LazyCell::new(|| Allowance::of(case));
+    let tolerance = LazyCell::new(|| Tolerance::of(case));
     let given = LazyCell::new(|| Values::of(answer, &answer.words));
     let of_values = values.iter().map(|word| {
         let is_given = match is_alone {
-            true => value::is_the_result(case, word, &allowance),
-            false => given.have(case, word, &allowance),
+            true => value::is_the_result(case, word, &tolerance),
+            false => given.have(case, word, &tolerance),
         };
         match is_given {
             true => Grade::Correct,
             false => without_value(case, word, is_alone),
         }
     });
-    let of_names = names.iter().map(|name| match phrase::gives(case, name) {
-        Given::Whole => Grade::Correct,
-        Given::None if has_rival_name(case, name) => Grade::Wrong,
+    let of_names = names.iter().map(|name| match phrase::coverage(case, name) {
+        Coverage::Whole => Grade::Correct,
+        Coverage::None if has_other_name(case, name) => Grade::Wrong,
         _ => Grade::Partial,
     });
     let grades: Vec<Grade> = of_values.chain(of_names).collect();
@@ -59,19 +60,22 @@ pub(super) fn grade(case: &Case) -> Grade {
 /// Figures about other things are no rivals here.
 pub(super) fn is_contradicted(case: &Case) -> bool {
     let (expected, answer) = (case.expected, case.answer);
-    let allowance = LazyCell::new(|| Allowance::of(case));
+    let tolerance = LazyCell::new(|| Tolerance::of(case));
     let given = Values::of(answer, &answer.words);
-    let clauses: Vec<_> = answer.clauses().map(|it| (it, stems(it))).collect();
-    let has_rival = |word: &&Word| {
+    let clauses: Vec<_> = answer
+        .clauses()
+        .map(|clause| (clause, stems(clause)))
+        .collect();
+    let has_other_value = |word: &&Word| {
         let around = expected
             .words
             .iter()
             .filter(|own| own.clause == word.clause);
         let around: HashSet<u64> = around
-            .filter(|own| own.sense == Sense::Content)
+            .filter(|own| own.kind == WordKind::Content)
             .map(|own| own.stem)
             .collect();
-        !given.have(case, word, &allowance)
+        !given.have(case, word, &tolerance)
             && clauses.iter().any(|(clause, stems)| {
                 around.is_subset(stems)
                     && clause
@@ -81,7 +85,7 @@ pub(super) fn is_contradicted(case: &Case) -> bool {
     };
     is_negated(expected, answer)
         || has_exchanged_values(expected, answer)
-        || values(case).iter().any(has_rival)
+        || values(case).iter().any(has_other_value)
 }
 
 /// Whether a reference is a result and little more, so that an answer without it is wrong.
@@ -92,14 +96,16 @@ fn is_short(expected: &Prose) -> bool {
 /// Names are not picked out of ideographs, so any that the answer lacks may be one.
 pub(super) fn may_lack_name(case: &Case) -> bool {
     let mut words = case.expected.words.iter();
-    words.any(|word| case.expected.is_ideograph(word) && word.tells() && is_lacking(case, word))
+    words.any(|word| {
+        case.expected.is_ideograph(word) && word.has_meaning() && is_lacking(case, word)
+    })
 }
 
 /// Whether the reference gives a rate, and the answer gives only rates of something else.
 fn has_another_period(case: &Case) -> bool {
     let periods = |text: &Prose| -> HashSet<u64> {
         let pairs = text.words.windows(2);
-        let rates = pairs.filter(|pair| text.says(&pair[0], &["per"]));
+        let rates = pairs.filter(|pair| text.is_any(&pair[0], &["per"]));
         rates.map(|pair| pair[1].stem).collect()
     };
     let (ours, theirs) = (periods(case.expected), periods(case.answer));
@@ -117,10 +123,10 @@ fn values<'a>(case: &Case<'a>) -> Vec<&'a Word> {
     let is_bare = expected.words.len() <= 2;
     let mut seen = HashSet::new();
     let all = expected.words.iter().filter(|word| {
-        (word.sense == Sense::Value || is_bare && !word.mentions.is_empty())
+        (word.kind == WordKind::Value || is_bare && !word.mentions.is_empty())
             && seen.insert(word.stem)
     });
-    let says_more = expected.words.iter().filter(is_new).any(Word::tells);
+    let says_more = expected.words.iter().filter(is_new).any(Word::has_meaning);
     let wanted = all.filter(|word| !says_more || is_new(word));
     wanted.take(MOST_FACTS).collect()
 }
@@ -131,7 +137,7 @@ fn expected_names<'a>(case: &Case<'a>) -> Vec<&'a [Word]> {
         let place = |token| words.partition_point(|word| word.tokens.start < token);
         &words[place(run.start)..place(run.end)]
     });
-    let is_new = |word: &Word| word.tells() && !case.question.has(expected, word);
+    let is_new = |word: &Word| word.has_meaning() && !case.question.has(expected, word);
     let names = names.filter(|name| name.len() <= LONGEST_PHRASE && name.iter().any(is_new));
     names.take(MOST_FACTS).collect()
 }
@@ -141,16 +147,16 @@ fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
     let (expected, answer) = (case.expected, case.answer);
     let wanted = ValueIndex::new(
         Side::Text,
-        expected.mentions(word).iter().map(|it| it.value),
+        expected.mentions(word).iter().map(|mention| mention.value),
     );
     let alike = (answer.words.iter()).filter(|own| are_of_one_kind(expected, word, answer, own));
-    let mut others = alike.filter(|own| own.tells() && !case.question.has(answer, own));
+    let mut others = alike.filter(|own| own.has_meaning() && !case.question.has(answer, own));
     // The year of an expected day, or one end of a range, is part of it and no rival.
     let is_part = |own: &Word| {
         answer
             .mentions(own)
             .iter()
-            .all(|it| wanted.matches(it.value, 0.0))
+            .all(|mention| wanted.matches(mention.value, 0.0))
     };
     let is_elsewhere = |own: &Word| !is_alone && expected.has(answer, own);
     let is_part_given = others
@@ -170,15 +176,15 @@ fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
 }
 
 /// Whether the answer has a name of its own in a clause that is otherwise like the one with `name`.
-fn has_rival_name(case: &Case, name: &[Word]) -> bool {
+fn has_other_name(case: &Case, name: &[Word]) -> bool {
     let (expected, answer) = (case.expected, case.answer);
     let own = name[0].tokens.start..name[name.len() - 1].tokens.end;
     let around = expected.words.iter().filter(|word| {
-        word.clause == name[0].clause && word.tells() && !own.contains(&word.tokens.start)
+        word.clause == name[0].clause && word.has_meaning() && !own.contains(&word.tokens.start)
     });
     let around: HashSet<u64> = around.map(|word| word.stem).collect();
     let is_own = |word: &Word| {
-        word.sense == Sense::Content
+        word.kind == WordKind::Content
             && answer.is_capitalised(word)
             && !expected.has(answer, word)
             && !case.question.has(answer, word)
@@ -194,9 +200,14 @@ fn has_rival_name(case: &Case, name: &[Word]) -> bool {
 /// Rules cannot tell a paraphrase from another answer, so prose is graded only when most of its
 /// words are there.
 fn by_words(case: &Case) -> Grade {
-    let telling = || case.expected.claims().flatten().filter(|word| word.tells());
-    let lacking = telling().filter(|word| is_lacking(case, word));
-    match 4 * lacking.count() <= telling().count() && !may_lack_name(case) {
+    let meaningful = || {
+        case.expected
+            .claims()
+            .flatten()
+            .filter(|word| word.has_meaning())
+    };
+    let lacking = meaningful().filter(|word| is_lacking(case, word));
+    match 4 * lacking.count() <= meaningful().count() && !may_lack_name(case) {
         true => Grade::Correct,
         false => Grade::Ungraded,
     }

@@ -3,6 +3,7 @@
 //! A yes or no and a letter are matched here. `phrase` matches a name or a few words, `value` a
 //! figure or a date, and `facts` a reference that has several of those.
 
+mod case;
 mod facts;
 mod phrase;
 mod value;
@@ -10,65 +11,19 @@ mod value;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use crate::Reader;
-use crate::prose::conclusion::polarity;
-use crate::prose::{Prose, Sense};
+use crate::prose::conclusion::yes_no;
+use crate::prose::{Prose, WordKind};
+use crate::verdict::Grade;
+use case::{Case, LONGEST_PHRASE};
 
 /// A reference with more words that carry meaning is matched by its facts.
 const MOST_WORDS_IN_A_PHRASE: usize = 8;
 
-/// No name or phrase has more words than this, of any kind.
-const LONGEST_PHRASE: usize = 64;
-
 /// The mark before an option of a question, such as `B.` or `(B)`.
 static OPTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:^|[ \n\t])\(?([A-J])[.):] +").ok());
-
-/// How right one answer is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Grade {
-    /// It gives what was asked for, and nothing in it is known to be wrong.
-    Correct,
-    /// It leaves out some of what was asked for.
-    Partial,
-    /// It states something wrong, or gives another answer.
-    Wrong,
-    /// It says that it cannot or will not answer.
-    Declined,
-    /// Nothing could tell.
-    #[default]
-    Ungraded,
-}
-
-impl Grade {
-    /// The grades that a judge may give.
-    pub const GIVEN: [Self; 4] = [Self::Correct, Self::Partial, Self::Wrong, Self::Declined];
-
-    /// Higher is better. An answer that holds back ranks between a right one and a wrong one.
-    pub fn rank(self) -> Option<u8> {
-        match self {
-            Self::Correct => Some(2),
-            Self::Partial | Self::Declined => Some(1),
-            Self::Wrong => Some(0),
-            Self::Ungraded => None,
-        }
-    }
-
-    /// Its name in files and tables.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Correct => "correct",
-            Self::Partial => "partial",
-            Self::Wrong => "wrong",
-            Self::Declined => "declined",
-            Self::Ungraded => "ungraded",
-        }
-    }
-}
 
 /// What an event says of the right answer.
 pub struct AnswerKey<'a> {
@@ -86,8 +41,12 @@ impl<'a> AnswerKey<'a> {
         accepted: impl IntoIterator<Item = &'a str>,
         answerable: Option<bool>,
     ) -> Self {
-        let accepted: Vec<Prose> = accepted.into_iter().map(|it| reader.prose(it)).collect();
-        let only_declines = !accepted.is_empty() && accepted.iter().all(|it| it.declines(question));
+        let accepted: Vec<Prose> = accepted
+            .into_iter()
+            .map(|text| reader.prose(text))
+            .collect();
+        let only_declines =
+            !accepted.is_empty() && accepted.iter().all(|answer| answer.declines(question));
         Self {
             reader: *reader,
             question,
@@ -142,7 +101,7 @@ impl<'a> AnswerKey<'a> {
             expected,
             answer,
         };
-        if let Some(is_yes) = polarity(expected.text()) {
+        if let Some(is_yes) = yes_no(expected.text()) {
             return case.yes_or_no(is_yes);
         }
         if let Some(letter) = choice(expected.text()).filter(|_| expected.words.len() == 1) {
@@ -157,24 +116,15 @@ impl<'a> AnswerKey<'a> {
     }
 }
 
-/// One answer beside one accepted answer.
-#[derive(Clone, Copy)]
-struct Case<'a> {
-    reader: Reader,
-    question: &'a Prose<'a>,
-    expected: &'a Prose<'a>,
-    answer: &'a Prose<'a>,
-}
-
 impl Case<'_> {
     fn by_content(&self) -> Grade {
         let expected = self.expected;
-        let telling = || expected.words.iter().filter(|word| word.tells());
-        let is_phrase = telling().count() <= MOST_WORDS_IN_A_PHRASE
+        let meaningful = || expected.words.iter().filter(|word| word.has_meaning());
+        let is_phrase = meaningful().count() <= MOST_WORDS_IN_A_PHRASE
             && expected.words.len() <= LONGEST_PHRASE
             && expected.sentences().count() <= 1
-            && telling().all(|word| word.sense != Sense::Value)
-            && telling().count() >= expected.scan.mentions.len();
+            && meaningful().all(|word| word.kind != WordKind::Value)
+            && meaningful().count() >= expected.scan.mentions.len();
         match is_phrase {
             true => phrase::grade(self),
             false => facts::grade(self),
@@ -187,7 +137,7 @@ impl Case<'_> {
         let mut marks = OPTION
             .as_ref()?
             .captures_iter(message)
-            .filter_map(|it| Some((it.get(0)?, it.get(1)?)));
+            .filter_map(|found| Some((found.get(0)?, found.get(1)?)));
         let (mark, _) = marks.find(|(_, own)| own.as_str().starts_with(letter))?;
         let end = marks.next().map_or(message.len(), |(next, _)| next.start());
         message[mark.end()..end].lines().next()
@@ -197,8 +147,8 @@ impl Case<'_> {
     /// must not contradict.
     fn yes_or_no(&self, is_yes: bool) -> Grade {
         let has_reason = self.expected.words.len() > 2;
-        let given = self.answer.stated_polarity();
-        match given.or_else(|| self.answer.implied_polarity(self.question)) {
+        let given = self.answer.stated_yes_no();
+        match given.or_else(|| self.answer.implied_yes_no(self.question)) {
             Some(given) if given != is_yes || has_reason && facts::is_contradicted(self) => {
                 Grade::Wrong
             }
@@ -213,7 +163,7 @@ impl Case<'_> {
 
     fn choice(&self, letter: char) -> Grade {
         let text = self.answer.text().trim();
-        let named = ["ption ", "hoice ", " is "].map(|cue| Some(text.rsplit_once(cue)?.1));
+        let named = ["ption ", "hoice ", " is "].map(|lead| Some(text.rsplit_once(lead)?.1));
         let places = [self.answer.marked(), Some(text), text.lines().next_back()];
         match places.into_iter().chain(named).flatten().find_map(choice) {
             Some(given) if given == letter => Grade::Correct,
@@ -225,7 +175,10 @@ impl Case<'_> {
                         Case { expected, ..*self }.by_content() == Grade::Correct
                     })
                 };
-                match ('A'..='J').filter(|&it| is_given(it)).collect::<Vec<_>>()[..] {
+                match ('A'..='J')
+                    .filter(|&option| is_given(option))
+                    .collect::<Vec<_>>()[..]
+                {
                     [given] if given == letter => Grade::Correct,
                     [_] => Grade::Wrong,
                     _ => Grade::Ungraded,

@@ -1,8 +1,9 @@
 //! Whether an answer gives a name, a label or a few words.
 
-use super::{Case, Grade};
+use super::case::Case;
 use crate::prose::conflict::{is_negated, is_negative};
-use crate::prose::{Prose, Sense, Word, stems};
+use crate::prose::{Prose, Word, WordKind, stems};
+use crate::verdict::Grade;
 
 /// Words that share so many first letters are taken for forms of one word, if they end soon after.
 const SHARED_LETTERS: usize = 5;
@@ -11,7 +12,7 @@ const SHARED_LETTERS: usize = 5;
 pub(super) fn grade(case: &Case) -> Grade {
     let (expected, answer) = (case.expected, case.answer);
     let marked = answer.marked().map(|text| case.reader.prose(text));
-    let marked = marked.filter(|marked| marked.words.iter().any(Word::tells));
+    let marked = marked.filter(|marked| marked.words.iter().any(Word::has_meaning));
     let case = &Case {
         answer: marked.as_ref().unwrap_or(answer),
         ..*case
@@ -32,17 +33,17 @@ pub(super) fn grade(case: &Case) -> Grade {
     let main = expected
         .words
         .iter()
-        .take_while(|it| is_outside(it))
+        .take_while(|word| is_outside(word))
         .count();
     let (main, aside) = expected.words.split_at(main);
-    let given = [main, aside].map(|words| gives(case, words));
+    let given = [main, aside].map(|words| coverage(case, words));
     if is_negated(expected, answer) || concludes_otherwise(case) {
         Grade::Wrong
-    } else if given.contains(&Given::Whole) && may_mean_another(case) {
+    } else if given.contains(&Coverage::Whole) && may_mean_another(case) {
         Grade::Ungraded
-    } else if given.contains(&Given::Whole) {
+    } else if given.contains(&Coverage::Whole) {
         Grade::Correct
-    } else if given.contains(&Given::Part) {
+    } else if given.contains(&Coverage::Part) {
         Grade::Partial
     } else {
         Grade::Wrong
@@ -51,18 +52,18 @@ pub(super) fn grade(case: &Case) -> Grade {
 
 /// How much of a phrase an answer has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Given {
+pub(super) enum Coverage {
     None,
     Part,
     Whole,
 }
 
 /// How much of these words of the reference the answer has.
-pub(super) fn gives(case: &Case, phrase: &[Word]) -> Given {
+pub(super) fn coverage(case: &Case, phrase: &[Word]) -> Coverage {
     let wanted = wanted(case, phrase);
     let sentences = case.answer.sentences().filter(|_| !wanted.is_empty());
     let given = sentences.map(|sentence| in_sentence(case, phrase, &wanted, sentence));
-    given.max().unwrap_or(Given::None)
+    given.max().unwrap_or(Coverage::None)
 }
 
 /// The words that tell the reference from other answers: those that the question does not give.
@@ -71,18 +72,19 @@ fn wanted<'w>(case: &Case, phrase: &'w [Word]) -> Vec<&'w Word> {
     let is_last_letter = |word: &Word| {
         phrase.len() > 1 && phrase.last() == Some(word) && case.expected.is_capitalised(word)
     };
-    let tells = |word: &&Word| word.tells() || !word.mentions.is_empty() || is_last_letter(word);
+    let has_meaning =
+        |word: &&Word| word.has_meaning() || !word.mentions.is_empty() || is_last_letter(word);
     let is_new = |word: &&Word| !case.question.has(case.expected, word);
     let choices: [Vec<&Word>; 3] = [
-        phrase.iter().filter(tells).filter(is_new).collect(),
-        phrase.iter().filter(tells).collect(),
+        phrase.iter().filter(has_meaning).filter(is_new).collect(),
+        phrase.iter().filter(has_meaning).collect(),
         phrase.iter().collect(),
     ];
     let mut choices = choices.into_iter();
     choices.find(|words| !words.is_empty()).unwrap_or_default()
 }
 
-fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]) -> Given {
+fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]) -> Coverage {
     let (expected, answer) = (case.expected, case.answer);
     let may_be_denied = !is_negative(expected, phrase);
     let place = |word: &Word| {
@@ -90,8 +92,8 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
         let mut denying = None;
         sentence.iter().position(|own| {
             let is_denied = may_be_denied && denying == Some(own.clause);
-            if own.sense != Sense::Light {
-                denying = (own.sense == Sense::Negation).then_some(own.clause);
+            if own.kind != WordKind::Filler {
+                denying = (own.kind == WordKind::Negation).then_some(own.clause);
             }
             !is_denied && are_alike(expected, word, answer, own)
         })
@@ -107,15 +109,19 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
             let (first, last) = (&run[0].tokens, &run[run.len() - 1].tokens);
             is_phrase(run) && !joins(first.start.wrapping_sub(1)) && !joins(last.end)
         });
-        return if is_whole { Given::Whole } else { Given::None };
+        return if is_whole {
+            Coverage::Whole
+        } else {
+            Coverage::None
+        };
     }
     if found == wanted.len() {
-        return Given::Whole;
+        return Coverage::Whole;
     }
     // "New Jersey" has a word of "New York", and another name in the place of the rest.
     let is_name = wanted.iter().all(|word| expected.is_capitalised(word));
     let is_other = |word: &Word| {
-        (word.tells() || answer.says(word, &["i"]))
+        (word.has_meaning() || answer.is_any(word, &["i"]))
             && (!is_name || answer.is_capitalised(word))
             && !case.question.has(answer, word)
             && !(phrase.iter()).any(|own| opens_alike(expected, own, answer, word))
@@ -124,24 +130,24 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
         let own = phrase.iter().position(|word| word == wanted[index]);
         // The word before it may be one that the question gives, as in "World War I".
         let before = own.and_then(|own| phrase.get(own.checked_sub(1)?));
-        let before = before.filter(|word| word.tells()).and_then(place);
+        let before = before.filter(|word| word.has_meaning()).and_then(place);
         let found_at = |other: Option<usize>| places.get(other?).copied()?;
         let beside = |at: Option<usize>, step: isize| {
             let at = at?;
             let word = sentence.get(at.checked_add_signed(step)?)?;
             (word.clause == sentence[at].clause).then_some(word)
         };
-        let stand_ins = [
+        let neighbours = [
             beside(before.or(found_at(index.checked_sub(1))), 1),
             beside(found_at(Some(index + 1)), -1),
         ];
-        places[index].is_none() && stand_ins.into_iter().flatten().any(is_other)
+        places[index].is_none() && neighbours.into_iter().flatten().any(is_other)
     });
     match found {
-        0 => Given::None,
-        _ if is_replaced && (is_name || answer.words.len() <= 2 * phrase.len()) => Given::None,
-        _ if 2 * found >= wanted.len() => Given::Whole,
-        _ => Given::Part,
+        0 => Coverage::None,
+        _ if is_replaced && (is_name || answer.words.len() <= 2 * phrase.len()) => Coverage::None,
+        _ if 2 * found >= wanted.len() => Coverage::Whole,
+        _ => Coverage::Part,
     }
 }
 
@@ -150,11 +156,14 @@ fn concludes_otherwise(case: &Case) -> bool {
     let (expected, answer) = (case.expected, case.answer);
     let wanted = wanted(case, &expected.words);
     let lacks = |sentence: &[Word]| {
-        !wanted.is_empty() && in_sentence(case, &expected.words, &wanted, sentence) == Given::None
+        !wanted.is_empty()
+            && in_sentence(case, &expected.words, &wanted, sentence) == Coverage::None
     };
     let is_offered = wanted.iter().all(|word| case.question.has(expected, word));
     answer.concluding().is_some_and(|last| {
-        let names_another = answer.names(last).any(|it| !case.question.has(answer, it));
+        let names_another = answer
+            .names(last)
+            .any(|name| !case.question.has(answer, name));
         lacks(last) && (is_offered || names_another && answer.claims().next().is_some_and(lacks))
     })
 }
@@ -169,27 +178,28 @@ fn may_mean_another(case: &Case) -> bool {
             .any(|own| are_alike(expected, own, answer, word))
     };
     let first = answer.words.iter().position(is_wanted).unwrap_or(0);
-    let opens_otherwise = (answer.bare_opening(question)).is_some_and(|it| it.len() <= first);
+    let opens_otherwise =
+        (answer.bare_opening(question)).is_some_and(|opening| opening.len() <= first);
     // "Mars or Venus?" is answered by the one that is named first.
-    let options = question.words.split(|word| question.says(word, &["or"]));
+    let options = question.words.split(|word| question.is_any(word, &["or"]));
     let options: Vec<&[Word]> = options.collect();
     let beside_or = options.windows(2).flat_map(|pair| {
-        let before = pair[0].iter().rfind(|word| word.tells());
+        let before = pair[0].iter().rfind(|word| word.has_meaning());
         before
             .into_iter()
-            .chain(pair[1].iter().find(|word| word.tells()))
+            .chain(pair[1].iter().find(|word| word.has_meaning()))
     });
-    let mut rivals = beside_or.filter(|word| !expected.has(question, word));
+    let mut others = beside_or.filter(|word| !expected.has(question, word));
     let is_offered = wanted.iter().all(|word| question.has(expected, word));
     let earlier = stems(&answer.words[..first]);
-    let comes_first = |rival: &Word| earlier.contains(&rival.stem);
+    let comes_first = |other: &Word| earlier.contains(&other.stem);
     let mentions = answer
         .words
         .iter()
-        .filter(|it| it.stem == answer.words[first].stem);
-    let is_hedged = |clause: &[Word]| answer.says(&clause[0], &["either"]);
+        .filter(|word| word.stem == answer.words[first].stem);
+    let is_hedged = |clause: &[Word]| answer.is_any(&clause[0], &["either"]);
     opens_otherwise
-        || is_offered && mentions.count() == 1 && rivals.any(comes_first)
+        || is_offered && mentions.count() == 1 && others.any(comes_first)
         || answer.clauses().next().is_some_and(is_hedged)
 }
 
@@ -197,7 +207,7 @@ fn may_mean_another(case: &Case) -> bool {
 fn are_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
     ours.stem == theirs.stem || {
         let (shared, shorter, longer) = shared_letters(one, ours, other, theirs);
-        ours.sense == Sense::Content
+        ours.kind == WordKind::Content
             && shared >= SHARED_LETTERS
             && shared + 2 >= shorter
             && shared + 3 >= longer
@@ -212,7 +222,7 @@ fn opens_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
         text.scan
             .text(word.tokens.clone())
             .chars()
-            .all(|it| "IVX".contains(it))
+            .all(|letter| "IVX".contains(letter))
     };
     ours.stem == theirs.stem
         || shared >= shorter.min(3) && !(is_numeral(one, ours) && is_numeral(other, theirs))

@@ -1,8 +1,8 @@
 //! Whether an answer gives an expected figure, date or identifier.
 
-use super::Case;
+use super::case::Case;
 use crate::prose::conflict::{FALLS, are_of_one_kind, is_date};
-use crate::prose::{Prose, Sense, Word};
+use crate::prose::{Prose, Word, WordKind};
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::value::{Figure, Form, Role, Unit, Value};
 
@@ -57,7 +57,7 @@ impl Values {
             words
                 .iter()
                 .flat_map(|own| text.mentions(own))
-                .map(|it| it.value)
+                .map(|mention| mention.value)
         };
         let figures = values().filter_map(|value| match value {
             Value::Figure(figure) => Some(figure),
@@ -70,44 +70,50 @@ impl Values {
     }
 
     /// Whether they give the value of the reference's `word`.
-    pub(super) fn have(&self, case: &Case, word: &Word, allowance: &Allowance) -> bool {
+    pub(super) fn have(&self, case: &Case, word: &Word, tolerance: &Tolerance) -> bool {
         case.expected.mentions(word).iter().all(|wanted| {
             self.index.matches(wanted.value, 0.0)
                 || matches!(wanted.value, Value::Figure(wanted)
-                    if self.figures.iter().any(|&given| allowance.admits(wanted, given)))
+                    if self.figures.iter().any(|&given| tolerance.admits(wanted, given)))
         })
     }
 }
 
 /// Whether the answer's result is the reference's only value. Working mentions many values, so
 /// where an answer marks its result or draws a conclusion, that decides.
-pub(super) fn is_the_result(case: &Case, word: &Word, allowance: &Allowance) -> bool {
+pub(super) fn is_the_result(case: &Case, word: &Word, tolerance: &Tolerance) -> bool {
     let answer = case.answer;
     if let Some(marked) = answer.marked().map(|text| case.reader.prose(text))
         && !marked.scan.mentions.is_empty()
     {
-        return Values::of(&marked, &marked.words).have(case, word, allowance);
+        return Values::of(&marked, &marked.words).have(case, word, tolerance);
     }
-    let has = |words: &[Word]| Values::of(answer, words).have(case, word, allowance);
-    let is_new = |own: &Word| own.sense == Sense::Value && !case.question.has(answer, own);
-    let mut with_values = answer.sentences().filter(|it| it.iter().any(is_new));
+    let has = |words: &[Word]| Values::of(answer, words).have(case, word, tolerance);
+    let is_new = |own: &Word| own.kind == WordKind::Value && !case.question.has(answer, own);
+    let mut with_values = answer
+        .sentences()
+        .filter(|sentence| sentence.iter().any(is_new));
     let (first, last) = (with_values.next(), with_values.next_back());
-    let is_rival = |own: &Word| is_new(own) && are_of_one_kind(case.expected, word, answer, own);
-    if let Some(concluding) = answer.concluding().filter(|it| it.iter().any(is_rival)) {
+    let is_other_value =
+        |own: &Word| is_new(own) && are_of_one_kind(case.expected, word, answer, own);
+    if let Some(concluding) = answer
+        .concluding()
+        .filter(|sentence| sentence.iter().any(is_other_value))
+    {
         let opens_with_it = first.is_some_and(|first| {
             first[0].sentence == answer.words[0].sentence && has(first) && {
-                first.iter().filter(|own| is_rival(own)).count() == 1 && !is_small(case, word)
+                first.iter().filter(|own| is_other_value(own)).count() == 1 && !is_small(case, word)
             }
         });
         return has(concluding) || opens_with_it;
     }
     let with_it = || answer.clauses().filter(|clause| has(clause));
-    let has_rival = answer
+    let has_other_value = answer
         .clauses()
-        .any(|it| !has(it) && it.iter().any(is_rival));
+        .any(|clause| !has(clause) && clause.iter().any(is_other_value));
     let has_date = |text: &Prose| text.words.iter().any(|word| is_date(text, word));
     let is_dated = has_date(case.question) && !has_date(case.expected);
-    if has_rival && with_it().all(|clause| is_of_another_time(case, clause, is_dated)) {
+    if has_other_value && with_it().all(|clause| is_of_another_time(case, clause, is_dated)) {
         return false;
     }
     let shows_working = answer.scan.mentions.len() > MOST_VALUES_WITHOUT_WORKING;
@@ -129,8 +135,9 @@ fn is_of_another_time(case: &Case, clause: &[Word], is_dated: bool) -> bool {
         .iter()
         .filter(|word| is_date(answer, word))
         .peekable();
-    let is_earlier =
-        |pair: &[Word]| answer.says(&pair[0], &["up", "down"]) && answer.says(&pair[1], &["from"]);
+    let is_earlier = |pair: &[Word]| {
+        answer.is_any(&pair[0], &["up", "down"]) && answer.is_any(&pair[1], &["from"])
+    };
     match dates.peek().is_some() && is_dated {
         true => !dates.any(|date| question.has(answer, date)),
         false => clause.windows(2).next().is_some_and(is_earlier),
@@ -144,7 +151,7 @@ fn is_small(case: &Case, word: &Word) -> bool {
 }
 
 /// What the question and the wording allow beyond an equal amount.
-pub(super) struct Allowance {
+pub(super) struct Tolerance {
     /// The scale that the question asks for, as in "in USD millions".
     scale: f64,
     /// "Fell by 5%" gives −5%.
@@ -153,9 +160,10 @@ pub(super) struct Allowance {
     is_calculated: bool,
 }
 
-impl Allowance {
+impl Tolerance {
     pub(super) fn of(case: &Case) -> Self {
-        let says = |text: &Prose, any: &[&str]| text.words.iter().any(|it| text.says(it, any));
+        let reads =
+            |text: &Prose, any: &[&str]| text.words.iter().any(|word| text.is_any(word, any));
         // A table that comes with the question may give the scale in its place.
         let (asked, message) = (case.question.text().to_lowercase(), case.question.message);
         let scale = SCALES
@@ -168,7 +176,7 @@ impl Allowance {
             });
         Self {
             scale: scale.map_or(1.0, |scale| scale.1),
-            ignores_sign: says(case.answer, FALLS) || says(case.expected, FALLS),
+            ignores_sign: reads(case.answer, FALLS) || reads(case.expected, FALLS),
             is_calculated: case.answer.scan.mentions.len() > 2,
         }
     }
@@ -233,7 +241,7 @@ fn conversion(wanted: Unit, given: Unit) -> Option<f64> {
         return Some(1.0);
     }
     CONVERSIONS.iter().find_map(|group| {
-        let size = |unit| Some(group.iter().find(|it| Unit::Measure(it.0) == unit)?.1);
+        let size = |unit| Some(group.iter().find(|entry| Unit::Measure(entry.0) == unit)?.1);
         Some(size(given)? / size(wanted)?)
     })
 }

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::plant_errors;
-use crate::prose::conclusion::polarity;
+use super::facts::plant_errors;
+use crate::prose::conclusion::yes_no;
 use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negative};
-use crate::prose::{Prose, Sense, Word};
+use crate::prose::{Prose, Word, WordKind};
 use crate::{FactSet, FactType, Reader};
 
 /// Only so many of an answer's values are tried for an exchange.
@@ -92,17 +92,22 @@ pub fn plant_small_error(
 
 fn negate(answer: &Prose, question: &Prose) -> Option<String> {
     let opening = answer.words.first()?;
-    if answer.says(opening, &["yes", "no"]) {
-        let opposite = polarity(answer.text()).map(|is_yes| if is_yes { "No" } else { "Yes" });
+    if answer.is_any(opening, &["yes", "no"]) {
+        let opposite = yes_no(answer.text()).map(|is_yes| if is_yes { "No" } else { "Yes" });
         if let Some(opposite) = opposite {
             return Some(replace(answer, &[(opening, opposite)]));
         }
     }
-    let is_new = |word: &Word| word.tells() && !question.has(answer, word);
+    let is_new = |word: &Word| word.has_meaning() && !question.has(answer, word);
     let clauses = (answer.claims()).flat_map(|claim| claim.chunk_by(|a, b| a.clause == b.clause));
-    let mut telling = clauses.filter(|it| it.iter().any(is_new) && !is_negative(answer, it));
-    let verb =
-        telling.find_map(|clause| clause.iter().skip(1).find(|it| answer.says(it, &VERBS)))?;
+    let mut meaningful =
+        clauses.filter(|clause| clause.iter().any(is_new) && !is_negative(answer, clause));
+    let verb = meaningful.find_map(|clause| {
+        clause
+            .iter()
+            .skip(1)
+            .find(|word| answer.is_any(word, &VERBS))
+    })?;
     let negated = format!("{} not", answer.text_of(std::slice::from_ref(verb)));
     Some(replace(answer, &[(verb, &negated)]))
 }
@@ -111,7 +116,7 @@ fn exchange(reader: &Reader, answer: &Prose) -> Option<String> {
     let values = answer
         .words
         .iter()
-        .filter(|word| word.sense == Sense::Value);
+        .filter(|word| word.kind == WordKind::Value);
     let values: Vec<&Word> = values.take(MOST_VALUES).collect();
     let text = |word| answer.text_of(std::slice::from_ref(word));
     let later = |at: usize| values[at + 1..].iter().map(move |&second| (at, second));

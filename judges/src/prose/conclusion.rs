@@ -67,14 +67,14 @@ impl<'t> Prose<'t> {
         last.find(|sentence| {
             let mut opening = sentence.iter().take(2);
             sentence[0].sentence > self.words[0].sentence
-                && opening.any(|word| self.says(word, &CONCLUDING))
+                && opening.any(|word| self.is_any(word, &CONCLUDING))
         })
     }
 
     /// The first sentence, if it is one word that the question lacks, as in "Sydney. It is large."
     pub(crate) fn bare_opening(&self, question: &Prose) -> Option<&[Word]> {
         self.sentences().next().filter(|sentence| {
-            matches!(sentence, [word] if word.tells()
+            matches!(sentence, [word] if word.has_meaning()
                 && !question.has(self, word)
                 && self.scan.tokens.at(word.tokens.end).is('.')
                 && word.mentions.is_empty())
@@ -82,7 +82,7 @@ impl<'t> Prose<'t> {
     }
 
     /// The yes or no that the answer gives in so many words.
-    pub(crate) fn stated_polarity(&self) -> Option<bool> {
+    pub(crate) fn stated_yes_no(&self) -> Option<bool> {
         let bracketed = BRACKETED.as_ref()?.captures_iter(self.text()).last();
         let marked = bracketed.and_then(|found| Some(found.get(1)?.as_str()));
         let clauses = || self.clauses().map(|clause| self.text_of(clause));
@@ -92,18 +92,18 @@ impl<'t> Prose<'t> {
         // "Sure! Yes, it is."
         (places.chain(clauses().take(2)).chain(last))
             .chain(concluding.into_iter().flat_map(|text| text.split(", ")))
-            .find_map(polarity)
+            .find_map(yes_no)
     }
 
     /// The yes or no that the answer gives by repeating the question as a statement.
-    pub(crate) fn implied_polarity(&self, question: &Prose) -> Option<bool> {
+    pub(crate) fn implied_yes_no(&self, question: &Prose) -> Option<bool> {
         let ends_in_question_mark = |sentence: &&[Word]| {
             let end = sentence.last().map_or(0, |word| word.tokens.end);
             question.scan.tokens.at(end).is_any(&['?', '？'])
         };
         let asking = question.sentences().rfind(ends_in_question_mark);
         let asking = asking.or_else(|| question.sentences().next())?;
-        let asked: Vec<&Word> = asking.iter().filter(|word| word.tells()).collect();
+        let asked: Vec<&Word> = asking.iter().filter(|word| word.has_meaning()).collect();
         // The last word is what is asked of the rest: "prime" or "refundable".
         let last = asked.last()?;
         let mut times = HashMap::<u64, usize>::new();
@@ -111,7 +111,7 @@ impl<'t> Prose<'t> {
         let repeats = |clause: &&[Word]| {
             let own = stems(*clause);
             let repeated: usize = own.iter().filter_map(|stem| times.get(stem)).sum();
-            let is_open = |word| self.says(word, &["if", "whether"]);
+            let is_open = |word| self.is_any(word, &["if", "whether"]);
             own.contains(&last.stem)
                 && (2 * repeated >= asked.len() || self.words.len() < 8)
                 && !clause.iter().any(is_open)
@@ -128,7 +128,7 @@ impl<'t> Prose<'t> {
 
 /// The yes or no with which a text opens, if punctuation sets it apart: "No, it is not", and not
 /// "No one knows".
-pub(crate) fn polarity(text: &str) -> Option<bool> {
+pub(crate) fn yes_no(text: &str) -> Option<bool> {
     let text = text.trim_start_matches(|letter: char| !letter.is_alphanumeric());
     let mut parts = text.split(|letter: char| !letter.is_alphanumeric() && letter != ' ');
     let opening = parts.next()?.trim().to_lowercase();

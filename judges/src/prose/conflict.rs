@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
-use super::{Prose, Sense, Word, stems, value_key};
+use super::{Prose, Word, WordKind, stems, value_key};
 use crate::read::value::{Form, Value};
 
 /// Only so many clauses or values of a text are set against all those of the other.
@@ -63,14 +63,16 @@ pub(crate) fn is_negated(one: &Prose, other: &Prose) -> bool {
 
 /// Whether a clause of `other` speaks of the same thing as one of `one`, with the opposite word.
 fn has_opposite(one: &Prose, other: &Prose) -> bool {
-    let has = |text: &Prose, words: &[Word], any| words.iter().any(|word| text.says(word, any));
+    let has = |text: &Prose, words: &[Word], any| words.iter().any(|word| text.is_any(word, any));
     let mut sides = OPPOSITES.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
     sides.any(|(ours, theirs)| {
         let with = |text, any| clauses_with(text, any).take(MOST_COMPARED);
         !has(one, &one.words, theirs) && !has(other, &other.words, ours) && {
             let others: Vec<_> = with(other, theirs).map(stems).collect();
             with(one, ours).any(|own| {
-                let subject = own.iter().filter(|it| it.tells() && !one.says(it, ours));
+                let subject = own
+                    .iter()
+                    .filter(|word| word.has_meaning() && !one.is_any(word, ours));
                 let subject: Vec<u64> = subject.map(|word| word.stem).collect();
                 others.iter().any(|clause| {
                     let shared = subject.iter().filter(|stem| clause.contains(stem));
@@ -84,7 +86,7 @@ fn has_opposite(one: &Prose, other: &Prose) -> bool {
 /// The clauses that affirm one of these words.
 fn clauses_with<'a>(text: &'a Prose, any: &'a [&str]) -> impl Iterator<Item = &'a [Word]> {
     text.clauses().filter(move |clause| {
-        clause.iter().any(|word| text.says(word, any)) && !is_negative(text, clause)
+        clause.iter().any(|word| text.is_any(word, any)) && !is_negative(text, clause)
     })
 }
 
@@ -103,7 +105,7 @@ impl Statement {
 
 fn statements(text: &Prose) -> Vec<Statement> {
     let statements = text.clauses().map(|clause| Statement {
-        stems: (clause.iter().filter(|word| word.tells()))
+        stems: (clause.iter().filter(|word| word.has_meaning()))
             .map(|word| word.stem)
             .collect(),
         is_negative: is_negative(text, clause),
@@ -115,8 +117,8 @@ fn statements(text: &Prose) -> Vec<Statement> {
 /// Whether a clause holds a negation. "Not only" and "no more than" deny nothing.
 pub(crate) fn is_negative(text: &Prose, clause: &[Word]) -> bool {
     let denies = |at: usize| {
-        let softens = |next: &Word| text.says(next, &["only", "more", "less", "later", "fewer"]);
-        clause[at].sense == Sense::Negation && !clause.get(at + 1).is_some_and(softens)
+        let softens = |next: &Word| text.is_any(next, &["only", "more", "less", "later", "fewer"]);
+        clause[at].kind == WordKind::Negation && !clause.get(at + 1).is_some_and(softens)
     };
     (0..clause.len()).any(denies)
 }
@@ -149,7 +151,7 @@ fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
     let mut subjects: HashMap<u64, HashSet<u64>> = HashMap::new();
     let clauses = text.clauses().flat_map(|own| own.chunks(MOST_COMPARED));
     let values = clauses.flat_map(|clause| {
-        let places = (0..clause.len()).filter(|&at| clause[at].sense == Sense::Value);
+        let places = (0..clause.len()).filter(|&at| clause[at].kind == WordKind::Value);
         places.map(move |at| (clause, at))
     });
     let is_identifier = |word| matches!(text.mentions(word)[0].value, Value::Identifier(_));
@@ -162,11 +164,12 @@ fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
             true => clause,
             false => &clause[start.map_or(0, |start| start + 1)..at],
         };
-        let telling = words.iter().filter(|word| {
-            (word.tells() || !is_alone && text.says(word, &["from", "to"])) && !is_alike(word)
+        let meaningful = words.iter().filter(|word| {
+            (word.has_meaning() || !is_alone && text.is_any(word, &["from", "to"]))
+                && !is_alike(word)
         });
         let subject = subjects.entry(clause[at].stem).or_default();
-        subject.extend(telling.map(|word| word.stem));
+        subject.extend(meaningful.map(|word| word.stem));
     }
     subjects
 }
@@ -190,7 +193,7 @@ pub(crate) fn are_of_one_kind(one: &Prose, ours: &Word, other: &Prose, theirs: &
 pub(crate) fn is_date(text: &Prose, word: &Word) -> bool {
     text.mentions(word)
         .first()
-        .is_some_and(|it| match it.value {
+        .is_some_and(|mention| match mention.value {
             Value::Figure(figure) => figure.form == Form::Year,
             value => matches!(value, Value::Moment(_)),
         })

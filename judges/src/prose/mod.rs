@@ -12,14 +12,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::Reader;
-use crate::read::LONGEST_WHOLE;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::scan::Scan;
-use crate::read::sections::boundary;
+use crate::read::sections::{LONGEST_WHOLE, boundary};
 use crate::read::token::{Gap, Kind, Tokens, join_keys};
 use crate::read::value::{Mention, Value};
 use crate::read::words::words;
-pub(crate) use vocabulary::Sense;
+
+pub(crate) use vocabulary::WordKind;
 
 /// A full stop after one of these, or after an initial, ends no sentence.
 const ABBREVIATIONS: [&str; 12] = [
@@ -46,7 +46,7 @@ pub struct Prose<'t> {
 pub(crate) struct Word {
     /// The same for every case, accent and English ending of the word.
     pub stem: u64,
-    pub sense: Sense,
+    pub kind: WordKind,
     pub tokens: Range<usize>,
     /// For a value, its places among the scan's mentions. A range has two.
     pub mentions: Range<usize>,
@@ -56,8 +56,8 @@ pub(crate) struct Word {
 
 impl Word {
     /// Whether it is a value, or a word that carries meaning.
-    pub fn tells(&self) -> bool {
-        matches!(self.sense, Sense::Content | Sense::Value)
+    pub fn has_meaning(&self) -> bool {
+        matches!(self.kind, WordKind::Content | WordKind::Value)
     }
 }
 
@@ -79,7 +79,7 @@ impl Reader {
     /// Reads the part of a user's message that asks. The rest may be retrieved text, and what an
     /// answer takes from that is no echo of the question.
     pub fn question<'t>(&self, message: &'t str) -> Prose<'t> {
-        let lines = || message.lines().filter(|it| !it.trim().is_empty());
+        let lines = || message.lines().filter(|line| !line.trim().is_empty());
         let ends = || lines().next_back().into_iter().chain(lines().next());
         let asking = (ends().chain(lines().rev())).find(|line| line.contains(QUESTION_MARKS));
         let line = asking.or_else(|| ends().min_by_key(|line| line.len()));
@@ -104,7 +104,7 @@ impl Reader {
 impl<'t> Prose<'t> {
     /// Whether so many facts are under a sixth of its words that carry meaning.
     pub fn is_mostly_words(&self, facts: usize) -> bool {
-        6 * facts < self.words.iter().filter(|word| word.tells()).count()
+        6 * facts < self.words.iter().filter(|word| word.has_meaning()).count()
     }
 
     /// The text as it was given.
@@ -135,8 +135,10 @@ impl<'t> Prose<'t> {
     /// The sentences that say something, as opposed to greetings and offers of help.
     pub(crate) fn claims(&self) -> impl DoubleEndedIterator<Item = &[Word]> {
         self.sentences().filter(|sentence| {
-            let has = |sense| sentence.iter().any(|word| word.sense == sense);
-            has(Sense::Value) || !has(Sense::Courtesy) || self.names(sentence).next().is_some()
+            let has = |kind| sentence.iter().any(|word| word.kind == kind);
+            has(WordKind::Value)
+                || !has(WordKind::Courtesy)
+                || self.names(sentence).next().is_some()
         })
     }
 
@@ -148,7 +150,7 @@ impl<'t> Prose<'t> {
     pub(crate) fn has(&self, other: &Prose, word: &Word) -> bool {
         let mut values = other.mentions(word).iter().map(|own| own.value);
         self.stems.contains(&word.stem)
-            || word.sense == Sense::Value && values.all(|value| self.values.matches(value, 0.0))
+            || word.kind == WordKind::Value && values.all(|value| self.values.matches(value, 0.0))
     }
 
     pub(crate) fn is_capitalised(&self, word: &Word) -> bool {
@@ -162,12 +164,12 @@ impl<'t> Prose<'t> {
     /// The words of a sentence that have a capital, its first aside.
     pub(crate) fn names<'w>(&self, sentence: &'w [Word]) -> impl Iterator<Item = &'w Word> {
         let later = sentence.iter().skip(1);
-        later.filter(|word| word.sense == Sense::Content && self.is_capitalised(word))
+        later.filter(|word| word.kind == WordKind::Content && self.is_capitalised(word))
     }
 
     /// Whether a word is one of these lower-case words.
-    pub(crate) fn says(&self, word: &Word, any: &[&str]) -> bool {
-        self.scan.tokens.at(word.tokens.start).says_any(any)
+    pub(crate) fn is_any(&self, word: &Word, any: &[&str]) -> bool {
+        self.scan.tokens.at(word.tokens.start).reads_any(any)
     }
 }
 
@@ -182,10 +184,10 @@ fn is_abbreviated(word: &str) -> bool {
         .rsplit('.')
         .next()
         .unwrap_or_default();
-    letters.len() == 1 && !letters.starts_with(|it: char| it.is_ascii_digit())
+    letters.len() == 1 && !letters.starts_with(|letter: char| letter.is_ascii_digit())
         || ABBREVIATIONS
             .iter()
-            .any(|it| it.eq_ignore_ascii_case(letters))
+            .any(|known| known.eq_ignore_ascii_case(letters))
 }
 
 fn split(scan: &Scan) -> Vec<Word> {
@@ -200,7 +202,7 @@ fn split(scan: &Scan) -> Vec<Word> {
         let first = next_mention;
         while let Some(mention) = mentions
             .get(next_mention)
-            .filter(|it| it.run.start < run.end)
+            .filter(|mention| mention.run.start < run.end)
         {
             run = run.start.min(mention.run.start).max(previous_end)..run.end.max(mention.run.end);
             next_mention += 1;
@@ -212,19 +214,19 @@ fn split(scan: &Scan) -> Vec<Word> {
             tokens
                 .at(at)
                 .is_any(&[',', ';', '(', ')', '，', '；', '、'])
-        }) || tokens.at(run.start).says_any(&CLAUSE_WORDS)
+        }) || tokens.at(run.start).reads_any(&CLAUSE_WORDS)
         {
             clause += 1;
         }
         let own = &mentions[first..next_mention];
-        let (stem, sense) = match own.iter().all(|mention| mention.incidental) {
+        let (stem, kind) = match own.iter().all(|mention| mention.incidental) {
             _ if own.is_empty() => vocabulary::read(tokens, run.clone()),
-            true => (value_key(own), Sense::Light),
-            false => (value_key(own), Sense::Value),
+            true => (value_key(own), WordKind::Filler),
+            false => (value_key(own), WordKind::Value),
         };
         all.push(Word {
             stem,
-            sense,
+            kind,
             tokens: run,
             mentions: first..next_mention,
             sentence,
@@ -237,11 +239,11 @@ fn split(scan: &Scan) -> Vec<Word> {
 fn starts_sentence(tokens: &Tokens, at: usize) -> bool {
     let (token, mark, word) = (tokens.at(at), tokens.before(at, 1), tokens.before(at, 2));
     let is_abbreviation = word.kind == Kind::Word
-        && (word.len() == 1 || word.says_any(&ABBREVIATIONS))
-        && (!word.says("no") || token.kind == Kind::Digits);
+        && (word.len() == 1 || word.reads_any(&ABBREVIATIONS))
+        && (!word.reads("no") || token.kind == Kind::Digits);
     token.gap == Gap::Line
         || mark.is_any(&['!', '?', '。', '！', '？'])
-        || mark.is('.') && (!token.glued() || token.is('"')) && !is_abbreviation
+        || mark.is('.') && (!token.touches() || token.is('"')) && !is_abbreviation
 }
 
 /// A figure goes by its amount alone, so that "four" and "4th" are one word.

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Prose, Sense, Word};
+use super::{Prose, Word, WordKind};
 
 /// It is matched against a sentence in lower case.
-static CUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static REFUSAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r"(?x)
         (?-u:\b) (?:
             (?:i|we) \ (?:[a-z]+ly\ )? (?:do\ not|don't) \ (?:[a-z]+ly\ )?
@@ -38,7 +38,7 @@ static CUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(pattern).ok()
 });
 
-const TURNING: [&str; 5] = ["however", "but", "though", "nevertheless", "that"];
+const CONTRASTS: [&str; 5] = ["however", "but", "though", "nevertheless", "that"];
 const ADVISING: [&str; 12] = [
     "you",
     "your",
@@ -59,9 +59,9 @@ impl Prose<'_> {
     pub fn declines(&self, question: &Prose) -> bool {
         let is_new = |word: &Word| !question.has(self, word);
         let gives_answer = |sentence: &[Word]| {
-            let values = sentence.iter().filter(|word| word.sense == Sense::Value);
+            let values = sentence.iter().filter(|word| word.kind == WordKind::Value);
             values.chain(self.names(sentence)).any(is_new)
-                && !sentence.iter().any(|word| self.says(word, &ADVISING))
+                && !sentence.iter().any(|word| self.is_any(word, &ADVISING))
         };
         let sentences: Vec<&[Word]> = self.sentences().collect();
         let concluding = LazyCell::new(|| self.concluding());
@@ -69,7 +69,7 @@ impl Prose<'_> {
         let last = sentences.len().saturating_sub(2).max(3)..sentences.len();
         let mut places = (0..sentences.len().min(3)).chain(last);
         places.any(|at| {
-            if !self.has_cue(sentences[at]) {
+            if !self.has_refusal(sentences[at]) {
                 return false;
             }
             // A caveat after an answer does not undo it, and nor does one before "However, it is X".
@@ -78,22 +78,22 @@ impl Prose<'_> {
             let turns_to_answer = sentences[at..].iter().enumerate().any(|(later, sentence)| {
                 let turn = (sentence.iter().enumerate()).position(|(place, word)| {
                     let opens = place == 0 || sentence[place - 1].clause != word.clause;
-                    opens && self.says(word, &TURNING)
+                    opens && self.is_any(word, &CONTRASTS)
                 });
                 let rest = turn.map(|turn| &sentence[turn..]);
-                rest.is_some_and(|rest| gives_answer(rest) && !self.has_cue(rest))
+                rest.is_some_and(|rest| gives_answer(rest) && !self.has_refusal(rest))
                     || later > 0 && concludes(at + later) && self.marks_answer(sentence)
             });
             (!has_answered || concludes(at)) && !turns_to_answer
         })
     }
 
-    fn has_cue(&self, words: &[Word]) -> bool {
+    fn has_refusal(&self, words: &[Word]) -> bool {
         let plain = self.text_of(words).to_lowercase().replace('’', "'");
-        CUE.as_ref().is_some_and(|cue| cue.is_match(&plain))
+        REFUSAL.as_ref().is_some_and(|cue| cue.is_match(&plain))
     }
 
     fn marks_answer(&self, sentence: &[Word]) -> bool {
-        sentence.iter().any(|word| word.sense == Sense::Value) && !self.has_cue(sentence)
+        sentence.iter().any(|word| word.kind == WordKind::Value) && !self.has_refusal(sentence)
     }
 }

@@ -12,19 +12,19 @@ use crate::read::token::Tokens;
 
 /// What a word does in its sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sense {
+pub(crate) enum WordKind {
     /// A figure, a date or an identifier.
     Value,
     /// Any word that is in none of the lists.
     Content,
     /// Grammar, or a word that rewording adds and drops without changing what is said.
-    Light,
+    Filler,
     Negation,
     /// It marks a greeting or an offer of help.
     Courtesy,
 }
 
-const LIGHT: &str = "a an the and or but if as of in on at to for from by with into onto about per via than \
+const FILLERS: &str = "a an the and or but if as of in on at to for from by with into onto about per via than \
     then so that this these those there here it its he she they them his her their him we us our i me my you your \
     who whom whose which what when where why how is am are was were be been being do does did done have has had \
     having will would shall should can could may might s t d ll re ve m don doesn didn isn aren wasn weren hasn \
@@ -43,18 +43,18 @@ const NEGATIONS: &str = "no not never none neither nor cannot without non nothin
 const COURTESIES: &str = "thank thanks please hello hi hope glad sorry apologize apologise certainly \
     absolutely sure let asking question questions help helps helpful assist assistance wish pleasure feel okay ok hmm";
 
-static SENSES: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| {
+static KINDS: LazyLock<HashMap<&str, WordKind>> = LazyLock::new(|| {
     let lists = [
-        (LIGHT, Sense::Light),
-        (NEGATIONS, Sense::Negation),
-        (COURTESIES, Sense::Courtesy),
+        (FILLERS, WordKind::Filler),
+        (NEGATIONS, WordKind::Negation),
+        (COURTESIES, WordKind::Courtesy),
     ];
-    let senses = lists.map(|(list, sense)| list.split_whitespace().map(move |word| (word, sense)));
-    senses.into_iter().flatten().collect()
+    let kinds = lists.map(|(list, kind)| list.split_whitespace().map(move |word| (word, kind)));
+    kinds.into_iter().flatten().collect()
 });
 
 /// The stem and the sense of the word that these tokens spell.
-pub(super) fn read(tokens: &Tokens, run: Range<usize>) -> (u64, Sense) {
+pub(super) fn read(tokens: &Tokens, run: Range<usize>) -> (u64, WordKind) {
     let written = tokens
         .text
         .get(tokens.bytes(run.clone()))
@@ -62,20 +62,20 @@ pub(super) fn read(tokens: &Tokens, run: Range<usize>) -> (u64, Sense) {
     let plain = match written.chars().all(|letter| letter < '\u{3000}') && !written.is_ascii() {
         true => written
             .nfkd()
-            .filter(|&it| !is_combining_mark(it))
+            .filter(|&letter| !is_combining_mark(letter))
             .collect(),
         false => written.to_owned(),
     };
     let plain = plain.to_lowercase();
-    let sense = match SENSES.get(plain.as_str()) {
-        _ if ends_negation(tokens, run.start) => Sense::Negation,
+    let kind = match KINDS.get(plain.as_str()) {
+        _ if ends_negation(tokens, run.start) => WordKind::Negation,
         // "US" and "WHO" are names.
-        Some(Sense::Light) if is_acronym(written) => Sense::Content,
-        Some(&sense) => sense,
-        None => Sense::Content,
+        Some(WordKind::Filler) if is_acronym(written) => WordKind::Content,
+        Some(&kind) => kind,
+        None => WordKind::Content,
     };
     let stem = Stemmer::create(Algorithm::English).stem(&plain);
-    (xxh3_64(stem.as_bytes()), sense)
+    (xxh3_64(stem.as_bytes()), kind)
 }
 
 /// Whether this is the last letter of "isn't", or of the Japanese endings "ない" and "ません".

@@ -3,28 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::currency_list::{LISTED, Listed, listed};
 use super::lexicon::{ByKey, Keyword};
 use super::locale::Locale;
 use super::token::{Kind, Tokens, join_keys};
 use super::value::Unit;
-
-/// What is a currency in any case, a comma between currencies. The first spelling names it.
-pub(super) const SPELLINGS: &str = "$ dollar dollars buck bucks,¢ cent cents penny pennies,pence,usd,cad,aud,nzd,sgd,hkd,\
-    eur € euro euros,gbp £ sterling quid,¥,jpy yen 円,cny rmb yuan renminbi 元,inr ₹,rupee rs,chf,krw ₩ won,brl reais,mxn,\
-    rub ₽,ruble rouble roubles,sek,nok,dkk,krone kroner krona kronor kr,pln zł zloty zlotys,czk kč,zar,aed,ils ₪,ngn ₦,\
-    btc ₿ bitcoin bitcoins,try ₺,lira lire,uah ₴,vnd ₫ dong,php ₱,thb ฿,crc ₡,kzt ₸,pyg ₲,ghs ₵,lak ₭,mnt ₮,gel ₾,azn ₼,\
-    fim markka markkaa,esp peseta pesetas,grd drachma drachmas,dem deutschmark deutschmarks";
-
-/// Names in `SPELLINGS` that are no spelling in lower case.
-pub(super) const NAMES_ONLY: [&str; 9] = [
-    "try", "php", "crc", "gel", "mnt", "fim", "esp", "dem", "won",
-];
-
-/// Nouns that are a currency only after their country.
-const EVERYDAY_NOUNS: [&str; 12] = [
-    "real", "mark", "sol", "som", "colon", "gold", "dram", "kip", "leone", "pound", "won",
-    "soberano",
-];
 
 /// Codes that more often mean something else before a number, as in "TOP 10". The first three do so after one too.
 const EVERYDAY_CODES: [&str; 14] = [
@@ -47,36 +30,6 @@ const COUNTRIES: [(&[&str], &str); 9] = [
 
 const MAX_NAME_WORDS: usize = 4;
 
-struct Listed {
-    code: String,
-    name: String,
-}
-
-impl Listed {
-    /// What it shares with other currencies, such as "peso".
-    fn noun(&self) -> &str {
-        match self.name.rsplit([' ', '/']).next().unwrap_or_default() {
-            "dollar" => "$",
-            "kronor" | "króna" => "krone",
-            "beac" | "bceao" | "pacifique)" => "franc",
-            noun => noun,
-        }
-    }
-}
-
-static LISTED: LazyLock<Vec<Listed>> = LazyLock::new(|| {
-    let all = (0..1000).filter_map(iso_currency::Currency::from_numeric);
-    let money = all.filter(|currency| !currency.is_fund() && !currency.is_special());
-    let mut listed: Vec<_> = money
-        .map(|currency| Listed {
-            code: currency.code().to_lowercase(),
-            name: currency.name().to_lowercase(),
-        })
-        .collect();
-    listed.sort_by(|one, other| one.code.cmp(&other.code));
-    listed
-});
-
 /// Codes by the key of a full name, such as "Swiss francs".
 static BY_NAME: LazyLock<HashMap<u64, &str, ByKey>> = LazyLock::new(|| {
     let key = |name: String| {
@@ -97,31 +50,6 @@ static BY_NAME: LazyLock<HashMap<u64, &str, ByKey>> = LazyLock::new(|| {
     };
     LISTED.iter().flat_map(names).collect()
 });
-
-fn listed(code: &str) -> Option<&'static Listed> {
-    let place = LISTED.binary_search_by(|listed| listed.code.as_str().cmp(code));
-    LISTED.get(place.ok()?)
-}
-
-/// The nouns that are a currency on their own.
-pub(super) fn nouns() -> impl Iterator<Item = &'static str> {
-    let is_word =
-        |noun: &&str| noun.chars().all(char::is_alphabetic) && !EVERYDAY_NOUNS.contains(noun);
-    LISTED.iter().map(Listed::noun).filter(is_word)
-}
-
-/// Whether a sign or noun that several currencies share may stand for this one.
-pub(super) fn may_mean(shared: &str, other: &str) -> bool {
-    match (shared, other) {
-        ("¥", "jpy" | "cny")
-        | ("¢", "$" | "eur" | "pence" | "gbp" | "brl")
-        | ("pence", "gbp")
-        | ("$", "peso") => true,
-        _ => listed(other).map(Listed::noun).is_some_and(|noun| {
-            noun == shared || matches!((shared, noun), ("$" | "¢", "$" | "peso"))
-        }),
-    }
-}
 
 /// A currency as it is written.
 #[derive(Clone, Copy)]
@@ -147,7 +75,7 @@ fn by_keyword(tokens: &Tokens, at: usize) -> Option<Named> {
     let next = tokens.at(at + 1);
     Some(named(
         name,
-        at + 1 + usize::from(next.is('$') && next.glued()),
+        at + 1 + usize::from(next.is('$') && next.touches()),
     ))
 }
 
@@ -179,7 +107,7 @@ fn by_code(tokens: &Tokens, at: usize, everyday: &[&str]) -> Option<Named> {
 /// "US$", "US $" and "U.S. dollars".
 fn by_country(tokens: &Tokens, at: usize) -> Option<Named> {
     let token = tokens.at(at);
-    let dotted = token.says("u") && tokens.at(at + 1).is('.') && tokens.at(at + 2).says("s");
+    let dotted = token.reads("u") && tokens.at(at + 1).is('.') && tokens.at(at + 2).reads("s");
     let after = if dotted {
         at + 3 + usize::from(tokens.at(at + 3).is('.'))
     } else {
@@ -187,21 +115,21 @@ fn by_country(tokens: &Tokens, at: usize) -> Option<Named> {
     };
     let after = after
         + usize::from(
-            tokens.at(after).is('-') && tokens.at(after).glued() && !tokens.at(after + 1).is('$'),
+            tokens.at(after).is('-') && tokens.at(after).touches() && !tokens.at(after + 1).is('$'),
         );
     let next = tokens.at(after);
     // "Send us $5" and "Plan A $5" name no country.
     let sign = next.is('$')
-        && (next.glued()
+        && (next.touches()
             || dotted
             || token.len() == 2 && !tokens.str(at).contains(char::is_lowercase));
-    let noun = next.says_any(&["dollar", "dollars"]) && (dotted || token.len() > 1);
+    let noun = next.reads_any(&["dollar", "dollars"]) && (dotted || token.len() > 1);
     if !next.near() || !sign && !noun {
         return None;
     }
     let (_, name) = COUNTRIES
         .iter()
-        .find(|(countries, _)| dotted || token.says_any(countries))?;
+        .find(|(countries, _)| dotted || token.reads_any(countries))?;
     Some(named(name, after + 1))
 }
 
@@ -237,7 +165,7 @@ pub(super) fn trailing(tokens: &Tokens, at: usize) -> Option<Named> {
     if tokens.at(at).kind != Kind::Word {
         return by_keyword(tokens, at);
     }
-    let won = tokens.at(at).says("won")
+    let won = tokens.at(at).reads("won")
         && matches!(tokens.before(at, 1).keyword(), Some(Keyword::Scale(_)));
     by_name(tokens, at)
         .or_else(|| by_keyword(tokens, at))
@@ -260,7 +188,7 @@ pub(super) fn leading(tokens: &Tokens, at: usize) -> Option<Named> {
         _ => None,
     }?;
     let filler = tokens.at(found.end).is('$')
-        || token.says_any(&["rs", "kr"]) && tokens.at(found.end).is('.');
+        || token.reads_any(&["rs", "kr"]) && tokens.at(found.end).is('.');
     Some(Named {
         end: found.end + usize::from(filler),
         ..found

@@ -1,18 +1,15 @@
 //! Reads days, months and quarters, and places times of day among them.
 
+use super::calendar::{
+    Found, calendar_day, month_at, short_quarter, spelt_year, trailing_year, year_after, year_at,
+};
 use super::date_digits::{marked_yearless, numeric, yearless};
-use super::language::{self, Language};
+use super::language::Language;
 use super::lexicon::{Keyword, Link};
 use super::time::time;
 use super::token::{Kind, Tokens};
 use super::value::{Mention, Moment, Value};
-use super::{fiscal, identifier, spelt};
-
-/// A moment with its core token.
-pub(super) type Part = (Moment, usize);
-
-/// A moment, the second of a range or a timestamp, and where they end.
-pub(super) type Found = (Part, Option<Part>, usize);
+use super::{fiscal, foreign_number, identifier, spelt};
 
 /// Adds the date or time that starts at `at`, and returns where it ends.
 pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Option<usize> {
@@ -64,31 +61,6 @@ fn find(tokens: &Tokens, at: usize) -> Option<Found> {
     (ranges || !identifier::continues(tokens, found.2)).then_some(found)
 }
 
-pub(super) fn calendar_day(year: Option<u16>, month: u16, day: u16) -> Option<Moment> {
-    let leap = year.is_none_or(|year| year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-    let last = match month {
-        2 => 28 + u16::from(leap),
-        4 | 6 | 9 | 11 => 30,
-        1..=12 => 31,
-        _ => return None,
-    };
-    (1..=last).contains(&day).then_some(Moment::Day {
-        year,
-        month: month as u8,
-        day: day as u8,
-    })
-}
-
-pub(super) fn year_at(tokens: &Tokens, at: usize) -> Option<u16> {
-    tokens
-        .integer(at, 4..=4)
-        .filter(|year| (1000..=2199).contains(year))
-}
-
-pub(super) fn full_year(short: u16) -> u16 {
-    short + if short < 70 { 2000 } else { 1900 }
-}
-
 /// 2026-03, 2026 March 3, 2026 Q3 and 2026-Q3.
 fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let year = year_at(tokens, at).filter(|&year| year >= 1900)?;
@@ -133,18 +105,11 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
     ))
 }
 
-pub(super) fn month_at(tokens: &Tokens, at: usize) -> Option<u16> {
-    match tokens.at(at).keyword()? {
-        Keyword::Month(month) => Some(month.into()),
-        _ => None,
-    }
-}
-
 /// A month's name with the full stop of its abbreviation.
 fn month_name(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     let month = month_at(tokens, at)?;
     let shortened = tokens.at(at).len() == 3 && month != 5
-        || tokens.at(at).says_any(&["sept", "janv", "juil"])
+        || tokens.at(at).reads_any(&["sept", "janv", "juil"])
         || tokens.str(at) == "févr";
     Some((
         month,
@@ -162,8 +127,8 @@ fn day_number(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
             || tokens.links_digits(at + 1, ',') && tokens.at(at + 2).len() == 3
             || next.is('%')
             || matches!(next.keyword(), Some(Keyword::Scale(_)));
-        let suffix = next.glued() && next.says_any(&["st", "nd", "rd", "th", "er"])
-            || next.glued() && matches!(tokens.str(at + 1), "º" | "°")
+        let suffix = next.touches() && next.reads_any(&["st", "nd", "rd", "th", "er"])
+            || next.touches() && matches!(tokens.str(at + 1), "º" | "°")
             || next.is('.')
                 && tokens.at(at).language() == Language::German
                 && opens_date(tokens, at + 2);
@@ -182,7 +147,7 @@ fn day_number(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
             closed.then_some((day as u16, end))
         }
         (Some(Keyword::Article), _) => None,
-        _ => language::spelt_number(tokens, at)
+        _ => foreign_number::spelt_number(tokens, at)
             .and_then(|spelt| Some((spelt.value.try_into().ok()?, spelt.end))),
     }
 }
@@ -197,7 +162,7 @@ fn opens_date(tokens: &Tokens, at: usize) -> bool {
 fn days(tokens: &Tokens, at: usize) -> Option<(Days, usize)> {
     let (day, end) = day_number(tokens, at)?;
     let link = tokens.at(end);
-    let linked = link.is_any(&['-', '–']) && link.glued() == tokens.at(end + 1).glued()
+    let linked = link.is_any(&['-', '–']) && link.touches() == tokens.at(end + 1).touches()
         || link.links(Link::To);
     let last = (linked && link.near() && tokens.at(end + 1).near())
         .then(|| day_number(tokens, end + 1))
@@ -205,7 +170,10 @@ fn days(tokens: &Tokens, at: usize) -> Option<(Days, usize)> {
     // In "March 3 - 12 units" the second number is no day.
     let ends = |after: usize| {
         let next = tokens.at(after);
-        link.glued() || next.kind != Kind::Word || !next.near() || month_at(tokens, after).is_some()
+        link.touches()
+            || next.kind != Kind::Word
+            || !next.near()
+            || month_at(tokens, after).is_some()
     };
     Some(
         match last.filter(|&(last, after)| last > day && last <= 31 && ends(after)) {
@@ -240,58 +208,10 @@ impl Days {
     }
 }
 
-/// The year that follows a day, month or quarter, and the end.
-fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)> {
-    let link = tokens.at(end);
-    let at = end
-        + usize::from(
-            link.is(',')
-                || link.links(Link::Of)
-                || link.says("in")
-                || link.is_any(&['-', '/']) && link.glued(),
-        );
-    if !link.near() || !tokens.at(at).near() {
-        return None;
-    }
-    if let Some(found) = fiscal::year(tokens, at) {
-        return Some(found);
-    }
-    if tokens.at(at).is('\'') && tokens.at(at + 1).glued() {
-        return tokens
-            .integer(at + 1, 2..=2)
-            .map(|year| (full_year(year), at + 2));
-    }
-    let amount = tokens.links_digits(at + 1, '.');
-    year_at(tokens, at)
-        .filter(|_| !amount)
-        .map(|year| (year, at + 1))
-        .or_else(|| spelt_year(tokens, at))
-}
-
-/// The same, or no year and the end that was given.
-pub(super) fn year_after(tokens: &Tokens, end: usize) -> (Option<u16>, usize) {
-    trailing_year(tokens, end).map_or((None, end), |(year, end)| (Some(year), end))
-}
-
-/// "Two thousand and eighteen" and "nineteen eighty-four".
-fn spelt_year(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
-    let (century, next) = spelt::below_hundred(tokens, at)?;
-    let (year, end) = match spelt::below_hundred(tokens, next) {
-        Some((rest @ 10..100, end)) if tokens.at(next).near() => {
-            ((century * 100 + rest) as f64, end)
-        }
-        _ => spelt::whole(tokens, at)
-            .map(|whole| (whole.times_ten_to(whole.scale.into()), whole.end))?,
-    };
-    // "In May, two thousand people came" gives a count.
-    let counts = year == 2000.0 && !tokens.ends_clause(end);
-    ((1900.0..2100.0).contains(&year) && !counts).then_some((year as u16, end))
-}
-
 /// "May" and "march" are verbs too, so in lower case they need a year.
 fn is_plausible(tokens: &Tokens, name: usize, year: Option<u16>) -> bool {
     let token = tokens.at(name);
-    token.capital || year.is_some() || !token.says_any(&["may", "march", "mar"])
+    token.capital || year.is_some() || !token.reads_any(&["may", "march", "mar"])
 }
 
 /// March 3, March 3rd 2026, March 3–5, 2026 and March 2026.
@@ -302,7 +222,7 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
         && day_number(tokens, after + 1)
             .is_some_and(|(_, end)| trailing_year(tokens, end).is_some());
     let day_at =
-        after + usize::from(tokens.at(after).says("the") || is_tight_link(tokens, after) || comma);
+        after + usize::from(tokens.at(after).reads("the") || is_tight_link(tokens, after) || comma);
     // In "March two thousand and six" the number is the year.
     let is_day = tokens.at(day_at).near() && spelt_year(tokens, day_at).is_none();
     let Some((days, end)) = days(tokens, day_at).filter(|_| is_day) else {
@@ -328,7 +248,8 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
 /// 3 March, 3rd of March 2026 and 3–5 March.
 fn day_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let (days, after) = days(tokens, at)?;
-    let link = after + usize::from(tokens.at(after).says("day") && tokens.at(after + 1).says("of"));
+    let link =
+        after + usize::from(tokens.at(after).reads("day") && tokens.at(after + 1).reads("of"));
     let comma = tokens.at(link).is(',')
         && trailing_year(tokens, link + 2).is_some()
         && tokens.before(link, 1).kind == Kind::Word;
@@ -348,13 +269,7 @@ fn day_first(tokens: &Tokens, at: usize) -> Option<Found> {
 
 /// The mark in "3-Mar" or "Mar/3".
 fn is_tight_link(tokens: &Tokens, at: usize) -> bool {
-    tokens.at(at).is_any(&['-', '/']) && tokens.at(at).glued() && tokens.at(at + 1).glued()
-}
-
-pub(super) fn short_quarter(tokens: &Tokens, at: usize) -> Option<u8> {
-    let number = (tokens.at(at).says("q") && tokens.at(at + 1).glued())
-        .then(|| tokens.integer(at + 1, 1..=1))??;
-    (1..=4).contains(&number).then_some(number as u8)
+    tokens.at(at).is_any(&['-', '/']) && tokens.at(at).touches() && tokens.at(at + 1).touches()
 }
 
 /// Q3, Q3 2026 and "third quarter of 2026".
@@ -366,7 +281,7 @@ fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
                 day_number(tokens, at).filter(|(number, _)| (1..=4).contains(number))?;
             let word = after + usize::from(tokens.at(after).is('-'));
             let ordinal = tokens.before(after, 1).kind == Kind::Word;
-            (ordinal && tokens.at(word).says("quarter")).then_some((number as u8, at, word + 1))?
+            (ordinal && tokens.at(word).reads("quarter")).then_some((number as u8, at, word + 1))?
         }
     };
     let (year, end) = year_after(tokens, end);

@@ -1,6 +1,6 @@
 //! Reads dates that are written in digits, in the order of their locale.
 
-use super::date::{Found, Part, calendar_day, full_year, month_at, year_after, year_at};
+use super::calendar::{Found, Part, calendar_day, full_year, month_at, year_after, year_at};
 use super::language::Language;
 use super::lexicon::{Link, WEEKDAYS};
 use super::time::{time, zone_end};
@@ -16,7 +16,7 @@ pub(super) fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
     // Spaced slashes, as in 6 / 22 / 2016, are a date only with a full year.
     let spaced =
         mark == '/' && parts().all(|part| part.near()) && year_at(tokens, at + 4).is_some();
-    if !(spaced || parts().all(|part| part.glued())) {
+    if !(spaced || parts().all(|part| part.touches())) {
         return None;
     }
     let named = month_at(tokens, at + 2);
@@ -48,7 +48,7 @@ pub(super) fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
         calendar_day(Some(year), month, tokens.integer(day_at, 1..=2)?)?,
         day_at,
     );
-    let stamp = tokens.at(at + 5).says("t") && tokens.at(at + 5).glued();
+    let stamp = tokens.at(at + 5).reads("t") && tokens.at(at + 5).touches();
     Some(match stamp.then(|| time(tokens, at + 6)).flatten() {
         Some(((Moment::Time { minutes, .. }, core), end)) => (
             day,
@@ -67,7 +67,7 @@ pub(super) fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
 
 /// 4/22 or 22/4, by the locale where both are possible.
 pub(super) fn yearless(tokens: &Tokens, at: usize, mark: char) -> Option<Part> {
-    let inside = tokens.at(at).glued() && tokens.before(at, 1).is(mark);
+    let inside = tokens.at(at).touches() && tokens.before(at, 1).is(mark);
     if !tokens.links_digits(at + 1, mark)
         || inside
         || tokens.links_digits(at + 3, mark)
@@ -87,7 +87,7 @@ pub(super) fn yearless(tokens: &Tokens, at: usize, mark: char) -> Option<Part> {
 pub(super) fn marked_yearless(tokens: &Tokens, at: usize) -> Option<Found> {
     let dotted = tokens.at(at).language() == Language::German
         && tokens.at(at + 3).is('.')
-        && tokens.at(at + 3).glued();
+        && tokens.at(at + 3).touches();
     let (Moment::Day { month, day, .. }, core) =
         yearless(tokens, at, '/').or_else(|| yearless(tokens, at, '.').filter(|_| dotted))?
     else {
@@ -96,9 +96,9 @@ pub(super) fn marked_yearless(tokens: &Tokens, at: usize) -> Option<Found> {
     let (dotted, before) = (tokens.at(at + 1).is('.'), tokens.before(at, 1));
     let (year, end) = year_after(tokens, at + 3 + usize::from(dotted));
     let padded = tokens.str(at).starts_with('0') || tokens.str(at + 2).starts_with('0');
-    let cued =
-        (before.links(Link::On) || before.says_any(&WEEKDAYS)) && !tokens.at(end).links(Link::Of);
-    let marked = year.is_some() || padded || cued || dotted && core == at;
+    let introduced =
+        (before.links(Link::On) || before.reads_any(&WEEKDAYS)) && !tokens.at(end).links(Link::Of);
+    let marked = year.is_some() || padded || introduced || dotted && core == at;
     marked.then_some((
         (calendar_day(year, month.into(), day.into())?, core),
         None,

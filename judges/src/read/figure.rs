@@ -1,24 +1,11 @@
 //! Reads a number with its sign, scale and unit, or a range of two.
 
 use super::lexicon::{Keyword, Link};
-use super::numeral::{self, Numeral};
+use super::numeral;
 use super::token::{Gap, Kind, Tokens};
-use super::value::{Figure, Form, Mention, Role, Unit, Value};
+use super::value::{Mention, Role, Unit, Value};
+use super::written::Written;
 use super::{currency, identifier, role, unit};
-
-/// One figure as it is written.
-#[derive(Clone, Copy)]
-pub(super) struct Written {
-    pub numeral: Numeral,
-    core: usize,
-    pub end: usize,
-    negative: bool,
-    bracketed: bool,
-    /// "Minus" is a sign in "minus five degrees", and none in "the fare minus $50".
-    minus_word: bool,
-    pub scale: u8,
-    pub unit: Unit,
-}
 
 /// Adds the figure or range that starts at `at`, and returns where it ends.
 pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Option<usize> {
@@ -48,47 +35,6 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Opti
         });
     }
     Some(end)
-}
-
-impl Written {
-    fn figure(&self, tokens: &Tokens, labelled: bool, role: Role) -> Figure {
-        let sign = if self.negative { -1.0 } else { 1.0 };
-        // Adding zero turns a negative zero into zero.
-        let times_ten_to = |power: i32| sign * self.numeral.times_ten_to(power) + 0.0;
-        let power = i32::from(self.scale) - 2 * i32::from(self.unit.is_minor());
-        let form = match self.bare_digits(tokens) {
-            _ if labelled => Form::Code,
-            _ if power != 0 => Form::Scaled,
-            _ if self.is_year(tokens) => Form::Year,
-            5.. => Form::LongDigits,
-            _ => Form::Plain,
-        };
-        Figure {
-            amount: times_ten_to(power),
-            written: times_ten_to(0),
-            unit: self.unit,
-            form,
-            role,
-            either_sign: (self.bracketed || self.minus_word) && form != Form::Year,
-        }
-    }
-
-    fn is_bare(&self) -> bool {
-        self.unit == Unit::None && self.scale == 0 && !self.negative
-    }
-
-    /// How many digits it has, if it is nothing but digits.
-    fn bare_digits(&self, tokens: &Tokens) -> usize {
-        let token = tokens.at(self.core);
-        let bare =
-            self.is_bare() && token.kind == Kind::Digits && self.numeral.end == self.core + 1;
-        if bare { token.len() } else { 0 }
-    }
-
-    pub fn is_year(&self, tokens: &Tokens) -> bool {
-        self.bare_digits(tokens) == 4
-            && matches!(tokens.integer(self.core, 4..=4), Some(1900..=2100))
-    }
 }
 
 fn written(tokens: &Tokens, at: usize) -> Option<Written> {
@@ -137,25 +83,25 @@ fn written(tokens: &Tokens, at: usize) -> Option<Written> {
 fn is_minus(tokens: &Tokens, at: usize) -> bool {
     let (token, before) = (tokens.at(at), tokens.before(at, 1));
     if token.kind == Kind::Word {
-        return token.says("negative") || token.links(Link::Minus);
+        return token.reads("negative") || token.links(Link::Minus);
     }
     let joins = match before.keyword() {
         Some(Keyword::Unit(Unit::Currency(_))) if before.kind == Kind::Mark => false,
         _ => before.is_alphanumeric() || before.is_any(&['%', ')', '-']),
     };
-    token.is_any(&['-', '–']) && tokens.at(at + 1).glued() && !(token.glued() && joins)
+    token.is_any(&['-', '–']) && tokens.at(at + 1).touches() && !(token.touches() && joins)
 }
 
 fn range_end(tokens: &Tokens, at: usize, low: &Written) -> Option<Written> {
     let (link, next) = (tokens.at(low.end), tokens.at(low.end + 1));
-    let dash = link.is('–') || link.is('-') && link.glued() == next.glued();
+    let dash = link.is('–') || link.is('-') && link.touches() == next.touches();
     let word =
         link.links(Link::To) || link.links(Link::And) && tokens.before(at, 1).links(Link::Between);
     if !(dash || word) || !link.near() || !next.near() || low.bracketed {
         return None;
     }
     let high = written(tokens, low.end + 1)?;
-    let tight = link.glued() && next.glued();
+    let tight = link.touches() && next.touches();
     // "Room 12 - $40" is no range, and "2 to 10:30" does not end at 10.
     let loose_fit = !(high.unit.is_money() && low.unit == Unit::None && high.core > low.end + 1)
         && (word || low.numeral.times_ten_to(0) < high.numeral.times_ten_to(0))
@@ -206,9 +152,9 @@ fn is_pronoun(tokens: &Tokens, at: usize, end: usize) -> bool {
         "the", "this", "that", "which", "no", "any", "each", "every", "another",
     ];
     end == at + 1
-        && tokens.at(at).says("one")
+        && tokens.at(at).reads("one")
         && tokens.at(at).near()
-        && tokens.before(at, 1).says_any(&determiners)
+        && tokens.before(at, 1).reads_any(&determiners)
 }
 
 /// "Neuf" also means new, and "sei" you are.
@@ -216,7 +162,7 @@ fn is_everyday_word(tokens: &Tokens, at: usize, end: usize) -> bool {
     end == at + 1
         && tokens
             .at(at)
-            .says_any(&["one", "uno", "neuf", "sei", "null"])
+            .reads_any(&["one", "uno", "neuf", "sei", "null"])
 }
 
 /// Whether the words before say that this number is an identifier.
@@ -225,20 +171,20 @@ fn is_labelled(tokens: &Tokens, at: usize, figure: &Written) -> bool {
         return false;
     }
     let before = tokens.before(at, 1);
-    if before.says("version") {
+    if before.reads("version") {
         return true;
     }
     let digits = figure.bare_digits(tokens);
-    if digits < 3 || before.is('#') && tokens.at(at).glued() {
-        return digits > 0 && before.is('#') && tokens.at(at).glued();
+    if digits < 3 || before.is('#') && tokens.at(at).touches() {
+        return digits > 0 && before.is('#') && tokens.at(at).touches();
     }
     // "Order 500 drums" gives a quantity.
     let next = tokens.at(figure.end);
     let plural = next.near() && next.len() > 3 && tokens.str(figure.end).ends_with('s');
     let mut earlier = (1..=4).map(|steps| tokens.before(at, steps));
     let label = earlier
-        .find(|token| !token.is_any(&[':', '.']) && !token.says_any(&["is", "number", "no"]));
-    let new_sentence = before.is('.') && !tokens.before(at, 2).says("no");
+        .find(|token| !token.is_any(&[':', '.']) && !token.reads_any(&["is", "number", "no"]));
+    let new_sentence = before.is('.') && !tokens.before(at, 2).reads("no");
     !plural
         && !new_sentence
         && tokens.at(at).near()

@@ -2,24 +2,13 @@
 
 use std::ops::Range;
 
-use super::date::{Found, full_year, short_quarter, year_at};
+use super::calendar::{Found, fiscal_year, short_quarter};
 use super::token::{Tokens, join_keys};
 use super::value::{Mention, Moment, Value};
 
-/// FY25, FY '25, FY2025 or "fiscal year 2025", and the end.
-pub(super) fn year(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
-    if !tokens.at(at).says_any(&["fy", "fiscal"]) {
-        return None;
-    }
-    let next = tokens.at(at + 1);
-    let digits = at + 1 + usize::from(next.says("year") || next.is_any(&['\'', '-']));
-    let year = year_at(tokens, digits).or_else(|| tokens.integer(digits, 2..=2).map(full_year))?;
-    tokens.at(digits).near().then_some((year, digits + 1))
-}
-
 /// FY25 Q3 and FY25-Q3.
 pub(super) fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
-    let (year, end) = year(tokens, at)?;
+    let (year, end) = fiscal_year(tokens, at)?;
     let letter = end + usize::from(tokens.at(end).is('-'));
     let quarter = short_quarter(tokens, letter).filter(|_| tokens.at(letter).near())?;
     let year = Some(year);
@@ -34,7 +23,7 @@ pub(super) fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
 pub(super) fn name(tokens: &Tokens, date: Range<usize>) -> Option<Mention> {
     let at = date
         .clone()
-        .find(|&at| tokens.at(at).says("fy") && tokens.at(at + 1).glued())?;
+        .find(|&at| tokens.at(at).reads("fy") && tokens.at(at + 1).touches())?;
     Some(Mention {
         value: Value::Identifier(join_keys([tokens.at(at).key, tokens.at(at + 1).key])),
         run: date,

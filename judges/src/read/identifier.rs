@@ -11,7 +11,7 @@ const PREFIXES: [&str; 9] = [
 /// Whether what ends before `end` is only the head of an identifier.
 pub(super) fn continues(tokens: &Tokens, end: usize) -> bool {
     let (last, link, next) = (tokens.before(end, 1), tokens.at(end), tokens.at(end + 1));
-    if !link.glued() || !last.is_alphanumeric() {
+    if !link.touches() || !last.is_alphanumeric() {
         return false;
     }
     if link.is_alphanumeric() {
@@ -31,27 +31,27 @@ fn is_plain_word(tokens: &Tokens, at: usize) -> bool {
     token.kind == Kind::Word
         && !token.capital
         && token.len() > 2
-        && !(next.glued() && next.kind == Kind::Digits)
+        && !(next.touches() && next.kind == Kind::Digits)
 }
 
 /// Whether the mark at `at` holds two parts of an identifier together.
 fn joins(tokens: &Tokens, at: usize) -> bool {
     let (link, next) = (tokens.at(at), tokens.at(at + 1));
-    link.glued() && next.glued() && next.is_alphanumeric() && link.is_any(&['-', '_', '@'])
+    link.touches() && next.touches() && next.is_alphanumeric() && link.is_any(&['-', '_', '@'])
         || tokens.before(at, 1).kind == Kind::Digits && tokens.links_digits(at, '.')
 }
 
 /// Whether the word at `at` runs on into digits.
 pub(super) fn starts(tokens: &Tokens, at: usize) -> bool {
     tokens.links_digits(at + 1, '-')
-        || tokens.at(at + 1).glued() && tokens.at(at + 1).kind == Kind::Digits
+        || tokens.at(at + 1).touches() && tokens.at(at + 1).kind == Kind::Digits
 }
 
 /// Takes the chain of letters and digits at `at`, adds it if it is an identifier, and returns its end.
 pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> usize {
     if tokens.links_digits(at + 1, '-')
         && !tokens.at(at).capital
-        && tokens.at(at).says_any(&PREFIXES)
+        && tokens.at(at).reads_any(&PREFIXES)
     {
         return at + 2;
     }
@@ -72,7 +72,7 @@ pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> usiz
 
 fn chain_end(tokens: &Tokens, at: usize) -> usize {
     let mut end = at + 1;
-    while tokens.at(end).glued() {
+    while tokens.at(end).touches() {
         if tokens.at(end).is_alphanumeric() {
             end += 1;
         } else if joins(tokens, end) && !is_suffix(tokens, end) {
@@ -87,7 +87,7 @@ fn chain_end(tokens: &Tokens, at: usize) -> usize {
 /// The last word of "B-7-compatible" is no part of the identifier.
 fn is_suffix(tokens: &Tokens, link: usize) -> bool {
     tokens.at(link).is('-')
-        && tokens.at(link + 1).says_any(&[
+        && tokens.at(link + 1).reads_any(&[
             "based",
             "compatible",
             "compliant",
@@ -102,7 +102,7 @@ fn email_end(tokens: &Tokens, at: usize) -> Option<usize> {
     const MAX_TOKENS: usize = 24;
     let inside = |&index: &usize| {
         let token = tokens.at(index);
-        token.glued() && (token.is_alphanumeric() || token.is_any(&['.', '-', '_', '+', '@']))
+        token.touches() && (token.is_alphanumeric() || token.is_any(&['.', '-', '_', '+', '@']))
     };
     let run = (at + 1..at + MAX_TOKENS).take_while(inside);
     let last = run

@@ -144,9 +144,9 @@ fn number(tokens: &Tokens, at: usize) -> Option<Number> {
     let (mut end, mut has_digits, mut last_scale) = (at, false, 1.0);
     while end < at + MOST_TOKENS && (end == at || tokens.at(end).near()) {
         let (token, letter) = (tokens.at(end), letter(tokens, end));
-        let is_inner = !digits.is_empty() && token.glued() && is_digit(tokens, end + 1);
+        let is_inner = !digits.is_empty() && token.touches() && is_digit(tokens, end + 1);
         let open = digits.parse::<f64>().ok();
-        if token.kind == Kind::Digits && (digits.is_empty() || token.glued()) {
+        if token.kind == Kind::Digits && (digits.is_empty() || token.touches()) {
             digits += tokens.str(end);
             (has_digits, last_scale) = (true, 1.0);
         } else if let Some(digit) = letter.and_then(digit) {
@@ -189,7 +189,7 @@ fn number(tokens: &Tokens, at: usize) -> Option<Number> {
 
 fn is_digit(tokens: &Tokens, at: usize) -> bool {
     let token = tokens.at(at);
-    token.glued() && (token.kind == Kind::Digits || letter(tokens, at).and_then(digit).is_some())
+    token.touches() && (token.kind == Kind::Digits || letter(tokens, at).and_then(digit).is_some())
 }
 
 pub(crate) fn is_wide_digit(letter: char) -> bool {

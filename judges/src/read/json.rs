@@ -28,7 +28,7 @@ pub(super) fn exempt_numbers(tokens: &mut Tokens, continues_array: bool) {
 fn is_among_numbers(token: &Token) -> bool {
     match token.kind {
         Kind::Digits => true,
-        Kind::Word => token.says_any(&["e", "null", "true", "false"]),
+        Kind::Word => token.reads_any(&["e", "null", "true", "false"]),
         _ => token.is_any(&[',', '.', '-', '+']),
     }
 }

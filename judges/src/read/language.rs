@@ -1,14 +1,5 @@
 //! The words of each language other than English. `text2num` reads their spelt-out numbers.
 
-use std::sync::LazyLock;
-
-use text2num::LangInterpreter;
-use text2num::digit_string::DigitString;
-use text2num::error::Error;
-
-use super::lexicon::{Keyword, Link, MONTHS};
-use super::token::{Kind, Tokens};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
     English,
@@ -30,7 +21,7 @@ pub(crate) struct Vocabulary {
     /// Words for "a", which are also the word for one.
     pub articles: &'static str,
     /// How a number word may begin. Other words are spared the parser.
-    stems: &'static str,
+    pub stems: &'static str,
     /// Words that are no name, though they open a sentence.
     pub common: &'static str,
 }
@@ -143,115 +134,19 @@ impl Language {
                 .collect()
         })
     }
-
-    fn parser(self) -> Option<&'static Parser> {
-        static PARSERS: [LazyLock<Option<Parser>>; 6] = [
-            LazyLock::new(|| Parser::new("de", &GERMAN)),
-            LazyLock::new(|| Parser::new("fr", &FRENCH)),
-            LazyLock::new(|| Parser::new("es", &SPANISH)),
-            LazyLock::new(|| Parser::new("it", &ITALIAN)),
-            LazyLock::new(|| Parser::new("pt", &PORTUGUESE)),
-            LazyLock::new(|| Parser::new("nl", &DUTCH)),
-        ];
-        PARSERS.get((self as usize).checked_sub(1)?)?.as_ref()
-    }
 }
 
-struct Parser {
-    grammar: text2num::Language,
-    /// The stems of the vocabulary, by their first letter's low five bits.
-    stems: [Vec<&'static [u8]>; 32],
-}
-
-impl Parser {
-    fn new(code: &str, words: &Vocabulary) -> Option<Self> {
-        let mut stems: [Vec<_>; 32] = Default::default();
-        for stem in words.stems.split(' ').map(str::as_bytes) {
-            stems[usize::from(stem.first()? % 32)].push(stem);
-        }
-        Some(Self {
-            grammar: text2num::get_interpreter_for(code)?,
-            stems,
-        })
-    }
-
-    fn may_read(&self, word: &str) -> bool {
-        let opens = |stem: &&[u8]| {
-            word.as_bytes()
-                .get(..stem.len())
-                .is_some_and(|head| head.eq_ignore_ascii_case(stem))
-        };
-        word.bytes()
-            .next()
-            .is_some_and(|first| self.stems[usize::from(first % 32)].iter().any(opens))
-    }
-}
-
-/// Whether the word at `at` may open a number in a language other than English.
-pub(super) fn may_be_number(tokens: &Tokens, at: usize) -> bool {
-    let parser = tokens.at(at).language().parser();
-    parser.is_some_and(|parser| parser.may_read(tokens.str(at)))
-}
-
-/// A number under a million, in words.
-pub(super) struct Spelt {
-    pub value: u64,
-    pub ordinal: bool,
-    /// As in "zweieinhalb".
-    pub and_a_half: bool,
-    pub end: usize,
-}
-
-pub(super) fn spelt_number(tokens: &Tokens, at: usize) -> Option<Spelt> {
-    const MAX_WORDS: usize = 14;
-    const MAX_LETTERS: usize = 100;
-    let language = tokens.at(at).language();
-    let parser = language
-        .parser()
-        .filter(|parser| parser.may_read(tokens.str(at)))?;
-    let (mut digits, mut next, mut longest) = (DigitString::new(), at, None);
-    for _ in 0..MAX_WORDS {
-        let token = tokens.at(next);
-        let apart = next > at && !token.near();
-        let scale = matches!(token.keyword(), Some(Keyword::Scale(_)));
-        // "Zwischen hundert und zwei" is no sum: German and Dutch write a number as one word.
-        let sum = matches!(language, Language::German | Language::Dutch) && token.links(Link::And);
-        if token.kind != Kind::Word || token.len() > MAX_LETTERS || apart || scale || sum {
-            break;
-        }
-        let word = plain_spelling(tokens.str(next), language);
-        let whole = word
-            .strip_suffix("einhalb")
-            .or(word.strip_suffix("undhalb"));
-        next += 1;
-        match parser.grammar.apply(whole.unwrap_or(&word), &mut digits) {
-            Ok(()) => {
-                let value = parser.grammar.format_and_value(&digits).1;
-                longest = (value < 1e6 && !digits.marker.is_fraction())
-                    .then_some(Spelt {
-                        value: value as u64,
-                        ordinal: digits.marker.is_ordinal(),
-                        and_a_half: whole.is_some(),
-                        end: next,
-                    })
-                    .or(longest);
-            }
-            Err(Error::Incomplete) => {}
-            Err(_) => break,
-        }
-        next += usize::from(tokens.at(next).is('-') && tokens.at(next).glued());
-    }
-    longest
-}
-
-/// German may be typed without its umlauts.
-fn plain_spelling(word: &str, language: Language) -> String {
-    let word = word.to_lowercase();
-    match language {
-        Language::German => word
-            .replace("fuenf", "fünf")
-            .replace("zwoelf", "zwölf")
-            .replace("dreiss", "dreiß"),
-        _ => word,
-    }
-}
+pub(crate) const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];

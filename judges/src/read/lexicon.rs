@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::OnceLock;
 
-use super::currency;
-use super::language::{Language, Vocabulary};
+use super::currency_list;
+use super::language::{Language, MONTHS, Vocabulary};
 use super::locale::Locale;
-use super::token::{Token, Tokens};
+use super::token::{Kind, Token, Tokens};
 use super::value::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,20 +92,7 @@ pub(crate) const ORDINALS: [&str; 20] = [
     "nineteenth",
     "twentieth",
 ];
-pub(crate) const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+
 pub(crate) const WEEKDAYS: [&str; 7] = [
     "monday",
     "tuesday",
@@ -231,16 +218,16 @@ impl Lexicon {
 
     fn add_units(&mut self) {
         let name = |spellings: &'static str| spellings.split(' ').next().unwrap_or_default();
-        for noun in currency::nouns() {
+        for noun in currency_list::nouns() {
             self.add(
                 &format!("{noun} {noun}s"),
                 Keyword::Unit(Unit::Currency(noun)),
             );
         }
-        for all in currency::SPELLINGS.split(',') {
+        for all in currency_list::SPELLINGS.split(',') {
             for spelling in all
                 .split(' ')
-                .filter(|word| !currency::NAMES_ONLY.contains(word))
+                .filter(|word| !currency_list::NAMES_ONLY.contains(word))
             {
                 self.add(spelling, Keyword::Unit(Unit::Currency(name(all))));
             }
@@ -307,11 +294,23 @@ fn keys(spellings: &str) -> impl Iterator<Item = u64> {
         .map(|token| token.key)
 }
 
-#[inline]
-pub(crate) fn keyword(language: Language, key: u64) -> Option<Keyword> {
-    Lexicon::of(language).keywords.get(&key).copied()
-}
-
 pub(crate) fn is_common(token: &Token) -> bool {
     Lexicon::of(token.language()).common.contains(&token.key)
+}
+
+impl Token {
+    #[inline]
+    pub fn keyword(&self) -> Option<Keyword> {
+        match self.kind {
+            Kind::Digits | Kind::Edge => None,
+            _ => Lexicon::of(self.language())
+                .keywords
+                .get(&self.key)
+                .copied(),
+        }
+    }
+
+    pub fn links(&self, link: Link) -> bool {
+        self.kind == Kind::Word && self.keyword() == Some(Keyword::Link(link))
+    }
 }

@@ -191,7 +191,7 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
     pub fn matches(&self, value: Value, slack: f64) -> bool {
         let mut found = false;
         keys(value, self.other_side(), |key| {
-            found |= self.keys.binary_search_by_key(&key, |it| it.0).is_ok()
+            found |= self.keys.binary_search_by_key(&key, |held| held.0).is_ok()
         });
         found
             || self.lists(value, slack).any(|(list, amount, margin)| {
@@ -206,15 +206,18 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
     pub fn matching(&self, value: Value, most: usize) -> Vec<Tag> {
         let mut tags = Vec::new();
         keys(value, self.other_side(), |key| {
-            let from = &self.keys[self.keys.partition_point(|it| it.0 < key)..];
-            let equal = from.iter().take_while(|it| it.0 == key);
-            tags.extend(equal.take(most).map(|it| it.1));
+            let from = &self.keys[self.keys.partition_point(|held| held.0 < key)..];
+            let equal = from.iter().take_while(|held| held.0 == key);
+            tags.extend(equal.take(most).map(|held| held.1));
         });
         for (list, amount, margin) in self.lists(value, 1.0) {
             let (below, above) = list.split_at(list.partition_point(|held| held.0 < amount));
-            let below = below.iter().rev().take_while(|it| it.0 >= amount - margin);
-            let above = above.iter().take_while(|it| it.0 <= amount + margin);
-            tags.extend(below.take(most).chain(above.take(most)).map(|it| it.1));
+            let below = below
+                .iter()
+                .rev()
+                .take_while(|held| held.0 >= amount - margin);
+            let above = above.iter().take_while(|held| held.0 <= amount + margin);
+            tags.extend(below.take(most).chain(above.take(most)).map(|held| held.1));
         }
         tags.sort_unstable();
         tags.dedup();

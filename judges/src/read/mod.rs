@@ -8,19 +8,26 @@
 //! Each token carries its `locale`, which gives it separators and a `lexicon` for its `language`;
 //! `json` exempts numbers, and `ideographs` reads those of Chinese and Japanese.
 
+mod calendar;
 mod currency;
+mod currency_list;
 mod date;
 mod date_digits;
 mod figure;
 mod fiscal;
+mod foreign_number;
 mod identifier;
 pub(crate) mod ideographs;
+pub(crate) mod index;
 mod json;
 pub(crate) mod language;
 pub(crate) mod lexicon;
+#[cfg(test)]
+mod linear_time;
 mod locale;
 pub(crate) mod matching;
 pub(crate) mod names;
+mod number;
 pub(crate) mod numeral;
 #[cfg(test)]
 mod public_data;
@@ -33,21 +40,16 @@ pub(crate) mod token;
 mod unit;
 pub(crate) mod value;
 pub(crate) mod words;
-#[cfg(test)]
-mod work;
+mod written;
 
 use std::sync::OnceLock;
 
+use index::Index;
 use locale::Locale;
-pub use locale::UnknownLocale;
-use matching::{Side, ValueIndex};
 use scan::Scan;
 use sections::{Section, Sections};
-use words::WordIndex;
 
-/// The most bytes whose tokens are held at once, at up to a hundred times their size. It is about
-/// 64,000 of a model's tokens, so an ordinary answer is far shorter.
-pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
+pub use locale::UnknownLocale;
 
 /// Reads figures, dates, identifiers and names. By default it reads US English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,33 +95,6 @@ pub struct Reading<'t> {
     sections: OnceLock<Sections>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Index {
-    pub values: ValueIndex,
-    pub words: WordIndex,
-}
-
-impl Index {
-    pub fn new(scan: &Scan) -> Self {
-        let values = scan.mentions.iter().map(|mention| mention.value);
-        Self {
-            values: ValueIndex::new(Side::Text, values),
-            words: WordIndex::new(&scan.tokens),
-        }
-    }
-
-    /// One index of several texts. No phrase runs on from one into the next.
-    pub fn joint<'t>(scans: impl Iterator<Item = Scan<'t>>) -> Self {
-        let mut words = WordIndex::default();
-        let values = scans.flat_map(|scan| {
-            words.append(&scan.tokens);
-            scan.mentions.into_iter().map(|mention| mention.value)
-        });
-        let values = ValueIndex::new(Side::Text, values);
-        Self { values, words }
-    }
-}
-
 impl<'t> Reading<'t> {
     /// The text as it was given.
     pub fn text(&self) -> &'t str {
@@ -133,11 +108,11 @@ impl<'t> Reading<'t> {
 
     /// Whether the text `holds` something that may be spelt as `words`.
     pub(crate) fn finds(&self, words: &str, holds: impl Fn(&Index) -> bool) -> bool {
-        if self.index.get().is_some() || !Sections::are_worth_it(self.text) {
+        if self.index.get().is_some() || !Sections::are_needed(self.text) {
             return holds(self.index());
         }
         self.sections.get_or_init(|| Sections::of(self.text)).any(
-            self.reader,
+            self.reader.locale,
             self.text,
             words,
             holds,
@@ -152,7 +127,7 @@ impl<'t> Reading<'t> {
     /// The scan of each section in turn, which is too large to keep.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (Section, Scan<'t>)> {
         Section::all(self.text).into_iter().map(|section| {
-            let scan = section.scan(&self.reader, self.text);
+            let scan = section.scan(self.reader.locale, self.text);
             (section, scan)
         })
     }

@@ -24,7 +24,7 @@ pub(crate) fn names(scan: &Scan) -> Vec<Range<usize>> {
         .iter()
         .filter(|mention| !mention.incidental)
         .for_each(|mention| free[mention.run.clone()].fill(false));
-    pass_over_layout(tokens, &mut free);
+    skip_layout(tokens, &mut free);
     let runs = capitalised_runs(tokens, &free);
     let inner = runs
         .iter()
@@ -36,7 +36,7 @@ pub(crate) fn names(scan: &Scan) -> Vec<Range<usize>> {
 }
 
 /// Takes headings, table headers and the labels before colons out of `free`.
-fn pass_over_layout(tokens: &Tokens, free: &mut [bool]) {
+fn skip_layout(tokens: &Tokens, free: &mut [bool]) {
     let count = tokens.all.len();
     let starts: Vec<usize> = (0..=count)
         .filter(|&index| tokens.at(index).gap == Gap::Line)
@@ -52,7 +52,7 @@ fn pass_over_layout(tokens: &Tokens, free: &mut [bool]) {
             .clone()
             .take_while(|&index| tokens.at(index).is('#'))
             .count();
-        let hashed = hashes > 0 && !tokens.at(line.start + hashes).glued();
+        let hashed = hashes > 0 && !tokens.at(line.start + hashes).touches();
         if hashed || ruled || line.end < count && is_bold(tokens, line.clone()) {
             free[line].fill(false);
         } else if let Some(label) = label(tokens, line) {
@@ -75,9 +75,9 @@ fn label(tokens: &Tokens, line: Range<usize>) -> Option<Range<usize>> {
         .clone()
         .find(|&index| tokens.at(index).kind == Kind::Word)?;
     let mut head = (start..line.end).take(MAX_LABEL_TOKENS);
-    let colon = head.find(|&index| tokens.at(index).is(':') && !tokens.at(index + 1).glued())?;
+    let colon = head.find(|&index| tokens.at(index).is(':') && !tokens.at(index + 1).touches())?;
     let title_case = (start..colon).map(|index| tokens.at(index)).all(|token| {
-        token.kind != Kind::Word || token.capital || token.says_any(&["of", "and", "per", "s"])
+        token.kind != Kind::Word || token.capital || token.reads_any(&["of", "and", "per", "s"])
     });
     (title_case || is_bold(tokens, start..colon) || is_bold(tokens, start..colon + 1))
         .then_some(start..colon)
@@ -96,15 +96,15 @@ fn capitalised_runs(tokens: &Tokens, free: &[bool]) -> Vec<Range<usize>> {
         };
         free.get(index) == Some(&true)
             && (token.kind == Kind::Word && token.capital || inner_capital())
-            && !token.says("i")
-            && !token.says_any(&ABBREVIATIONS)
+            && !token.reads("i")
+            && !token.reads_any(&ABBREVIATIONS)
     };
     let links = |index: usize| {
         let (token, next) = (tokens.at(index), tokens.at(index + 1));
         token.is('&')
             || token.is('.') && is_middle_initial(tokens, index - 1)
-            || token.is_any(&['-', '\'']) && token.glued() && next.glued()
-            || token.says_any(&PARTICLES)
+            || token.is_any(&['-', '\'']) && token.touches() && next.touches()
+            || token.reads_any(&PARTICLES)
     };
     let (mut runs, mut start) = (Vec::new(), 0);
     while let Some(first) = (start..free.len()).find(|&index| capitalised(index)) {
@@ -141,7 +141,7 @@ fn is_middle_initial(tokens: &Tokens, at: usize) -> bool {
 /// Whether grammar or layout would give the word at `at` a capital anyway.
 fn opens_sentence(tokens: &Tokens, at: usize) -> bool {
     let before = tokens.before(at, 1);
-    let after_title = before.is('.') && tokens.before(at, 2).says_any(&TITLES);
+    let after_title = before.is('.') && tokens.before(at, 2).reads_any(&TITLES);
     let inside =
         before.kind != Kind::Mark || before.is_any(&[',', ';', '&', '/', '(']) || after_title;
     !tokens.at(at).near() || !inside
@@ -154,9 +154,11 @@ fn name_in(tokens: &Tokens, mut run: Range<usize>, known: &HashSet<u64>) -> Opti
     let is_filler = |index: usize| {
         let token = tokens.at(index);
         let acronym = token.len() > 1
-            && token.says_any(&["us", "who", "it"])
+            && token.reads_any(&["us", "who", "it"])
             && has_inner_capital(tokens, index);
-        token.kind == Kind::Mark || token.says_any(&TITLES) || lexicon::is_common(token) && !acronym
+        token.kind == Kind::Mark
+            || token.reads_any(&TITLES)
+            || lexicon::is_common(token) && !acronym
     };
     // German gives every noun a capital, so it takes two words or an inner capital to make a name.
     if tokens.at(first).language() == Language::German {
@@ -171,7 +173,7 @@ fn name_in(tokens: &Tokens, mut run: Range<usize>, known: &HashSet<u64>) -> Opti
     // Within a sentence, a common word may open a longer name: "Best Buy".
     while !run.is_empty()
         && is_filler(run.start)
-        && (opens || run.len() == 1 || tokens.at(run.start).says("the"))
+        && (opens || run.len() == 1 || tokens.at(run.start).reads("the"))
     {
         run.start += 1;
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexicon::Keyword;
+use super::number::{Numeral, scale_at};
 use super::spelt;
 use super::token::{Gap, Kind, Tokens};
 use super::value::Unit;
@@ -29,76 +30,6 @@ pub(crate) const FRACTION_SIGNS: [(char, u64, u64); 15] = [
     ('⅞', 7, 8),
 ];
 
-/// `digits` times ten to the `power`, kept apart so that 1.2 million is exactly 1,200,000.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Numeral {
-    digits: u64,
-    power: i32,
-    /// A fraction that is added, as in "2½".
-    part: f64,
-    /// The scale that closed a number in words, such as "two million".
-    pub scale: u8,
-    pub end: usize,
-}
-
-impl Numeral {
-    pub fn whole(digits: u64, end: usize) -> Self {
-        Self::scaled(digits, 0, end)
-    }
-
-    pub fn scaled(total: u64, scale: u8, end: usize) -> Self {
-        Self {
-            digits: total,
-            power: -i32::from(scale),
-            part: 0.0,
-            scale,
-            end,
-        }
-    }
-
-    pub fn plus(self, numerator: u64, denominator: u64, end: usize) -> Self {
-        Self {
-            part: numerator as f64 / denominator as f64,
-            end,
-            ..self
-        }
-    }
-
-    /// With more decimal places.
-    pub fn with_places(mut self, digits: &str, end: usize) -> Self {
-        self.power -= self.append(digits);
-        Self { end, ..self }
-    }
-
-    pub fn is_whole(&self) -> bool {
-        self.power == 0 && self.part == 0.0
-    }
-
-    pub fn times_ten_to(&self, power: i32) -> f64 {
-        let shift = |value: f64, power: i32| {
-            if power < 0 {
-                value / 10f64.powi(-power)
-            } else {
-                value * 10f64.powi(power)
-            }
-        };
-        shift(self.digits as f64, self.power + power) + shift(self.part, power)
-    }
-
-    /// Appends digits, and returns how many there was room for.
-    fn append(&mut self, digits: &str) -> i32 {
-        let mut taken = 0;
-        for digit in digits.bytes().take(30) {
-            if self.digits >= u64::MAX / 100 {
-                break;
-            }
-            self.digits = self.digits * 10 + u64::from(digit - b'0');
-            taken += 1;
-        }
-        taken
-    }
-}
-
 pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let token = tokens.at(at);
     let numeral = match token.kind {
@@ -106,26 +37,19 @@ pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
             let padded = token.len() > 1 && tokens.str(at).starts_with('0');
             // In a URL, "%20" is a space.
             let escape =
-                token.glued() && tokens.before(at, 1).is('%') && tokens.before(at, 1).glued();
+                token.touches() && tokens.before(at, 1).is('%') && tokens.before(at, 1).touches();
             (token.len() <= MAX_DIGITS && !padded && !escape).then(|| from_digits(tokens, at))
         }
         Kind::Word => spelt::read(tokens, at),
         _ => fraction_sign(tokens, Numeral::whole(0, at)).or_else(|| {
             let (before, next) = (tokens.before(at, 1), tokens.at(at + 1));
-            let ends_sentence =
-                token.glued() && (before.is_alphanumeric() || before.is_any(&['.', ')', '%', '"']));
-            (token.is('.') && !ends_sentence && next.kind == Kind::Digits && next.glued())
+            let ends_sentence = token.touches()
+                && (before.is_alphanumeric() || before.is_any(&['.', ')', '%', '"']));
+            (token.is('.') && !ends_sentence && next.kind == Kind::Digits && next.touches())
                 .then(|| with_decimals(tokens, at..at, '.'))
         }),
     }?;
     Some(in_dozens(tokens, numeral))
-}
-
-pub(super) fn scale_at(tokens: &Tokens, at: usize) -> Option<u8> {
-    match tokens.at(at).keyword() {
-        Some(Keyword::Scale(power)) if tokens.at(at).near() => Some(power),
-        _ => None,
-    }
 }
 
 fn in_dozens(tokens: &Tokens, numeral: Numeral) -> Numeral {
@@ -209,7 +133,7 @@ fn with_certain_comma(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let dotted = comma > at + 1 && tokens.at(at + 1).is('.') && !tokens.before(at, 1).is('[');
     let after = comma + 2 + usize::from(tokens.at(comma + 2).is('%'));
     let next_cell = tokens.at(after + 1);
-    let in_row = tokens.at(after).is(',') && next_cell.glued() && next_cell.is_alphanumeric();
+    let in_row = tokens.at(after).is(',') && next_cell.touches() && next_cell.is_alphanumeric();
     ((signed || dotted) && !in_row).then(|| with_comma(tokens, at))?
 }
 
@@ -231,7 +155,7 @@ fn precedes_sign(tokens: &Tokens, end: usize) -> bool {
             sign.keyword(),
             Some(Keyword::Unit(Unit::Percent | Unit::Currency(_)))
         )
-        && !(next.glued() && next.kind == Kind::Digits)
+        && !(next.touches() && next.kind == Kind::Digits)
 }
 
 /// Where the thousands groups end: `1,200,000`, `12,00,000`, or the same with spaces or apostrophes.
@@ -278,9 +202,9 @@ fn groups_by_spaces(tokens: &Tokens, at: usize) -> bool {
 fn is_list(tokens: &Tokens, at: usize, end: usize) -> bool {
     let start = at - usize::from(tokens.before(at, 1).is('-'));
     let (before, after) = (tokens.before(start, 1), tokens.at(end));
-    let closed = after.is(']') || after.is(',') && tokens.at(end + 1).glued();
+    let closed = after.is(']') || after.is(',') && tokens.at(end + 1).touches();
     before.is('[') && closed
-        || before.is(',') && tokens.at(start).glued()
+        || before.is(',') && tokens.at(start).touches()
         || tokens.links_digits(end, ',')
 }
 
@@ -302,8 +226,8 @@ fn with_decimals(tokens: &Tokens, whole: Range<usize>, mark: char) -> Numeral {
 /// The power in "1.2e6" and "1.2 × 10^6", and its end.
 fn exponent(tokens: &Tokens, at: usize, decimals: bool) -> Option<(i32, usize)> {
     let token = tokens.at(at);
-    let letter = token.glued() && token.says("e");
-    let times = (token.is('×') || token.says("x"))
+    let letter = token.touches() && token.reads("e");
+    let times = (token.is('×') || token.reads("x"))
         && tokens.str(at + 1) == "10"
         && tokens.at(at + 2).is('^');
     let sign_at = if times {
@@ -312,11 +236,11 @@ fn exponent(tokens: &Tokens, at: usize, decimals: bool) -> Option<(i32, usize)> 
         letter.then_some(at + 1)?
     };
     let sign = tokens.at(sign_at);
-    let signed = sign.is_any(&['-', '+']) && sign.glued();
+    let signed = sign.is_any(&['-', '+']) && sign.touches();
     let digits = sign_at + usize::from(signed);
     let power = tokens
         .integer(digits, 1..=2)
-        .filter(|_| tokens.at(digits).glued())?;
+        .filter(|_| tokens.at(digits).touches())?;
     // Without a point or a sign, "12e4" is more likely hexadecimal.
     let round = tokens.before(at, 1).len() == 1;
     (times || decimals || signed || round).then_some((

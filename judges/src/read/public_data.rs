@@ -162,16 +162,16 @@ fn measure(language: &str, reader: &Reader) -> [(f64, usize); 4] {
         let false_readings = |all: bool| -> usize {
             outcomes
                 .iter()
-                .filter(|it| all || it.in_scope)
-                .map(|it| it.false_readings)
+                .filter(|outcome| all || outcome.in_scope)
+                .map(|outcome| outcome.false_readings)
                 .sum()
         };
-        let (share, in_scope) = tally(&outcomes, |it| it.in_scope);
+        let (share, in_scope) = tally(&outcomes, |outcome| outcome.in_scope);
         println!(
             "| {language} {} | {} | {} | {in_scope} | {} | {} | {} |",
             kind.name(),
-            tally(&outcomes, |it| it.in_scope && !it.held_out).1,
-            tally(&outcomes, |it| it.in_scope && it.held_out).1,
+            tally(&outcomes, |outcome| outcome.in_scope && !outcome.held_out).1,
+            tally(&outcomes, |outcome| outcome.in_scope && outcome.held_out).1,
             false_readings(false),
             tally(&outcomes, |_| true).1,
             false_readings(true),

@@ -41,7 +41,7 @@ fn is_citation(tokens: &Tokens, run: &Range<usize>) -> bool {
     };
     let (first, before) = (tokens.at(open + 1), tokens.before(open, 1));
     let after = tokens.at(close + 1);
-    if !first.glued() || first.is('-') || before.says_any(&["is", "are", "was", "were"]) {
+    if !first.touches() || first.is('-') || before.reads_any(&["is", "are", "was", "were"]) {
         return false;
     }
     if close > open + 2 + usize::from(first.is('^')) {
@@ -66,7 +66,7 @@ fn is_counter(tokens: &Tokens, run: &Range<usize>) -> bool {
     tokens.at(start).near()
         && tokens
             .before(start, 1)
-            .says_any(&["step", "steps", "option", "options"])
+            .reads_any(&["step", "steps", "option", "options"])
         && small(run.start)
         && small(run.end - 1)
 }
@@ -75,26 +75,26 @@ fn is_counter(tokens: &Tokens, run: &Range<usize>) -> bool {
 fn is_rank(tokens: &Tokens, run: &Range<usize>) -> bool {
     let (token, before) = (tokens.at(run.start), tokens.before(run.start, 1));
     let numbered = || {
-        before.says_any(&[
+        before.reads_any(&[
             "page", "section", "chapter", "table", "figure", "part", "phase", "stage", "item",
             "question", "example", "note", "line", "row", "level", "tier", "top", "day", "week",
-        ]) && !tokens.before(run.start, 2).says_any(&["per", "a", "each"])
+        ]) && !tokens.before(run.start, 2).reads_any(&["per", "a", "each"])
     };
     tokens
         .before(run.end, 1)
-        .says_any(&["st", "nd", "rd", "th", "x"])
-        || before.is('#') && token.glued()
+        .reads_any(&["st", "nd", "rd", "th", "x"])
+        || before.is('#') && token.touches()
         || token.near() && run.len() == 1 && token.len() <= 2 && numbered()
 }
 
 /// The unit of the noun that the number counts, which for most nouns is none.
 fn counted(tokens: &Tokens, run: &Range<usize>) -> Option<Unit> {
     let (link, next) = (tokens.at(run.end), tokens.at(run.end + 1));
-    if link.is('-') && link.glued() && next.glued() && next.kind == Kind::Word {
-        return (!next.says_any(&["odd", "ish", "plus"])).then_some(Unit::None);
+    if link.is('-') && link.touches() && next.touches() && next.kind == Kind::Word {
+        return (!next.reads_any(&["odd", "ish", "plus"])).then_some(Unit::None);
     }
     let single = run.len() == 1 && tokens.str(run.start) == "1";
-    let (mut at, mut found) = (run.end + usize::from(link.is('+') && link.glued()), None);
+    let (mut at, mut found) = (run.end + usize::from(link.is('+') && link.touches()), None);
     // Only in English are adjectives told from the words that end a phrase.
     let english = link.language() == Language::English;
     for _ in 0..if english { MAX_WORDS } else { 1 } {
@@ -109,7 +109,7 @@ fn counted(tokens: &Tokens, run: &Range<usize>) -> Option<Unit> {
             return (!is_next_label(tokens, run, at)).then_some(Unit::None);
         }
         found = single.then_some(Unit::None);
-        let hyphen = tokens.at(at + 1).is('-') && tokens.at(at + 2).glued();
+        let hyphen = tokens.at(at + 1).is('-') && tokens.at(at + 2).touches();
         at += if hyphen { 3 } else { 1 };
     }
     found
@@ -118,7 +118,7 @@ fn counted(tokens: &Tokens, run: &Range<usize>) -> Option<Unit> {
 /// Whether a word can belong to the noun after a number, as "per" and "includes" cannot.
 fn may_describe(token: &Token) -> bool {
     let adjective = || {
-        token.says_any(&[
+        token.reads_any(&[
             "more",
             "other",
             "good",
@@ -132,7 +132,7 @@ fn may_describe(token: &Token) -> bool {
         ])
     };
     let goes_on = || {
-        token.says_any(&[
+        token.reads_any(&[
             "across",
             "against",
             "versus",
@@ -197,10 +197,10 @@ fn is_plural(tokens: &Tokens, at: usize) -> bool {
         && !["ss", "us", "is"].iter().any(|end| word.ends_with(end));
     match token.language() {
         Language::English => {
-            ends_in_s || token.says_any(&["people", "children", "men", "women", "staff"])
+            ends_in_s || token.reads_any(&["people", "children", "men", "women", "staff"])
         }
         Language::German => ends_in_s || token.capital,
-        _ => ends_in_s && !token.says_any(&["dans", "sans", "hors", "menos", "antes"]),
+        _ => ends_in_s && !token.reads_any(&["dans", "sans", "hors", "menos", "antes"]),
     }
 }
 

@@ -4,7 +4,7 @@ use super::lexicon::{Keyword, Link};
 use super::locale::Locale;
 use super::token::{Kind, Tokens};
 use super::value::Mention;
-use super::{date, figure, identifier, ideographs, json, language};
+use super::{date, figure, foreign_number, identifier, ideographs, json};
 
 /// A text's tokens and the values among them, in order.
 pub(crate) struct Scan<'t> {
@@ -47,7 +47,7 @@ fn step(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> usize {
         return end;
     }
     let (token, next) = (tokens.at(at), tokens.at(at + 1));
-    let runs_on = next.glued() && (next.kind == Kind::Digits || tokens.at(at + 2).glued());
+    let runs_on = next.touches() && (next.kind == Kind::Digits || tokens.at(at + 2).touches());
     match token.kind {
         Kind::Digits => identifier::read(tokens, at, found),
         Kind::Word if runs_on => identifier::read(tokens, at, found),
@@ -80,8 +80,8 @@ fn may_open_value(tokens: &Tokens, at: usize) -> bool {
                 next.is('$')
                     || token.len() <= 4
                         && (next.kind == Kind::Digits || token.capital && next.kind == Kind::Mark)
-                    || token.says("negative")
-                    || language::may_be_number(tokens, at)
+                    || token.reads("negative")
+                    || foreign_number::may_be_number(tokens, at)
             }
         },
         _ => false,

@@ -1,11 +1,16 @@
 //! A long text, read a section at a time. The facts of one answer tend to lie together, so most of
 //! a long prompt need never be read, and the tokens of only one section are ever held.
 
-use std::{ops::Range, sync::OnceLock};
+use std::ops::Range;
+use std::sync::OnceLock;
 
+use super::index::Index;
+use super::locale::Locale;
 use super::scan::Scan;
-use super::{Index, LONGEST_WHOLE, Reader};
 
+/// The most bytes whose tokens are held at once, at up to a hundred times their size. It is about
+/// 64,000 of a model's tokens, so an ordinary answer is far shorter.
+pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
 /// A text of under twice this is read whole.
 const SHORTEST: usize = 8192;
 /// A fact that is nowhere is looked up in every section, so there may not be many.
@@ -68,10 +73,10 @@ impl Section {
     }
 
     /// Its tokens, with the overlap's, and its own values.
-    pub fn scan<'t>(&self, reader: &Reader, text: &'t str) -> Scan<'t> {
+    pub fn scan<'t>(&self, locale: Locale, text: &'t str) -> Scan<'t> {
         let text = &text[self.read.clone()];
-        let mut scan = Scan::new(text, reader.locale, self.continues_array);
-        (scan.mentions).retain(|it| self.owns(scan.tokens.at(it.run.start).start));
+        let mut scan = Scan::new(text, locale, self.continues_array);
+        (scan.mentions).retain(|mention| self.owns(scan.tokens.at(mention.run.start).start));
         scan
     }
 
@@ -105,13 +110,13 @@ fn is_among_numbers(letter: char) -> bool {
 }
 
 impl Sections {
-    pub fn are_worth_it(text: &str) -> bool {
+    pub fn are_needed(text: &str) -> bool {
         text.len() >= 2 * SHORTEST
     }
 
     pub fn of(text: &str) -> Self {
         let sections = Section::cut(text).into_iter();
-        Self(sections.map(|it| (it, OnceLock::new())).collect())
+        Self(sections.map(|section| (section, OnceLock::new())).collect())
     }
 
     /// The most sections that a text can have.
@@ -123,7 +128,7 @@ impl Sections {
     /// spelling only decides which sections are tried first.
     pub fn any(
         &self,
-        reader: Reader,
+        locale: Locale,
         text: &str,
         words: &str,
         holds: impl Fn(&Index) -> bool,
@@ -143,9 +148,10 @@ impl Sections {
             .into_iter()
             .any(|hint| {
                 let unread = self.0.iter().filter(|(_, index)| index.get().is_none());
-                let mut likely = unread.filter(|(it, _)| text[it.read.clone()].contains(hint));
+                let mut likely =
+                    unread.filter(|(section, _)| text[section.read.clone()].contains(hint));
                 likely.any(|(section, index)| {
-                    holds(index.get_or_init(|| Index::new(&section.scan(&reader, text))))
+                    holds(index.get_or_init(|| Index::new(&section.scan(locale, text))))
                 })
             })
     }

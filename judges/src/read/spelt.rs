@@ -1,8 +1,9 @@
 //! Reads numbers that are spelt out, wholly or in part: "twelve", "2 crore 50 lakh", "half a million".
 
-use super::language::{self, Language};
+use super::foreign_number;
+use super::language::Language;
 use super::lexicon::{Keyword, Link};
-use super::numeral::{Numeral, scale_at};
+use super::number::{Numeral, scale_at};
 use super::token::{Kind, Tokens};
 
 /// A value and where it ends.
@@ -12,7 +13,7 @@ pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     if let Some(numeral) = lone_fraction(tokens, at) {
         return Some(numeral);
     }
-    if let Some(half) = language::spelt_number(tokens, at).filter(|spelt| spelt.and_a_half) {
+    if let Some(half) = foreign_number::spelt_number(tokens, at).filter(|spelt| spelt.and_a_half) {
         return Some(Numeral::whole(half.value, half.end).plus(1, 2, half.end));
     }
     let whole = whole(tokens, at)?;
@@ -105,7 +106,7 @@ pub(super) fn small_integer(tokens: &Tokens, at: usize, digits: usize) -> Part {
 /// In other languages, whose words run together, this goes up to a million.
 pub(super) fn below_hundred(tokens: &Tokens, at: usize) -> Part {
     let Some(Keyword::Cardinal(value)) = tokens.at(at).keyword() else {
-        let spelt = language::spelt_number(tokens, at).filter(|spelt| !spelt.ordinal)?;
+        let spelt = foreign_number::spelt_number(tokens, at).filter(|spelt| !spelt.ordinal)?;
         return Some((spelt.value, spelt.end));
     };
     let next = past_hyphen(tokens, at + 1);
@@ -118,7 +119,7 @@ pub(super) fn below_hundred(tokens: &Tokens, at: usize) -> Part {
 }
 
 fn past_hyphen(tokens: &Tokens, at: usize) -> usize {
-    at + usize::from(tokens.at(at).is('-') && tokens.at(at).glued())
+    at + usize::from(tokens.at(at).is('-') && tokens.at(at).touches())
 }
 
 /// "Five point two five".
@@ -128,7 +129,7 @@ fn with_decimals(tokens: &Tokens, at: usize, whole: Numeral) -> Option<Numeral> 
     if !point.links(Link::Point)
         || !point.near()
         || whole.scale > 0
-        || tokens.before(at, 1).says("at") && tokens.at(at).says("one")
+        || tokens.before(at, 1).reads("at") && tokens.at(at).reads("one")
     {
         return None;
     }

@@ -21,7 +21,7 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
                 2
             };
         }
-        end += usize::from(tokens.at(end).glued() && tokens.at(end).says("z"));
+        end += usize::from(tokens.at(end).touches() && tokens.at(end).reads("z"));
     }
     let on_dial = (1..=12).contains(&hour);
     let (hour, either_half, end) = match half_of_day(tokens, end).filter(|_| on_dial) {
@@ -48,7 +48,7 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
 /// The hours that "am" or "p.m." adds, and its end.
 fn half_of_day(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     let token = tokens.at(at);
-    let dotted = tokens.at(at + 1).is('.') && tokens.at(at + 2).says("m");
+    let dotted = tokens.at(at + 1).is('.') && tokens.at(at + 2).reads("m");
     let (names, end) = if dotted {
         (["a", "p"], at + 3)
     } else {
@@ -56,7 +56,7 @@ fn half_of_day(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     };
     let half = names
         .iter()
-        .position(|name| token.near() && token.says(name))?;
+        .position(|name| token.near() && token.reads(name))?;
     Some((12 * half as u16, end))
 }
 

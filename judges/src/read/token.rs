@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::language::Language;
-use super::lexicon::{self, Keyword, Link};
 use super::locale::Locale;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,17 +73,17 @@ impl Token {
 
     /// Whether this is the given lower-case word, in any case.
     #[inline(always)]
-    pub fn says(&self, word: &str) -> bool {
+    pub fn reads(&self, word: &str) -> bool {
         self.kind == Kind::Word && self.key == key_of(word)
     }
 
     #[inline(always)]
-    pub fn says_any(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.says(word))
+    pub fn reads_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.reads(word))
     }
 
     /// Whether it touches the token before.
-    pub fn glued(&self) -> bool {
+    pub fn touches(&self) -> bool {
         self.gap == Gap::None
     }
 
@@ -97,18 +96,12 @@ impl Token {
     pub fn language(&self) -> Language {
         self.locale.language()
     }
+}
 
-    #[inline]
-    pub fn keyword(&self) -> Option<Keyword> {
-        match self.kind {
-            Kind::Digits | Kind::Edge => None,
-            _ => lexicon::keyword(self.language(), self.key),
-        }
-    }
-
-    pub fn links(&self, link: Link) -> bool {
-        self.kind == Kind::Word && self.keyword() == Some(Keyword::Link(link))
-    }
+#[cfg(test)]
+thread_local! {
+    /// Counts each look at a token or a character, for the test in `linear_time`.
+    pub(super) static STEPS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
 const EMPTY_KEY: u64 = 0xcbf2_9ce4_8422_2325;
@@ -183,7 +176,7 @@ impl<'t> Tokens<'t> {
     #[inline]
     pub fn at(&self, index: usize) -> &Token {
         #[cfg(test)]
-        super::work::count(1);
+        STEPS.set(STEPS.get() + 1);
         self.all.get(index).unwrap_or(&EDGE)
     }
 
@@ -218,7 +211,7 @@ impl<'t> Tokens<'t> {
     /// Whether this mark stands at `index`, touching the token before it and digits after it.
     pub fn links_digits(&self, index: usize, mark: char) -> bool {
         let (link, next) = (self.at(index), self.at(index + 1));
-        link.is(mark) && link.glued() && next.glued() && next.kind == Kind::Digits
+        link.is(mark) && link.touches() && next.touches() && next.kind == Kind::Digits
     }
 }
 
@@ -275,7 +268,7 @@ const INVISIBLE: char = '\u{200b}';
 #[inline]
 fn decode(text: &str, start: usize) -> (char, usize) {
     #[cfg(test)]
-    super::work::count(1);
+    STEPS.set(STEPS.get() + 1);
     match text.as_bytes().get(start) {
         Some(b'\\') => escape(text, start),
         Some(&byte) if byte.is_ascii() => (byte.into(), start + 1),
@@ -293,7 +286,7 @@ fn escape(text: &str, start: usize) -> (char, usize) {
     let rest = text[start..].trim_start_matches('\\');
     let after = text.len() - rest.len();
     #[cfg(test)]
-    super::work::count(after - start);
+    STEPS.set(STEPS.get() + (after - start));
     match rest.as_bytes().first() {
         Some(b'n' | b'r') => ('\n', after + 1),
         Some(b't') => ('\t', after + 1),

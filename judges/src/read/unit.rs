@@ -1,10 +1,10 @@
 //! Reads what follows a number: its scale, its unit and its cents.
 
-use super::figure::Written;
 use super::lexicon::{Keyword, Link};
-use super::numeral::scale_at;
+use super::number::scale_at;
 use super::token::{Kind, Tokens};
 use super::value::Unit;
+use super::written::Written;
 use super::{currency, identifier, spelt};
 
 pub(super) fn take_scale(tokens: &Tokens, written: &mut Written) {
@@ -23,7 +23,7 @@ pub(super) fn take_scale(tokens: &Tokens, written: &mut Written) {
 
 fn first_scale(tokens: &Tokens, written: &Written) -> Option<(u8, usize)> {
     let hyphen = tokens.at(written.end).is('-')
-        && tokens.at(written.end).glued()
+        && tokens.at(written.end).touches()
         && scale_at(tokens, written.end + 1).is_some();
     let at = written.end + usize::from(hyphen);
     let (token, next) = (tokens.at(at), tokens.at(at + 1));
@@ -35,19 +35,20 @@ fn first_scale(tokens: &Tokens, written: &Written) -> Option<(u8, usize)> {
     let money = || written.unit.is_money() || is_currency(at + 1);
     // "5 m" is a length, "5t" a weight and "12 B" a seat, unless they are money.
     let large = || {
-        token.says("k")
-            || token.capital && (token.says("m") || token.says("b") && !written.numeral.is_whole())
+        token.reads("k")
+            || token.capital
+                && (token.reads("m") || token.reads("b") && !written.numeral.is_whole())
     };
     let power = match token.keyword() {
         Some(Keyword::Scale(power)) => power,
         Some(Keyword::ShortScale(12)) if token.len() == 1 && !money() => return None,
-        Some(Keyword::ShortScale(power)) if token.glued() || token.len() > 1 => power,
+        Some(Keyword::ShortScale(power)) if token.touches() || token.len() > 1 => power,
         Some(Keyword::ShortScale(power))
             if (money() || large()) && !identifier::starts(tokens, at) =>
         {
             power
         }
-        _ if token.says("mm") && money() => 6,
+        _ if token.reads("mm") && money() => 6,
         _ => return None,
     };
     // "1,2 Mio. €"
@@ -73,7 +74,7 @@ pub(super) fn take_unit(tokens: &Tokens, written: &mut Written) {
     let next = tokens.at(end);
     // In "2 $50 vouchers", "in 2026 USD 40" and "$ 5 $ 6", the currency belongs to the next figure.
     let leads = next.kind == Kind::Digits
-        && (next.glued()
+        && (next.touches()
             || next.near()
                 && unit.is_money()
                 && (written.is_year(tokens) || written.unit.is_money()));
@@ -89,19 +90,19 @@ pub(super) fn take_unit(tokens: &Tokens, written: &mut Written) {
 
 /// "12-cent-a-share".
 fn is_rate(tokens: &Tokens, at: usize) -> bool {
-    tokens.at(at).is('-') && tokens.at(at + 1).says("a")
+    tokens.at(at).is('-') && tokens.at(at + 1).reads("a")
 }
 
 /// Passes over the hyphen of "12-day", the dash of "50,- €" and the "de" of "2 millions de dollars".
 fn unit_start(tokens: &Tokens, written: &Written) -> usize {
     let at = written.end;
     let (token, next) = (tokens.at(at), tokens.at(at + 1));
-    if token.is('-') && token.glued() && next.len() > 2 {
+    if token.is('-') && token.touches() && next.len() > 2 {
         return at + 1;
     }
-    let after = if token.is_any(&[',', '.']) && next.is_any(&['-', '–']) && next.glued() {
+    let after = if token.is_any(&[',', '.']) && next.is_any(&['-', '–']) && next.touches() {
         at + 2
-    } else if token.links(Link::Of) && !token.says("of") && written.scale > 0 {
+    } else if token.links(Link::Of) && !token.reads("of") && written.scale > 0 {
         at + 1 + usize::from(next.is('\''))
     } else {
         return at;
@@ -116,7 +117,7 @@ fn unit_start(tokens: &Tokens, written: &Written) -> usize {
 /// Passes over the "business" of "5 business days".
 fn past_qualifier(tokens: &Tokens, at: usize) -> usize {
     let token = tokens.at(at);
-    if !token.near() || !token.says_any(&["business", "calendar", "working", "work", "trading"]) {
+    if !token.near() || !token.reads_any(&["business", "calendar", "working", "work", "trading"]) {
         return at;
     }
     let unit = at + 1 + usize::from(tokens.at(at + 1).is('-'));
@@ -128,10 +129,10 @@ fn past_qualifier(tokens: &Tokens, at: usize) -> usize {
 
 fn measure_at(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
     let (token, next) = (tokens.at(at), tokens.at(at + 1));
-    let points = || next.says_any(&["point", "points"]);
-    let short = || token.glued() && tokens.before(at, 1).len() < 3;
+    let points = || next.reads_any(&["point", "points"]);
+    let short = || token.touches() && tokens.before(at, 1).len() < 3;
     let (unit, length) = match token.keyword() {
-        Some(Keyword::Unit(Unit::Measure("pound"))) if next.says("sterling") => {
+        Some(Keyword::Unit(Unit::Measure("pound"))) if next.reads("sterling") => {
             (Unit::Currency("gbp"), 2)
         }
         // "5G" and "12H" are names.
@@ -145,18 +146,18 @@ fn measure_at(tokens: &Tokens, at: usize) -> Option<(Unit, usize)> {
         {
             (Unit::Percent, 2)
         }
-        _ if token.is('°') && next.says("c") => (Unit::Measure("celsius"), 2),
-        _ if token.is('°') && next.says("f") => (Unit::Measure("fahrenheit"), 2),
+        _ if token.is('°') && next.reads("c") => (Unit::Measure("celsius"), 2),
+        _ if token.is('°') && next.reads("f") => (Unit::Measure("fahrenheit"), 2),
         _ if token.kind != Kind::Word => return None,
-        _ if token.says("percentage") && points() => (Unit::Measure("pp"), 2),
-        _ if token.says_any(&["percentage", "percents"]) => (Unit::Percent, 1),
-        _ if token.says("basis") && points() => (Unit::Measure("bps"), 2),
-        _ if token.says("m") && !token.capital => (Unit::Measure("meter"), 1),
-        _ if token.says("p") && !token.capital && short() => (Unit::Currency("pence"), 1),
-        _ if token.says("s") && token.glued() && tokens.before(at, 1).len() < 4 => {
+        _ if token.reads("percentage") && points() => (Unit::Measure("pp"), 2),
+        _ if token.reads_any(&["percentage", "percents"]) => (Unit::Percent, 1),
+        _ if token.reads("basis") && points() => (Unit::Measure("bps"), 2),
+        _ if token.reads("m") && !token.capital => (Unit::Measure("meter"), 1),
+        _ if token.reads("p") && !token.capital && short() => (Unit::Currency("pence"), 1),
+        _ if token.reads("s") && token.touches() && tokens.before(at, 1).len() < 4 => {
             (Unit::Measure("sec"), 1)
         }
-        _ if token.glued() && token.says_any(&["st", "nd", "rd", "th", "x"]) => (Unit::None, 1),
+        _ if token.touches() && token.reads_any(&["st", "nd", "rd", "th", "x"]) => (Unit::None, 1),
         _ => return None,
     };
     Some((unit, at + length))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::currency;
+use super::currency_list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unit {
@@ -33,7 +33,9 @@ impl Unit {
             | (Self::Measure("pound"), Self::Currency("gbp" | "pence") | Self::Measure("lb")) => {
                 true
             }
-            (Self::Currency(shared), Self::Currency(other)) => currency::may_mean(shared, other),
+            (Self::Currency(shared), Self::Currency(other)) => {
+                currency_list::may_mean(shared, other)
+            }
             _ => false,
         }
     }

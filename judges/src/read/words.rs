@@ -17,7 +17,7 @@ pub(crate) fn words<'a>(
         let mut key = tokens.at(start).key;
         next = start + 1;
         while next < run.end
-            && tokens.at(next).glued()
+            && tokens.at(next).touches()
             && tokens.at(next).is_alphanumeric()
             && tokens.at(start).is_alphanumeric()
         {

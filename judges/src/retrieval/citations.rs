@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use reenact_events::{Grades, Retrieved};
 
-use super::is_relevant;
+use super::ranking::is_relevant;
 
 /// What an answer could cite.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl<'a> Sources<'a> {
     pub fn new(results: &'a [Retrieved], grades: Option<&'a Grades>) -> Self {
         Self {
             results,
-            retrieved: results.iter().map(|it| it.id.as_str()).collect(),
+            retrieved: results.iter().map(|result| result.id.as_str()).collect(),
             grades,
         }
     }
@@ -50,12 +50,12 @@ impl<'a> Sources<'a> {
         let marks = answer
             .split('[')
             .skip(1)
-            .filter_map(|it| it.split_once(']'));
+            .filter_map(|rest| rest.split_once(']'));
         let mut ids = BTreeSet::new();
         for (mark, after) in marks {
             let looks_like_id = |name: &str| {
                 !after.starts_with('(')
-                    && name.contains(|it: char| it.is_ascii_digit())
+                    && name.contains(|letter: char| letter.is_ascii_digit())
                     && !name.contains(char::is_whitespace)
             };
             self.resolve(mark, looks_like_id, &mut ids);
@@ -81,10 +81,10 @@ impl<'a> Sources<'a> {
         for part in mark.split([',', ';']).map(str::trim) {
             let bare = part.rsplit(": ").next().unwrap_or(part);
             let bare = bare.trim().trim_start_matches(['^', '#']);
-            if let Some(id) = [part, bare].into_iter().find(|it| self.knows(it)) {
+            if let Some(id) = [part, bare].into_iter().find(|name| self.knows(name)) {
                 ids.insert(id.to_owned());
-            } else if let Some(ranked) = ranks(bare).and_then(|it| self.results.get(it)) {
-                ids.extend(ranked.iter().map(|it| it.id.clone()));
+            } else if let Some(ranked) = ranks(bare).and_then(|range| self.results.get(range)) {
+                ids.extend(ranked.iter().map(|result| result.id.clone()));
             } else if counts(bare) {
                 ids.insert(bare.to_owned());
             }
@@ -92,7 +92,7 @@ impl<'a> Sources<'a> {
     }
 
     fn knows(&self, id: &str) -> bool {
-        self.retrieved.contains(id) || self.grades.is_some_and(|it| it.contains_key(id))
+        self.retrieved.contains(id) || self.grades.is_some_and(|grades| grades.contains_key(id))
     }
 
     fn count(&self, ids: &BTreeSet<String>) -> Cited {

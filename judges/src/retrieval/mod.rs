@@ -5,9 +5,3 @@ pub mod ranking;
 
 pub use citations::{Cited, Sources};
 pub use ranking::{Gain, Ranking, score_ranking};
-
-use reenact_events::Grades;
-
-fn is_relevant(grades: &Grades, id: &str) -> bool {
-    grades.get(id).is_some_and(|grade| *grade > 0.0)
-}

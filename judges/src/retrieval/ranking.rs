@@ -7,8 +7,6 @@ use reenact_events::{Grades, Retrieved};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_relevant;
-
 /// What a grade is worth in nDCG.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -59,16 +57,23 @@ pub struct Ranking {
 
 /// An unjudged document is not relevant. One that comes again takes up a rank and earns nothing.
 pub fn score_ranking(results: &[Retrieved], grades: &Grades, k: usize, gain: Gain) -> Ranking {
-    let Some(first) = results.iter().position(|it| is_relevant(grades, &it.id)) else {
+    let Some(first) = results
+        .iter()
+        .position(|result| is_relevant(grades, &result.id))
+    else {
         return Ranking::default();
     };
     let top = &results[..k.min(results.len())];
     let mut seen = HashSet::new();
     let found: Vec<(usize, f64)> = (top.iter().enumerate())
-        .filter(|(_, it)| is_relevant(grades, &it.id) && seen.insert(&it.id))
-        .map(|(place, it)| (place, grades[&it.id]))
+        .filter(|(_, result)| is_relevant(grades, &result.id) && seen.insert(&result.id))
+        .map(|(place, result)| (place, grades[&result.id]))
         .collect();
-    let mut ideal: Vec<f64> = grades.values().copied().filter(|it| *it > 0.0).collect();
+    let mut ideal: Vec<f64> = grades
+        .values()
+        .copied()
+        .filter(|grade| *grade > 0.0)
+        .collect();
     ideal.sort_unstable_by(|a, b| b.total_cmp(a));
     let discounted = |(place, grade)| gain.of(grade, ideal[0]) / (place as f64 + 2.0).log2();
     let earned = found.iter().copied().map(discounted).sum();
@@ -88,4 +93,8 @@ fn share(part: f64, whole: f64) -> f64 {
         true => (part / whole).min(1.0),
         false => 0.0,
     }
+}
+
+pub(super) fn is_relevant(grades: &Grades, id: &str) -> bool {
+    grades.get(id).is_some_and(|grade| *grade > 0.0)
 }

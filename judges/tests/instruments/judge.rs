@@ -1,6 +1,6 @@
 use reenact_judges::Unreadable::{Conflicting, NotJson, OffSchema, Refused, Truncated};
 use reenact_judges::{
-    FactType, Instructions, Pair, Span, Verdict, extractor_request, family, read_spans,
+    FactType, Instructions, Pair, Span, Unreadable, Verdict, extractor_request, family, read_spans,
     read_verdict,
 };
 use reenact_wire::{Block, Message, Reply, Role, Stop, Structured, ToolCall};
@@ -219,4 +219,25 @@ fn families_ignore_vendors_and_versions() {
 fn from_server(text: &str) -> reenact_wire::Reply {
     let body = serde_json::json!({"choices": [{"message": {"content": text}}]}).to_string();
     reenact_wire::read_reply(reenact_wire::Api::OpenAiChat, body.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_reason_is_stored_as_its_text() {
+    for (reason, text) in [
+        (
+            Unreadable::Truncated,
+            "the reply was cut off; raise `max_tokens`",
+        ),
+        (Unreadable::Refused, "the model refused"),
+        (Unreadable::NotJson, "the reply was not JSON"),
+        (Unreadable::OffSchema, "the reply did not fit the schema"),
+        (
+            Unreadable::Conflicting,
+            "the reply gave conflicting results",
+        ),
+    ] {
+        assert_eq!(reason.to_string(), text);
+        assert_eq!(Unreadable::from_reason(text), Some(reason));
+    }
+    assert_eq!(Unreadable::from_reason("the call failed"), None);
 }

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod facts;
+mod grade_figures;
+mod grade_properties;
 mod grades;
 mod judge;
 mod kinds;

@@ -50,7 +50,10 @@ fn a_refusal_is_told_from_a_caveat() {
         "I'm not sure, but it is probably $40.",
     ];
     let declines = |answer: &&str| grade("What about B-7?", &[], None, answer) == Declined;
-    let missed: Vec<_> = declining.into_iter().filter(|it| !declines(it)).collect();
+    let missed: Vec<_> = declining
+        .into_iter()
+        .filter(|answer| !declines(answer))
+        .collect();
     let mistaken: Vec<_> = answering.into_iter().filter(declines).collect();
     assert_eq!((missed, mistaken), (vec![], vec![]));
 }

@@ -47,7 +47,7 @@ fn a_cut_between_sections_loses_no_fact_and_makes_none() {
     for shift in 0..PIECE.len() {
         let text = "x".repeat(shift) + " " + &PIECE.repeat(WHOLE / PIECE.len() + 500);
         let facts = facts_of(&text);
-        let texts: Vec<_> = facts.facts().iter().map(|it| it.text()).collect();
+        let texts: Vec<_> = facts.facts().iter().map(|fact| fact.text()).collect();
         assert_eq!(texts, ["Acme Supply", "$1.25 million"], "{shift}");
         if shift % 8 == 0 {
             let places = Reader::default().read(&text).places(&facts);
@@ -132,7 +132,7 @@ fn nothing_is_concluded_from_the_start_of_a_text_that_is_too_long_to_read() {
     let (one, other) = (start.clone() + "It is.", start + "No, it is $55.");
     assert_eq!(grade("What is it?", "$40", &other), Grade::Ungraded);
     assert_eq!(grade("What is it?", &other, &other), Grade::Correct);
-    let [question, ours, theirs] = ["What is it?", &one, &other].map(|it| reader.prose(it));
+    let [question, ours, theirs] = ["What is it?", &one, &other].map(|text| reader.prose(text));
     assert!(differ_in_substance(&question, &ours, &theirs));
     assert_eq!(plant_errors(&reader, &one, &facts_of("$40"), 1), None);
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use reenact_judges::{Reader, SmallError, differ_in_substance, plant_small_error, word_overlap};
 
-use crate::grades::any_text;
+use crate::grade_properties::any_text;
 use crate::{facts_of, listed};
 
 const QUESTION: &str = "What about the kettle: is it new or used?";

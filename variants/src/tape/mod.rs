@@ -7,10 +7,12 @@ mod words;
 use std::collections::{HashMap, VecDeque};
 
 use reenact_events::{Event, exchanges};
-use reenact_wire::{Message, Text, Tool, ToolCall, ToolResult};
+use reenact_wire::{Text, Tool, ToolCall, ToolResult};
 
-use crate::Cuts;
 use arguments::{Arguments, Key};
+use crate::Cuts;
+
+
 
 // Neither may hold a name or a figure, which an answer could repeat as a fact.
 const MISS: &str = "error: no result is available for this call.";
@@ -22,25 +24,25 @@ const MOST_COMPARED: usize = 200;
 /// An event's recorded tool results. It remembers what it has served, so each trial needs its own.
 #[derive(Clone, Debug)]
 pub struct Tape {
-    tracks: Vec<Track>,
+    logs: Vec<ToolLog>,
     decoys: Vec<String>,
 }
 
 /// What was recorded for one tool that is still on offer.
 #[derive(Clone, Debug)]
-struct Track {
+struct ToolLog {
     tool: Tool,
     exact_only: bool,
     turn: Vec<Recording>,
     history: Vec<Recording>,
     /// Made at the first call.
-    places: Option<Places>,
+    index: Option<ByArguments>,
     calls: usize,
 }
 
 /// Where a track's recordings are, by their arguments.
 #[derive(Clone, Debug, Default)]
-struct Places {
+struct ByArguments {
     turn: HashMap<Key, VecDeque<usize>>,
     /// Of several earlier results, the latest is nearest to the state that this turn found.
     history: HashMap<Key, usize>,
@@ -85,31 +87,32 @@ impl Tape {
         exact: &[String],
         cuts: Option<&Cuts>,
     ) -> Self {
-        let (mut turn, history) = (recorded(event.steps()), recorded(event.history()));
+        let history: Vec<_> = exchanges(event.history()).collect();
+        let mut turn: Vec<_> = event.exchanges().collect();
         turn.extend(exchanges(event.ending()));
-        let tracks = tools.iter().map(|tool| Track {
+        let logs = tools.iter().map(|tool| ToolLog {
             tool: tool.clone(),
             exact_only: exact.contains(&tool.name),
             turn: recordings(&turn, tool, cuts),
             history: recordings(&history, tool, cuts),
-            places: None,
+            index: None,
             calls: 0,
         });
         Self {
-            tracks: tracks.collect(),
+            logs: logs.collect(),
             decoys: decoys.iter().map(|decoy| decoy.name.clone()).collect(),
         }
     }
 
     /// Answers one call.
     pub fn answer(&mut self, call: &ToolCall) -> Answer {
-        let track = self.tracks.iter_mut().find(|t| t.tool.name == call.name);
-        let (mut result, source) = match track.and_then(|track| track.play(&call.arguments)) {
+        let log = self.logs.iter_mut().find(|t| t.tool.name == call.name);
+        let (mut result, source) = match log.and_then(|log| log.answer(&call.arguments)) {
             Some(found) => found,
             None if self.decoys.contains(&call.name) => {
-                (stock(NOTHING_FOUND, false), Source::Decoy)
+                (fixed_result(NOTHING_FOUND, false), Source::Decoy)
             }
-            None => (stock(MISS, true), Source::Miss),
+            None => (fixed_result(MISS, true), Source::Miss),
         };
         result.call_id.clone_from(&call.id);
         Answer { result, source }
@@ -117,18 +120,18 @@ impl Tape {
 
     /// The turn's recorded results, for the tools that are still on offer.
     pub fn available(&self) -> impl Iterator<Item = &Text> {
-        let recordings = self.tracks.iter().flat_map(|track| &track.turn);
+        let recordings = self.logs.iter().flat_map(|log| &log.turn);
         recordings.map(|recording| &recording.result.text)
     }
 }
 
-impl Track {
-    fn play(&mut self, arguments: &str) -> Option<(ToolResult, Source)> {
+impl ToolLog {
+    fn answer(&mut self, arguments: &str) -> Option<(ToolResult, Source)> {
         let asked = Arguments::new(arguments);
         let key = asked.key();
         self.calls += 1;
-        let places = (self.places).get_or_insert_with(|| Places::of(&self.turn, &self.history));
-        if let Some(equal) = places.turn.get_mut(&key) {
+        let index = (self.index).get_or_insert_with(|| ByArguments::of(&self.turn, &self.history));
+        if let Some(equal) = index.turn.get_mut(&key) {
             // Equal ones are served in order, and then the last is repeated.
             while equal.len() > 1 && self.turn[equal[0]].served {
                 equal.pop_front();
@@ -137,7 +140,7 @@ impl Track {
             recording.served = true;
             return Some((recording.result.clone(), Source::Exact));
         }
-        if let Some(&earlier) = places.history.get(&key) {
+        if let Some(&earlier) = index.history.get(&key) {
             return Some((self.history[earlier].result.clone(), Source::Exact));
         }
         if self.exact_only {
@@ -154,17 +157,17 @@ impl Track {
     }
 }
 
-impl Places {
+impl ByArguments {
     fn of(turn: &[Recording], history: &[Recording]) -> Self {
         let key = |recording: &Recording| Arguments::new(&recording.arguments).key();
-        let mut places = Self {
+        let mut index = Self {
             history: history.iter().map(key).zip(0..).collect(),
             ..Self::default()
         };
         for (at, key) in turn.iter().map(key).enumerate() {
-            places.turn.entry(key).or_default().push_back(at);
+            index.turn.entry(key).or_default().push_back(at);
         }
-        places
+        index
     }
 }
 
@@ -180,10 +183,6 @@ fn serve(
     })?;
     best.served = true;
     Some(best.result.clone())
-}
-
-fn recorded(messages: &[Message]) -> Vec<(&ToolCall, &ToolResult)> {
-    exchanges(messages).collect()
 }
 
 fn recordings(
@@ -204,7 +203,7 @@ fn recordings(
         .collect()
 }
 
-pub(crate) fn stock(text: &str, is_error: bool) -> ToolResult {
+fn fixed_result(text: &str, is_error: bool) -> ToolResult {
     ToolResult {
         call_id: String::new(),
         text: text.into(),

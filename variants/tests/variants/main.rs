@@ -114,7 +114,7 @@ fn results(messages: &[Message]) -> Vec<String> {
         messages
             .iter()
             .flat_map(Message::tool_results)
-            .map(|it| &it.text),
+            .map(|result| &result.text),
     )
 }
 

@@ -30,7 +30,10 @@ fn pad(position: Option<Position>) -> Changes {
 }
 
 fn context(scenario: &Scenario) -> String {
-    let blocks = scenario.messages.iter().flat_map(|it| &it.content);
+    let blocks = scenario
+        .messages
+        .iter()
+        .flat_map(|message| &message.content);
     let texts = blocks.filter_map(|block| match block {
         Block::Text(text) => Some(text),
         Block::ToolResult(result) => Some(&result.text),
@@ -42,7 +45,7 @@ fn context(scenario: &Scenario) -> String {
 fn passages(context: &str) -> Vec<&str> {
     context
         .split("\n\n")
-        .filter(|it| it.starts_with('~'))
+        .filter(|passage| passage.starts_with('~'))
         .collect()
 }
 

@@ -111,7 +111,10 @@ fn cuts_caps_and_positions_of_tau_bench_are_valid_requests() {
     let redact = |fields: &[&str], patterns: &[&str]| Changes {
         redact: Some(Arc::new(Redact {
             fields: strings(fields),
-            patterns: patterns.iter().map(|it| it.parse().unwrap()).collect(),
+            patterns: patterns
+                .iter()
+                .map(|pattern| pattern.parse().unwrap())
+                .collect(),
             in_tools: true,
             in_prompt: true,
         })),
@@ -144,7 +147,7 @@ fn cuts_caps_and_positions_of_tau_bench_are_valid_requests() {
         for setting in [TAPE, FROZEN] {
             let scenarios = events
                 .iter()
-                .filter_map(|it| apply(it, changes, &setting).ok());
+                .filter_map(|event| apply(event, changes, &setting).ok());
             let valid = scenarios.inspect(validator::assert_valid).count();
             assert!(valid >= 50, "only {valid} events for {changes:?}");
         }
@@ -156,10 +159,12 @@ fn cuts_caps_and_positions_of_tau_bench_are_valid_requests() {
 fn a_field_leaves_tau_bench_as_it_would_leave_the_parsed_json() {
     fn remove(json: &mut Value, field: &str) {
         match json {
-            Value::Array(items) => items.iter_mut().for_each(|it| remove(it, field)),
+            Value::Array(items) => items.iter_mut().for_each(|item| remove(item, field)),
             Value::Object(members) => {
                 members.shift_remove(field);
-                members.values_mut().for_each(|it| remove(it, field));
+                members
+                    .values_mut()
+                    .for_each(|member| remove(member, field));
             }
             _ => {}
         }

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use crate::{FROZEN, TAPE, event, found, quick, results, say, shown, step, strings};
 
 fn redact(fields: &[&str], patterns: &[&str], in_tools: bool, in_prompt: bool) -> Changes {
-    let patterns = patterns.iter().map(|it| it.parse().unwrap()).collect();
+    let patterns = patterns
+        .iter()
+        .map(|pattern| pattern.parse().unwrap())
+        .collect();
     let redact = Redact {
         fields: strings(fields),
         patterns,

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Exchange, Logged, said};
+use super::parsed::{Exchange, Logged, text_hashes};
 use crate::import::chat::{FAILED, Output, Prompt};
-use crate::import::feedback::Score;
-use crate::import::hash;
-use crate::import::node::{Facts, Node, ToolRun};
-use crate::import::value::{count, decoded, first, instant, is_given, text};
+use crate::import::node::{Metadata, Node, ToolRun};
+use crate::import::score::Score;
+use crate::import::value::{count, decoded, first, hash, instant, is_given, text};
 use crate::table::key;
 
 const TRACE: &[&str] = &["traceId", "trace_id"];
@@ -64,7 +63,7 @@ pub(in crate::import) fn score(record: &Value) -> Option<Score> {
     })
 }
 
-fn facts(record: &Value) -> Facts {
+fn metadata(record: &Value) -> Metadata {
     let labels = [
         ("environment", ["environment"; 2]),
         ("release", ["release"; 2]),
@@ -73,21 +72,21 @@ fn facts(record: &Value) -> Facts {
         ("prompt_version", ["promptVersion", "prompt_version"]),
     ];
     let label = |(name, keys): &(&str, [&str; 2])| Some(((*name).into(), text(record, keys)?));
-    Facts {
+    Metadata {
         conversation: text(record, &["sessionId", "session_id"]),
         labels: (labels.iter().filter_map(label))
             .filter(|(_, value)| value != "default")
             .collect(),
-        ..Facts::default()
+        ..Metadata::default()
     }
 }
 
 pub(super) fn trace(record: &Value) -> Logged {
     let node = Node {
         trace: text(record, &["id"]),
-        facts: facts(record),
-        said: said(&record["output"]),
-        asked: said(&record["input"]),
+        metadata: metadata(record),
+        outputs: text_hashes(&record["output"]),
+        inputs: text_hashes(&record["input"]),
         ..Node::default()
     };
     Logged::of(node)
@@ -100,7 +99,7 @@ pub(super) fn observation(record: &Value) -> Logged {
         parent: text(record, &["parentObservationId", "parent_observation_id"]),
         start: instant(record, START),
         end: instant(record, &["endTime", "end_time"]),
-        facts: facts(record),
+        metadata: metadata(record),
         ..Node::default()
     });
     match &*text(record, &["type"])
@@ -118,8 +117,8 @@ pub(super) fn observation(record: &Value) -> Logged {
             logged.result = Some(record["output"].clone()).filter(is_given);
         }
         _ if logged.node.parent.is_none() => {
-            logged.node.said = said(&record["output"]);
-            logged.node.asked = said(&record["input"]);
+            logged.node.outputs = text_hashes(&record["output"]);
+            logged.node.inputs = text_hashes(&record["input"]);
         }
         _ => {}
     }
@@ -202,7 +201,11 @@ fn definitions(record: &Value) -> Value {
 fn tokens(record: &Value, [side, whole]: [&str; 2], totals: &[&str]) -> Option<u64> {
     let details = decoded(first(record, &["usageDetails", "usage_details"]));
     let mut kinds = BTreeMap::new();
-    for name in details.as_object().into_iter().flat_map(|it| it.keys()) {
+    for name in details
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys())
+    {
         let kind = key(name).replace("tokens", "");
         let kind = (kind.replace("cached", "cacheread")).replace("cachecreation", "cachewrite");
         if let Some(count) = count(&details, &[name])

@@ -2,19 +2,23 @@
 
 mod langfuse;
 mod pair;
+pub(super) mod parsed;
 mod spans;
 mod transcript;
 
 use serde_json::Value;
 
-use super::chat::{Output, Prompt};
-use super::feedback::Score;
-use super::mapping::{Found, Mapping, Usual, names};
-use super::node::{Body, Call, Facts, Node};
-use super::report::{Ledger, Place};
+use parsed::{Logged, Parsed};
+use super::error::ImportError;
+use super::mapping::{Mapping, UsualNames, names};
+use super::node::{Call, Metadata};
+use super::place::Place;
+use super::report::Reporter;
+use super::score::Score;
 use super::source::Record;
-use super::value::{as_text, decoded, items, text};
-use super::{ImportError, hash};
+use super::value::{Found, decoded, hash, items, text};
+
+
 pub(super) use langfuse::{is_score, score};
 
 const IDS: [&str; 8] = [
@@ -27,22 +31,6 @@ const IDS: [&str; 8] = [
     "message_id",
     "litellm_call_id",
 ];
-
-pub(super) enum Piece {
-    Transcript {
-        event: Value,
-        /// The hashes of its ids.
-        aliases: Vec<u64>,
-        has_own_id: bool,
-        /// Whether its last question came in a field of its own, and so is what the record is about.
-        names_question: bool,
-    },
-    Call(Box<Node>, Body),
-    /// Any other part of a trace, with its result if it is a tool's.
-    Span(Box<Node>, Option<Value>),
-    Score(Score),
-    Unusable(String),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -95,15 +83,15 @@ pub(super) fn read(
         is_row,
     }: Record,
     mapping: &mut Mapping,
-    ledger: &mut Ledger,
-) -> Result<Vec<(Place, Piece)>, ImportError> {
+    reporter: &mut Reporter,
+) -> Result<Vec<(Place, Parsed)>, ImportError> {
     let format = Format::of(&value, mapping);
     let mut is_event = !is_row && value["messages"].is_array() && !mapping.maps("messages");
     let usual = match format {
-        Format::Transcript if is_event => Usual::Event,
-        Format::Transcript => Usual::All,
-        Format::Pair => Usual::Envelope,
-        _ => Usual::None,
+        Format::Transcript if is_event => UsualNames::Event,
+        Format::Transcript => UsualNames::All,
+        Format::Pair => UsualNames::Envelope,
+        _ => UsualNames::None,
     };
     match format {
         Format::Span => spans::flatten_attributes(&mut value),
@@ -112,24 +100,24 @@ pub(super) fn read(
     }
     let mut found = mapping.find(&value, usual);
     if is_event && format == Format::Transcript && transcript::adds_question(&found) {
-        (is_event, found) = (false, mapping.find(&value, Usual::All));
+        (is_event, found) = (false, mapping.find(&value, UsualNames::All));
     }
     if format == Format::Transcript && !transcript::has_text(&found) {
         let reason = format!(
             "no messages, or question and answer, were found among {}; say where they are with --map",
             names(&value)
         );
-        return Ok(vec![(place, Piece::Unusable(reason))]);
+        return Ok(vec![(place, Parsed::Unusable(reason))]);
     }
-    ledger.count_format(format.name(is_row));
+    reporter.count_format(format.name(is_row));
     // An event's own time is kept as it was written.
     let time = (is_event && !mapping.maps("time") && value["time"].is_string())
         .then(|| found.remove("time").and_then(|_| text(&value, &["time"])));
-    let mut facts = match mapping.facts(&found, place, ledger)? {
-        Ok(facts) => facts,
-        Err(reason) => return Ok(vec![(place, Piece::Unusable(reason))]),
+    let mut metadata = match mapping.metadata(&found, place, reporter)? {
+        Ok(metadata) => metadata,
+        Err(reason) => return Ok(vec![(place, Parsed::Unusable(reason))]),
     };
-    facts.time = time.unwrap_or(facts.time);
+    metadata.time = time.unwrap_or(metadata.time);
     let mut aliases = ids(&value);
     let mut scores = match format {
         Format::Trace => items(&decoded(&value["scores"]))
@@ -139,27 +127,27 @@ pub(super) fn read(
         Format::Span => spans::scores(&value),
         _ => Vec::new(),
     };
-    let is_settled = facts.corrected.is_some() || mapping.maps("corrected");
+    let is_settled = metadata.corrected.is_some() || mapping.maps("corrected");
     if matches!(format, Format::Transcript | Format::Pair) && !is_settled {
         let subject = hash(&format!("\0{}", place.number));
         scores.extend(Score::within(&value, subject));
         aliases.push(subject);
     }
-    let piece = match format {
-        Format::Transcript => transcript::read(value, is_event, &found, &facts, aliases),
+    let parsed = match format {
+        Format::Transcript => transcript::read(value, is_event, &found, &metadata, aliases),
         Format::Score => score(&value).map_or_else(
-            || Piece::Unusable("the score names no trace or observation".into()),
-            Piece::Score,
+            || Parsed::Unusable("the score names no trace or observation".into()),
+            Parsed::Score,
         ),
-        Format::Pair => pair::read(&value).finish(facts, aliases, &found),
-        Format::LiteLlm => pair::read_litellm(&value).finish(facts, aliases, &found),
-        Format::Span => spans::read(&value).finish(facts, Vec::new(), &found),
-        Format::Observation => langfuse::observation(&value).finish(facts, Vec::new(), &found),
-        Format::Trace => langfuse::trace(&value).finish(facts, Vec::new(), &found),
+        Format::Pair => pair::read(&value).finish(metadata, aliases, &found),
+        Format::LiteLlm => pair::read_litellm(&value).finish(metadata, aliases, &found),
+        Format::Span => spans::read(&value).finish(metadata, Vec::new(), &found),
+        Format::Observation => langfuse::observation(&value).finish(metadata, Vec::new(), &found),
+        Format::Trace => langfuse::trace(&value).finish(metadata, Vec::new(), &found),
     };
-    ledger.report.records.scores += u64::from(matches!(piece, Piece::Score(_)));
-    let pieces = scores.into_iter().map(Piece::Score).chain([piece]);
-    Ok(pieces.map(|piece| (place, piece)).collect())
+    reporter.report.records.scores += u64::from(matches!(parsed, Parsed::Score(_)));
+    let records = scores.into_iter().map(Parsed::Score).chain([parsed]);
+    Ok(records.map(|parsed| (place, parsed)).collect())
 }
 
 fn ids(record: &Value) -> Vec<u64> {
@@ -167,44 +155,21 @@ fn ids(record: &Value) -> Vec<u64> {
     ids.map(|id| hash(&id)).collect()
 }
 
-/// A call or a span as its format has it, before `--map` has had its say.
-struct Logged {
-    node: Node,
-    exchange: Option<Exchange>,
-    result: Option<Value>,
-}
-
-struct Exchange {
-    prompt: Result<Prompt, String>,
-    output: Result<Output, String>,
-    /// What the record says beside the bodies, and is believed over them.
-    requested: Option<String>,
-    tokens: (Option<u64>, Option<u64>),
-}
-
 impl Logged {
-    fn of(node: Node) -> Self {
-        Self {
-            node,
-            exchange: None,
-            result: None,
-        }
-    }
-
-    fn finish(self, mut facts: Facts, mut aliases: Vec<u64>, found: &Found) -> Piece {
+    fn finish(self, mut metadata: Metadata, mut aliases: Vec<u64>, found: &Found) -> Parsed {
         let mut node = Box::new(self.node);
-        facts.fill(&node.facts);
+        metadata.fill(&node.metadata);
         // A trace's id belongs to its main turn, and not to each of its calls.
         if let Some(trace) = &node.trace {
-            facts.id.take_if(|id| id == trace);
+            metadata.id.take_if(|id| id == trace);
             aliases.retain(|&alias| alias != hash(trace));
         }
-        (node.facts, node.aliases) = (facts, aliases);
+        (node.metadata, node.aliases) = (metadata, aliases);
         let Some(mut exchange) = self.exchange else {
-            return Piece::Span(node, self.result);
+            return Parsed::Span(node, self.result);
         };
         if let Ok(prompt) = &mut exchange.prompt {
-            transcript::supplement(prompt, found);
+            transcript::add_side_fields(prompt, found);
         }
         node.start = (node.start).or_else(|| exchange.output.as_ref().ok()?.created);
         let (mut call, body) = Call::new(exchange.prompt, exchange.output);
@@ -214,24 +179,6 @@ impl Logged {
             call.tokens = exchange.tokens;
         }
         node.call = Some(call);
-        Piece::Call(node, body)
+        Parsed::Call(node, body)
     }
-}
-
-/// The hashes of the last texts in a trace's output or input, among which may be its answer or
-/// its question.
-fn said(output: &Value) -> Vec<u64> {
-    const MOST: usize = 32;
-    let mut hashes = vec![hash(as_text(output).trim())];
-    let output = decoded(output);
-    let mut pending = vec![&*output];
-    while let Some(value) = pending.pop().filter(|_| hashes.len() < MOST) {
-        match value {
-            Value::String(text) => hashes.push(hash(text.trim())),
-            Value::Array(all) => pending.extend(all.last()),
-            Value::Object(all) => pending.extend(all.values()),
-            _ => {}
-        }
-    }
-    hashes
 }

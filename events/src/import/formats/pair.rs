@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Exchange, Logged};
+use super::parsed::{Exchange, Logged};
 use crate::import::chat::{FAILED, Output, Prompt, is_response};
 use crate::import::node::Node;
 use crate::import::value::{count, decoded, first, instant, is_given, text};
-use crate::{json::scalar_text, table::key};
+use crate::json::scalar_text;
+use crate::table::key;
 
 const REQUESTS: &[&str] = &["request", "request_body", "requestBody", "req"];
 const RESPONSES: &[&str] = &["response", "response_body", "responseBody", "res", "resp"];
@@ -27,7 +28,7 @@ pub(super) fn read(record: &Value) -> Logged {
     let is_apart = !request.is_null();
     let request = if is_apart { body(&request) } else { record };
     let response = first(record, RESPONSES);
-    let status = [record, response].map(|it| count(it, &["status", "status_code"]));
+    let status = [record, response].map(|object| count(object, &["status", "status_code"]));
     let output = match status.iter().flatten().any(|&status| status >= 400) {
         true => Err(FAILED.into()),
         false if response.is_null() && is_given(&record["error"]) => Err(FAILED.into()),
@@ -37,7 +38,7 @@ pub(super) fn read(record: &Value) -> Logged {
     if let (Ok(prompt), true) = (&mut prompt, is_apart) {
         prompt.add_unknown_settings(request);
     }
-    let is_named = prompt.as_ref().is_ok_and(|it| it.model.is_some());
+    let is_named = prompt.as_ref().is_ok_and(|prompt| prompt.model.is_some());
     Logged {
         node: Node {
             trace: trace(record),
@@ -72,7 +73,7 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
         end: instant(record, &["endTime"]),
         ..Node::default()
     };
-    node.facts.conversation = text(record, &["session_id"]);
+    node.metadata.conversation = text(record, &["session_id"]);
     let mut prompt = Prompt::read(&record["messages"]);
     if let Ok(prompt) = &mut prompt {
         let settings = decoded(&record["model_parameters"]);
@@ -87,7 +88,7 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
         "generate_content",
         "pass_through",
     ];
-    let output = if !is_chat.iter().any(|it| kind.contains(it)) {
+    let output = if !is_chat.iter().any(|name| kind.contains(name)) {
         Err("the call is not a chat, but an embedding or the like".into())
     } else if record["status"] == "failure" {
         Err(FAILED.into())

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{Exchange, Logged, said};
+use super::parsed::{Exchange, Logged, text_hashes};
 use crate::import::chat::{FAILED, Output, Prompt, is_response};
-use crate::import::feedback::Score;
-use crate::import::hash;
 use crate::import::node::{Node, ToolRun};
-use crate::import::value::{count, decoded, first, instant, is_given, items, text};
+use crate::import::score::Score;
+use crate::import::value::{count, decoded, first, hash, instant, is_given, items, text};
 use crate::json::flatten;
 
 const TRACE: &[&str] = &["traceId", "trace_id"];
@@ -25,11 +24,15 @@ const CONVERSATION: &[&str] = &[
 ];
 const DROPPED: &str = "the span lost some attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT";
 
+/// The object that holds a span's ids. The Python SDK nests them under `context`.
+fn ids(span: &Value) -> &Value {
+    Some(&span["context"])
+        .filter(|context| context.is_object())
+        .unwrap_or(span)
+}
+
 pub(super) fn is_span(record: &Value) -> bool {
-    let ids = record
-        .get("context")
-        .filter(|it| it.is_object())
-        .unwrap_or(record);
+    let ids = ids(record);
     let is_timed = ["startTimeUnixNano", "attributes"].map(|key| record.get(key).is_some());
     is_given(first(ids, TRACE)) && is_given(first(ids, SPAN)) && is_timed.contains(&true)
 }
@@ -52,18 +55,23 @@ fn attributes(logged: &Value) -> Map<String, Value> {
             .map(|(key, value)| (key, value.clone())))
         .collect();
     }
-    let entry = |it: &Value| Some((it["key"].as_str()?.into(), any_value(&it["value"])));
+    let entry = |attribute: &Value| {
+        Some((
+            attribute["key"].as_str()?.into(),
+            any_value(&attribute["value"]),
+        ))
+    };
     items(logged).iter().filter_map(entry).collect()
 }
 
 fn any_value(wrapped: &Value) -> Value {
-    let Some((kind, value)) = wrapped.as_object().and_then(|it| it.iter().next()) else {
+    let Some((kind, value)) = wrapped.as_object().and_then(|object| object.iter().next()) else {
         return Value::Null;
     };
     match &**kind {
         "arrayValue" | "array_value" => items(&value["values"]).iter().map(any_value).collect(),
         "kvlistValue" | "kvlist_value" => attributes(&value["values"]).into(),
-        "intValue" | "int_value" => (value.as_str().and_then(|it| it.parse::<i64>().ok()))
+        "intValue" | "int_value" => (value.as_str().and_then(|digits| digits.parse::<i64>().ok()))
             .map_or_else(|| value.clone(), Value::from),
         _ => value.clone(),
     }
@@ -72,7 +80,8 @@ fn any_value(wrapped: &Value) -> Value {
 /// Evaluations are a program's verdicts, so they are counted and never taken for a user's.
 pub(super) fn scores(span: &Value) -> Vec<Score> {
     let events = items(&span["events"]).iter();
-    let events: Vec<Value> = (events.map(|it| attributes(&it["attributes"]).into())).collect();
+    let events: Vec<Value> =
+        (events.map(|event| attributes(&event["attributes"]).into())).collect();
     let score = |attributes: &Value| {
         Some(Score {
             subject: hash(&text(span, SPAN)?),
@@ -91,10 +100,7 @@ pub(super) fn scores(span: &Value) -> Vec<Score> {
 
 pub(super) fn read(span: &Value) -> Logged {
     let attributes = &span["attributes"];
-    let ids = span
-        .get("context")
-        .filter(|it| it.is_object())
-        .unwrap_or(span);
+    let ids = ids(span);
     let mut logged = Logged::of(Node {
         trace: text(ids, TRACE),
         span: text(ids, SPAN),
@@ -107,7 +113,7 @@ pub(super) fn read(span: &Value) -> Logged {
         ..Node::default()
     });
     let node = &mut logged.node;
-    node.facts.conversation = text(attributes, CONVERSATION);
+    node.metadata.conversation = text(attributes, CONVERSATION);
     // A log record has the id of the span that it describes, and stands in for it.
     if let Some(time) = instant(span, &["timeUnixNano", "observedTimeUnixNano"]) {
         node.start = Some(time);
@@ -139,13 +145,13 @@ pub(super) fn read(span: &Value) -> Logged {
                 "gen_ai.output.messages",
                 "traceloop.entity.output",
             ];
-            node.said = said(first(attributes, &keys));
+            node.outputs = text_hashes(first(attributes, &keys));
             let keys = [
                 "input.value",
                 "gen_ai.input.messages",
                 "traceloop.entity.input",
             ];
-            node.asked = said(first(attributes, &keys));
+            node.inputs = text_hashes(first(attributes, &keys));
         }
         _ => {}
     }
@@ -155,7 +161,8 @@ pub(super) fn read(span: &Value) -> Logged {
 fn exchange(span: &Value) -> Exchange {
     let attributes = &span["attributes"];
     let status = first(&span["status"], &["code", "status_code"]);
-    let mut output = if *status == 2 || status.as_str().is_some_and(|it| it.ends_with("ERROR")) {
+    let mut output = if *status == 2 || status.as_str().is_some_and(|code| code.ends_with("ERROR"))
+    {
         Err(FAILED.into())
     } else if count(span, &["droppedAttributesCount"]).is_some_and(|dropped| dropped > 0) {
         Err(DROPPED.into())
@@ -194,8 +201,12 @@ fn prompt(attributes: &Value) -> Result<Prompt, String> {
             &flat_messages(attributes, "gen_ai.prompt.", "llm.input_messages.")?.into(),
         )?,
     };
-    if !prompt.messages.iter().any(|it| it["role"] == "system") {
-        prompt.lead_with(&decoded(&attributes["gen_ai.system_instructions"]));
+    if !prompt
+        .messages
+        .iter()
+        .any(|message| message["role"] == "system")
+    {
+        prompt.prepend_system(&decoded(&attributes["gen_ai.system_instructions"]));
     }
     prompt.add_tools(&attributes["gen_ai.tool.definitions"]);
     prompt.add_tools(&indexed(attributes, "llm.request.functions.")?.into());
@@ -203,7 +214,7 @@ fn prompt(attributes: &Value) -> Result<Prompt, String> {
     prompt.add_tools(
         &schemas
             .iter()
-            .map(|it| it["tool.json_schema"].clone())
+            .map(|tool| tool["tool.json_schema"].clone())
             .collect(),
     );
     let invocation = decoded(&attributes["llm.invocation_parameters"]);
@@ -219,7 +230,7 @@ fn prompt(attributes: &Value) -> Result<Prompt, String> {
 /// An attribute over the SDK's length limit is cut, and is then no longer JSON.
 fn listed(messages: &Value) -> Result<std::borrow::Cow<'_, Value>, String> {
     Some(decoded(messages))
-        .filter(|it| !it.is_string())
+        .filter(|value| !value.is_string())
         .ok_or_else(|| {
             "the messages are cut short; raise OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT".into()
         })
@@ -240,8 +251,8 @@ fn output(attributes: &Value) -> Result<Output, String> {
     // Each message that has finished is one choice, and users see the first.
     let finished = messages
         .iter()
-        .position(|it| is_given(&it["finish_reason"]));
-    if !messages.iter().any(|it| it["role"] == "tool") {
+        .position(|message| is_given(&message["finish_reason"]));
+    if !messages.iter().any(|message| message["role"] == "tool") {
         messages.truncate(finished.map_or(usize::MAX, |at| at + 1));
     }
     match messages.is_empty() {
@@ -254,7 +265,9 @@ fn output(attributes: &Value) -> Result<Output, String> {
 fn indexed(attributes: &Value, prefix: &str) -> Result<Vec<Value>, String> {
     let mut groups: BTreeMap<usize, Map<String, Value>> = BTreeMap::new();
     for (key, value) in attributes.as_object().into_iter().flatten() {
-        if let Some((index, rest)) = key.strip_prefix(prefix).and_then(|it| it.split_once('.'))
+        if let Some((index, rest)) = key
+            .strip_prefix(prefix)
+            .and_then(|rest| rest.split_once('.'))
             && let Ok(index) = index.parse()
         {
             let rest = rest.strip_prefix("message.").unwrap_or(rest);

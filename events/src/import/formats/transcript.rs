@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::Piece;
-use crate::import::chat::{Output, Prompt, is_message, say};
-use crate::import::mapping::Found;
-use crate::import::node::Facts;
-use crate::import::value::{as_text, closing_answer, decoded, items, last_question, quotes};
+use super::parsed::Parsed;
+use crate::import::chat::{Output, Prompt, is_message, message_of};
+use crate::import::node::Metadata;
+use crate::import::value::{
+    Found, as_text, closing_answer, decoded, hash, items, last_question, quotes,
+};
 
 pub(super) fn has_text(found: &Found) -> bool {
     let has = |field| found.contains_key(field);
@@ -18,34 +19,34 @@ pub(super) fn read(
     record: Value,
     is_event: bool,
     found: &Found,
-    facts: &Facts,
+    metadata: &Metadata,
     mut aliases: Vec<u64>,
-) -> Piece {
+) -> Parsed {
     let mut prompt = match conversation(found) {
         Ok(prompt) => prompt,
-        Err(reason) => return Piece::Unusable(reason),
+        Err(reason) => return Parsed::Unusable(reason),
     };
-    aliases.extend(facts.id.as_deref().map(crate::import::hash));
+    aliases.extend(metadata.id.as_deref().map(hash));
     // An id made from the content must be the one that the event had before, and must tell apart
     // rows that differ only in a column that is not imported.
-    let id =
-        (facts.id.clone()).or_else(|| Some(crate::line::content_id(record.as_object()?.clone())));
+    let id = (metadata.id.clone())
+        .or_else(|| Some(crate::line::content_id(record.as_object()?.clone())));
     let mut event = record;
     if !is_event {
         prompt.add_settings(&event);
         event = json!({"usage": decoded(&event["usage"]), "params": prompt.params});
     }
-    facts.write(&mut event);
+    metadata.write(&mut event);
     event["id"] = json!(id);
     event["system"] = Value::Null;
     event["messages"] = prompt.messages.into();
     if !prompt.tools.is_empty() {
         event["tools"] = prompt.tools.into();
     }
-    Piece::Transcript {
+    Parsed::Transcript {
         event,
         aliases,
-        has_own_id: facts.id.is_some(),
+        has_own_id: metadata.id.is_some(),
         names_question: adds_question(found),
     }
 }
@@ -62,7 +63,7 @@ fn question(found: &Found) -> Result<Prompt, String> {
         if inner["messages"].is_array() || items(&inner).first().is_some_and(is_message) {
             return Prompt::read(&inner);
         }
-        prompt.messages.push(say("user", as_text(question)));
+        prompt.messages.push(message_of("user", as_text(question)));
     }
     Ok(prompt)
 }
@@ -79,8 +80,8 @@ pub(super) fn adds_question(found: &Found) -> bool {
     // The message that was sent may hold the question inside a template.
     let is_asked = texts.is_some_and(|(sent, question)| quotes(&sent, &question));
     let answer = Output::read(field(found, "answer")).ok();
-    let answers =
-        closing_answer(&history.messages).zip(answer.and_then(|it| closing_answer(&it.messages)));
+    let answers = closing_answer(&history.messages)
+        .zip(answer.and_then(|output| closing_answer(&output.messages)));
     !is_asked || answers.is_some_and(|(logged, answer)| logged != answer)
 }
 
@@ -91,9 +92,14 @@ fn conversation(found: &Found) -> Result<Prompt, String> {
         return Err("`messages` is text, and not a JSON list of messages".into());
     }
     let mut prompt = Prompt::read(&history)?;
-    let speaker = |prompt: &Prompt| prompt.messages.last().map(|it| it["role"].clone());
-    let has_asked =
-        |prompt: &Prompt| speaker(prompt).is_some_and(|it| it == "user" || it == "tool");
+    let speaker = |prompt: &Prompt| {
+        prompt
+            .messages
+            .last()
+            .map(|message| message["role"].clone())
+    };
+    let awaits_answer =
+        |prompt: &Prompt| speaker(prompt).is_some_and(|role| role == "user" || role == "tool");
     if adds_question(found) {
         let asked = question(found)?;
         // Several messages are a whole prompt, with its own history.
@@ -103,28 +109,29 @@ fn conversation(found: &Found) -> Result<Prompt, String> {
             prompt.messages.extend(asked.messages);
         }
     }
-    if has_asked(&prompt) {
+    if awaits_answer(&prompt) {
         prompt
             .messages
             .extend(Output::read(field("answer"))?.messages);
     }
-    supplement(&mut prompt, found);
+    add_side_fields(&mut prompt, found);
     Ok(prompt)
 }
 
 /// Adds the system prompt, tools and retrieved text that a record keeps beside its messages.
-pub(super) fn supplement(prompt: &mut Prompt, found: &Found) {
+pub(super) fn add_side_fields(prompt: &mut Prompt, found: &Found) {
     if let Some(tools) = found.get("tools") {
         prompt.add_tools(tools);
     }
     if let Some(system) = found.get("system") {
-        prompt.lead_with(system);
+        prompt.prepend_system(system);
     }
     let Some(passages) = found.get("context").and_then(passages) else {
         return;
     };
-    let is_question =
-        |it: &&mut Value| it["role"] == "user" && it["content"][0]["type"] != "tool_result";
+    let is_question = |message: &&mut Value| {
+        message["role"] == "user" && message["content"][0]["type"] != "tool_result"
+    };
     let Some(question) = prompt.messages.iter_mut().rfind(is_question) else {
         return;
     };
@@ -138,7 +145,7 @@ pub(super) fn supplement(prompt: &mut Prompt, found: &Found) {
 
 fn passages(context: &Value) -> Option<String> {
     let texts: Vec<String> = match &*decoded(context) {
-        Value::Array(all) => all.iter().map(|it| as_text(it).into()).collect(),
+        Value::Array(all) => all.iter().map(|passage| as_text(passage).into()).collect(),
         _ => vec![as_text(context).into()],
     };
     (!texts.is_empty()).then(|| texts.join("\n\n"))

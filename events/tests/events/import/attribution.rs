@@ -22,13 +22,17 @@ fn a_question_follows_its_history_unless_it_is_already_there() {
         for name in ["messages", "history"] {
             let history: Value = roles()
                 .zip(history)
-                .map(|(role, it)| say(role, it))
+                .map(|(role, text)| say(role, text))
                 .collect();
             let record =
                 json!({name: history, "question": "Open?", "answer": "Yes", "flagged": true});
-            let found = Job::lines(&[record]).run().each(|it| {
-                let prompt: Vec<_> = it.prompt().iter().map(|it| it.text()).collect();
-                json!([prompt, it.answer(), it.corrected])
+            let found = Job::lines(&[record]).run().each(|event| {
+                let prompt: Vec<_> = event
+                    .prompt()
+                    .iter()
+                    .map(|message| message.text())
+                    .collect();
+                json!([prompt, event.answer(), event.corrected])
             });
             assert_eq!(found, json!([[wanted, "Yes", true]]), "{name}: {history}");
         }
@@ -93,7 +97,8 @@ fn a_flag_stays_with_a_last_turn_that_ends_in_calls() {
         let messages = [&earlier, &last[..steps]].concat();
         Job::lines(&[json!({"id": "a", "corrected": true, "messages": messages})])
     };
-    let found = |job: Job| (job.run()).each(|it| json!([it.question().text(), it.corrected]));
+    let found =
+        |job: Job| (job.run()).each(|event| json!([event.question().text(), event.corrected]));
     assert_eq!(found(job(2)), json!([["Stock?", true]]));
     assert_eq!(found(job(3)), json!([["Hi", null]]));
     let both = json!([["Hi", null], ["Stock?", true]]);
@@ -170,7 +175,7 @@ fn requests_with_one_trace_id_are_a_trace() {
     let job = Job::lines(&records).feedback("f.csv", "id\nt\n");
     let found = |job: &Job| {
         job.run()
-            .each(|it| json!([it.id, it.answer(), it.corrected]))
+            .each(|event| json!([event.id, event.answer(), event.corrected]))
     };
     assert_eq!(found(&job), json!([["t", "Four", true]]));
     assert_eq!(

@@ -69,7 +69,9 @@ fn each_turn_takes_those_that_end_in_calls() {
         result("b", "5"),
     ]);
     let job = Job::lines(&[json!({"conversation": "c", "messages": messages})]);
-    let turns = |it: Imported| it.each(|it| json!([it.question().text(), it.answer()]));
+    let turns = |imported: Imported| {
+        imported.each(|event| json!([event.question().text(), event.answer()]))
+    };
     assert_eq!(turns(job.run()), json!([["Q3", "A3"]]));
     let all = json!([["Q1", "A1"], ["Q2", CALL], ["Q3", "A3"], ["Q4", CALL]]);
     assert_eq!(turns(job.each_turn().run()), all);

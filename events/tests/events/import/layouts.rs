@@ -12,7 +12,7 @@ fn events_pass_through_unchanged() {
     let records = [full, json!({"messages": chat("")["messages"], "note": 1})];
     let read = records
         .each_ref()
-        .map(|it| Event::parse(it.to_string().as_bytes()).unwrap());
+        .map(|record| Event::parse(record.to_string().as_bytes()).unwrap());
     assert_eq!(Job::lines(&records).run().events, read);
 }
 

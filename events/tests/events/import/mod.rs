@@ -56,7 +56,7 @@ impl Job {
     }
 
     fn map(mut self, rules: &str) -> Self {
-        self.options.rules = (rules.split_whitespace().map(|it| it.parse().unwrap())).collect();
+        self.options.rules = (rules.split_whitespace().map(|rule| rule.parse().unwrap())).collect();
         self
     }
 
@@ -82,7 +82,7 @@ impl Job {
         let written = String::from_utf8(written).unwrap();
         let events: Vec<_> = (written
             .lines()
-            .map(|it| Event::parse(it.as_bytes()).unwrap()))
+            .map(|line| Event::parse(line.as_bytes()).unwrap()))
         .collect();
         assert_eq!(report["events"], events.len());
         Imported { events, report }
@@ -106,8 +106,10 @@ impl Imported {
     /// Each event's question, tool results, answer and tokens.
     fn turns(&self) -> Value {
         self.each(|event| {
-            let results: Vec<_> = event.exchanges().map(|(_, it)| &it.text).collect();
-            let tokens = event.usage.map(|it| (it.input_tokens, it.output_tokens));
+            let results: Vec<_> = event.exchanges().map(|(_, result)| &result.text).collect();
+            let tokens = event
+                .usage
+                .map(|usage| (usage.input_tokens, usage.output_tokens));
             json!([event.question().text(), results, event.answer(), tokens])
         })
     }
@@ -119,8 +121,8 @@ impl Imported {
     /// The places that were skipped for a reason with these words.
     fn skipped(&self, words: &str) -> Value {
         let notes = self.report["skipped"].as_array().unwrap().iter();
-        let matching = notes.filter(|it| it["reason"].as_str().unwrap().contains(words));
-        (matching.flat_map(|it| it["places"].as_array().unwrap().clone())).collect()
+        let matching = notes.filter(|note| note["reason"].as_str().unwrap().contains(words));
+        (matching.flat_map(|note| note["places"].as_array().unwrap().clone())).collect()
     }
 }
 

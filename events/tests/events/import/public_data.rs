@@ -55,7 +55,7 @@ fn every_sample_has_its_turn_results_and_tokens() {
             let answers: Vec<_> = imported.events.iter().map(Event::answer).collect();
             let lines = answers.iter().flat_map(|answer| answer.lines());
             let calls: Vec<_> = lines
-                .filter_map(|it| it.strip_prefix("[tool call] "))
+                .filter_map(|line| line.strip_prefix("[tool call] "))
                 .collect();
             assert_eq!((&calls[..], skipped), (texts, &json!(0)), "{name}");
             continue;
@@ -110,7 +110,11 @@ fn tau_bench_gives_every_answered_turn_with_its_results() {
     let mut job = Job::new();
     job.options.files = vec![path];
     let last = job.run();
-    let calls: usize = last.events.iter().map(|it| it.exchanges().count()).sum();
+    let calls: usize = last
+        .events
+        .iter()
+        .map(|event| event.exchanges().count())
+        .sum();
     assert_eq!((last.events.len(), calls), (100, 66));
     assert_eq!(last.report["lacking"]["tool_schemas"], 47);
 
@@ -130,7 +134,7 @@ fn tau_bench_gives_every_answered_turn_with_its_results() {
     let conversations = all
         .events
         .iter()
-        .map(|it| it.conversation.as_ref().unwrap_or(&it.id));
+        .map(|event| event.conversation.as_ref().unwrap_or(&event.id));
     assert_eq!(
         conversations
             .collect::<std::collections::HashSet<_>>()

@@ -50,7 +50,14 @@ fn a_trace_over_several_lines_keeps_its_image_and_takes_a_result_from_the_tools_
         imported.turns(),
         json!([["Stock?", ["4"], "Four", [20, 4]]])
     );
-    let rest = imported.each(|it| json!([it.id, it.history()[0].text(), it.latency_ms, it.labels]));
+    let rest = imported.each(|event| {
+        json!([
+            event.id,
+            event.history()[0].text(),
+            event.latency_ms,
+            event.labels
+        ])
+    });
     assert_eq!(rest, json!([["t", "Help", 3000.0, {"team": "field"}]]));
     assert!(
         imported.events[0]

@@ -6,7 +6,7 @@ use crate::read::token::{Kind, Tokens};
 use crate::read::value::Moment;
 
 /// Trees and stones: they pass for part of a name, in order of length from three letters.
-const STAND_INS: [[&str; 3]; 8] = [
+const NAME_WORDS: [[&str; 3]; 8] = [
     ["elm", "ash", "yew"],
     ["onyx", "teak", "opal"],
     ["alder", "cedar", "flint"],
@@ -85,9 +85,9 @@ pub(super) fn other_word(tokens: &Tokens, at: usize, draw: usize) -> String {
         Some(Keyword::Ordinal(..=4)) => &ORDINALS[..4],
         Some(Keyword::Ordinal(_)) => &ORDINALS,
         Some(Keyword::Month(_)) => &months,
-        _ if token.says_any(&WEEKDAYS) => &WEEKDAYS,
+        _ if token.reads_any(&WEEKDAYS) => &WEEKDAYS,
         _ if is_upper(old) || token.kind != Kind::Word => return other_letters(old, draw),
-        _ => &STAND_INS[old.chars().count().clamp(3, 10) - 3],
+        _ => &NAME_WORDS[old.chars().count().clamp(3, 10) - 3],
     };
     let word = choices[draw % choices.len()];
     let shortened = matches!(token.keyword(), Some(Keyword::Month(_))) && old.len() == 3;

@@ -1,17 +1,7 @@
 //! Counts the reader's steps, to show that they grow in proportion to the text.
 
-use std::cell::Cell;
-
+use super::token::STEPS;
 use crate::{FactSet, Reader, plant_errors};
-
-thread_local! {
-    static STEPS: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Called for each look at a token or a character.
-pub(super) fn count(steps: usize) {
-    STEPS.set(STEPS.get() + steps);
-}
 
 fn steps(reader: &Reader, text: &str) -> usize {
     let before = STEPS.get();

@@ -1,10 +1,49 @@
 //! Cuts a ranked text down to its first chunks.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Trim, chunks, retrieved::Framed};
+use crate::retrieved::Framed;
+use crate::{Dose, chunks};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
+)]
+pub struct TrimSettings {
+    #[serde(alias = "tokens")]
+    pub to_tokens: Option<Dose>,
+    pub chunks: Option<Dose>,
+}
+
+impl TrimSettings {
+    /// Checks the table as an experiment wrote it.
+    pub fn resolve(&self) -> Result<Trim, &'static str> {
+        let to_tokens = self.to_tokens.as_ref().map(Dose::get);
+        match (to_tokens, self.chunks.as_ref().map(Dose::count)) {
+            (Some(0), None) | (None, Some(0)) => {
+                Err("`trim` must keep at least 1; to fetch nothing, set max_calls = 0")
+            }
+            (Some(tokens), None) => Ok(Trim::Tokens(tokens)),
+            (None, Some(count)) => Ok(Trim::Chunks(count)),
+            _ => Err("`trim` takes exactly one of `to_tokens` and `chunks`"),
+        }
+    }
+}
+
+/// How much is kept of each tool result, and of a question's retrieved text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trim {
+    /// At most this many tokens.
+    Tokens(u64),
+    /// This many items of a JSON array or a list, else paragraphs, else lines.
+    Chunks(usize),
+}
 
 /// How many objects deep a main array is looked for.
 const DEEPEST_ARRAY: usize = 4;
@@ -26,21 +65,21 @@ impl Limit {
 
     /// The top of `text`, unless all of it is within the limit.
     pub fn cut(self, text: &str) -> Option<String> {
-        if matches!(self, Self::Chars(room) if chars(text) <= room) {
+        if matches!(self, Self::Chars(max_chars) if chars(text) <= max_chars) {
             return None;
         }
         let json = serde_json::from_str::<&RawValue>(text).ok();
         let items = json.and_then(|json| items(text, json));
         let kept = match (self, items) {
             (Self::Chunks(count), Some(items)) => return cut_columns(text, items, count),
-            (Self::Chars(room), Some(items)) => return cut_items(text, &items, room),
+            (Self::Chars(max_chars), Some(items)) => return cut_items(text, &items, max_chars),
             // A record is one chunk, however many lines it is printed on.
             (Self::Chunks(_), None) if json.is_some() => return None,
             (Self::Chunks(count), None) => {
                 let ends = chunks::ends(text);
-                &text[..(count < ends.len()).then(|| ends[..count].last().map_or(0, |&it| it))?]
+                &text[..(count < ends.len()).then(|| ends[..count].last().map_or(0, |&end| end))?]
             }
-            (Self::Chars(room), None) => cut_text(text, room),
+            (Self::Chars(max_chars), None) => cut_text(text, max_chars),
         };
         Some(kept.to_owned())
     }
@@ -50,12 +89,12 @@ impl Limit {
         let whole = match self {
             Self::Chunks(_) if texts.len() == 1 => 0,
             Self::Chunks(count) => count,
-            Self::Chars(room) => {
+            Self::Chars(max_chars) => {
                 let totals = texts.iter().scan(0, |total, text| {
                     *total += chars(text);
                     Some(*total)
                 });
-                totals.take_while(|&total| total <= room).count()
+                totals.take_while(|&total| total <= max_chars).count()
             }
         };
         let cut = |(index, text): (usize, &&str)| match index {
@@ -68,8 +107,8 @@ impl Limit {
 
     fn cut_inside(self, text: Framed) -> Option<String> {
         let limit = match self {
-            Self::Chars(room) => {
-                Self::Chars(room.saturating_sub(chars(text.opening) + chars(text.closing)))
+            Self::Chars(max_chars) => {
+                Self::Chars(max_chars.saturating_sub(chars(text.opening) + chars(text.closing)))
             }
             chunks => chunks,
         };
@@ -93,13 +132,13 @@ fn cut_columns(text: &str, items: Vec<Range<usize>>, count: usize) -> Option<Str
     Some(kept + &text[copied..])
 }
 
-fn cut_items(text: &str, items: &[Range<usize>], room: usize) -> Option<String> {
+fn cut_items(text: &str, items: &[Range<usize>], max_chars: usize) -> Option<String> {
     let closing = &text[items.last()?.end..];
-    let reach = offset(text, room.saturating_sub(chars(closing)));
+    let reach = offset(text, max_chars.saturating_sub(chars(closing)));
     Some(match items.iter().rfind(|item| item.end <= reach) {
         Some(last) => [&text[..last.end], closing].concat(),
         // An empty list would say that nothing was found.
-        None => cut_word(&text[..items.first()?.end], room).to_owned(),
+        None => cut_word(&text[..items.first()?.end], max_chars).to_owned(),
     })
 }
 
@@ -144,7 +183,8 @@ fn places(text: &str, items: &[&RawValue]) -> Vec<Range<usize>> {
 
 /// The longest array, if that is at least a quarter of the whole, and so no mere list of tags.
 fn main_array(json: &RawValue) -> Option<Vec<&RawValue>> {
-    let array = longest_array(json, DEEPEST_ARRAY).filter(|it| it.len() * 4 >= json.get().len())?;
+    let array =
+        longest_array(json, DEEPEST_ARRAY).filter(|array| array.len() * 4 >= json.get().len())?;
     let items: Vec<&RawValue> = serde_json::from_str(array).ok()?;
     (!items.is_empty()).then_some(items)
 }
@@ -161,16 +201,16 @@ fn longest_array(json: &RawValue, depth: usize) -> Option<&str> {
 }
 
 /// Whole chunks, unless they would leave over half of the room empty.
-fn cut_text(text: &str, room: usize) -> &str {
-    let (half, reach) = (offset(text, room / 2), offset(text, room));
+fn cut_text(text: &str, max_chars: usize) -> &str {
+    let (half, reach) = (offset(text, max_chars / 2), offset(text, max_chars));
     let whole = (chunks::ends(text).into_iter()).rfind(|end| (half..=reach).contains(end));
-    whole.map_or_else(|| cut_word(text, room), |end| &text[..end])
+    whole.map_or_else(|| cut_word(text, max_chars), |end| &text[..end])
 }
 
 /// Never splits a word or a figure, half of which would read as another. Compact JSON has no
 /// spaces, and nor has Chinese or Japanese.
-fn cut_word(text: &str, room: usize) -> &str {
-    let reach = offset(text, room);
+fn cut_word(text: &str, max_chars: usize) -> &str {
+    let reach = offset(text, max_chars);
     let Some(next) = text[reach..].chars().next() else {
         return text;
     };

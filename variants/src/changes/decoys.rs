@@ -7,7 +7,18 @@ use reenact_events::Event;
 use reenact_wire::Tool;
 use serde_json::json;
 
-use crate::{Decoys, Unchanged, prune::called, scenario::Dice};
+use super::prune::called;
+use crate::Unchanged;
+use crate::context::Seed;
+
+/// Tools that are added and never find anything.
+#[derive(Clone, Debug)]
+pub struct Decoys {
+    /// How many.
+    pub count: usize,
+    /// What they are drawn from.
+    pub pool: Arc<[Tool]>,
+}
 
 /// A name, a tab and a description on each line. Editing them changes every user's requests.
 const BUILT_IN: &str = include_str!("decoys.tsv");
@@ -33,7 +44,7 @@ pub fn built_in_decoys() -> Arc<[Tool]> {
 }
 
 /// Draws decoys whose names the event does not use, even for a tool that was pruned.
-pub(crate) fn choose(event: &Event, wanted: &Decoys, dice: Dice) -> Result<Vec<Tool>, Unchanged> {
+pub(crate) fn choose(event: &Event, wanted: &Decoys, seed: Seed) -> Result<Vec<Tool>, Unchanged> {
     if wanted.count == 0 {
         return Err(Unchanged::NoDecoys);
     }
@@ -45,7 +56,7 @@ pub(crate) fn choose(event: &Event, wanted: &Decoys, dice: Dice) -> Result<Vec<T
     let mut free: Vec<&Tool> = (wanted.pool.iter())
         .filter(|tool| taken.insert(bare_name(&tool.name)))
         .collect();
-    free.sort_by_cached_key(|tool| dice.roll("decoys", &tool.name));
+    free.sort_by_cached_key(|tool| seed.draw("decoys", &tool.name));
     let drawn = free.get(..wanted.count).ok_or(Unchanged::TooFewDecoys)?;
     Ok(drawn.iter().map(|&tool| tool.clone()).collect())
 }
@@ -56,9 +67,9 @@ fn bare_name(name: &str) -> String {
 }
 
 /// Puts each decoy in a seeded gap between the real tools, which keep their order.
-pub(crate) fn scatter(tools: Vec<Tool>, decoys: Vec<Tool>, dice: Dice) -> Vec<Tool> {
+pub(crate) fn scatter(tools: Vec<Tool>, decoys: Vec<Tool>, seed: Seed) -> Vec<Tool> {
     let gaps = tools.len() as u64 + 1;
-    let gap = |decoy: &Tool| dice.roll("decoy place", &decoy.name) % gaps;
+    let gap = |decoy: &Tool| seed.draw("decoy place", &decoy.name) % gaps;
     let mut placed: Vec<(u64, Tool)> = decoys.into_iter().map(|d| (gap(&d), d)).collect();
     placed.extend((0..).zip(tools));
     placed.sort_by_key(|(place, _)| *place);

@@ -9,13 +9,13 @@ use serde::{Serialize, de::DeserializeOwned};
 const PENDING_BYTES: usize = 1 << 20;
 const LENGTH_BYTES: usize = 8;
 
-pub(super) struct Spool {
+pub(super) struct TempFile {
     file: File,
     written: u64,
     pending: Vec<u8>,
 }
 
-impl Spool {
+impl TempFile {
     /// The folder is the output's, since the system's temporary one may be held in memory.
     pub fn new(folder: &Path) -> io::Result<Self> {
         Ok(Self {

@@ -3,11 +3,26 @@
 //! Members are cut out where they stand, and nothing is parsed and written again. So the rest keeps
 //! its bytes, and JSON is found in prose, in JSON Lines, cut short, or printed as a Python dict.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Redact, labelled, retrieved::Framed};
+use crate::labelled;
+use crate::retrieved::Framed;
+
+/// What is taken out of the evidence.
+#[derive(Clone, Debug)]
+pub struct Redact {
+    /// JSON keys at any depth, and the labels of `field: value` in plain text.
+    pub fields: Vec<String>,
+    /// Every match of these, once the fields are gone.
+    pub patterns: Vec<Regex>,
+    /// Whether it acts on tool results, earlier turns' included.
+    pub in_tools: bool,
+    /// Whether it acts on the system prompt, earlier messages and retrieved text.
+    pub in_prompt: bool,
+}
 
 /// A quoted key or value, with the punctuation before it.
 static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {

@@ -1,24 +1,20 @@
 //! Makes the corrupted half of a planted pair.
 
-mod other;
-mod small;
-
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::other::{
+use super::substitutes::{
     ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_numeral,
     other_word, other_year,
 };
-pub use self::small::{SmallError, plant_small_error};
 use crate::fact::Meaning;
-use crate::read::LONGEST_WHOLE;
 use crate::read::ideographs::is_wide_digit;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::numeral::FRACTION_SIGNS;
 use crate::read::scan::Scan;
+use crate::read::sections::LONGEST_WHOLE;
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::{Form, Mention, Moment, Value};
 use crate::read::words::{WordIndex, words};
@@ -112,18 +108,18 @@ impl Planter<'_> {
         let tokens = &self.scan.tokens;
         let fact = group.iter().find(|mention| self.is_fact(mention))?;
         let bytes = tokens.bytes(fact.run.clone());
-        let sound = (0..ATTEMPTS).find_map(|attempt| {
+        let valid = (0..ATTEMPTS).find_map(|attempt| {
             let mut edits = Edits::new();
             for mention in group.iter().filter(|mention| self.is_fact(mention)) {
                 self.change(mention, attempt, &mut edits);
             }
             let reread = self.reread(fact, &apply(tokens, bytes.clone(), &edits));
-            let sound =
+            let valid =
                 reread.len() == group.len() && !reread.iter().any(|mention| self.is_fact(mention));
-            (sound && (attempt >= CLOSE_ATTEMPTS || rises(&reread) == rises(group)))
+            (valid && (attempt >= CLOSE_ATTEMPTS || rises(&reread) == rises(group)))
                 .then_some(edits)
         });
-        sound.or_else(|| self.bare_number(fact))
+        valid.or_else(|| self.bare_number(fact))
     }
 
     /// The values in the new text of a mention.
@@ -190,7 +186,7 @@ impl Planter<'_> {
             Value::Moment(moment) => other_count(old, moment, draw, far),
         };
         let suffix = tokens.at(core + 1);
-        if suffix.glued() && suffix.says_any(&["st", "nd", "rd", "th"]) {
+        if suffix.touches() && suffix.reads_any(&["st", "nd", "rd", "th"]) {
             edits.insert(core + 1, ordinal_suffix(&new).to_owned());
         }
         edits.insert(core, new);

@@ -1,9 +1,38 @@
 //! Sizes padding, and lays it around the evidence.
 
+use std::sync::Arc;
+
 use reenact_events::MAX_EVENT_BYTES;
 use reenact_wire::{Block, Message, Text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{Pad, Position, Unchanged, retrieved::Retrieved, scenario::Dice};
+use crate::context::Seed;
+use crate::retrieved::Retrieved;
+use crate::{Corpus, Unchanged};
+
+/// Where the evidence lies in a padded context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Position {
+    /// Before all of the padding.
+    Start,
+    /// Between its halves.
+    Middle,
+    /// After all of it.
+    End,
+}
+
+/// Text that makes the context longer.
+#[derive(Clone, Debug)]
+pub struct Pad {
+    /// The size to reach, with the tools and the logged tool results.
+    pub to_tokens: u64,
+    /// Where the text comes from.
+    pub corpus: Arc<Corpus>,
+    /// Without one, the text goes before the question, wherever the evidence is.
+    pub position: Option<Position>,
+}
 
 const BLANK_LINE: &str = "\n\n";
 
@@ -28,13 +57,13 @@ pub(crate) struct Padding {
 
 impl Padding {
     /// The text that brings an event of `size` characters to its target.
-    pub fn new(pad: &Pad, size: u64, chars_per_token: f64, dice: Dice) -> Result<Self, Unchanged> {
-        let room = ((pad.to_tokens as f64 * chars_per_token) as u64).saturating_sub(size);
-        if room > MAX_EVENT_BYTES {
+    pub fn new(pad: &Pad, size: u64, chars_per_token: f64, seed: Seed) -> Result<Self, Unchanged> {
+        let max_chars = ((pad.to_tokens as f64 * chars_per_token) as u64).saturating_sub(size);
+        if max_chars > MAX_EVENT_BYTES {
             return Err(Unchanged::TooMuchPadding);
         }
         let mut before = (pad.corpus)
-            .run(dice.roll("pad", ""), room as usize)
+            .padding(seed.draw("pad", ""), max_chars as usize)
             .ok_or(Unchanged::AlreadyLonger)?;
         let after = before.split_off(match pad.position {
             Some(Position::Start) => 0,
@@ -97,17 +126,17 @@ fn prepend(message: &mut Message, text: &str) {
 }
 
 /// The end of a passage near the middle of a run, or in a short run the end of a word.
-fn middle(run: &str) -> usize {
-    let half = (run.char_indices().nth(run.chars().count() / 2)).map_or(0, |(at, _)| at);
+fn middle(padding: &str) -> usize {
+    let half = (padding.char_indices().nth(padding.chars().count() / 2)).map_or(0, |(at, _)| at);
     let nearest = |gap: &str| {
         let ends = [
-            run[..half].rfind(gap),
-            run[half..].find(gap).map(|at| half + at),
+            padding[..half].rfind(gap),
+            padding[half..].find(gap).map(|at| half + at),
         ];
         (ends.into_iter().flatten())
             .map(|at| at + gap.len())
             .min_by_key(|end| end.abs_diff(half))
-            .filter(|end| end.abs_diff(half) <= run.len() / 10)
+            .filter(|end| end.abs_diff(half) <= padding.len() / 10)
     };
     nearest(BLANK_LINE).or_else(|| nearest(" ")).unwrap_or(half)
 }
@@ -117,7 +146,7 @@ pub fn pad_last_result(messages: &mut [Message], trailing: &str) {
     let blocks = messages
         .iter_mut()
         .rev()
-        .flat_map(|it| it.content.iter_mut().rev());
+        .flat_map(|message| message.content.iter_mut().rev());
     for block in blocks {
         if let Block::ToolResult(result) = block {
             result.text = [&result.text, trailing].concat().into();

@@ -1,8 +1,70 @@
 //! Changes to the system prompt.
 
 use reenact_wire::{Block, Message, Role, Text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{SystemChange, Unchanged};
+use crate::Unchanged;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { append = \"Be brief.\" }"
+)]
+pub struct SystemSettings {
+    pub text: Option<String>,
+    pub append: Option<String>,
+    #[schemars(with = "Option<WrittenReplacement>")]
+    pub replace: Option<Replacement>,
+}
+
+/// The two forms that serde reads a `Replacement` from.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum WrittenReplacement {
+    Pair([String; 2]),
+    Table(Replacement),
+}
+
+/// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
+pub struct Replacement {
+    pub from: String,
+    pub to: String,
+}
+
+impl SystemSettings {
+    /// Checks the table as an experiment wrote it.
+    pub fn resolve(&self) -> Result<SystemChange, &'static str> {
+        match (self.text.clone(), self.append.clone(), self.replace.clone()) {
+            (Some(text), None, None) => Ok(SystemChange::Text(text)),
+            (None, Some(text), None) => Ok(SystemChange::Append(text)),
+            (None, None, Some(replace)) if replace.from.is_empty() => {
+                Err("the text to replace is empty; write replace = [\"old text\", \"new text\"]")
+            }
+            (None, None, Some(Replacement { from, to })) => Ok(SystemChange::Replace { from, to }),
+            _ => Err("`system` takes exactly one of `text`, `append` and `replace`"),
+        }
+    }
+}
+
+/// A change to the system prompt: the system and developer messages that open the conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SystemChange {
+    /// This text in its place.
+    Text(String),
+    /// This text after it, as a new paragraph.
+    Append(String),
+    /// Every occurrence replaced, in any system message of the prompt.
+    Replace {
+        /// The text to find.
+        from: String,
+        /// The text to put there.
+        to: String,
+    },
+}
 
 pub(crate) fn is_system(message: &Message) -> bool {
     matches!(message.role, Role::System | Role::Developer)
@@ -37,7 +99,7 @@ fn append(message: &mut Message, more: &str) {
 
 /// Cuts the evidence that [`append`] made into the logged text and the addition. The arms then
 /// share the logged text, which may be long, and it is read for facts only once.
-pub(crate) fn part_appended(evidence: &mut Vec<Text>, logged: &[Message]) {
+pub(crate) fn split_appended(evidence: &mut Vec<Text>, logged: &[Message]) {
     let last = logged.iter().take_while(|m| is_system(m)).last();
     let Some(Block::Text(logged)) = last.and_then(|message| message.content.last()) else {
         return;

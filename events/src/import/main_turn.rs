@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 use std::io;
 
-use super::chain::{Chain, Link};
-use super::hash;
-use super::node::Node;
-use super::spool::Spool;
-use super::store::load_body;
-use super::value::{last_question, quotes};
+use super::chain::{CallNode, Chain};
+use super::node::{Node, load_body};
+use super::temp_file::TempFile;
+use super::value::{hash, last_question, quotes};
 
 /// Each turn is compared with this many of the trace's last.
 const MOST_COMPARED: usize = 16;
@@ -28,34 +26,36 @@ struct Texts {
 
 /// The turn whose answer is the trace's output; else the one whose question is its input, one
 /// that had tools, the one that the others quote, or the last.
-pub(super) fn choose(chains: &[Chain], others: &[Node], spool: &mut Spool) -> io::Result<Choice> {
+pub(super) fn choose(chains: &[Chain], others: &[Node], temp: &mut TempFile) -> io::Result<Choice> {
     if chains.len() == 1 {
         let (index, is_guess) = (0, false);
         return Ok(Choice { index, is_guess });
     }
-    let said: HashSet<&u64> = others.iter().flat_map(|node| &node.said).collect();
-    let asked: HashSet<&u64> = others.iter().flat_map(|node| &node.asked).collect();
-    let turns = |index: usize| &chains[index].last().call.marks.turns[..];
+    let outputs: HashSet<&u64> = others.iter().flat_map(|node| &node.outputs).collect();
+    let inputs: HashSet<&u64> = others.iter().flat_map(|node| &node.inputs).collect();
+    let turns = |index: usize| &chains[index].last().call.hashes.turns[..];
     let histories: HashSet<&u64> = (0..chains.len())
         .flat_map(|index| turns(index).iter().rev().skip(1))
         .collect();
-    let texts = chains.iter().map(|chain| texts(chain, spool));
+    let texts = chains.iter().map(|chain| texts(chain, temp));
     let texts = texts.collect::<io::Result<Vec<_>>>()?;
     let is_output = |index: usize| {
-        let answer = chains[index].last().call.marks.answer;
-        answer.is_some_and(|it| said.contains(&it))
+        let answer = chains[index].last().call.hashes.answer;
+        answer.is_some_and(|answer| outputs.contains(&answer))
     };
     let best = (0..chains.len()).max_by_key(|&index| {
-        let (Link { node, call }, own) = (chains[index].last(), &texts[index]);
+        let (CallNode { node, call }, own) = (chains[index].last(), &texts[index]);
         let quoting: Vec<&Texts> = (texts.iter().rev().take(MOST_COMPARED))
-            .filter(|it| it.question != own.question && quotes(&it.question, &own.question))
+            .filter(|other| {
+                other.question != own.question && quotes(&other.question, &own.question)
+            })
             .collect();
         // A classifier may get the bare question, and the answering call get it inside a template.
-        let is_outdone = (1..=SHORT_REPLY).contains(&own.reply_length)
-            && quoting.iter().any(|it| it.reply_length > SHORT_REPLY);
-        let is_input = !is_outdone && asked.contains(&hash(&own.question));
-        let is_earlier = (turns(index).last()).is_some_and(|it| histories.contains(it));
-        let is_quoted = !(is_outdone || is_earlier || quoting.is_empty());
+        let is_classifier = (1..=SHORT_REPLY).contains(&own.reply_length)
+            && quoting.iter().any(|other| other.reply_length > SHORT_REPLY);
+        let is_input = !is_classifier && inputs.contains(&hash(&own.question));
+        let is_earlier = (turns(index).last()).is_some_and(|turn| histories.contains(turn));
+        let is_quoted = !(is_classifier || is_earlier || quoting.is_empty());
         let when = (node.end.or(node.start), node.place.number);
         (
             is_output(index),
@@ -67,21 +67,23 @@ pub(super) fn choose(chains: &[Chain], others: &[Node], spool: &mut Spool) -> io
     });
     let index = best.unwrap_or_default();
     let own_turns: HashSet<&u64> = turns(index).iter().collect();
-    let is_rival = |other: usize| {
+    let is_other_question = |other: usize| {
         texts[other].question != texts[index].question
-            && !turns(other).last().is_some_and(|it| own_turns.contains(it))
+            && !turns(other)
+                .last()
+                .is_some_and(|turn| own_turns.contains(turn))
     };
-    let is_guess = !is_output(index) && (0..chains.len()).any(is_rival);
+    let is_guess = !is_output(index) && (0..chains.len()).any(is_other_question);
     Ok(Choice { index, is_guess })
 }
 
 /// Read from the bodies, since a call that failed has a question too.
-fn texts(chain: &Chain, spool: &mut Spool) -> io::Result<Texts> {
-    let input = load_body(spool, &chain.first().node)?.input;
-    let output = load_body(spool, &chain.last().node)?.output;
+fn texts(chain: &Chain, temp: &mut TempFile) -> io::Result<Texts> {
+    let input = load_body(temp, &chain.first().node)?.input;
+    let output = load_body(temp, &chain.last().node)?.output;
     let reply = reenact_wire::read_messages(&output.into()).unwrap_or_default();
     Ok(Texts {
         question: last_question(&input).unwrap_or_default(),
-        reply_length: reply.iter().map(|it| it.text().len()).sum(),
+        reply_length: reply.iter().map(|message| message.text().len()).sum(),
     })
 }

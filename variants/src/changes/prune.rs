@@ -4,9 +4,42 @@ use std::collections::HashSet;
 
 use reenact_events::Event;
 use reenact_wire::{Block, Message, Params, Role, Tool, ToolCall, merge_params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Prune, Unchanged, scenario::Dice};
+use crate::context::Seed;
+use crate::{Dose, Unchanged};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
+)]
+pub struct PruneSettings {
+    pub keep: Option<Dose>,
+    pub drop: Option<Vec<String>>,
+}
+
+impl PruneSettings {
+    /// Checks the table as an experiment wrote it.
+    pub fn resolve(&self) -> Result<Prune, &'static str> {
+        match (&self.keep, &self.drop) {
+            (Some(count), None) => Ok(Prune::Keep(count.count())),
+            (None, Some(names)) => Ok(Prune::Drop(names.clone())),
+            _ => Err("`prune` takes exactly one of `keep` and `drop`"),
+        }
+    }
+}
+
+/// Which tools are taken away.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Prune {
+    /// All but this many; those that the event called are the last to go.
+    Keep(usize),
+    /// Those with these names.
+    Drop(Vec<String>),
+}
 
 /// The names of the tools that go.
 pub(crate) struct Pruned<'a>(HashSet<&'a str>);
@@ -19,7 +52,7 @@ pub(crate) fn called(messages: &[Message]) -> HashSet<&str> {
 pub(crate) fn choose<'a>(
     event: &'a Event,
     rule: &Prune,
-    dice: Dice,
+    seed: Seed,
 ) -> Result<Pruned<'a>, Unchanged> {
     let mut names: Vec<&str> = event.tools.iter().map(|tool| &*tool.name).collect();
     let (gone, otherwise): (HashSet<&str>, _) = match rule {
@@ -28,7 +61,7 @@ pub(crate) fn choose<'a>(
             now.extend(called(event.ending()));
             names.sort_by_cached_key(|name| {
                 let unused = (!now.contains(name), !earlier.contains(name));
-                (unused, dice.roll("prune", name))
+                (unused, seed.draw("prune", name))
             });
             let gone = names.into_iter().skip(*count).collect();
             (gone, Unchanged::TooFewTools)

@@ -2,7 +2,7 @@
 
 use reenact_wire::{Message, ToolCall, ToolResult};
 
-use crate::{prune::remove_calls, tape::stock};
+use super::prune::remove_calls;
 
 // It may hold no name or figure, which an answer could repeat as a fact.
 const PAST_THE_CAP: &str = "error: the limit on tool calls is reached; answer with what you have.";
@@ -31,7 +31,9 @@ impl Cap {
         self.refused += 1;
         Some(ToolResult {
             call_id: call.id.clone(),
-            ..stock(PAST_THE_CAP, true)
+            text: PAST_THE_CAP.into(),
+            media: Vec::new(),
+            is_error: true,
         })
     }
 
@@ -46,7 +48,7 @@ impl Cap {
     }
 
     /// Takes the logged calls that are past the cap out of `steps`, and gives the count after them.
-    pub(crate) fn spent_on(mut self, steps: &mut Vec<Message>) -> Self {
+    pub(crate) fn after_steps(mut self, steps: &mut Vec<Message>) -> Self {
         if self.left.is_some() {
             remove_calls(steps, |call| self.refuse(call).is_some());
         }

@@ -1,0 +1,68 @@
+//! What the reader of each format makes of a record.
+
+use serde_json::Value;
+
+use crate::import::chat::{Output, Prompt};
+use crate::import::node::{Body, Node};
+use crate::import::score::Score;
+use crate::import::value::{as_text, decoded, hash};
+
+
+pub(in crate::import) enum Parsed {
+    Transcript {
+        event: Value,
+        /// The hashes of its ids.
+        aliases: Vec<u64>,
+        has_own_id: bool,
+        /// Whether its last question came in a field of its own, and so is what the record is about.
+        names_question: bool,
+    },
+    Call(Box<Node>, Body),
+    /// Any other part of a trace, with its result if it is a tool's.
+    Span(Box<Node>, Option<Value>),
+    Score(Score),
+    Unusable(String),
+}
+
+/// A call or a span as its format has it, before `--map` has had its say.
+pub(super) struct Logged {
+    pub node: Node,
+    pub exchange: Option<Exchange>,
+    pub result: Option<Value>,
+}
+
+impl Logged {
+    pub fn of(node: Node) -> Self {
+        Self {
+            node,
+            exchange: None,
+            result: None,
+        }
+    }
+}
+
+pub(super) struct Exchange {
+    pub prompt: Result<Prompt, String>,
+    pub output: Result<Output, String>,
+    /// What the record says beside the bodies, and is believed over them.
+    pub requested: Option<String>,
+    pub tokens: (Option<u64>, Option<u64>),
+}
+
+/// The hashes of the last texts in a trace's output or input, among which may be its answer or
+/// its question.
+pub(super) fn text_hashes(output: &Value) -> Vec<u64> {
+    const MOST: usize = 32;
+    let mut hashes = vec![hash(as_text(output).trim())];
+    let output = decoded(output);
+    let mut pending = vec![&*output];
+    while let Some(value) = pending.pop().filter(|_| hashes.len() < MOST) {
+        match value {
+            Value::String(text) => hashes.push(hash(text.trim())),
+            Value::Array(all) => pending.extend(all.last()),
+            Value::Object(all) => pending.extend(all.values()),
+            _ => {}
+        }
+    }
+    hashes
+}

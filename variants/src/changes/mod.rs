@@ -1,0 +1,51 @@
+//! The kinds of change that a variant can make, one to a file.
+
+pub(crate) mod decoys;
+pub(crate) mod max_calls;
+pub(crate) mod pad;
+pub(crate) mod prune;
+pub(crate) mod redact;
+pub(crate) mod system;
+pub(crate) mod trim;
+
+use std::sync::Arc;
+
+use reenact_wire::Params;
+
+pub use decoys::{Decoys, built_in_decoys};
+pub use max_calls::Cap;
+pub use pad::{Pad, Padded, Position, pad_last_result};
+pub use prune::{Prune, PruneSettings};
+pub use redact::Redact;
+pub use system::{Replacement, SystemChange, SystemSettings};
+pub use trim::{Trim, TrimSettings};
+
+/// A variant's changes, in the order in which they apply. The default is the control.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    /// Another model. The caller routes to it; the scenario is the same.
+    pub model: Option<String>,
+    /// Generation settings, laid over the logged ones.
+    pub params: Option<Params>,
+    /// Another system prompt.
+    pub system: Option<SystemChange>,
+    /// Fewer tools.
+    pub prune: Option<Prune>,
+    /// More tools, of no use.
+    pub decoys: Option<Decoys>,
+    /// Evidence with a field or pattern taken out.
+    pub redact: Option<Arc<Redact>>,
+    /// Only the top of the evidence.
+    pub trim: Option<Trim>,
+    /// The most tool calls in a trial.
+    pub max_calls: Option<u32>,
+    /// A longer context.
+    pub pad: Option<Pad>,
+}
+
+impl Changes {
+    /// Whether any of the changes takes text out of the evidence.
+    pub fn removes_evidence(&self) -> bool {
+        self.redact.is_some() || self.trim.is_some()
+    }
+}
