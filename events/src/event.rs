@@ -11,13 +11,11 @@ use crate::{Expected, Grades, Retrieved, pairing};
 /// One logged user turn: what the model was given, the tools it called, and what it answered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// Its name in the log, or one made from its content.
+    /// The id in the log, or a hash of the event's content.
     pub id: String,
-    /// The model that answered.
     pub model: Option<String>,
     /// The conversation that it is a turn of.
     pub conversation: Option<String>,
-    /// When it happened, as the log spells it.
     pub time: Option<String>,
     /// Whether the user flagged the answer.
     pub corrected: Option<bool>,
@@ -29,13 +27,11 @@ pub struct Event {
     pub params: Params,
     /// The logged token counts.
     pub usage: Option<LoggedUsage>,
-    /// How long the answer took.
     pub latency_ms: Option<f64>,
-    /// The tools that were on offer.
     pub tools: Vec<Tool>,
     /// What the pipeline's search gave, best first. An empty list is a search with no results.
     pub retrieved: Option<Vec<Retrieved>>,
-    /// The judgments that `retrieved` is scored against.
+    /// The relevance judgments that `retrieved` is scored against.
     pub relevant: Option<Grades>,
     /// Whether the question can be answered from the collection.
     pub answerable: Option<bool>,
@@ -76,7 +72,7 @@ impl Event {
         !self.turn.answer.is_empty()
     }
 
-    /// The logged answer as a source of facts, which is empty for a turn that ends in calls.
+    /// The text to take facts from: the logged answer, or nothing if the turn ends in calls.
     pub fn statement(&self) -> Text {
         match self.ends_in_call() {
             true => Text::default(),
@@ -89,12 +85,11 @@ impl Event {
         !self.turn.ending.is_empty()
     }
 
-    /// What follows the steps of such a turn: its last calls, and their results if they are logged.
+    /// For a turn that ends in calls, those calls, and their results if they are logged.
     pub fn ending(&self) -> &[Message] {
         &self.turn.ending
     }
 
-    /// The calls that it ends in.
     pub fn last_calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.ending().iter().flat_map(Message::tool_calls)
     }
@@ -104,7 +99,6 @@ impl Event {
         pairing::exchanges(self.steps())
     }
 
-    /// Whether the user is known to have flagged the answer.
     pub fn is_flagged(&self) -> bool {
         self.corrected == Some(true)
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::json::scalar_text;
 
-/// The right answer, or several of which any one is right. None is blank.
+/// The right answer, or several that are all accepted. They are never blank.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expected {
     first: String,
@@ -13,7 +13,7 @@ pub struct Expected {
 }
 
 impl Expected {
-    /// It is `None` if every answer is blank.
+    /// Returns `None` if every answer is blank.
     pub fn new(answers: impl IntoIterator<Item = String>) -> Option<Self> {
         let mut answers = answers.into_iter().filter(|text| !text.trim().is_empty());
         Some(Self {
@@ -37,7 +37,6 @@ impl Expected {
         &self.first
     }
 
-    /// Every accepted answer.
     pub fn all(&self) -> impl Iterator<Item = &str> {
         [self.first()]
             .into_iter()

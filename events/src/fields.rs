@@ -68,7 +68,8 @@ impl<'a> Fields<'a> {
             .unwrap_or_default())
     }
 
-    /// A chunk's `labels`, over its `metadata`, over its other keys that hold a plain value.
+    /// A chunk's labels, from `labels`, `metadata` and its other scalar keys, in that order of
+    /// priority.
     pub fn chunk_labels(self) -> Result<BTreeMap<String, String>, EventError> {
         let loose = self.select(|key, value| {
             !["id", "score", "text", "labels"].contains(&key) && scalar_text(value).is_some()
@@ -88,7 +89,7 @@ impl<'a> Fields<'a> {
             .collect()
     }
 
-    /// The `params` object, over any settings at the top level.
+    /// The `params` object, merged over any settings at the top level.
     pub fn params(self) -> Result<Params, EventError> {
         let loose = settings::among_columns(self.0);
         Ok(match self.object("params")? {
@@ -136,6 +137,5 @@ fn is_given(value: &Value) -> bool {
 pub struct LoggedUsage {
     /// Input, cached tokens included.
     pub input_tokens: Option<u64>,
-    /// Output.
     pub output_tokens: Option<u64>,
 }

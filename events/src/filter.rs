@@ -32,7 +32,6 @@ enum Key {
 }
 
 impl Filter {
-    /// Whether the event meets every condition.
     pub fn matches(&self, event: &Event) -> bool {
         self.conditions.iter().all(|Condition { key, any_of }| {
             key.value_in(event)

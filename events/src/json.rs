@@ -1,4 +1,4 @@
-//! JSON values compared and named by meaning, not by spelling.
+//! Compares and prints JSON values by meaning, whatever their spelling.
 
 use serde_json::{Number, Value};
 

@@ -1,10 +1,8 @@
 //! The labels that Reenact gives events itself, and reads back.
 
-/// The arm that chance gave a turn of a canary's split.
+/// The arm that a canary's split assigned a turn to: [`INCUMBENT`] or [`CANDIDATE`].
 pub const ARM: &str = "arm";
-/// One value of [`ARM`].
 pub const INCUMBENT: &str = "incumbent";
-/// The other.
 pub const CANDIDATE: &str = "candidate";
 /// The name that the reply gave, where it is not the event's `model`.
 pub const SERVED_MODEL: &str = "served_model";

@@ -11,7 +11,8 @@ use crate::retrieval::{read_relevant, read_retrieved, write_retrieved};
 use crate::{Event, EventError, fields::Fields, json::normalise, turn::Turn};
 
 const FORMAT: u64 = 1;
-/// Ignoring a common name for these would inflate n, or count a mistake as a reference.
+/// Common alternative names are accepted. Ignoring them would count related turns as independent,
+/// or use a flagged answer as a reference.
 const CONVERSATION: [&str; 4] = ["conversation", "conversation_id", "thread_id", "session_id"];
 const CORRECTED: [&str; 2] = ["corrected", "flagged"];
 const ANSWER: [&str; 4] = ["answer", "response", "completion", "output"];
@@ -82,7 +83,7 @@ impl Event {
         ];
         let empty = [Value::Null, json!({}), json!([])];
         let given = fields.into_iter().filter(|(_, v)| !empty.contains(v));
-        // Empty, these say that nothing was found, or that nothing is relevant.
+        // These two are written even when empty, which means that nothing was found or is relevant.
         let retrieved = self.retrieved.as_deref().map(write_retrieved);
         let given = given
             .chain(retrieved.map(|results| ("retrieved", results)))
@@ -93,7 +94,8 @@ impl Event {
 
 fn turn(fields: Fields) -> Result<Turn, EventError> {
     let has = |key| fields.get(key).is_some();
-    // An answer outside `messages` must not pass for a pipeline that only retrieves.
+    // If the answer is outside `messages`, the event must not be mistaken for a search with no
+    // answer.
     if ANSWER.into_iter().any(has) {
         Turn::find(messages(fields)?)
     } else if !has("retrieved") {

@@ -117,7 +117,8 @@ impl Log {
         }
     }
 
-    /// With a second handle on the text, for a reader that must first see whether it holds events.
+    /// Also returns a second handle on the file, for a reader that must check whether it holds
+    /// events.
     pub(crate) fn open_with_file(path: &Path) -> Result<(Self, File), LogError> {
         let log = Self::open(path)?;
         let file = (log.file.lock().unwrap_or_else(PoisonError::into_inner)).try_clone();
@@ -221,7 +222,7 @@ pub struct Scan<'a> {
     buffer: Vec<u8>,
     line: u64,
     offset: u64,
-    /// By the hash of each id.
+    /// The first line of each id, by the id's hash.
     first_lines: HashMap<u128, u64>,
     found_any: bool,
     ended: bool,

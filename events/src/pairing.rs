@@ -20,7 +20,7 @@ pub fn exchanges(messages: &[Message]) -> impl Iterator<Item = (&ToolCall, &Tool
     })
 }
 
-/// How many calls and results came before, so that an error can say which is meant.
+/// How many calls came earlier, so that an error can number the one that it means.
 #[derive(Clone, Copy)]
 struct Before(usize);
 

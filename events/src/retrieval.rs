@@ -12,13 +12,11 @@ pub type Grades = BTreeMap<String, f64>;
 /// One result of a search.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Retrieved {
-    /// The document or chunk.
     pub id: String,
     /// Anything for a gate to check, such as its tenant.
     pub labels: BTreeMap<String, String>,
     /// The retriever's score. The rank is the place in the list, whatever this says.
     pub score: Option<f64>,
-    /// The passage.
     pub text: Option<String>,
 }
 
@@ -72,7 +70,8 @@ pub(crate) fn read_relevant(value: &Value) -> Result<Grades, EventError> {
     Ok(grades)
 }
 
-/// An object needs its `grade`: one kept under another name might be 0.
+/// An object must have a `grade`. No default is assumed, because a grade under another key might be
+/// 0.
 fn judgment(value: &Value) -> Option<(String, f64)> {
     match value.as_object().map(Fields) {
         Some(fields) => Some((id(fields.get("id")?)?, number(fields.get("grade")?)?)),

@@ -46,7 +46,7 @@ struct Stratum {
 /// The events that were drawn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sample {
-    /// In a seeded order, any prefix of which has each stratum's share of the sample.
+    /// In a seeded order in which every prefix keeps the strata's proportions.
     pub members: Vec<Member>,
     /// One for each declared stratum.
     pub strata: Vec<StratumCount>,
@@ -92,7 +92,6 @@ impl Sampler {
         }
     }
 
-    /// Considers one event.
     pub fn offer(&mut self, place: Place, event: &Event) {
         self.total += 1;
         let Some(stratum) = (self.strata.iter_mut()).find(|s| s.spec.filter.matches(event)) else {
@@ -106,7 +105,6 @@ impl Sampler {
         }
     }
 
-    /// The sample.
     pub fn finish(self) -> Sample {
         let mut strata = Vec::new();
         let mut spread = Vec::new();
@@ -114,7 +112,7 @@ impl Sampler {
             let kept = stratum.kept.into_sorted_vec();
             let size = kept.len();
             let index = self.stratified.then_some(index);
-            // Each stratum is laid evenly along the same line, and the line is read in order.
+            // Spread each stratum evenly from 0 to 1, so that sorting interleaves the strata.
             spread.extend(kept.into_iter().enumerate().map(|(rank, (draw, place))| {
                 ((rank as f64 + 0.5) / size as f64, draw, place, index)
             }));

@@ -1,7 +1,7 @@
-//! Tells a request's generation settings from whatever else a log keeps.
+//! Separates a request's generation settings from the other things that a log keeps.
 //!
-//! A line that mixes a request with a log's own columns gives only the settings that are named
-//! here. A request that is logged apart gives every key that does not look like such a column.
+//! If a line mixes the request with the log's own columns, only the settings named here are taken.
+//! If the request is logged separately, every key that does not look like such a column is taken.
 
 use reenact_wire::{Params, is_envelope};
 use serde_json::{Map, Value};
@@ -33,7 +33,7 @@ const ROUTING: &[&str] = &[
     "require_parameters", "sort", "zdr",
 ];
 
-/// The prompt and the results that a logger adds, and what would have a provider run tools.
+/// Keys for the prompt, for results that a logger adds, and for tools that the provider runs.
 #[rustfmt::skip]
 const NOT_SETTINGS: &[&str] = &[
     "answer", "completion", "context", "instructions", "output", "params", "prompt", "query",
@@ -42,7 +42,7 @@ const NOT_SETTINGS: &[&str] = &[
     "skills", "web_search_options",
 ];
 
-/// A key with one of these words is about the caller, the call's course, or a secret.
+/// A key with one of these words describes the caller or the call, or holds a secret.
 #[rustfmt::skip]
 const COLUMN_WORDS: &[&str] = &[
     "account", "agent", "api", "apikey", "app", "at", "attempt", "auth", "authorization", "cookie",

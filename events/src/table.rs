@@ -137,7 +137,6 @@ impl<R: BufRead> Sheet<R> {
 }
 
 impl<R> Sheet<R> {
-    /// The columns' names as written.
     pub fn headers(&self) -> &[String] {
         &self.headers
     }
@@ -211,7 +210,7 @@ fn find_header(head: &[u8], known: &[&str]) -> (u8, u64) {
             .collect();
         for row in &rows {
             let names = row.cells().filter(|cell| known.contains(&key(cell)));
-            // With no known name to go by, a header is as wide as the rows under it.
+            // If no column name is known, prefer a header that is as wide as the other rows.
             let alike = rows.iter().filter(|r| r.ends.len() == row.ends.len());
             let fit = (row.width() > 1).then(|| (alike.count(), row.width()));
             candidates.push(((names.count(), fit, Reverse(row.line)), delimiter));
@@ -271,7 +270,7 @@ impl<R: BufRead> Records<R> {
             if at_end && !begun {
                 return Ok(None);
             }
-            // A last line end closes any record but one with an open quote.
+            // Add a final line end, which closes any record that has no open quote.
             let input = if at_end { b"\n" } else { buffered };
             let (output, ends) = (&mut self.bytes[length..], &mut self.ends[cells..]);
             let (result, read, written, ended) = self.parser.read_record(input, output, ends);

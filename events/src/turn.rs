@@ -2,9 +2,8 @@
 
 use reenact_wire::{Block, Message, Role, Text};
 
-use crate::{EventError, pairing};
 use crate::json::canonical_arguments;
-
+use crate::{EventError, pairing};
 
 /// A conversation up to its last answer, or up to the calls that stand in place of one.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +15,7 @@ pub(crate) struct Turn {
     /// The index at which the prompt ends and the steps begin.
     pub first_step: usize,
     pub answer: Text,
-    /// In place of an answer: the last message with calls, then their results if all are logged.
+    /// If there is no answer: the last message with calls, then their results if all are logged.
     pub ending: Vec<Message>,
 }
 
@@ -83,7 +82,8 @@ impl Turn {
     }
 }
 
-/// A message that ends a turn in tool calls, as a reader is shown it: its text, then a call a line.
+/// The text that stands for the answer of a turn that ends in calls: the message's text, then one
+/// line for each call.
 pub fn calls_as_answer(message: &Message) -> Text {
     let texts = message.texts().map(|text| text.trim().to_owned());
     let calls = message.tool_calls().map(|call| {
@@ -95,8 +95,8 @@ pub fn calls_as_answer(message: &Message) -> Text {
     lines.join("\n").into()
 }
 
-/// Cuts off the last calls, if nothing follows them, or only their results where no user was ever
-/// answered.
+/// Removes and returns the final calls if nothing follows them, or if only their results follow and
+/// the conversation has no answer.
 fn take_ending(messages: &mut Vec<Message>) -> Vec<Message> {
     let run = |messages: &[Message], role| {
         let others = messages.iter().rposition(|message| message.role != role);

@@ -6,16 +6,16 @@ use reenact_events::canonical_json;
 use reenact_wire::ToolCall;
 use serde_json::Value;
 
-/// How the calls that were made pair off with the logged ones.
+/// How a replay's calls match the logged ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CallMatch {
     /// Pairs with the same tool and arguments.
     pub right: u64,
-    /// Pairs with the same tool alone.
+    /// Pairs with the same tool and different arguments.
     pub wrong_arguments: u64,
-    /// Logged calls that are left over.
+    /// Logged calls with no match.
     pub missing: u64,
-    /// Made calls that are left over.
+    /// Replayed calls with no match.
     pub extra: u64,
 }
 
@@ -28,9 +28,9 @@ impl CallMatch {
     }
 }
 
-/// Pairs calls in any order. `ignore` names arguments, alone or as `tool.argument`.
+/// Matches calls in any order. `ignore` names arguments, alone or as `tool.argument`.
 ///
-/// Equal calls can stand for one another, so counting them gives the best pairing.
+/// Equal calls are interchangeable, so counting them gives the best matching.
 pub fn match_calls<'a>(
     logged: impl IntoIterator<Item = &'a ToolCall>,
     made: impl IntoIterator<Item = &'a ToolCall>,
@@ -55,7 +55,7 @@ pub fn match_calls<'a>(
     total
 }
 
-/// One spelling for equal arguments. What cannot be read without loss stays as it was written.
+/// The arguments in canonical form, or as written if parsing them would lose digits.
 fn arguments(call: &ToolCall, ignore: &[String]) -> String {
     let text = match call.arguments.trim() {
         "" | "null" => "{}",
@@ -74,7 +74,8 @@ fn arguments(call: &ToolCall, ignore: &[String]) -> String {
     read.unwrap_or_else(|| text.to_owned())
 }
 
-/// A null argument goes too: strict schemas have a model write one for each that it leaves out.
+/// Removes ignored arguments, and null ones, which strict schemas make a model write for omitted
+/// ones.
 fn remove(value: &mut Value, is_ignored: &impl Fn(&str) -> bool) {
     match value {
         Value::Object(fields) => fields.retain(|name, inner| {

@@ -6,9 +6,7 @@ use crate::{Evidence, Fact, FactSet, Reading};
 /// The texts that an answer is scored against.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
-    /// The answer on trial.
     pub answer: &'a Reading<'a>,
-    /// The question it answers.
     pub question: &'a Reading<'a>,
     /// The text that the facts came from.
     pub reference: &'a Reading<'a>,
@@ -18,7 +16,7 @@ pub struct Context<'a> {
     pub available: &'a [&'a Reading<'a>],
 }
 
-/// What became of a fact.
+/// Whether an answer states a fact, and if not, why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     /// The answer states it.

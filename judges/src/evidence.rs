@@ -1,4 +1,4 @@
-//! Many texts, such as the results of an event's tool calls, asked about facts as one.
+//! Looks up facts in many texts at once, such as the results of an event's tool calls.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -9,21 +9,20 @@ use crate::{Fact, Reading};
 
 /// A joint index costs about one look-up for this many bytes.
 const BYTES_PER_LOOK_UP: usize = 4;
-/// So few indexes are always asked in turn.
+/// With at most this many indexes, a joint one is never built.
 const FEW: usize = 128;
 
-/// Texts that can say whether any of them states a fact, however many they are.
+/// A set of texts in which facts can be looked up. Nothing is read until the first look-up.
 #[derive(Debug)]
 pub struct Evidence<'a> {
     texts: Vec<&'a Reading<'a>>,
-    /// How many facts are looked up in each text in turn, before a joint index is worth its cost.
+    /// How many look-ups search each text separately, before a joint index is worth its cost.
     lookups_before_joining: usize,
     asked: AtomicUsize,
     joint: OnceLock<Index>,
 }
 
 impl<'a> Evidence<'a> {
-    /// Nothing is read until the first question.
     pub fn new(texts: impl IntoIterator<Item = &'a Reading<'a>>) -> Self {
         let texts: Vec<_> = texts.into_iter().collect();
         let bytes: usize = texts.iter().map(|text| text.text().len()).sum();

@@ -16,13 +16,10 @@ use crate::{Reader, Reading};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FactType {
-    /// A proper name or an identifier.
     Entity,
     /// A count or a measure.
     Number,
-    /// An amount in a currency.
     Money,
-    /// A percentage.
     Percent,
     /// A day, month, quarter, year or time of day.
     Date,
@@ -53,10 +50,9 @@ impl FactType {
 /// A piece of text that a model or the rules picked as a fact.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
-    /// What the picker took it for.
+    /// The type that the model or the rules gave it.
     #[serde(rename = "type")]
     pub kind: FactType,
-    /// The words.
     pub text: String,
 }
 
@@ -84,7 +80,7 @@ pub(crate) enum Identity {
 }
 
 impl Fact {
-    /// Its type as the reader sees it, whatever its span claimed.
+    /// The type that the reader finds, which may differ from its span's.
     pub fn kind(&self) -> FactType {
         match self.meaning {
             Meaning::Phrase(_) | Meaning::Value(Value::Identifier(_)) => FactType::Entity,

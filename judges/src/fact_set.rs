@@ -1,4 +1,5 @@
-//! The facts of a reference: spans read, checked against it, and cleared of echoes and repeats.
+//! The facts of a reference. Facts that it does not state, that the question gives, or that repeat
+//! are dropped.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -12,7 +13,7 @@ use crate::read::value::{Figure, Form, Mention, Unit, Value};
 use crate::read::words::words;
 use crate::{Fact, FactType, Reader, Reading, Span};
 
-/// Only the first so many distinct facts of a text count, since each is held and looked up.
+/// Only this many distinct facts of a text count, to bound memory and time.
 const MOST_FACTS: usize = 50_000;
 
 /// The facts that a replay should repeat.
@@ -61,7 +62,7 @@ impl FactSet {
         Self::without_echoes(facts, &reader.read(question))
     }
 
-    /// As [`Self::by_rules`], for texts that will be asked about facts too and need be read only once.
+    /// Like [`Self::by_rules`], but keeps the readings' indexes for later look-ups.
     pub fn of_reading(reference: &Reading, question: &Reading) -> Self {
         let facts = reference.sections().flat_map(|(section, scan)| {
             reference.keep_index(&scan);
@@ -93,7 +94,6 @@ impl FactSet {
         self.facts.retain(keep);
     }
 
-    /// Whether there is nothing to recall.
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty()
     }
@@ -104,7 +104,7 @@ impl FactSet {
     }
 }
 
-/// The facts in a span. Its type is only a hint, and words round the value are left out.
+/// The facts in a span. The span's type is only a hint, and words around the value are dropped.
 fn read_span(reader: &Reader, span: &Span) -> Vec<Fact> {
     let scan = reader.scan(&span.text);
     if scan.mentions.is_empty() || span.kind == FactType::Entity && is_name_with_number(&scan) {
@@ -131,7 +131,7 @@ fn read_span(reader: &Reader, span: &Span) -> Vec<Fact> {
         };
         Fact::value(&scan, mention.run.clone(), value)
     };
-    // "4/22" is a day only if the span says so.
+    // "4/22" is a date only if the span's type is date.
     let meant = |mention: &&Mention| {
         span.kind == FactType::Date
             || !(mention.incidental && matches!(mention.value, Value::Moment(_)))
@@ -152,7 +152,7 @@ fn is_name_with_number(scan: &Scan) -> bool {
         && scan.tokens.all.iter().any(|token| token.capital)
 }
 
-/// A span without its article, nor the lower-case words round a capitalised name.
+/// The tokens of a name, without a leading article or surrounding lower-case words.
 fn name_run(scan: &Scan) -> Option<Range<usize>> {
     let tokens = &scan.tokens;
     let mut all: Vec<_> = words(tokens, 0..tokens.all.len())
@@ -198,7 +198,8 @@ impl<'t> Reference<'t> {
         }
     }
 
-    /// The fact as the reference gives it, if it does. No tolerance applies: a span is a quotation.
+    /// The fact as the reference states it, if it does. A span is a quotation, so it must match
+    /// exactly.
     fn confirm(&self, fact: Fact) -> Option<Fact> {
         let held = match &fact.meaning {
             Meaning::Phrase(keys) => self.index.words.contains(keys),
@@ -214,7 +215,7 @@ impl<'t> Reference<'t> {
         held.then_some(fact)
     }
 
-    /// The whole of a figure that a span quotes in part, as "1.2" does "$1.2M".
+    /// Completes a figure that a span quotes in part, such as "1.2" for "$1.2M".
     fn complete(&self, part: &Figure) -> Option<Fact> {
         let known = self.by_digits.get(&part.written.abs().to_bits())?;
         let quoted = ValueIndex::new(Side::Fact, [Value::Figure(*part)]);

@@ -1,6 +1,6 @@
 //! Tells which models are related, since judges favour their own family's answers.
 
-/// The leading letters of a name's word, and the family that they mark.
+/// The name prefixes of each family.
 const FAMILIES: [(&[&str], &str); 6] = [
     (&["claude", "opus", "sonnet", "haiku"], "claude"),
     (&["gpt", "chatgpt"], "gpt"),
@@ -43,7 +43,7 @@ fn letters(word: &str) -> &str {
     word.split(char::is_numeric).next().unwrap_or(word)
 }
 
-/// Drops `anthropic/`, `us.anthropic.` and `ft:`, but not the head of `qwen2.5` or `phi.gguf`.
+/// Removes `anthropic/`, `us.anthropic.` and `ft:`, but not the start of `qwen2.5` or `phi.gguf`.
 fn without_vendor(model: &str) -> &str {
     let mut name = model
         .rsplit('/')

@@ -1,4 +1,4 @@
-//! How like one answer another is. None of this says which of them is right.
+//! Measures how alike two answers are, without saying which is right.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,8 +15,8 @@ pub fn differ_in_substance(question: &Prose, one: &Prose, other: &Prose) -> bool
         return true;
     }
     let (ours, theirs) = (unshared(one, other), unshared(other, one));
-    // An answer may repeat the question or not. But if each has what the other lacks, they may
-    // have chosen differently among what the question offers.
+    // Words from the question are ignored, unless each answer has some that the other lacks: they
+    // may then have chosen different options from it.
     let adds = |text, words: &[&Word]| words.iter().any(|word| !question.has(text, word));
     let yes_nos = one.stated_yes_no().zip(other.stated_yes_no());
     let denies = |text: &Prose| text.claims().any(|claim| is_negative(text, claim));
@@ -71,8 +71,8 @@ fn is_reordered(one: &Prose, other: &Prose) -> bool {
     })
 }
 
-/// The F1 of two answers' words, of those that carry meaning. Words of the question count only
-/// where an answer has no others, as a label that the question lists.
+/// The F1 of two answers' meaningful words. Words of the question count only if an answer has no
+/// others, as when it picks a label from the question.
 pub fn word_overlap(question: &Prose, one: &Prose, other: &Prose) -> f64 {
     let [ours, theirs] = [one, other].map(|text| -> [HashSet<u64>; 2] {
         let words = meaningful(text);

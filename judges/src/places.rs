@@ -7,14 +7,14 @@ use crate::read::matching::{Side, ValueIndex};
 use crate::read::words::{WordIndex, words};
 use crate::{FactSet, Reading};
 
-/// The facts share this many places. Amounts that lie close together all state one another, so
-/// every place of every fact could be the square of their number.
+/// The limit on places, over all facts. Close amounts all match one another, so without a limit the
+/// places could grow with the square of the facts.
 const MOST_PLACES: usize = 100_000;
 const FEWEST_EACH: usize = 4;
 
 impl Reading<'_> {
-    /// For each fact, the bytes of the places that state it: all of them, unless facts and places
-    /// are both very many. A fact has a place just when [`Self::states`] holds.
+    /// For each fact, the byte ranges that state it, up to the limit. A fact has at least one range
+    /// exactly when [`Self::states`] is true.
     pub fn places(&self, facts: &FactSet) -> Vec<Vec<Range<usize>>> {
         if facts.is_empty() {
             return Vec::new();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{FactType, Grade, Verdict};
 
-/// A judge's instructions. A rubric replaces the criteria, and nothing else.
+/// A judge's instructions. A rubric replaces only the criteria.
 struct Prompt {
     task: &'static str,
     criteria: &'static str,
@@ -138,7 +138,7 @@ pub(crate) static FACTS_SCHEMA: LazyLock<Arc<Value>> = LazyLock::new(|| {
     Arc::new(object(json!({"facts": {"type": "array", "items": span}})))
 });
 
-/// An object as strict modes want it: every property required, and no others allowed.
+/// An object schema for strict modes: every property is required, and no others are allowed.
 fn object(properties: Value) -> Value {
     let required: Vec<&String> = properties
         .as_object()
@@ -151,26 +151,21 @@ fn object(properties: Value) -> Value {
 /// What a judge sees: no arm or model names.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Pair<'a> {
-    /// The user's question.
     pub question: &'a str,
-    /// The logged evidence.
     pub evidence: &'a str,
     /// The answers that the event accepts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<&'a Expected>,
-    /// It is false if the right response is to decline, and otherwise left out.
+    /// `Some(false)` if the right response is to decline, and otherwise `None`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answerable: Option<bool>,
-    /// The answer shown first.
     pub answer_a: &'a str,
-    /// The answer shown second.
     pub answer_b: &'a str,
 }
 
 /// How a judge is instructed. The caller sets each request's model and its settings.
 #[derive(Clone, Copy, Debug)]
 pub struct Instructions<'a> {
-    /// Criteria in place of the built-in ones.
     pub rubric: Option<&'a str>,
     /// How the reply is asked for.
     pub via: Structured,

@@ -58,7 +58,7 @@ fn compile(schema: &Value) -> Option<(Schemas, SchemaIndex)> {
     Some((schemas, index))
 }
 
-/// A verdict is read whatever became of the grades beside it.
+/// The grades are optional here, so that a bad grade does not invalidate the verdict.
 static VERDICT: Compiled = LazyLock::new(|| {
     let mut schema = Value::clone(&VERDICT_SCHEMA);
     schema["required"] = json!(["explanation", "verdict"]);
@@ -177,8 +177,7 @@ fn is_blank(character: char) -> bool {
         || matches!(character, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
 }
 
-/// Forgives a verdict its case and invisible characters, and a grade its quotation marks, which
-/// cannot change their meaning.
+/// Normalises a verdict's case and invisible characters, and a grade in quotation marks.
 fn tidy(value: &mut Value) {
     if let Value::String(verdict) = value {
         verdict.retain(|character| !is_blank(character));
@@ -191,7 +190,7 @@ fn tidy(value: &mut Value) {
     }
 }
 
-/// Whether an object gives its result twice, of which a JSON parser would keep the last.
+/// Whether an object has its result key twice. A JSON parser would silently keep the last.
 fn repeats_result(json: &RawValue) -> bool {
     #[derive(Deserialize)]
     struct Once {

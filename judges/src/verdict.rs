@@ -24,7 +24,7 @@ impl Grade {
     /// The grades that a judge may give.
     pub const GIVEN: [Self; 4] = [Self::Correct, Self::Partial, Self::Wrong, Self::Declined];
 
-    /// Higher is better. An answer that holds back ranks between a right one and a wrong one.
+    /// Higher is better. A partial or declined answer ranks between a correct one and a wrong one.
     pub fn rank(self) -> Option<u8> {
         match self {
             Self::Correct => Some(2),
@@ -49,19 +49,14 @@ impl Grade {
 /// Which of two answers a judge preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
-    /// The first, by far.
     #[serde(rename = "A_much_better")]
     AMuchBetter,
-    /// The first.
     #[serde(rename = "A_better")]
     ABetter,
-    /// Neither.
     #[serde(rename = "tie")]
     Tie,
-    /// The second.
     #[serde(rename = "B_better")]
     BBetter,
-    /// The second, by far.
     #[serde(rename = "B_much_better")]
     BMuchBetter,
 }

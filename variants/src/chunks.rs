@@ -1,4 +1,4 @@
-//! Finds the chunks of a plain text. A heading is no chunk, and stays with the one below it.
+//! Splits plain text into chunks. A heading stays with the chunk below it.
 
 use std::sync::LazyLock;
 
@@ -46,7 +46,8 @@ enum Marker {
     Number(u32),
 }
 
-/// Where each item of a list ends, else each paragraph or, if there is only one, each line.
+/// The byte at which each chunk ends. The chunks are list items if the text is a list, otherwise
+/// paragraphs, or lines if there is only one paragraph.
 pub(crate) fn ends(text: &str) -> Vec<usize> {
     let lines = lines(text);
     item_ends(&lines).unwrap_or_else(|| {
@@ -80,7 +81,7 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// `None` unless the text is one list, and not documents that have lists in them.
+/// Returns `None` unless the whole text is one list, as opposed to documents that contain lists.
 fn item_ends(lines: &[Line]) -> Option<Vec<usize>> {
     let first = lines.iter().position(|line| line.marker().is_some())?;
     let (before, list) = lines.split_at(first);

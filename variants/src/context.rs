@@ -5,7 +5,6 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-
 /// Who makes a replay's tool calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -17,24 +16,22 @@ pub enum Mode {
     Frozen,
 }
 
-/// What is the same for every arm of an event.
+/// The settings that are the same for every arm of an event.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting<'a> {
-    /// The experiment's seed.
     pub seed: u64,
-    /// Who makes the tool calls.
     pub mode: Mode,
-    /// The logged model's characters to a token, which size the padding.
+    /// Characters per token for the logged model, used to size padding and trimming.
     pub chars_per_token: f64,
     /// Tools whose calls are never answered approximately.
     pub exact: &'a [String],
-    /// What marks retrieved text in the question's message.
+    /// The pattern that matches retrieved text in the question's message.
     pub evidence_pattern: Option<&'a Regex>,
     /// Whether a real service answers any of the event's tools.
     pub has_live_tools: bool,
 }
 
-/// Seeded choices for one event.
+/// The source of seeded choices for one event.
 #[derive(Clone, Copy)]
 pub(crate) struct Seed<'a> {
     pub seed: u64,

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const PASSAGE_CHARS: usize = 2000;
-/// A longer run with no space in it, as in Chinese text, is cut wherever it must be.
+/// The longest word that is kept whole. Longer text with no spaces, such as Chinese, is cut
+/// anywhere.
 const WORD_CHARS: usize = 40;
 const BLANK_LINE: &str = "\n\n";
 
@@ -41,15 +42,15 @@ impl Corpus {
         (!passages.is_empty()).then_some(Self { passages, chars })
     }
 
-    /// Each passage, if any padding has drawn on it so far.
+    /// Each passage that padding has used so far, and `None` for the others.
     pub fn excerpt(&self) -> impl Iterator<Item = Option<&str>> {
         (self.passages.iter()).map(|passage| {
             (passage.is_used.load(Ordering::Relaxed)).then_some(passage.text.as_str())
         })
     }
 
-    /// From the [`excerpt`](Self::excerpt) of a corpus of `chars` characters. It gives the same
-    /// padding again, and any other ends where the excerpt does.
+    /// Rebuilds a corpus of `chars` characters from its [`excerpt`](Self::excerpt). It reproduces
+    /// the earlier padding; other padding stops at the first missing passage.
     pub fn of_excerpt(excerpt: &[Option<String>], chars: u64) -> Option<Self> {
         let passage = |text: &Option<String>| match text {
             Some(text) if !text.is_empty() => {
@@ -66,8 +67,8 @@ impl Corpus {
         self.chars
     }
 
-    /// Consecutive passages, each followed by a blank line, that fill `max_chars` characters to within
-    /// a word; `None` when not one word fits.
+    /// Consecutive passages, each followed by a blank line, that fill `max_chars` to within a word.
+    /// Returns `None` if no word fits.
     pub(crate) fn padding(&self, start: u64, mut max_chars: usize) -> Option<String> {
         let start = (start % self.passages.len() as u64) as usize;
         let mut padding = String::with_capacity(max_chars);
@@ -97,7 +98,7 @@ impl fmt::Debug for Corpus {
     }
 }
 
-/// Packs a document's paragraphs into passages, one paragraph starting on the line after another.
+/// Packs a document's paragraphs into passages, with a single line break between paragraphs.
 fn passages(document: &str) -> Vec<CorpusPassage> {
     let lines: Vec<&str> = document.lines().map(str::trim_end).collect();
     let mut passages: Vec<CorpusPassage> = Vec::new();

@@ -1,4 +1,4 @@
-//! Takes evidence away: `redact`, and then `trim`, wherever the evidence lies.
+//! Applies `redact` and then `trim` to all of an event's evidence.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::changes::trim::Limit;
 use crate::retrieved::Retrieved;
 use crate::{Changes, Redact, Setting, Unchanged};
 
-/// Stands for a text that has nothing left, since an API refuses an empty message.
+/// Replaces a text that has nothing left, because APIs refuse empty messages.
 const NOTHING_LEFT: &str = "[removed]";
 
 /// What an arm takes out of the evidence.
@@ -18,7 +18,7 @@ pub struct Cuts {
     limit: Option<Limit>,
 }
 
-/// Which of the cuts found something to take.
+/// Which of the two changes removed something.
 #[derive(Default)]
 struct Found {
     redacted: bool,
@@ -32,14 +32,15 @@ impl Cuts {
         (redact.is_some() || limit.is_some()).then_some(Self { redact, limit })
     }
 
-    /// A tool result as the model is shown it. One that loses nothing is still the same text.
+    /// A tool result as the model will see it. If nothing is removed, the text is shared and not
+    /// copied.
     pub fn of_result(&self, text: &Text) -> Text {
         let mut text = text.clone();
         self.cut_result(&mut text, &mut Found::default());
         text
     }
 
-    /// Cuts an event's logged evidence, and says if either cut has nothing to act on.
+    /// Cuts an event's logged evidence. Fails if `redact` or `trim` finds nothing to remove.
     pub(crate) fn make(
         &self,
         prompt: &mut [Message],
@@ -63,7 +64,8 @@ impl Cuts {
                 self.cut_result(&mut result.text, &mut found);
             }
         }
-        // What a live tool will return cannot be told from the log.
+        // The log cannot show what a live tool will return, so assume that there is something to
+        // cut.
         let may_find = |redact: &Redact| found.redacted || (has_live_tools && redact.in_tools);
         if self
             .redact
@@ -83,7 +85,7 @@ impl Cuts {
             found.redacted |= replace(text, redact.remove_from(text).map(or_placeholder));
         }
         if let Some(limit) = self.limit {
-            // What stands for nothing is not cut again.
+            // The placeholder for an empty text must not be trimmed.
             let cut = limit.cut(text).filter(|_| **text != *NOTHING_LEFT);
             found.trimmed |= replace(text, cut.map(or_placeholder));
         }
@@ -116,12 +118,12 @@ fn or_placeholder(left: String) -> String {
     }
 }
 
-/// Says whether there was anything to put in its place.
+/// Sets `text` to `new` if there is one, and returns whether it did.
 fn replace(text: &mut Text, new: Option<String>) -> bool {
     new.map(|new| *text = new.into()).is_some()
 }
 
-/// Gives a message that a cut has emptied something to send.
+/// Puts the placeholder in a message that has no content left.
 pub(crate) fn fill_if_empty(message: &mut Message) {
     if message.content.is_empty() {
         message.content.push(Block::Text(NOTHING_LEFT.into()));

@@ -1,4 +1,4 @@
-//! Tells what a model was asked from what it was given to answer from.
+//! Separates an event's question from the evidence that the model had for answering it.
 
 use std::fmt;
 
@@ -12,9 +12,7 @@ use crate::retrieved::{Retrieved, marked};
 /// One piece of an event's logged evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Passage {
-    /// Where it comes from.
     pub source: Origin,
-    /// What it says.
     pub text: Text,
 }
 
@@ -42,7 +40,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// The question, less the retrieved text that the pattern matches.
+/// The question without the retrieved text that the pattern matches.
 pub fn question(event: &Event, pattern: Option<&Regex>) -> Text {
     let text = event.question().text();
     let (mut parts, mut start) = (Vec::new(), 0);
@@ -82,7 +80,7 @@ fn describe(messages: &[Message], source: Origin, passages: &mut Vec<Passage>) {
             (Role::System | Role::Developer, _) => add(Origin::System, text),
             (Role::User, Origin::History) => add(source, format!("user: {text}").into()),
             (_, Origin::History) => add(source, format!("assistant: {text}").into()),
-            // What the model said between its calls is its own work, not evidence.
+            // What the model said between its calls is not evidence.
             _ => {}
         }
         for (call, result) in exchanges(messages.get(index..index + 2).unwrap_or_default()) {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Values hold commas, stops and dashes too, so these part two fields only before a name.
+/// A separator between fields. Values also contain commas, full stops and dashes, so those count
+/// only when a field name follows.
 static SEPARATOR: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let name = r"\**[\p{L}_][\w.#/-]{0,40}(?: [\w.#/()-]{1,40}){0,3}\** ?:(?:[^/]|$)";
     Regex::new(&format!(r"^(?:[;|]|(?:,|\t|\. | [-–—] ) *{name})")).ok()
@@ -14,7 +15,7 @@ const SEPARATORS: [char; 8] = [',', ';', '|', '\t', '.', '-', '–', '—'];
 const OPENING: [char; 3] = ['(', '[', '{'];
 const CLOSING: [char; 3] = [')', ']', '}'];
 
-/// What is left of `text`, if it has any of the fields.
+/// The text without the fields, or `None` if it has none of them.
 pub(crate) fn without(fields: &[String], text: &str) -> Option<String> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut kept = String::new();
@@ -41,7 +42,7 @@ pub(crate) fn without(fields: &[String], text: &str) -> Option<String> {
     Some(kept)
 }
 
-/// Whether this is no more than a list's bullet or number.
+/// Whether the text is only a list's bullet or number.
 fn is_marker(text: &str) -> bool {
     let text = text.trim_matches(|c: char| c.is_whitespace() || "-*•|".contains(c));
     let number = text.strip_suffix(['.', ')']);
@@ -61,7 +62,7 @@ fn line_without(fields: &[String], line: &str) -> Option<String> {
         };
         kept.truncate(start);
         rest = &after[value_end(after, open > 0)..];
-        // A field takes one separator with it: a comma before it, else the one that follows.
+        // Remove one separator with the field: the comma before it, or else the separator after it.
         let lead = kept.trim_end_matches(' ');
         match rest.trim_start_matches(' ').strip_prefix(SEPARATORS) {
             Some(next) if !lead.ends_with(',') => rest = next.trim_start(),
@@ -74,7 +75,8 @@ fn line_without(fields: &[String], line: &str) -> Option<String> {
     (kept.len() + rest.len() < line.len()).then(|| kept + rest)
 }
 
-/// Where the label that ends `text` starts, if it is all of `field`, in any case or in bold.
+/// If `text` ends with the label `field`, in any case or in bold, the byte at which the label
+/// starts.
 fn label_start(text: &str, field: &str) -> Option<usize> {
     let mut letters = text.trim_end_matches([' ', '*']).chars();
     for wanted in field.chars().rev() {

@@ -1,14 +1,17 @@
-//! Pure changes to an event, and the tape that answers a replayed model's tool calls.
+//! Applies a variant's changes to an event, and answers a replayed model's tool calls from the log.
 //!
-//! - [`Changes`] is what a variant declares; the default is the control.
+//! - [`Changes`] is what a variant declares; the default is the control. Each kind of change has a
+//!   file in `changes/`.
 //! - [`apply`] turns an event and its changes into a [`Scenario`], or says why it is [`Unchanged`].
-//! - A scenario's [`Tape`] gives each tool call an [`Answer`] from the log. Its [`Cap`] counts
-//!   the calls, and its [`Cuts`] shorten a live result as they have the logged ones.
-//! - A [`Corpus`] supplies padding, and [`built_in_decoys`] tools that are of no use.
-//! - [`question`] and [`logged_evidence`] are what a judge is shown; [`event_chars`] sizes an event.
+//! - A scenario's [`Tape`] gives each tool call an [`Answer`] from the log, its [`Cap`] counts the
+//!   calls, and its [`Cuts`] redact and trim live results.
+//! - A [`Corpus`] supplies padding.
+//! - [`question`] and [`logged_evidence`] are what a judge is shown; [`event_chars`] sizes an
+//! event.
 //!
-//! Every choice is seeded by the experiment, the event and the kind of change, never by the arm or
-//! the dose. So arms that share a change make it alike, and a larger dose extends a smaller.
+//! Random choices are seeded by the experiment, the event and the kind of change, never by the arm
+//! or the dose. So arms that share a change make the same choices, and a larger dose extends a
+//! smaller one.
 //!
 //! Internal to Reenact: this API may change in any release.
 

@@ -1,15 +1,16 @@
-//! The retrieved text in a question's message, which can be changed while the question is not.
+//! Finds and rewrites the retrieved text in a question's message, leaving the question alone.
 
 use std::ops::Range;
 
 use reenact_wire::{Block, Message, Text};
 use regex::Regex;
 
-/// What the evidence pattern matches. It is matched once, since a cut may remove its markers.
+/// The matches of the evidence pattern. They are found once, because a cut may remove their
+/// markers.
 pub(crate) struct Retrieved {
-    /// In the message's text blocks, joined as [`Message::text`] joins them.
+    /// Byte ranges in the text that [`Message::text`] returns.
     places: Vec<Range<usize>>,
-    /// What now belongs in each place.
+    /// The current text for each range.
     pub texts: Vec<Text>,
 }
 
@@ -21,7 +22,7 @@ impl Retrieved {
         Self { places, texts }
     }
 
-    /// Puts the texts in their places. One that spanned blocks goes in the first of them.
+    /// Writes the texts into the message. A text that spanned several blocks goes in the first.
     pub fn write(&self, question: &mut Message) {
         let logged = question.text();
         let mut edits = (self.places.iter().zip(&self.texts))
@@ -50,8 +51,8 @@ impl Retrieved {
     }
 }
 
-/// A text inside a pair of tags or a code fence, if it has one. A cut leaves that in place, or
-/// whatever follows would seem to lie within it.
+/// A text split into its enclosing tags or code fence, if any, and its body. Cuts change only the
+/// body, because an unclosed tag would seem to enclose whatever follows.
 #[derive(Clone, Copy)]
 pub(crate) struct Framed<'a> {
     pub opening: &'a str,

@@ -18,25 +18,22 @@ use crate::{
 pub struct Scenario {
     /// What the first call sends; in frozen mode, that includes the logged steps.
     pub messages: Vec<Message>,
-    /// The tools on offer.
     pub tools: Vec<Tool>,
-    /// The generation settings.
     pub params: Params,
-    /// What answers the tool calls. Each trial needs a copy of its own.
+    /// Answers the tool calls. Each trial needs its own copy.
     pub tape: Tape,
-    /// The logged steps that the changes leave for the model to take; none in frozen mode.
+    /// The logged steps that remain after the changes. Empty in frozen mode.
     pub steps: Vec<Message>,
-    /// What is taken out of tool results. The tape's and the messages' are cut already.
+    /// What to remove from live tool results. The tape and the messages are already cut.
     pub cuts: Option<Cuts>,
     /// The count of tool calls as the trial begins.
     pub cap: Cap,
-    /// What padding did.
     pub padded: Option<Padded>,
-    /// What the first call shows to answer from; never the padding or the bare question.
+    /// The evidence that the first call shows, without the padding or the question itself.
     pub evidence: Vec<Text>,
 }
 
-/// Makes the changes, or says which of them cannot act on this event.
+/// Applies the changes, or says which of them does not apply to this event.
 pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scenario, Unchanged> {
     let seed = Seed {
         seed: setting.seed,
@@ -100,13 +97,13 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
 struct Draft {
     scenario: Scenario,
     question: usize,
-    /// Written into the question last, when padding may have joined it.
+    /// This is written into the question last, because padding may be added to it.
     retrieved: Retrieved,
-    /// Measured only for padding.
+    /// The size before any cut. It is measured only if there is padding.
     uncut: Option<Size>,
 }
 
-/// In characters.
+/// The characters in the first call's request, and in that plus the logged steps.
 #[derive(Clone, Copy)]
 struct Size {
     opening: u64,
@@ -209,7 +206,7 @@ impl Draft {
 }
 
 impl Scenario {
-    /// Whether it changes what a trial is sent once the model calls tools.
+    /// Whether the scenario changes the requests that follow a tool call.
     pub fn acts_on_calls(&self) -> bool {
         let trails = self
             .padded

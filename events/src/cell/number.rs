@@ -25,7 +25,7 @@ impl FromStr for Decimal {
     }
 }
 
-/// Reads one number with no column to go by.
+/// Reads a number that is not in a column.
 pub fn number(text: &str, decimal: Option<Decimal>) -> Result<Option<f64>, CellError> {
     Numbers::new(decimal).read(text)
 }

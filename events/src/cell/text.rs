@@ -3,24 +3,18 @@
 /// Why a cell cannot be read. Each holds the start of the cell.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CellError {
-    /// Neither a yes nor a no.
     #[error("`{0}` is not a flag; write true or false, yes or no, or 1 or 0")]
     NotAFlag(String),
-    /// Not a number.
     #[error("`{0}` is not a number; write it as 1234.5, or leave it empty")]
     NotANumber(String),
-    /// Not a count or a duration.
     #[error("`{0}` is negative or too large; leave the cell empty where the value is unknown")]
     OutOfRange(String),
-    /// Not a date.
     #[error("`{0}` is not a date or time; write it as 2026-07-01 or 2026-07-01T09:00:00Z")]
     NotATime(String),
-    /// The mark may group thousands or start decimals.
     #[error(
         "`{0}` may have a thousands separator or a decimal mark, and the other values do not settle which; give `--decimal point` or `--decimal comma`"
     )]
     AmbiguousNumber(String),
-    /// The day or the month may come first.
     #[error(
         "`{0}` may have its day or its month first, and the other dates do not settle which; give `--dates day-first` or `--dates month-first`"
     )]

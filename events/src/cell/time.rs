@@ -33,7 +33,7 @@ impl FromStr for DateOrder {
     }
 }
 
-/// Reads one time with no column to go by.
+/// Reads a time that is not in a column.
 pub fn time(text: &str, order: Option<DateOrder>) -> Result<Option<Timestamp>, CellError> {
     Times::new(order).read(text)
 }

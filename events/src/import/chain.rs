@@ -57,7 +57,7 @@ impl Chain {
         self.calls().map(|logged| logged.node.place)
     }
 
-    /// Why it makes no event.
+    /// Why the calls cannot become an event.
     pub fn problem(&self) -> Option<&str> {
         let Call {
             problem, hashes, ..
@@ -72,7 +72,8 @@ impl Chain {
             })
     }
 
-    /// `others` are the trace's other spans, whose ids and flags belong to its main turn.
+    /// Builds the turn's event. `others` are the trace's other spans, whose ids and flags belong to
+    /// its main turn.
     pub fn draft(
         &self,
         shared: &Metadata,
@@ -137,7 +138,7 @@ impl Chain {
                 .labels
                 .insert(crate::label::SERVED_MODEL.into(), served.clone());
         }
-        // A part of a turn's tokens would pass for the whole.
+        // If the first calls are missing, a sum would understate the turn's tokens.
         if first.call.hashes.before.count == 0 {
             metadata.input_tokens =
                 self.total(|logged| logged.node.metadata.input_tokens.or(logged.call.tokens.0));
@@ -204,7 +205,7 @@ impl Chain {
     }
 }
 
-/// Adds messages, but for the earlier steps of the turn where they are sent again.
+/// Appends messages, skipping earlier steps of the turn that were sent again.
 fn extend(messages: &mut Vec<Value>, new: Vec<Value>) {
     let overlap = (1..=new.len()).rfind(|&count| messages.ends_with(&new[..count]));
     messages.extend(new.into_iter().skip(overlap.unwrap_or(0)));

@@ -19,11 +19,11 @@ pub(super) struct Prompt {
     pub model: Option<String>,
     /// The id of the response whose history the provider put first.
     pub previous: Option<String>,
-    /// What was put right in its settings, for the report.
+    /// A note for the report about settings that were corrected.
     pub repair: Option<String>,
 }
 
-/// What it sent back.
+/// What a model sent back.
 #[derive(Default)]
 pub(super) struct Output {
     pub messages: Vec<Value>,
@@ -170,7 +170,7 @@ impl Output {
     }
 }
 
-/// A server's error can echo the request, so its words are left out.
+/// A server's error can quote the request, so its text is left out.
 fn reply_problem(error: ReplyError) -> String {
     match error {
         ReplyError::Api(_) => FAILED.into(),
@@ -242,7 +242,7 @@ fn role(message: &Value) -> Option<&'static str> {
     }
 }
 
-/// The messages in a value. Tool definitions that pose as messages go to `tools`.
+/// The messages in a value. Tool definitions that were logged as messages are added to `tools`.
 fn messages(logged: &Value, speaker: &str, tools: &mut Vec<Value>) -> Result<Vec<Value>, String> {
     let list = match logged {
         Value::Null => return Ok(Vec::new()),
@@ -277,7 +277,7 @@ fn messages(logged: &Value, speaker: &str, tools: &mut Vec<Value>) -> Result<Vec
     Ok(read)
 }
 
-/// Whatever is not understood stays as it is, for the event reader to name.
+/// Normalises a message. Anything unknown is kept, so that the event reader can report it.
 fn message(logged: &Value, speaker: &str) -> Value {
     let mut message = logged.clone();
     if !message.is_object() {

@@ -1,16 +1,15 @@
-//! Tells from their text which calls, and which turns, follow one another.
+//! Uses hashes of messages to find which calls, and which turns, follow one another.
 
 use reenact_wire::{Block, Message, Role};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::value::hash;
 use crate::json::canonical_arguments;
 use crate::turn::is_answer;
-use super::value::hash;
-
 
 /// Hashes of a call's messages. They leave out what applications rewrite between calls: the system
-/// prompt, and the wording round a tool call.
+/// prompt, and the text around a tool call.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Hashes {
     /// The conversation up to the question. A call that logs only its new messages has none.
@@ -79,13 +78,13 @@ pub(super) fn hashes(input: &[Message], output: &[Message]) -> Hashes {
     hashes
 }
 
-/// Stands for the turn that these messages end, in a named conversation.
+/// A hash that identifies the last turn of these messages within a named conversation.
 pub(super) fn turn_key(conversation: &str, messages: &[Message]) -> Option<u64> {
     let (input, output) = messages.split_at(messages.len().checked_sub(1)?);
     Some(extend(*hashes(input, output).turns.last()?, conversation))
 }
 
-/// Finds the conversations of turns that name none, by one turn being in another's history.
+/// Groups turns that have no conversation id, by finding one turn in another's history.
 #[derive(Default)]
 pub(super) struct Conversations {
     endings: Vec<u64>,
@@ -104,8 +103,8 @@ impl Conversations {
         self.endings.sort_unstable();
     }
 
-    /// Named after its earliest turn that was logged exactly once. So a stock greeting, or an
-    /// example that is in every prompt, does not make strangers one conversation.
+    /// Names a conversation after its earliest turn that was logged exactly once. That way a
+    /// standard greeting, or an example in every prompt, does not join unrelated users.
     pub fn name(&self, turns: &[u64]) -> Option<String> {
         let is_logged_once = |turn: &&u64| {
             let rest = &self.endings[self.endings.partition_point(|ending| ending < turn)..];

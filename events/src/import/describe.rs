@@ -1,4 +1,4 @@
-//! The report in words.
+//! Writes an import's report as text.
 
 use reenact_document::counted;
 

@@ -1,4 +1,4 @@
-//! Events that wait on disk for their flags and their place in the output.
+//! Events that are stored on disk until their feedback and order are known.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -38,7 +38,7 @@ pub(super) struct Drafts {
     /// The hashes of the ids that were made from content.
     made_ids: Vec<u64>,
     pub conversations: Conversations,
-    /// The turns of named conversations that have an event, which is made only once.
+    /// The turns of named conversations that already have an event, so that none gets two.
     pub turns: BTreeSet<u64>,
 }
 

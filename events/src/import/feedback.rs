@@ -1,4 +1,4 @@
-//! Users' flags: from a file of them, or from the scores in a log where their meaning is clear.
+//! Reads users' feedback from a file, or from the scores in a log if their meaning is clear.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::{formats, source};
 use crate::table::key;
 use crate::{Event, cell};
 
-/// Of those, the names under which a 1 may as well be the lowest of five.
+/// Score names for which a 1 may be the lowest of five and not a yes.
 const GRADES: &[&str] = &["feedback", "helpful", "rating"];
 const UP: &[&str] = &["up", "thumbsup", "positive", "good", "like", "helpful"];
 const DOWN: &[&str] = &[
@@ -24,7 +24,7 @@ const DOWN: &[&str] = &[
     "dislike",
     "unhelpful",
 ];
-/// Any further names are counted together.
+/// The most score names that are counted separately.
 const MOST_NAMES: usize = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +58,7 @@ impl Vote {
 struct Series {
     count: u64,
     seen: BTreeSet<Vote>,
-    /// Each with its subject, and whether it is a column of a feedback file.
+    /// Each vote's subject, its value, and whether it comes from a feedback file.
     votes: Vec<(u64, Vote, bool)>,
 }
 
@@ -109,7 +109,8 @@ impl Feedback {
         }
     }
 
-    /// Reads rows of an id with a flag, a right answer or both. An id alone is a flag.
+    /// Reads rows that have an id and a flag, a right answer or both. A row with only an id is a
+    /// flag.
     pub fn read_file(&mut self, path: &Path, reporter: &mut Reporter) -> Result<(), ImportError> {
         self.has_file = true;
         let mut mapping = Mapping::new(&[], None, None);
@@ -197,7 +198,8 @@ impl Feedback {
         }
     }
 
-    /// A feedback file is believed over the log. Within either, any flag stands.
+    /// Adds feedback to an event. A feedback file overrides the log, and within either a complaint
+    /// wins.
     pub fn apply(&mut self, event: &mut Event, aliases: &[u64]) {
         let mut from_file = None;
         for alias in aliases.iter().chain([&hash(&event.id)]) {

@@ -82,7 +82,7 @@ pub(super) fn group(
 
 /// The distinct calls, and the spans that are not calls.
 fn separate(mut nodes: Vec<Node>, reporter: &mut Reporter) -> (Vec<CallNode>, Vec<Node>) {
-    // Of a span that was exported twice, the copy that has ended is the fuller.
+    // If a span was exported twice, keep the copy that has an end time, which is more complete.
     nodes.sort_by_key(|node| (node.end.is_none(), node.place.number));
     let mut seen = HashSet::new();
     nodes.retain(|node| {
@@ -131,7 +131,8 @@ fn separate(mut nodes: Vec<Node>, reporter: &mut Reporter) -> (Vec<CallNode>, Ve
     (calls, others)
 }
 
-/// The calls that several layers of instrumentation each logged, with the copy that is kept.
+/// Finds calls that were logged by nested layers of instrumentation. Maps each copy to the one to
+/// keep.
 fn nested_repeats(nodes: &[Node]) -> BTreeMap<usize, usize> {
     let by_span: HashMap<&str, usize> = (nodes.iter().enumerate())
         .filter_map(|(index, node)| Some((node.span.as_deref()?, index)))
@@ -158,7 +159,7 @@ fn nested_repeats(nodes: &[Node]) -> BTreeMap<usize, usize> {
     repeats
 }
 
-/// The same, for instrumentations whose spans are not inside one another.
+/// Like [`nested_repeats`], for spans that are not inside one another.
 fn sibling_repeats(nodes: &[Node], nested: &BTreeMap<usize, usize>) -> BTreeMap<usize, usize> {
     let mut calls: Vec<(usize, &Node, &Call)> = (nodes.iter().enumerate())
         .filter(|(index, node)| node.trace.is_some() && !nested.contains_key(index))
@@ -205,7 +206,8 @@ fn sibling_repeats(nodes: &[Node], nested: &BTreeMap<usize, usize>) -> BTreeMap<
     repeats
 }
 
-/// A retry says the same too, but has its own response id and its own time.
+/// Whether two records with the same content are one call. A retry has its own response id and
+/// time.
 fn is_one_call((node, call): (&Node, &Call), (other, its_call): (&Node, &Call)) -> bool {
     if let (Some(one), Some(another)) = (&call.response, &its_call.response) {
         return one == another;

@@ -10,7 +10,7 @@ use super::value::{hash, last_question, quotes};
 
 /// Each turn is compared with this many of the trace's last.
 const MOST_COMPARED: usize = 16;
-/// About the longest that a title, a label or a rewritten query is.
+/// Roughly the longest that a title, a label or a rewritten query can be, in bytes.
 const SHORT_REPLY: usize = 200;
 
 pub(super) struct Choice {
@@ -24,8 +24,8 @@ struct Texts {
     reply_length: usize,
 }
 
-/// The turn whose answer is the trace's output; else the one whose question is its input, one
-/// that had tools, the one that the others quote, or the last.
+/// Picks the turn whose answer is the trace's output. Failing that, it prefers a turn whose
+/// question is the trace's input, one that had tools, one that the others quote, and the last.
 pub(super) fn choose(chains: &[Chain], others: &[Node], temp: &mut TempFile) -> io::Result<Choice> {
     if chains.len() == 1 {
         let (index, is_guess) = (0, false);
@@ -77,7 +77,7 @@ pub(super) fn choose(chains: &[Chain], others: &[Node], temp: &mut TempFile) -> 
     Ok(Choice { index, is_guess })
 }
 
-/// Read from the bodies, since a call that failed has a question too.
+/// Reads the texts from the bodies, because a failed call has no hashes but still has a question.
 fn texts(chain: &Chain, temp: &mut TempFile) -> io::Result<Texts> {
     let input = load_body(temp, &chain.first().node)?.input;
     let output = load_body(temp, &chain.last().node)?.output;

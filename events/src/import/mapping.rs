@@ -68,20 +68,20 @@ impl FromStr for Rule {
     }
 }
 
-/// How many of the fields are also looked for under their usual names.
+/// How many of `FIELDS`, from the first, are looked for under their usual names.
 #[derive(Clone, Copy)]
 pub(super) enum UsualNames {
     /// A format with its own names.
     None = 0,
-    /// What a team logs round a request and its response: up to `answerable`.
+    /// The fields that a team logs around a request and its response, up to `answerable`.
     Envelope = 10,
-    /// A line that is already an event, whose prompt must stay as it is: all but `context`.
+    /// All but `context`, for a line that is already an event and whose prompt must not change.
     Event = 18,
     All = 19,
 }
 
 pub(super) struct Mapping {
-    /// Each with whether any record has had its path.
+    /// Each rule, and whether any record has matched it.
     rules: Vec<(Rule, bool)>,
     first_names: Option<String>,
     conventions: (Option<Decimal>, Option<DateOrder>),

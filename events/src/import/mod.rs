@@ -1,13 +1,13 @@
-//! Turns the logs that people have into events.
+//! Converts existing logs into events.
 //!
 //! | Step | Modules |
 //! |---|---|
 //! | Split a file into records | `source`, `stream` |
 //! | Recognise and read each record | `formats`, with `mapping`, `chat` and `search` |
-//! | Keep them on disk until all have been seen | `store`, `temp`, as a `node` or a `draft` |
+//! | Keep them on disk until all have been read | `store`, `temp_file`, `node`, `draft` |
 //! | Join the calls of a turn | `join`, `chain`, `main_turn` |
-//! | Add flags and ids, and write | `feedback`, `conversations`, `write` |
-//! | Account for every record | `report`, `describe` |
+//! | Add feedback and ids, and write | `score`, `feedback`, `conversations`, `write` |
+//! | Report what became of every record | `report`, `describe` |
 
 mod chain;
 mod chat;
@@ -75,7 +75,7 @@ pub struct Options {
     pub dates: Option<DateOrder>,
 }
 
-/// Reads the logs and writes their events to `lines`. Text waits in temporary files in `folder`.
+/// Reads the logs and writes their events to `lines`. Temporary files go in `folder`.
 pub fn import(
     options: &Options,
     folder: &Path,

@@ -23,7 +23,7 @@ const PLACEHOLDERS: [&str; 4] = [
 pub(super) const NO_CONTENT: &str =
     "the call was logged without its messages; turn on content capture, or export input and output";
 
-/// An event's plain fields.
+/// An event's fields other than its messages, tools and settings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Metadata {
     pub id: Option<String>,
@@ -40,7 +40,7 @@ pub(super) struct Metadata {
 }
 
 impl Metadata {
-    /// Takes what it lacks from `other`, but for amounts. Any flag stands.
+    /// Copies missing fields from `other`, except tokens and latency. A flag in either is kept.
     pub fn fill(&mut self, other: &Self) {
         self.id = self.id.take().or_else(|| other.id.clone());
         self.time = self.time.take().or_else(|| other.time.clone());
@@ -50,7 +50,7 @@ impl Metadata {
         self.fill_shared(other);
     }
 
-    /// Takes what holds for every turn of a trace.
+    /// Copies the missing fields that all turns of a trace share.
     pub fn fill_shared(&mut self, other: &Self) {
         self.model = self.model.take().or_else(|| other.model.clone());
         self.conversation = (self.conversation.take()).or_else(|| other.conversation.clone());
@@ -59,7 +59,7 @@ impl Metadata {
         }
     }
 
-    /// Sets the known ones on an event's object.
+    /// Writes the fields into an event's JSON object.
     pub fn write(&self, event: &mut Value) {
         let fields = [
             ("id", json!(self.id)),
@@ -75,7 +75,7 @@ impl Metadata {
             event[name] = value;
         }
         self.search.write(event);
-        // Under these names, nothing is added to them for the prompt cache.
+        // With these names, the event reader does not add cached tokens to the counts.
         let tokens = [
             ("prompt_tokens", self.input_tokens),
             ("completion_tokens", self.output_tokens),
@@ -138,7 +138,7 @@ pub(super) struct Body {
     pub output: Vec<Value>,
     pub tools: Vec<Value>,
     pub params: Params,
-    /// What was put right in its settings.
+    /// A note for the report about settings that were corrected.
     pub repair: Option<String>,
 }
 
@@ -198,8 +198,8 @@ impl Call {
         self.problem.as_deref() == Some(NO_CONTENT)
     }
 
-    /// The dated form of the model that was asked for is the more exact. Any other name that a
-    /// server gives may be one that it does not take.
+    /// The served model if it is a dated form of the requested one, otherwise the requested one. A
+    /// server may report a name that it does not accept in requests.
     pub fn model(&self) -> Option<&String> {
         match (&self.requested, &self.served) {
             (Some(asked), Some(served)) if served.starts_with(asked) => Some(served),

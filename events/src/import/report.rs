@@ -1,4 +1,4 @@
-//! The account of an import. It holds counts, places and reasons, and never logged text.
+//! The report of an import. It holds counts, places and reasons, and never logged text.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -18,7 +18,6 @@ const MOST_REASONS: usize = 100;
 /// What became of every record, and what the events lack.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
-    /// How many events were written.
     pub events: u64,
     pub(super) output: Option<String>,
     pub(super) records: Records,
@@ -63,7 +62,7 @@ pub(super) struct Lacking {
     pub model: u64,
     pub system: u64,
     pub tool_schemas: u64,
-    /// Neither tool results nor marked retrieved text.
+    /// Events with neither tool results nor marked retrieved text.
     pub evidence: u64,
     pub usage: u64,
     pub feedback: u64,
@@ -118,7 +117,7 @@ fn keep_first(places: &mut Vec<Place>) {
     places.truncate(MOST_PLACES);
 }
 
-/// A report in the making.
+/// Collects the report while an import runs.
 #[derive(Default)]
 pub(super) struct Reporter {
     pub report: Report,

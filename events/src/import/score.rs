@@ -24,8 +24,8 @@ pub(super) struct Score {
 }
 
 impl Score {
-    /// The fields of a record that are named as feedback is. Beside a complaint's field, a 0 for
-    /// praise may only mean that the user did not vote.
+    /// A record's fields whose names mean feedback. Complaint fields take priority, because a 0 in
+    /// a praise field may only mean that the user did not vote.
     pub fn within(record: &Value, subject: u64) -> Vec<Self> {
         let named = |is_complaint: bool| -> Vec<Self> {
             (record.as_object().into_iter().flatten())

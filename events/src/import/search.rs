@@ -7,7 +7,7 @@ use super::value::{Found, as_text, decoded};
 use crate::cell;
 use crate::retrieval::{read_relevant, read_retrieved};
 
-/// Those that a record has, as an event holds them.
+/// The search fields that a record has, in the form that an event holds them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Search(Map<String, Value>);
 
@@ -33,7 +33,8 @@ const FIELDS: [(&str, Check, &str); 3] = [
 ];
 
 impl Search {
-    /// A column of such a name may mean something else, so one that cannot be read costs no event.
+    /// A column with one of these names may mean something else, so an unreadable one is only left
+    /// out.
     pub fn read(found: &Found, mut report: impl FnMut(&str)) -> Self {
         let mut search = Self::default();
         for (field, check, wanted) in FIELDS {
@@ -46,7 +47,7 @@ impl Search {
         search
     }
 
-    /// Takes what it lacks from `other`.
+    /// Copies missing fields from `other`.
     pub fn fill(&mut self, other: &Self) {
         for (field, value) in &other.0 {
             self.0.entry(field).or_insert_with(|| value.clone());

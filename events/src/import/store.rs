@@ -1,4 +1,4 @@
-//! Holds what has been read until every file is in, since a trace's records may be anywhere.
+//! Stores records until every file has been read, because a trace's records may be in any of them.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
@@ -25,7 +25,7 @@ pub(super) struct Store {
     nodes: Vec<(u64, u64)>,
     /// The calls that a later one may name as its previous response.
     responses: BTreeMap<u64, u64>,
-    /// The calls that do.
+    /// The calls that name a previous response.
     continuations: Vec<u64>,
     drafts: Drafts,
     each_turn: bool,
@@ -59,7 +59,8 @@ impl Store {
                 has_own_id,
                 names_question,
             } => {
-                // A user's last words, such as "that is wrong", are about the answer before them.
+                // A user's final messages, such as "that is wrong", are about the answer before
+                // them.
                 let messages = items(&event["messages"]);
                 let is_reply = |message: &&Value| {
                     !names_question

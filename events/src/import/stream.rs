@@ -27,7 +27,7 @@ const LISTS: &[&str] = &[
     "scope_spans",
     "spans",
 ];
-/// Names too common to be taken for a list of records anywhere but at the head of a document.
+/// Keys that mean a list of records only at the start of a document, because they are so common.
 const PAGES: &[&str] = &[
     "data", "events", "items", "logs", "records", "results", "rows", "scores", "traces",
 ];
@@ -64,7 +64,7 @@ pub(super) fn read(
             return Ok(());
         }
         position.line.set(position.line.get() + 1);
-        // Files that were joined end to end keep their marks.
+        // Concatenated files may have a byte-order mark on any line.
         let text = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
         let is_whole = (line.len() as u64) < LINE_BYTES || line.ends_with(b"\n");
         if is_whole && text.trim_ascii().is_empty() {
@@ -187,7 +187,7 @@ impl<'a, 's> Walk<'a, 's> {
 /// Reads one value: a record, or something that holds records.
 struct Step<'w, 'a, 's> {
     walk: &'w mut Walk<'a, 's>,
-    /// Inside a list, where bare messages gather.
+    /// Set inside a list, to collect any bare messages in it.
     conversation: Option<&'w mut Vec<Value>>,
 }
 
@@ -200,7 +200,7 @@ impl<'de> DeserializeSeed<'de> for Step<'_, '_, '_> {
 }
 
 impl Step<'_, '_, '_> {
-    /// A bare value is reported as a record, unless it is in a list, as ids are.
+    /// A bare value is reported as a record, unless it is in a list, such as a list of ids.
     fn scalar<E: de::Error>(self) -> Result<(), E> {
         match self.conversation {
             Some(_) => Ok(()),

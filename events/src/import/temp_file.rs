@@ -16,7 +16,7 @@ pub(super) struct TempFile {
 }
 
 impl TempFile {
-    /// The folder is the output's, since the system's temporary one may be held in memory.
+    /// Pass the output's folder, because the system's temporary folder may be held in memory.
     pub fn new(folder: &Path) -> io::Result<Self> {
         Ok(Self {
             file: tempfile::tempfile_in(folder)?,

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::cell;
 use crate::json::{scalar_text, value_text};
 
-/// With room for the wrapping that an event adds, under the JSON parser's 128.
+/// The JSON parser allows 128 levels, and an event adds some of its own.
 const DEEPEST: usize = 100;
 
 pub(super) fn is_given(value: &Value) -> bool {
@@ -61,7 +61,8 @@ pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The object or array that a string holds, once or twice over; else the value itself.
+/// Decodes an object or array from a string, even if it was encoded twice. Other values are
+/// unchanged.
 pub(super) fn decoded(value: &Value) -> Cow<'_, Value> {
     let inner = (value.as_str())
         .filter(|text| text.trim_start().starts_with(['{', '[', '"']))
@@ -112,7 +113,7 @@ pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
     (value.as_str()).map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 
-/// Stands for an id or a text, where only equality matters.
+/// The hash of an id or a text, for when only equality matters.
 pub(super) fn hash(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }

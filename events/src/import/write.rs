@@ -19,7 +19,7 @@ const COPY: &str = "the record has no id and is the same as another, so both wer
 const UNFINISHED: &str = "messages after the last answer were left out, and with them any flag, \
     right answer, tokens and latency, which describe the record's last turn";
 
-/// What the user gave for the events that lack it.
+/// Values that the user gave for events that lack them.
 #[derive(Default)]
 pub(super) struct Defaults {
     pub system: Option<Text>,
@@ -53,7 +53,8 @@ pub(super) fn events(
             let last = defaults.each_turn.then(|| last_tool_turn(&line)).flatten();
             match last.filter(|turn| turn.question > event.turn.question) {
                 Some(turn) => {
-                    // The answered turn that the record had claimed is now one of its earlier ones.
+                    // The answered turn is now an earlier turn, so it must be free to get its own
+                    // event.
                     let history = &turn.messages[..turn.question];
                     let named = event.conversation.as_deref();
                     if let Some(key) = named.and_then(|name| turn_key(name, history)) {
@@ -167,8 +168,8 @@ fn check(
     Ok(event)
 }
 
-/// A last turn that ends in calls and their results. The results go, since a line that kept them
-/// would be read as the answered turn before it.
+/// The last turn, if it ends in calls and their results. The results are dropped, because a line
+/// with them would be read back as the previous answered turn.
 fn last_tool_turn(line: &[u8]) -> Option<Turn> {
     let event: Value = serde_json::from_slice(line).ok()?;
     let mut messages = reenact_wire::read_messages(&event["messages"]).ok()?;
@@ -188,7 +189,7 @@ struct Ids {
 }
 
 impl Ids {
-    /// Whether the id was free. It is an error for the same event to come again.
+    /// Takes an id, and returns whether it was free. Fails if the same event already has it.
     fn claim(&mut self, id: &str, content: u64) -> Result<bool, &'static str> {
         match self.taken.get(&hash(id)) {
             Some(&holder) if holder == content => Err("the record repeats another"),
@@ -223,7 +224,7 @@ fn fill_defaults(event: &mut Event, defaults: &Defaults) {
         turn.messages.insert(0, Message::new(Role::System, system));
         (turn.question, turn.first_step) = (turn.question + 1, turn.first_step + 1);
     }
-    // A log that has schemas says what was on offer, so only its gaps are filled.
+    // If the log has tool schemas, it says what was offered, so only missing schemas are added.
     let is_unlogged = event.tools.is_empty();
     let undeclared: Vec<String> =
         (event.undeclared_tools().into_iter().map(String::from)).collect();
@@ -270,7 +271,7 @@ fn earlier_turn(event: &Event, answer: usize) -> Option<Event> {
     }))
 }
 
-/// A record's flag, right answer, search, tokens and latency describe its last turn, and no other.
+/// Clears the fields that describe only a record's last turn.
 fn without_outcome(event: Event) -> Event {
     Event {
         corrected: None,

@@ -162,7 +162,7 @@ impl Columns {
         }
     }
 
-    /// Lets a column whose own cells leave its decimal mark open follow the others.
+    /// Gives a column whose decimal mark is ambiguous the mark of the other columns.
     pub fn finish_learning(&mut self) {
         let all: Vec<Numbers> = self.0.iter().map(|column| column.numbers).collect();
         for column in &mut self.0 {

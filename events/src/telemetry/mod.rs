@@ -1,4 +1,4 @@
-//! What is known of each turn without its text, from events, a CSV or JSON Lines of telemetry.
+//! Reads each turn's measurements, without its text, from events, CSV or JSON Lines.
 //!
 //! The file is read twice: once to learn how it writes numbers and dates, and once for its records.
 

@@ -12,11 +12,9 @@ use crate::table::SheetError;
 /// One turn's measurements.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
-    /// The model that answered.
     pub model: Option<String>,
     /// The conversation that it is a turn of.
     pub conversation: Option<String>,
-    /// When it happened.
     pub time: Option<Timestamp>,
     /// Whether the user flagged the answer.
     pub corrected: Option<bool>,
@@ -26,15 +24,11 @@ pub struct Record {
     pub input_tokens: Option<f64>,
     /// Output, summed over the turn's calls.
     pub output_tokens: Option<f64>,
-    /// How long the answer took.
     pub latency_ms: Option<f64>,
-    /// How many tool calls it made.
     pub tool_calls: Option<f64>,
     /// The tool of each call, where the file names them.
     pub tools_called: Vec<String>,
-    /// How many tools were on offer.
     pub tools_offered: Option<f64>,
-    /// The question's length in characters.
     pub question_chars: Option<f64>,
 }
 
@@ -43,9 +37,7 @@ pub struct Record {
 pub struct Options {
     /// The column of telemetry that holds the flag.
     pub flag: Option<String>,
-    /// The order of day and month.
     pub dates: Option<DateOrder>,
-    /// The decimal mark.
     pub decimal: Option<Decimal>,
 }
 
@@ -61,19 +53,15 @@ pub struct Origin {
 /// Why telemetry cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum TelemetryError {
-    /// The file, or an event in it.
     #[error(transparent)]
     Log(#[from] LogError),
-    /// A row of a table.
     #[error(transparent)]
     Sheet(#[from] SheetError),
-    /// The table has no flags.
     #[error("{0}; name the one that holds users' flags with `--flag COLUMN`")]
     NoFlag(SheetError),
     /// A value, at `FILE:LINE`, in a column.
     #[error("{0}: in `{1}`, {2}")]
     Cell(String, String, CellError),
-    /// Anything else, at a place.
     #[error("{0}: {1}")]
     Other(String, String),
 }

@@ -2,22 +2,20 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, self};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use crate::{Event, Log, MAX_EVENT_BYTES};
+use super::columns::{Cell, Columns, Role, all_names, names};
+use super::record::{Options, Origin, Record, TelemetryError};
 use crate::cell::Times;
 use crate::fields::Fields;
 use crate::json::{flatten, value_text};
 use crate::table::{Row, Sheet, key};
-use super::columns::{Cell, Columns, Role, all_names, names};
-use super::record::{Options, Origin, Record, TelemetryError};
-
-
+use crate::{Event, Log, MAX_EVENT_BYTES};
 
 const MOST_FIELDS: usize = 2000;
 
@@ -31,7 +29,7 @@ pub struct Source<'a> {
     options: &'a Options,
 }
 
-/// The little of a line that is needed before it is read in full.
+/// The fields of a line that are needed before it is read in full.
 #[derive(Deserialize)]
 struct LineSummary {
     messages: Option<IgnoredAny>,
@@ -59,7 +57,7 @@ impl<'a> Source<'a> {
         match &first[..] {
             [b'{', ..] if is_telemetry(&first) => self.json(take),
             [b'{', ..] | [b'['] | [b'[', b'{', ..] => self.events(take),
-            // JSON Lines under a stray first line, which the reader of events will point to.
+            // This is JSON Lines after a stray first line, which the event reader will report.
             _ if self
                 .lines()?
                 .take(3)

@@ -114,7 +114,7 @@ impl<'a> Converted<'a> {
         self.file.write_all(b"\n")
     }
 
-    /// A run has no line for a query with no results, and must not gain by that.
+    /// Adds empty results for the queries that only the other run has, so that they score 0.
     fn finish(mut self, asked: &BTreeSet<String>, qrels: &Qrels) -> io::Result<Log> {
         for (query, grades) in qrels {
             if asked.contains(query) && !self.queries.contains(query) {

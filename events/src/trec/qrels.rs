@@ -6,7 +6,7 @@ use std::path::Path;
 use super::lines::{Fault, TrecError, each_line};
 use crate::Grades;
 
-/// By query.
+/// The judgments of each query.
 pub(super) type Qrels = BTreeMap<String, Grades>;
 
 pub(super) fn read(path: &Path) -> Result<Qrels, TrecError> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::lines::{Fault, TrecError, each_line};
 
-/// One query's results. Its documents' ids are end to end, since a run may have millions.
+/// One query's results. The ids are concatenated in one string, because a run may have millions.
 #[derive(Default)]
 pub(super) struct Results {
     ids: String,
@@ -18,7 +18,7 @@ struct Entry {
     line: u64,
 }
 
-/// By query.
+/// Reads each query's results.
 pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Results>, TrecError> {
     let mut run: HashMap<String, Results> = HashMap::new();
     each_line(path, |line, text| {
@@ -41,11 +41,11 @@ fn columns(text: &str) -> Result<(&str, &str, f64), Fault> {
     let [Some(query), _, Some(id), Some(rank), Some(score), Some(_)] = six else {
         return Err(Fault::RunColumns(six.iter().flatten().count()));
     };
-    // Text after the tag is ignored, which must not hide a lost line end.
+    // Text after the tag is ignored, unless it is a second result after a missing line end.
     if columns.any(|column| column == "Q0") {
         return Err(Fault::Joined);
     }
-    // The rank decides nothing, but a word in its place means that the columns have slipped.
+    // The rank is not used, but a word there means that the columns are misaligned.
     rank.parse::<f64>().map_err(|_| Fault::Rank)?;
     let score = score.parse::<f64>().ok().filter(|score| !score.is_nan());
     // Adding zero makes -0 tie with 0.

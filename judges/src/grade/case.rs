@@ -3,10 +3,10 @@
 use crate::Reader;
 use crate::prose::Prose;
 
-/// No name or phrase has more words than this, of any kind.
+/// The most words that a name or a phrase may have, counting filler.
 pub(super) const LONGEST_PHRASE: usize = 64;
 
-/// One answer beside one accepted answer.
+/// An answer, and one accepted answer to grade it against.
 #[derive(Clone, Copy)]
 pub(super) struct Case<'a> {
     pub reader: Reader,

@@ -12,13 +12,13 @@ use crate::read::matching::{Side, ValueIndex};
 use crate::read::names::names;
 use crate::verdict::Grade;
 
-/// Only so many values and names of a reference are looked for.
+/// At most this many values, and this many names, of a reference are looked for.
 const MOST_FACTS: usize = 200;
 
-/// A rival for a fact makes an answer wrong, and a missing fact makes it partial.
+/// An answer is wrong if it gives another value or name for a fact, and partial if it omits one.
 pub(super) fn grade(case: &Case) -> Grade {
     let (expected, answer) = (case.expected, case.answer);
-    // Working may deny and reorder much on its way to the result that it marks.
+    // An answer that marks its result may negate or reorder things in its reasoning.
     let conflicts = || is_negated(expected, answer) || has_exchanged_values(expected, answer);
     if (answer.marked().is_none() || !is_short(expected)) && conflicts() {
         return Grade::Wrong;
@@ -56,8 +56,8 @@ pub(super) fn grade(case: &Case) -> Grade {
     }
 }
 
-/// Whether the answer denies a statement of the reference, or makes one of them with another value.
-/// Figures about other things are no rivals here.
+/// Whether the answer negates a statement of the reference, or repeats one with another value.
+/// Figures about other things are ignored.
 pub(super) fn is_contradicted(case: &Case) -> bool {
     let (expected, answer) = (case.expected, case.answer);
     let tolerance = LazyCell::new(|| Tolerance::of(case));
@@ -93,7 +93,8 @@ fn is_short(expected: &Prose) -> bool {
     expected.words.len() <= 4
 }
 
-/// Names are not picked out of ideographs, so any that the answer lacks may be one.
+/// Names are not detected in Chinese or Japanese, so any ideograph that the answer lacks may be
+/// one.
 pub(super) fn may_lack_name(case: &Case) -> bool {
     let mut words = case.expected.words.iter();
     words.any(|word| {
@@ -116,7 +117,8 @@ fn is_lacking(case: &Case, word: &Word) -> bool {
     !case.answer.has(case.expected, word) && !case.question.has(case.expected, word)
 }
 
-/// The reference's values, without those that the question gives unless it has nothing else to say.
+/// The reference's values. Those that the question gives are dropped, unless the reference adds
+/// nothing else.
 fn values<'a>(case: &Case<'a>) -> Vec<&'a Word> {
     let expected = case.expected;
     let is_new = |word: &&Word| !case.question.has(expected, word);
@@ -151,7 +153,7 @@ fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
     );
     let alike = (answer.words.iter()).filter(|own| are_of_one_kind(expected, word, answer, own));
     let mut others = alike.filter(|own| own.has_meaning() && !case.question.has(answer, own));
-    // The year of an expected day, or one end of a range, is part of it and no rival.
+    // The year of an expected date, or one end of a range, is a partial answer and not a wrong one.
     let is_part = |own: &Word| {
         answer
             .mentions(own)
@@ -175,7 +177,7 @@ fn without_value(case: &Case, word: &Word, is_alone: bool) -> Grade {
     }
 }
 
-/// Whether the answer has a name of its own in a clause that is otherwise like the one with `name`.
+/// Whether the answer has a different name in a clause that is otherwise like the one with `name`.
 fn has_other_name(case: &Case, name: &[Word]) -> bool {
     let (expected, answer) = (case.expected, case.answer);
     let own = name[0].tokens.start..name[name.len() - 1].tokens.end;
@@ -197,8 +199,8 @@ fn has_other_name(case: &Case, name: &[Word]) -> bool {
     })
 }
 
-/// Rules cannot tell a paraphrase from another answer, so prose is graded only when most of its
-/// words are there.
+/// Rules cannot tell a paraphrase from a different answer, so prose is graded only if most of the
+/// reference's words are there.
 fn by_words(case: &Case) -> Grade {
     let meaningful = || {
         case.expected

@@ -1,7 +1,7 @@
 //! Grades an answer by rules, against the answers that its event accepts.
 //!
-//! A yes or no and a letter are matched here. `phrase` matches a name or a few words, `value` a
-//! figure or a date, and `facts` a reference that has several of those.
+//! Yes/no and multiple-choice answers are graded here. `phrase` matches a name or a few words,
+//! `value` a figure or a date, and `facts` a reference that has several of those.
 
 mod case;
 mod facts;
@@ -25,7 +25,7 @@ const MOST_WORDS_IN_A_PHRASE: usize = 8;
 static OPTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:^|[ \n\t])\(?([A-J])[.):] +").ok());
 
-/// What an event says of the right answer.
+/// The answers that an event accepts, ready to grade others against.
 pub struct AnswerKey<'a> {
     reader: Reader,
     question: &'a Prose<'a>,
@@ -34,7 +34,8 @@ pub struct AnswerKey<'a> {
 }
 
 impl<'a> AnswerKey<'a> {
-    /// `answerable` is the event's own mark. A reference that declines marks it unanswerable too.
+    /// `answerable` comes from the event. If it is `None`, the question is unanswerable when every
+    /// accepted answer declines.
     pub fn new(
         reader: &Reader,
         question: &'a Prose<'a>,
@@ -60,12 +61,11 @@ impl<'a> AnswerKey<'a> {
         self.is_unanswerable || !self.accepted.is_empty()
     }
 
-    /// The accepted answers.
     pub fn accepted(&self) -> &[Prose<'a>] {
         &self.accepted
     }
 
-    /// The grade of an answer, which the caller has found to decline or not.
+    /// Grades an answer. The caller decides whether it declines.
     pub fn grade(&self, answer: &Prose, is_declined: bool) -> Grade {
         let grades: Vec<Grade> = (self.accepted.iter())
             .map(|expected| self.against(expected, answer))
@@ -143,8 +143,8 @@ impl Case<'_> {
         message[mark.end()..end].lines().next()
     }
 
-    /// What follows the yes or no of a reference is its reason, which an answer may leave out and
-    /// must not contradict.
+    /// Grades against a yes or a no. The reference may go on to give a reason, which an answer may
+    /// omit but must not contradict.
     fn yes_or_no(&self, is_yes: bool) -> Grade {
         let has_reason = self.expected.words.len() > 2;
         let given = self.answer.stated_yes_no();

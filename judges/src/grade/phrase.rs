@@ -5,7 +5,7 @@ use crate::prose::conflict::{is_negated, is_negative};
 use crate::prose::{Prose, Word, WordKind, stems};
 use crate::verdict::Grade;
 
-/// Words that share so many first letters are taken for forms of one word, if they end soon after.
+/// Words that share this many first letters, and differ only in a short ending, count as one word.
 const SHARED_LETTERS: usize = 5;
 
 /// The grade against a reference that is one phrase.
@@ -17,7 +17,7 @@ pub(super) fn grade(case: &Case) -> Grade {
         answer: marked.as_ref().unwrap_or(answer),
         ..*case
     };
-    // Such a sign is all that tells C++ from C#, or A+ from A-.
+    // A final sign is all that distinguishes C++ from C#, or A+ from A-.
     let whole = expected.text().trim();
     if whole.ends_with(['+', '#', '-'])
         && !case
@@ -66,9 +66,10 @@ pub(super) fn coverage(case: &Case, phrase: &[Word]) -> Coverage {
     given.max().unwrap_or(Coverage::None)
 }
 
-/// The words that tell the reference from other answers: those that the question does not give.
+/// The words of the phrase that the answer must have: if possible, those that are not in the
+/// question.
 fn wanted<'w>(case: &Case, phrase: &'w [Word]) -> Vec<&'w Word> {
-    // The last word of "Elizabeth I" or "vitamin A" is no pronoun or article.
+    // The last word of "Elizabeth I" or "vitamin A" is not a pronoun or an article.
     let is_last_letter = |word: &Word| {
         phrase.len() > 1 && phrase.last() == Some(word) && case.expected.is_capitalised(word)
     };
@@ -88,7 +89,7 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
     let (expected, answer) = (case.expected, case.answer);
     let may_be_denied = !is_negative(expected, phrase);
     let place = |word: &Word| {
-        // The clause of the last word that says anything, if that word is a negation.
+        // If the last word other than filler was a negation, this is its clause.
         let mut denying = None;
         sentence.iter().position(|own| {
             let is_denied = may_be_denied && denying == Some(own.clause);
@@ -118,7 +119,7 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
     if found == wanted.len() {
         return Coverage::Whole;
     }
-    // "New Jersey" has a word of "New York", and another name in the place of the rest.
+    // "New Jersey" shares a word with "New York", but replaces the other, so it is another name.
     let is_name = wanted.iter().all(|word| expected.is_capitalised(word));
     let is_other = |word: &Word| {
         (word.has_meaning() || answer.is_any(word, &["i"]))
@@ -151,7 +152,7 @@ fn in_sentence(case: &Case, phrase: &[Word], wanted: &[&Word], sentence: &[Word]
     }
 }
 
-/// Whether the answer mentions the reference only on its way to another name or label.
+/// Whether the answer mentions the reference but concludes with another name or label.
 fn concludes_otherwise(case: &Case) -> bool {
     let (expected, answer) = (case.expected, case.answer);
     let wanted = wanted(case, &expected.words);
@@ -203,7 +204,7 @@ fn may_mean_another(case: &Case) -> bool {
         || answer.clauses().next().is_some_and(is_hedged)
 }
 
-/// Whether two words are one, in another form or with a letter or two spelt otherwise.
+/// Whether two words are forms or near spellings of the same word.
 fn are_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
     ours.stem == theirs.stem || {
         let (shared, shorter, longer) = shared_letters(one, ours, other, theirs);
@@ -217,7 +218,7 @@ fn are_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
 /// Whether one word may be a short form of the other, as "Greg" and "G" are of "Gregory".
 fn opens_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
     let (shared, shorter, _) = shared_letters(one, ours, other, theirs);
-    // "VI" is no short form of "VII".
+    // "VI" is not short for "VII".
     let is_numeral = |text: &Prose, word: &Word| {
         text.scan
             .text(word.tokens.clone())
@@ -228,7 +229,7 @@ fn opens_alike(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
         || shared >= shorter.min(3) && !(is_numeral(one, ours) && is_numeral(other, theirs))
 }
 
-/// How many letters two words open with alike, and the lengths of the shorter and the longer.
+/// The length of two words' common prefix, then of the shorter word and of the longer.
 fn shared_letters(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> (usize, usize, usize) {
     let [ours, theirs] = [(one, ours), (other, theirs)]
         .map(|(text, word)| text.scan.text(word.tokens.clone()).as_bytes());

@@ -10,7 +10,7 @@ use crate::read::value::{Figure, Form, Role, Unit, Value};
 const MOST_ROUNDING: f64 = 0.05;
 /// Two results of one calculation may differ by this share, if both have decimals.
 const MOST_DRIFT: f64 = 0.005;
-/// An answer with more values than this shows its working.
+/// An answer with more values than this is taken to show its calculation.
 const MOST_VALUES_WITHOUT_WORKING: usize = 8;
 
 const SCALES: [(&str, f64); 3] = [("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
@@ -79,8 +79,8 @@ impl Values {
     }
 }
 
-/// Whether the answer's result is the reference's only value. Working mentions many values, so
-/// where an answer marks its result or draws a conclusion, that decides.
+/// Whether the answer's result is the reference's only value. A calculation mentions many values,
+/// so a marked result or a conclusion decides if there is one.
 pub(super) fn is_the_result(case: &Case, word: &Word, tolerance: &Tolerance) -> bool {
     let answer = case.answer;
     if let Some(marked) = answer.marked().map(|text| case.reader.prose(text))
@@ -144,17 +144,17 @@ fn is_of_another_time(case: &Case, clause: &[Word], is_dated: bool) -> bool {
     }
 }
 
-/// Whether it is a bare number that any working may hold by chance.
+/// Whether the value is a small whole number, which any calculation may contain by chance.
 fn is_small(case: &Case, word: &Word) -> bool {
     matches!(case.expected.mentions(word)[0].value, Value::Figure(figure)
         if figure.unit == Unit::None && figure.amount.abs() < 100.0 && figure.amount.fract() == 0.0)
 }
 
-/// What the question and the wording allow beyond an equal amount.
+/// How far a figure may differ from the expected one, given the question and the wording.
 pub(super) struct Tolerance {
     /// The scale that the question asks for, as in "in USD millions".
     scale: f64,
-    /// "Fell by 5%" gives −5%.
+    /// Lets "fell by 5%" match −5%.
     ignores_sign: bool,
     /// The answer shows the values that its result comes from.
     is_calculated: bool,
@@ -164,7 +164,7 @@ impl Tolerance {
     pub(super) fn of(case: &Case) -> Self {
         let reads =
             |text: &Prose, any: &[&str]| text.words.iter().any(|word| text.is_any(word, any));
-        // A table that comes with the question may give the scale in its place.
+        // The scale may be given by a table in the question's message.
         let (asked, message) = (case.question.text().to_lowercase(), case.question.message);
         let scale = SCALES
             .iter()
@@ -199,7 +199,7 @@ impl Tolerance {
                     false => (ours - theirs).abs(),
                 };
                 let step = our_step.max(their_step);
-                // A price of $40 is not one of $40.25.
+                // Prices are not rounded to whole units: $40 does not match $40.25.
                 let may_round = !(is_money && step == 1.0 && self.scale == 1.0);
                 let has_decimals = ours.fract() != 0.0 && theirs.fract() != 0.0;
                 gap <= ours.abs() * 1e-9
@@ -212,7 +212,8 @@ impl Tolerance {
         })
     }
 
-    /// The amounts that a figure may stand for beside `other`, each with the step of its last digit.
+    /// The amounts that a figure may mean when compared with `other`, each with the size of its
+    /// last digit.
     fn amounts(&self, figure: Figure, other: Figure) -> impl Iterator<Item = (f64, f64)> {
         let decimals = (0..6).find(|&places| {
             let shifted = figure.written * 10_f64.powi(places);

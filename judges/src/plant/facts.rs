@@ -1,4 +1,4 @@
-//! Makes the corrupted half of a planted pair.
+//! Makes a copy of an answer in which the facts are wrong.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -20,11 +20,12 @@ use crate::read::value::{Form, Mention, Moment, Value};
 use crate::read::words::{WordIndex, words};
 use crate::{FactSet, Reader};
 
-/// A corrupted value must not land on another fact, so it is drawn up to this often.
+/// A wrong value must not equal another fact, so it is drawn up to this many times.
 const ATTEMPTS: u64 = 48;
 /// After this many draws, a figure may grow by a digit and a date may change its year.
 const CLOSE_ATTEMPTS: u64 = 16;
-/// Clears the tolerance whichever of two figures it is measured from.
+/// A margin on the tolerance, so that the new figure is outside it whichever figure it is measured
+/// from.
 const SLACK: f64 = 1.1;
 
 /// New text for some tokens, by token number.
@@ -62,9 +63,11 @@ struct Planter<'a> {
 }
 
 impl Planter<'_> {
-    /// The same for each occurrence of a token, so that the copy agrees with itself.
+    /// A seeded number that is the same for each occurrence of a token, so that the copy is
+    /// consistent.
     fn draw(&self, token: usize, attempt: u64) -> usize {
-        // Figures go by their first digit, which is all that "1,250" and "1250" share.
+        // Figures are keyed by their first digit, which is all that the first tokens of "1,250" and
+        // "1250" share.
         let key = match self.scan.tokens.str(token).as_bytes() {
             [digit @ b'1'..=b'9', ..] => u64::from(*digit),
             _ => self.scan.tokens.at(token).key,
@@ -103,7 +106,7 @@ impl Planter<'_> {
         edits
     }
 
-    /// Changes the facts among mentions that share their text, and reads the result to be sure.
+    /// Changes the facts among mentions that share their text, and rereads the result to check it.
     fn wrong_values(&self, group: &[Mention]) -> Option<Edits> {
         let tokens = &self.scan.tokens;
         let fact = group.iter().find(|mention| self.is_fact(mention))?;
@@ -125,7 +128,7 @@ impl Planter<'_> {
     /// The values in the new text of a mention.
     fn reread(&self, old: &Mention, text: &str) -> Vec<Mention> {
         let mut mentions = self.reader.scan(text).mentions;
-        // Out of its sentence, "4/22" is two numbers as well as a day.
+        // Without its sentence, "4/22" is read as two numbers as well as a date.
         if matches!(old.value, Value::Moment(_))
             && mentions.first().is_some_and(|first| first.incidental)
         {
@@ -134,7 +137,7 @@ impl Planter<'_> {
         mentions
     }
 
-    /// The last resort, for a figure that no change to one word moves far enough.
+    /// Replaces the whole figure with a number, when no change to one word moves it far enough.
     fn bare_number(&self, mention: &Mention) -> Option<Edits> {
         let drawn =
             (0..ATTEMPTS).map(|attempt| (11 + self.draw(mention.core, attempt) % 889).to_string());

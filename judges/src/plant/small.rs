@@ -1,4 +1,4 @@
-//! Plants one small error in an answer, of the kinds that a careless judge lets through.
+//! Plants one small error in an answer, of a kind that a careless judge would miss.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negative}
 use crate::prose::{Prose, Word, WordKind};
 use crate::{FactSet, FactType, Reader};
 
-/// Only so many of an answer's values are tried for an exchange.
+/// At most this many of an answer's values are tried for an exchange.
 const MOST_VALUES: usize = 12;
 
 const VERBS: [&str; 9] = [
@@ -47,7 +47,7 @@ impl SmallError {
         Self::AddedClaim,
     ];
 
-    /// What it is, for a sentence that counts them.
+    /// The kind's name in a report.
     pub fn description(self) -> &'static str {
         match self {
             Self::Figure => "a wrong figure",
@@ -58,7 +58,7 @@ impl SmallError {
     }
 }
 
-/// A copy of `answer` with one error of this kind, if the answer has room for one.
+/// A copy of `answer` with one error of this kind, or `None` if none can be planted.
 pub fn plant_small_error(
     reader: &Reader,
     answer: &str,
@@ -124,7 +124,7 @@ fn exchange(reader: &Reader, answer: &Prose) -> Option<String> {
         let first = values[at];
         (first.stem != second.stem && are_of_one_kind(answer, first, answer, second))
             .then(|| replace(answer, &[(first, text(second)), (second, text(first))]))
-            // The items of a list may change places and say the same.
+            // Exchanging two items of a list may not change its meaning.
             .filter(|copy| has_exchanged_values(answer, &reader.prose(copy)))
     })
 }

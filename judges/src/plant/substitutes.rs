@@ -1,11 +1,11 @@
-//! Other digits and words of the same sort, from which errors are planted.
+//! Substitutes for a digit, a word or a date, from which errors are planted.
 
 use crate::read::ideographs::is_wide_digit;
 use crate::read::lexicon::{Keyword, ORDINALS, SMALL_NUMBERS, TENS, WEEKDAYS};
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::Moment;
 
-/// Trees and stones: they pass for part of a name, in order of length from three letters.
+/// Words that are plausible as part of a name, in rows by length from three letters.
 const NAME_WORDS: [[&str; 3]; 8] = [
     ["elm", "ash", "yew"],
     ["onyx", "teak", "opal"],
@@ -24,7 +24,7 @@ pub(super) fn other_digits(old: &str, draw: usize) -> String {
     format!("{}{digit}{}", &old[..at], &old[at + 1..])
 }
 
-/// Another Chinese numeral or wide digit. A "十" alone stands for ten, and is multiplied.
+/// Another Chinese numeral or full-width digit. A lone "十" means ten, so it is given a multiplier.
 pub(super) fn other_numeral(old: &str, draw: usize) -> String {
     let numerals = match old.starts_with(is_wide_digit) {
         true => "２３４５６７８９",
@@ -98,7 +98,7 @@ pub(super) fn other_word(tokens: &Tokens, at: usize, draw: usize) -> String {
     )
 }
 
-/// Another word that counts, in the token's language.
+/// Another number word in the token's language.
 pub(super) fn other_number_word(tokens: &Tokens, at: usize, draw: usize) -> String {
     let token = tokens.at(at);
     let word = match (token.language().vocabulary(), token.keyword()) {

@@ -1,4 +1,4 @@
-//! What an answer commits to, as opposed to what its working mentions on the way.
+//! Finds an answer's conclusion, as opposed to what its reasoning mentions.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -61,7 +61,7 @@ impl<'t> Prose<'t> {
     }
 
     /// The last sentence that opens with a word such as "therefore", if it is one of the last two
-    /// and follows some working.
+    /// and is not the first.
     pub(crate) fn concluding(&self) -> Option<&[Word]> {
         let mut last = self.claims().rev().take(2);
         last.find(|sentence| {
@@ -81,7 +81,7 @@ impl<'t> Prose<'t> {
         })
     }
 
-    /// The yes or no that the answer gives in so many words.
+    /// The yes or no that the answer states explicitly.
     pub(crate) fn stated_yes_no(&self) -> Option<bool> {
         let bracketed = BRACKETED.as_ref()?.captures_iter(self.text()).last();
         let marked = bracketed.and_then(|found| Some(found.get(1)?.as_str()));
@@ -89,7 +89,7 @@ impl<'t> Prose<'t> {
         let last = self.sentences().next_back().map(|last| self.text_of(last));
         let concluding = self.concluding().map(|sentence| self.text_of(sentence));
         let places = [marked, self.marked()].into_iter().flatten();
-        // "Sure! Yes, it is."
+        // It may be in the second clause, as in "Sure! Yes, it is."
         (places.chain(clauses().take(2)).chain(last))
             .chain(concluding.into_iter().flat_map(|text| text.split(", ")))
             .find_map(yes_no)
@@ -104,7 +104,8 @@ impl<'t> Prose<'t> {
         let asking = question.sentences().rfind(ends_in_question_mark);
         let asking = asking.or_else(|| question.sentences().next())?;
         let asked: Vec<&Word> = asking.iter().filter(|word| word.has_meaning()).collect();
-        // The last word is what is asked of the rest: "prime" or "refundable".
+        // The question's last word is usually the property in doubt, such as "prime" or
+        // "refundable".
         let last = asked.last()?;
         let mut times = HashMap::<u64, usize>::new();
         (asked.iter()).for_each(|word| *times.entry(word.stem).or_default() += 1);

@@ -1,4 +1,4 @@
-//! Two texts that use the same words and values, and still contradict each other.
+//! Finds contradictions between two texts that use the same words and values.
 
 use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use super::{Prose, Word, WordKind, stems, value_key};
 use crate::read::value::{Form, Value};
 
-/// Only so many clauses or values of a text are set against all those of the other.
+/// At most this many clauses or values of a text are compared with the other text's.
 const MOST_COMPARED: usize = 200;
 
 /// In each row, the words of one side contradict those of the other.
@@ -96,7 +96,7 @@ struct Statement {
 }
 
 impl Statement {
-    /// Whether they have the same words, but for one in four of the longer's.
+    /// Whether they share at least three quarters of the longer one's words.
     fn is_like(&self, other: &Self) -> bool {
         let shared = self.stems.intersection(&other.stems).count();
         4 * shared >= 3 * self.stems.len().max(other.stems.len())
@@ -114,7 +114,7 @@ fn statements(text: &Prose) -> Vec<Statement> {
     statements.take(MOST_COMPARED).collect()
 }
 
-/// Whether a clause holds a negation. "Not only" and "no more than" deny nothing.
+/// Whether a clause is negated. "Not only" and "no more than" do not count.
 pub(crate) fn is_negative(text: &Prose, clause: &[Word]) -> bool {
     let denies = |at: usize| {
         let softens = |next: &Word| text.is_any(next, &["only", "more", "less", "later", "fewer"]);
@@ -145,8 +145,8 @@ pub(crate) fn has_exchanged_values(one: &Prose, other: &Prose) -> bool {
         })
 }
 
-/// For each value, the words that say what it is of: those of its clause, or those since the last
-/// value of its kind where a clause has several.
+/// For each value, the words that describe it: its whole clause, or the words since the previous
+/// value of its kind if the clause has several.
 fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
     let mut subjects: HashMap<u64, HashSet<u64>> = HashMap::new();
     let clauses = text.clauses().flat_map(|own| own.chunks(MOST_COMPARED));
@@ -174,7 +174,7 @@ fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
     subjects
 }
 
-/// Whether one word's value could stand in the other's place, as two prices or two dates can.
+/// Whether two words are values of the same kind, such as two prices or two dates.
 pub(crate) fn are_of_one_kind(one: &Prose, ours: &Word, other: &Prose, theirs: &Word) -> bool {
     let values = one
         .mentions(ours)

@@ -21,7 +21,7 @@ use crate::read::words::words;
 
 pub(crate) use vocabulary::WordKind;
 
-/// A full stop after one of these, or after an initial, ends no sentence.
+/// A full stop after one of these, or after an initial, does not end a sentence.
 const ABBREVIATIONS: [&str; 12] = [
     "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "inc", "vs", "no", "mt",
 ];
@@ -76,8 +76,8 @@ impl Reader {
         }
     }
 
-    /// Reads the part of a user's message that asks. The rest may be retrieved text, and what an
-    /// answer takes from that is no echo of the question.
+    /// Reads the sentence of a user's message that asks the question. The rest may be retrieved
+    /// text, and an answer that uses it is not repeating the question.
     pub fn question<'t>(&self, message: &'t str) -> Prose<'t> {
         let lines = || message.lines().filter(|line| !line.trim().is_empty());
         let ends = || lines().next_back().into_iter().chain(lines().next());
@@ -92,7 +92,7 @@ impl Reader {
                 before[..at].ends_with('。')
                     || before[at..].starts_with(' ') && !is_abbreviated(last_word())
             });
-        // What is read of a very long sentence must hold its question mark.
+        // If the sentence is very long, read the part that includes its question mark.
         let earliest = boundary(line, before.len().saturating_sub(LONGEST_WHOLE / 2));
         Prose {
             message,
@@ -102,12 +102,11 @@ impl Reader {
 }
 
 impl<'t> Prose<'t> {
-    /// Whether so many facts are under a sixth of its words that carry meaning.
+    /// Whether `facts` is under a sixth of the number of meaningful words.
     pub fn is_mostly_words(&self, facts: usize) -> bool {
         6 * facts < self.words.iter().filter(|word| word.has_meaning()).count()
     }
 
-    /// The text as it was given.
     pub fn text(&self) -> &'t str {
         self.text
     }
@@ -146,7 +145,7 @@ impl<'t> Prose<'t> {
         &self.scan.mentions[word.mentions.clone()]
     }
 
-    /// Whether this text has a word or a value of another, in any spelling.
+    /// Whether this text has `word`, a word or value of `other`, in any spelling.
     pub(crate) fn has(&self, other: &Prose, word: &Word) -> bool {
         let mut values = other.mentions(word).iter().map(|own| own.value);
         self.stems.contains(&word.stem)
@@ -161,7 +160,7 @@ impl<'t> Prose<'t> {
         self.scan.tokens.at(word.tokens.start).kind == Kind::Ideograph
     }
 
-    /// The words of a sentence that have a capital, its first aside.
+    /// The capitalised words of a sentence, other than its first.
     pub(crate) fn names<'w>(&self, sentence: &'w [Word]) -> impl Iterator<Item = &'w Word> {
         let later = sentence.iter().skip(1);
         later.filter(|word| word.kind == WordKind::Content && self.is_capitalised(word))
@@ -246,7 +245,7 @@ fn starts_sentence(tokens: &Tokens, at: usize) -> bool {
         || mark.is('.') && (!token.touches() || token.is('"')) && !is_abbreviation
 }
 
-/// A figure goes by its amount alone, so that "four" and "4th" are one word.
+/// A figure is keyed by its amount alone, so that "four" and "4th" are the same word.
 fn value_key(mentions: &[Mention]) -> u64 {
     join_keys(mentions.iter().map(|mention| match mention.value {
         Value::Figure(figure) => figure.amount.to_bits(),

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{Prose, Word, WordKind};
 
-/// It is matched against a sentence in lower case.
+/// Matches a refusal in a lower-case sentence.
 static REFUSAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r"(?x)
         (?-u:\b) (?:
@@ -55,7 +55,7 @@ const ADVISING: [&str; 12] = [
 ];
 
 impl Prose<'_> {
-    /// Whether this answer says that it cannot or will not answer, and then does not.
+    /// Whether this answer says that it cannot or will not answer, and gives no answer elsewhere.
     pub fn declines(&self, question: &Prose) -> bool {
         let is_new = |word: &Word| !question.has(self, word);
         let gives_answer = |sentence: &[Word]| {
@@ -72,7 +72,7 @@ impl Prose<'_> {
             if !self.has_refusal(sentences[at]) {
                 return false;
             }
-            // A caveat after an answer does not undo it, and nor does one before "However, it is X".
+            // A caveat is not a refusal if it follows an answer, or precedes "However, it is X".
             let has_answered = sentences[..at].iter().any(|earlier| gives_answer(earlier))
                 || at > 0 && self.bare_opening(question).is_some();
             let turns_to_answer = sentences[at..].iter().enumerate().any(|(later, sentence)| {

@@ -20,7 +20,7 @@ pub(crate) enum WordKind {
     /// Grammar, or a word that rewording adds and drops without changing what is said.
     Filler,
     Negation,
-    /// It marks a greeting or an offer of help.
+    /// A word that marks a greeting or an offer of help.
     Courtesy,
 }
 

@@ -5,10 +5,10 @@ use super::spelt;
 use super::token::Tokens;
 use super::value::Moment;
 
-/// A moment with its core token.
+/// A date or time, and the index of its main token.
 pub(super) type Part = (Moment, usize);
 
-/// A moment, the second of a range or a timestamp, and where they end.
+/// A date or time, the second part of a range or timestamp, and the index at which they end.
 pub(super) type Found = (Part, Option<Part>, usize);
 
 pub(super) fn calendar_day(year: Option<u16>, month: u16, day: u16) -> Option<Moment> {
@@ -71,7 +71,7 @@ pub(super) fn trailing_year(tokens: &Tokens, end: usize) -> Option<(u16, usize)>
         .or_else(|| spelt_year(tokens, at))
 }
 
-/// The same, or no year and the end that was given.
+/// Like [`trailing_year`], but returns `end` unchanged if there is no year.
 pub(super) fn year_after(tokens: &Tokens, end: usize) -> (Option<u16>, usize) {
     trailing_year(tokens, end).map_or((None, end), |(year, end)| (Some(year), end))
 }

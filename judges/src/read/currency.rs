@@ -1,4 +1,4 @@
-//! The currencies, by sign, code and name. `iso_currency` supplies the ISO 4217 list.
+//! Reads a currency from its sign, code or name.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -118,7 +118,7 @@ fn by_country(tokens: &Tokens, at: usize) -> Option<Named> {
             tokens.at(after).is('-') && tokens.at(after).touches() && !tokens.at(after + 1).is('$'),
         );
     let next = tokens.at(after);
-    // "Send us $5" and "Plan A $5" name no country.
+    // In "Send us $5" and "Plan A $5", the word before the sign is not a country.
     let sign = next.is('$')
         && (next.touches()
             || dotted

@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-/// What is a currency in any case, a comma between currencies. The first spelling names it.
+/// Spellings that mean a currency in any letter case. Commas separate currencies, and each one's
+/// first spelling is its name.
 pub(super) const SPELLINGS: &str = "$ dollar dollars buck bucks,¢ cent cents penny pennies,pence,usd,cad,aud,nzd,sgd,hkd,\
     eur € euro euros,gbp £ sterling quid,¥,jpy yen 円,cny rmb yuan renminbi 元,inr ₹,rupee rs,chf,krw ₩ won,brl reais,mxn,\
     rub ₽,ruble rouble roubles,sek,nok,dkk,krone kroner krona kronor kr,pln zł zloty zlotys,czk kč,zar,aed,ils ₪,ngn ₦,\
     btc ₿ bitcoin bitcoins,try ₺,lira lire,uah ₴,vnd ₫ dong,php ₱,thb ฿,crc ₡,kzt ₸,pyg ₲,ghs ₵,lak ₭,mnt ₮,gel ₾,azn ₼,\
     fim markka markkaa,esp peseta pesetas,grd drachma drachmas,dem deutschmark deutschmarks";
 
-/// Names in `SPELLINGS` that are no spelling in lower case.
+/// Names in `SPELLINGS` that are ordinary words in lower case, and so are not matched.
 pub(super) const NAMES_ONLY: [&str; 9] = [
     "try", "php", "crc", "gel", "mnt", "fim", "esp", "dem", "won",
 ];
@@ -26,7 +27,7 @@ pub(super) struct Listed {
 }
 
 impl Listed {
-    /// What it shares with other currencies, such as "peso".
+    /// The noun that it shares with other currencies, such as "peso".
     fn noun(&self) -> &str {
         match self.name.rsplit([' ', '/']).next().unwrap_or_default() {
             "dollar" => "$",

@@ -14,7 +14,7 @@ use super::{fiscal, foreign_number, identifier, spelt};
 /// Adds the date or time that starts at `at`, and returns where it ends.
 pub(super) fn read(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> Option<usize> {
     let Some((first, second, end)) = find(tokens, at) else {
-        // With nothing to mark it as a date, "4/22" is two numbers, and states the day as well.
+        // With nothing to mark it as a date, "4/22" is read both as two numbers and as a date.
         found.extend(yearless(tokens, at, '/').map(|(moment, core)| Mention {
             value: Value::Moment(moment),
             run: at..at + 3,
@@ -141,7 +141,7 @@ fn day_number(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
             Some(((tens + day).into(), ones + 1))
         }
         (Some(Keyword::Cardinal(_)), _) => {
-            // "In March two people left" and "one may" give no day.
+            // The numbers in "In March two people left" and "one may" are not days.
             let (day, end) = spelt::below_hundred(tokens, at)?;
             let closed = tokens.ends_clause(end) || trailing_year(tokens, end).is_some();
             closed.then_some((day as u16, end))
@@ -167,7 +167,7 @@ fn days(tokens: &Tokens, at: usize) -> Option<(Days, usize)> {
     let last = (linked && link.near() && tokens.at(end + 1).near())
         .then(|| day_number(tokens, end + 1))
         .flatten();
-    // In "March 3 - 12 units" the second number is no day.
+    // In "March 3 - 12 units" the second number is not a day.
     let ends = |after: usize| {
         let next = tokens.at(after);
         link.touches()

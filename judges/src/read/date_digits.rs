@@ -83,7 +83,8 @@ pub(super) fn yearless(tokens: &Tokens, at: usize, mark: char) -> Option<Part> {
     }
 }
 
-/// The same where something marks it as a date: "on 4/22", "04/22", "4/22, 2026" and the German "22.4.".
+/// A date with no year that something marks as a date: "on 4/22", "04/22", "4/22, 2026" or the
+/// German "22.4.".
 pub(super) fn marked_yearless(tokens: &Tokens, at: usize) -> Option<Found> {
     let dotted = tokens.at(at).language() == Language::German
         && tokens.at(at + 3).is('.')

@@ -102,7 +102,7 @@ fn range_end(tokens: &Tokens, at: usize, low: &Written) -> Option<Written> {
     }
     let high = written(tokens, low.end + 1)?;
     let tight = link.touches() && next.touches();
-    // "Room 12 - $40" is no range, and "2 to 10:30" does not end at 10.
+    // "Room 12 - $40" is not a range, and "2 to 10:30" does not end at 10.
     let loose_fit = !(high.unit.is_money() && low.unit == Unit::None && high.core > low.end + 1)
         && (word || low.numeral.times_ten_to(0) < high.numeral.times_ten_to(0))
         && !low.is_year(tokens)
@@ -126,7 +126,7 @@ fn share_units(tokens: &Tokens, low: &mut Written, high: &mut Written) {
     }
 }
 
-/// "1.", "2)" or "(3)" at the head of a line that goes on.
+/// Whether this is "1.", "2)" or "(3)" at the start of a list item.
 fn is_list_marker(tokens: &Tokens, at: usize, end: usize) -> bool {
     let bracketed = tokens.at(at).is('(') && end == at + 3;
     let (number, item) = if bracketed {
@@ -142,11 +142,11 @@ fn is_list_marker(tokens: &Tokens, at: usize, end: usize) -> bool {
     while tokens.at(head).gap != Gap::Line && tokens.before(head, 1).is_any(&['#', '>', '-']) {
         head -= 1;
     }
-    // "42. That is the total." opens a text with an answer, where a list would open with 1.
+    // A list starts at 1, so a text that starts "42. That is the total." is giving an answer.
     tokens.at(head).gap == Gap::Line && (at > 0 || tokens.str(number) == "1")
 }
 
-/// "The one you chose" counts nothing.
+/// Whether "one" is a pronoun, as in "the one you chose".
 fn is_pronoun(tokens: &Tokens, at: usize, end: usize) -> bool {
     let determiners = [
         "the", "this", "that", "which", "no", "any", "each", "every", "another",
@@ -157,7 +157,7 @@ fn is_pronoun(tokens: &Tokens, at: usize, end: usize) -> bool {
         && tokens.before(at, 1).reads_any(&determiners)
 }
 
-/// "Neuf" also means new, and "sei" you are.
+/// Whether a number word has another common meaning: "neuf" is also "new", and "sei" is "you are".
 fn is_everyday_word(tokens: &Tokens, at: usize, end: usize) -> bool {
     end == at + 1
         && tokens

@@ -19,7 +19,7 @@ pub(super) fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
     ))
 }
 
-/// On its own "FY25" is an identifier, which a date that holds it states too.
+/// The identifier "FY25" inside a date, so that the date also matches that identifier.
 pub(super) fn name(tokens: &Tokens, date: Range<usize>) -> Option<Mention> {
     let at = date
         .clone()

@@ -75,7 +75,8 @@ pub(super) fn spelt_number(tokens: &Tokens, at: usize) -> Option<Spelt> {
         let token = tokens.at(next);
         let apart = next > at && !token.near();
         let scale = matches!(token.keyword(), Some(Keyword::Scale(_)));
-        // "Zwischen hundert und zwei" is no sum: German and Dutch write a number as one word.
+        // "Zwischen hundert und zwei" is two numbers, because German and Dutch write a number as
+        // one word.
         let sum = matches!(language, Language::German | Language::Dutch) && token.links(Link::And);
         if token.kind != Kind::Word || token.len() > MAX_LETTERS || apart || scale || sum {
             break;

@@ -3,12 +3,12 @@
 use super::token::{Kind, Tokens, join_keys};
 use super::value::{Mention, Value};
 
-/// Prefixes that leave the number after their hyphen a number, as in "mid-2026".
+/// After one of these and a hyphen, a number is not an identifier, as in "mid-2026".
 const PREFIXES: [&str; 9] = [
     "mid", "pre", "post", "early", "late", "top", "under", "over", "sub",
 ];
 
-/// Whether what ends before `end` is only the head of an identifier.
+/// Whether the tokens before `end` are only the start of an identifier.
 pub(super) fn continues(tokens: &Tokens, end: usize) -> bool {
     let (last, link, next) = (tokens.before(end, 1), tokens.at(end), tokens.at(end + 1));
     if !link.touches() || !last.is_alphanumeric() {
@@ -84,7 +84,8 @@ fn chain_end(tokens: &Tokens, at: usize) -> usize {
     end
 }
 
-/// The last word of "B-7-compatible" is no part of the identifier.
+/// Whether a word such as the last of "B-7-compatible" follows, which is not part of the
+/// identifier.
 fn is_suffix(tokens: &Tokens, link: usize) -> bool {
     tokens.at(link).is('-')
         && tokens.at(link + 1).reads_any(&[

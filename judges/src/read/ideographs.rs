@@ -3,7 +3,8 @@
 use super::token::{Kind, Tokens};
 use super::value::{Figure, Form, Mention, Moment, Role, Unit, Value};
 
-/// A longer run of numerals is no figure, and reading it again from each token would be slow.
+/// A longer run of numerals is not read as a figure, because rereading it from each token would be
+/// slow.
 const MOST_TOKENS: usize = 40;
 
 /// Longer spellings come first, since the first that fits is taken.
@@ -139,7 +140,8 @@ struct Number {
 
 /// Digits, numerals and scales in any mix, as in `1億2000万` and `三千五百`.
 fn number(tokens: &Tokens, at: usize) -> Option<Number> {
-    // `large` is what 万 and 亿 have closed, `small` what 十, 百 and 千 have, and `digits` is open.
+    // `large` sums the groups that ended in 万 or 亿, `small` those that ended in 十, 百 or 千, and
+    // `digits` is the current group.
     let (mut large, mut small, mut digits) = (0.0, 0.0, String::new());
     let (mut end, mut has_digits, mut last_scale) = (at, false, 1.0);
     while end < at + MOST_TOKENS && (end == at || tokens.at(end).near()) {
@@ -155,7 +157,7 @@ fn number(tokens: &Tokens, at: usize) -> Option<Number> {
         } else if is_inner && matches!(letter, Some('.' | '．' | '点')) {
             digits.push('.');
         } else if is_inner && letter == Some(',') && tokens.at(end + 1).len() == 3 {
-            // It groups digits.
+            // The comma is a thousands separator.
         } else if let Some(scale) = letter.and_then(scale)
             && unit(tokens, end).is_none()
             && (end > at || scale == 10.0)

@@ -19,7 +19,7 @@ impl Index {
         }
     }
 
-    /// One index of several texts. No phrase runs on from one into the next.
+    /// One index of several texts. A phrase cannot span two of them.
     pub fn joint<'t>(scans: impl Iterator<Item = Scan<'t>>) -> Self {
         let mut words = WordIndex::default();
         let values = scans.flat_map(|scan| {

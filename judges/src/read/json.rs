@@ -1,6 +1,7 @@
-//! Finds the numbers of JSON, which mean the same in every locale.
+//! Finds JSON numbers, which mean the same in every locale.
 //!
-//! It goes by what stands round them, so JSON may be cut off, quoted in prose or nested in a string.
+//! Only the surrounding tokens are used, so the JSON may be truncated, quoted in prose or nested in
+//! a string.
 
 use super::locale::Locale;
 use super::token::{Kind, Token, Tokens};

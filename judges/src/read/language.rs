@@ -1,4 +1,4 @@
-//! The words of each language other than English. `text2num` reads their spelt-out numbers.
+//! The languages that the reader knows, and the words of each one other than English.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -20,9 +20,9 @@ pub(crate) struct Vocabulary {
     pub digits: &'static str,
     /// Words for "a", which are also the word for one.
     pub articles: &'static str,
-    /// How a number word may begin. Other words are spared the parser.
+    /// How a number word may begin. Other words are not given to the parser.
     pub stems: &'static str,
-    /// Words that are no name, though they open a sentence.
+    /// Words that are not names, even with a capital at the start of a sentence.
     pub common: &'static str,
 }
 

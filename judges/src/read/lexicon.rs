@@ -18,11 +18,11 @@ pub(crate) enum Keyword {
     Ordinal(u8),
     /// A power of ten, written out.
     Scale(u8),
-    /// A power of ten, abbreviated: it means that only after digits.
+    /// An abbreviated power of ten, which counts only after digits.
     ShortScale(u8),
     Month(u8),
     Unit(Unit),
-    /// A word after which a number names a thing and measures nothing.
+    /// A word such as "order", after which a number is an identifier.
     Label,
     /// A denominator, such as "half" or "thirds".
     Parts(u8),
@@ -103,7 +103,7 @@ pub(crate) const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 
-/// The spellings of each measure, a comma between measures. The first spelling names it.
+/// The spellings of each unit. Commas separate units, and each one's first spelling is its name.
 const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms,g gram grams,\
     mg milligram milligrams,mcg µg microgram micrograms,oz ounce ounces,ton tons tonne tonnes,\
     km kilometer kilometers kilometre kilometres,meter meters metre metres,\
@@ -118,7 +118,7 @@ const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms
 const LABELS: &str = "id order ticket invoice flight room sku code zip case version seat gate suite \
     reference ref pin extension ext port error rfc iso";
 
-/// Words that are no name, nor the start of one, merely because they have a capital.
+/// Words that a capital letter alone does not make a name, or the start of one.
 const COMMON: &str = "a about above absolutely according actually add additionally after again all also \
     alternatively although always am among an and another answer any apologies approved approximately are around \
     as ask assuming at available based be because before below best between both but buy by call can cancel \
@@ -137,7 +137,7 @@ const COMMON: &str = "a about above absolutely according actually add additional
     was we welcome well were what when where whether which while who why will with within without would yes \
     yesterday yet you your";
 
-/// Passes on keys that are hashes already.
+/// A cheap hasher for keys that are already hashes.
 #[derive(Default)]
 pub(super) struct KeyHasher(u64);
 
@@ -261,7 +261,8 @@ impl Lexicon {
         self.common.extend(keys(COMMON));
     }
 
-    /// English units and months stay, since tools often answer in English. Its numbers go: "ten" is Dutch too.
+    /// Keeps English units and months, because tools often answer in English. Drops English number
+    /// words, because some, such as "ten", are other words in Dutch.
     fn translate(&mut self, vocabulary: &Vocabulary) {
         let english = self.keywords.clone();
         self.keywords.retain(|_, keyword| {

@@ -15,7 +15,7 @@ fn steps(reader: &Reader, text: &str) -> usize {
     STEPS.get() - before
 }
 
-/// What could make a reader look far ahead or back when it is repeated, a bar apart.
+/// Fragments, separated by bars, that could make the reader look far ahead or back when repeated.
 const PIECES: &str = "1|1,|1.|000,|1 |100 |1-|1/|1:|a.|a-|a@|A |(|-|$|\\|#|[|\":|\n|**|one |hundred |million |and |point |\
     half |March |to |dollars |zwei |mille ";
 
@@ -23,7 +23,7 @@ const PIECES: &str = "1|1,|1.|000,|1 |100 |1-|1/|1:|a.|a-|a@|A |(|-|$|\\|#|[|\":
 fn four_times_the_text_takes_four_times_the_steps() {
     for tag in ["en", "de", "fr"] {
         let reader = Reader::for_locale(tag).unwrap();
-        // The tables are built on first use, which is no part of the work.
+        // Build the lazy tables first, so that they are not counted.
         steps(&reader, "5 Swiss francs, zwei");
         for (place, first) in PIECES.split('|').enumerate() {
             for second in PIECES.split('|').skip(place) {

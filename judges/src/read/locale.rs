@@ -55,7 +55,7 @@ fn known_tags() -> String {
     tags.join(", ")
 }
 
-/// A row of the table, small enough for each token to carry.
+/// An index into `LOCALES`, small enough to store in each token.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Locale(u8);
 

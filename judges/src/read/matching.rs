@@ -1,4 +1,4 @@
-//! When a value in a text states a fact, and an index that answers this by binary search.
+//! Decides whether a value in a text states a fact, with an index for binary search.
 
 use super::token::join_keys;
 use super::value::{Figure, Form, Moment, Role, Unit, Value};
@@ -8,14 +8,15 @@ const NUMBER_TOLERANCE: f64 = 0.01;
 /// Keeps a figure that lies exactly on the tolerance inside it.
 const ROUNDING: f64 = 1e-9;
 
-/// The two sides of a match. A day states its month, but a month does not state a day.
+/// The two sides of a match. Matching is not symmetric: a day states its month, but not the
+/// reverse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Side {
     Text,
     Fact,
 }
 
-/// All that decides which figures a figure may match, and how closely.
+/// The properties that decide which figures a figure may match, and how closely.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Class {
     unit: Unit,
@@ -44,7 +45,7 @@ impl Class {
 /// The relative difference that is allowed, if the two can match at all.
 fn tolerance(fact: Class, text: Class) -> Option<f64> {
     let needs_bare = fact.unscaled || fact.form == Form::Code;
-    // "$12" says all that "twelve" does, but not the other way round.
+    // "$12" states the fact "twelve", but "twelve" does not state "$12".
     let adds_unit = fact.role == Role::Spelt && !text.unscaled;
     if !fact.unit.agrees_with(text.unit)
         || !(adds_unit || fact.may_take(text.unit))
@@ -90,9 +91,9 @@ fn amounts(figure: Figure) -> impl Iterator<Item = (Class, f64)> {
     .flat_map(move |(class, amount)| signs.iter().map(move |sign| (class, sign * amount)))
 }
 
-/// Values that match exactly do so when the two sides have a key in common.
+/// Calls `each` with a value's keys. Dates and identifiers match when the two sides share a key.
 fn keys(value: Value, side: Side, mut each: impl FnMut(u64)) {
-    // Stand-ins for a year: a text offers both for a date without one, and ANY for a date with one.
+    // Placeholder years. A text's date has both if it gives no year, and only ANY if it gives one.
     const ANY: u16 = u16::MAX;
     const UNSTATED: u16 = u16::MAX - 1;
     const QUARTER: u8 = 13;
@@ -145,7 +146,7 @@ fn keys(value: Value, side: Side, mut each: impl FnMut(u64)) {
     }
 }
 
-/// The values of one side, ready to be asked about a value of the other. Each may have a tag.
+/// The values of one side, indexed for matching with the other's. Each may have a tag.
 #[derive(Debug)]
 pub(crate) struct ValueIndex<Tag = ()> {
     side: Side,
@@ -201,8 +202,8 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
             })
     }
 
-    /// The tags of the values that match this one, in order. Where many more than `most` do, only
-    /// about so many of the closest are given.
+    /// The sorted tags of the values that match this one. If many match, only about `most` of the
+    /// closest are returned.
     pub fn matching(&self, value: Value, most: usize) -> Vec<Tag> {
         let mut tags = Vec::new();
         keys(value, self.other_side(), |key| {

@@ -1,12 +1,11 @@
-//! The one deterministic reader of values.
+//! Reads figures, dates, identifiers and names from text, deterministically.
 //!
-//! `token` cuts the text up; `scan` walks the tokens once and calls on `date`, `figure` and
-//! `identifier`; `names` picks proper names from what is left. `matching` and `words` index the
-//! result, so that a lookup does not read the text again; a long text is indexed by `sections`.
+//! `token` splits the text. `scan` walks the tokens once and calls `date`, `figure`, `identifier`
+//! and `ideographs`. `names` picks proper names from the rest. `index` stores the result for
+//! look-ups, and `sections` does so piece by piece for a long text.
 //!
-//! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`, else a `role`.
-//! Each token carries its `locale`, which gives it separators and a `lexicon` for its `language`;
-//! `json` exempts numbers, and `ideographs` reads those of Chinese and Japanese.
+//! A figure is a `numeral`, in digits or `spelt` out, with a `unit`, a `currency` or a `role`. Each
+//! token has a `locale`, which decides its separators and its `lexicon`.
 
 mod calendar;
 mod currency;
@@ -63,7 +62,7 @@ impl Reader {
         Locale::from_tag(tag).map(|locale| Self { locale })
     }
 
-    /// As [`Self::read`], for a text that may be a tool's result: a number alone is then JSON.
+    /// Like [`Self::read`], for a text that may be a tool's result. A lone number is read as JSON.
     pub fn read_evidence<'t>(&self, text: &'t str) -> Reading<'t> {
         match text.trim().parse::<f64>() {
             Ok(_) => Self::default().read(text),
@@ -71,7 +70,7 @@ impl Reader {
         }
     }
 
-    /// Prepares a text to be asked about facts. Nothing is read until the first question.
+    /// Prepares a text for look-ups. Nothing is read until the first one.
     pub fn read<'t>(&self, text: &'t str) -> Reading<'t> {
         Reading {
             reader: *self,
@@ -86,7 +85,7 @@ impl Reader {
     }
 }
 
-/// A text that can say which facts it states. It is read once, and can be shared among threads.
+/// A text in which facts can be looked up. It is read once, and can be shared among threads.
 #[derive(Debug)]
 pub struct Reading<'t> {
     reader: Reader,
@@ -96,7 +95,6 @@ pub struct Reading<'t> {
 }
 
 impl<'t> Reading<'t> {
-    /// The text as it was given.
     pub fn text(&self) -> &'t str {
         self.text
     }
@@ -106,7 +104,8 @@ impl<'t> Reading<'t> {
             .get_or_init(|| Index::new(&self.reader.scan(self.text)))
     }
 
-    /// Whether the text `holds` something that may be spelt as `words`.
+    /// Whether `holds` is true of the index of any section. `words` hints which sections to try
+    /// first.
     pub(crate) fn finds(&self, words: &str, holds: impl Fn(&Index) -> bool) -> bool {
         if self.index.get().is_some() || !Sections::are_needed(self.text) {
             return holds(self.index());
@@ -124,7 +123,7 @@ impl<'t> Reading<'t> {
         Sections::most(self.text)
     }
 
-    /// The scan of each section in turn, which is too large to keep.
+    /// Scans each section in turn. The scans are too large to keep.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (Section, Scan<'t>)> {
         Section::all(self.text).into_iter().map(|section| {
             let scan = section.scan(self.reader.locale, self.text);
@@ -132,7 +131,7 @@ impl<'t> Reading<'t> {
         })
     }
 
-    /// Keeps the index of a scan that was made anyway, if that is of the whole text.
+    /// Builds the index from an existing scan, if the scan covers the whole text.
     pub(crate) fn keep_index(&self, scan: &Scan) {
         if scan.tokens.text.len() == self.text.len() {
             self.index.get_or_init(|| Index::new(scan));

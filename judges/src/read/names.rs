@@ -1,4 +1,4 @@
-//! Picks out proper names by their capitals, passing over capitals that layout explains.
+//! Finds proper names by their capitals, ignoring capitals in headings and labels.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -10,9 +10,9 @@ use super::token::{Gap, Kind, Tokens};
 
 /// Lower-case words that may stand inside a name.
 const PARTICLES: [&str; 7] = ["of", "de", "da", "del", "van", "von", "la"];
-/// Abbreviations whose full stop ends no sentence.
+/// Abbreviations whose full stop does not end a sentence.
 const TITLES: [&str; 6] = ["mr", "mrs", "ms", "dr", "prof", "st"];
-/// Capitals that name nothing.
+/// Capitalised abbreviations that are not names.
 const ABBREVIATIONS: [&str; 6] = ["id", "ids", "pm", "fy", "faq", "sku"];
 const MAX_LABEL_TOKENS: usize = 12;
 

@@ -3,7 +3,7 @@
 use super::lexicon::Keyword;
 use super::token::Tokens;
 
-/// `digits` times ten to the `power`, kept apart so that 1.2 million is exactly 1,200,000.
+/// `digits` times ten to the `power`. They are kept apart so that 1.2 million is exactly 1,200,000.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Numeral {
     pub digits: u64,
@@ -38,7 +38,7 @@ impl Numeral {
         }
     }
 
-    /// With more decimal places.
+    /// Appends decimal places.
     pub fn with_places(mut self, digits: &str, end: usize) -> Self {
         self.power -= self.append(digits);
         Self { end, ..self }

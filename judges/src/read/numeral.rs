@@ -106,7 +106,7 @@ fn slashed_part(tokens: &Tokens, whole: Numeral) -> Option<Numeral> {
     (usual && whole.digits < 1000).then(|| whole.plus(numerator.into(), denominator, end))
 }
 
-/// 1,234.56
+/// Reads the form 1,234.56.
 fn with_point(tokens: &Tokens, at: usize) -> Numeral {
     let grouped = with_decimals(tokens, at..groups_end(tokens, at, ','), '.');
     if tokens.links_digits(at + 1, ',') && is_list(tokens, at, grouped.end) {
@@ -116,7 +116,7 @@ fn with_point(tokens: &Tokens, at: usize) -> Numeral {
     }
 }
 
-/// 1.234,56, unless it can only be 12.5, 1,234.56 or part of a list.
+/// Reads the form 1.234,56, unless the text can only be 12.5, 1,234.56 or part of a list.
 fn with_comma(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let numeral = with_decimals(tokens, at..groups_end(tokens, at, '.'), ',');
     (!tokens.links_digits(numeral.end, '.') && !is_list(tokens, at, numeral.end)).then_some(numeral)
@@ -186,7 +186,8 @@ fn groups_end(tokens: &Tokens, at: usize, mark: char) -> usize {
     end
 }
 
-/// In English "2 500 ml bottles" is two numbers, so a plain space needs more to go on.
+/// Whether plain spaces group the digits. This needs other evidence, because "2 500 ml bottles" is
+/// two numbers in English.
 fn groups_by_spaces(tokens: &Tokens, at: usize) -> bool {
     let is_group = |index: usize| tokens.integer(index, 3..=3).is_some() && tokens.at(index).near();
     is_group(at + 1)
@@ -198,7 +199,7 @@ fn groups_by_spaces(tokens: &Tokens, at: usize) -> bool {
             || tokens.at(at).len() < 3 && is_group(at + 2))
 }
 
-/// Whether commas here part the items of a JSON array or a CSV row.
+/// Whether the commas here separate the items of a JSON array or a CSV row.
 fn is_list(tokens: &Tokens, at: usize, end: usize) -> bool {
     let start = at - usize::from(tokens.before(at, 1).is('-'));
     let (before, after) = (tokens.before(start, 1), tokens.at(end));

@@ -1,4 +1,4 @@
-//! Tells what a number without a unit is doing: giving an amount, counting, or pointing elsewhere.
+//! Decides whether a number with no unit is an amount, a count or a reference such as "step 3".
 
 use std::ops::Range;
 
@@ -71,7 +71,8 @@ fn is_counter(tokens: &Tokens, run: &Range<usize>) -> bool {
         && small(run.end - 1)
 }
 
-/// "2nd", "3x", "#2" and "page 2" may be facts, but are no amounts.
+/// Whether the number is a rank, as in "2nd", "3x", "#2" and "page 2". It may be a fact, but is not
+/// an amount.
 fn is_rank(tokens: &Tokens, run: &Range<usize>) -> bool {
     let (token, before) = (tokens.at(run.start), tokens.before(run.start, 1));
     let numbered = || {
@@ -95,7 +96,7 @@ fn counted(tokens: &Tokens, run: &Range<usize>) -> Option<Unit> {
     }
     let single = run.len() == 1 && tokens.str(run.start) == "1";
     let (mut at, mut found) = (run.end + usize::from(link.is('+') && link.touches()), None);
-    // Only in English are adjectives told from the words that end a phrase.
+    // Adjectives can be recognised only in English, so elsewhere only the next word is tried.
     let english = link.language() == Language::English;
     for _ in 0..if english { MAX_WORDS } else { 1 } {
         let token = tokens.at(at);

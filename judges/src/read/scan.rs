@@ -55,7 +55,7 @@ fn step(tokens: &Tokens, at: usize, found: &mut Vec<Mention>) -> usize {
     }
 }
 
-/// A cheap test that spares most words and marks the readers.
+/// A cheap test that rules out most words and marks before the readers are tried.
 fn may_open_value(tokens: &Tokens, at: usize) -> bool {
     let (token, next) = (tokens.at(at), tokens.at(at + 1));
     match token.kind {

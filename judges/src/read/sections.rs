@@ -8,12 +8,12 @@ use super::index::Index;
 use super::locale::Locale;
 use super::scan::Scan;
 
-/// The most bytes whose tokens are held at once, at up to a hundred times their size. It is about
-/// 64,000 of a model's tokens, so an ordinary answer is far shorter.
+/// The most bytes that are tokenised at once, because tokens take up to a hundred times the text's
+/// memory. It is about 64,000 model tokens, far more than an ordinary answer.
 pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
 /// A text of under twice this is read whole.
 const SHORTEST: usize = 8192;
-/// A fact that is nowhere is looked up in every section, so there may not be many.
+/// The most sections in a text. It is small because a missing fact is looked up in every section.
 const MOST: usize = 64;
 /// How much is read on each side of a cut that a value or a name may span.
 const OVERLAP: usize = 1024;
@@ -25,7 +25,7 @@ pub(super) struct Sections(Vec<(Section, OnceLock<Index>)>);
 pub(crate) struct Section {
     /// The bytes in which its values and names begin.
     own: Range<usize>,
-    /// Those that are read for them.
+    /// The bytes that are read, including the overlap.
     read: Range<usize>,
     /// Whether `read` begins inside an array of JSON's numbers.
     continues_array: bool,
@@ -72,7 +72,8 @@ impl Section {
         sections
     }
 
-    /// Its tokens, with the overlap's, and its own values.
+    /// Scans the section with its overlap, and keeps only the values that start in the section
+    /// itself.
     pub fn scan<'t>(&self, locale: Locale, text: &'t str) -> Scan<'t> {
         let text = &text[self.read.clone()];
         let mut scan = Scan::new(text, locale, self.continues_array);
@@ -96,7 +97,7 @@ pub(crate) fn boundary(text: &str, at: usize) -> usize {
     ((at..text.len()).find(|&at| text.is_char_boundary(at))).unwrap_or(text.len())
 }
 
-/// The text round a cut, less any half of a word or a number at its ends.
+/// The text around a cut, without any partial word or number at its ends.
 fn overlap(text: &str, cut: usize) -> Range<usize> {
     let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '.';
     let before = text[boundary(text, cut.saturating_sub(OVERLAP))..cut].trim_start_matches(is_part);
@@ -124,8 +125,8 @@ impl Sections {
         (text.len() / SHORTEST).min(MOST) + 1
     }
 
-    /// Whether any section's index `holds` something that is spelt, perhaps, like `words`. The
-    /// spelling only decides which sections are tried first.
+    /// Whether `holds` is true of any section's index. Sections that contain `words` are tried
+    /// first.
     pub fn any(
         &self,
         locale: Locale,

@@ -20,7 +20,7 @@ pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     Some(with_decimals(tokens, at, whole).unwrap_or_else(|| with_part(tokens, whole)))
 }
 
-/// Groups and their falling scales.
+/// Reads a whole number made of groups with descending scales, such as "two million five thousand".
 pub(super) fn whole(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let in_digits = tokens.at(at).kind == Kind::Digits;
     let (mut total, mut last_scale) = (0u64, u8::MAX);
@@ -57,7 +57,7 @@ fn continuation(tokens: &Tokens, at: usize, part: fn(&Tokens, usize) -> Part) ->
     (value > 0 && !numerator).then_some((value, end))
 }
 
-/// What stands before a scale of a thousand or more.
+/// Reads the number before a scale of a thousand or more.
 fn group(tokens: &Tokens, at: usize) -> Part {
     let token = tokens.at(at);
     let counts = |word: usize| {
@@ -92,7 +92,7 @@ fn group(tokens: &Tokens, at: usize) -> Part {
     Some((value * 100 + rest, end))
 }
 
-/// A few digits that are no head of a longer figure.
+/// Reads a few digits, unless they are the start of a longer figure.
 pub(super) fn small_integer(tokens: &Tokens, at: usize, digits: usize) -> Part {
     let longer = ['.', ',', ':', '/', '-']
         .into_iter()
@@ -103,7 +103,8 @@ pub(super) fn small_integer(tokens: &Tokens, at: usize, digits: usize) -> Part {
         .map(|value| (value.into(), at + 1))
 }
 
-/// In other languages, whose words run together, this goes up to a million.
+/// Reads a number word under a hundred. In other languages, whose words run together, it reads up
+/// to a million.
 pub(super) fn below_hundred(tokens: &Tokens, at: usize) -> Part {
     let Some(Keyword::Cardinal(value)) = tokens.at(at).keyword() else {
         let spelt = foreign_number::spelt_number(tokens, at).filter(|spelt| !spelt.ordinal)?;
@@ -165,7 +166,7 @@ fn denominator(tokens: &Tokens, numerator: u64, at: usize) -> Part {
             return None;
         }
         Keyword::Parts(parts) => parts,
-        // "One third party" is no fraction.
+        // "One third party" is not a fraction.
         Keyword::Ordinal(parts @ 3..)
             if numerator == 1
                 && (word > at
@@ -213,7 +214,7 @@ fn fraction(tokens: &Tokens, at: usize) -> Option<(u64, u64, usize)> {
     denominator(tokens, numerator, end).map(|(parts, end)| (numerator, parts, end))
 }
 
-/// "Two thirds" and "half a million". "Half" and "a third" alone are too often no number.
+/// Reads "two thirds" and "half a million". "Half" and "a third" alone are too often not numbers.
 fn lone_fraction(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let (numerator, parts, end) = fraction(tokens, at)?;
     let vague = matches!(
@@ -231,7 +232,7 @@ pub(super) fn with_part(tokens: &Tokens, whole: Numeral) -> Numeral {
         return whole;
     }
     let start = past_hyphen(tokens, link + 1);
-    // "Five and half of them" adds nothing.
+    // "Five and half of them" is not five and a half.
     let bare = tokens.at(start).language() == Language::English
         && matches!(tokens.at(start).keyword(), Some(Keyword::Parts(_)));
     match fraction(tokens, start)

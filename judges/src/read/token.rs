@@ -1,4 +1,4 @@
-//! Cuts a text into words, digit runs and marks, seeing through escapes and emphasis.
+//! Splits text into words, digit runs and marks, decoding escapes and ignoring Markdown emphasis.
 
 use std::ops::Range;
 
@@ -87,7 +87,7 @@ impl Token {
         self.gap == Gap::None
     }
 
-    /// Whether it shares a line and a column with the token before.
+    /// Whether no line break or tab separates it from the token before.
     pub fn near(&self) -> bool {
         self.gap <= Gap::Space
     }
@@ -200,7 +200,7 @@ impl<'t> Tokens<'t> {
             .then(|| self.str(index).parse().ok())?
     }
 
-    /// Whether no word or figure goes on at `index`.
+    /// Whether a clause ends at `index`.
     pub fn ends_clause(&self, index: usize) -> bool {
         let token = self.at(index);
         !token.near()
@@ -261,7 +261,7 @@ fn word(text: &str, start: usize) -> (u64, usize) {
     (key, end)
 }
 
-/// What a backslash that escapes nothing special is read as.
+/// The character that stands for a backslash with no special escape after it.
 const INVISIBLE: char = '\u{200b}';
 
 /// The character at `start`, and where the next begins.

@@ -13,7 +13,7 @@ pub(super) fn take_scale(tokens: &Tokens, written: &mut Written) {
     {
         (written.scale, written.end) = (power, end);
     }
-    // "Three lakh crore", "2 mil millones".
+    // A second scale may follow, as in "three lakh crore" and "2 mil millones".
     if let Some(more) =
         scale_at(tokens, written.end).filter(|&more| (1..more).contains(&written.scale))
     {
@@ -51,7 +51,7 @@ fn first_scale(tokens: &Tokens, written: &Written) -> Option<(u8, usize)> {
         _ if token.reads("mm") && money() => 6,
         _ => return None,
     };
-    // "1,2 Mio. €"
+    // An abbreviated scale may end in a full stop, as in "1,2 Mio. €".
     let stop = next.is('.')
         && (2..=4).contains(&token.len())
         && is_currency(at + 2)
@@ -88,7 +88,7 @@ pub(super) fn take_unit(tokens: &Tokens, written: &mut Written) {
     }
 }
 
-/// "12-cent-a-share".
+/// Whether a rate follows, as in "12-cent-a-share".
 fn is_rate(tokens: &Tokens, at: usize) -> bool {
     tokens.at(at).is('-') && tokens.at(at + 1).reads("a")
 }

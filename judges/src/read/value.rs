@@ -55,14 +55,14 @@ pub(crate) enum Form {
     Code,
 }
 
-/// What the words round a figure say that it is for.
+/// What a figure is for, according to the words around it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
     /// It has a unit, or may have left one out, as a table does.
     Amount,
     /// It is in words, which no table or JSON would use.
     Spelt,
-    /// It counts or ranks. It takes no unit but its noun's: days, in "2 long days".
+    /// A count or a rank. It matches only its noun's unit, such as days in "2 long days".
     Count(Unit),
     /// A citation or a counter: "[2]", "step 3".
     Pointer,
@@ -76,7 +76,7 @@ pub(crate) struct Figure {
     pub unit: Unit,
     pub form: Form,
     pub role: Role,
-    /// Brackets make a figure negative in accounts, and an aside in prose.
+    /// Whether the sign is uncertain: brackets mean a negative in accounts, but an aside in prose.
     pub either_sign: bool,
 }
 
@@ -110,14 +110,14 @@ pub(crate) enum Value {
     Identifier(u64),
 }
 
-/// A value at its place in a text. Places count tokens.
+/// A value and its position in a text, counted in tokens.
 #[derive(Clone, Debug)]
 pub(crate) struct Mention {
     pub value: Value,
-    /// All that is needed to read the value; the two ends of a range share it.
+    /// The tokens that spell the value. The two ends of a range share them.
     pub run: Range<usize>,
-    /// The token that does most to fix the value.
+    /// The main token, which is changed to plant an error.
     pub core: usize,
-    /// It can state a fact, but is too often no fact to be picked as one: "one", "[2]", "step 3".
+    /// Whether it can match a fact but is never picked as one, such as "one", "[2]" or "step 3".
     pub incidental: bool,
 }

@@ -28,12 +28,12 @@ pub(crate) fn words<'a>(
     })
 }
 
-/// Sorting costs about as much as this many passes, so it waits until they have been made.
+/// Sorting costs about this many linear searches, so it is put off until that many have been made.
 const PASSES_BEFORE_SORTING: usize = 64;
 /// How many words deep the places are sorted.
 const DEPTH: usize = 8;
 
-/// Stands between two texts, and is no word's key.
+/// A key that no word has, which separates two texts.
 const BREAK: u64 = u64::MAX;
 
 #[derive(Debug, Default)]

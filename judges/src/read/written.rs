@@ -12,7 +12,7 @@ pub(super) struct Written {
     pub end: usize,
     pub negative: bool,
     pub bracketed: bool,
-    /// "Minus" is a sign in "minus five degrees", and none in "the fare minus $50".
+    /// "Minus" is a sign in "minus five degrees", but not in "the fare minus $50".
     pub minus_word: bool,
     pub scale: u8,
     pub unit: Unit,

@@ -18,7 +18,6 @@ pub struct Sources<'a> {
 /// The documents that an answer cites, each counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cited {
-    /// All of them.
     pub total: u64,
     /// Those that were never retrieved.
     pub not_retrieved: u64,

@@ -55,7 +55,8 @@ pub struct Ranking {
     pub is_hit: bool,
 }
 
-/// An unjudged document is not relevant. One that comes again takes up a rank and earns nothing.
+/// Scores a ranking. An unjudged document is not relevant, and a repeated one takes a rank but
+/// scores nothing.
 pub fn score_ranking(results: &[Retrieved], grades: &Grades, k: usize, gain: Gain) -> Ranking {
     let Some(first) = results
         .iter()
@@ -87,7 +88,7 @@ pub fn score_ranking(results: &[Retrieved], grades: &Grades, k: usize, gain: Gai
     }
 }
 
-/// Never past 1 by rounding, and never the -0 of an empty sum.
+/// A ratio that rounding cannot push past 1, and that is never -0.
 fn share(part: f64, whole: f64) -> f64 {
     match part > 0.0 {
         true => (part / whole).min(1.0),

@@ -11,19 +11,17 @@ use super::prune::called;
 use crate::Unchanged;
 use crate::context::Seed;
 
-/// Tools that are added and never find anything.
+/// How many useless tools to add, and the pool that they are drawn from.
 #[derive(Clone, Debug)]
 pub struct Decoys {
-    /// How many.
     pub count: usize,
-    /// What they are drawn from.
     pub pool: Arc<[Tool]>,
 }
 
 /// A name, a tab and a description on each line. Editing them changes every user's requests.
 const BUILT_IN: &str = include_str!("decoys.tsv");
 
-/// Two dozen look-up tools that would be at home in almost any assistant.
+/// Two dozen look-up tools that are plausible in almost any assistant.
 pub fn built_in_decoys() -> Arc<[Tool]> {
     let parameters = Arc::new(json!({
         "type": "object",
@@ -43,7 +41,7 @@ pub fn built_in_decoys() -> Arc<[Tool]> {
         .collect()
 }
 
-/// Draws decoys whose names the event does not use, even for a tool that was pruned.
+/// Draws decoys whose names differ from all of the event's tools, pruned ones included.
 pub(crate) fn choose(event: &Event, wanted: &Decoys, seed: Seed) -> Result<Vec<Tool>, Unchanged> {
     if wanted.count == 0 {
         return Err(Unchanged::NoDecoys);
@@ -66,7 +64,7 @@ fn bare_name(name: &str) -> String {
     name.to_lowercase().replace(['_', '-', '.'], "")
 }
 
-/// Puts each decoy in a seeded gap between the real tools, which keep their order.
+/// Inserts each decoy at a seeded position among the real tools, which keep their order.
 pub(crate) fn scatter(tools: Vec<Tool>, decoys: Vec<Tool>, seed: Seed) -> Vec<Tool> {
     let gaps = tools.len() as u64 + 1;
     let gap = |decoy: &Tool| seed.draw("decoy place", &decoy.name) % gaps;

@@ -4,7 +4,7 @@ use reenact_wire::{Message, ToolCall, ToolResult};
 
 use super::prune::remove_calls;
 
-// It may hold no name or figure, which an answer could repeat as a fact.
+// This text must hold no name or figure, because an answer could repeat it as a fact.
 const PAST_THE_CAP: &str = "error: the limit on tool calls is reached; answer with what you have.";
 
 /// Counts a trial's tool calls against `max_calls`. Each trial needs a copy of its own.
@@ -22,7 +22,7 @@ impl Cap {
         }
     }
 
-    /// Counts a call, and gives its result if it is past the cap.
+    /// Counts a call. Returns an error result for the model if the call is over the limit.
     pub fn refuse(&mut self, call: &ToolCall) -> Option<ToolResult> {
         if !self.is_reached() {
             self.left = self.left.map(|left| left - 1);
@@ -37,17 +37,17 @@ impl Cap {
         })
     }
 
-    /// Whether the model must now answer.
+    /// Whether no calls are left, so that the model must answer.
     pub fn is_reached(self) -> bool {
         self.left == Some(0)
     }
 
-    /// The calls that were past the cap.
     pub fn refused(self) -> u32 {
         self.refused
     }
 
-    /// Takes the logged calls that are past the cap out of `steps`, and gives the count after them.
+    /// Removes the logged calls that are over the limit from `steps`, and returns the cap after
+    /// them.
     pub(crate) fn after_steps(mut self, steps: &mut Vec<Message>) -> Self {
         if self.left.is_some() {
             remove_calls(steps, |call| self.refuse(call).is_some());

@@ -23,23 +23,15 @@ pub use trim::{Trim, TrimSettings};
 /// A variant's changes, in the order in which they apply. The default is the control.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
-    /// Another model. The caller routes to it; the scenario is the same.
+    /// The caller sends the trial to this model. It does not change the scenario.
     pub model: Option<String>,
-    /// Generation settings, laid over the logged ones.
     pub params: Option<Params>,
-    /// Another system prompt.
     pub system: Option<SystemChange>,
-    /// Fewer tools.
     pub prune: Option<Prune>,
-    /// More tools, of no use.
     pub decoys: Option<Decoys>,
-    /// Evidence with a field or pattern taken out.
     pub redact: Option<Arc<Redact>>,
-    /// Only the top of the evidence.
     pub trim: Option<Trim>,
-    /// The most tool calls in a trial.
     pub max_calls: Option<u32>,
-    /// A longer context.
     pub pad: Option<Pad>,
 }
 

@@ -1,4 +1,4 @@
-//! Sizes padding, and lays it around the evidence.
+//! Makes the context longer by adding text around the evidence.
 
 use std::sync::Arc;
 
@@ -26,11 +26,10 @@ pub enum Position {
 /// Text that makes the context longer.
 #[derive(Clone, Debug)]
 pub struct Pad {
-    /// The size to reach, with the tools and the logged tool results.
+    /// The size to reach, counting the tools and the logged tool results.
     pub to_tokens: u64,
-    /// Where the text comes from.
     pub corpus: Arc<Corpus>,
-    /// Without one, the text goes before the question, wherever the evidence is.
+    /// With no position, the padding goes before the question, wherever the evidence is.
     pub position: Option<Position>,
 }
 
@@ -41,10 +40,11 @@ const BLANK_LINE: &str = "\n\n";
 pub struct Padded {
     /// The estimated tokens that it adds.
     pub tokens: u64,
-    /// The part that follows tool results which the model has yet to fetch; see [`pad_last_result`].
+    /// The padding to add after tool results that the model has not fetched yet; see
+    /// [`pad_last_result`].
     pub trailing: Option<Text>,
-    /// The share of the context that `redact`, `trim` and `max_calls` left for it to be added to,
-    /// in the first call that holds all of it.
+    /// The share of the unpadded context that remains after `redact`, `trim` and `max_calls`,
+    /// measured at the first call that holds all of the padding.
     pub kept_share: f64,
 }
 
@@ -82,9 +82,11 @@ impl Padding {
         (chars as f64 / chars_per_token).round() as u64
     }
 
-    /// Pads the prompt, writes `retrieved` into it, and gives what must follow the tool results.
+    /// Pads the prompt and writes `retrieved` into it. Returns the padding that must follow the
+    /// tool results.
     ///
-    /// The evidence is what was found for this turn, or failing that the rest of the prompt.
+    /// The evidence is this turn's tool results and retrieved text, or the rest of the prompt if
+    /// there are none.
     pub fn place(
         self,
         prompt: &mut [Message],
@@ -125,7 +127,7 @@ fn prepend(message: &mut Message, text: &str) {
     }
 }
 
-/// The end of a passage near the middle of a run, or in a short run the end of a word.
+/// Where to split padding in half: at the end of a passage near the middle, or else of a word.
 fn middle(padding: &str) -> usize {
     let half = (padding.char_indices().nth(padding.chars().count() / 2)).map_or(0, |(at, _)| at);
     let nearest = |gap: &str| {

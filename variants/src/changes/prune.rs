@@ -35,13 +35,13 @@ impl PruneSettings {
 /// Which tools are taken away.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prune {
-    /// All but this many; those that the event called are the last to go.
+    /// Keeps this many tools, preferring those that the event called.
     Keep(usize),
-    /// Those with these names.
+    /// Removes the tools with these names.
     Drop(Vec<String>),
 }
 
-/// The names of the tools that go.
+/// The names of the tools to remove.
 pub(crate) struct Pruned<'a>(HashSet<&'a str>);
 
 pub(crate) fn called(messages: &[Message]) -> HashSet<&str> {
@@ -96,7 +96,7 @@ impl Pruned<'_> {
     }
 }
 
-/// Removes these calls, in their order, with their results.
+/// Removes the calls that `goes` selects, and their results. It is asked about the calls in order.
 pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolCall) -> bool) {
     let mut removed = HashSet::new();
     steps.retain_mut(|message| {
@@ -112,7 +112,7 @@ pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolC
             Block::ToolResult(result) => !removed.contains(&result.call_id),
             _ => true,
         });
-        // Words that only announced a removed call go with it.
+        // If a message's calls were all removed, its text only announced them, so drop it too.
         message.content.len() == blocks
             || message.tool_calls().next().is_some()
             || message.tool_results().next().is_some()

@@ -1,7 +1,7 @@
 //! Removes fields and patterns from a text.
 //!
-//! Members are cut out where they stand, and nothing is parsed and written again. So the rest keeps
-//! its bytes, and JSON is found in prose, in JSON Lines, cut short, or printed as a Python dict.
+//! JSON members are cut out in place, without parsing and rewriting. The rest of the text keeps its
+//! bytes, and this also works on JSON in prose, JSON Lines, truncated JSON and Python dicts.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -16,7 +16,7 @@ use crate::retrieved::Framed;
 pub struct Redact {
     /// JSON keys at any depth, and the labels of `field: value` in plain text.
     pub fields: Vec<String>,
-    /// Every match of these, once the fields are gone.
+    /// Every match of these is removed, after the fields.
     pub patterns: Vec<Regex>,
     /// Whether it acts on tool results, earlier turns' included.
     pub in_tools: bool,
@@ -30,7 +30,7 @@ static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 impl Redact {
-    /// What is left of `text`, if anything was found in it.
+    /// The redacted text, or `None` if nothing matched.
     pub(crate) fn remove_from(&self, text: &str) -> Option<String> {
         let framed = Framed::new(text);
         let mut left = (self.without_fields(framed.body)).map(|body| framed.around(&body));
@@ -63,7 +63,7 @@ impl Redact {
                     if b"{,".contains(&lead) && self.fields.iter().any(|f| *f == content) =>
                 {
                     at = text.len() - after_value(value).len();
-                    // A member takes the comma before it; the first one, the comma after it.
+                    // Remove the comma before the member, or the comma after it if it is the first.
                     let is_first = lead == b'{' || start < copied;
                     kept.push_str(&text[copied..if is_first { quoted.start() } else { start }]);
                     let next = text[at..].trim_start().strip_prefix(',');

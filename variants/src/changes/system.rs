@@ -53,17 +53,12 @@ impl SystemSettings {
 /// A change to the system prompt: the system and developer messages that open the conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SystemChange {
-    /// This text in its place.
+    /// Replaces the whole prompt.
     Text(String),
-    /// This text after it, as a new paragraph.
+    /// Adds a paragraph at the end.
     Append(String),
-    /// Every occurrence replaced, in any system message of the prompt.
-    Replace {
-        /// The text to find.
-        from: String,
-        /// The text to put there.
-        to: String,
-    },
+    /// Replaces every occurrence of `from`, in any system message of the prompt.
+    Replace { from: String, to: String },
 }
 
 pub(crate) fn is_system(message: &Message) -> bool {
@@ -97,8 +92,8 @@ fn append(message: &mut Message, more: &str) {
     }
 }
 
-/// Cuts the evidence that [`append`] made into the logged text and the addition. The arms then
-/// share the logged text, which may be long, and it is read for facts only once.
+/// Splits the evidence that [`append`] made into the logged text and the addition. The arms then
+/// share the logged text, which may be long, so it is read for facts only once.
 pub(crate) fn split_appended(evidence: &mut Vec<Text>, logged: &[Message]) {
     let last = logged.iter().take_while(|m| is_system(m)).last();
     let Some(Block::Text(logged)) = last.and_then(|message| message.content.last()) else {

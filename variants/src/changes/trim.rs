@@ -63,7 +63,7 @@ impl Limit {
         }
     }
 
-    /// The top of `text`, unless all of it is within the limit.
+    /// The start of `text` that fits the limit, or `None` if all of it fits.
     pub fn cut(self, text: &str) -> Option<String> {
         if matches!(self, Self::Chars(max_chars) if chars(text) <= max_chars) {
             return None;
@@ -84,7 +84,7 @@ impl Limit {
         Some(kept.to_owned())
     }
 
-    /// The top of a question's retrieved texts. Several are the chunks of one ranking.
+    /// Trims a question's retrieved texts. If there are several, each counts as one chunk.
     pub fn cut_retrieved(self, texts: &[&str]) -> Vec<Option<String>> {
         let whole = match self {
             Self::Chunks(_) if texts.len() == 1 => 0,
@@ -116,7 +116,7 @@ impl Limit {
     }
 }
 
-/// Keeps the first items of the main array, and of the columns that run beside it.
+/// Keeps the first items of the main array, and of any parallel arrays of the same length.
 fn cut_columns(text: &str, items: Vec<Range<usize>>, count: usize) -> Option<String> {
     items.get(count)?;
     let mut lists = columns(text);
@@ -181,7 +181,7 @@ fn places(text: &str, items: &[&RawValue]) -> Vec<Range<usize>> {
     items.iter().map(place).collect()
 }
 
-/// The longest array, if that is at least a quarter of the whole, and so no mere list of tags.
+/// The longest array, if it is at least a quarter of the JSON. A shorter one may be a list of tags.
 fn main_array(json: &RawValue) -> Option<Vec<&RawValue>> {
     let array =
         longest_array(json, DEEPEST_ARRAY).filter(|array| array.len() * 4 >= json.get().len())?;
@@ -200,15 +200,15 @@ fn longest_array(json: &RawValue, depth: usize) -> Option<&str> {
         .max_by_key(|array| array.len())
 }
 
-/// Whole chunks, unless they would leave over half of the room empty.
+/// Keeps whole chunks, unless that would use less than half of the limit.
 fn cut_text(text: &str, max_chars: usize) -> &str {
     let (half, reach) = (offset(text, max_chars / 2), offset(text, max_chars));
     let whole = (chunks::ends(text).into_iter()).rfind(|end| (half..=reach).contains(end));
     whole.map_or_else(|| cut_word(text, max_chars), |end| &text[..end])
 }
 
-/// Never splits a word or a figure, half of which would read as another. Compact JSON has no
-/// spaces, and nor has Chinese or Japanese.
+/// Cuts between words, because half of a figure would read as another figure. Compact JSON, Chinese
+/// and Japanese have no spaces, so they are also cut at other marks.
 fn cut_word(text: &str, max_chars: usize) -> &str {
     let reach = offset(text, max_chars);
     let Some(next) = text[reach..].chars().next() else {

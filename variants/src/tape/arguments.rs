@@ -1,7 +1,7 @@
 //! Compares the arguments of two calls to one tool.
 //!
-//! Any argument may select a record, so all must agree, but for letter case, spacing and quotes.
-//! Only one whose name says that it is free text may be reworded.
+//! Any argument may select a record, so all must be equal apart from letter case, spacing and
+//! quotes. Only an argument whose name marks it as free text may be reworded.
 
 use reenact_events::canonical_json;
 use serde_json::{Map, Value};
@@ -56,7 +56,7 @@ pub(super) enum Arguments<'a> {
     Verbatim(&'a str),
 }
 
-/// What equal arguments have in common.
+/// A form of the arguments that is equal for equal calls.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Json(String),
@@ -80,8 +80,8 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// From 0 to 1, how near this call is to a recorded one that gave `result`; `None` when it
-    /// may be asking for something else.
+    /// How close this call is, from 0 to 1, to a recorded one that gave `result`. Returns `None` if
+    /// it may be asking for something else.
     pub fn closeness(&self, recorded: &Self, result: &str, schema: Option<&Value>) -> Option<f64> {
         let (Self::Json { value: asked, .. }, Self::Json { value: logged, .. }) = (self, recorded)
         else {
@@ -96,7 +96,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// One argument of both calls.
+/// The argument that is being compared, and the recorded call's result.
 #[derive(Clone, Copy)]
 struct Argument<'a> {
     name: &'a str,
@@ -172,7 +172,7 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
-/// A string, or a list of them as one.
+/// A string, or a list of strings joined by commas.
 fn prose(value: &Value) -> Option<String> {
     match value {
         Value::Array(items) => {
@@ -195,7 +195,7 @@ fn same_but_for_spelling(a: &str, b: &str) -> bool {
     pieces(&a.to_lowercase()).eq(pieces(&b.to_lowercase()))
 }
 
-/// Runs of letters and digits, and each other character but white space.
+/// Splits text into runs of letters and digits, and single other characters. Drops white space.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(|c: char| !c.is_alphanumeric())
         .flat_map(|piece| {

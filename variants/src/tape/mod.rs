@@ -9,16 +9,14 @@ use std::collections::{HashMap, VecDeque};
 use reenact_events::{Event, exchanges};
 use reenact_wire::{Text, Tool, ToolCall, ToolResult};
 
-use arguments::{Arguments, Key};
 use crate::Cuts;
+use arguments::{Arguments, Key};
 
-
-
-// Neither may hold a name or a figure, which an answer could repeat as a fact.
+// These texts must hold no name or figure, because an answer could repeat it as a fact.
 const MISS: &str = "error: no result is available for this call.";
 const NOTHING_FOUND: &str = "no matching results were found.";
 
-/// A call with no equal is compared with only so many of its tool's, round its own place in order.
+/// A call with no exact match is compared with at most this many recordings, nearest in order.
 const MOST_COMPARED: usize = 200;
 
 /// An event's recorded tool results. It remembers what it has served, so each trial needs its own.
@@ -35,34 +33,32 @@ struct ToolLog {
     exact_only: bool,
     turn: Vec<Recording>,
     history: Vec<Recording>,
-    /// Made at the first call.
+    /// Built at the first call.
     index: Option<ByArguments>,
     calls: usize,
 }
 
-/// Where a track's recordings are, by their arguments.
+/// The positions of a tool's recordings, by their arguments.
 #[derive(Clone, Debug, Default)]
 struct ByArguments {
     turn: HashMap<Key, VecDeque<usize>>,
-    /// Of several earlier results, the latest is nearest to the state that this turn found.
+    /// Only the latest result is kept, because it is closest to the state during this turn.
     history: HashMap<Key, usize>,
 }
 
 #[derive(Clone, Debug)]
 struct Recording {
     arguments: Text,
-    /// The whole result, which calls are matched by, so that a cut turns none into a miss.
+    /// The uncut result. Matching uses it, so that redacting or trimming never causes a miss.
     logged: Text,
     result: ToolResult,
     served: bool,
 }
 
-/// What a call is told, and where that came from.
+/// The result of a call, and where it came from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
-    /// The result, under the call's own id.
     pub result: ToolResult,
-    /// How it was found.
     pub source: Source,
 }
 
@@ -104,7 +100,6 @@ impl Tape {
         }
     }
 
-    /// Answers one call.
     pub fn answer(&mut self, call: &ToolCall) -> Answer {
         let log = self.logs.iter_mut().find(|t| t.tool.name == call.name);
         let (mut result, source) = match log.and_then(|log| log.answer(&call.arguments)) {
@@ -132,7 +127,7 @@ impl ToolLog {
         self.calls += 1;
         let index = (self.index).get_or_insert_with(|| ByArguments::of(&self.turn, &self.history));
         if let Some(equal) = index.turn.get_mut(&key) {
-            // Equal ones are served in order, and then the last is repeated.
+            // Recordings with equal arguments are served in order, and then the last is repeated.
             while equal.len() > 1 && self.turn[equal[0]].served {
                 equal.pop_front();
             }

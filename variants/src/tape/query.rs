@@ -1,19 +1,19 @@
 //! Decides whether one query rewords another, or asks about something else.
 //!
-//! No rule can tell a synonym from another product's name, so doubt gives a miss: a miss is
-//! counted and reported, while another customer's record would pass unseen.
+//! No rule can tell a synonym from another product's name, so a doubtful call is a miss. A miss is
+//! counted and reported, whereas serving the wrong record would go unnoticed.
 
 use std::collections::BTreeSet;
 
 use super::words::{Kind, kind, stem};
 
-/// These make a text an expression or a statement of SQL, where any change matters.
+/// A text with one of these may be an expression or SQL, where any change matters.
 const OPERATORS: &[char] = &['=', '<', '>', '*', '+', '{', '|'];
 const PUNCTUATION: &str = ".,;:!?#\"'`()[]“”‘’«»¿¡";
 
 type Words = BTreeSet<String>;
 
-/// A query's words in lower case, by what they tell.
+/// A query's words in lower case, grouped by kind.
 #[derive(Default)]
 struct Query {
     /// Codes such as `B-7`, addresses and numbers.
@@ -32,8 +32,8 @@ struct Query {
     targets: Words,
 }
 
-/// From 0 to 1, how near `asked` is to the `logged` query that found `result`; `None` when it may
-/// be about something else.
+/// How close `asked` is, from 0 to 1, to the `logged` query that found `result`. Returns `None` if
+/// it may be about something else.
 pub(super) fn closeness(asked: &str, logged: &str, result: &str) -> Option<f64> {
     if asked.contains(OPERATORS) || logged.contains(OPERATORS) {
         return None;
@@ -70,7 +70,7 @@ impl Query {
     }
 
     fn add_identifier(&mut self, token: &str, bare: &str, follows_to: bool) {
-        // The point of ".5" is no punctuation.
+        // Keep the decimal point of ".5", which was trimmed as punctuation.
         let point = if token.starts_with('.') { "0." } else { "" };
         let identifier = format!("{point}{}", bare.to_lowercase());
         if !bare.contains(char::is_alphabetic) {
@@ -118,7 +118,7 @@ impl Query {
         !self.identifiers.is_empty() || !topic.is_disjoint(&self.words)
     }
 
-    /// As `Oslo to Rome` does `Rome to Oslo`.
+    /// Whether the direction is reversed, as in `Oslo to Rome` and `Rome to Oslo`.
     fn reverses(&self, other: &Self) -> bool {
         let moves_a_target = |from: &Self, to: &Self| {
             (from.targets.difference(&to.targets))
@@ -127,8 +127,8 @@ impl Query {
         moves_a_target(self, other) && moves_a_target(other, self)
     }
 
-    /// A query may add subjects or leave some out. Doing both is how another thing is asked for,
-    /// unless it is a looser paraphrase whose new words are all ordinary words of the result.
+    /// Whether a subject was replaced by another. Adding or dropping subjects is allowed. So is a
+    /// loose paraphrase whose new words all occur in lower case in the result.
     fn exchanges_a_subject(&self, logged: &Self, result: &str) -> bool {
         let added: Vec<&String> = self.subjects.difference(&logged.words).collect();
         match (added.len(), logged.subjects.difference(&self.words).count()) {

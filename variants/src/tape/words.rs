@@ -1,15 +1,15 @@
-//! What an English word can tell about a query. A word of any other language counts as a subject,
-//! which makes matching stricter, never looser.
+//! Classifies the English words of a query. A word of any other language counts as a subject, which
+//! makes matching stricter.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// From the least telling to the most.
+/// Ordered from the least specific to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     /// Grammar, and words for asking.
     Filler,
-    /// What is wanted of a subject.
+    /// A property that is asked about, such as `price`.
     Aspect,
     /// Possibly what the query is about.
     Subject,
@@ -54,7 +54,7 @@ static ASPECT_STEMS: LazyLock<Vec<String>> =
 pub(super) fn kind(word: &str) -> Kind {
     match KINDS.get(word) {
         Some(kind) => *kind,
-        // As in "plan b" and "vitamin d".
+        // A single letter is a name, as in "plan b" and "vitamin d".
         None if word.len() == 1 => Kind::Name,
         None if ASPECT_STEMS.contains(&stem(word)) => Kind::Aspect,
         None => Kind::Subject,
@@ -75,7 +75,7 @@ pub(super) fn stem(word: &str) -> String {
     };
     let stem = without(singular, &["ing", "ied", "ed", "e", "y"]);
     match stem.as_bytes() {
-        // As in "shipping" and "cancelled".
+        // Undo a doubled consonant, as in "shipping" and "cancelled".
         [_, _, .., a, b] if a == b && b.is_ascii() => stem[..stem.len() - 1].to_owned(),
         _ => stem.to_owned(),
     }

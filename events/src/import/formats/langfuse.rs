@@ -196,8 +196,8 @@ fn definitions(record: &Value) -> Value {
     named.collect()
 }
 
-/// Langfuse's kinds of usage do not overlap, so `input_cache_read` and the like are added. But
-/// integrations log one kind under several names, and OpenAI's name is for the whole.
+/// Sums Langfuse's kinds of usage, such as `input_cache_read`, which do not overlap. Integrations
+/// may log one kind under several names, and OpenAI's names hold the total.
 fn tokens(record: &Value, [side, whole]: [&str; 2], totals: &[&str]) -> Option<u64> {
     let details = decoded(first(record, &["usageDetails", "usage_details"]));
     let mut kinds = BTreeMap::new();

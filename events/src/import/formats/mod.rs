@@ -8,7 +8,6 @@ mod transcript;
 
 use serde_json::Value;
 
-use parsed::{Logged, Parsed};
 use super::error::ImportError;
 use super::mapping::{Mapping, UsualNames, names};
 use super::node::{Call, Metadata};
@@ -17,7 +16,7 @@ use super::report::Reporter;
 use super::score::Score;
 use super::source::Record;
 use super::value::{Found, decoded, hash, items, text};
-
+use parsed::{Logged, Parsed};
 
 pub(super) use langfuse::{is_score, score};
 
@@ -75,7 +74,7 @@ impl Format {
     }
 }
 
-/// The record's piece, after those of any scores inside it.
+/// Parses a record. Any scores inside it come first in the result.
 pub(super) fn read(
     Record {
         place,
@@ -174,7 +173,7 @@ impl Logged {
         node.start = (node.start).or_else(|| exchange.output.as_ref().ok()?.created);
         let (mut call, body) = Call::new(exchange.prompt, exchange.output);
         call.requested = exchange.requested.or(call.requested);
-        // No prompt has zero tokens: a logger that says so did not count.
+        // A prompt cannot have zero tokens, so zero means that the logger did not count.
         if exchange.tokens.0.is_some_and(|input| input > 0) {
             call.tokens = exchange.tokens;
         }

@@ -66,7 +66,8 @@ pub(super) fn is_litellm(record: &Value) -> bool {
     record.get("call_type").is_some() && record.get("messages").is_some()
 }
 
-/// Its `trace_id` is shared by retries and not by a tool loop, so it joins nothing.
+/// LiteLLM's `trace_id` is shared by retries and not by a tool loop, so it is not used to join
+/// calls.
 pub(super) fn read_litellm(record: &Value) -> Logged {
     let mut node = Node {
         start: instant(record, &["startTime"]),

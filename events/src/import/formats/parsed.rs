@@ -7,14 +7,14 @@ use crate::import::node::{Body, Node};
 use crate::import::score::Score;
 use crate::import::value::{as_text, decoded, hash};
 
-
 pub(in crate::import) enum Parsed {
     Transcript {
         event: Value,
         /// The hashes of its ids.
         aliases: Vec<u64>,
         has_own_id: bool,
-        /// Whether its last question came in a field of its own, and so is what the record is about.
+        /// Whether the last question has a field of its own, and so is the one that the record is
+        /// about.
         names_question: bool,
     },
     Call(Box<Node>, Body),
@@ -24,7 +24,7 @@ pub(in crate::import) enum Parsed {
     Unusable(String),
 }
 
-/// A call or a span as its format has it, before `--map` has had its say.
+/// A call or a span as its format logs it, before `--map` is applied.
 pub(super) struct Logged {
     pub node: Node,
     pub exchange: Option<Exchange>,
@@ -44,7 +44,7 @@ impl Logged {
 pub(super) struct Exchange {
     pub prompt: Result<Prompt, String>,
     pub output: Result<Output, String>,
-    /// What the record says beside the bodies, and is believed over them.
+    /// The model named outside the request's body. It overrides the body's, as `tokens` does.
     pub requested: Option<String>,
     pub tokens: (Option<u64>, Option<u64>),
 }

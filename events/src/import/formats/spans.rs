@@ -77,7 +77,7 @@ fn any_value(wrapped: &Value) -> Value {
     }
 }
 
-/// Evaluations are a program's verdicts, so they are counted and never taken for a user's.
+/// Evaluations come from a program, so they are counted but never used as a user's feedback.
 pub(super) fn scores(span: &Value) -> Vec<Score> {
     let events = items(&span["events"]).iter();
     let events: Vec<Value> =
@@ -114,7 +114,8 @@ pub(super) fn read(span: &Value) -> Logged {
     });
     let node = &mut logged.node;
     node.metadata.conversation = text(attributes, CONVERSATION);
-    // A log record has the id of the span that it describes, and stands in for it.
+    // A log record carries the id of the span that it describes, so it is treated as that span's
+    // child.
     if let Some(time) = instant(span, &["timeUnixNano", "observedTimeUnixNano"]) {
         node.start = Some(time);
         node.parent = node.span.take();

@@ -14,7 +14,7 @@ pub(super) fn has_text(found: &Found) -> bool {
     has("messages") || has("question") || (has("retrieved") && !has("answer"))
 }
 
-/// `is_event` says that the record is an event already, whose other fields stand.
+/// `is_event` means that the record is already an event, so its other fields are kept.
 pub(super) fn read(
     record: Value,
     is_event: bool,
@@ -27,8 +27,8 @@ pub(super) fn read(
         Err(reason) => return Parsed::Unusable(reason),
     };
     aliases.extend(metadata.id.as_deref().map(hash));
-    // An id made from the content must be the one that the event had before, and must tell apart
-    // rows that differ only in a column that is not imported.
+    // An id made from content uses the whole record. That keeps an existing event's id, and
+    // separates rows that differ only in a column that is not imported.
     let id = (metadata.id.clone())
         .or_else(|| Some(crate::line::content_id(record.as_object()?.clone())));
     let mut event = record;
