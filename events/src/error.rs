@@ -1,6 +1,22 @@
-//! Why a line is not an event.
+//! Why a file cannot be read, and why a line is not an event.
+
+use std::fmt::Display;
 
 use reenact_wire::ShapeError;
+
+/// Why a log, a table or a TREC file cannot be read, as `FILE:LINE: what is wrong; the fix`.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LogError(pub(crate) String);
+
+impl LogError {
+    pub(crate) fn new(file: impl Display, line: Option<u64>, problem: impl Display) -> Self {
+        Self(match line {
+            Some(line) => format!("{file}:{line}: {problem}"),
+            None => format!("{file}: {problem}"),
+        })
+    }
+}
 
 /// What is wrong with a line, and how to fix it. The message never quotes logged text.
 #[derive(Debug, thiserror::Error)]

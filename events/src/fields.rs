@@ -81,7 +81,7 @@ impl<'a> Fields<'a> {
         Ok(labels)
     }
 
-    fn to_labels(self) -> BTreeMap<String, String> {
+    pub fn to_labels(self) -> BTreeMap<String, String> {
         flatten(self.0.iter())
             .into_iter()
             .filter(|(_, value)| is_given(value))

@@ -41,13 +41,13 @@ pub mod telemetry;
 pub mod trec;
 mod turn;
 
-pub use error::EventError;
+pub use error::{EventError, LogError};
 pub use event::Event;
 pub use expected::Expected;
 pub use fields::LoggedUsage;
 pub use filter::Filter;
 pub use json::{canonical_json, json_flag};
-pub use log::{Log, LogError, MAX_EVENT_BYTES, Place, Scan};
+pub use log::{Log, MAX_EVENT_BYTES, Place, Scan};
 pub use pairing::exchanges;
 pub use retrieval::{Grades, Retrieved};
 pub use sample::{Member, Sample, Sampler, StratumCount, StratumSpec, seeded};

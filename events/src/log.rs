@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Event, EventError, input};
+use crate::{Event, EventError, LogError, input};
 
 /// The longest line that is read as an event.
 pub const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -36,15 +36,6 @@ pub struct Place {
     pub offset: u64,
     /// Its bytes, without the line end.
     pub length: u64,
-}
-
-/// Why a log cannot be read, as `FILE:LINE: what is wrong; the fix`.
-#[derive(Debug, thiserror::Error)]
-#[error("{}{}: {fault}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
-pub struct LogError {
-    path: PathBuf,
-    line: Option<u64>,
-    fault: Fault,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,11 +78,7 @@ impl From<io::Error> for Fault {
 
 impl Fault {
     fn at(self, path: &Path, line: Option<u64>) -> LogError {
-        LogError {
-            path: path.to_owned(),
-            line,
-            fault: self,
-        }
+        LogError::new(path.display(), line, self)
     }
 }
 

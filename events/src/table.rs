@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Chain, Cursor, Read};
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use crate::MAX_EVENT_BYTES;
+use crate::{LogError, MAX_EVENT_BYTES};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// The header is looked for in this much of the file.
@@ -29,15 +29,6 @@ pub struct Row {
     pub line: u64,
     text: String,
     ends: Vec<usize>,
-}
-
-/// Why a table cannot be read, as `FILE:LINE: what is wrong; the fix`.
-#[derive(Debug, thiserror::Error)]
-#[error("{name}{}: {fault}", line.map(|line| format!(":{line}")).unwrap_or_default())]
-pub struct SheetError {
-    name: String,
-    line: Option<u64>,
-    fault: Fault,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -96,12 +87,8 @@ impl Row {
 impl<R: BufRead> Sheet<R> {
     /// Reads up to the header, which is the early row that has most of the `known` column names.
     /// `name` is the file's, for messages.
-    pub fn new(mut reader: R, name: &str, known: &[&str]) -> Result<Self, SheetError> {
-        let fail = |line, fault| SheetError {
-            name: name.to_owned(),
-            line,
-            fault,
-        };
+    pub fn new(mut reader: R, name: &str, known: &[&str]) -> Result<Self, LogError> {
+        let fail = |line, fault: Fault| LogError::new(name, line, fault);
         let mut head = Vec::new();
         (reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head))
             .map_err(|error| fail(None, error.into()))?;
@@ -151,22 +138,14 @@ impl<R> Sheet<R> {
     }
 
     /// As [`column`](Self::column), with an error that lists the columns found.
-    pub fn require(&self, aliases: &[&str]) -> Result<usize, SheetError> {
+    pub fn require(&self, aliases: &[&str]) -> Result<usize, LogError> {
         self.column(aliases).ok_or_else(|| {
             let quote = |name: &str| format!("`{:.40}`", name.escape_debug().to_string());
             let wanted: Vec<_> = aliases.iter().map(|name| quote(name)).collect();
             let found: Vec<_> = self.headers.iter().take(40).map(|h| quote(h)).collect();
             let (wanted, found) = (wanted.join(" or "), found.join(", "));
-            self.error(None, Fault::NoColumn { wanted, found })
+            LogError::new(&self.name, None, Fault::NoColumn { wanted, found })
         })
-    }
-
-    fn error(&self, line: Option<u64>, fault: Fault) -> SheetError {
-        SheetError {
-            name: self.name.clone(),
-            line,
-            fault,
-        }
     }
 
     fn is_header(&self, row: &Row) -> bool {
@@ -177,7 +156,7 @@ impl<R> Sheet<R> {
 }
 
 impl<R: BufRead> Iterator for Sheet<R> {
-    type Item = Result<Row, SheetError>;
+    type Item = Result<Row, LogError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.ended {
@@ -188,7 +167,11 @@ impl<R: BufRead> Iterator for Sheet<R> {
                 Err(fault) => fault,
             };
             self.ended = !matches!(fault, Fault::Ragged(..) | Fault::NotUtf8);
-            return Some(Err(self.error(Some(self.records.start), fault)));
+            return Some(Err(LogError::new(
+                &self.name,
+                Some(self.records.start),
+                fault,
+            )));
         }
         None
     }

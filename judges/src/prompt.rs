@@ -232,18 +232,15 @@ fn request(
 ) -> Request {
     // Some models cannot be forced to call a tool, so the prompt asks too.
     let system = match via {
-        Structured::Native => Message::new(Role::System, instructions),
-        Structured::Prompt => Message::new(
-            Role::System,
-            format!(
-                "{instructions} Write nothing else. The object follows this JSON Schema: {schema}"
-            ),
+        Structured::Native => instructions.to_owned(),
+        Structured::Prompt => format!(
+            "{instructions} Write nothing else. The object follows this JSON Schema: {schema}"
         ),
-        Structured::Tool => Message::new(
-            Role::System,
-            format!("{instructions} Give that object by calling the {name} tool once."),
-        ),
+        Structured::Tool => {
+            format!("{instructions} Give that object by calling the {name} tool once.")
+        }
     };
+    let system = Message::new(Role::System, system);
     // An object of strings always serialises.
     let data = serde_json::to_string(data).unwrap_or_default();
     Request {

@@ -18,7 +18,7 @@ pub enum Mode {
 
 /// The settings that are the same for every arm of an event.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting<'a> {
+pub struct ReplayContext<'a> {
     pub seed: u64,
     pub mode: Mode,
     /// Characters per token for the logged model, used to size padding and trimming.

@@ -6,7 +6,7 @@ use reenact_wire::{Block, Message, Text};
 
 use crate::changes::trim::Limit;
 use crate::retrieved::Retrieved;
-use crate::{Changes, Redact, Setting, Unchanged};
+use crate::{Changes, Redact, ReplayContext, Unchanged};
 
 /// Replaces a text that has nothing left, because APIs refuse empty messages.
 const NOTHING_LEFT: &str = "[removed]";
@@ -26,9 +26,9 @@ struct Found {
 }
 
 impl Cuts {
-    pub(crate) fn new(changes: &Changes, setting: &Setting) -> Option<Self> {
+    pub(crate) fn new(changes: &Changes, context: &ReplayContext) -> Option<Self> {
         let redact = changes.redact.clone();
-        let limit = (changes.trim).map(|trim| Limit::new(trim, setting.chars_per_token));
+        let limit = (changes.trim).map(|trim| Limit::new(trim, context.chars_per_token));
         (redact.is_some() || limit.is_some()).then_some(Self { redact, limit })
     }
 
@@ -41,7 +41,7 @@ impl Cuts {
     }
 
     /// Cuts an event's logged evidence. Fails if `redact` or `trim` finds nothing to remove.
-    pub(crate) fn make(
+    pub(crate) fn apply(
         &self,
         prompt: &mut [Message],
         question: usize,

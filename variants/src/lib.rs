@@ -30,7 +30,7 @@ mod tape;
 mod unchanged;
 
 pub use changes::*;
-pub use context::{Mode, Setting};
+pub use context::{Mode, ReplayContext};
 pub use corpus::Corpus;
 pub use cuts::Cuts;
 pub use dose::Dose;

@@ -9,7 +9,7 @@ use crate::context::Seed;
 use crate::cuts::fill_if_empty;
 use crate::retrieved::Retrieved;
 use crate::{
-    Cap, Changes, Cuts, Mode, Padded, Setting, SystemChange, Tape, Unchanged, evidence,
+    Cap, Changes, Cuts, Mode, Padded, ReplayContext, SystemChange, Tape, Unchanged, evidence,
     message_chars, pad_last_result, tool_chars,
 };
 
@@ -34,9 +34,13 @@ pub struct Scenario {
 }
 
 /// Applies the changes, or says which of them does not apply to this event.
-pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scenario, Unchanged> {
+pub fn apply(
+    event: &Event,
+    changes: &Changes,
+    context: &ReplayContext,
+) -> Result<Scenario, Unchanged> {
     let seed = Seed {
-        seed: setting.seed,
+        seed: context.seed,
         event: &event.id,
     };
     let mut params = match &changes.params {
@@ -58,49 +62,75 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
         Some(wanted) => decoys::choose(event, wanted, seed)?,
         None => Vec::new(),
     };
-    let cuts = Cuts::new(changes, setting);
-    let tape = Tape::new(event, &tools, &decoys, setting.exact, cuts.as_ref());
+    let cuts = Cuts::new(changes, context);
+    let tape = Tape::new(event, &tools, &decoys, context.exact, cuts.as_ref());
     let tools = decoys::scatter(tools, decoys, seed);
 
     if changes.max_calls.is_some() && tools.is_empty() {
         return Err(Unchanged::NoTools);
     }
 
-    let mut draft = Draft {
-        retrieved: Retrieved::find(event.question(), setting.evidence_pattern),
-        uncut: changes
-            .pad
-            .as_ref()
-            .map(|_| Size::of(&messages, &tools, &steps)),
-        question,
-        scenario: Scenario {
-            messages,
-            tools,
-            params,
-            tape,
-            steps,
-            cuts,
-            cap: Cap::new(changes.max_calls),
-            padded: None,
-            evidence: Vec::new(),
-        },
-    };
-    draft.cut(setting)?;
-    let mut scenario = draft.finish(changes, setting, seed)?;
-    if let Some(SystemChange::Append(_)) = changes.system {
-        system::split_appended(&mut scenario.evidence, event.prompt());
+    let uncut = (changes.pad.as_ref()).map(|pad| (pad, Size::of(&messages, &tools, &steps)));
+    let mut retrieved = Retrieved::find(event.question(), context.evidence_pattern);
+    if let Some(cuts) = &cuts {
+        let is_live = context.has_live_tools;
+        cuts.apply(&mut messages, question, &mut retrieved, &mut steps, is_live)?;
     }
-    Ok(scenario)
-}
+    let is_frozen = context.mode == Mode::Frozen;
+    let cap = Cap::new(changes.max_calls);
+    let cap_after_steps = cap.after_steps(&mut steps);
 
-/// A scenario whose evidence is yet to be cut and padded.
-struct Draft {
-    scenario: Scenario,
-    question: usize,
-    /// This is written into the question last, because padding may be added to it.
-    retrieved: Retrieved,
-    /// The size before any cut. It is measured only if there is padding.
-    uncut: Option<Size>,
+    let supplied = if is_frozen { &steps[..] } else { &[] };
+    let mut evidence = evidence::shown(messages.iter().chain(supplied), question, &retrieved.texts);
+    if let Some(SystemChange::Append(_)) = changes.system {
+        system::split_appended(&mut evidence, event.prompt());
+    }
+
+    let logged_question = messages[question].clone();
+    retrieved.write(&mut messages[question]);
+    let mut padded = None;
+    if let Some((pad, uncut)) = uncut {
+        let left = Size::of(&messages, &tools, &steps);
+        let padding = Padding::new(pad, left.whole, context.chars_per_token, seed)?;
+        let tokens = padding.tokens(context.chars_per_token);
+        let has_results = steps
+            .iter()
+            .flat_map(Message::tool_results)
+            .next()
+            .is_some();
+        // Padding may join the retrieved text, so that is written into the question again.
+        messages[question] = logged_question;
+        let trailing = padding.place(&mut messages, question, retrieved, has_results)?;
+        let (left, uncut) = match is_frozen || trailing.is_some() {
+            true => (left.whole, uncut.whole),
+            false => (left.opening, uncut.opening),
+        };
+        if let Some(trailing) = trailing.as_ref().filter(|_| is_frozen) {
+            pad_last_result(&mut steps, trailing);
+        }
+        padded = Some(Padded {
+            tokens,
+            trailing: trailing.filter(|_| !is_frozen),
+            kept_share: left.max(1) as f64 / uncut.max(1) as f64,
+        });
+    }
+    if cuts.is_some() {
+        fill_if_empty(&mut messages[question]);
+    }
+    if is_frozen {
+        messages.append(&mut steps);
+    }
+    Ok(Scenario {
+        messages,
+        tools,
+        params,
+        tape,
+        steps,
+        cuts,
+        cap: if is_frozen { cap_after_steps } else { cap },
+        padded,
+        evidence,
+    })
 }
 
 /// The characters in the first call's request, and in that plus the logged steps.
@@ -117,91 +147,6 @@ impl Size {
             opening,
             whole: opening + message_chars(steps),
         }
-    }
-}
-
-impl Draft {
-    fn cut(&mut self, setting: &Setting) -> Result<(), Unchanged> {
-        let Scenario {
-            messages,
-            steps,
-            cuts,
-            cap,
-            ..
-        } = &mut self.scenario;
-        if let Some(cuts) = cuts {
-            let retrieved = &mut self.retrieved;
-            cuts.make(
-                messages,
-                self.question,
-                retrieved,
-                steps,
-                setting.has_live_tools,
-            )?;
-        }
-        let spent = cap.after_steps(steps);
-        if setting.mode == Mode::Frozen {
-            *cap = spent;
-        }
-        Ok(())
-    }
-
-    fn finish(
-        self,
-        changes: &Changes,
-        setting: &Setting,
-        seed: Seed,
-    ) -> Result<Scenario, Unchanged> {
-        let Self {
-            mut scenario,
-            question,
-            retrieved,
-            uncut,
-        } = self;
-        let Scenario {
-            messages,
-            tools,
-            steps,
-            cuts,
-            padded,
-            evidence,
-            ..
-        } = &mut scenario;
-        let is_frozen = setting.mode == Mode::Frozen;
-        let supplied = if is_frozen { &steps[..] } else { &[] };
-        *evidence = evidence::shown(messages.iter().chain(supplied), question, &retrieved.texts);
-
-        let logged_question = messages[question].clone();
-        retrieved.write(&mut messages[question]);
-        if let Some((pad, uncut)) = changes.pad.as_ref().zip(uncut) {
-            let left = Size::of(messages, tools, steps);
-            let padding = Padding::new(pad, left.whole, setting.chars_per_token, seed)?;
-            let tokens = padding.tokens(setting.chars_per_token);
-            let has_results = steps
-                .iter()
-                .any(|step| step.tool_results().next().is_some());
-            messages[question] = logged_question;
-            let trailing = padding.place(messages, question, retrieved, has_results)?;
-            let (left, uncut) = match is_frozen || trailing.is_some() {
-                true => (left.whole, uncut.whole),
-                false => (left.opening, uncut.opening),
-            };
-            if let Some(trailing) = trailing.as_ref().filter(|_| is_frozen) {
-                pad_last_result(steps, trailing);
-            }
-            *padded = Some(Padded {
-                tokens,
-                trailing: trailing.filter(|_| !is_frozen),
-                kept_share: left.max(1) as f64 / uncut.max(1) as f64,
-            });
-        }
-        if cuts.is_some() {
-            fill_if_empty(&mut messages[question]);
-        }
-        if is_frozen {
-            messages.append(steps);
-        }
-        Ok(scenario)
     }
 }
 

@@ -8,6 +8,6 @@ mod number;
 pub(crate) mod text;
 mod time;
 
-pub use number::{Decimal, Numbers, number};
+pub use number::{Decimal, Numbers};
 pub use text::{CellError, flag, is_blank};
 pub use time::{DateOrder, Times, time};

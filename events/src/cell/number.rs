@@ -25,11 +25,6 @@ impl FromStr for Decimal {
     }
 }
 
-/// Reads a number that is not in a column.
-pub fn number(text: &str, decimal: Option<Decimal>) -> Result<Option<f64>, CellError> {
-    Numbers::new(decimal).read(text)
-}
-
 /// Reads a column of numbers.
 #[derive(Clone, Copy, Debug)]
 pub struct Numbers {

@@ -29,8 +29,8 @@ impl Chain {
         Self { earlier, last }
     }
 
-    pub fn push(&mut self, logged: CallNode) {
-        self.earlier.push(std::mem::replace(&mut self.last, logged));
+    pub fn push(&mut self, step: CallNode) {
+        self.earlier.push(std::mem::replace(&mut self.last, step));
     }
 
     pub fn len(&self) -> usize {
@@ -54,7 +54,7 @@ impl Chain {
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.calls().map(|logged| logged.node.place)
+        self.calls().map(|step| step.node.place)
     }
 
     /// Why the calls cannot become an event.
@@ -84,11 +84,7 @@ impl Chain {
         let about = if is_main { others } else { &[] };
         let mut draft = Draft {
             place: self.last.node.place,
-            joined: self
-                .earlier
-                .iter()
-                .map(|logged| logged.node.place)
-                .collect(),
+            joined: self.earlier.iter().map(|step| step.node.place).collect(),
             aliases: self.aliases(about, is_main),
             turns: self.last.call.hashes.turns.clone(),
             ..Draft::default()
@@ -104,9 +100,9 @@ impl Chain {
     }
 
     fn aliases(&self, about: &[Node], is_main: bool) -> Vec<u64> {
-        let nodes = || self.calls().map(|logged| &logged.node).chain(about);
+        let nodes = || self.calls().map(|step| &step.node).chain(about);
         let ids = nodes().flat_map(|node| [&node.span, &node.metadata.id]);
-        let responses = self.calls().map(|logged| &logged.call.response);
+        let responses = self.calls().map(|step| &step.call.response);
         let trace = is_main.then_some(&self.last.node.trace);
         (ids.chain(responses).chain(trace).flatten())
             .map(|id| hash(id))
@@ -119,7 +115,7 @@ impl Chain {
         let mut metadata = Metadata::default();
         self.calls()
             .rev()
-            .for_each(|logged| metadata.fill(&logged.node.metadata));
+            .for_each(|step| metadata.fill(&step.node.metadata));
         about.iter().for_each(|span| metadata.fill(&span.metadata));
         metadata.fill_shared(shared);
         let trace = node.trace.as_ref().filter(|_| is_main);
@@ -141,13 +137,10 @@ impl Chain {
         // If the first calls are missing, a sum would understate the turn's tokens.
         if first.call.hashes.before.count == 0 {
             metadata.input_tokens =
-                self.total(|logged| logged.node.metadata.input_tokens.or(logged.call.tokens.0));
+                self.total(|step| step.node.metadata.input_tokens.or(step.call.tokens.0));
             metadata.output_tokens =
-                self.total(|logged| logged.node.metadata.output_tokens.or(logged.call.tokens.1));
-            let logged: Option<f64> = self
-                .calls()
-                .map(|logged| logged.node.metadata.latency_ms)
-                .sum();
+                self.total(|step| step.node.metadata.output_tokens.or(step.call.tokens.1));
+            let logged: Option<f64> = self.calls().map(|step| step.node.metadata.latency_ms).sum();
             let elapsed =
                 (node.end.zip(first.node.start)).and_then(|(end, start)| end.checked_sub(start));
             metadata.latency_ms =
@@ -160,7 +153,7 @@ impl Chain {
 
     fn total(&self, count: impl Fn(&CallNode) -> Option<u64>) -> Option<u64> {
         self.calls()
-            .try_fold(0u64, |sum, logged| sum.checked_add(count(logged)?))
+            .try_fold(0u64, |sum, step| sum.checked_add(count(step)?))
     }
 
     /// The last full history, what later calls added to it, and the first call's settings.

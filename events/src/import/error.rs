@@ -1,8 +1,9 @@
 //! Why an import stopped.
 
-use std::{io, path::PathBuf};
+use std::io;
+use std::path::PathBuf;
 
-use crate::table::SheetError;
+use crate::LogError;
 
 /// Why an import stopped, and how to fix it.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +14,7 @@ pub enum ImportError {
     #[error("{0}: {1}")]
     Unusable(String, String),
     #[error(transparent)]
-    Sheet(#[from] SheetError),
+    Sheet(#[from] LogError),
     /// A `--map` rule that never matched, and the keys of the first record.
     #[error("no record has the path in `--map {0}`; the first record has {1}")]
     NeverFound(String, String),

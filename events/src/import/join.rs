@@ -238,8 +238,8 @@ fn chains(mut calls: Vec<CallNode>, is_trace: bool) -> Vec<Chain> {
     let mut chains: Vec<Chain> = Vec::new();
     let mut waiting: HashMap<_, VecDeque<(usize, usize)>> = HashMap::new();
     let mut latest_open: Option<(usize, usize)> = None;
-    for logged in calls {
-        let hashes = &logged.call.hashes;
+    for step in calls {
+        let hashes = &step.call.hashes;
         let key = |steps: Steps, id| (hashes.question, steps.calls, id);
         let is_open = |&(index, length): &(usize, usize)| chains[index].len() == length;
         // Some servers give calls no id, and the client makes one up.
@@ -252,7 +252,7 @@ fn chains(mut calls: Vec<CallNode>, is_trace: bool) -> Vec<Chain> {
             let goes_on = hashes
                 .question
                 .is_none_or(|question| Some(question) == asked && hashes.before.count > 0);
-            is_trace && goes_on && logged.call.problem.is_none()
+            is_trace && goes_on && step.call.problem.is_none()
         });
         let index = by_steps
             .or(by_time)
@@ -266,8 +266,8 @@ fn chains(mut calls: Vec<CallNode>, is_trace: bool) -> Vec<Chain> {
             latest_open = Some(state);
         }
         match chains.get_mut(index) {
-            Some(chain) => chain.push(logged),
-            None => chains.push(Chain::new(logged)),
+            Some(chain) => chain.push(step),
+            None => chains.push(Chain::new(step)),
         }
     }
     chains

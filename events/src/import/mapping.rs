@@ -14,7 +14,8 @@ use super::value::{Found, as_text, decoded, is_given};
 use crate::Expected;
 use crate::cell::text::CellError;
 use crate::cell::{self, DateOrder, Decimal, Numbers, Times};
-use crate::json::{flatten, scalar_text, value_text};
+use crate::fields::Fields;
+use crate::json::scalar_text;
 use crate::table::key;
 
 /// Each field, and its usual names without letter case or punctuation, best first.
@@ -276,10 +277,9 @@ fn labels(found: &Found) -> BTreeMap<String, String> {
             all[name] = value.clone();
         }
     }
-    (flatten(all.as_object().into_iter().flatten()).into_iter())
-        .filter(|(_, value)| !value.is_null() && value.as_str().is_none_or(|_| is_given(value)))
-        .map(|(name, value)| (name, value_text(value)))
-        .collect()
+    all.as_object()
+        .map(|all| Fields(all).to_labels())
+        .unwrap_or_default()
 }
 
 /// `$.a[0].b` and `a[].b` as `a.0.b` and `a.*.b`.

@@ -8,13 +8,15 @@ mod sources;
 
 use std::path::Path;
 
-pub use record::{Options, Origin, Record, TelemetryError};
+use crate::LogError;
+
+pub use record::{Options, Origin, Record};
 
 /// Streams the records of a file, or of standard input for `-`.
 pub fn read(
     path: &Path,
     options: &Options,
     mut take: impl FnMut(Record),
-) -> Result<Origin, TelemetryError> {
+) -> Result<Origin, LogError> {
     sources::Source::open(path, options)?.read(&mut take)
 }

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::LogError;
-use crate::cell::text::CellError;
 use crate::cell::{DateOrder, Decimal};
-use crate::table::SheetError;
 
 /// One turn's measurements.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,20 +45,4 @@ pub struct Origin {
     pub has_text: bool,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
-}
-
-/// Why telemetry cannot be read.
-#[derive(Debug, thiserror::Error)]
-pub enum TelemetryError {
-    #[error(transparent)]
-    Log(#[from] LogError),
-    #[error(transparent)]
-    Sheet(#[from] SheetError),
-    #[error("{0}; name the one that holds users' flags with `--flag COLUMN`")]
-    NoFlag(SheetError),
-    /// A value, at `FILE:LINE`, in a column.
-    #[error("{0}: in `{1}`, {2}")]
-    Cell(String, String, CellError),
-    #[error("{0}: {1}")]
-    Other(String, String),
 }

@@ -10,17 +10,17 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::columns::{Cell, Columns, Role, all_names, names};
-use super::record::{Options, Origin, Record, TelemetryError};
-use crate::cell::Times;
+use super::record::{Options, Origin, Record};
+use crate::cell::{CellError, Times};
 use crate::fields::Fields;
 use crate::json::{flatten, value_text};
 use crate::table::{Row, Sheet, key};
-use crate::{Event, Log, MAX_EVENT_BYTES};
+use crate::{Event, Log, LogError, MAX_EVENT_BYTES};
 
 const MOST_FIELDS: usize = 2000;
 
 type Take<'a> = &'a mut dyn FnMut(Record);
-type Result<T> = std::result::Result<T, TelemetryError>;
+type Result<T> = std::result::Result<T, LogError>;
 
 pub struct Source<'a> {
     name: String,
@@ -70,16 +70,16 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn place(&self, line: u64) -> String {
-        format!("{}:{line}", self.name)
+    fn bad_cell(&self, line: u64, column: &str, error: &CellError) -> LogError {
+        LogError::new(&self.name, Some(line), format!("in `{column}`, {error}"))
     }
 
-    fn unreadable(&self, error: &io::Error) -> TelemetryError {
+    fn unreadable(&self, error: &io::Error) -> LogError {
         self.error(format!("cannot read the file ({error})"))
     }
 
-    fn error(&self, message: String) -> TelemetryError {
-        TelemetryError::Other(self.name.clone(), message)
+    fn error(&self, message: String) -> LogError {
+        LogError::new(&self.name, None, message)
     }
 
     fn rewound(&self) -> Result<BufReader<&File>> {
@@ -128,10 +128,8 @@ impl<'a> Source<'a> {
         }
         for entry in self.log.scan() {
             let (place, event) = entry?;
-            let time =
-                (times.read(event.time.as_deref().unwrap_or_default())).map_err(|error| {
-                    TelemetryError::Cell(self.place(place.line), "time".into(), error)
-                })?;
+            let time = (times.read(event.time.as_deref().unwrap_or_default()))
+                .map_err(|error| self.bad_cell(place.line, "time", &error))?;
             take(Record {
                 time,
                 ..measure(event)
@@ -145,9 +143,13 @@ impl<'a> Source<'a> {
 
     fn csv(&self, take: Take) -> Result<Origin> {
         let known = all_names(self.options);
-        let sheet = || Result::Ok(Sheet::new(self.rewound()?, &self.name, &known)?);
+        let sheet = || Sheet::new(self.rewound()?, &self.name, &known);
         let first = sheet()?;
-        (first.require(&names(Role::Flag, self.options))).map_err(TelemetryError::NoFlag)?;
+        (first.require(&names(Role::Flag, self.options))).map_err(|error| {
+            LogError(format!(
+                "{error}; name the one that holds users' flags with `--flag COLUMN`"
+            ))
+        })?;
         let (mut columns, width) = (Columns::default(), first.headers().len());
         for heading in first.headers() {
             columns.add(heading, self.options);
@@ -191,9 +193,9 @@ impl<'a> Source<'a> {
     ) -> Result<Record> {
         let mut record = Record::default();
         for (at, cell) in cells {
-            columns.fill(&mut record, at, cell).map_err(|error| {
-                TelemetryError::Cell(self.place(line), columns.heading(at).into(), error)
-            })?;
+            columns
+                .fill(&mut record, at, cell)
+                .map_err(|error| self.bad_cell(line, columns.heading(at), &error))?;
         }
         Ok(record)
     }
@@ -238,7 +240,7 @@ impl<'a> Source<'a> {
     }
 
     fn fields(&self, (number, line): &(u64, Vec<u8>)) -> Result<Vec<Field>> {
-        let error = |message: &str| TelemetryError::Other(self.place(*number), message.into());
+        let error = |message: &str| LogError::new(&self.name, Some(*number), message);
         let mut object: Map<String, Value> = serde_json::from_slice(line).map_err(|_| {
             error("the line is not a JSON object; write one record a line, or remove it")
         })?;

@@ -1,20 +1,11 @@
 //! The lines of a TREC file, split into columns.
 
 use std::io::{self, BufRead, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::input;
+use crate::{LogError, input};
 
 const MAX_LINE_BYTES: u64 = 1 << 16;
-
-/// Why TREC files cannot be read, as `FILE:LINE: what is wrong; the fix`.
-#[derive(Debug, thiserror::Error)]
-#[error("{}{}: {fault}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
-pub struct TrecError {
-    path: PathBuf,
-    line: Option<u64>,
-    fault: Fault,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Fault {
@@ -59,12 +50,8 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    pub fn at(self, path: &Path, line: Option<u64>) -> TrecError {
-        TrecError {
-            path: path.to_owned(),
-            line,
-            fault: self,
-        }
+    pub fn at(self, path: &Path, line: Option<u64>) -> LogError {
+        LogError::new(path.display(), line, self)
     }
 }
 
@@ -72,7 +59,7 @@ impl Fault {
 pub(super) fn each_line(
     path: &Path,
     mut visit: impl FnMut(u64, &str) -> Result<(), Fault>,
-) -> Result<(), TrecError> {
+) -> Result<(), LogError> {
     let unreadable = |error| Fault::Unreadable(error).at(path, None);
     let mut file = input::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();

@@ -11,9 +11,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::{Grades, Log};
+use crate::{Grades, Log, LogError};
 use lines::Fault;
-pub use lines::TrecError;
 use qrels::Qrels;
 
 /// Two runs, ready to be compared.
@@ -26,7 +25,7 @@ pub struct Trec {
 }
 
 /// Reads the runs one after the other, so that only one is in memory at a time.
-pub fn read(baseline: &Path, candidate: &Path, judgments: &Path) -> Result<Trec, TrecError> {
+pub fn read(baseline: &Path, candidate: &Path, judgments: &Path) -> Result<Trec, LogError> {
     let qrels = qrels::read(judgments)?;
     let mut unjudged = BTreeSet::new();
     let mut convert = |path| match Converted::from_run(path, &qrels, &mut unjudged)? {
@@ -80,7 +79,7 @@ impl<'a> Converted<'a> {
         path: &'a Path,
         qrels: &Qrels,
         unjudged: &mut BTreeSet<String>,
-    ) -> Result<Self, TrecError> {
+    ) -> Result<Self, LogError> {
         let no_copy = |error| Fault::NoCopy(error).at(path, None);
         let mut converted = Self {
             path,

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::lines::{Fault, TrecError, each_line};
-use crate::Grades;
+use super::lines::{Fault, each_line};
+use crate::{Grades, LogError};
 
 /// The judgments of each query.
 pub(super) type Qrels = BTreeMap<String, Grades>;
 
-pub(super) fn read(path: &Path) -> Result<Qrels, TrecError> {
+pub(super) fn read(path: &Path) -> Result<Qrels, LogError> {
     let mut qrels = Qrels::new();
     let mut is_beir = false;
     each_line(path, |_, text| {

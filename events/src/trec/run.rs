@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::lines::{Fault, TrecError, each_line};
+use super::lines::{Fault, each_line};
+use crate::LogError;
 
 /// One query's results. The ids are concatenated in one string, because a run may have millions.
 #[derive(Default)]
@@ -19,7 +20,7 @@ struct Entry {
 }
 
 /// Reads each query's results.
-pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Results>, TrecError> {
+pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Results>, LogError> {
     let mut run: HashMap<String, Results> = HashMap::new();
     each_line(path, |line, text| {
         let (query, document, score) = columns(text)?;
@@ -63,7 +64,7 @@ impl Results {
     }
 
     /// The ids in trec_eval's order: by score and then by id, both descending.
-    pub fn ranked(&self, path: &Path) -> Result<Vec<&str>, TrecError> {
+    pub fn ranked(&self, path: &Path) -> Result<Vec<&str>, LogError> {
         let mut lines = HashMap::with_capacity(self.entries.len());
         let mut scored = Vec::with_capacity(self.entries.len());
         let mut start = 0;

@@ -37,7 +37,10 @@ fn values_are_read_as_people_export_them() {
     );
     assert_eq!(event.time.as_deref(), Some("1782896400"));
     assert_eq!(
-        (event.expected.as_ref().map(|it| it.first()), event.model),
+        (
+            event.expected.as_ref().map(|expected| expected.first()),
+            event.model
+        ),
         (Some("42"), None)
     );
     assert_eq!(event.latency_ms, Some(12.5));

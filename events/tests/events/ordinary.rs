@@ -72,23 +72,23 @@ fn numbers_are_read_or_called_ambiguous() {
     for text in [
         "1234.5", "1,234.5", "1.234,5", "1 234,50", "1'234.5", "1234,5", "1.2345e3",
     ] {
-        assert_eq!(cell::number(text, None), Ok(Some(1234.5)), "{text}");
+        assert_eq!(Numbers::new(None).read(text), Ok(Some(1234.5)), "{text}");
     }
-    assert_eq!(cell::number("0,125", None), Ok(Some(0.125)));
-    assert_eq!(cell::number("1,23,456", None), Ok(Some(123_456.0)));
-    assert_eq!(cell::number("N/A", None), Ok(None));
+    assert_eq!(Numbers::new(None).read("0,125"), Ok(Some(0.125)));
+    assert_eq!(Numbers::new(None).read("1,23,456"), Ok(Some(123_456.0)));
+    assert_eq!(Numbers::new(None).read("N/A"), Ok(None));
     for text in ["1,2,3", "inf", "12 apples", "1.2.3"] {
         assert_eq!(
-            cell::number(text, None),
+            Numbers::new(None).read(text),
             Err(CellError::NotANumber(text.into()))
         );
     }
     assert_eq!(
-        cell::number("1.234", None),
+        Numbers::new(None).read("1.234"),
         Err(CellError::AmbiguousNumber("1.234".into()))
     );
     assert_eq!(
-        cell::number("1.234", Some(Decimal::Comma)),
+        Numbers::new(Some(Decimal::Comma)).read("1.234"),
         Ok(Some(1234.0))
     );
     assert_eq!(Numbers::counts(None).read("19,892"), Ok(Some(19_892.0)));

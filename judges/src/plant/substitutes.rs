@@ -35,16 +35,12 @@ pub(super) fn other_numeral(old: &str, draw: usize) -> String {
 }
 
 pub(super) fn other_year(old: &str, draw: usize, far: bool) -> String {
-    let (year, shift) = (
-        old.parse().unwrap_or(2000usize),
-        1 + draw % if far { 40 } else { 5 },
-    );
-    (if year >= 1950 {
-        year - shift
-    } else {
-        year + shift
-    })
-    .to_string()
+    let year = old.parse().unwrap_or(2000usize);
+    let shift = 1 + draw % if far { 40 } else { 5 };
+    match year {
+        1950.. => (year - shift).to_string(),
+        _ => (year + shift).to_string(),
+    }
 }
 
 /// Another day, month, quarter or hour, with as many digits where it can.

@@ -107,3 +107,8 @@ pub(super) fn fiscal_year(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     let year = year_at(tokens, digits).or_else(|| tokens.integer(digits, 2..=2).map(full_year))?;
     tokens.at(digits).near().then_some((year, digits + 1))
 }
+
+/// A date or time with no second part.
+pub(super) fn single(moment: Moment, core: usize, end: usize) -> Option<Found> {
+    Some(((moment, core), None, end))
+}

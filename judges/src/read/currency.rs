@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::currency_list::{LISTED, Listed, listed};
+use super::currency_list::{LISTED, listed};
 use super::lexicon::{ByKey, Keyword};
 use super::locale::Locale;
 use super::token::{Kind, Tokens, join_keys};
@@ -32,23 +32,15 @@ const MAX_NAME_WORDS: usize = 4;
 
 /// Codes by the key of a full name, such as "Swiss francs".
 static BY_NAME: LazyLock<HashMap<u64, &str, ByKey>> = LazyLock::new(|| {
-    let key = |name: String| {
-        join_keys(
-            Tokens::new(&name, Locale::DEFAULT)
-                .all
-                .iter()
-                .map(|token| token.key),
-        )
-    };
-    let names = |listed: &'static Listed| {
-        ["", "s"].map(|plural| {
-            (
-                key(format!("{}{plural}", listed.name)),
-                listed.code.as_str(),
-            )
-        })
-    };
-    LISTED.iter().flat_map(names).collect()
+    let mut codes = HashMap::default();
+    for listed in LISTED.iter() {
+        for name in [listed.name.clone(), format!("{}s", listed.name)] {
+            let tokens = Tokens::new(&name, Locale::DEFAULT).all;
+            let key = join_keys(tokens.iter().map(|token| token.key));
+            codes.insert(key, listed.code.as_str());
+        }
+    }
+    codes
 });
 
 /// A currency as it is written.

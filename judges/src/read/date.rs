@@ -1,7 +1,8 @@
 //! Reads days, months and quarters, and places times of day among them.
 
 use super::calendar::{
-    Found, calendar_day, month_at, short_quarter, spelt_year, trailing_year, year_after, year_at,
+    Found, calendar_day, month_at, short_quarter, single, spelt_year, trailing_year, year_after,
+    year_at,
 };
 use super::date_digits::{marked_yearless, numeric, yearless};
 use super::language::Language;
@@ -68,41 +69,27 @@ fn year_first(tokens: &Tokens, at: usize) -> Option<Found> {
         let month = tokens
             .integer(at + 2, 2..=2)
             .filter(|month| (1..=12).contains(month))? as u8;
-        return Some(((Moment::Month { year, month }, at + 2), None, at + 3));
+        return single(Moment::Month { year, month }, at + 2, at + 3);
     }
     let name = at + 1 + usize::from(tokens.at(at + 1).is(','));
-    if let Some((
-        (
-            Moment::Day {
-                year: None,
-                month,
-                day,
-            },
-            core,
-        ),
-        None,
-        end,
-    )) = month_first(tokens, name).filter(|_| tokens.at(name).near())
+    let month_day = month_first(tokens, name).filter(|_| tokens.at(name).near());
+    if let Some(((moment, core), None, end)) = month_day
+        && let Moment::Day {
+            year: None,
+            month,
+            day,
+        } = moment
     {
-        return Some((
-            (calendar_day(Some(year), month.into(), day.into())?, core),
-            None,
+        return single(
+            calendar_day(Some(year), month.into(), day.into())?,
+            core,
             end,
-        ));
+        );
     }
     let letter = at + 1 + usize::from(tokens.at(at + 1).is('-'));
     let quarter = short_quarter(tokens, letter).filter(|_| tokens.at(letter).near())?;
-    Some((
-        (
-            Moment::Quarter {
-                year: Some(year),
-                quarter,
-            },
-            letter + 1,
-        ),
-        None,
-        letter + 2,
-    ))
+    let year = Some(year);
+    single(Moment::Quarter { year, quarter }, letter + 1, letter + 2)
 }
 
 /// A month's name with the full stop of its abbreviation.
@@ -175,24 +162,12 @@ fn days(tokens: &Tokens, at: usize) -> Option<(Days, usize)> {
             || !next.near()
             || month_at(tokens, after).is_some()
     };
-    Some(
-        match last.filter(|&(last, after)| last > day && last <= 31 && ends(after)) {
-            Some((last, after)) => (
-                Days {
-                    first: (day, at),
-                    last: Some((last, end + 1)),
-                },
-                after,
-            ),
-            None => (
-                Days {
-                    first: (day, at),
-                    last: None,
-                },
-                end,
-            ),
-        },
-    )
+    let last = last.filter(|&(last, after)| last > day && last <= 31 && ends(after));
+    let days = Days {
+        first: (day, at),
+        last: last.map(|(last, _)| (last, end + 1)),
+    };
+    Some((days, last.map_or(end, |(_, after)| after)))
 }
 
 /// Each day's number and token.
@@ -227,17 +202,8 @@ fn month_first(tokens: &Tokens, at: usize) -> Option<Found> {
     let is_day = tokens.at(day_at).near() && spelt_year(tokens, day_at).is_none();
     let Some((days, end)) = days(tokens, day_at).filter(|_| is_day) else {
         let (year, end) = trailing_year(tokens, after)?;
-        return Some((
-            (
-                Moment::Month {
-                    year,
-                    month: month as u8,
-                },
-                at,
-            ),
-            None,
-            end,
-        ));
+        let month = month as u8;
+        return single(Moment::Month { year, month }, at, end);
     };
     let (year, end) = year_after(tokens, end);
     let ordinal =
@@ -285,5 +251,5 @@ fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
         }
     };
     let (year, end) = year_after(tokens, end);
-    Some(((Moment::Quarter { year, quarter }, core), None, end))
+    single(Moment::Quarter { year, quarter }, core, end)
 }

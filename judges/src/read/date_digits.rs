@@ -1,6 +1,8 @@
 //! Reads dates that are written in digits, in the order of their locale.
 
-use super::calendar::{Found, Part, calendar_day, full_year, month_at, year_after, year_at};
+use super::calendar::{
+    Found, Part, calendar_day, full_year, month_at, single, year_after, year_at,
+};
 use super::language::Language;
 use super::lexicon::{Link, WEEKDAYS};
 use super::time::{time, zone_end};
@@ -49,20 +51,16 @@ pub(super) fn numeric(tokens: &Tokens, at: usize) -> Option<Found> {
         day_at,
     );
     let stamp = tokens.at(at + 5).reads("t") && tokens.at(at + 5).touches();
-    Some(match stamp.then(|| time(tokens, at + 6)).flatten() {
-        Some(((Moment::Time { minutes, .. }, core), end)) => (
-            day,
-            Some((
-                Moment::Time {
-                    minutes,
-                    either_half: false,
-                },
-                core,
-            )),
-            zone_end(tokens, end),
-        ),
-        _ => (day, None, at + 5),
-    })
+    let Some(((Moment::Time { minutes, .. }, core), end)) =
+        stamp.then(|| time(tokens, at + 6)).flatten()
+    else {
+        return Some((day, None, at + 5));
+    };
+    let time = Moment::Time {
+        minutes,
+        either_half: false,
+    };
+    Some((day, Some((time, core)), zone_end(tokens, end)))
 }
 
 /// 4/22 or 22/4, by the locale where both are possible.
@@ -100,9 +98,5 @@ pub(super) fn marked_yearless(tokens: &Tokens, at: usize) -> Option<Found> {
     let introduced =
         (before.links(Link::On) || before.reads_any(&WEEKDAYS)) && !tokens.at(end).links(Link::Of);
     let marked = year.is_some() || padded || introduced || dotted && core == at;
-    marked.then_some((
-        (calendar_day(year, month.into(), day.into())?, core),
-        None,
-        end,
-    ))
+    single(calendar_day(year, month.into(), day.into())?, core, end).filter(|_| marked)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::calendar::{Found, fiscal_year, short_quarter};
+use super::calendar::{Found, fiscal_year, short_quarter, single};
 use super::token::{Tokens, join_keys};
 use super::value::{Mention, Moment, Value};
 
@@ -12,11 +12,7 @@ pub(super) fn quarter(tokens: &Tokens, at: usize) -> Option<Found> {
     let letter = end + usize::from(tokens.at(end).is('-'));
     let quarter = short_quarter(tokens, letter).filter(|_| tokens.at(letter).near())?;
     let year = Some(year);
-    Some((
-        (Moment::Quarter { year, quarter }, letter + 1),
-        None,
-        letter + 2,
-    ))
+    single(Moment::Quarter { year, quarter }, letter + 1, letter + 2)
 }
 
 /// The identifier "FY25" inside a date, so that the date also matches that identifier.

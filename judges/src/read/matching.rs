@@ -123,26 +123,17 @@ fn keys(value: Value, side: Side, mut each: impl FnMut(u64)) {
         Value::Moment(Moment::Day { year, month, day }) => (year, month, day.into()),
         Value::Moment(Moment::Quarter { year, quarter }) => (year, QUARTER, quarter.into()),
     };
-    match (side, year) {
-        (Side::Fact, Some(year)) => [year, UNSTATED]
-            .map(|year| key(year, month, day))
-            .into_iter()
-            .for_each(each),
-        (Side::Fact, None) => each(key(ANY, month, day)),
-        (Side::Text, None) => [ANY, UNSTATED]
-            .map(|year| key(year, month, day))
-            .into_iter()
-            .for_each(each),
-        (Side::Text, Some(year)) => {
-            [
-                key(year, month, day),
-                key(ANY, month, day),
-                key(year, month, 0),
-                key(year, 0, 0),
-            ]
-            .into_iter()
-            .for_each(each);
-        }
+    let years: &[u16] = match (side, year) {
+        (Side::Fact, Some(year)) => &[year, UNSTATED],
+        (Side::Fact, None) => &[ANY],
+        (Side::Text, None) => &[ANY, UNSTATED],
+        (Side::Text, Some(year)) => &[year, ANY],
+    };
+    years.iter().for_each(|&year| each(key(year, month, day)));
+    // A date in a text also states its month and its year.
+    if let (Side::Text, Some(year)) = (side, year) {
+        each(key(year, month, 0));
+        each(key(year, 0, 0));
     }
 }
 

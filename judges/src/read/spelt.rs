@@ -140,14 +140,8 @@ fn with_decimals(tokens: &Tokens, at: usize, whole: Numeral) -> Option<Numeral> 
         else {
             break;
         };
-        (numeral, next) = (
-            Some(
-                numeral
-                    .unwrap_or(whole)
-                    .with_places(&value.to_string(), end),
-            ),
-            end,
-        );
+        let so_far: Numeral = numeral.unwrap_or(whole);
+        (numeral, next) = (Some(so_far.with_places(&value.to_string(), end)), end);
     }
     numeral
 }

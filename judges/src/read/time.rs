@@ -8,12 +8,10 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
     let hour = tokens.integer(at, 1..=2).filter(|&hour| hour < 24)?;
     let (mut minute, mut end) = (0, at + 1);
     if tokens.links_digits(end, ':') {
-        (minute, end) = (
-            tokens
-                .integer(end + 1, 2..=2)
-                .filter(|&minute| minute < 60)?,
-            end + 2,
-        );
+        minute = tokens
+            .integer(end + 1, 2..=2)
+            .filter(|&minute| minute < 60)?;
+        end += 2;
         if tokens.links_digits(end, ':') {
             end += if tokens.links_digits(end + 2, '.') {
                 4
@@ -33,16 +31,11 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
             end,
         ),
     };
-    Some((
-        (
-            Moment::Time {
-                minutes: hour * 60 + minute,
-                either_half,
-            },
-            at,
-        ),
-        end,
-    ))
+    let time = Moment::Time {
+        minutes: hour * 60 + minute,
+        either_half,
+    };
+    Some(((time, at), end))
 }
 
 /// The hours that "am" or "p.m." adds, and its end.

@@ -38,9 +38,9 @@ fn brackets_cite_by_id_or_by_rank() {
         ),
     ];
     for (answer, expected) in cases {
-        let it = sources.in_brackets(answer);
+        let scores = sources.in_brackets(answer);
         assert_eq!(
-            [it.total, it.not_retrieved, it.not_relevant],
+            [scores.total, scores.not_retrieved, scores.not_relevant],
             expected,
             "{answer}"
         );
@@ -66,11 +66,11 @@ proptest! {
         let best = f64::from(grades[ideal[0]] > 0.0);
         let grades: Grades = (0..).map(|id: usize| id.to_string()).zip(grades).collect();
         for gain in [Gain::Linear, Gain::Exponential] {
-            let it = score_ranking(&results(&ids), &grades, k, gain);
-            for score in [it.recall, it.ndcg, it.reciprocal_rank, it.precision] {
+            let scores = score_ranking(&results(&ids), &grades, k, gain);
+            for score in [scores.recall, scores.ndcg, scores.reciprocal_rank, scores.precision] {
                 prop_assert!(score.is_sign_positive() && score <= 1.0);
             }
-            prop_assert_eq!(it.is_hit, it.reciprocal_rank >= 1.0 / k as f64);
+            prop_assert_eq!(scores.is_hit, scores.reciprocal_rank >= 1.0 / k as f64);
             prop_assert_eq!(score_ranking(&results(&ideal), &grades, k, gain).ndcg, best);
         }
     }

@@ -96,8 +96,11 @@ impl Pruned<'_> {
     }
 }
 
-/// Removes the calls that `goes` selects, and their results. It is asked about the calls in order.
-pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolCall) -> bool) {
+/// Removes the calls that `is_removed` selects, and their results. It is asked about the calls in order.
+pub(crate) fn remove_calls(
+    steps: &mut Vec<Message>,
+    mut is_removed: impl FnMut(&ToolCall) -> bool,
+) {
     let mut removed = HashSet::new();
     steps.retain_mut(|message| {
         if message.role == Role::Assistant {
@@ -105,7 +108,7 @@ pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolC
         }
         let blocks = message.content.len();
         message.content.retain(|block| match block {
-            Block::ToolCall(call) if goes(call) => {
+            Block::ToolCall(call) if is_removed(call) => {
                 removed.insert(call.id.clone());
                 false
             }

@@ -1,4 +1,4 @@
-use reenact_variants::{Changes, Setting, SystemChange, apply, logged_evidence, question};
+use reenact_variants::{Changes, ReplayContext, SystemChange, apply, logged_evidence, question};
 use regex::Regex;
 
 use crate::{FROZEN, TAPE, control, sales, strings};
@@ -21,7 +21,7 @@ fn evidence_is_what_the_first_call_shows() {
     let (event, pattern) = (sales(), pattern());
     let before = ["Be brief.", "Hello", "Looking.", "Tier 2", "Welcome"];
     assert_eq!(strings(control(&event, &TAPE).evidence), before);
-    let frozen = Setting {
+    let frozen = ReplayContext {
         evidence_pattern: Some(&pattern),
         ..FROZEN
     };

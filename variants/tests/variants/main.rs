@@ -16,11 +16,11 @@ mod validator;
 
 use proptest::test_runner::{Config, RngSeed};
 use reenact_events::Event;
-use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
+use reenact_variants::{Changes, Mode, ReplayContext, Scenario, apply};
 use reenact_wire::{Message, ToolCall};
 use serde_json::{Value, json};
 
-const TAPE: Setting = Setting {
+const TAPE: ReplayContext = ReplayContext {
     seed: 7,
     mode: Mode::Tape,
     chars_per_token: 4.0,
@@ -28,7 +28,7 @@ const TAPE: Setting = Setting {
     evidence_pattern: None,
     has_live_tools: false,
 };
-const FROZEN: Setting = Setting {
+const FROZEN: ReplayContext = ReplayContext {
     mode: Mode::Frozen,
     ..TAPE
 };
@@ -88,7 +88,7 @@ fn sales() -> Event {
     )
 }
 
-fn control(event: &Event, setting: &Setting) -> Scenario {
+fn control(event: &Event, setting: &ReplayContext) -> Scenario {
     apply(event, &Changes::default(), setting).unwrap()
 }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use reenact_variants::{
-    Changes, Corpus, Pad, Scenario, Setting, SystemChange, Unchanged, apply, event_chars,
+    Changes, Corpus, Pad, ReplayContext, Scenario, SystemChange, Unchanged, apply, event_chars,
     message_chars, tool_chars,
 };
 
@@ -97,7 +97,7 @@ proptest! {
         to_tokens in 60..3000u64,
         more in 0..500u64,
     ) {
-        let run = |tokens| padding(&apply(&sales(), &pad(&[&text], tokens), &Setting { seed, ..TAPE }).unwrap());
+        let run = |tokens| padding(&apply(&sales(), &pad(&[&text], tokens), &ReplayContext { seed, ..TAPE }).unwrap());
         let small = run(to_tokens);
         let short = to_tokens * 4 - event_chars(&sales()) - small.chars().count() as u64;
         prop_assert!(short <= 50, "{} short", short);

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use reenact_events::Event;
 use reenact_variants::{
-    Changes, Corpus, Pad, Position, Scenario, Setting, Trim, Unchanged, apply, message_chars,
+    Changes, Corpus, Pad, Position, ReplayContext, Scenario, Trim, Unchanged, apply, message_chars,
     tool_chars,
 };
 use reenact_wire::Block;
@@ -61,7 +61,7 @@ fn the_same_passages_surround_the_evidence_wherever_it_is() {
         )
     };
     let pattern = Regex::new("<doc>.*?</doc>").unwrap();
-    let setting = Setting {
+    let setting = ReplayContext {
         evidence_pattern: Some(&pattern),
         ..FROZEN
     };

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use reenact_variants::{Changes, Redact, Setting, Unchanged, apply};
+use reenact_variants::{Changes, Redact, ReplayContext, Unchanged, apply};
 use reenact_wire::Message;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -134,7 +134,7 @@ fn patterns_leave_the_places_asked_for_and_never_the_question() {
         ],
     );
     let pattern = Regex::new("<d>.*</d>").unwrap();
-    let setting = Setting {
+    let setting = ReplayContext {
         evidence_pattern: Some(&pattern),
         ..FROZEN
     };

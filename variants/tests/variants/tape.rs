@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use reenact_variants::{Changes, Decoys, Prune, Setting, Source, Tape, apply, built_in_decoys};
+use reenact_variants::{
+    Changes, Decoys, Prune, ReplayContext, Source, Tape, apply, built_in_decoys,
+};
 use reenact_wire::ToolCall;
 use serde_json::json;
 
@@ -149,7 +151,7 @@ fn a_tool_listed_as_exact_is_never_approximate() {
     let exact = strings(["price"]);
     let mut tape = control(
         &sales(),
-        &Setting {
+        &ReplayContext {
             exact: &exact,
             ..TAPE
         },

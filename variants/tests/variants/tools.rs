@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use reenact_variants::{
-    Changes, Decoys, Prune, Scenario, Setting, Unchanged, apply, built_in_decoys,
+    Changes, Decoys, Prune, ReplayContext, Scenario, Unchanged, apply, built_in_decoys,
 };
 use reenact_wire::Message;
 use serde_json::json;
@@ -96,7 +96,7 @@ fn a_decoy_never_takes_the_name_of_a_logged_tool() {
 fn decoys_land_in_every_place() {
     let mut places = [0; 6];
     for seed in 0..300 {
-        let scenario = apply(&sales(), &decoys(1), &Setting { seed, ..TAPE }).unwrap();
+        let scenario = apply(&sales(), &decoys(1), &ReplayContext { seed, ..TAPE }).unwrap();
         places[scenario
             .tools
             .iter()
@@ -114,7 +114,7 @@ proptest! {
 
     #[test]
     fn a_larger_dose_extends_a_smaller(seed: u64, count in 1..24usize, keep in 0..4usize) {
-        let tools = |changes| names(&apply(&sales(), &changes, &Setting { seed, ..TAPE }).unwrap());
+        let tools = |changes| names(&apply(&sales(), &changes, &ReplayContext { seed, ..TAPE }).unwrap());
         for (fewer, mut more) in [
             (tools(decoys(count)), tools(decoys(count + 1))),
             (tools(prune(Prune::Keep(keep))), tools(prune(Prune::Keep(keep + 1)))),

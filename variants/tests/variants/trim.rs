@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use reenact_events::Event;
-use reenact_variants::{Changes, Setting, Source, Trim, Unchanged, apply};
+use reenact_variants::{Changes, ReplayContext, Source, Trim, Unchanged, apply};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -108,7 +108,7 @@ fn an_event_within_the_limit_is_left_out_unless_a_tool_is_live() {
         apply(
             &event,
             &changes,
-            &Setting {
+            &ReplayContext {
                 has_live_tools: true,
                 ..TAPE
             }
@@ -155,7 +155,7 @@ fn retrieved_text_is_cut_and_the_question_is_not() {
             .collect();
         let event: Event = event(&[], &[vec![json!({"role": "user", "content": content})]]);
         let pattern = Regex::new(pattern).unwrap();
-        let setting = Setting {
+        let setting = ReplayContext {
             evidence_pattern: Some(&pattern),
             ..TAPE
         };
@@ -206,7 +206,7 @@ proptest! {
     #[test]
     fn json_keeps_as_many_first_items_as_fit(items in prop::collection::vec("[aé\",\\]]{0,9}", 2..20), tokens in 10..40usize) {
         let text = |count: usize| json!({"hits": items[..count], "n": 1}).to_string();
-        let fitting = (1..=items.len()).map(text).rfind(|it| it.chars().count() <= tokens * 4);
+        let fitting = (1..=items.len()).map(text).rfind(|text| text.chars().count() <= tokens * 4);
         let whole = text(items.len());
         let left = shown(&whole, &trim(Trim::Tokens(tokens as u64))).unwrap_or(whole);
         prop_assert_eq!(Some(left), fitting);

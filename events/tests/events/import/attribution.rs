@@ -57,7 +57,12 @@ fn an_unanswered_turn_leaves_nothing_on_the_answer_before_it() {
         let imported = job.run();
         assert_eq!(imported.turns(), json!([["Hi", [], "Hello", null]]));
         assert_eq!(
-            imported.each(|it| json!([it.id, it.corrected, it.expected, it.latency_ms])),
+            imported.each(|event| json!([
+                event.id,
+                event.corrected,
+                event.expected,
+                event.latency_ms
+            ])),
             json!([["a#1", null, null, null]])
         );
         assert_eq!(imported.report["feedback"]["unmatched"], 1);
@@ -77,7 +82,7 @@ fn a_users_reply_leaves_the_flag_on_the_answer_that_it_is_about() {
     ];
     let imported = Job::lines(&[json!({"id": "a", "corrected": true, "messages": messages})]).run();
     assert_eq!(
-        imported.each(|it| json!([it.id, it.corrected])),
+        imported.each(|event| json!([event.id, event.corrected])),
         json!([["a", true]])
     );
 }
@@ -230,7 +235,7 @@ fn identical_records_with_no_id_are_kept_as_one_conversation() {
         let imported = job.run();
         let (id, other) = (&imported.events[0].id, &imported.events[3].id);
         assert_eq!(
-            imported.each(|it| json!([it.id, it.conversation])),
+            imported.each(|event| json!([event.id, event.conversation])),
             json!([
                 [id, id],
                 [format!("{id}~2"), id],

@@ -34,7 +34,7 @@ proptest! {
         imported.events.sort_by_key(|event| event.id.clone());
         let turns = json!([["Stock?", ["4"], "Four", [30, 2]], ["Stock?", ["5"], "Five", [500, 2]]]);
         prop_assert_eq!(imported.turns(), turns);
-        let rest = imported.each(|it| json!([it.id, it.latency_ms, it.params]));
+        let rest = imported.each(|event| json!([event.id, event.latency_ms, event.params]));
         prop_assert_eq!(rest, json!([["a2", 200.0, {}], ["b2", 200.0, {}]]));
     }
 }

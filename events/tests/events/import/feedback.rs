@@ -42,7 +42,10 @@ fn a_feedback_file_is_believed_over_the_log_and_its_strays_are_placed() {
         .run();
     assert_eq!(imported.flags(), json!([false, true, null]));
     assert_eq!(
-        imported.events[1].expected.as_ref().map(|it| it.first()),
+        imported.events[1]
+            .expected
+            .as_ref()
+            .map(|expected| expected.first()),
         Some("Five")
     );
     let account = json!({"matched": 2, "unmatched": 1, "unmatched_places": ["flags.csv:4"]});

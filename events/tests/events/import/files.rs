@@ -24,7 +24,7 @@ fn a_broken_line_is_skipped_with_its_place() {
     let (a, b) = (chat("a"), chat("b"));
     let text = format!("{{\"messages\":[\n{a}\n\nprivate words\n{{\"x\":\"private\"}}\n{b}\n");
     let imported = Job::of("log.jsonl", text).run();
-    assert_eq!(imported.each(|it| json!(it.id)), json!(["a", "b"]));
+    assert_eq!(imported.each(|event| json!(event.id)), json!(["a", "b"]));
     assert_eq!(imported.skipped("cut short"), json!(["log.jsonl:1"]));
     assert_eq!(imported.skipped("expected value"), json!(["log.jsonl:4"]));
     assert_eq!(imported.skipped("among `x`"), json!(["log.jsonl:5"]));

@@ -30,7 +30,7 @@ fn a_table_with_the_usual_names_needs_no_map() {
         ])
     );
     assert_eq!(
-        imported.each(|it| json!([it.corrected, it.time, it.latency_ms])),
+        imported.each(|event| json!([event.corrected, event.time, event.latency_ms])),
         json!([
             [true, "2026-02-01T00:00:00Z", 1234.0],
             [false, "2026-02-13T00:00:00Z", 2.5]
@@ -79,12 +79,12 @@ fn each_turn_shares_a_conversation_and_leaves_the_flag_on_the_last() {
         .each_turn()
         .feedback("f.csv", "id,corrected\na,1\na#1,0\n");
     assert_eq!(
-        job.run().each(|it| json!([
-            it.id,
-            it.conversation,
-            it.answer(),
-            it.corrected,
-            it.usage.is_some()
+        job.run().each(|event| json!([
+            event.id,
+            event.conversation,
+            event.answer(),
+            event.corrected,
+            event.usage.is_some()
         ])),
         json!([
             ["a#1", "a", "A1", false, false],
@@ -99,7 +99,7 @@ fn each_turn_does_not_repeat_a_turn_that_has_its_own_record() {
     let record = |turns| json!({"session_id": "c", "messages": dialogue(turns)});
     let imported = Job::lines(&[record(3), record(2)]).each_turn().run();
     assert_eq!(
-        imported.each(|it| json!(it.answer())),
+        imported.each(|event| json!(event.answer())),
         json!(["A1", "A3", "A2"])
     );
 }
@@ -112,11 +112,11 @@ fn supplies_fill_only_what_is_lacking() {
     job.options.system = Some(job.write("system.txt", "Given\r\n"));
     job.options.tools = Some(job.write("tools.json", r#"[{"name":"given"}]"#));
     assert_eq!(
-        job.run().each(|it| json!([
-            it.model,
-            it.history()[0].text(),
-            it.tools[0].name,
-            it.tools.len()
+        job.run().each(|event| json!([
+            event.model,
+            event.history()[0].text(),
+            event.tools[0].name,
+            event.tools.len()
         ])),
         json!([["given", "Given", "given", 1], ["own", "Own", "own", 1]])
     );

@@ -126,7 +126,7 @@ fn tau_bench_gives_every_answered_turn_with_its_results() {
     let endings = endings.filter(|message| message["role"] == "tool");
     assert_eq!(
         last_calls,
-        endings.map(|it| it["name"].clone()).collect::<Vec<_>>()
+        endings.map(|call| call["name"].clone()).collect::<Vec<_>>()
     );
     all.events.retain(|event| !event.ends_in_call());
     assert_eq!((all.events.len(), all.turns()), (657, json!(turns)));

@@ -109,7 +109,7 @@ fn the_call_that_gave_the_traces_output_is_its_event() {
     );
     let all = job.each_turn().run();
     assert_eq!(
-        all.each(|it| json!([it.id, it.conversation, it.corrected])),
+        all.each(|event| json!([event.id, event.conversation, event.corrected])),
         json!([["g1", "c", null], ["g3", "c", null], ["t", "c", true]])
     );
 }
