@@ -136,9 +136,9 @@ fn read<T: DeserializeOwned + PartialEq>(
             continue;
         };
         tidy(found);
-        if !schema
+        if schema
             .as_ref()
-            .is_some_and(|(schemas, index)| schemas.validate(&value, *index).is_ok())
+            .is_none_or(|(schemas, index)| schemas.validate(&value, *index).is_err())
         {
             return Err(Unreadable::OffSchema);
         }

@@ -7,7 +7,7 @@
 //!   calls, and its [`Cuts`] redact and trim live results.
 //! - A [`Corpus`] supplies padding.
 //! - [`question`] and [`logged_evidence`] are what a judge is shown; [`event_chars`] sizes an
-//! event.
+//!   event.
 //!
 //! Random choices are seeded by the experiment, the event and the kind of change, never by the arm
 //! or the dose. So arms that share a change make the same choices, and a larger dose extends a
