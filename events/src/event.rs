@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, HashSet};
 
 use reenact_wire::{Message, Params, Text, Tool, ToolCall, ToolResult};
 
-use crate::{EventError, Expected, Grades, Retrieved, line, pairing, turn::Turn};
+use crate::fields::LoggedUsage;
+use crate::turn::Turn;
+use crate::{Expected, Grades, Retrieved, pairing};
 
 /// One logged user turn: what the model was given, the tools it called, and what it answered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// Its name in the log, or one made from its content.
+    /// The id in the log, or a hash of the event's content.
     pub id: String,
-    /// The model that answered.
     pub model: Option<String>,
     /// The conversation that it is a turn of.
     pub conversation: Option<String>,
-    /// When it happened, as the log spells it.
     pub time: Option<String>,
     /// Whether the user flagged the answer.
     pub corrected: Option<bool>,
@@ -27,46 +27,18 @@ pub struct Event {
     pub params: Params,
     /// The logged token counts.
     pub usage: Option<LoggedUsage>,
-    /// How long the answer took.
     pub latency_ms: Option<f64>,
-    /// The tools that were on offer.
     pub tools: Vec<Tool>,
     /// What the pipeline's search gave, best first. An empty list is a search with no results.
     pub retrieved: Option<Vec<Retrieved>>,
-    /// The judgments that `retrieved` is scored against.
+    /// The relevance judgments that `retrieved` is scored against.
     pub relevant: Option<Grades>,
     /// Whether the question can be answered from the collection.
     pub answerable: Option<bool>,
     pub(crate) turn: Turn,
 }
 
-/// The token counts of a logged turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LoggedUsage {
-    /// Input, cached tokens included.
-    pub input_tokens: Option<u64>,
-    /// Output.
-    pub output_tokens: Option<u64>,
-}
-
 impl Event {
-    /// Reads one line of an events file.
-    pub fn parse(line: &[u8]) -> Result<Self, EventError> {
-        line::read(line)
-    }
-
-    /// The same, for a line that is parsed already.
-    pub fn from_object(
-        line: serde_json::Map<String, serde_json::Value>,
-    ) -> Result<Self, EventError> {
-        line::from_object(line)
-    }
-
-    /// Writes it as one line, with no line end, that [`Event::parse`] reads back.
-    pub fn to_line(&self) -> String {
-        line::write(self)
-    }
-
     /// What the model's first call was sent: the history and the question, then any system
     /// messages that the application put straight after the question.
     pub fn prompt(&self) -> &[Message] {
@@ -100,7 +72,7 @@ impl Event {
         !self.turn.answer.is_empty()
     }
 
-    /// The logged answer as a source of facts, which is empty for a turn that ends in calls.
+    /// The text to take facts from: the logged answer, or nothing if the turn ends in calls.
     pub fn statement(&self) -> Text {
         match self.ends_in_call() {
             true => Text::default(),
@@ -113,12 +85,11 @@ impl Event {
         !self.turn.ending.is_empty()
     }
 
-    /// What follows the steps of such a turn: its last calls, and their results if they are logged.
+    /// For a turn that ends in calls, those calls, and their results if they are logged.
     pub fn ending(&self) -> &[Message] {
         &self.turn.ending
     }
 
-    /// The calls that it ends in.
     pub fn last_calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.ending().iter().flat_map(Message::tool_calls)
     }
@@ -128,7 +99,6 @@ impl Event {
         pairing::exchanges(self.steps())
     }
 
-    /// Whether the user is known to have flagged the answer.
     pub fn is_flagged(&self) -> bool {
         self.corrected == Some(true)
     }

@@ -1,7 +1,7 @@
-//! Tells a request's generation settings from whatever else a log keeps.
+//! Separates a request's generation settings from the other things that a log keeps.
 //!
-//! A line that mixes a request with a log's own columns gives only the settings that are named
-//! here. A request that is logged apart gives every key that does not look like such a column.
+//! If a line mixes the request with the log's own columns, only the settings named here are taken.
+//! If the request is logged separately, every key that does not look like such a column is taken.
 
 use reenact_wire::{Params, is_envelope};
 use serde_json::{Map, Value};
@@ -33,7 +33,7 @@ const ROUTING: &[&str] = &[
     "require_parameters", "sort", "zdr",
 ];
 
-/// The prompt and the results that a logger adds, and what would have a provider run tools.
+/// Keys for the prompt, for results that a logger adds, and for tools that the provider runs.
 #[rustfmt::skip]
 const NOT_SETTINGS: &[&str] = &[
     "answer", "completion", "context", "instructions", "output", "params", "prompt", "query",
@@ -42,7 +42,7 @@ const NOT_SETTINGS: &[&str] = &[
     "skills", "web_search_options",
 ];
 
-/// A key with one of these words is about the caller, the call's course, or a secret.
+/// A key with one of these words describes the caller or the call, or holds a secret.
 #[rustfmt::skip]
 const COLUMN_WORDS: &[&str] = &[
     "account", "agent", "api", "apikey", "app", "at", "attempt", "auth", "authorization", "cookie",
@@ -69,7 +69,7 @@ pub(crate) fn of_request(body: &Map<String, Value>) -> Params {
 fn select(fields: &Map<String, Value>, is_wanted: fn(&str, &Value) -> bool) -> Params {
     let setting = |(key, value): (&String, &Value)| match (key.as_str(), value) {
         ("extra_body", Value::Object(extra)) => {
-            let extra = Some(of_request(extra)).filter(|it| !it.is_empty())?;
+            let extra = Some(of_request(extra)).filter(|settings| !settings.is_empty())?;
             Some((key.clone(), extra.into()))
         }
         _ => Some((key.clone(), value.clone())),
@@ -84,17 +84,17 @@ fn is_known(key: &str, value: &Value) -> bool {
     match key {
         // As text, these are the model's logged thinking.
         "reasoning" | "thinking" => value.is_object(),
-        "provider" => ROUTING.iter().any(|it| value.get(it).is_some()),
+        "provider" => ROUTING.iter().any(|name| value.get(name).is_some()),
         _ => SETTINGS.contains(&key),
     }
 }
 
 fn may_be_setting(key: &str) -> bool {
     // The APIs spell every setting in snake case, so `userId` and `X-Trace` are the application's.
-    let is_snake_case = key.starts_with(|it: char| it.is_ascii_lowercase())
+    let is_snake_case = key.starts_with(|letter: char| letter.is_ascii_lowercase())
         && key
             .bytes()
-            .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
     is_snake_case
         && !is_envelope(key)
         && !NOT_SETTINGS.contains(&key)

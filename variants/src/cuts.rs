@@ -1,12 +1,14 @@
-//! Takes evidence away: `redact`, and then `trim`, wherever the evidence lies.
+//! Applies `redact` and then `trim` to all of an event's evidence.
 
 use std::sync::Arc;
 
 use reenact_wire::{Block, Message, Text};
 
-use crate::{Changes, Redact, Setting, Unchanged, retrieved::Retrieved, trim::Limit};
+use crate::changes::trim::Limit;
+use crate::retrieved::Retrieved;
+use crate::{Changes, Redact, ReplayContext, Unchanged};
 
-/// Stands for a text that has nothing left, since an API refuses an empty message.
+/// Replaces a text that has nothing left, because APIs refuse empty messages.
 const NOTHING_LEFT: &str = "[removed]";
 
 /// What an arm takes out of the evidence.
@@ -16,7 +18,7 @@ pub struct Cuts {
     limit: Option<Limit>,
 }
 
-/// Which of the cuts found something to take.
+/// Which of the two changes removed something.
 #[derive(Default)]
 struct Found {
     redacted: bool,
@@ -24,21 +26,22 @@ struct Found {
 }
 
 impl Cuts {
-    pub(crate) fn new(changes: &Changes, setting: &Setting) -> Option<Self> {
+    pub(crate) fn new(changes: &Changes, context: &ReplayContext) -> Option<Self> {
         let redact = changes.redact.clone();
-        let limit = (changes.trim).map(|trim| Limit::new(trim, setting.chars_per_token));
+        let limit = (changes.trim).map(|trim| Limit::new(trim, context.chars_per_token));
         (redact.is_some() || limit.is_some()).then_some(Self { redact, limit })
     }
 
-    /// A tool result as the model is shown it. One that loses nothing is still the same text.
+    /// A tool result as the model will see it. If nothing is removed, the text is shared and not
+    /// copied.
     pub fn of_result(&self, text: &Text) -> Text {
         let mut text = text.clone();
         self.cut_result(&mut text, &mut Found::default());
         text
     }
 
-    /// Cuts an event's logged evidence, and says if either cut has nothing to act on.
-    pub(crate) fn make(
+    /// Cuts an event's logged evidence. Fails if `redact` or `trim` finds nothing to remove.
+    pub(crate) fn apply(
         &self,
         prompt: &mut [Message],
         question: usize,
@@ -61,9 +64,14 @@ impl Cuts {
                 self.cut_result(&mut result.text, &mut found);
             }
         }
-        // What a live tool will return cannot be told from the log.
+        // The log cannot show what a live tool will return, so assume that there is something to
+        // cut.
         let may_find = |redact: &Redact| found.redacted || (has_live_tools && redact.in_tools);
-        if self.redact.as_deref().is_some_and(|it| !may_find(it)) {
+        if self
+            .redact
+            .as_deref()
+            .is_some_and(|redact| !may_find(redact))
+        {
             return Err(Unchanged::NothingToRedact);
         }
         if self.limit.is_some() && !found.trimmed && !has_live_tools {
@@ -74,12 +82,12 @@ impl Cuts {
 
     fn cut_result(&self, text: &mut Text, found: &mut Found) {
         if let Some(redact) = self.redact.as_ref().filter(|redact| redact.in_tools) {
-            found.redacted |= replace(text, redact.remove_from(text).map(or_removed));
+            found.redacted |= replace(text, redact.remove_from(text).map(or_placeholder));
         }
         if let Some(limit) = self.limit {
-            // What stands for nothing is not cut again.
+            // The placeholder for an empty text must not be trimmed.
             let cut = limit.cut(text).filter(|_| **text != *NOTHING_LEFT);
-            found.trimmed |= replace(text, cut.map(or_removed));
+            found.trimmed |= replace(text, cut.map(or_placeholder));
         }
     }
 }
@@ -97,25 +105,25 @@ fn redact_prompt(
     let others = (prompt.iter_mut().enumerate()).filter(|(index, _)| *index != question);
     for block in others.flat_map(|(_, message)| &mut message.content) {
         if let Block::Text(text) = block {
-            found |= replace(text, redact.remove_from(text).map(or_removed));
+            found |= replace(text, redact.remove_from(text).map(or_placeholder));
         }
     }
     found
 }
 
-fn or_removed(left: String) -> String {
+fn or_placeholder(left: String) -> String {
     match left.trim().is_empty() {
         true => NOTHING_LEFT.to_owned(),
         false => left,
     }
 }
 
-/// Says whether there was anything to put in its place.
+/// Sets `text` to `new` if there is one, and returns whether it did.
 fn replace(text: &mut Text, new: Option<String>) -> bool {
     new.map(|new| *text = new.into()).is_some()
 }
 
-/// Gives a message that a cut has emptied something to send.
+/// Puts the placeholder in a message that has no content left.
 pub(crate) fn fill_if_empty(message: &mut Message) {
     if message.content.is_empty() {
         message.content.push(Block::Text(NOTHING_LEFT.into()));

@@ -1,29 +1,28 @@
-//! The retrieved text in a question's message, which can be changed while the question is not.
+//! Finds and rewrites the retrieved text in a question's message, leaving the question alone.
 
 use std::ops::Range;
 
 use reenact_wire::{Block, Message, Text};
 use regex::Regex;
 
-use crate::evidence::marked;
-
-/// What the evidence pattern matches. It is matched once, since a cut may remove its markers.
+/// The matches of the evidence pattern. They are found once, because a cut may remove their
+/// markers.
 pub(crate) struct Retrieved {
-    /// In the message's text blocks, joined as [`Message::text`] joins them.
+    /// Byte ranges in the text that [`Message::text`] returns.
     places: Vec<Range<usize>>,
-    /// What now belongs in each place.
+    /// The current text for each range.
     pub texts: Vec<Text>,
 }
 
 impl Retrieved {
     pub fn find(question: &Message, pattern: Option<&Regex>) -> Self {
         let text = question.text();
-        let found = marked(&text, pattern).map(|it| (it.range(), Text::from(it.as_str())));
+        let found = marked(&text, pattern).map(|mark| (mark.range(), Text::from(mark.as_str())));
         let (places, texts) = found.unzip();
         Self { places, texts }
     }
 
-    /// Puts the texts in their places. One that spanned blocks goes in the first of them.
+    /// Writes the texts into the message. A text that spanned several blocks goes in the first.
     pub fn write(&self, question: &mut Message) {
         let logged = question.text();
         let mut edits = (self.places.iter().zip(&self.texts))
@@ -52,8 +51,8 @@ impl Retrieved {
     }
 }
 
-/// A text inside a pair of tags or a code fence, if it has one. A cut leaves that in place, or
-/// whatever follows would seem to lie within it.
+/// A text split into its enclosing tags or code fence, if any, and its body. Cuts change only the
+/// body, because an unclosed tag would seem to enclose whatever follows.
 #[derive(Clone, Copy)]
 pub(crate) struct Framed<'a> {
     pub opening: &'a str,
@@ -86,4 +85,12 @@ fn inside(text: &str) -> Option<&str> {
         }
     };
     (rest.strip_suffix(&closing)).filter(|inside| !inside.contains(&closing))
+}
+
+pub(crate) fn marked<'a>(
+    text: &'a str,
+    pattern: Option<&Regex>,
+) -> impl Iterator<Item = regex::Match<'a>> {
+    let matches = pattern.into_iter().flat_map(|p| p.find_iter(text));
+    matches.filter(|found| !found.is_empty())
 }

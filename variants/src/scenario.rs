@@ -1,52 +1,46 @@
 //! Applies a variant's changes to an event.
 
-use reenact_events::{Event, seeded};
+use reenact_events::Event;
 use reenact_wire::{Message, Params, Text, Tool, merge_params};
 
-use crate::{Cap, Changes, Cuts, Mode, Padded, Setting, SystemChange, Tape, Unchanged};
-use crate::{cuts::fill_if_empty, pad::Padding, retrieved::Retrieved};
-use crate::{decoys, evidence, message_chars, pad_last_result, prune, system, tool_chars};
+use crate::changes::pad::Padding;
+use crate::changes::{decoys, prune, system};
+use crate::context::Seed;
+use crate::cuts::fill_if_empty;
+use crate::retrieved::Retrieved;
+use crate::{
+    Cap, Changes, Cuts, Mode, Padded, ReplayContext, SystemChange, Tape, Unchanged, evidence,
+    message_chars, pad_last_result, tool_chars,
+};
 
 /// What one arm replays for one event.
 #[derive(Clone, Debug)]
 pub struct Scenario {
     /// What the first call sends; in frozen mode, that includes the logged steps.
     pub messages: Vec<Message>,
-    /// The tools on offer.
     pub tools: Vec<Tool>,
-    /// The generation settings.
     pub params: Params,
-    /// What answers the tool calls. Each trial needs a copy of its own.
+    /// Answers the tool calls. Each trial needs its own copy.
     pub tape: Tape,
-    /// The logged steps that the changes leave for the model to take; none in frozen mode.
+    /// The logged steps that remain after the changes. Empty in frozen mode.
     pub steps: Vec<Message>,
-    /// What is taken out of tool results. The tape's and the messages' are cut already.
+    /// What to remove from live tool results. The tape and the messages are already cut.
     pub cuts: Option<Cuts>,
     /// The count of tool calls as the trial begins.
     pub cap: Cap,
-    /// What padding did.
     pub padded: Option<Padded>,
-    /// What the first call shows to answer from; never the padding or the bare question.
+    /// The evidence that the first call shows, without the padding or the question itself.
     pub evidence: Vec<Text>,
 }
 
-/// Seeded choices for one event.
-#[derive(Clone, Copy)]
-pub(crate) struct Dice<'a> {
-    seed: u64,
-    event: &'a str,
-}
-
-impl Dice<'_> {
-    pub fn roll(self, choice: &str, item: &str) -> u64 {
-        seeded(self.seed, &[choice, self.event, item])
-    }
-}
-
-/// Makes the changes, or says which of them cannot act on this event.
-pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scenario, Unchanged> {
-    let dice = Dice {
-        seed: setting.seed,
+/// Applies the changes, or says which of them does not apply to this event.
+pub fn apply(
+    event: &Event,
+    changes: &Changes,
+    context: &ReplayContext,
+) -> Result<Scenario, Unchanged> {
+    let seed = Seed {
+        seed: context.seed,
         event: &event.id,
     };
     let mut params = match &changes.params {
@@ -62,58 +56,84 @@ pub fn apply(event: &Event, changes: &Changes, setting: &Setting) -> Result<Scen
 
     let (mut tools, mut steps) = (event.tools.clone(), event.steps().to_vec());
     if let Some(rule) = &changes.prune {
-        prune::choose(event, rule, dice)?.remove_from(&mut tools, &mut steps, &mut params);
+        prune::choose(event, rule, seed)?.remove_from(&mut tools, &mut steps, &mut params);
     }
     let decoys = match &changes.decoys {
-        Some(wanted) => decoys::choose(event, wanted, dice)?,
+        Some(wanted) => decoys::choose(event, wanted, seed)?,
         None => Vec::new(),
     };
-    let cuts = Cuts::new(changes, setting);
-    let tape = Tape::new(event, &tools, &decoys, setting.exact, cuts.as_ref());
-    let tools = decoys::scatter(tools, decoys, dice);
+    let cuts = Cuts::new(changes, context);
+    let tape = Tape::new(event, &tools, &decoys, context.exact, cuts.as_ref());
+    let tools = decoys::scatter(tools, decoys, seed);
 
     if changes.max_calls.is_some() && tools.is_empty() {
         return Err(Unchanged::NoTools);
     }
 
-    let mut draft = Draft {
-        retrieved: Retrieved::find(event.question(), setting.evidence_pattern),
-        uncut: changes
-            .pad
-            .as_ref()
-            .map(|_| Size::of(&messages, &tools, &steps)),
-        question,
-        scenario: Scenario {
-            messages,
-            tools,
-            params,
-            tape,
-            steps,
-            cuts,
-            cap: Cap::new(changes.max_calls),
-            padded: None,
-            evidence: Vec::new(),
-        },
-    };
-    draft.cut(setting)?;
-    let mut scenario = draft.finish(changes, setting, dice)?;
-    if let Some(SystemChange::Append(_)) = changes.system {
-        system::part_appended(&mut scenario.evidence, event.prompt());
+    let uncut = (changes.pad.as_ref()).map(|pad| (pad, Size::of(&messages, &tools, &steps)));
+    let mut retrieved = Retrieved::find(event.question(), context.evidence_pattern);
+    if let Some(cuts) = &cuts {
+        let is_live = context.has_live_tools;
+        cuts.apply(&mut messages, question, &mut retrieved, &mut steps, is_live)?;
     }
-    Ok(scenario)
+    let is_frozen = context.mode == Mode::Frozen;
+    let cap = Cap::new(changes.max_calls);
+    let cap_after_steps = cap.after_steps(&mut steps);
+
+    let supplied = if is_frozen { &steps[..] } else { &[] };
+    let mut evidence = evidence::shown(messages.iter().chain(supplied), question, &retrieved.texts);
+    if let Some(SystemChange::Append(_)) = changes.system {
+        system::split_appended(&mut evidence, event.prompt());
+    }
+
+    let logged_question = messages[question].clone();
+    retrieved.write(&mut messages[question]);
+    let mut padded = None;
+    if let Some((pad, uncut)) = uncut {
+        let left = Size::of(&messages, &tools, &steps);
+        let padding = Padding::new(pad, left.whole, context.chars_per_token, seed)?;
+        let tokens = padding.tokens(context.chars_per_token);
+        let has_results = steps
+            .iter()
+            .flat_map(Message::tool_results)
+            .next()
+            .is_some();
+        // Padding may join the retrieved text, so that is written into the question again.
+        messages[question] = logged_question;
+        let trailing = padding.place(&mut messages, question, retrieved, has_results)?;
+        let (left, uncut) = match is_frozen || trailing.is_some() {
+            true => (left.whole, uncut.whole),
+            false => (left.opening, uncut.opening),
+        };
+        if let Some(trailing) = trailing.as_ref().filter(|_| is_frozen) {
+            pad_last_result(&mut steps, trailing);
+        }
+        padded = Some(Padded {
+            tokens,
+            trailing: trailing.filter(|_| !is_frozen),
+            kept_share: left.max(1) as f64 / uncut.max(1) as f64,
+        });
+    }
+    if cuts.is_some() {
+        fill_if_empty(&mut messages[question]);
+    }
+    if is_frozen {
+        messages.append(&mut steps);
+    }
+    Ok(Scenario {
+        messages,
+        tools,
+        params,
+        tape,
+        steps,
+        cuts,
+        cap: if is_frozen { cap_after_steps } else { cap },
+        padded,
+        evidence,
+    })
 }
 
-/// A scenario whose evidence is yet to be cut and padded.
-struct Draft {
-    scenario: Scenario,
-    question: usize,
-    /// Written into the question last, when padding may have joined it.
-    retrieved: Retrieved,
-    /// Measured only for padding.
-    uncut: Option<Size>,
-}
-
-/// In characters.
+/// The characters in the first call's request, and in that plus the logged steps.
 #[derive(Clone, Copy)]
 struct Size {
     opening: u64,
@@ -130,93 +150,13 @@ impl Size {
     }
 }
 
-impl Draft {
-    fn cut(&mut self, setting: &Setting) -> Result<(), Unchanged> {
-        let Scenario {
-            messages,
-            steps,
-            cuts,
-            cap,
-            ..
-        } = &mut self.scenario;
-        if let Some(cuts) = cuts {
-            let retrieved = &mut self.retrieved;
-            cuts.make(
-                messages,
-                self.question,
-                retrieved,
-                steps,
-                setting.has_live_tools,
-            )?;
-        }
-        let spent = cap.spent_on(steps);
-        if setting.mode == Mode::Frozen {
-            *cap = spent;
-        }
-        Ok(())
-    }
-
-    fn finish(
-        self,
-        changes: &Changes,
-        setting: &Setting,
-        dice: Dice,
-    ) -> Result<Scenario, Unchanged> {
-        let Self {
-            mut scenario,
-            question,
-            retrieved,
-            uncut,
-        } = self;
-        let Scenario {
-            messages,
-            tools,
-            steps,
-            cuts,
-            padded,
-            evidence,
-            ..
-        } = &mut scenario;
-        let is_frozen = setting.mode == Mode::Frozen;
-        let supplied = if is_frozen { &steps[..] } else { &[] };
-        *evidence = evidence::shown(messages.iter().chain(supplied), question, &retrieved.texts);
-
-        let logged_question = messages[question].clone();
-        retrieved.write(&mut messages[question]);
-        if let Some((pad, uncut)) = changes.pad.as_ref().zip(uncut) {
-            let left = Size::of(messages, tools, steps);
-            let padding = Padding::new(pad, left.whole, setting.chars_per_token, dice)?;
-            let tokens = padding.tokens(setting.chars_per_token);
-            let has_results = steps.iter().any(|it| it.tool_results().next().is_some());
-            messages[question] = logged_question;
-            let trailing = padding.place(messages, question, retrieved, has_results)?;
-            let (left, uncut) = match is_frozen || trailing.is_some() {
-                true => (left.whole, uncut.whole),
-                false => (left.opening, uncut.opening),
-            };
-            if let Some(trailing) = trailing.as_ref().filter(|_| is_frozen) {
-                pad_last_result(steps, trailing);
-            }
-            *padded = Some(Padded {
-                tokens,
-                trailing: trailing.filter(|_| !is_frozen),
-                kept_share: left.max(1) as f64 / uncut.max(1) as f64,
-            });
-        }
-        if cuts.is_some() {
-            fill_if_empty(&mut messages[question]);
-        }
-        if is_frozen {
-            messages.append(steps);
-        }
-        Ok(scenario)
-    }
-}
-
 impl Scenario {
-    /// Whether it changes what a trial is sent once the model calls tools.
+    /// Whether the scenario changes the requests that follow a tool call.
     pub fn acts_on_calls(&self) -> bool {
-        let trails = self.padded.as_ref().is_some_and(|it| it.trailing.is_some());
+        let trails = self
+            .padded
+            .as_ref()
+            .is_some_and(|padded| padded.trailing.is_some());
         self.cuts.is_some() || self.cap != Cap::default() || trails
     }
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{CellError, Convention, excerpt, is_blank};
+use super::text::{CellError, Convention, excerpt, is_blank};
 
 /// The mark that starts a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +23,6 @@ impl FromStr for Decimal {
             _ => Err("write `point` or `comma`"),
         }
     }
-}
-
-/// Reads one number with no column to go by.
-pub fn number(text: &str, decimal: Option<Decimal>) -> Result<Option<f64>, CellError> {
-    Numbers::new(decimal).read(text)
 }
 
 /// Reads a column of numbers.

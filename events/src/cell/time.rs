@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{CellError, Convention, excerpt, is_blank};
+use super::text::{CellError, Convention, excerpt, is_blank};
 
 const MONTHS: &str =
     "january february march april may june july august september october november december";
@@ -33,7 +33,7 @@ impl FromStr for DateOrder {
     }
 }
 
-/// Reads one time with no column to go by.
+/// Reads a time that is not in a column.
 pub fn time(text: &str, order: Option<DateOrder>) -> Result<Option<Timestamp>, CellError> {
     Times::new(order).read(text)
 }

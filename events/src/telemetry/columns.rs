@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Options, Record};
-use crate::cell::{self, CellError, Numbers, Times};
+use super::record::{Options, Record};
+use crate::cell::text::CellError;
+use crate::cell::{self, Numbers, Times};
 use crate::table::key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,7 +162,7 @@ impl Columns {
         }
     }
 
-    /// Lets a column whose own cells leave its decimal mark open follow the others.
+    /// Gives a column whose decimal mark is ambiguous the mark of the other columns.
     pub fn finish_learning(&mut self) {
         let all: Vec<Numbers> = self.0.iter().map(|column| column.numbers).collect();
         for column in &mut self.0 {

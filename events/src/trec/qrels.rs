@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::lines::{Fault, TrecError, each_line};
-use crate::Grades;
+use super::lines::{Fault, each_line};
+use crate::{Grades, LogError};
 
-/// By query.
+/// The judgments of each query.
 pub(super) type Qrels = BTreeMap<String, Grades>;
 
-pub(super) fn read(path: &Path) -> Result<Qrels, TrecError> {
+pub(super) fn read(path: &Path) -> Result<Qrels, LogError> {
     let mut qrels = Qrels::new();
     let mut is_beir = false;
     each_line(path, |_, text| {
@@ -23,7 +23,10 @@ pub(super) fn read(path: &Path) -> Result<Qrels, TrecError> {
             [query, _, document, grade] if !is_beir => (query, document, grade),
             _ => return Err(Fault::QrelsColumns(columns.len())),
         };
-        let grade = grade.parse::<f64>().ok().filter(|it| it.fract() == 0.0);
+        let grade = grade
+            .parse::<f64>()
+            .ok()
+            .filter(|grade| grade.fract() == 0.0);
         let grade = grade.ok_or(Fault::Grade)?;
         let grades = qrels.entry(query.to_owned()).or_default();
         match grades.insert(document.to_owned(), grade) {

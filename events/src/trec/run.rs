@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::lines::{Fault, TrecError, each_line};
+use super::lines::{Fault, each_line};
+use crate::LogError;
 
-/// One query's results. Its documents' ids are end to end, since a run may have millions.
+/// One query's results. The ids are concatenated in one string, because a run may have millions.
 #[derive(Default)]
 pub(super) struct Results {
     ids: String,
@@ -18,8 +19,8 @@ struct Entry {
     line: u64,
 }
 
-/// By query.
-pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Results>, TrecError> {
+/// Reads each query's results.
+pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Results>, LogError> {
     let mut run: HashMap<String, Results> = HashMap::new();
     each_line(path, |line, text| {
         let (query, document, score) = columns(text)?;
@@ -41,11 +42,11 @@ fn columns(text: &str) -> Result<(&str, &str, f64), Fault> {
     let [Some(query), _, Some(id), Some(rank), Some(score), Some(_)] = six else {
         return Err(Fault::RunColumns(six.iter().flatten().count()));
     };
-    // Text after the tag is ignored, which must not hide a lost line end.
+    // Text after the tag is ignored, unless it is a second result after a missing line end.
     if columns.any(|column| column == "Q0") {
         return Err(Fault::Joined);
     }
-    // The rank decides nothing, but a word in its place means that the columns have slipped.
+    // The rank is not used, but a word there means that the columns are misaligned.
     rank.parse::<f64>().map_err(|_| Fault::Rank)?;
     let score = score.parse::<f64>().ok().filter(|score| !score.is_nan());
     // Adding zero makes -0 tie with 0.
@@ -63,7 +64,7 @@ impl Results {
     }
 
     /// The ids in trec_eval's order: by score and then by id, both descending.
-    pub fn ranked(&self, path: &Path) -> Result<Vec<&str>, TrecError> {
+    pub fn ranked(&self, path: &Path) -> Result<Vec<&str>, LogError> {
         let mut lines = HashMap::with_capacity(self.entries.len());
         let mut scored = Vec::with_capacity(self.entries.len());
         let mut start = 0;

@@ -3,7 +3,8 @@
 use super::token::{Kind, Tokens};
 use super::value::{Figure, Form, Mention, Moment, Role, Unit, Value};
 
-/// A longer run of numerals is no figure, and reading it again from each token would be slow.
+/// A longer run of numerals is not read as a figure, because rereading it from each token would be
+/// slow.
 const MOST_TOKENS: usize = 40;
 
 /// Longer spellings come first, since the first that fits is taken.
@@ -139,14 +140,15 @@ struct Number {
 
 /// Digits, numerals and scales in any mix, as in `1億2000万` and `三千五百`.
 fn number(tokens: &Tokens, at: usize) -> Option<Number> {
-    // `large` is what 万 and 亿 have closed, `small` what 十, 百 and 千 have, and `digits` is open.
+    // `large` sums the groups that ended in 万 or 亿, `small` those that ended in 十, 百 or 千, and
+    // `digits` is the current group.
     let (mut large, mut small, mut digits) = (0.0, 0.0, String::new());
     let (mut end, mut has_digits, mut last_scale) = (at, false, 1.0);
     while end < at + MOST_TOKENS && (end == at || tokens.at(end).near()) {
         let (token, letter) = (tokens.at(end), letter(tokens, end));
-        let is_inner = !digits.is_empty() && token.glued() && is_digit(tokens, end + 1);
+        let is_inner = !digits.is_empty() && token.touches() && is_digit(tokens, end + 1);
         let open = digits.parse::<f64>().ok();
-        if token.kind == Kind::Digits && (digits.is_empty() || token.glued()) {
+        if token.kind == Kind::Digits && (digits.is_empty() || token.touches()) {
             digits += tokens.str(end);
             (has_digits, last_scale) = (true, 1.0);
         } else if let Some(digit) = letter.and_then(digit) {
@@ -155,7 +157,7 @@ fn number(tokens: &Tokens, at: usize) -> Option<Number> {
         } else if is_inner && matches!(letter, Some('.' | '．' | '点')) {
             digits.push('.');
         } else if is_inner && letter == Some(',') && tokens.at(end + 1).len() == 3 {
-            // It groups digits.
+            // The comma is a thousands separator.
         } else if let Some(scale) = letter.and_then(scale)
             && unit(tokens, end).is_none()
             && (end > at || scale == 10.0)
@@ -189,7 +191,7 @@ fn number(tokens: &Tokens, at: usize) -> Option<Number> {
 
 fn is_digit(tokens: &Tokens, at: usize) -> bool {
     let token = tokens.at(at);
-    token.glued() && (token.kind == Kind::Digits || letter(tokens, at).and_then(digit).is_some())
+    token.touches() && (token.kind == Kind::Digits || letter(tokens, at).and_then(digit).is_some())
 }
 
 pub(crate) fn is_wide_digit(letter: char) -> bool {

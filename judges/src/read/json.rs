@@ -1,6 +1,7 @@
-//! Finds the numbers of JSON, which mean the same in every locale.
+//! Finds JSON numbers, which mean the same in every locale.
 //!
-//! It goes by what stands round them, so JSON may be cut off, quoted in prose or nested in a string.
+//! Only the surrounding tokens are used, so the JSON may be truncated, quoted in prose or nested in
+//! a string.
 
 use super::locale::Locale;
 use super::token::{Kind, Token, Tokens};
@@ -28,7 +29,7 @@ pub(super) fn exempt_numbers(tokens: &mut Tokens, continues_array: bool) {
 fn is_among_numbers(token: &Token) -> bool {
     match token.kind {
         Kind::Digits => true,
-        Kind::Word => token.says_any(&["e", "null", "true", "false"]),
+        Kind::Word => token.reads_any(&["e", "null", "true", "false"]),
         _ => token.is_any(&[',', '.', '-', '+']),
     }
 }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::OnceLock;
 
-use super::currency;
-use super::language::{Language, Vocabulary};
+use super::currency_list;
+use super::language::{Language, MONTHS, Vocabulary};
 use super::locale::Locale;
-use super::token::{Token, Tokens};
+use super::token::{Kind, Token, Tokens};
 use super::value::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,11 +18,11 @@ pub(crate) enum Keyword {
     Ordinal(u8),
     /// A power of ten, written out.
     Scale(u8),
-    /// A power of ten, abbreviated: it means that only after digits.
+    /// An abbreviated power of ten, which counts only after digits.
     ShortScale(u8),
     Month(u8),
     Unit(Unit),
-    /// A word after which a number names a thing and measures nothing.
+    /// A word such as "order", after which a number is an identifier.
     Label,
     /// A denominator, such as "half" or "thirds".
     Parts(u8),
@@ -92,20 +92,7 @@ pub(crate) const ORDINALS: [&str; 20] = [
     "nineteenth",
     "twentieth",
 ];
-pub(crate) const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+
 pub(crate) const WEEKDAYS: [&str; 7] = [
     "monday",
     "tuesday",
@@ -116,7 +103,7 @@ pub(crate) const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 
-/// The spellings of each measure, a comma between measures. The first spelling names it.
+/// The spellings of each unit. Commas separate units, and each one's first spelling is its name.
 const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms,g gram grams,\
     mg milligram milligrams,mcg µg microgram micrograms,oz ounce ounces,ton tons tonne tonnes,\
     km kilometer kilometers kilometre kilometres,meter meters metre metres,\
@@ -131,7 +118,7 @@ const MEASURES: &str = "pound pounds,lb lbs,kg kgs kilo kilos kilogram kilograms
 const LABELS: &str = "id order ticket invoice flight room sku code zip case version seat gate suite \
     reference ref pin extension ext port error rfc iso";
 
-/// Words that are no name, nor the start of one, merely because they have a capital.
+/// Words that a capital letter alone does not make a name, or the start of one.
 const COMMON: &str = "a about above absolutely according actually add additionally after again all also \
     alternatively although always am among an and another answer any apologies approved approximately are around \
     as ask assuming at available based be because before below best between both but buy by call can cancel \
@@ -150,7 +137,7 @@ const COMMON: &str = "a about above absolutely according actually add additional
     was we welcome well were what when where whether which while who why will with within without would yes \
     yesterday yet you your";
 
-/// Passes on keys that are hashes already.
+/// A cheap hasher for keys that are already hashes.
 #[derive(Default)]
 pub(super) struct KeyHasher(u64);
 
@@ -231,16 +218,16 @@ impl Lexicon {
 
     fn add_units(&mut self) {
         let name = |spellings: &'static str| spellings.split(' ').next().unwrap_or_default();
-        for noun in currency::nouns() {
+        for noun in currency_list::nouns() {
             self.add(
                 &format!("{noun} {noun}s"),
                 Keyword::Unit(Unit::Currency(noun)),
             );
         }
-        for all in currency::SPELLINGS.split(',') {
+        for all in currency_list::SPELLINGS.split(',') {
             for spelling in all
                 .split(' ')
-                .filter(|word| !currency::NAMES_ONLY.contains(word))
+                .filter(|word| !currency_list::NAMES_ONLY.contains(word))
             {
                 self.add(spelling, Keyword::Unit(Unit::Currency(name(all))));
             }
@@ -274,7 +261,8 @@ impl Lexicon {
         self.common.extend(keys(COMMON));
     }
 
-    /// English units and months stay, since tools often answer in English. Its numbers go: "ten" is Dutch too.
+    /// Keeps English units and months, because tools often answer in English. Drops English number
+    /// words, because some, such as "ten", are other words in Dutch.
     fn translate(&mut self, vocabulary: &Vocabulary) {
         let english = self.keywords.clone();
         self.keywords.retain(|_, keyword| {
@@ -307,11 +295,23 @@ fn keys(spellings: &str) -> impl Iterator<Item = u64> {
         .map(|token| token.key)
 }
 
-#[inline]
-pub(crate) fn keyword(language: Language, key: u64) -> Option<Keyword> {
-    Lexicon::of(language).keywords.get(&key).copied()
-}
-
 pub(crate) fn is_common(token: &Token) -> bool {
     Lexicon::of(token.language()).common.contains(&token.key)
+}
+
+impl Token {
+    #[inline]
+    pub fn keyword(&self) -> Option<Keyword> {
+        match self.kind {
+            Kind::Digits | Kind::Edge => None,
+            _ => Lexicon::of(self.language())
+                .keywords
+                .get(&self.key)
+                .copied(),
+        }
+    }
+
+    pub fn links(&self, link: Link) -> bool {
+        self.kind == Kind::Word && self.keyword() == Some(Keyword::Link(link))
+    }
 }

@@ -1,26 +1,32 @@
-//! The one deterministic reader of values.
+//! Reads figures, dates, identifiers and names from text, deterministically.
 //!
-//! `token` cuts the text up; `scan` walks the tokens once and calls on `date`, `figure` and
-//! `identifier`; `names` picks proper names from what is left. `matching` and `words` index the
-//! result, so that a lookup does not read the text again; a long text is indexed by `sections`.
+//! `token` splits the text. `scan` walks the tokens once and calls `date`, `figure`, `identifier`
+//! and `ideographs`. `names` picks proper names from the rest. `index` stores the result for
+//! look-ups, and `sections` does so piece by piece for a long text.
 //!
-//! A figure is a `numeral`, in digits or `spelt`, with a `unit` or a `currency`, else a `role`.
-//! Each token carries its `locale`, which gives it separators and a `lexicon` for its `language`;
-//! `json` exempts numbers, and `ideographs` reads those of Chinese and Japanese.
+//! A figure is a `numeral`, in digits or `spelt` out, with a `unit`, a `currency` or a `role`. Each
+//! token has a `locale`, which decides its separators and its `lexicon`.
 
+mod calendar;
 mod currency;
+mod currency_list;
 mod date;
 mod date_digits;
 mod figure;
 mod fiscal;
+mod foreign_number;
 mod identifier;
 pub(crate) mod ideographs;
+pub(crate) mod index;
 mod json;
 pub(crate) mod language;
 pub(crate) mod lexicon;
+#[cfg(test)]
+mod linear_time;
 mod locale;
 pub(crate) mod matching;
 pub(crate) mod names;
+mod number;
 pub(crate) mod numeral;
 #[cfg(test)]
 mod public_data;
@@ -33,21 +39,16 @@ pub(crate) mod token;
 mod unit;
 pub(crate) mod value;
 pub(crate) mod words;
-#[cfg(test)]
-mod work;
+mod written;
 
 use std::sync::OnceLock;
 
+use index::Index;
 use locale::Locale;
-pub use locale::UnknownLocale;
-use matching::{Side, ValueIndex};
 use scan::Scan;
 use sections::{Section, Sections};
-use words::WordIndex;
 
-/// The most bytes whose tokens are held at once, at up to a hundred times their size. It is about
-/// 64,000 of a model's tokens, so an ordinary answer is far shorter.
-pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
+pub use locale::UnknownLocale;
 
 /// Reads figures, dates, identifiers and names. By default it reads US English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +62,7 @@ impl Reader {
         Locale::from_tag(tag).map(|locale| Self { locale })
     }
 
-    /// As [`Self::read`], for a text that may be a tool's result: a number alone is then JSON.
+    /// Like [`Self::read`], for a text that may be a tool's result. A lone number is read as JSON.
     pub fn read_evidence<'t>(&self, text: &'t str) -> Reading<'t> {
         match text.trim().parse::<f64>() {
             Ok(_) => Self::default().read(text),
@@ -69,7 +70,7 @@ impl Reader {
         }
     }
 
-    /// Prepares a text to be asked about facts. Nothing is read until the first question.
+    /// Prepares a text for look-ups. Nothing is read until the first one.
     pub fn read<'t>(&self, text: &'t str) -> Reading<'t> {
         Reading {
             reader: *self,
@@ -84,7 +85,7 @@ impl Reader {
     }
 }
 
-/// A text that can say which facts it states. It is read once, and can be shared among threads.
+/// A text in which facts can be looked up. It is read once, and can be shared among threads.
 #[derive(Debug)]
 pub struct Reading<'t> {
     reader: Reader,
@@ -93,35 +94,7 @@ pub struct Reading<'t> {
     sections: OnceLock<Sections>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Index {
-    pub values: ValueIndex,
-    pub words: WordIndex,
-}
-
-impl Index {
-    pub fn new(scan: &Scan) -> Self {
-        let values = scan.mentions.iter().map(|mention| mention.value);
-        Self {
-            values: ValueIndex::new(Side::Text, values),
-            words: WordIndex::new(&scan.tokens),
-        }
-    }
-
-    /// One index of several texts. No phrase runs on from one into the next.
-    pub fn joint<'t>(scans: impl Iterator<Item = Scan<'t>>) -> Self {
-        let mut words = WordIndex::default();
-        let values = scans.flat_map(|scan| {
-            words.append(&scan.tokens);
-            scan.mentions.into_iter().map(|mention| mention.value)
-        });
-        let values = ValueIndex::new(Side::Text, values);
-        Self { values, words }
-    }
-}
-
 impl<'t> Reading<'t> {
-    /// The text as it was given.
     pub fn text(&self) -> &'t str {
         self.text
     }
@@ -131,13 +104,14 @@ impl<'t> Reading<'t> {
             .get_or_init(|| Index::new(&self.reader.scan(self.text)))
     }
 
-    /// Whether the text `holds` something that may be spelt as `words`.
+    /// Whether `holds` is true of the index of any section. `words` hints which sections to try
+    /// first.
     pub(crate) fn finds(&self, words: &str, holds: impl Fn(&Index) -> bool) -> bool {
-        if self.index.get().is_some() || !Sections::are_worth_it(self.text) {
+        if self.index.get().is_some() || !Sections::are_needed(self.text) {
             return holds(self.index());
         }
         self.sections.get_or_init(|| Sections::of(self.text)).any(
-            self.reader,
+            self.reader.locale,
             self.text,
             words,
             holds,
@@ -149,15 +123,15 @@ impl<'t> Reading<'t> {
         Sections::most(self.text)
     }
 
-    /// The scan of each section in turn, which is too large to keep.
+    /// Scans each section in turn. The scans are too large to keep.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (Section, Scan<'t>)> {
         Section::all(self.text).into_iter().map(|section| {
-            let scan = section.scan(&self.reader, self.text);
+            let scan = section.scan(self.reader.locale, self.text);
             (section, scan)
         })
     }
 
-    /// Keeps the index of a scan that was made anyway, if that is of the whole text.
+    /// Builds the index from an existing scan, if the scan covers the whole text.
     pub(crate) fn keep_index(&self, scan: &Scan) {
         if scan.tokens.text.len() == self.text.len() {
             self.index.get_or_init(|| Index::new(scan));

@@ -1,14 +1,19 @@
 //! A long text, read a section at a time. The facts of one answer tend to lie together, so most of
 //! a long prompt need never be read, and the tokens of only one section are ever held.
 
-use std::{ops::Range, sync::OnceLock};
+use std::ops::Range;
+use std::sync::OnceLock;
 
+use super::index::Index;
+use super::locale::Locale;
 use super::scan::Scan;
-use super::{Index, LONGEST_WHOLE, Reader};
 
+/// The most bytes that are tokenised at once, because tokens take up to a hundred times the text's
+/// memory. It is about 64,000 model tokens, far more than an ordinary answer.
+pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
 /// A text of under twice this is read whole.
 const SHORTEST: usize = 8192;
-/// A fact that is nowhere is looked up in every section, so there may not be many.
+/// The most sections in a text. It is small because a missing fact is looked up in every section.
 const MOST: usize = 64;
 /// How much is read on each side of a cut that a value or a name may span.
 const OVERLAP: usize = 1024;
@@ -20,7 +25,7 @@ pub(super) struct Sections(Vec<(Section, OnceLock<Index>)>);
 pub(crate) struct Section {
     /// The bytes in which its values and names begin.
     own: Range<usize>,
-    /// Those that are read for them.
+    /// The bytes that are read, including the overlap.
     read: Range<usize>,
     /// Whether `read` begins inside an array of JSON's numbers.
     continues_array: bool,
@@ -67,11 +72,12 @@ impl Section {
         sections
     }
 
-    /// Its tokens, with the overlap's, and its own values.
-    pub fn scan<'t>(&self, reader: &Reader, text: &'t str) -> Scan<'t> {
+    /// Scans the section with its overlap, and keeps only the values that start in the section
+    /// itself.
+    pub fn scan<'t>(&self, locale: Locale, text: &'t str) -> Scan<'t> {
         let text = &text[self.read.clone()];
-        let mut scan = Scan::new(text, reader.locale, self.continues_array);
-        (scan.mentions).retain(|it| self.owns(scan.tokens.at(it.run.start).start));
+        let mut scan = Scan::new(text, locale, self.continues_array);
+        (scan.mentions).retain(|mention| self.owns(scan.tokens.at(mention.run.start).start));
         scan
     }
 
@@ -91,7 +97,7 @@ pub(crate) fn boundary(text: &str, at: usize) -> usize {
     ((at..text.len()).find(|&at| text.is_char_boundary(at))).unwrap_or(text.len())
 }
 
-/// The text round a cut, less any half of a word or a number at its ends.
+/// The text around a cut, without any partial word or number at its ends.
 fn overlap(text: &str, cut: usize) -> Range<usize> {
     let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '.';
     let before = text[boundary(text, cut.saturating_sub(OVERLAP))..cut].trim_start_matches(is_part);
@@ -105,13 +111,13 @@ fn is_among_numbers(letter: char) -> bool {
 }
 
 impl Sections {
-    pub fn are_worth_it(text: &str) -> bool {
+    pub fn are_needed(text: &str) -> bool {
         text.len() >= 2 * SHORTEST
     }
 
     pub fn of(text: &str) -> Self {
         let sections = Section::cut(text).into_iter();
-        Self(sections.map(|it| (it, OnceLock::new())).collect())
+        Self(sections.map(|section| (section, OnceLock::new())).collect())
     }
 
     /// The most sections that a text can have.
@@ -119,11 +125,11 @@ impl Sections {
         (text.len() / SHORTEST).min(MOST) + 1
     }
 
-    /// Whether any section's index `holds` something that is spelt, perhaps, like `words`. The
-    /// spelling only decides which sections are tried first.
+    /// Whether `holds` is true of any section's index. Sections that contain `words` are tried
+    /// first.
     pub fn any(
         &self,
-        reader: Reader,
+        locale: Locale,
         text: &str,
         words: &str,
         holds: impl Fn(&Index) -> bool,
@@ -143,9 +149,10 @@ impl Sections {
             .into_iter()
             .any(|hint| {
                 let unread = self.0.iter().filter(|(_, index)| index.get().is_none());
-                let mut likely = unread.filter(|(it, _)| text[it.read.clone()].contains(hint));
+                let mut likely =
+                    unread.filter(|(section, _)| text[section.read.clone()].contains(hint));
                 likely.any(|(section, index)| {
-                    holds(index.get_or_init(|| Index::new(&section.scan(&reader, text))))
+                    holds(index.get_or_init(|| Index::new(&section.scan(locale, text))))
                 })
             })
     }

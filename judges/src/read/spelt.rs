@@ -1,8 +1,9 @@
 //! Reads numbers that are spelt out, wholly or in part: "twelve", "2 crore 50 lakh", "half a million".
 
-use super::language::{self, Language};
+use super::foreign_number;
+use super::language::Language;
 use super::lexicon::{Keyword, Link};
-use super::numeral::{Numeral, scale_at};
+use super::number::{Numeral, scale_at};
 use super::token::{Kind, Tokens};
 
 /// A value and where it ends.
@@ -12,14 +13,14 @@ pub(super) fn read(tokens: &Tokens, at: usize) -> Option<Numeral> {
     if let Some(numeral) = lone_fraction(tokens, at) {
         return Some(numeral);
     }
-    if let Some(half) = language::spelt_number(tokens, at).filter(|spelt| spelt.and_a_half) {
+    if let Some(half) = foreign_number::spelt_number(tokens, at).filter(|spelt| spelt.and_a_half) {
         return Some(Numeral::whole(half.value, half.end).plus(1, 2, half.end));
     }
     let whole = whole(tokens, at)?;
     Some(with_decimals(tokens, at, whole).unwrap_or_else(|| with_part(tokens, whole)))
 }
 
-/// Groups and their falling scales.
+/// Reads a whole number made of groups with descending scales, such as "two million five thousand".
 pub(super) fn whole(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let in_digits = tokens.at(at).kind == Kind::Digits;
     let (mut total, mut last_scale) = (0u64, u8::MAX);
@@ -56,7 +57,7 @@ fn continuation(tokens: &Tokens, at: usize, part: fn(&Tokens, usize) -> Part) ->
     (value > 0 && !numerator).then_some((value, end))
 }
 
-/// What stands before a scale of a thousand or more.
+/// Reads the number before a scale of a thousand or more.
 fn group(tokens: &Tokens, at: usize) -> Part {
     let token = tokens.at(at);
     let counts = |word: usize| {
@@ -91,7 +92,7 @@ fn group(tokens: &Tokens, at: usize) -> Part {
     Some((value * 100 + rest, end))
 }
 
-/// A few digits that are no head of a longer figure.
+/// Reads a few digits, unless they are the start of a longer figure.
 pub(super) fn small_integer(tokens: &Tokens, at: usize, digits: usize) -> Part {
     let longer = ['.', ',', ':', '/', '-']
         .into_iter()
@@ -102,10 +103,11 @@ pub(super) fn small_integer(tokens: &Tokens, at: usize, digits: usize) -> Part {
         .map(|value| (value.into(), at + 1))
 }
 
-/// In other languages, whose words run together, this goes up to a million.
+/// Reads a number word under a hundred. In other languages, whose words run together, it reads up
+/// to a million.
 pub(super) fn below_hundred(tokens: &Tokens, at: usize) -> Part {
     let Some(Keyword::Cardinal(value)) = tokens.at(at).keyword() else {
-        let spelt = language::spelt_number(tokens, at).filter(|spelt| !spelt.ordinal)?;
+        let spelt = foreign_number::spelt_number(tokens, at).filter(|spelt| !spelt.ordinal)?;
         return Some((spelt.value, spelt.end));
     };
     let next = past_hyphen(tokens, at + 1);
@@ -118,7 +120,7 @@ pub(super) fn below_hundred(tokens: &Tokens, at: usize) -> Part {
 }
 
 fn past_hyphen(tokens: &Tokens, at: usize) -> usize {
-    at + usize::from(tokens.at(at).is('-') && tokens.at(at).glued())
+    at + usize::from(tokens.at(at).is('-') && tokens.at(at).touches())
 }
 
 /// "Five point two five".
@@ -128,7 +130,7 @@ fn with_decimals(tokens: &Tokens, at: usize, whole: Numeral) -> Option<Numeral> 
     if !point.links(Link::Point)
         || !point.near()
         || whole.scale > 0
-        || tokens.before(at, 1).says("at") && tokens.at(at).says("one")
+        || tokens.before(at, 1).reads("at") && tokens.at(at).reads("one")
     {
         return None;
     }
@@ -138,14 +140,8 @@ fn with_decimals(tokens: &Tokens, at: usize, whole: Numeral) -> Option<Numeral> 
         else {
             break;
         };
-        (numeral, next) = (
-            Some(
-                numeral
-                    .unwrap_or(whole)
-                    .with_places(&value.to_string(), end),
-            ),
-            end,
-        );
+        let so_far: Numeral = numeral.unwrap_or(whole);
+        (numeral, next) = (Some(so_far.with_places(&value.to_string(), end)), end);
     }
     numeral
 }
@@ -164,7 +160,7 @@ fn denominator(tokens: &Tokens, numerator: u64, at: usize) -> Part {
             return None;
         }
         Keyword::Parts(parts) => parts,
-        // "One third party" is no fraction.
+        // "One third party" is not a fraction.
         Keyword::Ordinal(parts @ 3..)
             if numerator == 1
                 && (word > at
@@ -212,7 +208,7 @@ fn fraction(tokens: &Tokens, at: usize) -> Option<(u64, u64, usize)> {
     denominator(tokens, numerator, end).map(|(parts, end)| (numerator, parts, end))
 }
 
-/// "Two thirds" and "half a million". "Half" and "a third" alone are too often no number.
+/// Reads "two thirds" and "half a million". "Half" and "a third" alone are too often not numbers.
 fn lone_fraction(tokens: &Tokens, at: usize) -> Option<Numeral> {
     let (numerator, parts, end) = fraction(tokens, at)?;
     let vague = matches!(
@@ -230,7 +226,7 @@ pub(super) fn with_part(tokens: &Tokens, whole: Numeral) -> Numeral {
         return whole;
     }
     let start = past_hyphen(tokens, link + 1);
-    // "Five and half of them" adds nothing.
+    // "Five and half of them" is not five and a half.
     let bare = tokens.at(start).language() == Language::English
         && matches!(tokens.at(start).keyword(), Some(Keyword::Parts(_)));
     match fraction(tokens, start)

@@ -8,12 +8,10 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
     let hour = tokens.integer(at, 1..=2).filter(|&hour| hour < 24)?;
     let (mut minute, mut end) = (0, at + 1);
     if tokens.links_digits(end, ':') {
-        (minute, end) = (
-            tokens
-                .integer(end + 1, 2..=2)
-                .filter(|&minute| minute < 60)?,
-            end + 2,
-        );
+        minute = tokens
+            .integer(end + 1, 2..=2)
+            .filter(|&minute| minute < 60)?;
+        end += 2;
         if tokens.links_digits(end, ':') {
             end += if tokens.links_digits(end + 2, '.') {
                 4
@@ -21,7 +19,7 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
                 2
             };
         }
-        end += usize::from(tokens.at(end).glued() && tokens.at(end).says("z"));
+        end += usize::from(tokens.at(end).touches() && tokens.at(end).reads("z"));
     }
     let on_dial = (1..=12).contains(&hour);
     let (hour, either_half, end) = match half_of_day(tokens, end).filter(|_| on_dial) {
@@ -33,22 +31,17 @@ pub(super) fn time(tokens: &Tokens, at: usize) -> Option<((Moment, usize), usize
             end,
         ),
     };
-    Some((
-        (
-            Moment::Time {
-                minutes: hour * 60 + minute,
-                either_half,
-            },
-            at,
-        ),
-        end,
-    ))
+    let time = Moment::Time {
+        minutes: hour * 60 + minute,
+        either_half,
+    };
+    Some(((time, at), end))
 }
 
 /// The hours that "am" or "p.m." adds, and its end.
 fn half_of_day(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     let token = tokens.at(at);
-    let dotted = tokens.at(at + 1).is('.') && tokens.at(at + 2).says("m");
+    let dotted = tokens.at(at + 1).is('.') && tokens.at(at + 2).reads("m");
     let (names, end) = if dotted {
         (["a", "p"], at + 3)
     } else {
@@ -56,7 +49,7 @@ fn half_of_day(tokens: &Tokens, at: usize) -> Option<(u16, usize)> {
     };
     let half = names
         .iter()
-        .position(|name| token.near() && token.says(name))?;
+        .position(|name| token.near() && token.reads(name))?;
     Some((12 * half as u16, end))
 }
 

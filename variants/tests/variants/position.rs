@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use reenact_events::Event;
 use reenact_variants::{
-    Changes, Corpus, Pad, Position, Scenario, Setting, Trim, Unchanged, apply, message_chars,
+    Changes, Corpus, Pad, Position, ReplayContext, Scenario, Trim, Unchanged, apply, message_chars,
     tool_chars,
 };
 use reenact_wire::Block;
@@ -30,7 +30,10 @@ fn pad(position: Option<Position>) -> Changes {
 }
 
 fn context(scenario: &Scenario) -> String {
-    let blocks = scenario.messages.iter().flat_map(|it| &it.content);
+    let blocks = scenario
+        .messages
+        .iter()
+        .flat_map(|message| &message.content);
     let texts = blocks.filter_map(|block| match block {
         Block::Text(text) => Some(text),
         Block::ToolResult(result) => Some(&result.text),
@@ -42,7 +45,7 @@ fn context(scenario: &Scenario) -> String {
 fn passages(context: &str) -> Vec<&str> {
     context
         .split("\n\n")
-        .filter(|it| it.starts_with('~'))
+        .filter(|passage| passage.starts_with('~'))
         .collect()
 }
 
@@ -58,7 +61,7 @@ fn the_same_passages_surround_the_evidence_wherever_it_is() {
         )
     };
     let pattern = Regex::new("<doc>.*?</doc>").unwrap();
-    let setting = Setting {
+    let setting = ReplayContext {
         evidence_pattern: Some(&pattern),
         ..FROZEN
     };

@@ -4,11 +4,44 @@ use std::collections::HashSet;
 
 use reenact_events::Event;
 use reenact_wire::{Block, Message, Params, Role, Tool, ToolCall, merge_params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Prune, Unchanged, scenario::Dice};
+use crate::context::Seed;
+use crate::{Dose, Unchanged};
 
-/// The names of the tools that go.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
+)]
+pub struct PruneSettings {
+    pub keep: Option<Dose>,
+    pub drop: Option<Vec<String>>,
+}
+
+impl PruneSettings {
+    /// Checks the table as an experiment wrote it.
+    pub fn resolve(&self) -> Result<Prune, &'static str> {
+        match (&self.keep, &self.drop) {
+            (Some(count), None) => Ok(Prune::Keep(count.count())),
+            (None, Some(names)) => Ok(Prune::Drop(names.clone())),
+            _ => Err("`prune` takes exactly one of `keep` and `drop`"),
+        }
+    }
+}
+
+/// Which tools are taken away.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Prune {
+    /// Keeps this many tools, preferring those that the event called.
+    Keep(usize),
+    /// Removes the tools with these names.
+    Drop(Vec<String>),
+}
+
+/// The names of the tools to remove.
 pub(crate) struct Pruned<'a>(HashSet<&'a str>);
 
 pub(crate) fn called(messages: &[Message]) -> HashSet<&str> {
@@ -19,7 +52,7 @@ pub(crate) fn called(messages: &[Message]) -> HashSet<&str> {
 pub(crate) fn choose<'a>(
     event: &'a Event,
     rule: &Prune,
-    dice: Dice,
+    seed: Seed,
 ) -> Result<Pruned<'a>, Unchanged> {
     let mut names: Vec<&str> = event.tools.iter().map(|tool| &*tool.name).collect();
     let (gone, otherwise): (HashSet<&str>, _) = match rule {
@@ -28,7 +61,7 @@ pub(crate) fn choose<'a>(
             now.extend(called(event.ending()));
             names.sort_by_cached_key(|name| {
                 let unused = (!now.contains(name), !earlier.contains(name));
-                (unused, dice.roll("prune", name))
+                (unused, seed.draw("prune", name))
             });
             let gone = names.into_iter().skip(*count).collect();
             (gone, Unchanged::TooFewTools)
@@ -63,8 +96,11 @@ impl Pruned<'_> {
     }
 }
 
-/// Removes these calls, in their order, with their results.
-pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolCall) -> bool) {
+/// Removes the calls that `is_removed` selects, and their results. It is asked about the calls in order.
+pub(crate) fn remove_calls(
+    steps: &mut Vec<Message>,
+    mut is_removed: impl FnMut(&ToolCall) -> bool,
+) {
     let mut removed = HashSet::new();
     steps.retain_mut(|message| {
         if message.role == Role::Assistant {
@@ -72,14 +108,14 @@ pub(crate) fn remove_calls(steps: &mut Vec<Message>, mut goes: impl FnMut(&ToolC
         }
         let blocks = message.content.len();
         message.content.retain(|block| match block {
-            Block::ToolCall(call) if goes(call) => {
+            Block::ToolCall(call) if is_removed(call) => {
                 removed.insert(call.id.clone());
                 false
             }
             Block::ToolResult(result) => !removed.contains(&result.call_id),
             _ => true,
         });
-        // Words that only announced a removed call go with it.
+        // If a message's calls were all removed, its text only announced them, so drop it too.
         message.content.len() == blocks
             || message.tool_calls().next().is_some()
             || message.tool_results().next().is_some()

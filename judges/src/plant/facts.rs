@@ -1,34 +1,31 @@
-//! Makes the corrupted half of a planted pair.
-
-mod other;
-mod small;
+//! Makes a copy of an answer in which the facts are wrong.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::other::{
+use super::substitutes::{
     ordinal_suffix, other_count, other_digits, other_letters, other_number_word, other_numeral,
     other_word, other_year,
 };
-pub use self::small::{SmallError, plant_small_error};
 use crate::fact::Meaning;
-use crate::read::LONGEST_WHOLE;
 use crate::read::ideographs::is_wide_digit;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::numeral::FRACTION_SIGNS;
 use crate::read::scan::Scan;
+use crate::read::sections::LONGEST_WHOLE;
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::{Form, Mention, Moment, Value};
 use crate::read::words::{WordIndex, words};
 use crate::{FactSet, Reader};
 
-/// A corrupted value must not land on another fact, so it is drawn up to this often.
+/// A wrong value must not equal another fact, so it is drawn up to this many times.
 const ATTEMPTS: u64 = 48;
 /// After this many draws, a figure may grow by a digit and a date may change its year.
 const CLOSE_ATTEMPTS: u64 = 16;
-/// Clears the tolerance whichever of two figures it is measured from.
+/// A margin on the tolerance, so that the new figure is outside it whichever figure it is measured
+/// from.
 const SLACK: f64 = 1.1;
 
 /// New text for some tokens, by token number.
@@ -66,9 +63,11 @@ struct Planter<'a> {
 }
 
 impl Planter<'_> {
-    /// The same for each occurrence of a token, so that the copy agrees with itself.
+    /// A seeded number that is the same for each occurrence of a token, so that the copy is
+    /// consistent.
     fn draw(&self, token: usize, attempt: u64) -> usize {
-        // Figures go by their first digit, which is all that "1,250" and "1250" share.
+        // Figures are keyed by their first digit, which is all that the first tokens of "1,250" and
+        // "1250" share.
         let key = match self.scan.tokens.str(token).as_bytes() {
             [digit @ b'1'..=b'9', ..] => u64::from(*digit),
             _ => self.scan.tokens.at(token).key,
@@ -107,29 +106,29 @@ impl Planter<'_> {
         edits
     }
 
-    /// Changes the facts among mentions that share their text, and reads the result to be sure.
+    /// Changes the facts among mentions that share their text, and rereads the result to check it.
     fn wrong_values(&self, group: &[Mention]) -> Option<Edits> {
         let tokens = &self.scan.tokens;
         let fact = group.iter().find(|mention| self.is_fact(mention))?;
         let bytes = tokens.bytes(fact.run.clone());
-        let sound = (0..ATTEMPTS).find_map(|attempt| {
+        let valid = (0..ATTEMPTS).find_map(|attempt| {
             let mut edits = Edits::new();
             for mention in group.iter().filter(|mention| self.is_fact(mention)) {
                 self.change(mention, attempt, &mut edits);
             }
             let reread = self.reread(fact, &apply(tokens, bytes.clone(), &edits));
-            let sound =
+            let valid =
                 reread.len() == group.len() && !reread.iter().any(|mention| self.is_fact(mention));
-            (sound && (attempt >= CLOSE_ATTEMPTS || rises(&reread) == rises(group)))
+            (valid && (attempt >= CLOSE_ATTEMPTS || rises(&reread) == rises(group)))
                 .then_some(edits)
         });
-        sound.or_else(|| self.bare_number(fact))
+        valid.or_else(|| self.bare_number(fact))
     }
 
     /// The values in the new text of a mention.
     fn reread(&self, old: &Mention, text: &str) -> Vec<Mention> {
         let mut mentions = self.reader.scan(text).mentions;
-        // Out of its sentence, "4/22" is two numbers as well as a day.
+        // Without its sentence, "4/22" is read as two numbers as well as a date.
         if matches!(old.value, Value::Moment(_))
             && mentions.first().is_some_and(|first| first.incidental)
         {
@@ -138,7 +137,7 @@ impl Planter<'_> {
         mentions
     }
 
-    /// The last resort, for a figure that no change to one word moves far enough.
+    /// Replaces the whole figure with a number, when no change to one word moves it far enough.
     fn bare_number(&self, mention: &Mention) -> Option<Edits> {
         let drawn =
             (0..ATTEMPTS).map(|attempt| (11 + self.draw(mention.core, attempt) % 889).to_string());
@@ -190,7 +189,7 @@ impl Planter<'_> {
             Value::Moment(moment) => other_count(old, moment, draw, far),
         };
         let suffix = tokens.at(core + 1);
-        if suffix.glued() && suffix.says_any(&["st", "nd", "rd", "th"]) {
+        if suffix.touches() && suffix.reads_any(&["st", "nd", "rd", "th"]) {
             edits.insert(core + 1, ordinal_suffix(&new).to_owned());
         }
         edits.insert(core, new);

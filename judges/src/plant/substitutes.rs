@@ -1,12 +1,12 @@
-//! Other digits and words of the same sort, from which errors are planted.
+//! Substitutes for a digit, a word or a date, from which errors are planted.
 
 use crate::read::ideographs::is_wide_digit;
 use crate::read::lexicon::{Keyword, ORDINALS, SMALL_NUMBERS, TENS, WEEKDAYS};
 use crate::read::token::{Kind, Tokens};
 use crate::read::value::Moment;
 
-/// Trees and stones: they pass for part of a name, in order of length from three letters.
-const STAND_INS: [[&str; 3]; 8] = [
+/// Words that are plausible as part of a name, in rows by length from three letters.
+const NAME_WORDS: [[&str; 3]; 8] = [
     ["elm", "ash", "yew"],
     ["onyx", "teak", "opal"],
     ["alder", "cedar", "flint"],
@@ -24,7 +24,7 @@ pub(super) fn other_digits(old: &str, draw: usize) -> String {
     format!("{}{digit}{}", &old[..at], &old[at + 1..])
 }
 
-/// Another Chinese numeral or wide digit. A "十" alone stands for ten, and is multiplied.
+/// Another Chinese numeral or full-width digit. A lone "十" means ten, so it is given a multiplier.
 pub(super) fn other_numeral(old: &str, draw: usize) -> String {
     let numerals = match old.starts_with(is_wide_digit) {
         true => "２３４５６７８９",
@@ -35,16 +35,12 @@ pub(super) fn other_numeral(old: &str, draw: usize) -> String {
 }
 
 pub(super) fn other_year(old: &str, draw: usize, far: bool) -> String {
-    let (year, shift) = (
-        old.parse().unwrap_or(2000usize),
-        1 + draw % if far { 40 } else { 5 },
-    );
-    (if year >= 1950 {
-        year - shift
-    } else {
-        year + shift
-    })
-    .to_string()
+    let year = old.parse().unwrap_or(2000usize);
+    let shift = 1 + draw % if far { 40 } else { 5 };
+    match year {
+        1950.. => (year - shift).to_string(),
+        _ => (year + shift).to_string(),
+    }
 }
 
 /// Another day, month, quarter or hour, with as many digits where it can.
@@ -85,9 +81,9 @@ pub(super) fn other_word(tokens: &Tokens, at: usize, draw: usize) -> String {
         Some(Keyword::Ordinal(..=4)) => &ORDINALS[..4],
         Some(Keyword::Ordinal(_)) => &ORDINALS,
         Some(Keyword::Month(_)) => &months,
-        _ if token.says_any(&WEEKDAYS) => &WEEKDAYS,
+        _ if token.reads_any(&WEEKDAYS) => &WEEKDAYS,
         _ if is_upper(old) || token.kind != Kind::Word => return other_letters(old, draw),
-        _ => &STAND_INS[old.chars().count().clamp(3, 10) - 3],
+        _ => &NAME_WORDS[old.chars().count().clamp(3, 10) - 3],
     };
     let word = choices[draw % choices.len()];
     let shortened = matches!(token.keyword(), Some(Keyword::Month(_))) && old.len() == 3;
@@ -98,7 +94,7 @@ pub(super) fn other_word(tokens: &Tokens, at: usize, draw: usize) -> String {
     )
 }
 
-/// Another word that counts, in the token's language.
+/// Another number word in the token's language.
 pub(super) fn other_number_word(tokens: &Tokens, at: usize, draw: usize) -> String {
     let token = tokens.at(at);
     let word = match (token.language().vocabulary(), token.keyword()) {
