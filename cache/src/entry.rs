@@ -29,7 +29,7 @@ impl Entry {
         let (latency, body) = rest.split_first_chunk()?;
         Some(Self {
             body: std::str::from_utf8(body).ok()?.to_owned(),
-            latency_us: Some(u64::from_le_bytes(*latency)).filter(|&it| it != NO_LATENCY),
+            latency_us: Some(u64::from_le_bytes(*latency)).filter(|&micros| micros != NO_LATENCY),
             time: i64::from_le_bytes(*time),
         })
     }

@@ -1,4 +1,4 @@
-//! What makes two calls the same call.
+//! Cache keys: two calls with the same key share one reply.
 
 use std::fmt;
 
@@ -13,15 +13,14 @@ const KEY_VERSION: &str = "reenact-key-1";
 pub enum Draw {
     /// A step of a replay.
     Replay {
-        /// The experiment's seed.
         seed: u64,
-        /// The event's id.
         event: String,
         /// Counted from 0.
         repeat: u32,
-        /// Never the arm's name, so that renaming or adding an arm buys nothing again.
+        /// This stands in for the arm's name, so that renaming or adding an arm repeats no call.
         side: Side,
-        /// Set for an answer that is drawn again, to stand beside one bought on this day since 1970.
+        /// Set when an answer is requested again to be compared with one from this day (since
+        /// 1970).
         #[serde(default, skip_serializing_if = "Option::is_none")]
         day: Option<i64>,
     },
@@ -32,9 +31,9 @@ pub enum Draw {
         /// Raised when a reply cannot be read.
         attempt: u32,
     },
-    /// A live tool's result. It is not drawn: every arm, repeat and event shares it.
+    /// A live tool's result, which every arm, repeat and event shares.
     Live {
-        /// What the user calls the state of the tool's corpus.
+        /// The user's name for the current state of the tool's data.
         version: String,
     },
 }
@@ -43,9 +42,7 @@ pub enum Draw {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
-    /// The control.
     Control,
-    /// Any variant.
     Variant,
 }
 
@@ -58,13 +55,12 @@ pub struct KeyParts<'a> {
     pub endpoint: &'a str,
     /// The request body without its streaming and prompt-cache hints.
     pub body: &'a [u8],
-    /// Which answer is meant.
     pub draw: &'a Draw,
     /// Set by a run that wants new answers to everything.
     pub fresh: Option<&'a str>,
 }
 
-/// The name of a reply.
+/// The hash that a reply is stored under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Key([u8; Key::BYTES]);
@@ -72,7 +68,6 @@ pub struct Key([u8; Key::BYTES]);
 impl Key {
     const BYTES: usize = 16;
 
-    /// Hashes the parts.
     pub fn new(parts: KeyParts<'_>) -> Self {
         // Destructured in full, so that a new field cannot be left out by accident.
         let KeyParts {

@@ -1,4 +1,4 @@
-//! What a cache's folder holds, which tells it from any other folder.
+//! The files in a cache's folder, and how to recognise such a folder.
 
 use std::{fs, path::Path};
 
@@ -7,12 +7,12 @@ pub(crate) const REPLACEMENT: &str = "replies.new";
 pub(crate) const MARKER: &str = "cache.json";
 pub(crate) const MARKER_DRAFT: &str = "cache.json.new";
 pub(crate) const LOCK: &str = "lock";
-/// An empty file, from when damage is met until the database has been rebuilt.
+/// An empty file that exists from when damage is found until the database is rebuilt.
 pub(crate) const DAMAGED: &str = "damaged";
-/// With a number, a folder that a damaged database was moved to.
+/// The prefix of the numbered folders that damaged databases are moved to.
 pub(crate) const SET_ASIDE: &str = "damaged-";
-/// Written and removed, to learn whether there is room.
-pub(crate) const ROOM_TEST: &str = "room.test";
+/// A temporary file that tests whether the disk has space.
+pub(crate) const SPACE_TEST: &str = "room.test";
 
 /// Whether a cache has, or may come to have, a file or a folder of this name.
 pub fn is_own_name(name: &str) -> bool {
@@ -23,25 +23,26 @@ pub fn is_own_name(name: &str) -> bool {
         MARKER_DRAFT,
         LOCK,
         DAMAGED,
-        ROOM_TEST,
+        SPACE_TEST,
     ];
     let number = name.strip_prefix(SET_ASIDE);
-    names.contains(&name) || number.is_some_and(|it| it.parse::<u32>().is_ok())
+    names.contains(&name) || number.is_some_and(|digits| digits.parse::<u32>().is_ok())
 }
 
 /// Whether a folder holds a cache, even a damaged or a half-made one.
 pub fn is_cache(folder: &Path) -> bool {
     let has_database = ["conf", "db"].map(|name| folder.join(DATABASE).join(name).is_file());
-    let has_lock = fs::metadata(folder.join(LOCK)).is_ok_and(|it| it.is_file() && it.len() == 0);
+    let has_lock =
+        fs::metadata(folder.join(LOCK)).is_ok_and(|file| file.is_file() && file.len() == 0);
     has_database == [true; 2] || (has_lock && names(folder).all(|name| is_own_name(&name)))
 }
 
-/// Whether a folder is missing, or as good as empty.
+/// Whether a folder is missing, or holds only hidden files.
 pub fn is_unused(folder: &Path) -> bool {
     names(folder).next().is_none()
 }
 
-/// A new volume has `lost+found`, and hidden files such as `.gitignore` are nobody's work.
+/// The names in a folder, without hidden files or a new volume's `lost+found`.
 fn names(folder: &Path) -> impl Iterator<Item = String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries

@@ -1,13 +1,12 @@
-//! What every store does.
+//! The interface that both stores implement.
 
 use std::future::ready;
-
-use futures_util::future::BoxFuture;
+use std::pin::Pin;
 
 use crate::{CacheError, Entry, Key};
 
 /// A store's answer, which may have to cross a network.
-pub type Pending<'a, T> = BoxFuture<'a, Result<T, CacheError>>;
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, CacheError>> + Send + 'a>>;
 
 /// Somewhere that replies are kept.
 pub trait Store: Send + Sync {
@@ -18,14 +17,14 @@ pub trait Store: Send + Sync {
     /// Says whether it was new.
     fn add(&self, key: &Key, entry: &Entry) -> Pending<'_, bool>;
 
-    /// Asks, without waiting for its holder, for the sole right among processes to buy a reply
-    /// that [`get`](Self::get) did not find. A store that admits one process always grants it.
+    /// Asks for the exclusive right to pay for a reply that [`get`](Self::get) did not find. It
+    /// does not wait for another holder. A store that admits one process always grants it.
     fn claim(&self, _key: &Key) -> Pending<'_, Claim> {
         Box::pin(ready(Ok(Claim::Ours(Hold::default()))))
     }
 
-    /// Records that these calls are in the batch with this tag, which outlives the process. It says
-    /// no if any is stored, being bought, or in another open batch.
+    /// Records that these calls are in the batch with this tag, even after this process ends. It
+    /// gives false if any of them is stored, claimed, or in another open batch.
     fn claim_batch(&self, _tag: &str, _keys: Vec<Key>) -> Pending<'_, bool> {
         Box::pin(ready(Ok(true)))
     }
@@ -51,7 +50,7 @@ pub enum Claim {
     Theirs,
     /// Another run has it in an open batch.
     InBatch,
-    /// Nobody: it has been stored meanwhile.
+    /// The reply was stored in the meantime.
     Stored(Entry),
 }
 
@@ -72,7 +71,6 @@ impl Drop for Hold {
 /// What a cache holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
-    /// Stored replies.
     pub replies: u64,
     /// Their bodies' size.
     pub reply_bytes: u64,
@@ -84,49 +82,48 @@ pub struct Stats {
     pub newest: Option<i64>,
 }
 
-/// Puts a stream of replies into a store, a load at a time.
+/// Adds a stream of replies to a store, in chunks.
 pub struct Refill<'a> {
     store: &'a dyn Store,
-    load: Vec<(Key, Entry)>,
-    load_bytes: usize,
+    chunk: Vec<(Key, Entry)>,
+    chunk_bytes: usize,
     restored: Result<u64, CacheError>,
 }
 
 impl<'a> Refill<'a> {
-    const LOAD_BYTES: usize = 512 << 10;
+    const CHUNK_BYTES: usize = 512 << 10;
 
-    /// One that has been given nothing yet.
     pub fn new(store: &'a dyn Store) -> Self {
         Self {
             store,
-            load: Vec::new(),
-            load_bytes: 0,
+            chunk: Vec::new(),
+            chunk_bytes: 0,
             restored: Ok(0),
         }
     }
 
     /// Takes a reply. A failure is kept for [`finish`](Self::finish).
     pub fn push(&mut self, key: Key, entry: Entry) {
-        self.load_bytes += size_of::<(Key, Entry)>() + entry.body.len();
-        self.load.push((key, entry));
-        if self.load_bytes >= Self::LOAD_BYTES {
-            self.unload();
+        self.chunk_bytes += size_of::<(Key, Entry)>() + entry.body.len();
+        self.chunk.push((key, entry));
+        if self.chunk_bytes >= Self::CHUNK_BYTES {
+            self.store_chunk();
         }
     }
 
     /// Stores the rest, and counts the replies that the store lacked.
     pub fn finish(mut self) -> Result<u64, CacheError> {
-        self.unload();
+        self.store_chunk();
         self.restored
     }
 
-    fn unload(&mut self) {
-        let load = std::mem::take(&mut self.load);
-        self.load_bytes = 0;
+    fn store_chunk(&mut self) {
+        let chunk = std::mem::take(&mut self.chunk);
+        self.chunk_bytes = 0;
         if let Ok(before) = self.restored
-            && !load.is_empty()
+            && !chunk.is_empty()
         {
-            self.restored = self.store.restore(load).map(|new| before + new);
+            self.restored = self.store.restore(chunk).map(|new| before + new);
         }
     }
 }

@@ -3,6 +3,7 @@
 use reenact_wire::ApiError;
 
 use crate::Cause;
+use crate::refused_setting::named_setting;
 
 const MONEY_CODES: &[&str] = &[
     "billing_error",
@@ -48,7 +49,8 @@ const SETTING_CODES: &[&str] = &[
     "unsupported_value",
 ];
 
-/// Signs that the fault lies in one event, whose own text may well say "temperature".
+/// Signs that the fault is in one event, whose own text may mention a setting such as
+/// "temperature".
 const EVENT_WORDS: &[&str] = &[
     "messages.0",
     "messages[",
@@ -60,75 +62,38 @@ const EVENT_WORDS: &[&str] = &[
     "signature",
     "output limit was reached",
 ];
-const SETTINGS: &[&str] = &[
-    "budget_tokens",
-    "chat_template_kwargs",
-    "frequency_penalty",
-    "json_schema",
-    "logit_bias",
-    "logprobs",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "max_tokens",
-    "min_p",
-    "output_config",
-    "parallel_tool_calls",
-    "presence_penalty",
-    "reasoning_effort",
-    "repetition_penalty",
-    "response_format",
-    "service_tier",
-    "stop_sequences",
-    "stream_options",
-    "temperature",
-    "tool_choice",
-    "top_k",
-    "top_logprobs",
-    "top_p",
-];
-/// Settings that are also plain words, and so count only when written as names.
-const WORDLIKE_SETTINGS: &[&str] = &[
-    "effort",
-    "reasoning",
-    "seed",
-    "stop",
-    "store",
-    "stream",
-    "thinking",
-    "verbosity",
-];
-
-const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Some servers repeat the whole request after their complaint.
 const READ_CHARS: usize = 1000;
 
 /// The cause of an error that came with this HTTP status, which may be 200.
 pub(crate) fn classify(status: u16, error: &ApiError) -> Cause {
-    let words = Words::of(error);
+    let text = ErrorText::of(error);
     let status = if (200..300).contains(&status) {
-        words.implied_status()
+        text.implied_status()
     } else {
         status
     };
     match status {
         300..=399 => Cause::Redirect,
         402 => Cause::NoMoney,
-        _ if words.coded(MONEY_CODES) || words.says(MONEY_WORDS) => Cause::NoMoney,
+        _ if text.has_code(MONEY_CODES) || text.contains_any(MONEY_WORDS) => Cause::NoMoney,
         // One request that is larger than a minute's tokens can never pass.
-        429 if words.says(&["request too large"]) => Cause::RequestTooLarge,
+        429 if text.contains_any(&["request too large"]) => Cause::RequestTooLarge,
         429 => Cause::RateLimited,
-        _ if words.coded(OVERFLOW_CODES) || words.says(OVERFLOW_WORDS) => Cause::ContextOverflow,
-        _ if words.says(NO_TOOLS_WORDS) => Cause::NoTools,
-        _ if words.coded(FILTER_CODES) => Cause::RejectedRequest,
-        403 if words.says(&["flagged"]) => Cause::RejectedRequest,
+        _ if text.has_code(OVERFLOW_CODES) || text.contains_any(OVERFLOW_WORDS) => {
+            Cause::ContextOverflow
+        }
+        _ if text.contains_any(NO_TOOLS_WORDS) => Cause::NoTools,
+        _ if text.has_code(FILTER_CODES) => Cause::RejectedRequest,
+        403 if text.contains_any(&["flagged"]) => Cause::RejectedRequest,
         401 | 403 => Cause::RejectedKey,
         404 | 405 | 410 | 501 => Cause::NotFound,
         407 => Cause::Unreachable,
         408 | 504 | 524 => Cause::Timeout,
         409 => Cause::ServerError,
         413 => Cause::RequestTooLarge,
-        400..=499 => words.bad_request(),
+        400..=499 => text.bad_request(),
         _ => Cause::ServerError,
     }
 }
@@ -146,12 +111,12 @@ pub(crate) fn is_transient(cause: Cause) -> bool {
     )
 }
 
-struct Words<'a> {
+struct ErrorText<'a> {
     codes: [Option<&'a str>; 2],
     message: String,
 }
 
-impl<'a> Words<'a> {
+impl<'a> ErrorText<'a> {
     fn of(error: &'a ApiError) -> Self {
         let start = error.message.chars().take(READ_CHARS);
         Self {
@@ -160,17 +125,17 @@ impl<'a> Words<'a> {
         }
     }
 
-    fn coded(&self, codes: &[&str]) -> bool {
+    fn has_code(&self, codes: &[&str]) -> bool {
         self.codes.iter().flatten().any(|code| codes.contains(code))
     }
 
-    fn says(&self, phrases: &[&str]) -> bool {
+    fn contains_any(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.message.contains(phrase))
     }
 
     /// The status that an error inside a 200 would have had on its own.
     fn implied_status(&self) -> u16 {
-        let coded = self.codes.iter().flatten().find_map(|code| match *code {
+        let has_code = self.codes.iter().flatten().find_map(|code| match *code {
             "invalid_request_error" => Some(400),
             "authentication_error" | "invalid_api_key" => Some(401),
             "permission_error" => Some(403),
@@ -183,15 +148,21 @@ impl<'a> Words<'a> {
                 .ok()
                 .filter(|status| (400..600).contains(status)),
         });
-        coded.unwrap_or_else(|| if self.says(&["rate limit"]) { 429 } else { 500 })
+        has_code.unwrap_or_else(|| {
+            if self.contains_any(&["rate limit"]) {
+                429
+            } else {
+                500
+            }
+        })
     }
 
     fn bad_request(&self) -> Cause {
-        if self.coded(&["invalid_api_key"]) || self.says(BAD_KEY_WORDS) {
+        if self.has_code(&["invalid_api_key"]) || self.contains_any(BAD_KEY_WORDS) {
             Cause::RejectedKey
-        } else if self.coded(&["model_not_found"]) || self.says(BAD_MODEL_WORDS) {
+        } else if self.has_code(&["model_not_found"]) || self.contains_any(BAD_MODEL_WORDS) {
             Cause::NotFound
-        } else if !self.says(EVENT_WORDS) && self.names_a_setting() {
+        } else if !self.contains_any(EVENT_WORDS) && self.names_a_setting() {
             Cause::RefusedSetting
         } else {
             Cause::RejectedRequest
@@ -199,36 +170,10 @@ impl<'a> Words<'a> {
     }
 
     fn names_a_setting(&self) -> bool {
-        self.coded(SETTING_CODES)
-            || self.says(&["unrecognized request argument"])
+        self.has_code(SETTING_CODES)
+            || self.contains_any(&["unrecognized request argument"])
             || named_setting(&self.message).is_some()
     }
-}
-
-/// The first known setting that an error's message names.
-pub(crate) fn named_setting(message: &str) -> Option<&'static str> {
-    let message = message.to_ascii_lowercase();
-    let place = |name: &str, is_wordlike: bool| {
-        let is_letter = |it: char| it.is_alphanumeric() || it == '_';
-        let mut places = message.match_indices(name).map(|(at, _)| at);
-        places.find(|&at| {
-            let (before, after) = (&message[..at], &message[at + name.len()..]);
-            match is_wordlike {
-                // As in `"thinking.type"` or `seed: …`.
-                true => {
-                    (before.is_empty() || before.ends_with(QUOTES))
-                        && (after.is_empty()
-                            || after.starts_with(QUOTES)
-                            || after.starts_with(['.', ':']))
-                }
-                false => !before.ends_with(is_letter) && !after.starts_with(is_letter),
-            }
-        })
-    };
-    let names = (SETTINGS.iter().map(|name| (name, false)))
-        .chain(WORDLIKE_SETTINGS.iter().map(|name| (name, true)));
-    let named = names.filter_map(|(name, is_wordlike)| Some((place(name, is_wordlike)?, *name)));
-    named.min().map(|(_, name)| name)
 }
 
 #[cfg(test)]

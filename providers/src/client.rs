@@ -1,40 +1,15 @@
 //! Sends a call until it is answered or given up.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use reenact_wire::Reply;
 use tokio::time::{Instant, sleep};
 
 use crate::classify::is_transient;
-use crate::http::{Http, Reach, Setback};
+use crate::http::{Delivery, FailedTry, Http};
 use crate::retry::Retries;
-use crate::{
-    Cause, Detail, Endpoint, Failure, Gate, Halt, Outage, RetryPolicy, Scope, SetupError, Slot,
-};
-
-/// A request that is ready to send.
-#[derive(Clone, Debug)]
-pub struct Call {
-    /// The JSON, in the endpoint's wire format.
-    pub body: Bytes,
-    /// Whether the body asks for a stream.
-    pub stream: bool,
-    /// An estimate of its tokens, for the limit per minute.
-    pub tokens: u64,
-    /// Sent as `x-client-request-id`.
-    pub request_id: String,
-    /// After this many attempts that may have been billed, the call fails with [`Cause::Lost`]
-    /// where it would have retried, so that a budget can reserve for another try. The backoff has
-    /// been served by then. 0 acts as 1.
-    pub may_lose: u32,
-    /// Its model's record of failures, which can end the call with [`Cause::Unavailable`].
-    pub outage: Arc<Outage>,
-    /// A hash of the event that it is about, unless the call has failed before.
-    pub event: Option<u64>,
-}
+use crate::{Call, Cause, Endpoint, Failure, Gate, Halt, RetryPolicy, Scope, SetupError, Slot};
 
 /// A call's reply.
 #[derive(Debug)]
@@ -58,40 +33,29 @@ pub struct Client {
     retries: u32,
 }
 
-impl fmt::Debug for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").finish_non_exhaustive()
-    }
-}
-
 impl Client {
     /// Checks the endpoint. Nothing is sent yet.
     pub fn new(
         endpoint: Endpoint,
         gate: Arc<Gate>,
-        patience: RetryPolicy,
+        policy: RetryPolicy,
     ) -> Result<Self, SetupError> {
         Ok(Self {
-            http: Http::new(&endpoint, patience.timeout)?,
+            http: Http::new(&endpoint, policy.timeout)?,
             gate,
-            retries: patience.retries,
+            retries: policy.retries,
         })
     }
 
-    /// Waits for a turn at the gate, sends the call, and retries what may yet succeed.
+    /// Waits until the gate admits the call, sends it, and retries temporary failures.
     pub async fn send(&self, call: Call, halt: &Halt) -> Result<Answered, Failure> {
         let mut retries = Retries::default();
         // What to report if the call is halted at this point.
-        let mut so_far = Failure {
-            cause: Cause::Halted,
-            detail: Detail::default(),
-            attempts: 0,
-            lost_attempts: 0,
-        };
+        let mut so_far = Failure::from(Cause::Halted);
         let mut event = call.event;
         while let Some(slot) = halt.unless_raised(self.gate.enter(call.tokens)).await {
-            let turn = match halt.unless_raised(call.outage.turn(self.retries)).await {
-                Some(Some(turn)) => turn,
+            let permit = match halt.unless_raised(call.outage.permit(self.retries)).await {
+                Some(Some(permit)) => permit,
                 Some(None) => {
                     return Err(Failure {
                         cause: Cause::Unavailable,
@@ -102,7 +66,7 @@ impl Client {
                 None => break,
             };
             let start = Instant::now();
-            let setback = match self.http.post(&call).await {
+            let failed_try = match self.http.post(&call).await {
                 Ok((body, reply)) => {
                     slot.answered();
                     call.outage.answered();
@@ -115,20 +79,20 @@ impl Client {
                         slot,
                     });
                 }
-                Err(setback) => setback,
+                Err(failed_try) => failed_try,
             };
-            if setback.cause == Cause::RateLimited {
-                slot.throttled(setback.hint.bearable_delay());
-            } else if is_transient(setback.cause) && setback.cause.scope() == Scope::Trial {
-                (call.outage).failed(&turn, event.take(), setback.hint.bearable_delay());
+            if failed_try.cause == Cause::RateLimited {
+                slot.throttled(failed_try.hint.acceptable_delay());
+            } else if is_transient(failed_try.cause) && failed_try.cause.scope() == Scope::Trial {
+                (call.outage).failed(&permit, event.take(), failed_try.hint.acceptable_delay());
             }
-            drop((turn, slot));
+            drop((permit, slot));
 
-            let next = self.next_wait(&mut retries, &setback, start.elapsed());
-            let lost = setback.reach == Reach::Lost;
-            so_far.attempts += u32::from(setback.reach != Reach::Unsent);
+            let next = self.next_wait(&mut retries, &failed_try, start.elapsed());
+            let lost = failed_try.delivery == Delivery::Lost;
+            so_far.attempts += u32::from(failed_try.delivery != Delivery::Unsent);
             so_far.lost_attempts += u32::from(lost);
-            so_far.detail = setback.detail;
+            so_far.detail = failed_try.detail;
             match next {
                 Ok(wait) => halt.unless_raised(sleep(wait)).await,
                 Err(cause) => return Err(Failure { cause, ..so_far }),
@@ -146,17 +110,17 @@ impl Client {
     fn next_wait(
         &self,
         retries: &mut Retries,
-        setback: &Setback,
+        failed_try: &FailedTry,
         took: Duration,
     ) -> Result<Duration, Cause> {
-        let no_contact = setback.reach == Reach::Unsent && !self.http.was_reached();
+        let no_contact = failed_try.delivery == Delivery::Unsent && !self.http.was_reached();
         if no_contact && retries.first_contact_failed(took) {
             return Err(Cause::Unreachable);
         }
         retries.next(
             self.retries,
-            setback.cause,
-            setback.hint,
+            failed_try.cause,
+            failed_try.hint,
             self.gate.held_since_reply(),
         )
     }

@@ -66,7 +66,7 @@ pub fn is_local(url: &Url) -> bool {
     }
 }
 
-/// The words of the error at the bottom of a chain.
+/// The message of the innermost error in a chain.
 pub fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;

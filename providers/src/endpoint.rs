@@ -1,50 +1,41 @@
-//! Where a provider is, and how to prove who is calling.
+//! A provider's address and credentials.
 
 use std::fmt;
 
-use reenact_wire::{ANTHROPIC_VERSION, Api};
+use reenact_wire::Api;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
 /// A provider setting that cannot work. No message repeats a value, which might be a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {
-    /// The key is blank.
     #[error("the key is empty; set the variable that `api_key_env` names to your key")]
     EmptyKey,
-    /// The key cannot be sent in a header.
     #[error("the key holds a line break, a control code or a non-ASCII character; copy it again")]
     UnsendableKey,
-    /// A header's name is not one that HTTP allows.
     #[error("a header's name may hold only letters, digits and hyphens, as in \"x-team\"")]
     HeaderName,
-    /// The named header's value is not one that HTTP allows.
     #[error("the value of the header `{0}` holds a line break or a control code; remove it")]
     HeaderValue(String),
-    /// The address is not an HTTP one.
     #[error(
         "`base_url` must be an address that starts with http:// or https://, \
          such as \"http://localhost:8000/v1\""
     )]
     NotHttp,
-    /// The address holds a user name or password.
     #[error(
         "`base_url` holds a user name or password; remove it, put the key in an environment \
          variable, and name that variable in `api_key_env`"
     )]
     CredentialsInUrl,
-    /// The address holds a query or a fragment.
     #[error(
         "`base_url` must end before any `?` or `#`; put parameters in `query`, and name the \
          key's environment variable in `api_key_env`"
     )]
     QueryInUrl,
-    /// The address ends with a path that is added to it anyway.
     #[error(
         "`base_url` must not end with `{0}`, as the API's own path is added to it; remove that"
     )]
     PathInUrl(&'static str),
-    /// The HTTP client could not be built.
     #[error("cannot set up HTTP: {0}; check that this system has root certificates")]
     Http(String),
 }
@@ -103,7 +94,6 @@ impl fmt::Debug for Credential {
 /// One API at one address. `Debug` shows neither the headers nor the query.
 #[derive(Clone)]
 pub struct Endpoint {
-    /// The wire format.
     pub api: Api,
     /// The address that the API's own path is added to.
     pub base_url: String,
@@ -139,17 +129,14 @@ impl Endpoint {
     pub(crate) fn header_map(&self) -> Result<HeaderMap, SetupError> {
         let mut map = HeaderMap::new();
         map.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        if self.api == Api::Anthropic {
-            map.insert(
-                "anthropic-version",
-                HeaderValue::from_static(ANTHROPIC_VERSION),
-            );
+        for &(name, value) in self.api.headers() {
+            map.insert(name, HeaderValue::from_static(value));
         }
         map.extend(self.own_headers()?);
         Ok(map)
     }
 
-    /// Those of them that the API does not give: the key, and the further headers.
+    /// The headers that the user configured: the key, and any further ones.
     pub fn own_headers(&self) -> Result<HeaderMap, SetupError> {
         let mut map = HeaderMap::new();
         if let Some(Credential { name, value, .. }) = &self.credential {
@@ -209,10 +196,10 @@ pub fn check_base_url(api: Api, base_url: &str) -> Result<String, SetupError> {
         return Err(SetupError::QueryInUrl);
     }
     let path = url.path().trim_end_matches('/');
-    let surplus = [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses]
+    let surplus = Api::ALL
         .map(|api| api.path())
         .into_iter()
-        .chain((api == Api::Anthropic).then_some("/v1"))
+        .chain(api.path().starts_with("/v1/").then_some("/v1"))
         .find(|ending| path.ends_with(ending));
     match surplus {
         Some(ending) => Err(SetupError::PathInUrl(ending)),

@@ -2,20 +2,29 @@
 
 use std::fmt;
 
-use crate::classify::named_setting;
+use crate::refused_setting::named_setting;
 
 /// A call that gave no reply.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{}{detail}", cause.phrase(), if detail.known.is_empty() { "" } else { ": " })]
 pub struct Failure {
-    /// The kind of failure.
     pub cause: Cause,
-    /// What else is known of it.
     pub detail: Detail,
     /// The requests really sent. A connection that was never made is not one.
     pub attempts: u32,
     /// The attempts that the provider may have billed.
     pub lost_attempts: u32,
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Self {
+        Self {
+            cause,
+            detail: Detail::default(),
+            attempts: 0,
+            lost_attempts: 0,
+        }
+    }
 }
 
 impl Failure {
@@ -44,10 +53,10 @@ impl Detail {
         }
     }
 
-    /// All of it, for a place that may hold logged text.
+    /// The detail with the server's message, for a place that may hold logged text.
     pub fn with_words(&self) -> String {
         let parts = [&*self.known, &*self.words];
-        let parts: Vec<_> = parts.into_iter().filter(|it| !it.is_empty()).collect();
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         parts.join(": ")
     }
 }
@@ -67,10 +76,10 @@ impl fmt::Display for Detail {
     }
 }
 
-/// How much a failure spoils.
+/// Whether a failure ends the run, or only one trial.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
-    /// Going on is pointless.
+    /// No other call would succeed either.
     Run,
     /// Other calls may still succeed.
     Trial,
@@ -107,9 +116,7 @@ pub enum Cause {
     RequestTooLarge,
     /// The server found fault with this request.
     RejectedRequest,
-    /// The server failed.
     ServerError,
-    /// The reply did not come in time.
     Timeout,
     /// The connection broke after the request was sent.
     Disconnected,
@@ -119,7 +126,7 @@ pub enum Cause {
     ReplyTooLarge,
     /// The server has no batch API.
     NoBatches,
-    /// The request's batch expired or was cancelled before its turn, which is free.
+    /// The request's batch expired or was cancelled before it ran, so it was not billed.
     Expired,
 }
 

@@ -1,4 +1,4 @@
-//! The queue in front of a provider.
+//! Limits how many calls a provider gets at once, and in each minute.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -8,10 +8,11 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::rate::Rate;
 
-/// A lowered concurrency gains one place for this many replies: a quarter in each round of calls.
-const REPLIES_PER_PLACE: u32 = 4;
+/// A lowered concurrency rises by one after this many replies, or by a quarter in each round of
+/// calls.
+const REPLIES_PER_SLOT: u32 = 4;
 
-/// How hard a provider may be pressed. A limit of 0 counts as 1.
+/// A provider's limits on concurrency and rate. A limit of 0 counts as 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The most calls at once.
@@ -25,10 +26,10 @@ pub struct Limits {
 /// Admits calls to one provider in the order they came, within its [`Limits`].
 #[derive(Debug)]
 pub struct Gate {
-    ceiling: u32,
+    concurrency: u32,
     /// The call at the head of the queue holds this lock, which is fair.
     head: tokio::sync::Mutex<Rates>,
-    places: Mutex<Places>,
+    slots: Mutex<Slots>,
     /// Wakes the head of the queue.
     freed: Notify,
 }
@@ -40,7 +41,7 @@ struct Rates {
 }
 
 #[derive(Debug, Default)]
-struct Places {
+struct Slots {
     allowed: u32,
     taken: u32,
     /// Counts the halvings. A call sent before the last one says nothing about the new level.
@@ -53,16 +54,16 @@ struct Places {
 impl Gate {
     /// A gate to share among everything that calls the provider.
     pub fn new(limits: Limits) -> Arc<Self> {
-        let ceiling = limits.concurrency.max(1);
+        let concurrency = limits.concurrency.max(1);
         Arc::new(Self {
-            ceiling,
+            concurrency,
             head: tokio::sync::Mutex::new(Rates {
                 requests: limits.requests_per_minute.map(Rate::per_minute),
                 tokens: limits.tokens_per_minute.map(Rate::per_minute),
             }),
-            places: Mutex::new(Places {
-                allowed: ceiling,
-                ..Places::default()
+            slots: Mutex::new(Slots {
+                allowed: concurrency,
+                ..Slots::default()
             }),
             freed: Notify::new(),
         })
@@ -78,7 +79,7 @@ impl Gate {
                 rate.make_room(*amount).await;
             }
         }
-        let slot = self.take_place().await;
+        let slot = self.take_slot().await;
         for (rate, amount) in charges {
             if let Some(rate) = rate {
                 rate.record(amount);
@@ -87,19 +88,19 @@ impl Gate {
         slot
     }
 
-    async fn take_place(self: &Arc<Self>) -> Slot {
+    async fn take_slot(self: &Arc<Self>) -> Slot {
         loop {
             let hold = {
-                let mut places = self.places();
-                places.held_until.take_if(|until| *until <= Instant::now());
-                if places.held_until.is_none() && places.taken < places.allowed {
-                    places.taken += 1;
+                let mut slots = self.slots();
+                slots.held_until.take_if(|until| *until <= Instant::now());
+                if slots.held_until.is_none() && slots.taken < slots.allowed {
+                    slots.taken += 1;
                     return Slot {
                         gate: Arc::clone(self),
-                        round: places.round,
+                        round: slots.round,
                     };
                 }
-                places.held_until
+                slots.held_until
             };
             match hold {
                 Some(until) => sleep_until(until).await,
@@ -108,17 +109,17 @@ impl Gate {
         }
     }
 
-    /// How long the server has kept the gate shut since it last gave a reply.
+    /// How long the server's rate limits have held all calls since its last reply.
     pub(crate) fn held_since_reply(&self) -> Duration {
-        self.places().held_since_reply
+        self.slots().held_since_reply
     }
 
-    fn places(&self) -> MutexGuard<'_, Places> {
-        self.places.lock().unwrap_or_else(PoisonError::into_inner)
+    fn slots(&self) -> MutexGuard<'_, Slots> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// One of a provider's places for calls at once. Dropping it frees the place.
+/// The right to have one call in flight. Dropping it admits the next call.
 #[derive(Debug)]
 pub struct Slot {
     gate: Arc<Gate>,
@@ -128,39 +129,39 @@ pub struct Slot {
 impl Slot {
     /// Reports a reply, which lets a lowered concurrency recover.
     pub(crate) fn answered(&self) {
-        let mut places = self.gate.places();
-        places.held_since_reply = Duration::ZERO;
-        if places.round != self.round || places.allowed == self.gate.ceiling {
+        let mut slots = self.gate.slots();
+        slots.held_since_reply = Duration::ZERO;
+        if slots.round != self.round || slots.allowed == self.gate.concurrency {
             return;
         }
-        places.replies += 1;
-        if places.replies >= REPLIES_PER_PLACE.min(places.allowed) {
-            places.replies = 0;
-            places.allowed += 1;
+        slots.replies += 1;
+        if slots.replies >= REPLIES_PER_SLOT.min(slots.allowed) {
+            slots.replies = 0;
+            slots.allowed += 1;
             self.gate.freed.notify_one();
         }
     }
 
     /// Reports a rate limit: halves the concurrency, and holds new sends for the server's delay.
     pub(crate) fn throttled(&self, delay: Option<Duration>) {
-        let mut places = self.gate.places();
-        if places.round == self.round {
-            places.round += 1;
-            places.replies = 0;
-            places.allowed = (places.allowed / 2).max(1);
+        let mut slots = self.gate.slots();
+        if slots.round == self.round {
+            slots.round += 1;
+            slots.replies = 0;
+            slots.allowed = (slots.allowed / 2).max(1);
         }
         if let Some(delay) = delay {
             let now = Instant::now();
-            let open_at = places.held_until.map_or(now, |until| until.max(now));
-            places.held_since_reply += (now + delay).saturating_duration_since(open_at);
-            places.held_until = Some(open_at.max(now + delay));
+            let open_at = slots.held_until.map_or(now, |until| until.max(now));
+            slots.held_since_reply += (now + delay).saturating_duration_since(open_at);
+            slots.held_until = Some(open_at.max(now + delay));
         }
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.gate.places().taken -= 1;
+        self.gate.slots().taken -= 1;
         self.gate.freed.notify_one();
     }
 }

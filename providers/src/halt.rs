@@ -4,19 +4,17 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-/// Stops calls that are queued or waiting to retry. Calls on the wire finish, as they are paid for.
+/// Stops calls that are queued or waiting to retry. Calls in flight finish, as they are paid for.
 ///
 /// Clones share one signal, which cannot be lowered.
 #[derive(Clone, Debug, Default)]
 pub struct Halt(Arc<watch::Sender<bool>>);
 
 impl Halt {
-    /// Raises the signal.
     pub fn raise(&self) {
         self.0.send_replace(true);
     }
 
-    /// Whether the signal has been raised.
     pub fn is_raised(&self) -> bool {
         *self.0.borrow()
     }
@@ -32,7 +30,7 @@ impl Halt {
         if self.is_raised() {
             return None;
         }
-        // Work comes first, so that work which is ready at once never subscribes.
+        // `work` is polled first, so that it need not subscribe if it is ready at once.
         tokio::select! {
             biased;
             done = work => (!self.is_raised()).then_some(done),

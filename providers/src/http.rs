@@ -12,7 +12,7 @@ use reqwest::{Method, Request, RequestBuilder, Response, Url};
 
 use crate::classify::classify;
 use crate::connect::{client_builder, redirect_target, root_cause};
-use crate::retry::Hint;
+use crate::retry::RetryHint;
 use crate::scrub::Scrubber;
 use crate::{Call, Cause, Detail, Endpoint, SetupError};
 
@@ -22,7 +22,7 @@ const EVENT_STREAM: &str = "text/event-stream";
 
 /// How far a failed try got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Delivery {
     /// Nothing was sent.
     Unsent,
     /// The server turned it down, which is free.
@@ -31,20 +31,19 @@ pub(crate) enum Reach {
     Lost,
 }
 
-/// A failed try.
-pub(crate) struct Setback {
+pub(crate) struct FailedTry {
     pub(crate) cause: Cause,
-    pub(crate) reach: Reach,
-    pub(crate) hint: Hint,
+    pub(crate) delivery: Delivery,
+    pub(crate) hint: RetryHint,
     pub(crate) detail: Detail,
 }
 
 /// The connections to one endpoint.
 pub(crate) struct Http {
-    pub(crate) client: reqwest::Client,
+    client: reqwest::Client,
     pub(crate) api: Api,
     url: Url,
-    pub(crate) headers: HeaderMap,
+    headers: HeaderMap,
     timeout: Duration,
     pub(crate) scrubber: Scrubber,
     reached: AtomicBool,
@@ -71,25 +70,25 @@ impl Http {
         self.reached.load(Ordering::Relaxed)
     }
 
-    /// Sends the call once, and gives the reply's unstreamed body and its meaning.
-    pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply), Setback> {
-        self.in_time(self.exchange(call)).await
+    /// Sends the call once, and gives the reply as an unstreamed body and parsed.
+    pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply), FailedTry> {
+        self.within_timeout(self.exchange(call)).await
     }
 
     /// The outcome of `work`, unless it takes longer than a try may.
-    pub(crate) async fn in_time<T>(
+    pub(crate) async fn within_timeout<T>(
         &self,
-        work: impl Future<Output = Result<T, Setback>>,
-    ) -> Result<T, Setback> {
+        work: impl Future<Output = Result<T, FailedTry>>,
+    ) -> Result<T, FailedTry> {
         let outcome = tokio::time::timeout(self.timeout, work).await;
         outcome.unwrap_or_else(|_| {
             let detail = format!("no full reply in {} s", self.timeout.as_secs_f64());
-            Err(self.setback(Cause::Timeout, Reach::Lost, &detail))
+            Err(self.failed_try(Cause::Timeout, Delivery::Lost, &detail))
         })
     }
 
     /// Sends a request, and gives its response if that is a success.
-    pub(crate) async fn open(&self, request: RequestBuilder) -> Result<Response, Setback> {
+    pub(crate) async fn open(&self, request: RequestBuilder) -> Result<Response, FailedTry> {
         let response = request.send().await.map_err(|error| self.broken(error))?;
         self.reached.store(true, Ordering::Relaxed);
         if !response.status().is_success() {
@@ -98,15 +97,22 @@ impl Http {
         Ok(response)
     }
 
-    async fn exchange(&self, call: &Call) -> Result<(String, Reply), Setback> {
+    async fn exchange(&self, call: &Call) -> Result<(String, Reply), FailedTry> {
         let request = RequestBuilder::from_parts(self.client.clone(), self.request(call));
         let mut response = self.open(request).await?;
         self.read(&mut response, call.stream)
             .await
-            .map_err(|setback| Setback {
-                hint: Hint::read(response.headers(), SystemTime::now()),
-                ..setback
+            .map_err(|failed_try| FailedTry {
+                hint: RetryHint::read(response.headers(), SystemTime::now()),
+                ..failed_try
             })
+    }
+
+    /// A request with the endpoint's headers, but no content type.
+    pub(crate) fn request_to(&self, method: Method, url: Url) -> RequestBuilder {
+        let mut headers = self.headers.clone();
+        headers.remove(CONTENT_TYPE);
+        self.client.request(method, url).headers(headers)
     }
 
     fn request(&self, call: &Call) -> Request {
@@ -133,18 +139,18 @@ impl Http {
         &self,
         response: &mut Response,
         asked_stream: bool,
-    ) -> Result<(String, Reply), Setback> {
+    ) -> Result<(String, Reply), FailedTry> {
         let body = if is_stream(response.headers()).unwrap_or(asked_stream) {
             let mut reader = StreamReader::new(self.api);
-            self.drain(response, MAX_REPLY_BYTES, |chunk| reader.feed(&chunk))
+            self.drain(response, MAX_REPLY_BYTES, &mut |chunk| reader.feed(&chunk))
                 .await?;
             // A stream may have been billed for what came before its error.
             reader
                 .finish()
-                .map_err(|error| self.unusable(error, Reach::Lost))?
+                .map_err(|error| self.unusable(error, Delivery::Lost))?
         } else {
             let mut body = Vec::new();
-            self.drain(response, MAX_REPLY_BYTES, |chunk| {
+            self.drain(response, MAX_REPLY_BYTES, &mut |chunk| {
                 body.extend_from_slice(&chunk)
             })
             .await?;
@@ -153,13 +159,14 @@ impl Http {
         self.check(&body)
     }
 
-    /// A whole reply without the key, and its meaning.
-    pub(crate) fn check(&self, body: &[u8]) -> Result<(String, Reply), Setback> {
-        // A server may cut a reply inside a character, and the rest is paid for.
+    /// Removes the key from a whole reply, and parses it.
+    pub(crate) fn check(&self, body: &[u8]) -> Result<(String, Reply), FailedTry> {
+        // A server may cut a reply in the middle of a character. The rest is paid for, so it is
+        // kept.
         let body = String::from_utf8_lossy(&mend_surrogates(body)).into_owned();
         let body = self.scrubber.reply(body);
         let reply = read_reply(self.api, body.as_bytes())
-            .map_err(|error| self.unusable(error, Reach::Refused))?;
+            .map_err(|error| self.unusable(error, Delivery::Refused))?;
         Ok((body, reply))
     }
 
@@ -168,11 +175,11 @@ impl Http {
         &self,
         response: &mut Response,
         limit: usize,
-        mut take: impl FnMut(Bytes),
-    ) -> Result<(), Setback> {
+        take: &mut (dyn FnMut(Bytes) + Send),
+    ) -> Result<(), FailedTry> {
         let too_large = || {
             let detail = format!("it is over {} MiB", limit >> 20);
-            self.setback(Cause::ReplyTooLarge, Reach::Lost, &detail)
+            self.failed_try(Cause::ReplyTooLarge, Delivery::Lost, &detail)
         };
         if response
             .content_length()
@@ -180,20 +187,20 @@ impl Http {
         {
             return Err(too_large());
         }
-        let mut room = limit;
+        let mut left = limit;
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
-            room = room.checked_sub(chunk.len()).ok_or_else(too_large)?;
+            left = left.checked_sub(chunk.len()).ok_or_else(too_large)?;
             take(chunk);
         }
         Ok(())
     }
 
-    async fn refusal(&self, mut response: Response) -> Setback {
+    async fn refusal(&self, mut response: Response) -> FailedTry {
         let status = response.status().as_u16();
         let mut body = Vec::new();
-        // The status stands even if the body breaks off.
+        // The status is reported even if the body cannot be read.
         let _ = self
-            .drain(&mut response, MAX_ERROR_BYTES, |chunk| {
+            .drain(&mut response, MAX_ERROR_BYTES, &mut |chunk| {
                 body.extend_from_slice(&chunk)
             })
             .await;
@@ -203,12 +210,12 @@ impl Http {
             self.url.host_str(),
             Some("api.anthropic.com" | "api.openai.com")
         );
-        let reach = match status {
-            501 | 529 => Reach::Refused,
-            500 if is_direct && reported.is_some() => Reach::Refused,
-            503 if reported.is_some() => Reach::Refused,
-            408 | 500.. => Reach::Lost,
-            _ => Reach::Refused,
+        let delivery = match status {
+            501 | 529 => Delivery::Refused,
+            500 if is_direct && reported.is_some() => Delivery::Refused,
+            503 if reported.is_some() => Delivery::Refused,
+            408 | 500.. => Delivery::Lost,
+            _ => Delivery::Refused,
         };
         let error = reported.unwrap_or_else(|| ApiError {
             message: String::from_utf8_lossy(&body).into_owned(),
@@ -218,66 +225,71 @@ impl Http {
             Some(target) => format!("HTTP {status}: `base_url` redirects to {target}"),
             None => format!("HTTP {status}"),
         };
-        Setback {
-            hint: Hint::read(response.headers(), SystemTime::now()).or_in_body(&body),
-            ..self.reported(classify(status, &error), reach, &known, &error)
+        FailedTry {
+            hint: RetryHint::read(response.headers(), SystemTime::now()).or_in_body(&body),
+            ..self.reported(classify(status, &error), delivery, &known, &error)
         }
     }
 
-    /// A 200 that holds no reply. `reach` applies if the server turned the call down in its place.
-    fn unusable(&self, error: ReplyError, reach: Reach) -> Setback {
+    /// The failure for a 200 that holds no reply. `delivery` applies if it holds a refusal instead.
+    fn unusable(&self, error: ReplyError, delivery: Delivery) -> FailedTry {
         match error {
             ReplyError::Api(error) => {
                 let cause = classify(200, &error);
-                let reach = match cause {
-                    Cause::ServerError | Cause::Timeout => Reach::Lost,
-                    _ => reach,
+                let delivery = match cause {
+                    Cause::ServerError | Cause::Timeout => Delivery::Lost,
+                    _ => delivery,
                 };
-                self.reported(cause, reach, "an error in place of a reply", &error)
+                self.reported(cause, delivery, "an error in place of a reply", &error)
             }
-            ReplyError::Malformed(why) => self.setback(Cause::MalformedReply, Reach::Lost, &why),
+            ReplyError::Malformed(why) => {
+                self.failed_try(Cause::MalformedReply, Delivery::Lost, &why)
+            }
         }
     }
 
-    /// For an error in the server's own words.
+    /// The failure for an error that the server described.
     pub(crate) fn reported(
         &self,
         cause: Cause,
-        reach: Reach,
+        delivery: Delivery,
         known: &str,
         error: &ApiError,
-    ) -> Setback {
+    ) -> FailedTry {
         let is_code = |code: &&String| {
-            code.len() <= 64 && code.chars().all(|it| it.is_ascii_alphabetic() || it == '_')
+            code.len() <= 64
+                && code
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphabetic() || letter == '_')
         };
         let known = match error.code.iter().chain(&error.kind).find(is_code) {
             Some(code) => format!("{known} ({code})"),
             None => known.to_owned(),
         };
-        let mut setback = self.setback(cause, reach, &known);
-        setback.detail.words = self.scrubber.detail(error.message.trim());
-        setback
+        let mut failed_try = self.failed_try(cause, delivery, &known);
+        failed_try.detail.words = self.scrubber.detail(error.message.trim());
+        failed_try
     }
 
-    pub(crate) fn broken(&self, error: reqwest::Error) -> Setback {
-        let (cause, reach) = if error.is_connect() {
-            (Cause::Unreachable, Reach::Unsent)
+    pub(crate) fn broken(&self, error: reqwest::Error) -> FailedTry {
+        let (cause, delivery) = if error.is_connect() {
+            (Cause::Unreachable, Delivery::Unsent)
         } else {
-            (Cause::Disconnected, Reach::Lost)
+            (Cause::Disconnected, Delivery::Lost)
         };
         let origin = self.url.origin().ascii_serialization();
-        self.setback(
+        self.failed_try(
             cause,
-            reach,
+            delivery,
             &format!("{origin}: {}", root_cause(&error.without_url())),
         )
     }
 
-    pub(crate) fn setback(&self, cause: Cause, reach: Reach, known: &str) -> Setback {
-        Setback {
+    pub(crate) fn failed_try(&self, cause: Cause, delivery: Delivery, known: &str) -> FailedTry {
+        FailedTry {
             cause,
-            reach,
-            hint: Hint::default(),
+            delivery,
+            hint: RetryHint::default(),
             detail: self.scrubber.detail(known).into(),
         }
     }

@@ -9,9 +9,13 @@
 //! - [`live`] sends a replayed model's tool calls to a real service, by HTTP or MCP.
 //! - A [`Price`] turns usage into money, and [`known_model`] has the published ones.
 //!
+//! Only `apis` names particular APIs.
+//!
 //! Internal to Reenact: this API may change in any release.
 
+mod apis;
 pub mod batch;
+mod call;
 mod classify;
 mod client;
 mod connect;
@@ -25,16 +29,19 @@ mod models;
 mod outage;
 mod price;
 mod rate;
+mod refused_setting;
 mod retry;
 mod scrub;
 
-pub use client::{Answered, Call, Client};
+pub use apis::default_api;
+pub use call::Call;
+pub use client::{Answered, Client};
 pub use connect::{client_builder, is_local, root_cause};
 pub use endpoint::{Auth, Credential, Endpoint, SetupError, check_base_url};
 pub use failure::{Cause, Detail, Failure, Scope};
 pub use gate::{Gate, Limits, Slot};
 pub use halt::Halt;
-pub use models::{KnownModel, PRICES_DATE, base_name, default_api, is_regional, known_model};
+pub use models::{KnownModel, PRICES_DATE, base_name, is_regional, known_model};
 pub use outage::Outage;
 pub use price::{Factors, LongContext, Price};
 pub use retry::RetryPolicy;

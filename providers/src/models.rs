@@ -1,8 +1,9 @@
 //! Published facts about the providers' own models. `scripts/model_table.py` writes the table.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use reenact_wire::{Accepted, Api};
+use reenact_wire::Accepted;
 use serde::Deserialize;
 
 use crate::Price;
@@ -60,7 +61,10 @@ pub fn base_name(id: &str) -> String {
     let id = id.trim().to_lowercase();
     let mut name = id.rsplit('/').next().unwrap_or_default();
     if let Some((_, rest)) = MAKERS.iter().find_map(|maker| name.split_once(maker)) {
-        let is_version = |tail: &str| tail.chars().all(|it| it.is_ascii_digit() || it == ':');
+        let is_version = |tail: &str| {
+            tail.chars()
+                .all(|letter| letter.is_ascii_digit() || letter == ':')
+        };
         name = (rest.rsplit_once("-v").filter(|(_, tail)| is_version(tail)))
             .map_or(rest, |(name, _)| name);
     }
@@ -98,33 +102,6 @@ fn without_date(id: &str) -> &str {
     strip("-20######")
         .or_else(|| strip("-20##-##-##"))
         .unwrap_or(id)
-}
-
-/// The API on which a model's maker serves it with tools, if its name tells.
-pub fn default_api(id: &str) -> Option<Api> {
-    if id.starts_with("claude-") {
-        return Some(Api::Anthropic);
-    }
-    if id
-        .strip_prefix('o')
-        .is_some_and(|rest| rest.starts_with(['1', '3', '4']))
-        && known_model(id).is_some()
-    {
-        return Some(Api::OpenAiChat);
-    }
-    let version = id
-        .strip_prefix("gpt-")?
-        .split(|c: char| !c.is_ascii_digit() && c != '.')
-        .next()?;
-    let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
-    let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
-    // Azure spells 3.5 as 35.
-    let current = version >= (5, 4) && version != (35, 0);
-    Some(if current {
-        Api::OpenAiResponses
-    } else {
-        Api::OpenAiChat
-    })
 }
 
 #[cfg(test)]

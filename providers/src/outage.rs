@@ -1,4 +1,4 @@
-//! Tells a model that is down from a few requests that fail.
+//! Distinguishes a model that is down from a few requests that fail.
 
 use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -18,23 +18,23 @@ const MANY_TRIES: u32 = 24;
 #[derive(Debug, Default)]
 pub struct Outage {
     streak: Mutex<Streak>,
-    /// Each try shares it, or holds it alone while an outage is suspected.
-    turns: RwLock<()>,
+    /// Each try takes this lock for reading, or for writing while an outage is suspected.
+    permits: RwLock<()>,
 }
 
 #[derive(Debug, Default)]
 struct Streak {
     tries: u32,
-    /// Retries add none, so an event that always fails counts only until the next reply.
+    /// Retries add no event, so one that always fails counts only until the next reply.
     events: HashSet<u64>,
-    /// The tries that were made alone.
+    /// The tries that were made one at a time.
     alone: u32,
     asked_delay: Option<Duration>,
 }
 
-/// Leave to make one try.
+/// Permission to make one try.
 #[expect(dead_code, reason = "the guards are only held")]
-pub(crate) enum Turn<'a> {
+pub(crate) enum Permit<'a> {
     Shared(RwLockReadGuard<'a, ()>),
     Alone(RwLockWriteGuard<'a, ()>),
 }
@@ -53,24 +53,24 @@ impl Outage {
 
     /// While an outage is suspected, tries go one at a time, with a growing wait before each.
     /// It gives `None` once more than `retries` of those have failed.
-    pub(crate) async fn turn(&self, retries: u32) -> Option<Turn<'_>> {
-        let shared = self.turns.read().await;
+    pub(crate) async fn permit(&self, retries: u32) -> Option<Permit<'_>> {
+        let shared = self.permits.read().await;
         if !self.streak().is_suspect() {
-            return Some(Turn::Shared(shared));
+            return Some(Permit::Shared(shared));
         }
         drop(shared);
-        let alone = self.turns.write().await;
+        let alone = self.permits.write().await;
         let wait = {
             let streak = self.streak();
             if !streak.is_suspect() {
-                return Some(Turn::Shared(alone.downgrade()));
+                return Some(Permit::Shared(alone.downgrade()));
             } else if streak.alone > retries {
                 return None;
             }
             streak.asked_delay.unwrap_or_else(|| backoff(streak.alone))
         };
         tokio::time::sleep(wait).await;
-        Some(Turn::Alone(alone))
+        Some(Permit::Alone(alone))
     }
 
     pub(crate) fn answered(&self) {
@@ -78,11 +78,16 @@ impl Outage {
     }
 
     /// `event` is given for a call's first try.
-    pub(crate) fn failed(&self, turn: &Turn, event: Option<u64>, asked_delay: Option<Duration>) {
+    pub(crate) fn failed(
+        &self,
+        permit: &Permit,
+        event: Option<u64>,
+        asked_delay: Option<Duration>,
+    ) {
         let mut streak = self.streak();
         streak.tries += 1;
         streak.events.extend(event);
-        streak.alone += u32::from(matches!(turn, Turn::Alone(_)));
+        streak.alone += u32::from(matches!(permit, Permit::Alone(_)));
         streak.asked_delay = asked_delay;
     }
 }

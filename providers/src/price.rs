@@ -61,7 +61,7 @@ pub struct LongContext {
 }
 
 impl Price {
-    /// Says which figure cannot be a price.
+    /// Fails, naming the figure, if any is out of range.
     pub fn check(&self) -> Result<(), String> {
         let tier = self.long_context;
         let figures = [
@@ -69,9 +69,21 @@ impl Price {
             ("output", Some(self.output), 0.0),
             ("cache_read", self.cache_read, 0.0),
             ("cache_write", self.cache_write, 0.0),
-            ("factors.fast", self.factors.map(|it| it.fast), 1.0),
-            ("factors.regional", self.factors.map(|it| it.regional), 1.0),
-            ("factors.priority", self.factors.map(|it| it.priority), 1.0),
+            (
+                "factors.fast",
+                self.factors.map(|factors| factors.fast),
+                1.0,
+            ),
+            (
+                "factors.regional",
+                self.factors.map(|factors| factors.regional),
+                1.0,
+            ),
+            (
+                "factors.priority",
+                self.factors.map(|factors| factors.priority),
+                1.0,
+            ),
             (
                 "long_context.input_factor",
                 tier.map(|tier| tier.input_factor),
@@ -110,8 +122,8 @@ impl Price {
     /// The most that a call within these sizes can cost, whatever the prompt cache does.
     pub fn worst_case(&self, input_tokens: u64, output_tokens: u64) -> f64 {
         let cached = [self.cache_read, self.cache_write].into_iter().flatten();
-        let dearest = cached.fold(self.input, f64::max);
-        self.total(input_tokens, input_tokens as f64 * dearest, output_tokens)
+        let highest = cached.fold(self.input, f64::max);
+        self.total(input_tokens, input_tokens as f64 * highest, output_tokens)
     }
 
     /// What these kinds of service multiply a call's price by.

@@ -9,14 +9,14 @@ use crate::classify::is_transient;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// Past these, stopping and resuming later serves the user better than sleeping.
+/// For longer waits than these, it is better to stop the run and resume later.
 const LONGEST_DELAY: Duration = Duration::from_secs(120);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
-/// A server that has never answered is most likely at another address.
+/// A server that has never answered probably has a wrong address, so it gets few retries.
 const FIRST_CONTACT_RETRIES: u32 = 3;
 const FIRST_CONTACT_TIME: Duration = Duration::from_secs(3);
 
-/// How long one call is pursued.
+/// Retry and timeout limits for one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RetryPolicy {
     /// The most tries after the first.
@@ -36,12 +36,12 @@ impl Default for RetryPolicy {
 
 /// What a server's headers say about trying again.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Hint {
+pub(crate) struct RetryHint {
     pub(crate) delay: Option<Duration>,
     pub(crate) should_retry: Option<bool>,
 }
 
-impl Hint {
+impl RetryHint {
     pub(crate) fn read(headers: &HeaderMap, now: SystemTime) -> Self {
         let text = |name: &str| headers.get(name)?.to_str().ok();
         let number = |name: &str, per_second: f64| {
@@ -70,12 +70,13 @@ impl Hint {
         let body = String::from_utf8_lossy(body);
         let delay = ["retryDelay", "etry in ", "ry again in "]
             .into_iter()
-            .find_map(|cue| {
+            .find_map(|marker| {
                 let rest = body
-                    .split_once(cue)?
+                    .split_once(marker)?
                     .1
                     .trim_start_matches(['\\', '"', ':', ' ']);
-                let end = rest.find(|it: char| !it.is_ascii_alphanumeric() && it != '.');
+                let end =
+                    rest.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.');
                 let written = rest[..end.unwrap_or(rest.len())].trim_end_matches('.');
                 written
                     .parse::<jiff::SignedDuration>()
@@ -96,7 +97,7 @@ impl Hint {
     }
 
     /// The server's delay, if it is short enough to sleep through.
-    pub(crate) fn bearable_delay(self) -> Option<Duration> {
+    pub(crate) fn acceptable_delay(self) -> Option<Duration> {
         self.delay.filter(|delay| *delay <= LONGEST_DELAY)
     }
 }
@@ -111,13 +112,13 @@ pub(crate) struct Retries {
 impl Retries {
     /// The wait before the next try, or the cause to give up with.
     ///
-    /// `held` is how long the server has kept everyone waiting. A retry joins the back of the
-    /// queue, so behind a long one a call's own count would take hours to run out.
+    /// `held` is how long the server has held all calls. A retry joins the back of the queue, so in
+    /// a long queue it would take hours for one call to use up its own retries.
     pub(crate) fn next(
         &mut self,
         allowed: u32,
         cause: Cause,
-        hint: Hint,
+        hint: RetryHint,
         held: Duration,
     ) -> Result<Duration, Cause> {
         if cause == Cause::NoMoney || !hint.should_retry.unwrap_or(is_transient(cause)) {
@@ -148,7 +149,7 @@ impl Retries {
         Ok(wait)
     }
 
-    /// Whether a server that has never answered has had its chance, after a try this long.
+    /// Whether to give up on a server that has never answered, after a try that took this long.
     pub(crate) fn first_contact_failed(&self, took: Duration) -> bool {
         self.made >= FIRST_CONTACT_RETRIES || took + self.waited >= FIRST_CONTACT_TIME
     }
@@ -167,7 +168,7 @@ mod tests {
 
     /// Every wait until the call gives up, in seconds, and the cause it ends with.
     fn waits(cause: Cause, delay_s: Option<u64>, should_retry: Option<bool>) -> (Vec<f64>, Cause) {
-        let hint = Hint {
+        let hint = RetryHint {
             delay: delay_s.map(Duration::from_secs),
             should_retry,
         };
@@ -205,7 +206,7 @@ mod tests {
 
     #[test]
     fn reads_a_delay_and_a_daily_quota_from_the_body() {
-        let read = |body: &str| Hint::default().or_in_body(body.as_bytes());
+        let read = |body: &str| RetryHint::default().or_in_body(body.as_bytes());
         for (body, millis) in [
             (
                 r#"{"error":{"details":[{"retryDelay": "34.07s"}]}}"#,
@@ -249,7 +250,7 @@ mod tests {
     #[test]
     fn a_gate_held_for_minutes_stops_a_call_on_its_first_try() {
         let held = Duration::from_secs(301);
-        let next = Retries::default().next(7, Cause::RateLimited, Hint::default(), held);
+        let next = Retries::default().next(7, Cause::RateLimited, RetryHint::default(), held);
         assert_eq!(next, Err(Cause::RateLimited));
     }
 
@@ -267,7 +268,7 @@ mod tests {
             for (name, value) in pairs {
                 headers.insert(*name, value.parse().unwrap());
             }
-            Hint::read(&headers, SystemTime::UNIX_EPOCH)
+            RetryHint::read(&headers, SystemTime::UNIX_EPOCH)
                 .delay
                 .map(|delay| delay.as_millis())
         };

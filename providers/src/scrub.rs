@@ -12,7 +12,8 @@ const DETAIL_CHARS: usize = 400;
 /// Removes one endpoint's secrets from text.
 pub(crate) struct Scrubber {
     secrets: Vec<String>,
-    /// The ways in which JSON may spell the secrets that no answer would hold by chance.
+    /// Each secret as JSON may escape it, apart from placeholders that an answer could hold by
+    /// chance.
     spellings: Vec<String>,
 }
 
@@ -28,7 +29,7 @@ impl Scrubber {
         Self { secrets, spellings }
     }
 
-    /// A reply's JSON without any whole key. Nothing less is touched, as the reply is scored.
+    /// A reply's JSON without any whole key. Parts of keys stay, since the reply is scored.
     pub(crate) fn reply(&self, mut json: String) -> String {
         for spelling in &self.spellings {
             if memmem::find(json.as_bytes(), spelling.as_bytes()).is_some() {
@@ -46,7 +47,7 @@ impl Scrubber {
         })
     }
 
-    /// A server's complaint as one short line, without even a part of a key.
+    /// A server's error message as one short line, without even a part of a key.
     pub(crate) fn detail(&self, text: &str) -> String {
         let visible: String = (text.chars())
             .filter(|&c| c.is_whitespace() || !is_control(c))

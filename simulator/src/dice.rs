@@ -2,9 +2,9 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// One roll, from which further independent rolls are derived by name.
+/// A random value, from which independent ones are derived by name.
 #[derive(Clone, Copy)]
-pub(crate) struct Dice(u64);
+pub struct Dice(u64);
 
 impl Dice {
     pub fn new(seed: u64) -> Self {

@@ -4,20 +4,25 @@
 //!   [`BatchSettings`] are how its batches go wrong.
 //! - [`respond`] is the [`MODELS`] themselves, as a pure function. They act only on what they are
 //!   sent, and know nothing of experiments.
-//! - [`data_files`] and [`example_files`] run those models in a simulated application, to make
-//!   the logs that the examples replay.
+//! - [`sample`] runs those models in a simulated application, to make the logs that the examples
+//!   replay, such as [`example_files`].
+//!
+//! Only `apis` names particular APIs. One that is not listed there is not served.
 //!
 //! Internal to Reenact: this API may change in any release.
 
+mod apis;
 mod batch;
+mod deployment;
 mod dice;
 mod failure;
+mod imitation;
 mod model;
-mod sample;
+pub mod sample;
 mod server;
 mod settings;
 
 pub use model::{MODELS, Rejection, loss_rate, respond};
-pub use sample::{data_files, example_files};
+pub use sample::example_files;
 pub use server::Simulator;
 pub use settings::{BatchSettings, Settings};

@@ -1,35 +1,29 @@
 //! The loopback server.
 
-use std::{
-    io,
-    net::{Ipv4Addr, SocketAddr},
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use axum::{
-    Router,
-    body::Bytes,
-    extract::{DefaultBodyLimit, State, rejection::BytesRejection},
-    http::HeaderMap,
-    response::{IntoResponse, Response},
-    routing::{MethodRouter, get, post},
-    serve::ListenerExt,
-};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::HeaderMap;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
 use reenact_wire::{Api, read_request, write_reply, write_stream};
 use serde_json::json;
-use tokio::{net::TcpListener, sync::oneshot};
+use tokio::net::TcpListener;
+use tokio::sync::oneshot;
 
-use crate::{
-    Settings,
-    batch::{self, Ledger},
-    dice::Dice,
-    failure::{self, Fault},
-    respond,
-};
+use crate::deployment::{Deployment, Shared};
+use crate::dice::Dice;
+use crate::failure::{self, Fault};
+use crate::imitation::Imitation;
+use crate::{Settings, apis, respond};
 
 const MAX_BODY_BYTES: usize = 32 << 20;
 const DRAW_HEADER: &str = "x-client-request-id";
@@ -44,15 +38,10 @@ pub struct Simulator {
 impl Simulator {
     /// Serves on a free loopback port.
     pub async fn start(settings: Settings) -> io::Result<Self> {
-        Self::start_on(0, settings).await
-    }
-
-    /// Serves on the given loopback port.
-    pub async fn start_on(port: u16, settings: Settings) -> io::Result<Self> {
         settings
             .check()
             .map_err(|message| io::Error::new(io::ErrorKind::InvalidInput, message))?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
         let listener = listener.tap_io(|connection| {
             // A connection that refuses this is only slower.
@@ -69,39 +58,38 @@ impl Simulator {
         })
     }
 
-    /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
     /// Its base URL, as that API's own SDK takes it.
     pub fn base_url(&self, api: Api) -> String {
-        match api {
-            Api::Anthropic => format!("http://{}", self.address),
-            Api::OpenAiChat | Api::OpenAiResponses => format!("http://{}/v1", self.address),
-        }
+        format!("http://{}{}", self.address, base_path(api))
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Deployment {
-    pub settings: Settings,
-    pub ledger: Mutex<Ledger>,
-    requests: AtomicU64,
-    faults: AtomicU64,
-    answers: AtomicU64,
+/// Every API is served under `/v1`, which some have in their own path.
+fn base_path(api: Api) -> &'static str {
+    if api.path().starts_with("/v1/") {
+        ""
+    } else {
+        "/v1"
+    }
 }
 
 fn router(settings: Settings) -> Router {
     let batches = if settings.batch.disabled {
         Router::new()
     } else {
-        batch::routes()
+        apis::batch_routes()
     };
-    Router::new()
-        .route("/v1/messages", endpoint(Api::Anthropic))
-        .route("/v1/chat/completions", endpoint(Api::OpenAiChat))
-        .route("/v1/responses", endpoint(Api::OpenAiResponses))
+    let mut calls = Router::new();
+    for imitation in apis::ALL {
+        let path = [base_path(imitation.api), imitation.api.path()].concat();
+        let handler = move |state, headers, body| serve(imitation, state, headers, body);
+        calls = calls.route(&path, post(handler));
+    }
+    calls
         .route("/stats", get(stats))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .merge(batches)
@@ -111,13 +99,9 @@ fn router(settings: Settings) -> Router {
         }))
 }
 
-fn endpoint(api: Api) -> MethodRouter<Arc<Deployment>> {
-    post(move |state, headers, body| serve(api, state, headers, body))
-}
-
 async fn serve(
-    api: Api,
-    State(deployment): State<Arc<Deployment>>,
+    api: &Imitation,
+    State(deployment): Shared,
     headers: HeaderMap,
     body: Result<Bytes, BytesRejection>,
 ) -> Response {
@@ -134,8 +118,8 @@ async fn serve(
     }
 }
 
-async fn stats(State(deployment): State<Arc<Deployment>>) -> Response {
-    let mut counts = json!(deployment.ledger().counts());
+async fn stats(State(deployment): Shared) -> Response {
+    let mut counts = json!(deployment.batch_store().counts());
     counts["requests"] = deployment.requests.load(Relaxed).into();
     counts["faults"] = deployment.faults.load(Relaxed).into();
     counts["answers"] = deployment.answers.load(Relaxed).into();
@@ -143,8 +127,8 @@ async fn stats(State(deployment): State<Arc<Deployment>>) -> Response {
 }
 
 impl Deployment {
-    fn answer(&self, api: Api, call: u64, headers: &HeaderMap, body: &[u8]) -> Response {
-        let (request, hints) = match read_request(api, body) {
+    fn answer(&self, api: &Imitation, call: u64, headers: &HeaderMap, body: &[u8]) -> Response {
+        let (request, hints) = match read_request(api.api, body) {
             Ok(read) => read,
             Err(error) => return failure::malformed(api, &error.to_string()).into_response(),
         };
@@ -153,8 +137,8 @@ impl Deployment {
             .get(DRAW_HEADER)
             .map_or(&counter[..], |id| id.as_bytes());
         let body = match respond(&self.settings, &request, draw) {
-            Ok(reply) if hints.stream => write_stream(api, &reply),
-            Ok(reply) => write_reply(api, &reply),
+            Ok(reply) if hints.stream => write_stream(api.api, &reply),
+            Ok(reply) => write_reply(api.api, &reply),
             Err(rejection) => return failure::rejected(api, &rejection).into_response(),
         };
         // Faults follow the call counter, not the draw, so that a retry can succeed.
@@ -162,7 +146,7 @@ impl Deployment {
         if dice.chance(self.settings.fault_rate) {
             self.faults.fetch_add(1, Relaxed);
             let fault = dice.on("kind").pick(&Fault::ALL);
-            return fault.spoil(api, hints.stream, body);
+            return fault.response(api, hints.stream, body);
         }
         self.answers.fetch_add(1, Relaxed);
         failure::response(200, hints.stream, body)

@@ -78,7 +78,7 @@ impl Settings {
         Ok(())
     }
 
-    /// Stands for the base URL in cache keys: equal identities give equal answers.
+    /// What cache keys use in place of the base URL. Equal identities give equal answers.
     pub fn identity(&self) -> String {
         let Self {
             seed,

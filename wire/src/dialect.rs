@@ -1,19 +1,13 @@
 //! How one server wants its requests written.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Api;
 
-/// The `anthropic-version` header. Later versions refuse the temperatures that logs hold.
-pub const ANTHROPIC_VERSION: &str = "2023-06-01";
-
 /// An API, and the points on which its servers and models differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dialect {
-    /// The wire format.
     pub api: Api,
     /// Chat's spelling of the cap on output tokens.
     pub token_cap: TokenCap,
@@ -69,37 +63,10 @@ pub struct Hints {
 /// Where Anthropic's cache breakpoints go. OpenAI caches without being asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PromptCache {
-    /// Nowhere.
     #[default]
     Off,
     /// After the tools and the system prompt.
     Prefix,
-    /// There, and on the last message.
+    /// After those, and on the last message.
     Conversation,
-}
-
-impl Api {
-    /// What is appended to the base URL, as this API's own SDK takes that URL.
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::Anthropic => "/v1/messages",
-            Self::OpenAiChat => "/chat/completions",
-            Self::OpenAiResponses => "/responses",
-        }
-    }
-
-    /// Its name in an experiment file.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Anthropic => "anthropic",
-            Self::OpenAiChat => "openai-chat",
-            Self::OpenAiResponses => "openai-responses",
-        }
-    }
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
 }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Api, json};
+use crate::json;
 
 /// An error as a server reported it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
@@ -87,31 +87,4 @@ pub(crate) fn error_in(error: &Value) -> Option<ApiError> {
         code: label(&error["details"]["error_code"]).or_else(|| label(&error["code"])),
         message,
     })
-}
-
-/// Writes an error body as `api` does.
-pub fn write_error(api: Api, error: &ApiError) -> Vec<u8> {
-    let ApiError {
-        kind,
-        code,
-        message,
-    } = error;
-    let body = match api {
-        Api::Anthropic => json!({
-            "type": "error",
-            "error": json::without_nulls(json!({
-                "type": kind.as_deref().unwrap_or("api_error"),
-                "message": message,
-                "details": code.as_ref().map(|code| json!({"error_code": code})),
-            })),
-            "request_id": null,
-        }),
-        Api::OpenAiChat | Api::OpenAiResponses => json!({"error": {
-            "message": message,
-            "type": kind.as_deref().unwrap_or("server_error"),
-            "param": null,
-            "code": code,
-        }}),
-    };
-    json::to_bytes(&body, 0)
 }

@@ -8,20 +8,6 @@ use serde_json::{Map, Value};
 
 use crate::{Message, Tool};
 
-/// A wire format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub enum Api {
-    /// Anthropic Messages.
-    #[serde(rename = "anthropic")]
-    Anthropic,
-    /// OpenAI Chat Completions, and the servers that copy it.
-    #[serde(rename = "openai-chat")]
-    OpenAiChat,
-    /// OpenAI Responses.
-    #[serde(rename = "openai-responses")]
-    OpenAiResponses,
-}
-
 /// Generation settings as logged or declared, in any API's spelling.
 pub type Params = Map<String, Value>;
 
@@ -32,9 +18,7 @@ pub struct Request {
     pub model: String,
     /// The conversation, system prompt included.
     pub messages: Vec<Message>,
-    /// The tools on offer.
     pub tools: Vec<Tool>,
-    /// Generation settings.
     pub params: Params,
     /// The shape the reply must have.
     pub output: Option<OutputSchema>,
@@ -47,9 +31,7 @@ pub struct Request {
 pub struct OutputSchema {
     /// A short name, which is also the tool's name under [`Structured::Tool`].
     pub name: String,
-    /// The JSON Schema.
     pub schema: Arc<Value>,
-    /// How it is asked for.
     pub via: Structured,
 }
 
@@ -73,7 +55,6 @@ pub struct Reply {
     pub model: Option<String>,
     /// The assistant's message. A refusal's words are its text.
     pub message: Message,
-    /// Why it stopped.
     pub stop: Stop,
     /// What it consumed, if the server said.
     pub usage: Option<Usage>,
@@ -105,7 +86,7 @@ pub struct Usage {
     pub cache_write: u64,
     /// Output, reasoning included.
     pub output: u64,
-    /// The dearer kinds of service that the server says it gave.
+    /// The surcharges that the server says apply.
     #[serde(default, skip_serializing_if = "Surcharges::are_none")]
     pub surcharges: Surcharges,
 }
@@ -126,7 +107,9 @@ impl Surcharges {
     pub fn asked_in(params: &Params) -> Self {
         let has = |key: &str, value: &str| {
             let extra = params.get("extra_body").and_then(|extra| extra.get(key));
-            extra.or(params.get(key)).is_some_and(|it| it == value)
+            extra
+                .or(params.get(key))
+                .is_some_and(|asked| asked == value)
         };
         Self {
             fast: has("speed", "fast"),

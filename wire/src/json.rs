@@ -47,19 +47,19 @@ pub(crate) fn append(whole: &mut Value, piece: &str) {
 }
 
 /// About how many bytes of memory a value holds.
-pub(crate) fn weight(value: &Value) -> usize {
+pub(crate) fn memory_size(value: &Value) -> usize {
     let inner = match value {
         Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(fields) => weight_of_fields(fields),
+        Value::Array(items) => items.iter().map(memory_size).sum(),
+        Value::Object(fields) => memory_size_of_fields(fields),
         _ => 0,
     };
     size_of::<Value>() + inner
 }
 
 /// About how many bytes of memory an object's fields hold.
-pub(crate) fn weight_of_fields(fields: &Map<String, Value>) -> usize {
-    let field = |(key, value): (&String, _)| key.len() + weight(value);
+pub(crate) fn memory_size_of_fields(fields: &Map<String, Value>) -> usize {
+    let field = |(key, value): (&String, _)| key.len() + memory_size(value);
     fields.iter().map(field).sum()
 }
 

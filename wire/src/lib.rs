@@ -9,8 +9,9 @@
 //! - A server does the reverse: [`read_request`], then [`write_reply`], [`write_stream`] or
 //!   [`write_error`].
 //!
-//! `params` translates settings, `turns` pairs calls with results, and `anthropic`, `chat` and
-//! `responses` each hold one API's spelling.
+//! `params` translates settings, and `turns` pairs calls with results. Each API has a folder in
+//! `apis` that fills in the table in `spec`. To add one, add its case to [`Api`], write its folder,
+//! and list it in `apis/mod.rs`.
 //!
 //! ```
 //! use reenact_wire::{Api, Dialect, Hints, Message, Request, Role, write_request};
@@ -29,35 +30,38 @@
 //!
 //! Internal to Reenact: this API may change in any release.
 
-mod anthropic;
-mod chat;
+mod api;
+mod apis;
+mod assembly;
 mod check;
 mod client;
+mod definitions;
 mod dialect;
 mod error;
 mod exchange;
 mod json;
 mod log;
 mod message;
-mod offer;
 mod params;
+mod prepared;
 mod reply;
-mod responses;
 mod schema;
 mod server;
 mod shape;
+mod size;
+mod spec;
 mod sse;
 mod stream;
 mod thinking;
 mod turns;
 
+pub use api::Api;
+pub use apis::anthropic::ANTHROPIC_VERSION;
 pub use check::{check_reply_schema, check_request};
 pub use client::{read_reply, write_request};
-pub use dialect::{ANTHROPIC_VERSION, Dialect, Hints, PromptCache, TokenCap};
-pub use error::{ApiError, ReplyError, read_error, write_error};
-pub use exchange::{
-    Api, OutputSchema, Params, Reply, Request, Stop, Structured, Surcharges, Usage,
-};
+pub use dialect::{Dialect, Hints, PromptCache, TokenCap};
+pub use error::{ApiError, ReplyError, read_error};
+pub use exchange::{OutputSchema, Params, Reply, Request, Stop, Structured, Surcharges, Usage};
 pub use log::{read_event_messages, read_messages, read_tools, write_messages, write_tools};
 pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,
@@ -67,6 +71,7 @@ pub use params::{
     merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
 };
 pub use reply::mend_surrogates;
-pub use server::{read_request, read_request_as_sent, write_reply, write_stream};
+pub use server::{read_request, read_request_as_sent, write_error, write_reply, write_stream};
 pub use shape::ShapeError;
+pub use size::{message_chars, tool_chars};
 pub use stream::StreamReader;

@@ -16,9 +16,7 @@ pub enum Role {
     System,
     /// OpenAI's newer name for the same; kept apart so that a replay sends what was logged.
     Developer,
-    /// The person.
     User,
-    /// The model.
     Assistant,
     /// A tool. Such a message holds only [`Block::ToolResult`]s, whatever role its API gives them.
     Tool,
@@ -27,16 +25,13 @@ pub enum Role {
 /// One message of a conversation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
-    /// Who it is from.
     pub role: Role,
-    /// What it holds, in order.
     pub content: Vec<Block>,
 }
 
 /// One part of a message.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Block {
-    /// Plain text.
     Text(Text),
     /// An image or a file.
     Media(Media),
@@ -51,7 +46,6 @@ pub enum Block {
 /// An image or a file, by address or as a `data:` URL.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Media {
-    /// What it is.
     pub kind: MediaKind,
     /// An `http(s):` address or a base64 `data:` URL.
     pub url: Text,
@@ -64,7 +58,6 @@ pub struct Media {
 /// The kinds of [`Media`] that every API can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MediaKind {
-    /// A picture.
     Image,
     /// A document, such as a PDF.
     File,
@@ -75,7 +68,6 @@ pub enum MediaKind {
 pub struct ToolCall {
     /// Joins the call to its result. Logs reuse ids and leave them empty.
     pub id: String,
-    /// The tool's name.
     pub name: String,
     /// JSON text as the model wrote it, which may be invalid.
     pub arguments: Text,
@@ -108,7 +100,6 @@ pub struct Reasoning {
 /// A tool that a model may call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
-    /// Its name.
     pub name: String,
     /// What the model is told about it.
     pub description: Option<Text>,
@@ -154,7 +145,6 @@ impl Message {
         }
     }
 
-    /// Its text blocks, in order.
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         self.content.iter().filter_map(|block| match block {
             Block::Text(text) => Some(text),
@@ -175,7 +165,6 @@ impl Message {
         }
     }
 
-    /// Its tool calls, in order.
     pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.content.iter().filter_map(|block| match block {
             Block::ToolCall(call) => Some(call),
@@ -183,7 +172,6 @@ impl Message {
         })
     }
 
-    /// Its tool results, in order.
     pub fn tool_results(&self) -> impl Iterator<Item = &ToolResult> {
         self.content.iter().filter_map(|block| match block {
             Block::ToolResult(result) => Some(result),

@@ -1,4 +1,4 @@
-//! What reading a reply involves, whatever its API.
+//! The parts of reading a reply that all APIs share.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::error::error_in;
 use crate::thinking::split_thinking;
-use crate::{Api, Block, Message, Reply, ReplyError, Role, Stop, Surcharges, Usage, json};
+use crate::{Api, Block, Message, Reply, ReplyError, Role, Stop, Usage, json};
 
 impl Reply {
     /// `stop` is `None` for a model that stopped by itself. Servers mislabel whether it called
@@ -40,7 +40,7 @@ impl Reply {
     /// Its reasoning, if `api` produced it.
     pub(crate) fn reasoning(&self, api: Api) -> impl Iterator<Item = &Value> {
         (self.message.content.iter()).filter_map(move |block| match block {
-            Block::Reasoning(it) if it.api == api => Some(&it.raw),
+            Block::Reasoning(reasoning) if reasoning.api == api => Some(&reasoning.raw),
             _ => None,
         })
     }
@@ -48,8 +48,9 @@ impl Reply {
 
 /// Parses a reply or a part of one, and prefers the server's own error to a parser's.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, ReplyError> {
-    serde_json::from_slice(body)
-        .map_err(|it| ReplyError::reported_or(body, format!("the reply {}", json::fault(&it))))
+    serde_json::from_slice(body).map_err(|error| {
+        ReplyError::reported_or(body, format!("the reply {}", json::fault(&error)))
+    })
 }
 
 /// Fails if an `error` field holds an error.
@@ -78,45 +79,4 @@ pub fn mend_surrogates(body: &[u8]) -> Cow<'_, [u8]> {
         };
     }
     mended
-}
-
-/// OpenAI's usage, in either API's spelling. Its input includes the cached tokens.
-#[derive(Deserialize)]
-pub(crate) struct OpenAiUsage {
-    prompt_tokens: Option<u64>,
-    input_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    total_tokens: Option<u64>,
-    prompt_tokens_details: Option<InputDetails>,
-    input_tokens_details: Option<InputDetails>,
-}
-
-#[derive(Default, Deserialize)]
-struct InputDetails {
-    cached_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
-}
-
-impl OpenAiUsage {
-    pub(crate) fn buckets(self, service_tier: &Value) -> Option<Usage> {
-        // No prompt has zero tokens: a server that says so did not count.
-        let input = (self.prompt_tokens.or(self.input_tokens)).filter(|&input| input > 0)?;
-        let details = self.prompt_tokens_details.or(self.input_tokens_details);
-        let details = details.unwrap_or_default();
-        let cache_read = details.cached_tokens.unwrap_or(0).min(input);
-        let cache_write = (details.cache_write_tokens.unwrap_or(0)).min(input - cache_read);
-        // Gemini bills its thinking, but counts it only in the total.
-        let beyond_input = self.total_tokens.and_then(|total| total.checked_sub(input));
-        Some(Usage {
-            input: input - cache_read - cache_write,
-            cache_read,
-            cache_write,
-            output: (self.completion_tokens.or(self.output_tokens)).max(beyond_input)?,
-            surcharges: Surcharges {
-                priority: service_tier == "priority",
-                ..Surcharges::default()
-            },
-        })
-    }
 }

@@ -1,15 +1,16 @@
-//! The server's side of a call.
+//! The server's side of a call. For an API that has none, reading fails and writing gives no bytes.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::log::{read_content, read_with_reasoning};
+use crate::log::read_content;
 use crate::params::{Choice, Format, Setting, is_envelope};
-use crate::shape::{Shaped, boolean, field, optional, string};
+use crate::shape::{ShapeResult, boolean, field, optional, string};
+use crate::spec::ServerSide;
 use crate::{
-    Api, Hints, Message, OutputSchema, Params, PromptCache, Reply, Request, Role, ShapeError,
-    Structured, anthropic, chat, json, read_tools, responses,
+    Api, ApiError, Hints, Message, OutputSchema, Params, Reply, Request, Role, ShapeError,
+    Structured, json, read_tools,
 };
 
 /// Reads the body of a request.
@@ -21,13 +22,10 @@ pub fn read_request(api: Api, body: &[u8]) -> Result<(Request, Hints), ShapeErro
     let body = parse(body)?;
     let mut request = as_sent(api, &body)?;
     request.output = take_output(&mut request.params);
-    request.forbid_tool_calls = take_ban(&mut request.params);
+    request.forbid_tool_calls = take_no_calls(&mut request.params);
     let hints = Hints {
         stream: optional(&body, "stream", boolean)?.unwrap_or(false),
-        prompt_cache: match api {
-            Api::Anthropic => anthropic::read_prompt_cache(&body),
-            Api::OpenAiChat | Api::OpenAiResponses => PromptCache::Off,
-        },
+        prompt_cache: (server_side(api)?.read_prompt_cache)(&body),
         cap: None,
     };
     Ok((request, hints))
@@ -38,44 +36,39 @@ pub fn read_request_as_sent(api: Api, body: &[u8]) -> Result<Request, ShapeError
     as_sent(api, &parse(body)?)
 }
 
-fn parse(body: &[u8]) -> Shaped<Value> {
+fn parse(body: &[u8]) -> ShapeResult<Value> {
     serde_json::from_slice(body)
         .map_err(|error| ShapeError::new(format!("the request {}", json::fault(&error))))
 }
 
-fn as_sent(api: Api, body: &Value) -> Shaped<Request> {
+fn as_sent(api: Api, body: &Value) -> ShapeResult<Request> {
     let Value::Object(fields) = body else {
         return Err(ShapeError::expected("a JSON object", body));
     };
+    let server = server_side(api)?;
     let params = fields
         .iter()
         .filter(|(key, value)| !value.is_null() && !is_envelope(key))
-        .filter(|(key, _)| Some(key.as_str()) != system_key(api))
+        .filter(|(key, _)| Some(key.as_str()) != server.system_key)
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect();
     Ok(Request {
         model: field(body, "model", string)?.into(),
-        messages: read_conversation(api, body)?,
+        messages: read_conversation(server, body)?,
         tools: read_tools(body.get("tools").unwrap_or(&body["functions"]))?,
         params,
         ..Request::default()
     })
 }
 
-fn system_key(api: Api) -> Option<&'static str> {
-    match api {
-        Api::Anthropic => Some("system"),
-        Api::OpenAiChat => None,
-        Api::OpenAiResponses => Some("instructions"),
-    }
+fn server_side(api: Api) -> ShapeResult<&'static ServerSide> {
+    let unread = || ShapeError::new(format!("requests to {api} cannot be read"));
+    api.spec().server.as_ref().ok_or_else(unread)
 }
 
-fn read_conversation(api: Api, body: &Value) -> Shaped<Vec<Message>> {
-    let mut messages = match api {
-        Api::Anthropic | Api::OpenAiChat => field(body, "messages", read_with_reasoning)?,
-        Api::OpenAiResponses => field(body, "input", responses::read_input)?,
-    };
-    if let Some(key) = system_key(api)
+fn read_conversation(server: &ServerSide, body: &Value) -> ShapeResult<Vec<Message>> {
+    let mut messages = (server.read_messages)(body)?;
+    if let Some(key) = server.system_key
         && let Some(content) = optional(body, key, read_content)?
     {
         let role = Role::System;
@@ -97,29 +90,28 @@ fn take_output(params: &mut Params) -> Option<OutputSchema> {
     Some(output)
 }
 
-fn take_ban(params: &mut Params) -> bool {
+fn take_no_calls(params: &mut Params) -> bool {
     let choice = Setting::Choice.find(params);
-    let banned = choice.and_then(|(_, value)| Choice::read(value)) == Some(Choice::None);
-    if banned {
+    let is_forbidden = choice.and_then(|(_, value)| Choice::read(value)) == Some(Choice::None);
+    if is_forbidden {
         Setting::Choice.remove(params);
     }
-    banned
+    is_forbidden
 }
 
 /// Writes the body of an unstreamed reply.
 pub fn write_reply(api: Api, reply: &Reply) -> Vec<u8> {
-    match api {
-        Api::Anthropic => anthropic::write_reply(reply),
-        Api::OpenAiChat => chat::write_reply(reply),
-        Api::OpenAiResponses => responses::write_reply(reply),
-    }
+    server_side(api).map_or(Vec::new(), |server| (server.write_reply)(reply))
 }
 
 /// Writes all the server-sent events of a streamed reply.
 pub fn write_stream(api: Api, reply: &Reply) -> Vec<u8> {
-    match api {
-        Api::Anthropic => anthropic::write_stream(reply),
-        Api::OpenAiChat => chat::write_stream(reply),
-        Api::OpenAiResponses => responses::write_stream(reply),
-    }
+    server_side(api).map_or(Vec::new(), |server| (server.write_stream)(reply))
+}
+
+/// Writes the body of an error.
+pub fn write_error(api: Api, error: &ApiError) -> Vec<u8> {
+    server_side(api).map_or(Vec::new(), |server| {
+        json::to_bytes(&(server.write_error)(error), 0)
+    })
 }

@@ -56,14 +56,14 @@ impl fmt::Display for ShapeError {
     }
 }
 
-pub(crate) type Shaped<T> = Result<T, ShapeError>;
+pub(crate) type ShapeResult<T> = Result<T, ShapeError>;
 
 /// Reads one field. A missing field reads as null.
 pub(crate) fn field<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnOnce(&'a Value) -> Shaped<T>,
-) -> Shaped<T> {
+    read: impl FnOnce(&'a Value) -> ShapeResult<T>,
+) -> ShapeResult<T> {
     read(&object[key]).map_err(|error| error.under(key))
 }
 
@@ -71,8 +71,8 @@ pub(crate) fn field<'a, T>(
 pub(crate) fn optional<'a, T>(
     object: &'a Value,
     key: &str,
-    read: impl FnOnce(&'a Value) -> Shaped<T>,
-) -> Shaped<Option<T>> {
+    read: impl FnOnce(&'a Value) -> ShapeResult<T>,
+) -> ShapeResult<Option<T>> {
     field(object, key, |value| {
         (!value.is_null()).then(|| read(value)).transpose()
     })
@@ -81,8 +81,8 @@ pub(crate) fn optional<'a, T>(
 /// Reads every item of an array.
 pub(crate) fn each<'a, T>(
     array: &'a Value,
-    mut read: impl FnMut(&'a Value) -> Shaped<T>,
-) -> Shaped<Vec<T>> {
+    mut read: impl FnMut(&'a Value) -> ShapeResult<T>,
+) -> ShapeResult<Vec<T>> {
     array
         .as_array()
         .ok_or_else(|| ShapeError::expected("an array", array))?
@@ -92,19 +92,19 @@ pub(crate) fn each<'a, T>(
         .collect()
 }
 
-pub(crate) fn string(value: &Value) -> Shaped<&str> {
+pub(crate) fn string(value: &Value) -> ShapeResult<&str> {
     value
         .as_str()
         .ok_or_else(|| ShapeError::expected("a string", value))
 }
 
-pub(crate) fn boolean(value: &Value) -> Shaped<bool> {
+pub(crate) fn boolean(value: &Value) -> ShapeResult<bool> {
     value
         .as_bool()
         .ok_or_else(|| ShapeError::expected("true or false", value))
 }
 
-pub(crate) fn object(value: &Value) -> Shaped<&Value> {
+pub(crate) fn object(value: &Value) -> ShapeResult<&Value> {
     value
         .is_object()
         .then_some(value)

@@ -1,37 +1,24 @@
 //! Turns a streamed reply into an unstreamed one.
 
-use crate::{Api, ReplyError, anthropic, chat, mend_surrogates, read_reply, responses, sse};
-
-/// What one event leads to: the whole body if it was the last, else nothing yet.
-pub(crate) type Progress = Result<Option<Vec<u8>>, ReplyError>;
+use crate::assembly::{Assembly, Progress, ended_early};
+use crate::{Api, ReplyError, mend_surrogates, read_reply, sse};
 
 /// Collects a stream into the body that the same call would have had unstreamed.
 pub struct StreamReader {
     api: Api,
     decoder: sse::Decoder,
-    assembly: Assembly,
+    assembly: Option<Box<dyn Assembly>>,
     progress: Progress,
     /// The bytes so far, until an event shows that the server is streaming at all.
     unframed: Option<Vec<u8>>,
 }
 
-enum Assembly {
-    Anthropic(anthropic::Assembly),
-    Chat(Box<chat::Assembly>),
-    Responses,
-}
-
 impl StreamReader {
-    /// A reader for one reply.
     pub fn new(api: Api) -> Self {
         Self {
             api,
             decoder: sse::Decoder::default(),
-            assembly: match api {
-                Api::Anthropic => Assembly::Anthropic(Default::default()),
-                Api::OpenAiChat => Assembly::Chat(Box::default()),
-                Api::OpenAiResponses => Assembly::Responses,
-            },
+            assembly: api.spec().new_assembly.map(|new| new()),
             progress: Ok(None),
             unframed: Some(Vec::new()),
         }
@@ -58,21 +45,15 @@ impl StreamReader {
     /// The body, if the model has said why it stopped but the last event is still to come. Some
     /// clients read no further. Its usage may be missing.
     pub fn early_body(&self) -> Option<Vec<u8>> {
-        match &self.assembly {
-            _ if self.is_over() => None,
-            Assembly::Anthropic(it) if it.has_stopped() => it.clone().body().ok(),
-            Assembly::Chat(it) if it.has_stopped() => it.clone().body().ok(),
-            _ => None,
-        }
+        self.assembly
+            .as_ref()
+            .filter(|_| !self.is_over())?
+            .early_body()
     }
 
     /// About how many bytes of memory it holds, which for a stream is far fewer than it was fed.
     pub fn held(&self) -> usize {
-        let assembled = match &self.assembly {
-            Assembly::Anthropic(assembly) => assembly.held(),
-            Assembly::Chat(assembly) => assembly.held(),
-            Assembly::Responses => 0,
-        };
+        let assembled = self.assembly.as_ref().map_or(0, |assembly| assembly.held());
         assembled + self.decoder.held() + self.unframed.as_ref().map_or(0, Vec::len)
     }
 
@@ -91,18 +72,9 @@ impl StreamReader {
     fn decode(&mut self, bytes: &[u8]) {
         self.decoder.feed(bytes, |data| {
             self.unframed = None;
-            if matches!(self.progress, Ok(None)) {
-                let data = &*mend_surrogates(data);
-                self.progress = match &mut self.assembly {
-                    Assembly::Anthropic(assembly) => assembly.take(data),
-                    Assembly::Chat(assembly) => assembly.take(data),
-                    Assembly::Responses => responses::take_event(data),
-                };
+            if let (Ok(None), Some(assembly)) = (&self.progress, &mut self.assembly) {
+                self.progress = assembly.take(&mend_surrogates(data));
             }
         });
     }
-}
-
-pub(crate) fn ended_early() -> ReplyError {
-    ReplyError::Malformed("the stream ended before the reply was complete".into())
 }

@@ -31,7 +31,7 @@ pub(crate) fn split_thinking(content: &mut Vec<Block>, api: Api) {
         match parts {
             Some(parts) => content.extend(parts.into_iter().filter_map(|part| match part {
                 Part::Thinking(raw) => Some(thinking(raw)),
-                Part::Said(text) => (!text.is_empty()).then(|| Block::Text(text.into())),
+                Part::Text(text) => (!text.is_empty()).then(|| Block::Text(text.into())),
             })),
             None => content.push(block),
         }
@@ -40,7 +40,7 @@ pub(crate) fn split_thinking(content: &mut Vec<Block>, api: Api) {
 
 enum Part<'a> {
     Thinking(&'a str),
-    Said(&'a str),
+    Text(&'a str),
 }
 
 /// The parts of a text that has any thinking. Thinking that never closes was cut off. A template
@@ -77,12 +77,12 @@ fn split(text: &str) -> Option<Vec<Part<'_>>> {
         let (said, thinking) = rest.split_at(at);
         rest = closing(thinking).map_or("", |end| thinking[end + close.len()..].trim_start());
         parts.extend([
-            Part::Said(said.trim_end()),
+            Part::Text(said.trim_end()),
             Part::Thinking(&thinking[..thinking.len() - rest.len()]),
         ]);
         start = opening(rest);
     }
-    parts.push(Part::Said(rest));
+    parts.push(Part::Text(rest));
     (parts.len() > 1).then_some(parts)
 }
 
@@ -92,7 +92,7 @@ mod tests {
 
     fn said(text: &str) -> Option<String> {
         let said = split(text)?.into_iter().map(|part| match part {
-            Part::Said(text) => text,
+            Part::Text(text) => text,
             Part::Thinking(_) => "",
         });
         Some(said.collect())

@@ -12,14 +12,14 @@ const NO_RESULT: &str = "No result was recorded for this call.";
 
 pub(crate) enum Turn<'a> {
     /// A system, developer or user message.
-    Prompt(Role, Vec<Said<'a>>),
+    Prompt(Role, Vec<Piece<'a>>),
     Assistant(Vec<Step<'a>>),
     /// The results of all the calls in the turn before.
-    Results(Vec<Answer<'a>>),
+    Results(Vec<CallResult<'a>>),
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Said<'a> {
+pub(crate) enum Piece<'a> {
     Text(&'a str),
     Media(&'a Media),
 }
@@ -38,7 +38,7 @@ pub(crate) struct Call<'a> {
     pub logged: &'a ToolCall,
 }
 
-pub(crate) struct Answer<'a> {
+pub(crate) struct CallResult<'a> {
     pub id: Cow<'a, str>,
     pub text: &'a str,
     pub media: &'a [Media],
@@ -55,7 +55,9 @@ pub(crate) fn turns<'a>(messages: &'a [Message], dialect: &Dialect) -> Vec<Turn<
     let mut rest = messages;
     while !rest.is_empty() {
         let (assistant, after) = rest.split_at(assistant_run(rest));
-        let others = after.iter().take_while(|it| it.role != Role::Assistant);
+        let others = after
+            .iter()
+            .take_while(|message| message.role != Role::Assistant);
         let (others, after) = after.split_at(others.count());
         rest = after;
 
@@ -69,7 +71,11 @@ pub(crate) fn turns<'a>(messages: &'a [Message], dialect: &Dialect) -> Vec<Turn<
             turns.push(Turn::Results(answers));
         }
         let mut answered = answered.into_iter();
-        turns.extend(others.iter().filter_map(|it| prompt(it, &mut answered)));
+        turns.extend(
+            others
+                .iter()
+                .filter_map(|message| prompt(message, &mut answered)),
+        );
     }
     turns
 }
@@ -77,7 +83,9 @@ pub(crate) fn turns<'a>(messages: &'a [Message], dialect: &Dialect) -> Vec<Turn<
 /// How many of the leading messages make one assistant turn. Nothing may come between a call and
 /// its result, so a message with calls takes in the assistant messages after it.
 fn assistant_run(messages: &[Message]) -> usize {
-    let run = messages.iter().take_while(|it| it.role == Role::Assistant);
+    let run = messages
+        .iter()
+        .take_while(|message| message.role == Role::Assistant);
     match messages.first() {
         Some(first) if first.tool_calls().next().is_some() => run.count(),
         _ => run.take(1).count(),
@@ -87,7 +95,9 @@ fn assistant_run(messages: &[Message]) -> usize {
 fn steps<'a>(messages: &'a [Message], api: Api, ids: &mut Ids<'a>) -> Vec<Step<'a>> {
     let step = |block: &'a Block| match block {
         Block::Text(text) if !text.is_empty() => Some(Step::Text(text)),
-        Block::Reasoning(it) if it.api == api => Some(Step::Reasoning(&it.raw)),
+        Block::Reasoning(reasoning) if reasoning.api == api => {
+            Some(Step::Reasoning(&reasoning.raw))
+        }
         Block::ToolCall(call) => Some(Step::Call(Call {
             id: ids.assign(&call.id, api),
             name: valid_name(&call.name, api),
@@ -105,28 +115,28 @@ fn steps<'a>(messages: &'a [Message], api: Api, ids: &mut Ids<'a>) -> Vec<Step<'
 /// A message without the results that answer calls. One that answers none becomes the user's
 /// text, since no API takes it as a result.
 fn prompt<'a>(message: &'a Message, answered: &mut impl Iterator<Item = bool>) -> Option<Turn<'a>> {
-    let mut said = Vec::new();
+    let mut pieces = Vec::new();
     for block in &message.content {
         match block {
-            Block::Text(text) => said.push(Said::Text(text)),
-            Block::Media(media) => said.push(Said::Media(media)),
+            Block::Text(text) => pieces.push(Piece::Text(text)),
+            Block::Media(media) => pieces.push(Piece::Media(media)),
             Block::ToolResult(result) if answered.next() == Some(false) => {
-                said.push(Said::Text(&result.text));
-                said.extend(result.media.iter().map(Said::Media));
+                pieces.push(Piece::Text(&result.text));
+                pieces.extend(result.media.iter().map(Piece::Media));
             }
             _ => {}
         }
     }
-    said.retain(|it| !matches!(it, Said::Text("")));
+    pieces.retain(|piece| !matches!(piece, Piece::Text("")));
     match message.role {
-        Role::Tool if said.is_empty() => None,
-        Role::Tool => Some(Turn::Prompt(Role::User, said)),
-        role => Some(Turn::Prompt(role, said)),
+        Role::Tool if pieces.is_empty() => None,
+        Role::Tool => Some(Turn::Prompt(Role::User, pieces)),
+        role => Some(Turn::Prompt(role, pieces)),
     }
 }
 
-/// An answer for every call, in the order logged, and whether each result was used for one.
-fn pair<'a>(steps: &[Step<'a>], results: &[&'a ToolResult]) -> (Vec<Answer<'a>>, Vec<bool>) {
+/// A result for every call, in the order logged, and whether each logged result was used.
+fn pair<'a>(steps: &[Step<'a>], results: &[&'a ToolResult]) -> (Vec<CallResult<'a>>, Vec<bool>) {
     let calls = steps.iter().filter_map(|step| match step {
         Step::Call(call) => Some(call),
         _ => None,
@@ -144,18 +154,18 @@ fn pair<'a>(steps: &[Step<'a>], results: &[&'a ToolResult]) -> (Vec<Answer<'a>>,
     let mut open = open.into_iter().flatten().peekable();
     for (call, result) in matched.iter_mut().zip(results) {
         if call.is_none() {
-            *call = open.next_if(|it| it.logged.id.is_empty() || result.call_id.is_empty());
+            *call = open.next_if(|call| call.logged.id.is_empty() || result.call_id.is_empty());
         }
     }
     let recorded = matched.iter().zip(results).filter_map(|(call, result)| {
-        Some(Answer {
+        Some(CallResult {
             id: (*call)?.id.clone(),
             text: &result.text,
             media: &result.media,
             is_error: result.is_error,
         })
     });
-    let missing = open.map(|call| Answer {
+    let missing = open.map(|call| CallResult {
         id: call.id.clone(),
         text: NO_RESULT,
         media: &[],
@@ -176,12 +186,9 @@ struct Ids<'a> {
 
 impl<'a> Ids<'a> {
     fn assign(&mut self, logged: &'a str, api: Api) -> Cow<'a, str> {
-        let valid = match api {
-            _ if self.are_short => {
-                logged.len() == 9 && logged.bytes().all(|it| it.is_ascii_alphanumeric())
-            }
-            Api::OpenAiChat => (1..=40).contains(&logged.len()),
-            Api::Anthropic | Api::OpenAiResponses => is_word(logged, 64),
+        let valid = match self.are_short {
+            true => logged.len() == 9 && logged.bytes().all(|byte| byte.is_ascii_alphanumeric()),
+            false => (api.spec().tools.is_valid_call_id)(logged),
         };
         let mut id = Cow::Borrowed(logged);
         if !valid || self.used.contains(&id) {
@@ -200,11 +207,6 @@ impl<'a> Ids<'a> {
     }
 }
 
-/// The longest tool name that `api` accepts.
-pub(crate) fn max_name_length(api: Api) -> usize {
-    if api == Api::Anthropic { 128 } else { 64 }
-}
-
 /// Whether `text` is 1 to `max_length` letters, digits, underscores and hyphens.
 pub(crate) fn is_word(text: &str, max_length: usize) -> bool {
     (1..=max_length).contains(&text.len()) && text.chars().all(is_word_letter)
@@ -216,7 +218,7 @@ fn is_word_letter(letter: char) -> bool {
 
 /// Models make up names that their own API then refuses in the history.
 fn valid_name(name: &str, api: Api) -> Cow<'_, str> {
-    let max_length = max_name_length(api);
+    let max_length = api.spec().tools.max_name_length;
     if is_word(name, max_length) {
         return name.into();
     }
@@ -236,18 +238,18 @@ pub(crate) fn join<'a>(texts: &[&'a str]) -> Cow<'a, str> {
 }
 
 /// The text of content that has no media.
-pub(crate) fn plain_text<'a>(said: &[Said<'a>]) -> Option<Cow<'a, str>> {
-    let text = |said: &Said<'a>| match *said {
-        Said::Text(text) => Some(text),
-        Said::Media(_) => None,
+pub(crate) fn plain_text<'a>(pieces: &[Piece<'a>]) -> Option<Cow<'a, str>> {
+    let text = |piece: &Piece<'a>| match *piece {
+        Piece::Text(text) => Some(text),
+        Piece::Media(_) => None,
     };
-    Some(join(&said.iter().map(text).collect::<Option<Vec<_>>>()?))
+    Some(join(&pieces.iter().map(text).collect::<Option<Vec<_>>>()?))
 }
 
-impl<'a> Answer<'a> {
-    pub(crate) fn content(&self) -> Vec<Said<'a>> {
-        let text = (!self.text.is_empty()).then_some(Said::Text(self.text));
-        let media = self.media.iter().map(Said::Media);
+impl<'a> CallResult<'a> {
+    pub(crate) fn content(&self) -> Vec<Piece<'a>> {
+        let text = (!self.text.is_empty()).then_some(Piece::Text(self.text));
+        let media = self.media.iter().map(Piece::Media);
         text.into_iter().chain(media).collect()
     }
 }

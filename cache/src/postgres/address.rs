@@ -10,25 +10,25 @@ use super::tls::{Mode, Roots, Tls};
 use crate::CacheError;
 
 const DEFAULT_PORT: u16 = 5432;
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(20);
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(20);
 const KEEPALIVE: Duration = Duration::from_secs(30);
 const FORM: &str = "write it as postgres://USER@HOST:PORT/DATABASE?sslmode=MODE, with the password in \
                     PGPASSWORD or percent-encoded (@ as %40, / as %2F, ? as %3F, & as %26, % as %25)";
 
-/// Where a shared cache is, and how to get in.
+/// The location and login of a shared cache.
 pub struct Address {
     pub(super) config: Config,
     pub(super) tls: Tls,
     /// Host, port and database, for messages.
     pub(super) name: String,
-    /// How long the server may take over anything that a run waits for.
-    pub(super) patience: Duration,
+    /// The time limit for any request that a run waits for.
+    pub(super) time_limit: Duration,
 }
 
 impl Address {
-    /// Whether `text` is a try at a database's address. A mistyped one must not become the name of
-    /// a folder, with its password in it.
-    pub fn is_meant(text: &str) -> bool {
+    /// Whether `text` looks like a database's address, even a mistyped one. Such text may hold a
+    /// password, so it must never become a folder's name.
+    pub fn looks_like_one(text: &str) -> bool {
         let text = text.trim().to_ascii_lowercase();
         let has_login = text.split_once('@').is_some_and(|(login, _)| {
             // The colon of a Windows drive is the second character.
@@ -81,7 +81,7 @@ impl Address {
         Ok(Self {
             tls: tls(mode.as_deref(), roots, usual_roots)?,
             name: name(&config)?,
-            patience: *config.get_connect_timeout().unwrap_or(&DEFAULT_PATIENCE),
+            time_limit: *config.get_connect_timeout().unwrap_or(&DEFAULT_TIME_LIMIT),
             config,
         })
     }
@@ -182,7 +182,7 @@ mod tests {
             "postgres://ann:p%40ss@db:6/c?sslmode=verify-ca&connect_timeout=3&sslrootcert=a%20b";
         let full = Address::parse(url, variable).unwrap();
         assert_eq!(full.config.get_password(), Some(&b"p@ss"[..]));
-        assert_eq!(full.patience, Duration::from_secs(3));
+        assert_eq!(full.time_limit, Duration::from_secs(3));
         assert!(full.tls.mode == Mode::VerifyCa);
         assert!(matches!(full.tls.roots, Some(Roots::File(path)) if path.as_os_str() == "a b"));
     }
@@ -206,7 +206,7 @@ mod tests {
             "postgres://ann:hunter2@db/c?sslmode=require&sslrootcert=system",
             "host=db password=hunter2",
         ] {
-            assert!(Address::is_meant(url), "{url}");
+            assert!(Address::looks_like_one(url), "{url}");
             let error = Address::parse(url, |_| None).err().expect(url);
             assert!(!format!("{error} {error:?}").contains("hunter2"), "{error}");
         }
@@ -221,7 +221,7 @@ mod tests {
             r"C:\ann@corp",
             "12:30",
         ] {
-            assert!(!Address::is_meant(folder), "{folder}");
+            assert!(!Address::looks_like_one(folder), "{folder}");
         }
     }
 }

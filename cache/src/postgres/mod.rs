@@ -1,7 +1,7 @@
 //! The cache in PostgreSQL, which many processes share.
 //!
-//! The connection has a thread of its own, so that a busy caller is never taken for a silent
-//! server, and a claim is let go as soon as it is dropped.
+//! The connection has its own thread. A busy caller therefore cannot cause a timeout, and a claim
+//! is released as soon as it is dropped.
 
 mod address;
 mod schema;
@@ -20,26 +20,18 @@ use tokio::{
 };
 
 pub use self::address::Address;
-use self::session::{Fault, Session};
+pub use self::session::IfMissing;
+use self::session::{ServerError, Session};
 use crate::{CacheError, Claim, Entry, Hold, Key, Pending, Stats, Store};
 
-/// Requests on the wire at once. The rest wait here, where the server's time is not running.
-const PIPELINE: usize = 64;
+/// The most requests sent at once. The others wait before their time limit starts.
+const MAX_IN_FLIGHT: usize = 64;
 const ENDED: &str = "its connection has ended";
-
-/// What to do with a database that has no cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IfMissing {
-    /// Make the tables.
-    Create,
-    /// Leave it as it is, and fail.
-    Refuse,
-}
 
 /// A [`Store`] in a PostgreSQL database. After one failure it refuses everything, since its claims
 /// may be gone.
 pub struct PostgresStore {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     thread: Thread,
 }
 
@@ -69,76 +61,76 @@ impl Drop for Thread {
     }
 }
 
-struct Link {
+struct Connection {
     session: Session,
     name: String,
-    patience: Duration,
-    pipeline: Semaphore,
+    time_limit: Duration,
+    in_flight: Semaphore,
     failure: OnceLock<String>,
 }
 
-impl Link {
-    /// Runs a request in its turn, unless the server has failed or is too slow.
-    async fn ask<T>(
+impl Connection {
+    /// Runs a request within the time limit, unless an earlier one has failed.
+    async fn run<T>(
         &self,
-        request: impl Future<Output = Result<T, Fault>>,
+        request: impl Future<Output = Result<T, ServerError>>,
     ) -> Result<T, CacheError> {
-        let _turn = self.pipeline.acquire().await;
+        let _permit = self.in_flight.acquire().await;
         if let Some(why) = self.failure.get() {
-            return Err(self.lost(Fault(why.clone())));
+            return Err(self.lost(ServerError(why.clone())));
         }
-        let answer = timeout(self.patience, request).await;
-        (answer.unwrap_or_else(|_| Err(Fault(silence(self.patience)))))
-            .map_err(|fault| self.lost(fault))
+        let answer = timeout(self.time_limit, request).await;
+        (answer.unwrap_or_else(|_| Err(ServerError(timeout_message(self.time_limit)))))
+            .map_err(|error| self.lost(error))
     }
 
-    fn lost(&self, Fault(why): Fault) -> CacheError {
+    fn lost(&self, ServerError(why): ServerError) -> CacheError {
         CacheError::Lost(self.name.clone(), self.failure.get_or_init(|| why).clone())
     }
 }
 
-fn silence(patience: Duration) -> String {
-    format!("the server did not answer in {} s", patience.as_secs())
+fn timeout_message(time_limit: Duration) -> String {
+    format!("the server did not answer in {} s", time_limit.as_secs())
 }
 
 impl PostgresStore {
     /// Connects, and brings the tables up to date.
     pub async fn connect(address: Address, if_missing: IfMissing) -> Result<Self, CacheError> {
-        let (name, patience) = (address.name.clone(), address.patience);
+        let (name, time_limit) = (address.name.clone(), address.time_limit);
         let unusable = |why: String| CacheError::Unusable(name.clone(), why);
         let thread = Thread::start().map_err(|error| unusable(error.to_string()))?;
-        let opening = async move { timeout(patience, Session::open(&address, if_missing)).await };
+        let opening = async move { timeout(time_limit, Session::open(&address, if_missing)).await };
         let session = (thread.handle.spawn(opening).await)
             .map_err(|_| unusable(ENDED.to_owned()))?
-            .map_err(|_| unusable(silence(patience)))??;
-        let link = Arc::new(Link {
+            .map_err(|_| unusable(timeout_message(time_limit)))??;
+        let connection = Arc::new(Connection {
             session,
             name,
-            patience,
-            pipeline: Semaphore::new(PIPELINE),
+            time_limit,
+            in_flight: Semaphore::new(MAX_IN_FLIGHT),
             failure: OnceLock::new(),
         });
-        Ok(Self { link, thread })
+        Ok(Self { connection, thread })
     }
 
     /// Counts the replies, however long that takes.
     pub async fn stats(&self) -> Result<Stats, CacheError> {
-        let stats = self.link.session.stats().await;
+        let stats = self.connection.session.stats().await;
         stats.map_err(|error| self.unusable(error.into()))
     }
 
     /// Drops the replies that arrived before `time`, however long that takes, and counts them.
     pub async fn prune(&self, time: i64) -> Result<u64, CacheError> {
-        let pruned = self.link.session.prune(time).await;
+        let pruned = self.connection.session.prune(time).await;
         pruned.map_err(|error| self.unusable(error.into()))
     }
 
-    fn unusable(&self, Fault(why): Fault) -> CacheError {
-        CacheError::Unusable(self.link.name.clone(), why)
+    fn unusable(&self, ServerError(why): ServerError) -> CacheError {
+        CacheError::Unusable(self.connection.name.clone(), why)
     }
 
     fn ended(&self) -> CacheError {
-        self.link.lost(Fault(ENDED.to_owned()))
+        self.connection.lost(ServerError(ENDED.to_owned()))
     }
 
     fn spawn<T: Send + 'static>(
@@ -150,12 +142,12 @@ impl PostgresStore {
     }
 }
 
-/// Lets the key go when it is dropped.
-fn hold(link: Arc<Link>, key: Key) -> Hold {
+/// A guard that releases the key when it is dropped.
+fn hold(connection: Arc<Connection>, key: Key) -> Hold {
     let thread = Handle::current();
     let release = move || {
-        // A failure is kept by the link, for the next request to report.
-        thread.spawn(async move { link.ask(link.session.release(key)).await });
+        // The connection remembers a failure, and the next request reports it.
+        thread.spawn(async move { connection.run(connection.session.release(key)).await });
     };
     Hold {
         release: Some(Box::new(release)),
@@ -164,49 +156,56 @@ fn hold(link: Arc<Link>, key: Key) -> Hold {
 
 impl Store for PostgresStore {
     fn get(&self, &key: &Key) -> Pending<'_, Option<Entry>> {
-        let link = self.link.clone();
-        self.spawn(async move { link.ask(link.session.get(key)).await })
+        let connection = self.connection.clone();
+        self.spawn(async move { connection.run(connection.session.get(key)).await })
     }
 
     fn add(&self, key: &Key, entry: &Entry) -> Pending<'_, bool> {
-        let (link, reply) = (self.link.clone(), [(*key, entry.clone())]);
+        let (connection, reply) = (self.connection.clone(), [(*key, entry.clone())]);
         self.spawn(async move {
-            let adding = async { Ok(link.session.add(&reply).await? == 1) };
-            link.ask(adding).await
+            let adding = async { Ok(connection.session.add(&reply).await? == 1) };
+            connection.run(adding).await
         })
     }
 
     fn claim(&self, &key: &Key) -> Pending<'_, Claim> {
-        let link = self.link.clone();
+        let connection = self.connection.clone();
         self.spawn(async move {
             let claiming = async {
-                let hold = (link.session.claim(key).await?).then(|| hold(link.clone(), key));
-                let is_in_batch = link.session.is_in_batch(key).await?;
-                // Read after claiming, since the last holder stored its reply before it let go.
-                Ok(match (link.session.get(key).await?, hold) {
+                let hold =
+                    (connection.session.claim(key).await?).then(|| hold(connection.clone(), key));
+                let is_in_batch = connection.session.is_in_batch(key).await?;
+                // This is read after claiming, since the last holder stored its reply before
+                // releasing the key.
+                Ok(match (connection.session.get(key).await?, hold) {
                     (Some(entry), _) => Claim::Stored(entry),
                     (None, _) if is_in_batch => Claim::InBatch,
                     (None, Some(hold)) => Claim::Ours(hold),
                     (None, None) => Claim::Theirs,
                 })
             };
-            link.ask(claiming).await
+            connection.run(claiming).await
         })
     }
 
     fn claim_batch(&self, tag: &str, keys: Vec<Key>) -> Pending<'_, bool> {
-        let (link, tag) = (self.link.clone(), tag.to_owned());
-        self.spawn(async move { link.ask(link.session.claim_batch(&tag, &keys)).await })
+        let (connection, tag) = (self.connection.clone(), tag.to_owned());
+        self.spawn(async move {
+            connection
+                .run(connection.session.claim_batch(&tag, &keys))
+                .await
+        })
     }
 
     fn release_batch(&self, tag: &str) -> Pending<'_, ()> {
-        let (link, tag) = (self.link.clone(), tag.to_owned());
-        self.spawn(async move { link.ask(link.session.release_batch(&tag)).await })
+        let (connection, tag) = (self.connection.clone(), tag.to_owned());
+        self.spawn(async move { connection.run(connection.session.release_batch(&tag)).await })
     }
 
     fn restore(&self, replies: Vec<(Key, Entry)>) -> Result<u64, CacheError> {
-        let (link, (sender, receiver)) = (self.link.clone(), mpsc::channel());
-        let restoring = async move { sender.send(link.ask(link.session.restore(replies)).await) };
+        let (connection, (sender, receiver)) = (self.connection.clone(), mpsc::channel());
+        let restoring =
+            async move { sender.send(connection.run(connection.session.restore(replies)).await) };
         self.thread.handle.spawn(restoring);
         receiver.recv().map_err(|_| self.ended())?
     }

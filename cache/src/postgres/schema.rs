@@ -2,7 +2,7 @@
 
 use tokio_postgres::{Client, Error};
 
-/// Version N is the Nth. One that has been released never changes.
+/// Version N of the tables is made by the Nth migration. A released migration never changes.
 const MIGRATIONS: [&str; 2] = [
     "
     CREATE TABLE reenact.migrations (
@@ -45,7 +45,7 @@ pub const LATEST: i32 = MIGRATIONS.len() as i32;
 /// "reen" and "act" in ASCII. Locks named by two numbers never clash with the holders' locks.
 const MIGRATION_LOCK: &str = "1919247726, 6382452";
 
-/// 0 if the database has no cache.
+/// The version of the tables, or 0 if the database has no cache.
 pub async fn version(client: &Client) -> Result<i32, Error> {
     let table = "SELECT FROM pg_tables WHERE schemaname = 'reenact' AND tablename = 'migrations'";
     if client.query_opt(table, &[]).await?.is_none() {

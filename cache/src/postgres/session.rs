@@ -1,13 +1,17 @@
-//! One connection, and what is said over it.
+//! One connection to PostgreSQL, and its SQL statements.
 //!
-//! A claim is a row that names its holder: an advisory lock that the session keeps for life. So
-//! claims die with their process, and any number of them take one place in the server's lock table.
+//! A claim is a row that names its holder, which is an advisory lock that lasts as long as the
+//! session. Claims therefore end with their process, and together take one entry in the lock table.
 
-use std::{collections::HashSet, error::Error as _};
+use std::collections::HashSet;
+use std::error::Error as _;
 
-use tokio_postgres::{Client, Error, Statement, config::SslMode, error::SqlState};
+use tokio_postgres::config::SslMode;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, Error, Statement};
 
-use super::{Address, IfMissing, schema, tls::Mode};
+use super::tls::Mode;
+use super::{Address, schema};
 use crate::{CacheError, Entry, Key, Stats};
 
 /// The keepalives free the claims of a machine that vanishes, in about a minute.
@@ -19,7 +23,7 @@ const SETTINGS: &str = "
 const BECOME_HOLDER: &str = "
     SELECT holder, pg_advisory_lock(holder)
     FROM (SELECT (random() * 9e18)::bigint AS holder OFFSET 0) AS drawn";
-const SWEEP: &str = "
+const DROP_DEAD_CLAIMS: &str = "
     DELETE FROM reenact.claims WHERE key IN (
         SELECT key FROM reenact.claims WHERE pg_try_advisory_xact_lock_shared(holder)
         FOR UPDATE SKIP LOCKED)";
@@ -54,10 +58,18 @@ const STATS: &str = "
     FROM reenact.replies";
 const PRUNE: &str = "DELETE FROM reenact.replies WHERE received < $1";
 
-/// What went wrong, in words that hold no password.
-pub struct Fault(pub String);
+/// What to do with a database that has no cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfMissing {
+    Create,
+    /// Leave it as it is, and fail.
+    Refuse,
+}
 
-impl From<Error> for Fault {
+/// What went wrong, in words that hold no password.
+pub struct ServerError(pub String);
+
+impl From<Error> for ServerError {
     fn from(error: Error) -> Self {
         let fix = match error.code() {
             Some(&SqlState::INSUFFICIENT_PRIVILEGE) => " (docs/shared-cache.md lists the grants)",
@@ -87,13 +99,15 @@ pub struct Session {
 
 impl Session {
     pub async fn open(address: &Address, if_missing: IfMissing) -> Result<Self, CacheError> {
-        let unusable = |Fault(why)| CacheError::Unusable(address.name.clone(), why);
+        let unusable = |ServerError(why)| CacheError::Unusable(address.name.clone(), why);
         let refused = |error: Error| unusable(error.into());
         let client = connect(address).await.map_err(unusable)?;
         client.batch_execute(SETTINGS).await.map_err(refused)?;
         let mut version = schema::version(&client).await.map_err(refused)?;
         if version == 0 && if_missing == IfMissing::Refuse {
-            return Err(unusable(Fault("that database has no cache yet".to_owned())));
+            return Err(unusable(ServerError(
+                "that database has no cache yet".to_owned(),
+            )));
         }
         if version < schema::LATEST {
             version = schema::migrate(&client).await.map_err(refused)?;
@@ -106,7 +120,7 @@ impl Session {
     }
 
     async fn prepare(client: Client) -> Result<Self, Error> {
-        client.batch_execute(SWEEP).await?;
+        client.batch_execute(DROP_DEAD_CLAIMS).await?;
         let session = Self {
             holder: client.query_one(BECOME_HOLDER, &[]).await?.try_get(0)?,
             get: client.prepare(GET).await?,
@@ -116,17 +130,17 @@ impl Session {
             in_batch: client.prepare(IN_BATCH).await?,
             client,
         };
-        // A role that may not store replies is found out before it has paid for one.
+        // This fails for a role that may not store replies, before any is paid for.
         session.add(&[]).await?;
         Ok(session)
     }
 
-    pub async fn get(&self, key: Key) -> Result<Option<Entry>, Fault> {
+    pub async fn get(&self, key: Key) -> Result<Option<Entry>, ServerError> {
         let Some(row) = self.client.query_opt(&self.get, &[&key.as_bytes()]).await? else {
             return Ok(None);
         };
         let body = String::from_utf8(row.try_get(0)?)
-            .map_err(|_| Fault(format!("the reply with key {key} is not UTF-8")))?;
+            .map_err(|_| ServerError(format!("the reply with key {key} is not UTF-8")))?;
         Ok(Some(Entry {
             body,
             latency_us: row.try_get::<_, Option<i64>>(1)?.map(i64::cast_unsigned),
@@ -134,7 +148,7 @@ impl Session {
         }))
     }
 
-    /// Counts the new ones.
+    /// Adds replies, and counts those that were new.
     pub async fn add(&self, replies: &[(Key, Entry)]) -> Result<u64, Error> {
         let (keys, bodies, latencies, times): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (replies.iter())
             .map(|(key, entry)| {
@@ -149,7 +163,7 @@ impl Session {
     }
 
     /// Like `add`, but sends only the bodies that the server lacks, which are usually none.
-    pub async fn restore(&self, mut replies: Vec<(Key, Entry)>) -> Result<u64, Fault> {
+    pub async fn restore(&self, mut replies: Vec<(Key, Entry)>) -> Result<u64, ServerError> {
         let keys: Vec<_> = replies.iter().map(|(key, _)| key.as_bytes()).collect();
         let rows = self.client.query(PRESENT, &[&keys]).await?;
         let present = rows.iter().map(|row| row.try_get::<_, Vec<u8>>(0));
@@ -167,7 +181,7 @@ impl Session {
         Ok(rows == 1)
     }
 
-    pub async fn release(&self, key: Key) -> Result<(), Fault> {
+    pub async fn release(&self, key: Key) -> Result<(), ServerError> {
         (self
             .client
             .execute(&self.release, &[&key.as_bytes(), &self.holder]))
@@ -175,14 +189,14 @@ impl Session {
         Ok(())
     }
 
-    /// Each side records its claim before it looks for the other's, so one of two always yields.
-    pub async fn claim_batch(&self, tag: &str, keys: &[Key]) -> Result<bool, Fault> {
+    /// Every process records its claim before it looks for others, so two can never both succeed.
+    pub async fn claim_batch(&self, tag: &str, keys: &[Key]) -> Result<bool, ServerError> {
         let keys: Vec<_> = keys.iter().map(Key::as_bytes).collect();
         let claimed = self.client.execute(CLAIM_BATCH, &[&tag, &keys]).await?;
         Ok(claimed == keys.len() as u64 && self.client.query(TAKEN, &[&keys]).await?.is_empty())
     }
 
-    pub async fn release_batch(&self, tag: &str) -> Result<(), Fault> {
+    pub async fn release_batch(&self, tag: &str) -> Result<(), ServerError> {
         self.client.execute(RELEASE_BATCH, &[&tag]).await?;
         Ok(())
     }
@@ -212,8 +226,8 @@ impl Session {
     }
 }
 
-async fn connect(address: &Address) -> Result<Client, Fault> {
-    let connector = address.tls.connector().map_err(Fault)?;
+async fn connect(address: &Address) -> Result<Client, ServerError> {
+    let connector = address.tls.connector().map_err(ServerError)?;
     let mut config = address.config.clone();
     config.ssl_mode(address.tls.ssl_mode());
     let (client, connection) = match config.connect(connector.clone()).await {

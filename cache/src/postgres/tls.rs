@@ -24,7 +24,7 @@ pub enum Mode {
     VerifyFull,
 }
 
-/// Who may vouch for the server.
+/// The certificate authorities to trust.
 pub enum Roots {
     File(PathBuf),
     System,

@@ -1,27 +1,27 @@
 //! A batch's results, read a line at a time.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use bytes::BytesMut;
-use reenact_wire::Api;
 use reqwest::header::ACCEPT;
-use reqwest::{Method, Response};
+use reqwest::{Method, Response, Url};
 
-use super::item::{Item, read_item};
-use super::{Batch, Batches, Pursuit, Repeat};
-use crate::http::{Http, MAX_REPLY_BYTES, Reach, Setback};
+use super::item::Item;
+use super::retries::{Repeat, StepRetries};
+use super::status::Batch;
+use crate::apis::batch_service;
+use crate::http::{Delivery, FailedTry, Http, MAX_REPLY_BYTES};
 use crate::{Cause, Failure, Halt};
 
 /// The results of an ended batch, in no order and each id once.
 ///
-/// They are paid for, so a download that breaks or comes short is made again, and is never taken
+/// They are paid for, so a download that breaks or is too short is repeated. It is never mistaken
 /// for a batch with fewer answers.
 pub struct Results<'a> {
-    batches: &'a Batches,
+    http: &'a Http,
     halt: &'a Halt,
-    pursuit: Pursuit<'a>,
-    files: Vec<Vec<String>>,
+    retries: StepRetries<'a>,
+    files: Vec<Url>,
     next_file: usize,
     download: Option<Download>,
     seen: HashSet<String>,
@@ -29,28 +29,18 @@ pub struct Results<'a> {
     unreadable: u64,
 }
 
-impl fmt::Debug for Results<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Results").finish_non_exhaustive()
-    }
-}
-
 impl<'a> Results<'a> {
-    pub(super) fn new(batches: &'a Batches, batch: &Batch, halt: &'a Halt) -> Self {
-        let path = |parts: [&str; 3]| parts.map(str::to_owned).to_vec();
-        let files = match batches.api() {
-            // Built from `base_url`, and never taken from `results_url`, so the key stays there.
-            Api::Anthropic => vec![path(["batches", &batch.id, "results"])],
-            Api::OpenAiChat | Api::OpenAiResponses => batch
-                .result_files
-                .iter()
-                .map(|id| path(["files", id, "content"]))
-                .collect(),
-        };
+    pub(super) fn new(
+        http: &'a Http,
+        retries: u32,
+        files: Vec<Url>,
+        batch: &Batch,
+        halt: &'a Halt,
+    ) -> Self {
         Self {
-            batches,
+            http,
             halt,
-            pursuit: Pursuit::new(batches, Repeat::Safe, halt),
+            retries: StepRetries::new(http, retries, Repeat::Safe, halt),
             files,
             next_file: 0,
             download: None,
@@ -60,32 +50,31 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// The next result, or `None` after the last. After a failure the rest can be read another day.
+    /// The next result, or `None` after the last. After a failure, a later run can read the rest.
     pub async fn next(&mut self) -> Result<Option<Item>, Failure> {
         loop {
             let halt = self.halt;
             match halt.unless_raised(self.advance()).await {
-                None => return Err(self.pursuit.halted()),
+                None => return Err(self.retries.halted()),
                 Some(Ok(item)) => return Ok(item),
-                Some(Err(setback)) => {
+                Some(Err(failed_try)) => {
                     self.download = None;
-                    self.pursuit.wait_after(setback).await?;
+                    self.retries.wait_after(failed_try).await?;
                 }
             }
         }
     }
 
-    async fn advance(&mut self) -> Result<Option<Item>, Setback> {
-        let batches = self.batches;
-        let http = &batches.http;
-        while let Some(path) = self.files.get(self.next_file) {
+    async fn advance(&mut self) -> Result<Option<Item>, FailedTry> {
+        let http = self.http;
+        while let Some(url) = self.files.get(self.next_file) {
             let download = match &mut self.download {
                 Some(download) => download,
                 none => {
-                    let request = batches
-                        .request(Method::GET, path)
+                    let request = http
+                        .request_to(Method::GET, url.clone())
                         .header(ACCEPT, "application/binary");
-                    let response = http.in_time(http.open(request)).await?;
+                    let response = http.within_timeout(http.open(request)).await?;
                     none.insert(Download {
                         response,
                         buffer: BytesMut::new(),
@@ -98,7 +87,7 @@ impl<'a> Results<'a> {
                 self.next_file += 1;
                 continue;
             };
-            match read_item(http, &line) {
+            match batch_service(http.api).and_then(|service| (service.read_item)(http, &line)) {
                 Some(item) if self.seen.insert(item.id.clone()) => return Ok(Some(item)),
                 Some(_) => {}
                 None => self.unreadable += u64::from(!line.trim_ascii().is_empty()),
@@ -113,7 +102,7 @@ impl<'a> Results<'a> {
             "the batch reports {} answers, but its results have {read} readable lines and {unreadable} others",
             self.succeeded
         );
-        Err(http.setback(Cause::MalformedReply, Reach::Lost, &words))
+        Err(http.failed_try(Cause::MalformedReply, Delivery::Lost, &words))
     }
 }
 
@@ -125,7 +114,7 @@ struct Download {
 }
 
 impl Download {
-    async fn line(&mut self, http: &Http) -> Result<Option<BytesMut>, Setback> {
+    async fn line(&mut self, http: &Http) -> Result<Option<BytesMut>, FailedTry> {
         loop {
             if let Some(at) = memchr::memchr(b'\n', &self.buffer[self.searched..]) {
                 let end = std::mem::take(&mut self.searched) + at + 1;
@@ -134,7 +123,7 @@ impl Download {
             self.searched = self.buffer.len();
             if self.searched > MAX_REPLY_BYTES {
                 let words = format!("a result is over {} MiB", MAX_REPLY_BYTES >> 20);
-                return Err(http.setback(Cause::ReplyTooLarge, Reach::Lost, &words));
+                return Err(http.failed_try(Cause::ReplyTooLarge, Delivery::Lost, &words));
             }
             let chunk = async {
                 self.response
@@ -142,7 +131,7 @@ impl Download {
                     .await
                     .map_err(|error| http.broken(error))
             };
-            let Some(chunk) = http.in_time(chunk).await? else {
+            let Some(chunk) = http.within_timeout(chunk).await? else {
                 self.searched = 0;
                 return Ok(Some(self.buffer.split()).filter(|rest| !rest.is_empty()));
             };

@@ -2,22 +2,21 @@
 
 use std::time::Duration;
 
-use super::MAX_REPLY_BYTES;
-use crate::{Scope, connect::root_cause};
+use crate::Scope;
+use crate::connect::root_cause;
 
-/// Past this, stopping and resuming later serves the user better than sleeping.
+pub(super) const MAX_REPLY_BYTES: usize = 2 << 20;
+/// For a longer wait than this, it is better to stop the run and resume later.
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
 
 /// A call or a check that gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LiveFailure {
-    /// The kind of failure.
     pub cause: LiveCause,
-    /// What went wrong.
     pub detail: crate::Detail,
     /// Whether the tool may have done its work all the same.
     pub may_have_run: bool,
-    /// How long the server asked to be left alone.
+    /// How long the server asked the client to wait.
     pub(super) delay: Option<Duration>,
 }
 
@@ -27,7 +26,7 @@ pub enum LiveCause {
     /// The run was stopped first.
     Halted,
     /// The settings do not fit the server: no such program, no such tool, or a tool that writes.
-    Unfit,
+    Misconfigured,
     /// The server cannot be reached, has exited, or says that it is down.
     Gone,
     /// The key is missing, wrong or not allowed to do this.
@@ -38,7 +37,6 @@ pub enum LiveCause {
     RateLimited,
     /// The server failed, or the connection broke.
     ServerError,
-    /// The reply did not come in time.
     Timeout,
     /// The reply is neither a result nor the tool's own error.
     Unusable,
@@ -51,7 +49,7 @@ impl LiveCause {
     pub fn scope(self) -> Scope {
         match self {
             Self::Halted
-            | Self::Unfit
+            | Self::Misconfigured
             | Self::Gone
             | Self::RejectedKey
             | Self::WrongAddress
@@ -64,7 +62,7 @@ impl LiveCause {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Halted => "stopped",
-            Self::Unfit => "live tool refused",
+            Self::Misconfigured => "live tool refused",
             Self::Gone => "live tool unreachable",
             Self::RejectedKey => "live tool rejected the key",
             Self::WrongAddress => "live tool not at that address",
@@ -80,7 +78,7 @@ impl LiveCause {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Halted => "run the same command to go on",
-            Self::Unfit => "check its [[live]] table against the server",
+            Self::Misconfigured => "check its [[live]] table against the server",
             Self::Gone => "check that its server works, then run the same command",
             Self::RejectedKey => {
                 "check the key in the variable that `api_key_env` names under [[live]]"
@@ -103,7 +101,7 @@ impl LiveFailure {
             may_have_run: !matches!(
                 cause,
                 LiveCause::Halted
-                    | LiveCause::Unfit
+                    | LiveCause::Misconfigured
                     | LiveCause::RejectedKey
                     | LiveCause::RateLimited
             ),
@@ -111,7 +109,7 @@ impl LiveFailure {
         }
     }
 
-    pub(super) fn in_words(mut self, words: &str) -> Self {
+    pub(super) fn with_server_words(mut self, words: &str) -> Self {
         words.trim().clone_into(&mut self.detail.words);
         self
     }
@@ -136,9 +134,9 @@ impl LiveFailure {
         };
         let failure = Self {
             delay,
-            ..Self::new(cause, format!("HTTP {status}")).in_words(words)
+            ..Self::new(cause, format!("HTTP {status}")).with_server_words(words)
         };
-        // A redirect is not among these, since it can follow work that was done.
+        // A redirect is left out, since the tool may have run before it.
         match status {
             404 | 405 | 410 => failure.unsent(),
             _ => failure,
@@ -167,4 +165,15 @@ impl LiveFailure {
         let may_pass = matches!(self.cause, Gone | RateLimited | ServerError | Timeout);
         Some(self.delay.unwrap_or(backoff)).filter(|wait| may_pass && *wait <= LONGEST_DELAY)
     }
+}
+
+/// The outcome of `work`, or a timeout once `limit` has passed.
+pub(super) async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, LiveFailure>>,
+) -> Result<T, LiveFailure> {
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        let detail = format!("no full reply in {} s", limit.as_secs_f64());
+        Err(LiveFailure::new(LiveCause::Timeout, detail))
+    })
 }

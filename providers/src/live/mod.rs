@@ -15,37 +15,22 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use self::failure::within;
+use self::mcp::Mcp;
+use self::post::Post;
+use crate::Halt;
+use crate::scrub::Scrubber;
+
 pub use self::{
     failure::{LiveCause, LiveFailure},
     result::LiveResult,
-    target::{LiveSetupError, LiveUrl, PostBody, Program, Target},
+    target::{LiveSetup, LiveSetupError, LiveUrl, PostBody, Program, Target},
 };
-use self::{mcp::Mcp, post::Post};
-use crate::{Credential, Halt, scrub::Scrubber};
 
-const MAX_REPLY_BYTES: usize = 2 << 20;
 /// The wait before each further try.
 const BACKOFFS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
-/// Everything needed to call one service's tools.
-pub struct LiveSetup {
-    /// Where it is.
-    pub target: Target,
-    /// The tools that will be called.
-    pub tools: Vec<String>,
-    /// Whether they may change something. If so, a call that may have arrived is not sent again.
-    pub allow_writes: bool,
-    /// Its key. A program reads that from its environment instead.
-    pub credential: Option<Credential>,
-    /// Keys to remove from whatever it says.
-    pub secrets: Vec<String>,
-    /// The most calls in flight.
-    pub concurrency: u32,
-    /// The time allowed for each try.
-    pub timeout: Duration,
-}
-
-/// The way to one service. Nothing is started or sent until it is used.
+/// A client for one service. Nothing is started or sent until it is used.
 pub struct LiveClient {
     transport: Transport,
     slots: Semaphore,
@@ -83,7 +68,7 @@ impl LiveClient {
         let Transport::Mcp(mcp) = &self.transport else {
             return Ok(());
         };
-        self.pursue(halt, true, || mcp.session(halt))
+        self.with_retries(halt, true, || mcp.session(halt))
             .await
             .map(drop)
     }
@@ -103,7 +88,7 @@ impl LiveClient {
     ) -> Result<(LiveResult, Duration), LiveFailure> {
         let began = Instant::now();
         let attempt = || self.attempt(tool, arguments, halt);
-        let mut result = self.pursue(halt, !self.allow_writes, attempt).await?;
+        let mut result = self.with_retries(halt, !self.allow_writes, attempt).await?;
         result.text = self.scrubber.text(result.text);
         Ok((result, began.elapsed()))
     }
@@ -130,8 +115,8 @@ impl LiveClient {
         }
     }
 
-    /// Tries again after a passing failure, unless that could do twice what must be done once.
-    async fn pursue<T, F: Future<Output = Result<T, LiveFailure>>>(
+    /// Retries a temporary failure, unless a tool that writes might then run twice.
+    async fn with_retries<T, F: Future<Output = Result<T, LiveFailure>>>(
         &self,
         halt: &Halt,
         is_repeatable: bool,
@@ -156,14 +141,4 @@ impl LiveClient {
             slept.ok_or_else(LiveFailure::halted)?;
         }
     }
-}
-
-async fn within<T>(
-    limit: Duration,
-    work: impl Future<Output = Result<T, LiveFailure>>,
-) -> Result<T, LiveFailure> {
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-        let detail = format!("no full reply in {} s", limit.as_secs_f64());
-        Err(LiveFailure::new(LiveCause::Timeout, detail))
-    })
 }

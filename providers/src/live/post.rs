@@ -2,11 +2,14 @@
 
 use std::time::SystemTime;
 
-use reqwest::{Response, StatusCode, Url, header::CONTENT_TYPE};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Response, StatusCode, Url};
 use serde_json::{Map, Value, json};
 
-use super::{LiveCause, LiveFailure, LiveResult, LiveUrl, MAX_REPLY_BYTES, PostBody};
-use crate::{connect::redirect_target, retry::Hint};
+use super::failure::MAX_REPLY_BYTES;
+use super::{LiveCause, LiveFailure, LiveResult, LiveUrl, PostBody};
+use crate::connect::redirect_target;
+use crate::retry::RetryHint;
 
 /// The one status that marks a tool's own error. Proxies and wrong paths give the other 4xx too.
 const TOOL_ERROR: StatusCode = StatusCode::UNPROCESSABLE_ENTITY;
@@ -62,9 +65,9 @@ async fn read(response: &mut Response) -> Result<Vec<u8>, LiveFailure> {
 async fn refusal(mut response: Response) -> LiveFailure {
     let words = match redirect_target(&response) {
         Some(target) => format!("it redirects to {target}"),
-        // The status stands even if the body breaks off.
+        // The status is reported even if the body cannot be read.
         None => String::from_utf8_lossy(&read(&mut response).await.unwrap_or_default()).into(),
     };
-    let delay = Hint::read(response.headers(), SystemTime::now()).delay;
+    let delay = RetryHint::read(response.headers(), SystemTime::now()).delay;
     LiveFailure::of_status(response.status().as_u16(), &words, delay)
 }

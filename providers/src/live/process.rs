@@ -23,7 +23,7 @@ const KEPT_BYTES: usize = 300;
 pub(super) struct Process {
     child: Mutex<Option<Child>>,
     /// The end of its standard error, which may hold keys and so is not passed through.
-    said: watch::Receiver<Vec<u8>>,
+    stderr_tail: watch::Receiver<Vec<u8>>,
 }
 
 impl Process {
@@ -34,7 +34,7 @@ impl Process {
                 "give the program and each argument as its own string",
             );
             LiveFailure::new(
-                LiveCause::Unfit,
+                LiveCause::Misconfigured,
                 format!("cannot start `{name}`: {why}; {fix}"),
             )
         };
@@ -46,18 +46,18 @@ impl Process {
         let (Some(stdout), Some(stdin), Some(stderr)) = pipes else {
             return Err(cannot_start(&"it has no pipes"));
         };
-        let (tail, said) = watch::channel(Vec::new());
-        tokio::spawn(keep_tail(stderr, tail));
+        let (sender, stderr_tail) = watch::channel(Vec::new());
+        tokio::spawn(keep_tail(stderr, sender));
         let child = Mutex::new(Some(child));
-        Ok((Self { child, said }, stdout, stdin))
+        Ok((Self { child, stderr_tail }, stdout, stdin))
     }
 
-    /// Adds the program's last words to the news that it has gone.
+    /// Adds the last line of the program's standard error to the failure.
     pub(super) async fn explain(&self, mut failure: LiveFailure) -> LiveFailure {
-        let mut said = self.said.clone();
-        // The channel closes when standard error does, so this waits for the very last of them.
-        let _ = tokio::time::timeout(GRACE, said.wait_for(|_| false)).await;
-        let words = String::from_utf8_lossy(&said.borrow()).into_owned();
+        let mut stderr = self.stderr_tail.clone();
+        // The channel closes when standard error does, so this waits for all of the output.
+        let _ = tokio::time::timeout(GRACE, stderr.wait_for(|_| false)).await;
+        let words = String::from_utf8_lossy(&stderr.borrow()).into_owned();
         if let Some(line) = words.lines().rfind(|line| !line.trim().is_empty()) {
             failure.detail.words = format!("its last words: {line}");
         }

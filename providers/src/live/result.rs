@@ -9,7 +9,6 @@ const LEFT_OUT: &str = "[content that cannot be shown]";
 /// A tool's answer, or its own report of an error.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LiveResult {
-    /// What it said.
     pub text: String,
     /// Its images, as `data:` URLs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -19,7 +18,6 @@ pub struct LiveResult {
 }
 
 impl LiveResult {
-    /// A result with no images.
     pub fn of_text(text: String, is_error: bool) -> Self {
         Self {
             text,
@@ -28,7 +26,7 @@ impl LiveResult {
         }
     }
 
-    /// As the answer to the call with this id.
+    /// Converts it to the result of the tool call with this id.
     pub fn answering(self, call_id: &str) -> ToolResult {
         let image = |url: String| Media {
             kind: MediaKind::Image,
@@ -44,7 +42,8 @@ impl LiveResult {
         }
     }
 
-    /// From the JSON of an MCP tool result. Structured content repeats the text, if there is any.
+    /// Reads an MCP tool result. Structured content repeats the text, so it is used only without
+    /// text.
     pub(super) fn of_mcp(result: &Value) -> Self {
         let (mut texts, mut images) = (Vec::new(), Vec::new());
         for block in result["content"].as_array().into_iter().flatten() {

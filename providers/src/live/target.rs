@@ -1,4 +1,4 @@
-//! Where a live tool is.
+//! Where a live tool is, and how it may be called.
 
 use std::{fmt, path::PathBuf, time::Duration};
 
@@ -14,18 +14,15 @@ use crate::{
 /// A live tool's setting that cannot work. No message repeats a value, which might be a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LiveSetupError {
-    /// The address is not an HTTP one.
     #[error(
         "the address must start with http:// or https://, as in \"http://localhost:8000/search\""
     )]
     NotHttp,
-    /// The address holds a user name or password.
     #[error(
         "the address holds a user name or password; remove it, put the key in an environment \
          variable, and name that variable in `api_key_env`"
     )]
     CredentialsInUrl,
-    /// The HTTP client could not be built.
     #[error("cannot set up HTTP: {0}; check that this system has root certificates")]
     Http(String),
 }
@@ -57,7 +54,6 @@ pub enum PostBody {
 pub struct Program {
     /// Its name, or its path from `folder`.
     pub name: String,
-    /// Its arguments.
     pub arguments: Vec<String>,
     /// The absolute path of the folder that it runs in.
     pub folder: PathBuf,
@@ -70,7 +66,6 @@ pub struct Program {
 pub struct LiveUrl(pub(super) Url);
 
 impl LiveUrl {
-    /// Checks an address.
     pub fn parse(address: &str) -> Result<Self, LiveSetupError> {
         let mut url = Url::parse(address.trim())
             .ok()
@@ -104,4 +99,21 @@ impl fmt::Display for LiveUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+/// Everything needed to call one service's tools.
+pub struct LiveSetup {
+    pub target: Target,
+    /// The tools that will be called.
+    pub tools: Vec<String>,
+    /// Whether they may change something. If so, a call that may have arrived is not sent again.
+    pub allow_writes: bool,
+    /// Its key. A program reads that from its environment instead.
+    pub credential: Option<Credential>,
+    /// Keys to remove from whatever it says.
+    pub secrets: Vec<String>,
+    /// The most calls in flight.
+    pub concurrency: u32,
+    /// The time allowed for each try.
+    pub timeout: Duration,
 }

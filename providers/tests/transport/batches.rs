@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a broken helper should fail its test")]
 
 use proptest::prelude::*;
-use reenact_providers::batch::{BatchLimits, Batches, Draft, Item, Outcome, Unfit};
+use reenact_providers::batch::{BatchLimits, Batches, Draft, DraftError, Item, Outcome};
 use reenact_providers::{Cause, Endpoint, Failure, Halt};
 use reenact_wire::Api;
 
@@ -141,7 +141,7 @@ async fn the_key_follows_no_results_url_and_shows_in_no_result() {
 fn a_draft_refuses_what_the_provider_would() {
     for (api, other_model) in [
         (Api::Anthropic, Ok(())),
-        (Api::OpenAiChat, Err(Unfit::Full)),
+        (Api::OpenAiChat, Err(DraftError::Full)),
     ] {
         let mut draft = Draft::new(api);
         draft.push("a", BODY).unwrap();
@@ -153,7 +153,7 @@ fn a_draft_refuses_what_the_provider_would() {
             ("b", b"[]"),
         ] {
             assert!(
-                matches!(draft.push(id, body), Err(Unfit::Invalid(_))),
+                matches!(draft.push(id, body), Err(DraftError::Invalid(_))),
                 "{id}"
             );
         }
@@ -167,7 +167,7 @@ proptest! {
         let api = if anthropic { Api::Anthropic } else { Api::OpenAiResponses };
         let mut draft = Draft::within(api, BatchLimits { requests, bytes, one_model: false });
         let unfit = (0..7).find_map(|n| draft.push(&n.to_string(), BODY).err());
-        prop_assert_eq!(unfit, Some(if draft.is_empty() { Unfit::TooLarge } else { Unfit::Full }));
+        prop_assert_eq!(unfit, Some(if draft.is_empty() { DraftError::TooLarge } else { DraftError::Full }));
         prop_assert!(draft.is_empty() || (draft.len() <= requests && draft.bytes() <= bytes));
     }
 }

@@ -73,8 +73,8 @@ impl Mock {
             .unwrap();
     }
 
-    pub fn client(&self, patience: RetryPolicy) -> Client {
-        client(endpoint(&self.url), patience)
+    pub fn client(&self, policy: RetryPolicy) -> Client {
+        client(endpoint(&self.url), policy)
     }
 
     pub async fn send(&self, call: Call) -> Result<Answered, Failure> {
@@ -131,13 +131,13 @@ pub fn endpoint(url: &str) -> Endpoint {
 }
 
 /// A client that makes one call at a time.
-pub fn client(endpoint: Endpoint, patience: RetryPolicy) -> Client {
+pub fn client(endpoint: Endpoint, policy: RetryPolicy) -> Client {
     let limits = Limits {
         concurrency: 1,
         requests_per_minute: None,
         tokens_per_minute: None,
     };
-    Client::new(endpoint, Gate::new(limits), patience).unwrap()
+    Client::new(endpoint, Gate::new(limits), policy).unwrap()
 }
 
 pub fn call() -> Call {

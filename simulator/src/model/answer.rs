@@ -1,4 +1,4 @@
-//! Writing an answer from what was shown.
+//! Writes an answer from the text that the model was sent.
 
 use reenact_wire::{Block, Message};
 
@@ -30,7 +30,7 @@ impl Notes {
             .flat_map(Message::tool_results)
             .filter(|result| !result.is_error)
             .flat_map(|result| text::statements(&result.text))
-            .filter(|statement| question.news(statement).next().is_some())
+            .filter(|statement| question.new_facts(statement).next().is_some())
             .partition(|statement| question.overlap(statement) > 0);
         // A result that shares no word with the question was still fetched to answer it.
         if asked.is_empty() {
@@ -55,7 +55,7 @@ impl Notes {
                 if !dice.chance(loss_rate) {
                     return Some(statement);
                 }
-                misquote(&statement).filter(|_| dice.on("invent").chance(profile.invents))
+                misquote(&statement).filter(|_| dice.on("invent").chance(profile.invention_rate))
             })
             .collect();
         if said.is_empty() {
@@ -82,7 +82,7 @@ fn from_prompt(question: &Question, prompt: &[Message]) -> Vec<String> {
         .flat_map(|text| text.lines())
         .filter(|line| text::may_hold_facts(line))
         .flat_map(text::statements)
-        .filter(|statement| question.news(statement).next().is_some())
+        .filter(|statement| question.new_facts(statement).next().is_some())
         .map(|statement| (question.overlap(&statement), statement))
         .collect();
     let best = scored.iter().map(|&(fit, _)| fit).max().unwrap_or(0);
@@ -102,7 +102,7 @@ fn misquote(statement: &str) -> Option<String> {
 }
 
 fn guess(profile: &Profile, dice: Dice) -> String {
-    if dice.on("guess").chance(profile.invents) {
+    if dice.on("guess").chance(profile.invention_rate) {
         format!("It should be about {}.", dice.on("figure").between(20, 990))
     } else {
         NOT_FOUND.to_owned()

@@ -1,4 +1,4 @@
-//! Comparing two answers, grading one, checking its claims, and listing its facts.
+//! The simulated judge: compares two answers, grades one, checks its claims, or lists its facts.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -54,7 +54,7 @@ pub(super) enum Task {
 }
 
 impl Task {
-    pub fn carry_out(&self, position_bias: f64, dice: Dice) -> Value {
+    pub fn run(&self, position_bias: f64, dice: Dice) -> Value {
         match self {
             Self::Compare { .. } if dice.on("position").chance(position_bias) => {
                 json!({"explanation": "The first answer reads better.", "grade_a": "correct", "grade_b": "partial", "verdict": "A_better"})
@@ -103,7 +103,7 @@ struct Evidence<'a> {
     shown: Terms,
     /// The facts of the statements that bear on the question.
     relevant: Terms,
-    /// Those of the statements that come closest to it, which a whole answer has.
+    /// The facts of the statements closest to the question, which a complete answer has.
     asked_for: Terms,
     /// The words of each statement that was shown.
     statements: Vec<Terms>,
@@ -113,20 +113,20 @@ impl<'a> Evidence<'a> {
     fn read(message: &'a str, evidence: &str) -> Self {
         let question = Question::within(message);
         let (mut shown, mut relevant) = (Terms::new(), Terms::new());
-        let (mut statements, mut bearing) = (Vec::new(), Vec::new());
+        let (mut statements, mut related) = (Vec::new(), Vec::new());
         for statement in [message, evidence].into_iter().flat_map(text::statements) {
             statements.push(text::words(&statement).map(text::plain).collect());
             shown.extend(text::words(&statement).map(text::plain));
-            let news: Vec<_> = question.news(&statement).collect();
+            let new_facts: Vec<_> = question.new_facts(&statement).collect();
             let fit = question.overlap(&statement);
-            if !news.is_empty() && fit > 0 {
-                relevant.extend(news.iter().cloned());
-                bearing.push((fit, news));
+            if !new_facts.is_empty() && fit > 0 {
+                relevant.extend(new_facts.iter().cloned());
+                related.push((fit, new_facts));
             }
         }
         // A statement about the same product shares the two words of its name, and no more.
-        let best = bearing.iter().map(|(fit, _)| *fit).max().unwrap_or(0);
-        let closest = bearing.into_iter().filter(|(fit, _)| best <= 3 || *fit > 2);
+        let best = related.iter().map(|(fit, _)| *fit).max().unwrap_or(0);
+        let closest = related.into_iter().filter(|(fit, _)| best <= 3 || *fit > 2);
         Self {
             question,
             shown,
@@ -136,41 +136,41 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// An answer's relevant facts less its unsupported ones and its twisted statements. Anything else is worth nothing.
-    fn merit(&self, answer: &str) -> i64 {
+    /// Counts an answer's relevant facts, minus its unsupported facts and distorted statements.
+    fn score(&self, answer: &str) -> i64 {
         let statements = text::statements(answer);
         let facts: Terms = statements
             .iter()
-            .flat_map(|statement| self.question.news(statement))
+            .flat_map(|statement| self.question.new_facts(statement))
             .collect();
         let wanted = if self.relevant.is_empty() {
             &self.shown
         } else {
             &self.relevant
         };
-        let is_twisted = |statement: &&String| {
-            let mut own = self.question.news(statement);
+        let is_distorted = |statement: &&String| {
+            let mut own = self.question.new_facts(statement);
             self.is_false(statement) && own.all(|fact| self.shown.contains(&fact))
         };
         let faults =
-            facts.difference(&self.shown).count() + statements.iter().filter(is_twisted).count();
+            facts.difference(&self.shown).count() + statements.iter().filter(is_distorted).count();
         facts.intersection(wanted).count() as i64 - faults as i64
     }
 
     /// A statement with a figure or a name is a claim, and is supported if all of them were shown.
     fn claims(&self, answer: &str) -> Value {
         let claims = text::statements(answer).into_iter().filter_map(|claim| {
-            let facts: Terms = self.question.news(&claim).collect();
+            let facts: Terms = self.question.new_facts(&claim).collect();
             let supported = facts.is_subset(&self.shown);
             (!facts.is_empty()).then(|| json!({"claim": claim, "supported": supported}))
         });
         json!({"claims": claims.collect::<Vec<_>>()})
     }
 
-    /// Whether a statement has a fact that was not shown, or would be one that was shown if it
-    /// were not negated or had its own figure.
+    /// Whether a statement has a fact that was not shown, or repeats one that was shown with a
+    /// negation or a wrong figure.
     fn is_false(&self, statement: &str) -> bool {
-        let facts: Terms = self.question.news(statement).collect();
+        let facts: Terms = self.question.new_facts(statement).collect();
         let words: Terms = text::words(statement).map(text::plain).collect();
         let not = text::plain("not");
         let rest: Terms = words
@@ -193,7 +193,7 @@ impl<'a> Evidence<'a> {
         let statements = text::statements(answer);
         let facts: Terms = statements
             .iter()
-            .flat_map(|it| self.question.news(it))
+            .flat_map(|statement| self.question.new_facts(statement))
             .collect();
         match statements.iter().any(|statement| self.is_false(statement)) {
             true => "wrong",
@@ -205,7 +205,7 @@ impl<'a> Evidence<'a> {
 
     fn compare(&self, answer_a: &str, answer_b: &str) -> Value {
         let [grade_a, grade_b] = [answer_a, answer_b].map(|answer| self.grade(answer));
-        let (a, b) = (self.merit(answer_a), self.merit(answer_b));
+        let (a, b) = (self.score(answer_a), self.score(answer_b));
         let verdict = match a - b {
             WIDE_LEAD.. => "A_much_better",
             1.. => "A_better",
@@ -218,15 +218,21 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// By the share of the expected facts that the answer states, or of the words if there are none.
+/// Grades by the share of the expected facts that the answer states, or of the expected words if
+/// there are no facts.
 fn grade(question: &Question, expected: &str, answer: &str) -> Value {
     let words = |whole: &str| -> Terms {
         let statements = text::statements(whole);
-        let words = statements.iter().flat_map(|it| text::words(it));
+        let words = statements
+            .iter()
+            .flat_map(|statement| text::words(statement));
         words.map(text::plain).collect()
     };
     let statements = text::statements(expected);
-    let facts: Terms = statements.iter().flat_map(|it| question.news(it)).collect();
+    let facts: Terms = statements
+        .iter()
+        .flat_map(|statement| question.new_facts(statement))
+        .collect();
     let wanted = if facts.is_empty() {
         words(expected)
     } else {

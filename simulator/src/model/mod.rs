@@ -1,4 +1,4 @@
-//! The models: a pure function from a request and a roll of the dice to a reply.
+//! The models: a pure function from a request and a seed to a reply.
 
 mod answer;
 mod judge;
@@ -7,14 +7,18 @@ mod question;
 mod text;
 mod tools;
 
-use reenact_wire::{Block, Message, Reply, Request, Role, Stop, Structured, Usage};
+use reenact_wire::{
+    Block, Message, Reply, Request, Role, Stop, Structured, Usage, message_chars, tool_chars,
+};
 use serde_json::Value;
 
-use crate::{Settings, dice::Dice};
+use crate::Settings;
+use crate::dice::Dice;
 use answer::Notes;
-pub use profile::{MODELS, loss_rate};
-pub(crate) use profile::{NEWER, OLDER, Profile, WEAK};
 use question::Question;
+
+pub use profile::{MODELS, loss_rate};
+pub use profile::{NEWER, OLDER, Profile, WEAK};
 
 const CHARS_PER_TOKEN: usize = 4;
 const TOKEN_CAPS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
@@ -26,7 +30,6 @@ pub enum Rejection {
     UnknownModel(String),
     /// The input does not fit the model's context window.
     TooLong {
-        /// The input's tokens.
         tokens: u64,
         /// The most that the model takes.
         window: u64,
@@ -55,7 +58,7 @@ impl Profile {
         let cap = TOKEN_CAPS
             .iter()
             .find_map(|name| request.params.get(*name)?.as_u64());
-        let wanted = tokens(message_chars(&message));
+        let wanted = tokens(message_chars(std::slice::from_ref(&message)));
         let output = cap.map_or(wanted, |cap| cap.min(wanted));
         let stop = if output < wanted {
             let whole = message.text();
@@ -86,7 +89,7 @@ impl Profile {
         let message = prompt.last().and_then(|last| last.texts().last());
         let message = message.map_or("", |text| text);
         if let Ok(task) = serde_json::from_str::<judge::Task>(message) {
-            let output = task.carry_out(position_bias, dice);
+            let output = task.run(position_bias, dice);
             return vec![structured(request, &output, dice)];
         }
         let question = Question::within(message);
@@ -106,7 +109,8 @@ impl Profile {
     }
 }
 
-/// JSON output, as text or as a tool call. On the wire, a schema sent as a tool is only a tool.
+/// JSON output, as text or as a tool call. A server cannot tell a schema sent as a tool from a
+/// tool.
 fn structured(request: &Request, output: &Value, dice: Dice) -> Block {
     let tool = match &request.output {
         Some(shape) => (shape.via == Structured::Tool).then_some(&shape.name),
@@ -119,30 +123,9 @@ fn structured(request: &Request, output: &Value, dice: Dice) -> Block {
 }
 
 fn input_tokens(request: &Request) -> u64 {
-    let tools = request.tools.iter().map(|tool| {
-        let schema = tool.parameters.as_deref().map(Value::to_string);
-        chars(&tool.name)
-            + tool.description.as_deref().map_or(0, chars)
-            + schema.as_deref().map_or(0, chars)
-    });
-    let messages = request.messages.iter().map(message_chars);
-    tokens(messages.chain(tools).sum())
+    tokens(message_chars(&request.messages) + tool_chars(&request.tools))
 }
 
-fn message_chars(message: &Message) -> usize {
-    let blocks = message.content.iter().map(|block| match block {
-        Block::Text(text) => chars(text),
-        Block::ToolCall(call) => chars(&call.name) + chars(&call.arguments),
-        Block::ToolResult(result) => chars(&result.text),
-        Block::Media(_) | Block::Reasoning(_) => 0,
-    });
-    blocks.sum()
-}
-
-fn chars(text: &str) -> usize {
-    text.chars().count()
-}
-
-fn tokens(chars: usize) -> u64 {
-    chars.div_ceil(CHARS_PER_TOKEN) as u64
+fn tokens(chars: u64) -> u64 {
+    chars.div_ceil(CHARS_PER_TOKEN as u64)
 }

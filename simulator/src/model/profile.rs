@@ -1,6 +1,6 @@
 //! The models, and the weaknesses planted in each.
 
-pub(crate) const OLDER: Profile = Profile {
+pub const OLDER: Profile = Profile {
     name: "heron-1",
     window: 200_000,
     loss: Loss {
@@ -9,13 +9,13 @@ pub(crate) const OLDER: Profile = Profile {
         tools: 0.1,
         both: 0.0,
     },
-    stray: 0.04,
-    invents: 0.1,
+    stray_call_rate: 0.04,
+    invention_rate: 0.1,
     rewords: false,
     wordy: false,
 };
 
-pub(crate) const NEWER: Profile = Profile {
+pub const NEWER: Profile = Profile {
     name: "heron-2",
     window: 1_000_000,
     loss: Loss {
@@ -23,7 +23,7 @@ pub(crate) const NEWER: Profile = Profile {
         both: 0.6,
         ..OLDER.loss
     },
-    stray: 0.1,
+    stray_call_rate: 0.1,
     rewords: true,
     ..OLDER
 };
@@ -34,7 +34,7 @@ const WORDY: Profile = Profile {
     ..NEWER
 };
 
-pub(crate) const WEAK: Profile = Profile {
+pub const WEAK: Profile = Profile {
     name: "heron-mini",
     window: 32_000,
     loss: Loss {
@@ -43,8 +43,8 @@ pub(crate) const WEAK: Profile = Profile {
         tools: 0.3,
         both: 0.0,
     },
-    stray: 0.2,
-    invents: 0.6,
+    stray_call_rate: 0.2,
+    invention_rate: 0.6,
     ..OLDER
 };
 
@@ -61,15 +61,15 @@ pub const MODELS: &[&str] = &[OLDER.name, NEWER.name, WORDY.name, WEAK.name, JUD
 const EASY_TOKENS: u64 = 4_000;
 const EASY_TOOLS: u64 = 8;
 
-pub(crate) struct Profile {
+pub struct Profile {
     pub name: &'static str,
     /// The most input tokens it takes.
     pub window: u64,
     loss: Loss,
     /// The chance that any one irrelevant tool draws a call.
-    pub stray: f64,
+    pub stray_call_rate: f64,
     /// The chance that it makes a figure up in place of one that it lacks.
-    pub invents: f64,
+    pub invention_rate: f64,
     /// Whether it searches by keywords, not by the user's own sentence.
     pub rewords: bool,
     /// Whether it adds filler and true facts that nobody asked for.
@@ -93,8 +93,8 @@ impl Profile {
 
     /// The chance of losing any one fact, given the input's tokens and the tools on offer.
     pub fn loss_rate(&self, tokens: u64, tools: usize) -> f64 {
-        let length = strain(tokens, EASY_TOKENS);
-        let tools = strain(tools as u64, EASY_TOOLS);
+        let length = load_factor(tokens, EASY_TOKENS);
+        let tools = load_factor(tools as u64, EASY_TOOLS);
         let loss = &self.loss;
         loss.base + loss.length * length + loss.tools * tools + loss.both * length * tools
     }
@@ -106,7 +106,7 @@ pub fn loss_rate(model: &str, tokens: u64, tools: usize) -> Option<f64> {
 }
 
 /// 0 up to the easy load, a half at three times that, and towards 1 beyond.
-fn strain(load: u64, easy: u64) -> f64 {
+fn load_factor(load: u64, easy: u64) -> f64 {
     let excess = load.saturating_sub(easy) as f64;
     excess / (excess + 2.0 * easy as f64)
 }

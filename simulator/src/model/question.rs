@@ -1,4 +1,4 @@
-//! Finding what the user asks in a message that may also hold documents.
+//! Finds the user's question in a message that may also hold documents.
 
 use super::text::{self, Terms};
 
@@ -33,7 +33,7 @@ impl<'a> Question<'a> {
     }
 
     /// A statement's facts, less those that the question gives.
-    pub fn news(&self, statement: &str) -> impl Iterator<Item = String> {
+    pub fn new_facts(&self, statement: &str) -> impl Iterator<Item = String> {
         text::fact_words(statement)
             .map(text::plain)
             .filter(|fact| !self.words.contains(fact))

@@ -29,7 +29,7 @@ pub(super) fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// A quick test that spares the reading of long prose with no figure or name in it.
+/// A quick test for skipping long prose with no figure or name in it.
 pub(super) fn may_hold_facts(line: &str) -> bool {
     has_digit(line)
         || line

@@ -1,4 +1,4 @@
-//! Choosing tools and filling in their arguments.
+//! Chooses tools and fills in their arguments.
 
 use std::cmp::Reverse;
 
@@ -31,12 +31,14 @@ pub(super) fn calls(
     let needed = ranked.first().map_or(1, |&(best, _)| best.clamp(1, 2));
     let fitting = ranked.partition_point(|&(fit, _)| fit >= needed);
     let (relevant, others) = ranked.split_at(fitting.min(MAX_RELEVANT_CALLS));
-    let stray = others
-        .iter()
-        .find(|(_, tool)| dice.on("stray").on(&tool.name).chance(profile.stray));
+    let stray_call = others.iter().find(|(_, tool)| {
+        dice.on("stray")
+            .on(&tool.name)
+            .chance(profile.stray_call_rate)
+    });
     relevant
         .iter()
-        .chain(stray)
+        .chain(stray_call)
         .map(|(_, tool)| {
             let arguments = match tool.parameters.as_deref() {
                 Some(schema) if schema["properties"].is_object() => {

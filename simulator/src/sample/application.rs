@@ -24,7 +24,7 @@ const EVENTS_A_DAY: u64 = 8;
 
 /// Where the assistant gets its evidence.
 #[derive(Clone, Copy)]
-pub(super) enum Retrieval {
+pub enum Retrieval {
     /// The model calls tools.
     Tools,
     /// The application puts passages in the user's message.
@@ -32,7 +32,7 @@ pub(super) enum Retrieval {
 }
 
 /// One user's turn.
-pub(super) struct Turn {
+pub struct Turn {
     number: u64,
     pub dice: Dice,
     topic: &'static Topic,
@@ -70,7 +70,7 @@ impl Turn {
     }
 
     /// Runs the turn on a model, and gives the whole conversation and each call's tokens.
-    pub fn play(&self, model: &Profile, retrieval: Retrieval) -> (Request, Vec<Usage>) {
+    pub fn run(&self, model: &Profile, retrieval: Retrieval) -> (Request, Vec<Usage>) {
         let mut request = self.request(retrieval);
         let mut usages = Vec::new();
         for step in 0.. {
@@ -88,7 +88,7 @@ impl Turn {
 
     /// Runs the turn on a model, and gives its event.
     pub fn log(&self, model: &Profile, retrieval: Retrieval) -> Value {
-        let (request, usages) = self.play(model, retrieval);
+        let (request, usages) = self.run(model, retrieval);
         let input = usages.last().map(|usage| usage.input);
         let output: u64 = usages.iter().map(|usage| usage.output).sum();
         let mut event = json!({

@@ -24,7 +24,7 @@ const TRADES: [&str; 5] = ["Boatworks", "Joinery", "Flooring", "Railcars", "Fenc
 const MONTHS: [&str; 4] = ["September", "October", "November", "December"];
 
 /// A product or a customer.
-pub(super) struct Subject {
+pub struct Subject {
     pub name: String,
     pub id: String,
 }

@@ -42,7 +42,7 @@ const REASONS: [&str; 6] = [
     "and mentions it at the morning meeting",
 ];
 
-pub(super) fn handbook() -> String {
+pub fn handbook() -> String {
     let paragraphs = (0..PARAGRAPHS).map(|paragraph| {
         let dice = Dice::new(0).on("handbook").nth(paragraph);
         let sentences = (0..SENTENCES).map(|index| sentence(dice.nth(index)));

@@ -61,7 +61,11 @@ fn a_grade_follows_the_expected_facts_stated() {
 fn a_claim_is_supported_if_its_figures_were_shown() {
     let claims = |answer| alone("evidence", "The fare is $1,310.", answer)["claims"].take();
     let listed = claims(FULL);
-    let supported = listed.as_array().unwrap().iter().map(|it| &it["supported"]);
+    let supported = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|claim| &claim["supported"]);
     assert_eq!(supported.collect::<Vec<_>>(), [true, false]);
     assert_eq!(claims("I do not know."), json!([]));
 }

@@ -1,8 +1,7 @@
-//! The simulator's models, server and example data.
+//! The simulator's models, server and batches.
 #![allow(clippy::unwrap_used)]
 
 mod batches;
-mod data;
 mod judge;
 mod models;
 mod python_peers;

@@ -2,16 +2,17 @@
 
 use serde_json::Value;
 
+use crate::apis::anthropic::blocks::reasoning;
 use crate::json::as_text;
-use crate::shape::{Shaped, boolean, each, field, object, optional, string};
-use crate::{Api, Block, Media, MediaKind, Reasoning, ShapeError, Text, ToolCall, ToolResult};
+use crate::shape::{ShapeResult, boolean, each, field, object, optional, string};
+use crate::{Block, Media, MediaKind, ShapeError, Text, ToolCall, ToolResult};
 
 const TEXTS: &[&str] = &["text", "input_text", "output_text"];
 const IMAGES: &[&str] = &["image", "image_url", "input_image"];
 const FILES: &[&str] = &["document", "file", "input_file"];
 const AUDIO: &[&str] = &["audio", "input_audio", "output_audio"];
 
-pub(crate) fn read_content(content: &Value) -> Shaped<Vec<Block>> {
+pub(crate) fn read_content(content: &Value) -> ShapeResult<Vec<Block>> {
     match content {
         Value::Null => Ok(Vec::new()),
         Value::Array(_) => each(content, read_part),
@@ -23,7 +24,7 @@ pub(crate) fn read_content(content: &Value) -> Shaped<Vec<Block>> {
     }
 }
 
-fn read_part(part: &Value) -> Shaped<Block> {
+fn read_part(part: &Value) -> ShapeResult<Block> {
     if let Value::String(text) = part {
         return Ok(Block::Text(text.as_str().into()));
     }
@@ -40,10 +41,7 @@ fn read_part(part: &Value) -> Shaped<Block> {
             read_result(&part, "tool_use_id", "content").map(Block::ToolResult)
         }
         "tool_result" => read_result(part, "tool_use_id", "content").map(Block::ToolResult),
-        "thinking" | "redacted_thinking" => Ok(Block::Reasoning(Reasoning {
-            api: Api::Anthropic,
-            raw: part.clone(),
-        })),
+        "thinking" | "redacted_thinking" => Ok(reasoning(part.clone())),
         kind if AUDIO.contains(&kind) => Err(ShapeError::new(
             "audio cannot be replayed; give its transcript as a text part",
         )),
@@ -66,14 +64,14 @@ fn without_encrypted(value: &Value) -> Value {
 }
 
 /// A plain-text document becomes text, which every API takes and which counts as evidence.
-fn text_document(part: &Value) -> Shaped<Block> {
+fn text_document(part: &Value) -> ShapeResult<Block> {
     let data = field(part, "source", |source| field(source, "data", string))?;
     let lines = [part["title"].as_str(), part["context"].as_str(), Some(data)];
     let lines: Vec<_> = lines.into_iter().flatten().collect();
     Ok(Block::Text(lines.join("\n").into()))
 }
 
-fn read_media(part: &Value, kind: MediaKind) -> Shaped<Media> {
+fn read_media(part: &Value, kind: MediaKind) -> ShapeResult<Media> {
     let inner = ["source", "image_url", "file"]
         .iter()
         .find_map(|key| part.get(key).filter(|inner| inner.is_object()))
@@ -111,7 +109,7 @@ fn is_address(url: &str) -> bool {
 }
 
 /// Reads a call that is nested under `function`, or flat.
-pub(crate) fn read_call(call: &Value) -> Shaped<ToolCall> {
+pub(crate) fn read_call(call: &Value) -> ShapeResult<ToolCall> {
     let read = |function: &Value| {
         let arguments = ["arguments", "input", "args"]
             .iter()
@@ -122,14 +120,18 @@ pub(crate) fn read_call(call: &Value) -> Shaped<ToolCall> {
             arguments: arguments.map_or("{}".into(), |value| as_text(value).into()),
             extra: call
                 .get("extra_content")
-                .filter(|it| !it.is_null())
+                .filter(|extra| !extra.is_null())
                 .cloned(),
         })
     };
     optional(call, "function", read)?.map_or_else(|| read(call), Ok)
 }
 
-pub(crate) fn read_result(result: &Value, id_key: &str, content_key: &str) -> Shaped<ToolResult> {
+pub(crate) fn read_result(
+    result: &Value,
+    id_key: &str,
+    content_key: &str,
+) -> ShapeResult<ToolResult> {
     let (text, media) = field(result, content_key, result_content)?;
     Ok(ToolResult {
         call_id: as_text(&result[id_key]).into(),
@@ -140,7 +142,7 @@ pub(crate) fn read_result(result: &Value, id_key: &str, content_key: &str) -> Sh
 }
 
 /// A result is text, parts, or the tool's own JSON.
-fn result_content(content: &Value) -> Shaped<(Text, Vec<Media>)> {
+fn result_content(content: &Value) -> ShapeResult<(Text, Vec<Media>)> {
     if !content
         .as_array()
         .is_some_and(|all| all.iter().any(is_part))
@@ -181,6 +183,8 @@ fn is_part(item: &Value) -> bool {
         "input_audio",
         "audio_url",
     ];
-    let is_media = [IMAGES, FILES, AUDIO].iter().any(|it| it.contains(&kind));
+    let is_media = [IMAGES, FILES, AUDIO]
+        .iter()
+        .any(|kinds| kinds.contains(&kind));
     is_media && payloads.iter().any(has)
 }

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::{read_call, read_content, read_result};
-use crate::shape::{Shaped, each, field, object, optional, string};
+use crate::apis::chat::reasoning::{API, keep_as_logged, reasoning_in};
+use crate::shape::{ShapeResult, each, field, object, optional, string};
 use crate::thinking::split_thinking;
-use crate::{Api, Block, Message, Role, ShapeError, chat};
+use crate::{Block, Message, Role, ShapeError};
 
 /// Reads a logged array of messages, in Chat's form or Anthropic's.
 ///
@@ -28,14 +29,14 @@ pub fn read_event_messages(messages: &Value) -> Result<Vec<Message>, ShapeError>
     for message in &mut messages {
         let has_calls = message.tool_calls().next().is_some();
         message.content.retain_mut(|block| match block {
-            Block::Reasoning(it) => has_calls && chat::keep_as_logged(it),
+            Block::Reasoning(reasoning) => has_calls && keep_as_logged(reasoning),
             _ => true,
         });
     }
     Ok(messages)
 }
 
-pub(crate) fn read_with_reasoning(messages: &Value) -> Shaped<Vec<Message>> {
+pub(crate) fn read_with_reasoning(messages: &Value) -> ShapeResult<Vec<Message>> {
     let mut read = Vec::new();
     each(messages, |message| {
         let role = field(object(message)?, "role", read_role)?;
@@ -55,7 +56,7 @@ pub(crate) fn read_with_reasoning(messages: &Value) -> Shaped<Vec<Message>> {
     Ok(read)
 }
 
-pub(crate) fn read_role(role: &Value) -> Shaped<Role> {
+pub(crate) fn read_role(role: &Value) -> ShapeResult<Role> {
     let name = role.as_str().unwrap_or_default();
     match name.trim().to_ascii_lowercase().as_str() {
         "system" => Ok(Role::System),
@@ -73,15 +74,15 @@ fn holds_results(content: &Value) -> bool {
     content[0]["type"] == "tool_result"
 }
 
-fn assistant_content(message: &Value) -> Shaped<Vec<Block>> {
+fn assistant_content(message: &Value) -> ShapeResult<Vec<Block>> {
     if !message["audio"].is_null() {
         let problem = "audio cannot be replayed; put its transcript in `content` and remove this";
         return Err(ShapeError::new(problem).under("audio"));
     }
-    let mut content = Vec::from_iter(chat::reasoning_in(|key| message.get(key)));
+    let mut content = Vec::from_iter(reasoning_in(|key| message.get(key)));
     content.extend(field(message, "content", read_content)?);
     add_cited_text(&mut content, &message["content"]);
-    split_thinking(&mut content, Api::OpenAiChat);
+    split_thinking(&mut content, API);
     let refusal = optional(message, "refusal", string)?.filter(|words| !words.is_empty());
     content.extend(refusal.map(|words| Block::Text(words.into())));
     let calls = optional(message, "tool_calls", |calls| each(calls, read_call))?;
@@ -106,7 +107,7 @@ fn add_cited_text(content: &mut [Block], parts: &Value) {
         .filter_map(|part| part["citations"].as_array())
         .flatten();
     let cited: Vec<&str> = citations
-        .filter_map(|it| it["cited_text"].as_str())
+        .filter_map(|citation| citation["cited_text"].as_str())
         .collect();
     let last_result = content.iter_mut().rev().find_map(|block| match block {
         Block::ToolResult(result) => Some(result),
@@ -141,11 +142,13 @@ fn push_steps(messages: &mut Vec<Message>, content: Vec<Block>) {
 }
 
 /// Adds a message, first moving any tool results into a message of their own.
-fn push_message(messages: &mut Vec<Message>, role: Role, content: Vec<Block>) -> Shaped<()> {
+fn push_message(messages: &mut Vec<Message>, role: Role, content: Vec<Block>) -> ShapeResult<()> {
     let (results, content): (Vec<_>, Vec<_>) = content
         .into_iter()
         .partition(|block| matches!(block, Block::ToolResult(_)));
-    let has_calls = content.iter().any(|it| matches!(it, Block::ToolCall(_)));
+    let has_calls = content
+        .iter()
+        .any(|block| matches!(block, Block::ToolCall(_)));
     if has_calls {
         return Err(ShapeError::new(
             "only the assistant calls tools; move the call to an assistant message",

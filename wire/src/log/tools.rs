@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::json::without_nulls;
-use crate::shape::{Shaped, boolean, each, field, object, optional, string};
+use crate::shape::{ShapeResult, boolean, each, field, object, optional, string};
 use crate::{ShapeError, Text, Tool};
 
 /// Reads a logged array of tools: nested under `function`, flat, or with an `input_schema`.
@@ -16,7 +16,7 @@ pub fn read_tools(tools: &Value) -> Result<Vec<Tool>, ShapeError> {
     each(tools, read_tool).map_err(|error| error.under("tools"))
 }
 
-fn read_tool(tool: &Value) -> Shaped<Tool> {
+fn read_tool(tool: &Value) -> ShapeResult<Tool> {
     let kind = optional(object(tool)?, "type", string)?;
     let is_function = kind.is_none_or(|kind| kind.eq_ignore_ascii_case("function"));
     if let Some(tool) = kind.and_then(|kind| provider_run(kind, tool)) {
@@ -49,7 +49,7 @@ fn provider_run(kind: &str, tool: &Value) -> Option<Tool> {
     })
 }
 
-fn read_function(function: &Value) -> Shaped<Tool> {
+fn read_function(function: &Value) -> ShapeResult<Tool> {
     let schema_key = ["input_schema", "inputSchema"]
         .into_iter()
         .find(|key| !function[key].is_null())
@@ -57,7 +57,7 @@ fn read_function(function: &Value) -> Shaped<Tool> {
     Ok(Tool {
         name: field(object(function)?, "name", string)?.into(),
         description: optional(function, "description", string)?.map(Text::from),
-        parameters: optional(function, schema_key, object)?.map(|it| Arc::new(it.clone())),
+        parameters: optional(function, schema_key, object)?.map(|schema| Arc::new(schema.clone())),
         strict: optional(function, "strict", boolean)?,
     })
 }

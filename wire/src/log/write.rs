@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::apis::chat::reasoning::logged_reasoning;
 use crate::json::without_nulls;
-use crate::{Block, Media, MediaKind, Message, Role, ToolResult, chat};
+use crate::{Block, Media, MediaKind, Message, Role, ToolCall, ToolResult};
 
 /// Writes messages in Chat's form, which [`read_messages`](crate::read_messages) reads back.
 ///
@@ -39,11 +40,11 @@ fn write_message(message: &Message) -> Value {
     });
     let mut written = json!({"role": message.role.name()});
     written["content"] = content(parts.collect());
-    if let Some(reasoning) = message.content.iter().find_map(chat::logged_reasoning) {
+    if let Some(reasoning) = message.content.iter().find_map(logged_reasoning) {
         written["reasoning_content"] = reasoning.clone();
     }
     if !calls_inline && message.tool_calls().next().is_some() {
-        written["tool_calls"] = message.tool_calls().map(chat::call_value).collect();
+        written["tool_calls"] = message.tool_calls().map(call_value).collect();
     }
     written
 }
@@ -78,4 +79,13 @@ fn media_part(media: &Media) -> Value {
     };
     let inner = json!({url_key: media.url, "filename": media.name, "detail": media.detail});
     json!({"type": kind, kind: without_nulls(inner)})
+}
+
+pub(crate) fn call_value(call: &ToolCall) -> Value {
+    without_nulls(json!({
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": call.arguments},
+        "extra_content": call.extra,
+    }))
 }

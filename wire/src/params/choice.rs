@@ -1,8 +1,6 @@
 //! `tool_choice`, in each API's spelling.
 
-use serde_json::{Value, json};
-
-use crate::Api;
+use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Choice<'a> {
@@ -28,21 +26,5 @@ impl<'a> Choice<'a> {
 
     pub(super) fn forces(self) -> bool {
         matches!(self, Self::Any | Self::Named(_))
-    }
-
-    pub(super) fn write(self, api: Api) -> Value {
-        match (api, self) {
-            (Api::Anthropic, Self::Auto) => json!({"type": "auto"}),
-            (Api::Anthropic, Self::None) => json!({"type": "none"}),
-            (Api::Anthropic, Self::Any) => json!({"type": "any"}),
-            (Api::Anthropic, Self::Named(name)) => json!({"type": "tool", "name": name}),
-            (_, Self::Auto) => json!("auto"),
-            (_, Self::None) => json!("none"),
-            (_, Self::Any) => json!("required"),
-            (Api::OpenAiChat, Self::Named(name)) => {
-                json!({"type": "function", "function": {"name": name}})
-            }
-            (Api::OpenAiResponses, Self::Named(name)) => json!({"type": "function", "name": name}),
-        }
     }
 }

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::keys::{self, EXTRA_BODY, Setting};
-use super::stated_cap;
+use super::keys::{self, EXTRA_BODY, Setting, stated_cap};
 use crate::Params;
 
 /// From the least thinking to the most.
@@ -41,7 +40,7 @@ const PROVIDER_RUN: [&str; 10] = [
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Accepted {
-    /// When it takes `temperature` and its kin.
+    /// When it takes `temperature` and the other sampling settings.
     pub sampling: Sampling,
     /// Its values of `thinking.type`.
     pub thinking: Option<Vec<String>>,
@@ -55,7 +54,6 @@ pub struct Accepted {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sampling {
-    /// Always.
     #[default]
     Always,
     /// It takes `temperature` or `top_p`, but not both.
@@ -64,14 +62,12 @@ pub enum Sampling {
     UnlessEffort,
     /// Only when it is asked not to think.
     IfNoEffort,
-    /// Never.
     Never,
 }
 
 /// A logged setting that is not sent as it was.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Adjustment {
-    /// Its key.
     pub setting: String,
     /// The value that is sent in its place, if any is.
     pub sent_as: Option<String>,
@@ -82,8 +78,8 @@ struct Fitting<'a> {
     made: Vec<Adjustment>,
 }
 
-/// Replaces each setting that the model refuses by the nearest that it takes, or drops it. Of two
-/// that it refuses together, the one that is not `declared` gives way.
+/// Replaces each setting that the model refuses with the nearest that it takes, or drops it. If it
+/// refuses two together, the `declared` one is kept.
 pub fn fit_params(
     params: &mut Params,
     accepted: &Accepted,
@@ -122,7 +118,7 @@ pub fn fit_params(
     let others = accepted.refuses.iter().map(String::as_str);
     for key in refused.iter().copied().chain(others) {
         let own = [key];
-        let spellings = Setting::spelt(key).map_or(&own[..], |it| it.spellings());
+        let spellings = Setting::with_key(key).map_or(&own[..], |setting| setting.spellings());
         spellings.iter().for_each(|key| fitting.drop(key));
     }
     fitting.made
@@ -150,19 +146,19 @@ impl Fitting<'_> {
 
     /// The key that sets the effort, and its place in [`EFFORTS`]. Disabled thinking is no effort.
     fn asked_effort(&self) -> Option<(&'static str, usize)> {
-        if keys::get(self.params, "thinking.type").is_some_and(|it| it == "disabled") {
+        if keys::get(self.params, "thinking.type").is_some_and(|kind| kind == "disabled") {
             return Some(("thinking", 0));
         }
         let (key, effort) = Setting::Effort.find(self.params)?;
-        Some((key, EFFORTS.iter().position(|it| effort == it)?))
+        Some((key, EFFORTS.iter().position(|name| effort == name)?))
     }
 
     fn effort(&mut self, taken: &[String]) {
         let Some((key, asked)) = self.asked_effort() else {
             return;
         };
-        let places = (0..EFFORTS.len()).filter(|&at| taken.iter().any(|it| it == EFFORTS[at]));
-        // A model that has no level but "none" must not be kept from thinking by a request to think.
+        let places = (0..EFFORTS.len()).filter(|&at| taken.iter().any(|name| name == EFFORTS[at]));
+        // A request to think is never turned into "none", even if the model has no other level.
         let places = places.filter(|&at| at > 0 || asked == 0);
         match places.min_by_key(|&at| (at.abs_diff(asked), at.abs_diff(USUAL_EFFORT))) {
             Some(nearest) if nearest == asked => {}
@@ -180,7 +176,7 @@ impl Fitting<'_> {
     }
 
     fn thinking(&mut self, taken: &[String]) {
-        let takes = |kind: &str| taken.iter().any(|it| it == kind);
+        let takes = |kind: &str| taken.iter().any(|name| name == kind);
         let asked = keys::get(self.params, "thinking.type").and_then(Value::as_str);
         let asked_budget = keys::get(self.params, "thinking.budget_tokens").and_then(Value::as_u64);
         let fits_cap =
@@ -208,8 +204,9 @@ pub fn take_provider_run(params: &mut Params) -> Vec<String> {
     let mut taken = Vec::new();
     for key in PROVIDER_RUN {
         for key in [key.to_owned(), format!("{EXTRA_BODY}.{key}")] {
-            let is_on =
-                |value: &Value| *value != false && value.as_array().is_none_or(|it| !it.is_empty());
+            let is_on = |value: &Value| {
+                *value != false && value.as_array().is_none_or(|items| !items.is_empty())
+            };
             if keys::get(params, &key).is_some_and(is_on) {
                 keys::remove(params, &key);
                 taken.push(key);
@@ -219,11 +216,11 @@ pub fn take_provider_run(params: &mut Params) -> Vec<String> {
     taken
 }
 
-/// For a Chat server that took these settings when they were logged. Those that OpenAI's own API
-/// lacks are put where they are sent as they are.
+/// Moves settings that OpenAI's own API lacks into `extra_body`, so that they are sent unchanged to
+/// the Chat server that took them when they were logged.
 pub fn keep_as_logged(params: &mut Params) {
     let has = |key: &&str| keys::get(params, key).is_some();
-    let is_routers = [
+    let is_openrouter_form = [
         "reasoning.max_tokens",
         "reasoning.enabled",
         "reasoning.exclude",
@@ -232,7 +229,7 @@ pub fn keep_as_logged(params: &mut Params) {
     .any(has);
     for key in ["top_k", "thinking"]
         .into_iter()
-        .chain(is_routers.then_some("reasoning"))
+        .chain(is_openrouter_form.then_some("reasoning"))
     {
         if let Some(value) = params.shift_remove(key) {
             keys::set_within(params, EXTRA_BODY, key, value);

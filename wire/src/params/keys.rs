@@ -1,4 +1,4 @@
-//! What each key means, and whose it is. A nested key is written `outer.inner`.
+//! What each key means, and which APIs take it. A nested key is written `outer.inner`.
 
 use serde_json::{Map, Value};
 
@@ -49,7 +49,7 @@ impl Setting {
         }
     }
 
-    pub(super) fn spelt(key: &str) -> Option<Self> {
+    pub(super) fn with_key(key: &str) -> Option<Self> {
         Self::ALL
             .into_iter()
             .find(|setting| setting.spellings().contains(&key))
@@ -70,7 +70,7 @@ impl Setting {
 }
 
 /// Anthropic's way to turn parallel calls off.
-pub(super) const ONE_CALL: &str = "tool_choice.disable_parallel_tool_use";
+pub(crate) const ONE_CALL: &str = "tool_choice.disable_parallel_tool_use";
 
 /// Settings for one server, sent as they are. The official SDKs have the same option.
 pub(super) const EXTRA_BODY: &str = "extra_body";
@@ -116,7 +116,8 @@ const TRANSPORT: &[&str] = &[
     "workspace_id",
 ];
 
-/// Whether a key is transport, or repeats what a request holds in fields of its own.
+/// Whether a key is only about delivery, or repeats what a [`Request`](crate::Request) holds in its
+/// own fields.
 pub fn is_envelope(key: &str) -> bool {
     matches!(key, "model" | "messages" | "input" | "tools" | "functions")
         || TRANSPORT.contains(&key)
@@ -129,19 +130,9 @@ pub(super) fn is_prompt(key: &str) -> bool {
 
 /// Whether `api` takes a key that has one spelling. An unknown key may be any server's.
 pub(super) fn belongs_to(key: &str, api: Api) -> bool {
-    match key.split('.').next().unwrap_or(key) {
-        "top_k" | "thinking" | "output_config" | "inference_geo" | "speed" | "mcp_servers" => {
-            api == Api::Anthropic
-        }
-        "frequency_penalty" | "presence_penalty" | "logit_bias" | "logprobs" | "seed" | "audio"
-        | "modalities" | "prediction" | "web_search_options" => api == Api::OpenAiChat,
-        "text" | "reasoning" | "truncation" | "max_tool_calls" | "access_programs" | "image" => {
-            api == Api::OpenAiResponses
-        }
-        "top_logprobs" | "moderation" => api != Api::Anthropic,
-        "context_management" => api != Api::OpenAiChat,
-        _ => true,
-    }
+    let outer = key.split('.').next().unwrap_or(key);
+    let lists_key = |api: Api| api.spec().settings.own_keys.contains(&outer);
+    lists_key(api) || !Api::ALL.into_iter().any(lists_key)
 }
 
 pub(super) fn get<'a>(params: &'a Params, key: &str) -> Option<&'a Value> {
@@ -152,7 +143,7 @@ pub(super) fn get<'a>(params: &'a Params, key: &str) -> Option<&'a Value> {
     value.filter(|value| !value.is_null())
 }
 
-pub(super) fn set(params: &mut Params, key: &str, value: Value) {
+pub(crate) fn set(params: &mut Params, key: &str, value: Value) {
     match key.split_once('.') {
         Some((outer, inner)) => set_within(params, outer, inner, value),
         None => drop(params.insert(key.into(), value)),
@@ -181,4 +172,15 @@ pub(super) fn remove_within(params: &mut Params, outer: &str, inner: &str) {
             params.shift_remove(outer);
         }
     }
+}
+
+/// The cap on output tokens that the settings themselves hold.
+pub fn stated_cap(params: &Params) -> Option<u64> {
+    whole_number(Setting::Cap.find(params)?.1)
+}
+
+/// A count above zero, which logs also write as `1024.0` or `"1024"`.
+pub(super) fn whole_number(value: &Value) -> Option<u64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+    (number >= 1.0 && number.fract() == 0.0).then_some(number as u64)
 }

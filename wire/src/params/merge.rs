@@ -1,4 +1,4 @@
-//! Lays one set of settings over another.
+//! Overrides one set of settings with another.
 
 use serde_json::Value;
 
@@ -21,17 +21,17 @@ pub fn merge_params(base: &Params, over: &Params) -> Params {
     {
         merged.insert("parallel_tool_calls".into(), (!one_call).into());
     }
-    // No effort and disabled thinking are one setting, so either yields to a change of the other.
+    // An effort of "none" and disabled thinking mean the same, so overriding one removes the other.
     if let Some(thinking) = over.get("thinking") {
         let no_effort = Setting::Effort
             .find(base)
-            .is_some_and(|(_, it)| it == "none");
+            .is_some_and(|(_, effort)| effort == "none");
         if no_effort || thinking["type"] == "disabled" {
             Setting::Effort.remove(&mut merged);
         }
     }
     if Setting::Effort.find(over).is_some()
-        && keys::get(base, "thinking.type").is_some_and(|it| it == "disabled")
+        && keys::get(base, "thinking.type").is_some_and(|kind| kind == "disabled")
     {
         merged.shift_remove("thinking");
     }

@@ -2,25 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::keys::{self, EXTRA_BODY, GROUPS, ONE_CALL, Setting};
+use super::keys::{self, EXTRA_BODY, GROUPS, ONE_CALL, Setting, whole_number};
 use super::{Choice, Format};
-use crate::{Api, Dialect, Params, Request, Role, Structured, TokenCap};
-
-/// The lowest `max_output_tokens` that Responses accepts.
-const RESPONSES_MIN_CAP: u64 = 16;
-/// The most stop sequences that OpenAI accepts.
-const CHAT_MAX_STOPS: usize = 4;
+use crate::spec::SettingRules;
+use crate::{Api, Dialect, Params, Request, Role, Structured};
 
 /// Settings as one dialect takes them.
 pub(crate) struct Translation<'a> {
     api: Api,
+    rules: &'static SettingRules,
     sent: Params,
     choice: Option<Choice<'a>>,
     parallel: Option<bool>,
     can_force: bool,
-    pub(super) cap: Option<u64>,
-    pub(super) dropped: Vec<String>,
-    pub(super) rewritten: Vec<String>,
+    cap: Option<u64>,
+    dropped: Vec<String>,
+    rewritten: Vec<String>,
 }
 
 impl<'a> Translation<'a> {
@@ -28,6 +25,7 @@ impl<'a> Translation<'a> {
     pub(crate) fn new(params: &'a Params, dialect: &Dialect, cap: Option<u64>) -> Self {
         let mut this = Self {
             api: dialect.api,
+            rules: &dialect.api.spec().settings,
             sent: Params::new(),
             choice: None,
             parallel: None,
@@ -47,7 +45,10 @@ impl<'a> Translation<'a> {
                 this.dropped.push(key.into());
             }
         }
-        this.write_cap(dialect, budget);
+        if let Some((key, cap)) = (this.rules.cap)(dialect, this.cap, budget) {
+            this.cap = Some(cap);
+            this.set(key, cap.into());
+        }
         this.copy_extra_body(params);
         this
     }
@@ -102,21 +103,22 @@ impl<'a> Translation<'a> {
     }
 
     fn stands_for_no_effort(&self, key: &str, value: &Value, params: &Params) -> bool {
-        self.api != Api::Anthropic
-            && key == "thinking"
+        key == "thinking"
+            && !keys::belongs_to(key, self.api)
             && value["type"] == "disabled"
             && Setting::Effort.find(params).is_none()
     }
 
     /// Whether a key is sent as it is. A meaningful one that is not sent at all is noted.
     fn admits(&mut self, key: &str, value: &Value) -> bool {
-        if value.is_null() || keys::is_envelope(key) || Setting::spelt(key).is_some() {
+        if value.is_null() || keys::is_envelope(key) || Setting::with_key(key).is_some() {
             return false;
         }
-        let too_hot = self.api == Api::Anthropic
-            && key == "temperature"
-            && value.as_f64().is_some_and(|heat| heat > 1.0);
-        let admitted = keys::belongs_to(key, self.api) && !keys::is_prompt(key) && !too_hot;
+        let is_too_high = key == "temperature"
+            && value
+                .as_f64()
+                .is_some_and(|asked| asked > self.rules.max_temperature);
+        let admitted = keys::belongs_to(key, self.api) && !keys::is_prompt(key) && !is_too_high;
         if !admitted {
             self.dropped.push(key.into());
         }
@@ -129,9 +131,9 @@ impl<'a> Translation<'a> {
             if value.is_null() || keys::is_envelope(key) {
                 continue;
             }
-            // The budget and the tool loop depend on these, so they have no second way in.
+            // The budget and the tool loop depend on these, so `extra_body` may not set them.
             let guarded = matches!(
-                Setting::spelt(key),
+                Setting::with_key(key),
                 Some(Setting::Cap | Setting::Choice | Setting::Parallel)
             );
             if guarded || keys::is_prompt(key) {
@@ -148,72 +150,40 @@ impl<'a> Translation<'a> {
             Setting::Cap => self.cap = Some(whole_number(value)?),
             Setting::Stop => self.write_stop(key, value)?,
             Setting::Choice => {
-                let choice = Choice::read(value).filter(|it| self.can_force || !it.forces())?;
+                let choice =
+                    Choice::read(value).filter(|choice| self.can_force || !choice.forces())?;
                 self.choice = Some(choice);
             }
             Setting::Parallel => self.parallel = Some(value.as_bool()? != (key == ONE_CALL)),
             Setting::Format => {
                 let format = Format::read(value)?;
                 self.write_format(&format)?;
-                if format.is_rewritten_for(self.api) {
+                if matches!(format, Format::Schema { schema, .. } if (self.rules.rewrites_schema)(schema))
+                {
                     self.rewritten.push(key.into());
                 }
             }
             Setting::Effort => self.write_effort(value),
-            Setting::Verbosity => match self.api {
-                Api::Anthropic => return None,
-                Api::OpenAiChat => self.set("verbosity", value.clone()),
-                Api::OpenAiResponses => self.set("text.verbosity", value.clone()),
-            },
+            Setting::Verbosity => self.set(self.rules.verbosity_key?, value.clone()),
         }
         Some(())
-    }
-
-    fn write_cap(&mut self, dialect: &Dialect, thinking_budget: Option<u64>) {
-        let key = match (self.api, dialect.token_cap) {
-            (Api::Anthropic, _) => {
-                // The cap covers thinking, and must exceed its budget.
-                let default = dialect.default_max_tokens;
-                let room = thinking_budget.filter(|&budget| budget >= default);
-                self.cap = self.cap.or(Some(default.saturating_add(room.unwrap_or(0))));
-                "max_tokens"
-            }
-            (Api::OpenAiChat, TokenCap::MaxTokens) => "max_tokens",
-            (Api::OpenAiChat, TokenCap::MaxCompletionTokens) => "max_completion_tokens",
-            (Api::OpenAiResponses, _) => {
-                self.cap = self.cap.map(|cap| cap.max(RESPONSES_MIN_CAP));
-                "max_output_tokens"
-            }
-        };
-        if let Some(cap) = self.cap {
-            self.set(key, cap.into());
-        }
     }
 
     fn write_stop(&mut self, key: &str, value: &Value) -> Option<()> {
         let all = value
             .as_array()
             .map_or(std::slice::from_ref(value), Vec::as_slice);
-        let stops = all.iter().filter_map(Value::as_str);
-        let (sent_key, kept): (_, Vec<_>) = match self.api {
-            Api::Anthropic => (
-                "stop_sequences",
-                stops.filter(|stop| !stop.trim().is_empty()).collect(),
-            ),
-            // A server that logged a longer list under Chat's own key accepts it.
-            Api::OpenAiChat if key == "stop" => ("stop", stops.collect()),
-            Api::OpenAiChat => ("stop", stops.take(CHAT_MAX_STOPS).collect()),
-            Api::OpenAiResponses => return all.is_empty().then_some(()),
-        };
+        let mut kept: Vec<_> = all.iter().filter_map(Value::as_str).collect();
+        (self.rules.keep_stops)(key, &mut kept);
         let complete = kept.len() == all.len();
         if !kept.is_empty() {
-            self.set(sent_key, kept.into());
+            self.set(self.rules.stop_key, kept.into());
         }
         complete.then_some(())
     }
 
     fn write_format(&mut self, format: &Format) -> Option<()> {
-        match format.write(self.api) {
+        match (self.rules.format)(format) {
             Some((key, value)) => self.set(key, value),
             None if matches!(format, Format::Text) => {}
             None => return None,
@@ -222,28 +192,12 @@ impl<'a> Translation<'a> {
     }
 
     fn write_effort(&mut self, effort: &Value) {
-        match (self.api, effort.as_str()) {
-            (Api::Anthropic, Some("none")) => self.set("thinking", json!({"type": "disabled"})),
-            (Api::Anthropic, Some("minimal")) => self.set("output_config.effort", json!("low")),
-            (Api::Anthropic, _) => self.set("output_config.effort", effort.clone()),
-            (Api::OpenAiChat, _) => self.set("reasoning_effort", effort.clone()),
-            (Api::OpenAiResponses, _) => self.set("reasoning.effort", effort.clone()),
-        }
+        let (key, value) = (self.rules.effort)(effort);
+        self.set(key, value);
     }
 
     fn write_choice(&mut self, choice: Option<Choice>) {
-        if let Some(choice) = choice {
-            self.set("tool_choice", choice.write(self.api));
-        }
-        match (self.api, self.parallel) {
-            (Api::Anthropic, Some(false)) if choice != Some(Choice::None) => {
-                let choice = choice.unwrap_or(Choice::Auto);
-                self.set("tool_choice", choice.write(self.api));
-                self.set(ONE_CALL, true.into());
-            }
-            (Api::Anthropic, _) | (_, None) => {}
-            (_, Some(parallel)) => self.set("parallel_tool_calls", parallel.into()),
-        }
+        (self.rules.write_choice)(&mut self.sent, choice, self.parallel);
     }
 
     fn set(&mut self, key: &str, value: Value) {
@@ -258,12 +212,24 @@ fn applies(choice: Choice, request: &Request) -> bool {
     {
         return false;
     }
-    let mut this_turn = (request.messages.iter().rev()).take_while(|it| it.role != Role::User);
+    let mut this_turn =
+        (request.messages.iter().rev()).take_while(|message| message.role != Role::User);
     !choice.forces() || this_turn.all(|message| message.tool_calls().next().is_none())
 }
 
-/// A count above zero, which logs also write as `1024.0` or `"1024"`.
-pub(super) fn whole_number(value: &Value) -> Option<u64> {
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
-    (number >= 1.0 && number.fract() == 0.0).then_some(number as u64)
+/// The settings that could change an answer but cannot be sent in this dialect, sorted by name.
+pub fn dropped_params(params: &Params, dialect: &Dialect) -> Vec<String> {
+    let mut dropped = Translation::new(params, dialect, None).dropped;
+    dropped.sort();
+    dropped
+}
+
+/// The cap on output tokens that would be sent.
+pub fn output_cap(params: &Params, dialect: &Dialect) -> Option<u64> {
+    Translation::new(params, dialect, None).cap
+}
+
+/// The settings whose schema is sent with the bounds that this dialect refuses put into words.
+pub fn rewritten_params(params: &Params, dialect: &Dialect) -> Vec<String> {
+    Translation::new(params, dialect, None).rewritten
 }

@@ -30,7 +30,7 @@ fn untidy_message() -> impl Strategy<Value = Message> {
     let role = select(vec![Role::System, Role::Developer, Role::User]);
     prop_oneof![
         (role, vec(text(), 0..3)).prop_map(|(role, content)| message(role, content)),
-        vec(prop_oneof![text(), call], 0..4).prop_map(|it| message(Role::Assistant, it)),
+        vec(prop_oneof![text(), call], 0..4).prop_map(|content| message(Role::Assistant, content)),
         result.prop_map(|result| message(Role::Tool, [result])),
     ]
 }
@@ -133,5 +133,8 @@ proptest! {
 fn all_text(request: &Request) -> Vec<Text> {
     let texts = request.messages.iter().flat_map(Message::texts);
     let results = request.messages.iter().flat_map(Message::tool_results);
-    texts.chain(results.map(|it| &it.text)).cloned().collect()
+    texts
+        .chain(results.map(|result| &result.text))
+        .cloned()
+        .collect()
 }

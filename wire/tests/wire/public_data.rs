@@ -52,7 +52,7 @@ fn assert_replies(name: &str, api: Api, model: &str, expected: &[(&str, u64, u64
         let made = reply
             .message
             .tool_calls()
-            .map(|it| format!("{}{}", it.name, it.arguments));
+            .map(|call| format!("{}{}", call.name, call.arguments));
         match reply.stop {
             Stop::ToolCalls => assert_eq!(made.collect::<Vec<_>>().join(" "), said),
             stop => assert!(stop == Stop::End && reply.message.text().starts_with(said)),
@@ -170,7 +170,7 @@ fn real_conversations_keep_every_result_with_its_call_on_every_api() {
     let results = |request: &Request| -> Vec<(String, Text)> {
         let results = request.messages.iter().flat_map(Message::tool_results);
         results
-            .map(|it| (it.call_id.clone(), it.text.clone()))
+            .map(|result| (result.call_id.clone(), result.text.clone()))
             .collect()
     };
     for run in runs {

@@ -138,7 +138,7 @@ fn every_error_shape_is_read() {
     ];
     for (body, expected) in cases {
         let error = read_error(body.to_string().as_bytes());
-        assert_eq!(error.map(|it| it.to_string()).as_deref(), expected);
+        assert_eq!(error.map(|error| error.to_string()).as_deref(), expected);
     }
     let error = ApiError {
         kind: Some("k".into()),

@@ -262,7 +262,7 @@ fn strict_is_sent_only_with_a_schema_that_the_api_can_enforce() {
         {"name": "b", "strict": true, "parameters": optional},
     ]))
     .unwrap();
-    let strict = |api| Vec::from_iter(received(&request, api).tools.iter().map(|it| it.strict));
+    let strict = |api| Vec::from_iter(received(&request, api).tools.iter().map(|tool| tool.strict));
     assert_eq!(strict(Api::Anthropic), [None, Some(true)]);
     assert_eq!(strict(Api::OpenAiResponses), [Some(true), Some(false)]);
 }
@@ -276,7 +276,7 @@ fn what_cannot_be_repaired_is_named() {
             ..question()
         };
         let fault = check_request(&request, api).err();
-        fault.map(|it| it.to_string().split(';').next().unwrap().to_owned())
+        fault.map(|fault| fault.to_string().split(';').next().unwrap().to_owned())
     };
     let long = ["n".repeat(65)];
     assert_eq!(fault(&long, Api::Anthropic), None);

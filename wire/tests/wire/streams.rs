@@ -39,7 +39,7 @@ fn an_error_event_fails_the_stream() {
         let stream = events(json!([event])) + "data: [DONE]\n\n";
         let error = streamed(api, stream.as_bytes(), 5).unwrap_err();
         assert!(
-            matches!(&error, ReplyError::Api(it) if it.to_string() == "m (busy)"),
+            matches!(&error, ReplyError::Api(reported) if reported.to_string() == "m (busy)"),
             "{error}"
         );
     }

@@ -99,7 +99,7 @@ pub fn assert_valid(received: &Request, api: Api) {
         }
         for call in message.tool_calls() {
             assert!(seen.insert(&call.id) && open.insert(&call.id), "reused id");
-            let is_letter = |it: char| it.is_ascii_alphanumeric() || "_-".contains(it);
+            let is_letter = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
             match api {
                 Api::OpenAiChat => assert!((1..=40).contains(&call.id.len())),
                 _ => assert!((1..=64).contains(&call.id.len()) && call.id.chars().all(is_letter)),

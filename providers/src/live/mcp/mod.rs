@@ -1,47 +1,44 @@
 //! Tools on an MCP server, of the 2026-07-28 revision or of those that open with a handshake.
 
-mod sort;
+mod errors;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
-use rmcp::{
-    RoleClient, ServiceError,
-    model::{
-        CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ErrorCode,
-        Implementation, ProtocolVersion, Tool,
-    },
-    service::{ClientLifecycleMode, RunningService, serve_client_with_lifecycle},
-    transport::{
-        StreamableHttpClientTransport, Transport, async_rw::AsyncRwTransport,
-        streamable_http_client::StreamableHttpClientTransportConfig,
-    },
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ErrorCode,
+    Implementation, ProtocolVersion, Tool,
 };
+use rmcp::service::{ClientLifecycleMode, RunningService, serve_client_with_lifecycle};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{StreamableHttpClientTransport, Transport};
+use rmcp::{RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
-use super::{
-    LiveCause, LiveFailure, LiveResult, LiveSetup, LiveUrl, MAX_REPLY_BYTES, Program,
-    process::Process, within,
-};
+use super::failure::{MAX_REPLY_BYTES, within};
+use super::process::Process;
+use super::{LiveCause, LiveFailure, LiveResult, LiveSetup, LiveUrl, Program};
 use crate::Halt;
 
-/// A server may load an index as it starts, and an older one may let the probe for the newer
-/// revision time out, so a short `timeout_s` does not apply to this.
+/// A short `timeout_s` does not apply to starting up. A server may load an index then, and an older
+/// one may let the probe for the newer revision time out.
 const SHORTEST_START: Duration = Duration::from_secs(30);
-const LONGEST_GOODBYE: Duration = Duration::from_secs(2);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const MOST_NAMES_SHOWN: usize = 10;
 
 type Service = RunningService<RoleClient, ClientConfig>;
 
 pub(super) struct Mcp {
-    way: Way,
+    connector: Connector,
     tools: Vec<String>,
     allow_writes: bool,
     start_limit: Duration,
     session: Mutex<Option<Arc<Session>>>,
 }
 
-enum Way {
+enum Connector {
     Http(reqwest::Client, Box<StreamableHttpClientTransportConfig>),
     Stdio(Program),
 }
@@ -58,16 +55,16 @@ impl Mcp {
             .max_concurrent_requests(setup.concurrency as usize)
             .max_sse_event_size(MAX_REPLY_BYTES)
             .max_json_response_size(MAX_REPLY_BYTES);
-        Self::new(Way::Http(client, Box::new(config)), setup)
+        Self::new(Connector::Http(client, Box::new(config)), setup)
     }
 
     pub(super) fn over_stdio(program: &Program, setup: &LiveSetup) -> Self {
-        Self::new(Way::Stdio(program.clone()), setup)
+        Self::new(Connector::Stdio(program.clone()), setup)
     }
 
-    fn new(way: Way, setup: &LiveSetup) -> Self {
+    fn new(connector: Connector, setup: &LiveSetup) -> Self {
         Self {
-            way,
+            connector,
             tools: setup.tools.clone(),
             allow_writes: setup.allow_writes,
             start_limit: setup.timeout.max(SHORTEST_START),
@@ -79,11 +76,14 @@ impl Mcp {
     pub(super) async fn session(&self, halt: &Halt) -> Result<Arc<Session>, LiveFailure> {
         let find = async {
             let mut held = self.session.lock().await;
-            if let Some(open) = held.as_ref().filter(|it| !it.service.is_transport_closed()) {
+            if let Some(open) = held
+                .as_ref()
+                .filter(|session| !session.service.is_transport_closed())
+            {
                 return Ok(open.clone());
             }
             let opened = within(self.start_limit, Box::pin(self.open())).await;
-            let session = opened.map_err(sort::at_start)?;
+            let session = opened.map_err(errors::at_start)?;
             Ok(held.insert(Arc::new(session)).clone())
         };
         let found = halt.unless_raised(find).await;
@@ -93,7 +93,7 @@ impl Mcp {
     pub(super) async fn close(&self) {
         let session = self.session.lock().await.take();
         if let Some(Session { service, process }) = session.and_then(Arc::into_inner) {
-            let _ = tokio::time::timeout(LONGEST_GOODBYE, service.cancel()).await;
+            let _ = tokio::time::timeout(CLOSE_TIMEOUT, service.cancel()).await;
             if let Some(process) = process {
                 process.end().await;
             }
@@ -101,26 +101,26 @@ impl Mcp {
     }
 
     async fn open(&self) -> Result<Session, LiveFailure> {
-        let (greeted, process) = match &self.way {
-            Way::Http(client, config) => {
+        let (connected, process) = match &self.connector {
+            Connector::Http(client, config) => {
                 let transport =
                     StreamableHttpClientTransport::with_client(client.clone(), (**config).clone());
-                (greet(transport).await, None)
+                (handshake(transport).await, None)
             }
-            Way::Stdio(program) => {
+            Connector::Stdio(program) => {
                 let (process, stdout, stdin) = Process::start(program)?;
                 let transport =
                     AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_REPLY_BYTES);
-                (greet(transport).await, Some(process))
+                (handshake(transport).await, Some(process))
             }
         };
-        let session = match greeted {
+        let session = match connected {
             Ok(service) => Session { service, process },
             Err(failure) => return Err(explain(process.as_ref(), failure).await),
         };
         match session.service.list_all_tools().await {
             Ok(offered) => check_tools(&self.tools, &offered, self.allow_writes)
-                .map_err(|why| LiveFailure::new(LiveCause::Unfit, why))?,
+                .map_err(|why| LiveFailure::new(LiveCause::Misconfigured, why))?,
             Err(error) => return Err(session.failure(&error).await),
         }
         Ok(session)
@@ -157,12 +157,14 @@ impl Session {
                 let detail = format!("its reply broke off, or is over {limit} MiB");
                 LiveFailure::new(LiveCause::ServerError, detail)
             }
-            (_, process) => explain(process.as_ref(), sort::of_request(error)).await,
+            (_, process) => explain(process.as_ref(), errors::of_request(error)).await,
         }
     }
 }
 
-async fn greet(transport: impl Transport<RoleClient> + 'static) -> Result<Service, LiveFailure> {
+async fn handshake(
+    transport: impl Transport<RoleClient> + 'static,
+) -> Result<Service, LiveFailure> {
     let reenact = Implementation::new("reenact", env!("CARGO_PKG_VERSION"));
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::V_2026_07_28],
@@ -170,7 +172,7 @@ async fn greet(transport: impl Transport<RoleClient> + 'static) -> Result<Servic
     };
     let client = ClientConfig::new(ClientCapabilities::default(), reenact);
     let served = serve_client_with_lifecycle(client, transport, lifecycle).await;
-    served.map_err(|error| sort::of_greeting(&error))
+    served.map_err(|error| errors::of_handshake(&error))
 }
 
 async fn explain(process: Option<&Process>, failure: LiveFailure) -> LiveFailure {
@@ -204,7 +206,7 @@ fn check_tools(wanted: &[String], offered: &[Tool], allow_writes: bool) -> Resul
     Ok(())
 }
 
-/// A write that destroys nothing, such as sending an email, is still a write. Most tools say nothing.
+/// A write that destroys nothing, such as sending an email, still counts. Most tools give no hint.
 fn is_marked_as_writing(tool: &Tool) -> bool {
     tool.annotations.as_ref().is_some_and(|hints| {
         hints.destructive_hint == Some(true) || hints.read_only_hint == Some(false)
