@@ -135,7 +135,7 @@ impl<'a> ErrorText<'a> {
 
     /// The status that an error inside a 200 would have had on its own.
     fn implied_status(&self) -> u16 {
-        let has_code = self.codes.iter().flatten().find_map(|code| match *code {
+        let by_code = self.codes.iter().flatten().find_map(|code| match *code {
             "invalid_request_error" => Some(400),
             "authentication_error" | "invalid_api_key" => Some(401),
             "permission_error" => Some(403),
@@ -148,7 +148,7 @@ impl<'a> ErrorText<'a> {
                 .ok()
                 .filter(|status| (400..600).contains(status)),
         });
-        has_code.unwrap_or_else(|| {
+        by_code.unwrap_or_else(|| {
             if self.contains_any(&["rate limit"]) {
                 429
             } else {

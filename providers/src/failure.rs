@@ -65,7 +65,7 @@ impl From<String> for Detail {
     fn from(known: String) -> Self {
         Self {
             known,
-            words: String::new(),
+            ..Self::default()
         }
     }
 }

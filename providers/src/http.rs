@@ -14,7 +14,7 @@ use crate::classify::classify;
 use crate::connect::{client_builder, redirect_target, root_cause};
 use crate::retry::RetryHint;
 use crate::scrub::Scrubber;
-use crate::{Call, Cause, Detail, Endpoint, SetupError};
+use crate::{Call, Cause, Detail, Endpoint, Failure, SetupError};
 
 pub(crate) const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
@@ -36,6 +36,17 @@ pub(crate) struct FailedTry {
     pub(crate) delivery: Delivery,
     pub(crate) hint: RetryHint,
     pub(crate) detail: Detail,
+}
+
+impl FailedTry {
+    pub(crate) fn into_failure(self, attempts: u32, lost_attempts: u32) -> Failure {
+        Failure {
+            cause: self.cause,
+            detail: self.detail,
+            attempts,
+            lost_attempts,
+        }
+    }
 }
 
 /// The connections to one endpoint.
@@ -149,12 +160,7 @@ impl Http {
                 .finish()
                 .map_err(|error| self.unusable(error, Delivery::Lost))?
         } else {
-            let mut body = Vec::new();
-            self.drain(response, MAX_REPLY_BYTES, &mut |chunk| {
-                body.extend_from_slice(&chunk)
-            })
-            .await?;
-            body
+            self.body(response).await?
         };
         self.check(&body)
     }
@@ -170,8 +176,15 @@ impl Http {
         Ok((body, reply))
     }
 
+    pub(crate) async fn body(&self, response: &mut Response) -> Result<Vec<u8>, FailedTry> {
+        let mut body = Vec::new();
+        let take = &mut |chunk: Bytes| body.extend_from_slice(&chunk);
+        self.drain(response, MAX_REPLY_BYTES, take).await?;
+        Ok(body)
+    }
+
     /// Hands each piece of the body to `take`, and stops as soon as it is known to pass `limit`.
-    pub(crate) async fn drain(
+    async fn drain(
         &self,
         response: &mut Response,
         limit: usize,

@@ -63,40 +63,21 @@ pub struct LongContext {
 impl Price {
     /// Fails, naming the figure, if any is out of range.
     pub fn check(&self) -> Result<(), String> {
-        let tier = self.long_context;
-        let figures = [
-            ("input", Some(self.input), 0.0),
-            ("output", Some(self.output), 0.0),
-            ("cache_read", self.cache_read, 0.0),
-            ("cache_write", self.cache_write, 0.0),
-            (
-                "factors.fast",
-                self.factors.map(|factors| factors.fast),
-                1.0,
-            ),
-            (
-                "factors.regional",
-                self.factors.map(|factors| factors.regional),
-                1.0,
-            ),
-            (
-                "factors.priority",
-                self.factors.map(|factors| factors.priority),
-                1.0,
-            ),
-            (
-                "long_context.input_factor",
-                tier.map(|tier| tier.input_factor),
-                1.0,
-            ),
-            (
-                "long_context.output_factor",
-                tier.map(|tier| tier.output_factor),
-                1.0,
-            ),
-        ];
-        for (name, figure, least) in figures {
-            if let Some(figure) = figure.filter(|figure| !figure.is_finite() || *figure < least) {
+        let factors = self.factors.unwrap_or_default();
+        let [input_factor, output_factor] =
+            (self.long_context).map_or([1.0; 2], |tier| [tier.input_factor, tier.output_factor]);
+        for (name, figure, least) in [
+            ("input", self.input, 0.0),
+            ("output", self.output, 0.0),
+            ("cache_read", self.cache_read.unwrap_or(0.0), 0.0),
+            ("cache_write", self.cache_write.unwrap_or(0.0), 0.0),
+            ("factors.fast", factors.fast, 1.0),
+            ("factors.regional", factors.regional, 1.0),
+            ("factors.priority", factors.priority, 1.0),
+            ("long_context.input_factor", input_factor, 1.0),
+            ("long_context.output_factor", output_factor, 1.0),
+        ] {
+            if !figure.is_finite() || figure < least {
                 return Err(format!(
                     "the price's `{name}` is {figure}; it must be a number of {least} or more"
                 ));

@@ -1,7 +1,7 @@
 //! The state of batches, in a form that belongs to no one provider.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use axum::body::Bytes;
 use axum::http::header::CONTENT_TYPE;
@@ -106,11 +106,7 @@ impl BatchStore {
             .collect();
         outcomes.sort_by_cached_key(|(id, _)| dice.on("order").on(id).hex());
         // Clients keep ids after a simulator stops, so the next simulator must not reuse them.
-        let unique = dice.on(SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_nanos()
-            .to_le_bytes());
+        let unique = dice.on(since_1970().as_nanos().to_le_bytes());
         let mut job = Job {
             id: format!("{}{}", service.prefix, unique.hex()),
             created: now(),
@@ -260,9 +256,11 @@ pub(crate) fn first_duplicate(entries: &[Entry]) -> Option<usize> {
 }
 
 pub(crate) fn now() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or(0, |time| time.as_secs())
+    since_1970().as_secs()
+}
+
+fn since_1970() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 pub(crate) fn ok(body: &Value) -> Response {

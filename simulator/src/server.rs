@@ -11,7 +11,7 @@ use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::HeaderMap;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use reenact_wire::{Api, read_request, write_reply, write_stream};
@@ -19,6 +19,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::batch::{Handled, ok};
 use crate::deployment::{Deployment, Shared};
 use crate::dice::Dice;
 use crate::failure::{self, Fault};
@@ -104,18 +105,16 @@ async fn serve(
     State(deployment): Shared,
     headers: HeaderMap,
     body: Result<Bytes, BytesRejection>,
-) -> Response {
+) -> Handled {
     let call = deployment.requests.fetch_add(1, Relaxed);
     let latency = Duration::from_millis(deployment.settings.latency_ms);
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
-    match body {
-        Ok(body) => deployment.answer(api, call, &headers, &body),
-        Err(error) => {
-            failure::unread(api, error.status(), &error.body_text(), MAX_BODY_BYTES).into_response()
-        }
-    }
+    let body = body.map_err(|error| {
+        failure::unread(api, error.status(), &error.body_text(), MAX_BODY_BYTES)
+    })?;
+    deployment.answer(api, call, &headers, &body)
 }
 
 async fn stats(State(deployment): Shared) -> Response {
@@ -123,15 +122,13 @@ async fn stats(State(deployment): Shared) -> Response {
     counts["requests"] = deployment.requests.load(Relaxed).into();
     counts["faults"] = deployment.faults.load(Relaxed).into();
     counts["answers"] = deployment.answers.load(Relaxed).into();
-    failure::response(200, false, counts.to_string().into_bytes())
+    ok(&counts)
 }
 
 impl Deployment {
-    fn answer(&self, api: &Imitation, call: u64, headers: &HeaderMap, body: &[u8]) -> Response {
-        let (request, hints) = match read_request(api.api, body) {
-            Ok(read) => read,
-            Err(error) => return failure::malformed(api, &error.to_string()).into_response(),
-        };
+    fn answer(&self, api: &Imitation, call: u64, headers: &HeaderMap, body: &[u8]) -> Handled {
+        let (request, hints) = read_request(api.api, body)
+            .map_err(|error| failure::malformed(api, &error.to_string()))?;
         let counter = call.to_le_bytes();
         let draw = headers
             .get(DRAW_HEADER)
@@ -139,16 +136,16 @@ impl Deployment {
         let body = match respond(&self.settings, &request, draw) {
             Ok(reply) if hints.stream => write_stream(api.api, &reply),
             Ok(reply) => write_reply(api.api, &reply),
-            Err(rejection) => return failure::rejected(api, &rejection).into_response(),
+            Err(rejection) => return Err(failure::rejected(api, &rejection)),
         };
         // Faults follow the call counter, not the draw, so that a retry can succeed.
         let dice = Dice::new(self.settings.seed).on("fault").nth(call);
         if dice.chance(self.settings.fault_rate) {
             self.faults.fetch_add(1, Relaxed);
             let fault = dice.on("kind").pick(&Fault::ALL);
-            return fault.response(api, hints.stream, body);
+            return Ok(fault.response(api, hints.stream, body));
         }
         self.answers.fetch_add(1, Relaxed);
-        failure::response(200, hints.stream, body)
+        Ok(failure::response(200, hints.stream, body))
     }
 }

@@ -27,26 +27,9 @@ pub(crate) fn tool_definitions<'a>(
     dialect: &Dialect,
 ) -> Vec<ToolDefinition<'a>> {
     let rules = &dialect.api.spec().tools;
-    let tools = request.tools.iter().map(|tool| {
-        let description = tool.description.as_deref();
-        (
-            &tool.name,
-            description,
-            tool.parameters.as_ref(),
-            tool.strict,
-        )
-    });
-    let output = request
-        .output
-        .iter()
-        .filter(|output| output.via == Structured::Tool);
-    let strict = (rules.is_forced_output_strict || !dialect.can_force_tools).then_some(true);
-    let description = Some(OUTPUT_TOOL_DESCRIPTION);
-    let output = output.map(|output| (&output.name, description, Some(&output.schema), strict));
-
     let mut strict_tools = 0;
-    let define = |(name, description, schema, strict): (&'a String, _, _, Option<bool>)| {
-        let parameters = object_schema(Option::map(schema, AsRef::as_ref), rules.needs_schema);
+    let mut define = |name: &'a str, description, schema: Option<&'a Value>, strict| {
+        let parameters = object_schema(schema, rules.needs_schema);
         let enforced = strict == Some(true)
             && parameters.as_deref().is_none_or(rules.can_enforce)
             && strict_tools < rules.max_strict;
@@ -59,7 +42,19 @@ pub(crate) fn tool_definitions<'a>(
             strict,
         }
     };
-    tools.chain(output).map(define).collect()
+    let mut tools = Vec::new();
+    for tool in &request.tools {
+        let (description, schema) = (tool.description.as_deref(), tool.parameters.as_deref());
+        tools.push(define(&tool.name, description, schema, tool.strict));
+    }
+    if let Some(output) = &request.output
+        && output.via == Structured::Tool
+    {
+        let strict = (rules.is_forced_output_strict || !dialect.can_force_tools).then_some(true);
+        let (description, schema) = (Some(OUTPUT_TOOL_DESCRIPTION), Some(&*output.schema));
+        tools.push(define(&output.name, description, schema, strict));
+    }
+    tools
 }
 
 /// Every API wants `"type": "object"` at the top of a schema.

@@ -10,6 +10,8 @@ use crate::{ApiError, Dialect, MediaKind, Message, Params, PromptCache, Reply, R
 
 /// A setting's key, written `outer.inner` if it is nested, and its value.
 pub(crate) type Field = (&'static str, Value);
+/// The key and value of the cap on output tokens, if one is sent.
+pub(crate) type CapField = Option<(&'static str, u64)>;
 
 pub(crate) struct Spec {
     pub name: &'static str,
@@ -48,8 +50,8 @@ pub(crate) struct SettingRules {
     pub own_keys: &'static [&'static str],
     pub max_temperature: f64,
     pub verbosity_key: Option<&'static str>,
-    /// The key and value of the cap on output tokens, given the cap and the thinking budget.
-    pub cap: fn(&Dialect, Option<u64>, Option<u64>) -> Option<(&'static str, u64)>,
+    /// Gives the cap to send, from the cap that was asked for and the thinking budget.
+    pub cap: fn(&Dialect, Option<u64>, Option<u64>) -> CapField,
     pub stop_key: &'static str,
     /// Removes the stop sequences that the API refuses, given the key they were logged under.
     pub keep_stops: fn(&str, &mut Vec<&str>),

@@ -15,7 +15,7 @@ use super::retries::{Repeat, StepRetries};
 use super::service::BatchService;
 use super::status::{Batch, text};
 use crate::apis::batch_service;
-use crate::http::{Delivery, FailedTry, Http, MAX_REPLY_BYTES};
+use crate::http::{Delivery, FailedTry, Http};
 use crate::{Cause, Endpoint, Failure, Halt, RetryPolicy, SetupError};
 
 const JSON: &str = "application/json";
@@ -80,8 +80,8 @@ impl Batches {
     /// The batches that a [`create`](Self::create) at `since` (Unix seconds) may have made, oldest
     /// first.
     ///
-    /// OpenAI's are matched by `tag`. Anthropic has no tags, so any batch of as many `requests`
-    /// is given, and only the ids in its results can show whose it is.
+    /// They are matched by `tag`. A service without tags gives every batch of as many `requests`,
+    /// and only the ids in a batch's results can show whose it is.
     pub async fn find(
         &self,
         tag: &str,
@@ -89,19 +89,15 @@ impl Batches {
         since: u64,
         halt: &Halt,
     ) -> Result<Vec<Batch>, Failure> {
-        let tagged = self.service()?.has_tags;
-        let earliest = since.saturating_sub(if tagged {
-            TAGGED_SLACK_S
-        } else {
-            UNTAGGED_SLACK_S
-        });
-        let mut found = self.list(earliest, halt).await?;
-        found.retain(|batch| {
-            if tagged {
-                batch.tag.as_deref() == Some(tag)
-            } else {
-                batch.requests.is_none_or(|count| count == requests as u64)
-            }
+        let has_tags = self.service()?.has_tags;
+        let slack = match has_tags {
+            true => TAGGED_SLACK_S,
+            false => UNTAGGED_SLACK_S,
+        };
+        let mut found = self.list(since.saturating_sub(slack), halt).await?;
+        found.retain(|batch| match has_tags {
+            true => batch.tag.as_deref() == Some(tag),
+            false => batch.requests.is_none_or(|count| count == requests as u64),
         });
         found.reverse();
         Ok(found)
@@ -209,7 +205,7 @@ impl Batches {
     }
 
     /// Sends a request, with retries, until `read` accepts its reply.
-    async fn call<T>(
+    async fn call<T: Send>(
         &self,
         repeat: Repeat,
         request: &(dyn Fn() -> RequestBuilder + Sync),
@@ -224,33 +220,26 @@ impl Batches {
                 Repeat::Costly if !halt.is_raised() => Some(fetch.await),
                 _ => halt.unless_raised(fetch).await,
             };
-            let failed_try = match fetched.ok_or_else(|| retries.halted())? {
-                Ok(body) => match serde_json::from_slice(&body)
-                    .ok()
-                    .and_then(|json| read(&json))
-                {
-                    Some(value) => return Ok(value),
-                    None => {
-                        let words = "it is not what the batch API sends";
-                        self.http
-                            .failed_try(Cause::MalformedReply, Delivery::Lost, words)
-                    }
-                },
-                Err(failed_try) => failed_try,
-            };
-            retries.wait_after(failed_try).await?;
+            let value = fetched.ok_or_else(|| retries.halted())?.and_then(|body| {
+                let json = serde_json::from_slice(&body).ok();
+                let why = "it is not what the batch API sends";
+                let malformed = || {
+                    self.http
+                        .failed_try(Cause::MalformedReply, Delivery::Lost, why)
+                };
+                json.as_ref().and_then(read).ok_or_else(malformed)
+            });
+            match value {
+                Ok(value) => return Ok(value),
+                Err(failed_try) => retries.wait_after(failed_try).await?,
+            }
         }
     }
 
     async fn fetch(&self, request: RequestBuilder) -> Result<Vec<u8>, FailedTry> {
         let exchange = async {
             let mut response = self.http.open(request.header(ACCEPT, JSON)).await?;
-            let mut body = Vec::new();
-            let take = &mut |chunk: Bytes| body.extend_from_slice(&chunk);
-            self.http
-                .drain(&mut response, MAX_REPLY_BYTES, take)
-                .await?;
-            Ok(body)
+            self.http.body(&mut response).await
         };
         self.http.within_timeout(exchange).await
     }

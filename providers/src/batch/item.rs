@@ -39,19 +39,9 @@ impl Item {
     pub(crate) fn new(id: String, read: Result<(String, Reply), FailedTry>) -> Self {
         let outcome = match read {
             Ok((body, reply)) => Outcome::Answered { body, reply },
-            Err(FailedTry {
-                cause,
-                delivery,
-                detail,
-                ..
-            }) => {
-                let lost_attempts = u32::from(delivery == Delivery::Lost);
-                let failure = Failure {
-                    cause,
-                    detail,
-                    attempts: 1,
-                    lost_attempts,
-                };
+            Err(failed) => {
+                let (cause, is_lost) = (failed.cause, failed.delivery == Delivery::Lost);
+                let failure = failed.into_failure(1, is_lost.into());
                 if cause == Cause::Expired || is_transient(cause) {
                     Outcome::Again(failure)
                 } else {

@@ -38,19 +38,9 @@ impl<'a> StepRetries<'a> {
 
     /// Waits until the next try is due, or gives up.
     pub(super) async fn wait_after(&mut self, failed_try: FailedTry) -> Result<(), Failure> {
-        let FailedTry {
-            cause,
-            delivery,
-            hint,
-            detail,
-        } = failed_try;
+        let (cause, delivery, hint) = (failed_try.cause, failed_try.delivery, failed_try.hint);
         self.attempts += u32::from(delivery != Delivery::Unsent);
-        let failure = Failure {
-            cause,
-            detail,
-            attempts: self.attempts,
-            lost_attempts: 0,
-        };
+        let failure = failed_try.into_failure(self.attempts, 0);
         // A gateway's 5xx says nothing of what the server behind it did.
         let in_doubt =
             delivery == Delivery::Lost || matches!(cause, Cause::ServerError | Cause::Timeout);

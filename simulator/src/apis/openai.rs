@@ -246,42 +246,35 @@ fn validate<'a>(
             |error: serde_json::Error| invalid("invalid_json_line", at, &error.to_string());
         let line: Line = serde_json::from_slice(text).map_err(unreadable)?;
         let Named { model } = serde_json::from_str(line.body.get()).map_err(unreadable)?;
-        if at >= most {
-            return Err(invalid(
+        let (code, message) = if at >= most {
+            (
                 "too_many_tasks",
-                at,
-                &format!("A batch holds at most {most} requests."),
-            ));
-        }
-        if line.method != "POST" || line.url != endpoint {
-            return Err(invalid(
+                format!("A batch holds at most {most} requests."),
+            )
+        } else if line.method != "POST" || line.url != endpoint {
+            (
                 "url_mismatch",
-                at,
-                "The request is not a POST to the batch's endpoint.",
-            ));
-        }
-        if !MODELS.contains(&model.as_str()) {
-            return Err(invalid(
+                "The request is not a POST to the batch's endpoint.".into(),
+            )
+        } else if !MODELS.contains(&model.as_str()) {
+            (
                 "model_not_found",
-                at,
-                &format!("The simulator has no model {model:?}."),
-            ));
-        }
-        if *first_model.get_or_insert_with(|| model.clone()) != model {
-            return Err(invalid(
+                format!("The simulator has no model {model:?}."),
+            )
+        } else if *first_model.get_or_insert_with(|| model.clone()) != model {
+            (
                 "mismatched_model",
-                at,
-                "A batch holds requests to one model only.",
-            ));
-        }
-        entries.push((line.custom_id, line.body));
+                "A batch holds requests to one model only.".into(),
+            )
+        } else {
+            entries.push((line.custom_id, line.body));
+            continue;
+        };
+        return Err(invalid(code, at, &message));
     }
+    let message = "The custom_id is that of another request.";
     match first_duplicate(&entries) {
-        Some(at) => Err(invalid(
-            "duplicate_custom_id",
-            at,
-            "The custom_id is that of another request.",
-        )),
+        Some(at) => Err(invalid("duplicate_custom_id", at, message)),
         None => Ok(entries),
     }
 }

@@ -139,10 +139,7 @@ impl<'a> Evidence<'a> {
     /// Counts an answer's relevant facts, minus its unsupported facts and distorted statements.
     fn score(&self, answer: &str) -> i64 {
         let statements = text::statements(answer);
-        let facts: Terms = statements
-            .iter()
-            .flat_map(|statement| self.question.new_facts(statement))
-            .collect();
+        let facts = self.question.new_facts_of(&statements);
         let wanted = if self.relevant.is_empty() {
             &self.shown
         } else {
@@ -191,10 +188,7 @@ impl<'a> Evidence<'a> {
     /// An answer is partial if it lacks a fact that bears on the question.
     fn grade(&self, answer: &str) -> &'static str {
         let statements = text::statements(answer);
-        let facts: Terms = statements
-            .iter()
-            .flat_map(|statement| self.question.new_facts(statement))
-            .collect();
+        let facts = self.question.new_facts_of(&statements);
         match statements.iter().any(|statement| self.is_false(statement)) {
             true => "wrong",
             false if facts.is_empty() => "declined",
@@ -228,11 +222,7 @@ fn grade(question: &Question, expected: &str, answer: &str) -> Value {
             .flat_map(|statement| text::words(statement));
         words.map(text::plain).collect()
     };
-    let statements = text::statements(expected);
-    let facts: Terms = statements
-        .iter()
-        .flat_map(|statement| question.new_facts(statement))
-        .collect();
+    let facts = question.new_facts_of(&text::statements(expected));
     let wanted = if facts.is_empty() {
         words(expected)
     } else {

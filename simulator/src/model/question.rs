@@ -32,6 +32,11 @@ impl<'a> Question<'a> {
         self.words.contains(&text::plain(word))
     }
 
+    pub fn new_facts_of(&self, statements: &[String]) -> Terms {
+        let facts = statements.iter().flat_map(|line| self.new_facts(line));
+        facts.collect()
+    }
+
     /// A statement's facts, less those that the question gives.
     pub fn new_facts(&self, statement: &str) -> impl Iterator<Item = String> {
         text::fact_words(statement)

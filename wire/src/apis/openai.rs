@@ -87,7 +87,7 @@ struct InputDetails {
 }
 
 impl OpenAiUsage {
-    pub(crate) fn to_usage(self, service_tier: &Value) -> Option<Usage> {
+    pub(crate) fn into_usage(self, service_tier: &Value) -> Option<Usage> {
         // A server that reports no input tokens did not count them.
         let input = (self.prompt_tokens.or(self.input_tokens)).filter(|&input| input > 0)?;
         let details = self.prompt_tokens_details.or(self.input_tokens_details);

@@ -57,12 +57,9 @@ impl<'a> Translation<'a> {
     pub(crate) fn into_fields(mut self, request: &'a Request) -> Params {
         let mut output_tool = None;
         match &request.output {
-            Some(output) if output.via == Structured::Tool => {
+            Some(output) if output.via != Structured::Native => {
                 Setting::Format.remove(&mut self.sent);
-                output_tool = Some(output.name.as_str());
-            }
-            Some(output) if output.via == Structured::Prompt => {
-                Setting::Format.remove(&mut self.sent)
+                output_tool = (output.via == Structured::Tool).then_some(output.name.as_str());
             }
             Some(output) => drop(self.write_format(&Format::Schema {
                 name: &output.name,

@@ -61,7 +61,7 @@ pub(crate) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
         .content
         .ok_or_else(|| ReplyError::reported_or(bytes, "the reply has no content"))?;
     let content = content.into_iter().map(block).collect::<Result<_, _>>()?;
-    let usage = body.usage.and_then(to_usage);
+    let usage = body.usage.and_then(into_usage);
     Ok(Reply::assemble(
         Api::Anthropic,
         body.model,
@@ -88,7 +88,7 @@ fn block(raw: &RawValue) -> Result<Block, ReplyError> {
     })
 }
 
-fn to_usage(tokens: Tokens) -> Option<Usage> {
+fn into_usage(tokens: Tokens) -> Option<Usage> {
     let usage = Usage {
         input: tokens.input_tokens?,
         cache_read: tokens.cache_read_input_tokens.unwrap_or(0),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::schema;
 use crate::params::{Choice, Format, ONE_CALL, set};
-use crate::spec::{Field, SettingRules};
+use crate::spec::{CapField, Field, SettingRules};
 use crate::{Dialect, Params};
 
 pub(super) const RULES: SettingRules = SettingRules {
@@ -30,7 +30,7 @@ pub(super) const RULES: SettingRules = SettingRules {
 };
 
 /// A cap is required. It covers thinking, and must exceed the budget for that.
-fn cap(dialect: &Dialect, cap: Option<u64>, budget: Option<u64>) -> Option<(&'static str, u64)> {
+fn cap(dialect: &Dialect, cap: Option<u64>, budget: Option<u64>) -> CapField {
     let default = dialect.default_max_tokens;
     let thinking = budget.filter(|&budget| budget >= default).unwrap_or(0);
     Some((

@@ -105,7 +105,7 @@ pub(crate) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
     content.extend(message.take_calls().into_iter().map(call));
     let usage = body
         .usage
-        .and_then(|usage| usage.to_usage(&body.service_tier));
+        .and_then(|usage| usage.into_usage(&body.service_tier));
     Ok(Reply::assemble(
         Api::OpenAiChat,
         body.model,

@@ -85,7 +85,7 @@ pub(crate) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
     }
     let usage = body
         .usage
-        .and_then(|usage| usage.to_usage(&body.service_tier));
+        .and_then(|usage| usage.into_usage(&body.service_tier));
     Ok(Reply::assemble(
         Api::OpenAiResponses,
         body.model,
