@@ -1,4 +1,4 @@
-//! Finding what the user asks in a message that may also hold documents.
+//! Finds the user's question in a message that may also hold documents.
 
 use super::text::{self, Terms};
 
@@ -32,8 +32,13 @@ impl<'a> Question<'a> {
         self.words.contains(&text::plain(word))
     }
 
+    pub fn new_facts_of(&self, statements: &[String]) -> Terms {
+        let facts = statements.iter().flat_map(|line| self.new_facts(line));
+        facts.collect()
+    }
+
     /// A statement's facts, less those that the question gives.
-    pub fn news(&self, statement: &str) -> impl Iterator<Item = String> {
+    pub fn new_facts(&self, statement: &str) -> impl Iterator<Item = String> {
         text::fact_words(statement)
             .map(text::plain)
             .filter(|fact| !self.words.contains(fact))
