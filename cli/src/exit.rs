@@ -23,7 +23,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    /// Where several apply, the lowest that is not 0 wins.
+    /// Combines exit codes. The lowest that is not 0 wins.
     pub fn of_all(exits: impl IntoIterator<Item = Self>) -> Self {
         exits
             .into_iter()
@@ -70,3 +70,6 @@ impl From<io::Error> for Failure {
         }
     }
 }
+
+/// What every subcommand returns.
+pub type Outcome = Result<Exit, Failure>;

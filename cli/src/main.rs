@@ -1,5 +1,7 @@
-//! The `reenact` command. Each subcommand is a module of `commands`; `output` and `progress`
-//! write to the terminal, `signals` hears Ctrl-C, and `exit` has the exit codes.
+//! The `reenact` command, which parses flags, calls the other crates and prints.
+//!
+//! Each subcommand is a module of `commands`. `output` and `progress` write to the terminal,
+//! `signals` catches Ctrl-C, and `exit` has the exit codes.
 
 mod commands;
 mod exit;
@@ -9,14 +11,13 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::init::{self, Args};
 use crate::commands::{
-    audit, cache, calibrate, canary, compare, completions, diff, import, label, merge, observe,
-    plan, power, report, run, schema, show,
+    audit, cache, calibrate, canary, compare, completions, diff, import, init, label, merge,
+    observe, plan, power, report, run, schema, show,
 };
-use crate::exit::{Exit, Failure, HELP};
+use crate::exit::{Failure, HELP, Outcome};
 
 // The system's allocator takes a sixth of a run's CPU time.
 #[global_allocator]
@@ -33,7 +34,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write a runnable example into an empty folder
-    Init(Args),
+    Init(init::Args),
     /// Turn traces and other logs into events
     Import(import::Args),
     /// Compare flag rates in a log, see what else moved, and propose an experiment
@@ -60,9 +61,9 @@ enum Command {
     Label(label::Args),
     /// Measure judges on pairs of answers, and say which to use
     Calibrate(calibrate::Args),
-    /// Settle an upgrade on live traffic, through a proxy
+    /// Test a new model on live traffic, through a proxy
     Canary(canary::Args),
-    /// Look after the cache of replies
+    /// Count, prune or refill the cache of replies, or explain its misses
     Cache(cache::Args),
     /// Print the JSON Schema of events, experiments, canaries or summaries
     Schema(schema::Args),
@@ -96,11 +97,8 @@ fn execute() -> Outcome {
         Command::Compare(args) => compare::execute(args),
         Command::Audit(args) => audit::execute(args),
         Command::Schema(args) => schema::execute(args),
-        Command::Completions(args) => completions::execute(args),
+        Command::Completions(args) => completions::execute(args, Cli::command()),
         Command::Canary(args) => canary::execute(args),
         Command::Cache(args) => cache::execute(args),
     }
 }
-
-/// What every subcommand gives back.
-type Outcome = Result<Exit, Failure>;

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use reenact_document::{Document, document_terminal};
 use serde::Serialize;
 
-/// Prose is hard to read when it is wider, and tables are laid out to fit.
+/// The widest output, in columns. Wider prose is hard to read.
 const WIDEST: usize = 100;
 
 /// The `--json` flag of every command that reports.
@@ -25,7 +26,16 @@ impl Format {
         print(&self.text(value, text)?)
     }
 
-    /// What [`print`](Self::print) prints.
+    /// Prints `value` as JSON, or else as the document that `layout` makes of it.
+    pub fn print_document<T: Serialize>(
+        self,
+        value: &T,
+        layout: impl FnOnce(&T) -> Document,
+    ) -> io::Result<()> {
+        self.print(value, |width| document_terminal(&layout(value), width))
+    }
+
+    /// The text that [`print`](Self::print) prints.
     pub fn text(
         self,
         value: &impl Serialize,
@@ -38,7 +48,8 @@ impl Format {
     }
 }
 
-/// One line of JSON. serde leaves DEL and the C1 control codes bare, and a terminal obeys those.
+/// Gives one line of JSON. It escapes DEL and the C1 control codes, which serde leaves as they are
+/// and a terminal would obey.
 pub fn json(value: &impl Serialize) -> io::Result<String> {
     let mut line = String::new();
     for c in serde_json::to_string(value)?.chars() {
@@ -53,31 +64,23 @@ pub fn json(value: &impl Serialize) -> io::Result<String> {
 /// Prints a result, with one newline at its end.
 pub fn print(text: &str) -> io::Result<()> {
     match writeln!(io::stdout().lock(), "{}", text.trim_end()) {
-        // A reader such as `head` has all that it wants.
+        // A reader such as `head` may close the pipe early, which is not an error.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }
 }
 
-/// Text for a file or a pipe is not wrapped, so that a sentence can be searched for.
+/// The width to wrap to. Text for a file or a pipe is not wrapped, so that a sentence can be
+/// searched for.
 pub fn width() -> Option<usize> {
     console::Term::stdout()
         .size_checked()
         .map(|(_, columns)| usize::from(columns).min(WIDEST))
 }
 
-/// Tells the user something. A message can hold names from a log, so control codes are disarmed.
+/// Writes to standard error. Control codes are replaced, since a message can hold names from a log.
 pub fn say(message: &str) {
-    let plain: String = message
-        .chars()
-        .map(|c| {
-            if c.is_control() && c != '\n' {
-                '\u{fffd}'
-            } else {
-                c
-            }
-        })
-        .collect();
+    let plain = message.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
     // There is nowhere left to report that standard error is closed, and the run must go on.
     let _ = writeln!(io::stderr().lock(), "{plain}");
 }

@@ -1,12 +1,12 @@
-//! The progress bar, and the lines that stand for it in a log.
+//! The progress bar, and the lines that replace it when there is no terminal.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use reenact_calls::{Counts, Forecast, Progress};
+use reenact_calls::{Counts, Forecast, Observer, Progress};
 
 use crate::output::say;
 
@@ -19,20 +19,26 @@ pub struct Display {
     bar: ProgressBar,
     shown_at: Mutex<Instant>,
     sent_when_shown: AtomicU64,
-    /// Once a run has waited for others, its pace says nothing of the time left.
+    /// Whether the run has waited for other runs. If so, its pace does not predict the time left.
     has_waited: AtomicBool,
 }
 
 impl Display {
-    pub fn new() -> Self {
+    pub fn new() -> Arc<Self> {
         let style =
             ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self {
+        Arc::new(Self {
             bar: ProgressBar::no_length().with_style(style),
             shown_at: Mutex::new(Instant::now()),
             sent_when_shown: AtomicU64::new(0),
             has_waited: AtomicBool::new(false),
-        }
+        })
+    }
+
+    /// An observer that shows all progress on this display.
+    pub fn observer(self: &Arc<Self>) -> Observer {
+        let display = self.clone();
+        Observer::new(move |progress| display.show(&progress))
     }
 
     pub fn show(&self, progress: &Progress) {
@@ -101,17 +107,16 @@ impl Display {
     fn count(&self, counts: &Counts) {
         let done = counts.sent + counts.cached;
         let mut shown_at = self.shown_at.lock().unwrap_or_else(PoisonError::into_inner);
-        if shown_at.elapsed()
-            < if self.bar.is_hidden() {
-                LOG_INTERVAL
-            } else {
-                BAR_INTERVAL
-            }
-        {
+        let interval = if self.bar.is_hidden() {
+            LOG_INTERVAL
+        } else {
+            BAR_INTERVAL
+        };
+        if shown_at.elapsed() < interval {
             return;
         }
         *shown_at = Instant::now();
-        // The plan's count is an estimate, which models that call more tools outrun.
+        // The plan's count is an estimate, and models that call more tools exceed it.
         let expected = counts.expected.max(done + 1);
         self.bar.set_length(expected);
         self.bar.set_position(done);

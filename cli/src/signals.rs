@@ -12,17 +12,18 @@ pub struct Signals {
 #[cfg(unix)]
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        // Without a terminal this may be under nohup, and a handler would undo that.
+        // With no terminal the command may be running under nohup, which a SIGHUP handler would
+        // undo.
         Self::stopping(io::IsTerminal::is_terminal(&io::stderr()))
     }
 
-    /// For a server, which calls `hung_up` at each SIGHUP and goes on. The call may block.
-    pub fn listen_as_server(hung_up: impl Fn() + Send + 'static) -> io::Result<Self> {
+    /// Listens as a server does: SIGHUP calls `on_hangup`, which may block, and does not stop it.
+    pub fn listen_as_server(on_hangup: impl Fn() + Send + 'static) -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         let mut hangups = signal(SignalKind::hangup())?;
         tokio::spawn(async move {
             while hangups.recv().await.is_some() {
-                tokio::task::block_in_place(&hung_up);
+                tokio::task::block_in_place(&on_hangup);
             }
         });
         Self::stopping(false)
@@ -30,7 +31,7 @@ impl Signals {
 
     fn stopping(at_hangup: bool) -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        // With a handler, a file size limit is an error to report instead of the end of the process.
+        // With a handler, passing the file size limit gives an error and does not kill the process.
         const FILE_TOO_LARGE: SignalKind = SignalKind::from_raw(25);
         let hangup = at_hangup.then(SignalKind::hangup);
         let stopping = [SignalKind::interrupt(), SignalKind::terminate()]
@@ -68,7 +69,7 @@ impl Signals {
     }
 
     /// Windows has no SIGHUP.
-    pub fn listen_as_server(_hung_up: impl Fn()) -> io::Result<Self> {
+    pub fn listen_as_server(_on_hangup: impl Fn()) -> io::Result<Self> {
         Self::listen()
     }
 

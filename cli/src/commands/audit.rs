@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use reenact_document::document_terminal;
-use reenact_inspect::audit::audit;
+use reenact_inspect::audit::{Audit, audit};
 
 use super::block_on;
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -23,8 +21,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let audit = block_on(audit(&args.run, args.digest.as_deref()))??;
-    args.format
-        .print(&audit, |width| document_terminal(&audit.document(), width))?;
+    args.format.print_document(&audit, Audit::document)?;
     Ok(match (audit.passed, audit.complete) {
         (true, true) => Exit::Done,
         (true, false) => Exit::Incomplete,

@@ -4,13 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use indicatif::HumanBytes;
-use reenact_calls::{CachePlace, Observer, Options, Rebuilt};
-use reenact_inspect::cache::{Contents, prune, rebuild, stats};
-use reenact_inspect::explain;
+use reenact_calls::{CachePlace, Options, Rebuilt};
+use reenact_inspect::cache::{Contents, Explanation, explain, prune, rebuild, stats};
 
 use super::block_on;
-use crate::Outcome;
-use crate::exit::{Exit, Failure};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::Format;
 use crate::progress::Display;
 
@@ -50,8 +48,8 @@ enum Action {
     },
 }
 
-/// Anywhere but after `--cache`, a database's password would be echoed in an error or become the
-/// name of a file.
+/// Refuses a database URL anywhere but after `--cache`, where its password could be echoed in an
+/// error or become the name of a file.
 pub fn refuse_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
     let mut is_cache = false;
     for argument in arguments {
@@ -69,20 +67,15 @@ pub fn refuse_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<(),
     Ok(())
 }
 
-pub fn execute(
-    Args {
-        action,
-        cache,
-        format,
-    }: Args,
-) -> Outcome {
-    let display = Display::new();
+pub fn execute(args: Args) -> Outcome {
+    let format = args.format;
+
     let options = Options {
-        cache: cache.map(CachePlace),
-        observer: Observer::new(move |progress| display.show(&progress)),
+        cache: args.cache.map(CachePlace),
+        observer: Display::new().observer(),
         ..Options::default()
     };
-    match action {
+    match args.action {
         Action::Stats => {
             let contents = block_on(stats(&options))??;
             format.print(&contents, |_| describe(&contents))?;
@@ -103,48 +96,36 @@ pub fn execute(
         }
         Action::Explain { run, earlier } => {
             let explanation = explain(&run, earlier.as_deref())?;
-            format.print(&explanation, |width| explanation.tables(width))?;
+            format.print_document(&explanation, Explanation::document)?;
         }
     }
     Ok(Exit::Done)
 }
 
-fn describe(
-    Contents {
-        replies,
-        reply_bytes,
-        disk_bytes,
-        oldest,
-        newest,
-    }: &Contents,
-) -> String {
-    match oldest.as_ref().zip(newest.as_ref()) {
-        Some((oldest, newest)) => format!(
-            "The cache holds {replies} replies ({}; {} on disk), received from {oldest} to {newest}.",
-            HumanBytes(*reply_bytes),
-            HumanBytes(*disk_bytes)
+fn describe(contents: &Contents) -> String {
+    match (&contents.oldest, &contents.newest) {
+        (Some(oldest), Some(newest)) => format!(
+            "The cache holds {} replies ({}; {} on disk), received from {oldest} to {newest}.",
+            contents.replies,
+            HumanBytes(contents.reply_bytes),
+            HumanBytes(contents.disk_bytes)
         ),
-        None => "The cache is empty.".to_owned(),
+        _ => "The cache is empty.".to_owned(),
     }
 }
 
-fn describe_rebuild(
-    Rebuilt {
-        runs,
-        restored,
-        unreadable_lines,
-        set_aside,
-    }: &Rebuilt,
-) -> String {
+fn describe_rebuild(rebuilt: &Rebuilt) -> String {
+    let (runs, restored, unreadable_lines) =
+        (rebuilt.runs, rebuilt.restored, rebuilt.unreadable_lines);
     let mut lines = vec![format!(
         "Restored {restored} replies from {runs} run folders."
     )];
-    if *unreadable_lines > 0 {
+    if unreadable_lines > 0 {
         lines.push(format!(
             "{unreadable_lines} lines of their journals cannot be read, and were passed over."
         ));
     }
-    lines.extend(set_aside.iter().map(|folder| {
+    lines.extend(rebuilt.set_aside.iter().map(|folder| {
         format!(
             "The damaged database is in {}, which you can delete.",
             folder.display()

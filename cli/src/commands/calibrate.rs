@@ -1,17 +1,14 @@
 //! `reenact calibrate`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use reenact_calibrate::{Calibration, Study, calibration_page, conduct, document, recorded};
-use reenact_calls::{CachePlace, Observer, Options};
-use reenact_document::document_terminal;
-use reenact_runfolder::{Kind, Output};
+use reenact_calibrate::{Calibration, Study, calibration_page, document, recorded, run_study};
+use reenact_calls::{CachePlace, Options};
+use reenact_runfolder::Output;
 
-use super::write_page;
-use crate::Outcome;
+use super::{page_output, write_page};
 use crate::commands::spending::spend;
-use crate::exit::{Exit, Failure};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{Format, say};
 use crate::progress::Display;
 
@@ -36,8 +33,7 @@ pub struct Args {
 
 pub fn execute(args: &Args) -> Outcome {
     let others = args.out.iter().chain(&args.cache).chain([&args.input]);
-    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, others));
-    let page = page.transpose()?;
+    let page = page_output(args.html.as_deref(), others)?;
     let extension = args.input.extension().unwrap_or_default();
     if extension.eq_ignore_ascii_case("toml") {
         return study(args, page);
@@ -51,27 +47,26 @@ pub fn execute(args: &Args) -> Outcome {
 
 fn study(args: &Args, page: Option<Output>) -> Outcome {
     let study = Study::load(&args.input)?;
-    let display = Arc::new(Display::new());
-    let listener = display.clone();
+    let display = Display::new();
+
     let options = Options {
         out: args.out.clone(),
         cache: args.cache.clone().map(CachePlace),
-        observer: Observer::new(move |progress| listener.show(&progress)),
+        observer: display.observer(),
         ..Options::default()
     };
-    let conducted = spend(&display, options, async |options| {
-        conduct(study, options).await
-    })?;
-    let conducted = conducted?;
-    report(&conducted.calibration, args.format, page)?;
-    let folder = conducted.folder.display();
-    if let Some(reason) = conducted.stop_reason {
+    let outcome = spend(&display, options, async |options| {
+        run_study(study, options).await
+    })??;
+    report(&outcome.calibration, args.format, page)?;
+    let folder = outcome.folder.display();
+    if let Some(reason) = outcome.stop_reason {
         say(&format!(
             "Stopped: {reason}.\nEvery reply so far is kept in {folder}, and the same command will resume from there."
         ));
         return Ok(Exit::Incomplete);
     }
-    if (conducted.calibration.calls).is_some_and(|calls| calls.failed > 0) {
+    if (outcome.calibration.calls).is_some_and(|calls| calls.failed > 0) {
         say(
             "To retry only the calls that failed, run it again (into a new --out, if you named one).",
         );
@@ -81,9 +76,7 @@ fn study(args: &Args, page: Option<Output>) -> Outcome {
 }
 
 fn report(calibration: &Calibration, format: Format, page: Option<Output>) -> Result<(), Failure> {
-    format.print(calibration, |width| {
-        document_terminal(&document(calibration), width)
-    })?;
+    format.print_document(calibration, document)?;
     page.map_or(Ok(()), |page| {
         write_page(&page, &calibration_page(calibration))
     })

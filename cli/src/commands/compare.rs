@@ -7,7 +7,7 @@ use reenact_judges::retrieval::ranking::Gain;
 use reenact_plan::Request;
 
 use super::run::run_and_print;
-use crate::Outcome;
+use crate::exit::Outcome;
 use crate::output::Format;
 
 #[derive(clap::Args)]

@@ -1,10 +1,9 @@
 //! `reenact completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::exit::Exit;
-use crate::{Cli, Outcome, output};
+use crate::exit::{Exit, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,10 +11,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn execute(Args { shell }: Args) -> Outcome {
-    // Written to memory first, since the generator panics on a closed pipe.
+pub fn execute(Args { shell }: Args, mut command: clap::Command) -> Outcome {
+    // The script is written to memory first, since the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "reenact", &mut script);
+    clap_complete::generate(shell, &mut command, "reenact", &mut script);
     output::print(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Done)
 }

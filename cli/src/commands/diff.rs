@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use reenact_document::document_terminal;
 use reenact_inspect::diff::{diff, document};
 
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -21,7 +19,6 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let diff = diff(&args.first, &args.second)?;
-    let text = |width| document_terminal(&document(&diff), width);
-    args.format.print(&diff, text)?;
+    args.format.print_document(&diff, document)?;
     Ok(Exit::Done)
 }

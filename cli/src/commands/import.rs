@@ -7,8 +7,7 @@ use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::import::{ImportError, Options, Report, Rule, import};
 use reenact_runfolder::{Kind, Output};
 
-use crate::Outcome;
-use crate::exit::{Exit, Failure};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{Format, say};
 
 #[derive(clap::Args)]
@@ -81,7 +80,7 @@ pub fn execute(args: Args) -> Outcome {
         draft.finish()?;
     }
     let text = |width| document_terminal(&layout(&report), width);
-    // Whatever reads the events must get nothing else.
+    // When the events go to standard output, the report must not be mixed in with them.
     match output.is_standard_output() {
         true => say(args.format.text(&report, text)?.trim_end()),
         false => args.format.print(&report, text)?,

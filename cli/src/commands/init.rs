@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use reenact_runfolder::{Kind, Output, check_folder};
 use serde_json::json;
 
-use crate::Outcome;
-use crate::exit::{Exit, Failure};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::Format;
 
 const EXPERIMENT: &str = "experiment.toml";
@@ -30,7 +29,7 @@ pub fn execute(Args { folder, format }: &Args) -> Outcome {
     };
     check_folder(folder, "`init`")?;
     fs::create_dir_all(folder).map_err(cannot_write)?;
-    // Hidden entries such as .git do not make a folder somebody's work.
+    // A folder that holds only hidden entries, such as .git, counts as empty.
     let mut entries = fs::read_dir(folder).map_err(cannot_write)?.flatten();
     if entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
         let message = format!(

@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use reenact_document::{Document, document_terminal};
-use reenact_inspect::export;
-use reenact_inspect::labels::{Marked, read_marks};
+use reenact_document::Document;
+use reenact_inspect::labels::{export, read_marks};
 use reenact_report::labelled_effects;
 use serde_json::json;
 
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -32,36 +30,26 @@ pub struct Args {
     format: Format,
 }
 
-pub fn execute(
-    Args {
-        run,
-        out,
-        n,
-        arms,
-        read,
-        format,
-    }: &Args,
-) -> Outcome {
-    let Some(sheet) = read else {
-        let pairs = export(run, out, *n as usize, arms)?;
+pub fn execute(args: &Args) -> Outcome {
+    let (run, out, format) = (&args.run, &args.out, args.format);
+    let Some(sheet) = &args.read else {
+        let pairs = export(run, out, args.n as usize, &args.arms)?;
         let (run, out) = (run.display(), out.display().to_string());
         format.print(&json!({ "file": out, "pairs": pairs }), |_| {
             format!("Wrote {pairs} pairs to {out}. From the top, put a, b or tie in the `better` column. Then:\n\n  reenact label {run} --read {out}")
         })?;
         return Ok(Exit::Done);
     };
-    let Marked { marks, summary } = read_marks(run, sheet)?;
+    let (marks, summary) = read_marks(run, sheet)?;
 
-    format.print(
-        &json!({ "marks": marks,  "labelled": summary.labelled }),
-        |width| {
-            let mut document = Document::new(&summary.experiment);
-            document.paragraph(format!(
-                "Read {marks} marks. The run's summaries now hold this table."
-            ));
-            labelled_effects(&mut document, &summary);
-            document_terminal(&document, width)
-        },
-    )?;
+    let result = json!({ "marks": marks, "labelled": summary.labelled });
+    format.print_document(&result, |_| {
+        let mut document = Document::new(&summary.experiment);
+        document.paragraph(format!(
+            "Read {marks} marks. The run's summaries now hold this table."
+        ));
+        labelled_effects(&mut document, &summary);
+        document
+    })?;
     Ok(Exit::Done)
 }

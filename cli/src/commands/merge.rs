@@ -6,7 +6,7 @@ use reenact_runs::merge;
 
 use super::block_on;
 use super::run::exit_of;
-use crate::Outcome;
+use crate::exit::Outcome;
 use crate::output::{Format, say};
 
 #[derive(clap::Args)]

@@ -1,31 +1,42 @@
 //! One module for each subcommand.
 
-pub(crate) mod audit;
-pub(crate) mod cache;
-pub(crate) mod calibrate;
-pub(crate) mod canary;
-pub(crate) mod compare;
-pub(crate) mod completions;
-pub(crate) mod diff;
-pub(crate) mod import;
-pub(crate) mod init;
-pub(crate) mod label;
-pub(crate) mod merge;
-pub(crate) mod observe;
-pub(crate) mod plan;
-pub(crate) mod power;
-pub(crate) mod report;
-pub(crate) mod run;
-pub(crate) mod schema;
-pub(crate) mod show;
+pub mod audit;
+pub mod cache;
+pub mod calibrate;
+pub mod canary;
+pub mod compare;
+pub mod completions;
+pub mod diff;
+pub mod import;
+pub mod init;
+pub mod label;
+pub mod merge;
+pub mod observe;
+pub mod plan;
+pub mod power;
+pub mod report;
+pub mod run;
+pub mod schema;
+pub mod show;
 mod spending;
 
 use std::io;
+use std::path::{Path, PathBuf};
 
-use reenact_runfolder::Output;
+use reenact_plan::Error;
+use reenact_runfolder::{Kind, Output};
 
 use crate::exit::Failure;
 use crate::output::say;
+
+/// Checks the path that `--html` gives, before any work is done. `others` are the command's other files.
+fn page_output<'a>(
+    html: Option<&Path>,
+    others: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<Option<Output>, Error> {
+    html.map(|path| Output::new(path, Kind::PAGE, others))
+        .transpose()
+}
 
 fn write_page(output: &Output, page: &str) -> Result<(), Failure> {
     output.write(page)?;
@@ -33,10 +44,11 @@ fn write_page(output: &Output, page: &str) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Calls wait on the network, and one thread keeps up with any provider at the least CPU.
-fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
+/// Runs a future on one thread. Calls mostly wait on the network, so more threads would only cost
+/// CPU.
+fn block_on<T>(task: impl Future<Output = T>) -> io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?
-        .block_on(work))
+        .block_on(task))
 }

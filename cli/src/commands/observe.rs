@@ -3,18 +3,16 @@
 use std::path::PathBuf;
 
 use reenact_canary::lacks_its_flags;
-use reenact_document::{Document, document_terminal};
+use reenact_document::Document;
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
 use reenact_observe::{
     BlankFlags, Observation, Observer, Proposal, Question, observation_page, propose,
 };
-use reenact_runfolder::{Kind, Output};
 use serde::Serialize;
 
-use super::write_page;
-use crate::Outcome;
-use crate::exit::{Exit, Failure};
+use super::{page_output, write_page};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -65,8 +63,7 @@ struct Report {
 pub fn execute(args: Args) -> Outcome {
     let name = args.file.display();
     let others = (args.events.iter().chain(&args.propose)).chain([&args.file]);
-    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, others));
-    let page = page.transpose()?;
+    let page = page_output(args.html.as_deref(), others)?;
     let mut observer = Observer::new(Question {
         by: args.by,
         baseline: args.baseline,
@@ -111,12 +108,12 @@ pub fn execute(args: Args) -> Outcome {
         observation,
         proposal,
     };
-    args.format.print(&report, |width| {
+    args.format.print_document(&report, |report| {
         let mut document = reenact_observe::document(&report.observation);
         if let Some(proposal) = &report.proposal {
             describe(&mut document, proposal);
         }
-        document_terminal(&document, width)
+        document
     })?;
     if let Some(page) = page {
         write_page(&page, &observation_page(&report.observation))?;
@@ -125,12 +122,7 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 fn describe(document: &mut Document, proposal: &Proposal) {
-    let Proposal {
-        experiment,
-        events,
-        calls,
-        ..
-    } = proposal;
+    let (experiment, events, calls) = (&proposal.experiment, proposal.events, proposal.calls);
     let corpus = proposal.corpus.as_ref().map(|path| format!(" and {path}"));
     let budget = proposal.budget_usd.map(|usd| format!(", capped at ${usd}"));
     document.heading("The experiment");

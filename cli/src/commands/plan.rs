@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use reenact_calls::{Observer, Options};
+use reenact_calls::Options;
 use reenact_plan::{Experiment, Outline, Plan};
 use reenact_runs::Checked;
 use serde::Serialize;
 
 use super::block_on;
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 use crate::progress::Display;
 
@@ -34,9 +33,8 @@ struct Report {
 }
 
 pub fn execute(args: &Args) -> Outcome {
-    let display = Display::new();
     let options = Options {
-        observer: Observer::new(move |progress| display.show(&progress)),
+        observer: Display::new().observer(),
         ..Options::default()
     };
     let mut exit = Exit::Done;

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use reenact_analysis::{Given, RateQuestion, USUAL_POWER, plan_rates, plan_replay};
-use reenact_document::document_terminal;
 use reenact_report::{rate_plan_document, replay_plan_document};
 use reenact_runfolder::read_summary;
 
-use crate::Outcome;
-use crate::exit::{Exit, Failure};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -17,22 +15,22 @@ pub struct Args {
     /// Two flag rates to tell apart, as in 0.03,0.16 or 3%,16%
     #[arg(long, value_name = "A,B", num_args = 1..=2)]
     rates: Vec<String>,
-    /// Give the power of this many events an arm
+    /// Say what power this many events in each arm give
     #[arg(long, value_name = "EVENTS", conflicts_with_all = ["power", "from"])]
     n: Option<u64>,
-    /// Give the size that has this power [default: 0.8]
+    /// Say how many events give this power [default: 0.8]
     #[arg(long, value_parser = share)]
     power: Option<f64>,
     /// The two-sided level of the test of rates
     #[arg(long, value_parser = share, default_value = "0.05", conflicts_with = "from")]
     alpha: f64,
-    /// Give the days of a canary, with this many events a day over both arms
+    /// Say how many days a canary takes, with this many events a day over both arms
     #[arg(long, value_name = "EVENTS", conflicts_with = "from")]
     per_day: Option<f64>,
     /// The candidate's share of those events
     #[arg(long, value_parser = share, default_value = "0.5", requires = "per_day", conflicts_with = "from")]
     share: f64,
-    /// Size a replay or a comparison from the variances and costs of this run folder
+    /// Work out the size of a replay or a comparison from this run's variances and costs
     #[arg(long, value_name = "RUN", requires = "effect")]
     from: Option<PathBuf>,
     /// The effect that it should detect, in the units of its tables
@@ -48,8 +46,7 @@ pub fn execute(args: &Args) -> Outcome {
         let folder = run.parent().filter(|_| run.ends_with("summary.json"));
         let summary = read_summary(folder.unwrap_or(run))?;
         let plan = plan_replay(&summary, effect, wanted).map_err(Failure::bad_input)?;
-        let text = |width| document_terminal(&replay_plan_document(&plan), width);
-        args.format.print(&plan, text)?;
+        args.format.print_document(&plan, replay_plan_document)?;
     } else {
         let question = RateQuestion {
             rates: rates(&args.rates.join(" ")).map_err(Failure::bad_input)?,
@@ -59,8 +56,7 @@ pub fn execute(args: &Args) -> Outcome {
             share: args.share,
         };
         let plan = plan_rates(&question).map_err(Failure::bad_input)?;
-        let text = |width| document_terminal(&rate_plan_document(&plan), width);
-        args.format.print(&plan, text)?;
+        args.format.print_document(&plan, rate_plan_document)?;
     }
     Ok(Exit::Done)
 }
@@ -76,16 +72,16 @@ fn rates(text: &str) -> Result<[f64; 2], String> {
     }
 }
 
-/// A loss and a gain of one size need the same events.
+/// The sign is dropped, since a loss and a gain of the same size need as many events.
 fn effect(text: &str) -> Result<f64, String> {
     share(text.strip_prefix('-').unwrap_or(text))
 }
 
-/// A fraction, or a percentage that says so.
+/// Parses a fraction, or a percentage that ends in `%`.
 fn share(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let percentage = text.strip_suffix('%');
-    // Moving the point in the text gives the very number that the fraction would.
+    // Parsing `5e-2` gives exactly the number that `0.05` does, which dividing by 100 may not.
     let fraction = percentage.map_or(text.to_owned(), |number| format!("{}e-2", number.trim()));
     match fraction.parse::<f64>() {
         Ok(share) if (0.0..=1.0).contains(&share) => Ok(share.abs()),

@@ -10,9 +10,8 @@ use reenact_plan::{Experiment, Fresh, Plan, Shard};
 use reenact_runfolder::{Run, Status};
 use reenact_runs::run;
 
-use crate::Outcome;
 use crate::commands::spending::spend;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 use crate::progress::Display;
 
@@ -30,7 +29,7 @@ pub struct Args {
     /// Run the variants even if a check fails in the pilot
     #[arg(long)]
     keep_going: bool,
-    /// Buy every answer and verdict again, keeping only extracted facts. Runs that give the same NAME share their answers
+    /// Pay for every answer and verdict again, keeping only extracted facts. Runs that give the same NAME share their answers
     #[arg(long, value_name = "NAME", require_equals = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     fresh: Option<Option<String>>,
     /// Run share I of N of the events, counted from 0, on that share of the limits and the budget. `reenact merge` joins the shards
@@ -71,15 +70,15 @@ pub fn execute(args: Args) -> Outcome {
 
 /// Runs the plans with progress and signals, prints each run as it ends, and gives the exit code.
 pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: Format) -> Outcome {
-    let (display, unprinted) = (Arc::new(Display::new()), Arc::new(OnceLock::new()));
+    let (display, print_error) = (Display::new(), Arc::new(OnceLock::new()));
     let listener = {
-        let (display, unprinted) = (display.clone(), unprinted.clone());
+        let (display, print_error) = (display.clone(), print_error.clone());
         move |progress: Progress| {
             display.show(&progress);
             if let Progress::Ended(run) = progress
                 && let Err(error) = report(run, format, &display)
             {
-                unprinted.get_or_init(|| error.to_string());
+                print_error.get_or_init(|| error.to_string());
             }
         }
     };
@@ -88,7 +87,7 @@ pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: Format
     let runs = spend(&display, options, async |options| {
         run(&plans, options).await
     })??;
-    if let Some(error) = unprinted.get() {
+    if let Some(error) = print_error.get() {
         return Err(io::Error::other(format!(
             "cannot print the tables: {error}; they are in the run folder"
         ))

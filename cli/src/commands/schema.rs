@@ -7,8 +7,7 @@ use reenact_plan::experiment_schema;
 use reenact_runfolder::summary_schema;
 use serde_json::Value;
 
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 
 #[derive(clap::Args)]

@@ -4,10 +4,9 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use reenact_document::harmless_json;
-use reenact_inspect::show::{Folding, Wanted, show};
+use reenact_inspect::show::{TrialChoice, show};
 
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
@@ -22,7 +21,7 @@ pub struct Args {
     /// The repeat, counted from 0 [default: the one that lost most]
     #[arg(long, value_name = "N")]
     repeat: Option<u32>,
-    /// Do not fold long texts
+    /// Print long texts in full
     #[arg(long)]
     full: bool,
     /// Print only the bytes of each request's body, one a line
@@ -33,7 +32,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let wanted = Wanted {
+    let wanted = TrialChoice {
         event: &args.event,
         arm: args.arm.as_deref(),
         repeat: args.repeat,
@@ -48,12 +47,8 @@ pub fn execute(args: Args) -> Outcome {
         }
         return Ok(Exit::Done);
     }
-    let folding = if args.full {
-        Folding::Whole
-    } else {
-        Folding::Folded
-    };
+
     args.format
-        .print(&trial, |width| trial.text(width, folding))?;
+        .print(&trial, |width| trial.text(width, !args.full))?;
     Ok(Exit::Done)
 }

@@ -1,4 +1,4 @@
-//! What the commands that buy calls have in common.
+//! What the commands that make paid calls have in common.
 
 use std::io;
 use std::sync::Arc;
@@ -10,21 +10,21 @@ use crate::exit::Exit;
 use crate::progress::Display;
 use crate::signals::Signals;
 
-/// Does work that may buy calls. The display asks before the first is bought, and a signal stops
-/// the work without losing a reply.
+/// Runs a task that may make paid calls. The user is asked before a large sum is spent, and a
+/// signal stops the task without losing a reply.
 pub(super) fn spend<T>(
     display: &Arc<Display>,
     mut options: Options,
-    work: impl AsyncFnOnce(&Options) -> T,
+    task: impl AsyncFnOnce(&Options) -> T,
 ) -> io::Result<T> {
-    let asker = display.clone();
+    let prompter = display.clone();
     options.observer.approver = Some(Arc::new(move |forecast: &Forecast| {
-        asker.approves(forecast)
+        prompter.approves(forecast)
     }));
     let result = block_on(async {
         let (signals, interrupt) = (Signals::listen()?, options.interrupt.clone());
         tokio::spawn(stop_on_signal(signals, interrupt, display.clone()));
-        Ok(work(&options).await)
+        Ok(task(&options).await)
     });
     display.clear();
     result?

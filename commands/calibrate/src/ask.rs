@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use futures_util::future::join_all;
+use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::{StreamExt, stream};
 use reenact_analysis::{Ending, RunFacts};
 use reenact_calls::{Options, Progress, Resources, RunContext, connect, open_cache};
@@ -13,43 +13,44 @@ use reenact_runfolder::{Label, Purpose, check_run_folder};
 use reenact_trials::{Compared, Comparison, Stopped, compare};
 
 use crate::folder::write_result;
+use crate::judged_pairs::{JudgeVerdicts, PairVerdicts, Verdicts};
 use crate::measure::calibrate;
-use crate::measure::judged_pairs::{Candidate, PairVerdicts, Verdicts};
-use crate::pairs::{self, PairText, candidate};
+use crate::pairs::PairText;
 use crate::result::Calibration;
 use crate::study::Study;
 
-/// The pairs that a judge is tried on before the rest are paid for.
+/// How many pairs a judge is tried on before the rest are paid for.
 const FIRST_PAIRS: usize = 20;
 
 const NO_EVIDENCE: &str = "no pair has `evidence`, so the judges have nothing to check the answers \
     against; add it if the answers rest on any";
 
-/// A study that began, and what came of it.
+/// The result of a study, whether it finished or stopped early.
 #[derive(Debug)]
-pub struct Conducted {
-    /// The judges' figures.
+pub struct StudyOutcome {
     pub calibration: Calibration,
-    /// Its folder.
     pub folder: PathBuf,
-    /// Why it stopped early.
+    /// Why the study stopped early, if it did.
     pub stop_reason: Option<String>,
 }
 
 /// Makes a study's calls as a run does, and writes its result.
-pub async fn conduct(study: Study, options: &Options) -> Result<Conducted, Error> {
-    let (order, record, out) = (study.order(), study.record()?, options.out.as_deref());
-    check_run_folder(
-        &study.pairs.hearing.name,
-        false,
-        out,
-        options.cache_folder(),
-    )?;
-    let connections = connect(&[order]).await?;
-    // Looked at again once the cache is ours, but a mistake should not have to wait for that.
+pub fn run_study(
+    study: Study,
+    options: &Options,
+) -> LocalBoxFuture<'_, Result<StudyOutcome, Error>> {
+    Box::pin(ask_and_write(study, options))
+}
+
+async fn ask_and_write(study: Study, options: &Options) -> Result<StudyOutcome, Error> {
+    let (name, observer) = (&study.pairs.judged.name, &options.observer);
+    let (call_needs, record, out) = (study.call_needs(), study.record()?, options.out.as_deref());
+    check_run_folder(name, false, out, options.cache_folder())?;
+    let connections = connect(&[call_needs]).await?;
+    // This is checked again once the cache is locked. Checking now reports a mistake without that
+    // wait.
     out.map(|out| record.resumes_in(out)).transpose()?;
     let cache = open_cache(options).await?;
-    let (name, observer) = (&study.pairs.hearing.name, &options.observer);
     let (folder, resumed) = record.take_folder(name, out)?;
     observer.began(name, folder.path(), resumed);
     if (study.pairs.texts.iter()).all(|pair| pair.evidence.trim().is_empty()) {
@@ -63,18 +64,17 @@ pub async fn conduct(study: Study, options: &Options) -> Result<Conducted, Error
         cache: &*cache,
         options,
     };
-    let context = RunContext::open(order, &folder, None, resources)?.noting_prices();
+    let context = RunContext::open(call_needs, &folder, None, resources)?.noting_prices();
     let asked = context.until_interrupted(ask_all(&study, &context)).await;
     context.sync();
     let stop_reason = context.stop_reason().map(str::to_owned);
-    let facts = context.facts(
-        stop_reason
-            .clone()
-            .map_or(Ending::Complete, Ending::Stopped),
-    );
+    let ending = stop_reason
+        .clone()
+        .map_or(Ending::Complete, Ending::Stopped);
+    let facts = context.facts(ending);
     let calibration = conclude(study, asked, facts);
     write_result(&folder, &calibration)?;
-    Ok(Conducted {
+    Ok(StudyOutcome {
         calibration,
         folder: folder.path().to_owned(),
         stop_reason,
@@ -82,34 +82,31 @@ pub async fn conduct(study: Study, options: &Options) -> Result<Conducted, Error
 }
 
 /// A judge's verdicts so far, and the models that the server says gave them.
-struct Asked {
-    judge: Candidate,
+struct AskedJudge {
+    judge: JudgeVerdicts,
     served_models: BTreeSet<String>,
 }
 
-fn conclude(study: Study, asked: Vec<Asked>, facts: RunFacts) -> Calibration {
-    let mut hearing = study.pairs.hearing;
-    hearing.asking = Some(facts);
-    for Asked {
-        judge,
-        served_models,
-    } in asked
-    {
-        hearing.notes.extend((served_models.len() > 1).then(|| {
+fn conclude(study: Study, asked: Vec<AskedJudge>, facts: RunFacts) -> Calibration {
+    let mut judged = study.pairs.judged;
+    judged.call_facts = Some(facts);
+    for asked in asked {
+        let (judge, served_models) = (asked.judge, asked.served_models);
+        judged.notes.extend((served_models.len() > 1).then(|| {
             let models = Vec::from_iter(served_models).join(", ");
             format!(
                 "{} was served by several models ({models}), so its figures mix them; name a dated model.",
                 judge.name
             )
         }));
-        hearing.judges.push(judge);
+        judged.judges.push(judge);
     }
-    calibrate(&hearing)
+    calibrate(&judged)
 }
 
-async fn ask_all(study: &Study, context: &RunContext<'_>) -> Vec<Asked> {
-    let unasked = |judge: &Judge| Asked {
-        judge: candidate(&judge.name, Some(&judge.model.id)),
+async fn ask_all(study: &Study, context: &RunContext<'_>) -> Vec<AskedJudge> {
+    let unasked = |judge: &Judge| AskedJudge {
+        judge: JudgeVerdicts::new(&judge.name, Some(&judge.model.id)),
         served_models: BTreeSet::new(),
     };
     let mut all: Vec<_> = study.judges.iter().map(unasked).collect();
@@ -124,15 +121,18 @@ async fn ask_all(study: &Study, context: &RunContext<'_>) -> Vec<Asked> {
 }
 
 /// The commonest cause and its remedy, if nine in ten of a judge's verdicts could not be read.
-fn unreadable(judge: &Candidate, model: &str) -> Option<String> {
-    let reasons = judge.heard.values().flat_map(|heard| &heard.reasons);
+fn unreadable(judge: &JudgeVerdicts, model: &str) -> Option<String> {
+    let reasons = judge
+        .by_case
+        .values()
+        .flat_map(|judgement| &judgement.reasons);
     let causes: Vec<_> = reasons
-        .filter_map(|it| Unreadable::from_reason(it))
+        .filter_map(|reason| Unreadable::from_reason(reason))
         .collect();
-    if causes.len() * 10 < 2 * judge.heard.len() * 9 {
+    if causes.len() * 10 < 2 * judge.by_case.len() * 9 {
         return None;
     }
-    let count = |cause: &&Unreadable| causes.iter().filter(|it| it == cause).count();
+    let count = |cause: &&Unreadable| causes.iter().filter(|other| other == cause).count();
     let cause = causes.iter().max_by_key(count)?;
     Some(match cause {
         Unreadable::Truncated => format!("{cause} under [models.{model}]"),
@@ -146,31 +146,36 @@ fn unreadable(judge: &Candidate, model: &str) -> Option<String> {
 }
 
 /// Asks the judges that have not been dropped.
-async fn ask_about(study: &Study, context: &RunContext<'_>, pairs: &[PairText], all: &mut [Asked]) {
+async fn ask_about(
+    study: &Study,
+    context: &RunContext<'_>,
+    pairs: &[PairText],
+    all: &mut [AskedJudge],
+) {
     let (judges, mut all): (Vec<_>, Vec<_>) = (study.judges.iter().zip(all))
         .filter(|(_, asked)| asked.judge.dropped.is_none())
         .unzip();
     let judges = &judges;
     let providers = study.judges.iter().map(|judge| &judge.model.provider);
     let slots: HashMap<_, _> = providers
-        .map(|it| (&it.name, it.limits.concurrency as usize))
+        .map(|provider| (&provider.name, provider.limits.concurrency as usize))
         .collect();
-    let work = pairs
+    let calls = pairs
         .iter()
         .take_while(|_| !context.is_stopping())
         .map(|pair| async move {
-            let heard = judges.iter().map(|judge| ask(study, context, judge, pair));
-            (pair.case, join_all(heard).await)
+            let judgement = judges.iter().map(|judge| ask(study, context, judge, pair));
+            (pair.case, join_all(judgement).await)
         });
-    let mut results = stream::iter(work).buffer_unordered(slots.values().sum());
+    let mut results = stream::iter(calls).buffer_unordered(slots.values().sum());
     while let Some((case, results)) = results.next().await {
         for (asked, result) in all.iter_mut().zip(results) {
-            if let Ok((heard, served_models)) = result {
-                asked.judge.heard.insert(case, heard);
+            if let Ok((judgement, served_models)) = result {
+                asked.judge.by_case.insert(case, judgement);
                 asked.served_models.extend(served_models);
             }
         }
-        // A cached study never waits for anything, and an interrupt needs a turn to be seen.
+        // A fully cached study never waits, so it must yield for an interrupt to be noticed.
         tokio::task::coop::consume_budget().await;
     }
 }
@@ -205,18 +210,18 @@ async fn ask(
             }
         })
     };
-    let (mut heard, mut served_models) = (PairVerdicts::default(), Vec::new());
-    let askings = join_all((0..study.repeats(pair)).map(once)).await;
-    for (repeat, asking) in askings.into_iter().enumerate() {
+    let (mut judgement, mut served_models) = (PairVerdicts::default(), Vec::new());
+    let repeats = join_all((0..study.repeats(pair)).map(once)).await;
+    for (repeat, compared) in repeats.into_iter().enumerate() {
         let Compared {
             orders, receipt, ..
-        } = asking?;
+        } = compared?;
         served_models.extend(receipt.served_models);
         if repeat == 0 {
-            heard = pairs::heard(&orders, receipt.cost_usd);
+            judgement = PairVerdicts::of_orders(&orders, receipt.cost_usd);
         } else {
-            heard.repeats.push(Verdicts::of_orders(&orders));
+            judgement.repeats.push(Verdicts::of_orders(&orders));
         }
     }
-    Ok((heard, served_models))
+    Ok((judgement, served_models))
 }

@@ -1,4 +1,4 @@
-//! Which folder a study belongs in: a new one, or the one it left unfinished.
+//! Chooses a study's folder, either a new one or one left unfinished, and writes its result there.
 
 use std::path::Path;
 use std::{fs, io};
@@ -15,18 +15,18 @@ use serde_json::Value;
 use crate::layout::document;
 use crate::result::Calibration;
 
-/// `study.json`.
+/// The contents of `study.json`.
 #[derive(Serialize, Deserialize)]
 pub struct StudyRecord {
     pub format: u32,
-    /// Of `design` and the pairs' text.
+    /// The hash of `design` and the pairs' text.
     pub hash: String,
     /// Everything else that decides which calls are made.
     pub design: Value,
 }
 
 impl StudyRecord {
-    /// Whether this study is unfinished in a folder. An error if the folder is not free either.
+    /// Whether the folder holds this study, unfinished. It is an error if it holds anything else.
     pub fn resumes_in(&self, path: &Path) -> Result<bool, Error> {
         let refuse = |what: &str| {
             let path = path.display();
@@ -47,7 +47,7 @@ impl StudyRecord {
         Ok(true)
     }
 
-    /// The study's folder, and whether it goes on from an earlier attempt.
+    /// Takes the study's folder, and says whether it resumes an earlier attempt.
     pub fn take_folder(&self, name: &str, out: Option<&Path>) -> Result<(Folder, bool), Error> {
         let (folder, resumed) = match out {
             Some(path) => (self.resumes_in(path)).and_then(|resumes| Ok((take(path)?, resumes)))?,

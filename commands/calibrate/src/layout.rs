@@ -2,10 +2,8 @@
 
 use reenact_document::{Document, Table, UNKNOWN, counted, dollars, effect, grouped, known};
 
-use crate::result::{
-    Basis, Calibration, ErrorSize, Estimate, JudgeResult, Panel, Preference, Standing,
-};
-use crate::words;
+use crate::result::{Basis, Calibration, ErrorSize, Estimate, JudgeResult, Panel, Standing};
+use crate::sentences;
 
 /// Lays out a calibration, ending with which judge to use.
 pub fn document(calibration: &Calibration) -> Document {
@@ -45,7 +43,7 @@ pub fn document(calibration: &Calibration) -> Document {
         document.list(calibration.notes.clone());
     }
     document.heading("Which to use");
-    if let Some(rule) = words::rule(choice).filter(|_| calibration.complete) {
+    if let Some(rule) = sentences::rule(choice).filter(|_| calibration.complete) {
         document.paragraph(rule);
         document.table(standings(judges));
     }
@@ -139,13 +137,10 @@ fn preferences(judges: &[JudgeResult]) -> Table {
     let mut table = Table::new().text(&["Judge", "Answer"]).figures(&figures);
     for judge in judges {
         for (kind, preference) in [("longer", judge.length), ("own family", judge.own_family)] {
-            let Some(Preference {
-                wins,
-                beyond_labels: gap,
-            }) = preference
-            else {
+            let Some(preference) = preference else {
                 continue;
             };
+            let (wins, gap) = (preference.wins, preference.beyond_labels);
             let (low, high) = gap.map(|gap| (gap.low, gap.high)).unzip();
             table.row([
                 judge.name.clone(),

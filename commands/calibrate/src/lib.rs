@@ -1,18 +1,31 @@
+//! Measures judges on pairs of answers, for `reenact calibrate`.
+//!
+//! [`recorded`] measures verdicts that are already stored. [`run_study`] first asks the judges of a
+//! [`Study`]. Both give a [`Calibration`].
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Read pairs from a file or a run folder | `pairs_file`, `run_pairs`, `pairs` |
+//! | Load a study, plant errors and ask the judges | `study`, `planted`, `ask`, `folder` |
+//! | Turn the verdicts into figures, and choose a judge | `judged_pairs`, `measure`, `result` |
+//! | Present the result | `sentences`, `layout`, `page` |
+
 mod ask;
-mod file;
 mod folder;
+mod judged_pairs;
 mod layout;
 mod measure;
 mod page;
 mod pairs;
+mod pairs_file;
 mod planted;
 mod recorded;
 mod result;
-mod stored;
+mod run_pairs;
+mod sentences;
 mod study;
-mod words;
 
-pub use ask::conduct;
+pub use ask::run_study;
 pub use layout::document;
 pub use page::calibration_page;
 pub use recorded::recorded;

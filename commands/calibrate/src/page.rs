@@ -7,19 +7,22 @@ use reenact_report::html::{
 
 use crate::layout::{corrupted, document, ranged, share, standing, tenths};
 use crate::result::{Calibration, Estimate, JudgeResult};
-use crate::words::advice;
+use crate::sentences::advice;
 
 const ACCURACY: &str = "Accuracy";
 const CHOICE: &str = "Which to use";
 
-/// A calibration's page, which opens with the choice. A terminal ends with it.
+/// A calibration as an HTML page. It opens with the choice of judge, which the terminal prints
+/// last.
 pub fn calibration_page(calibration: &Calibration) -> String {
     let mut document = document(calibration);
     let blocks = &mut document.blocks;
-    let first = blocks.iter().position(|it| matches!(it, Block::Table(_)));
+    let first = blocks
+        .iter()
+        .position(|block| matches!(block, Block::Table(_)));
     let choice = blocks
         .iter()
-        .position(|it| *it == Block::Heading(CHOICE.into()));
+        .position(|block| *block == Block::Heading(CHOICE.into()));
     if let Some((first, choice)) = first.zip(choice) {
         let mut moved = blocks.split_off(choice);
         moved.push(Block::Heading(ACCURACY.into()));
@@ -94,7 +97,7 @@ fn position(judges: &[JudgeResult]) -> Option<Placed> {
             format!("{first} first, {second} second, of {pairs}"),
         )
     });
-    // The axis holds every pair, so that a few do not look like many.
+    // The axis spans all the pairs, so that a few do not look like many.
     let most = judges.iter().map(|judge| judge.pairs).max()? as f64;
     let rows = Rows {
         groups: Group::only(rows),

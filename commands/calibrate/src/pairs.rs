@@ -1,13 +1,11 @@
 //! Pairs and their recorded verdicts, wherever they came from.
 
-use reenact_judges::{Unreadable, family};
-use reenact_records::Orders;
 use reenact_wire::Text;
 use serde::Serialize;
 
-use crate::measure::judged_pairs::{Candidate, Case, JudgedPairs, PairVerdicts};
+use crate::judged_pairs::{Case, JudgedPairs};
 
-/// Every two are compared, and the tables have a row for each two.
+/// The limit on judges. Each is compared with every other, so the tables grow quickly.
 pub const MOST_JUDGES: usize = 50;
 
 /// Whether the pairs' text will be needed.
@@ -19,21 +17,22 @@ pub enum Keep {
 
 #[derive(Default)]
 pub struct Pairs {
-    pub hearing: JudgedPairs,
+    pub judged: JudgedPairs,
     /// The pairs that a judge can be asked about.
     pub texts: Vec<PairText>,
-    /// That of the run that they come from.
+    /// The locale of the run that the pairs come from.
     pub locale: Option<String>,
 }
 
 #[derive(Clone, Serialize)]
 pub struct PairText {
-    /// Its index in the hearing's cases.
+    /// Its index in [`JudgedPairs::cases`].
     pub case: usize,
     /// Its own id, or its event's.
     pub id: String,
     pub arm: Option<String>,
-    /// The trial's, so that a judge that the run asked is not paid again.
+    /// The trial's repeat. Using the same one lets the cache answer for a judge that the run has
+    /// already asked.
     pub repeat: u32,
     pub question: Text,
     pub evidence: Text,
@@ -41,26 +40,9 @@ pub struct PairText {
 }
 
 impl Pairs {
-    /// Gives the case's index.
+    /// Adds a case, and gives its index.
     pub fn add(&mut self, case: Case) -> usize {
-        self.hearing.cases.push(case);
-        self.hearing.cases.len() - 1
+        self.judged.cases.push(case);
+        self.judged.cases.len() - 1
     }
-}
-
-/// A judge with no verdicts yet. Where its model is unknown, its name may give its family.
-pub fn candidate(name: &str, model: Option<&str>) -> Candidate {
-    Candidate {
-        name: name.to_owned(),
-        model: model.map(str::to_owned),
-        family: family(model.unwrap_or(name)),
-        ..Candidate::default()
-    }
-}
-
-/// A verdict that is missing, but not for an unreadable reply, had no reply at all.
-pub fn heard(orders: &Orders, cost_usd: Option<f64>) -> PairVerdicts {
-    PairVerdicts::of_orders(orders, cost_usd, |why| {
-        Unreadable::from_reason(why).is_none()
-    })
 }

@@ -6,20 +6,20 @@ use reenact_events::seeded;
 use reenact_judges::{FactSet, Reader, Span, plant_errors};
 use reenact_wire::Text;
 
-use crate::measure::judged_pairs::{Case, Winner};
+use crate::judged_pairs::{Case, Winner};
 use crate::pairs::{PairText, Pairs};
 use crate::result::ErrorSize;
 
 /// Adds the planted pairs of up to `most` answers, each from a group of its own.
 pub fn plant(pairs: &mut Pairs, reader: Reader, most: usize, seed: u64) {
-    let (mut groups, mut unaided) = (HashSet::new(), 0);
+    let (mut groups, mut lacks_evidence) = (HashSet::new(), 0);
     let mut order = pairs.texts.clone();
     order.sort_by_cached_key(|pair| seeded(seed, &[&pair.id, "planted"]));
     for pair in order {
         if groups.len() == most {
             break;
         }
-        let Case { group, label, .. } = pairs.hearing.cases[pair.case].clone();
+        let Case { group, label, .. } = pairs.judged.cases[pair.case].clone();
         if groups.contains(&group) {
             continue;
         }
@@ -27,14 +27,14 @@ pub fn plant(pairs: &mut Pairs, reader: Reader, most: usize, seed: u64) {
         let copies = corrupt(&reader, &pair, &intact, facts, seed);
         if !copies.is_empty() {
             groups.insert(group.clone());
-            unaided += usize::from(pair.evidence.trim().is_empty());
+            lacks_evidence += usize::from(pair.evidence.trim().is_empty());
         }
         for (size, faulty) in copies {
             let case = pairs.add(Case {
                 group: group.clone(),
                 label: Some(Winner::A),
                 planted: Some(size),
-                unaided: pair.evidence.trim().is_empty(),
+                lacks_evidence: pair.evidence.trim().is_empty(),
                 ..Case::default()
             });
             pairs.texts.push(PairText {
@@ -46,11 +46,11 @@ pub fn plant(pairs: &mut Pairs, reader: Reader, most: usize, seed: u64) {
     }
     if groups.is_empty() && most > 0 {
         let note = "No errors were planted, since no answer has a fact that its evidence states.";
-        pairs.hearing.notes.push(note.to_owned());
+        pairs.judged.notes.push(note.to_owned());
     }
-    pairs.hearing.notes.extend((unaided > 0).then(|| {
+    pairs.judged.notes.extend((lacks_evidence > 0).then(|| {
         format!(
-            "Of the answers with planted errors, {unaided} of {} came with no evidence, so only a \
+            "Of the answers with planted errors, {lacks_evidence} of {} came with no evidence, so only a \
              judge that knows the facts can find those errors.",
             groups.len()
         )
@@ -64,7 +64,11 @@ fn best_answer(reader: &Reader, pair: &PairText, label: Option<Winner>) -> (Text
     let [a, b] = pair.answers.clone().map(|answer| {
         let all = FactSet::by_rules(reader, &answer, &pair.question);
         let supported = (all.facts().iter())
-            .filter(|fact| evidence.as_ref().is_none_or(|it| it.states(fact)))
+            .filter(|fact| {
+                evidence
+                    .as_ref()
+                    .is_none_or(|evidence| evidence.states(fact))
+            })
             .map(|fact| Span {
                 kind: fact.kind(),
                 text: fact.text().to_owned(),
@@ -78,7 +82,7 @@ fn best_answer(reader: &Reader, pair: &PairText, label: Option<Winner>) -> (Text
     }
 }
 
-/// A larger error extends a smaller one.
+/// Makes copies of an answer with errors of each size. A larger error includes the smaller ones.
 fn corrupt(
     reader: &Reader,
     pair: &PairText,

@@ -1,8 +1,4 @@
-//! Measuring judges on pairs of answers.
-//!
-//! `file` and `stored` read `pairs` and their recorded verdicts, from a pairs file or a run folder.
-//! A `study` names judges to `ask`, on those pairs and on copies with `planted` errors, and keeps
-//! its calls in a folder that `place` finds.
+//! Measures judges from verdicts that are already stored.
 
 use std::path::Path;
 
@@ -11,21 +7,21 @@ use reenact_plan::Error;
 use crate::measure::calibrate;
 use crate::pairs::Keep;
 use crate::result::Calibration;
-use crate::{file, stored};
+use crate::{pairs_file, run_pairs};
 
 /// Measures the judges whose verdicts are in a pairs file or a run folder. It makes no call.
 pub fn recorded(path: &Path) -> Result<Calibration, Error> {
     let (key, pairs) = if path.is_dir() {
-        ("run", stored::read(path, Keep::Verdicts)?)
+        ("run", run_pairs::read(path, Keep::Verdicts)?)
     } else {
-        ("pairs", file::read(path, Keep::Verdicts)?)
+        ("pairs", pairs_file::read(path, Keep::Verdicts)?)
     };
-    if pairs.hearing.judges.is_empty() {
+    if pairs.judged.judges.is_empty() {
         return Err(Error::bad_input(format!(
             "{0} holds no judge's verdicts on pairs; to ask judges, calibrate a .toml study with \
              {key} = \"{0}\" and a [[judges]] table for each",
             path.display()
         )));
     }
-    Ok(calibrate(&pairs.hearing))
+    Ok(calibrate(&pairs.judged))
 }

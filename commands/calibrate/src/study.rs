@@ -1,4 +1,4 @@
-//! A study file, checked against its pairs. Nothing here sends.
+//! Loads a study file and checks it against its pairs. Nothing here sends a call.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,9 +17,9 @@ use serde_json::{Map, json};
 use crate::folder::StudyRecord;
 use crate::pairs::{Keep, MOST_JUDGES, PairText, Pairs};
 use crate::planted::plant;
-use crate::{file, stored};
+use crate::{pairs_file, run_pairs};
 
-/// Enough for a judge that is right nine times in ten to clear the bar.
+/// This many are enough for a judge that is right nine times in ten to pass.
 const DEFAULT_PLANTED: usize = 30;
 
 #[derive(Deserialize)]
@@ -81,9 +81,9 @@ impl Study {
         check_prices(&experiment, &models)?;
 
         let mut pairs = pairs(&experiment.source, written.pairs, written.run)?;
-        pairs.hearing.name = reenact_plan::name(&experiment)?;
-        pairs.hearing.simulated |= models.iter().any(|model| model.provider.is_simulated());
-        for recorded in &mut pairs.hearing.judges {
+        pairs.judged.name = reenact_plan::name(&experiment)?;
+        pairs.judged.simulated |= models.iter().any(|model| model.provider.is_simulated());
+        for recorded in &mut pairs.judged.judges {
             while judges.iter().any(|judge| judge.name == recorded.name) {
                 recorded.name += " (recorded)";
             }
@@ -107,7 +107,7 @@ impl Study {
     }
 
     pub fn is_planted(&self, pair: &PairText) -> bool {
-        self.pairs.hearing.cases[pair.case].planted.is_some()
+        self.pairs.judged.cases[pair.case].planted.is_some()
     }
 
     /// How often each judge is asked about a pair, in each order.
@@ -116,7 +116,7 @@ impl Study {
         repeats.filter(|_| !self.is_planted(pair)).unwrap_or(1)
     }
 
-    pub fn order(&self) -> CallNeeds<'_> {
+    pub fn call_needs(&self) -> CallNeeds<'_> {
         let mut estimate = Estimate::default();
         for pair in &self.pairs.texts {
             let texts = [&pair.question, &pair.evidence]
@@ -137,9 +137,11 @@ impl Study {
     }
 
     pub fn record(&self) -> Result<StudyRecord, Error> {
-        let models = self.models.iter().map(|it| (it.name.clone(), it.design()));
-        let judge =
-            |it: &Judge| json!({"name": it.name, "model": it.model.name, "hash": it.hash()});
+        let models = self
+            .models
+            .iter()
+            .map(|model| (model.name.clone(), model.design()));
+        let judge = |judge: &Judge| json!({"name": judge.name, "model": judge.model.name, "hash": judge.hash()});
         let design = json!({
             "repeats": self.experiment.settings.repeats.unwrap_or(1),
             "judges": self.judges.iter().map(judge).collect::<Vec<_>>(),
@@ -181,8 +183,8 @@ fn judges(experiment: &Experiment, catalogue: &mut Catalogue) -> Result<Vec<Judg
 
 fn pairs(source: &Source, file: Option<PathBuf>, run: Option<PathBuf>) -> Result<Pairs, Error> {
     let (key, path, read): (_, _, fn(&Path, Keep) -> _) = match (file, run) {
-        (Some(path), None) => ("pairs", source.resolve(&path), file::read),
-        (None, Some(path)) => ("run", source.resolve(&path), stored::read),
+        (Some(path), None) => ("pairs", source.resolve(&path), pairs_file::read),
+        (None, Some(path)) => ("run", source.resolve(&path), run_pairs::read),
         _ => {
             let message = r#"give either pairs = "FILE" or run = "FOLDER""#;
             return Err(source.error(&At::top("run"), message));

@@ -1,24 +1,25 @@
 //! A run's summary, made again from its plan and its rows.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use reenact_analysis::{Ending, RunFacts, Summary, Tally};
 use reenact_plan::{CANNOT_WRITE, Error};
 use reenact_runfolder::{
-    JOURNAL, Ledger, Record, SUMMARY, StoredRun, TRIALS, is_altered, read_summary, scan,
+    JOURNAL, JournalIndex, Ledger, SUMMARY, StoredRun, TRIALS, is_altered, is_intact, read_summary,
     stored_unconfirmed,
 };
 use serde_json::json;
 
-use crate::audit::figures;
-use crate::labels::marks::marked;
+use crate::figures;
+use crate::labels::pair::marked_arms;
 
 const KILLED: &str = "it was killed, or is still running";
 
-/// The summary that follows from `plan.json`, `trials.jsonl` and `labels.jsonl`. How the run ended
-/// and what it cost are the stored summary's. A run that has none is incomplete, and its cost is
-/// its journal's.
+/// The summary that follows from `plan.json`, `trials.jsonl` and `labels.jsonl`. The ending and the
+/// cost are taken from the stored summary. A run without one is incomplete, and its cost is taken
+/// from its journal.
 pub fn summary(folder: &Path) -> Result<Summary, Error> {
     let run = StoredRun::open(folder)?;
     let facts = match stored_summary(folder)? {
@@ -28,20 +29,22 @@ pub fn summary(folder: &Path) -> Result<Summary, Error> {
     summarize(folder, &run, &facts)
 }
 
-/// Like [`summary`], for people to read: if the stored summary's figures differ, or it does not
-/// match its hash, it says so.
+/// Rebuilds a run's summary for people to read. The result says so if the stored summary has other
+/// figures or does not match its hash.
 pub fn checked_summary(folder: &Path) -> Result<Summary, Error> {
     let run = StoredRun::open(folder)?;
     if let Some(stored) = stored_summary(folder)? {
         let mut rebuilt = summarize(folder, &run, &facts_of(&stored))?;
-        // As JSON, since that is what the stored one has been through.
+        // They are compared as JSON, since the stored one has been written as JSON and read back.
         let [ours, theirs] =
             figures::of_summaries([json!(stored), json!(rebuilt)], run.plan.study.method);
-        // The ending and the cost were taken from the stored one, so only its hash vouches for them.
+        // The ending and the cost were copied from the stored summary, so only its hash can check
+        // them.
         if ours == theirs && !is_altered(folder, SUMMARY) {
             return Ok(rebuilt);
         }
-        // A run that goes on removes its summary, so only a full disk parts one from its rows.
+        // A resumed run removes its summary, so only a full disk can leave one that does not match
+        // the rows.
         if stored.complete || !has_filled_disk(&stored.ending) {
             rebuilt.mark_as_differing();
             return Ok(rebuilt);
@@ -69,7 +72,7 @@ fn summarize(folder: &Path, run: &StoredRun, facts: &RunFacts) -> Result<Summary
             Ok(())
         })?;
     }
-    tally.set_marks(marked(folder, run)?);
+    tally.set_marks(marked_arms(folder, run)?);
     let mut summary = tally.summarize(facts);
     if let Some(shard) = run.plan.shard {
         summary = summary.of_shard(&shard.to_string());
@@ -89,15 +92,25 @@ fn facts_of(stored: &Summary) -> RunFacts {
 
 fn facts_of_killed(folder: &Path, run: &StoredRun) -> Result<RunFacts, Error> {
     let (path, mut ledger) = (folder.join(JOURNAL), Ledger::new(run.plan.prices()));
-    let count = |record: Record, _| {
-        ledger.add_record(&record);
-        Ok(())
-    };
+
     File::open(&path)
-        .and_then(|file| scan(&file, count))
+        .and_then(|file| add_to_ledger(file, &mut ledger))
         .map_err(|error| Error::bad_input(format!("cannot read {}: {error}", path.display())))?;
     Ok(ledger.facts(
         Ending::Stopped(KILLED.to_owned()),
         stored_unconfirmed(folder).ok(),
     ))
+}
+
+/// Adds each intact line of a journal to the ledger, and says whether all its lines were intact.
+pub fn add_to_ledger(journal: File, ledger: &mut Ledger) -> io::Result<bool> {
+    let mut are_intact = true;
+    JournalIndex::<()>::open(journal, |line, _| {
+        match &line.record {
+            Some(record) if is_intact(line.bytes) => ledger.add_record(record),
+            _ => are_intact = false,
+        }
+        None
+    })?;
+    Ok(are_intact)
 }

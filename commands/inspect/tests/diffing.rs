@@ -3,7 +3,7 @@
 
 use reenact_analysis::Finding;
 use reenact_inspect::diff::{
-    Change, Marks, NoiseSource, RunScores, ScoreChange, compare, design_changes,
+    Change, EventHashes, NoiseSource, RunScores, ScoreChange, compare, design_changes,
 };
 use reenact_records::{CONTROL, Study, TrialRow};
 use serde_json::json;
@@ -24,12 +24,12 @@ fn scores(study: &Study, events: usize, rows: impl Fn(usize) -> Vec<TrialRow>) -
     let mut scores = RunScores::new("run".into(), run(study, events, named));
     for n in 0..events {
         let draw = |row: &TrialRow| row.answer_chars.unwrap() + u64::from(row.repeat);
-        scores.add_event(&named(n), Marks::default(), [].into(), draw);
+        scores.add_event(&named(n), EventHashes::default(), [].into(), draw);
     }
     scores
 }
 
-fn anew(rows: Vec<TrialRow>) -> Vec<TrialRow> {
+fn redrawn(rows: Vec<TrialRow>) -> Vec<TrialRow> {
     let drawn = |row| with(row, |row| row.answer_chars = Some(2000));
     rows.into_iter().map(drawn).collect()
 }
@@ -39,7 +39,7 @@ fn change(before: &RunScores, after: &RunScores, instrument: &str) -> ScoreChang
         .scores
         .into_iter();
     scores
-        .find(|it| it.arm == "v" && it.instrument == instrument)
+        .find(|score| score.arm == "v" && score.instrument == instrument)
         .unwrap()
 }
 
@@ -53,16 +53,20 @@ fn repeated(repeats: u32, score: impl Fn(u32) -> f64) -> Vec<TrialRow> {
 
 #[test]
 fn the_change_is_the_effect_that_one_run_would_give_for_the_same_scores() {
-    let (study, talk) = (study(&[]), |n: usize| Some(format!("c{}", n / 2)));
-    let in_talk = |n, rows: Vec<TrialRow>| {
+    let (study, conversation) = (study(&[]), |n: usize| Some(format!("c{}", n / 2)));
+    let in_conversation = |n, rows: Vec<TrialRow>| {
         Vec::from_iter(
             rows.into_iter()
-                .map(|row| with(row, |row| row.conversation = talk(n))),
+                .map(|row| with(row, |row| row.conversation = conversation(n))),
         )
     };
-    let later = |n| in_talk(n, pair(1.0, lost(n, 31)));
-    let before = scores(&study, 80, |n| in_talk(n, pair(1.0, 1.0)));
-    let moved = change(&before, &scores(&study, 80, |n| anew(later(n))), "recall");
+    let later = |n| in_conversation(n, pair(1.0, lost(n, 31)));
+    let before = scores(&study, 80, |n| in_conversation(n, pair(1.0, 1.0)));
+    let moved = change(
+        &before,
+        &scores(&study, 80, |n| redrawn(later(n))),
+        "recall",
+    );
     let summary = run(&study, 80, later);
     let effect = metric(&summary, "recall");
     assert_eq!(
@@ -86,7 +90,7 @@ fn reused_answers_never_show_equivalence() {
     let first = |count| {
         let rows = |n| {
             if n < count {
-                anew(pair(1.0, 1.0))
+                redrawn(pair(1.0, 1.0))
             } else {
                 pair(1.0, 1.0)
             }
@@ -109,7 +113,7 @@ fn unscored_trials_count_against_a_finding() {
     let study = study(&[]);
     let before = scores(&study, 60, |_| pair(1.0, 1.0));
     let rows = |n| {
-        anew(if n < 9 {
+        redrawn(if n < 9 {
             vec![row(CONTROL, 1.0), failed("v")]
         } else {
             pair(1.0, 1.0)
@@ -125,14 +129,14 @@ fn a_pairwise_score_gives_a_finding_only_against_the_same_control() {
     let variant = |score| judged(row("v", 1.0), orders(score, score), None);
     let before = scores(&study, 40, |_| vec![sound_control(), variant(0.5)]);
     let same = scores(&study, 40, |_| {
-        [vec![sound_control()], anew(vec![variant(0.0)])].concat()
+        [vec![sound_control()], redrawn(vec![variant(0.0)])].concat()
     });
     assert_eq!(
         change(&before, &same, "judge").finding,
         Some(Finding::Worse)
     );
     // Here it may be the control that got better.
-    let other = scores(&study, 40, |_| anew(vec![sound_control(), variant(0.0)]));
+    let other = scores(&study, 40, |_| redrawn(vec![sound_control(), variant(0.0)]));
     let moved = change(&before, &other, "judge");
     assert_eq!(
         (moved.finding, moved.movers.len()),
@@ -144,14 +148,14 @@ fn a_pairwise_score_gives_a_finding_only_against_the_same_control() {
 fn a_failed_check_in_either_run_hides_every_figure() {
     let study = study(&[]);
     let sound = scores(&study, 40, |_| pair(1.0, 1.0));
-    let unfaithful = scores(&study, 40, |_| anew(pair(0.0, 0.0)));
+    let unfaithful = scores(&study, 40, |_| redrawn(pair(0.0, 0.0)));
     for runs in [[&sound, &unfaithful], [&unfaithful, &sound]] {
-        for it in compare(runs, |_| None, Vec::new()).scores {
+        for score in compare(runs, |_| None, Vec::new()).scores {
             assert_eq!(
-                (it.finding, it.change, it.after),
+                (score.finding, score.change, score.after),
                 (Some(Finding::Withheld), None, None)
             );
-            assert!(it.movers.is_empty() && it.worst.is_empty());
+            assert!(score.movers.is_empty() && score.worst.is_empty());
         }
     }
 }
@@ -161,7 +165,9 @@ fn one_broken_event_stands_out_only_with_repeats() {
     let study = study(&[]);
     let broken = |events, repeats| {
         let before = scores(&study, events, |_| repeated(repeats, |_| 1.0));
-        let after = scores(&study, events, |n| anew(repeated(repeats, |_| lost(n, 1))));
+        let after = scores(&study, events, |n| {
+            redrawn(repeated(repeats, |_| lost(n, 1)))
+        });
         change(&before, &after, "recall").movers[0].beyond_noise
     };
     assert_eq!(
@@ -185,7 +191,7 @@ fn chance_alone_seldom_puts_an_event_beyond_noise() {
                 scores(&study, 40, |n| {
                     let draw = |repeat| uniform(format!("{world} {run} {n} {repeat}"));
                     let rows = repeated(repeats[run], |repeat| shapes[world % 3](n, draw(repeat)));
-                    if run == 0 { rows } else { anew(rows) }
+                    if run == 0 { rows } else { redrawn(rows) }
                 })
             });
             change(&before, &after, "recall").beyond_noise.unwrap() > 0

@@ -1,4 +1,4 @@
-//! The candidate against the baseline: their flags, and what else differs.
+//! Compares the candidate with the baseline: their flags, and what else differs.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,13 +7,14 @@ use reenact_stats::{
     ALPHA, clustered_p, exceeds, fisher, holm, mean, mix_test, pooled_odds_ratio, rank_test,
 };
 
-use crate::gather::{Flags, Gathered, MOST_VALUES};
 use crate::result::{BlankFlags, Comparison, Mix, Share, Shift, Variable};
+use crate::tally::{Flags, GroupTally, MOST_VALUES};
 
-/// The least that matters: of a mean, as a share of the baseline's; of a mix, as a share of events.
-pub const MATTERS: f64 = 0.1;
+/// The smallest change that matters. For a mean it is a share of the baseline's, and for a label's
+/// mix a share of events.
+pub const SMALLEST_CHANGE: f64 = 0.1;
 
-pub fn compare(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Comparison {
+pub fn compare(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Comparison {
     let (before, after) = (old.flags.rate(blanks), new.flags.rate(blanks));
     let (odds, zero_corrected) = reenact_stats::odds_ratio(before, after).unzip();
     let shifts = Variable::ALL
@@ -52,8 +53,8 @@ pub fn compare(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Comparison
     }
 }
 
-/// The test of the flags by conversation, if any events that count share one.
-pub fn conversation_p(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<f64> {
+/// The p-value of a test of the flags by conversation, if any rated events share a conversation.
+pub fn conversation_p(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option<f64> {
     if old.later_turns + new.later_turns == 0 {
         return None;
     }
@@ -62,8 +63,9 @@ pub fn conversation_p(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Opt
     clustered_p([&old, &new]).filter(|_| is_shared)
 }
 
-/// What the headline would say: which way flags went, with `Equal` where chance could explain it.
-pub fn direction(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<Ordering> {
+/// Which way the flag rate went, as the headline would put it. It is `Equal` if chance could
+/// explain the change.
+pub fn direction(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option<Ordering> {
     let (before, after) = (old.flags.rate(blanks), new.flags.rate(blanks));
     let p = conversation_p(old, new, blanks).or_else(|| fisher(before, after))?;
     if p < ALPHA {
@@ -74,14 +76,14 @@ pub fn direction(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<O
 }
 
 /// The labels with too many values for a mix.
-pub fn uncompared_labels<'a>(old: &'a Gathered, new: &'a Gathered) -> Vec<&'a str> {
+pub fn uncompared_labels<'a>(old: &'a GroupTally, new: &'a GroupTally) -> Vec<&'a str> {
     let names = label_names(old, new).into_iter();
     names
         .filter(|name| label_values(name, old, new).is_none())
         .collect()
 }
 
-/// With its p not yet adjusted, and `moved` by size alone.
+/// The p-value is not yet adjusted, and `moved` so far reflects only the size of the change.
 fn shift(name: Variable, old: &[f64], new: &[f64]) -> Option<Shift> {
     let (baseline, candidate) = (mean(old.iter().copied())?, mean(new.iter().copied())?);
     let (p, ranks_rose) = rank_test(old, new)?;
@@ -93,11 +95,11 @@ fn shift(name: Variable, old: &[f64], new: &[f64]) -> Option<Shift> {
         baseline,
         candidate,
         p: Some(p),
-        moved: agrees && !exceeds(MATTERS * baseline, change.abs()),
+        moved: agrees && !exceeds(SMALLEST_CHANGE * baseline, change.abs()),
     })
 }
 
-fn label_names<'a>(old: &'a Gathered, new: &'a Gathered) -> BTreeSet<&'a str> {
+fn label_names<'a>(old: &'a GroupTally, new: &'a GroupTally) -> BTreeSet<&'a str> {
     old.labels
         .keys()
         .chain(new.labels.keys())
@@ -107,7 +109,7 @@ fn label_names<'a>(old: &'a Gathered, new: &'a Gathered) -> BTreeSet<&'a str> {
 
 type Values<'a> = BTreeMap<Option<&'a str>, [Flags; 2]>;
 
-fn label_values<'a>(label: &str, old: &'a Gathered, new: &'a Gathered) -> Option<Values<'a>> {
+fn label_values<'a>(label: &str, old: &'a GroupTally, new: &'a GroupTally) -> Option<Values<'a>> {
     let mut values = Values::new();
     for (side, group) in [old, new].into_iter().enumerate() {
         let mut unlabelled = group.flags;
@@ -122,7 +124,7 @@ fn label_values<'a>(label: &str, old: &'a Gathered, new: &'a Gathered) -> Option
     (values.keys().flatten().count() <= MOST_VALUES).then_some(values)
 }
 
-/// With its p not yet adjusted, and `moved` by size alone.
+/// The p-value is not yet adjusted, and `moved` so far reflects only the size of the change.
 fn mix(name: &str, values: &Values, blanks: BlankFlags) -> Option<Mix> {
     if values.len() < 2 {
         return None;
@@ -152,7 +154,7 @@ fn mix(name: &str, values: &Values, blanks: BlankFlags) -> Option<Mix> {
         name: name.to_owned(),
         distance,
         p: mix_test(&counts),
-        moved: !exceeds(MATTERS, distance),
+        moved: !exceeds(SMALLEST_CHANGE, distance),
         odds_ratio: odds.map(|odds| odds.ratio),
         low: odds.map(|odds| odds.low),
         high: odds.map(|odds| odds.high),

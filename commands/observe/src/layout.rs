@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use reenact_document::{Document, Table, UNKNOWN, grouped, known, out_of, p_value, percent};
 
 use crate::result::{Comparison, Group, Mix, Observation, Shift, Slice, Variable};
-use crate::words::{amount, rate, ratio, variable};
+use crate::sentences::{amount, rate, ratio, variable};
 
 const OBSERVATIONAL: &str = "This is observational: it shows what changed together, not what caused what. \
     A replay, such as the one that `--propose` writes, can tell them apart.";
-/// Of each group. The JSON has them all.
+/// The most weeks or tools listed for each group. The JSON has them all.
 const MOST_ROWS: usize = 26;
 
 /// The headline, the tables and the notes.
@@ -24,11 +24,8 @@ pub fn document(observation: &Observation) -> Document {
         .text(&[by])
         .figures(&["events", "flagged", "rate [95% interval]"]);
     for Group { flags, .. } in groups {
-        table.row(
-            [flags.name.clone(), grouped(flags.events)]
-                .into_iter()
-                .chain(rate_cells(flags)),
-        );
+        let [flagged, rate] = rate_cells(flags);
+        table.row([flags.name.clone(), grouped(flags.events), flagged, rate]);
     }
     document.table(table);
     if let Some(comparison) = &observation.comparison {
@@ -65,12 +62,8 @@ fn with_interval(
     write: fn(f64) -> String,
 ) -> String {
     known(value, |value| {
-        format!(
-            "{} [{}, {}]",
-            write(value),
-            known(low, write),
-            known(high, write)
-        )
+        let (low, high) = (known(low, write), known(high, write));
+        format!("{} [{low}, {high}]", write(value))
     })
 }
 
@@ -82,11 +75,7 @@ pub fn rate_cells(slice: &Slice) -> [String; 2] {
 }
 
 fn ratios(document: &mut Document, comparison: &Comparison) {
-    let Comparison {
-        baseline,
-        candidate,
-        ..
-    } = comparison;
+    let (baseline, candidate) = (&comparison.baseline, &comparison.candidate);
     if comparison.p.is_none() {
         return;
     }
@@ -109,7 +98,7 @@ fn ratios(document: &mut Document, comparison: &Comparison) {
     }
 }
 
-fn verdict(p: Option<f64>, moved: bool) -> [String; 2] {
+fn test_cells(p: Option<f64>, moved: bool) -> [String; 2] {
     [p_value(p), if moved { "yes" } else { "no" }.to_owned()]
 }
 
@@ -129,7 +118,7 @@ pub fn shift_table(headings: [&str; 3], shifts: &[Shift]) -> Table {
             amount(shift.candidate),
             known(change, |change| format!("{:+}%", change.round() as i64)),
         ];
-        table.row(cells.into_iter().chain(verdict(shift.p, shift.moved)));
+        table.row(cells.into_iter().chain(test_cells(shift.p, shift.moved)));
     }
     table
 }
@@ -137,25 +126,19 @@ pub fn shift_table(headings: [&str; 3], shifts: &[Shift]) -> Table {
 fn shifts(document: &mut Document, comparison: &Comparison) {
     let headings = ["mean or share", &comparison.baseline, &comparison.candidate];
     let mut table = shift_table(headings, &comparison.variables);
-    for (mix, value) in comparison
-        .labels
-        .iter()
-        .filter_map(|mix| Some((mix, mix.values.first()?)))
-    {
+    for mix in &comparison.labels {
+        let Some(value) = mix.values.first() else {
+            continue;
+        };
+        let name = value.name.as_deref().unwrap_or("(none)");
+        let points = ((value.candidate - value.baseline) * 100.0).round() as i64;
         let cells = [
-            format!(
-                "{} = {}",
-                mix.name,
-                value.name.as_deref().unwrap_or("(none)")
-            ),
+            format!("{} = {name}", mix.name),
             percent(value.baseline),
             percent(value.candidate),
-            format!(
-                "{:+} points",
-                ((value.candidate - value.baseline) * 100.0).round() as i64
-            ),
+            format!("{points:+} points"),
         ];
-        table.row(cells.into_iter().chain(verdict(mix.p, mix.moved)));
+        table.row(cells.into_iter().chain(test_cells(mix.p, mix.moved)));
     }
     if table.rows.is_empty() {
         return;
@@ -165,14 +148,8 @@ fn shifts(document: &mut Document, comparison: &Comparison) {
         "To have moved, a mean must change by a tenth, or a label's mix by a tenth of events, with p under 0.05 \
          once adjusted for the number of tests. A label is tested whole, and shown by its most changed value.",
     );
-    document.list(
-        comparison
-            .labels
-            .iter()
-            .filter(|mix| mix.moved)
-            .map(within)
-            .collect(),
-    );
+    let moved = comparison.labels.iter().filter(|mix| mix.moved);
+    document.list(moved.map(within).collect());
 }
 
 fn within(mix: &Mix) -> String {
@@ -192,16 +169,9 @@ pub fn measures(by: &str, groups: &[Group]) -> Table {
     for name in Variable::ALL {
         for group in groups {
             if let Some(measure) = group.measures.iter().find(|measure| measure.name == name) {
-                let cells = [
-                    variable(name).to_owned(),
-                    group.flags.name.clone(),
-                    grouped(measure.n),
-                ];
-                table.row(
-                    cells
-                        .into_iter()
-                        .chain([measure.mean, measure.median, measure.p95].map(amount)),
-                );
+                let [mean, median, p95] = [measure.mean, measure.median, measure.p95].map(amount);
+                let (name, group) = (variable(name).to_owned(), group.flags.name.clone());
+                table.row([name, group, grouped(measure.n), mean, median, p95]);
             }
         }
     }
@@ -216,30 +186,20 @@ fn slices(
     ranked: fn(&Group) -> Vec<&Slice>,
 ) {
     let (mut rows, mut hidden) = (Vec::new(), 0);
-    for group in observation
-        .groups
-        .iter()
-        .filter(|group| group.flags.rated > 0)
-    {
+    let groups = observation.groups.iter();
+    for group in groups.filter(|group| group.flags.rated > 0) {
         let slices = ranked(group);
         hidden += slices.len().saturating_sub(MOST_ROWS);
-        rows.extend(
-            slices
-                .into_iter()
-                .take(MOST_ROWS)
-                .map(|slice| (slice, &group.flags.name)),
-        );
+        let shown = slices.into_iter().take(MOST_ROWS);
+        rows.extend(shown.map(|slice| (slice, &group.flags.name)));
     }
     rows.sort_by_key(|(slice, _)| &slice.name);
     let mut table = Table::new()
         .text(&[kind, &observation.by])
         .figures(&["flagged", "rate [95% interval]"]);
     for (slice, group) in rows {
-        table.row(
-            [slice.name.clone(), group.clone()]
-                .into_iter()
-                .chain(rate_cells(slice)),
-        );
+        let [flagged, rate] = rate_cells(slice);
+        table.row([slice.name.clone(), group.clone(), flagged, rate]);
     }
     section(document, &format!("Flags by {kind}"), table);
     if hidden > 0 {

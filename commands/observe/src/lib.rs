@@ -1,18 +1,30 @@
+//! Finds what changed in a log before anything is replayed, for `reenact observe`.
+//!
+//! An [`Observer`] takes records and gives an [`Observation`]: whether users flag one group more
+//! often than another, and what else differs. [`propose`] writes an experiment that tests the causes.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Group the records and count them | `observer`, `tally` |
+//! | Merge a model's dated names, and pick out a canary's split | `dated`, `split` |
+//! | Test the two groups against each other | `compare`, `result` |
+//! | Present the result | `sentences`, `layout`, `page` |
+//! | Write the experiment | `propose` |
+
 mod compare;
 mod dated;
-mod gather;
 mod layout;
-mod observe;
+mod observer;
 mod page;
 mod propose;
 mod result;
+mod sentences;
 mod split;
-mod words;
+mod tally;
 
 pub use layout::{document, measures, rate_cells, shift_table};
-pub use observe::{ObserveError, Observer, Question};
+pub use observer::{ObserveError, Observer, Question};
 pub use page::observation_page;
-pub use propose::Proposal;
-pub use propose::propose;
+pub use propose::{Proposal, propose};
 pub use result::{BlankFlags, Comparison, Group, Observation, Shift};
-pub use words::rate;
+pub use sentences::rate;

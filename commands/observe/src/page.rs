@@ -11,7 +11,7 @@ use reenact_report::html::{
 
 use crate::layout::{document, rate_cells};
 use crate::result::{Group, Observation, Slice};
-use crate::words::rate;
+use crate::sentences::rate;
 
 const MOST_WEEKS: usize = 26;
 const STYLES: [(Shape, Tone); 4] = [
@@ -29,7 +29,7 @@ pub fn observation_page(observation: &Observation) -> String {
         .insert(0, Block::Title(format!("Flags by {}", observation.by)));
     let page = Page {
         kind: Some("Observation"),
-        tiles: foremost(observation)
+        tiles: main_groups(observation)
             .into_iter()
             .map(|group| tile(&group.flags))
             .collect(),
@@ -43,7 +43,7 @@ pub fn observation_page(observation: &Observation) -> String {
 }
 
 /// The two groups that are compared, or else the largest few.
-fn foremost(observation: &Observation) -> Vec<&Group> {
+fn main_groups(observation: &Observation) -> Vec<&Group> {
     let mut groups: Vec<&Group> = observation.groups.iter().collect();
     match &observation.comparison {
         Some(pair) => {
@@ -102,7 +102,7 @@ fn rates(observation: &Observation) -> Option<Placed> {
 }
 
 fn weeks(observation: &Observation) -> Option<Placed> {
-    let groups = foremost(observation);
+    let groups = main_groups(observation);
     let rated = groups
         .iter()
         .flat_map(|group| &group.weeks)
@@ -120,28 +120,17 @@ fn weeks(observation: &Observation) -> Option<Placed> {
     let (mut series, mut keys, mut words) = (Vec::<Series>::new(), Vec::new(), Vec::new());
     for (group, (shape, tone)) in groups.iter().zip(STYLES) {
         let name = &group.flags.name;
-        let weeks: Vec<_> = steps
-            .iter()
-            .map(|step| group.weeks.iter().find(|week| week.name == *step))
-            .collect();
-        words.extend(
-            weeks
-                .iter()
-                .flatten()
-                .map(|week| format!("{name}, {}: {}", week.name, figures(week))),
-        );
-        series.push(
-            weeks
-                .into_iter()
-                .map(|week| {
-                    Some(Point {
-                        shape,
-                        tone,
-                        ..point(week?)?
-                    })
-                })
-                .collect(),
-        );
+        let mut points = Vec::new();
+        for step in &steps {
+            let week = group.weeks.iter().find(|week| week.name == *step);
+            words.extend(week.map(|week| format!("{name}, {step}: {}", figures(week))));
+            points.push(week.and_then(point).map(|point| Point {
+                shape,
+                tone,
+                ..point
+            }));
+        }
+        series.push(points);
         keys.push((shape.icon(tone), name.clone()));
     }
     let mut description =

@@ -3,7 +3,7 @@
 mod report;
 mod serve;
 
-use crate::Outcome;
+use crate::exit::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

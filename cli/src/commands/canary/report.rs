@@ -1,17 +1,13 @@
 //! `reenact canary report`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use reenact_calls::{Observer, Options, Progress};
 use reenact_canary::{Canary, Export, Report, Verdict, canary_page, document, report};
-use reenact_document::document_terminal;
-use reenact_runfolder::{Kind, Output};
 
-use crate::Outcome;
 use crate::commands::spending::spend;
-use crate::commands::{block_on, write_page};
-use crate::exit::{Exit, Failure};
+use crate::commands::{block_on, page_output, write_page};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{Format, say};
 use crate::progress::Display;
 
@@ -43,11 +39,11 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let canary = Canary::load(&args.file)?;
-    let page = (args.html.as_ref()).map(|path| Output::new(path, Kind::PAGE, [&args.file]));
+    let page = page_output(args.html.as_deref(), [&args.file])?;
     let others = args.html.iter().chain([&args.file]);
     let export = args.events.as_ref().map(|path| Export::new(path, others));
-    let (page, export) = (page.transpose()?, export.transpose()?);
-    let display = Arc::new(Display::new());
+    let export = export.transpose()?;
+    let display = Display::new();
     let listener = display.clone();
     let options = Options {
         observer: Observer::new(move |progress| {
@@ -57,15 +53,13 @@ pub fn execute(args: Args) -> Outcome {
         }),
         ..Options::default()
     };
-    let work = async |options: &Options| report(&canary, options, export.as_ref()).await;
-    // Only a shadow's judging has paid calls to save before it stops.
+    let make_report = async |options: &Options| report(&canary, options, export.as_ref()).await;
+    // Only the judging of a shadow makes paid calls, which must be saved before it stops.
     let report = match canary.shadow {
-        Some(_) => spend(&display, options, work)??,
-        None => block_on(work(&options))??,
+        Some(_) => spend(&display, options, make_report)??,
+        None => block_on(make_report(&options))??,
     };
-    let printed = (args.format).print(&report, |width| {
-        document_terminal(&document(&report), width)
-    });
+    let printed = args.format.print_document(&report, document);
     let saved = page.map_or(Ok(()), |page| write_page(&page, &canary_page(&report)));
     let saved = saved.map_err(|failure| Failure {
         exit: Exit::Unexpected,
@@ -82,7 +76,7 @@ pub fn execute(args: Args) -> Outcome {
     Ok(exit_of(&report, args.gate.then_some(&canary)))
 }
 
-/// A job that acts on a roll back must never miss one, so that comes first.
+/// A roll back wins over every other exit code, so that a job that acts on it never misses one.
 fn exit_of(report: &Report, gated: Option<&Canary>) -> Exit {
     if report.verdict == Verdict::RollBack {
         Exit::GateFailed
@@ -99,15 +93,16 @@ fn gate(report: &Report, canary: &Canary) -> Exit {
     if report.verdict != Verdict::Promote {
         return Exit::GateFailed;
     }
-    // Somebody stopped it, perhaps for a reason that no flag shows.
+    // Somebody stopped the split, perhaps for a reason that the flags do not show.
     if canary.split.is_none_or(|split| split.share == 0.0) {
-        say("The gate stays shut, since the file has stopped the split; give it a `share` again.");
+        say("The gate fails, since the file has stopped the split; give it a `share` again.");
         return Exit::GateFailed;
     }
     Exit::Done
 }
 
-/// A report that pays for nothing is silent, as a scheduled job should be.
+/// Only progress about spending is shown, so that a scheduled report that pays for nothing is
+/// silent.
 fn concerns_spending(progress: &Progress) -> bool {
     match progress {
         Progress::Calls(counts) => counts.sent > 0,

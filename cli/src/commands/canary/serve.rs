@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 use reenact_canary::{Canary, Keep, Reloader, Server};
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::exit::Exit;
+use crate::exit::{Exit, Outcome};
 use crate::output::{Format, say};
 use crate::signals::Signals;
 
@@ -21,7 +20,7 @@ pub struct Args {
     format: Format,
 }
 
-/// What is printed once calls can be made.
+/// What is printed once the proxy is ready for calls.
 #[derive(Serialize)]
 struct Started {
     name: String,
@@ -53,7 +52,7 @@ pub fn execute(args: Args) -> Outcome {
         server.serve(async || signals.next().await).await;
         Ok(Exit::Done)
     });
-    // Everything is saved, and a look-up of a host's name is not worth waiting for.
+    // Everything is saved by now, so a pending DNS look-up is not waited for.
     runtime.shutdown_background();
     outcome
 }
@@ -72,7 +71,7 @@ fn reload(reloader: &Reloader) {
     });
 }
 
-/// As the SDK of the incumbent's API takes it, on this machine.
+/// The base URL that the incumbent's SDK needs to reach the proxy from this machine.
 fn base_url(canary: &Canary, mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(match address {
@@ -105,7 +104,7 @@ fn describe_split(canary: &Canary) -> Option<String> {
 
 fn describe(canary: &Canary, started: &Started) -> String {
     let incumbent = canary.incumbent.id();
-    let candidate = canary.candidate.as_ref().map_or("", |it| it.id());
+    let candidate = canary.candidate.as_ref().map_or("", |model| model.id());
     let upstream = match canary.incumbent.is_simulated() {
         true => "the simulator",
         false => &started.upstream,

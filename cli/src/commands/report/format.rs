@@ -70,7 +70,7 @@ impl Report {
             }
             (Format::Junit, Self::Several(runs)) => runs.junit(),
             (Format::Note, Self::One(run)) => reenact_report::note(run),
-            (Format::Note, Self::Several(runs)) => aggregate_note(&runs),
+            (Format::Note, Self::Several(runs)) => aggregate_note(runs),
         })
     }
 

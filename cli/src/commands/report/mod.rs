@@ -5,15 +5,15 @@ mod format;
 use std::path::{Path, PathBuf};
 
 use reenact_analysis::{Standing, Summary};
-use reenact_inspect::{explorer, rebuild};
+use reenact_inspect::{checked_summary, explorer};
 use reenact_report::Aggregate;
 use reenact_report::html::{self, document_page};
 use reenact_runfolder::{Kind, Output};
 
 use self::format::{Format, Report};
 use super::write_page;
-use crate::exit::{Exit, Failure};
-use crate::{Outcome, output};
+use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub fn execute(args: Args) -> Outcome {
     if let Some(page) = page {
         let text = match &report {
             Report::One(summary) if args.with_text => {
-                let explorer = explorer::explorer(&args.runs[0], summary)?;
+                let explorer = explorer(&args.runs[0], summary)?;
                 output::say("The page holds logged text, so only you can read its file.");
                 html::run_page(summary, Some(&explorer))
             }
@@ -83,7 +83,7 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 impl Args {
-    /// None if only a page is asked for.
+    /// The format to write, or `None` if only a page is asked for.
     fn format(&self) -> Result<Option<Format>, Failure> {
         let named = self.format.or(self.json.then_some(Format::Json));
         match (named, &self.out) {
@@ -101,7 +101,8 @@ impl Args {
         }
         let mut seen = std::collections::HashSet::new();
         let mut folders = self.runs.iter();
-        if let Some(twice) = folders.find(|run| run.canonicalize().is_ok_and(|it| !seen.insert(it)))
+        if let Some(twice) =
+            folders.find(|run| run.canonicalize().is_ok_and(|path| !seen.insert(path)))
         {
             return Err(Failure::bad_input(format!(
                 "{} is named twice, and would look like two runs that agree; name it once",
@@ -113,7 +114,7 @@ impl Args {
 }
 
 fn rebuilt(folder: &Path) -> Result<Summary, Failure> {
-    let summary = rebuild::checked_summary(folder)?;
+    let summary = checked_summary(folder)?;
     if summary.differs_from_stored() {
         let folder = folder.display();
         output::say(&format!(

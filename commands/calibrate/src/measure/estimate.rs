@@ -1,16 +1,16 @@
-//! Shares and kappa with intervals, in which the pairs of one group are one observation.
+//! Shares and kappa, with intervals that count the pairs of one group as one observation.
 
 use std::collections::BTreeMap;
 
 use reenact_stats::Z;
 
-use super::judged_pairs::{Case, Winner};
+use crate::judged_pairs::{Case, Winner};
 use crate::result::Estimate;
 
-/// A figure from 0 to 1 for each of some pairs.
+/// A value from 0 to 1 for each of some pairs, summed by group.
 #[derive(Default)]
 pub struct Shares<'a> {
-    /// The sum and the count.
+    /// Each group's sum and count.
     groups: BTreeMap<&'a str, (f64, f64)>,
 }
 
@@ -39,8 +39,8 @@ impl Shares<'_> {
         self.total(|group| group.1).powi(2) / self.total(|group| group.1.powi(2))
     }
 
-    /// The mean, with Wilson's interval. No figure from 0 to 1 varies more than a yes or no with
-    /// the same mean, so the interval errs on the wide side.
+    /// The mean, with Wilson's interval. That is meant for values of 0 or 1, which vary the most,
+    /// so here it errs on the wide side.
     pub fn estimate(&self) -> Option<Estimate> {
         let pairs = Some(self.total(|group| group.1)).filter(|&pairs| pairs > 0.0)?;
         let (value, n) = (self.total(|group| group.0) / pairs, self.observations());
@@ -79,8 +79,8 @@ fn class(verdict: Option<Winner>) -> usize {
 }
 
 /// Cohen's kappa of verdicts against their pairs' labels, with the large-sample interval of Fleiss,
-/// Cohen and Everitt. That has no width when either side never varies or the two never differ,
-/// and then there is none.
+/// Cohen and Everitt. No interval is given where it would have no width: when either side never
+/// varies, or the two never differ.
 pub fn kappa(verdicts: &[(&Case, Option<Winner>)]) -> Option<(f64, Option<[f64; 2]>)> {
     let mut counts = [[0.0; CLASSES]; CLASSES];
     for (case, verdict) in verdicts {

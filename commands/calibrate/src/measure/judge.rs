@@ -7,56 +7,75 @@ use reenact_stats::mean;
 
 use super::choice::{bar, standing};
 use super::estimate::{kappa, share};
-use super::judged_pairs::{Candidate, Case, PairVerdicts, Verdicts, Winner};
+use crate::judged_pairs::{Case, JudgeVerdicts, PairVerdicts, Verdicts, Winner};
 use crate::result::{
-    Basis, Estimate, Fault, Habit, JudgeResult, OnTies, Preference, Sensitivity, Standing,
+    Basis, Estimate, Fault, FixedVerdict, JudgeResult, OnTies, Preference, Sensitivity, Standing,
 };
 
-/// A judge that tosses a coin picks the first answer throughout so many pairs once in 256 times.
-const FEWEST_FOR_HABIT: usize = 4;
+/// The fewest pairs that show a fixed verdict. A judge that tosses a coin picks the first answer in
+/// all of this many once in 256 times.
+const FEWEST_FOR_FIXED_VERDICT: usize = 4;
 
-type Seen<'a> = (&'a Case, &'a PairVerdicts);
+type JudgedCase<'a> = (&'a Case, &'a PairVerdicts);
 
-pub fn measure(judge: &Candidate, cases: &[Case], basis: Option<Basis>) -> JudgeResult {
-    let all: Vec<Seen> = (judge.heard.iter())
-        .filter_map(|(&index, heard)| Some((cases.get(index)?, heard)))
+pub fn measure(judge: &JudgeVerdicts, cases: &[Case], basis: Option<Basis>) -> JudgeResult {
+    let all: Vec<JudgedCase> = (judge.by_case.iter())
+        .filter_map(|(&index, judgement)| Some((cases.get(index)?, judgement)))
         .collect();
-    let asked: Vec<Seen> = (all.iter().copied().filter(|it| it.0.planted.is_none())).collect();
-    let answered: Vec<Seen> = (all.iter().copied().filter(|it| it.1.is_answered())).collect();
-    let (planted, given): (Vec<Seen>, Vec<Seen>) = answered
+    let asked: Vec<JudgedCase> = (all
+        .iter()
+        .copied()
+        .filter(|(case, _)| case.planted.is_none()))
+    .collect();
+    let answered: Vec<JudgedCase> = (all
+        .iter()
+        .copied()
+        .filter(|(_, judgement)| judgement.is_answered()))
+    .collect();
+    let (planted, given): (Vec<JudgedCase>, Vec<JudgedCase>) = answered
         .iter()
         .partition(|(case, _)| case.planted.is_some());
-    let verdicts = || given.iter().map(|(_, heard)| heard.verdicts);
-    let count = |habit| verdicts().filter(|&it| habit_in(it) == Some(habit)).count() as u64;
+    let verdicts = || given.iter().map(|(_, judgement)| judgement.verdicts);
+    let count = |fixed_verdict| {
+        verdicts()
+            .filter(|&both| pattern_of(both) == Some(fixed_verdict))
+            .count() as u64
+    };
     let labelled: Vec<_> = (given.iter().filter(|(case, _)| case.label.is_some()))
-        .map(|&(case, heard)| (case, heard.verdicts.ab))
+        .map(|&(case, judgement)| (case, judgement.verdicts.ab))
         .collect();
     let (on_labels, kappa) = (accuracy(&given, |case| case.label), kappa(&labelled));
     let tested = basis.and_then(|basis| accuracy(&answered, |case| basis.winner(case)));
-    let always = habit(&all);
+    let always = fixed_verdict(&all);
     let [(worst, _), (best, fault)] = [0.0, 1.0].map(|failed| assess(judge, &all, basis, failed));
     JudgeResult {
         name: judge.name.clone(),
         model: judge.model.clone(),
         pairs: asked.len() as u64,
-        labelled: asked.iter().filter(|it| it.0.label.is_some()).count() as u64,
-        accuracy: on_labels.map(|it| it.value),
-        accuracy_interval: on_labels.map(|it| [it.low, it.high]),
+        labelled: asked
+            .iter()
+            .filter(|(case, _)| case.label.is_some())
+            .count() as u64,
+        accuracy: on_labels.map(|estimate| estimate.value),
+        accuracy_interval: on_labels.map(|estimate| [estimate.low, estimate.high]),
         kappa: kappa.map(|(kappa, _)| kappa),
         kappa_interval: kappa.and_then(|(_, interval)| interval),
-        consistency: mean(verdicts().map(|it| f64::from(it.ab == it.ba))),
-        first: count(Habit::First),
-        second: count(Habit::Second),
+        consistency: mean(verdicts().map(|both| f64::from(both.ab == both.ba))),
+        first: count(FixedVerdict::First),
+        second: count(FixedVerdict::Second),
         on_ties: on_ties(&given),
         always,
-        stability: mean(given.iter().flat_map(|(_, heard)| stability(heard))),
+        stability: mean(given.iter().flat_map(|(_, judgement)| stability(judgement))),
         length: preference(&given, |case| case.chars.and_then(|[a, b]| greater(a, b))),
         own_family: preference(&given, |case| {
             let [a, b] = case.families.as_ref()?;
             greater(*a == judge.family, *b == judge.family)
         }),
         sensitivity: Some(sensitivity(&planted)).filter(|sizes| !sizes.is_empty()),
-        unscored: asked.iter().filter(|it| !it.1.verdicts.is_scored()).count() as u64,
+        unscored: asked
+            .iter()
+            .filter(|(_, judgement)| !judgement.verdicts.is_scored())
+            .count() as u64,
         failed: (all.len() - answered.len()) as u64,
         unscored_reasons: reasons(&asked),
         usd_per_thousand: cost(&given).map(|usd| usd * 1000.0),
@@ -71,17 +90,20 @@ pub fn measure(judge: &Candidate, cases: &[Case], basis: Option<Basis>) -> Judge
     }
 }
 
-/// A judge's standing, had each of its failed calls earned `failed`.
+/// The standing that a judge would have if each of its failed calls had scored `failed`.
 fn assess(
-    judge: &Candidate,
-    seen: &[Seen],
+    judge: &JudgeVerdicts,
+    seen: &[JudgedCase],
     basis: Option<Basis>,
     failed: f64,
 ) -> (Standing, Option<Fault>) {
     let right = |label: &dyn Fn(&Case) -> Option<Winner>| {
-        share(seen.iter().filter_map(|&(case, heard)| {
-            let lost = heard.failed.map(f64::from).iter().sum::<f64>() / 2.0;
-            Some((case, heard.verdicts.accuracy(label(case)?) + failed * lost))
+        share(seen.iter().filter_map(|&(case, judgement)| {
+            let lost = judgement.failed.map(f64::from).iter().sum::<f64>() / 2.0;
+            Some((
+                case,
+                judgement.verdicts.accuracy(label(case)?) + failed * lost,
+            ))
         }))
     };
     let mut largest = BTreeMap::new();
@@ -89,8 +111,9 @@ fn assess(
         let size = largest.entry(&case.group).or_insert(None);
         *size = case.planted.max(*size);
     }
-    let is_gross = |case: &Case| !case.unaided && largest.get(&case.group) == Some(&case.planted);
-    let gross = right(&|case| Basis::Planted.winner(case).filter(|_| is_gross(case)));
+    let is_largest =
+        |case: &Case| !case.lacks_evidence && largest.get(&case.group) == Some(&case.planted);
+    let largest_errors = right(&|case| Basis::Planted.winner(case).filter(|_| is_largest(case)));
     let few_labels = right(&|case| {
         Basis::Labels
             .winner(case)
@@ -98,22 +121,23 @@ fn assess(
     });
     let is_under = |estimate: &Estimate| estimate.high < bar();
     let fault = (judge.dropped.clone().map(Fault::Unreadable))
-        .or(gross.filter(is_under).map(Fault::Blind))
+        .or(largest_errors.filter(is_under).map(Fault::Blind))
         .or(few_labels.filter(is_under).map(Fault::Labels));
     match fault {
         Some(_) => (Standing::Fails, fault),
         None => (
-            standing(right(&|case| basis?.winner(case)), habit(seen)),
+            standing(right(&|case| basis?.winner(case)), fixed_verdict(seen)),
             None,
         ),
     }
 }
 
-fn on_ties(seen: &[Seen]) -> OnTies {
-    use super::judged_pairs::Winner::{A, B, Tie};
+fn on_ties(seen: &[JudgedCase]) -> OnTies {
+    use crate::judged_pairs::Winner::{A, B, Tie};
     let ties = || seen.iter().filter(|(case, _)| case.label == Some(Tie));
     let count = |winners: [Winner; 2]| {
-        (ties().filter(|(_, it)| it.verdicts.both() == winners.map(Some))).count() as u64
+        (ties().filter(|(_, judgement)| judgement.verdicts.both() == winners.map(Some))).count()
+            as u64
     };
     OnTies {
         pairs: ties().count() as u64,
@@ -124,33 +148,42 @@ fn on_ties(seen: &[Seen]) -> OnTies {
     }
 }
 
-fn accuracy(seen: &[Seen], label: impl Fn(&Case) -> Option<Winner>) -> Option<Estimate> {
-    share((seen.iter()).filter_map(|&(case, it)| Some((case, it.verdicts.accuracy(label(case)?)))))
+fn accuracy(seen: &[JudgedCase], label: impl Fn(&Case) -> Option<Winner>) -> Option<Estimate> {
+    share(
+        (seen.iter()).filter_map(|&(case, judgement)| {
+            Some((case, judgement.verdicts.accuracy(label(case)?)))
+        }),
+    )
 }
 
-fn habit_in(verdicts: Verdicts) -> Option<Habit> {
+fn pattern_of(verdicts: Verdicts) -> Option<FixedVerdict> {
     match (verdicts.ab?, verdicts.ba?) {
-        (Winner::A, Winner::B) => Some(Habit::First),
-        (Winner::B, Winner::A) => Some(Habit::Second),
-        (Winner::Tie, Winner::Tie) => Some(Habit::Tie),
+        (Winner::A, Winner::B) => Some(FixedVerdict::First),
+        (Winner::B, Winner::A) => Some(FixedVerdict::Second),
+        (Winner::Tie, Winner::Tie) => Some(FixedVerdict::Tie),
         _ => None,
     }
 }
 
-fn habit(seen: &[Seen]) -> Option<Habit> {
-    let scored = seen.iter().filter(|(_, it)| it.verdicts.is_scored());
-    let habits: Vec<_> = scored.map(|(_, it)| habit_in(it.verdicts)).collect();
-    let first = (*habits.first()?)?;
-    (habits.len() >= FEWEST_FOR_HABIT && habits.iter().all(|&it| it == Some(first)))
-        .then_some(first)
+fn fixed_verdict(seen: &[JudgedCase]) -> Option<FixedVerdict> {
+    let scored = seen
+        .iter()
+        .filter(|(_, judgement)| judgement.verdicts.is_scored());
+    let patterns: Vec<_> = scored
+        .map(|(_, judgement)| pattern_of(judgement.verdicts))
+        .collect();
+    let first = (*patterns.first()?)?;
+    (patterns.len() >= FEWEST_FOR_FIXED_VERDICT
+        && patterns.iter().all(|&other| other == Some(first)))
+    .then_some(first)
 }
 
-/// For each order with two verdicts or more, the share of twos among them that agree.
-fn stability(heard: &PairVerdicts) -> impl Iterator<Item = f64> {
+/// For each order that was asked more than once, the chance that two of its verdicts agree.
+fn stability(judgement: &PairVerdicts) -> impl Iterator<Item = f64> {
     (0..2).filter_map(|order| {
-        let askings = [&heard.verdicts].into_iter().chain(&heard.repeats);
+        let repeats = [&judgement.verdicts].into_iter().chain(&judgement.repeats);
         let mut counts = [0.0; 3];
-        for winner in askings.filter_map(|it| it.both()[order]) {
+        for winner in repeats.filter_map(|repeat| repeat.both()[order]) {
             counts[winner as usize] += 1.0;
         }
         let twos = |count: f64| count * (count - 1.0);
@@ -167,11 +200,12 @@ fn greater<T: Ord>(a: T, b: T) -> Option<Winner> {
     }
 }
 
-/// Comparing the judge's share with the labels' would find bias in mere noise, which pulls any
-/// share towards a half. Noise lowers both of these accuracies alike.
-fn preference(seen: &[Seen], side: impl Fn(&Case) -> Option<Winner>) -> Option<Preference> {
-    let wins = seen.iter().filter_map(|&(case, heard)| {
-        let (side, verdicts) = (side(case)?, heard.verdicts.both().into_iter().flatten());
+/// Measures a judge's preference for the answer that `side` picks. Bias is the gap between its
+/// accuracy where that answer is right and where it is wrong, since noise lowers both alike.
+/// Comparing shares of wins would mistake noise for bias, as noise pulls any share towards a half.
+fn preference(seen: &[JudgedCase], side: impl Fn(&Case) -> Option<Winner>) -> Option<Preference> {
+    let wins = seen.iter().filter_map(|&(case, judgement)| {
+        let (side, verdicts) = (side(case)?, judgement.verdicts.both().into_iter().flatten());
         Some((case, mean(verdicts.map(|winner| winner.score_for(side)))?))
     });
     let where_it_is = |right: bool| {
@@ -187,7 +221,7 @@ fn preference(seen: &[Seen], side: impl Fn(&Case) -> Option<Winner>) -> Option<P
     })
 }
 
-fn sensitivity(planted: &[Seen]) -> Vec<Sensitivity> {
+fn sensitivity(planted: &[JudgedCase]) -> Vec<Sensitivity> {
     use crate::result::ErrorSize::{All, Half, One, Probe};
     let of_size = |size| {
         let caught = accuracy(planted, |case| {
@@ -198,18 +232,19 @@ fn sensitivity(planted: &[Seen]) -> Vec<Sensitivity> {
     ([One, Half, All, Probe].into_iter().filter_map(of_size)).collect()
 }
 
-fn reasons(seen: &[Seen]) -> BTreeMap<String, u64> {
+fn reasons(seen: &[JudgedCase]) -> BTreeMap<String, u64> {
     let mut counts = BTreeMap::new();
-    for reason in seen.iter().flat_map(|(_, heard)| &heard.reasons) {
+    for reason in seen.iter().flat_map(|(_, judgement)| &judgement.reasons) {
         *counts.entry(reason.clone()).or_default() += 1;
     }
     counts
 }
 
-/// Of one pair. Calls that failed were free, and would make a judge look cheap.
-fn cost(seen: &[Seen]) -> Option<f64> {
-    let answered = (seen.iter().map(|(_, heard)| heard))
-        .filter(|heard| heard.verdicts.is_scored() || heard.cost_usd != Some(0.0));
-    let costs: Option<Vec<_>> = answered.map(|heard| heard.cost_usd).collect();
+/// The mean cost of one pair. Failed calls are left out, since they were free and would make a
+/// judge look cheap.
+fn cost(seen: &[JudgedCase]) -> Option<f64> {
+    let answered = (seen.iter().map(|(_, judgement)| judgement))
+        .filter(|judgement| judgement.verdicts.is_scored() || judgement.cost_usd != Some(0.0));
+    let costs: Option<Vec<_>> = answered.map(|judgement| judgement.cost_usd).collect();
     mean(costs?)
 }

@@ -1,33 +1,32 @@
-//! How far judges can be trusted, from their verdicts on pairs of answers.
+//! Measures judges from their verdicts on pairs of answers.
 //!
-//! A [`JudgedPairs`] holds the verdicts, without any text. [`calibrate`] gives a [`Calibration`], which
-//! [`document`] lays out. `estimate` has the arithmetic, `judge` measures each judge, `panel` all
-//! of them together, `choice` picks one, and `words` says so.
+//! `estimate` has the arithmetic, `judge` measures each judge, `panel` measures them together, and
+//! `choice` picks one.
 
 mod choice;
 mod estimate;
 mod judge;
-pub(crate) mod judged_pairs;
+
 mod panel;
 
 use reenact_analysis::Ending;
 
-use crate::measure::judged_pairs::JudgedPairs;
-use crate::result::{Basis, Calibration, Standing};
-use crate::words;
+use crate::judged_pairs::JudgedPairs;
+use crate::result::{Calibration, Standing};
+use crate::sentences;
 
 const FORMAT: u32 = 1;
 
 /// Measures every judge, and picks one.
-pub fn calibrate(hearing: &JudgedPairs) -> Calibration {
-    let cases = &hearing.cases;
-    let basis = Basis::of(cases);
-    let mut judges: Vec<_> = (hearing.judges.iter())
+pub fn calibrate(judged: &JudgedPairs) -> Calibration {
+    let cases = &judged.cases;
+    let basis = choice::basis(cases);
+    let mut judges: Vec<_> = (judged.judges.iter())
         .map(|judge| judge::measure(judge, cases, basis))
         .collect();
-    let ending = hearing.asking.as_ref().map(|facts| &facts.ending);
+    let ending = judged.call_facts.as_ref().map(|facts| &facts.ending);
     let complete = !matches!(ending, Some(Ending::Stopped(_)));
-    let panel = panel::panel(hearing, &judges, basis);
+    let panel = panel::panel(judged, &judges, basis);
     if !complete {
         for judge in &mut judges {
             judge.standing = Standing::Unproven;
@@ -36,22 +35,24 @@ pub fn calibrate(hearing: &JudgedPairs) -> Calibration {
     let given = || cases.iter().filter(|case| case.planted.is_none());
     let mut calibration = Calibration {
         format: FORMAT,
-        name: hearing.name.clone(),
+        name: judged.name.clone(),
         complete,
-        simulated: hearing.simulated,
+        simulated: judged.simulated,
         pairs: given().count() as u64,
         labelled: given().filter(|case| case.label.is_some()).count() as u64,
         planted: (cases.len() - given().count()) as u64,
-        agreement: panel::agreement(hearing),
+        agreement: panel::agreement(judged),
         panel,
-        choice: choice::choose(hearing, &judges, basis),
+        choice: choice::choose(judged, &judges, basis),
         judges,
         conclusion: String::new(),
-        notes: hearing.notes.clone(),
-        calls: hearing.asking.as_ref().map(|facts| facts.calls),
-        spent_usd: hearing.asking.as_ref().and_then(|facts| facts.spent_usd),
+        notes: judged.notes.clone(),
+        calls: judged.call_facts.as_ref().map(|facts| facts.calls),
+        spent_usd: judged.call_facts.as_ref().and_then(|facts| facts.spent_usd),
     };
-    calibration.conclusion = words::conclusion(&calibration);
-    calibration.notes.extend(words::notes(&calibration.judges));
+    calibration.conclusion = sentences::conclusion(&calibration);
+    calibration
+        .notes
+        .extend(sentences::notes(&calibration.judges));
     calibration
 }

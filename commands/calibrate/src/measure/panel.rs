@@ -4,19 +4,22 @@ use reenact_analysis::decided_median;
 use reenact_stats::{mean, median};
 
 use super::estimate::share;
-use super::judged_pairs::{Candidate, Case, JudgedPairs, Verdicts, Winner};
+use crate::judged_pairs::{Case, JudgeVerdicts, JudgedPairs, Verdicts, Winner};
 use crate::result::{Agreement, Basis, JudgeResult, Panel, Standing};
 
 /// Each pair that all these judges were given and no call failed on, with their verdicts.
 pub fn shared<'a>(
     cases: &'a [Case],
-    judges: &[&Candidate],
+    judges: &[&JudgeVerdicts],
 ) -> impl Iterator<Item = (&'a Case, Vec<Verdicts>)> {
-    let indexes = judges.first().into_iter().flat_map(|it| it.heard.keys());
+    let indexes = judges
+        .first()
+        .into_iter()
+        .flat_map(|judge| judge.by_case.keys());
     indexes.filter_map(move |index| {
-        let verdicts = judges.iter().map(|it| {
-            let heard = it.heard.get(index)?;
-            heard.is_answered().then_some(heard.verdicts)
+        let verdicts = judges.iter().map(|judge| {
+            let judgement = judge.by_case.get(index)?;
+            judgement.is_answered().then_some(judgement.verdicts)
         });
         Some((cases.get(*index)?, verdicts.collect::<Option<_>>()?))
     })
@@ -27,9 +30,9 @@ fn twos<T>(items: &[T]) -> impl Iterator<Item = [&T; 2]> {
     firsts.flat_map(|(index, a)| items[index + 1..].iter().map(move |b| [a, b]))
 }
 
-pub fn agreement(hearing: &JudgedPairs) -> Vec<Agreement> {
-    let of_two = |judges: [&Candidate; 2]| {
-        let given = shared(&hearing.cases, &judges).filter(|(case, _)| case.planted.is_none());
+pub fn agreement(judged: &JudgedPairs) -> Vec<Agreement> {
+    let of_two = |judges: [&JudgeVerdicts; 2]| {
+        let given = shared(&judged.cases, &judges).filter(|(case, _)| case.planted.is_none());
         let same = share(given.filter_map(|(case, verdicts)| {
             let orders = verdicts[0].both().into_iter().zip(verdicts[1].both());
             let alike = orders.filter_map(|(a, b)| Some(f64::from(a? == b?)));
@@ -40,18 +43,14 @@ pub fn agreement(hearing: &JudgedPairs) -> Vec<Agreement> {
             same,
         })
     };
-    twos(&hearing.judges).filter_map(of_two).collect()
+    twos(&judged.judges).filter_map(of_two).collect()
 }
 
-pub fn panel(
-    hearing: &JudgedPairs,
-    results: &[JudgeResult],
-    basis: Option<Basis>,
-) -> Option<Panel> {
-    let judges: Vec<_> = (hearing.judges.iter().zip(results))
+pub fn panel(judged: &JudgedPairs, results: &[JudgeResult], basis: Option<Basis>) -> Option<Panel> {
+    let judges: Vec<_> = (judged.judges.iter().zip(results))
         .filter_map(|(judge, result)| (result.standing != Standing::Fails).then_some(judge))
         .collect();
-    let shared: Vec<_> = shared(&hearing.cases, &judges).collect();
+    let shared: Vec<_> = shared(&judged.cases, &judges).collect();
     if judges.len() < 2 || shared.is_empty() {
         return None;
     }
@@ -62,7 +61,7 @@ pub fn panel(
         let of_pair = |&(_, label, verdicts): &(_, Winner, &Vec<Verdicts>)| {
             verdicts[judge]
                 .both()
-                .map(|it| f64::from(it == Some(label)))
+                .map(|winner| f64::from(winner == Some(label)))
         };
         known.iter().flat_map(of_pair).collect()
     };
@@ -74,21 +73,29 @@ pub fn panel(
         .map(|&(case, label, verdicts)| (case, median_verdicts(verdicts).accuracy(label)));
     Some(Panel {
         judges: judges.len() as u64,
-        pairs: shared.iter().filter(|it| it.0.planted.is_none()).count() as u64,
-        unscored: (known.iter().filter(|it| !median_verdicts(it.2).is_scored())).count() as u64,
+        pairs: shared
+            .iter()
+            .filter(|pair| pair.0.planted.is_none())
+            .count() as u64,
+        unscored: (known
+            .iter()
+            .filter(|pair| !median_verdicts(pair.2).is_scored()))
+        .count() as u64,
         accuracy: share(together),
         median_accuracy: median(own.collect()),
         error_correlation: rho,
-        // Errors that happen to avoid each other do not make more judges than there are.
+        // A negative correlation counts as 0, so that a panel is never worth more judges than it
+        // has.
         worth: rho.map(|rho| k / (1.0 + (k - 1.0) * rho.max(0.0))),
     })
 }
 
-/// As in a run, one order alone is no score, and a median that depends on a missing score is none.
+/// The panel's median verdicts. As in a run, a judge needs both orders to count, and there is no
+/// median if it depends on a missing score.
 fn median_verdicts(verdicts: &[Verdicts]) -> Verdicts {
     let [ab, ba] = [0, 1].map(|order| {
-        let scores = verdicts.iter().map(|it| {
-            let winner = it.both()[order].filter(|_| it.is_scored())?;
+        let scores = verdicts.iter().map(|both| {
+            let winner = both.both()[order].filter(|_| both.is_scored())?;
             Some(winner.score_for(Winner::A))
         });
         decided_median(scores).map(Winner::of_score)
@@ -97,7 +104,7 @@ fn median_verdicts(verdicts: &[Verdicts]) -> Verdicts {
     Verdicts { ab, ba }
 }
 
-/// Pearson's. There is none for a judge that is always right, or always wrong.
+/// Pearson's correlation. There is none for a judge that is always right, or always wrong.
 fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
     let (p, q) = (mean(a.iter().copied())?, mean(b.iter().copied())?);
     let both = mean(a.iter().zip(b).map(|(a, b)| a * b))?;

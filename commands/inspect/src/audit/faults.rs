@@ -6,18 +6,19 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-/// Of any one file. The first faults are the causes, and the rest mostly follow from them.
+/// The most faults listed for one file. The first are the causes, and the rest mostly follow from
+/// them.
 const MOST_LISTED: u64 = 20;
 const LONGEST_VALUE: usize = 120;
 
-/// One thing that is not as it should be. It holds no logged or generated text.
+/// One thing that an audit found wrong. It holds no logged or generated text.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Fault {
     pub file: &'static str,
     pub line: Option<u64>,
     pub event: Option<String>,
     pub arm: Option<String>,
-    /// Of the call.
+    /// The call's key in the journal.
     pub key: Option<String>,
     pub field: Option<String>,
     pub problem: String,
@@ -85,7 +86,7 @@ impl Faults {
     ) -> bool {
         let path = place.field.clone().unwrap_or_default();
         each_difference(path, Some(stored), Some(derived), &mut |field, values| {
-            let [stored, derived] = values.map(|value| value.map(|it| shown(it, strings)));
+            let [stored, derived] = values.map(|value| value.map(|value| shown(value, strings)));
             let place = Fault {
                 field: Some(field).filter(|field| !field.is_empty()),
                 stored,

@@ -1,6 +1,7 @@
-//! The events of an unfinished run that have no rows, and whether they should have.
+//! Finds the events of an unfinished run that have no rows, and checks whether they should have.
 //!
-//! A kill only cuts off the end of a file. A stop also skips the events that it caught between calls.
+//! A killed run only loses the end of a file. A run that stopped cleanly also skips the events that
+//! were between two calls.
 
 use std::path::Path;
 
@@ -8,33 +9,37 @@ use reenact_plan::{EVENTS, Error};
 use reenact_runfolder::{SUMMARY, TRIALS};
 
 use super::faults::{Fault, Faults};
+use super::folder::Completeness;
 use super::lines::{Line, Lines};
-use super::trials::Completeness;
 
 pub struct Gaps<'a> {
     events: Lines<'a>,
     faults: &'a Faults,
-    reach: Completeness,
+    completeness: Completeness,
     is_killed: bool,
     /// The events with no rows that come before one with rows.
     pub ids: Vec<String>,
 }
 
-/// What the journal has of an event's calls.
+/// Which of an event's calls the journal answers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Replies {
-    /// It makes no call, so no stop can catch it.
+    /// The event makes no call, so a stop cannot interrupt it.
     NotNeeded,
     All,
     Lacking,
 }
 
 impl<'a> Gaps<'a> {
-    pub fn open(folder: &'a Path, reach: Completeness, faults: &'a Faults) -> Result<Self, Error> {
+    pub fn open(
+        folder: &'a Path,
+        completeness: Completeness,
+        faults: &'a Faults,
+    ) -> Result<Self, Error> {
         Ok(Self {
-            events: Lines::open(folder, EVENTS, reach, faults)?,
+            events: Lines::open(folder, EVENTS, completeness, faults)?,
             faults,
-            reach,
+            completeness,
             is_killed: !folder.join(SUMMARY).exists(),
             ids: Vec::new(),
         })
@@ -48,17 +53,20 @@ impl<'a> Gaps<'a> {
         replies: Replies,
         facts: &mut Lines,
     ) -> Result<(), Error> {
-        // Facts and rows break off apart.
-        if next.is_none() && self.reach == Completeness::Torn {
+        // The files of facts and of rows may be cut off at different events.
+        if next.is_none() && self.completeness == Completeness::Truncated {
             return Ok(());
         }
         let is_earlier = |line: &Line| line.number <= position as u64;
         while self.events.next_if(is_earlier)?.is_some() {}
-        let id = self.events.peek().and_then(|it| it.value()["id"].as_str());
+        let id = self
+            .events
+            .peek()
+            .and_then(|line| line.value()["id"].as_str());
         let Some(id) = id else {
             return Ok(());
         };
-        let has_facts = facts.next_if(|it| it.value()["event"] == id)?.is_some();
+        let has_facts = facts.next_if(|line| line.value()["event"] == id)?.is_some();
         let why = match replies {
             _ if has_facts => Some("its facts were written"),
             Replies::NotNeeded => Some("it makes no call that a stop could cut off"),

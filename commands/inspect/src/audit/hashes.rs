@@ -1,4 +1,4 @@
-//! Each file against the manifest, and the manifest against a published digest.
+//! Checks each file against the manifest, and the manifest against a published digest.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -11,21 +11,21 @@ use reenact_runfolder::{
     BATCHES, LABELS, MANIFEST, MANIFEST_FORMAT, Manifest, SUMMARIES, Seal, sealed_names,
 };
 
-use super::cannot_read;
 use super::faults::{Fault, Faults};
+use super::folder::cannot_read;
 
 /// What the manifest showed.
 #[derive(Default)]
-pub struct Sealed {
-    /// Of the manifest, if there is one.
+pub struct ManifestCheck {
+    /// The hash of the manifest, if there is one.
     pub digest: Option<Hash>,
     /// How many files it names.
     pub files: u64,
-    /// Those that do not match it.
+    /// The files that do not match it.
     pub broken: Vec<&'static str>,
-    /// Whether people's marks are among them.
+    /// Whether it names a file of people's marks.
     pub has_marks: bool,
-    /// What is in the folder and is no part of a run.
+    /// The files in the folder that a run does not write.
     pub others: Vec<String>,
 }
 
@@ -35,10 +35,14 @@ pub fn read_digest(written: &str) -> Result<Hash, Error> {
     })
 }
 
-pub fn check(folder: &Path, expected: Option<Hash>, faults: &Faults) -> Result<Sealed, Error> {
-    let mut sealed = Sealed {
+pub fn check(
+    folder: &Path,
+    expected: Option<Hash>,
+    faults: &Faults,
+) -> Result<ManifestCheck, Error> {
+    let mut sealed = ManifestCheck {
         others: other_files(folder),
-        ..Sealed::default()
+        ..ManifestCheck::default()
     };
     let bytes = match fs::read(folder.join(MANIFEST)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -65,13 +69,14 @@ pub fn check(folder: &Path, expected: Option<Hash>, faults: &Faults) -> Result<S
     sealed.files = manifest.files.len() as u64;
     sealed.has_marks = manifest.files.contains_key(LABELS);
     for name in sealed_names() {
-        let found = Seal::of_file(folder, name).map_err(|it| cannot_read(folder, name, &it))?;
+        let found =
+            Seal::of_file(folder, name).map_err(|error| cannot_read(folder, name, &error))?;
         let problem = match (manifest.files.get(name), &found) {
             (stored, found) if stored == found.as_ref() => continue,
             (_, None) => "the file is missing",
             (None, _) => "the file is not in the manifest",
             (Some(stored), Some(found)) => {
-                name_events(folder, name, [stored, found], faults);
+                report_changed_events(folder, name, [stored, found], faults);
                 "the file does not match its hash in the manifest"
             }
         };
@@ -95,8 +100,9 @@ fn read_manifest(folder: &Path, bytes: &[u8], faults: &Faults) -> Result<Option<
     Ok(manifest)
 }
 
-/// Names the lines that changed. After one that was added or removed, the rest have only moved.
-fn name_events(folder: &Path, name: &'static str, seals: [&Seal; 2], faults: &Faults) {
+/// Reports the lines that changed. It stops at a line that was added or removed, since the rest
+/// have only moved.
+fn report_changed_events(folder: &Path, name: &'static str, seals: [&Seal; 2], faults: &Faults) {
     let [stored, found] = seals.map(Seal::marks);
     let Some(file) = File::open(folder.join(name))
         .ok()

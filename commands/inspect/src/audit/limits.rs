@@ -1,23 +1,21 @@
-//! What an audit cannot prove, of any run and of this one.
+//! Lists what an audit cannot prove, about any run and about this one.
 
 use reenact_plan::{Plan, PlanRecord};
 use reenact_records::METHOD;
 
-use super::hashes::Sealed;
-use super::report::Audit;
+use super::folder::Completeness;
+use super::hashes::ManifestCheck;
+use super::report::{Audit, quoted_names};
 use super::tables::Derived;
-use super::trials::Completeness;
 
-const MOST_NAMED: usize = 10;
-
-/// Each item goes on from "It cannot prove".
+/// Each item completes the heading "What it cannot prove".
 pub fn list(
     audit: &Audit,
-    reach: Completeness,
+    completeness: Completeness,
     derived: Derived,
     record: Option<&PlanRecord>,
     plan: Option<&Plan>,
-    seal: &Sealed,
+    manifest: &ManifestCheck,
 ) -> Vec<String> {
     let mut limits = vec![
         "That the replies came from the models named. Providers sign nothing, so whoever holds the folder can \
@@ -38,12 +36,12 @@ pub fn list(
         ));
     }
     limits.extend(match derived {
-        Derived::ButForSentences if audit.passed => Some(
+        Derived::AllButSentences if audit.passed => Some(
             "That the summaries' sentences are as the run wrote them. This Reenact words them otherwise, so only \
              their figures, findings and statuses were compared."
                 .to_owned(),
         ),
-        Derived::InPart => Some(
+        Derived::FiguresOnly => Some(
             "The summaries' findings, checks, gates and sentences, which another method derived. Only the counts, \
              means, effects and spend of summary.json were derived again from the rows and the journal."
                 .to_owned(),
@@ -51,12 +49,20 @@ pub fn list(
         _ => None,
     });
     if let Some(plan) = plan {
-        let scorers = plan.recipe.scorers.iter().map(|it| it.name.as_str());
-        limits.extend(names(scorers).map(|names| {
+        let scorers = plan
+            .recipe
+            .scorers
+            .iter()
+            .map(|scorer| scorer.name.as_str());
+        limits.extend(quoted_names(scorers).map(|names| {
             format!("The scores of {names}. An audit runs no command, so they are taken as stored.")
         }));
-        let tools = plan.recipe.live.iter().flat_map(|it| &it.settings.tools);
-        limits.extend(names(tools.map(String::as_str)).map(|names| {
+        let tools = plan
+            .recipe
+            .live
+            .iter()
+            .flat_map(|live| &live.settings.tools);
+        limits.extend(quoted_names(tools.map(String::as_str)).map(|names| {
             format!(
                 "The live results of {names}. An audit calls no tool, so they are taken as stored."
             )
@@ -67,16 +73,16 @@ pub fn list(
             "Anything of the whole study. This is shard {shard}; merge the shards, and audit that."
         ));
     }
-    if seal.has_marks {
+    if manifest.has_marks {
         limits.push("Who made the marks in labels.jsonl. They are taken as stored.".into());
     }
-    match reach {
+    match completeness {
         Completeness::Whole | Completeness::Pilot => {}
         Completeness::Stopped => limits.push(
             "Why the run stopped, or that it had no rows for other events. Finish it to account for every trial."
                 .into(),
         ),
-        Completeness::Torn => limits.push(
+        Completeness::Truncated => limits.push(
             "Any table, or that no row or call is gone. The run was killed or its disk filled, so its files \
              may break off anywhere. Finish it, and audit it again."
                 .into(),
@@ -89,19 +95,8 @@ pub fn list(
         ));
     }
     limits.extend(
-        names(seal.others.iter().map(String::as_str))
+        quoted_names(manifest.others.iter().map(String::as_str))
             .map(|names| format!("Anything of {names}, which the run did not write.")),
     );
     limits
-}
-
-fn names<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let mut names: Vec<_> = names
-        .take(MOST_NAMED + 1)
-        .map(|it| format!("`{it}`"))
-        .collect();
-    if let Some(last) = names.get_mut(MOST_NAMED) {
-        *last = "…".into();
-    }
-    (!names.is_empty()).then(|| names.join(", "))
 }

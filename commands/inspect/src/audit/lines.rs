@@ -1,4 +1,4 @@
-//! A stored file of JSON Lines, read in step with the lines that should be in it.
+//! Reads a stored file of JSON Lines in step with the lines that should be in it.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
@@ -9,9 +9,8 @@ use std::path::Path;
 use reenact_plan::Error;
 use serde_json::Value;
 
-use super::cannot_read;
 use super::faults::{Fault, Faults};
-use super::trials::Completeness;
+use super::folder::{Completeness, cannot_read, open};
 
 pub struct Lines<'a> {
     folder: &'a Path,
@@ -20,7 +19,7 @@ pub struct Lines<'a> {
     /// `None` at the end of the file.
     reader: Option<BufReader<File>>,
     /// Whether the file may break off anywhere.
-    may_be_torn: bool,
+    may_be_truncated: bool,
     /// The next two lines, so that one fault does not put all the rest out of step.
     ahead: VecDeque<Line>,
     read: u64,
@@ -32,19 +31,19 @@ pub struct Line {
     value: OnceCell<Value>,
 }
 
-/// What a stored line is to the one that is due.
+/// Where a stored line belongs, relative to the one that is expected next.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Turn {
-    Due,
-    /// Its turn is over, or never comes.
-    Past,
+pub enum LineOrder {
+    Expected,
+    /// It belongs earlier in the file, or nowhere.
+    Earlier,
     Later,
-    /// It may be the one that is due, with its name altered.
+    /// It may be the expected line, with its event or arm altered.
     Unclear,
 }
 
 impl Line {
-    /// Null if it is not JSON.
+    /// The line as JSON, or null if it is not JSON.
     pub fn value(&self) -> &Value {
         (self.value).get_or_init(|| serde_json::from_slice(&self.bytes).unwrap_or_default())
     }
@@ -54,15 +53,15 @@ impl<'a> Lines<'a> {
     pub fn open(
         folder: &'a Path,
         name: &'static str,
-        reach: Completeness,
+        completeness: Completeness,
         faults: &'a Faults,
     ) -> Result<Self, Error> {
         let mut lines = Self {
             folder,
             name,
             faults,
-            reader: super::open(folder, name)?.map(|it| BufReader::with_capacity(1 << 16, it)),
-            may_be_torn: reach == Completeness::Torn,
+            reader: open(folder, name)?.map(|file| BufReader::with_capacity(1 << 16, file)),
+            may_be_truncated: completeness == Completeness::Truncated,
             ahead: VecDeque::new(),
             read: 0,
         };
@@ -76,7 +75,7 @@ impl<'a> Lines<'a> {
             (reader.read_until(b'\n', &mut bytes))
                 .map_err(|error| cannot_read(self.folder, self.name, &error))?;
             let is_whole = bytes.pop_if(|last| *last == b'\n').is_some();
-            if !is_whole && (bytes.is_empty() || self.may_be_torn) {
+            if !is_whole && (bytes.is_empty() || self.may_be_truncated) {
                 self.reader = None;
                 break;
             }
@@ -94,7 +93,7 @@ impl<'a> Lines<'a> {
         self.ahead.front()
     }
 
-    /// The next line, if it is such.
+    /// Takes the next line if `wanted` accepts it.
     pub fn next_if(&mut self, wanted: impl Fn(&Line) -> bool) -> Result<Option<Line>, Error> {
         let line = match self.peek().is_some_and(wanted) {
             true => self.ahead.pop_front(),
@@ -103,21 +102,23 @@ impl<'a> Lines<'a> {
         self.fill().map(|()| line)
     }
 
-    /// The line that stands for the one due at `place`. It reports one that is missing, and any
-    /// that come before it.
+    /// Takes the stored line that matches the one expected at `place`. It reports a fault if that
+    /// is missing, and for each stray line before it.
     pub fn take(
         &mut self,
         place: &Fault,
-        turn: impl Fn(&Value) -> Turn,
+        order: impl Fn(&Value) -> LineOrder,
     ) -> Result<Option<Line>, Error> {
         loop {
-            let turn_of = |index| self.ahead.get(index).map(|line: &Line| turn(line.value()));
-            match (turn_of(0), turn_of(1)) {
-                (Some(Turn::Due), _) => break,
-                (_, Some(Turn::Due)) | (Some(Turn::Past), _) => self.refuse_next()?,
-                (Some(Turn::Unclear), _) => break,
-                (None, _) if self.may_be_torn => return Ok(None),
-                (Some(Turn::Later) | None, _) => {
+            let order_of = |index| self.ahead.get(index).map(|line: &Line| order(line.value()));
+            match (order_of(0), order_of(1)) {
+                (Some(LineOrder::Expected), _) => break,
+                (_, Some(LineOrder::Expected)) | (Some(LineOrder::Earlier), _) => {
+                    self.report_next()?
+                }
+                (Some(LineOrder::Unclear), _) => break,
+                (None, _) if self.may_be_truncated => return Ok(None),
+                (Some(LineOrder::Later) | None, _) => {
                     let line = Some(self.peek().map_or(self.read + 1, |line| line.number));
                     let place = Fault {
                         line,
@@ -132,14 +133,14 @@ impl<'a> Lines<'a> {
     }
 
     /// Reports the lines that are left.
-    pub fn refuse_rest(&mut self) -> Result<(), Error> {
+    pub fn report_rest(&mut self) -> Result<(), Error> {
         while self.peek().is_some() {
-            self.refuse_next()?;
+            self.report_next()?;
         }
         Ok(())
     }
 
-    fn refuse_next(&mut self) -> Result<(), Error> {
+    fn report_next(&mut self) -> Result<(), Error> {
         if let Some(line) = self.next_if(|_| true)? {
             let name = |key| line.value()[key].as_str().map(String::from);
             let place = Fault {

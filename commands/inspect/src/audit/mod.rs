@@ -1,11 +1,12 @@
 //! Verifies a run from its folder alone. Nothing here writes, sends, or starts a program.
 //!
-//! There is no second scorer. `hashes` checks the seal, `plan` plans the run again from what the
-//! folder keeps, and `trials` puts it through the run's own code while `journal` answers the calls.
-//! `tables` makes the summaries again. Each tells `faults` what differs from what is stored.
+//! `hashes` checks the files against the manifest, and `plan` plans the run again from what the
+//! folder keeps. `trials` scores it with the run's own code while `journal` answers the calls.
+//! `tables` makes the summaries again. Each tells `faults` what differs from what is stored, and
+//! `report` lays out the result.
 
 mod faults;
-pub(crate) mod figures;
+mod folder;
 mod gaps;
 mod hashes;
 mod journal;
@@ -16,58 +17,77 @@ mod report;
 mod tables;
 mod trials;
 
+pub use report::Audit;
+
 use std::fs::{File, TryLockError};
-use std::io;
 use std::path::Path;
 
+use futures_util::future::LocalBoxFuture;
 use reenact_analysis::{Ending, Summary};
 use reenact_plan::Error;
 use reenact_records::METHOD;
 use reenact_runfolder::{JOURNAL, MANIFEST, PLAN, SUMMARY, read_summary};
 
 use self::faults::Faults;
+use self::folder::Completeness;
 use self::journal::Journal;
-use self::report::Audit;
 use self::tables::Derived;
-use self::trials::Completeness;
 use crate::rebuild::has_filled_disk;
 
 /// The version of the report's format.
 const FORMAT: u32 = 1;
 
 /// Audits the run in `folder`, and checks it against a published `digest` if there is one.
-pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> {
+pub fn audit<'a>(
+    folder: &'a Path,
+    digest: Option<&'a str>,
+) -> LocalBoxFuture<'a, Result<Audit, Error>> {
+    Box::pin(check_all(folder, digest))
+}
+
+async fn check_all(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> {
     let expected = digest.map(hashes::read_digest).transpose()?;
     refuse_other_folders(folder)?;
     let faults = Faults::default();
-    let seal = hashes::check(folder, expected, &faults)?;
+    let manifest = hashes::check(folder, expected, &faults)?;
     let summary = read_summary(folder).ok();
-    let reach = reach(folder, summary.as_ref());
+    let completeness = completeness(folder, summary.as_ref());
     let record = plan::read(folder, &faults)?;
-    let journal = Journal::read(folder, record.as_ref(), reach, &faults)?;
-    let plan = (record.as_ref()).and_then(|record| plan::reopen(folder, record, reach, &faults));
+    let journal = Journal::read(folder, record.as_ref(), completeness, &faults)?;
+    let plan =
+        (record.as_ref()).and_then(|record| plan::reopen(folder, record, completeness, &faults));
     let shard = record.as_ref().and_then(|record| record.shard);
     let method = record.as_ref().map_or(METHOD, |record| record.study.method);
-    // Today's code would ask the judges other questions, and give the rows other scores.
+    // If another method scored the run, today's code would ask other questions and give other
+    // scores.
     let trials = match plan.as_ref().filter(|_| method == METHOD) {
-        Some(plan) => Some(trials::check(folder, plan, shard, &journal, reach, &faults).await?),
+        Some(plan) => {
+            Some(trials::check(folder, plan, shard, &journal, completeness, &faults).await?)
+        }
         None => None,
     };
     let (trials, gaps) = trials.unzip();
-    let calls = journal.finish(reach)?;
-    let derived = match reach {
-        Completeness::Torn => Derived::Wholly,
-        _ => tables::check(folder, summary.as_ref(), method, &journal, &seal, &faults),
+    let calls = journal.finish(completeness)?;
+    let derived = match completeness {
+        Completeness::Truncated => Derived::Everything,
+        _ => tables::check(
+            folder,
+            summary.as_ref(),
+            method,
+            &journal,
+            &manifest,
+            &faults,
+        ),
     };
     let mut audit = Audit {
         format: FORMAT,
         experiment: record.as_ref().map(|record| record.study.name.clone()),
         method,
         passed: faults.count() == 0,
-        complete: reach == Completeness::Whole,
-        digest: seal.digest.map(|digest| digest.to_string()),
-        matches_digest: expected.map(|expected| seal.digest == Some(expected)),
-        files: seal.files,
+        complete: completeness == Completeness::Whole,
+        digest: manifest.digest.map(|digest| digest.to_string()),
+        matches_digest: expected.map(|expected| manifest.digest == Some(expected)),
+        files: manifest.files,
         calls,
         trials,
         gaps: gaps.unwrap_or_default(),
@@ -77,11 +97,11 @@ pub async fn audit(folder: &Path, digest: Option<&str>) -> Result<Audit, Error> 
     };
     audit.cannot_prove = limits::list(
         &audit,
-        reach,
+        completeness,
         derived,
         record.as_ref(),
         plan.as_ref(),
-        &seal,
+        &manifest,
     );
     Ok(audit)
 }
@@ -101,31 +121,15 @@ fn refuse_other_folders(folder: &Path) -> Result<(), Error> {
     }
 }
 
-fn reach(folder: &Path, summary: Option<&Summary>) -> Completeness {
+fn completeness(folder: &Path, summary: Option<&Summary>) -> Completeness {
     match summary.map(|summary| &summary.ending) {
         _ if summary.is_some_and(|summary| summary.complete) => Completeness::Whole,
         Some(Ending::Complete | Ending::Shard) => Completeness::Whole,
         Some(Ending::Pilot) => Completeness::Pilot,
-        Some(ending) if has_filled_disk(ending) => Completeness::Torn,
+        Some(ending) if has_filled_disk(ending) => Completeness::Truncated,
         Some(_) => Completeness::Stopped,
         // The summary is damaged, so it cannot say which rows there should be.
         None if folder.join(SUMMARY).exists() => Completeness::Stopped,
-        None => Completeness::Torn,
-    }
-}
-
-/// A file that is there and cannot be read says nothing against the run.
-fn cannot_read(folder: &Path, name: &str, error: &io::Error) -> Error {
-    Error::bad_input(format!(
-        "cannot read {}: {error}; an audit needs every file of the run",
-        folder.join(name).display()
-    ))
-}
-
-/// `None` if it is missing.
-fn open(folder: &Path, name: &str) -> Result<Option<File>, Error> {
-    match File::open(folder.join(name)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        file => (file.map(Some)).map_err(|error| cannot_read(folder, name, &error)),
+        None => Completeness::Truncated,
     }
 }

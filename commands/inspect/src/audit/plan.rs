@@ -1,4 +1,4 @@
-//! `plan.json` against the plan that the folder's settings and events give.
+//! Checks `plan.json` against the plan that the folder's settings and events give.
 
 use std::fs;
 use std::path::Path;
@@ -9,8 +9,7 @@ use reenact_runfolder::{JOURNAL, PLAN, TRIALS, read_inputs, read_plan};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Faults, Strings};
-use super::trials::Completeness;
-use super::{cannot_read, open};
+use super::folder::{Completeness, cannot_read, open};
 
 pub fn read(folder: &Path, faults: &Faults) -> Result<Option<PlanRecord>, Error> {
     open(folder, PLAN)?;
@@ -21,15 +20,17 @@ pub fn read(folder: &Path, faults: &Faults) -> Result<Option<PlanRecord>, Error>
     Ok(record)
 }
 
-/// The plan, if it can be made at all.
+/// Plans the run again and compares the two plans. It gives `None` if the run cannot be planned.
 pub fn reopen(
     folder: &Path,
     stored: &PlanRecord,
-    reach: Completeness,
+    completeness: Completeness,
     faults: &Faults,
 ) -> Option<Plan> {
     let is_empty = |name| !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
-    if reach == Completeness::Torn && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty) {
+    if completeness == Completeness::Truncated
+        && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty)
+    {
         // It was killed before it began.
         return None;
     }
@@ -43,7 +44,8 @@ pub fn reopen(
             faults.add(Fault::of(PLAN), problem);
         })
         .ok()?;
-    // As the file has it, since a `PlanRecord` would not show a field that was added or left out.
+    // The file is read as plain JSON, since a `PlanRecord` would hide a field that was added or
+    // left out.
     let written = fs::read(folder.join(PLAN)).unwrap_or_default();
     let written: Value = serde_json::from_slice(&written).unwrap_or_default();
     let mut both = [written, json!(plan.record_like(stored))];
@@ -64,7 +66,8 @@ pub fn reopen(
     Some(plan)
 }
 
-/// Sentences may be reworded. A judge's prompt and the choice of the pilot belong to the method.
+/// Drops the notes, which may be reworded. If another method made the plan, it also drops the
+/// judges' prompts and the pilot, which depend on the method.
 fn drop_what_may_differ(record: &mut Value, method: u32) {
     let judges = record["study"]["judges"].as_array().map_or(0, Vec::len);
     let of_judges = (0..judges).map(|at| (format!("/study/judges/{at}"), "hash"));

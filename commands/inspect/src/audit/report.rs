@@ -9,7 +9,7 @@ use super::faults::Fault;
 use super::journal::CallCounts;
 use super::trials::TrialCounts;
 
-const GAPS_NAMED: usize = 10;
+const MOST_NAMED: usize = 10;
 
 /// What `reenact audit` prints. It holds no logged or generated text.
 #[derive(Debug, Serialize)]
@@ -22,9 +22,9 @@ pub struct Audit {
     pub passed: bool,
     /// Whether the run says that it ran every trial.
     pub complete: bool,
-    /// A run that was killed has none.
+    /// The hash of the manifest. A run that was killed has none.
     pub digest: Option<String>,
-    /// Set if a digest was given.
+    /// Whether the digest is the one given, if one was given.
     pub matches_digest: Option<bool>,
     pub files: u64,
     pub calls: CallCounts,
@@ -33,7 +33,7 @@ pub struct Audit {
     /// The events with no rows that come before one with rows.
     pub gaps: Vec<String>,
     pub fault_count: u64,
-    /// The first few of each file.
+    /// The first few faults of each file.
     pub faults: Vec<Fault>,
     pub cannot_prove: Vec<String>,
 }
@@ -44,7 +44,7 @@ impl Audit {
         let name = self.experiment.as_deref().unwrap_or("a run");
         let mut document = Document::new(format!("Audit of {name}"));
         if self.passed {
-            document.paragraph(self.assurance());
+            document.paragraph(self.what_passed());
         } else {
             let (count, listed) = (self.fault_count, self.faults.len() as u64);
             let faults = counted(count, "fault");
@@ -57,20 +57,10 @@ impl Audit {
             document.list(self.faults.iter().map(describe).collect());
         }
         if !self.gaps.is_empty() {
-            let named = self
-                .gaps
-                .iter()
-                .take(GAPS_NAMED)
-                .map(|id| format!("`{id}`"));
-            let more = if self.gaps.len() > GAPS_NAMED {
-                ", …"
-            } else {
-                ""
-            };
+            let named = quoted_names(self.gaps.iter().map(String::as_str)).unwrap_or_default();
+            let count = self.gaps.len();
             document.paragraph(format!(
-                "Events with no rows, though later ones have theirs ({}): {}{more}.",
-                self.gaps.len(),
-                Vec::from_iter(named).join(", ")
+                "Events with no rows, though later ones have theirs ({count}): {named}."
             ));
         }
         if let Some(digest) = self.digest.as_ref().filter(|_| self.passed) {
@@ -86,7 +76,7 @@ impl Audit {
         document
     }
 
-    fn assurance(&self) -> String {
+    fn what_passed(&self) -> String {
         let TrialCounts { planned, verified } = self.trials.unwrap_or_default();
         let (files, calls) = (self.files, self.calls.stored);
         let hashes = match self.digest {
@@ -133,4 +123,16 @@ fn describe(fault: &Fault) -> String {
         (stored, derived) => format!(" (stored {}, derived {})", show(stored), show(derived)),
     };
     format!("{}{place}: {}{values}", fault.file, fault.problem)
+}
+
+/// Lists the first few names, or gives `None` if there are none.
+pub fn quoted_names<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut names: Vec<_> = names
+        .take(MOST_NAMED + 1)
+        .map(|name| format!("`{name}`"))
+        .collect();
+    if let Some(last) = names.get_mut(MOST_NAMED) {
+        *last = "…".into();
+    }
+    (!names.is_empty()).then(|| names.join(", "))
 }

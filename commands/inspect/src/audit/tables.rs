@@ -1,4 +1,4 @@
-//! The summaries against those that the rows, the marks and the journal give.
+//! Checks the stored summaries against those that the rows, the marks and the journal give.
 
 use std::fs;
 use std::path::Path;
@@ -8,40 +8,40 @@ use reenact_runfolder::{SUMMARIES, SUMMARY, render_summaries};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Faults, Strings};
-use super::figures::{self, Row};
-use super::hashes::Sealed;
+use super::hashes::ManifestCheck;
 use super::journal::Journal;
+use crate::figures::{self, Row};
 use crate::rebuild;
 
-const UNFOUNDED: &str = "it does not follow from the rows and the journal";
+const NOT_DERIVED: &str = "it does not follow from the rows and the journal";
 
 /// How far the stored summaries could be derived again.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Derived {
-    Wholly,
+    Everything,
     /// Their sentences are not those that this Reenact writes.
-    ButForSentences,
-    /// Another method made them, so only their counts, means and effects were.
-    InPart,
+    AllButSentences,
+    /// Another method made them, so only their counts, means and effects could be derived.
+    FiguresOnly,
 }
 
-/// `method` is that of the rows.
+/// `method` is the version of the method that scored the rows.
 pub fn check(
     folder: &Path,
     stored: Option<&Summary>,
     method: u32,
     journal: &Journal,
-    seal: &Sealed,
+    manifest: &ManifestCheck,
     faults: &Faults,
 ) -> Derived {
-    let is_sound = |name: &&str| !seal.broken.contains(name);
-    // Sound tables that disagree with altered rows would only bury the row that was named.
-    if !seal.broken.is_empty() && SUMMARIES.iter().all(is_sound) {
-        return Derived::Wholly;
+    let is_sound = |name: &&str| !manifest.broken.contains(name);
+    // If only other files were altered, faults in the intact tables would hide the real cause.
+    if !manifest.broken.is_empty() && SUMMARIES.iter().all(is_sound) {
+        return Derived::Everything;
     }
     let Some(stored) = stored else {
         faults.add(Fault::of(SUMMARY), "the file cannot be read as a summary");
-        return Derived::Wholly;
+        return Derived::Everything;
     };
     let derived = rebuild::summary(folder).map(|mut summary| {
         let facts = journal.facts(stored.ending.clone());
@@ -54,11 +54,11 @@ pub fn check(
     let rendered = derived
         .as_ref()
         .ok()
-        .and_then(|it| render_summaries(it).ok());
+        .and_then(|summary| render_summaries(summary).ok());
     let (Ok(derived), Some(rendered)) = (derived, rendered) else {
         let problem = "the tables cannot be made again from the plan, the rows and the marks";
         faults.add(Fault::of(SUMMARY), problem);
-        return Derived::Wholly;
+        return Derived::Everything;
     };
     let read = |name| fs::read(folder.join(name)).unwrap_or_default();
     let written: Value = serde_json::from_slice(&read(SUMMARY)).unwrap_or_default();
@@ -66,12 +66,12 @@ pub fn check(
     let both = figures::of_summaries([written, json!(derived)], method);
     faults.compare(
         &Fault::of(SUMMARY),
-        UNFOUNDED,
+        NOT_DERIVED,
         both.each_ref(),
         Strings::Quoted,
     );
     if is_of_another_method {
-        return Derived::InPart;
+        return Derived::FiguresOnly;
     }
     if derived.ending == Ending::Pilot && derived.valid {
         let place = Fault::of(SUMMARY).in_field("ending");
@@ -90,8 +90,8 @@ pub fn check(
         [&read(markdown.0), &markdown.1].map(|bytes| figures::of_markdown(bytes, &derived));
     compare_rows(markdown.0, tables, faults);
     match rendered.iter().all(|(name, bytes)| read(name) == *bytes) {
-        true => Derived::Wholly,
-        false => Derived::ButForSentences,
+        true => Derived::Everything,
+        false => Derived::AllButSentences,
     }
 }
 
@@ -108,7 +108,7 @@ fn compare_rows(name: &'static str, [stored, derived]: [Vec<Row>; 2], faults: &F
         let line = rows[0].or(rows[1]).map_or(0, |(line, _)| *line);
         faults.compare(
             &Fault::at(name, line),
-            UNFOUNDED,
+            NOT_DERIVED,
             cells.each_ref(),
             Strings::Quoted,
         );

@@ -1,4 +1,4 @@
-//! Scores each event again from the journal, and sets the rows and facts beside the stored ones.
+//! Scores each event again from the journal, and compares the rows and facts with the stored ones.
 
 use std::path::Path;
 
@@ -11,98 +11,90 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Faults, Strings};
+use super::folder::Completeness;
 use super::gaps::{Gaps, Replies};
 use super::journal::Journal;
-use super::journal::answers::Trying;
-use super::lines::{Line, Lines, Turn};
+use super::journal::answers::JournalProbe;
+use super::lines::{Line, LineOrder, Lines};
 
-const UNFOUNDED: &str = "it does not follow from the stored replies";
+const NOT_DERIVED: &str = "it does not follow from the stored replies";
 
-/// Which rows a folder should have.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Completeness {
-    Whole,
-    /// The control's, for the pilot's events.
-    Pilot,
-    /// All those of some events.
-    Stopped,
-    /// It was killed or its disk filled, so its files may break off anywhere.
-    Torn,
-}
-
-/// The run's trials.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct TrialCounts {
-    /// By the plan; for a finished shard, in its share.
+    /// The trials in the plan, or in a finished shard's share of it.
     pub planned: u64,
-    /// Those whose rows follow from the stored replies.
+    /// The trials whose rows follow from the stored replies.
     pub verified: u64,
 }
 
-/// The counts, and the events that an unfinished run passed over.
+/// Checks every row. It gives the counts, and the events that an unfinished run skipped.
 pub async fn check(
     folder: &Path,
     plan: &Plan,
     shard: Option<Shard>,
     journal: &Journal<'_>,
-    reach: Completeness,
+    completeness: Completeness,
     faults: &Faults,
 ) -> Result<(TrialCounts, Vec<String>), Error> {
     let log = Log::open(&folder.join(EVENTS))?;
-    let material = TrialInputs::new(plan, folder, log, plan.members.clone())?;
+    let inputs = TrialInputs::new(plan, folder, log, plan.members.clone())?;
     let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
     let share = shard.unwrap_or(Shard::WHOLE).positions(plan.members.len());
-    let (positions, arms) = match is_in_pilot(folder, plan, reach)? {
+    let (positions, arms) = match is_in_pilot(folder, plan, completeness)? {
         true => (pilot.clone(), &arms[..1]),
         false => (share.collect(), arms),
     };
-    let mut stored = Stored {
+    let mut stored = StoredRows {
         plan,
         faults,
-        rows: Lines::open(folder, TRIALS, reach, faults)?,
-        facts: Lines::open(folder, FACTS, reach, faults)?,
+        rows: Lines::open(folder, TRIALS, completeness, faults)?,
+        facts: Lines::open(folder, FACTS, completeness, faults)?,
         verified: 0,
         due: 0,
     };
-    let has_gaps = matches!(reach, Completeness::Stopped | Completeness::Torn);
-    let mut gaps = Gaps::open(folder, reach, faults)?;
+    let has_gaps = matches!(
+        completeness,
+        Completeness::Stopped | Completeness::Truncated
+    );
+    let mut gaps = Gaps::open(folder, completeness, faults)?;
     for position in positions {
         let is_later = |line: &Line| line.value()["position"].as_u64() > Some(position as u64);
         if has_gaps && stored.rows.peek().is_none_or(is_later) {
             let next = stored.rows.peek().map(|line| line.number);
-            let trying = Trying::new(journal);
+            let probe = JournalProbe::new(journal);
             let mut replies = Replies::Lacking;
-            if next.is_some() && material.score(plan, &trying, position, arms).await.is_ok() {
-                replies = trying.replies();
+            if next.is_some() && inputs.score(plan, &probe, position, arms).await.is_ok() {
+                replies = probe.replies();
             }
             gaps.add(position, next, replies, &mut stored.facts)?;
             continue;
         }
-        match material.score(plan, journal, position, arms).await {
+        match inputs.score(plan, journal, position, arms).await {
             Ok(scored) => stored.check(scored)?,
             Err(_) if faults.count() == 0 => {
                 let place = Fault::at(EVENTS, position as u64 + 1);
                 faults.add(place, "the event cannot be read again");
             }
             // The journal has said which call it lacks.
-            Err(_) => stored.pass_over(position)?,
+            Err(_) => stored.skip_event(position)?,
         }
     }
-    stored.rows.refuse_rest()?;
+    stored.rows.report_rest()?;
     // A kill can lose rows whose facts were written.
-    if reach != Completeness::Torn {
-        stored.facts.refuse_rest()?;
+    if completeness != Completeness::Truncated {
+        stored.facts.report_rest()?;
     }
-    if reach == Completeness::Whole && faults.count() == 0 {
-        // The pilot's calls are the trials' too, unless an arm's live results add to a judge's evidence.
+    if completeness == Completeness::Whole && faults.count() == 0 {
+        // The pilot's calls differ from the trials' if live results add to a judge's evidence.
+        // Scoring the pilot again marks them as used.
         for position in pilot {
-            let _ = material.score(plan, journal, position, &arms[..1]).await;
+            let _ = inputs.score(plan, journal, position, &arms[..1]).await;
         }
     }
     let events: u64 = plan.study.arms.iter().map(|arm| arm.events).sum();
     let counts = TrialCounts {
         planned: match shard {
-            Some(_) if reach == Completeness::Whole => stored.due,
+            Some(_) if completeness == Completeness::Whole => stored.due,
             _ => events * u64::from(plan.study.repeats),
         },
         verified: stored.verified,
@@ -110,22 +102,24 @@ pub async fn check(
     Ok((counts, gaps.ids))
 }
 
-/// A run that stopped does not say where, but only the pilot has nothing but its own controls.
-fn is_in_pilot(folder: &Path, plan: &Plan, reach: Completeness) -> Result<bool, Error> {
-    if matches!(reach, Completeness::Whole | Completeness::Pilot) {
-        return Ok(reach == Completeness::Pilot);
+/// Whether the run ended in its pilot. A stopped run does not record that, but then its only rows
+/// are the control's for the pilot's events.
+fn is_in_pilot(folder: &Path, plan: &Plan, completeness: Completeness) -> Result<bool, Error> {
+    if matches!(completeness, Completeness::Whole | Completeness::Pilot) {
+        return Ok(completeness == Completeness::Pilot);
     }
     let (pilot, unused) = (plan.pilot(), Faults::default());
     let is_pilots = |line: &Line| {
         let row = line.value();
-        row["arm"] == plan.study.control() && pilot.iter().any(|&it| row["position"] == it)
+        row["arm"] == plan.study.control()
+            && pilot.iter().any(|&position| row["position"] == position)
     };
-    let mut rows = Lines::open(folder, TRIALS, reach, &unused)?;
+    let mut rows = Lines::open(folder, TRIALS, completeness, &unused)?;
     while rows.next_if(is_pilots)?.is_some() {}
     Ok(rows.peek().is_none())
 }
 
-struct Stored<'a> {
+struct StoredRows<'a> {
     plan: &'a Plan,
     faults: &'a Faults,
     rows: Lines<'a>,
@@ -134,11 +128,12 @@ struct Stored<'a> {
     due: u64,
 }
 
-impl Stored<'_> {
+impl StoredRows<'_> {
     fn check(&mut self, scored: Scored) -> Result<(), Error> {
         self.due += scored.rows.len() as u64;
         for (index, row) in scored.rows.iter().enumerate() {
-            let unsubmitted = (scored.submissions.get(index)).and_then(|it| it.as_ref().err());
+            let unsubmitted =
+                (scored.submissions.get(index)).and_then(|submission| submission.as_ref().err());
             let is_verified = self.check_row(row, &scored.rows[index + 1..], unsubmitted)?;
             self.verified += u64::from(is_verified);
         }
@@ -155,7 +150,7 @@ impl Stored<'_> {
         unsubmitted: Option<&String>,
     ) -> Result<bool, Error> {
         let scorers = &self.plan.recipe.scorers;
-        if scorers.is_empty() && self.rows.next_if(|line| holds(line, row))?.is_some() {
+        if scorers.is_empty() && self.rows.next_if(|line| equals(line, row))?.is_some() {
             return Ok(true);
         }
         let place = Fault {
@@ -163,7 +158,7 @@ impl Stored<'_> {
             arm: Some(row.arm.clone()),
             ..Fault::of(TRIALS)
         };
-        let Some(line) = self.rows.take(&place, |stored| turn(stored, row, later))? else {
+        let Some(line) = self.rows.take(&place, |stored| order(stored, row, later))? else {
             return Ok(false);
         };
         let mut row = row.clone();
@@ -171,7 +166,7 @@ impl Stored<'_> {
             let score = match unsubmitted {
                 Some(reason) => Score::Unscored(reason.clone()),
                 None => (Score::deserialize(&line.value()["scores"][&scorer.name]).ok())
-                    .filter(|score| !matches!(score, Score::Value(it) if !(0.0..=1.0).contains(it)))
+                    .filter(|score| !matches!(score, Score::Value(score) if !(0.0..=1.0).contains(score)))
                     .unwrap_or(Score::NotApplicable),
             };
             row.scores.insert(scorer.name.clone(), score);
@@ -180,7 +175,7 @@ impl Stored<'_> {
     }
 
     fn check_facts(&mut self, facts: &EventFacts) -> Result<(), Error> {
-        if self.facts.next_if(|line| holds(line, facts))?.is_some() {
+        if self.facts.next_if(|line| equals(line, facts))?.is_some() {
             return Ok(());
         }
         let derived = json!(facts);
@@ -188,12 +183,14 @@ impl Stored<'_> {
             event: Some(facts.event.clone()),
             ..Fault::of(FACTS)
         };
-        let turn = |stored: &Value| match stored["event"].as_str() {
-            Some(event) if event == facts.event => Turn::Due,
-            Some(_) if facts.facts.is_empty() || stored["facts"] != derived["facts"] => Turn::Later,
-            _ => Turn::Unclear,
+        let order = |stored: &Value| match stored["event"].as_str() {
+            Some(event) if event == facts.event => LineOrder::Expected,
+            Some(_) if facts.facts.is_empty() || stored["facts"] != derived["facts"] => {
+                LineOrder::Later
+            }
+            _ => LineOrder::Unclear,
         };
-        if let Some(line) = self.facts.take(&place, turn)? {
+        if let Some(line) = self.facts.take(&place, order)? {
             self.differs(place, &line, &derived, Strings::Withheld);
         }
         Ok(())
@@ -205,30 +202,32 @@ impl Stored<'_> {
             self.faults.add(place, "the line cannot be read as a row");
             return true;
         }
-        (self.faults).compare(&place, UNFOUNDED, [line.value(), derived], strings)
+        (self.faults).compare(&place, NOT_DERIVED, [line.value(), derived], strings)
     }
 
-    fn pass_over(&mut self, position: usize) -> Result<(), Error> {
-        let is_its = |line: &Line| line.value()["position"] == position;
-        while let Some(row) = self.rows.next_if(is_its)? {
+    fn skip_event(&mut self, position: usize) -> Result<(), Error> {
+        let is_of_event = |line: &Line| line.value()["position"] == position;
+        while let Some(row) = self.rows.next_if(is_of_event)? {
             (self.facts).next_if(|facts| facts.value()["event"] == row.value()["event"])?;
         }
         Ok(())
     }
 }
 
-fn holds(line: &Line, derived: &impl Serialize) -> bool {
+fn equals(line: &Line, derived: &impl Serialize) -> bool {
     serde_json::to_vec(derived).is_ok_and(|bytes| bytes == line.bytes)
 }
 
-fn turn(stored: &Value, due: &TrialRow, later: &[TrialRow]) -> Turn {
+fn order(stored: &Value, due: &TrialRow, later: &[TrialRow]) -> LineOrder {
     let is_trial = |row: &TrialRow| stored["arm"] == row.arm && stored["repeat"] == row.repeat;
-    let position = stored["position"].as_u64().map(|it| it.cmp(&due.position));
+    let position = stored["position"]
+        .as_u64()
+        .map(|position| position.cmp(&due.position));
     match (position, stored["event"] == due.event) {
-        (_, true) if is_trial(due) => Turn::Due,
-        (_, true) if later.iter().any(is_trial) => Turn::Later,
-        (Some(order), false) if order.is_gt() => Turn::Later,
-        (Some(order), false) if order.is_lt() => Turn::Past,
-        _ => Turn::Unclear,
+        (_, true) if is_trial(due) => LineOrder::Expected,
+        (_, true) if later.iter().any(is_trial) => LineOrder::Later,
+        (Some(order), false) if order.is_gt() => LineOrder::Later,
+        (Some(order), false) if order.is_lt() => LineOrder::Earlier,
+        _ => LineOrder::Unclear,
     }
 }

@@ -1,14 +1,16 @@
-//! Why a run's calls missed the cache: each is set beside the same call of an earlier run.
+//! Explains why a run's calls missed the cache, by comparing each with the same call of an earlier
+//! run.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use reenact_cache::Key;
-use reenact_document::{Document, Table, document_terminal};
+use reenact_document::{Document, Table};
 use reenact_plan::Error;
 use reenact_runfolder::{
-    CallStatus, JOURNAL, JournalIndex, Label, Purpose, Record, folders_before, read_plan, scan,
+    CallStatus, JOURNAL, JournalIndex, Label, Purpose, Record, folders_before, is_intact, read_plan,
 };
 use reenact_wire::{Request, Role, read_request};
 use serde::Serialize;
@@ -53,7 +55,7 @@ struct Fingerprint {
     parts: [u64; PARTS.len()],
 }
 
-/// What finds the same call in another run.
+/// The event, arm, repeat and purpose, which identify the same call in another run.
 type Identity = (String, Option<String>, u32, Purpose);
 
 /// Compares `run` with `earlier`, by default the run folder before it.
@@ -75,10 +77,8 @@ pub fn explain(run: &Path, earlier: Option<&Path>) -> Result<Explanation, Error>
             hits += 1;
             return;
         }
-        let reason = reason(
-            &fingerprint,
-            before.get(&fingerprint.identity).map_or(&[], Vec::as_slice),
-        );
+        let before = before.get(&fingerprint.identity);
+        let reason = reason(&fingerprint, before.map_or(&[], Vec::as_slice));
         let group = (
             record.call.arm.as_deref().map(str::to_owned),
             purpose(&record.call),
@@ -138,18 +138,26 @@ fn each_call(folder: &Path, mut visit: impl FnMut(&Record, Fingerprint)) -> Resu
     };
     let fresh = read_plan(folder)?.ok_or_else(not_a_run)?.fresh;
     let path = folder.join(JOURNAL);
-    let mut read = || {
-        let mut index = JournalIndex::<()>::open(File::open(&path)?, |_, _| None)?;
-        scan(&File::open(&path)?, |record, _| {
-            if !matches!(record.status, CallStatus::Sending | CallStatus::Unsent) {
-                let body = index.request(&record)?.unwrap_or_default();
-                visit(&record, fingerprint(&record, body, fresh.as_deref()));
-            }
-            Ok(())
-        })
+    let mut read = || -> io::Result<()> {
+        let mut calls = Vec::new();
+        let mut index = JournalIndex::<()>::open(File::open(&path)?, |line, _| {
+            let is_call = !matches!(
+                line.record.as_ref()?.status,
+                CallStatus::Sending | CallStatus::Unsent
+            );
+            calls.extend((is_call && is_intact(line.bytes)).then_some(line.extent));
+            None
+        })?;
+        for extent in calls {
+            let bytes = extent.read(&index.file)?;
+            let record: Record = serde_json::from_slice(&bytes)?;
+            let body = index.request(&record)?.unwrap_or_default();
+            visit(&record, fingerprint(&record, body, fresh.as_deref()));
+        }
+        Ok(())
     };
     let cannot_read = |error| Error::bad_input(format!("cannot read {}: {error}", path.display()));
-    read().map(drop).map_err(cannot_read)
+    read().map_err(cannot_read)
 }
 
 fn fingerprint(record: &Record, body: String, fresh: Option<&str>) -> Fingerprint {
@@ -221,8 +229,7 @@ fn folder_before(run: &Path) -> Result<PathBuf, Error> {
 }
 
 impl Explanation {
-    /// As plain text, wrapped to `width` columns if that is given.
-    pub fn tables(&self, width: Option<usize>) -> String {
+    pub fn document(&self) -> Document {
         let missed: u64 = self.misses.iter().map(|misses| misses.calls).sum();
         let mut document = Document::new("Cache misses");
         document.paragraph(format!(
@@ -234,23 +241,20 @@ impl Explanation {
             .text(&["Arm", "Call"])
             .figures(&["Misses"])
             .text(&["Why", "First event"]);
-        for Misses {
-            arm,
-            purpose,
-            reason,
-            calls,
-            first_event,
-        } in &self.misses
-        {
+        for misses in &self.misses {
+            let (arm, calls) = (
+                misses.arm.as_deref().unwrap_or("-"),
+                misses.calls.to_string(),
+            );
             table.row([
-                arm.as_deref().unwrap_or("-"),
-                purpose,
-                &calls.to_string(),
-                reason,
-                first_event,
+                arm,
+                misses.purpose,
+                &calls,
+                &misses.reason,
+                &misses.first_event,
             ]);
         }
         document.table(table);
-        document_terminal(&document, width)
+        document
     }
 }

@@ -1,9 +1,12 @@
-//! Looking after a cache: what it holds, pruning it, and refilling it from run folders.
+//! Counts what a cache holds, prunes it, and refills it from run folders.
 
-pub(crate) mod explain;
+mod explain;
+
+pub use explain::{Explanation, explain};
 
 use std::path::{Path, PathBuf};
 
+use futures_util::future::LocalBoxFuture;
 use reenact_cache::{CacheError, DiskStore, IfMissing, Stats, Store, layout};
 use reenact_calls::{Options, Rebuilt, connect_shared, wait_for_folder};
 use reenact_plan::Error;
@@ -12,61 +15,63 @@ use serde::Serialize;
 
 const SECONDS_A_DAY: i64 = 86_400;
 
-/// What a cache holds.
 #[derive(Debug, Serialize)]
 pub struct Contents {
-    /// Stored replies.
     pub replies: u64,
-    /// Their size.
     pub reply_bytes: u64,
-    /// The database's size.
     pub disk_bytes: u64,
-    /// When the first arrived.
+    /// The time at which the oldest reply arrived.
     pub oldest: Option<String>,
-    /// When the last arrived.
     pub newest: Option<String>,
 }
 
-/// What a prune did.
 #[derive(Debug, Serialize)]
 pub struct Pruned {
-    /// Replies dropped.
     pub removed: u64,
-    /// What is left.
     #[serde(flatten)]
     pub left: Contents,
 }
 
-/// Counts what the cache holds. In a folder, that reads every reply.
-pub async fn stats(options: &Options) -> Result<Contents, Error> {
-    Ok(contents(
-        match connect_shared(options, IfMissing::Refuse).await? {
+/// Counts what the cache holds. For a cache in a folder, this reads every reply.
+pub fn stats(options: &Options) -> LocalBoxFuture<'_, Result<Contents, Error>> {
+    Box::pin(async move {
+        let stats = match connect_shared(options, IfMissing::Refuse).await? {
             Some(shared) => shared.stats().await?,
             None => open_existing(options).await?.stats()?,
-        },
-    ))
+        };
+        Ok(contents(stats))
+    })
 }
 
 /// Drops the replies that are `days` old or older. Run folders keep theirs.
-pub async fn prune(options: &Options, days: u32) -> Result<Pruned, Error> {
-    let cutoff = || jiff::Timestamp::now().as_second() + 1 - i64::from(days) * SECONDS_A_DAY;
-    let (removed, left) = match connect_shared(options, IfMissing::Refuse).await? {
-        Some(shared) => (shared.prune(cutoff()).await?, shared.stats().await?),
-        None => {
-            let store = open_existing(options).await?;
-            let before = store.stats()?.replies;
-            let left = store.prune(cutoff())?.stats()?;
-            (before - left.replies, left)
-        }
-    };
-    Ok(Pruned {
-        removed,
-        left: contents(left),
+pub fn prune(options: &Options, days: u32) -> LocalBoxFuture<'_, Result<Pruned, Error>> {
+    Box::pin(async move {
+        let cutoff = || jiff::Timestamp::now().as_second() + 1 - i64::from(days) * SECONDS_A_DAY;
+        let (removed, left) = match connect_shared(options, IfMissing::Refuse).await? {
+            Some(shared) => (shared.prune(cutoff()).await?, shared.stats().await?),
+            None => {
+                let store = open_existing(options).await?;
+                let before = store.stats()?.replies;
+                let left = store.prune(cutoff())?.stats()?;
+                (before - left.replies, left)
+            }
+        };
+        Ok(Pruned {
+            removed,
+            left: contents(left),
+        })
     })
 }
 
 /// Adds every reply in the run folders at or under `roots`, to a new cache if the old one is damaged.
-pub async fn rebuild(options: &Options, roots: &[PathBuf]) -> Result<Rebuilt, Error> {
+pub fn rebuild<'a>(
+    options: &'a Options,
+    roots: &'a [PathBuf],
+) -> LocalBoxFuture<'a, Result<Rebuilt, Error>> {
+    Box::pin(refill(options, roots))
+}
+
+async fn refill(options: &Options, roots: &[PathBuf]) -> Result<Rebuilt, Error> {
     let journals = match roots {
         [] => journals_under(Path::new(RESULTS))?,
         roots => roots
@@ -81,7 +86,7 @@ pub async fn rebuild(options: &Options, roots: &[PathBuf]) -> Result<Rebuilt, Er
         None => {
             check_cache(options.cache_folder())?;
             // Reading every reply finds the damage that opening does not, and the cache notes it.
-            match DiskStore::open(wait_for_folder(options).await?).and_then(|it| it.stats()) {
+            match DiskStore::open(wait_for_folder(options).await?).and_then(|store| store.stats()) {
                 Ok(_) | Err(CacheError::Damaged(..)) => {}
                 Err(error) => return Err(error.into()),
             }

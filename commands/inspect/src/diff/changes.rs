@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use reenact_document::{gather, list};
 use serde_json::Value;
 
-use super::Twins;
 use super::result::Change;
-use super::scores::{Named, RunScores, Sent, shared_arms};
+use super::scores::{HashesByName, RequestHashes, RunScores, SharedEvent, shared_arms};
 
 const LONGEST_SHOWN: usize = 60;
 const MOST_NAMED: usize = 6;
 
-/// A value short and plain enough to be a setting, and not prose.
+/// The value as text, if it is short and plain enough to be a setting and not prose.
 pub fn shown_value(value: &Value) -> Option<String> {
     match value {
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -39,23 +38,25 @@ fn walk(path: &str, before: &Value, after: &Value, changes: &mut Vec<Change>) {
     if let (Some(earlier), Some(later)) = (members(before), members(after)) {
         for key in earlier.keys().chain(later.keys()).collect::<BTreeSet<_>>() {
             let [before, after] =
-                [&earlier, &later].map(|it| *it.get(key).unwrap_or(&&Value::Null));
+                [&earlier, &later].map(|fields| *fields.get(key).unwrap_or(&&Value::Null));
             let dot = if path.is_empty() { "" } else { "." };
             walk(&format!("{path}{dot}{key}"), before, after, changes);
         }
         return;
     }
-    let [before, after] = [before, after].map(|it| (!it.is_null()).then(|| shown_value(it)));
+    let [before, after] =
+        [before, after].map(|value| (!value.is_null()).then(|| shown_value(value)));
     changes.push(Change::new(path, transition(before, after)));
 }
 
 fn is_empty(value: &Value) -> bool {
-    value.is_null() || members(value).is_some_and(|it| it.values().all(|it| is_empty(it)))
+    value.is_null()
+        || members(value).is_some_and(|fields| fields.values().all(|member| is_empty(member)))
 }
 
 fn members(value: &Value) -> Option<BTreeMap<&str, &Value>> {
     match value {
-        Value::Object(fields) => Some(fields.iter().map(|(key, it)| (&**key, it)).collect()),
+        Value::Object(fields) => Some(fields.iter().map(|(key, field)| (&**key, field)).collect()),
         Value::Array(items) => (items.iter())
             .map(|item| Some((item["name"].as_str()?, item)))
             .collect(),
@@ -63,7 +64,8 @@ fn members(value: &Value) -> Option<BTreeMap<&str, &Value>> {
     }
 }
 
-/// Each side is absent, or there with a value that may not be shown.
+/// Describes a change. Each side is `None` if absent, and `Some(None)` if its value may not be
+/// shown.
 fn transition(before: Option<Option<String>>, after: Option<Option<String>>) -> String {
     match (before, after) {
         (Some(Some(before)), Some(Some(after))) => format!("{before} → {after}"),
@@ -74,8 +76,8 @@ fn transition(before: Option<Option<String>>, after: Option<Option<String>>) -> 
     }
 }
 
-/// What the runs' own records show to differ.
-pub fn observed(runs: [&RunScores; 2], shared: &[Twins]) -> Vec<Change> {
+/// The differences in the runs' arms, instruments, judges, served models and requests.
+pub fn observed(runs: [&RunScores; 2], shared: &[SharedEvent]) -> Vec<Change> {
     let mut changes = Vec::new();
     let arms = runs.map(|run| run.summary.arms.iter().map(|arm| &arm.name).collect());
     only_in_one("arms", arms, &mut changes);
@@ -88,13 +90,13 @@ pub fn observed(runs: [&RunScores; 2], shared: &[Twins]) -> Vec<Change> {
     }
     let other_facts = shared
         .iter()
-        .filter(|[a, b]| a.marks.facts != b.marks.facts);
-    changes.extend(touching("facts", None, other_facts));
+        .filter(|[a, b]| a.hashes.facts != b.hashes.facts);
+    changes.extend(change_in_events("facts", None, other_facts));
     for (arm, places) in shared_arms(runs) {
         let [before, after] = [0, 1].map(|run| &runs[run].served[places[run]]);
         if before != after && !before.is_empty() && !after.is_empty() {
             let [before, after] =
-                [before, after].map(|it| some_of(it.iter().cloned().collect(), ", "));
+                [before, after].map(|models| first_few(models.iter().cloned().collect(), ", "));
             changes.push(Change {
                 arm: Some(arm.to_owned()),
                 ..Change::new("served model", format!("{before} → {after}"))
@@ -115,61 +117,72 @@ fn only_in_one(what: &str, names: [BTreeSet<&String>; 2], changes: &mut Vec<Chan
     }
 }
 
-fn requests(arm: &str, places: [usize; 2], shared: &[Twins], changes: &mut Vec<Change>) {
-    let sent = shared.iter().filter_map(|twins| {
-        let [before, after] = [0, 1].map(|run| twins[run].arms[places[run]].sent.as_ref());
-        Some((twins, before?, after?))
+fn requests(arm: &str, places: [usize; 2], shared: &[SharedEvent], changes: &mut Vec<Change>) {
+    let sent = shared.iter().filter_map(|both| {
+        let [before, after] = [0, 1].map(|run| both[run].arms[places[run]].sent.as_ref());
+        Some((both, before?, after?))
     });
     let texts = [
-        ("system prompt", (|sent| sent.system) as fn(&Sent) -> u64),
+        (
+            "system prompt",
+            (|sent| sent.system) as fn(&RequestHashes) -> u64,
+        ),
         ("messages", |sent| sent.messages),
         ("logged evidence", |sent| sent.evidence),
     ];
     for (what, part) in texts {
-        let differing = sent.clone().filter(|it| part(it.1) != part(it.2));
-        changes.extend(touching(what, Some(arm), differing.map(|it| it.0)));
+        let differing = sent.clone().filter(|pair| part(pair.1) != part(pair.2));
+        changes.extend(change_in_events(
+            what,
+            Some(arm),
+            differing.map(|pair| pair.0),
+        ));
     }
     let lists = [
-        ("tools", (|sent| &*sent.tools) as fn(&Sent) -> &Named),
+        (
+            "tools",
+            (|sent| &*sent.tools) as fn(&RequestHashes) -> &HashesByName,
+        ),
         ("settings", |sent| &*sent.settings),
     ];
     for (what, part) in lists {
-        let differing = sent.clone().filter(|it| part(it.1) != part(it.2));
+        let differing = sent.clone().filter(|pair| part(pair.1) != part(pair.2));
         let details = differing
             .clone()
-            .flat_map(|it| named(part(it.1), part(it.2)));
+            .flat_map(|pair| named(part(pair.1), part(pair.2)));
         let alike = gather(details.collect::<BTreeSet<_>>()).into_iter();
-        let detail = alike.map(|(how, names)| format!("{} {how}", some_of(names, ", ")));
-        let detail = some_of(detail.collect(), "; ");
-        let change = touching(what, Some(arm), differing.map(|it| it.0));
+        let detail = alike.map(|(how, names)| format!("{} {how}", first_few(names, ", ")));
+        let detail = first_few(detail.collect(), "; ");
+        let change = change_in_events(what, Some(arm), differing.map(|pair| pair.0));
         changes.extend(change.map(|change| Change { detail, ..change }));
     }
 }
 
 /// How each item differs, and its name.
-fn named(before: &Named, after: &Named) -> Vec<(String, String)> {
+fn named(before: &HashesByName, after: &HashesByName) -> Vec<(String, String)> {
     let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let differing = names
         .into_iter()
-        .filter(|it| before.get(*it) != after.get(*it));
+        .filter(|name| before.get(*name) != after.get(*name));
     let described = differing.map(|name| {
-        let [before, after] = [before, after].map(|it| it.get(name).map(|it| it.shown.clone()));
+        let [before, after] =
+            [before, after].map(|items| items.get(name).map(|item| item.shown.clone()));
         (transition(before, after), name.clone())
     });
     described.collect()
 }
 
-fn some_of(mut items: Vec<String>, separator: &str) -> String {
+fn first_few(mut items: Vec<String>, separator: &str) -> String {
     let more = items.len().saturating_sub(MOST_NAMED);
     items.truncate(MOST_NAMED);
     items.extend((more > 0).then(|| format!("{more} more")));
     items.join(separator)
 }
 
-fn touching<'a, 'b: 'a>(
+fn change_in_events<'a, 'b: 'a>(
     what: &str,
     arm: Option<&str>,
-    mut events: impl Iterator<Item = &'a Twins<'b>>,
+    mut events: impl Iterator<Item = &'a SharedEvent<'b>>,
 ) -> Option<Change> {
     Some(Change {
         arm: arm.map(str::to_owned),

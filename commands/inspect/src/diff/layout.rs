@@ -21,12 +21,19 @@ pub fn headline(scores: &[ScoreChange], events: &Events) -> String {
     if scores.is_empty() {
         return "No arm is scored in both runs, so no score can be compared.".to_owned();
     }
-    let with = |finding| scores.iter().filter(move |it| it.finding == Some(finding));
+    let with = |finding| {
+        scores
+            .iter()
+            .filter(move |score| score.finding == Some(finding))
+    };
     let mut sentences = Vec::new();
     for finding in [Finding::Worse, Finding::Better] {
-        let moved = with(finding).map(|it| {
-            let size = known(it.change, signed);
-            (&it.arm, format!("{} ({size}{})", it.instrument, extent(it)))
+        let moved = with(finding).map(|score| {
+            let size = known(score.change, signed);
+            (
+                &score.arm,
+                format!("{} ({size}{})", score.instrument, margin_note(score)),
+            )
         });
         sentences.extend(gather(moved).iter().map(|(arm, instruments)| {
             format!(
@@ -40,10 +47,10 @@ pub fn headline(scores: &[ScoreChange], events: &Events) -> String {
         Finding::Inconclusive,
         Finding::Withheld,
     ]
-    .map(|it| with(it).count());
+    .map(|finding| with(finding).count());
     let reused = scores
         .iter()
-        .filter(|it| it.reason.as_deref() == Some(ALL_REUSED));
+        .filter(|score| score.reason.as_deref() == Some(ALL_REUSED));
     let counts = [
         (equivalent, "equivalent"),
         (open, "inconclusive"),
@@ -66,7 +73,7 @@ pub fn headline(scores: &[ScoreChange], events: &Events) -> String {
     sentences.join(" ")
 }
 
-fn extent(score: &ScoreChange) -> &'static str {
+fn margin_note(score: &ScoreChange) -> &'static str {
     if score.within_margin {
         ", within the margin"
     } else {
@@ -95,15 +102,15 @@ pub fn document(diff: &Diff) -> Document {
     );
     if let Some((score, event)) = mover.or(worst(&mut document, &diff.scores)) {
         document.paragraph("To see what an event was sent and what it answered:");
-        let (event, arm) = (word(&event.event), word(&score.arm));
-        let show = |folder| format!("reenact show {} {event} --arm {arm}", word(folder));
+        let (event, arm) = (shell_quoted(&event.event), shell_quoted(&score.arm));
+        let show = |folder| format!("reenact show {} {event} --arm {arm}", shell_quoted(folder));
         document.list(vec![show(&before.folder), show(&after.folder)]);
     }
     document
 }
 
-/// Quoted for a shell, since an id from a log may be pasted into one.
-fn word(text: &str) -> String {
+/// Quotes text for a shell, since an id from a log may be pasted into one.
+fn shell_quoted(text: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@+=".contains(c);
     match !text.is_empty() && text.chars().all(is_plain) {
         true => text.to_owned(),
@@ -115,8 +122,12 @@ fn changes(document: &mut Document, diff: &Diff) {
     document.heading("What changed");
     let table = Table::new().text(&["What", "Arms", "How"]);
     let mut table = table.figures(&["Events"]).text(&["Such as"]);
-    let alike =
-        (diff.changes.iter()).map(|it| ((&it.what, &it.detail, it.events, &it.example), &it.arm));
+    let alike = (diff.changes.iter()).map(|change| {
+        (
+            (&change.what, &change.detail, change.events, &change.example),
+            &change.arm,
+        )
+    });
     for ((what, detail, events, example), arms) in gather(alike) {
         let arms: Vec<&str> = arms.into_iter().flatten().map(String::as_str).collect();
         table.row([
@@ -162,18 +173,22 @@ fn scores(document: &mut Document, scores: &[ScoreChange]) {
         "p",
     ];
     let mut table = table.figures(&figures).text(&["Finding"]);
-    for it in scores {
-        let count = |count| known(it.after, |_| grouped(count));
+    for score in scores {
+        let count = |count| known(score.after, |_| grouped(count));
         table.row([
-            it.arm.clone(),
-            it.instrument.clone(),
-            count(it.n),
-            count(it.reused),
-            level(it.before),
-            level(it.after),
-            effect(it.change, it.low, it.high),
-            p_value(it.p),
-            it.finding.map(|it| it.to_string()).unwrap_or_default() + extent(it),
+            score.arm.clone(),
+            score.instrument.clone(),
+            count(score.n),
+            count(score.reused),
+            two_decimals(score.before),
+            two_decimals(score.after),
+            effect(score.change, score.low, score.high),
+            p_value(score.p),
+            score
+                .finding
+                .map(|finding| finding.to_string())
+                .unwrap_or_default()
+                + margin_note(score),
         ]);
     }
     document.heading("Scores");
@@ -185,28 +200,32 @@ fn scores(document: &mut Document, scores: &[ScoreChange]) {
     );
     let reasons = scores
         .iter()
-        .filter_map(|it| Some((it.reason.as_deref()?, it)));
+        .filter_map(|score| Some((score.reason.as_deref()?, score)));
     let reasons = gather(reasons)
         .into_iter()
         .map(|(reason, scores)| format!("{}: {}.", named(&scores), reason.trim_end_matches('.')));
     document.list(reasons.collect());
 }
 
-/// As in `control and swap (judge, recall)`.
+/// Names some scores, as in `control and swap (judge, recall)`.
 fn named(scores: &[&ScoreChange]) -> String {
-    let by_arm = gather(scores.iter().map(|it| (&it.arm, it.instrument.as_str())));
+    let by_arm = gather(
+        scores
+            .iter()
+            .map(|score| (&score.arm, score.instrument.as_str())),
+    );
     let alike = gather(by_arm.into_iter().map(|(arm, names)| (names, arm)));
     let each = (alike.iter()).map(|(names, arms)| format!("{} ({})", list(arms), names.join(", ")));
     each.collect::<Vec<_>>().join("; ")
 }
 
-fn level(score: Option<f64>) -> String {
+fn two_decimals(score: Option<f64>) -> String {
     known(score, |score| format!("{score:.2}"))
 }
 
 type Listed<'a> = (&'a ScoreChange, &'a EventChange);
 
-/// Each event of an arm once, under the instrument that comes first.
+/// Keeps each event of an arm once, under the instrument that comes first.
 fn once_each<'a>(listed: Vec<Listed<'a>>) -> impl Iterator<Item = Listed<'a>> {
     let mut seen = HashSet::new();
     let listed = listed.into_iter();
@@ -223,8 +242,8 @@ fn event_cells((score, event): Listed) -> Vec<String> {
         event.event.clone(),
         score.arm.clone(),
         score.instrument.clone(),
-        level(Some(event.before)),
-        level(Some(event.after)),
+        two_decimals(Some(event.before)),
+        two_decimals(Some(event.after)),
         signed(event.change()),
     ]
 }
@@ -236,11 +255,11 @@ fn movers<'a>(
 ) -> Option<Listed<'a>> {
     let all = scores
         .iter()
-        .flat_map(|it| it.movers.iter().map(move |event| (it, event)));
+        .flat_map(|score| score.movers.iter().map(move |event| (score, event)));
     let mut all: Vec<Listed> = all.collect();
     all.sort_by(|(_, a), (_, b)| {
         let by_size = b.change().abs().total_cmp(&a.change().abs());
-        let [a, b] = [a, b].map(|it| it.beyond_noise == Some(true));
+        let [a, b] = [a, b].map(|event| event.beyond_noise == Some(true));
         b.cmp(&a).then(by_size)
     });
     let biggest = *all.first()?;
@@ -255,10 +274,10 @@ fn movers<'a>(
     }
     document.heading("Biggest movers");
     document.table(table);
-    let moved = || scores.iter().filter(|it| !it.movers.is_empty());
-    let counts = moved().filter_map(|it| {
-        let count = grouped(it.beyond_noise.filter(|count| *count > 0)?);
-        Some(format!("{count} in {} on {}", it.arm, it.instrument))
+    let moved = || scores.iter().filter(|score| !score.movers.is_empty());
+    let counts = moved().filter_map(|score| {
+        let count = grouped(score.beyond_noise.filter(|count| *count > 0)?);
+        Some(format!("{count} in {} on {}", score.arm, score.instrument))
     });
     let counts: Vec<_> = counts.collect();
     if !counts.is_empty() {
@@ -267,7 +286,7 @@ fn movers<'a>(
             list(&counts)
         ));
     }
-    let sources = gather(moved().map(|it| (it.noise, it))).into_iter();
+    let sources = gather(moved().map(|score| (score.noise, score))).into_iter();
     let sources = sources.map(|(source, scores)| {
         let advice = match source {
             Some(NoiseSource::OppositeMoves) if can_repeat => " `repeats = 2` in both runs can.",
@@ -298,9 +317,12 @@ fn noise(source: Option<NoiseSource>) -> &'static str {
 }
 
 fn worst<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<Listed<'a>> {
-    let all = scores
-        .iter()
-        .flat_map(|it| it.worst.iter().map(move |event| (&it.arm, (it, event))));
+    let all = scores.iter().flat_map(|score| {
+        score
+            .worst
+            .iter()
+            .map(move |event| (&score.arm, (score, event)))
+    });
     let mut listed = Vec::new();
     for (_, mut of_arm) in gather(all) {
         of_arm.sort_by(|(_, a), (_, b)| {
@@ -310,7 +332,9 @@ fn worst<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<Liste
     }
     let first = *listed.first()?;
     let mut table = event_table();
-    listed.into_iter().for_each(|it| table.row(event_cells(it)));
+    listed
+        .into_iter()
+        .for_each(|listed| table.row(event_cells(listed)));
     document.heading("Worst events of the second run");
     document.table(table);
     Some(first)

@@ -1,7 +1,8 @@
 //! The events that moved most, and whether chance alone would have moved them as far.
 //!
-//! Scores are lumpy, and a few events vary far more than the rest, so no curve is fitted. A move is
-//! beyond noise if, of all the moves of at least its size, chance accounts for a tenth at most.
+//! Scores take few values, and some events vary far more than the rest, so no distribution is
+//! fitted. A move is beyond noise if chance accounts for at most a tenth of all the moves that are
+//! at least as large.
 
 use super::result::{EventChange, NoiseSource, ScoreChange};
 
@@ -21,7 +22,7 @@ pub struct Pair<'a> {
     pub gaps: [Option<f64>; 2],
     /// Whether both runs hold the very same answers and scores.
     pub is_same: bool,
-    /// Whether they hold any answer in common.
+    /// Whether the runs have any answer in common.
     pub is_reused: bool,
 }
 
@@ -55,7 +56,8 @@ pub fn list(change: &mut ScoreChange, pairs: &[Pair], level: f64) {
         listed.collect()
     };
     let beyond = drawn.iter().filter(|pair| is_beyond(pair) == Some(true));
-    (change.noise, change.beyond_noise) = noise.map(|it| (it.0, beyond.count() as u64)).unzip();
+    (change.noise, change.beyond_noise) =
+        noise.map(|noise| (noise.0, beyond.count() as u64)).unzip();
 
     let mut movers = drawn;
     movers.retain(|pair| pair.change().abs() > ROUNDING);
@@ -87,7 +89,8 @@ fn noise(drawn: &[&Pair]) -> Option<(NoiseSource, [f64; 2])> {
             [true, true] => NoiseSource::Repeats,
             _ => NoiseSource::RepeatsOfOneRun,
         };
-        // A freak answer shows among its own repeats. Without them, one is imagined.
+        // A rare outlier shows up as a gap between its own repeats. Where a run has no repeats, one
+        // such gap is assumed.
         let unseen = f64::from(u8::from(!in_both));
         let per_gap = drawn.len() as f64 / gaps.len() as f64;
         let by_chance = |size| (unseen + at_least(&gaps, size)) * per_gap;

@@ -9,16 +9,15 @@ use reenact_document::out_of;
 use reenact_records::{InstrumentSpec, Scale, Source, WRONG};
 use reenact_stats::{Sample, mean};
 
-use super::Twins;
 use super::movers::{self, Pair};
 use super::result::ScoreChange;
-use super::scores::{ArmScores, Reading, RunScores, shared_arms};
+use super::scores::{ArmScores, Reading, RunScores, SharedEvent, shared_arms};
 
 pub const ALL_REUSED: &str = "both runs hold the same answers, so nothing was drawn again; \
                                      for a new draw, run with --fresh or log the events again";
 const OWN_CONTROLS: &str = "the judge set it against each run's own control, and those answers \
                             differ, so this is only how its lead over the control moved";
-/// With more of the events left out than this, the rest do not speak for them.
+/// If a larger share of the events is left out, the rest may not represent them.
 const MOST_LEFT_OUT: f64 = 0.05;
 
 /// One arm's events on one instrument.
@@ -28,8 +27,8 @@ struct Series<'a> {
     /// The least and the most that each event can have moved, given its unscored trials.
     bounds: Vec<(usize, [f64; 2])>,
     left_out: u64,
-    /// Whether a pairwise judge met it with another answer in each run.
-    has_other_rivals: bool,
+    /// Whether a pairwise judge compared it with a different control answer in each run.
+    has_other_controls: bool,
 }
 
 /// One instrument's readings of the arms of both runs.
@@ -41,13 +40,16 @@ struct Instrument<'a> {
 
 pub fn scores<'a>(
     runs: [&'a RunScores; 2],
-    shared: &[Twins<'a>],
+    shared: &[SharedEvent<'a>],
     rescaled: impl Fn(&str) -> Option<String>,
 ) -> Vec<ScoreChange> {
     let (arms, units) = (shared_arms(runs), units(shared));
     let later = runs[1].instruments.iter().enumerate();
     let instruments = later.filter_map(|(at, name)| {
-        let places = [runs[0].instruments.iter().position(|it| it == name)?, at];
+        let places = [
+            runs[0].instruments.iter().position(|other| other == name)?,
+            at,
+        ];
         let series = arms
             .iter()
             .map(|arm| Series::of(runs, shared, arm.1, places));
@@ -83,19 +85,20 @@ pub fn scores<'a>(
                 None => {
                     let own = Comparison::among(&instrument.measured, at);
                     let spec = runs[1].summary.instrument(name);
-                    let f1 = (instruments.iter())
-                        .find(|it| Some(it.name) == spec.confirmed_by.as_deref());
-                    let f1 = f1.map(|f1| Comparison::among(&f1.measured, at));
+                    let confirming = (instruments.iter())
+                        .find(|other| Some(other.name) == spec.confirmed_by.as_deref());
+                    let confirming =
+                        confirming.map(|confirming| Comparison::among(&confirming.measured, at));
                     let sample = instrument.measured[at].sample;
                     series.describe(&mut change, &units, sample);
                     if has_finding(&spec) {
                         change.p = sample.and_then(|sample| own.adjusted(sample));
-                        let decision = decide(runs, &change, series, &own, f1.as_ref());
+                        let decision = decide(runs, &change, series, &own, confirming.as_ref());
                         change.within_margin = decision.within_margin;
                         (change.finding, change.reason) = (decision.finding, decision.reason);
                     }
                     // An answer that became wrong is listed among those that are no longer correct.
-                    if has_finding(&spec) && !series.has_other_rivals && name != WRONG {
+                    if has_finding(&spec) && !series.has_other_controls && name != WRONG {
                         movers::list(&mut change, &series.pairs, spec.range());
                     }
                 }
@@ -106,8 +109,9 @@ pub fn scores<'a>(
     changes
 }
 
-/// Events that either run puts in one conversation are one unit, by the later name.
-fn units(shared: &[Twins]) -> Vec<Unit> {
+/// Groups the events by conversation. Where the runs name it differently, the later run's name is
+/// used.
+fn units(shared: &[SharedEvent]) -> Vec<Unit> {
     let mut firsts = HashMap::new();
     let units = shared.iter().zip(0..).map(|([before, after], at)| {
         let name = after.conversation.as_ref().or(before.conversation.as_ref());
@@ -120,7 +124,8 @@ fn units(shared: &[Twins]) -> Vec<Unit> {
     units.collect()
 }
 
-/// A judge against the log meets the same answer in both runs, so here its scores compare.
+/// A judge that compares with the logged answer sees the same one in both runs, so a diff can give
+/// a finding for it.
 fn has_finding(spec: &InstrumentSpec) -> bool {
     spec.gives_finding || spec.source == Source::LoggedJudge
 }
@@ -142,7 +147,7 @@ fn decide(
     change: &ScoreChange,
     series: &Series,
     own: &Comparison,
-    f1: Option<&Comparison>,
+    confirming: Option<&Comparison>,
 ) -> Decision {
     let inconclusive = |reason| Decision::because(Finding::Inconclusive, reason);
     let other_references = || {
@@ -156,7 +161,7 @@ fn decide(
             ..Decision::default()
         };
     }
-    if series.has_other_rivals {
+    if series.has_other_controls {
         return inconclusive(OWN_CONTROLS.to_owned());
     }
     // Which events keep their references can depend on how they were answered.
@@ -164,10 +169,11 @@ fn decide(
         return inconclusive(other_references());
     }
     let [before, after] = runs.map(|run| &run.summary);
-    let swayed = [before, after].map(|it| goes_by_position(&it.checks, arm, name));
+    let position_biased =
+        [before, after].map(|summary| goes_by_position(&summary.checks, arm, name));
     let scale = after.instrument(name).range();
     let margin = before.margin.min(after.margin) * scale;
-    let decision = weigh(own, f1, margin, swayed.contains(&true));
+    let decision = weigh(own, confirming, margin, position_biased.contains(&true));
     if change.reused > 0 && decision.finding == Some(Finding::Equivalent) {
         let events = out_of(change.reused, change.events);
         return inconclusive(format!(
@@ -178,10 +184,10 @@ fn decide(
 }
 
 impl<'a> Series<'a> {
-    /// `arm` and `instrument` are places in each run.
+    /// `arm` and `instrument` hold an index for each run.
     fn of(
         runs: [&RunScores; 2],
-        shared: &[Twins<'a>],
+        shared: &[SharedEvent<'a>],
         arm: [usize; 2],
         instrument: [usize; 2],
     ) -> Self {
@@ -191,34 +197,37 @@ impl<'a> Series<'a> {
         );
         let InstrumentSpec { source, scale, .. } = summary.instrument(name);
         let is_pairwise = scale == Scale::Pairwise;
-        let meets_control = is_pairwise && arm[1] > 0 && source != Source::LoggedJudge;
-        let meets_log = source == Source::Actions || (is_pairwise && !meets_control);
+        let is_against_control = is_pairwise && arm[1] > 0 && source != Source::LoggedJudge;
+        let is_against_log = source == Source::Actions || (is_pairwise && !is_against_control);
         let mut series = Self::default();
-        for (event, twins) in shared.iter().enumerate() {
-            let own = [0, 1].map(|run| &twins[run].arms[arm[run]]);
+        for (event, both) in shared.iter().enumerate() {
+            let own = [0, 1].map(|run| &both[run].arms[arm[run]]);
             let readings = [0, 1].map(|run| {
                 let trials = own[run].trials.iter();
                 trials
-                    .map(|it| it.readings[instrument[run]])
+                    .map(|trial| trial.readings[instrument[run]])
                     .collect::<Vec<_>>()
             });
             let mut all = readings.iter().flatten();
-            if readings.iter().any(Vec::is_empty) || all.all(|it| *it == Reading::NotApplicable) {
+            if readings.iter().any(Vec::is_empty)
+                || all.all(|reading| *reading == Reading::NotApplicable)
+            {
                 continue;
             }
-            let [earlier, later] = twins.map(|it| it.marks);
+            let [earlier, later] = both.map(|event| event.hashes);
             let needs_facts = source == Source::Facts;
             if (needs_facts && earlier.facts != later.facts)
-                || (meets_log && earlier.log != later.log)
+                || (is_against_log && earlier.log != later.log)
             {
                 series.left_out += 1;
                 continue;
             }
-            let has_other_rival = meets_control && !are_same(twins.map(|it| &it.arms[0]));
+            let has_other_control =
+                is_against_control && !are_same(both.map(|event| &event.arms[0]));
             let readings = readings.map(|readings| of_instrument(source, readings));
             let [least, most] = [0.0, 1.0].map(|end| {
                 let filled = |run: usize, end| {
-                    mean(readings[run].iter().map(|it| it.unwrap_or(end))).unwrap_or(end)
+                    mean(readings[run].iter().map(|reading| reading.unwrap_or(end))).unwrap_or(end)
                 };
                 filled(1, end) - filled(0, 1.0 - end)
             });
@@ -228,13 +237,13 @@ impl<'a> Series<'a> {
             let Some((before, after)) = before.zip(after) else {
                 continue;
             };
-            series.has_other_rivals |= has_other_rival;
+            series.has_other_controls |= has_other_control;
             series.pairs.push(Pair {
                 event,
-                id: &twins[1].id,
+                id: &both[1].id,
                 means: [before, after],
                 gaps: values.each_ref().map(|own| movers::widest_gap(own)),
-                is_same: are_same(own) && !has_other_rival && (after - before).abs() < 1e-9,
+                is_same: are_same(own) && !has_other_control && (after - before).abs() < 1e-9,
                 is_reused: draws(own[0]).any(|draw| draws(own[1]).any(|other| other == draw)),
             });
         }
@@ -276,8 +285,8 @@ impl<'a> Series<'a> {
     }
 }
 
-/// An event's scores, given that some trial of it has one. A trial with nothing to measure may
-/// then be just the one that would score worst, so it counts as unscored.
+/// The scores of an event on which some trial was scored. A trial with nothing to measure counts as
+/// unscored, since it may be just the one that would have scored worst.
 fn of_instrument(source: Source, readings: Vec<Reading>) -> Vec<Option<f64>> {
     let value = |reading| match reading {
         // Where the log has no call, making none is right.

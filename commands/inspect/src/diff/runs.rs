@@ -1,4 +1,4 @@
-//! Reads two run folders for `reenact diff`. Each event's text is hashed and let go.
+//! Reads two run folders for `reenact diff`. Each event's text is hashed and then dropped.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -14,25 +14,21 @@ use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::changes::{design_changes, shown_value};
-use super::compare;
+use super::compare::compare;
 use super::result::{Change, Diff};
-use super::scores::{Item, Marks, Named, RunScores, Sent};
+use super::scores::{EventHashes, HashedValue, HashesByName, RequestHashes, RunScores};
 use crate::rebuild;
 use crate::show::transcript::{prompt, settings};
 
-/// Sets the run in `after` against the one in `before`.
+/// Compares the run in `after` with the one in `before`.
 pub fn diff(before: &Path, after: &Path) -> Result<Diff, Error> {
     let runs = [StoredRun::open(before)?, StoredRun::open(after)?];
     let scores = [read(before, &runs[0])?, read(after, &runs[1])?];
     let designs = runs.each_ref().map(|run| design(&run.plan));
     let changes: Vec<Change> = design_changes(&designs[0], &designs[1]);
     let rescaled = |instrument: &str| {
-        let is_judge = runs[1]
-            .plan
-            .study
-            .judges
-            .iter()
-            .any(|it| it.name == instrument);
+        let judges = &runs[1].plan.study.judges;
+        let is_judge = judges.iter().any(|judge| judge.name == instrument);
         let [before, after] = designs.each_ref().map(|design| scale(design, instrument));
         (!is_judge && !design_changes(&before, &after).is_empty())
             .then(|| "the runs scored it with other settings, so it is not on one scale".to_owned())
@@ -55,7 +51,7 @@ pub fn diff(before: &Path, after: &Path) -> Result<Diff, Error> {
 fn design(plan: &PlanRecord) -> Value {
     let mut design = plan.design.as_object().cloned().unwrap_or_default();
     let hashes = plan.inputs.iter().map(|input| {
-        // In a list, so that a hash is said to have changed and is not printed.
+        // The hash is put in a list, so that the diff says that it changed and does not print it.
         (input.role.clone(), json!([input.blake3]))
     });
     design.insert("files".into(), hashes.collect::<Map<_, _>>().into());
@@ -66,7 +62,9 @@ fn design(plan: &PlanRecord) -> Value {
 /// The parts of a design that decide what an instrument's scores mean.
 fn scale(design: &Value, instrument: &str) -> Value {
     let scorers = design["scorers"].as_array().into_iter().flatten();
-    let scorers: Vec<_> = scorers.filter(|it| it["name"] == instrument).collect();
+    let scorers: Vec<_> = scorers
+        .filter(|scorer| scorer["name"] == instrument)
+        .collect();
     match instrument {
         RECALL | FACT_F1 | GROUNDING => json!([design["locale"]]),
         ACTIONS => design["actions"].clone(),
@@ -91,12 +89,13 @@ fn read(folder: &Path, run: &StoredRun) -> Result<RunScores, Error> {
         }
         let draw = |row: &TrialRow| match stored.logged(row).filter(|_| run.is_comparison()) {
             Some(event) => xxh3_64(event.to_line().as_bytes()),
-            // Two caches hold two draws under one key. A stored reply keeps its latency.
+            // Two caches can hold different replies under one key. The stored latency tells them
+            // apart.
             None => hash((&row.calls, row.usage.latency_ms, row.answer_chars)),
         };
         scores.add_event(
             &stored.rows,
-            marks(&stored, &texts, run.is_comparison()),
+            hashes(&stored, &texts, run.is_comparison()),
             given,
             draw,
         );
@@ -105,10 +104,10 @@ fn read(folder: &Path, run: &StoredRun) -> Result<RunScores, Error> {
     Ok(scores)
 }
 
-fn marks(stored: &StoredEvent, texts: &RunTexts, is_comparison: bool) -> Marks {
+fn hashes(stored: &StoredEvent, texts: &RunTexts, is_comparison: bool) -> EventHashes {
     let event = &stored.event;
     let question = texts.question(stored);
-    // Around a comparison's question there may be retrieved text, which is free to change.
+    // In a comparison the question may be surrounded by retrieved text, which is allowed to change.
     let asking = question
         .lines()
         .rfind(|line| line.contains(['?', '？', '؟']));
@@ -117,7 +116,7 @@ fn marks(stored: &StoredEvent, texts: &RunTexts, is_comparison: bool) -> Marks {
     facts.sort_by_key(|span| (span.kind, &span.text));
     let calls = event.steps().iter().flat_map(Message::tool_calls);
     let calls: Vec<_> = calls.map(|call| (&call.name, &call.arguments)).collect();
-    Marks {
+    EventHashes {
         content: hash((
             question.trim(),
             &event.expected,
@@ -129,7 +128,7 @@ fn marks(stored: &StoredEvent, texts: &RunTexts, is_comparison: bool) -> Marks {
     }
 }
 
-fn sent(request: &Request, logged: &Event) -> Sent {
+fn sent(request: &Request, logged: &Event) -> RequestHashes {
     let (system, messages): (Vec<_>, Vec<_>) = (prompt(request).iter())
         .partition(|message| matches!(message.role, Role::System | Role::Developer));
     let results = logged.exchanges().map(|(_, result)| &result.text);
@@ -137,27 +136,28 @@ fn sent(request: &Request, logged: &Event) -> Sent {
         .retrieved
         .iter()
         .flatten()
-        .map(|it| (&it.id, &it.text));
-    let item = |hash, shown| Item { hash, shown };
+        .map(|chunk| (&chunk.id, &chunk.text));
+    let item = |hash, shown| HashedValue { hash, shown };
     let tools = (request.tools.iter()).map(|tool| (tool.name.clone(), item(hash(tool), None)));
     let settings = settings(request).into_iter().map(|(key, value)| {
-        // Other words, such as a user's id or a stop sequence, are the log's.
+        // Other strings, such as a user's id or a stop sequence, come from the log and must not be
+        // shown.
         let is_plain = !value.is_string() || key == "model" || key.ends_with("effort");
         (
             key,
             item(hash(&value), shown_value(&value).filter(|_| is_plain)),
         )
     });
-    Sent {
+    RequestHashes {
         system: hash(system),
         messages: hash(messages),
         evidence: hash((results.collect::<Vec<_>>(), retrieved.collect::<Vec<_>>())),
-        tools: Rc::new(tools.collect::<Named>()),
-        settings: Rc::new(settings.collect::<Named>()),
+        tools: Rc::new(tools.collect::<HashesByName>()),
+        settings: Rc::new(settings.collect::<HashesByName>()),
     }
 }
 
-/// Good within one process, which is as far as these hashes go.
+/// A hash that is stable only within one process. It is never stored.
 fn hash(value: impl Debug) -> u64 {
     xxh3_64(format!("{value:?}").as_bytes())
 }

@@ -1,50 +1,44 @@
-//! A run, reduced to the numbers and hashes that another can be set against.
+//! A run, reduced to the numbers and hashes that a diff needs.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use reenact_analysis::{Summary, decided_median};
 use reenact_judges::Grade;
-use reenact_records::{
-    CORRECT, FACT_F1, Judged, Outcome, PANEL, RECALL, Reference, Score, Source, TrialRow, WRONG,
-};
+use reenact_records::{CORRECT, Judged, Outcome, PANEL, Reference, Score, Source, TrialRow, WRONG};
 
-/// Hashes of what an event's answers were held to.
+/// Hashes of what an event's answers were scored against.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Marks {
+pub struct EventHashes {
     /// Its question and its right answer. Events that differ here are different events.
     pub content: u64,
-    /// Its facts.
     pub facts: u64,
     /// Its logged answer and tool calls.
     pub log: u64,
 }
 
 /// A request's tools or its settings, by name.
-pub type Named = BTreeMap<String, Item>;
+pub type HashesByName = BTreeMap<String, HashedValue>;
 
 /// A tool or a setting.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Item {
+pub struct HashedValue {
     /// Of its definition or its value.
     pub hash: u64,
-    /// That value, if it holds no logged text.
+    /// The value, if it holds no logged text.
     pub shown: Option<String>,
 }
 
 /// What an arm's model was given for one event, as hashes.
 #[derive(Clone, Debug, Default)]
-pub struct Sent {
-    /// The system prompt.
+pub struct RequestHashes {
     pub system: u64,
     /// The other messages of the prompt.
     pub messages: u64,
     /// The logged tool results and retrieved passages.
     pub evidence: u64,
-    /// The tools on offer.
-    pub tools: Rc<Named>,
-    /// The model and the settings.
-    pub settings: Rc<Named>,
+    pub tools: Rc<HashesByName>,
+    pub settings: Rc<HashesByName>,
 }
 
 /// One run's scores, by event and arm.
@@ -54,33 +48,32 @@ pub struct RunScores {
     pub summary: Summary,
     pub events: Vec<EventScores>,
     pub instruments: Vec<String>,
-    /// In the order of the summary's arms.
+    /// One entry for each arm, in the summary's order.
     pub served: Vec<BTreeSet<String>>,
     /// Most events have the same tools and settings, which are kept once.
-    lists: HashSet<Rc<Named>>,
+    lists: HashSet<Rc<HashesByName>>,
 }
 
 #[derive(Debug)]
 pub struct EventScores {
     pub id: String,
     pub conversation: Option<String>,
-    pub marks: Marks,
-    /// In the order of the summary's arms.
+    pub hashes: EventHashes,
+    /// One entry for each arm, in the summary's order.
     pub arms: Vec<ArmScores>,
 }
 
 #[derive(Debug, Default)]
 pub struct ArmScores {
-    pub sent: Option<Sent>,
-    /// One for each repeat.
+    pub sent: Option<RequestHashes>,
     pub trials: Vec<Trial>,
 }
 
 #[derive(Debug)]
 pub struct Trial {
-    /// Equal in two runs if both hold this very answer. A failed trial has none.
+    /// A hash that is equal in two runs if both hold the very same answer. A failed trial has none.
     pub draw: Option<u64>,
-    /// In the order of the run's instruments.
+    /// One entry for each of the run's instruments, in order.
     pub readings: Vec<Reading>,
 }
 
@@ -92,10 +85,10 @@ pub enum Reading {
 }
 
 impl RunScores {
-    /// The scores, none yet, of the run in `folder`.
+    /// Starts the scores of the run in `folder`, with no events yet.
     pub fn new(folder: String, summary: Summary) -> Self {
         let names = summary.arms.iter().flat_map(|arm| arm.metrics.keys());
-        // The others say something only within one run, beside its own control.
+        // The other instruments only have meaning within one run, against its own control.
         let is_comparable = |name: &&String| {
             let source = summary.instrument(name).source;
             [CORRECT, WRONG].contains(&name.as_str())
@@ -115,13 +108,13 @@ impl RunScores {
         }
     }
 
-    /// Adds all of one event's rows, with what each arm was `sent`. `draw` tells a trial's answer
-    /// from any that was drawn apart from it.
+    /// Adds all of one event's rows, with what each arm was `sent`. `draw` gives a hash that tells
+    /// separately generated answers apart.
     pub fn add_event(
         &mut self,
         rows: &[TrialRow],
-        marks: Marks,
-        mut sent: BTreeMap<String, Sent>,
+        hashes: EventHashes,
+        mut sent: BTreeMap<String, RequestHashes>,
         draw: impl Fn(&TrialRow) -> u64,
     ) {
         let Some(any) = rows.first() else { return };
@@ -138,7 +131,7 @@ impl RunScores {
             let trials = own().map(|row| Trial {
                 draw: (!matches!(row.outcome, Outcome::Failed(_))).then(|| draw(row)),
                 readings: (self.instruments.iter())
-                    .map(|name| reading(row, name, &self.summary.panel))
+                    .map(|name| reading(row, name, &self.summary))
                     .collect(),
             });
             arms.push(ArmScores {
@@ -149,13 +142,13 @@ impl RunScores {
         self.events.push(EventScores {
             id: any.event.clone(),
             conversation: any.conversation.clone(),
-            marks,
+            hashes,
             arms,
         });
     }
 }
 
-/// The arms of both runs, each with its place in either.
+/// The arms that both runs have, each with its index in the two runs.
 pub fn shared_arms(runs: [&RunScores; 2]) -> Vec<(&str, [usize; 2])> {
     let later = runs[1].summary.arms.iter().enumerate();
     let shared = later.filter_map(|(at, arm)| {
@@ -191,11 +184,15 @@ impl Reading {
     }
 }
 
-fn reading(row: &TrialRow, name: &str, panel: &[String]) -> Reading {
+fn reading(row: &TrialRow, name: &str, summary: &Summary) -> Reading {
     let judged = |name: &str| (row.judges.get(name)).map(Reading::of_orders);
     match name {
         // Recalling a flagged answer repeats its mistake.
-        RECALL | FACT_F1 if row.reference == Reference::Flagged => Reading::NotApplicable,
+        _ if row.reference == Reference::Flagged
+            && summary.instrument(name).source == Source::Facts =>
+        {
+            Reading::NotApplicable
+        }
         CORRECT | WRONG => match (row.grade, &row.outcome) {
             (Grade::Ungraded, Outcome::Failed(_)) => Reading::Unscored,
             (Grade::Ungraded, _) => Reading::NotApplicable,
@@ -203,14 +200,21 @@ fn reading(row: &TrialRow, name: &str, panel: &[String]) -> Reading {
             (grade, _) => Reading::Value(f64::from(grade == Grade::Correct)),
         },
         PANEL => {
-            let votes = panel.iter().map(|member| judged(member));
-            if votes.clone().all(|it| it == Some(Reading::NotApplicable)) {
+            let votes = summary.panel.iter().map(|member| judged(member));
+            if votes
+                .clone()
+                .all(|vote| vote == Some(Reading::NotApplicable))
+            {
                 return Reading::NotApplicable;
             }
-            decided_median(votes.map(|it| it?.value())).map_or(Reading::Unscored, Reading::Value)
+            decided_median(votes.map(|vote| vote?.value()))
+                .map_or(Reading::Unscored, Reading::Value)
         }
         _ => judged(name)
             .or_else(|| row.scores.get(name).map(Reading::of))
             .unwrap_or(Reading::NotApplicable),
     }
 }
+
+/// One event in both runs.
+pub type SharedEvent<'a> = [&'a EventScores; 2];

@@ -1,4 +1,4 @@
-//! Each event's change on each instrument. It is read off the tally that gives the effects, so
+//! Each event's change on each instrument. It is read from the tally that gives the effects, so
 //! that the list and the tables cannot differ.
 
 use std::collections::HashMap;
@@ -22,18 +22,18 @@ pub struct Column<'a> {
     finding: Option<Finding>,
     effect: Option<f64>,
     withheld: bool,
-    /// For each event; `None` if the arm leaves it out.
+    /// One cell for each event, or `None` if the arm leaves the event out.
     cells: Vec<Option<Cell<'a>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
-    /// Of an answer alone.
+    /// A score of one answer alone.
     Score,
-    /// Of a pair with the first arm's answer.
+    /// A comparison with the first arm's answer.
     FirstArm,
-    /// Of a pair with the logged answer.
+    /// A comparison with the logged answer.
     Log,
 }
 
@@ -60,12 +60,12 @@ enum Caveat {
     Inapplicable,
 }
 
-/// The rows so far, as much of them as the columns need.
+/// What the columns need from the rows read so far.
 pub struct Readings {
     tally: Tally,
-    /// By arm, the events that it has a trial of.
+    /// For each arm, the events that it has a trial of.
     members: HashMap<String, Vec<usize>>,
-    /// By event, arm and instrument, why the first unscored trial is so.
+    /// Why the first unscored trial has no score, by event, arm and instrument.
     reasons: HashMap<(usize, String, String), String>,
 }
 
@@ -99,14 +99,14 @@ impl Readings {
     }
 
     /// Settles the panel and the grades, which are known only once every event is in.
-    pub fn close(self) -> Self {
+    pub fn settled(self) -> Self {
         Self {
             tally: self.tally.settled(),
             ..self
         }
     }
 
-    /// By arm, with the instruments that give findings first.
+    /// The columns of each arm in turn, with the instruments that give findings first.
     pub fn columns<'a>(&'a self, summary: &'a Summary) -> Vec<Column<'a>> {
         let (study, mut columns) = (&self.tally.study, Vec::new());
         for (design, tally) in study.arms.iter().zip(&self.tally.arms) {
@@ -139,7 +139,8 @@ impl Readings {
                 };
                 own.push(self.column(summary, arm, name, kind, &judgements.series));
             }
-            // The explorer takes a fall for a loss, and sets each answer's score beside the first arm's.
+            // The explorer treats a lower score as a loss, and compares each answer's score with
+            // the first arm's.
             let is_listed = |name: &&str| {
                 let spec = study.instrument(name);
                 *name != RECALL && (spec.direction, spec.scale) == (Direction::Higher, Scale::Share)
@@ -148,7 +149,7 @@ impl Readings {
                 own.extend(
                     tally
                         .series(name)
-                        .map(|it| self.column(summary, arm, name, Kind::Score, it)),
+                        .map(|series| self.column(summary, arm, name, Kind::Score, series)),
                 );
             }
             // An arm with nothing measured keeps a column, since its answers can still be read.
@@ -198,7 +199,7 @@ impl Readings {
         column
     }
 
-    /// Says of each event with an unscored trial that it has one, and why.
+    /// Adds a caveat and a reason to each event that has an unscored trial.
     fn note_gaps<'a>(&'a self, column: &mut Column<'a>, series: &Series) {
         for gap in &series.gaps {
             let Some(cell) = &mut column.cells[gap.event] else {

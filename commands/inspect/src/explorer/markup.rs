@@ -2,11 +2,19 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::SCRIPT;
-
+/// The section's script, for the hash in a page's content security policy.
+pub const SCRIPT: &str = concat!(
+    "\"use strict\";\n{\n",
+    include_str!("script/text.js"),
+    include_str!("script/query.js"),
+    include_str!("script/list.js"),
+    include_str!("script/story.js"),
+    include_str!("script/main.js"),
+    "}\n",
+);
 const STYLE: &str = include_str!("style.css");
 
-/// `index` and `stories` are elements of inert JSON.
+/// `index` and `stories` are script elements that hold JSON.
 pub fn section(index: &str, stories: &str) -> Markup {
     html! {
         section #explorer aria-labelledby="ex-heading" {

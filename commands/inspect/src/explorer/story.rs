@@ -6,34 +6,35 @@ use std::ops::Range;
 use reenact_analysis::broken_by;
 use reenact_events::Event;
 use reenact_records::{FactCounts, Outcome, Score, Study, TrialRow};
+use reenact_runfolder::Shown;
 use serde::Serialize;
 
 /// The most characters of a question, an answer or an explanation that a page holds.
 const MAX_TEXT_CHARS: usize = 20_000;
-/// The same for a tool call's arguments, and for its result.
+/// The most characters of a tool call's arguments, and of its result.
 const MAX_TOOL_CHARS: usize = 2_000;
-/// The most retrieved chunks of a trial that it lists, and the most relevant ones that it lacks.
+/// The most retrieved chunks that a page lists for a trial, and the most missing relevant ones.
 const MAX_CHUNKS: usize = 20;
 
 /// The start of a text, with the places in it that state facts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Excerpt {
     pub text: String,
-    /// The characters that were cut.
+    /// How many characters were cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     more: Option<usize>,
-    /// Start, end and fact. A script counts in UTF-16 units.
+    /// The start, end and fact of each mark. Offsets are in UTF-16 units, as JavaScript counts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     marks: Vec<[usize; 3]>,
 }
 
 impl Excerpt {
-    /// Of a text with no marks.
+    /// An excerpt with no marks.
     pub fn of(text: &str) -> Self {
         Self::cut(text, MAX_TEXT_CHARS)
     }
 
-    /// Of a tool call's arguments or result.
+    /// An excerpt of a tool call's arguments or result.
     pub fn of_tool(text: &str) -> Self {
         Self::cut(text, MAX_TOOL_CHARS)
     }
@@ -73,40 +74,33 @@ impl Excerpt {
 pub struct Story {
     /// The question, without any evidence that its message holds.
     pub question: Excerpt,
-    /// The user's turns before it.
+    /// How many turns the user had before the question.
     pub earlier: usize,
     /// The right answer, where it is known.
     pub expected: Option<Excerpt>,
     /// The logged answer, unless it is the first arm's own.
     pub logged: Option<Excerpt>,
-    /// The calls that led to it.
+    /// The tool calls that led to the logged answer.
     pub logged_calls: Vec<Call>,
-    /// What marks refer to. `None` if marks would not agree with the stored scores.
+    /// The facts that marks refer to, or `None` if marks would not agree with the stored scores.
     pub facts: Option<Vec<Fact>>,
-    /// Each distinct tool result.
     pub results: Vec<Excerpt>,
-    /// Every arm's trials.
     pub trials: Vec<Trial>,
 }
 
 /// Something that an answer should state.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fact {
-    /// Its type's name.
     #[serde(rename = "type")]
     pub kind: &'static str,
-    /// Its words.
     pub text: String,
 }
 
-/// A tool call.
 #[derive(Clone, Debug, Serialize)]
 pub struct Call {
-    /// The tool's name.
     pub name: String,
-    /// As the model wrote them.
     pub arguments: Excerpt,
-    /// A place in [`Story::results`].
+    /// An index into [`Story::results`].
     pub result: Option<usize>,
     /// Whether the result is an error.
     pub failed: bool,
@@ -132,11 +126,12 @@ struct Chunk {
 }
 
 impl Ranking {
-    /// What `own` retrieved. Relevance is as `first`, the first arm's event, has it, if it does.
+    /// What `own` retrieved. Relevance comes from `first`, the first arm's event, or else from
+    /// `own`.
     pub fn of(own: &Event, first: &Event) -> Option<Self> {
         let retrieved = own.retrieved.as_ref()?;
         let grades = first.relevant.as_ref().or(own.relevant.as_ref());
-        let grades = grades.into_iter().flatten().filter(|it| *it.1 > 0.0);
+        let grades = grades.into_iter().flatten().filter(|grade| *grade.1 > 0.0);
         let mut relevant: BTreeSet<&String> = grades.map(|(id, _)| id).collect();
         let top = retrieved.iter().take(MAX_CHUNKS).map(|chunk| Chunk {
             id: chunk.id.clone(),
@@ -159,28 +154,13 @@ impl Ranking {
 /// What a judge said in one call.
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
-    /// The judge's name.
     pub judge: String,
-    /// Where the trial's answer stood.
-    pub shown: Seat,
-    /// That answer's score.
+    /// Where the judge was shown the trial's answer.
+    pub shown: Shown,
     pub score: Score,
-    /// The judge's reasons.
     pub explanation: Option<Excerpt>,
     /// A support judge's claims, each with whether the evidence supports it.
     pub claims: Vec<(Excerpt, bool)>,
-}
-
-/// Where an answer stood before a judge.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Seat {
-    /// As answer A.
-    First,
-    /// As answer B.
-    Second,
-    /// By itself.
-    Alone,
 }
 
 /// A trial's row, and the text behind it.
@@ -192,11 +172,10 @@ pub struct Trial {
     mishap: Option<String>,
     stages: Vec<String>,
     scores: BTreeMap<String, Score>,
-    /// `None` if a call failed.
+    /// It is `None` if a call failed.
     pub answer: Option<Excerpt>,
-    /// The places in [`Story::facts`] of those that the answer lacks.
+    /// The indexes in [`Story::facts`] of the facts that the answer lacks.
     pub missed: Vec<usize>,
-    /// Its tool calls, in order.
     pub calls: Vec<Call>,
     /// What its pipeline retrieved, where that is logged.
     pub retrieved: Option<Ranking>,

@@ -13,8 +13,10 @@ use reenact_variants::logged_evidence;
 use regex::Regex;
 
 use super::pair::{Pair, pairs};
-use super::{BETTER, PAIR};
 
+/// The two columns that are read back from a marked sheet.
+pub const PAIR: &str = "pair";
+pub const BETTER: &str = "better";
 /// Spreadsheets hold 32,767 UTF-16 units in a cell.
 const CELL_UNITS: usize = 32_000;
 
@@ -28,14 +30,8 @@ pub fn export(
 ) -> Result<usize, Error> {
     let run = StoredRun::open(folder)?;
     let sheet = Output::new(sheet, Kind::SHEET, [folder])?;
-    let variants = || {
-        run.plan
-            .study
-            .arms
-            .iter()
-            .map(|arm| arm.name.as_str())
-            .filter(|&name| name != run.control())
-    };
+    let names = run.plan.study.arms.iter().map(|arm| arm.name.as_str());
+    let variants = || names.clone().filter(|&name| name != run.control());
     if let Some(unknown) = arms
         .iter()
         .find(|name| !variants().any(|variant| variant == *name))
@@ -46,16 +42,11 @@ pub fn export(
         )));
     }
     let summary = read_summary(folder)?;
-    let singles = summary
-        .arms
-        .iter()
-        .filter(|arm| !arm.combination)
-        .map(|arm| arm.name.clone());
-    let arms = if arms.is_empty() {
-        singles.collect()
-    } else {
-        arms.to_vec()
-    };
+    let mut arms = arms.to_vec();
+    if arms.is_empty() {
+        let singles = summary.arms.iter().filter(|arm| !arm.combination);
+        arms.extend(singles.map(|arm| arm.name.clone()));
+    }
     let marked: HashSet<String> = stored_marks(folder)?.into_keys().collect();
     let (mut chosen, mut taken) = (pairs(&run)?, HashMap::new());
     chosen.retain(|pair| {
@@ -82,10 +73,9 @@ fn rows(run: &StoredRun, chosen: &[Pair]) -> Result<Vec<[String; 6]>, Error> {
     let pattern = run.evidence_pattern();
     let texts = run.texts()?;
     let mut by_event: HashMap<&str, Vec<usize>> = HashMap::new();
-    chosen
-        .iter()
-        .enumerate()
-        .for_each(|(at, pair)| by_event.entry(&pair.event).or_default().push(at));
+    for (at, pair) in chosen.iter().enumerate() {
+        by_event.entry(&pair.event).or_default().push(at);
+    }
     let mut rows = vec![Default::default(); chosen.len()];
     run.each_event(|stored| {
         for &at in by_event.get(stored.event.id.as_str()).into_iter().flatten() {
@@ -103,16 +93,10 @@ fn row(
     pattern: Option<&Regex>,
 ) -> Result<[String; 6], Error> {
     let answer = |arm: &str| {
-        let row = stored
-            .rows
-            .iter()
-            .find(|row| row.arm == arm && row.repeat == pair.repeat);
-        Ok::<_, Error>(cell(
-            &row.map(|row| texts.answer(stored, row))
-                .transpose()?
-                .flatten()
-                .unwrap_or_default(),
-        ))
+        let mut rows = stored.rows.iter();
+        let row = rows.find(|row| row.arm == arm && row.repeat == pair.repeat);
+        let answer = row.map(|row| texts.answer(stored, row)).transpose()?;
+        Ok::<_, Error>(cell(&answer.flatten().unwrap_or_default()))
     };
     let control = stored.rows.first().map_or("", |row| &row.arm);
     let (a, b) = if pair.variant_is_a() {
@@ -120,22 +104,20 @@ fn row(
     } else {
         (control, pair.arm.as_str())
     };
-    // The turn's own results come last in a log, and must not be what a long cell loses.
+    // The turn's own results come last in a log. They are put first, so that cutting a long cell
+    // keeps them.
     let passages = logged_evidence(&stored.event, pattern).into_iter().rev();
     let evidence: Vec<_> = passages
         .map(|passage| format!("[{}]\n{}", passage.source, passage.text))
         .collect();
+    let pooled = texts.pooled_evidence(stored);
     Ok([
         pair.id(),
         String::new(),
         cell(&texts.question(stored)),
         answer(a)?,
         answer(b)?,
-        cell(
-            &texts
-                .pooled_evidence(stored)
-                .unwrap_or_else(|| evidence.join("\n\n")),
-        ),
+        cell(&pooled.unwrap_or_else(|| evidence.join("\n\n"))),
     ])
 }
 
@@ -152,7 +134,7 @@ fn cell(text: &str) -> String {
 }
 
 fn write(file: &mut impl Write, rows: &[[String; 6]]) -> io::Result<()> {
-    // Without the mark, Excel reads UTF-8 as a legacy code page.
+    // Without a byte-order mark, Excel reads UTF-8 as a legacy code page.
     file.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::Writer::from_writer(file);
     writer.write_record([PAIR, BETTER, "question", "answer_a", "answer_b", "evidence"])?;

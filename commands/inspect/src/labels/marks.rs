@@ -3,32 +3,23 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use reenact_analysis::{MarkedArm, Summary};
+use reenact_analysis::Summary;
 use reenact_events::input;
 use reenact_events::table::{Sheet, key};
 use reenact_plan::Error;
 use reenact_runfolder::{Folder, LABELS, MARK_FORMAT, Mark, StoredRun, read_summary, stored_marks};
 
+use super::export::{BETTER, PAIR};
 use super::pair::{Pair, pairs};
-use super::{BETTER, PAIR};
 use crate::rebuild;
 
-/// What reading a sheet did.
-#[derive(Debug)]
-pub struct Marked {
-    /// Marks read.
-    pub marks: usize,
-
-    /// The run's summary, as it now stands.
-    pub summary: Summary,
-}
-
-/// Adds the marks in `sheet` to the run's, replacing earlier ones on the same pairs.
-pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
+/// Adds the marks in `sheet` to the run's, replacing earlier ones on the same pairs. It gives the
+/// number of marks read and the new summary.
+pub fn read_marks(folder: &Path, sheet: &Path) -> Result<(usize, Summary), Error> {
     let run = StoredRun::open(folder)?;
     let is_complete = read_summary(folder)?.complete;
-    let held = Folder::try_take(folder)?.filter(|_| is_complete);
-    let held = held.ok_or_else(|| {
+    let locked = Folder::try_take(folder)?.filter(|_| is_complete);
+    let locked = locked.ok_or_else(|| {
         Error::bad_input(format!(
             "the run in {} is not finished; finish it first",
             folder.display()
@@ -38,44 +29,10 @@ pub fn read_marks(folder: &Path, sheet: &Path) -> Result<Marked, Error> {
     let new = parse(sheet, &pairs)?;
     let (count, mut marks) = (new.len(), stored_marks(folder)?);
     marks.extend(new);
-    held.write_lines(LABELS, marks.values())?;
+    locked.write_lines(LABELS, marks.values())?;
     let summary = rebuild::summary(folder)?;
-    held.write_summary(&summary)?;
-    Ok(Marked {
-        marks: count,
-        summary,
-    })
-}
-
-/// The run's stored marks by variant, or nothing if it has none.
-pub fn marked(folder: &Path, run: &StoredRun) -> Result<Vec<MarkedArm>, Error> {
-    let marks = stored_marks(folder)?;
-    Ok(match marks.is_empty() {
-        true => Vec::new(),
-        false => marked_arms(run, &pairs(run)?, &marks),
-    })
-}
-
-fn marked_arms(run: &StoredRun, pairs: &[Pair], marks: &BTreeMap<String, Mark>) -> Vec<MarkedArm> {
-    let arm = |name: &String| {
-        let mut arm = MarkedArm {
-            arm: name.clone(),
-            ..MarkedArm::default()
-        };
-        for pair in pairs.iter().filter(|pair| pair.arm == *name) {
-            arm.marks.push(marks.get(&pair.id()).map(|mark| mark.score));
-            pair.judges.iter().for_each(|(judge, &score)| {
-                arm.judges.entry(judge.clone()).or_default().push(score)
-            });
-        }
-        arm
-    };
-    run.plan
-        .study
-        .arms
-        .iter()
-        .map(|design| arm(&design.name))
-        .collect()
+    locked.write_summary(&summary)?;
+    Ok((count, summary))
 }
 
 fn parse(path: &Path, pairs: &[Pair]) -> Result<BTreeMap<String, Mark>, Error> {
@@ -83,12 +40,8 @@ fn parse(path: &Path, pairs: &[Pair]) -> Result<BTreeMap<String, Mark>, Error> {
     let reader = input::open(path)
         .map_err(|error| Error::bad_input(format!("cannot read {name}: {error}")))?;
     let sheet = Sheet::new(reader, &name, &[PAIR, BETTER]).map_err(Error::bad_input)?;
-    let (id_column, mark_column) = (
-        sheet.require(&[PAIR]).map_err(Error::bad_input)?,
-        sheet
-            .require(&[BETTER, "label"])
-            .map_err(Error::bad_input)?,
-    );
+    let column = |names: &[&str]| sheet.require(names).map_err(Error::bad_input);
+    let (id_column, mark_column) = (column(&[PAIR])?, column(&[BETTER, "label"])?);
     let by_id: HashMap<String, &Pair> = pairs.iter().map(|pair| (pair.id(), pair)).collect();
     let mut marks = BTreeMap::new();
     for row in sheet {

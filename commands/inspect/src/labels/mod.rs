@@ -1,11 +1,8 @@
-//! People's marks on a blind, random sample of a run's pairs.
+//! People's marks on a blind, random sample of a run's pairs, for `reenact label`.
 
-pub(crate) mod export;
-pub(crate) mod marks;
-mod pair;
+mod export;
+mod marks;
+pub(crate) mod pair;
 
-pub use marks::{Marked, read_marks};
-
-/// The sheet's two columns that are read back.
-const PAIR: &str = "pair";
-const BETTER: &str = "better";
+pub use export::export;
+pub use marks::read_marks;

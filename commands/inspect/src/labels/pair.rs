@@ -1,15 +1,18 @@
 //! The pairs of a run that people may be shown: for each variant, one from each conversation.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
+use reenact_analysis::MarkedArm;
 use reenact_events::seeded;
 use reenact_plan::Error;
 use reenact_records::{Outcome, Score, TrialRow};
-use reenact_runfolder::StoredRun;
+use reenact_runfolder::{StoredRun, stored_marks};
 
 /// A variant's answer beside the control's.
 pub struct Pair {
-    /// Of the two answers, so that a mark can never be put on other text. Its order is random.
+    /// A hash of the two answers, so that a mark can never be applied to other text. Sorting by it
+    /// gives a random order.
     hash: u64,
     pub arm: String,
     pub event: String,
@@ -22,24 +25,21 @@ impl Pair {
     fn new(run: &StoredRun, row: &TrialRow, control: &TrialRow) -> Option<Self> {
         let parts = if run.is_comparison() {
             row.answer_chars.and(control.answer_chars)?;
-            // Its answers come from no call, and the plan's hash covers both logs.
+            // A comparison's answers come from no call, so the plan's hash, which covers both logs,
+            // is used.
             ["label", &row.arm, &run.plan.hash, &row.event]
         } else {
             ["label", &row.arm, last_call(row)?, last_call(control)?]
         };
-        // Any guess is sound where a verdict is missing, as the marks correct it.
-        let value = |score: &Score| {
-            if let Score::Value(value) = score {
-                *value
-            } else {
-                0.5
-            }
+        // A missing verdict is guessed as a tie. Any guess would do, since the marks correct for
+        // it.
+        let value = |score: &Score| match score {
+            Score::Value(value) => *value,
+            _ => 0.5,
         };
         let judges = row.judges.iter().map(|(name, judged)| {
-            (
-                name.clone(),
-                value(&judged.orders.first).midpoint(value(&judged.orders.second)),
-            )
+            let score = value(&judged.orders.first).midpoint(value(&judged.orders.second));
+            (name.clone(), score)
         });
         Some(Self {
             hash: seeded(0, &parts),
@@ -50,12 +50,12 @@ impl Pair {
         })
     }
 
-    /// Starts with a letter, or a spreadsheet would take some for numbers.
+    /// The id starts with a letter, or a spreadsheet would read some ids as numbers.
     pub fn id(&self) -> String {
         format!("p{:016x}", self.hash)
     }
 
-    /// A fixed draw for each purpose, independent of the others.
+    /// A repeatable random number, independent for each purpose.
     pub fn draw(&self, purpose: &str) -> u64 {
         seeded(self.hash, &[purpose])
     }
@@ -72,7 +72,7 @@ fn last_call(row: &TrialRow) -> Option<&str> {
         .map(String::as_str)
 }
 
-/// In a random order that does not change, so a longer sheet extends a shorter one.
+/// The run's pairs in a fixed random order, so that a longer sheet extends a shorter one.
 pub fn pairs(run: &StoredRun) -> Result<Vec<Pair>, Error> {
     let mut chosen: HashMap<(String, bool, String), Pair> = HashMap::new();
     run.each_events_rows(|rows| {
@@ -100,4 +100,27 @@ pub fn pairs(run: &StoredRun) -> Result<Vec<Pair>, Error> {
     let mut pairs: Vec<Pair> = chosen.into_values().collect();
     pairs.sort_by_key(|pair| pair.hash);
     Ok(pairs)
+}
+
+/// The run's stored marks by arm, beside the judges' scores. It is empty if the run has no marks.
+pub fn marked_arms(folder: &Path, run: &StoredRun) -> Result<Vec<MarkedArm>, Error> {
+    let marks = stored_marks(folder)?;
+    if marks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let pairs = pairs(run)?;
+    let arms = run.plan.study.arms.iter().map(|design| {
+        let mut arm = MarkedArm {
+            arm: design.name.clone(),
+            ..MarkedArm::default()
+        };
+        for pair in pairs.iter().filter(|pair| pair.arm == design.name) {
+            arm.marks.push(marks.get(&pair.id()).map(|mark| mark.score));
+            for (judge, &score) in &pair.judges {
+                arm.judges.entry(judge.clone()).or_default().push(score);
+            }
+        }
+        arm
+    });
+    Ok(arms.collect())
 }

@@ -11,11 +11,10 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
 use super::transcript::{Part, part, parts, prompt, settings};
 
 const CONTEXT_LINES: usize = 2;
-/// After this a diff is still right, and no longer the shortest.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// After this time a diff is still correct, but may not be the shortest.
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(5);
 
-/// What a trial was given.
-pub struct Given {
+pub struct TrialInput {
     /// Its first request.
     pub request: Request,
     /// What it then fetched.
@@ -30,10 +29,10 @@ pub struct Difference {
     pub tools_removed: Vec<String>,
     /// Whether the tools that both have come in another order.
     pub tools_reordered: bool,
-    /// Of the definitions of those tools.
+    /// The changes in the definitions of the tools that both have.
     pub tool_definitions: Vec<Hunk>,
     pub prompt: Vec<Hunk>,
-    /// Of the tool calls, their results and what was retrieved.
+    /// The changes in the tool calls, their results and what was retrieved.
     pub evidence: Vec<Hunk>,
 }
 
@@ -49,21 +48,21 @@ pub type Hunk = Vec<Line>;
 
 #[derive(Debug, Serialize)]
 pub struct Line {
-    pub change: Mark,
+    pub change: LineChange,
     pub place: String,
     pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Mark {
+pub enum LineChange {
     Same,
     Removed,
     Added,
 }
 
 impl Difference {
-    pub fn between(control: &Given, trial: &Given) -> Self {
+    pub fn between(control: &TrialInput, trial: &TrialInput) -> Self {
         let requests = [&control.request, &trial.request];
         let [theirs, ours] = requests.map(settings);
         let names: BTreeSet<_> = theirs.keys().chain(ours.keys()).collect();
@@ -73,17 +72,28 @@ impl Difference {
             trial: ours.get(name).cloned(),
         });
         let [(kept, removed), (still, added)] = [0, 1].map(|side| {
-            let others: BTreeSet<_> = requests[1 - side].tools.iter().map(|it| &it.name).collect();
+            let others: BTreeSet<_> = requests[1 - side]
+                .tools
+                .iter()
+                .map(|tool| &tool.name)
+                .collect();
             let is_shared = |tool: &&Tool| others.contains(&tool.name);
             requests[side]
                 .tools
                 .iter()
                 .partition::<Vec<_>, _>(is_shared)
         });
-        let names = |tools: &[&Tool]| tools.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
+        let names = |tools: &[&Tool]| {
+            tools
+                .iter()
+                .map(|tool| tool.name.clone())
+                .collect::<Vec<_>>()
+        };
         let [their_prompt, our_prompt] = requests.map(|request| parts(prompt(request)));
         Self {
-            settings: settings.filter(|it| it.control != it.trial).collect(),
+            settings: settings
+                .filter(|setting| setting.control != setting.trial)
+                .collect(),
             tools_added: names(&added),
             tools_removed: names(&removed),
             tools_reordered: names(&kept) != names(&still),
@@ -124,7 +134,7 @@ fn lines(parts: &[Part]) -> Vec<(&str, &str)> {
 
 fn hunks(old: &[Part], new: &[Part]) -> Vec<Hunk> {
     let (old, new) = (lines(old), lines(new));
-    let deadline = Instant::now().checked_add(PATIENCE);
+    let deadline = Instant::now().checked_add(DIFF_TIME_LIMIT);
     let operations = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
     let groups = group_diff_ops(operations, CONTEXT_LINES).into_iter();
     let hunks = groups.map(|group| {
@@ -138,10 +148,10 @@ fn hunks(old: &[Part], new: &[Part]) -> Vec<Hunk> {
         };
         for (tag, theirs, ours) in group.iter().map(|operation| operation.as_tag_tuple()) {
             if tag == DiffTag::Equal {
-                add(Mark::Same, &new[ours]);
+                add(LineChange::Same, &new[ours]);
             } else {
-                add(Mark::Removed, &old[theirs]);
-                add(Mark::Added, &new[ours]);
+                add(LineChange::Removed, &old[theirs]);
+                add(LineChange::Added, &new[ours]);
             }
         }
         hunk

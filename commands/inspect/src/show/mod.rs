@@ -1,4 +1,7 @@
-//! From a finding to its cause: one trial as it was sent, and one run against another.
+//! Prints one trial as it was sent, for `reenact show`.
+//!
+//! `trial` finds and gathers it, `transcript` reads its calls, and `difference` compares it with
+//! the control. `layout` writes all that on a `page`.
 
 mod difference;
 mod layout;
@@ -6,5 +9,4 @@ mod page;
 pub(crate) mod transcript;
 mod trial;
 
-pub use page::Folding;
-pub use trial::{Wanted, show};
+pub use trial::{TrialChoice, show};

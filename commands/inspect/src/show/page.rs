@@ -1,12 +1,12 @@
-//! Reenact's own lines, mixed with logged text that cannot pass for them.
+//! Terminal output that mixes Reenact's own lines with logged text, which must not pass for them.
 //!
-//! Every line of such text stands behind a bar, and is wrapped here: a terminal's own wrapping
-//! would let a long line choose what starts the next one.
+//! Every line of logged text starts with a bar and is wrapped here. If the terminal wrapped it, a
+//! long line could choose what starts the next one.
 
 use reenact_document::{Document, document_terminal, is_unseen};
 use unicode_width::UnicodeWidthChar;
 
-use super::difference::{Hunk, Line, Mark};
+use super::difference::{Hunk, Line, LineChange};
 
 /// A text of more characters is folded, however few its lines.
 const LONGEST_TEXT: usize = 4000;
@@ -16,28 +16,19 @@ const END_LINES: usize = 8;
 const END_CHARS: usize = 240;
 const NARROWEST: usize = 20;
 
-/// Whether long texts are cut to their ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folding {
-    /// They are.
-    Folded,
-    /// They are not.
-    Whole,
-}
-
 pub struct Page {
     text: String,
     width: Option<usize>,
-    folding: Folding,
+    folds: bool,
     pub has_folded: bool,
 }
 
 impl Page {
-    pub fn new(width: Option<usize>, folding: Folding) -> Self {
+    pub fn new(width: Option<usize>, folds: bool) -> Self {
         Self {
             text: String::new(),
             width,
-            folding,
+            folds,
             has_folded: false,
         }
     }
@@ -47,7 +38,7 @@ impl Page {
     }
 
     /// Adds headings, sentences and tables.
-    pub fn own(&mut self, write: impl FnOnce(&mut Document)) {
+    pub fn add(&mut self, write: impl FnOnce(&mut Document)) {
         let mut document = Document::default();
         write(&mut document);
         if !document.blocks.is_empty() {
@@ -56,7 +47,15 @@ impl Page {
         }
     }
 
-    /// Adds a text under a caption of Reenact's.
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.add(|document| document.heading(text));
+    }
+
+    pub fn paragraph(&mut self, text: impl Into<String>) {
+        self.add(|document| document.paragraph(text));
+    }
+
+    /// Adds logged text under a caption.
     pub fn quote(&mut self, caption: &str, text: &str) {
         self.caption(caption);
         let lines: Vec<_> = text.split('\n').map(|line| (line, None)).collect();
@@ -64,11 +63,11 @@ impl Page {
         self.text.push('\n');
     }
 
-    /// The same, never folded.
+    /// Adds logged text under a caption, and never folds it.
     pub fn quote_whole(&mut self, caption: &str, text: &str) {
-        let folding = std::mem::replace(&mut self.folding, Folding::Whole);
+        let folds = std::mem::replace(&mut self.folds, false);
         self.quote(caption, text);
-        self.folding = folding;
+        self.folds = folds;
     }
 
     pub fn hunk(&mut self, hunk: &Hunk) {
@@ -80,17 +79,23 @@ impl Page {
             if earlier.is_none_or(|earlier| earlier[0].place != run[0].place) {
                 self.caption(&run[0].place);
             }
-            let (sign, rival) = match run[0].change {
-                Mark::Same => (' ', None),
-                Mark::Removed => ('-', later.filter(|it| it[0].change == Mark::Added)),
-                Mark::Added => ('+', earlier.filter(|it| it[0].change == Mark::Removed)),
+            let (sign, other) = match run[0].change {
+                LineChange::Same => (' ', None),
+                LineChange::Removed => (
+                    '-',
+                    later.filter(|lines| lines[0].change == LineChange::Added),
+                ),
+                LineChange::Added => (
+                    '+',
+                    earlier.filter(|lines| lines[0].change == LineChange::Removed),
+                ),
             };
             let lines = run.iter().enumerate().map(|(at, line)| {
-                let rival = rival.and_then(|rival| rival.get(at));
-                let alike = rival.map(|rival| line.text.chars().zip(rival.text.chars()));
+                let other = other.and_then(|other| other.get(at));
+                let alike = other.map(|other| line.text.chars().zip(other.text.chars()));
                 (
                     line.text.as_str(),
-                    alike.map(|it| it.take_while(|(a, b)| a == b).count()),
+                    alike.map(|chars| chars.take_while(|(a, b)| a == b).count()),
                 )
             });
             self.lines(sign, &lines.collect::<Vec<_>>());
@@ -99,7 +104,7 @@ impl Page {
     }
 
     fn caption(&mut self, caption: &str) {
-        self.own(|document| document.paragraph(format!("{caption}:")));
+        self.paragraph(format!("{caption}:"));
         self.text.pop();
     }
 
@@ -107,8 +112,8 @@ impl Page {
     fn lines(&mut self, sign: char, lines: &[(&str, Option<usize>)]) {
         let lengths = || (lines.iter()).map(|line| line.0.chars().count().min(3 * END_CHARS));
         let is_long = lines.len() > 3 * END_LINES || lengths().sum::<usize>() > LONGEST_TEXT;
-        let hidden = match self.folding {
-            Folding::Folded if is_long => kept(lengths())..lines.len() - kept(lengths().rev()),
+        let hidden = match self.folds {
+            true if is_long => kept(lengths())..lines.len() - kept(lengths().rev()),
             _ => 0..0,
         };
         for (at, &(line, focus)) in lines.iter().enumerate() {
@@ -123,7 +128,7 @@ impl Page {
     fn line(&mut self, sign: char, line: &str, focus: Option<usize>) {
         let chars: Vec<char> = line.chars().collect();
         let length = chars.len();
-        if self.folding == Folding::Whole || length <= 3 * END_CHARS {
+        if !self.folds || length <= 3 * END_CHARS {
             return self.wrapped(sign, &chars);
         }
         let start = focus.map_or(0, |focus| focus.saturating_sub(END_CHARS / 4));
@@ -146,18 +151,20 @@ impl Page {
     }
 
     fn wrapped(&mut self, sign: char, chars: &[char]) {
-        let room = self.width.map_or(usize::MAX, |it| it.max(NARROWEST) - 4);
+        let columns = self
+            .width
+            .map_or(usize::MAX, |width| width.max(NARROWEST) - 4);
         let cells = |c: char| c.width().unwrap_or(0).max(1);
         let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
         for word in visible(chars).split_inclusive(' ') {
             let needed: usize = word.chars().map(cells).sum();
             for (at, c) in word.chars().enumerate() {
-                let next = if at == 0 && needed <= room {
+                let next = if at == 0 && needed <= columns {
                     needed
                 } else {
                     cells(c)
                 };
-                if used + next > room {
+                if used + next > columns {
                     rows.push(std::mem::take(&mut row));
                     used = 0;
                 }

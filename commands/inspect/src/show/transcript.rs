@@ -11,7 +11,7 @@ use serde_json::Value;
 /// A stretch of logged or generated text.
 #[derive(Clone, Debug, Serialize)]
 pub struct Part {
-    /// What it is, in Reenact's own words.
+    /// A caption for the text, which holds no logged text itself.
     pub place: String,
     pub text: String,
 }
@@ -38,7 +38,7 @@ pub struct ShownStep {
 
 /// The messages before the turn's own tool calls, which a frozen replay supplies.
 pub fn prompt(request: &Request) -> &[Message] {
-    let is_prompt = |it: &Message| !matches!(it.role, Role::Assistant | Role::Tool);
+    let is_prompt = |message: &Message| !matches!(message.role, Role::Assistant | Role::Tool);
     let last = request.messages.iter().rposition(is_prompt);
     &request.messages[..last.map_or(0, |at| at + 1)]
 }
@@ -61,15 +61,18 @@ pub fn settings(request: &Request) -> BTreeMap<String, Value> {
 pub fn replayed(steps: &[Step]) -> Vec<ShownStep> {
     let (mut earlier, mut names): (&[Message], _) = (&[], Names::new());
     let shown = steps.iter().map(|step| {
-        let messages = step.request.as_ref().map_or(&[][..], |it| &it.messages);
+        let messages = step
+            .request
+            .as_ref()
+            .map_or(&[][..], |request| &request.messages);
         let kept = earlier.iter().zip(messages).take_while(|(a, b)| a == b);
         let new = &messages[kept.count()..];
-        let is_echo = |it: &&Message| !earlier.is_empty() && it.role == Role::Assistant;
+        let is_echo = |message: &&Message| !earlier.is_empty() && message.role == Role::Assistant;
         let sent = parts_with(new.iter().skip_while(is_echo), &mut names);
         earlier = messages;
         let (reply, usage) = (
             step.reply.as_ref(),
-            step.reply.as_ref().and_then(|it| it.usage),
+            step.reply.as_ref().and_then(|reply| reply.usage),
         );
         ShownStep {
             key: Some(step.key.clone()),
@@ -81,7 +84,11 @@ pub fn replayed(steps: &[Step]) -> Vec<ShownStep> {
             output_tokens: usage.map(|usage| usage.output),
             error: step.error.clone(),
             body: step.body.clone(),
-            ..step.request.as_ref().map(offered).unwrap_or_default()
+            ..step
+                .request
+                .as_ref()
+                .map(settings_and_tools)
+                .unwrap_or_default()
         }
     });
     shown.collect()
@@ -97,7 +104,7 @@ pub fn logged(event: &Event, request: &Request) -> ShownStep {
         reply,
         input_tokens: event.usage.and_then(|usage| usage.input_tokens),
         output_tokens: event.usage.and_then(|usage| usage.output_tokens),
-        ..offered(request)
+        ..settings_and_tools(request)
     }
 }
 
@@ -118,7 +125,7 @@ pub fn retrieved(event: &Event) -> Option<Part> {
     Some(part(place, lines.collect::<Vec<_>>().join("\n")))
 }
 
-fn offered(request: &Request) -> ShownStep {
+fn settings_and_tools(request: &Request) -> ShownStep {
     ShownStep {
         settings: settings(request),
         tools: request.tools.iter().map(|tool| tool.name.clone()).collect(),
@@ -171,7 +178,8 @@ pub fn tool_call(name: &str, arguments: &str) -> Part {
     part("tool call", format!("{name} {arguments}"))
 }
 
-/// A name that could pass for Reenact's own words stays out of the heading.
+/// A tool's name is put in the caption only if it is plain, so that it cannot pass for Reenact's
+/// own words.
 pub fn tool_result(name: &str, text: &str, is_error: bool) -> Part {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let is_name = (1..=64).contains(&name.len()) && name.chars().all(is_plain);

@@ -1,4 +1,4 @@
-//! Finds one trial of a run, and gathers all that was sent, answered and said of it.
+//! Finds one trial of a run, and gathers its requests, answers and verdicts.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,24 +12,23 @@ use reenact_records::{
 use reenact_runfolder::{RunTexts, StoredEvent, StoredRun, Verdict, altered_files, read_summary};
 use serde::Serialize;
 
-use super::difference::{Difference, Given};
+use super::difference::{Difference, TrialInput};
 use super::transcript::{self, ShownStep, tool_call, tool_result};
 
 /// The version of a [`ShownTrial`] as JSON.
 const SHOW_FORMAT: u32 = 1;
-/// More than any loss in scores.
+/// The loss given to a trial that broke a gate's rule. It is more than any loss in scores.
 const BROKEN_RULE: f64 = 1e6;
-/// A fall in one of these scores is no loss.
+/// A fall in one of these scores does not count as a loss.
 const NO_LOSS: [&str; 3] = [FACT_F1, GROUNDING, CHANGED];
 
-/// A trial. What is left open is filled by the one that lost most against the control.
+/// Which trial to show. Where the arm or repeat is not given, the one that lost most against the
+/// control is chosen.
 #[derive(Clone, Copy, Debug)]
-pub struct Wanted<'a> {
-    /// The event's id.
+pub struct TrialChoice<'a> {
     pub event: &'a str,
-    /// The arm's name.
     pub arm: Option<&'a str>,
-    /// Counted from 0.
+    /// The repeat, counted from 0.
     pub repeat: Option<u32>,
 }
 
@@ -38,7 +37,7 @@ pub struct Wanted<'a> {
 pub struct ShownTrial {
     format: u32,
     pub trial: TrialRow,
-    /// The name of the arm that it is compared with, unless it is that arm's.
+    /// The name of the control arm, unless this trial is the control's.
     pub control: Option<String>,
     /// Whether it was picked from among several, as the one that lost most.
     pub picked: bool,
@@ -59,7 +58,7 @@ pub struct ShownTrial {
     pub logged_answer: Option<String>,
     pub facts: Vec<ShownFact>,
     pub verdicts: Vec<Verdict>,
-    /// Whose answer each pairwise judge set it against.
+    /// Whose answer each pairwise judge compared it with.
     pub against: BTreeMap<String, Against>,
 }
 
@@ -69,7 +68,7 @@ pub struct TrialScores {
     pub repeat: u32,
     pub outcome: Outcome,
     pub grade: Grade,
-    /// A pairwise judge's is the mean of its two orders.
+    /// The scores by instrument. A pairwise judge's is the mean of its two orders.
     pub scores: BTreeMap<String, Score>,
 }
 
@@ -83,7 +82,7 @@ pub struct ShownFact {
 }
 
 /// Reads a trial from the run in `folder`.
-pub fn show(folder: &Path, wanted: Wanted) -> Result<ShownTrial, Error> {
+pub fn show(folder: &Path, wanted: TrialChoice) -> Result<ShownTrial, Error> {
     let run = StoredRun::open(folder)?;
     let stored = find_event(&run, wanted.event)?;
     let (row, picked) = find_trial(&run, &stored, wanted)?;
@@ -104,8 +103,8 @@ pub fn show(folder: &Path, wanted: Wanted) -> Result<ShownTrial, Error> {
         found: fact.found,
         found_by_control: theirs.as_ref().and_then(|all| Some(all.get(at)?.found)),
     });
-    let given = |row| given(&run, &texts, &stored, row);
-    let (ours, theirs) = (given(row)?, control.map(given).transpose()?.flatten());
+    let input_of = |row| input_of(&run, &texts, &stored, row);
+    let (ours, theirs) = (input_of(row)?, control.map(input_of).transpose()?.flatten());
     let steps = match (run.is_comparison(), stored.logged(row).zip(ours.as_ref())) {
         (true, Some((event, ours))) => vec![transcript::logged(event, &ours.request)],
         _ => transcript::replayed(&texts.steps(row)?),
@@ -132,7 +131,7 @@ pub fn show(folder: &Path, wanted: Wanted) -> Result<ShownTrial, Error> {
         logged_answer: (!run.is_comparison()).then(|| stored.event.answer().to_string()),
         verdicts: texts.verdicts(&stored, row)?,
         against: against
-            .filter(|it| row.judges.contains_key(&it.0))
+            .filter(|entry| row.judges.contains_key(&entry.0))
             .collect(),
     })
 }
@@ -163,7 +162,7 @@ fn find_event(run: &StoredRun, id: &str) -> Result<StoredEvent, Error> {
     })?;
     found.ok_or_else(|| {
         ids.sort_by_cached_key(|other| strsim::levenshtein(id, other));
-        let nearest: Vec<_> = ids.iter().take(3).map(|it| format!("{it:?}")).collect();
+        let nearest: Vec<_> = ids.iter().take(3).map(|id| format!("{id:?}")).collect();
         Error::bad_input(match nearest.is_empty() {
             true => "the run has no trials yet".to_owned(),
             false => format!(
@@ -178,11 +177,11 @@ fn find_event(run: &StoredRun, id: &str) -> Result<StoredEvent, Error> {
 fn find_trial<'a>(
     run: &StoredRun,
     stored: &'a StoredEvent,
-    wanted: Wanted,
+    wanted: TrialChoice,
 ) -> Result<(&'a TrialRow, bool), Error> {
     let study = &run.plan.study;
     let arms = || study.arms.iter().map(|arm| arm.name.as_str());
-    if let Some(arm) = wanted.arm.filter(|arm| !arms().any(|it| it == *arm)) {
+    if let Some(arm) = wanted.arm.filter(|arm| !arms().any(|name| name == *arm)) {
         let hint = suggest(arm, arms());
         return Err(Error::bad_input(format!(
             "the run has no arm `{arm}`; {hint}"
@@ -200,13 +199,8 @@ fn find_trial<'a>(
     if rows.iter().any(|row| !stored.is_control(row)) {
         rows.retain(|row| !stored.is_control(row));
     }
-    let loss = |row: &TrialRow| {
-        loss(
-            study,
-            row,
-            stored.control_of(row).filter(|it| it.arm != row.arm),
-        )
-    };
+    let control = |row: &TrialRow| stored.control_of(row).filter(|other| other.arm != row.arm);
+    let loss = |row: &TrialRow| loss(study, row, control(row));
     let most = rows.iter().rev().max_by(|a, b| loss(a).total_cmp(&loss(b)));
     let most = most.ok_or_else(|| {
         let mut has: Vec<&str> = stored.rows.iter().map(|row| row.arm.as_str()).collect();
@@ -220,13 +214,13 @@ fn find_trial<'a>(
     Ok((most, rows.len() > 1 && loss(most) > 0.0))
 }
 
-/// How far a trial fell short, summed over its instruments. It only orders trials: a broken rule
-/// comes before any loss, and a failure after any.
+/// How far a trial fell short, summed over its instruments. It is only used to rank trials: a
+/// broken rule ranks above any loss, and a failed trial below any loss.
 fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
     if matches!(row.outcome, Outcome::Failed(_)) {
         return f64::MIN_POSITIVE;
     }
-    let theirs = control.map(TrialScores::of).map(|it| it.scores);
+    let theirs = control.map(TrialScores::of).map(|trial| trial.scores);
     let losses = TrialScores::of(row)
         .scores
         .into_iter()
@@ -243,7 +237,7 @@ fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
                 _ => 0.0,
             }
         });
-    let fall = (control.and_then(|it| it.grade.rank())).zip(row.grade.rank());
+    let fall = (control.and_then(|control| control.grade.rank())).zip(row.grade.rank());
     losses.sum::<f64>()
         + fall.map_or(0.0, |(theirs, ours)| f64::from(theirs) - f64::from(ours))
         + if broken_by(study, row).is_empty() {
@@ -253,28 +247,30 @@ fn loss(study: &Study, row: &TrialRow, control: Option<&TrialRow>) -> f64 {
         }
 }
 
-fn given(
+fn input_of(
     run: &StoredRun,
     texts: &RunTexts,
     stored: &StoredEvent,
     row: &TrialRow,
-) -> Result<Option<Given>, Error> {
+) -> Result<Option<TrialInput>, Error> {
     let logged = stored.logged(row).filter(|_| run.is_comparison());
     let mut evidence = Vec::from_iter(logged.and_then(transcript::retrieved));
     for used in texts.tool_uses(stored, row)? {
         evidence.push(tool_call(&used.name, &used.arguments));
         evidence.extend(
             used.result
-                .map(|it| tool_result(&used.name, &it, used.is_error)),
+                .map(|text| tool_result(&used.name, &text, used.is_error)),
         );
     }
     let request = texts.opening(stored, row)?;
-    Ok(request.map(|request| Given { request, evidence }))
+    Ok(request.map(|request| TrialInput { request, evidence }))
 }
 
 /// A run that was killed has no summary, and so no checks.
 fn failed_checks(folder: &Path, arm: &str) -> Vec<String> {
-    let checks = read_summary(folder).into_iter().flat_map(|it| it.checks);
+    let checks = read_summary(folder)
+        .into_iter()
+        .flat_map(|summary| summary.checks);
     let failed = checks.filter(|check| {
         check.status == Status::Fail && check.arm.as_ref().is_none_or(|own| own == arm)
     });

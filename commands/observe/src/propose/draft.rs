@@ -7,13 +7,13 @@ use reenact_simulator::MODELS;
 use reenact_wire::Api;
 
 use super::profile::{Profile, Profiles, SEED};
-use super::suspects::{Change, Variant};
+use super::variants::{Change, Variant};
 
 const COMMENT_WIDTH: usize = 100;
 const PLACEHOLDER_URL: &str = "http://127.0.0.1:8080/v1";
 const PLACEHOLDER_JUDGE: &str = "YOUR-JUDGE";
 const SIMULATED_JUDGE: &str = "lantern-1";
-/// Each with its key's variable.
+/// Hosted judge models, each with the environment variable of its API key.
 const JUDGES: [(&str, &str); 2] = [
     ("gpt-6.2-sol", "OPENAI_API_KEY"),
     ("claude-sonnet-5-6", "ANTHROPIC_API_KEY"),
@@ -79,7 +79,7 @@ impl Draft<'_> {
         sections.join("\n")
     }
 
-    /// What the user must see to before running it.
+    /// What the user must check before running the experiment.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.warnings.to_vec();
         for profile in self.both() {
@@ -117,11 +117,16 @@ impl Draft<'_> {
         self.both().map(|profile| host(&profile.model))
     }
 
-    /// A model that is not on trial, of another family if there is one, and the key that it needs.
-    /// Logs of a user's own server are not sent to another unless the user says so.
+    /// Chooses a judge and its API key's variable. It is not one of the two compared models, and is
+    /// of another family if possible. Logs from the user's own server get a placeholder, so that
+    /// they are not sent elsewhere unasked.
     fn judge(&self) -> (&'static str, Option<&'static str>) {
         let hosts = self.hosts();
-        let is_on_trial = |judge: &str| self.both().iter().any(|it| same_model(&it.model, judge));
+        let is_on_trial = |judge: &str| {
+            self.both()
+                .iter()
+                .any(|profile| same_model(&profile.model, judge))
+        };
         let hosted = JUDGES.into_iter().filter(|(model, _)| !is_on_trial(model));
         match hosted.min_by_key(|(model, _)| self.is_related(model)) {
             _ if hosts.contains(&Host::Simulator) && !is_on_trial(SIMULATED_JUDGE) => {
@@ -205,16 +210,9 @@ impl Draft<'_> {
         tables
     }
 
-    fn variant(
-        &self,
-        Variant {
-            name,
-            on,
-            change,
-            why,
-        }: &Variant,
-    ) -> String {
-        let change = match change {
+    fn variant(&self, variant: &Variant) -> String {
+        let (name, on, why) = (variant.name, variant.on, &variant.why);
+        let change = match &variant.change {
             Change::Model(model) => format!("model = {}", quoted(model)),
             Change::Decoys(count) => format!("decoys = {{ count = {count} }}"),
             Change::Prune(keep) => format!("prune = {{ keep = {keep} }}"),
@@ -255,25 +253,27 @@ impl Draft<'_> {
     }
 }
 
-/// A filter's value that each of these names meets.
+/// A filter value that matches any of these names.
 fn any_of(names: &[String]) -> String {
     match names {
         [name] => quoted(name),
         _ => format!(
             "[{}]",
-            Vec::from_iter(names.iter().map(|it| quoted(it))).join(", ")
+            Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ")
         ),
     }
 }
 
-/// A TOML string on one line, which can also be a key. TOML takes JSON's escapes, and wants one more.
+/// A TOML string on one line, which can also be a key. TOML accepts JSON's escapes, but also needs
+/// DEL escaped.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text)
         .to_string()
         .replace('\u{7f}', "\\u007F")
 }
 
-/// Wrapped lines of comment, which no name from a log can break out of.
+/// Wraps text as a TOML comment. Control characters are dropped, so that a name from a log cannot
+/// end the comment.
 fn comment(text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in text

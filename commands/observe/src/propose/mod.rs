@@ -1,12 +1,12 @@
-//! From an observation to the experiment that tests its suspects.
+//! Writes an experiment that tests the possible causes that an observation found.
 //!
-//! `profile` measures the events, `suspects` chooses the variants, `draft` writes them as TOML and
-//! `padding` makes their corpus. The experiment is planned before its file is written.
+//! `profile` measures the events, `variants` chooses what to test, `draft` writes it as TOML and
+//! `padding` makes filler text. The experiment is planned before its file is written.
 
 mod draft;
 mod padding;
 mod profile;
-mod suspects;
+mod variants;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -19,29 +19,26 @@ use serde::Serialize;
 
 use self::draft::Draft;
 use self::profile::Profiles;
-use self::suspects::Change;
-use crate::observe::MODEL;
+use self::variants::Change;
+use crate::observer::MODEL;
 use crate::result::Observation;
 
-/// Over the plan's highest estimate, and over the longest padding.
+/// The margin added to the plan's highest cost estimate, and to the longest padding.
 const HEADROOM: f64 = 1.25;
 
-/// What was written.
+/// The experiment that was written.
 #[derive(Debug, Serialize)]
 pub struct Proposal {
-    /// The experiment file.
     pub experiment: String,
     /// The padding corpus, if a variant needs one.
     pub corpus: Option<String>,
-    /// The variants' names.
     pub variants: Vec<&'static str>,
-    /// The events in its sample.
     pub events: u64,
     /// About how many calls it makes.
     pub calls: u64,
     /// Its cap on spend, if every price is known.
     pub budget_usd: Option<f64>,
-    /// What to see to before running it, and the suspects that it leaves out.
+    /// What to check before running it, and the possible causes that it does not test.
     pub notes: Vec<String>,
 }
 
@@ -82,12 +79,12 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
         observation,
         [&comparison.baseline, &comparison.candidate],
     )?;
-    let (variants, left_out) = suspects::choose(comparison, &profiles);
-    let warnings = suspects::size_warnings(comparison, &profiles);
+    let (variants, left_out) = variants::choose(comparison, &profiles);
+    let warnings = variants::size_warnings(comparison, &profiles);
     let corpus_name = format!("{stem}-padding.txt");
     let draft = Draft {
         headline: &observation.headline,
-        events: &way_to(events, path)?,
+        events: &relative_path(events, path)?,
         corpus: &corpus_name,
         profiles: &profiles,
         variants: &variants,
@@ -99,7 +96,7 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
             let chars = to_tokens as f64 * variant.on.chars_per_token() * HEADROOM;
             Some((
                 path.with_file_name(&corpus_name),
-                padding::corpus(chars as usize, &profiles.asked),
+                padding::corpus(chars as usize, &profiles.question_words),
             ))
         }
         _ => None,
@@ -156,13 +153,13 @@ fn plan_and_write(draft: &Draft, output: &Output) -> Result<(Outline, Option<f64
 }
 
 /// The path of `target` from the folder of `file`, which is made if need be.
-fn way_to(target: &Path, file: &Path) -> Result<String, Error> {
+fn relative_path(target: &Path, file: &Path) -> Result<String, Error> {
     let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
     let from = (fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()))
         .map_err(|error| Error::cannot_create(file, &error))?;
     let unusable = |cause: &dyn std::fmt::Display| {
         Error::bad_input(format!(
-            "{}: {cause}; copy the events to a plainer path",
+            "{}: {cause}; copy the events to another path",
             target.display()
         ))
     };
@@ -173,10 +170,10 @@ fn way_to(target: &Path, file: &Path) -> Result<String, Error> {
         .take_while(|(a, b)| a == b)
         .count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
-    match way.to_str() {
+    let relative: PathBuf = up.chain(to.components().skip(shared)).collect();
+    match relative.to_str() {
         Some("-") => Ok("./-".into()),
-        Some(way) => Ok(way.to_owned()),
+        Some(relative) => Ok(relative.to_owned()),
         None => Err(unusable(&"the path is not UTF-8")),
     }
 }

@@ -1,10 +1,10 @@
-//! Filler prose with no figures or names, so that it can be evidence for nothing.
+//! Filler prose with no figures or names, so that it cannot serve as evidence for any answer.
 
 use std::collections::HashSet;
 
 use reenact_events::seeded;
 
-/// Beyond this, passages repeat.
+/// The largest corpus. Longer padding repeats its passages.
 const MOST_CHARS: usize = 8 << 20;
 const SENTENCES_IN_PARAGRAPH: u64 = 6;
 /// A sentence takes one phrase from each line.
@@ -28,12 +28,13 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| word.len() > 3).map(str::to_lowercase)
 }
 
-/// At least this many characters, avoiding the phrases that share a word with the questions.
-pub fn corpus(chars: usize, asked: &HashSet<String>) -> String {
+/// Makes at least this many characters of filler, avoiding phrases that share a word with the
+/// questions.
+pub fn corpus(chars: usize, question_words: &HashSet<String>) -> String {
     let parts = PARTS.map(|part| {
         let all: Vec<&str> = part.split('|').collect();
         let mut unasked = all.clone();
-        unasked.retain(|phrase| !words(phrase).any(|word| asked.contains(&word)));
+        unasked.retain(|phrase| !words(phrase).any(|word| question_words.contains(&word)));
         if unasked.is_empty() { all } else { unasked }
     });
     let (mut text, mut sentences) = (String::new(), 0);

@@ -16,10 +16,11 @@ pub const SEED: u64 = 7;
 /// The most events drawn of each model's flagged answers, and of its others.
 const STRATA: [(bool, u64); 2] = [(true, 30), (false, 120)];
 const USUAL_CHARS_PER_TOKEN: f64 = 4.0;
-/// Outside this, the log's usage counts something other than its text.
+/// A ratio outside this range means that the log's usage counts something other than its text.
 const LIKELY_CHARS_PER_TOKEN: std::ops::RangeInclusive<f64> = 0.75..=8.0;
 
-/// So many times the usual characters to a token suggest that usage leaves out some calls.
+/// This many times the usual characters per token suggests that the logged usage leaves out some
+/// calls.
 const TOO_SPARSE: f64 = 1.4;
 
 /// One event's size.
@@ -39,12 +40,12 @@ pub struct Size {
 #[derive(Default)]
 pub struct Profile {
     pub model: String,
-    /// That, and the dated names that its events may have.
+    /// The model's name, and the dated names that its events may have.
     pub names: Vec<String>,
     sizes: Vec<Size>,
     /// Whether its usage counts a turn's last call alone.
     pub logs_last_call: bool,
-    /// Whether flagged, and the events drawn, for each stratum that has any.
+    /// For each stratum with events, whether it is the flagged one and how many events are drawn.
     pub strata: Vec<(bool, u64)>,
 }
 
@@ -52,7 +53,7 @@ pub struct Profiles {
     pub baseline: Profile,
     pub candidate: Profile,
     /// Words of the baseline's sampled questions, which padding must not answer.
-    pub asked: HashSet<String>,
+    pub question_words: HashSet<String>,
 }
 
 impl Size {
@@ -102,7 +103,7 @@ impl Profile {
 
     /// Some applications log only the last call's usage. It shows as too few tokens for all the
     /// calls' text, and about the right number for the last call's.
-    fn settle_usage(&mut self) {
+    fn detect_last_call_usage(&mut self) {
         let usual = self.usual_chars_per_token();
         let last = self.median_per_token(|size| size.context_chars);
         if let Some((all, last)) = self.logged_chars_per_token().zip(last)
@@ -130,7 +131,7 @@ impl Profile {
             .filter(|ratio| LIKELY_CHARS_PER_TOKEN.contains(ratio))
     }
 
-    /// What the plan will size this model's padding by.
+    /// The ratio that the plan will use to size this model's padding.
     pub fn chars_per_token(&self) -> f64 {
         (self.measured_chars_per_token()).unwrap_or_else(|| self.usual_chars_per_token())
     }
@@ -165,12 +166,8 @@ impl Profiles {
             model: model.to_owned(),
             names: (observation.groups.iter())
                 .filter(|group| group.flags.name == model)
-                .flat_map(|group| {
-                    [&group.flags.name]
-                        .into_iter()
-                        .chain(&group.aliases)
-                        .cloned()
-                })
+                .flat_map(|group| [&group.flags.name].into_iter().chain(&group.aliases))
+                .cloned()
                 .collect(),
             ..Profile::default()
         });
@@ -179,12 +176,13 @@ impl Profiles {
         for entry in log.scan().answered() {
             let (place, event) = entry?;
             sampler.offer(place, &event);
-            match profiles.iter_mut().find(|profile| {
-                event
-                    .model
-                    .as_ref()
-                    .is_some_and(|it| profile.names.contains(it))
-            }) {
+            let is_its_model = |profile: &&mut Profile| {
+                profile
+                    .names
+                    .iter()
+                    .any(|name| Some(name) == event.model.as_ref())
+            };
+            match profiles.iter_mut().find(is_its_model) {
                 Some(profile) => profile.sizes.push(Size::of(place.line, &event)),
                 None => others.extend(event.model.filter(|_| others.len() < 20)),
             }
@@ -195,7 +193,9 @@ impl Profiles {
                 Vec::from_iter(others).join(", ")
             )));
         }
-        profiles.iter_mut().for_each(Profile::settle_usage);
+        profiles
+            .iter_mut()
+            .for_each(Profile::detect_last_call_usage);
         let sample = sampler.finish();
         let lines: HashSet<u64> = sample
             .members
@@ -212,19 +212,19 @@ impl Profiles {
                 size.is_sampled = lines.contains(&size.line);
             }
         }
-        let mut asked = HashSet::new();
+        let mut question_words = HashSet::new();
         for member in sample
             .members
             .iter()
             .filter(|member| member.stratum < Some(STRATA.len()))
         {
-            asked.extend(padding::words(&log.read(member.place)?.question().text()));
+            question_words.extend(padding::words(&log.read(member.place)?.question().text()));
         }
         let [baseline, candidate] = profiles;
         Ok(Self {
             baseline,
             candidate,
-            asked,
+            question_words,
         })
     }
 }

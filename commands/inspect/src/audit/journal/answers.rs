@@ -26,14 +26,14 @@ struct Planned<'a> {
     api: Option<Api>,
     endpoint: &'a str,
     draw: &'a Draw,
-    /// Whether it could have been sent as these bytes.
+    /// Says whether these bytes could be the call's request.
     is_request: &'a dyn Fn(&[u8]) -> bool,
 }
 
-struct Found {
+struct StoredCall {
     entry: Entry,
     usage: Option<Usage>,
-    /// The line, if this is its first use.
+    /// The line's place, if this is its first use and its usage is still to be checked.
     unchecked: Option<Fault>,
 }
 
@@ -48,26 +48,26 @@ impl ReplySource for Journal<'_> {
 }
 
 impl Journal<'_> {
-    fn answer(&self, ask: &ModelCall) -> Result<Answer, CallError> {
-        let (plain, key) = ask.keyed(self.fresh.as_deref());
-        let hinted = |hints| write_request(ask.request, &ask.model.dialect, hints);
+    fn answer(&self, call: &ModelCall) -> Result<Answer, CallError> {
+        let (plain, key) = call.keyed(self.fresh.as_deref());
+        let hinted = |hints| write_request(call.request, &call.model.dialect, hints);
         let found = self.find(&Planned {
             key,
-            label: &ask.label,
-            model: &ask.model.name,
-            api: Some(ask.model.provider.api),
-            endpoint: &ask.model.provider.endpoint,
-            draw: &ask.draw,
+            label: &call.label,
+            model: &call.model.name,
+            api: Some(call.model.provider.api),
+            endpoint: &call.model.provider.endpoint,
+            draw: &call.draw,
             is_request: &|body| {
-                body == plain || all_hints(ask.model).any(|hints| body == hinted(hints))
+                body == plain || all_hints(call.model).any(|hints| body == hinted(hints))
             },
         })?;
-        let answer = ask.read(key, &found.entry);
+        let answer = call.read(key, &found.entry);
         let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
         if let Some(place) = found.unchecked.filter(|_| usage != found.usage) {
             self.faults.compare(
                 &place.in_field("reply.usage"),
-                "it is not what the reply says",
+                "the usage differs from that in the reply",
                 [&json!(found.usage), &json!(usage)],
                 Strings::Withheld,
             );
@@ -75,8 +75,8 @@ impl Journal<'_> {
         answer
     }
 
-    fn live_result(&self, ask: LiveCall) -> Result<LiveResult, CallError> {
-        let call = Keyed::new(ask, self.fresh.as_deref());
+    fn live_result(&self, call: LiveCall) -> Result<LiveResult, CallError> {
+        let call = Keyed::new(call, self.fresh.as_deref());
         let found = self.find(&Planned {
             key: call.key,
             label: &call.ask.label,
@@ -95,13 +95,14 @@ impl Journal<'_> {
     }
 }
 
-/// The journal, for an event that may have been cut off: a call that it lacks is no fault.
-pub struct Trying<'a, 'j> {
+/// Answers from the journal for an event that may have been cut off, so a missing call is not a
+/// fault.
+pub struct JournalProbe<'a, 'j> {
     journal: &'a Journal<'j>,
     has_asked: AtomicBool,
 }
 
-impl<'a, 'j> Trying<'a, 'j> {
+impl<'a, 'j> JournalProbe<'a, 'j> {
     pub fn new(journal: &'a Journal<'j>) -> Self {
         Self {
             journal,
@@ -109,7 +110,7 @@ impl<'a, 'j> Trying<'a, 'j> {
         }
     }
 
-    /// Of an event that it saw through.
+    /// Which replies the event needed. It is only meaningful once the event was scored to its end.
     pub fn replies(&self) -> Replies {
         match self.has_asked.load(Ordering::Relaxed) {
             true => Replies::All,
@@ -121,13 +122,13 @@ impl<'a, 'j> Trying<'a, 'j> {
         self.has_asked.store(true, Ordering::Relaxed);
         let state = self.journal.state.lock();
         match state.as_ref().and_then(|state| state.index.calls.get(key)) {
-            Some((_, slot)) if slot.has_reply => Ok(()),
+            Some((_, note)) if note.has_reply => Ok(()),
             _ => Err(CallError::Stopped),
         }
     }
 }
 
-impl ReplySource for Trying<'_, '_> {
+impl ReplySource for JournalProbe<'_, '_> {
     fn call<'a>(&'a self, call: ModelCall<'a>) -> Pending<'a, Answer> {
         Box::pin(async move {
             self.needs(&call.keyed(self.journal.fresh.as_deref()).1)?;
@@ -145,7 +146,7 @@ impl ReplySource for Trying<'_, '_> {
 }
 
 impl Journal<'_> {
-    fn find(&self, planned: &Planned) -> Result<Found, CallError> {
+    fn find(&self, planned: &Planned) -> Result<StoredCall, CallError> {
         let mut state = self.state.lock();
         let state = state.as_mut().ok_or(CallError::Stopped)?;
         self.read_line(state, planned).unwrap_or_else(|error| {
@@ -158,15 +159,15 @@ impl Journal<'_> {
         &self,
         state: &mut State,
         planned: &Planned,
-    ) -> io::Result<Result<Found, CallError>> {
-        let Some((extent, slot)) = state.index.calls.get_mut(&planned.key) else {
+    ) -> io::Result<Result<StoredCall, CallError>> {
+        let Some((extent, note)) = state.index.calls.get_mut(&planned.key) else {
             return Ok(Err(self.lacks(planned)));
         };
         let bytes = extent.read(&state.index.file)?;
         let record: Record = serde_json::from_slice(&bytes)?;
-        slot.is_claimed |= record.call == *planned.label && record.model == planned.model;
-        let is_first_use = !std::mem::replace(&mut slot.is_used, true);
-        let unchecked = is_first_use.then(|| place(&record, slot.line));
+        note.is_claimed |= record.call == *planned.label && record.model == planned.model;
+        let is_first_use = !std::mem::replace(&mut note.is_used, true);
+        let unchecked = is_first_use.then(|| place(&record, note.line));
         if let Some(place) = &unchecked {
             let request = state.index.request(&record)?;
             let is_request = request.is_some_and(|body| (planned.is_request)(body.as_bytes()));
@@ -176,13 +177,13 @@ impl Journal<'_> {
                 ("endpoint", record.endpoint == planned.endpoint),
                 ("draw", *record.draw == *planned.draw),
             ];
-            for (field, _) in fields.into_iter().filter(|(_, holds)| !holds) {
+            for (field, _) in fields.into_iter().filter(|(_, is_equal)| !is_equal) {
                 let problem = "this field differs from the planned call";
                 self.faults.add(place.clone().in_field(field), problem);
             }
         }
         Ok(match (record.reply, record.reason) {
-            (Some(reply), _) => Ok(Found {
+            (Some(reply), _) => Ok(StoredCall {
                 entry: reply.entry(),
                 usage: reply.usage,
                 unchecked,
@@ -196,9 +197,14 @@ impl Journal<'_> {
         let call = match &label.purpose {
             Purpose::Replay { step } => format!("step {step} of this trial"),
             Purpose::Judge { name, shown } => {
-                format!("a verdict of `{name}` on this trial{}", order(*shown))
+                format!(
+                    "a verdict of `{name}` on this trial{}",
+                    position_words(*shown)
+                )
             }
-            Purpose::Probe { name, shown } => format!("the probe of `{name}`{}", order(*shown)),
+            Purpose::Probe { name, shown } => {
+                format!("the probe of `{name}`{}", position_words(*shown))
+            }
             Purpose::Extract => "the extraction of facts".to_owned(),
             Purpose::Live => "a live tool call of this trial".to_owned(),
         };
@@ -220,7 +226,7 @@ impl Journal<'_> {
     }
 }
 
-fn order(shown: Shown) -> &'static str {
+fn position_words(shown: Shown) -> &'static str {
     match shown {
         Shown::First => ", shown first",
         Shown::Second => ", shown second",

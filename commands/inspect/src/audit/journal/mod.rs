@@ -1,6 +1,6 @@
 //! Checks each line of the journal, and accounts for them all.
 
-pub(crate) mod answers;
+pub mod answers;
 
 use std::fs::File;
 use std::io;
@@ -13,15 +13,14 @@ use reenact_plan::{Error, PlanRecord};
 use reenact_records::METHOD;
 use reenact_runfolder::{
     CallStatus, Extent, JOURNAL, JOURNAL_FORMAT, JournalIndex, Ledger, Record, SPARE, is_intact,
-    scan,
 };
 use serde::Serialize;
 
 use super::faults::{Fault, Faults};
-use super::trials::Completeness;
-use super::{cannot_read, open};
+use crate::audit::folder::{Completeness, cannot_read, open};
+use crate::rebuild::add_to_ledger;
 
-/// How a request shows that it was sent with hints, which its key leaves out.
+/// Text that shows that a request was sent with hints, which its key leaves out.
 const HINTS: [&str; 2] = [r#""stream":true"#, r#""cache_control":"#];
 
 /// A journal, by key. Its lines are read from disk when they are asked for.
@@ -30,36 +29,37 @@ pub struct Journal<'a> {
     faults: &'a Faults,
     fresh: Option<String>,
     ledger: Ledger,
-    /// Whether earlier plans used it, or a failed call was made again and trials took another way.
+    /// Whether it may hold calls that no trial needs: earlier plans used it, or a retried call sent
+    /// a trial another way.
     may_hold_more: bool,
-    /// Whether the audit's trials ask it for their calls. If not, none is known to be unused.
+    /// Whether the audit scores the trials again. If not, it cannot tell which calls are unused.
     is_scored_again: bool,
     /// `None` if the file is missing.
     state: Mutex<Option<State>>,
 }
 
 struct State {
-    index: JournalIndex<Slot>,
-    /// The first thing that kept a line from being read again.
+    index: JournalIndex<CallNote>,
+    /// The first error in reading a line again.
     error: Option<io::Error>,
 }
 
-/// The last line with some key.
+/// What the audit notes about the last line with a given key.
 #[derive(Clone, Copy)]
-struct Slot {
+struct CallNote {
     line: u64,
     has_reply: bool,
     is_used: bool,
-    /// Whether it was asked for by the very call that it names.
+    /// Whether the trial that the line names has asked for it.
     is_claimed: bool,
 }
 
 /// The journal's calls, retries not counted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct CallCounts {
-    /// All of them, those to live tools included.
+    /// All the calls, including those to live tools.
     pub stored: u64,
-    /// Those that no row draws on.
+    /// The calls that no row uses.
     pub unused: u64,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Journal<'a> {
     pub fn read(
         folder: &'a Path,
         plan: Option<&PlanRecord>,
-        reach: Completeness,
+        completeness: Completeness,
         faults: &'a Faults,
     ) -> Result<Self, Error> {
         let prices = plan.into_iter().flat_map(PlanRecord::prices);
@@ -82,31 +82,23 @@ impl<'a> Journal<'a> {
         };
         match open(folder, JOURNAL)? {
             Some(file) => {
-                let state = journal.scan(file, reach);
+                let state = journal.index(file, completeness);
                 let state = state.map_err(|error| cannot_read(folder, JOURNAL, &error))?;
                 journal.state = Mutex::new(Some(state));
             }
             None => faults.add(Fault::of(JOURNAL), "without it, no trial can be checked"),
         }
-        if let Some(file) = open(folder, SPARE)? {
-            (journal.count_spare(&file)).map_err(|error| cannot_read(folder, SPARE, &error))?;
+        // A merged run's spend includes replies that its shards paid for and no row uses.
+        if let Some(file) = open(folder, SPARE)?
+            && !add_to_ledger(file, &mut journal.ledger)
+                .map_err(|error| cannot_read(folder, SPARE, &error))?
+        {
+            faults.add(Fault::of(SPARE), "a line cannot be read as a call");
         }
         Ok(journal)
     }
 
-    /// A merged run's spend includes replies that its shards bought and no row uses.
-    fn count_spare(&mut self, file: &File) -> io::Result<()> {
-        let scanned = scan(file, |record, _| {
-            self.ledger.add_record(&record);
-            Ok(())
-        })?;
-        if scanned.unreadable_lines > 0 {
-            (self.faults).add(Fault::of(SPARE), "a line cannot be read as a call");
-        }
-        Ok(())
-    }
-
-    fn scan(&mut self, file: File, reach: Completeness) -> io::Result<State> {
+    fn index(&mut self, file: File, completeness: Completeness) -> io::Result<State> {
         const UNREADABLE: &str = "the line cannot be read as a call";
         let faults = self.faults;
         let index = JournalIndex::open(file, |line, earlier| {
@@ -123,23 +115,30 @@ impl<'a> Journal<'a> {
                     "the line does not match its hash: its reply, request or details were altered";
                 faults.add(place(record, line.number), problem);
             }
-            self.enter(record, line.number, earlier)
+            self.add_call(record, line.number, earlier)
         })?;
-        if index.scan.is_cut_off && reach != Completeness::Torn {
+        if index.scan.is_cut_off && completeness != Completeness::Truncated {
             faults.add(Fault::at(JOURNAL, index.scan.lines + 1), UNREADABLE);
         }
         Ok(State { index, error: None })
     }
 
-    fn enter(&mut self, record: &Record, line: u64, earlier: Option<&Slot>) -> Option<Slot> {
+    fn add_call(
+        &mut self,
+        record: &Record,
+        line: u64,
+        earlier: Option<&CallNote>,
+    ) -> Option<CallNote> {
         let has_reply = record.reply.is_some();
-        let is_mark = matches!(record.status, CallStatus::Sending | CallStatus::Unsent);
-        if has_reply == (record.status == CallStatus::Failed) || (is_mark && record.api.is_some()) {
+        let is_placeholder = matches!(record.status, CallStatus::Sending | CallStatus::Unsent);
+        if has_reply == (record.status == CallStatus::Failed)
+            || (is_placeholder && record.api.is_some())
+        {
             let place = place(record, line).in_field("status");
             self.faults
-                .add(place, "it does not fit the rest of the line");
+                .add(place, "the status contradicts the rest of the line");
         }
-        if is_mark {
+        if is_placeholder {
             return None;
         }
         if let Some(earlier) = earlier {
@@ -151,7 +150,7 @@ impl<'a> Journal<'a> {
             self.may_hold_more = true;
         }
         self.ledger.add_record(record);
-        Some(Slot {
+        Some(CallNote {
             line,
             has_reply,
             is_used: false,
@@ -159,34 +158,30 @@ impl<'a> Journal<'a> {
         })
     }
 
-    /// Checks the lines that no trial asked for. A whole run has none.
-    pub fn finish(&self, reach: Completeness) -> Result<CallCounts, Error> {
+    /// Checks the lines that no trial asked for. A complete run has none.
+    pub fn finish(&self, completeness: Completeness) -> Result<CallCounts, Error> {
         let mut state = self.state.lock();
         let Some(state) = state.as_mut() else {
             return Ok(CallCounts::default());
         };
         // After any other fault, calls go unused merely because a trial broke off.
-        let is_exact = reach == Completeness::Whole
+        let is_exact = completeness == Completeness::Whole
             && self.is_scored_again
             && !self.may_hold_more
             && self.faults.count() == 0;
-        let is_left = |(_, slot): &(Extent, Slot)| !slot.is_used || (is_exact && !slot.is_claimed);
-        let mut left: Vec<_> = state
-            .index
-            .calls
-            .values()
-            .copied()
-            .filter(is_left)
-            .collect();
-        left.sort_by_key(|(_, slot)| slot.line);
-        let checked = (left.iter()).try_for_each(|slot| self.check_left(state, slot, is_exact));
+        let is_left =
+            |(_, note): &(Extent, CallNote)| !note.is_used || (is_exact && !note.is_claimed);
+        let calls = state.index.calls.values().copied();
+        let mut left: Vec<_> = calls.filter(is_left).collect();
+        left.sort_by_key(|(_, note)| note.line);
+        let checked = (left.iter()).try_for_each(|note| self.check_left(state, note, is_exact));
         (state.error.take().map_or(checked, Err))
             .map_err(|error| cannot_read(self.folder, JOURNAL, &error))?;
         Ok(CallCounts {
             stored: state.index.calls.len() as u64,
             unused: left
                 .iter()
-                .filter(|(_, slot)| self.is_scored_again && !slot.is_used)
+                .filter(|(_, note)| self.is_scored_again && !note.is_used)
                 .count() as u64,
         })
     }
@@ -194,12 +189,12 @@ impl<'a> Journal<'a> {
     fn check_left(
         &self,
         state: &mut State,
-        (extent, slot): &(Extent, Slot),
+        (extent, note): &(Extent, CallNote),
         is_exact: bool,
     ) -> io::Result<()> {
         let bytes = extent.read(&state.index.file)?;
         let record: Record = serde_json::from_slice(&bytes)?;
-        let place = place(&record, slot.line);
+        let place = place(&record, note.line);
         let key_of = |body: &str| {
             Key::new(KeyParts {
                 api: record.api.map_or(LIVE_API, |api| api.name()),
@@ -214,7 +209,7 @@ impl<'a> Journal<'a> {
                 || HINTS.iter().any(|hint| body.contains(hint))
                 || without_cap(&body).is_some_and(|body| key_of(&body) == record.key)
         };
-        if slot.is_used {
+        if note.is_used {
             (self.faults).add(place.in_field("call"), "that trial did not make this call");
         } else if !state.index.request(&record)?.is_some_and(gives_key) {
             (self.faults).add(place.in_field("key"), "it does not follow from the request");

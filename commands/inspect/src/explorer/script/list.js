@@ -15,7 +15,7 @@ class EventList {
     this.choose = choose;
     /** @type {number[]} */
     this.events = [];
-    /** The chosen event's place in `events`, or -1. */
+    /** The chosen event's index in `events`, or -1. */
     this.place = -1;
     /** @type {Map<number, HTMLElement>} */
     this.drawn = new Map();

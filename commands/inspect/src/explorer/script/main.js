@@ -1,4 +1,4 @@
-// The controls, and the address's fragment.
+// The controls, and the URL fragment that records them.
 
 /** The most values of one label that its menu offers. A search for `name=value` reaches the rest. */
 const MAX_VALUES = 500;
@@ -27,10 +27,10 @@ class Explorer {
       (event) => eventRow(this.index.events[event], this.column.cells[event] ?? {}, this.column),
       (event, enter) => this.choose(event, enter),
     );
-    const losers = this.index.columns.filter((it) => it.finding === "worse");
+    const losers = this.index.columns.filter((column) => column.finding === "worse");
     losers.sort((a, b) => (a.effect ?? 0) - (b.effect ?? 0));
     const { arms, columns } = this.index;
-    this.column = losers[0] ?? columns.find((it) => it.arm !== arms[0]) ?? columns[0];
+    this.column = losers[0] ?? columns.find((column) => column.arm !== arms[0]) ?? columns[0];
     this.event = -1;
     this.addressTimer = 0;
   }
@@ -38,7 +38,7 @@ class Explorer {
   start() {
     if (!this.column) return part("app").replaceWith(element("p", "", "The run stopped before any event was scored."));
     part("app").hidden = false;
-    const arms = new Set(this.index.columns.map((it) => it.arm));
+    const arms = new Set(this.index.columns.map((column) => column.arm));
     offer("arm", [...arms].map((arm) => [arm, arm]));
     const names = [...this.finder.labelNames].sort();
     offer("label", [["", "Any"], ...names.map((name) => /** @type {[string, string]} */ ([`=${name}`, name]))]);
@@ -66,7 +66,7 @@ class Explorer {
     addEventListener("hashchange", () => this.follow());
   }
 
-  /** Whether the column holds the first arm's own scores, which are no change. */
+  /** Whether the column holds the first arm's own scores, and so shows no change. */
   get isLevel() {
     return this.column.kind === "score" && this.column.arm === this.index.arms[0];
   }
@@ -78,11 +78,11 @@ class Explorer {
 
   /** @param {string} arm @param {?string} instrument */
   setColumn(arm, instrument) {
-    const own = this.index.columns.filter((it) => it.arm === arm);
-    this.column = own.find((it) => it.instrument === instrument) ?? own[0];
+    const own = this.index.columns.filter((column) => column.arm === arm);
+    this.column = own.find((column) => column.instrument === instrument) ?? own[0];
     menu("arm").value = arm;
-    const words = (/** @type {Column} */ it) => it.instrument + (it.finding ? ` (${it.finding})` : "");
-    offer("instrument", own.map((it) => [it.instrument, words(it)]), this.column.instrument);
+    const words = (/** @type {Column} */ column) => column.instrument + (column.finding ? ` (${column.finding})` : "");
+    offer("instrument", own.map((column) => [column.instrument, words(column)]), this.column.instrument);
     const [least, most] = this.isLevel ? ["Lowest score", "Highest score"] : ["Biggest loss", "Biggest gain"];
     offer("order", [["losses", least], ["gains", most], ["sample", "Sample order"]]);
     const kinds = { all: "All", lower: "Lower", higher: "Higher", same: "Unchanged", unscored: "Unscored", flagged: "Flagged", breaching: "Broke a rule" };
@@ -175,7 +175,7 @@ class Explorer {
     const rank = (/** @type {?number} */ reading) => (reading === null ? 2 : sign * reading);
     const [telling] = repeats.reduce((best, next) => (rank(next[1]) < rank(best[1]) ? next : best));
     const words = (/** @type {?number} */ reading) => (reading === null ? "" : ` (${(this.isLevel ? figure : signed)(reading)})`);
-    offer("repeat", repeats.map(([it, reading]) => [String(it), it + words(reading)]), repeat ?? String(telling));
+    offer("repeat", repeats.map(([number, reading]) => [String(number), number + words(reading)]), repeat ?? String(telling));
     part("repeat-field").hidden = repeats.length < 2;
     part("title").replaceChildren(element("bdi", "", entry.id));
     const labels = entry.labels.map(([name, value]) => tag(`${name}=${value}`));
@@ -223,8 +223,8 @@ class Explorer {
     const fields = new URLSearchParams(location.hash.slice(1));
     if (!fields.has("event")) return;
     const event = this.index.events.findIndex((entry) => entry.id === fields.get("event"));
-    const holding = this.index.columns.filter((it) => it.cells[event]);
-    const inArm = (/** @type {?string} */ arm) => holding.find((it) => it.arm === arm);
+    const holding = this.index.columns.filter((column) => column.cells[event]);
+    const inArm = (/** @type {?string} */ arm) => holding.find((column) => column.arm === arm);
     const column = inArm(fields.get("arm")) ?? inArm(this.column.arm) ?? holding[0];
     if (!column) {
       part("lost").replaceChildren(element("span", "", "This page has no event ", element("bdi", "ex-id", fields.get("event")), "."));

@@ -77,7 +77,7 @@ class Finder {
   /** @param {number} event */
   heading(event) {
     const { id, opening, labels } = this.index.events[event];
-    return (this.headings[event] ??= folded([id, opening, ...labels.map((it) => it[1])].join("\n")));
+    return (this.headings[event] ??= folded([id, opening, ...labels.map((label) => label[1])].join("\n")));
   }
 
   /** @param {number} event @param {string} arm */
@@ -87,7 +87,7 @@ class Finder {
       const { question, trials } = this.read(event);
       const shown = trials.filter((trial) => trial.arm === arm || trial.arm === this.index.arms[0]);
       const texts = [question, ...shown.map((trial) => trial.answer)];
-      this.answers[event] = folded(texts.map((it) => it?.text ?? "").join("\n"));
+      this.answers[event] = folded(texts.map((excerpt) => excerpt?.text ?? "").join("\n"));
     }
     return this.answers[event];
   }

@@ -1,6 +1,6 @@
 // The open event: its question, answers, tool calls and verdicts.
 
-/** The folds that the reader has opened or closed, which stay so from event to event. */
+/** The sections that the reader has opened or closed. They keep that state from event to event. */
 const folds = new Map([["expected", true], ["retrieved", true]]);
 
 /** Folds with one key, such as the two answers' tool calls, open together.
@@ -129,13 +129,13 @@ function verdictPane({ judge, shown, score, explanation, claims }, trial, rival)
 /** A pairwise judge's two orders, or another judge's view of each answer, side by side.
  * @param {Index} index @param {Trial} own @param {Trial | undefined} base */
 function verdictPairs(index, own, base) {
-  const judges = new Set([...own.verdicts, ...(base?.verdicts.filter((it) => it.shown === "alone") ?? [])].map((it) => it.judge));
+  const judges = new Set([...own.verdicts, ...(base?.verdicts.filter((verdict) => verdict.shown === "alone") ?? [])].map((verdict) => verdict.judge));
   return [...judges].map((judge) => {
-    const column = index.columns.find((it) => it.arm === own.arm && it.instrument === judge);
+    const column = index.columns.find((column) => column.arm === own.arm && column.instrument === judge);
     const rival = column?.kind === "log" || !base ? "the log" : base.arm;
     const panes = [base, own].flatMap((trial) => {
       if (!trial) return [];
-      const given = trial.verdicts.filter((it) => it.judge === judge && (trial === own || it.shown === "alone"));
+      const given = trial.verdicts.filter((verdict) => verdict.judge === judge && (trial === own || verdict.shown === "alone"));
       return given.map((verdict) => verdictPane(verdict, trial, rival));
     });
     return group("div", "ex-pair", panes);
@@ -156,9 +156,9 @@ function questionBox(question) {
  * @param {Story} story @param {Column} column @param {string} firstArm @returns {[number, ?number][]} */
 function repeatsOf(story, { arm, instrument, kind }, firstArm) {
   const valueOf = (/** @type {Score | undefined} */ score) => (typeof score === "object" && "value" in score ? score.value : NaN);
-  return story.trials.filter((it) => it.arm === arm).map(({ repeat, scores, verdicts }) => {
-    const base = story.trials.find((it) => it.arm === firstArm && it.repeat === repeat);
-    const [first, second] = verdicts.filter((it) => it.judge === instrument).map((it) => valueOf(it.score));
+  return story.trials.filter((trial) => trial.arm === arm).map(({ repeat, scores, verdicts }) => {
+    const base = story.trials.find((trial) => trial.arm === firstArm && trial.repeat === repeat);
+    const [first, second] = verdicts.filter((verdict) => verdict.judge === instrument).map((verdict) => valueOf(verdict.score));
     const level = arm === firstArm ? 0 : valueOf(base?.scores[instrument]);
     const reading = kind === "score" ? valueOf(scores[instrument]) - level : (first + second) / 2 - 0.5;
     return [repeat, Number.isNaN(reading) ? null : reading];
@@ -168,7 +168,7 @@ function repeatsOf(story, { arm, instrument, kind }, firstArm) {
 /** @param {Index} index @param {Entry} entry @param {Story} story
  * @param {string} arm @param {number} repeat @returns {Child[]} */
 function storyParts(index, entry, story, arm, repeat) {
-  const trialOf = (/** @type {string} */ name) => story.trials.find((it) => it.arm === name && it.repeat === repeat);
+  const trialOf = (/** @type {string} */ name) => story.trials.find((trial) => trial.arm === name && trial.repeat === repeat);
   const [own, base] = [trialOf(arm), arm === index.arms[0] ? undefined : trialOf(index.arms[0])];
   if (!own) return [];
   const missed = new Set(own.missed);

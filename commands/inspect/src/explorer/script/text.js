@@ -2,7 +2,7 @@
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
-/** The characters that cannot be seen. A test holds it to the list in render/unseen.rs. */
+/** The characters that cannot be seen. A test checks them against the list in `reenact-document`. */
 const UNSEEN =
   /([\u{0}-\u{8}\u{b}-\u{c}\u{e}-\u{1f}\u{7f}-\u{9f}\u{ad}-\u{ad}\u{34f}-\u{34f}\u{61c}-\u{61c}\u{115f}-\u{1160}\u{180e}-\u{180e}\u{200b}-\u{200b}\u{200e}-\u{200f}\u{2028}-\u{202e}\u{2060}-\u{206f}\u{3164}-\u{3164}\u{feff}-\u{feff}\u{ffa0}-\u{ffa0}\u{fff9}-\u{fffb}\u{fffe}-\u{ffff}\u{e0000}-\u{e007f}])/u;
 

@@ -1,4 +1,5 @@
-//! A trial for a terminal: its scores, what was different, what that cost, then each step.
+//! Lays out a trial for a terminal: its scores, how it differs from the control, its answers, facts
+//! and verdicts, and each call.
 
 mod difference;
 mod steps;
@@ -10,20 +11,20 @@ use reenact_judges::Grade;
 use reenact_records::{Against, Outcome, Reference, Score};
 use reenact_runfolder::{Shown, Verdict};
 
-use super::page::{Folding, Page};
+use super::page::Page;
 use super::trial::ShownTrial;
 
 /// The most columns that a table of scores takes.
 const WIDEST_TABLE: usize = 100;
-/// What its mark, repeat and outcome take, with their gutters.
+/// The columns that a row's marker, repeat and outcome take, with the gaps between them.
 const OPENING_COLUMNS: usize = 24;
-/// As wide as `unscored`.
+/// The columns that a score takes, enough for the word `unscored`.
 const SCORE_COLUMNS: usize = 8;
 
 impl ShownTrial {
     /// The trial as text for a terminal of this width.
-    pub fn text(&self, width: Option<usize>, folding: Folding) -> String {
-        let mut page = Page::new(width, folding);
+    pub fn text(&self, width: Option<usize>, folds: bool) -> String {
+        let mut page = Page::new(width, folds);
         self.write_scores(&mut page, width);
         if let Some((control, difference)) = self.control.as_ref().zip(self.difference.as_ref()) {
             difference::write(&mut page, control, difference);
@@ -37,25 +38,23 @@ impl ShownTrial {
                 Some(_) => ", and --raw prints the bytes of each request",
                 None => "",
             };
-            page.own(|it| {
-                it.paragraph(format!("Long texts are folded. --full unfolds them{raw}."))
-            });
+            page.paragraph(format!("Long texts are folded. --full unfolds them{raw}."));
         }
         page.finish()
     }
 
     /// As many tables as it takes to keep each instrument's name whole.
     fn score_tables(&self, width: Option<usize>) -> Vec<Table> {
-        let scored = self.trials.iter().flat_map(|it| &it.scores);
+        let scored = self.trials.iter().flat_map(|trial| &trial.scores);
         let scored = scored.filter(|(_, score)| **score != Score::NotApplicable);
         let names: BTreeSet<&str> = scored.map(|(name, _)| name.as_str()).collect();
-        let arms = self.trials.iter().map(|it| it.arm.chars().count());
+        let arms = self.trials.iter().map(|trial| trial.arm.chars().count());
         let opening = OPENING_COLUMNS + arms.max().unwrap_or(0);
-        let room = width.map_or(WIDEST_TABLE, |it| it.min(WIDEST_TABLE));
+        let columns = width.map_or(WIDEST_TABLE, |width| width.min(WIDEST_TABLE));
         let (mut tables, mut group, mut used) = (Vec::new(), Vec::new(), opening);
         for name in names {
             let needed = name.chars().count().max(SCORE_COLUMNS) + 2;
-            if self.logged_answer.is_some() && used + needed > room && !group.is_empty() {
+            if self.logged_answer.is_some() && used + needed > columns && !group.is_empty() {
                 tables.push(self.score_table(&std::mem::take(&mut group)));
                 used = opening;
             }
@@ -73,7 +72,10 @@ impl ShownTrial {
             let arms: Vec<_> = self.trials.iter().map(|trial| trial.arm.as_str()).collect();
             let mut table = Table::new().text(&["Instrument"]).figures(&arms);
             for name in names {
-                let scores = self.trials.iter().map(|it| figure(it.scores.get(*name)));
+                let scores = self
+                    .trials
+                    .iter()
+                    .map(|trial| figure(trial.scores.get(*name)));
                 table.row([(*name).to_owned()].into_iter().chain(scores));
             }
             return table;
@@ -101,10 +103,13 @@ impl ShownTrial {
         if self.picked {
             notes.push("This trial lost most; --arm and --repeat choose another.".to_owned());
         }
-        let graded = self.trials.iter().filter(|it| it.repeat == row.repeat);
-        let graded = graded.filter(|it| it.grade != Grade::Ungraded);
+        let graded = self
+            .trials
+            .iter()
+            .filter(|trial| trial.repeat == row.repeat);
+        let graded = graded.filter(|trial| trial.grade != Grade::Ungraded);
         let graded: Vec<_> = graded
-            .map(|it| format!("{} is {}", it.arm, it.grade.name()))
+            .map(|trial| format!("{} is {}", trial.arm, trial.grade.name()))
             .collect();
         if !graded.is_empty() {
             notes.push(format!("Grades: {}.", graded.join(", ")));
@@ -125,7 +130,7 @@ impl ShownTrial {
         }
         let broken = self.broken_gates.iter();
         notes.extend(broken.map(|gate| format!("It broke the rule of gate `{gate}`.")));
-        page.own(|document| {
+        page.add(|document| {
             let title = format!(
                 "Event {}, arm {}, repeat {}",
                 row.event, row.arm, row.repeat
@@ -161,7 +166,7 @@ impl ShownTrial {
         if self.answer.is_none() && self.control_answer.is_none() && self.logged_answer.is_none() {
             return;
         }
-        page.own(|it| it.heading("Answers"));
+        page.heading("Answers");
         for (whose, answer) in answers {
             answer
                 .iter()
@@ -188,22 +193,14 @@ impl ShownTrial {
             table.row(cells.chain([fact.kind.name(), &fact.text]));
         }
         let counts = &self.trial.facts;
-        let stages = [
-            (
-                counts.unavailable,
-                "unavailable: in neither its prompt nor any of its tools' results",
-            ),
-            (
-                counts.not_fetched,
-                "not fetched: a tool had it, and was not asked",
-            ),
-            (
-                counts.not_used,
-                "not used: shown to the model, and left out",
-            ),
-        ];
-        let stages = stages.iter().filter(|(count, _)| *count > 0);
-        page.own(|document| {
+        let counts = [counts.unavailable, counts.not_fetched, counts.not_used];
+        let stages = counts.into_iter().zip([
+            "unavailable: in neither its prompt nor any of its tools' results",
+            "not fetched: a tool had it, and was not asked",
+            "not used: shown to the model, and left out",
+        ]);
+        let stages = stages.filter(|(count, _)| *count > 0);
+        page.add(|document| {
             document.heading("Facts");
             document.table(table);
             document.list(
@@ -218,19 +215,19 @@ impl ShownTrial {
         let given = self
             .verdicts
             .iter()
-            .filter(|it| it.score != Score::NotApplicable);
+            .filter(|verdict| verdict.score != Score::NotApplicable);
         let given: Vec<&Verdict> = given.filter(|_| self.answer.is_some()).collect();
         if !given.is_empty() {
-            page.own(|it| it.heading("Verdicts"));
+            page.heading("Verdicts");
         }
         for verdict in given {
-            let rival = match (self.against.get(&verdict.judge), &self.control) {
+            let other = match (self.against.get(&verdict.judge), &self.control) {
                 (Some(Against::Control), Some(control)) => format!("{control}'s"),
                 _ => "the logged one".to_owned(),
             };
             let order = match verdict.shown {
-                Shown::First => format!(", with this answer as A and {rival} as B"),
-                Shown::Second => format!(", with this answer as B and {rival} as A"),
+                Shown::First => format!(", with this answer as A and {other} as B"),
+                Shown::Second => format!(", with this answer as B and {other} as A"),
                 _ => String::new(),
             };
             let caption = match &verdict.score {
@@ -241,7 +238,7 @@ impl ShownTrial {
             };
             match &verdict.explanation {
                 Some(explanation) => page.quote_whole(&caption, explanation),
-                None => page.own(|it| it.paragraph(format!("{caption}."))),
+                None => page.paragraph(format!("{caption}.")),
             }
             for claim in &verdict.claims {
                 let caption = if claim.supported {

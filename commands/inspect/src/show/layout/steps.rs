@@ -8,7 +8,7 @@ impl ShownTrial {
     pub fn write_steps(&self, page: &mut Page) {
         let mut earlier: Option<&ShownStep> = None;
         for (step, number) in self.steps.iter().zip(1..) {
-            page.own(|document| {
+            page.add(|document| {
                 document.heading(match step.api {
                     Some(api) => format!("Call {number} of {} ({})", self.steps.len(), api.name()),
                     None => "As it was logged".to_owned(),
@@ -17,14 +17,16 @@ impl ShownTrial {
                     document.paragraph("The journal has lost part of this request.");
                 }
             });
-            if earlier.is_none_or(|it| it.settings != step.settings) && !step.settings.is_empty() {
+            if earlier.is_none_or(|earlier| earlier.settings != step.settings)
+                && !step.settings.is_empty()
+            {
                 let settings = step
                     .settings
                     .iter()
-                    .map(|(key, it)| format!("{key} = {it}"));
+                    .map(|(key, value)| format!("{key} = {value}"));
                 page.quote("settings", &settings.collect::<Vec<_>>().join("\n"));
             }
-            if earlier.is_none_or(|it| it.tools != step.tools) && !step.tools.is_empty() {
+            if earlier.is_none_or(|earlier| earlier.tools != step.tools) && !step.tools.is_empty() {
                 page.quote("tools", &step.tools.join(", "));
             }
             step.sent
@@ -32,7 +34,7 @@ impl ShownTrial {
                 .for_each(|part| page.quote(&part.place, &part.text));
             match &step.error {
                 Some(error) => page.quote_whole("It failed", error),
-                None => page.own(|it| it.paragraph(reply_line(step))),
+                None => page.paragraph(reply_line(step)),
             }
             step.reply
                 .iter()
@@ -49,12 +51,12 @@ impl ShownTrial {
         ];
         let counts = counts
             .iter()
-            .filter(|it| it.0 > 0 && self.logged_answer.is_some());
+            .filter(|count| count.0 > 0 && self.logged_answer.is_some());
         let counts: Vec<_> = counts
             .map(|(count, how)| format!("{count} {how}"))
             .collect();
         if !counts.is_empty() {
-            page.own(|it| it.paragraph(format!("Tool calls answered: {}.", counts.join("; "))));
+            page.paragraph(format!("Tool calls answered: {}.", counts.join("; ")));
         }
     }
 }

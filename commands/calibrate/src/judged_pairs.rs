@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use reenact_analysis::RunFacts;
+use reenact_judges::{Unreadable, family};
 use reenact_records::{Orders, Score};
 
-use super::choice::bar;
-use super::estimate::share;
 use crate::result::{Basis, ErrorSize};
 
 /// Pairs, and each judge's verdicts on them.
@@ -16,54 +15,50 @@ pub struct JudgedPairs {
     pub name: String,
     /// Whether any judge is the simulator's.
     pub simulated: bool,
-    /// The pairs, planted ones included.
+    /// All the pairs, including the planted ones.
     pub cases: Vec<Case>,
-    /// The judges.
-    pub judges: Vec<Candidate>,
+    pub judges: Vec<JudgeVerdicts>,
     /// How the calls went, if any judge was asked.
-    pub asking: Option<RunFacts>,
+    pub call_facts: Option<RunFacts>,
     /// Caveats that must stay with the tables.
     pub notes: Vec<String>,
 }
 
-/// One pair.
+/// What is known of one pair, apart from its text.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
-    /// Pairs that share this, such as those of one conversation, are one observation in an interval.
+    /// Pairs of one group, such as a conversation, count as one observation in an interval.
     pub group: String,
-    /// The right verdict.
+    /// The right verdict, if it is known.
     pub label: Option<Winner>,
-    /// Set where answer B is answer A with errors planted.
+    /// The size of the errors, if answer B is answer A with errors planted.
     pub planted: Option<ErrorSize>,
     /// Whether those errors come with no evidence to find them by.
-    pub unaided: bool,
+    pub lacks_evidence: bool,
     /// The lengths of answers A and B.
     pub chars: Option<[u64; 2]>,
     /// The families of the models that wrote them.
     pub families: Option<[String; 2]>,
 }
 
-/// One judge.
+/// One judge and all its verdicts.
 #[derive(Clone, Debug, Default)]
-pub struct Candidate {
-    /// Its name.
+pub struct JudgeVerdicts {
     pub name: String,
-    /// Its model.
     pub model: Option<String>,
-    /// Its model's family.
     pub family: String,
-    /// What it said, by index in [`JudgedPairs::cases`].
-    pub heard: BTreeMap<usize, PairVerdicts>,
-    /// Why its first replies could not be read, and the remedy, if it was asked no further.
+    /// Its verdicts, by index in [`JudgedPairs::cases`].
+    pub by_case: BTreeMap<usize, PairVerdicts>,
+    /// If it was dropped because its first replies could not be read, the cause and the remedy.
     pub dropped: Option<String>,
 }
 
 /// One judge's verdicts on one pair.
 #[derive(Clone, Debug, Default)]
 pub struct PairVerdicts {
-    /// The first time that it was asked.
+    /// The verdicts from the first time that the judge was asked.
     pub verdicts: Verdicts,
-    /// The later times.
+    /// The verdicts from later times.
     pub repeats: Vec<Verdicts>,
     /// Why any of the first verdicts is missing.
     pub reasons: Vec<String>,
@@ -76,21 +71,30 @@ pub struct PairVerdicts {
 /// The winner in each order. `None` is a verdict that could not be had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Verdicts {
-    /// With answer A shown first.
+    /// The winner with answer A shown first.
     pub ab: Option<Winner>,
-    /// With answer B shown first.
+    /// The winner with answer B shown first.
     pub ba: Option<Winner>,
 }
 
 /// The better answer, wherever it was shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Winner {
-    /// Answer A.
     A,
-    /// Answer B.
     B,
-    /// Neither.
     Tie,
+}
+
+impl JudgeVerdicts {
+    /// A judge with no verdicts yet. If its model is unknown, the family is guessed from its name.
+    pub fn new(name: &str, model: Option<&str>) -> Self {
+        Self {
+            name: name.to_owned(),
+            model: model.map(str::to_owned),
+            family: family(model.unwrap_or(name)),
+            ..Self::default()
+        }
+    }
 }
 
 impl Winner {
@@ -112,7 +116,7 @@ impl Winner {
 }
 
 impl Verdicts {
-    /// From answer A's scores.
+    /// Reads the winners from answer A's scores.
     pub fn of_orders(orders: &Orders) -> Self {
         let winner = |score: &Score| match score {
             Score::Value(score) => Some(Winner::of_score(*score)),
@@ -138,8 +142,10 @@ impl Verdicts {
 }
 
 impl PairVerdicts {
-    /// From answer A's scores, their price, and which reasons for a missing one are a failed call's.
-    pub fn of_orders(orders: &Orders, cost_usd: Option<f64>, is_failure: fn(&str) -> bool) -> Self {
+    /// Reads the verdicts from answer A's scores.
+    pub fn of_orders(orders: &Orders, cost_usd: Option<f64>) -> Self {
+        // A verdict that is missing for any reason but an unreadable reply had no reply at all.
+        let is_failure = |reason: &str| Unreadable::from_reason(reason).is_none();
         let reason = |score: &Score| match score {
             Score::Unscored(reason) => Some(reason.clone()),
             _ => None,
@@ -149,7 +155,7 @@ impl PairVerdicts {
             verdicts: Verdicts::of_orders(orders),
             repeats: Vec::new(),
             reasons: scores.into_iter().filter_map(reason).collect(),
-            failed: scores.map(|it| matches!(it, Score::Unscored(why) if is_failure(why))),
+            failed: scores.map(|score| matches!(score, Score::Unscored(why) if is_failure(why))),
             cost_usd,
         }
     }
@@ -160,25 +166,14 @@ impl PairVerdicts {
 }
 
 impl Basis {
-    /// Labels too few for even a perfect judge to pass give way to planted pairs.
-    pub fn of(cases: &[Case]) -> Option<Self> {
-        let perfect = |basis: Self| {
-            share((cases.iter()).filter_map(|case| basis.winner(case).map(|_| (case, 1.0))))
-        };
-        match (perfect(Self::Labels), perfect(Self::Planted)) {
-            (Some(labels), _) if labels.low >= bar() => Some(Self::Labels),
-            (_, Some(_)) => Some(Self::Planted),
-            (labels, None) => labels.map(|_| Self::Labels),
-        }
-    }
-
-    /// The right verdict, if this is one of the pairs that it rests on.
+    /// The right verdict, if the pair is of the kind that this basis uses.
     pub fn label(self, case: &Case) -> Option<Winner> {
         case.label
             .filter(|_| case.planted.is_some() == (self == Self::Planted))
     }
 
-    /// Ties are left out, or a judge that never decides would pass wherever most pairs are ties.
+    /// Like `label`, without ties. Otherwise a judge that always calls a tie would pass wherever
+    /// most pairs are ties.
     pub fn winner(self, case: &Case) -> Option<Winner> {
         self.label(case).filter(|&label| label != Winner::Tie)
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reenact_judges::{FactSet, Reader};
 use reenact_records::{Found, TrialRow};
 
-use crate::explorer::story::{Excerpt, Fact};
+use super::story::{Excerpt, Fact};
 
 pub struct Marker {
     pub reader: Reader,

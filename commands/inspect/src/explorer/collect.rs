@@ -8,10 +8,10 @@ use reenact_records::Score;
 use reenact_runfolder::{RunTexts, Shown, StoredEvent, StoredRun};
 use reenact_wire::{Role, Text};
 
-use super::marks::Marker;
-use crate::explorer::story::{Call, Excerpt, Ranking, Seat, Story, Trial, Verdict};
+use super::marker::Marker;
+use super::story::{Call, Excerpt, Ranking, Story, Trial, Verdict};
 
-pub fn of(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Story, Error> {
+pub fn story(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Story, Error> {
     let answers = stored.rows.iter().map(|row| texts.answer(stored, row));
     let answers = answers.collect::<Result<Vec<_>, _>>()?;
     let mut marker = Marker {
@@ -23,8 +23,11 @@ pub fn of(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Sto
         answers.iter().map(marked).collect()
     };
     let mut marked = mark_all(&marker);
-    let agrees = (marked.iter().zip(&stored.rows))
-        .all(|(marked, row)| marked.as_ref().is_none_or(|it| marker.agrees(&it.1, row)));
+    let agrees = (marked.iter().zip(&stored.rows)).all(|(marked, row)| {
+        marked
+            .as_ref()
+            .is_none_or(|marked| marker.agrees(&marked.1, row))
+    });
     if !agrees {
         marker.facts = FactSet::default();
         marked = mark_all(&marker);
@@ -46,7 +49,7 @@ pub fn of(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Sto
             trial.calls.push(call);
         }
         let verdicts = texts.verdicts(stored, row)?.into_iter();
-        let given = verdicts.filter(|it| it.score != Score::NotApplicable);
+        let given = verdicts.filter(|verdict| verdict.score != Score::NotApplicable);
         trial.verdicts = given.map(verdict).collect();
         trials.push(trial);
     }
@@ -61,7 +64,8 @@ pub fn of(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Sto
         results.call(&call.name, &call.arguments, text, result.is_error)
     });
     let history = event.history().iter();
-    let earlier = history.filter(|it| it.role == Role::User && !it.text().is_empty());
+    let earlier =
+        history.filter(|message| message.role == Role::User && !message.text().is_empty());
     Ok(Story {
         question: Excerpt::of(&texts.question(stored)),
         earlier: earlier.count(),
@@ -105,12 +109,11 @@ fn verdict(given: reenact_runfolder::Verdict) -> Verdict {
     let claims = given.claims.iter();
     Verdict {
         shown: match given.shown {
-            Shown::First => Seat::First,
-            Shown::Second => Seat::Second,
-            Shown::Alone | Shown::FaultyAlone => Seat::Alone,
+            Shown::FaultyAlone => Shown::Alone,
+            shown => shown,
         },
         explanation: given.explanation.as_deref().map(Excerpt::of),
-        claims: (claims.map(|it| (Excerpt::of(&it.claim), it.supported))).collect(),
+        claims: (claims.map(|claim| (Excerpt::of(&claim.claim), claim.supported))).collect(),
         judge: given.judge,
         score: given.score,
     }

@@ -1,4 +1,4 @@
-//! From what moved with the model to the variants that test it.
+//! Chooses the variants that test what changed along with the model.
 
 use reenact_providers::known_model;
 
@@ -7,14 +7,14 @@ use crate::result::{Comparison, Shift, Variable};
 
 /// A context must be this much longer to be worth a variant.
 const LONGER: f64 = 1.1;
-/// Of the baseline's window, so that there is room to answer.
+/// The share of the baseline's context window that padding may fill, leaving space for an answer.
 const WINDOW_SHARE: f64 = 0.9;
 /// Logged and counted tokens that are this many times apart do not describe the same requests.
 const FAR_APART: f64 = 2.0;
 const MOST_TOKENS: f64 = 4e6;
 /// A decoy draws a call only now and then, so each added call takes several.
 const DECOYS_PER_CALL: f64 = 3.0;
-/// The built-in set has more, but those that share a name with a real tool cannot be used.
+/// The built-in set has more decoys, but those that share a name with a real tool cannot be used.
 const MOST_DECOYS: f64 = 16.0;
 
 pub enum Change<'a> {
@@ -32,7 +32,7 @@ pub struct Variant<'a> {
     pub why: String,
 }
 
-/// The variants, and why each other suspect has none.
+/// Gives the variants, and why each other possible cause has none.
 pub fn choose<'a>(
     comparison: &Comparison,
     profiles: &'a Profiles,
@@ -100,13 +100,8 @@ fn needs_events(profile: &Profile) -> Result<(), String> {
     }
 }
 
-fn swap(
-    Profiles {
-        baseline,
-        candidate,
-        ..
-    }: &Profiles,
-) -> Variant<'_> {
+fn swap(profiles: &Profiles) -> Variant<'_> {
+    let (baseline, candidate) = (&profiles.baseline, &profiles.candidate);
     let (name, on, to, verdict) = if candidate.is_empty() {
         ("upgrade", baseline, candidate, "worse")
     } else {
@@ -124,11 +119,7 @@ fn swap(
 }
 
 fn pad<'a>(comparison: &Comparison, profiles: &'a Profiles) -> Result<Variant<'a>, String> {
-    let Profiles {
-        baseline,
-        candidate,
-        ..
-    } = profiles;
+    let (baseline, candidate) = (&profiles.baseline, &profiles.candidate);
     needs_events(baseline)?;
     let (wanted, basis) = candidate_context(comparison, profiles)?;
     let now = baseline.context_tokens().unwrap_or(wanted);
@@ -142,8 +133,11 @@ fn pad<'a>(comparison: &Comparison, profiles: &'a Profiles) -> Result<Variant<'a
         known_model(&baseline.model).map(|known| known.context_tokens as f64 * WINDOW_SHARE);
     let target = wanted.min(window.unwrap_or(MOST_TOKENS)).round();
     // Padding needs room for a few words.
-    let room = target * baseline.chars_per_token() - 100.0;
-    if !baseline.sampled().any(|size| size.context_chars < room) {
+    let most_chars = target * baseline.chars_per_token() - 100.0;
+    if !baseline
+        .sampled()
+        .any(|size| size.context_chars < most_chars)
+    {
         return Err(format!(
             "no sampled event of {} is shorter than {target} tokens",
             baseline.model
@@ -174,11 +168,7 @@ fn candidate_context(
     comparison: &Comparison,
     profiles: &Profiles,
 ) -> Result<(f64, String), String> {
-    let Profiles {
-        baseline,
-        candidate,
-        ..
-    } = profiles;
+    let (baseline, candidate) = (&profiles.baseline, &profiles.candidate);
     if comparison.shift(Variable::InputTokens).is_none() {
         let tokens = candidate
             .context_tokens()
@@ -191,40 +181,36 @@ fn candidate_context(
     let input = rose(comparison, Variable::InputTokens)
         .ok_or("input tokens did not clearly rise")?
         .candidate;
-    let guide = if candidate.is_empty() {
+    let measured = if candidate.is_empty() {
         baseline
     } else {
         candidate
     };
-    if guide.logs_last_call {
+    if measured.logs_last_call {
         let basis = "The log's usage fits each turn's last call, not their sum, so its mean is taken as one context.";
         return Ok((input, basis.into()));
     }
-    let share = guide.last_call_share().unwrap_or(1.0);
+    let share = measured.last_call_share().unwrap_or(1.0);
     let basis = format!(
         "Its mean of {input:.0} input tokens is summed over a turn's calls, while to_tokens is one context: \
          the last call's, which is {:.0}% of the sum in the events of {}.",
         share * 100.0,
-        guide.model
+        measured.model
     );
     Ok((input * share, basis))
 }
 
-/// What rose of the candidate's tool use, the tools on offer before the calls.
+/// The rise in the candidate's tool use: in the tools on offer, or else in the calls.
 fn tool_rise(comparison: &Comparison) -> Result<&Shift, String> {
     let rise = rose(comparison, Variable::ToolsOffered).or(rose(comparison, Variable::ToolCalls));
     rise.ok_or_else(|| "tool use did not clearly rise".into())
 }
 
 fn decoys<'a>(comparison: &Comparison, baseline: &'a Profile) -> Result<Variant<'a>, String> {
-    let Shift {
-        name,
-        baseline: before,
-        candidate: after,
-        ..
-    } = *tool_rise(comparison)?;
+    let rise = tool_rise(comparison)?;
+    let (before, after) = (rise.baseline, rise.candidate);
     needs_events(baseline)?;
-    let (count, why) = if name == Variable::ToolsOffered {
+    let (count, why) = if rise.name == Variable::ToolsOffered {
         (
             after - before,
             format!("Tools on offer went from {before:.1} to {after:.1}."),
@@ -253,7 +239,8 @@ fn decoys<'a>(comparison: &Comparison, baseline: &'a Profile) -> Result<Variant<
 fn prune<'a>(comparison: &Comparison, candidate: &'a Profile) -> Result<Variant<'a>, String> {
     let wanted = tool_rise(comparison)?.baseline.round().max(1.0) as usize;
     needs_events(candidate)?;
-    // Taking away a tool that an event called takes its evidence too, and then retrieval is what is measured.
+    // Removing a tool that an event called also removes its evidence, and the variant would then
+    // measure retrieval.
     let mut called: Vec<usize> = candidate.sampled().map(|size| size.tools_called).collect();
     called.sort_unstable();
     let needed = called.get(called.len() * 95 / 100).copied().unwrap_or(0);

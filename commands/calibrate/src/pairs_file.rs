@@ -9,8 +9,8 @@ use reenact_judges::family;
 use reenact_plan::Error;
 use serde_json::{Map, Value};
 
-use crate::measure::judged_pairs::{Case, PairVerdicts, Verdicts, Winner};
-use crate::pairs::{Keep, MOST_JUDGES, PairText, Pairs, candidate};
+use crate::judged_pairs::{Case, JudgeVerdicts, PairVerdicts, Verdicts, Winner};
+use crate::pairs::{Keep, MOST_JUDGES, PairText, Pairs};
 
 const ONE_A_LINE: &str = "write each pair as one JSON object on a line of its own";
 
@@ -44,18 +44,18 @@ pub fn read(path: &Path, keep: Keep) -> Result<Pairs, Error> {
         )));
     }
     let mut pairs = reader.pairs;
-    if pairs.hearing.cases.is_empty() {
+    if pairs.judged.cases.is_empty() {
         let message = format!("{name} has no pairs; {ONE_A_LINE}");
         return Err(Error::bad_input(message));
     }
-    pairs.hearing.name = name.to_string();
+    pairs.judged.name = name.to_string();
     Ok(pairs)
 }
 
 #[derive(Default)]
 struct Reader {
     pairs: Pairs,
-    /// The line of each id.
+    /// The line number on which each id was seen.
     ids: HashMap<String, u64>,
     /// For each judge, by index, whether any line has the key of each order.
     orders: BTreeMap<usize, [bool; 2]>,
@@ -65,7 +65,7 @@ impl Reader {
     fn absent_order(&self) -> Option<(&str, &str)> {
         let (&index, &[ab, _]) = self.orders.iter().find(|(_, [ab, ba])| ab != ba)?;
         Some((
-            &self.pairs.hearing.judges[index].name,
+            &self.pairs.judged.judges[index].name,
             ORDERS[usize::from(ab)],
         ))
     }
@@ -98,7 +98,7 @@ impl Reader {
             group: id.clone(),
             label: winner(&fields, "label")?,
             planted: None,
-            unaided: false,
+            lacks_evidence: false,
             chars: Some((answers.each_ref()).map(|answer| answer.chars().count() as u64)),
             families: models.map(|(a, b)| [family(&a), family(&b)]),
         });
@@ -118,29 +118,29 @@ impl Reader {
             Some(Value::Object(judges)) => (judges.iter())
                 .filter(|(_, given)| !given.is_null())
                 .try_for_each(|(name, given)| self.record(case, name, given)),
-            Some(_) => Err(misshapen()),
+            Some(_) => Err(wrong_shape()),
         }
     }
 
     fn record(&mut self, case: usize, name: &str, given: &Value) -> Result<(), String> {
-        let is_order = |key: &str| ORDERS.iter().any(|it| key.eq_ignore_ascii_case(it));
-        let orders = given.as_object().ok_or_else(misshapen)?;
+        let is_order = |key: &str| ORDERS.iter().any(|order| key.eq_ignore_ascii_case(order));
+        let orders = given.as_object().ok_or_else(wrong_shape)?;
         if let Some(key) = orders.keys().find(|key| !is_order(key)) {
             return Err(format!(
                 "{}; judge `{name:.60}` has `{key:.20}`",
-                misshapen()
+                wrong_shape()
             ));
         }
         let of_order =
             |key| winner(orders, key).map_err(|fault| format!("judge `{name:.60}`: {fault}"));
-        let heard = PairVerdicts {
+        let judgement = PairVerdicts {
             verdicts: Verdicts {
                 ab: of_order("ab")?,
                 ba: of_order("ba")?,
             },
             ..PairVerdicts::default()
         };
-        let judges = &mut self.pairs.hearing.judges;
+        let judges = &mut self.pairs.judged.judges;
         let index = (judges.iter().position(|judge| judge.name == name)).unwrap_or(judges.len());
         if index == MOST_JUDGES {
             return Err(format!(
@@ -148,9 +148,9 @@ impl Reader {
             ));
         }
         if index == judges.len() {
-            judges.push(candidate(name, None));
+            judges.push(JudgeVerdicts::new(name, None));
         }
-        judges[index].heard.insert(case, heard);
+        judges[index].by_case.insert(case, judgement);
         for (seen, order) in self.orders.entry(index).or_default().iter_mut().zip(ORDERS) {
             *seen |= orders.keys().any(|key| key.eq_ignore_ascii_case(order));
         }
@@ -158,11 +158,11 @@ impl Reader {
     }
 }
 
-fn misshapen() -> String {
+fn wrong_shape() -> String {
     r#"write `verdicts` as {"NAME":{"ab":"a","ba":"b"}}, with the winner in each order"#.to_owned()
 }
 
-/// `None` for a blank line.
+/// Parses one line, or gives `None` if it is blank.
 fn object(line: &[u8]) -> Result<Option<Object>, String> {
     if line.len() as u64 > MAX_EVENT_BYTES {
         let most = MAX_EVENT_BYTES >> 20;
@@ -170,7 +170,7 @@ fn object(line: &[u8]) -> Result<Option<Object>, String> {
     }
     let line = std::str::from_utf8(line)
         .map_err(|_| "the line is not UTF-8; save the file as UTF-8".to_owned())?;
-    // Files that were joined keep their byte-order marks.
+    // Files that were concatenated keep their byte-order marks.
     match line.trim_start_matches('\u{feff}').trim() {
         "" => Ok(None),
         line if line.starts_with('[') => Err(format!(
@@ -184,8 +184,14 @@ fn object(line: &[u8]) -> Result<Option<Object>, String> {
 }
 
 fn field<'a>(fields: &'a Object, key: &str) -> Option<&'a Value> {
-    let in_any_case = || fields.iter().find(|it| it.0.eq_ignore_ascii_case(key));
-    let value = fields.get(key).or_else(|| in_any_case().map(|it| it.1));
+    let in_any_case = || {
+        fields
+            .iter()
+            .find(|entry| entry.0.eq_ignore_ascii_case(key))
+    };
+    let value = fields
+        .get(key)
+        .or_else(|| in_any_case().map(|entry| entry.1));
     value.filter(|value| !value.is_null())
 }
 

@@ -9,8 +9,9 @@ use serde_json::Value;
 /// The keys of `summary.json` and the columns of `summary.csv` that hold sentences.
 const SENTENCES: [&str; 4] = ["headline", "notes", "message", "reason"];
 
-/// What every method derives alike from the same rows: of the summary, of an arm, and of a metric.
-const LASTING: [&[&str]; 3] = [
+/// The keys that every method derives alike from the same rows: those of the summary, of an arm and
+/// of a metric.
+const STABLE_KEYS: [&[&str]; 3] = [
     &[
         "experiment",
         "complete",
@@ -59,38 +60,39 @@ const OUTCOMES: [&str; 17] = [
 /// A cell with more words than this is a sentence.
 const MOST_WORDS_IN_A_CELL: usize = 8;
 
-/// Whether the method that derived a stored summary is another than today's. A summary is never
-/// of an earlier method than its `rows`.
+/// Whether a stored summary was derived by another version of the method than today's. `rows` is
+/// the version that scored the rows, which a summary can never be older than.
 pub fn is_of_another_method(stored: &Value, rows: u32) -> bool {
     let method = stored["method"].as_u64().unwrap_or(1);
     method != u64::from(METHOD) && method >= u64::from(rows)
 }
 
-/// What may be compared of a stored summary and of the one derived from its `rows` of some method.
+/// Strips a stored summary and a rebuilt one down to what can be compared. `rows` is the version of
+/// the method that scored the rows.
 pub fn of_summaries(mut both: [Value; 2], rows: u32) -> [Value; 2] {
     if is_of_another_method(&both[0], rows) {
         let stored = both[0].clone();
-        (both.iter_mut()).for_each(|summary| keep_lasting(summary, &stored));
+        (both.iter_mut()).for_each(|summary| keep_stable(summary, &stored));
     }
     both.iter_mut().for_each(drop_sentences);
     both
 }
 
-fn keep_lasting(summary: &mut Value, stored: &Value) {
+fn keep_stable(summary: &mut Value, stored: &Value) {
     let keep = |value: &mut Value, keys: &[&str]| {
         if let Some(object) = value.as_object_mut() {
             object.retain(|key, _| keys.contains(&key.as_str()));
         }
     };
-    keep(summary, LASTING[0]);
+    keep(summary, STABLE_KEYS[0]);
     let arms = summary.get_mut("arms").and_then(Value::as_array_mut);
     for (at, arm) in arms.into_iter().flatten().enumerate() {
-        keep(arm, LASTING[1]);
+        keep(arm, STABLE_KEYS[1]);
         if let Some(metrics) = arm.get_mut("metrics").and_then(Value::as_object_mut) {
             metrics.retain(|name, _| stored["arms"][at]["metrics"].get(name).is_some());
             metrics
                 .values_mut()
-                .for_each(|metric| keep(metric, LASTING[2]));
+                .for_each(|metric| keep(metric, STABLE_KEYS[2]));
         }
     }
 }
@@ -122,7 +124,7 @@ pub fn of_csv(bytes: &[u8]) -> Vec<Row> {
         Vec::from_iter(
             record
                 .iter()
-                .map(|it| String::from_utf8_lossy(it).into_owned()),
+                .map(|cell| String::from_utf8_lossy(cell).into_owned()),
         )
     };
     let rows: Vec<Vec<String>> = records.flatten().map(cells).collect();
@@ -147,9 +149,9 @@ pub fn of_markdown(bytes: &[u8], summary: &Summary) -> Vec<Row> {
     let text = String::from_utf8_lossy(bytes).replace('\\', "");
     let lines: Vec<&str> = text.lines().collect();
     let is_rule = |at: usize| {
-        lines
-            .get(at)
-            .is_some_and(|it| it.starts_with('|') && it.chars().all(|it| "|:- ".contains(it)))
+        lines.get(at).is_some_and(|line| {
+            line.starts_with('|') && line.chars().all(|letter| "|:- ".contains(letter))
+        })
     };
     let is_kept = |word: &&str| {
         let bare = word.trim_end_matches(',');

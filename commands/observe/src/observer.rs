@@ -1,25 +1,22 @@
-//! What a log says before anything is replayed: did flags rise, and what else moved?
-//!
-//! An [`Observer`] takes records and gives an [`Observation`], which [`document`] lays out.
-//! `gather` counts, `compare` tests, and `words` writes the headline and the notes. `dated` joins
-//! the names of one model, and `split` keeps a canary's comparison apart from its other events.
+//! Groups a log's records, chooses the two groups to compare, and puts the observation together.
 
 use std::collections::{BTreeSet, HashMap};
 
-use reenact_document::{counted, list, out_of};
+use reenact_document::{counted, out_of};
 use reenact_events::table::key;
 use reenact_events::telemetry::Record;
 
-use crate::gather::{Gathered, MOST_NAMES};
-use crate::result::{BlankFlags, Group, Observation};
-use crate::{compare, split, words};
+use crate::result::{BlankFlags, Observation};
+use crate::sentences::{self, names};
+use crate::tally::{GroupTally, MOST_NAMES};
+use crate::{compare, dated, split};
 
 const FORMAT: u32 = 1;
 const MOST_GROUPS: usize = 1000;
 /// What events are grouped by, unless the user names a label.
 pub const MODEL: &str = "model";
 
-/// What the user wants to know.
+/// How the user wants the records grouped and compared.
 #[derive(Clone, Debug, Default)]
 pub struct Question {
     /// The label to group by, in place of the model.
@@ -35,22 +32,22 @@ pub struct Question {
 /// Why the records cannot answer the question.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ObserveError {
-    /// No records at all.
     #[error("there is a header and no rows; export the table again with its data")]
     Empty,
-    /// No record has the field to group by. It holds that, and the fields that there are.
+    /// No record has the field to group by. This holds its name, and the fields that there are.
     #[error("no event has a `{0}`; name what to group by with `--by` (the file has {1})")]
     NoField(String, String),
     /// The field to group by is an identifier or a measure.
     #[error("`{0}` has over {MOST_GROUPS} values; give `--by` a label with fewer")]
     TooManyGroups(String),
-    /// A name that no group has, and those that they have.
+    /// No group has this name. The second field lists the groups.
     #[error("there is no group `{0}`; the groups are {1}")]
     NoGroup(String, String),
-    /// One side is named, and the other is not plain.
+    /// The names given do not pick out two different groups.
     #[error("give `--baseline` and `--candidate` two different groups; the groups are {0}")]
     NoPair(String),
-    /// Most flags are blank, and the answer turns on what that means. It holds the counts of blanks and of noes.
+    /// Most flags are blank, and the answer depends on what a blank means. This holds the counts of
+    /// blanks and of noes.
     #[error(
         "the flag is blank in {0} events and says no in {1}, and the answer depends on what a blank means; \
          give `--blank-flags no` if only bad answers are marked, or `--blank-flags unknown` if a blank was never rated"
@@ -58,25 +55,24 @@ pub enum ObserveError {
     UnclearBlanks(String, u64),
 }
 
-/// Takes records one at a time.
+/// Counts records one at a time, and then gives an [`Observation`].
 #[derive(Debug, Default)]
 pub struct Observer {
-    pub question: Question,
-    /// The label to group by, as it is matched.
-    pub label: Option<String>,
-    pub groups: Vec<Gathered>,
+    question: Question,
+    /// The label to group by, normalised for matching.
+    label: Option<String>,
+    groups: Vec<GroupTally>,
     places: HashMap<String, usize>,
     ungrouped: u64,
-    /// Of the records with no group, for the message if all are so.
+    /// The labels of the records with no group, for the error if no record has one.
     other_labels: BTreeSet<String>,
     has_too_many_groups: bool,
-    /// Has the records of a canary's split, and no others.
-    pub split: Option<Box<Self>>,
-    pub flags_advice: Option<String>,
+    /// A second observer, which gets only the records of a canary's split.
+    split: Option<Box<Self>>,
+    flags_advice: Option<String>,
 }
 
 impl Observer {
-    /// One that has seen nothing yet.
     pub fn new(mut question: Question) -> Self {
         question.by = question.by.filter(|by| key(by) != MODEL);
         let label =
@@ -88,15 +84,15 @@ impl Observer {
         }
     }
 
-    /// What to tell the user if no record has a flag, where it is known that they are elsewhere.
+    /// Sets the advice to give if no record has a flag, for when the flags are known to be
+    /// elsewhere.
     pub fn advise_on_flags(&mut self, advice: String) {
         self.flags_advice = Some(advice);
     }
 
-    /// Counts a record.
     pub fn add(&mut self, record: Record) {
         if self.label.is_none()
-            && let Some(drawn) = split::drawn(&record)
+            && let Some(drawn) = split::randomised(&record)
         {
             let fresh = || Box::new(Self::new(self.question.clone()));
             self.split.get_or_insert_with(fresh).count(drawn);
@@ -116,7 +112,7 @@ impl Observer {
             self.groups[place].add(record);
         } else if self.groups.len() < MOST_GROUPS {
             self.places.insert(name.clone(), self.groups.len());
-            let mut group = Gathered::named(name);
+            let mut group = GroupTally::named(name);
             group.add(record);
             self.groups.push(group);
         } else {
@@ -137,7 +133,7 @@ impl Observer {
         record.labels.remove(&label)
     }
 
-    /// The answer. `notes` are what the reader of the file assumed.
+    /// Compares the groups. `notes` say what the reader of the file assumed.
     pub fn finish(mut self, mut notes: Vec<String>) -> Result<Observation, ObserveError> {
         let by = self.question.by.clone().unwrap_or_else(|| MODEL.into());
         if self.has_too_many_groups {
@@ -154,10 +150,16 @@ impl Observer {
         }
         match self.take_split(&mut notes) {
             Some(split) => self = split,
-            None => self.join_dated(false),
+            None if self.label.is_none() => {
+                let named = self.named();
+                dated::merge(&mut self.groups, &named, false);
+            }
+            None => {}
         }
-        let order = self.order_groups();
-        let order = self.order_by_arm().unwrap_or(order);
+        let mut order = self.order_groups();
+        if self.label.is_none() {
+            order = split::order_by_arm(&mut self.groups).unwrap_or(order);
+        }
         let blanks = self.question.blank_flags.unwrap_or_else(|| self.blanks());
         let pair = self.pair()?;
         if self.question.blank_flags.is_none() && blanks == BlankFlags::Unknown {
@@ -165,13 +167,9 @@ impl Observer {
         }
         let conversation_p = pair.and_then(|(old, new)| compare::conversation_p(old, new, blanks));
         let comparison = pair.map(|(old, new)| compare::compare(old, new, blanks));
-        let groups: Vec<Group> = self
-            .groups
-            .iter()
-            .map(|group| group.group(blanks))
-            .collect();
-        let mut headline = words::headline(&by, &groups, comparison.as_ref(), conversation_p);
-        notes.extend(words::counting_notes(
+        let groups = Vec::from_iter(self.groups.iter().map(|group| group.group(blanks)));
+        let mut headline = sentences::headline(&by, &groups, comparison.as_ref(), conversation_p);
+        notes.extend(sentences::counting_notes(
             &self.groups,
             blanks,
             self.flags_advice.as_deref(),
@@ -184,8 +182,8 @@ impl Observer {
                 );
                 notes.insert(0, note);
             }
-            headline.extend(words::uneven_blanks(old, new, blanks));
-            notes.extend(words::comparison_notes(old, new));
+            headline.extend(sentences::uneven_blanks(old, new, blanks));
+            notes.extend(sentences::comparison_notes(old, new));
         }
         Ok(Observation {
             format: FORMAT,
@@ -199,9 +197,64 @@ impl Observer {
         })
     }
 
-    /// Puts the earliest group first, and says how that was told.
+    /// The observer of the split's events alone, if they hold both arms and any group that was named.
+    fn take_split(&mut self, notes: &mut Vec<String>) -> Option<Self> {
+        let mut split = *self.split.take()?;
+        let named = self.named();
+        dated::merge(&mut split.groups, &named, true);
+        let has_arm = |arm| {
+            split
+                .groups
+                .iter()
+                .any(|group| split::is_candidate(group) == arm)
+        };
+
+        if !(has_arm(true)
+            && has_arm(false)
+            && named.iter().all(|name| split.place(name).is_some()))
+        {
+            return None;
+        }
+        let events = |own: &Self| {
+            own.groups
+                .iter()
+                .map(|group| group.flags.events())
+                .sum::<u64>()
+        };
+        let others = events(self).saturating_sub(events(&split));
+        if others > 0 {
+            notes.push(format!(
+                "Only the canary's split is compared, so that like is set against like. Left out: {} from \
+                 outside it, or that the arm's own model did not answer.",
+                counted(others, "event")
+            ));
+        }
+        split.flags_advice = self.flags_advice.take();
+        Some(split)
+    }
+
+    /// The groups that the user named.
+    fn named(&self) -> Vec<String> {
+        let Question {
+            baseline,
+            candidate,
+            ..
+        } = &self.question;
+        baseline.iter().chain(candidate).cloned().collect()
+    }
+
+    /// The index of the group with this name, or else of the only model with a dated form of it.
+    fn place(&self, name: &str) -> Option<usize> {
+        let has_name = |group: &GroupTally| {
+            group.name == name || group.aliases.iter().any(|alias| alias == name)
+        };
+        let dated = || dated::find(&self.groups, name).filter(|_| self.label.is_none());
+        self.groups.iter().position(has_name).or_else(dated)
+    }
+
+    /// Puts the earliest group first, and gives the reason for the order.
     fn order_groups(&mut self) -> &'static str {
-        self.groups.iter_mut().for_each(Gathered::sort);
+        self.groups.iter_mut().for_each(GroupTally::sort);
         if self.groups.iter().all(|group| group.span.is_some()) {
             self.groups.sort_by_key(|group| group.span);
             if matches!(&self.groups[..], [first, second, ..] if first.span != second.span) {
@@ -211,7 +264,8 @@ impl Observer {
         "comes first in the file, and no times tell which is earlier"
     }
 
-    /// A file that only ever says yes leaves its noes blank. One that says no means something else by a blank.
+    /// Guesses what a blank flag means. It is a no if the file only ever says yes, and unknown if
+    /// the file also says no.
     fn blanks(&self) -> BlankFlags {
         let flags = || self.groups.iter().map(|group| group.flags);
         if flags().all(|flags| flags.no == 0) && flags().any(|flags| flags.yes > 0) {
@@ -221,8 +275,9 @@ impl Observer {
         }
     }
 
-    /// A stray no must not decide what a file of blanks says.
-    fn check_blanks(&self, pair: Option<(&Gathered, &Gathered)>) -> Result<(), ObserveError> {
+    /// Fails if most flags are blank and the answer depends on what that means, since one stray no
+    /// would then decide it.
+    fn check_blanks(&self, pair: Option<(&GroupTally, &GroupTally)>) -> Result<(), ObserveError> {
         let flags: Vec<_> = match pair {
             Some((old, new)) => vec![old.flags, new.flags],
             None => self.groups.iter().map(|group| group.flags).collect(),
@@ -233,12 +288,12 @@ impl Observer {
         let (yes, no, blank) = flags.iter().fold((0, 0, 0), |sum, flags| {
             (sum.0 + flags.yes, sum.1 + flags.no, sum.2 + flags.blank)
         });
-        let majority_turns = yes > no && yes <= no + blank;
-        let verdict_turns = pair.is_some_and(|(old, new)| {
+        let majority_changes = yes > no && yes <= no + blank;
+        let verdict_changes = pair.is_some_and(|(old, new)| {
             let direction = |blanks| compare::direction(old, new, blanks);
             direction(BlankFlags::Unknown).is_some_and(|way| Some(way) != direction(BlankFlags::No))
         });
-        if majority_turns || verdict_turns {
+        if majority_changes || verdict_changes {
             return Err(ObserveError::UnclearBlanks(
                 out_of(blank, yes + no + blank),
                 no,
@@ -247,7 +302,7 @@ impl Observer {
         Ok(())
     }
 
-    fn pair(&self) -> Result<Option<(&Gathered, &Gathered)>, ObserveError> {
+    fn pair(&self) -> Result<Option<(&GroupTally, &GroupTally)>, ObserveError> {
         let all = || names(self.groups.iter().map(|group| &group.name));
         let find = |name: &Option<String>| {
             let place = |name: &String| {
@@ -269,20 +324,5 @@ impl Observer {
             _ => return Err(ObserveError::NoPair(all())),
         };
         Ok(Some((&self.groups[old], &self.groups[new])))
-    }
-}
-
-pub(crate) fn names(names: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 20;
-    let more = names.len().saturating_sub(SHOWN);
-    let mut shown: Vec<String> = names
-        .take(SHOWN)
-        .map(|name| format!("`{}`", name.as_ref()))
-        .collect();
-    shown.extend((more > 0).then(|| format!("{more} more")));
-    if shown.is_empty() {
-        "no labels".into()
-    } else {
-        list(&shown)
     }
 }

@@ -4,7 +4,9 @@ use reenact_document::{counted, list, out_of, percent, reasons};
 use reenact_records::Thresholds;
 use reenact_stats::{Rate, exceeds};
 
-use crate::result::{Basis, Calibration, Choice, Fault, Habit, JudgeResult, Preference, Standing};
+use crate::result::{
+    Basis, Calibration, Choice, Fault, FixedVerdict, JudgeResult, Preference, Standing,
+};
 
 pub fn rule(choice: &Choice) -> Option<String> {
     let pairs = match choice.basis? {
@@ -21,7 +23,7 @@ pub fn rule(choice: &Choice) -> Option<String> {
 
 pub fn conclusion(calibration: &Calibration) -> String {
     let judges = calibration.judges.iter().filter(|_| calibration.complete);
-    let flaws = judges.filter_map(|it| habit(it).or_else(|| fault(it)));
+    let flaws = judges.filter_map(|judge| fixed_verdict(judge).or_else(|| fault(judge)));
     let sentences = flaws.chain([advice(calibration)]);
     sentences.collect::<Vec<_>>().join(" ")
 }
@@ -35,15 +37,15 @@ pub fn advice(calibration: &Calibration) -> String {
     }
     match (judges.iter()).find(|judge| Some(&judge.name) == choice.judge.as_ref()) {
         Some(judge) => recommend(judge, choice),
-        None => refuse(judges, choice),
+        None => why_none(judges, choice),
     }
 }
 
-fn habit(judge: &JudgeResult) -> Option<String> {
+fn fixed_verdict(judge: &JudgeResult) -> Option<String> {
     let does = match judge.always? {
-        Habit::First => "picks the first answer",
-        Habit::Second => "picks the second answer",
-        Habit::Tie => "calls a tie",
+        FixedVerdict::First => "picks the first answer",
+        FixedVerdict::Second => "picks the second answer",
+        FixedVerdict::Tie => "calls a tie",
     };
     Some(format!("{} always {does}.", judge.name))
 }
@@ -66,7 +68,7 @@ fn fault(judge: &JudgeResult) -> Option<String> {
     Some(format!("{} {why}.", judge.name))
 }
 
-fn record(judge: &JudgeResult, choice: &Choice) -> String {
+fn tested_accuracy(judge: &JudgeResult, choice: &Choice) -> String {
     let (kind, which) = match choice.basis {
         Some(Basis::Planted) => ("planted pair", ""),
         _ => ("labelled pair", " with a winner"),
@@ -86,9 +88,9 @@ fn record(judge: &JudgeResult, choice: &Choice) -> String {
 }
 
 fn recommend(judge: &JudgeResult, choice: &Choice) -> String {
-    let mut text = format!("Use {}: it {}.", judge.name, record(judge, choice));
+    let mut text = format!("Use {}: it {}.", judge.name, tested_accuracy(judge, choice));
     let (apart, close): (Vec<_>, Vec<_>) =
-        (choice.rivals.iter()).partition(|it| choice.uncompared.contains(it));
+        (choice.rivals.iter()).partition(|rival| choice.uncompared.contains(rival));
     let price = if choice.by_price {
         ", and it is the cheapest of them"
     } else {
@@ -109,8 +111,12 @@ fn recommend(judge: &JudgeResult, choice: &Choice) -> String {
     text
 }
 
-fn refuse(judges: &[JudgeResult], choice: &Choice) -> String {
-    let unsettled: Vec<_> = (judges.iter().filter(|it| it.unsettled).map(|it| &it.name)).collect();
+fn why_none(judges: &[JudgeResult], choice: &Choice) -> String {
+    let unsettled: Vec<_> = (judges
+        .iter()
+        .filter(|judge| judge.unsettled)
+        .map(|judge| &judge.name))
+    .collect();
     if !unsettled.is_empty() {
         return format!(
             "No judge is chosen, since failed calls could change the standing of {}. Run it again, \
@@ -136,7 +142,7 @@ fn refuse(judges: &[JudgeResult], choice: &Choice) -> String {
             "None is shown to reach {}. The nearest, {}, {}; more pairs could settle it.",
             percent(choice.bar),
             nearest.name,
-            record(nearest, choice)
+            tested_accuracy(nearest, choice)
         ),
     }
 }
@@ -144,22 +150,18 @@ fn refuse(judges: &[JudgeResult], choice: &Choice) -> String {
 pub fn notes(judges: &[JudgeResult]) -> Vec<String> {
     let of_judge = |judge: &JudgeResult| {
         let ties = judge.on_ties;
+        let positions = [
+            (ties.first, "the first position"),
+            (ties.second, "the second position"),
+        ];
+        let families = ["its own family's answer", "another family's answer"];
         let warnings = [
             position(judge),
-            on_ties(
-                judge,
-                [
-                    (ties.first, "the first position"),
-                    (ties.second, "the second position"),
-                ],
-            ),
+            on_ties(judge, positions),
             on_ties(judge, [(ties.a, "answer A"), (ties.b, "answer B")]),
             bias(judge.length, ["the longer answer", "the shorter answer"]),
-            bias(
-                judge.own_family,
-                ["its own family's answer", "another family's answer"],
-            ),
-            blindness(judge),
+            bias(judge.own_family, families),
+            missed_errors(judge),
             missing(judge),
             failures(judge),
         ];
@@ -169,26 +171,26 @@ pub fn notes(judges: &[JudgeResult]) -> Vec<String> {
 }
 
 fn position(judge: &JudgeResult) -> Option<String> {
-    let (most, total) = (judge.first.max(judge.second), judge.first + judge.second);
-    let (low, _) = Rate { hits: most, total }.wilson()?;
-    let place = if most == judge.first {
-        "first"
-    } else {
-        "second"
-    };
-    (low > 0.5 && judge.always.is_none()).then(|| {
-        let pairs = out_of(most, judge.pairs);
-        format!("leans to the {place} position, which won both times in {pairs} pairs")
-    })
+    let (hits, place) = leaning(judge, [(judge.first, "first"), (judge.second, "second")])?;
+    let pairs = out_of(hits, judge.pairs);
+    Some(format!(
+        "leans to the {place} position, which won both times in {pairs} pairs"
+    ))
 }
 
-fn on_ties(judge: &JudgeResult, [one, other]: [(u64, &str); 2]) -> Option<String> {
+fn on_ties(judge: &JudgeResult, sides: [(u64, &str); 2]) -> Option<String> {
+    let (hits, side) = leaning(judge, sides)?;
+    let pairs = out_of(hits, judge.on_ties.pairs);
+    Some(format!(
+        "leans to {side} on labelled ties, picking it both times in {pairs}; the choice leaves ties out"
+    ))
+}
+
+/// The side that won more often than chance explains, unless the judge always gives one verdict.
+fn leaning<'a>(judge: &JudgeResult, [one, other]: [(u64, &'a str); 2]) -> Option<(u64, &'a str)> {
     let ((hits, side), total) = (one.max(other), one.0 + other.0);
     let (low, _) = Rate { hits, total }.wilson()?;
-    (low > 0.5 && judge.always.is_none()).then(|| {
-        let pairs = out_of(hits, judge.on_ties.pairs);
-        format!("leans to {side} on labelled ties, picking it both times in {pairs}; the choice leaves ties out")
-    })
+    (low > 0.5 && judge.always.is_none()).then_some((hits, side))
 }
 
 fn failures(judge: &JudgeResult) -> Option<String> {
@@ -209,7 +211,7 @@ fn bias(preference: Option<Preference>, [liked, other]: [&str; 2]) -> Option<Str
     })
 }
 
-fn blindness(judge: &JudgeResult) -> Option<String> {
+fn missed_errors(judge: &JudgeResult) -> Option<String> {
     let largest = judge.sensitivity.as_ref()?.last()?.caught;
     let is_named = judge.always.is_some() || judge.fault.is_some();
     (largest.high < Thresholds::default().judge_fail && !is_named).then(|| {

@@ -10,11 +10,11 @@ use reenact_runfolder::{StoredRun, read_summary, stored_marks};
 use reenact_trials::evidence_for_judges;
 use reenact_wire::Text;
 
-use crate::measure::judged_pairs::{Case, Winner};
-use crate::pairs::{Keep, PairText, Pairs, candidate, heard};
+use crate::judged_pairs::{Case, JudgeVerdicts, PairVerdicts, Winner};
+use crate::pairs::{Keep, PairText, Pairs};
 use crate::result::ErrorSize;
 
-/// By event, arm and repeat.
+/// People's labels, by event, arm and repeat.
 type Labels = HashMap<(String, String, u32), Winner>;
 
 pub fn read(folder: &Path, keep: Keep) -> Result<Pairs, Error> {
@@ -27,20 +27,27 @@ pub fn read(folder: &Path, keep: Keep) -> Result<Pairs, Error> {
     }
     let marks = stored_marks(folder)?.into_values();
     let labels: Labels = marks
-        .map(|it| ((it.event, it.arm, it.repeat), Winner::of_score(it.score)))
+        .map(|mark| {
+            (
+                (mark.event, mark.arm, mark.repeat),
+                Winner::of_score(mark.score),
+            )
+        })
         .collect();
     let (study, mut pairs) = (&run.plan.study, Pairs::default());
-    pairs.hearing.name.clone_from(&study.name);
-    pairs.hearing.simulated = study.simulated;
+    pairs.judged.name.clone_from(&study.name);
+    pairs.judged.simulated = study.simulated;
     pairs.locale = run.plan.design["locale"].as_str().map(str::to_owned);
     for judge in &study.judges {
-        let (name, hearing) = (&judge.name, &mut pairs.hearing);
+        let (name, judged) = (&judge.name, &mut pairs.judged);
         if (judge.kind, judge.against) == (JudgeKind::Pairwise, Against::Control) {
-            hearing.judges.push(candidate(name, Some(&judge.model)));
+            judged
+                .judges
+                .push(JudgeVerdicts::new(name, Some(&judge.model)));
         } else {
             let note =
                 format!("{name} is left out, as it did not compare variants with the control.");
-            hearing.notes.push(note);
+            judged.notes.push(note);
         }
     }
     match keep {
@@ -77,7 +84,7 @@ fn add_with_text(pairs: &mut Pairs, run: &StoredRun, labels: &Labels) -> Result<
         }
         Ok(())
     })?;
-    pairs.hearing.notes.extend((live > 0).then(|| {
+    pairs.judged.notes.extend((live > 0).then(|| {
         format!("Pairs that used live tools ({live}) were not asked again, as the log lacks their evidence.")
     }));
     Ok(())
@@ -102,21 +109,23 @@ fn add_event<'a>(
             planted: Some(ErrorSize::Probe),
             ..Case::default()
         });
-        record(pairs, probe, row, |it| it.probe.as_ref());
+        record(pairs, probe, row, |judged| judged.probe.as_ref());
     }
     let add = |row: &'a TrialRow| {
-        let control = *controls.iter().find(|it| it.repeat == row.repeat)?;
+        let control = *controls
+            .iter()
+            .find(|control| control.repeat == row.repeat)?;
         // A trial that failed has no answer, which is no fault of the judge's.
         let chars = [row.answer_chars?, control.answer_chars?];
         let case = pairs.add(Case {
             group: conversation(row),
             label: (labels.get(&(row.event.clone(), row.arm.clone(), row.repeat))).copied(),
             planted: None,
-            unaided: false,
+            lacks_evidence: false,
             chars: Some(chars),
             families: Some([family(&row.model), family(&control.model)]),
         });
-        record(pairs, case, row, |it| Some(&it.orders));
+        record(pairs, case, row, |judged| Some(&judged.orders));
         Some((case, [row, control]))
     };
     variants.into_iter().filter_map(add).collect()
@@ -130,9 +139,12 @@ fn conversation(row: &TrialRow) -> String {
 }
 
 fn record(pairs: &mut Pairs, case: usize, row: &TrialRow, orders: fn(&Judged) -> Option<&Orders>) {
-    for judge in &mut pairs.hearing.judges {
+    for judge in &mut pairs.judged.judges {
         let judged = row.judges.get(&judge.name);
-        let heard = judged.and_then(|it| Some(heard(orders(it)?, it.cost_usd)));
-        judge.heard.extend(heard.map(|heard| (case, heard)));
+        let judgement = judged
+            .and_then(|judged| Some(PairVerdicts::of_orders(orders(judged)?, judged.cost_usd)));
+        judge
+            .by_case
+            .extend(judgement.map(|judgement| (case, judgement)));
     }
 }

@@ -1,4 +1,4 @@
-//! Folds one group's records into counts, and the values that its quantiles need.
+//! Counts one group's records, and keeps the values that its quantiles need.
 
 use std::collections::BTreeMap;
 use std::iter::repeat_n;
@@ -14,7 +14,7 @@ use crate::result::{BlankFlags, Group, Measure, Slice, Variable};
 
 /// A label with more values than this is an identifier, a measure or free text.
 pub const MOST_VALUES: usize = 50;
-/// Of a group's tools, and of its labels.
+/// The most tools, and the most labels, that are counted for one group.
 pub const MOST_NAMES: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,16 +78,16 @@ impl Flags {
 }
 
 #[derive(Debug, Default)]
-pub struct Gathered {
+pub struct GroupTally {
     pub name: String,
     /// The names of the groups that it has absorbed.
     pub aliases: Vec<String>,
     pub flags: Flags,
     /// Its first and last times.
     pub span: Option<(Timestamp, Timestamp)>,
-    /// In the order of [`Variable::ALL`].
+    /// The values of each variable, in the order of [`Variable::ALL`].
     pub values: [Vec<f64>; 6],
-    /// A label stops gaining values once it has too many.
+    /// The flags by label and value. A label stops gaining values once it has too many.
     pub labels: BTreeMap<String, BTreeMap<String, Flags>>,
     /// Events that are a further turn of a conversation already seen.
     pub later_turns: u64,
@@ -97,7 +97,7 @@ pub struct Gathered {
     tools: BTreeMap<String, Flags>,
 }
 
-impl Gathered {
+impl GroupTally {
     pub fn named(name: String) -> Self {
         Self {
             name,
@@ -143,7 +143,7 @@ impl Gathered {
         }
     }
 
-    /// Takes in the events of another name for the same thing.
+    /// Adds the events of a group that is the same model under another name.
     pub fn absorb(&mut self, other: Self) {
         self.aliases.push(other.name);
         self.aliases.extend(other.aliases);
@@ -179,7 +179,7 @@ impl Gathered {
             .collect()
     }
 
-    /// Everything that reads the values needs them in order.
+    /// Sorts the values, which the quantiles and the rank test need.
     pub fn sort(&mut self) {
         for values in &mut self.values {
             values.sort_unstable_by(f64::total_cmp);

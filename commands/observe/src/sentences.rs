@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use reenact_document::{counted, grouped, list, out_of, p_value, percent};
 use reenact_stats::ALPHA;
 
-use crate::compare::{MATTERS, uncompared_labels};
-use crate::gather::{Gathered, MOST_NAMES, MOST_VALUES};
-use crate::observe::names;
+use crate::compare::{SMALLEST_CHANGE, uncompared_labels};
 use crate::result::{BlankFlags, Comparison, Group, Mix, Shift, Slice, Variable};
+use crate::tally::{GroupTally, MOST_NAMES, MOST_VALUES};
 
-/// A flag rate. Most are small, so it keeps a decimal, or two.
+/// Formats a flag rate. Most are small, so it keeps one or two decimals.
 pub fn rate(share: f64) -> String {
     let decimals = if share > 0.0 && share < 0.009_95 {
         2
@@ -150,7 +149,7 @@ fn verdict(
     );
     let hides =
         |mix: &&Mix| mix.moved && (mix.low > Some(1.0) || mix.high.is_some_and(|high| high < 1.0));
-    // Where only conversations take the difference away, the mix is not what hides it.
+    // If only the test by conversation removes the difference, the mix is not what hides it.
     if p >= ALPHA
         && let Some(Mix { name, .. }) = comparison.labels.iter().find(hides)
     {
@@ -188,11 +187,12 @@ fn what_moved(comparison: &Comparison) -> String {
     }
 }
 
-/// Who leaves a flag blank is no accident, so uneven blanks can make or hide a difference.
-pub fn uneven_blanks(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<String> {
+/// Warns if one group has many more blank flags. Blanks are not random, so that can make or hide a
+/// difference.
+pub fn uneven_blanks(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option<String> {
     let [before, after] =
         [old, new].map(|group| group.flags.blank as f64 / group.flags.events() as f64);
-    let is_uneven = (before - after).abs() >= MATTERS && before.max(after) < 1.0;
+    let is_uneven = (before - after).abs() >= SMALLEST_CHANGE && before.max(after) < 1.0;
     (blanks == BlankFlags::Unknown && is_uneven).then(|| {
         format!(
             " Take care: the flag is blank for {} of {} and {} of {}, so the rates may not be comparable.",
@@ -202,11 +202,11 @@ pub fn uneven_blanks(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Opti
 }
 
 pub fn counting_notes(
-    groups: &[Gathered],
+    groups: &[GroupTally],
     blanks: BlankFlags,
     flags_advice: Option<&str>,
 ) -> Vec<String> {
-    let sum = |count: fn(&Gathered) -> u64| groups.iter().map(count).sum::<u64>();
+    let sum = |count: fn(&GroupTally) -> u64| groups.iter().map(count).sum::<u64>();
     let (blank, events) = (
         sum(|group| group.flags.blank),
         sum(|group| group.flags.events()),
@@ -229,7 +229,7 @@ pub fn counting_notes(
         ));
     }
     let mut spellings = HashMap::new();
-    for Gathered { name, aliases, .. } in groups {
+    for GroupTally { name, aliases, .. } in groups {
         if !aliases.is_empty() {
             let dated = names(aliases.iter());
             notes.push(format!(
@@ -253,7 +253,7 @@ pub fn counting_notes(
     notes
 }
 
-pub fn comparison_notes(old: &Gathered, new: &Gathered) -> Vec<String> {
+pub fn comparison_notes(old: &GroupTally, new: &GroupTally) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some((a, b)) = old.span.zip(new.span)
         && (a.1 < b.0 || b.1 < a.0)
@@ -275,4 +275,20 @@ pub fn comparison_notes(old: &Gathered, new: &Gathered) -> Vec<String> {
         ));
     }
     notes
+}
+
+/// Lists the first few names, for a message.
+pub fn names(names: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 20;
+    let more = names.len().saturating_sub(SHOWN);
+    let mut shown: Vec<String> = names
+        .take(SHOWN)
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
+    shown.extend((more > 0).then(|| format!("{more} more")));
+    if shown.is_empty() {
+        "no labels".into()
+    } else {
+        list(&shown)
+    }
 }
