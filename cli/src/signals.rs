@@ -45,14 +45,10 @@ impl Signals {
 
     pub async fn next(&mut self) {
         std::future::poll_fn(|context| {
-            let has_come = self
-                .stopping
-                .iter_mut()
-                .any(|signal| signal.poll_recv(context).is_ready());
-            if has_come {
-                std::task::Poll::Ready(())
-            } else {
-                std::task::Poll::Pending
+            let mut signals = self.stopping.iter_mut();
+            match signals.any(|signal| signal.poll_recv(context).is_ready()) {
+                true => std::task::Poll::Ready(()),
+                false => std::task::Poll::Pending,
             }
         })
         .await;

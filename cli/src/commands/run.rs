@@ -46,11 +46,10 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let plans = args
-        .files
-        .iter()
-        .map(|file| Plan::new(&Experiment::load(file)?))
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut plans = Vec::new();
+    for file in &args.files {
+        plans.push(Plan::new(&Experiment::load(file)?)?);
+    }
     let options = Options {
         out: args.out,
         cache: args.cache.map(CachePlace),
@@ -71,18 +70,15 @@ pub fn execute(args: Args) -> Outcome {
 /// Runs the plans with progress and signals, prints each run as it ends, and gives the exit code.
 pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: Format) -> Outcome {
     let (display, print_error) = (Display::new(), Arc::new(OnceLock::new()));
-    let listener = {
-        let (display, print_error) = (display.clone(), print_error.clone());
-        move |progress: Progress| {
-            display.show(&progress);
-            if let Progress::Ended(run) = progress
-                && let Err(error) = report(run, format, &display)
-            {
-                print_error.get_or_init(|| error.to_string());
-            }
+    let (listener, first_error) = (display.clone(), print_error.clone());
+    options.observer = Observer::new(move |progress| {
+        listener.show(&progress);
+        if let Progress::Ended(run) = progress
+            && let Err(error) = report(run, format, &listener)
+        {
+            first_error.get_or_init(|| error.to_string());
         }
-    };
-    options.observer = Observer::new(listener);
+    });
     let plans = Vec::from_iter(plans);
     let runs = spend(&display, options, async |options| {
         run(&plans, options).await

@@ -10,7 +10,7 @@ use reenact_calls::{Options, Progress, Resources, RunContext, connect, open_cach
 use reenact_judges::Unreadable;
 use reenact_plan::{Error, Judge};
 use reenact_runfolder::{Label, Purpose, check_run_folder};
-use reenact_trials::{Compared, Comparison, Stopped, compare};
+use reenact_trials::{Comparison, Stopped, compare};
 
 use crate::folder::write_result;
 use crate::judged_pairs::{JudgeVerdicts, PairVerdicts, Verdicts};
@@ -122,10 +122,7 @@ async fn ask_all(study: &Study, context: &RunContext<'_>) -> Vec<AskedJudge> {
 
 /// The commonest cause and its remedy, if nine in ten of a judge's verdicts could not be read.
 fn unreadable(judge: &JudgeVerdicts, model: &str) -> Option<String> {
-    let reasons = judge
-        .by_case
-        .values()
-        .flat_map(|judgement| &judgement.reasons);
+    let reasons = judge.by_case.values().flat_map(|on_pair| &on_pair.reasons);
     let causes: Vec<_> = reasons
         .filter_map(|reason| Unreadable::from_reason(reason))
         .collect();
@@ -164,14 +161,14 @@ async fn ask_about(
         .iter()
         .take_while(|_| !context.is_stopping())
         .map(|pair| async move {
-            let judgement = judges.iter().map(|judge| ask(study, context, judge, pair));
-            (pair.case, join_all(judgement).await)
+            let on_pair = judges.iter().map(|judge| ask(study, context, judge, pair));
+            (pair.case, join_all(on_pair).await)
         });
     let mut results = stream::iter(calls).buffer_unordered(slots.values().sum());
     while let Some((case, results)) = results.next().await {
         for (asked, result) in all.iter_mut().zip(results) {
-            if let Ok((judgement, served_models)) = result {
-                asked.judge.by_case.insert(case, judgement);
+            if let Ok((on_pair, served_models)) = result {
+                asked.judge.by_case.insert(case, on_pair);
                 asked.served_models.extend(served_models);
             }
         }
@@ -210,18 +207,17 @@ async fn ask(
             }
         })
     };
-    let (mut judgement, mut served_models) = (PairVerdicts::default(), Vec::new());
+    let (mut on_pair, mut served_models) = (PairVerdicts::default(), Vec::new());
     let repeats = join_all((0..study.repeats(pair)).map(once)).await;
     for (repeat, compared) in repeats.into_iter().enumerate() {
-        let Compared {
-            orders, receipt, ..
-        } = compared?;
+        let compared = compared?;
+        let (orders, receipt) = (compared.orders, compared.receipt);
         served_models.extend(receipt.served_models);
         if repeat == 0 {
-            judgement = PairVerdicts::of_orders(&orders, receipt.cost_usd);
+            on_pair = PairVerdicts::of_orders(&orders, receipt.cost_usd);
         } else {
-            judgement.repeats.push(Verdicts::of_orders(&orders));
+            on_pair.repeats.push(Verdicts::of_orders(&orders));
         }
     }
-    Ok((judgement, served_models))
+    Ok((on_pair, served_models))
 }

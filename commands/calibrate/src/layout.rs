@@ -1,6 +1,8 @@
 //! A calibration as a document.
 
-use reenact_document::{Document, Table, UNKNOWN, counted, dollars, effect, grouped, known};
+use reenact_document::{
+    Document, Table, UNKNOWN, counted, dollars, effect, grouped, known, section,
+};
 
 use crate::result::{Basis, Calibration, ErrorSize, Estimate, JudgeResult, Panel, Standing};
 use crate::sentences;
@@ -11,33 +13,16 @@ pub fn document(calibration: &Calibration) -> Document {
     let mut document = Document::new(format!("Judges: {}", calibration.name));
     document.paragraph(scope(calibration));
     document.table(accuracy(judges));
-    let mut section = |heading: &str, table: Table, key: &str| {
-        if !table.rows.is_empty() {
-            document.heading(heading);
-            document.table(table);
-            document.paragraph(key);
-        }
-    };
-    section(
-        "Position and repeats",
-        position(judges),
-        "First and Second count the pairs in which that position won both times.",
-    );
-    section(
-        "Preferences",
-        preferences(judges),
-        "Beyond labels is accuracy where such an answer is right, less accuracy where it is wrong.",
-    );
-    section(
-        "Planted errors",
-        sensitivity(judges),
-        "Caught is the share of verdicts that prefer the intact answer to its corrupted copy.",
-    );
-    section(
-        "Across judges",
-        agreement(calibration),
-        &panel(calibration.panel.as_ref(), choice.basis),
-    );
+    let key = "First and Second count the pairs in which that position won both times.";
+    section(&mut document, "Position and repeats", position(judges), key);
+    let key =
+        "Beyond labels is accuracy where such an answer is right, less accuracy where it is wrong.";
+    section(&mut document, "Preferences", preferences(judges), key);
+    let key =
+        "Caught is the share of verdicts that prefer the intact answer to its corrupted copy.";
+    section(&mut document, "Planted errors", sensitivity(judges), key);
+    let key = panel(calibration.panel.as_ref(), choice.basis);
+    section(&mut document, "Across judges", agreement(calibration), &key);
     if !calibration.notes.is_empty() {
         document.heading("Notes");
         document.list(calibration.notes.clone());
@@ -89,11 +74,8 @@ pub fn ranged(value: Option<f64>, interval: Option<[f64; 2]>, write: fn(f64) -> 
 }
 
 pub fn share(estimate: Estimate) -> String {
-    ranged(
-        Some(estimate.value),
-        Some([estimate.low, estimate.high]),
-        tenths,
-    )
+    let interval = [estimate.low, estimate.high];
+    ranged(Some(estimate.value), Some(interval), tenths)
 }
 
 fn accuracy(judges: &[JudgeResult]) -> Table {

@@ -118,11 +118,7 @@ fn position(judges: &[JudgeResult]) -> Option<Placed> {
 
 fn sensitivity(judges: &[JudgeResult]) -> Option<Placed> {
     let groups = judges.iter().filter_map(|judge| {
-        let steps = judge
-            .sensitivity
-            .as_ref()
-            .filter(|steps| !steps.is_empty())?
-            .iter();
+        let steps = judge.sensitivity.as_ref()?.iter();
         let rows = steps.map(|step| {
             Row::new(
                 corrupted(step.size),

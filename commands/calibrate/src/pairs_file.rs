@@ -133,7 +133,7 @@ impl Reader {
         }
         let of_order =
             |key| winner(orders, key).map_err(|fault| format!("judge `{name:.60}`: {fault}"));
-        let judgement = PairVerdicts {
+        let on_pair = PairVerdicts {
             verdicts: Verdicts {
                 ab: of_order("ab")?,
                 ba: of_order("ba")?,
@@ -150,7 +150,7 @@ impl Reader {
         if index == judges.len() {
             judges.push(JudgeVerdicts::new(name, None));
         }
-        judges[index].by_case.insert(case, judgement);
+        judges[index].by_case.insert(case, on_pair);
         for (seen, order) in self.orders.entry(index).or_default().iter_mut().zip(ORDERS) {
             *seen |= orders.keys().any(|key| key.eq_ignore_ascii_case(order));
         }
@@ -187,11 +187,9 @@ fn field<'a>(fields: &'a Object, key: &str) -> Option<&'a Value> {
     let in_any_case = || {
         fields
             .iter()
-            .find(|entry| entry.0.eq_ignore_ascii_case(key))
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
     };
-    let value = fields
-        .get(key)
-        .or_else(|| in_any_case().map(|entry| entry.1));
+    let value = fields.get(key).or_else(|| Some(in_any_case()?.1));
     value.filter(|value| !value.is_null())
 }
 

@@ -141,10 +141,8 @@ fn conversation(row: &TrialRow) -> String {
 fn record(pairs: &mut Pairs, case: usize, row: &TrialRow, orders: fn(&Judged) -> Option<&Orders>) {
     for judge in &mut pairs.judged.judges {
         let judged = row.judges.get(&judge.name);
-        let judgement = judged
+        let on_pair = judged
             .and_then(|judged| Some(PairVerdicts::of_orders(orders(judged)?, judged.cost_usd)));
-        judge
-            .by_case
-            .extend(judgement.map(|judgement| (case, judgement)));
+        judge.by_case.extend(on_pair.map(|on_pair| (case, on_pair)));
     }
 }

@@ -73,18 +73,12 @@ fn tested_accuracy(judge: &JudgeResult, choice: &Choice) -> String {
         Some(Basis::Planted) => ("planted pair", ""),
         _ => ("labelled pair", " with a winner"),
     };
-    judge.tested.map_or_else(
-        || format!("was given no {kind}s{which}"),
-        |tested| {
-            format!(
-                "is right in {} of its verdicts on {}{which} (95% interval {} to {})",
-                percent(tested.value),
-                counted(tested.pairs, kind),
-                percent(tested.low),
-                percent(tested.high)
-            )
-        },
-    )
+    let Some(tested) = judge.tested else {
+        return format!("was given no {kind}s{which}");
+    };
+    let [value, low, high] = [tested.value, tested.low, tested.high].map(percent);
+    let pairs = counted(tested.pairs, kind);
+    format!("is right in {value} of its verdicts on {pairs}{which} (95% interval {low} to {high})")
 }
 
 fn recommend(judge: &JudgeResult, choice: &Choice) -> String {

@@ -92,12 +92,8 @@ impl Study {
         let locale = written.locale.or(pairs.locale.take());
         let reader = (locale.as_deref().map(Reader::for_locale).transpose())
             .map_err(|error| experiment.source.error(&At::top("locale"), error))?;
-        plant(
-            &mut pairs,
-            reader.unwrap_or_default(),
-            planted,
-            written.seed,
-        );
+        let reader = reader.unwrap_or_default();
+        plant(&mut pairs, reader, planted, written.seed);
         Ok(Self {
             experiment,
             models,

@@ -23,9 +23,10 @@ pub fn compare(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Compar
     let mut variables: Vec<Shift> = shifts
         .filter_map(|(name, (old, new))| shift(name, old, new))
         .collect();
+    let totals = [old.flags.events(), new.flags.events()];
     let mut labels: Vec<Mix> = label_names(old, new)
         .into_iter()
-        .filter_map(|name| mix(name, &label_values(name, old, new)?, blanks))
+        .filter_map(|name| mix(name, &label_values(name, old, new)?, totals, blanks))
         .collect();
 
     let mut tests: Vec<_> = (variables
@@ -125,7 +126,7 @@ fn label_values<'a>(label: &str, old: &'a GroupTally, new: &'a GroupTally) -> Op
 }
 
 /// The p-value is not yet adjusted, and `moved` so far reflects only the size of the change.
-fn mix(name: &str, values: &Values, blanks: BlankFlags) -> Option<Mix> {
+fn mix(name: &str, values: &Values, totals: [u64; 2], blanks: BlankFlags) -> Option<Mix> {
     if values.len() < 2 {
         return None;
     }
@@ -133,14 +134,12 @@ fn mix(name: &str, values: &Values, blanks: BlankFlags) -> Option<Mix> {
         .values()
         .map(|[old, new]| (old.events(), new.events()))
         .collect();
-    let totals = counts
-        .iter()
-        .fold((0, 0), |sum, (old, new)| (sum.0 + old, sum.1 + new));
+
     let mut shares: Vec<Share> = (values.keys().zip(&counts))
         .map(|(name, &(old, new))| Share {
             name: name.map(str::to_owned),
-            baseline: old as f64 / totals.0 as f64,
-            candidate: new as f64 / totals.1 as f64,
+            baseline: old as f64 / totals[0] as f64,
+            candidate: new as f64 / totals[1] as f64,
         })
         .collect();
     let gap = |share: &Share| (share.candidate - share.baseline).abs();

@@ -8,7 +8,7 @@ use reenact_events::telemetry::Record;
 
 use crate::result::{BlankFlags, Observation};
 use crate::sentences::{self, names};
-use crate::tally::{GroupTally, MOST_NAMES};
+use crate::tally::{Flags, GroupTally, MOST_NAMES};
 use crate::{compare, dated, split};
 
 const FORMAT: u32 = 1;
@@ -285,19 +285,16 @@ impl Observer {
         if flags.iter().all(|flags| flags.blank * 2 <= flags.events()) {
             return Ok(());
         }
-        let (yes, no, blank) = flags.iter().fold((0, 0, 0), |sum, flags| {
-            (sum.0 + flags.yes, sum.1 + flags.no, sum.2 + flags.blank)
-        });
+        let mut all = Flags::default();
+        flags.into_iter().for_each(|flags| all.absorb(flags));
+        let Flags { yes, no, blank } = all;
         let majority_changes = yes > no && yes <= no + blank;
         let verdict_changes = pair.is_some_and(|(old, new)| {
             let direction = |blanks| compare::direction(old, new, blanks);
             direction(BlankFlags::Unknown).is_some_and(|way| Some(way) != direction(BlankFlags::No))
         });
         if majority_changes || verdict_changes {
-            return Err(ObserveError::UnclearBlanks(
-                out_of(blank, yes + no + blank),
-                no,
-            ));
+            return Err(ObserveError::UnclearBlanks(out_of(blank, all.events()), no));
         }
         Ok(())
     }

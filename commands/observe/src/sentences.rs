@@ -49,20 +49,13 @@ pub fn headline(
     comparison: Option<&Comparison>,
     conversation_p: Option<f64>,
 ) -> String {
-    let find = |name: &str| {
-        groups
-            .iter()
-            .map(|group| &group.flags)
-            .find(|flags| flags.name == name)
-    };
-    let compared = comparison.and_then(|c| Some((c, find(&c.baseline)?, find(&c.candidate)?)));
+    let flags = || groups.iter().map(|group| &group.flags);
+    let find = |name: &str| flags().find(|flags| flags.name == name);
+    let compared =
+        comparison.and_then(|pair| Some((pair, find(&pair.baseline)?, find(&pair.candidate)?)));
     match (compared, groups) {
         (Some((comparison, old, new)), _) => {
-            format!(
-                "{} {}",
-                verdict(comparison, conversation_p, old, new),
-                what_moved(comparison)
-            )
+            verdict(comparison, conversation_p, old, new) + " " + &what_moved(comparison)
         }
         (None, [Group { flags, .. }]) => {
             let seen = flags
@@ -117,17 +110,14 @@ fn verdict(
         let mut text =
             format!("Users flagged {candidate} {way} often than {baseline}: {rates}{times}.");
         text.extend(by_conversation);
-        let explains = |mix: &&Mix| match mix.low.zip(mix.high) {
-            Some((low, high)) => {
-                mix.moved
-                    && if after > before {
-                        low <= 1.0
-                    } else {
-                        high >= 1.0
-                    }
+        let reaches_one = |(low, high)| {
+            if after > before {
+                low <= 1.0
+            } else {
+                high >= 1.0
             }
-            None => false,
         };
+        let explains = |mix: &&Mix| mix.moved && mix.low.zip(mix.high).is_some_and(reaches_one);
         if let Some(Mix { name, .. }) = comparison.labels.iter().find(explains) {
             text += &format!(
                 " That does not hold between events of the same {name}, so the mix may explain it."
@@ -162,12 +152,8 @@ fn verdict(
 
 fn what_moved(comparison: &Comparison) -> String {
     let describe = |shift: &Shift| {
-        format!(
-            "{} ({} to {})",
-            variable(shift.name),
-            amount(shift.baseline),
-            amount(shift.candidate)
-        )
+        let [before, after] = [shift.baseline, shift.candidate].map(amount);
+        format!("{} ({before} to {after})", variable(shift.name))
     };
     let variables = comparison
         .variables

@@ -33,7 +33,7 @@ impl Flags {
         }
     }
 
-    fn absorb(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         self.yes += other.yes;
         self.no += other.no;
         self.blank += other.blank;

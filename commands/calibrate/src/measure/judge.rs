@@ -20,29 +20,17 @@ type JudgedCase<'a> = (&'a Case, &'a PairVerdicts);
 
 pub fn measure(judge: &JudgeVerdicts, cases: &[Case], basis: Option<Basis>) -> JudgeResult {
     let all: Vec<JudgedCase> = (judge.by_case.iter())
-        .filter_map(|(&index, judgement)| Some((cases.get(index)?, judgement)))
+        .filter_map(|(&index, pair)| Some((cases.get(index)?, pair)))
         .collect();
-    let asked: Vec<JudgedCase> = (all
-        .iter()
-        .copied()
-        .filter(|(case, _)| case.planted.is_none()))
-    .collect();
-    let answered: Vec<JudgedCase> = (all
-        .iter()
-        .copied()
-        .filter(|(_, judgement)| judgement.is_answered()))
-    .collect();
-    let (planted, given): (Vec<JudgedCase>, Vec<JudgedCase>) = answered
-        .iter()
-        .partition(|(case, _)| case.planted.is_some());
-    let verdicts = || given.iter().map(|(_, judgement)| judgement.verdicts);
-    let count = |fixed_verdict| {
-        verdicts()
-            .filter(|&both| pattern_of(both) == Some(fixed_verdict))
-            .count() as u64
-    };
+    let asked = only(&all, |case, _| case.planted.is_none());
+    let answered = only(&all, |_, pair| pair.is_answered());
+    let planted = only(&answered, |case, _| case.planted.is_some());
+    let given = only(&answered, |case, _| case.planted.is_none());
+    let verdicts = || given.iter().map(|(_, pair)| pair.verdicts);
+    let count =
+        |pattern| only(&given, |_, pair| pattern_of(pair.verdicts) == Some(pattern)).len() as u64;
     let labelled: Vec<_> = (given.iter().filter(|(case, _)| case.label.is_some()))
-        .map(|&(case, judgement)| (case, judgement.verdicts.ab))
+        .map(|&(case, pair)| (case, pair.verdicts.ab))
         .collect();
     let (on_labels, kappa) = (accuracy(&given, |case| case.label), kappa(&labelled));
     let tested = basis.and_then(|basis| accuracy(&answered, |case| basis.winner(case)));
@@ -52,10 +40,7 @@ pub fn measure(judge: &JudgeVerdicts, cases: &[Case], basis: Option<Basis>) -> J
         name: judge.name.clone(),
         model: judge.model.clone(),
         pairs: asked.len() as u64,
-        labelled: asked
-            .iter()
-            .filter(|(case, _)| case.label.is_some())
-            .count() as u64,
+        labelled: only(&asked, |case, _| case.label.is_some()).len() as u64,
         accuracy: on_labels.map(|estimate| estimate.value),
         accuracy_interval: on_labels.map(|estimate| [estimate.low, estimate.high]),
         kappa: kappa.map(|(kappa, _)| kappa),
@@ -65,17 +50,14 @@ pub fn measure(judge: &JudgeVerdicts, cases: &[Case], basis: Option<Basis>) -> J
         second: count(FixedVerdict::Second),
         on_ties: on_ties(&given),
         always,
-        stability: mean(given.iter().flat_map(|(_, judgement)| stability(judgement))),
+        stability: mean(given.iter().flat_map(|(_, pair)| stability(pair))),
         length: preference(&given, |case| case.chars.and_then(|[a, b]| greater(a, b))),
         own_family: preference(&given, |case| {
             let [a, b] = case.families.as_ref()?;
             greater(*a == judge.family, *b == judge.family)
         }),
         sensitivity: Some(sensitivity(&planted)).filter(|sizes| !sizes.is_empty()),
-        unscored: asked
-            .iter()
-            .filter(|(_, judgement)| !judgement.verdicts.is_scored())
-            .count() as u64,
+        unscored: only(&asked, |_, pair| !pair.verdicts.is_scored()).len() as u64,
         failed: (all.len() - answered.len()) as u64,
         unscored_reasons: reasons(&asked),
         usd_per_thousand: cost(&given).map(|usd| usd * 1000.0),
@@ -90,6 +72,13 @@ pub fn measure(judge: &JudgeVerdicts, cases: &[Case], basis: Option<Basis>) -> J
     }
 }
 
+fn only<'a>(
+    seen: &[JudgedCase<'a>],
+    keep: impl Fn(&Case, &PairVerdicts) -> bool,
+) -> Vec<JudgedCase<'a>> {
+    Vec::from_iter(seen.iter().copied().filter(|(case, pair)| keep(case, pair)))
+}
+
 /// The standing that a judge would have if each of its failed calls had scored `failed`.
 fn assess(
     judge: &JudgeVerdicts,
@@ -98,12 +87,9 @@ fn assess(
     failed: f64,
 ) -> (Standing, Option<Fault>) {
     let right = |label: &dyn Fn(&Case) -> Option<Winner>| {
-        share(seen.iter().filter_map(|&(case, judgement)| {
-            let lost = judgement.failed.map(f64::from).iter().sum::<f64>() / 2.0;
-            Some((
-                case,
-                judgement.verdicts.accuracy(label(case)?) + failed * lost,
-            ))
+        share(seen.iter().filter_map(|&(case, pair)| {
+            let lost = pair.failed.map(f64::from).iter().sum::<f64>() / 2.0;
+            Some((case, pair.verdicts.accuracy(label(case)?) + failed * lost))
         }))
     };
     let mut largest = BTreeMap::new();
@@ -134,13 +120,12 @@ fn assess(
 
 fn on_ties(seen: &[JudgedCase]) -> OnTies {
     use crate::judged_pairs::Winner::{A, B, Tie};
-    let ties = || seen.iter().filter(|(case, _)| case.label == Some(Tie));
+    let ties = only(seen, |case, _| case.label == Some(Tie));
     let count = |winners: [Winner; 2]| {
-        (ties().filter(|(_, judgement)| judgement.verdicts.both() == winners.map(Some))).count()
-            as u64
+        only(&ties, |_, pair| pair.verdicts.both() == winners.map(Some)).len() as u64
     };
     OnTies {
-        pairs: ties().count() as u64,
+        pairs: ties.len() as u64,
         first: count([A, B]),
         second: count([B, A]),
         a: count([A, A]),
@@ -150,9 +135,8 @@ fn on_ties(seen: &[JudgedCase]) -> OnTies {
 
 fn accuracy(seen: &[JudgedCase], label: impl Fn(&Case) -> Option<Winner>) -> Option<Estimate> {
     share(
-        (seen.iter()).filter_map(|&(case, judgement)| {
-            Some((case, judgement.verdicts.accuracy(label(case)?)))
-        }),
+        (seen.iter())
+            .filter_map(|&(case, pair)| Some((case, pair.verdicts.accuracy(label(case)?)))),
     )
 }
 
@@ -166,12 +150,8 @@ fn pattern_of(verdicts: Verdicts) -> Option<FixedVerdict> {
 }
 
 fn fixed_verdict(seen: &[JudgedCase]) -> Option<FixedVerdict> {
-    let scored = seen
-        .iter()
-        .filter(|(_, judgement)| judgement.verdicts.is_scored());
-    let patterns: Vec<_> = scored
-        .map(|(_, judgement)| pattern_of(judgement.verdicts))
-        .collect();
+    let scored = seen.iter().filter(|(_, pair)| pair.verdicts.is_scored());
+    let patterns: Vec<_> = scored.map(|(_, pair)| pattern_of(pair.verdicts)).collect();
     let first = (*patterns.first()?)?;
     (patterns.len() >= FEWEST_FOR_FIXED_VERDICT
         && patterns.iter().all(|&other| other == Some(first)))
@@ -179,9 +159,9 @@ fn fixed_verdict(seen: &[JudgedCase]) -> Option<FixedVerdict> {
 }
 
 /// For each order that was asked more than once, the chance that two of its verdicts agree.
-fn stability(judgement: &PairVerdicts) -> impl Iterator<Item = f64> {
+fn stability(pair: &PairVerdicts) -> impl Iterator<Item = f64> {
     (0..2).filter_map(|order| {
-        let repeats = [&judgement.verdicts].into_iter().chain(&judgement.repeats);
+        let repeats = [&pair.verdicts].into_iter().chain(&pair.repeats);
         let mut counts = [0.0; 3];
         for winner in repeats.filter_map(|repeat| repeat.both()[order]) {
             counts[winner as usize] += 1.0;
@@ -204,8 +184,8 @@ fn greater<T: Ord>(a: T, b: T) -> Option<Winner> {
 /// accuracy where that answer is right and where it is wrong, since noise lowers both alike.
 /// Comparing shares of wins would mistake noise for bias, as noise pulls any share towards a half.
 fn preference(seen: &[JudgedCase], side: impl Fn(&Case) -> Option<Winner>) -> Option<Preference> {
-    let wins = seen.iter().filter_map(|&(case, judgement)| {
-        let (side, verdicts) = (side(case)?, judgement.verdicts.both().into_iter().flatten());
+    let wins = seen.iter().filter_map(|&(case, pair)| {
+        let (side, verdicts) = (side(case)?, pair.verdicts.both().into_iter().flatten());
         Some((case, mean(verdicts.map(|winner| winner.score_for(side)))?))
     });
     let where_it_is = |right: bool| {
@@ -234,7 +214,7 @@ fn sensitivity(planted: &[JudgedCase]) -> Vec<Sensitivity> {
 
 fn reasons(seen: &[JudgedCase]) -> BTreeMap<String, u64> {
     let mut counts = BTreeMap::new();
-    for reason in seen.iter().flat_map(|(_, judgement)| &judgement.reasons) {
+    for reason in seen.iter().flat_map(|(_, pair)| &pair.reasons) {
         *counts.entry(reason.clone()).or_default() += 1;
     }
     counts
@@ -243,8 +223,8 @@ fn reasons(seen: &[JudgedCase]) -> BTreeMap<String, u64> {
 /// The mean cost of one pair. Failed calls are left out, since they were free and would make a
 /// judge look cheap.
 fn cost(seen: &[JudgedCase]) -> Option<f64> {
-    let answered = (seen.iter().map(|(_, judgement)| judgement))
-        .filter(|judgement| judgement.verdicts.is_scored() || judgement.cost_usd != Some(0.0));
-    let costs: Option<Vec<_>> = answered.map(|judgement| judgement.cost_usd).collect();
+    let answered = (seen.iter().map(|(_, pair)| pair))
+        .filter(|pair| pair.verdicts.is_scored() || pair.cost_usd != Some(0.0));
+    let costs: Option<Vec<_>> = answered.map(|pair| pair.cost_usd).collect();
     mean(costs?)
 }

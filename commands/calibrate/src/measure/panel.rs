@@ -18,8 +18,8 @@ pub fn shared<'a>(
         .flat_map(|judge| judge.by_case.keys());
     indexes.filter_map(move |index| {
         let verdicts = judges.iter().map(|judge| {
-            let judgement = judge.by_case.get(index)?;
-            judgement.is_answered().then_some(judgement.verdicts)
+            let on_pair = judge.by_case.get(index)?;
+            on_pair.is_answered().then_some(on_pair.verdicts)
         });
         Some((cases.get(*index)?, verdicts.collect::<Option<_>>()?))
     })

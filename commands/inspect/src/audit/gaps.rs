@@ -3,20 +3,16 @@
 //! A killed run only loses the end of a file. A run that stopped cleanly also skips the events that
 //! were between two calls.
 
-use std::path::Path;
-
 use reenact_plan::{EVENTS, Error};
 use reenact_runfolder::{SUMMARY, TRIALS};
 
-use super::faults::{Fault, Faults};
-use super::folder::Completeness;
+use super::faults::Fault;
+use super::folder::AuditedFolder;
 use super::lines::{Line, Lines};
 
 pub struct Gaps<'a> {
     events: Lines<'a>,
-    faults: &'a Faults,
-    completeness: Completeness,
-    is_killed: bool,
+    folder: &'a AuditedFolder<'a>,
     /// The events with no rows that come before one with rows.
     pub ids: Vec<String>,
 }
@@ -31,16 +27,10 @@ pub enum Replies {
 }
 
 impl<'a> Gaps<'a> {
-    pub fn open(
-        folder: &'a Path,
-        completeness: Completeness,
-        faults: &'a Faults,
-    ) -> Result<Self, Error> {
+    pub fn open(folder: &'a AuditedFolder<'a>) -> Result<Self, Error> {
         Ok(Self {
-            events: Lines::open(folder, EVENTS, completeness, faults)?,
-            faults,
-            completeness,
-            is_killed: !folder.join(SUMMARY).exists(),
+            events: Lines::open(folder, EVENTS)?,
+            folder,
             ids: Vec::new(),
         })
     }
@@ -54,7 +44,7 @@ impl<'a> Gaps<'a> {
         facts: &mut Lines,
     ) -> Result<(), Error> {
         // The files of facts and of rows may be cut off at different events.
-        if next.is_none() && self.completeness == Completeness::Truncated {
+        if next.is_none() && self.folder.is_truncated() {
             return Ok(());
         }
         let is_earlier = |line: &Line| line.number <= position as u64;
@@ -71,7 +61,9 @@ impl<'a> Gaps<'a> {
             _ if has_facts => Some("its facts were written"),
             Replies::NotNeeded => Some("it makes no call that a stop could cut off"),
             // A resumed run can be stopped while it reads its journal, and then writes a summary.
-            Replies::All if self.is_killed => Some("the journal answers all its calls"),
+            Replies::All if !self.folder.path.join(SUMMARY).exists() => {
+                Some("the journal answers all its calls")
+            }
             _ => None,
         };
         if let Some(why) = why {
@@ -80,7 +72,8 @@ impl<'a> Gaps<'a> {
                 event: Some(id.to_owned()),
                 ..Fault::of(TRIALS)
             };
-            (self.faults).add(place, format!("its rows are missing, though {why}"));
+            self.folder
+                .fault(place, format!("its rows are missing, though {why}"));
         }
         self.ids.extend(next.map(|_| id.to_owned()));
         Ok(())

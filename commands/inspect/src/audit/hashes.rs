@@ -11,8 +11,8 @@ use reenact_runfolder::{
     BATCHES, LABELS, MANIFEST, MANIFEST_FORMAT, Manifest, SUMMARIES, Seal, sealed_names,
 };
 
-use super::faults::{Fault, Faults};
-use super::folder::cannot_read;
+use super::faults::Fault;
+use super::folder::AuditedFolder;
 
 /// What the manifest showed.
 #[derive(Default)]
@@ -35,76 +35,71 @@ pub fn read_digest(written: &str) -> Result<Hash, Error> {
     })
 }
 
-pub fn check(
-    folder: &Path,
-    expected: Option<Hash>,
-    faults: &Faults,
-) -> Result<ManifestCheck, Error> {
-    let mut sealed = ManifestCheck {
-        others: other_files(folder),
+pub fn check(folder: &AuditedFolder, expected: Option<Hash>) -> Result<ManifestCheck, Error> {
+    let mut checked = ManifestCheck {
+        others: other_files(folder.path),
         ..ManifestCheck::default()
     };
-    let bytes = match fs::read(folder.join(MANIFEST)) {
+    let bytes = match fs::read(folder.path.join(MANIFEST)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             // A run that was killed has neither a summary nor a manifest.
-            if expected.is_some() || SUMMARIES.iter().any(|name| folder.join(name).exists()) {
-                faults.add(Fault::of(MANIFEST), "the file is missing");
+            if expected.is_some() || SUMMARIES.iter().any(|name| folder.path.join(name).exists()) {
+                folder.fault(Fault::of(MANIFEST), "the file is missing");
             }
-            return Ok(sealed);
+            return Ok(checked);
         }
-        bytes => bytes.map_err(|error| cannot_read(folder, MANIFEST, &error))?,
+        bytes => bytes.map_err(folder.cannot_read(MANIFEST))?,
     };
-    let digest = *sealed.digest.insert(blake3::hash(&bytes));
+    let digest = *checked.digest.insert(blake3::hash(&bytes));
     if let Some(expected) = expected.filter(|&expected| expected != digest) {
         let place = Fault {
             stored: Some(expected.to_string().into()),
             derived: Some(digest.to_string().into()),
             ..Fault::of(MANIFEST).in_field("digest")
         };
-        faults.add(place, "the folder is not the one whose digest was given");
+        folder.fault(place, "the folder is not the one whose digest was given");
     }
-    let Some(manifest) = read_manifest(folder, &bytes, faults)? else {
-        return Ok(sealed);
+    let Some(manifest) = read_manifest(folder, &bytes)? else {
+        return Ok(checked);
     };
-    sealed.files = manifest.files.len() as u64;
-    sealed.has_marks = manifest.files.contains_key(LABELS);
+    checked.files = manifest.files.len() as u64;
+    checked.has_marks = manifest.files.contains_key(LABELS);
     for name in sealed_names() {
-        let found =
-            Seal::of_file(folder, name).map_err(|error| cannot_read(folder, name, &error))?;
+        let found = Seal::of_file(folder.path, name).map_err(folder.cannot_read(name))?;
         let problem = match (manifest.files.get(name), &found) {
             (stored, found) if stored == found.as_ref() => continue,
             (_, None) => "the file is missing",
             (None, _) => "the file is not in the manifest",
             (Some(stored), Some(found)) => {
-                report_changed_events(folder, name, [stored, found], faults);
+                report_changed_events(folder, name, [stored, found]);
                 "the file does not match its hash in the manifest"
             }
         };
-        faults.add(Fault::of(name), problem);
-        sealed.broken.push(name);
+        folder.fault(Fault::of(name), problem);
+        checked.broken.push(name);
     }
-    Ok(sealed)
+    Ok(checked)
 }
 
-fn read_manifest(folder: &Path, bytes: &[u8], faults: &Faults) -> Result<Option<Manifest>, Error> {
+fn read_manifest(folder: &AuditedFolder, bytes: &[u8]) -> Result<Option<Manifest>, Error> {
     let manifest = serde_json::from_slice::<Manifest>(bytes).ok();
     if (manifest.as_ref()).is_some_and(|manifest| manifest.format > MANIFEST_FORMAT) {
         return Err(Error::bad_input(format!(
             "{}: {NEWER_FORMAT}",
-            folder.join(MANIFEST).display()
+            folder.path.join(MANIFEST).display()
         )));
     }
     if Manifest::as_written(bytes).is_none() {
-        faults.add(Fault::of(MANIFEST), "the file is not as a run writes it");
+        folder.fault(Fault::of(MANIFEST), "the file is not as a run writes it");
     }
     Ok(manifest)
 }
 
 /// Reports the lines that changed. It stops at a line that was added or removed, since the rest
 /// have only moved.
-fn report_changed_events(folder: &Path, name: &'static str, seals: [&Seal; 2], faults: &Faults) {
+fn report_changed_events(folder: &AuditedFolder, name: &'static str, seals: [&Seal; 2]) {
     let [stored, found] = seals.map(Seal::marks);
-    let Some(file) = File::open(folder.join(name))
+    let Some(file) = File::open(folder.path.join(name))
         .ok()
         .filter(|_| !stored.is_empty())
     else {
@@ -118,14 +113,14 @@ fn report_changed_events(folder: &Path, name: &'static str, seals: [&Seal; 2], f
         }
         let place = Fault::at(name, index as u64 + 1);
         if stored.len() > found.len() {
-            return faults.add(place, "an event is missing here");
+            return folder.fault(place, "an event is missing here");
         }
         let event = line.and_then(|line| Some(Event::parse(&line.ok()?).ok()?.id));
         let place = Fault { event, ..place };
         if stored.len() < found.len() {
-            return faults.add(place, "an event was added here");
+            return folder.fault(place, "an event was added here");
         }
-        faults.add(place, "the event does not match its hash in the manifest");
+        folder.fault(place, "the event does not match its hash in the manifest");
     }
 }
 
@@ -134,7 +129,7 @@ fn other_files(folder: &Path) -> Vec<String> {
     let mut names: Vec<_> = entries
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .filter(|name| ![MANIFEST, BATCHES].contains(&name.as_str()))
-        .filter(|name| sealed_names().all(|sealed| sealed != name))
+        .filter(|name| sealed_names().all(|checked| checked != name))
         .collect();
     names.sort();
     names

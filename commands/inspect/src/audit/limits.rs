@@ -1,9 +1,9 @@
 //! Lists what an audit cannot prove, about any run and about this one.
 
-use reenact_plan::{Plan, PlanRecord};
+use reenact_plan::{Plan, Shard};
 use reenact_records::METHOD;
 
-use super::folder::Completeness;
+use super::folder::{AuditedFolder, Completeness};
 use super::hashes::ManifestCheck;
 use super::report::{Audit, quoted_names};
 use super::tables::Derived;
@@ -11,9 +11,9 @@ use super::tables::Derived;
 /// Each item completes the heading "What it cannot prove".
 pub fn list(
     audit: &Audit,
-    completeness: Completeness,
+    folder: &AuditedFolder,
     derived: Derived,
-    record: Option<&PlanRecord>,
+    shard: Option<Shard>,
     plan: Option<&Plan>,
     manifest: &ManifestCheck,
 ) -> Vec<String> {
@@ -68,7 +68,7 @@ pub fn list(
             )
         }));
     }
-    if let Some(shard) = record.and_then(|record| record.shard) {
+    if let Some(shard) = shard {
         limits.push(format!(
             "Anything of the whole study. This is shard {shard}; merge the shards, and audit that."
         ));
@@ -76,7 +76,7 @@ pub fn list(
     if manifest.has_marks {
         limits.push("Who made the marks in labels.jsonl. They are taken as stored.".into());
     }
-    match completeness {
+    match folder.completeness {
         Completeness::Whole | Completeness::Pilot => {}
         Completeness::Stopped => limits.push(
             "Why the run stopped, or that it had no rows for other events. Finish it to account for every trial."

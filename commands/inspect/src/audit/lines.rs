@@ -4,22 +4,18 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
 
 use reenact_plan::Error;
 use serde_json::Value;
 
-use super::faults::{Fault, Faults};
-use super::folder::{Completeness, cannot_read, open};
+use super::faults::Fault;
+use super::folder::AuditedFolder;
 
 pub struct Lines<'a> {
-    folder: &'a Path,
+    folder: &'a AuditedFolder<'a>,
     name: &'static str,
-    faults: &'a Faults,
     /// `None` at the end of the file.
     reader: Option<BufReader<File>>,
-    /// Whether the file may break off anywhere.
-    may_be_truncated: bool,
     /// The next two lines, so that one fault does not put all the rest out of step.
     ahead: VecDeque<Line>,
     read: u64,
@@ -50,18 +46,13 @@ impl Line {
 }
 
 impl<'a> Lines<'a> {
-    pub fn open(
-        folder: &'a Path,
-        name: &'static str,
-        completeness: Completeness,
-        faults: &'a Faults,
-    ) -> Result<Self, Error> {
+    pub fn open(folder: &'a AuditedFolder<'a>, name: &'static str) -> Result<Self, Error> {
         let mut lines = Self {
             folder,
             name,
-            faults,
-            reader: open(folder, name)?.map(|file| BufReader::with_capacity(1 << 16, file)),
-            may_be_truncated: completeness == Completeness::Truncated,
+            reader: folder
+                .open(name)?
+                .map(|file| BufReader::with_capacity(1 << 16, file)),
             ahead: VecDeque::new(),
             read: 0,
         };
@@ -72,10 +63,9 @@ impl<'a> Lines<'a> {
     fn fill(&mut self) -> Result<(), Error> {
         while let Some(reader) = self.reader.as_mut().filter(|_| self.ahead.len() < 2) {
             let mut bytes = Vec::new();
-            (reader.read_until(b'\n', &mut bytes))
-                .map_err(|error| cannot_read(self.folder, self.name, &error))?;
+            (reader.read_until(b'\n', &mut bytes)).map_err(self.folder.cannot_read(self.name))?;
             let is_whole = bytes.pop_if(|last| *last == b'\n').is_some();
-            if !is_whole && (bytes.is_empty() || self.may_be_truncated) {
+            if !is_whole && (bytes.is_empty() || self.folder.is_truncated()) {
                 self.reader = None;
                 break;
             }
@@ -117,14 +107,14 @@ impl<'a> Lines<'a> {
                     self.report_next()?
                 }
                 (Some(LineOrder::Unclear), _) => break,
-                (None, _) if self.may_be_truncated => return Ok(None),
+                (None, _) if self.folder.is_truncated() => return Ok(None),
                 (Some(LineOrder::Later) | None, _) => {
                     let line = Some(self.peek().map_or(self.read + 1, |line| line.number));
                     let place = Fault {
                         line,
                         ..place.clone()
                     };
-                    self.faults.add(place, "its row is missing here");
+                    self.folder.fault(place, "its row is missing here");
                     return Ok(None);
                 }
             }
@@ -148,8 +138,8 @@ impl<'a> Lines<'a> {
                 arm: name("arm"),
                 ..Fault::at(self.name, line.number)
             };
-            self.faults
-                .add(place, "the row is doubled, out of place or not planned");
+            self.folder
+                .fault(place, "the row is doubled, out of place or not planned");
         }
         Ok(())
     }

@@ -1,56 +1,48 @@
 //! Checks `plan.json` against the plan that the folder's settings and events give.
 
 use std::fs;
-use std::path::Path;
 
 use reenact_plan::{EVENTS, Error, INPUTS, Plan, PlanRecord};
 use reenact_records::METHOD;
 use reenact_runfolder::{JOURNAL, PLAN, TRIALS, read_inputs, read_plan};
 use serde_json::{Value, json};
 
-use super::faults::{Fault, Faults, Strings};
-use super::folder::{Completeness, cannot_read, open};
+use super::faults::{Fault, Strings};
+use super::folder::AuditedFolder;
 
-pub fn read(folder: &Path, faults: &Faults) -> Result<Option<PlanRecord>, Error> {
-    open(folder, PLAN)?;
-    let record = read_plan(folder).ok().flatten();
+pub fn read(folder: &AuditedFolder) -> Result<Option<PlanRecord>, Error> {
+    folder.open(PLAN)?;
+    let record = read_plan(folder.path).ok().flatten();
     if record.is_none() {
-        faults.add(Fault::of(PLAN), "the file cannot be read as a plan");
+        folder.fault(Fault::of(PLAN), "the file cannot be read as a plan");
     }
     Ok(record)
 }
 
 /// Plans the run again and compares the two plans. It gives `None` if the run cannot be planned.
-pub fn reopen(
-    folder: &Path,
-    stored: &PlanRecord,
-    completeness: Completeness,
-    faults: &Faults,
-) -> Option<Plan> {
-    let is_empty = |name| !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() > 0);
-    if completeness == Completeness::Truncated
-        && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty)
-    {
+pub fn reopen(folder: &AuditedFolder, stored: &PlanRecord) -> Option<Plan> {
+    let is_empty = |name| !fs::metadata(folder.path.join(name)).is_ok_and(|file| file.len() > 0);
+    if folder.is_truncated() && [EVENTS, TRIALS, JOURNAL].into_iter().all(is_empty) {
         // It was killed before it began.
         return None;
     }
-    let plan = read_inputs(folder)
-        .map_err(|error| cannot_read(folder, INPUTS, &error))
-        .and_then(|inputs| Plan::reopen(folder, inputs, stored));
+    let plan = read_inputs(folder.path)
+        .map_err(folder.cannot_read(INPUTS))
+        .and_then(|inputs| Plan::reopen(folder.path, inputs, stored));
     let plan = plan
         .map_err(|error| {
             let problem =
                 format!("the run cannot be planned again, so no trial is checked: {error}");
-            faults.add(Fault::of(PLAN), problem);
+            folder.fault(Fault::of(PLAN), problem);
         })
         .ok()?;
     // The file is read as plain JSON, since a `PlanRecord` would hide a field that was added or
     // left out.
-    let written = fs::read(folder.join(PLAN)).unwrap_or_default();
+    let written = fs::read(folder.path.join(PLAN)).unwrap_or_default();
     let written: Value = serde_json::from_slice(&written).unwrap_or_default();
     let mut both = [written, json!(plan.record_like(stored))];
     (both.iter_mut()).for_each(|record| drop_what_may_differ(record, stored.study.method));
-    faults.compare(
+    folder.faults.compare(
         &Fault::of(PLAN),
         "it does not follow from the settings and the events",
         both.each_ref(),
@@ -58,7 +50,7 @@ pub fn reopen(
     );
     let mut members = plan.members.iter().zip(1..);
     if let Some((_, line)) = members.find(|(member, line)| member.place.line != *line) {
-        faults.add(
+        folder.fault(
             Fault::at(EVENTS, line),
             "this event is out of the order that the seed gives",
         );

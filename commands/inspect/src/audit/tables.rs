@@ -1,13 +1,13 @@
 //! Checks the stored summaries against those that the rows, the marks and the journal give.
 
 use std::fs;
-use std::path::Path;
 
-use reenact_analysis::{Ending, Summary};
+use reenact_analysis::Ending;
 use reenact_runfolder::{SUMMARIES, SUMMARY, render_summaries};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Faults, Strings};
+use super::folder::AuditedFolder;
 use super::hashes::ManifestCheck;
 use super::journal::Journal;
 use crate::figures::{self, Row};
@@ -27,23 +27,25 @@ pub enum Derived {
 
 /// `method` is the version of the method that scored the rows.
 pub fn check(
-    folder: &Path,
-    stored: Option<&Summary>,
+    folder: &AuditedFolder,
     method: u32,
     journal: &Journal,
     manifest: &ManifestCheck,
-    faults: &Faults,
 ) -> Derived {
+    if folder.is_truncated() {
+        return Derived::Everything;
+    }
+    let faults = &folder.faults;
     let is_sound = |name: &&str| !manifest.broken.contains(name);
     // If only other files were altered, faults in the intact tables would hide the real cause.
     if !manifest.broken.is_empty() && SUMMARIES.iter().all(is_sound) {
         return Derived::Everything;
     }
-    let Some(stored) = stored else {
+    let Some(stored) = &folder.summary else {
         faults.add(Fault::of(SUMMARY), "the file cannot be read as a summary");
         return Derived::Everything;
     };
-    let derived = rebuild::summary(folder).map(|mut summary| {
+    let derived = rebuild::summary(folder.path).map(|mut summary| {
         let facts = journal.facts(stored.ending.clone());
         summary.calls = facts.calls;
         summary.spent_usd = facts.spent_usd;
@@ -60,7 +62,7 @@ pub fn check(
         faults.add(Fault::of(SUMMARY), problem);
         return Derived::Everything;
     };
-    let read = |name| fs::read(folder.join(name)).unwrap_or_default();
+    let read = |name| fs::read(folder.path.join(name)).unwrap_or_default();
     let written: Value = serde_json::from_slice(&read(SUMMARY)).unwrap_or_default();
     let is_of_another_method = figures::is_of_another_method(&written, method);
     let both = figures::of_summaries([written, json!(derived)], method);

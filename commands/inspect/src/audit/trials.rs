@@ -1,7 +1,5 @@
 //! Scores each event again from the journal, and compares the rows and facts with the stored ones.
 
-use std::path::Path;
-
 use reenact_events::Log;
 use reenact_plan::{EVENTS, Error, EventFacts, Plan, Shard};
 use reenact_records::{Score, TrialRow};
@@ -11,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::faults::{Fault, Faults, Strings};
-use super::folder::Completeness;
+use super::folder::{AuditedFolder, Completeness};
 use super::gaps::{Gaps, Replies};
 use super::journal::Journal;
 use super::journal::answers::JournalProbe;
@@ -29,34 +27,29 @@ pub struct TrialCounts {
 
 /// Checks every row. It gives the counts, and the events that an unfinished run skipped.
 pub async fn check(
-    folder: &Path,
+    folder: &AuditedFolder<'_>,
     plan: &Plan,
     shard: Option<Shard>,
     journal: &Journal<'_>,
-    completeness: Completeness,
-    faults: &Faults,
 ) -> Result<(TrialCounts, Vec<String>), Error> {
-    let log = Log::open(&folder.join(EVENTS))?;
-    let inputs = TrialInputs::new(plan, folder, log, plan.members.clone())?;
+    let log = Log::open(&folder.path.join(EVENTS))?;
+    let inputs = TrialInputs::new(plan, folder.path, log, plan.members.clone())?;
     let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
     let share = shard.unwrap_or(Shard::WHOLE).positions(plan.members.len());
-    let (positions, arms) = match is_in_pilot(folder, plan, completeness)? {
+    let (positions, arms) = match is_in_pilot(folder, plan)? {
         true => (pilot.clone(), &arms[..1]),
         false => (share.collect(), arms),
     };
     let mut stored = StoredRows {
         plan,
-        faults,
-        rows: Lines::open(folder, TRIALS, completeness, faults)?,
-        facts: Lines::open(folder, FACTS, completeness, faults)?,
+        faults: &folder.faults,
+        rows: Lines::open(folder, TRIALS)?,
+        facts: Lines::open(folder, FACTS)?,
         verified: 0,
         due: 0,
     };
-    let has_gaps = matches!(
-        completeness,
-        Completeness::Stopped | Completeness::Truncated
-    );
-    let mut gaps = Gaps::open(folder, completeness, faults)?;
+    let has_gaps = folder.is_truncated() || folder.completeness == Completeness::Stopped;
+    let mut gaps = Gaps::open(folder)?;
     for position in positions {
         let is_later = |line: &Line| line.value()["position"].as_u64() > Some(position as u64);
         if has_gaps && stored.rows.peek().is_none_or(is_later) {
@@ -71,9 +64,9 @@ pub async fn check(
         }
         match inputs.score(plan, journal, position, arms).await {
             Ok(scored) => stored.check(scored)?,
-            Err(_) if faults.count() == 0 => {
+            Err(_) if folder.faults.count() == 0 => {
                 let place = Fault::at(EVENTS, position as u64 + 1);
-                faults.add(place, "the event cannot be read again");
+                folder.fault(place, "the event cannot be read again");
             }
             // The journal has said which call it lacks.
             Err(_) => stored.skip_event(position)?,
@@ -81,10 +74,10 @@ pub async fn check(
     }
     stored.rows.report_rest()?;
     // A kill can lose rows whose facts were written.
-    if completeness != Completeness::Truncated {
+    if !folder.is_truncated() {
         stored.facts.report_rest()?;
     }
-    if completeness == Completeness::Whole && faults.count() == 0 {
+    if folder.is_whole() && folder.faults.count() == 0 {
         // The pilot's calls differ from the trials' if live results add to a judge's evidence.
         // Scoring the pilot again marks them as used.
         for position in pilot {
@@ -94,7 +87,7 @@ pub async fn check(
     let events: u64 = plan.study.arms.iter().map(|arm| arm.events).sum();
     let counts = TrialCounts {
         planned: match shard {
-            Some(_) if completeness == Completeness::Whole => stored.due,
+            Some(_) if folder.is_whole() => stored.due,
             _ => events * u64::from(plan.study.repeats),
         },
         verified: stored.verified,
@@ -104,17 +97,20 @@ pub async fn check(
 
 /// Whether the run ended in its pilot. A stopped run does not record that, but then its only rows
 /// are the control's for the pilot's events.
-fn is_in_pilot(folder: &Path, plan: &Plan, completeness: Completeness) -> Result<bool, Error> {
-    if matches!(completeness, Completeness::Whole | Completeness::Pilot) {
-        return Ok(completeness == Completeness::Pilot);
+fn is_in_pilot(folder: &AuditedFolder, plan: &Plan) -> Result<bool, Error> {
+    if matches!(
+        folder.completeness,
+        Completeness::Whole | Completeness::Pilot
+    ) {
+        return Ok(folder.completeness == Completeness::Pilot);
     }
-    let (pilot, unused) = (plan.pilot(), Faults::default());
+    let pilot = plan.pilot();
     let is_pilots = |line: &Line| {
         let row = line.value();
         row["arm"] == plan.study.control()
             && pilot.iter().any(|&position| row["position"] == position)
     };
-    let mut rows = Lines::open(folder, TRIALS, completeness, &unused)?;
+    let mut rows = Lines::open(folder, TRIALS)?;
     while rows.next_if(is_pilots)?.is_some() {}
     Ok(rows.peek().is_none())
 }

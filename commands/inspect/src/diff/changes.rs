@@ -6,7 +6,7 @@ use reenact_document::{gather, list};
 use serde_json::Value;
 
 use super::result::Change;
-use super::scores::{HashesByName, RequestHashes, RunScores, SharedEvent, shared_arms};
+use super::scores::{HashesByName, LISTS, RunScores, SharedEvent, TEXTS, shared_arms};
 
 const LONGEST_SHOWN: usize = 60;
 const MOST_NAMED: usize = 6;
@@ -122,38 +122,18 @@ fn requests(arm: &str, places: [usize; 2], shared: &[SharedEvent], changes: &mut
         let [before, after] = [0, 1].map(|run| both[run].arms[places[run]].sent.as_ref());
         Some((both, before?, after?))
     });
-    let texts = [
-        (
-            "system prompt",
-            (|sent| sent.system) as fn(&RequestHashes) -> u64,
-        ),
-        ("messages", |sent| sent.messages),
-        ("logged evidence", |sent| sent.evidence),
-    ];
-    for (what, part) in texts {
-        let differing = sent.clone().filter(|pair| part(pair.1) != part(pair.2));
-        changes.extend(change_in_events(
-            what,
-            Some(arm),
-            differing.map(|pair| pair.0),
-        ));
+    for (at, what) in TEXTS.into_iter().enumerate() {
+        let differing = sent.clone().filter(|(_, a, b)| a.texts[at] != b.texts[at]);
+        let events = differing.map(|(event, ..)| event);
+        changes.extend(change_in_events(what, Some(arm), events));
     }
-    let lists = [
-        (
-            "tools",
-            (|sent| &*sent.tools) as fn(&RequestHashes) -> &HashesByName,
-        ),
-        ("settings", |sent| &*sent.settings),
-    ];
-    for (what, part) in lists {
-        let differing = sent.clone().filter(|pair| part(pair.1) != part(pair.2));
-        let details = differing
-            .clone()
-            .flat_map(|pair| named(part(pair.1), part(pair.2)));
+    for (at, what) in LISTS.into_iter().enumerate() {
+        let differing = sent.clone().filter(|(_, a, b)| a.lists[at] != b.lists[at]);
+        let details = (differing.clone()).flat_map(|(_, a, b)| named(&a.lists[at], &b.lists[at]));
         let alike = gather(details.collect::<BTreeSet<_>>()).into_iter();
         let detail = alike.map(|(how, names)| format!("{} {how}", first_few(names, ", ")));
         let detail = first_few(detail.collect(), "; ");
-        let change = change_in_events(what, Some(arm), differing.map(|pair| pair.0));
+        let change = change_in_events(what, Some(arm), differing.map(|(event, ..)| event));
         changes.extend(change.map(|change| Change { detail, ..change }));
     }
 }

@@ -42,19 +42,14 @@ pub fn headline(scores: &[ScoreChange], events: &Events) -> String {
             )
         }));
     }
-    let [equivalent, open, withheld] = [
-        Finding::Equivalent,
-        Finding::Inconclusive,
-        Finding::Withheld,
-    ]
-    .map(|finding| with(finding).count());
+
     let reused = scores
         .iter()
         .filter(|score| score.reason.as_deref() == Some(ALL_REUSED));
     let counts = [
-        (equivalent, "equivalent"),
-        (open, "inconclusive"),
-        (withheld, "withheld"),
+        (with(Finding::Equivalent).count(), "equivalent"),
+        (with(Finding::Inconclusive).count(), "inconclusive"),
+        (with(Finding::Withheld).count(), "withheld"),
         (reused.count(), "from the same answers, so untested"),
     ];
     let counts = counts.iter().filter(|(count, _)| *count > 0);
@@ -95,11 +90,8 @@ pub fn document(diff: &Diff) -> Document {
     }
     changes(&mut document, diff);
     scores(&mut document, &diff.scores);
-    let mover = movers(
-        &mut document,
-        &diff.scores,
-        !before.comparison && !after.comparison,
-    );
+    let can_repeat = !before.comparison && !after.comparison;
+    let mover = movers(&mut document, &diff.scores, can_repeat);
     if let Some((score, event)) = mover.or(worst(&mut document, &diff.scores)) {
         document.paragraph("To see what an event was sent and what it answered:");
         let (event, arm) = (shell_quoted(&event.event), shell_quoted(&score.arm));
@@ -174,6 +166,7 @@ fn scores(document: &mut Document, scores: &[ScoreChange]) {
     ];
     let mut table = table.figures(&figures).text(&["Finding"]);
     for score in scores {
+        let finding = score.finding.map(|finding| finding.to_string());
         let count = |count| known(score.after, |_| grouped(count));
         table.row([
             score.arm.clone(),
@@ -184,11 +177,7 @@ fn scores(document: &mut Document, scores: &[ScoreChange]) {
             two_decimals(score.after),
             effect(score.change, score.low, score.high),
             p_value(score.p),
-            score
-                .finding
-                .map(|finding| finding.to_string())
-                .unwrap_or_default()
-                + margin_note(score),
+            finding.unwrap_or_default() + margin_note(score),
         ]);
     }
     document.heading("Scores");
@@ -317,24 +306,22 @@ fn noise(source: Option<NoiseSource>) -> &'static str {
 }
 
 fn worst<'a>(document: &mut Document, scores: &'a [ScoreChange]) -> Option<Listed<'a>> {
-    let all = scores.iter().flat_map(|score| {
-        score
-            .worst
-            .iter()
-            .map(move |event| (&score.arm, (score, event)))
-    });
     let mut listed = Vec::new();
-    for (_, mut of_arm) in gather(all) {
-        of_arm.sort_by(|(_, a), (_, b)| {
+    for of_arm in scores.chunk_by(|a, b| a.arm == b.arm) {
+        let mut worst = Vec::new();
+        for score in of_arm {
+            worst.extend(score.worst.iter().map(|event| (score, event)));
+        }
+        worst.sort_by(|(_, a), (_, b)| {
             (a.after.total_cmp(&b.after)).then(a.change().total_cmp(&b.change()))
         });
-        listed.extend(once_each(of_arm).take(WORST_OF_AN_ARM));
+        listed.extend(once_each(worst).take(WORST_OF_AN_ARM));
     }
     let first = *listed.first()?;
     let mut table = event_table();
-    listed
-        .into_iter()
-        .for_each(|listed| table.row(event_cells(listed)));
+    for event in listed {
+        table.row(event_cells(event));
+    }
     document.heading("Worst events of the second run");
     document.table(table);
     Some(first)

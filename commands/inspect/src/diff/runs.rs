@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::changes::{design_changes, shown_value};
 use super::compare::compare;
 use super::result::{Change, Diff};
-use super::scores::{EventHashes, HashedValue, HashesByName, RequestHashes, RunScores};
+use super::scores::{EventHashes, HashedValue, RequestHashes, RunScores};
 use crate::rebuild;
 use crate::show::transcript::{prompt, settings};
 
@@ -148,12 +148,10 @@ fn sent(request: &Request, logged: &Event) -> RequestHashes {
             item(hash(&value), shown_value(&value).filter(|_| is_plain)),
         )
     });
+    let evidence = (results.collect::<Vec<_>>(), retrieved.collect::<Vec<_>>());
     RequestHashes {
-        system: hash(system),
-        messages: hash(messages),
-        evidence: hash((results.collect::<Vec<_>>(), retrieved.collect::<Vec<_>>())),
-        tools: Rc::new(tools.collect::<HashesByName>()),
-        settings: Rc::new(settings.collect::<HashesByName>()),
+        texts: [hash(system), hash(messages), hash(evidence)],
+        lists: [Rc::new(tools.collect()), Rc::new(settings.collect())],
     }
 }
 

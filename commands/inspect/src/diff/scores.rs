@@ -29,16 +29,16 @@ pub struct HashedValue {
     pub shown: Option<String>,
 }
 
+/// The parts of a request that are compared by one hash each.
+pub const TEXTS: [&str; 3] = ["system prompt", "messages", "logged evidence"];
+/// The parts that are compared item by item.
+pub const LISTS: [&str; 2] = ["tools", "settings"];
+
 /// What an arm's model was given for one event, as hashes.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct RequestHashes {
-    pub system: u64,
-    /// The other messages of the prompt.
-    pub messages: u64,
-    /// The logged tool results and retrieved passages.
-    pub evidence: u64,
-    pub tools: Rc<HashesByName>,
-    pub settings: Rc<HashesByName>,
+    pub texts: [u64; TEXTS.len()],
+    pub lists: [Rc<HashesByName>; LISTS.len()],
 }
 
 /// One run's scores, by event and arm.
@@ -118,11 +118,9 @@ impl RunScores {
         draw: impl Fn(&TrialRow) -> u64,
     ) {
         let Some(any) = rows.first() else { return };
-        for own in sent.values_mut() {
-            for list in [&mut own.tools, &mut own.settings] {
-                self.lists.insert(Rc::clone(list));
-                *list = Rc::clone(self.lists.get(&*list).unwrap_or(&*list));
-            }
+        for list in sent.values_mut().flat_map(|own| &mut own.lists) {
+            self.lists.insert(Rc::clone(list));
+            *list = Rc::clone(self.lists.get(&*list).unwrap_or(&*list));
         }
         let mut arms = Vec::with_capacity(self.served.len());
         for (arm, served) in self.summary.arms.iter().zip(&mut self.served) {

@@ -89,13 +89,9 @@ impl Profile {
         self.sizes.iter().filter(|size| size.is_sampled)
     }
 
-    fn with_usage(&self) -> impl Iterator<Item = (&Size, f64)> {
-        (self.sizes.iter()).filter_map(|size| Some((size, size.input_tokens?)))
-    }
-
     fn median_per_token(&self, chars: fn(&Size) -> f64) -> Option<f64> {
-        let ratios = self.with_usage().map(|(size, tokens)| chars(size) / tokens);
-        let mut ratios: Vec<f64> = ratios.collect();
+        let ratio = |size: &Size| Some(chars(size) / size.input_tokens?);
+        let mut ratios: Vec<f64> = self.sizes.iter().filter_map(ratio).collect();
         ratios.sort_unstable_by(f64::total_cmp);
         let median = ratios.get(ratios.len() / 2)?;
         Some((median * 100.0).round() / 100.0)
@@ -197,11 +193,8 @@ impl Profiles {
             .iter_mut()
             .for_each(Profile::detect_last_call_usage);
         let sample = sampler.finish();
-        let lines: HashSet<u64> = sample
-            .members
-            .iter()
-            .map(|member| member.place.line)
-            .collect();
+        let members = || sample.members.iter();
+        let lines: HashSet<u64> = members().map(|member| member.place.line).collect();
         for (profile, counts) in profiles.iter_mut().zip(sample.strata.chunks(STRATA.len())) {
             let drawn = STRATA
                 .iter()
@@ -213,11 +206,7 @@ impl Profiles {
             }
         }
         let mut question_words = HashSet::new();
-        for member in sample
-            .members
-            .iter()
-            .filter(|member| member.stratum < Some(STRATA.len()))
-        {
+        for member in members().filter(|member| member.stratum < Some(STRATA.len())) {
             question_words.extend(padding::words(&log.read(member.place)?.question().text()));
         }
         let [baseline, candidate] = profiles;

@@ -65,7 +65,7 @@ impl Journal<'_> {
         let answer = call.read(key, &found.entry);
         let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
         if let Some(place) = found.unchecked.filter(|_| usage != found.usage) {
-            self.faults.compare(
+            self.folder.faults.compare(
                 &place.in_field("reply.usage"),
                 "the usage differs from that in the reply",
                 [&json!(found.usage), &json!(usage)],
@@ -91,7 +91,7 @@ impl Journal<'_> {
 
     pub fn facts(&self, ending: Ending) -> RunFacts {
         self.ledger
-            .facts(ending, stored_unconfirmed(self.folder).ok())
+            .facts(ending, stored_unconfirmed(self.folder.path).ok())
     }
 }
 
@@ -179,7 +179,7 @@ impl Journal<'_> {
             ];
             for (field, _) in fields.into_iter().filter(|(_, is_equal)| !is_equal) {
                 let problem = "this field differs from the planned call";
-                self.faults.add(place.clone().in_field(field), problem);
+                self.folder.fault(place.clone().in_field(field), problem);
             }
         }
         Ok(match (record.reply, record.reason) {
@@ -221,7 +221,7 @@ impl Journal<'_> {
         let problem = format!(
             "no line answers {call}{repeat}: the line is gone, or the event, the plan or an earlier reply was altered"
         );
-        self.faults.add(place, problem);
+        self.folder.fault(place, problem);
         CallError::Stopped
     }
 }

@@ -4,7 +4,6 @@ pub mod answers;
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
 
 use parking_lot::Mutex;
 use reenact_cache::{Key, KeyParts};
@@ -16,8 +15,8 @@ use reenact_runfolder::{
 };
 use serde::Serialize;
 
-use super::faults::{Fault, Faults};
-use crate::audit::folder::{Completeness, cannot_read, open};
+use super::faults::Fault;
+use super::folder::AuditedFolder;
 use crate::rebuild::add_to_ledger;
 
 /// Text that shows that a request was sent with hints, which its key leaves out.
@@ -25,8 +24,7 @@ const HINTS: [&str; 2] = [r#""stream":true"#, r#""cache_control":"#];
 
 /// A journal, by key. Its lines are read from disk when they are asked for.
 pub struct Journal<'a> {
-    folder: &'a Path,
-    faults: &'a Faults,
+    folder: &'a AuditedFolder<'a>,
     fresh: Option<String>,
     ledger: Ledger,
     /// Whether it may hold calls that no trial needs: earlier plans used it, or a retried call sent
@@ -64,61 +62,54 @@ pub struct CallCounts {
 }
 
 impl<'a> Journal<'a> {
-    pub fn read(
-        folder: &'a Path,
-        plan: Option<&PlanRecord>,
-        completeness: Completeness,
-        faults: &'a Faults,
-    ) -> Result<Self, Error> {
+    pub fn read(folder: &'a AuditedFolder<'a>, plan: Option<&PlanRecord>) -> Result<Self, Error> {
         let prices = plan.into_iter().flat_map(PlanRecord::prices);
         let mut journal = Self {
             folder,
-            faults,
             fresh: plan.and_then(|plan| plan.fresh.clone()),
             ledger: Ledger::new(prices),
             may_hold_more: plan.is_some_and(|plan| plan.shares_journal),
             is_scored_again: plan.is_none_or(|plan| plan.study.method == METHOD),
             state: Mutex::default(),
         };
-        match open(folder, JOURNAL)? {
+        match folder.open(JOURNAL)? {
             Some(file) => {
-                let state = journal.index(file, completeness);
-                let state = state.map_err(|error| cannot_read(folder, JOURNAL, &error))?;
+                let state = journal.index(file);
+                let state = state.map_err(folder.cannot_read(JOURNAL))?;
                 journal.state = Mutex::new(Some(state));
             }
-            None => faults.add(Fault::of(JOURNAL), "without it, no trial can be checked"),
+            None => folder.fault(Fault::of(JOURNAL), "without it, no trial can be checked"),
         }
         // A merged run's spend includes replies that its shards paid for and no row uses.
-        if let Some(file) = open(folder, SPARE)?
-            && !add_to_ledger(file, &mut journal.ledger)
-                .map_err(|error| cannot_read(folder, SPARE, &error))?
+        if let Some(file) = folder.open(SPARE)?
+            && !add_to_ledger(file, &mut journal.ledger).map_err(folder.cannot_read(SPARE))?
         {
-            faults.add(Fault::of(SPARE), "a line cannot be read as a call");
+            folder.fault(Fault::of(SPARE), "a line cannot be read as a call");
         }
         Ok(journal)
     }
 
-    fn index(&mut self, file: File, completeness: Completeness) -> io::Result<State> {
+    fn index(&mut self, file: File) -> io::Result<State> {
         const UNREADABLE: &str = "the line cannot be read as a call";
-        let faults = self.faults;
+        let folder = self.folder;
         let index = JournalIndex::open(file, |line, earlier| {
             let record = line
                 .record
                 .as_ref()
                 .filter(|record| record.format == JOURNAL_FORMAT);
             let Some(record) = record else {
-                faults.add(Fault::at(JOURNAL, line.number), UNREADABLE);
+                folder.fault(Fault::at(JOURNAL, line.number), UNREADABLE);
                 return None;
             };
             if !is_intact(line.bytes) {
                 let problem =
                     "the line does not match its hash: its reply, request or details were altered";
-                faults.add(place(record, line.number), problem);
+                folder.fault(place(record, line.number), problem);
             }
             self.add_call(record, line.number, earlier)
         })?;
-        if index.scan.is_cut_off && completeness != Completeness::Truncated {
-            faults.add(Fault::at(JOURNAL, index.scan.lines + 1), UNREADABLE);
+        if index.scan.is_cut_off && !folder.is_truncated() {
+            folder.fault(Fault::at(JOURNAL, index.scan.lines + 1), UNREADABLE);
         }
         Ok(State { index, error: None })
     }
@@ -135,8 +126,8 @@ impl<'a> Journal<'a> {
             || (is_placeholder && record.api.is_some())
         {
             let place = place(record, line).in_field("status");
-            self.faults
-                .add(place, "the status contradicts the rest of the line");
+            self.folder
+                .fault(place, "the status contradicts the rest of the line");
         }
         if is_placeholder {
             return None;
@@ -144,7 +135,7 @@ impl<'a> Journal<'a> {
         if let Some(earlier) = earlier {
             if earlier.has_reply {
                 let problem = format!("line {} has answered this call already", earlier.line);
-                self.faults.add(place(record, line), problem);
+                self.folder.fault(place(record, line), problem);
                 return None;
             }
             self.may_hold_more = true;
@@ -159,24 +150,23 @@ impl<'a> Journal<'a> {
     }
 
     /// Checks the lines that no trial asked for. A complete run has none.
-    pub fn finish(&self, completeness: Completeness) -> Result<CallCounts, Error> {
+    pub fn finish(&self) -> Result<CallCounts, Error> {
         let mut state = self.state.lock();
         let Some(state) = state.as_mut() else {
             return Ok(CallCounts::default());
         };
         // After any other fault, calls go unused merely because a trial broke off.
-        let is_exact = completeness == Completeness::Whole
+        let is_exact = self.folder.is_whole()
             && self.is_scored_again
             && !self.may_hold_more
-            && self.faults.count() == 0;
+            && self.folder.faults.count() == 0;
         let is_left =
             |(_, note): &(Extent, CallNote)| !note.is_used || (is_exact && !note.is_claimed);
         let calls = state.index.calls.values().copied();
         let mut left: Vec<_> = calls.filter(is_left).collect();
         left.sort_by_key(|(_, note)| note.line);
         let checked = (left.iter()).try_for_each(|note| self.check_left(state, note, is_exact));
-        (state.error.take().map_or(checked, Err))
-            .map_err(|error| cannot_read(self.folder, JOURNAL, &error))?;
+        (state.error.take().map_or(checked, Err)).map_err(self.folder.cannot_read(JOURNAL))?;
         Ok(CallCounts {
             stored: state.index.calls.len() as u64,
             unused: left
@@ -210,11 +200,13 @@ impl<'a> Journal<'a> {
                 || without_cap(&body).is_some_and(|body| key_of(&body) == record.key)
         };
         if note.is_used {
-            (self.faults).add(place.in_field("call"), "that trial did not make this call");
+            self.folder
+                .fault(place.in_field("call"), "that trial did not make this call");
         } else if !state.index.request(&record)?.is_some_and(gives_key) {
-            (self.faults).add(place.in_field("key"), "it does not follow from the request");
+            self.folder
+                .fault(place.in_field("key"), "it does not follow from the request");
         } else if is_exact {
-            self.faults.add(place, "no planned trial makes this call");
+            self.folder.fault(place, "no planned trial makes this call");
         }
         Ok(())
     }
