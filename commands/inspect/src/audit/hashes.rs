@@ -129,7 +129,7 @@ fn other_files(folder: &Path) -> Vec<String> {
     let mut names: Vec<_> = entries
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .filter(|name| ![MANIFEST, BATCHES].contains(&name.as_str()))
-        .filter(|name| sealed_names().all(|checked| checked != name))
+        .filter(|name| sealed_names().all(|sealed| sealed != name))
         .collect();
     names.sort();
     names
