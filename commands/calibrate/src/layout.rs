@@ -1,11 +1,11 @@
 //! A calibration as a document.
 
-use reenact_document::{Document, Table, UNKNOWN, counted, dollars, effect, grouped, known};
-
-use crate::result::{
-    Basis, Calibration, ErrorSize, Estimate, JudgeResult, Panel, Preference, Standing,
+use reenact_document::{
+    Document, Table, UNKNOWN, counted, dollars, effect, grouped, known, section,
 };
-use crate::words;
+
+use crate::result::{Basis, Calibration, ErrorSize, Estimate, JudgeResult, Panel, Standing};
+use crate::sentences;
 
 /// Lays out a calibration, ending with which judge to use.
 pub fn document(calibration: &Calibration) -> Document {
@@ -13,39 +13,22 @@ pub fn document(calibration: &Calibration) -> Document {
     let mut document = Document::new(format!("Judges: {}", calibration.name));
     document.paragraph(scope(calibration));
     document.table(accuracy(judges));
-    let mut section = |heading: &str, table: Table, key: &str| {
-        if !table.rows.is_empty() {
-            document.heading(heading);
-            document.table(table);
-            document.paragraph(key);
-        }
-    };
-    section(
-        "Position and repeats",
-        position(judges),
-        "First and Second count the pairs in which that position won both times.",
-    );
-    section(
-        "Preferences",
-        preferences(judges),
-        "Beyond labels is accuracy where such an answer is right, less accuracy where it is wrong.",
-    );
-    section(
-        "Planted errors",
-        sensitivity(judges),
-        "Caught is the share of verdicts that prefer the intact answer to its corrupted copy.",
-    );
-    section(
-        "Across judges",
-        agreement(calibration),
-        &panel(calibration.panel.as_ref(), choice.basis),
-    );
+    let key = "First and Second count the pairs in which that position won both times.";
+    section(&mut document, "Position and repeats", position(judges), key);
+    let key =
+        "Beyond labels is accuracy where such an answer is right, less accuracy where it is wrong.";
+    section(&mut document, "Preferences", preferences(judges), key);
+    let key =
+        "Caught is the share of verdicts that prefer the intact answer to its corrupted copy.";
+    section(&mut document, "Planted errors", sensitivity(judges), key);
+    let key = panel(calibration.panel.as_ref(), choice.basis);
+    section(&mut document, "Across judges", agreement(calibration), &key);
     if !calibration.notes.is_empty() {
         document.heading("Notes");
         document.list(calibration.notes.clone());
     }
     document.heading("Which to use");
-    if let Some(rule) = words::rule(choice).filter(|_| calibration.complete) {
+    if let Some(rule) = sentences::rule(choice).filter(|_| calibration.complete) {
         document.paragraph(rule);
         document.table(standings(judges));
     }
@@ -91,11 +74,8 @@ pub fn ranged(value: Option<f64>, interval: Option<[f64; 2]>, write: fn(f64) -> 
 }
 
 pub fn share(estimate: Estimate) -> String {
-    ranged(
-        Some(estimate.value),
-        Some([estimate.low, estimate.high]),
-        tenths,
-    )
+    let interval = [estimate.low, estimate.high];
+    ranged(Some(estimate.value), Some(interval), tenths)
 }
 
 fn accuracy(judges: &[JudgeResult]) -> Table {
@@ -139,13 +119,10 @@ fn preferences(judges: &[JudgeResult]) -> Table {
     let mut table = Table::new().text(&["Judge", "Answer"]).figures(&figures);
     for judge in judges {
         for (kind, preference) in [("longer", judge.length), ("own family", judge.own_family)] {
-            let Some(Preference {
-                wins,
-                beyond_labels: gap,
-            }) = preference
-            else {
+            let Some(preference) = preference else {
                 continue;
             };
+            let (wins, gap) = (preference.wins, preference.beyond_labels);
             let (low, high) = gap.map(|gap| (gap.low, gap.high)).unzip();
             table.row([
                 judge.name.clone(),

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use reenact_document::{counted, grouped, list, out_of, p_value, percent};
 use reenact_stats::ALPHA;
 
-use crate::compare::{MATTERS, uncompared_labels};
-use crate::gather::{Gathered, MOST_NAMES, MOST_VALUES};
-use crate::observe::names;
+use crate::compare::{SMALLEST_CHANGE, uncompared_labels};
 use crate::result::{BlankFlags, Comparison, Group, Mix, Shift, Slice, Variable};
+use crate::tally::{GroupTally, MOST_NAMES, MOST_VALUES};
 
-/// A flag rate. Most are small, so it keeps a decimal, or two.
+/// Formats a flag rate. Most are small, so it keeps one or two decimals.
 pub fn rate(share: f64) -> String {
     let decimals = if share > 0.0 && share < 0.009_95 {
         2
@@ -50,20 +49,13 @@ pub fn headline(
     comparison: Option<&Comparison>,
     conversation_p: Option<f64>,
 ) -> String {
-    let find = |name: &str| {
-        groups
-            .iter()
-            .map(|group| &group.flags)
-            .find(|flags| flags.name == name)
-    };
-    let compared = comparison.and_then(|c| Some((c, find(&c.baseline)?, find(&c.candidate)?)));
+    let flags = || groups.iter().map(|group| &group.flags);
+    let find = |name: &str| flags().find(|flags| flags.name == name);
+    let compared =
+        comparison.and_then(|pair| Some((pair, find(&pair.baseline)?, find(&pair.candidate)?)));
     match (compared, groups) {
         (Some((comparison, old, new)), _) => {
-            format!(
-                "{} {}",
-                verdict(comparison, conversation_p, old, new),
-                what_moved(comparison)
-            )
+            verdict(comparison, conversation_p, old, new) + " " + &what_moved(comparison)
         }
         (None, [Group { flags, .. }]) => {
             let seen = flags
@@ -118,17 +110,14 @@ fn verdict(
         let mut text =
             format!("Users flagged {candidate} {way} often than {baseline}: {rates}{times}.");
         text.extend(by_conversation);
-        let explains = |mix: &&Mix| match mix.low.zip(mix.high) {
-            Some((low, high)) => {
-                mix.moved
-                    && if after > before {
-                        low <= 1.0
-                    } else {
-                        high >= 1.0
-                    }
+        let reaches_one = |(low, high)| {
+            if after > before {
+                low <= 1.0
+            } else {
+                high >= 1.0
             }
-            None => false,
         };
+        let explains = |mix: &&Mix| mix.moved && mix.low.zip(mix.high).is_some_and(reaches_one);
         if let Some(Mix { name, .. }) = comparison.labels.iter().find(explains) {
             text += &format!(
                 " That does not hold between events of the same {name}, so the mix may explain it."
@@ -150,7 +139,7 @@ fn verdict(
     );
     let hides =
         |mix: &&Mix| mix.moved && (mix.low > Some(1.0) || mix.high.is_some_and(|high| high < 1.0));
-    // Where only conversations take the difference away, the mix is not what hides it.
+    // If only the test by conversation removes the difference, the mix is not what hides it.
     if p >= ALPHA
         && let Some(Mix { name, .. }) = comparison.labels.iter().find(hides)
     {
@@ -163,12 +152,8 @@ fn verdict(
 
 fn what_moved(comparison: &Comparison) -> String {
     let describe = |shift: &Shift| {
-        format!(
-            "{} ({} to {})",
-            variable(shift.name),
-            amount(shift.baseline),
-            amount(shift.candidate)
-        )
+        let [before, after] = [shift.baseline, shift.candidate].map(amount);
+        format!("{} ({before} to {after})", variable(shift.name))
     };
     let variables = comparison
         .variables
@@ -188,11 +173,12 @@ fn what_moved(comparison: &Comparison) -> String {
     }
 }
 
-/// Who leaves a flag blank is no accident, so uneven blanks can make or hide a difference.
-pub fn uneven_blanks(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Option<String> {
+/// Warns if one group has many more blank flags. Blanks are not random, so that can make or hide a
+/// difference.
+pub fn uneven_blanks(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option<String> {
     let [before, after] =
         [old, new].map(|group| group.flags.blank as f64 / group.flags.events() as f64);
-    let is_uneven = (before - after).abs() >= MATTERS && before.max(after) < 1.0;
+    let is_uneven = (before - after).abs() >= SMALLEST_CHANGE && before.max(after) < 1.0;
     (blanks == BlankFlags::Unknown && is_uneven).then(|| {
         format!(
             " Take care: the flag is blank for {} of {} and {} of {}, so the rates may not be comparable.",
@@ -202,11 +188,11 @@ pub fn uneven_blanks(old: &Gathered, new: &Gathered, blanks: BlankFlags) -> Opti
 }
 
 pub fn counting_notes(
-    groups: &[Gathered],
+    groups: &[GroupTally],
     blanks: BlankFlags,
     flags_advice: Option<&str>,
 ) -> Vec<String> {
-    let sum = |count: fn(&Gathered) -> u64| groups.iter().map(count).sum::<u64>();
+    let sum = |count: fn(&GroupTally) -> u64| groups.iter().map(count).sum::<u64>();
     let (blank, events) = (
         sum(|group| group.flags.blank),
         sum(|group| group.flags.events()),
@@ -229,7 +215,7 @@ pub fn counting_notes(
         ));
     }
     let mut spellings = HashMap::new();
-    for Gathered { name, aliases, .. } in groups {
+    for GroupTally { name, aliases, .. } in groups {
         if !aliases.is_empty() {
             let dated = names(aliases.iter());
             notes.push(format!(
@@ -253,7 +239,7 @@ pub fn counting_notes(
     notes
 }
 
-pub fn comparison_notes(old: &Gathered, new: &Gathered) -> Vec<String> {
+pub fn comparison_notes(old: &GroupTally, new: &GroupTally) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some((a, b)) = old.span.zip(new.span)
         && (a.1 < b.0 || b.1 < a.0)
@@ -275,4 +261,20 @@ pub fn comparison_notes(old: &Gathered, new: &Gathered) -> Vec<String> {
         ));
     }
     notes
+}
+
+/// Lists the first few names, for a message.
+pub fn names(names: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 20;
+    let more = names.len().saturating_sub(SHOWN);
+    let mut shown: Vec<String> = names
+        .take(SHOWN)
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
+    shown.extend((more > 0).then(|| format!("{more} more")));
+    if shown.is_empty() {
+        "no labels".into()
+    } else {
+        list(&shown)
+    }
 }
