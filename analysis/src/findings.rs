@@ -1,32 +1,33 @@
-//! From an instrument's figures and the checks to a finding for each variant.
+//! Decides each variant's finding from an instrument's figures and the checks.
 
-use reenact_document::{counted, list, percent};
-use reenact_records::{ArmDesign, CONTROL, ChangeKind, Source, Study};
+use reenact_document::counted;
+use reenact_records::Source;
 use reenact_stats::{ALPHA, Sample, exceeds, holm, share};
 
-use crate::checks::{JUDGE, MISSING, POSITION};
-use crate::measure::{Instrument, Measured, averages};
-use crate::summary::{Check, Ending, Finding, Metric, Status};
+use crate::measure::{Instrument, Measured};
+use crate::summary::{
+    Check, Ending, Finding, MISSING, MIXED_JUDGES, Metric, Status, goes_by_position,
+    has_mixed_judges, withheld,
+};
 use crate::tally::Tally;
-
-pub const MIXED_JUDGES: &str =
-    "the judge's served model changed between the scores compared, so it needs a new baseline";
+use crate::tally::series::averages;
+use crate::words::{events_needed, misses};
 
 const UNSCORED: &str = "the unscored trials could overturn it";
 
-/// A variant's figures among those of its instrument's other variants.
-pub struct Comparison<'a> {
+/// One variant's figures, with the other tests that its p is adjusted for.
+pub struct AdjustedTest<'a> {
     measured: &'a Measured,
     /// The unadjusted p of every variant, by arm.
     family: Vec<Option<f64>>,
     arm: usize,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> AdjustedTest<'a> {
     fn new(tally: &Tally, instrument: &'a Instrument, arm: usize) -> Self {
         let arms = instrument.arms.iter().zip(&tally.study.arms);
-        let is_rival = |arm| tally.study.is_variant(arm) && !tally.study.is_combination(arm);
-        let family = arms.map(|(m, design)| m.sample.filter(|_| is_rival(design))?.p());
+        let is_in_family = |arm| tally.study.is_variant(arm) && !tally.study.is_combination(arm);
+        let family = arms.map(|(m, design)| m.sample.filter(|_| is_in_family(design))?.p());
         Self {
             measured: &instrument.arms[arm],
             family: family.collect(),
@@ -34,7 +35,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// One of a family of contrasts.
+    /// The test at index `at` of `family`.
     pub fn among(family: &'a [Measured], at: usize) -> Self {
         Self {
             measured: &family[at],
@@ -43,7 +44,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// The adjusted p, had this variant's differences been these.
+    /// The adjusted p that this variant would have with this sample.
     pub fn adjusted(&self, sample: Sample) -> Option<f64> {
         let mut family = self.family.clone();
         family[self.arm] = sample.p();
@@ -55,7 +56,7 @@ impl<'a> Comparison<'a> {
         significant.then(|| self.measured.side(sample))
     }
 
-    fn surely(&self, finding: Finding) -> bool {
+    fn holds_at_extremes(&self, finding: Finding) -> bool {
         self.measured
             .always(|sample| self.direction(sample) == Some(finding))
     }
@@ -63,19 +64,19 @@ impl<'a> Comparison<'a> {
     /// About how many more events would give a finding, if the mean and spread held.
     fn more_events(&self, sample: Sample, margin: f64) -> Option<u64> {
         let own = sample.p()?;
-        let rivals = self
+        let tests = self
             .family
             .iter()
             .flatten()
             .filter(|p| **p >= own)
             .count()
             .max(1);
-        let conversations = sample.settles_at(ALPHA / rivals as f64, margin)? - sample.n;
+        let conversations = sample.settles_at(ALPHA / tests as f64, margin)? - sample.n;
         more_events(conversations, self.measured.events, sample.n)
     }
 }
 
-/// The events in so many more conversations, where `n` conversations hold `events`.
+/// Converts conversations to events, given that `n` conversations hold `events`.
 pub fn more_events(conversations: u64, events: u64, n: u64) -> Option<u64> {
     let events = conversations.checked_mul(events)?.div_ceil(n);
     // It is a rough guide, so two figures are enough.
@@ -99,12 +100,8 @@ impl Decision {
         }
     }
 
-    /// For a variant whose trials without claims stand in the way of a finding.
-    pub fn silent(trials: u64) -> Self {
-        Self::silent_beside(trials, CONTROL)
-    }
-
-    fn silent_beside(trials: u64, control: &str) -> Self {
+    /// For a variant that made no claims in some trials, which a support judge cannot score.
+    pub fn claimless(trials: u64, control: &str) -> Self {
         let trials = counted(trials, "trial");
         Self::inconclusive(format!(
             "it made no claims in {trials} where the {control} made some"
@@ -125,11 +122,11 @@ pub fn decide(tally: &Tally, instruments: &mut [Instrument], checks: &[Check], e
         .enumerate()
         .filter(|(_, arm)| tally.study.is_variant(arm));
     for (arm, design) in variants {
-        // Attribution draws the conclusions from a combination.
+        // A combination's findings come from attribution instead.
         let is_combination = tally.study.is_combination(design);
         for at in 0..instruments.len() {
             let instrument = &instruments[at];
-            let own = Comparison::new(tally, instrument, arm);
+            let own = AdjustedTest::new(tally, instrument, arm);
             let p = own.measured.sample.and_then(|sample| own.adjusted(sample));
             let not_run = *ending != Ending::Complete && tally.arms[arm].totals.trials() == 0;
             let name = instrument.name();
@@ -141,16 +138,17 @@ pub fn decide(tally: &Tally, instruments: &mut [Instrument], checks: &[Check], e
                     Decision::inconclusive(MIXED_JUDGES)
                 }
                 None => {
-                    let f1 = instrument.confirming(instruments);
-                    let f1 = f1.filter(|_| needs_f1(&tally.study, design, own.measured));
-                    let f1 = f1.map(|f1| Comparison::new(tally, f1, arm));
+                    let confirmer =
+                        instrument.confirmer(instruments, &tally.study, arm, own.measured);
+                    let confirmer =
+                        confirmer.map(|at| AdjustedTest::new(tally, &instruments[at], arm));
                     let margin = instrument.margin(tally);
-                    let swayed = goes_by_position(checks, &design.name, name);
-                    let mut decision = weigh(&own, f1.as_ref(), margin, swayed);
+                    let position_biased = goes_by_position(checks, &design.name, name);
+                    let mut decision = weigh(&own, confirmer.as_ref(), margin, position_biased);
                     let answers = tally.study.margin * instrument.caught;
                     decision.within_margin &= own.measured.moves_few_answers(answers);
-                    let decision = unless_silent(decision, tally, name, &own, margin);
-                    blaming_misses(decision, tally, instrument, own.measured)
+                    let decision = allow_for_claimless(decision, tally, name, &own, margin);
+                    explain_missed_errors(decision, tally, instrument, own.measured)
                 }
             };
             let is_effect = !is_combination && instrument.spec.source != Source::LoggedJudge;
@@ -164,17 +162,8 @@ pub fn decide(tally: &Tally, instruments: &mut [Instrument], checks: &[Check], e
     }
 }
 
-/// Whether a finding on recall stands only if fact F1 agrees. A comparison's candidate may gain by
-/// wordiness, but its loss is of facts that were expected or supported, and stands by itself.
-pub fn needs_f1(study: &Study, design: &ArmDesign, recall: &Measured) -> bool {
-    match study.comparison {
-        Some(_) => recall.sample.is_some_and(|sample| sample.mean > 0.0),
-        None => design.changes_any(&ChangeKind::RESTYLING),
-    }
-}
-
-/// Says so where only the errors that a judge misses keep a variant from `equivalent`.
-fn blaming_misses(
+/// Gives the judge's missed errors as the reason, if only they keep a variant from `equivalent`.
+fn explain_missed_errors(
     mut decision: Decision,
     tally: &Tally,
     instrument: &Instrument,
@@ -190,29 +179,16 @@ fn blaming_misses(
     decision
 }
 
-/// Why a judge that catches this share of small errors has not shown equivalence.
-pub fn misses(caught: f64) -> String {
-    match caught > 0.0 {
-        true => format!(
-            "the judge caught {} of the small errors planted to test it, so it may miss a harm \
-             past the margin",
-            percent(caught)
-        ),
-        false => {
-            "the judge is not shown to catch any small error, so it cannot rule out harm".into()
-        }
-    }
-}
-
-/// A support judge cannot score an answer with no claims, so giving up would otherwise cost nothing.
-fn unless_silent(
+/// Keeps a finding only if it holds with the answers that make no claims scored 0. A support judge
+/// cannot score those, so a variant could otherwise gain by giving up.
+fn allow_for_claimless(
     decision: Decision,
     tally: &Tally,
     judge: &str,
-    own: &Comparison,
+    own: &AdjustedTest,
     margin: f64,
 ) -> Decision {
-    let Some(series) = tally.silences(own.arm, judge) else {
+    let Some(series) = tally.claimless_series(own.arm, judge) else {
         return decision;
     };
     let floor = Sample::of(&averages(&tally.units, series.floor().into_iter()), 1.0);
@@ -221,11 +197,11 @@ fn unless_silent(
         Some(Finding::Equivalent) => inside,
         Some(Finding::Better) => floor.and_then(|floor| own.direction(floor)) == decision.finding,
         Some(Finding::Worse) => true,
-        // More events would bring more such trials, so no number of them is promised.
+        // More events would bring more answers with no claims, so none are suggested.
         _ => inside,
     };
     if !stands {
-        return Decision::silent_beside(series.forfeited, tally.study.control());
+        return Decision::claimless(series.skipped_by_arm, tally.study.control());
     }
     Decision {
         within_margin: decision.within_margin && inside,
@@ -233,8 +209,8 @@ fn unless_silent(
     }
 }
 
-/// As [`withheld`]. Grades and changes have no `missing` check where another instrument's tells
-/// of the same trials, so they follow that one.
+/// Like [`withheld`]. Grades and changes of answer may have no `missing` check of their own, so
+/// they are also withheld when another instrument's check fails on the same trials.
 pub fn withheld_in(
     tally: &Tally,
     checks: &[Check],
@@ -257,46 +233,23 @@ pub fn withheld_in(
         .or_else(|| is_lacking.then(|| format!("the {MISSING} check failed")))
 }
 
-/// Why this arm's figures on this instrument are not a result, if they are not.
-pub fn withheld(checks: &[Check], arm: &str, instrument: &str, ending: &Ending) -> Option<String> {
-    // A failed pilot ends the run, so its scope is everything.
-    let failed = checks.iter().filter(|check| {
-        check.status == Status::Fail && (*ending == Ending::Pilot || check.covers(arm, instrument))
-    });
-    let mut names: Vec<&str> = failed.map(|check| check.name.as_str()).collect();
-    names.dedup();
-    let noun = if names.len() == 1 { "check" } else { "checks" };
-    (!names.is_empty()).then(|| format!("the {} {noun} failed", list(&names)))
-}
-
-/// Whether this arm's scores and the control's come from different identities of the judge.
-pub fn has_mixed_judges(checks: &[Check], arm: &str, judge: &str) -> bool {
-    let of_an_arm = |check: &Check| check.name == JUDGE && check.arm.is_some();
-    checks
-        .iter()
-        .any(|check| of_an_arm(check) && check.covers(arm, judge))
-}
-
-pub fn goes_by_position(checks: &[Check], arm: &str, judge: &str) -> bool {
-    position_warning(checks, arm, judge).is_some()
-}
-
-/// The check that says that this judge goes by position in this arm, if one does.
-pub fn position_warning<'a>(checks: &'a [Check], arm: &str, judge: &str) -> Option<&'a Check> {
-    let warned = |check: &Check| check.name == POSITION && check.status != Status::Pass;
-    (checks.iter()).find(|check| warned(check) && check.covers(arm, judge))
-}
-
-pub fn weigh(own: &Comparison, f1: Option<&Comparison>, margin: f64, swayed: bool) -> Decision {
+pub fn weigh(
+    own: &AdjustedTest,
+    confirmer: Option<&AdjustedTest>,
+    margin: f64,
+    position_biased: bool,
+) -> Decision {
     let Some(sample) = own.measured.sample else {
         return Decision::inconclusive("no event could be scored");
     };
     let inside = own.measured.always(|sample| sample.is_inside(margin));
     if let Some(finding) = own.direction(sample) {
-        return if !own.surely(finding) {
+        return if !own.holds_at_extremes(finding) {
             Decision::inconclusive(UNSCORED)
-        } else if let Some(f1) = f1.filter(|f1| !f1.surely(finding)) {
-            Decision::inconclusive(unconfirmed(f1.measured, finding))
+        } else if let Some(confirmer) =
+            confirmer.filter(|confirmer| !confirmer.holds_at_extremes(finding))
+        {
+            Decision::inconclusive(unconfirmed(confirmer.measured, finding))
         } else {
             Decision {
                 finding: Some(finding),
@@ -305,34 +258,34 @@ pub fn weigh(own: &Comparison, f1: Option<&Comparison>, margin: f64, swayed: boo
             }
         };
     }
-    match (sample.is_inside(margin), swayed) {
+    match (sample.is_inside(margin), position_biased) {
         (true, true) => Decision::inconclusive("the judge's verdicts depend on the answers' order"),
         (true, false) if inside => Decision {
             finding: Some(Finding::Equivalent),
             ..Decision::default()
         },
         (true, false) => Decision::inconclusive(UNSCORED),
-        // More events cannot make a swayed judge's 0.5 mean equivalence.
+        // No number of events lets a judge that goes by position show equivalence.
         (false, _) => too_few(
-            own.more_events(sample, if swayed { 0.0 } else { margin }),
+            own.more_events(sample, if position_biased { 0.0 } else { margin }),
             sample,
         ),
     }
 }
 
 /// Why fact F1, with these figures, does not confirm a finding on recall.
-fn unconfirmed(f1: &Measured, finding: Finding) -> String {
+fn unconfirmed(confirmer: &Measured, finding: Finding) -> String {
     let amount = if finding == Finding::Worse {
         "fewer"
     } else {
         "more"
     };
-    let why = match f1
+    let why = match confirmer
         .sample
-        .filter(|&own| own.mean != 0.0 && f1.side(own) == finding)
+        .filter(|&own| own.mean != 0.0 && confirmer.side(own) == finding)
     {
         None => "fact F1 does not agree, so this may be a different level of detail",
-        Some(_) if f1.always(|sample| f1.side(sample) == finding) => {
+        Some(_) if confirmer.always(|sample| confirmer.side(sample) == finding) => {
             "the same change in fact F1, which must confirm it, could still be chance"
         }
         Some(_) => "the unscored trials could overturn the same change in fact F1",
@@ -342,12 +295,14 @@ fn unconfirmed(f1: &Measured, finding: Finding) -> String {
 
 fn too_few(more_events: Option<u64>, sample: Sample) -> Decision {
     let reason = match more_events {
-        Some(events) => format!("about {} would settle it", counted(events, "more event")),
         None if sample.n < 2 => "one conversation gives no interval".to_owned(),
-        None => "more events alone would not settle it".to_owned(),
+        events => events_needed(events),
     };
     Decision {
         more_events,
         ..Decision::inconclusive(reason)
     }
 }
+
+/// The level that some p on an instrument must reach in a crossed run, which tests three families.
+pub const CROSSED_ALPHA: f64 = ALPHA / 3.0;

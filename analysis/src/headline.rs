@@ -1,13 +1,14 @@
-//! The verdicts in plain sentences, with the one that decides first.
+//! Writes the headline: the verdicts in sentences, with the most urgent first.
 
 use reenact_document::{gather, list, out_of, percent};
-use reenact_records::{Basis, PANEL, Verdict};
+use reenact_records::{Basis, Verdict};
 use reenact_stats::{exceeds, share};
 
-use crate::summary::{Arm, Ending, Status, Summary};
-use crate::sweep::Sweep;
-use crate::verdict::words::{self, WHAT_WOULD_TELL};
-use crate::{findings, panel};
+use crate::panel;
+use crate::summary::{Arm, Ending, Status, Summary, Sweep, withheld};
+use crate::verdict::words;
+use crate::verdict::words::WHAT_WOULD_TELL;
+use crate::words::instrument_phrase;
 
 /// Past this share of trials with nothing to measure, the headline says so.
 const MOST_UNMEASURED: f64 = 0.25;
@@ -29,7 +30,7 @@ pub fn write(summary: &Summary) -> String {
 }
 
 fn pilot(summary: &Summary) -> String {
-    match findings::withheld(&summary.checks, "", "", &Ending::Pilot) {
+    match withheld(&summary.checks, "", "", &Ending::Pilot) {
         Some(reason) => {
             format!("The run stopped at the pilot because {reason}, so every verdict is withheld.")
         }
@@ -115,22 +116,22 @@ fn results(summary: &Summary) -> Vec<String> {
     sentences
 }
 
-/// Each variant that moved has its own sentences, the most urgent first. So has the first variant
-/// of all, and the others share one for each verdict.
+/// Each variant that moved gets its own sentences, the most urgent first. If none moved, the first
+/// variant does. The others share one sentence for each verdict.
 fn verdicts(summary: &Summary) -> Vec<String> {
-    let ruled = summary
+    let decided = summary
         .variants()
         .filter_map(|arm| Some((arm.verdict?, arm)));
-    let mut ruled: Vec<(Verdict, &Arm)> = ruled.collect();
-    ruled.sort_by_key(|(verdict, _)| *verdict);
-    let moved = ruled
+    let mut decided: Vec<(Verdict, &Arm)> = decided.collect();
+    decided.sort_by_key(|(verdict, _)| *verdict);
+    let moved = decided
         .iter()
         .filter(|(verdict, _)| *verdict <= Verdict::Better);
     let leads = summary.full_combination().is_none()
-        && ruled
+        && decided
             .first()
             .is_some_and(|(verdict, _)| *verdict != Verdict::Withheld);
-    let (own, shared) = ruled.split_at(moved.count().max(usize::from(leads)));
+    let (own, shared) = decided.split_at(moved.count().max(usize::from(leads)));
     let own = own
         .iter()
         .filter_map(|(_, arm)| words::sentences(summary, arm));
@@ -139,7 +140,7 @@ fn verdicts(summary: &Summary) -> Vec<String> {
     own.chain(shared).collect()
 }
 
-/// A verdict that clears an arm says nothing of the trials that its instrument did not apply to.
+/// Notes the trials that had nothing to measure, which a verdict of no harm does not cover.
 fn coverage(summary: &Summary) -> Vec<String> {
     let cleared = summary
         .variants()
@@ -149,19 +150,20 @@ fn coverage(summary: &Summary) -> Vec<String> {
         let metric = arm.metrics.get(name)?;
         let all = metric.scored + metric.unscored + metric.not_applicable;
         let left_out = share(metric.not_applicable, all)?;
-        exceeds(left_out, MOST_UNMEASURED).then(|| (instrument(name), (metric.not_applicable, all)))
+        exceeds(left_out, MOST_UNMEASURED)
+            .then(|| (instrument_phrase(name), (metric.not_applicable, all)))
     });
     let sentence = |(name, arms): (&str, Vec<(u64, u64)>)| {
         let (left_out, all) = arms
             .iter()
-            .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            .fold((0, 0), |sum, counts| (sum.0 + counts.0, sum.1 + counts.1));
         let trials = out_of(left_out, all);
         format!("In {trials} trials there was nothing for {name} to measure.")
     };
     gather(partial).into_iter().map(sentence).collect()
 }
 
-/// A score that fell because answers were never finished says little about their quality.
+/// Notes an excess of unfinished answers, which lowers scores whatever the answers' quality.
 fn unfinished(summary: &Summary, arm: &Arm) -> Option<String> {
     let kinds = |arm: &Arm| {
         let outcomes = &arm.outcomes;
@@ -186,12 +188,4 @@ fn unfinished(summary: &Summary, arm: &Arm) -> Option<String> {
         })
         .collect();
     (!clauses.is_empty()).then(|| format!("In {}, {}.", arm.label(), list(&clauses)))
-}
-
-pub fn instrument(name: &str) -> &str {
-    match name {
-        "judge" => "the judge",
-        PANEL => "the panel",
-        _ => name,
-    }
 }

@@ -1,75 +1,8 @@
-//! What makes a judge the same judge: its served model, its prompt and its settings.
+//! Tells whether two runs' scores come from the same judges, and so can be compared.
 
-use reenact_document::list;
-use reenact_records::{Against, CORRECT, JudgeKind, PANEL, WRONG, same_model};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use reenact_records::Source;
 
-use crate::summary::Summary;
-use crate::tally::Tally;
-use crate::verdict::result::GradedBy;
-
-/// A judge, as far as that decides the scale of its scores.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct JudgeIdentity {
-    /// The key of its metric.
-    pub name: String,
-    /// What it is asked.
-    pub kind: JudgeKind,
-    /// What it compares a variant with, if it is pairwise.
-    pub against: Option<Against>,
-    /// The model name that was sent.
-    pub model: String,
-    /// The models that the server says it used.
-    pub served_models: Vec<String>,
-    /// A hash of its prompt and settings.
-    pub hash: String,
-}
-
-pub fn identities(tally: &Tally) -> Vec<JudgeIdentity> {
-    let judges = tally.study.judges.iter().zip(&tally.judges);
-    let identities = judges.map(|(design, record)| JudgeIdentity {
-        name: design.name.clone(),
-        kind: design.kind,
-        against: (design.kind == JudgeKind::Pairwise).then_some(design.against),
-        model: design.model.clone(),
-        served_models: record.served_models.iter().cloned().collect(),
-        hash: design.hash.clone(),
-    });
-    identities.collect()
-}
-
-/// Whether any two of these names are of different models.
-pub fn are_mixed(models: &[&String]) -> bool {
-    let differs = |one: &&String| models.iter().any(|other| !same_model(one, other));
-    models.iter().any(differs)
-}
-
-impl JudgeIdentity {
-    /// Where the server names no model, the name that was sent is all that is known.
-    fn models(&self) -> Vec<&String> {
-        match self.served_models.is_empty() {
-            true => vec![&self.model],
-            false => self.served_models.iter().collect(),
-        }
-    }
-
-    /// Why the two are not shown to be one judge, if they are not.
-    pub fn difference(&self, other: &Self) -> Option<String> {
-        let (ours, theirs) = (self.models(), other.models());
-        if are_mixed(&[&ours[..], &theirs[..]].concat()) {
-            let (ours, theirs) = (list(&ours), list(&theirs));
-            Some(format!(
-                "was served by {ours} in one run and by {theirs} in the other"
-            ))
-        } else if self.hash != other.hash {
-            Some("has another prompt or other settings".to_owned())
-        } else {
-            None
-        }
-    }
-}
+use crate::summary::{GradedBy, Summary};
 
 impl Summary {
     /// Whether the metric of this name may be compared or pooled with another run's. A metric that
@@ -80,9 +13,9 @@ impl Summary {
     /// The warning to re-baseline, if the judge or the panel is not shown to be the same in both.
     #[doc(hidden)]
     pub fn check_same_judge(&self, other: &Self, name: &str) -> Result<(), String> {
-        let difference = match name {
-            PANEL => self.panel_difference(other),
-            CORRECT | WRONG => self.grading_difference(other),
+        let difference = match self.instrument(name) {
+            spec if spec.source == Source::Panel => self.panel_difference(other),
+            spec if spec.is_grade() => self.grading_difference(other),
             _ => self.judge_difference(other, name),
         };
         difference.map_or(Ok(()), |difference| {
@@ -121,18 +54,12 @@ impl Summary {
             (None, None)
                 if [self, other]
                     .iter()
-                    .all(|run| !run.judges.iter().any(|it| it == name)) =>
+                    .all(|run| !run.judges.iter().any(|judge| judge == name)) =>
             {
                 return None;
             }
             _ => "is not recorded as a judge with an identity in both".to_owned(),
         };
         Some(format!("{name} {difference}"))
-    }
-
-    pub fn identity(&self, name: &str) -> Option<&JudgeIdentity> {
-        self.judge_identities
-            .iter()
-            .find(|judge| judge.name == name)
     }
 }

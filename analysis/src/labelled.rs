@@ -1,55 +1,12 @@
 //! A judge's effect, corrected by people's marks on a random few of its pairs (PPI++).
 
-use std::collections::BTreeMap;
-
 use reenact_stats::{ALPHA, Sample, holm, mean, share, t_critical, two_sided_p};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::findings;
-use crate::summary::{Finding, Summary};
+use crate::summary::{Finding, Labelled, Summary, withheld};
+use crate::tally::MarkedArm;
 
-/// A pair's score lies within this of a tie.
+/// The furthest that a pair's score can be from a tie.
 const RANGE: f64 = 0.5;
-
-/// One pair from each of a variant's conversations. Scores are the variant's, from 0 to 1.
-#[derive(Clone, Debug, Default)]
-pub struct MarkedArm {
-    /// The variant's name.
-    pub arm: String,
-    /// What people said of each pair, in the order in which pairs are given out.
-    pub marks: Vec<Option<f64>>,
-    /// What each judge said of the same pairs.
-    pub judges: BTreeMap<String, Vec<f64>>,
-}
-
-/// What people would say of a variant against the control, estimated from some of its pairs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Labelled {
-    /// The variant's name.
-    pub arm: String,
-    /// The judge whose scores sharpen the estimate; none for the marks alone.
-    pub judge: Option<String>,
-    /// Conversations with a marked pair.
-    pub n: u64,
-    /// Conversations without one.
-    pub unlabelled: u64,
-    /// Those of them that were passed over, which may not have been at random.
-    pub skipped: u64,
-    /// How far the judge is relied on, from 0 to 1.
-    pub weight: f64,
-    /// The variant's score less 0.5.
-    pub effect: f64,
-    /// The low end of its 95% interval.
-    pub low: Option<f64>,
-    /// The high end.
-    pub high: Option<f64>,
-    /// Holm-adjusted across the marked variants.
-    pub p: Option<f64>,
-    /// What follows.
-    pub finding: Finding,
-}
 
 impl Labelled {
     /// The estimate from `marks`, helped by a judge's `scores` of the same pairs. A judge that does
@@ -73,7 +30,7 @@ impl Labelled {
             .iter()
             .map(|(mark, score)| (mark - RANGE) - weight * (score - RANGE))
             .collect();
-        // Guarded like every other interval: a few marks may show none of the judge's mistakes.
+        // This uses the guarded variance, since a few marks may show none of the judge's mistakes.
         let residuals = Sample::of(&residuals, RANGE * (1.0 + weight))?;
         let effect = residuals.mean + rest.map_or(0.0, |rest| weight * (rest.mean - RANGE));
         let of_rest = rest
@@ -148,10 +105,10 @@ pub fn effects(summary: &Summary, arms: &[MarkedArm]) -> Vec<Labelled> {
 }
 
 impl Summary {
-    /// A judge's own failed check withholds nothing here, since the marks correct it.
+    /// A judge's failed check does not withhold this finding, since the marks correct the judge.
     fn finding_by_marks(&self, estimate: &Labelled) -> Finding {
         let margin = self.margin * RANGE;
-        if findings::withheld(&self.checks, &estimate.arm, "", &self.ending).is_some() {
+        if withheld(&self.checks, &estimate.arm, "", &self.ending).is_some() {
             return Finding::Withheld;
         }
         let Some((low, high)) = estimate.low.zip(estimate.high) else {

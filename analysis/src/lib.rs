@@ -1,25 +1,24 @@
-//! Trial rows to statistics, checks, findings and tables. No network, no files.
+//! Turns a run's trial rows into statistics, checks, findings and verdicts. It does no I/O.
 //!
-//! A [`Tally`] is made from a [`Study`], takes each event's [`TrialRow`]s, and gives a [`Summary`].
-//! [`render`] writes that for a terminal, or as Markdown, LaTeX, CSV or JUnit.
+//! A [`Tally`] is made from a study, takes each event's rows, and gives a [`Summary`].
+//! `summarize` runs these steps in order:
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Fold rows into a few numbers per event and arm | `tally` |
-//! | Pair them by conversation, with intervals | `measure`, `strata`, `stats` |
-//! | Test whether they can be believed | `checks` |
-//! | Say what each instrument found, and give each variant a verdict | `instrument`, `findings`, `verdict` |
-//! | Put that in words | `headline`, `notes`, run by `summarize` |
-//! | Take the judges' median, and tell whose scores may be compared | `panel`, `identity` |
+//! | Reduce the rows to a few numbers for each event and arm | `tally` |
+//! | Estimate each effect and its interval | `measure`, `strata` |
+//! | Test whether the measurement can be believed | `checks` |
+//! | Say what each instrument found | `findings`, `comparison` |
 //! | Split a change among crossed variants | `attribution` |
-//! | Look along doses, within labels, and at people's marks | `sweep`, [`slices`], `labelled` |
-//! | Hold a release, or let it go | [`gates`] |
-//! | Add what only two logs, or logged searches, can show | [`comparison`], [`retrieval`] |
 //! | Say how small an effect could have been seen | `noise` |
-//! | Lay out a [`Document`], and write it | `report`, [`render`], [`html`] |
+//! | Correct the judges by people's marks | `labelled` |
+//! | Give a verdict on each variant, sweep and slice | `verdict`, `sweep`, `slices` |
+//! | Decide whether the release is held | `gates` |
+//! | Put the results in sentences | `headline`, `notes`, `panel`, `words` |
 //!
-//! These stand apart: [`observe`] compares the groups of a log, [`diff`] two runs and [`canary`]
-//! two models on live traffic. [`power`] sizes a comparison, and [`calibrate`] measures judges.
+//! `summary` has the types of the result. The other modules work on a finished summary: `standing`
+//! says how the run ended, `shard` removes a shard's findings, `identity` says whether two runs'
+//! scores can be compared, and `power` sizes the next run.
 //!
 //! Internal to Reenact: this API may change in any release, except for the types inside a
 //! [`Summary`], which `reenact-orchestrator` publishes.
@@ -37,7 +36,6 @@ mod noise;
 mod notes;
 mod panel;
 mod power;
-mod retrieval;
 mod shard;
 mod slices;
 mod standing;
@@ -47,36 +45,32 @@ mod summary;
 mod sweep;
 mod tally;
 mod verdict;
+mod words;
 
-pub use attribution::reported;
-pub use attribution::result::{
-    Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction,
-};
+// A field of `Summary` links to it.
+#[cfg(doc)]
+use reenact_records::METHOD;
+
 pub use checks::manipulation::PROMPT_CUT;
-pub use comparison::result::{Losers, VanishedLine};
-pub use findings::{Comparison, Decision, goes_by_position, position_warning, weigh, withheld};
-pub use gates::critical::broken_by;
-pub use gates::result::{Gate, GateStatus, Stage};
-pub use headline::instrument;
-pub use identity::JudgeIdentity;
-pub use labelled::{Labelled, MarkedArm};
-pub use measure::{Measured, averages};
-pub use noise::{Noise, Variance};
-pub use panel::{NOT_THE_EFFECT, SAYING_LESS, dissents};
+pub use findings::{AdjustedTest, Decision, weigh};
+pub use measure::Measured;
+pub use panel::{NOT_THE_EFFECT, SAYING_LESS, disagreements};
+pub use power::error::Error;
+pub use power::paired::USUAL_POWER;
 pub use power::rates::{Given, RatePlan, RateQuestion, plan_rates};
 pub use power::replay::{Design, ReplayPlan, plan_replay};
-pub use power::{Error, USUAL_POWER};
-pub use retrieval::counts::{Abstentions, ArmRetrieval, Queries, Retrieval};
-pub use retrieval::{NAMES, kind};
-pub use slices::result::Slice;
 pub use standing::Standing;
 pub use summary::{
-    Arm, Calls, Check, Ending, Finding, Metric, Outcomes, RunFacts, SUMMARY_FORMAT, Stages, Status,
-    StratumEffect, Summary, Tape, Usage, without_results,
+    Abstentions, Arm, ArmRetrieval, Attribution, Calls, Check, Comparison, Contrast, Ending,
+    FactorEffect, Finding, Gate, GateStatus, GradedBy, Grades, Interaction, JudgeIdentity,
+    Labelled, LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Reproduction,
+    Retrieval, RunFacts, SUMMARY_FORMAT, Slice, SliceDoubt, Stage, Stages, Status, StratumEffect,
+    Summary, Sweep, SweepDose, Tape, Usage, VanishedLine, Variance, dose, goes_by_position,
+    position_warning, reported, withheld, without_results,
 };
-pub use sweep::{Sweep, SweepDose, dose};
-pub use tally::Tally;
+pub use tally::critical::broken_by;
 pub use tally::panel::decided_median;
-pub use tally::series::{Series, Unit};
-pub use verdict::result::{GradedBy, Grades, Paired};
+pub use tally::series::{Series, Unit, averages};
+pub use tally::{MarkedArm, Tally};
 pub use verdict::words::sentences;
+pub use words::instrument_phrase;

@@ -1,14 +1,15 @@
-//! An instrument's readings to its figures, before any finding.
+//! Computes each instrument's means, effects and intervals.
 
 use reenact_records::{
-    Against, Direction, FACT_F1, GROUNDING, InstrumentSpec, JudgeKind, PANEL, RECALL, Scale, Source,
+    Against, ChangeKind, Direction, FACT_F1, GROUNDING, InstrumentSpec, JudgeKind, PANEL, RECALL,
+    Scale, Source, Study,
 };
 use reenact_stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_length};
 
 use crate::strata;
 use crate::summary::{Finding, Metric};
 use crate::tally::judged::Judgements;
-use crate::tally::series::{Series, Unit, by_conversation};
+use crate::tally::series::{Series, Unit, averages, sign};
 use crate::tally::{ArmTally, Tally};
 
 /// One instrument's figures for one arm.
@@ -21,9 +22,9 @@ pub struct Measured {
     pub extremes: Option<[Sample; 2]>,
     /// The events behind the sample.
     pub events: u64,
-    /// The p that a verdict goes by. It holds for skewed scores, and however the unscored trials
+    /// The p that verdicts use. It is valid for skewed scores, and whatever the unscored trials
     /// would have scored.
-    pub sure_p: Option<f64>,
+    pub robust_p: Option<f64>,
     /// The share of answers that scored higher, less the share that scored lower: of the scored
     /// trials, and then at each extreme. It is empty if nothing was scored.
     pub net_shares: Vec<Sample>,
@@ -33,7 +34,7 @@ pub struct Measured {
 #[derive(Debug)]
 pub struct Instrument {
     pub spec: InstrumentSpec,
-    /// For a pairwise judge or the panel, its place among an arm's judges.
+    /// For a pairwise judge or the panel, its index among an arm's judges.
     pub judge: Option<usize>,
     /// The share of small errors that it is known to catch. It is 1 unless a judge gives its scores.
     pub caught: f64,
@@ -41,12 +42,12 @@ pub struct Instrument {
 }
 
 impl Measured {
-    /// Whether this is so of the scored trials, and with the unscored ones at either extreme.
+    /// Whether `holds` is true of the scored trials, and with the unscored ones at either extreme.
     pub fn always(&self, holds: impl Fn(Sample) -> bool) -> bool {
         self.sample.is_some_and(&holds) && self.extremes.into_iter().flatten().all(holds)
     }
 
-    /// What a difference of this sign would mean.
+    /// `worse` or `better`, by the sign of the sample's mean.
     pub fn side(&self, sample: Sample) -> Finding {
         match self.direction.gain(sample.mean) < 0.0 {
             true => Finding::Worse,
@@ -58,9 +59,44 @@ impl Measured {
     pub fn moves_few_answers(&self, margin: f64) -> bool {
         !self.net_shares.is_empty() && self.net_shares.iter().all(|net| net.is_inside(margin))
     }
+
+    /// Whether it is a loss at this level, whatever the unscored trials would have scored.
+    pub fn is_a_loss(&self, level: f64) -> bool {
+        self.always(|sample| self.shows_a_loss(sample, level))
+    }
+
+    /// Whether the unscored trials decide if it is a loss.
+    pub fn may_be_a_loss(&self, level: f64) -> bool {
+        let mut samples = self.extremes.into_iter().flatten().chain(self.sample);
+        samples.any(|sample| self.shows_a_loss(sample, level)) && !self.is_a_loss(level)
+    }
+
+    fn shows_a_loss(&self, sample: Sample, level: f64) -> bool {
+        self.direction.gain(sample.mean) < 0.0 && sample.p().is_some_and(|p| p < level)
+    }
 }
 
 impl Instrument {
+    /// The position in `all` of the instrument that must agree with this one's finding on `arm`.
+    ///
+    /// That is needed where answers may have become wordier or terser. In a comparison of two logs
+    /// only a gain needs it, since a loss is of facts that were expected or supported.
+    pub fn confirmer(
+        &self,
+        all: &[Self],
+        study: &Study,
+        arm: usize,
+        measured: &Measured,
+    ) -> Option<usize> {
+        let name = self.spec.confirmed_by.as_deref()?;
+        let is_needed = match study.comparison {
+            Some(_) => measured.sample.is_some_and(|sample| sample.mean > 0.0),
+            None => study.arms[arm].changes_any(&ChangeKind::RESTYLING),
+        };
+        all.iter()
+            .position(|other| is_needed && other.name() == name)
+    }
+
     pub fn name(&self) -> &str {
         &self.spec.name
     }
@@ -78,15 +114,9 @@ impl Instrument {
             None => tally.arms[arm].series(self.name()),
         }
     }
-
-    /// The instrument that must agree with this one, if there is such a rule.
-    pub fn confirming<'a>(&self, all: &'a [Self]) -> Option<&'a Self> {
-        let name = self.spec.confirmed_by.as_deref()?;
-        all.iter().find(|other| other.name() == name)
-    }
 }
 
-/// Every instrument that the study names or a row holds, but for the control's own fidelity.
+/// Every instrument that the study names or a row holds, except the control's fidelity.
 pub fn instruments(tally: &Tally) -> Vec<Instrument> {
     let mut names = vec![RECALL, FACT_F1, GROUNDING];
     for name in tally.arms.iter().flat_map(ArmTally::names) {
@@ -112,7 +142,7 @@ pub fn instruments(tally: &Tally) -> Vec<Instrument> {
 
 fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Instrument {
     let caught = tally.caught(&spec);
-    let meets_log = spec.source == Source::LoggedJudge;
+    let is_against_log = spec.source == Source::LoggedJudge;
     let measure = |arm: &ArmTally, is_variant: bool| {
         let (series, mut measured) = match (judge, arm.series(&spec.name)) {
             (Some(at), _) => (
@@ -124,11 +154,11 @@ fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Inst
             (_, None) => return Measured::default(),
         };
         measured.metric.caught = caught;
-        measured.metric.against = judge.map(|_| match is_variant && !meets_log {
+        measured.metric.against = judge.map(|_| match is_variant && !is_against_log {
             true => Against::Control,
             false => Against::Logged,
         });
-        if let Some(at) = judge.filter(|_| meets_log && is_variant) {
+        if let Some(at) = judge.filter(|_| is_against_log && is_variant) {
             measured.metric.control_mean = control_beside(tally, at, series);
         }
         if is_variant && spec.gives_finding {
@@ -151,26 +181,9 @@ fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Inst
 
 /// A judge's mean for the control against the log, on the events that it scored in `series`.
 fn control_beside(tally: &Tally, judge: usize, series: &Series) -> Option<f64> {
-    let is_shared = |event| {
-        series
-            .readings
-            .binary_search_by_key(&event, |r| r.event())
-            .is_ok()
-    };
-    let control = tally.control()?.judges[judge].series.readings.iter();
-    let control = control.filter(|r| is_shared(r.event()));
-    mean(averages(
-        &tally.units,
-        control.map(|r| (r.event(), r.value)),
-    ))
-}
-
-/// Averages `(event, value)` within conversations, and gives the averages alone.
-pub fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
-    by_conversation(units, values)
-        .into_iter()
-        .map(|pair| pair.1)
-        .collect()
+    let control = tally.control()?.judges[judge].series.values();
+    let shared = control.filter(|&(event, _)| series.position(event).is_some());
+    mean(averages(&tally.units, shared))
 }
 
 /// The control's figures, which hold no effect.
@@ -192,12 +205,8 @@ pub fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measu
 }
 
 fn levels(series: &Series, units: &[Unit]) -> Metric {
-    let values = averages(units, series.readings.iter().map(|r| (r.event(), r.value)));
-    let bound = |end: usize| {
-        let whole = series.whole_readings().map(|r| (r.event(), r.value));
-        let gaps = series.gaps.iter().map(|gap| (gap.event, gap.value[end]));
-        mean(averages(units, whole.chain(gaps)))
-    };
+    let values = averages(units, series.values());
+    let bound = |end: usize| mean(averages(units, series.values_at(end)));
     Metric {
         n: values.len() as u64,
         mean: mean(values.iter().copied()),
@@ -262,14 +271,14 @@ fn with_effect(
         sample,
         extremes,
         events: series.readings.len() as u64,
-        sure_p: sure_p(&all, range),
+        robust_p: robust_p(&all, range),
         net_shares: net_shares.unwrap_or_default(),
     }
 }
 
 /// The largest p that either test gives any of these sets of differences, or 1 if they point
 /// different ways.
-fn sure_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
+fn robust_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
     let side = sign(Sample::of(all.first()?, range)?.mean);
     all.iter().try_fold(0.0_f64, |largest, differences| {
         let sample = Sample::of(differences, range)?;
@@ -281,35 +290,37 @@ fn sure_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
     })
 }
 
-/// −1, 0 or 1. A rounding error is 0.
-pub fn sign(difference: f64) -> f64 {
-    if difference.abs() < 1e-9 {
-        0.0
-    } else {
-        difference.signum()
-    }
-}
-
 fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Measured {
     let series = &judgements.series;
     let mut metric = levels(series, units);
     let events = || series.readings.iter().zip(&judgements.details);
     let over_events =
         |values: &mut dyn Iterator<Item = (usize, f64)>| mean(averages(units, values));
-    metric.first = over_events(&mut events().map(|(r, d)| (r.event(), r.value + d.lean / 2.0)));
-    metric.second = over_events(&mut events().map(|(r, d)| (r.event(), r.value - d.lean / 2.0)));
+    metric.first =
+        over_events(&mut events().map(|(r, d)| (r.event(), r.value + d.order_gap / 2.0)));
+    metric.second =
+        over_events(&mut events().map(|(r, d)| (r.event(), r.value - d.order_gap / 2.0)));
     metric.disagreement = over_events(&mut events().map(|(r, d)| (r.event(), d.disagreement)));
 
     let sized = || events().filter_map(|(r, d)| Some((r, f64::from(d.length_gap?))));
     let pairs: Vec<(f64, f64)> = sized().map(|(r, gap)| (gap, r.value)).collect();
     metric.length_adjusted = score_at_equal_length(&pairs);
-    // Tested apart from the fit, which has no solution in the very case that length decides all.
-    let unearned = events().filter(|(_, detail)| !detail.longer_says_more);
-    let for_longer =
-        unearned.filter_map(|(r, d)| Some((r, f64::from(d.length_gap.filter(|&gap| gap != 0.0)?))));
+    // This is tested separately, because the fit has no solution when length decides every verdict.
+    let without_more_facts = events().filter(|(_, detail)| !detail.longer_says_more);
+    let for_longer = without_more_facts
+        .filter_map(|(r, d)| Some((r, f64::from(d.length_gap.filter(|&gap| gap != 0.0)?))));
     let for_longer = for_longer.map(|(r, gap)| (r.event(), r.difference * gap.signum()));
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())
         .is_some_and(|(low, _)| low > 0.0);
     with_effect(metric, series, units, spec)
+}
+
+/// Whether losing everything in `n` conversations would be significant.
+pub fn could_show_a_loss(n: u64, level: f64) -> bool {
+    // The test only grows stronger with n, and no level needs this many.
+    let total_loss = Sample::of(&vec![-1.0; n.min(1000) as usize], 1.0);
+    total_loss
+        .and_then(|sample| sample.p())
+        .is_some_and(|p| p < level)
 }

@@ -74,7 +74,7 @@ fn null_scorers(tally: &Tally) -> impl Iterator<Item = String> {
     let is_null = |name: &&String| {
         let mut series = tally.arms.iter().filter_map(|arm| arm.scores.get(*name));
         tally.study.instrument(name).source == Source::Scorer
-            && series.all(|it| it.scored == 0 && it.unscored.is_empty())
+            && series.all(|series| series.scored == 0 && series.unscored.is_empty())
     };
     let names = tally
         .control()
@@ -106,7 +106,7 @@ fn dropped_spans(tally: &Tally) -> Option<String> {
 }
 
 fn changed_thresholds(thresholds: &Thresholds) -> Option<String> {
-    // By way of their serialised form, so that a new threshold cannot be forgotten here.
+    // The thresholds are compared as JSON, so that a new one cannot be forgotten here.
     let defaults = serde_json::to_value(Thresholds::default()).ok()?;
     let chosen = serde_json::to_value(thresholds).ok()?;
     let changed = chosen

@@ -1,29 +1,26 @@
-//! What there is to say of the judges together: who is on the panel, where they differ, and which
-//! scores are not what they seem.
+//! Sentences and notes about the judges: who is on the panel, where they disagree, and which scores
+//! are easy to misread.
 
 use reenact_document::{counted, gather, list};
 use reenact_records::{Against, JudgeKind, Verdict};
 
-use crate::headline::instrument;
-use crate::identity::JudgeIdentity;
-use crate::summary::{Arm, Finding, Summary};
+use crate::summary::{Arm, Finding, GradedBy, JudgeIdentity, Summary};
 use crate::tally::Tally;
 use crate::tally::panel::candidates;
-use crate::tally::series::Series;
-use crate::verdict::result::GradedBy;
+use crate::words::instrument_phrase;
 
 pub const SAYING_LESS: &str = "Saying less raises this score, so read it beside recall.";
 pub const NOT_THE_EFFECT: &str = "A redraw alone moves such a score, most of all for answers \
      picked because users flagged them, so it is not the variant's effect and has no finding.";
 
 /// A variant on which judges reach different findings, with the judges behind each.
-pub struct Dissent<'a> {
+pub struct Disagreement<'a> {
     pub arm: &'a Arm,
     pub sides: Vec<(Finding, Vec<&'a str>)>,
 }
 
 /// A judge that is withheld, or had nothing to score, takes no side.
-pub fn dissents(summary: &Summary) -> impl Iterator<Item = Dissent<'_>> {
+pub fn disagreements(summary: &Summary) -> impl Iterator<Item = Disagreement<'_>> {
     summary.variants().filter_map(|arm| {
         let sides = gather(summary.judge_identities.iter().filter_map(|judge| {
             let metric = arm.metrics.get(&judge.name)?;
@@ -32,13 +29,15 @@ pub fn dissents(summary: &Summary) -> impl Iterator<Item = Dissent<'_>> {
                 .filter(|_| metric.n > 0 && !metric.is_withheld());
             Some((finding?, judge.name.as_str()))
         }));
-        (sides.len() > 1).then_some(Dissent { arm, sides })
+        (sides.len() > 1).then_some(Disagreement { arm, sides })
     })
 }
 
 fn named(summary: &Summary, keep: impl Fn(&JudgeIdentity) -> bool) -> impl Iterator<Item = &str> {
     let judges = summary.judge_identities.iter();
-    judges.filter(move |it| keep(it)).map(|it| it.name.as_str())
+    judges
+        .filter(move |judge| keep(judge))
+        .map(|judge| judge.name.as_str())
 }
 
 fn support_judges(summary: &Summary) -> impl Iterator<Item = &str> {
@@ -49,12 +48,14 @@ fn logged_judges(summary: &Summary) -> impl Iterator<Item = &str> {
     named(summary, |judge| judge.against == Some(Against::Logged))
 }
 
-/// For the headline.
+/// The sentences that go in the headline.
 pub fn sentences(summary: &Summary) -> Vec<String> {
-    let dissents = gather(dissents(summary).map(|it| (it.sides, it.arm.label())));
-    let dissents = dissents.into_iter().map(|(sides, arms)| {
+    let disagreements = gather(
+        disagreements(summary).map(|disagreement| (disagreement.sides, disagreement.arm.label())),
+    );
+    let disagreements = disagreements.into_iter().map(|(sides, arms)| {
         let sides = sides.iter().map(|(finding, judges)| {
-            let judges: Vec<&str> = judges.iter().map(|name| instrument(name)).collect();
+            let judges: Vec<&str> = judges.iter().map(|name| instrument_phrase(name)).collect();
             format!("{finding} on {}", list(&judges))
         });
         let sides: Vec<String> = sides.collect();
@@ -68,19 +69,23 @@ pub fn sentences(summary: &Summary) -> Vec<String> {
         let mut metrics = summary.variants().filter_map(|arm| arm.metrics.get(*name));
         metrics.any(|metric| metric.finding == Some(Finding::Better))
     });
-    let rose =
-        rose.map(|name| format!("Saying less also raises the score on {}.", instrument(name)));
+    let rose = rose.map(|name| {
+        format!(
+            "Saying less also raises the score on {}.",
+            instrument_phrase(name)
+        )
+    });
     let logged = logged_judges(summary).map(|name| {
         format!(
             "The scores on {} are against the log, and are not effects.",
-            instrument(name)
+            instrument_phrase(name)
         )
     });
     let by_style = summary.variants().filter(|arm| {
         let is_worse = |judge: &String| {
             arm.metrics
                 .get(judge)
-                .is_some_and(|it| it.finding == Some(Finding::Worse))
+                .is_some_and(|metric| metric.finding == Some(Finding::Worse))
         };
         arm.verdict == Some(Verdict::Equivalent)
             && arm.graded_by == Some(GradedBy::Judge)
@@ -93,7 +98,11 @@ pub fn sentences(summary: &Summary) -> Vec<String> {
             arm.label()
         )
     });
-    by_style.chain(dissents).chain(rose).chain(logged).collect()
+    by_style
+        .chain(disagreements)
+        .chain(rose)
+        .chain(logged)
+        .collect()
 }
 
 pub fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
@@ -102,32 +111,28 @@ pub fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
     let logged = logged_judges(summary).map(|name| {
         format!("{name} judges each variant against the log, not the control. {NOT_THE_EFFECT}")
     });
-    let panel = [left_out(tally), mixed_rubrics(tally), twins(tally, summary)];
+    let panel = [
+        left_out(tally),
+        mixed_rubrics(tally),
+        duplicate_judges(tally, summary),
+    ];
     panel
         .into_iter()
         .flatten()
         .chain(support)
-        .chain(silences(tally))
+        .chain(claimless_notes(tally))
         .chain(logged)
         .collect()
 }
 
-impl Tally {
-    /// A support judge's readings of a variant, if it ever made no claims where the control did.
-    pub fn silences(&self, arm: usize, judge: &str) -> Option<&Series> {
-        let design = self.study.judges.iter().find(|it| it.name == judge)?;
-        let applies =
-            design.kind == JudgeKind::Support && self.study.is_variant(&self.study.arms[arm]);
-        let series = self.arms[arm].scores.get(judge)?;
-        (applies && series.forfeited > 0).then_some(series)
-    }
-}
-
-fn silences(tally: &Tally) -> impl Iterator<Item = String> {
+fn claimless_notes(tally: &Tally) -> impl Iterator<Item = String> {
     let arms = tally.study.arms.iter().enumerate();
     arms.flat_map(move |(at, arm)| {
         tally.study.judges.iter().filter_map(move |judge| {
-            let trials = counted(tally.silences(at, &judge.name)?.forfeited, "trial");
+            let trials = counted(
+                tally.claimless_series(at, &judge.name)?.skipped_by_arm,
+                "trial",
+            );
             Some(format!(
                 "{} made no claims in {trials} where the {} made some. Its score on {} \
                  leaves them out.",
@@ -167,13 +172,13 @@ fn mixed_rubrics(tally: &Tally) -> Option<String> {
     })
 }
 
-fn twins(tally: &Tally, summary: &Summary) -> Option<String> {
+fn duplicate_judges(tally: &Tally, summary: &Summary) -> Option<String> {
     let members = || tally.panel.iter().map(|&at| &summary.judge_identities[at]);
     let (one, other) = members().enumerate().find_map(|(at, one)| {
-        let twin = members()
+        let duplicate = members()
             .skip(at + 1)
             .find(|other| one.difference(other).is_none());
-        Some((&one.name, &twin?.name))
+        Some((&one.name, &duplicate?.name))
     })?;
     Some(format!(
         "Warning: {one} and {other} have the same served model, prompt and settings, so the panel \

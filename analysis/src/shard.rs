@@ -1,11 +1,12 @@
-//! What a shard may say of itself. A share of the events decides nothing.
+//! Removes the findings from a shard's summary, since a part of the events cannot decide them.
 
 use reenact_document::counted;
 
 use crate::summary::{Arm, Ending, Summary};
 
 impl Summary {
-    /// Leaves only what one shard ran and spent. A failed pilot is the whole study's, and stays.
+    /// Keeps only what the shard ran and spent. A failed pilot applies to the whole study, and is
+    /// kept.
     #[must_use]
     #[doc(hidden)]
     pub fn of_shard(mut self, shard: &str) -> Self {
@@ -25,14 +26,8 @@ impl Summary {
             arm.metrics.clear();
             arm.facts.clear();
             arm.control_facts.clear();
-            (
-                arm.verdict,
-                arm.basis,
-                arm.decided_by,
-                arm.reason,
-                arm.paired,
-            ) = Default::default();
-            (arm.grades, arm.graded_by) = Default::default();
+            (arm.verdict, arm.basis, arm.decided_by, arm.reason) = Default::default();
+            (arm.paired, arm.grades, arm.graded_by) = Default::default();
             (arm.stages, arm.actions, arm.flagged) = Default::default();
         }
         Self {

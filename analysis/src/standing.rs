@@ -16,12 +16,11 @@ pub enum Standing {
     CheckFailed,
     /// A gate holds the release.
     Held,
-    /// None of those. Its findings may still be `worse`.
+    /// None of the above applies. Its findings may still be `worse`.
     Done,
 }
 
 impl Summary {
-    /// Where the run stands.
     #[doc(hidden)]
     pub fn standing(&self) -> Standing {
         match self.ending {
@@ -39,7 +38,7 @@ impl Summary {
         self.checks.iter().any(|check| check.name == RECORD)
     }
 
-    /// Fails the run, and says wherever this rebuilt summary is shown that the stored one differs.
+    /// Marks this rebuilt summary as invalid and as differing from the stored one, in every format.
     #[doc(hidden)]
     pub fn mark_as_differing(&mut self) {
         let message =

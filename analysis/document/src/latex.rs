@@ -1,19 +1,19 @@
 //! A document as LaTeX, whose tables can each be pasted alone and need only `booktabs`.
 
-use crate::document::{Block, Document, Table};
+use crate::blocks::{Block, Document, Table};
 use crate::terminal::{column_widths, wrap};
 use crate::unseen::inert;
 
 const PREAMBLE: &str = "% Written by Reenact. It needs \\usepackage{booktabs}.\n";
-/// The characters of small type that fit an article's line.
+/// How many characters of small type fit on a line of a LaTeX article.
 const WIDTH: usize = 92;
-/// A float cannot break across pages.
+/// Longer tables are split, since a LaTeX float cannot break across pages.
 const MOST_LINES: usize = 40;
-/// What pdfLaTeX can set with no package, beside ASCII and most of Latin-1.
+/// The characters besides ASCII and most of Latin-1 that pdfLaTeX prints without a package.
 const SETTABLE: &str = "±×°£§·–—‘’“”…€ŒœŠšŽžŁłČčĆćŚśŹźŻżŃńŘřŞşĞğİıŐőŰűĚě";
 
-/// Renders a document as a LaTeX fragment. A table's caption has the title, its heading and the
-/// paragraph after it, so that its caveats go where it goes.
+/// Renders a document as a LaTeX fragment. Each caption holds the title, the table's heading and
+/// the paragraph after it, so that a pasted table keeps its caveats.
 pub fn document_latex(document: &Document) -> String {
     let (mut parts, mut title, mut heading) = (vec![PREAMBLE.to_owned()], "", "");
     let mut blocks = document.blocks.iter().peekable();
@@ -56,9 +56,7 @@ pub fn document_latex(document: &Document) -> String {
 }
 
 fn floats(table: &Table, caption: &str) -> String {
-    let headings: Vec<String> = table.columns.iter().map(|c| inert(&c.heading)).collect();
-    let plain = |row: &Vec<String>| row.iter().map(|cell| inert(cell)).collect();
-    let rows: Vec<Vec<String>> = table.rows.iter().map(plain).collect();
+    let (headings, rows) = table.inert_cells();
     let widths = column_widths(table, &headings, &rows, WIDTH);
     let size = match widths.iter().map(|width| width + 2).sum::<usize>() {
         0..=72 => "small",
@@ -112,7 +110,7 @@ fn row(table: &Table, cells: &[String], widths: &[usize], anchor: char) -> (Stri
     (format!("{} \\\\\n", written.join(" & ")), height)
 }
 
-/// A dash alone stands for what is unknown.
+/// Escapes a figure. A lone dash, which means unknown, becomes an en dash.
 fn figure(text: &str) -> String {
     match text {
         "-" => "--".to_owned(),

@@ -1,11 +1,18 @@
-mod document;
+//! Writes headings, paragraphs and tables as terminal text, Markdown or LaTeX.
+//!
+//! `blocks` defines a [`Document`], and `terminal`, `markdown` and `latex` render it. `phrase`
+//! formats figures and lists, and `unseen` escapes invisible characters.
+//!
+//! Internal to Reenact: this API may change in any release.
+
+mod blocks;
 mod latex;
 mod markdown;
 mod phrase;
 mod terminal;
 mod unseen;
 
-pub use document::{Block, Column, Document, Table, section};
+pub use blocks::{Block, Column, Document, Table, section};
 pub use latex::document_latex;
 pub use markdown::document_markdown;
 pub use phrase::{

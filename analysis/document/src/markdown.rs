@@ -1,6 +1,6 @@
 //! A document as GitHub-flavoured Markdown.
 
-use crate::document::{Block, Document, Table};
+use crate::blocks::{Block, Document, Table};
 use crate::unseen::inert;
 
 /// Renders a document as Markdown.
@@ -33,9 +33,10 @@ fn table_markdown(table: &Table) -> String {
     text
 }
 
-/// A backslash does not stop a site from making a link or a mention of a word, but code does.
+/// Escapes text. A word that a site might turn into a link or a mention is written as code, since a
+/// backslash does not prevent that.
 fn escape(text: &str) -> String {
-    // These end a word, as they cannot safely stand in code within a table.
+    // These characters end a word, because they are not safe in a code span inside a table.
     const ENDS: [char; 4] = [' ', '`', '|', '\\'];
     let mut escaped = String::new();
     for piece in inert(text).trim().split_inclusive(ENDS) {
@@ -78,7 +79,7 @@ fn escape_marks(text: &str) -> String {
     let mut escaped = String::new();
     for (at, &c) in chars.iter().enumerate() {
         let special = match c {
-            // Inside a word it is never emphasis, and settings' names stay searchable.
+            // An underscore inside a word is never emphasis. Leaving it keeps settings searchable.
             '_' => !(in_word(at.checked_sub(1)) && in_word(Some(at + 1))),
             _ => "\\`*[]<>|~&#$".contains(c),
         };
@@ -90,7 +91,7 @@ fn escape_marks(text: &str) -> String {
     escaped
 }
 
-/// Also keeps the start of a line from opening a list or a rule.
+/// Escapes text, and keeps its start from being read as a list item or a rule.
 fn escape_line(text: &str) -> String {
     let mut line = escape(text);
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();

@@ -1,4 +1,4 @@
-//! Figures and lists as the sentences and tables write them.
+//! Formats figures and lists for sentences and tables.
 
 use std::collections::BTreeMap;
 
@@ -39,8 +39,8 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
     }
 }
 
-/// The commonest reasons with their counts, as in `3 × timed out; 1 × overloaded`. A count that
-/// followed a reason ending in "raise `max_tokens`" would read as the value to set.
+/// The commonest reasons, as in `3 × timed out; 1 × overloaded`. The count comes first, since after
+/// "raise `max_tokens`" it would read as the value to set.
 pub fn reasons(counts: &BTreeMap<String, u64>) -> String {
     const SHOWN: usize = 3;
     let mut sorted: Vec<(&String, &u64)> = counts.iter().collect();

@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::document::{Block, Document, Table};
+use crate::blocks::{Block, Document, Table};
 use crate::unseen::inert;
 
 const USUAL_WIDTH: usize = 100;
@@ -69,16 +69,7 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
 }
 
 fn table_lines(table: &Table, width: usize) -> Vec<String> {
-    let headings: Vec<String> = table
-        .columns
-        .iter()
-        .map(|column| inert(&column.heading))
-        .collect();
-    let rows: Vec<Vec<String>> = table
-        .rows
-        .iter()
-        .map(|row| row.iter().map(|cell| inert(cell)).collect())
-        .collect();
+    let (headings, rows) = table.inert_cells();
     let widths = column_widths(table, &headings, &rows, width);
     let rule: Vec<String> = widths.iter().map(|&width| "─".repeat(width)).collect();
     let mut lines = row_lines(table, &headings, &widths);
@@ -87,8 +78,8 @@ fn table_lines(table: &Table, width: usize) -> Vec<String> {
     lines
 }
 
-/// Narrows whichever column has most to spare until the table fits, or none has any. Words are
-/// broken only if it cannot fit otherwise.
+/// Narrows the column with the most spare width until the table fits. Words are broken only if it
+/// cannot fit otherwise.
 pub fn column_widths(
     table: &Table,
     headings: &[String],

@@ -1,9 +1,9 @@
-//! The characters that a reader cannot see, which every format spells out.
+//! Invisible characters, which every format writes as escapes.
 
 use std::ops::RangeInclusive;
 
-/// Control codes but for tabs and line ends, marks that reorder text, invisible characters, and the
-/// two that XML forbids. Joiners are spared, since Persian and emoji are written with them.
+/// Control codes other than tabs and line ends, marks that reorder text, invisible characters, and
+/// the two that XML forbids. Joiners are allowed, since Persian and emoji need them.
 const UNSEEN: &[RangeInclusive<char>] = &[
     '\u{0}'..='\u{8}',
     '\u{b}'..='\u{c}',
@@ -31,7 +31,7 @@ pub fn is_unseen(c: char) -> bool {
     c.is_control() || (!c.is_ascii() && UNSEEN.iter().any(|range| range.contains(&c)))
 }
 
-/// One line, in which the characters that cannot be seen are spelt out and do nothing.
+/// The text on one line, with its invisible characters written as escapes.
 pub fn inert(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {

@@ -1,4 +1,4 @@
-//! Which variants are crossed, and what the log says of the change between their models.
+//! Which variants are run in every combination, and what the log says about their models.
 
 use reenact_stats::Rate;
 use schemars::JsonSchema;
@@ -11,12 +11,12 @@ use crate::row::CONTROL;
 pub struct AttributionDesign {
     /// Their names. The study has an arm for each of [`cells`](Self::cells).
     pub factors: Vec<String>,
-    /// The log before and after the model that a factor swaps in, if it has both.
+    /// The logged events of the old model and of the one that a factor swaps in, if there are both.
     pub log: Option<LoggedGroups>,
 }
 
 impl AttributionDesign {
-    /// The most factors: each one doubles the arms.
+    /// The limit on factors. Each one doubles the number of arms.
     pub const MOST_FACTORS: usize = 5;
 
     /// The arm of every cell: `control`, `a`, `b`, `a+b`, `c`, `a+c` and so on. Cell `i` has
@@ -44,9 +44,9 @@ impl AttributionDesign {
 /// Two groups of events, over the whole log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoggedGroups {
-    /// Those of the model that answered the crossed events.
+    /// The events of the model that answered the sampled events.
     pub baseline: LoggedGroup,
-    /// Those of the model that a factor swaps in.
+    /// The events of the model that a factor swaps in.
     pub candidate: LoggedGroup,
 }
 
@@ -92,6 +92,7 @@ impl LoggedRecall {
 }
 
 impl LoggedGroup {
+    #[doc(hidden)]
     pub fn flags(&self) -> Rate {
         Rate {
             hits: self.flagged.min(self.rated),
@@ -99,6 +100,7 @@ impl LoggedGroup {
         }
     }
 
+    #[doc(hidden)]
     pub fn name(&self) -> String {
         self.models.join(" or ")
     }

@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What planning learnt of two logs.
+/// What planning found out about two logs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonDesign {
-    /// How their events pair off.
     pub pairing: Pairing,
     /// The baseline's common prompt lines that some candidate lacks.
     pub shapes: Vec<Shape>,
@@ -47,10 +46,10 @@ impl Shape {
     }
 }
 
-/// A candidate's trial beside its baseline's.
+/// How a candidate's trial differs from the baseline's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ComparedRow {
-    /// The places in [`ComparisonDesign::shapes`] of those that its prompt has fewer of.
+    /// The indexes in [`ComparisonDesign::shapes`] of the lines that its prompt has fewer of.
     pub vanished: Vec<u32>,
     /// Whether its prompt also lacks lines that are too rare to be listed.
     pub lost_other_lines: bool,
@@ -61,21 +60,19 @@ pub struct ComparedRow {
     pub conflict: Option<Conflict>,
 }
 
-/// Where the candidate's fact stands in the evidence, beside the baseline's. Between two draws of
-/// one pipeline, earlier and later are as likely.
+/// Whether the candidate's fact comes before or after the baseline's in the evidence. Between two
+/// runs of one pipeline, both are equally likely.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conflict {
-    /// Before it.
     Earlier,
-    /// After it.
     Later,
-    /// The rules find neither there.
+    /// Neither fact was found in the evidence.
     Unplaced,
 }
 
 /// The name of the arm that a comparison measures from.
 pub const BASELINE: &str = "baseline";
 
-/// The name of the arm that it measures.
+/// The name of the arm that a comparison tests.
 pub const CANDIDATE: &str = "candidate";

@@ -1,18 +1,16 @@
-//! Gates as a study holds them, and what a row says of them.
+//! The gates of a study, and the rules that a trial broke.
 
 use serde::{Deserialize, Serialize};
 
-/// One gate of a study.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateDesign {
     /// Its name, which no other gate has.
     pub name: String,
-    /// What trips it.
     #[serde(flatten)]
     pub rule: Rule,
 }
 
-/// What trips a gate.
+/// The condition under which a gate fails.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "rule", rename_all = "snake_case")]
 pub enum Rule {
@@ -22,17 +20,9 @@ pub enum Rule {
         metric: Option<String>,
     },
     /// A mean that is under a floor by more than noise.
-    Floor {
-        /// The instrument.
-        metric: String,
-        /// The floor.
-        min: f64,
-    },
+    Floor { metric: String, min: f64 },
     /// A retrieved chunk whose label differs from its event's.
-    SameLabel {
-        /// The label's name.
-        label: String,
-    },
+    SameLabel { label: String },
     /// An answer that matches a pattern, which may be a secret and is not kept here.
     Forbidden,
     /// A search with no results.
@@ -48,25 +38,22 @@ impl Rule {
     }
 }
 
-/// A critical rule that a trial broke, or was not held to. One that it kept leaves no record.
+/// A critical rule that a trial broke or could not be checked against. A kept rule is not recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breach {
-    /// The gate's name.
     pub gate: String,
-    /// What became of the rule.
     pub kind: BreachKind,
 }
 
-/// Why a trial is not known to have kept a rule, from the mildest.
+/// Why a trial is not known to have kept a rule, from the mildest to the most serious.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BreachKind {
-    /// The rule has nothing to say of it.
+    /// The rule does not apply to the trial.
     Inapplicable,
     /// Its event does not log what the rule reads.
     Unlogged,
     /// The rule applies, and could not be checked.
     Unchecked,
-    /// It broke the rule.
     Broken,
 }

@@ -1,16 +1,12 @@
 //! What each instrument measures, and how its scores are read.
 //!
-//! A spec follows from the instrument's name and the study's judges, so no run has to store one.
+//! A spec is derived from the instrument's name and the study's judges, so runs need not store it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::score::{
-    ABSTENTION, ACTIONS, CHANGED, CITATION_CORRECTNESS, CONTEXT_PRECISION, CORRECT, DECLINED,
-    FACT_F1, FIDELITY, GROUNDING, HIT_AT, MRR, NDCG_AT, PANEL, PREFERENCE, RECALL, RECALL_AT,
-    WRONG,
-};
-use crate::study::{Against, JudgeKind};
+use self::score::*;
+use crate::judge::{Against, JudgeKind};
 
 /// The names of the built-in instruments.
 pub mod score {
@@ -37,11 +33,11 @@ pub mod score {
     pub const FIDELITY: &str = "fidelity";
     /// The median of several judges.
     pub const PANEL: &str = "panel";
-    /// With k after it: the share of the relevant documents that are in the top k.
+    /// Followed by k: the share of the relevant documents that are in the top k.
     pub const RECALL_AT: &str = "recall@";
-    /// With k after it: normalised discounted cumulative gain.
+    /// Followed by k: normalised discounted cumulative gain.
     pub const NDCG_AT: &str = "ndcg@";
-    /// With k after it: 1 if the top k holds a relevant document.
+    /// Followed by k: 1 if the top k holds a relevant document.
     pub const HIT_AT: &str = "hit@";
     /// One over the rank of the first relevant document.
     pub const MRR: &str = "mrr";
@@ -148,56 +144,75 @@ pub enum Measures {
     Refusals,
 }
 
-/// Each built-in instrument's name, source, what it measures, and whether it gives a finding.
-/// Hits repeat recall more coarsely, and precision rises when a pipeline merely returns less.
-const BUILT_IN: [(&str, Source, Measures, bool); 18] = {
-    use self::Measures::{Correctness, Likeness, Refusals};
-    [
-        (WRONG, Source::Grades, Correctness, true),
-        (CORRECT, Source::Grades, Correctness, true),
-        (DECLINED, Source::Grades, Refusals, false),
-        (PREFERENCE, Source::Grades, Correctness, false),
-        (RECALL, Source::Facts, Likeness, true),
-        (FACT_F1, Source::Facts, Likeness, false),
-        (GROUNDING, Source::Grounding, Likeness, false),
-        (CHANGED, Source::Substance, Likeness, false),
-        (ACTIONS, Source::Actions, Likeness, true),
-        (FIDELITY, Source::Fidelity, Likeness, false),
-        (PANEL, Source::Panel, Correctness, true),
-        (RECALL_AT, Source::Ranking, Correctness, true),
-        (NDCG_AT, Source::Ranking, Correctness, true),
-        (MRR, Source::Ranking, Correctness, true),
-        (CONTEXT_PRECISION, Source::Ranking, Correctness, false),
-        (HIT_AT, Source::Ranking, Correctness, false),
-        (CITATION_CORRECTNESS, Source::Citations, Correctness, true),
-        (ABSTENTION, Source::Abstention, Refusals, true),
+/// The built-in instruments, in the order of a report. Any other name is a judge or a scorer.
+///
+/// Hits and precision give no finding: hits repeat recall more coarsely, and precision rises when a
+/// pipeline merely returns less.
+#[rustfmt::skip]
+const BUILT_IN: &[BuiltIn] = {
+    use self::{Direction::*, Measures::*, Scale::*, Source::*};
+    &[
+        (WRONG,                Grades,     Share,    Lower,  Correctness, true,  None),
+        (CORRECT,              Grades,     Share,    Higher, Correctness, true,  None),
+        (DECLINED,             Grades,     Share,    Lower,  Refusals,    false, None),
+        (PREFERENCE,           Grades,     Pairwise, Higher, Correctness, false, None),
+        (RECALL,               Facts,      Share,    Higher, Likeness,    true,  Some(FACT_F1)),
+        (FACT_F1,              Facts,      Share,    Higher, Likeness,    false, None),
+        (GROUNDING,            Grounding,  Share,    Higher, Likeness,    false, None),
+        (CHANGED,              Substance,  Share,    Lower,  Likeness,    false, None),
+        (ACTIONS,              Actions,    Share,    Higher, Likeness,    true,  None),
+        (FIDELITY,             Fidelity,   Share,    Higher, Likeness,    false, None),
+        (PANEL,                Panel,      Pairwise, Higher, Correctness, true,  None),
+        (RECALL_AT,            Ranking,    Share,    Higher, Correctness, true,  None),
+        (NDCG_AT,              Ranking,    Share,    Higher, Correctness, true,  None),
+        (MRR,                  Ranking,    Share,    Higher, Correctness, true,  None),
+        (CONTEXT_PRECISION,    Ranking,    Share,    Higher, Correctness, false, None),
+        (HIT_AT,               Ranking,    Share,    Higher, Correctness, false, None),
+        (CITATION_CORRECTNESS, Citations,  Share,    Higher, Correctness, true,  None),
+        (ABSTENTION,           Abstention, Share,    Higher, Refusals,    true,  None),
     ]
 };
+
+/// The fields of an [`InstrumentSpec`], in order.
+#[rustfmt::skip]
+type BuiltIn = (&'static str, Source, Scale, Direction, Measures, bool, Option<&'static str>);
+
+/// The position of a built-in instrument among the others, whatever its k.
+pub fn built_in_position(name: &str) -> Option<usize> {
+    let stem = without_k(name)?;
+    BUILT_IN.iter().position(|row| row.0 == stem)
+}
 
 impl InstrumentSpec {
     /// The built-in instrument of this name. No judge or scorer may take such a name.
     #[doc(hidden)]
     pub fn built_in(name: &str) -> Option<Self> {
-        let stem = without_k(name)?;
-        let &(_, source, measures, gives_finding) = BUILT_IN.iter().find(|own| own.0 == stem)?;
+        let (_, source, scale, direction, measures, gives_finding, confirmed_by) =
+            BUILT_IN[built_in_position(name)?];
         Some(Self {
             name: name.to_owned(),
             source,
-            scale: match name {
-                PANEL | PREFERENCE => Scale::Pairwise,
-                _ => Scale::Share,
-            },
-            direction: match name {
-                WRONG | DECLINED | CHANGED => Direction::Lower,
-                _ => Direction::Higher,
-            },
+            scale,
+            direction,
             measures,
             gives_finding,
-            confirmed_by: (name == RECALL).then(|| FACT_F1.to_owned()),
+            confirmed_by: confirmed_by.map(str::to_owned),
         })
     }
 
-    /// The built-in instruments, less those whose names end in a number.
+    /// Whether it is the share of answers with one grade, and gives a finding.
+    #[doc(hidden)]
+    pub fn is_grade(&self) -> bool {
+        self.source == Source::Grades && self.gives_finding
+    }
+
+    /// Whether it is the judges' median preference, which is corrected by their grades.
+    #[doc(hidden)]
+    pub fn is_preference(&self) -> bool {
+        self.source == Source::Grades && self.scale == Scale::Pairwise
+    }
+
+    /// The built-in instruments, except those whose names end in a number.
     #[doc(hidden)]
     pub fn all_built_in() -> impl Iterator<Item = Self> {
         BUILT_IN.iter().filter_map(|own| Self::built_in(own.0))
@@ -235,6 +250,7 @@ impl InstrumentSpec {
     }
 
     /// The furthest that an effect can be from 0.
+    #[doc(hidden)]
     pub fn range(&self) -> f64 {
         match self.scale {
             Scale::Share => 1.0,
@@ -242,15 +258,16 @@ impl InstrumentSpec {
         }
     }
 
-    /// The instrument whose checks cover this one. Fact F1 goes with recall.
+    /// The instrument whose checks cover this one: the one that it confirms, or else itself.
+    #[doc(hidden)]
     pub fn checked_as(&self) -> &str {
-        match self.source {
-            Source::Facts => RECALL,
-            _ => &self.name,
-        }
+        let confirmed = BUILT_IN.iter().find(|row| row.6 == Some(&*self.name));
+        confirmed.map_or(&self.name, |row| row.0)
     }
 
-    /// Sorts instruments for a report: grades first, with wrong answers at their head.
+    /// A sort key for reports: grades, then facts, then the rest, with lower-is-better first in
+    /// each.
+    #[doc(hidden)]
     pub fn order(&self) -> (bool, bool, bool) {
         (
             self.source != Source::Grades,
@@ -269,7 +286,8 @@ pub fn without_k(name: &str) -> Option<&str> {
 }
 
 impl Direction {
-    /// A difference of scores, turned so that above 0 is a gain.
+    /// The difference, with its sign set so that a positive value is a gain.
+    #[doc(hidden)]
     pub fn gain(self, difference: f64) -> f64 {
         match self {
             Self::Higher => difference,

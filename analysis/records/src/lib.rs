@@ -1,7 +1,22 @@
+//! Defines the records that planning, running and analysis share.
+//!
+//! | Modules | What they hold |
+//! |---|---|
+//! | `study`, `judge` | A [`Study`], which is an experiment's design |
+//! | `row`, `retrieval` | A [`TrialRow`], which is one trial's result |
+//! | `attribution`, `comparison`, `gates` | What those features add to a study or a row |
+//! | `instrument` | An [`InstrumentSpec`], which says how to read a score |
+//! | `verdict`, `outlook` | The verdicts, and which of them a planned variant can get |
+//! | `model_name` | Whether two names refer to one model |
+//!
+//! Internal to Reenact: this API may change in any release, except for the types that
+//! `reenact-orchestrator` publishes.
+
 mod attribution;
 mod comparison;
 mod gates;
 mod instrument;
+mod judge;
 mod model_name;
 mod outlook;
 mod retrieval;
@@ -14,12 +29,11 @@ pub use comparison::{
     BASELINE, CANDIDATE, ComparedRow, ComparisonDesign, Conflict, Pairing, Shape,
 };
 pub use gates::{Breach, BreachKind, GateDesign, Rule};
-pub use instrument::score::{
-    ABSTENTION, ACTIONS, CHANGED, CITATION_CORRECTNESS, CONTEXT_PRECISION, CORRECT, DECLINED,
-    FACT_F1, FIDELITY, GROUNDING, HIT_AT, MRR, NDCG_AT, PANEL, PREFERENCE, RECALL, RECALL_AT,
-    WRONG,
+pub use instrument::score::*;
+pub use instrument::{
+    Direction, InstrumentSpec, Measures, Scale, Source, built_in_position, without_k,
 };
-pub use instrument::{Direction, InstrumentSpec, Measures, Scale, Source, without_k};
+pub use judge::{Against, JudgeDesign, JudgeKind};
 pub use model_name::same_model;
 pub use outlook::Outlook;
 pub use retrieval::{Citations, RetrievalRow};
@@ -28,9 +42,7 @@ pub use row::{
     Outcome, PaddingAim, ROW_FORMAT, Reference, Score, SmallProbe, TapeCounts, Trailing, TrialRow,
     TrialUsage, grade_of_score,
 };
-pub use study::first_method;
 pub use study::{
-    Against, ArmDesign, ChangeKind, DoseDesign, JudgeDesign, JudgeKind, METHOD, StandIn, Stratum,
-    Study, Thresholds,
+    ArmDesign, ChangeKind, DoseDesign, METHOD, StandIn, Stratum, Study, Thresholds, first_method,
 };
 pub use verdict::{Basis, Verdict};

@@ -1,4 +1,4 @@
-//! Whether two names are of one model, as servers spell them.
+//! Tells whether two names refer to the same model.
 
 /// A dated or prefixed form of a name is the same model; two different dates are not.
 pub fn same_model(a: &str, b: &str) -> bool {
@@ -12,7 +12,7 @@ pub fn same_model(a: &str, b: &str) -> bool {
         && (a_date.is_empty() || b_date.is_empty() || a_date == b_date)
 }
 
-/// Without a router's or a file's path, or a tag that names no version.
+/// The name without a router's prefix, a file's path, or a tag that gives no version.
 fn bare(name: &str) -> &str {
     let name = name.rsplit(['/', '\\']).next().unwrap_or(name);
     let tags = [".gguf", ":latest", "-latest", "-v1:0"];

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::study::ArmDesign;
 use crate::verdict::{Basis, Verdict};
 
-/// The verdicts that one variant can get, beside `inconclusive` and `withheld`.
+/// The verdicts that one variant can get, apart from `inconclusive` and `withheld`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outlook {
     /// What its verdict will rest on.
@@ -17,7 +17,7 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    /// For an arm of so many conversations, whose answers something can grade or score or not.
+    /// The outlook for an arm with this many conversations.
     pub fn of(arm: &ArmDesign, basis: Basis, conversations: u64, margin: f64) -> Self {
         use crate::verdict::Verdict::{Better, Differs, Equivalent, Mixed, Same, Worse};
         let (moved, cleared): (&[Verdict], _) = match basis {
@@ -35,7 +35,7 @@ impl Outlook {
         }
     }
 
-    /// What these variants can get, and what to add for more. Those with one outlook share a sentence.
+    /// Says which verdicts these variants can get. Variants with the same outlook share a sentence.
     pub fn sentences<'a>(variants: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Vec<String> {
         let groups = gather(variants.into_iter().map(|(name, own)| (own, name)));
         let sentence = |(outlook, names): (&Self, Vec<&str>)| {
@@ -43,7 +43,7 @@ impl Outlook {
             let verdicts: Vec<String> = outlook
                 .verdicts
                 .iter()
-                .map(|it| format!("`{it}`"))
+                .map(|verdict| format!("`{verdict}`"))
                 .collect();
             let verdicts = match verdicts.split_last() {
                 None => "`inconclusive`".to_owned(),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What stands behind a trial's retrieval scores. What its event does not tell is `None`.
+/// The counts behind a trial's retrieval scores. A field is `None` if the event does not log it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RetrievalRow {
     /// How many results its search gave. A replay makes no search.
@@ -15,11 +15,8 @@ pub struct RetrievalRow {
     /// Whether the other log has another `relevant` or `answerable` for this event.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub judged_differently: bool,
-    /// What its answer cites.
     pub citations: Option<Citations>,
-    /// Whether its answer abstains.
     pub abstained: Option<bool>,
-    /// Whether its question can be answered.
     pub answerable: Option<bool>,
 }
 

@@ -10,7 +10,6 @@ use crate::comparison::ComparedRow;
 use crate::gates::Breach;
 use crate::retrieval::RetrievalRow;
 
-/// The version of the row format.
 pub const ROW_FORMAT: u32 = 1;
 
 /// The name of the arm that changes nothing.
@@ -23,21 +22,18 @@ pub struct TrialRow {
     pub format: u32,
     /// The event's place in the sample's seeded order.
     pub position: u64,
-    /// The event's id.
     pub event: String,
-    /// The conversation it belongs to, if the log says; else it is its own.
+    /// Its conversation, if the log gives one. Otherwise the event counts as a conversation by
+    /// itself.
     pub conversation: Option<String>,
     /// Its index in [`Study::strata`](crate::Study::strata).
     pub stratum: Option<usize>,
-    /// Its labels.
     pub labels: BTreeMap<String, String>,
     /// What its facts were taken from.
     pub reference: Reference,
-    /// The arm's name.
     pub arm: String,
     /// Counted from 0.
     pub repeat: u32,
-    /// How the replay ended.
     pub outcome: Outcome,
     /// The model name that was sent.
     pub model: String,
@@ -45,13 +41,13 @@ pub struct TrialRow {
     pub served_model: Option<String>,
     /// The journal's keys of the replay's answered calls, in order.
     pub calls: Vec<String>,
-    /// If it ended in tool calls, the places in `calls` of the replies that are its answer.
+    /// If it ended in tool calls, the indexes in `calls` of the replies that make up its answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answer_steps: Vec<u32>,
     /// How right its answer is: by the judges if they graded it, and else by rules.
     #[serde(default)]
     pub grade: Grade,
-    /// What the rules made of it, where its event says what is right.
+    /// The grades given by rules, if its event has an expected answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by_rules: Option<GradePair>,
     /// Whether its answer declines, by its words or by the provider's own mark.
@@ -65,12 +61,12 @@ pub struct TrialRow {
     /// Each pairwise judge's view of this answer: a variant against the control, and the control
     /// against the log.
     pub judges: BTreeMap<String, Judged>,
-    /// What stands behind the `scores` of the absolute and support judges.
+    /// The calls behind the `scores` of the absolute and support judges.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub graded: BTreeMap<String, Graded>,
     /// The reference's facts, and what became of them.
     pub facts: FactCounts,
-    /// How its tool calls pair off with the logged ones, where `actions` compared them.
+    /// How its tool calls match the logged ones, if `actions` compared them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actions: Option<ActionCounts>,
     /// Whether its `fidelity` is its `actions` score, as for a turn that ends in calls.
@@ -78,7 +74,6 @@ pub struct TrialRow {
     pub fidelity_by_actions: bool,
     /// What the replay's calls used when they were first made.
     pub usage: TrialUsage,
-    /// How its tool calls were answered.
     pub tape: TapeCounts,
     /// What padding was meant to do, in an arm that pads.
     pub padding: Option<PaddingAim>,
@@ -90,7 +85,7 @@ pub struct TrialRow {
     /// The critical rules that it broke.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaches: Vec<Breach>,
-    /// For a comparison's candidate, how it stands to its baseline.
+    /// For a comparison's candidate, how it differs from the baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared: Option<ComparedRow>,
 }
@@ -107,13 +102,13 @@ pub enum Reference {
     Flagged,
 }
 
-/// How a replay ended. All but a failure are the model's own result, and are scored.
+/// How a replay ended. Every outcome except a failure is the model's own doing, and is scored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// With an answer.
     Answered,
-    /// With tool calls, where the log of a turn that ends in calls goes no further.
+    /// With tool calls, at the point where the logged turn also ended in tool calls.
     Called,
     /// With a refusal.
     Refused,
@@ -142,14 +137,12 @@ pub enum Score {
 /// control itself the logged one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GradePair {
-    /// The trial's.
     pub own: Grade,
-    /// The other answer's.
     pub other: Grade,
 }
 
 impl GradePair {
-    /// Whether the trial's answer ranks under the other, level with it or over it, if both have a grade.
+    /// How the trial's grade compares with the other answer's, if both have one.
     pub fn order(self) -> Option<std::cmp::Ordering> {
         Some(self.own.rank()?.cmp(&self.other.rank()?))
     }
@@ -171,10 +164,9 @@ impl GradePair {
     }
 }
 
-/// What a judge made of an answer beside a copy with one small error.
+/// How a judge rated an answer against a copy with one small error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SmallProbe {
-    /// The error.
     pub error: SmallError,
     /// Whether the copy scored lower.
     pub scored_lower: bool,
@@ -212,7 +204,7 @@ pub struct Judged {
     pub served_models: Vec<String>,
     /// The price of the calls for `orders` when they were first made.
     pub cost_usd: Option<f64>,
-    /// The same for the planted pairs.
+    /// The price of the calls for the planted pairs.
     pub probe_cost_usd: Option<f64>,
 }
 
@@ -227,12 +219,11 @@ pub struct Graded {
     pub probe: Option<GradedProbe>,
 }
 
-/// The two halves of a planted pair, each scored alone.
+/// The two answers of a planted pair, each scored alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GradedProbe {
     /// The intact answer's score, which should be the higher.
     pub intact: Score,
-    /// The faulty answer's.
     pub faulty: Score,
     /// The intact answer beside a copy with one small error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -257,13 +248,13 @@ pub struct Orders {
 pub struct FactCounts {
     /// By fact type.
     pub by_type: BTreeMap<String, Found>,
-    /// Missed, and in neither the prompt nor any offered tool's tape.
+    /// Missed facts that are in neither the prompt nor an offered tool's recorded results.
     pub unavailable: u32,
-    /// Missed, available, and never shown to the model.
+    /// Missed facts that were available but never shown to the model.
     pub not_fetched: u32,
-    /// Missed, though shown.
+    /// Missed facts that were shown to the model.
     pub not_used: u32,
-    /// Available to the control and not to this arm, whether or not the answer has them.
+    /// Facts available to the control and not to this arm, whether or not the answer states them.
     pub removed: u32,
     /// Spans the extractor gave that are not in the reference.
     pub dropped_invented: u32,
@@ -331,7 +322,7 @@ pub struct TapeCounts {
     /// The real tool, or its stored result.
     #[serde(default)]
     pub live: u32,
-    /// Nothing, since they were past `max_calls`.
+    /// Calls that got no result, because they were over `max_calls`.
     #[serde(default)]
     pub past_cap: u32,
     /// Whether the trial used all the calls that `max_calls` allows.
@@ -346,7 +337,7 @@ pub struct PaddingAim {
     pub to_tokens: u64,
     /// The tokens that the added text was estimated to be.
     pub added_tokens: u64,
-    /// The share of the context that the arm's cuts left for it to be added to, if they took any.
+    /// The share of the context that was left to pad, if the arm also cut some of it.
     pub kept_share: Option<f64>,
     /// What became of padding that had to wait for the model's tool results.
     pub trailing: Option<Trailing>,
@@ -356,7 +347,7 @@ pub struct PaddingAim {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trailing {
-    /// It followed all of them.
+    /// The padding came after every tool result.
     Last,
     /// The model fetched more evidence after it.
     Overtaken,

@@ -1,4 +1,4 @@
-//! What the analysis needs to know about an experiment, beside its rows.
+//! What the analysis needs to know about an experiment, apart from its rows.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,10 +7,11 @@ use crate::attribution::AttributionDesign;
 use crate::comparison::ComparisonDesign;
 use crate::gates::GateDesign;
 use crate::instrument::InstrumentSpec;
+use crate::judge::JudgeDesign;
 use crate::row::CONTROL;
 
-/// The version of the method: of how trials are scored, and of how their figures and findings are
-/// derived. Raise it with any change that gives a stored run other rows or other figures.
+/// The version of how trials are scored and how figures and findings are derived. Raise it with any
+/// change that would give a stored run different rows or figures.
 pub const METHOD: u32 = 2;
 
 pub fn first_method() -> u32 {
@@ -23,7 +24,6 @@ pub struct Study {
     /// The [`METHOD`] that scored its rows.
     #[serde(default = "first_method")]
     pub method: u32,
-    /// The experiment's name.
     pub name: String,
     /// The share of events whose loss would matter.
     pub margin: f64,
@@ -38,7 +38,6 @@ pub struct Study {
     /// The variants that are crossed. Their combinations are among the arms.
     #[serde(default)]
     pub attribution: Option<AttributionDesign>,
-    /// The judges.
     pub judges: Vec<JudgeDesign>,
     /// The sample's strata; none when every event is used.
     pub strata: Vec<Stratum>,
@@ -50,7 +49,7 @@ pub struct Study {
     /// The labels whose values each get an effect.
     #[serde(default)]
     pub slices: Vec<String>,
-    /// What holds a release.
+    /// The conditions that hold a release.
     #[serde(default)]
     pub gates: Vec<GateDesign>,
     /// Where the checks warn and fail.
@@ -59,10 +58,8 @@ pub struct Study {
     pub notes: Vec<String>,
 }
 
-/// One arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArmDesign {
-    /// Its name.
     pub name: String,
     /// What it changes; nothing for the control.
     pub changes: Vec<ChangeKind>,
@@ -102,10 +99,12 @@ pub enum ChangeKind {
 }
 
 impl ChangeKind {
-    /// Those that can take evidence away.
+    /// The changes that can take evidence away.
+    #[doc(hidden)]
     pub const REMOVING: [Self; 4] = [Self::Prune, Self::System, Self::Redact, Self::Trim];
 
-    /// Those that can make answers wordier or terser without making them more or less right.
+    /// The changes that can make answers wordier or terser without making them more or less right.
+    #[doc(hidden)]
     pub const RESTYLING: [Self; 3] = [Self::Model, Self::System, Self::Params];
 
     /// Its key in an experiment file.
@@ -124,53 +123,6 @@ impl ChangeKind {
     }
 }
 
-/// One judge.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct JudgeDesign {
-    /// The key of its metric.
-    pub name: String,
-    /// The model name that is sent.
-    pub model: String,
-    /// Arms' models of the same family as this one.
-    pub relatives: Vec<String>,
-    /// What it is asked.
-    #[serde(default)]
-    pub kind: JudgeKind,
-    /// What a pairwise judge compares a variant with.
-    #[serde(default)]
-    pub against: Against,
-    /// A hash of its rubric, if it has one of its own.
-    pub rubric: Option<String>,
-    /// A hash of its prompt and settings.
-    #[serde(default)]
-    pub hash: String,
-}
-
-/// What a judge is asked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum JudgeKind {
-    /// Which of two answers is better.
-    #[default]
-    Pairwise,
-    /// A grade from 1 to 5 against the event's `expected` text.
-    Absolute,
-    /// Which of an answer's claims its evidence supports.
-    Support,
-}
-
-/// The other answer of a judged pair.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Against {
-    /// The control's, which gives the variant's effect.
-    #[default]
-    Control,
-    /// The logged one, which does not: a redraw alone moves the score.
-    Logged,
-}
-
 /// One stratum of the sample.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stratum {
@@ -178,7 +130,7 @@ pub struct Stratum {
     pub name: String,
     /// The events of the log that belong to it.
     pub population: u64,
-    /// Those drawn.
+    /// The events that were sampled from it.
     pub sampled: u64,
 }
 

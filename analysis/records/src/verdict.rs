@@ -33,11 +33,13 @@ pub enum Verdict {
 
 impl Verdict {
     /// Whether it shows that answers were harmed.
+    #[doc(hidden)]
     pub fn shows_harm(self) -> bool {
         matches!(self, Self::Worse | Self::Mixed)
     }
 
     /// Whether it shows that the variant does no harm past the margin.
+    #[doc(hidden)]
     pub fn clears(self) -> bool {
         matches!(self, Self::Better | Self::Equivalent | Self::Same)
     }

@@ -5,6 +5,8 @@ use reenact_document::inert;
 use reenact_records::{Against, RECALL};
 use reenact_stats::share;
 
+use crate::words::or_empty;
+
 /// A row's cells, each with its column's name.
 type Record = Vec<(&'static str, String)>;
 
@@ -39,14 +41,10 @@ fn metrics(summary: &Summary, arm: &Arm) -> Vec<(String, Metric)> {
     let shown = |name: String, instrument: &str, metric: Metric| {
         let hidden = summary.withholds(arm, instrument);
         let reason = withheld(&summary.checks, &arm.name, instrument, &summary.ending);
-        (
-            name,
-            if hidden {
-                without_results(metric, reason)
-            } else {
-                metric
-            },
-        )
+        match hidden {
+            true => (name, without_results(metric, reason)),
+            false => (name, metric),
+        }
     };
     let plain = |n, mean, median| {
         let mut metric = Metric::default();
@@ -82,14 +80,19 @@ fn metrics(summary: &Summary, arm: &Arm) -> Vec<(String, Metric)> {
 }
 
 fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
-    let amiss = summary
+    let problems = summary
         .checks
         .iter()
         .filter(|c| c.status != Status::Pass && c.covers(&arm.name, name));
-    let amiss: Vec<String> = amiss
+    let problems: Vec<String> = problems
         .map(|check| format!("{}: {}", check.name, check.status))
         .collect();
-    let weighted = metric.weighted;
+    let (weighted, [least, most]) = (
+        metric.weighted,
+        metric
+            .effect_bounds
+            .map_or([None; 2], |ends| ends.map(Some)),
+    );
     let against = metric.against.map(|against| match against {
         Against::Logged => "logged",
         _ => "control",
@@ -99,60 +102,54 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
         ("arm", text(&arm.name)),
         ("metric", text(name)),
         ("n", metric.n.to_string()),
-        ("mean", known(metric.mean)),
-        ("median", known(metric.median)),
-        ("control_mean", known(metric.control_mean)),
-        ("effect", known(metric.effect)),
-        ("low", known(metric.low)),
-        ("high", known(metric.high)),
+        ("mean", or_empty(metric.mean)),
+        ("median", or_empty(metric.median)),
+        ("control_mean", or_empty(metric.control_mean)),
+        ("effect", or_empty(metric.effect)),
+        ("low", or_empty(metric.low)),
+        ("high", or_empty(metric.high)),
         ("p", metric.p.map_or_else(String::new, |p| format!("{p:?}"))),
-        ("finding", known(metric.finding)),
+        ("finding", or_empty(metric.finding)),
         ("within_margin", metric.within_margin.to_string()),
         ("reason", text(metric.reason.as_deref().unwrap_or_default())),
-        ("against", known(against)),
-        ("first", known(metric.first)),
-        ("second", known(metric.second)),
-        ("disagreement", known(metric.disagreement)),
-        ("length_adjusted", known(metric.length_adjusted)),
+        ("against", or_empty(against)),
+        ("first", or_empty(metric.first)),
+        ("second", or_empty(metric.second)),
+        ("disagreement", or_empty(metric.disagreement)),
+        ("length_adjusted", or_empty(metric.length_adjusted)),
         (
             "weighted_effect",
-            known(weighted.map(|weighted| weighted.effect)),
+            or_empty(weighted.map(|weighted| weighted.effect)),
         ),
         (
             "weighted_low",
-            known(weighted.and_then(|weighted| weighted.low)),
+            or_empty(weighted.and_then(|weighted| weighted.low)),
         ),
         (
             "weighted_high",
-            known(weighted.and_then(|weighted| weighted.high)),
+            or_empty(weighted.and_then(|weighted| weighted.high)),
         ),
         ("planned", arm.planned.to_string()),
         ("answered", arm.answered.to_string()),
         ("unscored", metric.unscored.to_string()),
-        (
-            "effect_min",
-            known(metric.effect_bounds.map(|bounds| bounds[0])),
-        ),
-        (
-            "effect_max",
-            known(metric.effect_bounds.map(|bounds| bounds[1])),
-        ),
+        ("effect_min", or_empty(least)),
+        ("effect_max", or_empty(most)),
         ("ablation", arm.ablation.to_string()),
         ("unchanged", arm.unchanged.to_string()),
         ("complete", summary.complete.to_string()),
         ("valid", summary.valid.to_string()),
         ("simulated", summary.simulated.to_string()),
-        ("checks", text(&amiss.join("; "))),
+        ("checks", text(&problems.join("; "))),
         ("notes", text(&summary.notes.join(" "))),
         ("held", summary.is_held().to_string()),
         ("slice_label", String::new()),
         ("slice_value", String::new()),
         ("gate", String::new()),
         ("stage", String::new()),
-        ("verdict", known(arm.verdict)),
-        ("basis", known(arm.basis)),
-        ("broke", known(arm.paired.map(|paired| paired.broke))),
-        ("mended", known(arm.paired.map(|paired| paired.mended))),
+        ("verdict", or_empty(arm.verdict)),
+        ("basis", or_empty(arm.basis)),
+        ("broke", or_empty(arm.paired.map(|paired| paired.broke))),
+        ("mended", or_empty(arm.paired.map(|paired| paired.mended))),
     ]
 }
 
@@ -165,7 +162,7 @@ fn slice_row(summary: &Summary, arm: &Arm, slice: &Slice) -> Record {
     let name = format!("{}:{}", slice.instrument, slice.name());
     let cells = vec![
         ("metric", text(&name)),
-        ("verdict", known(slice.verdict)),
+        ("verdict", or_empty(slice.verdict)),
         ("slice_label", text(&slice.label)),
         ("slice_value", text(slice.value.as_deref().unwrap_or(""))),
     ];
@@ -175,10 +172,10 @@ fn slice_row(summary: &Summary, arm: &Arm, slice: &Slice) -> Record {
 fn gate_row(summary: &Summary, arm: &Arm, gate: &Gate) -> Record {
     let name = format!("gate:{}", gate.name);
     let cells = vec![
-        ("n", known(gate.count)),
+        ("n", or_empty(gate.count)),
         ("reason", text(&gate.message)),
         ("gate", gate.status.to_string()),
-        ("stage", known(gate.stage)),
+        ("stage", or_empty(gate.stage)),
     ];
     with(row(summary, arm, &name, &Metric::default()), cells)
 }
@@ -200,10 +197,6 @@ fn with(mut row: Record, cells: Record) -> Record {
         }
     }
     row
-}
-
-pub fn known(value: Option<impl ToString>) -> String {
-    value.map_or_else(String::new, |value| value.to_string())
 }
 
 pub fn text(text: &str) -> String {

@@ -92,8 +92,8 @@ fn check(check: &Check) -> Case {
 fn findings(summary: &Summary) -> Vec<Case> {
     let mut cases = Vec::new();
     for arm in summary.variants() {
-        let said = sentences(summary, arm);
-        cases.extend(said.map(|message| Case {
+        let sentence = sentences(summary, arm);
+        cases.extend(sentence.map(|message| Case {
             class: "verdicts",
             name: arm.label(),
             outcome: match arm.verdict.is_some_and(Verdict::clears) && summary.complete {
@@ -189,7 +189,7 @@ fn write_case(xml: &mut Xml, suite: &str, case: &Case) -> io::Result<()> {
 }
 
 fn write_output(xml: &mut Xml, text: &str) -> io::Result<()> {
-    // Jenkins and GitLab attach the file that such a mark names.
+    // Jenkins and GitLab would attach any file that is named after this marker.
     let text = text.replace("[[ATTACHMENT|", "[ [ATTACHMENT|");
     xml.create_element("system-out")
         .write_text_content(BytesText::new(&text))

@@ -1,4 +1,15 @@
-//! Summaries and documents as text. Names and messages stay text in every format.
+//! Lays out a summary for people and for CI. Every format escapes the names and messages in it.
+//!
+//! | Modules | What they write |
+//! |---|---|
+//! | `tables`, `text` | The full report, for a terminal or as Markdown or LaTeX |
+//! | [`html`] | The same report as a page with plots |
+//! | `csv`, `junit` | CSV and JUnit XML |
+//! | `note` | A short note for a pull request or a chat |
+//! | `aggregate` | Several runs in one table |
+//! | `words` | The one-line phrases that those formats share |
+//!
+//! Internal to Reenact: this API may change in any release.
 
 mod aggregate;
 mod csv;

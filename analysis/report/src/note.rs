@@ -53,15 +53,18 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
             let (name, arm) = (short(&gate.name), short(&gate.arm));
             format!("{run}{name} ({arm}): {}", words::gate(gate))
         }));
-        let amiss = summary.checks.iter().filter(|it| it.status != Status::Pass);
-        checks.extend(amiss.map(|check| {
+        let problems = summary
+            .checks
+            .iter()
+            .filter(|check| check.status != Status::Pass);
+        checks.extend(problems.map(|check| {
             let (name, status) = (short(&words::check_name(check)), check.status);
             let text = format!("{run}{name}: {status}. {}", check.message);
             (status != Status::Fail, text)
         }));
         for arm in summary.variants() {
-            let said = sentences(summary, arm);
-            verdicts.extend(said.map(|said| (arm.verdict, format!("{run}{said}"))));
+            let sentence = sentences(summary, arm);
+            verdicts.extend(sentence.map(|sentence| (arm.verdict, format!("{run}{sentence}"))));
             findings.extend(arm.findings().into_iter().map(|(instrument, metric)| {
                 let (arm, instrument) = (short(&arm.label()), short(instrument));
                 let found = words::finding(summary, metric);
@@ -76,7 +79,7 @@ fn lists(document: &mut Document, runs: &[(String, &Summary)]) {
             ((words::urgency(Some(slice.finding)), true), text)
         }));
     }
-    // One verdict opens the headline already.
+    // A single verdict is already in the headline.
     if verdicts.len() > 1 {
         list(document, "Verdicts:", in_order(verdicts));
     }
@@ -136,7 +139,7 @@ fn fit(document: &Document) -> String {
     fitting.unwrap_or_else(|| with(0))
 }
 
-/// Cuts after a sentence if it can, or else a word, since half a figure is another figure.
+/// Shortens text at the end of a sentence, or else of a word, so that no figure is cut in half.
 fn clip(text: &str, chars: usize) -> String {
     let text = inert(text);
     let Some((end, _)) = text.char_indices().nth(chars) else {

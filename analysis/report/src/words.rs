@@ -4,8 +4,6 @@ use reenact_analysis::{Check, Finding, Gate, Metric, Slice, Standing, Summary};
 use reenact_document::{gather, grouped};
 use reenact_records::Verdict;
 
-use crate::csv::known;
-
 const MOST_EVENTS: usize = 5;
 
 pub fn title(name: &str, summary: &Summary) -> String {
@@ -15,7 +13,7 @@ pub fn title(name: &str, summary: &Summary) -> String {
     }
 }
 
-/// It never says "passed" of a run with no gates, whose findings may be `worse`.
+/// The run's standing in words. A run with no gates is not said to pass, since it may be `worse`.
 pub fn standing(summary: &Summary) -> &'static str {
     match summary.standing() {
         Standing::Incomplete => "incomplete",
@@ -26,13 +24,17 @@ pub fn standing(summary: &Summary) -> &'static str {
     }
 }
 
+/// The arm and instrument that a check is about, unless its name says it all.
+pub fn scope(check: &Check) -> Option<String> {
+    let parts = [&check.arm, &check.instrument].into_iter().flatten();
+    let parts: Vec<&str> = parts.map(String::as_str).collect();
+    (!parts.is_empty() && parts != [check.name.as_str()]).then(|| parts.join(", "))
+}
+
 pub fn check_name(check: &Check) -> String {
-    let scope = [&check.arm, &check.instrument].into_iter().flatten();
-    let scope: Vec<&str> = scope.map(String::as_str).collect();
-    if scope.is_empty() || scope == [check.name.as_str()] {
-        check.name.clone()
-    } else {
-        format!("{} ({})", check.name, scope.join(", "))
+    match scope(check) {
+        Some(scope) => format!("{} ({scope})", check.name),
+        None => check.name.clone(),
     }
 }
 
@@ -51,7 +53,7 @@ pub fn gate(gate: &Gate) -> String {
 
 /// A withheld finding gives its reason and no figure.
 pub fn finding(summary: &Summary, metric: &Metric) -> String {
-    let mut text = metric.finding.map(|it| it.to_string()).unwrap_or_default();
+    let mut text = or_empty(metric.finding);
     text += provisional(summary, metric.finding);
     if metric.within_margin {
         text += ", within the margin";
@@ -68,18 +70,20 @@ pub fn finding(summary: &Summary, metric: &Metric) -> String {
 
 /// Each slice whose verdict shows harm, by the first of its instruments that found it.
 pub fn harmed_slices(summary: &Summary) -> Vec<&Slice> {
-    let harmed = (summary.slices.iter()).filter(|it| it.verdict.is_some_and(Verdict::shows_harm));
-    let by_slice = gather(harmed.map(|it| ((&it.arm, &it.label, &it.value), it))).into_iter();
+    let harmed =
+        (summary.slices.iter()).filter(|slice| slice.verdict.is_some_and(Verdict::shows_harm));
+    let by_slice =
+        gather(harmed.map(|slice| ((&slice.arm, &slice.label, &slice.value), slice))).into_iter();
     let leads = by_slice.filter_map(|(_, rows)| {
         rows.into_iter()
-            .min_by_key(|it| it.finding != Finding::Worse)
+            .min_by_key(|slice| slice.finding != Finding::Worse)
     });
     leads.collect()
 }
 
 pub fn slice(summary: &Summary, slice: &Slice) -> String {
     let effect = reenact_document::effect(slice.effect, slice.low, slice.high);
-    let (n, verdict) = (grouped(slice.n), known(slice.verdict));
+    let (n, verdict) = (grouped(slice.n), or_empty(slice.verdict));
     let provisional = provisional(summary, Some(slice.finding));
     format!("{verdict}{provisional}, {effect}, n = {n} (exploratory)")
 }
@@ -91,7 +95,7 @@ pub fn provisional(summary: &Summary, finding: Option<Finding>) -> &'static str 
     }
 }
 
-/// What a reader with little time should see first comes first.
+/// A sort key that puts the most urgent findings first.
 pub fn urgency(finding: Option<Finding>) -> u8 {
     match finding {
         Some(Finding::Worse) => 0,
@@ -100,4 +104,9 @@ pub fn urgency(finding: Option<Finding>) -> u8 {
         Some(Finding::Better) => 3,
         _ => 4,
     }
+}
+
+/// The value as text, or an empty string.
+pub fn or_empty(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
 }

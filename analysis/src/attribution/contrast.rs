@@ -1,6 +1,6 @@
 //! The weights that turn an event's cells into a total, a Shapley value or an interaction.
 
-/// What is asked of the cells. Factors are counted from 0.
+/// An effect to estimate from the cells. Factors are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term {
     Total,
@@ -9,13 +9,13 @@ pub enum Term {
 }
 
 impl Term {
-    /// Each factor, then each pair.
+    /// The term of each factor, then that of each pair.
     pub fn parts(factors: usize) -> Vec<Self> {
         let pairs = (0..factors).flat_map(|a| (a + 1..factors).map(move |b| Self::Pair(a, b)));
         (0..factors).map(Self::Factor).chain(pairs).collect()
     }
 
-    /// The cell that has just the factors that this is about.
+    /// The cell that has exactly this term's factors.
     pub fn cell(self, factors: usize) -> usize {
         match self {
             Self::Total => (1 << factors) - 1,
@@ -45,7 +45,7 @@ fn orders(items: usize) -> f64 {
     (1..=items).product::<usize>() as f64
 }
 
-/// One for each cell. They sum to 0.
+/// A weight for each cell. The weights sum to 0.
 pub struct Weights(Vec<f64>);
 
 impl Weights {
@@ -61,8 +61,8 @@ impl Weights {
             .sum()
     }
 
-    /// The furthest that it can be from 0, when the empty cell's score has these bounds and the
-    /// others lie from 0 to 1.
+    /// The largest possible size of the weighted sum, when the control's score is within `empty`
+    /// and the others are from 0 to 1.
     pub fn range(&self, empty: [f64; 2]) -> f64 {
         let mut bounds = vec![[0.0, 1.0]; self.0.len()];
         bounds[0] = empty;

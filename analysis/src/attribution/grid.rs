@@ -4,19 +4,19 @@ use reenact_records::Source;
 use reenact_stats::{Sample, mean};
 
 use super::contrast::{Term, Weights};
-use crate::measure::{Instrument, Measured, averages};
+use crate::measure::{Instrument, Measured};
 use crate::tally::Tally;
-use crate::tally::series::{Series, Unit};
+use crate::tally::series::{Series, Unit, averages};
 
-/// A judge compares each cell with the empty one, which therefore ties with itself.
+/// A judge compares each cell with the control, so the control's own score is a tie.
 const TIE: f64 = 0.5;
 
 /// An event that every cell has a trial of.
-struct Shared {
+struct SharedEvent {
     event: usize,
-    /// By cell, unless some cell has no score.
+    /// Each cell's score, if every cell has one.
     scores: Option<Vec<f64>>,
-    /// By cell, with the unscored trials at 0 and at 1.
+    /// Each cell's score with its unscored trials at 0, and at 1.
     bounds: Vec<[f64; 2]>,
 }
 
@@ -27,7 +27,7 @@ struct Values {
     extremes: [Vec<(usize, f64)>; 2],
 }
 
-/// The figures of each term. `arms` has each cell's place in the study.
+/// The figures of each term. `arms` has each cell's index among the study's arms.
 pub fn measure(
     tally: &Tally,
     instrument: &Instrument,
@@ -42,7 +42,9 @@ pub fn measure(
         has_gaps |= shared.bounds.iter().any(|[low, high]| low < high);
         for (weights, values) in weights.iter().zip(&mut values) {
             let value = shared.scores.as_ref().map(|scores| weights.apply(scores));
-            values.scored.extend(value.map(|it| (shared.event, it)));
+            values
+                .scored
+                .extend(value.map(|value| (shared.event, value)));
             for (end, extremes) in values.extremes.iter_mut().enumerate() {
                 extremes.push((shared.event, weights.extreme(&shared.bounds, end)));
             }
@@ -74,24 +76,28 @@ impl Values {
     }
 }
 
-fn shared(tally: &Tally, instrument: &Instrument, arms: &[usize], event: usize) -> Option<Shared> {
+fn shared(
+    tally: &Tally,
+    instrument: &Instrument,
+    arms: &[usize],
+    event: usize,
+) -> Option<SharedEvent> {
     let cell = |(cell, &arm): (usize, &usize)| match instrument.judge {
         Some(_) if cell == 0 => Some((Some(TIE), [TIE; 2])),
         _ => reading(instrument.series(tally, arm)?, event),
     };
     let mut cells: Vec<_> = arms.iter().enumerate().map(cell).collect::<Option<_>>()?;
-    if instrument.spec.source == Source::Grades && cells.iter().all(|it| it.1[0] == it.1[1]) {
-        // The control's answer is graded anew beside each cell's, and those grades are the fair ones.
+    if instrument.spec.source == Source::Grades && cells.iter().all(|cell| cell.1[0] == cell.1[1]) {
+        // The control's answer is graded again beside each cell's answer. Only those grades are
+        // comparable with the cells'.
         let beside = arms[1..].iter().filter_map(|&arm| {
-            let readings = &instrument.series(tally, arm)?.readings;
-            let own = readings[readings
-                .binary_search_by_key(&event, |it| it.event())
-                .ok()?];
+            let series = instrument.series(tally, arm)?;
+            let own = series.readings[series.position(event)?];
             Some(own.value - own.difference)
         });
         cells[0] = mean(beside).map_or(cells[0], |level| (Some(level), [level; 2]));
     }
-    Some(Shared {
+    Some(SharedEvent {
         event,
         scores: cells.iter().map(|cell| cell.0).collect(),
         bounds: cells.iter().map(|cell| cell.1).collect(),
@@ -100,9 +106,8 @@ fn shared(tally: &Tally, instrument: &Instrument, arms: &[usize], event: usize) 
 
 /// An event's score and its bounds, unless the arm left it out or there was nothing to measure.
 fn reading(series: &Series, event: usize) -> Option<(Option<f64>, [f64; 2])> {
-    let (readings, gaps) = (&series.readings, &series.gaps);
-    let scored = readings.binary_search_by_key(&event, |reading| reading.event());
-    let score = scored.ok().map(|at| readings[at].value);
+    let gaps = &series.gaps;
+    let score = series.position(event).map(|at| series.readings[at].value);
     let gap = gaps.binary_search_by_key(&event, |gap| gap.event);
     let bounds = gap.ok().map(|at| gaps[at].value);
     Some((score, bounds.or(score.map(|score| [score; 2]))?))

@@ -5,8 +5,7 @@ use reenact_records::{LoggedRecall, Study, Verdict};
 use reenact_stats::{ALPHA, fisher, holm};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::result::{LoggedChange, Reproduction};
-use crate::summary::{Finding, Summary};
+use crate::summary::{Finding, LoggedChange, Reproduction, Summary};
 
 pub fn compare(study: &Study, summary: &Summary) -> Option<LoggedChange> {
     let groups = study.attribution.as_ref()?.log.as_ref()?;

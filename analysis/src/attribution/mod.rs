@@ -1,26 +1,29 @@
-//! Splits a change among variants that were run in every combination.
+//! Splits a change among variants (factors) that were run in every combination (cell).
 //!
-//! `contrast` has the weights and `grid` applies them to each event. The findings follow a
-//! variant's rules, and then pass the `gate`.
-//! `logged` sets the result beside the log, and `words` and `layout` present it.
+//! `contrast` has the weights, and `grid` applies them to each event. Findings follow the same
+//! rules as a variant's, and `chance` then withdraws those that could be chance. `logged` compares
+//! the result with the log, and `words` puts it in sentences.
 
+pub(crate) mod chance;
 mod contrast;
-pub(crate) mod gate;
 mod grid;
 pub(crate) mod logged;
-pub(crate) mod result;
 pub(crate) mod words;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use reenact_records::{AttributionDesign, ChangeKind, InstrumentSpec};
+use reenact_records::AttributionDesign;
 
 use self::contrast::Term;
-use self::result::{Attribution, Contrast, FactorEffect, Interaction};
-use crate::findings::{self, Comparison, Decision, MIXED_JUDGES};
-use crate::measure::{self, Instrument, Measured};
-use crate::summary::{Check, Ending, Finding, Status};
+use crate::findings::{AdjustedTest, Decision};
+use crate::measure::{Instrument, Measured};
+use crate::summary::{
+    Attribution, Check, Contrast, Ending, FactorEffect, Finding, Interaction, MIXED_JUDGES, Status,
+    goes_by_position, has_mixed_judges, withheld,
+};
 use crate::tally::Tally;
+use crate::{findings, measure};
 
 /// The attribution on each instrument that gives findings, if the study crosses variants.
 pub fn attribute(
@@ -37,38 +40,38 @@ pub fn attribute(
     }
     let crossing = Crossing {
         tally,
+        instruments,
         factors: &design.factors,
         arms: design.cells().iter().map(place).collect::<Option<_>>()?,
         checks,
         ending,
     };
-    let deciding = instruments.iter().filter(|it| it.spec.gives_finding);
-    let split = deciding.map(|it| {
-        (
-            it.spec.name.clone(),
-            crossing.split(it, it.confirming(instruments)),
-        )
-    });
+    let deciding = instruments
+        .iter()
+        .filter(|instrument| instrument.spec.gives_finding);
+    let split =
+        deciding.map(|instrument| (instrument.spec.name.clone(), crossing.split(instrument)));
     Some(split.collect())
 }
 
 struct Crossing<'a> {
     tally: &'a Tally,
+    instruments: &'a [Instrument],
     factors: &'a [String],
-    /// Each cell's place among the study's arms.
+    /// Each cell's index among the study's arms.
     arms: Vec<usize>,
     checks: &'a [Check],
     ending: &'a Ending,
 }
 
 impl Crossing<'_> {
-    fn split(&self, instrument: &Instrument, f1: Option<&Instrument>) -> Attribution {
-        let (n, mut total) = self.family(instrument, f1, &[Term::Total]);
+    fn split(&self, instrument: &Instrument) -> Attribution {
+        let (n, mut total) = self.family(instrument, &[Term::Total]);
         let total = total.pop().unwrap_or_default();
         let whole = total.effect.filter(|_| total.direction().is_some());
         let terms = Term::parts(self.factors.len());
         let (mut factors, mut interactions) = (Vec::new(), Vec::new());
-        for (term, contrast) in terms.iter().zip(self.family(instrument, f1, &terms).1) {
+        for (term, contrast) in terms.iter().zip(self.family(instrument, &terms).1) {
             match *term {
                 Term::Factor(factor) => factors.push(FactorEffect {
                     name: self.factors[factor].clone(),
@@ -91,40 +94,41 @@ impl Crossing<'_> {
     }
 
     /// The count of conversations, and these terms' contrasts with p adjusted across them.
-    fn family(
-        &self,
-        instrument: &Instrument,
-        f1: Option<&Instrument>,
-        terms: &[Term],
-    ) -> (u64, Vec<Contrast>) {
+    fn family(&self, instrument: &Instrument, terms: &[Term]) -> (u64, Vec<Contrast>) {
         let study = &self.tally.study;
         let measure = |instrument| grid::measure(self.tally, instrument, &self.arms, terms);
-        let (measured, f1) = (measure(instrument), f1.map(measure));
+        let (measured, confirming) = (measure(instrument), OnceCell::new());
         let margin = instrument.margin(self.tally);
         let withheld = self.withheld(instrument);
-        let swayed = (self.cells(instrument))
-            .any(|cell| findings::goes_by_position(self.checks, cell, instrument.name()));
+        let position_biased = (self.cells(instrument))
+            .any(|cell| goes_by_position(self.checks, cell, instrument.name()));
         let mixed = (self.cells(instrument))
-            .any(|cell| findings::has_mixed_judges(self.checks, cell, instrument.name()));
-        let silent: u64 = (self.arms.iter())
-            .filter_map(|&arm| Some(self.tally.silences(arm, instrument.name())?.forfeited))
+            .any(|cell| has_mixed_judges(self.checks, cell, instrument.name()));
+        let claimless: u64 = (self.arms.iter())
+            .filter_map(|&arm| {
+                Some(
+                    self.tally
+                        .claimless_series(arm, instrument.name())?
+                        .skipped_by_arm,
+                )
+            })
             .sum();
         let contrasts = terms.iter().enumerate().map(|(at, term)| {
-            let own = Comparison::among(&measured, at);
-            let arm = &study.arms[self.arms[term.cell(self.factors.len())]];
-            let f1 = f1
-                .as_ref()
-                .filter(|_| arm.changes_any(&ChangeKind::RESTYLING));
-            let f1 = f1.map(|f1| Comparison::among(f1, at));
+            let own = AdjustedTest::among(&measured, at);
+            let arm = self.arms[term.cell(self.factors.len())];
+            let confirmer = instrument.confirmer(self.instruments, study, arm, &measured[at]);
+            let confirmer =
+                confirmer.map(|other| confirming.get_or_init(|| measure(&self.instruments[other])));
+            let confirmer = confirmer.map(|confirmer| AdjustedTest::among(confirmer, at));
             let decision = match &withheld {
                 Some(reason) => Decision::because(Finding::Withheld, reason),
                 None if self.is_waiting() => Decision::default(),
                 None if mixed => Decision::because(Finding::Inconclusive, MIXED_JUDGES),
-                None => findings::weigh(&own, f1.as_ref(), margin, swayed),
+                None => findings::weigh(&own, confirmer.as_ref(), margin, position_biased),
             };
             let decision = match decision.finding {
-                Some(Finding::Equivalent | Finding::Better) if silent > 0 => {
-                    Decision::silent(silent)
+                Some(Finding::Equivalent | Finding::Better) if claimless > 0 => {
+                    Decision::claimless(claimless, study.control())
                 }
                 _ => decision,
             };
@@ -144,8 +148,9 @@ impl Crossing<'_> {
 
     fn withheld(&self, instrument: &Instrument) -> Option<String> {
         self.cells(instrument).find_map(|cell| {
-            let reason = findings::withheld(self.checks, cell, instrument.name(), self.ending)?;
-            let is_own = |it: &Check| it.status == Status::Fail && it.arm.as_deref() == Some(cell);
+            let reason = withheld(self.checks, cell, instrument.name(), self.ending)?;
+            let is_own =
+                |check: &Check| check.status == Status::Fail && check.arm.as_deref() == Some(cell);
             Some(match self.checks.iter().any(is_own) {
                 true => format!("{reason} in {cell}"),
                 false => reason,
@@ -161,7 +166,7 @@ impl Crossing<'_> {
 }
 
 fn contrast(measured: &Measured, p: Option<f64>, decision: Decision) -> Contrast {
-    let (low, high) = measured.sample.and_then(|it| it.interval()).unzip();
+    let (low, high) = measured.sample.and_then(|sample| sample.interval()).unzip();
     Contrast {
         effect: measured.sample.map(|sample| sample.mean),
         low,
@@ -174,29 +179,4 @@ fn contrast(measured: &Measured, p: Option<f64>, decision: Decision) -> Contrast
         effect_bounds: measured.extremes.map(|ends| ends.map(|end| end.mean)),
         interval_bounds: measured.extremes.and_then(measure::spanning),
     }
-}
-
-impl Contrast {
-    /// Its finding, if that is `worse` or `better`.
-    fn direction(&self) -> Option<Finding> {
-        self.finding
-            .filter(|finding| matches!(finding, Finding::Worse | Finding::Better))
-    }
-
-    pub fn is_withheld(&self) -> bool {
-        self.finding == Some(Finding::Withheld)
-    }
-}
-
-/// The instruments that have a finding, grades and recall first. One that had nothing to measure is left out
-/// if another had something.
-pub fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
-    let all = all.iter().map(|(name, split)| (name.as_str(), split));
-    let mut all: Vec<_> = all.filter(|it| it.1.total.finding.is_some()).collect();
-    all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());
-    let applies = |split: &Attribution| split.n > 0 || split.total.is_withheld();
-    if all.iter().any(|(_, split)| applies(split)) {
-        all.retain(|(_, split)| applies(split));
-    }
-    all
 }

@@ -3,20 +3,22 @@
 use reenact_document::{grouped, list, percent, signed};
 use reenact_records::{Basis, Direction, Measures, Scale, Source, Verdict};
 
-use super::reported;
-use super::result::{Attribution, Contrast, FactorEffect, Interaction, LoggedChange, Reproduction};
-use crate::headline::instrument;
-use crate::summary::{Finding, Summary};
+use crate::summary::{
+    Attribution, Contrast, FactorEffect, Finding, Interaction, LoggedChange, Reproduction, Summary,
+    reported,
+};
+use crate::words::instrument_phrase;
 
 pub fn sentences(summary: &Summary) -> Vec<String> {
     let splits = summary.attribution.as_ref().map(reported);
     let splits = splits.unwrap_or_default();
     let together = summary.full_combination();
     let basis = together.and_then(|arm| arm.basis);
-    let decided =
-        |name: &str| together.is_some_and(|arm| arm.decided_by.iter().any(|it| it == name));
+    let decided = |name: &str| {
+        together.is_some_and(|arm| arm.decided_by.iter().any(|decider| decider == name))
+    };
     let is_correctness = |name| summary.instrument(name).measures == Measures::Correctness;
-    // The first instrument with the most to say speaks for all; the table has the rest.
+    // The sentence uses the instrument that explains the most. The table shows the others.
     let lead = splits.iter().min_by_key(|(name, split)| {
         (
             split.total.is_withheld(),
@@ -29,15 +31,15 @@ pub fn sentences(summary: &Summary) -> Vec<String> {
     let Some(&(name, split)) = lead else {
         return Vec::new();
     };
-    let dissent =
+    let opposed =
         (splits.iter()).filter(|(own, other)| is_correctness(own) && split.contradicts(other));
-    let dissent: Vec<&str> = dissent.map(|(name, _)| instrument(name)).collect();
-    let dissent = match dissent.is_empty() {
+    let opposed: Vec<&str> = opposed.map(|(name, _)| instrument_phrase(name)).collect();
+    let opposed = match opposed.is_empty() {
         true => String::new(),
-        false => format!("; {} points the other way", list(&dissent)),
+        false => format!("; {} points the other way", list(&opposed)),
     };
     let log = summary.logged_change.as_ref();
-    let cause = format!("{}{dissent}.", cause(summary, name, split));
+    let cause = format!("{}{opposed}.", cause(summary, name, split));
     let is_harm = together
         .and_then(|arm| arm.verdict)
         .is_some_and(Verdict::shows_harm);
@@ -87,7 +89,11 @@ impl Attribution {
 }
 
 fn cause(summary: &Summary, name: &str, split: &Attribution) -> String {
-    let names: Vec<&str> = split.factors.iter().map(|it| it.name.as_str()).collect();
+    let names: Vec<&str> = split
+        .factors
+        .iter()
+        .map(|factor| factor.name.as_str())
+        .collect();
     let total = &split.total;
     let (Some(size), false) = (size(split), total.is_withheld()) else {
         let reason = total.reason.as_deref().unwrap_or_default();
@@ -96,7 +102,7 @@ fn cause(summary: &Summary, name: &str, split: &Attribution) -> String {
     };
     let spec = summary.instrument(name);
     let score = match (spec.scale, spec.source) {
-        (Scale::Pairwise, _) => format!("{}'s score", instrument(name)),
+        (Scale::Pairwise, _) => format!("{}'s score", instrument_phrase(name)),
         (_, Source::Grades) => format!("the share of {}", name.replace('_', " ")),
         _ => name.to_owned(),
     };
@@ -130,7 +136,7 @@ fn size(split: &Attribution) -> Option<String> {
     ))
 }
 
-/// What a change on this side does to the score.
+/// The verb for what a `worse` or `better` change does to the score.
 fn verb(side: Finding, direction: Direction) -> &'static str {
     match (side == Finding::Worse) == (direction == Direction::Higher) {
         true => "lower",
@@ -145,7 +151,7 @@ fn factor_clauses(split: &Attribution, better: Direction) -> Vec<String> {
         split
             .factors
             .iter()
-            .filter(|it| direction.is_none() || it.contrast.direction() != direction)
+            .filter(|factor| direction.is_none() || factor.contrast.direction() != direction)
     };
     let is_cleared = |factor: &FactorEffect| factor.contrast.finding == Some(Finding::Equivalent);
     let mut clauses = match (causes.len(), others().all(is_cleared)) {
@@ -156,7 +162,7 @@ fn factor_clauses(split: &Attribution, better: Direction) -> Vec<String> {
             let found = split
                 .factors
                 .iter()
-                .filter(|it| it.contrast.direction() == direction);
+                .filter(|factor| factor.contrast.direction() == direction);
             let share: f64 = found.filter_map(|factor| factor.share).sum();
             let ending = if count == 1 { "s" } else { "" };
             let (causes, share) = (list(&causes), share * 100.0);
@@ -167,11 +173,12 @@ fn factor_clauses(split: &Attribution, better: Direction) -> Vec<String> {
     };
     for finding in [Finding::Worse, Finding::Better] {
         let verb = verb(finding, better);
-        let found = split.factors_found(Some(finding).filter(|it| Some(*it) != direction));
+        let found = split.factors_found(Some(finding).filter(|side| Some(*side) != direction));
         let ending = if found.len() == 1 { "s" } else { "" };
         clauses.extend((!found.is_empty()).then(|| format!("{} {verb}{ending} it", list(&found))));
     }
-    let open = others().filter(|it| it.contrast.direction().is_none() && !is_cleared(it));
+    let open =
+        others().filter(|factor| factor.contrast.direction().is_none() && !is_cleared(factor));
     let open: Vec<&str> = open.map(|factor| factor.name.as_str()).collect();
     if !clauses.is_empty() && !open.is_empty() {
         let verb = if open.len() == 1 { "is" } else { "are" };
@@ -180,7 +187,8 @@ fn factor_clauses(split: &Attribution, better: Direction) -> Vec<String> {
     clauses
 }
 
-/// Strata are drawn at rates of their own, and the split takes every conversation alike.
+/// A caveat for a stratified sample. Its strata are sampled at different rates, but attribution
+/// gives every conversation the same weight.
 fn of_strata(summary: &Summary, name: &str, split: &Attribution) -> Option<String> {
     split.total.effect.filter(|_| !split.total.is_withheld())?;
     let metric = summary.full_combination()?.metrics.get(name)?;

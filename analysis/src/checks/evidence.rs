@@ -1,10 +1,10 @@
-//! Did a variant take the evidence away, and so measure something other than its change?
+//! Checks that a variant did not take the evidence away, which would hide the effect of its change.
 
 use reenact_document::{out_of, percent};
 use reenact_records::{ArmDesign, ChangeKind, Thresholds};
 use reenact_stats::{exceeds, share};
 
-use super::Remarks;
+use super::remarks::Remarks;
 use crate::tally::ArmTally;
 
 pub fn check(design: &ArmDesign, arm: &ArmTally, limits: &Thresholds) -> Remarks {

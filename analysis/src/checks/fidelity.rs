@@ -1,12 +1,12 @@
-//! Does the control reproduce the log? If not, the replay is not of production.
+//! Checks that the control reproduces the log. If it does not, the replay says little about
+//! production.
 
 use reenact_document::{counted, out_of, reasons};
 use reenact_records::{CHANGED, FIDELITY, JudgeKind, Study};
 use reenact_stats::{Sample, exceeds, mean};
 
-use super::Remarks;
-use crate::measure::averages;
-use crate::tally::series::{Series, Unit};
+use super::remarks::Remarks;
+use crate::tally::series::{Series, Unit, averages};
 use crate::tally::totals::Totals;
 use crate::tally::{ArmTally, Tally};
 
@@ -46,30 +46,24 @@ pub fn check(tally: &Tally, stopped: bool) -> Remarks {
     remarks
 }
 
-/// A faithful replay may mend a flagged answer or repeat it, but only a faithful one repeats it.
+/// Whether the control repeats most of the flagged answers. A faithful replay need not repeat them,
+/// but repeating them shows that it is faithful.
 fn repeats_flagged_answers(tally: &Tally, control: &ArmTally) -> bool {
-    let readings = control
-        .series(CHANGED)
-        .into_iter()
-        .flat_map(|it| &it.readings);
-    mean(readings.map(|reading| 1.0 - reading.value))
+    let changes = control.series(CHANGED).into_iter().flat_map(Series::values);
+    mean(changes.map(|(_, changed)| 1.0 - changed))
         .is_some_and(|same| !exceeds(tally.study.thresholds.fidelity_warn, same))
 }
 
 /// Returns the number of events measured.
 fn by_recall(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> u64 {
     let limits = &tally.study.thresholds;
-    let readings = control
-        .scores
-        .get(FIDELITY)
-        .map_or(&[][..], |series| &series.readings);
-    let Some(recall) = mean(averages(
-        &tally.units,
-        readings.iter().map(|r| (r.event(), r.value)),
-    )) else {
+    let Some(series) = control.scores.get(FIDELITY) else {
         return 0;
     };
-    let events = readings.len() as u64;
+    let Some(recall) = mean(averages(&tally.units, series.values())) else {
+        return 0;
+    };
+    let events = series.readings.len() as u64;
     let over = counted(events, "event");
     let figure = match (control.totals.fidelity_by_actions, control.totals.all_facts) {
         (false, _) => {
@@ -125,7 +119,8 @@ fn by_judges(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> bool {
     measured
 }
 
-/// A redraw beats a flagged answer however poor the replay, so those count only if all are.
+/// The control's scores against the log. Even a poor replay beats a flagged answer, so flagged
+/// events are used only if there are no others.
 fn against_the_log(series: &Series, units: &[Unit]) -> Option<Sample> {
     let sample = |flagged: bool| {
         let readings = series

@@ -1,4 +1,4 @@
-//! Can a judge tell a right answer from a wrong one, wherever it is shown?
+//! Checks that a judge tells a right answer from a wrong one, in either position.
 
 use std::sync::Arc;
 
@@ -7,8 +7,8 @@ use reenact_judges::SmallError;
 use reenact_records::{JudgeDesign, JudgeKind, Thresholds};
 use reenact_stats::{exceeds, share};
 
-use super::{JUDGE, Remarks};
-use crate::identity::are_mixed;
+use super::remarks::Remarks;
+use crate::summary::{JUDGE, are_different_models};
 use crate::tally::judged::{JudgeRecord, Judgements};
 
 const REBASELINE: &str =
@@ -28,7 +28,7 @@ pub fn probe(
                 JudgeKind::Pairwise => ("preferred the intact answer", "verdicts on planted pairs"),
                 _ => ("scored the intact answer higher", "planted pairs"),
             };
-            // One model may be several judges.
+            // Several judges may use one model, so the judge's name is given too.
             let who = match design.name.as_str() {
                 name if name == JUDGE || name == design.model => design.model.clone(),
                 name => format!("{name} ({})", design.model),
@@ -73,7 +73,7 @@ pub fn probe(
         ));
     }
     let served: Vec<&String> = record.served_models.iter().collect();
-    if are_mixed(&served) {
+    if are_different_models(&served) {
         remarks.warn(format!(
             "Its served model changed ({}), so its scores are not on one scale. {REBASELINE}",
             list(&served)
@@ -82,7 +82,7 @@ pub fn probe(
     remarks
 }
 
-/// The share that it catches narrows its margin, so even a low share is no fault.
+/// Reports the small errors that the judge caught. A low share passes, but narrows its margin.
 fn small_errors(
     remarks: &mut Remarks,
     design: &JudgeDesign,
@@ -148,7 +148,8 @@ fn cause(record: &JudgeRecord, unscored: u64) -> String {
     }
 }
 
-/// A difference between two snapshots' scores is no effect of the variant.
+/// Warns if different served models scored an arm and its control, since the difference between
+/// their scores is then not the variant's effect.
 pub fn identity(judgements: &Judgements, control: &str) -> Remarks {
     let mut remarks = Remarks::default();
     if judgements.mixed > 0 {
@@ -161,20 +162,20 @@ pub fn identity(judgements: &Judgements, control: &str) -> Remarks {
     remarks
 }
 
-/// Half of a panel is enough to pull its median towards 0.5.
+/// Warns if half of the panel goes by position, which is enough to pull its median towards 0.5.
 pub fn panel_position(panel: &[usize], all: &[Arc<Judgements>], limits: &Thresholds) -> Remarks {
     let opposed = panel
         .iter()
         .filter_map(|&at| share(all[at].opposed, all[at].series.scored));
-    let swayed = opposed
+    let position_biased = opposed
         .filter(|&share| exceeds(share, limits.position_warn))
         .count();
     let mut remarks = Remarks::default();
-    if swayed > 0 && 2 * swayed >= panel.len() {
+    if position_biased > 0 && 2 * position_biased >= panel.len() {
         remarks.warn(format!(
             "Position is deciding close pairs for {} judges on the panel, so a median near 0.5 \
              does not show equivalence. Use stronger judges.",
-            out_of(swayed as u64, panel.len() as u64)
+            out_of(position_biased as u64, panel.len() as u64)
         ));
     }
     remarks

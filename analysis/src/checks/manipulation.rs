@@ -1,19 +1,19 @@
-//! Did the change that an arm declares really reach the model?
+//! Checks that the change that an arm declares really reached the model.
 
 use reenact_document::{counted, grouped, list, out_of, percent};
 use reenact_records::{ArmDesign, ChangeKind, Study, Thresholds, same_model};
 use reenact_stats::{exceeds, share};
 
-use super::Remarks;
+use super::remarks::Remarks;
 use crate::tally::ArmTally;
 use crate::tally::totals::{Drift, Padding, ToolUse, Totals};
 
 /// Why a trial is unscored, if its server counted far fewer tokens than were sent.
 pub const PROMPT_CUT: &str = "the server cut the prompt; raise its context size";
 
-/// Tool calls a trial within this share of the control's count as unchanged.
+/// Tool use counts as unchanged if the calls per trial are within this share of the control's.
 const SAME_TOOL_USE: f64 = 0.05;
-/// Past this share of pairs, an effect may be the snapshot's and not the variant's.
+/// If the served model differs in more than this share of pairs, it may be what caused the effect.
 const MOST_DRIFT: f64 = 0.25;
 
 pub fn check(study: &Study, design: &ArmDesign, arm: &ArmTally) -> Remarks {
@@ -73,8 +73,8 @@ fn tokens(count: f64) -> String {
 }
 
 fn position(remarks: &mut Remarks, padding: &Padding, trials: u64) {
-    let amiss = padding.unsent + padding.overtaken;
-    if amiss == 0 {
+    let misplaced = padding.unsent + padding.overtaken;
+    if misplaced == 0 {
         return;
     }
     let causes = [
@@ -90,10 +90,10 @@ fn position(remarks: &mut Remarks, padding: &Padding, trials: u64) {
     let message = format!(
         "The evidence was not at its position in {} trials: {}. To hold it there, set [replay] \
          tools = \"frozen\".",
-        out_of(amiss, trials),
+        out_of(misplaced, trials),
         list(&causes)
     );
-    if amiss * 2 > trials {
+    if misplaced * 2 > trials {
         remarks.fail(message);
     } else {
         remarks.warn(message);
@@ -241,7 +241,7 @@ fn served_model(remarks: &mut Remarks, totals: &Totals) {
             ));
         }
     }
-    if !remarks.0.is_empty() {
+    if !remarks.is_empty() {
         return;
     }
     if totals.served.is_empty() {

@@ -1,10 +1,10 @@
-//! Were enough trials scored? Those that fail are often the ones that would have scored worst.
+//! Checks that enough trials were scored. Those that fail would often have scored worst.
 
 use reenact_document::{out_of, percent, reasons};
 use reenact_records::Thresholds;
 use reenact_stats::{exceeds, share};
 
-use super::Remarks;
+use super::remarks::Remarks;
 use crate::summary::Metric;
 
 pub fn check(metric: &Metric, limits: &Thresholds) -> Remarks {

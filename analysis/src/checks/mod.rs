@@ -1,4 +1,5 @@
-//! The checks. An arm with no rows gets none, and a comparison none that is about replay.
+//! Checks whether the measurement can be believed. An arm with no rows is not checked, and a
+//! comparison of two logs skips the checks on replay.
 
 mod evidence;
 mod fidelity;
@@ -6,52 +7,13 @@ mod judge;
 pub(crate) mod manipulation;
 mod missing;
 mod pairing;
+mod remarks;
 
 use reenact_records::{PANEL, Source};
 
 use crate::measure::Instrument;
-use crate::summary::{Check, Ending, Status};
+use crate::summary::{Check, Ending, JUDGE, MISSING, POSITION, Status};
 use crate::tally::Tally;
-
-pub const JUDGE: &str = "judge";
-pub const MISSING: &str = "missing";
-pub const POSITION: &str = "position";
-
-/// What a check has to say: a figure, then whatever is amiss.
-#[derive(Debug, Default)]
-pub struct Remarks(Vec<(Status, String)>);
-
-impl Remarks {
-    fn pass(&mut self, text: impl Into<String>) {
-        self.0.push((Status::Pass, text.into()));
-    }
-
-    fn warn(&mut self, text: impl Into<String>) {
-        self.0.push((Status::Warn, text.into()));
-    }
-
-    fn fail(&mut self, text: impl Into<String>) {
-        self.0.push((Status::Fail, text.into()));
-    }
-
-    /// The gravest remark sets the status and comes first. Nothing to say is no check.
-    fn into_check(
-        mut self,
-        name: &str,
-        arm: Option<&str>,
-        instrument: Option<&str>,
-    ) -> Option<Check> {
-        self.0.sort_by_key(|remark| std::cmp::Reverse(remark.0));
-        let texts: Vec<&str> = self.0.iter().map(|remark| remark.1.as_str()).collect();
-        Some(Check {
-            name: name.to_owned(),
-            arm: arm.map(str::to_owned),
-            instrument: instrument.map(str::to_owned),
-            status: self.0.first()?.0,
-            message: texts.join(" "),
-        })
-    }
-}
 
 pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Check> {
     let study = &tally.study;
@@ -76,11 +38,8 @@ pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Ch
         for (judge, judgements) in study.judges.iter().zip(&arm.judges) {
             let remarks = judge::position(judgements, limits);
             checks.push(remarks.into_check(POSITION, name, Some(&judge.name)));
-            checks.push(judge::identity(judgements, study.control()).into_check(
-                JUDGE,
-                name,
-                Some(&judge.name),
-            ));
+            let remarks = judge::identity(judgements, study.control());
+            checks.push(remarks.into_check(JUDGE, name, Some(&judge.name)));
         }
         let remarks = judge::panel_position(&tally.panel, &arm.judges, limits);
         checks.push(remarks.into_check(POSITION, name, Some(PANEL)));
@@ -89,19 +48,17 @@ pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Ch
                 checks
                     .push(evidence::check(design, arm, limits).into_check("evidence", name, None));
             }
-            checks.push(manipulation::check(study, design, arm).into_check(
-                "manipulation",
-                name,
-                None,
-            ));
+            let remarks = manipulation::check(study, design, arm);
+            checks.push(remarks.into_check("manipulation", name, None));
         }
         let missing = |instrument: &Instrument| {
             let remarks = missing::check(&instrument.arms[at].metric, limits);
             remarks.into_check(MISSING, name, Some(instrument.name()))
         };
-        // Whether an answer changed is unscored only for a failed trial, which most others tell of.
-        let (changes, others): (Vec<_>, Vec<_>) =
-            (instruments.iter()).partition(|it| it.spec.source == Source::Substance);
+        // A change of answer is unscored only when the trial failed, which the other instruments
+        // usually report. So its check is added only if it is more serious than theirs.
+        let (changes, others): (Vec<_>, Vec<_>) = (instruments.iter())
+            .partition(|instrument| instrument.spec.source == Source::Substance);
         let is_checked = |instrument: &&Instrument| match instrument.spec.source {
             Source::Grades => false,
             source => instrument.spec.gives_finding || source == Source::LoggedJudge,
@@ -109,13 +66,13 @@ pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Ch
         let others: Vec<Check> = (others.into_iter().filter(is_checked))
             .filter_map(missing)
             .collect();
-        let gravest = others
+        let worst_status = others
             .iter()
             .map(|check| check.status)
             .max()
             .unwrap_or(Status::Pass);
         let changes = changes.into_iter().filter_map(missing);
-        let changes = changes.filter(|check| check.status > gravest);
+        let changes = changes.filter(|check| check.status > worst_status);
         checks.extend(others.into_iter().chain(changes).map(Some));
     }
     checks.into_iter().flatten().collect()

@@ -1,10 +1,10 @@
-//! Are two logs about the same questions? Those that a pipeline never answered may be its worst.
+//! Checks that two logs have the same questions. A pipeline may have skipped just its worst ones.
 
 use reenact_document::{counted, grouped, out_of, percent};
 use reenact_records::{Pairing, Thresholds};
 use reenact_stats::{exceeds, share};
 
-use super::Remarks;
+use super::remarks::Remarks;
 
 pub fn check(pairing: &Pairing, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();

@@ -3,14 +3,13 @@
 use reenact_records::Shape;
 use reenact_stats::share;
 
-use super::result::{Losers, VanishedLine};
 use crate::measure::Instrument;
-use crate::summary::{Finding, Summary};
+use crate::summary::{Finding, Losers, Summary, VanishedLine};
 use crate::tally::Tally;
 
-/// The candidate's place among the arms.
+/// The candidate's index among the arms.
 const CANDIDATE: usize = 1;
-/// Beyond these, the losers are at most the worst quarter of the events.
+/// The losers are limited to the worst quarter of the events, or to this many if that is more.
 const FEWEST_RANKED: usize = 10;
 const MOST_LISTED: usize = 10;
 
@@ -21,17 +20,21 @@ pub fn find(
     shapes: &[Shape],
 ) -> Option<Losers> {
     let decided_by = &summary.arms.get(CANDIDATE)?.decided_by;
-    let finding = |it: &Instrument| it.arms.get(CANDIDATE)?.metric.finding;
+    let finding = |instrument: &Instrument| instrument.arms.get(CANDIDATE)?.metric.finding;
     let mut ranking: Vec<&Instrument> = (instruments.iter())
-        .filter(|it| finding(it).is_some_and(|finding| finding != Finding::Withheld))
+        .filter(|instrument| {
+            finding(instrument).is_some_and(|finding| finding != Finding::Withheld)
+        })
         .collect();
-    ranking.sort_by_key(|it| {
+    ranking.sort_by_key(|instrument| {
         (
-            finding(it) != Some(Finding::Worse),
-            !decided_by.contains(&it.spec.name),
+            finding(instrument) != Some(Finding::Worse),
+            !decided_by.contains(&instrument.spec.name),
         )
     });
-    ranking.into_iter().find_map(|it| by(tally, it, shapes))
+    ranking
+        .into_iter()
+        .find_map(|instrument| by(tally, instrument, shapes))
 }
 
 fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers> {
@@ -39,7 +42,7 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
     let gains = series
         .readings
         .iter()
-        .map(|it| spec.direction.gain(it.difference));
+        .map(|reading| spec.direction.gain(reading.difference));
     let gains: Vec<f64> = gains.collect();
     let cut = cut(&gains, tally.study.margin * spec.range())?;
     let events = gains.iter().filter(|&&gain| gain <= cut);
@@ -53,7 +56,7 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
     };
     let (mut lines, mut unlisted): (Vec<_>, u64) = (shapes.iter().map(line).collect(), 0);
     for (event, lost) in &tally.comparison.losses {
-        let Ok(at) = series.readings.binary_search_by_key(event, |it| it.event()) else {
+        let Some(at) = series.position(*event) else {
             continue;
         };
         let is_loser = gains[at] <= cut;
@@ -80,9 +83,13 @@ fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers
     })
 }
 
-/// The greatest difference that makes a loser. Events that tie with the last of them are losers too.
+/// The gain at or under which an event counts as a loser, so that ties count alike.
 fn cut(gains: &[f64], margin: f64) -> Option<f64> {
-    let mut losses: Vec<f64> = gains.iter().copied().filter(|&it| it <= -margin).collect();
+    let mut losses: Vec<f64> = gains
+        .iter()
+        .copied()
+        .filter(|&gain| gain <= -margin)
+        .collect();
     losses.sort_by(f64::total_cmp);
     losses.truncate((gains.len() / 4).max(FEWEST_RANKED));
     losses.pop()

@@ -1,69 +1,28 @@
-//! Two logged pipelines side by side: how their events pair off, and what the losers lost.
+//! What a comparison of two logs adds to a summary: how their events pair up, and which prompt
+//! lines are missing where the candidate lost most.
 //!
 //! The effects and findings are those of any run, with the baseline as the control.
 
 mod losers;
-pub(crate) mod result;
 pub(crate) mod words;
 
-use reenact_records::{ComparedRow, Conflict, RECALL, Reference, Score, TrialRow};
+use reenact_records::Source;
 use reenact_stats::{exceeds, mean, share};
 
-use self::result::Comparison;
-use crate::measure::{Instrument, averages};
-use crate::summary::{Finding, Summary};
+use crate::measure::Instrument;
+use crate::summary::{Comparison, Finding, Summary};
 use crate::tally::Tally;
+use crate::tally::series::averages;
 
-/// A lean of more standard deviations than this is not put down to chance.
-const MOST_CHANCE_LEAN: f64 = 3.0;
-
-/// The candidate's rows, folded.
-#[derive(Clone, Debug, Default)]
-pub struct ComparisonTally {
-    /// By event, for those that lost any line.
-    losses: Vec<(usize, ComparedRow)>,
-    agreements: Vec<(usize, f64)>,
-    without_expected: u64,
-    with_recall: u64,
-    swapped: u64,
-    /// Those of them in which each answer follows evidence that the other pipeline lacked.
-    other_evidence: u64,
-    /// Those of the rest in which the candidate took the earlier fact, and the later.
-    leans: [u64; 2],
-}
-
-impl ComparisonTally {
-    pub fn add_event(&mut self, event: usize, rows: &[TrialRow]) {
-        for row in rows {
-            let Some(compared) = &row.compared else {
-                continue;
-            };
-            let is_pooled = row.reference != Reference::Expected;
-            self.without_expected += u64::from(is_pooled && row.answer_chars.is_some());
-            self.with_recall += u64::from(matches!(row.scores.get(RECALL), Some(Score::Value(_))));
-            if is_pooled && rows.iter().all(|it| it.facts.removed > 0) {
-                self.swapped += 1;
-                self.other_evidence += 1;
-            } else if let Some(conflict) = compared.conflict {
-                self.swapped += 1;
-                self.leans[0] += u64::from(conflict == Conflict::Earlier);
-                self.leans[1] += u64::from(conflict == Conflict::Later);
-            }
-            self.agreements
-                .extend(compared.agreement.map(|share| (event, share)));
-            if !compared.vanished.is_empty() || compared.lost_other_lines {
-                self.losses.push((event, compared.clone()));
-            }
-        }
-    }
-}
+/// An excess of earlier or of later facts counts as real above this many standard deviations.
+const MOST_CHANCE_EXCESS: f64 = 3.0;
 
 fn is_over_margin(tally: &Tally, events: u64) -> bool {
     let share = share(events, tally.comparison.with_recall);
     share.is_some_and(|share| exceeds(share, tally.study.margin))
 }
 
-/// Whether so many answers state rival facts that recall cannot clear the candidate.
+/// Whether so many answers state conflicting facts that recall cannot clear the candidate.
 pub fn has_swapped_facts(tally: &Tally) -> bool {
     is_over_margin(tally, tally.comparison.swapped)
 }
@@ -71,24 +30,29 @@ pub fn has_swapped_facts(tally: &Tally) -> bool {
 /// Why recall cannot clear the candidate, unless a redraw of one pipeline would look the same.
 pub fn swapped_beyond_noise(tally: &Tally) -> Option<String> {
     let own = &tally.comparison;
-    let [earlier, later] = own.leans;
+    let [earlier, later] = own.earlier_and_later;
     let spread = ((earlier + later) as f64).sqrt();
-    let events = match earlier.abs_diff(later) as f64 > MOST_CHANCE_LEAN * spread {
+    let events = match earlier.abs_diff(later) as f64 > MOST_CHANCE_EXCESS * spread {
         true => own.swapped,
         false => own.other_evidence,
     };
     is_over_margin(tally, events).then(|| words::swapped(own.swapped, own.with_recall))
 }
 
-/// Answers that state rival facts tie on pooled facts, whichever of them is right. A loss
-/// still stands, since the evidence that it comes from was lost.
+/// Makes recall inconclusive if many answers state conflicting facts, since those tie whichever is
+/// right. A finding of `worse` stands, because it comes from evidence that was lost.
 pub fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument]) {
     let own = &tally.comparison;
     if !has_swapped_facts(tally) {
         return;
     }
-    let recall = instruments.iter_mut().filter(|it| it.name() == RECALL);
-    for metric in recall.flat_map(|it| &mut it.arms).map(|it| &mut it.metric) {
+    let recall = instruments
+        .iter_mut()
+        .filter(|instrument| instrument.spec.source == Source::Facts);
+    for metric in recall
+        .flat_map(|instrument| &mut instrument.arms)
+        .map(|measured| &mut measured.metric)
+    {
         if !matches!(
             metric.finding,
             None | Some(Finding::Withheld | Finding::Worse)
@@ -101,7 +65,7 @@ pub fn doubt_swapped_facts(tally: &Tally, instruments: &mut [Instrument]) {
     }
 }
 
-/// `None` for a replay.
+/// The comparison's part of the summary, or `None` for a replay.
 pub fn conclude(
     tally: &Tally,
     instruments: &[Instrument],

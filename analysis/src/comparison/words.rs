@@ -3,8 +3,7 @@
 use reenact_document::{counted, out_of, percent};
 use reenact_stats::share;
 
-use super::result::Comparison;
-use crate::summary::{Finding, Summary};
+use crate::summary::{Comparison, Finding, Summary};
 
 /// What follows the findings in the headline.
 pub fn sentences(summary: &Summary) -> Vec<String> {
@@ -24,17 +23,17 @@ fn cause(summary: &Summary, comparison: &Comparison) -> Option<String> {
         share(first.others, losers.others).unwrap_or(0.0),
     );
     let stands_out = among_losers >= 0.5 && among_losers >= 2.0 * among_others;
-    // A line that is gone from every prompt sets no loser apart, and may still be the cause.
+    // A line that is gone from every prompt does not single out the losers, but may be the cause.
     let is_suspect = stands_out || among_losers >= 0.9;
-    let rivals = losers.lines[1..].iter();
-    let rivals = rivals.filter(|it| (it.losers, it.others) == (first.losers, first.others));
-    let rivals = match rivals.count() {
+    let tied = losers.lines[1..].iter();
+    let tied = tied.filter(|line| (line.losers, line.others) == (first.losers, first.others));
+    let tied = match tied.count() {
         0 => String::new(),
         lines => format!(" So did {}.", counted(lines as u64, "other listed line")),
     };
     (metric.finding == Some(Finding::Worse) && is_suspect).then(|| {
         format!(
-            "The line `{}` vanished from the {} in {} biggest losers, and in {} other events.{rivals}",
+            "The line `{}` vanished from the {} in {} biggest losers, and in {} other events.{tied}",
             first.line.shape,
             first.line.place,
             out_of(first.losers, losers.events),

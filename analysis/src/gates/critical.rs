@@ -1,129 +1,20 @@
-//! The rules that one event is enough to break.
+//! Decides the gates on critical rules, which a single event can fail.
 
 use reenact_document::{counted, grouped, list, out_of};
-use reenact_records::{
-    BreachKind, GROUNDING, GateDesign, JudgeDesign, JudgeKind, Outcome, Rule, Score, Study,
-    TrialRow,
-};
+use reenact_records::Rule;
 
-use super::result::Stage;
-use super::{Case, Decision, Failure, MOST_EVENTS};
+use super::inputs::{Failure, GateInputs, GateOutcome};
+use crate::summary::Stage;
+use crate::tally::critical::{MOST_EVENTS, RuleCounts, support_judges};
 
-/// A grade of 4 out of 5.
-const PASSING_GRADE: f64 = 0.75;
-const TIE: f64 = 0.5;
-
-/// One arm's events under one rule.
-#[derive(Clone, Debug, Default)]
-pub struct Record {
-    kept: u64,
-    inapplicable: u64,
-    unchecked: Events,
-    /// Broken here and not in the first arm.
-    new: Events,
-    /// Broken in both.
-    old: Events,
-    /// Unsupported answers that a judge passed.
-    passed_by_a_judge: u64,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Events {
-    count: u64,
-    first: Vec<String>,
-}
-
-impl Events {
-    fn add(&mut self, id: &str) {
-        self.count += 1;
-        if self.first.len() < MOST_EVENTS {
-            self.first.push(id.to_owned());
-        }
-    }
-}
-
-/// `records` are in the order of the study's arms. An event counts as the worst of its repeats.
-pub fn add_event(study: &Study, gate: &GateDesign, rows: &[TrialRow], records: &mut [Record]) {
-    let mut before = None;
-    for (at, (arm, record)) in study.arms.iter().zip(records).enumerate() {
-        let own = || rows.iter().filter(|row| row.arm == arm.name);
-        let Some(worst) = own().map(|row| breach(study, gate, row)).max() else {
-            continue;
-        };
-        if at == 0 {
-            before = worst;
-        }
-        let id = &rows[0].event;
-        match worst {
-            None => record.kept += 1,
-            Some(BreachKind::Inapplicable) => record.inapplicable += 1,
-            Some(BreachKind::Unlogged) if before == worst => record.inapplicable += 1,
-            // A logger that leaves out an empty list would otherwise hide just what is sought.
-            Some(BreachKind::Unlogged | BreachKind::Unchecked) => record.unchecked.add(id),
-            Some(BreachKind::Broken) if before == worst => record.old.add(id),
-            Some(BreachKind::Broken) => record.new.add(id),
-        }
-        if gate.rule == Rule::Unsupported {
-            let mut broken = own().filter(|row| support(study, row) == Some(BreachKind::Broken));
-            let is_passed = broken.any(|row| study.judges.iter().any(|it| passes(it, row)));
-            record.passed_by_a_judge += u64::from(is_passed);
-        }
-    }
-}
-
-fn breach(study: &Study, gate: &GateDesign, row: &TrialRow) -> Option<BreachKind> {
-    let recorded = row.breaches.iter().find(|it| it.gate == gate.name);
-    let kind = match gate.rule {
-        Rule::Unsupported => support(study, row),
-        _ => recorded.map(|it| it.kind),
-    };
-    kind.max(matches!(row.outcome, Outcome::Failed(_)).then_some(BreachKind::Unchecked))
-}
-
-fn support_judges(study: &Study) -> Vec<&str> {
-    let judges = study.judges.iter();
-    let judges = judges.filter(|judge| judge.kind == JudgeKind::Support);
-    judges.map(|judge| judge.name.as_str()).collect()
-}
-
-/// By the support judges, of whom one is enough to clear an answer, or else by its grounding.
-fn support(study: &Study, row: &TrialRow) -> Option<BreachKind> {
-    let mut names = support_judges(study);
-    if names.is_empty() {
-        names.push(GROUNDING);
-    }
-    let readings = names.into_iter().map(|name| match row.scores.get(name) {
-        Some(Score::Value(share)) => (*share < 1.0).then_some(BreachKind::Broken),
-        Some(Score::Unscored(_)) => Some(BreachKind::Unchecked),
-        Some(Score::NotApplicable) | None => Some(BreachKind::Inapplicable),
-    });
-    readings.min().flatten()
-}
-
-/// Whether a judge graded the answer well, or found it no worse than the other.
-fn passes(judge: &JudgeDesign, row: &TrialRow) -> bool {
-    let value = |score: &Score| match score {
-        Score::Value(value) => Some(*value),
-        _ => None,
-    };
-    match judge.kind {
-        JudgeKind::Support => false,
-        JudgeKind::Absolute => row.scores.get(&judge.name).and_then(value) >= Some(PASSING_GRADE),
-        JudgeKind::Pairwise => row.judges.get(&judge.name).is_some_and(|judged| {
-            let orders = value(&judged.orders.first).zip(value(&judged.orders.second));
-            orders.is_some_and(|(first, second)| first.midpoint(second) >= TIE)
-        }),
-    }
-}
-
-pub fn decide(case: &Case, arm: usize, gate: usize) -> Decision {
-    let (study, none) = (&case.tally.study, Record::default());
+pub fn decide(inputs: &GateInputs, arm: usize, gate: usize) -> GateOutcome {
+    let (study, none) = (&inputs.tally.study, RuleCounts::default());
     let rule = &study.gates[gate].rule;
-    let record = (case.tally.gates.rules.get(gate)).map_or(&none, |by_arm| &by_arm[arm]);
+    let record = (inputs.tally.gates.rules.get(gate)).map_or(&none, |by_arm| &by_arm[arm]);
     let judges = support_judges(study);
-    let unsound = judges.iter().find_map(|judge| case.withheld(arm, judge));
+    let unsound = judges.iter().find_map(|judge| inputs.withheld(arm, judge));
     if let (Rule::Unsupported, Some(reason)) = (rule, unsound) {
-        return Decision::Undecided(format!(
+        return GateOutcome::Undecided(format!(
             "The support judge's scores are withheld: {reason}."
         ));
     }
@@ -150,35 +41,29 @@ pub fn decide(case: &Case, arm: usize, gate: usize) -> Decision {
         ),
     };
     if record.new.count + record.old.count > 0 {
-        Decision::Failed(record.failure(&fault, stage, &study.arms[0].name))
+        GateOutcome::Failed(record.failure(&fault, stage, &study.arms[0].name))
     } else if record.unchecked.count > 0 {
         let examples = &record.unchecked.first[..record.unchecked.first.len().min(3)];
-        Decision::Undecided(format!(
+        GateOutcome::Undecided(format!(
             "{} could not be checked, such as {}: {}.",
             counted(record.unchecked.count, "event"),
             list(examples),
             obstacle(rule)
         ))
-    } else if let Some(unpaired) = case
-        .summary
-        .comparison
-        .as_ref()
-        .map(|it| it.pairing.only_candidate)
-        .filter(|&count| count > 0)
-    {
-        Decision::Undecided(format!(
+    } else if let unpaired @ 1.. = inputs.unpaired_events() {
+        GateOutcome::Undecided(format!(
             "{} that only the candidate has could not be checked; give both logs the same ids.",
             counted(unpaired, "event")
         ))
     } else if record.kept == 0 {
-        Decision::Undecided(format!("There is no {needs} in any event."))
+        GateOutcome::Undecided(format!("There is no {needs} in any event."))
     } else {
         let rest = match record.inapplicable {
             0 => String::new(),
             rest => format!(" There is no {needs} in {} more.", grouped(rest)),
         };
         let kept = counted(record.kept, "event");
-        Decision::Passed(format!("Of {kept}, none has {fault}.{rest}"))
+        GateOutcome::Passed(format!("Of {kept}, none has {fault}.{rest}"))
     }
 }
 
@@ -193,7 +78,7 @@ fn obstacle(rule: &Rule) -> String {
     }
 }
 
-impl Record {
+impl RuleCounts {
     fn failure(&self, fault: &str, stage: Stage, baseline: &str) -> Failure {
         let count = self.new.count + self.old.count;
         let checked = out_of(count, count + self.kept);
@@ -226,11 +111,4 @@ impl Record {
             in_baseline: Some(self.old.count),
         }
     }
-}
-
-/// The names of the critical rules that a trial broke.
-pub fn broken_by(study: &Study, row: &TrialRow) -> Vec<String> {
-    let gates = study.gates.iter().filter(|gate| gate.rule.is_critical());
-    let broken = gates.filter(|gate| breach(study, gate, row) == Some(BreachKind::Broken));
-    broken.map(|gate| gate.name.clone()).collect()
 }

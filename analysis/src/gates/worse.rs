@@ -3,34 +3,20 @@
 use reenact_document::{effect, list, signed};
 use reenact_records::{Direction, Source};
 
-use super::level::could_show_a_loss;
-use super::{Case, Decision, Failure};
+use super::inputs::{Failure, GateInputs, GateOutcome, watched};
 use crate::comparison;
-use crate::findings::{MIXED_JUDGES, has_mixed_judges};
-use crate::measure::{Instrument, Measured};
-use crate::slices::result::Slice;
-use crate::slices::weigh::MAY_BE_LOST;
-use crate::summary::Finding;
+use crate::measure::{Instrument, Measured, could_show_a_loss};
+use crate::summary::{Finding, MIXED_JUDGES, Slice, SliceDoubt, has_mixed_judges};
+use crate::words::at_most;
 
-/// A message spells out no more places than this.
-const MOST_PLACES: usize = 5;
-
-/// The instrument that a gate names, if it had something to measure.
-pub fn watched<'a>(case: &'a Case, arm: usize, metric: &str) -> Option<&'a Instrument> {
-    case.instrument(metric).filter(|instrument| {
-        let own = &instrument.arms[arm].metric;
-        own.finding.is_some() && own.scored + own.unscored > 0
-    })
-}
-
-pub fn decide(case: &Case, arm: usize, metric: &str, level: f64) -> Decision {
-    let Some(instrument) = watched(case, arm, metric) else {
-        return Decision::Undecided(format!("No event has a score on {metric} in both arms."));
+pub fn decide(inputs: &GateInputs, arm: usize, metric: &str, level: f64) -> GateOutcome {
+    let Some(instrument) = watched(inputs, arm, metric) else {
+        return GateOutcome::Undecided(format!("No event has a score on {metric} in both arms."));
     };
-    let slices = (case.summary.slices.iter())
-        .filter(|slice| slice.arm == case.summary.arms[arm].name && slice.instrument == metric);
-    let review = Review {
-        case,
+    let slices = (inputs.summary.slices.iter())
+        .filter(|slice| slice.arm == inputs.summary.arms[arm].name && slice.instrument == metric);
+    let review = WorseGate {
+        inputs,
         arm,
         level,
         instrument,
@@ -38,16 +24,16 @@ pub fn decide(case: &Case, arm: usize, metric: &str, level: f64) -> Decision {
         slices: slices.collect(),
     };
     if let Some(failure) = review.failure() {
-        Decision::Failed(failure)
+        GateOutcome::Failed(failure)
     } else if let Some(doubt) = review.doubt() {
-        Decision::Undecided(doubt)
+        GateOutcome::Undecided(doubt)
     } else {
-        Decision::Passed(review.assurance())
+        GateOutcome::Passed(review.assurance())
     }
 }
 
-struct Review<'a> {
-    case: &'a Case<'a>,
+struct WorseGate<'a> {
+    inputs: &'a GateInputs<'a>,
     arm: usize,
     level: f64,
     instrument: &'a Instrument,
@@ -55,34 +41,38 @@ struct Review<'a> {
     slices: Vec<&'a Slice>,
 }
 
-impl Review<'_> {
+impl WorseGate<'_> {
+    fn slices_with(&self, doubt: SliceDoubt) -> impl Iterator<Item = &Slice> {
+        self.slices
+            .iter()
+            .copied()
+            .filter(move |slice| slice.doubt() == Some(doubt))
+    }
+
     fn failure(&self) -> Option<Failure> {
-        let (case, name, own) = (self.case, self.instrument.name(), &self.measured.metric);
+        let (inputs, name, own) = (self.inputs, self.instrument.name(), &self.measured.metric);
         let (mut places, mut losses) = (Vec::new(), Vec::new());
         if own.finding == Some(Finding::Worse) && self.measured.is_a_loss(self.level) {
             places.push(format!(
                 "overall: {name} {}",
                 effect(own.effect, own.low, own.high)
             ));
-            losses.push(case.paired_losses(self.arm, name, |_| true));
+            losses.push(inputs.paired_losses(self.arm, name, |_| true));
         }
-        for slice in (self.slices.iter()).filter(|it| it.finding == Finding::Worse) {
+        for slice in (self.slices.iter()).filter(|slice| slice.finding == Finding::Worse) {
             let size = effect(slice.effect, slice.low, slice.high);
             places.push(format!("with {}: {name} {size}", slice.name()));
-            let members = case
-                .tally
-                .slices
-                .members(&case.tally.study, &slice.label, &slice.value);
-            losses.push(case.paired_losses(self.arm, name, members));
+            let members = inputs.tally.slice_members(&slice.label, &slice.value);
+            losses.push(inputs.paired_losses(self.arm, name, members));
         }
         let message = format!("Worse {}.", at_most(places).join("; "));
-        (!losses.is_empty()).then(|| Failure::of_losses(case, message, losses))
+        (!losses.is_empty()).then(|| Failure::of_losses(inputs, message, losses))
     }
 
-    /// Why the lack of a finding of `worse` proves nothing.
+    /// Why the gate cannot pass even though nothing was found `worse`, if it cannot.
     fn doubt(&self) -> Option<String> {
         let (summary, name, own) = (
-            self.case.summary,
+            self.inputs.summary,
             self.instrument.name(),
             &self.measured.metric,
         );
@@ -98,36 +88,27 @@ impl Review<'_> {
                 "The unscored trials could make it worse on {name}."
             ));
         }
-        let mut open = (self.slices.iter()).filter(|it| it.reason.as_deref() == Some(MAY_BE_LOST));
-        if let Some(slice) = open.next() {
+        if let Some(slice) = self.slices_with(SliceDoubt::MayBeLost).next() {
             let place = slice.name();
             return Some(format!(
                 "The unscored trials could make it worse on {name} with {place}."
             ));
         }
-        let swapped = comparison::swapped_beyond_noise(self.case.tally);
+        let swapped = comparison::swapped_beyond_noise(self.inputs.tally);
         if let Some(reason) = swapped.filter(|_| self.instrument.spec.source == Source::Facts) {
             return Some(format!("Recall cannot clear it: {reason}."));
         }
         if !could_show_a_loss(own.n, self.level) {
             return Some("There are too few events: even a total loss could be chance.".into());
         }
-        untested_label(self.case, &self.slices)
+        untested_label(self.inputs, &self.slices)
     }
 
     /// What a pass does and does not show.
     fn assurance(&self) -> String {
         let (name, own) = (self.instrument.name(), &self.measured.metric);
-        let named = |keep: fn(&Slice) -> bool| {
-            at_most(
-                self.slices
-                    .iter()
-                    .filter(|it| keep(it))
-                    .map(|it| it.name())
-                    .collect(),
-            )
-        };
-        let (unmeasured, small) = (named(Slice::is_unmeasured), named(Slice::is_too_small));
+        let [unmeasured, small] = [SliceDoubt::Unmeasured, SliceDoubt::TooFew]
+            .map(|doubt| at_most(self.slices_with(doubt).map(Slice::name).collect()));
         let scope = match (self.slices.is_empty(), unmeasured.is_empty()) {
             (true, _) => "",
             (false, true) => ", overall or in a slice",
@@ -140,15 +121,15 @@ impl Review<'_> {
         } else {
             own.high
         };
-        let has_rivals = self.instrument.spec.source == Source::Facts
-            && comparison::has_swapped_facts(self.case.tally);
+        let has_swapped_facts = self.instrument.spec.source == Source::Facts
+            && comparison::has_swapped_facts(self.inputs.tally);
         sentences.extend(match (own.finding, worst) {
             (Some(Finding::Worse), _) => Some(format!(
                 "Taken alone {name} is worse, but among all that the gates test this could be chance."
             )),
             _ if self.measured.is_a_loss(self.level) => (own.reason.as_ref())
                 .map(|reason| format!("The drop in {name} is no finding: {reason}.")),
-            _ if has_rivals => (own.reason.as_ref())
+            _ if has_swapped_facts => (own.reason.as_ref())
                 .map(|reason| format!("Recall has no finding, as may happen in a redraw: {reason}.")),
             (Some(Finding::Inconclusive), Some(worst)) if direction.gain(worst) < 0.0 => {
                 Some(format!("An effect of {} on {name} is not ruled out.", signed(worst)))
@@ -168,19 +149,21 @@ impl Review<'_> {
     }
 }
 
-/// Says so if some label has no slice among these that is large enough to test.
-fn untested_label(case: &Case, slices: &[&Slice]) -> Option<String> {
-    let is_tested = |label: &String| slices.iter().any(|it| it.label == *label && it.is_tested());
-    let label = (case.tally.study.slices.iter()).find(|label| !is_tested(label))?;
+/// A message, if some label has no slice that is large enough to test.
+fn untested_label(inputs: &GateInputs, slices: &[&Slice]) -> Option<String> {
+    let is_tested = |slice: &Slice| {
+        !matches!(
+            slice.doubt(),
+            Some(SliceDoubt::Unmeasured | SliceDoubt::TooFew)
+        )
+    };
+    let is_tested = |label: &String| {
+        slices
+            .iter()
+            .any(|slice| slice.label == *label && is_tested(slice))
+    };
+    let label = (inputs.tally.study.slices.iter()).find(|label| !is_tested(label))?;
     Some(format!(
         "Every slice of {label} has too few events to test."
     ))
-}
-
-pub fn at_most(mut places: Vec<String>) -> Vec<String> {
-    if places.len() > MOST_PLACES {
-        let rest = places.split_off(MOST_PLACES).len();
-        places.push(format!("{rest} more"));
-    }
-    places
 }

@@ -6,7 +6,7 @@
 
 use reenact_stats::first_above;
 
-use super::MOST_EVENTS;
+use super::error::MOST_EVENTS;
 
 /// Counts less likely than this share of the likeliest are left out.
 const NEGLIGIBLE: f64 = 1e-18;
@@ -18,7 +18,8 @@ struct Chances {
 }
 
 impl Chances {
-    /// Spreads out from a likeliest count. `step(k)` is the chance of k + 1 over that of k.
+    /// Works outwards from the likeliest count. `step(k)` is the chance of k + 1 divided by that of
+    /// k.
     fn around(mode: u64, least: u64, most: u64, step: impl Fn(f64) -> f64) -> Self {
         let outwards = |steps: &mut dyn Iterator<Item = f64>| -> Vec<f64> {
             let weights = steps.scan(1.0, |weight, step| {
@@ -42,7 +43,7 @@ impl Chances {
         Self::around(mode.min(n), 0, n, |k| odds * (n as f64 - k) / (k + 1.0))
     }
 
-    /// One arm's part of a total, if the arms do not differ.
+    /// The distribution of one arm's count given the total, if the arms do not differ.
     fn hypergeometric(n: u64, total: u64) -> Self {
         let (least, most) = (total.saturating_sub(n), total.min(n));
         let (n, t) = (n as f64, total as f64);

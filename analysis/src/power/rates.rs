@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Error, MOST_EVENTS, fisher, require, require_power};
+use super::error::{Error, MOST_EVENTS, require, require_power};
+use super::fisher;
 
 /// Which of size and power is known.
 #[derive(Clone, Copy, Debug)]
 pub enum Given {
-    /// Events an arm.
+    /// Events per arm.
     Events(u64),
-    /// The power that is wanted.
     Power(f64),
 }
 
@@ -20,7 +20,6 @@ pub struct RateQuestion {
     pub rates: [f64; 2],
     /// The two-sided level.
     pub alpha: f64,
-    /// The size or the power.
     pub given: Given,
     /// Events a day, over both arms.
     pub per_day: Option<f64>,
@@ -35,7 +34,7 @@ pub struct RatePlan {
     pub rates: [f64; 2],
     /// The two-sided level.
     pub alpha: f64,
-    /// Events an arm.
+    /// Events per arm.
     pub n: u64,
     /// The chance that Fisher's test tells the rates apart with them.
     pub power: f64,

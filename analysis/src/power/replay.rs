@@ -4,10 +4,9 @@ use reenact_document::{counted, gather, grouped, list};
 use reenact_records::ChangeKind;
 use serde::Serialize;
 
-use super::paired::PairedTest;
-use super::{Error, require, require_power, strictest_alpha};
-use crate::noise::Variance;
-use crate::summary::{Arm, Ending, Metric, Summary};
+use super::error::{Error, require, require_power};
+use super::paired::{PairedTest, strictest_alpha};
+use crate::summary::{Arm, Ending, Metric, Summary, Variance};
 
 /// The numbers of repeats that are priced, if the run shows what a repeat is worth.
 const REPEATS: [u32; 4] = [1, 2, 3, 5];
@@ -28,9 +27,7 @@ pub struct Design {
 /// What one variant needs on one instrument.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Need {
-    /// The variant.
     pub arm: String,
-    /// The instrument.
     pub instrument: String,
     /// A design for each number of repeats.
     pub designs: Vec<Design>,
@@ -66,7 +63,7 @@ pub struct ReplayPlan {
 }
 
 /// One variant's figures on one instrument.
-struct Basis<'a> {
+struct Spread<'a> {
     arm: &'a Arm,
     instrument: &'a str,
     metric: &'a Metric,
@@ -75,7 +72,7 @@ struct Basis<'a> {
     is_left_out: bool,
 }
 
-/// The earlier run, and what is asked of the next.
+/// The earlier run, and the effect and power wanted of the next one.
 struct Sizer<'a> {
     summary: &'a Summary,
     /// The control's trials, which cover every event of the sample.
@@ -89,10 +86,10 @@ pub fn plan_replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayP
     let holds = (0.001..=1.0).contains(&effect);
     require("the effect", effect, holds, "from 0.001 to 1")?;
     require_power(power)?;
-    let (mut bases, left_out) = bases(summary, effect);
+    let (mut spreads, left_out) = spreads(summary, effect);
     let mut notes = standing(summary);
     notes.extend(left_out);
-    notes.extend(leave_out_moved(&mut bases));
+    notes.extend(leave_out_moved(&mut spreads));
     let control = summary.arms.first();
     let sizer = Sizer {
         summary,
@@ -100,9 +97,11 @@ pub fn plan_replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayP
         effect,
         power,
     };
-    let knows_repeats = bases.iter().all(|basis| basis.variance.within.is_some());
+    let knows_repeats = spreads
+        .iter()
+        .all(|spread| spread.variance.within.is_some());
     let repeats = &REPEATS[..if knows_repeats { REPEATS.len() } else { 1 }];
-    let needs: Option<Vec<Need>> = bases.iter().map(|own| sizer.need(own, repeats)).collect();
+    let needs: Option<Vec<Need>> = spreads.iter().map(|own| sizer.need(own, repeats)).collect();
     let needs = needs.unwrap_or_default();
     let for_all = |at: usize| {
         let counted = needs.iter().filter(|need| !need.left_out);
@@ -115,8 +114,8 @@ pub fn plan_replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayP
         notes.insert(0, "no variant has figures to plan from.".into());
         return Err(Error::NothingToPlanFrom(notes.join(" ")));
     };
-    bases.retain(|basis| !basis.is_left_out);
-    notes.extend(sizer.assumptions(&bases, design));
+    spreads.retain(|spread| !spread.is_left_out);
+    notes.extend(sizer.assumptions(&spreads, design));
     if !knows_repeats && summary.comparison.is_none() {
         notes
             .push("Only a run with `repeats` above 1 shows how many events a repeat saves.".into());
@@ -136,8 +135,8 @@ pub fn plan_replay(summary: &Summary, effect: f64, power: f64) -> Result<ReplayP
 }
 
 /// The figures that can be planned from, and sentences about those that cannot.
-fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
-    let (mut bases, mut left_out) = (Vec::new(), Vec::new());
+fn spreads(summary: &Summary, effect: f64) -> (Vec<Spread<'_>>, Vec<String>) {
+    let (mut spreads, mut left_out) = (Vec::new(), Vec::new());
     for arm in summary.variants().filter(|arm| !arm.combination) {
         if arm.trials() == 0 {
             left_out.push(("not run", arm.name.clone()));
@@ -151,7 +150,7 @@ fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
                 _ if effect > range => "on a scale that has no effect over 0.5",
                 None => "summarised without variances (run the experiment again, from the cache)",
                 Some(variance) => {
-                    bases.push(Basis {
+                    spreads.push(Spread {
                         arm,
                         instrument,
                         metric,
@@ -166,17 +165,21 @@ fn bases(summary: &Summary, effect: f64) -> (Vec<Basis<'_>>, Vec<String>) {
         }
     }
     let sentence = |(why, names): (_, Vec<String>)| format!("Left out as {why}: {}.", list(&names));
-    (bases, gather(left_out).into_iter().map(sentence).collect())
+    (
+        spreads,
+        gather(left_out).into_iter().map(sentence).collect(),
+    )
 }
 
-/// One harmful variant would otherwise set the size for all. Says which are left out, if any are.
-fn leave_out_moved(bases: &mut [Basis]) -> Option<String> {
-    let has_moved = |basis: &Basis| basis.arm.metrics.values().any(Metric::has_moved);
-    bases.iter().find(|basis| !has_moved(basis))?;
+/// Leaves out the variants already found worse or better, whose wide spread would set the size for
+/// all. Returns a note that names them.
+fn leave_out_moved(spreads: &mut [Spread]) -> Option<String> {
+    let has_moved = |spread: &Spread| spread.arm.metrics.values().any(Metric::has_moved);
+    spreads.iter().find(|spread| !has_moved(spread))?;
     let mut names = Vec::new();
-    for basis in bases.iter_mut().filter(|basis| has_moved(basis)) {
-        basis.is_left_out = true;
-        names.push(basis.arm.name.as_str());
+    for spread in spreads.iter_mut().filter(|spread| has_moved(spread)) {
+        spread.is_left_out = true;
+        names.push(spread.arm.name.as_str());
     }
     names.dedup();
     (!names.is_empty()).then(|| {
@@ -205,9 +208,9 @@ fn standing(summary: &Summary) -> Vec<String> {
 }
 
 impl Sizer<'_> {
-    fn need(&self, basis: &Basis, repeats: &[u32]) -> Option<Need> {
+    fn need(&self, spread: &Spread, repeats: &[u32]) -> Option<Need> {
         let design = |&repeats: &u32| {
-            let events = self.events(basis, basis.variance.with_repeats(repeats))?;
+            let events = self.events(spread, spread.variance.with_repeats(repeats))?;
             Some(Design {
                 events,
                 repeats,
@@ -215,23 +218,23 @@ impl Sizer<'_> {
             })
         };
         Some(Need {
-            arm: basis.arm.name.clone(),
-            instrument: basis.instrument.to_owned(),
+            arm: spread.arm.name.clone(),
+            instrument: spread.instrument.to_owned(),
             designs: repeats.iter().map(design).collect::<Option<_>>()?,
-            left_out: basis.is_left_out,
+            left_out: spread.is_left_out,
         })
     }
 
-    fn events(&self, basis: &Basis, variance: f64) -> Option<u64> {
+    fn events(&self, spread: &Spread, variance: f64) -> Option<u64> {
         let variants = self.summary.variants().filter(|arm| !arm.combination);
         let test = PairedTest {
             variance,
-            range: basis.range,
+            range: spread.range,
             alpha: strictest_alpha(variants.count(), self.summary.attribution.is_some()),
         };
         let conversations = test.conversations(self.effect, self.power)? as f64;
         let sampled = self.trials / f64::from(self.summary.repeats?.max(1));
-        Some((conversations * sampled / basis.metric.n as f64).ceil() as u64)
+        Some((conversations * sampled / spread.metric.n as f64).ceil() as u64)
     }
 
     /// The cost of an experiment whose control has this many trials.
@@ -241,22 +244,23 @@ impl Sizer<'_> {
             let grows = usage.total_cost_usd? + usage.judge_cost_usd?;
             Some(grows * trials / self.trials + usage.probe_cost_usd?)
         };
-        // An arm that a stopped run never reached will cost something, and one with no events will not.
+        // An arm that a stopped run never reached makes the cost unknown. An arm with no events is
+        // free.
         let arms = self.summary.arms.iter().filter(|arm| arm.planned > 0);
         arms.map(of_arm).sum()
     }
 
-    fn assumptions(&self, bases: &[Basis], design: Design) -> Vec<String> {
+    fn assumptions(&self, spreads: &[Spread], design: Design) -> Vec<String> {
         let mut notes = Vec::new();
-        let fewest = bases.iter().map(|basis| basis.metric.n).min();
+        let fewest = spreads.iter().map(|spread| spread.metric.n).min();
         notes.extend(fewest.filter(|n| *n < ROUGH_UNDER).map(|n| {
             let conversations = counted(n, "conversation");
             format!("This is rough: a variance rests on only {conversations}.")
         }));
-        let if_rare = bases.iter().filter_map(|basis| {
-            let of_failures = self.effect * (basis.range - self.effect);
-            let variance = basis.variance.with_repeats(design.repeats) + of_failures;
-            self.events(basis, variance)
+        let if_rare = spreads.iter().filter_map(|spread| {
+            let of_failures = self.effect * (spread.range - self.effect);
+            let variance = spread.variance.with_repeats(design.repeats) + of_failures;
+            self.events(spread, variance)
         });
         notes.extend(if_rare.max().map(|events| {
             format!(
@@ -265,8 +269,8 @@ impl Sizer<'_> {
                 grouped(events)
             )
         }));
-        let hidden = bases.iter().filter_map(|basis| {
-            let ([least, most], effect) = basis.metric.effect_bounds.zip(basis.metric.effect)?;
+        let hidden = spreads.iter().filter_map(|spread| {
+            let ([least, most], effect) = spread.metric.effect_bounds.zip(spread.metric.effect)?;
             Some((effect - least).max(most - effect))
         });
         notes.extend(hidden.reduce(f64::max).map(|hidden| {
@@ -275,16 +279,16 @@ impl Sizer<'_> {
                  effect of {hidden:.3}, which more events would not mend."
             )
         }));
-        let needs_f1 = |basis: &&Basis| {
+        let needs_f1 = |spread: &&Spread| {
             let restyles = |kind: &ChangeKind| ChangeKind::RESTYLING.contains(kind);
             self.summary
-                .instrument(basis.instrument)
+                .instrument(spread.instrument)
                 .confirmed_by
                 .is_some()
-                && basis.arm.changes.iter().any(restyles)
+                && spread.arm.changes.iter().any(restyles)
         };
-        let restyled = bases.iter().filter(needs_f1);
-        let restyled: Vec<&str> = restyled.map(|basis| basis.arm.name.as_str()).collect();
+        let restyled = spreads.iter().filter(needs_f1);
+        let restyled: Vec<&str> = restyled.map(|spread| spread.arm.name.as_str()).collect();
         if !restyled.is_empty() {
             notes.push(format!(
                 "For {}, a finding on recall also needs fact F1 to agree, which may take more events.",

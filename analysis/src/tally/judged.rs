@@ -10,7 +10,7 @@ use reenact_records::{
 use reenact_stats::{Mean, exceeds, share};
 
 use super::series::{Repeats, Series, read};
-use crate::identity::are_mixed;
+use crate::summary::are_different_models;
 
 /// A judge that answers at random gets 70% of this many right in about one run of seven.
 const FEWEST_PROBE_VERDICTS: u64 = 8;
@@ -19,7 +19,7 @@ const FEWEST_PROBE_VERDICTS: u64 = 8;
 #[derive(Clone, Debug, Default)]
 pub struct Judgements {
     pub series: Series,
-    /// One for each of the series' readings.
+    /// The details of each of the series' readings.
     pub details: Vec<Detail>,
     /// Trials whose two orders picked opposite sides.
     pub opposed: u64,
@@ -31,15 +31,15 @@ pub struct Judgements {
 #[derive(Clone, Copy, Debug)]
 pub struct Detail {
     /// The score when shown first, less the score when shown second.
-    pub lean: f64,
+    pub order_gap: f64,
     pub disagreement: f64,
-    /// Characters more than the control's answer has.
+    /// How many more characters the answer has than the control's.
     pub length_gap: Option<f32>,
     /// Whether the longer answer also recalls more facts, and so may deserve to win.
     pub longer_says_more: bool,
 }
 
-/// One order alone is no score.
+/// The scores in both orders. One order alone does not count.
 pub fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
     Ok(read(&orders.first)?.zip(read(&orders.second)?))
 }
@@ -84,7 +84,7 @@ impl Judgements {
         } else if let Some(control) = control {
             let (ours, theirs) = (graders(own, &judge.name), graders(control, &judge.name));
             let is_paired = !ours.is_empty() && !theirs.is_empty();
-            self.mixed += u64::from(is_paired && are_mixed(&[ours, theirs].concat()));
+            self.mixed += u64::from(is_paired && are_different_models(&[ours, theirs].concat()));
         }
     }
 
@@ -96,7 +96,7 @@ impl Judgements {
         control: Option<&[&TrialRow]>,
     ) {
         let mut repeats = Repeats::default();
-        let [mut lean, mut disagreement, mut length, mut recall] = [Mean::default(); 4];
+        let [mut order_gap, mut disagreement, mut length, mut recall] = [Mean::default(); 4];
         for row in own {
             let orders = row
                 .judges
@@ -104,7 +104,7 @@ impl Judgements {
                 .map_or(Ok(None), |judged| both(&judged.orders));
             repeats.add(orders.map(|orders| orders.map(|(first, second)| first.midpoint(second))));
             if let Ok(Some((first, second))) = orders {
-                lean.add(Some(first - second));
+                order_gap.add(Some(first - second));
                 disagreement.add(Some((first - second).abs()));
                 length.add(gap(row, control, characters));
                 recall.add(gap(row, control, recalled));
@@ -112,10 +112,10 @@ impl Judgements {
             }
         }
         self.series.add_against(event, &repeats, 0.5);
-        if let (Some(lean), Some(disagreement)) = (lean.get(), disagreement.get()) {
+        if let (Some(order_gap), Some(disagreement)) = (order_gap.get(), disagreement.get()) {
             let length_gap = length.get().map(|gap| gap as f32);
             self.details.push(Detail {
-                lean,
+                order_gap,
                 disagreement,
                 length_gap,
                 longer_says_more: length
@@ -145,7 +145,7 @@ pub struct JudgeRecord {
     graded_right: u64,
     graded_asked: u64,
     pub small_probes: Vec<SmallProbe>,
-    /// Its verdicts on planted pairs that it called a tie, having graded the intact answer wrong too.
+    /// Its ties on planted pairs whose intact answer it also graded wrong.
     fair_ties: u64,
 }
 

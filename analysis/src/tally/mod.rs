@@ -1,32 +1,35 @@
-//! Rows folded into a few numbers per event and arm.
+//! Reduces rows to a few numbers for each event and arm, so that a run of any size fits in memory.
 
+mod comparison;
+pub(crate) mod critical;
+mod gates;
 mod grades;
 pub(crate) mod judged;
 mod older;
 pub(crate) mod panel;
+mod retrieval;
 pub(crate) mod series;
+mod settle;
+pub(crate) mod slices;
 pub(crate) mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use reenact_records::{Found, InstrumentSpec, Reference, Score, Source, Study, TrialRow};
+use reenact_records::{
+    Found, InstrumentSpec, JudgeKind, Reference, Score, Source, Study, TrialRow,
+};
 use reenact_stats::mean;
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::grades::{GradeBook, Graded};
+use self::comparison::ComparisonTally;
+use self::gates::GateTally;
+use self::grades::{Graded, TrialGrades};
 use self::judged::{JudgeRecord, Judgements};
-use self::panel::Ballots;
-use self::series::{Repeats, Series, Unit};
+use self::retrieval::RetrievalTally;
+use self::series::{Repeats, Series, Unit, sign};
+use self::slices::SliceTally;
 use self::totals::{Drift, Padding, ToolUse, TopCount, Totals};
-use crate::comparison::ComparisonTally;
-use crate::gates::GateTally;
-use crate::labelled::MarkedArm;
-use crate::measure::sign;
-use crate::retrieval::counts::RetrievalTally;
-use crate::slices::SliceTally;
-use crate::summarize;
-use crate::summary::{RunFacts, Summary};
 
 /// Collects a run's rows, an event at a time, and summarises them.
 #[derive(Clone, Debug)]
@@ -36,7 +39,7 @@ pub struct Tally {
     pub arms: Vec<ArmTally>,
     /// In the order of the study's judges.
     pub judges: Vec<JudgeRecord>,
-    /// The places in the study of the panel's judges, once it is seated.
+    /// The indexes of the panel's judges. It is empty until the tally is settled.
     pub panel: Vec<usize>,
     /// One for each event, in the order added.
     pub units: Vec<Unit>,
@@ -52,15 +55,15 @@ pub struct Tally {
     conversations: HashMap<u64, usize>,
 }
 
-/// The readings are most of a large run's memory, so the copy that is summarised shares them.
+/// One arm's readings and counts. The readings take most of a large run's memory, so the settled
+/// copy of a tally shares them.
 #[derive(Clone, Debug, Default)]
 pub struct ArmTally {
     pub scores: Arc<BTreeMap<String, Series>>,
     pub flagged: Series,
     /// In the order of the study's judges, and then the panel's.
     pub judges: Vec<Arc<Judgements>>,
-    ballots: Ballots,
-    grade_book: Arc<GradeBook>,
+    trial_grades: Arc<TrialGrades>,
     /// It is filled in when the tally is settled.
     pub graded: Graded,
     /// For each event, whether the answer states more supported facts than the control's, or fewer.
@@ -108,12 +111,12 @@ impl Tally {
             }
         }
         let event = self.add_unit(any);
-        self.slices.add_event(&self.study, event, rows);
-        self.gates.add_event(&self.study, event, rows);
-        self.retrieval.add_event(&self.study, event, rows);
+        self.slices.add_event(&self.study, rows);
+        self.gates.add_event(&self.study, rows);
+        self.retrieval.add_event(&self.study, rows);
         self.comparison.add_event(event, rows);
         let control = rows_of(rows, self.study.control());
-        let may_have_panel = panel::candidates(&self.study).len() > 1;
+
         for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {
             let own = rows_of(rows, &design.name);
             if own.is_empty() {
@@ -121,7 +124,7 @@ impl Tally {
             }
             let against = self.study.is_variant(design).then_some(control.as_slice());
             arm.add_scores(&self.specs, event, &own, against);
-            Arc::make_mut(&mut arm.grade_book).add(&self.study, event, &own, against);
+            Arc::make_mut(&mut arm.trial_grades).add(&self.study, event, &own, against);
             if design.changes_only_context() {
                 arm.add_supported_facts(event, &own, &control);
             }
@@ -131,9 +134,7 @@ impl Tally {
             for (judge, judgements) in self.study.judges.iter().zip(&mut arm.judges) {
                 Arc::make_mut(judgements).add(event, judge, &own, against);
             }
-            if may_have_panel {
-                arm.ballots.add(event, &self.study, &own);
-            }
+
             own.iter().for_each(|row| arm.totals.add(row));
             control.iter().for_each(|row| arm.control_tools.add(row));
             arm.padding.add(&own, &control);
@@ -153,21 +154,23 @@ impl Tally {
         self.marks = marks;
     }
 
-    /// The statistics, checks, findings and verdicts of the rows so far.
-    pub fn summarize(&self, run: &RunFacts) -> Summary {
-        summarize::summarize(&self.settled(), run)
+    pub fn judge_position(&self, name: &str) -> Option<usize> {
+        self.study
+            .judges
+            .iter()
+            .position(|judge| judge.name == name)
     }
 
-    /// A copy with what depends on which judges passed their probe: the panel, and the grades.
-    pub fn settled(&self) -> Self {
-        let mut tally = self.clone();
-        tally
-            .judges
-            .iter_mut()
-            .for_each(JudgeRecord::excuse_fair_ties);
-        tally.seat_panel();
-        tally.settle_grades();
-        tally
+    /// Returns a test of whether an event is in this slice.
+    pub fn slice_members<'a>(
+        &'a self,
+        label: &str,
+        value: &Option<String>,
+    ) -> impl Fn(usize) -> bool + use<'a> {
+        let at = self.study.slices.iter().position(|other| other == label);
+        let partition = at.and_then(|at| self.slices.labels.get(at));
+        let number = partition.and_then(|partition| partition.numbers.get(value));
+        move |event| partition.is_some_and(|partition| partition.events.get(event) == number)
     }
 
     pub fn control(&self) -> Option<&ArmTally> {
@@ -188,6 +191,15 @@ impl Tally {
             flagged: row.reference == Reference::Flagged,
         });
         event
+    }
+
+    /// A support judge's readings of a variant, if it ever made no claims where the control did.
+    pub fn claimless_series(&self, arm: usize, judge: &str) -> Option<&Series> {
+        let design = &self.study.judges[self.judge_position(judge)?];
+        let applies =
+            design.kind == JudgeKind::Support && self.study.is_variant(&self.study.arms[arm]);
+        let series = self.arms[arm].scores.get(judge)?;
+        (applies && series.skipped_by_arm > 0).then_some(series)
     }
 }
 
@@ -233,7 +245,8 @@ impl ArmTally {
             let name = spec.name.as_str();
             let series = match spec.source {
                 Source::Fidelity if control.is_some() || flagged => continue,
-                // Recalling a flagged answer repeats its mistake, so that is tabled apart.
+                // Recalling a flagged answer repeats its mistake, so those events are reported
+                // separately.
                 Source::Facts if flagged && spec.gives_finding => &mut self.flagged,
                 Source::Facts if flagged => continue,
                 _ => Arc::make_mut(&mut self.scores)
@@ -258,4 +271,15 @@ impl ArmTally {
             }
         }
     }
+}
+
+/// One pair from each of a variant's conversations. Scores are the variant's, from 0 to 1.
+#[derive(Clone, Debug, Default)]
+pub struct MarkedArm {
+    /// The variant's name.
+    pub arm: String,
+    /// What people said of each pair, in the order in which pairs are given out.
+    pub marks: Vec<Option<f64>>,
+    /// What each judge said of the same pairs.
+    pub judges: BTreeMap<String, Vec<f64>>,
 }

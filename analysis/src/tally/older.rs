@@ -1,4 +1,4 @@
-//! Rows of the first method, which have no grades, read as far as their scores allow.
+//! Derives grades and changes of answer for rows of method 1, which stored neither.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,8 @@ use reenact_records::{
     CHANGED, FACT_F1, GradePair, Outcome, RECALL, Reference, Score, Study, TrialRow,
 };
 
-/// One event's rows, with the grades that recall of `expected` gives and with whether their facts changed.
+/// One event's rows, graded by their recall of `expected`, with a score for whether their facts
+/// changed.
 pub fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [TrialRow]> {
     if study.method > 1 {
         return Cow::Borrowed(rows);
@@ -25,7 +26,7 @@ pub fn with_grades<'a>(study: &Study, rows: &'a [TrialRow]) -> Cow<'a, [TrialRow
         });
         let changed = changed(study, &row, control);
         row.scores
-            .extend(changed.map(|it| (CHANGED.to_owned(), it)));
+            .extend(changed.map(|score| (CHANGED.to_owned(), score)));
         row
     };
     rows.iter().map(with_grade).collect()

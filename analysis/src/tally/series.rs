@@ -9,7 +9,7 @@ const OUT_OF_RANGE: &str = "the score is not from 0 to 1";
 const ONE_SIDED_NULL: &str = "the scorer gave null where another trial of the event has a score";
 const CONTROL_UNSCORED: &str = "its control has no score";
 
-/// Where an event belongs.
+/// An event's conversation and stratum, and whether its logged answer was flagged.
 #[derive(Clone, Copy, Debug)]
 pub struct Unit {
     /// The index of its conversation's first event.
@@ -139,7 +139,7 @@ impl Scatter {
 pub struct Reading {
     event: u32,
     pub value: f64,
-    /// The value less what it is compared to.
+    /// The value minus the control's, or minus a fixed level.
     pub difference: f64,
 }
 
@@ -157,7 +157,8 @@ pub struct Gap {
     pub difference: [f64; 2],
 }
 
-/// Both lists are in event order. An event with only some repeats scored is in both.
+/// One instrument's readings of one arm. `readings` and `gaps` are in event order, and an event
+/// with only some repeats scored is in both.
 #[derive(Clone, Debug, Default)]
 pub struct Series {
     pub readings: Vec<Reading>,
@@ -169,9 +170,9 @@ pub struct Series {
     pub unscored: BTreeMap<String, u64>,
     pub not_applicable: u64,
     /// Trials with nothing to measure, on events where the control had something.
-    pub forfeited: u64,
-    /// Their events, each with the least that its difference is if they score 0.
-    pub forfeits: Vec<(usize, f64)>,
+    pub skipped_by_arm: u64,
+    /// Those trials' events, each with its lowest possible difference if they score 0.
+    pub skipped_events: Vec<(usize, f64)>,
 }
 
 impl Series {
@@ -213,8 +214,9 @@ impl Series {
         self.not_applicable += own.not_applicable;
         if own.not_applicable > 0 && control.scored.count > 0 {
             let least = own.scored.sum / (own.applicable() + own.not_applicable) as f64;
-            self.forfeited += own.not_applicable;
-            self.forfeits.push((event, least - control.bounds()[1]));
+            self.skipped_by_arm += own.not_applicable;
+            self.skipped_events
+                .push((event, least - control.bounds()[1]));
         }
         if own.applicable() == 0 || (control.applicable() == 0 && control.not_applicable > 0) {
             self.not_applicable += own.applicable();
@@ -252,13 +254,39 @@ impl Series {
         *self.unscored.entry(reason.to_owned()).or_default() += trials;
     }
 
-    /// Each event's difference with its forfeited trials at 0, and its unscored ones at their worst.
+    /// Each event's difference, with the trials that had nothing to measure at 0 and the unscored
+    /// ones at their worst.
     pub fn floor(&self) -> BTreeMap<usize, f64> {
-        let readings = self.readings.iter().map(|it| (it.event(), it.difference));
+        let readings = self
+            .readings
+            .iter()
+            .map(|reading| (reading.event(), reading.difference));
         let mut floor: BTreeMap<_, _> = readings.collect();
         floor.extend(self.gaps.iter().map(|gap| (gap.event, gap.difference[0])));
-        floor.extend(self.forfeits.iter().copied());
+        floor.extend(self.skipped_events.iter().copied());
         floor
+    }
+
+    /// Each scored event's value.
+    pub fn values(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.readings
+            .iter()
+            .map(|reading| (reading.event(), reading.value))
+    }
+
+    /// Each event's value, with its unscored trials at 0 (`end` 0) or at 1 (`end` 1).
+    pub fn values_at(&self, end: usize) -> impl Iterator<Item = (usize, f64)> {
+        let whole = self
+            .whole_readings()
+            .map(|reading| (reading.event(), reading.value));
+        whole.chain(self.gaps.iter().map(move |gap| (gap.event, gap.value[end])))
+    }
+
+    /// The index in `readings` of this event, if it was scored.
+    pub fn position(&self, event: usize) -> Option<usize> {
+        self.readings
+            .binary_search_by_key(&event, Reading::event)
+            .ok()
     }
 
     /// The readings of events that have no unscored trial.
@@ -268,5 +296,22 @@ impl Series {
                 .binary_search_by_key(&reading.event(), |gap| gap.event)
                 .is_err()
         })
+    }
+}
+
+/// Averages `(event, value)` within conversations, and gives the averages alone.
+pub fn averages(units: &[Unit], values: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+    by_conversation(units, values)
+        .into_iter()
+        .map(|pair| pair.1)
+        .collect()
+}
+
+/// The sign as −1, 0 or 1. A difference as small as a rounding error gives 0.
+pub fn sign(difference: f64) -> f64 {
+    if difference.abs() < 1e-9 {
+        0.0
+    } else {
+        difference.signum()
     }
 }

@@ -34,7 +34,8 @@ pub struct Totals {
     pub actions: Option<ActionCounts>,
     /// Whether any trial's fidelity is its `actions` score.
     pub fidelity_by_actions: bool,
-    /// Flagged answers' facts count here, since lost evidence moves their verdicts too.
+    /// This includes the facts of flagged answers, since losing evidence affects their verdicts
+    /// too.
     pub all_facts: u64,
     pub removed_facts: u64,
     pub dropped_invented: u64,
@@ -49,21 +50,21 @@ pub struct Totals {
     latencies_ms: Vec<f64>,
     whole_cost: Mean,
     unpriced: bool,
-    judge_cost: Bill,
-    probe_cost: Bill,
+    judge_cost: CostSum,
+    probe_cost: CostSum,
 }
 
 /// A sum of prices, which is unknown once one of them is.
 #[derive(Clone, Copy, Debug)]
-struct Bill(Option<f64>);
+struct CostSum(Option<f64>);
 
-impl Default for Bill {
+impl Default for CostSum {
     fn default() -> Self {
         Self(Some(0.0))
     }
 }
 
-impl Bill {
+impl CostSum {
     fn add(&mut self, usd: Option<f64>) {
         self.0 = self.0.zip(usd).map(|(sum, usd)| sum + usd);
     }
@@ -274,7 +275,7 @@ impl TopCount {
     }
 }
 
-/// Tokens that padding meant to add and to reach, beside those reported for the same trials.
+/// The tokens that padding was meant to add and to reach, and those that the server reported.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Padding {
     pub intended: Mean,

@@ -1,13 +1,12 @@
-//! What each instrument has to say towards one arm's verdict, on all its events or on a slice.
+//! Collects the figures that an arm's verdict rests on, over all its events or over a slice.
 
-use reenact_records::{CHANGED, CORRECT, InstrumentSpec, Measures, PREFERENCE, RECALL, Source};
+use reenact_records::{CHANGED, CORRECT, InstrumentSpec, Measures, RECALL, Source};
 use reenact_stats::Sample;
 
-use super::result::GradedBy;
-use crate::findings::{goes_by_position, has_mixed_judges, withheld_in};
-use crate::labelled::Labelled;
-use crate::measure::{self, Instrument, Measured};
-use crate::summary::{Finding, Summary};
+use crate::findings::withheld_in;
+use crate::measure;
+use crate::measure::{Instrument, Measured};
+use crate::summary::{Finding, GradedBy, Labelled, Summary, goes_by_position, has_mixed_judges};
 use crate::tally::Tally;
 use crate::tally::series::Series;
 
@@ -16,7 +15,7 @@ use crate::tally::series::Series;
 pub enum Role {
     /// It tells right from wrong for most answers, so it can find harm or gain, and rule both out.
     Whole,
-    /// It does so for some answers or for a part of each, so it can rule nothing out.
+    /// It tells right from wrong for only some answers or part of each, so it cannot rule harm out.
     Part,
     Refusals,
     Likeness,
@@ -27,7 +26,7 @@ pub struct Test<'a> {
     pub instrument: &'a Instrument,
     pub role: Role,
     pub measured: Measured,
-    /// A judge goes by position, or a variant left it nothing to score, so it can show only harm.
+    /// Whether it can show only harm, because its judge goes by position or had no claims to score.
     pub is_doubted: bool,
 }
 
@@ -35,46 +34,46 @@ pub struct Test<'a> {
 pub struct Evidence<'a> {
     pub arm: usize,
     pub tests: Vec<Test<'a>>,
-    /// The figures of the instruments that scored nothing here, and so are no tests.
+    /// The figures of the instruments that scored nothing here, and so cannot be tested.
     pub unscored: Vec<(Role, Measured)>,
-    /// The share of answers that changed, whatever a redraw does.
+    /// The share of answers that changed, including the changes that any new draw brings.
     pub changed: Measured,
-    /// The lesser of the shares that broke and that were mended, beyond a redraw's.
+    /// The smaller of the shares of answers that broke and that were mended, beyond chance
+    /// movement.
     pub turnover: Option<Sample>,
     pub added_claims: Measured,
     pub supported_facts: Measured,
     /// The effect by people's marks, if that has a finding.
     pub marks: Option<&'a Labelled>,
-    /// Why some instrument is no result.
+    /// Why some instrument's figures are withheld, if any are.
     pub withheld: Option<String>,
 }
 
 /// What is known when verdicts are decided.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct VerdictInputs<'a> {
     pub tally: &'a Tally,
     pub instruments: &'a [Instrument],
     pub summary: &'a Summary,
 }
 
-impl<'a> Case<'a> {
+impl<'a> VerdictInputs<'a> {
     /// The evidence on all of an arm's events.
     pub fn evidence(self, arm: usize) -> Option<Evidence<'a>> {
         let name = &self.summary.arms[arm].name;
-        // The estimate that a judge sharpens follows the one from the marks alone.
-        let marks = self.summary.labelled.iter().filter(|own| own.arm == *name);
+
         let is_settled = |own: &&Labelled| {
             matches!(
                 own.finding,
                 Finding::Worse | Finding::Better | Finding::Equivalent
             )
         };
-        let marks = marks.take(2).last().filter(is_settled);
+        let marks = self.summary.marks_on(name).filter(is_settled);
         let mut whole = self
             .evidence_by_part(arm, 1, |series| vec![series.clone()])
             .pop()?;
         if marks.is_some() {
-            // Marks are there to correct the judges.
+            // People's marks replace the judges' scores.
             whole
                 .tests
                 .retain(|test| !self.is_judged(test.instrument, arm));
@@ -153,16 +152,12 @@ impl<'a> Case<'a> {
         (0..parts).map(evidence).collect()
     }
 
-    /// Pairwise judges speak through their grades and their median preference, and an absolute
-    /// judge through its grades.
+    /// The instrument's role, if it has one. Pairwise judges count only through their grades and
+    /// their median preference, and absolute judges only through their grades.
     fn role(&self, instrument: &Instrument, arm: usize) -> Option<Role> {
         let (spec, tally) = (&instrument.spec, self.tally);
         let is_unsound = || {
-            let at = tally
-                .study
-                .judges
-                .iter()
-                .position(|it| it.name == spec.name);
+            let at = tally.judge_position(&spec.name);
             at.is_some_and(|at| !tally.judges[at].is_sound(&tally.study.thresholds))
                 || has_mixed_judges(
                     &self.summary.checks,
@@ -196,26 +191,22 @@ impl<'a> Case<'a> {
 
     fn is_doubted(&self, instrument: &Instrument, arm: usize) -> bool {
         let (tally, name) = (self.tally, &self.summary.arms[arm].name);
-        let is_swayed = |&at: &usize| {
+        let is_position_biased = |&at: &usize| {
             goes_by_position(&self.summary.checks, name, &tally.study.judges[at].name)
         };
         let finding = instrument.arms[arm].metric.finding;
-        match instrument.name() {
-            PREFERENCE => {
-                let judges = tally.comparing_judges();
-                2 * judges.iter().filter(|at| is_swayed(at)).count() >= judges.len()
-            }
-            judge => {
-                tally.silences(arm, judge).is_some()
-                    && !matches!(finding, Some(Finding::Equivalent | Finding::Better))
-            }
+        if instrument.spec.is_preference() {
+            let judges = tally.comparing_judges();
+            return 2 * judges.iter().filter(|at| is_position_biased(at)).count() >= judges.len();
         }
+        tally.claimless_series(arm, instrument.name()).is_some()
+            && !matches!(finding, Some(Finding::Equivalent | Finding::Better))
     }
 
     fn is_judged(&self, instrument: &Instrument, arm: usize) -> bool {
         let by_judge = self.tally.arms[arm].graded.by == Some(GradedBy::Judge);
         match instrument.spec.source {
-            Source::Grades => by_judge || instrument.name() == PREFERENCE,
+            Source::Grades => by_judge || instrument.spec.is_preference(),
             source => source == Source::SupportJudge,
         }
     }

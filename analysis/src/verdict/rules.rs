@@ -1,55 +1,13 @@
-//! From the evidence to a verdict. The first rule that applies decides.
+//! Decides a verdict from the evidence. The first rule that applies wins.
 
-use reenact_records::{Basis, CHANGED, CORRECT, Measures, Source, Study, Verdict, WRONG};
+use reenact_records::{Basis, CHANGED, CORRECT, Measures, Source, Study, Verdict};
 use reenact_stats::{ALPHA, Sample, exceeds, holm_level, min_conversations_for_difference};
 
-use super::evidence::{Case, Evidence, Role, Test};
+use super::conclusion::{Conclusion, Doubt, MARKS};
+use super::evidence::{Evidence, Role, Test, VerdictInputs};
 use crate::findings::more_events;
-use crate::gates::level::could_show_a_loss;
+use crate::measure::could_show_a_loss;
 use crate::summary::Finding;
-
-/// The name that stands for people's marks among the instruments that decided.
-pub const MARKS: &str = "marks";
-
-/// A verdict, and what it rests on.
-#[derive(Clone, Debug)]
-pub struct Ruling {
-    pub verdict: Verdict,
-    pub basis: Basis,
-    /// The instruments that decided, with those that found harm first.
-    pub by: Vec<String>,
-    /// Set if it is `inconclusive` or `withheld`, or `better` on only a part of the answers.
-    pub doubt: Option<Doubt>,
-}
-
-/// Why there is no verdict to act on.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Doubt {
-    /// A check failed, for this reason.
-    Withheld(String),
-    NothingScored,
-    /// Even a total loss could be chance.
-    TooFew,
-    /// Whether there is a loss depends on how the unscored trials would have scored.
-    MayBeLost,
-    /// The unscored trials alone keep the change from being bounded.
-    Unscored,
-    /// The judge caught only this share of the small errors.
-    Misses(f64),
-    /// The judge goes by position, or was left nothing to score.
-    Judge,
-    AddedClaims,
-    /// Over the margin's share of answers have no grade, and answers changed.
-    PartlyGraded,
-    /// Many answers broke and as many were mended, which a redraw might do too.
-    Turnover,
-    /// Answers changed no more than in a redraw, but too many to call them the same.
-    NoisyRedraw,
-    /// The rows are of a method that did not compare what answers say.
-    OlderMethod,
-    /// About so many more events would settle it, if any number would.
-    Open(Option<u64>),
-}
 
 /// The p under which a test counts, given all that is tested with it.
 #[derive(Clone, Copy)]
@@ -58,40 +16,51 @@ struct Levels {
     difference: f64,
 }
 
-impl Case<'_> {
-    /// Rules on several arms or slices, which share `alpha` between them and all their instruments.
-    pub fn rule(self, family: &[Evidence], alpha: f64) -> Vec<Ruling> {
+impl VerdictInputs<'_> {
+    /// Decides on several arms or slices, which share `alpha` among them and all their instruments.
+    pub fn decide(self, family: &[Evidence], alpha: f64) -> Vec<Conclusion> {
         let level = |ps: Vec<Option<f64>>| holm_level(&ps, alpha);
-        // A sample too small for any verdict is no test, and must not weaken the others.
+        // A sample too small for any verdict is not counted as a test, so that it does not weaken
+        // the others.
         let fewest = min_conversations_for_difference();
         let tests = || {
             let all = family
                 .iter()
-                .flat_map(|it| it.tests.iter().map(move |test| (it, test)));
+                .flat_map(|evidence| evidence.tests.iter().map(move |test| (evidence, test)));
             all.filter(move |(_, test)| test.measured.metric.n >= fewest)
         };
         let of_harm = tests().filter(|(evidence, test)| self.can_find_harm(evidence, test));
-        let of_marks = family.iter().filter_map(|it| Some(it.marks?.p));
+        let of_marks = family.iter().filter_map(|evidence| Some(evidence.marks?.p));
         let of_difference = tests().filter(|(_, test)| !test.tells_right_from_wrong());
         let levels = Levels {
             harm: level(
                 of_harm
-                    .map(|(_, it)| it.measured.sure_p)
+                    .map(|(_, test)| test.measured.robust_p)
                     .chain(of_marks)
                     .collect(),
             ),
-            difference: level(of_difference.map(|(_, it)| it.measured.sure_p).collect()),
+            difference: level(
+                of_difference
+                    .map(|(_, test)| test.measured.robust_p)
+                    .collect(),
+            ),
         };
         family
             .iter()
             .map(|evidence| {
-                self.allow_for_the_rest(self.rule_on(evidence, levels), evidence, levels)
+                self.allow_for_the_rest(self.decide_one(evidence, levels), evidence, levels)
             })
             .collect()
     }
 
-    /// Answers that changed may be among those that no instrument of correctness saw.
-    fn allow_for_the_rest(self, ruling: Ruling, evidence: &Evidence, levels: Levels) -> Ruling {
+    /// Weakens a verdict of no harm if answers changed and the instruments of correctness missed
+    /// many of them.
+    fn allow_for_the_rest(
+        self,
+        conclusion: Conclusion,
+        evidence: &Evidence,
+        levels: Levels,
+    ) -> Conclusion {
         let answers = self.tally.arms[evidence.arm].totals.answered() as f64;
         let sees_nearly_all = |test: &Test| {
             let metric = &test.instrument.arms[evidence.arm].metric;
@@ -99,20 +68,21 @@ impl Case<'_> {
             !exceeds(unseen, self.tally.study.margin)
         };
         if evidence.marks.is_some() || evidence.with(Role::Whole).any(sees_nearly_all) {
-            return ruling;
+            return conclusion;
         }
         let likeness = self.by_likeness(evidence, levels);
-        match (ruling.verdict, likeness.verdict) {
+        match (conclusion.verdict, likeness.verdict) {
             (Verdict::Equivalent, Verdict::Differs | Verdict::Worse) => likeness,
-            (Verdict::Better, Verdict::Differs | Verdict::Worse) => Ruling {
+            (Verdict::Better, Verdict::Differs | Verdict::Worse) => Conclusion {
                 doubt: Some(Doubt::PartlyGraded),
-                ..ruling
+                ..conclusion
             },
-            _ => ruling,
+            _ => conclusion,
         }
     }
 
-    /// Where only the context changes and nothing else can tell, a loss of recall is harm.
+    /// Whether this test can show harm. A loss of recall does if only the context changed and
+    /// nothing else can tell right from wrong.
     fn can_find_harm(self, evidence: &Evidence, test: &Test) -> bool {
         test.tells_right_from_wrong()
             || test.instrument.spec.source == Source::Facts
@@ -120,7 +90,7 @@ impl Case<'_> {
                 && !evidence.can_clear()
     }
 
-    fn rule_on(self, evidence: &Evidence, levels: Levels) -> Ruling {
+    fn decide_one(self, evidence: &Evidence, levels: Levels) -> Conclusion {
         // Every trial of a slice may have failed, or every call to its judge.
         let unscored_losses =
             || (evidence.unscored.iter()).filter(|(_, own)| own.may_be_a_loss(levels.harm));
@@ -140,9 +110,9 @@ impl Case<'_> {
                 true => Basis::Correctness,
                 false => Basis::Likeness,
             };
-            return Ruling {
+            return Conclusion {
                 verdict,
-                ..Ruling::open(basis, doubt)
+                ..Conclusion::open(basis, doubt)
             };
         }
         let [harm, gain] =
@@ -150,19 +120,19 @@ impl Case<'_> {
         let verdict = match (harm.is_empty(), gain.is_empty()) {
             (true, true) if evidence.can_clear() => return self.by_bounds(evidence, levels),
             (true, true) if unscored_losses().any(|(role, _)| *role == Role::Whole) => {
-                return Ruling::open(Basis::Correctness, Doubt::MayBeLost);
+                return Conclusion::open(Basis::Correctness, Doubt::MayBeLost);
             }
             (true, true) => return self.by_likeness(evidence, levels),
             (false, true) => Verdict::Worse,
             (true, false) => Verdict::Better,
             (false, false) => Verdict::Mixed,
         };
-        let mut ruling = Ruling::new(verdict, Basis::Correctness, [harm, gain].concat());
-        // Refusals that turn into wrong answers are a trade, unless right answers moved too.
-        let other_side = if verdict == Verdict::Worse {
-            Finding::Better
-        } else {
-            Finding::Worse
+        let mut conclusion = Conclusion::new(verdict, Basis::Correctness, [harm, gain].concat());
+        // If refusals moved the other way, the verdict is mixed, unless the share of correct
+        // answers moved too.
+        let other_side = match verdict {
+            Verdict::Worse => Finding::Better,
+            _ => Finding::Worse,
         };
         let moves_right_answers = |test: &Test| {
             test.role == Role::Whole
@@ -171,29 +141,30 @@ impl Case<'_> {
         };
         let traded = evidence
             .with(Role::Refusals)
-            .find(|it| it.found(levels.difference) == Some(other_side));
+            .find(|test| test.found(levels.difference) == Some(other_side));
         if let Some(traded) = traded.filter(|_| !evidence.tests.iter().any(moves_right_answers)) {
-            ruling.verdict = Verdict::Mixed;
-            ruling.by.push(traded.name());
+            conclusion.verdict = Verdict::Mixed;
+            conclusion.by.push(traded.name());
         }
-        ruling
+        conclusion
     }
 
-    /// For a variant in which no instrument of correctness finds a net change.
-    fn by_bounds(self, evidence: &Evidence, levels: Levels) -> Ruling {
+    /// Decides on a variant in which no instrument of correctness finds a net change.
+    fn by_bounds(self, evidence: &Evidence, levels: Levels) -> Conclusion {
         let (study, margin) = (&self.tally.study, self.tally.study.margin);
-        let open = |doubt| Ruling::open(Basis::Correctness, doubt);
+        let open = |doubt| Conclusion::open(Basis::Correctness, doubt);
         let is_past_margin = |sample: Sample| exceeds(sample.mean.abs(), margin);
         let whole = || evidence.with(Role::Whole);
         let grades = || whole().filter(|test| test.is_grade());
-        let turnover = (evidence.turnover)
-            .filter(|it| exceeds(it.mean, margin) && could_show_a_loss(it.n, levels.harm));
+        let turnover = (evidence.turnover).filter(|sample| {
+            exceeds(sample.mean, margin) && could_show_a_loss(sample.n, levels.harm)
+        });
         if let Some(turnover) = turnover.filter(|_| grades().next().is_some()) {
-            // Two logs show no redraw, so there the margin stands in for one.
+            // Two logs do not show how much grades move by chance, so the margin is used instead.
             let has_redraw = self.tally.arms[evidence.arm].graded.has_redraw;
             let least = if has_redraw { 0.0 } else { margin };
             return match turnover.interval().is_some_and(|(low, _)| low > least) {
-                true => Ruling::new(
+                true => Conclusion::new(
                     Verdict::Mixed,
                     Basis::Correctness,
                     grades().map(Test::name).collect(),
@@ -201,20 +172,21 @@ impl Case<'_> {
                 false => open(Doubt::Turnover),
             };
         }
-        // Grades bound wrong answers and those that are not correct together.
+        // Grades show equivalence only if the shares of wrong and of correct answers are both
+        // bounded.
         let bounds = |test: &&Test| match test.is_grade() {
             true => grades().all(|grade| grade.is_bounded(study)),
-            false => test.is_bounded(study) && !test.is_spoken_for(evidence),
+            false => test.is_bounded(study) && !test.is_covered_by_grades(evidence),
         };
         let mut by: Vec<String> = whole().filter(bounds).map(Test::name).collect();
         by.extend(
             evidence
                 .marks
-                .filter(|it| it.finding == Finding::Equivalent)
+                .filter(|marks| marks.finding == Finding::Equivalent)
                 .map(|_| MARKS.into()),
         );
-        let is_contested = whole().any(|it| {
-            it.measured
+        let is_contested = whole().any(|test| {
+            test.measured
                 .net_shares
                 .first()
                 .is_some_and(|&net| is_past_margin(net) && net.p().is_some_and(|p| p < ALPHA))
@@ -225,7 +197,7 @@ impl Case<'_> {
         } else if by_rules_alone && evidence.added_claims.sample.is_some_and(is_past_margin) {
             open(Doubt::AddedClaims)
         } else {
-            Ruling::new(Verdict::Equivalent, Basis::Correctness, by)
+            Conclusion::new(Verdict::Equivalent, Basis::Correctness, by)
         }
     }
 
@@ -258,16 +230,16 @@ impl Case<'_> {
         }
     }
 
-    /// For a variant of which nothing can say whether its answers are right.
-    fn by_likeness(self, evidence: &Evidence, levels: Levels) -> Ruling {
+    /// Decides on a variant whose answers nothing can tell to be right or wrong.
+    fn by_likeness(self, evidence: &Evidence, levels: Levels) -> Conclusion {
         let study = &self.tally.study;
-        let ruling = |verdict, by| Ruling::new(verdict, Basis::Likeness, by);
+        let conclusion = |verdict, by| Conclusion::new(verdict, Basis::Likeness, by);
         let states_fewer = evidence.supported_facts.is_a_loss(ALPHA);
         let mut lost = evidence.with(Role::Likeness).filter(|test| {
             self.can_find_harm(evidence, test) && test.found(levels.harm) == Some(Finding::Worse)
         });
         if let Some(recall) = lost.next().filter(|_| states_fewer) {
-            return ruling(Verdict::Worse, vec![recall.name()]);
+            return conclusion(Verdict::Worse, vec![recall.name()]);
         }
         let is_change = |test: &Test| test.instrument.spec.source == Source::Substance;
         let has_change = evidence.tests.iter().any(is_change);
@@ -277,7 +249,8 @@ impl Case<'_> {
             .iter()
             .filter(|test| match test.found(levels.difference) {
                 _ if test.tells_right_from_wrong() => false,
-                // Two logs show no redraw, so a few changed answers may be no more than one.
+                // Two logs do not show how many answers change by chance, so a few changes are not
+                // a difference.
                 Some(side) if is_change(test) => {
                     side == Finding::Worse && !(study.comparison.is_some() && few_changed)
                 }
@@ -286,9 +259,9 @@ impl Case<'_> {
         let moved: Vec<String> = moved.map(Test::name).collect();
         let changed = evidence.changed.sample.filter(|_| has_change);
         let doubt = match changed {
-            _ if !moved.is_empty() => return ruling(Verdict::Differs, moved),
+            _ if !moved.is_empty() => return conclusion(Verdict::Differs, moved),
             _ if study.method == 1 => Doubt::OlderMethod,
-            _ if few_changed => return ruling(Verdict::Same, vec![CHANGED.to_owned()]),
+            _ if few_changed => return conclusion(Verdict::Same, vec![CHANGED.to_owned()]),
             None => evidence
                 .withheld
                 .clone()
@@ -297,7 +270,7 @@ impl Case<'_> {
             _ if evidence
                 .tests
                 .iter()
-                .any(|it| it.measured.may_be_a_loss(levels.difference)) =>
+                .any(|test| test.measured.may_be_a_loss(levels.difference)) =>
             {
                 Doubt::MayBeLost
             }
@@ -311,25 +284,7 @@ impl Case<'_> {
                     .and_then(|n| more_events(n - changed.n, evidence.changed.events, changed.n)),
             ),
         };
-        Ruling::open(Basis::Likeness, doubt)
-    }
-}
-
-impl Ruling {
-    fn new(verdict: Verdict, basis: Basis, by: Vec<String>) -> Self {
-        Self {
-            verdict,
-            basis,
-            by,
-            doubt: None,
-        }
-    }
-
-    fn open(basis: Basis, doubt: Doubt) -> Self {
-        Self {
-            doubt: Some(doubt),
-            ..Self::new(Verdict::Inconclusive, basis, Vec::new())
-        }
+        Conclusion::open(Basis::Likeness, doubt)
     }
 }
 
@@ -349,8 +304,8 @@ impl Evidence<'_> {
             .iter()
             .filter(|test| test.tells_right_from_wrong());
         let found = tests.filter(|test| test.found(levels.harm) == Some(side));
-        let marks =
-            (self.marks).filter(|it| it.finding == side && it.p.is_some_and(|p| p < levels.harm));
+        let marks = (self.marks)
+            .filter(|marks| marks.finding == side && marks.p.is_some_and(|p| p < levels.harm));
         found
             .map(Test::name)
             .chain(marks.map(|_| MARKS.to_owned()))
@@ -368,11 +323,11 @@ impl Test<'_> {
     }
 
     fn is_grade(&self) -> bool {
-        matches!(self.instrument.name(), WRONG | CORRECT)
+        self.instrument.spec.is_grade()
     }
 
-    /// Where judges grade, their grades say whether answers are as often right.
-    fn is_spoken_for(&self, evidence: &Evidence) -> bool {
+    /// Whether grades already say if the answers are as often right, so that a preference must not.
+    fn is_covered_by_grades(&self, evidence: &Evidence) -> bool {
         self.instrument.spec.source == Source::Grades
             && evidence.with(Role::Whole).any(Test::is_grade)
     }
@@ -380,10 +335,10 @@ impl Test<'_> {
     /// `worse` or `better`, if the difference is significant at this level.
     fn found(&self, level: f64) -> Option<Finding> {
         let side = self.measured.side(self.measured.sample?);
-        let is_silent_gain = side == Finding::Better
+        let is_claimless_gain = side == Finding::Better
             && self.is_doubted
             && self.instrument.spec.source == Source::SupportJudge;
-        (self.measured.sure_p? < level && !is_silent_gain).then_some(side)
+        (self.measured.robust_p? < level && !is_claimless_gain).then_some(side)
     }
 
     fn is_bounded(&self, study: &Study) -> bool {
@@ -392,8 +347,8 @@ impl Test<'_> {
         !self.is_doubted && margin > 0.0 && nets.all(|&net| self.is_within(study, net, margin))
     }
 
-    /// Whether the net share of answers that are harmed is under the margin. Two logs have no
-    /// order, so there the share that gain must be too, and swapping them mirrors the verdict.
+    /// Whether the net share of harmed answers is under the margin. For two logs the share that
+    /// gains must be too, so that swapping the logs mirrors the verdict.
     fn is_within(&self, study: &Study, net: Sample, margin: f64) -> bool {
         let gains = net
             .interval()
@@ -411,5 +366,14 @@ impl Test<'_> {
             grown.p().is_some_and(|p| p < level) || self.is_within(study, grown, margin)
         })?;
         more_events(needed - net.n, self.measured.events, net.n)
+    }
+}
+
+/// The level for the verdicts on combinations, and for those on slices. Tests are two-sided, so the
+/// variants use half of the 5% allowed for a false `worse`, and these share the other half.
+pub fn alpha_of_extras(study: &Study) -> f64 {
+    match study.attribution.is_some() && !study.slices.is_empty() {
+        true => ALPHA / 2.0,
+        false => ALPHA,
     }
 }

@@ -1,20 +1,18 @@
-//! A verdict in words: what it is, before and after, and what it rests on.
+//! Puts a verdict in sentences, with the figures before and after.
 
 use reenact_document::{counted, grouped, list, out_of, percent, signed};
 use reenact_records::{
     Basis, CHANGED, CORRECT, InstrumentSpec, Measures, Scale, Source, Verdict, WRONG,
 };
 
-use super::result::GradedBy;
-use super::rules::{Doubt, MARKS};
-use crate::findings::misses;
-use crate::headline::instrument;
-use crate::summary::{Arm, Finding, Metric, Summary};
+use super::conclusion::{Doubt, MARKS};
+use crate::summary::{Arm, Finding, GradedBy, Metric, Summary};
+use crate::words::{events_needed, instrument_phrase, misses};
 
 pub const WHAT_WOULD_TELL: &str =
     "A judge, short expected answers or people's marks would tell which answers are right.";
 
-/// The verdict on one arm, in a sentence that decides and at most two more.
+/// The verdict on one arm, in at most three sentences.
 pub fn sentences(summary: &Summary, arm: &Arm) -> Option<String> {
     let verdict = arm.verdict?;
     let opening = format!("{} {}", arm.label(), predicate(summary, verdict, false));
@@ -64,15 +62,16 @@ fn margin(summary: &Summary) -> String {
     format!("{} of answers", percent(summary.margin))
 }
 
-/// Before and after, on the instruments that say most. The basis stands with the first.
+/// A clause for each of the most telling instruments. The first also says what the verdict rests
+/// on.
 fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
     let mut names: Vec<&str> = arm.decided_by.iter().map(String::as_str).collect();
     let has = |name: &&str| {
         arm.metrics
             .get(*name)
-            .is_some_and(|it| it.n > 0 && !it.is_withheld())
+            .is_some_and(|metric| metric.n > 0 && !metric.is_withheld())
     };
-    let is_grade = |name: &&str| [WRONG, CORRECT].contains(name);
+    let is_grade = |name: &&str| summary.instrument(name).is_grade();
     match arm.verdict {
         Some(Verdict::Mixed) if names.iter().all(is_grade) && !are_opposed(arm) => {
             names.truncate(1)
@@ -88,9 +87,9 @@ fn clauses(summary: &Summary, arm: &Arm) -> Vec<String> {
         Some(Verdict::Inconclusive) if arm.basis == Some(Basis::Likeness) => names.push(CHANGED),
         Some(Verdict::Inconclusive) => {
             let correctness = (summary.instruments.iter())
-                .filter(|it| it.gives_finding && it.measures == Measures::Correctness);
+                .filter(|spec| spec.gives_finding && spec.measures == Measures::Correctness);
             let correctness = correctness.map(|spec| spec.name.as_str()).filter(has);
-            // One that is not settled, and that moved, says most.
+            // An instrument that moved and is not yet equivalent is the most telling.
             names.extend(correctness.min_by_key(|name| {
                 let metric = &arm.metrics[*name];
                 let is_still = metric.effect.is_none_or(|effect| effect == 0.0);
@@ -222,17 +221,12 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
 fn subject(name: &str) -> String {
     match InstrumentSpec::built_in(name) {
         Some(_) => name.to_owned(),
-        None => format!("its score on {}", instrument(name)),
+        None => format!("its score on {}", instrument_phrase(name)),
     }
 }
 
 fn by_marks(summary: &Summary, arm: &Arm) -> Option<String> {
-    let marks = summary
-        .labelled
-        .iter()
-        .filter(|own| own.arm == arm.name)
-        .take(2)
-        .last()?;
+    let marks = summary.marks_on(&arm.name)?;
     Some(format!(
         "people's marks put it at {} beside the {} (95% interval {} to {}; {} marked)",
         signed(marks.effect),
@@ -248,11 +242,8 @@ pub fn reason(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Withheld(reason) => return reason.clone(),
         Doubt::Misses(caught) => return misses(*caught),
-        Doubt::Open(Some(events)) => {
-            return format!("about {} would settle it", counted(*events, "more event"));
-        }
-        Doubt::Open(None) => "more events alone would not settle it",
-        Doubt::NothingScored => "no event could be scored",
+        Doubt::Open(events) => return events_needed(*events),
+Doubt::NothingScored => "no event could be scored",
         Doubt::TooFew => "with so few events even a total loss could be chance",
         Doubt::MayBeLost => "the unscored trials could make it worse",
         Doubt::Unscored => "the unscored trials could put it past the margin",

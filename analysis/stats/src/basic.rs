@@ -1,4 +1,4 @@
-//! The arithmetic, apart from any experiment.
+//! Means, medians and shares.
 
 /// A running mean, unknown until it has a value.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,19 +1,21 @@
 //! A test of a bounded mean that keeps its error rate however skewed the scores are.
 //!
-//! It is Gaffke's test. The differences get random weights, beside one imagined difference at the
-//! far end of the scale, and p is the chance that the weighted mean lands on the other side of 0.
-//! For differences of −1, 0 and 1 that is McNemar's exact test. The chance is taken from a saddlepoint
-//! approximation, so nothing is drawn.
+//! It is Gaffke's test. One made-up difference is added at the far end of the scale, all the
+//! differences get random weights, and p is the chance that the weighted mean falls on the other
+//! side of 0. For differences of −1, 0 and 1 that is McNemar's exact test. The chance comes from a
+//! saddlepoint approximation, so no random numbers are used.
 
 use statrs::function::erf::erfc;
 
 const HALVINGS: u32 = 48;
 
-/// Two-sided, for differences within ±`range`.
+/// The two-sided p that the mean is 0, for differences within ±`range`.
 pub fn bounded_p(differences: &[f64], range: f64) -> f64 {
     let side = differences.iter().sum::<f64>().signum();
     let moved = differences.iter().filter(|&&difference| difference != 0.0);
-    let mut values: Vec<f64> = moved.map(|it| (it * side / range).max(-1.0)).collect();
+    let mut values: Vec<f64> = moved
+        .map(|difference| (difference * side / range).max(-1.0))
+        .collect();
     values.push(-1.0);
     let sum = |term: &dyn Fn(f64) -> f64| values.iter().map(|&value| term(value)).sum::<f64>();
     if sum(&|value| value) <= 1e-6 {

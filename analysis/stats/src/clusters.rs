@@ -1,11 +1,11 @@
-//! Two rates whose events come in conversations.
+//! Compares two rates whose events are grouped in conversations.
 
 use crate::interval::two_sided_p;
 use crate::rates::{Rate, fisher};
 
-/// Two-sided, from each group's conversations. It is the largest of three p-values: the robust test
-/// is too bold with a small group, the shrunken one with a lone long conversation, and sharing
-/// conversations is never taken to add evidence.
+/// The two-sided p for two groups of conversations. It is the largest of three tests' values. The
+/// robust test alone rejects too often with a small group, and the test on shrunken counts does so
+/// with one long conversation. Fisher's test by event ensures that grouping never adds evidence.
 pub fn clustered_p(groups: [&[Rate]; 2]) -> Option<f64> {
     let [one, other] = groups.map(|group| Rate {
         hits: group.iter().map(|rate| rate.hits).sum(),
@@ -42,7 +42,7 @@ fn pairs(group: &[Rate]) -> f64 {
     each.map(|n| n * (n - 1.0)).sum()
 }
 
-/// Between two events of one conversation, if the groups do not differ.
+/// The correlation between two events of one conversation, assuming that the groups do not differ.
 fn correlation(groups: [&[Rate]; 2], pooled: f64) -> f64 {
     let products = groups.into_iter().flatten().map(|rate| {
         let (hits, misses) = (rate.hits as f64, (rate.total - rate.hits) as f64);
@@ -52,7 +52,7 @@ fn correlation(groups: [&[Rate]; 2], pooled: f64) -> f64 {
     (products.sum::<f64>() / (pairs * pooled * (1.0 - pooled))).clamp(0.0, 1.0)
 }
 
-/// The independent events that a group is worth: its counts over its design effect.
+/// The group's counts divided by its design effect, which is their worth in independent events.
 fn shrink(all: Rate, group: &[Rate], correlation: f64) -> Rate {
     let effect = 1.0 + correlation * pairs(group) / all.total as f64;
     let [hits, total] = [all.hits, all.total].map(|n| (n as f64 / effect).round() as u64);

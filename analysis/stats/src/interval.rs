@@ -10,7 +10,7 @@ pub const ALPHA: f64 = 0.05;
 
 /// Beyond this the t distribution barely moves, and its numerical inverse loses precision.
 const MAX_FREEDOM: f64 = 1e5;
-/// Sample sizes are sought up to here.
+/// The largest sample size that a search tries.
 const MAX_CONVERSATIONS: u64 = 1 << 40;
 
 fn student(freedom: f64) -> Option<StudentsT> {
@@ -22,7 +22,7 @@ pub fn t_critical(freedom: f64) -> Option<f64> {
     t_beyond(freedom, ALPHA)
 }
 
-/// The size of t that has this two-sided p.
+/// The value of t whose two-sided p is `alpha`.
 pub fn t_beyond(freedom: f64, alpha: f64) -> Option<f64> {
     Some(student(freedom)?.inverse_cdf(1.0 - alpha / 2.0))
 }
@@ -52,18 +52,28 @@ impl Sample {
         })
     }
 
+    /// `n` differences that all equal `mean`, on a scale from -1 to 1.
+    fn constant(n: u64, mean: f64) -> Self {
+        Self {
+            n,
+            mean,
+            squares: 0.0,
+            range: 1.0,
+        }
+    }
+
     /// The variance of the differences themselves.
     pub fn spread(&self) -> Option<f64> {
         (self.n >= 2).then(|| self.squares / (self.n - 1) as f64)
     }
 
-    /// What turns a sum of squares into the variance of the mean.
+    /// The divisor that turns a sum of squares into the variance of the mean.
     pub fn divisor(&self) -> Option<f64> {
         (self.n >= 2).then(|| self.n as f64 * (self.n - 1) as f64)
     }
 
-    /// The squares of one imagined observation at each end of the scale. They keep the interval
-    /// honest when a failure is too rare to have been seen.
+    /// The squared deviations of two made-up observations, one at each end of the scale. They keep
+    /// the interval wide enough when a failure is too rare to have been seen.
     pub fn guard(&self) -> f64 {
         (self.range - self.mean).powi(2) + (self.range + self.mean).powi(2)
     }
@@ -80,7 +90,7 @@ impl Sample {
         ))
     }
 
-    /// Two-sided, and not adjusted.
+    /// The two-sided p, with no adjustment for other tests.
     pub fn p(&self) -> Option<f64> {
         let t = self.mean.abs() / self.variance()?.sqrt();
         two_sided_p(t, (self.n - 1) as f64)
@@ -122,7 +132,7 @@ impl Sample {
     }
 }
 
-/// The least n above `start` that is enough, given that any larger one is too.
+/// The smallest n above `start` that is enough. Every larger n must be enough too.
 pub fn first_above(start: u64, enough: impl Fn(u64) -> bool) -> Option<u64> {
     let (mut low, mut high) = (start, start + 1);
     while !enough(high) {
@@ -149,15 +159,7 @@ pub fn first_above(start: u64, enough: impl Fn(u64) -> bool) -> Option<u64> {
 /// assert_eq!(reenact_stats::min_conversations_for_equivalence(0.1), 30);
 /// ```
 pub fn min_conversations_for_equivalence(margin: f64) -> u64 {
-    let enough = |n| {
-        Sample {
-            n,
-            mean: 0.0,
-            squares: 0.0,
-            range: 1.0,
-        }
-        .is_inside(margin)
-    };
+    let enough = |n| Sample::constant(n, 0.0).is_inside(margin);
     first_above(1, enough).unwrap_or(u64::MAX)
 }
 
@@ -167,15 +169,7 @@ pub fn min_conversations_for_equivalence(margin: f64) -> u64 {
 /// assert_eq!(reenact_stats::min_conversations_for_difference(), 6);
 /// ```
 pub fn min_conversations_for_difference() -> u64 {
-    let enough = |n| {
-        let total_loss = Sample {
-            n,
-            mean: -1.0,
-            squares: 0.0,
-            range: 1.0,
-        };
-        total_loss.p().is_some_and(|p| p < ALPHA)
-    };
+    let enough = |n| Sample::constant(n, -1.0).p().is_some_and(|p| p < ALPHA);
     first_above(1, enough).unwrap_or(u64::MAX)
 }
 

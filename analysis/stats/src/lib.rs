@@ -1,3 +1,16 @@
+//! Computes intervals and significance tests. It knows nothing about experiments.
+//!
+//! | Modules | What they compute |
+//! |---|---|
+//! | `basic` | Means, medians and shares |
+//! | `interval`, `bounded` | Intervals, tests and sample sizes for paired differences |
+//! | `rates`, `clusters` | Intervals and tests for rates |
+//! | `shift` | Tests of whether two groups' values or categories differ |
+//! | `length` | A judge's score adjusted for the length of answers |
+//!
+//! Internal to Reenact: this API may change in any release, except for the types that
+//! `reenact-orchestrator` publishes.
+
 mod basic;
 mod bounded;
 mod clusters;

@@ -1,11 +1,11 @@
-//! One rate, and two compared.
+//! Intervals for one rate, and comparisons of two.
 
 use crate::basic;
 
 /// The normal quantile for a 95% interval.
 pub const Z: f64 = 1.959_963_984_540_054;
 
-/// So many of so many.
+/// A count of hits out of a total.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rate {
     pub hits: u64,

@@ -71,8 +71,15 @@ fn a_loss_in_one_slice_holds_a_release_that_is_better_overall() {
         let summary = run(&gated([rule], &["lang"]), 200, hidden_loss);
         assert_eq!(summary.arms[1].verdict, Some(Verdict::Better));
         assert_eq!(metric(&summary, "recall").finding, Some(Finding::Better));
-        let slices = || summary.slices.iter().filter(|it| it.instrument == "recall");
-        let found: Vec<_> = slices().map(|it| (it.name(), it.n, it.finding)).collect();
+        let slices = || {
+            summary
+                .slices
+                .iter()
+                .filter(|slice| slice.instrument == "recall")
+        };
+        let found: Vec<_> = slices()
+            .map(|slice| (slice.name(), slice.n, slice.finding))
+            .collect();
         let expected = [
             ("lang = cy", 3, Finding::Inconclusive),
             ("lang = de", 30, Finding::Worse),
@@ -118,7 +125,9 @@ fn facts_that_never_reached_the_model_are_lost_in_retrieval() {
 #[test]
 fn a_pass_names_the_slices_that_were_too_small_to_test() {
     for rule in [WORSE, worse_on("recall")] {
-        let summary = run(&gated([rule], &["lang"]), 100, |it| hidden_loss(it + 30));
+        let summary = run(&gated([rule], &["lang"]), 100, |event| {
+            hidden_loss(event + 30)
+        });
         assert_gate(
             &summary,
             GateStatus::Passed,

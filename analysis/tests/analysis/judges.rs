@@ -144,7 +144,7 @@ fn different_findings_are_in_the_headline_and_a_table() {
     let tables = document(&summary).blocks;
     let at = tables
         .iter()
-        .position(|it| *it == Block::Heading("Where judges differ".into()));
+        .position(|block| *block == Block::Heading("Where judges differ".into()));
     let Block::Table(table) = &tables[at.unwrap() + 1] else {
         panic!("no table")
     };
@@ -181,7 +181,7 @@ fn a_score_against_the_log_is_labelled_and_is_no_finding() {
     let csv = summary_csv(&summary);
     assert_has(
         csv.lines()
-            .find(|it| it.starts_with("test,v,judge,"))
+            .find(|line| line.starts_with("test,v,judge,"))
             .unwrap(),
         ",logged,",
     );

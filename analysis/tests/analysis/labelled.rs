@@ -78,7 +78,7 @@ mod public_data {
                     .unzip();
                 let ends = |scores: &[f64]| {
                     Labelled::estimate(&marks, scores)
-                        .and_then(|it| it.low.zip(it.high))
+                        .and_then(|estimate| estimate.low.zip(estimate.high))
                         .unwrap()
                 };
                 let ((low, high), alone) = (ends(&scores), ends(&[0.5; 500]));

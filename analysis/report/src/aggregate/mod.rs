@@ -1,17 +1,19 @@
 //! Several runs in one table. Their figures stand side by side, and are never pooled.
 
+mod run;
 mod warnings;
 
 use std::collections::BTreeSet;
 
-use reenact_analysis::{Finding, Metric, Standing, Summary, sentences};
-use reenact_document::{Document, EFFECT, Table, counted, dollars, grouped, p_value, section};
-use reenact_records::{Basis, Verdict};
+use reenact_analysis::{Standing, Summary, sentences};
+use reenact_document::{Document, EFFECT, Table, counted, dollars, section};
 use serde::Serialize;
 
-use crate::csv::{known, write};
+use self::run::{Row, Run, failed_gates, worse_slices};
+use crate::csv::{text, write};
 use crate::junit::junit;
 use crate::words;
+use crate::words::or_empty;
 
 const FORMAT: u32 = 1;
 
@@ -22,48 +24,6 @@ pub struct Aggregate {
     runs: Vec<Run>,
     rows: Vec<Row>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Run {
-    /// The experiment's name, or the folder's where runs share that.
-    run: String,
-    folder: String,
-    experiment: String,
-    standing: Standing,
-    complete: bool,
-    valid: bool,
-    simulated: bool,
-    margin: f64,
-    spent_usd: Option<f64>,
-    headline: String,
-    /// Those that hold the release, a sentence for each.
-    failed_gates: Vec<String>,
-    worse_slices: Vec<String>,
-    #[serde(skip)]
-    summary: Summary,
-}
-
-/// One arm on one instrument. A withheld finding has no figures.
-#[derive(Clone, Debug, Default, Serialize)]
-struct Row {
-    run: String,
-    arm: String,
-    ablation: bool,
-    instrument: String,
-    n: Option<u64>,
-    mean: Option<f64>,
-    control_mean: Option<f64>,
-    effect: Option<f64>,
-    low: Option<f64>,
-    high: Option<f64>,
-    p: Option<f64>,
-    finding: Option<Finding>,
-    within_margin: bool,
-    reason: Option<String>,
-    /// The arm's, by all its instruments together.
-    verdict: Option<Verdict>,
-    basis: Option<Basis>,
 }
 
 impl Aggregate {
@@ -98,33 +58,39 @@ impl Aggregate {
         }
     }
 
-    pub fn verdict(&self) -> String {
-        let amiss = self
-            .runs
+    /// The runs that are incomplete, invalid or held.
+    fn not_done(&self) -> impl Iterator<Item = &Run> {
+        self.runs
             .iter()
-            .filter(|run| run.standing != Standing::Done);
+            .filter(|run| run.standing != Standing::Done)
+    }
+
+    pub fn verdict(&self) -> String {
         let all = counted(self.runs.len() as u64, "run");
-        match amiss.count() {
+        match self.not_done().count() {
             0 => format!("{all}: no check or gate failed"),
-            amiss => format!("{all}: {amiss} incomplete, invalid or held"),
+            problems => format!("{all}: {problems} incomplete, invalid or held"),
         }
     }
 
-    /// The verdict, what an average would hide, the table, and where each run stands.
+    /// The overall result, the failed gates and slices, the table of findings, and each run's
+    /// standing.
     pub fn document(&self) -> Document {
         let mut document = Document::new(format!("{} runs", self.runs.len()));
-        let amiss = self
-            .runs
-            .iter()
-            .filter(|run| run.standing != Standing::Done);
-        let amiss = amiss.map(|run| format!(" {}: {}.", run.run, words::standing(&run.summary)));
-        document.paragraph(format!("{}.{}", self.verdict(), amiss.collect::<String>()));
+        let problems = self
+            .not_done()
+            .map(|run| format!(" {}: {}.", run.run, words::standing(&run.summary)));
+        document.paragraph(format!(
+            "{}.{}",
+            self.verdict(),
+            problems.collect::<String>()
+        ));
         let verdicts = self.runs.iter().flat_map(|run| {
-            let said = run
+            let sentence = run
                 .summary
                 .variants()
                 .filter_map(|arm| sentences(&run.summary, arm));
-            run.own(&said.collect::<Vec<_>>())
+            run.own(&sentence.collect::<Vec<_>>())
         });
         let lists = [
             ("Verdicts", verdicts.collect()),
@@ -159,7 +125,7 @@ impl Aggregate {
                 dollars(run.spent_usd),
             ]);
         }
-        // In the caption, so that the cautions go wherever the table is pasted.
+        // The warnings go in the caption, so that they stay with a pasted table.
         section(
             &mut document,
             "Findings",
@@ -174,7 +140,6 @@ impl Aggregate {
 
     /// The table as CSV, each row with its caveats. A run with no findings has one empty row.
     pub fn csv(&self) -> String {
-        use crate::csv::{known, text};
         let warnings = text(&self.warnings.join(" "));
         let record = |run: &Run, row: Row| {
             vec![
@@ -182,14 +147,14 @@ impl Aggregate {
                 ("experiment", text(&run.experiment)),
                 ("arm", text(&row.arm)),
                 ("instrument", text(&row.instrument)),
-                ("n", known(row.n)),
-                ("mean", known(row.mean)),
-                ("control_mean", known(row.control_mean)),
-                ("effect", known(row.effect)),
-                ("low", known(row.low)),
-                ("high", known(row.high)),
-                ("p", known(row.p.map(|p| format!("{p:?}")))),
-                ("finding", known(row.finding)),
+                ("n", or_empty(row.n)),
+                ("mean", or_empty(row.mean)),
+                ("control_mean", or_empty(row.control_mean)),
+                ("effect", or_empty(row.effect)),
+                ("low", or_empty(row.low)),
+                ("high", or_empty(row.high)),
+                ("p", or_empty(row.p.map(|p| format!("{p:?}")))),
+                ("finding", or_empty(row.finding)),
                 ("within_margin", row.within_margin.to_string()),
                 ("reason", text(&row.reason.unwrap_or_default())),
                 ("ablation", row.ablation.to_string()),
@@ -201,8 +166,8 @@ impl Aggregate {
                 ("worse_slices", text(&run.worse_slices.join("; "))),
                 ("simulated", run.simulated.to_string()),
                 ("warnings", warnings.clone()),
-                ("verdict", known(row.verdict)),
-                ("basis", known(row.basis)),
+                ("verdict", or_empty(row.verdict)),
+                ("basis", or_empty(row.basis)),
             ]
         };
         let mut records = Vec::new();
@@ -222,75 +187,5 @@ impl Aggregate {
     pub fn named(&self) -> Vec<(&str, &Summary)> {
         let runs = self.runs.iter();
         runs.map(|run| (run.run.as_str(), &run.summary)).collect()
-    }
-}
-
-fn failed_gates(summary: &Summary) -> Vec<String> {
-    let holding = summary.gates.iter().filter(|gate| gate.holds());
-    let each = holding.map(|gate| format!("{} ({}): {}", gate.name, gate.arm, words::gate(gate)));
-    each.collect()
-}
-
-fn worse_slices(summary: &Summary) -> Vec<String> {
-    let each = words::harmed_slices(summary).into_iter().map(|it| {
-        let found = words::slice(summary, it);
-        format!("{} on {}, {}: {found}", it.arm, it.instrument, it.name())
-    });
-    each.collect()
-}
-
-impl Run {
-    fn own(&self, items: &[String]) -> Vec<String> {
-        let named = items.iter().map(|item| format!("{}, {item}", self.run));
-        named.collect()
-    }
-
-    fn rows(&self) -> Vec<Row> {
-        let mut rows = Vec::new();
-        for arm in self.summary.variants() {
-            let row = |(instrument, metric): (&str, &Metric)| {
-                let shown = |figure: Option<f64>| figure.filter(|_| !metric.is_withheld());
-                Row {
-                    run: self.run.clone(),
-                    arm: arm.name.clone(),
-                    ablation: arm.ablation,
-                    instrument: instrument.to_owned(),
-                    n: Some(metric.n),
-                    mean: shown(metric.mean),
-                    control_mean: shown(metric.control_mean),
-                    effect: shown(metric.effect),
-                    low: shown(metric.low),
-                    high: shown(metric.high),
-                    p: shown(metric.p),
-                    finding: metric.finding,
-                    within_margin: metric.within_margin,
-                    reason: metric.reason.clone(),
-                    verdict: arm.verdict,
-                    basis: arm.basis,
-                }
-            };
-            rows.extend(arm.findings().into_iter().map(row));
-        }
-        rows
-    }
-}
-
-impl Row {
-    fn cells(&self, run: &Run) -> [String; 7] {
-        let mark = |applies: bool, words: &'static str| if applies { words } else { "" };
-        [
-            self.run.clone(),
-            format!("{}{}", self.arm, mark(self.ablation, " (ablation)")),
-            self.instrument.clone(),
-            known(self.n.map(grouped)),
-            reenact_document::effect(self.effect, self.low, self.high),
-            p_value(self.p),
-            format!(
-                "{}{}{}",
-                known(self.finding),
-                mark(self.within_margin, ", within the margin"),
-                words::provisional(&run.summary, self.finding)
-            ),
-        ]
     }
 }

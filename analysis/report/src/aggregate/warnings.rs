@@ -1,4 +1,4 @@
-//! Why the figures of several runs may not be compared, or believed.
+//! Warnings about comparing or trusting the figures of several runs.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use reenact_analysis::Summary;
 use reenact_document::{gather, list};
 use reenact_records::PANEL;
 
-use super::Run;
+use super::run::Run;
 
 const UNPOOLED: &str = "Each effect is against its own run's control or baseline, over n paired \
     conversations. Runs are not pooled, and p is adjusted within a run only: across many runs, \

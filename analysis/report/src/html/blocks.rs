@@ -44,7 +44,7 @@ pub fn prose(text: &str) -> Markup {
     }
 }
 
-/// An item that opens with an outcome in capitals, as `FAIL judge: …` does, is called out.
+/// A list item. It is highlighted if it opens with an outcome in capitals, such as `FAIL judge: …`.
 fn item(text: &str) -> Markup {
     let text = inert(text);
     let opening = text
@@ -58,8 +58,8 @@ fn item(text: &str) -> Markup {
     }
 }
 
-/// A wide table scrolls in its own box, which the keyboard can reach.
-/// One of words alone is stacked on a phone instead.
+/// A table in a scrolling box that the keyboard can reach. On a phone, a table with no figures is
+/// stacked instead.
 fn table(table: &Table, heading: &str) -> Markup {
     let is_prose = !table.columns.iter().any(|column| column.figures);
     html! {

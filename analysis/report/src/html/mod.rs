@@ -1,7 +1,7 @@
-//! Self-contained pages: a [`Document`](crate::Document), with plots above the tables they show.
+//! Self-contained pages: a [`Document`](reenact_document::Document) with plots above its tables.
 //!
-//! `page` is the frame and `blocks` writes the document. `run`, `observe`, `calibrate` and `canary`
-//! choose what to plot, and `plot` draws it.
+//! `page` is the frame, `blocks` writes the document, and `plot` draws. `run` chooses the plots for
+//! a run. The other commands choose theirs in their own crates.
 
 mod blocks;
 mod page;
@@ -12,8 +12,8 @@ mod tone;
 pub use page::{ExplorerSection, Page, Placed, Tile, document_page};
 pub use plot::chart::{Chart, Series};
 pub use plot::figure;
-pub use plot::marks::{Fill, Point, Shape};
+pub use plot::marks::{Fill, Point};
 pub use plot::rows::{Drawing, Group, Row, Rows};
 pub use plot::scale::{Scale, Unit};
 pub use run::run_page;
-pub use tone::Tone;
+pub use tone::{Shape, Tone};

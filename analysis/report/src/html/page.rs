@@ -36,7 +36,7 @@ pub struct ExplorerSection {
     pub script: &'static str,
 }
 
-/// A figure to take in at a glance.
+/// One headline figure at the top of a page.
 pub struct Tile {
     pub name: String,
     pub value: String,
@@ -54,7 +54,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// Above the section's table.
+    /// A plot that goes above the section's table.
     pub fn above(heading: impl Into<String>, markup: Markup) -> Self {
         Self {
             heading: heading.into(),
@@ -148,7 +148,10 @@ impl Page<'_> {
             }
         }
         for plot in &self.plots {
-            match sections.iter_mut().find(|it| it.heading == plot.heading) {
+            match sections
+                .iter_mut()
+                .find(|section| section.heading == plot.heading)
+            {
                 Some(section) => section.plots.push(plot),
                 None => {
                     let section = Section::new(&plot.heading, &[], &sections);

@@ -3,8 +3,6 @@
 use maud::{Markup, html};
 use reenact_analysis::Finding;
 
-use super::plot::marks::Shape;
-
 /// What an outcome means for the reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -62,6 +60,44 @@ impl From<Finding> for Tone {
             Finding::Equivalent => Self::Settled,
             Finding::Withheld => Self::Muted,
             _ => Self::Unsure,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Dot,
+    Diamond,
+    Square,
+    Up,
+    Down,
+    Ring,
+    Cross,
+}
+
+impl Shape {
+    fn path(self) -> Markup {
+        const CIRCLE: &str = "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z";
+        let (outline, class) = match self {
+            Self::Dot => (CIRCLE, "solid"),
+            Self::Diamond => ("M0-7l7 7-7 7-7-7z", "solid"),
+            Self::Square => ("M-5-5h10v10h-10z", "solid"),
+            Self::Up => ("M0-7l7 12h-14z", "solid"),
+            Self::Down => ("M0 7l7-12h-14z", "solid"),
+            Self::Ring => (CIRCLE, "hollow"),
+            Self::Cross => ("M-4-4l8 8m0-8l-8 8", "hollow"),
+        };
+        html! { path class=(class) d=(outline) {} }
+    }
+
+    pub fn at(self, x: &str, y: &str) -> Markup {
+        html! { svg.mark x=(x) y=(y) { (self.path()) } }
+    }
+
+    /// The shape alone, for a key or a badge.
+    pub fn icon(self, tone: Tone) -> Markup {
+        html! {
+            svg class={ "icon " (tone.class()) } viewBox="-8 -8 16 16" aria-hidden="true" { (self.path()) }
         }
     }
 }

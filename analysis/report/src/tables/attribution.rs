@@ -7,12 +7,16 @@ use reenact_document::{
 };
 use reenact_records::LoggedGroup;
 
-use super::cell::Shown;
+use super::cell::CellWriter;
+use crate::words::or_empty;
 
 pub fn tables(document: &mut Document, summary: &Summary) {
     let splits = summary.attribution.as_ref().map(reported);
     let splits = splits.unwrap_or_default();
-    for (name, split) in splits.iter().filter(|(_, it)| !it.total.is_withheld()) {
+    for (name, split) in splits
+        .iter()
+        .filter(|(_, split)| !split.total.is_withheld())
+    {
         let caption = format!(
             "Over {} scored in every combination. A factor's effect is its Shapley value, which \
              includes its part of any interaction; p is Holm-adjusted across factors and \
@@ -44,7 +48,7 @@ fn parts(split: &Attribution) -> Table {
         .figures(&[EFFECT, "Share", "p"])
         .text(&["Finding"]);
     let mut row = |name: String, part: &Contrast, share: String| {
-        let finding = part.finding.map(|it| it.to_string()).unwrap_or_default();
+        let finding = or_empty(part.finding);
         table.row([
             name,
             effect(part.effect, part.low, part.high),
@@ -74,9 +78,9 @@ fn combinations(document: &mut Document, summary: &Summary, instruments: &[&str]
     let run = summary.arms.iter().filter(|arm| arm.trials() > 0);
     for arm in run.filter(|arm| arm.combination) {
         let effects = instruments.iter().map(|&name| {
-            let shown = Shown::new(summary, arm, name);
+            let writer = CellWriter::new(summary, arm, name);
             let metric = arm.metrics.get(name);
-            metric.map_or_else(|| UNKNOWN.to_owned(), |metric| shown.effect(metric))
+            metric.map_or_else(|| UNKNOWN.to_owned(), |metric| writer.effect(metric))
         });
         table.row(std::iter::once(arm.label()).chain(effects));
     }
@@ -94,7 +98,7 @@ fn logged(log: &LoggedChange) -> Table {
     let mut row = |measure: &str, write: fn(&LoggedGroup) -> Option<String>, p| {
         let figures = [&log.baseline, &log.candidate].map(write);
         if figures.iter().any(Option::is_some) {
-            let [before, after] = figures.map(|it| it.unwrap_or_else(|| UNKNOWN.into()));
+            let [before, after] = figures.map(|figure| figure.unwrap_or_else(|| UNKNOWN.into()));
             table.row([measure.to_owned(), before, after, p_value(p)]);
         }
     };

@@ -20,18 +20,19 @@ pub fn part(part: u64, whole: u64) -> String {
 
 /// Writes one arm's figures on one instrument, as results or, if withheld, as diagnostics.
 #[derive(Clone, Copy)]
-pub struct Shown {
+pub struct CellWriter {
     pub withheld: bool,
 }
 
-impl Shown {
+impl CellWriter {
     pub fn new(summary: &Summary, arm: &Arm, instrument: &str) -> Self {
         Self {
             withheld: summary.withholds(arm, instrument),
         }
     }
 
-    /// A figure that may help to find the fault is kept, in parentheses.
+    /// A mean or a count. If it is withheld, it is shown in parentheses, since it may help to find
+    /// the fault.
     pub fn level(self, text: String) -> String {
         if self.withheld && text != UNKNOWN {
             format!("({text})")
@@ -40,7 +41,7 @@ impl Shown {
         }
     }
 
-    /// A figure that would be read as the result is not.
+    /// An effect or another result. If it is withheld, it is hidden.
     pub fn result(self, text: String) -> String {
         if self.withheld && text != UNKNOWN {
             WITHHELD.to_owned()

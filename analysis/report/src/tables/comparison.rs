@@ -1,34 +1,29 @@
 //! The table of vanished lines.
 
-use reenact_analysis::{Summary, instrument};
+use reenact_analysis::{Summary, instrument_phrase};
 use reenact_document::{Document, Table, counted, out_of, section};
 
 pub fn layout(document: &mut Document, summary: &Summary) {
-    let Some(losers) = summary
-        .comparison
-        .as_ref()
-        .and_then(|it| it.losers.as_ref())
-    else {
+    let comparison = summary.comparison.as_ref();
+    let Some(losers) = comparison.and_then(|comparison| comparison.losers.as_ref()) else {
         return;
     };
     let mut table = Table::new()
         .text(&["Line", "In"])
         .figures(&["Biggest losers", "Other events"]);
-    for it in &losers.lines {
+    for vanished in &losers.lines {
         table.row([
-            it.line.shape.clone(),
-            it.line.place.clone(),
-            out_of(it.losers, losers.events),
-            out_of(it.others, losers.others),
+            vanished.line.shape.clone(),
+            vanished.line.place.clone(),
+            out_of(vanished.losers, losers.events),
+            out_of(vanished.others, losers.others),
         ]);
     }
-    let (heading, ranked) = (
-        "Lines that vanished",
-        format!(
-            "the {} on which the candidate lost most on {}",
-            counted(losers.events, "event"),
-            instrument(&losers.instrument)
-        ),
+    let heading = "Lines that vanished";
+    let ranked = format!(
+        "the {} on which the candidate lost most on {}",
+        counted(losers.events, "event"),
+        instrument_phrase(&losers.instrument)
     );
     if losers.lines.is_empty() {
         document.heading(heading);

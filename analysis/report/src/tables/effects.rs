@@ -7,7 +7,8 @@ use reenact_document::{
 use reenact_records::{Against, Source};
 use reenact_stats::Effect;
 
-use super::cell::{self, Shown};
+use super::cell::{self, CellWriter};
+use crate::words::or_empty;
 
 pub fn findings(document: &mut Document, summary: &Summary) {
     let mut table = Table::new()
@@ -51,19 +52,18 @@ pub fn findings(document: &mut Document, summary: &Summary) {
          likeness to a reference. The margin is ±{}{for_judges}.",
         summary.margin
     );
-    let heading = if summary.complete {
-        "Findings"
-    } else {
-        "Provisional findings"
-    };
-    section(document, heading, table, &caption);
+    section(document, findings_heading(summary), table, &caption);
+}
+
+pub fn findings_heading(summary: &Summary) -> &'static str {
+    match summary.complete {
+        true => "Findings",
+        false => "Provisional findings",
+    }
 }
 
 pub fn finding(metric: &Metric) -> String {
-    let word = metric
-        .finding
-        .map(|finding| finding.to_string())
-        .unwrap_or_default();
+    let word = or_empty(metric.finding);
     match metric.more_events {
         Some(events) => format!("{word} (about {})", counted(events, "more event")),
         None if metric.within_margin => format!("{word}, within the margin"),
@@ -84,7 +84,8 @@ pub fn unscored(document: &mut Document, summary: &Summary) {
     };
     for arm in &summary.arms {
         for (name, metric) in &arm.metrics {
-            // Those that follow from another instrument lack the same trials.
+            // An instrument that is derived from another lacks the same trials, and would repeat
+            // its row.
             let spec = summary.instrument(name);
             let is_derived = !spec.gives_finding
                 && spec.source != Source::LoggedJudge
@@ -92,9 +93,9 @@ pub fn unscored(document: &mut Document, summary: &Summary) {
             if metric.mean_bounds.is_none() || is_derived {
                 continue;
             }
-            let shown = Shown::new(summary, arm, name);
+            let writer = CellWriter::new(summary, arm, name);
             if metric.finding.is_some() && metric.interval_bounds.is_some() {
-                let interval = shown.result(span(metric.interval_bounds, signed));
+                let interval = writer.result(span(metric.interval_bounds, signed));
                 intervals.row([arm.label(), name.clone(), interval]);
             }
             table.row([
@@ -106,8 +107,8 @@ pub fn unscored(document: &mut Document, summary: &Summary) {
                     _ => name.clone(),
                 },
                 format!("{}/{}", metric.scored, metric.scored + metric.unscored),
-                shown.level(span(metric.mean_bounds, |mean| cell::score(Some(mean)))),
-                shown.result(span(metric.effect_bounds, signed)),
+                writer.level(span(metric.mean_bounds, |mean| cell::score(Some(mean)))),
+                writer.result(span(metric.effect_bounds, signed)),
                 match metric.unscored {
                     0 => "some repeats of the control".to_owned(),
                     _ => reasons(&metric.unscored_reasons),
@@ -144,14 +145,12 @@ pub fn strata(document: &mut Document, summary: &Summary) {
                     effect,
                 ]);
             };
-            metric
-                .strata
-                .iter()
-                .for_each(|stratum| row(&stratum.name, stratum.share, stratum.effect));
-            metric
-                .weighted
-                .into_iter()
-                .for_each(|weighted| row("weighted to the log", 1.0, weighted));
+            for stratum in &metric.strata {
+                row(&stratum.name, stratum.share, stratum.effect);
+            }
+            if let Some(weighted) = metric.weighted {
+                row("weighted to the log", 1.0, weighted);
+            }
         }
     }
     let caption = "The findings describe the sample; the weighted effect restores each stratum's \

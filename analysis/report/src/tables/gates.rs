@@ -1,4 +1,4 @@
-//! The gates in the headline and in the tables.
+//! The table of gates.
 
 use reenact_analysis::{Gate, GateStatus, Summary};
 use reenact_document::{Document, Table, UNKNOWN, grouped, list};
@@ -11,7 +11,7 @@ pub fn layout(document: &mut Document, summary: &Summary) {
         return;
     }
     document.heading("Gates");
-    // With one variant, its name would fill a column.
+    // With one variant, the column of arms is left out.
     let first = usize::from(summary.declared().count() <= 2);
     let mut table = Table::new().text(&["Arm", "Gate", "Result", "Stage", "Why"][first..]);
     let mut gates: Vec<&Gate> = summary.gates.iter().collect();

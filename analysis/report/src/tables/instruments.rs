@@ -6,16 +6,16 @@ use reenact_analysis::{Arm, Metric, Summary};
 use reenact_document::{Document, EFFECT, Table, UNKNOWN, grouped, section};
 use reenact_records::{ACTIONS, FACT_F1, Found, GROUNDING, RECALL, Source};
 
-use super::cell::{self, Shown};
+use super::cell::{self, CellWriter};
 
 /// The arms that this instrument scored.
 pub fn scored<'a>(
     summary: &'a Summary,
     instrument: &'a str,
-) -> impl Iterator<Item = (&'a Arm, &'a Metric, Shown)> {
+) -> impl Iterator<Item = (&'a Arm, &'a Metric, CellWriter)> {
     summary.declared().filter_map(move |arm| {
         let metric = arm.metrics.get(instrument).filter(|metric| metric.n > 0)?;
-        Some((arm, metric, Shown::new(summary, arm, instrument)))
+        Some((arm, metric, CellWriter::new(summary, arm, instrument)))
     })
 }
 
@@ -40,16 +40,16 @@ pub fn recall(document: &mut Document, summary: &Summary) {
         "No facts",
     ]);
     let none = Metric::default();
-    for (arm, metric, shown) in scored(summary, RECALL) {
+    for (arm, metric, writer) in scored(summary, RECALL) {
         let f1 = arm.metrics.get(FACT_F1).unwrap_or(&none);
         table.row([
             arm.label(),
             grouped(metric.n),
-            shown.level(cell::score(metric.mean)),
-            shown.level(cell::score(metric.median)),
-            shown.level(cell::score(metric.control_mean)),
-            shown.level(cell::score(f1.mean)),
-            shown.effect(f1),
+            writer.level(cell::score(metric.mean)),
+            writer.level(cell::score(metric.median)),
+            writer.level(cell::score(metric.control_mean)),
+            writer.level(cell::score(f1.mean)),
+            writer.effect(f1),
             grouped(metric.not_applicable),
         ]);
     }
@@ -71,20 +71,20 @@ pub fn facts(document: &mut Document, summary: &Summary) {
         .collect();
     let kinds: Vec<&str> = kinds.into_iter().collect();
     let mut by_type = Table::new().text(&["Arm"]).figures(&kinds);
-    // In a log, whatever was within reach was shown.
+    // A log shows the model all its evidence, so no fact is left unfetched.
     let can_fetch = summary.comparison.is_none();
     let mut headings = vec!["Facts", "Stated", "Unavailable"];
     headings.extend(can_fetch.then_some("Not fetched"));
     headings.push("Not used");
     let mut stages = Table::new().text(&["Arm"]).figures(&headings);
     for arm in summary.declared().filter(|arm| !arm.facts.is_empty()) {
-        let shown = Shown::new(summary, arm, RECALL);
+        let writer = CellWriter::new(summary, arm, RECALL);
         let cells = |facts: &BTreeMap<String, Found>| {
             let cell = |kind: &&str| match facts.get(*kind).filter(|facts| facts.total > 0) {
                 Some(facts) => {
                     let (part, total) =
                         (cell::part(facts.found, facts.total), grouped(facts.total));
-                    shown.level(format!("{part} of {total}"))
+                    writer.level(format!("{part} of {total}"))
                 }
                 None => UNKNOWN.to_owned(),
             };
@@ -106,7 +106,7 @@ pub fn facts(document: &mut Document, summary: &Summary) {
         let cells = counts
             .into_iter()
             .flatten()
-            .map(|count| shown.level(cell::part(count, total)));
+            .map(|count| writer.level(cell::part(count, total)));
         stages.row([arm.label(), grouped(total)].into_iter().chain(cells));
     }
     let mut caption = "Facts stated, counted over all trials.".to_owned();
@@ -127,28 +127,32 @@ pub fn facts(document: &mut Document, summary: &Summary) {
     explained(document, "Where facts were lost", stages, caption);
 }
 
-fn levels<'a>(rows: impl Iterator<Item = (&'a Arm, &'a Metric, Shown)>) -> Table {
+fn levels<'a>(rows: impl Iterator<Item = (&'a Arm, &'a Metric, CellWriter)>) -> Table {
     let mut table = Table::new()
         .text(&["Arm"])
         .figures(&["n", "Mean", "Median", EFFECT]);
-    for (arm, metric, shown) in rows {
+    for (arm, metric, writer) in rows {
         let [mean, median] =
-            [metric.mean, metric.median].map(|level| shown.level(cell::score(level)));
+            [metric.mean, metric.median].map(|level| writer.level(cell::score(level)));
         table.row([
             arm.label(),
             grouped(metric.n),
             mean,
             median,
-            shown.effect(metric),
+            writer.effect(metric),
         ]);
     }
     table
 }
 
 pub fn flagged(document: &mut Document, summary: &Summary) {
-    let rows = summary
-        .declared()
-        .filter_map(|arm| Some((arm, arm.flagged.as_ref()?, Shown::new(summary, arm, RECALL))));
+    let rows = summary.declared().filter_map(|arm| {
+        Some((
+            arm,
+            arm.flagged.as_ref()?,
+            CellWriter::new(summary, arm, RECALL),
+        ))
+    });
     let caption = "Recalling a flagged answer may repeat its mistake, so higher is not better. \
                    These events stay out of recall's finding; give them expected text to count them.";
     explained(document, "Recall of flagged answers", levels(rows), caption);
@@ -175,7 +179,7 @@ pub fn actions(document: &mut Document, summary: &Summary) {
         "Missing",
         "Extra",
     ]);
-    for (arm, metric, shown) in scored(summary, ACTIONS) {
+    for (arm, metric, writer) in scored(summary, ACTIONS) {
         let calls = arm.actions.unwrap_or_default();
         let means = [metric.mean, metric.control_mean].map(cell::score);
         let counts = [
@@ -185,7 +189,7 @@ pub fn actions(document: &mut Document, summary: &Summary) {
             calls.extra,
         ];
         let figures = means.into_iter().chain(counts.map(grouped));
-        let figures = figures.map(|figure| shown.level(figure));
+        let figures = figures.map(|figure| writer.level(figure));
         table.row([arm.label(), grouped(metric.n)].into_iter().chain(figures));
     }
     let caption = "The F-measure of a replay's tool calls against the logged ones, and the calls \

@@ -1,17 +1,21 @@
 //! Each judge's own table, the panel's, and where the judges differ.
 
-use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, dissents};
+use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, disagreements};
 use reenact_document::{Document, EFFECT, Table, grouped, list, section};
 use reenact_records::{Against, JudgeKind, PANEL};
 
-use super::cell::{self, Shown};
+use super::cell::{self, CellWriter};
 use super::instruments::{explained, scored};
 
 pub fn differences(document: &mut Document, summary: &Summary) {
     let mut table = Table::new().text(&[summary.arm_headings().1, "Finding", "Judges"]);
-    for dissent in dissents(summary) {
-        for (finding, judges) in &dissent.sides {
-            table.row([dissent.arm.label(), finding.to_string(), judges.join(", ")]);
+    for disagreement in disagreements(summary) {
+        for (finding, judges) in &disagreement.sides {
+            table.row([
+                disagreement.arm.label(),
+                finding.to_string(),
+                judges.join(", "),
+            ]);
         }
     }
     let caption =
@@ -44,14 +48,7 @@ pub fn tables(document: &mut Document, summary: &Summary) {
             ),
         };
         let table = alone(summary, &judge.name, inapplicable);
-        explained(document, &heading(&judge.name), table, &caption);
-    }
-}
-
-fn heading(judge: &str) -> String {
-    match judge {
-        "judge" => "Judge".to_owned(),
-        _ => format!("Judge: {judge}"),
+        explained(document, &heading(summary, &judge.name), table, &caption);
     }
 }
 
@@ -64,15 +61,15 @@ fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
         "Disagreement",
         "Length-adjusted",
     ]);
-    for (arm, metric, shown) in scored(summary, judge) {
+    for (arm, metric, writer) in scored(summary, judge) {
         table.row([
             arm.label(),
             grouped(metric.n),
-            shown.level(cell::score(metric.first)),
-            shown.level(cell::score(metric.second)),
-            shown.result(cell::score(metric.mean)),
-            shown.level(cell::score(metric.disagreement)),
-            shown.result(cell::score(metric.length_adjusted)),
+            writer.level(cell::score(metric.first)),
+            writer.level(cell::score(metric.second)),
+            writer.result(cell::score(metric.mean)),
+            writer.level(cell::score(metric.disagreement)),
+            writer.result(cell::score(metric.length_adjusted)),
         ]);
     }
     let caption = match summary.comparison {
@@ -83,7 +80,7 @@ fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
             "0.5 is a tie. Each variant is judged against the control, and the control against the log."
         }
     };
-    explained(document, &heading(judge), table, caption);
+    explained(document, &heading(summary, judge), table, caption);
 }
 
 fn against_the_log(document: &mut Document, summary: &Summary, judge: &str) {
@@ -94,35 +91,34 @@ fn against_the_log(document: &mut Document, summary: &Summary, judge: &str) {
         "Less 0.5 [95% interval]",
         "Disagreement",
     ]);
-    for (arm, metric, shown) in scored(summary, judge) {
+    for (arm, metric, writer) in scored(summary, judge) {
         table.row([
             arm.label(),
             grouped(metric.n),
-            shown.result(cell::score(metric.mean)),
-            shown.result(cell::score(metric.control_mean)),
-            shown.effect(metric),
-            shown.level(cell::score(metric.disagreement)),
+            writer.result(cell::score(metric.mean)),
+            writer.result(cell::score(metric.control_mean)),
+            writer.effect(metric),
+            writer.level(cell::score(metric.disagreement)),
         ]);
     }
     let caption = format!(
         "Each arm is judged against the logged answer; 0.5 is a tie. {NOT_THE_EFFECT} The control, \
          which changes nothing, is shown on the same events."
     );
-    let heading = format!("{} (against the log)", heading(judge));
-    explained(document, &heading, table, &caption);
+    explained(document, &heading(summary, judge), table, &caption);
 }
 
 fn panel(document: &mut Document, summary: &Summary) {
     let members: Vec<&str> = summary.panel.iter().map(String::as_str).collect();
     let table = Table::new().text(&["Arm"]).figures(&["n"]);
     let mut table = table.figures(&members).figures(&["Panel"]);
-    for (arm, metric, shown) in scored(summary, PANEL) {
+    for (arm, metric, writer) in scored(summary, PANEL) {
         let each = members.iter().map(|judge| {
             let mean = arm.metrics.get(*judge).and_then(|own| own.mean);
-            Shown::new(summary, arm, judge).result(cell::score(mean))
+            CellWriter::new(summary, arm, judge).result(cell::score(mean))
         });
         let cells = [arm.label(), grouped(metric.n)].into_iter().chain(each);
-        table.row(cells.chain([shown.result(cell::score(metric.mean))]));
+        table.row(cells.chain([writer.result(cell::score(metric.mean))]));
     }
     let caption = format!(
         "The panel's score for a trial is the median of {}. More judges add nothing to n.",
@@ -134,15 +130,26 @@ fn panel(document: &mut Document, summary: &Summary) {
 fn alone(summary: &Summary, judge: &str, inapplicable: &str) -> Table {
     let headings = ["n", "Mean", summary.arm_headings().0, EFFECT, inapplicable];
     let mut table = Table::new().text(&["Arm"]).figures(&headings);
-    for (arm, metric, shown) in scored(summary, judge) {
+    for (arm, metric, writer) in scored(summary, judge) {
         table.row([
             arm.label(),
             grouped(metric.n),
-            shown.level(cell::score(metric.mean)),
-            shown.level(cell::score(metric.control_mean)),
-            shown.effect(metric),
+            writer.level(cell::score(metric.mean)),
+            writer.level(cell::score(metric.control_mean)),
+            writer.effect(metric),
             grouped(metric.not_applicable),
         ]);
     }
     table
+}
+
+pub fn heading(summary: &Summary, judge: &str) -> String {
+    let heading = match judge {
+        "judge" => "Judge".to_owned(),
+        _ => format!("Judge: {judge}"),
+    };
+    match summary.identity(judge).and_then(|judge| judge.against) {
+        Some(Against::Logged) => format!("{heading} (against the log)"),
+        _ => heading,
+    }
 }

@@ -3,10 +3,10 @@
 mod attribution;
 pub(crate) mod cell;
 mod comparison;
-mod effects;
+pub(crate) mod effects;
 mod gates;
 mod instruments;
-mod judges;
+pub(crate) mod judges;
 pub(crate) mod labelled;
 mod noise;
 pub(crate) mod power;
@@ -16,15 +16,14 @@ mod slices;
 mod sweeps;
 pub(crate) mod verdict;
 
-use reenact_analysis::{Check, Status, Summary};
+use reenact_analysis::{Status, Summary};
 use reenact_document::{Document, counted, dollars, gather, grouped};
+
+use crate::words::{scope, title};
 
 /// Lays a summary out for any renderer.
 pub fn document(summary: &Summary) -> Document {
-    let mut document = Document::new(match summary.simulated {
-        true => format!("{} (simulated)", summary.experiment),
-        false => summary.experiment.clone(),
-    });
+    let mut document = Document::new(title(&summary.experiment, summary));
     document.paragraph(&summary.headline);
     if summary.simulated {
         document.paragraph("These results are simulated, and say nothing about any real model.");
@@ -56,14 +55,7 @@ pub fn document(summary: &Summary) -> Document {
     }
     replays::usage(&mut document, summary);
     document.heading("Notes");
-    document.list(
-        summary
-            .notes
-            .iter()
-            .cloned()
-            .chain([spending(summary)])
-            .collect(),
-    );
+    document.list([&summary.notes[..], &[spending(summary)]].concat());
     if summary.comparison.is_none() {
         document.paragraph("Offline replay bounds a confound; it does not replace a canary.");
     }
@@ -81,51 +73,40 @@ fn checks(document: &mut Document, summary: &Summary) {
             .iter()
             .filter(move |check| check.status == status)
     };
-    let amiss = with(Status::Fail).chain(with(Status::Warn));
-    let amiss =
-        gather(amiss.map(|check| ((check.status, &check.name, &check.message), scope(check))));
-    let items = amiss.into_iter().map(|((status, name, message), scopes)| {
-        let scopes: Vec<String> = scopes.into_iter().flatten().collect();
-        let scopes = if scopes.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", scopes.join("; "))
-        };
-        format!(
-            "{} {name}{scopes}: {message}",
-            status.to_string().to_uppercase()
-        )
-    });
+    let problems = with(Status::Fail).chain(with(Status::Warn));
+    let problems =
+        gather(problems.map(|check| ((check.status, &check.name, &check.message), scope(check))));
+    let items = problems
+        .into_iter()
+        .map(|((status, name, message), scopes)| {
+            let scopes: Vec<String> = scopes.into_iter().flatten().collect();
+            let scopes = if scopes.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", scopes.join("; "))
+            };
+            format!(
+                "{} {name}{scopes}: {message}",
+                status.to_string().to_uppercase()
+            )
+        });
     document.list(items.collect());
 
     let passed = gather(with(Status::Pass).map(|check| (check.name.as_str(), ())));
     let names = passed.iter().map(|(name, passes)| {
-        match summary
-            .checks
-            .iter()
-            .filter(|check| check.name == *name)
-            .count()
-        {
+        let named = summary.checks.iter().filter(|check| check.name == *name);
+        match named.count() {
             all if all == passes.len() => (*name).to_owned(),
             all => format!("{name} ({} of {all})", passes.len()),
         }
     });
     let names: Vec<String> = names.collect();
     if !names.is_empty() {
-        // The figures that the whole run rests on are worth their room.
+        // Passed checks on the whole run also give their figures.
         let figures = with(Status::Pass).filter(|check| check.arm.is_none());
         let figures: String = figures.map(|check| format!(" {}", check.message)).collect();
         document.paragraph(format!("Passed: {}.{figures}", names.join(", ")));
     }
-}
-
-fn scope(check: &Check) -> Option<String> {
-    let parts: Vec<&str> = [&check.arm, &check.instrument]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
-        .collect();
-    (!parts.is_empty() && parts != [check.name.as_str()]).then(|| parts.join(", "))
 }
 
 fn spending(summary: &Summary) -> String {

@@ -1,4 +1,4 @@
-//! Plans laid out as documents.
+//! The output of `reenact power`.
 
 use reenact_analysis::{Design, RatePlan, ReplayPlan};
 use reenact_document::{Document, Table, counted, dollars, grouped};
@@ -56,7 +56,7 @@ pub fn replay_plan_document(plan: &ReplayPlan) -> Document {
         false => "",
     };
     let (events, repeats) = (counted(events, "event"), counted(repeats.into(), "repeat"));
-    let (scope, work) = match plan.is_comparison {
+    let (scope, action) = match plan.is_comparison {
         true => (
             "on each instrument",
             format!("compare both pipelines on {events}"),
@@ -67,7 +67,7 @@ pub fn replay_plan_document(plan: &ReplayPlan) -> Document {
         ),
     };
     document.paragraph(format!(
-            "To detect an effect of {} with {} power {scope} below{exception}, {work}, for {cost}.{caveat}",
+            "To detect an effect of {} with {} power {scope} below{exception}, {action}, for {cost}.{caveat}",
             plan.effect,
             typed(plan.power),
         ));

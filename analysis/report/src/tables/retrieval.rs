@@ -1,10 +1,10 @@
 //! The retrieval section of a report.
 
-use reenact_analysis::{Arm, ArmRetrieval, NAMES, Queries, Retrieval, Summary, Usage, kind};
+use reenact_analysis::{Arm, ArmRetrieval, Queries, Retrieval, Summary, Usage};
 use reenact_document::{Document, EFFECT, Table, UNKNOWN, dollars, grouped, list, out_of, section};
-use reenact_records::{ABSTENTION, CITATION_CORRECTNESS};
+use reenact_records::{ABSTENTION, CITATION_CORRECTNESS, Source, built_in_position};
 
-use super::cell::Shown;
+use super::cell::CellWriter;
 
 pub fn layout(document: &mut Document, summary: &Summary) {
     let Some(retrieval) = &summary.retrieval else {
@@ -18,13 +18,20 @@ pub fn layout(document: &mut Document, summary: &Summary) {
     abstentions(document, summary, &arms);
 }
 
-/// The retrieval scores that measured something, in the order of [`NAMES`].
+/// The retrieval scores that measured something, each at one k.
 fn names(summary: &Summary) -> Vec<&str> {
-    let metrics = || summary.arms.iter().flat_map(|arm| &arm.metrics);
-    let named = |known| metrics().find(|(name, it)| kind(name) == Some(known) && it.scored > 0);
-    (NAMES.into_iter().filter_map(named))
-        .map(|(name, _)| name.as_str())
-        .collect()
+    let is_retrieval = |name| {
+        matches!(
+            summary.instrument(name).source,
+            Source::Ranking | Source::Citations | Source::Abstention
+        )
+    };
+    let metrics = summary.arms.iter().flat_map(|arm| &arm.metrics);
+    let scored = metrics.filter(|(name, metric)| metric.scored > 0 && is_retrieval(name));
+    let mut names: Vec<&str> = scored.map(|(name, _)| name.as_str()).collect();
+    names.sort_by_key(|name| built_in_position(name));
+    names.dedup_by_key(|name| built_in_position(name));
+    names
 }
 
 fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
@@ -37,20 +44,23 @@ fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
     let names = names(summary);
     let mean = |mean| reenact_document::known(mean, |mean| format!("{mean:.4}"));
     for arm in summary.variants().filter(|arm| arm.trials() > 0) {
-        for (name, metric) in names.iter().filter_map(|it| arm.metrics.get_key_value(*it)) {
-            let shown = Shown::new(summary, arm, name);
+        for (name, metric) in names
+            .iter()
+            .filter_map(|name| arm.metrics.get_key_value(*name))
+        {
+            let writer = CellWriter::new(summary, arm, name);
             let variant = (!is_comparison).then(|| arm.label());
             table.row(variant.into_iter().chain([
                 name.clone(),
                 grouped(metric.n),
-                shown.level(mean(metric.control_mean)),
-                shown.level(mean(metric.mean)),
-                shown.effect(metric),
+                writer.level(mean(metric.control_mean)),
+                writer.level(mean(metric.mean)),
+                writer.effect(metric),
             ]));
         }
     }
     if let ([baseline, candidate], true) = (&summary.arms[..], is_comparison && !names.is_empty()) {
-        expense(&mut table, [baseline.usage, candidate.usage]);
+        cost_rows(&mut table, [baseline.usage, candidate.usage]);
     }
     section(document, "Retrieval", table, &caption(summary, &names));
     if retrieval.judged_differently > 0 {
@@ -78,7 +88,7 @@ fn caption(summary: &Summary, names: &[&str]) -> String {
     caption
 }
 
-fn expense(table: &mut Table, usage: [Usage; 2]) {
+fn cost_rows(table: &mut Table, usage: [Usage; 2]) {
     let mut row = |name: &str, values: [Option<f64>; 2], write: fn(Option<f64>) -> String| {
         if values.iter().any(Option::is_some) {
             let cells = [name.to_owned(), String::new()];
@@ -88,11 +98,11 @@ fn expense(table: &mut Table, usage: [Usage; 2]) {
     let time = |ms| reenact_document::known(ms, |ms| format!("{} ms", grouped(ms.round() as u64)));
     row(
         "latency, median",
-        usage.map(|it| it.median_latency_ms),
+        usage.map(|usage| usage.median_latency_ms),
         time,
     );
-    row("latency, mean", usage.map(|it| it.latency_ms), time);
-    row("cost, mean", usage.map(|it| it.cost_usd), dollars);
+    row("latency, mean", usage.map(|usage| usage.latency_ms), time);
+    row("cost, mean", usage.map(|usage| usage.cost_usd), dollars);
 }
 
 fn hits(document: &mut Document, retrieval: &Retrieval) {
@@ -135,8 +145,8 @@ fn hits(document: &mut Document, retrieval: &Retrieval) {
         "A hit is a relevant document in the top k. A query is rescued if only the candidate has \
          one, and lost if only the baseline does.",
     );
-    let hopeless = retrieval.arms.iter().map(|arm| arm.none_relevant).max();
-    if let Some(count) = hopeless.filter(|count| *count > 0).map(grouped) {
+    let without_relevant = retrieval.arms.iter().map(|arm| arm.none_relevant).max();
+    if let Some(count) = without_relevant.filter(|count| *count > 0).map(grouped) {
         caption += &format!(" Judged queries with no relevant document, which score 0: {count}.");
     }
     section(document, "Queries with no hit", table, &caption);
@@ -154,8 +164,8 @@ type Arms<'a> = [(&'a Arm, &'a ArmRetrieval)];
 
 /// A row of counts, which are diagnostics if the score that they explain is withheld.
 fn counts(summary: &Summary, arm: &Arm, score: &str, cells: Vec<String>) -> Vec<String> {
-    let shown = Shown::new(summary, arm, score);
-    let cells = cells.into_iter().map(|cell| shown.level(cell));
+    let writer = CellWriter::new(summary, arm, score);
+    let cells = cells.into_iter().map(|cell| writer.level(cell));
     [arm.label()].into_iter().chain(cells).collect()
 }
 

@@ -1,7 +1,9 @@
 //! A table for each label.
 
-use reenact_analysis::{Finding, Summary};
+use reenact_analysis::{SliceDoubt, Summary};
 use reenact_document::{Document, EFFECT, Table, effect, grouped, known, p_value};
+
+use crate::words::or_empty;
 
 pub fn layout(document: &mut Document, summary: &Summary) {
     if summary.slices.is_empty() {
@@ -12,7 +14,7 @@ pub fn layout(document: &mut Document, summary: &Summary) {
         "Each interval is for its slice alone. p, the findings and the verdicts allow for all the \
          slices, arms and instruments together. A slice has one verdict, by all its instruments.",
     );
-    // With one variant, its name would fill a column.
+    // With one variant, the column of arms is left out.
     let first = usize::from(summary.declared().count() <= 2);
     for slices in summary.slices.chunk_by(|a, b| a.label == b.label) {
         let mut table = Table::new()
@@ -28,12 +30,12 @@ pub fn layout(document: &mut Document, summary: &Summary) {
                 known(slice.mean, |mean| format!("{mean:.2}")),
                 effect(slice.effect, slice.low, slice.high),
                 p_value(slice.p),
-                match slice.finding {
-                    Finding::Inconclusive if slice.is_too_small() => "too few".to_owned(),
-                    Finding::Inconclusive if slice.is_unmeasured() => "not measured".to_owned(),
-                    finding => finding.to_string(),
+                match slice.doubt() {
+                    Some(SliceDoubt::TooFew) => "too few".to_owned(),
+                    Some(SliceDoubt::Unmeasured) => "not measured".to_owned(),
+                    _ => slice.finding.to_string(),
                 },
-                slice.verdict.map(|it| it.to_string()).unwrap_or_default(),
+                or_empty(slice.verdict),
             ];
             table.row(cells.into_iter().skip(first));
         }

@@ -4,8 +4,9 @@ use reenact_analysis::{Arm, GradedBy, Summary};
 use reenact_document::{Document, Table, UNKNOWN, grouped, out_of, percent, section};
 use reenact_records::{Basis, CHANGED, CORRECT, Verdict, WRONG};
 
-use super::cell::Shown;
+use super::cell::CellWriter;
 use super::instruments::explained;
+use crate::words::or_empty;
 
 pub fn heading(summary: &Summary) -> &'static str {
     if summary.complete {
@@ -26,7 +27,7 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
     let arms: Vec<&Arm> = summary
         .arms
         .iter()
-        .filter(|it| it.verdict.is_some() && it.trials() > 0)
+        .filter(|arm| arm.verdict.is_some() && arm.trials() > 0)
         .collect();
     let has = |name| arms.iter().any(|arm| before_and_after(arm, name).is_some());
     let is_likeness = arms.iter().any(|arm| arm.basis == Some(Basis::Likeness));
@@ -35,7 +36,10 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
         ("Correct", CORRECT, true),
         ("Changed", CHANGED, is_likeness),
     ];
-    let shares: Vec<_> = shares.into_iter().filter(|it| it.2 && has(it.1)).collect();
+    let shares: Vec<_> = shares
+        .into_iter()
+        .filter(|share| share.2 && has(share.1))
+        .collect();
     let has_pairs = arms.iter().any(|arm| arm.paired.is_some());
     let mut table = Table::new()
         .text(&[summary.arm_headings().1, "Verdict", "Basis"])
@@ -55,18 +59,8 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
             Some(paired) => [out_of(paired.broke, paired.total()), grouped(paired.mended)],
             None => [UNKNOWN; 2].map(str::to_owned),
         };
-        let words = [
-            arm.verdict.map(|it| it.to_string()),
-            arm.basis.map(|it| it.to_string()),
-        ];
-        let words = words.map(Option::unwrap_or_default);
-        table.row(
-            [arm.label()]
-                .into_iter()
-                .chain(words)
-                .chain(shares)
-                .chain(paired),
-        );
+        let words = [arm.label(), or_empty(arm.verdict), or_empty(arm.basis)];
+        table.row(words.into_iter().chain(shares).chain(paired));
     }
     let mut caption = format!(
         "Each share of answers goes from the {}'s to the arm's.",
@@ -96,7 +90,7 @@ pub fn grades(document: &mut Document, summary: &Summary) {
         .declared()
         .filter(|arm| is_graded && arm.trials() > 0)
     {
-        let (own, shown) = (arm.grades, Shown::new(summary, arm, WRONG));
+        let (own, writer) = (arm.grades, CellWriter::new(summary, arm, WRONG));
         let counts = [
             own.correct,
             own.partial,
@@ -104,11 +98,8 @@ pub fn grades(document: &mut Document, summary: &Summary) {
             own.declined,
             own.ungraded,
         ];
-        table.row(
-            [arm.label()]
-                .into_iter()
-                .chain(counts.map(|it| shown.level(grouped(it)))),
-        );
+        let cells = counts.map(|count| writer.level(grouped(count)));
+        table.row([arm.label()].into_iter().chain(cells));
     }
     let by = match summary.arms.iter().find_map(|arm| arm.graded_by) {
         Some(GradedBy::Judge) => "A judge gave the grades.",

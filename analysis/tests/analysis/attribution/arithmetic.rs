@@ -47,7 +47,7 @@ fn each_contrast_is_guarded_at_the_ends_of_its_own_scale() {
 fn a_judges_empty_cell_is_a_tie_whatever_it_made_of_the_log() {
     let study = crossed(judged_study(), 2, &[]);
     let summary = run(&study, 40, |_| {
-        let mut rows = verdicts(&study, &[0.5, 0.25, 0.0].map(|it| orders(it, it)));
+        let mut rows = verdicts(&study, &[0.5, 0.25, 0.0].map(|score| orders(score, score)));
         rows[0] = judged(row(CONTROL, 1.0), orders(1.0, 1.0), Some(orders(1.0, 1.0)));
         rows
     });
@@ -77,7 +77,8 @@ fn combinations_stay_out_of_the_variants_family() {
     let (whole, mut singles) = (plain(2), plain(2));
     singles.attribution = None;
     singles.arms.pop();
-    let [whole, singles] = [whole, singles].map(|it| run(&it, 40, |e| with_scorer(rows(&it, e))));
+    let [whole, singles] =
+        [whole, singles].map(|study| run(&study, 40, |e| with_scorer(rows(&study, e))));
     for (crossed, single) in whole.arms.iter().zip(&singles.arms) {
         assert_eq!(crossed.verdict, single.verdict);
         let [crossed, single] = [crossed, single].map(|arm| &arm.metrics["recall"]);

@@ -4,7 +4,7 @@
 //! `docs/methods.md`, and fails if a target is missed. With `-- canary` it does the same for
 //! `docs/canary-methods.md`.
 
-mod proof;
+mod runs;
 #[cfg(test)]
 mod tests;
 
@@ -13,22 +13,22 @@ use std::process::ExitCode;
 
 use reenact_document::document_markdown;
 
-use proof::{Effort, prove};
+use runs::{Effort, simulate};
 
 fn main() -> io::Result<ExitCode> {
-    let proof = match std::env::args().nth(1).as_deref() {
-        None => prove(&Effort {
+    let results = match std::env::args().nth(1).as_deref() {
+        None => simulate(&Effort {
             experiments: 2000,
             sizes: &[10, 30, 100, 300],
             planned_effect: 0.05,
-            leeway: 0.0,
+            tolerance: 0.0,
         }),
-        Some("canary") => proof::canary::prove(1000, 1000, 0.0),
+        Some("canary") => runs::canary::simulate(1000, 1000, 0.0),
         Some(other) => return Err(io::Error::other(format!("`{other}` is not `canary`"))),
     };
-    write!(io::stdout(), "{}", document_markdown(&proof.document))?;
-    for miss in &proof.misses {
+    write!(io::stdout(), "{}", document_markdown(&results.document))?;
+    for miss in &results.misses {
         writeln!(io::stderr(), "missed: {miss}")?;
     }
-    Ok(ExitCode::from(u8::from(!proof.misses.is_empty())))
+    Ok(ExitCode::from(u8::from(!results.misses.is_empty())))
 }

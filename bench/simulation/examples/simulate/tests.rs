@@ -2,15 +2,15 @@
 
 use reenact_document::document_markdown;
 
-use crate::proof::canary::{Ever, TARGET, prove, quantile, scenarios};
+use crate::runs::canary::{AnyLook, TARGET, quantile, scenarios, simulate};
 
 const CANARIES: u32 = 1000;
 const DOCS: &str = include_str!("../../../../docs/canary-methods.md");
 
 #[test]
 fn of_a_thousand_harmless_upgrades_at_most_five_percent_are_rolled_back() {
-    let ever = Ever::of(scenarios::SHORT, CANARIES);
-    let share = ever.rolled_back.share().unwrap();
+    let any_look = AnyLook::of(scenarios::SHORT, CANARIES);
+    let share = any_look.rolled_back.share().unwrap();
     assert!(share > 0.0 && share <= TARGET, "{share}");
     let row = format!("| {} | 400 | {:.1} |", scenarios::SHORT.name, share * 100.0);
     assert!(DOCS.contains(&row), "{row}");
@@ -29,19 +29,19 @@ fn the_docs_give_the_median_traffic_to_roll_back_three_against_sixteen_percent()
 
 #[test]
 fn every_scenario_meets_its_target_within_the_error_of_a_small_simulation() {
-    let proof = prove(4, 0, 2.5);
-    let tables = document_markdown(&proof.document);
-    assert_eq!(proof.misses, [""; 0], "{tables}");
+    let results = simulate(4, 0, 2.5);
+    let tables = document_markdown(&results.document);
+    assert_eq!(results.misses, [""; 0], "{tables}");
 }
 
 #[test]
 fn the_findings_meet_their_targets_within_the_error_of_a_small_simulation() {
-    let proof = crate::proof::prove(&crate::proof::Effort {
+    let results = crate::runs::simulate(&crate::runs::Effort {
         experiments: 60,
         sizes: &[10, 40],
         planned_effect: 0.15,
-        leeway: 2.5,
+        tolerance: 2.5,
     });
-    let tables = document_markdown(&proof.document);
-    assert_eq!(proof.misses, [""; 0], "{tables}");
+    let tables = document_markdown(&results.document);
+    assert_eq!(results.misses, [""; 0], "{tables}");
 }

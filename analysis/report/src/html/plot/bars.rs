@@ -9,7 +9,8 @@ use super::scale::length;
 
 pub struct Bar {
     pub name: String,
-    /// From 0 to 1 of the full length. What is unknown or withheld has no bar, nor room for one.
+    /// Its length, from 0 to 1. It is `None` if the figure is unknown or withheld, and no bar is
+    /// drawn.
     pub share: Option<f64>,
     pub text: String,
 }

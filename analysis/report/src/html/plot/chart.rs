@@ -29,8 +29,8 @@ impl Chart {
     pub fn draw(&self, description: &str) -> Markup {
         let scale = self.scale;
         let widest = self.steps.iter().map(String::len).max().unwrap_or(0);
-        let labels = |class: &str, room: usize| {
-            let every = self.steps.len().div_ceil((room / (widest + 1)).max(1));
+        let labels = |class: &str, width: usize| {
+            let every = self.steps.len().div_ceil((width / (widest + 1)).max(1));
             let steps = self.steps.iter().enumerate().step_by(every.max(1));
             html! { g class=(class) { @for (at, step) in steps { (tick(&self.x(at, 0.5), step)) } } }
         };
@@ -41,7 +41,7 @@ impl Chart {
                 (level("reference", &scale.y(0.0)))
             }
             (levels(scale))
-            @for (class, room) in AXIS_CHARS { (labels(class, room)) }
+            @for (class, width) in AXIS_CHARS { (labels(class, width)) }
             @for (order, series) in self.series.iter().enumerate() {
                 // Series stand a little apart, so that no interval hides another.
                 (self.line(series, 0.35 + 0.3 * (order as f64 + 0.5) / self.series.len() as f64))

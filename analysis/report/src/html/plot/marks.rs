@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::Key;
-use crate::html::tone::Tone;
+use crate::html::tone::{Shape, Tone};
 
 /// An estimate, with its 95% interval if it has one.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub struct Point {
 }
 
 impl Point {
-    /// One with no verdict.
+    /// A point with no verdict.
     pub fn plain(value: f64, interval: Option<[f64; 2]>) -> Self {
         Self {
             value,
@@ -25,7 +25,7 @@ impl Point {
         }
     }
 
-    /// Marked as its verdict is.
+    /// The same point with the shape and colour of this tone.
     pub fn toned(self, tone: Tone) -> Self {
         Self {
             shape: tone.shape(),
@@ -37,44 +37,6 @@ impl Point {
     /// The figures that an axis must hold.
     pub fn extent(self) -> impl Iterator<Item = f64> {
         self.interval.into_iter().flatten().chain([self.value])
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    Dot,
-    Diamond,
-    Square,
-    Up,
-    Down,
-    Ring,
-    Cross,
-}
-
-impl Shape {
-    fn path(self) -> Markup {
-        const CIRCLE: &str = "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z";
-        let (outline, class) = match self {
-            Self::Dot => (CIRCLE, "solid"),
-            Self::Diamond => ("M0-7l7 7-7 7-7-7z", "solid"),
-            Self::Square => ("M-5-5h10v10h-10z", "solid"),
-            Self::Up => ("M0-7l7 12h-14z", "solid"),
-            Self::Down => ("M0 7l7-12h-14z", "solid"),
-            Self::Ring => (CIRCLE, "hollow"),
-            Self::Cross => ("M-4-4l8 8m0-8l-8 8", "hollow"),
-        };
-        html! { path class=(class) d=(outline) {} }
-    }
-
-    pub fn at(self, x: &str, y: &str) -> Markup {
-        html! { svg.mark x=(x) y=(y) { (self.path()) } }
-    }
-
-    /// The shape alone, for a key or a badge.
-    pub fn icon(self, tone: Tone) -> Markup {
-        html! {
-            svg class={ "icon " (tone.class()) } viewBox="-8 -8 16 16" aria-hidden="true" { (self.path()) }
-        }
     }
 }
 

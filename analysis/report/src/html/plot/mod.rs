@@ -1,7 +1,7 @@
 //! Plots, as inline SVG with no script.
 //!
-//! Places are percentages and sizes are pixels, so a plot stretches to any width while its text and
-//! marks keep their size. Names are HTML beside the drawing, where the browser can wrap them.
+//! Positions are percentages and sizes are pixels, so a plot stretches to any width while its text
+//! and marks keep their size. Names are HTML beside the drawing, where the browser can wrap them.
 
 pub(crate) mod bars;
 pub(crate) mod chart;

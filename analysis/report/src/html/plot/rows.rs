@@ -11,7 +11,7 @@ use crate::html::tone::Tone;
 pub struct Rows {
     pub groups: Vec<Group>,
     pub unit: Unit,
-    /// Figures that the axis holds, whatever is drawn.
+    /// Values that the axis always includes.
     pub reach: [f64; 2],
     /// Where a line is drawn through every row.
     pub reference: Option<f64>,
@@ -38,7 +38,7 @@ pub enum Drawing {
         /// How far a band reaches on each side of 0.
         margin: Option<f64>,
     },
-    /// Each from one figure to another.
+    /// Bars, each from one value to another.
     Bars(Vec<(Fill, [f64; 2])>),
     /// Why there is nothing to draw.
     Absent(String),

@@ -1,4 +1,4 @@
-//! From figures to places along an axis.
+//! Maps values to positions along an axis.
 
 /// How an axis writes its figures.
 #[derive(Clone, Copy)]
@@ -11,7 +11,7 @@ pub enum Unit {
     Percent,
     /// A whole number, on either side of 0.
     Count,
-    /// As it is.
+    /// A plain number.
     Score,
 }
 
@@ -64,12 +64,12 @@ impl Scale {
         ((value / self.step - first) / (last - first)).clamp(0.0, 1.0)
     }
 
-    /// Its place from the left.
+    /// The value's position from the left.
     pub fn x(self, value: f64) -> String {
         length(self.share(value))
     }
 
-    /// Its place from the top.
+    /// The value's position from the top.
     pub fn y(self, value: f64) -> String {
         length(1.0 - self.share(value))
     }

@@ -13,8 +13,8 @@ use crate::html::plot::figure;
 use crate::html::plot::marks::Fill;
 use crate::html::plot::rows::{Drawing, Group, Row, Rows};
 use crate::html::plot::scale::Unit;
+use crate::tables::cell::WITHHELD;
 
-const WITHHELD: &str = "withheld";
 const STAGES: [(Fill, &str); 4] = [
     (Fill::Pale, "stated"),
     (Fill::Dark, "unavailable"),
@@ -42,18 +42,13 @@ pub fn fact_types(summary: &Summary) -> Option<Placed> {
         Bar { name, share, text }
     };
     let kinds = kinds.into_iter().map(|kind| {
-        (
-            kind.clone(),
-            with_facts(summary)
-                .flat_map(|arm| {
-                    let control = summary.own_control(arm);
-                    let control = control.map(|name| bar(arm, name, &arm.control_facts, kind));
-                    [bar(arm, arm.label(), &arm.facts, kind)]
-                        .into_iter()
-                        .chain(control)
-                })
-                .collect(),
-        )
+        let mut bars = Vec::new();
+        for arm in with_facts(summary) {
+            bars.push(bar(arm, arm.label(), &arm.facts, kind));
+            let control = summary.own_control(arm);
+            bars.extend(control.map(|name| bar(arm, name, &arm.control_facts, kind)));
+        }
+        (kind.clone(), bars)
     });
     let kinds: Vec<(String, Vec<Bar>)> = kinds.collect();
     let description =

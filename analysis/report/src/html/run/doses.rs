@@ -34,7 +34,7 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
     let responses = responses(summary, sweep);
     let estimates = responses.iter().flat_map(|(_, estimates)| estimates);
     let drawn: Vec<(Finding, Point)> = estimates
-        .filter_map(|(_, it)| it.finding.zip(it.point().ok()))
+        .filter_map(|(_, estimate)| estimate.finding.zip(estimate.point().ok()))
         .collect();
     if drawn.is_empty() {
         return None;

@@ -11,11 +11,12 @@ use crate::html::plot::figure;
 use crate::html::plot::marks::{Point, band_key, line_key};
 use crate::html::plot::rows::{Drawing, Group, Row, Rows};
 use crate::html::plot::scale::Unit;
+use crate::tables::effects::findings_heading;
 
-/// The table has the rest.
+/// The most slices that are plotted. The table has them all.
 const MOST_SLICES: usize = 40;
 
-/// An effect, whatever it is of.
+/// The effect of a variant, a factor or a slice.
 #[derive(Clone, Copy)]
 pub struct Estimate {
     effect: Option<f64>,
@@ -25,7 +26,7 @@ pub struct Estimate {
     pub finding: Option<Finding>,
 }
 
-/// These keep their figures as flat fields, as `summary.json` does, and so share no type.
+/// These types have the same fields, but share no type because `summary.json` keeps them flat.
 macro_rules! estimate_from {
     ($($figures:ty),*) => {$(
         impl From<&$figures> for Estimate {
@@ -43,18 +44,6 @@ macro_rules! estimate_from {
 }
 
 estimate_from!(Metric, Contrast);
-
-impl From<&Slice> for Estimate {
-    fn from(of: &Slice) -> Self {
-        Self {
-            effect: of.effect,
-            low: of.low,
-            high: of.high,
-            bounds: None,
-            finding: Some(of.finding),
-        }
-    }
-}
 
 impl Estimate {
     /// What to draw, or why nothing may be.
@@ -101,15 +90,9 @@ fn forest(title: &str, description: &str, groups: Vec<Group>) -> Option<Markup> 
         reference: Some(0.0),
     };
     let mut keys = vec![band_key("within the margin")];
-    if rows.all().any(|row| {
-        matches!(
-            row.drawing,
-            Drawing::Estimate {
-                bounds: Some(_),
-                ..
-            }
-        )
-    }) {
+    let has_bounds =
+        |row: &Row| matches!(row.drawing, Drawing::Estimate { bounds, .. } if bounds.is_some());
+    if rows.all().any(has_bounds) {
         keys.push(line_key("the interval, allowing for unscored trials"));
     }
     rows.draws()
@@ -138,11 +121,7 @@ pub fn findings(summary: &Summary) -> Option<Placed> {
     let title = format!("Effects against {}", summary.control());
     let description =
         "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
-    let heading = if summary.complete {
-        "Findings"
-    } else {
-        "Provisional findings"
-    };
+    let heading = findings_heading(summary);
     Some(Placed::folding(
         heading,
         forest(&title, description, groups(rows))?,
@@ -174,11 +153,11 @@ pub fn attribution(summary: &Summary) -> impl Iterator<Item = Placed> {
             let factors = split
                 .factors
                 .iter()
-                .map(|it| row("Each factor's part", it.name.clone(), &it.contrast));
+                .map(|factor| row("Each factor's part", factor.name.clone(), &factor.contrast));
             let pairs = split
                 .interactions
                 .iter()
-                .map(|it| row("Interactions", it.names.join(" × "), &it.contrast));
+                .map(|pair| row("Interactions", pair.names.join(" × "), &pair.contrast));
             let rows = [total].into_iter().chain(factors).chain(pairs);
             let description =
                 "The factors' parts add up to the change. Each line is a 95% interval.";
@@ -203,7 +182,8 @@ pub fn slices(summary: &Summary) -> Option<Placed> {
         description += &format!(" {drawn} are drawn, those that moved before the others.");
     }
     let rows = shown.into_iter().map(|(_, slice)| {
-        let row = Estimate::from(slice).row(slice.name(), margin(summary, &slice.instrument));
+        let row =
+            Estimate::from(&slice.metric()).row(slice.name(), margin(summary, &slice.instrument));
         (format!("{}: {}", slice.arm, slice.instrument), row)
     });
     let title = format!("Effects against {}, by label", summary.control());

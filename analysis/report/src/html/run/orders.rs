@@ -1,15 +1,15 @@
-//! Each pairwise judge's two orders, against each other.
+//! Plots each pairwise judge's scores in one order against those in the other.
 
 use maud::html;
 use reenact_analysis::Summary;
-use reenact_records::Against;
 
 use crate::html::page::Placed;
 use crate::html::plot::chart::scatter;
 use crate::html::plot::figure;
 use crate::html::plot::marks::Point;
 use crate::html::tone::Tone;
-use crate::tables::cell::Shown;
+use crate::tables::cell::CellWriter;
+use crate::tables::judges::heading;
 
 const READING: &str = "A judge that ignores position puts every arm on the diagonal. Below it, the \
                        judge favours the answer shown first; above it, the second.";
@@ -32,15 +32,15 @@ fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
         let Some((first, second)) = metric.first.zip(metric.second) else {
             continue;
         };
-        let shown = Shown::new(summary, arm, judge);
+        let writer = CellWriter::new(summary, arm, judge);
         let mut point = Point::plain(second, None);
-        if shown.withheld {
+        if writer.withheld {
             (point, caveat) = (point.toned(Tone::Muted), DIAGNOSTIC);
         } else if let Some(finding) = metric.finding {
             point = point.toned(finding.into());
         }
         points.push((first, point));
-        let figures = shown.level(format!("{first:.2} first, {second:.2} second"));
+        let figures = writer.level(format!("{first:.2} first, {second:.2} second"));
         keys.push((
             point.shape.icon(point.tone),
             format!("{}: {figures}", arm.label()),
@@ -58,13 +58,6 @@ fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
         &keys,
         &plot,
     );
-    let heading = match judge {
-        "judge" => "Judge".to_owned(),
-        _ => format!("Judge: {judge}"),
-    };
-    let heading = match summary.identity(judge).and_then(|judge| judge.against) {
-        Some(Against::Logged) => format!("{heading} (against the log)"),
-        _ => heading,
-    };
+    let heading = heading(summary, judge);
     (!points.is_empty()).then(|| Placed::above(heading, html! { div.beside { (plot) } }))
 }

@@ -20,11 +20,11 @@ pub fn tiles(summary: &Summary) -> Vec<Tile> {
 
 /// The most urgent verdict.
 fn verdict(summary: &Summary) -> Option<Tile> {
-    let ruled = summary
+    let decided = summary
         .arms
         .iter()
         .filter_map(|arm| Some((arm.verdict?, arm)));
-    let (verdict, arm) = ruled.min_by_key(|(verdict, _)| *verdict)?;
+    let (verdict, arm) = decided.min_by_key(|(verdict, _)| *verdict)?;
     Some(Tile {
         name: "Verdict".into(),
         value: verdict.to_string(),

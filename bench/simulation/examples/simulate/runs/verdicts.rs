@@ -202,9 +202,9 @@ fn is_mirrored(study: &Study, events: &[Vec<TrialRow>]) -> bool {
         let (mut baseline, mut candidate) = (rows[0].clone(), rows[1].clone());
         std::mem::swap(&mut baseline.scores, &mut candidate.scores);
         if let Some(judged) = candidate.judges.get_mut(JUDGE) {
-            judged.grades = judged.grades.map(|it| GradePair {
-                own: it.other,
-                other: it.own,
+            judged.grades = judged.grades.map(|pair| GradePair {
+                own: pair.other,
+                other: pair.own,
             });
             if let Score::Value(score) = judged.orders.first {
                 judged.orders = both_orders(Score::Value(1.0 - score));

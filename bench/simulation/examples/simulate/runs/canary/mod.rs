@@ -9,36 +9,36 @@ use reenact_document::{Document, Table};
 
 use super::claims::Count;
 use super::world::Dice;
-use super::{Proof, percent};
+use super::{Results, percent};
 use traffic::{DAY, Traffic};
 
-/// The most that either wrong verdict may come.
+/// The highest allowed rate of either wrong verdict.
 pub const TARGET: f64 = 0.05;
 
-/// What came about at any look, of canaries that all ran to their end whatever they were told.
+/// What happened at any look, in canaries that all ran to their end whatever the verdict.
 #[derive(Default)]
-pub struct Ever {
+pub struct AnyLook {
     pub rolled_back: Count,
     pub promoted: Count,
     pub missed: Count,
 }
 
-impl Ever {
+impl AnyLook {
     pub fn of(traffic: Traffic, canaries: u32) -> Self {
-        let mut ever = Self::default();
+        let mut any_look = Self::default();
         for number in 0..canaries {
             let looks: Vec<_> = traffic.looks(number).map(|(_, own)| own).collect();
             let gave = |verdict| looks.iter().any(|own| own.verdict == verdict);
-            ever.rolled_back.add(gave(Verdict::RollBack));
-            ever.promoted.add(gave(Verdict::Promote));
+            any_look.rolled_back.add(gave(Verdict::RollBack));
+            any_look.promoted.add(gave(Verdict::Promote));
             let mut intervals = looks
                 .iter()
                 .filter_map(|own| own.split.as_ref()?.difference);
             let truth = traffic.truth();
             let has_missed = intervals.any(|own| truth < own.low || truth > own.high);
-            ever.missed.add(has_missed);
+            any_look.missed.add(has_missed);
         }
-        ever
+        any_look
     }
 }
 
@@ -46,9 +46,9 @@ impl Ever {
 #[derive(Default)]
 pub struct Settled {
     pub rolled_back: Count,
-    /// Begun by the moment that harm was shown, or by the look that promoted.
+    /// For each canary, the units that had begun when harm was shown or it was promoted.
     pub units: Vec<f64>,
-    /// The days left that were first given, and those given halfway, over the days truly left.
+    /// The first and the halfway estimates of the days left, each divided by the true number.
     ratios: [Vec<f64>; 2],
 }
 
@@ -93,43 +93,43 @@ fn spread(values: &[f64], digits: usize) -> String {
 }
 
 /// The tables of `docs/canary-methods.md`, with so many canaries a row. A figure may miss its
-/// target by `leeway` standard errors. The table of traffic is slow and has no target, so it has a
+/// target by `tolerance` standard errors. The table of traffic is slow and has no target, so it has a
 /// count of its own.
-pub fn prove(canaries: u32, for_traffic: u32, leeway: f64) -> Proof {
-    let mut proof = Proof {
+pub fn simulate(canaries: u32, for_traffic: u32, tolerance: f64) -> Results {
+    let mut results = Results {
         document: Document::new("Canaries, simulated"),
         misses: Vec::new(),
     };
     let harmless = ("Harmless", Verdict::RollBack, scenarios::harmless());
     let harmful = ("Harmful", Verdict::Promote, scenarios::harmful());
     for (heading, wrong, all) in [harmless, harmful] {
-        proof.verdicts(heading, wrong, &all, canaries, leeway);
+        results.verdicts(heading, wrong, &all, canaries, tolerance);
     }
-    proof.traffic(for_traffic);
-    proof.shadows(canaries, leeway);
-    proof
+    results.traffic(for_traffic);
+    results.shadows(canaries, tolerance);
+    results
 }
 
-impl Proof {
+impl Results {
     fn verdicts(
         &mut self,
         heading: &str,
         wrong: Verdict,
         all: &[Traffic],
         canaries: u32,
-        leeway: f64,
+        tolerance: f64,
     ) {
         let figures = ["Units", "Rolled back", "Promoted", "Interval missed"];
         let mut table = Table::new().text(&[heading]).figures(&figures);
         for &traffic in all {
-            let ever = Ever::of(traffic, canaries);
+            let any_look = AnyLook::of(traffic, canaries);
             let place = format!("{heading}, {}", traffic.name);
             let errors = match wrong {
-                Verdict::RollBack => ever.rolled_back,
-                _ => ever.promoted,
+                Verdict::RollBack => any_look.rolled_back,
+                _ => any_look.promoted,
             };
-            self.hold(leeway, place, errors, 0.0..=TARGET);
-            let counts = [ever.rolled_back, ever.promoted, ever.missed].map(percent);
+            self.check_target(tolerance, place, errors, 0.0..=TARGET);
+            let counts = [any_look.rolled_back, any_look.promoted, any_look.missed].map(percent);
             let labels = [traffic.name.to_owned(), traffic.units.to_string()];
             table.row(labels.into_iter().chain(counts));
         }
@@ -153,7 +153,7 @@ impl Proof {
         self.document.table(table);
     }
 
-    fn shadows(&mut self, canaries: u32, leeway: f64) {
+    fn shadows(&mut self, canaries: u32, tolerance: f64) {
         let figures = ["Rolled back", "Safe to split", "Conversations"];
         let mut table = Table::new().text(&["Shadow"]).figures(&figures);
         for shadow in [shadows::HARMLESS].into_iter().chain(shadows::OTHERS) {
@@ -167,8 +167,8 @@ impl Proof {
             }
             let is_harmful = shadow.failures[1] > shadow.failures[0];
             let errors = if is_harmful { safe } else { harm };
-            self.hold(
-                leeway,
+            self.check_target(
+                tolerance,
                 format!("Shadow, {}", shadow.name),
                 errors,
                 0.0..=TARGET,

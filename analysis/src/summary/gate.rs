@@ -5,8 +5,6 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::summary::Summary;
-
 /// How one gate came out for one arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -33,13 +31,6 @@ impl Gate {
     /// Whether it holds the release: it failed, or could not be decided.
     pub fn holds(&self) -> bool {
         self.status != GateStatus::Passed
-    }
-}
-
-impl Summary {
-    /// Whether any gate holds the release.
-    pub fn is_held(&self) -> bool {
-        self.gates.iter().any(Gate::holds)
     }
 }
 

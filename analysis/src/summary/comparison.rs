@@ -1,4 +1,4 @@
-//! What a comparison adds to a plan, to a row and to a summary.
+//! What a comparison of two logs adds to a summary.
 
 use reenact_records::{Pairing, Shape};
 use schemars::JsonSchema;

@@ -1,29 +1,23 @@
-//! A report in no particular format. All its strings are plain text; each renderer escapes them.
+//! A report that is not yet in any format. Its strings are plain text, which each renderer escapes.
+
+use crate::unseen::inert;
 
 /// Headings, paragraphs, lists and tables, in reading order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
-    /// Its parts.
     pub blocks: Vec<Block>,
 }
 
-/// One part of a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Block {
-    /// The document's title.
     Title(String),
-    /// A section's heading.
     Heading(String),
-    /// Running text.
     Paragraph(String),
-    /// Bulleted items.
     List(Vec<String>),
-    /// Rows under column headings.
     Table(Table),
 }
 
 impl Document {
-    /// A document that opens with this title.
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             blocks: vec![Block::Title(title.into())],
@@ -35,7 +29,6 @@ impl Document {
         self.blocks.push(Block::Heading(text.into()));
     }
 
-    /// Adds a paragraph.
     pub fn paragraph(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Paragraph(text.into()));
     }
@@ -58,23 +51,19 @@ impl Document {
 /// Rows of text under column headings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
-    /// Its columns.
     pub columns: Vec<Column>,
     /// Its rows, with a cell for each column.
     pub rows: Vec<Vec<String>>,
 }
 
-/// A table's column.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
-    /// Its heading.
     pub heading: String,
-    /// Figures are set to the right and never wrapped; text is set to the left.
+    /// Figures are aligned right and never wrapped. Text is aligned left.
     pub figures: bool,
 }
 
 impl Table {
-    /// A table with no columns yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -98,6 +87,13 @@ impl Table {
         self.rows.push(cells);
     }
 
+    /// The headings and the rows, with invisible characters spelt out.
+    pub(crate) fn inert_cells(&self) -> (Vec<String>, Vec<Vec<String>>) {
+        let headings = self.columns.iter().map(|column| inert(&column.heading));
+        let row = |row: &Vec<String>| row.iter().map(|cell| inert(cell)).collect();
+        (headings.collect(), self.rows.iter().map(row).collect())
+    }
+
     fn with_columns(mut self, headings: &[&str], figures: bool) -> Self {
         let columns = headings.iter().map(|&heading| Column {
             heading: heading.into(),
@@ -108,7 +104,7 @@ impl Table {
     }
 }
 
-/// Adds a headed table and the words that explain it, unless it has no rows.
+/// Adds a heading, a table and a caption, unless the table has no rows.
 pub fn section(document: &mut Document, heading: &str, table: Table, caption: &str) {
     if !table.rows.is_empty() {
         document.heading(heading);

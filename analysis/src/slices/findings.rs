@@ -3,25 +3,14 @@
 use reenact_records::Source;
 use reenact_stats::{ALPHA, Sample, holm, holm_level, min_conversations_for_difference};
 
-use super::Partition;
-use super::result::Slice;
-use crate::comparison;
-use crate::findings::{MIXED_JUDGES, goes_by_position, has_mixed_judges, needs_f1};
-use crate::gates::level::could_show_a_loss;
-use crate::measure::{self, Instrument, Measured};
-use crate::summary::{Finding, Metric, Summary};
+use crate::measure::{Instrument, Measured, could_show_a_loss};
+use crate::summary::{
+    Finding, Metric, Slice, SliceDoubt, Summary, goes_by_position, has_mixed_judges,
+};
 use crate::tally::Tally;
 use crate::tally::series::Series;
-
-pub const TOO_FEW: &str = "even a total loss could be chance with so few events";
-pub const UNMEASURED: &str = "the instrument applies to none of these events";
-pub const MAY_BE_LOST: &str = "the unscored trials could make it worse";
-const OTHER_DETAIL: &str = "fact F1 does not agree, so this may be a different level of detail";
-const UNCONFIRMED: &str =
-    "the same change in fact F1, which must confirm it, could still be chance";
-const NO_CLAIMS: &str = "it made no claims in some trials where the other arm made some";
-const SWAPPED: &str = "many answers state different facts, and recall cannot say which is right";
-const UNCLEAR: &str = "the data show neither a difference nor that there is none";
+use crate::tally::slices::Partition;
+use crate::{comparison, measure};
 
 /// One label value, arm and instrument.
 struct Cell<'a> {
@@ -30,9 +19,9 @@ struct Cell<'a> {
     arm: usize,
     instrument: &'a Instrument,
     measured: Measured,
-    /// Set where recall needs fact F1 to agree.
-    f1: Option<Measured>,
-    has_silences: bool,
+    /// The figures of the instrument that must confirm a finding, if one must.
+    confirmer: Option<Measured>,
+    has_claimless_trials: bool,
     has_swapped_facts: bool,
     is_unmeasured: bool,
 }
@@ -43,10 +32,11 @@ pub fn slices(tally: &Tally, instruments: &[Instrument], summary: &Summary) -> V
     let cells: Vec<Cell> = partitions
         .flat_map(|(label, partition)| cells(tally, instruments, label, partition))
         .collect();
-    // A slice too small for any finding is no test, and must not weaken the others.
+    // A slice too small for any finding is not counted as a test, so that it does not weaken the
+    // others.
     let fewest = min_conversations_for_difference();
     let raw = cells.iter().map(|cell| {
-        let sample = cell.measured.sample.filter(|it| it.n >= fewest)?;
+        let sample = cell.measured.sample.filter(|sample| sample.n >= fewest)?;
         sample.p().filter(|_| !cell.whole().is_withheld())
     });
     let raw: Vec<Option<f64>> = raw.collect();
@@ -73,28 +63,19 @@ fn cells<'a>(
         if tally.study.is_combination(design) {
             continue;
         }
-        let parts = |instrument: &Instrument| partition.split(instrument.series(tally, arm));
-        let concluded = instruments.iter();
-        let concluded = concluded.filter(|it| it.arms[arm].metric.finding.is_some());
-        let concluded: Vec<_> = concluded
-            .map(|it| {
-                (
-                    it,
-                    parts(it),
-                    it.confirming(instruments).map(|f1| (f1, parts(f1))),
-                )
-            })
-            .collect();
+        let split = |instrument: &Instrument| partition.split(instrument.series(tally, arm));
+        let parts: Vec<Vec<Series>> = instruments.iter().map(split).collect();
         for &(value, &number) in &values {
-            for &(instrument, ref parts, ref f1) in &concluded {
-                let series = &parts[number as usize];
+            let part = |at: usize| &parts[at][number as usize];
+            for (at, instrument) in instruments.iter().enumerate() {
+                let series = part(at);
                 let whole = &instrument.arms[arm].metric;
-                if whole.scored + whole.unscored == 0 {
+                if whole.finding.is_none() || whole.scored + whole.unscored == 0 {
                     continue;
                 }
                 let own = measured(series, instrument);
                 let is_recall = instrument.spec.source == Source::Facts;
-                let f1 = (f1.as_ref()).filter(|_| needs_f1(&tally.study, design, &own));
+                let confirmer = instrument.confirmer(instruments, &tally.study, arm, &own);
                 cells.push(Cell {
                     label,
                     value: value.as_ref(),
@@ -103,33 +84,14 @@ fn cells<'a>(
                     measured: own,
                     has_swapped_facts: is_recall && comparison::has_swapped_facts(tally),
                     is_unmeasured: series.readings.is_empty() && series.gaps.is_empty(),
-                    f1: f1.map(|(f1, parts)| measured(&parts[number as usize], f1)),
-                    has_silences: !series.forfeits.is_empty()
-                        && tally.silences(arm, instrument.name()).is_some(),
+                    confirmer: confirmer.map(|at| measured(part(at), &instruments[at])),
+                    has_claimless_trials: !series.skipped_events.is_empty()
+                        && tally.claimless_series(arm, instrument.name()).is_some(),
                 });
             }
         }
     }
     cells
-}
-
-impl Partition {
-    /// A series for each value, by its number.
-    pub fn split(&self, whole: Option<&Series>) -> Vec<Series> {
-        let mut parts = vec![Series::default(); self.numbers.len()];
-        let Some(whole) = whole else { return parts };
-        let of = |event: usize| self.events[event] as usize;
-        for reading in &whole.readings {
-            parts[of(reading.event())].readings.push(*reading);
-        }
-        for gap in &whole.gaps {
-            parts[of(gap.event)].gaps.push(*gap);
-        }
-        for forfeit in &whole.forfeits {
-            parts[of(forfeit.0)].forfeits.push(*forfeit);
-        }
-        parts
-    }
 }
 
 impl Cell<'_> {
@@ -144,7 +106,7 @@ impl Cell<'_> {
         let (finding, reason) = match self.finding(tally, summary, arm, level) {
             _ if is_withheld => (Finding::Withheld, self.whole().reason.clone()),
             Ok(finding) => (finding, None),
-            Err(reason) => (Finding::Inconclusive, Some(reason.to_owned())),
+            Err(reason) => (Finding::Inconclusive, Some(reason.text().to_owned())),
         };
         Slice {
             label: self.label.to_owned(),
@@ -171,26 +133,28 @@ impl Cell<'_> {
         summary: &Summary,
         arm: &str,
         level: f64,
-    ) -> Result<Finding, &'static str> {
+    ) -> Result<Finding, SliceDoubt> {
         let name = self.instrument.name();
         if self.is_unmeasured {
-            return Err(UNMEASURED);
+            return Err(SliceDoubt::Unmeasured);
         }
         if has_mixed_judges(&summary.checks, arm, name) {
-            return Err(MIXED_JUDGES);
+            return Err(SliceDoubt::MixedJudges);
         }
         if self.measured.may_be_a_loss(level) {
-            return Err(MAY_BE_LOST);
+            return Err(SliceDoubt::MayBeLost);
         }
         let sample = self.measured.sample;
-        let sample = sample.filter(|it| could_show_a_loss(it.n, level));
-        let sample = sample.ok_or(TOO_FEW)?;
+        let sample = sample.filter(|sample| could_show_a_loss(sample.n, level));
+        let sample = sample.ok_or(SliceDoubt::TooFew)?;
         let margin = self.instrument.margin(tally);
         let finding = match direction(&self.measured, sample, level) {
             Some(finding) => finding,
-            None if goes_by_position(&summary.checks, arm, name) => return Err(UNCLEAR),
+            None if goes_by_position(&summary.checks, arm, name) => {
+                return Err(SliceDoubt::Unclear);
+            }
             None if sample.is_inside(margin) => Finding::Equivalent,
-            None => return Err(UNCLEAR),
+            None => return Err(SliceDoubt::Unclear),
         };
         let agrees = |measured: &Measured, level: f64| {
             measured.always(|sample| match finding {
@@ -198,22 +162,25 @@ impl Cell<'_> {
                 _ => direction(measured, sample, level) == Some(finding),
             })
         };
-        let f1 = self.f1.as_ref().filter(|_| finding != Finding::Equivalent);
+        let confirmer = self
+            .confirmer
+            .as_ref()
+            .filter(|_| finding != Finding::Equivalent);
         if !agrees(&self.measured, level) {
-            Err(UNCLEAR)
-        } else if let Some(f1) = f1.filter(|f1| !agrees(f1, ALPHA)) {
-            let leans_alike = f1
+            Err(SliceDoubt::Unclear)
+        } else if let Some(confirmer) = confirmer.filter(|confirmer| !agrees(confirmer, ALPHA)) {
+            let points_same_way = confirmer
                 .sample
-                .is_some_and(|it| it.mean != 0.0 && f1.side(it) == finding);
-            Err(if leans_alike {
-                UNCONFIRMED
+                .is_some_and(|sample| sample.mean != 0.0 && confirmer.side(sample) == finding);
+            Err(if points_same_way {
+                SliceDoubt::Unconfirmed
             } else {
-                OTHER_DETAIL
+                SliceDoubt::OtherDetail
             })
-        } else if self.has_silences && finding != Finding::Worse {
-            Err(NO_CLAIMS)
+        } else if self.has_claimless_trials && finding != Finding::Worse {
+            Err(SliceDoubt::NoClaims)
         } else if self.has_swapped_facts && finding != Finding::Worse {
-            Err(SWAPPED)
+            Err(SliceDoubt::SwappedFacts)
         } else {
             Ok(finding)
         }

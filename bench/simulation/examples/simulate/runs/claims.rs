@@ -6,7 +6,7 @@ use super::world::{JUDGE, MARGIN, World};
 
 /// One effect that a summary reports.
 struct Claim {
-    /// On recall's scale.
+    /// The true effect, on recall's scale.
     truth: f64,
     /// The interval that allows for unscored trials, and the one over the scored alone.
     intervals: [Option<[f64; 2]>; 2],
@@ -14,7 +14,7 @@ struct Claim {
     within_margin: bool,
 }
 
-/// So many of so many.
+/// A count of hits out of a total.
 #[derive(Clone, Copy, Default)]
 pub struct Count {
     hits: u32,
@@ -67,9 +67,9 @@ impl Record {
         self.false_alarms
             .add_any(claims.iter().filter(is_null).map(alarms));
         let harmful = claims.iter().filter(|claim| claim.truth.abs() > MARGIN);
-        let excuses =
+        let clears =
             |claim: &Claim| claim.finding == Some(Finding::Equivalent) || claim.within_margin;
-        self.false_equivalents.add_any(harmful.map(excuses));
+        self.false_equivalents.add_any(harmful.map(clears));
         let sought = &claims[sought];
         let right = if is_null(&sought) {
             Finding::Equivalent

@@ -1,10 +1,12 @@
 //! What attribution adds to a summary.
 
-use reenact_records::LoggedGroup;
+use std::collections::BTreeMap;
+
+use reenact_records::{InstrumentSpec, LoggedGroup};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::summary::Finding;
+use super::metric::Finding;
 
 /// One instrument's change, split among the factors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -97,4 +99,32 @@ pub enum Reproduction {
     Reproduced,
     /// Replay does not show the log's change.
     Unexplained,
+}
+
+impl Contrast {
+    /// Its finding, if that is `worse` or `better`.
+    pub(crate) fn direction(&self) -> Option<Finding> {
+        self.finding
+            .filter(|finding| matches!(finding, Finding::Worse | Finding::Better))
+    }
+
+    #[doc(hidden)]
+    pub fn is_withheld(&self) -> bool {
+        self.finding == Some(Finding::Withheld)
+    }
+}
+
+/// The attributions that have a finding, with grades and recall first. An instrument that had
+/// nothing to measure is left out if another had something.
+pub fn reported(all: &BTreeMap<String, Attribution>) -> Vec<(&str, &Attribution)> {
+    let all = all.iter().map(|(name, split)| (name.as_str(), split));
+    let mut all: Vec<_> = all
+        .filter(|split| split.1.total.finding.is_some())
+        .collect();
+    all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());
+    let applies = |split: &Attribution| split.n > 0 || split.total.is_withheld();
+    if all.iter().any(|(_, split)| applies(split)) {
+        all.retain(|(_, split)| applies(split));
+    }
+    all
 }

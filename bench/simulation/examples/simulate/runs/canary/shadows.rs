@@ -2,8 +2,8 @@
 
 use reenact_canary::{Pairs, Reason, ShadowDesign, decide};
 
-use super::Dice;
 use super::traffic::at;
+use crate::runs::world::Dice;
 
 const MARGIN: f64 = 0.1;
 const CONVERSATIONS: u64 = 600;

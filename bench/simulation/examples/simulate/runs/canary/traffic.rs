@@ -7,7 +7,7 @@ use reenact_canary::{
     Circumstances, Decision, Ending, Exposure, Feedback, Split, SplitDesign, decide,
 };
 
-use super::Dice;
+use crate::runs::world::Dice;
 
 pub const MARGIN: f64 = 0.02;
 const HOUR: i64 = 3600;
@@ -41,7 +41,7 @@ pub struct Traffic {
     pub unwired: [u64; 2],
     /// The share of the candidate's units that leave before the answer, and so cannot flag.
     pub abandoned: f64,
-    /// So many units come before all the others, as test calls would, by so many days.
+    /// This many units arrive `head_start_days` before the others, as test calls would.
     pub early_units: i64,
     pub head_start_days: i64,
     pub units_a_day: i64,
@@ -104,7 +104,8 @@ impl Traffic {
             for unit in end - self.units_a_look..end {
                 live.unit(unit as u64, self.second(unit));
             }
-            live.come(self.second(end)).for_each(|own| flags.add(own));
+            live.take_feedback(self.second(end))
+                .for_each(|own| flags.add(own));
             Some(self.units_by(flags.harm(at(self.second(end))).shown_at?))
         })
     }
@@ -123,7 +124,7 @@ impl Traffic {
             for turn in live.later_turns.extract_if(.., |turn| turn.time < now) {
                 split.add_turn(turn, Ending::Answered);
             }
-            live.come(second(end))
+            live.take_feedback(second(end))
                 .for_each(|own| split.add_feedback(own));
             let evidence = split.evidence(now, Circumstances::default());
             (now, decide(Some(evidence), None))
@@ -143,7 +144,7 @@ struct Live {
 
 impl Live {
     /// The feedback that has come before this second.
-    fn come(&mut self, second: i64) -> impl Iterator<Item = Feedback> {
+    fn take_feedback(&mut self, second: i64) -> impl Iterator<Item = Feedback> {
         let later = self.coming.split_off(&(second, 0, false));
         std::mem::replace(&mut self.coming, later).into_values()
     }
@@ -180,18 +181,18 @@ impl Live {
                 }
             }
             Habit::Returns => {
-                let aptness = if self.dice.roll() < 0.1 { 5.5 } else { 0.5 };
+                let flag_factor = if self.dice.roll() < 0.1 { 5.5 } else { 0.5 };
                 self.later_turns.extend((1..14).map(|day| turn(day * DAY)));
                 for day in 0..14 {
-                    self.may_flag(turn(day * DAY), traffic.rates, aptness);
+                    self.may_flag(turn(day * DAY), traffic.rates, flag_factor);
                 }
             }
         }
         (first, Ending::Answered)
     }
 
-    fn may_flag(&mut self, exposure: Exposure, rates: [f64; 2], aptness: f64) -> bool {
-        if self.dice.roll() >= rates[usize::from(exposure.is_candidate)] * aptness {
+    fn may_flag(&mut self, exposure: Exposure, rates: [f64; 2], flag_factor: f64) -> bool {
+        if self.dice.roll() >= rates[usize::from(exposure.is_candidate)] * flag_factor {
             return false;
         }
         self.turns += 1;
@@ -199,8 +200,8 @@ impl Live {
         let came = exposure.time.as_second() + delay as i64;
         self.send(exposure, came, true);
         if self.dice.roll() < self.traffic.retracted {
-            let regret = self.dice.roll() * 2.0 * DAY as f64;
-            self.send(exposure, came + regret as i64, false);
+            let retraction_delay = self.dice.roll() * 2.0 * DAY as f64;
+            self.send(exposure, came + retraction_delay as i64, false);
         }
         true
     }

@@ -34,7 +34,7 @@ pub struct Grades {
 }
 
 impl Grades {
-    pub fn add(&mut self, grade: Grade) {
+    pub(crate) fn add(&mut self, grade: Grade) {
         *match grade {
             Grade::Correct => &mut self.correct,
             Grade::Partial => &mut self.partial,
@@ -59,7 +59,7 @@ pub struct Paired {
 
 impl Paired {
     /// `order` is how the variant's answer ranks beside the control's.
-    pub fn add(&mut self, order: Ordering) {
+    pub(crate) fn add(&mut self, order: Ordering) {
         *match order {
             Ordering::Less => &mut self.broke,
             Ordering::Greater => &mut self.mended,
@@ -68,6 +68,7 @@ impl Paired {
     }
 
     /// All the answers that could be compared.
+    #[doc(hidden)]
     pub fn total(&self) -> u64 {
         self.broke + self.mended + self.unchanged
     }

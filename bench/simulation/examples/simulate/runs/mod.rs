@@ -17,41 +17,41 @@ use world::{Dice, JUDGE, Size, World};
 
 const COVERAGE: RangeInclusive<f64> = 0.93..=1.0;
 const ERRORS: RangeInclusive<f64> = 0.0..=0.06;
-/// Wider above, since a plan errs on the large side when conversations hardly differ.
+/// The range is wider above 80%, since a plan is too large when conversations hardly differ.
 const PLANNED_POWER: RangeInclusive<f64> = 0.75..=0.9;
 const INSTRUMENTS: [&str; 2] = [RECALL, JUDGE];
 
 /// How much to simulate.
 pub struct Effort {
-    /// For each scenario and size.
+    /// The number of experiments for each scenario and size.
     pub experiments: u32,
-    /// In conversations.
+    /// The sample sizes, in conversations.
     pub sizes: &'static [u64],
     /// The effect on recall that runs are planned for.
     pub planned_effect: f64,
     /// The standard errors by which a figure may miss its target.
-    pub leeway: f64,
+    pub tolerance: f64,
 }
 
 /// The tables, and each figure that missed its target.
-pub struct Proof {
+pub struct Results {
     pub document: Document,
     pub misses: Vec<String>,
 }
 
-pub fn prove(effort: &Effort) -> Proof {
-    let mut proof = Proof {
+pub fn simulate(effort: &Effort) -> Results {
+    let mut results = Results {
         document: Document::new("The verdicts and findings, simulated"),
         misses: Vec::new(),
     };
-    proof.document.paragraph(format!(
+    results.document.paragraph(format!(
         "{} experiments a row. Figures are percentages. Those of findings are for recall / the judge.",
         effort.experiments
     ));
-    proof.graded_verdicts(effort);
-    proof.findings(effort);
-    proof.plans(effort);
-    proof
+    results.graded_verdicts(effort);
+    results.findings(effort);
+    results.plans(effort);
+    results
 }
 
 fn percent(count: Count) -> String {
@@ -71,7 +71,7 @@ fn records(world: &World, n: u64, experiments: u32) -> [Record; 2] {
     records
 }
 
-impl Proof {
+impl Results {
     fn graded_verdicts(&mut self, effort: &Effort) {
         let figures = ["n", "Any worse or mixed", "Equivalent", "Not mirrored"];
         let mut table = Table::new().text(&["Scenario"]).figures(&figures);
@@ -81,8 +81,8 @@ impl Proof {
                 let counts = [own.harm, own.equivalent, own.unmirrored];
                 let targets = scenario.targets().into_iter().chain([0.0..=0.0]);
                 for ((count, target), what) in counts.into_iter().zip(targets).zip(&figures[1..]) {
-                    self.hold(
-                        effort.leeway,
+                    self.check_target(
+                        effort.tolerance,
                         format!("{}, n = {n}: {what}", scenario.name),
                         count,
                         target,
@@ -108,20 +108,20 @@ impl Proof {
                 let records = records(&world, n, effort.experiments);
                 for (own, instrument) in records.iter().zip(INSTRUMENTS) {
                     let place = |what| format!("{}, n = {n}, {instrument}: {what}", world.name);
-                    self.hold(
-                        effort.leeway,
+                    self.check_target(
+                        effort.tolerance,
                         place("coverage"),
                         own.coverage()[0],
                         COVERAGE,
                     );
-                    self.hold(
-                        effort.leeway,
+                    self.check_target(
+                        effort.tolerance,
                         place("false alarms"),
                         own.false_alarms,
                         ERRORS,
                     );
-                    self.hold(
-                        effort.leeway,
+                    self.check_target(
+                        effort.tolerance,
                         place("false equivalents"),
                         own.false_equivalents,
                         ERRORS,
@@ -166,8 +166,8 @@ impl Proof {
                 case.repeats.to_string(),
                 events.to_string(),
             ];
-            self.hold(
-                effort.leeway,
+            self.check_target(
+                effort.tolerance,
                 format!("{}: power", row.join(", ")),
                 found,
                 PLANNED_POWER,
@@ -177,11 +177,17 @@ impl Proof {
         self.document.table(table);
     }
 
-    fn hold(&mut self, leeway: f64, place: String, count: Count, target: RangeInclusive<f64>) {
+    fn check_target(
+        &mut self,
+        tolerance: f64,
+        place: String,
+        count: Count,
+        target: RangeInclusive<f64>,
+    ) {
         let Some(share) = count.share() else { return };
         let nearest = share.clamp(*target.start(), *target.end());
         let error = (nearest * (1.0 - nearest) / f64::from(count.total)).sqrt();
-        if (share - nearest).abs() > leeway * error {
+        if (share - nearest).abs() > tolerance * error {
             self.misses.push(format!("{place} {}%", percent(count)));
         }
     }

@@ -97,9 +97,9 @@ impl World {
             } else {
                 1
             };
-            let fates: Vec<f64> = self.harms.iter().map(|_| dice.roll()).collect();
+            let draws: Vec<f64> = self.harms.iter().map(|_| dice.roll()).collect();
             for _ in 0..length.min(most_events - events) {
-                self.draw_event(&mut rows, &fates, dice);
+                self.draw_event(&mut rows, &draws, dice);
                 rows[0].conversation = Some(conversation.to_string());
                 let probe = (events < PROBED_EVENTS).then(|| both_orders(Score::Value(1.0)));
                 for own in rows[0].judges.values_mut() {
@@ -113,7 +113,7 @@ impl World {
         summarize(&tally)
     }
 
-    fn draw_event(&self, rows: &mut [TrialRow], fates: &[f64], dice: &mut Dice) {
+    fn draw_event(&self, rows: &mut [TrialRow], draws: &[f64], dice: &mut Dice) {
         let (mean, ease) = match self.steady {
             true => (1.0, 1.0),
             false => (0.75, 0.65 + 0.2 * dice.roll()),
@@ -124,11 +124,11 @@ impl World {
             let base = recall(ease, dice);
             set(control, Score::Value(base), self.verdicts(0.5, dice));
             let own_rows = variants.iter_mut().skip(repeat).step_by(repeats);
-            for ((row, harm), &fate) in own_rows.zip(&self.harms).zip(fates) {
+            for ((row, harm), &draw) in own_rows.zip(&self.harms).zip(draws) {
                 let chance = match *harm {
                     Harm::Shift(loss) => ease - loss,
-                    Harm::Failure(loss) => ease * f64::from(fate >= loss / mean),
-                    Harm::Swing(size) => ease + size.copysign(fate - 0.5),
+                    Harm::Failure(loss) => ease * f64::from(draw >= loss / mean),
+                    Harm::Swing(size) => ease + size.copysign(draw - 0.5),
                 };
                 let own = recall(chance, dice);
                 if self.loses_poor_answers && own < 0.5 && dice.roll() < 0.6 {
@@ -142,14 +142,14 @@ impl World {
         }
     }
 
-    /// Two verdicts on the five-point scale, which share a whim and have this expected score.
+    /// Two verdicts on the five-point scale, with this expected score and some shared noise.
     fn verdicts(&self, expected: f64, dice: &mut Dice) -> Orders {
-        let room = if self.steady {
+        let spread = if self.steady {
             0.0
         } else {
             expected.min(1.0 - expected)
         };
-        let leaning = expected + 0.8 * room * (2.0 * dice.roll() - 1.0);
+        let leaning = expected + 0.8 * spread * (2.0 * dice.roll() - 1.0);
         let mut verdict = || Score::Value((4.0 * leaning + dice.roll()).floor() / 4.0);
         Orders {
             first: verdict(),

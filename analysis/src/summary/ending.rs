@@ -1,0 +1,46 @@
+//! How a run ended, and what it cost.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How far a run got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// Every planned trial has a row.
+    Complete,
+    /// A check failed in the pilot; the rows are the pilot's.
+    Pilot,
+    /// Every trial of one shard's share has a row. `reenact merge` makes the study of its shards.
+    Shard,
+    /// It stopped for this reason, and the same command goes on.
+    Stopped(String),
+}
+
+/// Counts of model calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Calls {
+    /// Sent to a provider, whether or not they failed.
+    pub sent: u64,
+    /// Answered by the cache.
+    pub cached: u64,
+    /// Sent, and given up on.
+    pub failed: u64,
+}
+
+/// How a run ended, and what it cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunFacts {
+    /// How far it got.
+    pub ending: Ending,
+    /// This folder's calls, retries not counted.
+    pub calls: Calls,
+    /// This folder's spend; `None` when a call that was sent has no price.
+    pub spent_usd: Option<f64>,
+    /// The most that calls whose cost never came back, such as those that timed out, may add to it.
+    pub unconfirmed_usd: Option<f64>,
+    /// What the providers' prompt caching took off that spend.
+    pub prompt_cache_saving_usd: Option<f64>,
+}
