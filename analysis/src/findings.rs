@@ -13,6 +13,9 @@ use crate::tally::Tally;
 use crate::tally::series::averages;
 use crate::words::{events_needed, misses};
 
+/// The level that some p on an instrument must reach in a crossed run, which tests three families.
+pub const CROSSED_ALPHA: f64 = ALPHA / 3.0;
+
 const UNSCORED: &str = "the unscored trials could overturn it";
 
 /// One variant's figures, with the other tests that its p is adjusted for.
@@ -27,7 +30,7 @@ impl<'a> AdjustedTest<'a> {
     fn new(tally: &Tally, instrument: &'a Instrument, arm: usize) -> Self {
         let arms = instrument.arms.iter().zip(&tally.study.arms);
         let is_in_family = |arm| tally.study.is_variant(arm) && !tally.study.is_combination(arm);
-        let family = arms.map(|(m, design)| m.sample.filter(|_| is_in_family(design))?.p());
+        let family = arms.map(|(own, design)| own.sample.filter(|_| is_in_family(design))?.p());
         Self {
             measured: &instrument.arms[arm],
             family: family.collect(),
@@ -39,7 +42,7 @@ impl<'a> AdjustedTest<'a> {
     pub fn among(family: &'a [Measured], at: usize) -> Self {
         Self {
             measured: &family[at],
-            family: family.iter().map(|m| m.sample?.p()).collect(),
+            family: family.iter().map(|own| own.sample?.p()).collect(),
             arm: at,
         }
     }
@@ -64,13 +67,8 @@ impl<'a> AdjustedTest<'a> {
     /// About how many more events would give a finding, if the mean and spread held.
     fn more_events(&self, sample: Sample, margin: f64) -> Option<u64> {
         let own = sample.p()?;
-        let tests = self
-            .family
-            .iter()
-            .flatten()
-            .filter(|p| **p >= own)
-            .count()
-            .max(1);
+        let family = self.family.iter().flatten();
+        let tests = family.filter(|p| **p >= own).count().max(1);
         let conversations = sample.settles_at(ALPHA / tests as f64, margin)? - sample.n;
         more_events(conversations, self.measured.events, sample.n)
     }
@@ -303,6 +301,3 @@ fn too_few(more_events: Option<u64>, sample: Sample) -> Decision {
         ..Decision::inconclusive(reason)
     }
 }
-
-/// The level that some p on an instrument must reach in a crossed run, which tests three families.
-pub const CROSSED_ALPHA: f64 = ALPHA / 3.0;

@@ -8,7 +8,7 @@ use reenact_stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_lengt
 
 use crate::strata;
 use crate::summary::{Finding, Metric};
-use crate::tally::judged::Judgements;
+use crate::tally::judged::{Detail, Judgements};
 use crate::tally::series::{Series, Unit, averages, sign};
 use crate::tally::{ArmTally, Tally};
 
@@ -198,7 +198,8 @@ pub fn of_control(series: &Series, units: &[Unit]) -> Measured {
 pub fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measured {
     let mut metric = levels(series, units);
     if spec.scale == Scale::Share {
-        let control = (series.readings.iter()).map(|r| (r.event(), r.value - r.difference));
+        let control = (series.readings.iter())
+            .map(|reading| (reading.event(), reading.value - reading.difference));
         metric.control_mean = mean(averages(units, control));
     }
     with_effect(metric, series, units, spec)
@@ -233,9 +234,12 @@ pub fn spanning([least, most]: [Sample; 2]) -> Option<[f64; 2]> {
 /// Each conversation's difference, after `change`: of the scored trials, and then, if any trial is
 /// unscored, with those at their lowest and at their highest.
 pub fn differences(series: &Series, units: &[Unit], change: fn(f64) -> f64) -> Vec<Vec<f64>> {
-    let scored = (series.readings.iter()).map(|r| (r.event(), change(r.difference)));
+    let scored = series
+        .differences()
+        .map(|(event, own)| (event, change(own)));
     let extremes = at_both_ends(series, |end| {
-        let whole = (series.whole_readings()).map(|r| (r.event(), change(r.difference)));
+        let whole =
+            (series.whole_readings()).map(|reading| (reading.event(), change(reading.difference)));
         let gaps = (series.gaps.iter()).map(|gap| (gap.event, change(gap.difference[end])));
         Some(averages(units, whole.chain(gaps)))
     });
@@ -294,22 +298,22 @@ fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Mea
     let series = &judgements.series;
     let mut metric = levels(series, units);
     let events = || series.readings.iter().zip(&judgements.details);
-    let over_events =
-        |values: &mut dyn Iterator<Item = (usize, f64)>| mean(averages(units, values));
-    metric.first =
-        over_events(&mut events().map(|(r, d)| (r.event(), r.value + d.order_gap / 2.0)));
-    metric.second =
-        over_events(&mut events().map(|(r, d)| (r.event(), r.value - d.order_gap / 2.0)));
-    metric.disagreement = over_events(&mut events().map(|(r, d)| (r.event(), d.disagreement)));
+    let over_events = |of: fn(f64, &Detail) -> f64| {
+        let values = events().map(|(reading, detail)| (reading.event(), of(reading.value, detail)));
+        mean(averages(units, values))
+    };
+    metric.first = over_events(|score, detail| score + detail.order_gap / 2.0);
+    metric.second = over_events(|score, detail| score - detail.order_gap / 2.0);
+    metric.disagreement = over_events(|_, detail| detail.disagreement);
 
-    let sized = || events().filter_map(|(r, d)| Some((r, f64::from(d.length_gap?))));
-    let pairs: Vec<(f64, f64)> = sized().map(|(r, gap)| (gap, r.value)).collect();
-    metric.length_adjusted = score_at_equal_length(&pairs);
+    let length_gap = |detail: &Detail| detail.length_gap.map(f64::from);
+    let pairs = events().filter_map(|(reading, detail)| Some((length_gap(detail)?, reading.value)));
+    metric.length_adjusted = score_at_equal_length(&pairs.collect::<Vec<_>>());
     // This is tested separately, because the fit has no solution when length decides every verdict.
-    let without_more_facts = events().filter(|(_, detail)| !detail.longer_says_more);
-    let for_longer = without_more_facts
-        .filter_map(|(r, d)| Some((r, f64::from(d.length_gap.filter(|&gap| gap != 0.0)?))));
-    let for_longer = for_longer.map(|(r, gap)| (r.event(), r.difference * gap.signum()));
+    let for_longer = events().filter_map(|(reading, detail)| {
+        let gap = length_gap(detail).filter(|&gap| gap != 0.0 && !detail.longer_says_more)?;
+        Some((reading.event(), reading.difference * gap.signum()))
+    });
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())
         .is_some_and(|(low, _)| low > 0.0);

@@ -14,7 +14,9 @@ impl Variance {
     fn of(series: &Series, units: &[Unit], sample: Sample, repeats: u32) -> Option<Self> {
         let total = sample.spread()?;
         let events = series.readings.iter();
-        let mut conversations: Vec<u32> = events.map(|r| units[r.event()].conversation).collect();
+        let mut conversations: Vec<u32> = events
+            .map(|reading| units[reading.event()].conversation)
+            .collect();
         conversations.sort_unstable();
         let sizes = conversations.chunk_by(|a, b| a == b);
         let events_per_conversation = mean(sizes.map(|own| 1.0 / own.len() as f64))?.recip();

@@ -57,9 +57,11 @@ pub fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
 }
 
 fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
-    let arms = summary
-        .variants()
-        .filter(|arm| arm.metrics.get(judge).is_some_and(|m| m.favours_longer));
+    let arms = summary.variants().filter(|arm| {
+        arm.metrics
+            .get(judge)
+            .is_some_and(|metric| metric.favours_longer)
+    });
     let arms: Vec<&str> = arms.map(|arm| arm.name.as_str()).collect();
     (!arms.is_empty()).then(|| {
         format!(

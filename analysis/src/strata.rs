@@ -57,11 +57,8 @@ fn part<'a>(
     if events == 0 || stratum.sampled == 0 || stratum.population == 0 {
         return None;
     }
-    let readings = series
-        .readings
-        .iter()
-        .filter(|reading| inside(&reading.event()));
-    let differences = by_conversation(units, readings.map(|r| (r.event(), r.difference)));
+    let differences = series.differences().filter(|(event, _)| inside(event));
+    let differences = by_conversation(units, differences);
     let values: Vec<f64> = differences.iter().map(|pair| pair.1).collect();
     Some(Part {
         name: &stratum.name,

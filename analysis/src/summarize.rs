@@ -124,7 +124,7 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         control_facts: own.control_facts.clone(),
         stages: own.totals.stages,
         actions: own.totals.actions,
-        flagged: (flagged.scored + flagged.unscored > 0).then_some(flagged),
+        flagged: (flagged.applies()).then_some(flagged),
         outcomes: own.totals.outcomes.clone(),
         tape: own.totals.tools.tape,
         usage: own.totals.usage(),

@@ -63,7 +63,11 @@ fn floats(table: &Table, caption: &str) -> String {
         73..=82 => "footnotesize",
         _ => "scriptsize",
     };
-    let sides: String = table.columns.iter().map(|c| side(c.figures)).collect();
+    let sides: String = table
+        .columns
+        .iter()
+        .map(|column| side(column.figures))
+        .collect();
     let (head, _) = row(table, &headings, &widths, 'b');
 
     let mut pages: Vec<(String, usize)> = Vec::new();

@@ -47,16 +47,7 @@ impl Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Worse => "worse",
-            Self::Mixed => "mixed",
-            Self::Differs => "differs",
-            Self::Better => "better",
-            Self::Inconclusive => "inconclusive",
-            Self::Withheld => "withheld",
-            Self::Equivalent => "equivalent",
-            Self::Same => "same",
-        })
+        self.serialize(f)
     }
 }
 
@@ -73,9 +64,6 @@ pub enum Basis {
 
 impl fmt::Display for Basis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Correctness => "correctness",
-            Self::Likeness => "likeness",
-        })
+        self.serialize(f)
     }
 }

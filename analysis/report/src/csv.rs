@@ -58,7 +58,7 @@ fn metrics(summary: &Summary, arm: &Arm) -> Vec<(String, Metric)> {
     rows.extend(
         arm.flagged
             .clone()
-            .map(|m| shown("recall:flagged".into(), RECALL, m)),
+            .map(|metric| shown("recall:flagged".into(), RECALL, metric)),
     );
     rows.extend(arm.facts.iter().map(|(kind, facts)| {
         let metric = plain(facts.total, share(facts.found, facts.total), None);
@@ -83,7 +83,7 @@ fn row(summary: &Summary, arm: &Arm, name: &str, metric: &Metric) -> Record {
     let problems = summary
         .checks
         .iter()
-        .filter(|c| c.status != Status::Pass && c.covers(&arm.name, name));
+        .filter(|check| check.status != Status::Pass && check.covers(&arm.name, name));
     let problems: Vec<String> = problems
         .map(|check| format!("{}: {}", check.name, check.status))
         .collect();

@@ -17,36 +17,24 @@ pub fn apply(instruments: &mut [Instrument], splits: &mut BTreeMap<String, Attri
         };
         let factors = split.factors.iter_mut().map(|own| &mut own.contrast);
         let pairs = split.interactions.iter_mut().map(|own| &mut own.contrast);
-        let contrasts = factors.chain(pairs).chain([&mut split.total]);
-        let contrasts = contrasts.map(|part| {
-            (
-                part.p,
-                &mut part.finding,
-                &mut part.within_margin,
-                &mut part.reason,
-            )
-        });
-        let variants = instrument.arms.iter_mut().map(|own| &mut own.metric);
-        let variants = variants.map(|metric| {
-            (
-                metric.p,
-                &mut metric.finding,
-                &mut metric.within_margin,
-                &mut metric.reason,
-            )
-        });
-        let mut found: Vec<_> = variants.chain(contrasts).collect();
-        found.retain(|claim| matches!(claim.1, Some(Finding::Worse | Finding::Better)));
-        if found
-            .iter()
-            .any(|claim| claim.0.is_some_and(|p| p < CROSSED_ALPHA))
-        {
+        let mut parts: Vec<_> = factors.chain(pairs).chain([&mut split.total]).collect();
+        parts.retain(|part| part.direction().is_some());
+        let mut metrics: Vec<_> = instrument
+            .arms
+            .iter_mut()
+            .map(|own| &mut own.metric)
+            .collect();
+        metrics.retain(|metric| metric.has_moved());
+        let passes = |p: Option<f64>| p.is_some_and(|p| p < CROSSED_ALPHA);
+        if parts.iter().any(|part| passes(part.p)) || metrics.iter().any(|own| passes(own.p)) {
             continue;
         }
-        for (_, finding, within_margin, reason) in found {
-            *finding = Some(Finding::Inconclusive);
-            *within_margin = false;
-            *reason = Some(BY_CHANCE.into());
+        let withdrawn = || (Some(Finding::Inconclusive), false, Some(BY_CHANCE.into()));
+        for part in parts {
+            (part.finding, part.within_margin, part.reason) = withdrawn();
+        }
+        for metric in metrics {
+            (metric.finding, metric.within_margin, metric.reason) = withdrawn();
         }
         split.factors.iter_mut().for_each(|own| own.share = None);
     }

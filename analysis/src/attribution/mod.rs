@@ -104,15 +104,9 @@ impl Crossing<'_> {
             .any(|cell| goes_by_position(self.checks, cell, instrument.name()));
         let mixed = (self.cells(instrument))
             .any(|cell| has_mixed_judges(self.checks, cell, instrument.name()));
-        let claimless: u64 = (self.arms.iter())
-            .filter_map(|&arm| {
-                Some(
-                    self.tally
-                        .claimless_series(arm, instrument.name())?
-                        .skipped_by_arm,
-                )
-            })
-            .sum();
+        let series = |&arm: &usize| self.tally.claimless_series(arm, instrument.name());
+        let series = self.arms.iter().filter_map(series);
+        let claimless: u64 = series.map(|series| series.skipped_by_arm).sum();
         let contrasts = terms.iter().enumerate().map(|(at, term)| {
             let own = AdjustedTest::among(&measured, at);
             let arm = self.arms[term.cell(self.factors.len())];

@@ -123,14 +123,8 @@ fn by_judges(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) -> bool {
 /// events are used only if there are no others.
 fn against_the_log(series: &Series, units: &[Unit]) -> Option<Sample> {
     let sample = |flagged: bool| {
-        let readings = series
-            .readings
-            .iter()
-            .filter(|r| units[r.event()].flagged == flagged);
-        Sample::of(
-            &averages(units, readings.map(|r| (r.event(), r.difference))),
-            0.5,
-        )
+        let is_kept = |&(event, _): &(usize, f64)| units[event].flagged == flagged;
+        Sample::of(&averages(units, series.differences().filter(is_kept)), 0.5)
     };
     sample(false).or_else(|| sample(true))
 }

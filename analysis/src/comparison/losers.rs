@@ -39,11 +39,10 @@ pub fn find(
 
 fn by(tally: &Tally, instrument: &Instrument, shapes: &[Shape]) -> Option<Losers> {
     let (spec, series) = (&instrument.spec, instrument.series(tally, CANDIDATE)?);
-    let gains = series
-        .readings
-        .iter()
-        .map(|reading| spec.direction.gain(reading.difference));
-    let gains: Vec<f64> = gains.collect();
+    let differences = series.differences();
+    let gains: Vec<f64> = differences
+        .map(|pair| spec.direction.gain(pair.1))
+        .collect();
     let cut = cut(&gains, tally.study.margin * spec.range())?;
     let events = gains.iter().filter(|&&gain| gain <= cut);
     let events = events.count() as u64;

@@ -60,6 +60,6 @@ impl GateInputs<'_> {
 pub fn watched<'a>(inputs: &'a GateInputs, arm: usize, metric: &str) -> Option<&'a Instrument> {
     inputs.instrument(metric).filter(|instrument| {
         let own = &instrument.arms[arm].metric;
-        own.finding.is_some() && own.scored + own.unscored > 0
+        own.finding.is_some() && own.applies()
     })
 }

@@ -8,6 +8,7 @@ use reenact_stats::exceeds;
 use super::inputs::{Failure, GateInputs};
 use crate::summary::Stage;
 use crate::tally::critical::MOST_EVENTS;
+use crate::tally::series::Series;
 
 /// The events that lost on one instrument, each with its loss.
 pub struct Losses {
@@ -28,14 +29,10 @@ impl GateInputs<'_> {
             .map(|instrument| instrument.spec.direction)
             .unwrap_or_default();
         let series = instrument.and_then(|instrument| instrument.series(self.tally, arm));
-        let readings = series.into_iter().flat_map(|series| &series.readings);
-        let changes = readings.map(|reading| (reading.event(), direction.gain(reading.difference)));
-        self.losses(
-            arm,
-            name,
-            changes.filter(|change| is_member(change.0)),
-            true,
-        )
+        let differences = series.into_iter().flat_map(Series::differences);
+        let changes = differences.filter(|&(event, _)| is_member(event));
+        let gains = changes.map(|(event, change)| (event, direction.gain(change)));
+        self.losses(arm, name, gains, true)
     }
 
     /// `changes` are against the first arm if `is_paired`, and else against a floor.

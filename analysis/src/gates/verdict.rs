@@ -20,12 +20,8 @@ pub fn decide(inputs: &GateInputs, at: usize) -> GateOutcome {
     };
     let slices = || inputs.slices.iter().filter(|slice| slice.arm == at);
     let names = |keep: &dyn Fn(&SliceConclusion) -> bool| {
-        at_most(
-            slices()
-                .filter(|slice| keep(slice))
-                .map(SliceConclusion::name)
-                .collect(),
-        )
+        let kept = slices().filter(|slice| keep(slice));
+        at_most(kept.map(SliceConclusion::name).collect())
     };
     let harmed = names(&|slice| slice.conclusion.verdict.shows_harm());
     if conclusion.verdict.shows_harm() || !harmed.is_empty() {
@@ -74,13 +70,8 @@ pub fn decide(inputs: &GateInputs, at: usize) -> GateOutcome {
         let advice = (conclusion.basis == Basis::Likeness
             && conclusion.verdict != Verdict::Withheld)
             .then_some(WHAT_WOULD_TELL);
-        return GateOutcome::Undecided(
-            [verdict_text.as_str()]
-                .into_iter()
-                .chain(advice)
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
+        let advice = advice.map_or_else(String::new, |advice| format!(" {advice}"));
+        return GateOutcome::Undecided(verdict_text + &advice);
     } else if !differing.is_empty() {
         let (differing, advice) = (list(&differing), WHAT_WOULD_TELL);
         return GateOutcome::Undecided(format!("Its answers differ with {differing}. {advice}"));

@@ -70,7 +70,7 @@ fn cells<'a>(
             for (at, instrument) in instruments.iter().enumerate() {
                 let series = part(at);
                 let whole = &instrument.arms[arm].metric;
-                if whole.finding.is_none() || whole.scored + whole.unscored == 0 {
+                if whole.finding.is_none() || !whole.applies() {
                     continue;
                 }
                 let own = measured(series, instrument);

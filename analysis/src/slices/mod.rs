@@ -69,11 +69,7 @@ pub fn conclude(
     conclusions.sort_by(|a, b| (a.arm, &a.label, &a.value).cmp(&(b.arm, &b.label, &b.value)));
     summary.slices = findings::slices(tally, instruments, summary);
     for slice in &mut summary.slices {
-        let arm = tally
-            .study
-            .arms
-            .iter()
-            .position(|arm| arm.name == slice.arm);
+        let arm = summary.arms.iter().position(|arm| arm.name == slice.arm);
         let key = (arm.unwrap_or_default(), &slice.label, &slice.value);
         let found =
             conclusions.binary_search_by(|other| (other.arm, &other.label, &other.value).cmp(&key));

@@ -92,9 +92,9 @@ impl Arm {
         let mut all: Vec<(&str, &Metric)> =
             all.map(|(name, metric)| (name.as_str(), metric)).collect();
         all.sort_by_cached_key(|(name, _)| InstrumentSpec::named(name, None).order());
-        let applies = |metric: &Metric| metric.scored + metric.unscored > 0;
-        if all.iter().any(|(_, metric)| applies(metric)) {
-            all.retain(|(_, metric)| applies(metric));
+
+        if all.iter().any(|(_, metric)| metric.applies()) {
+            all.retain(|(_, metric)| metric.applies());
         }
         all
     }

@@ -8,6 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::ending::Ending;
 
+// The names of the checks that findings depend on.
+pub const JUDGE: &str = "judge";
+pub const MISSING: &str = "missing";
+pub const POSITION: &str = "position";
+
+pub const MIXED_JUDGES: &str =
+    "the judge's served model changed between the scores compared, so it needs a new baseline";
+
 /// A test of whether the measurement can be believed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -52,19 +60,9 @@ pub enum Status {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Pass => "pass",
-            Self::Warn => "warn",
-            Self::Fail => "fail",
-        })
+        self.serialize(f)
     }
 }
-
-pub const JUDGE: &str = "judge";
-
-pub const MISSING: &str = "missing";
-
-pub const POSITION: &str = "position";
 
 /// Why this arm's figures on this instrument are not a result, if they are not.
 pub fn withheld(checks: &[Check], arm: &str, instrument: &str, ending: &Ending) -> Option<String> {
@@ -95,6 +93,3 @@ pub fn position_warning<'a>(checks: &'a [Check], arm: &str, judge: &str) -> Opti
     let warned = |check: &Check| check.name == POSITION && check.status != Status::Pass;
     (checks.iter()).find(|check| warned(check) && check.covers(arm, judge))
 }
-
-pub const MIXED_JUDGES: &str =
-    "the judge's served model changed between the scores compared, so it needs a new baseline";

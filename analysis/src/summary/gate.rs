@@ -49,11 +49,7 @@ pub enum GateStatus {
 
 impl fmt::Display for GateStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Undecided => "undecided",
-        })
+        self.serialize(f)
     }
 }
 
@@ -74,10 +70,6 @@ pub enum Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Retrieval => "retrieval",
-            Self::Generation => "generation",
-            Self::Judging => "judging",
-        })
+        self.serialize(f)
     }
 }

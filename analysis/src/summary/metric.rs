@@ -27,13 +27,7 @@ pub enum Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Worse => "worse",
-            Self::Better => "better",
-            Self::Equivalent => "equivalent",
-            Self::Inconclusive => "inconclusive",
-            Self::Withheld => "withheld",
-        })
+        self.serialize(f)
     }
 }
 
@@ -104,6 +98,11 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// Whether the instrument applied to any trial, scored or not.
+    pub(crate) fn applies(&self) -> bool {
+        self.scored + self.unscored > 0
+    }
+
     /// Whether a failed check makes these figures a diagnostic and not a result.
     pub fn is_withheld(&self) -> bool {
         self.finding == Some(Finding::Withheld)

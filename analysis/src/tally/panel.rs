@@ -15,13 +15,7 @@ pub fn candidates(study: &Study) -> Vec<usize> {
 
 /// The members' median, if it is the same whatever the unscored verdicts might have been.
 pub fn decided_median(scores: impl Iterator<Item = Option<f64>> + Clone) -> Option<f64> {
-    let [least, most] = [0.0, 1.0].map(|unscored| {
-        median(
-            scores
-                .clone()
-                .map(|score| score.unwrap_or(unscored))
-                .collect(),
-        )
-    });
+    let filled = |with| scores.clone().map(move |score| score.unwrap_or(with));
+    let [least, most] = [0.0, 1.0].map(|unscored| median(filled(unscored).collect()));
     least.filter(|_| least == most)
 }

@@ -178,18 +178,9 @@ pub struct Series {
 impl Series {
     /// Adds an event that is compared to a fixed level.
     pub fn add_against(&mut self, event: usize, own: &Repeats, level: f64) {
-        let scored = Mean {
-            sum: level,
-            count: 1,
-        };
-        self.add_pair(
-            event,
-            own,
-            &Repeats {
-                scored,
-                ..Repeats::default()
-            },
-        );
+        let mut control = Repeats::default();
+        control.add(Ok(Some(level)));
+        self.add_pair(event, own, &control);
     }
 
     /// Adds an event of which only the difference from the control is known.
@@ -257,11 +248,7 @@ impl Series {
     /// Each event's difference, with the trials that had nothing to measure at 0 and the unscored
     /// ones at their worst.
     pub fn floor(&self) -> BTreeMap<usize, f64> {
-        let readings = self
-            .readings
-            .iter()
-            .map(|reading| (reading.event(), reading.difference));
-        let mut floor: BTreeMap<_, _> = readings.collect();
+        let mut floor: BTreeMap<_, _> = self.differences().collect();
         floor.extend(self.gaps.iter().map(|gap| (gap.event, gap.difference[0])));
         floor.extend(self.skipped_events.iter().copied());
         floor
@@ -272,6 +259,12 @@ impl Series {
         self.readings
             .iter()
             .map(|reading| (reading.event(), reading.value))
+    }
+
+    /// Each scored event's difference.
+    pub fn differences(&self) -> impl Iterator<Item = (usize, f64)> {
+        let readings = self.readings.iter();
+        readings.map(|reading| (reading.event(), reading.difference))
     }
 
     /// Each event's value, with its unscored trials at 0 (`end` 0) or at 1 (`end` 1).

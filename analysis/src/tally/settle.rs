@@ -13,6 +13,18 @@ use super::{ArmTally, Tally};
 use crate::summary::GradedBy;
 
 impl Tally {
+    /// A copy with the panel and the grades filled in.
+    pub fn settled(&self) -> Self {
+        let mut tally = self.clone();
+        tally
+            .judges
+            .iter_mut()
+            .for_each(JudgeRecord::excuse_fair_ties);
+        tally.form_panel();
+        tally.settle_grades();
+        tally
+    }
+
     /// The indexes of the judges whose opinions count towards a verdict.
     fn sound_judges(&self) -> impl Iterator<Item = usize> {
         (0..self.judges.len()).filter(|&at| {
@@ -29,7 +41,7 @@ impl Tally {
     }
 
     /// The sound judges that grade answers.
-    pub fn grading_judges(&self) -> Vec<usize> {
+    fn grading_judges(&self) -> Vec<usize> {
         let grades = |&at: &usize| match self.study.judges[at].kind {
             JudgeKind::Pairwise => self.judges[at].grades(&self.study.thresholds),
             kind => kind == JudgeKind::Absolute,
@@ -37,8 +49,7 @@ impl Tally {
         self.sound_judges().filter(grades).collect()
     }
 
-    /// The lowest share of small planted errors caught by a judge behind this instrument, if it has
-    /// one.
+    /// The lowest share of small planted errors caught by any judge behind this instrument.
     pub fn caught(&self, spec: &InstrumentSpec) -> Option<f64> {
         let is_judged = |arm: &ArmTally| arm.graded.by == Some(GradedBy::Judge);
         let (judges, by_grade) = match spec.source {
@@ -57,7 +68,7 @@ impl Tally {
             .reduce(f64::min)
     }
 
-    pub fn settle_grades(&mut self) {
+    fn settle_grades(&mut self) {
         let (graders, comparers) = (self.grading_judges(), self.comparing_judges());
         // By event: the share of the control's answers whose grade is not the logged answer's.
         let mut redraws: BTreeMap<usize, f64> = BTreeMap::new();
@@ -116,20 +127,8 @@ impl Tally {
         }
     }
 
-    /// A copy with the panel and the grades filled in.
-    pub fn settled(&self) -> Self {
-        let mut tally = self.clone();
-        tally
-            .judges
-            .iter_mut()
-            .for_each(JudgeRecord::excuse_fair_ties);
-        tally.form_panel();
-        tally.settle_grades();
-        tally
-    }
-
     /// Adds the panel's medians after each arm's last judge, if at least two judges qualify.
-    pub fn form_panel(&mut self) {
+    fn form_panel(&mut self) {
         let mut members = candidates(&self.study);
         members.retain(|&at| self.judges[at].is_sound(&self.study.thresholds));
         if members.len() < 2 {

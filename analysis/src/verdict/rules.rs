@@ -32,18 +32,10 @@ impl VerdictInputs<'_> {
         let of_harm = tests().filter(|(evidence, test)| self.can_find_harm(evidence, test));
         let of_marks = family.iter().filter_map(|evidence| Some(evidence.marks?.p));
         let of_difference = tests().filter(|(_, test)| !test.tells_right_from_wrong());
+        let p = |(_, test): (_, &Test)| test.measured.robust_p;
         let levels = Levels {
-            harm: level(
-                of_harm
-                    .map(|(_, test)| test.measured.robust_p)
-                    .chain(of_marks)
-                    .collect(),
-            ),
-            difference: level(
-                of_difference
-                    .map(|(_, test)| test.measured.robust_p)
-                    .collect(),
-            ),
+            harm: level(of_harm.map(p).chain(of_marks).collect()),
+            difference: level(of_difference.map(p).collect()),
         };
         family
             .iter()
@@ -104,7 +96,7 @@ impl VerdictInputs<'_> {
             };
             let could_tell = self.instruments.iter().any(|instrument| {
                 let own = &instrument.arms[evidence.arm].metric;
-                instrument.spec.measures == Measures::Correctness && own.scored + own.unscored > 0
+                instrument.spec.measures == Measures::Correctness && own.applies()
             });
             let basis = match could_tell {
                 true => Basis::Correctness,

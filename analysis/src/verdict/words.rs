@@ -130,20 +130,18 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
         return by_marks(summary, arm);
     }
     let (spec, metric) = (summary.instrument(name), arm.metrics.get(name)?);
+    let size = counted(metric.n, "conversation");
     let basis = match (spec.source, arm.graded_by) {
         _ if !is_first => String::new(),
         (Source::Grades, Some(by)) if spec.gives_finding => {
-            let by = if by == GradedBy::Judge {
-                "judge"
-            } else {
-                "rules"
+            let by = match by {
+                GradedBy::Judge => "judge",
+                GradedBy::Rules => "rules",
             };
-            format!("; {}, graded by {by}", counted(metric.n, "conversation"))
+            format!("; {size}, graded by {by}")
         }
-        _ if arm.basis == Some(Basis::Likeness) => {
-            format!("; {}, by likeness alone", counted(metric.n, "conversation"))
-        }
-        _ => format!("; {}", counted(metric.n, "conversation")),
+        _ if arm.basis == Some(Basis::Likeness) => format!("; {size}, by likeness alone"),
+        _ => format!("; {size}"),
     };
     let (effect, interval) = (metric.effect?, metric.low.zip(metric.high));
     let size = |write: &dyn Fn(f64) -> String| match interval {
@@ -198,16 +196,9 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
             let moved = points(after) - points(before);
             let size = size(&|end| points(end).to_string());
             let plus = if moved > 0.0 { "+" } else { "" };
-            let unit = if moved.abs() == 1.0 {
-                "point"
-            } else {
-                "points"
-            };
-            format!(
-                "{} {change} ({plus}{} {unit}{size}{basis})",
-                name.replace('_', " "),
-                moved
-            )
+            let plural = if moved.abs() == 1.0 { "" } else { "s" };
+            let name = name.replace('_', " ");
+            format!("{name} {change} ({plus}{moved} point{plural}{size}{basis})")
         }
         false => format!(
             "{} {change} ({}{}{basis})",

@@ -115,9 +115,9 @@ impl Aggregate {
             .text(&["Run", "Standing"])
             .figures(&["Margin", "Spent"]);
         for run in &self.runs {
-            run.rows()
-                .iter()
-                .for_each(|row| findings.row(row.cells(run)));
+            for row in run.rows() {
+                findings.row(row.cells(run));
+            }
             runs.row([
                 words::title(&run.run, &run.summary),
                 words::standing(&run.summary).to_owned(),

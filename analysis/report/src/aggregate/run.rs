@@ -113,14 +113,9 @@ pub fn failed_gates(summary: &Summary) -> Vec<String> {
 }
 
 pub fn worse_slices(summary: &Summary) -> Vec<String> {
-    let each = words::harmed_slices(summary).into_iter().map(|instrument| {
-        let found = words::slice(summary, instrument);
-        format!(
-            "{} on {}, {}: {found}",
-            instrument.arm,
-            instrument.instrument,
-            instrument.name()
-        )
+    let each = words::harmed_slices(summary).into_iter().map(|slice| {
+        let (name, found) = (slice.name(), words::slice(summary, slice));
+        format!("{} on {}, {name}: {found}", slice.arm, slice.instrument)
     });
     each.collect()
 }

@@ -148,19 +148,13 @@ impl Page<'_> {
             }
         }
         for plot in &self.plots {
-            match sections
-                .iter_mut()
-                .find(|section| section.heading == plot.heading)
-            {
-                Some(section) => section.plots.push(plot),
-                None => {
-                    let section = Section::new(&plot.heading, &[], &sections);
-                    sections.push(Section {
-                        plots: vec![plot],
-                        ..section
-                    });
-                }
-            }
+            let heading = &plot.heading;
+            let at = sections.iter().position(|other| other.heading == heading);
+            let at = at.unwrap_or_else(|| {
+                sections.push(Section::new(heading, &[], &sections));
+                sections.len() - 1
+            });
+            sections[at].plots.push(plot);
         }
         sections
     }

@@ -1,7 +1,7 @@
 //! Figures as table cells. What is unknown is a dash.
 
 use reenact_analysis::{Arm, Metric, Summary};
-use reenact_document::{UNKNOWN, effect, grouped, known, percent};
+use reenact_document::{Table, UNKNOWN, effect, grouped, known, percent};
 use reenact_stats::share;
 
 pub const WITHHELD: &str = "withheld";
@@ -50,7 +50,29 @@ impl CellWriter {
         }
     }
 
+    /// A mean score.
+    pub fn score(self, value: Option<f64>) -> String {
+        self.level(score(value))
+    }
+
+    pub fn count(self, count: u64) -> String {
+        self.level(grouped(count))
+    }
+
     pub fn effect(self, metric: &Metric) -> String {
         self.result(effect(metric.effect, metric.low, metric.high))
     }
+}
+
+/// Adds an arm's row of figures, each given with its heading. The first row sets the columns.
+pub fn arm_row<'a>(
+    table: &mut Table,
+    arm: &Arm,
+    cells: impl IntoIterator<Item = (&'a str, String)>,
+) {
+    let (headings, cells): (Vec<&str>, Vec<String>) = cells.into_iter().unzip();
+    if table.rows.is_empty() {
+        *table = Table::new().text(&["Arm"]).figures(&headings);
+    }
+    table.row([arm.label()].into_iter().chain(cells));
 }

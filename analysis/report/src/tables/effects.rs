@@ -17,19 +17,13 @@ pub fn findings(document: &mut Document, summary: &Summary) {
         .text(&["Finding"]);
     for arm in summary.variants().filter(|arm| arm.trials() > 0) {
         for (name, metric) in arm.findings() {
-            let (effect, p) = match metric.is_withheld() {
-                true => (UNKNOWN.to_owned(), UNKNOWN.to_owned()),
-                false => (
-                    reenact_document::effect(metric.effect, metric.low, metric.high),
-                    p_value(metric.p),
-                ),
-            };
+            let visible = |figure: Option<f64>| figure.filter(|_| !metric.is_withheld());
             table.row([
                 arm.label(),
                 name.to_owned(),
                 grouped(metric.n),
-                effect,
-                p,
+                reenact_document::effect(visible(metric.effect), metric.low, metric.high),
+                p_value(visible(metric.p)),
                 finding(metric),
             ]);
         }

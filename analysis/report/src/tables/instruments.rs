@@ -6,7 +6,7 @@ use reenact_analysis::{Arm, Metric, Summary};
 use reenact_document::{Document, EFFECT, Table, UNKNOWN, grouped, section};
 use reenact_records::{ACTIONS, FACT_F1, Found, GROUNDING, RECALL, Source};
 
-use super::cell::{self, CellWriter};
+use super::cell::{self, CellWriter, arm_row};
 
 /// The arms that this instrument scored.
 pub fn scored<'a>(
@@ -30,28 +30,20 @@ pub fn explained(document: &mut Document, heading: &str, table: Table, caption: 
 }
 
 pub fn recall(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Mean",
-        "Median",
-        summary.arm_headings().0,
-        "Fact F1",
-        "F1 effect [95% interval]",
-        "No facts",
-    ]);
+    let mut table = Table::new();
     let none = Metric::default();
     for (arm, metric, writer) in scored(summary, RECALL) {
         let f1 = arm.metrics.get(FACT_F1).unwrap_or(&none);
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            writer.level(cell::score(metric.mean)),
-            writer.level(cell::score(metric.median)),
-            writer.level(cell::score(metric.control_mean)),
-            writer.level(cell::score(f1.mean)),
-            writer.effect(f1),
-            grouped(metric.not_applicable),
-        ]);
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Mean", writer.score(metric.mean)),
+            ("Median", writer.score(metric.median)),
+            (summary.arm_headings().0, writer.score(metric.control_mean)),
+            ("Fact F1", writer.score(f1.mean)),
+            ("F1 effect [95% interval]", writer.effect(f1)),
+            ("No facts", grouped(metric.not_applicable)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = format!(
         "The share of the reference's facts that an answer states. {} is the {}'s mean on the same \
@@ -73,10 +65,7 @@ pub fn facts(document: &mut Document, summary: &Summary) {
     let mut by_type = Table::new().text(&["Arm"]).figures(&kinds);
     // A log shows the model all its evidence, so no fact is left unfetched.
     let can_fetch = summary.comparison.is_none();
-    let mut headings = vec!["Facts", "Stated", "Unavailable"];
-    headings.extend(can_fetch.then_some("Not fetched"));
-    headings.push("Not used");
-    let mut stages = Table::new().text(&["Arm"]).figures(&headings);
+    let mut stages = Table::new();
     for arm in summary.declared().filter(|arm| !arm.facts.is_empty()) {
         let writer = CellWriter::new(summary, arm, RECALL);
         let cells = |facts: &BTreeMap<String, Found>| {
@@ -97,17 +86,12 @@ pub fn facts(document: &mut Document, summary: &Summary) {
 
         let total = arm.facts.values().map(|facts| facts.total).sum();
         let found = arm.facts.values().map(|facts| facts.found).sum();
-        let counts = [
-            Some(found),
-            Some(arm.stages.unavailable),
-            can_fetch.then_some(arm.stages.not_fetched),
-            Some(arm.stages.not_used),
-        ];
-        let cells = counts
-            .into_iter()
-            .flatten()
-            .map(|count| writer.level(cell::part(count, total)));
-        stages.row([arm.label(), grouped(total)].into_iter().chain(cells));
+        let part = |count| writer.level(cell::part(count, total));
+        let mut cells = vec![("Facts", grouped(total)), ("Stated", part(found))];
+        cells.push(("Unavailable", part(arm.stages.unavailable)));
+        cells.extend(can_fetch.then(|| ("Not fetched", part(arm.stages.not_fetched))));
+        cells.push(("Not used", part(arm.stages.not_used)));
+        arm_row(&mut stages, arm, cells);
     }
     let mut caption = "Facts stated, counted over all trials.".to_owned();
     if (summary.declared()).any(|arm| summary.own_control(arm).is_some()) {
@@ -128,31 +112,24 @@ pub fn facts(document: &mut Document, summary: &Summary) {
 }
 
 fn levels<'a>(rows: impl Iterator<Item = (&'a Arm, &'a Metric, CellWriter)>) -> Table {
-    let mut table = Table::new()
-        .text(&["Arm"])
-        .figures(&["n", "Mean", "Median", EFFECT]);
+    let mut table = Table::new();
     for (arm, metric, writer) in rows {
-        let [mean, median] =
-            [metric.mean, metric.median].map(|level| writer.level(cell::score(level)));
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            mean,
-            median,
-            writer.effect(metric),
-        ]);
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Mean", writer.score(metric.mean)),
+            ("Median", writer.score(metric.median)),
+            (EFFECT, writer.effect(metric)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     table
 }
 
 pub fn flagged(document: &mut Document, summary: &Summary) {
-    let rows = summary.declared().filter_map(|arm| {
-        Some((
-            arm,
-            arm.flagged.as_ref()?,
-            CellWriter::new(summary, arm, RECALL),
-        ))
-    });
+    let writer = |arm| CellWriter::new(summary, arm, RECALL);
+    let rows = summary
+        .declared()
+        .filter_map(|arm| Some((arm, arm.flagged.as_ref()?, writer(arm))));
     let caption = "Recalling a flagged answer may repeat its mistake, so higher is not better. \
                    These events stay out of recall's finding; give them expected text to count them.";
     explained(document, "Recall of flagged answers", levels(rows), caption);
@@ -161,36 +138,24 @@ pub fn flagged(document: &mut Document, summary: &Summary) {
 pub fn grounding(document: &mut Document, summary: &Summary) {
     let caption = "The share of an answer's figures and identifiers that occur in what the model \
                    was shown. It tracks correctness poorly, so it has no finding.";
-    explained(
-        document,
-        "Grounding",
-        levels(scored(summary, GROUNDING)),
-        caption,
-    );
+    let table = levels(scored(summary, GROUNDING));
+    explained(document, "Grounding", table, caption);
 }
 
 pub fn actions(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Mean",
-        "Control",
-        "Right",
-        "Wrong arguments",
-        "Missing",
-        "Extra",
-    ]);
+    let mut table = Table::new();
     for (arm, metric, writer) in scored(summary, ACTIONS) {
         let calls = arm.actions.unwrap_or_default();
-        let means = [metric.mean, metric.control_mean].map(cell::score);
-        let counts = [
-            calls.right,
-            calls.wrong_arguments,
-            calls.missing,
-            calls.extra,
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Mean", writer.score(metric.mean)),
+            ("Control", writer.score(metric.control_mean)),
+            ("Right", writer.count(calls.right)),
+            ("Wrong arguments", writer.count(calls.wrong_arguments)),
+            ("Missing", writer.count(calls.missing)),
+            ("Extra", writer.count(calls.extra)),
         ];
-        let figures = means.into_iter().chain(counts.map(grouped));
-        let figures = figures.map(|figure| writer.level(figure));
-        table.row([arm.label(), grouped(metric.n)].into_iter().chain(figures));
+        arm_row(&mut table, arm, cells);
     }
     let caption = "The F-measure of a replay's tool calls against the logged ones, and the calls \
                    counted over all trials. It measures agreement with the log, right or wrong.";

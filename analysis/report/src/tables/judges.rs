@@ -4,7 +4,7 @@ use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, disagreements};
 use reenact_document::{Document, EFFECT, Table, grouped, list, section};
 use reenact_records::{Against, JudgeKind, PANEL};
 
-use super::cell::{self, CellWriter};
+use super::cell::{self, CellWriter, arm_row};
 use super::instruments::{explained, scored};
 
 pub fn differences(document: &mut Document, summary: &Summary) {
@@ -53,24 +53,20 @@ pub fn tables(document: &mut Document, summary: &Summary) {
 }
 
 fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Shown first",
-        "Shown second",
-        "Combined",
-        "Disagreement",
-        "Length-adjusted",
-    ]);
+    let mut table = Table::new();
     for (arm, metric, writer) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            writer.level(cell::score(metric.first)),
-            writer.level(cell::score(metric.second)),
-            writer.result(cell::score(metric.mean)),
-            writer.level(cell::score(metric.disagreement)),
-            writer.result(cell::score(metric.length_adjusted)),
-        ]);
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Shown first", writer.score(metric.first)),
+            ("Shown second", writer.score(metric.second)),
+            ("Combined", writer.result(cell::score(metric.mean))),
+            ("Disagreement", writer.score(metric.disagreement)),
+            (
+                "Length-adjusted",
+                writer.result(cell::score(metric.length_adjusted)),
+            ),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = match summary.comparison {
         Some(_) => {
@@ -84,22 +80,19 @@ fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
 }
 
 fn against_the_log(document: &mut Document, summary: &Summary, judge: &str) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Against the log",
-        "Control against the log",
-        "Less 0.5 [95% interval]",
-        "Disagreement",
-    ]);
+    let mut table = Table::new();
     for (arm, metric, writer) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            writer.result(cell::score(metric.mean)),
-            writer.result(cell::score(metric.control_mean)),
-            writer.effect(metric),
-            writer.level(cell::score(metric.disagreement)),
-        ]);
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Against the log", writer.result(cell::score(metric.mean))),
+            (
+                "Control against the log",
+                writer.result(cell::score(metric.control_mean)),
+            ),
+            ("Less 0.5 [95% interval]", writer.effect(metric)),
+            ("Disagreement", writer.score(metric.disagreement)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = format!(
         "Each arm is judged against the logged answer; 0.5 is a tie. {NOT_THE_EFFECT} The control, \
@@ -128,17 +121,16 @@ fn panel(document: &mut Document, summary: &Summary) {
 }
 
 fn alone(summary: &Summary, judge: &str, inapplicable: &str) -> Table {
-    let headings = ["n", "Mean", summary.arm_headings().0, EFFECT, inapplicable];
-    let mut table = Table::new().text(&["Arm"]).figures(&headings);
+    let mut table = Table::new();
     for (arm, metric, writer) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            writer.level(cell::score(metric.mean)),
-            writer.level(cell::score(metric.control_mean)),
-            writer.effect(metric),
-            grouped(metric.not_applicable),
-        ]);
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Mean", writer.score(metric.mean)),
+            (summary.arm_headings().0, writer.score(metric.control_mean)),
+            (EFFECT, writer.effect(metric)),
+            (inapplicable, grouped(metric.not_applicable)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     table
 }

@@ -19,7 +19,7 @@ pub(crate) mod verdict;
 use reenact_analysis::{Status, Summary};
 use reenact_document::{Document, counted, dollars, gather, grouped};
 
-use crate::words::{scope, title};
+use crate::words::{or_empty, scope, title};
 
 /// Lays a summary out for any renderer.
 pub fn document(summary: &Summary) -> Document {
@@ -80,15 +80,10 @@ fn checks(document: &mut Document, summary: &Summary) {
         .into_iter()
         .map(|((status, name, message), scopes)| {
             let scopes: Vec<String> = scopes.into_iter().flatten().collect();
-            let scopes = if scopes.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", scopes.join("; "))
-            };
-            format!(
-                "{} {name}{scopes}: {message}",
-                status.to_string().to_uppercase()
-            )
+            let scopes =
+                or_empty((!scopes.is_empty()).then(|| format!(" ({})", scopes.join("; "))));
+            let status = status.to_string().to_uppercase();
+            format!("{status} {name}{scopes}: {message}")
         });
     document.list(items.collect());
 

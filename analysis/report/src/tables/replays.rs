@@ -4,50 +4,37 @@ use reenact_analysis::{Arm, Summary};
 use reenact_document::{Document, Table, dollars, grouped, known, reasons, section};
 
 use super::cell;
+use super::cell::arm_row;
 
 pub fn outcomes(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "Planned",
-        "Answered",
-        "Refused",
-        "Cut off",
-        "Tool loops",
-        "Failed",
-    ]);
+    let (mut table, mut tape, mut failures) = (Table::new(), Table::new(), Vec::new());
     let has_live = summary.arms.iter().any(|arm| arm.tape.live > 0);
-    let mut headings = vec!["Calls", "Exact", "Approximate", "Miss", "Decoy"];
-    headings.extend(has_live.then_some("Live"));
-    let mut tape = Table::new().text(&["Arm"]).figures(&headings);
-    let mut failures = Vec::new();
     for arm in &summary.arms {
         let ended = &arm.outcomes;
-        let counts = [
-            arm.planned,
-            arm.answered,
-            ended.refused,
-            ended.cut_off,
-            ended.tool_loop,
-            ended.failed,
+        let cells = [
+            ("Planned", grouped(arm.planned)),
+            ("Answered", grouped(arm.answered)),
+            ("Refused", grouped(ended.refused)),
+            ("Cut off", grouped(ended.cut_off)),
+            ("Tool loops", grouped(ended.tool_loop)),
+            ("Failed", grouped(ended.failed)),
         ];
-        table.row([arm.label()].into_iter().chain(counts.map(grouped)));
+        arm_row(&mut table, arm, cells);
         if ended.failed > 0 {
-            failures.push(format!(
-                "Failed in {}: {}.",
-                arm.name,
-                reasons(&ended.failures)
-            ));
+            let reasons = reasons(&ended.failures);
+            failures.push(format!("Failed in {}: {reasons}.", arm.name));
         }
         let calls = arm.tape.calls();
         if calls > 0 {
-            let kinds = [
-                arm.tape.exact,
-                arm.tape.approximate,
-                arm.tape.miss,
-                arm.tape.decoy,
+            let cells = [
+                ("Calls", grouped(calls)),
+                ("Exact", cell::part(arm.tape.exact, calls)),
+                ("Approximate", cell::part(arm.tape.approximate, calls)),
+                ("Miss", cell::part(arm.tape.miss, calls)),
+                ("Decoy", cell::part(arm.tape.decoy, calls)),
             ];
-            let kinds = kinds.into_iter().chain(has_live.then_some(arm.tape.live));
-            let shares = kinds.map(|count| cell::part(count, calls));
-            tape.row([arm.label(), grouped(calls)].into_iter().chain(shares));
+            let live = has_live.then(|| ("Live", cell::part(arm.tape.live, calls)));
+            arm_row(&mut tape, arm, cells.into_iter().chain(live));
         }
     }
     let caption =
@@ -66,29 +53,20 @@ pub fn usage(document: &mut Document, summary: &Summary) {
     if summary.comparison.is_some() {
         return logged_usage(document, summary);
     }
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "Input",
-        "Context",
-        "Output",
-        "Characters",
-        "Tool calls",
-        "Latency",
-        "Cost",
-        "Total cost",
-    ]);
+    let mut table = Table::new();
     for arm in summary.arms_run() {
         let usage = arm.usage;
-        table.row([
-            arm.label(),
-            cell::whole(usage.input_tokens),
-            cell::whole(usage.context_tokens),
-            cell::whole(usage.output_tokens),
-            cell::whole(usage.answer_chars),
-            cell::score(usage.tool_calls),
-            known(usage.latency_ms, duration),
-            dollars(usage.cost_usd),
-            dollars(usage.total_cost_usd),
-        ]);
+        let cells = [
+            ("Input", cell::whole(usage.input_tokens)),
+            ("Context", cell::whole(usage.context_tokens)),
+            ("Output", cell::whole(usage.output_tokens)),
+            ("Characters", cell::whole(usage.answer_chars)),
+            ("Tool calls", cell::score(usage.tool_calls)),
+            ("Latency", known(usage.latency_ms, duration)),
+            ("Cost", dollars(usage.cost_usd)),
+            ("Total cost", dollars(usage.total_cost_usd)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = "Means per answered trial, from the original calls, cached or not. Input, context \
                    (the last call's input) and output are in tokens.";
@@ -96,30 +74,21 @@ pub fn usage(document: &mut Document, summary: &Summary) {
 }
 
 fn logged_usage(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "Events",
-        "Input",
-        "Output",
-        "Characters",
-        "Latency",
-        "Median latency",
-        "Cost",
-        "Total cost",
-    ]);
+    let mut table = Table::new();
     let says_any = |arm: &&Arm| arm.usage.answer_chars.or(arm.usage.latency_ms).is_some();
     for arm in summary.arms_run().filter(says_any) {
         let usage = arm.usage;
-        table.row([
-            arm.label(),
-            grouped(arm.answered),
-            cell::whole(usage.input_tokens),
-            cell::whole(usage.output_tokens),
-            cell::whole(usage.answer_chars),
-            known(usage.latency_ms, duration),
-            known(usage.median_latency_ms, duration),
-            dollars(usage.cost_usd),
-            dollars(usage.total_cost_usd),
-        ]);
+        let cells = [
+            ("Events", grouped(arm.answered)),
+            ("Input", cell::whole(usage.input_tokens)),
+            ("Output", cell::whole(usage.output_tokens)),
+            ("Characters", cell::whole(usage.answer_chars)),
+            ("Latency", known(usage.latency_ms, duration)),
+            ("Median latency", known(usage.median_latency_ms, duration)),
+            ("Cost", dollars(usage.cost_usd)),
+            ("Total cost", dollars(usage.total_cost_usd)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = "Means over the events that log each figure. Input and output are in tokens, and \
                    cost is at list price, with no discount for cached input.";

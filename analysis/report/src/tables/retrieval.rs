@@ -4,7 +4,7 @@ use reenact_analysis::{Arm, ArmRetrieval, Queries, Retrieval, Summary, Usage};
 use reenact_document::{Document, EFFECT, Table, UNKNOWN, dollars, grouped, list, out_of, section};
 use reenact_records::{ABSTENTION, CITATION_CORRECTNESS, Source, built_in_position};
 
-use super::cell::CellWriter;
+use super::cell::{CellWriter, arm_row};
 
 pub fn layout(document: &mut Document, summary: &Summary) {
     let Some(retrieval) = &summary.retrieval else {
@@ -162,32 +162,21 @@ fn ids(heading: &str, queries: &Queries) -> Option<String> {
 
 type Arms<'a> = [(&'a Arm, &'a ArmRetrieval)];
 
-/// A row of counts, which are diagnostics if the score that they explain is withheld.
-fn counts(summary: &Summary, arm: &Arm, score: &str, cells: Vec<String>) -> Vec<String> {
-    let writer = CellWriter::new(summary, arm, score);
-    let cells = cells.into_iter().map(|cell| writer.level(cell));
-    [arm.label()].into_iter().chain(cells).collect()
-}
-
 fn citations(document: &mut Document, summary: &Summary, arms: &Arms) {
     if arms.iter().all(|(_, own)| own.citing == 0) {
         return;
     }
-    let figures = [
-        "Answers that cite",
-        "Cited",
-        "Not retrieved",
-        "Not relevant",
-    ];
-    let mut table = Table::new().text(&["Arm"]).figures(&figures);
+    let mut table = Table::new();
     for (arm, own) in arms {
-        let cells = vec![
-            out_of(own.citing, own.answers),
-            grouped(own.citations.total),
-            grouped(own.citations.not_retrieved),
-            grouped(own.citations.not_relevant),
+        let writer = CellWriter::new(summary, arm, CITATION_CORRECTNESS);
+        let citing = writer.level(out_of(own.citing, own.answers));
+        let cells = [
+            ("Answers that cite", citing),
+            ("Cited", writer.count(own.citations.total)),
+            ("Not retrieved", writer.count(own.citations.not_retrieved)),
+            ("Not relevant", writer.count(own.citations.not_relevant)),
         ];
-        table.row(counts(summary, arm, CITATION_CORRECTNESS, cells));
+        arm_row(&mut table, arm, cells);
     }
     let caption = "A citation is correct if its document was retrieved and, where the query is \
                    judged, relevant. Whether the document supports the sentence is not checked.";
@@ -199,20 +188,21 @@ fn abstentions(document: &mut Document, summary: &Summary, arms: &Arms) {
     if arms.iter().all(|(_, own)| known(own) == 0) {
         return;
     }
-    let figures = ["Abstained", "Wrongly abstained", "Wrongly answered"];
-    let mut table = Table::new().text(&["Arm"]).figures(&figures);
-    let errors = |wrong, total| match total {
-        0 => UNKNOWN.to_owned(),
-        _ => out_of(wrong, total),
-    };
+    let mut table = Table::new();
     for (arm, own) in arms {
+        let writer = CellWriter::new(summary, arm, ABSTENTION);
+        let errors = |wrong, total| match total {
+            0 => UNKNOWN.to_owned(),
+            _ => writer.level(out_of(wrong, total)),
+        };
         let (can, cannot) = (own.answerable, own.unanswerable);
-        let cells = vec![
-            grouped(own.abstained),
-            errors(can.abstained, can.total),
-            errors(cannot.total.saturating_sub(cannot.abstained), cannot.total),
+        let answered = cannot.total.saturating_sub(cannot.abstained);
+        let cells = [
+            ("Abstained", writer.count(own.abstained)),
+            ("Wrongly abstained", errors(can.abstained, can.total)),
+            ("Wrongly answered", errors(answered, cannot.total)),
         ];
-        table.row(counts(summary, arm, ABSTENTION, cells));
+        arm_row(&mut table, arm, cells);
     }
     let caption = "The errors are among the questions marked answerable, and those marked not. An \
                    answer abstains if it matches `abstention_pattern`, whose default knows only \

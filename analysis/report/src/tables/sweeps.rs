@@ -3,7 +3,7 @@
 use reenact_analysis::{Summary, dose};
 use reenact_document::{Document, EFFECT, Table, grouped, section};
 
-use super::cell::{self, CellWriter};
+use super::cell::CellWriter;
 use super::effects::finding;
 use crate::words::or_empty;
 
@@ -18,7 +18,7 @@ pub fn tables(document: &mut Document, summary: &Summary) {
                         name.to_owned(),
                         dose(step.value),
                         grouped(metric.n),
-                        writer.level(cell::score(metric.mean)),
+                        writer.score(metric.mean),
                         writer.effect(metric),
                         finding(metric),
                         or_empty(arm.verdict),

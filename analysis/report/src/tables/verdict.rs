@@ -4,7 +4,7 @@ use reenact_analysis::{Arm, GradedBy, Summary};
 use reenact_document::{Document, Table, UNKNOWN, grouped, out_of, percent, section};
 use reenact_records::{Basis, CHANGED, CORRECT, Verdict, WRONG};
 
-use super::cell::CellWriter;
+use super::cell::{CellWriter, arm_row};
 use super::instruments::explained;
 use crate::words::or_empty;
 
@@ -79,27 +79,22 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
 }
 
 pub fn grades(document: &mut Document, summary: &Summary) {
-    let mut table = Table::new()
-        .text(&["Arm"])
-        .figures(&["Correct", "Partial", "Wrong", "Declined", "Ungraded"]);
-    let is_graded = summary
-        .arms
-        .iter()
-        .any(|arm| arm.grades.ungraded < arm.trials());
+    let mut table = Table::new();
+    let has_grade = |arm: &Arm| arm.grades.ungraded < arm.trials();
+    let is_graded = summary.arms.iter().any(has_grade);
     for arm in summary
-        .declared()
-        .filter(|arm| is_graded && arm.trials() > 0)
+        .arms_run()
+        .filter(|arm| is_graded && !arm.combination)
     {
         let (own, writer) = (arm.grades, CellWriter::new(summary, arm, WRONG));
-        let counts = [
-            own.correct,
-            own.partial,
-            own.wrong,
-            own.declined,
-            own.ungraded,
+        let cells = [
+            ("Correct", writer.count(own.correct)),
+            ("Partial", writer.count(own.partial)),
+            ("Wrong", writer.count(own.wrong)),
+            ("Declined", writer.count(own.declined)),
+            ("Ungraded", writer.count(own.ungraded)),
         ];
-        let cells = counts.map(|count| writer.level(grouped(count)));
-        table.row([arm.label()].into_iter().chain(cells));
+        arm_row(&mut table, arm, cells);
     }
     let by = match summary.arms.iter().find_map(|arm| arm.graded_by) {
         Some(GradedBy::Judge) => "A judge gave the grades.",

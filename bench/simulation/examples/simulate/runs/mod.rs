@@ -37,12 +37,15 @@ pub struct Effort {
 pub struct Results {
     pub document: Document,
     pub misses: Vec<String>,
+    /// The standard errors by which a figure may miss its target.
+    tolerance: f64,
 }
 
 pub fn simulate(effort: &Effort) -> Results {
     let mut results = Results {
         document: Document::new("The verdicts and findings, simulated"),
         misses: Vec::new(),
+        tolerance: effort.tolerance,
     };
     results.document.paragraph(format!(
         "{} experiments a row. Figures are percentages. Those of findings are for recall / the judge.",
@@ -81,12 +84,7 @@ impl Results {
                 let counts = [own.harm, own.equivalent, own.unmirrored];
                 let targets = scenario.targets().into_iter().chain([0.0..=0.0]);
                 for ((count, target), what) in counts.into_iter().zip(targets).zip(&figures[1..]) {
-                    self.check_target(
-                        effort.tolerance,
-                        format!("{}, n = {n}: {what}", scenario.name),
-                        count,
-                        target,
-                    );
+                    self.check_target(format!("{}, n = {n}: {what}", scenario.name), count, target);
                 }
                 table.row(
                     [scenario.name.to_owned(), n.to_string()]
@@ -108,24 +106,9 @@ impl Results {
                 let records = records(&world, n, effort.experiments);
                 for (own, instrument) in records.iter().zip(INSTRUMENTS) {
                     let place = |what| format!("{}, n = {n}, {instrument}: {what}", world.name);
-                    self.check_target(
-                        effort.tolerance,
-                        place("coverage"),
-                        own.coverage()[0],
-                        COVERAGE,
-                    );
-                    self.check_target(
-                        effort.tolerance,
-                        place("false alarms"),
-                        own.false_alarms,
-                        ERRORS,
-                    );
-                    self.check_target(
-                        effort.tolerance,
-                        place("false equivalents"),
-                        own.false_equivalents,
-                        ERRORS,
-                    );
+                    self.check_target(place("coverage"), own.coverage()[0], COVERAGE);
+                    self.check_target(place("false alarms"), own.false_alarms, ERRORS);
+                    self.check_target(place("false equivalents"), own.false_equivalents, ERRORS);
                 }
                 let cell = |of: fn(&Record) -> Count| match of(&records[0]).total {
                     0 => String::new(),
@@ -166,28 +149,17 @@ impl Results {
                 case.repeats.to_string(),
                 events.to_string(),
             ];
-            self.check_target(
-                effort.tolerance,
-                format!("{}: power", row.join(", ")),
-                found,
-                PLANNED_POWER,
-            );
+            self.check_target(format!("{}: power", row.join(", ")), found, PLANNED_POWER);
             table.row(row.into_iter().chain([percent(found)]));
         }
         self.document.table(table);
     }
 
-    fn check_target(
-        &mut self,
-        tolerance: f64,
-        place: String,
-        count: Count,
-        target: RangeInclusive<f64>,
-    ) {
+    fn check_target(&mut self, place: String, count: Count, target: RangeInclusive<f64>) {
         let Some(share) = count.share() else { return };
         let nearest = share.clamp(*target.start(), *target.end());
         let error = (nearest * (1.0 - nearest) / f64::from(count.total)).sqrt();
-        if (share - nearest).abs() > tolerance * error {
+        if (share - nearest).abs() > self.tolerance * error {
             self.misses.push(format!("{place} {}%", percent(count)));
         }
     }

@@ -63,13 +63,10 @@ impl Case {
             let pilot = before.experiment(size, *pilot_repeats, &mut dice);
             let plan = plan_replay(&pilot, effect, USUAL_POWER);
             let design = plan.ok().and_then(|plan| {
-                let need = plan
-                    .needs
-                    .into_iter()
-                    .find(|need| need.instrument == *instrument)?;
-                need.designs
-                    .into_iter()
-                    .find(|design| design.repeats == *repeats)
+                let mut needs = plan.needs.into_iter();
+                let need = needs.find(|need| need.instrument == *instrument)?;
+                let mut designs = need.designs.into_iter();
+                designs.find(|design| design.repeats == *repeats)
             });
             found.add(design.is_some_and(|design| {
                 events += design.events;

@@ -138,13 +138,11 @@ impl Scenario {
             own: grade(self.wrong),
             other: control,
         });
-        let pairs: Vec<_> = [GradePair {
+        let mut pairs = vec![GradePair {
             own: control,
             other: logged,
-        }]
-        .into_iter()
-        .chain(variants)
-        .collect();
+        }];
+        pairs.extend(variants);
         let rows = study.arms.iter().zip(pairs).map(|(arm, pair)| {
             let (mut row, is_control) = (blank_row(arm, 0), arm.name == CONTROL);
             let tie = if self.dislikes_style && !is_control {

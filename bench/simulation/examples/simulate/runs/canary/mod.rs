@@ -99,26 +99,20 @@ pub fn simulate(canaries: u32, for_traffic: u32, tolerance: f64) -> Results {
     let mut results = Results {
         document: Document::new("Canaries, simulated"),
         misses: Vec::new(),
+        tolerance,
     };
     let harmless = ("Harmless", Verdict::RollBack, scenarios::harmless());
     let harmful = ("Harmful", Verdict::Promote, scenarios::harmful());
     for (heading, wrong, all) in [harmless, harmful] {
-        results.verdicts(heading, wrong, &all, canaries, tolerance);
+        results.verdicts(heading, wrong, &all, canaries);
     }
     results.traffic(for_traffic);
-    results.shadows(canaries, tolerance);
+    results.shadows(canaries);
     results
 }
 
 impl Results {
-    fn verdicts(
-        &mut self,
-        heading: &str,
-        wrong: Verdict,
-        all: &[Traffic],
-        canaries: u32,
-        tolerance: f64,
-    ) {
+    fn verdicts(&mut self, heading: &str, wrong: Verdict, all: &[Traffic], canaries: u32) {
         let figures = ["Units", "Rolled back", "Promoted", "Interval missed"];
         let mut table = Table::new().text(&[heading]).figures(&figures);
         for &traffic in all {
@@ -128,7 +122,7 @@ impl Results {
                 Verdict::RollBack => any_look.rolled_back,
                 _ => any_look.promoted,
             };
-            self.check_target(tolerance, place, errors, 0.0..=TARGET);
+            self.check_target(place, errors, 0.0..=TARGET);
             let counts = [any_look.rolled_back, any_look.promoted, any_look.missed].map(percent);
             let labels = [traffic.name.to_owned(), traffic.units.to_string()];
             table.row(labels.into_iter().chain(counts));
@@ -153,7 +147,7 @@ impl Results {
         self.document.table(table);
     }
 
-    fn shadows(&mut self, canaries: u32, tolerance: f64) {
+    fn shadows(&mut self, canaries: u32) {
         let figures = ["Rolled back", "Safe to split", "Conversations"];
         let mut table = Table::new().text(&["Shadow"]).figures(&figures);
         for shadow in [shadows::HARMLESS].into_iter().chain(shadows::OTHERS) {
@@ -167,12 +161,7 @@ impl Results {
             }
             let is_harmful = shadow.failures[1] > shadow.failures[0];
             let errors = if is_harmful { safe } else { harm };
-            self.check_target(
-                tolerance,
-                format!("Shadow, {}", shadow.name),
-                errors,
-                0.0..=TARGET,
-            );
+            self.check_target(format!("Shadow, {}", shadow.name), errors, 0.0..=TARGET);
             let name = shadow.name.to_owned();
             table.row([name, percent(harm), percent(safe), spread(&ends, 0)]);
         }
