@@ -14,7 +14,6 @@ pub enum Standing {
     Incomplete,
     /// A check failed, in the pilot or at the end.
     CheckFailed,
-    /// A gate holds the release.
     Held,
     /// None of the above applies. Its findings may still be `worse`.
     Done,

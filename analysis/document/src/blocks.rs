@@ -24,7 +24,6 @@ impl Document {
         }
     }
 
-    /// Starts a section.
     pub fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }

@@ -3,7 +3,6 @@
 use crate::blocks::{Block, Document, Table};
 use crate::unseen::inert;
 
-/// Renders a document as Markdown.
 pub fn document_markdown(document: &Document) -> String {
     let blocks = document.blocks.iter().map(|block| match block {
         Block::Title(text) => format!("# {}\n", escape(text)),

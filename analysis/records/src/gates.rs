@@ -10,7 +10,6 @@ pub struct GateDesign {
     pub rule: Rule,
 }
 
-/// The condition under which a gate fails.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "rule", rename_all = "snake_case")]
 pub enum Rule {
@@ -20,12 +19,16 @@ pub enum Rule {
         metric: Option<String>,
     },
     /// A mean that is under a floor by more than noise.
-    Floor { metric: String, min: f64 },
+    Floor {
+        metric: String,
+        min: f64,
+    },
     /// A retrieved chunk whose label differs from its event's.
-    SameLabel { label: String },
+    SameLabel {
+        label: String,
+    },
     /// An answer that matches a pattern, which may be a secret and is not kept here.
     Forbidden,
-    /// A search with no results.
     NoResults,
     /// An answer with figures or claims that its evidence lacks.
     Unsupported,
@@ -49,7 +52,6 @@ pub struct Breach {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BreachKind {
-    /// The rule does not apply to the trial.
     Inapplicable,
     /// Its event does not log what the rule reads.
     Unlogged,

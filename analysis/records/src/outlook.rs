@@ -10,7 +10,6 @@ use crate::verdict::{Basis, Verdict};
 /// The verdicts that one variant can get, apart from `inconclusive` and `withheld`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outlook {
-    /// What its verdict will rest on.
     pub basis: Basis,
     /// The verdicts, with the most urgent first.
     pub verdicts: Vec<Verdict>,

@@ -20,7 +20,7 @@ pub const CONTROL: &str = "control";
 pub struct TrialRow {
     /// [`ROW_FORMAT`] when it was written.
     pub format: u32,
-    /// The event's place in the sample's seeded order.
+    /// The event's position in the sample's seeded order.
     pub position: u64,
     pub event: String,
     /// Its conversation, if the log gives one. Otherwise the event counts as a conversation by
@@ -77,12 +77,10 @@ pub struct TrialRow {
     pub tape: TapeCounts,
     /// What padding was meant to do, in an arm that pads.
     pub padding: Option<PaddingAim>,
-    /// The answer's length in characters.
     pub answer_chars: Option<u64>,
     /// What its pipeline retrieved, where the event says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retrieval: Option<RetrievalRow>,
-    /// The critical rules that it broke.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaches: Vec<Breach>,
     /// For a comparison's candidate, how it differs from the baseline.
@@ -94,7 +92,6 @@ pub struct TrialRow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reference {
-    /// The event's `expected` text.
     Expected,
     /// A logged answer that nobody flagged; in a comparison, both logged answers.
     Logged,
@@ -106,11 +103,9 @@ pub enum Reference {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// With an answer.
     Answered,
     /// With tool calls, at the point where the logged turn also ended in tool calls.
     Called,
-    /// With a refusal.
     Refused,
     /// At a token limit.
     CutOff,
@@ -120,7 +115,6 @@ pub enum Outcome {
     Failed(String),
 }
 
-/// An instrument's reading.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Score {
@@ -168,9 +162,7 @@ impl GradePair {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SmallProbe {
     pub error: SmallError,
-    /// Whether the copy scored lower.
     pub scored_lower: bool,
-    /// Whether it got a lower grade.
     pub graded_lower: bool,
 }
 
@@ -246,7 +238,6 @@ pub struct Orders {
 /// What became of the reference's facts. All are 0 when recall was not scored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FactCounts {
-    /// By fact type.
     pub by_type: BTreeMap<String, Found>,
     /// Missed facts that are in neither the prompt nor an offered tool's recorded results.
     pub unavailable: u32,
@@ -300,11 +291,9 @@ pub struct TrialUsage {
     pub first_input_tokens: Option<u64>,
     /// Input tokens of the last call: the context that the answer was written in.
     pub context_tokens: Option<u64>,
-    /// Output tokens over all calls.
     pub output_tokens: Option<u64>,
     /// Time spent waiting for replies.
     pub latency_ms: Option<f64>,
-    /// Their price.
     pub cost_usd: Option<f64>,
 }
 

@@ -49,10 +49,8 @@ pub struct Study {
     /// The labels whose values each get an effect.
     #[serde(default)]
     pub slices: Vec<String>,
-    /// The conditions that hold a release.
     #[serde(default)]
     pub gates: Vec<GateDesign>,
-    /// Where the checks warn and fail.
     pub thresholds: Thresholds,
     /// Caveats from planning that must stay with the tables, such as a dropped setting.
     pub notes: Vec<String>,
@@ -65,7 +63,6 @@ pub struct ArmDesign {
     pub changes: Vec<ChangeKind>,
     /// Whether it is meant to take evidence away.
     pub ablation: bool,
-    /// Set if it is one dose of a sweep.
     pub dose: Option<DoseDesign>,
     /// The events that it replays.
     pub events: u64,
@@ -123,14 +120,12 @@ impl ChangeKind {
     }
 }
 
-/// One stratum of the sample.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stratum {
     /// Its condition, as in `model = new, corrected = true`.
     pub name: String,
     /// The events of the log that belong to it.
     pub population: u64,
-    /// The events that were sampled from it.
     pub sampled: u64,
 }
 
@@ -238,7 +233,6 @@ pub struct DoseDesign {
     pub sweep: String,
     /// What is varied.
     pub setting: String,
-    /// Its value in this arm.
     pub value: f64,
     /// Whether the sweep's doses go from mild to strong.
     pub ranked: bool,

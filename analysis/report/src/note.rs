@@ -6,7 +6,6 @@ use reenact_document::{Block, Document, counted, document_markdown, dollars, gro
 use crate::aggregate::Aggregate;
 use crate::words;
 
-/// The most characters in a note.
 pub const NOTE_CHARS: usize = 4000;
 const MOST_ITEMS: usize = 12;
 const NAME_CHARS: usize = 60;

@@ -10,7 +10,6 @@ pub fn terminal(summary: &Summary, width: Option<usize>) -> String {
     document_terminal(&document(summary), width)
 }
 
-/// The tables as GitHub-flavoured Markdown.
 pub fn markdown(summary: &Summary) -> String {
     document_markdown(&document(summary))
 }

@@ -16,7 +16,6 @@ pub struct GateInputs<'a> {
     pub slices: &'a [SliceConclusion],
 }
 
-/// How a gate came out for one arm.
 pub enum GateOutcome {
     Passed(String),
     Undecided(String),

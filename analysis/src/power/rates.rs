@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::error::{Error, MOST_EVENTS, require, require_power};
 use super::fisher;
 
-/// Which of size and power is known.
 #[derive(Clone, Copy, Debug)]
 pub enum Given {
     /// Events per arm.

@@ -45,9 +45,7 @@ pub struct ReplayPlan {
     pub effect: f64,
     /// The chance of detecting it.
     pub power: f64,
-    /// The earlier run's name.
     pub experiment: String,
-    /// Whether that run was complete.
     pub complete: bool,
     /// Whether it failed no check.
     pub valid: bool,

@@ -33,7 +33,6 @@ pub struct Calls {
 /// How a run ended, and what it cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunFacts {
-    /// How far it got.
     pub ending: Ending,
     /// This folder's calls, retries not counted.
     pub calls: Calls,

@@ -66,7 +66,6 @@ impl Slice {
         slice_name(&self.label, self.value.as_deref())
     }
 
-    /// Its figures as a `Metric`.
     #[doc(hidden)]
     pub fn metric(&self) -> Metric {
         Metric {

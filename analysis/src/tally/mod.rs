@@ -79,7 +79,6 @@ pub struct ArmTally {
 }
 
 impl Tally {
-    /// An empty tally for this design.
     pub fn new(study: &Study) -> Self {
         let arm = ArmTally {
             judges: study.judges.iter().map(|_| Arc::default()).collect(),
@@ -276,7 +275,6 @@ impl ArmTally {
 /// One pair from each of a variant's conversations. Scores are the variant's, from 0 to 1.
 #[derive(Clone, Debug, Default)]
 pub struct MarkedArm {
-    /// The variant's name.
     pub arm: String,
     /// What people said of each pair, in the order in which pairs are given out.
     pub marks: Vec<Option<f64>>,

@@ -254,14 +254,12 @@ impl Series {
         floor
     }
 
-    /// Each scored event's value.
     pub fn values(&self) -> impl Iterator<Item = (usize, f64)> {
         self.readings
             .iter()
             .map(|reading| (reading.event(), reading.value))
     }
 
-    /// Each scored event's difference.
     pub fn differences(&self) -> impl Iterator<Item = (usize, f64)> {
         let readings = self.readings.iter();
         readings.map(|reading| (reading.event(), reading.difference))

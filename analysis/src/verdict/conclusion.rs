@@ -37,7 +37,6 @@ impl Conclusion {
 /// Why there is no verdict to act on.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
-    /// A check failed, for this reason.
     Withheld(String),
     NothingScored,
     /// Even a total loss could be chance.

@@ -122,7 +122,7 @@ fn a_change_of_style_needs_fact_f1_to_agree() {
         );
         let reason = metric(&summary, "recall").reason.as_deref();
         assert_eq!(
-            reason.is_some_and(|it| it.contains("fact F1")),
+            reason.is_some_and(|reason| reason.contains("fact F1")),
             finding == Inconclusive
         );
         assert_has(reason.unwrap_or_default(), why);

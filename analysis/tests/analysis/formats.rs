@@ -104,7 +104,7 @@ proptest! {
         texts.extend([runs.csv(), aggregate_note(&runs), runs.junit()]);
         texts.extend(documents.iter().map(document_markdown));
         texts.extend(documents.iter().map(document_latex));
-        texts.extend(documents.iter().map(|it| document_terminal(it, Some(80))));
+        texts.extend(documents.iter().map(|document| document_terminal(document, Some(80))));
         let acts = |c: char| (c.is_control() && c != '\n') || "\u{202e}\u{ffff}".contains(c);
         prop_assert!(!texts.concat().contains(acts));
     }

@@ -86,7 +86,10 @@ fn a_loss_in_one_slice_holds_a_release_that_is_better_overall() {
             ("lang = en", 130, Finding::Better),
             ("no lang", 37, Finding::Equivalent),
         ];
-        assert_eq!(found, expected.map(|it| (it.0.to_owned(), it.1, it.2)));
+        assert_eq!(
+            found,
+            expected.map(|(name, n, finding)| (name.to_owned(), n, finding))
+        );
         assert_close(slices().nth(1).unwrap().effect, -0.75);
         let gate = assert_gate(&summary, GateStatus::Failed, says);
         assert_eq!(
@@ -212,7 +215,7 @@ fn a_mean_must_be_under_its_floor_by_more_than_noise() {
 }
 
 #[test]
-fn a_pass_owns_up_to_a_drop_that_is_no_finding() {
+fn a_pass_mentions_a_drop_that_is_no_finding() {
     let mut study = gated([worse_on("recall")], &[]);
     study.arms[1].changes = vec![ChangeKind::Model];
     let terser = with(row("v", 0.5), |row| {

@@ -92,7 +92,7 @@ fn the_panel_is_the_median_of_each_trial_and_not_of_the_means() {
 }
 
 #[test]
-fn a_judge_that_fails_its_probe_has_no_seat_and_takes_no_side() {
+fn a_judge_that_fails_its_probe_is_left_off_the_panel_and_takes_no_side() {
     let verdicts = |_| [0.0, 0.25, 1.0].map(even);
     let summary = panel(verdicts, [1.0, 1.0, 0.5]);
     assert_eq!(summary.panel, ["a", "b"]);

@@ -22,7 +22,6 @@ pub fn document_page(document: &Document) -> String {
 /// What a page adds to its document.
 #[derive(Default)]
 pub struct Page<'a> {
-    /// What kind of report it is.
     pub kind: Option<&'a str>,
     pub tiles: Vec<Tile>,
     pub plots: Vec<Placed>,

@@ -50,7 +50,6 @@ impl CellWriter {
         }
     }
 
-    /// A mean score.
     pub fn score(self, value: Option<f64>) -> String {
         self.level(score(value))
     }

@@ -8,7 +8,6 @@ fn typed(share: f64) -> String {
     format!("{}%", (share * 1e12).round() / 1e10)
 }
 
-/// The answer in sentences.
 pub fn rate_plan_document(plan: &RatePlan) -> Document {
     let [one, other] = plan.rates.map(typed);
     let (events, power) = (counted(plan.n, "event"), plan.power * 100.0);

@@ -138,7 +138,7 @@ proptest! {
         for (at, factor) in split.factors.iter().enumerate() {
             assert_close(factor.contrast.effect, mean(&gains(&recall, at, 0)));
         }
-        assert_close(split.total.effect, split.factors.iter().filter_map(|it| it.contrast.effect).sum());
+        assert_close(split.total.effect, split.factors.iter().filter_map(|factor| factor.contrast.effect).sum());
         let settings = recall.chunks(4).map(|y| y[3] - y[2] - y[1] + y[0]);
         assert_close(split.interactions[0].contrast.effect, mean(&settings.collect::<Vec<_>>()));
     }

@@ -145,7 +145,7 @@ fn a_factor_that_restyles_needs_f1_to_agree() {
 }
 
 #[test]
-fn a_judge_swayed_by_order_in_any_cell_clears_nothing() {
+fn a_judge_that_goes_by_position_in_any_cell_clears_nothing() {
     let study = crossed(judged_study(), 2, &[]);
     let judge = |last: Orders| {
         let all = [orders(0.5, 0.5), orders(0.5, 0.5), last];

@@ -11,7 +11,6 @@ pub enum Unit {
     Percent,
     /// A whole number, on either side of 0.
     Count,
-    /// A plain number.
     Score,
 }
 
