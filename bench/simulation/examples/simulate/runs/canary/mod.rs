@@ -8,7 +8,6 @@ use reenact_canary::{Reason, Verdict};
 use reenact_document::{Document, Table};
 
 use super::claims::Count;
-use super::world::Dice;
 use super::{Results, percent};
 use traffic::{DAY, Traffic};
 
