@@ -57,9 +57,11 @@ pub fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
 }
 
 fn length_bias(summary: &Summary, judge: &str) -> Option<String> {
-    let arms = summary
-        .variants()
-        .filter(|arm| arm.metrics.get(judge).is_some_and(|m| m.favours_longer));
+    let arms = summary.variants().filter(|arm| {
+        arm.metrics
+            .get(judge)
+            .is_some_and(|metric| metric.favours_longer)
+    });
     let arms: Vec<&str> = arms.map(|arm| arm.name.as_str()).collect();
     (!arms.is_empty()).then(|| {
         format!(
@@ -74,7 +76,7 @@ fn null_scorers(tally: &Tally) -> impl Iterator<Item = String> {
     let is_null = |name: &&String| {
         let mut series = tally.arms.iter().filter_map(|arm| arm.scores.get(*name));
         tally.study.instrument(name).source == Source::Scorer
-            && series.all(|it| it.scored == 0 && it.unscored.is_empty())
+            && series.all(|series| series.scored == 0 && series.unscored.is_empty())
     };
     let names = tally
         .control()
@@ -106,7 +108,7 @@ fn dropped_spans(tally: &Tally) -> Option<String> {
 }
 
 fn changed_thresholds(thresholds: &Thresholds) -> Option<String> {
-    // By way of their serialised form, so that a new threshold cannot be forgotten here.
+    // The thresholds are compared as JSON, so that a new one cannot be forgotten here.
     let defaults = serde_json::to_value(Thresholds::default()).ok()?;
     let chosen = serde_json::to_value(thresholds).ok()?;
     let changed = chosen

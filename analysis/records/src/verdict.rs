@@ -33,11 +33,13 @@ pub enum Verdict {
 
 impl Verdict {
     /// Whether it shows that answers were harmed.
+    #[doc(hidden)]
     pub fn shows_harm(self) -> bool {
         matches!(self, Self::Worse | Self::Mixed)
     }
 
     /// Whether it shows that the variant does no harm past the margin.
+    #[doc(hidden)]
     pub fn clears(self) -> bool {
         matches!(self, Self::Better | Self::Equivalent | Self::Same)
     }
@@ -45,16 +47,7 @@ impl Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Worse => "worse",
-            Self::Mixed => "mixed",
-            Self::Differs => "differs",
-            Self::Better => "better",
-            Self::Inconclusive => "inconclusive",
-            Self::Withheld => "withheld",
-            Self::Equivalent => "equivalent",
-            Self::Same => "same",
-        })
+        self.serialize(f)
     }
 }
 
@@ -71,9 +64,6 @@ pub enum Basis {
 
 impl fmt::Display for Basis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Correctness => "correctness",
-            Self::Likeness => "likeness",
-        })
+        self.serialize(f)
     }
 }

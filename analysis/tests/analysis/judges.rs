@@ -92,7 +92,7 @@ fn the_panel_is_the_median_of_each_trial_and_not_of_the_means() {
 }
 
 #[test]
-fn a_judge_that_fails_its_probe_has_no_seat_and_takes_no_side() {
+fn a_judge_that_fails_its_probe_is_left_off_the_panel_and_takes_no_side() {
     let verdicts = |_| [0.0, 0.25, 1.0].map(even);
     let summary = panel(verdicts, [1.0, 1.0, 0.5]);
     assert_eq!(summary.panel, ["a", "b"]);
@@ -144,7 +144,7 @@ fn different_findings_are_in_the_headline_and_a_table() {
     let tables = document(&summary).blocks;
     let at = tables
         .iter()
-        .position(|it| *it == Block::Heading("Where judges differ".into()));
+        .position(|block| *block == Block::Heading("Where judges differ".into()));
     let Block::Table(table) = &tables[at.unwrap() + 1] else {
         panic!("no table")
     };
@@ -181,7 +181,7 @@ fn a_score_against_the_log_is_labelled_and_is_no_finding() {
     let csv = summary_csv(&summary);
     assert_has(
         csv.lines()
-            .find(|it| it.starts_with("test,v,judge,"))
+            .find(|line| line.starts_with("test,v,judge,"))
             .unwrap(),
         ",logged,",
     );

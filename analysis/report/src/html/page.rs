@@ -22,7 +22,6 @@ pub fn document_page(document: &Document) -> String {
 /// What a page adds to its document.
 #[derive(Default)]
 pub struct Page<'a> {
-    /// What kind of report it is.
     pub kind: Option<&'a str>,
     pub tiles: Vec<Tile>,
     pub plots: Vec<Placed>,
@@ -36,7 +35,7 @@ pub struct ExplorerSection {
     pub script: &'static str,
 }
 
-/// A figure to take in at a glance.
+/// One headline figure at the top of a page.
 pub struct Tile {
     pub name: String,
     pub value: String,
@@ -54,7 +53,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// Above the section's table.
+    /// A plot that goes above the section's table.
     pub fn above(heading: impl Into<String>, markup: Markup) -> Self {
         Self {
             heading: heading.into(),
@@ -148,16 +147,13 @@ impl Page<'_> {
             }
         }
         for plot in &self.plots {
-            match sections.iter_mut().find(|it| it.heading == plot.heading) {
-                Some(section) => section.plots.push(plot),
-                None => {
-                    let section = Section::new(&plot.heading, &[], &sections);
-                    sections.push(Section {
-                        plots: vec![plot],
-                        ..section
-                    });
-                }
-            }
+            let heading = &plot.heading;
+            let at = sections.iter().position(|other| other.heading == heading);
+            let at = at.unwrap_or_else(|| {
+                sections.push(Section::new(heading, &[], &sections));
+                sections.len() - 1
+            });
+            sections[at].plots.push(plot);
         }
         sections
     }

@@ -1,17 +1,21 @@
 //! Each judge's own table, the panel's, and where the judges differ.
 
-use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, dissents};
+use reenact_analysis::{NOT_THE_EFFECT, SAYING_LESS, Summary, disagreements};
 use reenact_document::{Document, EFFECT, Table, grouped, list, section};
 use reenact_records::{Against, JudgeKind, PANEL};
 
-use super::cell::{self, Shown};
+use super::cell::{self, CellWriter, arm_row};
 use super::instruments::{explained, scored};
 
 pub fn differences(document: &mut Document, summary: &Summary) {
     let mut table = Table::new().text(&[summary.arm_headings().1, "Finding", "Judges"]);
-    for dissent in dissents(summary) {
-        for (finding, judges) in &dissent.sides {
-            table.row([dissent.arm.label(), finding.to_string(), judges.join(", ")]);
+    for disagreement in disagreements(summary) {
+        for (finding, judges) in &disagreement.sides {
+            table.row([
+                disagreement.arm.label(),
+                finding.to_string(),
+                judges.join(", "),
+            ]);
         }
     }
     let caption =
@@ -44,36 +48,25 @@ pub fn tables(document: &mut Document, summary: &Summary) {
             ),
         };
         let table = alone(summary, &judge.name, inapplicable);
-        explained(document, &heading(&judge.name), table, &caption);
-    }
-}
-
-fn heading(judge: &str) -> String {
-    match judge {
-        "judge" => "Judge".to_owned(),
-        _ => format!("Judge: {judge}"),
+        explained(document, &heading(summary, &judge.name), table, &caption);
     }
 }
 
 fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Shown first",
-        "Shown second",
-        "Combined",
-        "Disagreement",
-        "Length-adjusted",
-    ]);
-    for (arm, metric, shown) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            shown.level(cell::score(metric.first)),
-            shown.level(cell::score(metric.second)),
-            shown.result(cell::score(metric.mean)),
-            shown.level(cell::score(metric.disagreement)),
-            shown.result(cell::score(metric.length_adjusted)),
-        ]);
+    let mut table = Table::new();
+    for (arm, metric, writer) in scored(summary, judge) {
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Shown first", writer.score(metric.first)),
+            ("Shown second", writer.score(metric.second)),
+            ("Combined", writer.result(cell::score(metric.mean))),
+            ("Disagreement", writer.score(metric.disagreement)),
+            (
+                "Length-adjusted",
+                writer.result(cell::score(metric.length_adjusted)),
+            ),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = match summary.comparison {
         Some(_) => {
@@ -83,46 +76,42 @@ fn pairwise(document: &mut Document, summary: &Summary, judge: &str) {
             "0.5 is a tie. Each variant is judged against the control, and the control against the log."
         }
     };
-    explained(document, &heading(judge), table, caption);
+    explained(document, &heading(summary, judge), table, caption);
 }
 
 fn against_the_log(document: &mut Document, summary: &Summary, judge: &str) {
-    let mut table = Table::new().text(&["Arm"]).figures(&[
-        "n",
-        "Against the log",
-        "Control against the log",
-        "Less 0.5 [95% interval]",
-        "Disagreement",
-    ]);
-    for (arm, metric, shown) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            shown.result(cell::score(metric.mean)),
-            shown.result(cell::score(metric.control_mean)),
-            shown.effect(metric),
-            shown.level(cell::score(metric.disagreement)),
-        ]);
+    let mut table = Table::new();
+    for (arm, metric, writer) in scored(summary, judge) {
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Against the log", writer.result(cell::score(metric.mean))),
+            (
+                "Control against the log",
+                writer.result(cell::score(metric.control_mean)),
+            ),
+            ("Less 0.5 [95% interval]", writer.effect(metric)),
+            ("Disagreement", writer.score(metric.disagreement)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     let caption = format!(
         "Each arm is judged against the logged answer; 0.5 is a tie. {NOT_THE_EFFECT} The control, \
          which changes nothing, is shown on the same events."
     );
-    let heading = format!("{} (against the log)", heading(judge));
-    explained(document, &heading, table, &caption);
+    explained(document, &heading(summary, judge), table, &caption);
 }
 
 fn panel(document: &mut Document, summary: &Summary) {
     let members: Vec<&str> = summary.panel.iter().map(String::as_str).collect();
     let table = Table::new().text(&["Arm"]).figures(&["n"]);
     let mut table = table.figures(&members).figures(&["Panel"]);
-    for (arm, metric, shown) in scored(summary, PANEL) {
+    for (arm, metric, writer) in scored(summary, PANEL) {
         let each = members.iter().map(|judge| {
             let mean = arm.metrics.get(*judge).and_then(|own| own.mean);
-            Shown::new(summary, arm, judge).result(cell::score(mean))
+            CellWriter::new(summary, arm, judge).result(cell::score(mean))
         });
         let cells = [arm.label(), grouped(metric.n)].into_iter().chain(each);
-        table.row(cells.chain([shown.result(cell::score(metric.mean))]));
+        table.row(cells.chain([writer.result(cell::score(metric.mean))]));
     }
     let caption = format!(
         "The panel's score for a trial is the median of {}. More judges add nothing to n.",
@@ -132,17 +121,27 @@ fn panel(document: &mut Document, summary: &Summary) {
 }
 
 fn alone(summary: &Summary, judge: &str, inapplicable: &str) -> Table {
-    let headings = ["n", "Mean", summary.arm_headings().0, EFFECT, inapplicable];
-    let mut table = Table::new().text(&["Arm"]).figures(&headings);
-    for (arm, metric, shown) in scored(summary, judge) {
-        table.row([
-            arm.label(),
-            grouped(metric.n),
-            shown.level(cell::score(metric.mean)),
-            shown.level(cell::score(metric.control_mean)),
-            shown.effect(metric),
-            grouped(metric.not_applicable),
-        ]);
+    let mut table = Table::new();
+    for (arm, metric, writer) in scored(summary, judge) {
+        let cells = [
+            ("n", grouped(metric.n)),
+            ("Mean", writer.score(metric.mean)),
+            (summary.arm_headings().0, writer.score(metric.control_mean)),
+            (EFFECT, writer.effect(metric)),
+            (inapplicable, grouped(metric.not_applicable)),
+        ];
+        arm_row(&mut table, arm, cells);
     }
     table
+}
+
+pub fn heading(summary: &Summary, judge: &str) -> String {
+    let heading = match judge {
+        "judge" => "Judge".to_owned(),
+        _ => format!("Judge: {judge}"),
+    };
+    match summary.identity(judge).and_then(|judge| judge.against) {
+        Some(Against::Logged) => format!("{heading} (against the log)"),
+        _ => heading,
+    }
 }

@@ -1,10 +1,10 @@
 //! The retrieval section of a report.
 
-use reenact_analysis::{Arm, ArmRetrieval, NAMES, Queries, Retrieval, Summary, Usage, kind};
+use reenact_analysis::{Arm, ArmRetrieval, Queries, Retrieval, Summary, Usage};
 use reenact_document::{Document, EFFECT, Table, UNKNOWN, dollars, grouped, list, out_of, section};
-use reenact_records::{ABSTENTION, CITATION_CORRECTNESS};
+use reenact_records::{ABSTENTION, CITATION_CORRECTNESS, Source, built_in_position};
 
-use super::cell::Shown;
+use super::cell::{CellWriter, arm_row};
 
 pub fn layout(document: &mut Document, summary: &Summary) {
     let Some(retrieval) = &summary.retrieval else {
@@ -18,13 +18,20 @@ pub fn layout(document: &mut Document, summary: &Summary) {
     abstentions(document, summary, &arms);
 }
 
-/// The retrieval scores that measured something, in the order of [`NAMES`].
+/// The retrieval scores that measured something, each at one k.
 fn names(summary: &Summary) -> Vec<&str> {
-    let metrics = || summary.arms.iter().flat_map(|arm| &arm.metrics);
-    let named = |known| metrics().find(|(name, it)| kind(name) == Some(known) && it.scored > 0);
-    (NAMES.into_iter().filter_map(named))
-        .map(|(name, _)| name.as_str())
-        .collect()
+    let is_retrieval = |name| {
+        matches!(
+            summary.instrument(name).source,
+            Source::Ranking | Source::Citations | Source::Abstention
+        )
+    };
+    let metrics = summary.arms.iter().flat_map(|arm| &arm.metrics);
+    let scored = metrics.filter(|(name, metric)| metric.scored > 0 && is_retrieval(name));
+    let mut names: Vec<&str> = scored.map(|(name, _)| name.as_str()).collect();
+    names.sort_by_key(|name| built_in_position(name));
+    names.dedup_by_key(|name| built_in_position(name));
+    names
 }
 
 fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
@@ -37,20 +44,23 @@ fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
     let names = names(summary);
     let mean = |mean| reenact_document::known(mean, |mean| format!("{mean:.4}"));
     for arm in summary.variants().filter(|arm| arm.trials() > 0) {
-        for (name, metric) in names.iter().filter_map(|it| arm.metrics.get_key_value(*it)) {
-            let shown = Shown::new(summary, arm, name);
+        for (name, metric) in names
+            .iter()
+            .filter_map(|name| arm.metrics.get_key_value(*name))
+        {
+            let writer = CellWriter::new(summary, arm, name);
             let variant = (!is_comparison).then(|| arm.label());
             table.row(variant.into_iter().chain([
                 name.clone(),
                 grouped(metric.n),
-                shown.level(mean(metric.control_mean)),
-                shown.level(mean(metric.mean)),
-                shown.effect(metric),
+                writer.level(mean(metric.control_mean)),
+                writer.level(mean(metric.mean)),
+                writer.effect(metric),
             ]));
         }
     }
     if let ([baseline, candidate], true) = (&summary.arms[..], is_comparison && !names.is_empty()) {
-        expense(&mut table, [baseline.usage, candidate.usage]);
+        cost_rows(&mut table, [baseline.usage, candidate.usage]);
     }
     section(document, "Retrieval", table, &caption(summary, &names));
     if retrieval.judged_differently > 0 {
@@ -78,7 +88,7 @@ fn caption(summary: &Summary, names: &[&str]) -> String {
     caption
 }
 
-fn expense(table: &mut Table, usage: [Usage; 2]) {
+fn cost_rows(table: &mut Table, usage: [Usage; 2]) {
     let mut row = |name: &str, values: [Option<f64>; 2], write: fn(Option<f64>) -> String| {
         if values.iter().any(Option::is_some) {
             let cells = [name.to_owned(), String::new()];
@@ -88,11 +98,11 @@ fn expense(table: &mut Table, usage: [Usage; 2]) {
     let time = |ms| reenact_document::known(ms, |ms| format!("{} ms", grouped(ms.round() as u64)));
     row(
         "latency, median",
-        usage.map(|it| it.median_latency_ms),
+        usage.map(|usage| usage.median_latency_ms),
         time,
     );
-    row("latency, mean", usage.map(|it| it.latency_ms), time);
-    row("cost, mean", usage.map(|it| it.cost_usd), dollars);
+    row("latency, mean", usage.map(|usage| usage.latency_ms), time);
+    row("cost, mean", usage.map(|usage| usage.cost_usd), dollars);
 }
 
 fn hits(document: &mut Document, retrieval: &Retrieval) {
@@ -135,8 +145,8 @@ fn hits(document: &mut Document, retrieval: &Retrieval) {
         "A hit is a relevant document in the top k. A query is rescued if only the candidate has \
          one, and lost if only the baseline does.",
     );
-    let hopeless = retrieval.arms.iter().map(|arm| arm.none_relevant).max();
-    if let Some(count) = hopeless.filter(|count| *count > 0).map(grouped) {
+    let without_relevant = retrieval.arms.iter().map(|arm| arm.none_relevant).max();
+    if let Some(count) = without_relevant.filter(|count| *count > 0).map(grouped) {
         caption += &format!(" Judged queries with no relevant document, which score 0: {count}.");
     }
     section(document, "Queries with no hit", table, &caption);
@@ -152,32 +162,21 @@ fn ids(heading: &str, queries: &Queries) -> Option<String> {
 
 type Arms<'a> = [(&'a Arm, &'a ArmRetrieval)];
 
-/// A row of counts, which are diagnostics if the score that they explain is withheld.
-fn counts(summary: &Summary, arm: &Arm, score: &str, cells: Vec<String>) -> Vec<String> {
-    let shown = Shown::new(summary, arm, score);
-    let cells = cells.into_iter().map(|cell| shown.level(cell));
-    [arm.label()].into_iter().chain(cells).collect()
-}
-
 fn citations(document: &mut Document, summary: &Summary, arms: &Arms) {
     if arms.iter().all(|(_, own)| own.citing == 0) {
         return;
     }
-    let figures = [
-        "Answers that cite",
-        "Cited",
-        "Not retrieved",
-        "Not relevant",
-    ];
-    let mut table = Table::new().text(&["Arm"]).figures(&figures);
+    let mut table = Table::new();
     for (arm, own) in arms {
-        let cells = vec![
-            out_of(own.citing, own.answers),
-            grouped(own.citations.total),
-            grouped(own.citations.not_retrieved),
-            grouped(own.citations.not_relevant),
+        let writer = CellWriter::new(summary, arm, CITATION_CORRECTNESS);
+        let citing = writer.level(out_of(own.citing, own.answers));
+        let cells = [
+            ("Answers that cite", citing),
+            ("Cited", writer.count(own.citations.total)),
+            ("Not retrieved", writer.count(own.citations.not_retrieved)),
+            ("Not relevant", writer.count(own.citations.not_relevant)),
         ];
-        table.row(counts(summary, arm, CITATION_CORRECTNESS, cells));
+        arm_row(&mut table, arm, cells);
     }
     let caption = "A citation is correct if its document was retrieved and, where the query is \
                    judged, relevant. Whether the document supports the sentence is not checked.";
@@ -189,20 +188,21 @@ fn abstentions(document: &mut Document, summary: &Summary, arms: &Arms) {
     if arms.iter().all(|(_, own)| known(own) == 0) {
         return;
     }
-    let figures = ["Abstained", "Wrongly abstained", "Wrongly answered"];
-    let mut table = Table::new().text(&["Arm"]).figures(&figures);
-    let errors = |wrong, total| match total {
-        0 => UNKNOWN.to_owned(),
-        _ => out_of(wrong, total),
-    };
+    let mut table = Table::new();
     for (arm, own) in arms {
+        let writer = CellWriter::new(summary, arm, ABSTENTION);
+        let errors = |wrong, total| match total {
+            0 => UNKNOWN.to_owned(),
+            _ => writer.level(out_of(wrong, total)),
+        };
         let (can, cannot) = (own.answerable, own.unanswerable);
-        let cells = vec![
-            grouped(own.abstained),
-            errors(can.abstained, can.total),
-            errors(cannot.total.saturating_sub(cannot.abstained), cannot.total),
+        let answered = cannot.total.saturating_sub(cannot.abstained);
+        let cells = [
+            ("Abstained", writer.count(own.abstained)),
+            ("Wrongly abstained", errors(can.abstained, can.total)),
+            ("Wrongly answered", errors(answered, cannot.total)),
         ];
-        table.row(counts(summary, arm, ABSTENTION, cells));
+        arm_row(&mut table, arm, cells);
     }
     let caption = "The errors are among the questions marked answerable, and those marked not. An \
                    answer abstains if it matches `abstention_pattern`, whose default knows only \

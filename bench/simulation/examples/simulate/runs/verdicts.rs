@@ -138,13 +138,11 @@ impl Scenario {
             own: grade(self.wrong),
             other: control,
         });
-        let pairs: Vec<_> = [GradePair {
+        let mut pairs = vec![GradePair {
             own: control,
             other: logged,
-        }]
-        .into_iter()
-        .chain(variants)
-        .collect();
+        }];
+        pairs.extend(variants);
         let rows = study.arms.iter().zip(pairs).map(|(arm, pair)| {
             let (mut row, is_control) = (blank_row(arm, 0), arm.name == CONTROL);
             let tie = if self.dislikes_style && !is_control {
@@ -202,9 +200,9 @@ fn is_mirrored(study: &Study, events: &[Vec<TrialRow>]) -> bool {
         let (mut baseline, mut candidate) = (rows[0].clone(), rows[1].clone());
         std::mem::swap(&mut baseline.scores, &mut candidate.scores);
         if let Some(judged) = candidate.judges.get_mut(JUDGE) {
-            judged.grades = judged.grades.map(|it| GradePair {
-                own: it.other,
-                other: it.own,
+            judged.grades = judged.grades.map(|pair| GradePair {
+                own: pair.other,
+                other: pair.own,
             });
             if let Score::Value(score) = judged.orders.first {
                 judged.orders = both_orders(Score::Value(1.0 - score));

@@ -5,8 +5,6 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::summary::Summary;
-
 /// How one gate came out for one arm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -36,13 +34,6 @@ impl Gate {
     }
 }
 
-impl Summary {
-    /// Whether any gate holds the release.
-    pub fn is_held(&self) -> bool {
-        self.gates.iter().any(Gate::holds)
-    }
-}
-
 /// How a gate came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -58,11 +49,7 @@ pub enum GateStatus {
 
 impl fmt::Display for GateStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Undecided => "undecided",
-        })
+        self.serialize(f)
     }
 }
 
@@ -83,10 +70,6 @@ pub enum Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Retrieval => "retrieval",
-            Self::Generation => "generation",
-            Self::Judging => "judging",
-        })
+        self.serialize(f)
     }
 }
