@@ -11,8 +11,8 @@ const IMAGE_TOKENS: u64 = 50_000;
 /// For a file inside the request, to a model whose context window is unknown.
 const FILE_TOKENS: u64 = 200_000;
 
-/// For a body of so many bytes, sent with this `cap` if its settings have none. No tokenizer makes
-/// more than one token of a byte. The plan refuses a budget with an unknown price.
+/// The most that a body of `bytes` can cost, with `cap` sent if its settings have none. No
+/// tokenizer makes more than one token per byte. Planning refuses a budget with an unknown price.
 pub fn worst_case(model: &Model, request: &Request, bytes: usize, cap: Option<u64>) -> Money {
     let Some(price) = &model.price else {
         return Money::default();
@@ -30,7 +30,7 @@ pub fn worst_case(model: &Model, request: &Request, bytes: usize, cap: Option<u6
     let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
     let output = sent_cap.or(model.output_limit()).or(model.budget_cap());
     let surcharges = Surcharges {
-        // The request cannot show whether the project has it by default.
+        // The provider's project may use priority pricing by default, which a request cannot show.
         priority: true,
         ..Surcharges::asked_in(&request.params)
     };

@@ -9,14 +9,14 @@ use reenact_providers::Halt;
 use reenact_runfolder::{Money, UNCONFIRMED, open_private, stored_unconfirmed};
 use tokio::sync::Notify;
 
-/// A round can take a day, so one that carries less than a twentieth of what waits is not sent.
+/// A round can take a day, so it is sent only if it carries a twentieth of the waiting calls.
 const MOST_ROUNDS_FOR_A_STEP: usize = 20;
 
 pub struct Budget {
-    /// Without one, every call is admitted.
+    /// With no cap, every call is allowed.
     cap: Option<Money>,
     state: Mutex<State>,
-    /// Held by the call that is next, so that a large one is not starved by small ones.
+    /// The next call holds this, so that a large call is not starved by small ones.
     turn: tokio::sync::Mutex<()>,
     settled: Notify,
 }
@@ -27,11 +27,11 @@ struct State {
     unconfirmed: Money,
     reserved: Money,
     open: usize,
-    /// The most by which a call has passed its worst case, as when a server bills thinking beyond the cap.
+    /// The most by which a call has exceeded its worst case, as when thinking is billed beyond the cap.
     excess: Money,
-    /// Always holds `unconfirmed + reserved`, so that a kill cannot free what may have been billed.
+    /// This file holds `unconfirmed + reserved`, so that a kill cannot free what may have been billed.
     path: PathBuf,
-    /// Made when there is first something to put in it.
+    /// The file is created on the first write.
     file: Option<File>,
 }
 
@@ -41,7 +41,7 @@ pub struct Reservation(Money);
 
 #[derive(Debug)]
 pub enum Refusal {
-    /// No call is open, and still there is no room.
+    /// There is no room, and no open call that could free some.
     Spent(String),
     Halted,
     CannotRecord(io::Error),
@@ -67,7 +67,7 @@ impl Budget {
         })
     }
 
-    /// Waits while open calls may yet make room.
+    /// Reserves a call's worst case, waiting while open calls may still free enough.
     pub async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
         let Some(cap) = self.cap else {
             return self.state.lock().reserve(worst);
@@ -93,7 +93,7 @@ impl Budget {
         Some(state.reserve(worst))
     }
 
-    /// `unknown` counts the attempts that may have been billed without saying how much.
+    /// Replaces a reservation with the real cost. `unknown` counts attempts whose cost never came back.
     pub fn settle(&self, Reservation(worst): Reservation, cost: Money, unknown: u32) {
         let mut state = self.state.lock();
         state.spent += cost;
@@ -109,8 +109,8 @@ impl Budget {
         let _ = state.record(reserved);
     }
 
-    /// How many calls of these worst cases, from the first, fit together; or why too few do.
-    /// Their batches' files are their reservation: nothing else is sent until those are collected.
+    /// How many of these calls fit together, from the first, or why too few do. They need no
+    /// reservation, since nothing else is sent until their batches are collected.
     pub fn room_for(&self, calls: impl ExactSizeIterator<Item = Money>) -> Result<usize, String> {
         let Some(cap) = self.cap else {
             return Ok(calls.len());
@@ -131,12 +131,12 @@ impl Budget {
         ))
     }
 
-    /// What it means for a batched run, if [`Self::room_for`] holds some of these calls back.
+    /// Warns of the extra rounds that are needed if [`Self::room_for`] holds some calls back.
     pub fn warn_of_delay(&self, calls: impl Iterator<Item = Money>) -> Option<String> {
         let cap = self.cap?;
         let round = self.state.lock().fit(cap, calls);
         let (fitting, waiting) = (round.fitting, round.waiting);
-        // The room shrinks as replies are paid for, so this is the fewest.
+        // The room shrinks as replies are paid for, so this is a lower bound.
         let more = (waiting - fitting).div_ceil(fitting.max(1));
         let rounds = if more == 1 { "round" } else { "rounds" };
         (more > 0).then(|| {
@@ -169,7 +169,6 @@ impl Budget {
         (self.cap).is_none_or(|cap| state.spent + state.unconfirmed + amount <= cap)
     }
 
-    /// What is known to be spent.
     pub fn spent(&self) -> Money {
         self.state.lock().spent
     }
@@ -192,7 +191,7 @@ struct Round {
 }
 
 impl Round {
-    /// With the ratio, since a shard's cap is only its part of `budget_usd`.
+    /// The advice includes a ratio, since a shard's cap is only its part of `budget_usd`.
     fn remedy(&self, cap: Money) -> String {
         let usd = (self.needed.usd() * 100.0).ceil() / 100.0;
         let times = (self.needed.usd() / cap.usd() * 10.0).ceil() / 10.0;
@@ -251,7 +250,7 @@ impl State {
     }
 
     fn record(&mut self, reserved: Money) -> io::Result<()> {
-        // One write of a fixed width, which a kill cannot tear.
+        // This is one write of a fixed width, so a kill cannot leave half of it.
         let line = format!(
             "{:<63}\n",
             format!(

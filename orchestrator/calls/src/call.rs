@@ -19,7 +19,7 @@ pub struct ModelCall<'a> {
 }
 
 impl ModelCall<'_> {
-    /// The request without its hints, and the key that names it.
+    /// The request's body without hints, and its cache key.
     pub fn keyed(&self, fresh: Option<&str>) -> (Vec<u8>, Key) {
         let provider = &self.model.provider;
         let body = write_request(self.request, &self.model.dialect, Hints::default());
@@ -45,11 +45,11 @@ impl ModelCall<'_> {
 pub struct Answer {
     pub key: Key,
     pub reply: Reply,
-    /// Of the original call, unless that was batched.
+    /// The latency of the original call, unless that was batched.
     pub latency_ms: Option<f64>,
     /// When it was first received, in seconds since 1970.
     pub time: i64,
-    /// Whether the provider has just been asked to keep this conversation.
+    /// Whether the provider was just asked to put this conversation in its prompt cache.
     pub is_prompt_cached: bool,
 }
 
@@ -67,8 +67,8 @@ impl Answer {
 
 #[derive(Clone, Debug)]
 pub enum CallError {
-    /// This call failed for good, and its trial is unscored for this reason.
+    /// The call will not be tried again, and its trial is unscored for this reason.
     Failed(Cow<'static, str>),
-    /// The run is stopping; the call is for the next run to make.
+    /// The run is stopping, so the call is left for the next run.
     Stopped,
 }

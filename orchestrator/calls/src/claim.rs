@@ -1,7 +1,7 @@
 //! Keeps processes that share a cache from buying one reply twice.
 //!
-//! A call waits here before it has a slot or a reservation, and the holder of a claim waits for no
-//! other claim, so no two processes can wait for each other.
+//! A call waits here before it holds a slot or a reservation, and the holder of a claim waits for
+//! no other claim. So two processes can never wait for each other.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Clients for every model of every order, with limits shared wherever a provider is.
+//! Makes a client for every model. Experiments that share a provider also share its limits.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,11 +10,11 @@ use reenact_providers::{Client, Gate, Limits, Outage};
 use reenact_simulator::Simulator;
 use tokio::sync::Semaphore;
 
-/// The way to one provider.
+/// The clients of one provider.
 pub struct Connection {
     pub client: Client,
     pub batches: Batches,
-    /// Keeps calls that are only queueing from reserving budget.
+    /// Stops calls that are only waiting for a slot from reserving budget.
     pub reservations: Semaphore,
     outages: Mutex<HashMap<String, Arc<Outage>>>,
 }
@@ -30,13 +30,13 @@ impl Connection {
     }
 }
 
-/// One order's lines, by model name.
+/// One experiment's connections, by model name.
 pub type ModelConnections = HashMap<String, Arc<Connection>>;
 
 pub struct Connections {
-    /// For each order.
+    /// One entry for each of the `CallNeeds` that were given.
     pub lines: Vec<ModelConnections>,
-    /// They stop when dropped.
+    /// Simulators stop when they are dropped.
     _simulators: Vec<Simulator>,
 }
 
@@ -45,7 +45,7 @@ pub async fn connect(orders: &[CallNeeds<'_>]) -> Result<Connections, Error> {
     connect_shard(orders, Shard::WHOLE).await
 }
 
-/// The same, within one shard's part of each limit.
+/// Like [`connect`], within one shard's part of each limit.
 pub async fn connect_shard(orders: &[CallNeeds<'_>], shard: Shard) -> Result<Connections, Error> {
     let gates = shared_gates(orders, shard);
     let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! The path that every model call takes: journal, cache, and only then a provider.
+//! The state that all of a run's calls share.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -39,13 +39,13 @@ pub(crate) struct Failed {
 #[derive(Clone, Copy)]
 pub struct Resources<'a> {
     pub lines: &'a ModelConnections,
-    /// They are checked before anything is paid for.
+    /// The live tools, which are checked before anything is paid for.
     pub live: Option<&'a LiveConnections>,
     pub cache: &'a dyn Store,
     pub options: &'a Options,
 }
 
-/// A run's journal and budget, and its way to the cache and the providers.
+/// A run's journal and budget, with the cache and the connections to providers.
 pub struct RunContext<'a> {
     pub lines: &'a ModelConnections,
     pub live: Option<&'a LiveConnections>,
@@ -76,7 +76,7 @@ pub struct RunContext<'a> {
 }
 
 impl<'a> RunContext<'a> {
-    /// Takes up the folder's journal, so that its replies and its spend carry on.
+    /// Opens the folder's journal, so that a resumed run keeps its replies and its spend.
     pub fn open(
         order: CallNeeds,
         folder: &Folder,
@@ -94,7 +94,7 @@ impl<'a> RunContext<'a> {
         let mut refill = Refill::new(cache);
         let count = |record: &Record| {
             ledger.add_record(record);
-            // A kill, or the loss of the cache, can come between the journal's write and the cache's.
+            // The cache may lack a journal's reply, after a kill or the loss of the cache.
             if let Some(reply) = &record.reply {
                 refill.push(record.key, reply.entry());
             }
@@ -159,7 +159,7 @@ impl<'a> RunContext<'a> {
         }
     }
 
-    /// Does the work. An interrupt stops new calls and lets the work end, so that no paid reply is lost.
+    /// Runs `work`. An interrupt stops new calls but lets `work` end, so that no paid reply is lost.
     pub async fn until_interrupted<T>(&self, work: impl Future<Output = T>) -> T {
         match select(pin!(self.interrupt.raised()), pin!(work)).await {
             Either::Right((result, _)) => result,
@@ -180,7 +180,7 @@ impl<'a> RunContext<'a> {
         let answer = match self.stored(&ask, key, &body).await {
             Ok(Some(answer)) => Ok(answer),
             Ok(None) if self.spool.takes(ask.model) => Err(self.set_aside(&ask, key, body)),
-            // Boxed, as most of this future's size is here and a cached call never needs it.
+            // This is boxed because it is most of the future's size, and a cached call never needs it.
             Ok(None) => Box::pin(self.buy(&ask, key, body)).await,
             Err(error) => Err(error),
         };
@@ -209,7 +209,7 @@ impl<'a> RunContext<'a> {
         (cached.map(|entry| self.take_cached(ask, key, body, &entry))).transpose()
     }
 
-    /// Sends it, unless another process that shares the cache does so first.
+    /// Sends the call, unless another process that shares the cache does so first.
     async fn buy(&self, ask: &ModelCall<'_>, key: Key, body: Vec<u8>) -> Result<Answer, CallError> {
         match self.claim(&key).await? {
             Claimed::Ours(_hold) => self.send(ask, key, body).await,
@@ -277,7 +277,7 @@ impl<'a> RunContext<'a> {
         }));
     }
 
-    /// Sends nothing more. Calls on the wire finish, since they are paid for. The first reason is kept.
+    /// Sends nothing more. Calls in flight finish, since they are paid for. The first reason is kept.
     pub fn stop(&self, reason: impl fmt::Display) -> CallError {
         self.stop_reason.get_or_init(|| reason.to_string());
         self.halt.raise();

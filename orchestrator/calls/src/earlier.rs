@@ -18,7 +18,7 @@ pub fn failed_calls(own: &Path) -> Vec<Key> {
     let last = last.filter(|it| read_summary(it).is_ok_and(|summary| summary.calls.failed > 0));
     let mut failed = Vec::new();
     if let Some(journal) = last.and_then(|it| File::open(it.join(JOURNAL)).ok()) {
-        // Without them a run is only quicker to suspect an outage.
+        // A failure to read only makes the run quicker to suspect an outage.
         let _ = scan(&journal, |record, _| {
             failed.extend(record.reason.map(|_| record.key));
             Ok(())
@@ -35,7 +35,7 @@ pub fn unfinished_spend(own: &Path, order: CallNeeds, observer: &Observer) -> Re
     let others = others.filter(|it| it != own && it.join(JOURNAL).is_file());
     for folder in others.take_while(|it| !is_finished(it)) {
         let plan = read_plan(&folder).ok().flatten();
-        // The prices that a folder recorded come last, so that they win.
+        // The prices that a folder recorded come last, so that they override today's.
         let stored = plan
             .iter()
             .flat_map(|plan| plan.prices())

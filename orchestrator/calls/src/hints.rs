@@ -16,16 +16,16 @@ use crate::budget::Budget;
 const LONGEST_UNSTREAMED_TOKENS: u64 = 21_333;
 /// About the 1,024 tokens under which providers cache nothing.
 const SHORTEST_CACHED_CHARS: u64 = 4096;
-/// A budget must have room for so many calls at a model's whole limit before one is sent so.
+/// A call gets the model's whole output limit only if the budget has room for this many such calls.
 const CALLS_AT_THE_LIMIT: u32 = 20;
 const MOST_PREFIXES: usize = 100_000;
 
-/// What a tool loop knows about its neighbouring calls.
+/// What a replay knows about the calls before and after this one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outlook {
     /// The log suggests that this conversation will be sent again, with more on the end.
     pub expects_more: bool,
-    /// How much of it an earlier step put in the prompt cache.
+    /// How much of the conversation an earlier step put in the prompt cache.
     pub cached_chars: u64,
 }
 
@@ -121,8 +121,8 @@ fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64>
         .then_some(limit)
 }
 
-/// The cap without which a budget could be passed. Only OpenAI's models are sure to stop at the
-/// limit that the table gives.
+/// The cap to send so that a call cannot exceed the budget. Only OpenAI's models are sure to stop
+/// at their known limit without one.
 pub fn budget_cap(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
     let is_bounded = output_cap(&request.params, &model.dialect).is_some()
         || model.is_openai && model.known.is_some();

@@ -10,19 +10,19 @@ use serde_json::{Map, Value, json};
 
 use crate::call::CallError;
 
-/// Stands for the API in a live call's key.
+/// The name of the API in a live call's key.
 pub const LIVE_API: &str = "live";
 
 /// One tool call to make.
 pub struct LiveCall<'a> {
     pub service: &'a Arc<LiveService>,
     pub tool: &'a str,
-    /// In their canonical form, so that the result cannot depend on whose spelling came first.
+    /// These are canonical, so that the result cannot depend on which spelling was sent first.
     pub arguments: Map<String, Value>,
     pub label: Label<'a>,
 }
 
-/// A call, with what names it.
+/// A live call with its cache key, and the parts of that key.
 pub struct Keyed<'a> {
     pub ask: LiveCall<'a>,
     pub endpoint: String,

@@ -25,7 +25,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// Shards on one database share the pilot, and would each stop for the first one's open batch.
+    /// Shards on one database share the pilot. If it were batched, each would stop for the first
+    /// one's open batch.
     pub fn batches_the_pilot(&self) -> bool {
         let is_one_of_several = self.shard.is_some_and(|shard| shard.count > 1);
         let is_shared = Address::is_meant(&self.cache_folder().to_string_lossy());

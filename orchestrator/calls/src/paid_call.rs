@@ -24,7 +24,7 @@ pub struct PaidCall<'a> {
     pub has_failed_before: bool,
 }
 
-/// A reply that is yet to be kept, and only then settled.
+/// A reply that must be stored before its bill is settled.
 pub struct Bought<'l> {
     pub answered: Answered,
     pub bill: Bill<'l>,
@@ -40,7 +40,7 @@ pub struct Bill<'l> {
 }
 
 impl Bill<'_> {
-    /// A restart adds up only the replies that were kept, so any other stays charged at its worst.
+    /// A restart counts only stored replies, so a reply that was not stored is charged its worst case.
     pub fn settle(self, budget: &Budget, is_kept: bool) {
         let cost = self.cost.filter(|_| is_kept);
         let unconfirmed = self.lost_attempts + u32::from(cost.is_none());

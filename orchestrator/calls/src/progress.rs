@@ -112,7 +112,7 @@ pub struct Observer {
 }
 
 impl Observer {
-    /// An observer that tells `listener` of all progress, and approves any spend.
+    /// An observer that reports all progress to `listener`, and approves any spend.
     pub fn new(listener: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         Self {
             listener: Some(Arc::new(listener)),
@@ -134,7 +134,7 @@ impl Observer {
         }
     }
 
-    /// Tells of the forecast, and says whether to go on.
+    /// Reports the forecast, and returns whether to go on.
     pub fn approves(&self, forecast: Forecast) -> bool {
         self.emit(Progress::Spending(forecast));
         (self.approver.as_ref()).is_none_or(|approves| approves(&forecast))

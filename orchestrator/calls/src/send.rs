@@ -1,4 +1,4 @@
-//! The paid half of the call path: budget, provider, journal, cache.
+//! Sends a model call within the budget, and stores its reply or its failure.
 
 use reenact_cache::{Entry, Key};
 use reenact_plan::discounted_usd;
@@ -55,7 +55,7 @@ impl RunContext<'_> {
         }
     }
 
-    /// Says once what the calls should cost, and stops the run if its user will not pay that.
+    /// Reports the expected cost once, and stops the run if the user does not approve it.
     pub fn announce(&self, is_batched: bool) -> Result<(), CallError> {
         let is_approved = self.is_approved.get_or_init(|| {
             let price = |usd| if is_batched { discounted_usd(usd) } else { usd };
@@ -82,7 +82,8 @@ impl RunContext<'_> {
         }
     }
 
-    /// Writes a paid reply to the journal and the cache, each even if the other fails, and only then frees its slot.
+    /// Writes a paid reply to both the journal and the cache, even if one fails, and then frees its
+    /// slot.
     async fn keep(
         &self,
         ask: &ModelCall<'_>,
@@ -98,7 +99,7 @@ impl RunContext<'_> {
             ..
         } = bought.answered;
         if reply_body.contains(['\n', '\r']) {
-            // In JSON a raw line break is only ever spacing, and the journal has a line a call.
+            // In JSON a raw line break is only spacing, and the journal needs one line for each call.
             reply_body = reply_body.replace(['\n', '\r'], " ");
         }
         let entry = Entry {
@@ -129,7 +130,7 @@ impl RunContext<'_> {
         let advice = ask.model.advice(failure, ask.request.output.is_some());
         let provider = &ask.model.provider.name;
         if self.noticed.lock().insert((model.clone(), *cause)) {
-            // The advice for what stops a run is given once, as the reason that it stopped.
+            // If the failure stops the run, the advice is given with the stop reason instead.
             let advice = if cause.scope() == Scope::Trial {
                 format!(" Such trials go unscored; {advice}.")
             } else {

@@ -20,6 +20,6 @@ pub trait ReplySource: Sync {
         Box::pin(ready(Err(CallError::Stopped)))
     }
 
-    /// Tells it why an event could not be scored, so that it sends nothing more.
+    /// Reports why an event could not be scored, so that nothing more is sent.
     fn give_up(&self, _: Error) {}
 }

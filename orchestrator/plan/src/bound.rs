@@ -18,7 +18,7 @@ pub fn is_linked(media: &Media) -> bool {
     !media.url.starts_with("data:")
 }
 
-/// Why no budget can hold a call with these messages, and the fix.
+/// Explains why a call with these messages could cost any amount, and how to fix that.
 pub fn why_unbounded(model: &Model, params: &Params, messages: &[&[Message]]) -> Option<String> {
     let name = &model.name;
     if !model.is_paid() {

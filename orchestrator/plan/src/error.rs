@@ -6,10 +6,10 @@ use std::{fmt, io};
 use reenact_cache::CacheError;
 use reenact_events::LogError;
 
-/// What is wrong with a file that a later release wrote.
+/// The message for a file that a later release wrote.
 pub const NEWER_FORMAT: &str = "its format is newer than this Reenact reads; upgrade Reenact";
 
-/// How the reason starts when a run stopped because it could not write. Stored summaries hold it.
+/// The start of the stop reason of a run that could not write. Stored summaries hold this text.
 pub const CANNOT_WRITE: &str = "cannot write";
 
 /// Why something could not be done. Its message gives the place and the fix.
@@ -49,7 +49,8 @@ impl Error {
         Self::new(ErrorKind::BadInput, message)
     }
 
-    /// A file could not be written before any call: the path is wrong, unless the disk is full.
+    /// For a file that could not be written before any call. The path is wrong, unless the disk is
+    /// full.
     pub fn cannot_create(path: &Path, error: &io::Error) -> Self {
         if is_disk_full(error) {
             return Self::cannot_write(path, error);
@@ -74,7 +75,6 @@ impl Error {
     }
 }
 
-/// Whether a write failed for want of room.
 pub fn is_disk_full(error: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     matches!(error.kind(), FileTooLarge | QuotaExceeded | StorageFull)

@@ -12,10 +12,10 @@ use crate::trial_plan::Setup;
 const INSTRUMENT_OVERHEAD_TOKENS: u64 = 400;
 const SHORT_INSTRUMENT_REPLY_TOKENS: u64 = 50;
 const TOOL_CALL_TOKENS: u64 = 50;
-/// Allowed to each call at the high end, since current models think by default.
+/// Added to each call in the high estimate, since current models think by default.
 const THINKING_TOKENS: u64 = 600;
 
-/// Calls if models take the logged number of steps, and a likely range of cost. It is no bound.
+/// The expected number of calls, and a likely range of cost. A run can exceed both.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Estimate {
     pub calls: u64,
@@ -28,16 +28,16 @@ pub struct Estimate {
 #[derive(Clone, Copy)]
 pub struct Sizes {
     chars_per_token: f64,
-    /// Logged tool calls and results.
+    /// The size of the logged tool calls and results.
     pub steps: u64,
     pub rounds: u64,
-    /// Padding that follows the last of them.
+    /// The size of the padding after the last tool result.
     pub trailing: u64,
     pub answer: u64,
 }
 
 impl Sizes {
-    /// With no steps, which depend on the arm.
+    /// Leaves the steps at zero, since they depend on the arm.
     pub fn of(event: &Event, chars_per_token: f64) -> Self {
         let tokens = |chars: u64| (chars as f64 / chars_per_token).ceil() as u64;
         Self {
@@ -57,12 +57,12 @@ impl Sizes {
         (tokens as f64 * self.chars_per_token) as u64
     }
 
-    /// The first request of a replay.
+    /// The size of a replay's first request.
     pub fn opening(&self, setup: &Setup) -> u64 {
         self.tokens(message_chars(&setup.scenario.messages) + tool_chars(&setup.scenario.tools))
     }
 
-    /// The same event with the steps that an arm leaves its model to take.
+    /// Adds the sizes of the steps that an arm's model has to take.
     pub fn in_arm(self, scenario: &Scenario) -> Self {
         let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.as_ref());
         let rounds = scenario
@@ -79,8 +79,8 @@ impl Sizes {
 }
 
 impl Estimate {
-    /// From the logged steps with the prompt cache at its best and half the answer, to one more
-    /// round of tools with thinking and twice the answer.
+    /// The low estimate assumes the logged steps, full use of the prompt cache and half the logged
+    /// answer. The high one assumes one more round of tools, thinking, and twice the answer.
     pub fn replay(setup: &Setup, sizes: &Sizes, opening: u64) -> Self {
         let Sizes {
             steps,
@@ -119,7 +119,7 @@ impl Estimate {
                 } else {
                     TOOL_CALL_TOKENS
                 };
-            // A newer tokenizer makes about 30% more of the same text.
+            // A newer tokenizer makes about 30% more tokens of the same text.
             Usage {
                 input: context(round) * 13 / 10,
                 output: output.min(cap),
@@ -139,7 +139,7 @@ impl Estimate {
         Self::restating(model, text_tokens, 0)
     }
 
-    /// The same, where the reply also restates some of the text, as a list of claims does.
+    /// Like [`Self::instrument`], for a reply that restates some of the text, as a list of claims does.
     pub fn restating(model: &Model, text_tokens: u64, restated_tokens: u64) -> Self {
         let input = text_tokens + INSTRUMENT_OVERHEAD_TOKENS;
         let low = Usage {
@@ -180,7 +180,7 @@ impl Estimate {
         self.add_shared(other, times, times);
     }
 
-    /// Adds calls of which as few as `fewest` are bought, since equal calls share a reply.
+    /// Adds `times` calls. The low estimate counts only `fewest`, since equal calls share a reply.
     pub fn add_shared(&mut self, other: Self, times: u64, fewest: u64) {
         self.calls += other.calls * times;
         self.unpriced_calls += other.unpriced_calls * times;
@@ -188,7 +188,6 @@ impl Estimate {
         self.high_usd += other.high_usd * times as f64;
     }
 
-    /// One of so many equal parts.
     pub fn part(self, parts: u32) -> Self {
         Self {
             calls: self.calls.div_ceil(parts.into()),
@@ -198,13 +197,12 @@ impl Estimate {
         }
     }
 
-    /// Low and high; unknown if any call has no price.
+    /// The low and high cost, or `None` if any call has no price.
     pub fn cost_usd(&self) -> Option<(f64, f64)> {
         (self.unpriced_calls == 0).then_some((self.low_usd, self.high_usd))
     }
 }
 
-/// A range of costs, in words.
 pub fn dollars((low, high): (f64, f64)) -> String {
     match low > 0.0 && low < 0.01 {
         true => format!("${low:.4} to ${high:.4}"),
@@ -212,7 +210,7 @@ pub fn dollars((low, high): (f64, f64)) -> String {
     }
 }
 
-/// What calls of this full price cost in a batch.
+/// The price of calls in a batch, given their full price.
 pub fn discounted_usd(usd: f64) -> f64 {
     usd / 2.0
 }

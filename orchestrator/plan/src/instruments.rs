@@ -12,7 +12,7 @@ impl TrialPlan {
             Source::Actions => self.actions.is_some(),
             Source::Grades => spec.gives_finding,
             Source::Fidelity | Source::Panel => false,
-            // Their names hold the plan's k.
+            // These come from `retrieval` below, since some of their names hold the plan's k.
             Source::Ranking | Source::Citations | Source::Abstention => false,
             _ => true,
         });

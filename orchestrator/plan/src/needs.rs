@@ -8,7 +8,7 @@ use crate::estimate::Estimate;
 use crate::experiment::source::Source;
 use crate::resolve::model::Model;
 
-/// The calls that an experiment or a study means to make.
+/// The calls that an experiment or a calibration means to make.
 #[derive(Clone, Copy)]
 pub struct CallNeeds<'a> {
     /// The file that names the models.

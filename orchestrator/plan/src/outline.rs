@@ -157,7 +157,7 @@ impl Plan {
         })
     }
 
-    /// What a run would refuse, or say in its own tables.
+    /// Warnings about missing keys and prices, and about the judges.
     fn set_up_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for service in &self.recipe.live {
@@ -200,7 +200,7 @@ impl Plan {
 }
 
 impl Outline {
-    /// The highest estimate, if every price is known.
+    /// The high estimate, if every price is known.
     pub fn most_cost_usd(&self) -> Option<f64> {
         self.cost_usd.map(|cost| cost.high)
     }

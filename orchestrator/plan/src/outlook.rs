@@ -5,7 +5,7 @@ use reenact_records::{Basis, Outlook, Source};
 use crate::plan::Plan;
 
 impl Plan {
-    /// In the order of the arms. The control has none.
+    /// One for each arm, and `None` for the control.
     pub fn outlooks(&self) -> Vec<Option<Outlook>> {
         let sources = self.recipe.instruments().into_iter();
         let sources: Vec<Source> = sources.map(|spec| spec.source).collect();
@@ -30,7 +30,7 @@ impl Plan {
         outlooks.collect()
     }
 
-    /// The same in sentences, with what to add for more. Combinations are left out.
+    /// The outlooks as sentences, with advice on getting more verdicts. Combinations are left out.
     pub fn possible_verdicts(&self) -> Vec<String> {
         let outlooks = self.outlooks();
         let arms = self.recipe.arms.iter().zip(&outlooks);

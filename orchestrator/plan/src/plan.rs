@@ -1,9 +1,4 @@
-//! From an experiment as written to a plan that is known to be runnable. Nothing here sends.
-//!
-//! `resolve` turns the file into a `TrialPlan`, by `provider`, `model`, `arm`, `judge` and `inputs`.
-//! `sample` draws the events, `survey` tries the recipe on each, `review` judges the result, and
-//! `study` describes it for the analysis. `attribution` adds an arm for each combination of the
-//! crossed variants. `comparison` plans two logs in place of a replay, and `shadow` live turns.
+//! Turns an experiment into a plan that is known to be runnable.
 
 use std::sync::Arc;
 
@@ -29,16 +24,16 @@ use crate::trial_plan::TrialPlan;
 
 pub const DEFAULT_MARGIN: f64 = 0.1;
 
-/// An experiment that has been resolved and checked against its events, ready to [`run`](crate::run).
+/// An experiment that has been resolved and checked against its events.
 pub struct Plan {
     pub experiment: Experiment,
     pub recipe: TrialPlan,
     /// Every model that will be called.
     pub models: Vec<Arc<Model>>,
     pub log: Log,
-    /// In their seeded order.
+    /// The sampled events, in their seeded order.
     pub members: Vec<Member>,
-    /// Of the members' lines, to tell if the log is rewritten before a run copies them.
+    /// The hash of their lines, to detect a log that is rewritten before a run copies them.
     pub members_hash: u128,
     /// In a comparison, the candidate's events.
     pub twins: Option<Chosen>,
@@ -57,7 +52,6 @@ impl std::fmt::Debug for Plan {
 }
 
 impl Plan {
-    /// The experiment's name.
     pub fn name(&self) -> &str {
         &self.study.name
     }
@@ -138,19 +132,18 @@ impl Plan {
         self.experiment.settings.budget_usd
     }
 
-    /// The least that an event is likely to cost, in all its arms.
+    /// The low estimate of one event's cost, over all arms.
     pub fn usd_per_event(&self) -> Option<f64> {
         let (low, _) = self.survey.total().cost_usd()?;
         Some(low / self.members.len().max(1) as f64)
     }
 
-    /// The pilot's positions in the sample, ascending.
     pub fn pilot(&self) -> Vec<usize> {
         self.survey.pilot()
     }
 
-    /// Each variant with other settings or another model than the control's, by its place among the
-    /// arms, with the position of its first event.
+    /// The index of each variant that changes the model or its settings, with the position of its
+    /// first event.
     pub fn untried_arms(&self) -> impl Iterator<Item = (usize, usize)> {
         let arms = self.recipe.arms.iter().zip(&self.survey.arms).enumerate();
         let arms = arms.filter(|(_, (arm, _))| {
@@ -169,8 +162,8 @@ impl Plan {
         }
     }
 
-    /// How many events to work on at once: enough to keep every provider busy, and beyond that
-    /// only as many as fit a modest amount of memory.
+    /// How many events to work on at once: enough to keep every provider busy, and more only if
+    /// their text fits in a modest amount of memory.
     pub fn events_at_once(&self) -> usize {
         const TEXT_AT_ONCE: u64 = 32 << 20;
         let slots: std::collections::HashMap<_, _> = self

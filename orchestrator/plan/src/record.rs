@@ -1,4 +1,4 @@
-//! The plan as a run folder keeps it, and the hash by which a run finds its own folder again.
+//! The plan as a run folder stores it, and the hash by which a run finds its folder again.
 
 use reenact_providers::Price;
 use reenact_records::Study;
@@ -10,7 +10,6 @@ use crate::resolve::inputs::Input;
 use crate::resolve::model::Model;
 use crate::shard::Shard;
 
-/// The version of the run folder's format.
 pub const FOLDER_FORMAT: u32 = 1;
 
 /// `plan.json`.
@@ -20,20 +19,20 @@ pub struct PlanRecord {
     /// The release that began the run.
     pub reenact: String,
     pub began: String,
-    /// Of `design`, the inputs' hashes and whether the run is fresh.
+    /// The hash of `design`, the inputs and whether the run is fresh.
     pub hash: String,
     /// Mixed into the keys of a `--fresh` run.
     pub fresh: Option<String>,
-    /// The share that this folder holds, if it is not the whole study.
+    /// Set if this folder holds only one shard of the study.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// Whether the journal also keeps what earlier plans bought, as a canary's shadow does.
+    /// Whether the journal also holds calls of earlier plans, as that of a canary's shadow does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shares_journal: bool,
     /// Everything that decides which calls are made and how they are scored.
     pub design: Value,
     pub inputs: Vec<Input>,
-    /// What may change when a run goes on: the budget, prices and limits.
+    /// What may change when a run resumes: the budget, prices and limits.
     pub terms: Value,
     pub study: Study,
     /// The pilot's positions in `events.jsonl`, from 0.
@@ -128,7 +127,7 @@ impl Plan {
 }
 
 impl Model {
-    /// What decides its replies.
+    /// The settings that decide its replies, and so belong in the plan's hash.
     pub fn design(&self) -> Value {
         json!({
             "id": self.id,

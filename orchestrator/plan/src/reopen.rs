@@ -1,4 +1,4 @@
-//! What a plan leaves in its run folder, and the same plan made again from that.
+//! Saves a plan's inputs for its run folder, and makes the same plan again from them.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -19,7 +19,7 @@ use crate::record::{Fresh, PlanRecord};
 use crate::resolve::inputs::Content;
 
 impl Plan {
-    /// The survey has padded every trial, so each corpus knows which of its passages are used.
+    /// The survey has already padded every trial, so each corpus knows which passages are used.
     pub fn kept_inputs(&self) -> Result<KeptInputs, Error> {
         let mut settings = shareable_settings(&self.experiment.source)?;
         settings["name"] = self.name().into();
@@ -47,7 +47,7 @@ impl Plan {
         })
     }
 
-    /// Plans the run in `folder` again. What only the whole log could tell is taken from `stored`.
+    /// Plans the run in `folder` again. Figures about the whole log are taken from `stored`.
     pub fn reopen(folder: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Self, Error> {
         let experiment = experiment(&folder.join(INPUTS), inputs, stored)?;
         let mut plan = match stored.study.comparison {
@@ -58,8 +58,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// This plan on the events that the run in `folder` sampled, if nothing else has changed and
-    /// the log still has them all, as a log that grows does.
+    /// This plan on the events that the run in `folder` sampled. It is `None` unless the log still
+    /// has all those events and nothing else has changed.
     pub fn on_sample_of(&self, folder: &Path, stored: &PlanRecord, fresh: &Fresh) -> Option<Self> {
         let mut experiment = self.experiment.clone();
         experiment.settings.events = std::path::absolute(folder.join(EVENTS)).ok()?;
@@ -79,7 +79,7 @@ impl Plan {
         lacking.is_empty().then_some(plan)
     }
 
-    /// For a plan that was made from a run's sample.
+    /// Copies the figures about the whole log into a plan that was made from a run's sample.
     fn take_whole_log_from(&mut self, stored: &PlanRecord) {
         for (input, stored) in self.inputs.iter_mut().zip(&stored.inputs) {
             if input.content.is_none() && input.role == stored.role {
@@ -96,7 +96,7 @@ impl Plan {
         }
     }
 
-    /// What `plan.json` would hold, had this plan begun when and as `stored` did.
+    /// What `plan.json` would hold if this plan had begun the run that `stored` describes.
     pub fn record_like(&self, stored: &PlanRecord) -> PlanRecord {
         let hash = match &stored.fresh {
             None => self.hash(&Fresh::No),

@@ -1,4 +1,4 @@
-//! What a finished survey says about the experiment as a whole: refusals, warnings and notes.
+//! Turns a finished survey into errors, warnings and notes.
 
 use reenact_document::counted;
 use reenact_stats::{min_conversations_for_difference, min_conversations_for_equivalence};
@@ -66,7 +66,7 @@ impl Plan {
             let message = "the facts file has no sampled event's id; use the facts.jsonl of a run on these events";
             return Err(source.error(&At::top("facts").then("file"), message));
         }
-        // A run that was made needs no leave to be read again.
+        // A stored run sends nothing, so it does not matter what a provider would refuse.
         if let Some(why) = self
             .survey
             .refused
@@ -105,11 +105,11 @@ impl Plan {
         }
     }
 
-    /// Caveats that change what the figures mean, and so stay with the tables.
+    /// Caveats that change what the figures mean, and so are stored with the results.
     pub fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.recipe.live.iter().map(|it| it.note()).collect();
         notes.extend(self.attribution_note());
-        // A combination's caveats are its factors'.
+        // A combination has the same caveats as its factors.
         let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {
             let name = &arm.name;
@@ -206,7 +206,7 @@ impl Plan {
         let needed = min_conversations_for_equivalence(margin);
         for (arm, survey) in self.surveyed_arms() {
             let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
-            // The combinations have the same events, so the fullest speaks for all.
+            // The combinations all have the same events, so only the last is warned about.
             let is_repeat = self.recipe.is_combination(arm)
                 && (self.recipe.full_combination()).is_some_and(|full| full.name != *name);
             if !arm.is_control() && !is_repeat && conversations < needed {

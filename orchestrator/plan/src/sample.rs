@@ -1,4 +1,4 @@
-//! Reading the whole log once, to check it and to draw the sample.
+//! Reads the whole log once, to check it and to draw the sample.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! A recipe that replays live turns, as they come, on a canary's candidate.
+//! The plan for replaying live turns on a canary's candidate.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::trial_plan::{Setup, TrialPlan};
 
 /// The candidate, standing in for the model that served a turn.
 pub struct ShadowPlan {
-    /// Its one arm is the control.
+    /// It has only one arm, the control.
     pub recipe: TrialPlan,
     stand_in: Logged,
 }

@@ -21,7 +21,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// All of a study.
+    /// The one shard of an undivided study.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
     /// Share `index` of `count`, counted from 0.
@@ -40,15 +40,15 @@ impl Shard {
         Ok(Self { index, count })
     }
 
-    /// Its positions in a sample of `events`. They are a stretch of the seeded order, so that a
-    /// merge needs only one shard open at a time.
+    /// Its positions in a sample of `events`. They are consecutive, so that a merge needs only one
+    /// shard open at a time.
     pub fn positions(self, events: usize) -> Range<usize> {
         let start =
             |index: u32| (events as u64 * u64::from(index)).div_ceil(self.count.into()) as usize;
         start(self.index)..start(self.index + 1)
     }
 
-    /// Its part of a limit. The parts add up to the limit, unless that would leave one with none.
+    /// Its part of a limit. The parts add up to the limit, except that each is at least 1.
     pub fn part_of(self, limit: u32) -> u32 {
         (limit / self.count + u32::from(self.index < limit % self.count)).max(1)
     }

@@ -1,4 +1,4 @@
-//! What the analysis is told of a plan.
+//! Describes a plan for the analysis.
 
 use std::sync::Arc;
 

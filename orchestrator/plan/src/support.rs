@@ -1,5 +1,5 @@
-//! How much of each logged answer its logged context could support. Without that evidence no
-//! replay can be faithful, and this shows it before anything is paid for.
+//! Measures how much of each logged answer its logged evidence supports. A replay cannot be
+//! faithful without that evidence, and this shows the gap before anything is paid for.
 
 use reenact_events::Event;
 use reenact_judges::{Evidence, FactSet};
@@ -11,13 +11,13 @@ use crate::plan::Plan;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Support {
-    /// Over events with facts, the mean share that their evidence states.
+    /// The mean share of an answer's facts that its evidence states, over answers with facts.
     pub mean: Option<f64>,
     pub median: Option<f64>,
     pub events_with_facts: u64,
-    /// Those whose evidence states every fact.
+    /// Answers whose evidence states every fact.
     pub fully_supported: u64,
-    /// Those whose evidence states none.
+    /// Answers whose evidence states no fact.
     pub unsupported: u64,
     pub facts: u64,
     /// Facts left out because the question gives them.

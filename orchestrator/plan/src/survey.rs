@@ -1,5 +1,5 @@
-//! One pass over the sample that builds every trial's first request, so that whatever would go
-//! wrong in a run goes wrong here instead.
+//! A dry run over the sample. It builds every trial's first request, so that mistakes show up
+//! before money is spent.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -20,9 +20,8 @@ use crate::resolve::model::Model;
 use crate::resolve::{ablation, arguments};
 use crate::trial_plan::{LeftOut, Setup, TrialPlan, reference};
 
-/// The pilot's size.
 const PILOT_EVENTS: usize = 20;
-/// For the estimates of a comparison, whose logs need name no model.
+/// Used for a comparison's estimates, since its logs need not name a model.
 const JUDGED_CHARS_PER_TOKEN: f64 = 4.0;
 
 #[derive(Debug, Default)]
@@ -38,7 +37,7 @@ pub struct ArmSurvey {
     pub adjusted: BTreeSet<(Adjustment, String)>,
     /// Logged settings that would make the provider run a real tool.
     pub provider_run: BTreeSet<String>,
-    /// For each of its models, and with tools or without, the position of the first such event.
+    /// The position of the first event for each model, with tools and without.
     pub first_events: BTreeMap<(String, bool), usize>,
     /// Events that will probably not fit the model's context window.
     pub overflowing: u64,
@@ -55,31 +54,31 @@ pub struct Survey {
     pub arms: Vec<ArmSurvey>,
     pub judges: Vec<Estimate>,
     pub extractions: Estimate,
-    /// Unflagged events with facts, then others to make up the number.
+    /// The pilot prefers unflagged events with facts, and is filled up with others.
     pilot_preferred: Vec<usize>,
     pilot_others: Vec<usize>,
     pub tool_names: BTreeSet<String>,
-    /// Gathered only until they hold every entry of `[actions] ignore`.
+    /// Collected only until every entry of `[actions] ignore` has been seen.
     pub argument_names: BTreeSet<String>,
     /// The logged models of the events that attribution's factors share.
     pub shared_models: BTreeSet<String>,
     /// Why some call could cost any amount.
     pub unbounded: Option<String>,
-    /// Why a provider would refuse some request, with its place.
+    /// Why a provider would refuse some request, with the event's line.
     pub refused: Option<String>,
     pub pattern_matches: u64,
     /// Logged answers in Chinese or Japanese.
     pub ideographic_answers: u64,
-    /// The first exchanges of events that name no conversation.
+    /// Hashes of the first exchange of each event that names no conversation.
     openings: HashSet<u64>,
-    /// Those events that open as an earlier one does.
+    /// Events whose first exchange repeats an earlier event's.
     pub repeated_openings: u64,
     pub events_with_given_facts: u64,
     /// Counted only where there are judges.
     pub events_with_expected: u64,
     /// Facts from the facts file that their event's reference does not state.
     pub given_facts_not_found: u64,
-    /// The text of every trial's first request, which bounds how many events a run holds at once.
+    /// The total size of the trials' requests, which limits how many events a run holds at once.
     pub request_chars: u64,
 }
 
@@ -99,7 +98,7 @@ impl Survey {
         }
     }
 
-    /// Adds the event at `position` in the sample, which stands at `place` in the log.
+    /// Adds the event at `position` in the sample. `place` gives its file and line for errors.
     pub fn add(
         &mut self,
         recipe: &TrialPlan,
@@ -173,7 +172,7 @@ impl Survey {
         Ok(())
     }
 
-    /// Adds a comparison's event and its twin, for which only the instruments make calls.
+    /// Adds a comparison's pair of events. Only the instruments make calls for them.
     pub fn add_logged(
         &mut self,
         recipe: &TrialPlan,
@@ -410,7 +409,7 @@ impl Survey {
     }
 }
 
-/// The same for all the turns of a conversation. An event that names none is its own.
+/// Equal for all turns of a conversation. An event that names none counts as its own conversation.
 pub fn conversation_hash(event: &Event) -> u64 {
     match &event.conversation {
         Some(conversation) => seeded(0, &[conversation]),

@@ -32,10 +32,10 @@ pub struct TrialPlan {
     pub replay: ReplaySettings,
     pub live: Vec<Arc<LiveService>>,
     pub evidence_pattern: Option<Regex>,
-    /// The control first.
+    /// The control comes first.
     pub arms: Vec<Arm>,
     pub crossing: Option<Crossing>,
-    /// By the name in the log, for every sampled event.
+    /// The model of every sampled event, by its name in the log.
     pub logged: BTreeMap<String, Logged>,
     pub judges: Vec<Judge>,
     pub actions: Option<ActionSettings>,
@@ -102,7 +102,7 @@ impl TrialPlan {
         let declared = arm.changes.params.clone().unwrap_or_default();
         let mut provider_run = take_provider_run(params);
         provider_run.retain(|key| !declared.contains_key(key));
-        // What the experiment is about wins over the model's own table.
+        // The variant's settings override those in the model's table.
         *params = merge_params(&model.params(params), &declared);
         let is_swapped = logged.is_stand_in || !is_control_model;
         let adjusted = fit(params, model, is_swapped, &declared);
@@ -154,8 +154,9 @@ impl TrialPlan {
     }
 }
 
-/// The control keeps what was logged, but for a pair of settings that its model cannot have been
-/// sent. What the experiment itself sets is sent, and the server has the last word.
+/// Adjusts logged settings to what the model accepts. The control keeps its logged settings, except
+/// for a pair that its model cannot take together. Settings from the experiment are always sent,
+/// and the server decides.
 fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) -> Vec<Adjustment> {
     let Some(known) = model.known else {
         return Vec::new();

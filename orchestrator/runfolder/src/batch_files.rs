@@ -21,35 +21,35 @@ const REQUESTS: &str = ".requests.jsonl";
 /// The shortest time for which a provider keeps results.
 const RETENTION_S: u64 = 29 * 24 * 60 * 60;
 
-/// A batch, saved before the provider is asked to create it.
+/// The record of a batch, which is saved before the provider is asked to create it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Intent {
-    /// Names its files, and marks it at a provider that keeps such marks.
+    /// Names its files, and labels the batch at providers that allow labels.
     pub tag: String,
     pub model: String,
     pub requests: usize,
     /// In seconds since 1970.
     pub time: u64,
-    /// Whether none of its model's was open when it was submitted.
+    /// Whether its model had no other open batch when it was submitted.
     pub is_first: bool,
     /// `None` until the provider has answered.
     pub id: Option<String>,
     /// When it was first looked for without an id, and not found.
     #[serde(default)]
     pub missed_at: Option<u64>,
-    /// The built-in simulator ends with its process, and takes its batches with it.
+    /// The built-in simulator's batches are lost when its process ends.
     #[serde(default)]
     pub is_simulated: bool,
 }
 
 impl Intent {
-    /// Whether the provider should still have its results, once its run has ended.
+    /// Whether the provider should still have its results after its run has ended.
     pub fn should_be_kept(&self) -> bool {
         !self.is_simulated && now().saturating_sub(self.time) < RETENTION_S
     }
 }
 
-/// In seconds since 1970.
+/// The time in seconds since 1970.
 pub fn now() -> u64 {
     jiff::Timestamp::now().as_second().unsigned_abs()
 }
@@ -59,9 +59,9 @@ pub fn now() -> u64 {
 pub struct Setbacks {
     /// How often each call has come back unanswered.
     pub tries: HashMap<Key, u32>,
-    /// Calls that failed for good, and why.
+    /// Calls that will not be tried again, with the reasons.
     pub given_up: HashMap<Key, String>,
-    /// By model, where its provider takes smaller batches than the API's limit.
+    /// The batch size for each model whose provider takes less than the API's limit.
     pub most_requests: HashMap<String, usize>,
 }
 
@@ -131,18 +131,18 @@ impl BatchFiles {
         self.store(&self.path.join(SETBACKS), setbacks)
     }
 
-    /// The intent goes first, since it cannot be collected without its requests.
+    /// The record is removed first, since a batch cannot be collected without its requests.
     pub fn remove(&self, tag: &str) -> io::Result<()> {
         remove_if_there(&self.file(tag, INTENT))?;
         remove_if_there(&self.file(tag, REQUESTS))
     }
 
-    /// Leave to give up batches does not extend to later ones.
+    /// Permission to give up batches must not carry over to later ones.
     pub fn remove_give_up_file(&self) -> io::Result<()> {
         remove_if_there(&self.give_up_file())
     }
 
-    /// What stays behind if this fails is never read again.
+    /// A failure is harmless, since anything left is never read again.
     pub fn clear(&self) {
         let _ = fs::remove_dir_all(&self.path);
     }
@@ -151,7 +151,7 @@ impl BatchFiles {
         self.path.join(format!("{tag}{kind}"))
     }
 
-    /// Whole or not at all, and safe from a power cut.
+    /// Writes the file atomically, and syncs it so that it survives a power cut.
     fn store(&self, path: &Path, content: &impl Serialize) -> io::Result<()> {
         fs::create_dir_all(&self.path)?;
         let mut draft = tempfile::NamedTempFile::new_in(&self.path)?;
@@ -186,7 +186,7 @@ fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     serde_json::from_value(content).map_err(|error| complain(&error))
 }
 
-/// For a run that will not go on in `folder`: the paid batches there, and what can be done about them.
+/// Describes the uncollected batches in a folder that this run will not resume, with advice.
 pub fn left_open(folder: &Path) -> Option<String> {
     let open = match BatchFiles::of(folder).read() {
         Ok((mut open, _)) => {

@@ -1,4 +1,4 @@
-//! The run folder: the record of a run, from which everything else can be made again.
+//! Writes a run folder, from which all of a run's results can be made again.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, Write};
@@ -29,7 +29,7 @@ pub const LABELS: &str = "labels.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const SUMMARIES: [&str; 3] = ["summary.md", "summary.csv", SUMMARY];
 pub const UNCONFIRMED: &str = "unconfirmed.json";
-// The files of a study of judges.
+// The files of a calibration.
 pub const STUDY: &str = "study.json";
 pub const TABLES: &str = "calibration.md";
 pub const CALIBRATION: &str = "calibration.json";
@@ -37,20 +37,20 @@ pub const CALIBRATION: &str = "calibration.json";
 /// A run folder that this process alone is writing.
 pub struct Folder {
     path: PathBuf,
-    /// Locked for as long as it is open.
+    /// This file is locked for as long as it is open.
     journal: File,
 }
 
 /// Who may read a file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {
-    /// It holds logged text.
+    /// For a file that holds logged text.
     Owner,
     Anyone,
 }
 
 impl Folder {
-    /// Takes a folder, making it if need be. `None` means that another run is writing it.
+    /// Locks a folder, making it if needed. `None` means that another run is writing it.
     pub fn try_take(path: &Path) -> Result<Option<Self>, Error> {
         let opened = fs::create_dir_all(path).and_then(|()| {
             options(Readers::Owner)
@@ -61,7 +61,8 @@ impl Folder {
         let journal = opened.map_err(|error| Error::cannot_create(path, &error))?;
         match journal.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
-            // Some network file systems have no locks; a local cache's lock still keeps most runs apart.
+            // Some network file systems have no locks. A local cache's lock still keeps most runs
+            // apart.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self {
                 path: path.to_owned(),
                 journal,
@@ -81,7 +82,7 @@ impl Folder {
         self.replace(PLAN, Readers::Owner, |out| write_pretty(out, record))
     }
 
-    /// Takes away what an earlier start derived, and its seal, so that a kill leaves nothing stale.
+    /// Removes an earlier attempt's results and manifest, so that a kill leaves nothing stale.
     pub fn clear_derived(&self) -> Result<(), Error> {
         for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
             let path = self.path.join(name);
@@ -95,7 +96,7 @@ impl Folder {
         Ok(())
     }
 
-    /// Clears what was derived, and keeps what it takes to plan the run again.
+    /// Clears earlier results, and saves what is needed to plan the run again.
     pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
         self.clear_derived()?;
         let inputs = plan.kept_inputs()?;
@@ -155,7 +156,7 @@ impl Folder {
         Ok((hash.digest128() == planned).then_some(copied))
     }
 
-    /// Starts the trials and the facts afresh. A run that goes on makes them again from its journal.
+    /// Empties the trials and facts files. A resumed run writes them again from its journal.
     pub fn rows(&self) -> Result<Rows, Error> {
         let create = |name, readers| {
             self.create(name, readers)
@@ -181,7 +182,7 @@ impl Folder {
         })
     }
 
-    /// Seals the folder. `summary.json` goes last, since it is what marks the folder as finished.
+    /// Writes the manifest and the summaries. `summary.json` is last, since it marks the run finished.
     pub fn write_summary(&self, summary: &Summary) -> Result<(), Error> {
         let render = || {
             let summaries = render_summaries(summary)?;
@@ -248,7 +249,7 @@ impl Rows {
     }
 }
 
-/// Each of [`SUMMARIES`], with what it holds.
+/// The name and content of each of [`SUMMARIES`].
 pub fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>); 3]> {
     let ([markdown, csv, _], mut json) = (SUMMARIES, Vec::new());
     write_pretty(&mut json, summary)?;
@@ -287,7 +288,7 @@ pub fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<
     out.write_all(b"\n")
 }
 
-/// Makes a file for logged text, unless one is there.
+/// Creates a file that only its owner can read. It fails if the file exists.
 pub fn create_private(path: &Path) -> io::Result<File> {
     options(Readers::Owner)
         .write(true)
@@ -295,7 +296,7 @@ pub fn create_private(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-/// Opens a file for its owner alone, to be written over in place.
+/// Opens or creates a file that only its owner can read, to be overwritten in place.
 pub fn open_private(path: &Path) -> io::Result<File> {
     options(Readers::Owner).write(true).open(path)
 }

@@ -30,7 +30,7 @@ impl Money {
         self.0 as f64 / Self::PER_USD
     }
 
-    /// What a call of this price costs in a batch.
+    /// The price in a batch, given the full price.
     pub fn batched(self) -> Self {
         Self(self.0 / 2)
     }
@@ -70,7 +70,7 @@ pub struct Ledger {
     prices: HashMap<String, Option<Price>>,
     paid: u64,
     cached: u64,
-    /// A failure counts until the call is answered, so a resumed run counts as a whole one does.
+    /// A failure counts only until the call is answered, so resuming does not change the totals.
     failed: HashSet<Key>,
     spent: Money,
     saved: Money,
@@ -180,7 +180,7 @@ impl Ledger {
         (self.unpriced == 0).then(|| self.spent.usd())
     }
 
-    /// What a summary says of the calls. `unconfirmed` may have been billed beyond the journal.
+    /// The summary's figures about calls. `unconfirmed` may have been billed on top of the journal.
     pub fn facts(&self, ending: Ending, unconfirmed: Option<Money>) -> RunFacts {
         let is_priced = self.prices.values().all(Option::is_some);
         RunFacts {
@@ -192,8 +192,8 @@ impl Ledger {
         }
     }
 
-    /// What the calls in a journal cost, altered lines included. A line that cannot be read is
-    /// taken to have cost as much as the dearest that can.
+    /// The cost of a journal's calls, including altered lines. An unreadable line is assumed to
+    /// have cost as much as the most expensive readable one.
     pub fn spend_in(mut self, journal: &File) -> io::Result<Money> {
         let mut dearest = Money::default();
         let scanned = scan_lines(journal, &mut |line| {
@@ -206,7 +206,7 @@ impl Ledger {
     }
 }
 
-/// What a folder says may have been billed, beyond its journal.
+/// The amount that may have been billed on top of a folder's journal.
 pub fn stored_unconfirmed(folder: &Path) -> io::Result<Money> {
     #[derive(Deserialize)]
     struct Stored {

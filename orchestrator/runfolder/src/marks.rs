@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::folder::LABELS;
 
-/// By pair id.
+/// The marks, by pair id.
 pub fn stored_marks(folder: &Path) -> Result<BTreeMap<String, Mark>, Error> {
     let path = folder.join(LABELS);
     let text = match fs::read_to_string(&path) {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::batch_files::left_open;
 use crate::folder::{CALIBRATION, Folder, JOURNAL, PLAN, SPARE, read_summary};
 
-/// What is at a path, as far as one plan is concerned.
+/// What a folder holds for a given plan.
 pub enum FolderState {
     Free,
     Unfinished(Box<PlanRecord>),
@@ -56,8 +56,8 @@ pub fn inspect(path: &Path, hash: &str, shard: Option<Shard>) -> Result<FolderSt
     })
 }
 
-/// Whether a folder is missing or as good as empty. A kill can leave an empty journal, or a draft
-/// of the file that is written `first`, before that file itself.
+/// Whether a folder is missing or effectively empty. A kill can leave an empty journal, or a draft
+/// of the file that is written `first`.
 pub fn is_unused(path: &Path, first: &str) -> Result<bool, Error> {
     let is_ours = |entry: fs::DirEntry| {
         let name = entry.file_name();
@@ -165,7 +165,7 @@ pub fn take(path: &Path) -> Result<Folder, Error> {
 }
 
 pub fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {
-    // The parser's own words could quote the file.
+    // The parser's error is dropped, since it could quote the file.
     serde_json::from_slice::<KeptInputs>(&fs::read(folder.join(INPUTS))?)
         .ok()
         .filter(|inputs| inputs.format == INPUTS_FORMAT)
@@ -175,15 +175,15 @@ pub fn read_inputs(folder: &Path) -> io::Result<KeptInputs> {
 /// No experiment's name starts with a dot, so none can clash with it.
 pub const DEFAULT_CACHE: &str = "results/.cache";
 
-/// Whether the run or the study of judges in `folder` made all its calls.
+/// Whether the run or calibration in `folder` made all its calls.
 pub fn is_finished(folder: &Path) -> bool {
     let calibration = std::fs::read(folder.join(CALIBRATION)).unwrap_or_default();
     read_summary(folder).is_ok_and(|summary| summary.complete || summary.ending == Ending::Shard)
         || serde_json::from_slice::<Value>(&calibration).is_ok_and(|json| json["complete"] == true)
 }
 
-/// Takes the first of these unfinished folders that no other run holds, with what was known of
-/// it, or else makes a dated one under `parent`.
+/// Locks the first unfinished folder that no other run holds, and returns it with its value. If
+/// there is none, it makes a dated folder under `parent`.
 pub fn resume_or_create<T>(
     parent: &Path,
     unfinished: impl IntoIterator<Item = (PathBuf, T)>,

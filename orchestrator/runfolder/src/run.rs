@@ -19,7 +19,7 @@ pub struct Run {
     pub summary: Summary,
     /// How it ended.
     pub status: Status,
-    /// For a fresh run, the name that [`Options::fresh_as`] takes to use its answers again.
+    /// For a fresh run, the name that `RunOptions::fresh_as` takes to use its answers again.
     pub fresh: Option<String>,
 }
 

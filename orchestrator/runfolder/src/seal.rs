@@ -15,7 +15,7 @@ use crate::folder::{
 
 pub const MANIFEST: &str = "manifest.json";
 pub const MANIFEST_FORMAT: u32 = 1;
-/// What a run has written, or may have, by the time of its summary.
+/// The files that a run may have written before its summary.
 const RECORDS: [&str; 10] = [
     PLAN,
     INPUTS,
@@ -39,7 +39,7 @@ pub struct Manifest {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seal {
     pub blake3: String,
-    /// For events, which follow from nothing: a short hash of each line, to tell which one changed.
+    /// A short hash of each event's line, to tell which one changed. Other files can be rebuilt.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     lines: String,
 }
@@ -60,8 +60,8 @@ pub fn is_altered(folder: &Path, name: &str) -> bool {
 }
 
 impl Manifest {
-    /// For a new summary of `folder`. One that is sealed already has only gained marks, and keeps
-    /// its other hashes, so that reading a sheet cannot pass off an altered file.
+    /// The manifest for a new summary of `folder`. If one exists, only the labels have changed, so
+    /// the other hashes are kept. Otherwise reading a labelling sheet could hide an altered file.
     pub fn of(folder: &Path, summaries: &[(&str, Vec<u8>)]) -> io::Result<Self> {
         let (mut files, changed) = match fs::read(folder.join(MANIFEST)) {
             Ok(bytes) => (serde_json::from_slice::<Self>(&bytes)?.files, &[LABELS][..]),
@@ -86,7 +86,7 @@ impl Manifest {
         })
     }
 
-    /// The manifest in these bytes, if they are just what a run writes.
+    /// Parses a manifest, but only if its bytes are exactly what a run writes.
     pub fn as_written(bytes: &[u8]) -> Option<Self> {
         let manifest: Self = serde_json::from_slice(bytes).ok()?;
         let is_known = |name: &String| sealed_names().any(|known| known == name);

@@ -13,7 +13,7 @@ use reenact_runfolder::{
 use crate::earlier;
 
 pub enum AssignedFolder {
-    /// It has ended already, as one of several experiments may have before the others were stopped.
+    /// The run has already ended, which happens when only some of several experiments were stopped.
     Done(PathBuf, Box<Summary>),
     Open(Open),
 }
@@ -24,7 +24,7 @@ pub struct Open {
     pub resumed: bool,
 }
 
-/// The folder that `--out` names for one of so many plans.
+/// The folder that `--out` names for a plan, when `plans` plans are run together.
 pub fn named(plan: &Plan, plans: usize, options: &Options) -> Option<PathBuf> {
     let out = options.out.as_ref()?;
     Some(if plans == 1 {
@@ -90,7 +90,7 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
             .map(|plan| claim_default(plan, options))
             .collect::<Result<_, _>>()?,
     };
-    // Experiments that are run together draw afresh together, so going on never buys one of them twice.
+    // Experiments that run together share one fresh name, so resuming never pays for one twice.
     let inherited = claims.iter().find_map(|claim| match claim {
         Claim::Held(_, Some(record)) => record.fresh.clone(),
         _ => None,
@@ -104,7 +104,7 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
         Claim::Done(path, summary) => Ok(AssignedFolder::Done(path, summary)),
         Claim::Held(folder, earlier) => {
             let resumed = earlier.is_some();
-            // The judges' replies that another method bought stay in the journal.
+            // Judge replies from an older method stay in the journal.
             let shares_journal = (earlier.as_ref()).is_some_and(|record| {
                 record.shares_journal || record.study.method != plan.study.method
             });
@@ -122,7 +122,7 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
                 shares_journal,
                 ..plan.record(plan.hash(&options.fresh), began, fresh)
             });
-            // A folder that goes on stays sealed until its turn comes.
+            // A resumed folder keeps its manifest until its run begins.
             if !resumed {
                 folder.write_plan(&record)?;
             }
@@ -136,8 +136,8 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
     plans.iter().zip(claims).map(seat).collect()
 }
 
-/// Tells of paid batches in the experiment's other folders. A new run is refused, unless it is
-/// `named` a folder.
+/// Reports uncollected batches in the experiment's other folders. They block a new run unless it
+/// has a `named` folder.
 fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &Options) -> Result<(), Error> {
     let (parent, hash) = (
         Path::new(RESULTS).join(plan.name()),
@@ -194,7 +194,7 @@ fn claim_default(plan: &Plan, options: &Options) -> Result<Claim, Error> {
         let summary = read_summary(&path)?;
         return Ok(Claim::Done(path, Box::new(summary)));
     }
-    // Next week's drift check must not be answered by the replies that failed this week's pilot.
+    // A new drift check must not resume an earlier one whose pilot failed.
     let draws_anew = options.fresh == Fresh::New && !options.keep_going;
     let failed_pilot =
         |path: &Path| read_summary(path).is_ok_and(|summary| summary.ending == Ending::Pilot);

@@ -1,4 +1,4 @@
-//! One small real call for each model in each role, which proves what no plan can.
+//! Makes one small real call for each model in each role, to test what planning cannot.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ const TOOL: &str = "report_ready";
 const QUESTION: &str = "What does a drum cost?";
 const ANSWERS: [&str; 2] = ["A drum costs $40.", "A drum costs $75."];
 
-/// What [`Plan::check`] found. It serialises to what `reenact plan --check --json` prints as `check`.
+/// What `Plan::check` found. It serialises to what `reenact plan --check --json` prints as `check`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Checked {
@@ -175,7 +175,7 @@ fn small_replay(mut request: Request) -> Request {
     if !request.tools.is_empty() {
         question = format!("Call the {TOOL} tool now.");
         let schema = json!({"type": "object", "properties": {}});
-        // It takes the last one's place if there is no room for another.
+        // The test tool replaces the last one if the request already has the most that are allowed.
         request.tools.truncate(127);
         request.tools.push(Tool {
             name: TOOL.to_owned(),

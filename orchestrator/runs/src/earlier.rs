@@ -1,4 +1,4 @@
-//! What the same command has done before, so that running it again never starts a budget anew.
+//! Finds earlier runs of the same command, so that running it again does not restart its budget.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -18,8 +18,8 @@ fn has_ended(folder: &Path) -> bool {
     read_summary(folder).is_ok_and(|it| !matches!(it.ending, Ending::Stopped(_)))
 }
 
-/// The folder whose result a job that polls `--detach --fresh` is to get, since its last poll would
-/// otherwise buy the whole study again.
+/// The folder of a run that ended within the last day, for a job that polls with `--detach
+/// --fresh`. Otherwise its last poll would pay for the whole study again.
 pub fn just_ended(plan: &Plan, options: &Options) -> Option<PathBuf> {
     let is_polling = options.detach && options.fresh == Fresh::New && !options.keep_going;
     let folder = latest(plan).filter(|it| is_polling && has_ended(it))?;

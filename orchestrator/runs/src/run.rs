@@ -1,4 +1,4 @@
-//! Running plans: everything that can be refused is refused first, and then each runs in turn.
+//! Runs plans. Every check comes first, and then each plan runs in turn.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ use reenact_trials::{Execution, Scorers};
 use crate::assign::{AssignedFolder, Open, named, named_sites, take_seats};
 use crate::{earlier, shard};
 
-/// Runs each plan in turn. The future is boxed so that its code is compiled here alone.
+/// Runs each plan in turn.
 pub fn run<'a>(plans: &'a [&Plan], options: &'a Options) -> BoxFuture<'a, Result<Vec<Run>, Error>> {
     Box::pin(run_all(plans, options))
 }
@@ -39,7 +39,7 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
     for plan in plans {
         scorers.push(Scorers::check(plan, plans, &options.observer).await?);
     }
-    // Looked at again once the cache is ours, but a mistake should not have to wait for that.
+    // This is checked again once the cache is locked, but a mistake should not wait for that.
     named_sites(plans, options)?;
     for plan in plans {
         check_run_folder(
@@ -83,7 +83,7 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
     Ok(runs)
 }
 
-/// Whoever runs an experiment again will set the two sets of tables side by side.
+/// Warns if a judge changed since the last run, since users will compare the two runs' results.
 fn changed_judges(summary: &Summary, folder: &Path) -> impl Iterator<Item = String> {
     let judged = !summary.judge_identities.is_empty();
     let before = if judged {

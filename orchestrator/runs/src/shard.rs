@@ -1,9 +1,8 @@
-//! What shards cannot divide, and what their user should know.
+//! Checks that a study can be divided into shards, and warns of what dividing changes.
 
 use reenact_calls::Options;
 use reenact_plan::{At, Error, Fresh, Plan, Shard};
 
-/// Refuses what shards cannot divide or agree on.
 pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> {
     if options.fresh == Fresh::New {
         return Err(Error::bad_input(
@@ -37,7 +36,6 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
     Ok(())
 }
 
-/// What its user should know before it starts.
 pub fn notices(shard: Shard, plan: &Plan, options: &Options) -> Vec<String> {
     let count = shard.count;
     let budget = shard.order(plan.order()).budget_usd.filter(|_| count > 1);

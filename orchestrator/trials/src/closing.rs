@@ -1,4 +1,4 @@
-//! Where the replay of a turn that ends in tool calls stops.
+//! Decides where to stop the replay of a turn that ends in tool calls, here called its final calls.
 
 use std::collections::VecDeque;
 
@@ -10,18 +10,18 @@ use reenact_wire::{Message, Reply, Stop, Text, ToolCall, ToolResult};
 
 use crate::event_run::EventRun;
 
-/// For a closing call with no logged result. It holds nothing that a model could take for a fact.
+/// The result of a final call that has no logged one. It holds nothing that looks like a fact.
 const STUB: &str = "ok";
 
-/// One replay's way through the calls that its logged turn ends in.
+/// One replay's progress through the final calls of its logged turn.
 pub struct Closing<'a> {
     work: &'a EventRun<'a>,
     setup: &'a Setup,
-    /// The tools of the closing calls that are still to be made.
+    /// The tools of the final calls that are still to be made.
     owed: Vec<&'a str>,
-    /// The same for all the logged calls that are scored.
+    /// The tools of all scored logged calls that are still to be made.
     unmade: Vec<&'a str>,
-    /// The closing calls that were made.
+    /// The final calls that were made.
     made: Vec<ToolCall>,
     /// For each call of the last reply, whether it is answered here.
     own: VecDeque<bool>,
@@ -32,7 +32,7 @@ pub struct Closing<'a> {
     replies: Vec<(u32, Text)>,
 }
 
-/// What the calls of one reply come to.
+/// What the tool calls of one reply amount to.
 #[derive(Default)]
 struct Round {
     closes: bool,
@@ -65,13 +65,13 @@ impl<'a> Closing<'a> {
         }
     }
 
-    /// Whether a scored closing call has been made, which nothing that comes later can have caused.
+    /// Whether a scored final call has been made. Padding that comes later cannot have caused it.
     pub fn has_acted(&self) -> bool {
         (self.made.iter()).any(|call| self.work.scores_tool(&call.name))
     }
 
-    /// Whether a call of the coming reply counts. The log does not say what follows its end, so
-    /// there only a repeat does, or a tool that is named in the settings.
+    /// Whether a call in the next reply is scored. Past the end of the log, only a repeated final
+    /// call is, or a call to a tool that the settings name.
     pub fn counts(&self, call: &ToolCall) -> bool {
         let rules = self.work.recipe.actions.as_ref();
         let Some(rules) = rules.filter(|_| self.is_closed) else {
@@ -82,8 +82,8 @@ impl<'a> Closing<'a> {
             || match_calls(closing, [call], &rules.ignore).right > 0
     }
 
-    /// Takes the reply of this step, when `fetched` results have been served. If the replay ends in
-    /// calls with it, gives them as an answer.
+    /// Takes the reply of a step, after `fetched` results have been served. If the replay ends
+    /// here, it returns the final calls as the answer.
     pub fn take_reply(
         &mut self,
         reply: &Reply,
@@ -118,7 +118,7 @@ impl<'a> Closing<'a> {
         for call in reply.tool_calls() {
             self.take_call(call, &mut tape, is_at_end, &mut round);
         }
-        // A tool that is not scored must not stand in the way of one that is.
+        // An unscored tool must not end the replay before a scored one is called.
         let is_done = round.closes
             && self.owed.is_empty()
             && (round.closes_with_scored || self.unmade.is_empty());
@@ -157,7 +157,7 @@ impl<'a> Closing<'a> {
         round.leaves_log |= is_scored && is_beyond;
     }
 
-    /// The result of the reply's next call, if it is a closing one: the logged result, or a stub.
+    /// The result of the reply's next call, if it is a final call: the logged result, or a stub.
     pub fn result(&mut self, call: &ToolCall, tape: &mut Tape) -> Option<ToolResult> {
         let answer = self.own.pop_front()?.then(|| tape.answer(call))?;
         let is_last = self.work.event.last_calls().any(|it| it.name == call.name);
@@ -196,7 +196,7 @@ fn has_results(event: &Event) -> bool {
     results.next().is_some()
 }
 
-/// Removes one `tool`, and says if there was one.
+/// Removes one `tool`, and returns whether there was one.
 fn take(tools: &mut Vec<&str>, tool: &str) -> bool {
     let at = tools.iter().position(|it| *it == tool);
     at.map(|at| tools.swap_remove(at)).is_some()

@@ -1,4 +1,4 @@
-//! One event, from its text to its rows: every arm is replayed, judged and scored, and the text let go.
+//! The types that replaying and scoring one event share.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ use crate::score::scoring::{Answers, Texts};
 #[derive(Clone, Copy, Debug)]
 pub struct Stopped;
 
-/// An event to work on.
+/// One event, with the plan for it and the source of its replies.
 pub struct EventRun<'a> {
     pub recipe: &'a TrialPlan,
     pub caller: &'a dyn ReplySource,
@@ -36,7 +36,7 @@ pub struct EventRun<'a> {
 pub struct Scored {
     pub rows: Vec<TrialRow>,
     pub facts: Option<EventFacts>,
-    /// For the custom scorers, in the order of the rows.
+    /// The input for the custom scorers, in the order of the rows.
     pub submissions: Vec<Submission>,
 }
 
@@ -50,9 +50,9 @@ pub struct Trial<'a> {
 }
 
 impl EventRun<'_> {
-    /// `arms` starts with the control.
+    /// Replays and scores the event. `arms` starts with the control.
     ///
-    /// Calls are always joined, never raced: dropping one on the wire would lose a paid reply.
+    /// Calls are always joined, never raced, since dropping one in flight would lose a paid reply.
     pub async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
         let setups: Vec<_> = arms
             .iter()

@@ -1,4 +1,4 @@
-//! One experiment in its folder: the pilot, the trials, the summary.
+//! Runs one experiment in its folder: first the pilot, then the trials.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::pin::pin;
@@ -23,7 +23,7 @@ pub struct Execution<'a> {
     folder: &'a Folder,
     context: &'a RunContext<'a>,
     scorers: &'a Scorers<'a>,
-    /// While it holds, no event begins, so that text does not pile up behind a slow scorer.
+    /// While this is true no event begins, so that text does not pile up behind a slow scorer.
     is_scoring: watch::Sender<bool>,
     pace: Pace,
     material: TrialInputs,
@@ -48,7 +48,7 @@ impl<'a> Execution<'a> {
         })
     }
 
-    /// Runs it to its end or to an interrupt, and makes every reply durable.
+    /// Runs to the end or to an interrupt, and makes every reply durable.
     pub fn run<'r>(&'r self, options: &'r Options) -> BoxFuture<'r, Result<Summary, Error>> {
         Box::pin(async move {
             let summary = self
@@ -62,7 +62,7 @@ impl<'a> Execution<'a> {
         })
     }
 
-    /// The pilot's calls are in the journal when the trials come to the same events, so they count once.
+    /// The trials find the pilot's calls in the journal, so those are paid for and counted once.
     async fn pilot_and_trials(&self, options: &Options) -> Result<Summary, Error> {
         let mut rounds = Rounds::resume(self.plan, self.folder, self.context, options).await;
         let arms = &self.plan.recipe.arms;
@@ -113,8 +113,8 @@ impl<'a> Execution<'a> {
         self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len()
     }
 
-    /// Works through events several at a time, and writes their rows in the order given, so that
-    /// the tables do not depend on which reply came first.
+    /// Scores several events at a time, and writes their rows in the order given, so that the
+    /// results do not depend on which reply came first.
     async fn pass(
         &self,
         positions: impl IntoIterator<Item = usize, IntoIter: Send>,
@@ -144,7 +144,7 @@ impl<'a> Execution<'a> {
         while let Some((turn, scored)) = results.next().await {
             sink.take(turn, scored);
             self.write_batches(&mut sink, &mut results, false).await;
-            // A cached run never waits for anything, and an interrupt needs a turn to be seen.
+            // A cached run never waits, so it must yield for an interrupt to be seen.
             tokio::task::coop::consume_budget().await;
         }
         self.write_batches(&mut sink, &mut results, true).await;
@@ -152,7 +152,7 @@ impl<'a> Execution<'a> {
             self.context.stop(reason);
         }
         if sink.has_gaps {
-            // Without an earlier reason, a call was set aside after the last round.
+            // If there is no earlier stop reason, a call was queued after the last round.
             self.context.stop("some events still need replies");
         }
         if let Err(error) = sink.rows.finish() {
@@ -168,7 +168,7 @@ impl<'a> Execution<'a> {
         Ok(sink.tally.summarize(&self.context.facts(ending)))
     }
 
-    /// Has the custom scorers score each full batch, and writes it. Events that have begun go on
+    /// Runs the custom scorers on each full batch, and writes it. Events that have begun go on
     /// meanwhile, since a reply that nobody reads would time out.
     async fn write_batches(
         &self,
@@ -218,7 +218,7 @@ struct Sink {
     waiting: BTreeMap<usize, Option<Scored>>,
     next: usize,
     has_gaps: bool,
-    /// In order, and waiting for the custom scorers.
+    /// Events that are in order, and wait for the custom scorers.
     ready: VecDeque<Scored>,
 }
 

@@ -1,4 +1,4 @@
-//! What a plan's trials are made from, for a run and for its audit alike.
+//! The events that a plan's trials read, in a run, a merge or an audit.
 
 use std::collections::HashMap;
 
@@ -14,7 +14,7 @@ pub struct TrialInputs {
     members: Vec<Member>,
     /// In a comparison, the candidate's events.
     twins: Option<CandidateLog>,
-    /// By position in the sample.
+    /// The planted pairs, by position in the sample.
     planted: HashMap<usize, PlantedPair>,
 }
 
@@ -70,7 +70,8 @@ impl TrialInputs {
         }
     }
 
-    /// The rows of the event at `position` in the sample, where `arms` is the plan's or a start of them.
+    /// The rows of the event at `position` in the sample. `arms` is all of the plan's arms, or the
+    /// first few.
     pub async fn score(
         &self,
         plan: &Plan,
@@ -95,7 +96,7 @@ impl TrialInputs {
         match self.twins.as_ref().zip(plan.recipe.comparison.as_ref()) {
             Some((twins, logs)) => {
                 let twin = twins.get(&event.id).map_err(stop)?;
-                // Boxed, so that a replay does not carry its size.
+                // This is boxed so that a replay's future does not carry its size.
                 Box::pin(work.score_logged(logs, twin, arms)).await
             }
             None => work.score(arms).await,

@@ -19,8 +19,8 @@ use crate::play::ReplayResult;
 const BAD_ARGUMENTS: &str = "error: the arguments must be a JSON object.";
 
 impl EventRun<'_> {
-    /// The service for a tool that the event has and the arm kept. A decoy may bear the name of
-    /// another event's live tool, and a model may call what it was never offered.
+    /// The live service for a tool, if the event has the tool and the arm kept it. A decoy may
+    /// share a live tool's name, and a model may call a tool that it was never offered.
     pub fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
         let service = self.recipe.live.iter().find(|it| it.serves(tool))?;
         [&self.event.tools, &setup.scenario.tools]
@@ -81,7 +81,7 @@ fn read_arguments(text: &Text) -> Result<Option<Arguments>, CallError> {
     let Ok(written @ Value::Object(_)) = serde_json::from_str(text) else {
         return Ok(None);
     };
-    // Rounded, such a number would name some other record.
+    // If such a number were rounded, it could name another record.
     let spelling = canonical_json(&written).ok_or(CallError::Failed(
         "live tool's arguments hold too long a number".into(),
     ))?;
@@ -90,8 +90,8 @@ fn read_arguments(text: &Text) -> Result<Option<Arguments>, CallError> {
         .map(|map| (map, spelling)))
 }
 
-/// The logged evidence and then the live results of these trials, if they have any. The results
-/// are sorted, so that nothing shows which answer fetched which.
+/// The logged evidence, followed by these trials' live results if they have any. The results are
+/// sorted, so that a judge cannot tell which answer fetched which.
 pub fn with_live_results<'a>(
     logged: &str,
     trials: impl IntoIterator<Item = &'a ReplayResult>,

@@ -23,10 +23,10 @@ pub const NO_TWIN: &str = "the candidate's log lacks the event";
 const OTHER_QUESTION: &str = "the candidate was asked another question";
 const OTHER_EXPECTED: &str = "the two logs expect different answers";
 
-/// An event of the baseline with its twin.
+/// A baseline's event with the candidate's matching one.
 struct Pair<'a> {
     logs: &'a Logs,
-    /// Without a twin that asks the same question, the baseline's event stands on both sides.
+    /// If the candidate has no event with the same question, the baseline's is on both sides.
     events: [&'a Event; 2],
     asked: Asked,
     /// Why the candidate is unscored.
@@ -73,7 +73,7 @@ impl EventRun<'_> {
         if let Some(texts) = other_expected(pair.events).filter(|_| pair.has_answers()) {
             self.leave_expected_unscored(texts, &mut scored);
         }
-        // A rule holds for whatever the candidate did, even under another question.
+        // A gate applies to whatever the candidate did, even if its question differs.
         for ((own, baseline), row) in [(Some(&event), None), (twin.as_ref(), Some(&event))]
             .into_iter()
             .zip(&mut scored.rows)
@@ -88,7 +88,7 @@ impl EventRun<'_> {
         Ok(scored)
     }
 
-    /// The candidate was held to the baseline's `expected` text, which is not its own.
+    /// Leaves unscored whatever compared the candidate with an `expected` text that is not its own.
     fn leave_expected_unscored(&self, [one, other]: [String; 2], scored: &mut Scored) {
         let Some(row) = scored.rows.get_mut(1) else {
             return;
@@ -197,10 +197,10 @@ impl EventRun<'_> {
         Some(scenario)
     }
 
-    /// The facts that both answers are held to, and a text that states them.
+    /// The facts that both answers are scored against, and a text that states them.
     ///
-    /// With no `expected` text, the baseline's facts would score it 1, and any redraw less. So
-    /// they are those of both answers, and the evidence decides which of them count.
+    /// With no `expected` text, using the baseline's facts would always favour the baseline. So the
+    /// facts of both answers are pooled, and those that the evidence states are kept.
     async fn reference_facts(
         &self,
         pair: &Pair<'_>,
@@ -300,7 +300,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-/// Whatever the baseline was scored on, the missing candidate might have lost on.
+/// Marks a missing candidate unscored on each of the baseline's scores, since it might have lost.
 fn leave_unscored(baseline: &TrialRow, candidate: &mut TrialRow, reason: &str) {
     for (name, score) in &baseline.scores {
         let own = match score {

@@ -4,14 +4,14 @@ use tokio::sync::{Mutex, watch};
 
 #[derive(Default)]
 pub struct Pace {
-    /// Held by the event that is next, so that they begin in the sample's order.
+    /// The next event holds this, so that events begin in the sample's order.
     turn: Mutex<()>,
     under_way: watch::Sender<u32>,
 }
 
 impl Pace {
-    /// Does an event's `work` once `affords` says that so many events can be paid for together,
-    /// or no other is under way.
+    /// Starts an event's `work` once the budget `affords` it beside those under way, or once none
+    /// is under way.
     pub async fn admit<T>(
         &self,
         affords: impl Fn(u32) -> bool,

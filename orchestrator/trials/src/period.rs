@@ -1,4 +1,4 @@
-//! Keeps an event's trials to one period, since a model can change under its name.
+//! Keeps an event's answers within a day of each other, since a model can change under its name.
 
 use futures_util::future::join_all;
 use reenact_plan::{Arm, Setup};
@@ -11,8 +11,8 @@ const APART: &str =
     "its answers and the control's were bought over a day apart; run it again with --fresh";
 
 impl EventRun<'_> {
-    /// Plays each arm's repeat. If stored answers are over a day older than the newest, they are
-    /// drawn again. Which draws those are follows from the replies, so a rerun finds them stored.
+    /// Replays each arm's repeat. Stored answers that are over a day older than the newest are
+    /// drawn again. The choice depends only on the replies, so a rerun finds the same draws stored.
     pub async fn trials_of_one_period<'t>(
         &self,
         planned: Vec<(&'t Arm, &'t Setup, u32)>,
@@ -28,7 +28,7 @@ impl EventRun<'_> {
         };
         let first = join_all(planned.iter().map(|it| trial(it, None)).collect::<Vec<_>>()).await;
         let mut trials = first.into_iter().collect::<Result<Vec<_>, _>>()?;
-        // The newest may itself be stored, and over a day older than those that are drawn again.
+        // The newest answer may itself be stored, and over a day older than those just drawn again.
         for redraws_all in [false, true] {
             let Some(newest) = newest_if_apart(&trials) else {
                 return Ok(trials);

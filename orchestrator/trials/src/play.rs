@@ -1,4 +1,4 @@
-//! Drives a replay to its end: requests go to the call path, and tool calls to the tape or a live tool.
+//! Drives a replay to its end. Requests go to the model, and tool calls to the tape or a live tool.
 
 use reenact_analysis::PROMPT_CUT;
 use reenact_cache::{Draw, Side};
@@ -24,9 +24,9 @@ pub struct ReplayResult {
     pub time: Option<i64>,
     /// The keys of its answered calls.
     pub calls: Vec<String>,
-    /// Those whose replies are its answer, if it ended in tool calls.
+    /// The steps whose replies make up its answer, if it ended in tool calls.
     pub answer_steps: Vec<u32>,
-    /// The tool calls that its model made, but for those that the log cannot speak to.
+    /// The tool calls that its model made, except unscored ones past the end of the log.
     pub made: Vec<ToolCall>,
     /// The recorded and live results that its tool calls brought back.
     pub fetched: Vec<Text>,
@@ -34,7 +34,7 @@ pub struct ReplayResult {
     pub missed: Vec<String>,
     /// Its live calls with their results, as a judge reads them.
     pub live: Vec<String>,
-    /// Logged results of calls that it made live, which it therefore could not have been shown.
+    /// Logged results that it never saw, because it made those calls live.
     pub outdated: Vec<Text>,
     /// Its live results as they were before `redact` and `trim`.
     pub uncut: Vec<Text>,
@@ -80,7 +80,8 @@ impl EventRun<'_> {
         }
     }
 
-    /// An application that logs its calls as text parses them itself.
+    /// A call that is written as text is no fault if the log has one too, since the application
+    /// then parses it.
     fn server_fault(
         &self,
         request: &Request,
@@ -104,7 +105,7 @@ impl EventRun<'_> {
         }
     }
 
-    /// With a `day`, its answers are drawn anew to stand beside those of that day.
+    /// Replays one trial. With a `day`, the answers are drawn again to match others from that day.
     pub async fn play(
         &self,
         arm: &Arm,
@@ -183,7 +184,7 @@ impl EventRun<'_> {
                         let cuts = scenario.cuts.as_ref();
                         let live =
                             self.answer_live(service, cuts, call, label, &mut tape, &mut played);
-                        // Boxed, so that a trial with no live tool does not carry its size.
+                        // This is boxed so that a trial with no live tool does not carry its size.
                         match Box::pin(live).await {
                             Ok(result) => result,
                             Err(error) => return played.ended_by(error),
@@ -245,7 +246,7 @@ impl ReplayResult {
         }
     }
 
-    /// One that never had an answer, for this reason.
+    /// A replay that has no answer, for this reason.
     pub fn failed(reason: &str) -> Self {
         Self {
             outcome: Outcome::Failed(reason.to_owned()),
@@ -263,7 +264,7 @@ impl ReplayResult {
         }
     }
 
-    /// Whether a logged result is one that no live call took the place of.
+    /// Whether no live call replaced this logged result.
     pub fn is_current(&self, logged: &Text) -> bool {
         !(self.outdated.iter()).any(|it| it.as_ptr() == logged.as_ptr())
     }
@@ -283,7 +284,7 @@ impl ReplayResult {
         }
     }
 
-    /// A total is unknown as soon as one of its parts is.
+    /// Adds a reply's usage. A total is unknown as soon as one of its parts is.
     fn count_reply(
         &mut self,
         model: &Model,

@@ -1,4 +1,4 @@
-//! A replay as a pure step: from the replies so far to the next request, a tool call or the end.
+//! A replay's state, with no I/O. It says whether a request, a tool call or the end comes next.
 
 use std::collections::VecDeque;
 
@@ -18,11 +18,11 @@ pub struct Replay {
 }
 
 pub enum Next<'a> {
-    /// Send this, as the step of this number, and hand the reply to [`Replay::take_reply`].
+    /// Send this request as this step, and pass the reply to [`Replay::take_reply`].
     Ask(&'a Request, u32),
     /// Answer this, and hand the result to [`Replay::take_result`].
     Tool(&'a ToolCall),
-    /// How it ended, and the model's last words.
+    /// How the replay ended, and its answer.
     End(Outcome, Text),
 }
 
@@ -52,7 +52,7 @@ impl Replay {
         self.ended = Some((Outcome::Called, answer));
     }
 
-    /// Padding that has not been sent by now never will be.
+    /// Drops any padding that has not been sent yet.
     pub fn forgo_padding(&mut self) {
         self.trailing = None;
     }
@@ -61,7 +61,7 @@ impl Replay {
         self.steps += 1;
         // Some servers report a plain end beside tool calls, so the calls themselves decide.
         let goes_on = stop == Stop::Paused || message.tool_calls().next().is_some();
-        // An answer that came before the padding did is not the one under test, so it is asked again.
+        // An answer that came before the padding does not test it, so the model is asked again.
         let is_answer = !goes_on && !matches!(stop, Stop::Refusal | Stop::CutOff);
         if is_answer && self.steps < self.max_steps && self.pad_results() {
             return;
@@ -79,7 +79,7 @@ impl Replay {
         self.ended = Some((outcome, message.text()));
     }
 
-    /// Lets this step, and each after it, write so many tokens.
+    /// Sets the output cap for this step and all later ones.
     pub fn allow(&mut self, tokens: u64) {
         (self.request.params).insert("max_tokens".to_owned(), tokens.into());
     }
@@ -89,8 +89,9 @@ impl Replay {
         self.request.forbid_tool_calls = true;
     }
 
-    /// Puts the trailing padding after a round of results that has just ended, and says if it did.
-    /// It is never moved later: a model's signed thinking holds only while what came before stands.
+    /// Adds the trailing padding if a round of results has just ended, and returns whether it did.
+    /// It is never moved afterwards, since signed thinking is valid only while earlier messages
+    /// stay the same.
     pub fn pad_results(&mut self) -> bool {
         let messages = &mut self.request.messages;
         let is_due =

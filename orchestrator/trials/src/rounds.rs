@@ -6,12 +6,12 @@ use reenact_calls::{Batcher, Options, Progress, Submitted};
 use reenact_plan::Plan;
 use reenact_runfolder::Folder;
 
-/// Any other failure of a batcher has stopped the context already, whose first reason is kept.
+/// After any other batch error the run has stopped already, and keeps its first reason.
 const INTERRUPTED: &str = "it was interrupted";
 
 /// Events whose calls the budget has no room for.
 pub struct Unfinished {
-    /// In order.
+    /// Their positions, ascending.
     pub positions: Vec<usize>,
     pub reason: String,
 }
@@ -24,8 +24,8 @@ pub struct Rounds<'a> {
 }
 
 impl<'a> Rounds<'a> {
-    /// Takes up the batches of an earlier run, whether or not this one batches its own calls. It
-    /// comes before any call, since an open batch may hold its reply and has a claim on the budget.
+    /// Collects an earlier run's batches, even if this run does not batch. This must come before
+    /// any call, since an open batch may hold its reply and counts against the budget.
     pub async fn resume(
         plan: &'a Plan,
         folder: &Folder,
@@ -46,8 +46,8 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    /// Tries the events at `left`, and sends what they set aside, until each `is_answered`. At the
-    /// end of the budget it does not stop the run, so that the finished events get their rows.
+    /// Tries the events at `left` and submits their queued calls, until each `is_answered`. It does
+    /// not stop the run when the budget ends, so that the finished events still get their rows.
     pub async fn gather<F: Future<Output = bool>>(
         &mut self,
         mut left: Vec<usize>,

@@ -1,5 +1,4 @@
-//! Replies that say more about a server, or about a limit that nobody chose, than about the model.
-//! Their trials go unscored.
+//! Detects replies that a server's fault or an unchosen limit has spoilt. Their trials go unscored.
 
 use reenact_plan::Model;
 use reenact_variants::{message_chars, tool_chars};
@@ -13,8 +12,8 @@ pub const NOTHING_WRITTEN: &str = "the server ended the reply before the model w
 /// No server's context is smaller, so a lower count has another cause, such as its prompt cache.
 const SMALLEST_CONTEXT: u64 = 500;
 
-/// Whether the server counted far fewer tokens than any tokenizer makes of the request, or fewer
-/// than usual and just as many as a context holds.
+/// Whether the server seems to have truncated the prompt. It either counted far fewer tokens than
+/// any tokenizer would, or counted fewer than usual and just enough to fill a context window.
 pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
     let Some(counted) = reply.usage.map(|it| it.total_input()) else {
         return false;
@@ -27,7 +26,7 @@ pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
     is_full || (SMALLEST_CONTEXT..chars / 8).contains(&counted) && counted < words(request) * 4 / 5
 }
 
-/// Each takes a token at least. Two ideographs count as a word.
+/// A lower bound on the tokens, since each word takes at least one. Two ideographs count as a word.
 fn words(request: &Request) -> u64 {
     let blocks = request.messages.iter().flat_map(|it| &it.content);
     let texts = blocks.filter_map(|block| match block {
@@ -73,9 +72,9 @@ pub fn is_call_as_text(request: &Request, text: &str) -> bool {
 pub enum Cut {
     /// A cap from the log or the experiment, or the model's own limit. That is the model's result.
     Chosen,
-    /// Reenact's or the server's cap, under this limit of the model's.
+    /// Reenact's or the server's cap, which is below this limit of the model's.
     Under(u64),
-    /// Such a cap, where the model's limit is unknown.
+    /// Reenact's or the server's cap, where no higher limit is known.
     Unchosen,
 }
 

@@ -1,18 +1,18 @@
-//! Which of the waiting calls a round sends, whatever the order in which they were asked for.
+//! Chooses which waiting calls a round sends, regardless of the order in which they arrived.
 
 use super::spool::Spooled;
 use crate::budget::Budget;
 
-/// Puts the calls to send first and counts them, or says why no round is worth sending.
+/// Moves the calls to send to the front and counts them, or says why no round is worth sending.
 pub fn choose(calls: &mut [Spooled], budget: &Budget) -> Result<usize, String> {
     let room = |calls: &[Spooled]| budget.room_for(calls.iter().map(|call| call.worst));
-    // Event by event, so that a budget that runs out leaves whole events, and not only short ones.
+    // Calls are grouped by event, so that a budget that runs out leaves whole events, long or short.
     calls.sort_by_cached_key(|call| {
         let could_never_fit = !budget.has_left(call.worst);
         (could_never_fit, call.event_rank, call.worst, call.key)
     });
     room(calls).or_else(|_| {
-        // A dear call may have taken the room of many others.
+        // One expensive call may have crowded out many others.
         calls.sort_by_key(|call| call.worst);
         room(calls)
     })
@@ -26,7 +26,7 @@ mod tests {
 
     use super::*;
 
-    /// The numbers of the calls that a dollar sends. Each is an event's rank and a worst case.
+    /// The indexes of the calls that one dollar sends. Each call is an event's rank and a worst case.
     fn sent(calls: &[(u64, f64)]) -> Result<Vec<u64>, String> {
         let folder = tempfile::tempdir().unwrap();
         let budget = Budget::open(Some(1.0), Money::default(), folder.path()).unwrap();

@@ -1,4 +1,4 @@
-//! Waits for batches, and puts their replies where direct ones go.
+//! Waits for batches, and stores their replies in the journal and the cache.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -17,13 +17,13 @@ use crate::call::CallError;
 
 const FIRST_WAIT: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// Each can take a day, so there are fewer than for a direct call.
+/// A retry can take a day, so there are fewer than for a direct call.
 const MOST_RETRIES: u32 = 3;
 
 /// A batch's calls that the journal does not answer.
 struct Unanswered {
     file: File,
-    /// By the id that the provider knows them by.
+    /// The calls, by the id that the provider knows.
     calls: HashMap<String, Waiting>,
 }
 
@@ -85,7 +85,7 @@ impl Batcher<'_> {
             Err(failure) => return Err(self.stop(model, "cannot look up a batch", &failure)),
         };
         if intent.id.is_none() {
-            // Where batches carry no tag, any of the rest may be ours. Its results' ids will tell.
+            // If batches carry no tag, any unknown one may be ours. The ids of its results will tell.
             let is_known = |id: &str| self.open.iter().any(|it| it.id.as_deref() == Some(id));
             batches.retain(|batch| !is_known(&batch.id));
             if batches.is_empty() && self.may_yet_be_listed(intent)? {
@@ -132,8 +132,8 @@ impl Batcher<'_> {
         settled
     }
 
-    /// A provider can still be taking in a batch after its sender has gone, and a large one for longer.
-    /// The wait begins at the first miss, since the upload may have taken any time.
+    /// A provider may still be receiving a batch after its sender has gone, and a large one takes
+    /// longer. The wait starts at the first miss, since the upload may have taken any time.
     fn may_yet_be_listed(&mut self, intent: &Intent) -> Result<bool, CallError> {
         if let Some(missed_at) = intent.missed_at {
             let patience_s = (2 + intent.requests as u64 / 10).min(300);
@@ -150,7 +150,7 @@ impl Batcher<'_> {
         Ok(true)
     }
 
-    /// Stops the run unless the batch is gone for good: another workspace's key cannot see it either.
+    /// Stops the run unless the batch is known to be gone. It may only be hidden from this API key.
     fn accept_loss(
         &self,
         model: &Model,
@@ -234,7 +234,7 @@ impl Batcher<'_> {
         }
     }
 
-    /// If this fails, the batch stays open and is read again.
+    /// Stores a reply. If this fails, the batch stays open and is read again.
     async fn keep(
         &mut self,
         model: &Model,
@@ -264,7 +264,7 @@ impl Batcher<'_> {
         cached.map(drop).map_err(|error| sender.stop(error))
     }
 
-    /// The provider ran none of the batch, and billed nothing.
+    /// Handles a batch that the provider turned down without running or billing any of it.
     fn rejected(&mut self, model: &Model, intent: &Intent, why: &Failure) -> Result<(), CallError> {
         match why.cause {
             // Its queue was full of our other batches.
@@ -351,7 +351,7 @@ impl Batcher<'_> {
     }
 }
 
-/// A call that the provider never got to says nothing of its trial, which must not go unscored for it.
+/// A call that the provider never reached is not at fault, so its trial must not go unscored.
 fn is_the_calls_own(failure: &Failure) -> bool {
     failure.cause.scope() == Scope::Trial && failure.cause != Cause::Expired
 }

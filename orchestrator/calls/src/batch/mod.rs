@@ -1,4 +1,4 @@
-//! Calls through a provider's batch API: set aside in a pass, submitted together, collected later.
+//! Calls through a provider's batch API. They are queued, submitted together and collected later.
 
 mod choice;
 mod collect;
@@ -35,7 +35,7 @@ const FINAL_CAUSES: [Cause; 9] = [
     Cause::ReplyTooLarge,
 ];
 
-/// A run folder's batches. Every error has stopped the sender, which knows the reason.
+/// A run folder's batches. On any error it has already stopped the run, with the reason.
 pub struct Batcher<'a> {
     sender: &'a RunContext<'a>,
     models: &'a [Arc<Model>],
@@ -46,7 +46,7 @@ pub struct Batcher<'a> {
 }
 
 impl<'a> Batcher<'a> {
-    /// Takes up whatever batches an earlier run left in `folder`.
+    /// Loads any batches that an earlier run left in `folder`.
     pub fn open(
         sender: &'a RunContext<'a>,
         models: &'a [Arc<Model>],
@@ -67,9 +67,9 @@ impl<'a> Batcher<'a> {
         })
     }
 
-    /// From now on, a call that is not stored is set aside.
+    /// From now on, a call with no stored reply is queued for a batch.
     pub fn begin_gathering(&self) {
-        // Otherwise a detached run would ask for its failures anew each time, and never end.
+        // Otherwise a detached run would retry its failures each time, and never end.
         let given_up = self.setbacks.given_up.iter().filter_map(|(key, reason)| {
             let mut phrases = FINAL_CAUSES.into_iter().map(Cause::phrase);
             Some((*key, phrases.find(|phrase| phrase == reason)?))
@@ -78,17 +78,15 @@ impl<'a> Batcher<'a> {
         self.sender.spool.open(self.shelf.run_folder());
     }
 
-    /// Whether any call has been set aside since the last were submitted.
     pub fn has_waiting_calls(&self) -> bool {
         !self.sender.spool.is_empty()
     }
 
-    /// The built-in simulator ends with this process, and takes its batches with it.
+    /// The built-in simulator's batches are lost when this process ends.
     pub fn would_outlive_the_run(&self) -> bool {
         !self.open.iter().any(|intent| intent.is_simulated)
     }
 
-    /// What is open, in words.
     pub fn describe_open(&self) -> Option<String> {
         describe(&self.open)
     }
@@ -164,7 +162,7 @@ impl<'a> Batcher<'a> {
 }
 
 impl Queued<'_> {
-    /// For the journal, which takes the body and never looks at `request`.
+    /// The journal takes the body separately, so `request` may be empty.
     fn ask<'a>(&'a self, model: &'a Model, request: &'a Request) -> ModelCall<'a> {
         ModelCall {
             model,
@@ -177,7 +175,7 @@ impl Queued<'_> {
 }
 
 impl RunContext<'_> {
-    /// Keeps a call for the next batch. Its event is left for a later pass.
+    /// Queues a call for the next batch. Its event is left for a later pass.
     pub fn set_aside(&self, ask: &ModelCall, key: Key, plain: Vec<u8>) -> CallError {
         let (model, request) = (ask.model, ask.request);
         let unbounded = why_unbounded(model, &request.params, &[&request.messages]);

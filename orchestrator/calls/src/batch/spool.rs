@@ -1,4 +1,4 @@
-//! The calls that a pass could not answer, kept on disk until they are submitted.
+//! The calls that wait for a batch, kept on disk until they are submitted.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::ModelCall;
 
-/// One call, as a line of the spool or of a batch's requests.
+/// One call, as a line of the queue or of a batch's requests.
 #[derive(Serialize, Deserialize)]
 pub struct Queued<'a> {
     pub key: Key,
@@ -46,7 +46,7 @@ struct State {
     calls: Vec<Spooled>,
 }
 
-/// Where a call lies in the spool, and what decides its turn.
+/// Where a call is in the queue's file, and what decides its priority.
 pub struct Spooled {
     /// The same for all of an event's calls, in every round.
     pub event_rank: u64,
@@ -55,7 +55,7 @@ pub struct Spooled {
     pub worst: Money,
 }
 
-/// What a pass set aside.
+/// The calls that one pass queued.
 pub struct Gathered {
     pub file: File,
     pub calls: Vec<Spooled>,
@@ -116,7 +116,7 @@ impl Spool {
         Ok(())
     }
 
-    /// Empties it.
+    /// Empties the queue.
     pub fn take(&self) -> io::Result<Option<Gathered>> {
         let mut state = self.0.lock();
         (state.keys, state.length) = (HashSet::new(), 0);

@@ -1,4 +1,4 @@
-//! Turns what a pass set aside into batches, within the budget and the providers' limits.
+//! Turns the queued calls into batches, within the budget and the providers' limits.
 
 use std::fs::File;
 use std::io::Write;
@@ -18,17 +18,17 @@ use crate::claim::IN_OPEN_BATCH;
 const MOST_BYTES: usize = 64 << 20;
 
 pub enum Submitted {
-    /// As many calls as the budget has room for.
+    /// As many calls were submitted as the budget allows.
     Some,
-    /// The budget has room for too few, for this reason.
+    /// The budget allows too few calls, for this reason.
     None(String),
 }
 
-/// What came of offering some of a model's calls.
+/// The result of submitting some of a model's calls.
 enum Step {
-    /// This many are dealt with.
+    /// This many calls are dealt with.
     Took(usize),
-    /// This many are too many, or one of them spoils the rest. Halving finds out which.
+    /// This many calls were refused, for their size or for one bad call. Halving finds out which.
     Refused(usize),
     /// The rest are for the next pass.
     Later,
@@ -108,7 +108,7 @@ impl Batcher<'_> {
                 self.open.push(intent);
                 return self.on_disk(saved).map(|()| Step::Took(requests));
             }
-            // It may exist, and is looked for as a killed run's would be.
+            // The batch may exist, so it is looked for later, as after a kill.
             Err(failure) if failure.lost_attempts > 0 => {
                 self.open.push(intent);
                 return Ok(Step::Took(requests));

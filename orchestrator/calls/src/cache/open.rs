@@ -1,4 +1,4 @@
-//! Opening the cache that `--cache` names.
+//! Opens the cache that `--cache` names.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -59,7 +59,7 @@ pub async fn open_cache(options: &Options) -> Result<Box<dyn Store>, Error> {
     Ok(Box::new(store))
 }
 
-/// Those under `results` and `--out`, each once. Another user's are passed over.
+/// The journals under `results` and `--out`, each once. Unreadable ones are skipped.
 fn journals_at_hand(options: &Options) -> Vec<PathBuf> {
     let roots = (options.out.as_deref().into_iter()).chain([Path::new(RESULTS)]);
     let journals: BTreeSet<_> = roots

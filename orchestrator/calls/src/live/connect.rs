@@ -14,7 +14,7 @@ pub struct LiveLine {
     source: Source,
 }
 
-/// A line that failed its check, and why.
+/// The index of a connection that failed its check, and why.
 type Unready = (usize, LiveFailure);
 
 pub struct LiveConnections {
@@ -52,7 +52,7 @@ impl LiveConnections {
         (self.lines.iter()).find(|line| Arc::ptr_eq(&line.service, service))
     }
 
-    /// Checks every service the first time that it is asked, and gives one that failed.
+    /// Checks every service on first use, and returns one that failed.
     pub async fn unready(&self, halt: &Halt) -> Option<(&LiveLine, &LiveFailure)> {
         let check = || async {
             let checks = self.lines.iter().map(|line| line.client.check(halt));
@@ -65,7 +65,7 @@ impl LiveConnections {
         Some((&self.lines[*index], failure))
     }
 
-    /// The bad input that the check found, if it has been made.
+    /// The error for a misconfigured service, if the check has run and found one.
     pub fn refusal(&self) -> Option<Error> {
         let (index, failure) = self.checked.get()?.as_ref()?;
         let LiveLine {

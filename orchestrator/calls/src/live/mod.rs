@@ -38,7 +38,7 @@ impl RunContext<'_> {
         read_result(&entry?)
     }
 
-    /// Called only when something must be sent, so that a run which is all cached needs no server.
+    /// This is called only when something must be sent, so a fully cached run needs no server.
     pub async fn check_live(&self) -> Result<(), CallError> {
         let Some(live) = self.live else {
             return Ok(());
@@ -46,7 +46,7 @@ impl RunContext<'_> {
         match live.unready(&self.halt).await {
             None => Ok(()),
             Some((line, failure)) => {
-                // A refusal ends the command with these same words.
+                // A misconfigured service is reported later, as the command's error.
                 if failure.cause != LiveCause::Unfit {
                     self.notice_live(&line.service, failure);
                 }
@@ -69,7 +69,7 @@ impl RunContext<'_> {
         Ok(cached)
     }
 
-    /// Sends it, unless another process that shares the cache does so first.
+    /// Sends the call, unless another process that shares the cache does so first.
     async fn claim_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
         match self.claim(&call.key).await? {
             Claimed::Ours(_hold) => self.send_live(call).await,
@@ -142,7 +142,8 @@ impl RunContext<'_> {
         }
     }
 
-    /// Tells of each kind of failure once. The server's words may quote a call, so stay in the journal.
+    /// Reports each kind of failure once. The server's words may quote a call, so only the journal
+    /// has them.
     fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
         let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
         if cause == LiveCause::Halted || !self.noticed_live.lock().insert((tools.clone(), cause)) {

@@ -1,7 +1,7 @@
 //! Keeps a call that may write from being sent twice, even by a run that is killed.
 //!
-//! A mark is stored before the call is sent. The stores only grow, so a call that is known not to
-//! have run gets a second mark, which cancels the first and opens the next round.
+//! A marker is stored before the call is sent. Stored entries are never removed, so a call that is
+//! known not to have run gets a second marker, which allows another round.
 
 use reenact_cache::{Entry, Key, KeyParts};
 use reenact_runfolder::CallStatus;
@@ -10,7 +10,7 @@ use crate::call::CallError;
 use crate::context::{Failed, RunContext};
 use crate::live_call::Keyed;
 
-/// It is stored as a trial's reason, so it does not change.
+/// This text is stored as a trial's reason, so it must not change.
 pub const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent again";
 
 impl Keyed<'_> {
@@ -32,7 +32,8 @@ impl Keyed<'_> {
 }
 
 impl RunContext<'_> {
-    /// The round to send it in, or none if it only reads. Fails if an earlier round may have arrived.
+    /// The round to send the call in, or `None` if it only reads. It fails if an earlier round may
+    /// have arrived.
     pub async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
         if !call.may_write() {
             return Ok(None);
@@ -64,7 +65,7 @@ impl RunContext<'_> {
         self.mark(call, CallStatus::Unsent, round).await.map(drop)
     }
 
-    /// Gives up a call that was not sent this time.
+    /// Gives up on a call that an earlier run may have sent.
     fn refuse_write(&self, call: &Keyed) -> CallError {
         let failed = Failed {
             error: MAY_HAVE_ARRIVED.into(),
@@ -97,7 +98,7 @@ impl RunContext<'_> {
         Ok(mark.map_err(|error| self.stop(error))?.is_some())
     }
 
-    /// Says whether the mark is new.
+    /// Stores a marker, and returns whether it is new.
     async fn mark(
         &self,
         call: &Keyed<'_>,

@@ -10,7 +10,7 @@ use crate::resolve::model::Model;
 use crate::survey::conversation_hash;
 use crate::trial_plan::TrialPlan;
 
-/// By the model's name in the log.
+/// Counts by the model's name in the log.
 #[derive(Debug, Default)]
 pub struct Census(BTreeMap<String, Counts>);
 
@@ -19,9 +19,9 @@ struct Counts {
     events: u64,
     /// Whether any event says that it was not flagged.
     has_approvals: bool,
-    /// By each conversation's hash, the worst of its ratings: flagged, else not, else unrated.
+    /// Each conversation's worst rating, by its hash. Flagged beats approved, which beats unrated.
     ratings: BTreeMap<u64, Option<bool>>,
-    /// Each conversation's hash, and an answer's recall of `expected`.
+    /// Each answer's recall of `expected`, with its conversation's hash.
     recalls: Vec<(u64, f64)>,
 }
 
@@ -51,7 +51,7 @@ impl Census {
         })
     }
 
-    /// A log that marks only its flagged answers says that the rest were not.
+    /// In a log that marks only its flagged answers, the unmarked ones count as approved.
     fn marks_only_flags(&self) -> bool {
         let mut ratings = self.0.values().flat_map(|it| it.ratings.values());
         self.0.values().all(|it| !it.has_approvals) && ratings.any(Option::is_some)
@@ -82,7 +82,7 @@ impl Census {
     }
 }
 
-/// By the built-in rules, since a plan calls no model.
+/// Facts are read by the built-in rules, since planning calls no model.
 fn recall(recipe: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
     let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
     let reader = &recipe.reader;

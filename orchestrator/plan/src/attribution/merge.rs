@@ -3,7 +3,7 @@
 use reenact_variants::{Changes, Prune, SystemChange};
 use reenact_wire::{Params, merge_params};
 
-/// Both sets of changes, or the key of a kind that they cannot both make.
+/// Combines two variants' changes. The error is the key of a change that they cannot both make.
 pub fn merge(one: &Changes, other: &Changes) -> Result<Changes, &'static str> {
     let Changes {
         model,
@@ -49,7 +49,7 @@ fn joined<T: Clone>(
     }
 }
 
-/// Where the order of laying them matters, two keys spell one setting.
+/// If the result depends on the order of merging, then two keys name the same setting.
 fn join_params(one: &Params, other: &Params) -> Option<Params> {
     let is_apart = !other.keys().any(|key| one.contains_key(key))
         && merge_params(one, other) == merge_params(other, one);

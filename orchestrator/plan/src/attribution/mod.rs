@@ -16,7 +16,7 @@ use crate::plan::Plan;
 use crate::resolve::arm::Arm;
 use crate::trial_plan::{LeftOut, Setup, TrialPlan};
 
-/// Where the factors and their combinations are among a recipe's arms.
+/// The indexes of attribution's factors and their combinations among the arms.
 #[derive(Debug)]
 pub struct Crossing {
     factors: Vec<usize>,
@@ -45,7 +45,7 @@ pub fn cross(experiment: &Experiment, arms: &mut Vec<Arm>) -> Result<Option<Cros
         factors: settings.factors.clone(),
         log: None,
     };
-    // Each cell is an earlier one with its last factor added.
+    // Each combination is an earlier one with its last factor added.
     let mut places = vec![0];
     for (cell, name) in design.cells().into_iter().enumerate().skip(1) {
         let last = cell.ilog2() as usize;
@@ -119,8 +119,8 @@ fn combine(name: String, one: &Arm, other: &Arm) -> Result<Arm, String> {
 }
 
 impl TrialPlan {
-    /// Each arm's version of an event, where `arms` is the recipe's or a start of them. The
-    /// combinations take an event all together or not at all, since it is no use to only some.
+    /// Each arm's version of an event. `arms` is all of the plan's arms, or the first few. Either
+    /// every combination takes an event or none does, since attribution needs them all.
     pub fn setups(
         &self,
         event: &reenact_events::Event,
@@ -167,7 +167,7 @@ impl TrialPlan {
 }
 
 impl Plan {
-    /// Why the combinations have no events, though each factor has some.
+    /// Explains why the combinations have no events, though each factor has some.
     pub fn why_nothing_is_shared(&self) -> String {
         let factors = self.recipe.crossing.iter().flat_map(|it| &it.factors);
         let counts = factors.map(|&at| {
@@ -183,7 +183,7 @@ impl Plan {
         )
     }
 
-    /// Says so if the log has nothing to set the replayed change beside.
+    /// A note for when the replayed change cannot be compared with a change in the log.
     pub fn attribution_note(&self) -> Option<String> {
         let why = match &self.study.attribution.as_ref()?.log {
             Some(log) if log.baseline.rated > 0 && log.candidate.rated > 0 => return None,

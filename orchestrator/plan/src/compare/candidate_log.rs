@@ -7,7 +7,7 @@ use reenact_events::{Event, Log, Place};
 
 use crate::error::Error;
 
-/// In a run folder, the twins of its events, in the same order.
+/// The file in a run folder that holds the candidate's events, in the order of the baseline's.
 pub const CANDIDATE_EVENTS: &str = "candidate.jsonl";
 
 /// The candidate's events by id.
@@ -17,7 +17,7 @@ pub struct CandidateLog {
 }
 
 impl CandidateLog {
-    /// Those of a run folder.
+    /// Opens the copy in a run folder.
     pub fn open(folder: &Path) -> Result<Self, Error> {
         Self::index(Log::open(&folder.join(CANDIDATE_EVENTS))?)
     }
@@ -38,12 +38,12 @@ impl CandidateLog {
     }
 }
 
-/// The twins that a plan compares.
+/// The candidate's events that match the sampled events.
 pub struct Chosen {
     pub twins: CandidateLog,
-    /// In the sample's order.
+    /// Where they are in the log, in the sample's order.
     pub places: Vec<Place>,
-    /// Of their lines, to tell if the log is rewritten before a run copies them.
+    /// The hash of their lines, to detect a log that is rewritten before a run copies them.
     pub hash: u128,
 }
 

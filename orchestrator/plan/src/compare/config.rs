@@ -1,4 +1,4 @@
-//! A comparison's settings: an experiment file, less all that is about replay.
+//! A comparison's settings: an experiment file without the settings for replay.
 
 use std::path::Path;
 
@@ -72,7 +72,7 @@ pub fn check(Experiment { source, settings }: &Experiment) -> Result<(), Error> 
     Ok(())
 }
 
-/// Without the tables that only price a logged model, which need no provider.
+/// The experiment without the model tables that only give a price, since those need no provider.
 pub fn callable(experiment: &Experiment) -> Experiment {
     let mut callable = experiment.clone();
     let Settings { judges, facts, .. } = &experiment.settings;

@@ -5,7 +5,7 @@ use reenact_judges::{Fact, FactSet, Reader};
 use reenact_records::Conflict;
 use reenact_wire::Text;
 
-/// Whether, for some type, each answer states a fact of `pool` and they share none.
+/// Finds a type of fact for which each answer states a fact of `pool` and they share none.
 pub fn find(
     reader: &Reader,
     pool: &FactSet,

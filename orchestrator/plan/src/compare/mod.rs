@@ -1,8 +1,8 @@
-//! Two pipelines' logs, scored as a run is.
+//! Plans a comparison of two pipelines' logs.
 //!
-//! A comparison is a [`Plan`] whose trials are read from the logs in place of being played.
-//! `twins` joins the logs by id, `pair` reads two twins side by side, `shapes` finds the prompt
-//! lines that one lacks, and `config` says which settings apply.
+//! A comparison is a [`Plan`] whose trials are read from the logs instead of being replayed.
+//! `candidate_log` joins the logs by id, `pair` reads two matching events side by side, `shapes`
+//! finds the prompt lines that the candidate lacks, and `config` says which settings apply.
 
 pub(crate) mod candidate_log;
 pub(crate) mod config;
@@ -24,7 +24,7 @@ use crate::error::Error;
 use crate::plan::Plan;
 use crate::retrieval::read_trec;
 
-/// What a recipe knows of two logs.
+/// What planning learnt about the two logs.
 #[derive(Debug, Default)]
 pub struct Logs {
     /// Every model that a compared event names, with its price if that is known.
@@ -37,15 +37,15 @@ pub struct Logs {
 /// A comparison as the command line asks for it.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
-    /// The baseline's file and the candidate's.
+    /// The baseline's file, then the candidate's.
     pub logs: [&'a Path; 2],
-    /// The settings, if there are any.
+    /// The settings file.
     pub config: Option<&'a Path>,
     /// Set if the two files are TREC runs.
     pub qrels: Option<&'a Path>,
-    /// In place of `[retrieval] k`.
+    /// Overrides `[retrieval] k`.
     pub k: Option<u32>,
-    /// In place of `[retrieval] gain`.
+    /// Overrides `[retrieval] gain`.
     pub gain: Option<Gain>,
 }
 

@@ -9,24 +9,24 @@ use regex::Regex;
 
 use crate::resolve::judge::expected;
 
-/// A shorter line of a chunk may be in a prompt by chance.
+/// A shorter line of a chunk could appear in a prompt by chance.
 const SHORTEST_TELLING_LINE: usize = 10;
 
-/// How two twins' user messages stand to each other.
+/// How well the two events' user messages match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likeness {
     Same,
-    /// One question, with other text around it.
+    /// The same question, with different text around it.
     Reworded,
     OtherQuestion,
 }
 
-/// What two twins were asked.
+/// The question that two matching events were asked.
 pub struct Asked {
     pub likeness: Likeness,
     /// What their user messages share.
     pub question: Text,
-    /// Each one's user message, where it may hold retrieved text that no pattern marks.
+    /// Both user messages, if they may hold retrieved text that no pattern marks.
     pub unmarked: Option<[Text; 2]>,
 }
 
@@ -54,7 +54,7 @@ impl Asked {
         }
     }
 
-    /// The text whose facts an answer earns nothing by repeating.
+    /// The text whose facts an answer gets no credit for repeating.
     pub fn given(&self) -> &str {
         match self.unmarked {
             Some(_) => "",
@@ -62,8 +62,8 @@ impl Asked {
         }
     }
 
-    /// The texts in one side's `retrieved`, if its messages hold none of them. Where they hold
-    /// some, the messages are the record of what reached the model.
+    /// The texts in one side's `retrieved`, if none of them is in its messages. Otherwise the
+    /// messages are the better record of what the model saw.
     pub fn unsent_chunks(&self, event: &Event, side: usize, pattern: Option<&Regex>) -> Vec<Text> {
         let chunks = event.retrieved.iter().flatten();
         let texts: Vec<&str> = chunks.filter_map(|it| it.text.as_deref()).collect();
@@ -81,7 +81,7 @@ impl Asked {
         }
     }
 
-    /// All that either pipeline had to answer from, each passage once, as a judge reads it.
+    /// The evidence of both pipelines as a judge reads it, with each passage once.
     pub fn evidence_for_judges(&self, events: [&Event; 2], pattern: Option<&Regex>) -> String {
         let mut sides = events.map(|event| logged_evidence(event, pattern));
         for (passages, text) in sides.iter_mut().zip(self.unmarked.iter().flatten()) {
@@ -97,7 +97,7 @@ impl Asked {
                 text,
             }));
         }
-        // Whose evidence comes first is a toss for each event.
+        // Which side's evidence comes first is random for each event.
         sides.sort_by_cached_key(|passages| {
             let texts = passages.iter().map(|it| &*it.text);
             seeded(0, &texts.chain([&*events[0].id]).collect::<Vec<_>>())
@@ -108,7 +108,7 @@ impl Asked {
     }
 }
 
-/// Gives each twin the labels, conversation and `expected` text that only the other has.
+/// Gives each event the labels, conversation and `expected` text that only the other has.
 pub fn share_fields(baseline: &mut Event, candidate: &mut Event) {
     for (key, value) in &candidate.labels {
         (baseline.labels.entry(key.clone())).or_insert_with(|| value.clone());
@@ -125,7 +125,7 @@ pub fn share_fields(baseline: &mut Event, candidate: &mut Event) {
     }
 }
 
-/// The twins' `expected` texts, if each has its own.
+/// The two events' `expected` texts, if they differ.
 pub fn other_expected(events: [&Event; 2]) -> Option<[String; 2]> {
     let [one, other] = events.map(expected);
     let (one, other) = one.zip(other)?;
@@ -146,8 +146,8 @@ fn extends(one: &str, other: &str) -> bool {
     is_within(one, other) || is_within(other, one)
 }
 
-/// Whether two messages of several lines may ask one thing: the first or the last line that asks
-/// is the same in both, or one of them has no such line to go by.
+/// Whether two messages of several lines may ask the same thing: they share their first or last
+/// line with a question mark, or one of them has no such line.
 fn ask_alike(one: &str, other: &str) -> bool {
     fn asking(text: &str) -> Option<[&str; 2]> {
         let mut lines = text.lines().filter(|line| line.contains(['?', '？', '؟']));
@@ -172,7 +172,7 @@ fn shared(one: &str, other: &str) -> Text {
     }
 }
 
-/// Each passage under its source.
+/// Writes each passage under the name of its source.
 pub fn write_passages<'a>(passages: impl Iterator<Item = &'a Passage>) -> String {
     passages
         .map(|passage| format!("[{}]\n{}", passage.source, passage.text))

@@ -28,7 +28,7 @@ use crate::{sample, study};
 const ROLES: [&str; 2] = ["events", "candidate"];
 
 impl Plan {
-    /// `paths` are what the baseline's log and the candidate's are called.
+    /// `paths` name the baseline's log and the candidate's in messages.
     pub fn comparison(
         experiment: &Experiment,
         [log, candidate]: [Log; 2],
@@ -107,21 +107,21 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The plan of a comparison's folder, made again from the events that it holds.
+    /// Plans a stored comparison again, from the events in its folder.
     pub fn reopen_comparison(
         experiment: &Experiment,
         folder: &Path,
         record: &PlanRecord,
     ) -> Result<Self, Error> {
         let mut experiment = experiment.clone();
-        // Flags may have overridden the file's.
+        // Flags may have overridden the file's retrieval settings.
         if let Ok(retrieval) = serde_json::from_value(record.design["retrieval"].clone()) {
             experiment.settings.retrieval = retrieval;
         }
         let paths = ["events.jsonl", CANDIDATE_EVENTS].map(|name| folder.join(name));
         let paths = [paths[0].as_path(), paths[1].as_path()];
         let mut plan = Self::comparison(&experiment, open(paths)?, paths)?;
-        // The folder does not hold the candidate's other events.
+        // The folder lacks the candidate's unmatched events, so their count is copied.
         if let Some((own, stored)) = plan
             .study
             .comparison
@@ -130,12 +130,12 @@ impl Plan {
         {
             own.pairing.only_candidate = stored.pairing.only_candidate;
         }
-        // Nor the TREC files, of which some notes speak.
+        // Some notes describe the TREC files, which the folder also lacks.
         plan.study.notes.clone_from(&record.study.notes);
         Ok(plan)
     }
 
-    /// A log of searches alone leaves nothing to recall or to judge.
+    /// A log that holds only searches has no answers to score.
     fn allow_for_no_answers(&mut self, have: [bool; 2], paths: [&Path; 2]) -> Result<(), Error> {
         let Some(side) = have.iter().position(|has| !has) else {
             return Ok(());
@@ -159,16 +159,16 @@ impl Plan {
     }
 }
 
-/// One pass over the sampled events and their twins.
+/// One pass over the sampled events and the candidate's matching ones.
 #[derive(Default)]
 struct Join {
     survey: Survey,
     pairing: Pairing,
     census: Census,
     models: BTreeSet<String>,
-    /// The twins'.
+    /// Where the candidate's events are in its log.
     places: Vec<Place>,
-    /// By log.
+    /// The hash of the lines read from each log.
     hashes: [Xxh3; 2],
     have_answers: [bool; 2],
 }

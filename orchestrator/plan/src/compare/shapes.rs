@@ -1,7 +1,7 @@
-//! Prompt lines by their shape, with values masked, and those that a candidate's prompt lacks.
+//! Finds the prompt lines that a candidate lacks. A line's shape is its text with values masked.
 //!
-//! A summary holds no logged text, so a shape is named only if enough conversations share it for
-//! it to be the application's template.
+//! A summary must hold no logged text. So a shape is named only if so many conversations share it
+//! that it must belong to the application's template.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,9 +13,10 @@ use serde_json::Value;
 use crate::survey::conversation_hash;
 
 const MASK: &str = "…";
-/// No shape is named on the word of fewer conversations.
+/// A shape is named only if at least this many conversations have it.
 const FEWEST_SHARING: u32 = 5;
-/// A field's name must be in a twentieth of them. Other lines keep their words, and need half.
+/// A field's name must be in one conversation of 20. Other lines keep their words, so they must be
+/// in one of 2.
 const FIELD_RARITY: u32 = 20;
 const PROSE_RARITY: u32 = 2;
 const MOST_SHAPES: usize = 200;
@@ -62,7 +63,7 @@ impl Prompt {
         }
     }
 
-    /// Says whether the text is JSON, whose fields then stand for lines.
+    /// Adds a JSON text's fields as if they were lines. Returns false if the text is not JSON.
     fn add_json(&mut self, text: &str, place: &'static str) -> bool {
         let json = text.trim_start().starts_with(['{', '[']);
         let json = json.then(|| serde_json::from_str(text).ok()).flatten();
@@ -88,7 +89,7 @@ impl Prompt {
     fn add_line(&mut self, line: &str, place: &'static str) {
         let line = line.trim().trim_start_matches(['-', '*', '•', ' ']);
         match field(line) {
-            // A field whose value is gone is as good as gone.
+            // A field with no value counts as missing.
             Some((_, value)) if is_blank(value) => {}
             Some((name, _)) => self.add(format!("{} {MASK}", masked(name)), true, place),
             None => self.add(masked(line), false, place),
@@ -152,9 +153,9 @@ fn masked(text: &str) -> String {
 /// Counts shapes over the pairs of two logs.
 #[derive(Default)]
 pub struct Census {
-    /// By shape: the conversations that have it, and the pairs that lose it.
+    /// For each shape, the number of conversations that have it and of pairs that lose it.
     counts: HashMap<u64, (u32, u32)>,
-    /// The text of those that may be named.
+    /// The text of the shapes that are common enough to be named.
     shared: HashMap<u64, Line>,
     conversations: HashSet<u64>,
 }
@@ -177,7 +178,7 @@ impl Census {
         }
     }
 
-    /// The common shapes that were ever lost, the most often lost first.
+    /// The common shapes that some pair lost, most often lost first.
     pub fn finish(self) -> (Shapes, Vec<Shape>) {
         let conversations = self.conversations.len() as u64;
         let lost = self.shared.into_iter().filter_map(|(hash, line)| {
@@ -205,7 +206,7 @@ impl Census {
     }
 }
 
-/// The named shapes' places in the study, by their hashes.
+/// Each named shape's index in the study, by its hash.
 #[derive(Debug, Default)]
 pub struct Shapes(HashMap<u64, u32>);
 

@@ -32,7 +32,7 @@ pub enum Dose {
 }
 
 impl Dose {
-    /// The count of a variant that [`VariantSettings::expand`] gave.
+    /// The count of a variant whose sweep has been expanded.
     pub fn get(&self) -> u64 {
         match self {
             Self::One(count) => *count,
@@ -45,12 +45,12 @@ impl Dose {
     }
 }
 
-/// Which way a dose grows: more padding is a stronger change, and so are fewer tools.
+/// Which values make a stronger change, such as more padding or fewer tools.
 #[derive(Clone, Copy, PartialEq)]
 enum Stronger {
     Larger,
     Smaller,
-    /// The mild end of a temperature is wherever the log had it.
+    /// The mildest value is the logged one, as with a temperature.
     Neither,
 }
 
@@ -78,7 +78,7 @@ impl Swept<'_> {
 }
 
 impl VariantSettings {
-    /// Itself, or a variant named `NAME@VALUE` for each dose, from the mildest to the strongest.
+    /// The variant itself, or for a sweep one named `NAME@VALUE` for each dose, mildest first.
     pub fn expand(&self) -> Result<Vec<(Self, Option<DoseDesign>)>, String> {
         let (setting, stronger, values) = match &self.clone().swept()[..] {
             [] => return Ok(vec![(self.clone(), None)]),

@@ -10,35 +10,34 @@ use serde_json::Value;
 use super::source::Source;
 use crate::error::Error;
 
-/// The version of the format of `inputs.json`.
 pub const INPUTS_FORMAT: u32 = 1;
 
-/// `inputs.json`. Files and corpora go by their paths as the experiment writes them.
+/// `inputs.json`. Files and corpora are keyed by their paths as the experiment writes them.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct KeptInputs {
     pub format: u32,
-    /// The experiment file, as [`shareable_settings`] gives it.
+    /// The experiment's settings, without anything that may hold a secret.
     pub settings: Value,
-    /// What stands for each live service in its calls' keys.
+    /// Each live service's identity in cache keys.
     pub live: Vec<String>,
     pub files: BTreeMap<String, String>,
     pub corpora: BTreeMap<String, KeptCorpus>,
 }
 
-/// As much of a padding corpus as the run uses.
+/// The passages of a padding corpus that the run uses.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct KeptCorpus {
-    /// Of the whole corpus, as is `chars`.
+    /// This and `chars` describe the whole corpus.
     pub blake3: String,
     pub chars: u64,
     pub passages: Vec<Option<String>>,
 }
 
-/// What planning reads in place of the disk, the environment and the table of prices.
+/// What planning reads from a run folder, instead of files, the environment and built-in prices.
 #[derive(Debug)]
 pub struct Kept {
     pub inputs: KeptInputs,
-    /// By name in the experiment.
+    /// The models, by their names in the experiment.
     pub models: BTreeMap<String, KeptModel>,
 }
 
@@ -50,7 +49,7 @@ pub struct KeptModel {
     pub structured: Option<Structured>,
 }
 
-/// The settings without what may hold a secret: comments, and providers' headers and queries.
+/// The settings without comments or providers' headers and queries, which may hold secrets.
 pub fn shareable_settings(source: &Source) -> Result<Value, Error> {
     let mut settings = serde_json::json!(source.parse::<toml::Table>()?);
     let providers = settings.get_mut("providers").and_then(Value::as_object_mut);

@@ -13,7 +13,6 @@ use self::source::{At, Source};
 use crate::error::Error;
 use crate::plan::Plan;
 
-/// The version of the experiment format.
 const FORMAT: u32 = 1;
 
 /// An experiment file as written. [`Experiment::plan`] checks it against its events.
@@ -24,7 +23,6 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Reads an experiment file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = read_text(path).map_err(|error| {
@@ -51,7 +49,7 @@ impl Experiment {
     }
 }
 
-/// The complaint for a canary, or a study of judges, that was taken for an experiment.
+/// The error for a canary's or a calibration's file that was given as an experiment.
 fn as_other_kind(source: &Source) -> Option<Error> {
     let table: toml::Table = source.parse().ok()?;
     let path = source.path().display();
@@ -68,7 +66,7 @@ fn as_other_kind(source: &Source) -> Option<Error> {
     Some(source.error(&At::top(key), message))
 }
 
-/// A text file, decoded as its byte-order mark says and else as UTF-8.
+/// Reads a text file as UTF-8, unless its byte-order mark says otherwise.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let bytes = fs::read(path)?;
     match encoding_rs::UTF_8.decode(&bytes) {

@@ -1,4 +1,4 @@
-//! An experiment file as written. Only the plan knows whether it makes sense.
+//! The settings of an experiment file, as written and not yet checked.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

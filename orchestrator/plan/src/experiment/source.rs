@@ -1,4 +1,4 @@
-//! An experiment file's text, kept so that any later complaint can give a line.
+//! An experiment file's text, kept so that any later error can name a line.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use super::kept::Kept;
 use crate::error::Error;
 
-/// The way to a setting, as table keys and array indexes.
+/// The path to a setting, as table keys and array indexes.
 #[derive(Clone, Debug, Default)]
 pub struct At(Vec<String>);
 
@@ -40,7 +40,7 @@ impl Source {
         }
     }
 
-    /// That of an experiment which is read back from the `inputs.json` at `path`.
+    /// The source of an experiment that is read back from the `inputs.json` at `path`.
     pub fn of_kept(path: &Path, kept: Kept) -> Self {
         Self {
             kept: Some(Arc::new(kept)),
@@ -48,7 +48,7 @@ impl Source {
         }
     }
 
-    /// If this is set, planning may read nothing but it and the run folder's events.
+    /// If this is set, planning may read only it and the run folder's events.
     pub fn kept(&self) -> Option<&Kept> {
         self.kept.as_deref()
     }
@@ -79,7 +79,7 @@ impl Source {
         })
     }
 
-    /// A complaint about a setting, placed at its line, or at its table's if it is not written.
+    /// An error at a setting's line, or at its table's line if the setting is not written.
     pub fn error(&self, at: &At, message: impl fmt::Display) -> Error {
         self.error_at_offset(self.offset(at), message)
     }
@@ -123,7 +123,7 @@ pub fn as_share(percent: f64) -> String {
     format!("for {percent}% write {share:?}")
 }
 
-/// Whether a table's unknown key is one that the top of the file takes.
+/// Whether a table's unknown key is valid at the top of the file.
 fn is_misplaced<T: DeserializeOwned>(message: &str) -> bool {
     const UNKNOWN: &str = "unknown field `";
     let Some((name, _)) = message
@@ -137,7 +137,7 @@ fn is_misplaced<T: DeserializeOwned>(message: &str) -> bool {
     error.is_none_or(|error| !error.message().starts_with(UNKNOWN))
 }
 
-/// Rewords serde's complaints as advice.
+/// Rewords serde's errors as advice.
 fn explain(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let Some(name) = quoted.next() else {
@@ -179,7 +179,7 @@ fn reword_types(message: &str) -> String {
         ),
         ("expected a sequence", "expected a list in [brackets]"),
     ];
-    // A misplaced text is not quoted back, since it may be a key.
+    // A string of the wrong type is not quoted back, since it may be an API key.
     let unquoted = match message
         .split_once("string \"")
         .zip(message.rsplit_once("\", expected"))

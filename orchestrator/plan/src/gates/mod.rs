@@ -1,4 +1,4 @@
-//! Gates as written, and the critical rules that each trial is held to.
+//! The gates of an experiment, and the check of each trial against them.
 
 pub(crate) mod settings;
 mod survey;
@@ -13,7 +13,7 @@ use self::survey::Seen;
 use crate::error::Error;
 use crate::experiment::Experiment;
 
-/// An experiment's gates, and what planning saw of the labels that they and the slices need.
+/// An experiment's gates, with the labels that planning found for them and for the slices.
 #[derive(Debug, Default)]
 pub struct Rules {
     gates: Vec<Resolved>,
@@ -36,8 +36,8 @@ impl Rules {
         })
     }
 
-    /// Called once the row is scored. `event` is the one that this arm's answer belongs to, and
-    /// `baseline` its twin if the arm is a comparison's candidate.
+    /// Records the gates that a scored row breaks. `event` is the one that the row's answer belongs
+    /// to. `baseline` is given when the arm is a comparison's candidate.
     pub fn check(
         &self,
         event: &Event,
@@ -53,7 +53,7 @@ impl Rules {
                 }
                 (Rule::NoResults, _) => has_results(event),
                 (_, Some(pattern)) => is_clean(event, answer, pattern),
-                // The others are decided from the rows' scores.
+                // The other rules are decided later, from the rows' scores.
                 _ => None,
             }?;
             let gate = gate.design.name.clone();
@@ -79,7 +79,7 @@ fn same_label(event: &Event, label: &str) -> Option<BreachKind> {
     }
 }
 
-/// Whether the label moved or went missing between twins, so that a match would prove nothing.
+/// Whether the label differs between the two logs, so that a match would prove nothing.
 fn is_relabelled(event: &Event, baseline: &Event, label: &str) -> bool {
     let values = event.labels.get(label).zip(baseline.labels.get(label));
     let before = baseline.retrieved.iter().flatten();
@@ -103,7 +103,7 @@ fn has_results(event: &Event) -> Option<BreachKind> {
 
 fn is_clean(event: &Event, answer: Option<&str>, pattern: &Regex) -> Option<BreachKind> {
     match answer {
-        // With no search to log, an event without an answer was answered with nothing.
+        // An event that logged neither a search nor an answer gave an empty answer.
         None if !event.has_answer() && event.retrieved.is_none() => None,
         None | Some("") if !event.has_answer() => Some(BreachKind::Unlogged),
         None => Some(BreachKind::Unchecked),

@@ -1,4 +1,4 @@
-//! `[[gates]]` tables, and all that can be checked before the events are read.
+//! `[[gates]]` tables, and the checks that need no events.
 
 use reenact_records::{GateDesign, Rule};
 use regex::Regex;
@@ -35,7 +35,6 @@ enum RuleName {
     Unsupported,
 }
 
-/// The key at fault, and what to do about it.
 type Refusal = (&'static str, String);
 
 pub fn resolve(experiment: &Experiment) -> Result<Vec<Resolved>, Error> {
@@ -128,7 +127,7 @@ impl GateSettings {
 }
 
 fn pattern(written: &str) -> Result<Regex, String> {
-    // In "double quotes" TOML reads \b as a backspace, and the gate would never trip.
+    // In double quotes TOML reads \b as a backspace, and the pattern would never match.
     if written.contains('\u{8}') {
         return Err(r"write `pattern` in 'single quotes', so that \b means a word's edge".into());
     }

@@ -1,4 +1,4 @@
-//! Slices and gates against the events and the instruments, so that a typo never reads as a pass.
+//! Checks slices and gates against the events and instruments, so that a typo never passes silently.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,13 +13,13 @@ use crate::trial_plan::TrialPlan;
 
 const MOST_SLICED_LABELS: usize = 10;
 const MOST_VALUES: usize = 50;
-/// Names beyond these are not kept for suggestions.
+/// At most this many label names are kept for suggestions.
 const MOST_NAMES: usize = 1000;
 
-/// What the events hold, of all that slices and gates read.
+/// The labels and searches that the sampled events hold.
 #[derive(Debug, Default)]
 pub struct Seen {
-    /// Of each sliced label, up to one past the limit.
+    /// Each sliced label's values, up to one more than the limit.
     values: BTreeMap<String, BTreeSet<String>>,
     wanted: BTreeSet<String>,
     event_labels: BTreeSet<String>,
@@ -81,7 +81,6 @@ impl Seen {
         }
     }
 
-    /// A refusal gives the key at fault.
     fn check_gate(
         &self,
         rule: &Rule,
@@ -139,7 +138,7 @@ fn require(names: &BTreeSet<String>, holder: &str, label: &str) -> Result<(), St
     Err(format!("no {holder} has the label `{label}`; {nearest}"))
 }
 
-/// Every score that a variant can have.
+/// The name of every score that a variant can have.
 fn metrics(recipe: &TrialPlan) -> Vec<String> {
     let mut specs = recipe.instruments();
     let pairwise = specs
@@ -151,7 +150,7 @@ fn metrics(recipe: &TrialPlan) -> Vec<String> {
 }
 
 impl Rules {
-    /// Sees each sampled event while planning; in a comparison, those of both logs.
+    /// Notes a sampled event's labels. A comparison passes the events of both logs.
     pub fn survey(&mut self, event: &Event) {
         self.seen.add(event);
     }

@@ -64,7 +64,7 @@ pub fn redact(source: &Source, settings: &RedactSettings, at: &At) -> Result<Arc
     }))
 }
 
-/// Each field and pattern as a redaction of its own, under the name that a message gives it.
+/// Splits a redaction into one for each field and pattern, each with a name for messages.
 pub fn parts(redact: &Redact) -> impl Iterator<Item = (String, Redact)> {
     let only = |fields, patterns| Redact {
         fields,

@@ -16,7 +16,7 @@ use crate::experiment::settings::{
 };
 use crate::experiment::source::{At, Source};
 
-/// Several times any context window; past it a typing slip would exhaust memory.
+/// Several times any context window. Without a limit, a typo could exhaust memory.
 const MOST_PADDED_TOKENS: u64 = 4_000_000;
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub struct Arm {
     pub at: At,
     pub filter: Filter,
     pub changes: Changes,
-    /// Set if it swaps the model.
+    /// Set if the arm swaps the model.
     pub model: Option<Arc<Model>>,
     pub ablation: bool,
     /// Set if it is one dose of a sweep.
@@ -35,7 +35,7 @@ pub struct Arm {
 }
 
 impl Arm {
-    /// One that changes nothing.
+    /// An arm that changes nothing.
     pub fn plain(name: &str, is_control: bool) -> Self {
         Self {
             name: name.to_owned(),
@@ -49,7 +49,6 @@ impl Arm {
         }
     }
 
-    /// Whether the other arms are measured from it, as they are from a comparison's baseline.
     pub fn is_control(&self) -> bool {
         self.is_control
     }
@@ -196,7 +195,7 @@ fn changes(
     })
 }
 
-/// Many servers ignore a setting that they do not know, and the variant would be found harmless.
+/// Catches a misspelt setting. Many servers would ignore it, and the variant would seem harmless.
 fn misspelt(key: &str) -> Option<String> {
     const USUAL: [&str; 12] = [
         "temperature",
@@ -214,7 +213,7 @@ fn misspelt(key: &str) -> Option<String> {
     ];
     const SHORT: [&str; 2] = ["top_p", "top_k"];
     let lower = key.to_lowercase();
-    // Short names lie too close to real ones, such as top_a, for more than case and separators to count.
+    // Short names are close to real ones such as top_a, so only case and separators are forgiven.
     let short = SHORT
         .into_iter()
         .find(|usual| usual.replace('_', "") == lower.replace(['_', '-'], ""));

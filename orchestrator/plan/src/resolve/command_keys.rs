@@ -1,4 +1,4 @@
-//! Finds a key that was typed into a command.
+//! Finds an API key that was typed into a command.
 
 use super::secrets::names_a_key;
 
@@ -22,7 +22,7 @@ pub fn find(command: &[String]) -> Option<usize> {
     })
 }
 
-/// Not another option, and not a variable that a shell will fill in.
+/// Whether a value is neither another option nor a variable that a shell will fill in.
 fn is_literal(value: &str) -> bool {
     !(value.is_empty()
         || value.starts_with(['-', '$'])

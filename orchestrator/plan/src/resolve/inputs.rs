@@ -15,7 +15,6 @@ use crate::error::{Error, NEWER_FORMAT};
 use crate::experiment::read_text;
 use crate::experiment::source::{At, Source};
 
-/// The version of the facts file's format.
 pub const FACTS_FORMAT: u32 = 1;
 
 /// One line of a facts file.
@@ -33,7 +32,7 @@ pub struct Input {
     pub role: String,
     pub path: String,
     pub blake3: String,
-    /// What the run folder is to keep of it. Events have files of their own.
+    /// What the run folder keeps of it. It is `None` for events, which are copied separately.
     #[serde(skip)]
     pub content: Option<Content>,
 }
@@ -80,7 +79,7 @@ impl<'a> Inputs<'a> {
         )
     }
 
-    /// A text file, or every file in a folder, in the order of their names.
+    /// Reads a text file, or every file in a folder in the order of their names.
     pub fn corpus(&mut self, variant: &str, written: &Path, at: &At) -> Result<Arc<Corpus>, Error> {
         let path = self.source.resolve(written);
         let (corpus, digest) = match (self.corpora.get(&path), self.source.kept()) {
@@ -139,7 +138,7 @@ impl<'a> Inputs<'a> {
         Ok((Arc::new(corpus), hasher.finalize().to_string()))
     }
 
-    /// A JSON array of tool definitions, in any API's form.
+    /// Reads a JSON array of tool definitions, in any API's form.
     pub fn decoys(&mut self, variant: &str, written: &Path, at: &At) -> Result<Arc<[Tool]>, Error> {
         let (path, text) = self.text(format!("decoys of {variant}"), written, at)?;
         let json: Value = serde_json::from_str(&text).map_err(|error| {
@@ -156,7 +155,7 @@ impl<'a> Inputs<'a> {
             .map_err(|error| Error::bad_input(format!("{}: {error}", path.display())))
     }
 
-    /// Facts by event id, as a run writes them.
+    /// Reads facts by event id, in the form that a run writes.
     pub fn facts(&mut self, written: &Path, at: &At) -> Result<HashMap<String, Vec<Span>>, Error> {
         const SHAPE: &str = r#"each line must be like {"event":"e1","facts":[{"type":"money","text":"$12"}]}, with types entity, number, money, percent or date"#;
         let (path, text) = self.text("facts".into(), written, at)?;

@@ -1,5 +1,4 @@
-//! The judges: what each is asked, what that will cost, and whether it is a stranger to the models
-//! on trial.
+//! The judges of an experiment, resolved from their tables.
 
 use std::sync::Arc;
 
@@ -32,7 +31,7 @@ pub struct Judge {
     at: At,
 }
 
-/// What one event gives a judge to read, in tokens, and how often.
+/// The sizes in tokens of what a judge reads for one event, and the number of trials.
 pub struct Workload {
     pub question: u64,
     pub with_evidence: u64,
@@ -41,7 +40,7 @@ pub struct Workload {
     pub trials: u64,
     pub repeats: u64,
     pub is_probed: bool,
-    /// Trials that a pairwise judge sets against nothing, as a comparison's baseline.
+    /// Trials that a pairwise judge skips, such as a comparison's baseline.
     pub unpaired: u64,
 }
 
@@ -121,7 +120,7 @@ fn rubric(
         let message = format!("the rubric is empty; write its criteria, or remove `{key}`");
         return Err(source.error(&at.then(key), message));
     }
-    // An editor's line endings must not make another judge of it.
+    // Line endings must not change the judge's hash.
     Ok(Some(text.trim().replace("\r\n", "\n")))
 }
 
@@ -137,7 +136,7 @@ impl Judge {
         }
     }
 
-    /// Of all that it sends, but for the model's name and the texts that it judges.
+    /// A hash of everything that it sends, except the model's name and the texts being judged.
     pub fn hash(&self) -> String {
         let instructions = self.instructions();
         let blank = match self.kind {
@@ -155,7 +154,7 @@ impl Judge {
         short_hash(&canonical_json(&all).unwrap_or_else(|| all.to_string()))
     }
 
-    /// The size of one of its requests, its built-in instructions aside.
+    /// The size of one request, without the built-in instructions.
     pub fn input_tokens(&self, work: &Workload, sizes: &Sizes) -> u64 {
         let rubric = self.rubric.as_ref().map_or(0, String::len);
         let beside_answer = match self.kind {
@@ -166,7 +165,7 @@ impl Judge {
         sizes.tokens(rubric as u64) + beside_answer + work.answer
     }
 
-    /// Adds its calls on one event. If every arm repeats the logged answer, a repeat's are all one.
+    /// Adds its calls on one event. At best every arm gives the same answer and they share a call.
     pub fn add_calls(&self, estimate: &mut Estimate, work: &Workload, input_tokens: u64) {
         let (per_trial, restated) = match self.kind {
             JudgeKind::Pairwise => (2, 0),
@@ -177,7 +176,7 @@ impl Judge {
             JudgeKind::Pairwise => work.trials - work.unpaired,
             _ => work.trials,
         };
-        // Two planted pairs in both orders, or the intact answer and its two copies.
+        // A probe is two planted pairs in both orders, or an intact answer and two faulty copies.
         let planted = if self.kind == JudgeKind::Pairwise {
             4
         } else {
@@ -191,8 +190,8 @@ impl Judge {
         );
     }
 
-    /// Refuses a judge that has nothing to judge or is on trial itself, and names its relatives
-    /// among the models that are.
+    /// Refuses a judge that has nothing to judge or would judge its own answers, and lists the
+    /// tested models of its family.
     pub fn design(
         &self,
         recipe: &TrialPlan,

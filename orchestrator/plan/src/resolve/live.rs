@@ -18,7 +18,7 @@ use crate::experiment::Experiment;
 use crate::experiment::settings::{LiveSettings, ProviderSettings};
 use crate::experiment::source::{At, Source};
 
-/// Low, since the service may be the one that production depends on.
+/// This is low, since production may depend on the service.
 const DEFAULT_CONCURRENCY: u32 = 4;
 const DEFAULT_TIMEOUT_S: f64 = 30.0;
 
@@ -28,7 +28,7 @@ pub struct LiveService {
     pub settings: LiveSettings,
     pub at: At,
     target: Target,
-    /// Its identity where the run was made, if it is read back from a run folder.
+    /// The identity that a run folder stored, if the plan is read back from one.
     kept_identity: Option<String>,
 }
 
@@ -179,7 +179,6 @@ fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint
 }
 
 impl LiveService {
-    /// The most calls at once.
     pub fn concurrency(&self) -> u32 {
         self.settings.concurrency.unwrap_or(DEFAULT_CONCURRENCY)
     }
@@ -188,7 +187,8 @@ impl LiveService {
         self.settings.tools.iter().any(|name| name == tool)
     }
 
-    /// Stands for it in cache keys. The same command may serve another corpus in another folder.
+    /// Identifies the service in cache keys. A command's folder is included, since the same command
+    /// may serve another corpus elsewhere.
     pub fn identity(&self) -> String {
         let LiveOutline { by, to, .. } = self.outline();
         match &self.target {
@@ -214,7 +214,7 @@ impl LiveService {
         }
     }
 
-    /// What decides its results, and so belongs in the plan's hash.
+    /// The settings that decide its results, and so belong in the plan's hash.
     pub fn design(&self) -> Value {
         let LiveOutline {
             tools,
@@ -226,7 +226,7 @@ impl LiveService {
         json!({"tools": tools, "by": by, "to": to, "version": version})
     }
 
-    /// What stays with the tables.
+    /// The caveat that is shown with the results.
     pub fn note(&self) -> String {
         format!(
             "Calls to {} were answered live, in every arm, from a corpus that may have changed since the log.",
@@ -251,7 +251,8 @@ impl LiveService {
             .map_err(|error| complain(format!("{variable}: {error}")))
     }
 
-    /// `key_variables` are all that hold a key in this run. A program inherits only its own.
+    /// `key_variables` are all the variables that hold a key in this run. A program inherits only
+    /// its own.
     pub fn setup(&self, source: &Source, key_variables: &[&str]) -> Result<LiveSetup, Error> {
         let settings = &self.settings;
         let mut target = self.target.clone();

@@ -1,4 +1,4 @@
-//! From the file's settings to a `TrialPlan`.
+//! Resolves an experiment's settings into a `TrialPlan`.
 
 pub(crate) mod ablation;
 pub(crate) mod arguments;

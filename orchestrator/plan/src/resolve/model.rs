@@ -18,13 +18,13 @@ use crate::experiment::settings::{ModelSettings, ProviderSettings};
 use crate::experiment::source::{At, suggest};
 
 pub const DEFAULT_CHARS_PER_TOKEN: f64 = 4.0;
-/// The cap that is sent under a budget, with a request that nothing else bounds.
+/// The output cap that is sent under a budget when a request has no other.
 const BUDGET_CAP: u64 = 16_384;
 /// Parts of the names of Mistral's models.
 const MISTRAL: [&str; 4] = ["stral", "mixtral", "pixtral", "voxtral"];
 
-/// Room for a judge or an extractor that thinks before it answers. Without a cap, a budget would
-/// have to reserve the model's whole output limit for each verdict.
+/// Leaves room for a judge or an extractor to think. Without a cap, a budget would have to reserve
+/// the model's whole output limit for each verdict.
 const INSTRUMENT_MAX_TOKENS: u64 = 4096;
 
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub struct Model {
     pub is_openai: bool,
     pub structured: Structured,
     pub max_tokens: Option<u64>,
-    /// Laid over every request's settings; a null removes one.
+    /// Settings that override those of every request. A null removes one.
     pub overrides: Params,
 }
 
@@ -73,12 +73,12 @@ impl Model {
         self.params(&Params::from_iter([("max_tokens".to_owned(), cap.into())]))
     }
 
-    /// The most that a reply can be billed for, if that is known.
+    /// The most output tokens that a reply can be billed for, if that is known.
     pub fn most_output(&self, params: &Params) -> Option<u64> {
         output_cap(params, &self.dialect).or(self.output_limit())
     }
 
-    /// The most that it can write in one reply.
+    /// The most tokens that it can write in one reply.
     pub fn output_limit(&self) -> Option<u64> {
         self.known.map(|known| known.max_output_tokens)
     }
@@ -96,7 +96,7 @@ impl Model {
         })
     }
 
-    /// The next step after a failure. An instrument's call asks for structured output.
+    /// Advice on fixing a failure. An instrument's call differs in asking for structured output.
     pub fn advice(&self, failure: &Failure, is_instrument: bool) -> String {
         let table = format!("under [models.{:?}]", self.name);
         match failure.refused_setting() {
@@ -139,23 +139,23 @@ impl Model {
     }
 }
 
-/// What serves the control of events logged on one model.
+/// The model that serves the control for events that were logged on some model.
 #[derive(Debug)]
 pub struct Logged {
     pub control: Arc<Model>,
     pub is_stand_in: bool,
-    /// Of the logged model itself, since padding is sized in its tokens.
+    /// This describes the logged model, not its stand-in, since padding is sized in its tokens.
     pub chars_per_token: f64,
 }
 
-/// Resolves names, once each.
+/// Resolves each model's name once.
 pub struct Catalogue<'a> {
     experiment: &'a Experiment,
     resolved: BTreeMap<String, Arc<Model>>,
 }
 
 impl<'a> Catalogue<'a> {
-    /// Checks every table, used or not, so that a mistake does not lie in wait.
+    /// Checks every table, even an unused one, so that mistakes show up at once.
     pub fn new(experiment: &'a Experiment) -> Result<Self, Error> {
         let catalogue = Self {
             experiment,
@@ -220,7 +220,7 @@ impl<'a> Catalogue<'a> {
         self.resolved.into_values().collect()
     }
 
-    /// The table with this name, else the only one with this id, else a vendor's model.
+    /// Finds the table with this name, or else the only one with this id, or else a vendor's model.
     fn find(&self, name: &str) -> Option<(String, ModelSettings)> {
         let tables = &self.experiment.settings.models;
         let mut with_id = tables
@@ -253,7 +253,7 @@ impl<'a> Catalogue<'a> {
         let id = settings.id.clone().unwrap_or_else(|| name.to_owned());
         let base = base_name(settings.base_id(name));
         let preferred = default_api(&base);
-        // A gateway's or a cloud's name for a model means nothing to its maker.
+        // A vendor knows only its own id for a model, not a gateway's or a cloud's.
         let maker = default_api(&id).map(|api| Vendor::of(api).name);
         let provider = settings.provider.as_deref().or(maker).ok_or_else(|| {
             self.experiment.source.error(

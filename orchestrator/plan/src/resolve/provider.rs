@@ -1,4 +1,4 @@
-//! Where calls go: `[providers]` tables, and the two providers that need none.
+//! `[providers]` tables, which say where calls go.
 
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ impl Vendor {
         }
     }
 
-    /// The API of a provider that is named after a vendor, given the one its model prefers.
+    /// The API of a provider that is named after a vendor, given the API that its model prefers.
     pub fn api_for(provider: &str, preferred: Option<Api>) -> Option<Api> {
         match provider {
             name if name == ANTHROPIC.name => Some(Api::Anthropic),
@@ -70,13 +70,13 @@ pub struct Provider {
     pub name: String,
     pub api: Api,
     pub location: Location,
-    /// Stands for the location in cache keys.
+    /// Identifies the location in cache keys.
     pub endpoint: String,
     pub limits: Limits,
     pub patience: RetryPolicy,
     pub token_cap: Option<TokenCap>,
     pub settings: ProviderSettings,
-    /// The first that is set holds the key. None means that no key is sent.
+    /// The first of these that is set holds the key. If the list is empty, no key is sent.
     key_variables: Vec<String>,
 }
 
@@ -132,7 +132,7 @@ impl Provider {
         })
     }
 
-    /// Whether a text names an environment variable, and is not a secret that was put in its place.
+    /// Whether a text looks like an environment variable's name, and not like a secret.
     pub fn is_variable_name(name: &str) -> bool {
         let looks_like_key = name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -143,7 +143,7 @@ impl Provider {
         matches!(self.location, Location::Simulator(_))
     }
 
-    /// Its address, headers and query, with no key. A simulator is started, and stops when dropped.
+    /// Its endpoint, without a key. This starts a simulated provider, which stops when dropped.
     pub async fn reach(&self) -> Result<(Endpoint, Option<Simulator>), Error> {
         let (base_url, simulator) = match &self.location {
             Location::Url(url) => (url.clone(), None),
@@ -167,7 +167,7 @@ impl Provider {
         Ok((endpoint, simulator))
     }
 
-    /// The next step after a failure of its calls. A rejected key is named by its variable.
+    /// Advice on fixing a failure. A rejected key is referred to by its variable.
     pub fn advice(&self, cause: Cause) -> String {
         if cause != Cause::RejectedKey {
             return (cause.advice()).replace("providers.NAME", &format!("providers.{}", self.name));
@@ -260,7 +260,7 @@ fn locate(source: &Source, api: Api, settings: &ProviderSettings) -> Result<Loca
     }
 }
 
-/// A header or a query can choose another model behind the same URL, so they are part of its name.
+/// Headers and queries can select another model behind the same URL, so they are hashed in.
 fn endpoint(url: &str, ProviderSettings { headers, query, .. }: &ProviderSettings) -> String {
     if headers.is_empty() && query.is_empty() {
         return url.to_owned();

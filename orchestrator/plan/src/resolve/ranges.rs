@@ -1,4 +1,4 @@
-//! Checks the settings that stand alone: numbers in their ranges, and the name.
+//! Checks the ranges of top-level numbers, and the experiment's name.
 
 use crate::error::Error;
 use crate::experiment::Experiment;
@@ -63,7 +63,7 @@ pub fn check_ranges(experiment: &Experiment) -> Result<(), Error> {
     Ok(())
 }
 
-/// The name becomes a folder's, so it may not lead anywhere else.
+/// The experiment's name. It is used for a folder, so it must not be a path.
 pub fn name(experiment: &Experiment) -> Result<String, Error> {
     let Experiment { source, settings } = experiment;
     let name = settings.name.clone().unwrap_or_else(|| {

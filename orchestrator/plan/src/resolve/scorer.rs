@@ -22,7 +22,7 @@ const DEFAULT_TIMEOUT_S: f64 = 300.0;
 pub struct CustomScorer {
     pub name: String,
     pub program: Program,
-    /// For one batch.
+    /// The limit for one batch of trials.
     pub timeout: Duration,
     pub at: At,
 }
@@ -89,7 +89,7 @@ pub fn resolve_scorers(
     Ok(scorers)
 }
 
-/// What `reenact plan` shows of them.
+/// Adds the scorers to what `reenact plan` shows.
 pub fn list(scorers: &[ScorerSettings], document: &mut Document) {
     if scorers.is_empty() {
         return;

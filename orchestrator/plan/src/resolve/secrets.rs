@@ -1,9 +1,9 @@
-//! Finds a key that was typed into a provider's settings. `command_keys` does so for a command.
+//! Finds an API key that was typed into a provider's settings.
 
 use super::provider::{Complaint, Provider};
 use crate::experiment::settings::ProviderSettings;
 
-/// A key written in the file would not be known as one, and so could not be kept out of messages.
+/// A key in the file would not be recognised as a secret, so it could leak into messages.
 pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
     const FIX: &str =
         "keep the key in an environment variable, and give that variable's name as `api_key_env`";

@@ -1,4 +1,4 @@
-//! Scoring what a pipeline retrieved, and what its answer made of that.
+//! Scores a pipeline's search results, and its answer's citations and abstention.
 
 mod patterns;
 pub(crate) mod settings;
@@ -28,7 +28,6 @@ pub fn read_trec(baseline: &Path, candidate: &Path, qrels: &Path) -> Result<Trec
     reenact_events::trec::read(baseline, candidate, qrels).map_err(Error::bad_input)
 }
 
-/// Gives rows their retrieval scores.
 #[derive(Clone, Debug, Default)]
 pub struct RetrievalScorer {
     settings: RetrievalSettings,
@@ -37,7 +36,7 @@ pub struct RetrievalScorer {
 }
 
 impl RetrievalScorer {
-    /// For a replay, in which every arm has the log's retrieval and only the answers differ.
+    /// The scorer for a replay, where every arm has the logged search and only the answers differ.
     pub fn resolve(experiment: &Experiment) -> Result<Self, Error> {
         let Experiment { source, settings } = experiment;
         if settings.retrieval.k == 0 {
@@ -51,7 +50,7 @@ impl RetrievalScorer {
         })
     }
 
-    /// For a comparison, in which each arm made its own search.
+    /// The scorer for a comparison, where each arm made its own search.
     #[must_use]
     pub fn with_rankings(mut self) -> Self {
         self.scores_rankings = true;
@@ -70,8 +69,8 @@ impl RetrievalScorer {
         self.patterns.abstains(answer, question)
     }
 
-    /// `event` is the one that this arm's answer belongs to. In a comparison `other` is its twin in
-    /// the other log, whose judgments serve where it has none; in a replay there is none.
+    /// `event` is the one that the row's answer belongs to. In a comparison, `other` is the
+    /// matching event of the other log, whose relevance judgments are used if `event` has none.
     pub fn score(
         &self,
         event: &Event,
@@ -84,7 +83,7 @@ impl RetrievalScorer {
         if self.scores_rankings {
             self.score_search(twins, &mut detail, row);
         }
-        // Calls in place of an answer neither cite nor abstain.
+        // A turn that ends in tool calls neither cites nor abstains.
         let is_search_alone = other.is_some() && answer.is_none();
         if !is_search_alone && twins.any(|it| it.has_answer() && !it.ends_in_call()) {
             let reply = answer.map(|text| self.read(twins, text, row.declines));
@@ -128,7 +127,7 @@ impl RetrievalScorer {
             return;
         };
         let relevant = grades.values().filter(|grade| **grade > 0.0).count() as u64;
-        // Where nothing is there to be found, no search can fail.
+        // A search cannot fail if there is nothing to find.
         let is_vain = grades.is_empty() || (relevant == 0 && twins.answerable() == Some(false));
         if is_vain || !twins.any(|it| it.retrieved.is_some()) {
             return;
@@ -160,8 +159,8 @@ impl RetrievalScorer {
         Some(self.patterns.cited(&sources, answer))
     }
 
-    /// Where a logged answer cites, one that asserts and cites nothing scores 0. Were it left out,
-    /// a pipeline could stop citing unseen.
+    /// If a logged answer cites, an answer that cites nothing scores 0. Otherwise a pipeline could
+    /// stop citing unnoticed.
     fn citations(&self, twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
         if let Some(correct) = reply.and_then(|it| it.cited?.correctness()) {
             return Some(Score::Value(correct));
@@ -180,7 +179,7 @@ impl RetrievalScorer {
     }
 }
 
-/// An empty answer is wrong for either kind of question.
+/// An empty answer is wrong whether or not the question can be answered.
 fn abstention(twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
     let should_abstain = !twins.answerable()?;
     Some(match reply {
@@ -200,7 +199,7 @@ struct Reply {
     abstained: Option<bool>,
 }
 
-/// An arm's event, and the other log's for the same question.
+/// An arm's event, with the other log's event for the same question.
 #[derive(Clone, Copy)]
 struct CandidateLog<'a> {
     own: &'a Event,

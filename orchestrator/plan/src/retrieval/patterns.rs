@@ -1,4 +1,4 @@
-//! Telling what an answer cites, and whether it abstains.
+//! Reads what an answer cites, and whether it abstains.
 
 use reenact_judges::Prose;
 use reenact_judges::retrieval::{Cited, Sources};

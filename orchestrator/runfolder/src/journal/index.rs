@@ -1,4 +1,4 @@
-//! A journal by key. Its lines stay on disk until they are asked for.
+//! An index of a journal by key. Its lines stay on disk until they are asked for.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -9,18 +9,18 @@ use reenact_cache::Key;
 use super::record::{Extent, JournalLine, Record, Scan, scan_lines};
 use super::requests::Requests;
 
-/// `T` is what its user notes about each call.
+/// `T` is a note that the caller keeps about each call.
 pub struct JournalIndex<T> {
     pub file: File,
-    /// A tree, since a hash table needs room for three of itself when it doubles.
+    /// This is a tree because a hash table briefly needs three times its size when it grows.
     pub calls: BTreeMap<Key, (Extent, T)>,
     pub scan: Scan,
     requests: Requests,
 }
 
 impl<T> JournalIndex<T> {
-    /// Shows `note` each line, with the note on the last line of the same key. A line that it gives
-    /// a note becomes the one that stands for its key.
+    /// Calls `note` with each line and the earlier note for the same key. The index keeps the last
+    /// line of each key for which `note` returns a value.
     pub fn open(
         file: File,
         mut note: impl FnMut(&JournalLine, Option<&T>) -> Option<T>,
@@ -49,13 +49,13 @@ impl<T> JournalIndex<T> {
         self
     }
 
-    /// The bytes of the line that stands for a key.
+    /// The bytes of the indexed line for a key.
     pub fn line(&self, key: &Key) -> io::Result<Option<Vec<u8>>> {
         let call = self.calls.get(key);
         call.map(|(extent, _)| extent.read(&self.file)).transpose()
     }
 
-    /// The request of a line, or `None` if a piece of it is on a line that is lost.
+    /// The request of a line, or `None` if a piece of it was on a lost line.
     pub fn request(&mut self, record: &Record) -> io::Result<Option<String>> {
         self.requests.join(&self.file, record)
     }

@@ -25,7 +25,7 @@ pub struct Record<'a> {
     /// The model's name in the experiment, or the live tool's.
     #[serde(borrow)]
     pub model: Cow<'a, str>,
-    /// A live tool has none.
+    /// `None` for a live tool.
     pub api: Option<Api>,
     #[serde(borrow)]
     pub endpoint: Cow<'a, str>,
@@ -33,10 +33,10 @@ pub struct Record<'a> {
     /// Why it failed, in the server's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What its trial is unscored for. A failure that stopped the run has none.
+    /// Why its trial is unscored. It is `None` for a failure that stopped the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Cow<'a, str>>,
-    /// Its model's price, where the journal outlives the plan that has it.
+    /// The model's price, if the journal will outlive the plan that holds the price.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
     /// The number of the first of `texts`.
@@ -50,7 +50,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// One with no outcome yet. The journal adds the request.
+    /// A record with no outcome yet. The journal fills in the request.
     pub fn new(
         key: Key,
         status: CallStatus,
@@ -89,13 +89,13 @@ pub enum CallStatus {
     Batched,
     Cached,
     Failed,
-    /// Not a call, but the mark that one which may write is about to be sent.
+    /// A marker that a live call which may write is about to be sent.
     Sending,
-    /// The mark that such a call is known not to have run.
+    /// A marker that such a call is known not to have run.
     Unsent,
 }
 
-/// What a call was for. Calls with equal keys share one line, which names the first.
+/// What a call was for. Calls with equal keys share one line, which has the first one's label.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Label<'a> {
     #[serde(borrow)]
@@ -116,7 +116,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// What a fresh run mixes into such a call's key. Facts are not extracted again.
+    /// The name that a fresh run mixes into the call's key. Facts are not extracted again.
     pub fn fresh<'a>(&self, run: Option<&'a str>) -> Option<&'a str> {
         run.filter(|_| *self != Self::Extract)
     }
@@ -163,7 +163,7 @@ impl<'a> StoredReply<'a> {
     }
 }
 
-/// A line ends with this, a hash of all that came before it on the line, `"}` and a line feed.
+/// A line ends with this text, the hash of the line so far, `"}` and a line feed.
 const HASH_FIELD: &[u8] = br#","hash":""#;
 const HASH_DIGITS: usize = 32;
 
@@ -184,7 +184,7 @@ pub fn is_intact(line: &[u8]) -> bool {
     start.is_some_and(|start| line[start..] == ending(&line[..start]))
 }
 
-/// Where a line lies in its file. Packed, since a run holds one for each call.
+/// Where a line is in its file. It is packed because a run holds one for each call.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, packed(4))]
 pub struct Extent {
@@ -204,7 +204,7 @@ impl Extent {
 /// What a read of the whole journal found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scan {
-    /// Up to the end of the last whole line. What follows was cut off by a kill or a full disk.
+    /// The length up to the last whole line. The rest was cut off by a kill or a full disk.
     pub whole_bytes: u64,
     pub lines: u64,
     pub unreadable_lines: u64,
@@ -244,7 +244,7 @@ pub fn scan_lines(
     mut file: &File,
     visit: &mut dyn FnMut(JournalLine) -> io::Result<()>,
 ) -> io::Result<Scan> {
-    // A folder's handles share one position, which an earlier pass has left at the end.
+    // A folder's file handles share one position, which an earlier read left at the end.
     file.rewind()?;
     let mut reader = BufReader::with_capacity(1 << 16, file);
     let (mut bytes, mut scan) = (Vec::new(), Scan::default());

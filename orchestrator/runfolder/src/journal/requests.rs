@@ -1,4 +1,4 @@
-//! Puts a journal's requests together again, holding only a bounded part of their text.
+//! Reassembles a journal's requests, holding only a bounded part of their text in memory.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -8,18 +8,18 @@ use super::record::{Extent, Record};
 use super::texts::Range;
 use crate::journal::record::{ALTERED, is_intact};
 
-/// Up to twice this much text is held. What is forgotten is read from the journal again.
+/// Up to twice this much text is held. Older text is read from the journal again.
 const GENERATION_BYTES: usize = 32 << 20;
-/// Past any provider's limit, so that a damaged range cannot exhaust memory.
+/// This exceeds any provider's limit, and stops a damaged range from exhausting memory.
 const LONGEST_REQUEST: usize = 1 << 30;
 
 #[derive(Default)]
 pub struct Requests {
     /// Whether a piece on an altered line is an error.
     pub checks_hashes: bool,
-    /// Each line that has pieces, after the number of its first, ascending.
+    /// Each line that holds pieces, with the number of its first piece, in ascending order.
     lines: Vec<(u64, Extent)>,
-    /// By index in `lines`.
+    /// Lines' pieces, by their index in `lines`.
     recent: HashMap<usize, Vec<String>>,
     earlier: HashMap<usize, Vec<String>>,
     recent_bytes: usize,
@@ -33,7 +33,7 @@ impl Requests {
         }
     }
 
-    /// The request of a line; `None` if a piece of it is nowhere.
+    /// The request of a line, or `None` if a piece of it is missing.
     pub fn join(&mut self, journal: &File, record: &Record) -> io::Result<Option<String>> {
         let mut body = String::new();
         for &range in &record.request {
@@ -56,7 +56,7 @@ impl Requests {
         Ok(Some(body))
     }
 
-    /// The pieces of the line that should hold this one, after the number of its first.
+    /// The first number and the pieces of the line that should hold piece `number`.
     fn line_with(&mut self, journal: &File, number: u64) -> io::Result<Option<(u64, &[String])>> {
         let after = self.lines.partition_point(|(first, _)| *first <= number);
         let Some(index) = after.checked_sub(1) else {
@@ -85,7 +85,7 @@ impl Requests {
     }
 }
 
-/// Appends up to `count` pieces after the first `skip`, and says how many there were.
+/// Appends up to `count` pieces after the first `skip`, and returns how many it appended.
 fn append(body: &mut String, pieces: &[impl AsRef<str>], skip: u64, count: u64) -> u64 {
     let size = |number| usize::try_from(number).unwrap_or(usize::MAX);
     let pieces = pieces.iter().skip(size(skip)).take(size(count));

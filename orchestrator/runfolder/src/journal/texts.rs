@@ -22,7 +22,7 @@ const GENERATION: usize = 200_000;
 
 static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(BOUNDARIES).ok());
 
-/// A first piece's number, and how many follow from it.
+/// The number of a first piece, and a count of consecutive pieces.
 pub type Range = (u64, u64);
 
 /// A body, as the journal holds it.
@@ -62,7 +62,7 @@ impl Texts {
         split
     }
 
-    /// Takes in pieces that an earlier run stored.
+    /// Remembers pieces that an earlier run stored.
     pub fn recall<'a>(&mut self, first: u64, pieces: impl IntoIterator<Item = &'a str>) {
         self.next = first;
         for piece in pieces {

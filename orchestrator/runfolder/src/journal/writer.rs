@@ -1,4 +1,4 @@
-//! The record of every call: appended to as replies arrive, and read again when a run goes on.
+//! Appends each call to the journal as its reply arrives, and reads replies back on a resume.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use crate::journal::index::JournalIndex;
 use crate::journal::record::is_intact;
 
 pub struct Journal {
-    /// Its file is opened to append. Only the lines with replies are listed.
+    /// Its file is open for appending. Only lines with replies are indexed.
     index: JournalIndex<()>,
     length: u64,
     texts: Texts,

@@ -14,7 +14,7 @@ use super::{Output, path};
 pub struct Draft<'a> {
     output: &'a Output,
     file: BufWriter<File>,
-    /// Where a file's draft is, and the place that it will take.
+    /// The temporary file, and the path that it will be renamed to.
     rename: Option<(TempPath, PathBuf)>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Draft<'a> {
                 (file, Some((draft, place)))
             }
         };
-        // The shell may have opened a file for the stream.
+        // The shell may have redirected the stream to a file.
         #[cfg(unix)]
         if output.kind.is_private && rename.is_none() && file.metadata()?.is_file() {
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
@@ -40,7 +40,7 @@ impl<'a> Draft<'a> {
         })
     }
 
-    /// A folder for the command's temporary files, on the output's own disk if it has one.
+    /// A folder for temporary files, on the same disk as the output if possible.
     pub fn scratch_folder(&self) -> PathBuf {
         let beside = self.rename.as_ref().and_then(|(draft, _)| draft.parent());
         beside.map_or_else(std::env::temp_dir, Path::to_owned)
@@ -54,7 +54,7 @@ impl<'a> Draft<'a> {
             return Ok(());
         };
         self.file.get_ref().sync_all().map_err(failure)?;
-        // The command may have run for hours, and may itself have put a record there.
+        // The command may have run for hours, and may itself have written a run folder there.
         self.output.check()?;
         draft.persist(place).map_err(|it| failure(it.error))
     }
@@ -74,7 +74,7 @@ fn open_stream(path: &Path) -> io::Result<Option<File>> {
     if let Some(stream) = path::standard_stream(path) {
         return stream.as_file().try_clone().map(Some);
     }
-    // Whoever handed over a descriptor would not see a file that took its name.
+    // A file that was passed as a descriptor cannot be replaced, or its owner would miss the output.
     let is_stream = path.starts_with("/dev/fd") || path.metadata().is_ok_and(|it| !it.is_file());
     (is_stream.then(|| File::options().append(true).open(path))).transpose()
 }

@@ -1,11 +1,11 @@
-//! The kinds of output, and how each knows an earlier file of its own.
+//! The kinds of output, and how each recognises an earlier file of its own.
 
 use std::io::{self, BufRead, Read};
 
 use reenact_events::import::is_imported;
 use regex::Regex;
 
-/// No report in prose is longer, and every other kind shows itself at its start.
+/// No prose report is longer than this, and other kinds are recognised by their start.
 const MOST_BYTES: u64 = 16 << 20;
 
 /// What a command writes.
@@ -13,7 +13,7 @@ const MOST_BYTES: u64 = 16 << 20;
 pub struct Kind {
     /// Whether a file is an earlier output of this kind, which may be replaced.
     pub is_own: fn(&mut dyn BufRead) -> io::Result<bool>,
-    /// What is said of any other file, after "that would replace a file that".
+    /// Completes the error "that would replace a file that …".
     pub unlike: &'static str,
     /// Whether it holds logged text, which only its owner may read.
     pub is_private: bool,
@@ -41,7 +41,7 @@ impl Kind {
         is_private: false,
     };
 
-    /// A sheet is never replaced, since people's marks may be in it, or on their way.
+    /// A labelling sheet is never replaced, since people may have marked it or be about to.
     pub const SHEET: Self = Self {
         is_own: |_| Ok(false),
         unlike: "is already there, and may hold marks",
@@ -74,7 +74,7 @@ fn is_report(text: &str) -> bool {
         r"\A(experiment,arm,metric|run,experiment,arm,instrument),n,mean,",
         r#"\A\{"format":\d+,(.*"experiment":".*"headline":".*"arms":\[|"runs":\[\{"run":)"#,
     ];
-    // Several runs, as tables or a note; one run's tables; and one run's note.
+    // These match a report on several runs, one run's tables, and one run's note.
     const PROSE: [&str; 3] = [
         r"\A(\d+ runs\n=+\n\n|# \d+ runs\n\n|## )[\d,]+ runs: (no check or gate|\d+ incomplete,)",
         r"\A(# .+|.+\n=+)\n(?s:.*)This run sent .* from the cache\..*\n(\nOffline replay .*\n)?\z",

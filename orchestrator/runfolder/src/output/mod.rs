@@ -1,8 +1,8 @@
-//! Every file and folder that a user names for a command to write.
+//! Guards every file and folder that a user names for a command to write.
 //!
-//! An [`Output`] replaces only an empty file or an earlier one of its `kind`, and nothing that
-//! `record` knows for part of a run, a calibration, a canary or a cache. It is written as a `draft`,
-//! so a full disk or a kill leaves the earlier file whole. `path` sees through a path's spellings.
+//! An [`Output`] replaces only an empty file or an earlier one of its `kind`. `record` protects the
+//! files of runs, calibrations, canaries and caches. `draft` writes a temporary file first, so that
+//! a full disk or a kill leaves the earlier file whole. `path` resolves links.
 
 mod draft;
 pub(crate) mod kind;
@@ -50,7 +50,7 @@ impl Output {
         output.check().map(|()| output)
     }
 
-    /// As it was given.
+    /// The path as the user gave it.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -77,7 +77,7 @@ impl Output {
         Error::cannot_create(&self.path, error)
     }
 
-    /// The error for a path that must not be written, from the cause and the fix.
+    /// The error for a path that must not be written. `why` gives the cause and the fix.
     pub fn refusal(&self, why: &str) -> Error {
         refusal(&self.path, why)
     }
@@ -94,7 +94,7 @@ impl Output {
         if !found.is_file() || path::standard_stream(&self.path).is_some() {
             return Ok(());
         }
-        // A rename would succeed even so.
+        // A rename would replace even a read-only file.
         if found.permissions().readonly() {
             return Err(self.refusal("it is read-only; name another file"));
         }

@@ -6,10 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use reenact_events::input::is_standard_input;
 use same_file::Handle;
 
-/// Linux follows no more.
+/// Linux follows at most this many links.
 const MOST_LINKS: u32 = 40;
 
-/// The whole path with no links and no `..`, though its end, or a link's, may not exist yet.
+/// The absolute path with no links and no `..`. It need not exist yet.
 pub fn resolved(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     follow(&whole, &mut 0)
@@ -38,7 +38,7 @@ fn follow(path: &Path, links: &mut u32) -> PathBuf {
 /// Whether writing `output` would write the file at `other`, which may be `-` or not exist yet.
 pub fn is_same_file(other: &Path, output: &Path) -> bool {
     let real = resolved(output);
-    // Opening a named pipe to compare it would use up its other end.
+    // Opening a named pipe to compare it would disturb the process at its other end.
     if !real.is_file() {
         return (real.is_dir() || !output.exists()) && resolved(other) == real;
     }

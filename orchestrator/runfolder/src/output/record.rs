@@ -1,4 +1,4 @@
-//! Knows the folders of runs, calibrations, canaries and caches, and which files are theirs.
+//! Recognises the folders of runs, calibrations, canaries and caches, and protects their files.
 
 use std::path::Path;
 
@@ -68,7 +68,7 @@ pub fn check_file(path: &Path) -> Result<(), Error> {
         .map(|(folder, name)| resolved(&Path::new(".").join(folder)).join(name));
     for real in unfollowed.into_iter().chain([resolved(path)]) {
         for (entry, folder) in real.ancestors().zip(real.ancestors().skip(1)) {
-            // Some file systems take no notice of letter case.
+            // Some file systems ignore letter case.
             let name = entry.file_name().unwrap_or_default().to_ascii_lowercase();
             if let Some(record) = Record::at(folder).filter(|it| it.owns(&name.to_string_lossy())) {
                 let (record, folder) = (record.name(), folder.display());
@@ -126,7 +126,7 @@ pub fn check_run_folder(
 
 /// Refuses to make a cache inside a record, or among other files, which it could take for its own.
 pub fn check_cache(folder: &Path) -> Result<(), Error> {
-    // In this order, a cache that another process is just making passes one test or the other.
+    // In this order, a cache that another process is still creating passes one of the two tests.
     if !layout::is_unused(folder) {
         if layout::is_cache(folder) {
             return Ok(());

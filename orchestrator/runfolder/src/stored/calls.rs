@@ -16,7 +16,7 @@ use crate::journal::record::{ALTERED, CallStatus, JournalLine, Purpose, Record, 
 pub struct Calls {
     path: PathBuf,
     index: RefCell<JournalIndex<()>>,
-    /// By the event that each line names.
+    /// The calls that no row lists, by event id.
     unlisted: HashMap<String, Vec<Unlisted>>,
 }
 
@@ -61,7 +61,7 @@ impl Calls {
                         purpose: call.purpose.clone(),
                     });
             }
-            // A failure stands only until the same call is answered.
+            // A failure is indexed only until the same call is answered.
             (!has_failed || earlier.is_none()).then_some(())
         };
         let index = File::open(&path).and_then(|file| JournalIndex::open(file, note));
@@ -106,7 +106,7 @@ impl Calls {
         })
     }
 
-    /// The bytes of a call's request; `None` if a piece was on a line that is lost.
+    /// A call's request body, or `None` if a piece of it was on a lost line.
     pub fn body(&self, call: &Call) -> Result<Option<String>, Error> {
         let line = self.read(&call.key)?;
         let record = serde_json::from_slice(&line).map_err(|_| self.lacking(call.key))?;

@@ -29,9 +29,9 @@ pub struct StoredRun {
 
 /// An event with its trials in every arm, the control's first.
 pub struct StoredEvent {
-    /// In a comparison, the baseline's.
+    /// In a comparison, this is the baseline's event.
     pub event: Event,
-    /// Its twin, in a comparison whose candidate has one.
+    /// The candidate's matching event, in a comparison.
     pub candidate: Option<Event>,
     pub rows: Vec<TrialRow>,
     /// `None` if the extractor failed.
@@ -81,7 +81,7 @@ impl StoredRun {
         self.plan.study.comparison.is_some()
     }
 
-    /// What read the run's facts.
+    /// The reader that the run used for facts.
     pub fn reader(&self) -> Reader {
         let locale = self.plan.design["locale"].as_str();
         let reader = locale.and_then(|tag| Reader::for_locale(tag).ok());
@@ -97,7 +97,7 @@ impl StoredRun {
         RunTexts::open(self)
     }
 
-    /// Shows `visit` each event's rows, in the sample's order. It reads no logged text.
+    /// Visits each event's rows, in the sample's order. It reads no logged text.
     pub fn each_events_rows(
         &self,
         mut visit: impl FnMut(Vec<TrialRow>) -> Result<(), Error>,
@@ -116,7 +116,7 @@ impl StoredRun {
             }
             let row: TrialRow = match serde_json::from_slice(&line) {
                 Ok(row) => row,
-                // A kill cut this row off, so the event that is held may lack others.
+                // A kill cut this row off, so the last event's rows may be incomplete and are dropped.
                 Err(_) if !line.ends_with(b"\n") => return Ok(()),
                 Err(_) => {
                     return Err(complain(
@@ -146,7 +146,7 @@ impl StoredRun {
         self.each_event_where(|_| true, visit)
     }
 
-    /// The same for the ids that are `wanted`. The log is read no further than the last of them.
+    /// Like [`Self::each_event`], for the `wanted` ids. The log is read only up to the last of them.
     pub fn each_event_where(
         &self,
         mut wanted: impl FnMut(&str) -> bool,
@@ -191,7 +191,7 @@ impl StoredRun {
         })
     }
 
-    /// The lines of `facts.jsonl`, as far as a kill left them whole.
+    /// The lines of `facts.jsonl`, up to any that a kill cut off.
     fn facts(&self) -> impl Iterator<Item = EventFacts> {
         let file = File::open(self.folder.join(FACTS)).into_iter();
         let lines = file.flat_map(|file| BufReader::new(file).lines());

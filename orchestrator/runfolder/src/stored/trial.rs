@@ -17,7 +17,7 @@ use super::{StoredEvent, StoredRun};
 use crate::folder::JOURNAL;
 use crate::journal::record::Purpose;
 
-/// The one reader of the text behind a run's rows.
+/// Reads the text behind a run's rows.
 pub struct RunTexts<'a> {
     pub run: &'a StoredRun,
     pub calls: Calls,
@@ -38,7 +38,7 @@ pub struct Step {
     pub error: Option<String>,
 }
 
-/// A tool call of the turn on trial.
+/// A tool call in the turn being tested.
 pub struct ToolUse {
     pub name: String,
     pub arguments: Text,
@@ -73,14 +73,14 @@ impl<'a> RunTexts<'a> {
         }
     }
 
-    /// All that either side of a comparison had to answer from, in an order that favours neither.
+    /// The evidence of both sides of a comparison, in an order that favours neither.
     pub fn pooled_evidence(&self, stored: &StoredEvent) -> Option<String> {
         let events = [&stored.event, stored.candidate.as_ref()?];
         let asked = self.asked_of_both(stored)?;
         Some(asked.evidence_for_judges(events, self.pattern.as_ref()))
     }
 
-    /// What a comparison's twins were asked. The baseline stands in for a twin that is no match.
+    /// A comparison's question. Only the baseline's counts if the candidate's is missing or differs.
     fn asked_of_both(&self, stored: &StoredEvent) -> Option<Asked> {
         let asked = |twin| Asked::of([&stored.event, twin], self.pattern.as_ref());
         self.run.is_comparison().then(|| {
@@ -121,7 +121,7 @@ impl<'a> RunTexts<'a> {
         answered.chain(self.failed(row).transpose()).collect()
     }
 
-    /// A trial's first request; in a comparison, what its event says that the model was sent.
+    /// A trial's first request. In a comparison, this is the logged request.
     pub fn opening(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Option<Request>, Error> {
         if self.run.is_comparison() {
             return Ok(stored.logged(row).map(|event| Request {
@@ -154,7 +154,7 @@ impl<'a> RunTexts<'a> {
             return Ok(Vec::new());
         };
         let sent = last.request.map(|it| it.messages).unwrap_or_default();
-        // Chat has no place for a result's images but a user message after it.
+        // The chat API sends a tool result's images in a user message, which is not a new question.
         let is_question = |&at: &usize| {
             let follows_result = at > 0 && sent[at - 1].role == Role::Tool;
             sent[at].role == Role::User && !follows_result
@@ -164,7 +164,7 @@ impl<'a> RunTexts<'a> {
         Ok(pair_off(turn.iter().chain(reply)))
     }
 
-    /// The facts that the event's answers were held to.
+    /// The facts that the event's answers were scored against.
     pub fn fact_set(&self, stored: &StoredEvent) -> Option<FactSet> {
         let (spans, (_, mut reference)) = (stored.facts.as_ref()?, reference(&stored.event));
         // A comparison takes its facts from either side.
@@ -185,8 +185,8 @@ impl<'a> RunTexts<'a> {
         })
     }
 
-    /// Each of those facts in a trial's answer. There are none unless they add up to the row's
-    /// counts, as they may not if another release scored it.
+    /// Whether a trial's answer states each fact. The list is empty if it disagrees with the row's
+    /// counts, which can happen if another release scored the row.
     pub fn facts(&self, stored: &StoredEvent, row: &TrialRow, answer: &str) -> Vec<StatedFact> {
         let set = self.fact_set(stored);
         let answer = self.reader.read(answer);
@@ -211,7 +211,7 @@ impl<'a> RunTexts<'a> {
         self.step(key.to_owned(), call, Some(reply))
     }
 
-    /// The model call that ended a trial, if one did and it can be told from other arms'.
+    /// The failed model call that ended a trial, if it can be told apart from other arms' calls.
     fn failed(&self, row: &TrialRow) -> Result<Option<Step>, Error> {
         let Outcome::Failed(reason) = &row.outcome else {
             return Ok(None);
@@ -234,7 +234,8 @@ impl<'a> RunTexts<'a> {
         if failures.iter().any(|(line, _)| is_own(&line.arm)) {
             failures.retain(|(line, _)| is_own(&line.arm));
         } else {
-            // Another arm sent the same request first. A live tool's failure has other reasons.
+            // Another arm sent the same request first. Matching the reason excludes a live tool's
+            // failure.
             failures.retain(|(_, call)| call.error.iter().any(|it| it.starts_with(reason)));
         }
         let keys: HashSet<_> = failures.iter().map(|(line, _)| line.key).collect();
@@ -256,7 +257,7 @@ impl<'a> RunTexts<'a> {
     }
 }
 
-/// Gives each result to the first call that waits under its id, since logs reuse ids.
+/// Pairs each result with the first unanswered call of its id, since logs reuse ids.
 fn pair_off<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
     let (mut uses, mut waiting) = (Vec::new(), Vec::new());
     for message in messages {

@@ -1,7 +1,7 @@
-//! What each judge said of a trial.
+//! Finds what each judge said about a trial.
 //!
-//! Equal calls share a journal line, which names only the first: another order, arm, judge or
-//! event. A trial with no line of its own is therefore found by what the judge was shown.
+//! Equal calls share a journal line, whose label names only the first of them. A trial with no line
+//! of its own is therefore found by the text that the judge was shown.
 
 use std::collections::HashMap;
 
@@ -38,10 +38,10 @@ pub struct Claim {
     pub supported: bool,
 }
 
-/// Every judge's call with that judge's hash, by a hash of its [`Asked`].
+/// Each judge call's key and its judge's hash, by a hash of what the judge was shown.
 pub type ByContent = HashMap<u128, Vec<(String, Key)>>;
 
-/// A judge's call, but for its evidence.
+/// What a judge was shown, without the evidence.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Asked {
@@ -66,7 +66,7 @@ impl Asked {
         let whole = Self {
             judge: (judge.model.clone(), judge.rubric.clone()),
             repeat,
-            // A pairwise judge's call is told by its answers, whichever method made it.
+            // Older methods did not show `expected` to a pairwise judge, so only its answers count.
             expected: match judge.kind {
                 JudgeKind::Absolute => self.expected,
                 _ => serde_json::Value::Null,
@@ -78,7 +78,7 @@ impl Asked {
 }
 
 impl RunTexts<'_> {
-    /// In the order of the judges: two from a pairwise one, and one from the others.
+    /// The verdicts in the order of the judges. A pairwise judge gives two, and the others one.
     pub fn verdicts(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Vec<Verdict>, Error> {
         let mut verdicts = Vec::new();
         for judge in &self.run.plan.study.judges {
@@ -130,7 +130,7 @@ impl RunTexts<'_> {
         let mut found = giving_score(lines.iter().filter(is_own).map(|it| it.key).collect())?;
         if found.is_empty() {
             let asked = self.asked(stored, row, judge, shown)?;
-            // An event's arms share their evidence, except before a support judge.
+            // An event's arms share their evidence, except when a support judge is asked.
             if judge.kind != JudgeKind::Support {
                 let of_event = self.index(lines.into_iter())?.remove(&asked);
                 found = giving_score(closest(judge, of_event.unwrap_or_default()))?;
@@ -171,7 +171,7 @@ impl RunTexts<'_> {
         Ok(asked.hash(judge, row.repeat))
     }
 
-    /// The first use reads every judge's request.
+    /// Searches the calls of all events. The first use reads every judge's request.
     fn anywhere(&self, asked: u128) -> Result<Vec<(String, Key)>, Error> {
         let index = match self.by_content.get() {
             Some(index) => index,
@@ -202,8 +202,8 @@ impl RunTexts<'_> {
     }
 }
 
-/// The judge's own calls, if it has any. Else those of one with its model and rubric, which
-/// sends the same request where the two differ only in whom they compare a variant with.
+/// Prefers the judge's own calls. Another judge with the same model and rubric sends the same
+/// request if the two differ only in `against`.
 fn closest(judge: &JudgeDesign, mut calls: Vec<(String, Key)>) -> Vec<Key> {
     if calls.iter().any(|(hash, _)| *hash == judge.hash) {
         calls.retain(|(hash, _)| *hash == judge.hash);
@@ -211,7 +211,7 @@ fn closest(judge: &JudgeDesign, mut calls: Vec<(String, Key)>) -> Vec<Key> {
     calls.into_iter().map(|(_, key)| key).collect()
 }
 
-/// Whether a reply gives this score, as an attempt that could not be read does not.
+/// Whether a reply gives this score. An unreadable attempt gives none.
 fn gives(reply: &Reply, kind: JudgeKind, shown: Shown, score: f64) -> bool {
     let for_a = || read_verdict(reply).ok().map(|it| it.score_for_a());
     let given = match (kind, shown) {

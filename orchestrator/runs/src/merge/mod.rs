@@ -1,8 +1,8 @@
-//! Joins the folders of a study's shards into the folder of one run. Nothing here sends.
+//! Merges the folders of a study's shards into the folder of one run. Nothing is sent.
 //!
-//! `parts` refuses shards that do not belong together. Each event is then scored again by the
-//! run's own code, while `replies` answers its calls and copies them into the new journal. So
-//! the rows follow from one reply a key, even where two shards bought different ones.
+//! `shards` refuses shards that do not belong together. Each event is then scored again by the
+//! run's own code, while `replies` answers its calls and copies them into the new journal. So the
+//! rows use one reply for each key, even where two shards bought different ones.
 
 mod parts;
 mod replies;
@@ -26,8 +26,7 @@ use self::parts::Part;
 use self::replies::Replies;
 use self::spare::Spare;
 
-/// Makes in `out` the run that one process would have made, from the folder of each of its
-/// [shards](crate::Options::shard), in any order. They are only read.
+/// Makes in `out` the run that one process would have made, from its shards' folders.
 pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
     let (record, parts) = parts::gather(shards)?;
     let first = &parts[0].path;
@@ -44,7 +43,7 @@ pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
     Ok(Run::new(out.to_owned(), summary, None))
 }
 
-/// An empty folder, or one whose merge broke off or was of a failed pilot, which is begun again.
+/// Locks a folder that is empty, or that holds an interrupted merge or one of a failed pilot.
 fn take(out: &Path) -> Result<Folder, Error> {
     check_folder(out, "--out")?;
     let has_begun = out.join(SPARE).exists() && out.join(JOURNAL).exists();
@@ -115,7 +114,7 @@ async fn join(
     })))
 }
 
-/// Today's method would ask the judges other questions, so an older one's rows stand as they are.
+/// Copies rows that an older method scored, since today's would ask the judges other questions.
 fn copy_rows(shard: &Path, rows: &mut Rows, tally: &mut Tally) -> Result<(), Error> {
     StoredRun::open(shard)?.each_events_rows(|own| {
         tally.add_event(&own);
@@ -153,7 +152,7 @@ fn copy_custom_scores(
     Ok(())
 }
 
-/// Keeps and gives what all the shards may have been billed beyond their journals.
+/// Adds up and stores what the shards may have been billed on top of their journals.
 fn add_unconfirmed(parts: &[Part], folder: &Folder) -> Result<Money, Error> {
     let read =
         |path: &Path| stored_unconfirmed(path).map_err(|it| cannot_read(path, UNCONFIRMED, &it));

@@ -1,4 +1,4 @@
-//! Whether some folders are all the shards of one study, finished and as they were written.
+//! Checks that some folders are all the shards of one study, finished and unaltered.
 
 use std::path::{Path, PathBuf};
 

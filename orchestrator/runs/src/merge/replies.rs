@@ -68,7 +68,7 @@ impl<'a> Replies<'a> {
         })
     }
 
-    /// Leaves one shard, and opens the one at this place among the parts.
+    /// Closes the current shard, and opens the one at this index.
     pub fn turn_to(&self, part: usize) -> Result<(), Error> {
         let mut state = self.state.lock();
         state.leave_source();

@@ -1,7 +1,7 @@
-//! Sees that every reply that a shard paid for is counted once.
+//! Makes sure that every reply that a shard paid for is counted once.
 //!
-//! One that a shard paid for and another took from their cache is merged as paid. One that no
-//! row uses, such as a second answer to the pilot, is kept in `spare.jsonl`.
+//! A reply that one shard paid for and another took from their shared cache is merged as paid. A
+//! reply that no row uses, such as a second answer to the pilot, is kept in `spare.jsonl`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -19,7 +19,7 @@ use super::parts::Part;
 
 /// A key, and a hash of one reply to it.
 type Reply = (Key, u64);
-/// A shard's place among the parts, and a line's offset in its journal.
+/// A shard's index, and a line's offset in its journal.
 type Line = (usize, u64);
 
 pub struct Spare<'a> {

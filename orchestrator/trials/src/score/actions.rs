@@ -1,4 +1,4 @@
-//! Tool calls as the outcome: their score.
+//! Scores a trial's tool calls against the logged ones.
 
 use reenact_judges::{CallMatch, match_calls};
 use reenact_records::{ACTIONS, ActionCounts, FIDELITY, Outcome, Score};
@@ -29,7 +29,7 @@ impl Scorer for Actions {
 }
 
 impl EventRun<'_> {
-    /// Whether `[actions] tools` takes this tool in.
+    /// Whether `[actions] tools` includes this tool.
     pub fn scores_tool(&self, tool: &str) -> bool {
         let tools = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref());
         tools.is_none_or(|tools| tools.iter().any(|it| it == tool))

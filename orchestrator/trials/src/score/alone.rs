@@ -59,7 +59,7 @@ impl EventRun<'_> {
         self.ask_alone(judge, case, &basis, answer, label).await
     }
 
-    /// The intact answer stands as the expected one, which the pilot's events need not have.
+    /// The intact answer serves as the expected one, since a pilot event may have none.
     async fn grade_planted(
         &self,
         judge: &Judge,
@@ -117,7 +117,7 @@ impl EventRun<'_> {
         })
     }
 
-    /// `basis` is what the answer is held to: the evidence, or the expected answer.
+    /// `basis` is what the answer is checked against: the evidence, or the expected answer.
     async fn ask_alone(
         &self,
         judge: &Judge,

@@ -34,7 +34,7 @@ impl Scorer for Grades {
     }
 }
 
-/// What an event says of the right answer. That of a turn that ends in calls is scored by `actions`.
+/// What an event says about the right answer. A turn that ends in calls is left to `actions`.
 pub fn answer_key<'a>(
     recipe: &TrialPlan,
     event: &'a Event,
@@ -61,7 +61,7 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
             .as_ref()
             .map(|answer| key.grade(answer, row.declines))
         {
-            // It never came to the answer that the rules cannot find.
+            // The replay gave no answer at all, so it is wrong even though the rules cannot grade it.
             Some(Grade::Ungraded) if row.outcome != Outcome::Answered => Grade::Wrong,
             grade => grade.unwrap_or_default(),
         }
@@ -80,8 +80,8 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
     count_unsupported_claims(answers, key, rows);
 }
 
-/// Rules check only what `expected` states. Where that is a whole answer, or comes from the
-/// evidence, other claims are counted, so that invented ones cannot pass for no change.
+/// The rules check only what `expected` states. If that is a whole answer or comes from the
+/// evidence, other claims are counted too, so that invented ones are noticed.
 fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
     let (recipe, texts) = (answers.work.recipe, answers.prose);
     let Some(expected) = key.accepted().first() else {

@@ -17,10 +17,10 @@ use crate::server_faults::is_prompt_cut;
 const ATTEMPTS: u32 = 2;
 const BLIND: &str = "the judge cannot take the event's images or files";
 
-/// What an instrument made of something, or why it could not.
+/// An instrument's result, or why it has none.
 pub type Measured<T> = Result<T, String>;
 
-/// What is known of an instrument's calls, beside their replies.
+/// The served models and the cost of an instrument's calls.
 pub struct Receipt {
     pub served_models: Vec<String>,
     /// Their price when they were first made.
@@ -28,7 +28,6 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// That of no calls.
     pub fn empty() -> Self {
         Self {
             served_models: Vec::new(),
@@ -36,7 +35,6 @@ impl Receipt {
         }
     }
 
-    /// That of these calls and those.
     pub fn and(mut self, other: Self) -> Self {
         self.charge(other.cost_usd);
         self.served_models.extend(other.served_models);
@@ -51,7 +49,7 @@ impl Receipt {
 }
 
 impl EventRun<'_> {
-    /// The reference's facts: as given, else by the extractor, else by the built-in rules.
+    /// The reference's facts, from the facts file, or else the extractor, or else the built-in rules.
     pub async fn facts(
         &self,
         reference: &Reading<'_>,

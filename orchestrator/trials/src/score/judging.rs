@@ -1,4 +1,4 @@
-//! Puts each trial to every judge: in a pair and in both orders here, or by itself in `alone`.
+//! Asks every judge about each trial. Pairwise judges are asked here, and the others in `single`.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -68,7 +68,7 @@ impl Scorer for Judges {
     }
 }
 
-/// What the judges made of one trial, by their names.
+/// The judges' results for one trial, by judge name.
 struct Opinions {
     judged: BTreeMap<String, Judged>,
     graded: BTreeMap<String, (Score, Graded)>,
@@ -118,14 +118,14 @@ pub struct Compared {
     pub receipt: Receipt,
 }
 
-/// Two answers to put to a judge. The scores are `ours`'s.
+/// Two answers to put to a judge. The scores are for `ours`.
 #[derive(Clone, Copy)]
 pub struct Comparison<'a> {
     pub question: &'a str,
     pub evidence: &'a str,
     /// The images and files of the question and the evidence.
     pub media: &'a [Media],
-    /// In place of the logged evidence, if either answer called a live tool.
+    /// Replaces `evidence` if either answer called a live tool.
     pub with_live: Option<&'a str>,
     pub expected: Option<&'a Expected>,
     /// It is false if the right response is to decline, and otherwise `None`.
@@ -182,7 +182,7 @@ impl EventRun<'_> {
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<(String, Judged), Stopped> {
-        // Boxed, so that the many trials with no probe do not carry its size.
+        // This is boxed so that the many trials with no probe do not carry its size.
         let probes = self
             .planted_for(trial)
             .map(|pair| Box::pin(self.probe(judge, case, pair)));
@@ -212,7 +212,7 @@ impl EventRun<'_> {
         Ok((judge.name.clone(), judged))
     }
 
-    /// The intact answer against each of its two copies. The receipt is for both.
+    /// Compares the intact answer with each of its two faulty copies. The receipt covers both.
     async fn probe(
         &self,
         judge: &Judge,
@@ -249,7 +249,7 @@ impl EventRun<'_> {
         control: &Trial<'_>,
     ) -> Result<Compared, Stopped> {
         if trial.arm.is_control() && self.recipe.comparison.is_some() {
-            // A baseline is its own log.
+            // A baseline is the log, so there is nothing to compare it with.
             return Ok(unasked(Score::NotApplicable));
         }
         let meets_control = !trial.arm.is_control() && judge.against == Against::Control;
@@ -271,7 +271,7 @@ impl EventRun<'_> {
     }
 }
 
-/// Asks in both orders.
+/// Asks a judge to compare two answers, in both orders.
 pub async fn compare<'l>(
     caller: &dyn ReplySource,
     judge: &Judge,

@@ -1,4 +1,4 @@
-//! How like each answer is to the one that it is compared with, and the control's to the log.
+//! Scores how similar each answer is to the control's, and the control's to the logged one.
 
 use reenact_judges::{FactSet, Grade, Prose, differ_in_substance, word_overlap};
 use reenact_plan::share_stated;
@@ -7,7 +7,7 @@ use reenact_records::{CHANGED, FIDELITY, RECALL, Reference, Score, TrialRow};
 use super::scoring::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 
-/// Two good answers in prose share about half of their words, so that much counts as all.
+/// Two good answers in prose share about half of their words, so that much counts as a full match.
 const WHOLE_OVERLAP: f64 = 0.5;
 
 pub struct Likeness;
@@ -32,7 +32,7 @@ fn changed(answers: &Answers, at: usize) -> Score {
         return Score::Unscored(trial.played.failure().to_owned());
     };
     let other = match answers.other(at) {
-        // A baseline is its own log.
+        // A baseline is the log, so it cannot have changed.
         Some(_) if trial.arm.is_control() => return Score::Value(0.0),
         other => other,
     };
@@ -75,8 +75,8 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
     Score::Value(of_log.max(of_expected))
 }
 
-/// An answer that is mostly facts is reproduced as far as they are. In prose the few facts come
-/// and go with the wording, and shared words say more.
+/// An answer that is mostly facts is scored by its facts. In prose the few facts vary with the
+/// wording, so shared words count too.
 fn reproduced(answers: &Answers, facts: &FactSet, answer: &str, prose: &Prose) -> f64 {
     let texts = answers.prose;
     let recalled = share_stated(&answers.work.recipe.reader, facts, answer);

@@ -16,7 +16,7 @@ pub struct PlantedPair {
     pub small: Option<(SmallError, Text)>,
 }
 
-/// An event's best answer with the copies that can be made of it.
+/// An event's best answer, with faulty copies of it.
 pub struct Draft {
     intact: Text,
     corrupted: Option<Text>,
@@ -39,7 +39,7 @@ impl Draft {
                 .or_else(|| plant_errors(reader, intact, &facts, seed));
             copy.filter(|copy| grade(copy) != Grade::Correct)
         };
-        // The judge is shown `expected`, so one half must be right by that, and the other not.
+        // The judge is shown `expected`, so one answer must agree with it and the other must not.
         let logged = event.answer();
         let mut corrupted = corrupt(&logged);
         let is_usable =
@@ -71,7 +71,7 @@ impl Draft {
     }
 }
 
-/// A pair for each draft. One with nothing to corrupt meets the next event's different answer.
+/// A pair for each draft. An answer that cannot be corrupted is paired with another event's.
 pub fn planted_pairs(drafts: &[Draft]) -> impl Iterator<Item = Option<PlantedPair>> {
     drafts.iter().enumerate().map(|(index, draft)| {
         let mut others = drafts[index..]

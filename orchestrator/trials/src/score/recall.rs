@@ -1,4 +1,4 @@
-//! The deterministic scores of an event's trials. Each text is read once, for all arms.
+//! Scores the facts in an event's answers. Each text is read once, for all arms.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -30,7 +30,7 @@ impl Scorer for Facts {
     }
 }
 
-/// Arms share an event's texts, so an address tells them apart without a look at their bytes.
+/// Arms share an event's texts, so a text's address identifies it without reading its bytes.
 type Address = *const u8;
 
 struct Readings<'a> {
@@ -39,7 +39,7 @@ struct Readings<'a> {
     question: &'a Reading<'a>,
     reference: &'a Reading<'a>,
     evidence: HashMap<Address, Reading<'a>>,
-    /// Only a replay's answers are held to how many supported facts they state.
+    /// Supported facts are counted only in a replay, not in a comparison.
     counts_supported: bool,
 }
 
@@ -125,7 +125,7 @@ impl<'a> Readings<'a> {
         )
     }
 
-    /// Facts within the control's reach, or cut from a live result, and not within this arm's.
+    /// Counts the facts that this arm's change removed from the evidence or from a live result.
     fn removed(
         &self,
         facts: &FactSet,

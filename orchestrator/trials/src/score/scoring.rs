@@ -1,4 +1,4 @@
-//! One event's answers, and the scorers that each answer goes through.
+//! One event's answers, as every scorer gets them.
 
 use futures_util::future::BoxFuture;
 use reenact_events::Event;
@@ -29,18 +29,18 @@ pub fn done<'a>() -> Scoring<'a> {
     Box::pin(std::future::ready(Ok(())))
 }
 
-/// A scorer may read what those before it wrote.
+/// Every scorer, in the order in which they run. A scorer may read what earlier ones wrote.
 const SCORERS: [&dyn Scorer; 7] = [
     &Judges, &Facts, &Actions, &Retrieval, &Grades, &Likeness, &Commands,
 ];
 
-/// One event's trials, with what they are held to.
+/// One event's trials, with what they are scored against.
 pub struct Answers<'a> {
     pub work: &'a EventRun<'a>,
     /// The control's come first, in the order of their repeats.
     pub trials: &'a [Trial<'a>],
     pub question: &'a str,
-    /// The text whose facts an answer earns nothing by repeating.
+    /// The text whose facts an answer gets no credit for repeating.
     pub given: &'a Reading<'a>,
     pub facts: &'a Measured<FactSet>,
     /// The text that the facts came from.
@@ -92,8 +92,8 @@ impl Answers<'_> {
         Ok(scored)
     }
 
-    /// The place of the trial that this one is compared with. A replay's control has none, since
-    /// it is compared with the log.
+    /// The index of the trial that this one is compared with. A replay's control has none, since it
+    /// is compared with the log.
     pub fn other(&self, at: usize) -> Option<usize> {
         match self.trials[at].arm.is_control() {
             true => self.logs.map(|_| self.trials.len() - 1),

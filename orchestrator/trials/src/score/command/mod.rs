@@ -24,10 +24,10 @@ use crate::event_run::{EventRun, Scored, Trial};
 
 /// The version of the lines that a scorer reads.
 const FORMAT: u32 = 1;
-/// A batch ends with the event that takes it to either.
+/// A batch ends with the event that reaches either limit.
 const BATCH_TRIALS: usize = 256;
 const BATCH_BYTES: usize = 16 << 20;
-/// How long a command is left to end by itself, once it has shown that it starts.
+/// How long a command may run when it is started only to check that it can start.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// A trial as a scorer reads it, or why it has nothing to score.
@@ -57,7 +57,7 @@ impl EventRun<'_> {
         let event = self.event;
         let steps = event.steps().iter().flat_map(Message::tool_calls);
         let logged_calls: Value = steps.chain(event.last_calls()).map(call_value).collect();
-        // Held to the baseline's own answer, the baseline could not lose.
+        // A comparison passes no logged answer, since the baseline would always match its own.
         let logged = (self.recipe.comparison.is_none()).then(|| (event.answer(), logged_calls));
         let submit = |trial: &Trial| {
             let played = &trial.played;
@@ -186,7 +186,7 @@ impl<'a> Scorers<'a> {
         if lines.is_empty() {
             return;
         }
-        // In the order of the arms, a line's place would tell which is the control.
+        // The lines are sorted by id, so that their order does not reveal the control.
         lines.sort_by(|a, b| a.0.id.cmp(&b.0.id));
         let (mut ids, mut input, mut asked) = (Vec::new(), String::new(), Vec::new());
         for (line, row) in lines {

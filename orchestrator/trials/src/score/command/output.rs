@@ -1,4 +1,4 @@
-//! Reads what a scorer wrote. No score is ever given to a trial that it may not be meant for.
+//! Reads a scorer's output. A score is given to a trial only if it is surely meant for it.
 
 use std::collections::HashMap;
 
@@ -12,8 +12,8 @@ const REPEATED: &str = "the scorer wrote several lines for the trial";
 const MISCOUNTED: &str = "the scorer's lines have no ids, and are not one for each trial";
 const SHOWN_KEY_CHARS: usize = 40;
 
-/// A score for each of `ids`. A bare score goes by its place, which is trusted only if the
-/// scorer ended well and wrote a line for each trial.
+/// A score for each of `ids`. A score with no id is matched by its line number, but only if the
+/// scorer succeeded and wrote one line for each trial.
 pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
     let places: HashMap<&str, usize> = ids.iter().copied().zip(0..).collect();
     let output = output.trim_start_matches('\u{feff}');
@@ -50,7 +50,7 @@ pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
 enum Line {
     Named(String, Score),
     Bare(Score),
-    /// It has no `id`, and this key, which may be meant for one.
+    /// An object with no `id`, and this key that may be meant as one.
     Misnamed(String),
     Unreadable,
 }

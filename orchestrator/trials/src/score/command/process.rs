@@ -1,4 +1,4 @@
-//! Runs a scorer on one batch. Its three pipes move at once, so that none can fill and block it.
+//! Runs a scorer on one batch. Its three pipes are served together, so that none can fill and block it.
 
 use std::io;
 use std::time::Duration;
@@ -18,7 +18,7 @@ const TOO_LONG: &str = "the scorer wrote over 64 MiB";
 
 pub struct Ran {
     pub output: String,
-    /// Why it did not end well.
+    /// Why it failed.
     pub fault: Option<&'static str>,
     /// The end of its standard error.
     errors: String,
