@@ -17,7 +17,7 @@ pub struct Budget {
     cap: Option<Money>,
     state: Mutex<State>,
     /// The next call holds this, so that a large call is not starved by small ones.
-    turn: tokio::sync::Mutex<()>,
+    next_in_line: tokio::sync::Mutex<()>,
     settled: Notify,
 }
 
@@ -62,17 +62,17 @@ impl Budget {
         Ok(Self {
             cap: cap_usd.map(Money::from_usd),
             state: Mutex::new(state),
-            turn: Default::default(),
+            next_in_line: Default::default(),
             settled: Notify::new(),
         })
     }
 
     /// Reserves a call's worst case, waiting while open calls may still free enough.
-    pub async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
+    pub(crate) async fn reserve(&self, worst: Money, halt: &Halt) -> Result<Reservation, Refusal> {
         let Some(cap) = self.cap else {
             return self.state.lock().reserve(worst);
         };
-        let _turn = self.turn.lock().await;
+        let _guard = self.next_in_line.lock().await;
         loop {
             if halt.is_raised() {
                 return Err(Refusal::Halted);
@@ -94,7 +94,7 @@ impl Budget {
     }
 
     /// Replaces a reservation with the real cost. `unknown` counts attempts whose cost never came back.
-    pub fn settle(&self, Reservation(worst): Reservation, cost: Money, unknown: u32) {
+    pub(crate) fn settle(&self, Reservation(worst): Reservation, cost: Money, unknown: u32) {
         let mut state = self.state.lock();
         state.spent += cost;
         state.unconfirmed += worst * unknown;
@@ -111,7 +111,10 @@ impl Budget {
 
     /// How many of these calls fit together, from the first, or why too few do. They need no
     /// reservation, since nothing else is sent until their batches are collected.
-    pub fn room_for(&self, calls: impl ExactSizeIterator<Item = Money>) -> Result<usize, String> {
+    pub(crate) fn room_for(
+        &self,
+        calls: impl ExactSizeIterator<Item = Money>,
+    ) -> Result<usize, String> {
         let Some(cap) = self.cap else {
             return Ok(calls.len());
         };
@@ -132,7 +135,7 @@ impl Budget {
     }
 
     /// Warns of the extra rounds that are needed if [`Self::room_for`] holds some calls back.
-    pub fn warn_of_delay(&self, calls: impl Iterator<Item = Money>) -> Option<String> {
+    pub(crate) fn warn_of_delay(&self, calls: impl Iterator<Item = Money>) -> Option<String> {
         let cap = self.cap?;
         let round = self.state.lock().fit(cap, calls);
         let (fitting, waiting) = (round.fitting, round.waiting);
@@ -149,12 +152,12 @@ impl Budget {
     }
 
     /// Counts the cost of a batched reply, or of calls in another folder.
-    pub fn charge(&self, cost: Money) {
+    pub(crate) fn charge(&self, cost: Money) {
         self.state.lock().spent += cost;
     }
 
     /// Counts the worst case of batched calls whose cost never came back.
-    pub fn doubt(&self, worst: Money) -> io::Result<()> {
+    pub(crate) fn add_unconfirmed(&self, worst: Money) -> io::Result<()> {
         if worst == Money::default() {
             return Ok(());
         }

@@ -1,13 +1,14 @@
 //! One call to a model, and what comes of it.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use reenact_cache::{Draw, Entry, Key, KeyParts};
 use reenact_plan::Model;
 use reenact_runfolder::Label;
 use reenact_wire::{Hints, Reply, Request, read_reply, write_request};
 
-use crate::hints::Outlook;
+use crate::hints::CacheOutlook;
 
 /// One call to make.
 pub struct ModelCall<'a> {
@@ -15,7 +16,7 @@ pub struct ModelCall<'a> {
     pub request: &'a Request,
     pub draw: Draw,
     pub label: Label<'a>,
-    pub outlook: Outlook,
+    pub outlook: CacheOutlook,
 }
 
 impl ModelCall<'_> {
@@ -58,7 +59,7 @@ impl Answer {
         Self {
             key,
             reply,
-            latency_ms: entry.latency_us.map(|it| it as f64 / 1000.0),
+            latency_ms: entry.latency_us.map(|micros| micros as f64 / 1000.0),
             time: entry.time,
             is_prompt_cached: false,
         }
@@ -71,4 +72,17 @@ pub enum CallError {
     Failed(Cow<'static, str>),
     /// The run is stopping, so the call is left for the next run.
     Stopped,
+}
+
+/// The cache entry for a reply that has just arrived.
+pub fn new_entry(mut body: String, latency: Option<Duration>) -> Entry {
+    // In JSON a raw line break is only spacing, and the journal needs one line for each call.
+    if body.contains(['\n', '\r']) {
+        body = body.replace(['\n', '\r'], " ");
+    }
+    Entry {
+        body,
+        latency_us: latency.and_then(|latency| u64::try_from(latency.as_micros()).ok()),
+        time: jiff::Timestamp::now().as_second(),
+    }
 }

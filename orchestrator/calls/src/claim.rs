@@ -27,7 +27,7 @@ pub enum Claimed {
 
 impl RunContext<'_> {
     /// Waits while another process is buying the reply, unless the run stops.
-    pub async fn claim(&self, key: &Key) -> Result<Claimed, CallError> {
+    pub(crate) async fn claim(&self, key: &Key) -> Result<Claimed, CallError> {
         let mut pause = FIRST_PAUSE;
         loop {
             let claim = self.cache.claim(key).await;
@@ -38,7 +38,7 @@ impl RunContext<'_> {
                 Claim::Theirs => {}
             }
             if pause == LONGEST_PAUSE {
-                self.noticed_wait.call_once(|| {
+                self.reported_wait.call_once(|| {
                     let message = "Waiting for replies that another run on this cache is buying.";
                     self.observer.emit(Progress::Waiting(message.to_owned()));
                 });

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use reenact_plan::{At, CallNeeds, Error, Provider, Shard, Source};
 use reenact_providers::batch::Batches;
@@ -41,61 +42,61 @@ pub struct Connections {
 }
 
 /// Reads every key and starts any simulator. Nothing is sent.
-pub async fn connect(orders: &[CallNeeds<'_>]) -> Result<Connections, Error> {
-    connect_shard(orders, Shard::WHOLE).await
+pub fn connect<'f>(all_needs: &'f [CallNeeds<'_>]) -> BoxFuture<'f, Result<Connections, Error>> {
+    connect_shard(all_needs, Shard::WHOLE)
 }
 
 /// Like [`connect`], within one shard's part of each limit.
-pub async fn connect_shard(orders: &[CallNeeds<'_>], shard: Shard) -> Result<Connections, Error> {
-    let gates = shared_gates(orders, shard);
-    let (mut all_lines, mut simulators) = (Vec::new(), Vec::new());
-    for order in orders {
-        let (mut lines, mut by_provider) = (ModelConnections::new(), HashMap::new());
-        for model in order.models {
-            let provider = &model.provider;
-            let line = match by_provider.get(&(&provider.name, provider.api)) {
-                Some(line) => Arc::clone(line),
-                None => Arc::new(
-                    open_line(
-                        order.source,
-                        provider,
-                        &gates[&identity(provider)],
-                        shard,
-                        &mut simulators,
-                    )
-                    .await?,
-                ),
-            };
-            by_provider.insert((&provider.name, provider.api), line.clone());
-            lines.insert(model.name.clone(), line);
+pub fn connect_shard<'f>(
+    all_needs: &'f [CallNeeds<'_>],
+    shard: Shard,
+) -> BoxFuture<'f, Result<Connections, Error>> {
+    Box::pin(async move {
+        let gates = shared_gates(all_needs, shard);
+        let (mut all, mut simulators) = (Vec::new(), Vec::new());
+        for needs in all_needs {
+            let (mut lines, mut by_provider) = (ModelConnections::new(), HashMap::new());
+            for model in needs.models {
+                let provider = &model.provider;
+                let gate = &gates[&identity(provider)];
+                let connection = match by_provider.get(&(&provider.name, provider.api)) {
+                    Some(connection) => Arc::clone(connection),
+                    None => {
+                        open_connection(needs.source, provider, gate, shard, &mut simulators)
+                            .await?
+                    }
+                };
+                by_provider.insert((&provider.name, provider.api), connection.clone());
+                lines.insert(model.name.clone(), connection);
+            }
+            all.push(lines);
         }
-        all_lines.push(lines);
-    }
-    Ok(Connections {
-        lines: all_lines,
-        _simulators: simulators,
+        Ok(Connections {
+            lines: all,
+            _simulators: simulators,
+        })
     })
 }
 
-async fn open_line(
+async fn open_connection(
     source: &Source,
     provider: &Provider,
     gate: &Arc<Gate>,
     shard: Shard,
     simulators: &mut Vec<Simulator>,
-) -> Result<Connection, Error> {
+) -> Result<Arc<Connection>, Error> {
     let (mut endpoint, simulator) = provider.reach().await?;
     simulators.extend(simulator);
     endpoint.credential = provider.credential(source)?;
     let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
     let batches = Batches::new(endpoint.clone(), provider.patience);
     let client = Client::new(endpoint, gate.clone(), provider.patience);
-    Ok(Connection {
+    Ok(Arc::new(Connection {
         client: client.map_err(unfit)?,
         batches: batches.map_err(unfit)?,
         outages: Mutex::default(),
         reservations: Semaphore::new(shard.part_of(provider.limits.concurrency) as usize),
-    })
+    }))
 }
 
 fn identity(provider: &Provider) -> (&str, &str) {
@@ -104,14 +105,14 @@ fn identity(provider: &Provider) -> (&str, &str) {
 
 /// Where experiments give one provider different limits, the lowest of each holds.
 fn shared_gates<'a>(
-    orders: &[CallNeeds<'a>],
+    all_needs: &[CallNeeds<'a>],
     shard: Shard,
 ) -> HashMap<(&'a str, &'a str), Arc<Gate>> {
     let lowest = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
     let mut limits = HashMap::new();
-    for provider in orders
+    for provider in all_needs
         .iter()
-        .flat_map(|order| order.models)
+        .flat_map(|needs| needs.models)
         .map(|model| &model.provider)
     {
         let own = provider.limits;

@@ -11,23 +11,20 @@ use parking_lot::Mutex;
 use reenact_analysis::{Ending, RunFacts};
 use reenact_cache::{Entry, Key, Refill, Store};
 use reenact_plan::{CANNOT_WRITE, CallNeeds, Error};
-use reenact_providers::live::{LiveCause, LiveResult};
+use reenact_providers::live::LiveCause;
 use reenact_providers::{Cause, Halt};
 use reenact_runfolder::{CallStatus, Folder, Journal, Ledger, Money, Record, StoredReply};
 use reenact_wire::Usage;
 
-use crate::batch::spool::Spool;
+use crate::batch::queue::CallQueue;
 use crate::budget::Budget;
-use crate::call::{Answer, CallError, ModelCall};
-use crate::claim::Claimed;
+use crate::call::{CallError, ModelCall};
 use crate::connect::ModelConnections;
 use crate::earlier::{failed_calls, unfinished_spend};
 use crate::hints::Hinter;
 use crate::live::connect::LiveConnections;
-use crate::live_call::LiveCall;
 use crate::options::Options;
 use crate::progress::{Counts, Forecast, Observer, Progress};
-use crate::source::{Pending, ReplySource};
 
 /// What the journal says of a call that got no reply.
 pub(crate) struct Failed {
@@ -47,50 +44,45 @@ pub struct Resources<'a> {
 
 /// A run's journal and budget, with the cache and the connections to providers.
 pub struct RunContext<'a> {
-    pub lines: &'a ModelConnections,
-    pub live: Option<&'a LiveConnections>,
-    pub cache: &'a dyn Store,
-    pub observer: &'a Observer,
-    pub fresh: Option<String>,
-    pub forecast: Forecast,
-    pub is_approved: OnceLock<bool>,
+    pub(crate) lines: &'a ModelConnections,
+    pub(crate) live: Option<&'a LiveConnections>,
+    pub(crate) cache: &'a dyn Store,
+    pub(crate) observer: &'a Observer,
+    pub(crate) fresh: Option<String>,
+    pub(crate) forecast: Forecast,
+    pub(crate) is_approved: OnceLock<bool>,
     interrupt: &'a Halt,
-    pub notes_prices: bool,
-    pub journal: Mutex<Journal>,
-    pub ledger: Mutex<Ledger>,
-    pub budget: Budget,
-    pub hinter: Hinter,
-    pub spool: Spool,
+    notes_prices: bool,
+    pub(crate) journal: Mutex<Journal>,
+    pub(crate) ledger: Mutex<Ledger>,
+    pub(crate) budget: Budget,
+    pub(crate) hinter: Hinter,
+    pub(crate) queue: CallQueue,
     /// A lock for each key being sent, so that equal calls are bought once.
-    pub flights: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    pub(crate) key_locks: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
     /// Calls given up on, which this run does not try again.
-    pub failed: Mutex<HashMap<Key, &'static str>>,
+    pub(crate) failed: Mutex<HashMap<Key, &'static str>>,
     /// Calls that an earlier run gave up on.
-    pub failed_before: HashSet<Key>,
-    pub noticed: Mutex<HashSet<(String, Cause)>>,
-    pub noticed_live: Mutex<HashSet<(String, LiveCause)>>,
-    pub noticed_write: Once,
-    pub noticed_wait: Once,
-    pub halt: Halt,
+    pub(crate) failed_before: HashSet<Key>,
+    pub(crate) reported: Mutex<HashSet<(String, Cause)>>,
+    pub(crate) reported_live: Mutex<HashSet<(String, LiveCause)>>,
+    pub(crate) reported_write: Once,
+    pub(crate) reported_wait: Once,
+    pub(crate) halt: Halt,
     stop_reason: OnceLock<String>,
 }
 
 impl<'a> RunContext<'a> {
     /// Opens the folder's journal, so that a resumed run keeps its replies and its spend.
     pub fn open(
-        order: CallNeeds,
+        needs: CallNeeds,
         folder: &Folder,
         fresh: Option<String>,
         resources: Resources<'a>,
     ) -> Result<Self, Error> {
-        let Resources {
-            lines,
-            live,
-            cache,
-            options,
-        } = resources;
+        let (cache, options) = (resources.cache, resources.options);
         let observer = &options.observer;
-        let mut ledger = Ledger::new(order.prices());
+        let mut ledger = Ledger::new(needs.prices());
         let mut refill = Refill::new(cache);
         let count = |record: &Record| {
             ledger.add_record(record);
@@ -112,26 +104,26 @@ impl<'a> RunContext<'a> {
                 "{lines} lines of the journal cannot be read or were altered. They count against the budget, \
                  and their calls come from the cache or are made again."
             ));
-            let with_them = |file| Ledger::new(order.prices()).spend_in(&file);
+            let with_them = |file| Ledger::new(needs.prices()).spend_in(&file);
             spent = folder
                 .journal_file()
                 .and_then(with_them)
                 .map_err(cannot_write)?;
         }
         if options.out.is_none() {
-            spent += unfinished_spend(folder.path(), order, observer)?;
+            spent += unfinished_spend(folder.path(), needs, observer)?;
         }
         let mut failed_before = ledger.failed_keys().clone();
         failed_before.extend(failed_calls(folder.path()));
-        let budget = Budget::open(order.budget_usd, spent, folder.path());
+        let budget = Budget::open(needs.budget_usd, spent, folder.path());
         Ok(Self {
-            lines,
-            live,
+            lines: resources.lines,
+            live: resources.live,
             interrupt: &options.interrupt.0,
             cache,
             observer,
             fresh,
-            forecast: Forecast::new(order.estimate, order.budget_usd, order.models),
+            forecast: Forecast::new(needs.estimate, needs.budget_usd, needs.models),
             is_approved: OnceLock::new(),
             notes_prices: false,
             journal: Mutex::new(journal),
@@ -139,13 +131,13 @@ impl<'a> RunContext<'a> {
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,
             hinter: Hinter::default(),
-            spool: Spool::default(),
-            flights: Mutex::default(),
+            queue: CallQueue::default(),
+            key_locks: Mutex::default(),
             failed: Mutex::default(),
-            noticed: Mutex::default(),
-            noticed_live: Mutex::default(),
-            noticed_write: Once::new(),
-            noticed_wait: Once::new(),
+            reported: Mutex::default(),
+            reported_live: Mutex::default(),
+            reported_write: Once::new(),
+            reported_wait: Once::new(),
             halt: Halt::default(),
             stop_reason: OnceLock::new(),
         })
@@ -170,68 +162,6 @@ impl<'a> RunContext<'a> {
         }
     }
 
-    async fn call_model(&self, ask: ModelCall<'_>) -> Result<Answer, CallError> {
-        if self.is_stopping() {
-            return Err(CallError::Stopped);
-        }
-        let (body, key) = ask.keyed(self.fresh.as_deref());
-        let flight = self.flights.lock().entry(key).or_default().clone();
-        let turn = flight.lock().await;
-        let answer = match self.stored(&ask, key, &body).await {
-            Ok(Some(answer)) => Ok(answer),
-            Ok(None) if self.spool.takes(ask.model) => Err(self.set_aside(&ask, key, body)),
-            // This is boxed because it is most of the future's size, and a cached call never needs it.
-            Ok(None) => Box::pin(self.buy(&ask, key, body)).await,
-            Err(error) => Err(error),
-        };
-        self.flights.lock().remove(&key);
-        drop(turn);
-        answer
-    }
-
-    async fn stored(
-        &self,
-        ask: &ModelCall<'_>,
-        key: Key,
-        body: &[u8],
-    ) -> Result<Option<Answer>, CallError> {
-        if let Some(reason) = self.failed.lock().get(&key) {
-            return Err(CallError::Failed((*reason).into()));
-        }
-        if let Some(entry) = self.journaled(&key)? {
-            return ask.read(key, &entry).map(Some);
-        }
-        let cached = self
-            .cache
-            .get(&key)
-            .await
-            .map_err(|error| self.stop(error))?;
-        (cached.map(|entry| self.take_cached(ask, key, body, &entry))).transpose()
-    }
-
-    /// Sends the call, unless another process that shares the cache does so first.
-    async fn buy(&self, ask: &ModelCall<'_>, key: Key, body: Vec<u8>) -> Result<Answer, CallError> {
-        match self.claim(&key).await? {
-            Claimed::Ours(_hold) => self.send(ask, key, body).await,
-            Claimed::Stored(entry) => self.take_cached(ask, key, &body, &entry),
-        }
-    }
-
-    fn take_cached(
-        &self,
-        ask: &ModelCall,
-        key: Key,
-        body: &[u8],
-        entry: &Entry,
-    ) -> Result<Answer, CallError> {
-        let answer = ask.read(key, entry);
-        let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
-        self.journal(ask, key, body, CallStatus::Cached, Ok((entry, usage)))?;
-        self.ledger.lock().add_cached(key);
-        self.report();
-        answer
-    }
-
     pub(crate) fn journaled(&self, key: &Key) -> Result<Option<Entry>, CallError> {
         let entry = self.journal.lock().reply(key);
         entry.map_err(|error| self.stop(format!("cannot read the run's journal: {error}")))
@@ -239,27 +169,37 @@ impl<'a> RunContext<'a> {
 
     pub(crate) fn journal(
         &self,
-        ask: &ModelCall,
+        call: &ModelCall,
         key: Key,
         body: &[u8],
         status: CallStatus,
         outcome: Result<(&Entry, Option<Usage>), Failed>,
     ) -> Result<(), CallError> {
-        let (model, provider) = (ask.model, &ask.model.provider);
-        let (label, api) = (ask.label.clone(), Some(provider.api));
+        let (model, provider) = (call.model, &call.model.provider);
+        let (label, api) = (call.label.clone(), Some(provider.api));
         let endpoint = &provider.endpoint;
-        let mut record = Record::new(key, status, label, &model.name, api, endpoint, &ask.draw);
+        let mut record = Record::new(key, status, label, &model.name, api, endpoint, &call.draw);
         record.price = model.price.clone().filter(|_| self.notes_prices);
+        let body = std::str::from_utf8(body).map_err(io::Error::other);
+        let body = body.map_err(|error| self.stop_for_disk(&error))?;
+        self.append(record, body, outcome)
+    }
+
+    /// Completes a record with its outcome, and appends it to the journal.
+    pub(crate) fn append<'r>(
+        &self,
+        mut record: Record<'r>,
+        body: &'r str,
+        outcome: Result<(&'r Entry, Option<Usage>), Failed>,
+    ) -> Result<(), CallError> {
         let append = || -> io::Result<()> {
             match outcome {
                 Ok((entry, usage)) => record.reply = Some(StoredReply::new(entry, usage)?),
-                Err(it) => {
-                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from));
+                Err(Failed { error, reason }) => {
+                    (record.error, record.reason) = (Some(error), reason.map(Cow::from))
                 }
             }
-            self.journal
-                .lock()
-                .append(record, std::str::from_utf8(body).map_err(io::Error::other)?)
+            self.journal.lock().append(record, body)
         };
         append().map_err(|error| self.stop_for_disk(&error))
     }
@@ -317,19 +257,5 @@ impl<'a> RunContext<'a> {
         self.ledger
             .lock()
             .facts(ending, Some(self.budget.unconfirmed()))
-    }
-}
-
-impl ReplySource for RunContext<'_> {
-    fn call<'a>(&'a self, call: ModelCall<'a>) -> Pending<'a, Answer> {
-        Box::pin(self.call_model(call))
-    }
-
-    fn call_live<'a>(&'a self, call: LiveCall<'a>) -> Pending<'a, LiveResult> {
-        Box::pin(self.call_tool(call))
-    }
-
-    fn give_up(&self, error: Error) {
-        self.stop(error);
     }
 }

@@ -14,10 +14,13 @@ use crate::progress::Observer;
 
 /// The calls that the newest finished run beside `own` gave up on.
 pub fn failed_calls(own: &Path) -> Vec<Key> {
-    let last = folders_before(own).into_iter().find(|it| is_finished(it));
-    let last = last.filter(|it| read_summary(it).is_ok_and(|summary| summary.calls.failed > 0));
+    let last = folders_before(own)
+        .into_iter()
+        .find(|folder| is_finished(folder));
+    let last =
+        last.filter(|folder| read_summary(folder).is_ok_and(|summary| summary.calls.failed > 0));
     let mut failed = Vec::new();
-    if let Some(journal) = last.and_then(|it| File::open(it.join(JOURNAL)).ok()) {
+    if let Some(journal) = last.and_then(|folder| File::open(folder.join(JOURNAL)).ok()) {
         // A failure to read only makes the run quicker to suspect an outage.
         let _ = scan(&journal, |record, _| {
             failed.extend(record.reason.map(|_| record.key));
@@ -28,19 +31,19 @@ pub fn failed_calls(own: &Path) -> Vec<Key> {
 }
 
 /// What was spent in the folders beside `own`, since the last of them that finished.
-pub fn unfinished_spend(own: &Path, order: CallNeeds, observer: &Observer) -> Result<Money, Error> {
+pub fn unfinished_spend(own: &Path, needs: CallNeeds, observer: &Observer) -> Result<Money, Error> {
     let (mut spent, mut names) = (Money::default(), Vec::new());
-    let parent = own.parent().filter(|_| order.budget_usd.is_some());
+    let parent = own.parent().filter(|_| needs.budget_usd.is_some());
     let others = parent.into_iter().flat_map(newest_first);
-    let others = others.filter(|it| it != own && it.join(JOURNAL).is_file());
-    for folder in others.take_while(|it| !is_finished(it)) {
+    let others = others.filter(|folder| folder != own && folder.join(JOURNAL).is_file());
+    for folder in others.take_while(|folder| !is_finished(folder)) {
         let plan = read_plan(&folder).ok().flatten();
         // The prices that a folder recorded come last, so that they override today's.
         let stored = plan
             .iter()
             .flat_map(|plan| plan.prices())
             .filter(|(_, price)| price.is_some());
-        let ledger = Ledger::new(order.prices().chain(stored));
+        let ledger = Ledger::new(needs.prices().chain(stored));
         let cost = File::open(folder.join(JOURNAL))
             .and_then(|journal| Ok(ledger.spend_in(&journal)? + stored_unconfirmed(&folder)?))
             .map_err(|error| {

@@ -22,7 +22,7 @@ const MOST_PREFIXES: usize = 100_000;
 
 /// What a replay knows about the calls before and after this one.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Outlook {
+pub struct CacheOutlook {
     /// The log suggests that this conversation will be sent again, with more on the end.
     pub expects_more: bool,
     /// How much of the conversation an earlier step put in the prompt cache.
@@ -39,7 +39,7 @@ impl Hinter {
         &self,
         model: &Model,
         request: &Request,
-        outlook: Outlook,
+        outlook: CacheOutlook,
         budget: &Budget,
     ) -> Hints {
         let stream = model.provider.settings.stream;
@@ -54,20 +54,10 @@ impl Hinter {
     }
 
     /// A write costs a quarter more and a read saves nine tenths, so only text that will come again is marked.
-    fn prompt_cache(&self, model: &Model, request: &Request, outlook: Outlook) -> PromptCache {
-        let has_discount = || {
-            model
-                .price
-                .as_ref()
-                .is_some_and(|price| price.cache_read.is_some())
-        };
-        if model.provider.api != Api::Anthropic
-            || !model
-                .provider
-                .settings
-                .prompt_cache
-                .unwrap_or_else(has_discount)
-        {
+    fn prompt_cache(&self, model: &Model, request: &Request, outlook: CacheOutlook) -> PromptCache {
+        let has_discount = (model.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
+        let is_wanted = model.provider.settings.prompt_cache.unwrap_or(has_discount);
+        if model.provider.api != Api::Anthropic || !is_wanted {
             return PromptCache::Off;
         }
         let tools = tool_chars(&request.tools);
@@ -87,16 +77,13 @@ impl Hinter {
             return PromptCache::Off;
         }
         let mut prefix = Xxh3::new();
-        let names = request.tools.iter().map(|tool| tool.name.as_str());
-        let texts = system
-            .iter()
-            .flat_map(|message| message.texts())
-            .map(|text| &**text);
-        [model.id.as_str()]
-            .into_iter()
-            .chain(names)
-            .chain(texts)
-            .for_each(|text| prefix.update(text.as_bytes()));
+        prefix.update(model.id.as_bytes());
+        for tool in &request.tools {
+            prefix.update(tool.name.as_bytes());
+        }
+        for text in system.iter().flat_map(|message| message.texts()) {
+            prefix.update(text.as_bytes());
+        }
         let mut prefixes = self.prefixes.lock();
         if prefixes.len() >= MOST_PREFIXES {
             prefixes.clear();

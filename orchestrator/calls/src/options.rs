@@ -1,5 +1,6 @@
 //! How to run.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use reenact_cache::Address;
@@ -7,7 +8,6 @@ use reenact_plan::{Fresh, Shard};
 use reenact_providers::Halt;
 use reenact_runfolder::DEFAULT_CACHE;
 
-use crate::cache::open::CachePlace;
 use crate::progress::Observer;
 
 /// A command's settings that are no part of an experiment.
@@ -40,11 +40,24 @@ impl Options {
 
 /// Stops a run without losing a paid call, which dropping its future would.
 #[derive(Clone, Debug, Default)]
-pub struct Interrupt(pub Halt);
+pub struct Interrupt(#[doc(hidden)] pub Halt);
 
 impl Interrupt {
     /// Sends nothing more. The run waits for the calls on the wire, and writes its summary.
     pub fn raise(&self) {
         self.0.raise();
+    }
+}
+
+/// A folder, or a URL whose password must not be shown.
+#[derive(Clone)]
+pub struct CachePlace(pub PathBuf);
+
+impl fmt::Debug for CachePlace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if Address::is_meant(&self.0.to_string_lossy()) {
+            return f.write_str("a database's URL");
+        }
+        self.0.fmt(f)
     }
 }

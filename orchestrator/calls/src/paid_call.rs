@@ -1,6 +1,7 @@
 //! Sends one call within a budget.
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use reenact_cache::Key;
 use reenact_events::seeded;
 use reenact_plan::why_unbounded;
@@ -16,7 +17,7 @@ use crate::connect::Connection;
 
 /// A call, with its body as it is to be sent.
 pub struct PaidCall<'a> {
-    pub ask: &'a ModelCall<'a>,
+    pub call: &'a ModelCall<'a>,
     pub key: Key,
     pub body: Bytes,
     pub hints: Hints,
@@ -25,7 +26,7 @@ pub struct PaidCall<'a> {
 }
 
 /// A reply that must be stored before its bill is settled.
-pub struct Bought<'l> {
+pub struct PaidReply<'l> {
     pub answered: Answered,
     pub bill: Bill<'l>,
 }
@@ -36,7 +37,7 @@ pub struct Bill<'l> {
     pub cost: Option<Money>,
     lost_attempts: u32,
     reservation: Reservation,
-    _place: Option<SemaphorePermit<'l>>,
+    _permit: Option<SemaphorePermit<'l>>,
 }
 
 impl Bill<'_> {
@@ -55,65 +56,68 @@ pub enum SendError {
 }
 
 impl<'a> PaidCall<'a> {
-    pub fn new(ask: &'a ModelCall<'a>, key: Key, hints: Hints) -> Self {
+    pub fn new(call: &'a ModelCall<'a>, key: Key, hints: Hints) -> Self {
         Self {
-            body: write_request(ask.request, &ask.model.dialect, hints).into(),
+            body: write_request(call.request, &call.model.dialect, hints).into(),
             has_failed_before: false,
-            ask,
+            call,
             key,
             hints,
         }
     }
 
-    pub async fn make<'l>(
-        &self,
-        line: &'l Connection,
-        budget: &Budget,
-        halt: &Halt,
-    ) -> Result<Bought<'l>, SendError> {
-        let (ask, is_capped) = (self.ask, budget.is_capped());
-        let cap = output_cap(&ask.request.params, &ask.model.dialect).unwrap_or_default();
-        let (model, request) = (ask.model, ask.request);
-        if let Some(why) =
-            why_unbounded(model, &request.params, &[&request.messages]).filter(|_| is_capped)
-        {
-            return Err(SendError::Refused(Refusal::Spent(why)));
-        }
-        let worst = worst_case(model, request, self.body.len(), self.hints.cap);
-        let mut call = Call {
-            tokens: (self.body.len() as u64 / 4).saturating_add(cap),
-            body: self.body.clone(),
-            stream: self.hints.stream,
-            outage: line.outage(&model.name),
-            event: (!self.has_failed_before).then(|| seeded(0, &[&ask.label.event])),
-            request_id: self.key.to_string(),
-            // Under a cap, each attempt that may be billed needs a reservation of its own.
-            may_lose: if is_capped { 1 } else { u32::MAX },
-        };
-        let place = line.reservations.acquire().await.ok();
-        let mut retries_left = ask.model.provider.patience.retries;
-        loop {
-            let reservation = (budget.reserve(worst, halt).await).map_err(SendError::Refused)?;
-            match line.client.send(call.clone(), halt).await {
-                Ok(answered) => {
-                    let priced = model.price.as_ref().zip(answered.reply.usage);
-                    let bill = Bill {
-                        cost: priced.map(|(price, usage)| Money::from_usd(price.cost(&usage))),
-                        lost_attempts: answered.lost_attempts,
-                        reservation,
-                        _place: place,
-                    };
-                    return Ok(Bought { answered, bill });
-                }
-                Err(failure) => {
-                    budget.settle(reservation, Money::default(), failure.lost_attempts);
-                    if failure.cause != Cause::Lost || retries_left == 0 {
-                        return Err(SendError::Failed(failure));
+    pub fn make<'f, 'l: 'f>(
+        &'f self,
+        connection: &'l Connection,
+        budget: &'f Budget,
+        halt: &'f Halt,
+    ) -> BoxFuture<'f, Result<PaidReply<'l>, SendError>> {
+        Box::pin(async move {
+            let (call, is_capped) = (self.call, budget.is_capped());
+            let cap = output_cap(&call.request.params, &call.model.dialect).unwrap_or_default();
+            let (model, request) = (call.model, call.request);
+            if let Some(why) =
+                why_unbounded(model, &request.params, &[&request.messages]).filter(|_| is_capped)
+            {
+                return Err(SendError::Refused(Refusal::Spent(why)));
+            }
+            let worst = worst_case(model, request, self.body.len(), self.hints.cap);
+            let mut attempt = Call {
+                tokens: (self.body.len() as u64 / 4).saturating_add(cap),
+                body: self.body.clone(),
+                stream: self.hints.stream,
+                outage: connection.outage(&model.name),
+                event: (!self.has_failed_before).then(|| seeded(0, &[&call.label.event])),
+                request_id: self.key.to_string(),
+                // Under a cap, each attempt that may be billed needs a reservation of its own.
+                may_lose: if is_capped { 1 } else { u32::MAX },
+            };
+            let permit = connection.reservations.acquire().await.ok();
+            let mut retries_left = call.model.provider.patience.retries;
+            loop {
+                let reservation =
+                    (budget.reserve(worst, halt).await).map_err(SendError::Refused)?;
+                match connection.client.send(attempt.clone(), halt).await {
+                    Ok(answered) => {
+                        let priced = model.price.as_ref().zip(answered.reply.usage);
+                        let bill = Bill {
+                            cost: priced.map(|(price, usage)| Money::from_usd(price.cost(&usage))),
+                            lost_attempts: answered.lost_attempts,
+                            reservation,
+                            _permit: permit,
+                        };
+                        return Ok(PaidReply { answered, bill });
                     }
-                    retries_left -= 1;
-                    call.event = None;
+                    Err(failure) => {
+                        budget.settle(reservation, Money::default(), failure.lost_attempts);
+                        if failure.cause != Cause::Lost || retries_left == 0 {
+                            return Err(SendError::Failed(failure));
+                        }
+                        retries_left -= 1;
+                        attempt.event = None;
+                    }
                 }
             }
-        }
+        })
     }
 }

@@ -57,12 +57,13 @@ pub struct Forecast {
 }
 
 impl Forecast {
+    #[doc(hidden)]
     pub fn new(estimate: Estimate, budget_usd: Option<f64>, models: &[Arc<Model>]) -> Self {
         Self {
             calls: estimate.calls,
             cost_usd: estimate.cost_usd(),
             budget_usd,
-            is_simulated: models.iter().all(|it| it.provider.is_simulated()),
+            is_simulated: models.iter().all(|model| model.provider.is_simulated()),
         }
     }
 }

@@ -1,49 +1,49 @@
 //! Sends a model call within the budget, and stores its reply or its failure.
 
-use reenact_cache::{Entry, Key};
+use reenact_cache::Key;
 use reenact_plan::discounted_usd;
 use reenact_providers::{Answered, Cause, Failure, Scope};
 use reenact_runfolder::CallStatus;
 use reenact_wire::{Hints, PromptCache};
 
 use crate::budget::Refusal;
-use crate::call::{Answer, CallError, ModelCall};
+use crate::call::{Answer, CallError, ModelCall, new_entry};
 use crate::context::{Failed, RunContext};
-use crate::paid_call::{Bought, PaidCall, SendError};
+use crate::paid_call::{PaidCall, PaidReply, SendError};
 use crate::progress::Forecast;
 
 impl RunContext<'_> {
     /// `plain` is the body without hints.
-    pub async fn send(
+    pub(crate) async fn send(
         &self,
-        ask: &ModelCall<'_>,
+        call: &ModelCall<'_>,
         key: Key,
         plain: Vec<u8>,
     ) -> Result<Answer, CallError> {
-        self.announce(false)?;
+        self.approve_cost(false)?;
         self.check_live().await?;
-        let line = self
+        let connection = self
             .lines
-            .get(&ask.model.name)
-            .ok_or_else(|| self.stop(format!("model `{}` has no client", ask.model.name)))?;
-        let hints = (self.hinter).hints(ask.model, ask.request, ask.outlook, &self.budget);
+            .get(&call.model.name)
+            .ok_or_else(|| self.stop(format!("model `{}` has no client", call.model.name)))?;
+        let hints = (self.hinter).hints(call.model, call.request, call.outlook, &self.budget);
         let body = if hints == Hints::default() {
             plain
         } else {
             drop(plain);
-            reenact_wire::write_request(ask.request, &ask.model.dialect, hints)
+            reenact_wire::write_request(call.request, &call.model.dialect, hints)
         };
-        let purchase = PaidCall {
-            ask,
+        let paid_call = PaidCall {
+            call,
             key,
             body: body.into(),
             hints,
             has_failed_before: self.failed_before.contains(&key),
         };
-        let body = &purchase.body;
-        match purchase.make(line, &self.budget, &self.halt).await {
+        let body = &paid_call.body;
+        match paid_call.make(connection, &self.budget, &self.halt).await {
             Ok(bought) => {
-                let answer = self.keep(ask, key, body, bought).await;
+                let answer = self.keep(call, key, body, bought).await;
                 let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
                 answer.map(|answer| Answer {
                     is_prompt_cached,
@@ -51,12 +51,12 @@ impl RunContext<'_> {
                 })
             }
             Err(SendError::Refused(refusal)) => Err(self.refuse(refusal)),
-            Err(SendError::Failed(failure)) => Err(self.fail(ask, key, body, &failure)),
+            Err(SendError::Failed(failure)) => Err(self.fail(call, key, body, &failure)),
         }
     }
 
     /// Reports the expected cost once, and stops the run if the user does not approve it.
-    pub fn announce(&self, is_batched: bool) -> Result<(), CallError> {
+    pub(crate) fn approve_cost(&self, is_batched: bool) -> Result<(), CallError> {
         let is_approved = self.is_approved.get_or_init(|| {
             let price = |usd| if is_batched { discounted_usd(usd) } else { usd };
             let cost_usd = self
@@ -86,31 +86,16 @@ impl RunContext<'_> {
     /// slot.
     async fn keep(
         &self,
-        ask: &ModelCall<'_>,
+        call: &ModelCall<'_>,
         key: Key,
         body: &[u8],
-        bought: Bought<'_>,
+        bought: PaidReply<'_>,
     ) -> Result<Answer, CallError> {
-        let Answered {
-            body: mut reply_body,
-            reply,
-            latency,
-            slot,
-            ..
-        } = bought.answered;
-        if reply_body.contains(['\n', '\r']) {
-            // In JSON a raw line break is only spacing, and the journal needs one line for each call.
-            reply_body = reply_body.replace(['\n', '\r'], " ");
-        }
-        let entry = Entry {
-            body: reply_body,
-            latency_us: u64::try_from(latency.as_micros()).ok(),
-            time: jiff::Timestamp::now().as_second(),
-        };
-        let journaled = self.journal(ask, key, body, CallStatus::Sent, Ok((&entry, reply.usage)));
-        self.ledger
-            .lock()
-            .add_paid(key, ask.model.price.as_ref(), reply.usage.as_ref());
+        let Answered { reply, slot, .. } = bought.answered;
+        let entry = new_entry(bought.answered.body, Some(bought.answered.latency));
+        let journaled = self.journal(call, key, body, CallStatus::Sent, Ok((&entry, reply.usage)));
+        let price = call.model.price.as_ref();
+        (self.ledger.lock()).add_paid(key, CallStatus::Sent, price, reply.usage.as_ref());
         bought.bill.settle(&self.budget, journaled.is_ok());
         self.report();
         let cached = self.cache.add(&key, &entry).await;
@@ -121,15 +106,21 @@ impl RunContext<'_> {
             .map(|_| Answer::new(key, reply, &entry))
     }
 
-    pub fn fail(&self, ask: &ModelCall, key: Key, body: &[u8], failure: &Failure) -> CallError {
+    pub(crate) fn fail(
+        &self,
+        call: &ModelCall,
+        key: Key,
+        body: &[u8],
+        failure: &Failure,
+    ) -> CallError {
         let Failure { cause, detail, .. } = failure;
         if *cause == Cause::Halted {
             return CallError::Stopped;
         }
-        let (model, phrase) = (&ask.model.name, cause.phrase());
-        let advice = ask.model.advice(failure, ask.request.output.is_some());
-        let provider = &ask.model.provider.name;
-        if self.noticed.lock().insert((model.clone(), *cause)) {
+        let (model, phrase) = (&call.model.name, cause.phrase());
+        let advice = call.model.advice(failure, call.request.output.is_some());
+        let provider = &call.model.provider.name;
+        if self.reported.lock().insert((model.clone(), *cause)) {
             // If the failure stops the run, the advice is given with the stop reason instead.
             let advice = if cause.scope() == Scope::Trial {
                 format!(" Such trials go unscored; {advice}.")
@@ -143,16 +134,11 @@ impl RunContext<'_> {
         }
         self.ledger.lock().add_failed(key);
         self.report();
-        if let Err(stopped) = self.journal(
-            ask,
-            key,
-            body,
-            CallStatus::Failed,
-            Err(Failed {
-                error: format!("{phrase}: {}", detail.with_words()),
-                reason: (cause.scope() == Scope::Trial).then_some(phrase),
-            }),
-        ) {
+        let failed = Failed {
+            error: format!("{phrase}: {}", detail.with_words()),
+            reason: (cause.scope() == Scope::Trial).then_some(phrase),
+        };
+        if let Err(stopped) = self.journal(call, key, body, CallStatus::Failed, Err(failed)) {
             return stopped;
         }
         match cause.scope() {

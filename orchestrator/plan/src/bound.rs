@@ -29,7 +29,10 @@ pub fn why_unbounded(model: &Model, params: &Params, messages: &[&[Message]]) ->
              take the cap out of the list, or name a known `base_model`"
         ))
     } else if model.context_tokens.is_none()
-        && messages.iter().flat_map(|it| media_in(it)).any(is_linked)
+        && messages
+            .iter()
+            .flat_map(|list| media_in(list))
+            .any(is_linked)
     {
         Some(format!(
             "a linked image or file can fill the context window of `{name}`, and a budget needs to \

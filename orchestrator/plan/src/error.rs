@@ -38,6 +38,7 @@ impl Error {
         self.kind
     }
 
+    #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self {
             kind,
@@ -45,12 +46,14 @@ impl Error {
         }
     }
 
+    #[doc(hidden)]
     pub fn bad_input(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::BadInput, message)
     }
 
     /// For a file that could not be written before any call. The path is wrong, unless the disk is
     /// full.
+    #[doc(hidden)]
     pub fn cannot_create(path: &Path, error: &io::Error) -> Self {
         if is_disk_full(error) {
             return Self::cannot_write(path, error);
@@ -61,6 +64,17 @@ impl Error {
         ))
     }
 
+    #[doc(hidden)]
+    pub fn incomplete(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Incomplete, message)
+    }
+
+    #[doc(hidden)]
+    pub fn cannot_read(path: &Path, why: impl fmt::Display) -> Self {
+        Self::bad_input(format!("cannot read {}: {why}", path.display()))
+    }
+
+    #[doc(hidden)]
     pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
         let fix = if is_disk_full(error) {
             "free some space"
@@ -71,7 +85,7 @@ impl Error {
             "{CANNOT_WRITE} {}: {error}; {fix}, and the same command goes on",
             path.display()
         );
-        Self::new(ErrorKind::Incomplete, message)
+        Self::incomplete(message)
     }
 }
 
@@ -90,9 +104,7 @@ impl From<CacheError> for Error {
     fn from(error: CacheError) -> Self {
         match &error {
             CacheError::Io(path, cause) if is_disk_full(cause) => Self::cannot_write(path, cause),
-            CacheError::Lost(..) | CacheError::NearlyFull(..) => {
-                Self::new(ErrorKind::Incomplete, error)
-            }
+            CacheError::Lost(..) | CacheError::NearlyFull(..) => Self::incomplete(error),
             _ => Self::bad_input(error),
         }
     }

@@ -39,13 +39,12 @@ pub struct Sizes {
 impl Sizes {
     /// Leaves the steps at zero, since they depend on the arm.
     pub fn of(event: &Event, chars_per_token: f64) -> Self {
-        let tokens = |chars: u64| (chars as f64 / chars_per_token).ceil() as u64;
         Self {
             chars_per_token,
             steps: 0,
             rounds: 0,
             trailing: 0,
-            answer: tokens(event.answer().len() as u64),
+            answer: (event.answer().len() as f64 / chars_per_token).ceil() as u64,
         }
     }
 
@@ -64,11 +63,14 @@ impl Sizes {
 
     /// Adds the sizes of the steps that an arm's model has to take.
     pub fn in_arm(self, scenario: &Scenario) -> Self {
-        let trailing = scenario.padded.as_ref().and_then(|it| it.trailing.as_ref());
+        let trailing = scenario
+            .padded
+            .as_ref()
+            .and_then(|padded| padded.trailing.as_ref());
         let rounds = scenario
             .steps
             .iter()
-            .filter(|it| it.role == Role::Assistant);
+            .filter(|step| step.role == Role::Assistant);
         Self {
             steps: self.tokens(message_chars(&scenario.steps)),
             rounds: rounds.count() as u64,

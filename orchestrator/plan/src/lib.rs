@@ -1,3 +1,15 @@
+//! Checks an experiment against its events, without sending anything.
+//!
+//! - `experiment` reads the file as it is written.
+//! - `resolve` turns its settings into a [`TrialPlan`], which says what to do with any one event.
+//!   `attribution`, `gates` and `retrieval` resolve their own tables, and `instruments` lists the
+//!   scores that the plan can give.
+//! - `sample` draws the events, `survey` tries the trial plan on each, and `review` refuses or warns.
+//!   `plan` joins these steps into a [`Plan`]. `compare` plans two logs, and `shadow` live turns.
+//! - `study` describes a plan for the analysis. `outline` describes it for the user, with help from
+//!   `estimate`, `outlook` and `support`.
+//! - `record` and `reopen` store a plan in a run folder and read it back.
+
 mod attribution;
 mod bound;
 mod compare;
@@ -23,36 +35,39 @@ mod support;
 mod survey;
 mod trial_plan;
 
-pub use attribution::census::share_stated;
+pub use attribution::counts_by_model::share_stated;
 pub use bound::{is_linked, media_in, why_unbounded};
-pub use compare::candidate_log::{CANDIDATE_EVENTS, CandidateLog};
+pub use compare::Request;
+pub use compare::candidate_log::{CANDIDATE_EVENTS, CandidateLog, Logs};
 pub use compare::config::check;
-pub use compare::conflict::find;
-pub use compare::pair::{Asked, Likeness, other_expected, share_fields, write_passages};
-pub use compare::{Logs, Request};
+pub use compare::conflict::find_conflict;
+pub use compare::pair::{
+    PairQuestion, QuestionMatch, other_expected, share_fields, write_passages,
+};
 pub use error::{CANNOT_WRITE, Error, ErrorKind, NEWER_FORMAT, is_disk_full};
 pub use estimate::{Estimate, discounted_usd, dollars};
 pub use experiment::kept::{INPUTS_FORMAT, KeptInputs};
-pub use experiment::settings::experiment_schema;
 pub use experiment::settings::{
     EvidenceSettings, FactSettings, JudgeSettings, ModelSettings, ProviderSettings, ReplaySettings,
-    ScorerSettings, Settings,
+    ScorerSettings, Settings, experiment_schema,
 };
 pub use experiment::source::{At, Source, as_share, suggest};
 pub use experiment::{Experiment, read_text};
 pub use needs::CallNeeds;
 pub use outline::Outline;
-pub use plan::{DEFAULT_MARGIN, Plan};
+pub use plan::Plan;
 pub use record::{FOLDER_FORMAT, Fresh, PlanRecord};
 pub use reopen::{EVENTS, INPUTS};
 pub use resolve::arm::Arm;
+pub use resolve::catalogue::{Catalogue, check_prices};
 pub use resolve::inputs::{EventFacts, FACTS_FORMAT, Inputs};
 pub use resolve::judge::{Judge, expected, resolve_judges};
 pub use resolve::live::LiveService;
-pub use resolve::model::{Catalogue, Model, check_prices};
+pub use resolve::model::Model;
 pub use resolve::provider::{Location, Provider, key_variables};
 pub use resolve::ranges::{check_ranges, name};
 pub use resolve::scorer::CustomScorer;
 pub use shadow::ShadowPlan;
 pub use shard::Shard;
+pub use study::DEFAULT_MARGIN;
 pub use trial_plan::{Setup, TrialPlan, reference};

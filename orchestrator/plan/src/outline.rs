@@ -87,34 +87,23 @@ impl Plan {
     /// Describes the plan. This reads the sample again, to see what its evidence supports.
     pub fn outline(&self) -> Result<Outline, Error> {
         let (survey, support) = (&self.survey, self.support()?);
-        let arms = self
-            .study
-            .arms
-            .iter()
-            .zip(&survey.arms)
-            .zip(self.outlooks())
-            .map(|((design, arm), outlook)| ArmOutline {
-                outlook,
-                name: design.name.clone(),
-                changes: design.changes.clone(),
-                ablation: design.ablation,
-                events: arm.events,
-                conversations: arm.conversations.len() as u64,
-                left_out: arm.unchanged.clone(),
-                calls: arm.replays.calls,
-                cost_usd: cost(&arm.replays),
-            });
-        let judges = self
-            .recipe
-            .judges
-            .iter()
+        let arms = (self.study.arms.iter().zip(&survey.arms)).zip(self.outlooks());
+        let arms = arms.map(|((design, arm), outlook)| ArmOutline {
+            outlook,
+            name: design.name.clone(),
+            changes: design.changes.clone(),
+            ablation: design.ablation,
+            events: arm.events,
+            conversations: arm.conversations.len() as u64,
+            left_out: arm.unchanged.clone(),
+            calls: arm.replays.calls,
+            cost_usd: cost(&arm.replays),
+        });
+        let judges = (self.recipe.judges.iter())
             .map(|judge| (judge.name.as_str(), &judge.model))
             .zip(&survey.judges);
-        let extractor = self
-            .recipe
-            .extractor
-            .iter()
-            .map(|model| (("extractor", model), &survey.extractions));
+        let extractor =
+            (self.recipe.extractor.iter()).map(|model| (("extractor", model), &survey.extractions));
         let instruments =
             judges
                 .chain(extractor)
@@ -138,10 +127,20 @@ impl Plan {
             repeats: self.study.repeats,
             arms: arms.collect(),
             instruments: instruments.collect(),
-            live: self.recipe.live.iter().map(|it| it.outline()).collect(),
+            live: self
+                .recipe
+                .live
+                .iter()
+                .map(|service| service.outline())
+                .collect(),
             actions: self.recipe.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
-            gates: self.study.gates.iter().map(|it| it.name.clone()).collect(),
+            gates: self
+                .study
+                .gates
+                .iter()
+                .map(|gate| gate.name.clone())
+                .collect(),
             possible_verdicts: self.possible_verdicts(),
             calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
@@ -150,7 +149,7 @@ impl Plan {
             warnings: unsupported
                 .into_iter()
                 .chain(self.warnings(false))
-                .chain(self.set_up_warnings())
+                .chain(self.setup_warnings())
                 .collect(),
             notes: self.study.notes.clone(),
             support,
@@ -158,18 +157,15 @@ impl Plan {
     }
 
     /// Warnings about missing keys and prices, and about the judges.
-    fn set_up_warnings(&self) -> Vec<String> {
+    fn setup_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for service in &self.recipe.live {
             let unset_key = service.credential(&self.experiment.source).err();
             warnings.extend(unset_key.map(|error| format!("{error} before a run.")));
         }
         for model in &self.models {
-            let unset_key = model
-                .provider
-                .credential(&self.experiment.source)
-                .err()
-                .map(|error| format!("{error} before a run."));
+            let unset_key = model.provider.credential(&self.experiment.source).err();
+            let unset_key = unset_key.map(|error| format!("{error} before a run."));
             warnings.extend(unset_key.filter(|warning| !warnings.contains(warning)));
             if model.price.is_none() {
                 let name = &model.name;
@@ -177,18 +173,14 @@ impl Plan {
             }
         }
         let judges = self.study.judges.iter();
-        for judge in judges.filter(|it| it.against == Against::Logged) {
+        for judge in judges.filter(|judge| judge.against == Against::Logged) {
             warnings.push(format!(
                 "{} judges each variant against the log, so its scores are not effects and give no finding.",
                 judge.name
             ));
         }
-        for judge in self
-            .study
-            .judges
-            .iter()
-            .filter(|judge| !judge.relatives.is_empty())
-        {
+        let judges = self.study.judges.iter();
+        for judge in judges.filter(|judge| !judge.relatives.is_empty()) {
             let relatives = judge.relatives.join(", ");
             warnings.push(format!(
                 "The judge {} is of the same family as {relatives}, and may favour it.",
@@ -201,6 +193,7 @@ impl Plan {
 
 impl Outline {
     /// The high estimate, if every price is known.
+    #[doc(hidden)]
     pub fn most_cost_usd(&self) -> Option<f64> {
         self.cost_usd.map(|cost| cost.high)
     }
@@ -215,12 +208,8 @@ impl Outline {
         document.paragraph(self.headline());
         (self.possible_verdicts.iter()).for_each(|sentence| document.paragraph(sentence));
         if !self.warnings.is_empty() {
-            document.list(
-                self.warnings
-                    .iter()
-                    .map(|warning| format!("Warning: {warning}"))
-                    .collect(),
-            );
+            let warnings = self.warnings.iter();
+            document.list(warnings.map(|text| format!("Warning: {text}")).collect());
         }
         let mut strata = Table::new()
             .text(&["stratum"])
@@ -233,7 +222,7 @@ impl Outline {
             ]);
         }
         document.table(strata);
-        document.table(self.work());
+        document.table(self.calls_table());
         LiveOutline::list(&self.live, &mut document);
         scorer::list(&self.scorers, &mut document);
         if self.actions.is_some() {
@@ -279,7 +268,7 @@ impl Outline {
         )
     }
 
-    fn work(&self) -> Table {
+    fn calls_table(&self) -> Table {
         let mut table = Table::new().text(&["arm", "changes"]).figures(&[
             "events",
             "conversations",
@@ -303,21 +292,10 @@ impl Outline {
                     .chain([dollars(arm.cost_usd)]),
             );
         }
-        for InstrumentOutline {
-            name,
-            model,
-            calls,
-            cost_usd,
-        } in &self.instruments
-        {
-            table.row([
-                format!("({name}: {model})"),
-                String::new(),
-                String::new(),
-                String::new(),
-                calls.to_string(),
-                dollars(*cost_usd),
-            ]);
+        for instrument in &self.instruments {
+            let name = format!("({}: {})", instrument.name, instrument.model);
+            let (calls, cost) = (instrument.calls.to_string(), dollars(instrument.cost_usd));
+            table.row([&*name, "", "", "", &calls, &cost]);
         }
         table
     }
@@ -346,6 +324,6 @@ impl Outline {
 fn dollars(range: Option<CostRange>) -> String {
     range.map_or_else(
         || "unknown".to_owned(),
-        |it| estimate::dollars((it.low, it.high)),
+        |range| estimate::dollars((range.low, range.high)),
     )
 }

@@ -1,28 +1,27 @@
 //! Turns an experiment into a plan that is known to be runnable.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use reenact_events::{Event, EventError, Log, Member};
 use reenact_records::Study;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::attribution::census::Census;
-use crate::compare::candidate_log::Chosen;
+use crate::attribution::counts_by_model::ModelCounts;
+use crate::compare::candidate_log::CandidateSample;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
-use crate::gates::Rules;
 use crate::needs::CallNeeds;
+use crate::resolve::catalogue::Catalogue;
 use crate::resolve::inputs::{Input, Inputs};
-use crate::resolve::model::{Catalogue, Model};
+use crate::resolve::model::Model;
 use crate::resolve::ranges::check_ranges;
-use crate::resolve::{recipe, scorer};
+use crate::resolve::resolve_trial_plan;
 use crate::sample;
 use crate::study::study;
 use crate::survey::Survey;
 use crate::trial_plan::TrialPlan;
-
-pub const DEFAULT_MARGIN: f64 = 0.1;
 
 /// An experiment that has been resolved and checked against its events.
 pub struct Plan {
@@ -36,7 +35,7 @@ pub struct Plan {
     /// The hash of their lines, to detect a log that is rewritten before a run copies them.
     pub members_hash: u128,
     /// In a comparison, the candidate's events.
-    pub twins: Option<Chosen>,
+    pub candidates: Option<CandidateSample>,
     pub study: Study,
     pub logged_events: u64,
     pub survey: Survey,
@@ -65,8 +64,7 @@ impl Plan {
         check_ranges(experiment)?;
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(source);
-        let mut recipe = recipe(experiment, &mut catalogue, &mut inputs)?;
-        recipe.scorers = scorer::resolve_scorers(experiment, &recipe)?;
+        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
 
         let mut path = settings.events.clone();
         if !reenact_events::input::is_standard_input(&path) {
@@ -75,8 +73,10 @@ impl Plan {
                 .map_err(|error| inputs.cannot_read(&At::top("events"), &path, error))?;
         }
         let log = Log::open(&path)?;
-        let mut census = Census::default();
-        let sample = sample::draw(experiment, &log, |event| census.add(&recipe, event))?;
+        let mut counts_by_model = ModelCounts::default();
+        let sample = sample::draw(experiment, &log, |event| {
+            counts_by_model.add(&recipe, event)
+        })?;
         inputs.note("events".into(), &settings.events, log.digest()?);
 
         let (mut survey, mut lines) = (Survey::new(&recipe), Xxh3::new());
@@ -85,25 +85,21 @@ impl Plan {
             let line = log.line(member.place)?;
             lines.update(&line);
             let event = Event::parse(&line)
-                .and_then(|it| {
-                    it.has_answer()
-                        .then_some(it)
-                        .ok_or(EventError::OnlyRetrieved)
+                .and_then(|event| match event.has_answer() {
+                    true => Ok(event),
+                    false => Err(EventError::OnlyRetrieved),
                 })
                 .map_err(|error| Error::bad_input(format!("{}: {error}", place())))?;
-            if let Some(name) = event
-                .model
-                .as_ref()
-                .filter(|name| !recipe.logged.contains_key(*name))
+            if let Some(name) = &event.model
+                && !recipe.logged.contains_key(name)
             {
-                recipe
-                    .logged
-                    .insert(name.clone(), catalogue.logged(name, &place())?);
+                let logged = catalogue.logged(name, &place())?;
+                recipe.logged.insert(name.clone(), logged);
             }
             if event.ends_in_call() {
                 recipe.actions.get_or_insert_default();
             }
-            recipe.rules.survey(&event);
+            recipe.gates.survey(&event);
             survey.add(&recipe, position, &event, &place)?;
         }
 
@@ -112,7 +108,7 @@ impl Plan {
             study: study(experiment, &recipe, &sample, &survey, &models)?,
             experiment: experiment.clone(),
             members_hash: lines.digest128(),
-            twins: None,
+            candidates: None,
             logged_events: sample.total,
             members: sample.members,
             inputs: inputs.read,
@@ -121,9 +117,12 @@ impl Plan {
             log,
             survey,
         };
-        plan.refuse_nonsense()?;
-        plan.study.attribution = plan.recipe.attribution(&census, &plan.survey.shared_models);
-        Rules::design(experiment, &plan.recipe, &mut plan.study)?;
+        plan.check_runnable()?;
+        plan.study.attribution = plan
+            .recipe
+            .attribution(&counts_by_model, &plan.survey.shared_models);
+        let instruments = plan.recipe.instruments();
+        (plan.recipe.gates).design(experiment, &instruments, &mut plan.study)?;
         plan.study.notes = plan.notes();
         Ok(plan)
     }
@@ -166,15 +165,9 @@ impl Plan {
     /// their text fits in a modest amount of memory.
     pub fn events_at_once(&self) -> usize {
         const TEXT_AT_ONCE: u64 = 32 << 20;
-        let slots: std::collections::HashMap<_, _> = self
-            .models
-            .iter()
-            .map(|model| {
-                (
-                    &model.provider.name,
-                    u64::from(model.provider.limits.concurrency),
-                )
-            })
+        let providers = self.models.iter().map(|model| &model.provider);
+        let slots: HashMap<_, _> = providers
+            .map(|provider| (&provider.name, u64::from(provider.limits.concurrency)))
             .collect();
         let slots: u64 = slots.values().sum();
         let events = (self.members.len() as u64).max(1);
@@ -183,5 +176,12 @@ impl Plan {
         let fewest = (slots * events).div_ceil(trials.max(1)) + 1;
         let fitting = TEXT_AT_ONCE / (self.survey.request_chars / events).max(1);
         fitting.min(2 * slots).max(fewest) as usize
+    }
+}
+
+impl Experiment {
+    /// Resolves and validates everything, reading the events. Sends nothing and needs no key.
+    pub fn plan(&self) -> Result<Plan, Error> {
+        Plan::new(self)
     }
 }

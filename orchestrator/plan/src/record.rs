@@ -49,17 +49,10 @@ impl PlanRecord {
 
 impl Plan {
     pub fn hash(&self, fresh: &Fresh) -> String {
-        let contents: Vec<_> = self
-            .inputs
-            .iter()
-            .map(|input| (&input.role, &input.blake3))
-            .collect();
-        blake3::hash(
-            json!([self.design(), contents, fresh])
-                .to_string()
-                .as_bytes(),
-        )
-        .to_string()
+        let inputs = self.inputs.iter();
+        let contents: Vec<_> = inputs.map(|input| (&input.role, &input.blake3)).collect();
+        let hashed = json!([self.design(), contents, fresh]).to_string();
+        blake3::hash(hashed.as_bytes()).to_string()
     }
 
     pub fn record(&self, hash: String, began: String, fresh: Option<String>) -> PlanRecord {
@@ -84,7 +77,7 @@ impl Plan {
             inputs: self.inputs.clone(),
             terms: json!({ "budget_usd": self.budget_usd(), "models": terms }),
             study: self.study.clone(),
-            pilot: self.survey.pilot(),
+            pilot: self.pilot(),
         }
     }
 

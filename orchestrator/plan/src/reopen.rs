@@ -5,13 +5,12 @@ use std::path::Path;
 
 use reenact_events::Log;
 use serde::Deserialize;
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::experiment::kept::{
-    INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel, shareable_settings,
-};
+use crate::experiment::kept::{INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel};
 use crate::experiment::settings::Settings;
 use crate::experiment::source::Source;
 use crate::plan::Plan;
@@ -32,7 +31,10 @@ impl Plan {
                     corpora.entry(path).or_insert_with(|| KeptCorpus {
                         blake3: input.blake3.clone(),
                         chars: corpus.chars(),
-                        passages: corpus.excerpt().map(|it| it.map(String::from)).collect(),
+                        passages: corpus
+                            .excerpt()
+                            .map(|passage| passage.map(String::from))
+                            .collect(),
                     });
                 }
                 None => {}
@@ -41,7 +43,12 @@ impl Plan {
         Ok(KeptInputs {
             format: INPUTS_FORMAT,
             settings,
-            live: self.recipe.live.iter().map(|it| it.identity()).collect(),
+            live: self
+                .recipe
+                .live
+                .iter()
+                .map(|service| service.identity())
+                .collect(),
             files,
             corpora,
         })
@@ -65,13 +72,16 @@ impl Plan {
         experiment.settings.events = std::path::absolute(folder.join(EVENTS)).ok()?;
         let mut plan = Self::new(&experiment)
             .ok()
-            .filter(|_| self.twins.is_none())?;
+            .filter(|_| self.candidates.is_none())?;
         plan.take_whole_log_from(stored);
         if plan.hash(fresh) != stored.hash {
             return None;
         }
         let hash = |log: &Log, place| log.line(place).ok().map(|line| xxh3_128(&line));
-        let sampled = plan.members.iter().map(|it| hash(&plan.log, it.place));
+        let sampled = plan
+            .members
+            .iter()
+            .map(|member| hash(&plan.log, member.place));
         let mut lacking: HashSet<_> = sampled.collect();
         for entry in self.log.scan() {
             lacking.remove(&hash(&self.log, entry.ok()?.0));
@@ -138,3 +148,15 @@ fn experiment(path: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Ex
 pub const INPUTS: &str = "inputs.json";
 
 pub const EVENTS: &str = "events.jsonl";
+
+/// The settings without comments or providers' headers and queries, which may hold secrets.
+fn shareable_settings(source: &Source) -> Result<Value, Error> {
+    let mut settings = serde_json::json!(source.parse::<toml::Table>()?);
+    let providers = settings.get_mut("providers").and_then(Value::as_object_mut);
+    let providers = providers.into_iter().flat_map(|all| all.values_mut());
+    for provider in providers.filter_map(Value::as_object_mut) {
+        provider.shift_remove("headers");
+        provider.shift_remove("query");
+    }
+    Ok(settings)
+}

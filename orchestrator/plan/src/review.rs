@@ -10,8 +10,8 @@ use crate::estimate::discounted_usd;
 use crate::experiment::source::{At, suggest};
 use crate::plan::Plan;
 use crate::resolve::arm::Arm;
-use crate::resolve::model::check_prices;
-use crate::survey::ArmSurvey;
+use crate::resolve::catalogue::check_prices;
+use crate::survey::arm::ArmSurvey;
 
 impl Plan {
     fn surveyed_arms(&self) -> impl Iterator<Item = (&Arm, &ArmSurvey)> {
@@ -19,10 +19,12 @@ impl Plan {
     }
 
     /// Refuses an experiment that could not do what it says.
-    pub fn refuse_nonsense(&self) -> Result<(), Error> {
+    pub fn check_runnable(&self) -> Result<(), Error> {
         let source = &self.experiment.source;
         self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
-        if let Some(tools) = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref()) {
+        if let Some(tools) =
+            (self.recipe.actions.as_ref()).and_then(|actions| actions.tools.as_ref())
+        {
             let at = At::top("actions").then("tools");
             if tools.is_empty() {
                 return Err(source.error(&at, "`tools` names no tool; remove it to score them all"));
@@ -67,12 +69,7 @@ impl Plan {
             return Err(source.error(&At::top("facts").then("file"), message));
         }
         // A stored run sends nothing, so it does not matter what a provider would refuse.
-        if let Some(why) = self
-            .survey
-            .refused
-            .as_ref()
-            .filter(|_| source.kept().is_none())
-        {
+        if let (Some(why), None) = (&self.survey.refused, source.kept()) {
             return Err(Error::bad_input(why));
         }
         self.check_budget()
@@ -107,7 +104,12 @@ impl Plan {
 
     /// Caveats that change what the figures mean, and so are stored with the results.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes: Vec<_> = self.recipe.live.iter().map(|it| it.note()).collect();
+        let mut notes: Vec<_> = self
+            .recipe
+            .live
+            .iter()
+            .map(|service| service.note())
+            .collect();
         notes.extend(self.attribution_note());
         // A combination has the same caveats as its factors.
         let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
@@ -129,11 +131,8 @@ impl Plan {
                 let (same, events) = (survey.as_control, survey.events);
                 notes.push(format!("{name} sends what the control sends for {same} of its {events} events, where it can differ only by chance."));
             }
-            if arm
-                .changes
-                .pad
-                .as_ref()
-                .is_some_and(|pad| pad.corpus.chars() < survey.most_padding_chars)
+            if let Some(pad) = &arm.changes.pad
+                && pad.corpus.chars() < survey.most_padding_chars
             {
                 notes.push(format!(
                     "In {name}, the corpus is shorter than the padding, so passages repeat."
@@ -171,11 +170,8 @@ impl Plan {
         warnings.extend(self.money_warnings(is_batched));
         let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
         for model in &self.models {
-            if let Some(date) = model
-                .known
-                .as_ref()
-                .and_then(|known| known.retired.as_ref())
-                .filter(|date| **date <= today)
+            if let Some(date) = model.known.and_then(|known| known.retired.as_ref())
+                && *date <= today
             {
                 let name = &model.name;
                 warnings.push(format!(
@@ -189,11 +185,7 @@ impl Plan {
 
     fn size_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for (stratum, settings) in self
-            .study
-            .strata
-            .iter()
-            .zip(&self.experiment.settings.sample)
+        for (stratum, settings) in (self.study.strata.iter()).zip(&self.experiment.settings.sample)
         {
             if let Some(n) = settings.n.filter(|&n| n > stratum.sampled) {
                 warnings.push(format!(
@@ -209,7 +201,7 @@ impl Plan {
             // The combinations all have the same events, so only the last is warned about.
             let is_repeat = self.recipe.is_combination(arm)
                 && (self.recipe.full_combination()).is_some_and(|full| full.name != *name);
-            if !arm.is_control() && !is_repeat && conversations < needed {
+            if !arm.is_control && !is_repeat && conversations < needed {
                 warnings.push(too_small(name, conversations, margin, needed));
             }
             if survey.overflowing > 0 {
@@ -281,4 +273,42 @@ fn why_empty(arm: &Arm, survey: &ArmSurvey) -> String {
         "variant `{name}` can change none of its events ({}); {fix}",
         reasons.join("; ")
     )
+}
+
+impl Plan {
+    /// Explains why the combinations have no events, though each factor has some.
+    fn why_nothing_is_shared(&self) -> String {
+        let factors = self
+            .recipe
+            .crossing
+            .iter()
+            .flat_map(|crossing| &crossing.arms);
+        let counts = factors.map(|&at| {
+            let (arm, survey) = (&self.recipe.arms[at], &self.survey.arms[at]);
+            format!("`{}` has {}", arm.name, survey.events)
+        });
+        let together = self.survey.arms.last().map(|arm| &arm.unchanged);
+        let together = (together.into_iter().flatten())
+            .map(|(reason, events)| format!("combined, {events} are left out: {reason}"));
+        format!(
+            "the factors share no event that all of them select and can change ({}); make their `where` overlap, or remove one from `factors`",
+            counts.chain(together).collect::<Vec<_>>().join("; ")
+        )
+    }
+
+    /// A note for when the replayed change cannot be compared with a change in the log.
+    fn attribution_note(&self) -> Option<String> {
+        let why = match &self.study.attribution.as_ref()?.log {
+            Some(log) if log.baseline.rated > 0 && log.candidate.rated > 0 => return None,
+            Some(log) if log.baseline.recall.and(log.candidate.recall).is_some() => return None,
+            Some(_) => "the two models' events share neither `corrected` nor `expected`".into(),
+            None => match &self.recipe.full_combination()?.model {
+                Some(model) => format!("it has no events of {} to compare", model.name),
+                None => "no factor swaps the model".to_owned(),
+            },
+        };
+        Some(format!(
+            "Attribution is not set beside the log, since {why}."
+        ))
+    }
 }

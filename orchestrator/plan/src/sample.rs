@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use reenact_events::{Event, Filter, Log, Sample, Sampler, StratumSpec};
+use reenact_events::{Event, Filter, Log, Sample, Sampler, StratumSpec, seeded};
 
 use crate::error::Error;
 use crate::experiment::Experiment;
@@ -35,21 +35,11 @@ pub fn draw(
 
     // A run folder has only the sample, which may lack a label that the log had.
     for (at, filter) in filters(experiment).filter(|_| source.kept().is_none()) {
-        if let Some(key) = filter
-            .label_keys()
-            .into_iter()
-            .find(|key| !labels.contains(*key))
-        {
-            let fields = ["model", "corrected", "id", "conversation"]
-                .into_iter()
-                .chain(labels.iter().map(String::as_str));
-            return Err(source.error(
-                &at,
-                format!(
-                    "no event has a field or label `{key}`; {}",
-                    suggest(key, fields)
-                ),
-            ));
+        if let Some(key) = (filter.label_keys().into_iter()).find(|key| !labels.contains(*key)) {
+            let fields = ["model", "corrected", "id", "conversation"].into_iter();
+            let advice = suggest(key, fields.chain(labels.iter().map(String::as_str)));
+            let message = format!("no event has a field or label `{key}`; {advice}");
+            return Err(source.error(&at, message));
         }
     }
     for (index, (stratum, count)) in settings.sample.iter().zip(&sample.strata).enumerate() {
@@ -66,11 +56,7 @@ pub fn draw(
             } else {
                 ""
             };
-            let models = models
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", ");
+            let models = Vec::from_iter(models).join(", ");
             let message = format!(
                 "this sample is empty: `{}` matches none of the {} events{taken}; change its `where` (the log's models: {models})",
                 stratum.filter, sample.total
@@ -83,12 +69,16 @@ pub fn draw(
 
 fn filters(experiment: &Experiment) -> impl Iterator<Item = (At, &Filter)> {
     let at = |table: &str, index: usize| At::top(table).then(index).then("where");
-    let strata = experiment
-        .settings
-        .sample
-        .iter()
-        .enumerate()
-        .map(move |(index, table)| (at("sample", index), &table.filter));
+    let strata = experiment.settings.sample.iter().enumerate();
+    let strata = strata.map(move |(index, table)| (at("sample", index), &table.filter));
     let variants = experiment.settings.variants.iter().enumerate();
     strata.chain(variants.map(move |(index, table)| (at("variants", index), &table.filter)))
+}
+
+/// Equal for all turns of a conversation. An event that names none counts as its own conversation.
+pub fn conversation_hash(event: &Event) -> u64 {
+    match &event.conversation {
+        Some(conversation) => seeded(0, &[conversation]),
+        None => seeded(1, &[&event.id]),
+    }
 }

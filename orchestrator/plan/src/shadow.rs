@@ -6,10 +6,10 @@ use reenact_events::Event;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::resolve;
+use crate::resolve::catalogue::{Catalogue, DEFAULT_CHARS_PER_TOKEN, check_prices};
 use crate::resolve::inputs::Inputs;
-use crate::resolve::model::{Catalogue, DEFAULT_CHARS_PER_TOKEN, Logged, Model, check_prices};
-use crate::resolve::scorer::resolve_scorers;
+use crate::resolve::model::{Logged, Model};
+use crate::resolve::resolve_trial_plan;
 use crate::survey::Survey;
 use crate::trial_plan::{Setup, TrialPlan};
 
@@ -25,18 +25,19 @@ impl ShadowPlan {
     pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
-        let mut recipe = resolve::recipe(experiment, &mut catalogue, &mut inputs)?;
+        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         let stand_in = |model: &Arc<Model>| Logged {
             control: model.clone(),
             is_stand_in: true,
             chars_per_token: DEFAULT_CHARS_PER_TOKEN,
         };
-        recipe.logged = models.map(|it| (it.name.clone(), stand_in(it))).into();
+        recipe.logged = models
+            .map(|model| (model.name.clone(), stand_in(model)))
+            .into();
         recipe.actions.get_or_insert_default();
         for judge in &recipe.judges {
             judge.design(&recipe, &Survey::new(&recipe), &experiment.source)?;
         }
-        resolve_scorers(experiment, &recipe)?;
         check_prices(experiment, &catalogue.into_used())?;
         let [_, candidate] = models;
         Ok(Self {

@@ -16,12 +16,15 @@ const MOST_SHARDS: u32 = 10_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
+    #[doc(hidden)]
     pub index: u32,
+    #[doc(hidden)]
     pub count: u32,
 }
 
 impl Shard {
     /// The one shard of an undivided study.
+    #[doc(hidden)]
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
     /// Share `index` of `count`, counted from 0.
@@ -42,6 +45,7 @@ impl Shard {
 
     /// Its positions in a sample of `events`. They are consecutive, so that a merge needs only one
     /// shard open at a time.
+    #[doc(hidden)]
     pub fn positions(self, events: usize) -> Range<usize> {
         let start =
             |index: u32| (events as u64 * u64::from(index)).div_ceil(self.count.into()) as usize;
@@ -49,18 +53,21 @@ impl Shard {
     }
 
     /// Its part of a limit. The parts add up to the limit, except that each is at least 1.
+    #[doc(hidden)]
     pub fn part_of(self, limit: u32) -> u32 {
         (limit / self.count + u32::from(self.index < limit % self.count)).max(1)
     }
 
+    #[doc(hidden)]
     pub fn limits(self, whole: Limits) -> Limits {
         Limits {
             concurrency: self.part_of(whole.concurrency),
-            requests_per_minute: whole.requests_per_minute.map(|it| self.part_of(it)),
-            tokens_per_minute: whole.tokens_per_minute.map(|it| self.part_of(it)),
+            requests_per_minute: whole.requests_per_minute.map(|limit| self.part_of(limit)),
+            tokens_per_minute: whole.tokens_per_minute.map(|limit| self.part_of(limit)),
         }
     }
 
+    #[doc(hidden)]
     pub fn order(self, whole: CallNeeds) -> CallNeeds {
         CallNeeds {
             budget_usd: whole.budget_usd.map(|usd| usd / f64::from(self.count)),
@@ -118,9 +125,9 @@ mod tests {
         #[test]
         fn shares_make_up_the_whole(count in 1..40u32, events in 0..200usize, limit in 1..500u32) {
             let shards = || (0..count).map(|index| Shard { index, count });
-            prop_assert!(shards().flat_map(|it| it.positions(events)).eq(0..events));
-            prop_assert!(shards().all(|it| it.positions(events).len() <= events.div_ceil(count as usize)));
-            prop_assert_eq!(shards().map(|it| it.part_of(limit)).sum::<u32>(), limit.max(count));
+            prop_assert!(shards().flat_map(|shard| shard.positions(events)).eq(0..events));
+            prop_assert!(shards().all(|shard| shard.positions(events).len() <= events.div_ceil(count as usize)));
+            prop_assert_eq!(shards().map(|shard| shard.part_of(limit)).sum::<u32>(), limit.max(count));
         }
     }
 }

@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use reenact_events::Sample;
-use reenact_records::{ArmDesign, METHOD, StandIn, Stratum, Study};
+use reenact_judges::family;
+use reenact_records::{
+    ArmDesign, JudgeDesign, JudgeKind, METHOD, StandIn, Stratum, Study, same_model,
+};
 use reenact_variants::Mode;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::plan::DEFAULT_MARGIN;
+use crate::experiment::source::Source;
+use crate::resolve::changes::kinds;
+use crate::resolve::judge::{Judge, short_hash};
 use crate::resolve::model::Model;
 use crate::resolve::ranges::name;
 use crate::survey::Survey;
@@ -28,7 +33,7 @@ pub fn study(
         .zip(&survey.arms)
         .map(|(arm, survey)| ArmDesign {
             name: arm.name.clone(),
-            changes: arm.kinds(),
+            changes: kinds(&arm.changes),
             ablation: arm.ablation,
             dose: arm.dose.clone(),
             events: survey.events,
@@ -72,3 +77,56 @@ pub fn study(
         notes: Vec::new(),
     })
 }
+
+impl Judge {
+    /// Refuses a judge that has nothing to judge or would judge its own answers, and lists the
+    /// tested models of its family.
+    pub fn design(
+        &self,
+        recipe: &TrialPlan,
+        survey: &Survey,
+        source: &Source,
+    ) -> Result<JudgeDesign, Error> {
+        if self.kind == JudgeKind::Absolute && survey.events_with_expected == 0 {
+            let message = format!(
+                "judge `{}` grades answers against `expected`, which no sampled event has; add it \
+                 to the events, sample those that have it, or choose another `kind`",
+                self.name
+            );
+            return Err(source.error(&self.at.then("kind"), message));
+        }
+        let controls = recipe.logged.values().map(|logged| &logged.control);
+        let tested: Vec<_> = controls
+            .chain(recipe.arms.iter().filter_map(|arm| arm.model.as_ref()))
+            .map(|model| &model.id)
+            .chain(recipe.comparison.iter().flat_map(|logs| logs.models.keys()))
+            .collect();
+        if !self.allow_arm_model && tested.iter().any(|id| same_model(id, &self.model.id)) {
+            let message = format!(
+                "judge `{}` is `{}`, which also answers in an arm, and models favour their own answers; \
+                 choose another model, or add allow_arm_model = true",
+                self.name, self.model.id
+            );
+            return Err(source.error(&self.at.then("model"), message));
+        }
+        let own_family = family(&self.model.id);
+        let mut relatives: Vec<_> = tested
+            .iter()
+            .map(|&id| id.clone())
+            .filter(|id| family(id) == own_family)
+            .collect();
+        relatives.sort();
+        relatives.dedup();
+        Ok(JudgeDesign {
+            name: self.name.clone(),
+            model: self.model.id.clone(),
+            relatives,
+            kind: self.kind,
+            against: self.against,
+            rubric: self.rubric.as_deref().map(short_hash),
+            hash: self.hash(),
+        })
+    }
+}
+
+pub const DEFAULT_MARGIN: f64 = 0.1;

@@ -9,20 +9,21 @@ use reenact_judges::{Reader, Span};
 use reenact_records::Reference;
 use reenact_variants::{Changes, Mode, Redact, Scenario, Setting, Unchanged, apply};
 use reenact_wire::{
-    Accepted, Adjustment, Api, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
+    Accepted, Adjustment, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
     merge_params, take_provider_run,
 };
 use regex::Regex;
 
-use crate::attribution::Crossing;
-use crate::compare::Logs;
+use crate::compare::candidate_log::Logs;
 use crate::experiment::settings::{ActionSettings, ReplaySettings};
-use crate::gates::Rules;
+use crate::gates::Gates;
 use crate::resolve::arm::Arm;
+use crate::resolve::changes::kinds;
 use crate::resolve::judge::Judge;
 use crate::resolve::live::LiveService;
 use crate::resolve::model::{Logged, Model};
 use crate::resolve::scorer::CustomScorer;
+use crate::resolve::vendor::is_widely_imitated;
 use crate::retrieval::RetrievalScorer;
 
 #[derive(Debug)]
@@ -34,7 +35,7 @@ pub struct TrialPlan {
     pub evidence_pattern: Option<Regex>,
     /// The control comes first.
     pub arms: Vec<Arm>,
-    pub crossing: Option<Crossing>,
+    pub crossing: Option<Factors>,
     /// The model of every sampled event, by its name in the log.
     pub logged: BTreeMap<String, Logged>,
     pub judges: Vec<Judge>,
@@ -44,7 +45,7 @@ pub struct TrialPlan {
     pub given_facts: HashMap<String, Vec<Span>>,
     pub reader: Reader,
     pub retrieval: RetrievalScorer,
-    pub rules: Rules,
+    pub gates: Gates,
     /// Set if the arms are two logs, and nothing is replayed.
     pub comparison: Option<Logs>,
 }
@@ -93,7 +94,7 @@ impl TrialPlan {
     pub fn setup_on(&self, event: &Event, arm: &Arm, logged: &Logged) -> Result<Setup, LeftOut> {
         let model = arm.model.as_ref().unwrap_or(&logged.control);
         let is_control_model = model.is_same_as(&logged.control);
-        if arm.model.is_some() && is_control_model && arm.kinds().len() == 1 {
+        if arm.model.is_some() && is_control_model && kinds(&arm.changes).len() == 1 {
             return Err(LeftOut::SameModel);
         }
         let setting = self.setting(event, logged);
@@ -106,9 +107,9 @@ impl TrialPlan {
         *params = merge_params(&model.params(params), &declared);
         let is_swapped = logged.is_stand_in || !is_control_model;
         let adjusted = fit(params, model, is_swapped, &declared);
-        let is_at_home =
+        let is_logged_provider =
             !logged.is_stand_in && model.provider.endpoint == logged.control.provider.endpoint;
-        if is_at_home && model.provider.api == Api::OpenAiChat && !model.is_openai {
+        if is_logged_provider && is_widely_imitated(model.provider.api) && !model.is_openai {
             keep_as_logged(params);
         }
         if arm.changes.redact.is_some() || arm.changes.trim.is_some() {
@@ -133,7 +134,7 @@ impl TrialPlan {
             exact: &self.replay.exact,
             evidence_pattern: self.evidence_pattern.as_ref(),
             has_live_tools: (self.live.iter())
-                .any(|it| event.tools.iter().any(|tool| it.serves(&tool.name))),
+                .any(|service| event.tools.iter().any(|tool| service.serves(&tool.name))),
         }
     }
 
@@ -177,7 +178,9 @@ fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) 
         _ => Vec::new(),
     };
     for own in [&model.overrides, declared] {
-        adjusted.retain(|it| !own.contains_key(it.setting.split('.').next().unwrap_or_default()));
+        adjusted.retain(|change| {
+            !own.contains_key(change.setting.split('.').next().unwrap_or_default())
+        });
         *params = merge_params(params, own);
     }
     adjusted
@@ -213,4 +216,12 @@ pub fn reference(event: &Event) -> (Reference, Text) {
         None if event.is_flagged() => (Reference::Flagged, event.statement()),
         None => (Reference::Logged, event.statement()),
     }
+}
+
+/// The indexes of attribution's factors and their combinations among the arms.
+#[derive(Debug)]
+pub struct Factors {
+    pub arms: Vec<usize>,
+    /// The combinations are the arms from here on, the one with every factor last.
+    pub first_combination: usize,
 }

@@ -11,19 +11,19 @@ use reenact_plan::NEWER_FORMAT;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{BATCHES, create_private};
+use crate::files::{BATCHES, create_private, remove_if_there};
 
 const FORMAT: u32 = 1;
-const SETBACKS: &str = "setbacks.json";
+const FAILURES: &str = "setbacks.json";
 const GIVE_UP: &str = "give-up";
-const INTENT: &str = ".batch.json";
+const BATCH: &str = ".batch.json";
 const REQUESTS: &str = ".requests.jsonl";
 /// The shortest time for which a provider keeps results.
 const RETENTION_S: u64 = 29 * 24 * 60 * 60;
 
 /// The record of a batch, which is saved before the provider is asked to create it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Intent {
+pub struct SavedBatch {
     /// Names its files, and labels the batch at providers that allow labels.
     pub tag: String,
     pub model: String,
@@ -42,7 +42,7 @@ pub struct Intent {
     pub is_simulated: bool,
 }
 
-impl Intent {
+impl SavedBatch {
     /// Whether the provider should still have its results after its run has ended.
     pub fn should_be_kept(&self) -> bool {
         !self.is_simulated && now().saturating_sub(self.time) < RETENTION_S
@@ -56,7 +56,7 @@ pub fn now() -> u64 {
 
 /// What went wrong in earlier rounds.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Setbacks {
+pub struct BatchFailures {
     /// How often each call has come back unanswered.
     pub tries: HashMap<Key, u32>,
     /// Calls that will not be tried again, with the reasons.
@@ -94,24 +94,24 @@ impl BatchFiles {
         self.path.join(GIVE_UP)
     }
 
-    pub fn read(&self) -> io::Result<(Vec<Intent>, Setbacks)> {
-        let (mut intents, mut setbacks) = (Vec::<Intent>::new(), Setbacks::default());
+    pub fn read(&self) -> io::Result<(Vec<SavedBatch>, BatchFailures)> {
+        let (mut batches, mut failures) = (Vec::<SavedBatch>::new(), BatchFailures::default());
         let entries = match fs::read_dir(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok((intents, setbacks));
+                return Ok((batches, failures));
             }
             entries => entries?,
         };
         for entry in entries {
             let path = entry?.path();
-            if path.ends_with(SETBACKS) {
-                setbacks = load(&path)?;
-            } else if path.to_string_lossy().ends_with(INTENT) {
-                intents.push(load(&path)?);
+            if path.ends_with(FAILURES) {
+                failures = load(&path)?;
+            } else if path.to_string_lossy().ends_with(BATCH) {
+                batches.push(load(&path)?);
             }
         }
-        intents.sort_by_key(|intent| intent.time);
-        Ok((intents, setbacks))
+        batches.sort_by_key(|batch| batch.time);
+        Ok((batches, failures))
     }
 
     pub fn create_requests(&self, tag: &str) -> io::Result<BufWriter<File>> {
@@ -119,21 +119,21 @@ impl BatchFiles {
         create_private(&self.file(tag, REQUESTS)).map(BufWriter::new)
     }
 
-    pub fn requests(&self, intent: &Intent) -> io::Result<File> {
-        File::open(self.file(&intent.tag, REQUESTS))
+    pub fn requests(&self, batch: &SavedBatch) -> io::Result<File> {
+        File::open(self.file(&batch.tag, REQUESTS))
     }
 
-    pub fn save(&self, intent: &Intent) -> io::Result<()> {
-        self.store(&self.file(&intent.tag, INTENT), intent)
+    pub fn save(&self, batch: &SavedBatch) -> io::Result<()> {
+        self.store(&self.file(&batch.tag, BATCH), batch)
     }
 
-    pub fn save_setbacks(&self, setbacks: &Setbacks) -> io::Result<()> {
-        self.store(&self.path.join(SETBACKS), setbacks)
+    pub fn save_failures(&self, failures: &BatchFailures) -> io::Result<()> {
+        self.store(&self.path.join(FAILURES), failures)
     }
 
     /// The record is removed first, since a batch cannot be collected without its requests.
     pub fn remove(&self, tag: &str) -> io::Result<()> {
-        remove_if_there(&self.file(tag, INTENT))?;
+        remove_if_there(&self.file(tag, BATCH))?;
         remove_if_there(&self.file(tag, REQUESTS))
     }
 
@@ -167,13 +167,6 @@ impl BatchFiles {
     }
 }
 
-fn remove_if_there(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => Ok(()),
-    }
-}
-
 fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     let complain =
         |what: &dyn std::fmt::Display| io::Error::other(format!("{}: {what}", path.display()));
@@ -190,8 +183,8 @@ fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
 pub fn left_open(folder: &Path) -> Option<String> {
     let open = match BatchFiles::of(folder).read() {
         Ok((mut open, _)) => {
-            open.retain(Intent::should_be_kept);
-            describe(&open)?
+            open.retain(SavedBatch::should_be_kept);
+            describe_batches(&open)?
         }
         Err(error) => format!("batches that cannot be read ({error})"),
     };
@@ -204,8 +197,8 @@ pub fn left_open(folder: &Path) -> Option<String> {
     ))
 }
 
-pub fn describe(open: &[Intent]) -> Option<String> {
-    let requests: usize = open.iter().map(|intent| intent.requests).sum();
+pub fn describe_batches(open: &[SavedBatch]) -> Option<String> {
+    let requests: usize = open.iter().map(|batch| batch.requests).sum();
     let calls = counted(requests as u64, "call");
     match open.len() {
         0 => None,

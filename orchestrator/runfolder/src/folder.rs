@@ -1,6 +1,6 @@
 //! Writes a run folder, from which all of a run's results can be made again.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,25 +14,11 @@ use reenact_report::summary_csv;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::files::{
+    FACTS, JOURNAL, PLAN, Readers, SUMMARIES, SUMMARY, TRIALS, open_options, remove_if_there,
+    write_line, write_pretty,
+};
 use crate::seal::{MANIFEST, Manifest};
-
-pub const PLAN: &str = "plan.json";
-
-pub const JOURNAL: &str = "journal.jsonl";
-/// In a merged run, the replies that its shards paid for and no row uses.
-pub const SPARE: &str = "spare.jsonl";
-/// A folder for the batches that an unfinished run has open.
-pub const BATCHES: &str = "batches";
-pub const TRIALS: &str = "trials.jsonl";
-pub const FACTS: &str = "facts.jsonl";
-pub const LABELS: &str = "labels.jsonl";
-pub const SUMMARY: &str = "summary.json";
-pub const SUMMARIES: [&str; 3] = ["summary.md", "summary.csv", SUMMARY];
-pub const UNCONFIRMED: &str = "unconfirmed.json";
-// The files of a calibration.
-pub const STUDY: &str = "study.json";
-pub const TABLES: &str = "calibration.md";
-pub const CALIBRATION: &str = "calibration.json";
 
 /// A run folder that this process alone is writing.
 pub struct Folder {
@@ -41,19 +27,11 @@ pub struct Folder {
     journal: File,
 }
 
-/// Who may read a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Readers {
-    /// For a file that holds logged text.
-    Owner,
-    Anyone,
-}
-
 impl Folder {
     /// Locks a folder, making it if needed. `None` means that another run is writing it.
     pub fn try_take(path: &Path) -> Result<Option<Self>, Error> {
         let opened = fs::create_dir_all(path).and_then(|()| {
-            options(Readers::Owner)
+            open_options(Readers::Owner)
                 .read(true)
                 .append(true)
                 .open(path.join(JOURNAL))
@@ -86,12 +64,7 @@ impl Folder {
     pub fn clear_derived(&self) -> Result<(), Error> {
         for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
             let path = self.path.join(name);
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::cannot_write(&path, &error));
-                }
-                _ => {}
-            }
+            remove_if_there(&path).map_err(|error| Error::cannot_write(&path, &error))?;
         }
         Ok(())
     }
@@ -107,19 +80,15 @@ impl Folder {
     /// Copies the sampled events here, and in a comparison the candidate's, so that the run no longer
     /// depends on the logs.
     pub fn copy_events(&self, plan: &Plan) -> Result<(Log, Vec<Member>), Error> {
-        let places = plan
-            .members
-            .iter()
-            .map(|member| member.place)
-            .collect::<Vec<_>>();
+        let places: Vec<_> = plan.members.iter().map(|member| member.place).collect();
         let copied = self.copy_lines(EVENTS, &plan.log, &places, plan.members_hash)?;
         let copied = copied.ok_or_else(|| changed("the events file"))?;
-        if let Some(chosen) = &plan.twins {
+        if let Some(sample) = &plan.candidates {
             self.copy_lines(
                 CANDIDATE_EVENTS,
-                &chosen.twins.log,
-                &chosen.places,
-                chosen.hash,
+                &sample.candidates.log,
+                &sample.places,
+                sample.hash,
             )?
             .ok_or_else(|| changed("the candidate's file"))?;
         }
@@ -197,7 +166,7 @@ impl Folder {
     }
 
     fn create(&self, name: &str, readers: Readers) -> io::Result<BufWriter<File>> {
-        options(readers)
+        open_options(readers)
             .write(true)
             .truncate(true)
             .open(self.path.join(name))
@@ -263,52 +232,14 @@ pub fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>
 /// Reads the summary of the run in `folder`.
 pub fn read_summary(folder: impl AsRef<Path>) -> Result<Summary, Error> {
     let path = folder.as_ref().join(SUMMARY);
-    let complain = |error: &dyn std::fmt::Display| {
-        Error::bad_input(format!("cannot read {}: {error}", path.display()))
-    };
+    let complain = |error: &dyn std::fmt::Display| Error::cannot_read(&path, error);
+    let bytes = fs::read(&path).map_err(|error| complain(&error))?;
     let json: serde_json::Value =
-        serde_json::from_slice(&fs::read(&path).map_err(|error| complain(&error))?)
-            .map_err(|error| complain(&error))?;
-    if json["format"]
-        .as_u64()
-        .is_some_and(|format| format > SUMMARY_FORMAT.into())
-    {
+        serde_json::from_slice(&bytes).map_err(|error| complain(&error))?;
+    if json["format"].as_u64() > Some(SUMMARY_FORMAT.into()) {
         return Err(complain(&NEWER_FORMAT));
     }
     serde_json::from_value(json).map_err(|error| complain(&error))
-}
-
-fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-pub fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-/// Creates a file that only its owner can read. It fails if the file exists.
-pub fn create_private(path: &Path) -> io::Result<File> {
-    options(Readers::Owner)
-        .write(true)
-        .create_new(true)
-        .open(path)
-}
-
-/// Opens or creates a file that only its owner can read, to be overwritten in place.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    options(Readers::Owner).write(true).open(path)
-}
-
-fn options(readers: Readers) -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.create(true);
-    #[cfg(unix)]
-    if readers == Readers::Owner {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    options
 }
 
 fn changed(file: &str) -> Error {

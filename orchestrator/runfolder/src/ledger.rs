@@ -12,7 +12,7 @@ use reenact_providers::Price;
 use reenact_wire::Usage;
 use serde::Deserialize;
 
-use crate::folder::UNCONFIRMED;
+use crate::files::UNCONFIRMED;
 use crate::journal::record::{CallStatus, Purpose, Record, scan_lines};
 
 /// Picodollars, so that a total does not depend on the order in which replies arrived.
@@ -101,11 +101,8 @@ impl Ledger {
             _ if record.call.purpose == Purpose::Live => {}
             (None, _) => self.add_failed(record.key),
             (Some(_), CallStatus::Cached) => self.add_cached(record.key),
-            (Some(reply), CallStatus::Batched) => {
-                self.add_batched(record.key, price, reply.usage.as_ref());
-            }
-            (Some(reply), _) => {
-                self.add_paid(record.key, price, reply.usage.as_ref());
+            (Some(reply), status) => {
+                self.add_paid(record.key, status, price, reply.usage.as_ref());
             }
         }
     }
@@ -131,32 +128,13 @@ impl Ledger {
         calls
     }
 
-    /// Counts a reply that was paid for, and gives its cost if that is known.
+    /// Counts a reply that was paid for, and returns its cost if that is known.
     pub fn add_paid(
         &mut self,
         key: Key,
+        status: CallStatus,
         price: Option<&Price>,
         usage: Option<&Usage>,
-    ) -> Option<Money> {
-        self.add_billed(key, price, usage, |full| full)
-    }
-
-    /// Like [`Self::add_paid`], for a reply that came in a batch.
-    pub fn add_batched(
-        &mut self,
-        key: Key,
-        price: Option<&Price>,
-        usage: Option<&Usage>,
-    ) -> Option<Money> {
-        self.add_billed(key, price, usage, Money::batched)
-    }
-
-    fn add_billed(
-        &mut self,
-        key: Key,
-        price: Option<&Price>,
-        usage: Option<&Usage>,
-        billed: fn(Money) -> Money,
     ) -> Option<Money> {
         self.paid += 1;
         self.failed.remove(&key);
@@ -164,9 +142,13 @@ impl Ledger {
             self.unpriced += 1;
             return None;
         };
-        let cost = billed(Money::from_usd(price.cost(usage)));
+        let billed = |usd| match status {
+            CallStatus::Batched => Money::from_usd(usd).batched(),
+            _ => Money::from_usd(usd),
+        };
+        let cost = billed(price.cost(usage));
         self.spent += cost;
-        self.saved += billed(Money::from_usd(price.cost_uncached(usage)));
+        self.saved += billed(price.cost_uncached(usage));
         self.saved -= cost;
         Some(cost)
     }
@@ -195,14 +177,14 @@ impl Ledger {
     /// The cost of a journal's calls, including altered lines. An unreadable line is assumed to
     /// have cost as much as the most expensive readable one.
     pub fn spend_in(mut self, journal: &File) -> io::Result<Money> {
-        let mut dearest = Money::default();
+        let mut highest = Money::default();
         let scanned = scan_lines(journal, &mut |line| {
             let before = self.spent;
             line.record.inspect(|record| self.add_record(record));
-            dearest = dearest.max(Money(self.spent.0 - before.0));
+            highest = highest.max(Money(self.spent.0 - before.0));
             Ok(())
         })?;
-        Ok(self.spent + dearest * u32::try_from(scanned.unreadable_lines).unwrap_or(u32::MAX))
+        Ok(self.spent + highest * u32::try_from(scanned.unreadable_lines).unwrap_or(u32::MAX))
     }
 }
 

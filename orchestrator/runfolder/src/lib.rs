@@ -1,4 +1,13 @@
+//! Reads and writes a run's files.
+//!
+//! - `place` chooses a run's folder, `folder` writes it, and `files` names what is in it.
+//! - `journal` records every call, `ledger` adds up their cost, and `batch_files` holds open batches.
+//! - `seal` hashes a finished run's files, and `run` says how it ended.
+//! - `stored` reads a run back with the text behind each row, and `marks` reads people's labels.
+//! - `output` guards every other file that a command writes.
+
 mod batch_files;
+mod files;
 mod folder;
 mod journal;
 mod ledger;
@@ -9,18 +18,17 @@ mod run;
 mod seal;
 mod stored;
 
-pub use batch_files::{BatchFiles, Intent, Setbacks, describe, left_open, now};
-pub use folder::{
-    BATCHES, CALIBRATION, FACTS, Folder, JOURNAL, LABELS, PLAN, Readers, Rows, SPARE, STUDY,
-    SUMMARIES, SUMMARY, TABLES, TRIALS, UNCONFIRMED, open_private, read_summary, render_summaries,
-    write_pretty,
+pub use batch_files::{BatchFailures, BatchFiles, SavedBatch, describe_batches, left_open, now};
+pub use files::{
+    BATCHES, CALIBRATION, FACTS, JOURNAL, LABELS, PLAN, Readers, SPARE, STUDY, SUMMARIES, SUMMARY,
+    TABLES, TRIALS, UNCONFIRMED, open_private, write_pretty,
 };
+pub use folder::{Folder, Rows, read_summary, render_summaries};
 pub use journal::index::JournalIndex;
 pub use journal::record::{
     CallStatus, Extent, JOURNAL_FORMAT, Label, Purpose, Record, Shown, StoredReply, end_line,
     is_intact, scan,
 };
-pub use journal::requests::Requests;
 pub use journal::writer::Journal;
 pub use ledger::{Ledger, Money, stored_unconfirmed};
 pub use marks::{MARK_FORMAT, Mark, stored_marks};
@@ -28,8 +36,8 @@ pub use output::Output;
 pub use output::kind::Kind;
 pub use output::record::{check_cache, check_folder, check_run_folder};
 pub use place::{
-    DEFAULT_CACHE, FolderState, RESULTS, create_dated, folders_before, inspect, is_finished,
-    is_unused, newest_first, read_inputs, read_plan, resume_or_create, take, unfinished,
+    DEFAULT_CACHE, FolderState, RESULTS, folders_before, inspect, is_finished, is_unused,
+    newest_first, read_inputs, read_plan, resume_or_create, take, unfinished,
 };
 pub use run::{Run, Status, summary_schema};
 pub use seal::{

@@ -7,16 +7,14 @@ use std::{fs, io};
 use reenact_plan::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::LABELS;
+use crate::files::LABELS;
 
 /// The marks, by pair id.
 pub fn stored_marks(folder: &Path) -> Result<BTreeMap<String, Mark>, Error> {
     let path = folder.join(LABELS);
     let text = match fs::read_to_string(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        text => text.map_err(|error| {
-            Error::bad_input(format!("cannot read {}: {error}", path.display()))
-        })?,
+        text => text.map_err(|error| Error::cannot_read(&path, error))?,
     };
     let read = |(line, number): (&str, u64)| {
         let mark = serde_json::from_str::<Mark>(line)

@@ -10,7 +10,8 @@ use reenact_plan::{
 use serde_json::Value;
 
 use crate::batch_files::left_open;
-use crate::folder::{CALIBRATION, Folder, JOURNAL, PLAN, SPARE, read_summary};
+use crate::files::{CALIBRATION, JOURNAL, PLAN, SPARE};
+use crate::folder::{Folder, read_summary};
 
 /// What a folder holds for a given plan.
 pub enum FolderState {
@@ -89,28 +90,17 @@ pub fn unfinished(parent: &Path, hash: &str) -> impl Iterator<Item = (PathBuf, P
 
 /// The run folders beside `run` whose names come before its own, the nearest first.
 pub fn folders_before(run: &Path) -> Vec<PathBuf> {
-    let parent = run.parent().map(|parent| {
-        if parent == Path::new("") {
-            Path::new(".")
-        } else {
-            parent
-        }
+    let parent = run.parent().map(|parent| match parent == Path::new("") {
+        true => Path::new("."),
+        false => parent,
     });
-    let siblings = parent
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut folders: Vec<_> = siblings
+    (parent.into_iter().flat_map(newest_first))
         .filter(|folder| folder.file_name() < run.file_name() && folder.join(JOURNAL).is_file())
-        .collect();
-    folders.sort_by(|a, b| b.cmp(a));
-    folders
+        .collect()
 }
 
 /// Makes a folder under `parent` that is named for the time.
-pub fn create_dated(parent: &Path) -> io::Result<PathBuf> {
+fn create_dated(parent: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(parent)?;
     let stamp = jiff::Timestamp::now()
         .strftime("%Y%m%dT%H%M%SZ")

@@ -43,6 +43,7 @@ impl Run {
         terminal(&self.summary, width)
     }
 
+    #[doc(hidden)]
     pub fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
         let status = match stop_reason {
             Some(reason) => Status::Incomplete(reason.to_owned()),

@@ -9,7 +9,7 @@ use reenact_plan::{CANDIDATE_EVENTS, EVENTS, INPUTS};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::folder::{
+use crate::files::{
     FACTS, JOURNAL, LABELS, PLAN, SPARE, SUMMARIES, TRIALS, UNCONFIRMED, write_pretty,
 };
 

@@ -15,10 +15,10 @@ use crate::earlier;
 pub enum AssignedFolder {
     /// The run has already ended, which happens when only some of several experiments were stopped.
     Done(PathBuf, Box<Summary>),
-    Open(Open),
+    Open(OpenFolder),
 }
 
-pub struct Open {
+pub struct OpenFolder {
     pub folder: Folder,
     pub record: Box<PlanRecord>,
     pub resumed: bool,
@@ -35,7 +35,7 @@ pub fn named(plan: &Plan, plans: usize, options: &Options) -> Option<PathBuf> {
 }
 
 /// The folders that `--out` names, and what is in them.
-pub fn named_sites(
+pub fn named_folders(
     plans: &[&Plan],
     options: &Options,
 ) -> Result<Option<Vec<(PathBuf, FolderState)>>, Error> {
@@ -57,33 +57,33 @@ pub fn named_sites(
     let inspect = |plan: &&Plan| {
         let path = named(plan, plans.len(), options).unwrap_or_default();
         reenact_runfolder::inspect(&path, &plan.hash(&options.fresh), options.shard)
-            .map(|site| (path, site))
+            .map(|state| (path, state))
     };
-    let sites = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
+    let states = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
     // A scheduler may start a shard again after it has finished.
     if options.shard.is_none()
-        && sites
+        && states
             .iter()
-            .all(|(_, site)| matches!(site, FolderState::Finished(_)))
+            .all(|(_, state)| matches!(state, FolderState::Finished(_)))
     {
         return Err(Error::bad_input(format!(
             "{} holds a finished run; name another folder with --out",
             out.display()
         )));
     }
-    Ok(Some(sites))
+    Ok(Some(states))
 }
 
-pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFolder>, Error> {
-    let sites = named_sites(plans, options)?;
+pub fn assign_folders(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFolder>, Error> {
+    let states = named_folders(plans, options)?;
     for (index, plan) in plans.iter().enumerate() {
-        let named = sites.as_ref().and_then(|sites| sites.get(index));
-        mind_open_batches(plan, named.map(|(path, _)| &**path), options)?;
+        let named = states.as_ref().and_then(|states| states.get(index));
+        check_open_batches(plan, named.map(|(path, _)| &**path), options)?;
     }
-    let claims = match sites {
-        Some(sites) => sites
+    let claims = match states {
+        Some(states) => states
             .into_iter()
-            .map(|(path, site)| claim_named(path, site))
+            .map(|(path, state)| claim_named(path, state))
             .collect::<Result<Vec<_>, _>>()?,
         None => plans
             .iter()
@@ -100,7 +100,9 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
         Fresh::New => inherited.or_else(|| Some(format!("{:016x}", fastrand::u64(..)))),
         Fresh::Named(name) => Some(name.clone()),
     };
-    let seat = |(plan, claim): (&&Plan, Claim)| match claim {
+    let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ");
+    let now = now.to_string();
+    let assigned = |(plan, claim): (&&Plan, Claim)| match claim {
         Claim::Done(path, summary) => Ok(AssignedFolder::Done(path, summary)),
         Claim::Held(folder, earlier) => {
             let resumed = earlier.is_some();
@@ -108,15 +110,10 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
             let shares_journal = (earlier.as_ref()).is_some_and(|record| {
                 record.shares_journal || record.study.method != plan.study.method
             });
-            let now = || {
-                (
-                    jiff::Timestamp::now()
-                        .strftime("%Y-%m-%dT%H:%M:%SZ")
-                        .to_string(),
-                    fresh.clone(),
-                )
+            let (began, fresh) = match earlier {
+                Some(record) => (record.began, record.fresh),
+                None => (now.clone(), fresh.clone()),
             };
-            let (began, fresh) = earlier.map_or_else(now, |record| (record.began, record.fresh));
             let record = Box::new(PlanRecord {
                 shard: options.shard,
                 shares_journal,
@@ -126,19 +123,19 @@ pub fn take_seats(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFold
             if !resumed {
                 folder.write_plan(&record)?;
             }
-            Ok(AssignedFolder::Open(Open {
+            Ok(AssignedFolder::Open(OpenFolder {
                 folder,
                 record,
                 resumed,
             }))
         }
     };
-    plans.iter().zip(claims).map(seat).collect()
+    plans.iter().zip(claims).map(assigned).collect()
 }
 
 /// Reports uncollected batches in the experiment's other folders. They block a new run unless it
 /// has a `named` folder.
-fn mind_open_batches(plan: &Plan, named: Option<&Path>, options: &Options) -> Result<(), Error> {
+fn check_open_batches(plan: &Plan, named: Option<&Path>, options: &Options) -> Result<(), Error> {
     let (parent, hash) = (
         Path::new(RESULTS).join(plan.name()),
         plan.hash(&options.fresh),
@@ -169,8 +166,8 @@ enum Claim {
     Held(Folder, Option<Box<PlanRecord>>),
 }
 
-fn claim_named(path: PathBuf, site: FolderState) -> Result<Claim, Error> {
-    match site {
+fn claim_named(path: PathBuf, state: FolderState) -> Result<Claim, Error> {
+    match state {
         FolderState::Finished(summary) => Ok(Claim::Done(path, summary)),
         FolderState::Unfinished(record) => Ok(Claim::Held(take(&path)?, Some(record))),
         FolderState::Free => Ok(Claim::Held(take(&path)?, None)),
@@ -180,12 +177,8 @@ fn claim_named(path: PathBuf, site: FolderState) -> Result<Claim, Error> {
 fn claim_default(plan: &Plan, options: &Options) -> Result<Claim, Error> {
     let parent = Path::new(RESULTS).join(plan.name());
     let hash = plan.hash(&options.fresh);
-    let is_ours = |path: &PathBuf| {
-        read_plan(path)
-            .ok()
-            .flatten()
-            .is_some_and(|it| it.hash == hash)
-    };
+    let is_ours =
+        |path: &PathBuf| matches!(read_plan(path), Ok(Some(record)) if record.hash == hash);
     if let Some(path) = earlier::just_ended(plan, options).filter(is_ours) {
         options.observer.notice(format!(
             "{} ended under a day ago, so this is its result. To draw anew today, name a folder with --out.",

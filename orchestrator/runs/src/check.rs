@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use reenact_cache::Draw;
 use reenact_calls::{
-    Budget, Connection, Forecast, Hinter, ModelCall, Options, Outlook, PaidCall, Refusal,
+    Budget, CacheOutlook, Connection, Forecast, Hinter, ModelCall, Options, PaidCall, Refusal,
     SendError, connect,
 };
 use reenact_document::{Document, Table, document_terminal};
@@ -54,9 +55,9 @@ pub struct CheckedCall {
 type ReplyTest = fn(&Request, &Reply) -> Result<(), String>;
 
 /// A call to make, and what its reply must do.
-struct Trial {
+struct TestCall {
     role: String,
-    pub model: Arc<Model>,
+    model: Arc<Model>,
     request: Request,
     read: ReplyTest,
 }
@@ -64,50 +65,50 @@ struct Trial {
 /// Makes one small call for each model in each role, within the experiment's budget. It proves
 /// the key, the model's name, the settings, tool calls and structured output. The calls hold
 /// the events' settings and tool definitions, and none of their messages.
-pub async fn check(plan: &Plan, options: &Options) -> Result<Checked, Error> {
-    let trials = small_trials(plan)?;
-    let connections = connect(&[plan.order()]).await?;
-    let mut estimate = Estimate::default();
-    for Trial { model, request, .. } in &trials {
-        estimate.add(
-            Estimate::instrument(model, reenact_variants::tool_chars(&request.tools) / 4),
-            1,
-        );
-    }
-    if !options
-        .observer
-        .approves(Forecast::new(estimate, plan.budget_usd(), &plan.models))
-    {
-        return Err(Error::new(
-            ErrorKind::Incomplete,
-            "its cost was not approved, so nothing was sent",
-        ));
-    }
-    let unexpected = |error| Error::new(ErrorKind::Unexpected, error);
-    let folder = tempfile::tempdir().map_err(unexpected)?;
-    let budget =
-        Budget::open(plan.budget_usd(), Money::default(), folder.path()).map_err(unexpected)?;
-    let mut calls = Vec::new();
-    for trial in &trials {
-        let line = &connections.lines[0][&trial.model.name];
-        calls.push(CheckedCall {
-            problem: trial.make(line, &budget, &options.interrupt.0).await.err(),
-            role: trial.role.clone(),
-            model: trial.model.name.clone(),
-        });
-    }
-    Ok(Checked {
-        format: FORMAT,
-        passed: calls.iter().all(|call| call.problem.is_none()),
-        spent_usd: estimate
-            .cost_usd()
-            .map(|_| (budget.spent() + budget.unconfirmed()).usd()),
-        calls,
+pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<Checked, Error>> {
+    Box::pin(async move {
+        let tests = test_calls(plan)?;
+        let connections = connect(&[plan.order()]).await?;
+        let mut estimate = Estimate::default();
+        for TestCall { model, request, .. } in &tests {
+            let tokens = reenact_variants::tool_chars(&request.tools) / 4;
+            estimate.add(Estimate::instrument(model, tokens), 1);
+        }
+        let forecast = Forecast::new(estimate, plan.budget_usd(), &plan.models);
+        if !options.observer.approves(forecast) {
+            return Err(Error::incomplete(
+                "its cost was not approved, so nothing was sent",
+            ));
+        }
+        let unexpected = |error| Error::new(ErrorKind::Unexpected, error);
+        let folder = tempfile::tempdir().map_err(unexpected)?;
+        let budget =
+            Budget::open(plan.budget_usd(), Money::default(), folder.path()).map_err(unexpected)?;
+        let mut calls = Vec::new();
+        for test in &tests {
+            let connection = &connections.lines[0][&test.model.name];
+            calls.push(CheckedCall {
+                problem: test
+                    .make(connection, &budget, &options.interrupt.0)
+                    .await
+                    .err(),
+                role: test.role.clone(),
+                model: test.model.name.clone(),
+            });
+        }
+        Ok(Checked {
+            format: FORMAT,
+            passed: calls.iter().all(|call| call.problem.is_none()),
+            spent_usd: estimate
+                .cost_usd()
+                .map(|_| (budget.spent() + budget.unconfirmed()).usd()),
+            calls,
+        })
     })
 }
 
-fn small_trials(plan: &Plan) -> Result<Vec<Trial>, Error> {
-    let mut trials: Vec<Trial> = Vec::new();
+fn test_calls(plan: &Plan) -> Result<Vec<TestCall>, Error> {
+    let mut tests: Vec<TestCall> = Vec::new();
     for (arm, survey) in plan.recipe.arms.iter().zip(&plan.survey.arms) {
         for ((model, has_tools), &position) in &survey.first_events {
             // A call with tools proves all that one without would.
@@ -118,10 +119,11 @@ fn small_trials(plan: &Plan) -> Result<Vec<Trial>, Error> {
             let Ok(setup) = plan.recipe.setup(&event, arm) else {
                 continue;
             };
-            let is_made = |it: &Trial| it.model.name == *model && arm.changes.params.is_none();
-            if !trials.iter().any(is_made) {
+            let is_made =
+                |test: &TestCall| test.model.name == *model && arm.changes.params.is_none();
+            if !tests.iter().any(is_made) {
                 let request = small_replay(setup.request());
-                trials.push(Trial {
+                tests.push(TestCall {
                     role: arm.name.clone(),
                     model: setup.model,
                     request,
@@ -132,41 +134,37 @@ fn small_trials(plan: &Plan) -> Result<Vec<Trial>, Error> {
     }
     let [answer_a, answer_b] = ANSWERS;
     for judge in &plan.recipe.judges {
-        let (asks, pair) = (
-            judge.instructions(),
-            Pair {
-                question: QUESTION,
-                evidence: answer_a,
-                answer_a,
-                answer_b,
-                ..Pair::default()
-            },
-        );
-        trials.push(Trial::of_instrument(
+        let prompts = judge.instructions();
+        let pair = Pair {
+            question: QUESTION,
+            evidence: answer_a,
+            answer_a,
+            answer_b,
+            ..Pair::default()
+        };
+        let request = match judge.kind {
+            JudgeKind::Absolute => prompts.absolute(QUESTION, answer_a, answer_b),
+            JudgeKind::Support => prompts.support(QUESTION, answer_a, answer_b),
+            JudgeKind::Pairwise => prompts.pairwise(&pair, false),
+        };
+        let read: ReplyTest = match judge.kind {
+            JudgeKind::Absolute => |_, reply| is_read(read_grade(reply)),
+            JudgeKind::Support => |_, reply| is_read(read_support(reply)),
+            JudgeKind::Pairwise => |_, reply| is_read(read_verdict(reply)),
+        };
+        tests.push(TestCall::of_instrument(
             &judge.name,
             &judge.model,
-            match judge.kind {
-                JudgeKind::Absolute => (asks.absolute(QUESTION, answer_a, answer_b), |_, it| {
-                    is_read(read_grade(it))
-                }),
-                JudgeKind::Support => (asks.support(QUESTION, answer_a, answer_b), |_, it| {
-                    is_read(read_support(it))
-                }),
-                _ => (asks.pairwise(&pair, false), |_, it| {
-                    is_read(read_verdict(it))
-                }),
-            },
+            request,
+            read,
         ));
     }
-    trials.extend(plan.recipe.extractor.iter().map(|model| {
+    if let Some(model) = &plan.recipe.extractor {
         let request = extractor_request(answer_a, model.structured);
-        Trial::of_instrument(
-            "extractor",
-            model,
-            (request, |_, it| is_read(read_spans(it))),
-        )
-    }));
-    Ok(trials)
+        let read: ReplyTest = |_, reply| is_read(read_spans(reply));
+        tests.push(TestCall::of_instrument("extractor", model, request, read));
+    }
+    Ok(tests)
 }
 
 /// A request with the same settings and tools, and a question of our own.
@@ -199,17 +197,14 @@ fn small_replay(mut request: Request) -> Request {
 
 fn read_replay(request: &Request, reply: &Reply) -> Result<(), String> {
     let choice = request.params.get("tool_choice");
-    let is_forbidden = choice.is_some_and(|it| it == "none" || it["type"] == "none");
+    let is_forbidden = choice.is_some_and(|choice| choice == "none" || choice["type"] == "none");
+    let has_call = reply.message.tool_calls().next().is_some();
     match reply.stop {
-        _ if reply.message.text().trim().is_empty() && reply.message.tool_calls().next().is_none() => {
-            Err("its reply was empty; if it thinks first, give it a higher `max_tokens` in `params`".to_owned())
-        }
-        _ if request.tools.is_empty()
-            || is_forbidden
-            || reply.message.tool_calls().next().is_some() =>
-        {
-            Ok(())
-        }
+        _ if reply.message.text().trim().is_empty() && !has_call => Err(
+            "its reply was empty; if it thinks first, give it a higher `max_tokens` in `params`"
+                .to_owned(),
+        ),
+        _ if request.tools.is_empty() || is_forbidden || has_call => Ok(()),
         _ if is_call_as_text(request, &reply.message.text()) => Err(CALL_AS_TEXT.to_owned()),
         Stop::CutOff => {
             Err("it was cut off before it called a tool; raise `max_tokens`".to_owned())
@@ -227,12 +222,8 @@ fn is_read<T>(reading: Result<T, reenact_judges::Unreadable>) -> Result<(), Stri
     })
 }
 
-impl Trial {
-    fn of_instrument(
-        role: &str,
-        model: &Arc<Model>,
-        (request, read): (Request, ReplyTest),
-    ) -> Self {
+impl TestCall {
+    fn of_instrument(role: &str, model: &Arc<Model>, request: Request, read: ReplyTest) -> Self {
         let request = Request {
             model: model.id.clone(),
             params: model.instrument_params(),
@@ -246,9 +237,14 @@ impl Trial {
         }
     }
 
-    async fn make(&self, line: &Connection, budget: &Budget, halt: &Halt) -> Result<(), String> {
+    async fn make(
+        &self,
+        connection: &Connection,
+        budget: &Budget,
+        halt: &Halt,
+    ) -> Result<(), String> {
         let (model, request) = (&*self.model, &self.request);
-        let ask = ModelCall {
+        let call = ModelCall {
             model,
             request,
             draw: Draw::Instrument {
@@ -261,11 +257,11 @@ impl Trial {
                 repeat: 0,
                 purpose: Purpose::Extract,
             },
-            outlook: Outlook::default(),
+            outlook: CacheOutlook::default(),
         };
-        let hints = Hinter::default().hints(model, request, ask.outlook, budget);
-        let bought = PaidCall::new(&ask, ask.keyed(None).1, hints)
-            .make(line, budget, halt)
+        let hints = Hinter::default().hints(model, request, call.outlook, budget);
+        let bought = PaidCall::new(&call, call.keyed(None).1, hints)
+            .make(connection, budget, halt)
             .await;
         let bought = bought.map_err(|unbought| match unbought {
             SendError::Refused(Refusal::Spent(why)) => why,
@@ -274,13 +270,10 @@ impl Trial {
             }
             SendError::Refused(Refusal::Halted) => "it was interrupted".to_owned(),
             // No logged message was sent, so the server's words can quote none.
-            SendError::Failed(it) => {
-                let advice = model.advice(&it, request.output.is_some());
-                format!(
-                    "{} ({}); {advice}",
-                    it.cause.phrase(),
-                    it.detail.with_words()
-                )
+            SendError::Failed(failure) => {
+                let advice = model.advice(&failure, request.output.is_some());
+                let (cause, detail) = (failure.cause.phrase(), failure.detail.with_words());
+                format!("{cause} ({detail}); {advice}")
             }
         })?;
         bought.bill.settle(budget, true);

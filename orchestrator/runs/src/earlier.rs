@@ -15,40 +15,41 @@ const DAY: Duration = Duration::from_secs(86_400);
 
 /// Whether the run in `folder` came to its end, or to a pilot that failed.
 fn has_ended(folder: &Path) -> bool {
-    read_summary(folder).is_ok_and(|it| !matches!(it.ending, Ending::Stopped(_)))
+    read_summary(folder).is_ok_and(|summary| !matches!(summary.ending, Ending::Stopped(_)))
 }
 
 /// The folder of a run that ended within the last day, for a job that polls with `--detach
 /// --fresh`. Otherwise its last poll would pay for the whole study again.
 pub fn just_ended(plan: &Plan, options: &Options) -> Option<PathBuf> {
     let is_polling = options.detach && options.fresh == Fresh::New && !options.keep_going;
-    let folder = latest(plan).filter(|it| is_polling && has_ended(it))?;
+    let folder = latest(plan).filter(|folder| is_polling && has_ended(folder))?;
     let mut last_reply = None;
     let note = |record: Record, _| {
-        last_reply = last_reply.max(record.reply.map(|it| it.time.unsigned_abs()));
+        last_reply = last_reply.max(record.reply.map(|reply| reply.time.unsigned_abs()));
         Ok(())
     };
     scan(&File::open(folder.join(JOURNAL)).ok()?, note).ok()?;
     // Copying a folder or marking its pairs makes its summary look newer than it is.
     let written = fs::metadata(folder.join(SUMMARY))
-        .and_then(|it| it.modified())
+        .and_then(|file| file.modified())
         .ok()?;
-    let ended = last_reply.map_or(written, |it| {
-        written.min(SystemTime::UNIX_EPOCH + Duration::from_secs(it))
+    let ended = last_reply.map_or(written, |seconds| {
+        written.min(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
     });
     (ended.elapsed().unwrap_or_default() < DAY).then_some(folder)
 }
 
 fn latest(plan: &Plan) -> Option<PathBuf> {
-    newest_first(&Path::new(RESULTS).join(plan.name())).find(|it| it.join(JOURNAL).is_file())
+    newest_first(&Path::new(RESULTS).join(plan.name()))
+        .find(|folder| folder.join(JOURNAL).is_file())
 }
 
 /// The plan on the events that its unfinished run sampled, if the log has grown since.
 pub fn on_same_sample(plan: &Plan, named: Option<PathBuf>, options: &Options) -> Option<Plan> {
     let folder = match named {
-        Some(folder) => Some(folder).filter(|it| !has_ended(it)),
+        Some(folder) => Some(folder).filter(|folder| !has_ended(folder)),
         None => latest(plan)
-            .filter(|it| !has_ended(it))
+            .filter(|folder| !has_ended(folder))
             .or_else(|| just_ended(plan, options)),
     }?;
     let stored = read_plan(&folder).ok()??;

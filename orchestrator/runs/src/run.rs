@@ -8,11 +8,11 @@ use reenact_cache::Store;
 use reenact_calls::{
     LiveConnections, NoCache, Options, Progress, Resources, RunContext, connect_shard, open_cache,
 };
-use reenact_plan::{Error, ErrorKind, Plan, Shard};
+use reenact_plan::{Error, Plan, Shard};
 use reenact_runfolder::{Run, check_run_folder, folders_before, read_summary};
 use reenact_trials::{Execution, Scorers};
 
-use crate::assign::{AssignedFolder, Open, named, named_sites, take_seats};
+use crate::assign::{AssignedFolder, OpenFolder, assign_folders, named, named_folders};
 use crate::{earlier, shard};
 
 /// Runs each plan in turn.
@@ -32,15 +32,15 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
         (plans.iter()).try_for_each(|plan| shard::admit(shard, plan, options))?;
     }
     let share = options.shard.unwrap_or(Shard::WHOLE);
-    let orders: Vec<_> = plans.iter().map(|plan| plan.order()).collect();
-    let connections = connect_shard(&orders, share).await?;
+    let all_needs: Vec<_> = plans.iter().map(|plan| plan.order()).collect();
+    let connections = connect_shard(&all_needs, share).await?;
     let live = LiveConnections::new(plans, share)?;
     let mut scorers = Vec::new();
     for plan in plans {
         scorers.push(Scorers::check(plan, plans, &options.observer).await?);
     }
     // This is checked again once the cache is locked, but a mistake should not wait for that.
-    named_sites(plans, options)?;
+    named_folders(plans, options)?;
     for plan in plans {
         check_run_folder(
             plan.name(),
@@ -53,12 +53,12 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
         true => Box::new(NoCache),
         false => open_cache(options).await?,
     };
-    let seats = take_seats(plans, options)?;
+    let folders = assign_folders(plans, options)?;
 
     let mut runs = Vec::new();
-    let equipment = connections.lines.iter().zip(&scorers);
-    for ((plan, (lines, scorers)), seat) in plans.iter().zip(equipment).zip(seats) {
-        let run = match seat {
+    let per_plan = connections.lines.iter().zip(&scorers);
+    for ((plan, (lines, scorers)), assigned) in plans.iter().zip(per_plan).zip(folders) {
+        let run = match assigned {
             AssignedFolder::Done(folder, summary) => Run::new(folder, *summary, None),
             AssignedFolder::Open(open) => {
                 let resources = Resources {
@@ -73,8 +73,7 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
         options.observer.emit(Progress::Ended(&run));
         runs.push(run);
         if options.interrupt.0.is_raised() && runs.len() < plans.len() {
-            return Err(Error::new(
-                ErrorKind::Incomplete,
+            return Err(Error::incomplete(
                 "interrupted before every experiment had begun; the same command goes on",
             ));
         }
@@ -111,32 +110,28 @@ fn changed_judges(summary: &Summary, folder: &Path) -> impl Iterator<Item = Stri
 
 async fn run_one(
     plan: &Plan,
-    seat: Open,
+    assigned: OpenFolder,
     scorers: &Scorers<'_>,
     resources: Resources<'_>,
 ) -> Result<Run, Error> {
-    let Open {
-        folder,
-        record,
-        resumed,
-    } = seat;
+    let (folder, record) = (assigned.folder, assigned.record);
     let options = resources.options;
     let observer = &options.observer;
-    observer.began(plan.name(), folder.path(), resumed);
-    (plan.possible_verdicts().into_iter())
-        .for_each(|it| observer.emit(Progress::PossibleVerdicts(it)));
-    (plan.warnings(options.batch).into_iter())
-        .chain(
-            options
-                .shard
-                .into_iter()
-                .flat_map(|it| shard::notices(it, plan, options)),
-        )
-        .for_each(|warning| observer.notice(warning));
+    observer.began(plan.name(), folder.path(), assigned.resumed);
+    for sentence in plan.possible_verdicts() {
+        observer.emit(Progress::PossibleVerdicts(sentence));
+    }
+    let mut warnings = plan.warnings(options.batch);
+    if let Some(shard) = options.shard {
+        warnings.extend(shard::notices(shard, plan, options));
+    }
+    for warning in warnings {
+        observer.notice(warning);
+    }
 
     folder.begin(plan, &record)?;
-    let order = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
-    let context = RunContext::open(order, &folder, record.fresh, resources)?;
+    let needs = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
+    let context = RunContext::open(needs, &folder, record.fresh, resources)?;
     let mut summary = Execution::new(plan, &folder, &context, scorers)?
         .run(options)
         .await?;

@@ -9,14 +9,14 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
             "shards cannot share a bare --fresh; give every shard the same --fresh=NAME",
         ));
     }
-    if options.out.is_none() || plan.twins.is_some() {
+    if options.out.is_none() || plan.candidates.is_some() {
         return Err(Error::bad_input(
             "a shard is part of a replay, and needs a folder of its own; name one with --out",
         ));
     }
     let (source, count) = (&plan.experiment.source, shard.count);
     let mut services = plan.recipe.live.iter();
-    if let Some(service) = services.find(|it| it.settings.allow_writes && count > 1) {
+    if let Some(service) = services.find(|service| service.settings.allow_writes && count > 1) {
         let message = "every shard runs the pilot, so a tool that writes could be called once by each; run this without --shard";
         return Err(source.error(&service.at, message));
     }
@@ -25,7 +25,7 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
             ("requests_per_minute", provider.limits.requests_per_minute),
             ("tokens_per_minute", provider.limits.tokens_per_minute),
         ];
-        let is_short = |limit: Option<u32>| limit.is_some_and(|it| it < count);
+        let is_short = |limit: Option<u32>| limit.is_some_and(|limit| limit < count);
         if let Some((key, _)) = rates.into_iter().find(|(_, limit)| is_short(*limit)) {
             return Err(source.error(
                 &At::top("providers").then(&provider.name).then(key),
@@ -46,9 +46,16 @@ pub fn notices(shard: Shard, plan: &Plan, options: &Options) -> Vec<String> {
         let words = "The pilot is called directly, at the full price, so that the shards pay for it once. The rest is batched.";
         notices.push(words.to_owned());
     }
-    let providers = plan.models.iter().map(|it| it.provider.limits.concurrency);
-    let services = plan.recipe.live.iter().map(|it| it.concurrency());
-    if let Some(lowest) = providers.chain(services).min().filter(|&it| it < count) {
+    let providers = plan
+        .models
+        .iter()
+        .map(|provider| provider.provider.limits.concurrency);
+    let services = plan.recipe.live.iter().map(|service| service.concurrency());
+    if let Some(lowest) = providers
+        .chain(services)
+        .min()
+        .filter(|&limit| limit < count)
+    {
         notices.push(format!(
                 "A `concurrency` of {lowest} cannot be divided among {count} shards, so each makes one call \
                  at a time. To keep that limit, run at most {lowest} at once."

@@ -26,7 +26,7 @@ pub struct Execution<'a> {
     /// While this is true no event begins, so that text does not pile up behind a slow scorer.
     is_scoring: watch::Sender<bool>,
     pace: Pace,
-    material: TrialInputs,
+    inputs: TrialInputs,
 }
 
 impl<'a> Execution<'a> {
@@ -44,7 +44,7 @@ impl<'a> Execution<'a> {
             scorers,
             is_scoring: watch::Sender::new(false),
             pace: Pace::default(),
-            material: TrialInputs::new(plan, folder.path(), log, members)?,
+            inputs: TrialInputs::new(plan, folder.path(), log, members)?,
         })
     }
 
@@ -72,7 +72,7 @@ impl<'a> Execution<'a> {
             .untried_arms()
             .filter(|_| !options.batch && options.shard.is_none());
         let tries = untried.map(|(arm, position)| {
-            self.material
+            self.inputs
                 .try_arm(self.plan, self.context, position, &arms[arm])
         });
         join_all(tries.collect::<Vec<_>>()).await;
@@ -122,7 +122,7 @@ impl<'a> Execution<'a> {
         arms: &[Arm],
         ending: Ending,
     ) -> Result<Summary, Error> {
-        let mut sink = Sink {
+        let mut writer = RowWriter {
             rows: self.folder.rows()?,
             tally: Tally::new(&self.plan.study),
             waiting: BTreeMap::new(),
@@ -133,29 +133,31 @@ impl<'a> Execution<'a> {
         let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
         let usd_each = self.plan.usd_per_event().unwrap_or_default() * share;
         let affords = |events: u32| self.context.can_spend(usd_each * f64::from(events));
-        let skipped = unfinished.as_ref().map_or(&[][..], |it| &it.positions);
-        let work = (positions.into_iter())
+        let skipped = unfinished
+            .as_ref()
+            .map_or(&[][..], |events| &events.positions);
+        let events = (positions.into_iter())
             .filter(|position| skipped.binary_search(position).is_err())
             .enumerate()
             .take_while(|_| !self.context.is_stopping())
             .map(|(turn, position)| self.pace.admit(affords, self.event(turn, position, arms)));
         let at_once = self.at_once(arms);
-        let mut results = stream::iter(work).buffer_unordered(at_once).fuse();
+        let mut results = stream::iter(events).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
-            sink.take(turn, scored);
-            self.write_batches(&mut sink, &mut results, false).await;
+            writer.take(turn, scored);
+            self.write_batches(&mut writer, &mut results, false).await;
             // A cached run never waits, so it must yield for an interrupt to be seen.
             tokio::task::coop::consume_budget().await;
         }
-        self.write_batches(&mut sink, &mut results, true).await;
+        self.write_batches(&mut writer, &mut results, true).await;
         if let Some(Unfinished { reason, .. }) = &unfinished {
             self.context.stop(reason);
         }
-        if sink.has_gaps {
+        if writer.has_gaps {
             // If there is no earlier stop reason, a call was queued after the last round.
             self.context.stop("some events still need replies");
         }
-        if let Err(error) = sink.rows.finish() {
+        if let Err(error) = writer.rows.finish() {
             self.context.stop(error);
         }
         if ending == Ending::Complete {
@@ -165,24 +167,24 @@ impl<'a> Execution<'a> {
             .context
             .stop_reason()
             .map_or(ending, |reason| Ending::Stopped(reason.to_owned()));
-        Ok(sink.tally.summarize(&self.context.facts(ending)))
+        Ok(writer.tally.summarize(&self.context.facts(ending)))
     }
 
     /// Runs the custom scorers on each full batch, and writes it. Events that have begun go on
     /// meanwhile, since a reply that nobody reads would time out.
     async fn write_batches(
         &self,
-        sink: &mut Sink,
+        writer: &mut RowWriter,
         results: &mut (impl Stream<Item = (usize, Result<Scored, Stopped>)> + Unpin),
         is_last: bool,
     ) {
-        while let Some(mut batch) = self.scorers.next_batch(&mut sink.ready, is_last) {
+        while let Some(mut batch) = self.scorers.next_batch(&mut writer.ready, is_last) {
             if !self.scorers.is_empty() {
                 self.is_scoring.send_replace(true);
                 let scoring = pin!(self.scorers.score(&mut batch));
                 let going_on = pin!(async {
                     while let Some((turn, scored)) = results.next().await {
-                        sink.take(turn, scored);
+                        writer.take(turn, scored);
                     }
                 });
                 if let Either::Right(((), scoring)) = select(scoring, going_on).await {
@@ -190,7 +192,7 @@ impl<'a> Execution<'a> {
                 }
                 self.is_scoring.send_replace(false);
             }
-            if let Err(error) = sink.write(batch) {
+            if let Err(error) = writer.write(batch) {
                 self.context.stop(error);
             }
         }
@@ -204,15 +206,15 @@ impl<'a> Execution<'a> {
     ) -> (usize, Result<Scored, Stopped>) {
         if !self.scorers.is_empty() {
             let mut is_scoring = self.is_scoring.subscribe();
-            let _ = is_scoring.wait_for(|&it| !it).await;
+            let _ = is_scoring.wait_for(|&is_busy| !is_busy).await;
         }
-        let scored = self.material.score(self.plan, self.context, position, arms);
+        let scored = self.inputs.score(self.plan, self.context, position, arms);
         (turn, scored.await)
     }
 }
 
 /// Puts finished events back in order.
-struct Sink {
+struct RowWriter {
     rows: Rows,
     tally: Tally,
     waiting: BTreeMap<usize, Option<Scored>>,
@@ -222,7 +224,7 @@ struct Sink {
     ready: VecDeque<Scored>,
 }
 
-impl Sink {
+impl RowWriter {
     fn take(&mut self, turn: usize, scored: Result<Scored, Stopped>) {
         self.has_gaps |= scored.is_err();
         self.waiting.insert(turn, scored.ok());

@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 
+use futures_util::future::BoxFuture;
 use reenact_calls::ReplySource;
 use reenact_events::{Log, Member};
 use reenact_plan::{Arm, CandidateLog, Error, Plan};
 
-use crate::event_run::{EventRun, Scored, Stopped};
-use crate::score::probe::{Draft, PlantedPair, planted_pairs};
+use crate::event_run::{EventRun, PlantedPair, Scored, Stopped};
+use crate::score::probe::{PairDraft, planted_pairs};
 
 pub struct TrialInputs {
     log: Log,
     members: Vec<Member>,
     /// In a comparison, the candidate's events.
-    twins: Option<CandidateLog>,
+    candidates: Option<CandidateLog>,
     /// The planted pairs, by position in the sample.
     planted: HashMap<usize, PlantedPair>,
 }
@@ -26,30 +27,24 @@ impl TrialInputs {
         log: Log,
         members: Vec<Member>,
     ) -> Result<Self, Error> {
-        let probed = if plan.recipe.judges.is_empty() {
-            Vec::new()
-        } else {
-            plan.pilot()
-        };
-        let mut drafts = Vec::new();
-        let mut positions = Vec::new();
-        for position in probed {
-            let event = log.read(members[position].place)?;
-            if event.has_answer() {
-                drafts.push(Draft::of(&plan.recipe, &event));
-                positions.push(position);
+        let (mut positions, mut drafts) = (Vec::new(), Vec::new());
+        if !plan.recipe.judges.is_empty() {
+            for position in plan.pilot() {
+                let event = log.read(members[position].place)?;
+                if event.has_answer() {
+                    drafts.push(PairDraft::of(&plan.recipe, &event));
+                    positions.push(position);
+                }
             }
         }
-        let planted = positions
-            .into_iter()
-            .zip(planted_pairs(&drafts))
+        let planted = (positions.into_iter().zip(planted_pairs(&drafts)))
             .filter_map(|(position, pair)| Some((position, pair?)))
             .collect();
-        let twins = plan.twins.as_ref().map(|_| CandidateLog::open(folder));
+        let candidates = plan.candidates.as_ref().map(|_| CandidateLog::open(folder));
         Ok(Self {
             log,
             members,
-            twins: twins.transpose()?,
+            candidates: candidates.transpose()?,
             planted,
         })
     }
@@ -58,7 +53,7 @@ impl TrialInputs {
     pub async fn try_arm(&self, plan: &Plan, caller: &dyn ReplySource, position: usize, arm: &Arm) {
         let Member { place, stratum } = self.members[position];
         if let Ok(event) = &self.log.read(place) {
-            let work = EventRun {
+            let run = EventRun {
                 recipe: &plan.recipe,
                 caller,
                 event,
@@ -66,40 +61,46 @@ impl TrialInputs {
                 stratum,
                 planted: None,
             };
-            work.try_arm(arm).await;
+            run.try_arm(arm).await;
         }
     }
 
     /// The rows of the event at `position` in the sample. `arms` is all of the plan's arms, or the
     /// first few.
-    pub async fn score(
-        &self,
-        plan: &Plan,
-        caller: &dyn ReplySource,
+    pub fn score<'f>(
+        &'f self,
+        plan: &'f Plan,
+        caller: &'f dyn ReplySource,
         position: usize,
-        arms: &[Arm],
-    ) -> Result<Scored, Stopped> {
-        let stop = |error: Error| {
-            caller.give_up(error);
-            Stopped
-        };
-        let Member { place, stratum } = self.members[position];
-        let event = self.log.read(place).map_err(|error| stop(error.into()))?;
-        let work = EventRun {
-            recipe: &plan.recipe,
-            caller,
-            event: &event,
-            position,
-            stratum,
-            planted: self.planted.get(&position),
-        };
-        match self.twins.as_ref().zip(plan.recipe.comparison.as_ref()) {
-            Some((twins, logs)) => {
-                let twin = twins.get(&event.id).map_err(stop)?;
-                // This is boxed so that a replay's future does not carry its size.
-                Box::pin(work.score_logged(logs, twin, arms)).await
+        arms: &'f [Arm],
+    ) -> BoxFuture<'f, Result<Scored, Stopped>> {
+        Box::pin(async move {
+            let stop = |error: Error| {
+                caller.give_up(error);
+                Stopped
+            };
+            let Member { place, stratum } = self.members[position];
+            let event = self.log.read(place).map_err(|error| stop(error.into()))?;
+            let run = EventRun {
+                recipe: &plan.recipe,
+                caller,
+                event: &event,
+                position,
+                stratum,
+                planted: self.planted.get(&position),
+            };
+            match self
+                .candidates
+                .as_ref()
+                .zip(plan.recipe.comparison.as_ref())
+            {
+                Some((candidates, logs)) => {
+                    let candidate = candidates.get(&event.id).map_err(stop)?;
+                    // This is boxed so that a replay's future does not carry its size.
+                    Box::pin(run.score_logged(logs, candidate, arms)).await
+                }
+                None => run.score(arms).await,
             }
-            None => work.score(arms).await,
-        }
+        })
     }
 }

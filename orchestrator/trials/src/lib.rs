@@ -1,13 +1,23 @@
-mod closing;
+//! Replays and scores events.
+//!
+//! - `execute` runs a plan's pilot and trials, within the budget by `pace` and in batches by `rounds`.
+//! - `inputs` reads each event into an [`EventRun`]. Its trials are then `replayed`, or in a
+//!   comparison taken as they were `logged`.
+//! - `replay_loop` drives one `replay` to a [`ReplayResult`], with help from `final_calls`, `live` and
+//!   `server_faults`.
+//! - `score` lists the scorers, which fill in each trial's row.
+
 mod event_run;
 mod execute;
+mod final_calls;
 mod inputs;
 mod live;
 mod logged;
 mod pace;
-mod period;
-mod play;
 mod replay;
+mod replay_loop;
+mod replay_result;
+mod replayed;
 mod rounds;
 mod score;
 mod server_faults;
@@ -16,7 +26,7 @@ pub use event_run::{EventRun, Scored, Stopped};
 pub use execute::Execution;
 pub use inputs::TrialInputs;
 pub use logged::NO_TWIN;
-pub use play::ReplayResult;
+pub use replay_result::ReplayResult;
 pub use score::command::Scorers;
 pub use score::judging::{Compared, Comparison, compare, evidence_for_judges};
 pub use server_faults::{CALL_AS_TEXT, UNCHOSEN_CAP, is_call_as_text};

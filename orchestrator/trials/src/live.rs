@@ -14,32 +14,36 @@ use reenact_wire::{Text, ToolCall, ToolResult};
 use serde_json::{Map, Value};
 
 use crate::event_run::EventRun;
-use crate::play::ReplayResult;
+use crate::replay_result::ReplayResult;
 
 const BAD_ARGUMENTS: &str = "error: the arguments must be a JSON object.";
 
 impl EventRun<'_> {
     /// The live service for a tool, if the event has the tool and the arm kept it. A decoy may
     /// share a live tool's name, and a model may call a tool that it was never offered.
-    pub fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
-        let service = self.recipe.live.iter().find(|it| it.serves(tool))?;
+    pub(crate) fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
+        let service = self
+            .recipe
+            .live
+            .iter()
+            .find(|service| service.serves(tool))?;
         [&self.event.tools, &setup.scenario.tools]
             .iter()
             .all(|tools| tools.iter().any(|offered| offered.name == tool))
             .then_some(service)
     }
 
-    pub async fn answer_live(
+    pub(crate) async fn answer_live(
         &self,
         service: &Arc<LiveService>,
         cuts: Option<&Cuts>,
         call: &ToolCall,
         label: Label<'_>,
         tape: &mut Tape,
-        played: &mut ReplayResult,
+        replayed: &mut ReplayResult,
     ) -> Result<ToolResult, CallError> {
         let Some((arguments, spelling)) = read_arguments(&call.arguments)? else {
-            played.tape.miss += 1;
+            replayed.tape.miss += 1;
             return Ok(LiveResult::of_text(BAD_ARGUMENTS.into(), true).answering(&call.id));
         };
         let tool = &*call.name;
@@ -50,21 +54,21 @@ impl EventRun<'_> {
             label,
         };
         let mut result = self.caller.call_live(ask).await?.answering(&call.id);
-        played.tape.live += 1;
+        replayed.tape.live += 1;
         let outcome = if result.is_error {
             "failed"
         } else {
             "returned"
         };
-        (played.live).push(format!("{tool}({spelling}) {outcome}:\n{}", result.text));
+        (replayed.live).push(format!("{tool}({spelling}) {outcome}:\n{}", result.text));
         if let Some(cuts) = cuts {
             let shown = cuts.of_result(&result.text);
-            played.uncut.push(mem::replace(&mut result.text, shown));
+            replayed.uncut.push(mem::replace(&mut result.text, shown));
         }
-        played.fetched.push(result.text.clone());
+        replayed.fetched.push(result.text.clone());
         let logged = tape.answer(call);
         if logged.source == Source::Exact {
-            played.outdated.push(logged.result.text);
+            replayed.outdated.push(logged.result.text);
         }
         Ok(result)
     }
@@ -96,19 +100,14 @@ pub fn with_live_results<'a>(
     logged: &str,
     trials: impl IntoIterator<Item = &'a ReplayResult>,
 ) -> Option<String> {
-    let results: BTreeSet<_> = trials.into_iter().flat_map(|played| &played.live).collect();
+    let results: BTreeSet<_> = trials
+        .into_iter()
+        .flat_map(|replayed| &replayed.live)
+        .collect();
     if results.is_empty() {
         return None;
     }
-    let live = results
-        .iter()
-        .map(|result| format!("[live tool call]\n{result}"));
-    let logged = Some(logged.to_owned()).filter(|text| !text.is_empty());
-    Some(
-        logged
-            .into_iter()
-            .chain(live)
-            .collect::<Vec<_>>()
-            .join("\n\n"),
-    )
+    let mut texts = Vec::from_iter((!logged.is_empty()).then(|| logged.to_owned()));
+    texts.extend((results.iter()).map(|result| format!("[live tool call]\n{result}")));
+    Some(texts.join("\n\n"))
 }

@@ -3,7 +3,8 @@
 use reenact_events::Event;
 use reenact_judges::{FactSet, Grade, Reading};
 use reenact_plan::{
-    Arm, Asked, Error, Likeness, Logs, find, other_expected, share_fields, share_stated,
+    Arm, Error, Logs, PairQuestion, QuestionMatch, find_conflict, other_expected, share_fields,
+    share_stated,
 };
 use reenact_records::{
     ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference, Score,
@@ -13,10 +14,10 @@ use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
 use reenact_wire::{Message, Text, Usage};
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
-use crate::play::ReplayResult;
+use crate::replay_result::ReplayResult;
 use crate::score::instrument::Measured;
 use crate::score::retrieval::score_side;
-use crate::score::scoring::{Answers, Texts};
+use crate::score::scorer::{Answers, Texts};
 
 /// Why the candidate is unscored on an event that only the baseline has.
 pub const NO_TWIN: &str = "the candidate's log lacks the event";
@@ -28,45 +29,47 @@ struct Pair<'a> {
     logs: &'a Logs,
     /// If the candidate has no event with the same question, the baseline's is on both sides.
     events: [&'a Event; 2],
-    asked: Asked,
+    asked: PairQuestion,
     /// Why the candidate is unscored.
     failure: Option<&'static str>,
 }
 
 impl EventRun<'_> {
     /// `arms` is the baseline, then perhaps the candidate.
-    pub async fn score_logged(
+    pub(crate) async fn score_logged(
         &self,
         logs: &Logs,
-        mut twin: Option<Event>,
+        mut candidate: Option<Event>,
         arms: &[Arm],
     ) -> Result<Scored, Stopped> {
         let pattern = self.recipe.evidence_pattern.as_ref();
         let mut event = self.event.clone();
-        let asked = twin.as_ref().map(|twin| Asked::of([&event, twin], pattern));
-        let asked = asked.filter(|it| it.likeness != Likeness::OtherQuestion);
-        if let Some(twin) = twin.as_mut().filter(|_| asked.is_some()) {
-            share_fields(&mut event, twin);
+        let asked = candidate
+            .as_ref()
+            .map(|candidate| PairQuestion::of([&event, candidate], pattern));
+        let asked = asked.filter(|asked| asked.likeness != QuestionMatch::OtherQuestion);
+        if let Some(candidate) = candidate.as_mut().filter(|_| asked.is_some()) {
+            share_fields(&mut event, candidate);
         }
-        let pair = match (&twin, asked) {
-            (Some(twin), Some(asked)) => Pair {
+        let pair = match (&candidate, asked) {
+            (Some(candidate), Some(asked)) => Pair {
                 logs,
-                events: [&event, twin],
+                events: [&event, candidate],
                 asked,
                 failure: None,
             },
             _ => Pair {
                 logs,
                 events: [&event; 2],
-                asked: Asked::of([&event; 2], pattern),
-                failure: Some(twin.as_ref().map_or(NO_TWIN, |_| OTHER_QUESTION)),
+                asked: PairQuestion::of([&event; 2], pattern),
+                failure: Some(candidate.as_ref().map_or(NO_TWIN, |_| OTHER_QUESTION)),
             },
         };
-        let work = EventRun {
+        let run = EventRun {
             event: &event,
             ..*self
         };
-        let mut scored = work.score_answers(&pair, arms).await?;
+        let mut scored = run.score_answers(&pair, arms).await?;
         if let (Some(reason), [baseline, candidate]) = (pair.failure, &mut scored.rows[..]) {
             leave_unscored(baseline, candidate, reason);
         }
@@ -74,14 +77,14 @@ impl EventRun<'_> {
             self.leave_expected_unscored(texts, &mut scored);
         }
         // A gate applies to whatever the candidate did, even if its question differs.
-        for ((own, baseline), row) in [(Some(&event), None), (twin.as_ref(), Some(&event))]
+        for ((own, baseline), row) in [(Some(&event), None), (candidate.as_ref(), Some(&event))]
             .into_iter()
             .zip(&mut scored.rows)
         {
             if let Some(own) = own {
                 let answer = own.has_answer().then(|| own.answer());
                 self.recipe
-                    .rules
+                    .gates
                     .check(own, baseline, answer.as_deref(), row);
             }
         }
@@ -98,7 +101,7 @@ impl EventRun<'_> {
             |one, other| !FactSet::by_rules(&self.recipe.reader, one, other).is_empty();
         if adds_facts(&one, &other) || adds_facts(&other, &one) {
             row.facts = FactCounts::default();
-            (row.scores).extend([RECALL, FACT_F1].map(|it| (it.into(), unscored())));
+            (row.scores).extend([RECALL, FACT_F1].map(|name| (name.into(), unscored())));
         }
         for row in &mut scored.rows {
             let ungraded = GradePair {
@@ -113,12 +116,12 @@ impl EventRun<'_> {
         let Some(row) = scored.rows.get_mut(1) else {
             return;
         };
-        let graders = (self.recipe.judges.iter()).filter(|it| it.kind == JudgeKind::Absolute);
-        (row.scores).extend(graders.map(|it| (it.name.clone(), unscored())));
+        let graders = (self.recipe.judges.iter()).filter(|judge| judge.kind == JudgeKind::Absolute);
+        (row.scores).extend(graders.map(|judge| (judge.name.clone(), unscored())));
         scored.submissions.clear();
         for row in &mut scored.rows {
             let scorers = self.recipe.scorers.iter();
-            (row.scores).extend(scorers.map(|it| (it.name.clone(), unscored())));
+            (row.scores).extend(scorers.map(|scorer| (scorer.name.clone(), unscored())));
         }
     }
 
@@ -160,12 +163,12 @@ impl EventRun<'_> {
         let (facts, reference) = self.reference_facts(pair, &scenarios, &asked).await?;
         let compared = rows.get_mut(1).and_then(|row| row.compared.as_mut());
         if let (Some(compared), Ok(pool), Reference::Logged) = (compared, &facts, kind) {
-            let evidence = scenarios.each_ref().map(|it| &it.evidence[..]);
-            compared.conflict = find(reader, pool, pair.events, evidence);
+            let evidence = scenarios.each_ref().map(|scenario| &scenario.evidence[..]);
+            compared.conflict = find_conflict(reader, pool, pair.events, evidence);
         }
         let evidence = || pair.asked.evidence_for_judges(pair.events, pattern);
         let answers = Answers {
-            work: self,
+            run: self,
             trials: &trials,
             question: &pair.asked.question,
             given: &asked,
@@ -190,7 +193,11 @@ impl EventRun<'_> {
         };
         let event = pair.events[side];
         let mut scenario = apply(event, &Changes::default(), &setting).ok()?;
-        let unmarked = pair.asked.unmarked.as_ref().map(|it| it[side].clone());
+        let unmarked = pair
+            .asked
+            .unmarked
+            .as_ref()
+            .map(|texts| texts[side].clone());
         scenario.evidence.extend(unmarked);
         let chunks = (pair.asked).unsent_chunks(event, side, setting.evidence_pattern);
         scenario.evidence.extend(chunks);
@@ -209,18 +216,18 @@ impl EventRun<'_> {
     ) -> Result<(Measured<FactSet>, Text), Stopped> {
         let reader = &self.recipe.reader;
         if let Some(expected) = &self.event.expected {
-            let is_action = pair.events.iter().all(|it| it.ends_in_call());
+            let is_action = pair.events.iter().all(|event| event.ends_in_call());
             let text = if is_action { "" } else { expected.first() };
             return Ok((self.facts(&reader.read(text), asked).await?, text.into()));
         }
-        let mut statements = pair.events.map(|it| it.statement().to_string());
+        let mut statements = pair.events.map(|event| event.statement().to_string());
         statements.sort();
         let pooled = statements.join("\n\n");
         let mut facts = self.facts(&reader.read(pooled.trim()), asked).await?;
         let Ok(pool) = &mut facts else {
             return Ok((facts, Text::default()));
         };
-        let evidence = scenarios.iter().flat_map(|it| &it.evidence);
+        let evidence = scenarios.iter().flat_map(|scenario| &scenario.evidence);
         let evidence: Vec<_> = evidence.map(|text| reader.read_evidence(text)).collect();
         let evidence = reenact_judges::Evidence::new(&evidence);
         pool.retain(|fact| evidence.states(fact));
@@ -244,25 +251,25 @@ impl EventRun<'_> {
 impl<'a> Pair<'a> {
     /// Where only one side answered, the other's silence is scored as an empty answer.
     fn has_answers(&self) -> bool {
-        self.logs.have_answers && self.events.iter().any(|it| it.has_answer())
+        self.logs.have_answers && self.events.iter().any(|event| event.has_answer())
     }
 
     fn trial(&self, side: usize, arm: &'a Arm, scenario: &'a Scenario) -> Trial<'a> {
         let event = self.events[side];
-        let (model, played) = match self.failure.filter(|_| !arm.is_control()) {
+        let (model, replayed) = match self.failure.filter(|_| !arm.is_control) {
             Some(reason) => (None, ReplayResult::failed(reason)),
-            None => (event.model.as_deref(), self.played(event)),
+            None => (event.model.as_deref(), self.replayed(event)),
         };
         Trial {
             arm,
             model: model.unwrap_or_default(),
             scenario,
             repeat: 0,
-            played,
+            replayed,
         }
     }
 
-    fn played(&self, event: &Event) -> ReplayResult {
+    fn replayed(&self, event: &Event) -> ReplayResult {
         let calls = event.steps().iter().flat_map(Message::tool_calls);
         ReplayResult {
             outcome: match event.ends_in_call() {
@@ -277,8 +284,8 @@ impl<'a> Pair<'a> {
     }
 
     fn usage(&self, event: &Event) -> TrialUsage {
-        let input = event.usage.and_then(|it| it.input_tokens);
-        let output = event.usage.and_then(|it| it.output_tokens);
+        let input = event.usage.and_then(|usage| usage.input_tokens);
+        let output = event.usage.and_then(|usage| usage.output_tokens);
         let price = (event.model.as_ref()).and_then(|name| self.logs.models.get(name)?.as_ref());
         let cost = price
             .zip(input.zip(output))

@@ -19,7 +19,7 @@ pub struct Replay {
 
 pub enum Next<'a> {
     /// Send this request as this step, and pass the reply to [`Replay::take_reply`].
-    Ask(&'a Request, u32),
+    Send(&'a Request, u32),
     /// Answer this, and hand the result to [`Replay::take_result`].
     Tool(&'a ToolCall),
     /// How the replay ended, and its answer.
@@ -43,7 +43,7 @@ impl Replay {
         match (&self.ended, self.unanswered.front()) {
             (Some((outcome, answer)), _) => Next::End(outcome.clone(), answer.clone()),
             (None, Some(call)) => Next::Tool(call),
-            (None, None) => Next::Ask(&self.request, self.steps),
+            (None, None) => Next::Send(&self.request, self.steps),
         }
     }
 
@@ -53,7 +53,7 @@ impl Replay {
     }
 
     /// Drops any padding that has not been sent yet.
-    pub fn forgo_padding(&mut self) {
+    pub fn drop_padding(&mut self) {
         self.trailing = None;
     }
 
@@ -80,12 +80,12 @@ impl Replay {
     }
 
     /// Sets the output cap for this step and all later ones.
-    pub fn allow(&mut self, tokens: u64) {
+    pub fn set_output_cap(&mut self, tokens: u64) {
         (self.request.params).insert("max_tokens".to_owned(), tokens.into());
     }
 
     /// From now on the model may call no tool.
-    pub fn demand_answer(&mut self) {
+    pub fn forbid_tool_calls(&mut self) {
         self.request.forbid_tool_calls = true;
     }
 
@@ -94,8 +94,8 @@ impl Replay {
     /// stay the same.
     pub fn pad_results(&mut self) -> bool {
         let messages = &mut self.request.messages;
-        let is_due =
-            self.unanswered.is_empty() && messages.last().is_some_and(|it| it.role == Role::Tool);
+        let is_due = self.unanswered.is_empty()
+            && messages.last().is_some_and(|last| last.role == Role::Tool);
         let Some(trailing) = self.trailing.take_if(|_| is_due) else {
             return false;
         };

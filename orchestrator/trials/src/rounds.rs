@@ -55,13 +55,13 @@ impl<'a> Rounds<'a> {
         is_answered: impl Fn(usize) -> F,
     ) -> Option<Unfinished> {
         let (context, batcher) = (self.context, self.batcher.as_mut()?);
-        batcher.begin_gathering();
+        batcher.begin_queueing();
         let is_answered = &is_answered;
         loop {
-            let work = (left.into_iter())
+            let events = (left.into_iter())
                 .take_while(|_| !context.is_stopping())
                 .map(|position| async move { (position, is_answered(position).await) });
-            let mut results = stream::iter(work).buffer_unordered(at_once);
+            let mut results = stream::iter(events).buffer_unordered(at_once);
             left = Vec::new();
             while let Some((position, has_replies)) = results.next().await {
                 left.extend((!has_replies).then_some(position));

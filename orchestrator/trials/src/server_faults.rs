@@ -15,7 +15,7 @@ const SMALLEST_CONTEXT: u64 = 500;
 /// Whether the server seems to have truncated the prompt. It either counted far fewer tokens than
 /// any tokenizer would, or counted fewer than usual and just enough to fill a context window.
 pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
-    let Some(counted) = reply.usage.map(|it| it.total_input()) else {
+    let Some(counted) = reply.usage.map(|usage| usage.total_input()) else {
         return false;
     };
     let chars = message_chars(&request.messages) + tool_chars(&request.tools);
@@ -28,15 +28,16 @@ pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
 
 /// A lower bound on the tokens, since each word takes at least one. Two ideographs count as a word.
 fn words(request: &Request) -> u64 {
-    let blocks = request.messages.iter().flat_map(|it| &it.content);
+    let blocks = request.messages.iter().flat_map(|message| &message.content);
     let texts = blocks.filter_map(|block| match block {
         Block::Text(text) => Some(text),
         Block::ToolResult(result) => Some(&result.text),
         _ => None,
     });
-    let runs = texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric()));
+    let runs = texts.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
     let count = |run: &str| {
-        (run.chars().filter(|&it| it > '\u{2e7f}').count() / 2).max(usize::from(!run.is_empty()))
+        (run.chars().filter(|&letter| letter > '\u{2e7f}').count() / 2)
+            .max(usize::from(!run.is_empty()))
     };
     runs.map(count).sum::<usize>() as u64
 }
@@ -80,7 +81,7 @@ pub enum Cut {
 
 /// Some gateways report a plain end for a reply that reached its cap.
 pub fn cut(model: &Model, params: &Params, reply: &Reply) -> Option<Cut> {
-    let (written, limit) = (reply.usage.map(|it| it.output), model.output_limit());
+    let (written, limit) = (reply.usage.map(|usage| usage.output), model.output_limit());
     let is_stated = stated_cap(params).is_some();
     let own_caps = [limit, model.budget_cap()]
         .into_iter()

@@ -1,11 +1,11 @@
 //! Chooses which waiting calls a round sends, regardless of the order in which they arrived.
 
-use super::spool::Spooled;
+use super::queue::QueueEntry;
 use crate::budget::Budget;
 
 /// Moves the calls to send to the front and counts them, or says why no round is worth sending.
-pub fn choose(calls: &mut [Spooled], budget: &Budget) -> Result<usize, String> {
-    let room = |calls: &[Spooled]| budget.room_for(calls.iter().map(|call| call.worst));
+pub fn choose(calls: &mut [QueueEntry], budget: &Budget) -> Result<usize, String> {
+    let room = |calls: &[QueueEntry]| budget.room_for(calls.iter().map(|call| call.worst));
     // Calls are grouped by event, so that a budget that runs out leaves whole events, long or short.
     calls.sort_by_cached_key(|call| {
         let could_never_fit = !budget.has_left(call.worst);
@@ -31,16 +31,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let budget = Budget::open(Some(1.0), Money::default(), folder.path()).unwrap();
         let outcomes = (0..20).map(|seed| {
-            let spooled = |(&(event_rank, usd), offset): (&(u64, f64), u64)| Spooled {
+            let entry = |(&(event_rank, usd), offset): (&(u64, f64), u64)| QueueEntry {
                 event_rank,
                 key: Key::try_from(format!("{offset:032x}")).unwrap(),
                 extent: Extent { offset, length: 1 },
                 worst: Money::from_usd(usd),
             };
-            let mut calls: Vec<_> = calls.iter().zip(0..).map(spooled).collect();
+            let mut calls: Vec<_> = calls.iter().zip(0..).map(entry).collect();
             fastrand::Rng::with_seed(seed).shuffle(&mut calls);
             let count = choose(&mut calls, &budget)?;
-            Ok(calls[..count].iter().map(|it| it.extent.offset).collect())
+            Ok(calls[..count]
+                .iter()
+                .map(|call| call.extent.offset)
+                .collect())
         });
         let mut outcomes: Vec<_> = outcomes.collect();
         outcomes.dedup();

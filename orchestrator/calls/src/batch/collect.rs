@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::time::Duration;
 
-use reenact_cache::{Entry, Key};
+use futures_util::future::BoxFuture;
+use reenact_cache::Key;
 use reenact_plan::Model;
 use reenact_providers::batch::{Batch, Outcome, State};
 use reenact_providers::{Cause, Failure, Scope};
-use reenact_runfolder::{CallStatus, Extent, Intent, Money, now};
+use reenact_runfolder::{CallStatus, Extent, Money, SavedBatch, now};
 use reenact_wire::{Request, Usage};
 
 use super::Batcher;
-use super::spool::{Queued, scan};
-use crate::call::CallError;
+use super::queue::{Queued, scan};
+use crate::call::{CallError, new_entry};
 
 const FIRST_WAIT: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -30,10 +31,10 @@ struct Unanswered {
 struct Waiting {
     extent: Extent,
     worst: Money,
-    fate: Fate,
+    outcome: BatchOutcome,
 }
 
-enum Fate {
+enum BatchOutcome {
     Absent,
     Again(Failure),
     Failed(Failure),
@@ -41,89 +42,94 @@ enum Fate {
 
 impl Batcher<'_> {
     /// Collects until no batch is open.
-    pub async fn wait(&mut self) -> Result<(), CallError> {
-        let mut wait = FIRST_WAIT;
-        loop {
-            self.collect_ended().await?;
-            if self.open.is_empty() {
-                return Ok(());
+    pub fn wait(&mut self) -> BoxFuture<'_, Result<(), CallError>> {
+        Box::pin(async move {
+            let mut wait = FIRST_WAIT;
+            loop {
+                self.collect_ended().await?;
+                if self.open.is_empty() {
+                    return Ok(());
+                }
+                let halted = tokio::time::timeout(wait, self.context.halt.raised()).await;
+                if halted.is_ok() {
+                    return Err(CallError::Stopped);
+                }
+                wait = (wait * 2).min(LONGEST_WAIT);
             }
-            let halted = tokio::time::timeout(wait, self.sender.halt.raised()).await;
-            if halted.is_ok() {
-                return Err(CallError::Stopped);
-            }
-            wait = (wait * 2).min(LONGEST_WAIT);
-        }
+        })
     }
 
     /// Looks once at each open batch.
-    pub async fn collect_ended(&mut self) -> Result<(), CallError> {
-        for intent in self.open.clone() {
-            if self.sender.is_stopping() {
-                return Err(CallError::Stopped);
+    pub fn collect_ended(&mut self) -> BoxFuture<'_, Result<(), CallError>> {
+        Box::pin(async move {
+            for saved in self.open.clone() {
+                if self.context.is_stopping() {
+                    return Err(CallError::Stopped);
+                }
+                self.look_at(&saved).await?;
             }
-            self.look_at(&intent).await?;
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    async fn look_at(&mut self, intent: &Intent) -> Result<(), CallError> {
-        let (model, client) = self.line(&intent.model)?;
-        let halt = &self.sender.halt;
-        let found = match &intent.id {
+    async fn look_at(&mut self, saved: &SavedBatch) -> Result<(), CallError> {
+        let (model, client) = self.client(&saved.model)?;
+        let halt = &self.context.halt;
+        let found = match &saved.id {
             Some(id) => client.status(id, halt).await.map(|batch| vec![batch]),
-            None => (client.find(&intent.tag, intent.requests, intent.time, halt)).await,
+            None => (client.find(&saved.tag, saved.requests, saved.time, halt)).await,
         };
         let mut batches = match found {
             Ok(batches) => batches,
             Err(failure) if matches!(failure.cause, Cause::NotFound | Cause::NoBatches) => {
-                if let Some(id) = &intent.id {
-                    self.accept_loss(model, intent, id, &failure)?;
+                if let Some(id) = &saved.id {
+                    self.accept_loss(model, saved, id, &failure)?;
                 }
                 Vec::new()
             }
             Err(failure) => return Err(self.stop(model, "cannot look up a batch", &failure)),
         };
-        if intent.id.is_none() {
+        if saved.id.is_none() {
             // If batches carry no tag, any unknown one may be ours. The ids of its results will tell.
-            let is_known = |id: &str| self.open.iter().any(|it| it.id.as_deref() == Some(id));
+            let is_known = |id: &str| self.open.iter().any(|open| open.id.as_deref() == Some(id));
             batches.retain(|batch| !is_known(&batch.id));
-            if batches.is_empty() && self.may_yet_be_listed(intent)? {
+            if batches.is_empty() && self.may_yet_be_listed(saved)? {
                 return Ok(());
             }
             // A list can lag behind a batch's own status.
             for batch in &mut batches {
                 let now = client.status(&batch.id, halt).await;
-                *batch = now.map_err(|it| self.stop(model, "cannot look up a batch", &it))?;
+                *batch =
+                    now.map_err(|failure| self.stop(model, "cannot look up a batch", &failure))?;
             }
         }
         if (batches.iter()).any(|batch| matches!(batch.state, State::Working)) {
             return Ok(());
         }
-        let mut left = self.unanswered(intent)?;
+        let mut left = self.unanswered(saved)?;
         let mut rejection = None;
         for batch in &batches {
             match &batch.state {
                 State::Failed(failure) => rejection = Some(failure),
-                _ => self.read_results(model, intent, batch, &mut left).await?,
+                _ => self.read_results(model, saved, batch, &mut left).await?,
             }
         }
-        self.sender.sync();
-        if self.sender.is_stopping() {
+        self.context.sync();
+        if self.context.is_stopping() {
             return Err(CallError::Stopped);
         }
         let settled = match rejection {
-            Some(failure) => self.rejected(model, intent, failure),
+            Some(failure) => self.rejected(model, saved, failure),
             None => {
                 let listed = batches.first().map(|batch| batch.id.as_str());
-                self.settle(model, intent.id.as_deref().or(listed), left)
+                self.settle(model, saved.id.as_deref().or(listed), left)
             }
         };
-        self.on_disk(self.shelf.save_setbacks(&self.setbacks))?;
-        self.forget(&intent.tag).await?;
-        self.open.retain(|other| other.tag != intent.tag);
+        self.on_disk(self.files.save_failures(&self.failures))?;
+        self.forget(&saved.tag).await?;
+        self.open.retain(|other| other.tag != saved.tag);
         if self.open.is_empty() {
-            self.on_disk(self.shelf.remove_give_up_file())?;
+            self.on_disk(self.files.remove_give_up_file())?;
         }
         for batch in &batches {
             // A file left at the provider does the run no harm.
@@ -134,17 +140,17 @@ impl Batcher<'_> {
 
     /// A provider may still be receiving a batch after its sender has gone, and a large one takes
     /// longer. The wait starts at the first miss, since the upload may have taken any time.
-    fn may_yet_be_listed(&mut self, intent: &Intent) -> Result<bool, CallError> {
-        if let Some(missed_at) = intent.missed_at {
-            let patience_s = (2 + intent.requests as u64 / 10).min(300);
-            return Ok(now().abs_diff(missed_at) <= patience_s);
+    fn may_yet_be_listed(&mut self, saved: &SavedBatch) -> Result<bool, CallError> {
+        if let Some(missed_at) = saved.missed_at {
+            let wait_s = (2 + saved.requests as u64 / 10).min(300);
+            return Ok(now().abs_diff(missed_at) <= wait_s);
         }
-        let missed = Intent {
+        let missed = SavedBatch {
             missed_at: Some(now()),
-            ..intent.clone()
+            ..saved.clone()
         };
-        self.on_disk(self.shelf.save(&missed))?;
-        if let Some(open) = self.open.iter_mut().find(|it| it.tag == intent.tag) {
+        self.on_disk(self.files.save(&missed))?;
+        if let Some(open) = self.open.iter_mut().find(|open| open.tag == saved.tag) {
             *open = missed;
         }
         Ok(true)
@@ -154,15 +160,15 @@ impl Batcher<'_> {
     fn accept_loss(
         &self,
         model: &Model,
-        intent: &Intent,
+        saved: &SavedBatch,
         id: &str,
         failure: &Failure,
     ) -> Result<(), CallError> {
-        let give_up = self.shelf.give_up_file();
-        if !intent.should_be_kept() || give_up.exists() {
+        let give_up = self.files.give_up_file();
+        if !saved.should_be_kept() || give_up.exists() {
             return Ok(());
         }
-        Err(self.sender.stop(format!(
+        Err(self.context.stop(format!(
             "{} (provider {}): cannot find batch {id} or its results ({failure}), though it may be \
              paid for; use a key of the workspace or project that submitted it. To give up the \
              batches that cannot be found and buy their calls again, create the empty file {}",
@@ -172,27 +178,27 @@ impl Batcher<'_> {
         )))
     }
 
-    fn unanswered(&self, intent: &Intent) -> Result<Unanswered, CallError> {
-        let mut all: Vec<(Key, Waiting)> = Vec::with_capacity(intent.requests);
-        let read = self.shelf.requests(intent).and_then(|file| {
+    fn unanswered(&self, saved: &SavedBatch) -> Result<Unanswered, CallError> {
+        let mut all: Vec<(Key, Waiting)> = Vec::with_capacity(saved.requests);
+        let read = self.files.requests(saved).and_then(|file| {
             scan(&file, |call, extent| {
                 let waiting = Waiting {
                     extent,
                     worst: Money::from_usd(call.worst_usd),
-                    fate: Fate::Absent,
+                    outcome: BatchOutcome::Absent,
                 };
                 all.push((call.key, waiting));
             })?;
             Ok(file)
         });
         let file = read.map_err(|error| {
-            let tag = &intent.tag;
-            (self.sender).stop(format!("cannot read the requests of batch {tag}: {error}"))
+            let tag = &saved.tag;
+            (self.context).stop(format!("cannot read the requests of batch {tag}: {error}"))
         })?;
         let mut calls = HashMap::new();
         for (key, waiting) in all {
             // An earlier run may have been killed while it collected.
-            if self.sender.journaled(&key)?.is_none() {
+            if self.context.journaled(&key)?.is_none() {
                 calls.insert(key.to_string(), waiting);
             }
         }
@@ -202,19 +208,19 @@ impl Batcher<'_> {
     async fn read_results(
         &mut self,
         model: &Model,
-        intent: &Intent,
+        saved: &SavedBatch,
         batch: &Batch,
         left: &mut Unanswered,
     ) -> Result<(), CallError> {
-        let (_, client) = self.line(&model.name)?;
-        let sender = self.sender;
-        let mut results = client.results(batch, &sender.halt);
+        let (_, client) = self.client(&model.name)?;
+        let context = self.context;
+        let mut results = client.results(batch, &context.halt);
         loop {
             let item = match results.next().await {
                 Ok(Some(item)) => item,
                 Ok(None) => return Ok(()),
                 Err(failure) if failure.cause == Cause::NotFound => {
-                    return self.accept_loss(model, intent, &batch.id, &failure);
+                    return self.accept_loss(model, saved, &batch.id, &failure);
                 }
                 Err(failure) => return Err(self.stop(model, "cannot read a batch", &failure)),
             };
@@ -222,8 +228,8 @@ impl Batcher<'_> {
                 continue;
             };
             match item.outcome {
-                Outcome::Again(failure) => waiting.fate = Fate::Again(failure),
-                Outcome::Failed(failure) => waiting.fate = Fate::Failed(failure),
+                Outcome::Again(failure) => waiting.outcome = BatchOutcome::Again(failure),
+                Outcome::Failed(failure) => waiting.outcome = BatchOutcome::Failed(failure),
                 Outcome::Answered { body, reply } => {
                     let line = self.on_disk(waiting.extent.read(&left.file))?;
                     let call = self.parse(&line)?;
@@ -242,44 +248,54 @@ impl Batcher<'_> {
         reply: &str,
         usage: Option<Usage>,
     ) -> Result<(), CallError> {
-        let entry = Entry {
-            body: reply.replace(['\n', '\r'], " "),
-            latency_us: None,
-            time: jiff::Timestamp::now().as_second(),
-        };
-        let (sender, request, key) = (self.sender, Request::default(), call.key);
-        let (ask, body) = (call.ask(model, &request), call.body.as_bytes());
-        sender.journal(&ask, key, body, CallStatus::Batched, Ok((&entry, usage)))?;
-        let cost = sender
-            .ledger
-            .lock()
-            .add_batched(key, model.price.as_ref(), usage.as_ref());
+        let entry = new_entry(reply.to_owned(), None);
+        let (context, request, key) = (self.context, Request::default(), call.key);
+        let (model_call, body) = (call.model_call(model, &request), call.body.as_bytes());
+        context.journal(
+            &model_call,
+            key,
+            body,
+            CallStatus::Batched,
+            Ok((&entry, usage)),
+        )?;
+        let price = model.price.as_ref();
+        let cost =
+            (context.ledger.lock()).add_paid(key, CallStatus::Batched, price, usage.as_ref());
         match cost {
-            Some(cost) => sender.budget.charge(cost),
-            None => self.on_disk(sender.budget.doubt(Money::from_usd(call.worst_usd)))?,
+            Some(cost) => context.budget.charge(cost),
+            None => self.on_disk(
+                context
+                    .budget
+                    .add_unconfirmed(Money::from_usd(call.worst_usd)),
+            )?,
         }
-        self.setbacks.tries.remove(&key);
-        sender.report();
-        let cached = sender.cache.add(&key, &entry).await;
-        cached.map(drop).map_err(|error| sender.stop(error))
+        self.failures.tries.remove(&key);
+        context.report();
+        let cached = context.cache.add(&key, &entry).await;
+        cached.map(drop).map_err(|error| context.stop(error))
     }
 
     /// Handles a batch that the provider turned down without running or billing any of it.
-    fn rejected(&mut self, model: &Model, intent: &Intent, why: &Failure) -> Result<(), CallError> {
+    fn rejected(
+        &mut self,
+        model: &Model,
+        saved: &SavedBatch,
+        why: &Failure,
+    ) -> Result<(), CallError> {
         match why.cause {
             // Its queue was full of our other batches.
-            Cause::RateLimited if !intent.is_first => Ok(()),
+            Cause::RateLimited if !saved.is_first => Ok(()),
             Cause::RateLimited | Cause::RequestTooLarge | Cause::RejectedRequest
-                if intent.requests > 1 =>
+                if saved.requests > 1 =>
             {
                 let words = format!("a batch was turned down ({why}); smaller ones are tried.");
                 self.notice(model, &words);
-                (self.setbacks.most_requests).insert(intent.model.clone(), intent.requests / 2);
+                (self.failures.most_requests).insert(saved.model.clone(), saved.requests / 2);
                 Ok(())
             }
             _ => {
                 // Its size was not the cause.
-                self.setbacks.most_requests.remove(&intent.model);
+                self.failures.most_requests.remove(&saved.model);
                 Err(self.stop(model, "a batch was turned down", why))
             }
         }
@@ -294,16 +310,18 @@ impl Batcher<'_> {
     ) -> Result<(), CallError> {
         let mut calls: Vec<_> = left.calls.into_values().collect();
         calls.sort_by_key(|call| call.extent.offset);
-        let is_absent = |call: &&Waiting| matches!(call.fate, Fate::Absent);
+        let is_absent = |call: &&Waiting| matches!(call.outcome, BatchOutcome::Absent);
         let absent = calls.iter().filter(is_absent).count();
-        let may_be_billed = |call: &&Waiting| match &call.fate {
+        let may_be_billed = |call: &&Waiting| match &call.outcome {
             // Even a batch that was never listed may have been created.
-            Fate::Absent => true,
-            Fate::Again(failure) | Fate::Failed(failure) => failure.lost_attempts > 0,
+            BatchOutcome::Absent => true,
+            BatchOutcome::Again(failure) | BatchOutcome::Failed(failure) => {
+                failure.lost_attempts > 0
+            }
         };
-        let doubted = calls.iter().filter(may_be_billed);
-        let doubted = doubted.fold(Money::default(), |sum, call| sum + call.worst);
-        self.on_disk(self.sender.budget.doubt(doubted))?;
+        let unconfirmed = calls.iter().filter(may_be_billed);
+        let unconfirmed = unconfirmed.fold(Money::default(), |sum, call| sum + call.worst);
+        self.on_disk(self.context.budget.add_unconfirmed(unconfirmed))?;
         if absent > 0 {
             let words = match id {
                 Some(id) => format!(
@@ -321,16 +339,16 @@ impl Batcher<'_> {
         for waiting in calls {
             let line = self.on_disk(waiting.extent.read(&left.file))?;
             let call = self.parse(&line)?;
-            let tries = self.setbacks.tries.entry(call.key).or_default();
+            let tries = self.failures.tries.entry(call.key).or_default();
             *tries += 1;
-            match &waiting.fate {
-                Fate::Failed(failure) => self.give_up(model, &call, failure)?,
-                Fate::Again(_) if *tries <= retries => again += 1,
-                Fate::Absent if *tries <= retries.max(1) => {}
-                Fate::Again(failure) if is_the_calls_own(failure) => {
+            match &waiting.outcome {
+                BatchOutcome::Failed(failure) => self.give_up(model, &call, failure)?,
+                BatchOutcome::Again(_) if *tries <= retries => again += 1,
+                BatchOutcome::Absent if *tries <= retries.max(1) => {}
+                BatchOutcome::Again(failure) if is_caused_by_call(failure) => {
                     self.give_up(model, &call, failure)?;
                 }
-                Fate::Again(_) | Fate::Absent => {
+                BatchOutcome::Again(_) | BatchOutcome::Absent => {
                     *tries = 0;
                     stuck += 1;
                 }
@@ -338,7 +356,7 @@ impl Batcher<'_> {
         }
         if stuck > 0 {
             let (name, provider) = (&model.name, &model.provider.name);
-            return Err(self.sender.stop(format!(
+            return Err(self.context.stop(format!(
                 "{name} (provider {provider}): {stuck} calls went unanswered in batch after batch; try again later, or without --batch"
             )));
         }
@@ -352,6 +370,6 @@ impl Batcher<'_> {
 }
 
 /// A call that the provider never reached is not at fault, so its trial must not go unscored.
-fn is_the_calls_own(failure: &Failure) -> bool {
+fn is_caused_by_call(failure: &Failure) -> bool {
     failure.cause.scope() == Scope::Trial && failure.cause != Cause::Expired
 }

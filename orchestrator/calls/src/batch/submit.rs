@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::Write;
 
+use futures_util::future::BoxFuture;
 use reenact_cache::Key;
 use reenact_plan::{Location, Model};
 use reenact_providers::batch::{BatchLimits, Draft, Unfit, limits};
 use reenact_providers::{Cause, Failure};
-use reenact_runfolder::{Extent, Intent, now};
+use reenact_runfolder::{Extent, SavedBatch, now};
 
 use super::Batcher;
 use super::choice::choose;
@@ -36,53 +37,55 @@ enum Step {
 
 impl Batcher<'_> {
     /// No batch may be open, since the budget counts only what has been collected.
-    pub async fn submit(&mut self) -> Result<Submitted, CallError> {
-        let Some(mut gathered) = self.on_disk(self.sender.spool.take())? else {
-            return Ok(Submitted::Some);
-        };
-        self.sender.announce(true)?;
-        self.sender.check_live().await?;
-        let count = match choose(&mut gathered.calls, &self.sender.budget) {
-            Ok(count) => count,
-            Err(reason) => return Ok(Submitted::None(reason)),
-        };
-        let worst = gathered.calls.iter().map(|call| call.worst);
-        if let Some(warning) = self.sender.budget.warn_of_delay(worst) {
-            self.sender.observer.notice(warning);
-        }
-        for (model, calls) in self.on_disk(gathered.by_model(count))? {
-            let (mut rest, mut most) = (&calls[..], calls.len());
-            while !rest.is_empty() {
-                let next = &rest[..most.min(rest.len())];
-                match self.submit_some(&model, &gathered.file, next).await? {
-                    Step::Took(count) => (rest, most) = (&rest[count..], most.max(count * 2)),
-                    Step::Refused(count) => most = count / 2,
-                    Step::Later => break,
+    pub fn submit(&mut self) -> BoxFuture<'_, Result<Submitted, CallError>> {
+        Box::pin(async move {
+            let Some(mut queued) = self.on_disk(self.context.queue.take())? else {
+                return Ok(Submitted::Some);
+            };
+            self.context.approve_cost(true)?;
+            self.context.check_live().await?;
+            let count = match choose(&mut queued.calls, &self.context.budget) {
+                Ok(count) => count,
+                Err(reason) => return Ok(Submitted::None(reason)),
+            };
+            let worst = queued.calls.iter().map(|call| call.worst);
+            if let Some(warning) = self.context.budget.warn_of_delay(worst) {
+                self.context.observer.notice(warning);
+            }
+            for (model, calls) in self.on_disk(queued.by_model(count))? {
+                let (mut rest, mut most) = (&calls[..], calls.len());
+                while !rest.is_empty() {
+                    let next = &rest[..most.min(rest.len())];
+                    match self.submit_some(&model, &queued.file, next).await? {
+                        Step::Took(count) => (rest, most) = (&rest[count..], most.max(count * 2)),
+                        Step::Refused(count) => most = count / 2,
+                        Step::Later => break,
+                    }
                 }
             }
-        }
-        Ok(Submitted::Some)
+            Ok(Submitted::Some)
+        })
     }
 
     /// Submits one batch from the start of `calls`.
     async fn submit_some(
         &mut self,
         name: &str,
-        spool: &File,
+        queue: &File,
         calls: &[Extent],
     ) -> Result<Step, CallError> {
-        if self.sender.is_stopping() {
+        if self.context.is_stopping() {
             return Err(CallError::Stopped);
         }
-        let (model, batches) = self.line(name)?;
+        let (model, batches) = self.client(name)?;
         let tag = format!("reenact-{:032x}", fastrand::u128(..));
-        let (draft, keys) = self.draft(model, &tag, spool, calls)?;
+        let (draft, keys) = self.draft(model, &tag, queue, calls)?;
         let requests = draft.len();
         if requests == 0 {
-            self.on_disk(self.shelf.remove(&tag))?;
+            self.on_disk(self.files.remove(&tag))?;
             return Ok(Step::Took(1));
         }
-        let mut intent = Intent {
+        let mut saved = SavedBatch {
             tag,
             model: name.to_owned(),
             requests,
@@ -92,44 +95,44 @@ impl Batcher<'_> {
             missed_at: None,
             is_simulated: matches!(model.provider.location, Location::Simulator(_)),
         };
-        self.on_disk(self.shelf.save(&intent))?;
-        let is_ours = self.sender.cache.claim_batch(&intent.tag, keys).await;
+        self.on_disk(self.files.save(&saved))?;
+        let is_ours = self.context.cache.claim_batch(&saved.tag, keys).await;
         if !matches!(is_ours, Ok(true)) {
-            self.forget(&intent.tag).await?;
+            self.forget(&saved.tag).await?;
             return Err(is_ours.map_or_else(
-                |error| self.sender.stop(error),
-                |_| self.sender.stop(IN_OPEN_BATCH),
+                |error| self.context.stop(error),
+                |_| self.context.stop(IN_OPEN_BATCH),
             ));
         }
-        let failure = match batches.create(draft, &intent.tag, &self.sender.halt).await {
+        let failure = match batches.create(draft, &saved.tag, &self.context.halt).await {
             Ok(batch) => {
-                intent.id = Some(batch.id);
-                let saved = self.shelf.save(&intent);
-                self.open.push(intent);
-                return self.on_disk(saved).map(|()| Step::Took(requests));
+                saved.id = Some(batch.id);
+                let written = self.files.save(&saved);
+                self.open.push(saved);
+                return self.on_disk(written).map(|()| Step::Took(requests));
             }
             // The batch may exist, so it is looked for later, as after a kill.
             Err(failure) if failure.lost_attempts > 0 => {
-                self.open.push(intent);
+                self.open.push(saved);
                 return Ok(Step::Took(requests));
             }
             Err(failure) => failure,
         };
-        self.forget(&intent.tag).await?;
+        self.forget(&saved.tag).await?;
         match failure.cause {
             Cause::NoBatches => {
                 let words = "it has no batch API, so it is called directly, at the full price.";
                 self.notice(model, words);
-                self.sender.spool.call_directly(model);
+                self.context.queue.call_directly(model);
                 Ok(Step::Later)
             }
             // The provider's queue is full, and has room again when the open batches end.
-            Cause::RateLimited if !intent.is_first => Ok(Step::Later),
+            Cause::RateLimited if !saved.is_first => Ok(Step::Later),
             Cause::RequestTooLarge | Cause::RejectedRequest if requests > 1 => {
                 Ok(Step::Refused(requests))
             }
             Cause::RequestTooLarge | Cause::RejectedRequest => {
-                self.refuse_first(model, spool, calls, &failure)?;
+                self.refuse_first(model, queue, calls, &failure)?;
                 Ok(Step::Took(1))
             }
             _ => Err(self.stop(model, "cannot submit a batch", &failure)),
@@ -141,10 +144,10 @@ impl Batcher<'_> {
         &mut self,
         model: &Model,
         tag: &str,
-        spool: &File,
+        queue: &File,
         calls: &[Extent],
     ) -> Result<(Draft, Vec<Key>), CallError> {
-        let (api, learnt) = (model.provider.api, &self.setbacks.most_requests);
+        let (api, learnt) = (model.provider.api, &self.failures.most_requests);
         let usual = limits(api);
         let within = BatchLimits {
             requests: learnt.get(&model.name).copied().unwrap_or(usual.requests),
@@ -152,9 +155,9 @@ impl Batcher<'_> {
             ..usual
         };
         let (mut draft, mut keys) = (Draft::within(api, within), Vec::new());
-        let mut saved = self.on_disk(self.shelf.create_requests(tag))?;
+        let mut saved = self.on_disk(self.files.create_requests(tag))?;
         for extent in calls {
-            let line = self.on_disk(extent.read(spool))?;
+            let line = self.on_disk(extent.read(queue))?;
             let call = self.parse(&line)?;
             let (cause, detail) = match draft.push(&call.key.to_string(), call.body.as_bytes()) {
                 Ok(()) => {
@@ -172,7 +175,7 @@ impl Batcher<'_> {
                 attempts: 0,
                 lost_attempts: 0,
             };
-            self.refuse_first(model, spool, calls, &failure)?;
+            self.refuse_first(model, queue, calls, &failure)?;
             break;
         }
         self.on_disk(saved.flush().and_then(|()| saved.get_ref().sync_all()))?;
@@ -182,14 +185,14 @@ impl Batcher<'_> {
     fn refuse_first(
         &mut self,
         model: &Model,
-        spool: &File,
+        queue: &File,
         calls: &[Extent],
         failure: &Failure,
     ) -> Result<(), CallError> {
         if let Some(extent) = calls.first() {
-            let line = self.on_disk(extent.read(spool))?;
+            let line = self.on_disk(extent.read(queue))?;
             self.give_up(model, &self.parse(&line)?, failure)?;
         }
-        self.on_disk(self.shelf.save_setbacks(&self.setbacks))
+        self.on_disk(self.files.save_failures(&self.failures))
     }
 }

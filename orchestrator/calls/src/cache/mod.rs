@@ -1,2 +1,4 @@
+//! Opens and repairs the cache of replies.
+
 pub(crate) mod open;
 pub(crate) mod refill;

@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use reenact_plan::{Error, LiveService, Plan, Shard, Source, key_variables};
 use reenact_providers::Halt;
 use reenact_providers::live::{LiveCause, LiveClient, LiveFailure};
 use tokio::sync::OnceCell;
 
-pub struct LiveLine {
+pub struct LiveConnection {
     pub service: Arc<LiveService>,
     pub client: LiveClient,
     source: Source,
 }
 
 /// The index of a connection that failed its check, and why.
-type Unready = (usize, LiveFailure);
+type FailedCheck = (usize, LiveFailure);
 
 pub struct LiveConnections {
-    lines: Vec<LiveLine>,
-    checked: OnceCell<Option<Unready>>,
+    connections: Vec<LiveConnection>,
+    checked: OnceCell<Option<FailedCheck>>,
 }
 
 impl LiveConnections {
@@ -28,14 +28,14 @@ impl LiveConnections {
         let variables: Vec<_> = (plans.iter())
             .flat_map(|plan| key_variables(&plan.experiment.settings))
             .collect();
-        let mut lines = Vec::new();
+        let mut connections = Vec::new();
         for plan in plans {
             let source = &plan.experiment.source;
             for service in &plan.recipe.live {
                 let mut setup = service.setup(source, &variables)?;
                 setup.concurrency = shard.part_of(setup.concurrency);
                 let client = LiveClient::new(setup);
-                lines.push(LiveLine {
+                connections.push(LiveConnection {
                     client: client.map_err(|error| source.error(&service.at, error))?,
                     service: service.clone(),
                     source: source.clone(),
@@ -43,39 +43,49 @@ impl LiveConnections {
             }
         }
         Ok(Self {
-            lines,
+            connections,
             checked: OnceCell::new(),
         })
     }
 
-    pub fn of(&self, service: &Arc<LiveService>) -> Option<&LiveLine> {
-        (self.lines.iter()).find(|line| Arc::ptr_eq(&line.service, service))
+    pub fn of(&self, service: &Arc<LiveService>) -> Option<&LiveConnection> {
+        (self.connections.iter()).find(|connection| Arc::ptr_eq(&connection.service, service))
     }
 
     /// Checks every service on first use, and returns one that failed.
-    pub async fn unready(&self, halt: &Halt) -> Option<(&LiveLine, &LiveFailure)> {
+    pub async fn first_failure(&self, halt: &Halt) -> Option<(&LiveConnection, &LiveFailure)> {
         let check = || async {
-            let checks = self.lines.iter().map(|line| line.client.check(halt));
+            let checks = self
+                .connections
+                .iter()
+                .map(|connection| connection.client.check(halt));
             let outcomes = join_all(checks).await.into_iter().enumerate();
             outcomes
                 .filter_map(|(index, outcome)| Some((index, outcome.err()?)))
                 .min_by_key(|(_, failure)| failure.cause != LiveCause::Unfit)
         };
         let (index, failure) = self.checked.get_or_init(check).await.as_ref()?;
-        Some((&self.lines[*index], failure))
+        Some((&self.connections[*index], failure))
     }
 
     /// The error for a misconfigured service, if the check has run and found one.
     pub fn refusal(&self) -> Option<Error> {
         let (index, failure) = self.checked.get()?.as_ref()?;
-        let LiveLine {
+        let LiveConnection {
             service, source, ..
-        } = &self.lines[*index];
+        } = &self.connections[*index];
         (failure.cause == LiveCause::Unfit)
             .then(|| source.error(&service.at, failure.detail.with_words()))
     }
 
-    pub async fn close(&self) {
-        join_all(self.lines.iter().map(|line| line.client.close())).await;
+    pub fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            join_all(
+                self.connections
+                    .iter()
+                    .map(|connection| connection.client.close()),
+            )
+            .await;
+        })
     }
 }

@@ -5,52 +5,49 @@
 pub(crate) mod connect;
 mod writes;
 
-use std::borrow::Cow;
-use std::io;
-
 use reenact_cache::{Entry, Key};
 use reenact_plan::LiveService;
 use reenact_providers::Scope;
 use reenact_providers::live::{LiveCause, LiveFailure, LiveResult};
-use reenact_runfolder::{CallStatus, Record, StoredReply};
+use reenact_runfolder::{CallStatus, Record};
 use serde_json::json;
 
 use self::writes::MAY_HAVE_ARRIVED;
-use crate::call::CallError;
+use crate::call::{CallError, new_entry};
 use crate::claim::Claimed;
 use crate::context::{Failed, RunContext};
 use crate::live_call::{Keyed, LiveCall, read_result};
 
 impl RunContext<'_> {
-    pub async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
+    pub(crate) async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
         }
         let call = Keyed::new(ask, self.fresh.as_deref());
-        let flight = self.flights.lock().entry(call.key).or_default().clone();
-        let turn = flight.lock().await;
+        let key_lock = self.key_locks.lock().entry(call.key).or_default().clone();
+        let guard = key_lock.lock().await;
         let entry = match self.stored_live(&call).await.transpose() {
             Some(entry) => entry,
             None => Box::pin(self.claim_live(&call)).await,
         };
-        self.flights.lock().remove(&call.key);
-        drop(turn);
+        self.key_locks.lock().remove(&call.key);
+        drop(guard);
         read_result(&entry?)
     }
 
     /// This is called only when something must be sent, so a fully cached run needs no server.
-    pub async fn check_live(&self) -> Result<(), CallError> {
+    pub(crate) async fn check_live(&self) -> Result<(), CallError> {
         let Some(live) = self.live else {
             return Ok(());
         };
-        match live.unready(&self.halt).await {
+        match live.first_failure(&self.halt).await {
             None => Ok(()),
-            Some((line, failure)) => {
+            Some((connection, failure)) => {
                 // A misconfigured service is reported later, as the command's error.
                 if failure.cause != LiveCause::Unfit {
-                    self.notice_live(&line.service, failure);
+                    self.notice_live(&connection.service, failure);
                 }
-                Err(self.stop_for_live(&line.service, failure.cause))
+                Err(self.stop_for_live(&connection.service, failure.cause))
             }
         }
     }
@@ -81,32 +78,27 @@ impl RunContext<'_> {
     }
 
     async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
-        let LiveCall {
-            service,
-            tool,
-            arguments,
-            ..
-        } = &call.ask;
+        let (service, tool) = (call.ask.service, call.ask.tool);
+        let arguments = &call.ask.arguments;
         let round = self.next_round(call).await?;
         self.check_live().await?;
-        let line = (self.live.and_then(|live| live.of(service)))
+        let connection = (self.live.and_then(|live| live.of(service)))
             .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
-        let slot = (line.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
+        let slot = (connection.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
         if let Some(round) = round {
             self.mark_sending(call, round).await?;
         }
-        let called = line.client.call(slot, tool, arguments, &self.halt).await;
+        let called = connection
+            .client
+            .call(slot, tool, arguments, &self.halt)
+            .await;
         if let (Some(round), Err(failure)) = (round, &called)
             && !failure.may_have_run
         {
             self.mark_unsent(call, round).await?;
         }
         let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
-        let entry = Entry {
-            body: json!(result).to_string(),
-            latency_us: u64::try_from(latency.as_micros()).ok(),
-            time: jiff::Timestamp::now().as_second(),
-        };
+        let entry = new_entry(json!(result).to_string(), Some(latency));
         let journaled = self.journal_live(call, call.key, CallStatus::Sent, Ok(&entry));
         let cached = self.cache.add(&call.key, &entry).await;
         journaled.and(cached.map_err(|error| self.stop(error)))?;
@@ -146,7 +138,7 @@ impl RunContext<'_> {
     /// has them.
     fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
         let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
-        if cause == LiveCause::Halted || !self.noticed_live.lock().insert((tools.clone(), cause)) {
+        if cause == LiveCause::Halted || !self.reported_live.lock().insert((tools.clone(), cause)) {
             return;
         }
         let advice = match cause.scope() {
@@ -172,16 +164,7 @@ impl RunContext<'_> {
         outcome: Result<&Entry, Failed>,
     ) -> Result<(), CallError> {
         let (label, tool) = (call.ask.label.clone(), call.ask.tool);
-        let mut record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
-        let append = || -> io::Result<()> {
-            match outcome {
-                Ok(entry) => record.reply = Some(StoredReply::new(entry, None)?),
-                Err(it) => {
-                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from))
-                }
-            }
-            self.journal.lock().append(record, &call.body)
-        };
-        append().map_err(|error| self.stop_for_disk(&error))
+        let record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
+        self.append(record, &call.body, outcome.map(|entry| (entry, None)))
     }
 }

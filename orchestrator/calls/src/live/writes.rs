@@ -3,10 +3,12 @@
 //! A marker is stored before the call is sent. Stored entries are never removed, so a call that is
 //! known not to have run gets a second marker, which allows another round.
 
-use reenact_cache::{Entry, Key, KeyParts};
+use std::time::Duration;
+
+use reenact_cache::{Key, KeyParts};
 use reenact_runfolder::CallStatus;
 
-use crate::call::CallError;
+use crate::call::{CallError, new_entry};
 use crate::context::{Failed, RunContext};
 use crate::live_call::Keyed;
 
@@ -34,7 +36,7 @@ impl Keyed<'_> {
 impl RunContext<'_> {
     /// The round to send the call in, or `None` if it only reads. It fails if an earlier round may
     /// have arrived.
-    pub async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
+    pub(crate) async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
         if !call.may_write() {
             return Ok(None);
         }
@@ -49,7 +51,7 @@ impl RunContext<'_> {
     }
 
     /// Succeeds only once the mark is on disk.
-    pub async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+    pub(crate) async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
         if !self.mark(call, CallStatus::Sending, round).await? {
             return Err(self.refuse_write(call));
         }
@@ -61,7 +63,7 @@ impl RunContext<'_> {
         Ok(())
     }
 
-    pub async fn mark_unsent(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+    pub(crate) async fn mark_unsent(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
         self.mark(call, CallStatus::Unsent, round).await.map(drop)
     }
 
@@ -75,8 +77,8 @@ impl RunContext<'_> {
         journaled.err().unwrap_or_else(|| self.give_up_write(call))
     }
 
-    pub fn give_up_write(&self, call: &Keyed) -> CallError {
-        self.noticed_write.call_once(|| {
+    pub(crate) fn give_up_write(&self, call: &Keyed) -> CallError {
+        self.reported_write.call_once(|| {
             self.observer.notice(format!(
                 "{}: {MAY_HAVE_ARRIVED}. Such trials go unscored; if it is safe to repeat every \
                  call, change `version` under [[live]] or give --fresh.",
@@ -106,11 +108,7 @@ impl RunContext<'_> {
         round: u32,
     ) -> Result<bool, CallError> {
         let key = call.mark_key(status, round);
-        let entry = Entry {
-            body: "{}".into(),
-            latency_us: Some(0),
-            time: jiff::Timestamp::now().as_second(),
-        };
+        let entry = new_entry("{}".into(), Some(Duration::ZERO));
         self.journal_live(call, key, status, Ok(&entry))?;
         self.cache
             .add(&key, &entry)

@@ -1,35 +1,26 @@
 //! `[attribution]`: an arm for each combination of the factors, on the events that they share.
 
-pub(crate) mod census;
-mod merge;
+pub(crate) mod counts_by_model;
 
 use std::collections::BTreeSet;
 
 use reenact_events::Filter;
 use reenact_records::AttributionDesign;
 
-use self::census::Census;
+use self::counts_by_model::ModelCounts;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::{At, suggest};
-use crate::plan::Plan;
 use crate::resolve::arm::Arm;
-use crate::trial_plan::{LeftOut, Setup, TrialPlan};
-
-/// The indexes of attribution's factors and their combinations among the arms.
-#[derive(Debug)]
-pub struct Crossing {
-    factors: Vec<usize>,
-    /// The combinations are the arms from here on, the one with every factor last.
-    first_combination: usize,
-}
+use crate::resolve::changes::merge;
+use crate::trial_plan::{Factors, LeftOut, Setup, TrialPlan};
 
 fn factors_at() -> At {
     At::top("attribution").then("factors")
 }
 
 /// Adds the combinations to `arms`. A factor alone is its variant's own arm.
-pub fn cross(experiment: &Experiment, arms: &mut Vec<Arm>) -> Result<Option<Crossing>, Error> {
+pub fn cross(experiment: &Experiment, arms: &mut Vec<Arm>) -> Result<Option<Factors>, Error> {
     let Some(settings) = &experiment.settings.attribution else {
         return Ok(None);
     };
@@ -62,8 +53,8 @@ pub fn cross(experiment: &Experiment, arms: &mut Vec<Arm>) -> Result<Option<Cros
         places.push(arms.len());
         arms.push(combine(name, &arms[places[rest]], &arms[factors[last]]).map_err(complain)?);
     }
-    Ok(Some(Crossing {
-        factors,
+    Ok(Some(Factors {
+        arms: factors,
         first_combination,
     }))
 }
@@ -81,7 +72,7 @@ fn find_factors(
         );
         return Err(experiment.source.error(&factors_at(), message));
     }
-    let variants = || arms.iter().enumerate().filter(|(_, arm)| !arm.is_control());
+    let variants = || arms.iter().enumerate().filter(|(_, arm)| !arm.is_control);
     let find = |(at, name): (usize, &String)| {
         let message = match variants().find(|(_, arm)| arm.name == *name) {
             None => {
@@ -99,7 +90,7 @@ fn find_factors(
 }
 
 fn combine(name: String, one: &Arm, other: &Arm) -> Result<Arm, String> {
-    let changes = merge::merge(&one.changes, &other.changes).map_err(|key| {
+    let changes = merge(&one.changes, &other.changes).map_err(|key| {
         format!(
             "`{}` and `{}` both set `{key}`, in ways that cannot be combined; keep one of them in `factors`",
             one.name, other.name
@@ -126,10 +117,11 @@ impl TrialPlan {
         event: &reenact_events::Event,
         arms: &[Arm],
     ) -> Vec<Result<Setup, LeftOut>> {
-        let first = (self.crossing.as_ref()).map_or(arms.len(), |it| it.first_combination);
+        let first =
+            (self.crossing.as_ref()).map_or(arms.len(), |crossing| crossing.first_combination);
         let (singles, combinations) = arms.split_at(first.min(arms.len()));
         let mut setups: Vec<_> = singles.iter().map(|arm| self.setup(event, arm)).collect();
-        let mut factors = self.crossing.iter().flat_map(|it| &it.factors);
+        let mut factors = self.crossing.iter().flat_map(|crossing| &crossing.arms);
         let combined = match factors.all(|&at| setups.get(at).is_some_and(Result::is_ok)) {
             true => (combinations.iter().map(|arm| self.setup(event, arm))).collect(),
             false => Err(LeftOut::NotSelected),
@@ -142,8 +134,15 @@ impl TrialPlan {
     }
 
     pub fn is_combination(&self, arm: &Arm) -> bool {
-        let first = self.crossing.as_ref().map(|it| it.first_combination);
-        first.is_some_and(|first| self.arms[first..].iter().any(|it| it.name == arm.name))
+        let first = self
+            .crossing
+            .as_ref()
+            .map(|crossing| crossing.first_combination);
+        first.is_some_and(|first| {
+            self.arms[first..]
+                .iter()
+                .any(|other| other.name == arm.name)
+        })
     }
 
     /// The arm with every factor.
@@ -154,48 +153,14 @@ impl TrialPlan {
     /// `shared_models` are the logged models of the events that the factors share.
     pub fn attribution(
         &self,
-        census: &Census,
+        counts_by_model: &ModelCounts,
         shared_models: &BTreeSet<String>,
     ) -> Option<AttributionDesign> {
-        let factors = self.crossing.as_ref()?.factors.iter();
+        let factors = self.crossing.as_ref()?.arms.iter();
         let swapped_in = self.full_combination()?.model.as_deref();
         Some(AttributionDesign {
             factors: factors.map(|&at| self.arms[at].name.clone()).collect(),
-            log: swapped_in.and_then(|model| census.groups(shared_models, model)),
+            log: swapped_in.and_then(|model| counts_by_model.groups(shared_models, model)),
         })
-    }
-}
-
-impl Plan {
-    /// Explains why the combinations have no events, though each factor has some.
-    pub fn why_nothing_is_shared(&self) -> String {
-        let factors = self.recipe.crossing.iter().flat_map(|it| &it.factors);
-        let counts = factors.map(|&at| {
-            let (arm, survey) = (&self.recipe.arms[at], &self.survey.arms[at]);
-            format!("`{}` has {}", arm.name, survey.events)
-        });
-        let together = self.survey.arms.last().map(|it| &it.unchanged);
-        let together = (together.into_iter().flatten())
-            .map(|(reason, events)| format!("combined, {events} are left out: {reason}"));
-        format!(
-            "the factors share no event that all of them select and can change ({}); make their `where` overlap, or remove one from `factors`",
-            counts.chain(together).collect::<Vec<_>>().join("; ")
-        )
-    }
-
-    /// A note for when the replayed change cannot be compared with a change in the log.
-    pub fn attribution_note(&self) -> Option<String> {
-        let why = match &self.study.attribution.as_ref()?.log {
-            Some(log) if log.baseline.rated > 0 && log.candidate.rated > 0 => return None,
-            Some(log) if log.baseline.recall.and(log.candidate.recall).is_some() => return None,
-            Some(_) => "the two models' events share neither `corrected` nor `expected`".into(),
-            None => match &self.recipe.full_combination()?.model {
-                Some(model) => format!("it has no events of {} to compare", model.name),
-                None => "no factor swaps the model".to_owned(),
-            },
-        };
-        Some(format!(
-            "Attribution is not set beside the log, since {why}."
-        ))
     }
 }

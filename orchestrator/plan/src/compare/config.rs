@@ -78,7 +78,8 @@ pub fn callable(experiment: &Experiment) -> Experiment {
     let Settings { judges, facts, .. } = &experiment.settings;
     callable.settings.models.retain(|name, table| {
         let mut called = judges.iter().map(|judge| &judge.model).chain(&facts.model);
-        table.provider.is_some() || called.any(|it| it == name || Some(it) == table.id.as_ref())
+        table.provider.is_some()
+            || called.any(|model| model == name || Some(model) == table.id.as_ref())
     });
     callable
 }
@@ -86,8 +87,8 @@ pub fn callable(experiment: &Experiment) -> Experiment {
 /// The price of a model that a log names.
 pub fn price(settings: &Settings, name: &str) -> Option<Price> {
     let mut tables = settings.models.values();
-    let table =
-        (settings.models.get(name)).or_else(|| tables.find(|it| it.id.as_deref() == Some(name)));
-    let id = table.map_or(name, |it| it.base_id(name));
-    (table.and_then(|it| it.price.clone())).or_else(|| Some(known_model(id)?.price.clone()))
+    let table = (settings.models.get(name))
+        .or_else(|| tables.find(|table| table.id.as_deref() == Some(name)));
+    let id = table.map_or(name, |table| table.base_id(name));
+    (table.and_then(|table| table.price.clone())).or_else(|| Some(known_model(id)?.price.clone()))
 }

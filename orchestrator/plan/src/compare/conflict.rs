@@ -6,7 +6,7 @@ use reenact_records::Conflict;
 use reenact_wire::Text;
 
 /// Finds a type of fact for which each answer states a fact of `pool` and they share none.
-pub fn find(
+pub fn find_conflict(
     reader: &Reader,
     pool: &FactSet,
     events: [&Event; 2],
@@ -18,7 +18,7 @@ pub fn find(
     let stated: Vec<_> = (pool.facts().iter())
         .map(|fact| (fact.kind(), stated_by(fact)))
         .collect();
-    let mut kinds: Vec<_> = stated.iter().map(|it| it.0).collect();
+    let mut kinds: Vec<_> = stated.iter().map(|fact| fact.0).collect();
     kinds.sort_by_key(|kind| kind.name());
     kinds.dedup();
     let kind = kinds.into_iter().find(|&kind| {

@@ -9,30 +9,16 @@ pub(crate) mod config;
 pub(crate) mod conflict;
 pub(crate) mod pair;
 mod plan;
-mod shapes;
+pub(crate) mod shapes;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use reenact_events::Log;
 use reenact_events::input::is_standard_input;
+use reenact_events::trec;
 use reenact_judges::retrieval::ranking::Gain;
-use reenact_providers::Price;
 
-use self::shapes::Shapes;
 use crate::error::Error;
 use crate::plan::Plan;
-use crate::retrieval::read_trec;
-
-/// What planning learnt about the two logs.
-#[derive(Debug, Default)]
-pub struct Logs {
-    /// Every model that a compared event names, with its price if that is known.
-    pub models: BTreeMap<String, Option<Price>>,
-    /// Whether both logs hold answers. If not, only what they retrieved is scored.
-    pub have_answers: bool,
-    pub shapes: Shapes,
-}
 
 /// A comparison as the command line asks for it.
 #[derive(Clone, Copy, Debug)]
@@ -63,15 +49,11 @@ impl Request<'_> {
             ));
         }
         let Some(qrels) = self.qrels else {
-            return Plan::comparison(&config, open(self.logs)?, self.logs);
+            return Plan::comparison_of_files(&config, self.logs);
         };
-        let runs = read_trec(self.logs[0], self.logs[1], qrels)?;
+        let runs = trec::read(self.logs[0], self.logs[1], qrels).map_err(Error::bad_input)?;
         let mut plan = Plan::comparison(&config, runs.logs, self.logs)?;
         plan.study.notes.extend(runs.notes);
         Ok(plan)
     }
-}
-
-pub fn open(paths: [&Path; 2]) -> Result<[Log; 2], Error> {
-    Ok([Log::open(paths[0])?, Log::open(paths[1])?])
 }

@@ -10,11 +10,11 @@ use regex::Regex;
 use crate::resolve::judge::expected;
 
 /// A shorter line of a chunk could appear in a prompt by chance.
-const SHORTEST_TELLING_LINE: usize = 10;
+const SHORTEST_DISTINCT_LINE: usize = 10;
 
 /// How well the two events' user messages match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Likeness {
+pub enum QuestionMatch {
     Same,
     /// The same question, with different text around it.
     Reworded,
@@ -22,15 +22,15 @@ pub enum Likeness {
 }
 
 /// The question that two matching events were asked.
-pub struct Asked {
-    pub likeness: Likeness,
+pub struct PairQuestion {
+    pub likeness: QuestionMatch,
     /// What their user messages share.
     pub question: Text,
     /// Both user messages, if they may hold retrieved text that no pattern marks.
     pub unmarked: Option<[Text; 2]>,
 }
 
-impl Asked {
+impl PairQuestion {
     pub fn of(events: [&Event; 2], pattern: Option<&Regex>) -> Self {
         let mut texts = events.map(|event| question(event, pattern));
         // A search may be logged with no messages.
@@ -41,16 +41,16 @@ impl Asked {
         let may_hold_evidence =
             pattern.is_none() && texts.iter().any(|text| text.trim().contains('\n'));
         let likeness = if words(one).eq(words(other)) {
-            Likeness::Same
-        } else if extends(one, other) || (may_hold_evidence && ask_alike(one, other)) {
-            Likeness::Reworded
+            QuestionMatch::Same
+        } else if extends(one, other) || (may_hold_evidence && may_ask_the_same(one, other)) {
+            QuestionMatch::Reworded
         } else {
-            Likeness::OtherQuestion
+            QuestionMatch::OtherQuestion
         };
         Self {
             likeness,
             question: shared(one, other),
-            unmarked: (may_hold_evidence || likeness == Likeness::Reworded).then_some(texts),
+            unmarked: (may_hold_evidence || likeness == QuestionMatch::Reworded).then_some(texts),
         }
     }
 
@@ -66,15 +66,18 @@ impl Asked {
     /// messages are the better record of what the model saw.
     pub fn unsent_chunks(&self, event: &Event, side: usize, pattern: Option<&Regex>) -> Vec<Text> {
         let chunks = event.retrieved.iter().flatten();
-        let texts: Vec<&str> = chunks.filter_map(|it| it.text.as_deref()).collect();
+        let texts: Vec<&str> = chunks.filter_map(|chunk| chunk.text.as_deref()).collect();
         if texts.is_empty() {
             return Vec::new();
         }
         let passages = logged_evidence(event, pattern).into_iter();
-        let unmarked = self.unmarked.as_ref().map(|it| it[side].clone());
-        let sent: Vec<Text> = passages.map(|it| it.text).chain(unmarked).collect();
+        let unmarked = self.unmarked.as_ref().map(|texts| texts[side].clone());
+        let sent: Vec<Text> = passages
+            .map(|passage| passage.text)
+            .chain(unmarked)
+            .collect();
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
-        let mut lines = lines.filter(|line| line.len() >= SHORTEST_TELLING_LINE);
+        let mut lines = lines.filter(|line| line.len() >= SHORTEST_DISTINCT_LINE);
         match lines.any(|line| sent.iter().any(|text| text.contains(line))) {
             true => Vec::new(),
             false => texts.into_iter().map(Text::from).collect(),
@@ -85,7 +88,7 @@ impl Asked {
     pub fn evidence_for_judges(&self, events: [&Event; 2], pattern: Option<&Regex>) -> String {
         let mut sides = events.map(|event| logged_evidence(event, pattern));
         for (passages, text) in sides.iter_mut().zip(self.unmarked.iter().flatten()) {
-            passages.extend((self.likeness == Likeness::Reworded).then(|| Passage {
+            passages.extend((self.likeness == QuestionMatch::Reworded).then(|| Passage {
                 source: Origin::Retrieved,
                 text: text.clone(),
             }));
@@ -99,11 +102,14 @@ impl Asked {
         }
         // Which side's evidence comes first is random for each event.
         sides.sort_by_cached_key(|passages| {
-            let texts = passages.iter().map(|it| &*it.text);
+            let texts = passages.iter().map(|passage| &*passage.text);
             seeded(0, &texts.chain([&*events[0].id]).collect::<Vec<_>>())
         });
         let mut seen = HashSet::new();
-        let passages = sides.iter().flatten().filter(|it| seen.insert(&*it.text));
+        let passages = sides
+            .iter()
+            .flatten()
+            .filter(|passage| seen.insert(&*passage.text));
         write_passages(passages)
     }
 }
@@ -141,14 +147,14 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 fn extends(one: &str, other: &str) -> bool {
     let is_within = |shorter, longer| {
         let mut longer = words(longer);
-        words(shorter).all(|word| longer.any(|it| it == word))
+        words(shorter).all(|word| longer.any(|other| other == word))
     };
     is_within(one, other) || is_within(other, one)
 }
 
 /// Whether two messages of several lines may ask the same thing: they share their first or last
 /// line with a question mark, or one of them has no such line.
-fn ask_alike(one: &str, other: &str) -> bool {
+fn may_ask_the_same(one: &str, other: &str) -> bool {
     fn asking(text: &str) -> Option<[&str; 2]> {
         let mut lines = text.lines().filter(|line| line.contains(['?', '？', '؟']));
         let first = lines.next()?;
@@ -164,7 +170,9 @@ fn shared(one: &str, other: &str) -> Text {
     let mut both = [one, other];
     both.sort_by_key(|text| (text.len(), *text));
     let in_longer: HashSet<&str> = both[1].lines().map(str::trim).collect();
-    let lines = both[0].lines().filter(|it| in_longer.contains(it.trim()));
+    let lines = both[0]
+        .lines()
+        .filter(|line| in_longer.contains(line.trim()));
     let common = lines.collect::<Vec<_>>().join("\n");
     match common.trim().is_empty() || words(one).eq(words(other)) {
         true => both[0].into(),
@@ -198,7 +206,7 @@ mod tests {
 
     #[test]
     fn other_context_is_not_another_question() {
-        use Likeness::*;
+        use QuestionMatch::*;
         for (one, other, likeness) in [
             ("What does B-7 cost?", "what does  B-7 cost ?", Same),
             ("What does B-7 cost?", "What does B-8 cost?", OtherQuestion),
@@ -215,8 +223,8 @@ mod tests {
             ),
         ] {
             let (one, other) = (event("s", one), event("s", other));
-            assert_eq!(Asked::of([&one, &other], None).likeness, likeness);
-            assert_eq!(Asked::of([&other, &one], None).likeness, likeness);
+            assert_eq!(PairQuestion::of([&one, &other], None).likeness, likeness);
+            assert_eq!(PairQuestion::of([&other, &one], None).likeness, likeness);
         }
     }
 
@@ -225,7 +233,7 @@ mod tests {
         let one = event("Old rules", "Stock: 4\nIs B-7 in?");
         let other = event("New rules", "Depot: Leeds\nIs B-7 in?");
         let read = |events| {
-            let asked = Asked::of(events, None);
+            let asked = PairQuestion::of(events, None);
             (asked.evidence_for_judges(events, None), asked.question)
         };
         let (evidence, question) = read([&one, &other]);

@@ -7,20 +7,19 @@ use reenact_events::{Event, Log, Member, Place};
 use reenact_records::{BASELINE, CANDIDATE, ComparisonDesign, Pairing};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::candidate_log::{CANDIDATE_EVENTS, CandidateLog, Chosen};
-use super::pair::{Asked, Likeness, other_expected, share_fields};
-use super::shapes::Census;
-use super::{Logs, config, open};
+use super::candidate_log::{CANDIDATE_EVENTS, CandidateLog, CandidateSample, Logs};
+use super::config;
+use super::pair::{PairQuestion, QuestionMatch, other_expected, share_fields};
+use super::shapes::ShapeCounts;
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::gates::Rules;
 use crate::plan::Plan;
 use crate::record::PlanRecord;
 use crate::resolve::arm::Arm;
+use crate::resolve::catalogue::Catalogue;
 use crate::resolve::inputs::Inputs;
-use crate::resolve::model::Catalogue;
 use crate::resolve::ranges::check_ranges;
-use crate::resolve::{self, scorer};
+use crate::resolve::resolve_trial_plan;
 use crate::survey::Survey;
 use crate::trial_plan::TrialPlan;
 use crate::{sample, study};
@@ -28,6 +27,11 @@ use crate::{sample, study};
 const ROLES: [&str; 2] = ["events", "candidate"];
 
 impl Plan {
+    pub fn comparison_of_files(experiment: &Experiment, paths: [&Path; 2]) -> Result<Self, Error> {
+        let logs = [Log::open(paths[0])?, Log::open(paths[1])?];
+        Self::comparison(experiment, logs, paths)
+    }
+
     /// `paths` name the baseline's log and the candidate's in messages.
     pub fn comparison(
         experiment: &Experiment,
@@ -39,36 +43,35 @@ impl Plan {
         let callable = config::callable(experiment);
         let mut catalogue = Catalogue::new(&callable)?;
         let mut inputs = Inputs::new(&experiment.source);
-        let mut recipe = resolve::recipe(experiment, &mut catalogue, &mut inputs)?;
+        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         recipe.arms = vec![Arm::plain(BASELINE, true), Arm::plain(CANDIDATE, false)];
         recipe.retrieval = recipe.retrieval.with_rankings();
-        recipe.scorers = scorer::resolve_scorers(experiment, &recipe)?;
 
-        let twins = CandidateLog::index(candidate)?;
+        let candidates = CandidateLog::index(candidate)?;
         let mut shared_ids = 0;
         let sample = sample::draw(experiment, &log, |event| {
-            shared_ids += u64::from(twins.places.contains_key(&event.id));
+            shared_ids += u64::from(candidates.places.contains_key(&event.id));
         })?;
-        for ((role, path), log) in ROLES.into_iter().zip(paths).zip([&log, &twins.log]) {
+        for ((role, path), log) in ROLES.into_iter().zip(paths).zip([&log, &candidates.log]) {
             inputs.note(role.into(), path, log.digest()?);
         }
-        let mut join = Join {
+        let mut join = PairSurvey {
             survey: Survey::new(&recipe),
-            ..Join::default()
+            ..PairSurvey::default()
         };
-        join.pairing.only_candidate = twins.places.len() as u64 - shared_ids;
+        join.pairing.only_candidate = candidates.places.len() as u64 - shared_ids;
         for (position, member) in sample.members.iter().enumerate() {
-            join.add(&mut recipe, position, *member, &log, &twins, paths)?;
+            join.add(&mut recipe, position, *member, &log, &candidates, paths)?;
         }
         if join.places.is_empty() {
             return Err(Error::bad_input(format!(
-                "no event of {} has a twin in {}; give each question the same `id` in both logs",
+                "no event of {} has a match in {}; give each question the same `id` in both logs",
                 paths[0].display(),
                 paths[1].display()
             )));
         }
 
-        let (shapes, named) = join.census.finish();
+        let (shapes, named) = join.shape_counts.finish();
         let price = |name: String| {
             let price = config::price(&experiment.settings, &name);
             (name, price)
@@ -83,8 +86,8 @@ impl Plan {
             study: study::study(experiment, &recipe, &sample, &join.survey, &models)?,
             experiment: experiment.clone(),
             members_hash: join.hashes[0].digest128(),
-            twins: Some(Chosen {
-                twins,
+            candidates: Some(CandidateSample {
+                candidates,
                 places: join.places,
                 hash: join.hashes[1].digest128(),
             }),
@@ -100,10 +103,11 @@ impl Plan {
             pairing: join.pairing,
             shapes: named,
         });
-        plan.refuse_nonsense()?;
+        plan.check_runnable()?;
         plan.study.notes = plan.notes();
         plan.allow_for_no_answers(join.have_answers, paths)?;
-        Rules::design(experiment, &plan.recipe, &mut plan.study)?;
+        let instruments = plan.recipe.instruments();
+        (plan.recipe.gates).design(experiment, &instruments, &mut plan.study)?;
         Ok(plan)
     }
 
@@ -120,7 +124,7 @@ impl Plan {
         }
         let paths = ["events.jsonl", CANDIDATE_EVENTS].map(|name| folder.join(name));
         let paths = [paths[0].as_path(), paths[1].as_path()];
-        let mut plan = Self::comparison(&experiment, open(paths)?, paths)?;
+        let mut plan = Self::comparison_of_files(&experiment, paths)?;
         // The folder lacks the candidate's unmatched events, so their count is copied.
         if let Some((own, stored)) = plan
             .study
@@ -161,10 +165,10 @@ impl Plan {
 
 /// One pass over the sampled events and the candidate's matching ones.
 #[derive(Default)]
-struct Join {
+struct PairSurvey {
     survey: Survey,
     pairing: Pairing,
-    census: Census,
+    shape_counts: ShapeCounts,
     models: BTreeSet<String>,
     /// Where the candidate's events are in its log.
     places: Vec<Place>,
@@ -173,30 +177,31 @@ struct Join {
     have_answers: [bool; 2],
 }
 
-impl Join {
+impl PairSurvey {
     fn add(
         &mut self,
         recipe: &mut TrialPlan,
         position: usize,
         member: Member,
         log: &Log,
-        twins: &CandidateLog,
+        candidates: &CandidateLog,
         paths: [&Path; 2],
     ) -> Result<(), Error> {
         let mut event = self.read(0, log, member.place)?;
-        let place = twins.places.get(&event.id).copied();
-        let mut twin = (place.map(|place| self.read(1, &twins.log, place))).transpose()?;
+        let place = candidates.places.get(&event.id).copied();
+        let mut candidate =
+            (place.map(|place| self.read(1, &candidates.log, place))).transpose()?;
         self.places.extend(place);
-        match &mut twin {
-            Some(twin) => self.add_pair(recipe, &mut event, twin),
+        match &mut candidate {
+            Some(candidate) => self.add_pair(recipe, &mut event, candidate),
             None => self.pairing.only_baseline += 1,
         }
-        for event in twin.iter().chain([&event]) {
-            recipe.rules.survey(event);
+        for event in candidate.iter().chain([&event]) {
+            recipe.gates.survey(event);
         }
         let surveyed = self
             .survey
-            .add_logged(recipe, position, &event, twin.as_ref());
+            .add_logged(recipe, position, &event, candidate.as_ref());
         surveyed.map_err(|message| {
             Error::bad_input(format!(
                 "{}:{}: {message}",
@@ -214,16 +219,17 @@ impl Join {
         Ok(event)
     }
 
-    fn add_pair(&mut self, recipe: &TrialPlan, event: &mut Event, twin: &mut Event) {
-        let likeness = Asked::of([event, twin], recipe.evidence_pattern.as_ref()).likeness;
-        if likeness == Likeness::OtherQuestion {
+    fn add_pair(&mut self, recipe: &TrialPlan, event: &mut Event, candidate: &mut Event) {
+        let likeness =
+            PairQuestion::of([event, candidate], recipe.evidence_pattern.as_ref()).likeness;
+        if likeness == QuestionMatch::OtherQuestion {
             self.pairing.other_question += 1;
             return;
         }
         self.pairing.pairs += 1;
-        self.pairing.reworded += u64::from(likeness == Likeness::Reworded);
-        self.pairing.other_expected += u64::from(other_expected([event, twin]).is_some());
-        share_fields(event, twin);
-        self.census.add(event, twin);
+        self.pairing.reworded += u64::from(likeness == QuestionMatch::Reworded);
+        self.pairing.other_expected += u64::from(other_expected([event, candidate]).is_some());
+        share_fields(event, candidate);
+        self.shape_counts.add(event, candidate);
     }
 }

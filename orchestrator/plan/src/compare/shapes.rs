@@ -10,7 +10,7 @@ use reenact_records::{ComparedRow, Shape};
 use reenact_wire::Role;
 use serde_json::Value;
 
-use crate::survey::conversation_hash;
+use crate::sample::conversation_hash;
 
 const MASK: &str = "…";
 /// A shape is named only if at least this many conversations have it.
@@ -76,7 +76,9 @@ impl Prompt {
             (Value::Object(fields), _) => {
                 (fields.iter()).for_each(|(key, value)| self.add_value(Some(key), value, place));
             }
-            (Value::Array(items), _) => items.iter().for_each(|it| self.add_value(key, it, place)),
+            (Value::Array(items), _) => items
+                .iter()
+                .for_each(|item| self.add_value(key, item, place)),
             (Value::String(text), _) if text.contains('\n') || key.is_none() => {
                 text.lines().for_each(|line| self.add_line(line, place));
             }
@@ -110,7 +112,7 @@ impl Prompt {
 
     /// The shapes that `other` has fewer of.
     fn lost_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> + 'a {
-        let left = |hash| other.0.get(hash).map_or(0, |it| it.count);
+        let left = |hash| other.0.get(hash).map_or(0, |line| line.count);
         let lost = (self.0.iter()).filter(move |(hash, line)| left(*hash) < line.count);
         lost.map(|(&hash, _)| hash)
     }
@@ -131,7 +133,7 @@ fn is_blank(value: &str) -> bool {
     let value = value.trim().trim_matches(['"', ',']);
     ["", "none", "null", "undefined"]
         .iter()
-        .any(|it| it.eq_ignore_ascii_case(value))
+        .any(|blank| blank.eq_ignore_ascii_case(value))
 }
 
 /// Masks each run of words that hold a digit, an address or a long token, keeping a closing `:`.
@@ -143,7 +145,7 @@ fn masked(text: &str) -> String {
     };
     let words = text.split_whitespace();
     let mut words: Vec<&str> = words
-        .map(|it| if is_value(it) { MASK } else { it })
+        .map(|word| if is_value(word) { MASK } else { word })
         .collect();
     words.dedup_by(|a, b| *a == MASK && *b == MASK);
     let closing = text.ends_with(':') && words.last() == Some(&MASK);
@@ -152,7 +154,7 @@ fn masked(text: &str) -> String {
 
 /// Counts shapes over the pairs of two logs.
 #[derive(Default)]
-pub struct Census {
+pub struct ShapeCounts {
     /// For each shape, the number of conversations that have it and of pairs that lose it.
     counts: HashMap<u64, (u32, u32)>,
     /// The text of the shapes that are common enough to be named.
@@ -160,7 +162,7 @@ pub struct Census {
     conversations: HashSet<u64>,
 }
 
-impl Census {
+impl ShapeCounts {
     pub fn add(&mut self, baseline: &Event, candidate: &Event) {
         let prompt = Prompt::of(baseline);
         for hash in prompt.lost_in(&Prompt::of(candidate)) {
@@ -194,7 +196,11 @@ impl Census {
         let mut lost: Vec<_> = lost.collect();
         lost.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.2.shape.cmp(&b.2.shape)));
         lost.truncate(MOST_SHAPES);
-        let places = lost.iter().zip(0..).map(|(it, at)| (it.1, at)).collect();
+        let places = lost
+            .iter()
+            .zip(0..)
+            .map(|(shape, at)| (shape.1, at))
+            .collect();
         let shapes = lost.into_iter().map(|(_, _, line)| {
             let shape = match line.shape.char_indices().nth(MOST_SHAPE_CHARS) {
                 Some((end, _)) => format!("{}{MASK}", &line.shape[..end]),
@@ -233,7 +239,7 @@ mod tests {
     fn shapes(text: &str) -> Vec<String> {
         let mut prompt = Prompt::default();
         prompt.add_text(text, "tool result");
-        let mut shapes: Vec<_> = prompt.0.into_values().map(|it| it.shape).collect();
+        let mut shapes: Vec<_> = prompt.0.into_values().map(|line| line.shape).collect();
         shapes.sort();
         shapes
     }

@@ -7,9 +7,6 @@ use reenact_wire::{Structured, TokenCap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::source::Source;
-use crate::error::Error;
-
 pub const INPUTS_FORMAT: u32 = 1;
 
 /// `inputs.json`. Files and corpora are keyed by their paths as the experiment writes them.
@@ -47,16 +44,4 @@ pub struct KeptModel {
     pub price: Option<Price>,
     pub token_cap: Option<TokenCap>,
     pub structured: Option<Structured>,
-}
-
-/// The settings without comments or providers' headers and queries, which may hold secrets.
-pub fn shareable_settings(source: &Source) -> Result<Value, Error> {
-    let mut settings = serde_json::json!(source.parse::<toml::Table>()?);
-    let providers = settings.get_mut("providers").and_then(Value::as_object_mut);
-    let providers = providers.into_iter().flat_map(|all| all.values_mut());
-    for provider in providers.filter_map(Value::as_object_mut) {
-        provider.shift_remove("headers");
-        provider.shift_remove("query");
-    }
-    Ok(settings)
 }

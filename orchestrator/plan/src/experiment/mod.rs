@@ -1,9 +1,9 @@
 //! Reading an experiment file.
 
-pub(crate) mod dose;
 pub(crate) mod kept;
 pub(crate) mod settings;
 pub(crate) mod source;
+pub(crate) mod variant;
 
 use std::path::Path;
 use std::{fs, io};
@@ -11,7 +11,6 @@ use std::{fs, io};
 use self::settings::Settings;
 use self::source::{At, Source};
 use crate::error::Error;
-use crate::plan::Plan;
 
 const FORMAT: u32 = 1;
 
@@ -27,7 +26,7 @@ impl Experiment {
         let path = path.as_ref();
         let text = read_text(path).map_err(|error| {
             let fix = "name an experiment's .toml file (`reenact init` writes an example)";
-            Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
+            Error::cannot_read(path, format!("{error}; {fix}"))
         })?;
         let source = Source::new(path, text);
         let settings = (source.parse()).map_err(|error| as_other_kind(&source).unwrap_or(error))?;
@@ -41,11 +40,6 @@ impl Experiment {
             return Err(source.error(&At::top("format"), message));
         }
         Ok(Self { source, settings })
-    }
-
-    /// Resolves and validates everything, reading the events. Sends nothing and needs no key.
-    pub fn plan(&self) -> Result<Plan, Error> {
-        Plan::new(self)
     }
 }
 

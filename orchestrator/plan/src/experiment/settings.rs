@@ -7,12 +7,12 @@ use reenact_events::Filter;
 use reenact_providers::Price;
 use reenact_providers::live::PostBody;
 use reenact_records::{Against, JudgeKind, Thresholds};
-use reenact_variants::{Mode, Position};
+use reenact_variants::Mode;
 use reenact_wire::{Api, Params, Structured, TokenCap};
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::dose::Dose;
+use super::variant::VariantSettings;
 use crate::gates::settings::GateSettings;
 use crate::retrieval::settings::RetrievalSettings;
 
@@ -177,128 +177,6 @@ pub struct LiveSettings {
 #[serde(default, deny_unknown_fields)]
 pub struct EvidenceSettings {
     pub pattern: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct VariantSettings {
-    pub name: String,
-    #[serde(default, rename = "where")]
-    pub filter: Filter,
-    #[serde(default)]
-    pub ablation: bool,
-    pub model: Option<String>,
-    pub params: Option<Params>,
-    pub system: Option<SystemSettings>,
-    pub prune: Option<PruneSettings>,
-    pub decoys: Option<DecoySettings>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub redact: Option<RedactSettings>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub trim: Option<TrimSettings>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_calls: Option<Dose>,
-    pub pad: Option<PadSettings>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { append = \"Be brief.\" }"
-)]
-pub struct SystemSettings {
-    pub text: Option<String>,
-    pub append: Option<String>,
-    #[schemars(with = "Option<WrittenReplacement>")]
-    pub replace: Option<Replacement>,
-}
-
-/// The two forms that serde reads a `Replacement` from.
-#[derive(JsonSchema)]
-#[serde(untagged)]
-#[expect(dead_code, reason = "only its schema is used")]
-enum WrittenReplacement {
-    Pair([String; 2]),
-    Table(Replacement),
-}
-
-/// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
-pub struct Replacement {
-    pub from: String,
-    pub to: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
-)]
-pub struct PruneSettings {
-    pub keep: Option<Dose>,
-    pub drop: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
-pub struct DecoySettings {
-    pub count: Dose,
-    // Paths stay out of the plan's hash; what they hold is hashed instead.
-    #[serde(skip_serializing)]
-    pub from: Option<PathBuf>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { to_tokens = 56000, corpus = \"padding.txt\" }"
-)]
-pub struct PadSettings {
-    pub to_tokens: Dose,
-    #[serde(default = "PathBuf::new", skip_serializing)]
-    pub corpus: PathBuf,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub position: Option<Position>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
-)]
-pub struct TrimSettings {
-    #[serde(alias = "tokens")]
-    pub to_tokens: Option<Dose>,
-    pub chunks: Option<Dose>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { field = \"sku\" } or { pattern = 'B-\\d+' }"
-)]
-pub struct RedactSettings {
-    pub field: Option<Words>,
-    pub pattern: Option<Words>,
-    #[serde(rename = "in")]
-    pub places: Option<Words>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a text in quotes, or a list of them")]
-pub enum Words {
-    One(String),
-    Several(Vec<String>),
-}
-
-impl Words {
-    pub fn as_slice(&self) -> &[String] {
-        match self {
-            Self::One(only) => std::slice::from_ref(only),
-            Self::Several(all) => all,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -24,6 +24,9 @@ impl At {
     }
 }
 
+/// A setting's key, and what is wrong with it.
+pub type Complaint = (&'static str, String);
+
 #[derive(Clone, Debug)]
 pub struct Source {
     path: PathBuf,
@@ -65,7 +68,7 @@ impl Source {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text).map_err(|error| {
             let offset = error.span().map(|span| span.start);
-            if let Some(percent) = offset.and_then(|it| bare_percent(&self.text, it)) {
+            if let Some(percent) = offset.and_then(|offset| bare_percent(&self.text, offset)) {
                 let message = format!("TOML has no percentages; {}", as_share(percent));
                 return self.error_at_offset(offset, message);
             }
@@ -128,12 +131,12 @@ fn is_misplaced<T: DeserializeOwned>(message: &str) -> bool {
     const UNKNOWN: &str = "unknown field `";
     let Some((name, _)) = message
         .strip_prefix(UNKNOWN)
-        .and_then(|it| it.split_once('`'))
+        .and_then(|rest| rest.split_once('`'))
     else {
         return false;
     };
-    let alone = toml::Table::from_iter([(name.to_owned(), toml::Value::Integer(0))]);
-    let error = alone.try_into::<T>().err();
+    // Parsing it as a file of one line reuses the deserialiser that is already compiled for `T`.
+    let error = toml::from_str::<T>(&format!("{} = 0", serde_json::json!(name))).err();
     error.is_none_or(|error| !error.message().starts_with(UNKNOWN))
 }
 
@@ -155,19 +158,11 @@ fn explain(message: &str) -> String {
 }
 
 fn reword_types(message: &str) -> String {
+    const WHOLE: &str = "expected a whole number from 0 up, without quotes";
     const PLAIN: [(&str, &str); 7] = [
-        (
-            "expected u64",
-            "expected a whole number from 0 up, without quotes",
-        ),
-        (
-            "expected u32",
-            "expected a whole number from 0 up, without quotes",
-        ),
-        (
-            "expected usize",
-            "expected a whole number from 0 up, without quotes",
-        ),
+        ("expected u64", WHOLE),
+        ("expected u32", WHOLE),
+        ("expected usize", WHOLE),
         ("expected f64", "expected a number, without quotes"),
         (
             "expected a boolean",

@@ -5,10 +5,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Resolved;
 use crate::error::Error;
-use crate::experiment::Experiment;
-use crate::experiment::source::At;
+use crate::experiment::source::{At, Complaint, Source};
 
 const MOST_GATES: usize = 100;
 
@@ -35,18 +33,15 @@ enum RuleName {
     Unsupported,
 }
 
-type Refusal = (&'static str, String);
-
-pub fn resolve(experiment: &Experiment) -> Result<Vec<Resolved>, Error> {
-    let Experiment { source, settings } = experiment;
-    if settings.gates.len() > MOST_GATES {
+pub fn resolve(source: &Source, tables: &[GateSettings]) -> Result<Vec<Gate>, Error> {
+    if tables.len() > MOST_GATES {
         let message = format!("there may be at most {MOST_GATES} gates; join patterns with `|`");
         return Err(source.error(&At::top("gates").then(MOST_GATES), message));
     }
-    let mut gates: Vec<Resolved> = Vec::new();
-    for (index, written) in settings.gates.iter().enumerate() {
+    let mut gates: Vec<Gate> = Vec::new();
+    for (index, written) in tables.iter().enumerate() {
         let at = At::top("gates").then(index);
-        let refuse = |(key, message): Refusal| source.error(&at.then(key), message);
+        let refuse = |(key, message): Complaint| source.error(&at.then(key), message);
         let rule = written.rule().map_err(refuse)?;
         let is_taken = |name: &str| gates.iter().any(|gate| gate.design.name == name);
         let name = match &written.name {
@@ -62,7 +57,7 @@ pub fn resolve(experiment: &Experiment) -> Result<Vec<Resolved>, Error> {
             None => name_of(&rule),
         };
         let pattern = written.pattern.as_deref().map(pattern).transpose();
-        gates.push(Resolved {
+        gates.push(Gate {
             design: GateDesign { name, rule },
             pattern: pattern.map_err(|message| refuse(("pattern", message)))?,
         });
@@ -71,7 +66,7 @@ pub fn resolve(experiment: &Experiment) -> Result<Vec<Resolved>, Error> {
 }
 
 impl GateSettings {
-    fn rule(&self) -> Result<Rule, Refusal> {
+    fn rule(&self) -> Result<Rule, Complaint> {
         use self::RuleName::{Floor, Forbidden, NoResults, SameLabel, Unsupported, Worse};
         let keys: [(_, _, &[RuleName], _); 4] = [
             (
@@ -149,4 +144,11 @@ fn name_of(rule: &Rule) -> String {
         Rule::NoResults => "no results".into(),
         Rule::Unsupported => "unsupported answer".into(),
     }
+}
+
+#[derive(Debug)]
+pub struct Gate {
+    pub design: GateDesign,
+    /// Set for a `forbidden` rule.
+    pub pattern: Option<Regex>,
 }

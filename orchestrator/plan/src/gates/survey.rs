@@ -5,11 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use reenact_events::Event;
 use reenact_records::{CORRECT, Direction, InstrumentSpec, PANEL, Rule, Source, Study};
 
-use super::{Resolved, Rules};
-use crate::error::Error;
-use crate::experiment::Experiment;
-use crate::experiment::source::{At, suggest};
-use crate::trial_plan::TrialPlan;
+use super::settings::Gate;
+use crate::experiment::source::{Complaint, suggest};
 
 const MOST_SLICED_LABELS: usize = 10;
 const MOST_VALUES: usize = 50;
@@ -18,7 +15,7 @@ const MOST_NAMES: usize = 1000;
 
 /// The labels and searches that the sampled events hold.
 #[derive(Debug, Default)]
-pub struct Seen {
+pub struct SeenLabels {
     /// Each sliced label's values, up to one more than the limit.
     values: BTreeMap<String, BTreeSet<String>>,
     wanted: BTreeSet<String>,
@@ -27,8 +24,8 @@ pub struct Seen {
     has_searches: bool,
 }
 
-impl Seen {
-    pub fn new(slices: &[String], gates: &[Resolved]) -> Self {
+impl SeenLabels {
+    pub fn new(slices: &[String], gates: &[Gate]) -> Self {
         let gated = gates.iter().filter_map(|gate| match &gate.design.rule {
             Rule::SameLabel { label } => Some(label),
             _ => None,
@@ -41,7 +38,7 @@ impl Seen {
         }
     }
 
-    fn add(&mut self, event: &Event) {
+    pub fn add(&mut self, event: &Event) {
         self.has_searches |= event.retrieved.is_some();
         let note = |names: &mut BTreeSet<String>, name: &String| {
             if !names.contains(name) && (names.len() < MOST_NAMES || self.wanted.contains(name)) {
@@ -51,7 +48,7 @@ impl Seen {
         for (name, value) in &event.labels {
             note(&mut self.event_labels, name);
             let values = self.values.get_mut(name);
-            if let Some(values) = values.filter(|it| it.len() <= MOST_VALUES) {
+            if let Some(values) = values.filter(|values| values.len() <= MOST_VALUES) {
                 values.insert(value.clone());
             }
         }
@@ -60,9 +57,9 @@ impl Seen {
         }
     }
 
-    fn check_slice(&self, label: &str, earlier: &[String]) -> Result<(), String> {
+    pub fn check_slice(&self, label: &str, earlier: &[String]) -> Result<(), String> {
         require(&self.event_labels, "event", label)?;
-        if earlier.iter().any(|it| it == label) {
+        if earlier.iter().any(|other| other == label) {
             Err(format!("`{label}` is in `slices` twice; remove one"))
         } else if earlier.len() == MOST_SLICED_LABELS {
             Err(format!(
@@ -71,7 +68,7 @@ impl Seen {
         } else if self
             .values
             .get(label)
-            .is_some_and(|it| it.len() > MOST_VALUES)
+            .is_some_and(|values| values.len() > MOST_VALUES)
         {
             Err(format!(
                 "`{label}` has over {MOST_VALUES} values, the most that can be sliced; use a coarser label"
@@ -81,12 +78,12 @@ impl Seen {
         }
     }
 
-    fn check_gate(
+    pub fn check_gate(
         &self,
         rule: &Rule,
-        recipe: &TrialPlan,
+        instruments: &[InstrumentSpec],
         study: &Study,
-    ) -> Result<(), (&'static str, String)> {
+    ) -> Result<(), Complaint> {
         match rule {
             Rule::SameLabel { .. } | Rule::NoResults if !self.has_searches => {
                 let message =
@@ -115,7 +112,7 @@ impl Seen {
                 metric: Some(metric),
             }
             | Rule::Floor { metric, .. } => {
-                let known = metrics(recipe);
+                let known = metrics(instruments);
                 if known.contains(metric) {
                     return Ok(());
                 }
@@ -139,44 +136,12 @@ fn require(names: &BTreeSet<String>, holder: &str, label: &str) -> Result<(), St
 }
 
 /// The name of every score that a variant can have.
-fn metrics(recipe: &TrialPlan) -> Vec<String> {
-    let mut specs = recipe.instruments();
+fn metrics(instruments: &[InstrumentSpec]) -> Vec<String> {
+    let mut specs = instruments.to_vec();
     let pairwise = specs
         .iter()
         .filter(|spec| spec.source == Source::PairwiseJudge);
     let panel = InstrumentSpec::built_in(PANEL).filter(|_| pairwise.count() > 1);
     specs.extend(panel);
     specs.into_iter().map(|spec| spec.name).collect()
-}
-
-impl Rules {
-    /// Notes a sampled event's labels. A comparison passes the events of both logs.
-    pub fn survey(&mut self, event: &Event) {
-        self.seen.add(event);
-    }
-
-    /// Checks the slices and gates against the rest of the plan, and puts them in the study.
-    pub fn design(
-        experiment: &Experiment,
-        recipe: &TrialPlan,
-        study: &mut Study,
-    ) -> Result<(), Error> {
-        let (Experiment { source, settings }, Self { gates, seen }) = (experiment, &recipe.rules);
-        for (index, label) in settings.slices.iter().enumerate() {
-            seen.check_slice(label, &settings.slices[..index])
-                .map_err(|message| source.error(&At::top("slices").then(index), message))?;
-        }
-        if !gates.is_empty() && study.arms.len() < 2 {
-            let message = "gates judge variants, and there is none; add a [[variants]] table";
-            return Err(source.error(&At::top("gates").then(0), message));
-        }
-        for (index, gate) in gates.iter().enumerate() {
-            let at = At::top("gates").then(index);
-            seen.check_gate(&gate.design.rule, recipe, study)
-                .map_err(|(key, message)| source.error(&at.then(key), message))?;
-        }
-        study.slices.clone_from(&settings.slices);
-        study.gates = gates.iter().map(|gate| gate.design.clone()).collect();
-        Ok(())
-    }
 }

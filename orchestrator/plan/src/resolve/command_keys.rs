@@ -40,7 +40,8 @@ fn announces_key(word: &str) -> bool {
 fn holds_key(word: &str) -> bool {
     let parts: Vec<&str> = word.split(['=', ':']).collect();
     let is_bare_key = |part: &&str| {
-        part.len() >= SHORTEST_BARE_KEY && KEY_PREFIXES.iter().any(|it| part.starts_with(it))
+        part.len() >= SHORTEST_BARE_KEY
+            && KEY_PREFIXES.iter().any(|prefix| part.starts_with(prefix))
     };
     let login = word
         .split_once("://")

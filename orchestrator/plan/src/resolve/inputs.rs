@@ -86,20 +86,16 @@ impl<'a> Inputs<'a> {
             (Some(loaded), _) => loaded.clone(),
             (None, None) => self.load_corpus(&path, at)?,
             (None, Some(kept)) => (kept.inputs.corpora.get(&written.display().to_string()))
-                .and_then(|it| {
-                    let corpus = Corpus::of_excerpt(&it.passages, it.chars)?;
-                    Some((Arc::new(corpus), it.blake3.clone()))
+                .and_then(|copy| {
+                    let corpus = Corpus::of_excerpt(&copy.passages, copy.chars)?;
+                    Some((Arc::new(corpus), copy.blake3.clone()))
                 })
                 .ok_or_else(|| self.not_kept(written, at))?,
         };
         self.corpora.insert(path, (corpus.clone(), digest.clone()));
         let content = Content::Corpus(corpus.clone());
-        self.keep(
-            format!("corpus of {variant}"),
-            written,
-            digest,
-            Some(content),
-        );
+        let role = format!("corpus of {variant}");
+        self.keep(role, written, digest, Some(content));
         Ok(corpus)
     }
 
@@ -126,15 +122,11 @@ impl<'a> Inputs<'a> {
                 documents.push(text);
             }
         }
-        let corpus = Corpus::new(documents).ok_or_else(|| {
-            self.source.error(
-                at,
-                format!(
-                    "{} holds no text; name a text file or a folder of them",
-                    path.display()
-                ),
-            )
-        })?;
+        let Some(corpus) = Corpus::new(documents) else {
+            let path = path.display();
+            let message = format!("{path} holds no text; name a text file or a folder of them");
+            return Err(self.source.error(at, message));
+        };
         Ok((Arc::new(corpus), hasher.finalize().to_string()))
     }
 
@@ -198,12 +190,8 @@ impl<'a> Inputs<'a> {
             None => read_text(&path).map_err(|error| self.cannot_read(at, &path, error))?,
         };
         let digest = blake3::hash(text.as_bytes()).to_string();
-        self.keep(
-            role,
-            written,
-            digest,
-            Some(Content::Text(text.as_str().into())),
-        );
+        let content = Content::Text(text.as_str().into());
+        self.keep(role, written, digest, Some(content));
         Ok((path, text))
     }
 }

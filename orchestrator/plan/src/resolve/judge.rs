@@ -3,20 +3,18 @@
 use std::sync::Arc;
 
 use reenact_events::{Event, Expected, canonical_json};
-use reenact_judges::{Instructions, Pair, family};
-use reenact_records::{Against, InstrumentSpec, JudgeDesign, JudgeKind, same_model};
+use reenact_judges::{Instructions, Pair};
+use reenact_records::{Against, InstrumentSpec, JudgeKind};
 use reenact_wire::Message;
 use serde_json::json;
 
+use super::catalogue::Catalogue;
 use super::inputs::Inputs;
-use super::model::{Catalogue, Model};
+use super::model::Model;
 use crate::error::Error;
-use crate::estimate::{Estimate, Sizes};
 use crate::experiment::Experiment;
 use crate::experiment::settings::JudgeSettings;
 use crate::experiment::source::{At, Source};
-use crate::survey::Survey;
-use crate::trial_plan::TrialPlan;
 
 const DEFAULT_NAME: &str = "judge";
 
@@ -26,22 +24,9 @@ pub struct Judge {
     pub model: Arc<Model>,
     pub kind: JudgeKind,
     pub against: Against,
-    rubric: Option<String>,
-    allow_arm_model: bool,
-    at: At,
-}
-
-/// The sizes in tokens of what a judge reads for one event, and the number of trials.
-pub struct Workload {
-    pub question: u64,
-    pub with_evidence: u64,
-    pub expected: Option<u64>,
-    pub answer: u64,
-    pub trials: u64,
-    pub repeats: u64,
-    pub is_probed: bool,
-    /// Trials that a pairwise judge skips, such as a comparison's baseline.
-    pub unpaired: u64,
+    pub rubric: Option<String>,
+    pub allow_arm_model: bool,
+    pub at: At,
 }
 
 /// An event's accepted answers as one text, which is what an absolute judge grades against.
@@ -57,7 +42,7 @@ pub fn resolve_judges(
     let (source, all) = (&experiment.source, &experiment.settings.judges);
     let mut has_default = all
         .iter()
-        .any(|it| it.name.as_deref() == Some(DEFAULT_NAME));
+        .any(|judge| judge.name.as_deref() == Some(DEFAULT_NAME));
     let mut judges: Vec<Judge> = Vec::new();
     for (index, settings) in all.iter().enumerate() {
         let at = At::top("judges").then(index);
@@ -124,7 +109,7 @@ fn rubric(
     Ok(Some(text.trim().replace("\r\n", "\n")))
 }
 
-fn short_hash(text: &str) -> String {
+pub fn short_hash(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }
 
@@ -152,90 +137,5 @@ impl Judge {
             "against": self.against,
         });
         short_hash(&canonical_json(&all).unwrap_or_else(|| all.to_string()))
-    }
-
-    /// The size of one request, without the built-in instructions.
-    pub fn input_tokens(&self, work: &Workload, sizes: &Sizes) -> u64 {
-        let rubric = self.rubric.as_ref().map_or(0, String::len);
-        let beside_answer = match self.kind {
-            JudgeKind::Pairwise => work.with_evidence + work.expected.unwrap_or(0) + work.answer,
-            JudgeKind::Absolute => work.question + work.expected.unwrap_or(work.answer),
-            JudgeKind::Support => work.with_evidence,
-        };
-        sizes.tokens(rubric as u64) + beside_answer + work.answer
-    }
-
-    /// Adds its calls on one event. At best every arm gives the same answer and they share a call.
-    pub fn add_calls(&self, estimate: &mut Estimate, work: &Workload, input_tokens: u64) {
-        let (per_trial, restated) = match self.kind {
-            JudgeKind::Pairwise => (2, 0),
-            JudgeKind::Absolute => (u64::from(work.expected.is_some()), 0),
-            JudgeKind::Support => (1, work.answer),
-        };
-        let trials = match self.kind {
-            JudgeKind::Pairwise => work.trials - work.unpaired,
-            _ => work.trials,
-        };
-        // A probe is two planted pairs in both orders, or an intact answer and two faulty copies.
-        let planted = if self.kind == JudgeKind::Pairwise {
-            4
-        } else {
-            3
-        };
-        let probe = planted * u64::from(work.is_probed);
-        estimate.add_shared(
-            Estimate::restating(&self.model, input_tokens, restated),
-            per_trial * trials + probe,
-            per_trial.min(1) * work.repeats + probe,
-        );
-    }
-
-    /// Refuses a judge that has nothing to judge or would judge its own answers, and lists the
-    /// tested models of its family.
-    pub fn design(
-        &self,
-        recipe: &TrialPlan,
-        survey: &Survey,
-        source: &Source,
-    ) -> Result<JudgeDesign, Error> {
-        if self.kind == JudgeKind::Absolute && survey.events_with_expected == 0 {
-            let message = format!(
-                "judge `{}` grades answers against `expected`, which no sampled event has; add it \
-                 to the events, sample those that have it, or choose another `kind`",
-                self.name
-            );
-            return Err(source.error(&self.at.then("kind"), message));
-        }
-        let controls = recipe.logged.values().map(|logged| &logged.control);
-        let on_trial: Vec<_> = controls
-            .chain(recipe.arms.iter().filter_map(|arm| arm.model.as_ref()))
-            .map(|model| &model.id)
-            .chain(recipe.comparison.iter().flat_map(|logs| logs.models.keys()))
-            .collect();
-        if !self.allow_arm_model && on_trial.iter().any(|id| same_model(id, &self.model.id)) {
-            let message = format!(
-                "judge `{}` is `{}`, which also answers in an arm, and models favour their own answers; \
-                 choose another model, or add allow_arm_model = true",
-                self.name, self.model.id
-            );
-            return Err(source.error(&self.at.then("model"), message));
-        }
-        let own_family = family(&self.model.id);
-        let mut relatives: Vec<_> = on_trial
-            .iter()
-            .map(|&id| id.clone())
-            .filter(|id| family(id) == own_family)
-            .collect();
-        relatives.sort();
-        relatives.dedup();
-        Ok(JudgeDesign {
-            name: self.name.clone(),
-            model: self.model.id.clone(),
-            relatives,
-            kind: self.kind,
-            against: self.against,
-            rubric: self.rubric.as_deref().map(short_hash),
-            hash: self.hash(),
-        })
     }
 }

@@ -11,12 +11,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::command_keys;
-use super::provider::{Complaint, check_numbers, variable_value};
+use super::provider::{check_numbers, variable_value};
 use super::secrets::check_no_secrets;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::settings::{LiveSettings, ProviderSettings};
-use crate::experiment::source::{At, Source};
+use crate::experiment::source::{At, Complaint, Source};
 
 /// This is low, since production may depend on the service.
 const DEFAULT_CONCURRENCY: u32 = 4;
@@ -89,7 +89,8 @@ fn check_tools(
                  live; take it out of one list"
             ));
         }
-        if settings.tools[..index].contains(name) || earlier.iter().any(|it| it.serves(name)) {
+        if settings.tools[..index].contains(name) || earlier.iter().any(|other| other.serves(name))
+        {
             return refuse(format!(
                 "`{name}` is named twice under [[live]]; remove one"
             ));
@@ -153,7 +154,7 @@ fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint
         query,
         ..ProviderSettings::default()
     };
-    check_numbers(&shared).map_err(|(key, message)| (key, format!("`{key}` {message}")))?;
+    check_numbers(&shared)?;
     check_no_secrets(&shared)
         .map_err(|(key, message)| (if key == "query" { address } else { key }, message))?;
     let has_header = settings.api_key_header.is_some();
@@ -287,7 +288,7 @@ impl LiveOutline {
         let mut table = Table::new().text(&["live tool", "by", "to", "version", "writes"]);
         for service in services {
             let writes = if service.allow_writes { "allowed" } else { "-" };
-            let version = Some(&*service.version).filter(|it| !it.is_empty());
+            let version = Some(&*service.version).filter(|version| !version.is_empty());
             for tool in &service.tools {
                 table.row([
                     tool,

@@ -1,8 +1,9 @@
 //! Resolves an experiment's settings into a `TrialPlan`.
 
-pub(crate) mod ablation;
 pub(crate) mod arguments;
 pub(crate) mod arm;
+pub(crate) mod catalogue;
+pub(crate) mod changes;
 mod command_keys;
 pub(crate) mod inputs;
 pub(crate) mod judge;
@@ -12,70 +13,62 @@ pub(crate) mod provider;
 pub(crate) mod ranges;
 pub(crate) mod scorer;
 mod secrets;
+pub(crate) mod vendor;
 
 use reenact_judges::Reader;
 use regex::Regex;
 
+use self::catalogue::Catalogue;
 use self::inputs::Inputs;
 use self::judge::resolve_judges;
-use self::model::Catalogue;
 use crate::attribution;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
-use crate::gates::Rules;
+use crate::gates::Gates;
 use crate::retrieval::RetrievalScorer;
 use crate::trial_plan::TrialPlan;
 
-pub fn recipe(
+pub fn resolve_trial_plan(
     experiment: &Experiment,
     catalogue: &mut Catalogue,
     inputs: &mut Inputs,
 ) -> Result<TrialPlan, Error> {
     let Experiment { source, settings } = experiment;
-    let facts = At::top("facts");
-    let pattern = settings
-        .evidence
-        .pattern
-        .as_deref()
-        .map(Regex::new)
-        .transpose()
-        .map_err(|error| {
-            source.error(
-                &At::top("evidence").then("pattern"),
-                format!("`pattern` is not a regular expression: {error}"),
-            )
-        })?;
+    let pattern = settings.evidence.pattern.as_deref().map(Regex::new);
+    let evidence_pattern = pattern.transpose().map_err(|error| {
+        let message = format!("`pattern` is not a regular expression: {error}");
+        source.error(&At::top("evidence").then("pattern"), message)
+    })?;
     let mut arms = arm::resolve_arms(experiment, catalogue, inputs)?;
+    let live = live::resolve_live(experiment)?;
+    let crossing = attribution::cross(experiment, &mut arms)?;
+    let judges = resolve_judges(experiment, catalogue, inputs)?;
+    let (facts, at) = (&settings.facts, At::top("facts"));
     Ok(TrialPlan {
         seed: settings.seed,
         repeats: settings.repeats.unwrap_or(1),
         replay: settings.replay.clone(),
-        live: live::resolve_live(experiment)?,
-        evidence_pattern: pattern,
-        crossing: attribution::cross(experiment, &mut arms)?,
-        arms,
-        logged: Default::default(),
-        judges: resolve_judges(experiment, catalogue, inputs)?,
         actions: settings.actions.clone(),
-        scorers: Vec::new(),
-        extractor: settings
-            .facts
-            .model
-            .as_ref()
-            .map(|name| catalogue.named(name, &facts.then("model")))
-            .transpose()?,
-        given_facts: settings
-            .facts
-            .file
-            .as_ref()
-            .map(|path| inputs.facts(path, &facts.then("file")))
-            .transpose()?
-            .unwrap_or_default(),
+        extractor: match &facts.model {
+            Some(name) => Some(catalogue.named(name, &at.then("model"))?),
+            None => None,
+        },
+        given_facts: match &facts.file {
+            Some(path) => inputs.facts(path, &at.then("file"))?,
+            None => Default::default(),
+        },
         reader: reader(experiment)?,
         retrieval: RetrievalScorer::resolve(experiment)?,
-        rules: Rules::resolve(experiment)?,
+        gates: Gates::resolve(experiment)?,
+        scorers: scorer::resolve_scorers(experiment, &judges)?,
+        logged: Default::default(),
         comparison: None,
+        live,
+        evidence_pattern,
+        crossing,
+        arms,
+        judges,
     })
 }
 

@@ -6,58 +6,16 @@ use reenact_providers::{Auth, Cause, Credential, Endpoint, Limits, RetryPolicy, 
 use reenact_simulator::Simulator;
 use reenact_wire::{Api, TokenCap};
 
-use super::secrets::check_no_secrets;
+use super::secrets::{check_no_secrets, is_variable_name};
+use super::vendor::{Vendor, usual_auth, vendor_key_variables};
 use crate::error::{Error, ErrorKind};
 use crate::experiment::settings::{ProviderSettings, Settings};
-use crate::experiment::source::{At, Source};
+use crate::experiment::source::{At, Complaint, Source};
 
 const DEFAULT_CONCURRENCY: u32 = 16;
 const MOST_CONCURRENCY: u32 = 4096;
 const MOST_RETRIES: u32 = 100;
 const LONGEST_TIMEOUT_S: f64 = 86_400.0;
-
-/// A vendor's own service, and the variables that its SDK reads.
-pub struct Vendor {
-    pub name: &'static str,
-    base_url: &'static str,
-    base_url_variable: &'static str,
-    key_variables: &'static [&'static str],
-}
-
-const ANTHROPIC: Vendor = Vendor {
-    name: "anthropic",
-    base_url: "https://api.anthropic.com",
-    base_url_variable: "ANTHROPIC_BASE_URL",
-    key_variables: &["ANTHROPIC_API_KEY", ANTHROPIC_TOKEN],
-};
-const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
-
-const OPENAI: Vendor = Vendor {
-    name: "openai",
-    base_url: "https://api.openai.com/v1",
-    base_url_variable: "OPENAI_BASE_URL",
-    key_variables: &["OPENAI_API_KEY"],
-};
-
-impl Vendor {
-    pub fn of(api: Api) -> &'static Self {
-        match api {
-            Api::Anthropic => &ANTHROPIC,
-            Api::OpenAiChat | Api::OpenAiResponses => &OPENAI,
-        }
-    }
-
-    /// The API of a provider that is named after a vendor, given the API that its model prefers.
-    pub fn api_for(provider: &str, preferred: Option<Api>) -> Option<Api> {
-        match provider {
-            name if name == ANTHROPIC.name => Some(Api::Anthropic),
-            name if name == OPENAI.name => preferred
-                .filter(|&api| api != Api::Anthropic)
-                .or(Some(Api::OpenAiResponses)),
-            _ => None,
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub enum Location {
@@ -88,11 +46,9 @@ impl Provider {
         settings: &ProviderSettings,
     ) -> Result<Self, Error> {
         let at = At::top("providers").then(name);
-        check_numbers(settings)
-            .map_err(|(key, message)| source.error(&at.then(key), format!("`{key}` {message}")))?;
-        check_no_secrets(settings)
-            .map_err(|(key, message)| source.error(&at.then(key), message))?;
-        let location = locate(source, api, settings)
+        let location = check_numbers(settings)
+            .and_then(|()| check_no_secrets(settings))
+            .and_then(|()| locate(source, api, settings))
             .map_err(|(key, message)| source.error(&at.then(key), message))?;
         let is_vendor = settings.base_url.is_none() && settings.simulator.is_none();
         // The usual key goes only where the vendor's SDK would send it, never to a file's own base_url.
@@ -101,7 +57,7 @@ impl Provider {
         } else {
             &[]
         };
-        let default_patience = RetryPolicy::default();
+        let usual_retries = RetryPolicy::default();
         Ok(Self {
             name: name.to_owned(),
             api,
@@ -116,10 +72,10 @@ impl Provider {
                 tokens_per_minute: settings.tokens_per_minute,
             },
             patience: RetryPolicy {
-                retries: settings.retries.unwrap_or(default_patience.retries),
+                retries: settings.retries.unwrap_or(usual_retries.retries),
                 timeout: settings
                     .timeout_s
-                    .map_or(default_patience.timeout, Duration::from_secs_f64),
+                    .map_or(usual_retries.timeout, Duration::from_secs_f64),
             },
             token_cap: settings
                 .token_cap
@@ -132,11 +88,8 @@ impl Provider {
         })
     }
 
-    /// Whether a text looks like an environment variable's name, and not like a secret.
     pub fn is_variable_name(name: &str) -> bool {
-        let looks_like_key = name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
-        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        !name.is_empty() && is_plain && !looks_like_key
+        is_variable_name(name)
     }
 
     pub fn is_simulated(&self) -> bool {
@@ -206,10 +159,7 @@ impl Provider {
             })?;
         let auth = match &self.settings.api_key_header {
             Some(header) => Auth::Header(header.clone()),
-            None if self.api == Api::Anthropic && variable != ANTHROPIC_TOKEN => {
-                Auth::Header("x-api-key".into())
-            }
-            None => Auth::Bearer,
+            None => usual_auth(self.api, variable),
         };
         Credential::new(secret, auth)
             .map(Some)
@@ -217,14 +167,14 @@ impl Provider {
     }
 }
 
-/// A setting's key, and what is wrong with it.
-pub type Complaint = (&'static str, String);
-
 /// Every variable that may hold a key: the vendors' own, and all that the experiment names.
 pub fn key_variables(settings: &Settings) -> impl Iterator<Item = &str> {
-    let usual = [ANTHROPIC.key_variables, OPENAI.key_variables].concat();
-    let providers = settings.providers.values().map(|it| &it.api_key_env);
-    let named = providers.chain(settings.live.iter().map(|it| &it.api_key_env));
+    let usual = vendor_key_variables();
+    let providers = settings
+        .providers
+        .values()
+        .map(|provider| &provider.api_key_env);
+    let named = providers.chain(settings.live.iter().map(|service| &service.api_key_env));
     named.flatten().map(String::as_str).chain(usual)
 }
 
@@ -273,36 +223,28 @@ fn endpoint(url: &str, ProviderSettings { headers, query, .. }: &ProviderSetting
 }
 
 pub fn check_numbers(settings: &ProviderSettings) -> Result<(), Complaint> {
-    let ranges = [
-        ("concurrency", settings.concurrency, 1..=MOST_CONCURRENCY),
+    for (key, value, least, most) in [
+        ("concurrency", settings.concurrency, 1, MOST_CONCURRENCY),
         (
             "requests_per_minute",
             settings.requests_per_minute,
-            1..=u32::MAX,
+            1,
+            u32::MAX,
         ),
-        (
-            "tokens_per_minute",
-            settings.tokens_per_minute,
-            1..=u32::MAX,
-        ),
-        ("retries", settings.retries, 0..=MOST_RETRIES),
-    ];
-    for (key, value, range) in ranges {
-        if value.is_some_and(|value| !range.contains(&value)) {
-            return Err((
-                key,
-                format!("must be from {} to {}", range.start(), range.end()),
-            ));
+        ("tokens_per_minute", settings.tokens_per_minute, 1, u32::MAX),
+        ("retries", settings.retries, 0, MOST_RETRIES),
+    ] {
+        if value.is_some_and(|value| !(least..=most).contains(&value)) {
+            return Err((key, format!("`{key}` must be from {least} to {most}")));
         }
     }
-    if settings
-        .timeout_s
-        .is_some_and(|seconds| !(seconds > 0.0 && seconds <= LONGEST_TIMEOUT_S))
-    {
-        return Err((
-            "timeout_s",
-            format!("must be over 0 and at most {LONGEST_TIMEOUT_S} seconds"),
-        ));
+    check_timeout(settings.timeout_s)
+}
+
+pub fn check_timeout(seconds: Option<f64>) -> Result<(), Complaint> {
+    if seconds.is_none_or(|seconds| seconds > 0.0 && seconds <= LONGEST_TIMEOUT_S) {
+        return Ok(());
     }
-    Ok(())
+    let message = format!("`timeout_s` must be over 0 and at most {LONGEST_TIMEOUT_S} seconds");
+    Err(("timeout_s", message))
 }

@@ -7,58 +7,30 @@ use crate::experiment::source::At;
 const MOST_REPEATS: u32 = 1000;
 const MOST_STEPS: u32 = 500;
 
-pub fn check_ranges(experiment: &Experiment) -> Result<(), Error> {
-    let Experiment { source, settings } = experiment;
-    let require = |holds: bool, at: At, message: &str| {
-        if holds {
-            Ok(())
-        } else {
-            Err(source.error(&at, message))
+pub fn check_ranges(Experiment { source, settings }: &Experiment) -> Result<(), Error> {
+    let refuse = |at: At, message: &str| Err(source.error(&at, message));
+    if !(1..=MOST_REPEATS).contains(&settings.repeats.unwrap_or(1)) {
+        let message = format!("`repeats` must be from 1 to {MOST_REPEATS}");
+        return refuse(At::top("repeats"), &message);
+    }
+    if !(settings.margin).is_none_or(|margin| margin > 0.0 && margin < 1.0) {
+        let message = "`margin` is a share, over 0 and under 1; for 10% write 0.1";
+        return refuse(At::top("margin"), message);
+    }
+    if !(0.0..f64::INFINITY).contains(&settings.budget_usd.unwrap_or(0.0)) {
+        let message = "`budget_usd` must be 0 or more; remove it to have no cap";
+        return refuse(At::top("budget_usd"), message);
+    }
+    if !(1..=MOST_STEPS).contains(&settings.replay.max_steps) {
+        let message = format!("`max_steps` must be from 1 to {MOST_STEPS}");
+        return refuse(At::top("replay").then("max_steps"), &message);
+    }
+    let checks = serde_json::json!(settings.checks);
+    for (key, value) in checks.as_object().into_iter().flatten() {
+        if !(value.as_f64()).is_some_and(|share| (0.0..=1.0).contains(&share)) {
+            let message = format!("`{key}` is a share, from 0 to 1");
+            return refuse(At::top("checks").then(key), &message);
         }
-    };
-    let repeats = settings
-        .repeats
-        .is_none_or(|repeats| (1..=MOST_REPEATS).contains(&repeats));
-    require(
-        repeats,
-        At::top("repeats"),
-        &format!("`repeats` must be from 1 to {MOST_REPEATS}"),
-    )?;
-    let margin = settings
-        .margin
-        .is_none_or(|margin| margin > 0.0 && margin < 1.0);
-    require(
-        margin,
-        At::top("margin"),
-        "`margin` is a share, over 0 and under 1; for 10% write 0.1",
-    )?;
-    let budget = settings
-        .budget_usd
-        .is_none_or(|budget| budget.is_finite() && budget >= 0.0);
-    require(
-        budget,
-        At::top("budget_usd"),
-        "`budget_usd` must be 0 or more; remove it to have no cap",
-    )?;
-    let steps = (1..=MOST_STEPS).contains(&settings.replay.max_steps);
-    require(
-        steps,
-        At::top("replay").then("max_steps"),
-        &format!("`max_steps` must be from 1 to {MOST_STEPS}"),
-    )?;
-    for (key, value) in serde_json::json!(settings.checks)
-        .as_object()
-        .into_iter()
-        .flatten()
-    {
-        let is_share = value
-            .as_f64()
-            .is_some_and(|share| (0.0..=1.0).contains(&share));
-        require(
-            is_share,
-            At::top("checks").then(key),
-            &format!("`{key}` is a share, from 0 to 1"),
-        )?;
     }
     Ok(())
 }
@@ -66,14 +38,8 @@ pub fn check_ranges(experiment: &Experiment) -> Result<(), Error> {
 /// The experiment's name. It is used for a folder, so it must not be a path.
 pub fn name(experiment: &Experiment) -> Result<String, Error> {
     let Experiment { source, settings } = experiment;
-    let name = settings.name.clone().unwrap_or_else(|| {
-        source
-            .path()
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    });
+    let stem = source.path().file_stem().unwrap_or_default();
+    let name = (settings.name.clone()).unwrap_or_else(|| stem.to_string_lossy().into_owned());
     if name.trim().is_empty()
         || name.len() > 200
         || name.starts_with('.')

@@ -8,12 +8,12 @@ use reenact_records::InstrumentSpec;
 use serde_json::json;
 
 use super::command_keys;
-use super::provider::check_numbers;
+use super::judge::Judge;
+use super::provider::check_timeout;
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::experiment::settings::{ProviderSettings, ScorerSettings};
+use crate::experiment::settings::ScorerSettings;
 use crate::experiment::source::At;
-use crate::trial_plan::TrialPlan;
 
 const DEFAULT_TIMEOUT_S: f64 = 300.0;
 
@@ -28,15 +28,10 @@ pub struct CustomScorer {
 }
 
 pub fn resolve_scorers(
-    experiment: &Experiment,
-    recipe: &TrialPlan,
+    Experiment { source, settings }: &Experiment,
+    judges: &[Judge],
 ) -> Result<Vec<CustomScorer>, Error> {
-    let Experiment { source, settings } = experiment;
-    let mut taken: Vec<&str> = recipe
-        .judges
-        .iter()
-        .map(|judge| judge.name.as_str())
-        .collect();
+    let mut taken: Vec<&str> = judges.iter().map(|judge| &*judge.name).collect();
     let mut scorers = Vec::new();
     for (index, scorer) in settings.scorers.iter().enumerate() {
         let at = At::top("scorers").then(index);
@@ -51,10 +46,14 @@ pub fn resolve_scorers(
         }
         taken.push(name);
         let command = scorer.command.split_first();
-        let (program, arguments) = command.filter(|it| !it.0.is_empty()).ok_or_else(|| {
-            let message = r#"`command` must start with a program, as in ["python3", "scorer.py"]"#;
-            refuse("command", message.into())
-        })?;
+        let (program, arguments) =
+            command
+                .filter(|command| !command.0.is_empty())
+                .ok_or_else(|| {
+                    let message =
+                        r#"`command` must start with a program, as in ["python3", "scorer.py"]"#;
+                    refuse("command", message.into())
+                })?;
         if let Some(index) = command_keys::find(&scorer.command) {
             let message = format!(
                 "item {} of `command` would carry a key, and the command is printed and stored; keep the key \
@@ -63,11 +62,7 @@ pub fn resolve_scorers(
             );
             return Err(refuse("command", message));
         }
-        check_numbers(&ProviderSettings {
-            timeout_s: scorer.timeout_s,
-            ..ProviderSettings::default()
-        })
-        .map_err(|(key, message)| refuse(key, format!("`{key}` {message}")))?;
+        check_timeout(scorer.timeout_s).map_err(|(key, message)| refuse(key, message))?;
         let folder = (source.resolve(".".as_ref()).canonicalize()).map_err(|error| {
             refuse(
                 "command",

@@ -1,7 +1,7 @@
 //! Finds an API key that was typed into a provider's settings.
 
-use super::provider::{Complaint, Provider};
 use crate::experiment::settings::ProviderSettings;
+use crate::experiment::source::Complaint;
 
 /// A key in the file would not be recognised as a secret, so it could leak into messages.
 pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
@@ -10,7 +10,7 @@ pub fn check_no_secrets(settings: &ProviderSettings) -> Result<(), Complaint> {
     if settings
         .api_key_env
         .as_deref()
-        .is_some_and(|name| !Provider::is_variable_name(name))
+        .is_some_and(|name| !is_variable_name(name))
     {
         return Err((
             "api_key_env",
@@ -47,4 +47,11 @@ pub fn names_a_key(name: &str) -> bool {
     ]
     .iter()
     .any(|end| name.ends_with(end))
+}
+
+/// Whether a text looks like an environment variable's name, and not like a secret.
+pub fn is_variable_name(name: &str) -> bool {
+    let looks_like_key = name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    !name.is_empty() && is_plain && !looks_like_key
 }

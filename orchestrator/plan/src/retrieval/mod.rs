@@ -3,10 +3,7 @@
 mod patterns;
 pub(crate) mod settings;
 
-use std::path::Path;
-
 use reenact_events::Event;
-use reenact_events::trec::Trec;
 use reenact_judges::Prose;
 use reenact_judges::retrieval::{Cited, Sources, score_ranking};
 use reenact_records::{
@@ -22,11 +19,6 @@ use crate::experiment::source::At;
 
 const NO_RETRIEVED: &str = "the event has no `retrieved`";
 const NO_ANSWER: &str = "there is no answer";
-
-/// Reads two TREC runs and their judgments as two logs.
-pub fn read_trec(baseline: &Path, candidate: &Path, qrels: &Path) -> Result<Trec, Error> {
-    reenact_events::trec::read(baseline, candidate, qrels).map_err(Error::bad_input)
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct RetrievalScorer {
@@ -78,18 +70,18 @@ impl RetrievalScorer {
         answer: Option<&str>,
         row: &mut TrialRow,
     ) {
-        let twins = CandidateLog { own: event, other };
+        let pair = EventPair { own: event, other };
         let mut detail = RetrievalRow::default();
         if self.scores_rankings {
-            self.score_search(twins, &mut detail, row);
+            self.score_search(pair, &mut detail, row);
         }
         // A turn that ends in tool calls neither cites nor abstains.
         let is_search_alone = other.is_some() && answer.is_none();
-        if !is_search_alone && twins.any(|it| it.has_answer() && !it.ends_in_call()) {
-            let reply = answer.map(|text| self.read(twins, text, row.declines));
-            detail.answerable = twins.answerable();
-            detail.abstained = reply.and_then(|it| it.abstained);
-            detail.citations = reply.and_then(|it| it.cited).map(|cited| {
+        if !is_search_alone && pair.any(|event| event.has_answer() && !event.ends_in_call()) {
+            let reply = answer.map(|text| self.read(pair, text, row.declines));
+            detail.answerable = pair.answerable();
+            detail.abstained = reply.and_then(|reply| reply.abstained);
+            detail.citations = reply.and_then(|reply| reply.cited).map(|cited| {
                 let mut citations = Citations::default();
                 citations.total = cited.total;
                 citations.not_retrieved = cited.not_retrieved;
@@ -97,14 +89,14 @@ impl RetrievalScorer {
                 citations
             });
             let scores = [
-                (CITATION_CORRECTNESS, self.citations(twins, reply)),
-                (ABSTENTION, abstention(twins, reply)),
+                (CITATION_CORRECTNESS, self.citations(pair, reply)),
+                (ABSTENTION, abstention(pair, reply)),
             ];
             let given = scores.map(|(name, score)| Some((name.to_owned(), score?)));
             row.scores.extend(given.into_iter().flatten());
         }
         if detail != RetrievalRow::default() {
-            detail.judged_differently = twins.are_judged_differently();
+            detail.judged_differently = pair.are_judged_differently();
             row.retrieval = Some(detail);
         }
     }
@@ -120,56 +112,64 @@ impl RetrievalScorer {
         ]
     }
 
-    fn score_search(&self, twins: CandidateLog, detail: &mut RetrievalRow, row: &mut TrialRow) {
-        let results = twins.own.retrieved.as_deref();
+    fn score_search(&self, pair: EventPair, detail: &mut RetrievalRow, row: &mut TrialRow) {
+        let results = pair.own.retrieved.as_deref();
         detail.results = results.map(|results| results.len() as u64);
-        let Some(grades) = twins.first(|it| it.relevant.as_ref()) else {
+        let Some(grades) = pair.first(|event| event.relevant.as_ref()) else {
             return;
         };
         let relevant = grades.values().filter(|grade| **grade > 0.0).count() as u64;
         // A search cannot fail if there is nothing to find.
-        let is_vain = grades.is_empty() || (relevant == 0 && twins.answerable() == Some(false));
-        if is_vain || !twins.any(|it| it.retrieved.is_some()) {
+        let has_nothing_to_find =
+            grades.is_empty() || (relevant == 0 && pair.answerable() == Some(false));
+        if has_nothing_to_find || !pair.any(|event| event.retrieved.is_some()) {
             return;
         }
         let scores = match results {
             Some(results) => {
                 let RetrievalSettings { k, gain, .. } = self.settings;
-                let it = score_ranking(results, grades, k as usize, gain);
-                (detail.relevant, detail.hit) = (Some(relevant), Some(it.is_hit));
-                let hit = f64::from(it.is_hit);
-                [it.recall, it.ndcg, it.reciprocal_rank, it.precision, hit].map(Score::Value)
+                let ranking = score_ranking(results, grades, k as usize, gain);
+                (detail.relevant, detail.hit) = (Some(relevant), Some(ranking.is_hit));
+                let hit = f64::from(ranking.is_hit);
+                [
+                    ranking.recall,
+                    ranking.ndcg,
+                    ranking.reciprocal_rank,
+                    ranking.precision,
+                    hit,
+                ]
+                .map(Score::Value)
             }
             None => [NO_RETRIEVED; 5].map(unscored),
         };
         (row.scores).extend(self.ranking_names().into_iter().zip(scores));
     }
 
-    fn read(&self, twins: CandidateLog, answer: &str, declines: bool) -> Reply {
-        let applies = twins.any(|it| it.retrieved.is_some()) || twins.answerable().is_some();
+    fn read(&self, pair: EventPair, answer: &str, declines: bool) -> Reply {
+        let applies = pair.any(|event| event.retrieved.is_some()) || pair.answerable().is_some();
         Reply {
-            cited: self.cited(twins, answer),
+            cited: self.cited(pair, answer),
             abstained: (applies && (declines || !answer.trim().is_empty())).then_some(declines),
         }
     }
 
-    fn cited(&self, twins: CandidateLog, answer: &str) -> Option<Cited> {
-        let grades = twins.first(|it| it.relevant.as_ref());
-        let sources = Sources::new(twins.own.retrieved.as_deref()?, grades);
+    fn cited(&self, pair: EventPair, answer: &str) -> Option<Cited> {
+        let grades = pair.first(|event| event.relevant.as_ref());
+        let sources = Sources::new(pair.own.retrieved.as_deref()?, grades);
         Some(self.patterns.cited(&sources, answer))
     }
 
     /// If a logged answer cites, an answer that cites nothing scores 0. Otherwise a pipeline could
     /// stop citing unnoticed.
-    fn citations(&self, twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
-        if let Some(correct) = reply.and_then(|it| it.cited?.correctness()) {
+    fn citations(&self, pair: EventPair, reply: Option<Reply>) -> Option<Score> {
+        if let Some(correct) = reply.and_then(|reply| reply.cited?.correctness()) {
             return Some(Score::Value(correct));
         }
-        let cites = |twins: CandidateLog| {
-            let cited = self.cited(twins, &twins.own.answer());
+        let cites = |pair: EventPair| {
+            let cited = self.cited(pair, &pair.own.answer());
             cited.is_some_and(|cited| cited.total > 0)
         };
-        let is_expected = cites(twins) || twins.swapped().is_some_and(cites);
+        let is_expected = cites(pair) || pair.swapped().is_some_and(cites);
         is_expected.then(|| match reply {
             None => unscored(NO_ANSWER),
             Some(reply) if reply.cited.is_none() => unscored(NO_RETRIEVED),
@@ -180,8 +180,8 @@ impl RetrievalScorer {
 }
 
 /// An empty answer is wrong whether or not the question can be answered.
-fn abstention(twins: CandidateLog, reply: Option<Reply>) -> Option<Score> {
-    let should_abstain = !twins.answerable()?;
+fn abstention(pair: EventPair, reply: Option<Reply>) -> Option<Score> {
+    let should_abstain = !pair.answerable()?;
     Some(match reply {
         Some(reply) => Score::Value(f64::from(reply.abstained == Some(should_abstain))),
         None => unscored(NO_ANSWER),
@@ -201,12 +201,12 @@ struct Reply {
 
 /// An arm's event, with the other log's event for the same question.
 #[derive(Clone, Copy)]
-struct CandidateLog<'a> {
+struct EventPair<'a> {
     own: &'a Event,
     other: Option<&'a Event>,
 }
 
-impl<'a> CandidateLog<'a> {
+impl<'a> EventPair<'a> {
     fn first<T>(self, field: impl Fn(&'a Event) -> Option<T>) -> Option<T> {
         field(self.own).or_else(|| field(self.other?))
     }
@@ -224,17 +224,20 @@ impl<'a> CandidateLog<'a> {
 
     /// Unless a log says otherwise, a question with a relevant document can be answered.
     fn answerable(self) -> Option<bool> {
-        self.first(|it| it.answerable).or_else(|| {
-            let grades = self.first(|it| it.relevant.as_ref())?;
+        self.first(|event| event.answerable).or_else(|| {
+            let grades = self.first(|event| event.relevant.as_ref())?;
             grades.values().any(|grade| *grade > 0.0).then_some(true)
         })
     }
 
     fn are_judged_differently(self) -> bool {
         // Judging a document irrelevant is the same as not judging it.
-        let relevant = |twins: Self| {
-            let grades = twins.first(|it| it.relevant.as_ref());
-            grades.into_iter().flatten().filter(|(_, it)| **it > 0.0)
+        let relevant = |pair: Self| {
+            let grades = pair.first(|event| event.relevant.as_ref());
+            grades
+                .into_iter()
+                .flatten()
+                .filter(|(_, grade)| **grade > 0.0)
         };
         self.swapped().is_some_and(|other| {
             self.answerable() != other.answerable() || !relevant(self).eq(relevant(other))

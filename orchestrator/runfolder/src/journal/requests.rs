@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::{io, mem};
 
-use super::record::{Extent, Record};
+use super::record::{ALTERED, Extent, Record, is_intact};
 use super::texts::Range;
-use crate::journal::record::{ALTERED, is_intact};
 
 /// Up to twice this much text is held. Older text is read from the journal again.
 const GENERATION_BYTES: usize = 32 << 20;

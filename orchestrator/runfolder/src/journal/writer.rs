@@ -5,10 +5,9 @@ use std::io::{self, Write};
 
 use reenact_cache::{Entry, Key};
 
-use super::record::{Extent, Record, Scan, end_line};
+use super::index::JournalIndex;
+use super::record::{Extent, Record, Scan, end_line, is_intact};
 use super::texts::Texts;
-use crate::journal::index::JournalIndex;
-use crate::journal::record::is_intact;
 
 pub struct Journal {
     /// Its file is open for appending. Only lines with replies are indexed.

@@ -56,7 +56,7 @@ impl<'a> Draft<'a> {
         self.file.get_ref().sync_all().map_err(failure)?;
         // The command may have run for hours, and may itself have written a run folder there.
         self.output.check()?;
-        draft.persist(place).map_err(|it| failure(it.error))
+        draft.persist(place).map_err(|error| failure(error.error))
     }
 }
 
@@ -75,7 +75,8 @@ fn open_stream(path: &Path) -> io::Result<Option<File>> {
         return stream.as_file().try_clone().map(Some);
     }
     // A file that was passed as a descriptor cannot be replaced, or its owner would miss the output.
-    let is_stream = path.starts_with("/dev/fd") || path.metadata().is_ok_and(|it| !it.is_file());
+    let is_stream =
+        path.starts_with("/dev/fd") || path.metadata().is_ok_and(|metadata| !metadata.is_file());
     (is_stream.then(|| File::options().append(true).open(path))).transpose()
 }
 
@@ -96,4 +97,18 @@ fn create_beside(place: &Path, is_private: bool) -> io::Result<(File, TempPath)>
         let _ = draft.as_file().set_permissions(earlier.permissions());
     }
     Ok(draft.into_parts())
+}
+
+impl Output {
+    /// Begins the file, and makes any folder that it needs.
+    pub fn draft(&self) -> Result<Draft<'_>, Error> {
+        Draft::begin(self).map_err(|error| self.failure(&error))
+    }
+
+    /// Writes the file whole, or not at all.
+    pub fn write(&self, text: &str) -> Result<(), Error> {
+        let mut draft = self.draft()?;
+        (draft.write_all(text.as_bytes())).map_err(|error| self.failure(&error))?;
+        draft.finish()
+    }
 }

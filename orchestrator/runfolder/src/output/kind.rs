@@ -80,7 +80,7 @@ fn is_report(text: &str) -> bool {
         r"\A(# .+|.+\n=+)\n(?s:.*)This run sent .* from the cache\..*\n(\nOffline replay .*\n)?\z",
         r"\A## .+: .+\n\n([^#\n].*\n|\n)*Cost: .* came from the cache\.\n\z",
     ];
-    let matches = |pattern: &&str| Regex::new(pattern).is_ok_and(|it| it.is_match(text));
+    let matches = |pattern: &&str| Regex::new(pattern).is_ok_and(|regex| regex.is_match(text));
     // A second title shows that a report was added to somebody's own document.
     let is_title = |line: &&str| line.starts_with("# ") || line.starts_with('=');
     let has_one_title = text.lines().filter(is_title).count() <= 1;

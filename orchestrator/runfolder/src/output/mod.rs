@@ -10,14 +10,14 @@ mod path;
 pub(crate) mod record;
 
 use std::fs::{self, File};
-use std::io::{BufReader, Write};
+use std::io::BufReader;
 use std::path::{Path, PathBuf, is_separator};
 
 use reenact_events::input::is_standard_input;
 use reenact_plan::Error;
 
-use self::draft::Draft;
 use self::kind::Kind;
+use self::record::refusal;
 
 /// A file that a command may write.
 #[derive(Debug)]
@@ -41,7 +41,9 @@ impl Output {
         if is_standard_input(path) {
             return Err(output.refusal("`-` is not a file; name one, or /dev/stdout"));
         }
-        if let Some(other) = (others.into_iter()).find(|it| path::is_same_file(it.as_ref(), path)) {
+        if let Some(other) =
+            (others.into_iter()).find(|other| path::is_same_file(other.as_ref(), path))
+        {
             return Err(output.refusal(&format!(
                 "it is the same file as {}, which this command also uses; name another",
                 other.as_ref().display()
@@ -58,18 +60,6 @@ impl Output {
     /// Whether it is where the command prints, as `/dev/stdout` is.
     pub fn is_standard_output(&self) -> bool {
         path::is_standard_output(&self.path)
-    }
-
-    /// Begins the file, and makes any folder that it needs.
-    pub fn draft(&self) -> Result<Draft<'_>, Error> {
-        Draft::begin(self).map_err(|error| self.failure(&error))
-    }
-
-    /// Writes the file whole, or not at all.
-    pub fn write(&self, text: &str) -> Result<(), Error> {
-        let mut draft = self.draft()?;
-        (draft.write_all(text.as_bytes())).map_err(|error| self.failure(&error))?;
-        draft.finish()
     }
 
     /// The error for a write that the system refused.
@@ -112,8 +102,4 @@ impl Output {
             ))),
         }
     }
-}
-
-fn refusal(path: &Path, why: &str) -> Error {
-    Error::bad_input(format!("cannot write {}: {why}", path.display()))
 }

@@ -47,26 +47,29 @@ pub fn is_same_file(other: &Path, output: &Path) -> bool {
         false if other.is_file() => Handle::from_path(other),
         false => return resolved(other) == real,
     };
-    other.is_ok_and(|other| Handle::from_path(real).is_ok_and(|it| it == other))
+    other.is_ok_and(|other| Handle::from_path(real).is_ok_and(|own| own == other))
 }
 
 /// Standard output or standard error, if the path is one of them.
 pub fn standard_stream(path: &Path) -> Option<Handle> {
     let streams = [Handle::stdout(), Handle::stderr()];
-    streams.into_iter().flatten().find(|it| is_at(it, path))
+    streams
+        .into_iter()
+        .flatten()
+        .find(|stream| is_at(stream, path))
 }
 
 pub fn is_standard_output(path: &Path) -> bool {
-    Handle::stdout().is_ok_and(|it| is_at(&it, path))
+    Handle::stdout().is_ok_and(|stdout| is_at(&stdout, path))
 }
 
 #[cfg(unix)]
 fn is_at(stream: &Handle, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    fs::metadata(path).is_ok_and(|it| (it.dev(), it.ino()) == (stream.dev(), stream.ino()))
+    fs::metadata(path).is_ok_and(|file| (file.dev(), file.ino()) == (stream.dev(), stream.ino()))
 }
 
 #[cfg(not(unix))]
 fn is_at(stream: &Handle, path: &Path) -> bool {
-    path.is_file() && Handle::from_path(path).is_ok_and(|it| it == *stream)
+    path.is_file() && Handle::from_path(path).is_ok_and(|handle| handle == *stream)
 }

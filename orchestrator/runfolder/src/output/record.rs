@@ -6,8 +6,7 @@ use reenact_cache::{Address, layout};
 use reenact_plan::Error;
 
 use super::path::resolved;
-use super::refusal;
-use crate::folder::{BATCHES, CALIBRATION, JOURNAL, PLAN, STUDY, TABLES, TRIALS};
+use crate::files::{BATCHES, CALIBRATION, JOURNAL, PLAN, STUDY, TABLES, TRIALS};
 use crate::place::{DEFAULT_CACHE, RESULTS};
 use crate::seal::{MANIFEST, sealed_names};
 
@@ -39,7 +38,7 @@ impl Record {
         let is_a_runs = name.ends_with(".jsonl")
             || sealed_names()
                 .chain([MANIFEST, BATCHES])
-                .any(|it| it == name);
+                .any(|own| own == name);
         match self {
             Self::Run => is_a_runs,
             Self::Calibration => is_a_runs || [STUDY, TABLES, CALIBRATION].contains(&name),
@@ -70,7 +69,9 @@ pub fn check_file(path: &Path) -> Result<(), Error> {
         for (entry, folder) in real.ancestors().zip(real.ancestors().skip(1)) {
             // Some file systems ignore letter case.
             let name = entry.file_name().unwrap_or_default().to_ascii_lowercase();
-            if let Some(record) = Record::at(folder).filter(|it| it.owns(&name.to_string_lossy())) {
+            if let Some(record) =
+                Record::at(folder).filter(|record| record.owns(&name.to_string_lossy()))
+            {
                 let (record, folder) = (record.name(), folder.display());
                 let why = format!("it belongs to {record}, in {folder}; name another file");
                 return Err(refusal(path, &why));
@@ -139,4 +140,8 @@ pub fn check_cache(folder: &Path) -> Result<(), Error> {
         true => Ok(()),
         false => check_folder(folder, "--cache"),
     }
+}
+
+pub fn refusal(path: &Path, why: &str) -> Error {
+    Error::bad_input(format!("cannot write {}: {why}", path.display()))
 }

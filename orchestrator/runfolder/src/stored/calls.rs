@@ -9,7 +9,6 @@ use reenact_cache::Key;
 use reenact_plan::Error;
 use reenact_wire::{Api, Reply, Request, read_reply, read_request};
 
-use super::unreadable;
 use crate::journal::index::JournalIndex;
 use crate::journal::record::{ALTERED, CallStatus, JournalLine, Purpose, Record, is_intact};
 
@@ -65,11 +64,8 @@ impl Calls {
             (!has_failed || earlier.is_none()).then_some(())
         };
         let index = File::open(&path).and_then(|file| JournalIndex::open(file, note));
-        let index = RefCell::new(
-            index
-                .map_err(|error| unreadable(&path, error))?
-                .checking_hashes(),
-        );
+        let index = index.map_err(|error| Error::cannot_read(&path, error))?;
+        let index = RefCell::new(index.checking_hashes());
         Ok(Self {
             path,
             index,
@@ -111,7 +107,7 @@ impl Calls {
         let line = self.read(&call.key)?;
         let record = serde_json::from_slice(&line).map_err(|_| self.lacking(call.key))?;
         let body = self.index.borrow_mut().request(&record);
-        body.map_err(|error| unreadable(&self.path, error))
+        body.map_err(|error| Error::cannot_read(&self.path, error))
     }
 
     pub fn request(&self, call: &Call) -> Result<Option<Request>, Error> {
@@ -120,17 +116,17 @@ impl Calls {
 
     fn read(&self, key: &Key) -> Result<Vec<u8>, Error> {
         let line = self.index.borrow().line(key);
-        let line = line.map_err(|error| unreadable(&self.path, error))?;
+        let line = line.map_err(|error| Error::cannot_read(&self.path, error))?;
         let line = line.ok_or_else(|| self.lacking(key))?;
         if !is_intact(&line) {
-            return Err(unreadable(&self.path, ALTERED));
+            return Err(Error::cannot_read(&self.path, ALTERED));
         }
         Ok(line)
     }
 
     fn lacking(&self, key: impl std::fmt::Display) -> Error {
         let why = format!("it has no readable reply with the key {key}");
-        unreadable(&self.path, why)
+        Error::cannot_read(&self.path, why)
     }
 }
 

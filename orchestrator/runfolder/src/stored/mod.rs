@@ -18,8 +18,7 @@ use reenact_plan::{
 use reenact_records::{Outcome, ROW_FORMAT, TrialRow};
 use regex::Regex;
 
-use self::trial::RunTexts;
-use crate::folder::{FACTS, TRIALS};
+use crate::files::{FACTS, TRIALS};
 use crate::place::read_plan;
 
 pub struct StoredRun {
@@ -92,18 +91,13 @@ impl StoredRun {
         Regex::new(self.plan.design["evidence"]["pattern"].as_str()?).ok()
     }
 
-    /// Indexes the journal, from which each text is then read when it is asked for.
-    pub fn texts(&self) -> Result<RunTexts<'_>, Error> {
-        RunTexts::open(self)
-    }
-
     /// Visits each event's rows, in the sample's order. It reads no logged text.
     pub fn each_events_rows(
         &self,
         mut visit: impl FnMut(Vec<TrialRow>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let path = self.folder.join(TRIALS);
-        let file = File::open(&path).map_err(|error| unreadable(&path, error))?;
+        let file = File::open(&path).map_err(|error| Error::cannot_read(&path, error))?;
         let (mut file, mut line) = (BufReader::new(file), Vec::new());
         let mut rows: Vec<TrialRow> = Vec::new();
         for number in 1u64.. {
@@ -111,7 +105,7 @@ impl StoredRun {
                 |what: &str| Error::bad_input(format!("{}:{number}: {what}", path.display()));
             line.clear();
             let read = file.read_until(b'\n', &mut line);
-            if read.map_err(|error| unreadable(&path, error))? == 0 {
+            if read.map_err(|error| Error::cannot_read(&path, error))? == 0 {
                 break;
             }
             let row: TrialRow = match serde_json::from_slice(&line) {
@@ -154,11 +148,12 @@ impl StoredRun {
     ) -> Result<(), Error> {
         let path = self.folder.join(EVENTS);
         let log = Log::open(&path)?;
-        let twins = self
+        let candidates = self
             .is_comparison()
             .then(|| Log::open(&self.folder.join(CANDIDATE_EVENTS)));
-        let twins = twins.transpose()?;
-        let (mut events, mut twins) = (log.scan(), twins.iter().flat_map(Log::scan).peekable());
+        let candidates = candidates.transpose()?;
+        let (mut events, mut candidates) =
+            (log.scan(), candidates.iter().flat_map(Log::scan).peekable());
         let mut facts = self.facts().peekable();
         self.each_events_rows(|rows| {
             let id = &rows[0].event;
@@ -166,21 +161,22 @@ impl StoredRun {
             if !wanted(id) {
                 return Ok(());
             }
-            let lacking = || unreadable(&path, format!("it lacks event `{id}`"));
+            let lacking = || Error::cannot_read(&path, format!("it lacks event `{id}`"));
             // Events that a stopped run never reached have no rows.
             let (mut event, mut candidate) = loop {
                 let (_, event) = events.next().ok_or_else(lacking)??;
-                let twin = twins.next_if(|it| it.as_ref().map_or(true, |it| it.1.id == event.id));
-                let twin = twin.transpose()?.map(|(_, twin)| twin);
+                let matching = candidates
+                    .next_if(|next| next.as_ref().map_or(true, |entry| entry.1.id == event.id));
+                let matching = matching.transpose()?.map(|(_, matching)| matching);
                 if event.id == *id {
-                    break (event, twin);
+                    break (event, matching);
                 }
             };
             let is_paired = rows
                 .iter()
                 .all(|row| !matches!(row.outcome, Outcome::Failed(_)));
-            if let Some(twin) = candidate.as_mut().filter(|_| is_paired) {
-                share_fields(&mut event, twin);
+            if let Some(matching) = candidate.as_mut().filter(|_| is_paired) {
+                share_fields(&mut event, matching);
             }
             visit(StoredEvent {
                 event,
@@ -197,8 +193,4 @@ impl StoredRun {
         let lines = file.flat_map(|file| BufReader::new(file).lines());
         lines.map_while(|line| serde_json::from_str(&line.ok()?).ok())
     }
-}
-
-fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
-    Error::bad_input(format!("cannot read {}: {why}", path.display()))
 }

@@ -1,27 +1,27 @@
 //! The text of a trial: its requests, replies, answer, tool calls and facts.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use reenact_cache::Key;
 use reenact_events::{Event, calls_as_answer};
 use reenact_judges::{FactSet, FactType, Reader};
-use reenact_plan::{Asked, Error, Likeness, expected, reference};
+use reenact_plan::{Error, PairQuestion, QuestionMatch, expected, reference};
 use reenact_records::{Outcome, TrialRow};
 use reenact_variants::question;
 use reenact_wire::{Api, Message, Reply, Request, Role, Text};
 use regex::Regex;
 
 use super::calls::{Call, Calls};
-use super::verdicts::ByContent;
 use super::{StoredEvent, StoredRun};
-use crate::folder::JOURNAL;
+use crate::files::JOURNAL;
 use crate::journal::record::Purpose;
 
 /// Reads the text behind a run's rows.
 pub struct RunTexts<'a> {
     pub run: &'a StoredRun,
-    pub calls: Calls,
-    pub by_content: OnceCell<ByContent>,
+    pub(super) calls: Calls,
+    pub(super) by_content: OnceCell<ByContent>,
     reader: Reader,
     pattern: Option<Regex>,
 }
@@ -54,17 +54,7 @@ pub struct StatedFact {
     pub found: bool,
 }
 
-impl<'a> RunTexts<'a> {
-    pub fn open(run: &'a StoredRun) -> Result<Self, Error> {
-        Ok(Self {
-            run,
-            calls: Calls::open(run.folder.join(JOURNAL))?,
-            by_content: OnceCell::new(),
-            reader: run.reader(),
-            pattern: run.evidence_pattern(),
-        })
-    }
-
+impl RunTexts<'_> {
     /// The event's question, without any evidence that the application put into it.
     pub fn question(&self, stored: &StoredEvent) -> Text {
         match self.asked_of_both(stored) {
@@ -81,11 +71,11 @@ impl<'a> RunTexts<'a> {
     }
 
     /// A comparison's question. Only the baseline's counts if the candidate's is missing or differs.
-    fn asked_of_both(&self, stored: &StoredEvent) -> Option<Asked> {
-        let asked = |twin| Asked::of([&stored.event, twin], self.pattern.as_ref());
+    fn asked_of_both(&self, stored: &StoredEvent) -> Option<PairQuestion> {
+        let asked = |candidate| PairQuestion::of([&stored.event, candidate], self.pattern.as_ref());
         self.run.is_comparison().then(|| {
             let of_both = stored.candidate.as_ref().map(asked);
-            let of_both = of_both.filter(|it| it.likeness != Likeness::OtherQuestion);
+            let of_both = of_both.filter(|asked| asked.likeness != QuestionMatch::OtherQuestion);
             of_both.unwrap_or_else(|| asked(&stored.event))
         })
     }
@@ -142,8 +132,8 @@ impl<'a> RunTexts<'a> {
     pub fn tool_uses(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Vec<ToolUse>, Error> {
         if self.run.is_comparison() {
             let event = stored.logged(row).into_iter();
-            return Ok(pair_off(
-                event.flat_map(|it| it.steps().iter().chain(it.ending())),
+            return Ok(pair_with_results(
+                event.flat_map(|event| event.steps().iter().chain(event.ending())),
             ));
         }
         let last = match self.failed(row)? {
@@ -153,7 +143,10 @@ impl<'a> RunTexts<'a> {
         let Some(last) = last else {
             return Ok(Vec::new());
         };
-        let sent = last.request.map(|it| it.messages).unwrap_or_default();
+        let sent = last
+            .request
+            .map(|request| request.messages)
+            .unwrap_or_default();
         // The chat API sends a tool result's images in a user message, which is not a new question.
         let is_question = |&at: &usize| {
             let follows_result = at > 0 && sent[at - 1].role == Role::Tool;
@@ -161,15 +154,15 @@ impl<'a> RunTexts<'a> {
         };
         let turn = &sent[(0..sent.len()).rfind(is_question).unwrap_or(0)..];
         let reply = last.reply.as_ref().map(|reply| &reply.message);
-        Ok(pair_off(turn.iter().chain(reply)))
+        Ok(pair_with_results(turn.iter().chain(reply)))
     }
 
     /// The facts that the event's answers were scored against.
     pub fn fact_set(&self, stored: &StoredEvent) -> Option<FactSet> {
         let (spans, (_, mut reference)) = (stored.facts.as_ref()?, reference(&stored.event));
         // A comparison takes its facts from either side.
-        if let (Some(twin), None) = (&stored.candidate, expected(&stored.event)) {
-            reference = [stored.event.statement(), twin.statement()]
+        if let (Some(candidate), None) = (&stored.candidate, expected(&stored.event)) {
+            reference = [stored.event.statement(), candidate.statement()]
                 .join("\n\n")
                 .into();
         }
@@ -198,7 +191,9 @@ impl<'a> RunTexts<'a> {
         });
         let stated: Vec<_> = stated.collect();
         let counts = row.facts.by_type.values();
-        let counted = counts.fold((0, 0), |sum, it| (sum.0 + it.found, sum.1 + it.total));
+        let counted = counts.fold((0, 0), |sum, count| {
+            (sum.0 + count.found, sum.1 + count.total)
+        });
         let found = stated.iter().filter(|fact| fact.found).count();
         match counted == (found as u64, stated.len() as u64) {
             true => stated,
@@ -236,7 +231,7 @@ impl<'a> RunTexts<'a> {
         } else {
             // Another arm sent the same request first. Matching the reason excludes a live tool's
             // failure.
-            failures.retain(|(_, call)| call.error.iter().any(|it| it.starts_with(reason)));
+            failures.retain(|(_, call)| call.error.iter().any(|error| error.starts_with(reason)));
         }
         let keys: HashSet<_> = failures.iter().map(|(line, _)| line.key).collect();
         let only = failures.pop().filter(|_| keys.len() == 1);
@@ -258,7 +253,7 @@ impl<'a> RunTexts<'a> {
 }
 
 /// Pairs each result with the first unanswered call of its id, since logs reuse ids.
-fn pair_off<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
+fn pair_with_results<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
     let (mut uses, mut waiting) = (Vec::new(), Vec::new());
     for message in messages {
         for call in message.tool_calls() {
@@ -279,3 +274,19 @@ fn pair_off<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
     }
     uses
 }
+
+impl StoredRun {
+    /// Indexes the journal, from which each text is then read when it is asked for.
+    pub fn texts(&self) -> Result<RunTexts<'_>, Error> {
+        Ok(RunTexts {
+            run: self,
+            calls: Calls::open(self.folder.join(JOURNAL))?,
+            by_content: OnceCell::new(),
+            reader: self.reader(),
+            pattern: self.evidence_pattern(),
+        })
+    }
+}
+
+/// Each judge call's key and its judge's hash, by a hash of what the judge was shown.
+pub type ByContent = HashMap<u128, Vec<(String, Key)>>;

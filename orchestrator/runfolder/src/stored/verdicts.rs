@@ -3,8 +3,6 @@
 //! Equal calls share a journal line, whose label names only the first of them. A trial with no line
 //! of its own is therefore found by the text that the judge was shown.
 
-use std::collections::HashMap;
-
 use reenact_cache::Key;
 use reenact_judges::{read_grade, read_objects, read_support, read_verdict};
 use reenact_plan::{Error, expected};
@@ -15,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::StoredEvent;
 use super::calls::Unlisted;
-use super::trial::RunTexts;
+use super::trial::{ByContent, RunTexts};
 use crate::journal::record::{Purpose, Shown};
 
 /// One reply of a judge.
@@ -38,13 +36,10 @@ pub struct Claim {
     pub supported: bool,
 }
 
-/// Each judge call's key and its judge's hash, by a hash of what the judge was shown.
-pub type ByContent = HashMap<u128, Vec<(String, Key)>>;
-
 /// What a judge was shown, without the evidence.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Asked {
+struct JudgeInput {
     judge: (String, Option<String>),
     repeat: u32,
     question: String,
@@ -61,12 +56,12 @@ struct Reasons {
     claims: Vec<Claim>,
 }
 
-impl Asked {
+impl JudgeInput {
     fn hash(self, judge: &JudgeDesign, repeat: u32) -> u128 {
         let whole = Self {
             judge: (judge.model.clone(), judge.rubric.clone()),
             repeat,
-            // Older methods did not show `expected` to a pairwise judge, so only its answers count.
+            // A pairwise call is identified by its answers, so that any method's call matches.
             expected: match judge.kind {
                 JudgeKind::Absolute => self.expected,
                 _ => serde_json::Value::Null,
@@ -83,10 +78,16 @@ impl RunTexts<'_> {
         let mut verdicts = Vec::new();
         for judge in &self.run.plan.study.judges {
             let orders = row.judges.get(&judge.name).map(|judged| &judged.orders);
-            let orders = orders
-                .into_iter()
-                .flat_map(|it| [(Shown::First, &it.first), (Shown::Second, &it.second)]);
-            let alone = row.scores.get(&judge.name).map(|it| (Shown::Alone, it));
+            let orders = orders.into_iter().flat_map(|orders| {
+                [
+                    (Shown::First, &orders.first),
+                    (Shown::Second, &orders.second),
+                ]
+            });
+            let alone = row
+                .scores
+                .get(&judge.name)
+                .map(|score| (Shown::Alone, score));
             for (shown, score) in orders.chain(alone) {
                 let reasons = match score {
                     Score::Value(value) => self.reasons(stored, row, judge, shown, *value)?,
@@ -127,7 +128,7 @@ impl RunTexts<'_> {
         let lines = self.calls.unlisted(&row.event).iter();
         let lines: Vec<_> = lines.filter(|line| line.repeat == row.repeat).collect();
         let is_own = |line: &&&Unlisted| line.purpose == own && line.arm.as_ref() == Some(&row.arm);
-        let mut found = giving_score(lines.iter().filter(is_own).map(|it| it.key).collect())?;
+        let mut found = giving_score(lines.iter().filter(is_own).map(|line| line.key).collect())?;
         if found.is_empty() {
             let asked = self.asked(stored, row, judge, shown)?;
             // An event's arms share their evidence, except when a support judge is asked.
@@ -161,12 +162,12 @@ impl RunTexts<'_> {
             _ => (ours, theirs),
         };
         let expected = expected(&stored.event);
-        let asked = Asked {
+        let asked = JudgeInput {
             question: self.question(stored).to_string(),
             expected: expected.unwrap_or_default().into(),
             answer_a: a.to_string(),
             answer_b: b.to_string(),
-            ..Asked::default()
+            ..JudgeInput::default()
         };
         Ok(asked.hash(judge, row.repeat))
     }
@@ -192,7 +193,8 @@ impl RunTexts<'_> {
             let mut judges = self.run.plan.study.judges.iter();
             let request = self.calls.request(&self.calls.get(&line.key)?)?;
             let message = request.and_then(|mut request| request.messages.pop());
-            let asked = message.and_then(|it| serde_json::from_str::<Asked>(&it.text()).ok());
+            let asked = message
+                .and_then(|message| serde_json::from_str::<JudgeInput>(&message.text()).ok());
             if let Some((asked, judge)) = asked.zip(judges.find(|judge| judge.name == *name)) {
                 let same = index.entry(asked.hash(judge, line.repeat));
                 same.or_default().push((judge.hash.clone(), line.key));
@@ -213,7 +215,11 @@ fn closest(judge: &JudgeDesign, mut calls: Vec<(String, Key)>) -> Vec<Key> {
 
 /// Whether a reply gives this score. An unreadable attempt gives none.
 fn gives(reply: &Reply, kind: JudgeKind, shown: Shown, score: f64) -> bool {
-    let for_a = || read_verdict(reply).ok().map(|it| it.score_for_a());
+    let for_a = || {
+        read_verdict(reply)
+            .ok()
+            .map(|verdict| verdict.score_for_a())
+    };
     let given = match (kind, shown) {
         (JudgeKind::Absolute, _) => read_grade(reply).ok(),
         (JudgeKind::Support, _) => read_support(reply).ok().flatten(),
@@ -225,10 +231,10 @@ fn gives(reply: &Reply, kind: JudgeKind, shown: Shown, score: f64) -> bool {
 
 fn read_reasons(reply: &Reply) -> Reasons {
     let mut objects = read_objects(reply).into_iter();
-    let result = objects.find(|it| {
+    let result = objects.find(|object| {
         ["verdict", "grade", "claims"]
             .iter()
-            .any(|key| it.get(key).is_some())
+            .any(|key| object.get(key).is_some())
     });
     let reasons = result.and_then(|object| serde_json::from_value(object).ok());
     reasons.unwrap_or_default()

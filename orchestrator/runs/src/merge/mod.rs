@@ -4,14 +4,15 @@
 //! run's own code, while `replies` answers its calls and copies them into the new journal. So the
 //! rows use one reply for each key, even where two shards bought different ones.
 
-mod parts;
 mod replies;
+mod shards;
 mod spare;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use futures_util::future::BoxFuture;
 use reenact_analysis::{Ending, Summary, Tally};
 use reenact_events::Log;
 use reenact_plan::{EVENTS, Error, INPUTS, Plan, PlanRecord};
@@ -22,32 +23,36 @@ use reenact_runfolder::{
 };
 use reenact_trials::{Scored, TrialInputs};
 
-use self::parts::Part;
 use self::replies::Replies;
-use self::spare::Spare;
+use self::shards::ShardFolder;
+use self::spare::SpareReplies;
 
 /// Makes in `out` the run that one process would have made, from its shards' folders.
-pub async fn merge(shards: &[PathBuf], out: &Path) -> Result<Run, Error> {
-    let (record, parts) = parts::gather(shards)?;
-    let first = &parts[0].path;
-    let inputs = read_inputs(first).map_err(|it| cannot_read(first, INPUTS, &it))?;
-    let plan = Plan::reopen(first, inputs, &record)?;
-    let folder = take(out)?;
-    folder.write_plan(&record)?;
-    for name in [INPUTS, EVENTS] {
-        let mut file = File::open(first.join(name)).map_err(|it| cannot_read(first, name, &it))?;
-        folder.replace(name, Readers::Owner, |to| io::copy(&mut file, to).map(drop))?;
-    }
-    let summary = join(&plan, &record, &parts, &folder).await?;
-    folder.write_summary(&summary)?;
-    Ok(Run::new(out.to_owned(), summary, None))
+pub fn merge<'f>(shards: &'f [PathBuf], out: &'f Path) -> BoxFuture<'f, Result<Run, Error>> {
+    Box::pin(async move {
+        let (record, shards) = shards::gather(shards)?;
+        let first = &shards[0].path;
+        let inputs =
+            read_inputs(first).map_err(|error| Error::cannot_read(&first.join(INPUTS), error))?;
+        let plan = Plan::reopen(first, inputs, &record)?;
+        let folder = take(out)?;
+        folder.write_plan(&record)?;
+        for name in [INPUTS, EVENTS] {
+            let mut file = File::open(first.join(name))
+                .map_err(|error| Error::cannot_read(&first.join(name), error))?;
+            folder.replace(name, Readers::Owner, |to| io::copy(&mut file, to).map(drop))?;
+        }
+        let summary = join(&plan, &record, &shards, &folder).await?;
+        folder.write_summary(&summary)?;
+        Ok(Run::new(out.to_owned(), summary, None))
+    })
 }
 
 /// Locks a folder that is empty, or that holds an interrupted merge or one of a failed pilot.
 fn take(out: &Path) -> Result<Folder, Error> {
     check_folder(out, "--out")?;
     let has_begun = out.join(SPARE).exists() && out.join(JOURNAL).exists();
-    let broke_off = has_begun && !read_summary(out).is_ok_and(|it| it.complete);
+    let broke_off = has_begun && !read_summary(out).is_ok_and(|summary| summary.complete);
     if !broke_off && !is_unused(out, SPARE)? {
         return Err(Error::bad_input(format!(
             "{} is not empty; name another folder with --out",
@@ -65,35 +70,35 @@ fn take(out: &Path) -> Result<Folder, Error> {
 async fn join(
     plan: &Plan,
     record: &PlanRecord,
-    parts: &[Part],
+    shards: &[ShardFolder],
     folder: &Folder,
 ) -> Result<Summary, Error> {
     let log = Log::open(&folder.path().join(EVENTS))?;
-    let material = TrialInputs::new(plan, folder.path(), log, plan.members.clone())?;
-    let unconfirmed = add_unconfirmed(parts, folder)?;
-    let replies = Replies::open(folder, record, Spare::survey(parts)?, unconfirmed)?;
+    let inputs = TrialInputs::new(plan, folder.path(), log, plan.members.clone())?;
+    let unconfirmed = add_unconfirmed(shards, folder)?;
+    let replies = Replies::open(folder, record, SpareReplies::survey(shards)?, unconfirmed)?;
     let (mut rows, mut tally) = (folder.rows()?, Tally::new(&record.study));
     let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
-    let has_failed = parts[0].failed_pilot;
-    for (at, part) in parts.iter().enumerate() {
-        replies.turn_to(at)?;
+    let has_failed = shards[0].failed_pilot;
+    for (at, shard) in shards.iter().enumerate() {
+        replies.open_shard(at)?;
         let (positions, arms) = match has_failed {
             true if at == 0 => (pilot.clone(), &arms[..1]),
             true => continue,
-            false => (part.shard.positions(plan.members.len()).collect(), arms),
+            false => (shard.share.positions(plan.members.len()).collect(), arms),
         };
         if record.study.method != METHOD {
             replies.copy_rest()?;
-            copy_rows(&part.path, &mut rows, &mut tally)?;
+            copy_rows(&shard.path, &mut rows, &mut tally)?;
             continue;
         }
-        let trials = File::open(part.path.join(TRIALS));
-        let trials = trials.map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+        let trials = File::open(shard.path.join(TRIALS));
+        let trials = trials.map_err(|error| Error::cannot_read(&shard.path.join(TRIALS), error))?;
         let mut stored = BufReader::new(trials).lines();
         for position in positions {
             let score = async |arms| {
-                let scored = material.score(plan, &replies, position, arms).await;
-                scored.map_err(|_| replies.trouble())
+                let scored = inputs.score(plan, &replies, position, arms).await;
+                scored.map_err(|_| replies.error())
             };
             // With live tools, the pilot can make calls that the trials do not.
             if pilot.contains(&position) {
@@ -101,7 +106,7 @@ async fn join(
             }
             let mut scored = score(arms).await?;
             copy_custom_scores(plan, &mut scored, &mut stored)
-                .map_err(|error| cannot_read(&part.path, TRIALS, &error))?;
+                .map_err(|error| Error::cannot_read(&shard.path.join(TRIALS), error))?;
             tally.add_event(&scored.rows);
             rows.write(&scored.rows, scored.facts.as_ref())?;
         }
@@ -120,10 +125,10 @@ fn copy_rows(shard: &Path, rows: &mut Rows, tally: &mut Tally) -> Result<(), Err
         tally.add_event(&own);
         rows.write(&own, None)
     })?;
-    let unreadable = |error: io::Error| cannot_read(shard, FACTS, &error);
+    let unreadable = |error: io::Error| Error::cannot_read(&shard.join(FACTS), error);
     let facts = BufReader::new(File::open(shard.join(FACTS)).map_err(unreadable)?);
     for facts in serde_json::Deserializer::from_reader(facts).into_iter() {
-        rows.write(&[], Some(&facts.map_err(|it| unreadable(it.into()))?))?;
+        rows.write(&[], Some(&facts.map_err(|error| unreadable(error.into()))?))?;
     }
     Ok(())
 }
@@ -153,19 +158,15 @@ fn copy_custom_scores(
 }
 
 /// Adds up and stores what the shards may have been billed on top of their journals.
-fn add_unconfirmed(parts: &[Part], folder: &Folder) -> Result<Money, Error> {
-    let read =
-        |path: &Path| stored_unconfirmed(path).map_err(|it| cannot_read(path, UNCONFIRMED, &it));
-    let mut sum = read(&parts[0].path)?;
-    for part in &parts[1..] {
-        sum += read(&part.path)?;
+fn add_unconfirmed(shards: &[ShardFolder], folder: &Folder) -> Result<Money, Error> {
+    let read = |path: &Path| {
+        stored_unconfirmed(path).map_err(|error| Error::cannot_read(&path.join(UNCONFIRMED), error))
+    };
+    let mut sum = read(&shards[0].path)?;
+    for shard in &shards[1..] {
+        sum += read(&shard.path)?;
     }
     let stored = serde_json::json!({ "format": 1, "usd": sum.usd() });
     folder.replace(UNCONFIRMED, Readers::Anyone, |to| writeln!(to, "{stored}"))?;
     read(folder.path())
-}
-
-fn cannot_read(folder: &Path, name: &str, error: &io::Error) -> Error {
-    let path = folder.join(name);
-    Error::bad_input(format!("cannot read {}: {error}", path.display()))
 }

@@ -18,8 +18,7 @@ use reenact_runfolder::{
     Extent, Folder, JOURNAL, Journal, JournalIndex, Label, Ledger, Money, Record,
 };
 
-use super::cannot_read;
-use super::spare::{Spare, is_paid};
+use super::spare::{SpareReplies, is_paid};
 
 pub struct Replies<'a> {
     fresh: Option<&'a str>,
@@ -32,14 +31,14 @@ struct State<'a> {
     journal: Journal,
     ledger: Ledger,
     failed: HashMap<Key, CallError>,
-    spare: Spare<'a>,
+    spare: SpareReplies<'a>,
     source: Option<Source>,
-    trouble: Option<Error>,
+    error: Option<Error>,
 }
 
 /// The journal of the shard whose events are being merged.
 struct Source {
-    part: usize,
+    shard: usize,
     /// The calls that are not yet copied, and whether each was paid for.
     index: JournalIndex<bool>,
 }
@@ -48,7 +47,7 @@ impl<'a> Replies<'a> {
     pub fn open(
         folder: &Folder,
         plan: &'a PlanRecord,
-        spare: Spare<'a>,
+        spare: SpareReplies<'a>,
         unconfirmed: Money,
     ) -> Result<Self, Error> {
         let opened = (folder.journal_file()).and_then(|file| Journal::open(file, |_| {}));
@@ -63,17 +62,18 @@ impl<'a> Replies<'a> {
                 failed: HashMap::new(),
                 spare,
                 source: None,
-                trouble: None,
+                error: None,
             }),
         })
     }
 
     /// Closes the current shard, and opens the one at this index.
-    pub fn turn_to(&self, part: usize) -> Result<(), Error> {
+    pub fn open_shard(&self, shard: usize) -> Result<(), Error> {
         let mut state = self.state.lock();
         state.leave_source();
-        let path = &state.spare.parts[part].path;
-        let source = Source::open(part, path).map_err(|it| cannot_read(path, JOURNAL, &it))?;
+        let path = &state.spare.shards[shard].path;
+        let source = Source::open(shard, path)
+            .map_err(|error| Error::cannot_read(&path.join(JOURNAL), error))?;
         state.source = Some(source);
         Ok(())
     }
@@ -84,15 +84,15 @@ impl<'a> Replies<'a> {
         let Some(source) = &state.source else {
             return Ok(());
         };
-        let path = state.spare.parts[source.part].path.clone();
-        let unreadable = |error: io::Error| cannot_read(&path, JOURNAL, &error);
+        let path = state.spare.shards[source.shard].path.clone();
+        let unreadable = |error: io::Error| Error::cannot_read(&path.join(JOURNAL), error);
         let file = source.index.file.try_clone().map_err(unreadable)?;
         let mut lines: Vec<Extent> = source.index.calls.values().map(|line| line.0).collect();
         lines.sort_by_key(|extent| extent.offset);
         for extent in lines {
             let bytes = extent.read(&file).map_err(unreadable)?;
             let line: Record =
-                serde_json::from_slice(&bytes).map_err(|it| unreadable(it.into()))?;
+                serde_json::from_slice(&bytes).map_err(|error| unreadable(error.into()))?;
             // A call that failed is copied as such.
             let _ = state.entry(line.key, &line.call, &line.model)?;
         }
@@ -100,9 +100,9 @@ impl<'a> Replies<'a> {
     }
 
     /// Why an event could not be scored.
-    pub fn trouble(&self) -> Error {
+    pub fn error(&self) -> Error {
         let unexplained = || Error::new(ErrorKind::Unexpected, "an event cannot be read again");
-        self.state.lock().trouble.take().unwrap_or_else(unexplained)
+        self.state.lock().error.take().unwrap_or_else(unexplained)
     }
 
     /// Makes the journal durable, and counts what the shards paid for beyond it.
@@ -125,7 +125,7 @@ impl<'a> Replies<'a> {
     fn entry(&self, key: Key, label: &Label, model: &str) -> Result<Entry, CallError> {
         let mut state = self.state.lock();
         state.entry(key, label, model).unwrap_or_else(|error| {
-            state.trouble.get_or_insert(error);
+            state.error.get_or_insert(error);
             Err(CallError::Stopped)
         })
     }
@@ -158,17 +158,20 @@ impl State<'_> {
             return Ok(Err(error.clone()));
         }
         let merged = self.journal.reply(&key);
-        if let Some(entry) = merged.map_err(|error| cannot_read(&self.out, JOURNAL, &error))? {
+        if let Some(entry) =
+            merged.map_err(|error| Error::cannot_read(&self.out.join(JOURNAL), error))?
+        {
             return Ok(Ok(entry));
         }
         let Some(source) = &mut self.source else {
             return Ok(Err(CallError::Stopped));
         };
-        let path = &self.spare.parts[source.part].path;
-        let unreadable = |error: io::Error| cannot_read(path, JOURNAL, &error);
+        let path = &self.spare.shards[source.shard].path;
+        let unreadable = |error: io::Error| Error::cannot_read(&path.join(JOURNAL), error);
         let (extent, _) = (source.index.calls.remove(&key)).ok_or_else(|| diverged(path, label))?;
         let bytes = extent.read(&source.index.file).map_err(unreadable)?;
-        let stored: Record = serde_json::from_slice(&bytes).map_err(|it| unreadable(it.into()))?;
+        let stored: Record =
+            serde_json::from_slice(&bytes).map_err(|error| unreadable(error.into()))?;
         let body = source.index.request(&stored);
         let body = (body.map_err(unreadable)?).ok_or_else(|| diverged(path, label))?;
         let outcome = match (&stored.reply, &stored.reason) {
@@ -187,23 +190,24 @@ impl State<'_> {
             ..stored
         };
         self.ledger.add_record(&record);
-        (self.journal.append(record, &body)).map_err(|it| Error::cannot_write(&self.out, &it))?;
+        (self.journal.append(record, &body))
+            .map_err(|error| Error::cannot_write(&self.out, &error))?;
         Ok(outcome)
     }
 
     fn leave_source(&mut self) {
-        if let Some(Source { part, index }) = self.source.take() {
+        if let Some(Source { shard, index }) = self.source.take() {
             let paid = index.calls.into_values().filter(|(_, is_paid)| *is_paid);
-            paid.for_each(|(extent, _)| self.spare.add_unused(part, extent));
+            paid.for_each(|(extent, _)| self.spare.add_unused(shard, extent));
         }
     }
 }
 
 impl Source {
-    fn open(part: usize, folder: &Path) -> io::Result<Self> {
+    fn open(shard: usize, folder: &Path) -> io::Result<Self> {
         let file = File::open(folder.join(JOURNAL))?;
         let index = JournalIndex::open(file, |line, _| line.record.as_ref().map(is_paid))?;
-        Ok(Self { part, index })
+        Ok(Self { shard, index })
     }
 }
 

@@ -14,16 +14,15 @@ use reenact_runfolder::{
 };
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cannot_read;
-use super::parts::Part;
+use super::shards::ShardFolder;
 
 /// A key, and a hash of one reply to it.
 type Reply = (Key, u64);
 /// A shard's index, and a line's offset in its journal.
 type Line = (usize, u64);
 
-pub struct Spare<'a> {
-    pub parts: &'a [Part],
+pub struct SpareReplies<'a> {
+    pub shards: &'a [ShardFolder],
     /// Who paid for the replies that some shard took from a cache, and how.
     payers: BTreeMap<Reply, (Line, CallStatus)>,
     /// Paid lines that no row of their own shard used.
@@ -32,20 +31,21 @@ pub struct Spare<'a> {
     credited: BTreeSet<Line>,
 }
 
-impl<'a> Spare<'a> {
-    pub fn survey(parts: &'a [Part]) -> Result<Self, Error> {
+impl<'a> SpareReplies<'a> {
+    pub fn survey(shards: &'a [ShardFolder]) -> Result<Self, Error> {
         let (mut cached, mut payers) = (BTreeSet::new(), BTreeMap::new());
-        each_record(parts, |record, _| {
+        each_record(shards, |record, _| {
             cached.extend(reply_of(record).filter(|_| !is_paid(record)));
         })?;
         if !cached.is_empty() {
-            each_record(parts, |record, line| {
-                let reply = reply_of(record).filter(|it| is_paid(record) && cached.contains(it));
+            each_record(shards, |record, line| {
+                let reply =
+                    reply_of(record).filter(|reply| is_paid(record) && cached.contains(reply));
                 payers.extend(reply.map(|reply| (reply, (line, record.status))));
             })?;
         }
         Ok(Self {
-            parts,
+            shards,
             payers,
             unused: BTreeMap::new(),
             credited: BTreeSet::new(),
@@ -62,15 +62,15 @@ impl<'a> Spare<'a> {
         status
     }
 
-    pub fn add_unused(&mut self, part: usize, extent: Extent) {
-        self.unused.insert((part, extent.offset), extent);
+    pub fn add_unused(&mut self, shard: usize, extent: Extent) {
+        self.unused.insert((shard, extent.offset), extent);
     }
 
     /// Writes the replies that are left over, without their requests, and shows each to `count`.
     pub fn write(&self, folder: &Folder, mut count: impl FnMut(&Record)) -> Result<(), Error> {
         folder.replace(SPARE, Readers::Owner, |to| {
-            for (at, part) in self.parts.iter().enumerate() {
-                let journal = File::open(part.path.join(JOURNAL))?;
+            for (at, shard) in self.shards.iter().enumerate() {
+                let journal = File::open(shard.path.join(JOURNAL))?;
                 let unused = self.unused.range((at, 0)..=(at, u64::MAX));
                 for (_, extent) in unused.filter(|(line, _)| !self.credited.contains(line)) {
                     let bytes = extent.read(&journal)?;
@@ -96,14 +96,14 @@ fn reply_of(record: &Record) -> Option<Reply> {
     Some((record.key, xxh3_64(body.as_bytes())))
 }
 
-fn each_record(parts: &[Part], mut visit: impl FnMut(&Record, Line)) -> Result<(), Error> {
-    for (at, part) in parts.iter().enumerate() {
+fn each_record(shards: &[ShardFolder], mut visit: impl FnMut(&Record, Line)) -> Result<(), Error> {
+    for (at, shard) in shards.iter().enumerate() {
         let visit = |record: Record, extent: Extent| -> io::Result<()> {
             visit(&record, (at, extent.offset));
             Ok(())
         };
-        (File::open(part.path.join(JOURNAL)).and_then(|file| scan(&file, visit)))
-            .map_err(|error| cannot_read(&part.path, JOURNAL, &error))?;
+        (File::open(shard.path.join(JOURNAL)).and_then(|file| scan(&file, visit)))
+            .map_err(|error| Error::cannot_read(&shard.path.join(JOURNAL), error))?;
     }
     Ok(())
 }

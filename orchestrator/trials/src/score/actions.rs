@@ -5,7 +5,7 @@ use reenact_records::{ACTIONS, ActionCounts, FIDELITY, Outcome, Score};
 use reenact_variants::Mode;
 use reenact_wire::{Message, ToolCall};
 
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::{EventRun, Scored, Trial};
 
 /// Gives the `actions` score, which is also the fidelity of a turn that ends in calls.
@@ -14,10 +14,10 @@ pub struct Actions;
 impl Scorer for Actions {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         for (trial, row) in answers.trials.iter().zip(&mut scored.rows) {
-            let Some((value, counts)) = answers.work.actions(trial) else {
+            let Some((value, counts)) = answers.run.actions(trial) else {
                 continue;
             };
-            if trial.arm.is_control() && answers.work.event.ends_in_call() {
+            if trial.arm.is_control && answers.run.event.ends_in_call() {
                 row.scores.insert(FIDELITY.to_owned(), value.clone());
                 row.fidelity_by_actions = matches!(value, Score::Value(_));
             }
@@ -30,19 +30,19 @@ impl Scorer for Actions {
 
 impl EventRun<'_> {
     /// Whether `[actions] tools` includes this tool.
-    pub fn scores_tool(&self, tool: &str) -> bool {
-        let tools = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref());
-        tools.is_none_or(|tools| tools.iter().any(|it| it == tool))
+    pub(crate) fn scores_tool(&self, tool: &str) -> bool {
+        let tools = (self.recipe.actions.as_ref()).and_then(|actions| actions.tools.as_ref());
+        tools.is_none_or(|tools| tools.iter().any(|listed| listed == tool))
     }
 
     /// Whether a trial's calls differ from the `other`'s, or else from the logged ones. It is `None`
     /// where calls are not scored.
-    pub fn calls_differ(&self, trial: &Trial, other: Option<&Trial>) -> Option<bool> {
+    pub(crate) fn calls_differ(&self, trial: &Trial, other: Option<&Trial>) -> Option<bool> {
         let matched = match other {
-            Some(other) => self.match_calls(other.played.made.iter(), trial)?,
+            Some(other) => self.match_calls(other.replayed.made.iter(), trial)?,
             None => self.match_calls(self.logged_calls(), trial)?,
         };
-        let ends_in_calls = |trial: &Trial| trial.played.outcome == Outcome::Called;
+        let ends_in_calls = |trial: &Trial| trial.replayed.outcome == Outcome::Called;
         Some(
             matched.wrong_arguments + matched.missing + matched.extra > 0
                 || ends_in_calls(trial) != other.map_or(self.event.ends_in_call(), ends_in_calls),
@@ -51,13 +51,13 @@ impl EventRun<'_> {
 
     fn actions(&self, trial: &Trial) -> Option<(Score, Option<ActionCounts>)> {
         let matched = self.match_calls(self.logged_calls(), trial)?;
-        let (event, played) = (self.event, &trial.played);
+        let (event, replayed) = (self.event, &trial.replayed);
         let is_frozen = self.recipe.replay.tools == Mode::Frozen;
         if event.is_flagged() || (is_frozen && !event.ends_in_call()) {
             return Some((Score::NotApplicable, None));
         }
-        if played.answer.is_none() {
-            return Some((Score::Unscored(played.failure().to_owned()), None));
+        if replayed.answer.is_none() {
+            return Some((Score::Unscored(replayed.failure().to_owned()), None));
         }
         let mut counts = ActionCounts::default();
         counts.right = matched.right;
@@ -91,7 +91,7 @@ impl EventRun<'_> {
             let is_decoy = !self.event.tools.iter().any(|tool| tool.name == call.name);
             is_decoy || self.scores_tool(&call.name)
         };
-        let made = trial.played.made.iter().filter(matters);
+        let made = trial.replayed.made.iter().filter(matters);
         Some(match_calls(wanted.filter(matters), made, &rules.ignore))
     }
 }

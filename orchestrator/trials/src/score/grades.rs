@@ -5,8 +5,8 @@ use reenact_judges::{AnswerKey, Evidence, Grade, Prose, unsupported_claims};
 use reenact_plan::TrialPlan;
 use reenact_records::{Against, GradePair, JudgeKind, Outcome, Score, TrialRow, grade_of_score};
 
-use super::recall::within_reach;
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::recall::available_evidence;
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 
 /// An `expected` text of more characters than this is taken for a whole answer.
@@ -16,8 +16,8 @@ pub struct Grades;
 
 impl Scorer for Grades {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
-        let (recipe, rows) = (answers.work.recipe, &mut scored.rows);
-        let key = answer_key(recipe, answers.work.event, &answers.prose.question);
+        let (recipe, rows) = (answers.run.recipe, &mut scored.rows);
+        let key = answer_key(recipe, answers.run.event, &answers.prose.question);
         if key.is_given() {
             by_rules(answers, &key, rows);
         }
@@ -55,7 +55,7 @@ pub fn answer_key<'a>(
 }
 
 fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.work.recipe, answers.prose);
+    let (recipe, texts) = (answers.run.recipe, answers.prose);
     let grades = texts.answers.iter().zip(&*rows).map(|(answer, row)| {
         match answer
             .as_ref()
@@ -83,7 +83,7 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
 /// The rules check only what `expected` states. If that is a whole answer or comes from the
 /// evidence, other claims are counted too, so that invented ones are noticed.
 fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.work.recipe, answers.prose);
+    let (recipe, texts) = (answers.run.recipe, answers.prose);
     let Some(expected) = key.accepted().first() else {
         return;
     };
@@ -92,7 +92,9 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
     } else {
         &answers.trials[..1]
     };
-    let evidence = sides.iter().flat_map(|trial| within_reach(trial.scenario));
+    let evidence = sides
+        .iter()
+        .flat_map(|trial| available_evidence(trial.scenario));
     let evidence = evidence.map(|text| &**text).chain([answers.question]);
     let evidence: Vec<_> = evidence
         .map(|text| recipe.reader.read_evidence(text))
@@ -106,7 +108,7 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
         for (answer, row) in texts.answers.iter().zip(rows) {
             let claims = answer
                 .as_ref()
-                .map(|it| unsupported_claims(it, &[expected, &texts.question], &evidence));
+                .map(|answer| unsupported_claims(answer, &[expected, &texts.question], &evidence));
             row.unsupported_claims = claims.and_then(|claims| u32::try_from(claims).ok());
         }
     }

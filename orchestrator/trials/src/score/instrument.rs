@@ -2,7 +2,7 @@
 
 use reenact_analysis::PROMPT_CUT;
 use reenact_cache::Draw;
-use reenact_calls::{CallError, ModelCall, Outlook, ReplySource};
+use reenact_calls::{CacheOutlook, CallError, ModelCall, ReplySource};
 use reenact_judges::{
     FactSet, Reading, Span, Unreadable, extractor_request, read_spans, with_media,
 };
@@ -15,7 +15,7 @@ use crate::server_faults::is_prompt_cut;
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: u32 = 2;
-const BLIND: &str = "the judge cannot take the event's images or files";
+const NO_MEDIA: &str = "the judge cannot take the event's images or files";
 
 /// An instrument's result, or why it has none.
 pub type Measured<T> = Result<T, String>;
@@ -50,7 +50,7 @@ impl Receipt {
 
 impl EventRun<'_> {
     /// The reference's facts, from the facts file, or else the extractor, or else the built-in rules.
-    pub async fn facts(
+    pub(crate) async fn facts(
         &self,
         reference: &Reading<'_>,
         question: &Reading<'_>,
@@ -71,15 +71,9 @@ impl EventRun<'_> {
             return Ok(Ok(FactSet::of_reading(reference, question)));
         };
         let request = extractor_request(reference.text(), model.structured);
-        let (spans, _) = ask_instrument(
-            self.caller,
-            model,
-            request,
-            &[],
-            self.label(None, 0, Purpose::Extract),
-            read_spans,
-        )
-        .await?;
+        let label = self.label(None, 0, Purpose::Extract);
+        let (spans, _) =
+            ask_instrument(self.caller, model, request, &[], label, read_spans).await?;
         Ok(spans
             .map(|spans| of_spans(&spans))
             .map_err(|why| format!("extractor: {why}")))
@@ -99,12 +93,12 @@ pub async fn ask_instrument<T>(
         params: model.instrument_params(),
         ..with_media(request, media)
     };
-    let is_blind = || {
-        model.known.is_some_and(|it| it.refuses_images)
+    let cannot_take_media = || {
+        model.known.is_some_and(|known| known.refuses_images)
             || check_request(&request, model.provider.api).is_err()
     };
-    if !media.is_empty() && is_blind() {
-        return Ok((Err(BLIND.to_owned()), Receipt::empty()));
+    if !media.is_empty() && cannot_take_media() {
+        return Ok((Err(NO_MEDIA.to_owned()), Receipt::empty()));
     }
     let (mut attempt, mut receipt) = (0, Receipt::empty());
     loop {
@@ -112,16 +106,14 @@ pub async fn ask_instrument<T>(
             repeat: label.repeat,
             attempt,
         };
-        let reply = match caller
-            .call(ModelCall {
-                model,
-                request: &request,
-                draw,
-                label: label.clone(),
-                outlook: Outlook::default(),
-            })
-            .await
-        {
+        let call = ModelCall {
+            model,
+            request: &request,
+            draw,
+            label: label.clone(),
+            outlook: CacheOutlook::default(),
+        };
+        let reply = match caller.call(call).await {
             Ok(answer) => answer.reply,
             Err(CallError::Failed(reason)) => return Ok((Err(reason.into_owned()), receipt)),
             Err(CallError::Stopped) => return Err(Stopped),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use futures_util::future::{OptionFuture, join, join_all};
+use futures_util::future::{BoxFuture, OptionFuture, join, join_all};
 use reenact_calls::ReplySource;
 use reenact_events::{Event, Expected};
 use reenact_judges::{Grade, Pair, read_pair_grades, read_verdict};
@@ -15,51 +15,52 @@ use reenact_variants::logged_evidence;
 use reenact_wire::Media;
 use regex::Regex;
 
-use super::instrument::Receipt;
-use super::probe::PlantedPair;
-use super::scoring::{Answers, Scorer, Scoring};
-use crate::event_run::{EventRun, Scored, Stopped, Trial};
+use super::instrument::{Receipt, ask_instrument};
+use super::scorer::{Answers, Scorer, Scoring};
+use crate::event_run::{EventRun, PlantedPair, Scored, Stopped, Trial};
 use crate::live;
-use crate::score::instrument::ask_instrument;
 
 pub struct Judges;
 
 impl Scorer for Judges {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         Box::pin(async move {
-            let (work, trials) = (answers.work, answers.trials);
-            if work.recipe.judges.is_empty() {
+            let (run, trials) = (answers.run, answers.trials);
+            if run.recipe.judges.is_empty() {
                 return Ok(());
             }
-            let (evidence, logged_answer) = ((answers.evidence)(), work.event.answer());
+            let (evidence, logged_answer) = ((answers.evidence)(), run.event.answer());
             let is_disputed = answers.logs.and_then(other_expected).is_some();
             let shown = trials
                 .iter()
-                .flat_map(|it| [&it.scenario.messages, &it.scenario.steps]);
+                .flat_map(|trial| [&trial.scenario.messages, &trial.scenario.steps]);
             let mut seen = HashSet::new();
-            let media = shown.flat_map(|it| media_in(it));
-            let media: Vec<Media> = media.filter(|it| seen.insert(&it.url)).cloned().collect();
-            let case = Case {
+            let media = shown.flat_map(|messages| media_in(messages));
+            let media: Vec<Media> = media
+                .filter(|media| seen.insert(&media.url))
+                .cloned()
+                .collect();
+            let inputs = JudgeInputs {
                 media: &media,
                 question: answers.question,
                 evidence: &evidence,
-                expected: work.event.expected.as_ref().filter(|_| !is_disputed),
-                answerable: work.event.answerable.filter(|&answerable| !answerable),
+                expected: run.event.expected.as_ref().filter(|_| !is_disputed),
+                answerable: run.event.answerable.filter(|&answerable| !answerable),
                 logged_answer: &logged_answer,
             };
             let mut asked = Vec::with_capacity(trials.len());
             for trial in trials {
-                asked.push(work.opinions(case, trial, &trials[trial.repeat as usize]));
+                asked.push(run.judge_results(inputs, trial, &trials[trial.repeat as usize]));
             }
-            for (opinions, row) in join_all(asked).await.into_iter().zip(&mut scored.rows) {
-                opinions?.write_to(row);
+            for (judge_results, row) in join_all(asked).await.into_iter().zip(&mut scored.rows) {
+                judge_results?.write_to(row);
             }
             if let ([baseline, candidate], Some(_)) = (&mut scored.rows[..], answers.logs) {
                 // A baseline is graded in the candidate's pair, since it has none of its own.
                 for (own, pair) in baseline.judges.values_mut().zip(candidate.judges.values()) {
-                    own.grades = pair.grades.map(|it| GradePair {
-                        own: it.other,
-                        other: it.own,
+                    own.grades = pair.grades.map(|grades| GradePair {
+                        own: grades.other,
+                        other: grades.own,
                     });
                 }
             }
@@ -69,12 +70,12 @@ impl Scorer for Judges {
 }
 
 /// The judges' results for one trial, by judge name.
-struct Opinions {
+struct JudgeResults {
     judged: BTreeMap<String, Judged>,
     graded: BTreeMap<String, (Score, Graded)>,
 }
 
-impl Opinions {
+impl JudgeResults {
     fn write_to(self, row: &mut TrialRow) {
         row.judges = self.judged;
         for (name, (score, graded)) in self.graded {
@@ -86,7 +87,7 @@ impl Opinions {
 
 /// What every judge of an event may be shown.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct JudgeInputs<'a> {
     pub question: &'a str,
     /// What the logged model had to answer from.
     pub evidence: &'a str,
@@ -96,7 +97,7 @@ pub struct Case<'a> {
     logged_answer: &'a str,
 }
 
-impl<'a> Case<'a> {
+impl<'a> JudgeInputs<'a> {
     fn between(self, ours: &'a str, theirs: &'a str) -> Comparison<'a> {
         Comparison {
             question: self.question,
@@ -135,33 +136,38 @@ pub struct Comparison<'a> {
 }
 
 impl EventRun<'_> {
-    async fn opinions(
+    async fn judge_results(
         &self,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         trial: &Trial<'_>,
         control: &Trial<'_>,
-    ) -> Result<Opinions, Stopped> {
+    ) -> Result<JudgeResults, Stopped> {
         let (mut judged, mut graded) = (Vec::new(), Vec::new());
         for judge in &self.recipe.judges {
             match judge.kind {
-                JudgeKind::Pairwise => judged.push(self.judge(judge, case, trial, control)),
-                _ => graded.push(self.grade(judge, case, trial)),
+                JudgeKind::Pairwise => judged.push(self.judge(judge, inputs, trial, control)),
+                _ => graded.push(self.grade(judge, inputs, trial)),
             }
         }
         let (judged, graded) = join(join_all(judged), join_all(graded)).await;
-        Ok(Opinions {
+        Ok(JudgeResults {
             judged: judged.into_iter().collect::<Result<_, _>>()?,
             graded: graded.into_iter().collect::<Result<_, _>>()?,
         })
     }
 
     /// The planted pair, if its probe goes with this trial.
-    pub fn planted_for(&self, trial: &Trial) -> Option<&PlantedPair> {
+    pub(crate) fn planted_for(&self, trial: &Trial) -> Option<&PlantedPair> {
         self.planted
-            .filter(|_| trial.arm.is_control() && trial.repeat == 0)
+            .filter(|_| trial.arm.is_control && trial.repeat == 0)
     }
 
-    pub fn trial_label<'l>(&'l self, judge: &Judge, trial: &Trial<'l>, shown: Shown) -> Label<'l> {
+    pub(crate) fn trial_label<'l>(
+        &'l self,
+        judge: &Judge,
+        trial: &Trial<'l>,
+        shown: Shown,
+    ) -> Label<'l> {
         let name = judge.name.clone();
         self.label(
             Some(trial.arm),
@@ -170,7 +176,7 @@ impl EventRun<'_> {
         )
     }
 
-    pub fn probe_label(&self, judge: &Judge, shown: Shown) -> Label<'_> {
+    pub(crate) fn probe_label(&self, judge: &Judge, shown: Shown) -> Label<'_> {
         let name = judge.name.clone();
         self.label(None, 0, Purpose::Probe { name, shown })
     }
@@ -178,15 +184,15 @@ impl EventRun<'_> {
     async fn judge(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<(String, Judged), Stopped> {
         // This is boxed so that the many trials with no probe do not carry its size.
         let probes = self
             .planted_for(trial)
-            .map(|pair| Box::pin(self.probe(judge, case, pair)));
-        let own = self.orders(judge, case, trial, control);
+            .map(|pair| Box::pin(self.probe(judge, inputs, pair)));
+        let own = self.orders(judge, inputs, trial, control);
         let (own, probes) = join(own, OptionFuture::from(probes)).await;
         let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
         let mut judged = Judged {
@@ -199,15 +205,10 @@ impl EventRun<'_> {
             probe_cost_usd: None,
             served_models: own.receipt.served_models.clone(),
         };
-        if let Some(Compared {
-            orders,
-            grades,
-            receipt,
-        }) = probe
-        {
-            (judged.probe, judged.probe_grades) = (Some(orders), grades);
-            judged.probe_cost_usd = receipt.cost_usd;
-            judged.served_models = own.receipt.and(receipt).served_models;
+        if let Some(probe) = probe {
+            (judged.probe, judged.probe_grades) = (Some(probe.orders), probe.grades);
+            judged.probe_cost_usd = probe.receipt.cost_usd;
+            judged.served_models = own.receipt.and(probe.receipt).served_models;
         }
         Ok((judge.name.clone(), judged))
     }
@@ -216,55 +217,60 @@ impl EventRun<'_> {
     async fn probe(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         pair: &PlantedPair,
     ) -> Result<(Compared, Option<SmallProbe>), Stopped> {
         let ask = |copy| {
             let label = |shown| self.probe_label(judge, shown);
-            compare(self.caller, judge, case.between(&pair.intact, copy), label)
+            compare(
+                self.caller,
+                judge,
+                inputs.between(&pair.intact, copy),
+                label,
+            )
         };
         let small = OptionFuture::from(pair.small.as_ref().map(|(_, copy)| ask(copy)));
-        let (gross, small) = join(ask(&pair.faulty), small).await;
-        let (mut gross, small) = (gross?, small.transpose()?);
+        let (obvious, small) = join(ask(&pair.faulty), small).await;
+        let (mut obvious, small) = (obvious?, small.transpose()?);
         let Some(((error, _), small)) = pair.small.as_ref().zip(small) else {
-            return Ok((gross, None));
+            return Ok((obvious, None));
         };
-        gross.receipt = gross.receipt.and(small.receipt);
+        obvious.receipt = obvious.receipt.and(small.receipt);
         let probe = SmallProbe {
             error: *error,
             scored_lower: matches!(small.orders, Orders { first: Score::Value(first), second: Score::Value(second) } if first + second > 1.0),
             graded_lower: small
                 .grades
                 .and_then(GradePair::order)
-                .is_some_and(|it| it.is_gt()),
+                .is_some_and(|order| order.is_gt()),
         };
-        Ok((gross, Some(probe)))
+        Ok((obvious, Some(probe)))
     }
 
     async fn orders(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<Compared, Stopped> {
-        if trial.arm.is_control() && self.recipe.comparison.is_some() {
+        if trial.arm.is_control && self.recipe.comparison.is_some() {
             // A baseline is the log, so there is nothing to compare it with.
             return Ok(unasked(Score::NotApplicable));
         }
-        let meets_control = !trial.arm.is_control() && judge.against == Against::Control;
-        let rival = meets_control.then_some(&control.played);
-        let theirs = rival.map_or(Some(case.logged_answer), |rival| rival.answer.as_deref());
-        let (ours, theirs) = match (trial.played.answer.as_deref(), theirs) {
+        let meets_control = !trial.arm.is_control && judge.against == Against::Control;
+        let rival = meets_control.then_some(&control.replayed);
+        let theirs = rival.map_or(Some(inputs.logged_answer), |rival| rival.answer.as_deref());
+        let (ours, theirs) = match (trial.replayed.answer.as_deref(), theirs) {
             (Some(ours), Some(theirs)) => (ours, theirs),
             (Some(_), None) => return Ok(unscored("its control failed")),
-            (None, _) => return Ok(unscored(trial.played.failure())),
+            (None, _) => return Ok(unscored(trial.replayed.failure())),
         };
         let with_live =
-            live::with_live_results(case.evidence, rival.into_iter().chain([&trial.played]));
+            live::with_live_results(inputs.evidence, rival.into_iter().chain([&trial.replayed]));
         let comparison = Comparison {
             with_live: with_live.as_deref(),
-            ..case.between(ours, theirs)
+            ..inputs.between(ours, theirs)
         };
         let label = |shown| self.trial_label(judge, trial, shown);
         compare(self.caller, judge, comparison, label).await
@@ -272,27 +278,44 @@ impl EventRun<'_> {
 }
 
 /// Asks a judge to compare two answers, in both orders.
-pub async fn compare<'l>(
+pub fn compare<'f>(
+    caller: &'f dyn ReplySource,
+    judge: &'f Judge,
+    comparison: Comparison<'f>,
+    label: impl Fn(Shown) -> Label<'f>,
+) -> BoxFuture<'f, Result<Compared, Stopped>> {
+    let labels = [label(Shown::First), label(Shown::Second)];
+    compare_boxed(caller, judge, comparison, labels)
+}
+
+/// This is not generic, so that the future is compiled only once.
+fn compare_boxed<'f>(
+    caller: &'f dyn ReplySource,
+    judge: &'f Judge,
+    comparison: Comparison<'f>,
+    labels: [Label<'f>; 2],
+) -> BoxFuture<'f, Result<Compared, Stopped>> {
+    Box::pin(ask_both_orders(caller, judge, comparison, labels))
+}
+
+async fn ask_both_orders(
     caller: &dyn ReplySource,
     judge: &Judge,
     comparison: Comparison<'_>,
-    label: impl Fn(Shown) -> Label<'l>,
+    [first, second]: [Label<'_>; 2],
 ) -> Result<Compared, Stopped> {
     let Comparison {
-        question,
-        evidence,
-        media,
         with_live,
-        expected,
         answerable,
         ours,
         theirs,
+        ..
     } = comparison;
-    let ask = |answer_a, answer_b, shown| {
+    let ask = |answer_a, answer_b, label| {
         let pair = Pair {
-            question,
-            evidence: with_live.unwrap_or(evidence),
-            expected,
+            question: comparison.question,
+            evidence: with_live.unwrap_or(comparison.evidence),
+            expected: comparison.expected,
             answerable,
             answer_a,
             answer_b,
@@ -302,23 +325,16 @@ pub async fn compare<'l>(
             caller,
             &judge.model,
             request,
-            media,
-            label(shown),
+            comparison.media,
+            label,
             |reply| Ok((read_verdict(reply)?.score_for_a(), read_pair_grades(reply))),
         )
     };
-    let (first, second) = (
-        ask(ours, theirs, Shown::First),
-        ask(theirs, ours, Shown::Second),
-    );
-    let (first, second) = join(first, second).await;
+    let (first, second) = join(ask(ours, theirs, first), ask(theirs, ours, second)).await;
     let ((first, receipt), (second, other)) = (first?, second?);
-    let in_first = first.as_ref().ok().and_then(|it| it.1);
-    let in_second = second
-        .as_ref()
-        .ok()
-        .and_then(|it| it.1)
-        .map(|[a, b]| [b, a]);
+    let in_first = first.as_ref().ok().and_then(|(_, grades)| *grades);
+    let in_second = second.as_ref().ok().and_then(|(_, grades)| *grades);
+    let in_second = in_second.map(|[a, b]| [b, a]);
     // Declining is the right answer to a question that has none.
     let settle = |grade| match grade {
         Grade::Declined if answerable == Some(false) => Grade::Correct,
@@ -332,8 +348,8 @@ pub async fn compare<'l>(
     });
     Ok(Compared {
         orders: Orders {
-            first: first.map_or_else(Score::Unscored, |it| Score::Value(it.0)),
-            second: second.map_or_else(Score::Unscored, |it| Score::Value(1.0 - it.0)),
+            first: first.map_or_else(Score::Unscored, |(score, _)| Score::Value(score)),
+            second: second.map_or_else(Score::Unscored, |(score, _)| Score::Value(1.0 - score)),
         },
         grades,
         receipt: receipt.and(other),

@@ -4,7 +4,7 @@ use reenact_judges::{FactSet, Grade, Prose, differ_in_substance, word_overlap};
 use reenact_plan::share_stated;
 use reenact_records::{CHANGED, FIDELITY, RECALL, Reference, Score, TrialRow};
 
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 
 /// Two good answers in prose share about half of their words, so that much counts as a full match.
@@ -17,7 +17,7 @@ impl Scorer for Likeness {
         for (at, row) in scored.rows.iter_mut().enumerate() {
             row.scores.insert(CHANGED.to_owned(), changed(answers, at));
             let is_replayed_control = answers.other(at).is_none();
-            if is_replayed_control && !answers.work.event.ends_in_call() {
+            if is_replayed_control && !answers.run.event.ends_in_call() {
                 row.scores
                     .insert(FIDELITY.to_owned(), fidelity(answers, at, row));
             }
@@ -29,11 +29,11 @@ impl Scorer for Likeness {
 fn changed(answers: &Answers, at: usize) -> Score {
     let (trial, texts) = (&answers.trials[at], answers.prose);
     let Some(ours) = &texts.answers[at] else {
-        return Score::Unscored(trial.played.failure().to_owned());
+        return Score::Unscored(trial.replayed.failure().to_owned());
     };
     let other = match answers.other(at) {
         // A baseline is the log, so it cannot have changed.
-        Some(_) if trial.arm.is_control() => return Score::Value(0.0),
+        Some(_) if trial.arm.is_control => return Score::Value(0.0),
         other => other,
     };
     let theirs = match other.map(|other| &texts.answers[other]) {
@@ -42,8 +42,8 @@ fn changed(answers: &Answers, at: usize) -> Score {
         None => &texts.logged,
     };
     let other = other.map(|other| &answers.trials[other]);
-    let differs = match answers.work.calls_differ(trial, other) {
-        Some(differ) if differ || answers.work.event.ends_in_call() => differ,
+    let differs = match answers.run.calls_differ(trial, other) {
+        Some(differ) if differ || answers.run.event.ends_in_call() => differ,
         _ => differ_in_substance(&texts.question, ours, theirs),
     };
     Score::Value(f64::from(differs))
@@ -52,11 +52,11 @@ fn changed(answers: &Answers, at: usize) -> Score {
 /// How much of the log the control reproduced. Where the logged answer was flagged and the right
 /// one is known, a faithful replay may give either.
 fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
-    let (event, played) = (answers.work.event, &answers.trials[at].played);
-    let (Some(answer), Some(prose)) = (&played.answer, &answers.prose.answers[at]) else {
-        return Score::Unscored(played.failure().to_owned());
+    let (event, replayed) = (answers.run.event, &answers.trials[at].replayed);
+    let (Some(answer), Some(prose)) = (&replayed.answer, &answers.prose.answers[at]) else {
+        return Score::Unscored(replayed.failure().to_owned());
     };
-    let reader = &answers.work.recipe.reader;
+    let reader = &answers.run.recipe.reader;
     let of_log = match (row.reference, answers.facts) {
         (Reference::Flagged, _) => return Score::NotApplicable,
         (Reference::Logged, Err(reason)) => return Score::Unscored(reason.clone()),
@@ -79,7 +79,7 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
 /// wording, so shared words count too.
 fn reproduced(answers: &Answers, facts: &FactSet, answer: &str, prose: &Prose) -> f64 {
     let texts = answers.prose;
-    let recalled = share_stated(&answers.work.recipe.reader, facts, answer);
+    let recalled = share_stated(&answers.run.recipe.reader, facts, answer);
     match recalled {
         Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
         _ => {

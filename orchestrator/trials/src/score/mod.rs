@@ -1,5 +1,6 @@
+//! The scorers. A new one is a file in this folder, named in the two lists below.
+
 mod actions;
-mod alone;
 pub(crate) mod command;
 mod grades;
 pub(crate) mod instrument;
@@ -8,4 +9,41 @@ mod likeness;
 pub(crate) mod probe;
 mod recall;
 pub(crate) mod retrieval;
-pub(crate) mod scoring;
+pub(crate) mod scorer;
+mod single;
+
+use reenact_plan::{EventFacts, FACTS_FORMAT};
+use reenact_records::TrialRow;
+
+use self::scorer::{Answers, Scorer};
+use crate::event_run::{Scored, Stopped};
+
+/// Every scorer, in the order in which they run. A scorer may read what earlier ones wrote.
+const SCORERS: &[&dyn Scorer] = &[
+    &judging::Judges,
+    &recall::Facts,
+    &actions::Actions,
+    &retrieval::Retrieval,
+    &grades::Grades,
+    &likeness::Likeness,
+    &command::Commands,
+];
+
+impl Answers<'_> {
+    pub async fn score(&self, rows: Vec<TrialRow>) -> Result<Scored, Stopped> {
+        let facts = self.facts.as_ref().ok().map(|facts| EventFacts {
+            format: Some(FACTS_FORMAT),
+            event: self.run.event.id.clone(),
+            facts: facts.spans(),
+        });
+        let mut scored = Scored {
+            rows,
+            facts,
+            submissions: Vec::new(),
+        };
+        for scorer in SCORERS {
+            scorer.score(self, &mut scored).await?;
+        }
+        Ok(scored)
+    }
+}

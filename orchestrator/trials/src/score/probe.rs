@@ -6,24 +6,16 @@ use reenact_plan::TrialPlan;
 use reenact_wire::Text;
 
 use super::grades::answer_key;
-
-#[derive(Debug)]
-pub struct PlantedPair {
-    pub intact: Text,
-    /// A copy in which every fact is wrong, or another event's answer.
-    pub faulty: Text,
-    /// A copy with one small error.
-    pub small: Option<(SmallError, Text)>,
-}
+use crate::event_run::PlantedPair;
 
 /// An event's best answer, with faulty copies of it.
-pub struct Draft {
+pub struct PairDraft {
     intact: Text,
     corrupted: Option<Text>,
     small: Option<(SmallError, Text)>,
 }
 
-impl Draft {
+impl PairDraft {
     pub fn of(recipe: &TrialPlan, event: &Event) -> Self {
         let (reader, question) = (&recipe.reader, recipe.question(event));
         let asked = reader.question(&question);
@@ -53,17 +45,12 @@ impl Draft {
         };
         let first =
             seeded(recipe.seed, &[&event.id, "small error"]) as usize % SmallError::ALL.len();
-        let mut kinds = SmallError::ALL
-            .into_iter()
-            .cycle()
-            .skip(first)
-            .take(SmallError::ALL.len());
+        let mut kinds = SmallError::ALL;
+        kinds.rotate_left(first);
         Self {
-            small: kinds.find_map(|kind| {
-                Some((
-                    kind,
-                    plant_small_error(reader, &intact, &question, kind, seed)?.into(),
-                ))
+            small: kinds.into_iter().find_map(|kind| {
+                let copy = plant_small_error(reader, &intact, &question, kind, seed)?;
+                Some((kind, copy.into()))
             }),
             intact,
             corrupted: corrupted.map(Text::from),
@@ -72,7 +59,7 @@ impl Draft {
 }
 
 /// A pair for each draft. An answer that cannot be corrupted is paired with another event's.
-pub fn planted_pairs(drafts: &[Draft]) -> impl Iterator<Item = Option<PlantedPair>> {
+pub fn planted_pairs(drafts: &[PairDraft]) -> impl Iterator<Item = Option<PlantedPair>> {
     drafts.iter().enumerate().map(|(index, draft)| {
         let mut others = drafts[index..]
             .iter()

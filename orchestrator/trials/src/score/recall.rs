@@ -8,9 +8,9 @@ use reenact_variants::Scenario;
 use reenact_wire::Text;
 
 use super::instrument::Measured;
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
-use crate::play::ReplayResult;
+use crate::replay_result::ReplayResult;
 
 const NAMES: [&str; 3] = [RECALL, FACT_F1, GROUNDING];
 
@@ -22,7 +22,7 @@ impl Scorer for Facts {
         let readings = Readings::new(answers);
         for (at, (trial, row)) in answers.trials.iter().zip(&mut scored.rows).enumerate() {
             let control = answers.trials[answers.other(at).unwrap_or(at)].scenario;
-            let (scores, facts) = readings.score(trial.scenario, control, &trial.played);
+            let (scores, facts) = readings.score(trial.scenario, control, &trial.replayed);
             row.scores.extend(scores);
             row.facts = facts;
         }
@@ -44,18 +44,18 @@ struct Readings<'a> {
 }
 
 /// Everything that an arm's model was shown at first or could have fetched.
-pub fn within_reach(own: &Scenario) -> impl Iterator<Item = &Text> {
+pub fn available_evidence(own: &Scenario) -> impl Iterator<Item = &Text> {
     own.evidence.iter().chain(own.tape.available())
 }
 
 impl<'a> Readings<'a> {
     fn new(answers: &Answers<'a>) -> Self {
-        let recipe = answers.work.recipe;
+        let recipe = answers.run.recipe;
         let texts = answers.trials.iter().flat_map(|trial| {
-            let played = &trial.played;
-            within_reach(trial.scenario)
-                .chain(&played.fetched)
-                .chain(&played.uncut)
+            let replayed = &trial.replayed;
+            available_evidence(trial.scenario)
+                .chain(&replayed.fetched)
+                .chain(&replayed.uncut)
         });
         Self {
             reader: &recipe.reader,
@@ -79,38 +79,38 @@ impl<'a> Readings<'a> {
         &self,
         own: &Scenario,
         control: &Scenario,
-        played: &ReplayResult,
+        replayed: &ReplayResult,
     ) -> (BTreeMap<String, Score>, FactCounts) {
         let named = |scores: [Score; 3]| NAMES.map(String::from).into_iter().zip(scores).collect();
-        let unscored = |reason: &str| {
+        let all = |score: Score| {
             (
-                named([(); 3].map(|()| Score::Unscored(reason.to_owned()))),
+                named([(); 3].map(|()| score.clone())),
                 FactCounts::default(),
             )
         };
-        let (facts, answer) = match (self.facts, &played.answer) {
+        let unscored = |reason: &str| all(Score::Unscored(reason.to_owned()));
+        let (facts, answer) = match (self.facts, &replayed.answer) {
             (Err(reason), _) => return unscored(reason),
-            (Ok(facts), None) if facts.is_empty() => {
-                return (
-                    named([(); 3].map(|()| Score::NotApplicable)),
-                    FactCounts::default(),
-                );
-            }
-            (Ok(_), None) => return unscored(played.failure()),
+            (Ok(facts), None) if facts.is_empty() => return all(Score::NotApplicable),
+            (Ok(_), None) => return unscored(replayed.failure()),
             (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
         };
         let context = Context {
             answer: &answer,
             question: self.question,
             reference: self.reference,
-            shown: &self.readings(own.evidence.iter().chain(&played.fetched)),
-            available: &self.readings(own.tape.available().filter(|it| played.is_current(it))),
+            shown: &self.readings(own.evidence.iter().chain(&replayed.fetched)),
+            available: &self.readings(
+                own.tape
+                    .available()
+                    .filter(|text| replayed.is_current(text)),
+            ),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]
             .map(|value| value.map_or(Score::NotApplicable, Score::Value));
         let supported = self.counts_supported.then(|| {
-            let evidence = self.readings(within_reach(control).chain(&played.fetched));
+            let evidence = self.readings(available_evidence(control).chain(&replayed.fetched));
             let evidence = Evidence::new(evidence);
             let is_supported = |fact: &&Fact| evidence.states(fact);
             assessment.own.facts().iter().filter(is_supported).count() as u32
@@ -119,7 +119,7 @@ impl<'a> Readings<'a> {
             named(scores),
             FactCounts {
                 supported,
-                removed: self.removed(facts, own, control, played),
+                removed: self.removed(facts, own, control, replayed),
                 ..count(facts, &assessment.fates)
             },
         )
@@ -131,14 +131,14 @@ impl<'a> Readings<'a> {
         facts: &FactSet,
         own: &Scenario,
         control: &Scenario,
-        played: &ReplayResult,
+        replayed: &ReplayResult,
     ) -> u32 {
-        let kept: HashSet<Address> = within_reach(own).map(|text| text.as_ptr()).collect();
-        let lost = within_reach(control).filter(|text| !kept.contains(&text.as_ptr()));
+        let kept: HashSet<Address> = available_evidence(own).map(|text| text.as_ptr()).collect();
+        let lost = available_evidence(control).filter(|text| !kept.contains(&text.as_ptr()));
         let lost = self.readings(lost);
-        let kept = || within_reach(own).chain(&played.fetched);
-        let current = self.readings(kept().filter(|it| played.is_current(it)));
-        let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
+        let kept = || available_evidence(own).chain(&replayed.fetched);
+        let current = self.readings(kept().filter(|text| replayed.is_current(text)));
+        let (kept, uncut) = (self.readings(kept()), self.readings(replayed.uncut.iter()));
         let [lost, kept, uncut, current] = [lost, kept, uncut, current].map(Evidence::new);
         facts
             .facts()

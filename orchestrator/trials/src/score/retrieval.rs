@@ -4,29 +4,25 @@ use reenact_events::Event;
 use reenact_plan::TrialPlan;
 use reenact_records::{Outcome, TrialRow};
 
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 
 pub struct Retrieval;
 
 impl Scorer for Retrieval {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
-        let (recipe, texts) = (answers.work.recipe, answers.prose);
+        let (recipe, texts) = (answers.run.recipe, answers.prose);
         for (at, row) in scored.rows.iter_mut().enumerate() {
-            let played = &answers.trials[at].played;
+            let replayed = &answers.trials[at].replayed;
             let is_declined = |prose| recipe.retrieval.declines(prose, &texts.question);
             row.declines = row.outcome == Outcome::Refused
                 || row.outcome != Outcome::Called
                     && texts.answers[at].as_ref().is_some_and(is_declined);
+            let answer = replayed.answer.as_deref();
             match answers.logs {
-                Some(_) if played.answer.is_none() => {}
-                Some(logs) => score_side(recipe, logs, at, played.answer.as_deref(), row),
-                None => (recipe.retrieval).score(
-                    answers.work.event,
-                    None,
-                    played.answer.as_deref(),
-                    row,
-                ),
+                Some(_) if answer.is_none() => {}
+                Some(logs) => score_side(recipe, logs, at, answer, row),
+                None => (recipe.retrieval).score(answers.run.event, None, answer, row),
             }
         }
         done()

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use reenact_analysis::Summary;
 use reenact_calls::Observer;
 use reenact_events::seeded;
@@ -17,10 +17,10 @@ use reenact_records::Score;
 use reenact_wire::{Message, ToolCall};
 use serde_json::{Value, json};
 
-use self::process::Ran;
-use super::alone::shown_evidence;
-use super::scoring::{Answers, Scorer, Scoring, done};
-use crate::event_run::{EventRun, Scored, Trial};
+use self::process::ScorerOutput;
+use crate::event_run::{EventRun, Scored, ScorerInput, Submission, Trial};
+use crate::score::scorer::{Answers, Scorer, Scoring, done};
+use crate::score::single::shown_evidence;
 
 /// The version of the lines that a scorer reads.
 const FORMAT: u32 = 1;
@@ -30,20 +30,12 @@ const BATCH_BYTES: usize = 16 << 20;
 /// How long a command may run when it is started only to check that it can start.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// A trial as a scorer reads it, or why it has nothing to score.
-pub type Submission = Result<Line, String>;
-
-pub struct Line {
-    id: String,
-    text: String,
-}
-
 /// Writes each trial out for the custom scorers, which score a batch of events at a time.
 pub struct Commands;
 
 impl Scorer for Commands {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
-        scored.submissions = answers.work.submissions(answers.trials, answers.question);
+        scored.submissions = answers.run.submissions(answers.trials, answers.question);
         done()
     }
 }
@@ -60,8 +52,8 @@ impl EventRun<'_> {
         // A comparison passes no logged answer, since the baseline would always match its own.
         let logged = (self.recipe.comparison.is_none()).then(|| (event.answer(), logged_calls));
         let submit = |trial: &Trial| {
-            let played = &trial.played;
-            let answer = played.answer.as_deref().ok_or(played.failure())?;
+            let replayed = &trial.replayed;
+            let answer = replayed.answer.as_deref().ok_or(replayed.failure())?;
             let parts = [
                 "scorer",
                 &event.id,
@@ -76,15 +68,15 @@ impl EventRun<'_> {
                 "question": question,
                 "evidence": shown_evidence(trial),
                 "expected": event.expected,
-                "logged_answer": logged.as_ref().map(|it| &*it.0),
-                "logged_tool_calls": logged.as_ref().map(|it| &it.1),
+                "logged_answer": logged.as_ref().map(|(answer, _)| &**answer),
+                "logged_tool_calls": logged.as_ref().map(|(_, calls)| calls),
                 "flagged": event.is_flagged(),
                 "labels": event.labels,
                 "answer": answer,
-                "tool_calls": played.made.iter().map(call_value).collect::<Value>(),
+                "tool_calls": replayed.made.iter().map(call_value).collect::<Value>(),
             });
             let text = format!("{line}\n");
-            Ok(Line { id, text })
+            Ok(ScorerInput { id, text })
         };
         trials.iter().map(submit).collect()
     }
@@ -110,33 +102,35 @@ struct Command<'a> {
 
 impl<'a> Scorers<'a> {
     /// Starts each of `plan`'s commands with no input. They inherit no key of any of `plans`.
-    pub async fn check(
+    pub fn check(
         plan: &'a Plan,
-        plans: &[&Plan],
+        plans: &'a [&'a Plan],
         observer: &'a Observer,
-    ) -> Result<Self, Error> {
-        let mut commands = Vec::new();
-        for scorer in &plan.recipe.scorers {
-            let mut program = scorer.program.clone();
-            for other in plans {
-                let keys = key_variables(&other.experiment.settings);
-                program.withheld.extend(keys.map(String::from));
+    ) -> BoxFuture<'a, Result<Self, Error>> {
+        Box::pin(async move {
+            let mut commands = Vec::new();
+            for scorer in &plan.recipe.scorers {
+                let mut program = scorer.program.clone();
+                for other in plans {
+                    let keys = key_variables(&other.experiment.settings);
+                    program.withheld.extend(keys.map(String::from));
+                }
+                if let Err(error) = process::run(&program, b"", GRACE).await {
+                    let message = format!(
+                        "cannot start `{}`: {error}; give the program and each argument as its own string",
+                        program.name
+                    );
+                    let at = scorer.at.then("command");
+                    return Err(plan.experiment.source.error(&at, message));
+                }
+                commands.push(Command {
+                    scorer,
+                    program,
+                    has_complained: AtomicBool::new(false),
+                });
             }
-            if let Err(error) = process::run(&program, b"", GRACE).await {
-                let message = format!(
-                    "cannot start `{}`: {error}; give the program and each argument as its own string",
-                    program.name
-                );
-                let at = scorer.at.then("command");
-                return Err(plan.experiment.source.error(&at, message));
-            }
-            commands.push(Command {
-                scorer,
-                program,
-                has_complained: AtomicBool::new(false),
-            });
-        }
-        Ok(Self { commands, observer })
+            Ok(Self { commands, observer })
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -145,9 +139,9 @@ impl<'a> Scorers<'a> {
 
     /// Warns of each scorer that found nothing to measure in the pilot.
     pub fn warn_of_nulls(&self, pilot: &Summary) {
-        for name in self.commands.iter().map(|it| &it.scorer.name) {
+        for name in self.commands.iter().map(|command| &command.scorer.name) {
             let mut metrics = pilot.arms.iter().filter_map(|arm| arm.metrics.get(name));
-            if metrics.all(|it| it.scored + it.unscored == 0) {
+            if metrics.all(|metric| metric.scored + metric.unscored == 0) {
                 self.observer.notice(format!(
                     "`{name}` gave null for every trial of the pilot, so it may measure nothing; check the fields that it reads."
                 ));
@@ -175,11 +169,9 @@ impl<'a> Scorers<'a> {
             for (row, submission) in event.rows.iter_mut().zip(&event.submissions) {
                 match submission {
                     Ok(line) => lines.push((line, row)),
-                    Err(reason) => row.scores.extend(
-                        self.commands
-                            .iter()
-                            .map(|it| (it.scorer.name.clone(), Score::Unscored(reason.clone()))),
-                    ),
+                    Err(reason) => row.scores.extend(self.commands.iter().map(|command| {
+                        (command.scorer.name.clone(), Score::Unscored(reason.clone()))
+                    })),
                 }
             }
         }
@@ -207,9 +199,9 @@ impl<'a> Scorers<'a> {
 
 impl Command<'_> {
     async fn score(&self, ids: &[&str], input: &str, observer: &Observer) -> Vec<Score> {
-        let ran = process::run(&self.program, input.as_bytes(), self.scorer.timeout).await;
-        let ran = ran.unwrap_or_else(Ran::unstarted);
-        let scores = output::read(&ran.output, ids, ran.fault);
+        let output = process::run(&self.program, input.as_bytes(), self.scorer.timeout).await;
+        let output = output.unwrap_or_else(ScorerOutput::unstarted);
+        let scores = output::read(&output.stdout, ids, output.fault);
         let reason = scores.iter().find_map(|score| match score {
             Score::Unscored(reason) => Some(reason),
             _ => None,
@@ -217,7 +209,9 @@ impl Command<'_> {
         if let Some(reason) = reason
             && !self.has_complained.swap(true, Ordering::Relaxed)
         {
-            let words = ran.last_words().map(|it| format!(" Its last words: {it}"));
+            let words = output
+                .last_lines()
+                .map(|words| format!(" Its last words: {words}"));
             observer.notice(format!(
                 "`{}` left trials unscored: {reason}.{}",
                 self.scorer.name,

@@ -44,7 +44,7 @@ pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
         _ => MISCOUNTED,
     });
     let absent = || unscored(fault.unwrap_or(why_absent));
-    (named.into_iter().map(|it| it.unwrap_or_else(absent))).collect()
+    (named.into_iter().map(|score| score.unwrap_or_else(absent))).collect()
 }
 
 enum Line {
@@ -73,7 +73,7 @@ fn read_line(line: &str) -> Line {
     match (fields.get("id"), fields.keys().find(|key| *key != "score")) {
         (Some(id), _) => Line::Named(id.as_str().unwrap_or_default().to_owned(), score),
         (None, Some(key)) => {
-            let plain = key.chars().filter(|it| !it.is_control());
+            let plain = key.chars().filter(|letter| !letter.is_control());
             Line::Misnamed(plain.take(SHOWN_KEY_CHARS).collect())
         }
         (None, None) => Line::Bare(score),

@@ -16,8 +16,8 @@ const CRASHED: &str = "the scorer crashed";
 const TIMED_OUT: &str = "the scorer timed out";
 const TOO_LONG: &str = "the scorer wrote over 64 MiB";
 
-pub struct Ran {
-    pub output: String,
+pub struct ScorerOutput {
+    pub stdout: String,
     /// Why it failed.
     pub fault: Option<&'static str>,
     /// The end of its standard error.
@@ -25,7 +25,7 @@ pub struct Ran {
 }
 
 /// It is an error only if the program cannot start.
-pub async fn run(program: &Program, input: &[u8], timeout: Duration) -> io::Result<Ran> {
+pub async fn run(program: &Program, input: &[u8], timeout: Duration) -> io::Result<ScorerOutput> {
     let mut child = program.command().spawn()?;
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
@@ -49,8 +49,8 @@ pub async fn run(program: &Program, input: &[u8], timeout: Duration) -> io::Resu
         Ok(_) => Some(CRASHED),
         Err(_) => Some(TIMED_OUT),
     };
-    Ok(Ran {
-        output: String::from_utf8_lossy(&output).into_owned(),
+    Ok(ScorerOutput {
+        stdout: String::from_utf8_lossy(&output).into_owned(),
         errors: String::from_utf8_lossy(&errors).into_owned(),
         fault,
     })
@@ -63,21 +63,21 @@ async fn keep_tail(mut pipe: impl AsyncRead + Unpin, tail: &mut Vec<u8>) {
     }
 }
 
-impl Ran {
+impl ScorerOutput {
     pub fn unstarted(error: io::Error) -> Self {
         Self {
-            output: String::new(),
+            stdout: String::new(),
             fault: Some(CRASHED),
             errors: error.to_string(),
         }
     }
 
     /// The last lines of its standard error, or else of its output, as one line of plain text.
-    pub fn last_words(&self) -> Option<String> {
-        let said = [&self.errors, &self.output].map(|text| text.trim());
+    pub fn last_lines(&self) -> Option<String> {
+        let said = [&self.errors, &self.stdout].map(|text| text.trim());
         let said = said.into_iter().find(|text| !text.is_empty())?;
         let plain = |line: &str| -> String {
-            let characters = line.trim().chars().filter(|it| !it.is_control());
+            let characters = line.trim().chars().filter(|letter| !letter.is_control());
             characters.take(SHOWN_CHARS).collect()
         };
         let mut lines: Vec<_> = said.lines().rev().take(SHOWN_LINES).map(plain).collect();

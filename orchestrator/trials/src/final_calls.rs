@@ -14,13 +14,13 @@ use crate::event_run::EventRun;
 const STUB: &str = "ok";
 
 /// One replay's progress through the final calls of its logged turn.
-pub struct Closing<'a> {
-    work: &'a EventRun<'a>,
+pub struct FinalCalls<'a> {
+    run: &'a EventRun<'a>,
     setup: &'a Setup,
     /// The tools of the final calls that are still to be made.
-    owed: Vec<&'a str>,
+    final_left: Vec<&'a str>,
     /// The tools of all scored logged calls that are still to be made.
-    unmade: Vec<&'a str>,
+    scored_left: Vec<&'a str>,
     /// The final calls that were made.
     made: Vec<ToolCall>,
     /// For each call of the last reply, whether it is answered here.
@@ -41,11 +41,11 @@ struct Round {
     leaves_log: bool,
 }
 
-impl<'a> Closing<'a> {
-    pub fn new(work: &'a EventRun<'a>, setup: &'a Setup) -> Self {
-        let event = work.event;
+impl<'a> FinalCalls<'a> {
+    pub fn new(run: &'a EventRun<'a>, setup: &'a Setup) -> Self {
+        let event = run.event;
         let name = |call: &'a ToolCall| call.name.as_str();
-        let steps: &[Message] = match work.recipe.replay.tools {
+        let steps: &[Message] = match run.recipe.replay.tools {
             Mode::Frozen => &[],
             _ if !event.ends_in_call() => &[],
             _ => event.steps(),
@@ -53,10 +53,10 @@ impl<'a> Closing<'a> {
         let logged = steps.iter().flat_map(Message::tool_calls);
         let logged = logged.chain(event.last_calls()).map(name);
         Self {
-            work,
+            run,
             setup,
-            owed: event.last_calls().map(name).collect(),
-            unmade: logged.filter(|tool| work.scores_tool(tool)).collect(),
+            final_left: event.last_calls().map(name).collect(),
+            scored_left: logged.filter(|tool| run.scores_tool(tool)).collect(),
             made: Vec::new(),
             own: VecDeque::new(),
             has_stubbed: false,
@@ -67,19 +67,19 @@ impl<'a> Closing<'a> {
 
     /// Whether a scored final call has been made. Padding that comes later cannot have caused it.
     pub fn has_acted(&self) -> bool {
-        (self.made.iter()).any(|call| self.work.scores_tool(&call.name))
+        (self.made.iter()).any(|call| self.run.scores_tool(&call.name))
     }
 
     /// Whether a call in the next reply is scored. Past the end of the log, only a repeated final
     /// call is, or a call to a tool that the settings name.
     pub fn counts(&self, call: &ToolCall) -> bool {
-        let rules = self.work.recipe.actions.as_ref();
+        let rules = self.run.recipe.actions.as_ref();
         let Some(rules) = rules.filter(|_| self.is_closed) else {
             return true;
         };
-        let closing = self.work.event.last_calls().chain(&self.made);
-        rules.tools.iter().flatten().any(|it| *it == call.name)
-            || match_calls(closing, [call], &rules.ignore).right > 0
+        let final_calls = self.run.event.last_calls().chain(&self.made);
+        rules.tools.iter().flatten().any(|tool| *tool == call.name)
+            || match_calls(final_calls, [call], &rules.ignore).right > 0
     }
 
     /// Takes the reply of a step, after `fetched` results have been served. If the replay ends
@@ -91,7 +91,7 @@ impl<'a> Closing<'a> {
         tape: &Tape,
         fetched: usize,
     ) -> Option<Text> {
-        if !self.work.event.ends_in_call() {
+        if !self.run.event.ends_in_call() {
             return None;
         }
         let message = &reply.message;
@@ -120,10 +120,10 @@ impl<'a> Closing<'a> {
         }
         // An unscored tool must not end the replay before a scored one is called.
         let is_done = round.closes
-            && self.owed.is_empty()
-            && (round.closes_with_scored || self.unmade.is_empty());
-        let is_unanswered = round.lacks_result || (is_at_end && !has_results(self.work.event));
-        let is_out_of_steps = step + 1 >= self.work.recipe.replay.max_steps;
+            && self.final_left.is_empty()
+            && (round.closes_with_scored || self.scored_left.is_empty());
+        let is_unanswered = round.lacks_result || (is_at_end && !has_results(self.run.event));
+        let is_out_of_steps = step + 1 >= self.run.recipe.replay.max_steps;
         let ends =
             round.leaves_log || (is_done && is_unanswered) || (round.closes && is_out_of_steps);
         self.has_stubbed |= round.lacks_result && round.closes_with_scored;
@@ -135,22 +135,26 @@ impl<'a> Closing<'a> {
     }
 
     fn take_call(&mut self, call: &ToolCall, tape: &mut Tape, is_at_end: bool, round: &mut Round) {
-        let is_scored = self.work.scores_tool(&call.name);
-        let is_last = self.work.event.last_calls().any(|it| it.name == call.name);
-        let is_step = self.steps().any(|it| it.name == call.name);
+        let is_scored = self.run.scores_tool(&call.name);
+        let is_last = self
+            .run
+            .event
+            .last_calls()
+            .any(|last| last.name == call.name);
+        let is_step = self.steps().any(|logged| logged.name == call.name);
         // A live tool is never run for the action that ends the turn.
-        let is_live = self.work.live_service(self.setup, &call.name).is_some()
+        let is_live = self.run.live_service(self.setup, &call.name).is_some()
             && (!is_last || (is_step && !is_at_end));
         let has_result = is_live || tape.answer(call).source != Source::Miss;
-        let is_closing = is_last && (!has_result || is_at_end || !is_step);
-        take(&mut self.unmade, &call.name);
-        self.own.push_back(is_closing);
-        let is_beyond = if is_closing {
+        let is_final_call = is_last && (!has_result || is_at_end || !is_step);
+        take(&mut self.scored_left, &call.name);
+        self.own.push_back(is_final_call);
+        let is_beyond = if is_final_call {
             self.made.push(call.clone());
             round.closes = true;
             round.closes_with_scored |= is_scored;
             round.lacks_result |= !has_result;
-            !take(&mut self.owed, &call.name) && !has_result
+            !take(&mut self.final_left, &call.name) && !has_result
         } else {
             self.is_frozen() || (!has_result && (is_at_end || self.has_stubbed))
         };
@@ -160,7 +164,11 @@ impl<'a> Closing<'a> {
     /// The result of the reply's next call, if it is a final call: the logged result, or a stub.
     pub fn result(&mut self, call: &ToolCall, tape: &mut Tape) -> Option<ToolResult> {
         let answer = self.own.pop_front()?.then(|| tape.answer(call))?;
-        let is_last = self.work.event.last_calls().any(|it| it.name == call.name);
+        let is_last = self
+            .run
+            .event
+            .last_calls()
+            .any(|last| last.name == call.name);
         Some(match answer.source {
             Source::Miss if is_last => ToolResult {
                 text: STUB.into(),
@@ -187,7 +195,7 @@ impl<'a> Closing<'a> {
     }
 
     fn is_frozen(&self) -> bool {
-        self.work.recipe.replay.tools == Mode::Frozen
+        self.run.recipe.replay.tools == Mode::Frozen
     }
 }
 
@@ -198,6 +206,6 @@ fn has_results(event: &Event) -> bool {
 
 /// Removes one `tool`, and returns whether there was one.
 fn take(tools: &mut Vec<&str>, tool: &str) -> bool {
-    let at = tools.iter().position(|it| *it == tool);
+    let at = tools.iter().position(|listed| *listed == tool);
     at.map(|at| tools.swap_remove(at)).is_some()
 }

@@ -1,11 +1,14 @@
-//! Sweeps: a list in place of a number makes one variant of each.
+//! A `[[variants]]` table as written. A list in place of a number is a sweep, with a variant for each.
 
+use std::path::PathBuf;
+
+use reenact_events::Filter;
 use reenact_records::DoseDesign;
+use reenact_variants::Position;
+use reenact_wire::Params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use super::settings::VariantSettings;
 
 const MOST_DOSES: usize = 50;
 /// Generation settings that are numbers, so that a list there can only be a sweep.
@@ -19,6 +22,128 @@ const NUMERIC_PARAMS: [(&str, Stronger); 8] = [
     ("max_completion_tokens", Stronger::Smaller),
     ("max_output_tokens", Stronger::Smaller),
 ];
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct VariantSettings {
+    pub name: String,
+    #[serde(default, rename = "where")]
+    pub filter: Filter,
+    #[serde(default)]
+    pub ablation: bool,
+    pub model: Option<String>,
+    pub params: Option<Params>,
+    pub system: Option<SystemSettings>,
+    pub prune: Option<PruneSettings>,
+    pub decoys: Option<DecoySettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redact: Option<RedactSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trim: Option<TrimSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_calls: Option<Dose>,
+    pub pad: Option<PadSettings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { append = \"Be brief.\" }"
+)]
+pub struct SystemSettings {
+    pub text: Option<String>,
+    pub append: Option<String>,
+    #[schemars(with = "Option<WrittenReplacement>")]
+    pub replace: Option<Replacement>,
+}
+
+/// The two forms that serde reads a `Replacement` from.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum WrittenReplacement {
+    Pair([String; 2]),
+    Table(Replacement),
+}
+
+/// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
+pub struct Replacement {
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
+)]
+pub struct PruneSettings {
+    pub keep: Option<Dose>,
+    pub drop: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
+pub struct DecoySettings {
+    pub count: Dose,
+    // Paths stay out of the plan's hash; what they hold is hashed instead.
+    #[serde(skip_serializing)]
+    pub from: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { to_tokens = 56000, corpus = \"padding.txt\" }"
+)]
+pub struct PadSettings {
+    pub to_tokens: Dose,
+    #[serde(default = "PathBuf::new", skip_serializing)]
+    pub corpus: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
+)]
+pub struct TrimSettings {
+    #[serde(alias = "tokens")]
+    pub to_tokens: Option<Dose>,
+    pub chunks: Option<Dose>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { field = \"sku\" } or { pattern = 'B-\\d+' }"
+)]
+pub struct RedactSettings {
+    pub field: Option<Words>,
+    pub pattern: Option<Words>,
+    #[serde(rename = "in")]
+    pub places: Option<Words>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a text in quotes, or a list of them")]
+pub enum Words {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Words {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::Several(all) => all,
+        }
+    }
+}
 
 /// A count, or the counts of a sweep.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -55,12 +180,12 @@ enum Stronger {
 }
 
 /// A setting that holds a list.
-enum Swept<'a> {
+enum SweptSetting<'a> {
     Count(&'a mut Dose),
     Param(&'a mut Value),
 }
 
-impl Swept<'_> {
+impl SweptSetting<'_> {
     fn values(&self) -> Vec<Value> {
         match self {
             Self::Count(Dose::Sweep(counts)) => counts.iter().map(|&count| count.into()).collect(),
@@ -115,33 +240,25 @@ impl VariantSettings {
         Ok(values.into_iter().map(at_dose).collect())
     }
 
-    fn swept(&mut self) -> Vec<(String, Stronger, Swept<'_>)> {
+    fn swept(&mut self) -> Vec<(String, Stronger, SweptSetting<'_>)> {
         let (trim_tokens, trim_chunks) = self.trim.as_mut().map_or((None, None), |trim| {
             (trim.to_tokens.as_mut(), trim.chunks.as_mut())
         });
+        let (smaller, larger) = (Stronger::Smaller, Stronger::Larger);
+        let pad = self.pad.as_mut().map(|pad| &mut pad.to_tokens);
+        let decoys = self.decoys.as_mut().map(|decoys| &mut decoys.count);
+        let keep = self.prune.as_mut().and_then(|prune| prune.keep.as_mut());
         let counts = [
-            ("trim.to_tokens", Stronger::Smaller, trim_tokens),
-            ("trim.chunks", Stronger::Smaller, trim_chunks),
-            ("max_calls", Stronger::Smaller, self.max_calls.as_mut()),
-            (
-                "pad.to_tokens",
-                Stronger::Larger,
-                self.pad.as_mut().map(|pad| &mut pad.to_tokens),
-            ),
-            (
-                "decoys.count",
-                Stronger::Larger,
-                self.decoys.as_mut().map(|decoys| &mut decoys.count),
-            ),
-            (
-                "prune.keep",
-                Stronger::Smaller,
-                self.prune.as_mut().and_then(|prune| prune.keep.as_mut()),
-            ),
+            ("trim.to_tokens", smaller, trim_tokens),
+            ("trim.chunks", smaller, trim_chunks),
+            ("max_calls", smaller, self.max_calls.as_mut()),
+            ("pad.to_tokens", larger, pad),
+            ("decoys.count", larger, decoys),
+            ("prune.keep", smaller, keep),
         ];
         let counts = counts.into_iter().filter_map(|(setting, stronger, dose)| {
             let dose = dose.filter(|dose| matches!(dose, Dose::Sweep(_)))?;
-            Some((setting.to_owned(), stronger, Swept::Count(dose)))
+            Some((setting.to_owned(), stronger, SweptSetting::Count(dose)))
         });
         let params = self
             .params
@@ -152,7 +269,11 @@ impl VariantSettings {
                 let (_, stronger) = NUMERIC_PARAMS
                     .into_iter()
                     .find(|(numeric, _)| numeric == key)?;
-                Some((format!("params.{key}"), stronger, Swept::Param(value)))
+                Some((
+                    format!("params.{key}"),
+                    stronger,
+                    SweptSetting::Param(value),
+                ))
             });
         counts.chain(params).collect()
     }

@@ -7,12 +7,12 @@ use reenact_judges::{FactSet, Reader};
 use reenact_records::{LoggedGroup, LoggedGroups, LoggedRecall};
 
 use crate::resolve::model::Model;
-use crate::survey::conversation_hash;
+use crate::sample::conversation_hash;
 use crate::trial_plan::TrialPlan;
 
 /// Counts by the model's name in the log.
 #[derive(Debug, Default)]
-pub struct Census(BTreeMap<String, Counts>);
+pub struct ModelCounts(BTreeMap<String, Counts>);
 
 #[derive(Debug, Default)]
 struct Counts {
@@ -25,12 +25,12 @@ struct Counts {
     recalls: Vec<(u64, f64)>,
 }
 
-impl Census {
+impl ModelCounts {
     /// Counts nothing unless a factor swaps the model.
     pub fn add(&mut self, recipe: &TrialPlan, event: &Event) {
         let is_wanted = recipe
             .full_combination()
-            .is_some_and(|it| it.model.is_some());
+            .is_some_and(|arm| arm.model.is_some());
         let Some(model) = event.model.as_ref().filter(|_| is_wanted) else {
             return;
         };
@@ -53,21 +53,21 @@ impl Census {
 
     /// In a log that marks only its flagged answers, the unmarked ones count as approved.
     fn marks_only_flags(&self) -> bool {
-        let mut ratings = self.0.values().flat_map(|it| it.ratings.values());
-        self.0.values().all(|it| !it.has_approvals) && ratings.any(Option::is_some)
+        let mut ratings = self.0.values().flat_map(|counts| counts.ratings.values());
+        self.0.values().all(|counts| !counts.has_approvals) && ratings.any(Option::is_some)
     }
 
     fn group(&self, belongs: impl Fn(&str) -> bool) -> Option<LoggedGroup> {
         let members = || self.0.iter().filter(|(name, _)| belongs(name));
         members().next()?;
         let mut ratings: BTreeMap<u64, Option<bool>> = BTreeMap::new();
-        for (&conversation, &own) in members().flat_map(|(_, it)| &it.ratings) {
+        for (&conversation, &own) in members().flat_map(|(_, counts)| &counts.ratings) {
             let rating = ratings.entry(conversation).or_default();
             *rating = own.max(*rating);
         }
         let blank = self.marks_only_flags().then_some(false);
         let rated = || ratings.values().filter_map(|rating| rating.or(blank));
-        let mut recalls: Vec<_> = members().flat_map(|(_, it)| &it.recalls).collect();
+        let mut recalls: Vec<_> = members().flat_map(|(_, counts)| &counts.recalls).collect();
         recalls.sort_by_key(|(conversation, _)| conversation);
         let means = recalls
             .chunk_by(|a, b| a.0 == b.0)

@@ -4,16 +4,8 @@ use futures_util::future::BoxFuture;
 use reenact_events::Event;
 use reenact_judges::{FactSet, Prose, Reading};
 use reenact_plan::TrialPlan;
-use reenact_records::TrialRow;
 
-use super::actions::Actions;
-use super::command::Commands;
-use super::grades::Grades;
 use super::instrument::Measured;
-use super::judging::Judges;
-use super::likeness::Likeness;
-use super::recall::Facts;
-use super::retrieval::Retrieval;
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 
 /// Gives the scores of one or more instruments, in a replay and in a comparison alike.
@@ -29,14 +21,9 @@ pub fn done<'a>() -> Scoring<'a> {
     Box::pin(std::future::ready(Ok(())))
 }
 
-/// Every scorer, in the order in which they run. A scorer may read what earlier ones wrote.
-const SCORERS: [&dyn Scorer; 7] = [
-    &Judges, &Facts, &Actions, &Retrieval, &Grades, &Likeness, &Commands,
-];
-
 /// One event's trials, with what they are scored against.
 pub struct Answers<'a> {
-    pub work: &'a EventRun<'a>,
+    pub run: &'a EventRun<'a>,
     /// The control's come first, in the order of their repeats.
     pub trials: &'a [Trial<'a>],
     pub question: &'a str,
@@ -70,7 +57,7 @@ impl<'a> Texts<'a> {
         let reader = &recipe.reader;
         let answers = trials
             .iter()
-            .map(|trial| Some(reader.prose(trial.played.answer.as_deref()?)));
+            .map(|trial| Some(reader.prose(trial.replayed.answer.as_deref()?)));
         Self {
             question: reader.question(question),
             answers: answers.collect(),
@@ -80,22 +67,10 @@ impl<'a> Texts<'a> {
 }
 
 impl Answers<'_> {
-    pub async fn score(&self, rows: Vec<TrialRow>) -> Result<Scored, Stopped> {
-        let mut scored = Scored {
-            rows,
-            facts: self.work.facts_line(self.facts),
-            submissions: Vec::new(),
-        };
-        for scorer in SCORERS {
-            scorer.score(self, &mut scored).await?;
-        }
-        Ok(scored)
-    }
-
     /// The index of the trial that this one is compared with. A replay's control has none, since it
     /// is compared with the log.
     pub fn other(&self, at: usize) -> Option<usize> {
-        match self.trials[at].arm.is_control() {
+        match self.trials[at].arm.is_control {
             true => self.logs.map(|_| self.trials.len() - 1),
             false => Some(self.trials[at].repeat as usize),
         }

@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 const MOST_NAMED: usize = 20;
 
 /// One shard's folder.
-pub struct Part {
+pub struct ShardFolder {
     pub path: PathBuf,
-    pub shard: Shard,
+    pub share: Shard,
     pub failed_pilot: bool,
 }
 
 /// The study's plan, and its shards in order. There is at least one.
-pub fn gather(paths: &[PathBuf]) -> Result<(PlanRecord, Vec<Part>), Error> {
+pub fn gather(paths: &[PathBuf]) -> Result<(PlanRecord, Vec<ShardFolder>), Error> {
     let (mut problems, mut found) = (Vec::new(), Vec::new());
     for path in paths {
         let record = read_plan(path)?;
@@ -33,7 +33,7 @@ pub fn gather(paths: &[PathBuf]) -> Result<(PlanRecord, Vec<Part>), Error> {
     let Some((first_shard, first_path, first)) = found.first() else {
         return Err(refusal(problems));
     };
-    let (expected, mut parts) = (terms(*first_shard, first), Vec::<Part>::new());
+    let (expected, mut shards) = (terms(*first_shard, first), Vec::<ShardFolder>::new());
     for (shard, path, record) in &found {
         let name = path.display();
         let mut pairs = terms(*shard, record).into_iter().zip(&expected);
@@ -42,39 +42,43 @@ pub fn gather(paths: &[PathBuf]) -> Result<(PlanRecord, Vec<Part>), Error> {
                 "{name} and {} differ in {what}",
                 first_path.display()
             ));
-        } else if let Some(twin) = parts.last().filter(|last| last.shard == *shard) {
+        } else if let Some(duplicate) = shards.last().filter(|last| last.share == *shard) {
             problems.push(format!(
                 "shard {shard} is given twice, as {} and {name}",
-                twin.path.display()
+                duplicate.path.display()
             ));
         } else {
             let ending = read_summary(path).ok().map(|summary| summary.ending);
             problems.extend(flaw(path, *shard, ending.as_ref())?);
-            parts.push(Part {
+            shards.push(ShardFolder {
                 path: (*path).clone(),
-                shard: *shard,
+                share: *shard,
                 failed_pilot: ending == Some(Ending::Pilot),
             });
         }
     }
     let count = first_shard.count;
-    let is_missing = |&index: &u32| found.binary_search_by_key(&index, |it| it.0.index).is_err();
+    let is_missing = |&index: &u32| {
+        found
+            .binary_search_by_key(&index, |found| found.0.index)
+            .is_err()
+    };
     let missing = (0..count).filter(is_missing);
     problems.extend(missing.map(|index| format!("shard {index}/{count} is missing")));
-    if problems.is_empty() && parts.iter().any(|part| !part.failed_pilot) {
-        problems.extend(parts.iter().filter(|part| part.failed_pilot).map(|part| {
+    if problems.is_empty() && shards.iter().any(|shard| !shard.failed_pilot) {
+        problems.extend(shards.iter().filter(|shard| shard.failed_pilot).map(|shard| {
             format!(
                 "shard {} in {} stopped at a failed pilot, and others went on; see its summary.md, \
                  and run it again with --keep-going to let the whole study's checks decide",
-                part.shard,
-                part.path.display()
+                shard.share,
+                shard.path.display()
             )
         }));
     }
     match found.into_iter().next() {
         Some((_, _, mut record)) if problems.is_empty() => {
             record.shard = None;
-            Ok((record, parts))
+            Ok((record, shards))
         }
         _ => Err(refusal(problems)),
     }

@@ -9,24 +9,22 @@ use reenact_records::{Graded, GradedProbe, JudgeKind, Score, SmallProbe, grade_o
 use reenact_runfolder::{Label, Shown};
 use reenact_wire::Reply;
 
-use super::instrument::Receipt;
-use super::judging::Case;
-use super::probe::PlantedPair;
-use crate::event_run::{EventRun, Stopped, Trial};
-use crate::score::instrument::ask_instrument;
+use super::instrument::{Receipt, ask_instrument};
+use super::judging::JudgeInputs;
+use crate::event_run::{EventRun, PlantedPair, Stopped, Trial};
 
 const NO_CLAIMS: &str = "it listed no claim in an answer that states facts";
 
 impl EventRun<'_> {
-    pub async fn grade(
+    pub(crate) async fn grade(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         trial: &Trial<'_>,
     ) -> Result<(String, (Score, Graded)), Stopped> {
         let probe = self.planted_for(trial);
-        let probe = probe.map(|pair| Box::pin(self.grade_planted(judge, case, pair)));
-        let own = self.grade_trial(judge, case, trial);
+        let probe = probe.map(|pair| Box::pin(self.grade_planted(judge, inputs, pair)));
+        let own = self.grade_trial(judge, inputs, trial);
         let (own, probe) = join(own, OptionFuture::from(probe)).await;
         let (score, mut receipt) = own?;
         let graded = Graded {
@@ -40,7 +38,7 @@ impl EventRun<'_> {
     async fn grade_trial(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         trial: &Trial<'_>,
     ) -> Result<(Score, Receipt), Stopped> {
         let unasked = |score| Ok((score, Receipt::empty()));
@@ -49,30 +47,30 @@ impl EventRun<'_> {
             (_, Some(expected)) => expected,
             (_, None) => return unasked(Score::NotApplicable),
         };
-        let Some(answer) = trial.played.answer.as_deref() else {
-            return unasked(Score::Unscored(trial.played.failure().to_owned()));
+        let Some(answer) = trial.replayed.answer.as_deref() else {
+            return unasked(Score::Unscored(trial.replayed.failure().to_owned()));
         };
         if judge.kind == JudgeKind::Support && answer.trim().is_empty() {
             return unasked(Score::NotApplicable);
         }
         let label = self.trial_label(judge, trial, Shown::Alone);
-        self.ask_alone(judge, case, &basis, answer, label).await
+        self.ask_alone(judge, inputs, &basis, answer, label).await
     }
 
     /// The intact answer serves as the expected one, since a pilot event may have none.
     async fn grade_planted(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         pair: &PlantedPair,
     ) -> Result<GradedProbe, Stopped> {
         let basis: &str = match judge.kind {
-            JudgeKind::Support => case.evidence,
+            JudgeKind::Support => inputs.evidence,
             _ => &pair.intact,
         };
         let ask = |answer, shown| {
             let label = self.probe_label(judge, shown);
-            self.ask_alone(judge, case, basis, answer, label)
+            self.ask_alone(judge, inputs, basis, answer, label)
         };
         let (intact, faulty) = (
             ask(&pair.intact, Shown::Alone),
@@ -99,7 +97,7 @@ impl EventRun<'_> {
         });
         // Otherwise a judge that never finds a claim would never fail.
         let has_facts =
-            || !FactSet::by_rules(&self.recipe.reader, &pair.intact, case.question).is_empty();
+            || !FactSet::by_rules(&self.recipe.reader, &pair.intact, inputs.question).is_empty();
         let [intact, faulty] = [intact, faulty].map(|score| match score {
             Score::NotApplicable if has_facts() => Score::Unscored(NO_CLAIMS.to_owned()),
             score => score,
@@ -121,12 +119,12 @@ impl EventRun<'_> {
     async fn ask_alone(
         &self,
         judge: &Judge,
-        case: Case<'_>,
+        inputs: JudgeInputs<'_>,
         basis: &str,
         answer: &str,
         label: Label<'_>,
     ) -> Result<(Score, Receipt), Stopped> {
-        let (instructions, model, question) = (judge.instructions(), &judge.model, case.question);
+        let (instructions, model, question) = (judge.instructions(), &judge.model, inputs.question);
         let (request, read): (_, fn(&Reply) -> _) = match judge.kind {
             JudgeKind::Support => (instructions.support(question, basis, answer), read_support),
             _ => (instructions.absolute(question, basis, answer), |reply| {
@@ -134,7 +132,7 @@ impl EventRun<'_> {
             }),
         };
         let (value, receipt) =
-            ask_instrument(self.caller, model, request, case.media, label, read).await?;
+            ask_instrument(self.caller, model, request, inputs.media, label, read).await?;
         let score = value.map(|value| value.map_or(Score::NotApplicable, Score::Value));
         Ok((score.unwrap_or_else(Score::Unscored), receipt))
     }
@@ -142,7 +140,11 @@ impl EventRun<'_> {
 
 /// What this trial's model was given or fetched, each text once.
 pub fn shown_evidence(trial: &Trial) -> String {
-    let texts = trial.scenario.evidence.iter().chain(&trial.played.fetched);
+    let texts = trial
+        .scenario
+        .evidence
+        .iter()
+        .chain(&trial.replayed.fetched);
     let mut seen = HashSet::new();
     let texts = texts.map(|text| &**text).filter(|text| seen.insert(*text));
     texts.collect::<Vec<&str>>().join("\n\n")

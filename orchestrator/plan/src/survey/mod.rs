@@ -1,53 +1,31 @@
 //! A dry run over the sample. It builds every trial's first request, so that mistakes show up
 //! before money is spent.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+pub(crate) mod arm;
+mod instruments;
+
+use std::collections::{BTreeSet, HashSet};
 
 use reenact_events::{Event, seeded};
 use reenact_judges::FactSet;
-use reenact_variants::{Redact, event_chars, logged_evidence};
-use reenact_wire::{
-    Adjustment, Message, Params, Role, check_reply_schema, check_request, dropped_params,
-    rewritten_params,
-};
+use reenact_variants::{event_chars, logged_evidence};
+use reenact_wire::{Message, Params, Role, check_reply_schema};
 
+use self::arm::{ArmSurvey, check_token_limit, is_gradable};
+use self::instruments::JudgeWorkload;
 use crate::bound::why_unbounded;
 use crate::error::Error;
 use crate::estimate::{Estimate, Sizes};
+use crate::resolve::arguments;
 use crate::resolve::arm::Arm;
-use crate::resolve::judge::{Workload, expected};
+use crate::resolve::changes::redaction_parts;
+use crate::resolve::judge::expected;
 use crate::resolve::model::Model;
-use crate::resolve::{ablation, arguments};
-use crate::trial_plan::{LeftOut, Setup, TrialPlan, reference};
+use crate::trial_plan::{LeftOut, TrialPlan, reference};
 
 const PILOT_EVENTS: usize = 20;
 /// Used for a comparison's estimates, since its logs need not name a model.
 const JUDGED_CHARS_PER_TOKEN: f64 = 4.0;
-
-#[derive(Debug, Default)]
-pub struct ArmSurvey {
-    pub events: u64,
-    pub conversations: HashSet<u64>,
-    /// Events that it selects and cannot change, by reason.
-    pub unchanged: BTreeMap<String, u64>,
-    /// Events that say what a right answer is.
-    pub gradable: u64,
-    pub is_same_model: bool,
-    /// Settings that are not sent as they were logged, with the model that they were meant for.
-    pub adjusted: BTreeSet<(Adjustment, String)>,
-    /// Logged settings that would make the provider run a real tool.
-    pub provider_run: BTreeSet<String>,
-    /// The position of the first event for each model, with tools and without.
-    pub first_events: BTreeMap<(String, bool), usize>,
-    /// Events that will probably not fit the model's context window.
-    pub overflowing: u64,
-    pub most_padding_chars: u64,
-    /// Events for which it sends just what the control sends.
-    pub as_control: u64,
-    /// The fields and patterns of its `redact` that none of its events has had so far.
-    pub never_redacted: Vec<(String, Redact)>,
-    pub replays: Estimate,
-}
 
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -87,7 +65,7 @@ impl Survey {
         let arm = |arm: &Arm| {
             let redact = (arm.changes.redact.as_deref()).filter(|_| !recipe.is_combination(arm));
             ArmSurvey {
-                never_redacted: redact.into_iter().flat_map(ablation::parts).collect(),
+                never_redacted: redact.into_iter().flat_map(redaction_parts).collect(),
                 ..ArmSurvey::default()
             }
         };
@@ -122,39 +100,32 @@ impl Survey {
             self.shared_models.extend(event.model.clone());
         }
         for (index, (arm, setup)) in recipe.arms.iter().zip(setups).enumerate() {
-            match setup {
-                Ok(setup) => {
-                    self.add_trial(recipe, index, event, &setup, &sizes)
-                        .map_err(|why| refuse(in_arm(arm, &why)))?;
-                    let (model, scenario) = (&setup.model, &setup.scenario);
-                    let kind = (model.name.clone(), !scenario.tools.is_empty());
-                    self.arms[index]
-                        .first_events
-                        .entry(kind)
-                        .or_insert(position);
-                    if let Err(why) = check_reply_schema(&scenario.params, model.provider.api) {
-                        (self.refused).get_or_insert_with(|| {
-                            format!("{}: {}", place(), in_arm(arm, &why.to_string()))
-                        });
-                    }
-                    trials += u64::from(recipe.repeats);
-                    match &control {
-                        Some(control) => {
-                            self.arms[index].as_control +=
-                                u64::from(setup.is_same_as(control, recipe.replay.tools))
-                        }
-                        None => control = Some(setup),
-                    }
-                }
-                Err(LeftOut::NotSelected) => {}
+            let survey = &mut self.arms[index];
+            let setup = match setup {
+                Ok(setup) => setup,
+                Err(LeftOut::NotSelected) => continue,
                 Err(reason) => {
-                    self.arms[index].is_same_model |= matches!(reason, LeftOut::SameModel);
-                    *self.arms[index]
-                        .unchanged
-                        .entry(reason.to_string())
-                        .or_default() += 1;
+                    survey.is_same_model |= matches!(reason, LeftOut::SameModel);
+                    *survey.unchanged.entry(reason.to_string()).or_default() += 1;
+                    continue;
                 }
+            };
+            let in_arm = |why: String| format!("{}: in arm `{}`, {why}", place(), arm.name);
+            let context = (survey.add_trial(recipe, arm, event, &setup, &sizes))
+                .map_err(|why| Error::bad_input(in_arm(why)))?;
+            let (model, scenario) = (&setup.model, &setup.scenario);
+            let kind = (model.name.clone(), !scenario.tools.is_empty());
+            survey.first_events.entry(kind).or_insert(position);
+            if let Some(control) = &control {
+                survey.as_control += u64::from(setup.is_same_as(control, recipe.replay.tools));
             }
+            if let Err(why) = check_reply_schema(&scenario.params, model.provider.api) {
+                self.refused.get_or_insert_with(|| in_arm(why.to_string()));
+            }
+            self.add_bound(model, &scenario.params, event);
+            self.request_chars += context * 4 * u64::from(recipe.repeats);
+            trials += u64::from(recipe.repeats);
+            control.get_or_insert(setup);
         }
         self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
             .map_err(refuse)?;
@@ -178,14 +149,12 @@ impl Survey {
         recipe: &TrialPlan,
         position: usize,
         event: &Event,
-        twin: Option<&Event>,
+        candidate: Option<&Event>,
     ) -> Result<(), String> {
         for arm in &mut self.arms {
-            arm.events += 1;
-            arm.gradable += u64::from(twin.into_iter().chain([event]).any(is_gradable));
-            arm.conversations.insert(conversation_hash(event));
+            arm.add_event(event, candidate.into_iter().chain([event]).any(is_gradable));
         }
-        for event in twin.into_iter().chain([event]) {
+        for event in candidate.into_iter().chain([event]) {
             self.request_chars += event_chars(event);
             self.add_pattern(recipe, event);
         }
@@ -195,7 +164,7 @@ impl Survey {
         }
         self.add_opening(event);
         let sizes = Sizes::of(event, JUDGED_CHARS_PER_TOKEN);
-        let trials = 1 + u64::from(twin.is_some());
+        let trials = 1 + u64::from(candidate.is_some());
         self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
     }
 
@@ -207,79 +176,8 @@ impl Survey {
 
     /// An entry of `[actions] ignore` that no event so far has.
     pub fn unknown_argument<'a>(&self, recipe: &'a TrialPlan) -> Option<&'a String> {
-        let mut entries = recipe.actions.iter().flat_map(|it| &it.ignore);
+        let mut entries = recipe.actions.iter().flat_map(|actions| &actions.ignore);
         entries.find(|entry| !self.argument_names.contains(*entry))
-    }
-
-    fn add_trial(
-        &mut self,
-        recipe: &TrialPlan,
-        index: usize,
-        event: &Event,
-        setup: &Setup,
-        sizes: &Sizes,
-    ) -> Result<(), String> {
-        let Setup {
-            model,
-            scenario,
-            adjusted,
-            provider_run,
-        } = setup;
-        check_request(&setup.request(), model.provider.api).map_err(|error| error.to_string())?;
-        let declared = recipe.arms[index].changes.params.as_ref();
-        if let Some(setting) =
-            declared.and_then(|params| dropped_params(params, &model.dialect).pop())
-        {
-            return Err(format!(
-                "`{setting}` cannot be sent to {} on {}, so the variant would test nothing; remove it, or put it under \
-         `extra_body` if this server takes it",
-                model.id, model.provider.api
-            ));
-        }
-        let sizes = sizes.in_arm(scenario);
-        let opening = sizes.opening(setup);
-        let context = opening + sizes.steps + sizes.trailing;
-        check_token_limit(model, context)?;
-        self.add_bound(model, &scenario.params, event);
-        self.request_chars += context * 4 * u64::from(recipe.repeats);
-
-        let arm = &mut self.arms[index];
-        arm.events += 1;
-        arm.gradable += u64::from(is_gradable(event));
-        (arm.never_redacted).retain(|(_, part)| !recipe.redacts(event, &recipe.arms[index], part));
-        arm.conversations.insert(conversation_hash(event));
-        let dropped = dropped_params(&scenario.params, &model.dialect).into_iter();
-        let removed = event.params.keys().filter(|key| {
-            model
-                .overrides
-                .get(*key)
-                .is_some_and(|value| value.is_null())
-        });
-        let changed = |setting, sent_as| Adjustment { setting, sent_as };
-        let rewritten = rewritten_params(&scenario.params, &model.dialect).into_iter();
-        let all = (dropped
-            .chain(removed.cloned())
-            .map(|key| changed(key, None)))
-        .chain(rewritten.map(|key| {
-            changed(
-                key,
-                Some("a schema with closed objects and its bounds in words".into()),
-            )
-        }))
-        .chain(adjusted.iter().cloned());
-        arm.adjusted.extend(all.map(|it| (it, model.id.clone())));
-        arm.provider_run.extend(provider_run.iter().cloned());
-        arm.overflowing += u64::from(model.context_tokens.is_some_and(|most| context > most));
-        let padding_chars = scenario
-            .padded
-            .as_ref()
-            .map_or(0, |padded| sizes.chars(padded.tokens));
-        arm.most_padding_chars = arm.most_padding_chars.max(padding_chars);
-        arm.replays.add(
-            Estimate::replay(setup, &sizes, opening),
-            recipe.repeats.into(),
-        );
-        Ok(())
     }
 
     fn add_bound(&mut self, model: &Model, params: &Params, event: &Event) {
@@ -313,7 +211,7 @@ impl Survey {
             .map(|passage| passage.text.len() as u64)
             .sum();
         let question_chars = recipe.question(event).len() as u64;
-        let workload = Workload {
+        let workload = JudgeWorkload {
             question: sizes.tokens(question_chars),
             with_evidence: sizes.tokens((evidence_chars + question_chars).min(event_chars(event))),
             expected: expected(event).map(|text| sizes.tokens(text.len() as u64)),
@@ -384,45 +282,20 @@ impl Survey {
 
     /// The pilot's positions in the sample, ascending.
     pub fn pilot(&self) -> Vec<usize> {
-        let mut pilot: Vec<_> = self
-            .pilot_preferred
-            .iter()
-            .chain(&self.pilot_others)
-            .take(PILOT_EVENTS)
-            .copied()
-            .collect();
+        let mut pilot = [&self.pilot_preferred[..], &self.pilot_others].concat();
+        pilot.truncate(PILOT_EVENTS);
         pilot.sort_unstable();
         pilot
     }
 
     pub fn total(&self) -> Estimate {
         let mut total = self.extractions;
-        for estimate in self
-            .arms
-            .iter()
-            .map(|arm| arm.replays)
-            .chain(self.judges.iter().copied())
-        {
+        let replays = self.arms.iter().map(|arm| &arm.replays);
+        for &estimate in replays.chain(&self.judges) {
             total.add(estimate, 1);
         }
         total
     }
-}
-
-/// Equal for all turns of a conversation. An event that names none counts as its own conversation.
-pub fn conversation_hash(event: &Event) -> u64 {
-    match &event.conversation {
-        Some(conversation) => seeded(0, &[conversation]),
-        None => seeded(1, &[&event.id]),
-    }
-}
-
-fn is_gradable(event: &Event) -> bool {
-    !event.ends_in_call() && (event.expected.is_some() || event.answerable == Some(false))
-}
-
-fn in_arm(arm: &Arm, why: &str) -> String {
-    format!("in arm `{}`, {why}", arm.name)
 }
 
 fn check_tools(event: &Event) -> Result<(), String> {
@@ -430,22 +303,6 @@ fn check_tools(event: &Event) -> Result<(), String> {
         Some(tool) => Err(format!(
             "the event calls tool `{tool}`, which its `tools` do not define, so a replay could not offer it; \
              add the tool's schema to the event"
-        )),
-        None => Ok(()),
-    }
-}
-
-fn check_token_limit(model: &Model, tokens: u64) -> Result<(), String> {
-    let provider = &model.provider;
-    match provider
-        .limits
-        .tokens_per_minute
-        .filter(|&limit| tokens > limit.into())
-    {
-        Some(limit) => Err(format!(
-            "a request has about {tokens} tokens, and provider `{}` has tokens_per_minute = {limit}, so it could \
-             never be sent; raise the limit or make the request smaller",
-            provider.name
         )),
         None => Ok(()),
     }

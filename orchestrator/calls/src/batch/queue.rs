@@ -32,7 +32,7 @@ pub struct Queued<'a> {
 }
 
 #[derive(Default)]
-pub struct Spool(Mutex<State>);
+pub struct CallQueue(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -43,11 +43,11 @@ struct State {
     keys: HashSet<Key>,
     file: Option<BufWriter<File>>,
     length: u64,
-    calls: Vec<Spooled>,
+    calls: Vec<QueueEntry>,
 }
 
 /// Where a call is in the queue's file, and what decides its priority.
-pub struct Spooled {
+pub struct QueueEntry {
     /// The same for all of an event's calls, in every round.
     pub event_rank: u64,
     pub key: Key,
@@ -56,12 +56,12 @@ pub struct Spooled {
 }
 
 /// The calls that one pass queued.
-pub struct Gathered {
+pub struct QueuedCalls {
     pub file: File,
-    pub calls: Vec<Spooled>,
+    pub calls: Vec<QueueEntry>,
 }
 
-impl Spool {
+impl CallQueue {
     pub fn open(&self, folder: &Path) {
         self.0.lock().folder = Some(folder.to_owned());
     }
@@ -80,16 +80,16 @@ impl Spool {
         self.0.lock().calls.is_empty()
     }
 
-    pub fn add(&self, ask: &ModelCall, key: Key, body: &[u8], worst: Money) -> io::Result<()> {
+    pub fn add(&self, call: &ModelCall, key: Key, body: &[u8], worst: Money) -> io::Result<()> {
         let state = &mut *self.0.lock();
         if !state.keys.insert(key) {
             return Ok(());
         }
         let mut line = serde_json::to_vec(&Queued {
             key,
-            model: ask.model.name.as_str().into(),
-            call: ask.label.clone(),
-            draw: Cow::Borrowed(&ask.draw),
+            model: call.model.name.as_str().into(),
+            call: call.label.clone(),
+            draw: Cow::Borrowed(&call.draw),
             worst_usd: worst.usd(),
             body: std::str::from_utf8(body).map_err(io::Error::other)?.into(),
         })?;
@@ -107,8 +107,8 @@ impl Spool {
             length: u32::try_from(line.len()).map_err(io::Error::other)?,
         };
         state.length += u64::from(extent.length);
-        state.calls.push(Spooled {
-            event_rank: seeded(0, &[&ask.label.event]),
+        state.calls.push(QueueEntry {
+            event_rank: seeded(0, &[&call.label.event]),
             key,
             extent,
             worst,
@@ -117,7 +117,7 @@ impl Spool {
     }
 
     /// Empties the queue.
-    pub fn take(&self) -> io::Result<Option<Gathered>> {
+    pub fn take(&self) -> io::Result<Option<QueuedCalls>> {
         let mut state = self.0.lock();
         (state.keys, state.length) = (HashSet::new(), 0);
         let calls = mem::take(&mut state.calls);
@@ -125,7 +125,7 @@ impl Spool {
             return Ok(None);
         };
         let file = file.into_inner()?;
-        Ok(Some(Gathered { file, calls }))
+        Ok(Some(QueuedCalls { file, calls }))
     }
 }
 
@@ -142,7 +142,7 @@ pub fn scan(mut file: &File, mut visit: impl FnMut(Queued, Extent)) -> io::Resul
     Ok(())
 }
 
-impl Gathered {
+impl QueuedCalls {
     /// The first `count` calls, by model.
     pub fn by_model(&self, count: usize) -> io::Result<BTreeMap<String, Vec<Extent>>> {
         let mut models = BTreeMap::<_, Vec<_>>::new();

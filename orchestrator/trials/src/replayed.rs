@@ -1,0 +1,138 @@
+//! Replays and scores all of an event's trials.
+//!
+//! Their answers are kept within a day of each other, since a model can change under its name.
+
+use futures_util::future::{join, join_all};
+use reenact_plan::{Arm, Setup, reference};
+use reenact_runfolder::Purpose;
+
+use crate::event_run::{EventRun, Scored, Stopped, Trial};
+use crate::replay_result::ReplayResult;
+use crate::score::judging::evidence_for_judges;
+use crate::score::scorer::{Answers, Texts};
+
+const DAY: i64 = 86_400;
+const OVER_A_DAY_APART: &str =
+    "its answers and the control's were bought over a day apart; run it again with --fresh";
+
+impl EventRun<'_> {
+    /// Replays and scores the event. `arms` starts with the control.
+    ///
+    /// Calls are always joined, never raced, since dropping one in flight would lose a paid reply.
+    pub(crate) async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
+        let setups: Vec<_> = arms
+            .iter()
+            .zip(self.recipe.setups(self.event, arms))
+            .filter_map(|(arm, setup)| Some((arm, setup.ok()?)))
+            .collect();
+        let question = self.recipe.question(self.event);
+        let (kind, reference) = reference(self.event);
+        let reader = &self.recipe.reader;
+        let (asked, reference) = (reader.read(&question), reader.read(&reference));
+        let trials = setups.iter().flat_map(|(arm, setup)| {
+            (0..self.recipe.repeats).map(move |repeat| (*arm, setup, repeat))
+        });
+        let trials = self.trials_of_one_day(trials.collect());
+        let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
+        let (facts, trials) = (facts?, trials?);
+        let evidence = || evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
+        let logged = self.event.answer();
+        let answers = Answers {
+            run: self,
+            trials: &trials,
+            question: &question,
+            given: &asked,
+            facts: &facts,
+            reference: &reference,
+            evidence: &evidence,
+            logs: None,
+            prose: &Texts::read(self.recipe, &question, &logged, &trials),
+        };
+        let rows = trials.iter().map(|trial| self.row(trial, kind));
+        let mut scored = answers.score(rows.collect()).await?;
+        for (trial, row) in trials.iter().zip(&mut scored.rows) {
+            let answer = trial.replayed.answer.as_deref();
+            self.recipe.gates.check(self.event, None, answer, row);
+        }
+        Ok(scored)
+    }
+
+    /// Makes the first call of an arm's trial, which the trial then finds in the journal.
+    pub(crate) async fn try_arm(&self, arm: &Arm) {
+        if let Ok(setup) = self.recipe.setup(self.event, arm) {
+            let request = self.first_request(&setup);
+            let call = self.model_call(
+                arm,
+                &setup,
+                &request,
+                Purpose::Replay { step: 0 },
+                (0, None),
+            );
+            // A failure that matters has stopped the run.
+            let _ = self.caller.call(call).await;
+        }
+    }
+
+    /// Replays each arm's repeat. Stored answers that are over a day older than the newest are
+    /// drawn again. The choice depends only on the replies, so a rerun finds the same draws stored.
+    async fn trials_of_one_day<'t>(
+        &self,
+        planned: Vec<(&'t Arm, &'t Setup, u32)>,
+    ) -> Result<Vec<Trial<'t>>, Stopped> {
+        let trial = async |&(arm, setup, repeat): &(&'t Arm, &'t Setup, u32), day| {
+            Ok(Trial {
+                arm,
+                model: &setup.model.id,
+                scenario: &setup.scenario,
+                repeat,
+                replayed: self.play(arm, setup, repeat, day).await?,
+            })
+        };
+        let first = join_all(
+            planned
+                .iter()
+                .map(|job| trial(job, None))
+                .collect::<Vec<_>>(),
+        )
+        .await;
+        let mut trials = first.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // The newest answer may itself be stored, and over a day older than those just drawn again.
+        for redraws_all in [false, true] {
+            let Some(newest) = newest_if_apart(&trials) else {
+                return Ok(trials);
+            };
+            let is_old = |at: &usize| redraws_all || is_old(&trials[*at], newest);
+            let old: Vec<usize> = (0..trials.len()).filter(is_old).collect();
+            let again = old
+                .iter()
+                .map(|&at| trial(&planned[at], Some(newest / DAY)));
+            for (again, at) in join_all(again.collect::<Vec<_>>())
+                .await
+                .into_iter()
+                .zip(old)
+            {
+                trials[at] = again?;
+            }
+        }
+        if let Some(newest) = newest_if_apart(&trials) {
+            let old = trials.iter_mut().filter(|trial| is_old(trial, newest));
+            old.for_each(|trial| trial.replayed = ReplayResult::failed(OVER_A_DAY_APART));
+        }
+        Ok(trials)
+    }
+}
+
+fn is_old(trial: &Trial, newest: i64) -> bool {
+    (trial.replayed.time).is_some_and(|time| newest.saturating_sub(time) > DAY)
+}
+
+fn newest_if_apart(trials: &[Trial]) -> Option<i64> {
+    let newest = trials
+        .iter()
+        .filter_map(|trial| trial.replayed.time)
+        .max()?;
+    trials
+        .iter()
+        .any(|trial| is_old(trial, newest))
+        .then_some(newest)
+}
