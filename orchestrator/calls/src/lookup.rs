@@ -11,7 +11,25 @@ use crate::context::RunContext;
 use crate::live_call::LiveCall;
 use crate::source::{Pending, ReplySource};
 
+/// Where a stored reply was found.
+pub enum Stored {
+    Journal(Entry),
+    /// The journal does not have it yet.
+    Cache(Entry),
+}
+
 impl RunContext<'_> {
+    pub(crate) async fn find_stored(&self, key: &Key) -> Result<Option<Stored>, CallError> {
+        if let Some(reason) = self.failed.lock().get(key) {
+            return Err(CallError::Failed((*reason).into()));
+        }
+        if let Some(entry) = self.journaled(key)? {
+            return Ok(Some(Stored::Journal(entry)));
+        }
+        let cached = self.cache.get(key).await;
+        Ok(cached.map_err(|error| self.stop(error))?.map(Stored::Cache))
+    }
+
     async fn call_model(&self, call: ModelCall<'_>) -> Result<Answer, CallError> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
@@ -19,8 +37,9 @@ impl RunContext<'_> {
         let (body, key) = call.keyed(self.fresh.as_deref());
         let key_lock = self.key_locks.lock().entry(key).or_default().clone();
         let guard = key_lock.lock().await;
-        let answer = match self.stored(&call, key, &body).await {
-            Ok(Some(answer)) => Ok(answer),
+        let answer = match self.find_stored(&key).await {
+            Ok(Some(Stored::Journal(entry))) => call.read(key, &entry),
+            Ok(Some(Stored::Cache(entry))) => self.take_cached(&call, key, &body, &entry),
             Ok(None) if self.queue.takes(call.model) => Err(self.queue_for_batch(&call, key, body)),
             // This is boxed because it is most of the future's size, and a cached call never needs it.
             Ok(None) => Box::pin(self.buy(&call, key, body)).await,
@@ -29,26 +48,6 @@ impl RunContext<'_> {
         self.key_locks.lock().remove(&key);
         drop(guard);
         answer
-    }
-
-    async fn stored(
-        &self,
-        call: &ModelCall<'_>,
-        key: Key,
-        body: &[u8],
-    ) -> Result<Option<Answer>, CallError> {
-        if let Some(reason) = self.failed.lock().get(&key) {
-            return Err(CallError::Failed((*reason).into()));
-        }
-        if let Some(entry) = self.journaled(&key)? {
-            return call.read(key, &entry).map(Some);
-        }
-        let cached = self
-            .cache
-            .get(&key)
-            .await
-            .map_err(|error| self.stop(error))?;
-        (cached.map(|entry| self.take_cached(call, key, body, &entry))).transpose()
     }
 
     /// Sends the call, unless another process that shares the cache does so first.

@@ -119,7 +119,7 @@ impl RunContext<'_> {
         }
         let (model, phrase) = (&call.model.name, cause.phrase());
         let advice = call.model.advice(failure, call.request.output.is_some());
-        let provider = &call.model.provider.name;
+        let title = call.model.title();
         if self.reported.lock().insert((model.clone(), *cause)) {
             // If the failure stops the run, the advice is given with the stop reason instead.
             let advice = if cause.scope() == Scope::Trial {
@@ -128,9 +128,7 @@ impl RunContext<'_> {
                 String::new()
             };
             let words = detail.pointer();
-            (self.observer).notice(format!(
-                "{model} (provider {provider}): {failure}.{words}{advice}"
-            ));
+            (self.observer).notice(format!("{title}: {failure}.{words}{advice}"));
         }
         self.ledger.lock().add_failed(key);
         self.report();
@@ -142,7 +140,7 @@ impl RunContext<'_> {
             return stopped;
         }
         match cause.scope() {
-            Scope::Run => self.stop(format!("{model} (provider {provider}): {phrase}; {advice}")),
+            Scope::Run => self.stop(format!("{title}: {phrase}; {advice}")),
             Scope::Trial => {
                 self.failed.lock().insert(key, phrase);
                 CallError::Failed(phrase.into())

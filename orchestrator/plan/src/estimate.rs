@@ -84,24 +84,18 @@ impl Estimate {
     /// The low estimate assumes the logged steps, full use of the prompt cache and half the logged
     /// answer. The high one assumes one more round of tools, thinking, and twice the answer.
     pub fn replay(setup: &Setup, sizes: &Sizes, opening: u64) -> Self {
-        let Sizes {
-            steps,
-            rounds,
-            trailing,
-            answer,
-            ..
-        } = *sizes;
+        let (steps, rounds, answer) = (sizes.steps, sizes.rounds, sizes.answer);
         let context = |round: u64| match round < rounds {
             true => opening + steps * round / rounds,
-            false => opening + steps + trailing,
+            false => opening + steps + sizes.trailing,
+        };
+        let output = |round, last, answer| match round == last {
+            true => answer,
+            false => TOOL_CALL_TOKENS,
         };
         let low = (0..=rounds).map(|round| {
             let cache_read = round.checked_sub(1).map_or(0, context);
-            let output = if round == rounds {
-                answer / 2
-            } else {
-                TOOL_CALL_TOKENS / 2
-            };
+            let output = output(round, rounds, answer) / 2;
             Usage {
                 input: context(round) - cache_read,
                 cache_read,
@@ -115,12 +109,7 @@ impl Estimate {
             .most_output(&setup.scenario.params)
             .unwrap_or(u64::MAX);
         let high = (0..=last).map(|round| {
-            let output = THINKING_TOKENS
-                + if round == last {
-                    answer * 2
-                } else {
-                    TOOL_CALL_TOKENS
-                };
+            let output = THINKING_TOKENS + output(round, last, answer * 2);
             // A newer tokenizer makes about 30% more tokens of the same text.
             Usage {
                 input: context(round) * 13 / 10,

@@ -301,20 +301,16 @@ impl Outline {
     }
 
     fn support_sentence(&self) -> String {
-        let Support {
-            mean,
-            median,
-            events_with_facts,
-            fully_supported,
-            unsupported,
-            ..
-        } = self.support;
-        match mean.zip(median) {
+        let support = &self.support;
+        match support.mean.zip(support.median) {
             Some((mean, median)) => format!(
                 "The logged context supports {:.0}% of a logged answer's facts on average (median {:.0}%). Of \
-                 {events_with_facts} answers with facts, it supports {fully_supported} in full and {unsupported} not at all.",
+                 {} answers with facts, it supports {} in full and {} not at all.",
                 mean * 100.0,
-                median * 100.0
+                median * 100.0,
+                support.events_with_facts,
+                support.fully_supported,
+                support.unsupported
             ),
             None => "No logged answer has facts to look for in its context.".to_owned(),
         }

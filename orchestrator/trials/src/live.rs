@@ -47,13 +47,13 @@ impl EventRun<'_> {
             return Ok(LiveResult::of_text(BAD_ARGUMENTS.into(), true).answering(&call.id));
         };
         let tool = &*call.name;
-        let ask = LiveCall {
+        let live = LiveCall {
             service,
             tool,
             arguments,
             label,
         };
-        let mut result = self.caller.call_live(ask).await?.answering(&call.id);
+        let mut result = self.caller.call_live(live).await?.answering(&call.id);
         replayed.tape.live += 1;
         let outcome = if result.is_error {
             "failed"

@@ -169,11 +169,10 @@ impl Batcher<'_> {
             return Ok(());
         }
         Err(self.context.stop(format!(
-            "{} (provider {}): cannot find batch {id} or its results ({failure}), though it may be \
+            "{}: cannot find batch {id} or its results ({failure}), though it may be \
              paid for; use a key of the workspace or project that submitted it. To give up the \
              batches that cannot be found and buy their calls again, create the empty file {}",
-            model.name,
-            model.provider.name,
+            model.title(),
             give_up.display()
         )))
     }
@@ -355,9 +354,9 @@ impl Batcher<'_> {
             }
         }
         if stuck > 0 {
-            let (name, provider) = (&model.name, &model.provider.name);
+            let name = model.title();
             return Err(self.context.stop(format!(
-                "{name} (provider {provider}): {stuck} calls went unanswered in batch after batch; try again later, or without --batch"
+                "{name}: {stuck} calls went unanswered in batch after batch; try again later, or without --batch"
             )));
         }
         if again > 0 {

@@ -129,8 +129,8 @@ impl<'a> Batcher<'a> {
     }
 
     fn notice(&self, model: &Model, words: &str) {
-        let (name, provider) = (&model.name, &model.provider.name);
-        (self.context.observer).notice(format!("{name} (provider {provider}): {words}"));
+        let name = model.title();
+        (self.context.observer).notice(format!("{name}: {words}"));
     }
 
     /// Stops the run, leaving every open batch for the next one.
@@ -138,11 +138,10 @@ impl<'a> Batcher<'a> {
         if failure.cause == Cause::Halted {
             return CallError::Stopped;
         }
-        let (name, provider) = (&model.name, &model.provider.name);
+        let name = model.title();
         let advice = model.advice(failure, false);
-        self.context.stop(format!(
-            "{name} (provider {provider}): {doing}: {failure}; {advice}"
-        ))
+        self.context
+            .stop(format!("{name}: {doing}: {failure}; {advice}"))
     }
 
     /// Records a failure as a direct call's is recorded.

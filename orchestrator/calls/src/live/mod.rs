@@ -17,6 +17,7 @@ use crate::call::{CallError, new_entry};
 use crate::claim::Claimed;
 use crate::context::{Failed, RunContext};
 use crate::live_call::{Keyed, LiveCall, read_result};
+use crate::lookup::Stored;
 
 impl RunContext<'_> {
     pub(crate) async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
@@ -26,9 +27,11 @@ impl RunContext<'_> {
         let call = Keyed::new(ask, self.fresh.as_deref());
         let key_lock = self.key_locks.lock().entry(call.key).or_default().clone();
         let guard = key_lock.lock().await;
-        let entry = match self.stored_live(&call).await.transpose() {
-            Some(entry) => entry,
-            None => Box::pin(self.claim_live(&call)).await,
+        let entry = match self.find_stored(&call.key).await {
+            Ok(Some(Stored::Journal(entry))) => Ok(entry),
+            Ok(Some(Stored::Cache(entry))) => self.take_cached_live(&call, entry),
+            Ok(None) => Box::pin(self.claim_live(&call)).await,
+            Err(error) => Err(error),
         };
         self.key_locks.lock().remove(&call.key);
         drop(guard);
@@ -52,29 +55,17 @@ impl RunContext<'_> {
         }
     }
 
-    async fn stored_live(&self, call: &Keyed<'_>) -> Result<Option<Entry>, CallError> {
-        if let Some(reason) = self.failed.lock().get(&call.key) {
-            return Err(CallError::Failed((*reason).into()));
-        }
-        if let Some(entry) = self.journaled(&call.key)? {
-            return Ok(Some(entry));
-        }
-        let cached = (self.cache.get(&call.key).await).map_err(|error| self.stop(error))?;
-        if let Some(entry) = &cached {
-            self.journal_live(call, call.key, CallStatus::Cached, Ok(entry))?;
-        }
-        Ok(cached)
-    }
-
     /// Sends the call, unless another process that shares the cache does so first.
     async fn claim_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
         match self.claim(&call.key).await? {
             Claimed::Ours(_hold) => self.send_live(call).await,
-            Claimed::Stored(entry) => {
-                self.journal_live(call, call.key, CallStatus::Cached, Ok(&entry))?;
-                Ok(entry)
-            }
+            Claimed::Stored(entry) => self.take_cached_live(call, entry),
         }
+    }
+
+    fn take_cached_live(&self, call: &Keyed, entry: Entry) -> Result<Entry, CallError> {
+        self.journal_live(call, call.key, CallStatus::Cached, Ok(&entry))?;
+        Ok(entry)
     }
 
     async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {

@@ -50,7 +50,7 @@ impl RunContext<'_> {
         Ok(Some(round))
     }
 
-    /// Succeeds only once the mark is on disk.
+    /// Succeeds only once the marker is on disk.
     pub(crate) async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
         if !self.mark(call, CallStatus::Sending, round).await? {
             return Err(self.refuse_write(call));
@@ -95,7 +95,7 @@ impl RunContext<'_> {
         status: CallStatus,
         round: u32,
     ) -> Result<bool, CallError> {
-        // The journal's marks are put in the cache when it is opened.
+        // The journal's markers are put in the cache when it is opened.
         let mark = self.cache.get(&call.mark_key(status, round)).await;
         Ok(mark.map_err(|error| self.stop(error))?.is_some())
     }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reenact_document::{Document, Table};
-use reenact_providers::live::{LiveSetup, LiveUrl, PostBody, Program, Target};
+use reenact_providers::live::{LiveSetup, LiveUrl, PostBody, Target};
 use reenact_providers::{Auth, Credential};
 use reenact_variants::Mode;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::command_keys;
+use super::command::program;
 use super::provider::{check_numbers, variable_value};
 use super::secrets::check_no_secrets;
 use crate::error::Error;
@@ -107,37 +107,16 @@ fn target(source: &Source, settings: &LiveSettings) -> Result<Target, Complaint>
             settings.body.unwrap_or_default(),
         )),
         (None, Some(url), None) => parse("mcp_url", url).map(Target::McpUrl),
-        (None, None, Some(command)) => program(source, command).map(Target::McpCommand),
+        (None, None, Some(command)) => {
+            let example = r#"["python", "server.py"]"#;
+            let advice = ", and give that variable's name as `api_key_env`";
+            program(source, "mcp_command", command, [example, advice]).map(Target::McpCommand)
+        }
         _ => Err((
             "",
             "a [[live]] table needs exactly one of `url`, `mcp_url` and `mcp_command`".into(),
         )),
     }
-}
-
-fn program(source: &Source, command: &[String]) -> Result<Program, Complaint> {
-    let complain = |message: String| ("mcp_command", message);
-    let Some((name, arguments)) = command.split_first().filter(|(name, _)| !name.is_empty()) else {
-        return Err(complain(
-            "`mcp_command` must start with a program, as in [\"python\", \"server.py\"]".into(),
-        ));
-    };
-    if let Some(index) = command_keys::find(command) {
-        return Err(complain(format!(
-            "item {} of `mcp_command` would carry a key, and the command is printed and stored; keep \
-             the key in an environment variable, which the program inherits, and give that \
-             variable's name as `api_key_env`",
-            index + 1
-        )));
-    }
-    let folder = source.resolve(".".as_ref()).canonicalize();
-    Ok(Program {
-        name: name.clone(),
-        arguments: arguments.to_vec(),
-        folder: folder
-            .map_err(|error| complain(format!("cannot find this file's folder: {error}")))?,
-        withheld: Vec::new(),
-    })
 }
 
 fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint> {
@@ -217,14 +196,8 @@ impl LiveService {
 
     /// The settings that decide its results, and so belong in the plan's hash.
     pub fn design(&self) -> Value {
-        let LiveOutline {
-            tools,
-            by,
-            to,
-            version,
-            allow_writes: _,
-        } = self.outline();
-        json!({"tools": tools, "by": by, "to": to, "version": version})
+        let shown = self.outline();
+        json!({"tools": shown.tools, "by": shown.by, "to": shown.to, "version": shown.version})
     }
 
     /// The caveat that is shown with the results.

@@ -4,7 +4,7 @@ pub(crate) mod arguments;
 pub(crate) mod arm;
 pub(crate) mod catalogue;
 pub(crate) mod changes;
-mod command_keys;
+mod command;
 pub(crate) mod inputs;
 pub(crate) mod judge;
 pub(crate) mod live;

@@ -121,6 +121,11 @@ impl Model {
         }
     }
 
+    /// Its name with its provider's, for messages.
+    pub fn title(&self) -> String {
+        format!("{} (provider {})", self.name, self.provider.name)
+    }
+
     /// Whether its calls may cost anything.
     pub fn is_paid(&self) -> bool {
         (self.price.as_ref()).is_none_or(|price| price.worst_case(1, 1) > 0.0)

@@ -7,7 +7,7 @@ use reenact_providers::live::Program;
 use reenact_records::InstrumentSpec;
 use serde_json::json;
 
-use super::command_keys;
+use super::command::program;
 use super::judge::Judge;
 use super::provider::check_timeout;
 use crate::error::Error;
@@ -45,38 +45,13 @@ pub fn resolve_scorers(
             return Err(refuse("name", message));
         }
         taken.push(name);
-        let command = scorer.command.split_first();
-        let (program, arguments) =
-            command
-                .filter(|command| !command.0.is_empty())
-                .ok_or_else(|| {
-                    let message =
-                        r#"`command` must start with a program, as in ["python3", "scorer.py"]"#;
-                    refuse("command", message.into())
-                })?;
-        if let Some(index) = command_keys::find(&scorer.command) {
-            let message = format!(
-                "item {} of `command` would carry a key, and the command is printed and stored; keep the key \
-                 in an environment variable, which the program inherits",
-                index + 1
-            );
-            return Err(refuse("command", message));
-        }
-        check_timeout(scorer.timeout_s).map_err(|(key, message)| refuse(key, message))?;
-        let folder = (source.resolve(".".as_ref()).canonicalize()).map_err(|error| {
-            refuse(
-                "command",
-                format!("cannot find this file's folder: {error}"),
-            )
-        })?;
+        let example = r#"["python3", "scorer.py"]"#;
+        let program = program(source, "command", &scorer.command, [example, ""])
+            .and_then(|program| check_timeout(scorer.timeout_s).map(|()| program))
+            .map_err(|(key, message)| refuse(key, message))?;
         scorers.push(CustomScorer {
             name: name.to_owned(),
-            program: Program {
-                name: program.clone(),
-                arguments: arguments.to_vec(),
-                folder,
-                withheld: Vec::new(),
-            },
+            program,
             timeout: Duration::from_secs_f64(scorer.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S)),
             at,
         });

@@ -192,7 +192,7 @@ impl EventRun<'_> {
         let probes = self
             .planted_for(trial)
             .map(|pair| Box::pin(self.probe(judge, inputs, pair)));
-        let own = self.orders(judge, inputs, trial, control);
+        let own = self.compare_trial(judge, inputs, trial, control);
         let (own, probes) = join(own, OptionFuture::from(probes)).await;
         let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
         let mut judged = Judged {
@@ -247,7 +247,7 @@ impl EventRun<'_> {
         Ok((obvious, Some(probe)))
     }
 
-    async fn orders(
+    async fn compare_trial(
         &self,
         judge: &Judge,
         inputs: JudgeInputs<'_>,

@@ -1,6 +1,9 @@
-//! Finds an API key that was typed into a command.
+//! Checks a command that an experiment names, and finds any API key that was typed into it.
+
+use reenact_providers::live::Program;
 
 use super::secrets::names_a_key;
+use crate::experiment::source::{Complaint, Source};
 
 const KEY_PREFIXES: [&str; 5] = ["sk-", "sk_", "ghp_", "github_pat_", "xoxb-"];
 /// A shorter word with such a prefix is a name, as in `sk-learn`.
@@ -8,8 +11,38 @@ const SHORTEST_BARE_KEY: usize = 16;
 const SCHEMES: [&str; 2] = ["bearer", "basic"];
 const SWITCHES: [&str; 4] = ["none", "off", "true", "false"];
 
+/// The program for the setting `key`. `example` and `key_advice` complete its errors.
+pub fn program(
+    source: &Source,
+    key: &'static str,
+    command: &[String],
+    [example, key_advice]: [&str; 2],
+) -> Result<Program, Complaint> {
+    let Some((name, arguments)) = command.split_first().filter(|(name, _)| !name.is_empty()) else {
+        let message = format!("`{key}` must start with a program, as in {example}");
+        return Err((key, message));
+    };
+    if let Some(index) = find_key(command) {
+        let message = format!(
+            "item {} of `{key}` would carry a key, and the command is printed and stored; keep the \
+             key in an environment variable, which the program inherits{key_advice}",
+            index + 1
+        );
+        return Err((key, message));
+    }
+    let folder = source.resolve(".".as_ref()).canonicalize();
+    let folder =
+        folder.map_err(|error| (key, format!("cannot find this file's folder: {error}")))?;
+    Ok(Program {
+        name: name.clone(),
+        arguments: arguments.to_vec(),
+        folder,
+        withheld: Vec::new(),
+    })
+}
+
 /// The index of the first item that holds a key. An item may be a script, a header, JSON or an address.
-pub fn find(command: &[String]) -> Option<usize> {
+fn find_key(command: &[String]) -> Option<usize> {
     let mut expects_key = false;
     command.iter().position(|item| {
         let item = item.to_lowercase().replace(['"', '\''], "");
@@ -79,7 +112,7 @@ mod tests {
             ("srv|http://localhost:80/a@b", None),
         ] {
             let items: Vec<String> = command.split('|').map(str::to_owned).collect();
-            assert_eq!(find(&items), expected, "{command}");
+            assert_eq!(find_key(&items), expected, "{command}");
         }
     }
 }
