@@ -102,11 +102,14 @@ struct Command<'a> {
 
 impl<'a> Scorers<'a> {
     /// Starts each of `plan`'s commands with no input. They inherit no key of any of `plans`.
-    pub fn check(
+    pub fn check<'f>(
         plan: &'a Plan,
-        plans: &'a [&'a Plan],
+        plans: &'f [&Plan],
         observer: &'a Observer,
-    ) -> BoxFuture<'a, Result<Self, Error>> {
+    ) -> BoxFuture<'f, Result<Self, Error>>
+    where
+        'a: 'f,
+    {
         Box::pin(async move {
             let mut commands = Vec::new();
             for scorer in &plan.recipe.scorers {
