@@ -36,7 +36,7 @@ pub type ModelConnections = HashMap<String, Arc<Connection>>;
 
 pub struct Connections {
     /// One entry for each of the `CallNeeds` that were given.
-    pub lines: Vec<ModelConnections>,
+    pub by_plan: Vec<ModelConnections>,
     /// Simulators stop when they are dropped.
     _simulators: Vec<Simulator>,
 }
@@ -55,7 +55,7 @@ pub fn connect_shard<'f>(
         let gates = shared_gates(all_needs, shard);
         let (mut all, mut simulators) = (Vec::new(), Vec::new());
         for needs in all_needs {
-            let (mut lines, mut by_provider) = (ModelConnections::new(), HashMap::new());
+            let (mut by_model, mut by_provider) = (ModelConnections::new(), HashMap::new());
             for model in needs.models {
                 let provider = &model.provider;
                 let gate = &gates[&identity(provider)];
@@ -67,12 +67,12 @@ pub fn connect_shard<'f>(
                     }
                 };
                 by_provider.insert((&provider.name, provider.api), connection.clone());
-                lines.insert(model.name.clone(), connection);
+                by_model.insert(model.name.clone(), connection);
             }
-            all.push(lines);
+            all.push(by_model);
         }
         Ok(Connections {
-            lines: all,
+            by_plan: all,
             _simulators: simulators,
         })
     })
@@ -89,8 +89,8 @@ async fn open_connection(
     simulators.extend(simulator);
     endpoint.credential = provider.credential(source)?;
     let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
-    let batches = Batches::new(endpoint.clone(), provider.patience);
-    let client = Client::new(endpoint, gate.clone(), provider.patience);
+    let batches = Batches::new(endpoint.clone(), provider.retry_policy);
+    let client = Client::new(endpoint, gate.clone(), provider.retry_policy);
     Ok(Arc::new(Connection {
         client: client.map_err(unfit)?,
         batches: batches.map_err(unfit)?,

@@ -35,7 +35,7 @@ pub(crate) struct Failed {
 /// What the runs of one command share.
 #[derive(Clone, Copy)]
 pub struct Resources<'a> {
-    pub lines: &'a ModelConnections,
+    pub connections: &'a ModelConnections,
     /// The live tools, which are checked before anything is paid for.
     pub live: Option<&'a LiveConnections>,
     pub cache: &'a dyn Store,
@@ -44,7 +44,7 @@ pub struct Resources<'a> {
 
 /// A run's journal and budget, with the cache and the connections to providers.
 pub struct RunContext<'a> {
-    pub(crate) lines: &'a ModelConnections,
+    pub(crate) connections: &'a ModelConnections,
     pub(crate) live: Option<&'a LiveConnections>,
     pub(crate) cache: &'a dyn Store,
     pub(crate) observer: &'a Observer,
@@ -117,7 +117,7 @@ impl<'a> RunContext<'a> {
         failed_before.extend(failed_calls(folder.path()));
         let budget = Budget::open(needs.budget_usd, spent, folder.path());
         Ok(Self {
-            lines: resources.lines,
+            connections: resources.connections,
             live: resources.live,
             interrupt: &options.interrupt.0,
             cache,

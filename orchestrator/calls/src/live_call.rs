@@ -24,7 +24,7 @@ pub struct LiveCall<'a> {
 
 /// A live call with its cache key, and the parts of that key.
 pub struct Keyed<'a> {
-    pub ask: LiveCall<'a>,
+    pub request: LiveCall<'a>,
     pub endpoint: String,
     pub draw: Draw,
     pub body: String,
@@ -32,11 +32,11 @@ pub struct Keyed<'a> {
 }
 
 impl<'a> Keyed<'a> {
-    pub fn new(ask: LiveCall<'a>, fresh: Option<&str>) -> Self {
-        let endpoint = ask.service.identity();
-        let version = ask.service.settings.version.clone();
+    pub fn new(request: LiveCall<'a>, fresh: Option<&str>) -> Self {
+        let endpoint = request.service.identity();
+        let version = request.service.settings.version.clone();
         let draw = Draw::Live { version };
-        let body = json!({"tool": ask.tool, "arguments": ask.arguments}).to_string();
+        let body = json!({"tool": request.tool, "arguments": request.arguments}).to_string();
         let key = Key::new(KeyParts {
             api: LIVE_API,
             endpoint: &endpoint,
@@ -45,7 +45,7 @@ impl<'a> Keyed<'a> {
             fresh,
         });
         Self {
-            ask,
+            request,
             endpoint,
             draw,
             body,

@@ -93,7 +93,7 @@ impl<'a> PaidCall<'a> {
                 may_lose: if is_capped { 1 } else { u32::MAX },
             };
             let permit = connection.reservations.acquire().await.ok();
-            let mut retries_left = call.model.provider.patience.retries;
+            let mut retries_left = call.model.provider.retry_policy.retries;
             loop {
                 let reservation =
                     (budget.reserve(worst, halt).await).map_err(SendError::Refused)?;

@@ -23,7 +23,7 @@ impl RunContext<'_> {
         self.approve_cost(false)?;
         self.check_live().await?;
         let connection = self
-            .lines
+            .connections
             .get(&call.model.name)
             .ok_or_else(|| self.stop(format!("model `{}` has no client", call.model.name)))?;
         let hints = (self.hinter).hints(call.model, call.request, call.outlook, &self.budget);

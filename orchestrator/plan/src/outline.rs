@@ -99,11 +99,11 @@ impl Plan {
             calls: arm.replays.calls,
             cost_usd: cost(&arm.replays),
         });
-        let judges = (self.recipe.judges.iter())
+        let judges = (self.trials.judges.iter())
             .map(|judge| (judge.name.as_str(), &judge.model))
             .zip(&survey.judges);
         let extractor =
-            (self.recipe.extractor.iter()).map(|model| (("extractor", model), &survey.extractions));
+            (self.trials.extractor.iter()).map(|model| (("extractor", model), &survey.extractions));
         let instruments =
             judges
                 .chain(extractor)
@@ -115,7 +115,7 @@ impl Plan {
                 });
         let unsupported = support.warning(
             self.study.thresholds.fidelity_warn,
-            self.recipe.evidence_pattern.is_some(),
+            self.trials.evidence_pattern.is_some(),
         );
         Ok(Outline {
             format: FORMAT,
@@ -128,12 +128,12 @@ impl Plan {
             arms: arms.collect(),
             instruments: instruments.collect(),
             live: self
-                .recipe
+                .trials
                 .live
                 .iter()
                 .map(|service| service.outline())
                 .collect(),
-            actions: self.recipe.actions.clone(),
+            actions: self.trials.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
             gates: self
                 .study
@@ -159,7 +159,7 @@ impl Plan {
     /// Warnings about missing keys and prices, and about the judges.
     fn setup_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for service in &self.recipe.live {
+        for service in &self.trials.live {
             let unset_key = service.credential(&self.experiment.source).err();
             warnings.extend(unset_key.map(|error| format!("{error} before a run.")));
         }

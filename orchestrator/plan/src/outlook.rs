@@ -7,10 +7,10 @@ use crate::plan::Plan;
 impl Plan {
     /// One for each arm, and `None` for the control.
     pub fn outlooks(&self) -> Vec<Option<Outlook>> {
-        let sources = self.recipe.instruments().into_iter();
+        let sources = self.trials.instruments().into_iter();
         let sources: Vec<Source> = sources.map(|spec| spec.source).collect();
         let has_answers = self
-            .recipe
+            .trials
             .comparison
             .as_ref()
             .is_none_or(|logs| logs.have_answers);
@@ -33,8 +33,8 @@ impl Plan {
     /// The outlooks as sentences, with advice on getting more verdicts. Combinations are left out.
     pub fn possible_verdicts(&self) -> Vec<String> {
         let outlooks = self.outlooks();
-        let arms = self.recipe.arms.iter().zip(&outlooks);
-        let declared = arms.filter(|(arm, _)| !self.recipe.is_combination(arm));
+        let arms = self.trials.arms.iter().zip(&outlooks);
+        let declared = arms.filter(|(arm, _)| !self.trials.is_combination(arm));
         Outlook::sentences(
             declared.filter_map(|(arm, outlook)| Some((&*arm.name, outlook.as_ref()?))),
         )

@@ -26,7 +26,7 @@ use crate::trial_plan::TrialPlan;
 /// An experiment that has been resolved and checked against its events.
 pub struct Plan {
     pub experiment: Experiment,
-    pub recipe: TrialPlan,
+    pub trials: TrialPlan,
     /// Every model that will be called.
     pub models: Vec<Arc<Model>>,
     pub log: Log,
@@ -64,7 +64,7 @@ impl Plan {
         check_ranges(experiment)?;
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(source);
-        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
+        let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
 
         let mut path = settings.events.clone();
         if !reenact_events::input::is_standard_input(&path) {
@@ -75,11 +75,11 @@ impl Plan {
         let log = Log::open(&path)?;
         let mut counts_by_model = ModelCounts::default();
         let sample = sample::draw(experiment, &log, |event| {
-            counts_by_model.add(&recipe, event)
+            counts_by_model.add(&trial_plan, event)
         })?;
         inputs.note("events".into(), &settings.events, log.digest()?);
 
-        let (mut survey, mut lines) = (Survey::new(&recipe), Xxh3::new());
+        let (mut survey, mut lines) = (Survey::new(&trial_plan), Xxh3::new());
         for (position, member) in sample.members.iter().enumerate() {
             let place = || format!("{}:{}", path.display(), member.place.line);
             let line = log.line(member.place)?;
@@ -91,38 +91,38 @@ impl Plan {
                 })
                 .map_err(|error| Error::bad_input(format!("{}: {error}", place())))?;
             if let Some(name) = &event.model
-                && !recipe.logged.contains_key(name)
+                && !trial_plan.logged.contains_key(name)
             {
                 let logged = catalogue.logged(name, &place())?;
-                recipe.logged.insert(name.clone(), logged);
+                trial_plan.logged.insert(name.clone(), logged);
             }
             if event.ends_in_call() {
-                recipe.actions.get_or_insert_default();
+                trial_plan.actions.get_or_insert_default();
             }
-            recipe.gates.survey(&event);
-            survey.add(&recipe, position, &event, &place)?;
+            trial_plan.gates.survey(&event);
+            survey.add(&trial_plan, position, &event, &place)?;
         }
 
         let models = catalogue.into_used();
         let mut plan = Self {
-            study: study(experiment, &recipe, &sample, &survey, &models)?,
+            study: study(experiment, &trial_plan, &sample, &survey, &models)?,
             experiment: experiment.clone(),
             members_hash: lines.digest128(),
             candidates: None,
             logged_events: sample.total,
             members: sample.members,
             inputs: inputs.read,
-            recipe,
+            trials: trial_plan,
             models,
             log,
             survey,
         };
         plan.check_runnable()?;
         plan.study.attribution = plan
-            .recipe
+            .trials
             .attribution(&counts_by_model, &plan.survey.shared_models);
-        let instruments = plan.recipe.instruments();
-        (plan.recipe.gates).design(experiment, &instruments, &mut plan.study)?;
+        let instruments = plan.trials.instruments();
+        (plan.trials.gates).design(experiment, &instruments, &mut plan.study)?;
         plan.study.notes = plan.notes();
         Ok(plan)
     }
@@ -144,15 +144,15 @@ impl Plan {
     /// The index of each variant that changes the model or its settings, with the position of its
     /// first event.
     pub fn untried_arms(&self) -> impl Iterator<Item = (usize, usize)> {
-        let arms = self.recipe.arms.iter().zip(&self.survey.arms).enumerate();
+        let arms = self.trials.arms.iter().zip(&self.survey.arms).enumerate();
         let arms = arms.filter(|(_, (arm, _))| {
             (arm.model.is_some() || arm.changes.params.is_some())
-                && !self.recipe.is_combination(arm)
+                && !self.trials.is_combination(arm)
         });
         arms.filter_map(|(at, (_, survey))| Some((at, *survey.first_events.values().min()?)))
     }
 
-    pub fn order(&self) -> CallNeeds<'_> {
+    pub fn call_needs(&self) -> CallNeeds<'_> {
         CallNeeds {
             source: &self.experiment.source,
             models: &self.models,

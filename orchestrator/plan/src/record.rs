@@ -83,23 +83,23 @@ impl Plan {
 
     fn design(&self) -> Value {
         let settings = &self.experiment.settings;
-        let logged = self.recipe.logged.iter().map(|(name, logged)| {
+        let logged = self.trials.logged.iter().map(|(name, logged)| {
             (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
         });
         json!({
             "name": self.study.name,
-            "seed": self.recipe.seed,
+            "seed": self.trials.seed,
             "repeats": self.study.repeats,
             "margin": self.study.margin,
             "sample": settings.sample,
             "replay": settings.replay,
-            "live": self.recipe.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
+            "live": self.trials.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
             "evidence": settings.evidence,
             "variants": settings.variants,
             "attribution": settings.attribution,
             "judges": settings.judges,
             "facts": settings.facts,
-            "actions": self.recipe.actions,
+            "actions": self.trials.actions,
             "scorers": settings.scorers,
             "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
             "checks": settings.checks,

@@ -44,7 +44,7 @@ impl Plan {
             format: INPUTS_FORMAT,
             settings,
             live: self
-                .recipe
+                .trials
                 .live
                 .iter()
                 .map(|service| service.identity())

@@ -15,15 +15,15 @@ use crate::survey::arm::ArmSurvey;
 
 impl Plan {
     fn surveyed_arms(&self) -> impl Iterator<Item = (&Arm, &ArmSurvey)> {
-        self.recipe.arms.iter().zip(&self.survey.arms)
+        self.trials.arms.iter().zip(&self.survey.arms)
     }
 
     /// Refuses an experiment that could not do what it says.
     pub fn check_runnable(&self) -> Result<(), Error> {
         let source = &self.experiment.source;
-        self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
+        self.check_tool_names(&self.trials.replay.exact, &At::top("replay").then("exact"))?;
         if let Some(tools) =
-            (self.recipe.actions.as_ref()).and_then(|actions| actions.tools.as_ref())
+            (self.trials.actions.as_ref()).and_then(|actions| actions.tools.as_ref())
         {
             let at = At::top("actions").then("tools");
             if tools.is_empty() {
@@ -31,20 +31,20 @@ impl Plan {
             }
             self.check_tool_names(tools, &at)?;
         }
-        if let Some(entry) = self.survey.unknown_argument(&self.recipe) {
+        if let Some(entry) = self.survey.unknown_argument(&self.trials) {
             let advice = suggest(entry, self.survey.argument_names.iter().map(String::as_str));
             let message =
                 format!("no sampled event's tools or calls have an argument `{entry}`; {advice}");
             return Err(source.error(&At::top("actions").then("ignore"), message));
         }
-        for service in &self.recipe.live {
+        for service in &self.trials.live {
             self.check_tool_names(&service.settings.tools, &service.at.then("tools"))?;
         }
         for (arm, survey) in self.surveyed_arms() {
             if let Some(Prune::Drop(names)) = &arm.changes.prune {
                 self.check_tool_names(names, &arm.at.then("prune"))?;
             }
-            if survey.events == 0 && self.recipe.is_combination(arm) {
+            if survey.events == 0 && self.trials.is_combination(arm) {
                 return Err(source.error(&arm.at, self.why_nothing_is_shared()));
             }
             if survey.events == 0 {
@@ -59,7 +59,7 @@ impl Plan {
                 return Err(source.error(&arm.at.then("redact"), message));
             }
         }
-        if self.recipe.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {
+        if self.trials.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {
             let message = "the pattern matches no sampled question; start it with (?s) if the retrieved text spans lines";
             return Err(source.error(&At::top("evidence").then("pattern"), message));
         }
@@ -105,14 +105,14 @@ impl Plan {
     /// Caveats that change what the figures mean, and so are stored with the results.
     pub fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self
-            .recipe
+            .trials
             .live
             .iter()
             .map(|service| service.note())
             .collect();
         notes.extend(self.attribution_note());
         // A combination has the same caveats as its factors.
-        let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
+        let is_declared = |(arm, _): &(&Arm, _)| !self.trials.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {
             let name = &arm.name;
             for (Adjustment { setting, sent_as }, model) in &survey.adjusted {
@@ -147,7 +147,7 @@ impl Plan {
         self.members.len()
     ));
         }
-        if self.survey.ideographic_answers > 0 && self.recipe.extractor.is_none() {
+        if self.survey.ideographic_answers > 0 && self.trials.extractor.is_none() {
             notes.push(format!(
                 "In the {} in Chinese or Japanese, figures and dates are read as facts, and names are not. A \
                  changed name counts as a changed answer, but only a judge or a short `expected` can grade it.",
@@ -199,8 +199,8 @@ impl Plan {
         for (arm, survey) in self.surveyed_arms() {
             let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
             // The combinations all have the same events, so only the last is warned about.
-            let is_repeat = self.recipe.is_combination(arm)
-                && (self.recipe.full_combination()).is_some_and(|full| full.name != *name);
+            let is_repeat = self.trials.is_combination(arm)
+                && (self.trials.full_combination()).is_some_and(|full| full.name != *name);
             if !arm.is_control && !is_repeat && conversations < needed {
                 warnings.push(too_small(name, conversations, margin, needed));
             }
@@ -279,12 +279,12 @@ impl Plan {
     /// Explains why the combinations have no events, though each factor has some.
     fn why_nothing_is_shared(&self) -> String {
         let factors = self
-            .recipe
+            .trials
             .crossing
             .iter()
             .flat_map(|crossing| &crossing.arms);
         let counts = factors.map(|&at| {
-            let (arm, survey) = (&self.recipe.arms[at], &self.survey.arms[at]);
+            let (arm, survey) = (&self.trials.arms[at], &self.survey.arms[at]);
             format!("`{}` has {}", arm.name, survey.events)
         });
         let together = self.survey.arms.last().map(|arm| &arm.unchanged);
@@ -302,7 +302,7 @@ impl Plan {
             Some(log) if log.baseline.rated > 0 && log.candidate.rated > 0 => return None,
             Some(log) if log.baseline.recall.and(log.candidate.recall).is_some() => return None,
             Some(_) => "the two models' events share neither `corrected` nor `expected`".into(),
-            None => match &self.recipe.full_combination()?.model {
+            None => match &self.trials.full_combination()?.model {
                 Some(model) => format!("it has no events of {} to compare", model.name),
                 None => "no factor swaps the model".to_owned(),
             },

@@ -16,7 +16,7 @@ use crate::trial_plan::{Setup, TrialPlan};
 /// The candidate, standing in for the model that served a turn.
 pub struct ShadowPlan {
     /// It has only one arm, the control.
-    pub recipe: TrialPlan,
+    pub trials: TrialPlan,
     stand_in: Logged,
 }
 
@@ -25,23 +25,23 @@ impl ShadowPlan {
     pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
-        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
+        let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         let stand_in = |model: &Arc<Model>| Logged {
             control: model.clone(),
             is_stand_in: true,
             chars_per_token: DEFAULT_CHARS_PER_TOKEN,
         };
-        recipe.logged = models
+        trial_plan.logged = models
             .map(|model| (model.name.clone(), stand_in(model)))
             .into();
-        recipe.actions.get_or_insert_default();
-        for judge in &recipe.judges {
-            judge.design(&recipe, &Survey::new(&recipe), &experiment.source)?;
+        trial_plan.actions.get_or_insert_default();
+        for judge in &trial_plan.judges {
+            judge.design(&trial_plan, &Survey::new(&trial_plan), &experiment.source)?;
         }
         check_prices(experiment, &catalogue.into_used())?;
         let [_, candidate] = models;
         Ok(Self {
-            recipe,
+            trials: trial_plan,
             stand_in: stand_in(candidate),
         })
     }
@@ -51,7 +51,7 @@ impl ShadowPlan {
     }
 
     pub fn setup(&self, event: &Event) -> Option<Setup> {
-        let control = self.recipe.arms.first()?;
-        self.recipe.setup_on(event, control, &self.stand_in).ok()
+        let control = self.trials.arms.first()?;
+        self.trials.setup_on(event, control, &self.stand_in).ok()
     }
 }

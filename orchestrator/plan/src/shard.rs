@@ -68,7 +68,7 @@ impl Shard {
     }
 
     #[doc(hidden)]
-    pub fn order(self, whole: CallNeeds) -> CallNeeds {
+    pub fn share_of(self, whole: CallNeeds) -> CallNeeds {
         CallNeeds {
             budget_usd: whole.budget_usd.map(|usd| usd / f64::from(self.count)),
             estimate: whole.estimate.part(self.count),

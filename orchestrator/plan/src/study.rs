@@ -21,13 +21,13 @@ use crate::trial_plan::TrialPlan;
 
 pub fn study(
     experiment: &Experiment,
-    recipe: &TrialPlan,
+    plan: &TrialPlan,
     sample: &Sample,
     survey: &Survey,
     models: &[Arc<Model>],
 ) -> Result<Study, Error> {
     let Experiment { source, settings } = experiment;
-    let arms = recipe
+    let arms = plan
         .arms
         .iter()
         .zip(&survey.arms)
@@ -48,23 +48,20 @@ pub fn study(
             population: count.population,
             sampled: count.sampled,
         });
-    let stand_ins = recipe
-        .logged
-        .iter()
-        .filter(|(_, logged)| logged.is_stand_in);
+    let stand_ins = plan.logged.iter().filter(|(_, logged)| logged.is_stand_in);
     Ok(Study {
         method: METHOD,
         name: name(experiment)?,
         margin: settings.margin.unwrap_or(DEFAULT_MARGIN),
-        repeats: recipe.repeats,
+        repeats: plan.repeats,
         simulated: models.iter().any(|model| model.provider.is_simulated()),
-        frozen: recipe.replay.tools == Mode::Frozen,
+        frozen: plan.replay.tools == Mode::Frozen,
         arms: arms.collect(),
         attribution: None,
-        judges: recipe
+        judges: plan
             .judges
             .iter()
-            .map(|judge| judge.design(recipe, survey, source))
+            .map(|judge| judge.design(plan, survey, source))
             .collect::<Result<_, _>>()?,
         strata: strata.collect(),
         stand_ins: stand_ins
@@ -83,7 +80,7 @@ impl Judge {
     /// tested models of its family.
     pub fn design(
         &self,
-        recipe: &TrialPlan,
+        plan: &TrialPlan,
         survey: &Survey,
         source: &Source,
     ) -> Result<JudgeDesign, Error> {
@@ -95,11 +92,11 @@ impl Judge {
             );
             return Err(source.error(&self.at.then("kind"), message));
         }
-        let controls = recipe.logged.values().map(|logged| &logged.control);
+        let controls = plan.logged.values().map(|logged| &logged.control);
         let tested: Vec<_> = controls
-            .chain(recipe.arms.iter().filter_map(|arm| arm.model.as_ref()))
+            .chain(plan.arms.iter().filter_map(|arm| arm.model.as_ref()))
             .map(|model| &model.id)
-            .chain(recipe.comparison.iter().flat_map(|logs| logs.models.keys()))
+            .chain(plan.comparison.iter().flat_map(|logs| logs.models.keys()))
             .collect();
         if !self.allow_arm_model && tested.iter().any(|id| same_model(id, &self.model.id)) {
             let message = format!(

@@ -49,9 +49,9 @@ impl Plan {
 
     /// The logged answer's facts by the built-in rules, and how many of them the evidence states.
     fn supported_facts(&self, event: &Event) -> (FactSet, usize) {
-        let reader = &self.recipe.reader;
-        let facts = FactSet::by_rules(reader, &event.statement(), &self.recipe.question(event));
-        let evidence = logged_evidence(event, self.recipe.evidence_pattern.as_ref());
+        let reader = &self.trials.reader;
+        let facts = FactSet::by_rules(reader, &event.statement(), &self.trials.question(event));
+        let evidence = logged_evidence(event, self.trials.evidence_pattern.as_ref());
         let readings: Vec<_> = evidence
             .iter()
             .map(|passage| reader.read_evidence(&passage.text))

@@ -68,7 +68,7 @@ struct TestCall {
 pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<Checked, Error>> {
     Box::pin(async move {
         let tests = test_calls(plan)?;
-        let connections = connect(&[plan.order()]).await?;
+        let connections = connect(&[plan.call_needs()]).await?;
         let mut estimate = Estimate::default();
         for TestCall { model, request, .. } in &tests {
             let tokens = reenact_variants::tool_chars(&request.tools) / 4;
@@ -86,7 +86,7 @@ pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<C
             Budget::open(plan.budget_usd(), Money::default(), folder.path()).map_err(unexpected)?;
         let mut calls = Vec::new();
         for test in &tests {
-            let connection = &connections.lines[0][&test.model.name];
+            let connection = &connections.by_plan[0][&test.model.name];
             calls.push(CheckedCall {
                 problem: test
                     .make(connection, &budget, &options.interrupt.0)
@@ -109,14 +109,14 @@ pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<C
 
 fn test_calls(plan: &Plan) -> Result<Vec<TestCall>, Error> {
     let mut tests: Vec<TestCall> = Vec::new();
-    for (arm, survey) in plan.recipe.arms.iter().zip(&plan.survey.arms) {
+    for (arm, survey) in plan.trials.arms.iter().zip(&plan.survey.arms) {
         for ((model, has_tools), &position) in &survey.first_events {
             // A call with tools proves all that one without would.
             if !has_tools && survey.first_events.contains_key(&(model.clone(), true)) {
                 continue;
             }
             let event = plan.log.read(plan.members[position].place)?;
-            let Ok(setup) = plan.recipe.setup(&event, arm) else {
+            let Ok(setup) = plan.trials.setup(&event, arm) else {
                 continue;
             };
             let is_made =
@@ -133,7 +133,7 @@ fn test_calls(plan: &Plan) -> Result<Vec<TestCall>, Error> {
         }
     }
     let [answer_a, answer_b] = ANSWERS;
-    for judge in &plan.recipe.judges {
+    for judge in &plan.trials.judges {
         let prompts = judge.instructions();
         let pair = Pair {
             question: QUESTION,
@@ -159,7 +159,7 @@ fn test_calls(plan: &Plan) -> Result<Vec<TestCall>, Error> {
             read,
         ));
     }
-    if let Some(model) = &plan.recipe.extractor {
+    if let Some(model) = &plan.trials.extractor {
         let request = extractor_request(answer_a, model.structured);
         let read: ReplyTest = |_, reply| is_read(read_spans(reply));
         tests.push(TestCall::of_instrument("extractor", model, request, read));

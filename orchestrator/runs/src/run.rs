@@ -32,7 +32,7 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
         (plans.iter()).try_for_each(|plan| shard::admit(shard, plan, options))?;
     }
     let share = options.shard.unwrap_or(Shard::WHOLE);
-    let all_needs: Vec<_> = plans.iter().map(|plan| plan.order()).collect();
+    let all_needs: Vec<_> = plans.iter().map(|plan| plan.call_needs()).collect();
     let connections = connect_shard(&all_needs, share).await?;
     let live = LiveConnections::new(plans, share)?;
     let mut scorers = Vec::new();
@@ -56,13 +56,13 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
     let folders = assign_folders(plans, options)?;
 
     let mut runs = Vec::new();
-    let per_plan = connections.lines.iter().zip(&scorers);
-    for ((plan, (lines, scorers)), assigned) in plans.iter().zip(per_plan).zip(folders) {
+    let per_plan = connections.by_plan.iter().zip(&scorers);
+    for ((plan, (connections, scorers)), assigned) in plans.iter().zip(per_plan).zip(folders) {
         let run = match assigned {
             AssignedFolder::Done(folder, summary) => Run::new(folder, *summary, None),
             AssignedFolder::Open(open) => {
                 let resources = Resources {
-                    lines,
+                    connections,
                     live: Some(&live),
                     cache: &*cache,
                     options,
@@ -130,7 +130,10 @@ async fn run_one(
     }
 
     folder.begin(plan, &record)?;
-    let needs = options.shard.unwrap_or(Shard::WHOLE).order(plan.order());
+    let needs = options
+        .shard
+        .unwrap_or(Shard::WHOLE)
+        .share_of(plan.call_needs());
     let context = RunContext::open(needs, &folder, record.fresh, resources)?;
     let mut summary = Execution::new(plan, &folder, &context, scorers)?
         .run(options)

@@ -15,7 +15,7 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
         ));
     }
     let (source, count) = (&plan.experiment.source, shard.count);
-    let mut services = plan.recipe.live.iter();
+    let mut services = plan.trials.live.iter();
     if let Some(service) = services.find(|service| service.settings.allow_writes && count > 1) {
         let message = "every shard runs the pilot, so a tool that writes could be called once by each; run this without --shard";
         return Err(source.error(&service.at, message));
@@ -38,7 +38,10 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
 
 pub fn notices(shard: Shard, plan: &Plan, options: &Options) -> Vec<String> {
     let count = shard.count;
-    let budget = shard.order(plan.order()).budget_usd.filter(|_| count > 1);
+    let budget = shard
+        .share_of(plan.call_needs())
+        .budget_usd
+        .filter(|_| count > 1);
     let budget =
         budget.map(|usd| format!("Shard {shard} may spend ${usd:.4}, its part of `budget_usd`."));
     let mut notices = Vec::from_iter(budget);
@@ -50,7 +53,7 @@ pub fn notices(shard: Shard, plan: &Plan, options: &Options) -> Vec<String> {
         .models
         .iter()
         .map(|provider| provider.provider.limits.concurrency);
-    let services = plan.recipe.live.iter().map(|service| service.concurrency());
+    let services = plan.trials.live.iter().map(|service| service.concurrency());
     if let Some(lowest) = providers
         .chain(services)
         .min()

@@ -19,8 +19,8 @@ pub struct Stopped;
 
 /// One event, with the plan for it and the source of its replies.
 pub struct EventRun<'a> {
-    pub recipe: &'a TrialPlan,
-    pub caller: &'a dyn ReplySource,
+    pub plan: &'a TrialPlan,
+    pub replies: &'a dyn ReplySource,
     pub event: &'a Event,
     pub position: usize,
     pub stratum: Option<usize>,

@@ -65,7 +65,7 @@ impl<'a> Execution<'a> {
     /// The trials find the pilot's calls in the journal, so those are paid for and counted once.
     async fn pilot_and_trials(&self, options: &Options) -> Result<Summary, Error> {
         let mut rounds = Rounds::resume(self.plan, self.folder, self.context, options).await;
-        let arms = &self.plan.recipe.arms;
+        let arms = &self.plan.trials.arms;
         // A model that refuses a variant's settings should say so before the pilot is paid for.
         let untried = self
             .plan
@@ -110,7 +110,7 @@ impl<'a> Execution<'a> {
     }
 
     fn at_once(&self, arms: &[Arm]) -> usize {
-        self.plan.events_at_once() * self.plan.recipe.arms.len() / arms.len()
+        self.plan.events_at_once() * self.plan.trials.arms.len() / arms.len()
     }
 
     /// Scores several events at a time, and writes their rows in the order given, so that the
@@ -130,7 +130,7 @@ impl<'a> Execution<'a> {
             has_gaps: false,
             ready: VecDeque::new(),
         };
-        let share = arms.len() as f64 / self.plan.recipe.arms.len() as f64;
+        let share = arms.len() as f64 / self.plan.trials.arms.len() as f64;
         let usd_each = self.plan.usd_per_event().unwrap_or_default() * share;
         let affords = |events: u32| self.context.can_spend(usd_each * f64::from(events));
         let skipped = unfinished

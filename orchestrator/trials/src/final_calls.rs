@@ -45,7 +45,7 @@ impl<'a> FinalCalls<'a> {
     pub fn new(run: &'a EventRun<'a>, setup: &'a Setup) -> Self {
         let event = run.event;
         let name = |call: &'a ToolCall| call.name.as_str();
-        let steps: &[Message] = match run.recipe.replay.tools {
+        let steps: &[Message] = match run.plan.replay.tools {
             Mode::Frozen => &[],
             _ if !event.ends_in_call() => &[],
             _ => event.steps(),
@@ -73,7 +73,7 @@ impl<'a> FinalCalls<'a> {
     /// Whether a call in the next reply is scored. Past the end of the log, only a repeated final
     /// call is, or a call to a tool that the settings name.
     pub fn counts(&self, call: &ToolCall) -> bool {
-        let rules = self.run.recipe.actions.as_ref();
+        let rules = self.run.plan.actions.as_ref();
         let Some(rules) = rules.filter(|_| self.is_closed) else {
             return true;
         };
@@ -123,7 +123,7 @@ impl<'a> FinalCalls<'a> {
             && self.final_left.is_empty()
             && (round.closes_with_scored || self.scored_left.is_empty());
         let is_unanswered = round.lacks_result || (is_at_end && !has_results(self.run.event));
-        let is_out_of_steps = step + 1 >= self.run.recipe.replay.max_steps;
+        let is_out_of_steps = step + 1 >= self.run.plan.replay.max_steps;
         let ends =
             round.leaves_log || (is_done && is_unanswered) || (round.closes && is_out_of_steps);
         self.has_stubbed |= round.lacks_result && round.closes_with_scored;
@@ -195,7 +195,7 @@ impl<'a> FinalCalls<'a> {
     }
 
     fn is_frozen(&self) -> bool {
-        self.run.recipe.replay.tools == Mode::Frozen
+        self.run.plan.replay.tools == Mode::Frozen
     }
 }
 

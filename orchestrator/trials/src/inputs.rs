@@ -28,11 +28,11 @@ impl TrialInputs {
         members: Vec<Member>,
     ) -> Result<Self, Error> {
         let (mut positions, mut drafts) = (Vec::new(), Vec::new());
-        if !plan.recipe.judges.is_empty() {
+        if !plan.trials.judges.is_empty() {
             for position in plan.pilot() {
                 let event = log.read(members[position].place)?;
                 if event.has_answer() {
-                    drafts.push(PairDraft::of(&plan.recipe, &event));
+                    drafts.push(PairDraft::of(&plan.trials, &event));
                     positions.push(position);
                 }
             }
@@ -50,12 +50,18 @@ impl TrialInputs {
     }
 
     /// Makes the first call of an arm's trial of the event at `position`.
-    pub async fn try_arm(&self, plan: &Plan, caller: &dyn ReplySource, position: usize, arm: &Arm) {
+    pub async fn try_arm(
+        &self,
+        plan: &Plan,
+        replies: &dyn ReplySource,
+        position: usize,
+        arm: &Arm,
+    ) {
         let Member { place, stratum } = self.members[position];
         if let Ok(event) = &self.log.read(place) {
             let run = EventRun {
-                recipe: &plan.recipe,
-                caller,
+                plan: &plan.trials,
+                replies,
                 event,
                 position,
                 stratum,
@@ -70,20 +76,20 @@ impl TrialInputs {
     pub fn score<'f>(
         &'f self,
         plan: &'f Plan,
-        caller: &'f dyn ReplySource,
+        replies: &'f dyn ReplySource,
         position: usize,
         arms: &'f [Arm],
     ) -> BoxFuture<'f, Result<Scored, Stopped>> {
         Box::pin(async move {
             let stop = |error: Error| {
-                caller.give_up(error);
+                replies.give_up(error);
                 Stopped
             };
             let Member { place, stratum } = self.members[position];
             let event = self.log.read(place).map_err(|error| stop(error.into()))?;
             let run = EventRun {
-                recipe: &plan.recipe,
-                caller,
+                plan: &plan.trials,
+                replies,
                 event: &event,
                 position,
                 stratum,
@@ -92,7 +98,7 @@ impl TrialInputs {
             match self
                 .candidates
                 .as_ref()
-                .zip(plan.recipe.comparison.as_ref())
+                .zip(plan.trials.comparison.as_ref())
             {
                 Some((candidates, logs)) => {
                     let candidate = candidates.get(&event.id).map_err(stop)?;

@@ -25,7 +25,7 @@ mod server_faults;
 pub use event_run::{EventRun, Scored, Stopped};
 pub use execute::Execution;
 pub use inputs::TrialInputs;
-pub use logged::NO_TWIN;
+pub use logged::NO_CANDIDATE_EVENT;
 pub use replay_result::ReplayResult;
 pub use score::command::Scorers;
 pub use score::judging::{Compared, Comparison, compare, evidence_for_judges};

@@ -22,11 +22,7 @@ impl EventRun<'_> {
     /// The live service for a tool, if the event has the tool and the arm kept it. A decoy may
     /// share a live tool's name, and a model may call a tool that it was never offered.
     pub(crate) fn live_service(&self, setup: &Setup, tool: &str) -> Option<&Arc<LiveService>> {
-        let service = self
-            .recipe
-            .live
-            .iter()
-            .find(|service| service.serves(tool))?;
+        let service = self.plan.live.iter().find(|service| service.serves(tool))?;
         [&self.event.tools, &setup.scenario.tools]
             .iter()
             .all(|tools| tools.iter().any(|offered| offered.name == tool))
@@ -53,7 +49,7 @@ impl EventRun<'_> {
             arguments,
             label,
         };
-        let mut result = self.caller.call_live(live).await?.answering(&call.id);
+        let mut result = self.replies.call_live(live).await?.answering(&call.id);
         replayed.tape.live += 1;
         let outcome = if result.is_error {
             "failed"

@@ -20,7 +20,7 @@ use crate::score::retrieval::score_side;
 use crate::score::scorer::{Answers, Texts};
 
 /// Why the candidate is unscored on an event that only the baseline has.
-pub const NO_TWIN: &str = "the candidate's log lacks the event";
+pub const NO_CANDIDATE_EVENT: &str = "the candidate's log lacks the event";
 const OTHER_QUESTION: &str = "the candidate was asked another question";
 const OTHER_EXPECTED: &str = "the two logs expect different answers";
 
@@ -42,7 +42,7 @@ impl EventRun<'_> {
         mut candidate: Option<Event>,
         arms: &[Arm],
     ) -> Result<Scored, Stopped> {
-        let pattern = self.recipe.evidence_pattern.as_ref();
+        let pattern = self.plan.evidence_pattern.as_ref();
         let mut event = self.event.clone();
         let asked = candidate
             .as_ref()
@@ -62,7 +62,11 @@ impl EventRun<'_> {
                 logs,
                 events: [&event; 2],
                 asked: PairQuestion::of([&event; 2], pattern),
-                failure: Some(candidate.as_ref().map_or(NO_TWIN, |_| OTHER_QUESTION)),
+                failure: Some(
+                    candidate
+                        .as_ref()
+                        .map_or(NO_CANDIDATE_EVENT, |_| OTHER_QUESTION),
+                ),
             },
         };
         let run = EventRun {
@@ -83,9 +87,7 @@ impl EventRun<'_> {
         {
             if let Some(own) = own {
                 let answer = own.has_answer().then(|| own.answer());
-                self.recipe
-                    .gates
-                    .check(own, baseline, answer.as_deref(), row);
+                self.plan.gates.check(own, baseline, answer.as_deref(), row);
             }
         }
         Ok(scored)
@@ -97,8 +99,7 @@ impl EventRun<'_> {
             return;
         };
         let unscored = || Score::Unscored(OTHER_EXPECTED.to_owned());
-        let adds_facts =
-            |one, other| !FactSet::by_rules(&self.recipe.reader, one, other).is_empty();
+        let adds_facts = |one, other| !FactSet::by_rules(&self.plan.reader, one, other).is_empty();
         if adds_facts(&one, &other) || adds_facts(&other, &one) {
             row.facts = FactCounts::default();
             (row.scores).extend([RECALL, FACT_F1].map(|name| (name.into(), unscored())));
@@ -116,19 +117,19 @@ impl EventRun<'_> {
         let Some(row) = scored.rows.get_mut(1) else {
             return;
         };
-        let graders = (self.recipe.judges.iter()).filter(|judge| judge.kind == JudgeKind::Absolute);
+        let graders = (self.plan.judges.iter()).filter(|judge| judge.kind == JudgeKind::Absolute);
         (row.scores).extend(graders.map(|judge| (judge.name.clone(), unscored())));
         scored.submissions.clear();
         for row in &mut scored.rows {
-            let scorers = self.recipe.scorers.iter();
+            let scorers = self.plan.scorers.iter();
             (row.scores).extend(scorers.map(|scorer| (scorer.name.clone(), unscored())));
         }
     }
 
     async fn score_answers(&self, pair: &Pair<'_>, arms: &[Arm]) -> Result<Scored, Stopped> {
-        let (reader, pattern) = (&self.recipe.reader, self.recipe.evidence_pattern.as_ref());
+        let (reader, pattern) = (&self.plan.reader, self.plan.evidence_pattern.as_ref());
         let [Some(ours), Some(theirs)] = [0, 1].map(|side| self.scenario(pair, side)) else {
-            self.caller.give_up(Error::bad_input(
+            self.replies.give_up(Error::bad_input(
                 "an event could not be read as it was logged",
             ));
             return Err(Stopped);
@@ -150,7 +151,7 @@ impl EventRun<'_> {
                 .iter_mut()
                 .take(if pair.failure.is_some() { 1 } else { 2 });
             for (side, row) in searched.enumerate() {
-                score_side(self.recipe, pair.events, side, None, row);
+                score_side(self.plan, pair.events, side, None, row);
             }
             return Ok(Scored {
                 rows,
@@ -176,7 +177,7 @@ impl EventRun<'_> {
             reference: &reader.read(&reference),
             evidence: &evidence,
             logs: Some(pair.events),
-            prose: &Texts::read(self.recipe, &pair.asked.question, "", &trials),
+            prose: &Texts::read(self.plan, &pair.asked.question, "", &trials),
         };
         answers.score(rows).await
     }
@@ -184,11 +185,11 @@ impl EventRun<'_> {
     /// What one side's model was shown.
     fn scenario(&self, pair: &Pair, side: usize) -> Option<Scenario> {
         let setting = Setting {
-            seed: self.recipe.seed,
+            seed: self.plan.seed,
             mode: Mode::Frozen,
             chars_per_token: 1.0,
             exact: &[],
-            evidence_pattern: self.recipe.evidence_pattern.as_ref(),
+            evidence_pattern: self.plan.evidence_pattern.as_ref(),
             has_live_tools: false,
         };
         let event = pair.events[side];
@@ -214,7 +215,7 @@ impl EventRun<'_> {
         scenarios: &[Scenario; 2],
         asked: &Reading<'_>,
     ) -> Result<(Measured<FactSet>, Text), Stopped> {
-        let reader = &self.recipe.reader;
+        let reader = &self.plan.reader;
         if let Some(expected) = &self.event.expected {
             let is_action = pair.events.iter().all(|event| event.ends_in_call());
             let text = if is_action { "" } else { expected.first() };
@@ -236,7 +237,7 @@ impl EventRun<'_> {
     }
 
     fn compared(&self, pair: &Pair) -> ComparedRow {
-        let (reader, [baseline, candidate]) = (&self.recipe.reader, pair.events);
+        let (reader, [baseline, candidate]) = (&self.plan.reader, pair.events);
         let agreement = (pair.has_answers() && self.event.expected.is_none()).then(|| {
             let facts = FactSet::by_rules(reader, &baseline.statement(), pair.asked.given());
             share_stated(reader, &facts, &candidate.answer())

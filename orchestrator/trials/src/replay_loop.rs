@@ -18,7 +18,7 @@ use crate::server_faults::{self, CALL_AS_TEXT, Cut, NOTHING_WRITTEN, UNCHOSEN_CA
 
 impl EventRun<'_> {
     pub(crate) fn first_request(&self, setup: &Setup) -> Request {
-        let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        let is_frozen = self.plan.replay.tools == Mode::Frozen;
         Request {
             forbid_tool_calls: (is_frozen && !self.event.ends_in_call())
                 || setup.scenario.cap.is_reached(),
@@ -38,7 +38,7 @@ impl EventRun<'_> {
             model: &setup.model,
             request,
             draw: Draw::Replay {
-                seed: self.recipe.seed,
+                seed: self.plan.seed,
                 event: self.event.id.clone(),
                 repeat,
                 side: if arm.is_control {
@@ -79,7 +79,7 @@ impl EventRun<'_> {
     }
 
     /// Replays one trial. With a `day`, the answers are drawn again to match others from that day.
-    pub fn play<'f>(
+    pub fn replay<'f>(
         &'f self,
         arm: &'f Arm,
         setup: &'f Setup,
@@ -110,7 +110,7 @@ impl EventRun<'_> {
             .as_ref()
             .and_then(|padded| padded.trailing.clone());
         let mut replayed = ReplayResult::new(trailing.is_some());
-        let mut replay = Replay::new(request, self.recipe.replay.max_steps, trailing);
+        let mut replay = Replay::new(request, self.plan.replay.max_steps, trailing);
         let mut tape = scenario.tape.clone();
         let mut final_calls = FinalCalls::new(self, setup);
         let mut outlook = CacheOutlook::default();
@@ -128,7 +128,7 @@ impl EventRun<'_> {
                             (repeat, day),
                         )
                     };
-                    let mut answer = match self.caller.call(call).await {
+                    let mut answer = match self.replies.call(call).await {
                         Ok(answer) => answer,
                         Err(error) => return end_with(replayed, error),
                     };

@@ -22,20 +22,20 @@ impl EventRun<'_> {
     pub(crate) async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
         let setups: Vec<_> = arms
             .iter()
-            .zip(self.recipe.setups(self.event, arms))
+            .zip(self.plan.setups(self.event, arms))
             .filter_map(|(arm, setup)| Some((arm, setup.ok()?)))
             .collect();
-        let question = self.recipe.question(self.event);
+        let question = self.plan.question(self.event);
         let (kind, reference) = reference(self.event);
-        let reader = &self.recipe.reader;
+        let reader = &self.plan.reader;
         let (asked, reference) = (reader.read(&question), reader.read(&reference));
         let trials = setups.iter().flat_map(|(arm, setup)| {
-            (0..self.recipe.repeats).map(move |repeat| (*arm, setup, repeat))
+            (0..self.plan.repeats).map(move |repeat| (*arm, setup, repeat))
         });
         let trials = self.trials_of_one_day(trials.collect());
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials?);
-        let evidence = || evidence_for_judges(self.event, self.recipe.evidence_pattern.as_ref());
+        let evidence = || evidence_for_judges(self.event, self.plan.evidence_pattern.as_ref());
         let logged = self.event.answer();
         let answers = Answers {
             run: self,
@@ -46,20 +46,20 @@ impl EventRun<'_> {
             reference: &reference,
             evidence: &evidence,
             logs: None,
-            prose: &Texts::read(self.recipe, &question, &logged, &trials),
+            prose: &Texts::read(self.plan, &question, &logged, &trials),
         };
         let rows = trials.iter().map(|trial| self.row(trial, kind));
         let mut scored = answers.score(rows.collect()).await?;
         for (trial, row) in trials.iter().zip(&mut scored.rows) {
             let answer = trial.replayed.answer.as_deref();
-            self.recipe.gates.check(self.event, None, answer, row);
+            self.plan.gates.check(self.event, None, answer, row);
         }
         Ok(scored)
     }
 
     /// Makes the first call of an arm's trial, which the trial then finds in the journal.
     pub(crate) async fn try_arm(&self, arm: &Arm) {
-        if let Ok(setup) = self.recipe.setup(self.event, arm) {
+        if let Ok(setup) = self.plan.setup(self.event, arm) {
             let request = self.first_request(&setup);
             let call = self.model_call(
                 arm,
@@ -69,7 +69,7 @@ impl EventRun<'_> {
                 (0, None),
             );
             // A failure that matters has stopped the run.
-            let _ = self.caller.call(call).await;
+            let _ = self.replies.call(call).await;
         }
     }
 
@@ -85,7 +85,7 @@ impl EventRun<'_> {
                 model: &setup.model.id,
                 scenario: &setup.scenario,
                 repeat,
-                replayed: self.play(arm, setup, repeat, day).await?,
+                replayed: self.replay(arm, setup, repeat, day).await?,
             })
         };
         let first = join_all(

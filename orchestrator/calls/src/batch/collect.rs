@@ -138,7 +138,7 @@ impl Batcher<'_> {
         settled
     }
 
-    /// A provider may still be receiving a batch after its sender has gone, and a large one takes
+    /// A provider may still be receiving a batch after our process has gone, and a large one takes
     /// longer. The wait starts at the first miss, since the upload may have taken any time.
     fn may_yet_be_listed(&mut self, saved: &SavedBatch) -> Result<bool, CallError> {
         if let Some(missed_at) = saved.missed_at {
@@ -333,7 +333,7 @@ impl Batcher<'_> {
             self.notice(model, &words);
         }
 
-        let retries = model.provider.patience.retries.min(MOST_RETRIES);
+        let retries = model.provider.retry_policy.retries.min(MOST_RETRIES);
         let (mut again, mut stuck) = (0, 0);
         for waiting in calls {
             let line = self.on_disk(waiting.extent.read(&left.file))?;

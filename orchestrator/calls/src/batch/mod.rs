@@ -113,7 +113,7 @@ impl<'a> Batcher<'a> {
     fn client(&self, name: &str) -> Result<(&'a Model, &'a Batches), CallError> {
         let batches = self
             .context
-            .lines
+            .connections
             .get(name)
             .map(|connection| &connection.batches);
         (self.find_model(name).zip(batches))

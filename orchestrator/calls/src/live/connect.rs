@@ -31,7 +31,7 @@ impl LiveConnections {
         let mut connections = Vec::new();
         for plan in plans {
             let source = &plan.experiment.source;
-            for service in &plan.recipe.live {
+            for service in &plan.trials.live {
                 let mut setup = service.setup(source, &variables)?;
                 setup.concurrency = shard.part_of(setup.concurrency);
                 let client = LiveClient::new(setup);

@@ -20,11 +20,11 @@ use crate::live_call::{Keyed, LiveCall, read_result};
 use crate::lookup::Stored;
 
 impl RunContext<'_> {
-    pub(crate) async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
+    pub(crate) async fn call_tool(&self, request: LiveCall<'_>) -> Result<LiveResult, CallError> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
         }
-        let call = Keyed::new(ask, self.fresh.as_deref());
+        let call = Keyed::new(request, self.fresh.as_deref());
         let key_lock = self.key_locks.lock().entry(call.key).or_default().clone();
         let guard = key_lock.lock().await;
         let entry = match self.find_stored(&call.key).await {
@@ -69,8 +69,8 @@ impl RunContext<'_> {
     }
 
     async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
-        let (service, tool) = (call.ask.service, call.ask.tool);
-        let arguments = &call.ask.arguments;
+        let (service, tool) = (call.request.service, call.request.tool);
+        let arguments = &call.request.arguments;
         let round = self.next_round(call).await?;
         self.check_live().await?;
         let connection = (self.live.and_then(|live| live.of(service)))
@@ -101,7 +101,7 @@ impl RunContext<'_> {
         if *cause == LiveCause::Halted {
             return CallError::Stopped;
         }
-        self.notice_live(call.ask.service, failure);
+        self.notice_live(call.request.service, failure);
         let may_have_written = call.may_write() && failure.may_have_run;
         let reason = if may_have_written {
             MAY_HAVE_ARRIVED
@@ -116,7 +116,7 @@ impl RunContext<'_> {
             return stopped;
         }
         match cause.scope() {
-            Scope::Run => self.stop_for_live(call.ask.service, *cause),
+            Scope::Run => self.stop_for_live(call.request.service, *cause),
             Scope::Trial if may_have_written => self.give_up_write(call),
             Scope::Trial => {
                 self.failed.lock().insert(call.key, cause.phrase());
@@ -154,7 +154,7 @@ impl RunContext<'_> {
         status: CallStatus,
         outcome: Result<&Entry, Failed>,
     ) -> Result<(), CallError> {
-        let (label, tool) = (call.ask.label.clone(), call.ask.tool);
+        let (label, tool) = (call.request.label.clone(), call.request.tool);
         let record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
         self.append(record, &call.body, outcome.map(|entry| (entry, None)))
     }

@@ -17,7 +17,7 @@ pub const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent a
 
 impl Keyed<'_> {
     pub fn may_write(&self) -> bool {
-        self.ask.service.settings.allow_writes
+        self.request.service.settings.allow_writes
     }
 
     fn mark_key(&self, status: CallStatus, round: u32) -> Key {
@@ -82,7 +82,7 @@ impl RunContext<'_> {
             self.observer.notice(format!(
                 "{}: {MAY_HAVE_ARRIVED}. Such trials go unscored; if it is safe to repeat every \
                  call, change `version` under [[live]] or give --fresh.",
-                call.ask.tool
+                call.request.tool
             ));
         });
         self.failed.lock().insert(call.key, MAY_HAVE_ARRIVED);

@@ -27,8 +27,8 @@ struct Counts {
 
 impl ModelCounts {
     /// Counts nothing unless a factor swaps the model.
-    pub fn add(&mut self, recipe: &TrialPlan, event: &Event) {
-        let is_wanted = recipe
+    pub fn add(&mut self, plan: &TrialPlan, event: &Event) {
+        let is_wanted = plan
             .full_combination()
             .is_some_and(|arm| arm.model.is_some());
         let Some(model) = event.model.as_ref().filter(|_| is_wanted) else {
@@ -39,7 +39,7 @@ impl ModelCounts {
         counts.has_approvals |= event.corrected == Some(false);
         let rating = counts.ratings.entry(conversation_hash(event)).or_default();
         *rating = event.corrected.max(*rating);
-        counts.recalls.extend(recall(recipe, event));
+        counts.recalls.extend(recall(plan, event));
     }
 
     /// The events of the `baseline` models and of the `candidate`, if the log has both.
@@ -83,10 +83,10 @@ impl ModelCounts {
 }
 
 /// Facts are read by the built-in rules, since planning calls no model.
-fn recall(recipe: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
+fn recall(plan: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
     let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
-    let reader = &recipe.reader;
-    let facts = FactSet::by_rules(reader, expected.first(), &recipe.question(event));
+    let reader = &plan.reader;
+    let facts = FactSet::by_rules(reader, expected.first(), &plan.question(event));
     let share = share_stated(reader, &facts, &event.answer())?;
     Some((conversation_hash(event), share))
 }

@@ -43,9 +43,9 @@ impl Plan {
         let callable = config::callable(experiment);
         let mut catalogue = Catalogue::new(&callable)?;
         let mut inputs = Inputs::new(&experiment.source);
-        let mut recipe = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
-        recipe.arms = vec![Arm::plain(BASELINE, true), Arm::plain(CANDIDATE, false)];
-        recipe.retrieval = recipe.retrieval.with_rankings();
+        let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
+        trial_plan.arms = vec![Arm::plain(BASELINE, true), Arm::plain(CANDIDATE, false)];
+        trial_plan.retrieval = trial_plan.retrieval.with_rankings();
 
         let candidates = CandidateLog::index(candidate)?;
         let mut shared_ids = 0;
@@ -56,12 +56,12 @@ impl Plan {
             inputs.note(role.into(), path, log.digest()?);
         }
         let mut join = PairSurvey {
-            survey: Survey::new(&recipe),
+            survey: Survey::new(&trial_plan),
             ..PairSurvey::default()
         };
         join.pairing.only_candidate = candidates.places.len() as u64 - shared_ids;
         for (position, member) in sample.members.iter().enumerate() {
-            join.add(&mut recipe, position, *member, &log, &candidates, paths)?;
+            join.add(&mut trial_plan, position, *member, &log, &candidates, paths)?;
         }
         if join.places.is_empty() {
             return Err(Error::bad_input(format!(
@@ -76,14 +76,14 @@ impl Plan {
             let price = config::price(&experiment.settings, &name);
             (name, price)
         };
-        recipe.comparison = Some(Logs {
+        trial_plan.comparison = Some(Logs {
             models: join.models.into_iter().map(price).collect(),
             have_answers: join.have_answers == [true; 2],
             shapes,
         });
         let models = catalogue.into_used();
         let mut plan = Self {
-            study: study::study(experiment, &recipe, &sample, &join.survey, &models)?,
+            study: study::study(experiment, &trial_plan, &sample, &join.survey, &models)?,
             experiment: experiment.clone(),
             members_hash: join.hashes[0].digest128(),
             candidates: Some(CandidateSample {
@@ -95,7 +95,7 @@ impl Plan {
             members: sample.members,
             inputs: inputs.read,
             survey: join.survey,
-            recipe,
+            trials: trial_plan,
             models,
             log,
         };
@@ -106,8 +106,8 @@ impl Plan {
         plan.check_runnable()?;
         plan.study.notes = plan.notes();
         plan.allow_for_no_answers(join.have_answers, paths)?;
-        let instruments = plan.recipe.instruments();
-        (plan.recipe.gates).design(experiment, &instruments, &mut plan.study)?;
+        let instruments = plan.trials.instruments();
+        (plan.trials.gates).design(experiment, &instruments, &mut plan.study)?;
         Ok(plan)
     }
 
@@ -144,8 +144,11 @@ impl Plan {
         let Some(side) = have.iter().position(|has| !has) else {
             return Ok(());
         };
-        let recipe = &self.recipe;
-        if !recipe.judges.is_empty() || !recipe.scorers.is_empty() || recipe.extractor.is_some() {
+        let trial_plan = &self.trials;
+        if !trial_plan.judges.is_empty()
+            || !trial_plan.scorers.is_empty()
+            || trial_plan.extractor.is_some()
+        {
             return Err(Error::bad_input(format!(
                 "{} holds no answers, so only retrieval can be scored; take the judges, scorers and \
                  [facts] model out of {}",
@@ -180,7 +183,7 @@ struct PairSurvey {
 impl PairSurvey {
     fn add(
         &mut self,
-        recipe: &mut TrialPlan,
+        trial_plan: &mut TrialPlan,
         position: usize,
         member: Member,
         log: &Log,
@@ -193,15 +196,15 @@ impl PairSurvey {
             (place.map(|place| self.read(1, &candidates.log, place))).transpose()?;
         self.places.extend(place);
         match &mut candidate {
-            Some(candidate) => self.add_pair(recipe, &mut event, candidate),
+            Some(candidate) => self.add_pair(trial_plan, &mut event, candidate),
             None => self.pairing.only_baseline += 1,
         }
         for event in candidate.iter().chain([&event]) {
-            recipe.gates.survey(event);
+            trial_plan.gates.survey(event);
         }
         let surveyed = self
             .survey
-            .add_logged(recipe, position, &event, candidate.as_ref());
+            .add_logged(trial_plan, position, &event, candidate.as_ref());
         surveyed.map_err(|message| {
             Error::bad_input(format!(
                 "{}:{}: {message}",
@@ -219,9 +222,9 @@ impl PairSurvey {
         Ok(event)
     }
 
-    fn add_pair(&mut self, recipe: &TrialPlan, event: &mut Event, candidate: &mut Event) {
+    fn add_pair(&mut self, trial_plan: &TrialPlan, event: &mut Event, candidate: &mut Event) {
         let likeness =
-            PairQuestion::of([event, candidate], recipe.evidence_pattern.as_ref()).likeness;
+            PairQuestion::of([event, candidate], trial_plan.evidence_pattern.as_ref()).likeness;
         if likeness == QuestionMatch::OtherQuestion {
             self.pairing.other_question += 1;
             return;

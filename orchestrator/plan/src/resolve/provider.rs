@@ -31,7 +31,7 @@ pub struct Provider {
     /// Identifies the location in cache keys.
     pub endpoint: String,
     pub limits: Limits,
-    pub patience: RetryPolicy,
+    pub retry_policy: RetryPolicy,
     pub token_cap: Option<TokenCap>,
     pub settings: ProviderSettings,
     /// The first of these that is set holds the key. If the list is empty, no key is sent.
@@ -71,7 +71,7 @@ impl Provider {
                 requests_per_minute: settings.requests_per_minute,
                 tokens_per_minute: settings.tokens_per_minute,
             },
-            patience: RetryPolicy {
+            retry_policy: RetryPolicy {
                 retries: settings.retries.unwrap_or(usual_retries.retries),
                 timeout: settings
                     .timeout_s

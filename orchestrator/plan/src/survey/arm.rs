@@ -49,7 +49,7 @@ impl ArmSurvey {
     /// Checks the arm's trial of an event, and returns the size of its last request in tokens.
     pub fn add_trial(
         &mut self,
-        recipe: &TrialPlan,
+        plan: &TrialPlan,
         arm: &Arm,
         event: &Event,
         setup: &Setup,
@@ -74,14 +74,14 @@ impl ArmSurvey {
 
         self.add_event(event, is_gradable(event));
         self.add_adjustments(event, setup);
-        (self.never_redacted).retain(|(_, part)| !recipe.redacts(event, arm, part));
+        (self.never_redacted).retain(|(_, part)| !plan.redacts(event, arm, part));
         self.provider_run.extend(setup.provider_run.iter().cloned());
         self.overflowing += u64::from(model.context_tokens.is_some_and(|most| context > most));
         if let Some(padded) = &scenario.padded {
             self.most_padding_chars = self.most_padding_chars.max(sizes.chars(padded.tokens));
         }
         let estimate = Estimate::replay(setup, &sizes, opening);
-        self.replays.add(estimate, recipe.repeats.into());
+        self.replays.add(estimate, plan.repeats.into());
         Ok(context)
     }
 

@@ -61,17 +61,17 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(recipe: &TrialPlan) -> Self {
+    pub fn new(plan: &TrialPlan) -> Self {
         let arm = |arm: &Arm| {
-            let redact = (arm.changes.redact.as_deref()).filter(|_| !recipe.is_combination(arm));
+            let redact = (arm.changes.redact.as_deref()).filter(|_| !plan.is_combination(arm));
             ArmSurvey {
                 never_redacted: redact.into_iter().flat_map(redaction_parts).collect(),
                 ..ArmSurvey::default()
             }
         };
         Self {
-            arms: recipe.arms.iter().map(arm).collect(),
-            judges: vec![Estimate::default(); recipe.judges.len()],
+            arms: plan.arms.iter().map(arm).collect(),
+            judges: vec![Estimate::default(); plan.judges.len()],
             ..Self::default()
         }
     }
@@ -79,14 +79,14 @@ impl Survey {
     /// Adds the event at `position` in the sample. `place` gives its file and line for errors.
     pub fn add(
         &mut self,
-        recipe: &TrialPlan,
+        plan: &TrialPlan,
         position: usize,
         event: &Event,
         place: &dyn Fn() -> String,
     ) -> Result<(), Error> {
         let refuse = |message: String| Error::bad_input(format!("{}: {message}", place()));
         check_tools(event).map_err(refuse)?;
-        let Some(logged) = recipe.logged_model(event) else {
+        let Some(logged) = plan.logged_model(event) else {
             return Err(refuse(
                 "the event has no `model`, so it has no control; add the model that answered it"
                     .into(),
@@ -95,11 +95,11 @@ impl Survey {
         let sizes = Sizes::of(event, logged.chars_per_token);
         let mut trials = 0;
         let mut control = None;
-        let setups = recipe.setups(event, &recipe.arms);
-        if recipe.crossing.is_some() && setups.last().is_some_and(Result::is_ok) {
+        let setups = plan.setups(event, &plan.arms);
+        if plan.crossing.is_some() && setups.last().is_some_and(Result::is_ok) {
             self.shared_models.extend(event.model.clone());
         }
-        for (index, (arm, setup)) in recipe.arms.iter().zip(setups).enumerate() {
+        for (index, (arm, setup)) in plan.arms.iter().zip(setups).enumerate() {
             let survey = &mut self.arms[index];
             let setup = match setup {
                 Ok(setup) => setup,
@@ -111,27 +111,27 @@ impl Survey {
                 }
             };
             let in_arm = |why: String| format!("{}: in arm `{}`, {why}", place(), arm.name);
-            let context = (survey.add_trial(recipe, arm, event, &setup, &sizes))
+            let context = (survey.add_trial(plan, arm, event, &setup, &sizes))
                 .map_err(|why| Error::bad_input(in_arm(why)))?;
             let (model, scenario) = (&setup.model, &setup.scenario);
             let kind = (model.name.clone(), !scenario.tools.is_empty());
             survey.first_events.entry(kind).or_insert(position);
             if let Some(control) = &control {
-                survey.as_control += u64::from(setup.is_same_as(control, recipe.replay.tools));
+                survey.as_control += u64::from(setup.is_same_as(control, plan.replay.tools));
             }
             if let Err(why) = check_reply_schema(&scenario.params, model.provider.api) {
                 self.refused.get_or_insert_with(|| in_arm(why.to_string()));
             }
             self.add_bound(model, &scenario.params, event);
-            self.request_chars += context * 4 * u64::from(recipe.repeats);
-            trials += u64::from(recipe.repeats);
+            self.request_chars += context * 4 * u64::from(plan.repeats);
+            trials += u64::from(plan.repeats);
             control.get_or_insert(setup);
         }
-        self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
+        self.add_instruments(plan, event, &sizes, trials, position < PILOT_EVENTS)
             .map_err(refuse)?;
-        self.add_facts(recipe, position, event);
+        self.add_facts(plan, position, event);
         self.add_opening(event);
-        if self.unknown_argument(recipe).is_some() {
+        if self.unknown_argument(plan).is_some() {
             arguments::add_names(event, &mut self.argument_names);
         }
         for tool in &event.tools {
@@ -139,14 +139,14 @@ impl Survey {
                 self.tool_names.insert(tool.name.clone());
             }
         }
-        self.add_pattern(recipe, event);
+        self.add_pattern(plan, event);
         Ok(())
     }
 
     /// Adds a comparison's pair of events. Only the instruments make calls for them.
     pub fn add_logged(
         &mut self,
-        recipe: &TrialPlan,
+        plan: &TrialPlan,
         position: usize,
         event: &Event,
         candidate: Option<&Event>,
@@ -156,27 +156,27 @@ impl Survey {
         }
         for event in candidate.into_iter().chain([event]) {
             self.request_chars += event_chars(event);
-            self.add_pattern(recipe, event);
+            self.add_pattern(plan, event);
         }
-        self.add_facts(recipe, position, event);
+        self.add_facts(plan, position, event);
         if !event.has_answer() {
             return Ok(());
         }
         self.add_opening(event);
         let sizes = Sizes::of(event, JUDGED_CHARS_PER_TOKEN);
         let trials = 1 + u64::from(candidate.is_some());
-        self.add_instruments(recipe, event, &sizes, trials, position < PILOT_EVENTS)
+        self.add_instruments(plan, event, &sizes, trials, position < PILOT_EVENTS)
     }
 
-    fn add_pattern(&mut self, recipe: &TrialPlan, event: &Event) {
-        if let Some(pattern) = &recipe.evidence_pattern {
+    fn add_pattern(&mut self, plan: &TrialPlan, event: &Event) {
+        if let Some(pattern) = &plan.evidence_pattern {
             self.pattern_matches += u64::from(pattern.is_match(&event.question().text()));
         }
     }
 
     /// An entry of `[actions] ignore` that no event so far has.
-    pub fn unknown_argument<'a>(&self, recipe: &'a TrialPlan) -> Option<&'a String> {
-        let mut entries = recipe.actions.iter().flat_map(|actions| &actions.ignore);
+    pub fn unknown_argument<'a>(&self, plan: &'a TrialPlan) -> Option<&'a String> {
+        let mut entries = plan.actions.iter().flat_map(|actions| &actions.ignore);
         entries.find(|entry| !self.argument_names.contains(*entry))
     }
 
@@ -188,44 +188,44 @@ impl Survey {
 
     fn add_instruments(
         &mut self,
-        recipe: &TrialPlan,
+        plan: &TrialPlan,
         event: &Event,
         sizes: &Sizes,
         trials: u64,
         is_probed: bool,
     ) -> Result<(), String> {
-        if let Some(model) = recipe
+        if let Some(model) = plan
             .extractor
             .as_ref()
-            .filter(|_| !recipe.given_facts.contains_key(&event.id) && !event.ends_in_call())
+            .filter(|_| !plan.given_facts.contains_key(&event.id) && !event.ends_in_call())
         {
             self.extractions
                 .add(Estimate::instrument(model, sizes.answer), 1);
         }
-        if recipe.judges.is_empty() {
+        if plan.judges.is_empty() {
             return Ok(());
         }
-        let evidence = logged_evidence(event, recipe.evidence_pattern.as_ref());
+        let evidence = logged_evidence(event, plan.evidence_pattern.as_ref());
         let evidence_chars: u64 = evidence
             .iter()
             .map(|passage| passage.text.len() as u64)
             .sum();
-        let question_chars = recipe.question(event).len() as u64;
+        let question_chars = plan.question(event).len() as u64;
         let workload = JudgeWorkload {
             question: sizes.tokens(question_chars),
             with_evidence: sizes.tokens((evidence_chars + question_chars).min(event_chars(event))),
             expected: expected(event).map(|text| sizes.tokens(text.len() as u64)),
             answer: sizes.answer,
             trials,
-            repeats: recipe.repeats.into(),
+            repeats: plan.repeats.into(),
             is_probed,
-            unpaired: recipe.comparison.is_some().into(),
+            unpaired: plan.comparison.is_some().into(),
         };
         self.events_with_expected += u64::from(workload.expected.is_some());
-        for judge in &recipe.judges {
+        for judge in &plan.judges {
             self.add_bound(&judge.model, &judge.model.instrument_params(), event);
         }
-        for (judge, estimate) in recipe.judges.iter().zip(&mut self.judges) {
+        for (judge, estimate) in plan.judges.iter().zip(&mut self.judges) {
             let tokens = judge.input_tokens(&workload, sizes);
             check_token_limit(&judge.model, tokens)
                 .map_err(|why| format!("for judge `{}`, {why}", judge.name))?;
@@ -234,18 +234,18 @@ impl Survey {
         Ok(())
     }
 
-    fn add_facts(&mut self, recipe: &TrialPlan, position: usize, event: &Event) {
+    fn add_facts(&mut self, plan: &TrialPlan, position: usize, event: &Event) {
         let is_ideograph = |letter| ('\u{3040}'..='\u{9fff}').contains(&letter);
         self.ideographic_answers += u64::from(event.statement().contains(is_ideograph));
-        let given = recipe.given_facts.get(&event.id);
+        let given = plan.given_facts.get(&event.id);
         let wants_pilot = self.pilot_preferred.len() < PILOT_EVENTS;
         if given.is_none() && !wants_pilot {
             return;
         }
-        let (text, question) = (reference(event).1, recipe.question(event));
+        let (text, question) = (reference(event).1, plan.question(event));
         let facts = match given {
-            Some(spans) => FactSet::new(&recipe.reader, spans, &text, &question),
-            None => FactSet::by_rules(&recipe.reader, &text, &question),
+            Some(spans) => FactSet::new(&plan.reader, spans, &text, &question),
+            None => FactSet::by_rules(&plan.reader, &text, &question),
         };
         if given.is_some() {
             self.events_with_given_facts += 1;

@@ -78,7 +78,7 @@ async fn join(
     let unconfirmed = add_unconfirmed(shards, folder)?;
     let replies = Replies::open(folder, record, SpareReplies::survey(shards)?, unconfirmed)?;
     let (mut rows, mut tally) = (folder.rows()?, Tally::new(&record.study));
-    let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
+    let (pilot, arms) = (plan.pilot(), &plan.trials.arms[..]);
     let has_failed = shards[0].failed_pilot;
     for (at, shard) in shards.iter().enumerate() {
         replies.open_shard(at)?;
@@ -139,7 +139,7 @@ fn copy_custom_scores(
     scored: &mut Scored,
     lines: &mut impl Iterator<Item = io::Result<String>>,
 ) -> io::Result<()> {
-    if plan.recipe.scorers.is_empty() {
+    if plan.trials.scorers.is_empty() {
         return Ok(());
     }
     for row in &mut scored.rows {
@@ -149,7 +149,7 @@ fn copy_custom_scores(
             let problem = format!("it has no row for event `{}` as merged", row.event);
             return Err(io::Error::other(problem));
         }
-        for scorer in &plan.recipe.scorers {
+        for scorer in &plan.trials.scorers {
             let score = stored.scores.remove(&scorer.name);
             (row.scores).insert(scorer.name.clone(), score.unwrap_or(Score::NotApplicable));
         }

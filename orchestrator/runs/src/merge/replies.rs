@@ -142,7 +142,7 @@ impl ReplySource for Replies<'_> {
     fn call_live<'a>(&'a self, call: LiveCall<'a>) -> Pending<'a, LiveResult> {
         Box::pin(async move {
             let call = Keyed::new(call, self.fresh);
-            read_result(&self.entry(call.key, &call.ask.label, call.ask.tool)?)
+            read_result(&self.entry(call.key, &call.request.label, call.request.tool)?)
         })
     }
 }

@@ -60,7 +60,7 @@ pub fn gather(paths: &[PathBuf]) -> Result<(PlanRecord, Vec<ShardFolder>), Error
     let count = first_shard.count;
     let is_missing = |&index: &u32| {
         found
-            .binary_search_by_key(&index, |found| found.0.index)
+            .binary_search_by_key(&index, |(shard, ..)| shard.index)
             .is_err()
     };
     let missing = (0..count).filter(is_missing);

@@ -31,7 +31,7 @@ impl Scorer for Actions {
 impl EventRun<'_> {
     /// Whether `[actions] tools` includes this tool.
     pub(crate) fn scores_tool(&self, tool: &str) -> bool {
-        let tools = (self.recipe.actions.as_ref()).and_then(|actions| actions.tools.as_ref());
+        let tools = (self.plan.actions.as_ref()).and_then(|actions| actions.tools.as_ref());
         tools.is_none_or(|tools| tools.iter().any(|listed| listed == tool))
     }
 
@@ -52,7 +52,7 @@ impl EventRun<'_> {
     fn actions(&self, trial: &Trial) -> Option<(Score, Option<ActionCounts>)> {
         let matched = self.match_calls(self.logged_calls(), trial)?;
         let (event, replayed) = (self.event, &trial.replayed);
-        let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        let is_frozen = self.plan.replay.tools == Mode::Frozen;
         if event.is_flagged() || (is_frozen && !event.ends_in_call()) {
             return Some((Score::NotApplicable, None));
         }
@@ -73,7 +73,7 @@ impl EventRun<'_> {
 
     /// In frozen mode a replay is given the logged steps, and makes only the last calls.
     fn logged_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        let is_frozen = self.recipe.replay.tools == Mode::Frozen;
+        let is_frozen = self.plan.replay.tools == Mode::Frozen;
         let steps = if is_frozen { &[] } else { self.event.steps() };
         steps
             .iter()
@@ -86,7 +86,7 @@ impl EventRun<'_> {
         wanted: impl Iterator<Item = &'c ToolCall>,
         trial: &'c Trial,
     ) -> Option<CallMatch> {
-        let rules = self.recipe.actions.as_ref()?;
+        let rules = self.plan.actions.as_ref()?;
         let matters = |call: &&ToolCall| {
             let is_decoy = !self.event.tools.iter().any(|tool| tool.name == call.name);
             is_decoy || self.scores_tool(&call.name)

@@ -16,8 +16,8 @@ pub struct Grades;
 
 impl Scorer for Grades {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
-        let (recipe, rows) = (answers.run.recipe, &mut scored.rows);
-        let key = answer_key(recipe, answers.run.event, &answers.prose.question);
+        let (plan, rows) = (answers.run.plan, &mut scored.rows);
+        let key = answer_key(plan, answers.run.event, &answers.prose.question);
         if key.is_given() {
             by_rules(answers, &key, rows);
         }
@@ -25,7 +25,7 @@ impl Scorer for Grades {
             let by_cue = row.declines.then_some(Grade::Declined);
             let by_rules = row.by_rules.map(|pair| pair.own);
             let by_rules = by_rules.filter(|&grade| grade != Grade::Ungraded);
-            row.grade = by_judges(recipe, row)
+            row.grade = by_judges(plan, row)
                 .or(by_rules)
                 .or(by_cue)
                 .unwrap_or_default();
@@ -36,7 +36,7 @@ impl Scorer for Grades {
 
 /// What an event says about the right answer. A turn that ends in calls is left to `actions`.
 pub fn answer_key<'a>(
-    recipe: &TrialPlan,
+    plan: &TrialPlan,
     event: &'a Event,
     question: &'a Prose<'a>,
 ) -> AnswerKey<'a> {
@@ -47,7 +47,7 @@ pub fn answer_key<'a>(
         .flat_map(Expected::all)
         .filter(|_| is_answered);
     AnswerKey::new(
-        &recipe.reader,
+        &plan.reader,
         question,
         accepted,
         event.answerable.filter(|_| is_answered),
@@ -55,7 +55,7 @@ pub fn answer_key<'a>(
 }
 
 fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.run.recipe, answers.prose);
+    let (plan, texts) = (answers.run.plan, answers.prose);
     let grades = texts.answers.iter().zip(&*rows).map(|(answer, row)| {
         match answer
             .as_ref()
@@ -69,7 +69,7 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
     let grades: Vec<Grade> = grades.collect();
     let logged = key.grade(
         &texts.logged,
-        recipe.retrieval.declines(&texts.logged, &texts.question),
+        plan.retrieval.declines(&texts.logged, &texts.question),
     );
     for (at, row) in rows.iter_mut().enumerate() {
         row.by_rules = Some(GradePair {
@@ -83,7 +83,7 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
 /// The rules check only what `expected` states. If that is a whole answer or comes from the
 /// evidence, other claims are counted too, so that invented ones are noticed.
 fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.run.recipe, answers.prose);
+    let (plan, texts) = (answers.run.plan, answers.prose);
     let Some(expected) = key.accepted().first() else {
         return;
     };
@@ -97,7 +97,7 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
         .flat_map(|trial| available_evidence(trial.scenario));
     let evidence = evidence.map(|text| &**text).chain([answers.question]);
     let evidence: Vec<_> = evidence
-        .map(|text| recipe.reader.read_evidence(text))
+        .map(|text| plan.reader.read_evidence(text))
         .collect();
     let evidence: Vec<_> = evidence.iter().collect();
     let mut facts = answers.facts.iter().flat_map(|facts| facts.facts());
@@ -114,8 +114,8 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
     }
 }
 
-fn by_judges(recipe: &TrialPlan, row: &TrialRow) -> Option<Grade> {
-    let judges = recipe
+fn by_judges(plan: &TrialPlan, row: &TrialRow) -> Option<Grade> {
+    let judges = plan
         .judges
         .iter()
         .filter(|judge| judge.against == Against::Control);

@@ -56,24 +56,19 @@ impl EventRun<'_> {
         question: &Reading<'_>,
     ) -> Result<Measured<FactSet>, Stopped> {
         let of_spans = |spans: &[Span]| {
-            FactSet::new(
-                &self.recipe.reader,
-                spans,
-                reference.text(),
-                question.text(),
-            )
+            FactSet::new(&self.plan.reader, spans, reference.text(), question.text())
         };
-        if let Some(spans) = self.recipe.given_facts.get(&self.event.id) {
+        if let Some(spans) = self.plan.given_facts.get(&self.event.id) {
             return Ok(Ok(of_spans(spans)));
         }
-        let extractor = self.recipe.extractor.as_ref();
+        let extractor = self.plan.extractor.as_ref();
         let Some(model) = extractor.filter(|_| !reference.text().is_empty()) else {
             return Ok(Ok(FactSet::of_reading(reference, question)));
         };
         let request = extractor_request(reference.text(), model.structured);
         let label = self.label(None, 0, Purpose::Extract);
         let (spans, _) =
-            ask_instrument(self.caller, model, request, &[], label, read_spans).await?;
+            ask_instrument(self.replies, model, request, &[], label, read_spans).await?;
         Ok(spans
             .map(|spans| of_spans(&spans))
             .map_err(|why| format!("extractor: {why}")))
@@ -81,7 +76,7 @@ impl EventRun<'_> {
 }
 
 pub async fn ask_instrument<T>(
-    caller: &dyn ReplySource,
+    replies: &dyn ReplySource,
     model: &Model,
     request: Request,
     media: &[Media],
@@ -113,7 +108,7 @@ pub async fn ask_instrument<T>(
             label: label.clone(),
             outlook: CacheOutlook::default(),
         };
-        let reply = match caller.call(call).await {
+        let reply = match replies.call(call).await {
             Ok(answer) => answer.reply,
             Err(CallError::Failed(reason)) => return Ok((Err(reason.into_owned()), receipt)),
             Err(CallError::Stopped) => return Err(Stopped),

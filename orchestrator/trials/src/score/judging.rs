@@ -26,7 +26,7 @@ impl Scorer for Judges {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         Box::pin(async move {
             let (run, trials) = (answers.run, answers.trials);
-            if run.recipe.judges.is_empty() {
+            if run.plan.judges.is_empty() {
                 return Ok(());
             }
             let (evidence, logged_answer) = ((answers.evidence)(), run.event.answer());
@@ -143,7 +143,7 @@ impl EventRun<'_> {
         control: &Trial<'_>,
     ) -> Result<JudgeResults, Stopped> {
         let (mut judged, mut graded) = (Vec::new(), Vec::new());
-        for judge in &self.recipe.judges {
+        for judge in &self.plan.judges {
             match judge.kind {
                 JudgeKind::Pairwise => judged.push(self.judge(judge, inputs, trial, control)),
                 _ => graded.push(self.grade(judge, inputs, trial)),
@@ -223,7 +223,7 @@ impl EventRun<'_> {
         let ask = |copy| {
             let label = |shown| self.probe_label(judge, shown);
             compare(
-                self.caller,
+                self.replies,
                 judge,
                 inputs.between(&pair.intact, copy),
                 label,
@@ -254,7 +254,7 @@ impl EventRun<'_> {
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<Compared, Stopped> {
-        if trial.arm.is_control && self.recipe.comparison.is_some() {
+        if trial.arm.is_control && self.plan.comparison.is_some() {
             // A baseline is the log, so there is nothing to compare it with.
             return Ok(unasked(Score::NotApplicable));
         }
@@ -273,33 +273,33 @@ impl EventRun<'_> {
             ..inputs.between(ours, theirs)
         };
         let label = |shown| self.trial_label(judge, trial, shown);
-        compare(self.caller, judge, comparison, label).await
+        compare(self.replies, judge, comparison, label).await
     }
 }
 
 /// Asks a judge to compare two answers, in both orders.
 pub fn compare<'f>(
-    caller: &'f dyn ReplySource,
+    replies: &'f dyn ReplySource,
     judge: &'f Judge,
     comparison: Comparison<'f>,
     label: impl Fn(Shown) -> Label<'f>,
 ) -> BoxFuture<'f, Result<Compared, Stopped>> {
     let labels = [label(Shown::First), label(Shown::Second)];
-    compare_boxed(caller, judge, comparison, labels)
+    compare_boxed(replies, judge, comparison, labels)
 }
 
 /// This is not generic, so that the future is compiled only once.
 fn compare_boxed<'f>(
-    caller: &'f dyn ReplySource,
+    replies: &'f dyn ReplySource,
     judge: &'f Judge,
     comparison: Comparison<'f>,
     labels: [Label<'f>; 2],
 ) -> BoxFuture<'f, Result<Compared, Stopped>> {
-    Box::pin(ask_both_orders(caller, judge, comparison, labels))
+    Box::pin(ask_both_orders(replies, judge, comparison, labels))
 }
 
 async fn ask_both_orders(
-    caller: &dyn ReplySource,
+    replies: &dyn ReplySource,
     judge: &Judge,
     comparison: Comparison<'_>,
     [first, second]: [Label<'_>; 2],
@@ -322,7 +322,7 @@ async fn ask_both_orders(
         };
         let request = judge.instructions().pairwise(&pair, with_live.is_some());
         ask_instrument(
-            caller,
+            replies,
             &judge.model,
             request,
             comparison.media,

@@ -56,7 +56,7 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
     let (Some(answer), Some(prose)) = (&replayed.answer, &answers.prose.answers[at]) else {
         return Score::Unscored(replayed.failure().to_owned());
     };
-    let reader = &answers.run.recipe.reader;
+    let reader = &answers.run.plan.reader;
     let of_log = match (row.reference, answers.facts) {
         (Reference::Flagged, _) => return Score::NotApplicable,
         (Reference::Logged, Err(reason)) => return Score::Unscored(reason.clone()),
@@ -79,7 +79,7 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
 /// wording, so shared words count too.
 fn reproduced(answers: &Answers, facts: &FactSet, answer: &str, prose: &Prose) -> f64 {
     let texts = answers.prose;
-    let recalled = share_stated(&answers.run.recipe.reader, facts, answer);
+    let recalled = share_stated(&answers.run.plan.reader, facts, answer);
     match recalled {
         Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
         _ => {

@@ -16,12 +16,12 @@ pub struct PairDraft {
 }
 
 impl PairDraft {
-    pub fn of(recipe: &TrialPlan, event: &Event) -> Self {
-        let (reader, question) = (&recipe.reader, recipe.question(event));
+    pub fn of(plan: &TrialPlan, event: &Event) -> Self {
+        let (reader, question) = (&plan.reader, plan.question(event));
         let asked = reader.question(&question);
-        let key = answer_key(recipe, event, &asked);
+        let key = answer_key(plan, event, &asked);
         let grade = |text: &str| key.grade(&reader.prose(text), false);
-        let seed = seeded(recipe.seed, &[&event.id, "probe"]);
+        let seed = seeded(plan.seed, &[&event.id, "probe"]);
         let corrupt = |intact: &str| {
             let facts = FactSet::by_rules(reader, intact, &question);
             let is_one_word = intact.split_whitespace().count() == 1;
@@ -43,8 +43,7 @@ impl PairDraft {
             }
             _ => logged,
         };
-        let first =
-            seeded(recipe.seed, &[&event.id, "small error"]) as usize % SmallError::ALL.len();
+        let first = seeded(plan.seed, &[&event.id, "small error"]) as usize % SmallError::ALL.len();
         let mut kinds = SmallError::ALL;
         kinds.rotate_left(first);
         Self {

@@ -50,7 +50,7 @@ pub fn available_evidence(own: &Scenario) -> impl Iterator<Item = &Text> {
 
 impl<'a> Readings<'a> {
     fn new(answers: &Answers<'a>) -> Self {
-        let recipe = answers.run.recipe;
+        let plan = answers.run.plan;
         let texts = answers.trials.iter().flat_map(|trial| {
             let replayed = &trial.replayed;
             available_evidence(trial.scenario)
@@ -58,12 +58,12 @@ impl<'a> Readings<'a> {
                 .chain(&replayed.uncut)
         });
         Self {
-            reader: &recipe.reader,
+            reader: &plan.reader,
             facts: answers.facts,
             question: answers.given,
             reference: answers.reference,
             evidence: texts
-                .map(|text| (text.as_ptr(), recipe.reader.read_evidence(text)))
+                .map(|text| (text.as_ptr(), plan.reader.read_evidence(text)))
                 .collect(),
             counts_supported: answers.logs.is_none(),
         }

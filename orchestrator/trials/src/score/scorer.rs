@@ -48,13 +48,8 @@ pub struct Texts<'a> {
 }
 
 impl<'a> Texts<'a> {
-    pub fn read(
-        recipe: &TrialPlan,
-        question: &'a str,
-        logged: &'a str,
-        trials: &'a [Trial],
-    ) -> Self {
-        let reader = &recipe.reader;
+    pub fn read(plan: &TrialPlan, question: &'a str, logged: &'a str, trials: &'a [Trial]) -> Self {
+        let reader = &plan.reader;
         let answers = trials
             .iter()
             .map(|trial| Some(reader.prose(trial.replayed.answer.as_deref()?)));

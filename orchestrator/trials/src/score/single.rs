@@ -97,7 +97,7 @@ impl EventRun<'_> {
         });
         // Otherwise a judge that never finds a claim would never fail.
         let has_facts =
-            || !FactSet::by_rules(&self.recipe.reader, &pair.intact, inputs.question).is_empty();
+            || !FactSet::by_rules(&self.plan.reader, &pair.intact, inputs.question).is_empty();
         let [intact, faulty] = [intact, faulty].map(|score| match score {
             Score::NotApplicable if has_facts() => Score::Unscored(NO_CLAIMS.to_owned()),
             score => score,
@@ -132,7 +132,7 @@ impl EventRun<'_> {
             }),
         };
         let (value, receipt) =
-            ask_instrument(self.caller, model, request, inputs.media, label, read).await?;
+            ask_instrument(self.replies, model, request, inputs.media, label, read).await?;
         let score = value.map(|value| value.map_or(Score::NotApplicable, Score::Value));
         Ok((score.unwrap_or_else(Score::Unscored), receipt))
     }

@@ -43,14 +43,14 @@ impl Scorer for Commands {
 impl EventRun<'_> {
     /// One for each trial, or none if there is no scorer.
     fn submissions(&self, trials: &[Trial], question: &str) -> Vec<Submission> {
-        if self.recipe.scorers.is_empty() {
+        if self.plan.scorers.is_empty() {
             return Vec::new();
         }
         let event = self.event;
         let steps = event.steps().iter().flat_map(Message::tool_calls);
         let logged_calls: Value = steps.chain(event.last_calls()).map(call_value).collect();
         // A comparison passes no logged answer, since the baseline would always match its own.
-        let logged = (self.recipe.comparison.is_none()).then(|| (event.answer(), logged_calls));
+        let logged = (self.plan.comparison.is_none()).then(|| (event.answer(), logged_calls));
         let submit = |trial: &Trial| {
             let replayed = &trial.replayed;
             let answer = replayed.answer.as_deref().ok_or(replayed.failure())?;
@@ -60,7 +60,7 @@ impl EventRun<'_> {
                 &trial.arm.name,
                 &trial.repeat.to_string(),
             ];
-            let id = format!("t{:016x}", seeded(self.recipe.seed, &parts));
+            let id = format!("t{:016x}", seeded(self.plan.seed, &parts));
             let line = json!({
                 "format": FORMAT,
                 "id": id,
@@ -112,7 +112,7 @@ impl<'a> Scorers<'a> {
     {
         Box::pin(async move {
             let mut commands = Vec::new();
-            for scorer in &plan.recipe.scorers {
+            for scorer in &plan.trials.scorers {
                 let mut program = scorer.program.clone();
                 for other in plans {
                     let keys = key_variables(&other.experiment.settings);
