@@ -1,13 +1,14 @@
 //! One call to a model, and what comes of it.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use reenact_cache::{Draw, Entry, Key, KeyParts};
 use reenact_plan::Model;
 use reenact_runfolder::Label;
 use reenact_wire::{Hints, Reply, Request, read_reply, write_request};
 
-use crate::hints::Outlook;
+use crate::hints::CacheOutlook;
 
 /// One call to make.
 pub struct ModelCall<'a> {
@@ -15,11 +16,11 @@ pub struct ModelCall<'a> {
     pub request: &'a Request,
     pub draw: Draw,
     pub label: Label<'a>,
-    pub outlook: Outlook,
+    pub outlook: CacheOutlook,
 }
 
 impl ModelCall<'_> {
-    /// The request without its hints, and the key that names it.
+    /// The request's body without hints, and its cache key.
     pub fn keyed(&self, fresh: Option<&str>) -> (Vec<u8>, Key) {
         let provider = &self.model.provider;
         let body = write_request(self.request, &self.model.dialect, Hints::default());
@@ -45,11 +46,11 @@ impl ModelCall<'_> {
 pub struct Answer {
     pub key: Key,
     pub reply: Reply,
-    /// Of the original call, unless that was batched.
+    /// The latency of the original call, unless that was batched.
     pub latency_ms: Option<f64>,
     /// When it was first received, in seconds since 1970.
     pub time: i64,
-    /// Whether the provider has just been asked to keep this conversation.
+    /// Whether the provider was just asked to put this conversation in its prompt cache.
     pub is_prompt_cached: bool,
 }
 
@@ -58,7 +59,7 @@ impl Answer {
         Self {
             key,
             reply,
-            latency_ms: entry.latency_us.map(|it| it as f64 / 1000.0),
+            latency_ms: entry.latency_us.map(|micros| micros as f64 / 1000.0),
             time: entry.time,
             is_prompt_cached: false,
         }
@@ -67,8 +68,21 @@ impl Answer {
 
 #[derive(Clone, Debug)]
 pub enum CallError {
-    /// This call failed for good, and its trial is unscored for this reason.
+    /// The call will not be tried again, and its trial is unscored for this reason.
     Failed(Cow<'static, str>),
-    /// The run is stopping; the call is for the next run to make.
+    /// The run is stopping, so the call is left for the next run.
     Stopped,
+}
+
+/// The cache entry for a reply that has just arrived.
+pub fn new_entry(mut body: String, latency: Option<Duration>) -> Entry {
+    // In JSON a raw line break is only spacing, and the journal needs one line for each call.
+    if body.contains(['\n', '\r']) {
+        body = body.replace(['\n', '\r'], " ");
+    }
+    Entry {
+        body,
+        latency_us: latency.and_then(|latency| u64::try_from(latency.as_micros()).ok()),
+        time: jiff::Timestamp::now().as_second(),
+    }
 }

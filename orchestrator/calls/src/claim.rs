@@ -1,7 +1,7 @@
 //! Keeps processes that share a cache from buying one reply twice.
 //!
-//! A call waits here before it has a slot or a reservation, and the holder of a claim waits for no
-//! other claim, so no two processes can wait for each other.
+//! A call waits here before it holds a slot or a reservation, and the holder of a claim waits for
+//! no other claim. So two processes can never wait for each other.
 
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub enum Claimed {
 
 impl RunContext<'_> {
     /// Waits while another process is buying the reply, unless the run stops.
-    pub async fn claim(&self, key: &Key) -> Result<Claimed, CallError> {
+    pub(crate) async fn claim(&self, key: &Key) -> Result<Claimed, CallError> {
         let mut pause = FIRST_PAUSE;
         loop {
             let claim = self.cache.claim(key).await;
@@ -38,7 +38,7 @@ impl RunContext<'_> {
                 Claim::Theirs => {}
             }
             if pause == LONGEST_PAUSE {
-                self.noticed_wait.call_once(|| {
+                self.reported_wait.call_once(|| {
                     let message = "Waiting for replies that another run on this cache is buying.";
                     self.observer.emit(Progress::Waiting(message.to_owned()));
                 });

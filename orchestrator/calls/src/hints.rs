@@ -16,16 +16,16 @@ use crate::budget::Budget;
 const LONGEST_UNSTREAMED_TOKENS: u64 = 21_333;
 /// About the 1,024 tokens under which providers cache nothing.
 const SHORTEST_CACHED_CHARS: u64 = 4096;
-/// A budget must have room for so many calls at a model's whole limit before one is sent so.
+/// A call gets the model's whole output limit only if the budget has room for this many such calls.
 const CALLS_AT_THE_LIMIT: u32 = 20;
 const MOST_PREFIXES: usize = 100_000;
 
-/// What a tool loop knows about its neighbouring calls.
+/// What a replay knows about the calls before and after this one.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Outlook {
+pub struct CacheOutlook {
     /// The log suggests that this conversation will be sent again, with more on the end.
     pub expects_more: bool,
-    /// How much of it an earlier step put in the prompt cache.
+    /// How much of the conversation an earlier step put in the prompt cache.
     pub cached_chars: u64,
 }
 
@@ -39,7 +39,7 @@ impl Hinter {
         &self,
         model: &Model,
         request: &Request,
-        outlook: Outlook,
+        outlook: CacheOutlook,
         budget: &Budget,
     ) -> Hints {
         let stream = model.provider.settings.stream;
@@ -54,20 +54,10 @@ impl Hinter {
     }
 
     /// A write costs a quarter more and a read saves nine tenths, so only text that will come again is marked.
-    fn prompt_cache(&self, model: &Model, request: &Request, outlook: Outlook) -> PromptCache {
-        let has_discount = || {
-            model
-                .price
-                .as_ref()
-                .is_some_and(|price| price.cache_read.is_some())
-        };
-        if model.provider.api != Api::Anthropic
-            || !model
-                .provider
-                .settings
-                .prompt_cache
-                .unwrap_or_else(has_discount)
-        {
+    fn prompt_cache(&self, model: &Model, request: &Request, outlook: CacheOutlook) -> PromptCache {
+        let has_discount = (model.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
+        let is_wanted = model.provider.settings.prompt_cache.unwrap_or(has_discount);
+        if model.provider.api != Api::Anthropic || !is_wanted {
             return PromptCache::Off;
         }
         let tools = tool_chars(&request.tools);
@@ -87,16 +77,13 @@ impl Hinter {
             return PromptCache::Off;
         }
         let mut prefix = Xxh3::new();
-        let names = request.tools.iter().map(|tool| tool.name.as_str());
-        let texts = system
-            .iter()
-            .flat_map(|message| message.texts())
-            .map(|text| &**text);
-        [model.id.as_str()]
-            .into_iter()
-            .chain(names)
-            .chain(texts)
-            .for_each(|text| prefix.update(text.as_bytes()));
+        prefix.update(model.id.as_bytes());
+        for tool in &request.tools {
+            prefix.update(tool.name.as_bytes());
+        }
+        for text in system.iter().flat_map(|message| message.texts()) {
+            prefix.update(text.as_bytes());
+        }
         let mut prefixes = self.prefixes.lock();
         if prefixes.len() >= MOST_PREFIXES {
             prefixes.clear();
@@ -121,8 +108,8 @@ fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64>
         .then_some(limit)
 }
 
-/// The cap without which a budget could be passed. Only OpenAI's models are sure to stop at the
-/// limit that the table gives.
+/// The cap to send so that a call cannot exceed the budget. Only OpenAI's models are sure to stop
+/// at their known limit without one.
 pub fn budget_cap(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
     let is_bounded = output_cap(&request.params, &model.dialect).is_some()
         || model.is_openai && model.known.is_some();

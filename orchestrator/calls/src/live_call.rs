@@ -10,21 +10,21 @@ use serde_json::{Map, Value, json};
 
 use crate::call::CallError;
 
-/// Stands for the API in a live call's key.
+/// The name of the API in a live call's key.
 pub const LIVE_API: &str = "live";
 
 /// One tool call to make.
 pub struct LiveCall<'a> {
     pub service: &'a Arc<LiveService>,
     pub tool: &'a str,
-    /// In their canonical form, so that the result cannot depend on whose spelling came first.
+    /// These are canonical, so that the result cannot depend on which spelling was sent first.
     pub arguments: Map<String, Value>,
     pub label: Label<'a>,
 }
 
-/// A call, with what names it.
+/// A live call with its cache key, and the parts of that key.
 pub struct Keyed<'a> {
-    pub ask: LiveCall<'a>,
+    pub request: LiveCall<'a>,
     pub endpoint: String,
     pub draw: Draw,
     pub body: String,
@@ -32,11 +32,11 @@ pub struct Keyed<'a> {
 }
 
 impl<'a> Keyed<'a> {
-    pub fn new(ask: LiveCall<'a>, fresh: Option<&str>) -> Self {
-        let endpoint = ask.service.identity();
-        let version = ask.service.settings.version.clone();
+    pub fn new(request: LiveCall<'a>, fresh: Option<&str>) -> Self {
+        let endpoint = request.service.identity();
+        let version = request.service.settings.version.clone();
         let draw = Draw::Live { version };
-        let body = json!({"tool": ask.tool, "arguments": ask.arguments}).to_string();
+        let body = json!({"tool": request.tool, "arguments": request.arguments}).to_string();
         let key = Key::new(KeyParts {
             api: LIVE_API,
             endpoint: &endpoint,
@@ -45,7 +45,7 @@ impl<'a> Keyed<'a> {
             fresh,
         });
         Self {
-            ask,
+            request,
             endpoint,
             draw,
             body,

@@ -18,7 +18,7 @@ pub fn is_linked(media: &Media) -> bool {
     !media.url.starts_with("data:")
 }
 
-/// Why no budget can hold a call with these messages, and the fix.
+/// Explains why a call with these messages could cost any amount, and how to fix that.
 pub fn why_unbounded(model: &Model, params: &Params, messages: &[&[Message]]) -> Option<String> {
     let name = &model.name;
     if !model.is_paid() {
@@ -29,7 +29,10 @@ pub fn why_unbounded(model: &Model, params: &Params, messages: &[&[Message]]) ->
              take the cap out of the list, or name a known `base_model`"
         ))
     } else if model.context_tokens.is_none()
-        && messages.iter().flat_map(|it| media_in(it)).any(is_linked)
+        && messages
+            .iter()
+            .flat_map(|list| media_in(list))
+            .any(is_linked)
     {
         Some(format!(
             "a linked image or file can fill the context window of `{name}`, and a budget needs to \

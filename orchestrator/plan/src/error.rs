@@ -6,10 +6,10 @@ use std::{fmt, io};
 use reenact_cache::CacheError;
 use reenact_events::LogError;
 
-/// What is wrong with a file that a later release wrote.
+/// The message for a file that a later release wrote.
 pub const NEWER_FORMAT: &str = "its format is newer than this Reenact reads; upgrade Reenact";
 
-/// How the reason starts when a run stopped because it could not write. Stored summaries hold it.
+/// The start of the stop reason of a run that could not write. Stored summaries hold this text.
 pub const CANNOT_WRITE: &str = "cannot write";
 
 /// Why something could not be done. Its message gives the place and the fix.
@@ -38,6 +38,7 @@ impl Error {
         self.kind
     }
 
+    #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self {
             kind,
@@ -45,11 +46,14 @@ impl Error {
         }
     }
 
+    #[doc(hidden)]
     pub fn bad_input(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::BadInput, message)
     }
 
-    /// A file could not be written before any call: the path is wrong, unless the disk is full.
+    /// For a file that could not be written before any call. The path is wrong, unless the disk is
+    /// full.
+    #[doc(hidden)]
     pub fn cannot_create(path: &Path, error: &io::Error) -> Self {
         if is_disk_full(error) {
             return Self::cannot_write(path, error);
@@ -60,6 +64,17 @@ impl Error {
         ))
     }
 
+    #[doc(hidden)]
+    pub fn incomplete(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Incomplete, message)
+    }
+
+    #[doc(hidden)]
+    pub fn cannot_read(path: &Path, why: impl fmt::Display) -> Self {
+        Self::bad_input(format!("cannot read {}: {why}", path.display()))
+    }
+
+    #[doc(hidden)]
     pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
         let fix = if is_disk_full(error) {
             "free some space"
@@ -70,11 +85,10 @@ impl Error {
             "{CANNOT_WRITE} {}: {error}; {fix}, and the same command goes on",
             path.display()
         );
-        Self::new(ErrorKind::Incomplete, message)
+        Self::incomplete(message)
     }
 }
 
-/// Whether a write failed for want of room.
 pub fn is_disk_full(error: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     matches!(error.kind(), FileTooLarge | QuotaExceeded | StorageFull)
@@ -90,9 +104,7 @@ impl From<CacheError> for Error {
     fn from(error: CacheError) -> Self {
         match &error {
             CacheError::Io(path, cause) if is_disk_full(cause) => Self::cannot_write(path, cause),
-            CacheError::Lost(..) | CacheError::NearlyFull(..) => {
-                Self::new(ErrorKind::Incomplete, error)
-            }
+            CacheError::Lost(..) | CacheError::NearlyFull(..) => Self::incomplete(error),
             _ => Self::bad_input(error),
         }
     }

@@ -87,34 +87,23 @@ impl Plan {
     /// Describes the plan. This reads the sample again, to see what its evidence supports.
     pub fn outline(&self) -> Result<Outline, Error> {
         let (survey, support) = (&self.survey, self.support()?);
-        let arms = self
-            .study
-            .arms
-            .iter()
-            .zip(&survey.arms)
-            .zip(self.outlooks())
-            .map(|((design, arm), outlook)| ArmOutline {
-                outlook,
-                name: design.name.clone(),
-                changes: design.changes.clone(),
-                ablation: design.ablation,
-                events: arm.events,
-                conversations: arm.conversations.len() as u64,
-                left_out: arm.unchanged.clone(),
-                calls: arm.replays.calls,
-                cost_usd: cost(&arm.replays),
-            });
-        let judges = self
-            .recipe
-            .judges
-            .iter()
+        let arms = (self.study.arms.iter().zip(&survey.arms)).zip(self.outlooks());
+        let arms = arms.map(|((design, arm), outlook)| ArmOutline {
+            outlook,
+            name: design.name.clone(),
+            changes: design.changes.clone(),
+            ablation: design.ablation,
+            events: arm.events,
+            conversations: arm.conversations.len() as u64,
+            left_out: arm.unchanged.clone(),
+            calls: arm.replays.calls,
+            cost_usd: cost(&arm.replays),
+        });
+        let judges = (self.trials.judges.iter())
             .map(|judge| (judge.name.as_str(), &judge.model))
             .zip(&survey.judges);
-        let extractor = self
-            .recipe
-            .extractor
-            .iter()
-            .map(|model| (("extractor", model), &survey.extractions));
+        let extractor =
+            (self.trials.extractor.iter()).map(|model| (("extractor", model), &survey.extractions));
         let instruments =
             judges
                 .chain(extractor)
@@ -126,7 +115,7 @@ impl Plan {
                 });
         let unsupported = support.warning(
             self.study.thresholds.fidelity_warn,
-            self.recipe.evidence_pattern.is_some(),
+            self.trials.evidence_pattern.is_some(),
         );
         Ok(Outline {
             format: FORMAT,
@@ -138,10 +127,20 @@ impl Plan {
             repeats: self.study.repeats,
             arms: arms.collect(),
             instruments: instruments.collect(),
-            live: self.recipe.live.iter().map(|it| it.outline()).collect(),
-            actions: self.recipe.actions.clone(),
+            live: self
+                .trials
+                .live
+                .iter()
+                .map(|service| service.outline())
+                .collect(),
+            actions: self.trials.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
-            gates: self.study.gates.iter().map(|it| it.name.clone()).collect(),
+            gates: self
+                .study
+                .gates
+                .iter()
+                .map(|gate| gate.name.clone())
+                .collect(),
             possible_verdicts: self.possible_verdicts(),
             calls: survey.total().calls,
             cost_usd: cost(&survey.total()),
@@ -150,26 +149,23 @@ impl Plan {
             warnings: unsupported
                 .into_iter()
                 .chain(self.warnings(false))
-                .chain(self.set_up_warnings())
+                .chain(self.setup_warnings())
                 .collect(),
             notes: self.study.notes.clone(),
             support,
         })
     }
 
-    /// What a run would refuse, or say in its own tables.
-    fn set_up_warnings(&self) -> Vec<String> {
+    /// Warnings about missing keys and prices, and about the judges.
+    fn setup_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for service in &self.recipe.live {
+        for service in &self.trials.live {
             let unset_key = service.credential(&self.experiment.source).err();
             warnings.extend(unset_key.map(|error| format!("{error} before a run.")));
         }
         for model in &self.models {
-            let unset_key = model
-                .provider
-                .credential(&self.experiment.source)
-                .err()
-                .map(|error| format!("{error} before a run."));
+            let unset_key = model.provider.credential(&self.experiment.source).err();
+            let unset_key = unset_key.map(|error| format!("{error} before a run."));
             warnings.extend(unset_key.filter(|warning| !warnings.contains(warning)));
             if model.price.is_none() {
                 let name = &model.name;
@@ -177,18 +173,14 @@ impl Plan {
             }
         }
         let judges = self.study.judges.iter();
-        for judge in judges.filter(|it| it.against == Against::Logged) {
+        for judge in judges.filter(|judge| judge.against == Against::Logged) {
             warnings.push(format!(
                 "{} judges each variant against the log, so its scores are not effects and give no finding.",
                 judge.name
             ));
         }
-        for judge in self
-            .study
-            .judges
-            .iter()
-            .filter(|judge| !judge.relatives.is_empty())
-        {
+        let judges = self.study.judges.iter();
+        for judge in judges.filter(|judge| !judge.relatives.is_empty()) {
             let relatives = judge.relatives.join(", ");
             warnings.push(format!(
                 "The judge {} is of the same family as {relatives}, and may favour it.",
@@ -200,7 +192,8 @@ impl Plan {
 }
 
 impl Outline {
-    /// The highest estimate, if every price is known.
+    /// The high estimate, if every price is known.
+    #[doc(hidden)]
     pub fn most_cost_usd(&self) -> Option<f64> {
         self.cost_usd.map(|cost| cost.high)
     }
@@ -215,12 +208,8 @@ impl Outline {
         document.paragraph(self.headline());
         (self.possible_verdicts.iter()).for_each(|sentence| document.paragraph(sentence));
         if !self.warnings.is_empty() {
-            document.list(
-                self.warnings
-                    .iter()
-                    .map(|warning| format!("Warning: {warning}"))
-                    .collect(),
-            );
+            let warnings = self.warnings.iter();
+            document.list(warnings.map(|text| format!("Warning: {text}")).collect());
         }
         let mut strata = Table::new()
             .text(&["stratum"])
@@ -233,7 +222,7 @@ impl Outline {
             ]);
         }
         document.table(strata);
-        document.table(self.work());
+        document.table(self.calls_table());
         LiveOutline::list(&self.live, &mut document);
         scorer::list(&self.scorers, &mut document);
         if self.actions.is_some() {
@@ -279,7 +268,7 @@ impl Outline {
         )
     }
 
-    fn work(&self) -> Table {
+    fn calls_table(&self) -> Table {
         let mut table = Table::new().text(&["arm", "changes"]).figures(&[
             "events",
             "conversations",
@@ -303,40 +292,25 @@ impl Outline {
                     .chain([dollars(arm.cost_usd)]),
             );
         }
-        for InstrumentOutline {
-            name,
-            model,
-            calls,
-            cost_usd,
-        } in &self.instruments
-        {
-            table.row([
-                format!("({name}: {model})"),
-                String::new(),
-                String::new(),
-                String::new(),
-                calls.to_string(),
-                dollars(*cost_usd),
-            ]);
+        for instrument in &self.instruments {
+            let name = format!("({}: {})", instrument.name, instrument.model);
+            let (calls, cost) = (instrument.calls.to_string(), dollars(instrument.cost_usd));
+            table.row([&*name, "", "", "", &calls, &cost]);
         }
         table
     }
 
     fn support_sentence(&self) -> String {
-        let Support {
-            mean,
-            median,
-            events_with_facts,
-            fully_supported,
-            unsupported,
-            ..
-        } = self.support;
-        match mean.zip(median) {
+        let support = &self.support;
+        match support.mean.zip(support.median) {
             Some((mean, median)) => format!(
                 "The logged context supports {:.0}% of a logged answer's facts on average (median {:.0}%). Of \
-                 {events_with_facts} answers with facts, it supports {fully_supported} in full and {unsupported} not at all.",
+                 {} answers with facts, it supports {} in full and {} not at all.",
                 mean * 100.0,
-                median * 100.0
+                median * 100.0,
+                support.events_with_facts,
+                support.fully_supported,
+                support.unsupported
             ),
             None => "No logged answer has facts to look for in its context.".to_owned(),
         }
@@ -346,6 +320,6 @@ impl Outline {
 fn dollars(range: Option<CostRange>) -> String {
     range.map_or_else(
         || "unknown".to_owned(),
-        |it| estimate::dollars((it.low, it.high)),
+        |range| estimate::dollars((range.low, range.high)),
     )
 }

@@ -1,4 +1,4 @@
-//! The plan as a run folder keeps it, and the hash by which a run finds its own folder again.
+//! The plan as a run folder stores it, and the hash by which a run finds its folder again.
 
 use reenact_providers::Price;
 use reenact_records::Study;
@@ -10,7 +10,6 @@ use crate::resolve::inputs::Input;
 use crate::resolve::model::Model;
 use crate::shard::Shard;
 
-/// The version of the run folder's format.
 pub const FOLDER_FORMAT: u32 = 1;
 
 /// `plan.json`.
@@ -20,20 +19,20 @@ pub struct PlanRecord {
     /// The release that began the run.
     pub reenact: String,
     pub began: String,
-    /// Of `design`, the inputs' hashes and whether the run is fresh.
+    /// The hash of `design`, the inputs and whether the run is fresh.
     pub hash: String,
     /// Mixed into the keys of a `--fresh` run.
     pub fresh: Option<String>,
-    /// The share that this folder holds, if it is not the whole study.
+    /// Set if this folder holds only one shard of the study.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// Whether the journal also keeps what earlier plans bought, as a canary's shadow does.
+    /// Whether the journal also holds calls of earlier plans, as that of a canary's shadow does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shares_journal: bool,
     /// Everything that decides which calls are made and how they are scored.
     pub design: Value,
     pub inputs: Vec<Input>,
-    /// What may change when a run goes on: the budget, prices and limits.
+    /// What may change when a run resumes: the budget, prices and limits.
     pub terms: Value,
     pub study: Study,
     /// The pilot's positions in `events.jsonl`, from 0.
@@ -50,17 +49,10 @@ impl PlanRecord {
 
 impl Plan {
     pub fn hash(&self, fresh: &Fresh) -> String {
-        let contents: Vec<_> = self
-            .inputs
-            .iter()
-            .map(|input| (&input.role, &input.blake3))
-            .collect();
-        blake3::hash(
-            json!([self.design(), contents, fresh])
-                .to_string()
-                .as_bytes(),
-        )
-        .to_string()
+        let inputs = self.inputs.iter();
+        let contents: Vec<_> = inputs.map(|input| (&input.role, &input.blake3)).collect();
+        let hashed = json!([self.design(), contents, fresh]).to_string();
+        blake3::hash(hashed.as_bytes()).to_string()
     }
 
     pub fn record(&self, hash: String, began: String, fresh: Option<String>) -> PlanRecord {
@@ -85,29 +77,29 @@ impl Plan {
             inputs: self.inputs.clone(),
             terms: json!({ "budget_usd": self.budget_usd(), "models": terms }),
             study: self.study.clone(),
-            pilot: self.survey.pilot(),
+            pilot: self.pilot(),
         }
     }
 
     fn design(&self) -> Value {
         let settings = &self.experiment.settings;
-        let logged = self.recipe.logged.iter().map(|(name, logged)| {
+        let logged = self.trials.logged.iter().map(|(name, logged)| {
             (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
         });
         json!({
             "name": self.study.name,
-            "seed": self.recipe.seed,
+            "seed": self.trials.seed,
             "repeats": self.study.repeats,
             "margin": self.study.margin,
             "sample": settings.sample,
             "replay": settings.replay,
-            "live": self.recipe.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
+            "live": self.trials.live.iter().map(|service| service.design()).collect::<Vec<_>>(),
             "evidence": settings.evidence,
             "variants": settings.variants,
             "attribution": settings.attribution,
             "judges": settings.judges,
             "facts": settings.facts,
-            "actions": self.recipe.actions,
+            "actions": self.trials.actions,
             "scorers": settings.scorers,
             "locale": settings.locale.as_ref().or(settings.facts.locale.as_ref()),
             "checks": settings.checks,
@@ -128,7 +120,7 @@ impl Plan {
 }
 
 impl Model {
-    /// What decides its replies.
+    /// The settings that decide its replies, and so belong in the plan's hash.
     pub fn design(&self) -> Value {
         json!({
             "id": self.id,

@@ -1,17 +1,16 @@
-//! What a plan leaves in its run folder, and the same plan made again from that.
+//! Saves a plan's inputs for its run folder, and makes the same plan again from them.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use reenact_events::Log;
 use serde::Deserialize;
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::experiment::kept::{
-    INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel, shareable_settings,
-};
+use crate::experiment::kept::{INPUTS_FORMAT, Kept, KeptCorpus, KeptInputs, KeptModel};
 use crate::experiment::settings::Settings;
 use crate::experiment::source::Source;
 use crate::plan::Plan;
@@ -19,7 +18,7 @@ use crate::record::{Fresh, PlanRecord};
 use crate::resolve::inputs::Content;
 
 impl Plan {
-    /// The survey has padded every trial, so each corpus knows which of its passages are used.
+    /// The survey has already padded every trial, so each corpus knows which passages are used.
     pub fn kept_inputs(&self) -> Result<KeptInputs, Error> {
         let mut settings = shareable_settings(&self.experiment.source)?;
         settings["name"] = self.name().into();
@@ -32,7 +31,10 @@ impl Plan {
                     corpora.entry(path).or_insert_with(|| KeptCorpus {
                         blake3: input.blake3.clone(),
                         chars: corpus.chars(),
-                        passages: corpus.excerpt().map(|it| it.map(String::from)).collect(),
+                        passages: corpus
+                            .excerpt()
+                            .map(|passage| passage.map(String::from))
+                            .collect(),
                     });
                 }
                 None => {}
@@ -41,13 +43,18 @@ impl Plan {
         Ok(KeptInputs {
             format: INPUTS_FORMAT,
             settings,
-            live: self.recipe.live.iter().map(|it| it.identity()).collect(),
+            live: self
+                .trials
+                .live
+                .iter()
+                .map(|service| service.identity())
+                .collect(),
             files,
             corpora,
         })
     }
 
-    /// Plans the run in `folder` again. What only the whole log could tell is taken from `stored`.
+    /// Plans the run in `folder` again. Figures about the whole log are taken from `stored`.
     pub fn reopen(folder: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Self, Error> {
         let experiment = experiment(&folder.join(INPUTS), inputs, stored)?;
         let mut plan = match stored.study.comparison {
@@ -58,20 +65,23 @@ impl Plan {
         Ok(plan)
     }
 
-    /// This plan on the events that the run in `folder` sampled, if nothing else has changed and
-    /// the log still has them all, as a log that grows does.
+    /// This plan on the events that the run in `folder` sampled. It is `None` unless the log still
+    /// has all those events and nothing else has changed.
     pub fn on_sample_of(&self, folder: &Path, stored: &PlanRecord, fresh: &Fresh) -> Option<Self> {
         let mut experiment = self.experiment.clone();
         experiment.settings.events = std::path::absolute(folder.join(EVENTS)).ok()?;
         let mut plan = Self::new(&experiment)
             .ok()
-            .filter(|_| self.twins.is_none())?;
+            .filter(|_| self.candidates.is_none())?;
         plan.take_whole_log_from(stored);
         if plan.hash(fresh) != stored.hash {
             return None;
         }
         let hash = |log: &Log, place| log.line(place).ok().map(|line| xxh3_128(&line));
-        let sampled = plan.members.iter().map(|it| hash(&plan.log, it.place));
+        let sampled = plan
+            .members
+            .iter()
+            .map(|member| hash(&plan.log, member.place));
         let mut lacking: HashSet<_> = sampled.collect();
         for entry in self.log.scan() {
             lacking.remove(&hash(&self.log, entry.ok()?.0));
@@ -79,7 +89,7 @@ impl Plan {
         lacking.is_empty().then_some(plan)
     }
 
-    /// For a plan that was made from a run's sample.
+    /// Copies the figures about the whole log into a plan that was made from a run's sample.
     fn take_whole_log_from(&mut self, stored: &PlanRecord) {
         for (input, stored) in self.inputs.iter_mut().zip(&stored.inputs) {
             if input.content.is_none() && input.role == stored.role {
@@ -96,7 +106,7 @@ impl Plan {
         }
     }
 
-    /// What `plan.json` would hold, had this plan begun when and as `stored` did.
+    /// What `plan.json` would hold if this plan had begun the run that `stored` describes.
     pub fn record_like(&self, stored: &PlanRecord) -> PlanRecord {
         let hash = match &stored.fresh {
             None => self.hash(&Fresh::No),
@@ -138,3 +148,15 @@ fn experiment(path: &Path, inputs: KeptInputs, stored: &PlanRecord) -> Result<Ex
 pub const INPUTS: &str = "inputs.json";
 
 pub const EVENTS: &str = "events.jsonl";
+
+/// The settings without comments or providers' headers and queries, which may hold secrets.
+fn shareable_settings(source: &Source) -> Result<Value, Error> {
+    let mut settings = serde_json::json!(source.parse::<toml::Table>()?);
+    let providers = settings.get_mut("providers").and_then(Value::as_object_mut);
+    let providers = providers.into_iter().flat_map(|all| all.values_mut());
+    for provider in providers.filter_map(Value::as_object_mut) {
+        provider.shift_remove("headers");
+        provider.shift_remove("query");
+    }
+    Ok(settings)
+}

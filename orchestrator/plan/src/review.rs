@@ -1,4 +1,4 @@
-//! What a finished survey says about the experiment as a whole: refusals, warnings and notes.
+//! Turns a finished survey into errors, warnings and notes.
 
 use reenact_document::counted;
 use reenact_stats::{min_conversations_for_difference, min_conversations_for_equivalence};
@@ -10,39 +10,41 @@ use crate::estimate::discounted_usd;
 use crate::experiment::source::{At, suggest};
 use crate::plan::Plan;
 use crate::resolve::arm::Arm;
-use crate::resolve::model::check_prices;
-use crate::survey::ArmSurvey;
+use crate::resolve::catalogue::check_prices;
+use crate::survey::arm::ArmSurvey;
 
 impl Plan {
     fn surveyed_arms(&self) -> impl Iterator<Item = (&Arm, &ArmSurvey)> {
-        self.recipe.arms.iter().zip(&self.survey.arms)
+        self.trials.arms.iter().zip(&self.survey.arms)
     }
 
     /// Refuses an experiment that could not do what it says.
-    pub fn refuse_nonsense(&self) -> Result<(), Error> {
+    pub fn check_runnable(&self) -> Result<(), Error> {
         let source = &self.experiment.source;
-        self.check_tool_names(&self.recipe.replay.exact, &At::top("replay").then("exact"))?;
-        if let Some(tools) = (self.recipe.actions.as_ref()).and_then(|it| it.tools.as_ref()) {
+        self.check_tool_names(&self.trials.replay.exact, &At::top("replay").then("exact"))?;
+        if let Some(tools) =
+            (self.trials.actions.as_ref()).and_then(|actions| actions.tools.as_ref())
+        {
             let at = At::top("actions").then("tools");
             if tools.is_empty() {
                 return Err(source.error(&at, "`tools` names no tool; remove it to score them all"));
             }
             self.check_tool_names(tools, &at)?;
         }
-        if let Some(entry) = self.survey.unknown_argument(&self.recipe) {
+        if let Some(entry) = self.survey.unknown_argument(&self.trials) {
             let advice = suggest(entry, self.survey.argument_names.iter().map(String::as_str));
             let message =
                 format!("no sampled event's tools or calls have an argument `{entry}`; {advice}");
             return Err(source.error(&At::top("actions").then("ignore"), message));
         }
-        for service in &self.recipe.live {
+        for service in &self.trials.live {
             self.check_tool_names(&service.settings.tools, &service.at.then("tools"))?;
         }
         for (arm, survey) in self.surveyed_arms() {
             if let Some(Prune::Drop(names)) = &arm.changes.prune {
                 self.check_tool_names(names, &arm.at.then("prune"))?;
             }
-            if survey.events == 0 && self.recipe.is_combination(arm) {
+            if survey.events == 0 && self.trials.is_combination(arm) {
                 return Err(source.error(&arm.at, self.why_nothing_is_shared()));
             }
             if survey.events == 0 {
@@ -57,7 +59,7 @@ impl Plan {
                 return Err(source.error(&arm.at.then("redact"), message));
             }
         }
-        if self.recipe.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {
+        if self.trials.evidence_pattern.is_some() && self.survey.pattern_matches == 0 {
             let message = "the pattern matches no sampled question; start it with (?s) if the retrieved text spans lines";
             return Err(source.error(&At::top("evidence").then("pattern"), message));
         }
@@ -66,13 +68,8 @@ impl Plan {
             let message = "the facts file has no sampled event's id; use the facts.jsonl of a run on these events";
             return Err(source.error(&At::top("facts").then("file"), message));
         }
-        // A run that was made needs no leave to be read again.
-        if let Some(why) = self
-            .survey
-            .refused
-            .as_ref()
-            .filter(|_| source.kept().is_none())
-        {
+        // A stored run sends nothing, so it does not matter what a provider would refuse.
+        if let (Some(why), None) = (&self.survey.refused, source.kept()) {
             return Err(Error::bad_input(why));
         }
         self.check_budget()
@@ -105,12 +102,17 @@ impl Plan {
         }
     }
 
-    /// Caveats that change what the figures mean, and so stay with the tables.
+    /// Caveats that change what the figures mean, and so are stored with the results.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes: Vec<_> = self.recipe.live.iter().map(|it| it.note()).collect();
+        let mut notes: Vec<_> = self
+            .trials
+            .live
+            .iter()
+            .map(|service| service.note())
+            .collect();
         notes.extend(self.attribution_note());
-        // A combination's caveats are its factors'.
-        let is_declared = |(arm, _): &(&Arm, _)| !self.recipe.is_combination(arm);
+        // A combination has the same caveats as its factors.
+        let is_declared = |(arm, _): &(&Arm, _)| !self.trials.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {
             let name = &arm.name;
             for (Adjustment { setting, sent_as }, model) in &survey.adjusted {
@@ -129,11 +131,8 @@ impl Plan {
                 let (same, events) = (survey.as_control, survey.events);
                 notes.push(format!("{name} sends what the control sends for {same} of its {events} events, where it can differ only by chance."));
             }
-            if arm
-                .changes
-                .pad
-                .as_ref()
-                .is_some_and(|pad| pad.corpus.chars() < survey.most_padding_chars)
+            if let Some(pad) = &arm.changes.pad
+                && pad.corpus.chars() < survey.most_padding_chars
             {
                 notes.push(format!(
                     "In {name}, the corpus is shorter than the padding, so passages repeat."
@@ -148,7 +147,7 @@ impl Plan {
         self.members.len()
     ));
         }
-        if self.survey.ideographic_answers > 0 && self.recipe.extractor.is_none() {
+        if self.survey.ideographic_answers > 0 && self.trials.extractor.is_none() {
             notes.push(format!(
                 "In the {} in Chinese or Japanese, figures and dates are read as facts, and names are not. A \
                  changed name counts as a changed answer, but only a judge or a short `expected` can grade it.",
@@ -171,11 +170,8 @@ impl Plan {
         warnings.extend(self.money_warnings(is_batched));
         let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
         for model in &self.models {
-            if let Some(date) = model
-                .known
-                .as_ref()
-                .and_then(|known| known.retired.as_ref())
-                .filter(|date| **date <= today)
+            if let Some(date) = model.known.and_then(|known| known.retired.as_ref())
+                && *date <= today
             {
                 let name = &model.name;
                 warnings.push(format!(
@@ -189,11 +185,7 @@ impl Plan {
 
     fn size_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for (stratum, settings) in self
-            .study
-            .strata
-            .iter()
-            .zip(&self.experiment.settings.sample)
+        for (stratum, settings) in (self.study.strata.iter()).zip(&self.experiment.settings.sample)
         {
             if let Some(n) = settings.n.filter(|&n| n > stratum.sampled) {
                 warnings.push(format!(
@@ -206,10 +198,10 @@ impl Plan {
         let needed = min_conversations_for_equivalence(margin);
         for (arm, survey) in self.surveyed_arms() {
             let (name, conversations) = (&arm.name, survey.conversations.len() as u64);
-            // The combinations have the same events, so the fullest speaks for all.
-            let is_repeat = self.recipe.is_combination(arm)
-                && (self.recipe.full_combination()).is_some_and(|full| full.name != *name);
-            if !arm.is_control() && !is_repeat && conversations < needed {
+            // The combinations all have the same events, so only the last is warned about.
+            let is_repeat = self.trials.is_combination(arm)
+                && (self.trials.full_combination()).is_some_and(|full| full.name != *name);
+            if !arm.is_control && !is_repeat && conversations < needed {
                 warnings.push(too_small(name, conversations, margin, needed));
             }
             if survey.overflowing > 0 {
@@ -281,4 +273,42 @@ fn why_empty(arm: &Arm, survey: &ArmSurvey) -> String {
         "variant `{name}` can change none of its events ({}); {fix}",
         reasons.join("; ")
     )
+}
+
+impl Plan {
+    /// Explains why the combinations have no events, though each factor has some.
+    fn why_nothing_is_shared(&self) -> String {
+        let factors = self
+            .trials
+            .crossing
+            .iter()
+            .flat_map(|crossing| &crossing.arms);
+        let counts = factors.map(|&at| {
+            let (arm, survey) = (&self.trials.arms[at], &self.survey.arms[at]);
+            format!("`{}` has {}", arm.name, survey.events)
+        });
+        let together = self.survey.arms.last().map(|arm| &arm.unchanged);
+        let together = (together.into_iter().flatten())
+            .map(|(reason, events)| format!("combined, {events} are left out: {reason}"));
+        format!(
+            "the factors share no event that all of them select and can change ({}); make their `where` overlap, or remove one from `factors`",
+            counts.chain(together).collect::<Vec<_>>().join("; ")
+        )
+    }
+
+    /// A note for when the replayed change cannot be compared with a change in the log.
+    fn attribution_note(&self) -> Option<String> {
+        let why = match &self.study.attribution.as_ref()?.log {
+            Some(log) if log.baseline.rated > 0 && log.candidate.rated > 0 => return None,
+            Some(log) if log.baseline.recall.and(log.candidate.recall).is_some() => return None,
+            Some(_) => "the two models' events share neither `corrected` nor `expected`".into(),
+            None => match &self.trials.full_combination()?.model {
+                Some(model) => format!("it has no events of {} to compare", model.name),
+                None => "no factor swaps the model".to_owned(),
+            },
+        };
+        Some(format!(
+            "Attribution is not set beside the log, since {why}."
+        ))
+    }
 }

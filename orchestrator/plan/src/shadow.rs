@@ -1,4 +1,4 @@
-//! A recipe that replays live turns, as they come, on a canary's candidate.
+//! The plan for replaying live turns on a canary's candidate.
 
 use std::sync::Arc;
 
@@ -6,17 +6,17 @@ use reenact_events::Event;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::resolve;
+use crate::resolve::catalogue::{Catalogue, DEFAULT_CHARS_PER_TOKEN, check_prices};
 use crate::resolve::inputs::Inputs;
-use crate::resolve::model::{Catalogue, DEFAULT_CHARS_PER_TOKEN, Logged, Model, check_prices};
-use crate::resolve::scorer::resolve_scorers;
+use crate::resolve::model::{Logged, Model};
+use crate::resolve::resolve_trial_plan;
 use crate::survey::Survey;
 use crate::trial_plan::{Setup, TrialPlan};
 
 /// The candidate, standing in for the model that served a turn.
 pub struct ShadowPlan {
-    /// Its one arm is the control.
-    pub recipe: TrialPlan,
+    /// It has only one arm, the control.
+    pub trials: TrialPlan,
     stand_in: Logged,
 }
 
@@ -25,22 +25,23 @@ impl ShadowPlan {
     pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
-        let mut recipe = resolve::recipe(experiment, &mut catalogue, &mut inputs)?;
+        let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         let stand_in = |model: &Arc<Model>| Logged {
             control: model.clone(),
             is_stand_in: true,
             chars_per_token: DEFAULT_CHARS_PER_TOKEN,
         };
-        recipe.logged = models.map(|it| (it.name.clone(), stand_in(it))).into();
-        recipe.actions.get_or_insert_default();
-        for judge in &recipe.judges {
-            judge.design(&recipe, &Survey::new(&recipe), &experiment.source)?;
+        trial_plan.logged = models
+            .map(|model| (model.name.clone(), stand_in(model)))
+            .into();
+        trial_plan.actions.get_or_insert_default();
+        for judge in &trial_plan.judges {
+            judge.design(&trial_plan, &Survey::new(&trial_plan), &experiment.source)?;
         }
-        resolve_scorers(experiment, &recipe)?;
         check_prices(experiment, &catalogue.into_used())?;
         let [_, candidate] = models;
         Ok(Self {
-            recipe,
+            trials: trial_plan,
             stand_in: stand_in(candidate),
         })
     }
@@ -50,7 +51,7 @@ impl ShadowPlan {
     }
 
     pub fn setup(&self, event: &Event) -> Option<Setup> {
-        let control = self.recipe.arms.first()?;
-        self.recipe.setup_on(event, control, &self.stand_in).ok()
+        let control = self.trials.arms.first()?;
+        self.trials.setup_on(event, control, &self.stand_in).ok()
     }
 }

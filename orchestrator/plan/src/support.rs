@@ -1,5 +1,5 @@
-//! How much of each logged answer its logged context could support. Without that evidence no
-//! replay can be faithful, and this shows it before anything is paid for.
+//! Measures how much of each logged answer its logged evidence supports. A replay cannot be
+//! faithful without that evidence, and this shows the gap before anything is paid for.
 
 use reenact_events::Event;
 use reenact_judges::{Evidence, FactSet};
@@ -11,13 +11,13 @@ use crate::plan::Plan;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Support {
-    /// Over events with facts, the mean share that their evidence states.
+    /// The mean share of an answer's facts that its evidence states, over answers with facts.
     pub mean: Option<f64>,
     pub median: Option<f64>,
     pub events_with_facts: u64,
-    /// Those whose evidence states every fact.
+    /// Answers whose evidence states every fact.
     pub fully_supported: u64,
-    /// Those whose evidence states none.
+    /// Answers whose evidence states no fact.
     pub unsupported: u64,
     pub facts: u64,
     /// Facts left out because the question gives them.
@@ -49,9 +49,9 @@ impl Plan {
 
     /// The logged answer's facts by the built-in rules, and how many of them the evidence states.
     fn supported_facts(&self, event: &Event) -> (FactSet, usize) {
-        let reader = &self.recipe.reader;
-        let facts = FactSet::by_rules(reader, &event.statement(), &self.recipe.question(event));
-        let evidence = logged_evidence(event, self.recipe.evidence_pattern.as_ref());
+        let reader = &self.trials.reader;
+        let facts = FactSet::by_rules(reader, &event.statement(), &self.trials.question(event));
+        let evidence = logged_evidence(event, self.trials.evidence_pattern.as_ref());
         let readings: Vec<_> = evidence
             .iter()
             .map(|passage| reader.read_evidence(&passage.text))

@@ -1,6 +1,6 @@
-//! The run folder: the record of a run, from which everything else can be made again.
+//! Writes a run folder, from which all of a run's results can be made again.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,46 +14,24 @@ use reenact_report::summary_csv;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::files::{
+    FACTS, JOURNAL, PLAN, Readers, SUMMARIES, SUMMARY, TRIALS, open_options, remove_if_there,
+    write_line, write_pretty,
+};
 use crate::seal::{MANIFEST, Manifest};
-
-pub const PLAN: &str = "plan.json";
-
-pub const JOURNAL: &str = "journal.jsonl";
-/// In a merged run, the replies that its shards paid for and no row uses.
-pub const SPARE: &str = "spare.jsonl";
-/// A folder for the batches that an unfinished run has open.
-pub const BATCHES: &str = "batches";
-pub const TRIALS: &str = "trials.jsonl";
-pub const FACTS: &str = "facts.jsonl";
-pub const LABELS: &str = "labels.jsonl";
-pub const SUMMARY: &str = "summary.json";
-pub const SUMMARIES: [&str; 3] = ["summary.md", "summary.csv", SUMMARY];
-pub const UNCONFIRMED: &str = "unconfirmed.json";
-// The files of a study of judges.
-pub const STUDY: &str = "study.json";
-pub const TABLES: &str = "calibration.md";
-pub const CALIBRATION: &str = "calibration.json";
 
 /// A run folder that this process alone is writing.
 pub struct Folder {
     path: PathBuf,
-    /// Locked for as long as it is open.
+    /// This file is locked for as long as it is open.
     journal: File,
 }
 
-/// Who may read a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Readers {
-    /// It holds logged text.
-    Owner,
-    Anyone,
-}
-
 impl Folder {
-    /// Takes a folder, making it if need be. `None` means that another run is writing it.
+    /// Locks a folder, making it if needed. `None` means that another run is writing it.
     pub fn try_take(path: &Path) -> Result<Option<Self>, Error> {
         let opened = fs::create_dir_all(path).and_then(|()| {
-            options(Readers::Owner)
+            open_options(Readers::Owner)
                 .read(true)
                 .append(true)
                 .open(path.join(JOURNAL))
@@ -61,7 +39,8 @@ impl Folder {
         let journal = opened.map_err(|error| Error::cannot_create(path, &error))?;
         match journal.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
-            // Some network file systems have no locks; a local cache's lock still keeps most runs apart.
+            // Some network file systems have no locks. A local cache's lock still keeps most runs
+            // apart.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self {
                 path: path.to_owned(),
                 journal,
@@ -81,21 +60,16 @@ impl Folder {
         self.replace(PLAN, Readers::Owner, |out| write_pretty(out, record))
     }
 
-    /// Takes away what an earlier start derived, and its seal, so that a kill leaves nothing stale.
+    /// Removes an earlier attempt's results and manifest, so that a kill leaves nothing stale.
     pub fn clear_derived(&self) -> Result<(), Error> {
         for name in SUMMARIES.into_iter().chain([MANIFEST, TRIALS, FACTS]) {
             let path = self.path.join(name);
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::cannot_write(&path, &error));
-                }
-                _ => {}
-            }
+            remove_if_there(&path).map_err(|error| Error::cannot_write(&path, &error))?;
         }
         Ok(())
     }
 
-    /// Clears what was derived, and keeps what it takes to plan the run again.
+    /// Clears earlier results, and saves what is needed to plan the run again.
     pub fn begin(&self, plan: &Plan, record: &PlanRecord) -> Result<(), Error> {
         self.clear_derived()?;
         let inputs = plan.kept_inputs()?;
@@ -106,19 +80,15 @@ impl Folder {
     /// Copies the sampled events here, and in a comparison the candidate's, so that the run no longer
     /// depends on the logs.
     pub fn copy_events(&self, plan: &Plan) -> Result<(Log, Vec<Member>), Error> {
-        let places = plan
-            .members
-            .iter()
-            .map(|member| member.place)
-            .collect::<Vec<_>>();
+        let places: Vec<_> = plan.members.iter().map(|member| member.place).collect();
         let copied = self.copy_lines(EVENTS, &plan.log, &places, plan.members_hash)?;
         let copied = copied.ok_or_else(|| changed("the events file"))?;
-        if let Some(chosen) = &plan.twins {
+        if let Some(sample) = &plan.candidates {
             self.copy_lines(
                 CANDIDATE_EVENTS,
-                &chosen.twins.log,
-                &chosen.places,
-                chosen.hash,
+                &sample.candidates.log,
+                &sample.places,
+                sample.hash,
             )?
             .ok_or_else(|| changed("the candidate's file"))?;
         }
@@ -155,7 +125,7 @@ impl Folder {
         Ok((hash.digest128() == planned).then_some(copied))
     }
 
-    /// Starts the trials and the facts afresh. A run that goes on makes them again from its journal.
+    /// Empties the trials and facts files. A resumed run writes them again from its journal.
     pub fn rows(&self) -> Result<Rows, Error> {
         let create = |name, readers| {
             self.create(name, readers)
@@ -181,7 +151,7 @@ impl Folder {
         })
     }
 
-    /// Seals the folder. `summary.json` goes last, since it is what marks the folder as finished.
+    /// Writes the manifest and the summaries. `summary.json` is last, since it marks the run finished.
     pub fn write_summary(&self, summary: &Summary) -> Result<(), Error> {
         let render = || {
             let summaries = render_summaries(summary)?;
@@ -196,7 +166,7 @@ impl Folder {
     }
 
     fn create(&self, name: &str, readers: Readers) -> io::Result<BufWriter<File>> {
-        options(readers)
+        open_options(readers)
             .write(true)
             .truncate(true)
             .open(self.path.join(name))
@@ -248,7 +218,7 @@ impl Rows {
     }
 }
 
-/// Each of [`SUMMARIES`], with what it holds.
+/// The name and content of each of [`SUMMARIES`].
 pub fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>); 3]> {
     let ([markdown, csv, _], mut json) = (SUMMARIES, Vec::new());
     write_pretty(&mut json, summary)?;
@@ -262,52 +232,14 @@ pub fn render_summaries(summary: &Summary) -> io::Result<[(&'static str, Vec<u8>
 /// Reads the summary of the run in `folder`.
 pub fn read_summary(folder: impl AsRef<Path>) -> Result<Summary, Error> {
     let path = folder.as_ref().join(SUMMARY);
-    let complain = |error: &dyn std::fmt::Display| {
-        Error::bad_input(format!("cannot read {}: {error}", path.display()))
-    };
+    let complain = |error: &dyn std::fmt::Display| Error::cannot_read(&path, error);
+    let bytes = fs::read(&path).map_err(|error| complain(&error))?;
     let json: serde_json::Value =
-        serde_json::from_slice(&fs::read(&path).map_err(|error| complain(&error))?)
-            .map_err(|error| complain(&error))?;
-    if json["format"]
-        .as_u64()
-        .is_some_and(|format| format > SUMMARY_FORMAT.into())
-    {
+        serde_json::from_slice(&bytes).map_err(|error| complain(&error))?;
+    if json["format"].as_u64() > Some(SUMMARY_FORMAT.into()) {
         return Err(complain(&NEWER_FORMAT));
     }
     serde_json::from_value(json).map_err(|error| complain(&error))
-}
-
-fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-pub fn write_pretty(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-/// Makes a file for logged text, unless one is there.
-pub fn create_private(path: &Path) -> io::Result<File> {
-    options(Readers::Owner)
-        .write(true)
-        .create_new(true)
-        .open(path)
-}
-
-/// Opens a file for its owner alone, to be written over in place.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    options(Readers::Owner).write(true).open(path)
-}
-
-fn options(readers: Readers) -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.create(true);
-    #[cfg(unix)]
-    if readers == Readers::Owner {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    options
 }
 
 fn changed(file: &str) -> Error {

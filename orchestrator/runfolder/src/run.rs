@@ -19,7 +19,7 @@ pub struct Run {
     pub summary: Summary,
     /// How it ended.
     pub status: Status,
-    /// For a fresh run, the name that [`Options::fresh_as`] takes to use its answers again.
+    /// For a fresh run, the name that `RunOptions::fresh_as` takes to use its answers again.
     pub fresh: Option<String>,
 }
 
@@ -43,6 +43,7 @@ impl Run {
         terminal(&self.summary, width)
     }
 
+    #[doc(hidden)]
     pub fn new(folder: PathBuf, summary: Summary, stop_reason: Option<&str>) -> Self {
         let status = match stop_reason {
             Some(reason) => Status::Incomplete(reason.to_owned()),

@@ -1,5 +1,4 @@
-//! Replies that say more about a server, or about a limit that nobody chose, than about the model.
-//! Their trials go unscored.
+//! Detects replies that a server's fault or an unchosen limit has spoilt. Their trials go unscored.
 
 use reenact_plan::Model;
 use reenact_variants::{message_chars, tool_chars};
@@ -13,10 +12,10 @@ pub const NOTHING_WRITTEN: &str = "the server ended the reply before the model w
 /// No server's context is smaller, so a lower count has another cause, such as its prompt cache.
 const SMALLEST_CONTEXT: u64 = 500;
 
-/// Whether the server counted far fewer tokens than any tokenizer makes of the request, or fewer
-/// than usual and just as many as a context holds.
+/// Whether the server seems to have truncated the prompt. It either counted far fewer tokens than
+/// any tokenizer would, or counted fewer than usual and just enough to fill a context window.
 pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
-    let Some(counted) = reply.usage.map(|it| it.total_input()) else {
+    let Some(counted) = reply.usage.map(|usage| usage.total_input()) else {
         return false;
     };
     let chars = message_chars(&request.messages) + tool_chars(&request.tools);
@@ -27,17 +26,18 @@ pub fn is_prompt_cut(request: &Request, reply: &Reply) -> bool {
     is_full || (SMALLEST_CONTEXT..chars / 8).contains(&counted) && counted < words(request) * 4 / 5
 }
 
-/// Each takes a token at least. Two ideographs count as a word.
+/// A lower bound on the tokens, since each word takes at least one. Two ideographs count as a word.
 fn words(request: &Request) -> u64 {
-    let blocks = request.messages.iter().flat_map(|it| &it.content);
+    let blocks = request.messages.iter().flat_map(|message| &message.content);
     let texts = blocks.filter_map(|block| match block {
         Block::Text(text) => Some(text),
         Block::ToolResult(result) => Some(&result.text),
         _ => None,
     });
-    let runs = texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric()));
+    let runs = texts.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
     let count = |run: &str| {
-        (run.chars().filter(|&it| it > '\u{2e7f}').count() / 2).max(usize::from(!run.is_empty()))
+        (run.chars().filter(|&letter| letter > '\u{2e7f}').count() / 2)
+            .max(usize::from(!run.is_empty()))
     };
     runs.map(count).sum::<usize>() as u64
 }
@@ -73,15 +73,15 @@ pub fn is_call_as_text(request: &Request, text: &str) -> bool {
 pub enum Cut {
     /// A cap from the log or the experiment, or the model's own limit. That is the model's result.
     Chosen,
-    /// Reenact's or the server's cap, under this limit of the model's.
+    /// Reenact's or the server's cap, which is below this limit of the model's.
     Under(u64),
-    /// Such a cap, where the model's limit is unknown.
+    /// Reenact's or the server's cap, where no higher limit is known.
     Unchosen,
 }
 
 /// Some gateways report a plain end for a reply that reached its cap.
 pub fn cut(model: &Model, params: &Params, reply: &Reply) -> Option<Cut> {
-    let (written, limit) = (reply.usage.map(|it| it.output), model.output_limit());
+    let (written, limit) = (reply.usage.map(|usage| usage.output), model.output_limit());
     let is_stated = stated_cap(params).is_some();
     let own_caps = [limit, model.budget_cap()]
         .into_iter()

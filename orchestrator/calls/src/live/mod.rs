@@ -5,108 +5,91 @@
 pub(crate) mod connect;
 mod writes;
 
-use std::borrow::Cow;
-use std::io;
-
 use reenact_cache::{Entry, Key};
 use reenact_plan::LiveService;
 use reenact_providers::Scope;
 use reenact_providers::live::{LiveCause, LiveFailure, LiveResult};
-use reenact_runfolder::{CallStatus, Record, StoredReply};
+use reenact_runfolder::{CallStatus, Record};
 use serde_json::json;
 
 use self::writes::MAY_HAVE_ARRIVED;
-use crate::call::CallError;
+use crate::call::{CallError, new_entry};
 use crate::claim::Claimed;
 use crate::context::{Failed, RunContext};
 use crate::live_call::{Keyed, LiveCall, read_result};
+use crate::lookup::Stored;
 
 impl RunContext<'_> {
-    pub async fn call_tool(&self, ask: LiveCall<'_>) -> Result<LiveResult, CallError> {
+    pub(crate) async fn call_tool(&self, request: LiveCall<'_>) -> Result<LiveResult, CallError> {
         if self.is_stopping() {
             return Err(CallError::Stopped);
         }
-        let call = Keyed::new(ask, self.fresh.as_deref());
-        let flight = self.flights.lock().entry(call.key).or_default().clone();
-        let turn = flight.lock().await;
-        let entry = match self.stored_live(&call).await.transpose() {
-            Some(entry) => entry,
-            None => Box::pin(self.claim_live(&call)).await,
+        let call = Keyed::new(request, self.fresh.as_deref());
+        let key_lock = self.key_locks.lock().entry(call.key).or_default().clone();
+        let guard = key_lock.lock().await;
+        let entry = match self.find_stored(&call.key).await {
+            Ok(Some(Stored::Journal(entry))) => Ok(entry),
+            Ok(Some(Stored::Cache(entry))) => self.take_cached_live(&call, entry),
+            Ok(None) => Box::pin(self.claim_live(&call)).await,
+            Err(error) => Err(error),
         };
-        self.flights.lock().remove(&call.key);
-        drop(turn);
+        self.key_locks.lock().remove(&call.key);
+        drop(guard);
         read_result(&entry?)
     }
 
-    /// Called only when something must be sent, so that a run which is all cached needs no server.
-    pub async fn check_live(&self) -> Result<(), CallError> {
+    /// This is called only when something must be sent, so a fully cached run needs no server.
+    pub(crate) async fn check_live(&self) -> Result<(), CallError> {
         let Some(live) = self.live else {
             return Ok(());
         };
-        match live.unready(&self.halt).await {
+        match live.first_failure(&self.halt).await {
             None => Ok(()),
-            Some((line, failure)) => {
-                // A refusal ends the command with these same words.
+            Some((connection, failure)) => {
+                // A misconfigured service is reported later, as the command's error.
                 if failure.cause != LiveCause::Unfit {
-                    self.notice_live(&line.service, failure);
+                    self.notice_live(&connection.service, failure);
                 }
-                Err(self.stop_for_live(&line.service, failure.cause))
+                Err(self.stop_for_live(&connection.service, failure.cause))
             }
         }
     }
 
-    async fn stored_live(&self, call: &Keyed<'_>) -> Result<Option<Entry>, CallError> {
-        if let Some(reason) = self.failed.lock().get(&call.key) {
-            return Err(CallError::Failed((*reason).into()));
-        }
-        if let Some(entry) = self.journaled(&call.key)? {
-            return Ok(Some(entry));
-        }
-        let cached = (self.cache.get(&call.key).await).map_err(|error| self.stop(error))?;
-        if let Some(entry) = &cached {
-            self.journal_live(call, call.key, CallStatus::Cached, Ok(entry))?;
-        }
-        Ok(cached)
-    }
-
-    /// Sends it, unless another process that shares the cache does so first.
+    /// Sends the call, unless another process that shares the cache does so first.
     async fn claim_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
         match self.claim(&call.key).await? {
             Claimed::Ours(_hold) => self.send_live(call).await,
-            Claimed::Stored(entry) => {
-                self.journal_live(call, call.key, CallStatus::Cached, Ok(&entry))?;
-                Ok(entry)
-            }
+            Claimed::Stored(entry) => self.take_cached_live(call, entry),
         }
     }
 
+    fn take_cached_live(&self, call: &Keyed, entry: Entry) -> Result<Entry, CallError> {
+        self.journal_live(call, call.key, CallStatus::Cached, Ok(&entry))?;
+        Ok(entry)
+    }
+
     async fn send_live(&self, call: &Keyed<'_>) -> Result<Entry, CallError> {
-        let LiveCall {
-            service,
-            tool,
-            arguments,
-            ..
-        } = &call.ask;
+        let (service, tool) = (call.request.service, call.request.tool);
+        let arguments = &call.request.arguments;
         let round = self.next_round(call).await?;
         self.check_live().await?;
-        let line = (self.live.and_then(|live| live.of(service)))
+        let connection = (self.live.and_then(|live| live.of(service)))
             .ok_or_else(|| self.stop(format!("live tool `{tool}` has no client")))?;
-        let slot = (line.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
+        let slot = (connection.client.slot(&self.halt).await).ok_or(CallError::Stopped)?;
         if let Some(round) = round {
             self.mark_sending(call, round).await?;
         }
-        let called = line.client.call(slot, tool, arguments, &self.halt).await;
+        let called = connection
+            .client
+            .call(slot, tool, arguments, &self.halt)
+            .await;
         if let (Some(round), Err(failure)) = (round, &called)
             && !failure.may_have_run
         {
             self.mark_unsent(call, round).await?;
         }
         let (result, latency) = called.map_err(|failure| self.fail_live(call, &failure))?;
-        let entry = Entry {
-            body: json!(result).to_string(),
-            latency_us: u64::try_from(latency.as_micros()).ok(),
-            time: jiff::Timestamp::now().as_second(),
-        };
+        let entry = new_entry(json!(result).to_string(), Some(latency));
         let journaled = self.journal_live(call, call.key, CallStatus::Sent, Ok(&entry));
         let cached = self.cache.add(&call.key, &entry).await;
         journaled.and(cached.map_err(|error| self.stop(error)))?;
@@ -118,7 +101,7 @@ impl RunContext<'_> {
         if *cause == LiveCause::Halted {
             return CallError::Stopped;
         }
-        self.notice_live(call.ask.service, failure);
+        self.notice_live(call.request.service, failure);
         let may_have_written = call.may_write() && failure.may_have_run;
         let reason = if may_have_written {
             MAY_HAVE_ARRIVED
@@ -133,7 +116,7 @@ impl RunContext<'_> {
             return stopped;
         }
         match cause.scope() {
-            Scope::Run => self.stop_for_live(call.ask.service, *cause),
+            Scope::Run => self.stop_for_live(call.request.service, *cause),
             Scope::Trial if may_have_written => self.give_up_write(call),
             Scope::Trial => {
                 self.failed.lock().insert(call.key, cause.phrase());
@@ -142,10 +125,11 @@ impl RunContext<'_> {
         }
     }
 
-    /// Tells of each kind of failure once. The server's words may quote a call, so stay in the journal.
+    /// Reports each kind of failure once. The server's words may quote a call, so only the journal
+    /// has them.
     fn notice_live(&self, service: &LiveService, failure: &LiveFailure) {
         let (tools, cause) = (service.settings.tools.join(", "), failure.cause);
-        if cause == LiveCause::Halted || !self.noticed_live.lock().insert((tools.clone(), cause)) {
+        if cause == LiveCause::Halted || !self.reported_live.lock().insert((tools.clone(), cause)) {
             return;
         }
         let advice = match cause.scope() {
@@ -170,17 +154,8 @@ impl RunContext<'_> {
         status: CallStatus,
         outcome: Result<&Entry, Failed>,
     ) -> Result<(), CallError> {
-        let (label, tool) = (call.ask.label.clone(), call.ask.tool);
-        let mut record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
-        let append = || -> io::Result<()> {
-            match outcome {
-                Ok(entry) => record.reply = Some(StoredReply::new(entry, None)?),
-                Err(it) => {
-                    (record.error, record.reason) = (Some(it.error), it.reason.map(Cow::from))
-                }
-            }
-            self.journal.lock().append(record, &call.body)
-        };
-        append().map_err(|error| self.stop_for_disk(&error))
+        let (label, tool) = (call.request.label.clone(), call.request.tool);
+        let record = Record::new(key, status, label, tool, None, &call.endpoint, &call.draw);
+        self.append(record, &call.body, outcome.map(|entry| (entry, None)))
     }
 }

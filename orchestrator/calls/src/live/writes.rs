@@ -1,21 +1,23 @@
 //! Keeps a call that may write from being sent twice, even by a run that is killed.
 //!
-//! A mark is stored before the call is sent. The stores only grow, so a call that is known not to
-//! have run gets a second mark, which cancels the first and opens the next round.
+//! A marker is stored before the call is sent. Stored entries are never removed, so a call that is
+//! known not to have run gets a second marker, which allows another round.
 
-use reenact_cache::{Entry, Key, KeyParts};
+use std::time::Duration;
+
+use reenact_cache::{Key, KeyParts};
 use reenact_runfolder::CallStatus;
 
-use crate::call::CallError;
+use crate::call::{CallError, new_entry};
 use crate::context::{Failed, RunContext};
 use crate::live_call::Keyed;
 
-/// It is stored as a trial's reason, so it does not change.
+/// This text is stored as a trial's reason, so it must not change.
 pub const MAY_HAVE_ARRIVED: &str = "live call may have arrived, so is not sent again";
 
 impl Keyed<'_> {
     pub fn may_write(&self) -> bool {
-        self.ask.service.settings.allow_writes
+        self.request.service.settings.allow_writes
     }
 
     fn mark_key(&self, status: CallStatus, round: u32) -> Key {
@@ -32,8 +34,9 @@ impl Keyed<'_> {
 }
 
 impl RunContext<'_> {
-    /// The round to send it in, or none if it only reads. Fails if an earlier round may have arrived.
-    pub async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
+    /// The round to send the call in, or `None` if it only reads. It fails if an earlier round may
+    /// have arrived.
+    pub(crate) async fn next_round(&self, call: &Keyed<'_>) -> Result<Option<u32>, CallError> {
         if !call.may_write() {
             return Ok(None);
         }
@@ -47,8 +50,8 @@ impl RunContext<'_> {
         Ok(Some(round))
     }
 
-    /// Succeeds only once the mark is on disk.
-    pub async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+    /// Succeeds only once the marker is on disk.
+    pub(crate) async fn mark_sending(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
         if !self.mark(call, CallStatus::Sending, round).await? {
             return Err(self.refuse_write(call));
         }
@@ -60,11 +63,11 @@ impl RunContext<'_> {
         Ok(())
     }
 
-    pub async fn mark_unsent(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
+    pub(crate) async fn mark_unsent(&self, call: &Keyed<'_>, round: u32) -> Result<(), CallError> {
         self.mark(call, CallStatus::Unsent, round).await.map(drop)
     }
 
-    /// Gives up a call that was not sent this time.
+    /// Gives up on a call that an earlier run may have sent.
     fn refuse_write(&self, call: &Keyed) -> CallError {
         let failed = Failed {
             error: MAY_HAVE_ARRIVED.into(),
@@ -74,12 +77,12 @@ impl RunContext<'_> {
         journaled.err().unwrap_or_else(|| self.give_up_write(call))
     }
 
-    pub fn give_up_write(&self, call: &Keyed) -> CallError {
-        self.noticed_write.call_once(|| {
+    pub(crate) fn give_up_write(&self, call: &Keyed) -> CallError {
+        self.reported_write.call_once(|| {
             self.observer.notice(format!(
                 "{}: {MAY_HAVE_ARRIVED}. Such trials go unscored; if it is safe to repeat every \
                  call, change `version` under [[live]] or give --fresh.",
-                call.ask.tool
+                call.request.tool
             ));
         });
         self.failed.lock().insert(call.key, MAY_HAVE_ARRIVED);
@@ -92,12 +95,12 @@ impl RunContext<'_> {
         status: CallStatus,
         round: u32,
     ) -> Result<bool, CallError> {
-        // The journal's marks are put in the cache when it is opened.
+        // The journal's markers are put in the cache when it is opened.
         let mark = self.cache.get(&call.mark_key(status, round)).await;
         Ok(mark.map_err(|error| self.stop(error))?.is_some())
     }
 
-    /// Says whether the mark is new.
+    /// Stores a marker, and returns whether it is new.
     async fn mark(
         &self,
         call: &Keyed<'_>,
@@ -105,11 +108,7 @@ impl RunContext<'_> {
         round: u32,
     ) -> Result<bool, CallError> {
         let key = call.mark_key(status, round);
-        let entry = Entry {
-            body: "{}".into(),
-            latency_us: Some(0),
-            time: jiff::Timestamp::now().as_second(),
-        };
+        let entry = new_entry("{}".into(), Some(Duration::ZERO));
         self.journal_live(call, key, status, Ok(&entry))?;
         self.cache
             .add(&key, &entry)

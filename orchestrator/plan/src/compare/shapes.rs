@@ -1,7 +1,7 @@
-//! Prompt lines by their shape, with values masked, and those that a candidate's prompt lacks.
+//! Finds the prompt lines that a candidate lacks. A line's shape is its text with values masked.
 //!
-//! A summary holds no logged text, so a shape is named only if enough conversations share it for
-//! it to be the application's template.
+//! A summary must hold no logged text. So a shape is named only if so many conversations share it
+//! that it must belong to the application's template.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,12 +10,13 @@ use reenact_records::{ComparedRow, Shape};
 use reenact_wire::Role;
 use serde_json::Value;
 
-use crate::survey::conversation_hash;
+use crate::sample::conversation_hash;
 
 const MASK: &str = "…";
-/// No shape is named on the word of fewer conversations.
+/// A shape is named only if at least this many conversations have it.
 const FEWEST_SHARING: u32 = 5;
-/// A field's name must be in a twentieth of them. Other lines keep their words, and need half.
+/// A field's name must be in one conversation of 20. Other lines keep their words, so they must be
+/// in one of 2.
 const FIELD_RARITY: u32 = 20;
 const PROSE_RARITY: u32 = 2;
 const MOST_SHAPES: usize = 200;
@@ -62,7 +63,7 @@ impl Prompt {
         }
     }
 
-    /// Says whether the text is JSON, whose fields then stand for lines.
+    /// Adds a JSON text's fields as if they were lines. Returns false if the text is not JSON.
     fn add_json(&mut self, text: &str, place: &'static str) -> bool {
         let json = text.trim_start().starts_with(['{', '[']);
         let json = json.then(|| serde_json::from_str(text).ok()).flatten();
@@ -75,7 +76,9 @@ impl Prompt {
             (Value::Object(fields), _) => {
                 (fields.iter()).for_each(|(key, value)| self.add_value(Some(key), value, place));
             }
-            (Value::Array(items), _) => items.iter().for_each(|it| self.add_value(key, it, place)),
+            (Value::Array(items), _) => items
+                .iter()
+                .for_each(|item| self.add_value(key, item, place)),
             (Value::String(text), _) if text.contains('\n') || key.is_none() => {
                 text.lines().for_each(|line| self.add_line(line, place));
             }
@@ -88,7 +91,7 @@ impl Prompt {
     fn add_line(&mut self, line: &str, place: &'static str) {
         let line = line.trim().trim_start_matches(['-', '*', '•', ' ']);
         match field(line) {
-            // A field whose value is gone is as good as gone.
+            // A field with no value counts as missing.
             Some((_, value)) if is_blank(value) => {}
             Some((name, _)) => self.add(format!("{} {MASK}", masked(name)), true, place),
             None => self.add(masked(line), false, place),
@@ -109,7 +112,7 @@ impl Prompt {
 
     /// The shapes that `other` has fewer of.
     fn lost_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> + 'a {
-        let left = |hash| other.0.get(hash).map_or(0, |it| it.count);
+        let left = |hash| other.0.get(hash).map_or(0, |line| line.count);
         let lost = (self.0.iter()).filter(move |(hash, line)| left(*hash) < line.count);
         lost.map(|(&hash, _)| hash)
     }
@@ -130,7 +133,7 @@ fn is_blank(value: &str) -> bool {
     let value = value.trim().trim_matches(['"', ',']);
     ["", "none", "null", "undefined"]
         .iter()
-        .any(|it| it.eq_ignore_ascii_case(value))
+        .any(|blank| blank.eq_ignore_ascii_case(value))
 }
 
 /// Masks each run of words that hold a digit, an address or a long token, keeping a closing `:`.
@@ -142,7 +145,7 @@ fn masked(text: &str) -> String {
     };
     let words = text.split_whitespace();
     let mut words: Vec<&str> = words
-        .map(|it| if is_value(it) { MASK } else { it })
+        .map(|word| if is_value(word) { MASK } else { word })
         .collect();
     words.dedup_by(|a, b| *a == MASK && *b == MASK);
     let closing = text.ends_with(':') && words.last() == Some(&MASK);
@@ -151,15 +154,15 @@ fn masked(text: &str) -> String {
 
 /// Counts shapes over the pairs of two logs.
 #[derive(Default)]
-pub struct Census {
-    /// By shape: the conversations that have it, and the pairs that lose it.
+pub struct ShapeCounts {
+    /// For each shape, the number of conversations that have it and of pairs that lose it.
     counts: HashMap<u64, (u32, u32)>,
-    /// The text of those that may be named.
+    /// The text of the shapes that are common enough to be named.
     shared: HashMap<u64, Line>,
     conversations: HashSet<u64>,
 }
 
-impl Census {
+impl ShapeCounts {
     pub fn add(&mut self, baseline: &Event, candidate: &Event) {
         let prompt = Prompt::of(baseline);
         for hash in prompt.lost_in(&Prompt::of(candidate)) {
@@ -177,7 +180,7 @@ impl Census {
         }
     }
 
-    /// The common shapes that were ever lost, the most often lost first.
+    /// The common shapes that some pair lost, most often lost first.
     pub fn finish(self) -> (Shapes, Vec<Shape>) {
         let conversations = self.conversations.len() as u64;
         let lost = self.shared.into_iter().filter_map(|(hash, line)| {
@@ -193,7 +196,11 @@ impl Census {
         let mut lost: Vec<_> = lost.collect();
         lost.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.2.shape.cmp(&b.2.shape)));
         lost.truncate(MOST_SHAPES);
-        let places = lost.iter().zip(0..).map(|(it, at)| (it.1, at)).collect();
+        let places = lost
+            .iter()
+            .zip(0..)
+            .map(|(shape, at)| (shape.1, at))
+            .collect();
         let shapes = lost.into_iter().map(|(_, _, line)| {
             let shape = match line.shape.char_indices().nth(MOST_SHAPE_CHARS) {
                 Some((end, _)) => format!("{}{MASK}", &line.shape[..end]),
@@ -205,7 +212,7 @@ impl Census {
     }
 }
 
-/// The named shapes' places in the study, by their hashes.
+/// Each named shape's index in the study, by its hash.
 #[derive(Debug, Default)]
 pub struct Shapes(HashMap<u64, u32>);
 
@@ -232,7 +239,7 @@ mod tests {
     fn shapes(text: &str) -> Vec<String> {
         let mut prompt = Prompt::default();
         prompt.add_text(text, "tool result");
-        let mut shapes: Vec<_> = prompt.0.into_values().map(|it| it.shape).collect();
+        let mut shapes: Vec<_> = prompt.0.into_values().map(|line| line.shape).collect();
         shapes.sort();
         shapes
     }

@@ -1,9 +1,9 @@
 //! Reading an experiment file.
 
-pub(crate) mod dose;
 pub(crate) mod kept;
 pub(crate) mod settings;
 pub(crate) mod source;
+pub(crate) mod variant;
 
 use std::path::Path;
 use std::{fs, io};
@@ -11,9 +11,7 @@ use std::{fs, io};
 use self::settings::Settings;
 use self::source::{At, Source};
 use crate::error::Error;
-use crate::plan::Plan;
 
-/// The version of the experiment format.
 const FORMAT: u32 = 1;
 
 /// An experiment file as written. [`Experiment::plan`] checks it against its events.
@@ -24,12 +22,11 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Reads an experiment file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = read_text(path).map_err(|error| {
             let fix = "name an experiment's .toml file (`reenact init` writes an example)";
-            Error::bad_input(format!("cannot read {}: {error}; {fix}", path.display()))
+            Error::cannot_read(path, format!("{error}; {fix}"))
         })?;
         let source = Source::new(path, text);
         let settings = (source.parse()).map_err(|error| as_other_kind(&source).unwrap_or(error))?;
@@ -44,14 +41,9 @@ impl Experiment {
         }
         Ok(Self { source, settings })
     }
-
-    /// Resolves and validates everything, reading the events. Sends nothing and needs no key.
-    pub fn plan(&self) -> Result<Plan, Error> {
-        Plan::new(self)
-    }
 }
 
-/// The complaint for a canary, or a study of judges, that was taken for an experiment.
+/// The error for a canary's or a calibration's file that was given as an experiment.
 fn as_other_kind(source: &Source) -> Option<Error> {
     let table: toml::Table = source.parse().ok()?;
     let path = source.path().display();
@@ -68,7 +60,7 @@ fn as_other_kind(source: &Source) -> Option<Error> {
     Some(source.error(&At::top(key), message))
 }
 
-/// A text file, decoded as its byte-order mark says and else as UTF-8.
+/// Reads a text file as UTF-8, unless its byte-order mark says otherwise.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let bytes = fs::read(path)?;
     match encoding_rs::UTF_8.decode(&bytes) {

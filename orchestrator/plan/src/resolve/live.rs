@@ -4,21 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reenact_document::{Document, Table};
-use reenact_providers::live::{LiveSetup, LiveUrl, PostBody, Program, Target};
+use reenact_providers::live::{LiveSetup, LiveUrl, PostBody, Target};
 use reenact_providers::{Auth, Credential};
 use reenact_variants::Mode;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::command_keys;
-use super::provider::{Complaint, check_numbers, variable_value};
+use super::command::program;
+use super::provider::{check_numbers, variable_value};
 use super::secrets::check_no_secrets;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::settings::{LiveSettings, ProviderSettings};
-use crate::experiment::source::{At, Source};
+use crate::experiment::source::{At, Complaint, Source};
 
-/// Low, since the service may be the one that production depends on.
+/// This is low, since production may depend on the service.
 const DEFAULT_CONCURRENCY: u32 = 4;
 const DEFAULT_TIMEOUT_S: f64 = 30.0;
 
@@ -28,7 +28,7 @@ pub struct LiveService {
     pub settings: LiveSettings,
     pub at: At,
     target: Target,
-    /// Its identity where the run was made, if it is read back from a run folder.
+    /// The identity that a run folder stored, if the plan is read back from one.
     kept_identity: Option<String>,
 }
 
@@ -89,7 +89,8 @@ fn check_tools(
                  live; take it out of one list"
             ));
         }
-        if settings.tools[..index].contains(name) || earlier.iter().any(|it| it.serves(name)) {
+        if settings.tools[..index].contains(name) || earlier.iter().any(|other| other.serves(name))
+        {
             return refuse(format!(
                 "`{name}` is named twice under [[live]]; remove one"
             ));
@@ -106,37 +107,16 @@ fn target(source: &Source, settings: &LiveSettings) -> Result<Target, Complaint>
             settings.body.unwrap_or_default(),
         )),
         (None, Some(url), None) => parse("mcp_url", url).map(Target::McpUrl),
-        (None, None, Some(command)) => program(source, command).map(Target::McpCommand),
+        (None, None, Some(command)) => {
+            let example = r#"["python", "server.py"]"#;
+            let advice = ", and give that variable's name as `api_key_env`";
+            program(source, "mcp_command", command, [example, advice]).map(Target::McpCommand)
+        }
         _ => Err((
             "",
             "a [[live]] table needs exactly one of `url`, `mcp_url` and `mcp_command`".into(),
         )),
     }
-}
-
-fn program(source: &Source, command: &[String]) -> Result<Program, Complaint> {
-    let complain = |message: String| ("mcp_command", message);
-    let Some((name, arguments)) = command.split_first().filter(|(name, _)| !name.is_empty()) else {
-        return Err(complain(
-            "`mcp_command` must start with a program, as in [\"python\", \"server.py\"]".into(),
-        ));
-    };
-    if let Some(index) = command_keys::find(command) {
-        return Err(complain(format!(
-            "item {} of `mcp_command` would carry a key, and the command is printed and stored; keep \
-             the key in an environment variable, which the program inherits, and give that \
-             variable's name as `api_key_env`",
-            index + 1
-        )));
-    }
-    let folder = source.resolve(".".as_ref()).canonicalize();
-    Ok(Program {
-        name: name.clone(),
-        arguments: arguments.to_vec(),
-        folder: folder
-            .map_err(|error| complain(format!("cannot find this file's folder: {error}")))?,
-        withheld: Vec::new(),
-    })
 }
 
 fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint> {
@@ -153,7 +133,7 @@ fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint
         query,
         ..ProviderSettings::default()
     };
-    check_numbers(&shared).map_err(|(key, message)| (key, format!("`{key}` {message}")))?;
+    check_numbers(&shared)?;
     check_no_secrets(&shared)
         .map_err(|(key, message)| (if key == "query" { address } else { key }, message))?;
     let has_header = settings.api_key_header.is_some();
@@ -179,7 +159,6 @@ fn check_terms(settings: &LiveSettings, target: &Target) -> Result<(), Complaint
 }
 
 impl LiveService {
-    /// The most calls at once.
     pub fn concurrency(&self) -> u32 {
         self.settings.concurrency.unwrap_or(DEFAULT_CONCURRENCY)
     }
@@ -188,7 +167,8 @@ impl LiveService {
         self.settings.tools.iter().any(|name| name == tool)
     }
 
-    /// Stands for it in cache keys. The same command may serve another corpus in another folder.
+    /// Identifies the service in cache keys. A command's folder is included, since the same command
+    /// may serve another corpus elsewhere.
     pub fn identity(&self) -> String {
         let LiveOutline { by, to, .. } = self.outline();
         match &self.target {
@@ -214,19 +194,13 @@ impl LiveService {
         }
     }
 
-    /// What decides its results, and so belongs in the plan's hash.
+    /// The settings that decide its results, and so belong in the plan's hash.
     pub fn design(&self) -> Value {
-        let LiveOutline {
-            tools,
-            by,
-            to,
-            version,
-            allow_writes: _,
-        } = self.outline();
-        json!({"tools": tools, "by": by, "to": to, "version": version})
+        let shown = self.outline();
+        json!({"tools": shown.tools, "by": shown.by, "to": shown.to, "version": shown.version})
     }
 
-    /// What stays with the tables.
+    /// The caveat that is shown with the results.
     pub fn note(&self) -> String {
         format!(
             "Calls to {} were answered live, in every arm, from a corpus that may have changed since the log.",
@@ -251,7 +225,8 @@ impl LiveService {
             .map_err(|error| complain(format!("{variable}: {error}")))
     }
 
-    /// `key_variables` are all that hold a key in this run. A program inherits only its own.
+    /// `key_variables` are all the variables that hold a key in this run. A program inherits only
+    /// its own.
     pub fn setup(&self, source: &Source, key_variables: &[&str]) -> Result<LiveSetup, Error> {
         let settings = &self.settings;
         let mut target = self.target.clone();
@@ -286,7 +261,7 @@ impl LiveOutline {
         let mut table = Table::new().text(&["live tool", "by", "to", "version", "writes"]);
         for service in services {
             let writes = if service.allow_writes { "allowed" } else { "-" };
-            let version = Some(&*service.version).filter(|it| !it.is_empty());
+            let version = Some(&*service.version).filter(|version| !version.is_empty());
             for tool in &service.tools {
                 table.row([
                     tool,

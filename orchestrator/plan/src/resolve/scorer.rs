@@ -7,13 +7,13 @@ use reenact_providers::live::Program;
 use reenact_records::InstrumentSpec;
 use serde_json::json;
 
-use super::command_keys;
-use super::provider::check_numbers;
+use super::command::program;
+use super::judge::Judge;
+use super::provider::check_timeout;
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::experiment::settings::{ProviderSettings, ScorerSettings};
+use crate::experiment::settings::ScorerSettings;
 use crate::experiment::source::At;
-use crate::trial_plan::TrialPlan;
 
 const DEFAULT_TIMEOUT_S: f64 = 300.0;
 
@@ -22,21 +22,16 @@ const DEFAULT_TIMEOUT_S: f64 = 300.0;
 pub struct CustomScorer {
     pub name: String,
     pub program: Program,
-    /// For one batch.
+    /// The limit for one batch of trials.
     pub timeout: Duration,
     pub at: At,
 }
 
 pub fn resolve_scorers(
-    experiment: &Experiment,
-    recipe: &TrialPlan,
+    Experiment { source, settings }: &Experiment,
+    judges: &[Judge],
 ) -> Result<Vec<CustomScorer>, Error> {
-    let Experiment { source, settings } = experiment;
-    let mut taken: Vec<&str> = recipe
-        .judges
-        .iter()
-        .map(|judge| judge.name.as_str())
-        .collect();
+    let mut taken: Vec<&str> = judges.iter().map(|judge| &*judge.name).collect();
     let mut scorers = Vec::new();
     for (index, scorer) in settings.scorers.iter().enumerate() {
         let at = At::top("scorers").then(index);
@@ -50,38 +45,13 @@ pub fn resolve_scorers(
             return Err(refuse("name", message));
         }
         taken.push(name);
-        let command = scorer.command.split_first();
-        let (program, arguments) = command.filter(|it| !it.0.is_empty()).ok_or_else(|| {
-            let message = r#"`command` must start with a program, as in ["python3", "scorer.py"]"#;
-            refuse("command", message.into())
-        })?;
-        if let Some(index) = command_keys::find(&scorer.command) {
-            let message = format!(
-                "item {} of `command` would carry a key, and the command is printed and stored; keep the key \
-                 in an environment variable, which the program inherits",
-                index + 1
-            );
-            return Err(refuse("command", message));
-        }
-        check_numbers(&ProviderSettings {
-            timeout_s: scorer.timeout_s,
-            ..ProviderSettings::default()
-        })
-        .map_err(|(key, message)| refuse(key, format!("`{key}` {message}")))?;
-        let folder = (source.resolve(".".as_ref()).canonicalize()).map_err(|error| {
-            refuse(
-                "command",
-                format!("cannot find this file's folder: {error}"),
-            )
-        })?;
+        let example = r#"["python3", "scorer.py"]"#;
+        let program = program(source, "command", &scorer.command, [example, ""])
+            .and_then(|program| check_timeout(scorer.timeout_s).map(|()| program))
+            .map_err(|(key, message)| refuse(key, message))?;
         scorers.push(CustomScorer {
             name: name.to_owned(),
-            program: Program {
-                name: program.clone(),
-                arguments: arguments.to_vec(),
-                folder,
-                withheld: Vec::new(),
-            },
+            program,
             timeout: Duration::from_secs_f64(scorer.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S)),
             at,
         });
@@ -89,7 +59,7 @@ pub fn resolve_scorers(
     Ok(scorers)
 }
 
-/// What `reenact plan` shows of them.
+/// Adds the scorers to what `reenact plan` shows.
 pub fn list(scorers: &[ScorerSettings], document: &mut Document) {
     if scorers.is_empty() {
         return;

@@ -1,8 +1,8 @@
-//! Every file and folder that a user names for a command to write.
+//! Guards every file and folder that a user names for a command to write.
 //!
-//! An [`Output`] replaces only an empty file or an earlier one of its `kind`, and nothing that
-//! `record` knows for part of a run, a calibration, a canary or a cache. It is written as a `draft`,
-//! so a full disk or a kill leaves the earlier file whole. `path` sees through a path's spellings.
+//! An [`Output`] replaces only an empty file or an earlier one of its `kind`. `record` protects the
+//! files of runs, calibrations, canaries and caches. `draft` writes a temporary file first, so that
+//! a full disk or a kill leaves the earlier file whole. `path` resolves links.
 
 mod draft;
 pub(crate) mod kind;
@@ -10,14 +10,14 @@ mod path;
 pub(crate) mod record;
 
 use std::fs::{self, File};
-use std::io::{BufReader, Write};
+use std::io::BufReader;
 use std::path::{Path, PathBuf, is_separator};
 
 use reenact_events::input::is_standard_input;
 use reenact_plan::Error;
 
-use self::draft::Draft;
 use self::kind::Kind;
+use self::record::refusal;
 
 /// A file that a command may write.
 #[derive(Debug)]
@@ -41,7 +41,9 @@ impl Output {
         if is_standard_input(path) {
             return Err(output.refusal("`-` is not a file; name one, or /dev/stdout"));
         }
-        if let Some(other) = (others.into_iter()).find(|it| path::is_same_file(it.as_ref(), path)) {
+        if let Some(other) =
+            (others.into_iter()).find(|other| path::is_same_file(other.as_ref(), path))
+        {
             return Err(output.refusal(&format!(
                 "it is the same file as {}, which this command also uses; name another",
                 other.as_ref().display()
@@ -50,7 +52,7 @@ impl Output {
         output.check().map(|()| output)
     }
 
-    /// As it was given.
+    /// The path as the user gave it.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -60,24 +62,12 @@ impl Output {
         path::is_standard_output(&self.path)
     }
 
-    /// Begins the file, and makes any folder that it needs.
-    pub fn draft(&self) -> Result<Draft<'_>, Error> {
-        Draft::begin(self).map_err(|error| self.failure(&error))
-    }
-
-    /// Writes the file whole, or not at all.
-    pub fn write(&self, text: &str) -> Result<(), Error> {
-        let mut draft = self.draft()?;
-        (draft.write_all(text.as_bytes())).map_err(|error| self.failure(&error))?;
-        draft.finish()
-    }
-
     /// The error for a write that the system refused.
     pub fn failure(&self, error: &std::io::Error) -> Error {
         Error::cannot_create(&self.path, error)
     }
 
-    /// The error for a path that must not be written, from the cause and the fix.
+    /// The error for a path that must not be written. `why` gives the cause and the fix.
     pub fn refusal(&self, why: &str) -> Error {
         refusal(&self.path, why)
     }
@@ -94,7 +84,7 @@ impl Output {
         if !found.is_file() || path::standard_stream(&self.path).is_some() {
             return Ok(());
         }
-        // A rename would succeed even so.
+        // A rename would replace even a read-only file.
         if found.permissions().readonly() {
             return Err(self.refusal("it is read-only; name another file"));
         }
@@ -112,8 +102,4 @@ impl Output {
             ))),
         }
     }
-}
-
-fn refusal(path: &Path, why: &str) -> Error {
-    Error::bad_input(format!("cannot write {}: {why}", path.display()))
 }

@@ -1,4 +1,4 @@
-//! Knows the folders of runs, calibrations, canaries and caches, and which files are theirs.
+//! Recognises the folders of runs, calibrations, canaries and caches, and protects their files.
 
 use std::path::Path;
 
@@ -6,8 +6,7 @@ use reenact_cache::{Address, layout};
 use reenact_plan::Error;
 
 use super::path::resolved;
-use super::refusal;
-use crate::folder::{BATCHES, CALIBRATION, JOURNAL, PLAN, STUDY, TABLES, TRIALS};
+use crate::files::{BATCHES, CALIBRATION, JOURNAL, PLAN, STUDY, TABLES, TRIALS};
 use crate::place::{DEFAULT_CACHE, RESULTS};
 use crate::seal::{MANIFEST, sealed_names};
 
@@ -39,7 +38,7 @@ impl Record {
         let is_a_runs = name.ends_with(".jsonl")
             || sealed_names()
                 .chain([MANIFEST, BATCHES])
-                .any(|it| it == name);
+                .any(|own| own == name);
         match self {
             Self::Run => is_a_runs,
             Self::Calibration => is_a_runs || [STUDY, TABLES, CALIBRATION].contains(&name),
@@ -68,9 +67,11 @@ pub fn check_file(path: &Path) -> Result<(), Error> {
         .map(|(folder, name)| resolved(&Path::new(".").join(folder)).join(name));
     for real in unfollowed.into_iter().chain([resolved(path)]) {
         for (entry, folder) in real.ancestors().zip(real.ancestors().skip(1)) {
-            // Some file systems take no notice of letter case.
+            // Some file systems ignore letter case.
             let name = entry.file_name().unwrap_or_default().to_ascii_lowercase();
-            if let Some(record) = Record::at(folder).filter(|it| it.owns(&name.to_string_lossy())) {
+            if let Some(record) =
+                Record::at(folder).filter(|record| record.owns(&name.to_string_lossy()))
+            {
                 let (record, folder) = (record.name(), folder.display());
                 let why = format!("it belongs to {record}, in {folder}; name another file");
                 return Err(refusal(path, &why));
@@ -126,7 +127,7 @@ pub fn check_run_folder(
 
 /// Refuses to make a cache inside a record, or among other files, which it could take for its own.
 pub fn check_cache(folder: &Path) -> Result<(), Error> {
-    // In this order, a cache that another process is just making passes one test or the other.
+    // In this order, a cache that another process is still creating passes one of the two tests.
     if !layout::is_unused(folder) {
         if layout::is_cache(folder) {
             return Ok(());
@@ -139,4 +140,8 @@ pub fn check_cache(folder: &Path) -> Result<(), Error> {
         true => Ok(()),
         false => check_folder(folder, "--cache"),
     }
+}
+
+pub fn refusal(path: &Path, why: &str) -> Error {
+    Error::bad_input(format!("cannot write {}: {why}", path.display()))
 }

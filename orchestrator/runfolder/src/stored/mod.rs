@@ -18,8 +18,7 @@ use reenact_plan::{
 use reenact_records::{Outcome, ROW_FORMAT, TrialRow};
 use regex::Regex;
 
-use self::trial::RunTexts;
-use crate::folder::{FACTS, TRIALS};
+use crate::files::{FACTS, TRIALS};
 use crate::place::read_plan;
 
 pub struct StoredRun {
@@ -29,9 +28,9 @@ pub struct StoredRun {
 
 /// An event with its trials in every arm, the control's first.
 pub struct StoredEvent {
-    /// In a comparison, the baseline's.
+    /// In a comparison, this is the baseline's event.
     pub event: Event,
-    /// Its twin, in a comparison whose candidate has one.
+    /// The candidate's matching event, in a comparison.
     pub candidate: Option<Event>,
     pub rows: Vec<TrialRow>,
     /// `None` if the extractor failed.
@@ -81,7 +80,7 @@ impl StoredRun {
         self.plan.study.comparison.is_some()
     }
 
-    /// What read the run's facts.
+    /// The reader that the run used for facts.
     pub fn reader(&self) -> Reader {
         let locale = self.plan.design["locale"].as_str();
         let reader = locale.and_then(|tag| Reader::for_locale(tag).ok());
@@ -92,18 +91,13 @@ impl StoredRun {
         Regex::new(self.plan.design["evidence"]["pattern"].as_str()?).ok()
     }
 
-    /// Indexes the journal, from which each text is then read when it is asked for.
-    pub fn texts(&self) -> Result<RunTexts<'_>, Error> {
-        RunTexts::open(self)
-    }
-
-    /// Shows `visit` each event's rows, in the sample's order. It reads no logged text.
+    /// Visits each event's rows, in the sample's order. It reads no logged text.
     pub fn each_events_rows(
         &self,
         mut visit: impl FnMut(Vec<TrialRow>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let path = self.folder.join(TRIALS);
-        let file = File::open(&path).map_err(|error| unreadable(&path, error))?;
+        let file = File::open(&path).map_err(|error| Error::cannot_read(&path, error))?;
         let (mut file, mut line) = (BufReader::new(file), Vec::new());
         let mut rows: Vec<TrialRow> = Vec::new();
         for number in 1u64.. {
@@ -111,12 +105,12 @@ impl StoredRun {
                 |what: &str| Error::bad_input(format!("{}:{number}: {what}", path.display()));
             line.clear();
             let read = file.read_until(b'\n', &mut line);
-            if read.map_err(|error| unreadable(&path, error))? == 0 {
+            if read.map_err(|error| Error::cannot_read(&path, error))? == 0 {
                 break;
             }
             let row: TrialRow = match serde_json::from_slice(&line) {
                 Ok(row) => row,
-                // A kill cut this row off, so the event that is held may lack others.
+                // A kill cut this row off, so the last event's rows may be incomplete and are dropped.
                 Err(_) if !line.ends_with(b"\n") => return Ok(()),
                 Err(_) => {
                     return Err(complain(
@@ -146,7 +140,7 @@ impl StoredRun {
         self.each_event_where(|_| true, visit)
     }
 
-    /// The same for the ids that are `wanted`. The log is read no further than the last of them.
+    /// Like [`Self::each_event`], for the `wanted` ids. The log is read only up to the last of them.
     pub fn each_event_where(
         &self,
         mut wanted: impl FnMut(&str) -> bool,
@@ -154,11 +148,12 @@ impl StoredRun {
     ) -> Result<(), Error> {
         let path = self.folder.join(EVENTS);
         let log = Log::open(&path)?;
-        let twins = self
+        let candidates = self
             .is_comparison()
             .then(|| Log::open(&self.folder.join(CANDIDATE_EVENTS)));
-        let twins = twins.transpose()?;
-        let (mut events, mut twins) = (log.scan(), twins.iter().flat_map(Log::scan).peekable());
+        let candidates = candidates.transpose()?;
+        let (mut events, mut candidates) =
+            (log.scan(), candidates.iter().flat_map(Log::scan).peekable());
         let mut facts = self.facts().peekable();
         self.each_events_rows(|rows| {
             let id = &rows[0].event;
@@ -166,21 +161,22 @@ impl StoredRun {
             if !wanted(id) {
                 return Ok(());
             }
-            let lacking = || unreadable(&path, format!("it lacks event `{id}`"));
+            let lacking = || Error::cannot_read(&path, format!("it lacks event `{id}`"));
             // Events that a stopped run never reached have no rows.
             let (mut event, mut candidate) = loop {
                 let (_, event) = events.next().ok_or_else(lacking)??;
-                let twin = twins.next_if(|it| it.as_ref().map_or(true, |it| it.1.id == event.id));
-                let twin = twin.transpose()?.map(|(_, twin)| twin);
+                let matching = candidates
+                    .next_if(|next| next.as_ref().map_or(true, |entry| entry.1.id == event.id));
+                let matching = matching.transpose()?.map(|(_, matching)| matching);
                 if event.id == *id {
-                    break (event, twin);
+                    break (event, matching);
                 }
             };
             let is_paired = rows
                 .iter()
                 .all(|row| !matches!(row.outcome, Outcome::Failed(_)));
-            if let Some(twin) = candidate.as_mut().filter(|_| is_paired) {
-                share_fields(&mut event, twin);
+            if let Some(matching) = candidate.as_mut().filter(|_| is_paired) {
+                share_fields(&mut event, matching);
             }
             visit(StoredEvent {
                 event,
@@ -191,14 +187,10 @@ impl StoredRun {
         })
     }
 
-    /// The lines of `facts.jsonl`, as far as a kill left them whole.
+    /// The lines of `facts.jsonl`, up to any that a kill cut off.
     fn facts(&self) -> impl Iterator<Item = EventFacts> {
         let file = File::open(self.folder.join(FACTS)).into_iter();
         let lines = file.flat_map(|file| BufReader::new(file).lines());
         lines.map_while(|line| serde_json::from_str(&line.ok()?).ok())
     }
-}
-
-fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
-    Error::bad_input(format!("cannot read {}: {why}", path.display()))
 }

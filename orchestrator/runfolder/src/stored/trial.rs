@@ -1,27 +1,27 @@
 //! The text of a trial: its requests, replies, answer, tool calls and facts.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use reenact_cache::Key;
 use reenact_events::{Event, calls_as_answer};
 use reenact_judges::{FactSet, FactType, Reader};
-use reenact_plan::{Asked, Error, Likeness, expected, reference};
+use reenact_plan::{Error, PairQuestion, QuestionMatch, expected, reference};
 use reenact_records::{Outcome, TrialRow};
 use reenact_variants::question;
 use reenact_wire::{Api, Message, Reply, Request, Role, Text};
 use regex::Regex;
 
 use super::calls::{Call, Calls};
-use super::verdicts::ByContent;
 use super::{StoredEvent, StoredRun};
-use crate::folder::JOURNAL;
+use crate::files::JOURNAL;
 use crate::journal::record::Purpose;
 
-/// The one reader of the text behind a run's rows.
+/// Reads the text behind a run's rows.
 pub struct RunTexts<'a> {
     pub run: &'a StoredRun,
-    pub calls: Calls,
-    pub by_content: OnceCell<ByContent>,
+    pub(super) calls: Calls,
+    pub(super) by_content: OnceCell<ByContent>,
     reader: Reader,
     pattern: Option<Regex>,
 }
@@ -38,7 +38,7 @@ pub struct Step {
     pub error: Option<String>,
 }
 
-/// A tool call of the turn on trial.
+/// A tool call in the turn being tested.
 pub struct ToolUse {
     pub name: String,
     pub arguments: Text,
@@ -54,17 +54,7 @@ pub struct StatedFact {
     pub found: bool,
 }
 
-impl<'a> RunTexts<'a> {
-    pub fn open(run: &'a StoredRun) -> Result<Self, Error> {
-        Ok(Self {
-            run,
-            calls: Calls::open(run.folder.join(JOURNAL))?,
-            by_content: OnceCell::new(),
-            reader: run.reader(),
-            pattern: run.evidence_pattern(),
-        })
-    }
-
+impl RunTexts<'_> {
     /// The event's question, without any evidence that the application put into it.
     pub fn question(&self, stored: &StoredEvent) -> Text {
         match self.asked_of_both(stored) {
@@ -73,19 +63,19 @@ impl<'a> RunTexts<'a> {
         }
     }
 
-    /// All that either side of a comparison had to answer from, in an order that favours neither.
+    /// The evidence of both sides of a comparison, in an order that favours neither.
     pub fn pooled_evidence(&self, stored: &StoredEvent) -> Option<String> {
         let events = [&stored.event, stored.candidate.as_ref()?];
         let asked = self.asked_of_both(stored)?;
         Some(asked.evidence_for_judges(events, self.pattern.as_ref()))
     }
 
-    /// What a comparison's twins were asked. The baseline stands in for a twin that is no match.
-    fn asked_of_both(&self, stored: &StoredEvent) -> Option<Asked> {
-        let asked = |twin| Asked::of([&stored.event, twin], self.pattern.as_ref());
+    /// A comparison's question. Only the baseline's counts if the candidate's is missing or differs.
+    fn asked_of_both(&self, stored: &StoredEvent) -> Option<PairQuestion> {
+        let asked = |candidate| PairQuestion::of([&stored.event, candidate], self.pattern.as_ref());
         self.run.is_comparison().then(|| {
             let of_both = stored.candidate.as_ref().map(asked);
-            let of_both = of_both.filter(|it| it.likeness != Likeness::OtherQuestion);
+            let of_both = of_both.filter(|asked| asked.likeness != QuestionMatch::OtherQuestion);
             of_both.unwrap_or_else(|| asked(&stored.event))
         })
     }
@@ -121,7 +111,7 @@ impl<'a> RunTexts<'a> {
         answered.chain(self.failed(row).transpose()).collect()
     }
 
-    /// A trial's first request; in a comparison, what its event says that the model was sent.
+    /// A trial's first request. In a comparison, this is the logged request.
     pub fn opening(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Option<Request>, Error> {
         if self.run.is_comparison() {
             return Ok(stored.logged(row).map(|event| Request {
@@ -142,8 +132,8 @@ impl<'a> RunTexts<'a> {
     pub fn tool_uses(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Vec<ToolUse>, Error> {
         if self.run.is_comparison() {
             let event = stored.logged(row).into_iter();
-            return Ok(pair_off(
-                event.flat_map(|it| it.steps().iter().chain(it.ending())),
+            return Ok(pair_with_results(
+                event.flat_map(|event| event.steps().iter().chain(event.ending())),
             ));
         }
         let last = match self.failed(row)? {
@@ -153,23 +143,26 @@ impl<'a> RunTexts<'a> {
         let Some(last) = last else {
             return Ok(Vec::new());
         };
-        let sent = last.request.map(|it| it.messages).unwrap_or_default();
-        // Chat has no place for a result's images but a user message after it.
+        let sent = last
+            .request
+            .map(|request| request.messages)
+            .unwrap_or_default();
+        // The chat API sends a tool result's images in a user message, which is not a new question.
         let is_question = |&at: &usize| {
             let follows_result = at > 0 && sent[at - 1].role == Role::Tool;
             sent[at].role == Role::User && !follows_result
         };
         let turn = &sent[(0..sent.len()).rfind(is_question).unwrap_or(0)..];
         let reply = last.reply.as_ref().map(|reply| &reply.message);
-        Ok(pair_off(turn.iter().chain(reply)))
+        Ok(pair_with_results(turn.iter().chain(reply)))
     }
 
-    /// The facts that the event's answers were held to.
+    /// The facts that the event's answers were scored against.
     pub fn fact_set(&self, stored: &StoredEvent) -> Option<FactSet> {
         let (spans, (_, mut reference)) = (stored.facts.as_ref()?, reference(&stored.event));
         // A comparison takes its facts from either side.
-        if let (Some(twin), None) = (&stored.candidate, expected(&stored.event)) {
-            reference = [stored.event.statement(), twin.statement()]
+        if let (Some(candidate), None) = (&stored.candidate, expected(&stored.event)) {
+            reference = [stored.event.statement(), candidate.statement()]
                 .join("\n\n")
                 .into();
         }
@@ -185,8 +178,8 @@ impl<'a> RunTexts<'a> {
         })
     }
 
-    /// Each of those facts in a trial's answer. There are none unless they add up to the row's
-    /// counts, as they may not if another release scored it.
+    /// Whether a trial's answer states each fact. The list is empty if it disagrees with the row's
+    /// counts, which can happen if another release scored the row.
     pub fn facts(&self, stored: &StoredEvent, row: &TrialRow, answer: &str) -> Vec<StatedFact> {
         let set = self.fact_set(stored);
         let answer = self.reader.read(answer);
@@ -198,7 +191,9 @@ impl<'a> RunTexts<'a> {
         });
         let stated: Vec<_> = stated.collect();
         let counts = row.facts.by_type.values();
-        let counted = counts.fold((0, 0), |sum, it| (sum.0 + it.found, sum.1 + it.total));
+        let counted = counts.fold((0, 0), |sum, count| {
+            (sum.0 + count.found, sum.1 + count.total)
+        });
         let found = stated.iter().filter(|fact| fact.found).count();
         match counted == (found as u64, stated.len() as u64) {
             true => stated,
@@ -211,7 +206,7 @@ impl<'a> RunTexts<'a> {
         self.step(key.to_owned(), call, Some(reply))
     }
 
-    /// The model call that ended a trial, if one did and it can be told from other arms'.
+    /// The failed model call that ended a trial, if it can be told apart from other arms' calls.
     fn failed(&self, row: &TrialRow) -> Result<Option<Step>, Error> {
         let Outcome::Failed(reason) = &row.outcome else {
             return Ok(None);
@@ -234,8 +229,9 @@ impl<'a> RunTexts<'a> {
         if failures.iter().any(|(line, _)| is_own(&line.arm)) {
             failures.retain(|(line, _)| is_own(&line.arm));
         } else {
-            // Another arm sent the same request first. A live tool's failure has other reasons.
-            failures.retain(|(_, call)| call.error.iter().any(|it| it.starts_with(reason)));
+            // Another arm sent the same request first. Matching the reason excludes a live tool's
+            // failure.
+            failures.retain(|(_, call)| call.error.iter().any(|error| error.starts_with(reason)));
         }
         let keys: HashSet<_> = failures.iter().map(|(line, _)| line.key).collect();
         let only = failures.pop().filter(|_| keys.len() == 1);
@@ -256,8 +252,8 @@ impl<'a> RunTexts<'a> {
     }
 }
 
-/// Gives each result to the first call that waits under its id, since logs reuse ids.
-fn pair_off<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
+/// Pairs each result with the first unanswered call of its id, since logs reuse ids.
+fn pair_with_results<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
     let (mut uses, mut waiting) = (Vec::new(), Vec::new());
     for message in messages {
         for call in message.tool_calls() {
@@ -278,3 +274,19 @@ fn pair_off<'m>(messages: impl Iterator<Item = &'m Message>) -> Vec<ToolUse> {
     }
     uses
 }
+
+impl StoredRun {
+    /// Indexes the journal, from which each text is then read when it is asked for.
+    pub fn texts(&self) -> Result<RunTexts<'_>, Error> {
+        Ok(RunTexts {
+            run: self,
+            calls: Calls::open(self.folder.join(JOURNAL))?,
+            by_content: OnceCell::new(),
+            reader: self.reader(),
+            pattern: self.evidence_pattern(),
+        })
+    }
+}
+
+/// Each judge call's key and its judge's hash, by a hash of what the judge was shown.
+pub type ByContent = HashMap<u128, Vec<(String, Key)>>;

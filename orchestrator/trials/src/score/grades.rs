@@ -5,8 +5,8 @@ use reenact_judges::{AnswerKey, Evidence, Grade, Prose, unsupported_claims};
 use reenact_plan::TrialPlan;
 use reenact_records::{Against, GradePair, JudgeKind, Outcome, Score, TrialRow, grade_of_score};
 
-use super::recall::within_reach;
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::recall::available_evidence;
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 
 /// An `expected` text of more characters than this is taken for a whole answer.
@@ -16,8 +16,8 @@ pub struct Grades;
 
 impl Scorer for Grades {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
-        let (recipe, rows) = (answers.work.recipe, &mut scored.rows);
-        let key = answer_key(recipe, answers.work.event, &answers.prose.question);
+        let (plan, rows) = (answers.run.plan, &mut scored.rows);
+        let key = answer_key(plan, answers.run.event, &answers.prose.question);
         if key.is_given() {
             by_rules(answers, &key, rows);
         }
@@ -25,7 +25,7 @@ impl Scorer for Grades {
             let by_cue = row.declines.then_some(Grade::Declined);
             let by_rules = row.by_rules.map(|pair| pair.own);
             let by_rules = by_rules.filter(|&grade| grade != Grade::Ungraded);
-            row.grade = by_judges(recipe, row)
+            row.grade = by_judges(plan, row)
                 .or(by_rules)
                 .or(by_cue)
                 .unwrap_or_default();
@@ -34,9 +34,9 @@ impl Scorer for Grades {
     }
 }
 
-/// What an event says of the right answer. That of a turn that ends in calls is scored by `actions`.
+/// What an event says about the right answer. A turn that ends in calls is left to `actions`.
 pub fn answer_key<'a>(
-    recipe: &TrialPlan,
+    plan: &TrialPlan,
     event: &'a Event,
     question: &'a Prose<'a>,
 ) -> AnswerKey<'a> {
@@ -47,7 +47,7 @@ pub fn answer_key<'a>(
         .flat_map(Expected::all)
         .filter(|_| is_answered);
     AnswerKey::new(
-        &recipe.reader,
+        &plan.reader,
         question,
         accepted,
         event.answerable.filter(|_| is_answered),
@@ -55,13 +55,13 @@ pub fn answer_key<'a>(
 }
 
 fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.work.recipe, answers.prose);
+    let (plan, texts) = (answers.run.plan, answers.prose);
     let grades = texts.answers.iter().zip(&*rows).map(|(answer, row)| {
         match answer
             .as_ref()
             .map(|answer| key.grade(answer, row.declines))
         {
-            // It never came to the answer that the rules cannot find.
+            // The replay gave no answer at all, so it is wrong even though the rules cannot grade it.
             Some(Grade::Ungraded) if row.outcome != Outcome::Answered => Grade::Wrong,
             grade => grade.unwrap_or_default(),
         }
@@ -69,7 +69,7 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
     let grades: Vec<Grade> = grades.collect();
     let logged = key.grade(
         &texts.logged,
-        recipe.retrieval.declines(&texts.logged, &texts.question),
+        plan.retrieval.declines(&texts.logged, &texts.question),
     );
     for (at, row) in rows.iter_mut().enumerate() {
         row.by_rules = Some(GradePair {
@@ -80,10 +80,10 @@ fn by_rules(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
     count_unsupported_claims(answers, key, rows);
 }
 
-/// Rules check only what `expected` states. Where that is a whole answer, or comes from the
-/// evidence, other claims are counted, so that invented ones cannot pass for no change.
+/// The rules check only what `expected` states. If that is a whole answer or comes from the
+/// evidence, other claims are counted too, so that invented ones are noticed.
 fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [TrialRow]) {
-    let (recipe, texts) = (answers.work.recipe, answers.prose);
+    let (plan, texts) = (answers.run.plan, answers.prose);
     let Some(expected) = key.accepted().first() else {
         return;
     };
@@ -92,10 +92,12 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
     } else {
         &answers.trials[..1]
     };
-    let evidence = sides.iter().flat_map(|trial| within_reach(trial.scenario));
+    let evidence = sides
+        .iter()
+        .flat_map(|trial| available_evidence(trial.scenario));
     let evidence = evidence.map(|text| &**text).chain([answers.question]);
     let evidence: Vec<_> = evidence
-        .map(|text| recipe.reader.read_evidence(text))
+        .map(|text| plan.reader.read_evidence(text))
         .collect();
     let evidence: Vec<_> = evidence.iter().collect();
     let mut facts = answers.facts.iter().flat_map(|facts| facts.facts());
@@ -106,14 +108,14 @@ fn count_unsupported_claims(answers: &Answers, key: &AnswerKey, rows: &mut [Tria
         for (answer, row) in texts.answers.iter().zip(rows) {
             let claims = answer
                 .as_ref()
-                .map(|it| unsupported_claims(it, &[expected, &texts.question], &evidence));
+                .map(|answer| unsupported_claims(answer, &[expected, &texts.question], &evidence));
             row.unsupported_claims = claims.and_then(|claims| u32::try_from(claims).ok());
         }
     }
 }
 
-fn by_judges(recipe: &TrialPlan, row: &TrialRow) -> Option<Grade> {
-    let judges = recipe
+fn by_judges(plan: &TrialPlan, row: &TrialRow) -> Option<Grade> {
+    let judges = plan
         .judges
         .iter()
         .filter(|judge| judge.against == Against::Control);

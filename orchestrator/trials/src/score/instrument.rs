@@ -2,7 +2,7 @@
 
 use reenact_analysis::PROMPT_CUT;
 use reenact_cache::Draw;
-use reenact_calls::{CallError, ModelCall, Outlook, ReplySource};
+use reenact_calls::{CacheOutlook, CallError, ModelCall, ReplySource};
 use reenact_judges::{
     FactSet, Reading, Span, Unreadable, extractor_request, read_spans, with_media,
 };
@@ -15,12 +15,12 @@ use crate::server_faults::is_prompt_cut;
 
 /// A reply that cannot be read is asked for once more.
 const ATTEMPTS: u32 = 2;
-const BLIND: &str = "the judge cannot take the event's images or files";
+const NO_MEDIA: &str = "the judge cannot take the event's images or files";
 
-/// What an instrument made of something, or why it could not.
+/// An instrument's result, or why it has none.
 pub type Measured<T> = Result<T, String>;
 
-/// What is known of an instrument's calls, beside their replies.
+/// The served models and the cost of an instrument's calls.
 pub struct Receipt {
     pub served_models: Vec<String>,
     /// Their price when they were first made.
@@ -28,7 +28,6 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// That of no calls.
     pub fn empty() -> Self {
         Self {
             served_models: Vec::new(),
@@ -36,7 +35,6 @@ impl Receipt {
         }
     }
 
-    /// That of these calls and those.
     pub fn and(mut self, other: Self) -> Self {
         self.charge(other.cost_usd);
         self.served_models.extend(other.served_models);
@@ -51,37 +49,26 @@ impl Receipt {
 }
 
 impl EventRun<'_> {
-    /// The reference's facts: as given, else by the extractor, else by the built-in rules.
-    pub async fn facts(
+    /// The reference's facts, from the facts file, or else the extractor, or else the built-in rules.
+    pub(crate) async fn facts(
         &self,
         reference: &Reading<'_>,
         question: &Reading<'_>,
     ) -> Result<Measured<FactSet>, Stopped> {
         let of_spans = |spans: &[Span]| {
-            FactSet::new(
-                &self.recipe.reader,
-                spans,
-                reference.text(),
-                question.text(),
-            )
+            FactSet::new(&self.plan.reader, spans, reference.text(), question.text())
         };
-        if let Some(spans) = self.recipe.given_facts.get(&self.event.id) {
+        if let Some(spans) = self.plan.given_facts.get(&self.event.id) {
             return Ok(Ok(of_spans(spans)));
         }
-        let extractor = self.recipe.extractor.as_ref();
+        let extractor = self.plan.extractor.as_ref();
         let Some(model) = extractor.filter(|_| !reference.text().is_empty()) else {
             return Ok(Ok(FactSet::of_reading(reference, question)));
         };
         let request = extractor_request(reference.text(), model.structured);
-        let (spans, _) = ask_instrument(
-            self.caller,
-            model,
-            request,
-            &[],
-            self.label(None, 0, Purpose::Extract),
-            read_spans,
-        )
-        .await?;
+        let label = self.label(None, 0, Purpose::Extract);
+        let (spans, _) =
+            ask_instrument(self.replies, model, request, &[], label, read_spans).await?;
         Ok(spans
             .map(|spans| of_spans(&spans))
             .map_err(|why| format!("extractor: {why}")))
@@ -89,7 +76,7 @@ impl EventRun<'_> {
 }
 
 pub async fn ask_instrument<T>(
-    caller: &dyn ReplySource,
+    replies: &dyn ReplySource,
     model: &Model,
     request: Request,
     media: &[Media],
@@ -101,12 +88,12 @@ pub async fn ask_instrument<T>(
         params: model.instrument_params(),
         ..with_media(request, media)
     };
-    let is_blind = || {
-        model.known.is_some_and(|it| it.refuses_images)
+    let cannot_take_media = || {
+        model.known.is_some_and(|known| known.refuses_images)
             || check_request(&request, model.provider.api).is_err()
     };
-    if !media.is_empty() && is_blind() {
-        return Ok((Err(BLIND.to_owned()), Receipt::empty()));
+    if !media.is_empty() && cannot_take_media() {
+        return Ok((Err(NO_MEDIA.to_owned()), Receipt::empty()));
     }
     let (mut attempt, mut receipt) = (0, Receipt::empty());
     loop {
@@ -114,16 +101,14 @@ pub async fn ask_instrument<T>(
             repeat: label.repeat,
             attempt,
         };
-        let reply = match caller
-            .call(ModelCall {
-                model,
-                request: &request,
-                draw,
-                label: label.clone(),
-                outlook: Outlook::default(),
-            })
-            .await
-        {
+        let call = ModelCall {
+            model,
+            request: &request,
+            draw,
+            label: label.clone(),
+            outlook: CacheOutlook::default(),
+        };
+        let reply = match replies.call(call).await {
             Ok(answer) => answer.reply,
             Err(CallError::Failed(reason)) => return Ok((Err(reason.into_owned()), receipt)),
             Err(CallError::Stopped) => return Err(Stopped),

@@ -6,30 +6,22 @@ use reenact_plan::TrialPlan;
 use reenact_wire::Text;
 
 use super::grades::answer_key;
+use crate::event_run::PlantedPair;
 
-#[derive(Debug)]
-pub struct PlantedPair {
-    pub intact: Text,
-    /// A copy in which every fact is wrong, or another event's answer.
-    pub faulty: Text,
-    /// A copy with one small error.
-    pub small: Option<(SmallError, Text)>,
-}
-
-/// An event's best answer with the copies that can be made of it.
-pub struct Draft {
+/// An event's best answer, with faulty copies of it.
+pub struct PairDraft {
     intact: Text,
     corrupted: Option<Text>,
     small: Option<(SmallError, Text)>,
 }
 
-impl Draft {
-    pub fn of(recipe: &TrialPlan, event: &Event) -> Self {
-        let (reader, question) = (&recipe.reader, recipe.question(event));
+impl PairDraft {
+    pub fn of(plan: &TrialPlan, event: &Event) -> Self {
+        let (reader, question) = (&plan.reader, plan.question(event));
         let asked = reader.question(&question);
-        let key = answer_key(recipe, event, &asked);
+        let key = answer_key(plan, event, &asked);
         let grade = |text: &str| key.grade(&reader.prose(text), false);
-        let seed = seeded(recipe.seed, &[&event.id, "probe"]);
+        let seed = seeded(plan.seed, &[&event.id, "probe"]);
         let corrupt = |intact: &str| {
             let facts = FactSet::by_rules(reader, intact, &question);
             let is_one_word = intact.split_whitespace().count() == 1;
@@ -39,7 +31,7 @@ impl Draft {
                 .or_else(|| plant_errors(reader, intact, &facts, seed));
             copy.filter(|copy| grade(copy) != Grade::Correct)
         };
-        // The judge is shown `expected`, so one half must be right by that, and the other not.
+        // The judge is shown `expected`, so one answer must agree with it and the other must not.
         let logged = event.answer();
         let mut corrupted = corrupt(&logged);
         let is_usable =
@@ -51,19 +43,13 @@ impl Draft {
             }
             _ => logged,
         };
-        let first =
-            seeded(recipe.seed, &[&event.id, "small error"]) as usize % SmallError::ALL.len();
-        let mut kinds = SmallError::ALL
-            .into_iter()
-            .cycle()
-            .skip(first)
-            .take(SmallError::ALL.len());
+        let first = seeded(plan.seed, &[&event.id, "small error"]) as usize % SmallError::ALL.len();
+        let mut kinds = SmallError::ALL;
+        kinds.rotate_left(first);
         Self {
-            small: kinds.find_map(|kind| {
-                Some((
-                    kind,
-                    plant_small_error(reader, &intact, &question, kind, seed)?.into(),
-                ))
+            small: kinds.into_iter().find_map(|kind| {
+                let copy = plant_small_error(reader, &intact, &question, kind, seed)?;
+                Some((kind, copy.into()))
             }),
             intact,
             corrupted: corrupted.map(Text::from),
@@ -71,8 +57,8 @@ impl Draft {
     }
 }
 
-/// A pair for each draft. One with nothing to corrupt meets the next event's different answer.
-pub fn planted_pairs(drafts: &[Draft]) -> impl Iterator<Item = Option<PlantedPair>> {
+/// A pair for each draft. An answer that cannot be corrupted is paired with another event's.
+pub fn planted_pairs(drafts: &[PairDraft]) -> impl Iterator<Item = Option<PlantedPair>> {
     drafts.iter().enumerate().map(|(index, draft)| {
         let mut others = drafts[index..]
             .iter()

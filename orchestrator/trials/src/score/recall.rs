@@ -1,4 +1,4 @@
-//! The deterministic scores of an event's trials. Each text is read once, for all arms.
+//! Scores the facts in an event's answers. Each text is read once, for all arms.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -8,9 +8,9 @@ use reenact_variants::Scenario;
 use reenact_wire::Text;
 
 use super::instrument::Measured;
-use super::scoring::{Answers, Scorer, Scoring, done};
+use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
-use crate::play::ReplayResult;
+use crate::replay_result::ReplayResult;
 
 const NAMES: [&str; 3] = [RECALL, FACT_F1, GROUNDING];
 
@@ -22,7 +22,7 @@ impl Scorer for Facts {
         let readings = Readings::new(answers);
         for (at, (trial, row)) in answers.trials.iter().zip(&mut scored.rows).enumerate() {
             let control = answers.trials[answers.other(at).unwrap_or(at)].scenario;
-            let (scores, facts) = readings.score(trial.scenario, control, &trial.played);
+            let (scores, facts) = readings.score(trial.scenario, control, &trial.replayed);
             row.scores.extend(scores);
             row.facts = facts;
         }
@@ -30,7 +30,7 @@ impl Scorer for Facts {
     }
 }
 
-/// Arms share an event's texts, so an address tells them apart without a look at their bytes.
+/// Arms share an event's texts, so a text's address identifies it without reading its bytes.
 type Address = *const u8;
 
 struct Readings<'a> {
@@ -39,31 +39,31 @@ struct Readings<'a> {
     question: &'a Reading<'a>,
     reference: &'a Reading<'a>,
     evidence: HashMap<Address, Reading<'a>>,
-    /// Only a replay's answers are held to how many supported facts they state.
+    /// Supported facts are counted only in a replay, not in a comparison.
     counts_supported: bool,
 }
 
 /// Everything that an arm's model was shown at first or could have fetched.
-pub fn within_reach(own: &Scenario) -> impl Iterator<Item = &Text> {
+pub fn available_evidence(own: &Scenario) -> impl Iterator<Item = &Text> {
     own.evidence.iter().chain(own.tape.available())
 }
 
 impl<'a> Readings<'a> {
     fn new(answers: &Answers<'a>) -> Self {
-        let recipe = answers.work.recipe;
+        let plan = answers.run.plan;
         let texts = answers.trials.iter().flat_map(|trial| {
-            let played = &trial.played;
-            within_reach(trial.scenario)
-                .chain(&played.fetched)
-                .chain(&played.uncut)
+            let replayed = &trial.replayed;
+            available_evidence(trial.scenario)
+                .chain(&replayed.fetched)
+                .chain(&replayed.uncut)
         });
         Self {
-            reader: &recipe.reader,
+            reader: &plan.reader,
             facts: answers.facts,
             question: answers.given,
             reference: answers.reference,
             evidence: texts
-                .map(|text| (text.as_ptr(), recipe.reader.read_evidence(text)))
+                .map(|text| (text.as_ptr(), plan.reader.read_evidence(text)))
                 .collect(),
             counts_supported: answers.logs.is_none(),
         }
@@ -79,38 +79,38 @@ impl<'a> Readings<'a> {
         &self,
         own: &Scenario,
         control: &Scenario,
-        played: &ReplayResult,
+        replayed: &ReplayResult,
     ) -> (BTreeMap<String, Score>, FactCounts) {
         let named = |scores: [Score; 3]| NAMES.map(String::from).into_iter().zip(scores).collect();
-        let unscored = |reason: &str| {
+        let all = |score: Score| {
             (
-                named([(); 3].map(|()| Score::Unscored(reason.to_owned()))),
+                named([(); 3].map(|()| score.clone())),
                 FactCounts::default(),
             )
         };
-        let (facts, answer) = match (self.facts, &played.answer) {
+        let unscored = |reason: &str| all(Score::Unscored(reason.to_owned()));
+        let (facts, answer) = match (self.facts, &replayed.answer) {
             (Err(reason), _) => return unscored(reason),
-            (Ok(facts), None) if facts.is_empty() => {
-                return (
-                    named([(); 3].map(|()| Score::NotApplicable)),
-                    FactCounts::default(),
-                );
-            }
-            (Ok(_), None) => return unscored(played.failure()),
+            (Ok(facts), None) if facts.is_empty() => return all(Score::NotApplicable),
+            (Ok(_), None) => return unscored(replayed.failure()),
             (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
         };
         let context = Context {
             answer: &answer,
             question: self.question,
             reference: self.reference,
-            shown: &self.readings(own.evidence.iter().chain(&played.fetched)),
-            available: &self.readings(own.tape.available().filter(|it| played.is_current(it))),
+            shown: &self.readings(own.evidence.iter().chain(&replayed.fetched)),
+            available: &self.readings(
+                own.tape
+                    .available()
+                    .filter(|text| replayed.is_current(text)),
+            ),
         };
         let assessment = assess(facts, &context);
         let scores = [assessment.recall, assessment.f1, assessment.grounding]
             .map(|value| value.map_or(Score::NotApplicable, Score::Value));
         let supported = self.counts_supported.then(|| {
-            let evidence = self.readings(within_reach(control).chain(&played.fetched));
+            let evidence = self.readings(available_evidence(control).chain(&replayed.fetched));
             let evidence = Evidence::new(evidence);
             let is_supported = |fact: &&Fact| evidence.states(fact);
             assessment.own.facts().iter().filter(is_supported).count() as u32
@@ -119,26 +119,26 @@ impl<'a> Readings<'a> {
             named(scores),
             FactCounts {
                 supported,
-                removed: self.removed(facts, own, control, played),
+                removed: self.removed(facts, own, control, replayed),
                 ..count(facts, &assessment.fates)
             },
         )
     }
 
-    /// Facts within the control's reach, or cut from a live result, and not within this arm's.
+    /// Counts the facts that this arm's change removed from the evidence or from a live result.
     fn removed(
         &self,
         facts: &FactSet,
         own: &Scenario,
         control: &Scenario,
-        played: &ReplayResult,
+        replayed: &ReplayResult,
     ) -> u32 {
-        let kept: HashSet<Address> = within_reach(own).map(|text| text.as_ptr()).collect();
-        let lost = within_reach(control).filter(|text| !kept.contains(&text.as_ptr()));
+        let kept: HashSet<Address> = available_evidence(own).map(|text| text.as_ptr()).collect();
+        let lost = available_evidence(control).filter(|text| !kept.contains(&text.as_ptr()));
         let lost = self.readings(lost);
-        let kept = || within_reach(own).chain(&played.fetched);
-        let current = self.readings(kept().filter(|it| played.is_current(it)));
-        let (kept, uncut) = (self.readings(kept()), self.readings(played.uncut.iter()));
+        let kept = || available_evidence(own).chain(&replayed.fetched);
+        let current = self.readings(kept().filter(|text| replayed.is_current(text)));
+        let (kept, uncut) = (self.readings(kept()), self.readings(replayed.uncut.iter()));
         let [lost, kept, uncut, current] = [lost, kept, uncut, current].map(Evidence::new);
         facts
             .facts()

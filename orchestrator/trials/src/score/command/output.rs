@@ -1,4 +1,4 @@
-//! Reads what a scorer wrote. No score is ever given to a trial that it may not be meant for.
+//! Reads a scorer's output. A score is given to a trial only if it is surely meant for it.
 
 use std::collections::HashMap;
 
@@ -12,8 +12,8 @@ const REPEATED: &str = "the scorer wrote several lines for the trial";
 const MISCOUNTED: &str = "the scorer's lines have no ids, and are not one for each trial";
 const SHOWN_KEY_CHARS: usize = 40;
 
-/// A score for each of `ids`. A bare score goes by its place, which is trusted only if the
-/// scorer ended well and wrote a line for each trial.
+/// A score for each of `ids`. A score with no id is matched by its line number, but only if the
+/// scorer succeeded and wrote one line for each trial.
 pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
     let places: HashMap<&str, usize> = ids.iter().copied().zip(0..).collect();
     let output = output.trim_start_matches('\u{feff}');
@@ -44,13 +44,13 @@ pub fn read(output: &str, ids: &[&str], fault: Option<&str>) -> Vec<Score> {
         _ => MISCOUNTED,
     });
     let absent = || unscored(fault.unwrap_or(why_absent));
-    (named.into_iter().map(|it| it.unwrap_or_else(absent))).collect()
+    (named.into_iter().map(|score| score.unwrap_or_else(absent))).collect()
 }
 
 enum Line {
     Named(String, Score),
     Bare(Score),
-    /// It has no `id`, and this key, which may be meant for one.
+    /// An object with no `id`, and this key that may be meant as one.
     Misnamed(String),
     Unreadable,
 }
@@ -73,7 +73,7 @@ fn read_line(line: &str) -> Line {
     match (fields.get("id"), fields.keys().find(|key| *key != "score")) {
         (Some(id), _) => Line::Named(id.as_str().unwrap_or_default().to_owned(), score),
         (None, Some(key)) => {
-            let plain = key.chars().filter(|it| !it.is_control());
+            let plain = key.chars().filter(|letter| !letter.is_control());
             Line::Misnamed(plain.take(SHOWN_KEY_CHARS).collect())
         }
         (None, None) => Line::Bare(score),

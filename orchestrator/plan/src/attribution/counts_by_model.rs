@@ -7,30 +7,30 @@ use reenact_judges::{FactSet, Reader};
 use reenact_records::{LoggedGroup, LoggedGroups, LoggedRecall};
 
 use crate::resolve::model::Model;
-use crate::survey::conversation_hash;
+use crate::sample::conversation_hash;
 use crate::trial_plan::TrialPlan;
 
-/// By the model's name in the log.
+/// Counts by the model's name in the log.
 #[derive(Debug, Default)]
-pub struct Census(BTreeMap<String, Counts>);
+pub struct ModelCounts(BTreeMap<String, Counts>);
 
 #[derive(Debug, Default)]
 struct Counts {
     events: u64,
     /// Whether any event says that it was not flagged.
     has_approvals: bool,
-    /// By each conversation's hash, the worst of its ratings: flagged, else not, else unrated.
+    /// Each conversation's worst rating, by its hash. Flagged beats approved, which beats unrated.
     ratings: BTreeMap<u64, Option<bool>>,
-    /// Each conversation's hash, and an answer's recall of `expected`.
+    /// Each answer's recall of `expected`, with its conversation's hash.
     recalls: Vec<(u64, f64)>,
 }
 
-impl Census {
+impl ModelCounts {
     /// Counts nothing unless a factor swaps the model.
-    pub fn add(&mut self, recipe: &TrialPlan, event: &Event) {
-        let is_wanted = recipe
+    pub fn add(&mut self, plan: &TrialPlan, event: &Event) {
+        let is_wanted = plan
             .full_combination()
-            .is_some_and(|it| it.model.is_some());
+            .is_some_and(|arm| arm.model.is_some());
         let Some(model) = event.model.as_ref().filter(|_| is_wanted) else {
             return;
         };
@@ -39,7 +39,7 @@ impl Census {
         counts.has_approvals |= event.corrected == Some(false);
         let rating = counts.ratings.entry(conversation_hash(event)).or_default();
         *rating = event.corrected.max(*rating);
-        counts.recalls.extend(recall(recipe, event));
+        counts.recalls.extend(recall(plan, event));
     }
 
     /// The events of the `baseline` models and of the `candidate`, if the log has both.
@@ -51,23 +51,23 @@ impl Census {
         })
     }
 
-    /// A log that marks only its flagged answers says that the rest were not.
+    /// In a log that marks only its flagged answers, the unmarked ones count as approved.
     fn marks_only_flags(&self) -> bool {
-        let mut ratings = self.0.values().flat_map(|it| it.ratings.values());
-        self.0.values().all(|it| !it.has_approvals) && ratings.any(Option::is_some)
+        let mut ratings = self.0.values().flat_map(|counts| counts.ratings.values());
+        self.0.values().all(|counts| !counts.has_approvals) && ratings.any(Option::is_some)
     }
 
     fn group(&self, belongs: impl Fn(&str) -> bool) -> Option<LoggedGroup> {
         let members = || self.0.iter().filter(|(name, _)| belongs(name));
         members().next()?;
         let mut ratings: BTreeMap<u64, Option<bool>> = BTreeMap::new();
-        for (&conversation, &own) in members().flat_map(|(_, it)| &it.ratings) {
+        for (&conversation, &own) in members().flat_map(|(_, counts)| &counts.ratings) {
             let rating = ratings.entry(conversation).or_default();
             *rating = own.max(*rating);
         }
         let blank = self.marks_only_flags().then_some(false);
         let rated = || ratings.values().filter_map(|rating| rating.or(blank));
-        let mut recalls: Vec<_> = members().flat_map(|(_, it)| &it.recalls).collect();
+        let mut recalls: Vec<_> = members().flat_map(|(_, counts)| &counts.recalls).collect();
         recalls.sort_by_key(|(conversation, _)| conversation);
         let means = recalls
             .chunk_by(|a, b| a.0 == b.0)
@@ -82,11 +82,11 @@ impl Census {
     }
 }
 
-/// By the built-in rules, since a plan calls no model.
-fn recall(recipe: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
+/// Facts are read by the built-in rules, since planning calls no model.
+fn recall(plan: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
     let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
-    let reader = &recipe.reader;
-    let facts = FactSet::by_rules(reader, expected.first(), &recipe.question(event));
+    let reader = &plan.reader;
+    let facts = FactSet::by_rules(reader, expected.first(), &plan.question(event));
     let share = share_stated(reader, &facts, &event.answer())?;
     Some((conversation_hash(event), share))
 }
