@@ -36,6 +36,6 @@ pub use cuts::Cuts;
 pub use dose::Dose;
 pub use evidence::{Origin, Passage, logged_evidence, question};
 pub use scenario::{Scenario, apply};
-pub use size::{event_chars, message_chars, tool_chars};
+pub use size::event_chars;
 pub use tape::{Answer, Source, Tape};
 pub use unchanged::Unchanged;

@@ -1,7 +1,7 @@
 //! Applies a variant's changes to an event.
 
 use reenact_events::Event;
-use reenact_wire::{Message, Params, Text, Tool, merge_params};
+use reenact_wire::{Message, Params, Text, Tool, merge_params, message_chars, tool_chars};
 
 use crate::changes::pad::Padding;
 use crate::changes::{decoys, prune, system};
@@ -10,7 +10,7 @@ use crate::cuts::fill_if_empty;
 use crate::retrieved::Retrieved;
 use crate::{
     Cap, Changes, Cuts, Mode, Padded, ReplayContext, SystemChange, Tape, Unchanged, evidence,
-    message_chars, pad_last_result, tool_chars,
+    pad_last_result,
 };
 
 /// What one arm replays for one event.

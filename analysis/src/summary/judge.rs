@@ -33,7 +33,7 @@ impl JudgeIdentity {
     }
 
     /// How the two judges differ, if they do.
-    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+    pub fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (self.models(), other.models());
         if are_different_models(&[&ours[..], &theirs[..]].concat()) {
             let (ours, theirs) = (list(&ours), list(&theirs));

@@ -33,7 +33,7 @@ impl Target {
 
     /// How long its provider may be silent.
     pub fn timeout(&self) -> Duration {
-        self.model.provider.patience.timeout
+        self.model.provider.retry_policy.timeout
     }
 
     pub fn is_simulated(&self) -> bool {

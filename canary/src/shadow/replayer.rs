@@ -56,7 +56,7 @@ impl ShadowReplayer {
             estimate: Default::default(),
         };
         let connections = connect(&[needs]).await?;
-        let client = connections.lines[0].values().next();
+        let client = connections.by_plan[0].values().next();
         let no_client = || Error::new(ErrorKind::Unexpected, "the candidate has no client");
         let budget = Budget::open(Some(budget_usd), Money::from_usd(spent_usd), folder);
         Ok(Self {
@@ -156,17 +156,17 @@ impl ShadowReplayer {
         setup: &Setup,
         calls: &TurnCalls<'_>,
     ) -> Option<ReplayResult> {
-        let recipe = &self.shadow_plan.recipe;
+        let recipe = &self.shadow_plan.trials;
         let event_run = EventRun {
-            recipe,
-            caller: calls,
+            plan: recipe,
+            replies: calls,
             event: live,
             position: 0,
             stratum: None,
             planted: None,
         };
         event_run
-            .play(recipe.arms.first()?, setup, 0, None)
+            .replay(recipe.arms.first()?, setup, 0, None)
             .await
             .ok()
     }

@@ -59,7 +59,7 @@ async fn ask_and_write(study: Study, options: &Options) -> Result<StudyOutcome, 
     observer.emit(Progress::PilotEnded);
 
     let resources = Resources {
-        lines: &connections.lines[0],
+        connections: &connections.by_plan[0],
         live: None,
         cache: &*cache,
         options,

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use parking_lot::Mutex;
 use reenact_plan::Model;
-use reenact_variants::{message_chars, tool_chars};
-use reenact_wire::{Api, Hints, PromptCache, Request, Role, output_cap, stated_cap};
+use reenact_wire::{
+    Api, Hints, PromptCache, Request, Role, message_chars, output_cap, stated_cap, tool_chars,
+};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::bound::worst_case;

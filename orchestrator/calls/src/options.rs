@@ -29,7 +29,7 @@ impl Options {
     /// one's open batch.
     pub fn batches_the_pilot(&self) -> bool {
         let is_one_of_several = self.shard.is_some_and(|shard| shard.count > 1);
-        let is_shared = Address::is_meant(&self.cache_folder().to_string_lossy());
+        let is_shared = Address::looks_like_one(&self.cache_folder().to_string_lossy());
         self.batch && !(is_one_of_several && is_shared)
     }
 
@@ -55,7 +55,7 @@ pub struct CachePlace(pub PathBuf);
 
 impl fmt::Debug for CachePlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if Address::is_meant(&self.0.to_string_lossy()) {
+        if Address::looks_like_one(&self.0.to_string_lossy()) {
             return f.write_str("a database's URL");
         }
         self.0.fmt(f)

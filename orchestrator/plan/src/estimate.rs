@@ -1,8 +1,8 @@
 //! How many calls a run will make, and what they will cost, judged from the log.
 
 use reenact_events::Event;
-use reenact_variants::{Scenario, message_chars, tool_chars};
-use reenact_wire::{Role, Surcharges, Usage};
+use reenact_variants::Scenario;
+use reenact_wire::{Role, Surcharges, Usage, message_chars, tool_chars};
 use serde::Serialize;
 
 use crate::resolve::model::Model;

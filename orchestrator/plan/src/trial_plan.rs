@@ -7,7 +7,7 @@ use std::sync::Arc;
 use reenact_events::Event;
 use reenact_judges::{Reader, Span};
 use reenact_records::Reference;
-use reenact_variants::{Changes, Mode, Redact, Scenario, Setting, Unchanged, apply};
+use reenact_variants::{Changes, Mode, Redact, ReplayContext, Scenario, Unchanged, apply};
 use reenact_wire::{
     Accepted, Adjustment, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
     merge_params, take_provider_run,
@@ -112,7 +112,7 @@ impl TrialPlan {
         if is_logged_provider && is_widely_imitated(model.provider.api) && !model.is_openai {
             keep_as_logged(params);
         }
-        if arm.changes.redact.is_some() || arm.changes.trim.is_some() {
+        if arm.changes.removes_evidence() {
             // Logged reasoning may repeat what was taken out.
             for message in &mut scenario.messages {
                 (message.content).retain(|block| !matches!(block, Block::Reasoning(_)));
@@ -126,8 +126,8 @@ impl TrialPlan {
         })
     }
 
-    fn setting(&self, event: &Event, logged: &Logged) -> Setting<'_> {
-        Setting {
+    fn setting(&self, event: &Event, logged: &Logged) -> ReplayContext<'_> {
+        ReplayContext {
             seed: self.seed,
             mode: self.replay.tools,
             chars_per_token: logged.chars_per_token,

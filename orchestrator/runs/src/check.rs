@@ -71,7 +71,7 @@ pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<C
         let connections = connect(&[plan.call_needs()]).await?;
         let mut estimate = Estimate::default();
         for TestCall { model, request, .. } in &tests {
-            let tokens = reenact_variants::tool_chars(&request.tools) / 4;
+            let tokens = reenact_wire::tool_chars(&request.tools) / 4;
             estimate.add(Estimate::instrument(model, tokens), 1);
         }
         let forecast = Forecast::new(estimate, plan.budget_usd(), &plan.models);

@@ -10,7 +10,7 @@ use reenact_records::{
     ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference, Score,
     TrialRow, TrialUsage,
 };
-use reenact_variants::{Changes, Mode, Scenario, Setting, apply};
+use reenact_variants::{Changes, Mode, ReplayContext, Scenario, apply};
 use reenact_wire::{Message, Text, Usage};
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
@@ -184,7 +184,7 @@ impl EventRun<'_> {
 
     /// What one side's model was shown.
     fn scenario(&self, pair: &Pair, side: usize) -> Option<Scenario> {
-        let setting = Setting {
+        let setting = ReplayContext {
             seed: self.plan.seed,
             mode: Mode::Frozen,
             chars_per_token: 1.0,

@@ -7,8 +7,8 @@ use reenact_calls::{CacheOutlook, CallError, ModelCall};
 use reenact_plan::{Arm, Setup};
 use reenact_records::{Outcome, Trailing};
 use reenact_runfolder::Purpose;
-use reenact_variants::{Mode, Source, message_chars, tool_chars};
-use reenact_wire::{Message, Reply, Request, Role, Stop};
+use reenact_variants::{Mode, Source};
+use reenact_wire::{Message, Reply, Request, Role, Stop, message_chars, tool_chars};
 
 use crate::event_run::{EventRun, Stopped};
 use crate::final_calls::FinalCalls;

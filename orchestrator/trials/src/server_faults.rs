@@ -1,8 +1,9 @@
 //! Detects replies that a server's fault or an unchosen limit has spoilt. Their trials go unscored.
 
 use reenact_plan::Model;
-use reenact_variants::{message_chars, tool_chars};
-use reenact_wire::{Block, Params, Reply, Request, Stop, output_cap, stated_cap};
+use reenact_wire::{
+    Block, Params, Reply, Request, Stop, message_chars, output_cap, stated_cap, tool_chars,
+};
 
 pub const CALL_AS_TEXT: &str =
     "the server did not parse a tool call; start it with the model's tool parser";

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use reenact_variants::{
     Changes, Corpus, Pad, ReplayContext, Scenario, SystemChange, Unchanged, apply, event_chars,
-    message_chars, tool_chars,
 };
+use reenact_wire::{message_chars, tool_chars};
 
 use crate::{FROZEN, TAPE, control, quick, sales, strings};
 

@@ -2,10 +2,9 @@ use std::sync::Arc;
 
 use reenact_events::Event;
 use reenact_variants::{
-    Changes, Corpus, Pad, Position, ReplayContext, Scenario, Trim, Unchanged, apply, message_chars,
-    tool_chars,
+    Changes, Corpus, Pad, Position, ReplayContext, Scenario, Trim, Unchanged, apply,
 };
-use reenact_wire::Block;
+use reenact_wire::{Block, message_chars, tool_chars};
 use regex::Regex;
 
 use crate::{FROZEN, TAPE, control, event, found, results, sales, say, strings, validator};

@@ -132,9 +132,9 @@ pub async fn score(
 
 /// The instruments that tell a right answer from a wrong one.
 fn instruments(plan: &Plan) -> impl Iterator<Item = &str> {
-    let judges = plan.recipe.judges.iter().map(|judge| judge.name.as_str());
+    let judges = plan.trials.judges.iter().map(|judge| judge.name.as_str());
     let scorers = plan
-        .recipe
+        .trials
         .scorers
         .iter()
         .map(|scorer| scorer.name.as_str());
@@ -158,7 +158,7 @@ async fn wait_for_folder(path: &Path, options: &Options) -> Result<Folder, Error
 /// budget.
 async fn compare(plan: &Plan, folder: &Folder, options: &Options) -> Result<Summary, Error> {
     let (is_free, observer) = (plan.models.is_empty(), &options.observer);
-    let connections = connect(&[plan.order()]).await?;
+    let connections = connect(&[plan.call_needs()]).await?;
     let scorers = Scorers::check(plan, &[plan], observer).await?;
     if !is_free {
         observer.began(plan.name(), folder.path(), false);
@@ -173,12 +173,12 @@ async fn compare(plan: &Plan, folder: &Folder, options: &Options) -> Result<Summ
         ..options.clone()
     };
     let resources = Resources {
-        lines: &connections.lines[0],
+        connections: &connections.by_plan[0],
         live: None,
         cache: &NoCache,
         options,
     };
-    let context = RunContext::open(plan.order(), folder, None, resources)?.noting_prices();
+    let context = RunContext::open(plan.call_needs(), folder, None, resources)?.noting_prices();
     let summary = Execution::new(plan, folder, &context, &scorers)?
         .run(options)
         .await?;

@@ -2,7 +2,7 @@
 
 use reenact_analysis::{Check, Status, Summary};
 use reenact_records::CANDIDATE;
-use reenact_trials::NO_TWIN;
+use reenact_trials::NO_CANDIDATE_EVENT;
 
 const PAIRING: &str = "pairing";
 const MISSING: &str = "missing";
@@ -36,7 +36,7 @@ fn count(summary: &Summary, check: &Check) -> Option<(u64, u64)> {
         MISSING if check.arm.as_deref().is_none_or(|arm| arm == CANDIDATE) => {
             let arm = summary.arms.iter().find(|arm| arm.name == CANDIDATE)?;
             let metric = arm.metrics.get(check.instrument.as_ref()?)?;
-            let lacking = *metric.unscored_reasons.get(NO_TWIN)?;
+            let lacking = *metric.unscored_reasons.get(NO_CANDIDATE_EVENT)?;
             (2 * lacking > metric.unscored).then_some((lacking, metric.scored + metric.unscored))
         }
         _ => None,

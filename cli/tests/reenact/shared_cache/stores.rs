@@ -42,7 +42,7 @@ fn with_store(cache: &str, work: impl AsyncFnOnce(&dyn Store)) {
         .build()
         .unwrap();
     runtime.block_on(async {
-        let store: Box<dyn Store> = if Address::is_meant(cache) {
+        let store: Box<dyn Store> = if Address::looks_like_one(cache) {
             let address = Address::parse(cache, |_| None).unwrap();
             Box::new(
                 PostgresStore::connect(address, IfMissing::Create)

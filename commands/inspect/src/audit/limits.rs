@@ -50,7 +50,7 @@ pub fn list(
     });
     if let Some(plan) = plan {
         let scorers = plan
-            .recipe
+            .trials
             .scorers
             .iter()
             .map(|scorer| scorer.name.as_str());
@@ -58,7 +58,7 @@ pub fn list(
             format!("The scores of {names}. An audit runs no command, so they are taken as stored.")
         }));
         let tools = plan
-            .recipe
+            .trials
             .live
             .iter()
             .flat_map(|live| &live.settings.tools);

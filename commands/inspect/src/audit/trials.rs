@@ -34,7 +34,7 @@ pub async fn check(
 ) -> Result<(TrialCounts, Vec<String>), Error> {
     let log = Log::open(&folder.path.join(EVENTS))?;
     let inputs = TrialInputs::new(plan, folder.path, log, plan.members.clone())?;
-    let (pilot, arms) = (plan.pilot(), &plan.recipe.arms[..]);
+    let (pilot, arms) = (plan.pilot(), &plan.trials.arms[..]);
     let share = shard.unwrap_or(Shard::WHOLE).positions(plan.members.len());
     let (positions, arms) = match is_in_pilot(folder, plan)? {
         true => (pilot.clone(), &arms[..1]),
@@ -145,7 +145,7 @@ impl StoredRows<'_> {
         later: &[TrialRow],
         unsubmitted: Option<&String>,
     ) -> Result<bool, Error> {
-        let scorers = &self.plan.recipe.scorers;
+        let scorers = &self.plan.trials.scorers;
         if scorers.is_empty() && self.rows.next_if(|line| equals(line, row))?.is_some() {
             return Ok(true);
         }

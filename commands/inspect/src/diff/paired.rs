@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use reenact_analysis::{
-    Comparison, Decision, Finding, Measured, Unit, averages, goes_by_position, weigh,
+    AdjustedTest, Decision, Finding, Measured, Unit, averages, goes_by_position, weigh,
 };
 use reenact_document::out_of;
 use reenact_records::{InstrumentSpec, Scale, Source, WRONG};
@@ -83,12 +83,12 @@ pub fn scores<'a>(
             match withheld(runs, arm, name).or_else(|| rescaled(name)) {
                 Some(why) => (change.finding, change.reason) = (Some(Finding::Withheld), Some(why)),
                 None => {
-                    let own = Comparison::among(&instrument.measured, at);
+                    let own = AdjustedTest::among(&instrument.measured, at);
                     let spec = runs[1].summary.instrument(name);
                     let confirming = (instruments.iter())
                         .find(|other| Some(other.name) == spec.confirmed_by.as_deref());
                     let confirming =
-                        confirming.map(|confirming| Comparison::among(&confirming.measured, at));
+                        confirming.map(|confirming| AdjustedTest::among(&confirming.measured, at));
                     let sample = instrument.measured[at].sample;
                     series.describe(&mut change, &units, sample);
                     if has_finding(&spec) {
@@ -146,8 +146,8 @@ fn decide(
     runs: [&RunScores; 2],
     change: &ScoreChange,
     series: &Series,
-    own: &Comparison,
-    confirming: Option<&Comparison>,
+    own: &AdjustedTest,
+    confirming: Option<&AdjustedTest>,
 ) -> Decision {
     let inconclusive = |reason| Decision::because(Finding::Inconclusive, reason);
     let other_references = || {

@@ -158,20 +158,21 @@ pub fn shared_arms(runs: [&RunScores; 2]) -> Vec<(&str, [usize; 2])> {
 }
 
 impl Reading {
-    fn of(score: &Score) -> Self {
+    fn new<E>(score: Result<Option<f64>, E>) -> Self {
         match score {
-            Score::Value(value) if (0.0..=1.0).contains(value) => Self::Value(*value),
-            Score::NotApplicable => Self::NotApplicable,
-            _ => Self::Unscored,
+            Ok(Some(value)) => Self::Value(value),
+            Ok(None) => Self::NotApplicable,
+            Err(_) => Self::Unscored,
         }
     }
 
+    fn of(score: &Score) -> Self {
+        Self::new(reenact_analysis::read(score))
+    }
+
     fn of_orders(judged: &Judged) -> Self {
-        match [&judged.orders.first, &judged.orders.second].map(Self::of) {
-            [Self::Value(first), Self::Value(second)] => Self::Value(first.midpoint(second)),
-            [Self::NotApplicable, Self::NotApplicable] => Self::NotApplicable,
-            _ => Self::Unscored,
-        }
+        let orders = reenact_analysis::both(&judged.orders);
+        Self::new(orders.map(|both| both.map(|(first, second)| first.midpoint(second))))
     }
 
     pub fn value(self) -> Option<f64> {

@@ -5,8 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use reenact_events::{Event, Filter, Log, Sampler, StratumSpec};
 use reenact_plan::Error;
 use reenact_providers::known_model;
-use reenact_variants::{message_chars, tool_chars};
-use reenact_wire::Role;
+use reenact_wire::{Role, message_chars, tool_chars};
 use serde_json::json;
 
 use super::padding;

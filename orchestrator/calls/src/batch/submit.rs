@@ -6,7 +6,7 @@ use std::io::Write;
 use futures_util::future::BoxFuture;
 use reenact_cache::Key;
 use reenact_plan::{Location, Model};
-use reenact_providers::batch::{BatchLimits, Draft, Unfit, limits};
+use reenact_providers::batch::{BatchLimits, Draft, DraftError, limits};
 use reenact_providers::{Cause, Failure};
 use reenact_runfolder::{Extent, SavedBatch, now};
 
@@ -166,7 +166,7 @@ impl Batcher<'_> {
                     continue;
                 }
                 Err(_) if !draft.is_empty() => break,
-                Err(Unfit::Invalid(why)) => (Cause::RejectedRequest, why),
+                Err(DraftError::Invalid(why)) => (Cause::RejectedRequest, why),
                 Err(_) => (Cause::RequestTooLarge, "it fits in no batch".to_owned()),
             };
             let failure = Failure {

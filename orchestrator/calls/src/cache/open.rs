@@ -65,7 +65,7 @@ pub fn connect_shared(
 ) -> BoxFuture<'_, Result<Option<PostgresStore>, Error>> {
     Box::pin(async move {
         let text = options.cache_folder().to_string_lossy();
-        if !Address::is_meant(&text) {
+        if !Address::looks_like_one(&text) {
             return Ok(None);
         }
         let address = Address::parse(&text, |name| std::env::var(name).ok())?;

@@ -62,7 +62,7 @@ impl LiveConnections {
             let outcomes = join_all(checks).await.into_iter().enumerate();
             outcomes
                 .filter_map(|(index, outcome)| Some((index, outcome.err()?)))
-                .min_by_key(|(_, failure)| failure.cause != LiveCause::Unfit)
+                .min_by_key(|(_, failure)| failure.cause != LiveCause::Misconfigured)
         };
         let (index, failure) = self.checked.get_or_init(check).await.as_ref()?;
         Some((&self.connections[*index], failure))
@@ -74,7 +74,7 @@ impl LiveConnections {
         let LiveConnection {
             service, source, ..
         } = &self.connections[*index];
-        (failure.cause == LiveCause::Unfit)
+        (failure.cause == LiveCause::Misconfigured)
             .then(|| source.error(&service.at, failure.detail.with_words()))
     }
 

@@ -47,7 +47,7 @@ impl RunContext<'_> {
             None => Ok(()),
             Some((connection, failure)) => {
                 // A misconfigured service is reported later, as the command's error.
-                if failure.cause != LiveCause::Unfit {
+                if failure.cause != LiveCause::Misconfigured {
                     self.notice_live(&connection.service, failure);
                 }
                 Err(self.stop_for_live(&connection.service, failure.cause))

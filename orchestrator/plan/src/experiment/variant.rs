@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use reenact_events::Filter;
 use reenact_records::DoseDesign;
-use reenact_variants::Position;
+use reenact_variants::{Dose, Position, PruneSettings, SystemSettings, TrimSettings};
 use reenact_wire::Params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,45 +46,6 @@ pub struct VariantSettings {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { append = \"Be brief.\" }"
-)]
-pub struct SystemSettings {
-    pub text: Option<String>,
-    pub append: Option<String>,
-    #[schemars(with = "Option<WrittenReplacement>")]
-    pub replace: Option<Replacement>,
-}
-
-/// The two forms that serde reads a `Replacement` from.
-#[derive(JsonSchema)]
-#[serde(untagged)]
-#[expect(dead_code, reason = "only its schema is used")]
-enum WrittenReplacement {
-    Pair([String; 2]),
-    Table(Replacement),
-}
-
-/// Written as `["old", "new"]` or `{ from = "old", to = "new" }`.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "[\"old text\", \"new text\"]")]
-pub struct Replacement {
-    pub from: String,
-    pub to: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { keep = 2 } or { drop = [\"name\"] }"
-)]
-pub struct PruneSettings {
-    pub keep: Option<Dose>,
-    pub drop: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as { count = 3 }")]
 pub struct DecoySettings {
     pub count: Dose,
@@ -104,17 +65,6 @@ pub struct PadSettings {
     pub corpus: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Position>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a table such as { to_tokens = 2000 } or { chunks = 3 }"
-)]
-pub struct TrimSettings {
-    #[serde(alias = "tokens")]
-    pub to_tokens: Option<Dose>,
-    pub chunks: Option<Dose>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -142,31 +92,6 @@ impl Words {
             Self::One(only) => std::slice::from_ref(only),
             Self::Several(all) => all,
         }
-    }
-}
-
-/// A count, or the counts of a sweep.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "expected a whole number from 0 up, or a list of them for a sweep"
-)]
-pub enum Dose {
-    One(u64),
-    Sweep(Vec<u64>),
-}
-
-impl Dose {
-    /// The count of a variant whose sweep has been expanded.
-    pub fn get(&self) -> u64 {
-        match self {
-            Self::One(count) => *count,
-            Self::Sweep(counts) => counts.first().copied().unwrap_or_default(),
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        usize::try_from(self.get()).unwrap_or(usize::MAX)
     }
 }
 

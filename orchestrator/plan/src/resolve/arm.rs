@@ -74,16 +74,17 @@ pub fn resolve_arms(
         if arms.iter().any(|arm| arm.name == *name) {
             return refuse(&format!("two variants are named `{name}`; rename one"));
         }
+        let changes = resolve_changes(&experiment.source, &settings, &at, inputs)?;
         arms.push(Arm {
             name: name.clone(),
             filter: settings.filter.clone(),
-            changes: resolve_changes(&experiment.source, &settings, &at, inputs)?,
             model: settings
                 .model
                 .as_ref()
                 .map(|model| catalogue.named(model, &at.then("model")))
                 .transpose()?,
-            ablation: settings.ablation || settings.redact.is_some() || settings.trim.is_some(),
+            ablation: settings.ablation || changes.removes_evidence(),
+            changes,
             dose,
             at,
             is_control: false,

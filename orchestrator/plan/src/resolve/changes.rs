@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use reenact_records::ChangeKind;
-use reenact_variants::{Changes, Decoys, Pad, Prune, Redact, SystemChange, Trim, built_in_decoys};
+use reenact_variants::{Changes, Decoys, Pad, Prune, Redact, SystemChange, built_in_decoys};
 use reenact_wire::{Params, merge_params};
 use regex::Regex;
 
@@ -11,8 +11,7 @@ use super::inputs::Inputs;
 use crate::error::Error;
 use crate::experiment::source::{At, Source, suggest};
 use crate::experiment::variant::{
-    DecoySettings, Dose, PadSettings, PruneSettings, RedactSettings, Replacement, SystemSettings,
-    TrimSettings, VariantSettings, Words,
+    DecoySettings, PadSettings, RedactSettings, VariantSettings, Words,
 };
 
 /// Several times any context window. Without a limit, a typo could exhaust memory.
@@ -40,10 +39,10 @@ pub fn resolve_changes(
         ..Changes::default()
     };
     if let Some(table) = &variant.system {
-        changes.system = Some(system(table).map_err(complain("system"))?);
+        changes.system = Some(table.resolve().map_err(complain("system"))?);
     }
     if let Some(table) = &variant.prune {
-        changes.prune = Some(prune(table).map_err(complain("prune"))?);
+        changes.prune = Some(table.resolve().map_err(complain("prune"))?);
     }
     if let Some(table) = &variant.decoys {
         changes.decoys = Some(decoys(source, name, table, &at.then("decoys"), inputs)?);
@@ -52,7 +51,7 @@ pub fn resolve_changes(
         changes.redact = Some(redact(source, table, &at.then("redact"))?);
     }
     if let Some(table) = &variant.trim {
-        changes.trim = Some(trim(table).map_err(complain("trim"))?);
+        changes.trim = Some(table.resolve().map_err(complain("trim"))?);
     }
     if let Some(dose) = &variant.max_calls {
         changes.max_calls = Some(u32::try_from(dose.get()).unwrap_or(u32::MAX));
@@ -189,27 +188,6 @@ fn misspelt(key: &str) -> Option<String> {
     ))
 }
 
-fn system(settings: &SystemSettings) -> Result<SystemChange, &'static str> {
-    let settings = settings.clone();
-    match (settings.text, settings.append, settings.replace) {
-        (Some(text), None, None) => Ok(SystemChange::Text(text)),
-        (None, Some(text), None) => Ok(SystemChange::Append(text)),
-        (None, None, Some(replace)) if replace.from.is_empty() => {
-            Err("the text to replace is empty; write replace = [\"old text\", \"new text\"]")
-        }
-        (None, None, Some(Replacement { from, to })) => Ok(SystemChange::Replace { from, to }),
-        _ => Err("`system` takes exactly one of `text`, `append` and `replace`"),
-    }
-}
-
-fn prune(settings: &PruneSettings) -> Result<Prune, &'static str> {
-    match (&settings.keep, &settings.drop) {
-        (Some(count), None) => Ok(Prune::Keep(count.count())),
-        (None, Some(names)) => Ok(Prune::Drop(names.clone())),
-        _ => Err("`prune` takes exactly one of `keep` and `drop`"),
-    }
-}
-
 fn decoys(
     source: &Source,
     variant: &str,
@@ -263,20 +241,6 @@ fn pad(
 const TOOLS: &str = "tools";
 
 const PROMPT: &str = "prompt";
-
-fn trim(settings: &TrimSettings) -> Result<Trim, &'static str> {
-    match (
-        settings.to_tokens.as_ref().map(Dose::get),
-        settings.chunks.as_ref().map(Dose::count),
-    ) {
-        (Some(0), None) | (None, Some(0)) => {
-            Err("`trim` must keep at least 1; to fetch nothing, set max_calls = 0")
-        }
-        (Some(tokens), None) => Ok(Trim::Tokens(tokens)),
-        (None, Some(count)) => Ok(Trim::Chunks(count)),
-        _ => Err("`trim` takes exactly one of `to_tokens` and `chunks`"),
-    }
-}
 
 fn redact(source: &Source, settings: &RedactSettings, at: &At) -> Result<Arc<Redact>, Error> {
     let listed =

@@ -114,7 +114,7 @@ pub fn check_run_folder(
     // Without `--out`, the run's folder is a new one below this.
     let holds_cache = out.is_some() && real_cache.starts_with(&real);
     if (holds_cache || real.starts_with(&real_cache))
-        && !Address::is_meant(&cache.to_string_lossy())
+        && !Address::looks_like_one(&cache.to_string_lossy())
     {
         let why = format!(
             "it overlaps the cache, {}; give --out and --cache separate folders",

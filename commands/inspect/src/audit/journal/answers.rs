@@ -79,8 +79,8 @@ impl Journal<'_> {
         let call = Keyed::new(call, self.fresh.as_deref());
         let found = self.find(&Planned {
             key: call.key,
-            label: &call.ask.label,
-            model: call.ask.tool,
+            label: &call.request.label,
+            model: call.request.tool,
             api: None,
             endpoint: &call.endpoint,
             draw: &call.draw,
@@ -140,7 +140,7 @@ impl ReplySource for JournalProbe<'_, '_> {
         Box::pin(async move {
             let call = Keyed::new(call, self.journal.fresh.as_deref());
             self.needs(&call.key)?;
-            self.journal.live_result(call.ask)
+            self.journal.live_result(call.request)
         })
     }
 }

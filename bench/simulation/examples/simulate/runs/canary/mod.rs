@@ -58,7 +58,11 @@ impl Settled {
             let mut estimates = Vec::new();
             let last = traffic.looks(number).find_map(|(now, decision)| {
                 let split = decision.split?;
-                estimates.extend(split.left.and_then(|left| Some((now, left.days?))));
+                estimates.extend(
+                    split
+                        .forecast
+                        .and_then(|forecast| Some((now, forecast.days?))),
+                );
                 let end = split.harm.shown_at.unwrap_or(now);
                 (decision.verdict != Verdict::KeepGoing).then_some((end, decision.verdict))
             });
