@@ -28,7 +28,7 @@ try() {
 "${install[@]}" --root git --git "file://$root" reenact
 try git
 
-(cd source && CARGO_BUILD_BUILD_DIR=$work/target cargo package --quiet --workspace --locked --no-verify)
+(cd source && CARGO_BUILD_BUILD_DIR=$work/target cargo package --quiet --workspace --exclude reenact-simulation --locked --no-verify)
 rm -rf source
 mkdir unpacked
 echo '[patch.crates-io]' > patches.toml

@@ -10,7 +10,7 @@ const RECORD: &str = "record";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// It stopped, and the same command goes on.
+    /// It stopped early. Running the same command resumes it.
     Incomplete,
     /// A check failed, in the pilot or at the end.
     CheckFailed,

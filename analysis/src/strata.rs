@@ -82,13 +82,8 @@ fn weighted(parts: &[Part], range: f64) -> Option<Effect> {
         .collect();
     conversations.sort_unstable();
     conversations.dedup();
-    let half = half_width(parts);
-    Some(Effect {
-        n: conversations.len() as u64,
-        effect,
-        low: half.map(|half| (effect - half).max(-range)),
-        high: half.map(|half| (effect + half).min(range)),
-    })
+    let n = conversations.len() as u64;
+    Some(Effect::around(effect, n, half_width(parts), range))
 }
 
 /// Sums the strata's guarded variances, with Satterthwaite's degrees of freedom. A conversation's

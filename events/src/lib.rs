@@ -23,7 +23,7 @@
 pub mod cell;
 mod error;
 mod event;
-mod expected;
+pub mod expected;
 mod fields;
 mod filter;
 pub mod import;

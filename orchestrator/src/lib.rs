@@ -17,8 +17,9 @@
 //! }
 //! ```
 //!
-//! This crate is Reenact's supported API, and does no work itself. It wraps the types of the crates
-//! beneath it, so that their other methods can change in any release.
+//! This crate is Reenact's supported API, and does no work itself. `plan` and `options` wrap the
+//! types that a caller builds, and the rest are exported from the crates beneath. A method that is
+//! hidden from these docs is not part of the API, and may change in any release.
 
 #![warn(missing_docs)]
 
@@ -28,10 +29,10 @@ pub mod summary;
 
 use std::path::{Path, PathBuf};
 
-pub use options::RunOptions;
+pub use options::{Interrupt, RunOptions, Shard};
 pub use plan::{Experiment, Plan};
-pub use reenact_calls::{Counts, Forecast, Interrupt, Progress};
-pub use reenact_plan::{Error, ErrorKind, Outline, Shard};
+pub use reenact_calls::{Counts, Forecast, Progress};
+pub use reenact_plan::{Error, ErrorKind, Outline};
 pub use reenact_runfolder::{Run, Status, read_summary};
 pub use reenact_runs::{Checked, CheckedCall};
 

@@ -1,10 +1,14 @@
 //! How to run.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use reenact_calls::{CachePlace, Forecast, Interrupt, Options, Progress};
-use reenact_plan::{Fresh, Shard};
+use reenact_calls::{CachePlace, Forecast, Options, Progress};
+use reenact_plan::{Error, Fresh};
+use reenact_providers::Halt;
+use serde::{Deserialize, Serialize};
 
 /// Settings for [`run`](crate::run) that are no part of an experiment.
 #[derive(Clone, Debug, Default)]
@@ -59,13 +63,13 @@ impl RunOptions {
     /// Runs only this share of the events, on its share of the limits and the budget. It needs
     /// [`out`](Self::out), and gives no findings until the shards are [merged](crate::merge).
     pub fn shard(mut self, shard: Shard) -> Self {
-        self.0.shard = Some(shard);
+        self.0.shard = Some(shard.0);
         self
     }
 
     /// A handle that can stop the run.
     pub fn interrupt(mut self, interrupt: Interrupt) -> Self {
-        self.0.interrupt = interrupt;
+        self.0.interrupt = interrupt.0;
         self
     }
 
@@ -79,5 +83,55 @@ impl RunOptions {
     pub fn approve(mut self, approver: impl Fn(&Forecast) -> bool + Send + Sync + 'static) -> Self {
         self.0.observer.approver = Some(Arc::new(approver));
         self
+    }
+}
+
+/// Stops a run without losing a paid call, which dropping its future would.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(Halt);
+
+impl Interrupt {
+    /// Sends nothing more. The run waits for the calls in flight, and writes its summary.
+    pub fn raise(&self) {
+        self.0.raise();
+    }
+}
+
+/// A share of a study, written `I/N` with `I` from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard(reenact_plan::Shard);
+
+impl Shard {
+    /// Share `index` of `count`, counted from 0.
+    pub fn new(index: u32, count: u32) -> Result<Self, Error> {
+        reenact_plan::Shard::new(index, count).map(Self)
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.parse().map(Self)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
     }
 }

@@ -131,7 +131,7 @@ pub enum Direction {
     Lower,
 }
 
-/// What an instrument can tell.
+/// What an instrument measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -12,6 +12,7 @@ pub struct JudgeIdentity {
     /// The key of its metric.
     pub name: String,
     /// What it is asked.
+    #[doc(hidden)]
     pub kind: JudgeKind,
     /// What it compares a variant with, if it is pairwise.
     pub against: Option<Against>,
@@ -33,6 +34,7 @@ impl JudgeIdentity {
     }
 
     /// How the two judges differ, if they do.
+    #[doc(hidden)]
     pub fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (self.models(), other.models());
         if are_different_models(&[&ours[..], &theirs[..]].concat()) {

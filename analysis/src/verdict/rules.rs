@@ -9,7 +9,7 @@ use crate::findings::more_events;
 use crate::measure::could_show_a_loss;
 use crate::summary::Finding;
 
-/// The p under which a test counts, given all that is tested with it.
+/// The thresholds of significance, corrected for the number of tests.
 #[derive(Clone, Copy)]
 struct Levels {
     harm: f64,

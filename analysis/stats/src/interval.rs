@@ -198,6 +198,7 @@ pub fn holm_level(family: &[Option<f64>], alpha: f64) -> f64 {
 
 /// An effect with its 95% interval, which needs two conversations.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Effect {
     /// Paired conversations.
     pub n: u64,
@@ -207,4 +208,17 @@ pub struct Effect {
     pub low: Option<f64>,
     /// Its high end.
     pub high: Option<f64>,
+}
+
+impl Effect {
+    /// An effect with an interval of this half-width, clipped to the scale's range.
+    #[doc(hidden)]
+    pub fn around(effect: f64, n: u64, half: Option<f64>, range: f64) -> Self {
+        Self {
+            n,
+            effect,
+            low: half.map(|half| (effect - half).max(-range)),
+            high: half.map(|half| (effect + half).min(range)),
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Computes intervals and significance tests. It knows nothing about experiments.
+//! Computes intervals and significance tests.
 //!
 //! | Modules | What they compute |
 //! |---|---|

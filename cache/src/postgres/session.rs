@@ -10,8 +10,9 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Error, Statement};
 
+use super::address::Address;
+use super::schema;
 use super::tls::Mode;
-use super::{Address, schema};
 use crate::{CacheError, Entry, Key, Stats};
 
 /// The keepalives free the claims of a machine that vanishes, in about a minute.

@@ -1,7 +1,8 @@
 //! Tells structured output from a loop that begins with a forced call.
 //!
 //! A call that is forced, to the only tool on offer, is nearly always the answer, so its turn is
-//! written at once. If its results come after all, turns with that tool wait from then on.
+//! written at once. If the client then sends that tool's result, later turns that use the tool
+//! wait for one.
 
 use std::num::NonZeroUsize;
 

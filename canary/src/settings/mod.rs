@@ -93,7 +93,7 @@ impl Canary {
         let candidate = candidate
             .map(|name| target(name, "candidate"))
             .transpose()?;
-        let name = reenact_plan::name(&file.experiment)?;
+        let name = reenact_plan::experiment_name(&file.experiment)?;
         if let Some(candidate) = &candidate {
             check_candidate(&file, &incumbent, candidate)?;
         }

@@ -156,9 +156,9 @@ impl ShadowReplayer {
         setup: &Setup,
         calls: &TurnCalls<'_>,
     ) -> Option<ReplayResult> {
-        let recipe = &self.shadow_plan.trials;
+        let trial_plan = &self.shadow_plan.trials;
         let event_run = EventRun {
-            plan: recipe,
+            plan: trial_plan,
             replies: calls,
             event: live,
             position: 0,
@@ -166,7 +166,7 @@ impl ShadowReplayer {
             planted: None,
         };
         event_run
-            .replay(recipe.arms.first()?, setup, 0, None)
+            .replay(trial_plan.arms.first()?, setup, 0, None)
             .await
             .ok()
     }

@@ -3,7 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
-use reenact_calls::{Forecast, Interrupt, Options};
+use reenact_calls::{Forecast, Options};
+use reenact_providers::Halt;
 
 use super::block_on;
 use crate::exit::Exit;
@@ -30,7 +31,7 @@ pub(super) fn spend<T>(
     result?
 }
 
-async fn stop_on_signal(mut signals: Signals, interrupt: Interrupt, display: Arc<Display>) {
+async fn stop_on_signal(mut signals: Signals, interrupt: Halt, display: Arc<Display>) {
     signals.next().await;
     display.say("Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.");
     interrupt.raise();

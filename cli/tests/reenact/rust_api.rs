@@ -1,6 +1,6 @@
 //! The supported Rust API.
 
-use reenact_orchestrator::summary;
+use reenact_orchestrator::{Experiment, Progress, RunOptions, Status, read_summary, run, summary};
 
 use crate::harness::Project;
 
@@ -30,4 +30,33 @@ fn every_type_in_a_summary_can_be_named() {
         .collect();
     // Only a private field has that one. Any other must be exported, and be `non_exhaustive`.
     assert_eq!(unnamed, ["JudgeKind"]);
+}
+
+#[tokio::test]
+async fn a_program_plans_and_runs_an_experiment_and_can_refuse_its_cost() {
+    let project = Project::empty();
+    project.reenact("init example").exits(0);
+    let experiment = Experiment::load(project.path("example/experiment.toml")).unwrap();
+    let plans = [experiment.plan().unwrap()];
+    let options = |out: &str| {
+        let options = RunOptions::default().cache(project.path("cache"));
+        options.out(project.path(out)).fresh_as("today")
+    };
+
+    let refused = run(&plans, &options("refused").approve(|_| false)).await;
+    let refused = &refused.unwrap()[0];
+    assert!(matches!(refused.status, Status::Incomplete(_)));
+    assert_eq!(refused.summary.calls.sent, 0);
+
+    let (sender, sent) = std::sync::mpsc::channel();
+    let options = options("run").on_progress(move |progress| {
+        if let Progress::Calls(counts) = progress {
+            sender.send(counts.sent).unwrap();
+        }
+    });
+    let finished = &run(&plans, &options).await.unwrap()[0];
+    assert!(matches!(finished.status, Status::Done));
+    assert_eq!(sent.try_iter().last(), Some(finished.summary.calls.sent));
+    let stored = read_summary(&project.path("run")).unwrap();
+    assert_eq!(stored.headline, finished.summary.headline);
 }

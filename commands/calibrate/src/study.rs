@@ -81,7 +81,7 @@ impl Study {
         check_prices(&experiment, &models)?;
 
         let mut pairs = pairs(&experiment.source, written.pairs, written.run)?;
-        pairs.judged.name = reenact_plan::name(&experiment)?;
+        pairs.judged.name = reenact_plan::experiment_name(&experiment)?;
         pairs.judged.simulated |= models.iter().any(|model| model.provider.is_simulated());
         for recorded in &mut pairs.judged.judges {
             while judges.iter().any(|judge| judge.name == recorded.name) {

@@ -119,7 +119,7 @@ impl<'a> RunContext<'a> {
         Ok(Self {
             connections: resources.connections,
             live: resources.live,
-            interrupt: &options.interrupt.0,
+            interrupt: &options.interrupt,
             cache,
             observer,
             fresh,

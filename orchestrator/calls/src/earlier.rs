@@ -1,4 +1,4 @@
-//! What earlier runs of the same command spent and gave up on.
+//! The spend of earlier runs, and the calls that failed in them.
 
 use std::fs::File;
 use std::path::Path;

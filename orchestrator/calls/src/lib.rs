@@ -40,7 +40,7 @@ pub use context::{Resources, RunContext};
 pub use hints::{CacheOutlook, Hinter};
 pub use live::connect::LiveConnections;
 pub use live_call::{Keyed, LIVE_API, LiveCall, read_result};
-pub use options::{CachePlace, Interrupt, Options};
+pub use options::{CachePlace, Options};
 pub use paid_call::{PaidCall, SendError};
 pub use progress::{Counts, Forecast, Observer, Progress};
 pub use source::{Pending, ReplySource};

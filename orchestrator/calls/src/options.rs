@@ -20,7 +20,7 @@ pub struct Options {
     pub shard: Option<Shard>,
     pub batch: bool,
     pub detach: bool,
-    pub interrupt: Interrupt,
+    pub interrupt: Halt,
     pub observer: Observer,
 }
 
@@ -35,17 +35,6 @@ impl Options {
 
     pub fn cache_folder(&self) -> &Path {
         (self.cache.as_ref()).map_or(Path::new(DEFAULT_CACHE), |place| &place.0)
-    }
-}
-
-/// Stops a run without losing a paid call, which dropping its future would.
-#[derive(Clone, Debug, Default)]
-pub struct Interrupt(#[doc(hidden)] pub Halt);
-
-impl Interrupt {
-    /// Sends nothing more. The run waits for the calls on the wire, and writes its summary.
-    pub fn raise(&self) {
-        self.0.raise();
     }
 }
 

@@ -39,7 +39,7 @@ pub use attribution::counts_by_model::share_stated;
 pub use bound::{is_linked, media_in, why_unbounded};
 pub use compare::Request;
 pub use compare::candidate_log::{CANDIDATE_EVENTS, CandidateLog, Logs};
-pub use compare::config::check;
+pub use compare::config::check_comparison;
 pub use compare::conflict::find_conflict;
 pub use compare::pair::{
     PairQuestion, QuestionMatch, other_expected, share_fields, write_passages,
@@ -61,13 +61,13 @@ pub use reopen::{EVENTS, INPUTS};
 pub use resolve::arm::Arm;
 pub use resolve::catalogue::{Catalogue, check_prices};
 pub use resolve::inputs::{EventFacts, FACTS_FORMAT, Inputs};
-pub use resolve::judge::{Judge, expected, resolve_judges};
+pub use resolve::judge::{Judge, expected_text, resolve_judges};
 pub use resolve::live::LiveService;
 pub use resolve::model::Model;
 pub use resolve::provider::{Location, Provider, key_variables};
-pub use resolve::ranges::{check_ranges, name};
+pub use resolve::ranges::{check_ranges, experiment_name};
 pub use resolve::scorer::CustomScorer;
 pub use shadow::ShadowPlan;
 pub use shard::Shard;
 pub use study::DEFAULT_MARGIN;
-pub use trial_plan::{Setup, TrialPlan, reference};
+pub use trial_plan::{Setup, TrialPlan, reference_text};

@@ -16,15 +16,12 @@ const MOST_SHARDS: u32 = 10_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
-    #[doc(hidden)]
     pub index: u32,
-    #[doc(hidden)]
     pub count: u32,
 }
 
 impl Shard {
     /// The one shard of an undivided study.
-    #[doc(hidden)]
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
     /// Share `index` of `count`, counted from 0.
@@ -45,7 +42,6 @@ impl Shard {
 
     /// Its positions in a sample of `events`. They are consecutive, so that a merge needs only one
     /// shard open at a time.
-    #[doc(hidden)]
     pub fn positions(self, events: usize) -> Range<usize> {
         let start =
             |index: u32| (events as u64 * u64::from(index)).div_ceil(self.count.into()) as usize;
@@ -53,12 +49,10 @@ impl Shard {
     }
 
     /// Its part of a limit. The parts add up to the limit, except that each is at least 1.
-    #[doc(hidden)]
     pub fn part_of(self, limit: u32) -> u32 {
         (limit / self.count + u32::from(self.index < limit % self.count)).max(1)
     }
 
-    #[doc(hidden)]
     pub fn limits(self, whole: Limits) -> Limits {
         Limits {
             concurrency: self.part_of(whole.concurrency),
@@ -67,7 +61,6 @@ impl Shard {
         }
     }
 
-    #[doc(hidden)]
     pub fn share_of(self, whole: CallNeeds) -> CallNeeds {
         CallNeeds {
             budget_usd: whole.budget_usd.map(|usd| usd / f64::from(self.count)),

@@ -15,7 +15,7 @@ use crate::experiment::source::Source;
 use crate::resolve::changes::kinds;
 use crate::resolve::judge::{Judge, short_hash};
 use crate::resolve::model::Model;
-use crate::resolve::ranges::name;
+use crate::resolve::ranges::experiment_name;
 use crate::survey::Survey;
 use crate::trial_plan::TrialPlan;
 
@@ -51,7 +51,7 @@ pub fn study(
     let stand_ins = plan.logged.iter().filter(|(_, logged)| logged.is_stand_in);
     Ok(Study {
         method: METHOD,
-        name: name(experiment)?,
+        name: experiment_name(experiment)?,
         margin: settings.margin.unwrap_or(DEFAULT_MARGIN),
         repeats: plan.repeats,
         simulated: models.iter().any(|model| model.provider.is_simulated()),

@@ -209,7 +209,7 @@ impl Setup {
 }
 
 /// The text that an event's facts come from.
-pub fn reference(event: &Event) -> (Reference, Text) {
+pub fn reference_text(event: &Event) -> (Reference, Text) {
     match &event.expected {
         Some(_) if event.ends_in_call() => (Reference::Expected, event.statement()),
         Some(expected) => (Reference::Expected, expected.first().into()),

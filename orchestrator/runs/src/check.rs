@@ -89,7 +89,7 @@ pub fn check<'f>(plan: &'f Plan, options: &'f Options) -> BoxFuture<'f, Result<C
             let connection = &connections.by_plan[0][&test.model.name];
             calls.push(CheckedCall {
                 problem: test
-                    .make(connection, &budget, &options.interrupt.0)
+                    .make(connection, &budget, &options.interrupt)
                     .await
                     .err(),
                 role: test.role.clone(),

@@ -72,7 +72,7 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
         };
         options.observer.emit(Progress::Ended(&run));
         runs.push(run);
-        if options.interrupt.0.is_raised() && runs.len() < plans.len() {
+        if options.interrupt.is_raised() && runs.len() < plans.len() {
             return Err(Error::incomplete(
                 "interrupted before every experiment had begun; the same command goes on",
             ));

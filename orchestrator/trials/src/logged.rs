@@ -15,7 +15,7 @@ use reenact_wire::{Message, Text, Usage};
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 use crate::replay_result::ReplayResult;
-use crate::score::instrument::Measured;
+use crate::score::judge_call::Measured;
 use crate::score::retrieval::score_side;
 use crate::score::scorer::{Answers, Texts};
 

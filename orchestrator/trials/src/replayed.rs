@@ -3,7 +3,7 @@
 //! Their answers are kept within a day of each other, since a model can change under its name.
 
 use futures_util::future::{join, join_all};
-use reenact_plan::{Arm, Setup, reference};
+use reenact_plan::{Arm, Setup, reference_text};
 use reenact_runfolder::Purpose;
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
@@ -26,7 +26,7 @@ impl EventRun<'_> {
             .filter_map(|(arm, setup)| Some((arm, setup.ok()?)))
             .collect();
         let question = self.plan.question(self.event);
-        let (kind, reference) = reference(self.event);
+        let (kind, reference) = reference_text(self.event);
         let reader = &self.plan.reader;
         let (asked, reference) = (reader.read(&question), reader.read(&reference));
         let trials = setups.iter().flat_map(|(arm, setup)| {

@@ -6,8 +6,9 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Response, StatusCode, Url};
 use serde_json::{Map, Value, json};
 
-use super::failure::MAX_REPLY_BYTES;
-use super::{LiveCause, LiveFailure, LiveResult, LiveUrl, PostBody};
+use super::failure::{LiveCause, LiveFailure, MAX_REPLY_BYTES};
+use super::result::LiveResult;
+use super::target::{LiveUrl, PostBody};
 use crate::connect::redirect_target;
 use crate::retry::RetryHint;
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{read_call, read_content, read_result};
+use super::content::{read_call, read_content, read_result};
 use crate::apis::chat::reasoning::{API, keep_as_logged, reasoning_in};
 use crate::shape::{ShapeResult, each, field, object, optional, string};
 use crate::thinking::split_thinking;

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::choice::Choice;
+use super::format::Format;
 use super::keys::{self, EXTRA_BODY, GROUPS, ONE_CALL, Setting, whole_number};
-use super::{Choice, Format};
 use crate::spec::SettingRules;
 use crate::{Api, Dialect, Params, Request, Role, Structured};
 

@@ -147,7 +147,7 @@ async fn wait_for_folder(path: &Path, options: &Options) -> Result<Folder, Error
         if let Some(folder) = Folder::try_take(path)? {
             return Ok(folder);
         }
-        let interrupted = tokio::time::timeout(FOLDER_POLL, options.interrupt.0.raised());
+        let interrupted = tokio::time::timeout(FOLDER_POLL, options.interrupt.raised());
         if interrupted.await.is_ok() {
             return Err(incomplete("it was interrupted"));
         }
@@ -195,8 +195,8 @@ fn incomplete(reason: &str) -> Error {
 }
 
 fn is_failed_instrument(check: &Check) -> bool {
-    let is_users = |name| InstrumentSpec::built_in(name).is_none();
-    check.status == Status::Fail && check.instrument.as_deref().is_some_and(is_users)
+    let is_user_defined = |name| InstrumentSpec::built_in(name).is_none();
+    check.status == Status::Fail && check.instrument.as_deref().is_some_and(is_user_defined)
 }
 
 /// The checks in `lacking` failed for lack of pairs, which is not an instrument's fault.

@@ -59,7 +59,7 @@ pub enum Models {
 
 /// Refuses settings that a comparison does not take.
 pub fn check(file: &CanaryFile) -> Result<(), Error> {
-    reenact_plan::check(&settings(file))
+    reenact_plan::check_comparison(&settings(file))
 }
 
 /// Judges and an extractor with no budget of their own get half of the shadow's. A fixed share

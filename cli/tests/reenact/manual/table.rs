@@ -121,7 +121,7 @@ fn the_table_names_every_command() {
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let written: Vec<_> = spans(&rows().concat()).collect();
     for name in names.filter(|name| !["", "help"].contains(name)) {
-        let is_named = |name: &String| is_excerpt(&format!("reenact {name}"), name);
+        let is_named = |span: &String| is_excerpt(&format!("reenact {name}"), span);
         assert!(written.iter().any(is_named), "no row has `reenact {name}`");
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use reenact_analysis::{Status, broken_by};
 use reenact_judges::{FactType, Grade};
-use reenact_plan::{Error, expected, suggest};
+use reenact_plan::{Error, expected_text, suggest};
 use reenact_records::{
     Against, CHANGED, FACT_F1, FIDELITY, GROUNDING, Outcome, Score, Study, TrialRow,
 };
@@ -127,7 +127,7 @@ pub fn show(folder: &Path, wanted: TrialChoice) -> Result<ShownTrial, Error> {
         facts: facts.collect(),
         answer: answer.as_deref().map(str::to_owned),
         control_answer: control_answer.as_deref().map(str::to_owned),
-        expected: expected(&stored.event),
+        expected: expected_text(&stored.event),
         logged_answer: (!run.is_comparison()).then(|| stored.event.answer().to_string()),
         verdicts: texts.verdicts(&stored, row)?,
         against: against

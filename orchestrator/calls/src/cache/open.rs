@@ -70,7 +70,7 @@ pub fn connect_shared(
         }
         let address = Address::parse(&text, |name| std::env::var(name).ok())?;
         let connecting = pin!(PostgresStore::connect(address, if_missing));
-        match select(connecting, pin!(options.interrupt.0.raised())).await {
+        match select(connecting, pin!(options.interrupt.raised())).await {
             Either::Left((store, _)) => Ok(Some(store?)),
             Either::Right(_) => Err(interrupted()),
         }
@@ -90,7 +90,7 @@ pub fn wait_for_folder(options: &Options) -> BoxFuture<'_, Result<CacheLock, Err
                     .observer
                     .emit(Progress::WaitingForCache(folder.to_owned()));
             }
-            if tokio::time::timeout(CACHE_POLL, options.interrupt.0.raised())
+            if tokio::time::timeout(CACHE_POLL, options.interrupt.raised())
                 .await
                 .is_ok()
             {

@@ -24,7 +24,7 @@ pub fn load(path: Option<&Path>) -> Result<Experiment, Error> {
 }
 
 /// Refuses a setting that would do nothing here, or would favour one side.
-pub fn check(Experiment { source, settings }: &Experiment) -> Result<(), Error> {
+pub fn check_comparison(Experiment { source, settings }: &Experiment) -> Result<(), Error> {
     let written: toml::Table = source.parse()?;
     let refuse =
         |at: At, key: &str, why: &str| Err(source.error(&at, format!("{why}; remove `{key}`")));

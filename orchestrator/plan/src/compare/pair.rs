@@ -7,7 +7,7 @@ use reenact_variants::{Origin, Passage, logged_evidence, question};
 use reenact_wire::Text;
 use regex::Regex;
 
-use crate::resolve::judge::expected;
+use crate::resolve::judge::expected_text;
 
 /// A shorter line of a chunk could appear in a prompt by chance.
 const SHORTEST_DISTINCT_LINE: usize = 10;
@@ -133,7 +133,7 @@ pub fn share_fields(baseline: &mut Event, candidate: &mut Event) {
 
 /// The two events' `expected` texts, if they differ.
 pub fn other_expected(events: [&Event; 2]) -> Option<[String; 2]> {
-    let [one, other] = events.map(expected);
+    let [one, other] = events.map(expected_text);
     let (one, other) = one.zip(other)?;
     (one.split_whitespace().ne(other.split_whitespace())).then_some([one, other])
 }

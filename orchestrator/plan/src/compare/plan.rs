@@ -38,7 +38,7 @@ impl Plan {
         [log, candidate]: [Log; 2],
         paths: [&Path; 2],
     ) -> Result<Self, Error> {
-        config::check(experiment)?;
+        config::check_comparison(experiment)?;
         check_ranges(experiment)?;
         let callable = config::callable(experiment);
         let mut catalogue = Catalogue::new(&callable)?;

@@ -30,7 +30,7 @@ pub struct Judge {
 }
 
 /// An event's accepted answers as one text, which is what an absolute judge grades against.
-pub fn expected(event: &Event) -> Option<String> {
+pub fn expected_text(event: &Event) -> Option<String> {
     event.expected.as_ref().map(Expected::text)
 }
 

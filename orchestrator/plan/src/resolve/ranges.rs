@@ -36,7 +36,7 @@ pub fn check_ranges(Experiment { source, settings }: &Experiment) -> Result<(), 
 }
 
 /// The experiment's name. It is used for a folder, so it must not be a path.
-pub fn name(experiment: &Experiment) -> Result<String, Error> {
+pub fn experiment_name(experiment: &Experiment) -> Result<String, Error> {
     let Experiment { source, settings } = experiment;
     let stem = source.path().file_stem().unwrap_or_default();
     let name = (settings.name.clone()).unwrap_or_else(|| stem.to_string_lossy().into_owned());

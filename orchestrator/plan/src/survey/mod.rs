@@ -19,9 +19,9 @@ use crate::estimate::{Estimate, Sizes};
 use crate::resolve::arguments;
 use crate::resolve::arm::Arm;
 use crate::resolve::changes::redaction_parts;
-use crate::resolve::judge::expected;
+use crate::resolve::judge::expected_text;
 use crate::resolve::model::Model;
-use crate::trial_plan::{LeftOut, TrialPlan, reference};
+use crate::trial_plan::{LeftOut, TrialPlan, reference_text};
 
 const PILOT_EVENTS: usize = 20;
 /// Used for a comparison's estimates, since its logs need not name a model.
@@ -214,7 +214,7 @@ impl Survey {
         let workload = JudgeWorkload {
             question: sizes.tokens(question_chars),
             with_evidence: sizes.tokens((evidence_chars + question_chars).min(event_chars(event))),
-            expected: expected(event).map(|text| sizes.tokens(text.len() as u64)),
+            expected: expected_text(event).map(|text| sizes.tokens(text.len() as u64)),
             answer: sizes.answer,
             trials,
             repeats: plan.repeats.into(),
@@ -242,7 +242,7 @@ impl Survey {
         if given.is_none() && !wants_pilot {
             return;
         }
-        let (text, question) = (reference(event).1, plan.question(event));
+        let (text, question) = (reference_text(event).1, plan.question(event));
         let facts = match given {
             Some(spans) => FactSet::new(&plan.reader, spans, &text, &question),
             None => FactSet::by_rules(&plan.reader, &text, &question),

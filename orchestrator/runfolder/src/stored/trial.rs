@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use reenact_cache::Key;
 use reenact_events::{Event, calls_as_answer};
 use reenact_judges::{FactSet, FactType, Reader};
-use reenact_plan::{Error, PairQuestion, QuestionMatch, expected, reference};
+use reenact_plan::{Error, PairQuestion, QuestionMatch, expected_text, reference_text};
 use reenact_records::{Outcome, TrialRow};
 use reenact_variants::question;
 use reenact_wire::{Api, Message, Reply, Request, Role, Text};
@@ -159,9 +159,9 @@ impl RunTexts<'_> {
 
     /// The facts that the event's answers were scored against.
     pub fn fact_set(&self, stored: &StoredEvent) -> Option<FactSet> {
-        let (spans, (_, mut reference)) = (stored.facts.as_ref()?, reference(&stored.event));
+        let (spans, (_, mut reference)) = (stored.facts.as_ref()?, reference_text(&stored.event));
         // A comparison takes its facts from either side.
-        if let (Some(candidate), None) = (&stored.candidate, expected(&stored.event)) {
+        if let (Some(candidate), None) = (&stored.candidate, expected_text(&stored.event)) {
             reference = [stored.event.statement(), candidate.statement()]
                 .join("\n\n")
                 .into();

@@ -5,7 +5,7 @@
 
 use reenact_cache::Key;
 use reenact_judges::{read_grade, read_objects, read_support, read_verdict};
-use reenact_plan::{Error, expected};
+use reenact_plan::{Error, expected_text};
 use reenact_records::{Against, JudgeDesign, JudgeKind, Score, TrialRow};
 use reenact_wire::{Reply, Text};
 use serde::{Deserialize, Serialize};
@@ -161,7 +161,7 @@ impl RunTexts<'_> {
             Shown::Second => (theirs, ours),
             _ => (ours, theirs),
         };
-        let expected = expected(&stored.event);
+        let expected = expected_text(&stored.event);
         let asked = JudgeInput {
             question: self.question(stored).to_string(),
             expected: expected.unwrap_or_default().into(),

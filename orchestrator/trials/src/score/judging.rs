@@ -15,7 +15,7 @@ use reenact_variants::logged_evidence;
 use reenact_wire::Media;
 use regex::Regex;
 
-use super::instrument::{Receipt, ask_instrument};
+use super::judge_call::{Receipt, ask_instrument};
 use super::scorer::{Answers, Scorer, Scoring};
 use crate::event_run::{EventRun, PlantedPair, Scored, Stopped, Trial};
 use crate::live;

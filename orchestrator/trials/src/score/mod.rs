@@ -3,7 +3,7 @@
 mod actions;
 pub(crate) mod command;
 mod grades;
-pub(crate) mod instrument;
+pub(crate) mod judge_call;
 pub(crate) mod judging;
 mod likeness;
 pub(crate) mod probe;

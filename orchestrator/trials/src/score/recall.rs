@@ -7,7 +7,7 @@ use reenact_records::{FACT_F1, FactCounts, GROUNDING, RECALL, Score};
 use reenact_variants::Scenario;
 use reenact_wire::Text;
 
-use super::instrument::Measured;
+use super::judge_call::Measured;
 use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
 use crate::replay_result::ReplayResult;

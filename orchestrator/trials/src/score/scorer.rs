@@ -5,7 +5,7 @@ use reenact_events::Event;
 use reenact_judges::{FactSet, Prose, Reading};
 use reenact_plan::TrialPlan;
 
-use super::instrument::Measured;
+use super::judge_call::Measured;
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 
 /// Gives the scores of one or more instruments, in a replay and in a comparison alike.

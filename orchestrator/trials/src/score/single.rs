@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use futures_util::future::{OptionFuture, join, join3};
 use reenact_judges::{FactSet, read_grade, read_support};
-use reenact_plan::{Judge, expected};
+use reenact_plan::{Judge, expected_text};
 use reenact_records::{Graded, GradedProbe, JudgeKind, Score, SmallProbe, grade_of_score};
 use reenact_runfolder::{Label, Shown};
 use reenact_wire::Reply;
 
-use super::instrument::{Receipt, ask_instrument};
+use super::judge_call::{Receipt, ask_instrument};
 use super::judging::JudgeInputs;
 use crate::event_run::{EventRun, PlantedPair, Stopped, Trial};
 
@@ -42,7 +42,7 @@ impl EventRun<'_> {
         trial: &Trial<'_>,
     ) -> Result<(Score, Receipt), Stopped> {
         let unasked = |score| Ok((score, Receipt::empty()));
-        let basis = match (judge.kind, expected(self.event)) {
+        let basis = match (judge.kind, expected_text(self.event)) {
             (JudgeKind::Support, _) => shown_evidence(trial),
             (_, Some(expected)) => expected,
             (_, None) => return unasked(Score::NotApplicable),

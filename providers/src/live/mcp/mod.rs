@@ -17,9 +17,10 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
-use super::failure::{MAX_REPLY_BYTES, within};
+use super::failure::{LiveCause, LiveFailure, MAX_REPLY_BYTES, within};
 use super::process::Process;
-use super::{LiveCause, LiveFailure, LiveResult, LiveSetup, LiveUrl, Program};
+use super::result::LiveResult;
+use super::target::{LiveSetup, LiveUrl, Program};
 use crate::Halt;
 
 /// A short `timeout_s` does not apply to starting up. A server may load an index then, and an older
