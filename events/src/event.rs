@@ -23,6 +23,8 @@ pub struct Event {
     pub labels: BTreeMap<String, String>,
     /// The right answer, where it is known.
     pub expected: Option<Expected>,
+    /// The scores that another tool gave the logged answer, by name.
+    pub scores: BTreeMap<String, f64>,
     /// The logged generation settings.
     pub params: Params,
     /// The logged token counts.

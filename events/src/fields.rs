@@ -68,6 +68,16 @@ impl<'a> Fields<'a> {
             .unwrap_or_default())
     }
 
+    /// Logs use `scores` for other things too, so whatever is not a number or a boolean is ignored.
+    pub fn scores(self) -> BTreeMap<String, f64> {
+        let named = self.get("scores").and_then(Value::as_object);
+        let score = |(name, value): (&String, &Value)| {
+            let number = value.as_f64().or(value.as_bool().map(f64::from))?;
+            Some((name.clone(), number))
+        };
+        named.into_iter().flatten().filter_map(score).collect()
+    }
+
     /// A chunk's labels, from `labels`, `metadata` and its other scalar keys, in that order of
     /// priority.
     pub fn chunk_labels(self) -> Result<BTreeMap<String, String>, EventError> {

@@ -56,6 +56,23 @@ pub fn open_seekable(path: &Path) -> io::Result<File> {
     Ok(copy)
 }
 
+/// Reads a file that [`open_seekable`] gave, from after its UTF-8 mark.
+pub(crate) fn rewound(mut file: &File) -> io::Result<impl BufRead> {
+    file.rewind()?;
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
+    if reader.fill_buf()?.starts_with(b"\xEF\xBB\xBF") {
+        reader.consume(3);
+    }
+    Ok(reader)
+}
+
+/// Takes enough of a text to tell its format by.
+pub(crate) fn start(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    reader.take(1 << 20).read_to_end(&mut start)?;
+    Ok(start)
+}
+
 fn first_bytes(source: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     source.take(2).read_to_end(&mut start)?;

@@ -293,6 +293,20 @@ fn message(logged: &Value, speaker: &str) -> Value {
     } else if let (Some(_), Some(value)) = (logged.get("from"), logged.get("value")) {
         message["content"] = value.clone();
     }
+    if let Some(parts) = message["content"].as_array_mut() {
+        parts.retain(|part| part["type"] != "reasoning");
+    }
+    for call in message
+        .get_mut("tool_calls")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        if call["function"].is_string() {
+            *call =
+                json!({"id": call["id"], "name": call["function"], "arguments": call["arguments"]});
+        }
+    }
     let calls = &logged["additional_kwargs"]["tool_calls"];
     if is_given(calls) && !is_given(&logged["tool_calls"]) {
         message["tool_calls"] = calls.clone();

@@ -147,9 +147,10 @@ impl Feedback {
                 reporter.stop(place, "`corrected` is not a flag; write true or false")
             })?;
             let entry = self.by_id.entry(hash(&id)).or_default();
-            entry.corrected = entry
-                .corrected
-                .max(flag.or((record.is_row && columns.len() == 1).then_some(true)));
+            entry.corrected =
+                entry.corrected.max(flag.or(
+                    (record.origin == source::Origin::Csv && columns.len() == 1).then_some(true),
+                ));
             entry.expected = field("expected").map(Box::from).or(entry.expected.take());
             entry.row = Some(Box::new(place));
             if flag.is_none() {

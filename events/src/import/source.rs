@@ -1,11 +1,12 @@
 //! Reads the records of one file, JSON or CSV.
 
-use std::io::{self, BufRead, BufReader, Seek};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::error::ImportError;
+use super::evaluation::Results;
 use super::mapping::Mapping;
 use super::place::Place;
 use super::report::Reporter;
@@ -17,8 +18,17 @@ use crate::table::Sheet;
 pub(super) struct Record {
     pub place: Place,
     pub value: Value,
-    /// Whether it is a row of CSV, whose values are all text.
-    pub is_row: bool,
+    pub origin: Origin,
+}
+
+/// The kind of file that a record is from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Json,
+    /// A row of CSV, whose values are all text.
+    Csv,
+    /// A result of this evaluation tool, already rewritten as an event.
+    Evaluation(&'static str),
 }
 
 pub(super) fn read(
@@ -29,7 +39,14 @@ pub(super) fn read(
 ) -> Result<(), ImportError> {
     let unreadable = |error| ImportError::Unreadable(path.into(), error);
     let mut reader = input::open(path).map_err(unreadable)?;
-    let is_json = is_json(path, reader.fill_buf().map_err(unreadable)?);
+    let start = input::start(&mut reader).map_err(unreadable)?;
+    let results = Results::of(&start);
+    let origin = match results {
+        Some(results) => Origin::Evaluation(results.tool()),
+        None if is_json(path, &start) => Origin::Json,
+        None => Origin::Csv,
+    };
+    let mut reader = io::Cursor::new(start).chain(reader);
     reporter.open(path);
     mapping.start_file();
     let kept = mapping.roots();
@@ -37,11 +54,10 @@ pub(super) fn read(
         let place = reporter.place(line);
         let reason = match item {
             Item::Record(value) if !is_too_deep(&value) => {
-                let is_row = !is_json;
                 let record = Record {
                     place,
                     value,
-                    is_row,
+                    origin,
                 };
                 return take(record, mapping, reporter);
             }
@@ -51,17 +67,25 @@ pub(super) fn read(
         reporter.skip(place, &reason);
         Ok(())
     };
-    if is_json {
+    if origin == Origin::Json {
         let mut sink = |line, item| sink(line, item, mapping);
         return stream::read(reader, path, &kept, &mut sink);
     }
+    let copy = match path.is_file() && !input::is_standard_input(path) {
+        true => input::open_seekable(path).map_err(unreadable)?,
+        false => {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut reader, &mut copy).map_err(unreadable)?;
+            copy
+        }
+    };
+    if let Some(results) = results {
+        return results.read(&copy, path, &mut |line, item| sink(line, item, mapping));
+    }
     // A column's last row can settle how its first is read, so the rows are read twice.
-    let mut copy = tempfile::tempfile()?;
-    io::copy(&mut reader, &mut copy).map_err(unreadable)?;
     let names = mapping.column_names();
     for is_learning in [true, false] {
-        copy.rewind()?;
-        rows(BufReader::new(&copy), path, &names, |line, row| {
+        rows(input::rewound(&copy)?, path, &names, |line, row| {
             if is_learning {
                 mapping.learn(&row);
                 return Ok(());

@@ -9,6 +9,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::{Deserializer, Map, Value, json};
 
 use super::error::ImportError;
+use super::lenient::Lenient;
 use crate::MAX_EVENT_BYTES;
 
 /// A longer line is read as a document, piece by piece.
@@ -35,19 +36,20 @@ const PAGING: &[&str] = &["count", "meta", "object", "page", "total"];
 
 pub(super) enum Item {
     Record(Value),
-    /// A line that is not JSON, and why.
+    /// Something that cannot be a record, and why.
     Broken(String),
 }
 
-type Sink<'a> = dyn FnMut(u64, Item) -> Result<(), ImportError> + 'a;
+pub(super) type Sink<'a> = dyn FnMut(u64, Item) -> Result<(), ImportError> + 'a;
 
 /// Gives each record and its line to `sink`. Lists named in `kept` stay inside their record.
 pub(super) fn read(
-    mut reader: impl BufRead,
+    reader: impl BufRead,
     path: &Path,
     kept: &[String],
     sink: &mut Sink<'_>,
 ) -> Result<(), ImportError> {
+    let mut reader = Lenient::new(reader);
     let position = Position::default();
     let mut walk = Walk {
         position: &position,
@@ -117,7 +119,11 @@ fn cause(error: &serde_json::Error) -> String {
     }
 }
 
-fn broken_document(path: &Path, position: &Position, error: &serde_json::Error) -> ImportError {
+pub(super) fn broken_document(
+    path: &Path,
+    position: &Position,
+    error: &serde_json::Error,
+) -> ImportError {
     ImportError::Unusable(
         format!("{}:{}", path.display(), position.line.get()),
         format!(
@@ -128,13 +134,13 @@ fn broken_document(path: &Path, position: &Position, error: &serde_json::Error) 
 }
 
 #[derive(Default)]
-struct Position {
-    line: Cell<u64>,
-    record_bytes: Cell<u64>,
+pub(super) struct Position {
+    pub line: Cell<u64>,
+    pub record_bytes: Cell<u64>,
 }
 
 /// Counts lines, and bounds the size of a record. The parser asks for one byte at a time.
-struct Counted<'a, R>(R, &'a Position);
+pub(super) struct Counted<'a, R>(pub R, pub &'a Position);
 
 impl<R: BufRead> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

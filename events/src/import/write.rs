@@ -148,7 +148,9 @@ fn check(
     }
     let mut event = Event::parse(line)
         .and_then(|event| {
-            let is_usable = event.has_answer() || event.retrieved.is_some();
+            // Leaving out an empty answer that was scored would flatter the model.
+            let is_usable =
+                event.has_answer() || event.retrieved.is_some() || !event.scores.is_empty();
             is_usable.then_some(event).ok_or(EventError::NoAnswer)
         })
         .map_err(|error| match error {
@@ -276,6 +278,7 @@ fn without_outcome(event: Event) -> Event {
     Event {
         corrected: None,
         expected: None,
+        scores: BTreeMap::new(),
         usage: None,
         latency_ms: None,
         retrieved: None,

@@ -14,7 +14,7 @@ use super::node::{Call, Metadata};
 use super::place::Place;
 use super::report::Reporter;
 use super::score::Score;
-use super::source::Record;
+use super::source::{Origin, Record};
 use super::value::{Found, decoded, hash, items, text};
 use parsed::{Logged, Parsed};
 
@@ -62,9 +62,12 @@ impl Format {
         }
     }
 
-    fn name(self, is_row: bool) -> &'static str {
+    fn name(self, origin: Origin) -> &'static str {
+        if let Origin::Evaluation(tool) = origin {
+            return tool;
+        }
         match self {
-            Self::Transcript if is_row => "CSV",
+            Self::Transcript if origin == Origin::Csv => "CSV",
             Self::Transcript => "chat",
             Self::Pair => "request and response",
             Self::LiteLlm => "LiteLLM",
@@ -79,13 +82,14 @@ pub(super) fn read(
     Record {
         place,
         mut value,
-        is_row,
+        origin,
     }: Record,
     mapping: &mut Mapping,
     reporter: &mut Reporter,
 ) -> Result<Vec<(Place, Parsed)>, ImportError> {
     let format = Format::of(&value, mapping);
-    let mut is_event = !is_row && value["messages"].is_array() && !mapping.maps("messages");
+    let mut is_event =
+        origin != Origin::Csv && value["messages"].is_array() && !mapping.maps("messages");
     let usual = match format {
         Format::Transcript if is_event => UsualNames::Event,
         Format::Transcript => UsualNames::All,
@@ -108,7 +112,7 @@ pub(super) fn read(
         );
         return Ok(vec![(place, Parsed::Unusable(reason))]);
     }
-    reporter.count_format(format.name(is_row));
+    reporter.count_format(format.name(origin));
     // An event's own time is kept as it was written.
     let time = (is_event && !mapping.maps("time") && value["time"].is_string())
         .then(|| found.remove("time").and_then(|_| text(&value, &["time"])));
