@@ -1,11 +1,13 @@
 //! Which words carry meaning, and what two forms of one word have in common.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::read::token::Tokens;
@@ -59,6 +61,29 @@ pub(super) fn read(tokens: &Tokens, run: Range<usize>) -> (u64, WordKind) {
         .text
         .get(tokens.bytes(run.clone()))
         .unwrap_or_default();
+    let (stem, kind) = remembered(written);
+    match ends_negation(tokens, run.start) {
+        true => (stem, WordKind::Negation),
+        false => (stem, kind),
+    }
+}
+
+/// Stemming is slow and most words recur, so each thread keeps the latest word of each slot.
+fn remembered(written: &str) -> (u64, WordKind) {
+    const SLOTS: usize = 1 << 14;
+    type Slot = Option<(u64, (u64, WordKind))>;
+    thread_local! {
+        static RECENT: RefCell<Vec<Slot>> = RefCell::new(vec![None; SLOTS]);
+    }
+    let hash = xxh3_64(written.as_bytes());
+    RECENT.with_borrow_mut(|recent| {
+        let slot = &mut recent[hash as usize % SLOTS];
+        slot.take_if(|(known, _)| *known != hash);
+        slot.get_or_insert_with(|| (hash, stem_and_kind(written))).1
+    })
+}
+
+fn stem_and_kind(written: &str) -> (u64, WordKind) {
     let plain = match written.chars().all(|letter| letter < '\u{3000}') && !written.is_ascii() {
         true => written
             .nfkd()
@@ -68,7 +93,6 @@ pub(super) fn read(tokens: &Tokens, run: Range<usize>) -> (u64, WordKind) {
     };
     let plain = plain.to_lowercase();
     let kind = match KINDS.get(plain.as_str()) {
-        _ if ends_negation(tokens, run.start) => WordKind::Negation,
         // "US" and "WHO" are names.
         Some(WordKind::Filler) if is_acronym(written) => WordKind::Content,
         Some(&kind) => kind,
