@@ -72,7 +72,7 @@ fn results(summary: &Summary) -> Vec<String> {
         .filter(|check| check.status == Status::Fail);
     if let Some(check) = failed.find(|check| check.arm.is_none() && check.instrument.is_none()) {
         let why = match summary.comparison {
-            Some(_) => "too many of the baseline's events have no twin",
+            Some(_) => "too many of the baseline's events have no match",
             None => "the replay is not shown to reproduce production",
         };
         return vec![format!(

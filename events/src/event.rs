@@ -117,3 +117,6 @@ impl Event {
             .collect()
     }
 }
+
+/// The label that identifies a sample's input, apart from the prompt that it was put in.
+pub const INPUT_HASH: &str = "input_hash";

@@ -96,7 +96,7 @@ impl Log {
     }
 
     /// The events in `file`, which was made from the one at `path`.
-    pub(crate) fn of_file(path: &Path, file: File) -> Self {
+    pub fn of_file(path: &Path, file: File) -> Self {
         Self {
             path: path.to_owned(),
             file: Mutex::new(file),

@@ -15,13 +15,13 @@ pub struct ComparisonDesign {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pairing {
-    /// The baseline's events whose twin asks the same question. These are compared.
+    /// The baseline's events whose match asks the same question. These are compared.
     pub pairs: u64,
-    /// Those with no twin. The candidate's trial is unscored.
+    /// Those with no match. The candidate's trial is unscored.
     pub only_baseline: u64,
-    /// Those whose twin asks another question. The candidate's trial is unscored.
+    /// Those whose match asks another question. The candidate's trial is unscored.
     pub other_question: u64,
-    /// The candidate's events with no twin. They have no trial.
+    /// The candidate's events with no match. They have no trial.
     pub only_candidate: u64,
     /// Pairs whose user messages differ around the question.
     pub reworded: u64,

@@ -94,7 +94,7 @@ pub enum Source {
     Citations,
     /// Whether an answer declines, and whether it should.
     Abstention,
-    /// A command of the user's.
+    /// A command of the user's, or the tool that wrote the logs of a comparison.
     Scorer,
     /// A judge that scores each answer against `expected`.
     AbsoluteJudge,
@@ -247,6 +247,14 @@ impl InstrumentSpec {
             gives_finding: is_effect,
             confirmed_by: None,
         }
+    }
+
+    /// The instrument as a replay or a comparison reads it. A baseline's calls always match
+    /// themselves, so in a comparison any other calls would look worse, whichever log came first.
+    #[doc(hidden)]
+    pub fn in_study(mut self, is_comparison: bool) -> Self {
+        self.gives_finding &= !(is_comparison && self.source == Source::Actions);
+        self
     }
 
     /// The furthest that an effect can be from 0.

@@ -203,6 +203,7 @@ impl Study {
     pub fn instrument(&self, name: &str) -> InstrumentSpec {
         let judge = self.judges.iter().find(|judge| judge.name == name);
         InstrumentSpec::named(name, judge.map(|judge| (judge.kind, judge.against)))
+            .in_study(self.comparison.is_some())
     }
 
     pub fn is_variant(&self, arm: &ArmDesign) -> bool {

@@ -11,7 +11,7 @@ pub fn check(pairing: &Pairing, limits: &Thresholds) -> Remarks {
     let unpaired = pairing.only_baseline + pairing.other_question;
     let events = pairing.pairs + unpaired;
     let figure = format!(
-        "{} baseline events have a twin that asks the same question",
+        "{} baseline events have a match that asks the same question",
         out_of(pairing.pairs, events)
     );
     if share(unpaired, events).is_some_and(|share| exceeds(share, limits.missing_fail)) {

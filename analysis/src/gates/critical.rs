@@ -71,7 +71,7 @@ fn obstacle(rule: &Rule) -> String {
     const UNLOGGED: &str = "the trial failed, or only the other log has `retrieved`";
     match rule {
         Rule::SameLabel { label } => format!(
-            "the event has no {label} or another than its twin, its chunks have lost theirs, {UNLOGGED}"
+            "the event has no {label} or another than the baseline's, its chunks have lost theirs, {UNLOGGED}"
         ),
         Rule::NoResults => format!("{UNLOGGED} (log a search with no results as [])"),
         _ => "a call failed, or an answer is missing".to_owned(),

@@ -12,7 +12,7 @@ use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The events of the pipeline that you have
+    /// The events of the pipeline that you have, or its Inspect log or promptfoo results
     baseline: PathBuf,
     /// The events of the one that would replace it, under the same ids
     candidate: PathBuf,

@@ -30,7 +30,7 @@ pub struct Report {
     pub(super) with_earlier_turns: u64,
     pub(super) lacking: Lacking,
     pub(super) repaired: Vec<Note>,
-    pub(super) skipped: Vec<Note>,
+    pub skipped: Vec<Note>,
     pub(super) scores: Vec<ScoreUse>,
     pub(super) unmatched_scores: u64,
     pub(super) feedback: Option<FlagFile>,
@@ -69,7 +69,7 @@ pub(super) struct Lacking {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Note {
+pub struct Note {
     pub reason: String,
     pub count: u64,
     pub places: Vec<String>,

@@ -2,6 +2,7 @@
 
 use reenact_records::{InstrumentSpec, Source};
 
+use crate::compare::logged_scores::LoggedScore;
 use crate::trial_plan::TrialPlan;
 
 impl TrialPlan {
@@ -20,7 +21,14 @@ impl TrialPlan {
         let others = others
             .iter()
             .chain(self.scorers.iter().map(|scorer| &scorer.name));
-        let others = others.map(|name| InstrumentSpec::named(name, None));
-        judges.chain(built_in).chain(others).collect()
+        let logged = self.logged_scores().iter().map(|score| &score.instrument);
+        let others = (others.chain(logged)).map(|name| InstrumentSpec::named(name, None));
+        let specs = judges.chain(built_in).chain(others);
+        (specs.map(|spec| spec.in_study(self.comparison.is_some()))).collect()
+    }
+
+    /// The scores that a comparison reads from its logs.
+    pub fn logged_scores(&self) -> &[LoggedScore] {
+        self.comparison.as_ref().map_or(&[], |logs| &logs.scores)
     }
 }

@@ -121,8 +121,13 @@ impl EventRun<'_> {
         (row.scores).extend(graders.map(|judge| (judge.name.clone(), unscored())));
         scored.submissions.clear();
         for row in &mut scored.rows {
-            let scorers = self.plan.scorers.iter();
-            (row.scores).extend(scorers.map(|scorer| (scorer.name.clone(), unscored())));
+            let scorers = self.plan.scorers.iter().map(|scorer| &scorer.name);
+            let logged = self
+                .plan
+                .logged_scores()
+                .iter()
+                .map(|score| &score.instrument);
+            (row.scores).extend(scorers.chain(logged).map(|name| (name.clone(), unscored())));
         }
     }
 

@@ -157,8 +157,16 @@ pub fn actions(document: &mut Document, summary: &Summary) {
         ];
         arm_row(&mut table, arm, cells);
     }
-    let caption = "The F-measure of a replay's tool calls against the logged ones, and the calls \
-                   counted over all trials. It measures agreement with the log, right or wrong.";
+    let caption = match summary.comparison {
+        Some(_) => {
+            "The F-measure of each arm's tool calls against the baseline's, and the calls \
+                   counted. It measures agreement, right or wrong, so it has no finding."
+        }
+        None => {
+            "The F-measure of a replay's tool calls against the logged ones, and the calls \
+                   counted over all trials. It measures agreement with the log, right or wrong."
+        }
+    };
     explained(document, "Actions", table, caption);
 }
 

@@ -1,8 +1,10 @@
 //! `reenact compare`: two logs, joined by id.
 
+mod actions;
 mod doubts;
 mod example;
 mod instruments;
+mod other_tools;
 mod pairing;
 mod references;
 

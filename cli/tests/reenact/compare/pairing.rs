@@ -78,7 +78,6 @@ fn settings_for_a_replay_are_refused_at_their_line() {
         ("repeats = 2", "repeats"),
         ("variants = [{ name = 'v' }]", "variants"),
         ("replay = { tools = 'tape' }", "replay"),
-        ("actions = {}", "actions"),
         ("facts = { file = 'facts.jsonl' }", "file"),
         ("judges = [{ model = 'j', against = 'logged' }]", "against"),
     ] {

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::event::INPUT_HASH;
 use crate::import::chat::{Prompt, message_of};
 use crate::import::list::Layout;
-use crate::import::value::{closing_answer, count, first, is_given, items, text};
+use crate::import::value::{closing_answer, count, first, hash, is_given, items, text};
 
 pub(super) const LAYOUT: Layout = Layout {
     list: &["samples"],
@@ -46,7 +47,7 @@ pub(super) fn event(header: &Value, mut sample: Value) -> Result<Value, String> 
         "conversation": id,
         "model": model_name(model),
         "time": first(&sample, &["started_at"]).as_str().or(header["eval"]["created"].as_str()),
-        "labels": {"task": header["eval"]["task"]},
+        "labels": {"task": header["eval"]["task"], INPUT_HASH: input_hash(&sample["input"])},
         "expected": sample["target"],
         "scores": scores,
         "params": prompt.params,
@@ -56,6 +57,14 @@ pub(super) fn event(header: &Value, mut sample: Value) -> Result<Value, String> 
         "messages": prompt.messages,
         "metadata": sample["metadata"],
     }))
+}
+
+/// An input is text or messages, and a message has a new id in every log.
+fn input_hash(input: &Value) -> Option<String> {
+    let contents = items(input).iter().map(|message| &message["content"]);
+    let texts = Vec::from_iter(contents.map(Value::to_string));
+    let hash = hash(&[input.as_str().unwrap_or_default(), &texts.concat()].concat());
+    is_given(input).then(|| format!("{hash:016x}"))
 }
 
 /// The calls to the model under test. A scorer may call the same model, but only after them.

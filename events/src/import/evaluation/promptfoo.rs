@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use crate::event::INPUT_HASH;
 use crate::import::chat::{FAILED, Output, Prompt, message_of};
 use crate::import::value::{as_text, count, first, hash, is_given, items, text};
 use crate::json::normalise;
@@ -57,7 +58,7 @@ impl Table {
             "id": id,
             "conversation": format!("{:016x}", case(row)),
             "model": row["provider"]["id"].as_str().and_then(model_name),
-            "labels": {"column": column},
+            "labels": {"column": column, INPUT_HASH: format!("{:016x}", case(row))},
             "expected": expected(&row["testCase"]),
             "scores": scores(row),
             "params": prompt.params,

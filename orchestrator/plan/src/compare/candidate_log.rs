@@ -6,6 +6,7 @@ use std::path::Path;
 use reenact_events::{Event, Log, Place};
 use reenact_providers::Price;
 
+use super::logged_scores::LoggedScore;
 use super::shapes::Shapes;
 use crate::error::Error;
 
@@ -57,4 +58,5 @@ pub struct Logs {
     /// Whether both logs hold answers. If not, only what they retrieved is scored.
     pub have_answers: bool,
     pub shapes: Shapes,
+    pub scores: Vec<LoggedScore>,
 }

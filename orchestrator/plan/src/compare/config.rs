@@ -38,10 +38,6 @@ pub fn check_comparison(Experiment { source, settings }: &Experiment) -> Result<
         ("repeats", NOT_REPLAYED),
         ("replay", NOT_REPLAYED),
         ("live", NOT_REPLAYED),
-        (
-            "actions",
-            "the baseline's tool calls would always match themselves",
-        ),
     ] {
         if written.contains_key(key) {
             return refuse(At::top(key), key, why);

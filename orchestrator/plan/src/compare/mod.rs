@@ -1,12 +1,16 @@
 //! Plans a comparison of two pipelines' logs.
 //!
 //! A comparison is a [`Plan`] whose trials are read from the logs instead of being replayed.
-//! `candidate_log` joins the logs by id, `pair` reads two matching events side by side, `shapes`
-//! finds the prompt lines that the candidate lacks, and `config` says which settings apply.
+//! `other_tools` imports Inspect's and promptfoo's results, `candidate_log` joins the logs by id,
+//! `pair` reads two matching events side by side, `shapes`
+//! finds the prompt lines that the candidate lacks, `logged_scores` finds the scores that both logs
+//! hold, and `config` says which settings apply.
 
 pub(crate) mod candidate_log;
 pub(crate) mod config;
 pub(crate) mod conflict;
+pub(crate) mod logged_scores;
+mod other_tools;
 pub(crate) mod pair;
 mod plan;
 pub(crate) mod shapes;
@@ -16,7 +20,9 @@ use std::path::Path;
 use reenact_events::input::is_standard_input;
 use reenact_events::trec;
 use reenact_judges::retrieval::ranking::Gain;
+use reenact_records::{BASELINE, CANDIDATE};
 
+use crate::compare::other_tools::open_log;
 use crate::error::Error;
 use crate::plan::Plan;
 
@@ -42,18 +48,28 @@ impl Request<'_> {
         let retrieval = &mut config.settings.retrieval;
         retrieval.k = self.k.unwrap_or(retrieval.k);
         retrieval.gain = self.gain.unwrap_or(retrieval.gain);
+        config.settings.actions.get_or_insert_default();
         let paths = self.logs.into_iter().chain(self.qrels);
         if paths.filter(|path| is_standard_input(path)).count() > 1 {
             return Err(Error::bad_input(
                 "only one file can come from standard input; name the others",
             ));
         }
-        let Some(qrels) = self.qrels else {
-            return Plan::comparison_of_files(&config, self.logs);
+        let [baseline, candidate] = self.logs;
+        let mut notes = Vec::new();
+        let logs = match self.qrels {
+            Some(qrels) => {
+                let runs = trec::read(baseline, candidate, qrels).map_err(Error::bad_input)?;
+                notes = runs.notes;
+                runs.logs
+            }
+            None => [
+                open_log(baseline, BASELINE, &mut notes)?,
+                open_log(candidate, CANDIDATE, &mut notes)?,
+            ],
         };
-        let runs = trec::read(self.logs[0], self.logs[1], qrels).map_err(Error::bad_input)?;
-        let mut plan = Plan::comparison(&config, runs.logs, self.logs)?;
-        plan.study.notes.extend(runs.notes);
+        let mut plan = Plan::comparison(&config, logs, self.logs)?;
+        plan.study.notes.extend(notes);
         Ok(plan)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use reenact_events::{Event, seeded};
+use reenact_events::{Event, INPUT_HASH, seeded};
 use reenact_variants::{Origin, Passage, logged_evidence, question};
 use reenact_wire::Text;
 use regex::Regex;
@@ -42,7 +42,10 @@ impl PairQuestion {
             pattern.is_none() && texts.iter().any(|text| text.trim().contains('\n'));
         let likeness = if words(one).eq(words(other)) {
             QuestionMatch::Same
-        } else if extends(one, other) || (may_hold_evidence && may_ask_the_same(one, other)) {
+        } else if has_same_input(events)
+            || extends(one, other)
+            || (may_hold_evidence && may_ask_the_same(one, other))
+        {
             QuestionMatch::Reworded
         } else {
             QuestionMatch::OtherQuestion
@@ -136,6 +139,12 @@ pub fn other_expected(events: [&Event; 2]) -> Option<[String; 2]> {
     let [one, other] = events.map(expected_text);
     let (one, other) = one.zip(other)?;
     (one.split_whitespace().ne(other.split_whitespace())).then_some([one, other])
+}
+
+/// An evaluation tool knows a sample's input apart from the prompt that it was put in.
+fn has_same_input(events: [&Event; 2]) -> bool {
+    let [one, other] = events.map(|event| event.labels.get(INPUT_HASH));
+    one.is_some() && one == other
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

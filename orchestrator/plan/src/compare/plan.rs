@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::candidate_log::{CANDIDATE_EVENTS, CandidateLog, CandidateSample, Logs};
 use super::config;
+use super::logged_scores::ScoreSurvey;
 use super::pair::{PairQuestion, QuestionMatch, other_expected, share_fields};
 use super::shapes::ShapeCounts;
 use crate::error::Error;
@@ -76,7 +77,11 @@ impl Plan {
             let price = config::price(&experiment.settings, &name);
             (name, price)
         };
+        let judges = trial_plan.judges.iter().map(|judge| &*judge.name);
+        let scorers = trial_plan.scorers.iter().map(|scorer| &*scorer.name);
+        let (scores, score_notes) = join.scores.finish(&Vec::from_iter(judges.chain(scorers)));
         trial_plan.comparison = Some(Logs {
+            scores,
             models: join.models.into_iter().map(price).collect(),
             have_answers: join.have_answers == [true; 2],
             shapes,
@@ -104,7 +109,7 @@ impl Plan {
             shapes: named,
         });
         plan.check_runnable()?;
-        plan.study.notes = plan.notes();
+        plan.study.notes = [plan.notes(), score_notes].concat();
         plan.allow_for_no_answers(join.have_answers, paths)?;
         let instruments = plan.trials.instruments();
         (plan.trials.gates).design(experiment, &instruments, &mut plan.study)?;
@@ -122,6 +127,10 @@ impl Plan {
         if let Ok(retrieval) = serde_json::from_value(record.design["retrieval"].clone()) {
             experiment.settings.retrieval = retrieval;
         }
+        // `compare` scores actions by default, and a canary's shadow does not.
+        if let Ok(actions) = serde_json::from_value(record.design["actions"].clone()) {
+            experiment.settings.actions = actions;
+        }
         let paths = ["events.jsonl", CANDIDATE_EVENTS].map(|name| folder.join(name));
         let paths = [paths[0].as_path(), paths[1].as_path()];
         let mut plan = Self::comparison_of_files(&experiment, paths)?;
@@ -134,7 +143,7 @@ impl Plan {
         {
             own.pairing.only_candidate = stored.pairing.only_candidate;
         }
-        // Some notes describe the TREC files, which the folder also lacks.
+        // Some notes describe the files that were imported, which the folder also lacks.
         plan.study.notes.clone_from(&record.study.notes);
         Ok(plan)
     }
@@ -172,6 +181,7 @@ struct PairSurvey {
     survey: Survey,
     pairing: Pairing,
     shape_counts: ShapeCounts,
+    scores: ScoreSurvey,
     models: BTreeSet<String>,
     /// Where the candidate's events are in its log.
     places: Vec<Place>,
@@ -196,7 +206,10 @@ impl PairSurvey {
             (place.map(|place| self.read(1, &candidates.log, place))).transpose()?;
         self.places.extend(place);
         match &mut candidate {
-            Some(candidate) => self.add_pair(trial_plan, &mut event, candidate),
+            Some(candidate) => {
+                self.scores.add([&event, candidate])?;
+                self.add_pair(trial_plan, &mut event, candidate);
+            }
             None => self.pairing.only_baseline += 1,
         }
         for event in candidate.iter().chain([&event]) {

@@ -131,14 +131,7 @@ impl Survey {
             .map_err(refuse)?;
         self.add_facts(plan, position, event);
         self.add_opening(event);
-        if self.unknown_argument(plan).is_some() {
-            arguments::add_names(event, &mut self.argument_names);
-        }
-        for tool in &event.tools {
-            if !self.tool_names.contains(&tool.name) {
-                self.tool_names.insert(tool.name.clone());
-            }
-        }
+        self.add_tools(plan, event);
         self.add_pattern(plan, event);
         Ok(())
     }
@@ -156,6 +149,7 @@ impl Survey {
         }
         for event in candidate.into_iter().chain([event]) {
             self.request_chars += event_chars(event);
+            self.add_tools(plan, event);
             self.add_pattern(plan, event);
         }
         self.add_facts(plan, position, event);
@@ -166,6 +160,20 @@ impl Survey {
         let sizes = Sizes::of(event, JUDGED_CHARS_PER_TOKEN);
         let trials = 1 + u64::from(candidate.is_some());
         self.add_instruments(plan, event, &sizes, trials, position < PILOT_EVENTS)
+    }
+
+    fn add_tools(&mut self, plan: &TrialPlan, event: &Event) {
+        if self.unknown_argument(plan).is_some() {
+            arguments::add_names(event, &mut self.argument_names);
+        }
+        // A compared log may hold calls without their tools' schemas.
+        let called = event.steps().iter().flat_map(Message::tool_calls);
+        let called = called.chain(event.last_calls()).map(|call| &call.name);
+        for name in event.tools.iter().map(|tool| &tool.name).chain(called) {
+            if !self.tool_names.contains(name) {
+                self.tool_names.insert(name.clone());
+            }
+        }
     }
 
     fn add_pattern(&mut self, plan: &TrialPlan, event: &Event) {

@@ -17,7 +17,7 @@ impl Scorer for Actions {
             let Some((value, counts)) = answers.run.actions(trial) else {
                 continue;
             };
-            if trial.arm.is_control && answers.run.event.ends_in_call() {
+            if answers.logs.is_none() && trial.arm.is_control && answers.run.event.ends_in_call() {
                 row.scores.insert(FIDELITY.to_owned(), value.clone());
                 row.fidelity_by_actions = matches!(value, Score::Value(_));
             }
@@ -53,7 +53,8 @@ impl EventRun<'_> {
         let matched = self.match_calls(self.logged_calls(), trial)?;
         let (event, replayed) = (self.event, &trial.replayed);
         let is_frozen = self.plan.replay.tools == Mode::Frozen;
-        if event.is_flagged() || (is_frozen && !event.ends_in_call()) {
+        let is_known_bad = event.is_flagged() && self.plan.comparison.is_none();
+        if is_known_bad || (is_frozen && !event.ends_in_call()) {
             return Some((Score::NotApplicable, None));
         }
         if replayed.answer.is_none() {
@@ -88,7 +89,8 @@ impl EventRun<'_> {
     ) -> Option<CallMatch> {
         let rules = self.plan.actions.as_ref()?;
         let matters = |call: &&ToolCall| {
-            let is_decoy = !self.event.tools.iter().any(|tool| tool.name == call.name);
+            let is_decoy = self.plan.comparison.is_none()
+                && !self.event.tools.iter().any(|tool| tool.name == call.name);
             is_decoy || self.scores_tool(&call.name)
         };
         let made = trial.replayed.made.iter().filter(matters);

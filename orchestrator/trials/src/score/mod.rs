@@ -6,6 +6,7 @@ mod grades;
 pub(crate) mod judge_call;
 pub(crate) mod judging;
 mod likeness;
+mod logged_scores;
 pub(crate) mod probe;
 mod recall;
 pub(crate) mod retrieval;
@@ -26,6 +27,7 @@ const SCORERS: &[&dyn Scorer] = &[
     &retrieval::Retrieval,
     &grades::Grades,
     &likeness::Likeness,
+    &logged_scores::LoggedScores,
     &command::Commands,
 ];
 

@@ -12,7 +12,7 @@ function fold(key, heading, children) {
   made.addEventListener("toggle", () => {
     if (!made.isConnected) return;
     folds.set(key, made.open);
-    for (const twin of part("story").querySelectorAll("details")) if (twin.dataset.key === key) twin.open = made.open;
+    for (const other of part("story").querySelectorAll("details")) if (other.dataset.key === key) other.open = made.open;
   });
   return made;
 }
