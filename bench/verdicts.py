@@ -107,7 +107,7 @@ def misses(given: str, results: list[Result]) -> list[str]:
     near = [error <= MOST_GAP_ERROR for result in results if (error := result.gap_error()) is not None]
     found = []
     if len(wrong) > (0 if given == LOGS else MOST_WRONG * len(results)):
-        found += [f"{it.command} calls {it.pair} {it.arm['verdict']}" for it in wrong]
+        found += [f"{result.command} calls {result.pair} {result.arm['verdict']}" for result in wrong]
     if given != LOGS and sum(clear) < LEAST_RIGHT * len(clear):
         found.append(f"only {sum(clear)} of {len(clear)} clear pairs are right")
     if given == EXPECTED and 2 * sum(near) <= len(results):
@@ -132,7 +132,8 @@ def main() -> None:
     for given in (LOGS, EXPECTED, JUDGED):
         own = [result for result in results if result.given == given]
         for name, command in dict.fromkeys((result.swaps, result.command) for result in own):
-            print(row([given, name, f"`{command}`"], [it for it in own if (it.swaps, it.command) == (name, command)]))
+            chosen = [result for result in own if (result.swaps, result.command) == (name, command)]
+            print(row([given, name, f"`{command}`"], chosen))
         missed += misses(given, own)
     sys.exit("\n".join(missed) or None)
 

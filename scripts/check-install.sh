@@ -10,7 +10,7 @@ git clone --quiet "$root" source
 
 # The dependencies take the tests' profile and their one extra feature, so as not to be compiled again.
 export CARGO_BUILD_BUILD_DIR=$root/target CARGO_TARGET_DIR=$work/target
-sed -n '/^\[profile\.dev\]/,$p' source/Cargo.toml | sed -E 's/^(reenact-.*) = 1$/\1 = 0/' > profile.toml
+sed -n '/^\[profile\.dev\]/,$p' source/Cargo.toml | sed -E 's/^(reenact-.*) = [12]$/\1 = 0/' > profile.toml
 install=(cargo install --quiet --debug --locked --features tokio/test-util --config "$work/profile.toml")
 
 try() {
