@@ -43,7 +43,8 @@ def price(entry: Row, regional: Row) -> Row:
                 "output_factor": round(entry[key.replace("input", "output")] / costs["output"], 4),
             }
     own = entry.get("provider_specific_entry", {})
-    in_region = regional.get("input_cost_per_token", 0) / costs["input"]
+    in_region = regional.get("regional_endpoint_uplift_multiplier") if entry["litellm_provider"] == "gemini" else None
+    in_region = in_region or regional.get("input_cost_per_token", 0) / costs["input"]
     factors = {
         "fast": own.get("fast", 1),
         "regional": own.get("us") or entry.get("regional_processing_uplift_multiplier_us") or in_region,
@@ -107,6 +108,8 @@ def row(name: str, entry: Row, regional: Row) -> Row:
         written |= claude_settings(name, entry)
     elif entry["litellm_provider"] == "openai":
         written |= openai_settings(name, entry)
+    elif name.startswith("gemini-") and entry.get("supports_reasoning"):
+        written["gemini_efforts"] = efforts(entry, ["low", "medium", "high"] + ["none"] * name.startswith("gemini-2"))
     return {key: value for key, value in written.items() if value is not None and value is not False}
 
 
@@ -115,7 +118,11 @@ def table(prices: dict[str, Row]) -> dict[str, Row]:
     usable = {key: it for key, it in prices.items() if it.get("mode") in ("chat", "responses")}
     usable = {key: it for key, it in usable.items() if all(map(it.get, needed)) and not LEFT_OUT.search(key)}
     own = {key.split("/")[-1]: it for key, it in usable.items() if it["litellm_provider"] in MAKERS}
-    regional = {}
+    regional = {
+        key.removeprefix("vertex_ai/"): it
+        for key, it in usable.items()
+        if key.startswith("vertex_ai/gemini-") and "regional_endpoint_uplift_multiplier" in it
+    }
     # The clouds still list the Claude models that Anthropic has retired. The newest snapshot stands for each.
     for key, entry in sorted(usable.items(), key=lambda item: re.findall(r"20\d{6}", item[0]), reverse=True):
         if found := re.fullmatch(r"(us\.|)(?:anthropic\.|vertex_ai/)(claude-[\w-]+?)([-@]20\d{6})?(-v\d:0)?", key):

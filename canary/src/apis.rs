@@ -1,6 +1,6 @@
 //! What the canary knows about each API. No other file names a case of [`Api`].
 //!
-//! Calls to an API that is not in `RECORDED` are forwarded, and are not recorded, split or shadowed.
+//! An incumbent must be on an API in `RECORDED`. A shadow's candidate may be on any.
 
 use reenact_wire::{Api, Dialect, Params, output_cap};
 

@@ -19,6 +19,7 @@ const MONEY_CODES: &[&str] = &[
 const MONEY_WORDS: &[&str] = &[
     "you have reached your specified",
     "credit balance is too low",
+    "prepayment credits are depleted",
 ];
 const OVERFLOW_CODES: &[&str] = &["context_length_exceeded", "exceed_context_size_error"];
 const OVERFLOW_WORDS: &[&str] = &[
@@ -28,6 +29,8 @@ const OVERFLOW_WORDS: &[&str] = &[
     "exceeds the available context size",
     "exceeds the context window",
     "exceeds the maximum number of tokens",
+    "input is too long",
+    "too many input tokens",
 ];
 const NO_TOOLS_WORDS: &[&str] = &[
     "--enable-auto-tool-choice",
@@ -36,8 +39,20 @@ const NO_TOOLS_WORDS: &[&str] = &[
     "does not support tools",
     "support tool use",
 ];
-const BAD_KEY_WORDS: &[&str] = &["api key not valid", "valid api key", "incorrect api key"];
-const BAD_MODEL_WORDS: &[&str] = &["not a valid model", "invalid model name"];
+const BAD_KEY_WORDS: &[&str] = &[
+    "api key not valid",
+    "valid api key",
+    "incorrect api key",
+    "api key expired",
+    "user location is not supported",
+];
+const BAD_MODEL_WORDS: &[&str] = &[
+    "not a valid model",
+    "invalid model name",
+    "model identifier is invalid",
+    "on-demand throughput isn",
+    "unexpected model name format",
+];
 const FILTER_CODES: &[&str] = &[
     "content_filter",
     "content_policy_violation",
@@ -55,6 +70,9 @@ const EVENT_WORDS: &[&str] = &[
     "messages.0",
     "messages[",
     "input[",
+    "contents[",
+    "function_declarations[",
+    "toolconfig.tools",
     "tools[",
     ".content.",
     "input_schema",
@@ -90,8 +108,8 @@ pub(crate) fn classify(status: u16, error: &ApiError) -> Cause {
         401 | 403 => Cause::RejectedKey,
         404 | 405 | 410 | 501 => Cause::NotFound,
         407 => Cause::Unreachable,
-        408 | 504 | 524 => Cause::Timeout,
-        409 => Cause::ServerError,
+        408 | 499 | 504 | 524 => Cause::Timeout,
+        409 | 424 => Cause::ServerError,
         413 => Cause::RequestTooLarge,
         400..=499 => text.bad_request(),
         _ => Cause::ServerError,
@@ -191,6 +209,15 @@ mod tests {
 404 | not_found_error | | model: claude-x | NotFound
 400 | invalid_request_error | model_not_found | no such model | NotFound
 413 | request_too_large | | too big | RequestTooLarge
+400 | ValidationException | | Input is too long for requested model. | ContextOverflow
+400 | ValidationException | | The provided model identifier is invalid. | NotFound
+400 | ValidationException | | Malformed input request: #: extraneous key [thinking] is not permitted | RefusedSetting
+400 | ValidationException | | This model doesn't support the outputConfig field. | RefusedSetting
+403 | ExpiredTokenException | | The security token included in the request is expired | RejectedKey
+424 | ModelErrorException | | The model failed. | ServerError
+400 | INVALID_ARGUMENT | 400 | Thinking level MINIMAL is not supported for this model. | RefusedSetting
+400 | INVALID_ARGUMENT | 400 | API key expired. Please renew the API key. | RejectedKey
+400 | INVALID_ARGUMENT | 400 | Function call is missing a thought_signature | RejectedRequest
 429 | tokens | rate_limit_exceeded | Request too large for gpt on tokens per min | RequestTooLarge
 402 | billing_error | | pay | NoMoney
 429 | rate_limit_error | enforced_spend_limit_reached | | NoMoney

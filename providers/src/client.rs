@@ -67,10 +67,10 @@ impl Client {
             };
             let start = Instant::now();
             let failed_try = match self.http.post(&call).await {
-                Ok((body, reply)) => {
+                Ok((body, reply, latency)) => {
                     slot.answered();
                     call.outage.answered();
-                    let (latency, lost_attempts) = (start.elapsed(), so_far.lost_attempts);
+                    let lost_attempts = so_far.lost_attempts;
                     return Ok(Answered {
                         body,
                         reply,
@@ -113,7 +113,9 @@ impl Client {
         failed_try: &FailedTry,
         took: Duration,
     ) -> Result<Duration, Cause> {
-        let no_contact = failed_try.delivery == Delivery::Unsent && !self.http.was_reached();
+        let no_contact = failed_try.cause == Cause::Unreachable
+            && failed_try.delivery == Delivery::Unsent
+            && !self.http.was_reached();
         if no_contact && retries.first_contact_failed(took) {
             return Err(Cause::Unreachable);
         }

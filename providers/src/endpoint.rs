@@ -4,92 +4,10 @@ use std::fmt;
 
 use reenact_wire::Api;
 use reqwest::Url;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 
-/// A provider setting that cannot work. No message repeats a value, which might be a secret.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SetupError {
-    #[error("the key is empty; set the variable that `api_key_env` names to your key")]
-    EmptyKey,
-    #[error("the key holds a line break, a control code or a non-ASCII character; copy it again")]
-    UnsendableKey,
-    #[error("a header's name may hold only letters, digits and hyphens, as in \"x-team\"")]
-    HeaderName,
-    #[error("the value of the header `{0}` holds a line break or a control code; remove it")]
-    HeaderValue(String),
-    #[error(
-        "`base_url` must be an address that starts with http:// or https://, \
-         such as \"http://localhost:8000/v1\""
-    )]
-    NotHttp,
-    #[error(
-        "`base_url` holds a user name or password; remove it, put the key in an environment \
-         variable, and name that variable in `api_key_env`"
-    )]
-    CredentialsInUrl,
-    #[error(
-        "`base_url` must end before any `?` or `#`; put parameters in `query`, and name the \
-         key's environment variable in `api_key_env`"
-    )]
-    QueryInUrl,
-    #[error(
-        "`base_url` must not end with `{0}`, as the API's own path is added to it; remove that"
-    )]
-    PathInUrl(&'static str),
-    #[error("cannot set up HTTP: {0}; check that this system has root certificates")]
-    Http(String),
-}
-
-/// How a key is sent.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Auth {
-    /// As `Authorization: Bearer KEY`.
-    Bearer,
-    /// As the whole value of this header, such as `x-api-key` or Azure's `api-key`.
-    Header(String),
-}
-
-/// A key that is fit to send. `Debug` hides it.
-#[derive(Clone)]
-pub struct Credential {
-    secret: String,
-    name: HeaderName,
-    value: HeaderValue,
-}
-
-impl Credential {
-    /// Trims `secret` and checks that a header can carry it.
-    pub fn new(secret: String, auth: Auth) -> Result<Self, SetupError> {
-        let secret = secret.trim().to_owned();
-        if secret.is_empty() {
-            return Err(SetupError::EmptyKey);
-        }
-        let (name, text) = match auth {
-            Auth::Bearer => (AUTHORIZATION, format!("Bearer {secret}")),
-            Auth::Header(name) => (header_name(&name)?, secret.clone()),
-        };
-        let value = hidden_value(&text)
-            .filter(|_| secret.is_ascii())
-            .ok_or(SetupError::UnsendableKey)?;
-        Ok(Self {
-            secret,
-            name,
-            value,
-        })
-    }
-
-    pub(crate) fn header(&self) -> (HeaderName, HeaderValue) {
-        (self.name.clone(), self.value.clone())
-    }
-}
-
-impl fmt::Debug for Credential {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Credential")
-            .field("header", &self.name)
-            .finish_non_exhaustive()
-    }
-}
+use crate::keys::{header_name, hidden_value};
+use crate::{Key, KeySource, SetupError};
 
 /// One API at one address. `Debug` shows neither the headers nor the query.
 #[derive(Clone)]
@@ -98,7 +16,7 @@ pub struct Endpoint {
     /// The address that the API's own path is added to.
     pub base_url: String,
     /// The key, if the server wants one.
-    pub credential: Option<Credential>,
+    pub credential: Option<KeySource>,
     /// Further headers, which replace any of the same name.
     pub headers: Vec<(String, String)>,
     /// Query parameters, such as Azure's `api-version`.
@@ -117,7 +35,12 @@ impl fmt::Debug for Endpoint {
 impl Endpoint {
     /// The address that calls are posted to.
     pub(crate) fn url(&self) -> Result<Url, SetupError> {
-        let address = check_base_url(self.api, &self.base_url)? + self.api.path();
+        self.url_of(self.api.path())
+    }
+
+    /// The address of a path under the base URL.
+    pub(crate) fn url_of(&self, path: &str) -> Result<Url, SetupError> {
+        let address = check_base_url(self.api, &self.base_url)? + path;
         let mut url = Url::parse(&address).map_err(|_| SetupError::NotHttp)?;
         if !self.query.is_empty() {
             url.query_pairs_mut().extend_pairs(&self.query);
@@ -136,11 +59,11 @@ impl Endpoint {
         Ok(map)
     }
 
-    /// The headers that the user configured: the key, and any further ones.
+    /// The headers that the user configured: a key that never changes, and any further ones.
     pub fn own_headers(&self) -> Result<HeaderMap, SetupError> {
         let mut map = HeaderMap::new();
-        if let Some(Credential { name, value, .. }) = &self.credential {
-            map.insert(name, value.clone());
+        if let Some(Key::Header(credential)) = self.fixed_key() {
+            map.extend([credential.header()]);
         }
         for (name, text) in &self.headers {
             let name = header_name(name)?;
@@ -157,10 +80,17 @@ impl Endpoint {
             .filter(|(name, _)| names_a_secret(name))
             // A scheme such as "Bearer" is not part of the secret.
             .filter_map(|(_, value)| value.split_whitespace().last());
-        self.credential
-            .iter()
-            .map(|key| key.secret.as_str())
+        self.fixed_key()
+            .into_iter()
+            .flat_map(Key::secrets)
             .chain(further)
+    }
+
+    fn fixed_key(&self) -> Option<&Key> {
+        match &self.credential {
+            Some(KeySource::Fixed(key)) => Some(key),
+            _ => None,
+        }
     }
 }
 
@@ -171,16 +101,6 @@ fn names_a_secret(name: &str) -> bool {
     ]
     .iter()
     .any(|word| name.contains(word))
-}
-
-fn header_name(name: &str) -> Result<HeaderName, SetupError> {
-    name.trim().parse().map_err(|_| SetupError::HeaderName)
-}
-
-fn hidden_value(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(text).ok()?;
-    value.set_sensitive(true);
-    Some(value)
 }
 
 /// Checks a provider's address, and gives its normal form, which has no trailing slash.
@@ -196,10 +116,14 @@ pub fn check_base_url(api: Api, base_url: &str) -> Result<String, SetupError> {
         return Err(SetupError::QueryInUrl);
     }
     let path = url.path().trim_end_matches('/');
+    let is_in_api_path = |version: &&str| {
+        let rest = api.path().strip_prefix(version);
+        rest.is_some_and(|rest| rest.starts_with('/'))
+    };
     let surplus = Api::ALL
         .map(|api| api.path())
         .into_iter()
-        .chain(api.path().starts_with("/v1/").then_some("/v1"))
+        .chain(["/v1", "/v1beta"].into_iter().filter(is_in_api_path))
         .find(|ending| path.ends_with(ending));
     match surplus {
         Some(ending) => Err(SetupError::PathInUrl(ending)),

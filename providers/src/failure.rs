@@ -94,6 +94,8 @@ pub enum Cause {
     Lost,
     /// The key is missing, wrong or not allowed to do this.
     RejectedKey,
+    /// The key command gave no key.
+    NoKey,
     /// The account has no credit, or has reached a spending limit.
     NoMoney,
     /// A rate limit did not lift.
@@ -136,6 +138,7 @@ impl Cause {
         match self {
             Self::Halted
             | Self::RejectedKey
+            | Self::NoKey
             | Self::NoMoney
             | Self::RateLimited
             | Self::Unavailable
@@ -164,6 +167,7 @@ impl Cause {
             Self::Halted => "stopped",
             Self::Lost => "reply lost",
             Self::RejectedKey => "key rejected",
+            Self::NoKey => "key command failed",
             Self::NoMoney => "out of credit",
             Self::RateLimited => "rate limit did not lift",
             Self::Unavailable => "server unavailable",
@@ -192,6 +196,9 @@ impl Cause {
             Self::RejectedKey => {
                 "check the key in the variable that `api_key_env` names under [providers.NAME], \
                  and that it may use this model"
+            }
+            Self::NoKey => {
+                "check that `key_command` under [providers.NAME] works by itself, and log in again if it asks"
             }
             Self::NoMoney => {
                 "add credit or raise the account's spending limit, then run the same command"

@@ -1,20 +1,22 @@
 //! One try at a call: the request, and the reading of its reply.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use reenact_wire::{
-    Api, ApiError, Reply, ReplyError, StreamReader, mend_surrogates, read_error, read_reply,
+    Api, ApiError, Reply, ReplyError, StreamReader, mend_surrogates, read_error, read_reply, route,
 };
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Request, RequestBuilder, Response, Url};
+use tokio::time::Instant;
 
 use crate::classify::classify;
 use crate::connect::{client_builder, redirect_target, root_cause};
 use crate::retry::RetryHint;
 use crate::scrub::Scrubber;
-use crate::{Call, Cause, Detail, Endpoint, Failure, SetupError};
+use crate::{Call, Cause, Detail, Endpoint, Failure, Key, SetupError};
 
 pub(crate) const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
@@ -53,6 +55,7 @@ impl FailedTry {
 pub(crate) struct Http {
     client: reqwest::Client,
     pub(crate) api: Api,
+    endpoint: Endpoint,
     url: Url,
     headers: HeaderMap,
     timeout: Duration,
@@ -69,6 +72,7 @@ impl Http {
                 .build()
                 .map_err(|e| SetupError::Http(root_cause(&e)))?,
             api: endpoint.api,
+            endpoint: endpoint.clone(),
             url,
             timeout,
             scrubber: Scrubber::new(endpoint.secrets()),
@@ -81,9 +85,41 @@ impl Http {
         self.reached.load(Ordering::Relaxed)
     }
 
-    /// Sends the call once, and gives the reply as an unstreamed body and parsed.
-    pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply), FailedTry> {
-        self.within_timeout(self.exchange(call)).await
+    /// Sends the call, and gives the reply as an unstreamed body and parsed, and the time it took.
+    pub(crate) async fn post(&self, call: &Call) -> Result<(String, Reply, Duration), FailedTry> {
+        self.with_key(|key| async {
+            let start = Instant::now();
+            let (body, reply) = self.within_timeout(self.exchange(call, key)).await?;
+            Ok((body, reply, start.elapsed()))
+        })
+        .await
+    }
+
+    /// Makes a try with the current key, and one more if that is rejected and there is a newer one.
+    pub(crate) async fn with_key<T, Try: Future<Output = Result<T, FailedTry>>>(
+        &self,
+        make_try: impl Fn(Option<Arc<Key>>) -> Try,
+    ) -> Result<T, FailedTry> {
+        let Some(source) = &self.endpoint.credential else {
+            return make_try(None).await;
+        };
+        let no_key = |detail: Detail| FailedTry {
+            detail: Detail {
+                words: self.scrubber.detail(&detail.words),
+                ..detail
+            },
+            ..self.failed_try(Cause::NoKey, Delivery::Unsent, "")
+        };
+        let key = source.current().await.map_err(no_key)?;
+        match make_try(Some(key.clone())).await {
+            Err(failed_try) if failed_try.cause == Cause::RejectedKey => {
+                match source.replace(&key).await.map_err(no_key)? {
+                    Some(newer) if newer.secrets() != key.secrets() => make_try(Some(newer)).await,
+                    _ => Err(failed_try),
+                }
+            }
+            outcome => outcome,
+        }
     }
 
     /// The outcome of `work`, unless it takes longer than a try may.
@@ -99,8 +135,23 @@ impl Http {
     }
 
     /// Sends a request, and gives its response if that is a success.
-    pub(crate) async fn open(&self, request: RequestBuilder) -> Result<Response, FailedTry> {
-        let response = request.send().await.map_err(|error| self.broken(error))?;
+    pub(crate) async fn open(
+        &self,
+        request: RequestBuilder,
+        key: Option<Arc<Key>>,
+    ) -> Result<Response, FailedTry> {
+        let mut request = request.build().map_err(|error| self.broken(error))?;
+        if let Some(key) = key {
+            (key.secrets().into_iter()).for_each(|secret| self.scrubber.add(secret));
+            let unsigned =
+                |why: String| self.failed_try(Cause::RejectedKey, Delivery::Unsent, &why);
+            key.authorize(&mut request).await.map_err(unsigned)?;
+        }
+        let response = self
+            .client
+            .execute(request)
+            .await
+            .map_err(|error| self.broken(error))?;
         self.reached.store(true, Ordering::Relaxed);
         if !response.status().is_success() {
             return Err(self.refusal(response).await);
@@ -108,9 +159,13 @@ impl Http {
         Ok(response)
     }
 
-    async fn exchange(&self, call: &Call) -> Result<(String, Reply), FailedTry> {
-        let request = RequestBuilder::from_parts(self.client.clone(), self.request(call));
-        let mut response = self.open(request).await?;
+    async fn exchange(
+        &self,
+        call: &Call,
+        key: Option<Arc<Key>>,
+    ) -> Result<(String, Reply), FailedTry> {
+        let request = RequestBuilder::from_parts(self.client.clone(), self.request(call)?);
+        let mut response = self.open(request, key).await?;
         self.read(&mut response, call.stream)
             .await
             .map_err(|failed_try| FailedTry {
@@ -126,8 +181,15 @@ impl Http {
         self.client.request(method, url).headers(headers)
     }
 
-    fn request(&self, call: &Call) -> Request {
-        let mut request = Request::new(Method::POST, self.url.clone());
+    fn request(&self, call: &Call) -> Result<Request, FailedTry> {
+        let (url, body) = match route(self.api, &call.body, call.stream) {
+            Some(routed) => (self.endpoint.url_of(&routed.path), routed.body.into()),
+            None => (Ok(self.url.clone()), call.body.clone()),
+        };
+        let unfit = |error: SetupError| {
+            self.failed_try(Cause::NotFound, Delivery::Unsent, &error.to_string())
+        };
+        let mut request = Request::new(Method::POST, url.map_err(unfit)?);
         let headers = request.headers_mut();
         headers.clone_from(&self.headers);
         let accept = if call.stream {
@@ -142,8 +204,8 @@ impl Http {
         if let Ok(id) = HeaderValue::from_str(&call.request_id) {
             headers.insert("x-client-request-id", id);
         }
-        *request.body_mut() = Some(call.body.clone().into());
-        request
+        *request.body_mut() = Some(body.into());
+        Ok(request)
     }
 
     async fn read(
@@ -219,10 +281,7 @@ impl Http {
             .await;
         let reported = read_error(&body);
         // A gateway may fail after its provider has billed. A provider's own errors are free.
-        let is_direct = matches!(
-            self.url.host_str(),
-            Some("api.anthropic.com" | "api.openai.com")
-        );
+        let is_direct = self.url.host_str().is_some_and(is_providers_own);
         let delivery = match status {
             501 | 529 => Delivery::Refused,
             500 if is_direct && reported.is_some() => Delivery::Refused,
@@ -230,10 +289,11 @@ impl Http {
             408 | 500.. => Delivery::Lost,
             _ => Delivery::Refused,
         };
-        let error = reported.unwrap_or_else(|| ApiError {
+        let mut error = reported.unwrap_or_else(|| ApiError {
             message: String::from_utf8_lossy(&body).into_owned(),
             ..ApiError::default()
         });
+        error.kind = error.kind.or_else(|| aws_error_type(response.headers()));
         let known = match redirect_target(&response) {
             Some(target) => format!("HTTP {status}: `base_url` redirects to {target}"),
             None => format!("HTTP {status}"),
@@ -306,6 +366,18 @@ impl Http {
             detail: self.scrubber.detail(known).into(),
         }
     }
+}
+
+fn is_providers_own(host: &str) -> bool {
+    matches!(host, "api.anthropic.com" | "api.openai.com")
+        || host.ends_with(".googleapis.com")
+        || host.starts_with("bedrock-runtime.") && host.ends_with(".amazonaws.com")
+}
+
+/// AWS gives an error's type in a header, with a namespace after it.
+fn aws_error_type(headers: &HeaderMap) -> Option<String> {
+    let text = headers.get("x-amzn-errortype")?.to_str().ok()?;
+    text.split(':').next().map(String::from)
 }
 
 /// Whether the reply is a stream, if its content type says.

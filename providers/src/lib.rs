@@ -1,6 +1,7 @@
 //! The transport: limits, retries, failure sorting, secrets and prices.
 //!
-//! - An [`Endpoint`] says where a provider is and holds its [`Credential`].
+//! - An [`Endpoint`] says where a provider is and holds its [`KeySource`]: a fixed [`Key`], or a
+//!   [`KeyCommand`] that prints one as each expires.
 //! - A [`Gate`] applies one provider's [`Limits`] to everything that calls it.
 //! - A [`Client`] sends a [`Call`] through the gate, retries within its [`RetryPolicy`], and gives
 //!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
@@ -24,6 +25,7 @@ mod failure;
 mod gate;
 mod halt;
 mod http;
+mod keys;
 pub mod live;
 mod models;
 mod outage;
@@ -32,16 +34,19 @@ mod rate;
 mod refused_setting;
 mod retry;
 mod scrub;
+mod setup_error;
 
-pub use apis::default_api;
+pub use apis::{default_api, takes_batches};
 pub use call::Call;
 pub use client::{Answered, Client};
 pub use connect::{client_builder, is_local, root_cause};
-pub use endpoint::{Auth, Credential, Endpoint, SetupError, check_base_url};
+pub use endpoint::{Endpoint, check_base_url};
 pub use failure::{Cause, Detail, Failure, Scope};
 pub use gate::{Gate, Limits, Slot};
 pub use halt::Halt;
+pub use keys::{Auth, AwsKey, Credential, Key, KeyCommand, KeySource};
 pub use models::{KnownModel, PRICES_DATE, base_name, is_regional, known_model};
 pub use outage::Outage;
 pub use price::{Factors, LongContext, Price};
 pub use retry::RetryPolicy;
+pub use setup_error::SetupError;

@@ -35,6 +35,8 @@ pub struct KnownModel {
     /// Whether it is known to take no images.
     #[serde(default)]
     pub refuses_images: bool,
+    /// The efforts that Gemini's own API takes for it. Its Chat endpoint maps the others itself.
+    pub gemini_efforts: Option<Vec<String>>,
     /// The settings that it takes.
     #[serde(flatten)]
     pub accepted: Accepted,

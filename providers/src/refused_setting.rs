@@ -39,7 +39,25 @@ const WORDLIKE_SETTINGS: &[&str] = &[
     "verbosity",
 ];
 
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// What Gemini and Bedrock call a setting, in lower case, and its usual name.
+const OTHER_NAMES: &[(&str, &str)] = &[
+    ("maxoutputtokens", "max_tokens"),
+    ("maxtokens", "max_tokens"),
+    ("maximum tokens you requested", "max_tokens"),
+    ("outputconfig", "output_config"),
+    ("response mime type", "response_format"),
+    ("response_json_schema", "response_format"),
+    ("stopsequences", "stop_sequences"),
+    ("thinking budget", "thinking"),
+    ("thinking level", "reasoning_effort"),
+    ("thinking_budget", "thinking"),
+    ("thinking_level", "reasoning_effort"),
+    ("toolchoice", "tool_choice"),
+    ("topk", "top_k"),
+    ("topp", "top_p"),
+];
+
+const QUOTES: [char; 5] = ['"', '\'', '`', '[', ']'];
 
 /// The first known setting that an error's message names.
 pub(crate) fn named_setting(message: &str) -> Option<&'static str> {
@@ -64,5 +82,7 @@ pub(crate) fn named_setting(message: &str) -> Option<&'static str> {
     let names = (SETTINGS.iter().map(|name| (name, false)))
         .chain(WORDLIKE_SETTINGS.iter().map(|name| (name, true)));
     let named = names.filter_map(|(name, is_wordlike)| Some((place(name, is_wordlike)?, *name)));
-    named.min().map(|(_, name)| name)
+    let others =
+        (OTHER_NAMES.iter()).filter_map(|(name, usual)| Some((place(name, false)?, *usual)));
+    named.chain(others).min().map(|(_, name)| name)
 }

@@ -59,6 +59,7 @@ impl RetryHint {
         };
         Self {
             delay: number("retry-after-ms", 1e3)
+                .or_else(|| number("x-amz-retry-after", 1e3))
                 .or_else(|| number("retry-after", 1.0))
                 .or_else(date),
             should_retry: text("x-should-retry").and_then(|value| value.parse().ok()),
@@ -85,11 +86,12 @@ impl RetryHint {
                     .ok()
             });
         let mut quotas = body.split("quotaId").skip(1);
-        let is_daily = quotas.any(|rest| {
-            rest.split([',', '}'])
-                .next()
-                .is_some_and(|id| id.contains("PerDay"))
-        });
+        let is_daily = body.contains("Too many tokens per day")
+            || quotas.any(|rest| {
+                rest.split([',', '}'])
+                    .next()
+                    .is_some_and(|id| id.contains("PerDay"))
+            });
         Self {
             delay: self.delay.or(delay),
             should_retry: self.should_retry.or(is_daily.then_some(false)),

@@ -1,5 +1,7 @@
 //! Keeps keys out of what a server sends back.
 
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
 use memchr::memmem;
 
 const HIDDEN: &str = "[key]";
@@ -10,7 +12,10 @@ const EDGE: usize = 4;
 const DETAIL_CHARS: usize = 400;
 
 /// Removes one endpoint's secrets from text.
-pub(crate) struct Scrubber {
+pub(crate) struct Scrubber(RwLock<Known>);
+
+#[derive(Default)]
+struct Known {
     secrets: Vec<String>,
     /// Each secret as JSON may escape it, apart from placeholders that an answer could hold by
     /// chance.
@@ -19,19 +24,40 @@ pub(crate) struct Scrubber {
 
 impl Scrubber {
     pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a str>) -> Self {
-        let secrets: Vec<String> = secrets.map(str::to_owned).collect();
-        let mut spellings = Vec::new();
-        for secret in secrets.iter().filter(|secret| !is_placeholder(secret)) {
-            let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
-            spellings.extend([escaped.replace('/', "\\/"), escaped]);
+        let scrubber = Self(RwLock::default());
+        secrets.for_each(|secret| scrubber.add(secret));
+        scrubber
+    }
+
+    /// Removes this secret too from now on.
+    pub(crate) fn add(&self, secret: &str) {
+        if self
+            .known()
+            .secrets
+            .iter()
+            .rev()
+            .any(|known| known == secret)
+        {
+            return;
         }
-        spellings.dedup();
-        Self { secrets, spellings }
+        let known = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        known.secrets.push(secret.to_owned());
+        if !is_placeholder(secret) {
+            let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
+            known
+                .spellings
+                .extend([escaped.replace('/', "\\/"), escaped]);
+            known.spellings.dedup();
+        }
+    }
+
+    fn known(&self) -> RwLockReadGuard<'_, Known> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A reply's JSON without any whole key. Parts of keys stay, since the reply is scored.
     pub(crate) fn reply(&self, mut json: String) -> String {
-        for spelling in &self.spellings {
+        for spelling in &self.known().spellings {
             if memmem::find(json.as_bytes(), spelling.as_bytes()).is_some() {
                 json = json.replace(spelling, HIDDEN);
             }
@@ -41,10 +67,12 @@ impl Scrubber {
 
     /// Text, which may or may not be JSON, without any whole key.
     pub(crate) fn text(&self, text: String) -> String {
-        let secrets = self.secrets.iter().filter(|secret| !is_placeholder(secret));
-        secrets.fold(self.reply(text), |text, secret| {
-            text.replace(secret, HIDDEN)
-        })
+        let (text, known) = (self.reply(text), self.known());
+        let secrets = known
+            .secrets
+            .iter()
+            .filter(|secret| !is_placeholder(secret));
+        secrets.fold(text, |text, secret| text.replace(secret, HIDDEN))
     }
 
     /// A server's error message as one short line, without even a part of a key.
@@ -53,14 +81,14 @@ impl Scrubber {
             .filter(|&c| c.is_whitespace() || !is_control(c))
             .take(DETAIL_CHARS * 10)
             .collect();
-        let mut line = String::new();
+        let (mut line, known) = (String::new(), self.known());
         for piece in visible.split_whitespace() {
             if !line.is_empty() {
                 line.push(' ');
             }
             for part in piece.split_inclusive(is_delimiter) {
                 let word = part.trim_end_matches(is_delimiter);
-                let echoed = self.secrets.iter().any(|secret| echoes(word, secret));
+                let echoed = known.secrets.iter().any(|secret| echoes(word, secret));
                 line.push_str(if echoed { HIDDEN } else { word });
                 line.push_str(&part[word.len()..]);
             }
@@ -97,7 +125,7 @@ fn echoes(word: &str, secret: &str) -> bool {
             || piece.len() >= EDGE
                 && (secret.ends_with(piece) || masked && secret.starts_with(piece))
     };
-    let in_secret = |run: &[u8]| secret.as_bytes().windows(FRAGMENT).any(|own| own == run);
+    let in_secret = |run: &[u8]| memmem::find(secret.as_bytes(), run).is_some();
     word.split(['*', '.', '…', '=']).any(shows_an_end)
         || word.as_bytes().windows(FRAGMENT).any(in_secret)
 }

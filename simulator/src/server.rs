@@ -10,11 +10,11 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::HeaderMap;
-use axum::response::Response;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
-use reenact_wire::{Api, read_request, write_reply, write_stream};
+use reenact_wire::{Api, read_request, read_route, write_reply, write_stream};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
@@ -69,9 +69,9 @@ impl Simulator {
     }
 }
 
-/// Every API is served under `/v1`, which some have in their own path.
+/// Every API is served under `/v1`, unless its own path has a version.
 fn base_path(api: Api) -> &'static str {
-    if api.path().starts_with("/v1/") {
+    if api.path().starts_with("/v1") {
         ""
     } else {
         "/v1"
@@ -85,13 +85,14 @@ fn router(settings: Settings) -> Router {
         apis::batch_routes()
     };
     let mut calls = Router::new();
-    for imitation in apis::ALL {
+    for imitation in apis::AT_ONE_PATH {
         let path = [base_path(imitation.api), imitation.api.path()].concat();
         let handler = move |state, headers, body| serve(imitation, state, headers, body);
         calls = calls.route(&path, post(handler));
     }
     calls
         .route("/stats", get(stats))
+        .fallback(serve_by_model)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .merge(batches)
         .with_state(Arc::new(Deployment {
@@ -115,6 +116,27 @@ async fn serve(
         failure::unread(api, error.status(), &error.body_text(), MAX_BODY_BYTES)
     })?;
     deployment.answer(api, call, &headers, &body)
+}
+
+async fn serve_by_model(
+    deployment: Shared,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Result<Bytes, BytesRejection>,
+) -> Response {
+    let routed = read_route(uri.path(), body.as_deref().unwrap_or_default());
+    let found = routed.and_then(|(api, named)| {
+        Some((
+            apis::BY_MODEL.into_iter().find(|own| own.api == api)?,
+            named,
+        ))
+    });
+    match found {
+        Some((api, named)) => serve(api, deployment, headers, body.map(|_| named.into()))
+            .await
+            .into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
 }
 
 async fn stats(State(deployment): Shared) -> Response {

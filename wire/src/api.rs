@@ -15,4 +15,16 @@ pub enum Api {
     /// OpenAI Responses.
     #[serde(rename = "openai-responses")]
     OpenAiResponses,
+    /// Gemini's `generateContent`.
+    #[serde(rename = "gemini")]
+    Gemini,
+    /// Amazon Bedrock's Converse.
+    #[serde(rename = "bedrock")]
+    Bedrock,
+    /// Gemini on Vertex AI.
+    #[serde(rename = "vertex-gemini")]
+    VertexGemini,
+    /// Anthropic Messages on Vertex AI.
+    #[serde(rename = "vertex-anthropic")]
+    VertexAnthropic,
 }

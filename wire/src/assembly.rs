@@ -14,6 +14,11 @@ pub(crate) trait Assembly: Send + Sync {
         None
     }
 
+    /// The body when the stream has ended, for an API that has no last event.
+    fn body_at_end(&self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// About how many bytes of memory it holds.
     fn held(&self) -> usize {
         0

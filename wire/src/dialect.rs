@@ -11,7 +11,7 @@ pub struct Dialect {
     pub api: Api,
     /// Chat's spelling of the cap on output tokens.
     pub token_cap: TokenCap,
-    /// The cap when none is set. It is sent only to Anthropic, which requires one.
+    /// The cap when none is set. It is sent only to Claude, which requires one.
     pub default_max_tokens: u64,
     /// Whether the model accepts a `tool_choice` that forces a call.
     pub can_force_tools: bool,
@@ -21,6 +21,17 @@ pub struct Dialect {
     pub needs_reasoning: bool,
     /// Whether a call's id must be nine letters or digits, as Mistral demands.
     pub needs_short_ids: bool,
+    pub family: Family,
+}
+
+/// The models that an API of several makers or generations treats in a way of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// On Converse it needs a cap, and takes cache points and a result's status.
+    Claude,
+    /// Gemini before 3 thinks by budget and not by level, and needs no signatures or call ids.
+    EarlyGemini,
+    Other,
 }
 
 impl Dialect {
@@ -34,6 +45,7 @@ impl Dialect {
             needs_signed_calls: false,
             needs_reasoning: false,
             needs_short_ids: false,
+            family: Family::Other,
         }
     }
 }
@@ -60,7 +72,7 @@ pub struct Hints {
     pub cap: Option<u64>,
 }
 
-/// Where Anthropic's cache breakpoints go. OpenAI caches without being asked.
+/// Where Claude's cache breakpoints go. OpenAI and Gemini cache without being asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PromptCache {
     #[default]

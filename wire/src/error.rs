@@ -62,7 +62,8 @@ pub fn read_error(body: &[u8]) -> Option<ApiError> {
     let body: Value = serde_json::from_slice(body).ok()?;
     // Gemini wraps its error in an array.
     let body = body.get(0).unwrap_or(&body);
-    let bare = body["message"].is_string() || !body["detail"].is_null();
+    let bare =
+        body["message"].is_string() || body["Message"].is_string() || !body["detail"].is_null();
     error_in(&body["error"]).or_else(|| error_in(body).filter(|_| bare))
 }
 
@@ -72,6 +73,7 @@ pub(crate) fn error_in(error: &Value) -> Option<ApiError> {
     let mut message = match error {
         Value::String(message) if !message.is_empty() => message.clone(),
         Value::Object(fields) if !fields.values().all(json::is_blank) => label(&error["message"])
+            .or_else(|| label(&error["Message"]))
             .or_else(|| label(&error["detail"]))
             .unwrap_or_else(|| "the server gave no message".into()),
         _ => return None,
@@ -83,7 +85,8 @@ pub(crate) fn error_in(error: &Value) -> Option<ApiError> {
     Some(ApiError {
         kind: label(&error["type"])
             .filter(|kind| kind != "error")
-            .or_else(|| label(&error["status"])),
+            .or_else(|| label(&error["status"]))
+            .or_else(|| label(&error["__type"])),
         code: label(&error["details"]["error_code"]).or_else(|| label(&error["code"])),
         message,
     })

@@ -82,3 +82,16 @@ pub(crate) enum Content<'a, Part> {
     Plain(Cow<'a, str>),
     Parts(Vec<Part>),
 }
+
+/// The items of an array, or none if the value is anything else.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Takes an object out of `fields`. Anything else under that key gives an empty one.
+pub(crate) fn take_object(fields: &mut Map<String, Value>, key: &str) -> Map<String, Value> {
+    match fields.shift_remove(key) {
+        Some(Value::Object(object)) => object,
+        _ => Map::new(),
+    }
+}

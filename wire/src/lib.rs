@@ -6,6 +6,8 @@
 //! - A client checks a request with [`check_request`], sends [`write_request`] in a server's
 //!   [`Dialect`], and gives the answer to [`read_reply`] or [`read_error`]. A [`StreamReader`]
 //!   turns a stream into a body for [`read_reply`].
+//! - A body always names its model, so it alone identifies a call. [`route`] moves the name to the
+//!   path for the APIs that want it there, and [`read_route`] moves it back.
 //! - A server does the reverse: [`read_request`], then [`write_reply`], [`write_stream`] or
 //!   [`write_error`].
 //!
@@ -45,6 +47,7 @@ mod message;
 mod params;
 mod prepared;
 mod reply;
+mod route;
 mod schema;
 mod server;
 mod shape;
@@ -59,7 +62,7 @@ pub use api::Api;
 pub use apis::anthropic::ANTHROPIC_VERSION;
 pub use check::{check_reply_schema, check_request};
 pub use client::{read_reply, write_request};
-pub use dialect::{Dialect, Hints, PromptCache, TokenCap};
+pub use dialect::{Dialect, Family, Hints, PromptCache, TokenCap};
 pub use error::{ApiError, ReplyError, read_error};
 pub use exchange::{OutputSchema, Params, Reply, Request, Stop, Structured, Surcharges, Usage};
 pub use log::{read_event_messages, read_messages, read_tools, write_messages, write_tools};
@@ -71,6 +74,7 @@ pub use params::{
     merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
 };
 pub use reply::mend_surrogates;
+pub use route::{Routed, read_route, route};
 pub use server::{read_request, read_request_as_sent, write_error, write_reply, write_stream};
 pub use shape::ShapeError;
 pub use size::{message_chars, tool_chars};

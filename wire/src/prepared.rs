@@ -26,6 +26,15 @@ struct FlatBody<'a, Prompt> {
     stream: bool,
 }
 
+#[derive(Serialize)]
+struct NestedBody<'a> {
+    model: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
+    #[serde(flatten)]
+    fields: &'a Params,
+}
+
 impl Prepared<'_> {
     /// A body that has the model, the settings and the prompt's fields side by side.
     pub fn flat_body(&self, prompt: impl Serialize) -> Vec<u8> {
@@ -34,6 +43,17 @@ impl Prepared<'_> {
             settings: &self.settings,
             prompt,
             stream: self.hints.stream,
+        };
+        json::to_bytes(&body, likely_size(self.request))
+    }
+
+    /// A body for an API that is told by its path what model to use and whether to stream. Both
+    /// come first, where [`route`](crate::route) takes them off.
+    pub fn nested_body(&self, fields: &Params) -> Vec<u8> {
+        let body = NestedBody {
+            model: &self.request.model,
+            stream: self.hints.stream,
+            fields,
         };
         json::to_bytes(&body, likely_size(self.request))
     }

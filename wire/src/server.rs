@@ -42,10 +42,12 @@ fn parse(body: &[u8]) -> ShapeResult<Value> {
 }
 
 fn as_sent(api: Api, body: &Value) -> ShapeResult<Request> {
-    let Value::Object(fields) = body else {
+    let server = server_side(api)?;
+    let flattened = server.flatten.map(|flatten| flatten(body));
+    let flat = flattened.as_ref().unwrap_or(body);
+    let (Value::Object(_), Value::Object(fields)) = (body, flat) else {
         return Err(ShapeError::expected("a JSON object", body));
     };
-    let server = server_side(api)?;
     let params = fields
         .iter()
         .filter(|(key, value)| !value.is_null() && !is_envelope(key))
@@ -55,7 +57,7 @@ fn as_sent(api: Api, body: &Value) -> ShapeResult<Request> {
     Ok(Request {
         model: field(body, "model", string)?.into(),
         messages: read_conversation(server, body)?,
-        tools: read_tools(body.get("tools").unwrap_or(&body["functions"]))?,
+        tools: read_tools(flat.get("tools").unwrap_or(&flat["functions"]))?,
         params,
         ..Request::default()
     })

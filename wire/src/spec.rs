@@ -15,13 +15,16 @@ pub(crate) type CapField = Option<(&'static str, u64)>;
 
 pub(crate) struct Spec {
     pub name: &'static str,
+    /// It holds `{model}` if the model is named there and not in the body.
     pub path: &'static str,
+    /// The path and query of a streamed call, if they differ.
+    pub stream_path: Option<&'static str>,
     pub headers: &'static [(&'static str, &'static str)],
     pub tools: ToolRules,
     pub settings: SettingRules,
     /// How to mend an image or file that the API refuses. A linked one has no media type.
     pub media_fix: fn(MediaKind, Option<&str>) -> Option<&'static str>,
-    /// Writes the whole body, so an API can leave out the model or nest the settings.
+    /// Writes the whole body, so an API can nest the settings. The model must come first.
     pub write_request: fn(&Prepared) -> Vec<u8>,
     pub read_reply: fn(&[u8]) -> Result<Reply, ReplyError>,
     /// Starts reading a stream. An API without this must not ask for one.
@@ -48,6 +51,10 @@ pub(crate) struct ToolRules {
 pub(crate) struct SettingRules {
     /// Keys that the API takes, and that are not sent to an API that does not list them.
     pub own_keys: &'static [&'static str],
+    /// Whether the API has no place for the logged key and value, among these settings.
+    pub refuses: fn(&str, &Value, &Params) -> bool,
+    /// Whether a call can be forced while thinking has a budget.
+    pub forces_with_budget: bool,
     pub max_temperature: f64,
     pub verbosity_key: Option<&'static str>,
     /// Gives the cap to send, from the cap that was asked for and the thinking budget.
@@ -69,6 +76,8 @@ pub(crate) struct SettingRules {
 pub(crate) struct ServerSide {
     /// The request's field for the system prompt, if that is not among the messages.
     pub system_key: Option<&'static str>,
+    /// Gives the tools and settings side by side in a usual spelling, if the API nests them.
+    pub flatten: Option<fn(&Value) -> Value>,
     pub read_messages: fn(&Value) -> ShapeResult<Vec<Message>>,
     pub read_prompt_cache: fn(&Value) -> PromptCache,
     pub write_reply: fn(&Reply) -> Vec<u8>,

@@ -65,7 +65,7 @@ impl StreamReader {
             Some(body) if body.trim_ascii_start().starts_with(b"{") || body.starts_with(b"[") => {
                 read_reply(self.api, &body).map(|_| body)
             }
-            _ => self.progress?.ok_or_else(ended_early),
+            _ => (self.progress?.or_else(|| self.assembly?.body_at_end())).ok_or_else(ended_early),
         }
     }
 

@@ -95,7 +95,7 @@ fn assistant_run(messages: &[Message]) -> usize {
 fn steps<'a>(messages: &'a [Message], api: Api, ids: &mut Ids<'a>) -> Vec<Step<'a>> {
     let step = |block: &'a Block| match block {
         Block::Text(text) if !text.is_empty() => Some(Step::Text(text)),
-        Block::Reasoning(reasoning) if reasoning.api == api => {
+        Block::Reasoning(reasoning) if reasoning.api == api.format() => {
             Some(Step::Reasoning(&reasoning.raw))
         }
         Block::ToolCall(call) => Some(Step::Call(Call {

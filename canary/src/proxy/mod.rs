@@ -58,7 +58,6 @@ use self::listen::Listener;
 use self::reload::Reloader;
 use self::state::{ActiveSplit, Proxy};
 use self::upstream::Upstream;
-use crate::apis;
 use crate::counters::{Counters, Dropped};
 use crate::folder::Folder;
 use crate::folder::flags::FlagWriter;
@@ -116,12 +115,6 @@ impl Server {
             notice(
                 "note: the candidate gets no calls until the file has [split] or [shadow].".into(),
             );
-        }
-        if !apis::RECORDED.contains(&incumbent.api()) {
-            let api = incumbent.api();
-            notice(format!(
-                "warning: {api} calls are forwarded, but not recorded or compared."
-            ));
         }
         let monitor = Arc::new(FallBackMonitor::open(&canary, &folder)?);
         if let Some(warning) = monitor.known_harm(&canary, &folder) {

@@ -21,6 +21,7 @@ use reenact_plan::{At, Catalogue, Error, read_text};
 use self::file::CanaryFile;
 use self::target::Target;
 use self::written::{By, Keep};
+use crate::apis::RECORDED;
 use crate::id::Key;
 
 const DEFAULT_PORT: u16 = 8787;
@@ -94,6 +95,7 @@ impl Canary {
             .map(|name| target(name, "candidate"))
             .transpose()?;
         let name = reenact_plan::experiment_name(&file.experiment)?;
+        check_incumbent(&file, &incumbent)?;
         if let Some(candidate) = &candidate {
             check_candidate(&file, &incumbent, candidate)?;
         }
@@ -124,6 +126,19 @@ impl Canary {
     }
 }
 
+fn check_incumbent(file: &CanaryFile, incumbent: &Target) -> Result<(), Error> {
+    if RECORDED.contains(&incumbent.api()) {
+        return Ok(());
+    }
+    let message = format!(
+        "the proxy cannot record calls to {}; have your application call one of {}, and give the \
+         incumbent's provider that `api`. A shadow's candidate may be on any API",
+        incumbent.api(),
+        RECORDED.map(|api| api.name()).join(", ")
+    );
+    Err(file.error(&["incumbent"], message))
+}
+
 fn check_candidate(file: &CanaryFile, incumbent: &Target, candidate: &Target) -> Result<(), Error> {
     let (old, new) = (&incumbent.model, &candidate.model);
     let refuse = |message: String| Err(file.error(&["candidate"], message));
@@ -141,6 +156,13 @@ fn check_candidate(file: &CanaryFile, incumbent: &Target, candidate: &Target) ->
              speaks {}; give both the `api` that your application calls, or use [shadow], \
              which translates",
             old.provider.name, old.provider.api, new.provider.name, new.provider.api
+        ));
+    }
+    if file.written.split.is_some() && is_elsewhere && new.provider.settings.key_command.is_some() {
+        return refuse(format!(
+            "a split never makes a user wait for a command, but provider `{}` has a `key_command`; \
+             give it `api_key_env`, or use [shadow]",
+            new.provider.name
         ));
     }
     Ok(())

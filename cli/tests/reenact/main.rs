@@ -12,6 +12,7 @@ mod calibrate;
 mod canary;
 mod checks;
 mod closing_calls;
+mod clouds;
 mod compare;
 mod constraints;
 mod examples;

@@ -41,7 +41,7 @@ pub struct Connections {
     _simulators: Vec<Simulator>,
 }
 
-/// Reads every key and starts any simulator. Nothing is sent.
+/// Reads every key, runs each key command, and starts any simulator. Nothing is sent.
 pub fn connect<'f>(all_needs: &'f [CallNeeds<'_>]) -> BoxFuture<'f, Result<Connections, Error>> {
     connect_shard(all_needs, Shard::WHOLE)
 }
@@ -88,6 +88,15 @@ async fn open_connection(
     let (mut endpoint, simulator) = provider.reach().await?;
     simulators.extend(simulator);
     endpoint.credential = provider.credential(source)?;
+    if let Some(key) = &endpoint.credential
+        && let Err(detail) = key.current().await
+    {
+        let at = At::top("providers")
+            .then(&provider.name)
+            .then("key_command");
+        let message = format!("the command gave no key; {}", detail.with_words());
+        return Err(source.error(&at, message));
+    }
     let unfit = |error| source.error(&At::top("providers").then(&provider.name), error);
     let batches = Batches::new(endpoint.clone(), provider.retry_policy);
     let client = Client::new(endpoint, gate.clone(), provider.retry_policy);

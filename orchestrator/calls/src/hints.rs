@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 use reenact_plan::Model;
 use reenact_wire::{
-    Api, Hints, PromptCache, Request, Role, message_chars, output_cap, stated_cap, tool_chars,
+    Api, Family, Hints, PromptCache, Request, Role, message_chars, output_cap, stated_cap,
+    tool_chars,
 };
 use xxhash_rust::xxh3::Xxh3;
 
@@ -48,7 +49,8 @@ impl Hinter {
         let cap = whole_limit.or(budget_cap(model, request, budget));
         let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
         Hints {
-            stream: stream.unwrap_or(sent_cap > Some(LONGEST_UNSTREAMED_TOKENS)),
+            stream: model.provider.api.can_stream()
+                && stream.unwrap_or(sent_cap > Some(LONGEST_UNSTREAMED_TOKENS)),
             prompt_cache: self.prompt_cache(model, request, outlook),
             cap,
         }
@@ -58,7 +60,7 @@ impl Hinter {
     fn prompt_cache(&self, model: &Model, request: &Request, outlook: CacheOutlook) -> PromptCache {
         let has_discount = (model.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
         let is_wanted = model.provider.settings.prompt_cache.unwrap_or(has_discount);
-        if model.provider.api != Api::Anthropic || !is_wanted {
+        if !takes_cache_marks(model) || !is_wanted {
             return PromptCache::Off;
         }
         let tools = tool_chars(&request.tools);
@@ -97,10 +99,23 @@ impl Hinter {
     }
 }
 
+/// On Bedrock most models refuse the marks, so any but Claude gets them only if the provider asks.
+fn takes_cache_marks(model: &Model) -> bool {
+    match model.provider.api.format() {
+        Api::Anthropic => true,
+        Api::Bedrock => {
+            model.dialect.family == Family::Claude
+                || model.provider.settings.prompt_cache == Some(true)
+        }
+        _ => false,
+    }
+}
+
 /// Anthropic demands a cap. It is the model's own limit if the context and the budget have room
 /// for that, and otherwise a reply that is cut off is asked for again.
 fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
-    let needs_cap = model.provider.api == Api::Anthropic && stated_cap(&request.params).is_none();
+    let needs_cap =
+        model.provider.api.format() == Api::Anthropic && stated_cap(&request.params).is_none();
     let limit =
         (model.output_limit()).filter(|&limit| needs_cap && limit > LONGEST_UNSTREAMED_TOKENS)?;
     let chars = message_chars(&request.messages) + tool_chars(&request.tools);

@@ -64,7 +64,7 @@ pub use resolve::inputs::{EventFacts, FACTS_FORMAT, Inputs};
 pub use resolve::judge::{Judge, expected_text, resolve_judges};
 pub use resolve::live::LiveService;
 pub use resolve::model::Model;
-pub use resolve::provider::{Location, Provider, key_variables};
+pub use resolve::provider::{Location, Provider};
 pub use resolve::ranges::{check_ranges, experiment_name};
 pub use resolve::scorer::CustomScorer;
 pub use shadow::ShadowPlan;

@@ -1,5 +1,7 @@
 //! What `reenact plan` shows.
 
+use std::collections::BTreeMap;
+
 use reenact_document::{Document, Table, document_terminal};
 use reenact_providers::PRICES_DATE;
 use reenact_records::{Against, ChangeKind, Outlook, Stratum};
@@ -33,6 +35,9 @@ pub struct Outline {
     live: Vec<LiveOutline>,
     actions: Option<ActionSettings>,
     scorers: Vec<ScorerSettings>,
+    /// The command that each provider gets its key from, if it has one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    key_commands: BTreeMap<String, Vec<String>>,
     gates: Vec<String>,
     /// Which verdicts each variant can get, and what to add for more.
     pub possible_verdicts: Vec<String>,
@@ -58,7 +63,7 @@ struct ArmOutline {
     #[serde(flatten)]
     outlook: Option<Outlook>,
     /// Events that it cannot change, by reason.
-    left_out: std::collections::BTreeMap<String, u64>,
+    left_out: BTreeMap<String, u64>,
     calls: u64,
     cost_usd: Option<CostRange>,
 }
@@ -135,6 +140,14 @@ impl Plan {
                 .collect(),
             actions: self.trials.actions.clone(),
             scorers: self.experiment.settings.scorers.clone(),
+            key_commands: (self.models.iter().map(|model| &model.provider))
+                .filter_map(|provider| {
+                    Some((
+                        provider.name.clone(),
+                        provider.settings.key_command.clone()?,
+                    ))
+                })
+                .collect(),
             gates: self
                 .study
                 .gates
@@ -225,6 +238,12 @@ impl Outline {
         document.table(self.calls_table());
         LiveOutline::list(&self.live, &mut document);
         scorer::list(&self.scorers, &mut document);
+        for (provider, command) in &self.key_commands {
+            let command = serde_json::json!(command);
+            document.paragraph(format!(
+                "A run starts {command} to get the key for provider {provider}."
+            ));
+        }
         if self.actions.is_some() {
             document
                 .paragraph("`actions` scores each replay's tool calls against the logged ones.");

@@ -1,9 +1,14 @@
 //! Turns a finished survey into errors, warnings and notes.
 
+use std::sync::Arc;
+
 use reenact_document::counted;
+use reenact_providers::takes_batches;
 use reenact_stats::{min_conversations_for_difference, min_conversations_for_equivalence};
+use reenact_variants::Mode;
 use reenact_variants::Prune;
 use reenact_wire::Adjustment;
+use reenact_wire::Family;
 
 use crate::error::Error;
 use crate::estimate::discounted_usd;
@@ -11,6 +16,9 @@ use crate::experiment::source::{At, suggest};
 use crate::plan::Plan;
 use crate::resolve::arm::Arm;
 use crate::resolve::catalogue::check_prices;
+use crate::resolve::keys::named_key_variables;
+use crate::resolve::model::Model;
+use crate::resolve::vendor::{is_gemini_api, lacks_choice_of_none};
 use crate::survey::arm::ArmSurvey;
 
 impl Plan {
@@ -127,6 +135,7 @@ impl Plan {
                      To send it, put it in the model's `params`."
                 ));
             }
+            notes.extend(self.stand_in_notes(arm, survey));
             if survey.as_control > 0 {
                 let (same, events) = (survey.as_control, survey.events);
                 notes.push(format!("{name} sends what the control sends for {same} of its {events} events, where it can differ only by chance."));
@@ -162,6 +171,51 @@ impl Plan {
     ));
         }
         notes
+    }
+
+    /// Says what an arm's APIs are sent in place of something that they lack or demand.
+    fn stand_in_notes(&self, arm: &Arm, survey: &ArmSurvey) -> Vec<String> {
+        let is_frozen = self.trials.replay.tools == Mode::Frozen;
+        let is_given_tools = |model: &&Arc<Model>| {
+            survey
+                .first_events
+                .contains_key(&(model.name.clone(), true))
+        };
+        let notes = self.models.iter().filter(is_given_tools).filter_map(|model| {
+            let (name, id, api) = (&arm.name, &model.id, model.provider.api);
+            if lacks_choice_of_none(api) && (is_frozen || arm.changes.max_calls.is_some()) {
+                Some(format!("In {name}, {id} is told in words when to call no more tools, since {api} has no setting for that."))
+            } else if is_gemini_api(api) && is_frozen && model.dialect.family != Family::EarlyGemini {
+                Some(format!("In {name}, a logged call with no thought signature goes to {id} with Google's stand-in for one, which may make its answers worse."))
+            } else {
+                None
+            }
+        });
+        notes.collect()
+    }
+
+    /// Refuses `--batch` if some calls could not be batched, and so would cost the full price.
+    pub fn check_batches(&self) -> Result<(), Error> {
+        let Some(model) = self
+            .models
+            .iter()
+            .find(|model| !takes_batches(model.provider.api))
+        else {
+            return Ok(());
+        };
+        let (title, api) = (model.title(), model.provider.api);
+        Err(Error::bad_input(format!(
+            "{title} is called on {api}, to which Reenact sends no batches; run without --batch"
+        )))
+    }
+
+    /// Every variable that may hold a key: the vendors' own, and all that the experiment names or uses.
+    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
+        let used = self
+            .models
+            .iter()
+            .flat_map(|model| model.provider.key.variables());
+        named_key_variables(&self.experiment.settings).chain(used)
     }
 
     /// What a user should know before paying.

@@ -159,12 +159,12 @@ impl TrialPlan {
 /// for a pair that its model cannot take together. Settings from the experiment are always sent,
 /// and the server decides.
 fn fit(params: &mut Params, model: &Model, is_swapped: bool, declared: &Params) -> Vec<Adjustment> {
-    let Some(known) = model.known else {
+    let Some(accepted) = model.accepted() else {
         return Vec::new();
     };
-    let mut adjusted = match known.accepted.sampling {
+    let mut adjusted = match accepted.sampling {
         _ if is_swapped || !declared.is_empty() => {
-            fit_params(params, &known.accepted, model.output_limit(), declared)
+            fit_params(params, &accepted, model.output_limit(), declared)
         }
         sampling @ Sampling::OneOf => fit_params(
             params,

@@ -31,6 +31,9 @@ async fn run_all(plans: &[&Plan], options: &Options) -> Result<Vec<Run>, Error> 
     if let Some(shard) = options.shard {
         (plans.iter()).try_for_each(|plan| shard::admit(shard, plan, options))?;
     }
+    if options.batch {
+        plans.iter().try_for_each(|plan| plan.check_batches())?;
+    }
     let share = options.shard.unwrap_or(Shard::WHOLE);
     let all_needs: Vec<_> = plans.iter().map(|plan| plan.call_needs()).collect();
     let connections = connect_shard(&all_needs, share).await?;

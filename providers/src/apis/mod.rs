@@ -13,13 +13,22 @@ pub(crate) fn batch_service(api: Api) -> Option<&'static BatchService> {
     match api {
         Api::Anthropic => Some(&anthropic::BATCHES),
         Api::OpenAiChat | Api::OpenAiResponses => Some(&openai::BATCHES),
+        Api::Gemini | Api::Bedrock | Api::VertexGemini | Api::VertexAnthropic => None,
     }
+}
+
+/// Whether calls to this API can be sent in batches.
+pub fn takes_batches(api: Api) -> bool {
+    batch_service(api).is_some()
 }
 
 /// The API on which a model's maker serves it with tools, if its name tells.
 pub fn default_api(id: &str) -> Option<Api> {
     if id.starts_with("claude-") {
         return Some(Api::Anthropic);
+    }
+    if id.starts_with("gemini-") {
+        return Some(Api::Gemini);
     }
     if id
         .strip_prefix('o')

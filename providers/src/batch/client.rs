@@ -1,6 +1,7 @@
 //! Makes, finds, polls and cancels the batches at one endpoint.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use reenact_wire::Api;
@@ -16,7 +17,7 @@ use super::service::BatchService;
 use super::status::{Batch, text};
 use crate::apis::batch_service;
 use crate::http::{Delivery, FailedTry, Http};
-use crate::{Cause, Endpoint, Failure, Halt, RetryPolicy, SetupError};
+use crate::{Cause, Endpoint, Failure, Halt, Key, RetryPolicy, SetupError};
 
 const JSON: &str = "application/json";
 const PAGE_SIZE: &str = "100";
@@ -70,9 +71,8 @@ impl Batches {
             .is_err_and(|failure| failure.lost_attempts == 0)
         {
             // This is tried once, even when halted. Its failure would only hide the refusal.
-            let _ = self
-                .fetch(self.request(Method::DELETE, &["files", &file]))
-                .await;
+            let delete = |key| self.fetch(self.request(Method::DELETE, &["files", &file]), key);
+            let _ = self.http.with_key(delete).await;
         }
         made
     }
@@ -214,7 +214,7 @@ impl Batches {
     ) -> Result<T, Failure> {
         let mut retries = StepRetries::new(&self.http, self.retries, repeat, halt);
         loop {
-            let fetch = self.fetch(request());
+            let fetch = self.http.with_key(|key| self.fetch(request(), key));
             let fetched = match repeat {
                 // A submission in flight is never cancelled, so that the batch's id is learnt.
                 Repeat::Costly if !halt.is_raised() => Some(fetch.await),
@@ -236,9 +236,13 @@ impl Batches {
         }
     }
 
-    async fn fetch(&self, request: RequestBuilder) -> Result<Vec<u8>, FailedTry> {
+    async fn fetch(
+        &self,
+        request: RequestBuilder,
+        key: Option<Arc<Key>>,
+    ) -> Result<Vec<u8>, FailedTry> {
         let exchange = async {
-            let mut response = self.http.open(request.header(ACCEPT, JSON)).await?;
+            let mut response = self.http.open(request.header(ACCEPT, JSON), key).await?;
             self.http.body(&mut response).await
         };
         self.http.within_timeout(exchange).await

@@ -71,10 +71,13 @@ impl<'a> Results<'a> {
             let download = match &mut self.download {
                 Some(download) => download,
                 none => {
-                    let request = http
-                        .request_to(Method::GET, url.clone())
-                        .header(ACCEPT, "application/binary");
-                    let response = http.within_timeout(http.open(request)).await?;
+                    let download = |key| {
+                        let request = http.request_to(Method::GET, url.clone());
+                        http.within_timeout(
+                            http.open(request.header(ACCEPT, "application/binary"), key),
+                        )
+                    };
+                    let response = http.with_key(download).await?;
                     none.insert(Download {
                         response,
                         buffer: BytesMut::new(),

@@ -124,7 +124,11 @@ pub fn endpoint(url: &str) -> Endpoint {
     Endpoint {
         api: Api::OpenAiChat,
         base_url: url.to_owned(),
-        credential: Some(Credential::new(KEY.to_owned(), Auth::Bearer).unwrap()),
+        credential: Some(
+            Credential::new(KEY.to_owned(), Auth::Bearer)
+                .unwrap()
+                .into(),
+        ),
         headers: Vec::new(),
         query: Vec::new(),
     }

@@ -57,7 +57,9 @@ async fn a_request_carries_its_path_query_and_headers() {
     let endpoint = Endpoint {
         api: Api::Anthropic,
         base_url: format!("{}/proxy/", mock.url),
-        credential: Credential::new(format!(" {KEY}\r\n"), Auth::Header("x-api-key".into())).ok(),
+        credential: Credential::new(format!(" {KEY}\r\n"), Auth::Header("x-api-key".into()))
+            .ok()
+            .map(Into::into),
         headers: vec![("X-Team".into(), "search".into())],
         query: vec![("api-version".into(), "a&b".into())],
     };

@@ -26,7 +26,11 @@ pub async fn start(batch: BatchSettings) -> Simulator {
 }
 
 pub fn client(api: Api, base_url: String) -> Batches {
-    let credential = Some(Credential::new("made-up".into(), Auth::Bearer).unwrap());
+    let credential = Some(
+        Credential::new("made-up".into(), Auth::Bearer)
+            .unwrap()
+            .into(),
+    );
     let endpoint = Endpoint {
         api,
         base_url,

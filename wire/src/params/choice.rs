@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::keys::ONE_CALL;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Choice<'a> {
     Auto,
@@ -27,4 +29,9 @@ impl<'a> Choice<'a> {
     pub(super) fn forces(self) -> bool {
         matches!(self, Self::Any | Self::Named(_))
     }
+}
+
+/// Whether a setting asks for one call at a time.
+pub(crate) fn asks_for_one_call(key: &str, value: &Value) -> bool {
+    key == "parallel_tool_calls" && *value == false || key == ONE_CALL && *value == true
 }

@@ -49,7 +49,7 @@ impl Setting {
         }
     }
 
-    pub(super) fn with_key(key: &str) -> Option<Self> {
+    pub(crate) fn with_key(key: &str) -> Option<Self> {
         Self::ALL
             .into_iter()
             .find(|setting| setting.spellings().contains(&key))

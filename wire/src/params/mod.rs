@@ -7,7 +7,7 @@ mod keys;
 mod merge;
 mod translate;
 
-pub(crate) use choice::Choice;
+pub(crate) use choice::{Choice, asks_for_one_call};
 pub use fit::{Accepted, Adjustment, Sampling, fit_params, keep_as_logged, take_provider_run};
 pub(crate) use format::Format;
 pub(crate) use keys::{ONE_CALL, Setting, set};

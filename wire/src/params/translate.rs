@@ -12,6 +12,7 @@ use crate::{Api, Dialect, Params, Request, Role, Structured};
 pub(crate) struct Translation<'a> {
     api: Api,
     rules: &'static SettingRules,
+    logged: &'a Params,
     sent: Params,
     choice: Option<Choice<'a>>,
     parallel: Option<bool>,
@@ -27,6 +28,7 @@ impl<'a> Translation<'a> {
         let mut this = Self {
             api: dialect.api,
             rules: &dialect.api.spec().settings,
+            logged: params,
             sent: Params::new(),
             choice: None,
             parallel: None,
@@ -37,11 +39,11 @@ impl<'a> Translation<'a> {
         };
         this.copy_plain_keys(params);
         let budget = keys::get(&this.sent, "thinking.budget_tokens").and_then(Value::as_u64);
-        // Anthropic refuses a forced call while thinking has a budget.
-        this.can_force &= budget.is_none();
+        this.can_force &= budget.is_none() || this.rules.forces_with_budget;
         for setting in Setting::ALL {
             if let Some((key, value)) = setting.find(params)
-                && this.translate(setting, key, value).is_none()
+                && ((this.rules.refuses)(key, value, params)
+                    || this.translate(setting, key, value).is_none())
             {
                 this.dropped.push(key.into());
             }
@@ -116,7 +118,10 @@ impl<'a> Translation<'a> {
             && value
                 .as_f64()
                 .is_some_and(|asked| asked > self.rules.max_temperature);
-        let admitted = keys::belongs_to(key, self.api) && !keys::is_prompt(key) && !is_too_high;
+        let admitted = keys::belongs_to(key, self.api)
+            && !keys::is_prompt(key)
+            && !is_too_high
+            && !(self.rules.refuses)(key, value, self.logged);
         if !admitted {
             self.dropped.push(key.into());
         }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod clouds;
 mod logs;
 mod params;
 mod properties;

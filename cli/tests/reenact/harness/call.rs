@@ -1,7 +1,7 @@
 //! A request, as it arrived at the mock.
 
 use axum::http::{HeaderMap, Uri};
-use reenact_wire::{Api, Hints, Message, Request, Role, read_request};
+use reenact_wire::{Api, Hints, Message, Request, Role, read_request, read_route};
 use serde_json::Value;
 
 pub struct Call {
@@ -9,6 +9,7 @@ pub struct Call {
     pub number: usize,
     pub api: Api,
     pub path: String,
+    pub query: Option<String>,
     pub headers: HeaderMap,
     pub body: String,
     pub request: Request,
@@ -17,19 +18,27 @@ pub struct Call {
 
 impl Call {
     pub(super) fn read(uri: &Uri, headers: HeaderMap, body: &[u8]) -> Self {
+        let routed = read_route(uri.path(), body);
         let api = match uri.path() {
             "/v1/messages" => Api::Anthropic,
             "/v1/chat/completions"
             | "/api/v1/chat/completions"
             | "/v1beta/openai/chat/completions" => Api::OpenAiChat,
             "/v1/responses" | "/openai/v1/responses" => Api::OpenAiResponses,
-            other => panic!("no API has the path {other}"),
+            other => {
+                routed
+                    .as_ref()
+                    .unwrap_or_else(|| panic!("no API has the path {other}"))
+                    .0
+            }
         };
-        let (request, hints) = read_request(api, body).unwrap();
+        let (request, hints) =
+            read_request(api, routed.as_ref().map_or(body, |(_, named)| named)).unwrap();
         Self {
             number: 0,
             api,
             path: uri.path().to_owned(),
+            query: uri.query().map(String::from),
             headers,
             body: String::from_utf8(body.to_vec()).unwrap(),
             request,

@@ -1,4 +1,4 @@
-//! A loopback provider that speaks the three APIs, follows a script, and keeps what it received.
+//! A loopback provider that speaks every API, follows a script, and keeps what it received.
 
 use std::{
     sync::{Arc, Condvar, Mutex},
@@ -16,6 +16,7 @@ use tokio::{net::TcpListener, runtime::Runtime};
 
 use super::{Call, Response};
 
+/// The APIs that have one path for all models, and take batches.
 pub const APIS: [Api; 3] = [Api::Anthropic, Api::OpenAiChat, Api::OpenAiResponses];
 /// Only so that a broken test ends.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -58,8 +58,9 @@ impl Project {
             overlay(&mut table, layer.parse().unwrap());
         }
         for (_, provider) in table["providers"].as_table_mut().unwrap() {
-            let is_anthropic = provider["api"].as_str() == Some("anthropic");
-            let url = format!("{origin}{}", if is_anthropic { "" } else { "/v1" });
+            let api = provider.get("api").and_then(toml::Value::as_str);
+            let has_own_version = matches!(api, Some("anthropic" | "gemini" | "bedrock"));
+            let url = format!("{origin}{}", if has_own_version { "" } else { "/v1" });
             let provider = provider.as_table_mut().unwrap();
             provider.entry("base_url").or_insert(url.into());
         }

@@ -57,3 +57,42 @@ fn each_documented_provider_is_called_at_its_path_with_its_own_key() {
         );
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn each_documented_cloud_is_called_at_its_path_with_its_commands_key() {
+    let mock = Mock::new(faithful);
+    let mut tables: toml::Table = block(&page("docs/clouds.md"), "toml").parse().unwrap();
+    for (name, version) in [("bedrock", ""), ("vertex", "/v1")] {
+        let provider = tables["providers"][name].as_table_mut().unwrap();
+        provider.insert(
+            "base_url".into(),
+            format!("{}{version}", mock.origin).into(),
+        );
+        provider["key_command"] = vec!["/bin/sh", "-c", "echo made-up-1"].into();
+    }
+    let vertex = "/v1/projects/my-project/locations/us-east5/publishers";
+    for (model, path) in [
+        (
+            "haiku",
+            "/model/us.anthropic.claude-haiku-4-5-20251001-v1%3A0/converse".into(),
+        ),
+        (
+            "sonnet",
+            format!("{vertex}/anthropic/models/claude-sonnet-5-5:rawPredict"),
+        ),
+        (
+            "flash",
+            format!("{vertex}/google/models/gemini-3.8-flash:generateContent"),
+        ),
+    ] {
+        let (project, mut event) = (Project::empty(), sale(1));
+        event["model"] = json!(model);
+        project.write_lines("events.jsonl", &[event]);
+        project.write("test.toml", format!("events = 'events.jsonl'\n{tables}"));
+        assert!(project.run().exits(0).summary()["spent_usd"].as_f64() > Some(0.0));
+        let call = mock.calls().pop().unwrap();
+        assert_eq!(call.path, path);
+        assert_eq!(call.headers["authorization"], "Bearer made-up-1");
+    }
+}

@@ -23,6 +23,7 @@ const JUDGES: [(&str, &str); 2] = [
 enum Host {
     Anthropic,
     OpenAi,
+    Gemini,
     Simulator,
     Unknown,
 }
@@ -30,6 +31,7 @@ enum Host {
 fn host(model: &str) -> Host {
     match default_api(model) {
         Some(Api::Anthropic) => Host::Anthropic,
+        Some(Api::Gemini) => Host::Gemini,
         Some(_) => Host::OpenAi,
         None if MODELS.contains(&model) => Host::Simulator,
         None => Host::Unknown,
@@ -135,7 +137,7 @@ impl Draft<'_> {
             Some((model, key))
                 if hosts
                     .iter()
-                    .all(|host| matches!(host, Host::Anthropic | Host::OpenAi)) =>
+                    .all(|host| matches!(host, Host::Anthropic | Host::OpenAi | Host::Gemini)) =>
             {
                 (model, Some(key))
             }
@@ -159,7 +161,7 @@ impl Draft<'_> {
         }
         if self.hosts().contains(&Host::Unknown) || self.judge().0 == PLACEHOLDER_JUDGE {
             tables.push(format!(
-                "[providers.own]\napi = \"openai-chat\" # or \"anthropic\", \"openai-responses\"\n\
+                "[providers.own]\napi = \"openai-chat\" # or \"anthropic\", \"openai-responses\", \"bedrock\", …\n\
                  base_url = \"{PLACEHOLDER_URL}\" # PLACEHOLDER: set this to your server\n\
                  # api_key_env = \"MY_API_KEY\"\n"
             ));
@@ -176,7 +178,7 @@ impl Draft<'_> {
             let mut body = match host(model) {
                 Host::Simulator => "provider = \"sim\"\n",
                 Host::Unknown => "provider = \"own\"\n# price = { input = 3, output = 15 } # USD per million tokens\n",
-                Host::Anthropic | Host::OpenAi => "",
+                Host::Anthropic | Host::OpenAi | Host::Gemini => "",
             }
             .to_owned();
             body.extend(chars_per_token.map(|ratio| {

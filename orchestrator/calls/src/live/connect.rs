@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, join_all};
-use reenact_plan::{Error, LiveService, Plan, Shard, Source, key_variables};
+use reenact_plan::{Error, LiveService, Plan, Shard, Source};
 use reenact_providers::Halt;
 use reenact_providers::live::{LiveCause, LiveClient, LiveFailure};
 use tokio::sync::OnceCell;
@@ -26,7 +26,7 @@ impl LiveConnections {
     /// Reads every key. Nothing is started or sent.
     pub fn new(plans: &[&Plan], shard: Shard) -> Result<Self, Error> {
         let variables: Vec<_> = (plans.iter())
-            .flat_map(|plan| key_variables(&plan.experiment.settings))
+            .flat_map(|plan| plan.key_variables())
             .collect();
         let mut connections = Vec::new();
         for plan in plans {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use reenact_providers::{Price, base_name, default_api, is_regional, known_model};
-use reenact_wire::{Api, Dialect, Structured, TokenCap};
+use reenact_wire::{Api, Dialect, Family, Structured, TokenCap};
 use serde_json::Value;
 
 use super::model::{Logged, Model};
 use super::provider::Provider;
-use super::vendor::{Vendor, is_openai_api};
+use super::vendor::{VENDOR_NAMES, Vendor, is_openai_api};
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::settings::{ModelSettings, ProviderSettings};
@@ -175,6 +175,7 @@ impl<'a> Catalogue<'a> {
                 needs_signed_calls: is_named(&["gemini"]),
                 needs_reasoning: is_named(&["deepseek", "kimi"]),
                 needs_short_ids: is_named(&MISTRAL),
+                family: family(&base),
                 ..usual
             },
             price: own_price.or(list_price),
@@ -211,16 +212,44 @@ impl<'a> Catalogue<'a> {
             .and_then(|table| table.api)
             .or_else(|| Vendor::api_for(name, preferred));
         match (table, api) {
-            (_, Some(api)) => Provider::resolve(source, name, api, table.unwrap_or(&ProviderSettings::default())),
+            (_, Some(api)) => Provider::resolve(
+                self.experiment,
+                name,
+                api,
+                table.unwrap_or(&ProviderSettings::default()),
+            ),
             (Some(_), None) => Err(source.error(
                 &At::top("providers").then(name),
-                format!("provider `{name}` has no `api`; add api = \"anthropic\", \"openai-chat\" or \"openai-responses\""),
+                format!(
+                    "provider `{name}` has no `api`; add api = \"NAME\", which is one of {}",
+                    Api::ALL.map(Api::name).join(", ")
+                ),
             )),
             (None, None) => {
-                let declared = settings.providers.keys().map(String::as_str).chain(["anthropic", "openai"]);
-                Err(source.error(named_at, format!("provider `{name}` is not declared; {}", suggest(name, declared))))
+                let declared = settings
+                    .providers
+                    .keys()
+                    .map(String::as_str)
+                    .chain(VENDOR_NAMES);
+                Err(source.error(
+                    named_at,
+                    format!(
+                        "provider `{name}` is not declared; {}",
+                        suggest(name, declared)
+                    ),
+                ))
             }
         }
+    }
+}
+
+fn family(base_name: &str) -> Family {
+    match base_name {
+        name if name.starts_with("claude-") => Family::Claude,
+        name if name.starts_with("gemini-1.") || name.starts_with("gemini-2.") => {
+            Family::EarlyGemini
+        }
+        _ => Family::Other,
     }
 }
 

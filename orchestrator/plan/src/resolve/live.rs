@@ -11,7 +11,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::command::program;
-use super::provider::{check_numbers, variable_value};
+use super::keys::variable_value;
+use super::provider::check_numbers;
 use super::secrets::check_no_secrets;
 use crate::error::Error;
 use crate::experiment::Experiment;

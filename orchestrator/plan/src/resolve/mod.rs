@@ -7,6 +7,7 @@ pub(crate) mod changes;
 mod command;
 pub(crate) mod inputs;
 pub(crate) mod judge;
+pub(crate) mod keys;
 pub(crate) mod live;
 pub(crate) mod model;
 pub(crate) mod provider;

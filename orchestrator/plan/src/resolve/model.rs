@@ -1,12 +1,14 @@
 //! Everything that is needed to call a model.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use reenact_providers::{Failure, KnownModel, Price};
-use reenact_wire::{Dialect, Params, Structured, merge_params, output_cap, stated_cap};
+use reenact_wire::{Accepted, Dialect, Params, Structured, merge_params, output_cap, stated_cap};
 use serde_json::Value;
 
 use super::provider::Provider;
+use super::vendor::is_gemini_api;
 
 /// The output cap that is sent under a budget when a request has no other.
 const BUDGET_CAP: u64 = 16_384;
@@ -42,6 +44,20 @@ impl Model {
             && self.provider.endpoint == other.provider.endpoint
             && self.max_tokens == other.max_tokens
             && self.overrides == other.overrides
+    }
+
+    /// The settings that it takes on its provider's API, if it is known.
+    pub fn accepted(&self) -> Option<Cow<'static, Accepted>> {
+        let known = self.known?;
+        Some(
+            match (&known.gemini_efforts, is_gemini_api(self.provider.api)) {
+                (efforts @ Some(_), true) => Cow::Owned(Accepted {
+                    efforts: efforts.clone(),
+                    ..known.accepted.clone()
+                }),
+                _ => Cow::Borrowed(&known.accepted),
+            },
+        )
     }
 
     /// The settings to send, given those that were logged or declared.

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use reenact_providers::{Auth, Cause, Credential, Endpoint, Limits, RetryPolicy, check_base_url};
+use reenact_providers::{Cause, Endpoint, KeySource, Limits, RetryPolicy, check_base_url};
 use reenact_simulator::Simulator;
 use reenact_wire::{Api, TokenCap};
 
+use super::keys::{KeyOrigin, variable_value};
 use super::secrets::{check_no_secrets, is_variable_name};
-use super::vendor::{Vendor, usual_auth, vendor_key_variables};
+use super::vendor::{Vendor, project_path};
 use crate::error::{Error, ErrorKind};
-use crate::experiment::settings::{ProviderSettings, Settings};
+use crate::experiment::Experiment;
+use crate::experiment::settings::ProviderSettings;
 use crate::experiment::source::{At, Complaint, Source};
 
 const DEFAULT_CONCURRENCY: u32 = 16;
@@ -34,29 +36,24 @@ pub struct Provider {
     pub retry_policy: RetryPolicy,
     pub token_cap: Option<TokenCap>,
     pub settings: ProviderSettings,
-    /// The first of these that is set holds the key. If the list is empty, no key is sent.
-    key_variables: Vec<String>,
+    pub(crate) key: KeyOrigin,
 }
 
 impl Provider {
     pub fn resolve(
-        source: &Source,
+        experiment: &Experiment,
         name: &str,
         api: Api,
         settings: &ProviderSettings,
     ) -> Result<Self, Error> {
-        let at = At::top("providers").then(name);
-        let location = check_numbers(settings)
+        let (source, at) = (&experiment.source, At::top("providers").then(name));
+        let (location, key) = check_numbers(settings)
+            .and_then(|()| check_stream(api, settings))
             .and_then(|()| check_no_secrets(settings))
             .and_then(|()| locate(source, api, settings))
+            .and_then(|location| Ok((location, KeyOrigin::resolve(experiment, api, settings)?)))
             .map_err(|(key, message)| source.error(&at.then(key), message))?;
         let is_vendor = settings.base_url.is_none() && settings.simulator.is_none();
-        // The usual key goes only where the vendor's SDK would send it, never to a file's own base_url.
-        let usual = if is_vendor {
-            Vendor::of(api).key_variables
-        } else {
-            &[]
-        };
         let usual_retries = RetryPolicy::default();
         Ok(Self {
             name: name.to_owned(),
@@ -80,10 +77,7 @@ impl Provider {
             token_cap: settings
                 .token_cap
                 .or(is_vendor.then_some(TokenCap::MaxCompletionTokens)),
-            key_variables: match &settings.api_key_env {
-                Some(variable) => vec![variable.clone()],
-                None => usual.iter().map(|&variable| variable.to_owned()).collect(),
-            },
+            key,
             settings: settings.clone(),
         })
     }
@@ -125,7 +119,14 @@ impl Provider {
         if cause != Cause::RejectedKey {
             return (cause.advice()).replace("providers.NAME", &format!("providers.{}", self.name));
         }
-        match (self.key_variables.iter()).find(|variable| variable_value(variable).is_some()) {
+        if matches!(self.key, KeyOrigin::Command(_)) {
+            return format!(
+                "check that `key_command` under [providers.{}] prints a valid key, and that it may use this model",
+                self.name
+            );
+        }
+        match (self.key.variables().into_iter()).find(|variable| variable_value(variable).is_some())
+        {
             Some(variable) => {
                 format!("check the key in {variable}, and that it may use this model")
             }
@@ -136,59 +137,33 @@ impl Provider {
         }
     }
 
-    /// Reads the key from the environment.
-    pub fn credential(&self, source: &Source) -> Result<Option<Credential>, Error> {
-        let Some(first) = self.key_variables.first() else {
-            return Ok(None);
-        };
-        let complain = |message| {
-            source.error(
-                &At::top("providers").then(&self.name).then("api_key_env"),
-                message,
-            )
-        };
-        let (variable, secret) = self
-            .key_variables
-            .iter()
-            .find_map(|variable| Some((variable, variable_value(variable)?)))
-            .ok_or_else(|| {
-                complain(format!(
-                    "{first} is not set, and provider `{}` needs it; run `export {first}=…`",
-                    self.name
-                ))
-            })?;
-        let auth = match &self.settings.api_key_header {
-            Some(header) => Auth::Header(header.clone()),
-            None => usual_auth(self.api, variable),
-        };
-        Credential::new(secret, auth)
-            .map(Some)
-            .map_err(|error| complain(format!("{variable}: {error}")))
+    /// Reads the key from the environment, or prepares its command without running it.
+    pub fn credential(&self, source: &Source) -> Result<Option<KeySource>, Error> {
+        let at = At::top("providers").then(&self.name);
+        if source.kept().is_some() && matches!(self.key, KeyOrigin::Command(_)) {
+            let message = "a stored run's command is never run; run the experiment's own file";
+            return Err(source.error(&at.then("key_command"), message));
+        }
+        (self.key.source(&self.name, self.api, &self.settings))
+            .map_err(|message| source.error(&at.then("api_key_env"), message))
     }
 }
 
-/// Every variable that may hold a key: the vendors' own, and all that the experiment names.
-pub fn key_variables(settings: &Settings) -> impl Iterator<Item = &str> {
-    let usual = vendor_key_variables();
-    let providers = settings
-        .providers
-        .values()
-        .map(|provider| &provider.api_key_env);
-    let named = providers.chain(settings.live.iter().map(|service| &service.api_key_env));
-    named.flatten().map(String::as_str).chain(usual)
-}
-
-pub fn variable_value(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .filter(|value| !value.trim().is_empty())
+fn check_stream(api: Api, settings: &ProviderSettings) -> Result<(), Complaint> {
+    if settings.stream != Some(true) || api.can_stream() {
+        return Ok(());
+    }
+    let message = format!(
+        "replies from {api} cannot be streamed; remove `stream`, and raise `timeout_s` for long ones"
+    );
+    Err(("stream", message))
 }
 
 fn locate(source: &Source, api: Api, settings: &ProviderSettings) -> Result<Location, Complaint> {
-    let vendor = Vendor::of(api);
+    let (vendor, project) = (Vendor::of(api), project_path(api, settings)?);
     let checked = |url: &str, origin: &str| {
         check_base_url(api, url)
-            .map(Location::Url)
+            .map(|url| Location::Url(url + &project))
             .map_err(|error| ("base_url", format!("{origin}{error}")))
     };
     match (&settings.base_url, &settings.simulator) {
@@ -202,9 +177,19 @@ fn locate(source: &Source, api: Api, settings: &ProviderSettings) -> Result<Loca
             .map_err(|message| ("simulator", message)),
         (Some(url), None) => checked(url, ""),
         (None, None) => {
-            match variable_value(vendor.base_url_variable).filter(|_| source.kept().is_none()) {
-                Some(url) => checked(&url, &format!("{}: ", vendor.base_url_variable)),
-                None => checked(vendor.base_url, ""),
+            let usual = (vendor.base_url)(settings.region.as_deref()).ok_or_else(|| {
+                let example = "`region = \"us-east-1\"`";
+                (
+                    "region",
+                    format!(
+                        "{api} needs a region; add one such as {example} to the provider's table"
+                    ),
+                )
+            })?;
+            let variable = vendor.base_url_variable.filter(|_| source.kept().is_none());
+            match variable.and_then(|name| Some((name, variable_value(name)?))) {
+                Some((name, url)) => checked(&url, &format!("{name}: ")),
+                None => checked(&usual, ""),
             }
         }
     }

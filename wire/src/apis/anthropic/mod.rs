@@ -2,10 +2,10 @@
 
 pub(crate) mod blocks;
 mod reply;
-mod request;
+pub(super) mod request;
 mod schema;
 mod serve;
-mod settings;
+pub(super) mod settings;
 mod stream;
 
 use crate::MediaKind;
@@ -17,9 +17,10 @@ use crate::turns::is_word;
 /// The `anthropic-version` header. Later versions refuse the temperatures that logs hold.
 pub const ANTHROPIC_VERSION: &str = "2023-06-01";
 
-pub(super) static SPEC: Spec = Spec {
+pub(super) const SPEC: Spec = Spec {
     name: "anthropic",
     path: "/v1/messages",
+    stream_path: None,
     headers: &[("anthropic-version", ANTHROPIC_VERSION)],
     tools: ToolRules {
         max_count: usize::MAX,
@@ -39,11 +40,12 @@ pub(super) static SPEC: Spec = Spec {
         (MediaKind::Image, "image/jpeg" | "image/png" | "image/gif" | "image/webp") => None,
         (MediaKind::Image, _) => Some("give it as image/jpeg, image/png, image/gif or image/webp"),
     },
-    write_request: request::write_request,
+    write_request: |prepared| request::write_request(prepared, None),
     read_reply: reply::read_reply,
     new_assembly: Some(|| Box::<stream::Stream>::default()),
     server: Some(ServerSide {
         system_key: Some("system"),
+        flatten: None,
         read_messages: |body| field(body, "messages", read_with_reasoning),
         read_prompt_cache: serve::read_prompt_cache,
         write_reply: serve::write_reply,

@@ -14,6 +14,8 @@ const EMPTY: &str = "(empty)";
 
 #[derive(Serialize)]
 struct Prompt<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    anthropic_version: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Marked<Tool<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,7 +93,8 @@ enum Source<'a> {
     Url { url: &'a str },
 }
 
-pub(super) fn write_request(prepared: &Prepared) -> Vec<u8> {
+/// A cloud takes the `version` in the body, and not in a header.
+pub(crate) fn write_request(prepared: &Prepared, version: Option<&str>) -> Vec<u8> {
     let cache = prepared.hints.prompt_cache;
     let mut system = Vec::new();
     let mut turns = &prepared.turns[..];
@@ -113,6 +116,7 @@ pub(super) fn write_request(prepared: &Prepared) -> Vec<u8> {
     let last_tool = tools.len().checked_sub(1);
     let breakpoint = last_tool.filter(|_| caches_prefix && system.is_empty());
     prepared.flat_body(Prompt {
+        anthropic_version: version,
         tools: mark(tools, breakpoint),
         system: (!system.is_empty()).then(|| content(system, caches_prefix)),
         messages: messages(turns, cache == PromptCache::Conversation),

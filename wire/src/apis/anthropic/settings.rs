@@ -7,7 +7,7 @@ use crate::params::{Choice, Format, ONE_CALL, set};
 use crate::spec::{CapField, Field, SettingRules};
 use crate::{Dialect, Params};
 
-pub(super) const RULES: SettingRules = SettingRules {
+pub(crate) const RULES: SettingRules = SettingRules {
     own_keys: &[
         "top_k",
         "thinking",
@@ -17,6 +17,8 @@ pub(super) const RULES: SettingRules = SettingRules {
         "mcp_servers",
         "context_management",
     ],
+    refuses: |_, _, _| false,
+    forces_with_budget: false,
     max_temperature: 1.0,
     verbosity_key: None,
     cap,

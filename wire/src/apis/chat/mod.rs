@@ -20,6 +20,7 @@ const MAX_STOPS: usize = 4;
 pub(super) static SPEC: Spec = Spec {
     name: "openai-chat",
     path: "/chat/completions",
+    stream_path: None,
     headers: &[],
     tools: ToolRules {
         max_count: 128,
@@ -45,6 +46,8 @@ pub(super) static SPEC: Spec = Spec {
             "top_logprobs",
             "moderation",
         ],
+        refuses: |_, _, _| false,
+        forces_with_budget: false,
         max_temperature: f64::INFINITY,
         verbosity_key: Some("verbosity"),
         cap: |dialect, cap, _| match dialect.token_cap {
@@ -75,6 +78,7 @@ pub(super) static SPEC: Spec = Spec {
     new_assembly: Some(|| Box::<stream::Stream>::default()),
     server: Some(ServerSide {
         system_key: None,
+        flatten: None,
         read_messages: |body| field(body, "messages", read_with_reasoning),
         read_prompt_cache: |_| PromptCache::Off,
         write_reply: serve::write_reply,

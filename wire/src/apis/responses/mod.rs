@@ -20,6 +20,7 @@ const MIN_CAP: u64 = 16;
 pub(super) static SPEC: Spec = Spec {
     name: "openai-responses",
     path: "/responses",
+    stream_path: None,
     headers: &[],
     tools: ToolRules {
         max_count: usize::MAX,
@@ -44,6 +45,8 @@ pub(super) static SPEC: Spec = Spec {
             "moderation",
             "context_management",
         ],
+        refuses: |_, _, _| false,
+        forces_with_budget: false,
         max_temperature: f64::INFINITY,
         verbosity_key: Some("text.verbosity"),
         cap: |_, cap, _| Some(("max_output_tokens", cap?.max(MIN_CAP))),
@@ -65,6 +68,7 @@ pub(super) static SPEC: Spec = Spec {
     new_assembly: Some(|| Box::new(reply::Stream)),
     server: Some(ServerSide {
         system_key: Some("instructions"),
+        flatten: None,
         read_messages: |body| field(body, "input", input::read_input),
         read_prompt_cache: |_| PromptCache::Off,
         write_reply: serve::write_reply,

@@ -17,6 +17,7 @@ pub fn shop(api: Api, origin: &str, model: &str, products: &[&str]) -> Vec<Value
         Api::Anthropic => "messages",
         Api::OpenAiChat => "chat",
         Api::OpenAiResponses => "responses",
+        other => panic!("the canary does not record {other}"),
     };
     let mut command = Command::new(python);
     command.env_clear();

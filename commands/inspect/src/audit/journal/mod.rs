@@ -20,7 +20,11 @@ use super::folder::AuditedFolder;
 use crate::rebuild::add_to_ledger;
 
 /// Text that shows that a request was sent with hints, which its key leaves out.
-const HINTS: [&str; 2] = [r#""stream":true"#, r#""cache_control":"#];
+const HINTS: [&str; 3] = [
+    r#""stream":true"#,
+    r#""cache_control":"#,
+    r#""cachePoint":"#,
+];
 
 /// A journal, by key. Its lines are read from disk when they are asked for.
 pub struct Journal<'a> {
@@ -214,11 +218,19 @@ impl<'a> Journal<'a> {
 
 /// A request as it was before a budget added its cap.
 fn without_cap(body: &str) -> Option<String> {
-    let caps = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-    let (before, after) = caps
+    let caps = [
+        "max_tokens",
+        "max_completion_tokens",
+        "max_output_tokens",
+        "maxOutputTokens",
+        "maxTokens",
+    ];
+    let splits = caps
         .iter()
-        .find_map(|cap| body.split_once(&format!(r#""{cap}":"#)))?;
-    Some([before, after.split_once(',')?.1].concat())
+        .filter_map(|cap| body.split_once(&format!(r#""{cap}":"#)));
+    let (before, after) = splits.min_by_key(|(before, _)| before.len())?;
+    let after = after.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    Some([before, after.strip_prefix(',').unwrap_or(after)].concat())
 }
 
 fn place(record: &Record, line: u64) -> Fault {

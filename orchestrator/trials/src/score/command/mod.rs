@@ -11,7 +11,7 @@ use futures_util::future::{BoxFuture, join_all};
 use reenact_analysis::Summary;
 use reenact_calls::Observer;
 use reenact_events::seeded;
-use reenact_plan::{CustomScorer, Error, Plan, key_variables};
+use reenact_plan::{CustomScorer, Error, Plan};
 use reenact_providers::live::Program;
 use reenact_records::Score;
 use reenact_wire::{Message, ToolCall};
@@ -115,7 +115,7 @@ impl<'a> Scorers<'a> {
             for scorer in &plan.trials.scorers {
                 let mut program = scorer.program.clone();
                 for other in plans {
-                    let keys = key_variables(&other.experiment.settings);
+                    let keys = other.key_variables();
                     program.withheld.extend(keys.map(String::from));
                 }
                 if let Err(error) = process::run(&program, b"", GRACE).await {
