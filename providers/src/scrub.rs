@@ -11,53 +11,63 @@ const FRAGMENT: usize = 8;
 const EDGE: usize = 4;
 const DETAIL_CHARS: usize = 400;
 
-/// Removes one endpoint's secrets from text.
-pub(crate) struct Scrubber(RwLock<Known>);
+/// Of the secrets that expire, this many of the latest are remembered, so a long run stays quick.
+const MOST_RENEWED: usize = 96;
 
-#[derive(Default)]
-struct Known {
-    secrets: Vec<String>,
-    /// Each secret as JSON may escape it, apart from placeholders that an answer could hold by
-    /// chance.
+/// Removes one endpoint's secrets from text.
+pub(crate) struct Scrubber {
+    secrets: RwLock<Vec<Secret>>,
+    /// How many of them it began with, and never forgets.
+    lasting: usize,
+}
+
+struct Secret {
+    text: String,
+    /// How JSON may escape it. A placeholder has none, since an answer could hold it by chance.
     spellings: Vec<String>,
+}
+
+impl Secret {
+    fn new(text: &str) -> Self {
+        let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
+        let mut spellings = vec![escaped.replace('/', "\\/"), escaped];
+        spellings.dedup();
+        spellings.retain(|_| !is_placeholder(text));
+        Self {
+            text: text.to_owned(),
+            spellings,
+        }
+    }
 }
 
 impl Scrubber {
     pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a str>) -> Self {
-        let scrubber = Self(RwLock::default());
-        secrets.for_each(|secret| scrubber.add(secret));
-        scrubber
+        let secrets: Vec<_> = secrets.map(Secret::new).collect();
+        Self {
+            lasting: secrets.len(),
+            secrets: RwLock::new(secrets),
+        }
     }
 
     /// Removes this secret too from now on.
     pub(crate) fn add(&self, secret: &str) {
-        if self
-            .known()
-            .secrets
-            .iter()
-            .rev()
-            .any(|known| known == secret)
-        {
+        if self.secrets().iter().any(|known| known.text == secret) {
             return;
         }
-        let known = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
-        known.secrets.push(secret.to_owned());
-        if !is_placeholder(secret) {
-            let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
-            known
-                .spellings
-                .extend([escaped.replace('/', "\\/"), escaped]);
-            known.spellings.dedup();
+        let mut secrets = self.secrets.write().unwrap_or_else(PoisonError::into_inner);
+        if secrets.len() >= self.lasting + MOST_RENEWED {
+            secrets.remove(self.lasting);
         }
+        secrets.push(Secret::new(secret));
     }
 
-    fn known(&self) -> RwLockReadGuard<'_, Known> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    fn secrets(&self) -> RwLockReadGuard<'_, Vec<Secret>> {
+        self.secrets.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A reply's JSON without any whole key. Parts of keys stay, since the reply is scored.
     pub(crate) fn reply(&self, mut json: String) -> String {
-        for spelling in &self.known().spellings {
+        for spelling in self.secrets().iter().flat_map(|secret| &secret.spellings) {
             if memmem::find(json.as_bytes(), spelling.as_bytes()).is_some() {
                 json = json.replace(spelling, HIDDEN);
             }
@@ -67,10 +77,10 @@ impl Scrubber {
 
     /// Text, which may or may not be JSON, without any whole key.
     pub(crate) fn text(&self, text: String) -> String {
-        let (text, known) = (self.reply(text), self.known());
+        let (text, known) = (self.reply(text), self.secrets());
         let secrets = known
-            .secrets
             .iter()
+            .map(|secret| &secret.text)
             .filter(|secret| !is_placeholder(secret));
         secrets.fold(text, |text, secret| text.replace(secret, HIDDEN))
     }
@@ -81,14 +91,17 @@ impl Scrubber {
             .filter(|&c| c.is_whitespace() || !is_control(c))
             .take(DETAIL_CHARS * 10)
             .collect();
-        let (mut line, known) = (String::new(), self.known());
+        let (mut line, known) = (String::new(), self.secrets());
         for piece in visible.split_whitespace() {
             if !line.is_empty() {
                 line.push(' ');
             }
             for part in piece.split_inclusive(is_delimiter) {
                 let word = part.trim_end_matches(is_delimiter);
-                let echoed = known.secrets.iter().any(|secret| echoes(word, secret));
+                let echoed = known
+                    .iter()
+                    .map(|secret| &secret.text)
+                    .any(|secret| echoes(word, secret));
                 line.push_str(if echoed { HIDDEN } else { word });
                 line.push_str(&part[word.len()..]);
             }

@@ -15,6 +15,7 @@ use crate::experiment::source::At;
 use crate::needs::CallNeeds;
 use crate::resolve::catalogue::Catalogue;
 use crate::resolve::inputs::{Input, Inputs};
+use crate::resolve::keys::named_key_variables;
 use crate::resolve::model::Model;
 use crate::resolve::ranges::check_ranges;
 use crate::resolve::resolve_trial_plan;
@@ -51,6 +52,12 @@ impl std::fmt::Debug for Plan {
 }
 
 impl Plan {
+    /// Every variable that may hold a key: the vendors' own, and all that the experiment names or uses.
+    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
+        let used = (self.models.iter()).flat_map(|model| model.provider.key.variables());
+        named_key_variables(&self.experiment.settings).chain(used)
+    }
+
     pub fn name(&self) -> &str {
         &self.study.name
     }

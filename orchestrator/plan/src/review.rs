@@ -16,7 +16,6 @@ use crate::experiment::source::{At, suggest};
 use crate::plan::Plan;
 use crate::resolve::arm::Arm;
 use crate::resolve::catalogue::check_prices;
-use crate::resolve::keys::named_key_variables;
 use crate::resolve::model::Model;
 use crate::resolve::vendor::{is_gemini_api, lacks_choice_of_none};
 use crate::survey::arm::ArmSurvey;
@@ -207,15 +206,6 @@ impl Plan {
         Err(Error::bad_input(format!(
             "{title} is called on {api}, to which Reenact sends no batches; run without --batch"
         )))
-    }
-
-    /// Every variable that may hold a key: the vendors' own, and all that the experiment names or uses.
-    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
-        let used = self
-            .models
-            .iter()
-            .flat_map(|model| model.provider.key.variables());
-        named_key_variables(&self.experiment.settings).chain(used)
     }
 
     /// What a user should know before paying.

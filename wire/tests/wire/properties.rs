@@ -38,22 +38,42 @@ fn untidy_message() -> impl Strategy<Value = Message> {
 /// A reply that `api` can express.
 fn reply_of(api: Api) -> impl Strategy<Value = Reply> {
     let raw = match api {
-        Api::Anthropic => json!({"type": "thinking", "thinking": "hm", "signature": "s"}),
+        Api::Gemini | Api::VertexGemini => json!({"text": "hm", "thought": true}),
+        Api::Bedrock => json!({"reasoningContent": {"redactedContent": "aG0="}}),
+        Api::Anthropic | Api::VertexAnthropic => {
+            json!({"type": "thinking", "thinking": "hm", "signature": "s"})
+        }
         Api::OpenAiChat => json!({"reasoning_content": "hm", "reasoning_details": [{"data": "s"}]}),
         Api::OpenAiResponses => json!({"type": "reasoning", "id": "r", "encrypted_content": "s"}),
     };
-    let thinking = Block::Reasoning(Reasoning { api, raw });
+    let thinking = Block::Reasoning(Reasoning {
+        api: api.format(),
+        raw,
+    });
+    // These APIs give arguments as an object, which is written again without spaces.
+    let space = if matches!(api.format(), Api::Gemini | Api::Bedrock) {
+        ""
+    } else {
+        " "
+    };
+    // Gemini does not count what it writes to its cache.
+    let writes = if api.format() == Api::Gemini {
+        0..1
+    } else {
+        0..9
+    };
     let stop = select(vec![Stop::End, Stop::CutOff, Stop::Refusal]);
-    let tokens = proptest::option::of([1..9999_u64, 0..9, 0..9, 0..9]);
+    let tokens = proptest::option::of([1..9999_u64, 0..9, writes, 0..9]);
     let parts = (any::<bool>(), TEXT, vec((id(), TEXT), 0..3), stop, tokens);
     parts.prop_map(move |(thinks, text, calls, stop, tokens)| {
         let mut content = Vec::from_iter(thinks.then(|| thinking.clone()));
         content.extend((!text.is_empty()).then(|| Block::Text(text.into())));
-        let write =
-            |(id, text): &(String, String)| call(id, "f", &format!("{{\"z\": {}}}", json!(text)));
+        let write = |(id, text): &(String, String)| {
+            call(id, "f", &format!("{{\"z\":{space}{}}}", json!(text)))
+        };
         content.extend(calls.iter().map(write));
         Reply {
-            model: Some("m".into()),
+            model: (api != Api::Bedrock).then(|| "m".into()),
             message: message(Role::Assistant, content),
             stop: if stop == Stop::End && !calls.is_empty() {
                 Stop::ToolCalls
@@ -67,7 +87,7 @@ fn reply_of(api: Api) -> impl Strategy<Value = Reply> {
 }
 
 fn any_reply() -> impl Strategy<Value = (Api, Reply)> {
-    select(APIS.to_vec()).prop_flat_map(|api| (Just(api), reply_of(api)))
+    select(Api::ALL.to_vec()).prop_flat_map(|api| (Just(api), reply_of(api)))
 }
 
 proptest! {
@@ -85,9 +105,12 @@ proptest! {
     #[test]
     fn any_conversation_is_sent_valid_and_whole(messages in vec(untidy_message(), 0..10)) {
         let request = Request { messages, ..question() };
-        for api in APIS {
+        for api in Api::ALL {
             let read = received(&request, api);
-            assert_valid(&read, api);
+            // Gemini gets no id for a call that had none.
+            if api.format() != Api::Gemini {
+                assert_valid(&read, api);
+            }
             let sent = all_text(&read).join("\n");
             for text in all_text(&request).iter().filter(|text| !text.trim().is_empty()) {
                 prop_assert!(sent.contains(&**text));
@@ -99,7 +122,7 @@ proptest! {
     fn ids_stay_the_same_as_a_conversation_grows(messages in vec(untidy_message(), 1..10), cut: Index) {
         let earlier = Request { messages: messages[..cut.index(messages.len())].to_vec(), ..question() };
         let later = Request { messages, ..question() };
-        for api in APIS {
+        for api in Api::ALL {
             let ids = call_ids(&received(&later, api));
             prop_assert!(ids.starts_with(&call_ids(&received(&earlier, api))));
         }

@@ -98,3 +98,21 @@ fn a_failure_that_every_call_would_meet_stops_the_run_with_advice() {
         assert!(mock.count() <= 6);
     }
 }
+
+#[test]
+fn a_malformed_call_and_a_blocked_prompt_count_against_the_model() {
+    for mut body in [
+        json!({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}),
+        json!({"promptFeedback": {"blockReason": "SAFETY"}}),
+    ] {
+        body["usageMetadata"] = json!({"promptTokenCount": 200});
+        let mock = Mock::new(move |call| match call.model() {
+            "new" => Response::raw(200, &body.to_string()),
+            _ => thoughtful(call),
+        });
+        let summary = project(&mock, Api::Gemini).run().summary();
+        assert_eq!(summary.metric("swap", "recall")["n"], 3);
+        assert_near(&summary.metric("swap", "recall")["mean"], 0.0);
+        assert_eq!(mock.count(), 9);
+    }
+}

@@ -27,7 +27,7 @@ def gemini():
     from google.oauth2.credentials import Credentials
 
     if TASK["api"] == "gemini":
-        client = genai.Client(api_key=KEY, http_options={"base_url": ORIGIN})
+        client = genai.Client(api_key=KEY, http_options={"base_url": ORIGIN, "api_version": "v1beta"})
     else:
         options = {"base_url": ORIGIN, "api_version": "v1"}
         place = {"project": "shop", "location": "us-east5"}

@@ -1,7 +1,7 @@
 //! Whole experiments, and the commands that read them afterwards.
 
 use reenact_wire::Api;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{CLOUDS, SIGNATURE, on_cloud, thinking, thoughtful};
 use crate::harness::{APIS, Mock, Project, SWAP, assert_has, assert_near, sales};
@@ -20,7 +20,7 @@ fn each_cloud_swaps_with_an_older_api_in_both_directions_and_passes_its_audit() 
             for arm in ["control", "swap"] {
                 assert_near(&summary.metric(arm, "recall")["mean"], 1.0);
             }
-            assert_eq!(summary.metric("swap", "neutral")["n"], 3, "{api}");
+            assert_eq!(summary.metric("swap", "judge")["n"], 3, "{api}");
             assert_near(&summary["spent_usd"], mock.spent_usd());
 
             let second_steps =
@@ -80,7 +80,7 @@ fn two_models_at_one_address_never_share_a_reply() {
         project
             .reenact("run test.toml --cache rebuilt --out again")
             .exits(0);
-        for shard in [1, 2] {
+        for shard in [0, 1] {
             let arguments =
                 format!("run test.toml --cache rebuilt --shard {shard}/2 --out part{shard}");
             project.reenact(&arguments).exits(0);
@@ -151,6 +151,6 @@ fn a_judge_can_answer_by_a_tool_on_each_cloud_of_the_simulator() {
             ),
         );
         let summary = project.run().exits(0).summary();
-        assert_eq!(summary.metric("swap", judge)["n"], Value::from(3), "{api}");
+        assert_eq!(summary.metric("swap", "judge")["n"], 3, "{api}");
     }
 }

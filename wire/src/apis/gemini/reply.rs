@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::parts::read_parts;
 use crate::json::items;
 use crate::reply::{check, parse};
-use crate::{Api, Reply, ReplyError, Stop, Surcharges, Usage};
+use crate::{Api, Block, Reasoning, Reply, ReplyError, Stop, Surcharges, Usage};
 
 const REFUSALS: [&str; 11] = [
     "BLOCKLIST",
@@ -33,6 +33,7 @@ pub(super) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
     let body: Value = parse(bytes)?;
     check(&body["error"])?;
     let candidate = &body["candidates"][0];
+    let mut content = read_parts(items(&candidate["content"]["parts"]));
     let stop = match candidate["finishReason"].as_str() {
         _ if is_blocked(&body) => Some(Stop::Refusal),
         None if !candidate["content"].is_object() => {
@@ -41,13 +42,21 @@ pub(super) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
         None | Some("STOP") => None,
         Some("MAX_TOKENS" | "CONTINUATION") => Some(Stop::CutOff),
         Some(reason) if REFUSALS.contains(&reason) => Some(Stop::Refusal),
-        Some(reason) if MODEL_FAULTS.contains(&reason) => None,
+        Some(reason) if MODEL_FAULTS.contains(&reason) => {
+            // The server withholds what was written, and this shows that something was.
+            let raw = candidate["finishMessage"].as_str().unwrap_or(reason).into();
+            content.push(Block::Reasoning(Reasoning {
+                api: Api::Gemini,
+                raw,
+            }));
+            None
+        }
         Some(reason) => return Err(failure(reason)),
     };
     Ok(Reply::assemble(
         Api::Gemini,
         body["modelVersion"].as_str().map(String::from),
-        read_parts(items(&candidate["content"]["parts"])),
+        content,
         stop,
         usage(&body["usageMetadata"]),
     ))

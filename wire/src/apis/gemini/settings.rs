@@ -107,14 +107,11 @@ pub(super) fn nest(mut settings: Params, family: Family) -> Params {
 fn take_thinking(settings: &mut Params, family: Family) -> Option<(&'static str, Value)> {
     let [effort, thinking, stated] =
         ["reasoning_effort", "thinking", "thinking_budget"].map(|key| settings.shift_remove(key));
+    let kind = thinking.as_ref().and_then(|own| own["type"].as_str());
     let budget = match (effort.as_ref().and_then(Value::as_str), family) {
-        (None, _)
-            if thinking
-                .as_ref()
-                .is_some_and(|own| own["type"] == "disabled") =>
-        {
-            0.into()
-        }
+        (None, _) if kind == Some("disabled") => 0.into(),
+        // Later models choose how long to think without being asked.
+        (None, Family::EarlyGemini) if kind == Some("adaptive") => (-1).into(),
         (None, _) => (thinking.and_then(|own| own.get("budget_tokens").cloned())).or(stated)?,
         (Some("none"), _) => 0.into(),
         // These are the budgets that Google's own Chat endpoint gives to each effort.

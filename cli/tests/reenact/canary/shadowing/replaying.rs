@@ -5,16 +5,19 @@ use std::os::unix::fs::PermissionsExt;
 use reenact_wire::Stop;
 
 use super::*;
-use crate::harness::APIS;
 
 #[test]
 fn a_turn_is_replayed_from_its_tape_in_any_api_and_with_the_shadows_own_key() {
-    for api in APIS {
+    for api in Api::ALL {
         let (live, lab) = (mock(faithful), mock(faithful));
         let url = format!(
             "{}{}",
             lab.origin,
-            if api == Api::Anthropic { "" } else { "/v1" }
+            if api.path().starts_with("/v1") {
+                ""
+            } else {
+                "/v1"
+            }
         );
         let settings = format!(
             "providers.lab = {{ api = {}, base_url = {url:?}, api_key_env = 'LAB_KEY' }}\n\
