@@ -154,6 +154,14 @@ mod tests {
     }
 
     #[test]
+    fn only_the_oldest_of_many_renewed_secrets_are_forgotten() {
+        let scrubber = Scrubber::new(["lasting-secret-0"].into_iter());
+        (0..=MOST_RENEWED).for_each(|number| scrubber.add(&format!("renewed-{number}-x")));
+        let text = format!("lasting-secret-0 renewed-0-x renewed-1-x renewed-{MOST_RENEWED}-x");
+        assert_eq!(scrubber.text(text), "[key] renewed-0-x [key] [key]");
+    }
+
+    #[test]
     fn hides_whole_and_partial_echoes() {
         for (said, shown) in [
             ("bad key: mk-made-up-7Qw3/Er5Ty9Zx1C", "bad key: [key]"),

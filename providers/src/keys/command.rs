@@ -100,7 +100,7 @@ impl KeyCommand {
             let known = last.into_iter().flat_map(|held| held.key.secrets());
             return Err(Detail {
                 words: without_tokens(&stderr, known),
-                ..explain(format!("it ended with {status}"))
+                ..explain(format!("it failed ({status})"))
             });
         }
         let now = SystemTime::now();

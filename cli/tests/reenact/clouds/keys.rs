@@ -188,3 +188,32 @@ fn an_expired_aws_session_is_replaced_by_its_command() {
     project.run().exits(0);
     assert_eq!((runs(&project), mock.billed().len()), (2, 32));
 }
+
+#[test]
+fn a_scorer_loses_a_clouds_variables_only_if_the_experiment_calls_that_cloud() {
+    let mock = Mock::new(thoughtful);
+    let scorer = r#"scorers = [{ name = 'spy', command = ['/bin/sh', '-c', 'echo "[$AWS_SECRET_ACCESS_KEY]" > seen'] }]"#;
+    let signing = format!(
+        "{}api_key_env = 'AWS_ACCESS_KEY_ID'",
+        on_cloud(Api::Bedrock, &["old"])
+    );
+    for (cloud, seen) in [("", "[made-up-2]\n"), (&*signing, "[]\n")] {
+        let project = Project::new(&mock, &sales(1), &format!("{scorer}\n{cloud}"))
+            .with_variable("AWS_ACCESS_KEY_ID", "made-up-1")
+            .with_variable("AWS_SECRET_ACCESS_KEY", "made-up-2");
+        project.run();
+        assert_eq!(project.read("seen"), seen);
+    }
+}
+
+#[test]
+fn a_split_refuses_a_candidate_with_a_key_command() {
+    let (mock, project) = (Mock::new(faithful), Project::empty());
+    let settings = "incumbent = 'old'\ncandidate = 'new'\nlisten = '127.0.0.1:0'\nsplit.share = 0.1\n\
+        models.new.provider = 'lab'\nproviders.lab = { api = 'openai-chat', key_command = ['get'] }";
+    project.write_settings("canary.toml", &mock.origin, &[settings]);
+    project
+        .reenact("canary serve canary.toml")
+        .exits(2)
+        .says("has a `key_command`");
+}

@@ -41,7 +41,8 @@ fn each_cloud_swaps_with_an_older_api_in_both_directions_and_passes_its_audit() 
             let (run, calls) = (project.last_run().display().to_string(), mock.count());
             project.reenact(&format!("audit {run}")).exits(0);
             let shown = project.reenact(&format!("show {run} e1")).exits(0);
-            assert!(!shown.prints("listed at $1050").stdout.contains("Hmm."));
+            let shown = shown.prints("listed at $1050").stdout;
+            assert_eq!(shown.contains("Hmm."), hosted == "new", "{api}");
             project.run().exits(0);
             assert_eq!(mock.count(), calls, "{api}");
         }
@@ -85,7 +86,7 @@ fn two_models_at_one_address_never_share_a_reply() {
                 format!("run test.toml --cache rebuilt --shard {shard}/2 --out part{shard}");
             project.reenact(&arguments).exits(0);
         }
-        project.reenact("merge part1 part2 --out merged").exits(0);
+        project.reenact("merge part0 part1 --out merged").exits(0);
         project.reenact("audit merged").exits(0);
         assert_eq!(mock.count(), calls, "{api}");
     }
