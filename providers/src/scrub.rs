@@ -1,5 +1,7 @@
 //! Keeps keys out of what a server sends back.
 
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
 use memchr::memmem;
 
 const HIDDEN: &str = "[key]";
@@ -9,29 +11,63 @@ const FRAGMENT: usize = 8;
 const EDGE: usize = 4;
 const DETAIL_CHARS: usize = 400;
 
+/// Of the secrets that expire, this many of the latest are remembered, so a long run stays quick.
+const MOST_RENEWED: usize = 96;
+
 /// Removes one endpoint's secrets from text.
 pub(crate) struct Scrubber {
-    secrets: Vec<String>,
-    /// Each secret as JSON may escape it, apart from placeholders that an answer could hold by
-    /// chance.
+    secrets: RwLock<Vec<Secret>>,
+    /// How many of them it began with, and never forgets.
+    lasting: usize,
+}
+
+struct Secret {
+    text: String,
+    /// How JSON may escape it. A placeholder has none, since an answer could hold it by chance.
     spellings: Vec<String>,
+}
+
+impl Secret {
+    fn new(text: &str) -> Self {
+        let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
+        let mut spellings = vec![escaped.replace('/', "\\/"), escaped];
+        spellings.dedup();
+        spellings.retain(|_| !is_placeholder(text));
+        Self {
+            text: text.to_owned(),
+            spellings,
+        }
+    }
 }
 
 impl Scrubber {
     pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a str>) -> Self {
-        let secrets: Vec<String> = secrets.map(str::to_owned).collect();
-        let mut spellings = Vec::new();
-        for secret in secrets.iter().filter(|secret| !is_placeholder(secret)) {
-            let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
-            spellings.extend([escaped.replace('/', "\\/"), escaped]);
+        let secrets: Vec<_> = secrets.map(Secret::new).collect();
+        Self {
+            lasting: secrets.len(),
+            secrets: RwLock::new(secrets),
         }
-        spellings.dedup();
-        Self { secrets, spellings }
+    }
+
+    /// Removes this secret too from now on.
+    pub(crate) fn add(&self, secret: &str) {
+        if self.secrets().iter().any(|known| known.text == secret) {
+            return;
+        }
+        let mut secrets = self.secrets.write().unwrap_or_else(PoisonError::into_inner);
+        if secrets.len() >= self.lasting + MOST_RENEWED {
+            secrets.remove(self.lasting);
+        }
+        secrets.push(Secret::new(secret));
+    }
+
+    fn secrets(&self) -> RwLockReadGuard<'_, Vec<Secret>> {
+        self.secrets.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A reply's JSON without any whole key. Parts of keys stay, since the reply is scored.
     pub(crate) fn reply(&self, mut json: String) -> String {
-        for spelling in &self.spellings {
+        for spelling in self.secrets().iter().flat_map(|secret| &secret.spellings) {
             if memmem::find(json.as_bytes(), spelling.as_bytes()).is_some() {
                 json = json.replace(spelling, HIDDEN);
             }
@@ -41,10 +77,12 @@ impl Scrubber {
 
     /// Text, which may or may not be JSON, without any whole key.
     pub(crate) fn text(&self, text: String) -> String {
-        let secrets = self.secrets.iter().filter(|secret| !is_placeholder(secret));
-        secrets.fold(self.reply(text), |text, secret| {
-            text.replace(secret, HIDDEN)
-        })
+        let (text, known) = (self.reply(text), self.secrets());
+        let secrets = known
+            .iter()
+            .map(|secret| &secret.text)
+            .filter(|secret| !is_placeholder(secret));
+        secrets.fold(text, |text, secret| text.replace(secret, HIDDEN))
     }
 
     /// A server's error message as one short line, without even a part of a key.
@@ -53,14 +91,17 @@ impl Scrubber {
             .filter(|&c| c.is_whitespace() || !is_control(c))
             .take(DETAIL_CHARS * 10)
             .collect();
-        let mut line = String::new();
+        let (mut line, known) = (String::new(), self.secrets());
         for piece in visible.split_whitespace() {
             if !line.is_empty() {
                 line.push(' ');
             }
             for part in piece.split_inclusive(is_delimiter) {
                 let word = part.trim_end_matches(is_delimiter);
-                let echoed = self.secrets.iter().any(|secret| echoes(word, secret));
+                let echoed = known
+                    .iter()
+                    .map(|secret| &secret.text)
+                    .any(|secret| echoes(word, secret));
                 line.push_str(if echoed { HIDDEN } else { word });
                 line.push_str(&part[word.len()..]);
             }
@@ -97,7 +138,7 @@ fn echoes(word: &str, secret: &str) -> bool {
             || piece.len() >= EDGE
                 && (secret.ends_with(piece) || masked && secret.starts_with(piece))
     };
-    let in_secret = |run: &[u8]| secret.as_bytes().windows(FRAGMENT).any(|own| own == run);
+    let in_secret = |run: &[u8]| memmem::find(secret.as_bytes(), run).is_some();
     word.split(['*', '.', '…', '=']).any(shows_an_end)
         || word.as_bytes().windows(FRAGMENT).any(in_secret)
 }
@@ -110,6 +151,14 @@ mod tests {
 
     fn scrubber(key: &str) -> Scrubber {
         Scrubber::new([key].into_iter())
+    }
+
+    #[test]
+    fn only_the_oldest_of_many_renewed_secrets_are_forgotten() {
+        let scrubber = Scrubber::new(["lasting-secret-0"].into_iter());
+        (0..=MOST_RENEWED).for_each(|number| scrubber.add(&format!("renewed-{number}-x")));
+        let text = format!("lasting-secret-0 renewed-0-x renewed-1-x renewed-{MOST_RENEWED}-x");
+        assert_eq!(scrubber.text(text), "[key] renewed-0-x [key] [key]");
     }
 
     #[test]
