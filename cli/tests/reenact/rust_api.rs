@@ -57,6 +57,6 @@ async fn a_program_plans_and_runs_an_experiment_and_can_refuse_its_cost() {
     let finished = &run(&plans, &options).await.unwrap()[0];
     assert!(matches!(finished.status, Status::Done));
     assert_eq!(sent.try_iter().last(), Some(finished.summary.calls.sent));
-    let stored = read_summary(&project.path("run")).unwrap();
+    let stored = read_summary(project.path("run")).unwrap();
     assert_eq!(stored.headline, finished.summary.headline);
 }
