@@ -12,7 +12,7 @@ use crate::output::{Format, say};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs: JSON, JSON Lines or CSV, gzipped or not; - is standard input
+    /// Logs: JSON, JSON Lines, CSV, Parquet or .eval, gzipped or not; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The events file to write
@@ -23,6 +23,8 @@ pub struct Args {
     /// FIELD is id, model, messages, question, answer, system, context, tools, expected, corrected,
     /// conversation, time, latency_ms, input_tokens, output_tokens, labels or labels.NAME.
     /// For example: --map question=request.text --map 'context=hits[].text'
+    ///
+    /// With [] in the question's path, each item of that list is an event.
     #[arg(long, value_name = "FIELD=PATH")]
     map: Vec<Rule>,
     /// A text file with the system prompt, for events that have none
@@ -102,6 +104,9 @@ fn layout(report: &Report) -> Document {
             table.row([count.to_string(), words]);
         }
         document.table(table);
+    }
+    if let Some(kept) = report.kept() {
+        document.paragraph(kept);
     }
     document.paragraph(report.advice());
     document

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use super::node::{Call, Metadata, Node, load_body};
 use super::place::Place;
+use super::shapes::pair_results;
 use super::temp_file::TempFile;
-use super::value::hash;
+use super::value::{hash, last_question};
 
 pub(super) struct CallNode {
     pub node: Node,
@@ -89,7 +90,7 @@ impl Chain {
             turns: self.last.call.hashes.turns.clone(),
             ..Draft::default()
         };
-        let mut event = self.conversation(others, temp, &mut draft.repairs)?;
+        let mut event = self.conversation(others, about, temp, &mut draft.repairs)?;
         if self.first().call.hashes.before.count > 0 {
             let note = "the turn's first calls are not in the log, so its tokens are not known";
             draft.repairs.push(note.into());
@@ -160,6 +161,7 @@ impl Chain {
     fn conversation(
         &self,
         others: &[Node],
+        about: &[Node],
         temp: &mut TempFile,
         repairs: &mut Vec<String>,
     ) -> io::Result<Value> {
@@ -189,13 +191,27 @@ impl Chain {
             tools.extend((body.tools.into_iter()).filter(|tool| names.insert(name(tool))));
             if params.is_none() {
                 params = Some(body.params);
-                repairs.extend(body.repair);
             }
+            repairs.extend(body.repairs);
         }
+        if let Some(system) = lacking_instructions(&messages, about) {
+            messages.splice(..0, system.iter().cloned());
+            repairs.push("the system prompt was taken from the trace's input".into());
+        }
+        pair_results(&mut messages);
         repairs.sort();
         repairs.dedup();
         Ok(json!({"messages": messages, "tools": tools, "params": params}))
     }
+}
+
+/// The trace's system prompt, if the messages have none and ask the trace's question.
+fn lacking_instructions<'a>(messages: &[Value], spans: &'a [Node]) -> Option<&'a [Value]> {
+    let instructions = spans.iter().find_map(|span| span.instructions.as_ref())?;
+    let has_system = (messages.iter())
+        .any(|message| message["role"] == "system" || message["role"] == "developer");
+    (!has_system && hash(&last_question(messages)?) == instructions.question)
+        .then_some(&instructions.messages)
 }
 
 /// Appends messages, skipping earlier steps of the turn that were sent again.

@@ -83,16 +83,27 @@ impl Report {
                 lacking.evidence,
                 "tool results or <context>: if retrieved text is logged apart, give --map context=PATH",
             ),
+            (
+                lacking.input,
+                "much of what the model was sent, to judge by their logged input tokens: a system prompt, history, tools or retrieved text is missing",
+            ),
             (lacking.usage, "token counts"),
             (
                 lacking.feedback,
                 "a user's feedback: give any with --feedback",
             ),
         ]);
+        let unread = (self.unread.iter())
+            .map(|(name, &count)| (count, format!("`{name}`")))
+            .collect();
         let mut sections = vec![
             ("Records", records),
             ("Events", events),
             ("Events that lack", lacking),
+            (
+                "Not read: give --map for any that the model was sent, or that is the right answer",
+                unread,
+            ),
             ("Feedback", self.feedback_rows()),
             ("Repaired", notes(&self.repaired)),
             ("Skipped", notes(&self.skipped)),
@@ -124,6 +135,18 @@ impl Report {
             ]));
         }
         all
+    }
+
+    /// A sentence on what the events have, if there are any.
+    pub fn kept(&self) -> Option<String> {
+        let kept = &self.kept;
+        let scored = Some(format!(", {} with scores", kept.scores)).filter(|_| kept.scores > 0);
+        (self.events > 0).then(|| {
+            format!(
+                "Kept: {} with a system prompt, {} with tools, {} with tool results, {} with settings, {} flagged, {} with an expected answer{}.",
+                kept.system, kept.tools, self.with_tool_results, kept.settings, self.corrected, kept.expected, scored.unwrap_or_default()
+            )
+        })
     }
 
     /// Its last line.

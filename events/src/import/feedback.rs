@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::error::ImportError;
-use super::mapping::{Mapping, UsualNames, is_name_of, names};
+use super::fields::is_name_of;
+use super::mapping::{Mapping, UsualNames};
+use super::paths::names;
 use super::place::Place;
 use super::report::{FlagFile, Reporter, ScoreUse};
 use super::score::{Score, bare, yes_is_complaint};
-use super::value::{as_text, hash, text};
+use super::value::{Found, as_text, hash, text};
 use super::{formats, source};
 use crate::table::key;
 use crate::{Event, cell};
@@ -121,7 +123,7 @@ impl Feedback {
                 self.add_score(score);
                 return Ok(());
             }
-            let found = mapping.find(row, UsualNames::Envelope);
+            let found = mapping.find(row, UsualNames::Envelope, Found::new());
             let field = |name: &str| {
                 found
                     .get(name)

@@ -16,7 +16,8 @@ use super::value::hash;
 const MOST_ANCESTORS: usize = 64;
 /// Bounds the search for a call's copy among those that are like it.
 const MOST_ALIKE: usize = 64;
-const NO_CALL: &str = "the trace has no model call; export its generations or LLM spans too";
+const NO_CALL: &str = "the trace has no model call; export its generations or LLM spans too, \
+    or say where its text is with --map";
 const SIDE_CALL: &str =
     "a side call, which did not give its trace's answer; --each-turn imports these too";
 const LIKELY_SIDE_CALL: &str = "taken for a side call, by a guess, since no call gave a logged \
@@ -149,7 +150,8 @@ fn nested_repeats(nodes: &[Node]) -> BTreeMap<usize, usize> {
             let is_same = (wrapper.tokens == call.tokens && call.tokens.0.is_some())
                 || (wrapper.hashes.question == call.hashes.question
                     && call.hashes.question.is_some());
-            if wrapper.lacks_content() || (is_same && !call.lacks_content()) {
+            let is_wrapped = parent(&inner) == Some(outer) && call.problem.is_none();
+            if wrapper.lacks_content() || is_wrapped || (is_same && !call.lacks_content()) {
                 repeats.insert(outer, inner);
             } else if call.lacks_content() {
                 repeats.insert(inner, outer);

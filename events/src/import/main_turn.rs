@@ -57,8 +57,15 @@ pub(super) fn choose(chains: &[Chain], others: &[Node], temp: &mut TempFile) -> 
         let is_earlier = (turns(index).last()).is_some_and(|turn| histories.contains(turn));
         let is_quoted = !(is_classifier || is_earlier || quoting.is_empty());
         let when = (node.end.or(node.start), node.place.number);
+        // If the answering model went on, and its input cannot be read, an earlier reply is only a
+        // remark on the way.
+        let is_unread_ending = index + 1 == chains.len()
+            && call.problem.is_some()
+            && call.hashes.answer.is_some()
+            && call.model() == chains[0].last().call.model();
         (
             is_output(index),
+            is_unread_ending,
             is_input,
             call.offers_tools,
             is_quoted,

@@ -2,22 +2,25 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Split a file into records | `source`, `stream` |
-//! | Recognise and read each record | `formats`, with `mapping`, `chat` and `search` |
+//! | Split a file into records | `source`, with `stream`, `list`, `parquet` and `evaluation` |
+//! | Join the halves of a record, and split one that holds several | `halves`, `rules` |
+//! | Recognise each record, and find its fields | `formats`, with `mapping` and `search` |
+//! | Read its prompt and its reply | `shapes` |
 //! | Keep them on disk until all have been read | `store`, `temp_file`, `node`, `draft` |
 //! | Join the calls of a turn | `join`, `chain`, `main_turn` |
 //! | Add feedback and ids, and write | `score`, `feedback`, `conversations`, `write` |
 //! | Report what became of every record | `report`, `describe` |
 
 mod chain;
-mod chat;
 mod conversations;
 mod describe;
 mod draft;
 mod error;
 mod evaluation;
 mod feedback;
+mod fields;
 mod formats;
+mod halves;
 mod join;
 mod lenient;
 mod list;
@@ -25,10 +28,15 @@ mod main_turn;
 mod mapping;
 mod node;
 mod outline;
+mod parquet;
+mod paths;
 mod place;
+mod python;
 mod report;
+mod rules;
 mod score;
 mod search;
+mod shapes;
 mod source;
 mod store;
 mod stream;
@@ -44,15 +52,18 @@ use reenact_wire::read_tools;
 use crate::cell::{DateOrder, Decimal};
 use crate::{MAX_EVENT_BYTES, input};
 use feedback::Feedback;
+use halves::Halves;
 use mapping::Mapping;
 use report::Reporter;
+use rules::Rules;
+use source::Record;
 use store::Store;
 use write::Defaults;
 
 pub use error::ImportError;
 pub use evaluation::is_evaluation_result;
-pub use mapping::Rule;
 pub use report::Report;
+pub use rules::Rule;
 pub use write::is_imported;
 
 /// What to import, and what to add to it.
@@ -93,27 +104,76 @@ pub fn import(
         feedback.read_file(path, &mut reporter)?;
     }
     reporter.start_logs();
-    let mut store = Store::new(folder, options.each_turn)?;
+    let mut reading = Reading {
+        store: Store::new(folder, options.each_turn)?,
+        rules: Rules::new(&options.rules),
+        feedback: &mut feedback,
+    };
+    let mut halves = Halves::new(folder)?;
     let mut mapping = Mapping::new(&options.rules, options.decimal, options.dates);
     for path in &options.files {
         source::read(
             path,
             &mut mapping,
             &mut reporter,
-            |record, mapping, reporter| {
-                let records = formats::read(record, mapping, reporter)?;
-                (records.into_iter()).try_for_each(|(place, parsed)| {
-                    store.add(place, parsed, &mut feedback, reporter)
-                })
+            |record, mapping, reporter| match halves.join(record, reporter)? {
+                Some(record) => reading.add(record, mapping, reporter),
+                None => Ok(()),
             },
         )?;
     }
-    mapping.check_all_found()?;
-    let drafts = store.join(&mut reporter)?;
+    while let Some(record) = halves.take_unmatched(&mut reporter)? {
+        reading.add(record, &mut mapping, &mut reporter)?;
+    }
+    reading.rules.check_all_found()?;
+    let drafts = reading.store.join(&mut reporter)?;
     feedback.interpret_scores();
     write::events(drafts, &defaults, &mut feedback, &mut reporter, lines)?;
     feedback.add_to_report(&mut reporter);
-    Ok(reporter.finish(&options.output))
+    Ok(reporter.finish(&options.files, &options.output))
+}
+
+/// Where records go as they are read.
+struct Reading<'a> {
+    store: Store,
+    rules: Rules,
+    feedback: &'a mut Feedback,
+}
+
+impl Reading<'_> {
+    fn add(
+        &mut self,
+        record: Record,
+        mapping: &mut Mapping,
+        reporter: &mut Reporter,
+    ) -> Result<(), ImportError> {
+        let Record {
+            place,
+            value,
+            origin,
+        } = record;
+        // Each record that is found inside this one is counted on its own.
+        let mut first = Some(place);
+        for value in formats::unpack(value, mapping) {
+            self.rules.apply(value, &mut |value, mapped| {
+                let place = first.take().unwrap_or_else(|| reporter.place(place.line));
+                for parsed in formats::read(
+                    Record {
+                        place,
+                        value,
+                        origin,
+                    },
+                    mapped,
+                    mapping,
+                    reporter,
+                )? {
+                    self.store.add(place, parsed, self.feedback, reporter)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
 }
 
 fn defaults(options: &Options) -> Result<Defaults, ImportError> {

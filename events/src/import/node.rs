@@ -7,18 +7,20 @@ use reenact_wire::{Params, Role, read_messages};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::chat::{Output, Prompt};
 use super::conversations::{Hashes, hashes};
 use super::place::Place;
 use super::search::Search;
+use super::shapes::{Output, Prompt};
 use super::temp_file::TempFile;
+use super::value::{closing_answer, hash};
 
 /// What loggers leave in place of text that they hid, cut or stored elsewhere.
-const PLACEHOLDERS: [&str; 4] = [
+const PLACEHOLDERS: [&str; 5] = [
     "\"__REDACTED__\"",
     "\"redacted-by-litellm\"",
     "litellm_truncated",
     "@@@langfuseMedia:",
+    "\"braintrust_attachment\"",
 ];
 pub(super) const NO_CONTENT: &str =
     "the call was logged without its messages; turn on content capture, or export input and output";
@@ -105,10 +107,19 @@ pub(super) struct Node {
     pub outputs: Vec<u64>,
     /// The same for its input.
     pub inputs: Vec<u64>,
+    pub instructions: Option<Instructions>,
     pub call: Option<Call>,
     pub tool: Option<ToolRun>,
     /// The address of a call's [`Body`], or of a tool's result.
     pub body: Option<u64>,
+}
+
+/// The system prompt in a trace's input, which some frameworks log nowhere else.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Instructions {
+    /// The hash of the question that it came with.
+    pub question: u64,
+    pub messages: Vec<Value>,
 }
 
 /// A tool's own span.
@@ -138,14 +149,15 @@ pub(super) struct Body {
     pub output: Vec<Value>,
     pub tools: Vec<Value>,
     pub params: Params,
-    /// A note for the report about settings that were corrected.
-    pub repair: Option<String>,
+    /// Notes for the report about what was corrected or left out.
+    pub repairs: Vec<String>,
 }
 
 impl Call {
     pub fn new(prompt: Result<Prompt, String>, output: Result<Output, String>) -> (Self, Body) {
         let problem = output.as_ref().err().or(prompt.as_ref().err()).cloned();
-        let (prompt, output) = (prompt.unwrap_or_default(), output.unwrap_or_default());
+        let (mut prompt, output) = (prompt.unwrap_or_default(), output.unwrap_or_default());
+        prompt.repairs.extend(output.doubt(&prompt.params));
         let call = Self {
             requested: prompt.model,
             served: output.model,
@@ -161,7 +173,7 @@ impl Call {
             output: output.messages,
             tools: prompt.tools,
             params: prompt.params,
-            repair: prompt.repair,
+            repairs: prompt.repairs,
         };
         (call, body)
     }
@@ -169,6 +181,8 @@ impl Call {
     /// Reads the messages for what joins this call to others. `stored` is the body as JSON.
     pub fn hash_messages(&mut self, body: Body, stored: &str) {
         if self.problem.is_some() {
+            // Its answer still shows whether it was the trace's main call.
+            self.hashes.answer = closing_answer(&body.output).map(|answer| hash(&answer));
             return;
         }
         let read =

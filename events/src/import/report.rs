@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use reenact_wire::{Block, Role};
+use reenact_wire::{Block, Message, Role};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::error::ImportError;
 use super::node::Call;
+use super::paths::{is_name, suggested_rules};
 use super::place::Place;
 use crate::{Event, input};
 
 const MOST_PLACES: usize = 1000;
+const MOST_UNREAD: usize = 30;
 const MOST_REASONS: usize = 100;
 
 /// What became of every record, and what the events lack.
@@ -28,7 +31,10 @@ pub struct Report {
     pub(super) with_tool_results: u64,
     pub(super) with_media: u64,
     pub(super) with_earlier_turns: u64,
+    pub(super) kept: Kept,
     pub(super) lacking: Lacking,
+    /// The keys of a team's own layout that no field was taken from, with their records.
+    pub(super) unread: BTreeMap<String, u64>,
     pub(super) repaired: Vec<Note>,
     pub(super) skipped: Vec<Note>,
     pub(super) scores: Vec<ScoreUse>,
@@ -57,6 +63,16 @@ pub(super) struct Calls {
     pub output_tokens: Option<u64>,
 }
 
+/// The events that have each of these.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Kept {
+    pub system: u64,
+    pub tools: u64,
+    pub settings: u64,
+    pub expected: u64,
+    pub scores: u64,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Lacking {
     pub model: u64,
@@ -65,6 +81,8 @@ pub(super) struct Lacking {
     /// Events with neither tool results nor marked retrieved text.
     pub evidence: u64,
     pub usage: u64,
+    /// Events whose logged input tokens are far above what they hold.
+    pub input: u64,
     pub feedback: u64,
 }
 
@@ -125,6 +143,8 @@ pub(super) struct Reporter {
     files: Vec<String>,
     last: Place,
     first_log: u64,
+    /// Rules to start from, if the import fails.
+    rules: Vec<String>,
     repaired: Notes,
     skipped: Notes,
 }
@@ -179,6 +199,20 @@ impl Reporter {
         *self.report.formats.entry(name).or_default() += 1;
     }
 
+    /// Keeps the first rules that one of the first records suggests.
+    pub fn suggest_rules(&mut self, record: &Value) {
+        if self.rules.is_empty() && self.last.number - self.first_log < MOST_PLACES as u64 {
+            self.rules = suggested_rules(record);
+        }
+    }
+
+    pub fn count_unread(&mut self, name: &str) {
+        let unread = &mut self.report.unread;
+        if is_name(name) && (unread.len() < MOST_UNREAD || unread.contains_key(name)) {
+            *unread.entry(name.into()).or_default() += 1;
+        }
+    }
+
     pub fn count_call(&mut self, call: &Call) {
         let add = |total: &mut Option<u64>, count: Option<u64>| {
             *total = total
@@ -198,7 +232,8 @@ impl Reporter {
         add(&mut calls.output_tokens, call.tokens.1);
     }
 
-    pub fn count_event(&mut self, event: &Event) {
+    /// Counts an event whose line has this length.
+    pub fn count_event(&mut self, event: &Event, length: usize) {
         let report = &mut self.report;
         let has_results = event.exchanges().next().is_some();
         let has_context = event.question().text().contains("<context>");
@@ -210,6 +245,12 @@ impl Reporter {
             (&mut report.corrected, event.is_flagged()),
             (&mut report.with_tool_results, has_results),
             (&mut report.with_media, has_media(event)),
+            (&mut report.kept.system, has_system(event)),
+            (&mut report.kept.tools, !event.tools.is_empty()),
+            (&mut report.kept.settings, !event.params.is_empty()),
+            (&mut report.kept.expected, event.expected.is_some()),
+            (&mut report.kept.scores, !event.scores.is_empty()),
+            (&mut report.lacking.input, lacks_input(event, length)),
             (&mut report.lacking.model, event.model.is_none()),
             (&mut report.lacking.system, !has_system(event)),
             (&mut report.lacking.tool_schemas, lacks_schemas),
@@ -248,7 +289,7 @@ impl Reporter {
         self.first_log = self.last.number;
     }
 
-    pub fn finish(mut self, output: &Path) -> Report {
+    pub fn finish(mut self, files: &[PathBuf], output: &Path) -> Report {
         use std::mem::take;
         let mut report = take(&mut self.report);
         let (repaired, skipped) = (take(&mut self.repaired), take(&mut self.skipped));
@@ -258,18 +299,55 @@ impl Reporter {
         }
         report.records.read = self.last.number - self.first_log;
         report.output = (report.events > 0).then(|| output.display().to_string());
-        report.next = report.output.as_deref().map(next_command);
+        let output = quoted(&output.display().to_string());
+        let asks_for_map = report
+            .skipped
+            .iter()
+            .any(|note| note.reason.contains("--map"));
+        report.next = if report.events > 0 {
+            Some(format!(
+                "reenact observe {output} --propose experiment.toml"
+            ))
+        } else {
+            let files = files.iter().map(|file| quoted(&file.display().to_string()));
+            let rules = self
+                .rules
+                .iter()
+                .map(|rule| format!("--map {}", quoted(rule)));
+            let words: Vec<String> = files.chain([format!("-o {output}")]).chain(rules).collect();
+            (asks_for_map && !self.rules.is_empty())
+                .then(|| format!("reenact import {}", words.join(" ")))
+        };
         report
     }
 }
 
-fn next_command(output: &str) -> String {
-    let is_plain = output
+/// A word as a shell needs it.
+fn quoted(word: &str) -> String {
+    match word
         .chars()
-        .all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
-    let quoted = format!("'{}'", output.replace('\'', r"'\''"));
-    let output = if is_plain { output } else { &quoted };
-    format!("reenact observe {output} --propose experiment.toml")
+        .all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter))
+    {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+/// Whether the model was sent much more than the event holds. Each call is allowed a token for
+/// every two bytes, which is twice what English takes, and what an API adds of its own.
+fn lacks_input(event: &Event, length: usize) -> bool {
+    let is_call = |message: &&Message| message.role == Role::Assistant;
+    // Another tool's count for a scored run covers all of its turns.
+    let earlier = if event.scores.is_empty() {
+        event.steps()
+    } else {
+        &event.turn.messages
+    };
+    let calls = 1 + earlier.iter().filter(is_call).count() as u64;
+    let added = if event.tools.is_empty() { 100 } else { 600 };
+    let allowed = length.saturating_sub(event.answer().len()) as u64 / 2 + added;
+    let logged = event.usage.and_then(|usage| usage.input_tokens);
+    logged.is_some_and(|logged| logged > calls * allowed) && !has_media(event)
 }
 
 pub(super) fn has_system(event: &Event) -> bool {

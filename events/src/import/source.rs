@@ -1,4 +1,4 @@
-//! Reads the records of one file, JSON or CSV.
+//! Reads the records of one file: JSON, CSV, Parquet or another tool's results.
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::error::ImportError;
 use super::evaluation::Results;
 use super::mapping::Mapping;
+use super::parquet;
 use super::place::Place;
 use super::report::Reporter;
 use super::stream::{self, Item};
@@ -24,7 +25,8 @@ pub(super) struct Record {
 /// The kind of file that a record is from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
-    Json,
+    /// JSON or Parquet.
+    Typed,
     /// A row of CSV, whose values are all text.
     Csv,
     /// A result of this evaluation tool, already rewritten as an event.
@@ -41,9 +43,10 @@ pub(super) fn read(
     let mut reader = input::open(path).map_err(unreadable)?;
     let start = input::start(&mut reader).map_err(unreadable)?;
     let results = Results::of(&start);
+    let is_parquet = start.starts_with(parquet::MAGIC);
     let origin = match results {
         Some(results) => Origin::Evaluation(results.tool()),
-        None if is_json(path, &start) => Origin::Json,
+        None if is_parquet || is_json(path, &start) => Origin::Typed,
         None => Origin::Csv,
     };
     let mut reader = io::Cursor::new(start).chain(reader);
@@ -67,7 +70,7 @@ pub(super) fn read(
         reporter.skip(place, &reason);
         Ok(())
     };
-    if origin == Origin::Json {
+    if origin == Origin::Typed && !is_parquet {
         let mut sink = |line, item| sink(line, item, mapping);
         return stream::read(reader, path, &kept, &mut sink);
     }
@@ -79,6 +82,9 @@ pub(super) fn read(
             copy
         }
     };
+    if is_parquet {
+        return parquet::read(copy, path, &mut |line, item| sink(line, item, mapping));
+    }
     if let Some(results) = results {
         return results.read(&copy, path, &mut |line, item| sink(line, item, mapping));
     }

@@ -57,6 +57,7 @@ impl Store {
                 event,
                 aliases,
                 has_own_id,
+                mut repairs,
                 names_question,
             } => {
                 // A user's final messages, such as "that is wrong", are about the answer before
@@ -70,12 +71,12 @@ impl Store {
                 };
                 let replies = messages.iter().rev().take_while(is_reply).count();
                 let is_unfinished = closing_answer(&messages[..messages.len() - replies]).is_none();
+                if replies > 0 && !is_unfinished {
+                    repairs.push("the user's messages after the last answer were left out".into());
+                }
                 let draft = Draft {
                     is_unfinished,
-                    repairs: (replies > 0 && !is_unfinished)
-                        .then(|| "the user's messages after the last answer were left out".into())
-                        .into_iter()
-                        .collect(),
+                    repairs,
                     place,
                     aliases,
                     has_own_id,

@@ -30,9 +30,41 @@ const LISTS: &[&str] = &[
 ];
 /// Keys that mean a list of records only at the start of a document, because they are so common.
 const PAGES: &[&str] = &[
-    "data", "events", "items", "logs", "records", "results", "rows", "scores", "traces",
+    "data",
+    "events",
+    "items",
+    "logEvents",
+    "logs",
+    "patch",
+    "post",
+    "records",
+    "results",
+    "rows",
+    "runs",
+    "scores",
+    "traces",
 ];
-const PAGING: &[&str] = &["count", "meta", "object", "page", "total"];
+/// Keys that may come before the list on a page.
+const PAGING: &[&str] = &[
+    "count",
+    "cursor",
+    "cursors",
+    "errors",
+    "has_more",
+    "limit",
+    "logGroup",
+    "logStream",
+    "messageType",
+    "meta",
+    "next_cursor",
+    "next_page_token",
+    "object",
+    "offset",
+    "owner",
+    "page",
+    "subscriptionFilters",
+    "total",
+];
 
 pub(super) enum Item {
     Record(Value),
@@ -178,19 +210,23 @@ impl<'a, 's> Walk<'a, 's> {
         let mut parser = Deserializer::from_reader(Counted(reader, self.position));
         let outcome = self.top().deserialize(&mut parser);
         self.stopped.take().map_or(Ok(()), Err)?;
-        outcome.map_err(|error| broken_document(path, self.position, &error))
+        outcome
+            .map(drop)
+            .map_err(|error| broken_document(path, self.position, &error))
     }
 
-    fn emit<E: de::Error>(&mut self, line: u64, record: Value) -> Result<(), E> {
+    fn emit<E: de::Error>(&mut self, line: u64, record: Value) -> Result<Option<Value>, E> {
         self.position.record_bytes.set(0);
-        (self.sink)(line, Item::Record(record)).map_err(|error| {
-            self.stopped = Some(error);
-            E::custom("stopped")
-        })
+        (self.sink)(line, Item::Record(record))
+            .map(|()| None)
+            .map_err(|error| {
+                self.stopped = Some(error);
+                E::custom("stopped")
+            })
     }
 }
 
-/// Reads one value: a record, or something that holds records.
+/// Reads one value: a record, or something that holds records. A plain value is handed back.
 struct Step<'w, 'a, 's> {
     walk: &'w mut Walk<'a, 's>,
     /// Set inside a list, to collect any bare messages in it.
@@ -198,18 +234,18 @@ struct Step<'w, 'a, 's> {
 }
 
 impl<'de> DeserializeSeed<'de> for Step<'_, '_, '_> {
-    type Value = ();
+    type Value = Option<Value>;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
         parser.deserialize_any(self)
     }
 }
 
 impl Step<'_, '_, '_> {
     /// A bare value is reported as a record, unless it is in a list, such as a list of ids.
-    fn scalar<E: de::Error>(self) -> Result<(), E> {
+    fn scalar<E: de::Error>(self, value: impl Into<Value>) -> Result<Option<Value>, E> {
         match self.conversation {
-            Some(_) => Ok(()),
+            Some(_) => Ok(Some(value.into())),
             None => self.walk.emit(self.walk.position.line.get(), Value::Null),
         }
     }
@@ -223,13 +259,13 @@ impl Step<'_, '_, '_> {
 }
 
 impl<'de> Visitor<'de> for Step<'_, '_, '_> {
-    type Value = ();
+    type Value = Option<Value>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("JSON")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         let (line, mut messages) = (self.walk.position.line.get(), Vec::new());
         loop {
             let step = Step {
@@ -241,60 +277,63 @@ impl<'de> Visitor<'de> for Step<'_, '_, '_> {
             }
         }
         if messages.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         self.walk.emit(line, json!({"messages": messages}))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
         let line = self.walk.position.line.get();
         let (mut fields, mut is_wrapper) = (Map::new(), false);
         while let Some(key) = object.next_key::<String>()? {
             if self.holds_records(&key, &fields) {
-                is_wrapper = true;
-                object.next_value_seed(Step {
+                let step = Step {
                     walk: self.walk,
                     conversation: Some(&mut Vec::new()),
-                })?;
+                };
+                match object.next_value_seed(step)? {
+                    Some(plain) if !plain.is_null() => drop(fields.insert(key, plain)),
+                    plain => is_wrapper |= plain.is_none(),
+                }
             } else {
                 fields.insert(key, object.next_value()?);
             }
         }
         let has = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
-        if is_wrapper && !has(&["trace", "id", "messages", "request"]) {
+        if is_wrapper && !has(&["trace", "info", "id", "messages", "request"]) {
             self.walk.position.record_bytes.set(0);
-            return Ok(());
+            return Ok(None);
         }
         match self.conversation {
             Some(messages) if has(&["role"]) && has(&["content", "parts", "tool_calls"]) => {
                 messages.push(fields.into());
-                Ok(())
+                Ok(None)
             }
             _ => self.walk.emit(line, fields.into()),
         }
     }
 
-    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
-        self.scalar()
+    fn visit_unit<E: de::Error>(self) -> Result<Option<Value>, E> {
+        self.scalar(Value::Null)
     }
 
-    fn visit_bool<E: de::Error>(self, _: bool) -> Result<(), E> {
-        self.scalar()
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Option<Value>, E> {
+        self.scalar(value)
     }
 
-    fn visit_i64<E: de::Error>(self, _: i64) -> Result<(), E> {
-        self.scalar()
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Option<Value>, E> {
+        self.scalar(value)
     }
 
-    fn visit_u64<E: de::Error>(self, _: u64) -> Result<(), E> {
-        self.scalar()
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Option<Value>, E> {
+        self.scalar(value)
     }
 
-    fn visit_f64<E: de::Error>(self, _: f64) -> Result<(), E> {
-        self.scalar()
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Option<Value>, E> {
+        self.scalar(value)
     }
 
-    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
-        self.scalar()
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Option<Value>, E> {
+        self.scalar(value)
     }
 }

@@ -8,6 +8,8 @@ use reenact_wire::{Message, Role, read_messages};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::lenient::Lenient;
+use super::python;
 use crate::cell;
 use crate::json::{scalar_text, value_text};
 
@@ -61,12 +63,57 @@ pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The first of these fields that is not null, whether its key is in snake, camel or Pascal case.
+pub(super) fn field<'a>(object: &'a Value, names: &[&str]) -> &'a Value {
+    let fields = || object.as_object().into_iter().flatten();
+    let named =
+        |name: &&str| fields().find(|(key, value)| is_spelling(key, name) && !value.is_null());
+    names
+        .iter()
+        .find_map(named)
+        .map_or(&Value::Null, |(_, value)| value)
+}
+
+fn is_spelling(key: &str, name: &str) -> bool {
+    let letters = |text| {
+        str::bytes(text)
+            .filter(|&byte| byte != b'_')
+            .map(|byte| byte.to_ascii_lowercase())
+    };
+    key.len() <= name.len() + 1
+        && key.as_bytes().first().map(u8::to_ascii_lowercase) == name.bytes().next()
+        && letters(key).eq(letters(name))
+}
+
+/// An object's only field that is not null, if it has one of these names.
+pub(super) fn only_field<'a>(object: &'a Value, names: &[&str]) -> Option<&'a Value> {
+    let given = object
+        .as_object()?
+        .values()
+        .filter(|value| !value.is_null());
+    Some(field(object, names)).filter(|value| !value.is_null() && given.count() == 1)
+}
+
+/// A JSON string inside a string as the text that it holds. Other values are unchanged.
+pub(super) fn unquoted(logged: &Value) -> Value {
+    let inner = logged.as_str().filter(|text| text.starts_with('"'));
+    (inner.and_then(|text| serde_json::from_str(text).ok())).unwrap_or_else(|| logged.clone())
+}
+
+/// Reads JSON, or what Python writes in its place.
+fn parse(text: &str) -> Option<Value> {
+    let value = (serde_json::from_str(text).ok())
+        .or_else(|| serde_json::from_reader(Lenient::new(text.as_bytes())).ok())
+        .or_else(|| python::literal(text).filter(|_| text.contains(['\'', '"'])))?;
+    (!is_too_deep(&value)).then_some(value)
+}
+
 /// Decodes an object or array from a string, even if it was encoded twice. Other values are
 /// unchanged.
 pub(super) fn decoded(value: &Value) -> Cow<'_, Value> {
     let inner = (value.as_str())
         .filter(|text| text.trim_start().starts_with(['{', '[', '"']))
-        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+        .and_then(parse);
     match inner {
         Some(quoted @ Value::String(_)) => match decoded(&quoted) {
             Cow::Owned(inner) => Cow::Owned(inner),

@@ -97,8 +97,9 @@ pub(super) fn events(
         }
         let mut emit = |mut event: Event, aliases: &[u64]| {
             feedback.apply(&mut event, aliases);
-            reporter.count_event(&event);
-            writeln!(output, "{}", event.to_line())
+            let line = event.to_line();
+            reporter.count_event(&event, line.len());
+            writeln!(output, "{line}")
         };
         if !earlier.is_empty() {
             let id = event.id.clone();

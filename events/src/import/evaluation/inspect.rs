@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::import::chat::{Prompt, message_of};
 use crate::import::list::Layout;
+use crate::import::shapes::{Prompt, message_of};
 use crate::import::value::{closing_answer, count, first, is_given, items, text};
 
 pub(super) const LAYOUT: Layout = Layout {
@@ -111,7 +111,6 @@ fn is_submitted(reply: &Value) -> bool {
 /// Inspect's generation settings under their usual names.
 fn settings(config: &Value) -> Value {
     let mut settings = Value::Object(config.as_object().cloned().unwrap_or_default());
-    settings["stop"] = config["stop_seqs"].clone();
     if let Some(budget) = count(config, &["reasoning_tokens"]) {
         settings["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
     }

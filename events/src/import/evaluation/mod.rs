@@ -3,6 +3,7 @@
 mod archive;
 mod inspect;
 mod promptfoo;
+mod tau;
 
 use std::fs::File;
 use std::path::Path;
@@ -22,9 +23,10 @@ pub(super) enum Results {
     Inspect,
     Promptfoo,
     PromptfooLines,
+    Tau,
 }
 
-/// Whether a file is an Inspect log or promptfoo's results. Only its start is read.
+/// Whether a file is an Inspect log, or the results of promptfoo or tau2-bench. Only its start is read.
 pub fn is_evaluation_result(path: &Path) -> bool {
     // Looking into a pipe would use up its start.
     if input::is_standard_input(path) || !path.is_file() {
@@ -47,6 +49,8 @@ impl Results {
         let has = |wanted: &[&str]| wanted.iter().all(|key| keys.contains(*key));
         if has(&["eval.task", "eval.created"]) || has(&["eval.task", "eval.model"]) {
             Some(Self::Inspect)
+        } else if has(&["info.agent_info", "info.environment_info"]) {
+            Some(Self::Tau)
         } else if has(&["evalId", "results"])
             || has(&["results.version", "results.prompts"])
             || has(&["results.version", "results.results"])
@@ -62,6 +66,7 @@ impl Results {
         match self {
             Self::InspectArchive | Self::Inspect => "Inspect",
             Self::Promptfoo | Self::PromptfooLines => "promptfoo",
+            Self::Tau => "tau2",
         }
     }
 
@@ -75,14 +80,15 @@ impl Results {
                     item(sample.and_then(|sample| inspect::event(header, sample))),
                 )
             }),
-            Self::Inspect => {
-                let header = list::read(rewound(file)?, path, inspect::LAYOUT, &mut |_, _| Ok(()))?;
-                list::read(
-                    rewound(file)?,
-                    path,
-                    inspect::LAYOUT,
-                    &mut |line, sample| sink(line, item(inspect::event(&header, sample))),
-                )
+            Self::Inspect | Self::Tau => {
+                let (layout, event): (_, fn(&Value, Value) -> _) = match self {
+                    Self::Tau => (tau::LAYOUT, tau::event),
+                    _ => (inspect::LAYOUT, inspect::event),
+                };
+                let header = list::read(rewound(file)?, path, layout, &mut |_, _| Ok(()))?;
+                list::read(rewound(file)?, path, layout, &mut |line, record| {
+                    sink(line, item(event(&header, record)))
+                })
                 .map(drop)
             }
             Self::Promptfoo | Self::PromptfooLines => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::import::chat::{FAILED, Output, Prompt, message_of};
+use crate::import::shapes::{FAILED, Output, Prompt};
 use crate::import::value::{as_text, count, first, hash, is_given, items, text};
 use crate::json::normalise;
 
@@ -37,9 +37,7 @@ impl Table {
         if response["output"].is_null() || is_given(&response["error"]) {
             return Err(FAILED.into());
         }
-        let mut prompt = Prompt::read(&row["prompt"]["raw"]).or_else(|_| {
-            Prompt::read(&json!([message_of("user", as_text(&row["prompt"]["raw"]))]))
-        })?;
+        let mut prompt = Prompt::of_question(&row["prompt"]["raw"])?;
         let output = Output::read(&response["output"])?;
         prompt.messages.extend(output.messages);
         for settings in [

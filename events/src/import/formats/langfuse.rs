@@ -4,25 +4,17 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::parsed::{Exchange, Logged, text_hashes};
-use crate::import::chat::{FAILED, Output, Prompt};
-use crate::import::node::{Metadata, Node, ToolRun};
+use super::parsed::{Exchange, Logged};
+use super::spans;
+use crate::import::node::{Metadata, Node};
 use crate::import::score::Score;
+use crate::import::shapes::{FAILED, Output, Prompt};
 use crate::import::value::{count, decoded, first, hash, instant, is_given, text};
 use crate::table::key;
 
 const TRACE: &[&str] = &["traceId", "trace_id"];
 const START: &[&str] = &["startTime", "start_time"];
 const OBSERVATION: &[&str] = &["observationId", "observation_id"];
-
-/// What Langfuse's OpenAI wrapper logs for each of these that the caller did not set.
-const DEFAULTS: [(&str, f64); 4] = [
-    ("temperature", 1.0),
-    ("top_p", 1.0),
-    ("frequency_penalty", 0.0),
-    ("presence_penalty", 0.0),
-];
-const DEFAULTS_DROPPED: &str = "settings that Langfuse logs when none was sent were left out";
 
 fn has(record: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| record.get(key).is_some())
@@ -85,15 +77,13 @@ pub(super) fn trace(record: &Value) -> Logged {
     let node = Node {
         trace: text(record, &["id"]),
         metadata: metadata(record),
-        outputs: text_hashes(&record["output"]),
-        inputs: text_hashes(&record["input"]),
         ..Node::default()
     };
-    Logged::of(node)
+    Logged::step(node, &record["input"], &record["output"])
 }
 
 pub(super) fn observation(record: &Value) -> Logged {
-    let mut logged = Logged::of(Node {
+    let node = Node {
         trace: text(record, TRACE),
         span: text(record, &["id"]),
         parent: text(record, &["parentObservationId", "parent_observation_id"]),
@@ -101,43 +91,43 @@ pub(super) fn observation(record: &Value) -> Logged {
         end: instant(record, &["endTime", "end_time"]),
         metadata: metadata(record),
         ..Node::default()
-    });
-    match &*text(record, &["type"])
-        .unwrap_or_default()
-        .trim()
-        .to_ascii_uppercase()
-    {
-        "GENERATION" => logged.exchange = Some(generation(record)),
+    };
+    let kind = text(record, &["type"]).unwrap_or_default();
+    match &*kind.trim().to_ascii_uppercase() {
+        "GENERATION" => Logged::call(node, generation(record)),
         "TOOL" => {
-            let name = text(record, &["name"]).unwrap_or_default();
-            logged.node.tool = Some(ToolRun {
-                call_id: None,
-                name: name.trim_start_matches("execute_tool ").into(),
-            });
-            logged.result = Some(record["output"].clone()).filter(is_given);
+            let name =
+                text(record, &["name"]).map(|name| name.trim_start_matches("execute_tool ").into());
+            Logged::tool(node, name, None, &record["output"])
         }
-        _ if logged.node.parent.is_none() => {
-            logged.node.outputs = text_hashes(&record["output"]);
-            logged.node.inputs = text_hashes(&record["input"]);
-        }
-        _ => {}
+        _ => Logged::step(node, &record["input"], &record["output"]),
     }
-    logged
 }
 
 fn generation(record: &Value) -> Exchange {
-    let mut prompt = Prompt::read(&record["input"]);
+    let metadata = decoded(&record["metadata"]);
+    let attributes = decoded(&metadata["attributes"]);
+    let mut prompt = Prompt::traced(&record["input"]);
+    // Langfuse does not always find the messages among a span's attributes.
+    if !prompt
+        .as_ref()
+        .is_ok_and(|prompt| !prompt.messages.is_empty())
+    {
+        let inner = spans::prompt(&attributes).ok();
+        prompt = inner
+            .filter(|inner| !inner.messages.is_empty())
+            .map_or(prompt, Ok);
+    }
     if let Ok(prompt) = &mut prompt {
-        let logged = decoded(first(record, &["modelParameters", "model_parameters"]));
-        let sent = without_defaults(&logged);
-        prompt.repair = (sent != *logged).then(|| DEFAULTS_DROPPED.into());
-        prompt.add_settings(&sent);
-        prompt.add_tools(&decoded(&record["metadata"])["tools"]);
-        prompt.add_tools(&definitions(record));
+        prompt.add_traced(first(record, &["modelParameters", "model_parameters"]));
+        prompt.add_tools(&metadata["tools"]);
+        spans::add_beside_messages(prompt, &attributes);
+        prompt.add_tools(first(record, &["toolDefinitions", "tool_definitions"]));
     }
     let output = match record["level"] == "ERROR" {
         true => Err(FAILED.into()),
-        false => Output::read(&unquoted(first(record, &["output"]))),
+        false if is_given(&record["output"]) => Output::traced(&record["output"]),
+        false => spans::output(&attributes),
     };
     Exchange {
         prompt,
@@ -155,45 +145,6 @@ fn generation(record: &Value) -> Exchange {
             ),
         ),
     }
-}
-
-/// A server's own defaults may differ from these, and some models refuse them.
-fn without_defaults(logged: &Value) -> Value {
-    let is_wrappers = DEFAULTS.iter().all(|(name, _)| logged.get(name).is_some());
-    let is_default = |name: &str, number: f64| match name {
-        "max_tokens" | "max_completion_tokens" | "max_output_tokens" => {
-            number == -1.0 || number.is_infinite()
-        }
-        _ => is_wrappers && DEFAULTS.contains(&(name, number)),
-    };
-    let mut sent = logged.clone();
-    if let Some(settings) = sent.as_object_mut() {
-        settings.retain(|name, value| {
-            let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
-            !number.is_some_and(|number| is_default(name, number))
-        });
-    }
-    sent
-}
-
-/// The API gives a plain answer as a JSON string inside a string.
-fn unquoted(output: &Value) -> Value {
-    let inner = output.as_str().filter(|text| text.starts_with('"'));
-    (inner.and_then(|text| serde_json::from_str(text).ok())).unwrap_or_else(|| output.clone())
-}
-
-/// Tool definitions are kept by name, each as JSON text.
-fn definitions(record: &Value) -> Value {
-    let logged = decoded(first(record, &["toolDefinitions", "tool_definitions"]));
-    let Some(by_name) = logged.as_object() else {
-        return logged.into_owned();
-    };
-    let named = by_name.iter().filter_map(|(name, definition)| {
-        let mut definition = decoded(definition).as_object()?.clone();
-        definition.insert("name".into(), name.as_str().into());
-        Some(Value::Object(definition))
-    });
-    named.collect()
 }
 
 /// Sums Langfuse's kinds of usage, such as `input_cache_read`, which do not overlap. Integrations

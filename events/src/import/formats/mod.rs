@@ -1,6 +1,12 @@
 //! Recognises each record's format, and reads it.
 
+pub(super) mod batch;
+mod bedrock;
+mod braintrust;
+mod datasets;
 mod langfuse;
+pub(super) mod langsmith;
+mod mlflow;
 mod pair;
 pub(super) mod parsed;
 mod spans;
@@ -9,13 +15,15 @@ mod transcript;
 use serde_json::Value;
 
 use super::error::ImportError;
-use super::mapping::{Mapping, UsualNames, names};
+use super::mapping::{Mapping, UsualNames};
 use super::node::{Call, Metadata};
-use super::place::Place;
+use super::paths::names;
 use super::report::Reporter;
-use super::score::Score;
+use super::score::{Score, yes_is_complaint};
+use super::shapes::{Prompt, model_name};
 use super::source::{Origin, Record};
-use super::value::{Found, decoded, hash, items, text};
+use super::value::{Found, decoded, hash, is_given, items, text};
+use crate::table::key;
 use parsed::{Logged, Parsed};
 
 pub(super) use langfuse::{is_score, score};
@@ -35,101 +43,149 @@ const IDS: [&str; 8] = [
 enum Format {
     Transcript,
     Pair,
+    Batch,
+    Bedrock,
     LiteLlm,
     Span,
     Observation,
     Trace,
     Score,
+    Braintrust,
+    LangSmith,
+    MlflowTrace,
 }
 
 impl Format {
     fn of(record: &Value, mapping: &Mapping) -> Self {
         type Test = fn(&Value) -> bool;
-        let tests: [(Test, Self); 6] = [
+        let tests: [(Test, Self); 11] = [
             (spans::is_span, Self::Span),
+            (braintrust::is_span, Self::Braintrust),
+            (langsmith::is_run, Self::LangSmith),
+            (mlflow::is_trace, Self::MlflowTrace),
             (langfuse::is_observation, Self::Observation),
             (langfuse::is_score, Self::Score),
             (langfuse::is_trace, Self::Trace),
+            (bedrock::is_invocation, Self::Bedrock),
+            (batch::is_joined, Self::Batch),
             (pair::is_litellm, Self::LiteLlm),
             (pair::is_pair, Self::Pair),
         ];
-        let is_mapped = ["messages", "question", "answer"].map(|field| mapping.maps(field));
         let found = tests.iter().find(|(test, _)| test(record));
         match found.map(|&(_, format)| format) {
             Some(Self::Score) => Self::Score,
-            Some(format) if !is_mapped.contains(&true) => format,
+            Some(format) if !mapping.maps_text() => format,
             _ => Self::Transcript,
         }
     }
 
-    fn name(self, origin: Origin) -> &'static str {
-        if let Origin::Evaluation(tool) = origin {
-            return tool;
+    fn name(self, record: &Value, origin: Origin) -> &'static str {
+        match (self, origin) {
+            (_, Origin::Evaluation(tool)) => tool,
+            (Self::Transcript, Origin::Csv) => "CSV",
+            (Self::Transcript, _) => "chat",
+            (Self::Pair, _) => "request and response",
+            (Self::Batch, _) => "batch",
+            (Self::Bedrock, _) => "Bedrock",
+            (Self::LiteLlm, _) => "LiteLLM",
+            (Self::Span, _) if !spans::is_mlflow(record) => "OpenTelemetry",
+            (Self::Span | Self::MlflowTrace, _) => "MLflow",
+            (Self::Observation | Self::Trace | Self::Score, _) => "Langfuse",
+            (Self::Braintrust, _) => "Braintrust",
+            (Self::LangSmith, _) => "LangSmith",
         }
+    }
+
+    fn scores(self, record: &Value) -> Vec<Score> {
         match self {
-            Self::Transcript if origin == Origin::Csv => "CSV",
-            Self::Transcript => "chat",
-            Self::Pair => "request and response",
-            Self::LiteLlm => "LiteLLM",
-            Self::Span => "OpenTelemetry",
-            Self::Observation | Self::Trace | Self::Score => "Langfuse",
+            Self::Trace => items(&decoded(&record["scores"]))
+                .iter()
+                .filter_map(score)
+                .collect(),
+            Self::Span => spans::scores(record),
+            Self::Braintrust => braintrust::scores(record),
+            Self::LangSmith => langsmith::scores(record),
+            Self::MlflowTrace => mlflow::scores(record),
+            _ => Vec::new(),
         }
     }
 }
 
-/// Parses a record. Any scores inside it come first in the result.
+/// The records that a record holds, itself included. Each is in the form that `--map` paths have.
+pub(super) fn unpack(mut record: Value, mapping: &Mapping) -> Vec<Value> {
+    if mapping.maps_text() {
+        return vec![record];
+    }
+    let mut records = mlflow::unpack(&record).unwrap_or_else(|| {
+        let children = langsmith::take_children(&mut record);
+        let record = bedrock::from_cloudwatch(&record).unwrap_or(record);
+        [record].into_iter().chain(children).collect()
+    });
+    for record in &mut records {
+        match Format::of(record, mapping) {
+            Format::Span => spans::normalise(record),
+            Format::Batch => batch::rewrite(record),
+            Format::Trace if record["trace"].is_object() => *record = record["trace"].take(),
+            _ => {}
+        }
+    }
+    records
+}
+
+/// Parses a record, of which `--map` found the `mapped` fields. Any scores inside it come first in
+/// the result.
 pub(super) fn read(
     Record {
         place,
-        mut value,
+        value,
         origin,
     }: Record,
+    mapped: Found,
     mapping: &mut Mapping,
     reporter: &mut Reporter,
-) -> Result<Vec<(Place, Parsed)>, ImportError> {
+) -> Result<Vec<Parsed>, ImportError> {
     let format = Format::of(&value, mapping);
     let mut is_event =
         origin != Origin::Csv && value["messages"].is_array() && !mapping.maps("messages");
     let usual = match format {
         Format::Transcript if is_event => UsualNames::Event,
         Format::Transcript => UsualNames::All,
-        Format::Pair => UsualNames::Envelope,
+        Format::Pair | Format::Batch | Format::Bedrock => UsualNames::Envelope,
         _ => UsualNames::None,
     };
-    match format {
-        Format::Span => spans::flatten_attributes(&mut value),
-        Format::Trace if value["trace"].is_object() => value = value["trace"].take(),
-        _ => {}
-    }
-    let mut found = mapping.find(&value, usual);
+    let mut found = mapping.find(&value, usual, mapped.clone());
     if is_event && format == Format::Transcript && transcript::adds_question(&found) {
-        (is_event, found) = (false, mapping.find(&value, UsualNames::All));
+        (is_event, found) = (false, mapping.find(&value, UsualNames::All, mapped));
     }
-    if format == Format::Transcript && !transcript::has_text(&found) {
-        let reason = format!(
-            "no messages, or question and answer, were found among {}; say where they are with --map",
-            names(&value)
-        );
-        return Ok(vec![(place, Parsed::Unusable(reason))]);
+    reporter.suggest_rules(&value);
+    if format == Format::Transcript {
+        let used = match is_event {
+            true => Vec::new(),
+            false => datasets::add_fields(&value, mapping, &mut found),
+        };
+        if !transcript::has_text(&found) {
+            let reason = format!(
+                "no messages, or question and answer, were found among {}; say where they are with --map",
+                names(&value)
+            );
+            return Ok(vec![Parsed::Unusable(reason)]);
+        }
+        if !matches!(origin, Origin::Evaluation(_)) {
+            unread(&value, &found, &used, mapping, is_event)
+                .for_each(|name| reporter.count_unread(name));
+        }
     }
-    reporter.count_format(format.name(origin));
+    reporter.count_format(format.name(&value, origin));
     // An event's own time is kept as it was written.
     let time = (is_event && !mapping.maps("time") && value["time"].is_string())
         .then(|| found.remove("time").and_then(|_| text(&value, &["time"])));
     let mut metadata = match mapping.metadata(&found, place, reporter)? {
         Ok(metadata) => metadata,
-        Err(reason) => return Ok(vec![(place, Parsed::Unusable(reason))]),
+        Err(reason) => return Ok(vec![Parsed::Unusable(reason)]),
     };
     metadata.time = time.unwrap_or(metadata.time);
     let mut aliases = ids(&value);
-    let mut scores = match format {
-        Format::Trace => items(&decoded(&value["scores"]))
-            .iter()
-            .filter_map(score)
-            .collect(),
-        Format::Span => spans::scores(&value),
-        _ => Vec::new(),
-    };
+    let mut scores = format.scores(&value);
     let is_settled = metadata.corrected.is_some() || mapping.maps("corrected");
     if matches!(format, Format::Transcript | Format::Pair) && !is_settled {
         let subject = hash(&format!("\0{}", place.number));
@@ -137,20 +193,57 @@ pub(super) fn read(
         aliases.push(subject);
     }
     let parsed = match format {
-        Format::Transcript => transcript::read(value, is_event, &found, &metadata, aliases),
+        Format::Transcript => transcript::read(value, is_event, &found, mapping, metadata, aliases),
         Format::Score => score(&value).map_or_else(
             || Parsed::Unusable("the score names no trace or observation".into()),
             Parsed::Score,
         ),
-        Format::Pair => pair::read(&value).finish(metadata, aliases, &found),
+        Format::Pair | Format::Batch => pair::read(&value).finish(metadata, aliases, &found),
+        Format::Bedrock => bedrock::read(&value).finish(metadata, aliases, &found),
         Format::LiteLlm => pair::read_litellm(&value).finish(metadata, aliases, &found),
         Format::Span => spans::read(&value).finish(metadata, Vec::new(), &found),
         Format::Observation => langfuse::observation(&value).finish(metadata, Vec::new(), &found),
         Format::Trace => langfuse::trace(&value).finish(metadata, Vec::new(), &found),
+        Format::Braintrust => braintrust::read(&value).finish(metadata, aliases, &found),
+        Format::LangSmith => langsmith::read(&value).finish(metadata, Vec::new(), &found),
+        Format::MlflowTrace => mlflow::read(&value).finish(metadata, Vec::new(), &found),
     };
     reporter.report.records.scores += u64::from(matches!(parsed, Parsed::Score(_)));
-    let records = scores.into_iter().map(Parsed::Score).chain([parsed]);
-    Ok(records.map(|parsed| (place, parsed)).collect())
+    Ok(scores
+        .into_iter()
+        .map(Parsed::Score)
+        .chain([parsed])
+        .collect())
+}
+
+/// The keys of a record in a team's own layout that went nowhere. One of them may hold a part of
+/// the prompt, or the right answer.
+fn unread<'a>(
+    record: &'a Value,
+    found: &'a Found,
+    used: &'a [&str],
+    mapping: &Mapping,
+    is_event: bool,
+) -> impl Iterator<Item = &'a str> {
+    let roots: Vec<String> = mapping.roots().iter().map(|root| key(root)).collect();
+    let is_read = move |name: &String, value: &Value| {
+        let loose = key(name);
+        let is_setting = || {
+            let mut prompt = Prompt::default();
+            prompt.add_settings(&[(name.clone(), value.clone())].into_iter().collect());
+            !prompt.params.is_empty() || !prompt.tools.is_empty()
+        };
+        found.values().any(|taken| taken == value)
+            || used.contains(&&*loose)
+            || roots.contains(&loose)
+            || ["usage", "params"].contains(&&*loose)
+            || (is_event && ["format", "scores"].contains(&&*loose))
+            || yes_is_complaint(name).is_some()
+            || is_setting()
+    };
+    let fields = record.as_object().into_iter().flatten();
+    (fields.filter(move |(name, value)| is_given(value) && !is_read(name, value)))
+        .map(|(name, _)| name.as_str())
 }
 
 fn ids(record: &Value) -> Vec<u64> {
@@ -173,10 +266,30 @@ impl Logged {
         };
         if let Ok(prompt) = &mut exchange.prompt {
             transcript::add_side_fields(prompt, found);
+            if let Some(response) = exchange
+                .output
+                .as_ref()
+                .ok()
+                .and_then(|output| output.repeated.as_ref())
+            {
+                prompt.add_repeated(response);
+            }
         }
+        let latency = exchange
+            .output
+            .as_ref()
+            .ok()
+            .and_then(|output| output.latency_ms);
+        node.metadata.latency_ms = node.metadata.latency_ms.or(latency);
         node.start = (node.start).or_else(|| exchange.output.as_ref().ok()?.created);
         let (mut call, body) = Call::new(exchange.prompt, exchange.output);
         call.requested = exchange.requested.or(call.requested);
+        for name in [&mut call.requested, &mut call.served]
+            .into_iter()
+            .flatten()
+        {
+            *name = model_name(name).into();
+        }
         // A prompt cannot have zero tokens, so zero means that the logger did not count.
         if exchange.tokens.0.is_some_and(|input| input > 0) {
             call.tokens = exchange.tokens;

@@ -1,38 +1,70 @@
 //! A request beside its response, in a team's own envelope or LiteLLM's.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::parsed::{Exchange, Logged};
-use crate::import::chat::{FAILED, Output, Prompt, is_response};
 use crate::import::node::Node;
+use crate::import::shapes::{FAILED, Output, Prompt, is_request, is_response};
 use crate::import::value::{count, decoded, first, instant, is_given, text};
-use crate::json::scalar_text;
+use crate::json::{json_flag, scalar_text};
 use crate::table::key;
 
-const REQUESTS: &[&str] = &["request", "request_body", "requestBody", "req"];
-const RESPONSES: &[&str] = &["response", "response_body", "responseBody", "res", "resp"];
+const REQUESTS: &[&str] = &[
+    "request",
+    "request_body",
+    "requestBody",
+    "req",
+    "modelInput",
+];
+const RESPONSES: &[&str] = &[
+    "response",
+    "response_body",
+    "responseBody",
+    "res",
+    "resp",
+    "modelOutput",
+];
 
 pub(super) fn is_pair(record: &Value) -> bool {
-    let request = decoded(first(record, REQUESTS));
-    is_given(first(body(&request), &["messages", "input"]))
-        || (record["messages"].is_array() && is_response(first(record, RESPONSES)))
+    is_request(&body(first(record, REQUESTS)))
+        || (first(record, &["messages", "contents"]).is_array()
+            && is_response(first(record, RESPONSES)))
 }
 
 /// A logged HTTP message keeps its JSON under `body`.
-fn body(message: &Value) -> &Value {
-    message.get("body").unwrap_or(message)
+fn body(message: &Value) -> Cow<'_, Value> {
+    match decoded(message) {
+        Cow::Borrowed(message) => message.get("body").map_or(Cow::Borrowed(message), decoded),
+        Cow::Owned(inner) if inner.get("body").is_some() => {
+            Cow::Owned(decoded(&inner["body"]).into_owned())
+        }
+        whole => whole,
+    }
+}
+
+/// Gemini and Converse name the model in the address, and not in the body.
+fn model_in_address(record: &Value) -> Option<String> {
+    let keys = ["url", "path", "endpoint"];
+    let address = text(first(record, REQUESTS), &keys).or_else(|| text(record, &keys))?;
+    let name = match address.rsplit_once("/models/") {
+        Some((_, rest)) => rest.split([':', '?']).next(),
+        None => address.rsplit_once("/model/")?.1.split('/').next(),
+    };
+    Some(name?.replace("%3A", ":").replace("%2F", "/"))
 }
 
 pub(super) fn read(record: &Value) -> Logged {
-    let request = decoded(first(record, REQUESTS));
+    let request = body(first(record, REQUESTS));
     let is_apart = !request.is_null();
-    let request = if is_apart { body(&request) } else { record };
+    let request = if is_apart { &*request } else { record };
     let response = first(record, RESPONSES);
     let status = [record, response].map(|object| count(object, &["status", "status_code"]));
     let output = match status.iter().flatten().any(|&status| status >= 400) {
         true => Err(FAILED.into()),
         false if response.is_null() && is_given(&record["error"]) => Err(FAILED.into()),
-        false => Output::read(body(response)),
+        false => Output::of_own_layout(response.get("body").unwrap_or(response)),
     };
     let mut prompt = Prompt::read(request);
     if let (Ok(prompt), true) = (&mut prompt, is_apart) {
@@ -49,7 +81,9 @@ pub(super) fn read(record: &Value) -> Logged {
         exchange: Some(Exchange {
             prompt,
             output,
-            requested: text(record, &["model"]).filter(|_| !is_named),
+            requested: (text(record, &["model", "modelId", "model_id"])
+                .or_else(|| model_in_address(record)))
+            .filter(|_| !is_named),
             tokens: (None, None),
         }),
         result: None,
@@ -63,7 +97,10 @@ fn trace(record: &Value) -> Option<String> {
 }
 
 pub(super) fn is_litellm(record: &Value) -> bool {
-    record.get("call_type").is_some() && record.get("messages").is_some()
+    record.get("call_type").is_some()
+        && ["messages", "proxy_server_request"]
+            .iter()
+            .any(|key| record.get(key).is_some())
 }
 
 /// LiteLLM's `trace_id` is shared by retries and not by a tool loop, so it is not used to join
@@ -75,11 +112,21 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
         ..Node::default()
     };
     node.metadata.conversation = text(record, &["session_id"]);
-    let mut prompt = Prompt::read(&record["messages"]);
+    // The proxy's spend logs leave `messages` empty, and keep the whole request.
+    let request = body(&record["proxy_server_request"]);
+    let mut prompt = Prompt::read(if is_request(&request) {
+        &request
+    } else {
+        &record["messages"]
+    });
     if let Ok(prompt) = &mut prompt {
         let settings = decoded(&record["model_parameters"]);
         prompt.add_settings(&settings);
-        prompt.previous = text(&settings, &["previous_response_id"]);
+        prompt.fill_system(first(&settings, &["instructions", "system"]));
+        prompt.previous = prompt
+            .previous
+            .take()
+            .or_else(|| text(&settings, &["previous_response_id"]));
     }
     let kind = record["call_type"].as_str().unwrap_or_default();
     let is_chat = [
@@ -93,7 +140,7 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
         Err("the call is not a chat, but an embedding or the like".into())
     } else if record["status"] == "failure" {
         Err(FAILED.into())
-    } else if record["cache_hit"] == true {
+    } else if json_flag(&record["cache_hit"]) == Some(true) {
         Err("LiteLLM answered from its own cache, so no model was called".into())
     } else {
         Output::read(&record["response"])
@@ -107,9 +154,5 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
             count(record, &["completion_tokens"]),
         ),
     };
-    Logged {
-        node,
-        exchange: Some(exchange),
-        result: None,
-    }
+    Logged::call(node, exchange)
 }

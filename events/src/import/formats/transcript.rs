@@ -3,11 +3,14 @@
 use serde_json::{Value, json};
 
 use super::parsed::Parsed;
-use crate::import::chat::{Output, Prompt, is_message, message_of};
+use crate::fields::Fields;
+use crate::import::mapping::Mapping;
 use crate::import::node::Metadata;
-use crate::import::value::{
-    Found, as_text, closing_answer, decoded, hash, items, last_question, quotes,
-};
+use crate::import::paths::names;
+use crate::import::shapes::{Output, Prompt, is_request, message_of, model_name, pair_results};
+use crate::import::value::{Found, as_text, closing_answer, decoded, hash, last_question, quotes};
+
+const SECOND_ANSWER: &str = "the record's answer was left out, because its messages end in another";
 
 pub(super) fn has_text(found: &Found) -> bool {
     let has = |field| found.contains_key(field);
@@ -19,22 +22,45 @@ pub(super) fn read(
     record: Value,
     is_event: bool,
     found: &Found,
-    metadata: &Metadata,
+    mapping: &Mapping,
+    mut metadata: Metadata,
     mut aliases: Vec<u64>,
 ) -> Parsed {
-    let mut prompt = match conversation(found) {
-        Ok(prompt) => prompt,
+    let (mut prompt, output) = match conversation(found, mapping) {
+        Ok(read) => read,
         Err(reason) => return Parsed::Unusable(reason),
     };
+    pair_results(&mut prompt.messages);
+    let named = prompt.model.as_deref().or(output.model.as_deref());
+    metadata.model = metadata.model.or(named.map(|name| model_name(name).into()));
+    if record["usage"].is_null() {
+        metadata.input_tokens = metadata.input_tokens.or(output.tokens.0);
+        metadata.output_tokens = metadata.output_tokens.or(output.tokens.1);
+    }
     aliases.extend(metadata.id.as_deref().map(hash));
     // An id made from content uses the whole record. That keeps an existing event's id, and
     // separates rows that differ only in a column that is not imported.
     let id = (metadata.id.clone())
         .or_else(|| Some(crate::line::content_id(record.as_object()?.clone())));
     let mut event = record;
-    if !is_event {
-        prompt.add_settings(&event);
-        event = json!({"usage": decoded(&event["usage"]), "params": prompt.params});
+    // An event's own settings are kept as they were written.
+    let own = event
+        .as_object()
+        .filter(|_| is_event)
+        .map(|fields| Fields(fields).params());
+    if let Some(Ok(own)) = &own {
+        prompt.params.clone_from(own);
+    }
+    prompt.add_settings(&event);
+    prompt.repairs.extend(
+        output
+            .doubt(&prompt.params)
+            .filter(|_| !mapping.maps("answer")),
+    );
+    match own {
+        None => event = json!({"usage": decoded(&event["usage"]), "params": prompt.params}),
+        Some(Ok(_)) => event["params"] = prompt.params.into(),
+        Some(Err(_)) => {}
     }
     metadata.write(&mut event);
     event["id"] = json!(id);
@@ -47,6 +73,7 @@ pub(super) fn read(
         event,
         aliases,
         has_own_id: metadata.id.is_some(),
+        repairs: prompt.repairs,
         names_question: adds_question(found),
     }
 }
@@ -57,15 +84,9 @@ fn field<'a>(found: &'a Found, name: &str) -> &'a Value {
 
 /// A question is text, or the messages that were sent.
 fn question(found: &Found) -> Result<Prompt, String> {
-    let mut prompt = Prompt::default();
-    if let Some(question) = found.get("question") {
-        let inner = decoded(question);
-        if inner["messages"].is_array() || items(&inner).first().is_some_and(is_message) {
-            return Prompt::read(&inner);
-        }
-        prompt.messages.push(message_of("user", as_text(question)));
-    }
-    Ok(prompt)
+    found
+        .get("question")
+        .map_or_else(|| Ok(Prompt::default()), Prompt::of_question)
 }
 
 /// Whether the record's messages are only the history before its question.
@@ -85,22 +106,28 @@ pub(super) fn adds_question(found: &Found) -> bool {
     !is_asked || answers.is_some_and(|(logged, answer)| logged != answer)
 }
 
-fn conversation(found: &Found) -> Result<Prompt, String> {
+/// The whole conversation, and what the record's answer says about its call.
+fn conversation(found: &Found, mapping: &Mapping) -> Result<(Prompt, Output), String> {
     let field = |name: &str| field(found, name);
     let history = decoded(field("messages"));
     if history.is_string() {
         return Err("`messages` is text, and not a JSON list of messages".into());
     }
     let mut prompt = Prompt::read(&history)?;
-    let speaker = |prompt: &Prompt| {
-        prompt
-            .messages
-            .last()
-            .map(|message| message["role"].clone())
-    };
-    let awaits_answer =
-        |prompt: &Prompt| speaker(prompt).is_some_and(|role| role == "user" || role == "tool");
-    if adds_question(found) {
+    let logged = field("question");
+    let is_nested = logged.is_object() || logged.is_array();
+    if is_nested
+        && !mapping.maps("question")
+        && !is_request(logged)
+        && question(found)?.messages == [message_of("user", as_text(logged))]
+    {
+        let names = names(logged);
+        return Err(format!(
+            "the question is not text or messages, but has {names}; say where it is with --map"
+        ));
+    }
+    let is_asked = adds_question(found);
+    if is_asked {
         let asked = question(found)?;
         // Several messages are a whole prompt, with its own history.
         if prompt.messages.is_empty() || asked.messages.len() > 1 {
@@ -109,13 +136,31 @@ fn conversation(found: &Found) -> Result<Prompt, String> {
             prompt.messages.extend(asked.messages);
         }
     }
-    if awaits_answer(&prompt) {
-        prompt
-            .messages
-            .extend(Output::read(field("answer"))?.messages);
+    let answer = match mapping.maps("answer") {
+        true => Output::read(field("answer")),
+        false => Output::of_own_layout(field("answer")),
+    };
+    let last = (prompt.messages.iter())
+        .rfind(|message| message["role"] != "system" && message["role"] != "developer");
+    let awaits_answer =
+        last.is_some_and(|message| message["role"] == "user" || message["role"] == "tool");
+    let said = answer
+        .as_ref()
+        .ok()
+        .and_then(|answer| closing_answer(&answer.messages));
+    let is_new = said.is_some() && said != closing_answer(&prompt.messages);
+    let mut output = Output::default();
+    if awaits_answer || (is_asked && is_new) {
+        output = answer?;
+        prompt.messages.append(&mut output.messages);
+    } else if is_new {
+        prompt.repairs.push(SECOND_ANSWER.into());
+    }
+    if let Some(response) = &output.repeated {
+        prompt.add_repeated(response);
     }
     add_side_fields(&mut prompt, found);
-    Ok(prompt)
+    Ok((prompt, output))
 }
 
 /// Adds the system prompt, tools and retrieved text that a record keeps beside its messages.

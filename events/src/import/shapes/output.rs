@@ -1,0 +1,327 @@
+//! What a model sent back.
+
+use reenact_wire::{Api, read_reply, write_messages};
+use serde_json::{Value, json};
+
+use super::message::{fields, is_item, is_message, message_of, read_list};
+use super::part::is_part;
+use super::streams::{self, FAILED, reply_problem};
+use super::usage::tokens;
+use crate::canonical_json;
+use crate::import::paths::names;
+use crate::import::value::{
+    as_text, decoded, field, instant, is_given, items, only_field, text, unquoted,
+};
+
+/// Keys that APIs and frameworks put around a message, and that a model's own JSON does not have.
+#[rustfmt::skip]
+const ENVELOPE: &[&str] = &[
+    "finish_reason", "stop_reason", "done_reason", "usage_metadata", "response_metadata", "llm_output",
+    "generation_info", "additional_kwargs", "prompt_feedback", "eval_count", "input_text_token_count",
+    "system_fingerprint", "lc", "event.name",
+];
+/// Where an envelope keeps its message, or the envelope that does.
+const INNER: &[&str] = &[
+    "choices",
+    "candidates",
+    "generations",
+    "message",
+    "output",
+    "content",
+    "messages",
+    "outputs",
+    "results",
+    "response",
+];
+/// Where an envelope keeps a reply that is only text.
+const TEXT: &[&str] = &[
+    "text",
+    "content",
+    "output_text",
+    "completion",
+    "generation",
+    "response",
+    "output",
+    "message",
+    "answer",
+    "result",
+    "reply",
+];
+/// How Python prints the SDKs' objects.
+const PRINTED: &[&str] = &[
+    "AIMessage(",
+    "ChatCompletion(",
+    "ChatCompletionMessage(",
+    "GenerateContentResponse(",
+    "Message(id=",
+    "ModelResponse(",
+    "Response(id=",
+];
+
+#[derive(Default)]
+pub(in crate::import) struct Output {
+    pub messages: Vec<Value>,
+    pub id: Option<String>,
+    pub model: Option<String>,
+    pub created: Option<i64>,
+    pub tokens: (Option<u64>, Option<u64>),
+    pub latency_ms: Option<f64>,
+    /// What a reply of the Responses API repeats of its request.
+    pub repeated: Option<Value>,
+    /// The paths in an answer that was taken for the model's own JSON, but could be a wrapper.
+    pub doubtful: Option<String>,
+}
+
+/// Whether a value is an API's whole response, or its stream.
+pub(in crate::import) fn is_response(logged: &Value) -> bool {
+    let response = decoded(logged);
+    logged.as_str().is_some_and(streams::is_text)
+        || response_api(&response).is_some()
+        || field(&response["candidates"][0]["content"], &["parts"]).is_array()
+        || is_message(&response["output"]["message"])
+}
+
+impl Output {
+    /// Reads a whole response, a stream, messages, or an answer alone.
+    pub fn read(logged: &Value) -> Result<Self, String> {
+        Self::read_within(logged, false)
+    }
+
+    /// Reads what can only be an API's response, so that JSON of an unknown shape is no answer.
+    pub fn of_body(logged: &Value) -> Result<Self, String> {
+        Self::read_within(logged, true)
+    }
+
+    /// Reads a call's output as a tracer logs it, which may be as a JSON string inside a string.
+    pub fn traced(logged: &Value) -> Result<Self, String> {
+        Self::read(&unquoted(logged))
+    }
+
+    /// Reads an answer in a team's own layout. A model writes text, so an object with an answer
+    /// inside it is the team's wrapper.
+    pub fn of_own_layout(logged: &Value) -> Result<Self, String> {
+        let output = Self::read(logged)?;
+        match output.doubtful.is_some() && !logged.is_string() {
+            true => Err(no_message(logged)),
+            false => Ok(output),
+        }
+    }
+
+    fn read_within(logged: &Value, is_envelope: bool) -> Result<Self, String> {
+        if let Some(text) = logged.as_str() {
+            if streams::is_text(text) {
+                return Self::of_body(&streams::from_text(text)?);
+            }
+            let is_printed = text.starts_with("content=") && text.contains(" additional_kwargs=");
+            if is_printed || PRINTED.iter().any(|start| text.starts_with(start)) {
+                return Err(
+                    "the output is a Python object, printed as text; log its JSON or its content"
+                        .into(),
+                );
+            }
+        }
+        let output = decoded(logged);
+        if let Some(whole) = streams::from_events(items(&output)) {
+            return Self::of_body(&whole?);
+        }
+        if is_given(&output["error"])
+            && output.get("role").is_none()
+            && response_api(&output).is_none()
+        {
+            return Err(FAILED.into());
+        }
+        if let Some(found) = Self::find(&output, is_envelope) {
+            return found;
+        }
+        let answer = only_field(logged, &["text", "content", "completion", "output"]);
+        let answer = answer.filter(|inner| inner.is_string()).unwrap_or(logged);
+        let may_wrap = |value: &Value| !field(value, TEXT).is_null();
+        Ok(Self {
+            messages: Vec::from_iter(
+                (!output.is_null()).then(|| message_of("assistant", as_text(answer))),
+            ),
+            doubtful: (std::ptr::eq(answer, logged) && (may_wrap(&output) || may_wrap(&output[0])))
+                .then(|| names(&output)),
+            ..Self::default()
+        })
+    }
+
+    /// Looks for the reply inside a value. `None` means that the value is the model's own.
+    fn find(value: &Value, is_enclosed: bool) -> Option<Result<Self, String>> {
+        if let Some(api) = response_api(value) {
+            return Some(Self::from_response(api, value));
+        }
+        let is_listed = |item: &Value| is_message(item) || is_item(item);
+        let is_text = |part: &Value| is_enclosed && only_field(part, &["text"]).is_some();
+        match value {
+            Value::Array(all) if all.is_empty() => None,
+            Value::Array(all) if all.iter().all(|item| is_part(item) || is_text(item)) => {
+                Some(Self::from_messages(&[message_of("assistant", all.clone())]))
+            }
+            Value::Array(all) if all.iter().all(is_listed) => Some(Self::from_messages(all)),
+            // These are choices, and users see the first.
+            Value::Array(all) => Self::find(&all[0], is_enclosed),
+            Value::Object(_) => Self::find_in_object(value, is_enclosed || is_envelope(value)),
+            _ => None,
+        }
+    }
+
+    fn find_in_object(value: &Value, is_envelope: bool) -> Option<Result<Self, String>> {
+        let has_calls =
+            field(value, &["tool_calls"]).is_array() && is_given(field(value, &["tool_calls"]));
+        let has_parts = is_envelope && value["parts"].is_array();
+        let inner = || {
+            INNER
+                .iter()
+                .find_map(|&name| Self::find(field(value, &[name]), is_envelope))
+        };
+        let words = || {
+            TEXT.iter()
+                .map(|&name| field(value, &[name]))
+                .find(|words| words.is_string())
+        };
+        let found = if is_message(value) || (is_item(value) && !is_part(value)) || has_parts {
+            Self::from_messages(std::slice::from_ref(value))
+        } else if is_part(value) && (is_envelope || value["type"] != "text") {
+            Self::from_messages(&[message_of("assistant", json!([value]))])
+        } else if let Some(steps) = Self::from_steps(&value["steps"]) {
+            steps
+        } else if let Some(inner) = inner() {
+            inner
+        } else if has_calls || (is_envelope && words().is_some()) {
+            let calls = field(value, &["tool_calls"]);
+            Self::from_messages(&[
+                json!({"role": "assistant", "content": words(), "tool_calls": calls}),
+            ])
+        } else if is_envelope && value["object"].is_object() {
+            Self::from_messages(&[message_of("assistant", as_text(&value["object"]))])
+        } else {
+            return is_envelope.then(|| Err(no_message(value)));
+        };
+        Some(found.map(|output| output.described_by(fields(value))))
+    }
+
+    /// The AI SDK logs a whole tool loop as its steps.
+    fn from_steps(steps: &Value) -> Option<Result<Self, String>> {
+        let has_parts = |step: &Value| is_envelope(step) && step["content"].is_array();
+        let steps = steps
+            .as_array()
+            .filter(|all| !all.is_empty() && all.iter().all(has_parts))?;
+        let messages: Vec<Value> = steps
+            .iter()
+            .map(|step| message_of("assistant", step["content"].clone()))
+            .collect();
+        Some(Self::from_messages(&messages))
+    }
+
+    /// A graph's output repeats the conversation, so only what follows the question is taken.
+    fn from_messages(list: &[Value]) -> Result<Self, String> {
+        let mut messages = read_list(list, "assistant", &mut Vec::new())?;
+        let is_question = |message: &Value| {
+            message["role"] == "user" && message["content"][0]["type"] != "tool_result"
+        };
+        messages.drain(
+            ..messages
+                .iter()
+                .rposition(is_question)
+                .map_or(0, |at| at + 1),
+        );
+        Ok(Self {
+            messages,
+            ..Self::default()
+        })
+    }
+
+    /// Fills in what an envelope says about the call.
+    fn described_by(mut self, envelope: &Value) -> Self {
+        let holders = [
+            envelope,
+            &envelope["response_metadata"],
+            field(envelope, &["llm_output"]),
+            &envelope["response"],
+        ];
+        for holder in holders.into_iter().filter(|holder| holder.is_object()) {
+            let name = |names: &[&str]| field(holder, names).as_str().map(String::from);
+            self.model = self
+                .model
+                .or_else(|| name(&["model", "model_version", "model_name", "model_id"]));
+            self.id = self.id.or_else(|| name(&["response_id"]));
+            if self.tokens.0.is_none() {
+                let usage = field(holder, &["usage_metadata", "usage", "token_usage"]);
+                self.tokens = tokens(if usage.is_object() { usage } else { holder });
+            }
+        }
+        self.created = self
+            .created
+            .or_else(|| instant(envelope, &["created_at", "createTime", "create_time"]));
+        self.latency_ms = self
+            .latency_ms
+            .or(envelope["metrics"]["latencyMs"].as_f64());
+        self
+    }
+
+    fn from_response(api: Api, response: &Value) -> Result<Self, String> {
+        let read = |body: String| read_reply(api, body.as_bytes());
+        // Data frames write whole numbers with a point.
+        let reply = (read(response.to_string()))
+            .or_else(|error| canonical_json(response).map_or(Err(error), read))
+            .map_err(reply_problem)?;
+        let output = Self {
+            messages: items(&write_messages(&[reply.message])).to_vec(),
+            id: text(response, &["id"]),
+            model: reply.model,
+            created: instant(response, &["created", "created_at"]),
+            tokens: (reply.usage.map(|usage| (usage.total_input(), usage.output))).unzip(),
+            repeated: (api == Api::OpenAiResponses).then(|| response.clone()),
+            ..Self::default()
+        };
+        Ok(output.described_by(response))
+    }
+
+    /// The note for an answer that could be a wrapper, unless the request asked for JSON.
+    pub fn doubt(&self, params: &reenact_wire::Params) -> Option<String> {
+        let formats = [
+            "response_format",
+            "text",
+            "output_config",
+            "guided_json",
+            "structured_outputs",
+        ];
+        let names = self
+            .doubtful
+            .as_ref()
+            .filter(|_| !formats.iter().any(|name| params.contains_key(*name)))?;
+        Some(format!(
+            "the answer is JSON with {names}, and was taken as the model's own text; if it is a wrapper, give --map answer=PATH"
+        ))
+    }
+}
+
+fn no_message(output: &Value) -> String {
+    format!(
+        "the output is not a reply of a known shape, but has {}; say where the answer is with --map",
+        names(output)
+    )
+}
+
+fn is_envelope(value: &Value) -> bool {
+    let first = |name| &value[name][0];
+    !field(value, ENVELOPE).is_null()
+        || tokens(&value["usage"]) != (None, None)
+        || first("generations").is_array()
+        || !field(first("choices"), &["message", "delta", "finish_reason"]).is_null()
+        || !field(first("candidates"), &["finish_reason", "safety_ratings"]).is_null()
+        || first("candidates")["content"]["parts"].is_array()
+}
+
+fn response_api(response: &Value) -> Option<Api> {
+    let message = &response["choices"][0]["message"];
+    if message.is_object() && message.get("toolCalls").is_none() {
+        Some(Api::OpenAiChat)
+    } else if response["object"] == "response" {
+        Some(Api::OpenAiResponses)
+    } else {
+        (response["type"] == "message" && response.get("stop_reason").is_some())
+            .then_some(Api::Anthropic)
+    }
+}
