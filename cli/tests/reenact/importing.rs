@@ -9,10 +9,36 @@ fn a_log_with_no_events_is_bad_input_and_the_report_says_why() {
     let output = project.reenact("import log.csv -o events.jsonl --json");
     let report = output.exits(2).says("no events were found").json();
     assert_eq!(report["skipped"][0]["places"][0], "log.csv:2");
+    assert_eq!(
+        report["next"],
+        "reenact import log.csv -o events.jsonl --map question=ask --map answer=said"
+    );
     assert_eq!(project.list("."), ["log.csv"]);
     project
         .reenact("import log.csv -o events.jsonl --map question=ask --map answer=said")
         .exits(0)
         .prints("Wrote 1 event to events.jsonl")
-        .prints("Next: reenact observe events.jsonl --propose experiment.toml");
+        .prints("Kept: 0 with a system prompt")
+        .prints("--map answer=said --model NAME");
+}
+
+#[test]
+fn the_next_command_works_for_any_number_of_models() {
+    for (models, next) in [
+        (1, "observe events.jsonl"),
+        (2, "observe events.jsonl --propose experiment.toml"),
+        (3, "observe events.jsonl"),
+    ] {
+        let project = Project::empty();
+        let rows = [
+            "question,answer,model",
+            "Q,A,heron-1",
+            "R,B,heron-mini",
+            "S,C,other",
+        ];
+        project.write("log.csv", rows[..=models].join("\n"));
+        let output = project.reenact("import log.csv -o events.jsonl --json");
+        assert_eq!(output.exits(0).json()["next"], format!("reenact {next}"));
+        project.reenact(next).exits(0);
+    }
 }

@@ -100,10 +100,7 @@ impl Report {
             ("Records", records),
             ("Events", events),
             ("Events that lack", lacking),
-            (
-                "Not read: give --map for any that the model was sent, or that is the right answer",
-                unread,
-            ),
+            ("Not read, unless you give --map", unread),
             ("Feedback", self.feedback_rows()),
             ("Repaired", notes(&self.repaired)),
             ("Skipped", notes(&self.skipped)),

@@ -22,6 +22,8 @@ const SIDE_CALL: &str =
     "a side call, which did not give its trace's answer; --each-turn imports these too";
 const LIKELY_SIDE_CALL: &str = "taken for a side call, by a guess, since no call gave a logged \
     output of its trace; --each-turn imports these too";
+const REMARK: &str =
+    "the trace's last call cannot be read, and this reply may be only a remark before it";
 const GUESSED: &str = "of its trace's calls, this is only guessed to be the answer that the user \
     saw and rated; export the traces with their output, or give --each-turn, and --feedback with \
     the calls' own ids";
@@ -46,12 +48,13 @@ pub(super) fn group(
     let choice = is_trace.then(|| main_turn::choose(&chains, &others, temp));
     let choice = choice.transpose()?;
     let is_guess = choice.as_ref().is_some_and(|choice| choice.is_guess);
-    let side_call = if is_guess {
-        LIKELY_SIDE_CALL
-    } else {
-        SIDE_CALL
-    };
     let main = choice.map(|choice| choice.index);
+    let is_unread = main.is_some_and(|main| chains[main].last().call.has_only_answer());
+    let side_call = match (is_unread, is_guess) {
+        (true, _) => REMARK,
+        (_, true) => LIKELY_SIDE_CALL,
+        _ => SIDE_CALL,
+    };
     let earlier_turns: HashSet<u64> = (main.iter())
         .flat_map(|&main| chains[main].last().call.hashes.turns.clone())
         .collect();
@@ -66,7 +69,7 @@ pub(super) fn group(
         let ending = chain.last().call.hashes.turns.last();
         let is_earlier_turn = ending.is_some_and(|turn| earlier_turns.contains(turn));
         let is_main = main == Some(index);
-        let is_wanted = is_main || !is_trace || each_turn || is_earlier_turn;
+        let is_wanted = is_main || !is_trace || (each_turn && !is_unread) || is_earlier_turn;
         match chain.problem().or((!is_wanted).then_some(side_call)) {
             Some(reason) => chain
                 .places()

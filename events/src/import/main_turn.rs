@@ -60,8 +60,7 @@ pub(super) fn choose(chains: &[Chain], others: &[Node], temp: &mut TempFile) -> 
         // If the answering model went on, and its input cannot be read, an earlier reply is only a
         // remark on the way.
         let is_unread_ending = index + 1 == chains.len()
-            && call.problem.is_some()
-            && call.hashes.answer.is_some()
+            && call.has_only_answer()
             && call.model() == chains[0].last().call.model();
         (
             is_output(index),

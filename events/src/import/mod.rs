@@ -9,7 +9,7 @@
 //! | Keep them on disk until all have been read | `store`, `temp_file`, `node`, `draft` |
 //! | Join the calls of a turn | `join`, `chain`, `main_turn` |
 //! | Add feedback and ids, and write | `score`, `feedback`, `conversations`, `write` |
-//! | Report what became of every record | `report`, `describe` |
+//! | Report what became of every record | `report`, `describe`, `paths`, `next` |
 
 mod chain;
 mod conversations;
@@ -26,7 +26,9 @@ mod lenient;
 mod list;
 mod main_turn;
 mod mapping;
+mod next;
 mod node;
+mod options;
 mod outline;
 mod parquet;
 mod paths;
@@ -45,11 +47,10 @@ mod value;
 mod write;
 
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use reenact_wire::read_tools;
 
-use crate::cell::{DateOrder, Decimal};
 use crate::{MAX_EVENT_BYTES, input};
 use feedback::Feedback;
 use halves::Halves;
@@ -62,34 +63,10 @@ use write::Defaults;
 
 pub use error::ImportError;
 pub use evaluation::is_evaluation_result;
+pub use options::Options;
 pub use report::Report;
 pub use rules::Rule;
 pub use write::is_imported;
-
-/// What to import, and what to add to it.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The logs. `-` is standard input.
-    pub files: Vec<PathBuf>,
-    /// The events file, as the report names it.
-    pub output: PathBuf,
-    /// Where fields are, in a layout that is not recognised.
-    pub rules: Vec<Rule>,
-    /// A file with the system prompt, for events that have none.
-    pub system: Option<PathBuf>,
-    /// A JSON file of tool schemas, for events that lack them.
-    pub tools: Option<PathBuf>,
-    /// The model, for events that name none.
-    pub model: Option<String>,
-    /// Files of users' flags, by id.
-    pub feedback: Vec<PathBuf>,
-    /// Whether every answered turn becomes an event, and not only the last.
-    pub each_turn: bool,
-    /// The decimal mark, where a file does not show it.
-    pub decimal: Option<Decimal>,
-    /// The order of day and month, where a file does not show it.
-    pub dates: Option<DateOrder>,
-}
 
 /// Reads the logs and writes their events to `lines`. Temporary files go in `folder`.
 pub fn import(
@@ -130,7 +107,7 @@ pub fn import(
     feedback.interpret_scores();
     write::events(drafts, &defaults, &mut feedback, &mut reporter, lines)?;
     feedback.add_to_report(&mut reporter);
-    Ok(reporter.finish(&options.files, &options.output))
+    Ok(reporter.finish(options))
 }
 
 /// Where records go as they are read.

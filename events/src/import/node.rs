@@ -208,6 +208,11 @@ impl Call {
         };
     }
 
+    /// Whether its answer could be read, but not its input.
+    pub fn has_only_answer(&self) -> bool {
+        self.problem.is_some() && self.hashes.answer.is_some()
+    }
+
     pub fn lacks_content(&self) -> bool {
         self.problem.as_deref() == Some(NO_CONTENT)
     }

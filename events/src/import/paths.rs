@@ -95,6 +95,7 @@ pub(super) fn suggested_rules(record: &Value) -> Vec<String> {
             let name = key(path);
             let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
             (
+                is_named(others) && !is_named(words),
                 *holds != first,
                 *holds == Holds::Word,
                 !is_named(words),

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use reenact_wire::{Block, Message, Role};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::error::ImportError;
+use super::next;
 use super::node::Call;
+use super::options::Options;
 use super::paths::{is_name, suggested_rules};
 use super::place::Place;
 use crate::{Event, input};
@@ -289,7 +291,7 @@ impl Reporter {
         self.first_log = self.last.number;
     }
 
-    pub fn finish(mut self, files: &[PathBuf], output: &Path) -> Report {
+    pub fn finish(mut self, options: &Options) -> Report {
         use std::mem::take;
         let mut report = take(&mut self.report);
         let (repaired, skipped) = (take(&mut self.repaired), take(&mut self.skipped));
@@ -298,38 +300,14 @@ impl Reporter {
             feedback.unmatched_places = self.names(self.unmatched.clone());
         }
         report.records.read = self.last.number - self.first_log;
-        report.output = (report.events > 0).then(|| output.display().to_string());
-        let output = quoted(&output.display().to_string());
-        let asks_for_map = report
-            .skipped
-            .iter()
-            .any(|note| note.reason.contains("--map"));
-        report.next = if report.events > 0 {
-            Some(format!(
-                "reenact observe {output} --propose experiment.toml"
-            ))
-        } else {
-            let files = files.iter().map(|file| quoted(&file.display().to_string()));
-            let rules = self
-                .rules
-                .iter()
-                .map(|rule| format!("--map {}", quoted(rule)));
-            let words: Vec<String> = files.chain([format!("-o {output}")]).chain(rules).collect();
-            (asks_for_map && !self.rules.is_empty())
-                .then(|| format!("reenact import {}", words.join(" ")))
+        report.output = (report.events > 0).then(|| options.output.display().to_string());
+        let asks_for_map = (report.skipped.iter()).any(|note| note.reason.contains("--map"));
+        report.next = match report.events {
+            0 => (asks_for_map && !self.rules.is_empty())
+                .then(|| next::with_rules(options, &self.rules)),
+            _ => Some(next::after_events(options, report.models.len())),
         };
         report
-    }
-}
-
-/// A word as a shell needs it.
-fn quoted(word: &str) -> String {
-    match word
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter))
-    {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 

@@ -48,7 +48,9 @@ pub(super) fn text(object: &Value, keys: &[&str]) -> Option<String> {
 }
 
 pub(super) fn count(object: &Value, keys: &[&str]) -> Option<u64> {
-    text(object, keys)?.trim().parse().ok()
+    let digits = text(object, keys)?;
+    // A data frame writes the whole numbers of a column with gaps as `5.0`.
+    digits.trim().trim_end_matches(".0").parse().ok()
 }
 
 /// Microseconds since 1970.

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::ending::end_with_model;
 use crate::import::list::Layout;
 use crate::import::shapes::{Prompt, message_of};
 use crate::import::value::{closing_answer, count, first, is_given, items, text};
@@ -91,17 +92,10 @@ fn end_with_output(messages: &mut Vec<Value>, output: &Value) {
         false => text(output, &["completion"])
             .or_else(|| closing_answer(&Prompt::read(&json!([reply])).ok()?.messages)),
     };
-    let is_answered = messages
-        .iter()
-        .any(|message| message["role"] == "assistant");
     let ends_in_result = messages.last().is_some_and(|last| last["role"] == "tool");
-    if !is_answered || (ends_in_result && answer.is_some()) {
-        return messages.push(message_of("assistant", answer.unwrap_or_default()));
+    if (ends_in_result && answer.is_some()) || !end_with_model(messages) {
+        messages.push(message_of("assistant", answer.unwrap_or_default()));
     }
-    while messages
-        .pop_if(|last| last["role"] != "assistant")
-        .is_some()
-    {}
 }
 
 fn is_submitted(reply: &Value) -> bool {

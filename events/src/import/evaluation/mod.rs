@@ -1,6 +1,7 @@
 //! The results of other evaluation tools. Each result is rewritten as an event, with its scores.
 
 mod archive;
+mod ending;
 mod inspect;
 mod promptfoo;
 mod tau;

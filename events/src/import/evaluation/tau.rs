@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::ending::end_with_model;
 use crate::import::list::Layout;
 use crate::import::shapes::Prompt;
 use crate::import::value::{count, text};
@@ -17,12 +18,7 @@ pub(super) fn event(header: &Value, simulation: Value) -> Result<Value, String> 
         &header["info"]["environment_info"],
     );
     let mut prompt = Prompt::read(&simulation["messages"])?;
-    // The reward is for the whole run, so it goes with the agent's last message of any kind.
-    while prompt
-        .messages
-        .pop_if(|last| last["role"] != "assistant")
-        .is_some()
-    {}
+    end_with_model(&mut prompt.messages);
     prompt.fill_system(&environment["policy"]);
     prompt.add_settings(&agent["llm_args"]);
     let tool = |(name, tool): (&String, &Value)| json!({"name": name, "description": tool["doc"], "parameters": tool["params"]});

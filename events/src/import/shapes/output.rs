@@ -107,7 +107,7 @@ impl Output {
         }
     }
 
-    fn read_within(logged: &Value, is_envelope: bool) -> Result<Self, String> {
+    fn read_within(logged: &Value, is_body: bool) -> Result<Self, String> {
         if let Some(text) = logged.as_str() {
             if streams::is_text(text) {
                 return Self::of_body(&streams::from_text(text)?);
@@ -130,8 +130,11 @@ impl Output {
         {
             return Err(FAILED.into());
         }
-        if let Some(found) = Self::find(&output, is_envelope) {
+        if let Some(found) = Self::find(&output, is_body) {
             return found;
+        }
+        if is_body || is_envelope(&output) || is_envelope(&output[0]) {
+            return Err(no_message(&output));
         }
         let answer = only_field(logged, &["text", "content", "completion", "output"]);
         let answer = answer.filter(|inner| inner.is_string()).unwrap_or(logged);
@@ -146,7 +149,7 @@ impl Output {
         })
     }
 
-    /// Looks for the reply inside a value. `None` means that the value is the model's own.
+    /// Looks for the reply inside a value. Bare text counts only inside an envelope.
     fn find(value: &Value, is_enclosed: bool) -> Option<Result<Self, String>> {
         if let Some(api) = response_api(value) {
             return Some(Self::from_response(api, value));
@@ -196,7 +199,7 @@ impl Output {
         } else if is_envelope && value["object"].is_object() {
             Self::from_messages(&[message_of("assistant", as_text(&value["object"]))])
         } else {
-            return is_envelope.then(|| Err(no_message(value)));
+            return None;
         };
         Some(found.map(|output| output.described_by(fields(value))))
     }

@@ -7,7 +7,7 @@ use super::message::{group_parts, is_item, is_message, message_of, read_list, sp
 use super::part::is_part;
 use super::{made_up, settings, tools};
 use crate::import::paths::names;
-use crate::import::value::{as_text, decoded, field, is_given, items, text, unquoted};
+use crate::import::value::{as_text, decoded, field, is_given, items, only_field, text, unquoted};
 
 const MESSAGES: &[&str] = &["messages", "contents", "input", "prompt", "input_text"];
 const SYSTEM: &[&str] = &[
@@ -16,6 +16,7 @@ const SYSTEM: &[&str] = &[
     "system_instruction",
     "system_prompt",
 ];
+const KEYS_ONLY: &str = "the tracer logged the keys of the call's input in place of its messages";
 const MADE_UP: &str = "settings that the tracer logs when none was sent were left out";
 const SPLIT: &str =
     "the prompt was logged as one text, and was split where a line starts with a role";
@@ -117,6 +118,9 @@ impl Prompt {
             },
             Some((_, list)) => Self::read(list)?,
             None if !is_given(request) => Self::default(),
+            None if only_field(request, &["content"]).is_some_and(|key| key == "role") => {
+                return Err(KEYS_ONLY.into());
+            }
             None => {
                 let names = names(request);
                 return Err(format!(

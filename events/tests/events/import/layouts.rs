@@ -17,6 +17,15 @@ fn events_pass_through_unchanged() {
 }
 
 #[test]
+fn scores_are_numbers_and_are_written_only_if_there_are_any() {
+    let mut record = chat("a");
+    record["scores"] = json!({"pass": true, "tone": 0.5, "why": "text"});
+    let events = Job::lines(&[record, chat("b")]).run().events;
+    assert_eq!(json!(events[0].scores), json!({"pass": 1.0, "tone": 0.5}));
+    assert!(!events[1].to_line().contains("scores"));
+}
+
+#[test]
 fn a_table_with_the_usual_names_needs_no_map() {
     let rows = "Weekly export\r\n\r\nID;Question;Answer;Context;Flagged;Date;Latency (ms);Prompt tokens\r\n\
         1;Stock?;Four;B-7: 4;TRUE;01/02/2026;1.234;1.200\r\n2;Price?;$5;;no;13/02/2026;2,5;9\r\n";

@@ -2,17 +2,22 @@
 
 mod attribution;
 mod calls;
+mod evaluations;
 mod feedback;
 mod files;
+mod formats;
 mod layouts;
 mod public_data;
 mod search;
+mod shapes;
 mod traces;
+mod unplaced;
 
 use std::{fs, path::PathBuf};
 
 use reenact_events::Event;
 use reenact_events::import::{Options, import};
+use reenact_wire::{Message, Role};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -112,6 +117,23 @@ impl Imported {
                 .map(|usage| (usage.input_tokens, usage.output_tokens));
             json!([event.question().text(), results, event.answer(), tokens])
         })
+    }
+
+    /// Each event's system prompt, tools' names and settings.
+    fn setups(&self) -> Value {
+        self.each(|event| {
+            let system = event
+                .history()
+                .first()
+                .filter(|first| first.role == Role::System);
+            let tools: Vec<_> = event.tools.iter().map(|tool| &tool.name).collect();
+            json!([system.map(Message::text), tools, event.params])
+        })
+    }
+
+    /// Whether a repair with these words was reported.
+    fn repaired(&self, words: &str) -> bool {
+        self.report["repaired"].to_string().contains(words)
     }
 
     fn flags(&self) -> Value {

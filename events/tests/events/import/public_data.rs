@@ -81,12 +81,7 @@ fn every_sample_has_its_turn_results_and_tokens() {
             assert!(found.starts_with(start), "{name}: {found}");
         }
         assert_eq!(imported.turns()[0][3], json!(counts[2..]), "{name}");
-        let lacks_schemas = name == "langfuse-otel-parts.json";
-        assert_eq!(
-            event.undeclared_tools().is_empty(),
-            !lacks_schemas,
-            "{name}"
-        );
+        assert!(event.undeclared_tools().is_empty(), "{name}");
     }
 }
 
@@ -141,4 +136,86 @@ fn tau_bench_gives_every_answered_turn_with_its_results() {
             .len(),
         100
     );
+}
+
+/// The start of a question, of each tool result and of the answer.
+type Texts = (&'static str, &'static [&'static str], &'static str);
+
+const PLAIN: Texts = ("How many K-4", &[], "37 K-4 kettles are left.");
+const FULL: Texts = (PLAIN.0, &["K-4: 37 left"], PLAIN.2);
+
+/// A file; its events; then whether the first has a system prompt and schemas, and its texts.
+#[rustfmt::skip]
+const IMPORTS: [(&str, usize, [bool; 2], Texts); 40] = [
+    ("alpaca.json", 2, [true, false], PLAIN),
+    ("batch-input.jsonl batch-output.jsonl", 2, [true, false], PLAIN),
+    ("bedrock-converse.jsonl", 1, [true, true], FULL),
+    ("bedrock-invocations.jsonl", 2, [true, true], FULL),
+    ("braintrust.json", 1, [true, true], FULL),
+    ("gemini.jsonl", 1, [true, true], FULL),
+    ("inspect.eval", 2, [true, true], FULL),
+    ("inspect.json", 2, [true, true], FULL),
+    ("jaeger.json", 1, [true, true], FULL),
+    ("langfuse-ai-sdk.json", 1, [true, false], FULL),
+    ("langfuse-args.json", 1, [false, false], PLAIN),
+    ("langfuse-calls-as-text.json", 1, [true, false], FULL),
+    ("langfuse-choice.json", 1, [true, false], PLAIN),
+    ("langfuse-defaults.json", 1, [true, false], PLAIN),
+    ("langfuse-flat-text.json", 1, [true, false], PLAIN),
+    ("langfuse-gemini.json", 1, [true, true], FULL),
+    ("langfuse-metadata.json", 1, [true, true], PLAIN),
+    ("langfuse-responses.json", 1, [true, true], FULL),
+    ("langfuse-split-reply.json real/langfuse-claude-agent.json", 0, [false, false], PLAIN),
+    ("langfuse-tool-role.json", 1, [true, false], FULL),
+    ("langsmith.jsonl", 1, [true, true], FULL),
+    ("litellm-spend.jsonl", 1, [true, false], PLAIN),
+    ("mlflow.json", 1, [true, true], FULL),
+    ("phoenix-frame.jsonl", 1, [true, true], FULL),
+    ("phoenix-spans.json", 1, [true, true], FULL),
+    ("promptfoo.json", 2, [true, false], PLAIN),
+    ("python-json.jsonl", 2, [false, false], PLAIN),
+    ("ragas.csv", 1, [false, false], ("<context>\nK-4: 37 left\nShelf 9\n\nK-5's", &[], PLAIN.2)),
+    ("settings.jsonl", 3, [true, false], PLAIN),
+    ("sharegpt.json", 1, [true, true], FULL),
+    ("system-last.jsonl", 1, [true, false], PLAIN),
+    ("tau2.json", 1, [true, false], (PLAIN.0, &["K-4: 37 left", "K-5: 2 left"], PLAIN.2)),
+    ("real/braintrust-langchain.json", 1, [false, true], ("What is 127", &[], "I'll calculate")),
+    ("real/inspect-tools.eval", 1, [false, true], ("Guess the number", &["bin"; 5], "done")),
+    ("real/langfuse-autogen.json", 1, [true, false], ("Say 'Hello World!'", &[], "Hello World!")),
+    ("real/langfuse-google-adk.json", 1, [true, true], ("hi", &["{\"greeting\""], "Hello Langfuse")),
+    ("real/langfuse-koog.json", 1, [true, false], ("Greet and", &["Hello my", "Bye my"], "Hello my darling Bob! And")),
+    ("real/langfuse-microsoft-agent.json", 1, [true, true], ("What's the", &["The weather"], "Current conditions")),
+    ("real/langfuse-openai-agents.json", 1, [true, true], ("What's the", &["The weather"], "The weather")),
+    ("real/langfuse-pydantic-ai.json", 1, [true, false], ("What is Langfuse?", &[], "Langfuse is a tool")),
+];
+
+#[test]
+#[ignore = "needs the public data in ../shared"]
+fn every_format_gives_its_prompt_results_and_answer() {
+    for (names, count, setup, (question, results, answer)) in IMPORTS {
+        let mut job = Job::new();
+        job.options.files = (names.split(' '))
+            .map(|name| shared("reference/imports").join(name))
+            .collect();
+        let imported = job.run();
+        assert_eq!(imported.events.len(), count, "{names}");
+        let Some(event) = imported.events.first() else {
+            continue;
+        };
+        assert_eq!(
+            [imported.setups()[0][0].is_string(), !event.tools.is_empty()],
+            setup,
+            "{names}"
+        );
+        let logged = event.exchanges().map(|(_, result)| result.text.clone());
+        let found: Vec<_> = [event.question().text(), event.answer()]
+            .into_iter()
+            .chain(logged)
+            .collect();
+        let wanted = [&[question, answer], results].concat();
+        assert_eq!(found.len(), wanted.len(), "{names}");
+        for (found, start) in found.iter().zip(wanted) {
+            assert!(found.starts_with(start), "{names}: {found}");
+        }
+    }
 }
