@@ -88,9 +88,10 @@ pub fn execute(args: Args) -> Outcome {
         false => args.format.print(&report, text)?,
     }
     match report.events {
-        0 => Err(Failure::bad_input(
-            "no events were found; the report says why",
-        )),
+        0 => Err(Failure::bad_input(match report.commonest_skip() {
+            Some(reason) => format!("no events were found: {reason}"),
+            None => "no events were found, as the files hold no turns".into(),
+        })),
         _ => Ok(Exit::Done),
     }
 }

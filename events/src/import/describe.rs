@@ -134,6 +134,11 @@ impl Report {
         all
     }
 
+    /// The commonest reason for skipping a record, with its first places.
+    pub fn commonest_skip(&self) -> Option<String> {
+        notes(self.skipped.get(..1)?).pop().map(|(_, words)| words)
+    }
+
     /// A sentence on what the events have, if there are any.
     pub fn kept(&self) -> Option<String> {
         let kept = &self.kept;

@@ -37,7 +37,7 @@ impl Parser<'_> {
                 }
                 Some(fields.into())
             }
-            first => self.word(first),
+            first => self.word(first, room),
         }
     }
 
@@ -50,7 +50,7 @@ impl Parser<'_> {
         self.0.next_if_eq(&closing).is_some()
     }
 
-    fn word(&mut self, first: char) -> Option<Value> {
+    fn word(&mut self, first: char, room: usize) -> Option<Value> {
         let mut word = String::from(first);
         while let Some(letter) =
             (self.0).next_if(|&letter| letter.is_alphanumeric() || "+-.".contains(letter))
@@ -58,10 +58,18 @@ impl Parser<'_> {
             word.push(letter);
         }
         match &*word {
+            "array" => self.array(room),
             "None" | "nan" | "inf" | "-inf" => Some(Value::Null),
             "True" | "False" => Some((word == "True").into()),
             _ => word.parse().ok().map(Value::Number),
         }
+    }
+
+    /// NumPy prints an array inside another value as `array([…], dtype=object)`.
+    fn array(&mut self, room: usize) -> Option<Value> {
+        self.0.next_if_eq(&'(')?;
+        let items = self.value(room)?;
+        self.0.find(|&letter| letter == ')').map(|_| items)
     }
 
     fn string(&mut self, quote: char) -> Option<String> {

@@ -56,7 +56,11 @@ pub(super) fn count(object: &Value, keys: &[&str]) -> Option<u64> {
 /// Microseconds since 1970.
 pub(super) fn instant(object: &Value, keys: &[&str]) -> Option<i64> {
     let value = first(object, keys);
-    let text = value_text(value);
+    // A data frame may hold nanoseconds as a float, which JSON writes with an exponent.
+    let nanoseconds = value
+        .as_f64()
+        .filter(|&count| value.is_f64() && count > 1e15);
+    let text = nanoseconds.map_or_else(|| value_text(value), |count| format!("{count:.0}"));
     let time = cell::time(&text, None).ok()?;
     time.map(Timestamp::as_microsecond)
 }

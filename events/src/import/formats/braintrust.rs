@@ -8,6 +8,7 @@ use crate::import::node::Node;
 use crate::import::score::Score;
 use crate::import::shapes::{FAILED, Output, Prompt, tokens};
 use crate::import::value::{as_text, decoded, hash, instant, is_given, items, only_field, text};
+use crate::table::key;
 
 pub(super) fn is_span(record: &Value) -> bool {
     is_given(&record["root_span_id"]) && is_given(&record["span_id"])
@@ -50,7 +51,7 @@ pub(super) fn read(record: &Value) -> Logged {
         .filter(|right| is_given(right))
         .and_then(expected);
     let (input, output) = (&record["input"], &record["output"]);
-    match attributes["type"].as_str() {
+    match attributes["type"].as_str().map(key).as_deref() {
         Some("llm") => {
             let exchange = Exchange {
                 prompt: prompt(input, &metadata),

@@ -192,6 +192,7 @@ pub(super) fn read(
         scores.extend(Score::within(&value, subject));
         aliases.push(subject);
     }
+    let has_start = text(&value, &["start_time", "startTime"]).is_some();
     let parsed = match format {
         Format::Transcript => transcript::read(value, is_event, &found, mapping, metadata, aliases),
         Format::Score => score(&value).map_or_else(
@@ -208,6 +209,12 @@ pub(super) fn read(
         Format::LangSmith => langsmith::read(&value).finish(metadata, Vec::new(), &found),
         Format::MlflowTrace => mlflow::read(&value).finish(metadata, Vec::new(), &found),
     };
+    if has_start && matches!(&parsed, Parsed::Call(node, _) if node.start.is_none()) {
+        reporter.repair(
+            place,
+            "the call's time cannot be read, so its turn has no latency; export it as ISO 8601",
+        );
+    }
     reporter.report.records.scores += u64::from(matches!(parsed, Parsed::Score(_)));
     Ok(scores
         .into_iter()

@@ -128,7 +128,9 @@ pub(super) fn read_litellm(record: &Value) -> Logged {
             .take()
             .or_else(|| text(&settings, &["previous_response_id"]));
     }
-    let kind = record["call_type"].as_str().unwrap_or_default();
+    let kind = text(record, &["call_type"])
+        .unwrap_or_default()
+        .to_lowercase();
     let is_chat = [
         "completion",
         "responses",

@@ -174,6 +174,11 @@ pub(super) fn add_side_fields(prompt: &mut Prompt, found: &Found) {
     let Some(passages) = found.get("context").and_then(passages) else {
         return;
     };
+    if found.get("context").is_some_and(is_broken_list) {
+        prompt.repairs.push(
+            "the context looks like a list that cannot be read, and was kept as one text".into(),
+        );
+    }
     let is_question = |message: &&mut Value| {
         message["role"] == "user" && message["content"][0]["type"] != "tool_result"
     };
@@ -186,6 +191,14 @@ pub(super) fn add_side_fields(prompt: &mut Prompt, found: &Found) {
         Value::Array(parts) => parts.insert(0, json!({"type": "text", "text": context})),
         _ => {}
     }
+}
+
+fn is_broken_list(context: &Value) -> bool {
+    let opens_list = |text: &str| {
+        text.strip_prefix('[')
+            .is_some_and(|rest| rest.starts_with(['\'', '"', '‘', '’', '“', '”']))
+    };
+    decoded(context).as_str().is_some_and(opens_list)
 }
 
 fn passages(context: &Value) -> Option<String> {

@@ -10,7 +10,7 @@ use super::usage::tokens;
 use crate::canonical_json;
 use crate::import::paths::names;
 use crate::import::value::{
-    as_text, decoded, field, instant, is_given, items, only_field, text, unquoted,
+    as_text, count, decoded, field, instant, is_given, items, only_field, text, unquoted,
 };
 
 /// Keys that APIs and frameworks put around a message, and that a model's own JSON does not have.
@@ -259,7 +259,7 @@ impl Output {
             .or_else(|| instant(envelope, &["created_at", "createTime", "create_time"]));
         self.latency_ms = self
             .latency_ms
-            .or(envelope["metrics"]["latencyMs"].as_f64());
+            .or(count(&envelope["metrics"], &["latencyMs"]).map(|count| count as f64));
         self
     }
 
@@ -268,6 +268,7 @@ impl Output {
         // Data frames write whole numbers with a point.
         let reply = (read(response.to_string()))
             .or_else(|error| canonical_json(response).map_or(Err(error), read))
+            .or_else(|error| read(without_usage(response)).map_err(|_| error))
             .map_err(reply_problem)?;
         let output = Self {
             messages: items(&write_messages(&[reply.message])).to_vec(),
@@ -298,6 +299,15 @@ impl Output {
             "the answer is JSON with {names}, and was taken as the model's own text; if it is a wrapper, give --map answer=PATH"
         ))
     }
+}
+
+/// Counts that an export wrote as text are read apart from the reply.
+fn without_usage(response: &Value) -> String {
+    let fields = response.as_object().into_iter().flatten();
+    let rest: Value = (fields.filter(|(key, _)| *key != "usage"))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    rest.to_string()
 }
 
 fn no_message(output: &Value) -> String {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use reenact_wire::{Api, ReplyError, StreamReader};
 use serde_json::{Value, json};
 
+use crate::canonical_json;
 use crate::import::value::{field, items};
 
 pub(in crate::import) const FAILED: &str = "the call failed, so there is no answer";
@@ -45,7 +46,7 @@ pub(super) fn from_events(events: &[Value]) -> Option<Result<Value, String>> {
     if let Some(api) = api(opening) {
         let mut stream: String = events
             .iter()
-            .map(|event| format!("data: {event}\n\n"))
+            .map(|event| format!("data: {}\n\n", whole_numbers(event)))
             .collect();
         if events
             .iter()
@@ -61,6 +62,11 @@ pub(super) fn from_events(events: &[Value]) -> Option<Result<Value, String>> {
     } else {
         (opening["done"].is_boolean() && opening["message"].is_object()).then(|| ollama(events))
     }
+}
+
+/// An event as JSON, without the points that a data frame adds to its indexes and counts.
+fn whole_numbers(event: &Value) -> String {
+    canonical_json(event).unwrap_or_else(|| event.to_string())
 }
 
 fn api(opening: &Value) -> Option<Api> {

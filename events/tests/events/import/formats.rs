@@ -165,6 +165,14 @@ fn alpaca_and_ragas_rows_keep_their_whole_question_and_their_reference() {
 }
 
 #[test]
+fn numbers_and_lists_are_read_as_data_frames_write_them() {
+    let mut response = completion("A");
+    response["usage"] = json!({"prompt_tokens": "5", "completion_tokens": "1"});
+    let request = "{'model': 'm', 'temperature': 0.5, 'messages': array([{'role': 'system', 'content': 'S'},\n {'role': 'user', 'content': 'Q'}], dtype=object)}";
+    assert_plain(&Job::lines(&[json!({"request": request, "response": response})]).run());
+}
+
+#[test]
 fn pythons_json_is_read_wherever_a_buffer_ends() {
     for padding in (1 << 20) - 60..(1 << 20) - 30 {
         let text = format!(
