@@ -38,7 +38,7 @@ pub struct Report {
     /// The keys of a team's own layout that no field was taken from, with their records.
     pub(super) unread: BTreeMap<String, u64>,
     pub(super) repaired: Vec<Note>,
-    pub(super) skipped: Vec<Note>,
+    pub skipped: Vec<Note>,
     pub(super) scores: Vec<ScoreUse>,
     pub(super) unmatched_scores: u64,
     pub(super) feedback: Option<FlagFile>,
@@ -89,7 +89,7 @@ pub(super) struct Lacking {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Note {
+pub struct Note {
     pub reason: String,
     pub count: u64,
     pub places: Vec<String>,

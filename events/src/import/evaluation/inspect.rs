@@ -3,9 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::ending::end_with_model;
+use crate::event::INPUT_HASH;
 use crate::import::list::Layout;
 use crate::import::shapes::{Prompt, message_of};
-use crate::import::value::{closing_answer, count, first, is_given, items, text};
+use crate::import::value::{closing_answer, count, first, hash, is_given, items, text};
 
 pub(super) const LAYOUT: Layout = Layout {
     list: &["samples"],
@@ -47,7 +48,7 @@ pub(super) fn event(header: &Value, mut sample: Value) -> Result<Value, String> 
         "conversation": id,
         "model": model_name(model),
         "time": first(&sample, &["started_at"]).as_str().or(header["eval"]["created"].as_str()),
-        "labels": {"task": header["eval"]["task"]},
+        "labels": {"task": header["eval"]["task"], INPUT_HASH: input_hash(&sample["input"])},
         "expected": sample["target"],
         "scores": scores,
         "params": prompt.params,
@@ -57,6 +58,14 @@ pub(super) fn event(header: &Value, mut sample: Value) -> Result<Value, String> 
         "messages": prompt.messages,
         "metadata": sample["metadata"],
     }))
+}
+
+/// An input is text or messages, and a message has a new id in every log.
+fn input_hash(input: &Value) -> Option<String> {
+    let contents = items(input).iter().map(|message| &message["content"]);
+    let texts = Vec::from_iter(contents.map(Value::to_string));
+    let hash = hash(&[input.as_str().unwrap_or_default(), &texts.concat()].concat());
+    is_given(input).then(|| format!("{hash:016x}"))
 }
 
 /// The calls to the model under test. A scorer may call the same model, but only after them.
