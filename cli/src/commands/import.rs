@@ -12,7 +12,7 @@ use crate::output::{Format, say};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs: JSON, JSON Lines or CSV, gzipped or not; - is standard input
+    /// Logs: JSON, JSON Lines, CSV, Parquet or .eval, gzipped or not; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The events file to write
@@ -23,6 +23,8 @@ pub struct Args {
     /// FIELD is id, model, messages, question, answer, system, context, tools, expected, corrected,
     /// conversation, time, latency_ms, input_tokens, output_tokens, labels or labels.NAME.
     /// For example: --map question=request.text --map 'context=hits[].text'
+    ///
+    /// With [] in the question's path, each item of that list is an event.
     #[arg(long, value_name = "FIELD=PATH")]
     map: Vec<Rule>,
     /// A text file with the system prompt, for events that have none
@@ -86,9 +88,10 @@ pub fn execute(args: Args) -> Outcome {
         false => args.format.print(&report, text)?,
     }
     match report.events {
-        0 => Err(Failure::bad_input(
-            "no events were found; the report says why",
-        )),
+        0 => Err(Failure::bad_input(match report.commonest_skip() {
+            Some(reason) => format!("no events were found: {reason}"),
+            None => "no events were found, as the files hold no turns".into(),
+        })),
         _ => Ok(Exit::Done),
     }
 }
@@ -102,6 +105,9 @@ fn layout(report: &Report) -> Document {
             table.row([count.to_string(), words]);
         }
         document.table(table);
+    }
+    if let Some(kept) = report.kept() {
+        document.paragraph(kept);
     }
     document.paragraph(report.advice());
     document
