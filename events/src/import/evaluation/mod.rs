@@ -27,7 +27,7 @@ pub(super) enum Results {
     Tau,
 }
 
-/// Whether a file is an Inspect log, or the results of promptfoo or tau2-bench. Only its start is read.
+/// Whether a file is an Inspect log or promptfoo's results. Only its start is read.
 pub fn is_evaluation_result(path: &Path) -> bool {
     // Looking into a pipe would use up its start.
     if input::is_standard_input(path) || !path.is_file() {
@@ -36,6 +36,8 @@ pub fn is_evaluation_result(path: &Path) -> bool {
     let start = input::open(path).and_then(|mut reader| input::start(&mut reader));
     match start.ok().and_then(|start| Results::of(&start)) {
         Some(Results::InspectArchive) => File::open(path).is_ok_and(|file| archive::is_log(&file)),
+        // Two of its runs have different conversations, so their last turns are no pair.
+        Some(Results::Tau) => false,
         other => other.is_some(),
     }
 }

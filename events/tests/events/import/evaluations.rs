@@ -137,7 +137,12 @@ fn a_promptfoo_case_has_one_id_whatever_its_provider_and_its_place() {
     assert_eq!(ids(&one, [0, 1, 2]), ids(&other, [2, 1, 0]));
     assert_eq!(one.events[0].conversation, one.events[2].conversation);
     assert_eq!(
-        other.each(|event| json!([event.model, event.expected, event.scores, event.labels.get("column")]))[1],
+        other.each(|event| json!([
+            event.model,
+            event.expected,
+            event.scores,
+            event.labels.get("column")
+        ]))[1],
         json!(["n:8b", "Sun in Rome", {"pass": 0.0, "score": 0.25, "tone": 1.0}, null])
     );
 }
