@@ -120,3 +120,7 @@ impl Event {
 
 /// The label that identifies a sample's input, apart from the prompt that it was put in.
 pub const INPUT_HASH: &str = "input_hash";
+/// The label that identifies the checks which gave an event its `scores`.
+pub const SCORING_HASH: &str = "scoring_hash";
+/// The label that names the provider and prompt, where an evaluation ran several.
+pub const COLUMN: &str = "column";

@@ -55,4 +55,6 @@ pub use turn::calls_as_answer;
 
 /// The JSON Schema of an event in its plain spelling. The reader is more forgiving.
 pub const SCHEMA: &str = include_str!("schema.json");
+pub use event::COLUMN;
 pub use event::INPUT_HASH;
+pub use event::SCORING_HASH;

@@ -136,3 +136,54 @@ fn a_logged_score_that_cannot_be_compared_is_named_and_a_missing_one_is_no_zero(
         }));
     }
 }
+
+#[test]
+fn the_rules_do_not_overrule_the_tools_own_scorer() {
+    let project = Project::empty();
+    let log = inspect("openai/gpt-4.1", "{}", 0);
+    project.write("a.json", &log);
+    project.write("b.json", log.replace("Here is invoice ", "I wrote bill 90"));
+    let summary = compare(&project, "a.json b.json", "run");
+    assert_eq!(summary.arm("candidate")["verdict"], "equivalent");
+}
+
+#[test]
+fn a_changed_assertion_is_not_blamed_on_the_candidate() {
+    let project = Project::empty();
+    let results = promptfoo("Add up {}.", 1..=60, 0);
+    project.write("a.json", &results);
+    let stricter = (results.replace(r#""assert":["#, r#""assert":[{"type":"is-json"},"#)).replace(
+        r#""success":true,"score":1.0"#,
+        r#""success":false,"score":0.5"#,
+    );
+    project.write("b.json", stricter);
+    let output = project.reenact("compare a.json b.json").exits(4);
+    output
+        .prints("every verdict is withheld")
+        .prints("different assertions");
+}
+
+#[test]
+fn promptfoos_providers_pair_by_name_and_each_gets_a_verdict() {
+    let file = |columns: [(&str, usize); 2]| {
+        let rows = columns
+            .into_iter()
+            .enumerate()
+            .flat_map(|(at, (model, failed))| {
+                let text = promptfoo("Add up {}.", 1..=60, failed).replace("gpt-4.1", model);
+                let text = text.replace(r#""promptIdx":0"#, &format!(r#""promptIdx":{at}"#));
+                let file: Value = serde_json::from_str(&text).unwrap();
+                file["results"]["results"].as_array().unwrap().clone()
+            });
+        json!({"evalId": "eval-1", "results": {"version": 3, "results": Value::from_iter(rows)}})
+    };
+    let project = Project::empty();
+    project.write("a.json", file([("gpt-4o", 0), ("o3", 30)]).to_string());
+    project.write("same.json", file([("o3", 30), ("gpt-4o", 0)]).to_string());
+    project.write("traded.json", file([("o3", 0), ("gpt-4o", 30)]).to_string());
+    let same = compare(&project, "a.json same.json", "same");
+    assert_eq!(same.arm("candidate")["paired"]["broke"], 0);
+    let traded = compare(&project, "a.json traded.json", "traded");
+    let headline = traded["headline"].as_str().unwrap();
+    assert!(headline.contains("gpt-4o"), "{headline}");
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::event::INPUT_HASH;
+use crate::event::{COLUMN, INPUT_HASH, SCORING_HASH};
 use crate::import::shapes::{FAILED, Output, Prompt};
 use crate::import::value::{as_text, count, first, hash, is_given, items, text};
 use crate::json::normalise;
@@ -15,8 +15,8 @@ const ERROR: u64 = 2;
 /// What a first reading of all the rows shows.
 #[derive(Default)]
 pub(super) struct Table {
-    /// The names of the columns, by their index and hash.
-    columns: BTreeMap<(Option<u64>, u64), String>,
+    /// Each column's provider and prompt, with its index.
+    columns: BTreeSet<([String; 2], Option<u64>)>,
     /// Each test case's hash, with each of its indexes. A repeated case has several.
     cases: BTreeSet<(u64, u64)>,
     /// For rows with no index, how often each case has come in each column.
@@ -25,9 +25,8 @@ pub(super) struct Table {
 
 impl Table {
     pub fn learn(&mut self, row: &Value) {
-        let name = column(row);
         self.columns
-            .insert((count(row, &["promptIdx"]), hash(&name)), name);
+            .insert((column(row), count(row, &["promptIdx"])));
         self.cases
             .extend(count(row, &["testIdx"]).map(|index| (case(row), index)));
     }
@@ -56,7 +55,11 @@ impl Table {
             "id": id,
             "conversation": format!("{:016x}", case(row)),
             "model": row["provider"]["id"].as_str().and_then(model_name),
-            "labels": {"column": column, INPUT_HASH: format!("{:016x}", case(row))},
+            "labels": {
+                COLUMN: column,
+                INPUT_HASH: format!("{:016x}", case(row)),
+                SCORING_HASH: scoring_hash(&row["testCase"]),
+            },
             "expected": expected(&row["testCase"]),
             "scores": scores(row),
             "params": prompt.params,
@@ -72,7 +75,8 @@ impl Table {
     /// The row's id, and its column's name if there are several. A case is known by its variables,
     /// so that it keeps its id when tests are added or reordered.
     fn identify(&mut self, row: &Value) -> (String, Option<String>) {
-        let (case, name) = (case(row), column(row));
+        let (case, own) = (case(row), column(row));
+        let name = own.join(" / ");
         let repeat = match count(row, &["testIdx"]) {
             Some(index) => self.cases.range((case, 0)..=(case, index)).count(),
             None => *(self.seen.entry((case, hash(&name))))
@@ -83,32 +87,39 @@ impl Table {
         if self.columns.len() == 1 {
             return (id, None);
         }
-        let key = (count(row, &["promptIdx"]), hash(&name));
-        let number = self.columns.range(..=key).count();
-        let is_shared = (self.columns.iter()).any(|(other, known)| *other != key && *known == name);
-        let name = if is_shared {
-            format!("{name} ({number})")
-        } else {
-            name
-        };
-        (format!("{id}@{number}"), Some(name))
+        // Only what varies among the columns is in the id, so that a file pairs with another whose
+        // columns are in another order, or whose one prompt was edited.
+        let varies =
+            |&part: &usize| (self.columns.iter()).any(|(other, _)| other[part] != own[part]);
+        let parts = Vec::from_iter((0..2).filter(varies).map(|part| &*own[part]));
+        let id = format!("{id}@{:08x}", hash(&parts.join("\n")) as u32);
+        let index = count(row, &["promptIdx"]);
+        let earlier = (self.columns.iter()).filter(|(other, at)| *other == own && *at < index);
+        match earlier.count() + 1 {
+            1 => (id, Some(name)),
+            number => (format!("{id}-{number}"), Some(format!("{name} ({number})"))),
+        }
     }
 }
 
-fn column(row: &Value) -> String {
+/// The names of a row's provider and prompt.
+fn column(row: &Value) -> [String; 2] {
     const LONGEST: usize = 60;
     let provider = text(&row["provider"], &["label", "id"]).unwrap_or_default();
     let prompt = text(&row["prompt"], &["label", "display"]).unwrap_or_default();
     // A prompt with no label of its own is labelled with its whole template.
     let words = prompt.split_whitespace().collect::<Vec<_>>().join(" ");
-    match words.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!(
-            "{provider} / {}… {:04x}",
-            &words[..end],
-            hash(&prompt) as u16
-        ),
-        None => format!("{provider} / {words}"),
-    }
+    let prompt = match words.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}… {:04x}", &words[..end], hash(&prompt) as u16),
+        None => words,
+    };
+    [provider, prompt]
+}
+
+fn scoring_hash(test: &Value) -> String {
+    let mut scoring = json!([test["assert"], test["threshold"]]);
+    normalise(&mut scoring);
+    format!("{:016x}", hash(&scoring.to_string()))
 }
 
 /// promptfoo adds variables of its own as it runs, which start with an underscore.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use reenact_events::{Event, Log, Member, Place};
+use reenact_events::import::is_evaluation_result;
+use reenact_events::{COLUMN, Event, INPUT_HASH, Log, Member, Place};
 use reenact_records::{BASELINE, CANDIDATE, ComparisonDesign, Pairing};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -39,6 +40,16 @@ impl Plan {
         [log, candidate]: [Log; 2],
         paths: [&Path; 2],
     ) -> Result<Self, Error> {
+        let has_columns = log.scan().next().transpose()?.is_some_and(|(_, event)| {
+            [INPUT_HASH, COLUMN].map(|label| event.labels.contains_key(label)) == [true; 2]
+        });
+        let mut experiment = experiment.clone();
+        let slices = &mut experiment.settings.slices;
+        // One provider's gain must not hide another's loss.
+        if has_columns && !slices.iter().any(|label| label == COLUMN) {
+            slices.push(COLUMN.to_owned());
+        }
+        let experiment = &experiment;
         config::check_comparison(experiment)?;
         check_ranges(experiment)?;
         let callable = config::callable(experiment);
@@ -65,8 +76,14 @@ impl Plan {
             join.add(&mut trial_plan, position, *member, &log, &candidates, paths)?;
         }
         if join.places.is_empty() {
+            let fix = match paths.into_iter().all(is_evaluation_result) {
+                true => {
+                    "evaluate the same samples, with one provider and prompt in each file or the same ones in both"
+                }
+                false => "give each question the same `id` in both logs",
+            };
             return Err(Error::bad_input(format!(
-                "no event of {} has a match in {}; give each question the same `id` in both logs",
+                "no event of {} has a match in {}; {fix}",
                 paths[0].display(),
                 paths[1].display()
             )));

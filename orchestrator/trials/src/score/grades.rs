@@ -5,6 +5,7 @@ use reenact_judges::{AnswerKey, Evidence, Grade, Prose, unsupported_claims};
 use reenact_plan::TrialPlan;
 use reenact_records::{Against, GradePair, JudgeKind, Outcome, Score, TrialRow, grade_of_score};
 
+use super::logged_scores::are_graded_by_their_tool;
 use super::recall::available_evidence;
 use super::scorer::{Answers, Scorer, Scoring, done};
 use crate::event_run::Scored;
@@ -18,7 +19,7 @@ impl Scorer for Grades {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         let (plan, rows) = (answers.run.plan, &mut scored.rows);
         let key = answer_key(plan, answers.run.event, &answers.prose.question);
-        if key.is_given() {
+        if key.is_given() && !are_graded_by_their_tool(answers) {
             by_rules(answers, &key, rows);
         }
         for row in rows {
