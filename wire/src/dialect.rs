@@ -21,6 +21,10 @@ pub struct Dialect {
     pub needs_reasoning: bool,
     /// Whether a call's id must be nine letters or digits, as Mistral demands.
     pub needs_short_ids: bool,
+    /// The smallest budget for thinking that a Gemini model takes, apart from 0.
+    pub least_thinking: u64,
+    /// Whether it refuses a budget of 0.
+    pub must_think: bool,
     pub family: Family,
 }
 
@@ -45,6 +49,8 @@ impl Dialect {
             needs_signed_calls: false,
             needs_reasoning: false,
             needs_short_ids: false,
+            least_thinking: 1,
+            must_think: false,
             family: Family::Other,
         }
     }

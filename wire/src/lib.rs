@@ -71,7 +71,8 @@ pub use message::{
 };
 pub use params::{
     Accepted, Adjustment, Sampling, dropped_params, fit_params, is_envelope, keep_as_logged,
-    merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
+    lowered_thinking, merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
+    thinking_budget,
 };
 pub use reply::mend_surrogates;
 pub use route::{Routed, read_route, route};

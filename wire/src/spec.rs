@@ -48,9 +48,22 @@ pub(crate) struct ToolRules {
     pub strict: fn(Option<bool>, bool) -> Option<bool>,
 }
 
+pub(crate) struct ThinkingBudget {
+    pub tokens: u64,
+    /// The setting that asked for more than the cap has room for, if one did.
+    pub lowered: Option<&'static str>,
+}
+
 pub(crate) struct SettingRules {
     /// Keys that the API takes, and that are not sent to an API that does not list them.
     pub own_keys: &'static [&'static str],
+    /// Fields of other APIs' bodies, which are not sent even from `extra_body`.
+    pub foreign_fields: &'static [&'static [&'static str]],
+    /// Keys that are not sent to a model of any other maker.
+    pub only_for_claude: &'static [&'static str],
+    /// Settles how much the model thinks, given the settings to send and those that were logged.
+    /// It gives the budget, if that is not known to count towards the cap.
+    pub settle_thinking: fn(&mut Params, &Params, &Dialect) -> Option<ThinkingBudget>,
     /// Whether the API has no place for the logged key and value, among these settings.
     pub refuses: fn(&str, &Value, &Params) -> bool,
     /// Whether a call can be forced while thinking has a budget.

@@ -2,7 +2,7 @@
 
 use reenact_plan::{Model, is_linked, media_in};
 use reenact_runfolder::Money;
-use reenact_wire::{MediaKind, Request, Surcharges, output_cap};
+use reenact_wire::{MediaKind, Request, Surcharges, output_cap, thinking_budget};
 
 /// What providers add to a prompt, such as their instructions for using tools.
 const HIDDEN_INPUT_TOKENS: u64 = 600;
@@ -29,10 +29,14 @@ pub fn worst_case(model: &Model, request: &Request, bytes: usize, cap: Option<u6
     };
     let sent_cap = cap.or(output_cap(&request.params, &model.dialect));
     let output = sent_cap.or(model.output_limit()).or(model.budget_cap());
+    let thinking = thinking_budget(&request.params, &model.dialect);
+    let output = output.unwrap_or_default();
+    let most = output.max(model.output_limit().unwrap_or(u64::MAX));
+    let output = output.saturating_add(thinking).min(most);
     let surcharges = Surcharges {
         // The provider's project may use priority pricing by default, which a request cannot show.
         priority: true,
         ..Surcharges::asked_in(&request.params)
     };
-    Money::from_usd(price.worst_case(input, output.unwrap_or_default()) * price.factor(surcharges))
+    Money::from_usd(price.worst_case(input, output) * price.factor(surcharges))
 }

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use reenact_plan::Model;
 use reenact_wire::{
     Api, Family, Hints, PromptCache, Request, Role, message_chars, output_cap, stated_cap,
-    tool_chars,
+    thinking_budget, tool_chars,
 };
 use xxhash_rust::xxh3::Xxh3;
 
@@ -129,5 +129,9 @@ fn whole_limit(model: &Model, request: &Request, budget: &Budget) -> Option<u64>
 pub fn budget_cap(model: &Model, request: &Request, budget: &Budget) -> Option<u64> {
     let is_bounded = output_cap(&request.params, &model.dialect).is_some()
         || model.is_openai && model.known.is_some();
-    (budget.is_capped() && model.is_paid() && !is_bounded).then(|| model.budget_cap())?
+    let cap =
+        (budget.is_capped() && model.is_paid() && !is_bounded).then(|| model.budget_cap())??;
+    // Thinking that was asked for must not use up a cap that nobody chose.
+    let is_tight = thinking_budget(&request.params, &model.dialect) > cap / 2;
+    model.output_limit().filter(|_| is_tight).or(Some(cap))
 }

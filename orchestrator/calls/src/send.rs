@@ -127,7 +127,11 @@ impl RunContext<'_> {
             } else {
                 String::new()
             };
-            let words = detail.pointer();
+            let words = match cause {
+                // A key command never sees an event, so its complaint can be shown.
+                Cause::NoKey if !detail.words.is_empty() => format!(" It said: {}", detail.words),
+                _ => detail.pointer().into(),
+            };
             (self.observer).notice(format!("{title}: {failure}.{words}{advice}"));
         }
         self.ledger.lock().add_failed(key);

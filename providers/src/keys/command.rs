@@ -1,5 +1,6 @@
 //! A command that prints a key, and is run again as the key expires.
 
+use std::pin::pin;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -20,6 +21,10 @@ const MOST_OUTPUT_BYTES: u64 = 64 << 10;
 const MARGIN: Duration = Duration::from_secs(225);
 /// How long a key is kept if its expiry is not told. A tool may print one that is nearly spent.
 const UNTOLD_LIFE: Duration = Duration::from_secs(180);
+/// How long a key is kept if it is past its expiry when printed, as it is when a clock is wrong.
+const LEAST_LIFE: Duration = Duration::from_secs(30);
+/// How long the pipes are read after the command exits, since a process that it left may hold them.
+const LAST_OUTPUT: Duration = Duration::from_millis(250);
 /// After a failure the command is left alone for this long, so that waiting calls do not each run it.
 const REST: Duration = Duration::from_secs(10);
 
@@ -106,9 +111,9 @@ impl KeyCommand {
         let now = SystemTime::now();
         let (key, expires) =
             printed::read(&stdout, &self.auth, self.aws_region.as_deref(), now).map_err(explain)?;
-        let life = expires.map_or(UNTOLD_LIFE, |end| {
-            let left = end.duration_since(now).unwrap_or_default();
-            left - MARGIN.min(left / 2)
+        let life = expires.map_or(UNTOLD_LIFE, |end| match end.duration_since(now) {
+            Ok(left) if !left.is_zero() => left - MARGIN.min(left / 2),
+            _ => LEAST_LIFE,
         });
         Ok(Held {
             key: Arc::new(key),
@@ -119,19 +124,32 @@ impl KeyCommand {
 
     async fn run(&self) -> std::io::Result<(std::process::ExitStatus, String, String)> {
         let mut child = self.program.command().stdin(Stdio::null()).spawn()?;
-        let (stdout, stderr) = tokio::join!(read(child.stdout.take()), read(child.stderr.take()));
-        Ok((child.wait().await?, stdout, stderr))
+        let pipes = (child.stdout.take(), child.stderr.take());
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let status = {
+            let mut reading = pin!(async {
+                tokio::join!(read(pipes.0, &mut stdout), read(pipes.1, &mut stderr))
+            });
+            tokio::select! {
+                _ = &mut reading => child.wait().await?,
+                status = child.wait() => {
+                    let _ = tokio::time::timeout(LAST_OUTPUT, reading).await;
+                    status?
+                }
+            }
+        };
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ok((status, text(&stdout), text(&stderr)))
     }
 }
 
-/// The start of what a pipe gives. Closing it ends a program that has more to write.
-async fn read(pipe: Option<impl AsyncRead + Unpin>) -> String {
-    let mut bytes = Vec::new();
+/// Keeps the start of what a pipe gives. Closing it ends a program that has more to write.
+async fn read(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) {
     if let Some(pipe) = pipe {
+        let mut pipe = pipe.take(MOST_OUTPUT_BYTES);
         // What came before an error is still worth showing.
-        let _ = pipe.take(MOST_OUTPUT_BYTES).read_to_end(&mut bytes).await;
+        while let Ok(1..) = pipe.read_buf(bytes).await {}
     }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A complaint without the known secrets, or any long word with a digit, which may be a new one.

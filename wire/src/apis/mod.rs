@@ -4,6 +4,7 @@ mod alternating;
 pub(crate) mod anthropic;
 pub(crate) mod chat;
 mod converse;
+mod fields;
 mod gemini;
 mod openai;
 mod responses;

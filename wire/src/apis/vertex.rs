@@ -1,6 +1,6 @@
 //! Vertex AI, which serves Gemini and Claude in their makers' formats, at paths of its own.
 
-use super::{anthropic, gemini};
+use super::{anthropic, fields, gemini};
 use crate::spec::{SettingRules, Spec};
 
 /// Later versions refuse the temperatures that logs hold.
@@ -19,6 +19,7 @@ pub(super) static ANTHROPIC: Spec = Spec {
     stream_path: Some("/publishers/anthropic/models/{model}:streamRawPredict"),
     headers: &[],
     settings: SettingRules {
+        foreign_fields: &[fields::GEMINI, fields::CONVERSE],
         refuses: |key, _, _| matches!(key, "inference_geo" | "speed"),
         ..anthropic::settings::RULES
     },

@@ -180,7 +180,7 @@ pub fn stated_cap(params: &Params) -> Option<u64> {
 }
 
 /// A count above zero, which logs also write as `1024.0` or `"1024"`.
-pub(super) fn whole_number(value: &Value) -> Option<u64> {
+pub(crate) fn whole_number(value: &Value) -> Option<u64> {
     let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
     (number >= 1.0 && number.fract() == 0.0).then_some(number as u64)
 }

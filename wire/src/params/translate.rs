@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 use super::choice::Choice;
 use super::format::Format;
 use super::keys::{self, EXTRA_BODY, GROUPS, ONE_CALL, Setting, whole_number};
-use crate::spec::SettingRules;
-use crate::{Api, Dialect, Params, Request, Role, Structured};
+use crate::spec::{SettingRules, ThinkingBudget};
+use crate::{Adjustment, Api, Dialect, Family, Params, Request, Role, Structured};
 
 /// Settings as one dialect takes them.
 pub(crate) struct Translation<'a> {
     api: Api,
+    family: Family,
     rules: &'static SettingRules,
     logged: &'a Params,
     sent: Params,
@@ -18,6 +19,7 @@ pub(crate) struct Translation<'a> {
     parallel: Option<bool>,
     can_force: bool,
     cap: Option<u64>,
+    thinking: Option<ThinkingBudget>,
     dropped: Vec<String>,
     rewritten: Vec<String>,
 }
@@ -27,6 +29,7 @@ impl<'a> Translation<'a> {
     pub(crate) fn new(params: &'a Params, dialect: &Dialect, cap: Option<u64>) -> Self {
         let mut this = Self {
             api: dialect.api,
+            family: dialect.family,
             rules: &dialect.api.spec().settings,
             logged: params,
             sent: Params::new(),
@@ -34,6 +37,7 @@ impl<'a> Translation<'a> {
             parallel: None,
             can_force: dialect.can_force_tools,
             cap,
+            thinking: None,
             dropped: Vec::new(),
             rewritten: Vec::new(),
         };
@@ -42,8 +46,7 @@ impl<'a> Translation<'a> {
         this.can_force &= budget.is_none() || this.rules.forces_with_budget;
         for setting in Setting::ALL {
             if let Some((key, value)) = setting.find(params)
-                && ((this.rules.refuses)(key, value, params)
-                    || this.translate(setting, key, value).is_none())
+                && (this.refuses(key, value) || this.translate(setting, key, value).is_none())
             {
                 this.dropped.push(key.into());
             }
@@ -53,6 +56,7 @@ impl<'a> Translation<'a> {
             this.set(key, cap.into());
         }
         this.copy_extra_body(params);
+        this.thinking = (this.rules.settle_thinking)(&mut this.sent, params, dialect);
         this
     }
 
@@ -121,11 +125,21 @@ impl<'a> Translation<'a> {
         let admitted = keys::belongs_to(key, self.api)
             && !keys::is_prompt(key)
             && !is_too_high
-            && !(self.rules.refuses)(key, value, self.logged);
+            && !self.refuses(key, value);
         if !admitted {
             self.dropped.push(key.into());
         }
         admitted
+    }
+
+    fn refuses(&self, key: &str, value: &Value) -> bool {
+        self.is_foreign(key)
+            || self.family != Family::Claude && self.rules.only_for_claude.contains(&key)
+            || (self.rules.refuses)(key, value, self.logged)
+    }
+
+    fn is_foreign(&self, key: &str) -> bool {
+        (self.rules.foreign_fields.iter()).any(|fields| fields.contains(&key))
     }
 
     fn copy_extra_body(&mut self, params: &Params) {
@@ -139,7 +153,7 @@ impl<'a> Translation<'a> {
                 Setting::with_key(key),
                 Some(Setting::Cap | Setting::Choice | Setting::Parallel)
             );
-            if guarded || keys::is_prompt(key) {
+            if guarded || keys::is_prompt(key) || self.is_foreign(key) {
                 self.dropped.push(format!("{EXTRA_BODY}.{key}"));
             } else {
                 self.sent.insert(key.clone(), value.clone());
@@ -235,4 +249,20 @@ pub fn output_cap(params: &Params, dialect: &Dialect) -> Option<u64> {
 /// The settings whose schema is sent with the bounds that this dialect refuses put into words.
 pub fn rewritten_params(params: &Params, dialect: &Dialect) -> Vec<String> {
     Translation::new(params, dialect, None).rewritten
+}
+
+/// The tokens of thinking that would be asked for, where a server may bill them on top of the cap.
+pub fn thinking_budget(params: &Params, dialect: &Dialect) -> u64 {
+    (Translation::new(params, dialect, None).thinking).map_or(0, |budget| budget.tokens)
+}
+
+/// The setting whose thinking is cut down to leave room for the answer under the cap.
+pub fn lowered_thinking(params: &Params, dialect: &Dialect) -> Option<Adjustment> {
+    let ThinkingBudget { tokens, lowered } = Translation::new(params, dialect, None).thinking?;
+    Some(Adjustment {
+        setting: lowered?.into(),
+        sent_as: Some(format!(
+            "a thinking budget of {tokens} tokens, to fit its cap on output,"
+        )),
+    })
 }

@@ -2,7 +2,8 @@
 
 use reenact_wire::{
     Api, Dialect, Family, Hints, Message, Reply, ReplyError, Request, Role, Stop, StreamReader,
-    dropped_params, read_messages, read_reply, read_route, route, write_request,
+    dropped_params, lowered_thinking, read_messages, read_reply, read_route, route,
+    thinking_budget, write_request,
 };
 use serde_json::{Value, json};
 
@@ -243,7 +244,8 @@ fn usage_is_put_in_buckets_that_do_not_overlap() {
     let counts = json!({"promptTokenCount": 100, "cachedContentTokenCount": 60, "candidatesTokenCount": 7, "thoughtsTokenCount": 30});
     let gemini = json!({"candidates": [{"finishReason": "STOP"}], "usageMetadata": counts});
     let counts = json!({"inputTokens": 40, "cacheReadInputTokens": 60, "cacheWriteInputTokens": 5, "outputTokens": 37});
-    let converse = json!({"output": {"message": {"content": []}}, "usage": counts});
+    let converse =
+        json!({"output": {"message": {"content": []}}, "stopReason": "end_turn", "usage": counts});
     for (api, body, written) in [(Api::Gemini, gemini, 0), (Api::Bedrock, converse, 5)] {
         let usage = read(api, body).unwrap().usage.unwrap();
         assert_eq!(
@@ -303,6 +305,128 @@ fn a_stop_is_the_models_result_or_the_servers_failure() {
         assert_eq!(
             [Api::Gemini, Api::Bedrock].map(|api| stop(api, body.clone())),
             [None, None]
+        );
+    }
+}
+
+#[test]
+fn geminis_thinking_leaves_room_under_the_cap() {
+    let stated = |tokens: u64| json!({"type": "enabled", "budget_tokens": tokens});
+    let extra = json!({"generation_config": {"thinking_config": {"thinking_budget": 900}}});
+    for (key, value, least_thinking, must_think, tokens, is_lowered) in [
+        ("reasoning_effort", json!("high"), 1, false, 150, true),
+        ("reasoning_effort", json!("high"), 512, false, 0, true),
+        ("reasoning_effort", json!("high"), 200, true, 200, true),
+        ("reasoning_effort", json!("none"), 1, false, 0, false),
+        ("thinking", json!({"type": "adaptive"}), 1, false, 150, true),
+        ("thinking", stated(300), 1, false, 150, true),
+        ("thinking", stated(250), 1, false, 250, false),
+        ("thinking_budget", json!(5000), 1, false, 150, true),
+        ("extra_body", extra, 1, false, 150, true),
+    ] {
+        let dialect = Dialect {
+            family: Family::EarlyGemini,
+            least_thinking,
+            must_think,
+            ..Dialect::new(Api::VertexGemini)
+        };
+        let params = json!({"max_tokens": 300, key: value})
+            .as_object()
+            .unwrap()
+            .clone();
+        assert_eq!(thinking_budget(&params, &dialect), tokens, "{params:?}");
+        assert_eq!(
+            lowered_thinking(&params, &dialect).is_some(),
+            is_lowered,
+            "{params:?}"
+        );
+        let request = Request {
+            messages: asked(),
+            params,
+            ..Request::default()
+        };
+        let body: Value =
+            serde_json::from_slice(&write_request(&request, &dialect, Hints::default())).unwrap();
+        assert_eq!(
+            body["generationConfig"],
+            json!({"maxOutputTokens": 300, "thinkingConfig": {"thinkingBudget": tokens}})
+        );
+    }
+}
+
+#[test]
+fn a_config_in_snake_case_is_merged_and_guarded() {
+    let config = json!({"max_output_tokens": 999, "candidate_count": 8, "top_k": 3});
+    let params = json!({"max_tokens": 9, "extra_body": {"generation_config": config}});
+    let body = written(Api::Gemini, Family::Other, asked(), params);
+    assert_eq!(
+        body["generationConfig"],
+        json!({"maxOutputTokens": 9, "topK": 3})
+    );
+    assert_eq!(body.get("generation_config"), None);
+}
+
+#[test]
+fn a_clouds_own_setting_reaches_only_that_cloud() {
+    for (key, field, owner) in [
+        ("safety_settings", "safetySettings", Api::Gemini),
+        ("guardrailConfig", "guardrailConfig", Api::Bedrock),
+    ] {
+        for api in Api::ALL {
+            let mut cases = vec![(json!({key: "marked"}), key.to_owned())];
+            // A gateway that speaks an older API may take either from `extra_body`.
+            if !matches!(api, Api::Anthropic | Api::OpenAiChat | Api::OpenAiResponses) {
+                cases.push((
+                    json!({"extra_body": {key: "marked"}}),
+                    format!("extra_body.{key}"),
+                ));
+            }
+            for (params, name) in cases {
+                let dropped = dropped_params(params.as_object().unwrap(), &Dialect::new(api));
+                let body = written(api, Family::Other, asked(), params);
+                if api.format() == owner {
+                    assert_eq!((&body[field], dropped.len()), (&json!("marked"), 0));
+                } else {
+                    assert_eq!(dropped, [name], "{api}");
+                    assert!(!body.to_string().contains("marked"), "{api}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn on_converse_only_claude_gets_claudes_thinking() {
+    let params = json!({"thinking": {"type": "adaptive"}, "reasoning_effort": "high"});
+    let dropped = dropped_params(params.as_object().unwrap(), &Dialect::new(Api::Bedrock));
+    assert_eq!(dropped, ["reasoning_effort", "thinking"]);
+    for (family, is_sent) in [(Family::Claude, true), (Family::Other, false)] {
+        let body = written(Api::Bedrock, family, asked(), params.clone());
+        for field in ["outputConfig", "additionalModelRequestFields"] {
+            assert_eq!(body.get(field).is_some(), is_sent, "{field}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_is_not_known_to_be_whole_is_a_failure() {
+    let content = json!({"parts": [{"text": "There are"}]});
+    assert!(read(Api::Gemini, json!({"candidates": [{"content": content}]})).is_err());
+    for reason in [json!("service_unavailable"), Value::Null] {
+        let body = json!({"output": {"message": {"content": [{"text": "There are"}]}}, "stopReason": reason});
+        assert!(read(Api::Bedrock, body).is_err(), "{reason}");
+    }
+}
+
+#[test]
+fn only_a_guardrail_makes_a_call_free() {
+    for (reason, is_believed) in [("guardrail_intervened", true), ("end_turn", false)] {
+        let usage = json!({"inputTokens": 0, "outputTokens": 0});
+        let body =
+            json!({"output": {"message": {"content": []}}, "stopReason": reason, "usage": usage});
+        assert_eq!(
+            read(Api::Bedrock, body).unwrap().usage.is_some(),
+            is_believed
         );
     }
 }

@@ -116,3 +116,20 @@ fn a_malformed_call_and_a_blocked_prompt_count_against_the_model() {
         assert_eq!(mock.count(), 9);
     }
 }
+
+#[test]
+fn a_malformed_call_and_a_guardrail_on_converse_count_against_the_model() {
+    for (reason, input) in [("malformed_tool_use", 200), ("guardrail_intervened", 0)] {
+        let usage = json!({"inputTokens": input, "outputTokens": 0});
+        let body =
+            json!({"output": {"message": {"content": []}}, "stopReason": reason, "usage": usage});
+        let mock = Mock::new(move |call| match call.model() {
+            "new" => Response::raw(200, &body.to_string()),
+            _ => thoughtful(call),
+        });
+        let summary = project(&mock, Api::Bedrock).run().summary();
+        assert_eq!(summary.metric("swap", "recall")["n"], 3, "{reason}");
+        assert_near(&summary.metric("swap", "recall")["mean"], 0.0);
+        assert_eq!(mock.count(), 9);
+    }
+}

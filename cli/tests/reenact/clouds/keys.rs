@@ -77,7 +77,7 @@ fn a_rejected_token_is_replaced_once_for_all_calls_and_is_stored_nowhere() {
 #[test]
 fn a_token_at_its_expiry_is_replaced_before_it_is_sent() {
     let mock = Mock::new(thoughtful);
-    let script = r#"echo "{\"access_token\": \"t-$n\", \"expires_in\": $((n < 3 ? 0 : 3600))}""#;
+    let script = r#"echo "{\"access_token\": \"t-$n\", \"expires_in\": $([ $n -lt 3 ] && echo 1e-9 || echo 3600)}""#;
     let project = project(&mock, Api::VertexAnthropic, script);
     project.run().exits(0);
     assert_eq!(runs(&project), 3);
@@ -123,7 +123,11 @@ fn a_command_that_fails_says_why_without_its_token() {
         Api::VertexGemini,
         &format!("[ $n = 1 ] && echo t && exit\n{complaint}"),
     );
-    later.run().exits(3).says("key command failed");
+    later
+        .run()
+        .exits(3)
+        .says("key command failed")
+        .says("It said: Log in again, [key] is old");
     assert_eq!(runs(&later), 2);
     assert_has(
         &later.read(later.last_run().join("journal.jsonl")),
@@ -216,4 +220,25 @@ fn a_split_refuses_a_candidate_with_a_key_command() {
         .reenact("canary serve canary.toml")
         .exits(2)
         .says("has a `key_command`");
+}
+
+#[test]
+fn a_token_that_is_printed_past_its_expiry_is_not_fetched_for_each_call() {
+    let mock = Mock::new(thoughtful);
+    let project = project(
+        &mock,
+        Api::VertexGemini,
+        r#"echo '{"access_token": "t-1", "expires_at": 1000}'"#,
+    );
+    project.run().exits(0);
+    assert_eq!((runs(&project), mock.count()), (1, 32));
+}
+
+#[test]
+fn a_process_that_the_command_leaves_behind_is_not_awaited() {
+    let mock = Mock::new(thoughtful);
+    // It holds both pipes until the project's folder is removed.
+    let script = "(while [ -f \"$PWD/key.sh\" ]; do sleep 1; done) &\necho t-1";
+    project(&mock, Api::VertexGemini, script).run().exits(0);
+    assert_eq!(bearer(&mock.calls()[0]), "Bearer t-1");
 }

@@ -156,3 +156,25 @@ fn a_table_that_cannot_work_is_refused_with_its_fix() {
         plan(table).exits(0).prints(fix);
     }
 }
+
+#[test]
+fn thinking_fits_a_logged_cap_and_a_budgets_cap_makes_room_for_thinking() {
+    for (logged, cap, thinking) in [(Some(300), 300, 150), (None, 65_536, 24_576)] {
+        let (mock, mut events) = (Mock::new(thoughtful), sales(2));
+        for event in &mut events {
+            event["params"] = json!({"reasoning_effort": "high", "max_tokens": logged});
+        }
+        let settings = "budget_usd = 50\nmodels.old.price = { input = 0, output = 0 }\n\
+            variants = [{ name = 'swap', model = 'gemini-2.5-flash' }]";
+        let project = Project::new(&mock, &events, settings)
+            .with_variable("GOOGLE_GEMINI_BASE_URL", &mock.origin)
+            .with_variable("GEMINI_API_KEY", "made-up-key-1");
+        let plan = project.reenact("plan test.toml --json").exits(0).stdout;
+        assert_eq!(plan.contains("a thinking budget of 150"), logged.is_some());
+        project.run().exits(0);
+        let call = &mock.calls_where(|call| call.api == Api::Gemini)[0];
+        let config =
+            json!({"maxOutputTokens": cap, "thinkingConfig": {"thinkingBudget": thinking}});
+        assert_eq!(call.json()["generationConfig"], config);
+    }
+}

@@ -175,6 +175,8 @@ impl<'a> Catalogue<'a> {
                 needs_signed_calls: is_named(&["gemini"]),
                 needs_reasoning: is_named(&["deepseek", "kimi"]),
                 needs_short_ids: is_named(&MISTRAL),
+                least_thinking: least_thinking(&base),
+                must_think: base.starts_with("gemini-2.5-pro"),
                 family: family(&base),
                 ..usual
             },
@@ -240,6 +242,14 @@ impl<'a> Catalogue<'a> {
                 ))
             }
         }
+    }
+}
+
+fn least_thinking(base_name: &str) -> u64 {
+    match base_name {
+        name if name.starts_with("gemini-2.5-pro") => 128,
+        name if name.starts_with("gemini-2.5-flash-lite") => 512,
+        _ => 1,
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use reenact_events::Event;
 use reenact_variants::Redact;
-use reenact_wire::{Adjustment, check_request, dropped_params, rewritten_params};
+use reenact_wire::{Adjustment, check_request, dropped_params, lowered_thinking, rewritten_params};
 use serde_json::Value;
 
 use crate::estimate::{Estimate, Sizes};
@@ -96,6 +96,7 @@ impl ArmSurvey {
         let rewritten = rewritten.map(|key| (key, Some(REWRITTEN.into())));
         let changed =
             (dropped.chain(rewritten)).map(|(setting, sent_as)| Adjustment { setting, sent_as });
+        let changed = changed.chain(lowered_thinking(params, &model.dialect));
         for adjustment in changed.chain(setup.adjusted.iter().cloned()) {
             self.adjusted.insert((adjustment, model.id.clone()));
         }

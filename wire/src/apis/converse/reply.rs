@@ -4,20 +4,37 @@ use serde_json::Value;
 
 use super::blocks::read_block;
 use crate::reply::{check, parse};
-use crate::{Api, Reply, ReplyError, Stop, Surcharges, Usage};
+use crate::{Api, Block, Reasoning, Reply, ReplyError, Stop, Surcharges, Usage};
+
+const GUARDRAIL: &str = "guardrail_intervened";
 
 pub(super) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
     let body: Value = parse(bytes)?;
     check(&body["error"])?;
     let content = (body["output"]["message"]["content"].as_array())
         .ok_or_else(|| ReplyError::reported_or(bytes, "the reply has no message"))?;
+    let mut content: Vec<_> = content.iter().filter_map(read_block).collect();
     let stop = match body["stopReason"].as_str() {
+        Some("end_turn" | "tool_use" | "stop_sequence") => None,
         Some("max_tokens" | "model_context_window_exceeded") => Some(Stop::CutOff),
-        Some("guardrail_intervened" | "content_filtered" | "refusal") => Some(Stop::Refusal),
+        Some(GUARDRAIL | "content_filtered" | "refusal") => Some(Stop::Refusal),
         // Malformed output is the model's own result, which trying again would hide.
-        _ => None,
+        Some(reason @ ("malformed_tool_use" | "malformed_model_output")) => {
+            // The server may withhold what was written, and this shows that something was.
+            content.push(Block::Reasoning(Reasoning {
+                api: Api::Bedrock,
+                raw: reason.into(),
+            }));
+            None
+        }
+        Some(reason) => return Err(ReplyError::failed(reason, "the server stopped the model")),
+        None => {
+            return Err(ReplyError::reported_or(
+                bytes,
+                "the reply has no stop reason",
+            ));
+        }
     };
-    let content = content.iter().filter_map(read_block).collect();
     Ok(Reply::assemble(
         Api::Bedrock,
         None,
@@ -40,6 +57,6 @@ fn usage(body: &Value) -> Option<Usage> {
             ..Surcharges::default()
         },
     };
-    // A server that reports no input tokens did not count them.
-    (usage.total_input() > 0).then_some(usage)
+    // A server that reports no input tokens did not count them, unless the model was never asked.
+    (usage.total_input() > 0 || body["stopReason"] == GUARDRAIL).then_some(usage)
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::apis::anthropic::settings::RULES as ANTHROPIC;
+use crate::apis::fields;
 use crate::json::{take_object, without_nulls};
 use crate::params::{Choice, asks_for_one_call};
 use crate::spec::SettingRules;
@@ -30,7 +31,14 @@ const FIELDS: [&str; 6] = [
 ];
 
 pub(super) const RULES: SettingRules = SettingRules {
-    own_keys: &["top_k", "thinking"],
+    own_keys: &["top_k", "thinking", "guardrailConfig"],
+    foreign_fields: &[fields::GEMINI],
+    only_for_claude: &[
+        "thinking",
+        "reasoning_effort",
+        "reasoning.effort",
+        "output_config.effort",
+    ],
     refuses: |key, value, _| asks_for_one_call(key, value),
     cap: |dialect, cap, budget| match dialect.family {
         Family::Claude => (ANTHROPIC.cap)(dialect, cap, budget),

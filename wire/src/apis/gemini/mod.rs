@@ -1,11 +1,13 @@
 //! Gemini's `generateContent`.
 
+mod config;
 mod parts;
 mod reply;
 mod request;
 mod serve;
 mod settings;
 mod stream;
+mod thinking;
 
 use crate::PromptCache;
 use crate::spec::{ServerSide, Spec, ToolRules};

@@ -39,7 +39,13 @@ pub(super) fn read_reply(bytes: &[u8]) -> Result<Reply, ReplyError> {
         None if !candidate["content"].is_object() => {
             return Err(ReplyError::reported_or(bytes, "the reply has no candidate"));
         }
-        None | Some("STOP") => None,
+        None => {
+            return Err(ReplyError::reported_or(
+                bytes,
+                "the reply has no finish reason",
+            ));
+        }
+        Some("STOP") => None,
         Some("MAX_TOKENS" | "CONTINUATION") => Some(Stop::CutOff),
         Some(reason) if REFUSALS.contains(&reason) => Some(Stop::Refusal),
         Some(reason) if MODEL_FAULTS.contains(&reason) => {

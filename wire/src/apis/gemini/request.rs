@@ -17,7 +17,7 @@ const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
 
 pub(super) fn write_request(prepared: &Prepared) -> Vec<u8> {
     let family = prepared.dialect.family;
-    let mut body = nest(prepared.settings.clone(), family);
+    let mut body = nest(prepared.settings.clone());
     if !prepared.tools.is_empty() {
         let declarations = prepared.tools.iter().map(|tool| {
             without_nulls(json!({

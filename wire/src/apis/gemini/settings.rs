@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::apis::openai;
+use super::config::{CONFIG, THINKING, take_config};
+use super::thinking;
+use crate::Params;
+use crate::apis::{fields, openai};
 use crate::json::{items, take_object, without_nulls};
 use crate::params::{Choice, Format, Setting, asks_for_one_call};
 use crate::spec::SettingRules;
-use crate::{Family, Params};
 
-const CONFIG: &str = "generationConfig";
 const MAX_STOPS: usize = 5;
 
 /// The usual names of the settings in `generationConfig`, and this API's. The cap comes first.
@@ -31,7 +32,11 @@ pub(super) const RULES: SettingRules = SettingRules {
         "seed",
         "presence_penalty",
         "frequency_penalty",
+        "safety_settings",
     ],
+    foreign_fields: &[fields::CONVERSE],
+    only_for_claude: &[],
+    settle_thinking: thinking::settle,
     refuses,
     forces_with_budget: true,
     max_temperature: 2.0,
@@ -70,8 +75,8 @@ fn refuses(key: &str, value: &Value, params: &Params) -> bool {
 }
 
 /// The body's fields for these settings. What `extra_body` gave stays where it is.
-pub(super) fn nest(mut settings: Params, family: Family) -> Params {
-    let mut extra = take_object(&mut settings, CONFIG);
+pub(super) fn nest(mut settings: Params) -> Params {
+    let mut extra = take_config(&mut settings);
     let mut config = Params::new();
     for (usual, own) in NAMES {
         config.extend(
@@ -80,11 +85,7 @@ pub(super) fn nest(mut settings: Params, family: Family) -> Params {
                 .map(|value| (own.into(), value)),
         );
     }
-    let mut thinking = take_object(&mut extra, "thinkingConfig");
-    thinking.extend(take_thinking(&mut settings, family).map(|(key, value)| (key.into(), value)));
-    if !thinking.is_empty() {
-        config.insert("thinkingConfig".into(), thinking.into());
-    }
+    config.extend(extra.shift_remove_entry(THINKING));
     let format = settings.shift_remove("response_format").unwrap_or_default();
     if let Some(format @ (Format::AnyJson | Format::Schema { .. })) = Format::read(&format) {
         config.insert("responseMimeType".into(), "application/json".into());
@@ -95,32 +96,17 @@ pub(super) fn nest(mut settings: Params, family: Family) -> Params {
     // The budget depends on these, so `extra_body` may not set them.
     extra.retain(|key, _| !matches!(&**key, "candidateCount" | "maxOutputTokens"));
     config.extend(extra);
-    settings.retain(|key, _| !matches!(&**key, "contents" | "systemInstruction"));
+    settings.retain(|key, _| {
+        !matches!(
+            &**key,
+            "contents" | "systemInstruction" | "system_instruction"
+        )
+    });
     if let Some(safety) = settings.shift_remove("safety_settings") {
         settings.insert("safetySettings".into(), safety);
     }
     settings.insert(CONFIG.into(), config.into());
     settings
-}
-
-/// The one field of `thinkingConfig` that says how much to think.
-fn take_thinking(settings: &mut Params, family: Family) -> Option<(&'static str, Value)> {
-    let [effort, thinking, stated] =
-        ["reasoning_effort", "thinking", "thinking_budget"].map(|key| settings.shift_remove(key));
-    let kind = thinking.as_ref().and_then(|own| own["type"].as_str());
-    let budget = match (effort.as_ref().and_then(Value::as_str), family) {
-        (None, _) if kind == Some("disabled") => 0.into(),
-        // Later models choose how long to think without being asked.
-        (None, Family::EarlyGemini) if kind == Some("adaptive") => (-1).into(),
-        (None, _) => (thinking.and_then(|own| own.get("budget_tokens").cloned())).or(stated)?,
-        (Some("none"), _) => 0.into(),
-        // These are the budgets that Google's own Chat endpoint gives to each effort.
-        (Some("minimal" | "low"), Family::EarlyGemini) => 1024.into(),
-        (Some("medium"), Family::EarlyGemini) => 8192.into(),
-        (Some("high" | "xhigh" | "max"), Family::EarlyGemini) => 24_576.into(),
-        (Some(level), _) => return Some(("thinkingLevel", level.to_uppercase().into())),
-    };
-    Some(("thinkingBudget", budget))
 }
 
 /// A body's tools and settings, in their usual spellings.
