@@ -35,6 +35,8 @@ pub enum Family {
     Claude,
     /// Gemini before 3 thinks by budget and not by level, and needs no signatures or call ids.
     EarlyGemini,
+    /// Its id does not tell who made it, as with some ARNs, so the server decides what it takes.
+    Unknown,
     Other,
 }
 

@@ -9,8 +9,8 @@ use reenact_judges::{Reader, Span};
 use reenact_records::Reference;
 use reenact_variants::{Changes, Mode, Redact, ReplayContext, Scenario, Unchanged, apply};
 use reenact_wire::{
-    Accepted, Adjustment, Block, Params, Request, Sampling, Text, fit_params, keep_as_logged,
-    merge_params, take_provider_run,
+    Accepted, Adjustment, Api, Block, Family, Params, Request, Sampling, Text, fit_params,
+    keep_as_logged, merge_params, take_provider_run,
 };
 use regex::Regex;
 
@@ -109,7 +109,12 @@ impl TrialPlan {
         let adjusted = fit(params, model, is_swapped, &declared);
         let is_logged_provider =
             !logged.is_stand_in && model.provider.endpoint == logged.control.provider.endpoint;
-        if is_logged_provider && is_widely_imitated(model.provider.api) && !model.is_openai {
+        let is_imitation = is_widely_imitated(model.provider.api) && !model.is_openai;
+        // Some other makers have a `thinking` too, and the logged model took this one.
+        let has_own_thinking = !is_swapped
+            && model.provider.api == Api::Bedrock
+            && model.dialect.family == Family::Other;
+        if is_logged_provider && is_imitation || has_own_thinking {
             keep_as_logged(params);
         }
         if arm.changes.removes_evidence() {

@@ -217,7 +217,7 @@ pub fn take_provider_run(params: &mut Params) -> Vec<String> {
 }
 
 /// Moves settings that OpenAI's own API lacks into `extra_body`, so that they are sent unchanged to
-/// the Chat server that took them when they were logged.
+/// the server that took them when they were logged.
 pub fn keep_as_logged(params: &mut Params) {
     let has = |key: &&str| keys::get(params, key).is_some();
     let is_openrouter_form = [

@@ -134,7 +134,8 @@ impl<'a> Translation<'a> {
 
     fn refuses(&self, key: &str, value: &Value) -> bool {
         self.is_foreign(key)
-            || self.family != Family::Claude && self.rules.only_for_claude.contains(&key)
+            || !matches!(self.family, Family::Claude | Family::Unknown)
+                && self.rules.only_for_claude.contains(&key)
             || (self.rules.refuses)(key, value, self.logged)
     }
 

@@ -178,3 +178,25 @@ fn thinking_fits_a_logged_cap_and_a_budgets_cap_makes_room_for_thinking() {
         assert_eq!(call.json()["generationConfig"], config);
     }
 }
+
+#[test]
+fn on_converse_logged_thinking_is_dropped_only_for_a_swap_to_another_maker() {
+    let (mock, mut events) = (Mock::new(thoughtful), sales(1));
+    events[0]["params"] = json!({"thinking": {"type": "adaptive"}});
+    let arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc123";
+    for (id, is_sent) in [("amazon.nova-pro-v1:0", false), (arn, true)] {
+        let cloud = on_cloud(Api::Bedrock, &["old", "new"]);
+        let project = Project::new(
+            &mock,
+            &events,
+            &format!("{SWAP}\nmodels.new.id = '{id}'\n{cloud}"),
+        );
+        let plan = project.reenact("plan test.toml --json").exits(0).stdout;
+        assert_eq!(plan.contains("`thinking` is not sent"), !is_sent);
+        project.run().exits(0);
+        for (model, is_sent) in [("old", true), (id, is_sent)] {
+            let call = &mock.calls_where(|call| call.model() == model)[0];
+            assert_eq!(call.body.contains("adaptive"), is_sent, "{model}");
+        }
+    }
+}

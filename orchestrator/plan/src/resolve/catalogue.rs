@@ -177,7 +177,7 @@ impl<'a> Catalogue<'a> {
                 needs_short_ids: is_named(&MISTRAL),
                 least_thinking: least_thinking(&base),
                 must_think: base.starts_with("gemini-2.5-pro"),
-                family: family(&base),
+                family: family(settings.base_id(name), &base),
                 ..usual
             },
             price: own_price.or(list_price),
@@ -253,12 +253,14 @@ fn least_thinking(base_name: &str) -> u64 {
     }
 }
 
-fn family(base_name: &str) -> Family {
+fn family(base_id: &str, base_name: &str) -> Family {
     match base_name {
         name if name.starts_with("claude-") => Family::Claude,
         name if name.starts_with("gemini-1.") || name.starts_with("gemini-2.") => {
             Family::EarlyGemini
         }
+        // A name on Bedrock starts with its maker and a dot.
+        name if base_id.starts_with("arn:") && !name.contains('.') => Family::Unknown,
         _ => Family::Other,
     }
 }
