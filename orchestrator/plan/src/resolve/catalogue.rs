@@ -175,7 +175,9 @@ impl<'a> Catalogue<'a> {
                 needs_signed_calls: is_named(&["gemini"]),
                 needs_reasoning: is_named(&["deepseek", "kimi"]),
                 needs_short_ids: is_named(&MISTRAL),
-                family: family(&base),
+                least_thinking: least_thinking(&base),
+                must_think: base.starts_with("gemini-2.5-pro"),
+                family: family(settings.base_id(name), &base),
                 ..usual
             },
             price: own_price.or(list_price),
@@ -243,12 +245,22 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-fn family(base_name: &str) -> Family {
+fn least_thinking(base_name: &str) -> u64 {
+    match base_name {
+        name if name.starts_with("gemini-2.5-pro") => 128,
+        name if name.starts_with("gemini-2.5-flash-lite") => 512,
+        _ => 1,
+    }
+}
+
+fn family(base_id: &str, base_name: &str) -> Family {
     match base_name {
         name if name.starts_with("claude-") => Family::Claude,
         name if name.starts_with("gemini-1.") || name.starts_with("gemini-2.") => {
             Family::EarlyGemini
         }
+        // A name on Bedrock starts with its maker and a dot.
+        name if base_id.starts_with("arn:") && !name.contains('.') => Family::Unknown,
         _ => Family::Other,
     }
 }
