@@ -15,7 +15,7 @@ use super::source::{Origin, Record};
 use super::temp_file::TempFile;
 use super::value::hash;
 
-const REUSED: &str = "this `custom_id` is used twice, so requests and results cannot be paired; \
+const REUSED: &str = "this `custom_id` or `key` is used twice, so requests and results cannot be paired; \
     import each batch on its own";
 
 pub(super) struct Halves {

@@ -11,7 +11,7 @@ use super::place::Place;
 use super::report::Reporter;
 use super::rules::Rule;
 use super::search::Search;
-use super::value::{Found, as_text, decoded};
+use super::value::{Found, as_text, decoded, only_field};
 use crate::Expected;
 use crate::cell::text::CellError;
 use crate::cell::{self, DateOrder, Decimal, Numbers, Times};
@@ -72,7 +72,15 @@ impl Mapping {
 
     /// The first name in each path.
     pub fn roots(&self) -> Vec<String> {
-        self.rules.iter().map(Rule::root).collect()
+        self.paths()
+            .into_iter()
+            .filter_map(|steps| steps.into_iter().next())
+            .collect()
+    }
+
+    /// The names and indexes in each path.
+    pub fn paths(&self) -> Vec<Vec<String>> {
+        self.rules.iter().map(Rule::steps).collect()
     }
 
     /// The names by which a CSV file's header is known.
@@ -178,8 +186,9 @@ impl Mapping {
     }
 }
 
-/// A right answer, or a list of them. Anything else is its JSON.
+/// A right answer, or a list of them, alone or as an object's only field. Anything else is its JSON.
 pub(super) fn expected(logged: &Value) -> Option<Expected> {
+    let logged = only_field(logged, &["answer", "output", "text", "expected"]).unwrap_or(logged);
     Expected::new(Expected::texts(logged).unwrap_or_else(|| vec![as_text(logged).into()]))
 }
 

@@ -9,7 +9,7 @@
 //! | Keep them on disk until all have been read | `store`, `temp_file`, `node`, `draft` |
 //! | Join the calls of a turn | `join`, `chain`, `main_turn` |
 //! | Add feedback and ids, and write | `score`, `feedback`, `conversations`, `write` |
-//! | Report what became of every record | `report`, `describe`, `paths`, `next` |
+//! | Report what became of every record | `report`, `describe`, `paths`, `suggest`, `next` |
 
 mod chain;
 mod conversations;
@@ -42,6 +42,7 @@ mod shapes;
 mod source;
 mod store;
 mod stream;
+mod suggest;
 mod temp_file;
 mod value;
 mod write;

@@ -157,7 +157,7 @@ impl Call {
     pub fn new(prompt: Result<Prompt, String>, output: Result<Output, String>) -> (Self, Body) {
         let problem = output.as_ref().err().or(prompt.as_ref().err()).cloned();
         let (mut prompt, output) = (prompt.unwrap_or_default(), output.unwrap_or_default());
-        prompt.repairs.extend(output.doubt(&prompt.params));
+        prompt.repairs.extend(output.doubt(&prompt));
         let call = Self {
             requested: prompt.model,
             served: output.model,

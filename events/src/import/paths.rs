@@ -1,30 +1,19 @@
-//! The paths in a record, and a guess at which of them hold its question and its answer.
+//! The paths in a record, and what each holds.
 
 use serde_json::Value;
 
 use super::value::{decoded, items};
-use crate::table::key;
 
 const MOST_NAMED: usize = 20;
 const MOST_SEARCHED: usize = 200;
 const DEEPEST: usize = 8;
-const QUESTIONS: &[&str] = &[
-    "question", "query", "ask", "prompt", "user", "input", "request",
-];
-const ANSWERS: &[&str] = &[
-    "answer",
-    "reply",
-    "completion",
-    "assistant",
-    "output",
-    "response",
-];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Holds {
+pub(super) enum Holds {
     Messages,
     Sentence,
     Word,
+    Number,
     Other,
 }
 
@@ -34,7 +23,7 @@ pub(super) fn is_name(key: &str) -> bool {
 }
 
 /// Each path that `--map` could take, with what is there.
-fn paths(record: &Value) -> Vec<(String, Holds)> {
+pub(super) fn paths(record: &Value) -> Vec<(String, Holds)> {
     let mut found = Vec::new();
     walk(record, String::new(), DEEPEST, &mut found);
     found
@@ -64,6 +53,7 @@ fn walk(value: &Value, path: String, room: usize, found: &mut Vec<(String, Holds
         }
         Value::String(text) if text.trim().contains(' ') || !text.is_ascii() => Holds::Sentence,
         Value::String(text) if !text.is_empty() => Holds::Word,
+        Value::Number(_) => Holds::Number,
         _ => Holds::Other,
     };
     if !path.is_empty() {
@@ -83,38 +73,5 @@ pub(super) fn names(record: &Value) -> String {
     match quoted.is_empty() {
         true => "no names".into(),
         false => quoted.join(", "),
-    }
-}
-
-/// Rules for `--map` to start from, or none if the record has no two texts.
-pub(super) fn suggested_rules(record: &Value) -> Vec<String> {
-    let mut paths = paths(record);
-    paths.retain(|&(_, holds)| holds != Holds::Other);
-    let mut take = |words: &[&str], others: &[&str], first: Holds| {
-        let rank = |(path, holds): &(String, Holds)| {
-            let name = key(path);
-            let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
-            (
-                is_named(others) && !is_named(words),
-                *holds != first,
-                *holds == Holds::Word,
-                !is_named(words),
-                is_named(others),
-            )
-        };
-        let best = (0..paths.len()).min_by_key(|&index| rank(&paths[index]))?;
-        Some(paths.remove(best))
-    };
-    match (
-        take(QUESTIONS, ANSWERS, Holds::Messages),
-        take(ANSWERS, QUESTIONS, Holds::Sentence),
-    ) {
-        (Some((question, Holds::Messages)), None | Some((_, Holds::Word))) => {
-            vec![format!("messages={question}")]
-        }
-        (Some((question, _)), Some((answer, _))) => {
-            vec![format!("question={question}"), format!("answer={answer}")]
-        }
-        _ => Vec::new(),
     }
 }

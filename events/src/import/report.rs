@@ -12,12 +12,12 @@ use super::error::ImportError;
 use super::next;
 use super::node::Call;
 use super::options::Options;
-use super::paths::{is_name, suggested_rules};
 use super::place::Place;
+use super::suggest::Suggestion;
 use crate::{Event, input};
 
 const MOST_PLACES: usize = 1000;
-const MOST_UNREAD: usize = 30;
+const MOST_UNREAD: usize = 100;
 const MOST_REASONS: usize = 100;
 
 /// What became of every record, and what the events lack.
@@ -146,7 +146,7 @@ pub(super) struct Reporter {
     last: Place,
     first_log: u64,
     /// Rules to start from, if the import fails.
-    rules: Vec<String>,
+    suggestion: Suggestion,
     repaired: Notes,
     skipped: Notes,
 }
@@ -201,16 +201,19 @@ impl Reporter {
         *self.report.formats.entry(name).or_default() += 1;
     }
 
-    /// Keeps the first rules that one of the first records suggests.
+    /// Keeps the fullest suggestion that one of the first records gives.
     pub fn suggest_rules(&mut self, record: &Value) {
-        if self.rules.is_empty() && self.last.number - self.first_log < MOST_PLACES as u64 {
-            self.rules = suggested_rules(record);
+        if self.suggestion.known() < 2 && self.last.number - self.first_log < MOST_PLACES as u64 {
+            let suggestion = Suggestion::of(record);
+            if suggestion.known() > self.suggestion.known() {
+                self.suggestion = suggestion;
+            }
         }
     }
 
     pub fn count_unread(&mut self, name: &str) {
         let unread = &mut self.report.unread;
-        if is_name(name) && (unread.len() < MOST_UNREAD || unread.contains_key(name)) {
+        if unread.len() < MOST_UNREAD || unread.contains_key(name) {
             *unread.entry(name.into()).or_default() += 1;
         }
     }
@@ -303,8 +306,7 @@ impl Reporter {
         report.output = (report.events > 0).then(|| options.output.display().to_string());
         let asks_for_map = (report.skipped.iter()).any(|note| note.reason.contains("--map"));
         report.next = match report.events {
-            0 => (asks_for_map && !self.rules.is_empty())
-                .then(|| next::with_rules(options, &self.rules)),
+            0 => asks_for_map.then(|| next::with_rules(options, &self.suggestion.rules())),
             _ => Some(next::after_events(options, report.models.len())),
         };
         report

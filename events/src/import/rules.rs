@@ -38,13 +38,9 @@ impl FromStr for Rule {
 }
 
 impl Rule {
-    /// The first name in its path.
-    pub(super) fn root(&self) -> String {
-        dotted(&self.path)
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .into()
+    /// The names and indexes in its path.
+    pub(super) fn steps(&self) -> Vec<String> {
+        dotted(&self.path).split('.').map(String::from).collect()
     }
 
     pub(super) fn value_in(&self, record: &Value) -> Option<Value> {

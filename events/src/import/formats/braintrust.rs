@@ -7,7 +7,7 @@ use crate::import::mapping::expected;
 use crate::import::node::Node;
 use crate::import::score::Score;
 use crate::import::shapes::{FAILED, Output, Prompt, tokens};
-use crate::import::value::{as_text, decoded, hash, instant, is_given, items, only_field, text};
+use crate::import::value::{as_text, decoded, hash, instant, is_given, items, text};
 use crate::table::key;
 
 pub(super) fn is_span(record: &Value) -> bool {
@@ -45,9 +45,7 @@ pub(super) fn read(record: &Value) -> Logged {
     if attributes["purpose"] == "scorer" || attributes["type"] == "score" {
         return Logged::of(node);
     }
-    let right = &record["expected"];
-    let right = only_field(right, &["answer", "output", "text", "expected"]).unwrap_or(right);
-    node.metadata.expected = Some(right)
+    node.metadata.expected = Some(&record["expected"])
         .filter(|right| is_given(right))
         .and_then(expected);
     let (input, output) = (&record["input"], &record["output"]);

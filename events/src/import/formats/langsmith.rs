@@ -103,6 +103,10 @@ pub(super) fn read(run: &Value) -> Logged {
             let mut prompt = Prompt::traced(&run["inputs"]);
             if let Ok(prompt) = &mut prompt {
                 prompt.add_traced(&extra["invocation_params"]);
+                let fields = metadata.as_object().into_iter().flatten();
+                let settings = fields
+                    .filter_map(|(key, value)| Some((key.strip_prefix("ls_")?, value.clone())));
+                prompt.add_settings(&settings.collect());
                 prompt.add_tools(&extra["options"]["tools"]);
                 prompt.model = prompt
                     .model

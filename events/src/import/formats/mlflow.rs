@@ -5,8 +5,11 @@ use serde_json::{Value, json};
 use super::parsed::Logged;
 use crate::import::mapping::expected;
 use crate::import::node::Node;
+use crate::import::paths::is_name;
 use crate::import::score::Score;
 use crate::import::value::{decoded, field, hash, is_given, items, text, unquoted};
+
+const ANSWERS: [&str; 3] = ["expected_response", "expected_answer", "expected_output"];
 
 fn trace_id(record: &Value) -> Option<String> {
     text(&record["info"], &["trace_id", "request_id"])
@@ -40,6 +43,19 @@ fn assessments(record: &Value) -> impl Iterator<Item = &Value> {
     (items(&record["info"]["assessments"]).iter()).filter(|assessment| assessment["valid"] != false)
 }
 
+fn name(assessment: &Value) -> &str {
+    field(assessment, &["assessment_name", "name"])
+        .as_str()
+        .unwrap_or_default()
+}
+
+/// The names of the expectations that are not a right answer, such as facts that it must have.
+pub(super) fn unread(record: &Value) -> impl Iterator<Item = &str> {
+    (assessments(record).filter(|assessment| is_given(&assessment["expectation"])))
+        .map(name)
+        .filter(|name| !ANSWERS.contains(name) && is_name(name))
+}
+
 pub(super) fn scores(record: &Value) -> Vec<Score> {
     let score = |assessment: &Value| {
         Some(Score {
@@ -60,14 +76,8 @@ pub(super) fn read(record: &Value) -> Logged {
     };
     let metadata = field(&record["info"], &["trace_metadata", "request_metadata"]);
     node.metadata.conversation = text(metadata, &["mlflow.trace.session"]);
-    let names = ["expected_response", "expected_answer", "expected_output"];
-    let is_answer = |assessment: &&Value| {
-        names
-            .iter()
-            .any(|name| field(assessment, &["assessment_name", "name"]) == name)
-    };
     node.metadata.expected = assessments(record)
-        .filter(is_answer)
+        .filter(|assessment| ANSWERS.contains(&name(assessment)))
         .find_map(|assessment| {
             let right = &assessment["expectation"]["value"];
             expected(Some(right).filter(|right| is_given(right))?)
@@ -86,14 +96,32 @@ pub(super) fn translate_span(span: &mut Value) {
         _ => "CHAIN",
     };
     let usage = decoded(&attributes["mlflow.chat.tokenUsage"]);
+    // A list of completions differs from a model's own list only while it is not yet text.
+    let outputs = &attributes["mlflow.spanOutputs"];
+    let completions = outputs
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Vec<String>>(text).ok());
+    // LangChain's settings are in one attribute, and DSPy has an attribute for each.
+    let settings = attributes
+        .get("invocation_params")
+        .cloned()
+        .unwrap_or_else(|| {
+            let names = attributes
+                .as_object()
+                .into_iter()
+                .flat_map(|all| all.keys());
+            (names.filter(|name| !name.contains('.')))
+                .map(|name| (name.clone(), own(name)))
+                .collect()
+        });
     let translated = [
         ("openinference.span.kind", json!(kind)),
         ("input.value", attributes["mlflow.spanInputs"].clone()),
-        ("output.value", attributes["mlflow.spanOutputs"].clone()),
         (
-            "llm.invocation_parameters",
-            attributes["invocation_params"].clone(),
+            "output.value",
+            completions.map_or_else(|| outputs.clone(), Value::from),
         ),
+        ("llm.invocation_parameters", settings),
         ("llm.model_name", own("mlflow.llm.model")),
         ("llm.token_count.prompt", usage["input_tokens"].clone()),
         ("llm.token_count.completion", usage["output_tokens"].clone()),

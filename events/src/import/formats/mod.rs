@@ -11,6 +11,7 @@ mod pair;
 pub(super) mod parsed;
 mod spans;
 mod transcript;
+mod unread;
 
 use serde_json::Value;
 
@@ -19,11 +20,10 @@ use super::mapping::{Mapping, UsualNames};
 use super::node::{Call, Metadata};
 use super::paths::names;
 use super::report::Reporter;
-use super::score::{Score, yes_is_complaint};
-use super::shapes::{Prompt, model_name};
+use super::score::Score;
+use super::shapes::model_name;
 use super::source::{Origin, Record};
-use super::value::{Found, decoded, hash, is_given, items, text};
-use crate::table::key;
+use super::value::{Found, decoded, hash, items, text};
 use parsed::{Logged, Parsed};
 
 pub(super) use langfuse::{is_score, score};
@@ -171,9 +171,12 @@ pub(super) fn read(
             return Ok(vec![Parsed::Unusable(reason)]);
         }
         if !matches!(origin, Origin::Evaluation(_)) {
-            unread(&value, &found, &used, mapping, is_event)
-                .for_each(|name| reporter.count_unread(name));
+            for path in unread::paths(&value, &found, &used, mapping, is_event) {
+                reporter.count_unread(&path);
+            }
         }
+    } else if format == Format::MlflowTrace {
+        mlflow::unread(&value).for_each(|name| reporter.count_unread(name));
     }
     reporter.count_format(format.name(&value, origin));
     // An event's own time is kept as it was written.
@@ -221,36 +224,6 @@ pub(super) fn read(
         .map(Parsed::Score)
         .chain([parsed])
         .collect())
-}
-
-/// The keys of a record in a team's own layout that went nowhere. One of them may hold a part of
-/// the prompt, or the right answer.
-fn unread<'a>(
-    record: &'a Value,
-    found: &'a Found,
-    used: &'a [&str],
-    mapping: &Mapping,
-    is_event: bool,
-) -> impl Iterator<Item = &'a str> {
-    let roots: Vec<String> = mapping.roots().iter().map(|root| key(root)).collect();
-    let is_read = move |name: &String, value: &Value| {
-        let loose = key(name);
-        let is_setting = || {
-            let mut prompt = Prompt::default();
-            prompt.add_settings(&[(name.clone(), value.clone())].into_iter().collect());
-            !prompt.params.is_empty() || !prompt.tools.is_empty()
-        };
-        found.values().any(|taken| taken == value)
-            || used.contains(&&*loose)
-            || roots.contains(&loose)
-            || ["usage", "params"].contains(&&*loose)
-            || (is_event && ["format", "scores"].contains(&&*loose))
-            || yes_is_complaint(name).is_some()
-            || is_setting()
-    };
-    let fields = record.as_object().into_iter().flatten();
-    (fields.filter(move |(name, value)| is_given(value) && !is_read(name, value)))
-        .map(|(name, _)| name.as_str())
 }
 
 fn ids(record: &Value) -> Vec<u64> {

@@ -17,6 +17,7 @@ const REQUESTS: &[&str] = &[
     "requestBody",
     "req",
     "modelInput",
+    "full_request",
 ];
 const RESPONSES: &[&str] = &[
     "response",
@@ -25,6 +26,7 @@ const RESPONSES: &[&str] = &[
     "res",
     "resp",
     "modelOutput",
+    "full_response",
 ];
 
 pub(super) fn is_pair(record: &Value) -> bool {

@@ -7,9 +7,12 @@ use crate::fields::Fields;
 use crate::import::mapping::Mapping;
 use crate::import::node::Metadata;
 use crate::import::paths::names;
-use crate::import::shapes::{Output, Prompt, is_request, message_of, model_name, pair_results};
+use crate::import::shapes::{
+    Output, Prompt, is_broken_json, is_request, message_of, model_name, pair_results,
+};
 use crate::import::value::{Found, as_text, closing_answer, decoded, hash, last_question, quotes};
 
+const JSON_QUESTION: &str = "the question is JSON, and was taken as the user's own text; if it is a wrapper, give --map question=PATH";
 const SECOND_ANSWER: &str = "the record's answer was left out, because its messages end in another";
 
 pub(super) fn has_text(found: &Found) -> bool {
@@ -52,11 +55,9 @@ pub(super) fn read(
         prompt.params.clone_from(own);
     }
     prompt.add_settings(&event);
-    prompt.repairs.extend(
-        output
-            .doubt(&prompt.params)
-            .filter(|_| !mapping.maps("answer")),
-    );
+    prompt
+        .repairs
+        .extend(output.doubt(&prompt).filter(|_| !mapping.maps("answer")));
     match own {
         None => event = json!({"usage": decoded(&event["usage"]), "params": prompt.params}),
         Some(Ok(_)) => event["params"] = prompt.params.into(),
@@ -115,12 +116,12 @@ fn conversation(found: &Found, mapping: &Mapping) -> Result<(Prompt, Output), St
     }
     let mut prompt = Prompt::read(&history)?;
     let logged = field("question");
-    let is_nested = logged.is_object() || logged.is_array();
-    if is_nested
+    let inner = decoded(logged);
+    let is_json = inner.is_object() || inner.is_array() || is_broken_json(logged);
+    let is_doubtful = is_json
         && !mapping.maps("question")
-        && !is_request(logged)
-        && question(found)?.messages == [message_of("user", as_text(logged))]
-    {
+        && question(found)?.messages == [message_of("user", as_text(logged))];
+    if is_doubtful && !logged.is_string() && !is_request(logged) {
         let names = names(logged);
         return Err(format!(
             "the question is not text or messages, but has {names}; say where it is with --map"
@@ -134,7 +135,11 @@ fn conversation(found: &Found, mapping: &Mapping) -> Result<(Prompt, Output), St
             prompt = asked;
         } else {
             prompt.messages.extend(asked.messages);
+            prompt.repairs.extend(asked.repairs);
         }
+        prompt
+            .repairs
+            .extend(is_doubtful.then(|| JSON_QUESTION.into()));
     }
     let answer = match mapping.maps("answer") {
         true => Output::read(field("answer")),

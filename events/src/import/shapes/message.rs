@@ -1,5 +1,6 @@
 //! A list of messages.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use reenact_wire::{Api, read_request, write_messages};
@@ -7,9 +8,11 @@ use serde_json::{Value, json};
 
 use super::part::{self, Part, is_part, is_result};
 use super::results::{call_name, calls};
+use super::templates::{tagged_calls, tagged_results};
 use crate::import::value::{as_text, decoded, field, is_given, items};
 
-const CONTENT: &[&str] = &["content", "parts", "value", "blocks", "text"];
+const CONTENT: &[&str] = &["content", "parts", "value", "blocks", "text", "_content"];
+const ROLE: &[&str] = &["role", "from", "_role"];
 
 pub(in crate::import) fn message_of(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
@@ -46,11 +49,7 @@ pub(super) fn fields(message: &Value) -> &Value {
 
 fn role(message: &Value) -> Option<&'static str> {
     let class = items(&message["id"]).last().unwrap_or(&Value::Null);
-    let names = [
-        field(fields(message), &["role", "from"]),
-        class,
-        &message["type"],
-    ];
+    let names = [field(fields(message), ROLE), class, &message["type"]];
     role_named(names.into_iter().find_map(Value::as_str)?)
 }
 
@@ -91,7 +90,7 @@ pub(super) fn read_list(
         messages: Vec::with_capacity(list.len()),
         called: HashSet::new(),
     };
-    for logged in list {
+    for logged in untagged(list).iter().map(|message| &**message) {
         let content = &logged["content"];
         let is_schema = content["function"].is_object() || content["input_schema"].is_object();
         if logged["role"] == "tool" && is_schema && logged["tool_call_id"].is_null() {
@@ -101,6 +100,38 @@ pub(super) fn read_list(
         }
     }
     Ok(reader.messages)
+}
+
+/// Rewrites the calls and results that a list has as tags. Outside a data set, a tag that nothing
+/// answers is the model's own text.
+fn untagged(list: &[Value]) -> Vec<Cow<'_, Value>> {
+    fn words(message: &Value) -> &str {
+        field(message, CONTENT).as_str().unwrap_or_default()
+    }
+    let mut messages = Vec::with_capacity(list.len());
+    let mut rest = list.iter().peekable();
+    while let Some(message) = rest.next() {
+        let is_answered = rest.peek().is_some_and(|next| {
+            role(next) == Some("tool") || words(next).starts_with("<tool_response>")
+        });
+        let may_call = (is_answered || message["from"].is_string())
+            && role(message) == Some("assistant")
+            && !is_given(&message["tool_calls"]);
+        let Some(asking) = may_call.then(|| tagged_calls(words(message))).flatten() else {
+            messages.push(Cow::Borrowed(message));
+            continue;
+        };
+        let mut results = Vec::new();
+        while let Some(more) = rest
+            .peek()
+            .and_then(|next| tagged_results(words(next), &asking, results.len()))
+        {
+            results.extend(more);
+            rest.next();
+        }
+        messages.extend([asking].into_iter().chain(results).map(Cow::Owned));
+    }
+    messages
 }
 
 /// A simulated user may have tools, whose calls and results the assistant never sees.
@@ -171,9 +202,7 @@ impl Reader {
 
     fn add_object(&mut self, logged: &Value) {
         let mut message = fields(logged).clone();
-        let named = field(&message, &["role", "from"])
-            .as_str()
-            .map(String::from);
+        let named = field(&message, ROLE).as_str().map(String::from);
         let content = field(&message, CONTENT).clone();
         if let Some(calls) = calls_in_text(&message, named.as_deref(), &content) {
             return self.push(message_of("assistant", calls));
@@ -253,6 +282,10 @@ impl Reader {
                 }
                 Part::Omitted => {}
             }
+        }
+        // Converse splits a sentence where a citation starts or ends.
+        if parts.iter().any(part::is_cited) {
+            blocks = part::join_texts(blocks);
         }
         if !has_results || !blocks.is_empty() {
             message["content"] = blocks.into();

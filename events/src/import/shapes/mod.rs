@@ -4,6 +4,7 @@
 //! messages, tools and settings of an event. What they do not know is kept as it is, so that the
 //! event reader can refuse it by its place.
 
+mod cut;
 mod made_up;
 mod message;
 mod output;
@@ -12,9 +13,11 @@ mod prompt;
 mod results;
 mod settings;
 mod streams;
+mod templates;
 mod tools;
 mod usage;
 
+pub(super) use cut::{CUT_SHORT, is_broken_json};
 pub(super) use message::{is_message, message_of};
 pub(super) use output::{Output, is_response};
 pub(super) use part::is_part;

@@ -3,8 +3,10 @@
 use reenact_wire::{Api, read_reply, write_messages};
 use serde_json::{Value, json};
 
+use super::cut::{is_broken_json, whole, whole_or_own};
 use super::message::{fields, is_item, is_message, message_of, read_list};
 use super::part::is_part;
+use super::prompt::Prompt;
 use super::streams::{self, FAILED, reply_problem};
 use super::usage::tokens;
 use crate::canonical_json;
@@ -31,6 +33,7 @@ const INNER: &[&str] = &[
     "messages",
     "outputs",
     "results",
+    "replies",
     "response",
 ];
 /// Where an envelope keeps a reply that is only text.
@@ -68,7 +71,7 @@ pub(in crate::import) struct Output {
     pub latency_ms: Option<f64>,
     /// What a reply of the Responses API repeats of its request.
     pub repeated: Option<Value>,
-    /// The paths in an answer that was taken for the model's own JSON, but could be a wrapper.
+    /// What an answer is, if it was taken for the model's own JSON but may not be.
     pub doubtful: Option<String>,
 }
 
@@ -94,14 +97,15 @@ impl Output {
 
     /// Reads a call's output as a tracer logs it, which may be as a JSON string inside a string.
     pub fn traced(logged: &Value) -> Result<Self, String> {
-        Self::read(&unquoted(logged))
+        Self::read(&unquoted(whole(logged)?))
     }
 
     /// Reads an answer in a team's own layout. A model writes text, so an object with an answer
     /// inside it is the team's wrapper.
     pub fn of_own_layout(logged: &Value) -> Result<Self, String> {
         let output = Self::read(logged)?;
-        match output.doubtful.is_some() && !logged.is_string() {
+        let may_wrap = |value: &Value| !field(value, TEXT).is_null();
+        match output.doubtful.is_some() && (may_wrap(logged) || may_wrap(&logged[0])) {
             true => Err(no_message(logged)),
             false => Ok(output),
         }
@@ -120,7 +124,7 @@ impl Output {
                 );
             }
         }
-        let output = decoded(logged);
+        let output = decoded(whole_or_own(logged)?);
         if let Some(whole) = streams::from_events(items(&output)) {
             return Self::of_body(&whole?);
         }
@@ -136,15 +140,24 @@ impl Output {
         if is_body || is_envelope(&output) || is_envelope(&output[0]) {
             return Err(no_message(&output));
         }
-        let answer = only_field(logged, &["text", "content", "completion", "output"]);
-        let answer = answer.filter(|inner| inner.is_string()).unwrap_or(logged);
-        let may_wrap = |value: &Value| !field(value, TEXT).is_null();
+        let inner = match items(logged) {
+            // This is a list of completions.
+            [only] => Some(only),
+            _ => only_field(logged, &["text", "content", "completion", "output"]),
+        };
+        let inner = inner.filter(|inner| inner.is_string());
+        let doubtful = match &*output {
+            _ if inner.is_some() => None,
+            Value::Array(all) if !all.first().is_some_and(Value::is_object) => {
+                Some("a JSON list".into())
+            }
+            Value::Array(_) | Value::Object(_) => Some(format!("JSON with {}", names(&output))),
+            _ => is_broken_json(logged).then(|| "broken JSON".into()),
+        };
+        let answer = as_text(inner.unwrap_or(logged));
         Ok(Self {
-            messages: Vec::from_iter(
-                (!output.is_null()).then(|| message_of("assistant", as_text(answer))),
-            ),
-            doubtful: (std::ptr::eq(answer, logged) && (may_wrap(&output) || may_wrap(&output[0])))
-                .then(|| names(&output)),
+            messages: Vec::from_iter((!output.is_null()).then(|| message_of("assistant", answer))),
+            doubtful,
             ..Self::default()
         })
     }
@@ -154,7 +167,8 @@ impl Output {
         if let Some(api) = response_api(value) {
             return Some(Self::from_response(api, value));
         }
-        let is_listed = |item: &Value| is_message(item) || is_item(item);
+        let is_tuple = |item: &Value| matches!(items(item), [role, _] if role == "assistant");
+        let is_listed = |item: &Value| is_message(item) || is_item(item) || is_tuple(item);
         let is_text = |part: &Value| is_enclosed && only_field(part, &["text"]).is_some();
         match value {
             Value::Array(all) if all.is_empty() => None,
@@ -162,6 +176,9 @@ impl Output {
                 Some(Self::from_messages(&[message_of("assistant", all.clone())]))
             }
             Value::Array(all) if all.iter().all(is_listed) => Some(Self::from_messages(all)),
+            Value::Array(_) if is_tuple(value) => {
+                Some(Self::from_messages(std::slice::from_ref(value)))
+            }
             // These are choices, and users see the first.
             Value::Array(all) => Self::find(&all[0], is_enclosed),
             Value::Object(_) => Self::find_in_object(value, is_enclosed || is_envelope(value)),
@@ -181,6 +198,7 @@ impl Output {
         let words = || {
             TEXT.iter()
                 .map(|&name| field(value, &[name]))
+                .chain([&value["replies"][0]])
                 .find(|words| words.is_string())
         };
         let found = if is_message(value) || (is_item(value) && !is_part(value)) || has_parts {
@@ -201,7 +219,21 @@ impl Output {
         } else {
             return None;
         };
-        Some(found.map(|output| output.described_by(fields(value))))
+        Some(found.and_then(|output| output.described_by(fields(value)).after_own_calls(value)))
+    }
+
+    /// Gemini's SDK runs tools itself, and keeps those steps beside its last reply.
+    fn after_own_calls(mut self, response: &Value) -> Result<Self, String> {
+        let history = items(field(response, &["automatic_function_calling_history"]));
+        let mut steps = Self::from_messages(history)?.messages;
+        // The history may end in the reply itself.
+        while steps.pop_if(|last| last["role"] == "assistant").is_some() {}
+        if !steps.is_empty() {
+            self.messages.splice(..0, steps);
+            // The counts are those of the last call alone.
+            self.tokens = (None, None);
+        }
+        Ok(self)
     }
 
     /// The AI SDK logs a whole tool loop as its steps.
@@ -283,20 +315,10 @@ impl Output {
     }
 
     /// The note for an answer that could be a wrapper, unless the request asked for JSON.
-    pub fn doubt(&self, params: &reenact_wire::Params) -> Option<String> {
-        let formats = [
-            "response_format",
-            "text",
-            "output_config",
-            "guided_json",
-            "structured_outputs",
-        ];
-        let names = self
-            .doubtful
-            .as_ref()
-            .filter(|_| !formats.iter().any(|name| params.contains_key(*name)))?;
+    pub fn doubt(&self, prompt: &Prompt) -> Option<String> {
+        let shape = self.doubtful.as_ref().filter(|_| !prompt.asks_for_json())?;
         Some(format!(
-            "the answer is JSON with {names}, and was taken as the model's own text; if it is a wrapper, give --map answer=PATH"
+            "the answer is {shape}, and was taken as the model's own text; if it is a wrapper, give --map answer=PATH"
         ))
     }
 }
@@ -322,6 +344,9 @@ fn is_envelope(value: &Value) -> bool {
     !field(value, ENVELOPE).is_null()
         || tokens(&value["usage"]) != (None, None)
         || first("generations").is_array()
+        || (value["replies"].is_array()
+            && (value["meta"].is_array()
+                || only_field(value, &["replies"]).is_some_and(|all| items(all).len() == 1)))
         || !field(first("choices"), &["message", "delta", "finish_reason"]).is_null()
         || !field(first("candidates"), &["finish_reason", "safety_ratings"]).is_null()
         || first("candidates")["content"]["parts"].is_array()

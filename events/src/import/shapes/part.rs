@@ -14,9 +14,9 @@ pub(super) enum Part {
 
 const CALL_ID: &[&str] = &["tool_call_id", "tool_use_id", "call_id", "id"];
 const MEDIA_TYPE: &[&str] = &["mime_type", "media_type"];
-/// Gemini and Converse name a part's kind by its key.
-const CALL_KEYS: &[&str] = &["function_call", "tool_use"];
-const RESULT_KEYS: &[&str] = &["function_response", "tool_result"];
+/// Gemini, Converse and Haystack name a part's kind by its key.
+const CALL_KEYS: &[&str] = &["function_call", "tool_use", "tool_call"];
+const RESULT_KEYS: &[&str] = &["function_response", "tool_result", "tool_call_result"];
 
 /// Whether a value can only be a part, and not a record in a structured answer.
 pub(in crate::import) fn is_part(value: &Value) -> bool {
@@ -40,7 +40,7 @@ pub(in crate::import) fn is_part(value: &Value) -> bool {
 pub(super) fn is_result(value: &Value) -> bool {
     match value["type"].as_str() {
         Some(kind) => matches!(kind, "tool_result" | "tool-result" | "tool_call_response"),
-        None => field(value, RESULT_KEYS).is_object(),
+        None => field(value, RESULT_KEYS).is_object() || value["origin"]["tool_name"].is_string(),
     }
 }
 
@@ -73,8 +73,15 @@ fn untyped(part: &Value) -> Part {
     if part["thought"] == true || inner(&unread).is_some() {
         return Part::Omitted;
     }
-    if let Some(logged) = inner(RESULT_KEYS) {
-        return result(logged);
+    if is_result(part) {
+        return result(inner(RESULT_KEYS).unwrap_or(part));
+    }
+    if let Some(guarded) = inner(&["guard_content"]) {
+        return untyped(
+            Some(&guarded["text"])
+                .filter(|inner| inner.is_object())
+                .unwrap_or(guarded),
+        );
     }
     Part::Block(if let Some(logged) = inner(CALL_KEYS) {
         call(logged)
@@ -82,10 +89,14 @@ fn untyped(part: &Value) -> Part {
         call(part)
     } else if let Some(words) = inner(&["text", "content", "json"]) {
         text(words)
-    } else if let Some(guarded) =
-        inner(&["guard_content"]).filter(|guarded| guarded["text"].is_object())
-    {
-        text(&guarded["text"]["text"])
+    } else if let Some(cited) = inner(&["citations_content"]) {
+        let pieces = items(&cited["content"]).iter();
+        text(
+            &pieces
+                .filter_map(|piece| piece["text"].as_str())
+                .collect::<String>()
+                .into(),
+        )
     } else if let Some(file) = inner(&["inline_data", "file_data"]) {
         media(
             None,
@@ -105,6 +116,25 @@ fn untyped(part: &Value) -> Part {
     } else {
         part.clone()
     })
+}
+
+pub(super) fn is_cited(part: &Value) -> bool {
+    field(part, &["citations_content"]).is_object()
+}
+
+/// Joins each run of parts that are pieces of one text.
+pub(super) fn join_texts(parts: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut joined: Vec<Value> = Vec::new();
+    for part in parts {
+        match (
+            joined.last_mut().and_then(|last| last.get_mut("text")),
+            part["text"].as_str(),
+        ) {
+            (Some(Value::String(text)), Some(more)) => text.push_str(more),
+            _ => joined.push(part),
+        }
+    }
+    joined
 }
 
 fn text(words: &Value) -> Value {
@@ -127,7 +157,7 @@ pub(super) fn call(logged: &Value) -> Value {
 fn result(logged: &Value) -> Part {
     let output = field(logged, &["response", "result", "output", "content"]);
     let is_error = logged["status"] == "error"
-        || field(logged, &["is_error"]) == true
+        || field(logged, &["is_error", "error"]) == true
         || output["type"]
             .as_str()
             .is_some_and(|kind| kind.starts_with("error-"));
@@ -135,10 +165,11 @@ fn result(logged: &Value) -> Part {
         true => blocks(output),
         false => result_content(output),
     };
+    let call = logged.get("origin").unwrap_or(logged);
     Part::Result(json!({
         "role": "tool",
-        "tool_call_id": field(logged, CALL_ID),
-        "name": field(logged, &["name", "tool_name"]),
+        "tool_call_id": field(call, CALL_ID),
+        "name": field(call, &["name", "tool_name"]),
         "content": content,
         "is_error": is_error,
     }))

@@ -3,9 +3,10 @@
 use reenact_wire::Params;
 use serde_json::{Value, json};
 
+use super::cut::{whole, whole_or_own};
 use super::message::{group_parts, is_item, is_message, message_of, read_list, split_roles};
 use super::part::is_part;
-use super::{made_up, settings, tools};
+use super::{made_up, settings, templates, tools};
 use crate::import::paths::names;
 use crate::import::value::{as_text, decoded, field, is_given, items, only_field, text, unquoted};
 
@@ -20,6 +21,8 @@ const KEYS_ONLY: &str = "the tracer logged the keys of the call's input in place
 const MADE_UP: &str = "settings that the tracer logs when none was sent were left out";
 const SPLIT: &str =
     "the prompt was logged as one text, and was split where a line starts with a role";
+const TEMPLATE: &str =
+    "the prompt is in a chat template that cannot be read, so all of it became the question";
 const STORED_PROMPT: &str = "the request names a prompt that the provider stores, whose text may be missing; give it with --system";
 
 #[derive(Default)]
@@ -63,7 +66,7 @@ pub(in crate::import) fn model_name(logged: &str) -> &str {
 impl Prompt {
     /// Reads a request, a list of messages, one message, or a question alone.
     pub fn read(logged: &Value) -> Result<Self, String> {
-        let input = decoded(logged);
+        let input = decoded(whole(logged)?);
         let mut prompt = Self::default();
         prompt.messages = match &*input {
             Value::Null => Vec::new(),
@@ -72,9 +75,21 @@ impl Prompt {
                 read_list(std::slice::from_ref(one), "user", &mut prompt.tools)?
             }
             Value::Object(_) => return Self::from_request(&input),
-            _ => vec![message_of("user", as_text(logged))],
+            _ => return Self::of_text(logged),
         };
         Ok(prompt)
+    }
+
+    /// Reads a question, or a whole prompt in a model's chat template.
+    fn of_text(logged: &Value) -> Result<Self, String> {
+        let text = as_text(whole_or_own(logged)?);
+        let messages = templates::messages(&text);
+        let is_unread = messages.is_none() && templates::is_template(&text);
+        Ok(Self {
+            messages: messages.unwrap_or_else(|| vec![message_of("user", text)]),
+            repairs: Vec::from_iter(is_unread.then(|| TEMPLATE.into())),
+            ..Self::default()
+        })
     }
 
     /// Reads a call's input as a tracer logs it, which may be as the arguments of a function or as
@@ -112,10 +127,9 @@ impl Prompt {
         let mut prompt = match lists.find(|(_, list)| is_given(list)) {
             Some(("contents", Value::Array(all))) => Self::read(&group_parts(all).into())?,
             Some(("contents", one)) => Self::read(&group_parts(std::slice::from_ref(one)).into())?,
-            Some((_, list)) if list.is_string() && !holds_messages(&decoded(list)) => Self {
-                messages: vec![message_of("user", list.clone())],
-                ..Self::default()
-            },
+            Some((_, list)) if list.is_string() && !holds_messages(&decoded(list)) => {
+                Self::of_text(list)?
+            }
             Some((_, list)) => Self::read(list)?,
             None if !is_given(request) => Self::default(),
             None if only_field(request, &["content"]).is_some_and(|key| key == "role") => {
@@ -153,6 +167,18 @@ impl Prompt {
                 "settings that cannot be replayed were left out: {names}"
             ));
         }
+    }
+
+    pub fn asks_for_json(&self) -> bool {
+        let has_format = |name| {
+            self.params
+                .get(name)
+                .is_some_and(|group| is_given(&group["format"]))
+        };
+        let formats = ["response_format", "guided_json", "structured_outputs"];
+        formats.iter().any(|name| self.params.contains_key(*name))
+            || has_format("text")
+            || has_format("output_config")
     }
 
     pub fn has_system(&self) -> bool {
@@ -217,12 +243,25 @@ impl Prompt {
             self.repairs.push(MADE_UP.into());
         }
         self.add_settings(&sent);
-        // Tracers use `system` for the provider's name.
-        self.fill_system(field(&sent, &["instructions", "system_instruction"]));
+        // Tracers also use `system` for the provider's name.
+        let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic());
+        if !sent["system"].as_str().is_some_and(is_name) {
+            self.fill_system(&sent["system"]);
+        }
+        self.fill_system(field(&sent, &SYSTEM[1..]));
         self.model = self
             .model
             .take()
             .or_else(|| text(&sent, &["model", "model_name", "model_id"]));
+    }
+
+    /// Takes what the messages lack from a request that was logged beside them.
+    pub fn add_request(&mut self, request: &Value) {
+        for holder in [request, field(request, &["config"])] {
+            self.fill_system(field(holder, SYSTEM));
+        }
+        self.add_settings(request);
+        self.note_left_out(request);
     }
 
     /// Takes what a reply of the Responses API repeats of its request. If the whole request was
@@ -273,11 +312,7 @@ impl Prompt {
         if holds_messages(&inner) || (is_request(&inner) && !is_text) {
             return Self::read(&inner);
         }
-        let messages = vec![message_of("user", as_text(logged))];
-        Ok(Self {
-            messages,
-            ..Self::default()
-        })
+        Self::of_text(logged)
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use reenact_wire::{Api, ReplyError, StreamReader};
 use serde_json::{Value, json};
 
+use super::part::join_texts;
 use crate::canonical_json;
 use crate::import::value::{field, items};
 
@@ -95,18 +96,10 @@ fn append(text: &mut Value, more: &Value) {
 }
 
 fn gemini(chunks: &[Value]) -> Result<Value, String> {
-    let mut parts: Vec<Value> = Vec::new();
     let logged = chunks
         .iter()
         .flat_map(|chunk| items(&chunk["candidates"][0]["content"]["parts"]));
-    for part in logged.filter(|part| part["thought"] != true) {
-        match parts.last_mut() {
-            Some(last) if last["text"].is_string() && part["text"].is_string() => {
-                append(&mut last["text"], &part["text"])
-            }
-            _ => parts.push(part.clone()),
-        }
-    }
+    let parts = join_texts(logged.filter(|part| part["thought"] != true).cloned());
     if chunks
         .iter()
         .all(|chunk| field(&chunk["candidates"][0], &["finish_reason"]).is_null())
@@ -123,6 +116,7 @@ fn gemini(chunks: &[Value]) -> Result<Value, String> {
         "candidates": [{"content": {"role": "model", "parts": parts}}],
         "usage_metadata": latest("usage_metadata"),
         "model_version": latest("model_version"),
+        "automatic_function_calling_history": latest("automatic_function_calling_history"),
         "response_id": latest("response_id"),
     }))
 }
@@ -150,7 +144,7 @@ fn converse(events: &[Value]) -> Result<Value, String> {
     let find = |key| events.iter().find_map(|event| event.get(key));
     let metadata = find("metadata").unwrap_or(&Value::Null);
     Ok(json!({
-        "output": {"message": {"role": "assistant", "content": blocks.into_values().collect::<Value>()}},
+        "output": {"message": {"role": "assistant", "content": join_texts(blocks.into_values())}},
         "stopReason": find("messageStop").ok_or(CUT_SHORT)?["stopReason"],
         "usage": metadata["usage"],
         "metrics": metadata["metrics"],

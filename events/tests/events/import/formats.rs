@@ -138,7 +138,7 @@ fn a_batch_is_joined_by_custom_id_unless_one_is_used_twice() {
     );
     assert_eq!(imported.skipped("no result"), json!(["log.jsonl:4"]));
     let twice = Job::lines(&[asked("a", "Q"), asked("a", "R")]).error();
-    assert!(twice.starts_with("log.jsonl:2: this `custom_id` is used twice"));
+    assert!(twice.starts_with("log.jsonl:2: this `custom_id` or `key` is used twice"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::import::shapes::{Output, Prompt, is_part, is_request, is_response};
+use crate::import::shapes::{CUT_SHORT, Output, Prompt, is_part, is_request, is_response};
 use crate::import::value::{decoded, first, is_given, items};
 
 pub(super) const DROPPED: &str =
@@ -33,7 +33,7 @@ pub(in crate::import) fn prompt(attributes: &Value) -> Result<Prompt, String> {
         return Prompt::read(listed(list)?.as_ref());
     }
     match flat_messages(attributes, "gen_ai.prompt.", "llm.input_messages.")? {
-        flat if flat.is_empty() => Prompt::traced(whole(raw)?),
+        flat if flat.is_empty() => Prompt::traced(raw),
         flat => Prompt::read(&flat.into()),
     }
 }
@@ -60,9 +60,18 @@ pub(in crate::import) fn add_beside_messages(prompt: &mut Prompt, attributes: &V
     );
     prompt.add_traced(&attributes["llm.invocation_parameters"]);
     let entries = attributes.as_object().into_iter().flatten();
-    let settings = entries
-        .filter_map(|(key, value)| Some((key.strip_prefix("gen_ai.request.")?, value.clone())));
-    prompt.add_traced(&settings.collect());
+    let setting = |(key, value): (&String, &Value)| match key.strip_prefix("gen_ai.request.")? {
+        "stop_sequences" => Some(("stop".to_owned(), value.clone())),
+        name => Some((name.to_owned(), value.clone())),
+    };
+    prompt.add_traced(&entries.filter_map(setting).collect());
+    let request = decoded(first(attributes, RAW_INPUT));
+    if is_request(&request) {
+        prompt.add_request(&request);
+    }
+    if attributes["gen_ai.output.type"] == "json" && !prompt.asks_for_json() {
+        prompt.add_settings(&json!({"response_format": {"type": "json_object"}}));
+    }
 }
 
 /// Whether a list of tools has a gap, because the span was over its limit of attributes.
@@ -72,24 +81,11 @@ pub(super) fn lacks_tools(attributes: &Value) -> bool {
         .any(|prefix| indexed(attributes, prefix).is_err())
 }
 
-const CUT_SHORT: &str = "the messages are cut short; raise OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT";
-
 /// An attribute over the SDK's length limit is cut, and is then no longer JSON.
 fn listed(messages: &Value) -> Result<Cow<'_, Value>, String> {
     Some(decoded(messages))
         .filter(|value| !value.is_string())
         .ok_or_else(|| CUT_SHORT.into())
-}
-
-/// Like [`listed`], for a value that may also be plain text.
-fn whole(raw: &Value) -> Result<&Value, String> {
-    let opens_json = raw
-        .as_str()
-        .is_some_and(|text| text.starts_with("{\"") || text.starts_with("[{"));
-    match opens_json {
-        true => listed(raw).map(|_| raw),
-        false => Ok(raw),
-    }
 }
 
 pub(in crate::import) fn output(attributes: &Value) -> Result<Output, String> {
@@ -119,7 +115,7 @@ pub(in crate::import) fn output(attributes: &Value) -> Result<Output, String> {
         messages.truncate(finished.map_or(usize::MAX, |at| at + 1));
     }
     match messages.is_empty() {
-        true => Output::traced(whole(raw)?),
+        true => Output::traced(raw),
         false => Output::read(&messages.into()),
     }
 }
