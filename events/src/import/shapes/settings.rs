@@ -27,12 +27,7 @@ const READ_ELSEWHERE: &[&str] = &[
     "response_json_schema", "response_schema", "system_instruction", "tools",
 ];
 /// Keys beside the messages that change an answer, and that no replay can send.
-const UNSENDABLE: &[&str] = &[
-    "cached_content",
-    "guardrail_config",
-    "prompt_variables",
-    "safety_settings",
-];
+const UNSENDABLE: &[&str] = &["cached_content", "prompt_variables"];
 
 #[derive(Default)]
 pub(super) struct Settings {
@@ -174,6 +169,9 @@ fn translate(name: &str, value: &Value, group: &Value) -> Option<(&'static str, 
     Some(match name {
         _ if CAPS.contains(&name) => ("max_tokens", value.clone()),
         _ if STOPS.contains(&name) => ("stop", value.clone()),
+        // A cloud's filters have no usual name, and are sent only to their own API.
+        "safety_settings" => ("safety_settings", value.clone()),
+        "guardrail_config" => ("guardrailConfig", value.clone()),
         "tool_config" => ("tool_choice", tool_choice(value).unwrap_or_default()),
         "tool_choice" => ("tool_choice", named_tool(value.get("toolName")?)),
         "thinking_config" | "reasoning_config" => thinking(value),

@@ -60,14 +60,14 @@ fn gemini_results_are_paired_by_name_and_order_and_its_settings_get_their_usual_
     );
     let schema = json!({"type": "object", "properties": {"type": {"type": ["string", "null"]}}});
     assert_eq!(json!(event.tools[0].parameters), schema);
-    let settings = json!({"tool_choice": "required", "max_tokens": 9, "top_p": 0.5, "stop": ["END"],
+    let settings = json!({"tool_choice": "required", "safety_settings": [{"threshold": "OFF"}], "max_tokens": 9, "top_p": 0.5, "stop": ["END"],
         "thinking": {"type": "enabled", "budget_tokens": 128},
         "response_format": {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}});
     assert_eq!(
         imported.setups(),
         json!([["S", ["stock", "price"], settings]])
     );
-    assert!(imported.repaired("`safety_settings`, `media_resolution`"));
+    assert!(imported.repaired("left out: `media_resolution`"));
     assert_eq!(imported.report["calls"]["output_tokens"], 5);
 }
 
