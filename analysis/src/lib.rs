@@ -69,9 +69,9 @@ pub use summary::{
     position_warning, reported, withheld, without_results,
 };
 pub use tally::critical::broken_by;
-pub use tally::judged::both;
+pub use tally::judged::both_orders;
 pub use tally::panel::decided_median;
-pub use tally::series::read;
+pub use tally::series::score_value;
 pub use tally::series::{Series, Unit, averages};
 pub use tally::{MarkedArm, Tally};
 pub use verdict::words::sentences;

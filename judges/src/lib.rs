@@ -35,7 +35,7 @@ mod places;
 mod plant;
 mod prompt;
 mod prose;
-mod read;
+pub mod read;
 mod reply;
 pub mod retrieval;
 mod verdict;

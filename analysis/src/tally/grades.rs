@@ -13,9 +13,9 @@ use reenact_records::{
 };
 use reenact_stats::mean;
 
-use super::judged::{Judgements, both};
+use super::judged::{Judgements, both_orders};
 use super::panel::{UNDECIDED, decided_median};
-use super::series::{Repeats, Series, read, sign};
+use super::series::{Repeats, Series, score_value, sign};
 use crate::summary::{GradedBy, Grades, Paired};
 
 const FAILED: &str = "the trial failed";
@@ -134,7 +134,7 @@ impl Opinion {
 
     fn of(judge: &JudgeDesign, row: &TrialRow, control: Option<&TrialRow>) -> Self {
         if let Some(judged) = row.judges.get(&judge.name) {
-            let orders = both(&judged.orders);
+            let orders = both_orders(&judged.orders);
             let score = orders.ok().flatten();
             return Self {
                 grades: judged.grades,
@@ -143,7 +143,7 @@ impl Opinion {
             };
         }
         let grade = |row: &TrialRow| {
-            let score = row.scores.get(&judge.name).map_or(Ok(None), read);
+            let score = row.scores.get(&judge.name).map_or(Ok(None), score_value);
             score
                 .map(|score| Some(grade_of_score(score?, row.declines)))
                 .map_err(drop)

@@ -9,7 +9,7 @@ use reenact_records::{
 };
 use reenact_stats::{Mean, exceeds, share};
 
-use super::series::{Repeats, Series, read};
+use super::series::{Repeats, Series, score_value};
 use crate::summary::are_different_models;
 
 /// A judge that answers at random gets 70% of this many right in about one run of seven.
@@ -40,8 +40,8 @@ pub struct Detail {
 }
 
 /// The scores in both orders. One order alone does not count.
-pub fn both(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
-    Ok(read(&orders.first)?.zip(read(&orders.second)?))
+pub fn both_orders(orders: &Orders) -> Result<Option<(f64, f64)>, &str> {
+    Ok(score_value(&orders.first)?.zip(score_value(&orders.second)?))
 }
 
 /// How much more of something a trial has than the control of the same repeat.
@@ -59,7 +59,7 @@ fn characters(row: &TrialRow) -> Option<f64> {
 }
 
 fn recalled(row: &TrialRow) -> Option<f64> {
-    read(row.scores.get(RECALL)?).ok()?
+    score_value(row.scores.get(RECALL)?).ok()?
 }
 
 /// The served models behind the scores that a judge gave these trials.
@@ -101,7 +101,7 @@ impl Judgements {
             let orders = row
                 .judges
                 .get(judge)
-                .map_or(Ok(None), |judged| both(&judged.orders));
+                .map_or(Ok(None), |judged| both_orders(&judged.orders));
             repeats.add(orders.map(|orders| orders.map(|(first, second)| first.midpoint(second))));
             if let Ok(Some((first, second))) = orders {
                 order_gap.add(Some(first - second));
@@ -198,7 +198,7 @@ impl JudgeRecord {
         let Some(probe) = &graded.probe else { return };
         self.add_served(&probe.served_models);
         self.small_probes.extend(probe.small);
-        match (read(&probe.intact), read(&probe.faulty)) {
+        match (score_value(&probe.intact), score_value(&probe.faulty)) {
             (Err(reason), _) | (_, Err(reason)) => {
                 *self.unscored.entry(reason.to_owned()).or_default() += 1;
             }
@@ -223,9 +223,10 @@ impl JudgeRecord {
         let is_intact_wrong = judged
             .probe_grades
             .is_some_and(|pair| pair.own == Grade::Wrong);
-        self.fair_ties += 2 * u64::from(is_intact_wrong && both(probe) == Ok(Some((0.5, 0.5))));
+        self.fair_ties +=
+            2 * u64::from(is_intact_wrong && both_orders(probe) == Ok(Some((0.5, 0.5))));
         for (score, intact_is_first) in [(&probe.first, true), (&probe.second, false)] {
-            match read(score) {
+            match score_value(score) {
                 Ok(None) => continue,
                 Ok(Some(value)) => self.add_verdict(value, intact_is_first),
                 Err(reason) => *self.unscored.entry(reason.to_owned()).or_default() += 1,

@@ -35,7 +35,7 @@ pub fn by_conversation(
 }
 
 /// A score's value, `None` if there was nothing to measure, or why it is unscored.
-pub fn read(score: &Score) -> Result<Option<f64>, &str> {
+pub fn score_value(score: &Score) -> Result<Option<f64>, &str> {
     match score {
         Score::Value(value) if (0.0..=1.0).contains(value) => Ok(Some(*value)),
         Score::Value(_) => Err(OUT_OF_RANGE),
@@ -58,7 +58,7 @@ impl<'a> Repeats<'a> {
     pub fn of_scores(rows: &[&'a TrialRow], name: &str) -> Self {
         let mut repeats = Self::default();
         for row in rows {
-            repeats.add(row.scores.get(name).map_or(Ok(None), read));
+            repeats.add(row.scores.get(name).map_or(Ok(None), score_value));
         }
         repeats
     }

@@ -5,6 +5,7 @@
 //! | [`audit`] | Verifies that a run's rows and tables follow from its stored replies |
 //! | [`cache`] | Counts, prunes and refills the cache, and explains misses |
 //! | [`diff`] | Compares two runs |
+//! | [`export`] | Writes a flat row for each trial |
 //! | [`labels`] | Writes a sheet of pairs for people to mark, and reads it back |
 //! | [`show`] | Prints one trial |
 //! | `explorer` | Builds the part of a report's page that lists events and answers |
@@ -14,8 +15,10 @@ pub mod audit;
 pub mod cache;
 pub mod diff;
 mod explorer;
+pub mod export;
 mod figures;
 pub mod labels;
+mod reading;
 mod rebuild;
 pub mod show;
 

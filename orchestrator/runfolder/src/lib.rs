@@ -34,6 +34,7 @@ pub use ledger::{Ledger, Money, stored_unconfirmed};
 pub use marks::{MARK_FORMAT, Mark, stored_marks};
 pub use output::Output;
 pub use output::kind::Kind;
+pub use output::kind::PARQUET_WRITER;
 pub use output::record::{check_cache, check_folder, check_run_folder};
 pub use place::{
     DEFAULT_CACHE, FolderState, RESULTS, folders_before, inspect, is_finished, is_unused,

@@ -1,7 +1,8 @@
-//! `reenact show` and `reenact diff`.
+//! `reenact show`, `reenact diff` and `reenact export`.
 
 mod comparisons;
 mod diff;
+mod export;
 mod record;
 mod show;
 

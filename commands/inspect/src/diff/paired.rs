@@ -11,7 +11,8 @@ use reenact_stats::{Sample, mean};
 
 use super::movers::{self, Pair};
 use super::result::ScoreChange;
-use super::scores::{ArmScores, Reading, RunScores, SharedEvent, shared_arms};
+use super::scores::{ArmScores, RunScores, SharedEvent, shared_arms};
+use crate::reading::Reading;
 
 pub const ALL_REUSED: &str = "both runs hold the same answers, so nothing was drawn again; \
                                      for a new draw, run with --fresh or log the events again";

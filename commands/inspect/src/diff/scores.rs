@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
-use reenact_analysis::{Summary, decided_median};
-use reenact_judges::Grade;
-use reenact_records::{CORRECT, Judged, Outcome, PANEL, Reference, Score, Source, TrialRow, WRONG};
+use reenact_analysis::Summary;
+use reenact_records::{CORRECT, Outcome, Source, TrialRow, WRONG};
+
+use crate::reading::{Reading, reading};
 
 /// Hashes of what an event's answers were scored against.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,13 +76,6 @@ pub struct Trial {
     pub draw: Option<u64>,
     /// One entry for each of the run's instruments, in order.
     pub readings: Vec<Reading>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reading {
-    Value(f64),
-    NotApplicable,
-    Unscored,
 }
 
 impl RunScores {
@@ -155,64 +149,6 @@ pub fn shared_arms(runs: [&RunScores; 2]) -> Vec<(&str, [usize; 2])> {
         Some((arm.name.as_str(), [place, at]))
     });
     shared.collect()
-}
-
-impl Reading {
-    fn new<E>(score: Result<Option<f64>, E>) -> Self {
-        match score {
-            Ok(Some(value)) => Self::Value(value),
-            Ok(None) => Self::NotApplicable,
-            Err(_) => Self::Unscored,
-        }
-    }
-
-    fn of(score: &Score) -> Self {
-        Self::new(reenact_analysis::read(score))
-    }
-
-    fn of_orders(judged: &Judged) -> Self {
-        let orders = reenact_analysis::both(&judged.orders);
-        Self::new(orders.map(|both| both.map(|(first, second)| first.midpoint(second))))
-    }
-
-    pub fn value(self) -> Option<f64> {
-        match self {
-            Self::Value(value) => Some(value),
-            _ => None,
-        }
-    }
-}
-
-fn reading(row: &TrialRow, name: &str, summary: &Summary) -> Reading {
-    let judged = |name: &str| (row.judges.get(name)).map(Reading::of_orders);
-    match name {
-        // Recalling a flagged answer repeats its mistake.
-        _ if row.reference == Reference::Flagged
-            && summary.instrument(name).source == Source::Facts =>
-        {
-            Reading::NotApplicable
-        }
-        CORRECT | WRONG => match (row.grade, &row.outcome) {
-            (Grade::Ungraded, Outcome::Failed(_)) => Reading::Unscored,
-            (Grade::Ungraded, _) => Reading::NotApplicable,
-            (grade, _) if name == WRONG => Reading::Value(f64::from(grade == Grade::Wrong)),
-            (grade, _) => Reading::Value(f64::from(grade == Grade::Correct)),
-        },
-        PANEL => {
-            let votes = summary.panel.iter().map(|member| judged(member));
-            if votes
-                .clone()
-                .all(|vote| vote == Some(Reading::NotApplicable))
-            {
-                return Reading::NotApplicable;
-            }
-            decided_median(votes.map(|vote| vote?.value()))
-                .map_or(Reading::Unscored, Reading::Value)
-        }
-        _ => judged(name)
-            .or_else(|| row.scores.get(name).map(Reading::of))
-            .unwrap_or(Reading::NotApplicable),
-    }
 }
 
 /// One event in both runs.

@@ -2,11 +2,15 @@
 
 use std::io::{self, BufRead, Read};
 
+use aho_corasick::AhoCorasick;
 use reenact_events::import::is_imported;
 use regex::Regex;
 
 /// No prose report is longer than this, and other kinds are recognised by their start.
 const MOST_BYTES: u64 = 16 << 20;
+
+/// How an exported Parquet file names the program that wrote it.
+pub const PARQUET_WRITER: &str = "reenact export";
 
 /// What a command writes.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +45,13 @@ impl Kind {
         is_private: false,
     };
 
+    /// The rows that `export` writes.
+    pub const TRIALS: Self = Self {
+        is_own: is_export,
+        unlike: "`export` did not write",
+        is_private: true,
+    };
+
     /// A labelling sheet is never replaced, since people may have marked it or be about to.
     pub const SHEET: Self = Self {
         is_own: |_| Ok(false),
@@ -60,6 +71,17 @@ fn text(file: &mut dyn BufRead) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.take(MOST_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn is_export(file: &mut dyn BufRead) -> io::Result<bool> {
+    const START: &str = r#"\A(run,experiment,event,conversation,arm,repeat,|\{"run":".*","experiment":".*","event":".*","conversation":)"#;
+    let start = file.fill_buf()?;
+    if !start.starts_with(b"PAR1") {
+        return Ok(regex::bytes::Regex::new(START).is_ok_and(|regex| regex.is_match(start)));
+    }
+    // Parquet names its writer at the end.
+    let finder = AhoCorasick::new([PARQUET_WRITER]).map_err(io::Error::other)?;
+    Ok(finder.stream_find_iter(file).next().transpose()?.is_some())
 }
 
 fn is_page(text: &str) -> bool {
