@@ -4,7 +4,14 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+touch "$work/began"
+
+# Cargo takes a git source for unchanged, so a later check would reuse this commit's build.
+clean_up() {
+  find "$root/target/debug/.fingerprint" -maxdepth 1 -name 'reenact*' -newer "$work/began" -exec rm -rf {} + || true
+  rm -rf "$work"
+}
+trap clean_up EXIT
 cd "$work"
 git clone --quiet "$root" source
 
