@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use reenact_document::list;
 
-use crate::clusters::{Vector, clusters, normalized};
+use crate::clusters::{Cluster, Vector, clusters, normalized};
 use crate::random::Random;
 use crate::shuffles::FEWEST_CONVERSATIONS;
 use crate::terms::Terms;
@@ -94,8 +94,8 @@ fn clustered(terms: &Terms, vectors: &[Vector], seed: u64) -> Vec<Candidate> {
     let counts = CLUSTER_COUNTS.into_iter();
     for count in counts.filter(|count| count * 2 * FEWEST_CONVERSATIONS <= vectors.len()) {
         for _ in 0..CLUSTERINGS_OF_EACH_COUNT {
-            for members in clusters(vectors, count, &mut random) {
-                let parts = [&members[..], &members[..members.len() / 2]];
+            for Cluster { members, typical } in clusters(vectors, count, &mut random) {
+                let parts = [&members[..], &members[..typical]];
                 candidates.extend(parts.map(|part| described(terms, part.to_vec())));
             }
         }

@@ -17,12 +17,22 @@ pub fn normalized(mut vector: Vector) -> Vector {
     vector
 }
 
-/// Up to `count` clusters, each with its most typical members first. A vector that shares nothing
-/// with any cluster is in none.
-pub fn clusters(vectors: &[Vector], count: usize, random: &mut Random) -> Vec<Vec<usize>> {
+pub struct Cluster {
+    /// The places of its vectors, the most typical first.
+    pub members: Vec<usize>,
+    /// How many are more typical than its median member. Equal vectors are never parted, since
+    /// that would part them by their place in the log.
+    pub typical: usize,
+}
+
+/// Up to `count` clusters. A vector that shares nothing with any cluster is in none.
+pub fn clusters(vectors: &[Vector], count: usize, random: &mut Random) -> Vec<Cluster> {
     let mut firsts = Vec::from_iter((0..vectors.len()).filter(|&place| !vectors[place].is_empty()));
     random.shuffle(&mut firsts);
-    let mut clusters = Vec::from_iter(firsts.into_iter().take(count).map(|first| vec![first]));
+    let mut clusters = Vec::from_iter(firsts.into_iter().take(count).map(|first| Cluster {
+        members: vec![first],
+        typical: 0,
+    }));
     let dimensions = vectors.iter().flatten().map(|&(place, _)| place + 1).max();
     for _ in 0..ROUNDS {
         let centres = centres(vectors, &clusters, dimensions.unwrap_or(0));
@@ -32,10 +42,10 @@ pub fn clusters(vectors: &[Vector], count: usize, random: &mut Random) -> Vec<Ve
 }
 
 /// The clusters' directions. Each dimension has a row, with a value for each cluster.
-fn centres(vectors: &[Vector], clusters: &[Vec<usize>], dimensions: usize) -> Vec<f32> {
+fn centres(vectors: &[Vector], clusters: &[Cluster], dimensions: usize) -> Vec<f32> {
     let count = clusters.len();
     let mut centres = vec![0.0; dimensions * count];
-    for (cluster, members) in clusters.iter().enumerate() {
+    for (cluster, Cluster { members, .. }) in clusters.iter().enumerate() {
         for &(dimension, value) in members.iter().flat_map(|&member| &vectors[member]) {
             centres[dimension * count + cluster] += value;
         }
@@ -52,7 +62,7 @@ fn centres(vectors: &[Vector], clusters: &[Vec<usize>], dimensions: usize) -> Ve
     centres
 }
 
-fn nearest(vectors: &[Vector], centres: &[f32], count: usize) -> Vec<Vec<usize>> {
+fn nearest(vectors: &[Vector], centres: &[f32], count: usize) -> Vec<Cluster> {
     let mut clusters = vec![Vec::new(); count];
     let mut likeness = vec![0.0_f32; count];
     for (member, vector) in vectors.iter().enumerate() {
@@ -68,7 +78,11 @@ fn nearest(vectors: &[Vector], centres: &[f32], count: usize) -> Vec<Vec<usize>>
     }
     let typical_first = |mut members: Vec<(f32, usize)>| {
         members.sort_by(|a, b| b.0.total_cmp(&a.0));
-        members.into_iter().map(|(_, member)| member).collect()
+        let (median, _) = members[members.len() / 2];
+        Cluster {
+            typical: members.partition_point(|&(likeness, _)| likeness > median),
+            members: members.into_iter().map(|(_, member)| member).collect(),
+        }
     };
     let filled = clusters.into_iter().filter(|members| !members.is_empty());
     filled.map(typical_first).collect()

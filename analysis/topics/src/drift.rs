@@ -90,12 +90,9 @@ pub fn drift(earlier: &[Conversation], later: &[Conversation]) -> Option<Drift> 
 fn strata(terms: &Terms, grown: &[Group]) -> Vec<Vec<usize>> {
     let count = terms.vectors.len();
     let cluster_count = (count / CONVERSATIONS_IN_A_CLUSTER).min(MOST_CLUSTERS);
+    let clusters = clusters(&terms.vectors, cluster_count, &mut Random::new(SEED));
     let parts = (grown.iter().map(|group| group.members.clone()))
-        .chain(clusters(
-            &terms.vectors,
-            cluster_count,
-            &mut Random::new(SEED),
-        ))
+        .chain(clusters.into_iter().map(|cluster| cluster.members))
         .chain([(0..count).collect()]);
     let mut is_placed = vec![false; count];
     let unplaced = |mut members: Vec<usize>| {
