@@ -14,8 +14,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, cache, calibrate, canary, compare, completions, diff, export, import, init, label,
-    merge, observe, plan, power, report, run, schema, show,
+    audit, cache, calibrate, canary, compare, completions, diff, explain, export, import, init,
+    label, merge, observe, plan, power, report, run, schema, show,
 };
 use crate::exit::{Failure, HELP, Outcome};
 
@@ -49,6 +49,8 @@ enum Command {
     Compare(compare::Args),
     /// Rebuild the tables of runs with no network, as text, Markdown, LaTeX, JUnit or a page
     Report(report::Args),
+    /// List the answers that broke, and find the groups of events that did worse
+    Explain(explain::Args),
     /// Write a flat row for each trial of some runs, as CSV, Parquet or JSON Lines
     Export(export::Args),
     /// Print a trial as it was sent, and how it differs from the control's
@@ -91,6 +93,7 @@ fn execute() -> Outcome {
         Command::Run(args) => run::execute(args),
         Command::Merge(args) => merge::execute(&args),
         Command::Power(args) => power::execute(&args),
+        Command::Explain(args) => explain::execute(&args),
         Command::Export(args) => export::execute(&args),
         Command::Label(args) => label::execute(&args),
         Command::Calibrate(args) => calibrate::execute(&args),

@@ -6,6 +6,7 @@ mod gates;
 mod grades;
 pub(crate) mod judged;
 mod older;
+mod pairs;
 pub(crate) mod panel;
 mod retrieval;
 pub(crate) mod series;

@@ -41,7 +41,7 @@ impl Tally {
     }
 
     /// The sound judges that grade answers.
-    fn grading_judges(&self) -> Vec<usize> {
+    pub(super) fn grading_judges(&self) -> Vec<usize> {
         let grades = |&at: &usize| match self.study.judges[at].kind {
             JudgeKind::Pairwise => self.judges[at].grades(&self.study.thresholds),
             kind => kind == JudgeKind::Absolute,

@@ -7,6 +7,7 @@ pub mod canary;
 pub mod compare;
 pub mod completions;
 pub mod diff;
+pub mod explain;
 pub mod export;
 pub mod import;
 pub mod init;

@@ -5,6 +5,7 @@
 //! | [`audit`] | Verifies that a run's rows and tables follow from its stored replies |
 //! | [`cache`] | Counts, prunes and refills the cache, and explains misses |
 //! | [`diff`] | Compares two runs |
+//! | [`explain`] | Lists the answers that broke, and finds the groups that did worse |
 //! | [`export`] | Writes a flat row for each trial |
 //! | [`labels`] | Writes a sheet of pairs for people to mark, and reads it back |
 //! | [`show`] | Prints one trial |
@@ -14,6 +15,7 @@
 pub mod audit;
 pub mod cache;
 pub mod diff;
+pub mod explain;
 mod explorer;
 pub mod export;
 mod figures;

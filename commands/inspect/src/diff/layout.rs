@@ -102,7 +102,7 @@ pub fn document(diff: &Diff) -> Document {
 }
 
 /// Quotes text for a shell, since an id from a log may be pasted into one.
-fn shell_quoted(text: &str) -> String {
+pub fn shell_quoted(text: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@+=".contains(c);
     match !text.is_empty() && text.chars().all(is_plain) {
         true => text.to_owned(),
