@@ -7,6 +7,7 @@
 //!   back an [`Answered`] or a [`Failure`], whose [`Cause`] says whether the run can go on.
 //! - A [`Halt`] stops the calls that are not yet paid for.
 //! - [`batch`] sends many calls at once through a provider's batch API.
+//! - An [`Embedder`] turns texts into vectors.
 //! - [`live`] sends a replayed model's tool calls to a real service, by HTTP or MCP.
 //! - A [`Price`] turns usage into money, and [`known_model`] has the published ones.
 //!
@@ -20,6 +21,7 @@ mod call;
 mod classify;
 mod client;
 mod connect;
+mod embeddings;
 mod endpoint;
 mod failure;
 mod gate;
@@ -40,6 +42,7 @@ pub use apis::{default_api, takes_batches};
 pub use call::Call;
 pub use client::{Answered, Client};
 pub use connect::{client_builder, is_local, root_cause};
+pub use embeddings::{Embedded, Embedder, embedding_price};
 pub use endpoint::{Endpoint, check_base_url};
 pub use failure::{Cause, Detail, Failure, Scope};
 pub use gate::{Gate, Limits, Slot};

@@ -6,6 +6,7 @@
 //! - `send` stores what `paid_call` buys, over the clients from `connect`. `batch` queues calls for
 //!   a provider's batch API instead, and `live` calls live tools.
 //! - `budget` reserves each call's worst case from `bound`, and `earlier` adds earlier runs' spend.
+//! - `embeddings` buys the vectors of texts, which belong to no run and so have no journal.
 //! - `cache` opens the cache, `options` holds a command's flags, and `progress` reports to its user.
 //!
 //! Async functions that other crates await return boxed futures, so that they are compiled once.
@@ -19,6 +20,7 @@ mod claim;
 mod connect;
 mod context;
 mod earlier;
+mod embeddings;
 mod hints;
 mod live;
 mod live_call;
@@ -37,6 +39,7 @@ pub use cache::refill::{Rebuilt, journals_under};
 pub use call::{Answer, CallError, ModelCall};
 pub use connect::{Connection, Connections, connect, connect_shard};
 pub use context::{Resources, RunContext};
+pub use embeddings::{EmbeddingBill, EmbeddingModel};
 pub use hints::{CacheOutlook, Hinter};
 pub use live::connect::LiveConnections;
 pub use live_call::{Keyed, LIVE_API, LiveCall, read_result};

@@ -8,7 +8,7 @@ mod client;
 mod draft;
 pub(crate) mod item;
 mod results;
-mod retries;
+pub(crate) mod retries;
 pub(crate) mod service;
 pub(crate) mod status;
 

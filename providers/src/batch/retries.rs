@@ -1,4 +1,4 @@
-//! The retries of one request to a batch service.
+//! The retries of one request to a batch service, or for embeddings.
 
 use std::time::Duration;
 
@@ -8,14 +8,14 @@ use crate::{Cause, Failure, Halt};
 
 /// Whether a request may be sent twice.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Repeat {
+pub(crate) enum Repeat {
     /// It costs nothing.
     Safe,
-    /// It would buy a second batch, so it is retried only when it surely had no effect.
+    /// It would be paid for twice, so it is retried only when it surely had no effect.
     Costly,
 }
 
-pub(super) struct StepRetries<'a> {
+pub(crate) struct StepRetries<'a> {
     http: &'a Http,
     allowed: u32,
     repeat: Repeat,
@@ -25,7 +25,7 @@ pub(super) struct StepRetries<'a> {
 }
 
 impl<'a> StepRetries<'a> {
-    pub(super) fn new(http: &'a Http, allowed: u32, repeat: Repeat, halt: &'a Halt) -> Self {
+    pub(crate) fn new(http: &'a Http, allowed: u32, repeat: Repeat, halt: &'a Halt) -> Self {
         Self {
             http,
             allowed,
@@ -37,7 +37,7 @@ impl<'a> StepRetries<'a> {
     }
 
     /// Waits until the next try is due, or gives up.
-    pub(super) async fn wait_after(&mut self, failed_try: FailedTry) -> Result<(), Failure> {
+    pub(crate) async fn wait_after(&mut self, failed_try: FailedTry) -> Result<(), Failure> {
         let (cause, delivery, hint) = (failed_try.cause, failed_try.delivery, failed_try.hint);
         self.attempts += u32::from(delivery != Delivery::Unsent);
         let failure = failed_try.into_failure(self.attempts, 0);
@@ -61,7 +61,7 @@ impl<'a> StepRetries<'a> {
         slept.ok_or_else(|| self.halted())
     }
 
-    pub(super) fn halted(&self) -> Failure {
+    pub(crate) fn halted(&self) -> Failure {
         Failure {
             attempts: self.attempts,
             ..Cause::Halted.into()

@@ -2,6 +2,7 @@
 
 mod comparisons;
 mod diff;
+mod explain;
 mod export;
 mod record;
 mod show;
