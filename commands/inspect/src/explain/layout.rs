@@ -2,31 +2,17 @@
 
 use reenact_document::{
     Document, EFFECT, Table, counted, document_terminal, effect, gather, grouped, inert, known,
-    list, out_of, p_value, signed,
+    out_of, p_value, signed,
 };
-use reenact_records::{Basis, CHANGED};
+use reenact_records::{BASELINE, Basis, CHANGED};
 use reenact_runfolder::Shown;
+use reenact_topics::FEWEST_CONVERSATIONS;
 
+use super::phrases::{Detail, phrase};
 use super::result::{
-    ArmExplanation, BeforeAfter, BrokenAnswer, CallDifference, CallFault, Cause, CauseKind,
-    Explanation, Measure, ToolLoss,
+    ArmExplanation, BeforeAfter, BrokenAnswer, Cause, Explanation, Measure, ToolLoss,
 };
 use crate::diff::shell_quoted;
-
-/// How much of a text is quoted, and how much of that comes before the place that matters.
-const QUOTED_CHARS: usize = 180;
-const LEADING_CHARS: usize = 60;
-/// The most items of one kind that are named, such as tools or an answer's lost facts.
-const MOST_NAMED: usize = 5;
-
-/// How much to print.
-#[derive(Clone, Copy, Debug)]
-pub struct Detail {
-    /// How many answers to quote.
-    pub answers: usize,
-    /// Whether to leave texts and lists whole.
-    pub full: bool,
-}
 
 impl Explanation {
     /// Every variant's groups, then the worst variant's answers, and last the command that shows one.
@@ -55,7 +41,14 @@ impl Explanation {
         if !caveats.is_empty() {
             document.paragraph(caveats.join(" "));
         }
+        let mut checks: &[String] = &[];
         for arm in &arms {
+            document.heading(match arm.verdict {
+                Some(verdict) => format!("{}: {verdict}", arm.name),
+                None => format!("{}: no verdict", arm.name),
+            });
+            failed_checks(&mut document, &arm.failed_checks, checks);
+            checks = &arm.failed_checks;
             self.overview(&mut document, arm, detail);
         }
         let worst = arms
@@ -93,21 +86,13 @@ impl Explanation {
             0 => String::new(),
             repeat => format!(" --repeat {repeat}"),
         };
-        match event.starts_with('-') {
+        match answer.event.starts_with('-') {
             true => format!("reenact show --arm {arm}{repeat} -- {run} {event}"),
             false => format!("reenact show {run} {event} --arm {arm}{repeat}"),
         }
     }
 
     fn overview(&self, document: &mut Document, arm: &ArmExplanation, detail: Detail) {
-        document.heading(match arm.verdict {
-            Some(verdict) => format!("{}: {verdict}", arm.name),
-            None => format!("{}: no verdict", arm.name),
-        });
-        if !arm.failed_checks.is_empty() {
-            document.paragraph("These checks failed, so what follows may come from the measurement and not from the variant:");
-            document.list(arm.failed_checks.clone());
-        }
         let Some((broke_by, searched_on)) = arm.broke_by.as_ref().zip(arm.searched_on.as_ref())
         else {
             return document.paragraph(format!(
@@ -115,22 +100,7 @@ impl Explanation {
                 self.control
             ));
         };
-        let count = out_of(arm.broken_answers, arm.compared);
-        let mut sentences = vec![match (broke_by.basis, broke_by.instrument.as_deref()) {
-            (_, Some(CHANGED)) => format!(
-                "{count} answers changed in substance. Nothing in this run can tell which are right."
-            ),
-            (Basis::Likeness, Some(name)) => format!(
-                "{count} answers scored under the {}'s on {name}, which shows a change and not which answer is right.",
-                self.control
-            ),
-            _ if arm.broken_answers > arm.broke.len() as u64 => format!(
-                "{count} answers broke, by {}, in {}.",
-                name(broke_by),
-                counted(arm.broke.len() as u64, "event")
-            ),
-            _ => format!("{count} answers broke, by {}.", name(broke_by)),
-        }];
+        let mut sentences = vec![self.counts(arm, broke_by)];
         if broke_by != searched_on {
             let more = counted(arm.scored_lower.len() as u64, "other event");
             sentences.push(format!(
@@ -144,6 +114,9 @@ impl Explanation {
         );
         match arm.groups.len() {
             0 if losers(arm).next().is_none() => {}
+            0 if arm.conversations < 2 * FEWEST_CONVERSATIONS => {
+                sentences.push("There are too few conversations to search for groups.".to_owned());
+            }
             0 => sentences.push(format!("No group of events {searched}.")),
             count => sentences.push(format!("{} {searched}:", counted(count as u64, "group"))),
         }
@@ -167,6 +140,39 @@ impl Explanation {
         }
         document.table(table);
         self.tools(document, &arm.tools, detail);
+    }
+
+    fn counts(&self, arm: &ArmExplanation, measure: &Measure) -> String {
+        let (count, mended) = (
+            out_of(arm.broken_answers, arm.compared),
+            grouped(arm.mended_answers),
+        );
+        let (control, name) = (&self.control, name(measure));
+        if name == CHANGED {
+            let aside = if control == BASELINE {
+                ""
+            } else {
+                ", leaving out events on which the control changed too"
+            };
+            return format!(
+                "{count} answers changed in substance{aside}. Nothing in this run can tell which are right."
+            );
+        }
+        if measure.basis == Basis::Likeness {
+            return format!(
+                "{count} answers scored under the {control}'s on {name}, and {mended} over. That shows a change, and not which answer is right."
+            );
+        }
+        let events = match arm.broke.len() as u64 {
+            events if events < arm.broken_answers => format!(" in {}", counted(events, "event")),
+            _ => String::new(),
+        };
+        let verb = if arm.mended_answers == 1 {
+            "was"
+        } else {
+            "were"
+        };
+        format!("By {name}, {count} answers broke{events} and {mended} {verb} mended.")
     }
 
     fn tools(&self, document: &mut Document, tools: &[ToolLoss], detail: Detail) {
@@ -268,96 +274,21 @@ impl Explanation {
     }
 }
 
+fn failed_checks(document: &mut Document, own: &[String], of_last_arm: &[String]) {
+    if own.is_empty() {
+        return;
+    }
+    if own == of_last_arm {
+        return document.paragraph("The same checks failed.");
+    }
+    document.paragraph("These checks failed, so what follows may come from the measurement and not from the variant:");
+    document.list(own.to_vec());
+}
+
 fn losers(arm: &ArmExplanation) -> impl Iterator<Item = &BrokenAnswer> {
     arm.answers.iter().chain(&arm.scored_lower)
 }
 
 fn name(measure: &Measure) -> &str {
     measure.instrument.as_deref().unwrap_or("grades")
-}
-
-/// The opening of a sentence, which causes of one kind share, and the item that this one adds.
-fn phrase(kind: &CauseKind, detail: Detail) -> (&'static str, Option<String>) {
-    let quoted = |text: &str| Some(format!("\"{}\"", detail.quote(text, None)));
-    match kind {
-        CauseKind::Refused => ("It declined to answer", None),
-        CauseKind::CutOff => ("It was cut off at a token limit", None),
-        CauseKind::ToolLoop => ("It was still calling tools at the limit of steps", None),
-        CauseKind::Empty => ("It is empty", None),
-        CauseKind::BrokenRule { gate } => ("It broke the rule of ", quoted(gate)),
-        CauseKind::LostFact { fact, .. } => ("It lost ", quoted(fact)),
-        CauseKind::OtherFact { fact, .. } => ("Instead it states ", quoted(fact)),
-        CauseKind::UnsupportedFact { fact, .. } => {
-            ("Nothing that it was shown states ", quoted(fact))
-        }
-        CauseKind::UnsupportedClaim { claim } => ("A judge found no support for ", quoted(claim)),
-        CauseKind::LostDocument { id } => ("It did not retrieve ", quoted(id)),
-        CauseKind::VanishedLine { line, .. } => ("Its prompt lost lines like ", quoted(line)),
-        CauseKind::LowerScore {
-            instrument,
-            before,
-            after,
-        } => (
-            "It fell on ",
-            Some(format!("{instrument} from {before:.2} to {after:.2}")),
-        ),
-        CauseKind::ToolCall(CallDifference {
-            tool,
-            fault,
-            argument,
-            logged,
-            made,
-        }) => {
-            let [logged, made] =
-                [logged, made].map(|text| detail.quote(text.as_deref().unwrap_or("nothing"), None));
-            match fault {
-                CallFault::Missing => ("It did not call ", Some(format!("{tool}({logged})"))),
-                CallFault::Extra => (
-                    "Unlike the log, it called ",
-                    Some(format!("{tool}({made})")),
-                ),
-                CallFault::WrongArguments => {
-                    let place = argument
-                        .as_ref()
-                        .map_or(tool.clone(), |name| format!("{tool}.{name}"));
-                    (
-                        "It passed ",
-                        Some(format!("{made} to {place} where the log has {logged}")),
-                    )
-                }
-            }
-        }
-    }
-}
-
-impl Detail {
-    fn most(self) -> usize {
-        if self.full { usize::MAX } else { MOST_NAMED }
-    }
-
-    /// The first few items as a list, with a count of the rest.
-    fn some(self, mut items: Vec<String>) -> String {
-        if items.len() > self.most() {
-            let rest = items.split_off(self.most()).len();
-            items.push(format!("{} more", grouped(rest as u64)));
-        }
-        list(&items)
-    }
-
-    /// A text on one line. A long one is cut to the part round `mark`, or else to its start.
-    fn quote(self, text: &str, mark: Option<&str>) -> String {
-        let (length, mut part) = (text.chars().count(), text.to_owned());
-        if !self.full && length > QUOTED_CHARS {
-            let place = mark.and_then(|mark| text.find(mark)).unwrap_or(0);
-            let start = (text[..place].chars().count().saturating_sub(LEADING_CHARS))
-                .min(length - QUOTED_CHARS);
-            let [before, after] = [start > 0, start + QUOTED_CHARS < length]
-                .map(|is_cut| if is_cut { "…" } else { "" });
-            part = format!(
-                "{before}{}{after}",
-                String::from_iter(text.chars().skip(start).take(QUOTED_CHARS))
-            );
-        }
-        Vec::from_iter(part.split_whitespace()).join(" ")
-    }
 }

@@ -1,5 +1,6 @@
 //! Reads a run folder, and gathers what each variant lost.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use reenact_analysis::{Ending, Status, Summary, Tally, Unit};
@@ -110,6 +111,12 @@ impl<'a> Losses<'a> {
                     .iter()
                     .flat_map(|chosen| chosen.counted.events.values())
             };
+            let scored = own
+                .chosen
+                .iter()
+                .flat_map(|chosen| chosen.searched.events.keys());
+            let conversations =
+                BTreeSet::from_iter(scored.map(|&event| self.units[event].conversation));
             let answers = worst_first(own.broke);
             ArmExplanation {
                 name: own.arm.name.clone(),
@@ -125,6 +132,8 @@ impl<'a> Losses<'a> {
                     .map(|chosen| chosen.searched.measure.clone()),
                 broke: answers.iter().map(|answer| answer.event.clone()).collect(),
                 broken_answers: counted().map(|event| event.broke).sum(),
+                mended_answers: counted().map(|event| event.mended).sum(),
+                conversations: conversations.len(),
                 compared: counted().map(|event| event.compared).sum(),
                 groups: groups.unwrap_or_default(),
                 tools: own.tools.losses(),

@@ -8,7 +8,7 @@
 //! | Split wrong calls by tool and argument | `calls`, `tools` |
 //! | Find the groups that did worse than the rest | `groups` |
 //!
-//! `result` has the plain data that they give, and `layout` writes it for a terminal.
+//! `result` has the plain data that they give, and `layout` and `phrases` write it for a terminal.
 
 mod calls;
 mod causes;
@@ -16,12 +16,13 @@ mod facts;
 mod groups;
 mod layout;
 mod losses;
+mod phrases;
 mod result;
 mod scores;
 mod tools;
 
-pub use layout::Detail;
 pub use losses::{Losses, explain};
+pub use phrases::Detail;
 pub use result::{
     ArgumentLoss, ArmExplanation, BeforeAfter, BrokenAnswer, CallDifference, CallFault, Cause,
     CauseKind, Explanation, Group, JudgeReason, Measure, ToolLoss,

@@ -33,9 +33,12 @@ pub struct ArmExplanation {
     pub searched_on: Option<Measure>,
     /// The ids of the events in `answers`.
     pub broke: Vec<String>,
-    /// How many answers broke, of how many `compared`. By grades, each repeat counts.
+    /// How many answers broke and were mended, of how many `compared`. By grades, each repeat counts.
     pub broken_answers: u64,
+    pub mended_answers: u64,
     pub compared: u64,
+    /// The conversations that have a score on `searched_on`.
+    pub conversations: usize,
     /// The groups that did worse than the rest, the clearest first.
     pub groups: Vec<Group>,
     /// The tools whose calls got worse, the worst first.

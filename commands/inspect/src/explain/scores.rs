@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use reenact_analysis::{Arm, Summary, Tally};
+use reenact_analysis::{Arm, Finding, Summary, Tally};
 use reenact_records::{Basis, GradePair, InstrumentSpec, Measures, Source};
 use reenact_stats::mean;
 
@@ -27,9 +27,10 @@ pub struct EventScore {
     pub difference: f64,
     /// How far it fell, for ranking.
     pub loss: f64,
-    /// The answers that were compared, and those that broke.
+    /// The answers that were compared, and those that broke or were mended.
     pub compared: u64,
     pub broke: u64,
+    pub mended: u64,
     /// By grades, the pair of each repeat in order.
     pub grades: Vec<Option<GradePair>>,
 }
@@ -84,12 +85,14 @@ pub fn choose(tally: &Tally, summary: &Summary, at: usize) -> Option<Chosen> {
 
 /// A sort key that puts the best instrument first, or `None` for one that no verdict rests on.
 fn priority(summary: &Summary, arm: &Arm, spec: &InstrumentSpec) -> Option<[bool; 4]> {
-    let has_decided = arm.decided_by.contains(&spec.name);
+    let metric = arm.metrics.get(&spec.name);
+    let has_decided = arm.decided_by.contains(&spec.name)
+        || metric.is_some_and(|metric| metric.finding == Some(Finding::Worse));
     let is_correctness = spec.measures == Measures::Correctness && spec.gives_finding;
     // Any change of wording may move this one, so it says least about what was lost.
     let is_any_change = spec.source == Source::Substance;
-    let is_withheld = summary.withholds(arm, &spec.name)
-        || (arm.metrics.get(&spec.name)).is_some_and(|metric| metric.is_withheld());
+    let is_withheld =
+        summary.withholds(arm, &spec.name) || metric.is_some_and(|metric| metric.is_withheld());
     (spec.gives_finding || has_decided || is_any_change).then_some([
         is_withheld,
         !is_correctness,
@@ -112,6 +115,7 @@ fn by_grades(tally: &Tally, arm: usize) -> Option<PairedScores> {
             loss: mean(grades.iter().flatten().copied().filter_map(fall))?,
             compared: orders().count() as u64,
             broke: orders().filter(|order| order.is_lt()).count() as u64,
+            mended: orders().filter(|order| order.is_gt()).count() as u64,
             grades,
         };
         Some((event, score))
@@ -135,6 +139,7 @@ fn by_instrument(tally: &Tally, arm: usize, spec: &InstrumentSpec) -> Option<Pai
             loss: -difference / spec.range(),
             compared: 1,
             broke: u64::from(difference <= -ROUNDING),
+            mended: u64::from(difference >= ROUNDING),
             grades: Vec::new(),
         };
         (event, score)

@@ -91,7 +91,7 @@ fn each_broken_answer_has_its_cause_and_the_count_is_the_summarys() {
     let text = project
         .reenact("explain run")
         .exits(0)
-        .prints("4 of 12 answers broke, by grades.")
+        .prints("By grades, 4 of 12 answers broke and 0 were mended.")
         .stdout;
     assert!(text.lines().count() <= 35, "{text}");
     let command = text
@@ -260,4 +260,40 @@ fn a_run_of_the_first_release_is_explained() {
         (&json!("decoys"), &json!(2))
     );
     assert_eq!(arm["broken_answers"], paired["broke"]);
+}
+
+#[test]
+fn a_comparison_names_the_vanished_line_and_the_lost_document() {
+    let [baseline, candidate] = [true, false].map(|is_old| {
+        let event = |n: usize| {
+            let mut event = question(n, &format!("How long for order {n}?"), is_old || n > 3);
+            let line = if is_old {
+                format!("Lead time: {n} weeks\n")
+            } else {
+                String::new()
+            };
+            let system = json!({"role": "system", "content": format!("{line}Be brief.")});
+            event["messages"].as_array_mut().unwrap().insert(0, system);
+            event["relevant"] = json!({"d1": 1});
+            event["retrieved"] = json!([if is_old { "d1" } else { "d2" }]);
+            event
+        };
+        Vec::from_iter((1..=12).map(event))
+    });
+    let (project, summary) = compare(&baseline, &candidate);
+    let arm = explained(&project, "");
+    assert_eq!(numbers(&arm["broke"]), [1, 2, 3]);
+    let broken = answer(&arm, "e1");
+    assert_eq!(causes(broken, "lost_document")[0]["id"], "d1");
+    assert_has(
+        causes(broken, "vanished_line")[0]["line"].as_str().unwrap(),
+        "Lead time",
+    );
+    // Too few grades fell to show harm, so the verdict rests on the ranking.
+    assert_eq!(arm["broke_by"]["instrument"], json!(null));
+    assert_eq!(
+        arm["searched_on"]["instrument"],
+        summary["arms"][1]["decided_by"][0]
+    );
+    assert_eq!(arm["scored_lower"].as_array().unwrap().len(), 9);
 }
