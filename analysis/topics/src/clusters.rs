@@ -71,9 +71,9 @@ fn nearest(vectors: &[Vector], centres: &[f32], count: usize) -> Vec<Cluster> {
             let row = &centres[dimension * count..][..count];
             (likeness.iter_mut().zip(row)).for_each(|(sum, centre)| *sum += value * centre);
         }
-        let best = (likeness.iter().enumerate()).max_by(|a, b| a.1.total_cmp(b.1));
-        if let Some((cluster, &likeness)) = best.filter(|&(_, &likeness)| likeness > 0.0) {
-            clusters[cluster].push((likeness, member));
+        let best = likeness.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        if let Some(cluster) = likeness.iter().position(|&likeness| likeness == best) {
+            clusters[cluster].push((best, member));
         }
     }
     let typical_first = |mut members: Vec<(f32, usize)>| {

@@ -174,3 +174,70 @@ fn events_of_another_size_than_the_telemetry_says_are_warned_of() {
         }
     }
 }
+
+/// Refunds are flagged half the time under both models, and grow from a tenth to a half of questions.
+fn more_refunds() -> Vec<(&'static str, String, bool)> {
+    let periods = [("old", 20), ("new", 100)].into_iter();
+    let event = |model, refunds, at: usize| {
+        let others = ["delivery", "password", "invoice", "warranty", "voucher"];
+        let topic = if at < refunds {
+            "refund"
+        } else {
+            others[at % 5]
+        };
+        (
+            model,
+            format!("Help with my {topic}, order {model}{at}"),
+            at < refunds && at.is_multiple_of(2),
+        )
+    };
+    (periods.flat_map(|(model, refunds)| (0..200).map(move |at| event(model, refunds, at))))
+        .collect()
+}
+
+#[test]
+fn a_topic_that_grew_explains_the_flags_in_events_and_in_a_table() {
+    let project = Project::empty();
+    let events = more_refunds()
+        .into_iter()
+        .enumerate()
+        .map(|(at, (model, question, flag))| {
+            json!({"id": format!("e{at}"), "model": model, "corrected": flag, "messages": [
+            {"role": "user", "content": question}, {"role": "assistant", "content": "Done."}]})
+        });
+    project.write_lines("events.jsonl", &events.collect::<Vec<_>>());
+    let rows = (more_refunds().into_iter().rev())
+        .map(|(model, question, flag)| format!("{model};{question};{flag}\n"));
+    project.write(
+        "table.csv",
+        &format!("Model;Question;Flagged\n{}", rows.collect::<String>()),
+    );
+
+    let observe = |file: &str| {
+        project
+            .reenact(&format!("observe {file} --baseline old --json"))
+            .exits(0)
+            .json()
+    };
+    let seen = observe("events.jsonl");
+    let (topic, flags) = (&seen["drift"]["topics"][0], &seen["drift"]["flags"]);
+    assert_eq!(
+        json!([
+            topic["description"],
+            topic["baseline"],
+            topic["candidate"],
+            topic["baseline_rate"]
+        ]),
+        json!(["questions that mention \"refund\"", 0.1, 0.5, 0.5])
+    );
+    assert!(
+        (flags["explained"].as_f64().unwrap() - 0.2).abs() < 1e-9,
+        "{flags}"
+    );
+    let headline = seen["headline"].as_str().unwrap();
+    assert!(
+        headline.ends_with("That explains about all of the rise of 20.0 points in flags."),
+        "{headline}"
+    );
+    assert_eq!(observe("table.csv")["drift"], seen["drift"]);
+}

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use reenact_document::{Document, Table, UNKNOWN, grouped, known, out_of, p_value, percent};
 
+use crate::drift;
 use crate::result::{Comparison, Group, Mix, Observation, Shift, Slice, Variable};
 use crate::sentences::{amount, rate, ratio, variable};
 
@@ -31,6 +32,9 @@ pub fn document(observation: &Observation) -> Document {
     if let Some(comparison) = &observation.comparison {
         ratios(&mut document, comparison);
         shifts(&mut document, comparison);
+        if let Some(found) = &observation.drift {
+            drift::section(&mut document, found, comparison);
+        }
     }
     section(&mut document, "Per event", measures(by, groups));
     slices(&mut document, observation, "week", |group| {

@@ -8,15 +8,18 @@
 //! | Group the records and count them | `observer`, `tally` |
 //! | Merge a model's dated names, and pick out a canary's split | `dated`, `split` |
 //! | Test the two groups against each other | `compare`, `result` |
+//! | Test whether they were asked different things | `questions`, `drift` |
 //! | Present the result | `sentences`, `layout`, `page` |
 //! | Write the experiment | `propose` |
 
 mod compare;
 mod dated;
+mod drift;
 mod layout;
 mod observer;
 mod page;
 mod propose;
+mod questions;
 mod result;
 mod sentences;
 mod split;

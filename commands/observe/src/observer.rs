@@ -9,7 +9,7 @@ use reenact_events::telemetry::Record;
 use crate::result::{BlankFlags, Observation};
 use crate::sentences::{self, names};
 use crate::tally::{Flags, GroupTally, MOST_NAMES};
-use crate::{compare, dated, split};
+use crate::{compare, dated, drift, split};
 
 const FORMAT: u32 = 1;
 const MOST_GROUPS: usize = 1000;
@@ -108,6 +108,8 @@ impl Observer {
             }
             return;
         };
+        // A table has its questions in a column, which is read like any other label.
+        record.question = record.question.or_else(|| record.labels.remove("question"));
         if let Some(&place) = self.places.get(&name) {
             self.groups[place].add(record);
         } else if self.groups.len() < MOST_GROUPS {
@@ -167,6 +169,7 @@ impl Observer {
         }
         let conversation_p = pair.and_then(|(old, new)| compare::conversation_p(old, new, blanks));
         let comparison = pair.map(|(old, new)| compare::compare(old, new, blanks));
+        let drift = pair.and_then(|(old, new)| drift::measure(old, new, blanks));
         let groups = Vec::from_iter(self.groups.iter().map(|group| group.group(blanks)));
         let mut headline = sentences::headline(&by, &groups, comparison.as_ref(), conversation_p);
         notes.extend(sentences::counting_notes(
@@ -182,6 +185,11 @@ impl Observer {
                 );
                 notes.insert(0, note);
             }
+            headline.extend(
+                drift
+                    .as_ref()
+                    .map(|drift| drift::headline(drift, &old.name)),
+            );
             headline.extend(sentences::uneven_blanks(old, new, blanks));
             notes.extend(sentences::comparison_notes(old, new));
         }
@@ -193,6 +201,7 @@ impl Observer {
             groups,
             comparison,
             conversation_p,
+            drift,
             notes,
         })
     }

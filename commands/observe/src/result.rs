@@ -17,6 +17,8 @@ pub struct Observation {
     /// The p-value of a test by conversation, if events share conversations. The headline then
     /// rests on it.
     pub conversation_p: Option<f64>,
+    /// Whether the two groups were asked different things, if the file has enough questions to tell.
+    pub drift: Option<Drift>,
     /// What was assumed or left out.
     pub notes: Vec<String>,
 }
@@ -149,6 +151,48 @@ pub struct Share {
     pub name: Option<String>,
     pub baseline: f64,
     pub candidate: f64,
+}
+
+/// How the candidate's questions differ from the baseline's.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Drift {
+    /// How many conversations were compared, in both groups together.
+    pub conversations: usize,
+    /// The p-value for both groups being asked the same things.
+    pub p: f64,
+    pub differs: bool,
+    /// The topics that grew by more than chance explains, the clearest first.
+    pub topics: Vec<GrownTopic>,
+    /// What the other questions do to the flag rate, if they differ and both groups have flags.
+    pub flags: Option<ExplainedFlags>,
+}
+
+/// Some similar questions that the candidate was asked more often.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GrownTopic {
+    pub description: String,
+    /// Its share of the baseline's conversations.
+    pub baseline: f64,
+    pub candidate: f64,
+    /// The flag rate of the baseline's answers on it.
+    pub baseline_rate: Option<f64>,
+    pub candidate_rate: Option<f64>,
+    /// The p-value for its growth, allowing for the search.
+    pub p: f64,
+}
+
+/// The change in the flag rate, and the parts of it that come with being asked other questions.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct ExplainedFlags {
+    /// The candidate's rate less the baseline's, in the compared conversations.
+    pub change: f64,
+    /// How the baseline's rate would have changed, had it been asked the candidate's questions.
+    pub explained: f64,
+    /// The start of the 95% interval of `explained`.
+    pub low: f64,
+    pub high: f64,
+    /// The part from topics that the baseline was hardly asked, so that its rate there is unknown.
+    pub new_topics: f64,
 }
 
 impl Variable {

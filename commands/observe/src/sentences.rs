@@ -167,9 +167,9 @@ fn what_moved(comparison: &Comparison) -> String {
     if !moved.is_empty() {
         format!("What moved with it: {}.", list(&moved))
     } else if comparison.variables.is_empty() && comparison.labels.is_empty() {
-        "The file has nothing else to compare.".into()
+        "The file has no measures or labels to compare.".into()
     } else {
-        "Nothing else in the file clearly moved with it.".into()
+        "No measure or label clearly moved with it.".into()
     }
 }
 

@@ -8,8 +8,10 @@ use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
 use reenact_events::telemetry::Record;
 use reenact_stats::{Rate, mean, quantile};
-use xxhash_rust::xxh3::xxh3_64;
+use reenact_topics::Conversation;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::questions::{FirstQuestion, Questions};
 use crate::result::{BlankFlags, Group, Measure, Slice, Variable};
 
 /// A label with more values than this is an identifier, a measure or free text.
@@ -93,6 +95,7 @@ pub struct GroupTally {
     pub later_turns: u64,
     pub has_too_many_names: bool,
     conversations: BTreeMap<u64, Flags>,
+    questions: Questions,
     weeks: BTreeMap<Date, Flags>,
     tools: BTreeMap<String, Flags>,
 }
@@ -116,11 +119,14 @@ impl GroupTally {
             self.span = Some((first.min(time), last.max(time)));
             self.weeks.entry(monday(time)).or_default().add(flag);
         }
-        if let Some(name) = record.conversation {
-            let flags = self
-                .conversations
-                .entry(xxh3_64(name.as_bytes()))
-                .or_default();
+        let conversation = record.conversation.map(|name| xxh3_64(name.as_bytes()));
+        if let Some(text) = record.question {
+            let own_key = || xxh3_64_with_seed(self.name.as_bytes(), self.flags.events());
+            let (key, time) = (conversation.unwrap_or_else(own_key), record.time);
+            self.questions.add(key, FirstQuestion { text, time, flag });
+        }
+        if let Some(key) = conversation {
+            let flags = self.conversations.entry(key).or_default();
             self.later_turns += u64::from(flags.events() > 0);
             flags.add(flag);
         }
@@ -160,6 +166,9 @@ impl GroupTally {
         absorb_all(&mut self.conversations, other.conversations);
         self.later_turns += other.later_turns + (apart - self.conversations.len()) as u64;
         self.has_too_many_names |= other.has_too_many_names;
+        for (key, question) in other.questions.0 {
+            self.questions.add(key, question);
+        }
         absorb_all(&mut self.weeks, other.weeks);
         absorb_all(&mut self.tools, other.tools);
     }
@@ -177,6 +186,20 @@ impl GroupTally {
             .chain(singles(1, alone.hits))
             .chain(singles(0, alone.total - alone.hits))
             .collect()
+    }
+
+    /// The sampled conversations, in an order that does not depend on the file's.
+    pub fn asked(&self, blanks: BlankFlags) -> Vec<Conversation<'_>> {
+        let mut asked = Vec::from_iter(self.questions.0.iter().map(|(key, first)| {
+            let mut alone = Flags::default();
+            alone.add(first.flag);
+            Conversation {
+                question: &first.text,
+                flags: self.conversations.get(key).unwrap_or(&alone).rate(blanks),
+            }
+        }));
+        asked.sort_by_key(|asked| (asked.question, asked.flags.hits, asked.flags.total));
+        asked
     }
 
     /// Sorts the values, which the quantiles and the rank test need.

@@ -1,4 +1,4 @@
-//! Reads each turn's measurements, without its text, from events, CSV or JSON Lines.
+//! Reads each turn's measurements and question from events, CSV or JSON Lines.
 //!
 //! The file is read twice: once to learn how it writes numbers and dates, and once for its records.
 

@@ -27,6 +27,8 @@ pub struct Record {
     pub tools_called: Vec<String>,
     pub tools_offered: Option<f64>,
     pub question_chars: Option<f64>,
+    /// What the user asked, where the file has it.
+    pub question: Option<String>,
 }
 
 /// What the user has said about the file.

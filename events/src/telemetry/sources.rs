@@ -303,9 +303,11 @@ fn measure(event: Event) -> Record {
         .map(|(call, _)| call.name.clone())
         .collect();
     let are_tools_logged = !event.tools.is_empty() || called.is_empty();
+    let question = event.question().text().to_string();
     Record {
         time: None,
-        question_chars: Some(event.question().text().chars().count() as f64),
+        question_chars: Some(question.chars().count() as f64),
+        question: Some(question),
         tools_offered: are_tools_logged.then_some(event.tools.len() as f64),
         tool_calls: Some(called.len() as f64),
         tools_called: called,
