@@ -28,6 +28,8 @@ const TEXTS_IN_A_CALL: usize = 32;
 /// Only the start of a longer text is sent, so that it fits any model.
 const MOST_BYTES: usize = 1500;
 
+type Vector = Vec<f32>;
+
 /// An embedding model at a provider.
 pub struct EmbeddingModel {
     experiment: Experiment,
@@ -104,7 +106,7 @@ impl EmbeddingModel {
         &'a self,
         texts: &'a [&str],
         options: &'a Options,
-    ) -> LocalBoxFuture<'a, Result<(Vec<Vec<f32>>, EmbeddingBill), Error>> {
+    ) -> LocalBoxFuture<'a, Result<(Vec<Vector>, EmbeddingBill), Error>> {
         Box::pin(async move {
             let store = open_cache(options).await?;
             let (mut known, mut lacking) = (BTreeMap::new(), Vec::new());
@@ -197,7 +199,7 @@ impl EmbeddingModel {
         store: &dyn Store,
         options: &Options,
         bill: &mut EmbeddingBill,
-    ) -> Result<Vec<(&'t str, Vec<f32>)>, Error> {
+    ) -> Result<Vec<(&'t str, Vector)>, Error> {
         let (provider, source) = (&self.model.provider, &self.experiment.source);
         let (mut endpoint, _) = provider.reach().await?;
         endpoint.credential = provider.credential(source)?;

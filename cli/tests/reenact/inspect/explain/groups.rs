@@ -55,7 +55,8 @@ fn a_topic_is_named_with_all_its_events_and_its_effect() {
 fn labels_turns_context_and_tools_are_searched() {
     let call =
         json!({"id": "t1", "type": "function", "function": {"name": "lookup", "arguments": "{}"}});
-    let shapes: [(&str, &dyn Fn(&mut Value)); 4] = [
+    type Shape<'a> = &'a dyn Fn(&mut Value);
+    let shapes: [(&str, Shape); 4] = [
         ("label team is \"north\"", &|event| {
             event["labels"] = json!({"team": "north"})
         }),
