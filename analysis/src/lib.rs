@@ -74,5 +74,5 @@ pub use tally::panel::decided_median;
 pub use tally::series::score_value;
 pub use tally::series::{Series, Unit, averages};
 pub use tally::{MarkedArm, Tally};
-pub use verdict::words::sentences;
+pub use verdict::words::{sentences, together};
 pub use words::instrument_phrase;

@@ -37,7 +37,7 @@ pub fn observation_page(observation: &Observation) -> String {
             .into_iter()
             .flatten()
             .collect(),
-        explorer: None,
+        ..Page::default()
     };
     page.write(&document)
 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use reenact_document::{Block, Column, Table, inert};
 
+use super::download::Place;
 use super::tone::Tone;
 
 /// The columns whose cells name an outcome.
@@ -10,8 +11,15 @@ const OUTCOMES: [&str; 4] = ["verdict", "finding", "standing", "result"];
 /// A cell of text that is longer than this may wrap.
 const SHORT_TEXT: usize = 28;
 
-/// Writes the blocks under `heading`. With `fold`, the tables are closed until asked for.
-pub fn write(blocks: &[Block], heading: &str, fold: bool) -> Markup {
+/// Markup that stands for the last cell of one row, whose text the CSV keeps.
+pub struct LinkedCell {
+    pub table: String,
+    pub row: usize,
+    pub markup: Markup,
+}
+
+/// Writes the blocks at `place`. With `fold`, the tables are closed until asked for.
+pub fn write(blocks: &[Block], place: Place, fold: bool, linked: &[LinkedCell]) -> Markup {
     html! {
         @for block in blocks {
             @match block {
@@ -19,10 +27,10 @@ pub fn write(blocks: &[Block], heading: &str, fold: bool) -> Markup {
                 Block::Paragraph(text) => { p { (prose(&inert(text))) } }
                 Block::List(items) => { ul { @for text in items { (item(text)) } } }
                 Block::Table(rows) => {
-                    @if fold {
-                        details.fold { summary { "As a table" } (table(rows, heading)) }
-                    } @else {
-                        (table(rows, heading))
+                    @let table = table(rows, place.heading, linked);
+                    div.table {
+                        @if fold { details.fold { summary { "As a table" } (table) } } @else { (table) }
+                        (place.csv_link(rows))
                     }
                 }
             }
@@ -60,7 +68,7 @@ fn item(text: &str) -> Markup {
 
 /// A table in a scrolling box that the keyboard can reach. On a phone, a table with no figures is
 /// stacked instead.
-fn table(table: &Table, heading: &str) -> Markup {
+fn table(table: &Table, heading: &str, linked: &[LinkedCell]) -> Markup {
     let is_prose = !table.columns.iter().any(|column| column.figures);
     html! {
         div.scroll.prose[is_prose] tabindex="0" role="group" aria-label={ "Table: " (heading) } {
@@ -71,8 +79,13 @@ fn table(table: &Table, heading: &str) -> Markup {
                     }
                 } }
                 tbody {
-                    @for row in &table.rows {
-                        tr { @for (column, text) in table.columns.iter().zip(row) { (cell(column, text)) } }
+                    @for (at, row) in table.rows.iter().enumerate() {
+                        @let linked = linked.iter().find(|cell| cell.row == at && cell.table == table.name);
+                        tr {
+                            @for (place, (column, text)) in table.columns.iter().zip(row).enumerate() {
+                                (cell(column, text, linked.filter(|_| place + 1 == row.len())))
+                            }
+                        }
                     }
                 }
             }
@@ -80,7 +93,7 @@ fn table(table: &Table, heading: &str) -> Markup {
     }
 }
 
-fn cell(column: &Column, text: &str) -> Markup {
+fn cell(column: &Column, text: &str, linked: Option<&LinkedCell>) -> Markup {
     let text = inert(text);
     let is_outcome = OUTCOMES
         .iter()
@@ -90,7 +103,8 @@ fn cell(column: &Column, text: &str) -> Markup {
     let is_long = !column.figures && text.chars().count() > SHORT_TEXT;
     html! {
         td.figures[column.figures].long[is_long] data-column=[(!column.figures).then(|| inert(&column.heading))] {
-            @if let Some(tone) = tone { (tone.badge(word)) (prose(rest)) }
+            @if let Some(linked) = linked { span { (linked.markup) } }
+            @else if let Some(tone) = tone { (tone.badge(word)) (prose(rest)) }
             @else if is_long { (prose(&text)) }
             @else { (text) }
         }

@@ -6,11 +6,13 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use reenact_document::{Block, Document, inert};
 use ring::digest::{SHA256, digest};
 
-use super::blocks;
+use super::blocks::{self, LinkedCell};
+use super::download::Place;
+use super::plot::Figure;
 use super::plot::marks::patterns;
 use super::tone::Tone;
 
-const STYLE: &str = concat!(include_str!("page.css"), include_str!("plot/plot.css"));
+const STYLE: &str = concat!(include_str!("page.css"), include_str!("run/opening.css"), include_str!("plot/marks.css"), include_str!("plot/plot.css"));
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
@@ -23,6 +25,11 @@ pub fn document_page(document: &Document) -> String {
 #[derive(Default)]
 pub struct Page<'a> {
     pub kind: Option<&'a str>,
+    /// What the first screen shows, in place of the document's first paragraph.
+    pub opening: Option<Markup>,
+    /// Whether the page reports harm. If so, nothing on it is green.
+    pub is_regression: bool,
+    pub linked: Vec<LinkedCell>,
     pub tiles: Vec<Tile>,
     pub plots: Vec<Placed>,
     pub explorer: Option<&'a ExplorerSection>,
@@ -48,25 +55,25 @@ pub struct Tile {
 /// A plot, and the heading that it goes under. If the document lacks that heading, it is added.
 pub struct Placed {
     heading: String,
-    markup: Markup,
+    figure: Figure,
     folds_table: bool,
 }
 
 impl Placed {
     /// A plot that goes above the section's table.
-    pub fn above(heading: impl Into<String>, markup: Markup) -> Self {
+    pub fn above(heading: impl Into<String>, figure: Figure) -> Self {
         Self {
             heading: heading.into(),
-            markup,
+            figure,
             folds_table: false,
         }
     }
 
     /// The plot gives the main figures of the section's tables, which are folded away.
-    pub fn folding(heading: impl Into<String>, markup: Markup) -> Self {
+    pub fn folding(heading: impl Into<String>, figure: Figure) -> Self {
         Self {
             folds_table: true,
-            ..Self::above(heading, markup)
+            ..Self::above(heading, figure)
         }
     }
 }
@@ -93,7 +100,7 @@ impl Page<'_> {
         let sections = self.sections(rest);
         let page = html! {
             (DOCTYPE)
-            html lang="en" {
+            html lang="en" class=[self.is_regression.then_some("regression")] {
                 head {
                     meta charset="utf-8";
                     meta http-equiv="Content-Security-Policy" content=(self.policy());
@@ -107,18 +114,19 @@ impl Page<'_> {
                         p.kind { "Reenact" @if let Some(kind) = self.kind { " · " (kind) } }
                         h1 { (title) }
                         @if self.explorer.is_some() {
-                            p.callout.unsure {
+                            p.private {
                                 "This page holds logged text, under " a href="#explorer" { "Events" }
                                 ". Share it only with those who may read the log."
                             }
                         }
-                        @if let Some(lead) = lead { (finding(lead)) }
-                        (blocks::write(opening, &title, false))
+                        @if let Some(opening) = &self.opening { (opening) }
+                        @else if let Some(lead) = lead { (finding(lead)) }
+                        (blocks::write(opening, Place { title: &title, heading: &title }, false, &[]))
                         (tiles(&self.tiles, &sections))
                     }
                     (self.contents(&sections))
                     main {
-                        @for section in &sections { (section.write()) }
+                        @for section in &sections { (section.write(self, &title)) }
                         @if let Some(explorer) = self.explorer { (PreEscaped(&explorer.markup)) }
                     }
                     footer {
@@ -176,29 +184,52 @@ impl Page<'_> {
 
 impl<'a> Section<'a> {
     fn new(heading: &'a str, blocks: &'a [Block], earlier: &[Section]) -> Self {
-        let words = heading.split(|c: char| !c.is_ascii_alphanumeric());
-        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        // The number keeps ids apart, whatever the headings are.
-        let id = format!("{}-{}", earlier.len() + 1, words.join("-").to_lowercase());
         Self {
-            id,
+            id: section_id(earlier.len(), heading),
             heading,
             plots: Vec::new(),
             blocks,
         }
     }
 
-    fn write(&self) -> Markup {
-        let heading = inert(self.heading);
+    fn write(&self, page: &Page, title: &str) -> Markup {
+        let heading = &inert(self.heading);
+        let place = Place { title, heading };
         let folds = self.plots.iter().any(|plot| plot.folds_table);
         html! {
             section.part id=(self.id) {
                 h2 { (heading) }
-                @for plot in &self.plots { (plot.markup) }
-                (blocks::write(self.blocks, &heading, folds))
+                @for plot in &self.plots { (plot.figure.write(place, page.is_regression)) }
+                (blocks::write(self.blocks, place, folds, &page.linked))
             }
         }
     }
+}
+
+/// The number keeps ids apart, whatever the headings are.
+fn section_id(at: usize, heading: &str) -> String {
+    let words = heading.split(|c: char| !c.is_ascii_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    format!("{}-{}", at + 1, words.join("-").to_lowercase())
+}
+
+/// The address of the section with this heading, if the document has one.
+pub fn section_link(document: &Document, heading: &str) -> Option<String> {
+    let mut headings = document.blocks.iter().filter(|block| is_heading(block));
+    let at = headings.position(|block| *block == Block::Heading(heading.into()))?;
+    Some(format!("#{}", section_id(at, heading)))
+}
+
+/// Removes a section from a document, and gives the blocks under its heading.
+pub fn take_section(document: &mut Document, heading: &str) -> Vec<Block> {
+    let blocks = &mut document.blocks;
+    let wanted = Block::Heading(heading.into());
+    let Some(start) = blocks.iter().position(|block| *block == wanted) else {
+        return Vec::new();
+    };
+    let body = blocks[start + 1..].iter();
+    let length = body.take_while(|block| !is_heading(block)).count();
+    blocks.drain(start..=start + length).skip(1).collect()
 }
 
 fn is_heading(block: &Block) -> bool {

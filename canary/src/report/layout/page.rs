@@ -2,7 +2,7 @@
 
 use reenact_document::out_of;
 use reenact_observe::rate;
-use reenact_report::html::{Group, Page, Placed, Point, Row, Rows, Tile, Tone, Unit, figure};
+use reenact_report::html::{Group, Page, Placed, Point, Row, Rows, Tile, Tone, Unit, figure, is_regression};
 use reenact_stats::share;
 
 use super::document;
@@ -12,6 +12,8 @@ use crate::report::phrases::signed_points;
 
 pub fn canary_page(report: &Report) -> String {
     let split = report.split.iter();
+    let shadow = report.shadow.as_ref();
+    let shadow = shadow.and_then(|shadow| shadow.summary.as_ref());
     let page = Page {
         kind: Some("Canary"),
         tiles: split
@@ -21,7 +23,8 @@ pub fn canary_page(report: &Report) -> String {
         plots: split
             .filter_map(|split| rise(report.verdict, split))
             .collect(),
-        explorer: None,
+        is_regression: report.verdict == Verdict::RollBack || shadow.is_some_and(is_regression),
+        ..Page::default()
     };
     page.write(&document(report))
 }

@@ -3,9 +3,10 @@
 use maud::{Markup, html};
 use reenact_document::inert;
 
-use super::drawing;
 use super::marks::{Point, upright};
 use super::scale::{Scale, Unit, length};
+use super::sheet::{Sheet, WIDTH};
+use super::{Plot, drawing};
 
 /// About how many characters fit along an axis. The style sheet shows the labels for one width.
 const AXIS_CHARS: [(&str, usize); 2] = [("narrow", 35), ("wide", 80)];
@@ -26,7 +27,7 @@ pub struct Chart {
 pub type Series = Vec<Option<Point>>;
 
 impl Chart {
-    pub fn draw(&self, description: &str) -> Markup {
+    pub fn draw(&self, description: &str) -> Plot {
         let scale = self.scale;
         let widest = self.steps.iter().map(String::len).max().unwrap_or(0);
         let labels = |class: &str, width: usize| {
@@ -34,24 +35,25 @@ impl Chart {
             let steps = self.steps.iter().enumerate().step_by(every.max(1));
             html! { g class=(class) { @for (at, step) in steps { (tick(&self.x(at, 0.5), step)) } } }
         };
-        let marks = html! {
+        let marks = |axes: &[(&str, usize)]| html! {
             @if let Some(margin) = self.margin {
                 rect.band y=(scale.y(margin)) width="100%"
                     height=(length(scale.share(margin) - scale.share(-margin))) {}
                 (level("reference", &scale.y(0.0)))
             }
             (levels(scale))
-            @for (class, width) in AXIS_CHARS { (labels(class, width)) }
+            @for &(class, width) in axes { (labels(class, width)) }
             @for (order, series) in self.series.iter().enumerate() {
                 // Series stand a little apart, so that no interval hides another.
                 (self.line(series, 0.35 + 0.3 * (order as f64 + 0.5) / self.series.len() as f64))
             }
         };
-        frame(
-            "chart",
-            [&self.across, &self.title],
-            &drawing(&self.title, description, &marks),
-        )
+        let axes = [self.across.as_str(), &self.title];
+        let drawing = drawing(&self.title, description, &marks(&AXIS_CHARS));
+        Plot {
+            markup: frame("chart", axes, &drawing),
+            sheet: sheet(axes, [WIDTH - 80.0, 220.0], &marks(&AXIS_CHARS[1..])),
+        }
     }
 
     fn x(&self, step: usize, within: f64) -> String {
@@ -83,7 +85,7 @@ impl Chart {
 
 /// Pairs of scores from 0 to 1, about the diagonal on which they are equal. `axes` names the one
 /// across and the one up, and each point's own value is the one up.
-pub fn scatter(axes: [&str; 2], description: &str, points: &[(f64, Point)]) -> Markup {
+pub fn scatter(axes: [&str; 2], description: &str, points: &[(f64, Point)]) -> Plot {
     let scale = Scale::over([0.0, 1.0], Unit::Score);
     let marks = html! {
         (levels(scale))
@@ -97,7 +99,22 @@ pub fn scatter(axes: [&str; 2], description: &str, points: &[(f64, Point)]) -> M
         }
     };
     let title = format!("{} against {}", axes[1], axes[0]);
-    frame("chart square", axes, &drawing(&title, description, &marks))
+    Plot {
+        markup: frame("chart square", axes, &drawing(&title, description, &marks)),
+        sheet: sheet(axes, [340.0, 340.0], &marks),
+    }
+}
+
+fn sheet([across, up]: [&str; 2], [width, height]: [f64; 2], marks: &Markup) -> Sheet {
+    let left = 60.0;
+    let mut sheet = Sheet::default();
+    sheet.paragraph("group", up);
+    sheet.move_down(12.0);
+    sheet.area([left, width], height, marks);
+    sheet.move_down(height + 30.0);
+    let label = sheet.text("across", [left + width / 2.0, width], 0.0, across);
+    sheet.move_down(label + 10.0);
+    sheet
 }
 
 fn frame(class: &str, [across, up]: [&str; 2], drawing: &Markup) -> Markup {

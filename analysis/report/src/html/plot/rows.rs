@@ -3,9 +3,10 @@
 use maud::{Markup, html};
 use reenact_document::inert;
 
-use super::drawing;
 use super::marks::{Fill, Point, across, upright};
 use super::scale::{Scale, Unit, length};
+use super::sheet::{LINE, Sheet, WIDTH, text_width};
+use super::{Plot, drawing};
 use crate::html::tone::Tone;
 
 pub struct Rows {
@@ -110,60 +111,103 @@ impl Rows {
             .any(|row| !matches!(row.drawing, Drawing::Absent(_)))
     }
 
-    pub fn draw(&self) -> Markup {
+    pub fn draw(&self) -> Plot {
         let scale = Scale::over(
             self.all().flat_map(Row::extent).chain(self.reach),
             self.unit,
         );
-        html! {
+        let markup = html! {
             div.rows {
                 @for group in &self.groups {
                     @if let Some(name) = &group.name { div.group { (inert(name)) } }
                     @for row in &group.rows { (self.row(row, scale)) }
                 }
-                div.row.axis aria-hidden="true" {
-                    div.track { svg {
-                        @for (value, label) in scale.ticks() { text x=(scale.x(value)) y="18" { (label) } }
-                    } }
-                }
+                div.row.axis aria-hidden="true" { div.track { svg { (labels(scale)) } } }
             }
-        }
+        };
+        let sheet = self.sheet(scale);
+        Plot { markup, sheet }
     }
 
     fn row(&self, row: &Row, scale: Scale) -> Markup {
-        let rules = html! {
-            @for (value, _) in scale.ticks() { (upright("grid", &scale.x(value))) }
-            @if let Some(value) = self.reference { (upright("reference", &scale.x(value))) }
-        };
-        let track =
-            |marks: Markup| html! { div.track { (drawing(&row.name, &row.figures, &marks)) } };
         html! {
             div.row {
                 div.name { (inert(&row.name)) }
-                @match &row.drawing {
-                    Drawing::Estimate { point, bounds, margin } => {
-                        (track(html! {
-                            @if let Some(margin) = *margin {
-                                rect.band x=(scale.x(-margin)) height="100%"
-                                    width=(length(scale.share(margin) - scale.share(-margin))) {}
-                            }
-                            (rules)
-                            (estimate(*point, *bounds, scale))
-                        }))
-                    }
-                    Drawing::Bars(bars) => {
-                        (track(html! {
-                            (rules)
-                            @for (fill, [from, to]) in bars { (fill.bar(&scale.x(*from), &scale.x(*to))) }
-                        }))
-                    }
-                    Drawing::Absent(why) => { div.absent { (inert(why)) } }
+                @match self.marks(row, scale) {
+                    Ok(marks) => { div.track { (drawing(&row.name, &row.figures, &marks)) } }
+                    Err(why) => { div.absent { (inert(why)) } }
                 }
                 div.value { (inert(&row.figures)) }
                 div.verdict { @if let Some((tone, word)) = &row.verdict { (tone.badge(word)) } }
             }
         }
     }
+
+    /// What a row draws, or why it draws nothing.
+    fn marks<'a>(&self, row: &'a Row, scale: Scale) -> Result<Markup, &'a str> {
+        let rules = html! {
+            @for (value, _) in scale.ticks() { (upright("grid", &scale.x(value))) }
+            @if let Some(value) = self.reference { (upright("reference", &scale.x(value))) }
+        };
+        match &row.drawing {
+            Drawing::Estimate { point, bounds, margin } => Ok(html! {
+                @if let Some(margin) = *margin {
+                    rect.band x=(scale.x(-margin)) height="100%"
+                        width=(length(scale.share(margin) - scale.share(-margin))) {}
+                }
+                (rules)
+                (estimate(*point, *bounds, scale))
+            }),
+            Drawing::Bars(bars) => Ok(html! {
+                (rules)
+                @for (fill, [from, to]) in bars { (fill.bar(&scale.x(*from), &scale.x(*to))) }
+            }),
+            Drawing::Absent(why) => Err(why),
+        }
+    }
+
+    fn sheet(&self, scale: Scale) -> Sheet {
+        const GAP: f64 = 24.0;
+        const PADDING: f64 = 6.0;
+        let widest = |text: fn(&Row) -> &str| {
+            let widths = self.all().map(|row| text_width(&inert(text(row))));
+            widths.fold(0.0, f64::max).min(0.26 * WIDTH)
+        };
+        let names = [0.0, widest(|row| &row.name)];
+        let width = widest(|row| row.verdict.as_ref().map_or("", |(_, word)| word));
+        let verdicts = [WIDTH - width, width];
+        let width = widest(|row| &row.figures);
+        let figures = [verdicts[0] - PADDING - width, width];
+        let track = [names[1] + GAP, figures[0] - names[1] - 2.0 * GAP];
+
+        let mut sheet = Sheet::default();
+        for group in &self.groups {
+            if let Some(name) = &group.name {
+                sheet.move_down(PADDING);
+                sheet.paragraph("group", name);
+            }
+            for row in &group.rows {
+                let name = sheet.text("name", names, PADDING, &row.name);
+                let height = name.max(sheet.text("note", figures, PADDING, &row.figures));
+                if let Some((tone, word)) = &row.verdict {
+                    sheet.text(&format!("verdict {}", tone.class()), verdicts, PADDING, word);
+                }
+                match self.marks(row, scale) {
+                    Ok(marks) => sheet.area(track, height + 2.0 * PADDING, &marks),
+                    Err(why) => _ = sheet.text("note", track, PADDING, why),
+                }
+                sheet.move_down(height + 2.0 * PADDING);
+            }
+        }
+        let axis = html! { line.reference x2="100%" {} (labels(scale)) };
+        sheet.area(track, LINE, &axis);
+        sheet.move_down(LINE + PADDING);
+        sheet
+    }
+}
+
+fn labels(scale: Scale) -> Markup {
+    html! { @for (value, label) in scale.ticks() { text x=(scale.x(value)) y="18" { (label) } } }
 }
 
 fn estimate(point: Point, bounds: Option<[f64; 2]>, scale: Scale) -> Markup {

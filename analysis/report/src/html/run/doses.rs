@@ -1,16 +1,15 @@
 //! A sweep's effect at each dose, by instrument.
 
-use maud::html;
 use reenact_analysis::{Finding, Summary, Sweep, dose};
 use reenact_document::gather;
 
 use super::effects::Estimate;
-use super::margin;
+use super::margins::{margin, margin_key};
 use crate::html::page::Placed;
 use crate::html::plot::chart::{Chart, Series};
-use crate::html::plot::marks::{Point, band_key};
+use crate::html::plot::marks::Point;
 use crate::html::plot::scale::{Scale, Unit};
-use crate::html::plot::{Key, figure};
+use crate::html::plot::{Key, Plot, figure};
 use crate::html::tone::Tone;
 
 pub fn plots(summary: &Summary) -> impl Iterator<Item = Placed> {
@@ -61,7 +60,7 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
         };
         (!words.is_empty()).then(|| chart.draw(&words.join("; ")))
     });
-    let charts = html! { div.panels { @for chart in charts { (chart) } } };
+    let charts = Plot::several(charts);
 
     let mut keys: Vec<Key> = gather(drawn.iter().copied())
         .into_iter()
@@ -70,7 +69,7 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
             (tone.shape().icon(tone), finding.to_string())
         })
         .collect();
-    keys.push(band_key("within the margin"));
+    keys.push(margin_key(responses.iter().map(|(name, _)| (summary, *name))));
     let mut description =
         "Each line is a 95% interval. The doses are evenly spaced, not to scale.".to_owned();
     if drawn.len() < steps.len() * responses.len() {

@@ -1,20 +1,21 @@
 //! Forest plots: of the findings, of each instrument's attribution, and of the slices.
 
-use maud::Markup;
-use reenact_analysis::{Contrast, Finding, Metric, Slice, Summary, reported};
+use reenact_analysis::{Attribution, Contrast, Finding, Metric, Slice, Summary, reported};
 use reenact_document::{gather, out_of};
 use reenact_records::Against;
 
-use super::margin;
+use super::margins::{margin, margin_key};
 use crate::html::page::Placed;
-use crate::html::plot::figure;
-use crate::html::plot::marks::{Point, band_key, line_key};
+use crate::html::plot::{Figure, Key, figure};
+use crate::html::plot::marks::{Point, line_key};
 use crate::html::plot::rows::{Drawing, Group, Row, Rows};
 use crate::html::plot::scale::Unit;
 use crate::tables::effects::findings_heading;
+use crate::words::{provisional, title};
 
 /// The most slices that are plotted. The table has them all.
 const MOST_SLICES: usize = 40;
+const READING: &str = "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
 
 /// The effect of a variant, a factor or a slice.
 #[derive(Clone, Copy)]
@@ -82,14 +83,14 @@ impl Estimate {
 }
 
 /// There is no plot if there is nothing to draw.
-fn forest(title: &str, description: &str, groups: Vec<Group>) -> Option<Markup> {
+fn forest(title: &str, description: &str, band: Key, groups: Vec<Group>) -> Option<Figure> {
     let rows = Rows {
         groups,
         unit: Unit::Difference,
         reach: [0.0; 2],
         reference: Some(0.0),
     };
-    let mut keys = vec![band_key("within the margin")];
+    let mut keys = vec![band];
     let has_bounds =
         |row: &Row| matches!(row.drawing, Drawing::Estimate { bounds, .. } if bounds.is_some());
     if rows.all().any(has_bounds) {
@@ -119,13 +120,31 @@ pub fn findings(summary: &Summary) -> Option<Placed> {
         })
     });
     let title = format!("Effects against {}", summary.control());
-    let description =
-        "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
+    let instruments = arms.iter().flat_map(|arm| arm.findings());
+    let band = margin_key(instruments.map(|(name, _)| (summary, name)));
     let heading = findings_heading(summary);
     Some(Placed::folding(
         heading,
-        forest(&title, description, groups(rows))?,
+        forest(&title, READING, band, groups(rows))?,
     ))
+}
+
+/// The findings of several runs, each against its own control.
+pub fn findings_of_runs(runs: &[(&str, &Summary)]) -> Option<Placed> {
+    let (mut rows, mut instruments) = (Vec::new(), Vec::new());
+    for &(run, summary) in runs {
+        for arm in summary.variants().filter(|arm| arm.trials() > 0) {
+            let run = title(run, summary) + provisional(summary, None);
+            for (name, metric) in arm.findings() {
+                let row = Estimate::from(metric).row(name.into(), margin(summary, name));
+                rows.push((format!("{run}: {}", arm.label()), row));
+                instruments.push((summary, name));
+            }
+        }
+    }
+    let title = "Effects against each run's own control";
+    let plot = forest(title, READING, margin_key(instruments), groups(rows.into_iter()))?;
+    Some(Placed::folding("Findings", plot))
 }
 
 fn groups(rows: impl Iterator<Item = (String, Row)>) -> Vec<Group> {
@@ -140,30 +159,29 @@ fn groups(rows: impl Iterator<Item = (String, Row)>) -> Vec<Group> {
 
 pub fn attribution(summary: &Summary) -> impl Iterator<Item = Placed> {
     let splits = summary.attribution.iter().flat_map(reported);
-    splits
-        .filter(|(_, split)| split.total.finding != Some(Finding::Withheld))
-        .filter_map(|(name, split)| {
-            let row = |group: &str, part: String, of: &Contrast| {
-                (
-                    group.to_owned(),
-                    Estimate::from(of).row(part, margin(summary, name)),
-                )
-            };
-            let total = row("The change", "all together".into(), &split.total);
-            let factors = split
-                .factors
-                .iter()
-                .map(|factor| row("Each factor's part", factor.name.clone(), &factor.contrast));
-            let pairs = split
-                .interactions
-                .iter()
-                .map(|pair| row("Interactions", pair.names.join(" × "), &pair.contrast));
-            let rows = [total].into_iter().chain(factors).chain(pairs);
-            let description =
-                "The factors' parts add up to the change. Each line is a 95% interval.";
-            let plot = forest(&format!("What moved {name}"), description, groups(rows))?;
-            Some(Placed::folding(format!("Attribution: {name}"), plot))
-        })
+    splits.filter_map(|(name, split)| {
+        let plot = attribution_figure(summary, name, split)?;
+        Some(Placed::folding(format!("Attribution: {name}"), plot))
+    })
+}
+
+pub fn attribution_figure(summary: &Summary, name: &str, split: &Attribution) -> Option<Figure> {
+    if split.total.is_withheld() {
+        return None;
+    }
+    let row = |group: &str, part: String, of: &Contrast| {
+        let row = Estimate::from(of).row(part, margin(summary, name));
+        (group.to_owned(), row)
+    };
+    let total = row("The change", "all together".into(), &split.total);
+    let factors = (split.factors.iter())
+        .map(|factor| row("Each factor's part", factor.name.clone(), &factor.contrast));
+    let pairs = (split.interactions.iter())
+        .map(|pair| row("Interactions", pair.names.join(" × "), &pair.contrast));
+    let rows = groups([total].into_iter().chain(factors).chain(pairs));
+    let description = "The factors' parts add up to the change. Each line is a 95% interval.";
+    let band = margin_key([(summary, name)]);
+    forest(&format!("What moved {name}"), description, band, rows)
 }
 
 pub fn slices(summary: &Summary) -> Option<Placed> {
@@ -181,6 +199,7 @@ pub fn slices(summary: &Summary) -> Option<Placed> {
         let drawn = out_of(shown.len() as u64, summary.slices.len() as u64);
         description += &format!(" {drawn} are drawn, those that moved before the others.");
     }
+    let band = margin_key(shown.iter().map(|(_, slice)| (summary, &*slice.instrument)));
     let rows = shown.into_iter().map(|(_, slice)| {
         let row =
             Estimate::from(&slice.metric()).row(slice.name(), margin(summary, &slice.instrument));
@@ -189,6 +208,6 @@ pub fn slices(summary: &Summary) -> Option<Placed> {
     let title = format!("Effects against {}, by label", summary.control());
     Some(Placed::folding(
         "Slices (exploratory)",
-        forest(&title, &description, groups(rows))?,
+        forest(&title, &description, band, groups(rows))?,
     ))
 }

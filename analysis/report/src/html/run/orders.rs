@@ -1,6 +1,5 @@
 //! Plots each pairwise judge's scores in one order against those in the other.
 
-use maud::html;
 use reenact_analysis::Summary;
 
 use crate::html::page::Placed;
@@ -59,5 +58,5 @@ fn plot(summary: &Summary, judge: &str) -> Option<Placed> {
         &plot,
     );
     let heading = heading(summary, judge);
-    (!points.is_empty()).then(|| Placed::above(heading, html! { div.beside { (plot) } }))
+    (!points.is_empty()).then(|| Placed::above(heading, plot))
 }

@@ -1,37 +1,19 @@
-//! A run at a glance: its verdict, gates, checks, size and spend.
+//! The tiles under a run's results: its gates, checks, size and spend.
 
 use reenact_analysis::{Arm, Status, Summary};
 use reenact_document::{counted, dollars, grouped, out_of};
 
 use crate::html::page::Tile;
 use crate::html::tone::Tone;
-use crate::tables::verdict::heading;
 
 pub fn tiles(summary: &Summary) -> Vec<Tile> {
     let tiles = [
-        verdict(summary),
         gates(summary),
         checks(summary),
         Some(trials(summary)),
         spend(summary),
     ];
     tiles.into_iter().flatten().collect()
-}
-
-/// The most urgent verdict.
-fn verdict(summary: &Summary) -> Option<Tile> {
-    let decided = summary
-        .arms
-        .iter()
-        .filter_map(|arm| Some((arm.verdict?, arm)));
-    let (verdict, arm) = decided.min_by_key(|(verdict, _)| *verdict)?;
-    Some(Tile {
-        name: "Verdict".into(),
-        value: verdict.to_string(),
-        detail: format!("{}, by {}", arm.label(), arm.basis?),
-        tone: Tone::of_outcome(&verdict.to_string()),
-        section: heading(summary),
-    })
 }
 
 fn gates(summary: &Summary) -> Option<Tile> {
@@ -60,7 +42,8 @@ fn checks(summary: &Summary) -> Option<Tile> {
             .count() as u64
     };
     let (value, tone) = match (count(Status::Fail), count(Status::Warn)) {
-        (0, 0) => ("Passed".to_owned(), Tone::Good),
+        // A passed check says that the measurement is sound, and nothing about the variant.
+        (0, 0) => ("Passed".to_owned(), Tone::Muted),
         (0, warned) => (counted(warned, "warning"), Tone::Unsure),
         (failed, _) => (format!("{} failed", grouped(failed)), Tone::Bad),
     };
