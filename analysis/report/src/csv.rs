@@ -1,7 +1,7 @@
 //! A summary as tidy CSV: a row for each of an arm's metrics, slices and gates, each with its caveats.
 
 use reenact_analysis::{Arm, Gate, Metric, Slice, Status, Summary, withheld, without_results};
-use reenact_document::inert;
+use reenact_document::{inert, spreadsheet_text};
 use reenact_records::{Against, RECALL};
 use reenact_stats::share;
 
@@ -201,17 +201,4 @@ fn with(mut row: Record, cells: Record) -> Record {
 
 pub fn text(text: &str) -> String {
     spreadsheet_text(&inert(text))
-}
-
-/// A cell's text. A leading apostrophe keeps a spreadsheet from running it as a formula.
-pub fn spreadsheet_text(text: &str) -> String {
-    // In East Asian locales the full-width signs open a formula too.
-    if text
-        .trim_start()
-        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-    {
-        format!("'{text}")
-    } else {
-        text.to_owned()
-    }
 }

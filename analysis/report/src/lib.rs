@@ -21,7 +21,7 @@ mod text;
 mod words;
 
 pub use aggregate::Aggregate;
-pub use csv::{spreadsheet_text, summary_csv};
+pub use csv::summary_csv;
 pub use junit::junit;
 pub use note::{NOTE_CHARS, aggregate_note, note};
 pub use tables::document;

@@ -80,7 +80,10 @@ fn ratios(document: &mut Document, comparison: &Comparison) {
         return;
     }
     let headings = ["rate ratio", "odds ratio [95% interval]", "Fisher's p"];
-    let mut table = Table::new().text(&["comparison"]).figures(&headings);
+    let mut table = Table::new()
+        .named("ratios")
+        .text(&["comparison"])
+        .figures(&headings);
     table.row([
         format!("{candidate} against {baseline}"),
         known(comparison.rate_ratio, ratio),

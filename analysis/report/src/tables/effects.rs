@@ -46,7 +46,12 @@ pub fn findings(document: &mut Document, summary: &Summary) {
          likeness to a reference. The margin is ±{}{for_judges}.",
         summary.margin
     );
-    section(document, findings_heading(summary), table, &caption);
+    section(
+        document,
+        findings_heading(summary),
+        table.named("findings"),
+        &caption,
+    );
 }
 
 pub fn findings_heading(summary: &Summary) -> &'static str {
@@ -113,7 +118,7 @@ pub fn unscored(document: &mut Document, summary: &Summary) {
     let caption = "The bounds set every unscored trial to 0 or to 1. A finding must hold at both.";
     section(document, "Unscored trials", table, caption);
     if !intervals.rows.is_empty() {
-        document.table(intervals);
+        document.table(intervals.named("unscored intervals"));
         document.paragraph("The intervals beside the findings speak only of the scored trials.");
     }
 }

@@ -70,7 +70,12 @@ pub fn usage(document: &mut Document, summary: &Summary) {
     }
     let caption = "Means per answered trial, from the original calls, cached or not. Input, context \
                    (the last call's input) and output are in tokens.";
-    section(document, "Tokens, time and cost", table, caption);
+    section(
+        document,
+        "Tokens, time and cost",
+        table.named("cost"),
+        caption,
+    );
 }
 
 fn logged_usage(document: &mut Document, summary: &Summary) {
@@ -92,7 +97,12 @@ fn logged_usage(document: &mut Document, summary: &Summary) {
     }
     let caption = "Means over the events that log each figure. Input and output are in tokens, and \
                    cost is at list price, with no discount for cached input.";
-    section(document, "Tokens, time and cost", table, caption);
+    section(
+        document,
+        "Tokens, time and cost",
+        table.named("cost"),
+        caption,
+    );
 }
 
 fn duration(ms: f64) -> String {

@@ -18,6 +18,7 @@ pub fn layout(document: &mut Document, summary: &Summary) {
     let first = usize::from(summary.declared().count() <= 2);
     for slices in summary.slices.chunk_by(|a, b| a.label == b.label) {
         let mut table = Table::new()
+            .named(&format!("slices {}", slices[0].label))
             .text(&["Arm", &slices[0].label, "Instrument"][first..])
             .figures(&["n", "Mean", EFFECT, "p"])
             .text(&["Finding", "Verdict"]);

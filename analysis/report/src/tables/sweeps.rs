@@ -29,6 +29,7 @@ pub fn tables(document: &mut Document, summary: &Summary) {
         }
         rows.sort_by_key(|(order, _)| *order);
         let mut table = Table::new()
+            .named(&format!("sweep {}", sweep.name))
             .text(&["Instrument"])
             .figures(&[&sweep.setting, "n", "Mean", EFFECT])
             .text(&["Finding", "Verdict"]);

@@ -75,7 +75,12 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
     if arms.len() > 1 {
         caption.extend(open);
     }
-    section(document, heading(summary), table, &caption);
+    section(
+        document,
+        heading(summary),
+        table.named("verdicts"),
+        &caption,
+    );
 }
 
 pub fn grades(document: &mut Document, summary: &Summary) {
