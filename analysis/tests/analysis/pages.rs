@@ -3,12 +3,17 @@
 use reenact_analysis::{Ending, Summary};
 use reenact_document::{Document, Table};
 use reenact_report::html::{document_page, run_page};
+use serde_json::Value;
 
 use crate::fixtures::*;
 
+fn page(summary: &Summary) -> String {
+    run_page(summary, &Value::Null, None)
+}
+
 /// The first plot with this title.
 fn plot(summary: &Summary, title: &str) -> Option<String> {
-    let page = run_page(summary, None);
+    let page = page(summary);
     let rest = page.split_once(&format!("<figcaption><b>{title}"))?.1;
     Some(rest.split_once("</figure>")?.0.to_owned())
 }
@@ -52,12 +57,36 @@ fn effects_lie_where_the_axis_says_and_a_judges_margin_is_half() {
 }
 
 #[test]
+fn a_judge_that_missed_errors_has_a_narrower_band_and_its_key_says_so() {
+    let mut summary = judged_run(1.0);
+    let key = "within the margin: ±0.1 on recall; ±0.05 on judge<";
+    assert_has(&plot(&summary, "Effects against").unwrap(), key);
+    for arm in &mut summary.arms {
+        arm.metrics.get_mut("judge").unwrap().caught = Some(0.5);
+    }
+    let forest = plot(&summary, "Effects against").unwrap();
+    assert_has(&forest, "±0.025 on judge<");
+    let bands = places(&forest, r#"<rect class="band""#, "width");
+    assert_eq!(bands[..2], [25.0, 6.25]);
+}
+
+#[test]
+fn a_withheld_verdict_opens_with_no_figures() {
+    let page = page(&run(&study(&[]), 40, |_| pair(0.1, 0.0)));
+    let header = page.split_once("<header>").unwrap().1;
+    let header = header.split_once("<details").unwrap().0;
+    assert_has(header, "is withheld");
+    assert_has(header, "See the checks");
+    assert!(!header.contains("levels") && !header.contains("broke"));
+}
+
+#[test]
 fn a_withheld_effect_is_named_and_not_drawn() {
     let summary = judged_run(0.0);
     let forest = plot(&summary, "Effects against control").unwrap();
     assert_eq!(places(&forest, r#"<svg class="mark""#, "x").len(), 1);
     assert_has(&forest, "not a result");
-    assert!(!run_page(&summary, None).contains("-0.125"));
+    assert!(!page(&summary).contains("-0.125"));
     assert_has(
         &plot(&summary, "The judge's").unwrap(),
         "diagnostics, not results",
@@ -86,14 +115,13 @@ fn an_unknown_cost_has_no_bar() {
 fn a_stopped_run_plots_its_findings_as_provisional() {
     for events in [0, 1, 20] {
         let stopped = Ending::Stopped("interrupted".into());
-        let page = run_page(
-            &ended(&study(&[]), stopped, events, |_| pair(1.0, 0.5)),
-            None,
-        );
+        let page = page(&ended(&study(&[]), stopped, events, |_| pair(1.0, 0.5)));
         assert_eq!(
             page.matches("<h2>Provisional findings</h2><figure").count(),
             events.min(1)
         );
+        assert_has(&page, r#"alert unsure">The run is incomplete"#);
+        assert_eq!(page.matches(" (provisional)</b>").count(), events.min(1));
         assert!(!page.contains("<h2>Findings") && !page.contains("NaN"));
     }
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use reenact_analysis::{Standing, Summary};
 use reenact_inspect::{checked_summary, explorer};
 use reenact_report::Aggregate;
-use reenact_report::html::{self, document_page};
-use reenact_runfolder::{Kind, Output};
+use reenact_report::html;
+use reenact_runfolder::{Kind, Output, StoredRun};
 
 use self::format::{Format, Report};
 use super::write_page;
@@ -60,14 +60,16 @@ pub fn execute(args: Args) -> Outcome {
         Err(runs) => Report::Several(Aggregate::new(runs)),
     };
     if let Some(page) = page {
+        let designs = (args.runs.iter()).map(|run| StoredRun::open(run).map(|run| run.plan.design));
+        let designs = designs.collect::<Result<Vec<_>, _>>()?;
         let text = match &report {
             Report::One(summary) if args.with_text => {
                 let explorer = explorer(&args.runs[0], summary)?;
                 output::say("The page holds logged text, so only you can read its file.");
-                html::run_page(summary, Some(&explorer))
+                html::run_page(summary, &designs[0], Some(&explorer))
             }
-            Report::One(summary) => html::run_page(summary, None),
-            Report::Several(runs) => document_page(&runs.document()),
+            Report::One(summary) => html::run_page(summary, &designs[0], None),
+            Report::Several(runs) => html::runs_page(runs, &designs),
         };
         write_page(&page, &text)?;
     }

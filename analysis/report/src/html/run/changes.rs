@@ -58,9 +58,9 @@ fn phrase(kind: ChangeKind, variant: &Value, design: &Value) -> String {
         ChangeKind::Model => model(variant, design),
         ChangeKind::Params => entries(own).map(|settings| format!("settings {settings}")),
         ChangeKind::System => [
-            ("replace", "system prompt replaced"),
-            ("prepend", "text added before the system prompt"),
-            ("append", "text added after the system prompt"),
+            ("text", "a new system prompt"),
+            ("replace", "text replaced in the system prompt"),
+            ("append", "text added to the system prompt"),
         ]
         .into_iter()
         .filter(|(key, _)| !own[key].is_null())
