@@ -12,7 +12,12 @@ use super::plot::Figure;
 use super::plot::marks::patterns;
 use super::tone::Tone;
 
-const STYLE: &str = concat!(include_str!("page.css"), include_str!("run/opening.css"), include_str!("plot/marks.css"), include_str!("plot/plot.css"));
+const STYLE: &str = concat!(
+    include_str!("page.css"),
+    include_str!("run/opening.css"),
+    include_str!("plot/marks.css"),
+    include_str!("plot/plot.css")
+);
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 

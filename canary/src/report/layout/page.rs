@@ -2,7 +2,9 @@
 
 use reenact_document::out_of;
 use reenact_observe::rate;
-use reenact_report::html::{Group, Page, Placed, Point, Row, Rows, Tile, Tone, Unit, figure, is_regression};
+use reenact_report::html::{
+    Group, Page, Placed, Point, Row, Rows, Tile, Tone, Unit, figure, is_regression,
+};
 use reenact_stats::share;
 
 use super::document;

@@ -1,7 +1,9 @@
 """Opens a page in the Chromium on PATH, and runs a test's steps on it: browser.py PAGE STEPS."""
 
+import csv
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -52,6 +54,24 @@ FOCUS = """() => {
   return [element.outerHTML.slice(0, 80), style.outlineStyle !== 'none' && parseFloat(style.outlineWidth) > 0];
 }"""
 
+# Elements whose text, background, border, fill or stroke is green.
+GREEN = """() => [...document.querySelectorAll('*')].filter(element => {
+  const style = getComputedStyle(element);
+  return [style.color, style.backgroundColor, style.borderTopColor, style.fill, style.stroke].some(colour => {
+    const [r, g, b] = (colour.match(/[\\d.]+/g) ?? []).map(Number);
+    return g > r + 8 && g > b + 8;
+  });
+}).map(element => element.outerHTML.slice(0, 80))"""
+
+# An SVG file's text that leaves the picture or lies on other text.
+MISPLACED = """() => {
+  const frame = document.querySelector('.paper').getBoundingClientRect();
+  const texts = [...document.querySelectorAll('text')].map(text => [text.textContent, text.getBoundingClientRect()]);
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom - 2 && b.top < a.bottom - 2;
+  return texts.filter(([, box], i) => box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom
+    || texts.slice(0, i).some(([, other]) => meet(box, other))).map(([text]) => text);
+}"""
+
 MOST_TAB_STOPS = 60
 
 
@@ -84,6 +104,51 @@ def inspect(page: Page) -> None:
     fits(page, 360)
     shows_focus(page)
     fits(page, 1280)
+
+
+def opens_with(page: Page, *texts: str) -> None:
+    """Each text is wholly on the first screen of a laptop and of a phone."""
+    for width, height in ((375, 667), (1280, 720)):
+        page.set_viewport_size({"width": width, "height": height})
+        for text in texts:
+            expect(page.locator("header").get_by_text(text).first).to_be_in_viewport(ratio=0.99)
+
+
+def has_no_green(page: Page) -> None:
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        green = page.evaluate(GREEN)
+        assert not green, f"green in the {theme} theme: {green[:5]}"
+
+
+def downloads(page: Page) -> None:
+    """Saves every plot and table by keyboard, and checks each file against the page."""
+    assert page.context.browser
+    viewer = page.context.browser.new_page(offline=True)
+    page.evaluate("document.querySelectorAll('header details').forEach(fold => fold.open = true)")
+    holders = page.locator("figure, .table").all()
+    assert holders and page.locator(".scroll").count() == page.locator(".table").count()
+    with tempfile.TemporaryDirectory() as folder:
+        for holder in holders:
+            # Chromium drops a page's downloads past ten in a second.
+            page.wait_for_timeout(120)
+            with page.expect_download() as started:
+                holder.get_by_role("link", name="Download").press("Enter")
+            file = Path(folder, started.value.suggested_filename)
+            started.value.save_as(file)
+            if holder.locator("table").count():
+                rows = list(csv.reader(file.read_text(encoding="utf-8-sig").splitlines()))
+                assert file.suffix == ".csv" and len(rows) == holder.locator("tr").count(), file.name
+                continue
+            viewer.goto(file.as_uri())
+            assert file.suffix == ".svg" and not viewer.locator("parsererror, script").count(), file.name
+            for marks in (".mark", ".bar", ".interval", ".band"):
+                assert viewer.locator(marks).count() == holder.locator(marks).count(), (file.name, marks)
+            assert "var(" not in file.read_text(encoding="utf-8"), file.name
+            assert not viewer.evaluate(MISPLACED), (file.name, viewer.evaluate(MISPLACED))
+            if page.locator("html.regression").count():
+                assert not viewer.evaluate(GREEN), file.name
+    viewer.close()
 
 
 def main(file: str, steps: str) -> None:

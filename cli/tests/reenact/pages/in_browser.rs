@@ -6,6 +6,7 @@ use crate::harness::{Mock, Project, assert_has, faithful};
 
 const LABELS_ARE_TEXT: &str = r#"
 inspect(page)
+downloads(page)
 assert page.locator("[id=stray], script").count() == 0 and page.title() != "ran"
 assert "<b id=stray>\"&amp;<script>" in page.inner_text("main")
 "#;
@@ -43,6 +44,16 @@ fn the_examples_pages_are_legible() {
         assert_plots(&project.read(format!("{name}.html")), &[plot]);
         browser::inspect(&project.path(format!("{name}.html")));
     }
+    let first_screen = r#"
+opens_with(page, "is worse", "context padded to 7,000 tokens", "Correct answers", "→", "broke", "mended")
+has_no_green(page)
+"#;
+    browser::drive(&project.path("attribution.html"), first_screen);
+    project
+        .reenact("report biased-judge attribution --html several.html")
+        .exits(4);
+    let steps = format!("{first_screen}inspect(page); downloads(page)");
+    browser::drive(&project.path("several.html"), &steps);
 }
 
 #[test]
@@ -52,18 +63,26 @@ fn a_held_release_says_so_on_a_phones_first_screen() {
     let logs = "experiments/data/release-baseline.jsonl experiments/data/release-candidate.jsonl";
     let compare = format!("compare {logs} --config experiments/release.toml --out out");
     project.reenact(&compare).exits(5);
-    project.reenact("report out --html page.html").exits(5);
+    project
+        .reenact("report out --html page.html --with-text")
+        .exits(5);
     assert_plots(
         &project.read("page.html"),
         &["Findings", "Slices (exploratory)"],
     );
     let steps = r#"
+opens_with(page, "The release is held", "worse on the events with lang = es", "is better", "mended")
+has_no_green(page)
 fits(page, 360)
-expect(page.get_by_text("The release is held")).to_be_in_viewport()
 expect(page.get_by_text("Effects against baseline", exact=True)).to_be_visible()
 inspect(page)
 page.get_by_role("link", name="Release held").press("Enter")
 expect(page.get_by_role("heading", name="Gates")).to_be_in_viewport()
+fits(page, 375)
+link = page.get_by_role("group", name="Table: Gates").get_by_role("link").last
+event = link.inner_text()
+link.press("Enter")
+expect(page.get_by_role("heading", name=event, exact=True)).to_be_in_viewport()
 "#;
     browser::drive(&project.path("page.html"), steps);
 }
@@ -82,7 +101,7 @@ page.emulate_media(media="print", color_scheme="dark")
 assert shown()
 expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 page.emulate_media(media="screen")
-page.locator("summary").press("Enter")
+page.locator("summary").first.press("Enter")
 assert shown()
 "#;
     browser::drive(&project.path("page.html"), steps);
@@ -114,4 +133,10 @@ fn the_checks_find_the_faults_that_they_are_for() {
         let found = browser::attempt(&project.path("page.html"), "inspect(page)");
         assert_has(&found.unwrap_err(), fault);
     }
+    project.write(
+        "page.html",
+        "<!doctype html><p style='background:#e4f3e9'>Passed</p>",
+    );
+    let found = browser::attempt(&project.path("page.html"), "has_no_green(page)");
+    assert_has(&found.unwrap_err(), "green in the");
 }

@@ -34,7 +34,19 @@ fn assert_plots(page: &str, headings: &[&str]) {
     for heading in headings {
         assert_has(section(page, heading), "<figure");
         assert_has(section(page, heading), "<table");
+        assert_has(section(page, heading), "href=\"data:image/svg+xml");
+        assert_has(section(page, heading), "href=\"data:text/csv");
     }
+}
+
+/// The words that a page opens with, without their markup.
+fn first_screen(page: &str) -> String {
+    let header = page.split_once("<header>").unwrap().1;
+    let end = header.find("<details").or(header.find("</header>"));
+    let pieces = header[..end.unwrap()].split('<');
+    pieces
+        .filter_map(|piece| Some(piece.split_once('>')?.1))
+        .collect()
 }
 
 /// A sweep whose second dose loses every answer, sliced by an awkward label.
@@ -98,7 +110,74 @@ fn a_runs_page_has_its_plots_and_no_logged_text() {
     assert_inert(&page);
     for logged in ["sales team", "cost of B-", "a drum", "I do not know"] {
         assert!(!page.contains(logged), "{logged}");
+        assert!(!page.contains(&logged.replace(' ', "%20")), "{logged}");
     }
+}
+
+#[test]
+fn the_first_screen_gives_each_result_once_and_the_worst_first() {
+    let mock = Mock::new(faithful);
+    let page = run_page(&swept(&mock), 0);
+    let opening = first_screen(&page);
+    assert_has(&opening, "What changed: 5 decoy tools added");
+    assert_has(&opening, "1 decoy tool added");
+    assert!(opening.find("decoys@5") < opening.find("decoys@1"));
+    assert!(!opening.contains("95% interval -"), "{opening}");
+    assert_has(&page, r#"<html lang="en" class="regression">"#);
+    assert!(!page.contains("tile good"));
+}
+
+#[test]
+fn a_change_is_named_without_its_prompt() {
+    let mock = Mock::new(faithful);
+    let variants = "variants = [{ name = 'v', system = { append = 'Secret rule.' }, \
+                    params = { temperature = [0.25, 1] }, max_calls = 4 }]";
+    let page = run_page(&Project::new(&mock, &sales(30), variants), 0);
+    let opening = first_screen(&page);
+    assert_has(
+        &opening,
+        "settings temperature = 0.25; text added to the system prompt",
+    );
+    assert_has(&opening, "tool calls capped at 4");
+    assert!(!page.contains("Secret") && !page.contains(r#"class="regression""#));
+}
+
+#[test]
+fn several_runs_keep_their_attribution_and_gates_link_only_to_an_explorer() {
+    let project = crate::examples::examples();
+    let logs = "experiments/data/release-baseline.jsonl experiments/data/release-candidate.jsonl";
+    let compare = format!("compare {logs} --config experiments/release.toml --out held");
+    project.reenact(&compare).exits(5);
+    for (flag, has_links) in [("", false), (" --with-text", true)] {
+        project
+            .reenact(&format!("report held --html page.html{flag}"))
+            .exits(5);
+        let page = project.read("page.html");
+        assert_eq!(
+            section(&page, "Gates").contains("href=\"#event="),
+            has_links
+        );
+        assert_has(&first_screen(&page), "17 broke62 mended");
+    }
+
+    let mock = Mock::new(faithful);
+    mock.switch_to(|call| match call.tools().len() {
+        0..=6 => faithful(call),
+        _ => Response::text("I do not know."),
+    });
+    let settings = "variants = [{ name = 'decoys', decoys = { count = 5 } }, \
+                    { name = 'cold', params = { temperature = 0.25 } }]\n\
+                    attribution = { factors = ['decoys', 'cold'] }";
+    let crossed = Project::new(&mock, &sales(30), settings);
+    for out in ["one", "two"] {
+        crossed
+            .reenact(&format!("run test.toml --out {out}"))
+            .exits(0);
+    }
+    crossed.reenact("report one two --html page.html").exits(0);
+    let page = crossed.read("page.html");
+    assert_has(&first_screen(&page), "Together, decoys and cold");
+    assert_plots(&page, &["Findings", "Attribution in two: recall"]);
 }
 
 #[test]

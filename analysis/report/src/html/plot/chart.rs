@@ -35,17 +35,19 @@ impl Chart {
             let steps = self.steps.iter().enumerate().step_by(every.max(1));
             html! { g class=(class) { @for (at, step) in steps { (tick(&self.x(at, 0.5), step)) } } }
         };
-        let marks = |axes: &[(&str, usize)]| html! {
-            @if let Some(margin) = self.margin {
-                rect.band y=(scale.y(margin)) width="100%"
-                    height=(length(scale.share(margin) - scale.share(-margin))) {}
-                (level("reference", &scale.y(0.0)))
-            }
-            (levels(scale))
-            @for &(class, width) in axes { (labels(class, width)) }
-            @for (order, series) in self.series.iter().enumerate() {
-                // Series stand a little apart, so that no interval hides another.
-                (self.line(series, 0.35 + 0.3 * (order as f64 + 0.5) / self.series.len() as f64))
+        let marks = |axes: &[(&str, usize)]| {
+            html! {
+                @if let Some(margin) = self.margin {
+                    rect.band y=(scale.y(margin)) width="100%"
+                        height=(length(scale.share(margin) - scale.share(-margin))) {}
+                    (level("reference", &scale.y(0.0)))
+                }
+                (levels(scale))
+                @for &(class, width) in axes { (labels(class, width)) }
+                @for (order, series) in self.series.iter().enumerate() {
+                    // Series stand a little apart, so that no interval hides another.
+                    (self.line(series, 0.35 + 0.3 * (order as f64 + 0.5) / self.series.len() as f64))
+                }
             }
         };
         let axes = [self.across.as_str(), &self.title];

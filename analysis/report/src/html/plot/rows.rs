@@ -150,7 +150,11 @@ impl Rows {
             @if let Some(value) = self.reference { (upright("reference", &scale.x(value))) }
         };
         match &row.drawing {
-            Drawing::Estimate { point, bounds, margin } => Ok(html! {
+            Drawing::Estimate {
+                point,
+                bounds,
+                margin,
+            } => Ok(html! {
                 @if let Some(margin) = *margin {
                     rect.band x=(scale.x(-margin)) height="100%"
                         width=(length(scale.share(margin) - scale.share(-margin))) {}
@@ -177,7 +181,7 @@ impl Rows {
         let width = widest(|row| row.verdict.as_ref().map_or("", |(_, word)| word));
         let verdicts = [WIDTH - width, width];
         let width = widest(|row| &row.figures);
-        let figures = [verdicts[0] - PADDING - width, width];
+        let figures = [verdicts[0] - GAP - width, width];
         let track = [names[1] + GAP, figures[0] - names[1] - 2.0 * GAP];
 
         let mut sheet = Sheet::default();
@@ -190,7 +194,12 @@ impl Rows {
                 let name = sheet.text("name", names, PADDING, &row.name);
                 let height = name.max(sheet.text("note", figures, PADDING, &row.figures));
                 if let Some((tone, word)) = &row.verdict {
-                    sheet.text(&format!("verdict {}", tone.class()), verdicts, PADDING, word);
+                    sheet.text(
+                        &format!("verdict {}", tone.class()),
+                        verdicts,
+                        PADDING,
+                        word,
+                    );
                 }
                 match self.marks(row, scale) {
                     Ok(marks) => sheet.area(track, height + 2.0 * PADDING, &marks),

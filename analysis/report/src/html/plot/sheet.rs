@@ -37,7 +37,11 @@ impl Sheet {
     /// Writes text across the sheet, and moves below it.
     pub fn paragraph(&mut self, class: &str, text: &str) {
         // A title's letters are larger, so fewer fit.
-        let width = if class == "title" { 0.75 * WIDTH } else { WIDTH };
+        let width = if class == "title" {
+            0.75 * WIDTH
+        } else {
+            WIDTH
+        };
         self.height += self.text(class, [0.0, width], 0.0, text) + 4.0;
     }
 
@@ -108,7 +112,11 @@ fn wrapped(text: &str, width: f64) -> Vec<String> {
         let whole = text_width(word);
         for (at, letter) in word.chars().enumerate() {
             let starts_word = at == 0 && whole <= width;
-            let needed = if starts_word { whole } else { letter_width(letter) };
+            let needed = if starts_word {
+                whole
+            } else {
+                letter_width(letter)
+            };
             if used + needed > width && !line.is_empty() {
                 lines.push(std::mem::take(&mut line));
                 used = 0.0;

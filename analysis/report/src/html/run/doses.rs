@@ -69,7 +69,9 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
             (tone.shape().icon(tone), finding.to_string())
         })
         .collect();
-    keys.push(margin_key(responses.iter().map(|(name, _)| (summary, *name))));
+    keys.push(margin_key(
+        responses.iter().map(|(name, _)| (summary, *name)),
+    ));
     let mut description =
         "Each line is a 95% interval. The doses are evenly spaced, not to scale.".to_owned();
     if drawn.len() < steps.len() * responses.len() {

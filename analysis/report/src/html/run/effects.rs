@@ -6,16 +6,17 @@ use reenact_records::Against;
 
 use super::margins::{margin, margin_key};
 use crate::html::page::Placed;
-use crate::html::plot::{Figure, Key, figure};
 use crate::html::plot::marks::{Point, line_key};
 use crate::html::plot::rows::{Drawing, Group, Row, Rows};
 use crate::html::plot::scale::Unit;
+use crate::html::plot::{Figure, Key, figure};
 use crate::tables::effects::findings_heading;
 use crate::words::{provisional, title};
 
 /// The most slices that are plotted. The table has them all.
 const MOST_SLICES: usize = 40;
-const READING: &str = "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
+const READING: &str =
+    "Each line is a 95% interval. Left of zero is worse, except for wrong answers.";
 
 /// The effect of a variant, a factor or a slice.
 #[derive(Clone, Copy)]
@@ -143,7 +144,12 @@ pub fn findings_of_runs(runs: &[(&str, &Summary)]) -> Option<Placed> {
         }
     }
     let title = "Effects against each run's own control";
-    let plot = forest(title, READING, margin_key(instruments), groups(rows.into_iter()))?;
+    let plot = forest(
+        title,
+        READING,
+        margin_key(instruments),
+        groups(rows.into_iter()),
+    )?;
     Some(Placed::folding("Findings", plot))
 }
 

@@ -3,7 +3,9 @@
 use maud::{Markup, html};
 use reenact_analysis::{Arm, Finding, GradedBy, Paired, Summary};
 use reenact_document::{counted, grouped, inert, percent, signed};
-use reenact_records::{Against, Basis, CHANGED, CORRECT, Scale, Source, Verdict, WRONG};
+use reenact_records::{
+    Against, Basis, CHANGED, CORRECT, PREFERENCE, Scale, Source, Verdict, WRONG,
+};
 
 use crate::html::blocks::prose;
 use crate::html::plot::scale::length;
@@ -11,6 +13,8 @@ use crate::html::tone::Tone;
 use crate::words::provisional;
 
 const MOST_MEASURES: usize = 2;
+/// A pairwise judge's score for two answers that are equally good.
+const TIE: f64 = 0.5;
 
 pub struct ArmResult<'a> {
     pub summary: &'a Summary,
@@ -83,9 +87,9 @@ impl ArmResult<'_> {
                     div { small { (inert(&measure.name)) } (measure.levels()) }
                 }
                 @if let Some(paired) = self.paired() {
-                    div {
-                        small { "Broke, mended" }
-                        span.levels { (grouped(paired.broke)) ", " (grouped(paired.mended)) }
+                    div.counts {
+                        span { b { (grouped(paired.broke)) } " broke" }
+                        span { b { (grouped(paired.mended)) } " mended" }
                     }
                 }
                 @if let Some(reason) = &self.arm.reason { small.reason { (prose(&inert(&sentence(reason)))) } }
@@ -109,9 +113,9 @@ impl ArmResult<'_> {
             return Vec::new();
         }
         let mut names: Vec<&str> = self.arm.decided_by.iter().map(String::as_str).collect();
-        // A verdict of harm shows the instrument that found it, and a mixed one the gain as well.
         let finding = |name: &str| self.arm.metrics.get(name).and_then(|metric| metric.finding);
         names.sort_by_key(|&name| (name != CORRECT, name != WRONG));
+        // A mixed verdict shows one harm and one gain.
         if self.verdict == Verdict::Mixed {
             let first = |wanted| names.iter().find(|name| finding(name) == Some(wanted));
             let sides = [Finding::Worse, Finding::Better].map(|side| first(side).copied());
@@ -125,6 +129,11 @@ impl ArmResult<'_> {
             _ => {}
         }
         names.extend(self.arm.findings().into_iter().map(|(name, _)| name));
+        // A preference between two answers says least to a reader, so it is shown only if it leads.
+        let is_pairwise = |name: &str| self.summary.instrument(name).scale == Scale::Pairwise;
+        if self.verdict != Verdict::Mixed && names.len() > 1 {
+            names[1..].sort_by_key(|name| is_pairwise(name));
+        }
         let mut seen = std::collections::BTreeSet::new();
         names.retain(|name| seen.insert(*name));
         let measures = names.into_iter().filter_map(|name| self.measure(name));
@@ -144,24 +153,34 @@ impl ArmResult<'_> {
             true => percent(level),
             false => format!("{:.2}", level.abs()),
         };
-        // A pairwise judge gives the control no score of its own, and two logs have no redraw.
-        let has_before = !is_pairwise && (name != CHANGED || self.summary.comparison.is_none());
-        let interval = metric.low.zip(metric.high).map(|(low, high)| match is_share {
-            true => format!("{} to {} points", points(low), points(high)),
-            false => format!("{} to {}", signed(low), signed(high)),
-        });
+        let before = match name {
+            _ if is_pairwise => Some(TIE),
+            // Two logs have no redraw.
+            CHANGED if self.summary.comparison.is_some() => None,
+            _ => metric.control_mean,
+        };
+        let is_loss = (metric.effect).is_some_and(|effect| spec.direction.gain(effect) < 0.0);
+        let has_decided = self.arm.decided_by.iter().any(|decider| decider == name);
+        let interval = metric
+            .low
+            .zip(metric.high)
+            .map(|(low, high)| match is_share {
+                true => format!("{} to {} points", points(low), points(high)),
+                false => format!("{} to {}", signed(low), signed(high)),
+            });
         Some(Measure {
             name: match name {
-                _ if is_pairwise => format!("{name} (0.5 is a tie)"),
-                CHANGED if has_before => "Changed answers, from a redraw's".to_owned(),
+                PREFERENCE => "Judged preference, from a tie".to_owned(),
+                _ if is_pairwise => format!("{name}, from a tie"),
+                CHANGED if before.is_some() => "Changed answers, from a redraw's".to_owned(),
                 _ if is_share => capitalized(&name.replace('_', " ")),
                 _ => name.to_owned(),
             },
-            before: metric.control_mean.filter(|_| has_before).map(level),
+            before: before.map(level),
             after: level(metric.mean?),
-            interval: interval.filter(|_| has_before || is_pairwise),
+            interval: interval.filter(|_| before.is_some()),
             n: metric.n,
-            is_harmed: metric.finding == Some(Finding::Worse) && self.verdict.shows_harm(),
+            is_harmed: is_loss && has_decided && self.verdict.shows_harm(),
         })
     }
 
@@ -179,7 +198,10 @@ impl ArmResult<'_> {
                 (_, None) => "",
             };
             let size = counted(first.n, "conversation");
-            sentences.push(format!("Against the {} on {size}{by}.", self.summary.control()));
+            sentences.push(format!(
+                "Against the {} on {size}{by}.",
+                self.summary.control()
+            ));
         }
         if matches!(self.verdict, Verdict::Equivalent | Verdict::Same) {
             let margin = percent(self.summary.margin);

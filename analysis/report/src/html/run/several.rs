@@ -53,7 +53,10 @@ fn add_attribution(page: &mut Document, run: &str, summary: &Summary) -> Option<
     let (instrument, split) = main_attribution(summary)?;
     let heading = format!("Attribution in {}: {instrument}", title(run, summary));
     page.heading(&heading);
-    for block in take_section(&mut document(summary), &format!("Attribution: {instrument}")) {
+    for block in take_section(
+        &mut document(summary),
+        &format!("Attribution: {instrument}"),
+    ) {
         match block {
             Block::Table(table) => page.table(table.named(&heading)),
             other => page.blocks.push(other),
@@ -69,7 +72,8 @@ fn main_attribution(summary: &Summary) -> Option<(&str, &Attribution)> {
     splits.min_by_key(|(name, split)| {
         let factors = split.factors.iter().map(|factor| &factor.contrast);
         let parts = factors.chain(split.interactions.iter().map(|pair| &pair.contrast));
-        let named = parts.filter(|part| matches!(part.finding, Some(Finding::Worse | Finding::Better)));
+        let named =
+            parts.filter(|part| matches!(part.finding, Some(Finding::Worse | Finding::Better)));
         (
             split.total.is_withheld(),
             summary.instrument(name).measures != Measures::Correctness,

@@ -211,3 +211,12 @@ fn every_key_of_the_json_is_in_the_manual() {
     let page = page("docs/canary.md");
     check(&traffic.json(5), page.split_once("## JSON").unwrap().1);
 }
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn a_roll_backs_page_has_no_green_and_downloads_in_browser() {
+    let traffic = recorded("");
+    traffic.report("--html page.html").exits(5);
+    let steps = "opens_with(page, 'Roll back'); has_no_green(page); downloads(page); inspect(page)";
+    crate::pages::browser::drive(&traffic.project.path("page.html"), steps);
+}
