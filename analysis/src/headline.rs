@@ -13,7 +13,49 @@ use crate::words::instrument_phrase;
 /// Past this share of trials with nothing to measure, the headline says so.
 const MOST_UNMEASURED: f64 = 0.25;
 
+const EACH_ALONE: &str = "What follows is about each change alone.";
+
+/// One or more sentences of a headline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HeadlinePart {
+    /// How far the run got, where it did not finish with results.
+    Opening(String),
+    /// The verdict on one arm, or on several that share it.
+    Verdict(String),
+    /// Anything else, such as a cause or a caveat.
+    Remark(String),
+}
+
 pub fn write(summary: &Summary) -> String {
+    sentences(summary).join(" ")
+}
+
+/// The summary's headline in parts, with whatever later steps added to it. It leaves out only the
+/// sentence that joins attribution to the single variants.
+pub fn headline_parts(summary: &Summary) -> Vec<HeadlinePart> {
+    let mut verdicts = verdicts(summary);
+    verdicts.extend((summary.full_combination()).and_then(|arm| words::sentences(summary, arm)));
+    let (mut texts, mut rest) = (Vec::new(), summary.headline.as_str());
+    let known = sentences(summary);
+    for sentence in &known {
+        if let Some((before, after)) = rest.split_once(sentence) {
+            texts.extend([before.trim(), sentence]);
+            rest = after;
+        }
+    }
+    texts.push(rest.trim());
+    texts.retain(|text| !text.is_empty() && *text != EACH_ALONE);
+    let is_verdict = |text: &str| verdicts.iter().any(|verdict| verdict == text);
+    let first = texts.iter().position(|text| is_verdict(text));
+    let part = |(at, text): (usize, &str)| match text.to_owned() {
+        text if is_verdict(&text) => HeadlinePart::Verdict(text),
+        text if first.is_none_or(|first| at < first) => HeadlinePart::Opening(text),
+        text => HeadlinePart::Remark(text),
+    };
+    texts.into_iter().enumerate().map(part).collect()
+}
+
+fn sentences(summary: &Summary) -> Vec<String> {
     let mut sentences = match &summary.ending {
         Ending::Complete => results(summary),
         Ending::Shard => vec!["A shard has no findings.".to_owned()],
@@ -26,7 +68,7 @@ pub fn write(summary: &Summary) -> String {
             stand_in.logged, stand_in.served_by
         )
     }));
-    sentences.join(" ")
+    sentences
 }
 
 fn pilot(summary: &Summary) -> String {
@@ -84,7 +126,7 @@ fn results(summary: &Summary) -> Vec<String> {
     sentences.extend(together.and_then(|arm| words::sentences(summary, arm)));
     sentences.extend(crate::attribution::words::sentences(summary));
     if !sentences.is_empty() {
-        sentences.push("What follows is about each change alone.".to_owned());
+        sentences.push(EACH_ALONE.to_owned());
     }
     sentences.extend(verdicts(summary));
     let lacks_grades = |arm: &Arm| {

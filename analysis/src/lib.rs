@@ -53,6 +53,7 @@ use reenact_records::METHOD;
 
 pub use checks::manipulation::PROMPT_CUT;
 pub use findings::{AdjustedTest, Decision, weigh};
+pub use headline::{HeadlinePart, headline_parts};
 pub use measure::Measured;
 pub use panel::{NOT_THE_EFFECT, SAYING_LESS, disagreements};
 pub use power::error::Error;
@@ -69,6 +70,7 @@ pub use summary::{
     position_warning, reported, withheld, without_results,
 };
 pub use tally::critical::broken_by;
+pub use tally::grades::judged_preference;
 pub use tally::judged::both_orders;
 pub use tally::panel::decided_median;
 pub use tally::series::score_value;

@@ -8,6 +8,7 @@ mod exit;
 mod output;
 mod progress;
 mod signals;
+mod tables;
 
 use std::process::ExitCode;
 

@@ -17,6 +17,10 @@ pub struct Format {
 }
 
 impl Format {
+    pub fn is_json(self) -> bool {
+        self.json
+    }
+
     /// Prints `value` as JSON, or else its `text` for a given width.
     pub fn print(
         self,

@@ -39,8 +39,8 @@ pub fn document_latex(document: &Document) -> String {
                 format!("\\begin{{itemize}}\n{items}\\end{{itemize}}\n")
             }
             Block::Table(table) => {
-                let mut caption = match heading {
-                    "" => format!("{title}."),
+                let mut caption = match (title, heading) {
+                    (only, "") | ("", only) => format!("{only}."),
                     _ => format!("{title}: {heading}."),
                 };
                 if let Some(Block::Paragraph(text)) =

@@ -1,6 +1,10 @@
-//! A summary as tidy CSV: a row for each of an arm's metrics, slices and gates, each with its caveats.
+//! A summary as tidy CSV: a row for each of an arm's metrics, slices and gates, and for each
+//! part of an attribution, each with its caveats.
 
-use reenact_analysis::{Arm, Gate, Metric, Slice, Status, Summary, withheld, without_results};
+use reenact_analysis::{
+    Arm, Attribution, Contrast, Gate, Metric, Slice, Status, Summary, reported, withheld,
+    without_results,
+};
 use reenact_document::{inert, spreadsheet_text};
 use reenact_records::{Against, RECALL};
 use reenact_stats::share;
@@ -20,6 +24,10 @@ pub fn summary_csv(summary: &Summary) -> String {
         rows.extend(slices.map(|slice| slice_row(summary, arm, slice)));
         let gates = summary.gates.iter().filter(|gate| gate.arm == arm.name);
         rows.extend(gates.map(|gate| gate_row(summary, arm, gate)));
+    }
+    let splits = summary.attribution.as_ref().map(reported);
+    for (instrument, split) in splits.unwrap_or_default() {
+        rows.extend(attribution_rows(summary, instrument, split));
     }
     write(rows)
 }
@@ -178,6 +186,34 @@ fn gate_row(summary: &Summary, arm: &Arm, gate: &Gate) -> Record {
         ("stage", or_empty(gate.stage)),
     ];
     with(row(summary, arm, &name, &Metric::default()), cells)
+}
+
+/// The total, each factor and each interaction, under the arm that makes those changes.
+fn attribution_rows(summary: &Summary, instrument: &str, split: &Attribution) -> Vec<Record> {
+    let names = split.factors.iter().map(|factor| factor.name.as_str());
+    let total = ("total", Vec::from_iter(names).join("+"), &split.total);
+    let factors = split.factors.iter();
+    let factors = factors.map(|factor| ("factor", factor.name.clone(), &factor.contrast));
+    let pairs = split.interactions.iter();
+    let pairs = pairs.map(|pair| ("interaction", pair.names.join("+"), &pair.contrast));
+    let part_row = |(kind, arm, part): (&str, String, &Contrast)| {
+        let arm = summary.arms.iter().find(|own| own.name == arm)?;
+        let mut metric = Metric::default();
+        (metric.n, metric.finding, metric.reason) = (split.n, part.finding, part.reason.clone());
+        if !part.is_withheld() && !split.total.is_withheld() {
+            (metric.effect, metric.low, metric.high) = (part.effect, part.low, part.high);
+            (metric.p, metric.effect_bounds) = (part.p, part.effect_bounds);
+        }
+        let cells = vec![
+            ("metric", text(&format!("attribution:{kind}:{instrument}"))),
+            ("within_margin", part.within_margin.to_string()),
+            ("verdict", String::new()),
+            ("basis", String::new()),
+        ];
+        Some(with(row(summary, arm, instrument, &metric), cells))
+    };
+    let parts = std::iter::once(total).chain(factors).chain(pairs);
+    parts.filter_map(part_row).collect()
 }
 
 /// Sets some cells, and empties those that only an arm's whole metric has.

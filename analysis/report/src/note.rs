@@ -139,7 +139,7 @@ fn fit(document: &Document) -> String {
 }
 
 /// Shortens text at the end of a sentence, or else of a word, so that no figure is cut in half.
-fn clip(text: &str, chars: usize) -> String {
+pub fn clip(text: &str, chars: usize) -> String {
     let text = inert(text);
     let Some((end, _)) = text.char_indices().nth(chars) else {
         return text;

@@ -164,6 +164,11 @@ impl Opinion {
     }
 }
 
+/// A variant's trial's score on `judged_preference`, by these judges.
+pub fn judged_preference(row: &TrialRow, judges: &[JudgeDesign]) -> Option<f64> {
+    decided_median((judges.iter()).map(|judge| Opinion::of(judge, row, None).preference()))
+}
+
 impl Entry {
     /// The grades by the `graders` or else by rules, if either was to give any.
     pub fn grades(&self, opinions: &[Opinion], graders: &[usize]) -> Option<(GradePair, GradedBy)> {

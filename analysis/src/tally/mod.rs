@@ -3,7 +3,7 @@
 mod comparison;
 pub(crate) mod critical;
 mod gates;
-mod grades;
+pub mod grades;
 pub(crate) mod judged;
 mod older;
 pub(crate) mod panel;

@@ -14,5 +14,6 @@ mod pages;
 mod properties;
 mod rendering;
 mod retrieving;
+mod short;
 mod sizing;
 mod statistics;

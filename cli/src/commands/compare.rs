@@ -6,9 +6,8 @@ use reenact_calls::{CachePlace, Options};
 use reenact_judges::retrieval::ranking::Gain;
 use reenact_plan::Request;
 
-use super::run::run_and_print;
+use super::run::{RunFormat, run_and_print};
 use crate::exit::Outcome;
-use crate::output::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +37,7 @@ pub struct Args {
     #[arg(long)]
     keep_going: bool,
     #[command(flatten)]
-    format: Format,
+    format: RunFormat,
 }
 
 pub fn execute(args: Args) -> Outcome {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use reenact_runs::merge;
 
 use super::block_on;
-use super::run::exit_of;
+use super::run::{RunFormat, exit_of};
 use crate::exit::Outcome;
-use crate::output::{Format, say};
+use crate::output::say;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,12 +18,14 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
-    format: Format,
+    format: RunFormat,
 }
 
 pub fn execute(args: &Args) -> Outcome {
     let run = block_on(merge(&args.shards, &args.out))??;
-    args.format.print(&run.summary, |width| run.tables(width))?;
-    say(&format!("The tables are in {}", run.folder.display()));
+    args.format.print(&run)?;
+    if !args.format.shows_next_step() {
+        say(&format!("The tables are in {}", run.folder.display()));
+    }
     Ok(exit_of(&run))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use reenact_canary::lacks_its_flags;
-use reenact_document::Document;
+use reenact_document::{Document, document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
 use reenact_observe::{
@@ -13,7 +13,8 @@ use serde::Serialize;
 
 use super::{page_output, write_page};
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::Format;
+use crate::output;
+use crate::tables::{Picked, TableFormat};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,8 +50,14 @@ pub struct Args {
     /// Also write a self-contained page, with plots
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// What to print [default: terminal]
+    #[arg(long)]
+    format: Option<TableFormat>,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
     #[command(flatten)]
-    format: Format,
+    tables: Picked,
 }
 
 #[derive(Serialize)]
@@ -89,6 +96,8 @@ pub fn execute(args: Args) -> Outcome {
         .map_err(Failure::bad_input)?;
     let observation = (observer.finish(origin.notes))
         .map_err(|error| Failure::bad_input(format!("{name}: {error}")))?;
+    let mut document = reenact_observe::document(&observation);
+    let picked = args.tables.of(|| document.clone())?;
 
     let events = args
         .events
@@ -108,12 +117,21 @@ pub fn execute(args: Args) -> Outcome {
         observation,
         proposal,
     };
-    args.format.print_document(&report, |report| {
-        let mut document = reenact_observe::document(&report.observation);
-        if let Some(proposal) = &report.proposal {
-            describe(&mut document, proposal);
+    let format = args.format.or(args.json.then_some(TableFormat::Json));
+    let format = format.unwrap_or(TableFormat::Terminal);
+    match &report.proposal {
+        // Bare tables have no place for it.
+        Some(proposal) if picked.is_some() || format == TableFormat::Csv => {
+            let mut aside = Document::default();
+            describe(&mut aside, proposal);
+            output::say(document_terminal(&aside, None).trim_end());
         }
-        document
+        Some(proposal) => describe(&mut document, proposal),
+        None => {}
+    }
+    output::print(&match (format, picked) {
+        (TableFormat::Json, None) => output::json(&report)?,
+        (_, picked) => format.render(&picked.unwrap_or(document), output::width())?,
     })?;
     if let Some(page) = page {
         write_page(&page, &observation_page(&report.observation))?;

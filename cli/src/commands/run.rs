@@ -6,13 +6,15 @@ use std::sync::{Arc, OnceLock};
 
 use reenact_analysis::Ending;
 use reenact_calls::{CachePlace, Observer, Options, Progress};
+use reenact_document::document_terminal;
 use reenact_plan::{Experiment, Fresh, Plan, Shard};
+use reenact_report::short_report;
 use reenact_runfolder::{Run, Status};
 use reenact_runs::run;
 
 use crate::commands::spending::spend;
 use crate::exit::{Exit, Outcome};
-use crate::output::Format;
+use crate::output::{self, Format};
 use crate::progress::Display;
 
 #[derive(clap::Args)]
@@ -42,7 +44,34 @@ pub struct Args {
     #[arg(long, requires = "batch")]
     detach: bool,
     #[command(flatten)]
+    format: RunFormat,
+}
+
+/// How a command that makes a run prints it.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct RunFormat {
+    /// Print every table, and not the short report
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
     format: Format,
+}
+
+impl RunFormat {
+    pub(super) fn print(self, run: &Run) -> io::Result<()> {
+        self.format.print(&run.summary, |width| match self.full {
+            true => run.tables(width),
+            false => {
+                let folder = run.folder.display().to_string();
+                document_terminal(&short_report(&run.summary, &folder), width)
+            }
+        })
+    }
+
+    /// Whether the user has just seen the short report, which names the folder and the next step.
+    pub(super) fn shows_next_step(self) -> bool {
+        !self.full && !self.format.is_json() && output::width().is_some()
+    }
 }
 
 pub fn execute(args: Args) -> Outcome {
@@ -68,7 +97,7 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 /// Runs the plans with progress and signals, prints each run as it ends, and gives the exit code.
-pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: Format) -> Outcome {
+pub(super) fn run_and_print(plans: &[Plan], mut options: Options, format: RunFormat) -> Outcome {
     let (display, print_error) = (Display::new(), Arc::new(OnceLock::new()));
     let (listener, first_error) = (display.clone(), print_error.clone());
     options.observer = Observer::new(move |progress| {
@@ -101,8 +130,8 @@ pub(super) fn exit_of(run: &Run) -> Exit {
     }
 }
 
-fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
-    format.print(&run.summary, |width| run.tables(width))?;
+fn report(run: &Run, format: RunFormat, display: &Display) -> io::Result<()> {
+    format.print(run)?;
     let folder = run.folder.display();
     if run.summary.calls.failed > 0 && !matches!(run.status, Status::Incomplete(_)) {
         let fresh = run
@@ -117,6 +146,9 @@ fn report(run: &Run, format: Format, display: &Display) -> io::Result<()> {
         display.say(&format!(
             "To retry only the calls that failed, run it again{fresh}{out}."
         ));
+    }
+    if format.shows_next_step() && !matches!(run.status, Status::Incomplete(_)) {
+        return Ok(());
     }
     display.say(&match &run.status {
         Status::Incomplete(reason) => format!("Stopped: {reason}.\nEvery reply so far is kept in {folder}, and the same command will resume from there."),

@@ -184,6 +184,11 @@ impl Aggregate {
         junit(&self.named(), &self.warnings)
     }
 
+    /// Each run's folder, in the order of [`Self::named`].
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.runs.iter().map(|run| run.folder.as_str())
+    }
+
     pub fn named(&self) -> Vec<(&str, &Summary)> {
         let runs = self.runs.iter();
         runs.map(|run| (run.run.as_str(), &run.summary)).collect()

@@ -11,7 +11,7 @@ pub(crate) mod labelled;
 mod noise;
 pub(crate) mod power;
 mod replays;
-mod retrieval;
+pub(crate) mod retrieval;
 mod slices;
 mod sweeps;
 pub(crate) mod verdict;
@@ -104,7 +104,7 @@ fn checks(document: &mut Document, summary: &Summary) {
     }
 }
 
-fn spending(summary: &Summary) -> String {
+pub(crate) fn spending(summary: &Summary) -> String {
     let calls = summary.calls;
     let spent = summary.spent_usd.map_or_else(
         || "Its spend is unknown, since a call has no price".to_owned(),

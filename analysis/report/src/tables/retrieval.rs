@@ -63,13 +63,19 @@ fn scores(document: &mut Document, summary: &Summary, retrieval: &Retrieval) {
         cost_rows(&mut table, [baseline.usage, candidate.usage]);
     }
     section(document, "Retrieval", table, &caption(summary, &names));
-    if retrieval.judged_differently > 0 {
-        document.paragraph(format!(
+    if let Some(warning) = judgments_differ(retrieval) {
+        document.paragraph(warning);
+    }
+}
+
+pub fn judgments_differ(retrieval: &Retrieval) -> Option<String> {
+    (retrieval.judged_differently > 0).then(|| {
+        format!(
             "Warning: events whose `relevant` or `answerable` differs between the logs: {}. Each arm \
              is scored against its own, so a change of judgments can look like an effect.",
             grouped(retrieval.judged_differently)
-        ));
-    }
+        )
+    })
 }
 
 fn caption(summary: &Summary, names: &[&str]) -> String {

@@ -54,3 +54,23 @@ fn parts(split: &Attribution) -> Vec<&Contrast> {
     let pairs = split.interactions.iter().map(|pair| &pair.contrast);
     factors.chain(pairs).collect()
 }
+
+#[test]
+fn the_csv_has_the_total_the_factors_and_their_interaction() {
+    let study = plain(2);
+    let summary = run(&study, 40, |_| cells(&study, &[1.0, 0.75, 1.0, 0.25]));
+    let text = reenact_report::summary_csv(&summary);
+    let records = csv::Reader::from_reader(text.as_bytes()).into_records();
+    let rows = records.map(Result::unwrap);
+    let rows = rows.filter(|row| row[2].starts_with("attribution:") && row[2].ends_with(":recall"));
+    let rows: Vec<String> = rows
+        .map(|row| [1, 2, 3, 7].map(|at| &row[at]).join(" "))
+        .collect();
+    let expected = [
+        "a+b attribution:total:recall 40 -0.75",
+        "a attribution:factor:recall 40 -0.5",
+        "b attribution:factor:recall 40 -0.25",
+        "a+b attribution:interaction:recall 40 -0.5",
+    ];
+    assert_eq!(rows, expected);
+}

@@ -5,14 +5,18 @@ use std::path::Path;
 
 use reenact_analysis::Summary;
 use reenact_document::{Document, document_latex, document_markdown, document_terminal};
-use reenact_report::{Aggregate, aggregate_note, latex, summary_csv};
+use reenact_report::{
+    Aggregate, aggregate_note, latex, short_report, short_report_of_several, standalone_document,
+    summary_csv,
+};
 
 use crate::exit::Failure;
 use crate::output;
+use crate::tables::TableFormat;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
-    /// Aligned text, as `reenact run` prints it
+    /// The short report, as `reenact run` prints it, or every table with --full
     Terminal,
     /// Every table, as GitHub-flavoured Markdown
     #[value(alias = "md")]
@@ -31,6 +35,20 @@ pub enum Format {
 }
 
 impl Format {
+    /// The same format, for tables that `--table` picked.
+    pub fn for_tables(self) -> Result<TableFormat, Failure> {
+        match self {
+            Self::Terminal => Ok(TableFormat::Terminal),
+            Self::Markdown => Ok(TableFormat::Markdown),
+            Self::Csv => Ok(TableFormat::Csv),
+            Self::Json => Ok(TableFormat::Json),
+            Self::Latex => Ok(TableFormat::Latex),
+            Self::Junit | Self::Note => Err(Failure::bad_input(
+                "JUnit and the note have no tables; leave out --table, or choose another format",
+            )),
+        }
+    }
+
     /// The format that a file's extension suggests.
     pub fn of_file(path: &Path) -> Result<Self, Failure> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -72,6 +90,22 @@ impl Report {
             (Format::Note, Self::One(run)) => reenact_report::note(run),
             (Format::Note, Self::Several(runs)) => aggregate_note(runs),
         })
+    }
+
+    /// The short report. `folder` is that of a single run.
+    pub fn short(&self, folder: &Path) -> Document {
+        match self {
+            Self::One(run) => short_report(run, &folder.display().to_string()),
+            Self::Several(runs) => short_report_of_several(runs),
+        }
+    }
+
+    /// The document that `--table` picks from.
+    pub fn standalone(&self) -> Document {
+        match self {
+            Self::One(run) => standalone_document(run),
+            Self::Several(runs) => runs.document(),
+        }
     }
 
     fn document(&self) -> Document {

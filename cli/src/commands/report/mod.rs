@@ -4,7 +4,8 @@ mod format;
 
 use std::path::{Path, PathBuf};
 
-use reenact_analysis::{Standing, Summary};
+use reenact_analysis::{Standing, Status, Summary};
+use reenact_document::{document_terminal, list};
 use reenact_inspect::{checked_summary, explorer};
 use reenact_report::Aggregate;
 use reenact_report::html::{self, document_page};
@@ -14,6 +15,7 @@ use self::format::{Format, Report};
 use super::write_page;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::output;
+use crate::tables::Picked;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +28,11 @@ pub struct Args {
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
+    /// Print every table, and not the short report. A file always gets every table
+    #[arg(long, conflicts_with = "names")]
+    full: bool,
+    #[command(flatten)]
+    tables: Picked,
     /// Write to this file instead of standard output
     #[arg(short, long, alias = "output", value_name = "FILE")]
     out: Option<PathBuf>,
@@ -33,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Add an explorer of the events and answers to the page, which only you can then read
-    #[arg(long, requires = "html")]
+    #[arg(long, requires = "html", conflicts_with = "names")]
     with_text: bool,
     /// Exit with 0 once the report is written, and not with the code of the run
     #[arg(long)]
@@ -55,28 +62,43 @@ pub fn execute(args: Args) -> Outcome {
         runs.push((folder.display().to_string(), rebuilt(folder)?));
     }
     let exit = Exit::of_all(runs.iter().map(|(_, summary)| exit_of(summary)));
+    let doubts: Vec<String> = runs.iter().filter_map(doubts).collect();
     let report = match <[_; 1]>::try_from(runs) {
         Ok([(_, summary)]) => Report::One(Box::new(summary)),
         Err(runs) => Report::Several(Aggregate::new(runs)),
     };
+    let picked = args.tables.of(|| report.standalone())?;
+    let width = output::width().filter(|_| file.is_none());
+    let text = match (format, &picked) {
+        (None, _) => None,
+        (Some(format), Some(tables)) => Some(format.for_tables()?.render(tables, width)?),
+        (Some(Format::Terminal), None) if !args.full && file.is_none() => {
+            Some(document_terminal(&report.short(&args.runs[0]), width))
+        }
+        (Some(format), None) => Some(report.render(format, width)?),
+    };
+    if picked.is_some() {
+        doubts.iter().for_each(|doubt| output::say(doubt));
+    }
     if let Some(page) = page {
-        let text = match &report {
-            Report::One(summary) if args.with_text => {
+        let text = match (&picked, &report) {
+            (Some(tables), _) => document_page(tables),
+            (_, Report::One(summary)) if args.with_text => {
                 let explorer = explorer(&args.runs[0], summary)?;
                 output::say("The page holds logged text, so only you can read its file.");
                 html::run_page(summary, Some(&explorer))
             }
-            Report::One(summary) => html::run_page(summary, None),
-            Report::Several(runs) => document_page(&runs.document()),
+            (_, Report::One(summary)) => html::run_page(summary, None),
+            (_, Report::Several(runs)) => document_page(&runs.document()),
         };
         write_page(&page, &text)?;
     }
-    match (format, file) {
-        (Some(format), Some(file)) => {
-            file.write(&report.render(format, None)?)?;
+    match (text, file) {
+        (Some(text), Some(file)) => {
+            file.write(&text)?;
             output::say(&format!("Wrote {}", file.path().display()));
         }
-        (Some(format), None) => output::print(&report.render(format, output::width())?)?,
+        (Some(text), None) => output::print(&text)?,
         (None, _) => {}
     }
     Ok(if args.exit_zero { Exit::Done } else { exit })
@@ -122,6 +144,24 @@ fn rebuilt(folder: &Path) -> Result<Summary, Failure> {
         ));
     }
     Ok(summary)
+}
+
+/// A warning of what a table alone does not show about its run.
+fn doubts((folder, summary): &(String, Summary)) -> Option<String> {
+    let has_warning = summary
+        .checks
+        .iter()
+        .any(|check| check.status == Status::Warn);
+    let doubts = [
+        (summary.simulated, "is simulated"),
+        (!summary.complete, "is incomplete"),
+        (!summary.valid, "failed a check"),
+        (has_warning, "has a check that warns"),
+        (summary.is_held(), "is held by a gate"),
+    ];
+    let doubts = doubts.into_iter().filter(|doubt| doubt.0);
+    let doubts: Vec<&str> = doubts.map(|doubt| doubt.1).collect();
+    (!doubts.is_empty()).then(|| format!("warning: the run in {folder} {}", list(&doubts)))
 }
 
 fn exit_of(summary: &Summary) -> Exit {

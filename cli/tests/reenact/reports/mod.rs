@@ -3,6 +3,7 @@
 mod formats;
 mod rebuilding;
 mod shell;
+mod short;
 
 use crate::harness::{Call, Mock, Project, Response, faithful, sales};
 

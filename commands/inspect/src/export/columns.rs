@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use reenact_analysis::Summary;
+use reenact_analysis::{Summary, judged_preference};
 use reenact_plan::{Error, expected_text};
-use reenact_records::{Outcome, TrialRow};
+use reenact_records::{JudgeDesign, Outcome, PREFERENCE, TrialRow};
 use reenact_runfolder::{RunTexts, StoredEvent};
 use serde_json::{Value, json};
 
@@ -29,6 +29,18 @@ pub struct Column {
 pub struct ExportedRun {
     pub name: String,
     pub summary: Summary,
+    /// The pairwise judges whose opinions count towards a verdict.
+    pub comparing_judges: Vec<JudgeDesign>,
+}
+
+impl ExportedRun {
+    fn score(&self, row: &TrialRow, instrument: &str) -> Option<f64> {
+        match instrument {
+            PREFERENCE if row.arm == self.summary.control() => None,
+            PREFERENCE => judged_preference(row, &self.comparing_judges),
+            _ => reading(row, instrument, &self.summary).value(),
+        }
+    }
 }
 
 type Cell = fn(&ExportedRun, &TrialRow) -> Value;
@@ -114,8 +126,7 @@ impl Columns {
     /// All of a trial's cells but its texts.
     pub fn cells(&self, run: &ExportedRun, row: &TrialRow) -> Vec<Value> {
         let fixed = FIXED.iter().map(|(_, _, cell)| cell(run, row));
-        let scores =
-            (self.instruments.iter()).map(|name| json!(reading(row, name, &run.summary).value()));
+        let scores = (self.instruments.iter()).map(|name| json!(run.score(row, name)));
         let labels = self.labels.iter().map(|name| json!(row.labels.get(name)));
         fixed.chain(scores).chain(labels).collect()
     }

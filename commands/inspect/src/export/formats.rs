@@ -10,7 +10,7 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
-use reenact_document::spreadsheet_text;
+use reenact_report::spreadsheet_text;
 use reenact_runfolder::PARQUET_WRITER;
 use serde_json::Value;
 

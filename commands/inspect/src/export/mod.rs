@@ -8,6 +8,7 @@ mod formats;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use reenact_analysis::Tally;
 use reenact_plan::Error;
 use reenact_runfolder::{Kind, Output, StoredRun};
 
@@ -27,11 +28,16 @@ pub fn export(folders: &[PathBuf], path: &Path, with_text: bool) -> Result<u64, 
     let (mut runs, mut labels) = (Vec::new(), BTreeSet::new());
     for folder in folders {
         let stored = StoredRun::open(folder)?;
+        let study = &stored.plan.study;
+        let mut tally = Tally::new(study);
         stored.each_events_rows(|rows| {
+            tally.add_event(&rows);
             labels.extend(rows.into_iter().flat_map(|row| row.labels.into_keys()));
             Ok(())
         })?;
+        let comparers = tally.settled().comparing_judges().into_iter();
         let run = ExportedRun {
+            comparing_judges: comparers.map(|at| study.judges[at].clone()).collect(),
             name: folder.display().to_string(),
             summary: checked_summary(folder)?,
         };

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use reenact_document::spreadsheet_text;
 use reenact_plan::{Error, suggest};
+use reenact_report::spreadsheet_text;
 use reenact_runfolder::{
     Kind, Output, RunTexts, StoredEvent, StoredRun, read_summary, stored_marks,
 };

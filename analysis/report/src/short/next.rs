@@ -1,0 +1,105 @@
+//! The command that best follows a result.
+
+use reenact_analysis::{Ending, Summary};
+use reenact_records::{Basis, Verdict};
+
+use crate::words::harmed_slices;
+
+/// What a run needs, the most pressing first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Audit,
+    Finishing,
+    Mending,
+    Explaining,
+    Release,
+    Evidence,
+    Nothing,
+}
+
+pub struct Step {
+    pub need: Need,
+    pub text: String,
+}
+
+pub fn step(summary: &Summary, folder: &str) -> Step {
+    let (need, text) =
+        unfinished(summary, &quoted(folder)).unwrap_or_else(|| finished(summary, &quoted(folder)));
+    Step {
+        need,
+        text: format!("Next: {text}."),
+    }
+}
+
+fn unfinished(summary: &Summary, run: &str) -> Option<(Need, String)> {
+    Some(match summary.ending {
+        _ if summary.differs_from_stored() => (
+            Need::Audit,
+            format!("`reenact audit {run}` names what was changed"),
+        ),
+        Ending::Complete => return None,
+        Ending::Shard => (
+            Need::Finishing,
+            format!("`reenact merge {run} … --out DIR` joins it with the other shards"),
+        ),
+        Ending::Pilot if !summary.valid => (
+            Need::Mending,
+            "mend what the failed check names and run again, or go on anyway with `--keep-going`"
+                .into(),
+        ),
+        _ => (
+            Need::Finishing,
+            format!("to resume, repeat the command that started {run}"),
+        ),
+    })
+}
+
+fn finished(summary: &Summary, run: &str) -> (Need, String) {
+    let arms = || summary.variants().chain(summary.full_combination());
+    let has = |verdict| arms().any(|arm| arm.verdict == Some(verdict));
+    let mut open = arms().filter(|arm| arm.verdict == Some(Verdict::Inconclusive));
+    if has(Verdict::Worse) || has(Verdict::Mixed) || !harmed_slices(summary).is_empty() {
+        (
+            Need::Explaining,
+            format!("`reenact explain {run}` shows which answers broke, and where"),
+        )
+    } else if !summary.valid {
+        (
+            Need::Mending,
+            "mend what the failed check names, and run again".into(),
+        )
+    } else if summary.is_held() {
+        let text = format!("`reenact report {run} --table gates` names the events at fault");
+        (Need::Release, text)
+    } else if has(Verdict::Differs) {
+        let text = format!("`reenact label {run}` writes pairs of answers for people to mark");
+        (Need::Evidence, text)
+    } else if open.any(|arm| arm.basis != Some(Basis::Likeness)) {
+        let margin = summary.margin;
+        let text = format!("`reenact power --from {run} --effect {margin}` sizes a larger run");
+        (Need::Evidence, text)
+    } else if summary.comparison.is_none()
+        && arms().any(|arm| arm.verdict.is_some_and(Verdict::clears))
+        && !has(Verdict::Inconclusive)
+    {
+        let text = "replay does not replace live traffic, so confirm it with `reenact canary`";
+        (Need::Nothing, text.into())
+    } else {
+        let text = format!("`reenact report {run} --html report.html` writes a page to share");
+        (Need::Nothing, text)
+    }
+}
+
+/// The path as one word that a shell can be given.
+pub fn quoted(path: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "/._-+:@,".contains(c) || (cfg!(windows) && c == '\\');
+    let path = match path.starts_with('-') {
+        true => format!("./{path}"),
+        false => path.to_owned(),
+    };
+    match path.chars().all(is_plain) {
+        true => path,
+        false => format!("'{}'", path.replace('\'', r"'\''")),
+    }
+}
