@@ -21,9 +21,14 @@ const STYLE: &str = concat!(
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
-/// The page of any document, with no plots.
+/// The page of any document, with no plots. Its tables may come from a regression, so nothing on it
+/// is green.
 pub fn document_page(document: &Document) -> String {
-    Page::default().write(document)
+    let page = Page {
+        is_regression: true,
+        ..Page::default()
+    };
+    page.write(document)
 }
 
 /// What a page adds to its document.

@@ -1,8 +1,8 @@
 //! A run's first screen: what stands in the way, the most urgent result, and then the others.
 
 use maud::{Markup, html};
-use reenact_analysis::{Arm, Status, Summary, sentences, together};
-use reenact_document::{gather, inert};
+use reenact_analysis::{Arm, HeadlinePart, Status, Summary, headline_parts};
+use reenact_document::inert;
 use reenact_records::Verdict;
 use serde_json::Value;
 
@@ -97,22 +97,10 @@ impl Opening<'_> {
 
 /// What the headline says beyond each arm's verdict: its causes, its limits and its gates.
 fn remarks(summary: &Summary) -> String {
-    let decided = decided(summary);
-    let mut shown: Vec<String> = (decided.iter())
-        .filter_map(|(_, arm)| sentences(summary, arm))
-        .collect();
-    let variants = decided.into_iter().filter(|(_, arm)| !arm.combination);
-    for (verdict, arms) in gather(variants) {
-        // The first of them may have had its own sentences.
-        let groups = [&arms[..], &arms[1..]].into_iter();
-        let groups = groups.filter(|arms| !arms.is_empty());
-        shown.extend(groups.map(|arms| together(summary, verdict, arms)));
-    }
-    shown.push("What follows is about each change alone.".to_owned());
-    // The full stop keeps a match from starting in the middle of a sentence.
-    let mut headline = format!(". {}", summary.headline);
-    for sentences in shown {
-        headline = headline.replacen(&format!(". {sentences}"), ".", 1);
-    }
-    headline[1..].trim().to_owned()
+    let parts = headline_parts(summary).into_iter();
+    let remarks = parts.filter_map(|part| match part {
+        HeadlinePart::Opening(text) | HeadlinePart::Remark(text) => Some(text),
+        HeadlinePart::Verdict(_) => None,
+    });
+    remarks.collect::<Vec<_>>().join(" ")
 }
