@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::{MARKUP, SETTINGS, compared, events, explored, uneven, write_page};
 use crate::harness::{Project, Response, SWAP, assert_has, assert_near, faithful, sale, sales};
 
-struct Data {
-    index: Value,
+pub struct Data {
+    pub index: Value,
     stories: Vec<Value>,
 }
 
 impl Data {
     /// Each element ends at its first `<`, so any `<` in its JSON would make it unreadable.
-    fn of(project: &Project) -> Self {
+    pub fn of(project: &Project) -> Self {
         let page = project.read("page.html");
         let elements = page.split("<script type=\"application/json\"").skip(1);
         let mut values = elements.map(|element| {
@@ -47,13 +47,13 @@ impl Data {
         &self.stories[self.place(id)]
     }
 
-    fn trial(&self, id: &str, arm: &str) -> &Value {
+    pub fn trial(&self, id: &str, arm: &str) -> &Value {
         let mut trials = list(&self.story(id)["trials"]);
         trials.find(|trial| trial["arm"] == arm).unwrap()
     }
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
+pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 

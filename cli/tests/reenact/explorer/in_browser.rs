@@ -1,7 +1,8 @@
 //! The explorer, used in headless Chromium.
 
-use super::{MARKUP, ODD_ID, SETTINGS, compared, events, explored, uneven};
-use crate::{harness::Project, pages::browser};
+use super::{MARKUP, ODD_ID, SETTINGS, compared, events, explored, refunds, uneven};
+use crate::harness::{Project, SWAP, faithful, sales};
+use crate::pages::browser;
 
 /// Runs one function of `steps.py`.
 fn drive(project: &Project, call: &str) {
@@ -15,7 +16,7 @@ fn a_run_is_sorted_filtered_linked_and_read_by_keyboard() {
     let project = explored(&events(), SETTINGS, uneven);
     let [markup, id] = [MARKUP, ODD_ID].map(|text| serde_json::json!(text));
     let steps = format!(
-        "sorts(page); filters(page); keys(page); links(page, {id}); keeps_text(page, {markup}); \
+        "changes_arm(page); sorts(page); filters(page); keys(page); links(page, {id}); keeps_text(page, {markup}); \
          inspect(page)"
     );
     drive(&project, &steps);
@@ -25,4 +26,18 @@ fn a_run_is_sorted_filtered_linked_and_read_by_keyboard() {
 #[ignore = "needs Chromium and Playwright"]
 fn a_comparison_names_its_own_arms() {
     drive(&compared(), "compares(page); inspect(page)");
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn what_broke_comes_first_with_its_groups_and_causes_on_any_screen() {
+    let steps = "opens_on_what_broke(page); marks_causes(page); counts(page); keeps_filters(page); \
+                 inspect(page); on_a_phone(page)";
+    drive(&refunds(), steps);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn every_event_is_listed_where_none_broke() {
+    drive(&explored(&sales(3), SWAP, faithful), "none_broke(page)");
 }

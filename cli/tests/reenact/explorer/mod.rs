@@ -2,6 +2,7 @@
 
 mod data;
 mod in_browser;
+mod losses;
 
 use serde_json::{Value, json};
 
@@ -70,6 +71,42 @@ fn compared() -> Project {
     let project = Project::empty();
     project.write_lines("old.jsonl", &baseline);
     project.write_lines("new.jsonl", &candidate);
+    project.reenact("compare old.jsonl new.jsonl --out run --keep-going");
+    write_page(&project);
+    project
+}
+
+/// Two logs of 120 orders, of which every fifth asks for a refund and every third is German. For a
+/// refund the candidate's prompts lack the `SKU:` line, and its answers the code. It also gets the
+/// price of `q10` wrong, and of `q7`, which is no refund.
+fn refunds() -> Project {
+    let order = |n: usize, is_candidate: bool| {
+        let (price, is_refund) = (1000 + 50 * n, n.is_multiple_of(5));
+        let topic = if is_refund { "refund" } else { "delivery" };
+        let (line, code) = match is_candidate && is_refund {
+            true => (String::new(), String::new()),
+            false => (format!("\n- SKU: KX-{n}"), format!(" for KX-{n}")),
+        };
+        let stated = if is_candidate && [7, 10].contains(&n) { 99 } else { price };
+        let call = json!({"id": "t", "type": "function", "function": {"name": "find", "arguments": "{}"}});
+        json!({
+            "id": format!("q{n}"),
+            "labels": {"lang": if n.is_multiple_of(3) { "de" } else { "en" }},
+            "expected": format!("${price} for KX-{n}"),
+            "messages": [
+                {"role": "system", "content": format!("Be brief.\nSKU: private-{}", n + usize::from(is_candidate))},
+                {"role": "user", "content": format!("What does my {topic} come to?")},
+                {"role": "assistant", "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": "t", "content": format!("Price: ${price}{line}")},
+                {"role": "assistant", "content": format!("It is ${stated}{code}.")},
+            ],
+        })
+    };
+    let project = Project::empty();
+    for (file, is_candidate) in [("old.jsonl", false), ("new.jsonl", true)] {
+        let events = Vec::from_iter((1..=120).map(|n| order(n, is_candidate)));
+        project.write_lines(file, &events);
+    }
     project.reenact("compare old.jsonl new.jsonl --out run --keep-going");
     write_page(&project);
     project

@@ -1,5 +1,6 @@
-"""What a reader does with the explorer, on the run and the comparison of mod.rs."""
+"""What a reader does with the explorer, on the runs and the comparisons of mod.rs."""
 
+import re
 import shlex
 from urllib.parse import quote
 
@@ -14,7 +15,32 @@ def go_to(page: Page, fragment: str) -> None:
     page.evaluate("fragment => { location.hash = fragment }", fragment)
 
 
+def choices(page: Page, menu: str) -> list[str]:
+    return page.get_by_label(menu, exact=True).locator("option").all_inner_texts()
+
+
+def changes_arm(page: Page) -> None:
+    arm, title = page.get_by_label("Arm", exact=True), page.locator("#ex-title")
+    broke = listed(page)
+    page.locator(".ex-row", has_text="B-2?").click()
+    arm.select_option("control")
+    expect(title).to_have_text("e2")
+    expect(page.locator("#ex-count")).to_have_text("40 events")
+    arm.select_option("swap")
+    expect(title).to_have_text("e2")
+    assert listed(page) == broke
+    go_to(page, "event=e1&arm=control")
+    expect(title).to_have_text("e1")
+    arm.select_option("swap")
+    expect(title).to_have_text("e1")
+    expect(page.locator("#ex-unlisted")).to_be_visible()
+    page.get_by_role("button", name="Next").click()
+    expect(title).to_have_text(broke[0])
+
+
 def sorts(page: Page) -> None:
+    page.get_by_label("Show", exact=True).select_option("all")
+    page.get_by_label("Sort by").select_option("losses")
     page.get_by_label("Instrument").select_option("recall")
     assert listed(page)[:2] == ["e3", "e2"]
     assert len(listed(page)) < 25, "rows out of view are drawn"
@@ -55,7 +81,7 @@ def keys(page: Page) -> None:
     expect(page.locator("#ex-title")).to_be_focused()
     expect(page.get_by_role("listbox").get_by_role("option", selected=True)).to_contain_text("e2")
     control, variant = (page.locator(".ex-pane").nth(at) for at in (0, 1))
-    expect(control.locator(".ex-only")).to_have_text(["42"])
+    expect(control.locator(".ex-lost")).to_have_text(["42"])
     expect(variant.locator(".ex-found")).to_have_text(["1,100 dollars"])
     expect(variant.locator(".ex-missed")).to_have_text(["42"])
     expect(page.locator(".ex-ruling")).to_have_text(["control is much better"] * 2)
@@ -86,8 +112,98 @@ def keeps_text(page: Page, markup: str) -> None:
 
 
 def compares(page: Page) -> None:
+    assert listed(page) == ["e2"]
+    expect(page.locator(".ex-cause")).to_contain_text("No longer retrieved:prices")
+    page.get_by_label("Show", exact=True).select_option("all")
     page.get_by_label("Instrument").select_option("recall")
     assert listed(page) == ["e2", "e1", "e3"]
     expect(page.locator(".ex-pane h4")).to_have_text(["baseline old", "candidate old"])
     expect(page.locator(".ex-pane").nth(1).locator(".ex-missed")).to_have_text(["42", "prices"])
     assert "control" not in page.locator("#explorer").inner_text()
+
+
+def none_broke(page: Page) -> None:
+    expect(page.locator("#ex-losses")).to_contain_text(re.compile("^No answer (broke|changed) in swap"))
+    assert sorted(listed(page)) == ["e1", "e2", "e3"]
+    assert choices(page, "Show")[0] == "All (3)"
+    expect(page.locator("#ex-groups")).to_be_hidden()
+    expect(page.locator(".ex-cause")).to_have_count(0)
+
+
+def opens_on_what_broke(page: Page) -> None:
+    expect(page.locator("#ex-losses")).to_contain_text("25 of 120 answers broke in candidate.")
+    expect(page.locator("#ex-count")).to_have_text("25 of 120 events")
+    assert listed(page)[:2] == ["q10", "q7"], "wrong answers come before partial ones"
+    expect(page.locator("#ex-title")).to_have_text("q10")
+
+
+def marks_causes(page: Page) -> None:
+    baseline, candidate = (page.locator(".ex-pane").nth(at) for at in (0, 1))
+    lost, wrong = baseline.locator(".ex-lost"), candidate.locator(".ex-wrong")
+    expect(lost).to_have_text(["$1500", "KX-10"])
+    expect(wrong).to_have_text(["$99"])
+    label = "mark => getComputedStyle(mark, '::after').content"
+    assert [mark.first.evaluate(label) for mark in (lost, wrong)] == ['"lost"', '"unsupported"']
+    expect(page.locator(".ex-cause del")).to_have_text(["SKU: KX-10"])
+
+
+def counts(page: Page) -> None:
+    group = page.get_by_role("button", name="refund").first
+    page.get_by_label("Label", exact=True).select_option(label="lang")
+    assert choices(page, "Value") == ["Any (25)", "en (17)", "de (8)"]
+    group.press("Space")
+    expect(group).to_have_attribute("aria-pressed", "true")
+    expect(group).to_be_focused()
+    assert choices(page, "Value") == ["Any (24)", "en (16)", "de (8)"]
+    page.get_by_label("Value").select_option(label="de (8)")
+    assert choices(page, "Show")[:2] == ["Broke (8)", "All (8)"]
+    page.get_by_label("Search").fill("q1")
+    assert sorted(listed(page)) == ["q105", "q120", "q15"]
+    expect(group).to_contain_text("(3)")
+
+
+def keeps_filters(page: Page) -> None:
+    page.get_by_label("Sort by").select_option("sample")
+    page.get_by_role("button", name="Next").click()
+    events, link = listed(page), page.get_by_role("link", name="Link to this event").get_attribute("href")
+    expect(page).to_have_url(page.url.split("#")[0] + link)
+    page.reload()
+    expect(page.locator("#ex-title")).to_have_text(events[1])
+    assert listed(page) == events
+    expect(page.get_by_role("button", name="refund", pressed=True)).to_be_visible()
+    # A short link, as from a gate, lists its event whatever the filters were.
+    for event, count in [("q7", "25 of 120 events"), ("q1", "120 events")]:
+        go_to(page, f"event={event}&arm=candidate")
+        expect(page.locator("#ex-title")).to_have_text(event)
+        expect(page.locator("#ex-count")).to_have_text(count)
+    go_to(page, "arm=none&show=none&sort=none&group=none&label=none&value={&search=q11")
+    expect(page.locator("#ex-count")).to_have_text("2 of 120 events")
+    page.get_by_label("Search").fill("q119")
+    page.get_by_role("button", name="Show the 1 outside").click()
+    assert listed(page) == ["q119"]
+
+
+def on_a_phone(page: Page) -> None:
+    page.set_viewport_size({"width": 375, "height": 667})
+    go_to(page, "show=broke&search=refund")
+    rows, title = page.get_by_role("listbox"), page.locator("#ex-title")
+    expect(title).to_be_hidden()
+    rows.press("End")
+    for leave in (page.go_back, page.get_by_role("button", name="Back to the list").click, lambda: page.keyboard.press("Escape")):
+        chosen = rows.get_by_role("option", selected=True)
+        chosen.click()
+        expect(title).to_be_in_viewport()
+        expect(rows).to_be_hidden()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page.get_by_role("button", name="Previous").click()
+        event = title.inner_text()
+        leave()
+        expect(rows).to_be_focused()
+        expect(chosen.locator(".ex-id")).to_have_text(event)
+        expect(chosen).to_be_in_viewport()
+        expect(page.locator("#ex-count")).to_have_text("24 of 120 events")
+    # A link to an event has no list before it in the history.
+    go_to(page, "event=q7")
+    expect(title).to_be_in_viewport()
+    page.get_by_role("button", name="Back to the list").click()
+    expect(rows.get_by_role("option", selected=True)).to_be_in_viewport()

@@ -8,10 +8,11 @@ use reenact_records::Score;
 use reenact_runfolder::{RunTexts, Shown, StoredEvent, StoredRun};
 use reenact_wire::{Role, Text};
 
+use super::losses::LostAnswers;
 use super::marker::Marker;
 use super::story::{Call, Excerpt, Ranking, Story, Trial, Verdict};
 
-pub fn story(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<Story, Error> {
+pub fn story(run: &StoredRun, texts: &RunTexts, lost: &LostAnswers, stored: &StoredEvent) -> Result<Story, Error> {
     let answers = stored.rows.iter().map(|row| texts.answer(stored, row));
     let answers = answers.collect::<Result<Vec<_>, _>>()?;
     let mut marker = Marker {
@@ -51,6 +52,7 @@ pub fn story(run: &StoredRun, texts: &RunTexts, stored: &StoredEvent) -> Result<
         let verdicts = texts.verdicts(stored, row)?.into_iter();
         let given = verdicts.filter(|verdict| verdict.score != Score::NotApplicable);
         trial.verdicts = given.map(verdict).collect();
+        trial.diagnosis = lost.diagnosis(stored, row);
         trials.push(trial);
     }
 

@@ -7,7 +7,10 @@ pub const SCRIPT: &str = concat!(
     "\"use strict\";\n{\n",
     include_str!("script/text.js"),
     include_str!("script/query.js"),
+    include_str!("script/address.js"),
+    include_str!("script/controls.js"),
     include_str!("script/list.js"),
+    include_str!("script/cause.js"),
     include_str!("script/story.js"),
     include_str!("script/main.js"),
     "}\n",
@@ -30,6 +33,15 @@ pub fn section(index: &str, stories: &str) -> Markup {
             }
             noscript { p { "The explorer needs JavaScript." } }
             div #ex-app hidden {
+                p #ex-losses {}
+                div #ex-checks .ex-alert.ex-bad hidden {
+                    "These checks failed, so what follows may come from the measurement and not from the variant:"
+                    ul #ex-failed {}
+                }
+                div #ex-groups role="group" aria-labelledby="ex-groups-title" hidden {
+                    h3 #ex-groups-title {}
+                    div #ex-group-buttons {}
+                }
                 (controls())
                 p #ex-withheld .ex-alert.ex-bad hidden {
                     "This instrument is withheld for this arm. "
@@ -38,7 +50,9 @@ pub fn section(index: &str, stories: &str) -> Markup {
                 p #ex-lost .ex-alert.ex-warn role="alert" hidden {}
                 p #ex-count role="status" {}
                 p #ex-none hidden {
-                    "No event matches. " button #ex-clear type="button" { "Clear the filters" }
+                    "No event matches."
+                    button #ex-widen type="button" {}
+                    button #ex-clear type="button" { "Clear the filters" }
                 }
                 div #ex-panes {
                     div #ex-side {
@@ -97,11 +111,13 @@ fn open_event() -> Markup {
                     select #ex-repeat autocomplete="off" {}
                 }
                 span #ex-steps {
+                    button #ex-back type="button" aria-label="Back to the list" { "← List" }
                     button #ex-previous type="button" { "Previous" }
                     button #ex-next type="button" { "Next" }
                     a #ex-link href="#explorer" aria-label="Link to this event" { "Link" }
                 }
             }
+            p #ex-unlisted .ex-alert.ex-warn hidden {}
             div #ex-about {}
             div #ex-story {}
             h4 { "Go deeper" }

@@ -1,26 +1,31 @@
 //! The part of a report's page that lists events and their answers.
 //!
 //! `collect` gathers each event's text as a `story`, `marker` marks its facts, `columns` gives its
-//! scores, and `markup` has the HTML. The list's data is one JSON element and each story is
+//! scores, `losses` takes what broke from `explain`, `vanished` quotes lost lines, and `markup` has
+//! the HTML. The list's data is one JSON element and each story is
 //! another, which the script parses when the event is opened.
 
 mod collect;
 mod columns;
+mod losses;
 mod marker;
 mod markup;
 mod story;
+mod vanished;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use reenact_analysis::Summary;
 use reenact_plan::Error;
 use reenact_report::html::ExplorerSection;
-use reenact_runfolder::StoredRun;
+use reenact_runfolder::{StoredEvent, StoredRun};
 use serde::Serialize;
 
 use self::columns::{Column, Readings};
-use self::story::Excerpt;
+use self::losses::{Losses, LostAnswers};
+use self::story::{Excerpt, Story};
+use crate::explain::explain;
 
 const MAX_EVENTS: u64 = 50_000;
 const MAX_MEGABYTES: usize = 250;
@@ -41,12 +46,27 @@ struct Entry {
     breaching: BTreeSet<String>,
 }
 
+impl Entry {
+    fn of(stored: &StoredEvent, story: &Story) -> Option<Self> {
+        let first = stored.rows.first()?;
+        let breaching = story.trials.iter().filter(|trial| !trial.breaches.is_empty());
+        Some(Self {
+            id: first.event.clone(),
+            opening: Excerpt::cut(story.question.text.trim(), OPENING_CHARS).text,
+            labels: first.labels.clone().into_iter().collect(),
+            flagged: stored.event.is_flagged(),
+            breaching: breaching.map(|trial| trial.arm.clone()).collect(),
+        })
+    }
+}
+
 #[derive(Serialize)]
 struct Index<'a> {
     run: &'a str,
     arms: Vec<&'a str>,
     events: &'a [Entry],
     columns: Vec<Column<'a>>,
+    losses: Vec<Losses<'a>>,
 }
 
 /// Builds the explorer for a run folder.
@@ -60,23 +80,35 @@ pub fn explorer(folder: &Path, summary: &Summary) -> Result<ExplorerSection, Err
     }
     let (texts, mut readings) = (run.texts()?, Readings::new(&run.plan.study));
     let (mut entries, mut stories) = (Vec::new(), String::new());
+    let explanation = explain(folder, summary)?;
+    let lost = LostAnswers::of(&explanation);
     run.each_event(|stored| {
-let story = collect::story(&run, &texts, &stored)?;
-let Some(first) = stored.rows.first() else { return Ok(()); };
-stories += &json_element("", &story)?;
-if stories.len() > MAX_MEGABYTES * 1_000_000 {
-return Err(Error::bad_input(format!("the explorer holds at most {MAX_MEGABYTES} MB of text, which the run's first {} events \
-                 fill; {INSTEAD}", entries.len()))); }
-let breaching = story.trials.iter().filter(|trial| !trial.breaches.is_empty());
-entries.push(Entry { id: first.event.clone(), opening: Excerpt::cut(story.question.text.trim(), OPENING_CHARS).text, labels: first.labels.clone().into_iter().collect(), flagged: stored.event.is_flagged(), breaching: breaching.map(|trial| trial.arm.clone()).collect(), });
-readings.add_event(&stored.rows);
-Ok(()) })?;
+        let story = collect::story(&run, &texts, &lost, &stored)?;
+        let Some(entry) = Entry::of(&stored, &story) else {
+            return Ok(());
+        };
+        stories += &json_element("", &story)?;
+        if stories.len() > MAX_MEGABYTES * 1_000_000 {
+            let events = entries.len();
+            return Err(Error::bad_input(format!(
+                "the explorer holds at most {MAX_MEGABYTES} MB of text, which the run's first \
+                 {events} events fill; {INSTEAD}"
+            )));
+        }
+        entries.push(entry);
+        readings.add_event(&stored.rows);
+        Ok(())
+    })?;
     let readings = readings.settled();
+    let ids = entries.iter().map(|entry| entry.id.as_str());
+    let places: HashMap<&str, usize> = ids.zip(0..).collect();
+    let variants = explanation.worst_first().into_iter();
     let index = Index {
         run: &folder.to_string_lossy(),
         arms: summary.arms.iter().map(|arm| arm.name.as_str()).collect(),
         events: &entries,
         columns: readings.columns(summary),
+        losses: variants.map(|arm| Losses::of(arm, &places)).collect(),
     };
     let index = json_element(r#" id="ex-index""#, &index)?;
     Ok(ExplorerSection {

@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use reenact_analysis::broken_by;
 use reenact_events::Event;
+use reenact_judges::Grade;
 use reenact_records::{FactCounts, Outcome, Score, Study, TrialRow};
 use reenact_runfolder::Shown;
 use serde::Serialize;
+
+use crate::explain::{BeforeAfter, Cause};
 
 /// The most characters of a question, an answer or an explanation that a page holds.
 const MAX_TEXT_CHARS: usize = 20_000;
@@ -163,6 +166,30 @@ pub struct Verdict {
     pub claims: Vec<(Excerpt, bool)>,
 }
 
+/// Why one answer lost.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    pub grades: Option<BeforeAfter<Grade>>,
+    pub causes: Vec<QuotedCause>,
+    pub reason: Option<Reason>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct QuotedCause {
+    #[serde(flatten)]
+    pub cause: Cause,
+    /// For a vanished line, the lines as they were logged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<Excerpt>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reason {
+    pub judge: String,
+    pub shown: Shown,
+    pub text: Excerpt,
+}
+
 /// A trial's row, and the text behind it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Trial {
@@ -182,6 +209,9 @@ pub struct Trial {
     /// What each judge said of it.
     pub verdicts: Vec<Verdict>,
     pub breaches: Vec<String>,
+    /// Why it lost, if it is its event's worst repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
 }
 
 impl Trial {
@@ -200,6 +230,7 @@ impl Trial {
             retrieved: None,
             verdicts: Vec::new(),
             breaches: broken_by(study, row),
+            diagnosis: None,
         }
     }
 }

@@ -45,8 +45,13 @@ class EventList {
     this.place = this.events.indexOf(event);
     const [box, height] = [this.box, this.rowHeight];
     const top = this.place * height;
-    box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + height - box.clientHeight));
+    if (this.place >= 0) box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + height - box.clientHeight));
     this.draw();
+  }
+
+  /** Scrolls the page to the chosen row, since the list may reach below the window. */
+  reveal() {
+    this.drawn.get(this.place)?.scrollIntoView({ block: "nearest" });
   }
 
   draw() {
@@ -82,7 +87,7 @@ class EventList {
     row.setAttribute("role", "option");
     row.setAttribute("aria-posinset", String(place + 1));
     row.setAttribute("aria-setsize", String(this.events.length));
-    row.addEventListener("click", () => this.choose(this.events[place], isStacked()));
+    row.addEventListener("click", () => this.choose(this.events[place], isNarrow()));
     return row;
   }
 
@@ -100,8 +105,7 @@ class EventList {
     const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
     if (press.key in moves) {
       this.move(moves[press.key]);
-      // The list may reach below the window.
-      this.drawn.get(this.place)?.scrollIntoView({ block: "nearest" });
+      this.reveal();
     } else if (press.key === "Enter" && this.place >= 0) {
       this.choose(this.events[this.place], true);
     } else {
@@ -111,9 +115,8 @@ class EventList {
   }
 }
 
-/** Whether the event's text lies under the list, as on a phone, and not beside it. */
-const isStacked = () =>
-  part("event").getBoundingClientRect().top >= part("list").getBoundingClientRect().bottom;
+/** Whether the list and the open event take turns, as on a phone. The style sheet has the same width. */
+const isNarrow = () => matchMedia("(max-width: 52rem)").matches;
 
 const CAVEATS = { partial: "partly scored", flagged: "not counted", unscored: "unscored", inapplicable: "n/a" };
 
@@ -123,8 +126,8 @@ const warnings = (entry, arm) => [
   entry.flagged && tag("flagged", "ex-warn"),
 ];
 
-/** @param {Entry} entry @param {Cell} cell @param {Column} column */
-function eventRow(entry, cell, column) {
+/** @param {Entry} entry @param {Cell} cell @param {Column} column @param {string} [loss] What became of its answer. */
+function eventRow(entry, cell, column, loss) {
   const { score, change, caveat } = cell;
   const reading = element("span", "ex-reading");
   if (score === undefined) {
@@ -137,7 +140,7 @@ function eventRow(entry, cell, column) {
     reading.append(element("span", tone, change === undefined ? figure(score) : signed(change)), bar);
   }
   const isNoted = caveat === "partial" || caveat === "flagged";
-  const top = element("span", "ex-line", element("bdi", "ex-id", entry.id), ...warnings(entry, column.arm), isNoted && tag(CAVEATS[caveat]));
+  const top = element("span", "ex-line", element("bdi", "ex-id", entry.id), loss && tag(loss, "ex-bad"), ...warnings(entry, column.arm), isNoted && tag(CAVEATS[caveat]));
   const words = element("bdi", "ex-opening", caveat === "unscored" ? cell.why : entry.opening);
   return element("div", "ex-row", reading, element("span", "ex-gist", top, words));
 }

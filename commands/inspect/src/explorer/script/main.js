@@ -1,74 +1,51 @@
-// The controls, and the URL fragment that records them.
+// Ties the controls, the list, the open event and the address together.
 
-/** The most values of one label that its menu offers. A search for `name=value` reaches the rest. */
-const MAX_VALUES = 500;
 /** Browsers limit how often a page may rewrite its address. */
 const ADDRESS_DELAY_MS = 300;
-
-/** @param {string} id */
-const menu = (id) => /** @type {HTMLSelectElement} */ (part(id));
-/** @param {string} id */
-const input = (id) => /** @type {HTMLInputElement} */ (part(id));
-
-/** Keeps the menu's choice if it is still on offer.
- * @param {string} id @param {[string, string][]} options Values and their words. */
-function offer(id, options, wanted = menu(id).value) {
-  menu(id).replaceChildren(...options.map(([value, words]) => new Option(plain(words), value)));
-  if (options.some(([value]) => value === wanted)) menu(id).value = wanted;
-}
+/** Marks an entry of the history whose previous entry is the list. */
+const FROM_LIST = "from the list";
 
 class Explorer {
-  constructor() {
-    /** @type {Index} */
-    this.index = JSON.parse(part("index").textContent ?? "");
+  /** @param {Index} index */
+  constructor(index) {
+    this.index = index;
     this.stories = [...part("stories").children];
-    this.finder = new Finder(this.index, (event) => this.read(event));
-    this.list = new EventList(
-      (event) => eventRow(this.index.events[event], this.column.cells[event] ?? {}, this.column),
-      (event, enter) => this.choose(event, enter),
-    );
-    const losers = this.index.columns.filter((column) => column.finding === "worse");
-    losers.sort((a, b) => (a.effect ?? 0) - (b.effect ?? 0));
-    const { arms, columns } = this.index;
-    this.column = losers[0] ?? columns.find((column) => column.arm !== arms[0]) ?? columns[0];
+    this.finder = new Finder(index, (event) => this.read(event));
+    this.controls = new Controls(this.finder, (change) => this.change(change));
+    this.list = new EventList((event) => this.row(event), (event, enter) => this.choose(event, enter));
+    this.query = this.finder.settle({});
     this.event = -1;
     this.addressTimer = 0;
   }
 
   start() {
-    if (!this.column) return part("app").replaceWith(element("p", "", "The run stopped before any event was scored."));
-    part("app").hidden = false;
-    const arms = new Set(this.index.columns.map((column) => column.arm));
-    offer("arm", [...arms].map((arm) => [arm, arm]));
-    const names = [...this.finder.labelNames].sort();
-    offer("label", [["", "Any"], ...names.map((name) => /** @type {[string, string]} */ ([`=${name}`, name]))]);
-    part("label-field").hidden = !names.length;
-    this.listen();
-    this.setColumn(this.column.arm, this.column.instrument);
-    this.refill();
-    this.follow();
-  }
-
-  listen() {
     const on = (/** @type {string} */ id, /** @type {string} */ type, /** @type {() => void} */ act) =>
       part(id).addEventListener(type, act);
-    const recolumn = () => this.setColumn(menu("arm").value, menu("instrument").value);
-    for (const id of ["arm", "instrument"]) on(id, "change", recolumn);
-    on("label", "change", () => this.offerValues());
-    on("controls", "change", () => this.refillIfChanged());
-    on("search", "input", () => this.refillIfChanged());
     on("repeat", "change", () => (this.drawStory(), this.keepAddress()));
     on("previous", "click", () => this.list.move(-1));
     on("next", "click", () => this.list.move(1));
-    on("clear", "click", () => (this.clearFilters(), this.refill(), part("list").focus()));
+    on("back", "click", () => this.leaveEvent());
+    on("widen", "click", () => (this.change({ only: "all" }), part("list").focus()));
+    on("clear", "click", () => (this.change(NO_FILTERS), part("list").focus()));
     on("copy", "click", () => this.copyCommand());
-    part("event").addEventListener("keydown", (press) => press.key === "Escape" && part("list").focus());
-    addEventListener("hashchange", () => this.follow());
+    part("event").addEventListener("keydown", (press) => press.key === "Escape" && this.leaveEvent());
+    addEventListener("popstate", () => this.follow());
+    part("app").hidden = false;
+    this.refill(this.query, -1);
+    this.follow();
   }
 
-  /** Whether the column holds the first arm's own scores, and so shows no change. */
-  get isLevel() {
-    return this.column.kind === "score" && this.column.arm === this.index.arms[0];
+  get column() {
+    return this.finder.columnOf(this.query);
+  }
+
+  /** Whether a narrow screen shows the open event, in place of the list. */
+  get isReading() {
+    return part("app").classList.contains("ex-reading-event");
+  }
+
+  set isReading(isReading) {
+    part("app").classList.toggle("ex-reading-event", isReading);
   }
 
   /** @param {number} event @returns {Story} */
@@ -76,126 +53,129 @@ class Explorer {
     return JSON.parse(this.stories[event].textContent ?? "");
   }
 
-  /** @param {string} arm @param {?string} instrument */
-  setColumn(arm, instrument) {
-    const own = this.index.columns.filter((column) => column.arm === arm);
-    this.column = own.find((column) => column.instrument === instrument) ?? own[0];
-    menu("arm").value = arm;
-    const words = (/** @type {Column} */ column) => column.instrument + (column.finding ? ` (${column.finding})` : "");
-    offer("instrument", own.map((column) => [column.instrument, words(column)]), this.column.instrument);
-    const [least, most] = this.isLevel ? ["Lowest score", "Highest score"] : ["Biggest loss", "Biggest gain"];
-    offer("order", [["losses", least], ["gains", most], ["sample", "Sample order"]]);
-    const kinds = { all: "All", lower: "Lower", higher: "Higher", same: "Unchanged", unscored: "Unscored", flagged: "Flagged", breaching: "Broke a rule" };
-    offer("only", Object.entries(kinds).flatMap(([kind, name]) => {
-      const count = this.column.cells.filter((cell, at) => cell && KINDS[kind](cell, this.index.events[at], arm)).length;
-      return count || kind === menu("only").value ? [[kind, `${name} (${count.toLocaleString("en")})`]] : [];
-    }));
-    this.offerValues();
-    part("withheld").hidden = !this.column.withheld;
+  /** @param {number} event */
+  row(event) {
+    const [{ arm }, { column }] = [this.query, this];
+    const broken = this.finder.breakOf(event, arm);
+    const note = broken && (broken.grade ? `now ${broken.grade}` : breakWord(this.finder.lossesOf(arm)));
+    return eventRow(this.index.events[event], column.cells[event] ?? {}, column, note);
   }
 
-  offerValues() {
-    const name = menu("label").value.slice(1);
-    /** @type {Map<?string, number>} */
-    const counts = new Map();
-    part("value-field").hidden = !menu("label").value;
-    this.index.events.forEach((entry, at) => {
-      const value = labelOf(entry, name);
-      if (this.column.cells[at]) counts.set(value, (counts.get(value) ?? 0) + 1);
-    });
-    const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MAX_VALUES);
-    /** @type {[string, string][]} */
-    const options = commonest.map(([value, count]) => [JSON.stringify(value), `${value ?? "not set"} (${count.toLocaleString("en")})`]);
-    const any = counts.size > MAX_VALUES ? `Any (${MAX_VALUES} commonest listed)` : "Any";
-    offer("value", [["", any], ...(menu("label").value ? options : [])]);
-  }
-
-  /** @returns {Query} */
-  query() {
-    const value = menu("value").value;
-    return {
-      column: this.column,
-      order: menu("order").value,
-      only: menu("only").value,
-      label: value ? [menu("label").value.slice(1), JSON.parse(value)] : null,
-      words: input("search").value,
-      inAnswers: input("answers").checked,
-    };
-  }
-
-  /** What the list was last filled for. */
-  signature() {
-    return JSON.stringify({ ...this.query(), column: [this.column.arm, this.column.instrument] });
-  }
-
-  /** Leaving the search box also counts as a change, and must not move the list under a click. */
-  refillIfChanged() {
-    if (this.signature() === this.filledFor) return;
-    this.refill();
+  /** @param {Partial<Query>} change */
+  change(change) {
+    const [before, { arm }] = [this.event, change];
+    const wanted = arm === undefined ? { ...this.query, ...change } : this.finder.carried(this.query, arm);
+    const query = this.finder.settle(wanted);
+    const isKept = arm !== undefined && before >= 0;
+    const isHeld = isKept && Boolean(this.finder.columnOf(query).cells[before]);
+    this.refill(query, isHeld ? before : -1);
+    if (isKept && !isHeld) this.warn(element("bdi", "", query.arm), " leaves out event ", element("bdi", "ex-id", this.index.events[before].id), ".");
+    if (this.event < 0) this.isReading = false;
     this.keepAddress();
   }
 
-  clearFilters() {
-    [menu("only").value, menu("label").value, input("search").value] = ["all", "", ""];
-    this.offerValues();
+  /** Lists the query's events, and opens `event`, or the first if that is -1.
+   * @param {Query} query @param {number} event @param {?string} [repeat] */
+  refill(query, event, repeat) {
+    this.query = query;
+    const events = this.finder.find(query);
+    const all = this.column.cells.filter(Boolean).length;
+    const wider = events.length ? 0 : this.finder.matching({ ...query, only: "all" }).length;
+    this.event = event >= 0 ? event : (events[0] ?? -1);
+    this.controls.show(query);
+    const losses = this.finder.lossesOf(query.arm);
+    part("losses").replaceChildren(group("span", "", lossesLine(losses, this.index.arms[0])));
+    part("checks").hidden = !losses.failed_checks.length;
+    part("failed").replaceChildren(...losses.failed_checks.map((check) => element("li", "", check)));
+    part("count").textContent = (events.length === all ? "" : `${grouped(events.length)} of `) + counted(all, "event");
+    part("widen").textContent = `Show the ${grouped(wider)} outside “${kindNames(losses)[query.only]}”`;
+    part("widen").hidden = !wider;
+    part("withheld").hidden = !this.column.withheld;
+    part("none").hidden = events.length > 0;
+    part("side").hidden = !events.length;
+    part("event").hidden = this.event < 0;
+    part("lost").hidden = true;
+    this.list.fill(events);
+    if (this.event >= 0) this.open(this.event, repeat);
   }
 
-  refill() {
-    const events = this.finder.find(this.query());
-    this.filledFor = this.signature();
-    this.list.fill(events);
-    const all = this.column.cells.filter(Boolean).length;
-    const share = events.length === all ? "" : `${events.length.toLocaleString("en")} of `;
-    part("count").textContent = share + counted(all, "event");
-    part("none").hidden = events.length > 0;
-    part("panes").hidden = !events.length;
-    part("lost").hidden = true;
-    this.event = -1;
-    if (events.length) this.open(events[0]);
+  /** @param {Child[]} words */
+  warn(...words) {
+    part("lost").replaceChildren(element("span", "", ...words));
+    part("lost").hidden = false;
   }
 
   /** @param {number} event @param {boolean} enter */
   choose(event, enter) {
     this.open(event);
-    this.keepAddress();
-    if (enter) part("title").focus({ preventScroll: true });
+    if (enter && isNarrow()) {
+      // The event covers the list, so it gets an entry of its own for Back to leave.
+      this.writeAddress();
+      history.pushState(FROM_LIST, "", this.fragment(true));
+    } else {
+      this.keepAddress();
+    }
+    if (enter) this.enterEvent();
     // A long event may have been read to its end, with the list still in view beside it.
-    if (enter || part("event").getBoundingClientRect().top < 0) part("event").scrollIntoView();
+    else if (part("event").getBoundingClientRect().top < 0) part("event").scrollIntoView();
   }
 
-  /** Without a `repeat`, it opens on the one that lost most, or gained most if gains come first.
-   * @param {number} event @param {?string} [repeat] */
+  enterEvent() {
+    this.isReading = true;
+    part("title").focus({ preventScroll: true });
+    part(isNarrow() ? "app" : "event").scrollIntoView();
+  }
+
+  leaveEvent() {
+    if (isNarrow() && history.state === FROM_LIST) return history.back();
+    this.enterList();
+    this.keepAddress();
+  }
+
+  enterList() {
+    this.isReading = false;
+    this.list.show(this.event);
+    part(this.list.events.length ? "list" : "clear").focus();
+    if (isNarrow()) this.list.reveal();
+  }
+
+  /** @param {number} event @param {?string} [repeat] */
   open(event, repeat) {
-    const entry = this.index.events[event];
+    const [entry, { arm }] = [this.index.events[event], this.query];
     this.event = event;
     this.story = this.read(event);
     this.list.show(event);
     const repeats = repeatsOf(this.story, this.column, this.index.arms[0]);
-    const sign = menu("order").value === "gains" ? -1 : 1;
-    const rank = (/** @type {?number} */ reading) => (reading === null ? 2 : sign * reading);
-    const [telling] = repeats.reduce((best, next) => (rank(next[1]) < rank(best[1]) ? next : best));
-    const words = (/** @type {?number} */ reading) => (reading === null ? "" : ` (${(this.isLevel ? figure : signed)(reading)})`);
-    offer("repeat", repeats.map(([number, reading]) => [String(number), number + words(reading)]), repeat ?? String(telling));
+    const words = (/** @type {?number} */ reading) => (reading === null ? "" : ` (${(isLevel(this.column, this.index) ? figure : signed)(reading)})`);
+    const isOffered = repeats.some(([number]) => String(number) === repeat);
+    const wanted = isOffered ? repeat : tellingRepeat(this.story, repeats, this.query);
+    offer("repeat", repeats.map(([number, reading]) => [String(number), number + words(reading)]), String(wanted));
     part("repeat-field").hidden = repeats.length < 2;
     part("title").replaceChildren(element("bdi", "", entry.id));
     const labels = entry.labels.map(([name, value]) => tag(`${name}=${value}`));
     part("about").replaceChildren(
       readingLine(this.column.cells[event] ?? {}, this.column, this.index.arms[0], repeats.length),
-      group("p", "ex-tags", [...warnings(entry, this.column.arm), ...labels]),
+      group("p", "ex-tags", [...warnings(entry, arm), ...labels]),
     );
-    part("previous").setAttribute("aria-disabled", String(this.list.place === 0));
-    part("next").setAttribute("aria-disabled", String(this.list.place === this.list.events.length - 1));
+    const { place, events } = this.list;
+    const didNotBreak = this.query.only === "broke" && !this.finder.breakOf(event, arm);
+    part("unlisted").textContent = `This event is not in the list, since ${didNotBreak ? `it is not among those that ${breakWord(this.finder.lossesOf(arm))} in this arm` : "the filters leave it out"}.`;
+    part("unlisted").hidden = place >= 0;
+    part("previous").setAttribute("aria-disabled", String(place <= 0));
+    part("next").setAttribute("aria-disabled", String(place === events.length - 1));
     this.drawStory();
   }
 
   drawStory() {
     if (!this.story) return;
-    const [arm, repeat] = [this.column.arm, Number(menu("repeat").value)];
+    const [arm, repeat] = [this.query.arm, Number(menu("repeat").value)];
     const entry = this.index.events[this.event];
-    part("story").replaceChildren(group("div", "", storyParts(this.index, entry, this.story, arm, repeat)));
+    const losses = this.finder.lossesOf(arm);
+    const title = this.finder.breakOf(this.event, arm) ? `It ${breakWord(losses)}` : `It lost on ${measureName(losses.searched_on)}`;
+    part("story").replaceChildren(group("div", "", storyParts(this.index, entry, this.story, arm, repeat, title)));
     part("command").textContent = showCommand(this.index, entry.id, arm, part("repeat-field").hidden ? null : repeat);
     part("copy").textContent = "Copy";
-    part("link").setAttribute("href", this.fragment());
+    part("link").setAttribute("href", this.fragment(true));
   }
 
   async copyCommand() {
@@ -204,40 +184,47 @@ class Explorer {
     part("copy").textContent = (await copied?.then(() => "Copied", () => null)) ?? "Selected";
   }
 
-  fragment() {
-    if (this.event < 0) return "#explorer";
-    const { arm, instrument } = this.column;
-    const fields = new URLSearchParams({ event: this.index.events[this.event].id, arm, instrument });
-    if (!part("repeat-field").hidden) fields.set("repeat", menu("repeat").value);
-    return `#${fields}`;
+  /** @param {boolean} withEvent */
+  fragment(withEvent) {
+    if (!withEvent || this.event < 0) return fragmentOf(this.query, null, null);
+    return fragmentOf(this.query, this.index.events[this.event].id, part("repeat-field").hidden ? null : menu("repeat").value);
+  }
+
+  writeAddress() {
+    clearTimeout(this.addressTimer);
+    history.replaceState(history.state, "", this.fragment(this.isReading || !isNarrow()));
   }
 
   keepAddress() {
     clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", this.fragment()), ADDRESS_DELAY_MS);
+    this.addressTimer = setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
   }
 
-  /** Opens the event that the address names, in an arm that has it. */
+  /** Shows what the address names. */
   follow() {
     clearTimeout(this.addressTimer);
-    const fields = new URLSearchParams(location.hash.slice(1));
-    if (!fields.has("event")) return;
-    const event = this.index.events.findIndex((entry) => entry.id === fields.get("event"));
-    const holding = this.index.columns.filter((column) => column.cells[event]);
-    const inArm = (/** @type {?string} */ arm) => holding.find((column) => column.arm === arm);
-    const column = inArm(fields.get("arm")) ?? inArm(this.column.arm) ?? holding[0];
-    if (!column) {
-      part("lost").replaceChildren(element("span", "", "This page has no event ", element("bdi", "ex-id", fields.get("event")), "."));
-      part("lost").hidden = false;
-      return part("lost").scrollIntoView();
+    const [address, wasReading] = [addressOf(location.hash), this.isReading];
+    this.isReading = false;
+    if (!address) return;
+    const event = this.index.events.findIndex((entry) => entry.id === address.event);
+    const isHeld = this.index.columns.some((column) => column.cells[event]);
+    const query = this.finder.settle(address.query, isHeld ? event : -1);
+    if (isHeld) {
+      this.refill(query, event, address.repeat);
+      // The address is completed, so that the same short link can be followed again.
+      this.enterEvent();
+      return this.writeAddress();
     }
-    this.setColumn(column.arm, fields.get("instrument") ?? this.column.instrument);
-    if (!this.finder.find(this.query()).includes(event)) this.clearFilters();
-    this.refill();
-    this.open(event, fields.get("repeat"));
-    part("title").focus({ preventScroll: true });
-    part("event").scrollIntoView();
+    // Back from an event leaves the list where the reader had got to.
+    const isBack = wasReading && address.event === null;
+    if (!isBack || fragmentOf(query, null, null) !== this.fragment(false)) this.refill(query, -1);
+    if (isBack) return this.enterList();
+    if (address.event !== null) this.warn("This page has no event ", element("bdi", "ex-id", address.event), ".");
+    part(address.event === null ? "app" : "lost").scrollIntoView();
   }
 }
 
-new Explorer().start();
+/** @type {Index} */
+const index = JSON.parse(part("index").textContent ?? "");
+if (index.columns.length) new Explorer(index).start();
+else part("app").replaceWith(element("p", "", "The run stopped before any event was scored."));

@@ -63,7 +63,7 @@ function rankingFold({ top, total, lacking, total_lacking }, entry) {
     });
     return element("li", "", group("span", "ex-tags", [element("bdi", "ex-id", id), relevant && tag("relevant", "ex-good"), ...tags]));
   });
-  const rest = (/** @type {number} */ count) => count > 0 && element("span", "ex-note", `and ${count.toLocaleString("en")} more`);
+  const rest = (/** @type {number} */ count) => count > 0 && element("span", "ex-note", `and ${grouped(count)} more`);
   const missed = lacking.map((id) => element("mark", "ex-missed", element("bdi", "ex-id", id)));
   return fold("retrieved", total ? `Retrieved ${counted(total, "chunk")}` : "Retrieved nothing", [
     group("ol", "ex-chunks", chunks),
@@ -89,8 +89,9 @@ function factsLine(trial, { facts }) {
 const pane = (title, aside, children) =>
   group("div", "ex-pane", [element("h4", "", element("bdi", "", title), " ", element("bdi", "ex-note", aside)), ...children]);
 
-/** @param {Trial} trial @param {Trial | undefined} other @param {Story} story @param {Entry} entry */
-function trialPane(trial, other, story, entry) {
+/** @param {Trial} trial @param {Trial | undefined} other @param {Story} story @param {Entry} entry
+ * @param {CauseMark[]} causes */
+function trialPane(trial, other, story, entry, causes) {
   const lacking = new Set(other?.missed);
   const classOf = (/** @type {number[]} */ facts) => (facts.some((at) => lacking.has(at)) ? "ex-found ex-only" : "ex-found");
   // Beside a variant, the control's fidelity would only put the two lists out of step.
@@ -99,7 +100,7 @@ function trialPane(trial, other, story, entry) {
   return pane(trial.arm, trial.model, [
     ...trial.breaches.map((rule) => element("p", "ex-alert ex-bad", element("strong", "", "Broke a rule: "), rule)),
     trial.mishap && element("p", "ex-alert ex-warn", trial.mishap),
-    trial.answer && passage(trial.answer, classOf),
+    trial.answer && passage(trial.answer, classOf, causes),
     factsLine(trial, story),
     (trial.answer || trial.retrieved) && figures.length > 0 && group("p", "ex-scores ex-foot", figures),
     trial.retrieved && rankingFold(trial.retrieved, entry),
@@ -165,17 +166,29 @@ function repeatsOf(story, { arm, instrument, kind }, firstArm) {
   });
 }
 
+/** The repeat to open on: the one that broke an answer or a rule, or else the one that changed most.
+ * @param {Story} story @param {[number, ?number][]} repeats @param {Query} query */
+function tellingRepeat(story, repeats, { arm, only, order }) {
+  const sign = order === "gains" ? -1 : 1;
+  const rank = (/** @type {?number} */ reading) => (reading === null ? 2 : sign * reading);
+  const [changed] = repeats.reduce((best, next) => (rank(next[1]) < rank(best[1]) ? next : best));
+  const own = story.trials.filter((trial) => trial.arm === arm);
+  const [broke, breached] = [own.find((trial) => trial.diagnosis), own.find((trial) => trial.breaches.length)];
+  const telling = only === "breaching" ? breached : order === "worst" || only === "broke" ? (broke ?? breached) : order === "gains" ? null : breached;
+  return telling?.repeat ?? changed;
+}
+
 /** @param {Index} index @param {Entry} entry @param {Story} story
- * @param {string} arm @param {number} repeat @returns {Child[]} */
-function storyParts(index, entry, story, arm, repeat) {
+ * @param {string} arm @param {number} repeat @param {string} title What to call its loss. @returns {Child[]} */
+function storyParts(index, entry, story, arm, repeat, title) {
   const trialOf = (/** @type {string} */ name) => story.trials.find((trial) => trial.arm === name && trial.repeat === repeat);
   const [own, base] = [trialOf(arm), arm === index.arms[0] ? undefined : trialOf(index.arms[0])];
   if (!own) return [];
-  const missed = new Set(own.missed);
+  const [missed, diagnosis] = [new Set(own.missed), own.diagnosis ?? null];
   const byOwn = (/** @type {number[]} */ facts) =>
     !own.answer ? "" : facts.some((at) => missed.has(at)) ? "ex-missed" : "ex-found";
   const logged = story.logged && [passage(story.logged, byOwn), story.logged_calls.length > 0 && callsFold(base ? "logged calls" : "calls", story.logged_calls, story)];
-  const left = base ? trialPane(base, own, story, entry) : logged && pane("Logged answer", "", logged);
+  const left = base ? trialPane(base, own, story, entry, causeMarks(base.answer, diagnosis, "in_control")) : logged && pane("Logged answer", "", logged);
   const hasMarks = Boolean(story.facts?.length);
   const verdicts = verdictPairs(index, own, base);
   const heading = (/** @type {string} */ title, /** @type {Excerpt} */ text) =>
@@ -183,7 +196,8 @@ function storyParts(index, entry, story, arm, repeat) {
   return [
     story.question.text && element("h4", "", "Question ", story.earlier > 0 && element("span", "ex-note", `after ${counted(story.earlier, "earlier turn")}`)),
     story.question.text && questionBox(story.question),
-    element("div", "ex-pair", left, trialPane(own, base, story, entry)),
+    diagnosis && diagnosisBox(diagnosis, title, arm),
+    element("div", "ex-pair", left, trialPane(own, base, story, entry, causeMarks(own.answer, diagnosis, "in_answer"))),
     !story.facts && element("p", "ex-alert ex-warn", "Facts are not marked: this release does not read this event as it was scored."),
     hasMarks && element("p", "ex-legend", element("mark", "ex-found", "found"), base && element("mark", "ex-found ex-only", "found in this answer only"), element("mark", "ex-missed", "missed")),
     story.expected && fold("expected", heading("Expected answer", story.expected), [passage(story.expected, byOwn)]),

@@ -41,8 +41,11 @@ function group(tag, className, children) {
 /** @param {string} id */
 const part = (id) => /** @type {HTMLElement} */ (document.getElementById(`ex-${id}`));
 
+/** @param {number} count */
+const grouped = (count) => count.toLocaleString("en");
+
 /** @param {number} count @param {string} noun */
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Two decimals, or as many as it takes not to read as 0. @param {number} value */
 const figure = (value) => (value && value < 0.005 ? value.toPrecision(1) : value.toFixed(2));
@@ -59,22 +62,28 @@ const tag = (text, tone = "") => element("span", `ex-tag ${tone}`, element("bdi"
 /**
  * @param {Excerpt} excerpt
  * @param {(facts: number[]) => string} [classOf] The class of words that state these facts.
+ * @param {CauseMark[]} [causes] They take the place of the marks of facts that they overlap.
  */
-function passage(excerpt, classOf = () => "ex-found") {
-  const { text, more, marks = [] } = excerpt;
+function passage(excerpt, classOf = () => "ex-found", causes = []) {
+  const { text, more } = excerpt;
+  const marks = [...(excerpt.marks ?? []), ...causes].sort((a, b) => a[0] - b[0]);
   const made = element("div", "ex-text");
   made.dir = "auto";
   let done = 0;
   for (let at = 0; at < marks.length; ) {
     let [start, end] = marks[at];
+    /** @type {number[]} */
     const facts = [];
+    let causeClass = "";
     // Marks overlap where the same words state several facts, as a range does.
     do {
-      end = Math.max(end, marks[at][1]);
-      facts.push(marks[at++][2]);
+      const [, ownEnd, what] = marks[at++];
+      end = Math.max(end, ownEnd);
+      if (typeof what === "string") causeClass = what;
+      else facts.push(what);
     } while (at < marks.length && marks[at][0] < end);
     append(made, text.slice(done, start));
-    made.append(element("mark", classOf(facts), text.slice(start, end)));
+    made.append(element("mark", causeClass || classOf(facts), text.slice(start, end)));
     done = end;
   }
   append(made, text.slice(done));

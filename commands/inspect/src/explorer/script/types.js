@@ -4,6 +4,23 @@
  * @property {string[]} arms The first is what the others are compared with.
  * @property {Entry[]} events
  * @property {Column[]} columns
+ * @property {Losses[]} losses For each variant, with the one that most needs reading first.
+ *
+ * @typedef {object} Losses What `reenact explain` says of an arm.
+ * @property {string} arm
+ * @property {?string} verdict
+ * @property {string[]} failed_checks
+ * @property {?Measure} broke_by Null if nothing was scored.
+ * @property {?Measure} searched_on What the groups did worse on.
+ * @property {number} broken_answers
+ * @property {number} compared
+ * @property {Break[]} broke Worst first.
+ * @property {Break[]} scored_lower The other events that lost on `searched_on`.
+ * @property {Group[]} groups
+ *
+ * @typedef {{instrument: ?string, basis: string}} Measure With no instrument, it is the grades.
+ * @typedef {{event: number, grade?: string}} Break
+ * @typedef {{description: string, events: number[], effect: number, low: ?number, high: ?number, rest: ?number}} Group
  *
  * @typedef {object} Entry
  * @property {string} id
@@ -58,6 +75,25 @@
  * @property {?Ranking} retrieved
  * @property {Verdict[]} verdicts
  * @property {string[]} breaches
+ * @property {Diagnosis} [diagnosis] Why it lost, if it is its event's worst repeat.
+ *
+ * @typedef {object} Diagnosis
+ * @property {?{before: string, after: string}} grades
+ * @property {Cause[]} causes
+ * @property {?{judge: string, shown: string, text: Excerpt}} reason
+ *
+ * @typedef {{in_control: string[], in_answer: string[]} & (
+ *   {kind: "refused" | "cut_off" | "tool_loop" | "empty"}
+ *   | {kind: "broken_rule", gate: string}
+ *   | {kind: "lost_fact" | "other_fact" | "unsupported_fact", fact: string}
+ *   | {kind: "unsupported_claim", claim: string}
+ *   | {kind: "lost_document", id: string}
+ *   | {kind: "lower_score", instrument: string, before: number, after: number}
+ *   | {kind: "vanished_line", line: string, place: string, lines?: Excerpt[]}
+ *   | {kind: "tool_call", tool: string, fault: string, argument: ?string, logged: ?string, made: ?string}
+ * )} Cause
+ *
+ * @typedef {[number, number, string]} CauseMark Start, end and class.
  *
  * @typedef {object} Ranking
  * @property {{id: string, labels?: Object<string, string>, relevant?: boolean}[]} top
