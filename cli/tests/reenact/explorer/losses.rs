@@ -27,7 +27,9 @@ fn the_page_has_the_breaks_and_groups_of_explain() {
     assert_eq!(list(&own[0].1).count(), 24);
     assert_has(own[0].0.as_str().unwrap(), "refund");
 
-    project.reenact("report run --html plain.html --exit-zero").exits(0);
+    project
+        .reenact("report run --html plain.html --exit-zero")
+        .exits(0);
     let plain = project.read("plain.html");
     assert!(!plain.contains("refund") && !plain.contains("KX-"));
 }

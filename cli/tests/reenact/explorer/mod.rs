@@ -87,8 +87,13 @@ fn refunds() -> Project {
             true => (String::new(), String::new()),
             false => (format!("\n- SKU: KX-{n}"), format!(" for KX-{n}")),
         };
-        let stated = if is_candidate && [7, 10].contains(&n) { 99 } else { price };
-        let call = json!({"id": "t", "type": "function", "function": {"name": "find", "arguments": "{}"}});
+        let stated = if is_candidate && [7, 10].contains(&n) {
+            99
+        } else {
+            price
+        };
+        let call =
+            json!({"id": "t", "type": "function", "function": {"name": "find", "arguments": "{}"}});
         json!({
             "id": format!("q{n}"),
             "labels": {"lang": if n.is_multiple_of(3) { "de" } else { "en" }},

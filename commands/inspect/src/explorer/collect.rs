@@ -12,7 +12,12 @@ use super::losses::LostAnswers;
 use super::marker::Marker;
 use super::story::{Call, Excerpt, Ranking, Story, Trial, Verdict};
 
-pub fn story(run: &StoredRun, texts: &RunTexts, lost: &LostAnswers, stored: &StoredEvent) -> Result<Story, Error> {
+pub fn story(
+    run: &StoredRun,
+    texts: &RunTexts,
+    lost: &LostAnswers,
+    stored: &StoredEvent,
+) -> Result<Story, Error> {
     let answers = stored.rows.iter().map(|row| texts.answer(stored, row));
     let answers = answers.collect::<Result<Vec<_>, _>>()?;
     let mut marker = Marker {

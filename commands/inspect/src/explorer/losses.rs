@@ -9,9 +9,7 @@ use serde::Serialize;
 
 use super::story::{Diagnosis, Excerpt, QuotedCause, Reason};
 use super::vanished::vanished_lines;
-use crate::explain::{
-    ArmExplanation, BrokenAnswer, CauseKind, Explanation, Measure,
-};
+use crate::explain::{ArmExplanation, BrokenAnswer, CauseKind, Explanation, Measure};
 
 /// How much of a judge's reason stands beside the causes. All of it is among the verdicts.
 const REASON_CHARS: usize = 300;
@@ -50,8 +48,20 @@ struct Group<'a> {
 }
 
 impl<'a> Losses<'a> {
-    /// `places` has each event's place in the list, by its id.
-    pub fn of(arm: &'a ArmExplanation, places: &HashMap<&str, usize>) -> Self {
+    /// Every variant's, with the most urgent first. `places` has each event's place in the list.
+    pub fn all(explanation: &'a Explanation, places: &HashMap<&str, usize>) -> Vec<Self> {
+        let mut all = Vec::from_iter(explanation.arms.iter().map(|arm| Self::of(arm, places)));
+        let urgency = |own: &Self| (own.verdict.is_none(), own.verdict);
+        let share = |own: &Self| own.broken_answers as f64 / own.compared.max(1) as f64;
+        all.sort_by(|a, b| {
+            urgency(a)
+                .cmp(&urgency(b))
+                .then(share(b).total_cmp(&share(a)))
+        });
+        all
+    }
+
+    fn of(arm: &'a ArmExplanation, places: &HashMap<&str, usize>) -> Self {
         let place = |id: &String| places.get(id.as_str()).copied();
         let breaks = |answers: &[BrokenAnswer]| {
             let breaks = answers.iter().filter_map(|answer| {

@@ -49,7 +49,10 @@ struct Entry {
 impl Entry {
     fn of(stored: &StoredEvent, story: &Story) -> Option<Self> {
         let first = stored.rows.first()?;
-        let breaching = story.trials.iter().filter(|trial| !trial.breaches.is_empty());
+        let breaching = story
+            .trials
+            .iter()
+            .filter(|trial| !trial.breaches.is_empty());
         Some(Self {
             id: first.event.clone(),
             opening: Excerpt::cut(story.question.text.trim(), OPENING_CHARS).text,
@@ -102,13 +105,12 @@ pub fn explorer(folder: &Path, summary: &Summary) -> Result<ExplorerSection, Err
     let readings = readings.settled();
     let ids = entries.iter().map(|entry| entry.id.as_str());
     let places: HashMap<&str, usize> = ids.zip(0..).collect();
-    let variants = explanation.worst_first().into_iter();
     let index = Index {
         run: &folder.to_string_lossy(),
         arms: summary.arms.iter().map(|arm| arm.name.as_str()).collect(),
         events: &entries,
         columns: readings.columns(summary),
-        losses: variants.map(|arm| Losses::of(arm, &places)).collect(),
+        losses: Losses::all(&explanation, &places),
     };
     let index = json_element(r#" id="ex-index""#, &index)?;
     Ok(ExplorerSection {

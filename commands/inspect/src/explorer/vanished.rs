@@ -18,17 +18,27 @@ pub fn vanished_lines(shape: &str, baseline: &Event, candidate: &Event) -> Vec<E
     let given = candidate.prompt().iter().chain(candidate.steps());
     let mut seen: HashSet<String> = given.flat_map(input_lines).collect();
     let question = (baseline.prompt().iter()).rfind(|message| message.role == Role::User);
-    let lines = question.into_iter().chain(baseline.steps()).flat_map(input_lines);
+    let lines = question
+        .into_iter()
+        .chain(baseline.steps())
+        .flat_map(input_lines);
     let lost = lines.filter(|line| has_shape(line, shape) && seen.insert(line.clone()));
-    lost.take(MOST_LINES).map(|line| Excerpt::cut(&line, LINE_CHARS)).collect()
+    lost.take(MOST_LINES)
+        .map(|line| Excerpt::cut(&line, LINE_CHARS))
+        .collect()
 }
 
 /// The lines that a message gives the model, without bullets and with single spaces.
 fn input_lines(message: &Message) -> Vec<String> {
     let own = (message.role != Role::Assistant).then(|| message.text());
-    let texts = own.iter().chain(message.tool_results().map(|result| &result.text));
+    let texts = own
+        .iter()
+        .chain(message.tool_results().map(|result| &result.text));
     let lines = texts.flat_map(|text| text.lines()).map(|line| {
-        let words = line.trim().trim_start_matches(['-', '*', '•']).split_whitespace();
+        let words = line
+            .trim()
+            .trim_start_matches(['-', '*', '•'])
+            .split_whitespace();
         Vec::from_iter(words).join(" ")
     });
     lines.collect()
@@ -37,6 +47,7 @@ fn input_lines(message: &Message) -> Vec<String> {
 fn has_shape(line: &str, shape: &str) -> bool {
     let mut pieces = shape.split(MASK).map(str::trim);
     let rest = line.strip_prefix(pieces.next().unwrap_or_default());
-    let rest = rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)));
+    let rest =
+        rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)));
     rest.is_some_and(|rest| rest.is_empty() || shape.ends_with(MASK))
 }
