@@ -123,7 +123,7 @@ def compares(page: Page) -> None:
 
 
 def none_broke(page: Page) -> None:
-    expect(page.locator("#ex-losses")).to_contain_text(re.compile("^No answer (broke|changed) in swap"))
+    expect(page.locator("#ex-losses")).to_contain_text(re.compile("^No answer (broke|changed|fell) in swap"))
     assert sorted(listed(page)) == ["e1", "e2", "e3"]
     assert choices(page, "Show")[0] == "All (3)"
     expect(page.locator("#ex-groups")).to_be_hidden()
@@ -143,7 +143,7 @@ def marks_causes(page: Page) -> None:
     expect(lost).to_have_text(["$1500", "KX-10"])
     expect(wrong).to_have_text(["$99"])
     label = "mark => getComputedStyle(mark, '::after').content"
-    assert [mark.first.evaluate(label) for mark in (lost, wrong)] == ['"lost"', '"unsupported"']
+    assert [mark.first.evaluate(label) for mark in (lost, wrong)] == ['"\xa0lost"', '"\xa0unsupported"']
     expect(page.locator(".ex-cause del")).to_have_text(["SKU: KX-10"])
 
 
@@ -185,9 +185,13 @@ def keeps_filters(page: Page) -> None:
 
 def on_a_phone(page: Page) -> None:
     page.set_viewport_size({"width": 375, "height": 667})
-    go_to(page, "show=broke&search=refund")
     rows, title = page.get_by_role("listbox"), page.locator("#ex-title")
+    go_to(page, "show=broke")
+    page.reload()
     expect(title).to_be_hidden()
+    expect(page.locator(".ex-row").first).to_be_in_viewport()
+    page.get_by_role("button", name="Search, sort and filter").press("Enter")
+    page.get_by_label("Search", exact=True).fill("refund")
     rows.press("End")
     for leave in (page.go_back, page.get_by_role("button", name="Back to the list").click, lambda: page.keyboard.press("Escape")):
         chosen = rows.get_by_role("option", selected=True)
@@ -207,3 +211,11 @@ def on_a_phone(page: Page) -> None:
     expect(title).to_be_in_viewport()
     page.get_by_role("button", name="Back to the list").click()
     expect(rows.get_by_role("option", selected=True)).to_be_in_viewport()
+
+
+def claims_only_change(page: Page) -> None:
+    expect(page.locator("#ex-losses")).to_contain_text("cannot tell which answer is right")
+    baseline, candidate = (page.locator(".ex-pane").nth(at) for at in (0, 1))
+    expect(baseline.locator(".ex-lost")).to_have_text(["42"])
+    expect(candidate.locator(".ex-wrong")).to_have_text(["7"])
+    assert candidate.locator(".ex-wrong").evaluate("mark => getComputedStyle(mark, '::after').content") == '"\xa0new"'

@@ -27,10 +27,6 @@ pub fn section(index: &str, stories: &str) -> Markup {
                 strong { "This page holds logged text:" }
                 " questions, answers and tool results. Share it only with those who may read the log."
             }
-            p.ex-note {
-                "Single events show where to look, not whether a change is real: "
-                "a model's answers also differ from one call to the next."
-            }
             noscript { p { "The explorer needs JavaScript." } }
             div #ex-app hidden {
                 p #ex-losses {}
@@ -64,6 +60,10 @@ pub fn section(index: &str, stories: &str) -> Markup {
                     (open_event())
                 }
             }
+            p.ex-note {
+                "Single events show where to look, not whether a change is real: "
+                "a model's answers also differ from one call to the next."
+            }
             (PreEscaped(index))
             div #ex-stories hidden { (PreEscaped(stories)) }
             script { (PreEscaped(SCRIPT)) }
@@ -83,9 +83,10 @@ fn controls() -> Markup {
     html! {
         div #ex-controls {
             (menu("arm", "Arm"))
+            (menu("only", "Show"))
+            button #ex-more type="button" aria-expanded="false" { "Search, sort and filter" }
             (menu("instrument", "Instrument"))
             (menu("order", "Sort by"))
-            (menu("only", "Show"))
             div.ex-field.ex-search {
                 label for="ex-search" { "Search" }
                 input #ex-search type="search" autocomplete="off" spellcheck="false"

@@ -1,7 +1,10 @@
 // What broke: in an arm, and in one answer.
 
-/** Likeness shows that an answer changed, and not that it is wrong. @param {Losses} losses */
-const breakWord = ({ broke_by }) => (broke_by?.basis === "likeness" ? "changed" : "broke");
+/** Likeness shows that an answer changed, and not that it is wrong. @param {?Measure} measure */
+const isLikeness = (measure) => measure?.basis === "likeness";
+
+/** @param {Losses} losses */
+const breakWord = ({ broke_by }) => (broke_by?.instrument === "changed_answers" ? "changed" : isLikeness(broke_by) ? "fell" : "broke");
 
 /** @param {string} words */
 const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
@@ -9,22 +12,24 @@ const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
 /** @param {?Measure} measure */
 const measureName = (measure) => measure?.instrument ?? "grades";
 
+/** @param {?Measure} measure */
+const standsOut = (measure) => (isLikeness(measure) ? "changed more than the rest" : "did worse than the rest");
+
 /** What stands above an arm's list. @param {Losses} losses @param {string} firstArm @returns {Child[]} */
 function lossesLine(losses, firstArm) {
   const { arm, verdict, broke_by, searched_on, broken_answers, compared, broke, scored_lower, groups } = losses;
   const lead = (/** @type {string} */ before, after = ".") => element("strong", "", before, element("bdi", "", arm), after);
   if (arm === firstArm) return [lead("The other arms are compared with "), " Its own scores are listed."];
-  const standing = verdict ? ` Its verdict is ${verdict}.` : " It has no verdict.";
+  const standing = verdict ? ` Its verdict is “${verdict}”.` : " It has no verdict.";
   if (!broke_by) return [lead("No answer of ", " could be compared."), standing];
   const word = breakWord(losses);
   const events = broken_answers > broke.length ? `, in ${counted(broke.length, "event")}` : "";
   return [
     lead(broke.length ? `${grouped(broken_answers)} of ${counted(compared, "answer")} ${word} in ` : `No answer ${word} in `, `${events}.`),
-    ` That is by ${measureName(broke_by)}`,
-    word === "changed" ? ", which cannot tell which answer is right." : ".",
+    broke_by.instrument !== null && ` That is by ${broke_by.instrument}${isLikeness(broke_by) ? ", which cannot tell which answer is right" : ""}.`,
     standing,
     scored_lower.length > 0 && ` It rests on ${measureName(searched_on)}, on which ${counted(scored_lower.length, "other event")} lost.`,
-    broke.length + scored_lower.length > 0 && !groups.length && " No group of events did worse than the rest, beyond chance.",
+    broke.length + scored_lower.length > 0 && !groups.length && ` No group of events ${standsOut(searched_on)}, beyond chance.`,
   ];
 }
 
@@ -45,7 +50,7 @@ function causeWords(cause) {
     case "broken_rule": return ["Broke a rule:", quoted(cause.gate)];
     case "lost_fact": return ["Lost:", quoted(cause.fact, "ex-lost")];
     case "other_fact": return ["States instead:", quoted(cause.fact, "ex-wrong")];
-    case "unsupported_fact": return ["In nothing that it was shown:", quoted(cause.fact, "ex-wrong")];
+    case "unsupported_fact": return ["Stated with no source in its prompt:", quoted(cause.fact, "ex-wrong")];
     case "unsupported_claim": return ["A judge found no support for:", quoted(cause.claim, "ex-wrong")];
     case "lost_document": return ["No longer retrieved:", quoted(cause.id, "ex-lost")];
     case "lower_score": return ["Fell on:", quoted(`${cause.instrument}, from ${figure(cause.before)} to ${figure(cause.after)}`)];

@@ -36,6 +36,7 @@ class Controls {
       part(id).addEventListener("change", () => change({ [id]: menu(id).value }));
     }
     part("label").addEventListener("change", () => change({ label: JSON.parse(menu("label").value), value: "" }));
+    part("more").addEventListener("click", () => (part("more").ariaExpanded = String(part("more").ariaExpanded === "false")));
     part("search").addEventListener("input", () => change({ words: input("search").value }));
     part("answers").addEventListener("change", () => change({ inAnswers: input("answers").checked }));
   }
@@ -54,6 +55,8 @@ class Controls {
     // Assigning the same words would move the caret.
     if (input("search").value !== query.words) input("search").value = query.words;
     input("answers").checked = query.inAnswers;
+    // A narrow screen folds these away, and must not hide a filter that is in force.
+    if (query.words || query.value) part("more").ariaExpanded = "true";
     this.showKinds(query);
     this.showLabels(query);
     this.showGroups(query);
@@ -93,7 +96,7 @@ class Controls {
   /** @param {Query} query */
   showGroups(query) {
     const { groups, searched_on } = this.finder.lossesOf(query.arm);
-    part("groups-title").textContent = plain(`Groups that did worse than the rest, by ${measureName(searched_on)}`);
+    part("groups-title").textContent = plain(`Groups that ${standsOut(searched_on)}, by ${measureName(searched_on)}`);
     part("groups").hidden = !groups.length;
     if (this.groupsArm !== query.arm) part("group-buttons").replaceChildren(...groups.map((group) => this.groupButton(group)));
     this.groupsArm = query.arm;

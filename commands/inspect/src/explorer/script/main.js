@@ -85,6 +85,7 @@ class Explorer {
     this.controls.show(query);
     const losses = this.finder.lossesOf(query.arm);
     part("losses").replaceChildren(group("span", "", lossesLine(losses, this.index.arms[0])));
+    part("app").classList.toggle("ex-likeness", isLikeness(losses.broke_by));
     part("checks").hidden = !losses.failed_checks.length;
     part("failed").replaceChildren(...losses.failed_checks.map((check) => element("li", "", check)));
     part("count").textContent = (events.length === all ? "" : `${grouped(events.length)} of `) + counted(all, "event");

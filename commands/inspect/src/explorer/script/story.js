@@ -189,6 +189,7 @@ function storyParts(index, entry, story, arm, repeat, title) {
     !own.answer ? "" : facts.some((at) => missed.has(at)) ? "ex-missed" : "ex-found";
   const logged = story.logged && [passage(story.logged, byOwn), story.logged_calls.length > 0 && callsFold(base ? "logged calls" : "calls", story.logged_calls, story)];
   const left = base ? trialPane(base, own, story, entry, causeMarks(base.answer, diagnosis, "in_control")) : logged && pane("Logged answer", "", logged);
+  const answers = element("div", "ex-pair", left, trialPane(own, base, story, entry, causeMarks(own.answer, diagnosis, "in_answer")));
   const hasMarks = Boolean(story.facts?.length);
   const verdicts = verdictPairs(index, own, base);
   const heading = (/** @type {string} */ title, /** @type {Excerpt} */ text) =>
@@ -197,9 +198,9 @@ function storyParts(index, entry, story, arm, repeat, title) {
     story.question.text && element("h4", "", "Question ", story.earlier > 0 && element("span", "ex-note", `after ${counted(story.earlier, "earlier turn")}`)),
     story.question.text && questionBox(story.question),
     diagnosis && diagnosisBox(diagnosis, title, arm),
-    element("div", "ex-pair", left, trialPane(own, base, story, entry, causeMarks(own.answer, diagnosis, "in_answer"))),
+    answers,
     !story.facts && element("p", "ex-alert ex-warn", "Facts are not marked: this release does not read this event as it was scored."),
-    hasMarks && element("p", "ex-legend", element("mark", "ex-found", "found"), base && element("mark", "ex-found ex-only", "found in this answer only"), element("mark", "ex-missed", "missed")),
+    hasMarks && element("p", "ex-legend", element("mark", "ex-found", "found"), answers.querySelector(".ex-only") && element("mark", "ex-found ex-only", "found in this answer only"), element("mark", "ex-missed", "missed")),
     story.expected && fold("expected", heading("Expected answer", story.expected), [passage(story.expected, byOwn)]),
     base && story.logged && logged && fold("logged", heading("Logged answer", story.logged), logged),
     verdicts.length > 0 && element("h4", "", "Verdicts"),
