@@ -51,7 +51,7 @@ fn a_log_of_actions_is_measured_in_both_modes() {
             (&json!(12), &json!(0))
         );
         project
-            .reenact("run test.toml")
+            .reenact("run test.toml --full")
             .exits(0)
             .prints("Wrong arguments");
     }

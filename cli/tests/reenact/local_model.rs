@@ -139,7 +139,7 @@ fn a_weak_model_loses_on_recall_and_a_weak_judge_is_not_believed() {
     let project = Project::empty();
     project.write_lines("events.jsonl", &PRICES.map(price_question));
     project.write("local.toml", EXPERIMENT);
-    let output = project.reenact("run local.toml --keep-going --out run");
+    let output = project.reenact("run local.toml --keep-going --out run --full");
     println!("{}", output.stdout);
     output.exits(4);
 

@@ -47,7 +47,7 @@ fn a_key_that_the_server_echoes_is_in_no_file_or_output() {
         });
         let settings = format!("{SWAP}\n{KEYED}\nproviders.mock.api = '{}'", api.name());
         let project = Project::new(&mock, &sales(2), &settings).with_variable("LAB_KEY", KEY);
-        let output = project.reenact("run test.toml").exits(code);
+        let output = project.reenact("run test.toml --full").exits(code);
         assert!(mock.calls().iter().all(|call| key_of(call) == Some(KEY)));
         project.write("terminal.txt", output.stdout + &output.stderr);
         assert_eq!(project.files_with(KEY).first(), None);

@@ -104,12 +104,17 @@ fn one_for_all((name, cases): (String, Vec<(Option<String>, &str)>)) -> Caveat {
 }
 
 /// Why each verdict is open, unless the `lead` sentence says so.
-pub fn open_verdicts(summary: &Summary, lead: Option<&str>) -> Vec<Caveat> {
+pub fn open_verdicts(summary: &Summary, lead: Option<&str>) -> Option<Caveat> {
     let is_lead = |label: &str| lead.is_some_and(|lead| lead.starts_with(&format!("{label} ")));
     let open = summary.variants().filter(|arm| !is_lead(&arm.label()));
     let reasons = gather(open.filter_map(|arm| Some((arm.reason.as_deref()?, arm.label()))));
-    let caveat = |(reason, arms)| Caveat::remark(format!("For {}, {reason}.", list(&few(arms))));
-    reasons.into_iter().map(caveat).collect()
+    let clause = |(reason, arms)| format!("{}, {reason}", list(&few(arms)));
+    let clauses: Vec<String> = reasons.into_iter().map(clause).collect();
+    let mut caveat = Caveat::remark(format!("For {}.", clauses.join("; for ")));
+    if let [first, second, _, ..] = &clauses[..] {
+        caveat.brief = format!("For {first}; for {second}; …");
+    }
+    (!clauses.is_empty()).then_some(caveat)
 }
 
 pub fn notes(summary: &Summary) -> Vec<Caveat> {

@@ -23,7 +23,7 @@ pub struct Draft {
     /// The most important first.
     pub caveats: Vec<Caveat>,
     pub cost: String,
-    pub next: String,
+    pub commands: Vec<String>,
 }
 
 /// How much of a draft is shown.
@@ -74,7 +74,7 @@ impl Draft {
         });
         document.list(items.chain(left_out(rest)).collect());
         document.paragraph(&self.cost);
-        document.paragraph(&self.next);
+        document.list(self.commands.clone());
         document
     }
 }

@@ -28,10 +28,10 @@ pub fn short_report(summary: &Summary, folder: &str) -> Document {
             HeadlinePart::Remark(text) => remarks.push(text),
         }
     }
-    let mut verdicts = Verdicts::new(&[("", summary)]);
-    if lead.is_none() || verdicts.count() == 1 {
-        verdicts = Verdicts::default();
-    }
+    let verdicts = match lead.is_some() && summary.variants().count() > 1 {
+        true => Verdicts::of_run(summary),
+        false => Verdicts::default(),
+    };
     let mut caveats = caveats::failures(summary);
     caveats.extend(remarks.into_iter().map(Caveat::remark));
     caveats.extend(caveats::warnings(summary));
@@ -49,12 +49,14 @@ pub fn short_report(summary: &Summary, folder: &str) -> Document {
         opening: opening.join(" "),
         verdicts,
         caveats,
-        cost: format!("{}{}", spending(summary), simulated(summary.simulated)),
-        next: format!(
-            "{} `reenact report {} --full` has every table.",
+        cost: spending(summary),
+        commands: vec![
             next::step(summary, folder).text,
-            next::quoted(folder)
-        ),
+            format!(
+                "`reenact report {} --full` has every table.",
+                next::quoted(folder)
+            ),
+        ],
     };
     draft.fit()
 }
@@ -114,17 +116,10 @@ pub fn short_report_of_several(aggregate: &Aggregate) -> Document {
             "{}. Runs are not pooled, so across many expect some verdicts by chance.",
             aggregate.verdict()
         ),
-        verdicts: Verdicts::new(&runs),
+        verdicts: Verdicts::of_several(&runs),
         caveats: caveats.concat(),
         cost,
-        next: format!("{} `--full` has every table.", step.unwrap_or_default()),
+        commands: Vec::from_iter(step.into_iter().chain(["`--full` has every table.".into()])),
     };
     draft.fit()
-}
-
-fn simulated(is_simulated: bool) -> &'static str {
-    match is_simulated {
-        true => " These results are simulated, and say nothing about any real model.",
-        false => "",
-    }
 }

@@ -44,8 +44,7 @@ fn unfinished(summary: &Summary, run: &str) -> Option<(Need, String)> {
         ),
         Ending::Pilot if !summary.valid => (
             Need::Mending,
-            "mend what the failed check names and run again, or go on anyway with `--keep-going`"
-                .into(),
+            format!("mend what failed in {run} and run again, or go on with `--keep-going`"),
         ),
         _ => (
             Need::Finishing,
@@ -66,7 +65,7 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
     } else if !summary.valid {
         (
             Need::Mending,
-            "mend what the failed check names, and run again".into(),
+            format!("mend what failed in {run}, and run again"),
         )
     } else if summary.is_held() {
         let text = format!("`reenact report {run} --table gates` names the events at fault");

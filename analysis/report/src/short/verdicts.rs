@@ -28,15 +28,23 @@ struct Row {
 }
 
 impl Verdicts {
-    /// Each run is given with its name, which is empty if it is the only one.
-    pub fn new(runs: &[(&str, &Summary)]) -> Self {
+    pub fn of_run(summary: &Summary) -> Self {
+        let rows = summary
+            .variants()
+            .filter_map(|arm| Row::new(None, summary, arm));
+        Self {
+            rows: rows.collect(),
+        }
+    }
+
+    /// Each run is given with its name. Crossed variants also get a row for all of them together.
+    pub fn of_several(runs: &[(&str, &Summary)]) -> Self {
         let rows = runs.iter().flat_map(|&(run, summary)| {
             let arms = summary
                 .full_combination()
                 .into_iter()
                 .chain(summary.variants());
-            let arms = arms.filter(|arm| arm.trials() > 0);
-            arms.filter_map(move |arm| Row::new(run, summary, arm))
+            arms.filter_map(move |arm| Row::new(Some(run), summary, arm))
         });
         Self {
             rows: rows.collect(),
@@ -93,11 +101,13 @@ impl Verdicts {
 }
 
 impl Row {
-    fn new(run: &str, summary: &Summary, arm: &Arm) -> Option<Self> {
-        let verdict = arm.verdict?;
+    fn new(run: Option<&str>, summary: &Summary, arm: &Arm) -> Option<Self> {
+        let verdict = arm.verdict.filter(|_| arm.trials() > 0)?;
         let share = |name| Some(before_and_after(arm, name)?.map(percent).join(" to "));
-        let paired = arm.paired.filter(|_| arm.basis == Some(Basis::Correctness));
-        let run = (!run.is_empty()).then(|| clip(run, NAME_CHARS));
+        // The runs' names take the space of these counts.
+        let paired =
+            (arm.paired).filter(|_| run.is_none() && arm.basis == Some(Basis::Correctness));
+        let run = run.map(|run| clip(run, NAME_CHARS));
         let label = clip(&arm.label(), NAME_CHARS);
         let is_together = arm.combination.then(|| "all together".to_owned());
         let label = is_together.unwrap_or(label);

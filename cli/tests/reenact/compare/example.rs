@@ -21,7 +21,7 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
     for name in LOGS {
         project.write(name, shipped(name));
     }
-    let output = project.reenact("compare baseline.jsonl candidate.jsonl --out run");
+    let output = project.reenact("compare baseline.jsonl candidate.jsonl --out run --full");
     let text = output.exits(0).stdout;
     let summary: serde_json::Value =
         serde_json::from_str(&project.read("run/summary.json")).unwrap();

@@ -65,7 +65,7 @@ fn the_release_example_is_better_on_average_and_held_for_four_faults() {
     project
         .reenact(&command.replace("--out run", "--out again"))
         .exits(5);
-    let both = project.reenact("report run again").exits(5);
+    let both = project.reenact("report run again --full").exits(5);
     both.prints("2 incomplete, invalid or held. run: release held.")
         .prints("run, same tenant (candidate): failed at retrieval")
         .prints("lang = es: worse");
@@ -80,7 +80,7 @@ fn one_forbidden_answer_holds_a_run_and_its_text_stays_out_of_the_tables() {
                  [[gates]]\nrule = 'forbidden'\npattern = 'swordfish'";
     let settings = format!("slices = ['lang']\n{UPGRADE}{gates}");
     let project = Project::new(&mock, &labelled(10), &settings);
-    let run = project.reenact("run test.toml").exits(0);
+    let run = project.reenact("run test.toml --full").exits(0);
     run.prints("Every gate passed.");
 
     mock.switch_to(|call| match call.results().last() {

@@ -44,7 +44,7 @@ fn several_runs_make_one_table_in_every_format() {
     project.reenact("run test.toml --out friday").exits(5);
     let report = |flags: &str| {
         project
-            .reenact(&format!("report monday friday {flags}"))
+            .reenact(&format!("report monday friday --full {flags}"))
             .exits(5)
     };
 

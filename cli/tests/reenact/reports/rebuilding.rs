@@ -41,7 +41,7 @@ fn a_changed_summary_is_not_repeated_and_every_format_says_so() {
         .read("run/summary.json")
         .replace("\"worse\"", "\"better\"");
     project.write("run/summary.json", changed);
-    let report = |flags: &str| project.reenact(&format!("report run {flags}"));
+    let report = |flags: &str| project.reenact(&format!("report run --full {flags}"));
     let rebuilt = report("--json").exits(4).says("reenact audit run").json();
     assert_eq!(rebuilt["arms"][1]["metrics"]["recall"]["finding"], "worse");
     for format in ["terminal", "markdown", "csv", "latex", "junit", "note"] {

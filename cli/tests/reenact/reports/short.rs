@@ -26,12 +26,12 @@ fn a_run_and_its_report_are_short_unless_asked_for_every_table() {
 }
 
 #[test]
-fn a_failed_gate_is_in_the_title_and_the_list() {
+fn a_gate_that_holds_the_release_is_in_the_title_and_the_list() {
     let project = finished(GATED, 5);
     let report = project.reenact("report run").exits(5);
     report
         .prints("test: release held")
-        .prints("- FAILED gate worse: ");
+        .prints("- UNDECIDED gate worse: ");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_table_is_picked_by_name_in_every_format_that_has_tables() {
     let report = |flags: &str| project.reenact(&format!("report run {flags}"));
     report("--table nothing")
         .exits(2)
-        .says("it has verdicts, findings, grades, judge, recall, ");
+        .says("it has verdicts, findings, judge, recall, ");
     report("--table cost --format note")
         .exits(2)
         .says("no tables");

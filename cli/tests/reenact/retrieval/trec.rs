@@ -5,7 +5,7 @@ use serde_json::json;
 use super::score;
 use crate::harness::{Project, assert_has, assert_near};
 
-const COMPARE: &str = "compare a.run b.run --qrels qrels --out out";
+const COMPARE: &str = "compare a.run b.run --qrels qrels --out out --full";
 
 /// Seeded queries as scores and grades, with what pytrec_eval 0.5 gives for recall@3, nDCG@3 and
 /// the reciprocal rank, and for nDCG@3 once each grade g over 0 is replaced by 2^g - 1.

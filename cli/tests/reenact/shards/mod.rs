@@ -66,7 +66,7 @@ fn shards_on_one_cache_pay_and_merge_as_one_run_even_if_one_is_killed() {
         "audit all",
         "audit s0",
         "audit s2",
-        "report all",
+        "report all --full",
         "show all e39",
         "diff all all",
     ] {
