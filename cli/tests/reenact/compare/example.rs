@@ -22,7 +22,8 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
         project.write(name, shipped(name));
     }
     let output = project.reenact("compare baseline.jsonl candidate.jsonl --out run --full");
-    let text = output.exits(0).stdout;
+    let short = project.reenact("report run").exits(0).stdout;
+    let text = output.exits(0).stdout + &short;
     let summary: serde_json::Value =
         serde_json::from_str(&project.read("run/summary.json")).unwrap();
     assert_eq!(summary["arms"][0]["name"], "baseline");
@@ -39,7 +40,7 @@ fn the_upgrade_is_worse_and_the_lost_line_is_named() {
     let manual = page("docs/compare.md");
     let flowed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     for part in block(&manual, "text").split("\n…\n") {
-        assert_has(&flowed(&text), &flowed(part));
+        assert_has(&flowed(&short), &flowed(part));
     }
     let told = project.reenact("power --from run --effect 0.05");
     let told = told.exits(0).prints("compare both pipelines on");
