@@ -188,6 +188,14 @@ impl Summary {
         )
     }
 
+    /// The margin that decided an instrument's findings, to six decimals. A pairwise judge's effect
+    /// has half the range, and a judge has only the share of the margin that it caught of planted errors.
+    pub fn margin_of(&self, instrument: &str) -> f64 {
+        let caught = (self.arms.iter()).find_map(|arm| arm.metrics.get(instrument)?.caught);
+        let margin = self.margin * self.instrument(instrument).range() * caught.unwrap_or(1.0);
+        (margin * 1e6).round() / 1e6
+    }
+
     /// The arm that has all the crossed variants' changes, if the run crosses any.
     #[doc(hidden)]
     pub fn full_combination(&self) -> Option<&Arm> {

@@ -132,7 +132,7 @@ impl Aggregate {
             findings,
             &self.warnings.join(" "),
         );
-        let caption = "A pairwise judge's effect is its score less 0.5, and its margin is half the \
+        let caption = "A pairwise judge's effect is its score less 0.5, and its margin is at most half the \
                        run's. Each run's own report has its checks and gates.";
         section(&mut document, "Runs", runs, caption);
         document
@@ -158,7 +158,7 @@ impl Aggregate {
                 ("within_margin", row.within_margin.to_string()),
                 ("reason", text(&row.reason.unwrap_or_default())),
                 ("ablation", row.ablation.to_string()),
-                ("margin", run.margin.to_string()),
+                ("margin", run.summary.margin_of(&row.instrument).to_string()),
                 ("complete", run.complete.to_string()),
                 ("valid", run.valid.to_string()),
                 ("held", run.summary.is_held().to_string()),

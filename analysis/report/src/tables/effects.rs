@@ -31,7 +31,7 @@ pub fn findings(document: &mut Document, summary: &Summary) {
     let for_judges = match summary.judges.is_empty() {
         true => String::new(),
         false => format!(
-            " (±{} for a pairwise judge, whose effect is its score less 0.5)",
+            " (at most ±{} for a pairwise judge, whose effect is its score less 0.5)",
             summary.margin / 2.0
         ),
     };

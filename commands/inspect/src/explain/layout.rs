@@ -18,14 +18,7 @@ impl Explanation {
     /// Every variant's groups, then the worst variant's answers, and last the command that shows one.
     pub fn text(&self, width: Option<usize>, detail: Detail) -> String {
         let mut document = Document::default();
-        let mut arms = Vec::from_iter(&self.arms);
-        let share = |arm: &ArmExplanation| arm.broken_answers as f64 / arm.compared.max(1) as f64;
-        arms.sort_by(|a, b| {
-            let urgency = |arm: &ArmExplanation| (arm.verdict.is_none(), arm.verdict);
-            urgency(a)
-                .cmp(&urgency(b))
-                .then(share(b).total_cmp(&share(a)))
-        });
+        let arms = self.worst_first();
         let caveats = [
             (
                 arms.is_empty(),

@@ -21,6 +21,17 @@ pub struct Explanation {
     pub arms: Vec<ArmExplanation>,
 }
 
+impl Explanation {
+    /// The variants by the urgency of their verdicts, and then by the share of answers that broke.
+    pub fn worst_first(&self) -> Vec<&ArmExplanation> {
+        let urgency = |arm: &ArmExplanation| (arm.verdict.is_none(), arm.verdict);
+        let share = |arm: &ArmExplanation| arm.broken_answers as f64 / arm.compared.max(1) as f64;
+        let mut arms = Vec::from_iter(&self.arms);
+        arms.sort_by(|a, b| (urgency(a).cmp(&urgency(b))).then(share(b).total_cmp(&share(a))));
+        arms
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct ArmExplanation {
     pub name: String,

@@ -50,15 +50,8 @@ struct Group<'a> {
 impl<'a> Losses<'a> {
     /// Every variant's, with the most urgent first. `places` has each event's place in the list.
     pub fn all(explanation: &'a Explanation, places: &HashMap<&str, usize>) -> Vec<Self> {
-        let mut all = Vec::from_iter(explanation.arms.iter().map(|arm| Self::of(arm, places)));
-        let urgency = |own: &Self| (own.verdict.is_none(), own.verdict);
-        let share = |own: &Self| own.broken_answers as f64 / own.compared.max(1) as f64;
-        all.sort_by(|a, b| {
-            urgency(a)
-                .cmp(&urgency(b))
-                .then(share(b).total_cmp(&share(a)))
-        });
-        all
+        let arms = explanation.worst_first().into_iter();
+        arms.map(|arm| Self::of(arm, places)).collect()
     }
 
     fn of(arm: &'a ArmExplanation, places: &HashMap<&str, usize>) -> Self {

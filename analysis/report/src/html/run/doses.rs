@@ -4,7 +4,7 @@ use reenact_analysis::{Finding, Summary, Sweep, dose};
 use reenact_document::gather;
 
 use super::effects::Estimate;
-use super::margins::{margin, margin_key};
+use super::margins::margin_key;
 use crate::html::page::Placed;
 use crate::html::plot::chart::{Chart, Series};
 use crate::html::plot::marks::Point;
@@ -56,7 +56,7 @@ fn plot(summary: &Summary, sweep: &Sweep) -> Option<Placed> {
             steps: steps.clone(),
             series: vec![series],
             scale,
-            margin: Some(margin(summary, name)),
+            margin: Some(summary.margin_of(name)),
         };
         (!words.is_empty()).then(|| chart.draw(&words.join("; ")))
     });

@@ -4,7 +4,7 @@ use reenact_analysis::{Attribution, Contrast, Finding, Metric, Slice, Summary, r
 use reenact_document::{gather, out_of};
 use reenact_records::Against;
 
-use super::margins::{margin, margin_key};
+use super::margins::margin_key;
 use crate::html::page::Placed;
 use crate::html::plot::marks::{Point, line_key};
 use crate::html::plot::rows::{Drawing, Group, Row, Rows};
@@ -116,7 +116,7 @@ pub fn findings(summary: &Summary) -> Option<Placed> {
             };
             (
                 group,
-                Estimate::from(metric).row(row, margin(summary, name)),
+                Estimate::from(metric).row(row, summary.margin_of(name)),
             )
         })
     });
@@ -137,7 +137,7 @@ pub fn findings_of_runs(runs: &[(&str, &Summary)]) -> Option<Placed> {
         for arm in summary.variants().filter(|arm| arm.trials() > 0) {
             let run = title(run, summary) + provisional(summary, None);
             for (name, metric) in arm.findings() {
-                let row = Estimate::from(metric).row(name.into(), margin(summary, name));
+                let row = Estimate::from(metric).row(name.into(), summary.margin_of(name));
                 rows.push((format!("{run}: {}", arm.label()), row));
                 instruments.push((summary, name));
             }
@@ -176,7 +176,7 @@ pub fn attribution_figure(summary: &Summary, name: &str, split: &Attribution) ->
         return None;
     }
     let row = |group: &str, part: String, of: &Contrast| {
-        let row = Estimate::from(of).row(part, margin(summary, name));
+        let row = Estimate::from(of).row(part, summary.margin_of(name));
         (group.to_owned(), row)
     };
     let total = row("The change", "all together".into(), &split.total);
@@ -208,7 +208,7 @@ pub fn slices(summary: &Summary) -> Option<Placed> {
     let band = margin_key(shown.iter().map(|(_, slice)| (summary, &*slice.instrument)));
     let rows = shown.into_iter().map(|(_, slice)| {
         let row =
-            Estimate::from(&slice.metric()).row(slice.name(), margin(summary, &slice.instrument));
+            Estimate::from(&slice.metric()).row(slice.name(), summary.margin_of(&slice.instrument));
         (format!("{}: {}", slice.arm, slice.instrument), row)
     });
     let title = format!("Effects against {}, by label", summary.control());
