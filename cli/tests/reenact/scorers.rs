@@ -57,7 +57,7 @@ fn a_scorer_reads_blind_trials_in_batches_and_gets_a_finding() {
     });
     assert_eq!(line, expected);
     project
-        .reenact("run test.toml")
+        .reenact("run test.toml --full")
         .exits(0)
         .prints("Scorer: own");
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::score;
 use crate::harness::{Mock, Project, SWAP, assert_near, faithful, sales};
 
-const COMPARE: &str = "compare a.jsonl b.jsonl --out out --full";
+const COMPARE: &str = "compare a.jsonl b.jsonl --full --out out";
 
 fn project(baseline: &[Value], candidate: &[Value]) -> Project {
     let project = Project::empty();
