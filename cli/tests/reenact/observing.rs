@@ -210,7 +210,7 @@ fn a_topic_that_grew_explains_the_flags_in_events_and_in_a_table() {
         .map(|(model, question, flag)| format!("{model};{question};{flag}\n"));
     project.write(
         "table.csv",
-        &format!("Model;Question;Flagged\n{}", rows.collect::<String>()),
+        format!("Model;Question;Flagged\n{}", rows.collect::<String>()),
     );
 
     let observe = |file: &str| {

@@ -55,7 +55,7 @@ impl Cases {
     }
 
     /// The groups that do not come from the questions' words.
-    pub fn candidates(&self) -> Vec<Candidate> {
+    pub fn candidates(&self, by_text: Vec<Candidate>) -> Vec<Candidate> {
         let described = self
             .described
             .iter()
@@ -64,7 +64,9 @@ impl Cases {
                 members: members.clone(),
             });
         let lengths = Vec::from_iter(self.questions.iter().map(|text| text.chars().count()));
+        // Of two that hold the same events, the earlier names the group.
         described
+            .chain(by_text)
             .chain(thirds("questions of", &lengths))
             .chain(thirds("events with a context of", &self.context_chars))
             .collect()

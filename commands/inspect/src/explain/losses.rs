@@ -94,8 +94,9 @@ impl<'a> Losses<'a> {
         let mut candidates = Vec::new();
         if self.has_any() {
             let questions = self.questions();
-            candidates = self.cases.candidates();
-            candidates.extend(text_candidates(&questions, self.seed));
+            candidates = self
+                .cases
+                .candidates(text_candidates(&questions, self.seed));
             let clusters =
                 embeddings.map(|vectors| embedding_candidates(&questions, vectors, self.seed));
             candidates.extend(clusters.into_iter().flatten());
