@@ -33,9 +33,19 @@ impl Candidate {
     }
 }
 
-/// The questions that share a word or two words, and clusters of questions with similar words.
+/// The copies of each question, the questions that share a word or two words, and clusters of
+/// questions with similar words.
 pub fn text_candidates(questions: &[&str], seed: u64) -> Vec<Candidate> {
-    from_terms(&Terms::of(questions), seed)
+    let mut copies: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (place, question) in questions.iter().enumerate() {
+        copies.entry(question).or_default().push(place);
+    }
+    let copied = copies.into_iter().filter(|(_, members)| members.len() > 1);
+    let copied = copied.map(|(question, members)| Candidate {
+        description: format!("events that ask \"{question}\""),
+        members,
+    });
+    distinct(copied.chain(from_terms(&Terms::of(questions), seed)))
 }
 
 pub fn from_terms(terms: &Terms, seed: u64) -> Vec<Candidate> {

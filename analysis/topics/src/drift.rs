@@ -5,13 +5,13 @@ use reenact_stats::{ALPHA, Rate, Z};
 use crate::candidates::{Candidate, from_terms};
 use crate::clusters::clusters;
 use crate::random::Random;
-use crate::search::{Group, worse_groups_at};
+use crate::search::{Group, Wanted, search};
 use crate::shuffles::{FEWEST_CONVERSATIONS, Pooling, Score, Shuffles};
 use crate::terms::Terms;
 
 /// Two tests share the error rate: one for many small differences, and one for a topic that grew.
 const LEVEL: f64 = ALPHA / 2.0;
-/// The questions outside the topics that grew are reweighted in clusters of about this size.
+/// The questions outside the topics that changed are reweighted in clusters of about this size.
 const CONVERSATIONS_IN_A_CLUSTER: usize = 30;
 const MOST_CLUSTERS: usize = 200;
 const SEED: u64 = 0;
@@ -28,8 +28,8 @@ pub struct Conversation<'a> {
 pub struct Drift {
     /// The p-value for both periods asking the same things.
     pub p: f64,
-    /// The topics that grew by more than chance explains, the clearest first.
-    pub grown: Vec<Topic>,
+    /// The topics that grew or shrank by more than chance explains, the clearest first.
+    pub changed: Vec<Topic>,
     /// What that does to the flag rate, if the questions differ and both periods have flags.
     pub explained: Option<Explained>,
 }
@@ -70,28 +70,38 @@ pub fn drift(earlier: &[Conversation], later: &[Conversation]) -> Option<Drift> 
         conversation,
         difference: f64::from(conversation < earlier.len()),
     }));
-    let grown = worse_groups_at(LEVEL, &scores, &candidates, SEED);
+    let changed = search(
+        LEVEL,
+        Wanted::WorseOrBetter,
+        &[],
+        &scores,
+        &candidates,
+        SEED,
+    );
     let all = Vec::from_iter(scores.into_iter().map(Some));
-    let shuffles = Shuffles::new(&all, candidates.iter().map(Candidate::cases))?;
+    let shuffles = Shuffles::new(&[], &all, candidates.iter().map(Candidate::cases))?;
     let overall = shuffles.p_value(Pooling::Squares, LEVEL, &mut Random::new(SEED));
-    let p = 2.0 * grown.first().map_or(overall, |first| first.p.min(overall));
-    let explained = (p < ALPHA).then(|| periods.explained(&strata(&terms, &grown)));
+    let p = 2.0
+        * changed
+            .first()
+            .map_or(overall, |first| first.p.min(overall));
+    let explained = (p < ALPHA).then(|| periods.explained(&strata(&terms, &changed)));
     Some(Drift {
         p: p.min(1.0),
         explained: explained.flatten(),
-        grown: grown
+        changed: changed
             .into_iter()
             .map(|group| periods.topic(group))
             .collect(),
     })
 }
 
-/// Puts each conversation in one part: a topic that grew, or else its cluster, or else the rest.
-fn strata(terms: &Terms, grown: &[Group]) -> Vec<Vec<usize>> {
+/// Puts each conversation in one part: a topic that changed, or else its cluster, or else the rest.
+fn strata(terms: &Terms, changed: &[Group]) -> Vec<Vec<usize>> {
     let count = terms.vectors.len();
     let cluster_count = (count / CONVERSATIONS_IN_A_CLUSTER).min(MOST_CLUSTERS);
     let clusters = clusters(&terms.vectors, cluster_count, &mut Random::new(SEED));
-    let parts = (grown.iter().map(|group| group.members.clone()))
+    let parts = (changed.iter().map(|group| group.members.clone()))
         .chain(clusters.into_iter().map(|cluster| cluster.members))
         .chain([(0..count).collect()]);
     let mut is_placed = vec![false; count];

@@ -7,13 +7,14 @@
 //! |---|---|
 //! | Read questions as terms and vectors | `terms` |
 //! | Propose groups | `clusters`, `candidates` |
-//! | Test them against shuffled scores | `random`, `shuffles`, `search` |
+//! | Test them against shuffled scores | `random`, `copies`, `shuffles`, `search` |
 //! | Compare two periods | `drift` |
 //!
 //! Internal to Reenact: this API may change in any release.
 
 mod candidates;
 mod clusters;
+mod copies;
 mod drift;
 mod random;
 mod search;

@@ -7,6 +7,8 @@ use crate::random::Random;
 use crate::shuffles::{Pooling, Score, Shuffles};
 
 const MOST_GROUPS: usize = 8;
+/// A group and its complement are equally clear, and rounding must not choose between them.
+const CLEARER: f32 = 1.001;
 
 /// A candidate that did worse than chance explains.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,13 +22,29 @@ pub struct Group {
 
 /// The groups that did worse than the rest, the clearest first. If the differences have nothing to
 /// do with the candidates, it names any group at most 5% of the time.
-pub fn worse_groups(scores: &[Score], candidates: &[Candidate], seed: u64) -> Vec<Group> {
-    worse_groups_at(ALPHA, scores, candidates, seed)
+///
+/// `questions` has each case's question. It is empty if copies of a question are independent.
+pub fn worse_groups(
+    questions: &[&str],
+    scores: &[Score],
+    candidates: &[Candidate],
+    seed: u64,
+) -> Vec<Group> {
+    search(ALPHA, Wanted::Worse, questions, scores, candidates, seed)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Worse,
+    /// A group that did better makes all others look worse, so it is taken if it is the clearer.
+    WorseOrBetter,
 }
 
 /// Takes the clearest group's cases out and searches again, until none is significant at `level`.
-pub fn worse_groups_at(
+pub fn search(
     level: f64,
+    wanted: Wanted,
+    questions: &[&str],
     scores: &[Score],
     candidates: &[Candidate],
     seed: u64,
@@ -36,12 +54,22 @@ pub fn worse_groups_at(
     let mut left = Vec::from_iter(scores.iter().map(known));
     let mut groups: Vec<Group> = Vec::new();
     while groups.len() < MOST_GROUPS
-        && let Some(shuffles) = Shuffles::new(&left, candidates.iter().map(Candidate::cases))
-        && let Some((best, _)) = (shuffles.z_scores()).min_by(|a, b| b.1.total_cmp(&a.1))
+        && let Some(shuffles) =
+            Shuffles::new(questions, &left, candidates.iter().map(Candidate::cases))
+        && let Some((mut best, z)) = shuffles.worst()
     {
-        let p = shuffles.p_value(Pooling::Largest, level, &mut random);
+        let mut p = shuffles.p_value(Pooling::Largest, level, &mut random);
         if p >= level {
             break;
+        }
+        let reversed = (wanted == Wanted::WorseOrBetter).then(|| shuffles.reversed());
+        if let Some(reversed) = reversed
+            && let Some((better, _)) = reversed.worst().filter(|other| other.1 > z * CLEARER)
+        {
+            let own = reversed.p_value(Pooling::Largest, level, &mut random);
+            if own < level {
+                (best, p) = (better, p.max(own));
+            }
         }
         let Candidate {
             description,

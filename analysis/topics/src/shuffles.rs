@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::copies::Copies;
 use crate::random::Random;
 
 /// A group needs this many conversations, and so does the rest.
@@ -44,11 +45,14 @@ struct Tested {
     cases: Vec<u32>,
     /// What turns the sum of its losses into a z-score.
     scale: f32,
+    /// What shrinks its real z-score for copies of one question, which a shuffle parts.
+    discount: f32,
 }
 
 impl Shuffles {
     /// A case with no score is left out. There is nothing to test if all the others are equal.
     pub fn new<'a>(
+        questions: &[&str],
         scores: &[Option<Score>],
         candidates: impl Iterator<Item = &'a [usize]>,
     ) -> Option<Self> {
@@ -59,6 +63,8 @@ impl Shuffles {
         let mean = present().sum::<f64>() / count;
         let spread = (present().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
         let loss = |score: Score| ((mean - score.difference) / spread) as f32;
+        let losses = scores.iter().map(|score| score.map(loss).map(f64::from));
+        let copies = Copies::of(questions, losses);
 
         let mut conversations: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (case, score) in scores.iter().enumerate() {
@@ -77,7 +83,8 @@ impl Shuffles {
             inside.dedup();
             let (size, rest) = (cases.len() as f64, count - cases.len() as f64);
             let scale = (count / (size * rest)).sqrt() as f32;
-            (inside.len().min(rest as usize) >= FEWEST_CONVERSATIONS).then_some(Tested {
+            (inside.len().min(rest as usize) >= FEWEST_CONVERSATIONS).then(|| Tested {
+                discount: copies.discount(&cases),
                 candidate,
                 cases,
                 scale,
@@ -95,11 +102,25 @@ impl Shuffles {
         })
     }
 
+    /// The same cases with gains taken as losses.
+    pub fn reversed(mut self) -> Self {
+        self.losses.iter_mut().for_each(|loss| *loss = -*loss);
+        self
+    }
+
+    /// The place and z-score of the first candidate that did worst.
+    pub fn worst(&self) -> Option<(usize, f32)> {
+        self.z_scores().min_by(|a, b| b.1.total_cmp(&a.1))
+    }
+
     /// Each tested candidate's place, and its z-score against the rest. Higher is worse.
-    pub fn z_scores(&self) -> impl Iterator<Item = (usize, f32)> {
+    fn z_scores(&self) -> impl Iterator<Item = (usize, f32)> {
         self.tested.iter().map(|tested| {
             let losses = tested.cases.iter().map(|&case| self.losses[case as usize]);
-            (tested.candidate, losses.sum::<f32>() * tested.scale)
+            (
+                tested.candidate,
+                losses.sum::<f32>() * tested.scale * tested.discount,
+            )
         })
     }
 

@@ -241,3 +241,30 @@ fn a_topic_that_grew_explains_the_flags_in_events_and_in_a_table() {
     );
     assert_eq!(observe("table.csv")["drift"], seen["drift"]);
 }
+
+#[test]
+fn drift_explains_no_rise_that_chance_could_explain() {
+    // Refunds grew and stayed hard, while the new model mended the other questions.
+    let parts = [
+        ("old", "I want a refund", 40, 20),
+        ("old", "Where is my parcel", 360, 60),
+        ("new", "I want a refund", 170, 85),
+        ("new", "Where is my parcel", 230, 0),
+    ];
+    let rows = parts
+        .into_iter()
+        .flat_map(|(model, question, count, flagged)| {
+            (0..count).map(move |at| format!("{model};{question};{}\n", at < flagged))
+        });
+    let project = Project::empty();
+    project.write(
+        "table.csv",
+        format!("Model;Question;Flagged\n{}", rows.collect::<String>()),
+    );
+    let seen = project
+        .reenact("observe table.csv --baseline old --json")
+        .exits(0)
+        .json();
+    let headline = seen["headline"].as_str().unwrap();
+    assert!(headline.ends_with("so it may hide a change."), "{headline}");
+}

@@ -3,7 +3,7 @@
 use reenact_document::{Document, Table, counted, known, p_value, percent};
 use reenact_stats::ALPHA;
 
-use crate::result::{BlankFlags, Comparison, Drift, ExplainedFlags, GrownTopic};
+use crate::result::{BlankFlags, ChangedTopic, Comparison, Drift, ExplainedFlags};
 use crate::sentences::rate;
 use crate::tally::GroupTally;
 
@@ -13,7 +13,7 @@ const SMALLEST_PART: f64 = 0.05;
 pub fn measure(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option<Drift> {
     let (earlier, later) = (old.asked(blanks), new.asked(blanks));
     let found = reenact_topics::drift(&earlier, &later)?;
-    let topics = found.grown.into_iter().map(|topic| GrownTopic {
+    let topics = found.changed.into_iter().map(|topic| ChangedTopic {
         description: topic.description,
         baseline: topic.shares[0],
         candidate: topic.shares[1],
@@ -36,8 +36,9 @@ pub fn measure(old: &GroupTally, new: &GroupTally, blanks: BlankFlags) -> Option
     })
 }
 
-/// The sentences that end the headline. They quote no question.
-pub fn headline(drift: &Drift, baseline: &str) -> String {
+/// The sentences that end the headline. They quote no question. A change in flags that chance
+/// could explain, by `flags_p`, is not called a rise or a fall.
+pub fn headline(drift: &Drift, baseline: &str, flags_p: Option<f64>) -> String {
     if !drift.differs {
         return " The questions do not clearly differ.".to_owned();
     }
@@ -46,10 +47,11 @@ pub fn headline(drift: &Drift, baseline: &str) -> String {
         return text;
     };
     let (explained, change) = (points(flags.explained), points(flags.change));
+    let has_changed = flags_p.is_some_and(|p| p < ALPHA);
     let way = if flags.change < 0.0 { "fall" } else { "rise" };
     text += &if flags.low <= 0.0 && flags.high >= 0.0 {
         format!(" That does not clearly change how often {baseline} would have been flagged.")
-    } else if flags.explained * flags.change <= 0.0 {
+    } else if !has_changed || flags.explained * flags.change <= 0.0 {
         let way = if flags.explained < 0.0 {
             "lowered"
         } else {
@@ -64,7 +66,7 @@ pub fn headline(drift: &Drift, baseline: &str) -> String {
         let share = percent(flags.explained / flags.change);
         format!(" That explains about {share} of the {way} of {change} in flags, and perhaps more.")
     };
-    if flags.change > 0.0 && flags.new_topics > SMALLEST_PART * flags.change {
+    if has_changed && flags.change > 0.0 && flags.new_topics > SMALLEST_PART * flags.change {
         text += &format!(
             " Topics that {baseline} was hardly asked account for {} of the rise, and the log cannot say how it would have done on them.",
             points(flags.new_topics.min(flags.change))
@@ -77,7 +79,7 @@ fn points(change: f64) -> String {
     format!("{:.1} points", change.abs() * 100.0)
 }
 
-/// Adds the topics that grew, and the figures behind the headline.
+/// Adds the topics that changed, and the figures behind the headline.
 pub fn section(document: &mut Document, drift: &Drift, comparison: &Comparison) {
     let Comparison {
         baseline,
@@ -88,7 +90,7 @@ pub fn section(document: &mut Document, drift: &Drift, comparison: &Comparison) 
     let finding = match (drift.differs, drift.topics.is_empty()) {
         (false, _) => "differ no more than chance explains",
         (true, true) => "differ, though no single topic clearly grew",
-        (true, false) => "differ, and these topics grew",
+        (true, false) => "differ, and these topics grew or shrank",
     };
     document.paragraph(format!(
         "The first questions of {} {finding} (p is {}, allowing for the search).",

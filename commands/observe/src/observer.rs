@@ -185,10 +185,11 @@ impl Observer {
                 );
                 notes.insert(0, note);
             }
+            let flags_p = conversation_p.or_else(|| comparison.as_ref()?.p);
             headline.extend(
                 drift
                     .as_ref()
-                    .map(|drift| drift::headline(drift, &old.name)),
+                    .map(|drift| drift::headline(drift, &old.name, flags_p)),
             );
             headline.extend(sentences::uneven_blanks(old, new, blanks));
             notes.extend(sentences::comparison_notes(old, new));

@@ -161,15 +161,15 @@ pub struct Drift {
     /// The p-value for both groups being asked the same things.
     pub p: f64,
     pub differs: bool,
-    /// The topics that grew by more than chance explains, the clearest first.
-    pub topics: Vec<GrownTopic>,
+    /// The topics that grew or shrank by more than chance explains, the clearest first.
+    pub topics: Vec<ChangedTopic>,
     /// What the other questions do to the flag rate, if they differ and both groups have flags.
     pub flags: Option<ExplainedFlags>,
 }
 
-/// Some similar questions that the candidate was asked more often.
+/// Some similar questions that the candidate was asked more or less often.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct GrownTopic {
+pub struct ChangedTopic {
     pub description: String,
     /// Its share of the baseline's conversations.
     pub baseline: f64,
@@ -177,7 +177,7 @@ pub struct GrownTopic {
     /// The flag rate of the baseline's answers on it.
     pub baseline_rate: Option<f64>,
     pub candidate_rate: Option<f64>,
-    /// The p-value for its growth, allowing for the search.
+    /// The p-value for its change, allowing for the search.
     pub p: f64,
 }
 

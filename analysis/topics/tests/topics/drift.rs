@@ -37,7 +37,7 @@ fn a_hard_topic_that_grew_explains_the_rise() {
     let rng = &mut Rng::with_seed(1);
     let found = compare(&[period(0.1, [0.5, 0.03], rng), period(0.4, [0.5, 0.03], rng)]);
     assert_eq!(
-        found.grown[0].description,
+        found.changed[0].description,
         "questions that mention \"refunds\""
     );
     let explained = found.explained.unwrap();
@@ -82,6 +82,15 @@ fn the_same_questions_with_worse_answers_are_not_drift() {
     assert!(same.len() >= 35, "{} of 40", same.len());
     assert!(
         same.iter()
-            .all(|found| found.grown.is_empty() && found.explained.is_none())
+            .all(|found| found.changed.is_empty() && found.explained.is_none())
     );
+}
+
+#[test]
+fn a_topic_that_shrank_is_named_in_place_of_all_the_others() {
+    let rng = &mut Rng::with_seed(4);
+    let found = compare(&[period(0.4, [0.5, 0.03], rng), period(0.1, [0.5, 0.03], rng)]);
+    let named = Vec::from_iter(found.changed.iter().map(|topic| &topic.description));
+    assert_eq!(named, ["questions that mention \"refunds\""]);
+    assert!(found.changed[0].shares[0] > found.changed[0].shares[1]);
 }

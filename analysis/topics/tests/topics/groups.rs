@@ -17,7 +17,7 @@ pub fn question(topic: usize, rng: &mut Rng) -> String {
 
 fn search(questions: &[String], scores: &[Score], seed: u64) -> Vec<Group> {
     let questions = Vec::from_iter(questions.iter().map(String::as_str));
-    worse_groups(scores, &text_candidates(&questions, seed), seed)
+    worse_groups(&[], scores, &text_candidates(&questions, seed), seed)
 }
 
 fn alone(differences: impl Iterator<Item = f64>) -> Vec<Score> {
@@ -84,7 +84,7 @@ fn a_loss_in_the_later_turns_of_every_conversation_is_found() {
         description: "last turns".into(),
         members: (3..120).step_by(4).collect(),
     };
-    assert_eq!(worse_groups(&scores, &[last_turns], 0).len(), 1);
+    assert_eq!(worse_groups(&[], &scores, &[last_turns], 0).len(), 1);
 }
 
 #[test]
@@ -114,10 +114,15 @@ fn embeddings_find_a_topic_that_shares_no_word() {
     }));
     let scores = alone((0..200).map(|case| -f64::from(case % 5 == 0)));
     assert_eq!(
-        worse_groups(&scores, &text_candidates(&questions, 0), 0),
+        worse_groups(&[], &scores, &text_candidates(&questions, 0), 0),
         []
     );
-    let groups = worse_groups(&scores, &embedding_candidates(&questions, &vectors, 0), 0);
+    let groups = worse_groups(
+        &[],
+        &scores,
+        &embedding_candidates(&questions, &vectors, 0),
+        0,
+    );
     assert_eq!(groups[0].members, Vec::from_iter((0..200).step_by(5)));
 }
 
@@ -127,4 +132,33 @@ fn no_questions_and_equal_scores_give_no_group() {
     let mut rng = Rng::with_seed(3);
     let questions = Vec::from_iter((0..90).map(|case| question(case % 6, &mut rng)));
     assert_eq!(search(&questions, &alone((0..90).map(|_| -0.1)), 0), []);
+}
+
+#[test]
+fn copies_of_a_question_that_broke_do_not_make_its_words_a_group() {
+    let names_a_topic = |&seed: &u64| {
+        let rng = &mut Rng::with_seed(seed);
+        let distinct = Vec::from_iter((0..100).map(|number| {
+            let text = format!("{} {number}", question(number % 6, rng));
+            (text, rng.u8(..10) == 0)
+        }));
+        let asked = Vec::from_iter((0..400).map(|_| &distinct[rng.usize(..100)]));
+        let questions = Vec::from_iter(asked.iter().map(|own| own.0.as_str()));
+        let scores = Vec::from_iter((0..400).map(|conversation| Score {
+            conversation,
+            difference: -f64::from(asked[conversation].1),
+        }));
+        let groups = worse_groups(
+            &questions,
+            &scores,
+            &text_candidates(&questions, seed),
+            seed,
+        );
+        groups
+            .iter()
+            .any(|group| !group.description.starts_with("events that ask"))
+    };
+    let named = (0..20).filter(names_a_topic).count();
+    println!("A topic was named in {named} of 20 runs.");
+    assert!(named <= 3);
 }

@@ -35,7 +35,12 @@ fn search(all: &[(String, String)], harm: [f64; 2], seed: u64) -> Vec<Group> {
             _ => 0.0,
         },
     }));
-    worse_groups(&scores, &text_candidates(&questions, seed), seed)
+    worse_groups(
+        &questions,
+        &scores,
+        &text_candidates(&questions, seed),
+        seed,
+    )
 }
 
 fn is_mostly_the_intent(group: &Group) -> bool {

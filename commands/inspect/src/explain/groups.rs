@@ -119,7 +119,8 @@ impl Cases {
                 description: group.description,
             })
         };
-        worse_groups(&scores, &candidates, seed)
+        let questions = Vec::from_iter(scored.iter().map(|&(at, _)| &*self.questions[at]));
+        worse_groups(&questions, &scores, &candidates, seed)
             .into_iter()
             .filter_map(measured)
             .collect()

@@ -124,7 +124,7 @@ impl Explanation {
             .figures(&[fell, EFFECT, "The rest", "p"]);
         for group in &arm.groups {
             table.row([
-                detail.quote(&group.description, None),
+                detail.quote_ends(&group.description),
                 out_of(group.broke as u64, group.events.len() as u64),
                 effect(Some(group.effect), group.low, group.high),
                 known(group.rest, signed),
@@ -217,7 +217,7 @@ impl Explanation {
             "{}{}. Question: {}",
             own.event,
             grades.unwrap_or_default(),
-            detail.quote(&own.question, None)
+            detail.quote_ends(&own.question)
         )];
         lines.extend(
             (own.expected.iter())

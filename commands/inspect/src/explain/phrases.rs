@@ -1,5 +1,7 @@
 //! Puts causes in words, and shortens texts and lists for a terminal.
 
+use std::collections::HashSet;
+
 use reenact_document::{grouped, list};
 
 use super::result::{CallDifference, CallFault, CauseKind};
@@ -78,13 +80,28 @@ impl Detail {
         if self.full { usize::MAX } else { MOST_NAMED }
     }
 
-    /// The first few items as a list, with a count of the rest.
+    /// The first few distinct items as a list, with a count of the rest.
     pub(super) fn some(self, mut items: Vec<String>) -> String {
+        let mut seen = HashSet::new();
+        items.retain(|item| seen.insert(item.clone()));
         if items.len() > self.most() {
             let rest = items.split_off(self.most()).len();
             items.push(format!("{} more", grouped(rest as u64)));
         }
         list(&items)
+    }
+
+    /// A question on one line. A long one keeps both ends, since a template may fill either.
+    pub(super) fn quote_ends(self, text: &str) -> String {
+        let length = text.chars().count();
+        if self.full || length <= QUOTED_CHARS {
+            return self.quote(text, None);
+        }
+        let start = text.chars().take(LEADING_CHARS);
+        let end = text
+            .chars()
+            .skip(length - (QUOTED_CHARS - LEADING_CHARS - 1));
+        self.quote(&String::from_iter(start.chain(['…']).chain(end)), None)
     }
 
     /// A text on one line. A long one is cut to the part round `mark`, or else to its start.

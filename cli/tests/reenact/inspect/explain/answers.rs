@@ -297,3 +297,10 @@ fn a_comparison_names_the_vanished_line_and_the_lost_document() {
     );
     assert_eq!(arm["scored_lower"].as_array().unwrap().len(), 9);
 }
+
+#[test]
+fn a_question_after_a_long_template_is_quoted() {
+    let text = "Answer briefly. ".repeat(30) + "How long is the warranty?";
+    let (project, _) = compare(&[question(0, &text, true)], &[question(0, &text, false)]);
+    assert_has(&project.reenact("explain run").exits(0).stdout, "warranty?");
+}

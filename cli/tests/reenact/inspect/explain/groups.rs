@@ -37,7 +37,10 @@ fn a_topic_is_named_with_all_its_events_and_its_effect() {
     let groups = searched(|_, _| {}, |n| n % 5 == 0 && n < 120);
     assert_eq!(groups.as_array().unwrap().len(), 1, "{groups}");
     let group = &groups[0];
-    assert_eq!(group["description"], "questions that mention \"refund\"");
+    assert_eq!(
+        group["description"],
+        "events that ask \"How long does my refund take?\""
+    );
     assert_eq!(
         numbers(&group["events"]),
         Vec::from_iter((0..150).step_by(5))
