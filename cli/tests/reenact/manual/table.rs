@@ -32,7 +32,7 @@ const RUNS: &[(&str, &str)] = &[
     ("report whole merged", "2 runs: no check or gate failed."),
     ("report whole --html report.html", "The page is report.html"),
     ("export whole merged -o rows.parquet", "rows to rows.parquet."),
-    ("explain whole", "decoys"),
+    ("explain whole", "0 of 4 answers broke"),
     ("show whole e001", "Event e001, arm decoys,"),
     ("diff whole merged", "No change in a score is shown."),
     ("audit whole", "Passed."),
