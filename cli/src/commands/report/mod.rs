@@ -2,6 +2,8 @@
 
 mod format;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use reenact_analysis::{Standing, Status, Summary};
@@ -55,8 +57,7 @@ pub fn execute(args: Args) -> Outcome {
         ..Kind::PAGE
     };
     let page = (args.html.as_ref()).map(|path| Output::new(path, kind, &args.out));
-    let file = (args.out.as_ref()).map(|path| Output::new(path, Kind::REPORT, &args.html));
-    let (page, file) = (page.transpose()?, file.transpose()?);
+    let page = page.transpose()?;
     let mut runs = Vec::new();
     for folder in &args.runs {
         runs.push((folder.display().to_string(), rebuilt(folder)?));
@@ -68,15 +69,31 @@ pub fn execute(args: Args) -> Outcome {
         Err(runs) => Report::Several(Aggregate::new(runs)),
     };
     let picked = args.tables.of(|| report.standalone())?;
-    let width = output::width().filter(|_| file.is_none());
+    let width = output::width().filter(|_| args.out.is_none());
     let text = match (format, &picked) {
         (None, _) => None,
+        (Some(format @ (Format::Terminal | Format::Markdown)), Some(tables))
+            if args.out.is_some() =>
+        {
+            let text = format.for_tables()?.render(tables, width)?;
+            Some(format!("{text}\n{}\n", Kind::TABLES_WRITER))
+        }
         (Some(format), Some(tables)) => Some(format.for_tables()?.render(tables, width)?),
-        (Some(Format::Terminal), None) if !args.full && file.is_none() => {
+        (Some(Format::Terminal), None) if !args.full && args.out.is_none() => {
             Some(document_terminal(&report.short(&args.runs[0]), width))
         }
         (Some(format), None) => Some(report.render(format, width)?),
     };
+    let file = args.out.as_ref().map(|path| {
+        let csv = (text.as_deref()).filter(|_| matches!(format, Some(Format::Csv)));
+        let mut kind = Kind::REPORT;
+        // A CSV has no room for its writer's name, so its columns stand for that.
+        if csv.is_some_and(|csv| has_columns_of(path, csv)) {
+            kind.is_own = |_| Ok(true);
+        }
+        Output::new(path, kind, &args.html)
+    });
+    let file = file.transpose()?;
     if picked.is_some() {
         doubts.iter().for_each(|doubt| output::say(doubt));
     }
@@ -135,6 +152,17 @@ impl Args {
         }
         Ok(())
     }
+}
+
+/// Whether the file starts with the same line of headings as `csv`.
+fn has_columns_of(path: &Path, csv: &str) -> bool {
+    let headings = csv.split_inclusive('\n').next().unwrap_or_default();
+    let mut start = vec![0; headings.len()];
+    // Reading a pipe would wait for its writer.
+    path.is_file()
+        && !headings.is_empty()
+        && File::open(path).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+        && start == headings.as_bytes()
 }
 
 fn rebuilt(folder: &Path) -> Result<Summary, Failure> {

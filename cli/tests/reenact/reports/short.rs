@@ -67,6 +67,24 @@ fn a_table_is_picked_by_name_in_every_format_that_has_tables() {
 }
 
 #[test]
+fn picked_tables_replace_their_earlier_file_and_no_other() {
+    let project = finished(JUDGED, 0);
+    for file in ["t.txt", "t.md", "t.csv", "t.json", "t.tex"] {
+        let command = format!("report run --table findings -o {file}");
+        project.reenact(&command).exits(0);
+        let first = project.read(file);
+        std::fs::write(project.path(file), first.replace("swap", "earlier")).unwrap();
+        project.reenact(&command).exits(0);
+        assert_eq!(project.read(file), first);
+
+        let own = format!("# My paper\n\n{first}");
+        std::fs::write(project.path(file), &own).unwrap();
+        project.reenact(&command).exits(2).says("is not a report");
+        assert_eq!(project.read(file), own);
+    }
+}
+
+#[test]
 fn observe_gives_its_tables_as_csv_and_latex() {
     let project = examples();
     project

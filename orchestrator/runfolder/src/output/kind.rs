@@ -24,6 +24,9 @@ pub struct Kind {
 }
 
 impl Kind {
+    /// The last line of a text or Markdown file of picked tables, by which it is known again.
+    pub const TABLES_WRITER: &str = "Written by `reenact report --table`.";
+
     /// The events that `import` writes.
     pub const IMPORT: Self = Self {
         is_own: is_imported,
@@ -94,7 +97,7 @@ fn is_report(text: &str) -> bool {
         r"\A% Written by Reenact\.",
         r#"\A<\?xml .*\n<testsuites name="reenact" "#,
         r"\A(experiment,arm,metric|run,experiment,arm,instrument),n,mean,",
-        r#"\A\{"format":\d+,(.*"experiment":".*"headline":".*"arms":\[|"runs":\[\{"run":)"#,
+        r#"\A\{"format":\d+,(.*"experiment":".*"headline":".*"arms":\[|"runs":\[\{"run":|"tables":\{".*\]\}\}\n\z)"#,
     ];
     // These match a report on several runs, one run's tables, and one run's note.
     const PROSE: [&str; 3] = [
@@ -106,5 +109,7 @@ fn is_report(text: &str) -> bool {
     // A second title shows that a report was added to somebody's own document.
     let is_title = |line: &&str| line.starts_with("# ") || line.starts_with('=');
     let has_one_title = text.lines().filter(is_title).count() <= 1;
-    DATA.iter().any(matches) || (has_one_title && PROSE.iter().any(matches))
+    let is_picked = text.lines().take(2).any(|line| is_title(&line))
+        && text.lines().next_back() == Some(Kind::TABLES_WRITER);
+    DATA.iter().any(matches) || (has_one_title && (is_picked || PROSE.iter().any(matches)))
 }
