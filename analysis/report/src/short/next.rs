@@ -44,7 +44,9 @@ fn unfinished(summary: &Summary, run: &str) -> Option<(Need, String)> {
         ),
         Ending::Pilot if !summary.valid => (
             Need::Mending,
-            format!("mend what failed in {run} and run again, or go on with `--keep-going`"),
+            format!(
+                "mend the cause of the check that failed in {run} and run again, or go on with `--keep-going`"
+            ),
         ),
         _ => (
             Need::Finishing,
@@ -65,7 +67,7 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
     } else if !summary.valid {
         (
             Need::Mending,
-            format!("mend what failed in {run}, and run again"),
+            format!("mend the cause of the check that failed in {run}, and run again"),
         )
     } else if summary.is_held() {
         let text = format!("`reenact report {run} --table gates` names the events at fault");

@@ -1,6 +1,6 @@
 //! The short report's table: each variant's verdict, with its figures before and after.
 
-use reenact_analysis::{Arm, Summary};
+use reenact_analysis::{Arm, Gate, GateStatus, Summary};
 use reenact_document::{Document, Table, UNKNOWN, gather, grouped, list, out_of, percent, signed};
 use reenact_records::{Basis, CHANGED, CORRECT, Scale, Source, Verdict, WRONG};
 
@@ -111,10 +111,17 @@ impl Row {
         let label = clip(&arm.label(), NAME_CHARS);
         let is_together = arm.combination.then(|| "all together".to_owned());
         let label = is_together.unwrap_or(label);
-        let provisional = if summary.complete {
-            ""
-        } else {
-            " (provisional)"
+        let holds =
+            |gate: &&Gate| matches!(gate.status, GateStatus::Failed | GateStatus::Undecided);
+        let is_held = summary
+            .gates
+            .iter()
+            .filter(holds)
+            .any(|gate| gate.arm == arm.name);
+        let qualifier = match (summary.complete, is_held) {
+            (false, _) => " (provisional)",
+            (true, true) => " (held)",
+            (true, false) => "",
         };
         Some(Self {
             verdict,
@@ -126,7 +133,7 @@ impl Row {
             cells: [
                 run,
                 Some(label),
-                Some(format!("{verdict}{provisional}")),
+                Some(format!("{verdict}{qualifier}")),
                 share(WRONG),
                 share(CORRECT),
                 score(summary, arm),
