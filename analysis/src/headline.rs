@@ -68,6 +68,9 @@ fn sentences(summary: &Summary) -> Vec<String> {
             stand_in.logged, stand_in.served_by
         )
     }));
+    if summary.logged_baseline {
+        sentences.push("The control's answers are the logged ones, and not a replay.".to_owned());
+    }
     sentences
 }
 

@@ -14,6 +14,7 @@
 //! | Correct the judges by people's marks | `labelled` |
 //! | Give a verdict on each variant, sweep and slice | `verdict`, `sweep`, `slices` |
 //! | Decide whether the release is held | `gates` |
+//! | Rank the candidates by verdict, cost and latency | `ranking` |
 //! | Put the results in sentences | `headline`, `notes`, `panel`, `words` |
 //!
 //! `summary` has the types of the result. The other modules work on a finished summary: `standing`
@@ -36,6 +37,7 @@ mod noise;
 mod notes;
 mod panel;
 mod power;
+mod ranking;
 mod shard;
 mod slices;
 mod standing;
@@ -64,7 +66,7 @@ pub use standing::Standing;
 pub use summary::{
     Abstentions, Arm, ArmRetrieval, Attribution, Calls, Check, Comparison, Contrast, Ending,
     FactorEffect, Finding, Gate, GateStatus, GradedBy, Grades, Interaction, JudgeIdentity,
-    Labelled, LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Reproduction,
+    Labelled, LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Ranked, Reproduction,
     Retrieval, RunFacts, SUMMARY_FORMAT, Slice, SliceDoubt, Stage, Stages, Status, StratumEffect,
     Summary, Sweep, SweepDose, Tape, Usage, VanishedLine, Variance, dose, goes_by_position,
     position_warning, reported, withheld, without_results,

@@ -21,6 +21,9 @@ pub fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     }
     if study.frozen {
         notes.push("Tools were frozen: the logged results were supplied, and only the answer was written again.".into());
+        if !summary.ranking.is_empty() {
+            notes.push("With frozen tools, the ranking's cost and latency leave out the calls that would choose them.".into());
+        }
     }
     for stand_in in &study.stand_ins {
         notes.push(format!(

@@ -38,6 +38,7 @@ impl Summary {
             valid: true,
             checks: Vec::new(),
             instruments: Vec::new(),
+            ranking: Vec::new(),
             sweeps: Vec::new(),
             attribution: None,
             logged_change: None,

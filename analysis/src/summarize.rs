@@ -12,7 +12,7 @@ use crate::summary::{
 use crate::tally::Tally;
 use crate::{
     attribution, checks, comparison, findings, gates, headline, labelled, measure, noise, notes,
-    slices, sweep, verdict,
+    ranking, slices, sweep, verdict,
 };
 
 impl Tally {
@@ -62,6 +62,7 @@ fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         arms: (0..study.arms.len())
             .map(|at| arm(tally, &instruments, at))
             .collect(),
+        ranking: Vec::new(),
         sweeps: Vec::new(),
         labelled: Vec::new(),
         logged_change: None,
@@ -73,6 +74,7 @@ fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         comparison: None,
         notes: Vec::new(),
         stand_ins: study.stand_ins.clone(),
+        logged_baseline: study.logged_baseline,
         thresholds: study.thresholds.clone(),
         calls: run.calls,
         spent_usd: run.spent_usd,
@@ -88,6 +90,7 @@ fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     summary.headline = headline::write(&summary);
     let slices = slices::conclude(tally, &instruments, &mut summary);
     gates::conclude(tally, &instruments, &conclusions, &slices, &mut summary);
+    summary.ranking = ranking::rank(tally, &summary);
     summary.notes = notes::write(tally, &summary);
     summary
 }

@@ -39,6 +39,11 @@ impl Filter {
         })
     }
 
+    /// Whether it chooses events by users' flags.
+    pub fn reads_flags(&self) -> bool {
+        (self.conditions.iter()).any(|condition| condition.key == Key::Corrected)
+    }
+
     /// The labels that it names.
     pub fn label_keys(&self) -> impl Iterator<Item = &str> {
         self.conditions.iter().filter_map(|c| match &c.key {

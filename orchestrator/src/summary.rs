@@ -3,9 +3,9 @@
 pub use reenact_analysis::{
     Abstentions, Arm, ArmRetrieval, Attribution, Check, Comparison, Contrast, FactorEffect,
     Finding, Gate, GateStatus, GradedBy, Grades, Interaction, JudgeIdentity, Labelled,
-    LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Reproduction, Retrieval, Slice,
-    Stage, Stages, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Usage, VanishedLine,
-    Variance,
+    LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Ranked, Reproduction,
+    Retrieval, Slice, Stage, Stages, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Usage,
+    VanishedLine, Variance,
 };
 pub use reenact_analysis::{Calls, Ending};
 pub use reenact_records::{

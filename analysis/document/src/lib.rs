@@ -20,8 +20,8 @@ pub use data::{DataColumn, Datum, document_csv, spreadsheet_text, table_csv, tab
 pub use latex::document_latex;
 pub use markdown::document_markdown;
 pub use phrase::{
-    EFFECT, UNKNOWN, counted, dollars, effect, gather, grouped, known, list, out_of, p_value,
-    percent, reasons, signed,
+    EFFECT, UNKNOWN, counted, dollars, duration, effect, gather, grouped, known, list, out_of,
+    p_value, percent, reasons, signed,
 };
 pub use terminal::document_terminal;
 pub use unseen::{harmless_json, inert, is_unseen};

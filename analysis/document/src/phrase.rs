@@ -80,6 +80,14 @@ pub fn dollars(value: Option<f64>) -> String {
     })
 }
 
+pub fn duration(ms: f64) -> String {
+    if ms < 1000.0 {
+        format!("{ms:.0} ms")
+    } else {
+        format!("{:.1} s", ms / 1000.0)
+    }
+}
+
 pub fn p_value(p: Option<f64>) -> String {
     known(p, |p| {
         if p < 0.001 {

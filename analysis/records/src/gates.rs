@@ -32,12 +32,34 @@ pub enum Rule {
     NoResults,
     /// An answer with figures or claims that its evidence lacks.
     Unsupported,
+    /// A mean cost of an answer that is over a limit.
+    Cost {
+        limit: Limit,
+    },
+    /// A percentile of the answers' latency that is over a limit.
+    Latency {
+        limit: Limit,
+        percentile: f64,
+    },
+}
+
+/// The most that a cost or a latency may be.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// In US dollars or in milliseconds.
+    Absolute(f64),
+    /// As a multiple of the control's, on the same events.
+    Ratio(f64),
 }
 
 impl Rule {
     /// Whether one event is enough to break it.
     pub fn is_critical(&self) -> bool {
-        !matches!(self, Self::Worse { .. } | Self::Floor { .. })
+        !matches!(
+            self,
+            Self::Worse { .. } | Self::Floor { .. } | Self::Cost { .. } | Self::Latency { .. }
+        )
     }
 }
 

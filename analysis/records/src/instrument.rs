@@ -252,8 +252,8 @@ impl InstrumentSpec {
     /// The instrument as a replay or a comparison reads it. A baseline's calls always match
     /// themselves, so in a comparison any other calls would look worse, whichever log came first.
     #[doc(hidden)]
-    pub fn in_study(mut self, is_comparison: bool) -> Self {
-        self.gives_finding &= !(is_comparison && self.source == Source::Actions);
+    pub fn in_study(mut self, has_logged_baseline: bool) -> Self {
+        self.gives_finding &= !(has_logged_baseline && self.source == Source::Actions);
         self
     }
 

@@ -28,7 +28,7 @@ pub use attribution::{AttributionDesign, LoggedGroup, LoggedGroups, LoggedRecall
 pub use comparison::{
     BASELINE, CANDIDATE, ComparedRow, ComparisonDesign, Conflict, Pairing, Shape,
 };
-pub use gates::{Breach, BreachKind, GateDesign, Rule};
+pub use gates::{Breach, BreachKind, GateDesign, Limit, Rule};
 pub use instrument::score::*;
 pub use instrument::{
     Direction, InstrumentSpec, Measures, Scale, Source, built_in_position, without_k,

@@ -295,6 +295,9 @@ pub struct TrialUsage {
     /// Time spent waiting for replies.
     pub latency_ms: Option<f64>,
     pub cost_usd: Option<f64>,
+    /// The price with no prompt cache, if the provider used one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncached_cost_usd: Option<f64>,
 }
 
 /// A trial's tool calls, by what answered them.

@@ -43,6 +43,9 @@ pub struct Study {
     pub strata: Vec<Stratum>,
     /// Retired models, and what serves their control.
     pub stand_ins: Vec<StandIn>,
+    /// Whether the control's answers are the logged ones, while the variants are replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logged_baseline: bool,
     /// Set if the arms are two pipelines' logs, and nothing is replayed.
     #[serde(default)]
     pub comparison: Option<ComparisonDesign>,
@@ -203,7 +206,12 @@ impl Study {
     pub fn instrument(&self, name: &str) -> InstrumentSpec {
         let judge = self.judges.iter().find(|judge| judge.name == name);
         InstrumentSpec::named(name, judge.map(|judge| (judge.kind, judge.against)))
-            .in_study(self.comparison.is_some())
+            .in_study(self.has_logged_baseline())
+    }
+
+    /// Whether the first arm's answers are read from a log, so that nothing shows what a redraw does.
+    pub fn has_logged_baseline(&self) -> bool {
+        self.logged_baseline || self.comparison.is_some()
     }
 
     pub fn is_variant(&self, arm: &ArmDesign) -> bool {

@@ -1,8 +1,8 @@
 //! Checks that the control reproduces the log. If it does not, the replay says little about
 //! production.
 
-use reenact_document::{counted, out_of, reasons};
-use reenact_records::{CHANGED, FIDELITY, JudgeKind, Study};
+use reenact_document::{counted, out_of, percent, reasons};
+use reenact_records::{CHANGED, FIDELITY, GROUNDING, JudgeKind, Study};
 use reenact_stats::{Sample, exceeds, mean};
 
 use super::remarks::Remarks;
@@ -16,6 +16,10 @@ pub fn check(tally: &Tally, stopped: bool) -> Remarks {
     let mut remarks = Remarks::default();
     let absent = ArmTally::default();
     let control = tally.control().unwrap_or(&absent);
+    if tally.study.logged_baseline {
+        logged_baseline(&mut remarks, tally, control);
+        return remarks;
+    }
     let events = by_recall(&mut remarks, tally, control);
     let judged = by_judges(&mut remarks, tally, control);
     match (events, judged) {
@@ -44,6 +48,29 @@ pub fn check(tally: &Tally, stopped: bool) -> Remarks {
     }
     stand_ins(&mut remarks, &tally.study);
     remarks
+}
+
+/// With no replayed control, the only sign of an unfaithful replay is a log that lacks the evidence
+/// for its own answers.
+fn logged_baseline(remarks: &mut Remarks, tally: &Tally, control: &ArmTally) {
+    let grounding = control
+        .series(GROUNDING)
+        .into_iter()
+        .flat_map(Series::values);
+    let supported = mean(grounding.map(|(_, share)| share));
+    let limit = tally.study.thresholds.fidelity_warn;
+    if let Some(supported) = supported.filter(|&share| exceeds(limit, share)) {
+        remarks.warn(format!(
+            "The logged context supports only {} of the logged answers' facts, so the variants may \
+             lack evidence that production had.",
+            percent(supported)
+        ));
+    }
+    remarks.warn(
+        "No control was replayed, so whatever the replay lacks is charged to the variants. Nothing \
+         shows how much answers change by chance, and the sample must not have been chosen by the \
+         quality of its answers.",
+    );
 }
 
 /// Whether the control repeats most of the flagged answers. A faithful replay need not repeat them,

@@ -43,7 +43,7 @@ pub fn run(tally: &Tally, instruments: &[Instrument], ending: &Ending) -> Vec<Ch
         }
         let remarks = judge::panel_position(&tally.panel, &arm.judges, limits);
         checks.push(remarks.into_check(POSITION, name, Some(PANEL)));
-        if study.comparison.is_none() {
+        if study.comparison.is_none() && (at > 0 || !study.logged_baseline) {
             if study.is_variant(design) {
                 checks
                     .push(evidence::check(design, arm, limits).into_check("evidence", name, None));

@@ -2,13 +2,14 @@
 //!
 //! `critical` has the rules that a single event can fail, and `verdict` the gate on the verdict.
 //! `worse` and `floor` have the gates on one instrument, whose significance level `level` sets.
-//! `losses` finds the events behind a failure.
+//! `losses` finds the events behind a failure. `serving` has the gates on cost and latency.
 
 mod critical;
 mod floor;
 mod inputs;
 mod level;
 mod losses;
+mod serving;
 mod verdict;
 mod worse;
 
@@ -20,6 +21,7 @@ use crate::measure::Instrument;
 use crate::slices::SliceConclusion;
 use crate::summary::{Gate, GateStatus, Summary};
 use crate::tally::Tally;
+use crate::tally::serving::Figure;
 use crate::verdict::conclusion::Conclusion;
 
 /// Fills in the summary's gates, and adds what they decided to its headline.
@@ -47,6 +49,10 @@ pub fn conclude(
                     metric: Some(metric),
                 } => worse::decide(&inputs, arm, metric, level),
                 Rule::Floor { metric, min } => floor::decide(&inputs, arm, metric, *min, level),
+                Rule::Cost { limit } => serving::decide(&inputs, arm, Figure::MeanCost, *limit),
+                Rule::Latency { limit, percentile } => {
+                    serving::decide(&inputs, arm, Figure::Latency(percentile / 100.0), *limit)
+                }
                 _ => critical::decide(&inputs, arm, at),
             };
             gates.push(inputs.gate(design, arm, decision));

@@ -11,6 +11,7 @@ mod grades;
 mod judge;
 mod labelled;
 mod metric;
+mod ranking;
 mod retrieval;
 mod slice;
 mod sweep;
@@ -31,6 +32,7 @@ pub use self::grades::*;
 pub use self::judge::*;
 pub use self::labelled::*;
 pub use self::metric::*;
+pub use self::ranking::*;
 pub use self::retrieval::*;
 pub use self::slice::*;
 pub use self::sweep::*;
@@ -78,6 +80,9 @@ pub struct Summary {
     pub checks: Vec<Check>,
     /// The control, then the variants.
     pub arms: Vec<Arm>,
+    /// Where models are compared: the variants from best to worst, and then the control.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranking: Vec<Ranked>,
     /// The variants that were run at several doses.
     pub sweeps: Vec<Sweep>,
     /// Effects by people's marks, once a marked sheet has been read.
@@ -103,6 +108,9 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// Retired models, and what served their control.
     pub stand_ins: Vec<StandIn>,
+    /// Whether the control's answers are the logged ones, while the variants were replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logged_baseline: bool,
     /// Where the checks warned and failed.
     pub thresholds: Thresholds,
     /// This run's calls, retries not counted.
@@ -202,6 +210,12 @@ impl Summary {
         let factors = &self.attribution.as_ref()?.values().next()?.factors;
         let names: Vec<&str> = factors.iter().map(|factor| factor.name.as_str()).collect();
         self.arms.iter().find(|arm| arm.name == names.join("+"))
+    }
+
+    /// Whether the first arm's answers were read from a log, as in a comparison.
+    #[doc(hidden)]
+    pub fn has_logged_baseline(&self) -> bool {
+        self.logged_baseline || self.comparison.is_some()
     }
 
     /// Whether any gate holds the release.

@@ -10,6 +10,7 @@ mod pairs;
 pub(crate) mod panel;
 mod retrieval;
 pub(crate) mod series;
+pub(crate) mod serving;
 mod settle;
 pub(crate) mod slices;
 pub(crate) mod totals;
@@ -29,6 +30,7 @@ use self::grades::{Graded, TrialGrades};
 use self::judged::{JudgeRecord, Judgements};
 use self::retrieval::RetrievalTally;
 use self::series::{Repeats, Series, Unit, sign};
+use self::serving::Serving;
 use self::slices::SliceTally;
 use self::totals::{Drift, Padding, ToolUse, TopCount, Totals};
 
@@ -77,6 +79,8 @@ pub struct ArmTally {
     pub padding: Padding,
     pub drift: Drift,
     pub top_count: TopCount,
+    /// It is kept only for a ranking, or for a gate on cost or latency.
+    pub serving: Arc<Serving>,
 }
 
 impl Tally {
@@ -116,6 +120,7 @@ impl Tally {
         self.retrieval.add_event(&self.study, rows);
         self.comparison.add_event(event, rows);
         let control = rows_of(rows, self.study.control());
+        let keeps_serving = serving::is_needed(&self.study);
 
         for (design, arm) in self.study.arms.iter().zip(&mut self.arms) {
             let own = rows_of(rows, &design.name);
@@ -140,6 +145,9 @@ impl Tally {
             arm.padding.add(&own, &control);
             arm.drift.add(&own, &control);
             arm.top_count.add(&own, &control);
+            if keeps_serving {
+                Arc::make_mut(&mut arm.serving).add(event, &own);
+            }
         }
         for (judge, record) in self.study.judges.iter().zip(&mut self.judges) {
             let verdicts = rows.iter().filter_map(|row| row.judges.get(&judge.name));

@@ -105,7 +105,7 @@ impl Tally {
                             series.add_difference(event, moved - redraw / 2.0);
                         }
                     }
-                } else if self.study.comparison.is_none() && !self.units[event].flagged {
+                } else if !self.study.has_logged_baseline() && !self.units[event].flagged {
                     redraws.extend(moved(Ordering::is_ne).map(|moved| (event, moved)));
                 }
             }

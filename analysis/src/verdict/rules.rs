@@ -244,7 +244,7 @@ impl VerdictInputs<'_> {
                 // Two logs do not show how many answers change by chance, so a few changes are not
                 // a difference.
                 Some(side) if is_change(test) => {
-                    side == Finding::Worse && !(study.comparison.is_some() && few_changed)
+                    side == Finding::Worse && !(study.has_logged_baseline() && few_changed)
                 }
                 side => side.is_some(),
             });
@@ -267,7 +267,7 @@ impl VerdictInputs<'_> {
                 Doubt::MayBeLost
             }
             Some(changed) if changed.is_inside(study.margin) => Doubt::Unscored,
-            Some(changed) if changed.mean >= study.margin && study.comparison.is_none() => {
+            Some(changed) if changed.mean >= study.margin && !study.has_logged_baseline() => {
                 Doubt::NoisyRedraw
             }
             Some(changed) => Doubt::Open(

@@ -168,9 +168,9 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
     }
     let (before, after) = (metric.control_mean?, metric.mean?);
     if spec.source == Source::Substance {
-        let redraw = match summary.comparison {
-            Some(_) => String::new(),
-            None => format!(", against {} in a redraw", percent(before)),
+        let redraw = match summary.has_logged_baseline() {
+            true => String::new(),
+            false => format!(", against {} in a redraw", percent(before)),
         };
         let basis = basis.trim_start_matches("; ");
         return Some(format!(

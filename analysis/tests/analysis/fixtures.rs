@@ -36,6 +36,7 @@ pub fn study(changes: &[ChangeKind]) -> Study {
         slices: Vec::new(),
         gates: Vec::new(),
         stand_ins: vec![],
+        logged_baseline: false,
         thresholds: Thresholds::default(),
         notes: vec![],
     }
@@ -89,6 +90,7 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
             ..FactCounts::default()
         },
         usage: TrialUsage {
+            uncached_cost_usd: None,
             calls: 2,
             input_tokens: Some(3000),
             first_input_tokens: Some(1000),

@@ -7,8 +7,10 @@ use reenact_document::{Document, document_terminal};
 use reenact_events::cell::{DateOrder, Decimal};
 use reenact_events::telemetry;
 use reenact_observe::{
-    BlankFlags, Observation, Observer, Proposal, Question, observation_page, propose,
+    BlankFlags, Migration, Observation, Observer, Proposal, Question, observation_page, propose,
+    propose_migration,
 };
+use reenact_plan::DEFAULT_MARGIN;
 use serde::Serialize;
 
 use super::{page_output, write_page};
@@ -26,12 +28,18 @@ pub struct Args {
     /// The group before the change [default: the earlier of two]
     #[arg(long, value_name = "NAME")]
     baseline: Option<String>,
-    /// The group after the change
+    /// The group after the change or, with --propose, a model to try; repeat it to try several
     #[arg(long, value_name = "NAME")]
-    candidate: Option<String>,
+    candidate: Vec<String>,
     /// Write an experiment that tests the suspects to this new file
     #[arg(long, value_name = "FILE")]
     propose: Option<PathBuf>,
+    /// The logged model is gone, so compare the candidates with its logged answers
+    #[arg(long, requires_all = ["propose", "candidate"])]
+    logged_baseline: bool,
+    /// The share of events whose loss would matter to the experiment [default: 0.1]
+    #[arg(long, value_name = "SHARE", requires = "propose", value_parser = margin)]
+    margin: Option<f64>,
     /// The events that the experiment replays, if FILE has no text
     #[arg(long, value_name = "FILE", requires = "propose")]
     events: Option<PathBuf>,
@@ -67,14 +75,27 @@ struct Report {
     proposal: Option<Proposal>,
 }
 
+fn margin(written: &str) -> Result<f64, &'static str> {
+    let margin = written
+        .parse()
+        .ok()
+        .filter(|&share| share > 0.0 && share < 1.0);
+    margin.ok_or("give a share over 0 and under 1; for 5% write 0.05")
+}
+
 pub fn execute(args: Args) -> Outcome {
+    if args.candidate.len() > 1 && args.propose.is_none() {
+        return Err(Failure::bad_input(
+            "several candidates can only be tried in an experiment; add `--propose FILE`, or name one",
+        ));
+    }
     let name = args.file.display();
     let others = (args.events.iter().chain(&args.propose)).chain([&args.file]);
     let page = page_output(args.html.as_deref(), others)?;
     let mut observer = Observer::new(Question {
         by: args.by,
-        baseline: args.baseline,
-        candidate: args.candidate,
+        baseline: args.baseline.clone(),
+        candidate: args.candidate.first().cloned(),
         blank_flags: args.blank_flags.map(|meaning| match &*meaning {
             "no" => BlankFlags::No,
             _ => BlankFlags::Unknown,
@@ -94,6 +115,15 @@ pub fn execute(args: Args) -> Outcome {
     };
     let origin = telemetry::read(&args.file, &options, |record| observer.add(record))
         .map_err(Failure::bad_input)?;
+    let is_migration = match &args.candidate[..] {
+        _ if args.propose.is_none() => false,
+        [] => false,
+        [only] => args.logged_baseline || !observer.can_compare(only),
+        _ => true,
+    };
+    if is_migration {
+        observer.compare_none();
+    }
     let observation = (observer.finish(origin.notes))
         .map_err(|error| Failure::bad_input(format!("{name}: {error}")))?;
     let mut document = reenact_observe::document(&observation);
@@ -103,9 +133,24 @@ pub fn execute(args: Args) -> Outcome {
         .events
         .as_ref()
         .or(origin.has_text.then_some(&args.file));
+    let margin = args.margin.unwrap_or(DEFAULT_MARGIN);
     let proposal = match (&args.propose, events) {
         (None, _) => None,
-        (Some(path), Some(events)) => Some(propose(&observation, events, path)?),
+        (Some(path), Some(events)) if is_migration => {
+            let migration = Migration {
+                baseline: args.baseline,
+                candidates: args.candidate,
+                logged_baseline: args.logged_baseline,
+            };
+            Some(propose_migration(
+                &observation,
+                &migration,
+                margin,
+                events,
+                path,
+            )?)
+        }
+        (Some(path), Some(events)) => Some(propose(&observation, margin, events, path)?),
         (Some(_), None) => {
             return Err(Failure::bad_input(format!(
                 "{name} has no messages, and an experiment needs events to replay; name them with \

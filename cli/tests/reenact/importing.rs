@@ -1,6 +1,8 @@
 //! `reenact import`
 
-use crate::harness::Project;
+use serde_json::json;
+
+use crate::harness::{Project, sales};
 
 #[test]
 fn a_log_with_no_events_is_bad_input_and_the_report_says_why() {
@@ -40,5 +42,26 @@ fn the_next_command_works_for_any_number_of_models() {
         let output = project.reenact("import log.csv -o events.jsonl --json");
         assert_eq!(output.exits(0).json()["next"], format!("reenact {next}"));
         project.reenact(next).exits(0);
+    }
+}
+
+#[test]
+fn the_next_command_works_for_few_ratings_and_for_tools_without_schemas() {
+    let rated = (0..12).map(|n| {
+        let flag = [json!(true), json!(true), json!(false)].get(n).cloned();
+        json!({"question": format!("Q{n}"), "answer": "A", "model": "heron-1", "corrected": flag})
+    });
+    let bare = sales(4).into_iter().enumerate().map(|(n, mut event)| {
+        event["model"] = ["heron-1", "heron-2"][n % 2].into();
+        event.as_object_mut().unwrap().remove("tools");
+        event
+    });
+    for log in [Vec::from_iter(rated), Vec::from_iter(bare)] {
+        let project = Project::empty();
+        project.write_lines("log.jsonl", &log);
+        let output = project.reenact("import log.jsonl -o events.jsonl --json");
+        let report = output.exits(0).json();
+        let next = report["next"].as_str().unwrap();
+        project.reenact(&next["reenact ".len()..]).exits(0);
     }
 }

@@ -31,6 +31,7 @@ mod local_model;
 mod locale;
 mod logged_settings;
 mod manual;
+mod migration;
 mod money;
 mod observing;
 mod overwriting;

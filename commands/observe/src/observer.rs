@@ -43,6 +43,11 @@ pub enum ObserveError {
     /// No group has this name. The second field lists the groups.
     #[error("there is no group `{0}`; the groups are {1}")]
     NoGroup(String, String),
+    /// A candidate was named, and the log has no second model.
+    #[error(
+        "the log has one model, so there is nothing to compare; add `--propose FILE` to write an experiment that tries `{0}`"
+    )]
+    OneModel(String),
     /// The names given do not pick out two different groups.
     #[error("give `--baseline` and `--candidate` two different groups; the groups are {0}")]
     NoPair(String),
@@ -70,6 +75,7 @@ pub struct Observer {
     /// A second observer, which gets only the records of a canary's split.
     split: Option<Box<Self>>,
     flags_advice: Option<String>,
+    is_migrating: bool,
 }
 
 impl Observer {
@@ -88,6 +94,19 @@ impl Observer {
     /// elsewhere.
     pub fn advise_on_flags(&mut self, advice: String) {
         self.flags_advice = Some(advice);
+    }
+
+    /// Whether the records so far have a group of this name, and another to compare it with.
+    pub fn can_compare(&self, name: &str) -> bool {
+        self.groups.len() > 1 && self.place(name).is_some()
+    }
+
+    /// Drops the names of the groups to compare, for when the candidates are not in the log. A
+    /// proposal for them does not rest on flags, so unclear blanks are taken as unknown.
+    pub fn compare_none(&mut self) {
+        (self.question.baseline, self.question.candidate) = (None, None);
+        self.question.blank_flags = self.question.blank_flags.or(Some(self.blanks()));
+        (self.split, self.is_migrating) = (None, true);
     }
 
     pub fn add(&mut self, record: Record) {
@@ -163,6 +182,9 @@ impl Observer {
             order = split::order_by_arm(&mut self.groups).unwrap_or(order);
         }
         let blanks = self.question.blank_flags.unwrap_or_else(|| self.blanks());
+        if let (None, [_], Some(name)) = (&self.label, &self.groups[..], &self.question.candidate) {
+            return Err(ObserveError::OneModel(name.clone()));
+        }
         let pair = self.pair()?;
         if self.question.blank_flags.is_none() && blanks == BlankFlags::Unknown {
             self.check_blanks(pair)?;
@@ -177,6 +199,12 @@ impl Observer {
             blanks,
             self.flags_advice.as_deref(),
         ));
+        if self.label.is_none() && self.groups.len() == 1 && !self.is_migrating {
+            notes.push(
+                "To try another model on these events, add `--candidate MODEL --propose experiment.toml`."
+                    .to_owned(),
+            );
+        }
         if let Some((old, new)) = pair {
             if self.question.baseline.is_none() && self.question.candidate.is_none() {
                 let note = format!(

@@ -4,16 +4,30 @@ use std::path::Path;
 
 use super::options::Options;
 use crate::cell::{DateOrder, Decimal};
+use crate::input::is_standard_input;
 
-/// The command for events that name this many models.
-pub(super) fn after_events(options: &Options, models: usize) -> String {
-    let observe = format!("reenact observe {}", path(&options.output));
-    match models {
+/// What decides the command that follows an import.
+pub(super) struct Written {
+    pub models: usize,
+    /// Whether every event has all that planning a replay needs, with a cost that can be bounded.
+    pub is_replayable: bool,
+    /// Whether some flags say yes, some say no and some are blank, which `observe` may ask about.
+    pub has_unrated: bool,
+}
+
+/// The command for the events that were written.
+pub(super) fn after_events(options: &Options, written: &Written) -> String {
+    let mut observe = format!("reenact observe {}", path(&options.output));
+    if written.has_unrated {
+        observe += " --blank-flags unknown";
+    }
+    // A proposal reads its events again, and never replaces a file.
+    let can_propose = written.is_replayable
+        && !is_standard_input(&options.output)
+        && !Path::new("experiment.toml").exists();
+    match written.models {
         0 => format!("{} --model NAME", again(options, &[])),
-        // A proposal compares two models, and never replaces a file.
-        2 if !Path::new("experiment.toml").exists() => {
-            format!("{observe} --propose experiment.toml")
-        }
+        2 if can_propose => format!("{observe} --propose experiment.toml"),
         _ => observe,
     }
 }
@@ -74,7 +88,10 @@ fn again(options: &Options, replaced: &[&str]) -> String {
 }
 
 fn path(path: &Path) -> String {
-    quoted(&path.display().to_string())
+    match path.display().to_string() {
+        path if path.starts_with('-') && path != "-" => quoted(&format!("./{path}")),
+        path => quoted(&path),
+    }
 }
 
 /// A word as a shell needs it.

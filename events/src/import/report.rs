@@ -305,9 +305,15 @@ impl Reporter {
         report.records.read = self.last.number - self.first_log;
         report.output = (report.events > 0).then(|| options.output.display().to_string());
         let asks_for_map = (report.skipped.iter()).any(|note| note.reason.contains("--map"));
+        let (flagged, blank) = (report.corrected, report.lacking.feedback);
+        let written = next::Written {
+            models: report.models.len(),
+            is_replayable: report.lacking.tool_schemas + report.with_media == 0,
+            has_unrated: flagged > 0 && blank > 0 && flagged + blank < report.events,
+        };
         report.next = match report.events {
             0 => asks_for_map.then(|| next::with_rules(options, &self.suggestion.rules())),
-            _ => Some(next::after_events(options, report.models.len())),
+            _ => Some(next::after_events(options, &written)),
         };
         report
     }

@@ -24,7 +24,7 @@ impl TrialPlan {
         let logged = self.logged_scores().iter().map(|score| &score.instrument);
         let others = (others.chain(logged)).map(|name| InstrumentSpec::named(name, None));
         let specs = judges.chain(built_in).chain(others);
-        (specs.map(|spec| spec.in_study(self.comparison.is_some()))).collect()
+        (specs.map(|spec| spec.in_study(self.has_logged_baseline()))).collect()
     }
 
     /// The scores that a comparison reads from its logs.

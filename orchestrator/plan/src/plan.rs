@@ -12,6 +12,7 @@ use crate::compare::candidate_log::CandidateSample;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
+use crate::logged_baseline::{self, SampledFlags};
 use crate::needs::CallNeeds;
 use crate::resolve::catalogue::Catalogue;
 use crate::resolve::inputs::{Input, Inputs};
@@ -69,6 +70,7 @@ impl Plan {
             return Err(source.error(&At::top("events"), message));
         }
         check_ranges(experiment)?;
+        logged_baseline::check_settings(experiment)?;
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(source);
         let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
@@ -87,6 +89,7 @@ impl Plan {
         inputs.note("events".into(), &settings.events, log.digest()?);
 
         let (mut survey, mut lines) = (Survey::new(&trial_plan), Xxh3::new());
+        let mut flags = SampledFlags::default();
         for (position, member) in sample.members.iter().enumerate() {
             let place = || format!("{}:{}", path.display(), member.place.line);
             let line = log.line(member.place)?;
@@ -106,8 +109,14 @@ impl Plan {
             if event.ends_in_call() {
                 trial_plan.actions.get_or_insert_default();
             }
+            flags.add(&event);
             trial_plan.gates.survey(&event);
             survey.add(&trial_plan, position, &event, &place)?;
+        }
+
+        if trial_plan.has_logged_baseline() {
+            flags.check(experiment)?;
+            trial_plan.ignores_expected = flags.skew_expected(experiment);
         }
 
         let models = catalogue.into_used();

@@ -56,7 +56,7 @@ impl Plan {
     }
 
     pub fn record(&self, hash: String, began: String, fresh: Option<String>) -> PlanRecord {
-        let terms = self.per_model(|model| {
+        let mut terms = self.per_model(|model| {
             let limits = model.provider.limits;
             json!({
                 "price": model.price,
@@ -65,6 +65,17 @@ impl Plan {
                 "tokens_per_minute": limits.tokens_per_minute,
             })
         });
+        // An audit needs the price at which the logged answers were counted.
+        for (name, logged) in self
+            .trials
+            .logged
+            .iter()
+            .filter(|(_, logged)| logged.control.is_none())
+        {
+            terms
+                .entry(name)
+                .or_insert_with(|| json!({ "price": logged.price }));
+        }
         PlanRecord {
             shares_journal: false,
             format: FOLDER_FORMAT,
@@ -84,7 +95,7 @@ impl Plan {
     fn design(&self) -> Value {
         let settings = &self.experiment.settings;
         let logged = self.trials.logged.iter().map(|(name, logged)| {
-            (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
+            (name.clone(), json!({ "control": logged.control.as_ref().map(|model| &model.name), "chars_per_token": logged.chars_per_token }))
         });
         json!({
             "name": self.study.name,

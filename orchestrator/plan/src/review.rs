@@ -16,7 +16,7 @@ use crate::experiment::source::{At, suggest};
 use crate::plan::Plan;
 use crate::resolve::arm::Arm;
 use crate::resolve::catalogue::check_prices;
-use crate::resolve::model::Model;
+use crate::resolve::model::{GONE_ADVICE, Model};
 use crate::resolve::vendor::{is_gemini_api, lacks_choice_of_none};
 use crate::survey::arm::ArmSurvey;
 
@@ -118,6 +118,13 @@ impl Plan {
             .map(|service| service.note())
             .collect();
         notes.extend(self.attribution_note());
+        if self.trials.ignores_expected {
+            notes.push(
+                "`expected` is not used, since it comes mostly with flagged answers, and grading \
+                 those alone would favour any model over the log."
+                    .into(),
+            );
+        }
         // A combination has the same caveats as its factors.
         let is_declared = |(arm, _): &(&Arm, _)| !self.trials.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {
@@ -219,7 +226,8 @@ impl Plan {
             {
                 let name = &model.name;
                 warnings.push(format!(
-                    "{} was retired on {date}; if it no longer answers, name a `stand_in` under [models.{name:?}].",
+                    "{} was retired on {date}; if it is the logged model and no longer answers, {GONE_ADVICE}, \
+                     or name a `stand_in` under [models.{name:?}].",
                     model.id
                 ));
             }

@@ -67,7 +67,7 @@ pub fn draw(
     Ok(sample)
 }
 
-fn filters(experiment: &Experiment) -> impl Iterator<Item = (At, &Filter)> {
+pub fn filters(experiment: &Experiment) -> impl Iterator<Item = (At, &Filter)> {
     let at = |table: &str, index: usize| At::top(table).then(index).then("where");
     let strata = experiment.settings.sample.iter().enumerate();
     let strata = strata.map(move |(index, table)| (at("sample", index), &table.filter));

@@ -6,6 +6,7 @@ use reenact_events::Event;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
+use crate::logged_baseline;
 use crate::resolve::catalogue::{Catalogue, DEFAULT_CHARS_PER_TOKEN, check_prices};
 use crate::resolve::inputs::Inputs;
 use crate::resolve::model::{Logged, Model};
@@ -17,17 +18,25 @@ use crate::trial_plan::{Setup, TrialPlan};
 pub struct ShadowPlan {
     /// It has only one arm, the control.
     pub trials: TrialPlan,
+    model: Arc<Model>,
     stand_in: Logged,
 }
 
 impl ShadowPlan {
     /// Also refuses instruments that could not score the pairs, before any is paid for.
     pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
+        if !experiment.settings.replay.baseline.is_replayed() {
+            let message = "a shadow is always compared with the live answer; remove `baseline`";
+            return Err(experiment
+                .source
+                .error(&logged_baseline::setting(), message));
+        }
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
         let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         let stand_in = |model: &Arc<Model>| Logged {
-            control: model.clone(),
+            control: Some(model.clone()),
+            price: None,
             is_stand_in: true,
             chars_per_token: DEFAULT_CHARS_PER_TOKEN,
         };
@@ -42,12 +51,13 @@ impl ShadowPlan {
         let [_, candidate] = models;
         Ok(Self {
             trials: trial_plan,
+            model: candidate.clone(),
             stand_in: stand_in(candidate),
         })
     }
 
     pub fn model(&self) -> &Arc<Model> {
-        &self.stand_in.control
+        &self.model
     }
 
     pub fn setup(&self, event: &Event) -> Option<Setup> {

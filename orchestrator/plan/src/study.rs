@@ -65,8 +65,14 @@ pub fn study(
             .collect::<Result<_, _>>()?,
         strata: strata.collect(),
         stand_ins: stand_ins
-            .map(|(name, logged)| StandIn::new(name.clone(), logged.control.id.clone()))
+            .filter_map(|(name, logged)| {
+                Some(StandIn::new(
+                    name.clone(),
+                    logged.control.as_ref()?.id.clone(),
+                ))
+            })
             .collect(),
+        logged_baseline: !plan.replay.baseline.is_replayed(),
         comparison: None,
         slices: Vec::new(),
         gates: Vec::new(),
@@ -92,10 +98,14 @@ impl Judge {
             );
             return Err(source.error(&self.at.then("kind"), message));
         }
-        let controls = plan.logged.values().map(|logged| &logged.control);
+        let controls = (plan.logged.iter())
+            .map(|(name, logged)| logged.control.as_ref().map_or(name, |model| &model.id));
         let tested: Vec<_> = controls
-            .chain(plan.arms.iter().filter_map(|arm| arm.model.as_ref()))
-            .map(|model| &model.id)
+            .chain(
+                plan.arms
+                    .iter()
+                    .filter_map(|arm| Some(&arm.model.as_ref()?.id)),
+            )
             .chain(plan.comparison.iter().flat_map(|logs| logs.models.keys()))
             .collect();
         if !self.allow_arm_model && tested.iter().any(|id| same_model(id, &self.model.id)) {

@@ -48,6 +48,8 @@ pub struct TrialPlan {
     pub gates: Gates,
     /// Set if the arms are two logs, and nothing is replayed.
     pub comparison: Option<Logs>,
+    /// Set if grading by `expected` would be unfair to a logged baseline.
+    pub ignores_expected: bool,
 }
 
 /// One arm's version of an event, ready to replay.
@@ -65,6 +67,8 @@ pub struct Setup {
 pub enum LeftOut {
     NotSelected,
     SameModel,
+    /// The arm is the control, and its answer is read from the log.
+    Logged,
     Unchanged(Unchanged),
 }
 
@@ -73,6 +77,7 @@ impl fmt::Display for LeftOut {
         match self {
             Self::NotSelected => f.write_str("not selected by `where`"),
             Self::SameModel => f.write_str("the control is served by the same model"),
+            Self::Logged => f.write_str("its answer is the logged one"),
             Self::Unchanged(reason) => reason.fmt(f),
         }
     }
@@ -81,6 +86,17 @@ impl fmt::Display for LeftOut {
 impl TrialPlan {
     pub fn logged_model(&self, event: &Event) -> Option<&Logged> {
         self.logged.get(event.model.as_deref()?)
+    }
+
+    /// Whether the first arm's answers are read from a log, as in a comparison.
+    pub fn has_logged_baseline(&self) -> bool {
+        self.comparison.is_some() || !self.replay.baseline.is_replayed()
+    }
+
+    /// What the logged model was given, for a control whose answer is read from the log.
+    pub fn logged_scenario(&self, event: &Event) -> Option<Scenario> {
+        let logged = (self.logged_model(event)).filter(|logged| logged.control.is_none())?;
+        apply(event, &Changes::default(), &self.setting(event, logged)).ok()
     }
 
     pub fn setup(&self, event: &Event, arm: &Arm) -> Result<Setup, LeftOut> {
@@ -92,8 +108,9 @@ impl TrialPlan {
     }
 
     pub fn setup_on(&self, event: &Event, arm: &Arm, logged: &Logged) -> Result<Setup, LeftOut> {
-        let model = arm.model.as_ref().unwrap_or(&logged.control);
-        let is_control_model = model.is_same_as(&logged.control);
+        let control = logged.control.as_ref();
+        let model = arm.model.as_ref().or(control).ok_or(LeftOut::Logged)?;
+        let is_control_model = control.is_some_and(|control| model.is_same_as(control));
         if arm.model.is_some() && is_control_model && kinds(&arm.changes).len() == 1 {
             return Err(LeftOut::SameModel);
         }
@@ -107,8 +124,8 @@ impl TrialPlan {
         *params = merge_params(&model.params(params), &declared);
         let is_swapped = logged.is_stand_in || !is_control_model;
         let adjusted = fit(params, model, is_swapped, &declared);
-        let is_logged_provider =
-            !logged.is_stand_in && model.provider.endpoint == logged.control.provider.endpoint;
+        let is_logged_provider = !logged.is_stand_in
+            && control.is_some_and(|control| model.provider.endpoint == control.provider.endpoint);
         let is_imitation = is_widely_imitated(model.provider.api) && !model.is_openai;
         // Some other makers have a `thinking` too, and the logged model took this one.
         let has_own_thinking = !is_swapped

@@ -7,11 +7,10 @@ use reenact_plan::{
     share_stated,
 };
 use reenact_records::{
-    ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference, Score,
-    TrialRow, TrialUsage,
+    ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, RECALL, Reference, Score, TrialRow,
 };
 use reenact_variants::{Changes, Mode, ReplayContext, Scenario, apply};
-use reenact_wire::{Message, Text, Usage};
+use reenact_wire::Text;
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 use crate::replay_result::ReplayResult;
@@ -276,40 +275,10 @@ impl<'a> Pair<'a> {
     }
 
     fn replayed(&self, event: &Event) -> ReplayResult {
-        let calls = event.steps().iter().flat_map(Message::tool_calls);
-        ReplayResult {
-            outcome: match event.ends_in_call() {
-                true => Outcome::Called,
-                false => Outcome::Answered,
-            },
-            answer: self.has_answers().then(|| event.answer()),
-            made: calls.chain(event.last_calls()).cloned().collect(),
-            usage: self.usage(event),
-            ..ReplayResult::new(false)
-        }
-    }
-
-    fn usage(&self, event: &Event) -> TrialUsage {
-        let input = event.usage.and_then(|usage| usage.input_tokens);
-        let output = event.usage.and_then(|usage| usage.output_tokens);
         let price = (event.model.as_ref()).and_then(|name| self.logs.models.get(name)?.as_ref());
-        let cost = price
-            .zip(input.zip(output))
-            .map(|(price, (input, output))| {
-                price.cost(&Usage {
-                    input,
-                    output,
-                    ..Usage::default()
-                })
-            });
-        TrialUsage {
-            calls: 1,
-            input_tokens: input,
-            output_tokens: output,
-            latency_ms: event.latency_ms,
-            cost_usd: cost,
-            ..TrialUsage::default()
-        }
+        let mut logged = ReplayResult::logged(event, event.steps(), price);
+        logged.answer = logged.answer.filter(|_| self.has_answers());
+        logged
     }
 }
 

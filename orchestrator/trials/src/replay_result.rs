@@ -1,10 +1,11 @@
 //! What a finished replay gave, and the running count of its calls.
 
 use reenact_calls::Answer;
-use reenact_plan::Model;
+use reenact_events::Event;
+use reenact_plan::{Model, Price};
 use reenact_records::{Outcome, TapeCounts, Trailing, TrialUsage};
 use reenact_variants::Source;
-use reenact_wire::{Text, ToolCall};
+use reenact_wire::{Message, Text, ToolCall, Usage};
 
 /// A finished replay.
 pub struct ReplayResult {
@@ -56,6 +57,39 @@ impl ReplayResult {
         }
     }
 
+    /// A logged turn in place of a replay. `steps` are the logged steps whose calls count as its own.
+    pub fn logged(event: &Event, steps: &[Message], price: Option<&Price>) -> Self {
+        let input = event.usage.and_then(|usage| usage.input_tokens);
+        let output = event.usage.and_then(|usage| usage.output_tokens);
+        let cost = price
+            .zip(input.zip(output))
+            .map(|(price, (input, output))| {
+                price.cost(&Usage {
+                    input,
+                    output,
+                    ..Usage::default()
+                })
+            });
+        let calls = steps.iter().flat_map(Message::tool_calls);
+        Self {
+            outcome: match event.ends_in_call() {
+                true => Outcome::Called,
+                false => Outcome::Answered,
+            },
+            answer: Some(event.answer()),
+            made: calls.chain(event.last_calls()).cloned().collect(),
+            usage: TrialUsage {
+                calls: 1,
+                input_tokens: input,
+                output_tokens: output,
+                latency_ms: event.latency_ms,
+                cost_usd: cost,
+                ..TrialUsage::default()
+            },
+            ..Self::new(false)
+        }
+    }
+
     /// A replay that has no answer, for this reason.
     pub fn failed(reason: &str) -> Self {
         Self {
@@ -102,7 +136,17 @@ impl ReplayResult {
         total.input_tokens = add_tokens(total.input_tokens, input);
         total.output_tokens = add_tokens(total.output_tokens, usage.map(|usage| usage.output));
         total.latency_ms = add(total.latency_ms, answer.latency_ms);
+        let uncached = priced.map(|(price, usage)| {
+            price.cost(&Usage {
+                input: usage.total_input(),
+                cache_read: 0,
+                cache_write: 0,
+                ..usage
+            })
+        });
+        let uncached = add(total.uncached_cost_usd.or(total.cost_usd), uncached);
         total.cost_usd = add(total.cost_usd, cost);
+        total.uncached_cost_usd = uncached.filter(|_| uncached != total.cost_usd);
         self.time.get_or_insert(answer.time);
         self.served_model.clone_from(&answer.reply.model);
         self.calls.push(answer.key.to_string());

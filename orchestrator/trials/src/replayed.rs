@@ -4,7 +4,10 @@
 
 use futures_util::future::{join, join_all};
 use reenact_plan::{Arm, Setup, reference_text};
+use reenact_records::{FACT_F1, FIDELITY, RECALL, Reference, Score, TrialRow};
 use reenact_runfolder::Purpose;
+use reenact_variants::{Mode, Scenario, Source};
+use reenact_wire::Message;
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 use crate::replay_result::ReplayResult;
@@ -20,6 +23,16 @@ impl EventRun<'_> {
     ///
     /// Calls are always joined, never raced, since dropping one in flight would lose a paid reply.
     pub(crate) async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
+        if self.plan.ignores_expected && self.event.expected.is_some() {
+            let mut event = self.event.clone();
+            event.expected = None;
+            let run = EventRun {
+                event: &event,
+                ..*self
+            };
+            return Box::pin(run.score(arms)).await;
+        }
+        let logged_scenario = self.plan.logged_scenario(self.event);
         let setups: Vec<_> = arms
             .iter()
             .zip(self.plan.setups(self.event, arms))
@@ -35,6 +48,9 @@ impl EventRun<'_> {
         let trials = self.trials_of_one_day(trials.collect());
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials?);
+        let baseline = arms.first().zip(logged_scenario.as_ref());
+        let baseline = baseline.map(|(arm, scenario)| self.logged_trial(arm, scenario));
+        let trials: Vec<_> = baseline.into_iter().chain(trials).collect();
         let evidence = || evidence_for_judges(self.event, self.plan.evidence_pattern.as_ref());
         let logged = self.event.answer();
         let answers = Answers {
@@ -51,10 +67,31 @@ impl EventRun<'_> {
         let rows = trials.iter().map(|trial| self.row(trial, kind));
         let mut scored = answers.score(rows.collect()).await?;
         for (trial, row) in trials.iter().zip(&mut scored.rows) {
+            if logged_scenario.is_some() {
+                drop_scores_against_the_log(row);
+            }
             let answer = trial.replayed.answer.as_deref();
             self.plan.gates.check(self.event, None, answer, row);
         }
         Ok(scored)
+    }
+
+    /// The logged answer as the control's trial.
+    fn logged_trial<'t>(&'t self, arm: &'t Arm, scenario: &'t Scenario) -> Trial<'t> {
+        let is_frozen = self.plan.replay.tools == Mode::Frozen;
+        let steps = if is_frozen { &[] } else { self.event.steps() };
+        let price = (self.plan.logged_model(self.event)).and_then(|logged| logged.price.as_ref());
+        let mut replayed = ReplayResult::logged(self.event, steps, price);
+        for result in steps.iter().flat_map(Message::tool_results) {
+            replayed.count_result(Source::Exact, &result.text);
+        }
+        Trial {
+            arm,
+            model: self.event.model.as_deref().unwrap_or_default(),
+            scenario,
+            repeat: 0,
+            replayed,
+        }
     }
 
     /// Makes the first call of an arm's trial, which the trial then finds in the journal.
@@ -119,6 +156,15 @@ impl EventRun<'_> {
             old.for_each(|trial| trial.replayed = ReplayResult::failed(OVER_A_DAY_APART));
         }
         Ok(trials)
+    }
+}
+
+/// A logged answer matches itself perfectly, so any other answer would lose on these scores.
+fn drop_scores_against_the_log(row: &mut TrialRow) {
+    row.scores.remove(FIDELITY);
+    row.fidelity_by_actions = false;
+    if row.reference != Reference::Expected {
+        (row.scores).extend([RECALL, FACT_F1].map(|name| (name.into(), Score::NotApplicable)));
     }
 }
 

@@ -28,7 +28,8 @@ pub fn short_report(summary: &Summary, folder: &str) -> Document {
             HeadlinePart::Remark(text) => remarks.push(text),
         }
     }
-    let verdicts = match lead.is_some() && summary.variants().count() > 1 {
+    let has_table = summary.variants().count() > 1 || !summary.ranking.is_empty();
+    let verdicts = match lead.is_some() && has_table {
         true => Verdicts::of_run(summary),
         false => Verdicts::default(),
     };

@@ -1,22 +1,37 @@
 //! The short report's table: each variant's verdict, with its figures before and after.
 
-use reenact_analysis::{Arm, Gate, GateStatus, Summary};
-use reenact_document::{Document, Table, UNKNOWN, gather, grouped, list, out_of, percent, signed};
+use reenact_analysis::{Arm, Gate, GateStatus, Ranked, Summary};
+use reenact_document::{
+    Document, Table, UNKNOWN, duration, gather, grouped, known, list, out_of, percent, signed,
+};
 use reenact_records::{Basis, CHANGED, CORRECT, Scale, Source, Verdict, WRONG};
 
 use super::caveats::few;
 use crate::note::clip;
+use crate::tables::ranking;
 use crate::tables::verdict::before_and_after;
 
 const NAME_CHARS: usize = 60;
 /// The columns of text, then those of figures. A column with nothing in it is left out.
-const TEXTS: [&str; 3] = ["Run", "Variant", "Verdict"];
-const FIGURES: [&str; 5] = ["Wrong", "Correct", "Score", "Broke", "Mended"];
+const TEXTS: [&str; 4] = ["Run", "Rank", "Variant", "Verdict"];
+const FIGURES: [&str; 7] = [
+    "Wrong",
+    "Correct",
+    "Score",
+    "Broke",
+    "Mended",
+    ranking::COST,
+    "Latency",
+];
 
 #[derive(Default)]
 pub struct Verdicts {
     rows: Vec<Row>,
+    /// The last row of a ranking.
+    control: Option<Cells>,
 }
+
+type Cells = [Option<String>; TEXTS.len() + FIGURES.len()];
 
 struct Row {
     verdict: Verdict,
@@ -24,16 +39,29 @@ struct Row {
     /// What `equivalent` or `same` means in its run.
     margin: f64,
     is_likeness: bool,
-    cells: [Option<String>; TEXTS.len() + FIGURES.len()],
+    cells: Cells,
 }
 
 impl Verdicts {
     pub fn of_run(summary: &Summary) -> Self {
+        if let Some((control, candidates)) = summary.ranking.split_last() {
+            let row = |entry: &Ranked| {
+                let arm = summary.arms.iter().find(|arm| arm.name == entry.arm)?;
+                let row = Row::new(None, summary, arm)?;
+                let cells = ranked(row.cells, entry);
+                Some(Row { cells, ..row })
+            };
+            return Self {
+                rows: candidates.iter().filter_map(row).collect(),
+                control: Some(ranked(Cells::default(), control)),
+            };
+        }
         let rows = summary
             .variants()
             .filter_map(|arm| Row::new(None, summary, arm));
         Self {
             rows: rows.collect(),
+            control: None,
         }
     }
 
@@ -48,6 +76,7 @@ impl Verdicts {
         });
         Self {
             rows: rows.collect(),
+            control: None,
         }
     }
 
@@ -55,24 +84,28 @@ impl Verdicts {
         self.rows.len()
     }
 
-    /// Adds the `most` urgent rows in their own order, and a line for the others.
+    /// Adds the `most` urgent rows in their own order, or the best of a ranking, and a line for the
+    /// others.
     pub fn add_to(&self, document: &mut Document, most: usize) {
         let mut order: Vec<usize> = (0..self.count()).collect();
-        order.sort_by_key(|&at| self.rows[at].verdict);
+        if self.control.is_none() {
+            order.sort_by_key(|&at| self.rows[at].verdict);
+        }
         let rest = order.split_off(most);
         order.sort_unstable();
-        let shown: Vec<&Row> = order.iter().map(|&at| &self.rows[at]).collect();
-        let is_used = |at: &usize| shown.iter().any(|row| row.cells[*at].is_some());
+        let shown = order.iter().map(|&at| &self.rows[at].cells);
+        let shown: Vec<&Cells> = shown.chain(&self.control).collect();
+        let is_used = |at: &usize| shown.iter().any(|cells| cells[*at].is_some());
         let used: Vec<usize> = (0..TEXTS.len() + FIGURES.len()).filter(is_used).collect();
         let mut table = Table::new()
             .named("verdicts")
             .text(&TEXTS)
             .figures(&FIGURES);
         table.columns = used.iter().map(|&at| table.columns[at].clone()).collect();
-        for row in &shown {
+        for cells in &shown {
             table.row(
                 used.iter()
-                    .map(|&at| row.cells[at].as_deref().unwrap_or(UNKNOWN)),
+                    .map(|&at| cells[at].as_deref().unwrap_or(UNKNOWN)),
             );
         }
         document.table(table);
@@ -132,6 +165,7 @@ impl Row {
             is_likeness: arm.basis == Some(Basis::Likeness),
             cells: [
                 run,
+                None,
                 Some(label),
                 Some(format!("{verdict}{qualifier}")),
                 share(WRONG),
@@ -139,9 +173,29 @@ impl Row {
                 score(summary, arm),
                 paired.map(|paired| out_of(paired.broke, paired.total())),
                 paired.map(|paired| grouped(paired.mended)),
+                None,
+                None,
             ],
         })
     }
+}
+
+/// A row of a ranking, whose cost and latency take the space of the counts of answers.
+fn ranked(cells: Cells, entry: &Ranked) -> Cells {
+    let [_, _, name, verdict, wrong, correct, score, ..] = cells;
+    [
+        None,
+        entry.rank.map(|rank| rank.to_string()),
+        name.or_else(|| Some(entry.arm.clone())),
+        verdict,
+        wrong.filter(|_| correct.is_none()),
+        correct,
+        score,
+        None,
+        None,
+        Some(ranking::cost(entry)),
+        Some(known(entry.latency_ms, duration)),
+    ]
 }
 
 /// The figures of the instrument that decided, where the shares of grades do not show it.
@@ -170,7 +224,7 @@ fn score(summary: &Summary, arm: &Arm) -> Option<String> {
     }
     let both = before_and_after(arm, name)?;
     let figures = match spec.source {
-        Source::Substance if summary.comparison.is_some() => percent(both[1]),
+        Source::Substance if summary.has_logged_baseline() => percent(both[1]),
         Source::Substance | Source::Grades => both.map(percent).join(" to "),
         _ => both.map(|mean| format!("{:.2}", mean.abs())).join(" to "),
     };

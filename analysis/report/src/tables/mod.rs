@@ -10,6 +10,7 @@ pub(crate) mod judges;
 pub(crate) mod labelled;
 mod noise;
 pub(crate) mod power;
+pub(crate) mod ranking;
 mod replays;
 pub(crate) mod retrieval;
 mod slices;
@@ -29,6 +30,7 @@ pub fn document(summary: &Summary) -> Document {
         document.paragraph("These results are simulated, and say nothing about any real model.");
     }
     verdict::verdicts(&mut document, summary);
+    ranking::layout(&mut document, summary);
     gates::layout(&mut document, summary);
     attribution::tables(&mut document, summary);
     effects::findings(&mut document, summary);

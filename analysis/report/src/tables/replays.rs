@@ -1,7 +1,7 @@
 //! How the replays went: their outcomes, tool calls, tokens, time and cost.
 
 use reenact_analysis::{Arm, Summary};
-use reenact_document::{Document, Table, dollars, grouped, known, reasons, section};
+use reenact_document::{Document, Table, dollars, duration, grouped, known, reasons, section};
 
 use super::cell;
 use super::cell::arm_row;
@@ -103,12 +103,4 @@ fn logged_usage(document: &mut Document, summary: &Summary) {
         table.named("cost"),
         caption,
     );
-}
-
-fn duration(ms: f64) -> String {
-    if ms < 1000.0 {
-        format!("{ms:.0} ms")
-    } else {
-        format!("{:.1} s", ms / 1000.0)
-    }
 }

@@ -49,7 +49,7 @@ pub fn verdicts(document: &mut Document, summary: &Summary) {
         let shares = shares
             .iter()
             .map(|&(_, name, _)| match before_and_after(arm, name) {
-                Some([_, after]) if name == CHANGED && summary.comparison.is_some() => {
+                Some([_, after]) if name == CHANGED && summary.has_logged_baseline() => {
                     percent(after)
                 }
                 Some([before, after]) => format!("{} to {}", percent(before), percent(after)),

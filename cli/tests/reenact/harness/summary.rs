@@ -53,6 +53,11 @@ impl Summary {
             let usage = arm["usage"].as_object_mut().unwrap();
             usage.retain(|key, _| !key.contains("latency"));
         }
+        let ranking = json.get_mut("ranking").and_then(Value::as_array_mut);
+        for entry in ranking.into_iter().flatten() {
+            let entry = entry.as_object_mut().unwrap();
+            entry.retain(|key, _| !key.contains("latency"));
+        }
         json
     }
 }

@@ -87,7 +87,7 @@ fn read(folder: &Path, run: &StoredRun) -> Result<RunScores, Error> {
             let request = texts.opening(&stored, row)?;
             given.extend(request.map(|request| (row.arm.clone(), sent(&request, logged))));
         }
-        let draw = |row: &TrialRow| match stored.logged(row).filter(|_| run.is_comparison()) {
+        let draw = |row: &TrialRow| match stored.logged(row).filter(|_| run.is_logged(row)) {
             Some(event) => xxh3_64(event.to_line().as_bytes()),
             // Two caches can hold different replies under one key. The stored latency tells them
             // apart.

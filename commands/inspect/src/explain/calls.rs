@@ -205,7 +205,7 @@ fn calls_by_reply(
     row: &TrialRow,
 ) -> Result<Vec<Vec<ToolCall>>, Error> {
     let calls = |message: &Message| message.tool_calls().cloned().collect();
-    if texts.run.is_comparison() {
+    if texts.run.is_logged(row) {
         let logged = stored.logged(row).into_iter();
         let messages = logged.flat_map(|event| event.steps().iter().chain(event.ending()));
         return Ok(messages.map(calls).collect());

@@ -105,7 +105,7 @@ pub fn show(folder: &Path, wanted: TrialChoice) -> Result<ShownTrial, Error> {
     });
     let input_of = |row| input_of(&run, &texts, &stored, row);
     let (ours, theirs) = (input_of(row)?, control.map(input_of).transpose()?.flatten());
-    let steps = match (run.is_comparison(), stored.logged(row).zip(ours.as_ref())) {
+    let steps = match (run.is_logged(row), stored.logged(row).zip(ours.as_ref())) {
         (true, Some((event, ours))) => vec![transcript::logged(event, &ours.request)],
         _ => transcript::replayed(&texts.steps(row)?),
     };
@@ -253,7 +253,7 @@ fn input_of(
     stored: &StoredEvent,
     row: &TrialRow,
 ) -> Result<Option<TrialInput>, Error> {
-    let logged = stored.logged(row).filter(|_| run.is_comparison());
+    let logged = stored.logged(row).filter(|_| run.is_logged(row));
     let mut evidence = Vec::from_iter(logged.and_then(transcript::retrieved));
     for used in texts.tool_uses(stored, row)? {
         evidence.push(tool_call(&used.name, &used.arguments));

@@ -1,50 +1,42 @@
 //! Writes an experiment that tests the possible causes that an observation found.
 //!
 //! `profile` measures the events, `variants` chooses what to test, `draft` writes it as TOML and
-//! `padding` makes filler text. The experiment is planned before its file is written.
+//! `padding` makes filler text. `migration` writes the experiment that tries new models instead.
+//! Both take their providers and judge from `models`, and `write` plans them before they are saved.
 
 mod draft;
+mod migration;
+mod models;
 mod padding;
 mod profile;
+mod text;
 mod variants;
+mod write;
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use reenact_events::Log;
-use reenact_events::input::is_standard_input;
-use reenact_plan::{Error, Experiment, Outline, Source};
+use reenact_plan::Error;
 use reenact_runfolder::{Kind, Output};
-use serde::Serialize;
 
 use self::draft::Draft;
+pub use self::migration::{Migration, propose_migration};
 use self::profile::Profiles;
 use self::variants::Change;
+pub use self::write::Proposal;
+use self::write::{HEADROOM, Target};
 use crate::observer::MODEL;
 use crate::result::Observation;
 
-/// The margin added to the plan's highest cost estimate, and to the longest padding.
-const HEADROOM: f64 = 1.25;
-
-/// The experiment that was written.
-#[derive(Debug, Serialize)]
-pub struct Proposal {
-    pub experiment: String,
-    /// The padding corpus, if a variant needs one.
-    pub corpus: Option<String>,
-    pub variants: Vec<&'static str>,
-    pub events: u64,
-    /// About how many calls it makes.
-    pub calls: u64,
-    /// Its cap on spend, if every price is known.
-    pub budget_usd: Option<f64>,
-    /// What to check before running it, and the possible causes that it does not test.
-    pub notes: Vec<String>,
-}
-
 /// Writes a new experiment at `path` that replays `events`. No file is overwritten, and none is
 /// left behind if the experiment cannot be planned.
-pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<Proposal, Error> {
+pub fn propose(
+    observation: &Observation,
+    margin: f64,
+    events: &Path,
+    path: &Path,
+) -> Result<Proposal, Error> {
     if observation.by != MODEL {
         return Err(Error::bad_input(
             "a proposal compares two models; leave out `--by`",
@@ -52,28 +44,15 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     }
     let comparison = observation.comparison.as_ref().ok_or_else(|| {
         Error::bad_input(match observation.groups.len() {
-            ..2 => "a proposal compares two models; give a log that has both".to_owned(),
+            ..2 => "the log has one model; name each model to try in its place with `--candidate MODEL`, \
+                     and add `--logged-baseline` if the logged one no longer answers".to_owned(),
             count => format!(
                 "a proposal compares two models, and the log has {count}; name two with `--baseline` and \
                  `--candidate` (without `--propose`, this lists them)"
             ),
         })
     })?;
-    let stem = path
-        .file_stem()
-        .and_then(|stem| stem.to_str())
-        .filter(|_| !is_standard_input(path));
-    let stem = stem.ok_or_else(|| {
-        Error::bad_input("`--propose` takes a new file's name, such as upgrade.toml")
-    })?;
-    let output = Output::new(path, Kind::EXPERIMENT, [events])?;
-    if is_standard_input(events)
-        || fs::metadata(events).is_ok_and(|file| !file.is_file() && !file.is_dir())
-    {
-        return Err(Error::bad_input(
-            "an experiment reads its events again, so they cannot come from a pipe; save them, and name the file with `--events`",
-        ));
-    }
+    let target = Target::new(events, path)?;
     let profiles = Profiles::read(
         &Log::open(events)?,
         observation,
@@ -81,10 +60,11 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     )?;
     let (variants, left_out) = variants::choose(comparison, &profiles);
     let warnings = variants::size_warnings(comparison, &profiles);
-    let corpus_name = format!("{stem}-padding.txt");
+    let corpus_name = format!("{}-padding.txt", target.stem);
     let draft = Draft {
         headline: &observation.headline,
-        events: &relative_path(events, path)?,
+        events: &target.events_path()?,
+        margin,
         corpus: &corpus_name,
         profiles: &profiles,
         variants: &variants,
@@ -104,76 +84,17 @@ pub fn propose(observation: &Observation, events: &Path, path: &Path) -> Result<
     if let Some((path, text)) = &corpus {
         Output::new(path, Kind::EXPERIMENT, [events])?.write(text)?;
     }
-    let (outline, budget_usd) = plan_and_write(&draft, &output).inspect_err(|_| {
+    let names = variants
+        .iter()
+        .map(|variant| variant.name.to_owned())
+        .collect();
+    let written = target.write(|budget_usd| draft.toml(budget_usd), names, draft.notes());
+    let mut proposal = written.inspect_err(|_| {
         if let Some((path, _)) = &corpus {
             let _ = fs::remove_file(path);
         }
     })?;
-    Ok(Proposal {
-        experiment: path.display().to_string(),
-        corpus: corpus.map(|(path, _)| path.display().to_string()),
-        variants: variants.iter().map(|variant| variant.name).collect(),
-        events: outline.events,
-        calls: outline.calls,
-        budget_usd,
-        notes: [
-            outline.possible_verdicts,
-            draft.notes(),
-            outline.warnings,
-            left_out,
-        ]
-        .concat(),
-    })
-}
-
-fn plan_and_write(draft: &Draft, output: &Output) -> Result<(Outline, Option<f64>), Error> {
-    let plan = |text: &str| {
-        let source = Source::new(output.path(), text.to_owned());
-        let outline = source
-            .parse()
-            .and_then(|settings| Experiment { source, settings }.plan()?.outline());
-        outline.map_err(|error| {
-            Error::new(
-                error.kind(),
-                format!("the proposal cannot be planned, so it was not written: {error}"),
-            )
-        })
-    };
-    let mut text = draft.toml(None);
-    let mut outline = plan(&text)?;
-    let budget_usd = outline
-        .most_cost_usd()
-        .map(|usd| (usd * HEADROOM).ceil().max(1.0));
-    if budget_usd.is_some() {
-        text = draft.toml(budget_usd);
-        outline = plan(&text)?;
-    }
-    output.write(&text)?;
-    Ok((outline, budget_usd))
-}
-
-/// The path of `target` from the folder of `file`, which is made if need be.
-fn relative_path(target: &Path, file: &Path) -> Result<String, Error> {
-    let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-    let from = (fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()))
-        .map_err(|error| Error::cannot_create(file, &error))?;
-    let unusable = |cause: &dyn std::fmt::Display| {
-        Error::bad_input(format!(
-            "{}: {cause}; copy the events to another path",
-            target.display()
-        ))
-    };
-    let to = target.canonicalize().map_err(|error| unusable(&error))?;
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let relative: PathBuf = up.chain(to.components().skip(shared)).collect();
-    match relative.to_str() {
-        Some("-") => Ok("./-".into()),
-        Some(relative) => Ok(relative.to_owned()),
-        None => Err(unusable(&"the path is not UTF-8")),
-    }
+    proposal.corpus = corpus.map(|(path, _)| path.display().to_string());
+    proposal.notes.extend(left_out);
+    Ok(proposal)
 }

@@ -9,7 +9,7 @@ use reenact_wire::{Role, message_chars, tool_chars};
 use serde_json::json;
 
 use super::padding;
-use crate::result::Observation;
+use crate::result::{Group, Observation};
 
 pub const SEED: u64 = 7;
 /// The most events drawn of each model's flagged answers, and of its others.
@@ -80,6 +80,43 @@ impl Size {
 }
 
 impl Profile {
+    /// Measures the events of one group.
+    pub fn read(log: &Log, group: &Group) -> Result<Self, Error> {
+        let model = group.flags.name.clone();
+        let mut profile = Self {
+            names: [&model]
+                .into_iter()
+                .chain(&group.aliases)
+                .cloned()
+                .collect(),
+            model,
+            ..Self::default()
+        };
+        for entry in log.scan().answered() {
+            let (place, event) = entry?;
+            if (event.model.as_ref()).is_some_and(|name| profile.names.contains(name)) {
+                profile.sizes.push(Size::of(place.line, &event));
+            }
+        }
+        profile.detect_last_call_usage();
+        Ok(profile)
+    }
+
+    pub fn events(&self) -> u64 {
+        self.sizes.len() as u64
+    }
+
+    /// A warning if the events hold far more or less text than their logged usage counts.
+    pub fn lacking_context(&self) -> Option<String> {
+        let ratio = (self.logged_chars_per_token())
+            .filter(|_| self.measured_chars_per_token().is_none())?;
+        Some(format!(
+            "The events of {} hold {ratio} characters for each logged input token, where about 4 is usual. \
+             If the log lacks some of what the model was sent, a replay will not be faithful.",
+            self.model
+        ))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sizes.is_empty()
     }

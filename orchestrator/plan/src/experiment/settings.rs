@@ -146,6 +146,24 @@ pub struct ReplaySettings {
     pub tools: Mode,
     pub exact: Vec<String>,
     pub max_steps: u32,
+    #[serde(skip_serializing_if = "Baseline::is_replayed")]
+    pub baseline: Baseline,
+}
+
+/// Where the control's answers come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Baseline {
+    /// The logged model answers again.
+    Replayed,
+    /// The logged answers are used, and the logged model is never called.
+    Logged,
+}
+
+impl Baseline {
+    pub fn is_replayed(&self) -> bool {
+        *self == Self::Replayed
+    }
 }
 
 impl Default for ReplaySettings {
@@ -154,6 +172,7 @@ impl Default for ReplaySettings {
             tools: Mode::Tape,
             exact: Vec::new(),
             max_steps: 25,
+            baseline: Baseline::Replayed,
         }
     }
 }

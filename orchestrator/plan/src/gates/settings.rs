@@ -1,6 +1,6 @@
 //! `[[gates]]` tables, and the checks that need no events.
 
-use reenact_records::{GateDesign, Rule};
+use reenact_records::{GateDesign, Limit, Rule};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::experiment::source::{At, Complaint, Source};
 
 const MOST_GATES: usize = 100;
+const MEDIAN: f64 = 50.0;
 
 /// One `[[gates]]` table.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +21,14 @@ pub struct GateSettings {
     min: Option<f64>,
     label: Option<String>,
     pattern: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_usd: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_ratio: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    percentile: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +40,8 @@ enum RuleName {
     Forbidden,
     NoResults,
     Unsupported,
+    Cost,
+    Latency,
 }
 
 pub fn resolve(source: &Source, tables: &[GateSettings]) -> Result<Vec<Gate>, Error> {
@@ -67,8 +78,10 @@ pub fn resolve(source: &Source, tables: &[GateSettings]) -> Result<Vec<Gate>, Er
 
 impl GateSettings {
     fn rule(&self) -> Result<Rule, Complaint> {
-        use self::RuleName::{Floor, Forbidden, NoResults, SameLabel, Unsupported, Worse};
-        let keys: [(_, _, &[RuleName], _); 4] = [
+        use self::RuleName::{
+            Cost, Floor, Forbidden, Latency, NoResults, SameLabel, Unsupported, Worse,
+        };
+        let keys: [(_, _, &[RuleName], _); 8] = [
             (
                 "metric",
                 self.metric.is_some(),
@@ -82,6 +95,20 @@ impl GateSettings {
                 self.pattern.is_some(),
                 &[Forbidden],
                 "`forbidden`",
+            ),
+            ("max_usd", self.max_usd.is_some(), &[Cost], "`cost`"),
+            ("max_ms", self.max_ms.is_some(), &[Latency], "`latency`"),
+            (
+                "max_ratio",
+                self.max_ratio.is_some(),
+                &[Cost, Latency],
+                "`cost` and `latency`",
+            ),
+            (
+                "percentile",
+                self.percentile.is_some(),
+                &[Latency],
+                "`latency`",
             ),
         ];
         for (key, is_set, rules, names) in keys {
@@ -117,7 +144,39 @@ impl GateSettings {
             Forbidden => Rule::Forbidden,
             NoResults => Rule::NoResults,
             Unsupported => Rule::Unsupported,
+            Cost => Rule::Cost {
+                limit: self.limit("max_usd", self.max_usd)?,
+            },
+            Latency => Rule::Latency {
+                limit: self.limit("max_ms", self.max_ms)?,
+                percentile: match self.percentile.unwrap_or(MEDIAN) {
+                    percentile if (MEDIAN..100.0).contains(&percentile) => percentile,
+                    _ => {
+                        let message = "`percentile` must be at least 50 and under 100, such as 95";
+                        return Err(("percentile", message.into()));
+                    }
+                },
+            },
         })
+    }
+
+    /// The limit that `key` gives as `absolute`, or else `max_ratio`.
+    fn limit(&self, key: &'static str, absolute: Option<f64>) -> Result<Limit, Complaint> {
+        let (key, most, limit) = match (absolute, self.max_ratio) {
+            (Some(most), None) => (key, most, Limit::Absolute(most)),
+            (None, Some(most)) => ("max_ratio", most, Limit::Ratio(most)),
+            _ => {
+                let message = format!(
+                    "this rule needs either `{key}` for one answer, or `max_ratio` as a multiple of \
+                     the control's; for both, write two gates"
+                );
+                return Err(("rule", message));
+            }
+        };
+        match most > 0.0 && most.is_finite() {
+            true => Ok(limit),
+            false => Err((key, format!("`{key}` must be a number over 0"))),
+        }
     }
 }
 
@@ -143,6 +202,8 @@ fn name_of(rule: &Rule) -> String {
         Rule::Forbidden => "forbidden pattern".into(),
         Rule::NoResults => "no results".into(),
         Rule::Unsupported => "unsupported answer".into(),
+        Rule::Cost { .. } => "cost".into(),
+        Rule::Latency { .. } => "latency".into(),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use reenact_events::Event;
-use reenact_records::{CORRECT, Direction, InstrumentSpec, PANEL, Rule, Source, Study};
+use reenact_records::{CORRECT, Direction, InstrumentSpec, Limit, PANEL, Rule, Source, Study};
 
 use super::settings::Gate;
 use crate::experiment::source::{Complaint, suggest};
@@ -121,6 +121,22 @@ impl SeenLabels {
                     "metric",
                     format!("nothing here measures `{metric}`; {nearest}"),
                 ))
+            }
+            Rule::Cost { limit } | Rule::Latency { limit, .. }
+                if study.frozen
+                    && (study.logged_baseline || matches!(limit, Limit::Absolute(_))) =>
+            {
+                let message = "a frozen replay makes only a turn's last call, so it would understate \
+                               this figure; set `tools = \"tape\"` under [replay], or remove the gate";
+                Err(("rule", message.into()))
+            }
+            Rule::Latency {
+                limit: Limit::Ratio(_),
+                ..
+            } if study.logged_baseline => {
+                let message = "a logged latency was measured in production and includes the tools, so \
+                               a replay's cannot be set against it; use `max_ms`";
+                Err(("max_ratio", message.into()))
             }
             _ => Ok(()),
         }

@@ -40,7 +40,10 @@ impl<'a> Catalogue<'a> {
             let at = At::top("models").then(name);
             check_numbers(settings)
                 .map_err(|(key, message)| experiment.source.error(&at.then(key), message))?;
-            if settings.stand_in.is_none() {
+            // The table of a model that is gone may give only its price.
+            let may_be_gone =
+                settings.provider.is_none() && !experiment.settings.replay.baseline.is_replayed();
+            if settings.stand_in.is_none() && !may_be_gone {
                 catalogue.build(name, settings)?;
             }
         }
@@ -68,6 +71,9 @@ impl<'a> Catalogue<'a> {
 
     /// A model that the log names at `place`.
     pub fn logged(&mut self, name: &str, place: &str) -> Result<Logged, Error> {
+        if !self.experiment.settings.replay.baseline.is_replayed() {
+            return Ok(self.gone(name));
+        }
         let (name, settings) = self.find(name).ok_or_else(|| {
             Error::bad_input(format!(
                 "{place}: {} (in {})",
@@ -76,15 +82,29 @@ impl<'a> Catalogue<'a> {
             ))
         })?;
         let at = At::top("models").then(&name).then("stand_in");
-        let known = known_model(settings.base_id(&name));
         Ok(Logged {
-            control: self.named(settings.stand_in.as_deref().unwrap_or(&name), &at)?,
+            control: Some(self.named(settings.stand_in.as_deref().unwrap_or(&name), &at)?),
+            price: None,
             is_stand_in: settings.stand_in.is_some(),
-            chars_per_token: settings
-                .chars_per_token
-                .or(known.map(|known| known.chars_per_token))
-                .unwrap_or(DEFAULT_CHARS_PER_TOKEN),
+            chars_per_token: chars_per_token(&name, &settings),
         })
+    }
+
+    /// A logged model that is never called, and so needs no table, provider or key.
+    fn gone(&self, logged_name: &str) -> Logged {
+        let (name, settings) = (self.find(logged_name))
+            .unwrap_or_else(|| (logged_name.to_owned(), ModelSettings::default()));
+        let kept = (self.experiment.source.kept()).and_then(|kept| kept.models.get(logged_name));
+        let listed = || Some(known_model(settings.base_id(&name))?.price.clone());
+        Logged {
+            control: None,
+            price: match kept {
+                Some(kept) => kept.price.clone(),
+                None => settings.price.clone().or_else(listed),
+            },
+            is_stand_in: false,
+            chars_per_token: chars_per_token(&name, &settings),
+        }
     }
 
     /// Every model that was asked for, by name.
@@ -243,6 +263,13 @@ impl<'a> Catalogue<'a> {
             }
         }
     }
+}
+
+fn chars_per_token(name: &str, settings: &ModelSettings) -> f64 {
+    let known = known_model(settings.base_id(name));
+    (settings.chars_per_token)
+        .or(known.map(|known| known.chars_per_token))
+        .unwrap_or(DEFAULT_CHARS_PER_TOKEN)
 }
 
 fn least_thinking(base_name: &str) -> u64 {

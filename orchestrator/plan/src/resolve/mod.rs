@@ -65,6 +65,7 @@ pub fn resolve_trial_plan(
         scorers: scorer::resolve_scorers(experiment, &judges)?,
         logged: Default::default(),
         comparison: None,
+        ignores_expected: false,
         live,
         evidence_pattern,
         crossing,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use reenact_providers::{Failure, KnownModel, Price};
+use reenact_providers::{Cause, Failure, KnownModel, Price};
 use reenact_wire::{Accepted, Dialect, Params, Structured, merge_params, output_cap, stated_cap};
 use serde_json::Value;
 
@@ -16,6 +16,10 @@ const BUDGET_CAP: u64 = 16_384;
 /// Leaves room for a judge or an extractor to think. Without a cap, a budget would have to reserve
 /// the model's whole output limit for each verdict.
 const INSTRUMENT_MAX_TOKENS: u64 = 4096;
+
+/// What to do when the logged model no longer answers.
+pub const GONE_ADVICE: &str =
+    "set `baseline = \"logged\"` under [replay] to compare with its logged answers";
 
 #[derive(Debug)]
 pub struct Model {
@@ -133,6 +137,10 @@ impl Model {
                     "it refuses `{setting}`, so add `drop_params = [\"{key}\"]` or other `params` {table}"
                 )
             }
+            None if failure.cause == Cause::NotFound && !is_instrument => format!(
+                "{}; if it is the logged model and has been retired, {GONE_ADVICE}",
+                self.provider.advice(failure.cause)
+            ),
             None => (self.provider.advice(failure.cause)).replace("under [models.NAME]", &table),
         }
     }
@@ -151,7 +159,10 @@ impl Model {
 /// The model that serves the control for events that were logged on some model.
 #[derive(Debug)]
 pub struct Logged {
-    pub control: Arc<Model>,
+    /// `None` if the logged answers are the baseline.
+    pub control: Option<Arc<Model>>,
+    /// The logged model's price, if its logged answers are the baseline.
+    pub price: Option<Price>,
     pub is_stand_in: bool,
     /// This describes the logged model, not its stand-in, since padding is sized in its tokens.
     pub chars_per_token: f64,

@@ -104,6 +104,11 @@ impl Survey {
             let setup = match setup {
                 Ok(setup) => setup,
                 Err(LeftOut::NotSelected) => continue,
+                Err(LeftOut::Logged) => {
+                    survey.add_event(event, is_gradable(event));
+                    trials += 1;
+                    continue;
+                }
                 Err(reason) => {
                     survey.is_same_model |= matches!(reason, LeftOut::SameModel);
                     *survey.unchanged.entry(reason.to_string()).or_default() += 1;
@@ -125,7 +130,9 @@ impl Survey {
             self.add_bound(model, &scenario.params, event);
             self.request_chars += context * 4 * u64::from(plan.repeats);
             trials += u64::from(plan.repeats);
-            control.get_or_insert(setup);
+            if arm.is_control {
+                control = Some(setup);
+            }
         }
         self.add_instruments(plan, event, &sizes, trials, position < PILOT_EVENTS)
             .map_err(refuse)?;
@@ -227,7 +234,7 @@ impl Survey {
             trials,
             repeats: plan.repeats.into(),
             is_probed,
-            unpaired: plan.comparison.is_some().into(),
+            unpaired: plan.has_logged_baseline().into(),
         };
         self.events_with_expected += u64::from(workload.expected.is_some());
         for judge in &plan.judges {

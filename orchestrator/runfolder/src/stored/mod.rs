@@ -76,6 +76,11 @@ impl StoredRun {
         self.plan.study.control()
     }
 
+    /// Whether the row's answer was read from a log, and not replayed.
+    pub fn is_logged(&self, row: &TrialRow) -> bool {
+        self.is_comparison() || self.plan.study.logged_baseline && row.arm == self.control()
+    }
+
     pub fn is_comparison(&self) -> bool {
         self.plan.study.comparison.is_some()
     }

@@ -85,7 +85,7 @@ impl RunTexts<'_> {
         if matches!(row.outcome, Outcome::Failed(_)) {
             return Ok(None);
         }
-        if self.run.is_comparison() {
+        if self.run.is_logged(row) {
             return Ok(stored
                 .logged(row)
                 .filter(|_| row.answer_chars.is_some())
@@ -113,7 +113,7 @@ impl RunTexts<'_> {
 
     /// A trial's first request. In a comparison, this is the logged request.
     pub fn opening(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Option<Request>, Error> {
-        if self.run.is_comparison() {
+        if self.run.is_logged(row) {
             return Ok(stored.logged(row).map(|event| Request {
                 model: event.model.clone().unwrap_or_default(),
                 messages: event.prompt().to_vec(),
@@ -130,7 +130,7 @@ impl RunTexts<'_> {
 
     /// The tool calls since the question, whether the model made them or was supplied with them.
     pub fn tool_uses(&self, stored: &StoredEvent, row: &TrialRow) -> Result<Vec<ToolUse>, Error> {
-        if self.run.is_comparison() {
+        if self.run.is_logged(row) {
             let event = stored.logged(row).into_iter();
             return Ok(pair_with_results(
                 event.flat_map(|event| event.steps().iter().chain(event.ending())),

@@ -55,10 +55,13 @@ impl Scorer for Judges {
             for (judge_results, row) in join_all(asked).await.into_iter().zip(&mut scored.rows) {
                 judge_results?.write_to(row);
             }
-            if let ([baseline, candidate], Some(_)) = (&mut scored.rows[..], answers.logs) {
-                // A baseline is graded in the candidate's pair, since it has none of its own.
-                for (own, pair) in baseline.judges.values_mut().zip(candidate.judges.values()) {
-                    own.grades = pair.grades.map(|grades| GradePair {
+            if let [baseline, candidates @ ..] = &mut scored.rows[..]
+                && run.plan.has_logged_baseline()
+            {
+                // A baseline is graded in a candidate's pair, since it has none of its own.
+                for (name, own) in &mut baseline.judges {
+                    let pair = (candidates.iter()).find_map(|row| row.judges.get(name)?.grades);
+                    own.grades = pair.map(|grades| GradePair {
                         own: grades.other,
                         other: grades.own,
                     });
@@ -254,7 +257,7 @@ impl EventRun<'_> {
         trial: &Trial<'_>,
         control: &Trial<'_>,
     ) -> Result<Compared, Stopped> {
-        if trial.arm.is_control && self.plan.comparison.is_some() {
+        if trial.arm.is_control && self.plan.has_logged_baseline() {
             // A baseline is the log, so there is nothing to compare it with.
             return Ok(unasked(Score::NotApplicable));
         }

@@ -156,7 +156,7 @@ impl ArmResult<'_> {
         let before = match name {
             _ if is_pairwise => Some(TIE),
             // Two logs have no redraw.
-            CHANGED if self.summary.comparison.is_some() => None,
+            CHANGED if self.summary.has_logged_baseline() => None,
             _ => metric.control_mean,
         };
         let is_loss = (metric.effect).is_some_and(|effect| spec.direction.gain(effect) < 0.0);

@@ -198,6 +198,7 @@ impl World {
             slices: Vec::new(),
             gates: Vec::new(),
             stand_ins: Vec::new(),
+            logged_baseline: false,
             thresholds: Thresholds::default(),
             notes: Vec::new(),
         }

@@ -1,0 +1,5 @@
+//! Moving from one logged model to another.
+
+mod logged_baseline;
+mod proposing;
+mod ranking;
