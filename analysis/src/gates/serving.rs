@@ -126,7 +126,7 @@ fn written(figure: Figure, value: f64) -> String {
 fn unknown(figure: Figure, arm: &str) -> String {
     match figure {
         Figure::MeanCost => format!(
-            "The cost of {arm} is unknown, since its model has no `price` or an answer has no count of tokens."
+            "The cost of {arm} is unknown, since its model has no `price` or an answer has no count of all its tokens."
         ),
         Figure::Latency(_) => format!(
             "The latency of {arm} is unknown, since an answer came from a batch, or from a log that gives none."

@@ -57,7 +57,7 @@ fn a_proposal_matches_one_context_and_keeps_the_evidence() {
     assert_eq!(written["events"], "../../events.jsonl");
     assert_eq!(
         written["models"]["heron-1"],
-        json!({"provider": "sim", "chars_per_token": 4.0})
+        json!({"provider": "sim", "price": {"input": 3, "output": 15}, "chars_per_token": 4.0})
     );
     let [old, new] = ["heron-1", "heron-2"].map(|model| json!({"model": model}));
     let variants = json!([

@@ -136,14 +136,7 @@ impl ReplayResult {
         total.input_tokens = add_tokens(total.input_tokens, input);
         total.output_tokens = add_tokens(total.output_tokens, usage.map(|usage| usage.output));
         total.latency_ms = add(total.latency_ms, answer.latency_ms);
-        let uncached = priced.map(|(price, usage)| {
-            price.cost(&Usage {
-                input: usage.total_input(),
-                cache_read: 0,
-                cache_write: 0,
-                ..usage
-            })
-        });
+        let uncached = priced.map(|(price, usage)| price.cost_uncached(&usage));
         let uncached = add(total.uncached_cost_usd.or(total.cost_usd), uncached);
         total.cost_usd = add(total.cost_usd, cost);
         total.uncached_cost_usd = uncached.filter(|_| uncached != total.cost_usd);

@@ -3,11 +3,12 @@
 //! Their answers are kept within a day of each other, since a model can change under its name.
 
 use futures_util::future::{join, join_all};
+use reenact_events::Event;
 use reenact_plan::{Arm, Setup, reference_text};
 use reenact_records::{FACT_F1, FIDELITY, RECALL, Reference, Score, TrialRow};
 use reenact_runfolder::Purpose;
 use reenact_variants::{Mode, Scenario, Source};
-use reenact_wire::Message;
+use reenact_wire::{Message, Role, message_chars, tool_chars};
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 use crate::replay_result::ReplayResult;
@@ -80,7 +81,10 @@ impl EventRun<'_> {
     fn logged_trial<'t>(&'t self, arm: &'t Arm, scenario: &'t Scenario) -> Trial<'t> {
         let is_frozen = self.plan.replay.tools == Mode::Frozen;
         let steps = if is_frozen { &[] } else { self.event.steps() };
-        let price = (self.plan.logged_model(self.event)).and_then(|logged| logged.price.as_ref());
+        let logged = self.plan.logged_model(self.event);
+        let logged =
+            logged.filter(|logged| !counts_last_call_alone(self.event, logged.chars_per_token));
+        let price = logged.and_then(|logged| logged.price.as_ref());
         let mut replayed = ReplayResult::logged(self.event, steps, price);
         for result in steps.iter().flat_map(Message::tool_results) {
             replayed.count_result(Source::Exact, &result.text);
@@ -157,6 +161,21 @@ impl EventRun<'_> {
         }
         Ok(trials)
     }
+}
+
+/// Whether a turn's logged input is nearer the size of its last call than that of all its calls.
+/// Some applications log only that call's usage, and the turn's cost is then unknown.
+fn counts_last_call_alone(event: &Event, chars_per_token: f64) -> bool {
+    let (mut last, mut earlier) = (message_chars(event.prompt()) + tool_chars(&event.tools), 0);
+    for step in event.steps() {
+        if step.role == Role::Assistant {
+            earlier += last;
+        }
+        last += message_chars(std::slice::from_ref(step));
+    }
+    let input = event.usage.and_then(|usage| usage.input_tokens);
+    earlier > 0
+        && input.is_some_and(|tokens| tokens as f64 * chars_per_token < (last + earlier / 2) as f64)
 }
 
 /// A logged answer matches itself perfectly, so any other answer would lose on these scores.

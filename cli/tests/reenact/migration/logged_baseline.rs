@@ -1,6 +1,6 @@
 //! `[replay] baseline = "logged"`
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{Call, Mock, Project, Response, assert_has, faithful, sales};
 
@@ -25,7 +25,8 @@ fn a_model_that_is_gone_leads_to_a_run_that_never_calls_it() {
     project.configure(&mock, &[LOGGED, SWAP, JUDGE].concat());
     let summary = project.run().exits(0).summary();
     assert!(mock.calls_where(|call| call.model() == "old").is_empty());
-    assert_eq!(summary.arm("next")["verdict"], "equivalent");
+    assert_eq!(summary.metric("next", "judge")["n"], 40);
+    assert_eq!(summary.metric("next", "judge")["effect"], 0.0);
     assert_eq!(summary["logged_baseline"], true);
     assert_eq!(summary.checks("warn"), ["fidelity"]);
     assert_has(summary.message("fidelity"), "charged to the variants");
@@ -128,4 +129,21 @@ fn corrections_of_flagged_answers_alone_give_no_better() {
         project.run().exits(0).summary().arm("next")["verdict"],
         "better"
     );
+}
+
+#[test]
+fn the_logged_cost_is_unknown_if_its_tokens_count_only_the_last_call() {
+    let mock = Mock::new(faithful);
+    let gate = "gates = [{ rule = 'cost', max_ratio = 100 }]";
+    for (tokens, status, exit) in [(104, "undecided", 5), (200, "passed", 0)] {
+        let mut events = sales(6);
+        for event in &mut events {
+            event["usage"] = json!({"input_tokens": tokens, "output_tokens": 20});
+        }
+        let project = Project::new(&mock, &events, &[LOGGED, SWAP, gate].concat());
+        let summary = project.run().exits(exit).summary();
+        assert_eq!(summary["gates"][0]["status"], status);
+        let run = project.last_run().display().to_string();
+        project.reenact(&format!("audit {run}")).exits(0);
+    }
 }

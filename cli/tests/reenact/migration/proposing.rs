@@ -24,7 +24,14 @@ fn propose(project: &Project, flags: &str) -> Value {
 #[test]
 fn a_log_of_one_model_gets_an_experiment_that_runs_with_no_key() {
     for baseline in ["", " --logged-baseline"] {
-        let project = logged_on("heron-1", 12);
+        let project = Project::empty();
+        project.write(
+            "events.jsonl",
+            include_str!("../../../../experiments/data/events.jsonl"),
+        );
+        let mut events = project.read_lines("events.jsonl");
+        events.retain(|event| event["model"] == "heron-1");
+        project.write_lines("events.jsonl", &events[..12]);
         let candidates = "--candidate heron-2 --candidate heron-mini --candidate heron-2";
         (project
             .reenact(&format!("{PROPOSE} {candidates}{baseline}"))

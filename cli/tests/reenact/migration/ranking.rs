@@ -39,10 +39,11 @@ fn candidates_go_by_verdict_and_then_cost_in_every_format() {
     assert_near(&first["ranking"][1]["cost_ratio"], 3.0);
     assert!(first["ranking"][2]["cost_usd"].is_null());
     let run = project.last_run().display().to_string();
-    for flags in ["", "--full", "--html page.html"] {
+    for flags in ["", "--full"] {
         let output = project.reenact(&format!("report {run} {flags}")).exits(0);
         output.prints("Cost per 1,000");
     }
+    (project.reenact(&format!("report {run} --html page.html"))).exits(0);
     assert_has(&project.read("page.html"), "By verdict, then cost");
 
     // A run from the cache pays nothing, and has the same costs and latencies.

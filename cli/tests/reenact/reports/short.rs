@@ -40,7 +40,7 @@ fn a_table_is_picked_by_name_in_every_format_that_has_tables() {
     let report = |flags: &str| project.reenact(&format!("report run {flags}"));
     report("--table nothing")
         .exits(2)
-        .says("it has verdicts, findings, judge, recall, ");
+        .says("it has verdicts, ranking, findings, judge, recall, ");
     report("--table cost --format note")
         .exits(2)
         .says("no tables");
