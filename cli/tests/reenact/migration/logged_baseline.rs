@@ -53,6 +53,8 @@ fn a_worse_candidate_is_found_and_explained() {
     let run = project.last_run().display().to_string();
     (project.reenact(&format!("explain {run}")).exits(0)).prints("in stock");
     (project.reenact(&format!("report {run} --html page.html"))).exits(0);
+    project.reenact(&format!("label {run}")).exits(0);
+    assert_has(&project.read("pairs.csv"), "in stock");
     assert_has(&project.read("page.html"), "charged to the variants");
 }
 

@@ -28,6 +28,8 @@ impl Pair {
             // A comparison's answers come from no call, so the plan's hash, which covers both logs,
             // is used.
             ["label", &row.arm, &run.plan.hash, &row.event]
+        } else if run.is_logged(control) {
+            ["label", &row.arm, last_call(row)?, &run.plan.hash]
         } else {
             ["label", &row.arm, last_call(row)?, last_call(control)?]
         };
