@@ -266,7 +266,8 @@ fn with_effect(
     metric.effect_bounds = extremes.map(|ends| ends.map(|sample| sample.mean));
     metric.interval_bounds = extremes.and_then(spanning);
     // The mean of a grade's repeats is a share of answers already.
-    let is_share = spec.source == Source::Grades && spec.scale == Scale::Share;
+    let is_share =
+        matches!(spec.source, Source::Grades | Source::Validity) && spec.scale == Scale::Share;
     let nets = differences(series, units, if is_share { |same| same } else { sign });
     let net_shares: Option<Vec<Sample>> = nets.iter().map(|own| Sample::of(own, 1.0)).collect();
     Measured {

@@ -124,6 +124,8 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         control_facts: own.control_facts.clone(),
         stages: own.totals.stages,
         actions: own.totals.actions,
+        fields: own.totals.fields.paths.clone(),
+        confusions: own.totals.fields.confusions(),
         flagged: (flagged.applies()).then_some(flagged),
         outcomes: own.totals.outcomes.clone(),
         tape: own.totals.tools.tape,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value;
 
-use crate::json::scalar_text;
+use crate::json::{canonical_json, scalar_text};
 
 /// The right answer, or several that are all accepted. They are never blank.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +30,20 @@ impl Expected {
                 .collect(),
             _ => scalar_text(value).map(|text| vec![text]),
         }
+    }
+
+    /// The answers in an event's `expected`. An object, or a list inside the list, is kept as JSON.
+    pub(crate) fn accepted(value: &Value) -> Vec<String> {
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        let text = |item: &Value| {
+            let text = scalar_text(item).or_else(|| canonical_json(item));
+            text.unwrap_or_else(|| item.to_string())
+        };
+        (items.iter().filter(|item| !item.is_null()))
+            .map(text)
+            .collect()
     }
 
     /// The first answer, which stands for them all where only one text will do.
@@ -61,7 +75,7 @@ impl Serialize for Expected {
 
 impl<'de> Deserialize<'de> for Expected {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let texts = Self::texts(&Value::deserialize(deserializer)?);
-        (texts.and_then(Self::new)).ok_or_else(|| D::Error::custom("it holds no answer"))
+        let texts = Self::accepted(&Value::deserialize(deserializer)?);
+        Self::new(texts).ok_or_else(|| D::Error::custom("it holds no answer"))
     }
 }

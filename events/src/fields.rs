@@ -28,10 +28,8 @@ impl<'a> Fields<'a> {
             .transpose()
     }
 
-    pub fn expected(self) -> Result<Option<Expected>, EventError> {
-        let wanted = "text in quotes, or a list of accepted answers";
-        let texts = self.read("expected", wanted, Expected::texts)?;
-        Ok(texts.and_then(Expected::new))
+    pub fn expected(self) -> Option<Expected> {
+        Expected::new(Expected::accepted(self.get("expected")?))
     }
 
     pub fn text(self, field: &'static str) -> Result<Option<String>, EventError> {

@@ -45,7 +45,7 @@ impl Event {
             time: fields.text("time")?,
             corrected: first(CORRECTED.map(|key| fields.flag(key)))?,
             labels: fields.labels()?,
-            expected: fields.expected()?,
+            expected: fields.expected(),
             scores: fields.scores(),
             params: fields.params()?,
             usage: fields.usage()?,

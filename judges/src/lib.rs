@@ -11,6 +11,7 @@
 //! - [`Instructions`] and [`extractor_request`] ask a model; [`read_verdict`], [`read_grade`],
 //!   [`read_support`] and [`read_spans`] read its reply.
 //! - [`match_calls`] pairs a replay's tool calls with the logged ones.
+//! - [`fields`] compares answers that are JSON or a label, field by field.
 //! - [`retrieval`] scores a ranking, and an answer's citations.
 //! - [`family`] tells whether a judge is related to a model on trial.
 //!
@@ -29,6 +30,7 @@ mod evidence;
 mod fact;
 mod fact_set;
 mod family;
+pub mod fields;
 mod grade;
 mod likeness;
 mod places;

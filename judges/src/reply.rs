@@ -48,7 +48,7 @@ const GRADE_KEYS: [&str; 2] = ["grade_a", "grade_b"];
 
 type Compiled = LazyLock<Option<(Schemas, SchemaIndex)>>;
 
-fn compile(schema: &Value) -> Option<(Schemas, SchemaIndex)> {
+pub(crate) fn compile(schema: &Value) -> Option<(Schemas, SchemaIndex)> {
     const URL: &str = "reenact:///reply";
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     // The default loader reads files. This one has no schemes, so it loads nothing.

@@ -9,8 +9,8 @@ pub use reenact_analysis::{
 };
 pub use reenact_analysis::{Calls, Ending};
 pub use reenact_records::{
-    ActionCounts, Against, Basis, ChangeKind, Citations, Direction, Found, InstrumentSpec,
-    LoggedGroup, LoggedRecall, Measures, Pairing, Scale, Shape, Source, StandIn, Thresholds,
-    Verdict,
+    ActionCounts, Against, Basis, ChangeKind, Citations, Confusion, Direction, FieldCount, Found,
+    InstrumentSpec, LoggedGroup, LoggedRecall, Measures, Pairing, Scale, Shape, Source, StandIn,
+    Thresholds, Verdict,
 };
 pub use reenact_stats::Effect;

@@ -74,6 +74,7 @@ pub use params::{
     lowered_thinking, merge_params, output_cap, rewritten_params, stated_cap, take_provider_run,
     thinking_budget,
 };
+pub use params::{asks_for_json, forced_tool, reply_schema};
 pub use reply::mend_surrogates;
 pub use route::{Routed, read_route, route};
 pub use server::{read_request, read_request_as_sent, write_error, write_reply, write_stream};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use self::score::*;
 use crate::judge::{Against, JudgeKind};
+use crate::verdict::Basis;
 
 /// The names of the built-in instruments.
 pub mod score {
@@ -29,6 +30,10 @@ pub mod score {
     pub const GROUNDING: &str = "grounding";
     /// The F-measure of the replay's tool calls against the logged ones.
     pub const ACTIONS: &str = "actions";
+    /// The share of a JSON or label answer's fields that match `expected`, or else the log.
+    pub const FIELDS: &str = "fields";
+    /// Where JSON is due, the share of answers that are JSON and fit their schema.
+    pub const VALID: &str = "valid_answers";
     /// On the control only: how much of the log the replay reproduced.
     pub const FIDELITY: &str = "fidelity";
     /// The median of several judges.
@@ -86,6 +91,10 @@ pub enum Source {
     Substance,
     /// The logged tool calls.
     Actions,
+    /// The fields of an answer that is JSON or a label.
+    Fields,
+    /// Whether an answer is JSON that fits its schema.
+    Validity,
     /// The control, beside the log.
     Fidelity,
     /// Relevance labels, for the ranking of a search.
@@ -161,6 +170,8 @@ const BUILT_IN: &[BuiltIn] = {
         (GROUNDING,            Grounding,  Share,    Higher, Likeness,    false, None),
         (CHANGED,              Substance,  Share,    Lower,  Likeness,    false, None),
         (ACTIONS,              Actions,    Share,    Higher, Likeness,    true,  None),
+        (VALID,                Validity,   Share,    Higher, Correctness, true,  None),
+        (FIELDS,               Fields,     Share,    Higher, Likeness,    true,  None),
         (FIDELITY,             Fidelity,   Share,    Higher, Likeness,    false, None),
         (PANEL,                Panel,      Pairwise, Higher, Correctness, true,  None),
         (RECALL_AT,            Ranking,    Share,    Higher, Correctness, true,  None),
@@ -249,11 +260,21 @@ impl InstrumentSpec {
         }
     }
 
-    /// The instrument as a replay or a comparison reads it. A baseline's calls always match
-    /// themselves, so in a comparison any other calls would look worse, whichever log came first.
+    /// The instrument as a study reads it, where `fields` is what that study's field scores measure.
+    ///
+    /// A baseline's calls and fields always match themselves, so in a comparison any others would
+    /// look worse, whichever log came first.
     #[doc(hidden)]
-    pub fn in_study(mut self, is_comparison: bool) -> Self {
-        self.gives_finding &= !(is_comparison && self.source == Source::Actions);
+    pub fn in_study(mut self, is_comparison: bool, fields: Option<Basis>) -> Self {
+        match (self.source, fields) {
+            (Source::Fields, Some(Basis::Correctness)) => self.measures = Measures::Correctness,
+            // A run from before these names were reserved may have a scorer with one of them.
+            (Source::Fields | Source::Validity, None) => {
+                (self.source, self.measures) = (Source::Scorer, Measures::Correctness);
+            }
+            (Source::Fields | Source::Actions, _) => self.gives_finding &= !is_comparison,
+            _ => {}
+        }
         self
     }
 

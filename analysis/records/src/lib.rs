@@ -3,7 +3,7 @@
 //! | Modules | What they hold |
 //! |---|---|
 //! | `study`, `judge` | A [`Study`], which is an experiment's design |
-//! | `row`, `retrieval` | A [`TrialRow`], which is one trial's result |
+//! | `row`, `fields`, `retrieval` | A [`TrialRow`], which is one trial's result |
 //! | `attribution`, `comparison`, `gates` | What those features add to a study or a row |
 //! | `instrument` | An [`InstrumentSpec`], which says how to read a score |
 //! | `verdict`, `outlook` | The verdicts, and which of them a planned variant can get |
@@ -14,6 +14,7 @@
 
 mod attribution;
 mod comparison;
+mod fields;
 mod gates;
 mod instrument;
 mod judge;
@@ -28,6 +29,7 @@ pub use attribution::{AttributionDesign, LoggedGroup, LoggedGroups, LoggedRecall
 pub use comparison::{
     BASELINE, CANDIDATE, ComparedRow, ComparisonDesign, Conflict, Pairing, Shape,
 };
+pub use fields::{Confusion, FieldCount, FieldsRow, Invalid};
 pub use gates::{Breach, BreachKind, GateDesign, Rule};
 pub use instrument::score::*;
 pub use instrument::{

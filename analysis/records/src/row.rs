@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::comparison::ComparedRow;
+use crate::fields::FieldsRow;
 use crate::gates::Breach;
 use crate::retrieval::RetrievalRow;
 
@@ -72,6 +73,9 @@ pub struct TrialRow {
     /// Whether its `fidelity` is its `actions` score, as for a turn that ends in calls.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fidelity_by_actions: bool,
+    /// Its fields, if its answer should be JSON or a label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fields: Option<FieldsRow>,
     /// What the replay's calls used when they were first made.
     pub usage: TrialUsage,
     pub tape: TapeCounts,
@@ -86,6 +90,13 @@ pub struct TrialRow {
     /// For a comparison's candidate, how it differs from the baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared: Option<ComparedRow>,
+}
+
+impl TrialRow {
+    /// Whether its answer should be JSON and is not, or breaks its schema.
+    pub fn is_invalid(&self) -> bool {
+        (self.fields.as_ref()).is_some_and(|fields| fields.invalid.is_some())
+    }
 }
 
 /// The text that an event's facts come from.

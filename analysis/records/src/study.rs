@@ -9,6 +9,7 @@ use crate::gates::GateDesign;
 use crate::instrument::InstrumentSpec;
 use crate::judge::JudgeDesign;
 use crate::row::CONTROL;
+use crate::verdict::Basis;
 
 /// The version of how trials are scored and how figures and findings are derived. Raise it with any
 /// change that would give a stored run different rows or figures.
@@ -33,6 +34,9 @@ pub struct Study {
     pub simulated: bool,
     /// Whether logged tool results were supplied, so that no model could call a tool.
     pub frozen: bool,
+    /// What the `fields` score measures, if answers are scored by field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Basis>,
     /// The control, then the variants.
     pub arms: Vec<ArmDesign>,
     /// The variants that are crossed. Their combinations are among the arms.
@@ -203,7 +207,7 @@ impl Study {
     pub fn instrument(&self, name: &str) -> InstrumentSpec {
         let judge = self.judges.iter().find(|judge| judge.name == name);
         InstrumentSpec::named(name, judge.map(|judge| (judge.kind, judge.against)))
-            .in_study(self.comparison.is_some())
+            .in_study(self.comparison.is_some(), self.fields)
     }
 
     pub fn is_variant(&self, arm: &ArmDesign) -> bool {

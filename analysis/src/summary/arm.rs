@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use reenact_records::{ActionCounts, Basis, ChangeKind, Found, InstrumentSpec, Verdict};
+use reenact_records::{
+    ActionCounts, Basis, ChangeKind, Confusion, FieldCount, Found, InstrumentSpec, Verdict,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +57,12 @@ pub struct Arm {
     pub stages: Stages,
     /// Its tool calls against the logged ones, where `actions` compared them.
     pub actions: Option<ActionCounts>,
+    /// For answers that are JSON or a label, how often each field was right, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, FieldCount>,
+    /// The labels that it most often gave in place of others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confusions: Vec<Confusion>,
     /// Recall of flagged answers, which rewards repeating a mistake and has no finding.
     pub flagged: Option<Metric>,
     /// How its trials ended.

@@ -17,7 +17,7 @@ mod sweep;
 
 use std::collections::BTreeMap;
 
-use reenact_records::{CONTROL, InstrumentSpec, StandIn, Thresholds};
+use reenact_records::{CONTROL, FIELDS, InstrumentSpec, StandIn, Thresholds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -181,6 +181,11 @@ impl Summary {
     /// The instrument whose metric has this name.
     #[doc(hidden)]
     pub fn instrument(&self, name: &str) -> InstrumentSpec {
+        // What `fields` measures depends on the study, so its stored spec is used.
+        let mut stored = self.instruments.iter();
+        if let Some(spec) = stored.find(|spec| spec.name == name && name == FIELDS) {
+            return spec.clone();
+        }
         let judge = self.identity(name);
         InstrumentSpec::named(
             name,

@@ -36,6 +36,7 @@ pub struct Entry {
     event: u32,
     has_failed: [bool; 2],
     declines: [bool; 2],
+    is_invalid: [bool; 2],
     by_rules: Option<GradePair>,
     /// Whether it makes more unsupported claims than its control, or fewer.
     claims: Option<Ordering>,
@@ -85,6 +86,7 @@ impl TrialGrades {
                 event: event as u32,
                 has_failed: both(|row| matches!(row.outcome, Outcome::Failed(_))),
                 declines: both(|row| row.declines),
+                is_invalid: both(TrialRow::is_invalid),
                 by_rules: row.by_rules,
                 claims: claims.map(|(own, control)| own.cmp(&control)),
             });
@@ -185,6 +187,16 @@ impl Entry {
         (by_judges.map(|pair| (pair, GradedBy::Judge)))
             .or(self.by_rules.map(|pair| (pair, GradedBy::Rules)))
             .or(unscored.map(|pair| (pair, GradedBy::Judge)))
+            .map(|(pair, by)| {
+                let [own, other] = [(pair.own, 0), (pair.other, 1)]
+                    .map(|(grade, side)| self.if_invalid(side).unwrap_or(grade));
+                (GradePair { own, other }, by)
+            })
+    }
+
+    /// An answer that is not the JSON that was due is wrong, whatever else is said of it.
+    fn if_invalid(&self, side: usize) -> Option<Grade> {
+        self.is_invalid[side].then_some(Grade::Wrong)
     }
 }
 
@@ -215,6 +227,7 @@ impl GradedTrial<'_> {
         self.grade(side)
             .ok()
             .flatten()
+            .or(self.entry.if_invalid(side))
             .or(by_wording)
             .unwrap_or_default()
     }

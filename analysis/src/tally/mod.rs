@@ -2,6 +2,7 @@
 
 mod comparison;
 pub(crate) mod critical;
+mod fields;
 mod gates;
 pub mod grades;
 pub(crate) mod judged;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use reenact_records::{ActionCounts, Found, Outcome, Reference, Trailing, TrialRow, same_model};
 use reenact_stats::{Mean, mean, median, share};
 
+use super::fields::FieldTally;
 use crate::summary::{Outcomes, Stages, Tape, Usage};
 
 fn failed(row: &TrialRow) -> bool {
@@ -32,6 +33,7 @@ pub struct Totals {
     pub facts: BTreeMap<String, Found>,
     pub stages: Stages,
     pub actions: Option<ActionCounts>,
+    pub fields: FieldTally,
     /// Whether any trial's fidelity is its `actions` score.
     pub fidelity_by_actions: bool,
     /// This includes the facts of flagged answers, since losing evidence affects their verdicts
@@ -77,6 +79,7 @@ impl Totals {
             u64::from(row.outcome == Outcome::Answered && row.answer_chars == Some(0));
         self.add_facts(row);
         self.add_actions(row);
+        self.fields.add(row);
         self.tools.add(row);
         if let Some(served) = &row.served_model {
             self.served

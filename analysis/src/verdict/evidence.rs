@@ -1,6 +1,6 @@
 //! Collects the figures that an arm's verdict rests on, over all its events or over a slice.
 
-use reenact_records::{CHANGED, CORRECT, InstrumentSpec, Measures, RECALL, Source};
+use reenact_records::{CHANGED, CORRECT, FIELDS, InstrumentSpec, Measures, RECALL, Source};
 use reenact_stats::Sample;
 
 use crate::findings::withheld_in;
@@ -168,6 +168,13 @@ impl<'a> VerdictInputs<'a> {
         let has_answers = || {
             tally.arms[arm].series(CHANGED).is_some() || tally.arms[arm].series(RECALL).is_some()
         };
+        // Recall would count spellings and ignored fields, so it is kept only where it can show harm.
+        let is_read_by_field = || {
+            let scored = tally.arms[arm].series(FIELDS).map_or(0, |own| own.scored);
+            tally.study.fields.is_some()
+                && 2 * scored > tally.arms[arm].totals.answered()
+                && !tally.study.arms[arm].changes_only_context()
+        };
         let covers_most =
             2 * instrument.arms[arm].metric.scored >= tally.arms[arm].totals.answered();
         Some(match (spec.source, spec.measures) {
@@ -178,11 +185,12 @@ impl<'a> VerdictInputs<'a> {
                 return None;
             }
             (Source::Substance, _) => Role::Likeness,
+            (Source::Facts, _) if is_read_by_field() => return None,
             (source, _) if !spec.gives_finding && source != Source::Grades => return None,
             (_, Measures::Likeness) => Role::Likeness,
             (_, Measures::Refusals) => Role::Refusals,
             _ if is_unsound() => return None,
-            (Source::Citations, _) => Role::Part,
+            (Source::Citations | Source::Validity, _) => Role::Part,
             (Source::Ranking, _) if has_answers() => Role::Part,
             _ if covers_most => Role::Whole,
             _ => Role::Part,

@@ -8,7 +8,7 @@ pub(crate) mod evidence;
 pub(crate) mod rules;
 pub(crate) mod words;
 
-use reenact_records::{Measures, Verdict};
+use reenact_records::{Measures, Source, Verdict};
 use reenact_stats::ALPHA;
 
 use self::conclusion::Conclusion;
@@ -51,15 +51,20 @@ pub fn conclude(
         (arm.verdict, arm.basis) = (Some(conclusion.verdict), Some(conclusion.basis));
         arm.decided_by.clone_from(&conclusion.by);
         arm.reason = conclusion.doubt.as_ref().map(words::reason);
-        arm.paired =
-            paired(tally, instruments, at).filter(|_| conclusion.verdict != Verdict::Withheld);
+        arm.paired = paired(tally, instruments, at, &conclusion.by)
+            .filter(|_| conclusion.verdict != Verdict::Withheld);
     }
     conclusions
 }
 
 /// Counts the answers that broke or were mended: by grade, or else by the first instrument of
-/// correctness.
-fn paired(tally: &Tally, instruments: &[Instrument], arm: usize) -> Option<Paired> {
+/// correctness. A valid answer may still be wrong, so validity counts only if it decided.
+fn paired(
+    tally: &Tally,
+    instruments: &[Instrument],
+    arm: usize,
+    decided_by: &[String],
+) -> Option<Paired> {
     let by_grades = tally.arms[arm].graded.paired;
     if by_grades.total() > 0 {
         return Some(by_grades);
@@ -68,6 +73,8 @@ fn paired(tally: &Tally, instruments: &[Instrument], arm: usize) -> Option<Paire
         let metric = &instrument.arms[arm].metric;
         instrument.spec.measures == Measures::Correctness
             && instrument.spec.gives_finding
+            && (instrument.spec.source != Source::Validity
+                || decided_by.contains(&instrument.spec.name))
             && metric.n > 0
             && !metric.is_withheld()
     })?;

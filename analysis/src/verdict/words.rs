@@ -178,7 +178,7 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
             percent(after)
         ));
     }
-    let is_share = spec.source == Source::Grades;
+    let is_share = matches!(spec.source, Source::Grades | Source::Validity);
     // Adding 0 turns a rounded -0 into 0.
     let points = |share: f64| (share * 100.0).round_ties_even() + 0.0;
     let level = |level: f64| match is_share {
@@ -211,6 +211,7 @@ fn clause(summary: &Summary, arm: &Arm, name: &str, is_first: bool) -> Option<St
 
 fn subject(name: &str) -> String {
     match InstrumentSpec::built_in(name) {
+        Some(spec) if spec.source == Source::Fields => "the share of matching fields".to_owned(),
         Some(_) => name.to_owned(),
         None => format!("its score on {}", instrument_phrase(name)),
     }

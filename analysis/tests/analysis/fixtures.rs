@@ -35,6 +35,7 @@ pub fn study(changes: &[ChangeKind]) -> Study {
         comparison: None,
         slices: Vec::new(),
         gates: Vec::new(),
+        fields: None,
         stand_ins: vec![],
         thresholds: Thresholds::default(),
         notes: vec![],
@@ -82,6 +83,7 @@ pub fn row(arm: &str, recall: f64) -> TrialRow {
         graded: [].into(),
         actions: None,
         fidelity_by_actions: false,
+        fields: None,
         answer_steps: Vec::new(),
         facts: FactCounts {
             by_type: [("money".into(), of_twenty(found))].into(),

@@ -18,6 +18,7 @@ mod constraints;
 mod examples;
 mod explorer;
 mod failures;
+mod fields;
 mod folder;
 mod gates;
 mod harness;

@@ -7,10 +7,12 @@ use crate::trial_plan::TrialPlan;
 
 impl TrialPlan {
     pub fn instruments(&self) -> Vec<InstrumentSpec> {
+        let fields = self.fields.as_ref().map(|rules| rules.basis);
         let judges = (self.judges.iter())
             .map(|judge| InstrumentSpec::named(&judge.name, Some((judge.kind, judge.against))));
         let built_in = InstrumentSpec::all_built_in().filter(|spec| match spec.source {
             Source::Actions => self.actions.is_some(),
+            Source::Fields | Source::Validity => fields.is_some(),
             Source::Grades => spec.gives_finding,
             Source::Fidelity | Source::Panel => false,
             // These come from `retrieval` below, since some of their names hold the plan's k.
@@ -24,7 +26,7 @@ impl TrialPlan {
         let logged = self.logged_scores().iter().map(|score| &score.instrument);
         let others = (others.chain(logged)).map(|name| InstrumentSpec::named(name, None));
         let specs = judges.chain(built_in).chain(others);
-        (specs.map(|spec| spec.in_study(self.comparison.is_some()))).collect()
+        (specs.map(|spec| spec.in_study(self.comparison.is_some(), fields))).collect()
     }
 
     /// The scores that a comparison reads from its logs.

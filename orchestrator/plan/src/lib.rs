@@ -16,6 +16,7 @@ mod compare;
 mod error;
 mod estimate;
 mod experiment;
+mod fields;
 mod gates;
 mod instruments;
 mod needs;
@@ -53,6 +54,7 @@ pub use experiment::settings::{
 };
 pub use experiment::source::{At, Source, as_share, suggest};
 pub use experiment::{Experiment, read_text};
+pub use fields::rules::{FieldRules, Form, answer_schema};
 pub use needs::CallNeeds;
 pub use outline::Outline;
 pub use plan::Plan;

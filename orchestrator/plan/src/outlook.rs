@@ -4,6 +4,9 @@ use reenact_records::{Basis, Outlook, Source};
 
 use crate::plan::Plan;
 
+const INVALID_ANSWERS: &str =
+    "A variant can still be `worse` if its answers stop being JSON or break their schema.";
+
 impl Plan {
     /// One for each arm, and `None` for the control.
     pub fn outlooks(&self) -> Vec<Option<Outlook>> {
@@ -16,6 +19,10 @@ impl Plan {
             .is_none_or(|logs| logs.have_answers);
         let scores_all = sources.iter().any(|source| match source {
             Source::PairwiseJudge | Source::SupportJudge | Source::Scorer => true,
+            // The survey does not count forced calls among the events that can be graded.
+            Source::Fields if self.trials.actions.is_some() => {
+                self.study.fields == Some(Basis::Correctness)
+            }
             source => *source == Source::Ranking && !has_answers,
         });
         let arms = self.study.arms.iter().zip(&self.survey.arms).enumerate();
@@ -35,8 +42,13 @@ impl Plan {
         let outlooks = self.outlooks();
         let arms = self.trials.arms.iter().zip(&outlooks);
         let declared = arms.filter(|(arm, _)| !self.trials.is_combination(arm));
-        Outlook::sentences(
+        let mut sentences = Outlook::sentences(
             declared.filter_map(|(arm, outlook)| Some((&*arm.name, outlook.as_ref()?))),
-        )
+        );
+        let has_likeness = (outlooks.iter().flatten()).any(|own| own.basis == Basis::Likeness);
+        if has_likeness && (self.trials.fields.as_ref()).is_some_and(|rules| !rules.has_labels) {
+            sentences.push(INVALID_ANSWERS.to_owned());
+        }
+        sentences
     }
 }

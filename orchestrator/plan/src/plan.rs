@@ -12,6 +12,7 @@ use crate::compare::candidate_log::CandidateSample;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
+use crate::fields::survey::FieldSurvey;
 use crate::needs::CallNeeds;
 use crate::resolve::catalogue::Catalogue;
 use crate::resolve::inputs::{Input, Inputs};
@@ -87,6 +88,7 @@ impl Plan {
         inputs.note("events".into(), &settings.events, log.digest()?);
 
         let (mut survey, mut lines) = (Survey::new(&trial_plan), Xxh3::new());
+        let mut fields = FieldSurvey::new(experiment)?;
         for (position, member) in sample.members.iter().enumerate() {
             let place = || format!("{}:{}", path.display(), member.place.line);
             let line = log.line(member.place)?;
@@ -106,10 +108,12 @@ impl Plan {
             if event.ends_in_call() {
                 trial_plan.actions.get_or_insert_default();
             }
+            fields.add(&[&event]);
             trial_plan.gates.survey(&event);
             survey.add(&trial_plan, position, &event, &place)?;
         }
 
+        trial_plan.fields = fields.finish(experiment)?;
         let models = catalogue.into_used();
         let mut plan = Self {
             study: study(experiment, &trial_plan, &sample, &survey, &models)?,

@@ -86,7 +86,7 @@ impl Plan {
         let logged = self.trials.logged.iter().map(|(name, logged)| {
             (name.clone(), json!({ "control": logged.control.name, "chars_per_token": logged.chars_per_token }))
         });
-        json!({
+        let mut design = json!({
             "name": self.study.name,
             "seed": self.trials.seed,
             "repeats": self.study.repeats,
@@ -108,7 +108,12 @@ impl Plan {
             "retrieval": settings.retrieval,
             "logged_models": logged.collect::<Map<_, _>>(),
             "models": self.per_model(Model::design),
-        })
+        });
+        // The default follows from the events, so only a written table changes the hash.
+        if let Some(fields) = &settings.fields {
+            design["fields"] = json!(fields);
+        }
+        design
     }
 
     fn per_model(&self, describe: impl Fn(&Model) -> Value) -> Map<String, Value> {

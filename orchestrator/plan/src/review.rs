@@ -118,6 +118,7 @@ impl Plan {
             .map(|service| service.note())
             .collect();
         notes.extend(self.attribution_note());
+        notes.extend(self.trials.fields.as_ref().and_then(|rules| rules.note()));
         // A combination has the same caveats as its factors.
         let is_declared = |(arm, _): &(&Arm, _)| !self.trials.is_combination(arm);
         for (arm, survey) in self.surveyed_arms().filter(is_declared) {

@@ -56,6 +56,7 @@ pub fn study(
         repeats: plan.repeats,
         simulated: models.iter().any(|model| model.provider.is_simulated()),
         frozen: plan.replay.tools == Mode::Frozen,
+        fields: plan.fields.as_ref().map(|fields| fields.basis),
         arms: arms.collect(),
         attribution: None,
         judges: plan

@@ -16,6 +16,7 @@ use regex::Regex;
 
 use crate::compare::candidate_log::Logs;
 use crate::experiment::settings::{ActionSettings, ReplaySettings};
+use crate::fields::rules::FieldRules;
 use crate::gates::Gates;
 use crate::resolve::arm::Arm;
 use crate::resolve::changes::kinds;
@@ -40,6 +41,8 @@ pub struct TrialPlan {
     pub logged: BTreeMap<String, Logged>,
     pub judges: Vec<Judge>,
     pub actions: Option<ActionSettings>,
+    /// Set once the sample is known to hold JSON or labels.
+    pub fields: Option<FieldRules>,
     pub scorers: Vec<CustomScorer>,
     pub extractor: Option<Arc<Model>>,
     pub given_facts: HashMap<String, Vec<Span>>,

@@ -73,6 +73,7 @@ impl EventRun<'_> {
             facts: Default::default(),
             actions: None,
             fidelity_by_actions: false,
+            fields: None,
             retrieval: None,
             breaches: Vec::new(),
             compared: None,

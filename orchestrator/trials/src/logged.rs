@@ -7,8 +7,8 @@ use reenact_plan::{
     share_stated,
 };
 use reenact_records::{
-    ComparedRow, FACT_F1, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference, Score,
-    TrialRow, TrialUsage,
+    ComparedRow, FACT_F1, FIELDS, FactCounts, GradePair, JudgeKind, Outcome, RECALL, Reference,
+    Score, TrialRow, TrialUsage,
 };
 use reenact_variants::{Changes, Mode, ReplayContext, Scenario, apply};
 use reenact_wire::{Message, Text, Usage};
@@ -110,6 +110,11 @@ impl EventRun<'_> {
                 other: Grade::Ungraded,
             };
             row.by_rules = Some(ungraded);
+            if let Some(fields) = &mut row.fields {
+                fields.paths.clear();
+                fields.confusions.clear();
+                row.scores.insert(FIELDS.to_owned(), unscored());
+            }
             if row.judges.values().all(|judged| judged.grades.is_none()) {
                 row.grade = Grade::Ungraded;
             }

@@ -1,5 +1,6 @@
 //! Generation settings: which spellings mean the same, and how each API wants them.
 
+mod asked;
 mod choice;
 mod fit;
 mod format;
@@ -7,6 +8,7 @@ mod keys;
 mod merge;
 mod translate;
 
+pub use asked::{asks_for_json, forced_tool, reply_schema};
 pub(crate) use choice::{Choice, asks_for_one_call};
 pub use fit::{Accepted, Adjustment, Sampling, fit_params, keep_as_logged, take_provider_run};
 pub(crate) use format::Format;

@@ -171,7 +171,7 @@ fn score(summary: &Summary, arm: &Arm) -> Option<String> {
     let both = before_and_after(arm, name)?;
     let figures = match spec.source {
         Source::Substance if summary.comparison.is_some() => percent(both[1]),
-        Source::Substance | Source::Grades => both.map(percent).join(" to "),
+        Source::Substance | Source::Grades | Source::Validity => both.map(percent).join(" to "),
         _ => both.map(|mean| format!("{:.2}", mean.abs())).join(" to "),
     };
     Some(format!("{short} {figures}"))

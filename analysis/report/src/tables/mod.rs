@@ -4,6 +4,7 @@ mod attribution;
 pub(crate) mod cell;
 mod comparison;
 pub(crate) mod effects;
+mod fields;
 mod gates;
 mod instruments;
 pub(crate) mod judges;
@@ -43,6 +44,7 @@ pub fn document(summary: &Summary) -> Document {
     effects::unscored(&mut document, summary);
     effects::strata(&mut document, summary);
     verdict::grades(&mut document, summary);
+    fields::tables(&mut document, summary);
     judges::tables(&mut document, summary);
     instruments::actions(&mut document, summary);
     instruments::scorers(&mut document, summary);

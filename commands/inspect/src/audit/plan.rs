@@ -59,12 +59,13 @@ pub fn reopen(folder: &AuditedFolder, stored: &PlanRecord) -> Option<Plan> {
 }
 
 /// Drops the notes, which may be reworded. If another method made the plan, it also drops the
-/// judges' prompts and the pilot, which depend on the method.
+/// judges' prompts, the pilot and the scoring by field, which depend on the method.
 fn drop_what_may_differ(record: &mut Value, method: u32) {
     let judges = record["study"]["judges"].as_array().map_or(0, Vec::len);
     let of_judges = (0..judges).map(|at| (format!("/study/judges/{at}"), "hash"));
     let of_method = [("/study".to_owned(), "method"), (String::new(), "pilot")]
         .into_iter()
+        .chain([("/study".to_owned(), "fields")])
         .chain(of_judges);
     let of_method = of_method.filter(|_| method != METHOD);
     for (place, key) in of_method.chain([("/study".to_owned(), "notes")]) {

@@ -8,6 +8,7 @@ use reenact_runfolder::{RunTexts, StoredEvent, Verdict};
 use reenact_wire::Text;
 
 use super::facts::{FactTexts, fact_causes};
+use super::fields::field_causes;
 use super::result::{BrokenAnswer, CallDifference, Cause, CauseKind, JudgeReason};
 use crate::reading::reading;
 
@@ -55,8 +56,11 @@ impl TrialPair<'_> {
             in_answer: quoted_in(ours, difference.made.as_deref()),
             kind: CauseKind::ToolCall(difference.clone()),
         }));
-        // Calls that are written out as an answer state no facts.
-        if control.outcome != Outcome::Called {
+        let of_fields = field_causes([row, control], [ours, theirs]);
+        // Calls that are written out as an answer state no facts, and a field says more than its facts.
+        let has_facts = control.outcome != Outcome::Called && of_fields.is_empty();
+        causes.extend(of_fields);
+        if has_facts {
             let is_trusted = row.reference != Reference::Flagged;
             let logged = if is_trusted {
                 stored.event.statement()

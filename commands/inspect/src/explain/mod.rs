@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Choose the paired score, and find the events that lost on it | `scores` |
 //! | Read the run's text | `losses` |
-//! | Say what each answer lost or got wrong | `causes`, `facts` |
+//! | Say what each answer lost or got wrong | `causes`, `facts`, `fields` |
 //! | Split wrong calls by tool and argument | `calls`, `tools` |
 //! | Find the groups that did worse than the rest | `groups` |
 //!
@@ -13,6 +13,7 @@
 mod calls;
 mod causes;
 mod facts;
+mod fields;
 mod groups;
 mod layout;
 mod losses;

@@ -30,6 +30,26 @@ pub fn phrase(kind: &CauseKind, detail: Detail) -> (&'static str, Option<String>
         CauseKind::ToolLoop => ("It was still calling tools at the limit of steps", None),
         CauseKind::Empty => ("It is empty", None),
         CauseKind::BrokenRule { gate } => ("It broke the rule of ", quoted(gate)),
+        CauseKind::NotJson => ("It is not JSON", None),
+        CauseKind::OffSchema => ("It breaks its schema", None),
+        CauseKind::WrongField {
+            field,
+            given,
+            control,
+        } => {
+            let [given, control] =
+                [given, control].map(|value| value.as_deref().map(|text| detail.quote(text, None)));
+            let values = match (given, control) {
+                (Some(given), Some(control)) => format!(" ({given} in place of {control})"),
+                (Some(given), None) => format!(" ({given})"),
+                (None, Some(control)) => format!(" (it lacks {control})"),
+                (None, None) => String::new(),
+            };
+            (
+                "It does not match in the field ",
+                Some(format!("{field}{values}")),
+            )
+        }
         CauseKind::LostFact { fact, .. } => ("It lost ", quoted(fact)),
         CauseKind::OtherFact { fact, .. } => ("Instead it states ", quoted(fact)),
         CauseKind::UnsupportedFact { fact, .. } => {

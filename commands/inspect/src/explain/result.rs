@@ -132,6 +132,15 @@ pub enum CauseKind {
     BrokenRule {
         gate: String,
     },
+    NotJson,
+    /// It is JSON that breaks its schema.
+    OffSchema,
+    /// A field that it got wrong, with its value in each answer where that is known.
+    WrongField {
+        field: String,
+        given: Option<String>,
+        control: Option<String>,
+    },
     LostFact {
         fact: String,
         r#type: FactType,

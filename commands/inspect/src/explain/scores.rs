@@ -88,6 +88,10 @@ fn priority(summary: &Summary, arm: &Arm, spec: &InstrumentSpec) -> Option<[bool
     let metric = arm.metrics.get(&spec.name);
     let has_decided = arm.decided_by.contains(&spec.name)
         || metric.is_some_and(|metric| metric.finding == Some(Finding::Worse));
+    // A valid answer may still be wrong, so validity would hide the losses that others can show.
+    if spec.source == Source::Validity && !has_decided {
+        return None;
+    }
     let is_correctness = spec.measures == Measures::Correctness && spec.gives_finding;
     // Any change of wording may move this one, so it says least about what was lost.
     let is_any_change = spec.source == Source::Substance;

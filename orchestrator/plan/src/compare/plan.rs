@@ -15,6 +15,7 @@ use super::pair::{PairQuestion, QuestionMatch, other_expected, share_fields};
 use super::shapes::ShapeCounts;
 use crate::error::Error;
 use crate::experiment::Experiment;
+use crate::fields::survey::FieldSurvey;
 use crate::plan::Plan;
 use crate::record::PlanRecord;
 use crate::resolve::arm::Arm;
@@ -69,6 +70,7 @@ impl Plan {
         }
         let mut join = PairSurvey {
             survey: Survey::new(&trial_plan),
+            fields: Some(FieldSurvey::new(experiment)?),
             ..PairSurvey::default()
         };
         join.pairing.only_candidate = candidates.places.len() as u64 - shared_ids;
@@ -89,6 +91,9 @@ impl Plan {
             )));
         }
 
+        if let Some(fields) = join.fields {
+            trial_plan.fields = fields.finish(experiment)?;
+        }
         let (shapes, named) = join.shape_counts.finish();
         let price = |name: String| {
             let price = config::price(&experiment.settings, &name);
@@ -199,6 +204,7 @@ struct PairSurvey {
     pairing: Pairing,
     shape_counts: ShapeCounts,
     scores: ScoreSurvey,
+    fields: Option<FieldSurvey>,
     models: BTreeSet<String>,
     /// Where the candidate's events are in its log.
     places: Vec<Place>,
@@ -264,5 +270,8 @@ impl PairSurvey {
         self.pairing.other_expected += u64::from(other_expected([event, candidate]).is_some());
         share_fields(event, candidate);
         self.shape_counts.add(event, candidate);
+        if let Some(fields) = &mut self.fields {
+            fields.add(&[event, candidate]);
+        }
     }
 }

@@ -13,6 +13,7 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::variant::VariantSettings;
+use crate::fields::settings::FieldSettings;
 use crate::gates::settings::GateSettings;
 use crate::retrieval::settings::RetrievalSettings;
 
@@ -69,6 +70,8 @@ pub struct Settings {
     pub facts: FactSettings,
     /// Which tool calls are scored against the logged ones.
     pub actions: Option<ActionSettings>,
+    /// How answers that are JSON or a label are scored.
+    pub fields: Option<FieldSettings>,
     /// Commands that score the answers.
     #[serde(default)]
     pub scorers: Vec<ScorerSettings>,

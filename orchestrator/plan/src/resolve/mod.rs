@@ -51,6 +51,7 @@ pub fn resolve_trial_plan(
         repeats: settings.repeats.unwrap_or(1),
         replay: settings.replay.clone(),
         actions: settings.actions.clone(),
+        fields: None,
         extractor: match &facts.model {
             Some(name) => Some(catalogue.named(name, &at.then("model"))?),
             None => None,

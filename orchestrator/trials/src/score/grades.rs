@@ -19,14 +19,16 @@ impl Scorer for Grades {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         let (plan, rows) = (answers.run.plan, &mut scored.rows);
         let key = answer_key(plan, answers.run.event, &answers.prose.question);
-        if key.is_given() && !are_graded_by_their_tool(answers) {
+        let are_graded_by_field = rows.iter().any(|row| row.by_rules.is_some());
+        if key.is_given() && !are_graded_by_field && !are_graded_by_their_tool(answers) {
             by_rules(answers, &key, rows);
         }
         for row in rows {
             let by_cue = row.declines.then_some(Grade::Declined);
             let by_rules = row.by_rules.map(|pair| pair.own);
             let by_rules = by_rules.filter(|&grade| grade != Grade::Ungraded);
-            row.grade = by_judges(plan, row)
+            row.grade = (row.is_invalid().then_some(Grade::Wrong))
+                .or(by_judges(plan, row))
                 .or(by_rules)
                 .or(by_cue)
                 .unwrap_or_default();

@@ -15,7 +15,8 @@ pub struct Likeness;
 impl Scorer for Likeness {
     fn score<'a>(&self, answers: &'a Answers<'a>, scored: &'a mut Scored) -> Scoring<'a> {
         for (at, row) in scored.rows.iter_mut().enumerate() {
-            row.scores.insert(CHANGED.to_owned(), changed(answers, at));
+            // Answers that are JSON or a label have already been compared by their fields.
+            (row.scores.entry(CHANGED.to_owned())).or_insert_with(|| changed(answers, at));
             let is_replayed_control = answers.other(at).is_none();
             if is_replayed_control && !answers.run.event.ends_in_call() {
                 row.scores
@@ -57,8 +58,14 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
         return Score::Unscored(replayed.failure().to_owned());
     };
     let reader = &answers.run.plan.reader;
+    // A pattern sees too little of an answer to show that its replay is faithful.
+    let rules = answers.run.plan.fields.as_ref();
+    let has_logged_fields = row.fields.is_some()
+        && rules.is_some_and(|rules| rules.pattern.is_none())
+        && row.scores.get(CHANGED) == Some(&Score::Value(0.0));
     let of_log = match (row.reference, answers.facts) {
         (Reference::Flagged, _) => return Score::NotApplicable,
+        _ if has_logged_fields => 1.0,
         (Reference::Logged, Err(reason)) => return Score::Unscored(reason.clone()),
         (Reference::Logged, Ok(facts)) => reproduced(answers, facts, answer, prose),
         (Reference::Expected, _) => {

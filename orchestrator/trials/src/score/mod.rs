@@ -2,6 +2,7 @@
 
 mod actions;
 pub(crate) mod command;
+mod fields;
 mod grades;
 pub(crate) mod judge_call;
 pub(crate) mod judging;
@@ -25,6 +26,7 @@ const SCORERS: &[&dyn Scorer] = &[
     &recall::Facts,
     &actions::Actions,
     &retrieval::Retrieval,
+    &fields::Fields,
     &grades::Grades,
     &likeness::Likeness,
     &logged_scores::LoggedScores,

@@ -148,7 +148,11 @@ impl ArmResult<'_> {
         }
         let spec = self.summary.instrument(name);
         let is_pairwise = spec.scale == Scale::Pairwise;
-        let is_share = !is_pairwise && matches!(spec.source, Source::Grades | Source::Substance);
+        let is_share = !is_pairwise
+            && matches!(
+                spec.source,
+                Source::Grades | Source::Substance | Source::Validity
+            );
         let level = |level: f64| match is_share {
             true => percent(level),
             false => format!("{:.2}", level.abs()),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use maud::html;
 use reenact_analysis::{Attribution, Finding, Standing, Summary, reported};
 use reenact_document::{Block, Document, inert};
-use reenact_records::{Measures, Verdict};
+use reenact_records::{Measures, VALID, Verdict};
 use serde_json::Value;
 
 use super::opening::{Opening, decided};
@@ -76,7 +76,8 @@ fn main_attribution(summary: &Summary) -> Option<(&str, &Attribution)> {
             parts.filter(|part| matches!(part.finding, Some(Finding::Worse | Finding::Better)));
         (
             split.total.is_withheld(),
-            summary.instrument(name).measures != Measures::Correctness,
+            summary.instrument(name).measures != Measures::Correctness
+                || *name == VALID && split.total.direction().is_none(),
             Reverse(named.count()),
         )
     })

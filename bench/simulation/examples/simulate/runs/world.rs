@@ -186,6 +186,7 @@ impl World {
             repeats,
             simulated: true,
             frozen: false,
+            fields: None,
             arms: names.into_iter().map(arm).collect(),
             attribution,
             judges: vec![JudgeDesign {
@@ -279,6 +280,7 @@ pub fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
         graded: [].into(),
         actions: None,
         fidelity_by_actions: false,
+        fields: None,
         answer_steps: Vec::new(),
         facts: FactCounts::default(),
         usage: TrialUsage::default(),

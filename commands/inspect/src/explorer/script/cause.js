@@ -48,6 +48,12 @@ function causeWords(cause) {
     case "tool_loop": return ["It was still calling tools at the limit of steps."];
     case "empty": return ["It is empty."];
     case "broken_rule": return ["Broke a rule:", quoted(cause.gate)];
+    case "not_json": return ["It is not JSON."];
+    case "off_schema": return ["It breaks its schema."];
+    case "wrong_field": {
+      const { field, given, control } = cause;
+      return [`In the field ${field}:`, group("span", "", [quoted(given ?? "no match", "ex-wrong"), control !== null && " in place of ", control !== null && quoted(control, "ex-lost")])];
+    }
     case "lost_fact": return ["Lost:", quoted(cause.fact, "ex-lost")];
     case "other_fact": return ["States instead:", quoted(cause.fact, "ex-wrong")];
     case "unsupported_fact": return ["Stated with no source in its prompt:", quoted(cause.fact, "ex-wrong")];

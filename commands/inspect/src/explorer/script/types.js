@@ -83,7 +83,8 @@
  * @property {?{judge: string, shown: string, text: Excerpt}} reason
  *
  * @typedef {{in_control: string[], in_answer: string[]} & (
- *   {kind: "refused" | "cut_off" | "tool_loop" | "empty"}
+ *   {kind: "refused" | "cut_off" | "tool_loop" | "empty" | "not_json" | "off_schema"}
+ *   | {kind: "wrong_field", field: string, given: ?string, control: ?string}
  *   | {kind: "broken_rule", gate: string}
  *   | {kind: "lost_fact" | "other_fact" | "unsupported_fact", fact: string}
  *   | {kind: "unsupported_claim", claim: string}
