@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use reenact_analysis::{Arm, Summary};
-use reenact_document::{Document, Table, out_of};
+use reenact_document::{Document, Table, out_of, section};
 use reenact_records::{FIELDS, Measures};
 
 use super::cell::{self, CellWriter};
@@ -31,7 +31,7 @@ pub fn tables(document: &mut Document, summary: &Summary) {
     }
     let caption = "The labels that were most often given in place of others. (other) is a value \
                    outside the field's usual set, and (none) is no value.";
-    explained(document, "Confused labels", table, caption);
+    section(document, "Confused labels", table, caption);
 }
 
 fn by_field(document: &mut Document, summary: &Summary, arms: &[&Arm], reference: &str) {

@@ -8,7 +8,7 @@ const CASES: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../../shared/data/swaps/llmdrift/cases.jsonl"
 );
-const SETTINGS: &str = r"fields.pattern = '(?i)\[(yes|no)\]|\\boxed\{(\d+)\}'";
+const SETTINGS: &str = r"fields.pattern = '(?i)\[(yes|no)\]|\\boxed\{(\d+)\}|\b(yes|no)\W*$'";
 
 #[test]
 #[ignore = "needs ../shared"]
@@ -42,7 +42,7 @@ fn the_verdicts_on_llmdrift_agree_with_its_labels() {
                 .unwrap();
             let labelled = labelled.count() as u64;
             println!("{model}: {right} right, and {labelled} by the labels");
-            // The labels also accept a Yes or No with no brackets.
+            // The labels put a bracketed answer before a later bare one, and the pattern does not.
             assert!(
                 right.abs_diff(labelled) <= 24,
                 "{model}: {right} against {labelled}"
@@ -51,7 +51,7 @@ fn the_verdicts_on_llmdrift_agree_with_its_labels() {
         if verdict == "worse" {
             let commonest = &summary.arm("candidate")["confusions"][0];
             assert_eq!([&commonest["wanted"], &commonest["given"]], ["Yes", "No"]);
-            assert!(commonest["count"].as_u64().unwrap() > 450);
+            assert!(commonest["count"].as_u64().unwrap() > 400);
         }
     }
 }

@@ -77,7 +77,8 @@ fn main_attribution(summary: &Summary) -> Option<(&str, &Attribution)> {
         (
             split.total.is_withheld(),
             summary.instrument(name).measures != Measures::Correctness
-                || *name == VALID && split.total.direction().is_none(),
+                || *name == VALID
+                    && !matches!(split.total.finding, Some(Finding::Worse | Finding::Better)),
             Reverse(named.count()),
         )
     })
