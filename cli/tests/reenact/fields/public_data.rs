@@ -37,15 +37,10 @@ fn the_verdicts_on_llmdrift_agree_with_its_labels() {
             let labelled = cases
                 .iter()
                 .filter(|case| case["answers"][model]["correct"] == true);
-            let right = summary.arm(arm)["fields"]["label"]["right"]
-                .as_u64()
-                .unwrap();
-            let labelled = labelled.count() as u64;
-            println!("{model}: {right} right, and {labelled} by the labels");
-            // The labels put a bracketed answer before a later bare one, and the pattern does not.
-            assert!(
-                right.abs_diff(labelled) <= 24,
-                "{model}: {right} against {labelled}"
+            assert_eq!(
+                summary.arm(arm)["fields"]["label"]["right"],
+                labelled.count(),
+                "{model}"
             );
         }
         if verdict == "worse" {
