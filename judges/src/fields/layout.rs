@@ -38,12 +38,14 @@ impl Layout {
     /// holds the keys that a schema or a setting names.
     pub fn learn(answers: &[Seen], declared: &HashSet<String>) -> Self {
         let mut layout = Self::default();
-        let (labels, json): (Vec<Seen>, Vec<Seen>) =
+        let (mut labels, json): (Vec<Seen>, Vec<Seen>) =
             answers.iter().partition(|(_, value)| value.is_string());
         let events = count_events(answers);
         layout.add("", &json, declared, events);
         if !labels.is_empty() {
             layout.paths.insert(LABEL.to_owned());
+            // One log may give its labels in sentences, and those say nothing of the set.
+            labels.retain(|(_, value)| value.as_str().is_some_and(is_label));
             layout.add_labels(LABEL, &labels, MOST_ANSWER_LABELS, 2);
         }
         layout

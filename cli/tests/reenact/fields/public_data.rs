@@ -44,9 +44,12 @@ fn the_verdicts_on_llmdrift_agree_with_its_labels() {
             );
         }
         if verdict == "worse" {
-            let commonest = &summary.arm("candidate")["confusions"][0];
-            assert_eq!([&commonest["wanted"], &commonest["given"]], ["Yes", "No"]);
-            assert!(commonest["count"].as_u64().unwrap() > 400);
+            // June's GPT-4 mostly gives the bare label, so the default scores it too.
+            for summary in [summary, compare(&baseline, &candidate, "").1] {
+                let commonest = &summary.arm("candidate")["confusions"][0];
+                assert_eq!([&commonest["wanted"], &commonest["given"]], ["Yes", "No"]);
+                assert_eq!(commonest["count"], 488);
+            }
         }
     }
 }
