@@ -12,6 +12,7 @@ use crate::compare::candidate_log::CandidateSample;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
+use crate::fields::survey::FieldSurvey;
 use crate::logged_baseline::{self, SampledFlags};
 use crate::needs::CallNeeds;
 use crate::resolve::catalogue::Catalogue;
@@ -90,6 +91,7 @@ impl Plan {
 
         let (mut survey, mut lines) = (Survey::new(&trial_plan), Xxh3::new());
         let mut flags = SampledFlags::default();
+        let mut fields = FieldSurvey::new(experiment)?;
         for (position, member) in sample.members.iter().enumerate() {
             let place = || format!("{}:{}", path.display(), member.place.line);
             let line = log.line(member.place)?;
@@ -110,6 +112,7 @@ impl Plan {
                 trial_plan.actions.get_or_insert_default();
             }
             flags.add(&event);
+            fields.add(&[&event]);
             trial_plan.gates.survey(&event);
             survey.add(&trial_plan, position, &event, &place)?;
         }
@@ -119,6 +122,7 @@ impl Plan {
             trial_plan.ignores_expected = flags.skew_expected(experiment);
         }
 
+        trial_plan.fields = fields.finish(experiment)?;
         let models = catalogue.into_used();
         let mut plan = Self {
             study: study(experiment, &trial_plan, &sample, &survey, &models)?,
