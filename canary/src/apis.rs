@@ -17,6 +17,23 @@ pub fn continues_prefill(api: Api) -> bool {
     api == Api::Anthropic
 }
 
+/// The key of a request that holds a system prompt apart from the messages, if the API has one.
+pub fn system_key(api: Api) -> Option<&'static str> {
+    match api {
+        Api::Anthropic => Some("system"),
+        Api::OpenAiResponses => Some("instructions"),
+        _ => None,
+    }
+}
+
+/// The key of a request that holds its messages.
+pub fn messages_key(api: Api) -> &'static str {
+    match api {
+        Api::OpenAiResponses => "input",
+        _ => "messages",
+    }
+}
+
 /// The error type that the API gives with an HTTP status.
 pub fn error_kind(api: Api, status: u16) -> Option<&'static str> {
     match (status, api) {

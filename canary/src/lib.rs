@@ -1,5 +1,7 @@
 //! Tests a candidate model on live traffic: a proxy that records it, and a report that decides.
 //!
+//! Beforehand, `propose` writes its file from a run's result.
+//!
 //! While it serves ([`Server`]):
 //! - `proxy` forwards each call. In a *split*, it sends some users' calls to the candidate.
 //! - `record` joins calls into *turns* (a question, its tool calls and its answer) and writes them.
@@ -21,6 +23,7 @@ mod decision;
 mod folder;
 mod id;
 mod notice;
+mod propose;
 mod proxy;
 mod record;
 mod report;
@@ -37,6 +40,7 @@ pub use decision::result::{
 pub use decision::split::Split;
 pub use decision::verdict::decide;
 pub use id::{Arm, EventId, Key, assign};
+pub use propose::{Proposal, ProposalRequest, propose};
 pub use proxy::Server;
 pub use proxy::reload::Reloader;
 pub use report::content::Report;

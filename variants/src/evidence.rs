@@ -7,7 +7,7 @@ use reenact_wire::{Message, Role, Text};
 use regex::Regex;
 
 use crate::changes::system::is_system;
-use crate::retrieved::{Retrieved, marked};
+use crate::retrieved::Retrieved;
 
 /// One piece of an event's logged evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,18 +42,7 @@ impl fmt::Display for Origin {
 
 /// The question without the retrieved text that the pattern matches.
 pub fn question(event: &Event, pattern: Option<&Regex>) -> Text {
-    let text = event.question().text();
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for found in marked(&text, pattern) {
-        parts.push(text[start..found.start()].trim());
-        start = found.end();
-    }
-    if parts.is_empty() {
-        return text;
-    }
-    parts.push(text[start..].trim());
-    parts.retain(|part| !part.is_empty());
-    parts.join("\n").into()
+    Retrieved::find(event.question(), pattern).rest_of(event.question())
 }
 
 /// What the logged model had to answer from, in the order in which it saw it.

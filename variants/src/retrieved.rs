@@ -17,9 +17,42 @@ pub(crate) struct Retrieved {
 impl Retrieved {
     pub fn find(question: &Message, pattern: Option<&Regex>) -> Self {
         let text = question.text();
-        let found = marked(&text, pattern).map(|mark| (mark.range(), Text::from(mark.as_str())));
-        let (places, texts) = found.unzip();
+        let places = marked(&text, pattern).map(|mark| mark.range()).collect();
+        Self::at(&text, places)
+    }
+
+    pub fn at(text: &str, places: Vec<Range<usize>>) -> Self {
+        let texts = (places.iter().map(|place| text[place.clone()].into())).collect();
         Self { places, texts }
+    }
+
+    /// Reads the texts again from a message whose editing has `moved` each offset.
+    pub fn follow(&mut self, question: &Message, moved: impl Fn(usize) -> usize) {
+        let places = (self.places.iter()).map(|place| moved(place.start)..moved(place.end));
+        *self = Self::at(&question.text(), places.collect());
+    }
+
+    /// Allows for `length` bytes that were added at the start of the message.
+    pub fn shift(&mut self, length: usize) {
+        for place in &mut self.places {
+            *place = place.start + length..place.end + length;
+        }
+    }
+
+    /// The message's text without the retrieved text.
+    pub fn rest_of(&self, question: &Message) -> Text {
+        let text = question.text();
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for place in &self.places {
+            parts.push(text[start..place.start].trim());
+            start = place.end;
+        }
+        if parts.is_empty() {
+            return text;
+        }
+        parts.push(text[start..].trim());
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n").into()
     }
 
     /// Writes the texts into the message. A text that spanned several blocks goes in the first.
@@ -87,10 +120,7 @@ fn inside(text: &str) -> Option<&str> {
     (rest.strip_suffix(&closing)).filter(|inside| !inside.contains(&closing))
 }
 
-pub(crate) fn marked<'a>(
-    text: &'a str,
-    pattern: Option<&Regex>,
-) -> impl Iterator<Item = regex::Match<'a>> {
+fn marked<'a>(text: &'a str, pattern: Option<&Regex>) -> impl Iterator<Item = regex::Match<'a>> {
     let matches = pattern.into_iter().flat_map(|p| p.find_iter(text));
     matches.filter(|found| !found.is_empty())
 }

@@ -1,7 +1,7 @@
 //! Applies a variant's changes to an event.
 
 use reenact_events::Event;
-use reenact_wire::{Message, Params, Text, Tool, merge_params, message_chars, tool_chars};
+use reenact_wire::{Block, Message, Params, Text, Tool, merge_params, message_chars, tool_chars};
 
 use crate::changes::pad::Padding;
 use crate::changes::{decoys, prune, system};
@@ -9,8 +9,8 @@ use crate::context::Seed;
 use crate::cuts::fill_if_empty;
 use crate::retrieved::Retrieved;
 use crate::{
-    Cap, Changes, Cuts, Mode, Padded, ReplayContext, SystemChange, Tape, Unchanged, evidence,
-    pad_last_result,
+    Cap, Changes, Cuts, Mode, Padded, ReplayContext, SystemChange, Tape, Unchanged, UserChange,
+    evidence, pad_last_result,
 };
 
 /// What one arm replays for one event.
@@ -72,9 +72,15 @@ pub fn apply(
 
     let uncut = (changes.pad.as_ref()).map(|pad| (pad, Size::of(&messages, &tools, &steps)));
     let mut retrieved = Retrieved::find(event.question(), context.evidence_pattern);
+    if let Some(user) = &changes.user {
+        user.reword(&mut messages[question], &mut retrieved)?;
+    }
     if let Some(cuts) = &cuts {
         let is_live = context.has_live_tools;
         cuts.apply(&mut messages, question, &mut retrieved, &mut steps, is_live)?;
+    }
+    if let Some(user) = &changes.user {
+        user.arrange(&mut messages[question], &mut retrieved)?;
     }
     let is_frozen = context.mode == Mode::Frozen;
     let cap = Cap::new(changes.max_calls);
@@ -85,6 +91,7 @@ pub fn apply(
     if let Some(SystemChange::Append(_)) = changes.system {
         system::split_appended(&mut evidence, event.prompt());
     }
+    evidence.extend(changes.user.iter().flat_map(UserChange::additions));
 
     let logged_question = messages[question].clone();
     retrieved.write(&mut messages[question]);
@@ -114,7 +121,12 @@ pub fn apply(
             kept_share: left.max(1) as f64 / uncut.max(1) as f64,
         });
     }
-    if cuts.is_some() {
+    if changes.user.is_some() {
+        // A replacement may leave an empty block, which APIs refuse.
+        let is_blank = |block: &Block| matches!(block, Block::Text(text) if text.trim().is_empty());
+        messages[question].content.retain(|block| !is_blank(block));
+    }
+    if cuts.is_some() || changes.user.is_some() {
         fill_if_empty(&mut messages[question]);
     }
     if is_frozen {

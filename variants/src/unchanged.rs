@@ -7,6 +7,10 @@ pub enum Unchanged {
     TextNotFound,
     #[error("the replacement leaves the system prompt the same")]
     SamePrompt,
+    #[error("the text to replace is not in the question's message")]
+    TextNotInMessage,
+    #[error("no retrieved text for the template to leave out")]
+    NoRetrievedText,
     #[error("too few tools to prune")]
     TooFewTools,
     #[error("none of the tools to drop is offered")]

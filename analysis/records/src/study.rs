@@ -81,6 +81,8 @@ pub enum ChangeKind {
     Params,
     /// Another system prompt.
     System,
+    /// Another wording or layout of the user's message.
+    User,
     /// Fewer tools.
     Prune,
     /// More tools, of no use.
@@ -98,11 +100,21 @@ pub enum ChangeKind {
 impl ChangeKind {
     /// The changes that can take evidence away.
     #[doc(hidden)]
-    pub const REMOVING: [Self; 4] = [Self::Prune, Self::System, Self::Redact, Self::Trim];
+    pub const REMOVING: [Self; 5] = [
+        Self::Prune,
+        Self::System,
+        Self::User,
+        Self::Redact,
+        Self::Trim,
+    ];
 
     /// The changes that can make answers wordier or terser without making them more or less right.
     #[doc(hidden)]
-    pub const RESTYLING: [Self; 3] = [Self::Model, Self::System, Self::Params];
+    pub const RESTYLING: [Self; 4] = [Self::Model, Self::System, Self::User, Self::Params];
+
+    /// The changes that a canary can make to live calls.
+    #[doc(hidden)]
+    pub const LIVE: [Self; 3] = [Self::Model, Self::Params, Self::System];
 
     /// Its key in an experiment file.
     pub fn key(self) -> &'static str {
@@ -110,6 +122,7 @@ impl ChangeKind {
             Self::Model => "model",
             Self::Params => "params",
             Self::System => "system",
+            Self::User => "user",
             Self::Prune => "prune",
             Self::Decoys => "decoys",
             Self::Redact => "redact",

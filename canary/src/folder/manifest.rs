@@ -3,7 +3,9 @@
 use std::fmt::Debug;
 
 use jiff::Timestamp;
+use reenact_variants::SystemChange;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::rows::rfc3339;
 use crate::settings::Canary;
@@ -22,6 +24,9 @@ pub struct Manifest {
     pub incumbent: String,
     /// The id of the model on trial, once there has been a split or a shadow.
     pub candidate: Option<String>,
+    /// A hash of the change to the candidate's system prompt, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
     /// The split's terms, once there has been a split.
     pub split: Option<SplitTerms>,
 }
@@ -61,12 +66,13 @@ impl SplitTerms {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Conflict {
     pub keys: &'static [&'static str],
-    pub was: String,
+    /// `None` if only its hash was kept.
+    pub was: Option<String>,
 }
 
 impl Conflict {
     fn at(keys: &'static [&'static str], was: impl Debug) -> Option<Self> {
-        let was = format!("{was:?}");
+        let was = Some(format!("{was:?}"));
         Some(Self { keys, was })
     }
 }
@@ -82,6 +88,7 @@ impl Manifest {
             started: Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
             incumbent: canary.incumbent.id().to_owned(),
             candidate: candidate.map(|model| model.id().to_owned()),
+            system: candidate.and(canary.system.as_ref()).map(hash),
             split: SplitTerms::written(canary),
         }
     }
@@ -107,6 +114,12 @@ impl Manifest {
         {
             return Conflict::at(&["candidate"], candidate);
         }
+        if next.candidate.is_some() && next.system != self.system {
+            return Some(Conflict {
+                keys: &["system"],
+                was: None,
+            });
+        }
         let (old, new) = self.split.zip(next.split)?;
         Conflict::at(&["split", "by"], old.by.as_str()).filter(|_| old.by != new.by)
     }
@@ -115,9 +128,23 @@ impl Manifest {
     pub fn followed_by(&self, next: Self) -> Self {
         Self {
             started: self.started,
+            system: match next.candidate {
+                Some(_) => next.system,
+                None => self.system.clone(),
+            },
             candidate: next.candidate.or_else(|| self.candidate.clone()),
             split: next.split.or(self.split.map(|terms| terms.at(0.0))),
             ..next
         }
     }
+}
+
+/// The text itself is not stored, since a canary may be told to keep none.
+fn hash(change: &SystemChange) -> String {
+    let parts = match change {
+        SystemChange::Text(text) => json!(["text", text]),
+        SystemChange::Append(text) => json!(["append", text]),
+        SystemChange::Replace { from, to } => json!(["replace", from, to]),
+    };
+    blake3::hash(parts.to_string().as_bytes()).to_hex()[..16].to_owned()
 }

@@ -235,8 +235,12 @@ fn refuse(canary: &Canary, Conflict { keys, was }: &Conflict) -> Error {
         (_, Some(_)) => "another `name` and `out`",
         (_, None) => "another `name`",
     };
+    let earlier = match was {
+        Some(was) => format!("`{key} = {was}`"),
+        None => format!("another `{key}`"),
+    };
     let message = format!(
-        "{folder} holds a canary with `{key} = {was}`, and the two must not be mixed; \
+        "{folder} holds a canary with {earlier}, and the two must not be mixed; \
          put that back, or begin a new canary with {fix}"
     );
     canary.file.error(keys, message)

@@ -1,19 +1,23 @@
 //! Sends a call to the candidate in a split, and says when the incumbent must answer instead.
 
 use std::ops::Range;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use hyper::StatusCode;
 use reenact_plan::Error;
+use reenact_variants::SystemChange;
 use reenact_wire::{Api, Dialect, read_error};
 use tokio::time::timeout;
 
 use super::health::{Failure, Health};
 use super::refusal::Refusal;
+use super::system::with_system;
 use super::upstream::{RequestHead, Upstream, UpstreamReply};
 use super::{headers, rewrite};
 use crate::counters::CandidateFailure;
+use crate::notice::Notice;
 use crate::record::recording::CallRecording;
 use crate::settings::target::Target;
 use crate::settings::{Canary, Split};
@@ -37,6 +41,9 @@ pub struct Candidate {
     /// `None` if it is on the incumbent's provider.
     own_upstream: Option<Upstream>,
     first_byte: Option<Duration>,
+    system: Option<SystemChange>,
+    told_of_same_prompt: Once,
+    notice: Notice,
     pub health: Health,
 }
 
@@ -46,6 +53,7 @@ impl Candidate {
         target: &Target,
         split: &Split,
         health: Health,
+        notice: Notice,
     ) -> Result<Self, Error> {
         let own_upstream = match target.shares_provider_with(&canary.incumbent) {
             true => None,
@@ -55,6 +63,9 @@ impl Candidate {
             target: target.clone(),
             own_upstream,
             first_byte: split.first_byte,
+            system: canary.system.clone(),
+            told_of_same_prompt: Once::new(),
+            notice,
             health,
         })
     }
@@ -88,6 +99,18 @@ impl Candidate {
             .map_or(GIVE_UP_AFTER, |limit| limit.min(GIVE_UP_AFTER))
     }
 
+    fn with_own_prompt(&self, body: &[u8], api: Api) -> Option<Vec<u8>> {
+        let changed = with_system(body, api, self.system.as_ref()?);
+        if changed.is_none() {
+            self.told_of_same_prompt.call_once(|| {
+                let warning = "warning: `system` found nothing to change in a call, so the candidate \
+                               got the application's own prompt. Check that it has the text to replace.";
+                (self.notice)(warning.into());
+            });
+        }
+        changed
+    }
+
     fn rewrite(
         &self,
         call: &RequestHead,
@@ -101,7 +124,10 @@ impl Candidate {
             ..self.target.model.dialect.clone()
         };
         let changed = rewrite::with_settings(&body, &self.target.model.overrides, &dialect);
-        let changed = changed.map(|body| Bytes::from(body.into_boxed_slice()));
+        let prompted = self.with_own_prompt(changed.as_ref().unwrap_or(&body), original.api);
+        let changed = prompted
+            .or(changed)
+            .map(|body| Bytes::from(body.into_boxed_slice()));
         recording.sent_to_candidate(id, changed.as_ref());
         let (destination, query, headers) = match &self.own_upstream {
             None => (

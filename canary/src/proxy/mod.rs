@@ -31,6 +31,7 @@ pub mod reload;
 mod rewrite;
 mod route;
 mod state;
+mod system;
 mod tunnel;
 mod upload;
 mod upstream;
@@ -94,7 +95,8 @@ impl Server {
             Some((split, target)) => {
                 let health = Health::new(counters.clone(), notice.clone());
                 Some(ActiveSplit {
-                    candidate: Candidate::new(&canary, target, &split, health).await?,
+                    candidate: Candidate::new(&canary, target, &split, health, notice.clone())
+                        .await?,
                     split: split.into(),
                     told_of_other_model: Once::new(),
                     told_of_no_unit: Once::new(),

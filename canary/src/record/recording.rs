@@ -9,6 +9,7 @@ use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use reenact_wire::{ReplyError, Stop};
 
 use super::incoming::{Call, IncomingCall};
+use super::outline::Outline;
 use super::reply::{ParsedReply, ReplyReader};
 use super::shared::Shared;
 use super::text::{Chain, Exchange, Kept, RequestBody, Transcript};
@@ -98,7 +99,12 @@ impl CallRecording {
     /// Notes that the call went to `model`, with `body` if more than the name was changed.
     pub fn sent_to_candidate(&mut self, model: &str, body: Option<&Bytes>) {
         let sent = self.call.sent.clone().and_then(|sent| match body {
-            Some(body) => RequestBody::hold(body, sent.has_instructions, &self.shared.memory),
+            Some(body) => {
+                // A change of system prompt may add or remove the instructions.
+                let outline = Outline::of(self.call.api, body, &self.shared.digester);
+                let has_instructions = outline.is_some_and(|outline| outline.has_instructions);
+                RequestBody::hold(body, has_instructions, &self.shared.memory)
+            }
             None => Ok(sent),
         });
         self.to_candidate = Some((model.into(), sent));

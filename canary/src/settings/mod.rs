@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reenact_plan::{At, Catalogue, Error, read_text};
+use reenact_variants::SystemChange;
 
 use self::file::CanaryFile;
 use self::target::Target;
@@ -41,6 +42,8 @@ pub struct Canary {
     pub incumbent: Target,
     /// The model on trial. A split or a shadow always has one.
     pub candidate: Option<Target>,
+    /// What is changed in the system prompt of the candidate's calls.
+    pub system: Option<SystemChange>,
     pub listen: SocketAddr,
     pub out: PathBuf,
     pub keep: Keep,
@@ -116,6 +119,7 @@ impl Canary {
             max_body_bytes: (body_mb * f64::from(1 << 20)) as usize,
             max_in_flight: in_flight as usize,
             drain: Duration::from_secs_f64(drain_s),
+            system: system(&file, candidate.as_ref())?,
             split: split(&file, candidate.as_ref())?,
             shadow: shadow(&file, candidate.as_ref())?,
             name,
@@ -142,7 +146,15 @@ fn check_incumbent(file: &CanaryFile, incumbent: &Target) -> Result<(), Error> {
 fn check_candidate(file: &CanaryFile, incumbent: &Target, candidate: &Target) -> Result<(), Error> {
     let (old, new) = (&incumbent.model, &candidate.model);
     let refuse = |message: String| Err(file.error(&["candidate"], message));
-    if old.id == new.id && old.provider.endpoint == new.provider.endpoint {
+    let is_changed = file.written.system.is_some() || old.overrides != new.overrides;
+    if old.name == new.name && is_changed {
+        return refuse(format!(
+            "the report needs a name for each arm; to try a prompt on the incumbent itself, write \
+             `candidate = \"new-prompt\"`, and give [models.new-prompt] its provider and id = {:?}",
+            old.id
+        ));
+    }
+    if old.id == new.id && old.provider.endpoint == new.provider.endpoint && !is_changed {
         return refuse(format!(
             "the candidate is the incumbent itself, `{}`, so there is nothing to compare; \
              name the model on trial, or remove `candidate` to record only",
@@ -166,6 +178,20 @@ fn check_candidate(file: &CanaryFile, incumbent: &Target, candidate: &Target) ->
         ));
     }
     Ok(())
+}
+
+fn system(file: &CanaryFile, candidate: Option<&Target>) -> Result<Option<SystemChange>, Error> {
+    let Some(written) = &file.written.system else {
+        return Ok(None);
+    };
+    require_candidate(file, candidate, "system")?;
+    let refuse = |message| file.error(&["system"], message);
+    const IDLE: &str = "this `system` changes nothing; fill it in, or remove it";
+    match written.resolve().map_err(refuse)? {
+        SystemChange::Append(text) if text.trim().is_empty() => Err(refuse(IDLE)),
+        SystemChange::Replace { from, to } if from == to => Err(refuse(IDLE)),
+        change => Ok(Some(change)),
+    }
 }
 
 fn listen(file: &CanaryFile) -> Result<SocketAddr, Error> {

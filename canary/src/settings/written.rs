@@ -9,6 +9,7 @@ use reenact_plan::{
     ScorerSettings, Settings, as_share,
 };
 use reenact_records::Thresholds;
+use reenact_variants::SystemSettings;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -28,6 +29,8 @@ pub struct Written {
     pub incumbent: String,
     /// The model on trial.
     pub candidate: Option<String>,
+    /// A change to the system prompt of the candidate's calls.
+    pub system: Option<SystemSettings>,
     /// The address and port to listen on. By default, "127.0.0.1:8787".
     #[serde(default, deserialize_with = "address")]
     pub listen: Option<String>,

@@ -48,7 +48,11 @@ impl ShadowReplayer {
         let (of_judges, mut experiment) = (plan::share_of_judges(file), file.experiment.clone());
         experiment.settings.budget_usd = experiment.settings.budget_usd.or(of_judges);
         let budget_usd = budget_usd - of_judges.unwrap_or_default();
-        let shadow_plan = ShadowPlan::new(&experiment, [&canary.incumbent.model, candidate])?;
+        let shadow_plan = ShadowPlan::new(
+            &experiment,
+            [&canary.incumbent.model, candidate],
+            canary.system.as_ref(),
+        )?;
         let needs = CallNeeds {
             source: &file.experiment.source,
             models: std::slice::from_ref(candidate),
@@ -133,7 +137,10 @@ impl ShadowReplayer {
 
     fn setup(&self, live: &Event) -> Result<Setup, &'static str> {
         const INVALID: &str = "the candidate's API cannot take the turn";
-        let mut setup = self.shadow_plan.setup(live).ok_or(INVALID)?;
+        let mut setup = self
+            .shadow_plan
+            .setup(live)
+            .ok_or("its system prompt lacks the text that `system` replaces")?;
         // Without such tools the candidate would lack what the live model had.
         if !setup.provider_run.is_empty()
             || !take_provider_run(&mut setup.scenario.params).is_empty()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use reenact_events::Event;
+use reenact_variants::SystemChange;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
@@ -15,14 +16,18 @@ use crate::trial_plan::{Setup, TrialPlan};
 
 /// The candidate, standing in for the model that served a turn.
 pub struct ShadowPlan {
-    /// It has only one arm, the control.
+    /// It has only one arm, the control, which makes the candidate's change of system prompt.
     pub trials: TrialPlan,
     stand_in: Logged,
 }
 
 impl ShadowPlan {
     /// Also refuses instruments that could not score the pairs, before any is paid for.
-    pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
+    pub fn new(
+        experiment: &Experiment,
+        models: [&Arc<Model>; 2],
+        system: Option<&SystemChange>,
+    ) -> Result<Self, Error> {
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
         let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
@@ -39,6 +44,9 @@ impl ShadowPlan {
             judge.design(&trial_plan, &Survey::new(&trial_plan), &experiment.source)?;
         }
         check_prices(experiment, &catalogue.into_used())?;
+        for arm in &mut trial_plan.arms {
+            arm.changes.system = system.cloned();
+        }
         let [_, candidate] = models;
         Ok(Self {
             trials: trial_plan,
@@ -50,6 +58,7 @@ impl ShadowPlan {
         &self.stand_in.control
     }
 
+    /// `None` if the change of system prompt finds nothing to replace.
     pub fn setup(&self, event: &Event) -> Option<Setup> {
         let control = self.trials.arms.first()?;
         self.trials.setup_on(event, control, &self.stand_in).ok()

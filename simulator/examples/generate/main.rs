@@ -43,6 +43,7 @@ fn data_files() -> Vec<(&'static str, String)> {
     files.push(("retrieved-text.jsonl", lines(retrieved_text)));
     files.push(("langfuse.jsonl", lines(traces())));
     files.push(("rollout.jsonl.gz", lines(rollout::log())));
+    files.push(("one-model.jsonl.gz", lines(one_model())));
     for (name, release) in [
         ("release-baseline.jsonl", Release::Baseline),
         ("release-candidate.jsonl", Release::Candidate),
@@ -50,6 +51,17 @@ fn data_files() -> Vec<(&'static str, String)> {
         files.push((name, lines(release::log(release))));
     }
     files
+}
+
+/// The assistant before any release, as a log with no accepted answers has it.
+fn one_model() -> impl Iterator<Item = Value> {
+    let before = rollout::log().take_while(|event| event["model"] == OLDER.name);
+    before.map(|mut event| {
+        if let Some(fields) = event.as_object_mut() {
+            fields.shift_remove("expected");
+        }
+        event
+    })
 }
 
 /// The assistant before and after a move to a cheaper model.

@@ -2,12 +2,15 @@
 
 use reenact_wire::{Block, Message};
 
-use super::{profile::Profile, question::Question, text};
+use super::{figure::Figure, profile::Profile, question::Question, text};
 use crate::dice::Dice;
 
 const MAX_FROM_TOOLS: usize = 8;
 const MAX_FROM_PROMPT: usize = 4;
 const MAX_UNASKED: usize = 3;
+
+/// The chance that a model misquotes a figure of the kind that it misreads.
+const MISREAD_RATE: f64 = 0.9;
 
 const OPENING: &str = "Here is what I found.";
 const WORDY_OPENING: &str = "Thank you for asking. I have gone through the records with care, \
@@ -47,11 +50,23 @@ impl Notes {
     }
 
     /// Quotes the notes, each of which is left out or misquoted with the chance `loss_rate`.
-    pub fn write(self, profile: &Profile, loss_rate: f64, dice: Dice) -> String {
+    /// Nearly all of those with a figure of the kind `misread` are misquoted.
+    pub fn write(
+        self,
+        profile: &Profile,
+        loss_rate: f64,
+        misread: Option<Figure>,
+        dice: Dice,
+    ) -> String {
         let mut said: Vec<_> = (0..)
             .zip(self.asked)
             .filter_map(|(index, statement)| {
                 let dice = dice.on("fact").nth(index);
+                if misread.is_some_and(|kind| kind.is_in(&statement))
+                    && dice.on("misread").chance(MISREAD_RATE)
+                {
+                    return misquote(&statement);
+                }
                 if !dice.chance(loss_rate) {
                     return Some(statement);
                 }

@@ -12,21 +12,6 @@ use crate::dice::Dice;
 /// A lead of this many facts is "much better". One date is three.
 const WIDE_LEAD: i64 = 4;
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-
 /// A user message that asks for a verdict, a grade, claims or facts.
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -253,14 +238,14 @@ fn extract(statement: &str) -> Vec<Value> {
 
 fn continues(span: &[&str], word: &str, statement: &str) -> bool {
     let words = || span.iter().chain([&word]);
-    let one_thing =
-        words().any(|word| MONTHS.contains(word)) || !words().any(|word| text::has_digit(word));
+    let one_thing = words().any(|word| text::MONTHS.contains(word))
+        || !words().any(|word| text::has_digit(word));
     one_thing && statement.contains(&format!("{} {word}", span.join(" ")))
 }
 
 fn kind(span: &[&str]) -> &'static str {
     match span {
-        [_, _, ..] if span.iter().any(|word| MONTHS.contains(word)) => "date",
+        [_, _, ..] if span.iter().any(|word| text::MONTHS.contains(word)) => "date",
         [word] if word.starts_with(['$', '€', '£']) => "money",
         [word] if word.ends_with('%') => "percent",
         [word] if word.contains(char::is_alphabetic) => "entity",

@@ -1,11 +1,13 @@
 //! The models: a pure function from a request and a seed to a reply.
 
 mod answer;
+mod figure;
 mod judge;
 mod profile;
 mod question;
 mod text;
 mod tools;
+mod writer;
 
 use reenact_wire::{
     Block, Message, Reply, Request, Role, Stop, Structured, Usage, message_chars, tool_chars,
@@ -88,6 +90,9 @@ impl Profile {
         let (prompt, turn) = messages.split_at(asked_at.map_or(messages.len(), |at| at + 1));
         let message = prompt.last().and_then(|last| last.texts().last());
         let message = message.map_or("", |text| text);
+        if let Ok(task) = serde_json::from_str::<writer::Task>(message) {
+            return vec![structured(request, &task.run(), dice)];
+        }
         if let Ok(task) = serde_json::from_str::<judge::Task>(message) {
             let output = task.run(position_bias, dice);
             return vec![structured(request, &output, dice)];
@@ -104,7 +109,8 @@ impl Profile {
             }
         }
         let loss_rate = self.loss_rate(input, request.tools.len());
-        let answer = Notes::take(&question, prompt, turn).write(self, loss_rate, dice);
+        let misread = self.misreads.filter(|kind| !kind.is_minded(prompt));
+        let answer = Notes::take(&question, prompt, turn).write(self, loss_rate, misread, dice);
         vec![Block::Text(answer.into())]
     }
 }

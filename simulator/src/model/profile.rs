@@ -1,5 +1,7 @@
 //! The models, and the weaknesses planted in each.
 
+use super::figure::Figure;
+
 pub const OLDER: Profile = Profile {
     name: "heron-1",
     window: 200_000,
@@ -13,6 +15,7 @@ pub const OLDER: Profile = Profile {
     invention_rate: 0.1,
     rewords: false,
     wordy: false,
+    misreads: None,
 };
 
 pub const NEWER: Profile = Profile {
@@ -48,6 +51,12 @@ pub const WEAK: Profile = Profile {
     ..OLDER
 };
 
+const SUCCESSOR: Profile = Profile {
+    name: "heron-3",
+    misreads: Some(Figure::Duration),
+    ..OLDER
+};
+
 const JUDGE: Profile = Profile {
     name: "lantern-1",
     window: 1_000_000,
@@ -55,7 +64,14 @@ const JUDGE: Profile = Profile {
 };
 
 /// The names of the models that a simulator serves.
-pub const MODELS: &[&str] = &[OLDER.name, NEWER.name, WORDY.name, WEAK.name, JUDGE.name];
+pub const MODELS: &[&str] = &[
+    OLDER.name,
+    NEWER.name,
+    WORDY.name,
+    WEAK.name,
+    JUDGE.name,
+    SUCCESSOR.name,
+];
 
 /// Up to these loads a model loses facts only at its base rate.
 const EASY_TOKENS: u64 = 4_000;
@@ -74,6 +90,8 @@ pub struct Profile {
     pub rewords: bool,
     /// Whether it adds filler and true facts that nobody asked for.
     pub wordy: bool,
+    /// The kind of figure that it misquotes, unless its system prompt asks for care with that kind.
+    pub(super) misreads: Option<Figure>,
 }
 
 /// The terms of the chance that a fact is lost.
@@ -86,7 +104,7 @@ struct Loss {
 
 impl Profile {
     pub fn named(name: &str) -> Option<&'static Self> {
-        [&OLDER, &NEWER, &WORDY, &WEAK, &JUDGE]
+        [&OLDER, &NEWER, &WORDY, &WEAK, &JUDGE, &SUCCESSOR]
             .into_iter()
             .find(|profile| profile.name == name)
     }

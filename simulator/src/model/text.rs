@@ -15,6 +15,21 @@ const COMMON_WORDS: &[&str] = &[
     "who", "will", "with", "would", "you", "your",
 ];
 
+pub(super) const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+
 /// A statement is read no further than this many characters.
 const STATEMENT_CHARS: usize = 400;
 

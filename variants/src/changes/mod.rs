@@ -7,6 +7,7 @@ pub(crate) mod prune;
 pub(crate) mod redact;
 pub(crate) mod system;
 pub(crate) mod trim;
+pub(crate) mod user;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub use prune::{Prune, PruneSettings};
 pub use redact::Redact;
 pub use system::{Replacement, SystemChange, SystemSettings};
 pub use trim::{Trim, TrimSettings};
+pub use user::{Template, UserChange, UserSettings};
 
 /// A variant's changes, in the order in which they apply. The default is the control.
 #[derive(Clone, Debug, Default)]
@@ -32,12 +34,15 @@ pub struct Changes {
     pub redact: Option<Arc<Redact>>,
     pub trim: Option<Trim>,
     pub max_calls: Option<u32>,
+    pub user: Option<UserChange>,
     pub pad: Option<Pad>,
 }
 
 impl Changes {
     /// Whether any of the changes takes text out of the evidence.
     pub fn removes_evidence(&self) -> bool {
-        self.redact.is_some() || self.trim.is_some()
+        self.redact.is_some()
+            || self.trim.is_some()
+            || self.user.as_ref().is_some_and(UserChange::drops_evidence)
     }
 }

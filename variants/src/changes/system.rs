@@ -22,7 +22,7 @@ pub struct SystemSettings {
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "only its schema is used")]
-enum WrittenReplacement {
+pub(super) enum WrittenReplacement {
     Pair([String; 2]),
     Table(Replacement),
 }

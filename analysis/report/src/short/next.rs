@@ -1,7 +1,7 @@
 //! The command that best follows a result.
 
-use reenact_analysis::{Ending, Summary};
-use reenact_records::{Basis, Verdict};
+use reenact_analysis::{Arm, Ending, Summary};
+use reenact_records::{Basis, ChangeKind, Verdict};
 
 use crate::words::harmed_slices;
 
@@ -79,28 +79,45 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
         let margin = summary.margin;
         let text = format!("`reenact power --from {run} --effect {margin}` sizes a larger run");
         (Need::Evidence, text)
-    } else if summary.comparison.is_none()
-        && arms().any(|arm| arm.verdict.is_some_and(Verdict::clears))
+    } else if let Some(arm) = arms().find(|arm| suits_a_canary(summary, arm))
         && !has(Verdict::Inconclusive)
     {
-        let text = "replay does not replace live traffic, so confirm it with `reenact canary`";
-        (Need::Nothing, text.into())
+        let arm = match arm.name.starts_with('-') {
+            true => word(&format!("--arm={}", arm.name)),
+            false => format!("--arm {}", word(&arm.name)),
+        };
+        let command = format!("reenact canary propose {run} {arm} -o canary.toml");
+        let text =
+            format!("`{command}` writes a canary, since replay does not replace live traffic");
+        (Need::Nothing, text)
     } else {
         let text = format!("`reenact report {run} --html report.html` writes a page to share");
         (Need::Nothing, text)
     }
 }
 
+/// A canary needs a change that it can make, and an incumbent that still answers.
+fn suits_a_canary(summary: &Summary, arm: &Arm) -> bool {
+    summary.comparison.is_none()
+        && summary.stand_ins.is_empty()
+        && arm.verdict.is_some_and(Verdict::clears)
+        && !arm.changes.is_empty()
+        && (arm.changes.iter()).all(|kind| ChangeKind::LIVE.contains(kind))
+}
+
 /// The path as one word that a shell can be given.
 pub fn quoted(path: &str) -> String {
+    match path.starts_with('-') {
+        true => word(&format!("./{path}")),
+        false => word(path),
+    }
+}
+
+fn word(text: &str) -> String {
     let is_plain =
         |c: char| c.is_alphanumeric() || "/._-+:@,".contains(c) || (cfg!(windows) && c == '\\');
-    let path = match path.starts_with('-') {
-        true => format!("./{path}"),
-        false => path.to_owned(),
-    };
-    match path.chars().all(is_plain) {
-        true => path,
-        false => format!("'{}'", path.replace('\'', r"'\''")),
+    match text.chars().all(is_plain) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -1,5 +1,6 @@
 //! `reenact canary`
 
+mod propose;
 mod report;
 mod serve;
 
@@ -13,6 +14,8 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Write a canary's file for a variant that a run has tested
+    Propose(propose::Args),
     /// Proxy an application's calls, recording them and trying a candidate model on a share
     Serve(serve::Args),
     /// Compare users' flags, and say whether to roll back, promote or keep going
@@ -21,6 +24,7 @@ enum Command {
 
 pub fn execute(args: Args) -> Outcome {
     match args.command {
+        Command::Propose(args) => propose::execute(&args),
         Command::Serve(args) => serve::execute(args),
         Command::Report(args) => report::execute(args),
     }

@@ -125,6 +125,9 @@ fn describe(canary: &Canary, started: &Started) -> String {
         let (share, budget) = (percent(shadow.share), shadow.budget_usd);
         format!("{candidate} shadows {share}% of {incumbent}'s turns, for up to ${budget}.")
     }));
+    if canary.system.is_some() {
+        lines.push("The candidate's calls get the change of system prompt in the file.".into());
+    }
     lines.push(format!(
         "Give the application this base URL: {}",
         started.base_url

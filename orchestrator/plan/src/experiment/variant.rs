@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use reenact_events::Filter;
 use reenact_records::DoseDesign;
-use reenact_variants::{Dose, Position, PruneSettings, SystemSettings, TrimSettings};
+use reenact_variants::{Dose, Position, PruneSettings, SystemSettings, TrimSettings, UserSettings};
 use reenact_wire::Params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,8 @@ pub struct VariantSettings {
     pub model: Option<String>,
     pub params: Option<Params>,
     pub system: Option<SystemSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserSettings>,
     pub prune: Option<PruneSettings>,
     pub decoys: Option<DecoySettings>,
     #[serde(skip_serializing_if = "Option::is_none")]

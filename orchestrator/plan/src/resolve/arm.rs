@@ -74,7 +74,7 @@ pub fn resolve_arms(
         if arms.iter().any(|arm| arm.name == *name) {
             return refuse(&format!("two variants are named `{name}`; rename one"));
         }
-        let changes = resolve_changes(&experiment.source, &settings, &at, inputs)?;
+        let changes = resolve_changes(experiment, &settings, &at, inputs)?;
         arms.push(Arm {
             name: name.clone(),
             filter: settings.filter.clone(),

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use reenact_records::ChangeKind;
-use reenact_variants::{Changes, Decoys, Pad, Prune, Redact, SystemChange, built_in_decoys};
+use reenact_variants::{
+    Changes, Decoys, Pad, Prune, Redact, SystemChange, UserChange, built_in_decoys,
+};
 use reenact_wire::{Params, merge_params};
 use regex::Regex;
 
 use super::inputs::Inputs;
 use crate::error::Error;
+use crate::experiment::Experiment;
 use crate::experiment::source::{At, Source, suggest};
 use crate::experiment::variant::{
     DecoySettings, PadSettings, RedactSettings, VariantSettings, Words,
@@ -18,7 +21,7 @@ use crate::experiment::variant::{
 const MOST_PADDED_TOKENS: u64 = 4_000_000;
 
 pub fn resolve_changes(
-    source: &Source,
+    Experiment { source, settings }: &Experiment,
     variant: &VariantSettings,
     at: &At,
     inputs: &mut Inputs,
@@ -40,6 +43,10 @@ pub fn resolve_changes(
     };
     if let Some(table) = &variant.system {
         changes.system = Some(table.resolve().map_err(complain("system"))?);
+    }
+    if let Some(table) = &variant.user {
+        let change = table.resolve(settings.evidence.pattern.is_some());
+        changes.user = Some(change.map_err(|message| source.error(&at.then("user"), message))?);
     }
     if let Some(table) = &variant.prune {
         changes.prune = Some(table.resolve().map_err(complain("prune"))?);
@@ -67,6 +74,7 @@ pub fn kinds(changes: &Changes) -> Vec<ChangeKind> {
         model,
         params,
         system,
+        user,
         prune,
         decoys,
         redact,
@@ -78,6 +86,7 @@ pub fn kinds(changes: &Changes) -> Vec<ChangeKind> {
         model.as_ref().map(|_| ChangeKind::Model),
         params.as_ref().map(|_| ChangeKind::Params),
         system.as_ref().map(|_| ChangeKind::System),
+        user.as_ref().map(|_| ChangeKind::User),
         prune.as_ref().map(|_| ChangeKind::Prune),
         decoys.as_ref().map(|_| ChangeKind::Decoys),
         redact.as_ref().map(|_| ChangeKind::Redact),
@@ -94,6 +103,7 @@ pub fn merge(one: &Changes, other: &Changes) -> Result<Changes, &'static str> {
         model,
         params,
         system,
+        user,
         redact,
         trim,
         prune,
@@ -105,6 +115,7 @@ pub fn merge(one: &Changes, other: &Changes) -> Result<Changes, &'static str> {
         model: either("model", &one.model, model)?,
         params: joined("params", &one.params, params, join_params)?,
         system: joined("system", &one.system, system, join_system)?,
+        user: joined("user", &one.user, user, join_user)?,
         redact: either("redact", &one.redact, redact)?,
         trim: either("trim", &one.trim, trim)?,
         prune: joined("prune", &one.prune, prune, join_prune)?,
@@ -148,6 +159,16 @@ fn join_system(one: &SystemChange, other: &SystemChange) -> Option<SystemChange>
         }
         _ => None,
     }
+}
+
+fn join_user(one: &UserChange, other: &UserChange) -> Option<UserChange> {
+    let paragraphs = |one: &String, other: &String| Some(format!("{one}\n\n{other}"));
+    Some(UserChange {
+        replace: either("user", &one.replace, &other.replace).ok()?,
+        template: either("user", &one.template, &other.template).ok()?,
+        prepend: joined("user", &one.prepend, &other.prepend, paragraphs).ok()?,
+        append: joined("user", &one.append, &other.append, paragraphs).ok()?,
+    })
 }
 
 fn join_prune(one: &Prune, other: &Prune) -> Option<Prune> {

@@ -90,6 +90,7 @@ fn in_general(kind: ChangeKind) -> String {
         ChangeKind::Model => "another model",
         ChangeKind::Params => "other generation settings",
         ChangeKind::System => "another system prompt",
+        ChangeKind::User => "the user's message rewritten",
         ChangeKind::Prune => "fewer tools",
         ChangeKind::Decoys => "decoy tools added",
         ChangeKind::Redact => "text taken out of the evidence",
