@@ -113,7 +113,9 @@ impl TurnWriter {
     /// Offers the turn to the shadow. Empty answers are included, or the incumbent would never lose
     /// by giving one.
     fn offer(&self, turn: &OpenTurn, event: Option<Event>) {
+        // A candidate may be the incumbent's own model with another prompt, so the arm is read too.
         let is_incumbents = turn.model.as_ref() == Some(&self.incumbent)
+            && (turn.id.assignment()).is_none_or(|assignment| assignment.arm != Arm::Candidate)
             && turn.served == Served::AsAssigned
             && !turn.is_mixed;
         let Some(shadow) =

@@ -53,5 +53,6 @@ mod shared_cache;
 mod size;
 mod sweeps;
 mod traps;
+mod user_message;
 mod variants;
 mod verdicts;

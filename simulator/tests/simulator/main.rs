@@ -5,6 +5,7 @@ mod batches;
 mod judge;
 mod models;
 mod python_peers;
+mod repair;
 mod server;
 
 use reenact_simulator::{Settings, respond};

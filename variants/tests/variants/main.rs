@@ -12,6 +12,7 @@ mod rewording;
 mod tape;
 mod tools;
 mod trim;
+mod user;
 mod validator;
 
 use proptest::test_runner::{Config, RngSeed};

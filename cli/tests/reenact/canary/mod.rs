@@ -2,6 +2,8 @@
 
 mod deciding;
 mod keeping;
+mod prompting;
+mod proposing;
 mod proxying;
 mod recording;
 mod served;

@@ -1,4 +1,4 @@
-//! The walk-through, in two halves, since the canary's application needs Python.
+//! The walk-throughs. The second is in two halves, since its canary's application needs Python.
 
 use super::{
     markdown::blocks,
@@ -6,7 +6,7 @@ use super::{
     reader::{Reader, Step, is_excerpt, steps},
 };
 
-const PAGE: &str = "docs/walkthrough.md";
+const PAGE: &str = "docs/walkthrough-cause.md";
 
 /// The steps before the proxy starts, and the rest.
 fn halves() -> (Vec<Step>, Vec<Step>) {
