@@ -72,12 +72,12 @@ pub fn propose(request: &ProposalRequest, summary: &Summary) -> Result<Proposal,
 
     let (logged_name, coverage) = incumbent(&plan, arm, request.incumbent)?;
     let logged = &plan.trials.logged[&logged_name];
-    if logged.is_stand_in {
+    let Some(control) = logged.control.as_ref().filter(|_| !logged.is_stand_in) else {
         return Err(Error::bad_input(format!(
             "`{logged_name}` was not called in this run, since it no longer answers, and a canary \
              needs an incumbent that does; write the file by hand, with the model now in production"
         )));
-    }
+    };
     if coverage.left_out > 0 {
         warnings.push(format!(
             "The variant was tested on {} of the {} sampled events of {logged_name}, and a canary \
@@ -90,7 +90,7 @@ pub fn propose(request: &ProposalRequest, summary: &Summary) -> Result<Proposal,
         &plan,
         &written,
         arm,
-        &logged.control,
+        control,
         &coverage.adjusted,
         &mut warnings,
     );

@@ -7,6 +7,7 @@ use reenact_variants::SystemChange;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
+use crate::logged_baseline;
 use crate::resolve::catalogue::{Catalogue, DEFAULT_CHARS_PER_TOKEN, check_prices};
 use crate::resolve::inputs::Inputs;
 use crate::resolve::model::{Logged, Model};
@@ -18,6 +19,7 @@ use crate::trial_plan::{Setup, TrialPlan};
 pub struct ShadowPlan {
     /// It has only one arm, the control, which makes the candidate's change of system prompt.
     pub trials: TrialPlan,
+    model: Arc<Model>,
     stand_in: Logged,
 }
 
@@ -28,11 +30,18 @@ impl ShadowPlan {
         models: [&Arc<Model>; 2],
         system: Option<&SystemChange>,
     ) -> Result<Self, Error> {
+        if !experiment.settings.replay.baseline.is_replayed() {
+            let message = "a shadow is always compared with the live answer; remove `baseline`";
+            return Err(experiment
+                .source
+                .error(&logged_baseline::setting(), message));
+        }
         let mut catalogue = Catalogue::new(experiment)?;
         let mut inputs = Inputs::new(&experiment.source);
         let mut trial_plan = resolve_trial_plan(experiment, &mut catalogue, &mut inputs)?;
         let stand_in = |model: &Arc<Model>| Logged {
-            control: model.clone(),
+            control: Some(model.clone()),
+            price: None,
             is_stand_in: true,
             chars_per_token: DEFAULT_CHARS_PER_TOKEN,
         };
@@ -50,12 +59,13 @@ impl ShadowPlan {
         let [_, candidate] = models;
         Ok(Self {
             trials: trial_plan,
+            model: candidate.clone(),
             stand_in: stand_in(candidate),
         })
     }
 
     pub fn model(&self) -> &Arc<Model> {
-        &self.stand_in.control
+        &self.model
     }
 
     /// `None` if the change of system prompt finds nothing to replace.

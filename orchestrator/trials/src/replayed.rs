@@ -3,8 +3,12 @@
 //! Their answers are kept within a day of each other, since a model can change under its name.
 
 use futures_util::future::{join, join_all};
+use reenact_events::Event;
 use reenact_plan::{Arm, Setup, reference_text};
+use reenact_records::{FACT_F1, FIDELITY, RECALL, Reference, Score, TrialRow};
 use reenact_runfolder::Purpose;
+use reenact_variants::{Mode, Scenario, Source};
+use reenact_wire::{Message, Role, message_chars, tool_chars};
 
 use crate::event_run::{EventRun, Scored, Stopped, Trial};
 use crate::replay_result::ReplayResult;
@@ -20,6 +24,16 @@ impl EventRun<'_> {
     ///
     /// Calls are always joined, never raced, since dropping one in flight would lose a paid reply.
     pub(crate) async fn score(&self, arms: &[Arm]) -> Result<Scored, Stopped> {
+        if self.plan.ignores_expected && self.event.expected.is_some() {
+            let mut event = self.event.clone();
+            event.expected = None;
+            let run = EventRun {
+                event: &event,
+                ..*self
+            };
+            return Box::pin(run.score(arms)).await;
+        }
+        let logged_scenario = self.plan.logged_scenario(self.event);
         let setups: Vec<_> = arms
             .iter()
             .zip(self.plan.setups(self.event, arms))
@@ -35,6 +49,9 @@ impl EventRun<'_> {
         let trials = self.trials_of_one_day(trials.collect());
         let (facts, trials) = join(self.facts(&reference, &asked), trials).await;
         let (facts, trials) = (facts?, trials?);
+        let baseline = arms.first().zip(logged_scenario.as_ref());
+        let baseline = baseline.map(|(arm, scenario)| self.logged_trial(arm, scenario));
+        let trials: Vec<_> = baseline.into_iter().chain(trials).collect();
         let evidence = || evidence_for_judges(self.event, self.plan.evidence_pattern.as_ref());
         let logged = self.event.answer();
         let answers = Answers {
@@ -51,10 +68,34 @@ impl EventRun<'_> {
         let rows = trials.iter().map(|trial| self.row(trial, kind));
         let mut scored = answers.score(rows.collect()).await?;
         for (trial, row) in trials.iter().zip(&mut scored.rows) {
+            if logged_scenario.is_some() {
+                drop_scores_against_the_log(row);
+            }
             let answer = trial.replayed.answer.as_deref();
             self.plan.gates.check(self.event, None, answer, row);
         }
         Ok(scored)
+    }
+
+    /// The logged answer as the control's trial.
+    fn logged_trial<'t>(&'t self, arm: &'t Arm, scenario: &'t Scenario) -> Trial<'t> {
+        let is_frozen = self.plan.replay.tools == Mode::Frozen;
+        let steps = if is_frozen { &[] } else { self.event.steps() };
+        let logged = self.plan.logged_model(self.event);
+        let logged =
+            logged.filter(|logged| !counts_last_call_alone(self.event, logged.chars_per_token));
+        let price = logged.and_then(|logged| logged.price.as_ref());
+        let mut replayed = ReplayResult::logged(self.event, steps, price);
+        for result in steps.iter().flat_map(Message::tool_results) {
+            replayed.count_result(Source::Exact, &result.text);
+        }
+        Trial {
+            arm,
+            model: self.event.model.as_deref().unwrap_or_default(),
+            scenario,
+            repeat: 0,
+            replayed,
+        }
     }
 
     /// Makes the first call of an arm's trial, which the trial then finds in the journal.
@@ -119,6 +160,30 @@ impl EventRun<'_> {
             old.for_each(|trial| trial.replayed = ReplayResult::failed(OVER_A_DAY_APART));
         }
         Ok(trials)
+    }
+}
+
+/// Whether a turn's logged input is nearer the size of its last call than that of all its calls.
+/// Some applications log only that call's usage, and the turn's cost is then unknown.
+fn counts_last_call_alone(event: &Event, chars_per_token: f64) -> bool {
+    let (mut last, mut earlier) = (message_chars(event.prompt()) + tool_chars(&event.tools), 0);
+    for step in event.steps() {
+        if step.role == Role::Assistant {
+            earlier += last;
+        }
+        last += message_chars(std::slice::from_ref(step));
+    }
+    let input = event.usage.and_then(|usage| usage.input_tokens);
+    earlier > 0
+        && input.is_some_and(|tokens| tokens as f64 * chars_per_token < (last + earlier / 2) as f64)
+}
+
+/// A logged answer matches itself perfectly, so any other answer would lose on these scores.
+fn drop_scores_against_the_log(row: &mut TrialRow) {
+    row.scores.remove(FIDELITY);
+    row.fidelity_by_actions = false;
+    if row.reference != Reference::Expected {
+        (row.scores).extend([RECALL, FACT_F1].map(|name| (name.into(), Score::NotApplicable)));
     }
 }
 
