@@ -98,7 +98,7 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
 
 /// A canary needs a change that it can make, and an incumbent that still answers.
 fn suits_a_canary(summary: &Summary, arm: &Arm) -> bool {
-    summary.comparison.is_none()
+    !summary.has_logged_baseline()
         && summary.stand_ins.is_empty()
         && arm.verdict.is_some_and(Verdict::clears)
         && !arm.changes.is_empty()

@@ -10,7 +10,7 @@ use crate::harness::{APIS, Mock, Response};
 const ALL: &str = "split.share = 1.0\n";
 const APPEND: &str = "system.append = 'Give \"units\".'\n";
 const APPENDED: &str = "Be brief.\n\nGive \"units\".";
-const USER: [(&str, &str); 1] = [("x-reenact-conversation", "c1")];
+const USER: [(&str, &str); 1] = [("x-reenact-user", "u1")];
 
 /// The same call with its system prompt in each place and shape that the API takes.
 fn prompted(api: Api) -> Vec<Value> {
@@ -135,11 +135,11 @@ fn the_incumbent_that_steps_in_gets_the_applications_own_prompt() {
 fn a_prompt_is_tried_on_the_incumbents_own_model_and_only_its_turns_are_shadowed() {
     let (mock, api) = (Mock::new(|_| Response::text("Hello.")), Api::OpenAiChat);
     let settings =
-        format!("{ALL}{APPEND}models.new.id = 'old'\nshadow = {{ share = 1.0, budget_usd = 1 }}");
+        format!("{ALL}{APPEND}split.by = 'user'\nmodels.new.id = 'old'\nshadow = {{ share = 1.0, budget_usd = 1 }}");
     let project = project(&mock.origin, api, &settings);
     let (served, body) = (Served::start(&project), &prompted(api)[0]);
     served.call_with(api, &USER, body).has_status(200);
-    // With no conversation, this one is outside the split.
+    // With no user, this one is outside the split.
     served.call(api, body).has_status(200);
     served.wait_for_metric("shadow_pairs_total", 1);
     served.stop();

@@ -34,7 +34,7 @@ fn the_file_serves_what_was_tested_and_holds_no_secret() {
         providers.mock.key_command = ['/bin/echo', 'hush-2']
         variants = [{{ name = 'mended', model = 'new', params.top_p = 0.5, system.append = "Say \"'''\".\n[split]" }}]"#
     );
-    let (project, run) = after_run(&mock, 24, &settings);
+    let (project, run) = after_run(&mock, 100, &settings);
     assert_has(
         &run.exits(0)
             .stdout
