@@ -1,14 +1,13 @@
 //! Lays out a proposed canary's file, with its comments.
 
 use reenact_document::list;
+use reenact_observe::comment;
 use reenact_plan::Arm;
 use reenact_records::Verdict;
 use reenact_variants::SystemChange;
 use serde_json::{Map, Value, json};
 
 use super::tables::Tables;
-
-const COMMENT_WIDTH: usize = 100;
 
 const SPLIT: &str = r#"[split]
 share = 0.05
@@ -138,18 +137,4 @@ fn switched(table: &str, is_on: bool) -> String {
         .lines()
         .map(|line| format!("{mark}{line}\n"))
         .collect()
-}
-
-/// A name may hold a line break, which must not end the comment.
-fn comment(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let (mut lines, mut line) = (String::new(), "#".to_owned());
-    for word in words.filter(|word| !word.is_empty()) {
-        if line.len() > 1 && line.len() + word.len() >= COMMENT_WIDTH {
-            lines.extend([&line, "\n"]);
-            line.truncate(1);
-        }
-        line.extend([" ", word]);
-    }
-    lines + &line + "\n"
 }

@@ -28,6 +28,7 @@ mod tally;
 pub use layout::{document, measures, rate_cells, shift_table};
 pub use observer::{ObserveError, Observer, Question};
 pub use page::observation_page;
+pub use propose::text::comment;
 pub use propose::{Migration, Proposal, propose, propose_migration};
 pub use result::{BlankFlags, Comparison, Group, Observation, Shift};
 pub use sentences::rate;

@@ -134,8 +134,9 @@ fn the_incumbent_that_steps_in_gets_the_applications_own_prompt() {
 #[test]
 fn a_prompt_is_tried_on_the_incumbents_own_model_and_only_its_turns_are_shadowed() {
     let (mock, api) = (Mock::new(|_| Response::text("Hello.")), Api::OpenAiChat);
-    let settings =
-        format!("{ALL}{APPEND}split.by = 'user'\nmodels.new.id = 'old'\nshadow = {{ share = 1.0, budget_usd = 1 }}");
+    let settings = format!(
+        "{ALL}{APPEND}split.by = 'user'\nmodels.new.id = 'old'\nshadow = {{ share = 1.0, budget_usd = 1 }}"
+    );
     let project = project(&mock.origin, api, &settings);
     let (served, body) = (Served::start(&project), &prompted(api)[0]);
     served.call_with(api, &USER, body).has_status(200);

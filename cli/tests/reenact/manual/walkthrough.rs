@@ -8,6 +8,25 @@ use super::{
 
 const PAGE: &str = "docs/walkthrough-cause.md";
 
+#[test]
+fn a_log_of_one_model_leads_to_a_repaired_canary_in_at_most_six_commands() {
+    let walkthrough = page("docs/walkthrough.md");
+    let (steps, mut reader) = (steps(&walkthrough), Reader::new());
+    let commands = steps.iter().flat_map(|step| &step.commands);
+    assert!(commands.filter(|line| line.starts_with("reenact ")).count() <= 6);
+    reader.follow(&steps);
+    let file = reader.project.read("canary.toml");
+    assert!(is_excerpt(blocks(&walkthrough, "toml")[0], &file), "{file}");
+    let started = reader.enter("reenact canary serve canary.toml");
+    assert!(
+        is_excerpt(
+            "heron-3 serves 5% … heron-3 shadows 5% … system prompt",
+            &started
+        ),
+        "{started}"
+    );
+}
+
 /// The steps before the proxy starts, and the rest.
 fn halves() -> (Vec<Step>, Vec<Step>) {
     let mut before = steps(&page(PAGE));

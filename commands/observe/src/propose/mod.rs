@@ -9,7 +9,7 @@ mod migration;
 mod models;
 mod padding;
 mod profile;
-mod text;
+pub(crate) mod text;
 mod variants;
 mod write;
 
