@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use reenact_events::Event;
+use reenact_variants::SystemChange;
 
 use crate::error::Error;
 use crate::experiment::Experiment;
@@ -16,7 +17,7 @@ use crate::trial_plan::{Setup, TrialPlan};
 
 /// The candidate, standing in for the model that served a turn.
 pub struct ShadowPlan {
-    /// It has only one arm, the control.
+    /// It has only one arm, the control, which makes the candidate's change of system prompt.
     pub trials: TrialPlan,
     model: Arc<Model>,
     stand_in: Logged,
@@ -24,7 +25,11 @@ pub struct ShadowPlan {
 
 impl ShadowPlan {
     /// Also refuses instruments that could not score the pairs, before any is paid for.
-    pub fn new(experiment: &Experiment, models: [&Arc<Model>; 2]) -> Result<Self, Error> {
+    pub fn new(
+        experiment: &Experiment,
+        models: [&Arc<Model>; 2],
+        system: Option<&SystemChange>,
+    ) -> Result<Self, Error> {
         if !experiment.settings.replay.baseline.is_replayed() {
             let message = "a shadow is always compared with the live answer; remove `baseline`";
             return Err(experiment
@@ -48,6 +53,9 @@ impl ShadowPlan {
             judge.design(&trial_plan, &Survey::new(&trial_plan), &experiment.source)?;
         }
         check_prices(experiment, &catalogue.into_used())?;
+        for arm in &mut trial_plan.arms {
+            arm.changes.system = system.cloned();
+        }
         let [_, candidate] = models;
         Ok(Self {
             trials: trial_plan,
@@ -60,6 +68,7 @@ impl ShadowPlan {
         &self.model
     }
 
+    /// `None` if the change of system prompt finds nothing to replace.
     pub fn setup(&self, event: &Event) -> Option<Setup> {
         let control = self.trials.arms.first()?;
         self.trials.setup_on(event, control, &self.stand_in).ok()
