@@ -96,8 +96,8 @@ impl Draft {
                 system.as_ref().map(written).unwrap_or_default(),
             ),
             section(
-                "The candidate serves this share of conversations. The application names each in the \
-                 header x-reenact-conversation, and posts its users' flags to /feedback.",
+                "The candidate serves this share of conversations. The application should name each in \
+                 the header x-reenact-conversation, and must post its users' flags to /feedback.",
                 switched(SPLIT, self.has_split),
             ),
             section(
