@@ -49,7 +49,7 @@ pub use family::family;
 pub use grade::AnswerKey;
 pub use likeness::{differ_in_substance, unsupported_claims, word_overlap};
 pub use plant::{SmallError, plant_errors, plant_small_error};
-pub use prompt::{Instructions, Pair, extractor_request, with_media};
+pub use prompt::{Instructions, Pair, extractor_request, structured_request, with_media};
 pub use prose::Prose;
 pub use read::{Reader, Reading, UnknownLocale};
 pub use reply::{

@@ -178,21 +178,21 @@ impl Instructions<'_> {
         if has_live_results {
             text = format!("{text}\n\n{LIVE_RESULTS}");
         }
-        request(&text, pair, "verdict", &VERDICT_SCHEMA, self.via)
+        structured_request(&text, pair, "verdict", &VERDICT_SCHEMA, self.via)
     }
 
     /// Asks for a grade from 1 to 5 against the expected answer.
     pub fn absolute(self, question: &str, expected: &str, answer: &str) -> Request {
         let data = json!({"question": question, "expected": expected, "answer": answer});
         let text = self.write(&ABSOLUTE);
-        request(&text, &data, "grade", &GRADE_SCHEMA, self.via)
+        structured_request(&text, &data, "grade", &GRADE_SCHEMA, self.via)
     }
 
     /// Asks for the answer's claims, and whether the evidence supports each.
     pub fn support(self, question: &str, evidence: &str, answer: &str) -> Request {
         let data = json!({"question": question, "evidence": evidence, "answer": answer});
         let text = self.write(&SUPPORT);
-        request(&text, &data, "claims", &CLAIMS_SCHEMA, self.via)
+        structured_request(&text, &data, "claims", &CLAIMS_SCHEMA, self.via)
     }
 
     fn write(self, prompt: &Prompt) -> String {
@@ -214,7 +214,7 @@ pub fn with_media(mut request: Request, media: &[Media]) -> Request {
 
 /// Asks for the facts in an answer. The caller sets the model and its settings.
 pub fn extractor_request(answer: &str, via: Structured) -> Request {
-    request(
+    structured_request(
         EXTRACTOR,
         &json!({"answer": answer}),
         "facts",
@@ -223,7 +223,8 @@ pub fn extractor_request(answer: &str, via: Structured) -> Request {
     )
 }
 
-fn request(
+/// A request that gives `data` as one JSON object, and asks for a reply that follows `schema`.
+pub fn structured_request(
     instructions: &str,
     data: &impl Serialize,
     name: &str,

@@ -16,9 +16,11 @@ pub mod merge;
 pub mod observe;
 pub mod plan;
 pub mod power;
+pub mod repair;
 pub mod report;
 pub mod run;
 pub mod schema;
+mod searching;
 pub mod show;
 mod spending;
 

@@ -47,6 +47,7 @@ mod rust_api;
 mod safety;
 mod schema;
 mod scorers;
+mod searches;
 mod secrets;
 mod shards;
 mod shared_cache;

@@ -110,6 +110,7 @@ impl<'a> RunContext<'a> {
                 .and_then(with_them)
                 .map_err(cannot_write)?;
         }
+        spent += options.spent_elsewhere;
         if options.out.is_none() {
             spent += unfinished_spend(folder.path(), needs, observer)?;
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use reenact_cache::Address;
 use reenact_plan::{Fresh, Shard};
 use reenact_providers::Halt;
-use reenact_runfolder::DEFAULT_CACHE;
+use reenact_runfolder::{DEFAULT_CACHE, Money};
 
 use crate::progress::Observer;
 
@@ -20,6 +20,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     pub batch: bool,
     pub detach: bool,
+    /// What the other stages of a search have spent, which counts against the budget.
+    pub spent_elsewhere: Money,
     pub interrupt: Halt,
     pub observer: Observer,
 }

@@ -24,6 +24,9 @@ pub const STUDY: &str = "study.json";
 pub const TABLES: &str = "calibration.md";
 pub const CALIBRATION: &str = "calibration.json";
 
+/// What `bisect` or `repair` was asked to do. It marks the folder of a search.
+pub const SEARCH: &str = "search.json";
+
 /// Who may read a file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {

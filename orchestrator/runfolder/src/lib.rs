@@ -20,8 +20,8 @@ mod stored;
 
 pub use batch_files::{BatchFailures, BatchFiles, SavedBatch, describe_batches, left_open, now};
 pub use files::{
-    BATCHES, CALIBRATION, FACTS, JOURNAL, LABELS, PLAN, Readers, SPARE, STUDY, SUMMARIES, SUMMARY,
-    TABLES, TRIALS, UNCONFIRMED, open_private, write_pretty,
+    BATCHES, CALIBRATION, FACTS, JOURNAL, LABELS, PLAN, Readers, SEARCH, SPARE, STUDY, SUMMARIES,
+    SUMMARY, TABLES, TRIALS, UNCONFIRMED, open_private, write_pretty,
 };
 pub use folder::{Folder, Rows, read_summary, render_summaries};
 pub use journal::index::JournalIndex;

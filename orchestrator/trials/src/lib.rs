@@ -28,5 +28,6 @@ pub use inputs::TrialInputs;
 pub use logged::NO_CANDIDATE_EVENT;
 pub use replay_result::ReplayResult;
 pub use score::command::Scorers;
+pub use score::judge_call::ask_instrument;
 pub use score::judging::{Compared, Comparison, compare, evidence_for_judges};
 pub use server_faults::{CALL_AS_TEXT, UNCHOSEN_CAP, is_call_as_text};

@@ -40,12 +40,20 @@ impl SystemSettings {
     pub fn resolve(&self) -> Result<SystemChange, &'static str> {
         match (self.text.clone(), self.append.clone(), self.replace.clone()) {
             (Some(text), None, None) => Ok(SystemChange::Text(text)),
+            (Some(text), Some(more), None) => Ok(SystemChange::Text(
+                format!("{text}\n\n{more}").trim().into(),
+            )),
             (None, Some(text), None) => Ok(SystemChange::Append(text)),
-            (None, None, Some(replace)) if replace.from.is_empty() => {
+            (None, _, Some(replace)) if replace.from.is_empty() => {
                 Err("the text to replace is empty; write replace = [\"old text\", \"new text\"]")
             }
             (None, None, Some(Replacement { from, to })) => Ok(SystemChange::Replace { from, to }),
-            _ => Err("`system` takes exactly one of `text`, `append` and `replace`"),
+            (None, Some(more), Some(Replacement { from, to })) => {
+                Ok(SystemChange::ReplaceAndAppend { from, to, more })
+            }
+            _ => Err(
+                "`system` takes exactly one of `text`, `append` and `replace`, or `append` with one of the others",
+            ),
         }
     }
 }
@@ -59,6 +67,12 @@ pub enum SystemChange {
     Append(String),
     /// Replaces every occurrence of `from`, in any system message of the prompt.
     Replace { from: String, to: String },
+    /// Replaces, and then adds a paragraph at the end.
+    ReplaceAndAppend {
+        from: String,
+        to: String,
+        more: String,
+    },
 }
 
 pub(crate) fn is_system(message: &Message) -> bool {
@@ -75,6 +89,13 @@ pub(crate) fn change(prompt: &mut Vec<Message>, change: &SystemChange) -> Result
             None => set(prompt, opening, text),
         },
         SystemChange::Replace { from, to } => return replace(prompt, from, to),
+        SystemChange::ReplaceAndAppend { from, to, more } => {
+            match replace(prompt, from, to) {
+                Ok(()) | Err(Unchanged::SamePrompt) => {}
+                Err(reason) => return Err(reason),
+            }
+            return self::change(prompt, &SystemChange::Append(more.clone()));
+        }
     }
     Ok(())
 }

@@ -215,6 +215,7 @@ fn purpose(call: &Label) -> &'static str {
         Purpose::Judge { .. } => "judge",
         Purpose::Probe { .. } => "probe",
         Purpose::Extract => "extract",
+        Purpose::Write => "write",
         Purpose::Live => "live",
     }
 }

@@ -108,11 +108,21 @@ pub struct Label<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
-    Replay { step: u32 },
-    Judge { name: String, shown: Shown },
-    Probe { name: String, shown: Shown },
+    Replay {
+        step: u32,
+    },
+    Judge {
+        name: String,
+        shown: Shown,
+    },
+    Probe {
+        name: String,
+        shown: Shown,
+    },
     Extract,
     Live,
+    /// The call in which a model writes candidate repairs.
+    Write,
 }
 
 impl Purpose {

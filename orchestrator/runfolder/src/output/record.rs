@@ -6,7 +6,7 @@ use reenact_cache::{Address, layout};
 use reenact_plan::Error;
 
 use super::path::resolved;
-use crate::files::{BATCHES, CALIBRATION, JOURNAL, PLAN, STUDY, TABLES, TRIALS};
+use crate::files::{BATCHES, CALIBRATION, JOURNAL, PLAN, SEARCH, STUDY, TABLES, TRIALS};
 use crate::place::{DEFAULT_CACHE, RESULTS};
 use crate::seal::{MANIFEST, sealed_names};
 
@@ -14,6 +14,7 @@ use crate::seal::{MANIFEST, sealed_names};
 enum Record {
     Run,
     Calibration,
+    Search,
     Canary,
     Cache,
 }
@@ -25,6 +26,8 @@ impl Record {
             Some(Self::Run)
         } else if has(JOURNAL) && has(STUDY) {
             Some(Self::Calibration)
+        } else if has(JOURNAL) && has(SEARCH) {
+            Some(Self::Search)
         } else if has("canary.json") && (has("serve.lock") || has("turns.jsonl")) {
             Some(Self::Canary)
         } else {
@@ -42,6 +45,7 @@ impl Record {
         match self {
             Self::Run => is_a_runs,
             Self::Calibration => is_a_runs || [STUDY, TABLES, CALIBRATION].contains(&name),
+            Self::Search => is_a_runs || name.ends_with(".json"),
             Self::Canary => {
                 let ends = [".jsonl", ".json", ".lock", ".draft"];
                 name == "shadow" || ends.iter().any(|end| name.ends_with(end))
@@ -54,6 +58,7 @@ impl Record {
         match self {
             Self::Run => "a run's record",
             Self::Calibration => "a calibration's record",
+            Self::Search => "a search's record",
             Self::Canary => "a canary's record",
             Self::Cache => "a cache",
         }
@@ -85,7 +90,9 @@ pub fn check_file(path: &Path) -> Result<(), Error> {
 pub fn check_folder(path: &Path, setting: &str) -> Result<(), Error> {
     let real = resolved(path);
     let mut above = real.ancestors().skip(1);
-    match above.find_map(|folder| Some((Record::at(folder)?.name(), folder.display()))) {
+    // The stages of a search are runs inside its folder.
+    let closed = |folder| Record::at(folder).filter(|record| *record != Record::Search);
+    match above.find_map(|folder| Some((closed(folder)?.name(), folder.display()))) {
         Some((record, folder)) => Err(refusal(
             path,
             &format!("it is inside {record}, {folder}; give {setting} a folder outside that"),

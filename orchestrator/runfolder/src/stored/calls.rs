@@ -47,7 +47,7 @@ impl Calls {
             let is_unlisted = match call.purpose {
                 Purpose::Judge { .. } | Purpose::Probe { .. } => true,
                 Purpose::Replay { .. } => has_failed,
-                Purpose::Extract | Purpose::Live => return None,
+                Purpose::Extract | Purpose::Live | Purpose::Write => return None,
             };
             if is_unlisted {
                 unlisted

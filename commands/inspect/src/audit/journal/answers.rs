@@ -205,6 +205,7 @@ impl Journal<'_> {
             Purpose::Probe { name, shown } => {
                 format!("the probe of `{name}`{}", position_words(*shown))
             }
+            Purpose::Write => "the writing of repairs".to_owned(),
             Purpose::Extract => "the extraction of facts".to_owned(),
             Purpose::Live => "a live tool call of this trial".to_owned(),
         };
