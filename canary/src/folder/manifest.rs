@@ -145,6 +145,7 @@ fn hash(change: &SystemChange) -> String {
         SystemChange::Text(text) => json!(["text", text]),
         SystemChange::Append(text) => json!(["append", text]),
         SystemChange::Replace { from, to } => json!(["replace", from, to]),
+        SystemChange::ReplaceAndAppend { from, to, more } => json!(["replace", from, to, more]),
     };
     blake3::hash(parts.to_string().as_bytes()).to_hex()[..16].to_owned()
 }

@@ -52,6 +52,9 @@ impl Draft {
             SystemChange::Text(text) => json!({"text": text}),
             SystemChange::Append(text) => json!({"append": text}),
             SystemChange::Replace { from, to } => json!({"replace": [from, to]}),
+            SystemChange::ReplaceAndAppend { from, to, more } => {
+                json!({"replace": [from, to], "append": more})
+            }
         });
         Self {
             origin: format!(

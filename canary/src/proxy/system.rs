@@ -29,6 +29,10 @@ pub fn with_system(body: &[u8], api: Api, change: &SystemChange) -> Option<Vec<u
         SystemChange::Text(text) => prompt.set(text),
         SystemChange::Append(text) => prompt.append(text),
         SystemChange::Replace { from, to } => prompt.replace(from, to)?,
+        SystemChange::ReplaceAndAppend { from, to, more } => {
+            prompt.replace(from, to)?;
+            prompt.append(more);
+        }
     }
 
     let mut fields = Vec::from_iter(fields);

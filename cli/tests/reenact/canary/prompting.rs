@@ -47,6 +47,10 @@ fn each_change_reaches_the_candidate_in_each_api_and_is_recorded_as_sent() {
         (APPEND, APPENDED),
         ("system.text = 'New.'", "New."),
         ("system.replace = ['brief', 'kind']", "Be kind."),
+        (
+            "system = { replace = ['brief', 'kind'], append = 'Now.' }",
+            "Be kind.\n\nNow.",
+        ),
     ];
     for (api, (setting, expected)) in APIS
         .into_iter()
