@@ -52,6 +52,9 @@ impl Draft {
             SystemChange::Text(text) => json!({"text": text}),
             SystemChange::Append(text) => json!({"append": text}),
             SystemChange::Replace { from, to } => json!({"replace": [from, to]}),
+            SystemChange::ReplaceAndAppend { from, to, more } => {
+                json!({"replace": [from, to], "append": more})
+            }
         });
         Self {
             origin: format!(
@@ -96,8 +99,8 @@ impl Draft {
                 system.as_ref().map(written).unwrap_or_default(),
             ),
             section(
-                "The candidate serves this share of conversations. The application names each in the \
-                 header x-reenact-conversation, and posts its users' flags to /feedback.",
+                "The candidate serves this share of conversations. The application should name each in \
+                 the header x-reenact-conversation, and must post its users' flags to /feedback.",
                 switched(SPLIT, self.has_split),
             ),
             section(
