@@ -15,8 +15,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, cache, calibrate, canary, compare, completions, diff, explain, export, import, init,
-    label, merge, observe, plan, power, repair, report, run, schema, show,
+    audit, bisect, cache, calibrate, canary, compare, completions, diff, explain, export, import,
+    init, label, merge, observe, plan, power, repair, report, run, schema, show,
 };
 use crate::exit::{Failure, HELP, Outcome};
 
@@ -52,6 +52,8 @@ enum Command {
     Report(report::Args),
     /// List the answers that broke, and find the groups of events that did worse
     Explain(explain::Args),
+    /// Find which edits to a system prompt did the harm, and confirm them on fresh draws
+    Bisect(bisect::Args),
     /// Have a model write instructions that mend a worse variant, and test the best on unseen events
     Repair(repair::Args),
     /// Write a flat row for each trial of some runs, as CSV, Parquet or JSON Lines
@@ -97,6 +99,7 @@ fn execute() -> Outcome {
         Command::Merge(args) => merge::execute(&args),
         Command::Power(args) => power::execute(&args),
         Command::Explain(args) => explain::execute(&args),
+        Command::Bisect(args) => bisect::execute(args),
         Command::Repair(args) => repair::execute(args),
         Command::Export(args) => export::execute(&args),
         Command::Label(args) => label::execute(&args),

@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub mod audit;
+pub mod bisect;
 pub mod cache;
 pub mod calibrate;
 pub mod canary;

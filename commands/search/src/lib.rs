@@ -13,6 +13,7 @@
 //! | `audit` | Makes the search again from its folder, with no calls |
 
 mod audit;
+pub mod bisect;
 mod folder;
 pub mod paired;
 pub mod repair;

@@ -4,6 +4,7 @@ use reenact_document::Document;
 use reenact_plan::Error;
 use serde::{Deserialize, Serialize};
 
+use crate::bisect::{Bisect, Bisected};
 use crate::repair::{Repair, Repaired};
 use crate::stage::{Stage, Stages, Stop};
 use crate::subject::Subject;
@@ -11,6 +12,10 @@ use crate::subject::Subject;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case")]
 pub enum Request {
+    Bisect {
+        variant: String,
+        replays: usize,
+    },
     Repair {
         variant: String,
         writer: String,
@@ -23,25 +28,28 @@ pub enum Request {
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Finding {
+    Bisect(Bisected),
     Repair(Box<Repaired>),
 }
 
 impl Request {
     pub(crate) fn command(&self) -> &'static str {
         match self {
+            Self::Bisect { .. } => "bisect",
             Self::Repair { .. } => "repair",
         }
     }
 
     pub(crate) fn variant(&self) -> &str {
         match self {
-            Self::Repair { variant, .. } => variant,
+            Self::Bisect { variant, .. } | Self::Repair { variant, .. } => variant,
         }
     }
 
     /// The stages of the dearest course that the search can take. It refuses a search that cannot succeed.
     pub(crate) fn foresee(&self, subject: &Subject) -> Result<Vec<Stage>, Error> {
         match *self {
+            Self::Bisect { replays, .. } => Ok(Bisect::new(subject, replays)?.foresee()),
             Self::Repair {
                 candidates,
                 examples,
@@ -57,6 +65,14 @@ impl Request {
         stages: &mut impl Stages,
     ) -> Result<(Finding, Option<Stop>), Error> {
         Ok(match *self {
+            Self::Bisect { replays, .. } => {
+                let mut found = Bisected::default();
+                let stop = Bisect::new(subject, replays)?
+                    .search(stages, &mut found)
+                    .await
+                    .err();
+                (Finding::Bisect(found), stop)
+            }
             Self::Repair {
                 candidates,
                 examples,
@@ -76,6 +92,7 @@ impl Request {
 impl Finding {
     pub(crate) fn describe(&self, variant: &str, document: &mut Document) {
         match self {
+            Self::Bisect(found) => found.describe(variant, document),
             Self::Repair(found) => found.describe(variant, document),
         }
     }
@@ -83,6 +100,7 @@ impl Finding {
     /// The TOML to paste, if there is any.
     pub(crate) fn toml(&self) -> Option<&str> {
         match self {
+            Self::Bisect(_) => None,
             Self::Repair(found) => found.toml.as_deref(),
         }
     }

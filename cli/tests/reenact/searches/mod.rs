@@ -1,5 +1,6 @@
 //! `reenact bisect` and `reenact repair`, against a mock whose answers depend on the system prompt.
 
+mod bisect;
 mod repair;
 
 use serde_json::{Value, json};
