@@ -141,7 +141,8 @@ impl SearchAudit {
                 self.fault(RESULT, format!("the search has a result, but {why}"));
             }
             None if folder.join(RESULT).exists() || self.complete => {
-                if read_json::<Value>(&folder.join(RESULT)).ok() != Some(json!(outcome)) {
+                let stored = read_json::<Value>(&folder.join(RESULT)).ok();
+                if stored != Some(json!(outcome)) {
                     self.fault(RESULT, "it does not follow from the stages");
                 }
             }

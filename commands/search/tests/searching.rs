@@ -63,7 +63,6 @@ fn bisect(seed: u64, edits: usize, events: usize, causes: &[&[usize]]) -> Vec<Ve
 }
 
 /// The share of runs that name exactly these causes.
-#[expect(clippy::print_stdout, reason = "the manual quotes these figures")]
 fn exact(edits: usize, events: usize, causes: &[&[usize]]) -> f64 {
     // A run with hundreds of edits is slow.
     let runs = if edits > 12 { 40 } else { 200 };
@@ -101,7 +100,6 @@ fn harder_causes_are_found_less_often_and_seldom_wrongly() {
 }
 
 #[test]
-#[expect(clippy::print_stdout, reason = "the manual quotes this figure")]
 fn useless_instructions_are_seldom_confirmed_however_often_they_are_tried() {
     let rng = &mut Rng::with_seed(1);
     let mut confirms = |number| {

@@ -24,7 +24,8 @@ fn world(
             );
         }
         let system = call.system();
-        let is_harmed = (call.model() == "new" || system.contains("Guess.")) && item(call) % 3 != 0;
+        let is_harmed =
+            (call.model() == "new" || system.contains("Guess.")) && !item(call).is_multiple_of(3);
         answer(
             call,
             !is_harmed || system.contains(FIX) || system.contains(&price(item(call))),
