@@ -9,8 +9,10 @@ pub enum Unchanged {
     SamePrompt,
     #[error("the text to replace is not in the question's message")]
     TextNotInMessage,
-    #[error("no retrieved text for the template to leave out")]
+    #[error("no retrieved text for the template to place or leave out")]
     NoRetrievedText,
+    #[error("the template leaves the question's message the same")]
+    SameMessage,
     #[error("too few tools to prune")]
     TooFewTools,
     #[error("none of the tools to drop is offered")]

@@ -104,6 +104,13 @@ impl Layout {
         }
         seen.retain(|_, (_, events)| events.len() >= least);
         let covered: usize = seen.values().map(|(_, events)| events.len()).sum();
+        // People's names are not written as `card_arrival` is, so such a set may be as large as any.
+        let codes = seen.values().filter(|(name, _)| name.contains('_')).count();
+        let most = if is_most(codes, seen.len()) {
+            MOST_ANSWER_LABELS
+        } else {
+            most
+        };
         if (2..=most).contains(&seen.len()) && is_most(covered, total) {
             let names = seen.into_iter().map(|(key, (name, _))| (key, name));
             self.labels.insert(path.to_owned(), names.collect());

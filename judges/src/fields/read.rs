@@ -11,7 +11,17 @@ const LONGEST_LABEL: usize = 60;
 
 /// The longest object or list in a text, through any code fence or prose.
 pub fn find_json(text: &str) -> Option<Value> {
-    longest_json(after_thinking(text)).map(|(value, _)| value)
+    let text = after_thinking(text);
+    let longest = longest_json(text).map(|(value, _)| value);
+    longest.or_else(|| plain_list(text))
+}
+
+/// A list such as `[1, 2]` or `[]`. It could be a citation, so it must be the text's first bracket
+/// and be set apart by a colon, a line break or a fence.
+fn plain_list(text: &str) -> Option<Value> {
+    let (lead, rest) = text.split_at(text.find(['{', '['])?);
+    let is_set_apart = lead.trim_end_matches(' ').ends_with([':', '\n', '`']);
+    is_set_apart.then(|| serde_json::from_str(&rest[..bracketed(rest)]).ok())?
 }
 
 /// The JSON of a text that is a JSON answer, as opposed to prose that quotes some.
@@ -112,14 +122,14 @@ pub fn label_text(text: &str) -> &str {
         .trim_end_matches(|letter| is_mark(letter) || ".!。".contains(letter))
 }
 
-/// One spelling for a label. A number such as `3.0` loses its needless zeros.
-pub(super) fn label_key(text: &str) -> String {
+/// One spelling for a label. An underscore is a space, and a number such as `3.0` loses its needless zeros.
+pub fn label_key(text: &str) -> String {
     let text = label_text(text);
     let is_decimal =
         text.contains('.') && text.parse::<f64>().is_ok() && !text.contains(['e', 'E']);
     match is_decimal {
         true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => folded(text),
+        false => folded(&text.replace('_', " ")),
     }
 }
 

@@ -167,6 +167,12 @@ static PLACEHOLDER: LazyLock<Option<Regex>> =
 
 impl Template {
     fn parse(text: &str, has_pattern: bool) -> Result<Self, String> {
+        if [r"{question}\n", r"{evidence}\n"]
+            .iter()
+            .any(|slip| text.contains(slip))
+        {
+            return Err(r"this would send a backslash and an n; write the template in double quotes, where \n is a line break".into());
+        }
         let (mut parts, mut copied) = (Vec::new(), 0);
         for found in PLACEHOLDER.iter().flat_map(|regex| regex.find_iter(text)) {
             parts.push(Part::Literal(text[copied..found.start()].into()));
@@ -200,7 +206,9 @@ impl Template {
 
     /// Writes the text in place of the first text block, and removes the other text blocks.
     fn fill(&self, message: &mut Message, retrieved: &mut Retrieved) -> Result<(), Unchanged> {
-        if self.drops_evidence && retrieved.texts.is_empty() {
+        // With no retrieved text to move or drop, the event would only dilute the effect.
+        let acts_on_evidence = self.drops_evidence || self.parts.contains(&Part::Evidence);
+        if acts_on_evidence && retrieved.texts.is_empty() {
             return Err(Unchanged::NoRetrievedText);
         }
         let question = retrieved.rest_of(message);
@@ -218,6 +226,9 @@ impl Template {
                     }
                 }
             }
+        }
+        if text == *message.text() {
+            return Err(Unchanged::SameMessage);
         }
         *retrieved = Retrieved::at(&text, places);
         let is_text = |block: &Block| matches!(block, Block::Text(_));

@@ -115,6 +115,17 @@ fn a_template_without_the_evidence_removes_it() {
 }
 
 #[test]
+fn an_event_with_no_evidence_to_move_is_left_out() {
+    let changes = user(json!({"template": "{evidence}\n\n{question}"}));
+    for (asked, reason) in [
+        ("Well?", Unchanged::NoRetrievedText),
+        ("<doc>A</doc>\n\nWell?", Unchanged::SameMessage),
+    ] {
+        assert_eq!(changed(&asking(asked), &changes).unwrap_err(), reason);
+    }
+}
+
+#[test]
 fn the_cuts_still_find_evidence_that_has_moved_or_lost_its_markers() {
     let redact = Redact {
         fields: vec!["sku".into()],
@@ -167,6 +178,7 @@ fn a_table_that_could_not_do_what_it_says_is_refused() {
         (json!({"append": "a", "prepend": "b"}), "exactly one"),
         (json!({"append": " "}), "empty"),
         (json!({"replace": ["", "a"]}), "replace nothing"),
+        (json!({"template": r"{question}\nAnswer:"}), "double quotes"),
         (json!({"template": "Answer."}), "put {question}"),
         (
             json!({"template": "{context} {question}"}),

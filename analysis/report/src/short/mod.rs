@@ -14,7 +14,7 @@ use self::caveats::Caveat;
 use self::fit::Draft;
 use self::verdicts::Verdicts;
 use crate::aggregate::Aggregate;
-use crate::tables::spending;
+use crate::tables::{fields, spending};
 use crate::words;
 
 /// The verdicts, whatever qualifies them, the cost and the next command, for the run in `folder`.
@@ -36,6 +36,7 @@ pub fn short_report(summary: &Summary, folder: &str) -> Document {
     let mut caveats = caveats::failures(summary);
     caveats.extend(remarks.into_iter().map(Caveat::remark));
     caveats.extend(caveats::warnings(summary));
+    caveats.extend(fields::fallen(summary).into_iter().map(Caveat::remark));
     if verdicts.count() > 0 {
         caveats.extend(caveats::open_verdicts(summary, lead.as_deref()));
     }

@@ -4,7 +4,7 @@ mod attribution;
 pub(crate) mod cell;
 mod comparison;
 pub(crate) mod effects;
-mod fields;
+pub(crate) mod fields;
 mod gates;
 mod instruments;
 pub(crate) mod judges;

@@ -76,6 +76,9 @@ fn a_wrong_field_is_harm_only_against_expected_and_is_named() {
         let swap = summary.arm("swap");
         assert_eq!(swap["verdict"], verdict);
         assert_eq!(swap["fields"]["items[].count"], count(100, 120));
+        let report = format!("report {}", project.last_run().display());
+        let report = project.reenact(&report).exits(0);
+        report.prints("`items[].count`").prints("83%");
         assert_eq!(swap["fields"]["stock.*"], count(60, 60));
         assert_eq!(
             summary.arm("control")["fields"]["items[].count"],
@@ -207,4 +210,61 @@ fn shuffled_records_match_and_one_changed_value_does_not() {
     let (_, summary) = compare(&baseline, &candidate, "");
     assert_eq!(summary.arm("candidate")["grades"]["wrong"], 15);
     assert_eq!(summary.arm("candidate")["grades"]["correct"], 45);
+}
+
+#[test]
+fn a_logged_baseline_is_not_judged_only_where_it_gave_json() {
+    let answer = |n: usize, slip: usize| match n % 4 == slip {
+        true => "Which order do you mean?".to_owned(),
+        false => exact(n),
+    };
+    let mock = Mock::new(move |call| Response::text(&answer(number(call), 1)));
+    let settings = format!("{SWAP}\nreplay.baseline = 'logged'");
+    let project = Project::new(&mock, &orders(|n| answer(n, 0), false), &settings);
+    let summary = project.run().exits(0).summary();
+    for arm in ["control", "swap"] {
+        assert_eq!(summary.metric(arm, "valid_answers")["mean"], 0.75);
+    }
+    assert_ne!(summary.arm("swap")["verdict"], "worse");
+}
+
+#[test]
+fn a_list_of_numbers_or_of_nothing_is_found_in_prose() {
+    let list = |n: usize| Value::from_iter(0..n % 3);
+    let [bare, framed] = [false, true].map(|is_framed| {
+        log(|n| {
+            let answer = match (is_framed, n % 2) {
+                (false, _) => list(n).to_string(),
+                (true, 0) => format!("Here you go: {}", list(n)),
+                (true, _) => format!("Here you go.\n```\n{}\n```", list(n)),
+            };
+            event(n, &answer, Value::Null)
+        })
+    });
+    let (_, summary) = compare(&bare, &framed, "");
+    assert_eq!(summary.arm("candidate")["verdict"], "same");
+}
+
+#[test]
+fn free_text_is_wrong_only_for_a_fact() {
+    for (wanted, given, wrong) in [
+        (
+            "The customer is asking about something that concerns their card or account",
+            "This message relates to a banking matter raised by the user here",
+            0,
+        ),
+        (
+            "The customer is asking for a refund of $120 on their card",
+            "The customer is asking for a refund of $450 on their card",
+            60,
+        ),
+    ] {
+        let answer = |n: usize, why: &str| json!({"id": n, "why": why});
+        let [baseline, candidate] = [wanted, given]
+            .map(|why| log(|n| event(n, &answer(n, why).to_string(), answer(n, wanted))));
+        let (_, summary) = compare(&baseline, &candidate, "");
+        let arm = summary.arm("candidate");
+        assert_eq!(arm["grades"]["wrong"], wrong);
+        assert_eq!(arm["verdict"] == "worse", wrong > 0);
+    }
 }

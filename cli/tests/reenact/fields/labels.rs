@@ -61,3 +61,35 @@ fn a_pattern_takes_the_last_label_of_a_working() {
     assert_eq!(summary.arm("candidate")["fields"]["label"], count(40, 60));
     assert_eq!(summary.arm("candidate")["confusions"][0]["given"], "(none)");
 }
+
+#[test]
+fn a_candidates_json_does_not_make_the_baselines_labels_wrong() {
+    let wrapped = labelled(|n| json!({"intent": LABELS[n % 3]}).to_string());
+    let (_, summary) = compare(&labelled(|n| LABELS[n % 3].into()), &wrapped, "");
+    assert_eq!(summary.arm("baseline")["grades"]["correct"], 60);
+    assert_ne!(summary.arm("candidate")["verdict"], "better");
+}
+
+#[test]
+fn a_rare_label_may_be_framed_and_an_underscore_is_a_space() {
+    let label = |n: usize| match n < 10 {
+        true => format!("rare_kind_{n}"),
+        false => LABELS[n % 3].to_owned(),
+    };
+    let baseline = log(|n| event(n, &label(n), Value::Null));
+    let framed = |n| format!("Intent: {}", label(n).replace('_', " "));
+    let (_, summary) = compare(&baseline, &log(|n| event(n, &framed(n), Value::Null)), "");
+    assert_eq!(summary.arm("candidate")["fields"]["label"], count(60, 60));
+}
+
+#[test]
+fn a_large_set_of_a_fields_values_is_named_only_if_they_are_codes() {
+    for (stem, is_named) in [("card_kind_", true), ("Ann Secret", false)] {
+        let answer = |n: usize| json!({"intent": format!("{stem}{}", n % 40)});
+        let [baseline, candidate] = [0, 1].map(|shift| {
+            Vec::from_iter((0..120).map(|n| event(n, &answer(n + shift).to_string(), answer(n))))
+        });
+        let (_, summary) = compare(&baseline, &candidate, "");
+        assert_eq!(summary.to_string().contains(stem), is_named);
+    }
+}

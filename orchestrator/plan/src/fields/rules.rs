@@ -2,7 +2,8 @@
 
 use reenact_events::{Event, Expected};
 use reenact_judges::fields::{
-    Layout, Schemas, find_json, is_label, json_answer, label_text, last_match, marked_label,
+    Layout, Schemas, find_json, is_label, json_answer, label_key, label_text, last_match,
+    marked_label,
 };
 use reenact_records::Basis;
 use reenact_wire::{Params, Text, Tool, asks_for_json, forced_tool, reply_schema};
@@ -20,6 +21,8 @@ pub struct FieldRules {
     pub pattern: Option<Regex>,
     /// Whether answers that are not JSON are read as labels.
     pub has_labels: bool,
+    /// Whether any of the baseline's answers is JSON. If none is, a candidate's JSON does not make JSON due.
+    pub(super) baseline_has_json: bool,
     pub layout: Layout,
     pub schemas: Schemas,
     pub(super) has_unreadable_schema: bool,
@@ -34,36 +37,47 @@ pub enum Form {
 
 impl FieldRules {
     /// The form of the answers to an event, which a comparison has two logs of. It is `None` for prose.
-    pub fn form(&self, logs: &[&Event]) -> Option<Form> {
+    ///
+    /// `rivals` are the replayed answers that are compared with the logged one itself. They count as
+    /// it does, since on events chosen by its form alone the logged answer could never fail.
+    pub fn form(&self, logs: &[&Event], rivals: &[&str]) -> Option<Form> {
         if logs.iter().any(|event| event.answerable == Some(false)) {
             return None;
         }
         let texts = Vec::from_iter(logs.iter().filter_map(|event| answer_text(event)));
+        let answers = || {
+            texts
+                .iter()
+                .map(|text| &**text)
+                .chain(rivals.iter().copied())
+        };
         let is_json = |text: &str| self.part(text).and_then(json_answer).is_some();
         let expected = || logs.iter().flat_map(|event| accepted(event));
         let wants_json = |event: &&Event| event.ends_in_call() || asks_for_json(&event.params);
         if texts.len() < logs.len() {
             None
         } else if logs.iter().any(wants_json)
-            || texts.iter().any(|text| is_json(text))
+            || self.baseline_has_json && answers().any(is_json)
             || expected().any(|text| whole_json(text).is_some())
         {
             Some(Form::Json)
         } else {
             let is_one = |text: &str| self.pattern.is_some() || is_label(text);
-            let has_one = texts.iter().any(|text| is_one(text))
-                || expected().any(|text| self.layout.has_label(text));
+            let has_one =
+                answers().any(is_one) || expected().any(|text| self.layout.has_label(text));
             (self.has_labels && has_one).then_some(Form::Label)
         }
     }
 
     /// An answer's JSON, or its label as a JSON string. It is null if the answer has none.
-    pub fn read(&self, form: Form, text: &str) -> Value {
+    pub fn read(&self, form: Form, text: &str, logs: &[&Event]) -> Value {
         let value = match form {
             // A forced call's arguments are bare JSON, which a pattern for text would miss.
             Form::Json => whole_json(text).or_else(|| self.part(text).and_then(find_json)),
             Form::Label => self.part(text).and_then(|part| {
                 let label = marked_label(part, |label| self.layout.has_label(label));
+                let label =
+                    label.or_else(|| marked_label(part, |label| has_own_label(logs, label)));
                 let label = label.unwrap_or_else(|| label_text(part));
                 (!label.is_empty()).then(|| label.into())
             }),
@@ -72,7 +86,7 @@ impl FieldRules {
     }
 
     pub fn logged(&self, form: Form, event: &Event) -> Value {
-        answer_text(event).map_or(Value::Null, |text| self.read(form, &text))
+        answer_text(event).map_or(Value::Null, |text| self.read(form, &text, &[event]))
     }
 
     /// The answers that an event accepts. It is empty unless `expected` has the answers' form.
@@ -118,6 +132,12 @@ impl FieldRules {
 
 fn accepted(event: &Event) -> impl Iterator<Item = &str> {
     event.expected.iter().flat_map(Expected::all)
+}
+
+/// Whether these events give or expect a label, which may be too rare for the layout to have it.
+fn has_own_label(logs: &[&Event], label: &str) -> bool {
+    let is_it = |text: &str| is_label(text) && label_key(text) == label_key(label);
+    (logs.iter()).any(|event| is_it(&event.answer()) || accepted(event).any(is_it))
 }
 
 fn whole_json(text: &str) -> Option<Value> {

@@ -58,6 +58,7 @@ impl FieldSurvey {
                 settings: own,
                 pattern,
                 has_labels: true,
+                baseline_has_json: true,
                 layout: Layout::default(),
                 schemas: Default::default(),
                 has_unreadable_schema: false,
@@ -84,7 +85,7 @@ impl FieldSurvey {
             let label = if is_label(&text) { &*text } else { "" };
             self.labels[side].push(label.into());
         }
-        let Some(form) = self.rules.form(logs) else {
+        let Some(form) = self.rules.form(logs, &[]) else {
             return;
         };
         let mut values = self.rules.expected(form, logs);
@@ -116,6 +117,8 @@ impl FieldSurvey {
             .json_answers
             .iter()
             .any(|&count| 2 * count > self.events);
+        // With a pattern, the JSON may be a part of an answer that is prose.
+        rules.baseline_has_json = self.json_answers[0] > 0 || rules.pattern.is_some();
         let labels_asked_for = self.is_asked_for && (rules.pattern.is_some() || !has_json);
         rules.has_labels = labels_asked_for || self.labels.iter().any(|side| is_closed_set(side));
         if rules.settings.enabled == Some(false)

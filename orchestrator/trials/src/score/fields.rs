@@ -2,7 +2,7 @@
 
 use reenact_events::Event;
 use reenact_judges::fields::{Comparer, Field, FieldResult, grade_of_fields, is_label};
-use reenact_judges::{AnswerKey, Grade, differ_in_substance};
+use reenact_judges::{AnswerKey, FactSet, Grade, differ_in_substance};
 use reenact_plan::{FieldRules, Form, answer_schema};
 use reenact_records::{
     Basis, CHANGED, Confusion, FIELDS, FieldsRow, GradePair, Invalid, Outcome, Reference, Score,
@@ -26,7 +26,10 @@ impl Scorer for Fields {
         let logs = answers
             .logs
             .map_or_else(|| vec![answers.run.event], Vec::from);
-        match rules.form(&logs) {
+        let is_against_log = answers.logs.is_none() && answers.run.plan.has_logged_baseline();
+        let rivals = answers.trials.iter().filter(|_| is_against_log);
+        let rivals = Vec::from_iter(rivals.filter_map(|trial| trial.replayed.answer.as_deref()));
+        match rules.form(&logs, &rivals) {
             Some(form) => {
                 let expected = rules.expected(form, &logs);
                 let event = Structured {
@@ -131,7 +134,7 @@ impl Structured<'_> {
         let text = call
             .map(|call| &call.arguments)
             .or(replayed.answer.as_ref())?;
-        let value = self.rules.read(self.form, text);
+        let value = self.rules.read(self.form, text, &self.logs);
         Some(Answer {
             invalid: self.invalid(&value, Some(trial)),
             declines: row.declines,
@@ -174,6 +177,12 @@ impl Structured<'_> {
             let grade = key.grade(&reader.prose(given), false);
             (grade != Grade::Ungraded).then_some(grade == Grade::Correct)
         };
+        // Free text with no fact in it, such as a reason, may be right in quite other words.
+        let restates = |wanted: &str, given: &str| {
+            let can_be_wrong =
+                || given.trim().is_empty() || !FactSet::by_rules(reader, wanted, "").is_empty();
+            states(wanted, given).filter(|&is_right| is_right || can_be_wrong())
+        };
         // A label in a sentence is left to the rules for prose, and so is another way to say a yes,
         // a no or a letter.
         let is_short = |wanted: &Value| {
@@ -187,7 +196,7 @@ impl Structured<'_> {
                 && (!is_label(text) || self.expected.iter().all(is_short))
         });
         let each = self.expected.iter().map(|wanted| {
-            let mut fields = self.comparer(&states).fields(wanted, given);
+            let mut fields = self.comparer(&restates).fields(wanted, given);
             if let (Some((wanted, given)), [label]) =
                 (wanted.as_str().zip(sentence), &mut fields[..])
                 && states(wanted, given) == Some(true)
@@ -261,6 +270,7 @@ impl Structured<'_> {
             let label = |value| self.rules.layout.label(&field.path, value);
             if let Some((wanted, given)) = label(field.wanted).zip(label(field.given))
                 && field.result != FieldResult::Right
+                && wanted != given
                 && answer.invalid != Some(Invalid::NotJson)
             {
                 row.confusions
