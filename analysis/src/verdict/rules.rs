@@ -327,10 +327,14 @@ impl Test<'_> {
     /// `worse` or `better`, if the difference is significant at this level.
     fn found(&self, level: f64) -> Option<Finding> {
         let side = self.measured.side(self.measured.sample?);
-        let is_claimless_gain = side == Finding::Better
-            && self.is_doubted
-            && self.instrument.spec.source == Source::SupportJudge;
-        (self.measured.robust_p? < level && !is_claimless_gain).then_some(side)
+        let shows_only_harm = match self.instrument.spec.source {
+            Source::SupportJudge => self.is_doubted,
+            // JSON in place of prose may be invented, where the right answer was a question back.
+            Source::Validity => true,
+            _ => false,
+        };
+        let is_false_gain = side == Finding::Better && shows_only_harm;
+        (self.measured.robust_p? < level && !is_false_gain).then_some(side)
     }
 
     fn is_bounded(&self, study: &Study) -> bool {

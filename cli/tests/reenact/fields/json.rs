@@ -95,7 +95,7 @@ fn a_wrong_field_is_harm_only_against_expected_and_is_named() {
 }
 
 #[test]
-fn an_answer_that_is_no_longer_json_is_wrong_and_the_verdict_mirrors() {
+fn an_answer_that_is_no_longer_json_is_wrong_but_valid_json_alone_is_no_gain() {
     let cut = |n| match n < 20 {
         true => exact(n).trim_end_matches('}').to_owned(),
         false => exact(n),
@@ -109,10 +109,10 @@ fn an_answer_that_is_no_longer_json_is_wrong_and_the_verdict_mirrors() {
         .reenact("explain run")
         .exits(0)
         .prints("It is not JSON");
-    assert_eq!(
-        compare(&cut, &whole, "").1.arm("candidate")["verdict"],
-        "better"
-    );
+    let mended = compare(&cut, &whole, "").1;
+    let arm = mended.arm("candidate");
+    assert_eq!(arm["verdict"], "differs");
+    assert_eq!(arm["metrics"]["valid_answers"]["finding"], "better");
 }
 
 #[test]
