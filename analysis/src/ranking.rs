@@ -1,8 +1,10 @@
-//! Ranks the candidates of a migration by verdict, then cost, then latency.
+//! Ranks the candidates of a migration by verdict, then cost, then latency. One that may be
+//! released comes before any that a gate holds, and a low price never makes up for more harm.
 
 use reenact_records::Verdict;
+use reenact_stats::share;
 
-use crate::summary::{Ranked, Summary};
+use crate::summary::{Arm, Ranked, Summary};
 use crate::tally::Tally;
 use crate::tally::serving::{Figure, is_ranked};
 
@@ -25,34 +27,49 @@ const BEST_FIRST: [Verdict; 8] = [
 pub fn rank(tally: &Tally, summary: &Summary) -> Vec<Ranked> {
     let is_candidate = |&at: &usize| !summary.arms[at].combination && summary.arms[at].trials() > 0;
     let candidates = (1..summary.arms.len()).filter(is_candidate);
-    let mut ranking: Vec<Ranked> = match is_ranked(&tally.study) {
-        true => candidates.map(|at| entry(tally, summary, at)).collect(),
-        false => Vec::new(),
-    };
-    if ranking.is_empty() {
-        return ranking;
+    if !is_ranked(&tally.study) {
+        return Vec::new();
     }
-    // Variants may have different events, and then only their ratios to the control compare.
+    let mut ranking: Vec<_> = candidates
+        .map(|at| (entry(tally, summary, at), harm(&summary.arms[at])))
+        .collect();
+    if ranking.is_empty() {
+        return Vec::new();
+    }
+    // Variants may have different events, and then their ratios to the control compare best.
     let all = summary.arms[0].planned;
-    let has_own_events = summary.variants().any(|arm| arm.planned != all)
-        && ranking.iter().any(|entry| entry.cost_ratio.is_some());
-    let key = |entry: &Ranked| {
-        let figures = match has_own_events {
-            true => [entry.cost_ratio, entry.latency_ratio],
-            false => [entry.cost_usd, entry.latency_ms],
-        };
+    let has_own_events = summary.variants().any(|arm| arm.planned != all);
+    let by_ratio = |ratio: fn(&Ranked) -> Option<f64>| {
+        has_own_events && ranking.iter().any(|(entry, _)| ratio(entry).is_some())
+    };
+    let by_cost_ratio = by_ratio(|entry| entry.cost_ratio);
+    let by_latency_ratio = by_ratio(|entry| entry.latency_ratio);
+    let key = |(entry, harm): &(Ranked, Option<f64>)| {
+        let is_releasable = !entry.held && entry.verdict.is_some_and(Verdict::clears);
         let place = BEST_FIRST
             .iter()
             .position(|&verdict| Some(verdict) == entry.verdict);
+        let cost = if by_cost_ratio {
+            entry.cost_ratio
+        } else {
+            entry.cost_usd
+        };
+        let latency = if by_latency_ratio {
+            entry.latency_ratio
+        } else {
+            entry.latency_ms
+        };
         (
-            place.unwrap_or(usize::MAX),
-            figures.map(|figure| figure.unwrap_or(f64::INFINITY)),
+            (!is_releasable, place.unwrap_or(usize::MAX), entry.held),
+            [*harm, cost, latency].map(|figure| figure.unwrap_or(f64::INFINITY)),
         )
     };
     ranking.sort_by(|a, b| {
-        let ((a, [a_cost, a_time]), (b, [b_cost, b_time])) = (key(a), key(b));
-        (a.cmp(&b).then(a_cost.total_cmp(&b_cost))).then(a_time.total_cmp(&b_time))
+        let ((a, a_figures), (b, b_figures)) = (key(a), key(b));
+        let figures = a_figures.iter().zip(&b_figures);
+        figures.fold(a.cmp(&b), |order, (a, b)| order.then(a.total_cmp(b)))
     });
+    let mut ranking: Vec<_> = ranking.into_iter().map(|(entry, _)| entry).collect();
     for (entry, rank) in ranking.iter_mut().zip(1..) {
         entry.rank = Some(rank);
     }
@@ -60,10 +77,18 @@ pub fn rank(tally: &Tally, summary: &Summary) -> Vec<Ranked> {
     ranking
 }
 
+/// The share of answers that broke, less those mended, if the verdict shows harm.
+fn harm(arm: &Arm) -> Option<f64> {
+    let paired = (arm.paired).filter(|_| arm.verdict.is_some_and(Verdict::shows_harm))?;
+    Some(share(paired.broke, paired.total())? - share(paired.mended, paired.total())?)
+}
+
 fn entry(tally: &Tally, summary: &Summary, at: usize) -> Ranked {
     let (arm, own) = (&summary.arms[at], &tally.arms[at].serving);
     let ratio = |figure| {
-        let [own, control] = own.beside(&tally.arms[0].serving, figure)?;
+        let control = &tally.arms[0].serving;
+        let (own, control) = (own.shared_with(control), control.shared_with(own));
+        let (own, control) = (own.figure(figure)?, control.figure(figure)?);
         (at > 0 && control > 0.0).then(|| own / control)
     };
     // A logged latency was measured in production, tools included, so it is not set beside a replay's.

@@ -12,31 +12,41 @@ use crate::summary::Stage;
 use crate::tally::serving::{Figure, Serving};
 
 const MOST_EVENTS: usize = 20;
+const UNKNOWN_LOGGED_COST: &str = "The cost of the logged answers is unknown, since their model has no \
+    `price` or the log does not count the tokens of all a turn's calls. Use `max_usd`, which needs neither.";
 
 pub fn decide(inputs: &GateInputs, arm: usize, figure: Figure, limit: Limit) -> GateOutcome {
-    let [own, control] = [arm, 0].map(|at| &*inputs.tally.arms[at].serving);
+    let [whole, control] = [arm, 0].map(|at| &*inputs.tally.arms[at].serving);
+    let first = format!("the {}", inputs.summary.control());
+    // A ratio rests only on the events that both arms answered.
+    let (own, scope) = match limit {
+        Limit::Absolute(_) => (whole, String::new()),
+        Limit::Ratio(_) => (&whole.shared_with(control), format!(" beside {first}'s")),
+    };
     let (name, answers) = (name(figure), counted(own.answered(), "answer"));
     if own.answered() < fewest_answers(figure) {
         return GateOutcome::Undecided(format!(
-            "There are too few answers ({}) to tell {name}.",
+            "There are too few answers{scope} ({}) to tell {name}.",
             own.answered()
         ));
     }
     let Some(value) = own.figure(figure) else {
         return GateOutcome::Undecided(unknown(figure, "this arm"));
     };
-    let (value, most, basis) = match limit {
-        Limit::Absolute(most) => (value, most, String::new()),
+    let (most, basis) = match limit {
+        Limit::Absolute(most) => (most, String::new()),
         Limit::Ratio(ratio) => {
-            let first = format!("the {}", inputs.summary.control());
-            let Some([value, base]) = own.beside(control, figure) else {
-                return GateOutcome::Undecided(unknown(figure, &first));
+            let Some(base) = control.shared_with(own).figure(figure) else {
+                return GateOutcome::Undecided(match inputs.tally.study.logged_baseline {
+                    true => UNKNOWN_LOGGED_COST.to_owned(),
+                    false => unknown(figure, &first),
+                });
             };
             let basis = format!(
                 ", which is {ratio} times {first}'s {}",
                 written(figure, base)
             );
-            (value, base * ratio, basis)
+            (base * ratio, basis)
         }
     };
     let found = format!("Over {answers}, {name} is {}", written(figure, value));

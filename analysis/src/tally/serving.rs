@@ -89,18 +89,17 @@ impl Serving {
         figure.of(self.answers.iter())
     }
 
-    /// This arm's figure and the other's, on the events that both answered.
-    pub fn beside(&self, other: &Self, figure: Figure) -> Option<[f64; 2]> {
-        let on_shared = |own: &Self, other: &Self| {
-            let is_shared = |served: &&Served| {
-                (other
-                    .answers
-                    .binary_search_by_key(&served.event, |served| served.event))
+    /// This arm's answers to the events that the other answered too.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let is_shared = |served: &&Served| {
+            (other.answers)
+                .binary_search_by_key(&served.event, |served| served.event)
                 .is_ok()
-            };
-            figure.of(own.answers.iter().filter(is_shared))
         };
-        Some([on_shared(self, other)?, on_shared(other, self)?])
+        Self {
+            answers: self.answers.iter().filter(is_shared).copied().collect(),
+            failed: self.failed,
+        }
     }
 
     /// The answers whose own cost or latency is known, each as its event and that value.

@@ -55,7 +55,7 @@ pub fn propose(request: &ProposalRequest, summary: &Summary) -> Result<Proposal,
     let run = request.run;
     let output = Output::new(request.output, Kind::EXPERIMENT, [run])?;
     let result = support::choose(summary, request.arm).map_err(Error::bad_input)?;
-    let (verdict, mut warnings) = support::weigh(summary, result).map_err(Error::bad_input)?;
+    let mut support = support::weigh(summary, result).map_err(Error::bad_input)?;
 
     let unreadable = |why: &dyn std::fmt::Display| {
         Error::bad_input(format!(
@@ -79,7 +79,7 @@ pub fn propose(request: &ProposalRequest, summary: &Summary) -> Result<Proposal,
         )));
     };
     if coverage.left_out > 0 {
-        warnings.push(format!(
+        support.warnings.push(format!(
             "The variant was tested on {} of the {} sampled events of {logged_name}, and a canary \
              changes every kind of call.",
             coverage.tested,
@@ -92,9 +92,10 @@ pub fn propose(request: &ProposalRequest, summary: &Summary) -> Result<Proposal,
         arm,
         control,
         &coverage.adjusted,
-        &mut warnings,
+        &mut support.warnings,
     );
-    let draft = Draft::new(&summary.experiment, arm, verdict, tables, warnings);
+    let verdict = support.verdict;
+    let draft = Draft::new(&summary.experiment, arm, tables, support);
     let text = draft.toml();
     let canary = Canary::parse(request.output, &text)?;
     output.write(&text)?;

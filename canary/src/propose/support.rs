@@ -1,6 +1,6 @@
 //! Whether a run's result allows a canary.
 
-use reenact_analysis::{Arm, Summary};
+use reenact_analysis::{Arm, Gate, Summary};
 use reenact_document::list;
 use reenact_plan::suggest;
 use reenact_records::{ChangeKind, Verdict};
@@ -28,12 +28,19 @@ pub fn choose<'a>(summary: &'a Summary, name: Option<&str>) -> Result<&'a Arm, S
         return found
             .ok_or_else(|| format!("no variant is named `{name}`; {}", suggest(name, names())));
     }
-    let is_cleared = |arm: &&Arm| arm.verdict.is_some_and(Verdict::clears);
+    let is_cleared = |arm: &&Arm| {
+        arm.verdict.is_some_and(Verdict::clears) && holding_gate(summary, arm).is_none()
+    };
     let cleared: Vec<_> = all.iter().copied().filter(is_cleared).collect();
     match (&all[..], &cleared[..]) {
         ([only], _) | (_, [only]) => Ok(only),
         _ => {
-            let names: Vec<_> = names().map(|name| format!("`{name}`")).collect();
+            let described = |arm: &&Arm| match (holding_gate(summary, arm), arm.verdict) {
+                (Some(_), _) => format!("`{}` (held by a gate)", arm.name),
+                (None, Some(verdict)) => format!("`{}` ({verdict})", arm.name),
+                (None, None) => format!("`{}`", arm.name),
+            };
+            let names: Vec<_> = all.iter().map(described).collect();
             Err(format!(
                 "this run has the variants {}; choose one with --arm",
                 list(&names)
@@ -42,8 +49,20 @@ pub fn choose<'a>(summary: &'a Summary, name: Option<&str>) -> Result<&'a Arm, S
     }
 }
 
+fn holding_gate<'a>(summary: &'a Summary, arm: &Arm) -> Option<&'a Gate> {
+    (summary.gates.iter()).find(|gate| gate.arm == arm.name && gate.holds())
+}
+
+/// What a run shows of a variant that may be tried.
+pub struct Support {
+    pub verdict: Verdict,
+    /// Whether users may meet it, and not only a shadow.
+    pub allows_split: bool,
+    pub warnings: Vec<String>,
+}
+
 /// The variant's verdict and the doubts about it, or why it must not reach users.
-pub fn weigh(summary: &Summary, arm: &Arm) -> Result<(Verdict, Vec<String>), String> {
+pub fn weigh(summary: &Summary, arm: &Arm) -> Result<Support, String> {
     let name = &arm.name;
     check_changes(arm)?;
     if summary.differs_from_stored() {
@@ -67,30 +86,34 @@ pub fn weigh(summary: &Summary, arm: &Arm) -> Result<(Verdict, Vec<String>), Str
             "a failed check withholds the verdict on `{name}`; mend its cause, and run again"
         ));
     }
-    if let Some(gate) = (summary.gates.iter()).find(|gate| gate.arm == *name && gate.holds()) {
+    if let Some(gate) = holding_gate(summary, arm) {
         return Err(format!(
             "the gate `{}` holds variant `{name}`; `reenact report --table gates` says why",
             gate.name
         ));
     }
-    let mut warnings = Vec::new();
-    if !verdict.clears() {
-        warnings.push(format!(
-            "The verdict on {name} is `{verdict}`, which does not show that it is safe. So [split] is \
-             commented out, and no user meets the candidate."
-        ));
-    }
+    let harms_a_slice = (summary.slices.iter())
+        .any(|slice| slice.arm == *name && slice.verdict.is_some_and(Verdict::shows_harm));
+    let doubt = if harms_a_slice {
+        Some(format!(
+            "In some slices {name} did harm, and `reenact report --table slices` names them."
+        ))
+    } else {
+        (!verdict.clears()).then(|| {
+            format!("The verdict on {name} is `{verdict}`, which does not show that it is safe.")
+        })
+    };
+    let mut warnings = Vec::from_iter(doubt.as_ref().map(|doubt| {
+        format!("{doubt} So [split] is commented out, and no user meets the candidate.")
+    }));
     if !summary.valid {
         warnings.push("A check failed in this run. Read its report before you serve this.".into());
     }
-    let harmed = (summary.slices.iter())
-        .filter(|slice| slice.arm == *name && slice.verdict.is_some_and(Verdict::shows_harm));
-    if harmed.count() > 0 {
-        warnings.push(format!(
-            "In some slices {name} did harm. `reenact report --table slices` names them."
-        ));
-    }
-    Ok((verdict, warnings))
+    Ok(Support {
+        verdict,
+        allows_split: doubt.is_none(),
+        warnings,
+    })
 }
 
 fn check_changes(Arm { name, changes, .. }: &Arm) -> Result<(), String> {

@@ -3,10 +3,10 @@
 use reenact_document::list;
 use reenact_observe::comment;
 use reenact_plan::Arm;
-use reenact_records::Verdict;
 use reenact_variants::SystemChange;
 use serde_json::{Map, Value, json};
 
+use super::support::Support;
 use super::tables::Tables;
 
 const SPLIT: &str = r#"[split]
@@ -30,13 +30,12 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(
-        experiment: &str,
-        arm: &Arm,
-        verdict: Verdict,
-        tables: Tables,
-        mut warnings: Vec<String>,
-    ) -> Self {
+    pub fn new(experiment: &str, arm: &Arm, tables: Tables, support: Support) -> Self {
+        let Support {
+            verdict,
+            allows_split,
+            mut warnings,
+        } = support;
         if !tables.can_split {
             let warning = "The two models speak different APIs, so [split] is commented out. To use \
                            it, give both providers the `api` that your application calls.";
@@ -62,7 +61,7 @@ impl Draft {
                  `{verdict}`. Read this file, and then give it to `reenact canary serve`.",
                 arm.name
             ),
-            has_split: tables.can_split && verdict.clears(),
+            has_split: tables.can_split && allows_split,
             system,
             tables,
             warnings,

@@ -171,6 +171,11 @@ pub fn execute(args: Args) -> Outcome {
             describe(&mut aside, proposal);
             output::say(document_terminal(&aside, None).trim_end());
         }
+        // A migration compares nothing in the log, so its tables would only bury the experiment.
+        Some(proposal) if is_migration && format == TableFormat::Terminal => {
+            document = Document::default();
+            describe(&mut document, proposal);
+        }
         Some(proposal) => describe(&mut document, proposal),
         None => {}
     }

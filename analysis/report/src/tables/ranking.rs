@@ -37,7 +37,8 @@ pub fn layout(document: &mut Document, summary: &Summary) {
             known(entry.p95_latency_ms, duration),
         ]);
     }
-    let mut caption = "By verdict, then cost, then latency. Cost is the list price of 1,000 answers, \
+    let mut caption = "By verdict, then cost, then latency. A candidate that a gate holds comes after those that \
+                       may be released, and those that do harm go by how much. Cost is the list price of 1,000 answers, \
                        with no judge and no discount for a cache or a batch; its ratio is to the \
                        control's on the same events. Latency is the time that the model's calls took \
                        when they were made, without tools or failed attempts, and is unknown for a batch."

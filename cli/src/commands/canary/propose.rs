@@ -55,7 +55,12 @@ fn describe(proposal: &Proposal) -> String {
     };
     let mut lines = vec![
         format!("Wrote {file}, for {arm}, whose verdict is `{verdict}`."),
-        format!("It tries {candidate} in place of {incumbent}{prompt}."),
+        match proposal.split.or(proposal.shadow) {
+            Some(_) => format!("It tries {candidate} in place of {incumbent}{prompt}."),
+            None => {
+                format!("It only records {incumbent}, until you turn on its [split] or [shadow].")
+            }
+        },
     ];
     let shares = [
         (proposal.split, "serves", "conversations"),

@@ -131,3 +131,43 @@ fn an_unsettled_variant_meets_no_user() {
     let file = written(&project);
     assert!(file.get("split").is_none() && file.get("shadow").is_some());
 }
+
+#[test]
+fn a_variant_that_harms_a_slice_meets_no_user() {
+    // The new model breaks the answers of one team, and mends as many of the other's.
+    let mock = Mock::new(|call| {
+        let is_wrong = match call.model() {
+            "new" => call.question().contains("B-1"),
+            "old" => call.question().contains("B-2"),
+            _ => false,
+        };
+        match is_wrong {
+            true => Response::text("It costs $7."),
+            false => faithful(call),
+        }
+    });
+    let mut events = sales(99);
+    for (event, n) in events.iter_mut().zip(1..) {
+        event["labels"] = json!({"team": if n == 1 || n / 10 == 1 { "a" } else { "b" }});
+    }
+    let project = Project::new(
+        &mock,
+        &events,
+        &format!("{MARGIN}slices = ['team']\n{JUDGE}{SWAP}"),
+    );
+    project.write("rubric.txt", "Prices matter most.");
+    project.reenact("run test.toml --out run").exits(0);
+    let proposal = propose(&project, "--json")
+        .exits(0)
+        .says("In some slices")
+        .json();
+    assert_eq!(proposal["verdict"], "equivalent");
+    assert!(written(&project).get("split").is_none());
+}
+
+#[test]
+fn a_file_that_tries_nothing_says_so() {
+    let settings = "models.free.provider = 'mock'\nvariants = [{ name = 'swap', model = 'free' }]";
+    let (project, _) = after_run(&Mock::new(faithful), 3, settings);
+    propose(&project, "").exits(0).prints("It only records old");
+}

@@ -145,6 +145,8 @@ fn the_logged_cost_is_unknown_if_its_tokens_count_only_the_last_call() {
         let project = Project::new(&mock, &events, &[LOGGED, SWAP, gate].concat());
         let summary = project.run().exits(exit).summary();
         assert_eq!(summary["gates"][0]["status"], status);
+        let message = summary["gates"][0]["message"].to_string();
+        assert_eq!(message.contains("`max_usd`"), status == "undecided");
         let run = project.last_run().display().to_string();
         project.reenact(&format!("audit {run}")).exits(0);
     }

@@ -51,6 +51,18 @@ fn a_log_of_one_model_gets_an_experiment_that_runs_with_no_key() {
 }
 
 #[test]
+fn the_experiment_is_not_buried_under_a_comparison_that_was_not_asked_for() {
+    let output = logged_on("heron-1", 3)
+        .reenact(&format!("{PROPOSE} --candidate heron-2"))
+        .exits(0);
+    assert!(
+        output.stdout.starts_with("The experiment"),
+        "{}",
+        output.stdout
+    );
+}
+
+#[test]
 fn each_mistake_names_the_way_on() {
     let project = logged_on("heron-1", 3);
     let refuses = |command: &str, words| drop(project.reenact(command).exits(2).says(words));

@@ -56,6 +56,57 @@ fn candidates_go_by_verdict_and_then_cost_in_every_format() {
 }
 
 #[test]
+fn a_low_price_does_not_make_up_for_more_harm() {
+    let mock = Mock::new(|call| match call.model() {
+        "dear" if call.question().contains("B-1") => Response::text("It is $7 a drum."),
+        _ => with_a_poor_model(call),
+    });
+    let project = Project::new(&mock, &sales(40), CANDIDATES);
+    let summary = project.run().exits(0).summary();
+    let ranking = &summary["ranking"];
+    assert_eq!(column(ranking, "verdict")[2..4], ["worse", "worse"]);
+    assert_eq!(column(ranking, "arm")[2..4], ["dear", "poor"]);
+}
+
+#[test]
+fn a_candidate_that_a_gate_holds_is_not_the_first_choice() {
+    let mock = Mock::new(|call| match call.model() {
+        "cheap" if call.question().contains("B-30") => Response::text("Darn."),
+        _ => faithful(call),
+    });
+    let settings = "margin = 0.4
+        models.cheap = { provider = 'mock', price = { input = 0.1, output = 0.2 } }
+        variants = [{ name = 'cheap', model = 'cheap' }, { name = 'new', model = 'new' }]
+        gates = [{ rule = 'forbidden', pattern = 'Darn' }]";
+    let project = Project::new(&mock, &sales(30), settings);
+    let summary = project.run().exits(5).summary();
+    assert_eq!(
+        column(&summary["ranking"], "verdict")[..2],
+        ["same", "same"]
+    );
+    assert_eq!(column(&summary["ranking"], "arm")[..2], ["new", "cheap"]);
+    let command = format!(
+        "canary propose {} -o c.toml --json",
+        project.last_run().display()
+    );
+    assert_eq!(project.reenact(&command).exits(0).json()["arm"], "new");
+}
+
+#[test]
+fn a_ratio_needs_enough_events_that_both_arms_answered() {
+    let mock = Mock::new(
+        |call| match call.model() == "old" && call.question().contains("B-2") {
+            true => Response::error(400, "invalid_request_error", "No."),
+            false => faithful(call),
+        },
+    );
+    let gates = "checks.missing_fail = 0.9\ngates = [{ rule = 'cost', max_ratio = 9 }, { rule = 'cost', max_usd = 9 }]";
+    let project = Project::new(&mock, &sales(6), &[SWAP, gates].concat());
+    let summary = project.run().summary();
+    assert_eq!(column(&summary["gates"], "status"), ["undecided", "passed"]);
+}
+
+#[test]
 fn a_prompt_cache_does_not_lower_the_cost() {
     let mock = Mock::new(|call| {
         let cached = if call.model() == "new" { 900 } else { 0 };
