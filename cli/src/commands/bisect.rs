@@ -10,7 +10,7 @@ pub struct Args {
     /// A variant that changes the system prompt
     #[arg(long, value_name = "NAME")]
     variant: String,
-    /// The most replays to make, the control's included
+    /// The most replays in a round, the control's included. A second round is run only if some harm is unexplained
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u16).range(100..=20_000))]
     replays: u16,
     #[command(flatten)]

@@ -96,12 +96,4 @@ impl Finding {
             Self::Repair(found) => found.describe(variant, document),
         }
     }
-
-    /// The TOML to paste, if there is any.
-    pub(crate) fn toml(&self) -> Option<&str> {
-        match self {
-            Self::Bisect(_) => None,
-            Self::Repair(found) => found.toml.as_deref(),
-        }
-    }
 }

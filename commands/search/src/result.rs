@@ -137,14 +137,33 @@ impl Report {
         ));
         // Paths and TOML are copied from the terminal, so they must not be wrapped.
         let mut text = format!("{}\n", document_terminal(&document, width).trim_end());
-        if let Some(run) = &self.run {
-            let path = run
-                .display()
-                .to_string()
-                .replace(char::is_control, "\u{fffd}");
-            text += &format!("\nThe run that tested it is in {path}\n");
+        let Some(run) = &self.run else { return text };
+        let run = run
+            .display()
+            .to_string()
+            .replace(char::is_control, "\u{fffd}");
+        text += &format!("\nThe run that tested it is in {run}\n");
+        if let Finding::Repair(found) = &outcome.finding {
+            text.extend(found.toml.iter().map(|toml| format!("\n{toml}")));
+            if let Some(arm) = found.arm.as_ref().filter(|_| found.suits_a_canary) {
+                // It is a comment, so that it does no harm if it is pasted with the table.
+                text += &format!(
+                    "\n# Next, try it on live traffic: reenact canary propose {} {} -o canary.toml\n",
+                    shell_word(&run),
+                    shell_word(&format!("--arm={arm}"))
+                );
+            }
         }
-        text.extend(outcome.finding.toml().map(|toml| format!("\n{toml}")));
         text
+    }
+}
+
+fn shell_word(text: &str) -> String {
+    match text
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter))
+    {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -105,11 +105,10 @@ impl Stages for Running<'_> {
             &scratch.path().join(reenact_plan::EVENTS),
         )?;
         let fresh = stage.fresh().map_or(Fresh::No, Fresh::Named);
-        if !stage.confirms {
-            // The arms of such a stage are small on purpose, and get no verdict that matters.
-            (self.silenced.lock().unwrap_or_else(PoisonError::into_inner))
-                .extend(plan.warnings(false));
-        }
+        // A stage's arms are small on purpose, so only the experiment's own warnings are shown.
+        let (own, mut warnings) = (self.whole.warnings(false), plan.warnings(false));
+        warnings.retain(|warning| !own.contains(warning));
+        (self.silenced.lock().unwrap_or_else(PoisonError::into_inner)).extend(warnings);
         let summary = match inspect(&out, &plan.hash(&fresh), None)? {
             FolderState::Finished(summary) => *summary,
             _ => {

@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use reenact_analysis::{Summary, Tally};
+use reenact_analysis::{Arm, Summary, Tally};
 use reenact_plan::Error;
-use reenact_records::{Basis, CONTROL, InstrumentSpec, Measures, Source, Verdict};
+use reenact_records::{Basis, CONTROL, ChangeKind, InstrumentSpec, Measures, Source, Verdict};
 use reenact_runfolder::StoredRun;
 use reenact_stats::Sample;
 use serde::Serialize;
+
+use crate::paired::Difference;
+use crate::subject::Case;
 
 /// The instrument that a search goes by.
 #[derive(Clone, Debug, Serialize)]
@@ -20,14 +23,25 @@ pub struct Measure {
 impl Measure {
     pub fn sentence(&self) -> String {
         let name = &self.instrument;
-        match self.basis {
-            Basis::Correctness => {
-                format!("Effects are on `{name}`, with 95% intervals. A loss is negative.")
+        let caveat = match self.basis {
+            Basis::Correctness => "",
+            _ => {
+                " It shows how like the logged answers these are, and not whether they are right. \
+                  To know that, add a judge or `expected` answers."
             }
-            _ => format!(
-                "Effects are on `{name}`, with 95% intervals. It shows how like the logged answers these are, and not \
-                 whether they are right. To know that, add a judge or `expected` answers."
-            ),
+        };
+        format!(
+            "Effects are measured by `{name}`, from -1 (worse) to +1 (better), with 95% intervals.{caveat}"
+        )
+    }
+
+    fn of(spec: &InstrumentSpec) -> Self {
+        Self {
+            instrument: spec.name.clone(),
+            basis: match spec.measures {
+                Measures::Likeness => Basis::Likeness,
+                _ => Basis::Correctness,
+            },
         }
     }
 }
@@ -92,12 +106,59 @@ impl Scores {
         by_arm.get(arm)?.get(event).copied()
     }
 
+    /// The first arm's gain over the second, on each event that both have a score for.
+    pub fn gains<'a>(
+        &'a self,
+        measure: &'a Measure,
+        [ours, theirs]: [&'a str; 2],
+        cases: &'a [Case],
+    ) -> impl Iterator<Item = (&'a Case, f64)> {
+        cases.iter().filter_map(move |case| {
+            let gain = |arm| self.gain(measure, arm, &case.id);
+            Some((case, gain(ours)? - gain(theirs)?))
+        })
+    }
+
+    pub fn difference(
+        &self,
+        measure: &Measure,
+        arms: [&str; 2],
+        cases: &[Case],
+    ) -> Option<Difference> {
+        Difference::of(
+            self.gains(measure, arms, cases)
+                .map(|(case, gain)| (case.unit, gain)),
+        )
+    }
+
+    fn arm(&self, name: &str) -> Option<&Arm> {
+        self.summary.arms.iter().find(|arm| arm.name == name)
+    }
+
     pub fn verdict(&self, arm: &str) -> Option<Verdict> {
-        self.summary
-            .arms
-            .iter()
-            .find(|own| own.name == arm)?
-            .verdict
+        self.arm(arm)?.verdict
+    }
+
+    /// The instruments that speak of an arm's quality. Likeness does only if its verdict rests on that.
+    pub fn measures(&self, arm: &str) -> impl Iterator<Item = Measure> {
+        let basis = self.arm(arm).and_then(|arm| arm.basis);
+        (self.summary.instruments.iter().map(Measure::of)).filter(move |measure| {
+            measure.basis == Basis::Correctness || basis == Some(Basis::Likeness)
+        })
+    }
+
+    /// Whether the arm shows no harm, has only changes that live calls can take, and has an incumbent that answers.
+    pub fn suits_a_canary(&self, arm: &str) -> bool {
+        !self.summary.has_logged_baseline()
+            && self.summary.stand_ins.is_empty()
+            && self.arm(arm).is_some_and(|arm| {
+                arm.verdict
+                    .is_some_and(|verdict| !verdict.shows_harm() && verdict != Verdict::Withheld)
+                    && arm
+                        .changes
+                        .iter()
+                        .all(|kind| ChangeKind::LIVE.contains(kind))
+            })
     }
 
     /// The instrument on which the arms lost most clearly to `baseline`. As in a verdict, likeness
@@ -111,13 +172,7 @@ impl Scores {
                 .filter(|arm| arm.name != baseline)
         };
         let scored = self.summary.instruments.iter().filter_map(|spec| {
-            let measure = Measure {
-                instrument: spec.name.clone(),
-                basis: match spec.measures {
-                    Measures::Likeness => Basis::Likeness,
-                    _ => Basis::Correctness,
-                },
-            };
+            let measure = Measure::of(spec);
             let by_arm = self.gains.get(&spec.name)?;
             let events = variants().filter_map(|arm| by_arm.get(&arm.name)).flatten();
             let mut gains = Vec::from_iter(

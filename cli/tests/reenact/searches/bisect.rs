@@ -105,3 +105,19 @@ fn a_single_edit_is_confirmed() {
         assert_eq!(named(&found), [(1, None)]);
     }
 }
+
+#[test]
+fn a_second_round_is_run_while_harm_is_unexplained() {
+    // Screening gives each replay one of the two edits, so only the first round's test shows the pair.
+    let mock = harmed_by(&[&[1, 2]]);
+    let variant =
+        "variants = [{ name = 'edited', system = { append = 'Rule 1 is new. Rule 2 is new.' } }]";
+    let project = Project::new(&mock, &events(40, "Help."), variant);
+    let found = project
+        .reenact(&format!("{BISECT} --replays 300 --out out --json"))
+        .exits(0)
+        .json();
+    assert_eq!(named(&found), [(1, Some(2)), (2, Some(1))]);
+    assert_eq!(found["run"], "out/confirm-2");
+    project.reenact("audit out").exits(0);
+}

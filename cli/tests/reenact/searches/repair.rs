@@ -299,3 +299,60 @@ fn mistakes_are_refused_before_any_call() {
     project.reenact(REPAIR).exits(2).says("sample more events");
     assert_eq!(mock.count(), 0);
 }
+
+#[test]
+fn an_instruction_that_trades_one_harm_for_another_is_no_repair() {
+    const DECLINE: &str = "Decline if in doubt.";
+    for (instructions, repair) in [
+        (json!([DECLINE]), Value::Null),
+        (json!([DECLINE, FIX]), json!({"append": FIX})),
+    ] {
+        let usual = world(move |_| json!({"instructions": instructions}));
+        let mock = Mock::new(move |call| match call.system().contains(DECLINE) {
+            true => Response::text("I don't know."),
+            false => usual(call),
+        });
+        let project = Project::new(&mock, &events(100, PROMPT), &settings("model = 'new'"));
+        let found = project.reenact(&format!("{REPAIR} --json")).exits(0).json();
+        assert_eq!(found["repair"], repair);
+    }
+}
+
+#[test]
+fn valid_json_with_other_values_is_no_repair() {
+    let order = |item: usize| json!({"item": item, "price": 7 * item}).to_string();
+    let mock = Mock::new(move |call| match call.model() {
+        "writer" => Response::text(r#"{"instructions": ["Reply in JSON."]}"#),
+        _ if call.system().contains("JSON") => Response::text(&order(0)),
+        "new" if item(call) % 2 == 1 => Response::text("Sure thing"),
+        _ => Response::text(&order(item(call))),
+    });
+    let mut log = events(80, PROMPT);
+    for (event, item) in log.iter_mut().zip(1..) {
+        event["messages"][2]["content"] = order(item).into();
+        event.as_object_mut().unwrap().remove("expected");
+    }
+    let project = Project::new(&mock, &log, &settings("model = 'new'"));
+    project.reenact(REPAIR).exits(0).prints("Nothing worked");
+}
+
+#[test]
+fn a_judge_can_confirm_a_repair_and_the_next_command_works() {
+    let settings = "name = 'test'\nevents = 'events.jsonl'\nsample = [{ name = 'some', n = 130 }]\n\
+        providers.sim = { api = 'anthropic', simulator = {} }\n\
+        models = { heron-1.provider = 'sim', heron-3.provider = 'sim', lantern-1.provider = 'sim' }\n\
+        judges = [{ model = 'lantern-1' }]\nvariants = [{ name = 'swap', model = 'heron-3' }]";
+    let log = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../experiments/data/one-model.jsonl.gz"
+    );
+    let project = Project::empty();
+    project.write("test.toml", settings.replace("events.jsonl", log));
+    let next = "canary propose out/sealed --arm=swap-repaired -o canary.toml";
+    project
+        .reenact("repair test.toml --variant swap --writer lantern-1 --out out")
+        .exits(0)
+        .prints("The repair is confirmed")
+        .prints(next);
+    project.reenact(next).exits(0);
+}

@@ -24,8 +24,13 @@ pub struct Cause {
 
 pub struct Conclusion {
     pub causes: Vec<Cause>,
-    /// The effect of all the edits but the suspects, if there are any.
-    pub others: Option<Difference>,
+    /// The effect of all the edits, less what the causes do by themselves.
+    pub unexplained: Option<Difference>,
+}
+
+/// Whether the causes leave so clear a loss that the search should go on.
+pub fn is_harm_left(unexplained: Option<Difference>) -> bool {
+    unexplained.is_some_and(|rest| rest.is_loss(ALPHA / 2.0))
 }
 
 impl Confirmation {
@@ -41,8 +46,8 @@ impl Confirmation {
         let others = Vec::from_iter((0..edits).filter(|edit| !singles.contains(edit)));
         let mut arms =
             BTreeSet::from_iter(singles.iter().map(|&edit| vec![edit]).chain(pairs.clone()));
-        arms.extend((singles.len() == 1).then(|| all.clone()));
-        arms.extend((!others.is_empty()).then(|| others.clone()));
+        arms.insert(all.clone());
+        arms.extend((singles.len() == 1 && !others.is_empty()).then(|| others.clone()));
         Self {
             arms: Vec::from_iter(arms),
             singles,
@@ -101,7 +106,17 @@ impl Confirmation {
             }));
         }
         causes.sort_by(|a, b| a.difference.effect.total_cmp(&b.difference.effect));
-        let others = averaged(&[[&self.others, &[]]]).filter(|_| !self.others.is_empty());
-        Conclusion { causes, others }
+        // A pair's effect includes that of each of its edits.
+        let is_in_a_pair = |edits: &[usize]| matches!(edits, [edit] if causes.iter().any(|other| other.edits.len() > 1 && other.edits.contains(edit)));
+        let unexplained = Difference::of(units.iter().enumerate().filter_map(|(event, &unit)| {
+            let effect = |edits: &[usize]| Some(score(edits, event)? - score(&[], event)?);
+            let apart = causes.iter().filter(|cause| !is_in_a_pair(&cause.edits));
+            let explained: Option<f64> = apart.map(|cause| effect(&cause.edits)).sum();
+            Some((unit, effect(&self.all)? - explained?))
+        }));
+        Conclusion {
+            causes,
+            unexplained,
+        }
     }
 }

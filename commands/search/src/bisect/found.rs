@@ -3,6 +3,7 @@
 use reenact_document::{Document, counted};
 use serde::Serialize;
 
+use super::confirm::is_harm_left;
 use super::edits::Edit;
 use crate::paired::Difference;
 use crate::scores::Measure;
@@ -12,10 +13,8 @@ pub struct Bisected {
     pub edits: usize,
     /// A pair has an entry for each of its edits, and both give the pair's effect.
     pub causes: Vec<NamedCause>,
-    /// How many edits were tested on fresh draws.
-    pub suspects: usize,
-    /// The effect of all the other edits together.
-    pub others: Option<Difference>,
+    /// The effect of all the edits, less what the causes do by themselves.
+    pub unexplained: Option<Difference>,
     pub measure: Option<Measure>,
     /// The events that were left out for having another system prompt than the commonest.
     pub other_prompts: usize,
@@ -58,24 +57,23 @@ impl Bisected {
     pub(crate) fn describe(&self, variant: &str, document: &mut Document) {
         let edits = counted(self.edits as u64, "edit");
         if self.causes.is_empty() {
-            document.paragraph(format!("No cause was confirmed among the {edits} of {variant}. A small effect takes more --replays to show."));
+            document.paragraph(format!(
+                "No cause was confirmed among the {edits} of {variant}."
+            ));
         } else {
             document.paragraph(format!(
                 "Among the {edits} of {variant}, fresh draws confirm this harm:"
             ));
             document.list(self.causes.iter().map(NamedCause::sentence).collect());
         }
-        if let Some(others) = self.others {
-            let advice = match others.is_loss(reenact_stats::ALPHA / 2.0) {
-                true => " They do harm, so undo any edit named above and bisect again.",
-                false => "",
-            };
-            let rest = counted((self.edits - self.suspects) as u64, "edit");
-            document.paragraph(format!(
-                "The joint effect of the {rest} that were not suspected is {}.{advice}",
-                others.phrase()
-            ));
-        }
+        let rest = self.unexplained.map(|rest| rest.phrase());
+        document.paragraph(match (rest, self.causes.is_empty(), is_harm_left(self.unexplained)) {
+            (None, ..) => "No answer with all the edits could be scored, so their joint effect is unknown.".into(),
+            (Some(rest), true, true) => format!("Yet together they do harm: {rest}. It may be spread over many edits; raise --replays to look further."),
+            (Some(rest), true, false) => format!("Their joint effect is {rest}. A small one takes more --replays to show."),
+            (Some(rest), false, true) => format!("The other edits add more harm: {rest}. Undo what is named above, and bisect again."),
+            (Some(rest), false, false) => format!("The other edits are not shown to add harm: {rest}."),
+        });
         if self.keeps_other_changes {
             document.paragraph("The variant's other changes were made on both sides of each comparison, so their own harm is not counted here.");
         }

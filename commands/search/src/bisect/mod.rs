@@ -16,11 +16,12 @@ use reenact_stats::min_conversations_for_difference;
 use reenact_variants::SystemChange;
 use serde_json::{Value, json};
 
-use self::confirm::Confirmation;
+use self::confirm::{Confirmation, is_harm_left};
 use self::edits::Edits;
 pub(crate) use self::found::Bisected;
 use self::found::NamedCause;
 use self::screen::{Mixture, Replay, mixtures, suspects};
+use crate::scores::{Measure, Scores};
 use crate::stage::{Stage, Stages, Stop};
 use crate::subject::{Case, Subject, Table, conversations, system_prompt};
 
@@ -28,7 +29,11 @@ const MOST_EDITS: usize = 1000;
 /// The arm with none of the edits, where the variant's other changes keep that from being the control.
 const UNEDITED: &str = "unedited";
 
-/// The replays that go to screening. The rest confirm.
+/// The stages of each round. A round after the first is run only if some harm is unexplained.
+/// Each names a harmless edit at most 2.5% of the time.
+pub const ROUNDS: [[&str; 2]; 2] = [["screen", "confirm"], ["screen-2", "confirm-2"]];
+
+/// The replays of a round that go to screening. The rest confirm.
 pub fn screening_share(replays: usize) -> usize {
     replays * 45 / 100
 }
@@ -40,7 +45,6 @@ pub(crate) struct Bisect<'a> {
     change: &'a SystemChange,
     replays: usize,
     has_other_changes: bool,
-    mixtures: Vec<Mixture>,
 }
 
 impl<'a> Bisect<'a> {
@@ -97,15 +101,6 @@ impl<'a> Bisect<'a> {
             .variant("", None)
             .keys()
             .any(|key| !["name", "ablation"].contains(&key.as_str()));
-        let baselines = 1 + usize::from(has_other_changes);
-        let mut mixtures = mixtures(
-            subject.plan.trials.seed,
-            count,
-            cases.len(),
-            screening_share(replays),
-            baselines,
-        );
-        mixtures.retain(|mixture| !mixture.edits.is_empty());
         Ok(Self {
             subject,
             cases,
@@ -113,13 +108,31 @@ impl<'a> Bisect<'a> {
             change,
             replays,
             has_other_changes,
-            mixtures,
         })
     }
 
     pub fn foresee(&self) -> Vec<Stage> {
-        let confirming = self.confirming(&Confirmation::new(self.edits.count(), &[vec![0]]));
-        vec![self.screening(), confirming]
+        let confirmation = Confirmation::new(self.edits.count(), &[vec![0]]);
+        let rounds = (0..ROUNDS.len())
+            .map(|round| [self.screening(round), self.confirming(round, &confirmation)]);
+        rounds.flatten().collect()
+    }
+
+    /// The arms that have no edit.
+    fn baselines(&self) -> usize {
+        1 + usize::from(self.has_other_changes)
+    }
+
+    fn mixtures(&self, round: usize) -> Vec<Mixture> {
+        let mut mixtures = mixtures(
+            self.subject.plan.trials.seed.wrapping_add(round as u64),
+            self.edits.count(),
+            self.cases.len(),
+            screening_share(self.replays),
+            self.baselines(),
+        );
+        mixtures.retain(|mixture| !mixture.edits.is_empty());
+        mixtures
     }
 
     /// The name of the arm that confirms with these edits.
@@ -156,49 +169,49 @@ impl<'a> Bisect<'a> {
         unedited.into_iter().chain(variants).collect()
     }
 
-    fn screened_events(&self) -> usize {
-        let events = self.mixtures.iter().flat_map(|mixture| &mixture.events);
-        events.max().map_or(0, |last| last + 1)
+    fn screened(&self, round: usize) -> &[Case] {
+        let events = self
+            .mixtures(round)
+            .into_iter()
+            .flat_map(|mixture| mixture.events);
+        &self.cases[..events.max().map_or(0, |last| last + 1)]
     }
 
-    fn screening(&self) -> Stage {
-        let variants = self.mixtures.iter().enumerate().map(|(at, mixture)| {
-            let ids = mixture
-                .events
-                .iter()
-                .map(|&event| self.cases[event].id.as_str());
-            let mut table = self.variant(&mixture_name(at), &mixture.edits);
-            table.insert("where".into(), json!({"id": Value::from_iter(ids)}));
-            table
-        });
+    fn screening(&self, round: usize) -> Stage {
+        let variants = self
+            .mixtures(round)
+            .into_iter()
+            .enumerate()
+            .map(|(at, mixture)| {
+                let ids = mixture
+                    .events
+                    .iter()
+                    .map(|&event| self.cases[event].id.as_str());
+                let mut table = self.variant(&mixture_name(at), &mixture.edits);
+                table.insert("where".into(), json!({"id": Value::from_iter(ids)}));
+                table
+            });
         Stage {
-            name: "screen",
-            cases: self.cases[..self.screened_events()].to_vec(),
+            name: ROUNDS[round][0],
+            cases: self.screened(round).to_vec(),
             variants: self.with_baseline(variants),
             repeats: Some(1),
             confirms: false,
         }
     }
 
-    fn confirming(&self, confirmation: &Confirmation) -> Stage {
+    fn confirming(&self, round: usize, confirmation: &Confirmation) -> Stage {
         let left = self.replays - screening_share(self.replays);
-        let (events, repeats) = confirmation.size(
-            self.cases.len(),
-            left,
-            1 + usize::from(self.has_other_changes),
-        );
+        let (events, repeats) = confirmation.size(self.cases.len(), left, self.baselines());
         // Conversations that chose the suspects are used only when there are no others.
-        let screened: HashSet<_> = self.cases[..self.screened_events()]
-            .iter()
-            .map(|case| case.unit)
-            .collect();
+        let screened: HashSet<_> = self.screened(round).iter().map(|case| case.unit).collect();
         let mut cases = self.cases.clone();
         cases.sort_by_key(|case| screened.contains(&case.unit));
         cases.truncate(events);
         let variants =
             (confirmation.arms.iter()).map(|edits| self.variant(&self.name(edits), edits));
         Stage {
-            name: "confirm",
+            name: ROUNDS[round][1],
             cases,
             variants: self.with_baseline(variants),
             repeats: u32::try_from(repeats).ok(),
@@ -210,29 +223,73 @@ impl<'a> Bisect<'a> {
         found.edits = self.edits.count();
         found.other_prompts = self.subject.cases.len() - self.cases.len();
         found.keeps_other_changes = self.has_other_changes;
-        let baseline = self.name(&[]);
-        let scores = &stages.run(&self.screening()).await?;
-        // The instrument is chosen before the fresh draws, so that the choice cannot favour a cause.
-        let measure = scores.clearest_loss(&baseline).ok_or_else(Stop::unscored)?;
         let mut replays = Vec::new();
-        for (at, Mixture { edits, events }) in self.mixtures.iter().enumerate() {
-            replays.extend(events.iter().filter_map(|&event| {
-                let gain = |arm: &str| scores.gain(&measure, arm, &self.cases[event].id);
+        for round in 0..ROUNDS.len() {
+            self.search_round(round, stages, &mut replays, found)
+                .await?;
+            if !is_harm_left(found.unexplained) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a stage's scores to those that choose suspects. `arms` has the name and the edits of each.
+    /// The stage's events count as new ones, since it may have drawn their baseline again.
+    fn gather(
+        &self,
+        (stage, scores): (&Stage, &Scores),
+        measure: &Measure,
+        arms: impl Iterator<Item = (String, Vec<usize>)>,
+        replays: &mut Vec<Replay>,
+    ) {
+        let first = replays
+            .iter()
+            .map(|replay| replay.event + 1)
+            .max()
+            .unwrap_or(0);
+        let baseline = self.name(&[]);
+        for (arm, edits) in arms {
+            replays.extend(stage.cases.iter().zip(first..).filter_map(|(case, event)| {
+                let gain = |arm: &str| scores.gain(measure, arm, &case.id);
+                let gain = gain(&arm)? - gain(&baseline)?;
                 Some(Replay {
                     event,
-                    edits,
-                    gain: gain(&mixture_name(at))? - gain(&baseline)?,
+                    edits: edits.clone(),
+                    gain,
                 })
             }));
         }
-        let suspected = suspects(found.edits, &replays);
-        let confirmation = Confirmation::new(found.edits, &suspected);
-        let stage = self.confirming(&confirmation);
+    }
+
+    /// Picks suspects from all the replays so far, and tests them. Its causes replace any earlier ones.
+    async fn search_round(
+        &self,
+        round: usize,
+        stages: &mut impl Stages,
+        replays: &mut Vec<Replay>,
+        found: &mut Bisected,
+    ) -> Result<(), Stop> {
+        let stage = self.screening(round);
         let scores = stages.run(&stage).await?;
+        // The instrument is chosen before any fresh draw, so that the choice cannot favour a cause.
+        let measure = (found.measure.clone())
+            .or_else(|| scores.clearest_loss(&self.name(&[])))
+            .ok_or_else(Stop::unscored)?;
+        let arms = self.mixtures(round).into_iter().enumerate();
+        let arms = arms.map(|(at, mixture)| (mixture_name(at), mixture.edits));
+        self.gather((&stage, &scores), &measure, arms, replays);
+
+        let confirmation = Confirmation::new(found.edits, &suspects(found.edits, replays));
+        let stage = self.confirming(round, &confirmation);
+        let scores = stages.run(&stage).await?;
+        let arms = (confirmation.arms.iter()).map(|edits| (self.name(edits), edits.clone()));
+        self.gather((&stage, &scores), &measure, arms, replays);
         let units = Vec::from_iter(stage.cases.iter().map(|case| case.unit));
         let conclusion = confirmation.conclude(&units, |edits, event| {
             scores.gain(&measure, &self.name(edits), &stage.cases[event].id)
         });
+        found.causes.clear();
         for cause in &conclusion.causes {
             found.causes.extend(cause.edits.iter().map(|&edit| {
                 NamedCause {
@@ -247,8 +304,7 @@ impl<'a> Bisect<'a> {
                 }
             }));
         }
-        found.suspects = HashSet::<usize>::from_iter(suspected.concat()).len();
-        (found.others, found.measure) = (conclusion.others, Some(measure));
+        (found.unexplained, found.measure) = (conclusion.unexplained, Some(measure));
         Ok(())
     }
 }

@@ -59,9 +59,9 @@ pub fn mixtures(
 }
 
 /// One replay's score less that of its event with no edit.
-pub struct Replay<'a> {
+pub struct Replay {
     pub event: usize,
-    pub edits: &'a [usize],
+    pub edits: Vec<usize>,
     pub gain: f64,
 }
 

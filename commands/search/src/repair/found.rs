@@ -14,7 +14,7 @@ use crate::scores::Measure;
 pub enum Ending {
     NotWorse,
     UnusableReply,
-    /// No candidate gained on the first half.
+    /// No candidate gained on the first half without doing harm of another kind.
     NoneHelped,
     /// The winner gives away the answers of so many sealed events that too few are left.
     QuotesAnswers,
@@ -37,6 +37,8 @@ pub struct Repaired {
     pub arm: Option<String>,
     /// The repaired variant against the unrepaired one, on the sealed half.
     pub gain: Option<Difference>,
+    /// An instrument on which the repaired variant lost to both the unrepaired one and the control.
+    pub loses_on: Option<String>,
     pub measure: Option<Measure>,
     /// The unrepaired variant's, on the last half that it was run on.
     pub unrepaired_verdict: Option<Verdict>,
@@ -47,6 +49,9 @@ pub struct Repaired {
     pub writer_error: Option<String>,
     /// The confirmed variant's table.
     pub toml: Option<String>,
+    /// Whether `canary propose` is the next step.
+    #[serde(skip)]
+    pub suits_a_canary: bool,
 }
 
 impl Repaired {
@@ -79,10 +84,14 @@ impl Repaired {
                 self.writer_error.as_deref().unwrap_or_default()
             ),
             Ending::NoneHelped => format!(
-                "Nothing worked. Of {tried}, none did better than {variant} on the first half, so the sealed half was not used."
+                "Nothing worked. Of {tried}, none did better than {variant} on the first half without doing other harm, so the sealed half was not used."
             ),
             Ending::QuotesAnswers => format!(
                 "Nothing worked. The best of {tried} quotes answers, and too few sealed conversations are left to test it."
+            ),
+            Ending::NotConfirmed if self.loses_on.is_some() => format!(
+                "Nothing worked. On the sealed half, the best of {tried} did worse on `{}` than both {variant} and the control.",
+                self.loses_on.as_deref().unwrap_or_default()
             ),
             Ending::NotConfirmed => format!(
                 "Nothing worked. The best of {tried} was not shown to beat {variant} on the sealed half: {gain}."

@@ -1,9 +1,10 @@
 //! Has a model write instructions for a worse variant, and tests the best on a sealed half.
 //!
 //! `writer` asks for the candidates, `quoting` finds the answers that one gives away, `rules`
-//! chooses and confirms, and `found` holds the result.
+//! chooses and confirms, `found` holds the result, and `pasting` writes its table.
 
 mod found;
+mod pasting;
 mod quoting;
 pub mod rules;
 pub(crate) mod writer;
@@ -14,17 +15,17 @@ use reenact_document::counted;
 use reenact_inspect::explain::Losses;
 use reenact_plan::Error;
 use reenact_records::CONTROL;
-use reenact_stats::min_conversations_for_difference;
+use reenact_stats::{ALPHA, min_conversations_for_difference};
 use serde_json::{Value, json};
 
 use self::found::Ending;
 pub(crate) use self::found::Repaired;
+use self::pasting::toml_of;
 use self::quoting::given_away;
 use self::rules::{Gain, is_confirmed, is_sealed, rank};
-use crate::paired::Difference;
 use crate::scores::{Measure, Scores};
 use crate::stage::{Stage, Stages, Stop};
-use crate::subject::{Case, Subject, Table, conversations, system_prompt};
+use crate::subject::{Case, Subject, conversations, system_prompt};
 
 /// Every candidate is raced on this many events. If there are more, only the best go on to them.
 const RACE_EVENTS: usize = 60;
@@ -199,16 +200,15 @@ impl<'a> Repair<'a> {
         found.tried = candidates.len();
         for (name, cases) in [("race", self.race_cases()), ("final", &self.first)] {
             let scores = stages.run(&self.stage(name, cases, &candidates)).await?;
+            candidates.retain(|own| self.new_harm(&scores, &own.name, cases).is_none());
             let gains = Vec::from_iter(candidates.iter().map(|own| {
-                Vec::from_iter(
-                    gains(&scores, measure, [&own.name, self.name()], cases).map(|(case, gain)| {
-                        Gain {
-                            gain,
-                            is_seen: shown.contains(&case.question)
-                                || own.given_away.contains(&case.id),
-                        }
-                    }),
-                )
+                Vec::from_iter(scores.gains(measure, [&own.name, self.name()], cases).map(
+                    |(case, gain)| Gain {
+                        gain,
+                        is_seen: shown.contains(&case.question)
+                            || own.given_away.contains(&case.id),
+                    },
+                ))
             }));
             candidates = Vec::from_iter(
                 rank(&gains)
@@ -226,13 +226,25 @@ impl<'a> Repair<'a> {
         }
     }
 
+    /// An instrument on which the arm loses to both the unrepaired variant and the control. An
+    /// instruction to decline every question ends all wrong answers, but is no repair.
+    fn new_harm(&self, scores: &Scores, arm: &str, cases: &[Case]) -> Option<String> {
+        let harmed = scores.measures(arm).find(|measure| {
+            [self.name(), CONTROL].into_iter().all(|other| {
+                let difference = scores.difference(measure, [arm, other], cases);
+                difference.is_some_and(|own| own.is_loss(ALPHA / 2.0))
+            })
+        });
+        harmed.map(|measure| measure.instrument)
+    }
+
     /// The writer's message and the questions that it shows, unless the variant was not worse.
     fn message(
         &self,
         scores: &Scores,
         measure: &Measure,
     ) -> Result<Option<(Value, HashSet<u64>)>, Error> {
-        let loss = difference(scores, measure, [self.name(), CONTROL], &self.first);
+        let loss = scores.difference(measure, [self.name(), CONTROL], &self.first);
         let is_worse = scores.verdict(self.name()).is_some_and(|verdict| {
             verdict.shows_harm()
                 || !verdict.clears() && loss.is_some_and(|loss| loss.is_loss(CHANCE_TO_BEGIN))
@@ -305,8 +317,10 @@ impl<'a> Repair<'a> {
             .await?;
         let scores = stages.run(&self.sealed_stage(&cases, winner)).await?;
         let (arm, system) = (self.repaired_name(), self.system_with(&winner.instruction));
-        found.gain = difference(&scores, measure, [&arm, self.name()], &cases);
-        found.confirmed = is_confirmed(found.gain.as_ref(), number);
+        found.gain = scores.difference(measure, [&arm, self.name()], &cases);
+        found.loses_on = self.new_harm(&scores, &arm, &cases);
+        found.confirmed = is_confirmed(found.gain.as_ref(), number) && found.loses_on.is_none();
+        found.suits_a_canary = found.confirmed && scores.suits_a_canary(&arm);
         (found.verdict, found.unrepaired_verdict) =
             (scores.verdict(&arm), scores.verdict(self.name()));
         let mut table = self.subject.table.clone();
@@ -319,68 +333,5 @@ impl<'a> Repair<'a> {
         } else {
             Ending::NotConfirmed
         })
-    }
-}
-
-/// The first arm's gain over the second, on each event that both have a score for.
-fn gains<'a>(
-    scores: &'a Scores,
-    measure: &'a Measure,
-    [ours, theirs]: [&'a str; 2],
-    cases: &'a [Case],
-) -> impl Iterator<Item = (&'a Case, f64)> {
-    cases.iter().filter_map(move |case| {
-        Some((
-            case,
-            scores.gain(measure, ours, &case.id)? - scores.gain(measure, theirs, &case.id)?,
-        ))
-    })
-}
-
-fn difference(
-    scores: &Scores,
-    measure: &Measure,
-    arms: [&str; 2],
-    cases: &[Case],
-) -> Option<Difference> {
-    Difference::of(gains(scores, measure, arms, cases).map(|(case, gain)| (case.unit, gain)))
-}
-
-/// A variant's table with one setting on each line, so that it can be pasted anywhere among the tables.
-fn toml_of(table: &Table) -> String {
-    let lines = table
-        .iter()
-        .map(|(key, value)| format!("{key} = {}\n", inline(value)));
-    format!("[[variants]]\n{}", String::from_iter(lines))
-}
-
-/// A TOML value on one line. Whatever a terminal would obey or hide is escaped.
-fn inline(value: &Value) -> String {
-    match value {
-        Value::String(_) => {
-            String::from_iter(value.to_string().chars().map(
-                |letter| match letter.is_ascii_graphic() || letter.escape_debug().len() == 1 {
-                    true => letter.to_string(),
-                    false => format!("\\U{:08X}", u32::from(letter)),
-                },
-            ))
-        }
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inline)).join(", ")),
-        Value::Object(table) => {
-            let pairs = table.iter().map(|(key, value)| {
-                let is_bare = !key.is_empty()
-                    && key
-                        .chars()
-                        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-                let key = if is_bare {
-                    key.clone()
-                } else {
-                    inline(&key.as_str().into())
-                };
-                format!("{key} = {}", inline(value))
-            });
-            format!("{{ {} }}", Vec::from_iter(pairs).join(", "))
-        }
-        other => other.to_string(),
     }
 }
