@@ -338,7 +338,7 @@ fn valid_json_with_other_values_is_no_repair() {
 
 #[test]
 fn a_judge_can_confirm_a_repair_and_the_next_command_works() {
-    let settings = "name = 'test'\nevents = 'events.jsonl'\nsample = [{ name = 'some', n = 130 }]\n\
+    let settings = "name = 'test'\nevents = 'events.jsonl'\nsample = [{ n = 130 }]\n\
         providers.sim = { api = 'anthropic', simulator = {} }\n\
         models = { heron-1.provider = 'sim', heron-3.provider = 'sim', lantern-1.provider = 'sim' }\n\
         judges = [{ model = 'lantern-1' }]\nvariants = [{ name = 'swap', model = 'heron-3' }]";
