@@ -21,7 +21,7 @@ pub use latex::document_latex;
 pub use markdown::document_markdown;
 pub use phrase::{
     EFFECT, UNKNOWN, counted, dollars, duration, effect, gather, grouped, known, list, out_of,
-    p_value, percent, reasons, signed,
+    p_value, percent, reasons, shell_word, signed,
 };
 pub use terminal::document_terminal;
 pub use unseen::{harmless_json, inert, is_unseen};

@@ -124,3 +124,13 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 pub const UNKNOWN: &str = "-";
+
+/// The text as one word for a shell, since a printed command may hold a path or an id from a log.
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "/._-+:@,=".contains(c) || (cfg!(windows) && c == '\\');
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}

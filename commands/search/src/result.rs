@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use reenact_analysis::Calls;
-use reenact_document::{Document, Table, counted, document_terminal, dollars, known};
+use reenact_document::{Document, Table, counted, document_terminal, dollars, known, shell_word};
 use serde::Serialize;
 
 use crate::request::{Finding, Request};
@@ -155,15 +155,5 @@ impl Report {
             }
         }
         text
-    }
-}
-
-fn shell_word(text: &str) -> String {
-    match text
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter))
-    {
-        true => text.to_owned(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -1,5 +1,6 @@
 //! The command to run after an import.
 
+use reenact_document::shell_word;
 use std::path::Path;
 
 use super::options::Options;
@@ -36,7 +37,7 @@ pub(super) fn after_events(options: &Options, written: &Written) -> String {
 pub(super) fn with_rules(options: &Options, rules: &[String]) -> String {
     let rules: Vec<_> = rules
         .iter()
-        .map(|rule| format!("--map {}", quoted(rule)))
+        .map(|rule| format!("--map {}", shell_word(rule)))
         .collect();
     format!(
         "{} {}",
@@ -64,12 +65,19 @@ fn again(options: &Options, replaced: &[&str]) -> String {
     let rules = rules
         .iter()
         .filter(|rule| !replaced.contains(&&*rule.field));
-    words.extend(
-        rules.map(|rule| format!("--map {}", quoted(&format!("{}={}", rule.field, rule.path)))),
-    );
+    words.extend(rules.map(|rule| {
+        format!(
+            "--map {}",
+            shell_word(&format!("{}={}", rule.field, rule.path))
+        )
+    }));
     words.extend(system.iter().map(|file| format!("--system {}", path(file))));
     words.extend(tools.iter().map(|file| format!("--tools {}", path(file))));
-    words.extend(model.iter().map(|name| format!("--model {}", quoted(name))));
+    words.extend(
+        model
+            .iter()
+            .map(|name| format!("--model {}", shell_word(name))),
+    );
     words.extend(
         feedback
             .iter()
@@ -89,18 +97,7 @@ fn again(options: &Options, replaced: &[&str]) -> String {
 
 fn path(path: &Path) -> String {
     match path.display().to_string() {
-        path if path.starts_with('-') && path != "-" => quoted(&format!("./{path}")),
-        path => quoted(&path),
-    }
-}
-
-/// A word as a shell needs it.
-fn quoted(word: &str) -> String {
-    match word
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter))
-    {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+        path if path.starts_with('-') && path != "-" => shell_word(&format!("./{path}")),
+        path => shell_word(&path),
     }
 }

@@ -45,6 +45,13 @@ pub fn short_report(summary: &Summary, folder: &str) -> Document {
     if summary.standing() != Standing::Done {
         title = format!("{title}: {}", words::standing(summary));
     }
+    opening.extend(next::winner(summary).and_then(|arm| {
+        Some(format!(
+            "{} ranks first, with the verdict {}.",
+            arm.label(),
+            arm.verdict?
+        ))
+    }));
     opening.extend(lead);
     let draft = Draft {
         title,

@@ -1,6 +1,7 @@
 //! The command that best follows a result.
 
 use reenact_analysis::{Arm, Ending, Summary};
+use reenact_document::shell_word;
 use reenact_records::{Basis, ChangeKind, Verdict};
 
 use crate::words::harmed_slices;
@@ -59,7 +60,9 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
     let arms = || summary.variants().chain(summary.full_combination());
     let has = |verdict| arms().any(|arm| arm.verdict == Some(verdict));
     let mut open = arms().filter(|arm| arm.verdict == Some(Verdict::Inconclusive));
-    if has(Verdict::Worse) || has(Verdict::Mixed) || !harmed_slices(summary).is_empty() {
+    if let Some(arm) = winner(summary).filter(|arm| suits_a_canary(summary, arm)) {
+        canary_step(arm, run)
+    } else if has(Verdict::Worse) || has(Verdict::Mixed) || !harmed_slices(summary).is_empty() {
         (
             Need::Explaining,
             format!("`reenact explain {run}` shows which answers broke, and where"),
@@ -82,18 +85,35 @@ fn finished(summary: &Summary, run: &str) -> (Need, String) {
     } else if let Some(arm) = arms().find(|arm| suits_a_canary(summary, arm))
         && !has(Verdict::Inconclusive)
     {
-        let arm = match arm.name.starts_with('-') {
-            true => word(&format!("--arm={}", arm.name)),
-            false => format!("--arm {}", word(&arm.name)),
-        };
-        let command = format!("reenact canary propose {run} {arm} -o canary.toml");
-        let text =
-            format!("`{command}` writes a canary, since replay does not replace live traffic");
-        (Need::Nothing, text)
+        canary_step(arm, run)
     } else {
         let text = format!("`reenact report {run} --html report.html` writes a page to share");
         (Need::Nothing, text)
     }
+}
+
+fn canary_step(arm: &Arm, run: &str) -> (Need, String) {
+    let arm = match arm.name.starts_with('-') {
+        true => shell_word(&format!("--arm={}", arm.name)),
+        false => format!("--arm {}", shell_word(&arm.name)),
+    };
+    let command = format!("reenact canary propose {run} {arm} -o canary.toml");
+    let text = format!("`{command}` writes a canary, since replay does not replace live traffic");
+    (Need::Nothing, text)
+}
+
+/// The first of several ranked models, if nothing stands against moving to it.
+pub fn winner(summary: &Summary) -> Option<&Arm> {
+    let ranked = |place| {
+        summary
+            .ranking
+            .iter()
+            .find(|ranked| ranked.rank == Some(place))
+    };
+    let first = ranked(2).and(ranked(1)).filter(|first| !first.held)?;
+    let is_sound = summary.complete && summary.valid && harmed_slices(summary).is_empty();
+    let arm = summary.variants().find(|arm| arm.name == first.arm)?;
+    (is_sound && arm.verdict.is_some_and(Verdict::clears)).then_some(arm)
 }
 
 /// A canary needs a change that it can make, and an incumbent that still answers.
@@ -108,16 +128,7 @@ fn suits_a_canary(summary: &Summary, arm: &Arm) -> bool {
 /// The path as one word that a shell can be given.
 pub fn quoted(path: &str) -> String {
     match path.starts_with('-') {
-        true => word(&format!("./{path}")),
-        false => word(path),
-    }
-}
-
-fn word(text: &str) -> String {
-    let is_plain =
-        |c: char| c.is_alphanumeric() || "/._-+:@,".contains(c) || (cfg!(windows) && c == '\\');
-    match text.chars().all(is_plain) {
-        true => text.to_owned(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
+        true => shell_word(&format!("./{path}")),
+        false => shell_word(path),
     }
 }

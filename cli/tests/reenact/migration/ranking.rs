@@ -43,6 +43,8 @@ fn candidates_go_by_verdict_and_then_cost_in_every_format() {
         let output = project.reenact(&format!("report {run} {flags}")).exits(0);
         output.prints("Cost per 1,000");
     }
+    let short = project.reenact(&format!("report {run}")).exits(0);
+    short.prints("new ranks first").prints("canary propose");
     (project.reenact(&format!("report {run} --html page.html"))).exits(0);
     assert_has(&project.read("page.html"), "By verdict, then cost");
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use reenact_analysis::Finding;
 use reenact_document::{
-    Document, Table, counted, effect, gather, grouped, known, list, p_value, signed,
+    Document, Table, counted, effect, gather, grouped, known, list, p_value, shell_word, signed,
 };
 
 use super::paired::ALL_REUSED;
@@ -94,20 +94,11 @@ pub fn document(diff: &Diff) -> Document {
     let mover = movers(&mut document, &diff.scores, can_repeat);
     if let Some((score, event)) = mover.or(worst(&mut document, &diff.scores)) {
         document.paragraph("To see what an event was sent and what it answered:");
-        let (event, arm) = (shell_quoted(&event.event), shell_quoted(&score.arm));
-        let show = |folder| format!("reenact show {} {event} --arm {arm}", shell_quoted(folder));
+        let (event, arm) = (shell_word(&event.event), shell_word(&score.arm));
+        let show = |folder| format!("reenact show {} {event} --arm {arm}", shell_word(folder));
         document.list(vec![show(&before.folder), show(&after.folder)]);
     }
     document
-}
-
-/// Quotes text for a shell, since an id from a log may be pasted into one.
-pub fn shell_quoted(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@+=".contains(c);
-    match !text.is_empty() && text.chars().all(is_plain) {
-        true => text.to_owned(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
 }
 
 fn changes(document: &mut Document, diff: &Diff) {

@@ -16,7 +16,6 @@ mod scores;
 pub use changes::design_changes;
 pub use compare::compare;
 pub use layout::document;
-pub(crate) use layout::shell_quoted;
 pub use result::{Change, NoiseSource, ScoreChange};
 pub use runs::diff;
 pub use scores::{EventHashes, RunScores};

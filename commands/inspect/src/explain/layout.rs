@@ -2,7 +2,7 @@
 
 use reenact_document::{
     Document, EFFECT, Table, counted, document_terminal, effect, gather, grouped, inert, known,
-    out_of, p_value, signed,
+    out_of, p_value, shell_word, signed,
 };
 use reenact_records::{BASELINE, Basis, CHANGED};
 use reenact_runfolder::Shown;
@@ -12,7 +12,6 @@ use super::phrases::{Detail, phrase};
 use super::result::{
     ArmExplanation, BeforeAfter, BrokenAnswer, Cause, Explanation, Measure, ToolLoss,
 };
-use crate::diff::shell_quoted;
 
 impl Explanation {
     /// Every variant's groups, then the worst variant's answers, and last the command that shows one.
@@ -74,7 +73,7 @@ impl Explanation {
     }
 
     fn show_command(&self, arm: &str, answer: &BrokenAnswer) -> String {
-        let [run, event, arm] = [&self.run, &answer.event, arm].map(shell_quoted);
+        let [run, event, arm] = [&self.run, &answer.event, arm].map(shell_word);
         let repeat = match answer.repeat {
             0 => String::new(),
             repeat => format!(" --repeat {repeat}"),
