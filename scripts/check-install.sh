@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installs Reenact outside the checkout in the two ways that users get it, from a git URL and from
-# the packaged crates, and runs `init` and `run` with each. Both are of the last commit.
+# Installs Reenact outside the checkout in the ways that users get it: as a wheel that pip builds from
+# a git URL, and from the packaged crates. It runs `init` and `run` with each. Both are of the last commit.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 touch "$work/began"
 
-# Cargo takes a git source for unchanged, so a later check would reuse this commit's build.
+# A later build must not take what is built here, from other sources, for its own.
 clean_up() {
   find "$root/target/debug/.fingerprint" -maxdepth 1 -name 'reenact*' -newer "$work/began" -exec rm -rf {} + || true
   rm -rf "$work"
@@ -32,8 +32,13 @@ try() {
   echo "installed from $1: init and run work"
 }
 
-"${install[@]}" --root git --git "file://$root" reenact
-try git
+python3 -m venv wheel
+pip=(wheel/bin/pip --quiet --disable-pip-version-check)
+MATURIN_PEP517_ARGS="--profile dev --features tokio/test-util --config $work/profile.toml" \
+  "${pip[@]}" wheel --no-cache-dir --wheel-dir dist "git+file://$root"
+# With no PATH there is no compiler, so the wheel must hold the program.
+env -i "${pip[@]}" install --no-index dist/reenact-*.whl
+try wheel
 
 (cd source && CARGO_BUILD_BUILD_DIR=$work/target cargo package --quiet --workspace --exclude reenact-simulation --locked --no-verify)
 rm -rf source

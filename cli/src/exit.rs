@@ -8,7 +8,7 @@ pub const HELP: &str = "Exit codes:
   0  done, and no check or gate failed
   1  an unexpected error
   2  bad input; nothing was sent
-  3  incomplete; the same command goes on from there
+  3  incomplete; repeat the same command to resume
   4  a check or an audit failed
   5  a gate failed";
 

@@ -1,10 +1,11 @@
 //! The `reenact` command, which parses flags, calls the other crates and prints.
 //!
 //! Each subcommand is a module of `commands`. `output` and `progress` write to the terminal,
-//! `signals` catches Ctrl-C, and `exit` has the exit codes.
+//! `signals` catches Ctrl-C, `help` lists the commands by task, and `exit` has the exit codes.
 
 mod commands;
 mod exit;
+mod help;
 mod output;
 mod progress;
 mod signals;
@@ -12,21 +13,21 @@ mod tables;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
     audit, bisect, cache, calibrate, canary, compare, completions, diff, explain, export, import,
     init, label, merge, observe, plan, power, repair, report, run, schema, show,
 };
-use crate::exit::{Failure, HELP, Outcome};
+use crate::exit::{Failure, Outcome};
 
 // The system's allocator takes a sixth of a run's CPU time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Find out why an LLM deployment got worse, by replaying its logs with one thing changed at a time.
+/// Find out whether, where and why an LLM deployment got worse.
 #[derive(Parser)]
-#[command(name = "reenact", version, after_help = HELP)]
+#[command(name = "reenact", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,45 +39,45 @@ enum Command {
     Init(init::Args),
     /// Turn traces and other logs into events
     Import(import::Args),
-    /// Compare flag rates in a log, see what else moved, and propose an experiment
+    /// See what changed in a log, and propose an experiment
     Observe(observe::Args),
-    /// Check an experiment, and show its arms, calls and cost without sending anything
+    /// Check an experiment and show its cost, before you pay
     Plan(plan::Args),
-    /// Replay experiments, score them, and print their tables
+    /// Replay logged events with a change, and give a verdict
     Run(run::Args),
-    /// Join the shards of a run into one run folder, and print its tables
+    /// Join the shards of a run into one run folder
     Merge(merge::Args),
-    /// Score two pipelines' logged events side by side, with no replay
+    /// Give a verdict on two logs of the same questions, with no replay
     Compare(compare::Args),
-    /// Rebuild the tables of runs with no network, as text, Markdown, LaTeX, JUnit or a page
+    /// Print a run's report again, or write it as a page or tables
     Report(report::Args),
-    /// List the answers that broke, and find the groups of events that did worse
+    /// List the answers that broke, and the groups that did worse
     Explain(explain::Args),
-    /// Find which edits to a system prompt did the harm, and confirm them on fresh draws
+    /// Find which edits to a system prompt did the harm
     Bisect(bisect::Args),
-    /// Have a model write instructions that mend a worse variant, and test the best on unseen events
+    /// Find an instruction that mends a worse variant, and test it
     Repair(repair::Args),
-    /// Write a flat row for each trial of some runs, as CSV, Parquet or JSON Lines
+    /// Write a row for each trial, as CSV, Parquet or JSON Lines
     Export(export::Args),
-    /// Print a trial as it was sent, and how it differs from the control's
+    /// Print one trial as it was sent, beside the control's
     Show(show::Args),
-    /// Say what changed between two runs, and which events moved most
+    /// Say what changed between two runs
     Diff(diff::Args),
-    /// Verify that a run's scores and tables follow from its stored replies
+    /// Verify that a run's results follow from its stored replies
     Audit(audit::Args),
-    /// Say how many events it takes to tell two rates apart, or to detect an effect in a replay
+    /// Say how many events it takes to see an effect
     Power(power::Args),
-    /// Write a blind sheet of a run's pairs for people to mark, or read one back
+    /// Write pairs of answers for people to mark, or read their marks
     Label(label::Args),
     /// Measure judges on pairs of answers, and say which to use
     Calibrate(calibrate::Args),
     /// Test a new model on live traffic, through a proxy
     Canary(canary::Args),
-    /// Count, prune or refill the cache of replies, or explain its misses
+    /// Count, prune or refill the cache, or explain its misses
     Cache(cache::Args),
-    /// Print the JSON Schema of events, experiments, canaries or summaries
+    /// Print the JSON Schema of a kind of file
     Schema(schema::Args),
-    /// Print a shell's completions for this command
+    /// Print completions for a shell
     Completions(completions::Args),
 }
 
@@ -90,7 +91,9 @@ fn main() -> ExitCode {
 
 fn execute() -> Outcome {
     cache::refuse_stray_url(std::env::args_os())?;
-    match Cli::parse().command {
+    let matches = help::with_tasks_and_examples(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match cli.command {
         Command::Init(args) => init::execute(&args),
         Command::Import(args) => import::execute(args),
         Command::Observe(args) => observe::execute(args),

@@ -33,7 +33,9 @@ fn links(from: &Path) -> Vec<(String, Option<PathBuf>)> {
                 .iter()
                 .any(|heading| heading == anchor)
         };
-        (to.starts_with(in_repository(".")) && (anchor.is_empty() || has_anchor())).then_some(to)
+        // The site that mdBook builds holds only the files in docs.
+        let root = from.parent()?;
+        (to.starts_with(root) && (anchor.is_empty() || has_anchor())).then_some(to)
     };
     let all = markdown::links(&page(from)).into_iter();
     all.filter(|link| !link.contains("://"))
@@ -44,7 +46,10 @@ fn links(from: &Path) -> Vec<(String, Option<PathBuf>)> {
 #[test]
 fn every_relative_link_and_anchor_resolves() {
     let mut broken = Vec::new();
-    for from in docs().into_iter().chain([in_repository("README.md")]) {
+    for from in docs()
+        .into_iter()
+        .chain(["README.md", "CHANGELOG.md"].map(in_repository))
+    {
         let dead = links(&from).into_iter().filter(|(_, to)| to.is_none());
         broken.extend(dead.map(|(link, _)| format!("{}: {link}", from.display())));
     }

@@ -1,11 +1,13 @@
 //! What the README and the docs show is what happens.
 
+mod commands;
+mod examples;
 mod links;
 mod markdown;
 mod providers;
 mod reader;
 mod readme;
-mod table;
+
 mod walkthrough;
 
 use std::{fs, path::Path};

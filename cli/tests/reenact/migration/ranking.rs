@@ -43,8 +43,6 @@ fn candidates_go_by_verdict_and_then_cost_in_every_format() {
         let output = project.reenact(&format!("report {run} {flags}")).exits(0);
         output.prints("Cost per 1,000");
     }
-    let short = project.reenact(&format!("report {run}")).exits(0);
-    short.prints("new ranks first").prints("canary propose");
     (project.reenact(&format!("report {run} --html page.html"))).exits(0);
     assert_has(&project.read("page.html"), "By verdict, then cost");
 
@@ -87,6 +85,8 @@ fn a_candidate_that_a_gate_holds_is_not_the_first_choice() {
         ["same", "same"]
     );
     assert_eq!(column(&summary["ranking"], "arm")[..2], ["new", "cheap"]);
+    let short = project.reenact(&format!("report {}", project.last_run().display()));
+    short.prints("new ranks first").prints("canary propose");
     let command = format!(
         "canary propose {} -o c.toml --json",
         project.last_run().display()

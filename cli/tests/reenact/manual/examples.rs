@@ -1,18 +1,18 @@
-//! The commands in the README's table and sentences, with their placeholders filled in.
+//! The examples in `--help`, and the commands in the README's table and sentences.
 
 use super::{
-    markdown::{self, is_command, spans},
+    commands::helps,
     page,
     reader::{Reader, is_excerpt, steps},
 };
-use crate::harness::Project;
 
 const SMALL: &str = r#"
-events = "few.jsonl"
+events = "old.jsonl"
 providers.sim = { api = "openai-chat", simulator = {} }
 models.heron-1 = { provider = "sim", price = { input = 3, output = 15 } }
 models.lantern-1 = { provider = "sim", price = { input = 1, output = 5 } }
-variants = [{ name = "decoys", decoys = { count = 3 } }]
+models."gpt-6.2-sol" = { provider = "sim", id = "lantern-1", price = { input = 1, output = 5 } }
+variants = [{ name = "new-prompt", system = { append = "Be brief." } }]
 judges = [{ model = "lantern-1" }]
 "#;
 
@@ -20,29 +20,36 @@ judges = [{ model = "lantern-1" }]
 #[rustfmt::skip]
 const RUNS: &[(&str, &str)] = &[
     ("init example", "Wrote experiment.toml, … reenact run example/experiment.toml"),
-    ("import experiments/data/langfuse.jsonl -o events.jsonl", "Wrote 80 events"),
+    ("import traces.jsonl -o events.jsonl", "Wrote 80 events"),
     ("observe events.jsonl --propose proposed.toml", "Users flagged … Wrote proposed.toml."),
-    ("plan small.toml", "decoys … Nothing was sent."),
-    ("plan small.toml --check", "Every model did what a run will need."),
-    ("run small.toml --batch --out whole", "decoys is inconclusive:"),
-    ("run small.toml --shard 0/2 --out first", "Shard 0/2 has run its share,"),
-    ("run small.toml --shard 1/2 --out second", "Shard 1/2 has run its share,"),
-    ("merge first second --out merged", "decoys is inconclusive:"),
-    ("compare few.jsonl few.jsonl", "candidate is inconclusive:"),
-    ("report whole merged", "2 runs: no check or gate failed."),
-    ("report whole --html report.html", "The page is report.html"),
-    ("export whole merged -o rows.parquet", "rows to rows.parquet."),
-    ("explain whole", "0 of 4 answers broke"),
-    ("show whole e001", "Event e001, arm decoys,"),
-    ("diff whole merged", "No change in a score is shown."),
-    ("audit whole", "Passed."),
+    ("observe old.jsonl --candidate heron-2 --propose move.toml", "Wrote move.toml."),
+    ("plan experiment.toml", "new-prompt … Nothing was sent."),
+    ("plan experiment.toml --check", "Every model did what a run will need."),
+    ("run experiment.toml --out results/first", "new-prompt is inconclusive:"),
+    ("run experiment.toml --shard 0/2 --out shard-0", "Shard 0/2 has run its share,"),
+    ("run experiment.toml --shard 1/2 --out shard-1", "Shard 1/2 has run its share,"),
+    ("merge shard-0 shard-1 --out results/second", "new-prompt is inconclusive:"),
+    ("compare old.jsonl new.jsonl", "candidate is inconclusive:"),
+    ("report results/first results/second", "2 runs: no check or gate failed."),
+    ("report results/first --html report.html", "The page is report.html"),
+    ("export results/first -o rows.parquet", "rows to rows.parquet."),
+    ("explain results/first", "of 24 answers broke"),
+    ("show results/first e001", "Event e001, arm new-prompt,"),
+    ("diff results/first results/second", "No change in a score is shown."),
+    ("bisect experiment.toml --variant new-prompt", "bisect of new-prompt"),
+    ("repair experiment.toml --variant new-prompt --writer gpt-6.2-sol", "repair of new-prompt"),
+    ("audit results/first", "Passed."),
     ("power --rates 3%,16%", "85 events an arm"),
-    ("label whole", "Wrote 4 pairs to pairs.csv."),
-    ("calibrate whole", "Judges: small … 4 pairs,"),
-    ("canary serve experiments/canary/canary.toml", "Listening on"),
-    ("canary report experiments/canary/canary.toml", "Keep going:"),
+    ("label results/first -o pairs.csv", "pairs to pairs.csv."),
+    ("calibrate results/first", "Judges: experiment"),
+    ("canary propose results/first -o canary.toml", "Wrote canary.toml, for new-prompt,"),
+    ("canary serve canary.toml", "Listening on"),
+    ("canary report canary.toml", "Keep going:"),
     ("cache stats", "The cache holds"),
-    ("schema", r#""title": "Reenact event","#),
+    ("cache explain results/second results/first", "calls"),
+    ("cache prune --older-than-days 30", "Dropped 0"),
+    ("cache rebuild results/first", "replies"),
+    ("schema event", r#""title": "Reenact event","#),
     ("completions bash", "_reenact()"),
 ];
 
@@ -69,20 +76,16 @@ fn runs_of(command: &str) -> Vec<&'static str> {
         .collect()
 }
 
-fn rows() -> Vec<String> {
-    let readme = markdown::prose(&page("README.md"));
-    let rows = readme
-        .lines()
-        .filter(|line| line.starts_with("| `reenact "));
-    rows.map(str::to_owned).collect()
-}
-
 #[test]
 fn each_run_succeeds() {
     let mut reader = Reader::new();
     let events = reader.project.read_lines("experiments/data/events.jsonl");
-    reader.project.write_lines("few.jsonl", &events[..4]);
-    reader.project.write("small.toml", SMALL);
+    for name in ["old.jsonl", "new.jsonl"] {
+        reader.project.write_lines(name, &events[..24]);
+    }
+    let traces = reader.project.read("experiments/data/langfuse.jsonl");
+    reader.project.write("traces.jsonl", traces);
+    reader.project.write("experiment.toml", SMALL);
     for (arguments, shown) in RUNS {
         let printed = reader.enter(&format!("reenact {arguments}"));
         assert!(is_excerpt(shown, &printed), "{arguments}:\n{printed}");
@@ -103,28 +106,17 @@ fn each_command_has_a_run() {
 }
 
 #[test]
-fn each_option_in_a_row_has_a_run() {
-    for row in rows() {
-        let commands = spans(&row).filter(|span| is_command(span));
-        let runs: Vec<_> = commands.flat_map(|span| runs_of(&span)).collect();
-        for span in spans(&row).filter(|span| span.starts_with('-')) {
-            let option = span.split(' ').next().unwrap();
-            let is_run = runs.iter().any(|run| is_excerpt(option, run));
-            assert!(is_run, "add a run with {option} to RUNS, for {row}");
+fn each_example_in_the_help_has_a_run() {
+    for (_, help) in helps() {
+        for example in help
+            .lines()
+            .filter_map(|line| line.strip_prefix("  reenact "))
+        {
+            assert!(
+                RUNS.iter().any(|(run, _)| *run == example),
+                "add `{example}` to RUNS"
+            );
         }
-    }
-}
-
-#[test]
-fn the_table_names_every_command() {
-    let help = Project::empty().reenact("--help").exits(0).stdout;
-    let lines = help.split_once("Commands:\n").unwrap().1.lines();
-    let names = (lines.take_while(|line| !line.is_empty()))
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let written: Vec<_> = spans(&rows().concat()).collect();
-    for name in names.filter(|name| !["", "help"].contains(name)) {
-        let is_named = |span: &String| is_excerpt(&format!("reenact {name}"), span);
-        assert!(written.iter().any(is_named), "no row has `reenact {name}`");
     }
 }
 
