@@ -1,4 +1,4 @@
-# Four shards as an Indexed Job, and a Job that merges them. See shards.md.
+# Four shards as an Indexed Job, and a Job that merges them. See clusters.md.
 # It matches the Kubernetes 1.33 schema, but has not been run on a cluster.
 #
 # You provide an image with `reenact` in it, a ReadWriteMany claim `study` that holds the experiment

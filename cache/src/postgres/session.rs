@@ -73,7 +73,7 @@ pub struct ServerError(pub String);
 impl From<Error> for ServerError {
     fn from(error: Error) -> Self {
         let fix = match error.code() {
-            Some(&SqlState::INSUFFICIENT_PRIVILEGE) => " (docs/shared-cache.md lists the grants)",
+            Some(&SqlState::INSUFFICIENT_PRIVILEGE) => " (docs/clusters.md lists the grants)",
             Some(&SqlState::INVALID_PASSWORD) => " (check PGPASSWORD, or the password in the URL)",
             _ => "",
         };

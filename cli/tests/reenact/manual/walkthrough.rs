@@ -1,4 +1,5 @@
-//! The walk-throughs. The second is in two halves, since its canary's application needs Python.
+//! The walk-through's two parts. The second is in two halves, since its canary's application needs
+//! Python.
 
 use super::{
     markdown::blocks,
@@ -6,11 +7,16 @@ use super::{
     reader::{Reader, Step, is_excerpt, steps},
 };
 
-const PAGE: &str = "docs/walkthrough-cause.md";
+/// The page up to the heading of its second part, and from there on.
+fn parts() -> (String, String) {
+    let mut first = page("docs/walkthrough.md");
+    let second = first.split_off(first.find("\n## After a move").unwrap());
+    (first, second)
+}
 
 #[test]
 fn a_log_of_one_model_leads_to_a_repaired_canary_in_at_most_six_commands() {
-    let walkthrough = page("docs/walkthrough.md");
+    let walkthrough = parts().0;
     let (steps, mut reader) = (steps(&walkthrough), Reader::new());
     let commands = steps.iter().flat_map(|step| &step.commands);
     assert!(commands.filter(|line| line.starts_with("reenact ")).count() <= 6);
@@ -29,7 +35,7 @@ fn a_log_of_one_model_leads_to_a_repaired_canary_in_at_most_six_commands() {
 
 /// The steps before the proxy starts, and the rest.
 fn halves() -> (Vec<Step>, Vec<Step>) {
-    let mut before = steps(&page(PAGE));
+    let mut before = steps(&parts().1);
     let serves = |step: &Step| step.commands.concat().contains("canary serve");
     let rest = before.split_off(before.iter().position(serves).unwrap());
     (before, rest)
@@ -48,7 +54,7 @@ fn python_peers_a_canary_rolls_back_and_its_log_replays() {
 
 #[test]
 fn its_quotations_are_in_the_example() {
-    let walkthrough = page(PAGE);
+    let walkthrough = parts().1;
     for (language, file) in [("toml", "canary.toml"), ("python", "assistant.py")] {
         let whole = page(format!("experiments/canary/{file}"));
         for quoted in blocks(&walkthrough, language) {
