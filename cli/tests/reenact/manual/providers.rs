@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{block, page};
+use super::{markdown::blocks, page};
 use crate::harness::{Mock, Project, faithful, sale};
 
 #[test]
 fn each_documented_provider_is_called_at_its_path_with_its_own_key() {
     let mock = Mock::new(faithful);
-    let tables = block(&page("docs/providers.md"), "toml").to_owned();
+    let tables = blocks(&page("docs/providers.md"), "toml")[0].to_owned();
     let to_mock = |line: &str| match line.split_once("://") {
         Some((setting, rest)) if setting.starts_with("base_url") => format!(
             "base_url = \"{}{}\n",
@@ -62,7 +62,8 @@ fn each_documented_provider_is_called_at_its_path_with_its_own_key() {
 #[cfg(unix)]
 fn each_documented_cloud_is_called_at_its_path_with_its_commands_key() {
     let mock = Mock::new(faithful);
-    let mut tables: toml::Table = block(&page("docs/clouds.md"), "toml").parse().unwrap();
+    let manual = page("docs/providers.md");
+    let mut tables: toml::Table = blocks(&manual, "toml")[1].parse().unwrap();
     for (name, version) in [("bedrock", ""), ("vertex", "/v1")] {
         let provider = tables["providers"][name].as_table_mut().unwrap();
         provider.insert(
