@@ -1,4 +1,4 @@
-//! The names of the files in a canary's folder. `docs/canary-folder.md` describes them.
+//! The names of the files in a canary's folder. `docs/canary-proxy.md` describes them.
 
 pub const EVENTS: &str = "events.jsonl";
 pub const TURNS: &str = "turns.jsonl";

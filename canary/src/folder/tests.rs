@@ -174,7 +174,7 @@ fn damaged_lines_are_counted_and_an_editors_marks_are_not() {
 
 #[test]
 fn a_turn_is_stored_as_the_manual_shows() {
-    let manual = include_str!("../../../docs/canary-folder.md");
+    let manual = include_str!("../../../docs/canary-proxy.md");
     let line = manual.lines().find(|line| line.contains(r#""served":"#));
     let turn: Turn = serde_json::from_str(line.unwrap()).unwrap();
     assert_eq!(turn.conversation, Some(0x7c75_1c36_c6c4_9105));
