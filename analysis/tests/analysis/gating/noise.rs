@@ -1,4 +1,4 @@
-//! How often gates trip on noise alone, and on a real loss. `docs/gates.md` quotes these runs.
+//! How often gates trip on noise alone, and on a real loss. `docs/reports.md` quotes these runs.
 
 use reenact_records::FIDELITY;
 use xxhash_rust::xxh3::xxh3_64_with_seed;

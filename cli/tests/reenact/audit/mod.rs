@@ -60,8 +60,8 @@ fn moved(files: &Files) -> Project {
     project
 }
 
-/// Makes every hash fit again, by what docs/audit.md says of them. The short hashes of the events'
-/// lines are left as they are.
+/// Makes every hash fit again, by what docs/reports.md says of them. The short hashes of the
+/// events' lines are left as they are.
 pub fn mend(project: &Project) {
     let journal = project.read("run/journal.jsonl");
     let lines = journal.lines().map(|line| {
