@@ -1,8 +1,9 @@
 # Four shards as an Indexed Job, and a Job that merges them. See clusters.md.
 # It matches the Kubernetes 1.33 schema, but has not been run on a cluster.
 #
-# You provide an image with `reenact` in it, a ReadWriteMany claim `study` that holds the experiment
-# and its events, and a Secret `reenact` with your providers' keys and CACHE, a postgres:// address.
+# You provide an image built from the repository's Dockerfile, a ReadWriteMany claim `study` that holds
+# the experiment and its events and that user 65532 can write,
+# and a Secret `reenact` with your providers' keys and CACHE, a postgres:// address.
 #
 #     kubectl apply -f kubernetes-shards.yml
 #     kubectl wait --for=condition=complete --timeout=24h job/reenact-shards
