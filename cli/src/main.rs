@@ -15,8 +15,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, bisect, cache, calibrate, canary, compare, completions, diff, explain, export, import,
-    init, label, merge, observe, plan, power, repair, report, run, schema, show,
+    audit, bisect, cache, calibrate, canary, cancel, compare, completions, diff, explain, export,
+    import, init, label, merge, observe, plan, power, repair, report, run, schema, show,
 };
 use crate::exit::{Failure, HELP, Outcome};
 
@@ -44,6 +44,8 @@ enum Command {
     Plan(plan::Args),
     /// Replay experiments, score them, and print their tables
     Run(run::Args),
+    /// Cancel a run's open batches, and keep what they have already answered
+    Cancel(cancel::Args),
     /// Join the shards of a run into one run folder, and print its tables
     Merge(merge::Args),
     /// Score two pipelines' logged events side by side, with no replay
@@ -96,6 +98,7 @@ fn execute() -> Outcome {
         Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
+        Command::Cancel(args) => cancel::execute(&args),
         Command::Merge(args) => merge::execute(&args),
         Command::Power(args) => power::execute(&args),
         Command::Explain(args) => explain::execute(&args),

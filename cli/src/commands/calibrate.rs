@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use reenact_calibrate::{Calibration, Study, calibration_page, document, recorded, run_study};
+use reenact_calibrate::{
+    Calibration, Quote, Study, calibration_page, document, recorded, run_study,
+};
 use reenact_calls::{CachePlace, Options};
 use reenact_runfolder::Output;
 
@@ -24,6 +26,9 @@ pub struct Args {
     /// The cache's folder, or a postgres:// URL, for a study [default: results/.cache]
     #[arg(long, value_name = "DIR|URL")]
     cache: Option<PathBuf>,
+    /// Show a study's calls and cost, and send nothing
+    #[arg(long, conflicts_with = "html")]
+    plan: bool,
     /// Also write a self-contained page, with plots
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -38,6 +43,11 @@ pub fn execute(args: &Args) -> Outcome {
     if extension.eq_ignore_ascii_case("toml") {
         return study(args, page);
     }
+    if args.plan {
+        return Err(Failure::bad_input(
+            "only a study (.toml) makes calls, and recorded verdicts are measured for free; leave out --plan",
+        ));
+    }
     if args.out.is_some() {
         say("warning: only a study writes a folder, so --out does nothing here.");
     }
@@ -47,8 +57,12 @@ pub fn execute(args: &Args) -> Outcome {
 
 fn study(args: &Args, page: Option<Output>) -> Outcome {
     let study = Study::load(&args.input)?;
+    if args.plan {
+        let quote = Quote::of(&study);
+        args.format.print(&quote, |_| quote.text())?;
+        return Ok(Exit::Done);
+    }
     let display = Display::new();
-
     let options = Options {
         out: args.out.clone(),
         cache: args.cache.clone().map(CachePlace),

@@ -5,6 +5,7 @@ pub mod bisect;
 pub mod cache;
 pub mod calibrate;
 pub mod canary;
+pub mod cancel;
 pub mod compare;
 pub mod completions;
 pub mod diff;

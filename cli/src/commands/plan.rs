@@ -20,6 +20,9 @@ pub struct Args {
     /// Also make one small real call for each model and role, for a few cents, to prove the key, the model's name, the settings, tool calls and structured output
     #[arg(long)]
     check: bool,
+    /// Quote the price of `run --batch`
+    #[arg(long)]
+    batch: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -40,7 +43,10 @@ pub fn execute(args: &Args) -> Outcome {
     let mut exit = Exit::Done;
     for file in &args.files {
         let plan = Plan::new(&Experiment::load(file)?)?;
-        let outline = plan.outline()?;
+        let outline = match args.batch {
+            true => plan.batched_outline()?,
+            false => plan.outline()?,
+        };
         let check = match args.check {
             true => Some(block_on(reenact_runs::check(&plan, &options))??),
             false => None,

@@ -6,7 +6,7 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Read pairs from a file or a run folder | `pairs_file`, `run_pairs`, `pairs` |
-//! | Load a study, plant errors and ask the judges | `study`, `planted`, `ask`, `folder` |
+//! | Load a study, plant errors, quote its cost and ask the judges | `study`, `planted`, `quote`, `ask`, `folder` |
 //! | Turn the verdicts into figures, and choose a judge | `judged_pairs`, `measure`, `result` |
 //! | Present the result | `sentences`, `layout`, `page` |
 
@@ -19,6 +19,7 @@ mod page;
 mod pairs;
 mod pairs_file;
 mod planted;
+mod quote;
 mod recorded;
 mod result;
 mod run_pairs;
@@ -28,6 +29,7 @@ mod study;
 pub use ask::run_study;
 pub use layout::document;
 pub use page::calibration_page;
+pub use quote::Quote;
 pub use recorded::recorded;
 pub use result::Calibration;
 pub use study::Study;

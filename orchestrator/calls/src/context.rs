@@ -24,6 +24,7 @@ use crate::earlier::{failed_calls, unfinished_spend};
 use crate::hints::Hinter;
 use crate::live::connect::LiveConnections;
 use crate::options::Options;
+use crate::order::CallOrder;
 use crate::progress::{Counts, Forecast, Observer, Progress};
 
 /// What the journal says of a call that got no reply.
@@ -57,6 +58,7 @@ pub struct RunContext<'a> {
     pub(crate) ledger: Mutex<Ledger>,
     pub(crate) budget: Budget,
     pub(crate) hinter: Hinter,
+    pub(crate) order: CallOrder,
     pub(crate) queue: CallQueue,
     /// A lock for each key being sent, so that equal calls are bought once.
     pub(crate) key_locks: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
@@ -132,6 +134,7 @@ impl<'a> RunContext<'a> {
             ledger: Mutex::new(ledger),
             budget: budget.map_err(cannot_write)?,
             hinter: Hinter::default(),
+            order: CallOrder::default(),
             queue: CallQueue::default(),
             key_locks: Mutex::default(),
             failed: Mutex::default(),

@@ -17,18 +17,45 @@ use crate::budget::Budget;
 /// A longer reply can take over ten minutes, and idle connections get dropped.
 const LONGEST_UNSTREAMED_TOKENS: u64 = 21_333;
 /// About the 1,024 tokens under which providers cache nothing.
-const SHORTEST_CACHED_CHARS: u64 = 4096;
+pub const SHORTEST_CACHED_CHARS: u64 = 4096;
 /// A call gets the model's whole output limit only if the budget has room for this many such calls.
 const CALLS_AT_THE_LIMIT: u32 = 20;
-const MOST_PREFIXES: usize = 100_000;
+pub const MOST_PREFIXES: usize = 100_000;
 
-/// What a replay knows about the calls before and after this one.
+/// What a caller knows about the calls before and after this one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CacheOutlook {
     /// The log suggests that this conversation will be sent again, with more on the end.
     pub expects_more: bool,
     /// How much of the conversation an earlier step put in the prompt cache.
     pub cached_chars: u64,
+    /// How many bytes of the last message's text other calls may begin with too.
+    pub shared_bytes: Option<usize>,
+}
+
+/// How a provider chooses what to put in its prompt cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caching {
+    /// It caches every long prompt.
+    Automatic,
+    /// It caches up to the marks in a request, for a fee.
+    Marked,
+}
+
+impl Caching {
+    /// It is `None` if the model's prompt cache saves nothing, or the user has turned it off.
+    pub fn of(model: &Model) -> Option<Self> {
+        let has_discount = (model.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
+        let setting = model.provider.settings.prompt_cache;
+        let caching = match model.provider.api.format() {
+            Api::Anthropic => Some(Self::Marked),
+            // On Bedrock most models refuse the marks, so any but Claude gets them only on request.
+            Api::Bedrock => (model.dialect.family == Family::Claude || setting == Some(true))
+                .then_some(Self::Marked),
+            _ => Some(Self::Automatic),
+        };
+        caching.filter(|_| setting.unwrap_or(has_discount))
+    }
 }
 
 #[derive(Default)]
@@ -58,9 +85,7 @@ impl Hinter {
 
     /// A write costs a quarter more and a read saves nine tenths, so only text that will come again is marked.
     fn prompt_cache(&self, model: &Model, request: &Request, outlook: CacheOutlook) -> PromptCache {
-        let has_discount = (model.price.as_ref()).is_some_and(|price| price.cache_read.is_some());
-        let is_wanted = model.provider.settings.prompt_cache.unwrap_or(has_discount);
-        if !takes_cache_marks(model) || !is_wanted {
+        if Caching::of(model) != Some(Caching::Marked) {
             return PromptCache::Off;
         }
         let tools = tool_chars(&request.tools);
@@ -96,18 +121,6 @@ impl Hinter {
         } else {
             PromptCache::Prefix
         }
-    }
-}
-
-/// On Bedrock most models refuse the marks, so any but Claude gets them only if the provider asks.
-fn takes_cache_marks(model: &Model) -> bool {
-    match model.provider.api.format() {
-        Api::Anthropic => true,
-        Api::Bedrock => {
-            model.dialect.family == Family::Claude
-                || model.provider.settings.prompt_cache == Some(true)
-        }
-        _ => false,
     }
 }
 

@@ -5,6 +5,7 @@
 //! - `lookup` tries the journal and the cache, and `claim` keeps two processes from buying one reply.
 //! - `send` stores what `paid_call` buys, over the clients from `connect`. `batch` queues calls for
 //!   a provider's batch API instead, and `live` calls live tools.
+//! - `order` holds back a call until its `prefixes` are in the provider's prompt cache.
 //! - `budget` reserves each call's worst case from `bound`, and `earlier` adds earlier runs' spend.
 //! - `embeddings` buys the vectors of texts, which belong to no run and so have no journal.
 //! - `cache` opens the cache, `options` holds a command's flags, and `progress` reports to its user.
@@ -26,12 +27,15 @@ mod live;
 mod live_call;
 mod lookup;
 mod options;
+mod order;
 mod paid_call;
+mod prefixes;
 mod progress;
 mod send;
 mod source;
 
 pub use batch::Batcher;
+pub use batch::cancel::{Cancelled, cancel_batches};
 pub use batch::submit::Submitted;
 pub use budget::{Budget, Refusal};
 pub use cache::open::{NoCache, connect_shared, open_cache, wait_for_folder};

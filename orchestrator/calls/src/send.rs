@@ -26,7 +26,9 @@ impl RunContext<'_> {
             .connections
             .get(&call.model.name)
             .ok_or_else(|| self.stop(format!("model `{}` has no client", call.model.name)))?;
-        let hints = (self.hinter).hints(call.model, call.request, call.outlook, &self.budget);
+        let mut hints = (self.hinter).hints(call.model, call.request, call.outlook, &self.budget);
+        let turn = self.order.turn(call, hints.prompt_cache).await;
+        hints.prompt_cache = turn.prompt_cache;
         let body = if hints == Hints::default() {
             plain
         } else {
@@ -43,6 +45,7 @@ impl RunContext<'_> {
         let body = &paid_call.body;
         match paid_call.make(connection, &self.budget, &self.halt).await {
             Ok(bought) => {
+                turn.answered();
                 let answer = self.keep(call, key, body, bought).await;
                 let is_prompt_cached = hints.prompt_cache == PromptCache::Conversation;
                 answer.map(|answer| Answer {

@@ -192,6 +192,12 @@ impl Estimate {
     pub fn cost_usd(&self) -> Option<(f64, f64)> {
         (self.unpriced_calls == 0).then_some((self.low_usd, self.high_usd))
     }
+
+    /// Like [`Self::cost_usd`], at the batch price if the calls are batched.
+    pub fn quote_usd(&self, is_batched: bool) -> Option<(f64, f64)> {
+        let price = |usd| if is_batched { discounted_usd(usd) } else { usd };
+        self.cost_usd().map(|(low, high)| (price(low), price(high)))
+    }
 }
 
 pub fn dollars((low, high): (f64, f64)) -> String {

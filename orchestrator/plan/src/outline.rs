@@ -43,6 +43,8 @@ pub struct Outline {
     pub possible_verdicts: Vec<String>,
     /// The calls that a run makes from an empty cache, if models take the logged number of steps.
     pub calls: u64,
+    /// Whether every cost is at the batch price.
+    batch: bool,
     cost_usd: Option<CostRange>,
     budget_usd: Option<f64>,
     prices_date: &'static str,
@@ -82,15 +84,23 @@ struct CostRange {
     high: f64,
 }
 
-fn cost(estimate: &Estimate) -> Option<CostRange> {
-    estimate
-        .cost_usd()
-        .map(|(low, high)| CostRange { low, high })
-}
-
 impl Plan {
     /// Describes the plan. This reads the sample again, to see what its evidence supports.
     pub fn outline(&self) -> Result<Outline, Error> {
+        self.outline_at(false)
+    }
+
+    /// Describes the plan at the batch price. It is refused if a batched run would be.
+    pub fn batched_outline(&self) -> Result<Outline, Error> {
+        self.check_batches()?;
+        self.outline_at(true)
+    }
+
+    fn outline_at(&self, batch: bool) -> Result<Outline, Error> {
+        let cost = |estimate: &Estimate| {
+            let (low, high) = estimate.quote_usd(batch)?;
+            Some(CostRange { low, high })
+        };
         let (survey, support) = (&self.survey, self.support()?);
         let arms = (self.study.arms.iter().zip(&survey.arms)).zip(self.outlooks());
         let arms = arms.map(|((design, arm), outlook)| ArmOutline {
@@ -156,12 +166,13 @@ impl Plan {
                 .collect(),
             possible_verdicts: self.possible_verdicts(),
             calls: survey.total().calls,
+            batch,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
             prices_date: PRICES_DATE,
             warnings: unsupported
                 .into_iter()
-                .chain(self.warnings(false))
+                .chain(self.warnings(batch))
                 .chain(self.setup_warnings())
                 .collect(),
             notes: self.study.notes.clone(),
@@ -277,9 +288,14 @@ impl Outline {
             || "There is no budget".to_owned(),
             |usd| format!("The budget is ${usd}"),
         );
+        let price = if self.batch {
+            " at the batch price"
+        } else {
+            ""
+        };
         let cost = self.cost_usd.map_or_else(
             || "at an unknown cost".to_owned(),
-            |range| format!("for {}", dollars(Some(range))),
+            |range| format!("for {}{price}", dollars(Some(range))),
         );
         format!(
             "A run replays {} of {} events{repeats}, in about {} calls, {cost}. {budget}.",

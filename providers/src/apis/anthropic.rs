@@ -67,6 +67,7 @@ fn read_batch(object: &Value) -> Option<Batch> {
             "ended" => State::Ended,
             _ => State::Working,
         },
+        is_cancelling: object["processing_status"] == "canceling",
         requests: sum(&outcomes),
         finished: sum(&outcomes[1..]),
         created: created.and_then(|time| time.as_second().try_into().ok()),

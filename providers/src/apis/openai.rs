@@ -90,6 +90,7 @@ fn read_batch(object: &Value, scrubber: &Scrubber) -> Option<Batch> {
             "failed" => State::Failed(invalid(&object["errors"]["data"], scrubber)),
             _ => State::Working,
         },
+        is_cancelling: object["status"] == "cancelling",
         requests: count("total").filter(|total| *total > 0),
         finished: count("completed")
             .zip(count("failed"))

@@ -96,7 +96,7 @@ impl Batches {
         };
         let mut found = self.list(since.saturating_sub(slack), halt).await?;
         found.retain(|batch| match has_tags {
-            true => batch.tag.as_deref() == Some(tag),
+            true => batch.has_tag(tag),
             false => batch.requests.is_none_or(|count| count == requests as u64),
         });
         found.reverse();

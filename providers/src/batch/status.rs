@@ -10,6 +10,8 @@ pub struct Batch {
     /// The provider's name for it.
     pub id: String,
     pub state: State,
+    /// Whether it has been told to stop, and has not yet ended.
+    pub is_cancelling: bool,
     /// How many requests it holds. OpenAI counts them only once they are validated.
     pub requests: Option<u64>,
     /// How many of them have an outcome.
@@ -21,6 +23,13 @@ pub struct Batch {
     pub(crate) input_file: Option<String>,
     /// The segments of each path that its results are downloaded from.
     pub(crate) result_paths: Vec<[String; 3]>,
+}
+
+impl Batch {
+    /// Whether it bears this tag. No batch of a service without tags does.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tag.as_deref() == Some(tag)
+    }
 }
 
 /// How far a batch has come.

@@ -1,6 +1,7 @@
 //! `reenact run --batch`, against a simulator that outlives the binary.
 
 mod budget;
+mod cancelling;
 mod polling;
 mod recovery;
 mod results;
@@ -49,12 +50,15 @@ impl Provider {
         }
     }
 
-    fn count(&self, name: &str) -> u64 {
+    fn get(&self, path: &str) -> Value {
         let (mut stream, mut reply) = (TcpStream::connect(self.address).unwrap(), String::new());
-        stream.write_all(b"GET /stats HTTP/1.0\r\n\r\n").unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut reply).unwrap();
-        let stats: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
-        stats[name].as_u64().unwrap()
+        serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
+
+    fn count(&self, name: &str) -> u64 {
+        self.get("/stats")[name].as_u64().unwrap()
     }
 
     /// Eight events of the example log, with tool loops, a judge and an extractor.

@@ -40,6 +40,15 @@ enum BatchOutcome {
     Failed(Failure),
 }
 
+impl BatchOutcome {
+    fn was_attempted(&self) -> bool {
+        match self {
+            Self::Absent => false,
+            Self::Again(failure) | Self::Failed(failure) => failure.cause != Cause::Expired,
+        }
+    }
+}
+
 impl Batcher<'_> {
     /// Collects until no batch is open.
     pub fn wait(&mut self) -> BoxFuture<'_, Result<(), CallError>> {
@@ -217,7 +226,13 @@ impl Batcher<'_> {
         loop {
             let item = match results.next().await {
                 Ok(Some(item)) => item,
-                Ok(None) => return Ok(()),
+                Ok(None) => {
+                    if self.is_cancelled && saved.id.is_some() {
+                        // A call that the user withdrew is not billed, and has not used up a try.
+                        left.calls.retain(|_, call| call.outcome.was_attempted());
+                    }
+                    return Ok(());
+                }
                 Err(failure) if failure.cause == Cause::NotFound => {
                     return self.accept_loss(model, saved, &batch.id, &failure);
                 }

@@ -1,5 +1,6 @@
 //! Calls through a provider's batch API. They are queued, submitted together and collected later.
 
+pub(crate) mod cancel;
 mod choice;
 mod collect;
 pub(crate) mod queue;
@@ -43,6 +44,8 @@ pub struct Batcher<'a> {
     /// Submitted, or about to be, and not yet collected.
     open: Vec<SavedBatch>,
     failures: BatchFailures,
+    /// Whether the user has cancelled the open batches.
+    is_cancelled: bool,
 }
 
 impl<'a> Batcher<'a> {
@@ -64,6 +67,7 @@ impl<'a> Batcher<'a> {
             files,
             open,
             failures,
+            is_cancelled: false,
         })
     }
 

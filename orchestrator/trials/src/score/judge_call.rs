@@ -75,6 +75,13 @@ impl EventRun<'_> {
     }
 }
 
+/// A judge's data ends with the answers, so all before them is the same for an event's calls. Quotes
+/// inside a JSON string are escaped, so logged text cannot be taken for one of these keys.
+fn bytes_before_answers(request: &Request) -> Option<usize> {
+    let data = request.messages.last()?.texts().next()?;
+    (data.rfind(r#","answer_a":"#)).or_else(|| data.rfind(r#","answer":"#))
+}
+
 pub async fn ask_instrument<T>(
     replies: &dyn ReplySource,
     model: &Model,
@@ -95,6 +102,10 @@ pub async fn ask_instrument<T>(
     if !media.is_empty() && cannot_take_media() {
         return Ok((Err(NO_MEDIA.to_owned()), Receipt::empty()));
     }
+    let outlook = CacheOutlook {
+        shared_bytes: bytes_before_answers(&request),
+        ..CacheOutlook::default()
+    };
     let (mut attempt, mut receipt) = (0, Receipt::empty());
     loop {
         let draw = Draw::Instrument {
@@ -106,7 +117,7 @@ pub async fn ask_instrument<T>(
             request: &request,
             draw,
             label: label.clone(),
-            outlook: CacheOutlook::default(),
+            outlook,
         };
         let reply = match replies.call(call).await {
             Ok(answer) => answer.reply,
