@@ -71,7 +71,7 @@ fn caching_provider() -> Mock {
 /// Each replay words its answer in its own way, so that no two pairs are the same.
 fn reply(call: &Call) -> Response {
     match call.results().last() {
-        Some(result) => Response::text(&format!("{} ({})", &result[..36], call.number)),
+        Some(result) => Response::text(&format!("{} ({})", &result[..35], call.number)),
         None => faithful(call),
     }
 }
@@ -103,11 +103,10 @@ fn misses(api: &str, events: &[Value], more: &str) -> (usize, usize) {
 
 #[test]
 fn repeats_and_arms_with_one_prompt_pay_for_it_once() {
-    let (missed, calls) = misses("openai-chat", &long_events(), "repeats = 2");
-    assert_eq!((missed, calls), (EVENTS, EVENTS * 6));
-    // The first event is also tried alone in each arm, and nothing says then that more will follow.
-    let (missed, calls) = misses("anthropic", &long_events(), "repeats = 2");
-    assert!(missed <= EVENTS + 1, "{missed} of {calls}");
+    for api in ["openai-chat", "anthropic"] {
+        let counts = misses(api, &long_events(), "repeats = 2");
+        assert_eq!(counts, (EVENTS, EVENTS * 6));
+    }
 }
 
 #[test]
@@ -116,7 +115,7 @@ fn a_judge_pays_once_for_the_evidence_of_an_event() {
         let more = "repeats = 2\njudges = [{ model = 'neutral' }]";
         let (missed, calls) = misses(api, &long_events(), more);
         assert!(calls >= EVENTS * 18);
-        assert!(missed <= 2 * EVENTS + 1, "{missed} of {calls}");
+        assert!(missed <= 2 * EVENTS, "{missed} of {calls}");
         let off = format!("{more}\nproviders.mock.prompt_cache = false");
         assert!(misses(api, &long_events(), &off).0 > 2 * missed);
     }
@@ -158,6 +157,6 @@ fn a_call_that_fails_lets_those_behind_it_go() {
         _ => reply(call),
     });
     let project = Project::new(&mock, &long_events(), ONE_ARM);
-    let calls = &project.run().json()["calls"];
-    assert_eq!([&calls["sent"], &calls["failed"]], [7, 1]);
+    assert_eq!(project.run().json()["calls"]["failed"], 1);
+    assert_eq!(mock.count(), EVENTS * 2);
 }
