@@ -299,13 +299,13 @@ fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Mea
     let series = &judgements.series;
     let mut metric = levels(series, units);
     let events = || series.readings.iter().zip(&judgements.details);
-    let over_events = |of: fn(f64, &Detail) -> f64| {
-        let values = events().map(|(reading, detail)| (reading.event(), of(reading.value, detail)));
+    let over_events = |of: fn(&Detail) -> Option<f64>| {
+        let values = events().filter_map(|(reading, detail)| Some((reading.event(), of(detail)?)));
         mean(averages(units, values))
     };
-    metric.first = over_events(|score, detail| score + detail.order_gap / 2.0);
-    metric.second = over_events(|score, detail| score - detail.order_gap / 2.0);
-    metric.disagreement = over_events(|_, detail| detail.disagreement);
+    metric.first = over_events(|detail| detail.first);
+    metric.second = over_events(|detail| detail.second);
+    metric.disagreement = over_events(|detail| detail.disagreement);
 
     let length_gap = |detail: &Detail| detail.length_gap.map(f64::from);
     let pairs = events().filter_map(|(reading, detail)| Some((length_gap(detail)?, reading.value)));

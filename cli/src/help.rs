@@ -15,7 +15,7 @@ const TASKS: [(&str, &[&str]); 7] = [
         "Can the result be trusted?",
         &["audit", "power", "label", "calibrate"],
     ),
-    ("Other", &["merge", "cache", "schema", "completions"]),
+    ("Other", &["merge", "cancel", "cache", "schema", "completions"]),
 ];
 
 /// An example is shown under each command that it begins with. A test runs them all.
@@ -42,6 +42,7 @@ const EXAMPLES: &[&str] = &[
     "label results/first -o pairs.csv",
     "calibrate results/first",
     "merge shard-0 shard-1 --out results/second",
+    "cancel experiment.toml",
     "cache stats",
     "cache prune --older-than-days 30",
     "cache rebuild results/first",

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    audit, bisect, cache, calibrate, canary, compare, completions, diff, explain, export, import,
-    init, label, merge, observe, plan, power, repair, report, run, schema, show,
+    audit, bisect, cache, calibrate, canary, cancel, compare, completions, diff, explain, export,
+    import, init, label, merge, observe, plan, power, repair, report, run, schema, show,
 };
 use crate::exit::{Failure, Outcome};
 
@@ -45,6 +45,8 @@ enum Command {
     Plan(plan::Args),
     /// Replay logged events with a change, and give a verdict
     Run(run::Args),
+    /// Cancel a run's open batches, and keep what they have answered
+    Cancel(cancel::Args),
     /// Join the shards of a run into one run folder
     Merge(merge::Args),
     /// Give a verdict on two logs of the same questions, with no replay
@@ -99,6 +101,7 @@ fn execute() -> Outcome {
         Command::Observe(args) => observe::execute(args),
         Command::Plan(args) => plan::execute(&args),
         Command::Run(args) => run::execute(args),
+        Command::Cancel(args) => cancel::execute(&args),
         Command::Merge(args) => merge::execute(&args),
         Command::Power(args) => power::execute(&args),
         Command::Explain(args) => explain::execute(&args),

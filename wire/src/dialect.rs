@@ -89,4 +89,7 @@ pub enum PromptCache {
     Prefix,
     /// After those, and on the last message.
     Conversation,
+    /// After those, and after this many bytes of the last message, which is then sent in two parts.
+    /// That message must be the request's only turn, and begin with text.
+    Opening(usize),
 }

@@ -192,6 +192,9 @@ pub fn grade_of_score(score: f64, declines: bool) -> Grade {
 pub struct Judged {
     /// This trial's answer against the one it is compared to.
     pub orders: Orders,
+    /// Whether the two answers are the same text. They then tie, and `orders` says nothing of the judge.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub identical: bool,
     /// The grades that it gave the two, if it gave any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grades: Option<GradePair>,

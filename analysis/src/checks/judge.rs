@@ -166,7 +166,7 @@ pub fn identity(judgements: &Judgements, control: &str) -> Remarks {
 pub fn panel_position(panel: &[usize], all: &[Arc<Judgements>], limits: &Thresholds) -> Remarks {
     let opposed = panel
         .iter()
-        .filter_map(|&at| share(all[at].opposed, all[at].series.scored));
+        .filter_map(|&at| share(all[at].opposed, all[at].differing));
     let position_biased = opposed
         .filter(|&share| exceeds(share, limits.position_warn))
         .count();
@@ -183,8 +183,12 @@ pub fn panel_position(panel: &[usize], all: &[Arc<Judgements>], limits: &Thresho
 
 pub fn position(judgements: &Judgements, limits: &Thresholds) -> Remarks {
     let mut remarks = Remarks::default();
-    let pairs = judgements.series.scored;
+    let pairs = judgements.differing;
     let Some(opposed) = share(judgements.opposed, pairs) else {
+        if judgements.series.scored > 0 {
+            remarks
+                .pass("The two answers are the same in every pair, so position decided nothing.");
+        }
         return remarks;
     };
     let figure = format!(

@@ -21,7 +21,9 @@ pub struct Judgements {
     pub series: Series,
     /// The details of each of the series' readings.
     pub details: Vec<Detail>,
-    /// Trials whose two orders picked opposite sides.
+    /// Scored trials whose two answers differ. Only these can show how the judge treats position.
+    pub differing: u64,
+    /// Those whose two orders picked opposite sides.
     pub opposed: u64,
     /// Events whose scores here and in the control were not all given by one served model.
     pub mixed: u64,
@@ -30,9 +32,10 @@ pub struct Judgements {
 /// Means over an event's scored repeats.
 #[derive(Clone, Copy, Debug)]
 pub struct Detail {
-    /// The score when shown first, less the score when shown second.
-    pub order_gap: f64,
-    pub disagreement: f64,
+    /// The score in each position, and the gap between the two, where the answers differ.
+    pub first: Option<f64>,
+    pub second: Option<f64>,
+    pub disagreement: Option<f64>,
     /// How many more characters the answer has than the control's.
     pub length_gap: Option<f32>,
     /// Whether the longer answer also recalls more facts, and so may deserve to win.
@@ -96,27 +99,34 @@ impl Judgements {
         control: Option<&[&TrialRow]>,
     ) {
         let mut repeats = Repeats::default();
-        let [mut order_gap, mut disagreement, mut length, mut recall] = [Mean::default(); 4];
+        let [mut as_first, mut as_second, mut disagreement] = [Mean::default(); 3];
+        let [mut length, mut recall] = [Mean::default(); 2];
+        let mut is_scored = false;
         for row in own {
-            let orders = row
-                .judges
-                .get(judge)
-                .map_or(Ok(None), |judged| both_orders(&judged.orders));
+            let judged = row.judges.get(judge);
+            let orders = judged.map_or(Ok(None), |judged| both_orders(&judged.orders));
             repeats.add(orders.map(|orders| orders.map(|(first, second)| first.midpoint(second))));
-            if let Ok(Some((first, second))) = orders {
-                order_gap.add(Some(first - second));
+            let Ok(Some((first, second))) = orders else {
+                continue;
+            };
+            is_scored = true;
+            length.add(gap(row, control, characters));
+            recall.add(gap(row, control, recalled));
+            if judged.is_some_and(|judged| !judged.identical) {
+                as_first.add(Some(first));
+                as_second.add(Some(second));
                 disagreement.add(Some((first - second).abs()));
-                length.add(gap(row, control, characters));
-                recall.add(gap(row, control, recalled));
+                self.differing += 1;
                 self.opposed += u64::from((first - 0.5) * (second - 0.5) < 0.0);
             }
         }
         self.series.add_against(event, &repeats, 0.5);
-        if let (Some(order_gap), Some(disagreement)) = (order_gap.get(), disagreement.get()) {
+        if is_scored {
             let length_gap = length.get().map(|gap| gap as f32);
             self.details.push(Detail {
-                order_gap,
-                disagreement,
+                first: as_first.get(),
+                second: as_second.get(),
+                disagreement: disagreement.get(),
                 length_gap,
                 longer_says_more: length
                     .get()

@@ -154,6 +154,7 @@ pub fn judged(mut row: TrialRow, orders: Orders, probe: Option<Orders>) -> Trial
         Judged {
             orders,
             grades: None,
+            identical: false,
             probe_grades: None,
             small_probe: probe.as_ref().map(|_| CAUGHT),
             probe,

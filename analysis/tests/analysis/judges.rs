@@ -48,6 +48,7 @@ fn panel_rows(verdicts: [Orders; 3], probes: [f64; 3]) -> Vec<TrialRow> {
         {
             let judged = Judged {
                 grades: None,
+                identical: false,
                 probe_grades: None,
                 small_probe: Some(CAUGHT),
                 orders,

@@ -117,6 +117,10 @@ fn add_event<'a>(
             .find(|control| control.repeat == row.repeat)?;
         // A trial that failed has no answer, which is no fault of the judge's.
         let chars = [row.answer_chars?, control.answer_chars?];
+        // Two copies of one answer tie without a verdict, so they would flatter any judge.
+        if row.judges.values().any(|judged| judged.identical) {
+            return None;
+        }
         let case = pairs.add(Case {
             group: conversation(row),
             label: (labels.get(&(row.event.clone(), row.arm.clone(), row.repeat))).copied(),

@@ -94,6 +94,12 @@ fn a_verdict_is_found_though_its_line_names_another_arm_order_or_event() {
             .reenact(&format!("show run {event} --arm {arm} --json"))
             .json();
         let (ours, theirs) = (&shown["answer"], &shown["control_answer"]);
+        assert_eq!(ours == theirs, arm == "c");
+        if ours == theirs {
+            // No judge was asked about two copies of one answer.
+            assert!(shown["verdicts"][0]["explanation"].is_null());
+            continue;
+        }
         assert_eq!(
             shown["verdicts"][0]["explanation"],
             format!("{ours} / {theirs}")

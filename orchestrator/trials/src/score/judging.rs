@@ -1,11 +1,9 @@
-//! Asks every judge about each trial. Pairwise judges are asked here, and the others in `single`.
+//! Asks every judge about each trial. `pairwise` and `single` make the calls.
 
 use std::collections::{BTreeMap, HashSet};
 
-use futures_util::future::{BoxFuture, OptionFuture, join, join_all};
-use reenact_calls::ReplySource;
+use futures_util::future::{OptionFuture, join, join_all};
 use reenact_events::{Event, Expected};
-use reenact_judges::{Grade, Pair, read_pair_grades, read_verdict};
 use reenact_plan::{Judge, media_in, other_expected, write_passages};
 use reenact_records::{
     Against, GradePair, Graded, JudgeKind, Judged, Orders, Score, SmallProbe, TrialRow,
@@ -15,7 +13,7 @@ use reenact_variants::logged_evidence;
 use reenact_wire::Media;
 use regex::Regex;
 
-use super::judge_call::{Receipt, ask_instrument};
+use super::pairwise::{Compared, Comparison, compare, unasked, unscored};
 use super::scorer::{Answers, Scorer, Scoring};
 use crate::event_run::{EventRun, PlantedPair, Scored, Stopped, Trial};
 use crate::live;
@@ -115,29 +113,6 @@ impl<'a> JudgeInputs<'a> {
     }
 }
 
-/// What a judge said of two answers, over both orders.
-pub struct Compared {
-    pub orders: Orders,
-    pub grades: Option<GradePair>,
-    pub receipt: Receipt,
-}
-
-/// Two answers to put to a judge. The scores are for `ours`.
-#[derive(Clone, Copy)]
-pub struct Comparison<'a> {
-    pub question: &'a str,
-    pub evidence: &'a str,
-    /// The images and files of the question and the evidence.
-    pub media: &'a [Media],
-    /// Replaces `evidence` if either answer called a live tool.
-    pub with_live: Option<&'a str>,
-    pub expected: Option<&'a Expected>,
-    /// It is false if the right response is to decline, and otherwise `None`.
-    pub answerable: Option<bool>,
-    pub ours: &'a str,
-    pub theirs: &'a str,
-}
-
 impl EventRun<'_> {
     async fn judge_results(
         &self,
@@ -200,6 +175,7 @@ impl EventRun<'_> {
         let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
         let mut judged = Judged {
             orders: own.orders,
+            identical: own.is_tie_by_text,
             grades: own.grades,
             probe: None,
             probe_grades: None,
@@ -269,6 +245,13 @@ impl EventRun<'_> {
             (Some(_), None) => return Ok(unscored("its control failed")),
             (None, _) => return Ok(unscored(trial.replayed.failure())),
         };
+        let is_same = ours == theirs;
+        if is_same && meets_control && !self.plan.has_logged_baseline() {
+            // The control's own pair grades this very text, and equal calls are bought once.
+            let mut graded = Box::pin(self.compare_trial(judge, inputs, control, control)).await?;
+            graded.receipt.cost_usd = Some(0.0);
+            return Ok(graded.into_tie());
+        }
         let with_live =
             live::with_live_results(inputs.evidence, rival.into_iter().chain([&trial.replayed]));
         let comparison = Comparison {
@@ -276,105 +259,17 @@ impl EventRun<'_> {
             ..inputs.between(ours, theirs)
         };
         let label = |shown| self.trial_label(judge, trial, shown);
-        compare(self.replies, judge, comparison, label).await
+        // For the same text twice, both orders are one call, which is needed only for its grade.
+        let compared = compare(self.replies, judge, comparison, label).await?;
+        Ok(if is_same {
+            compared.into_tie()
+        } else {
+            compared
+        })
     }
-}
-
-/// Asks a judge to compare two answers, in both orders.
-pub fn compare<'f>(
-    replies: &'f dyn ReplySource,
-    judge: &'f Judge,
-    comparison: Comparison<'f>,
-    label: impl Fn(Shown) -> Label<'f>,
-) -> BoxFuture<'f, Result<Compared, Stopped>> {
-    let labels = [label(Shown::First), label(Shown::Second)];
-    compare_boxed(replies, judge, comparison, labels)
-}
-
-/// This is not generic, so that the future is compiled only once.
-fn compare_boxed<'f>(
-    replies: &'f dyn ReplySource,
-    judge: &'f Judge,
-    comparison: Comparison<'f>,
-    labels: [Label<'f>; 2],
-) -> BoxFuture<'f, Result<Compared, Stopped>> {
-    Box::pin(ask_both_orders(replies, judge, comparison, labels))
-}
-
-async fn ask_both_orders(
-    replies: &dyn ReplySource,
-    judge: &Judge,
-    comparison: Comparison<'_>,
-    [first, second]: [Label<'_>; 2],
-) -> Result<Compared, Stopped> {
-    let Comparison {
-        with_live,
-        answerable,
-        ours,
-        theirs,
-        ..
-    } = comparison;
-    let ask = |answer_a, answer_b, label| {
-        let pair = Pair {
-            question: comparison.question,
-            evidence: with_live.unwrap_or(comparison.evidence),
-            expected: comparison.expected,
-            answerable,
-            answer_a,
-            answer_b,
-        };
-        let request = judge.instructions().pairwise(&pair, with_live.is_some());
-        ask_instrument(
-            replies,
-            &judge.model,
-            request,
-            comparison.media,
-            label,
-            |reply| Ok((read_verdict(reply)?.score_for_a(), read_pair_grades(reply))),
-        )
-    };
-    let (first, second) = join(ask(ours, theirs, first), ask(theirs, ours, second)).await;
-    let ((first, receipt), (second, other)) = (first?, second?);
-    let in_first = first.as_ref().ok().and_then(|(_, grades)| *grades);
-    let in_second = second.as_ref().ok().and_then(|(_, grades)| *grades);
-    let in_second = in_second.map(|[a, b]| [b, a]);
-    // Declining is the right answer to a question that has none.
-    let settle = |grade| match grade {
-        Grade::Declined if answerable == Some(false) => Grade::Correct,
-        grade => grade,
-    };
-    let grades = in_first.zip(in_second).and_then(|orders| {
-        GradePair::median(<[_; 2]>::from(orders).map(|[own, other]| GradePair {
-            own: settle(own),
-            other: settle(other),
-        }))
-    });
-    Ok(Compared {
-        orders: Orders {
-            first: first.map_or_else(Score::Unscored, |(score, _)| Score::Value(score)),
-            second: second.map_or_else(Score::Unscored, |(score, _)| Score::Value(1.0 - score)),
-        },
-        grades,
-        receipt: receipt.and(other),
-    })
 }
 
 /// What the logged model had to answer from, as a judge reads it.
 pub fn evidence_for_judges(event: &Event, pattern: Option<&Regex>) -> String {
     write_passages(logged_evidence(event, pattern).iter())
-}
-
-fn unscored(reason: &str) -> Compared {
-    unasked(Score::Unscored(reason.to_owned()))
-}
-
-fn unasked(score: Score) -> Compared {
-    Compared {
-        orders: Orders {
-            first: score.clone(),
-            second: score,
-        },
-        grades: None,
-        receipt: Receipt::empty(),
-    }
 }

@@ -8,6 +8,7 @@ pub(crate) mod judge_call;
 pub(crate) mod judging;
 mod likeness;
 mod logged_scores;
+pub(crate) mod pairwise;
 pub(crate) mod probe;
 mod recall;
 pub(crate) mod retrieval;

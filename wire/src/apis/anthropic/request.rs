@@ -119,11 +119,11 @@ pub(crate) fn write_request(prepared: &Prepared, version: Option<&str>) -> Vec<u
         anthropic_version: version,
         tools: mark(tools, breakpoint),
         system: (!system.is_empty()).then(|| content(system, caches_prefix)),
-        messages: messages(turns, cache == PromptCache::Conversation),
+        messages: messages(turns, cache),
     })
 }
 
-fn messages<'a>(turns: &'a [Turn<'a>], cache_last: bool) -> Vec<Message<'a>> {
+fn messages<'a>(turns: &'a [Turn<'a>], cache: PromptCache) -> Vec<Message<'a>> {
     let mut merged: Vec<(Role, Vec<Block>)> = Vec::with_capacity(turns.len());
     for turn in turns {
         let (role, mut blocks) = match turn {
@@ -146,7 +146,11 @@ fn messages<'a>(turns: &'a [Turn<'a>], cache_last: bool) -> Vec<Message<'a>> {
         }
         Message {
             role: role.name(),
-            content: content(blocks, cache_last && index + 1 == count),
+            content: match cache {
+                _ if index + 1 < count => content(blocks, false),
+                PromptCache::Opening(_) => Content::Parts(mark(blocks.into_iter(), Some(0))),
+                _ => content(blocks, cache == PromptCache::Conversation),
+            },
         }
     };
     merged.into_iter().enumerate().map(message).collect()

@@ -35,6 +35,10 @@ pub(super) fn write_request(prepared: &Prepared) -> Vec<u8> {
     }
 
     let cache = prepared.hints.prompt_cache;
+    let cache_point = || json!({"cachePoint": {"type": "default"}});
+    if let (PromptCache::Opening(_), Some((_, blocks))) = (cache, messages.last_mut()) {
+        blocks.insert(blocks.len().min(1), cache_point());
+    }
     let prefix = [&mut system, &mut tools]
         .into_iter()
         .find(|list| !list.is_empty());
@@ -44,7 +48,7 @@ pub(super) fn write_request(prepared: &Prepared) -> Vec<u8> {
         .into_iter()
         .chain(last.filter(|_| cache == PromptCache::Conversation))
     {
-        cached.push(json!({"cachePoint": {"type": "default"}}));
+        cached.push(cache_point());
     }
 
     if !tools.is_empty() {

@@ -251,6 +251,7 @@ pub fn blank_row(arm: &ArmDesign, repeat: u32) -> TrialRow {
         orders: both_orders(Score::NotApplicable),
         grades: None,
         probe: None,
+        identical: false,
         probe_grades: None,
         small_probe: None,
         served_models: Vec::new(),

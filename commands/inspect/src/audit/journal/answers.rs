@@ -8,7 +8,6 @@ use reenact_cache::{Draw, Entry, Key};
 use reenact_calls::{
     Answer, CallError, Keyed, LiveCall, ModelCall, Pending, ReplySource, read_result,
 };
-use reenact_plan::Model;
 use reenact_providers::live::LiveResult;
 use reenact_runfolder::{JOURNAL, Label, Purpose, Record, Shown, stored_unconfirmed};
 use reenact_wire::{Api, Hints, PromptCache, Usage, write_request};
@@ -58,9 +57,7 @@ impl Journal<'_> {
             api: Some(call.model.provider.api),
             endpoint: &call.model.provider.endpoint,
             draw: &call.draw,
-            is_request: &|body| {
-                body == plain || all_hints(call.model).any(|hints| body == hinted(hints))
-            },
+            is_request: &|body| body == plain || all_hints(call).any(|hints| body == hinted(hints)),
         })?;
         let answer = call.read(key, &found.entry);
         let usage = answer.as_ref().ok().and_then(|answer| answer.reply.usage);
@@ -236,11 +233,13 @@ fn position_words(shown: Shown) -> &'static str {
     }
 }
 
-fn all_hints(model: &Model) -> impl Iterator<Item = Hints> {
+fn all_hints(call: &ModelCall) -> impl Iterator<Item = Hints> + use<> {
+    let model = call.model;
     let caches = [
         PromptCache::Conversation,
         PromptCache::Prefix,
         PromptCache::Off,
+        (call.outlook.shared_bytes).map_or(PromptCache::Off, PromptCache::Opening),
     ];
     let caps = [None, model.output_limit(), model.budget_cap()];
     let ways = caps.into_iter().flat_map(|cap| [(cap, false), (cap, true)]);
