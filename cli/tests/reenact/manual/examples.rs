@@ -45,7 +45,7 @@ const RUNS: &[(&str, &str)] = &[
     ("canary propose results/first -o canary.toml", "Wrote canary.toml, for new-prompt,"),
     ("canary serve canary.toml", "Listening on"),
     ("canary report canary.toml", "Keep going:"),
-    ("cancel experiment.toml", "open"),
+    ("cancel experiment.toml", "No batch is open"),
     ("cache stats", "The cache holds"),
     ("cache explain results/second results/first", "calls"),
     ("cache prune --older-than-days 30", "Dropped 0"),
