@@ -57,7 +57,7 @@ pub fn headline_parts(summary: &Summary) -> Vec<HeadlinePart> {
 
 fn sentences(summary: &Summary) -> Vec<String> {
     let mut sentences = match &summary.ending {
-        Ending::Complete => results(summary),
+        Ending::Complete | Ending::Decided => results(summary),
         Ending::Shard => vec!["A shard has no findings.".to_owned()],
         Ending::Pilot => vec![pilot(summary)],
         Ending::Stopped(reason) => stopped(summary, reason),

@@ -17,6 +17,9 @@
 //! | Rank the candidates by verdict, cost and latency | `ranking` |
 //! | Put the results in sentences | `headline`, `notes`, `panel`, `words` |
 //!
+//! `looks` runs the steps up to the verdicts as events are added, to stop variants early, and
+//! `savings` says what that saved.
+//!
 //! `summary` has the types of the result. The other modules work on a finished summary: `standing`
 //! says how the run ended, `shard` removes a shard's findings, `identity` says whether two runs'
 //! scores can be compared, and `power` sizes the next run.
@@ -32,12 +35,14 @@ mod gates;
 mod headline;
 mod identity;
 mod labelled;
+mod looks;
 mod measure;
 mod noise;
 mod notes;
 mod panel;
 mod power;
 mod ranking;
+mod savings;
 mod shard;
 mod slices;
 mod standing;
@@ -67,9 +72,9 @@ pub use summary::{
     Abstentions, Arm, ArmRetrieval, Attribution, Calls, Check, Comparison, Contrast, Ending,
     FactorEffect, Finding, Gate, GateStatus, GradedBy, Grades, Interaction, JudgeIdentity,
     Labelled, LoggedChange, Losers, Metric, Noise, Outcomes, Paired, Queries, Ranked, Reproduction,
-    Retrieval, RunFacts, SUMMARY_FORMAT, Slice, SliceDoubt, Stage, Stages, Status, StratumEffect,
-    Summary, Sweep, SweepDose, Tape, Usage, VanishedLine, Variance, dose, goes_by_position,
-    position_warning, reported, withheld, without_results,
+    Retrieval, RunFacts, SUMMARY_FORMAT, Saved, Slice, SliceDoubt, Stage, Stages, Status,
+    StratumEffect, Summary, Sweep, SweepDose, Tape, Usage, VanishedLine, Variance, dose,
+    goes_by_position, position_warning, reported, withheld, without_results,
 };
 pub use tally::critical::broken_by;
 pub use tally::grades::judged_preference;
@@ -77,6 +82,7 @@ pub use tally::judged::both_orders;
 pub use tally::panel::decided_median;
 pub use tally::series::score_value;
 pub use tally::series::{Series, Unit, averages};
+pub use tally::stops::Look;
 pub use tally::{MarkedArm, Tally};
 pub use verdict::words::sentences;
 pub use words::instrument_phrase;

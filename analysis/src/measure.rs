@@ -4,7 +4,7 @@ use reenact_records::{
     Against, ChangeKind, Direction, FACT_F1, GROUNDING, InstrumentSpec, JudgeKind, PANEL, RECALL,
     Scale, Source, Study,
 };
-use reenact_stats::{ALPHA, Sample, bounded_p, mean, median, score_at_equal_length};
+use reenact_stats::{ALPHA, Sample, Testing, bounded_p, mean, median, score_at_equal_length};
 
 use crate::strata;
 use crate::summary::{Finding, Metric};
@@ -143,13 +143,17 @@ pub fn instruments(tally: &Tally) -> Vec<Instrument> {
 fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Instrument {
     let caught = tally.caught(&spec);
     let is_against_log = spec.source == Source::LoggedJudge;
-    let measure = |arm: &ArmTally, is_variant: bool| {
+    let measure = |(at, arm): (usize, &ArmTally)| {
+        let is_variant = tally.study.is_variant(&tally.study.arms[at]);
+        let testing = tally.testing(at);
         let (series, mut measured) = match (judge, arm.series(&spec.name)) {
             (Some(at), _) => (
                 &arm.judges[at].series,
-                judged(&arm.judges[at], &tally.units, &spec),
+                judged(&arm.judges[at], &tally.units, &spec, testing),
             ),
-            (_, Some(series)) if is_variant => (series, compared(series, &tally.units, &spec)),
+            (_, Some(series)) if is_variant => {
+                (series, tested(series, &tally.units, &spec, testing))
+            }
             (_, Some(series)) => (series, of_control(series, &tally.units)),
             (_, None) => return Measured::default(),
         };
@@ -165,12 +169,18 @@ fn instrument(tally: &Tally, spec: InstrumentSpec, judge: Option<usize>) -> Inst
             (measured.metric.strata, measured.metric.weighted) =
                 strata::effects(series, &tally.units, &tally.study.strata, spec.range());
         }
+        if testing == Testing::AtALook {
+            // The strata's intervals assume a size that was fixed beforehand.
+            let Metric {
+                strata, weighted, ..
+            } = &mut measured.metric;
+            for effect in strata.iter_mut().map(|own| &mut own.effect).chain(weighted) {
+                (effect.low, effect.high) = (None, None);
+            }
+        }
         measured
     };
-    let arms = tally.arms.iter().zip(&tally.study.arms);
-    let arms = arms
-        .map(|(arm, design)| measure(arm, tally.study.is_variant(design)))
-        .collect();
+    let arms = tally.arms.iter().enumerate().map(measure).collect();
     Instrument {
         caught: caught.unwrap_or(1.0),
         spec,
@@ -196,13 +206,23 @@ pub fn of_control(series: &Series, units: &[Unit]) -> Measured {
 
 /// A variant's level and effect.
 pub fn compared(series: &Series, units: &[Unit], spec: &InstrumentSpec) -> Measured {
+    tested(series, units, spec, Testing::Once)
+}
+
+/// The same for a variant that may stop early.
+pub fn tested(
+    series: &Series,
+    units: &[Unit],
+    spec: &InstrumentSpec,
+    testing: Testing,
+) -> Measured {
     let mut metric = levels(series, units);
     if spec.scale == Scale::Share {
         let control = (series.readings.iter())
             .map(|reading| (reading.event(), reading.value - reading.difference));
         metric.control_mean = mean(averages(units, control));
     }
-    with_effect(metric, series, units, spec)
+    with_effect(metric, series, units, spec, testing)
 }
 
 fn levels(series: &Series, units: &[Unit]) -> Metric {
@@ -254,9 +274,13 @@ fn with_effect(
     series: &Series,
     units: &[Unit],
     spec: &InstrumentSpec,
+    testing: Testing,
 ) -> Measured {
     let (all, range) = (differences(series, units, |same| same), spec.range());
-    let samples: Vec<_> = all.iter().map(|own| Sample::of(own, range)).collect();
+    let samples: Vec<_> = all
+        .iter()
+        .map(|own| Sample::tested(own, range, testing))
+        .collect();
     let (sample, extremes) = match samples[..] {
         [scored, Some(least), Some(most)] => (scored, Some([least, most])),
         _ => (samples[0], None),
@@ -269,33 +293,53 @@ fn with_effect(
     let is_share =
         matches!(spec.source, Source::Grades | Source::Validity) && spec.scale == Scale::Share;
     let nets = differences(series, units, if is_share { |same| same } else { sign });
-    let net_shares: Option<Vec<Sample>> = nets.iter().map(|own| Sample::of(own, 1.0)).collect();
+    let net_shares: Option<Vec<Sample>> = nets
+        .iter()
+        .map(|own| Sample::tested(own, 1.0, testing))
+        .collect();
     Measured {
         metric,
         direction: spec.direction,
         sample,
         extremes,
         events: series.readings.len() as u64,
-        robust_p: robust_p(&all, range),
+        robust_p: robust_p(&all, &samples, range, testing),
         net_shares: net_shares.unwrap_or_default(),
     }
 }
 
 /// The largest p that either test gives any of these sets of differences, or 1 if they point
 /// different ways.
-fn robust_p(all: &[Vec<f64>], range: f64) -> Option<f64> {
-    let side = sign(Sample::of(all.first()?, range)?.mean);
-    all.iter().try_fold(0.0_f64, |largest, differences| {
-        let sample = Sample::of(differences, range)?;
-        Some(largest.max(match sample.p()? {
-            _ if sign(sample.mean) != side => 1.0,
-            p if p < ALPHA => p.max(bounded_p(differences, range)),
-            p => p,
-        }))
-    })
+fn robust_p(
+    all: &[Vec<f64>],
+    samples: &[Option<Sample>],
+    range: f64,
+    testing: Testing,
+) -> Option<f64> {
+    let side = sign(samples.first()?.as_ref()?.mean);
+    all.iter()
+        .zip(samples)
+        .try_fold(0.0_f64, |largest, (differences, &sample)| {
+            let sample = sample?;
+            Some(
+                largest.max(match sample.p()? {
+                    _ if sign(sample.mean) != side => 1.0,
+                    // A confidence sequence is valid for skewed scores already.
+                    p if p < ALPHA && testing != Testing::AtALook => p
+                        .max(bounded_p(differences, range) / testing.share())
+                        .min(1.0),
+                    p => p,
+                }),
+            )
+        })
 }
 
-fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Measured {
+fn judged(
+    judgements: &Judgements,
+    units: &[Unit],
+    spec: &InstrumentSpec,
+    testing: Testing,
+) -> Measured {
     let series = &judgements.series;
     let mut metric = levels(series, units);
     let events = || series.readings.iter().zip(&judgements.details);
@@ -318,7 +362,7 @@ fn judged(judgements: &Judgements, units: &[Unit], spec: &InstrumentSpec) -> Mea
     metric.favours_longer = Sample::of(&averages(units, for_longer), 0.5)
         .and_then(|sample| sample.interval())
         .is_some_and(|(low, _)| low > 0.0);
-    with_effect(metric, series, units, spec)
+    with_effect(metric, series, units, spec, testing)
 }
 
 /// Whether losing everything in `n` conversations would be significant.

@@ -4,13 +4,14 @@ use reenact_document::{counted, list};
 use reenact_records::{METHOD, Source, Thresholds};
 
 use crate::comparison::words;
-use crate::panel;
 use crate::summary::Summary;
 use crate::tally::Tally;
+use crate::{panel, savings};
 
 pub fn write(tally: &Tally, summary: &Summary) -> Vec<String> {
     let study = &tally.study;
     let mut notes = study.notes.clone();
+    notes.extend(savings::notes(tally, summary));
     notes.extend(words::notes(summary));
     if study.method < METHOD {
         notes.push(

@@ -38,7 +38,9 @@ pub fn rank(tally: &Tally, summary: &Summary) -> Vec<Ranked> {
     }
     // Variants may have different events, and then their ratios to the control compare best.
     let all = summary.arms[0].planned;
-    let has_own_events = summary.variants().any(|arm| arm.planned != all);
+    let has_own_events = summary
+        .variants()
+        .any(|arm| arm.planned != all || arm.stopped_after.is_some());
     let by_ratio = |ratio: fn(&Ranked) -> Option<f64>| {
         has_own_events && ranking.iter().any(|(entry, _)| ratio(entry).is_some())
     };

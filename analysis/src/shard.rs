@@ -17,7 +17,7 @@ impl Summary {
                 "is incomplete: it stopped after {trials} ({})",
                 reason.trim_end_matches('.')
             ),
-            Ending::Complete | Ending::Shard => {
+            Ending::Complete | Ending::Decided | Ending::Shard => {
                 self.ending = Ending::Shard;
                 format!("has run its share, {trials}")
             }

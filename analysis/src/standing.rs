@@ -26,8 +26,8 @@ impl Summary {
             Ending::Stopped(_) => Standing::Incomplete,
             _ if !self.valid => Standing::CheckFailed,
             Ending::Pilot | Ending::Shard => Standing::Incomplete,
-            Ending::Complete if self.is_held() => Standing::Held,
-            Ending::Complete => Standing::Done,
+            Ending::Complete | Ending::Decided if self.is_held() => Standing::Held,
+            Ending::Complete | Ending::Decided => Standing::Done,
         }
     }
 

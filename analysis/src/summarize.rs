@@ -12,17 +12,23 @@ use crate::summary::{
 use crate::tally::Tally;
 use crate::{
     attribution, checks, comparison, findings, gates, headline, labelled, measure, noise, notes,
-    ranking, slices, sweep, verdict,
+    ranking, savings, slices, sweep, verdict,
 };
 
 impl Tally {
     /// The statistics, checks, findings and verdicts of the rows so far.
     pub fn summarize(&self, run: &RunFacts) -> Summary {
-        summarize(&self.settled(), run)
+        // The rows say whether a finished run stopped early.
+        let mut run = run.clone();
+        if run.ending == Ending::Decided {
+            run.ending = Ending::Complete;
+        }
+        summarize(&self.settled(), &run)
     }
 }
 
-fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
+/// The figures, checks and findings that verdicts are decided from.
+pub fn before_verdicts(tally: &Tally, run: &RunFacts) -> (Summary, Vec<Instrument>) {
     let study = &tally.study;
     let mut instruments = measure::instruments(tally);
     let checks = checks::run(tally, &instruments, &run.ending);
@@ -77,11 +83,22 @@ fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
         logged_baseline: study.logged_baseline,
         thresholds: study.thresholds.clone(),
         calls: run.calls,
+        saved: None,
         spent_usd: run.spent_usd,
         unconfirmed_usd: run.unconfirmed_usd,
         prompt_cache_saving_usd: run.prompt_cache_saving_usd,
     };
     summary.labelled = labelled::effects(&summary, &tally.marks);
+    (summary, instruments)
+}
+
+fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
+    let study = &tally.study;
+    let (mut summary, instruments) = before_verdicts(tally, run);
+    summary.saved = savings::of(tally, &summary);
+    if summary.saved.is_some() {
+        summary.ending = Ending::Decided;
+    }
     let conclusions = verdict::conclude(tally, &instruments, &mut summary);
     summary.logged_change = logged::compare(study, &summary);
     summary.comparison = comparison::conclude(tally, &instruments, &summary);
@@ -98,7 +115,15 @@ fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
 fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
     let (design, own) = (&tally.study.arms[at], &tally.arms[at]);
     let measure = |series, name| match tally.study.is_variant(design) {
-        true => measure::compared(series, &tally.units, &tally.study.instrument(name)).metric,
+        true => {
+            measure::tested(
+                series,
+                &tally.units,
+                &tally.study.instrument(name),
+                tally.testing(at),
+            )
+            .metric
+        }
         false => measure::of_control(series, &tally.units).metric,
     };
     let metric = |each: &Instrument| (each.spec.name.clone(), each.arms[at].metric.clone());
@@ -117,6 +142,7 @@ fn arm(tally: &Tally, instruments: &[Instrument], at: usize) -> Arm {
         graded_by: own.graded.by,
         paired: None,
         planned: design.events.saturating_mul(u64::from(tally.study.repeats)),
+        stopped_after: own.stopped_after,
         answered: own.totals.answered(),
         changes: design.changes.clone(),
         ablation: design.ablation,

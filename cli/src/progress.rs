@@ -21,6 +21,8 @@ pub struct Display {
     sent_when_shown: AtomicU64,
     /// Whether the run has waited for other runs. If so, its pace does not predict the time left.
     has_waited: AtomicBool,
+    /// A line for each variant that may yet stop early, each after a line break.
+    intervals: Mutex<String>,
 }
 
 impl Display {
@@ -32,6 +34,7 @@ impl Display {
             shown_at: Mutex::new(Instant::now()),
             sent_when_shown: AtomicU64::new(0),
             has_waited: AtomicBool::new(false),
+            intervals: Mutex::default(),
         })
     }
 
@@ -62,6 +65,7 @@ impl Display {
                     folder.display()
                 ));
                 self.has_waited.store(false, Ordering::Relaxed);
+                self.set_intervals(&[]);
                 self.bar.reset();
                 self.bar.set_prefix("pilot ");
             }
@@ -72,7 +76,10 @@ impl Display {
                 self.say(message);
             }
             Progress::Spending(forecast) => self.say(&forecast.to_string()),
-            Progress::PossibleVerdicts(sentence) => self.say(sentence),
+            Progress::Intervals(lines) => self.set_intervals(lines),
+            Progress::PossibleVerdicts(sentence) | Progress::Settled(sentence) => {
+                self.say(sentence)
+            }
             Progress::Notice(message) => self.say(&format!("warning: {message}")),
             _ => self.clear(),
         }
@@ -102,6 +109,14 @@ impl Display {
 
     pub fn clear(&self) {
         self.bar.finish_and_clear();
+    }
+
+    fn set_intervals(&self, lines: &[String]) {
+        let mut intervals = self
+            .intervals
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        *intervals = lines.iter().flat_map(|line| ["\n  ", line]).collect();
     }
 
     fn count(&self, counts: &Counts) {
@@ -139,8 +154,11 @@ impl Display {
                 format!(", {:#} left", HumanDuration(eta))
             });
         let message = format!(
-            "{done}/{expected} calls, {} cached{failed}, {spent}{left}",
-            counts.cached
+            "{done}/{expected} calls, {} cached{failed}, {spent}{left}{}",
+            counts.cached,
+            self.intervals
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
         );
         if self.bar.is_hidden() {
             say(&message)

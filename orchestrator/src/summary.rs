@@ -7,7 +7,7 @@ pub use reenact_analysis::{
     Retrieval, Slice, Stage, Stages, Status, StratumEffect, Summary, Sweep, SweepDose, Tape, Usage,
     VanishedLine, Variance,
 };
-pub use reenact_analysis::{Calls, Ending};
+pub use reenact_analysis::{Calls, Ending, Saved};
 pub use reenact_records::{
     ActionCounts, Against, Basis, ChangeKind, Citations, Confusion, Direction, FieldCount, Found,
     InstrumentSpec, LoggedGroup, LoggedRecall, Measures, Pairing, Scale, Shape, Source, StandIn,

@@ -14,6 +14,7 @@
 
 mod attribution;
 mod comparison;
+mod early_stop;
 mod fields;
 mod gates;
 mod instrument;
@@ -29,6 +30,7 @@ pub use attribution::{AttributionDesign, LoggedGroup, LoggedGroups, LoggedRecall
 pub use comparison::{
     BASELINE, CANDIDATE, ComparedRow, ComparisonDesign, Conflict, Pairing, Shape,
 };
+pub use early_stop::EarlyStopDesign;
 pub use fields::{Confusion, FieldCount, FieldsRow, Invalid};
 pub use gates::{Breach, BreachKind, GateDesign, Limit, Rule};
 pub use instrument::score::*;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attribution::AttributionDesign;
 use crate::comparison::ComparisonDesign;
+use crate::early_stop::EarlyStopDesign;
 use crate::gates::GateDesign;
 use crate::instrument::InstrumentSpec;
 use crate::judge::JudgeDesign;
@@ -58,6 +59,9 @@ pub struct Study {
     pub slices: Vec<String>,
     #[serde(default)]
     pub gates: Vec<GateDesign>,
+    /// Set if some variant may stop before the end of the sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop_early: Option<EarlyStopDesign>,
     pub thresholds: Thresholds,
     /// Caveats from planning that must stay with the tables, such as a dropped setting.
     pub notes: Vec<String>,

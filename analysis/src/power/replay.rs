@@ -191,7 +191,7 @@ fn leave_out_moved(spreads: &mut [Spread]) -> Option<String> {
 
 fn standing(summary: &Summary) -> Vec<String> {
     let ending = match summary.ending {
-        Ending::Complete => None,
+        Ending::Complete | Ending::Decided => None,
         Ending::Shard => Some("The run is one shard of a study; merge the shards first."),
         Ending::Pilot => Some("The run stopped at its pilot, and its findings are withheld."),
         Ending::Stopped(_) => Some("The run is incomplete, so its figures are provisional."),

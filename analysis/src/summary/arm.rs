@@ -35,6 +35,9 @@ pub struct Arm {
     pub paired: Option<Paired>,
     /// Trials planned.
     pub planned: u64,
+    /// If it stopped early, the number of the sample's events that came before the stop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_after: Option<u64>,
     /// Trials that the model replied to: refusals, cut-off answers and loops included.
     pub answered: u64,
     /// What it changes.

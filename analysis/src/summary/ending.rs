@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub enum Ending {
     /// Every planned trial has a row.
     Complete,
+    /// Some variants stopped early with a settled verdict, and the others ran in full.
+    Decided,
     /// A check failed in the pilot; the rows are the pilot's.
     Pilot,
     /// Every trial of one shard's share has a row. `reenact merge` makes the study of its shards.
@@ -28,6 +30,18 @@ pub struct Calls {
     pub cached: u64,
     /// Sent, and given up on.
     pub failed: u64,
+}
+
+/// What a run did not buy because arms stopped early.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Saved {
+    /// Planned trials that were not run.
+    pub trials: u64,
+    /// Their calls, estimated from the trials that were run.
+    pub calls: u64,
+    /// Their cost, estimated in the same way, if every price is known.
+    pub usd: Option<f64>,
 }
 
 /// How a run ended, and what it cost.

@@ -51,7 +51,7 @@ pub struct Summary {
     pub method: u32,
     /// The experiment's name.
     pub experiment: String,
-    /// Whether every planned trial was run. Until then the findings are provisional.
+    /// Whether every arm ran to its end or to a settled verdict. Until then the findings are provisional.
     pub complete: bool,
     /// Whether no check failed.
     pub valid: bool,
@@ -115,6 +115,9 @@ pub struct Summary {
     pub thresholds: Thresholds,
     /// This run's calls, retries not counted.
     pub calls: Calls,
+    /// What stopping early saved, if the ending is `decided`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Saved>,
     /// This run's spend.
     pub spent_usd: Option<f64>,
     /// The most that calls whose cost never came back, such as those that timed out, may add to it.

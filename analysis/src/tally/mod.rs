@@ -14,6 +14,7 @@ pub(crate) mod series;
 pub(crate) mod serving;
 mod settle;
 pub(crate) mod slices;
+pub(crate) mod stops;
 pub(crate) mod totals;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -22,7 +23,7 @@ use std::sync::Arc;
 use reenact_records::{
     Found, InstrumentSpec, JudgeKind, Reference, Score, Source, Study, TrialRow,
 };
-use reenact_stats::mean;
+use reenact_stats::{Testing, mean};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::comparison::ComparisonTally;
@@ -33,6 +34,7 @@ use self::retrieval::RetrievalTally;
 use self::series::{Repeats, Series, Unit, sign};
 use self::serving::Serving;
 use self::slices::SliceTally;
+use self::stops::Look;
 use self::totals::{Drift, Padding, ToolUse, TopCount, Totals};
 
 /// Collects a run's rows, an event at a time, and summarises them.
@@ -53,6 +55,8 @@ pub struct Tally {
     pub comparison: ComparisonTally,
     /// People's marks, once a sheet has been read.
     pub marks: Vec<MarkedArm>,
+    /// What the latest look at the variants that may stop early showed.
+    pub last_look: Vec<Look>,
     /// The instruments that the rows have named so far.
     specs: HashMap<String, InstrumentSpec>,
     /// Each named conversation's first event, by a hash, since the names may be long.
@@ -82,6 +86,10 @@ pub struct ArmTally {
     pub top_count: TopCount,
     /// It is kept only for a ranking, or for a gate on cost or latency.
     pub serving: Arc<Serving>,
+    /// The number of the sample's events after which it stopped early.
+    pub stopped_after: Option<u64>,
+    /// The calls behind its rows, the judges' included.
+    pub calls: u64,
 }
 
 impl Tally {
@@ -101,13 +109,14 @@ impl Tally {
             retrieval: Default::default(),
             comparison: Default::default(),
             marks: Vec::new(),
+            last_look: Vec::new(),
             specs: HashMap::new(),
             conversations: HashMap::new(),
         }
     }
 
-    /// Adds all the rows of one event, every arm and repeat, in any order. Add each event once.
-    pub fn add_event(&mut self, rows: &[TrialRow]) {
+    /// Adds one event's rows without looking at the verdicts.
+    pub(crate) fn add_rows(&mut self, rows: &[TrialRow]) {
         let rows = &*older::with_grades(&self.study, rows);
         let Some(any) = rows.first() else { return };
         for name in rows.iter().flat_map(|row| row.scores.keys()) {
@@ -142,6 +151,7 @@ impl Tally {
             }
 
             own.iter().for_each(|row| arm.totals.add(row));
+            arm.calls += own.iter().copied().map(stops::calls_behind).sum::<u64>();
             control.iter().for_each(|row| arm.control_tools.add(row));
             arm.padding.add(&own, &control);
             arm.drift.add(&own, &control);
@@ -155,6 +165,20 @@ impl Tally {
             verdicts.for_each(|judged| record.add(judged));
             let grades = rows.iter().filter_map(|row| row.graded.get(&judge.name));
             grades.for_each(|graded| record.add_graded(graded));
+        }
+    }
+
+    /// Whether the study lets this arm stop early.
+    pub(crate) fn may_stop(&self, arm: usize) -> bool {
+        let design = self.study.stop_early.as_ref();
+        design.is_some_and(|design| design.arms.contains(&self.study.arms[arm].name))
+    }
+
+    pub(crate) fn testing(&self, arm: usize) -> Testing {
+        match (self.may_stop(arm), self.arms[arm].stopped_after) {
+            (false, _) => Testing::Once,
+            (true, Some(_)) => Testing::AtALook,
+            (true, None) => Testing::AfterLooks,
         }
     }
 

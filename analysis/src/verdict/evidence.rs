@@ -91,7 +91,8 @@ impl<'a> VerdictInputs<'a> {
         let (tally, own) = (self.tally, &self.tally.arms[arm]);
         let measure = |series: Option<&Series>, spec: &InstrumentSpec| {
             let parts = series.map(&split).unwrap_or_default().into_iter();
-            let measured = parts.map(|part| measure::compared(&part, &tally.units, spec));
+            let measured =
+                parts.map(|part| measure::tested(&part, &tally.units, spec, tally.testing(arm)));
             measured.collect::<Vec<_>>().into_iter()
         };
         // These are read as shares of answers, as grades are.

@@ -1,11 +1,12 @@
 //! Gives each variant one verdict from all the instruments together.
 //!
 //! `evidence` collects the instruments' figures, `rules` reaches a `conclusion` from them, and
-//! `words` puts it in sentences.
+//! `words` puts it in sentences. `settled` says whether a variant may stop early at it.
 
 pub(crate) mod conclusion;
 pub(crate) mod evidence;
 pub(crate) mod rules;
+mod settled;
 pub(crate) mod words;
 
 use reenact_records::{Measures, Source, Verdict};
@@ -36,8 +37,15 @@ pub fn conclude(
             || summary.complete
             || summary.ending == Ending::Pilot && !summary.valid
     };
-    for (are_combinations, alpha) in [(false, ALPHA), (true, alpha_of_extras(&tally.study))] {
-        let arms = (1..summary.arms.len()).filter(is_due);
+    // A variant that stopped early has used its own part of the error rate.
+    let mut left = ALPHA;
+    for at in (1..summary.arms.len()).filter(|&at| tally.arms[at].stopped_after.is_some()) {
+        conclusions[at] = (inputs.evidence(at)).and_then(|own| inputs.decide_alone(&own));
+        left -= inputs.alpha_of_one();
+    }
+    for (are_combinations, alpha) in [(false, left), (true, alpha_of_extras(&tally.study))] {
+        let arms = (1..summary.arms.len())
+            .filter(|at| is_due(at) && tally.arms[*at].stopped_after.is_none());
         let arms = arms.filter(|&at| summary.arms[at].combination == are_combinations);
         let family: Vec<_> = arms.filter_map(|at| inputs.evidence(at)).collect();
         for (evidence, conclusion) in family.iter().zip(inputs.decide(&family, alpha)) {

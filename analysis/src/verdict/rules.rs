@@ -75,7 +75,7 @@ impl VerdictInputs<'_> {
 
     /// Whether this test can show harm. A loss of recall does if only the context changed and
     /// nothing else can tell right from wrong.
-    fn can_find_harm(self, evidence: &Evidence, test: &Test) -> bool {
+    pub(super) fn can_find_harm(self, evidence: &Evidence, test: &Test) -> bool {
         test.tells_right_from_wrong()
             || test.instrument.spec.source == Source::Facts
                 && self.tally.study.arms[evidence.arm].changes_only_context()
@@ -281,7 +281,7 @@ impl VerdictInputs<'_> {
 }
 
 impl Evidence<'_> {
-    fn with(&self, role: Role) -> impl Iterator<Item = &Test<'_>> {
+    pub(super) fn with(&self, role: Role) -> impl Iterator<Item = &Test<'_>> {
         self.tests.iter().filter(move |test| test.role == role)
     }
 
@@ -319,13 +319,13 @@ impl Test<'_> {
     }
 
     /// Whether grades already say if the answers are as often right, so that a preference must not.
-    fn is_covered_by_grades(&self, evidence: &Evidence) -> bool {
+    pub(super) fn is_covered_by_grades(&self, evidence: &Evidence) -> bool {
         self.instrument.spec.source == Source::Grades
             && evidence.with(Role::Whole).any(Test::is_grade)
     }
 
     /// `worse` or `better`, if the difference is significant at this level.
-    fn found(&self, level: f64) -> Option<Finding> {
+    pub(super) fn found(&self, level: f64) -> Option<Finding> {
         let side = self.measured.side(self.measured.sample?);
         let shows_only_harm = match self.instrument.spec.source {
             Source::SupportJudge => self.is_doubted,
@@ -337,7 +337,7 @@ impl Test<'_> {
         (self.measured.robust_p? < level && !is_false_gain).then_some(side)
     }
 
-    fn is_bounded(&self, study: &Study) -> bool {
+    pub(super) fn is_bounded(&self, study: &Study) -> bool {
         let margin = study.margin * self.instrument.caught;
         let mut nets = self.measured.net_shares.iter();
         !self.is_doubted && margin > 0.0 && nets.all(|&net| self.is_within(study, net, margin))

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::basic::mean;
+use crate::sequence;
 
 pub const ALPHA: f64 = 0.05;
 
@@ -31,6 +32,29 @@ pub fn two_sided_p(t: f64, freedom: f64) -> Option<f64> {
     Some((2.0 * student(freedom)?.sf(t.abs())).min(1.0))
 }
 
+/// When a sample is tested. One that may stop early gives half of its error rate to its looks and
+/// half to its end. Its p is doubled and its interval widened, so both are read like any other's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Testing {
+    /// Once, at its planned size.
+    #[default]
+    Once,
+    /// At one of any number of looks, by a confidence sequence.
+    AtALook,
+    /// At its planned size, after looks that did not stop it.
+    AfterLooks,
+}
+
+impl Testing {
+    /// The share of the error rate that this test has.
+    pub fn share(self) -> f64 {
+        match self {
+            Self::Once => 1.0,
+            Self::AtALook | Self::AfterLooks => 0.5,
+        }
+    }
+}
+
 /// Paired differences, one a conversation, each within ±`range`.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
@@ -38,10 +62,19 @@ pub struct Sample {
     pub mean: f64,
     squares: f64,
     range: f64,
+    /// The share of the error rate that its test has.
+    share: f64,
+    /// At a look, the confidence sequence's interval and p.
+    sequential: Option<((f64, f64), f64)>,
 }
 
 impl Sample {
     pub fn of(differences: &[f64], range: f64) -> Option<Self> {
+        Self::tested(differences, range, Testing::Once)
+    }
+
+    pub fn tested(differences: &[f64], range: f64, testing: Testing) -> Option<Self> {
+        let share = testing.share();
         let mean = mean(differences.iter().copied())?;
         let squares = differences.iter().map(|d| (d - mean).powi(2)).sum();
         Some(Self {
@@ -49,6 +82,9 @@ impl Sample {
             mean,
             squares,
             range,
+            share,
+            sequential: (testing == Testing::AtALook)
+                .then(|| sequence::test(differences, range, ALPHA * share)),
         })
     }
 
@@ -59,6 +95,8 @@ impl Sample {
             mean,
             squares: 0.0,
             range: 1.0,
+            share: 1.0,
+            sequential: None,
         }
     }
 
@@ -83,7 +121,11 @@ impl Sample {
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {
-        let half = self.variance()?.sqrt() * t_critical((self.n - 1) as f64)?;
+        let error = self.variance()?.sqrt();
+        if let Some(((low, high), _)) = self.sequential {
+            return Some((low.min(self.mean), high.max(self.mean)));
+        }
+        let half = error * t_beyond((self.n - 1) as f64, ALPHA * self.share)?;
         Some((
             (self.mean - half).max(-self.range),
             (self.mean + half).min(self.range),
@@ -93,7 +135,11 @@ impl Sample {
     /// The two-sided p, with no adjustment for other tests.
     pub fn p(&self) -> Option<f64> {
         let t = self.mean.abs() / self.variance()?.sqrt();
-        two_sided_p(t, (self.n - 1) as f64)
+        let p = match self.sequential {
+            Some((_, p)) => p,
+            None => two_sided_p(t, (self.n - 1) as f64)?,
+        };
+        Some((p / self.share).min(1.0))
     }
 
     pub fn is_inside(&self, margin: f64) -> bool {
@@ -121,13 +167,17 @@ impl Sample {
 
     /// The fewest conversations, above those that it has, at which this mean and spread are enough.
     pub fn first_size_with(&self, is_enough: impl Fn(Self) -> bool) -> Option<u64> {
-        let spread = self.spread()?;
-        first_above(self.n, |n| {
-            is_enough(Self {
-                n,
-                squares: spread * (n - 1) as f64,
-                ..*self
-            })
+        self.spread()?;
+        first_above(self.n, |n| self.grown_to(n).is_some_and(&is_enough))
+    }
+
+    /// The sample at its end, if it had `n` conversations with this mean and spread.
+    pub fn grown_to(&self, n: u64) -> Option<Self> {
+        Some(Self {
+            n,
+            squares: self.spread()? * n.checked_sub(1)? as f64,
+            sequential: None,
+            ..*self
         })
     }
 }

@@ -35,6 +35,7 @@ pub fn study(changes: &[ChangeKind]) -> Study {
         comparison: None,
         slices: Vec::new(),
         gates: Vec::new(),
+        stop_early: None,
         fields: None,
         stand_ins: vec![],
         logged_baseline: false,

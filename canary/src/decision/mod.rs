@@ -4,7 +4,7 @@
 //! scores. Each gives its evidence, from which `verdict` decides. `input` and `result` hold the
 //! types.
 //!
-//! `flags` tests for harm with an `e_value`, and `sequence` gives the intervals. `units` counts the
+//! `flags` tests for harm with an `e_value`, and a confidence sequence gives the intervals. `units` counts the
 //! users or conversations, leaving out those that `silence` finds could not flag. `holds` lists
 //! reasons not to promote, and `forecast` estimates the time left. `docs/canary-methods.md` explains
 //! the method.
@@ -16,7 +16,6 @@ mod holds;
 pub mod input;
 pub mod pairs;
 pub mod result;
-mod sequence;
 mod silence;
 pub mod split;
 mod units;

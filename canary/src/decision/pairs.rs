@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
-use reenact_stats::{Mean, exceeds, mean};
+use reenact_stats::sequence::{self, Bin};
+use reenact_stats::{ALPHA, Mean, exceeds, mean};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::e_value::HarmTest;
 use super::forecast::{self, Pace};
 use super::input::{DAY, ShadowDesign, threshold};
 use super::result::{Bounds, Forecast, ScoreEvidence, ShadowEvidence};
-use super::sequence::{self, Bin};
 
 /// The one score of a shadow that has no judge or scorer. It counts each changed answer as in doubt.
 pub const LIKENESS: &str = "likeness";
@@ -131,9 +131,9 @@ impl ScoreState {
         let least = || conversations.values().filter_map(|seen| seen.least.get());
         let most = || conversations.values().filter_map(|seen| seen.most.get());
         let (at_worst, at_best) = (mean(least())?, mean(most())?);
-        let high = sequence::upper_end(&bins(most()));
+        let high = sequence::upper_end(&bins(most()), ALPHA);
         let bins = bins(least());
-        let low = sequence::lower_end(&bins);
+        let low = sequence::lower_end(&bins, ALPHA);
         let test = sign_test(conversations, threshold);
         let mut harm = test.result();
         // Losing often by a little while winning by a lot is not harm.
@@ -188,7 +188,7 @@ impl ScoreState {
             count: bin.count * (1.0 + growth),
             ..*bin
         });
-        sequence::is_above(&grown.collect::<Vec<_>>(), -margin)
+        sequence::is_above(&grown.collect::<Vec<_>>(), -margin, ALPHA)
     }
 }
 

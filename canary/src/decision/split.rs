@@ -1,14 +1,13 @@
 //! Turns a split's turns and flags into evidence.
 
 use jiff::Timestamp;
-use reenact_stats::{Mean, share};
+use reenact_stats::{ALPHA, Mean, sequence, share};
 
 use super::flags::Flags;
 use super::forecast::{self, Pace};
 use super::holds::{self, Failures};
 use super::input::{Circumstances, Ending, Exposure, Feedback, HOUR, SplitDesign, is_randomising};
 use super::result::{Difference, Forecast, Hold, SplitEvidence};
-use super::sequence;
 use super::units::{UnitCounts, Units, bins};
 
 /// A forecast needs at least this many flagged units.
@@ -107,7 +106,7 @@ impl Split {
             let flagged = (new.flagged + old.flagged) as f64 + units * (rates[0] + rates[1]);
             can_promote
                 && !holds::are_too_few(flagged, evidence.leans_against())
-                && sequence::is_below(&[&seen[..], &more].concat(), evidence.margin)
+                && sequence::is_below(&[&seen[..], &more].concat(), evidence.margin, ALPHA)
         };
         let pace = Pace {
             age: counts.age,
@@ -140,7 +139,7 @@ fn difference(counts: &UnitCounts) -> Option<Difference> {
     let bins = counts.bins();
     Some(Difference {
         estimate,
-        low: sequence::lower_end(&bins).min(estimate),
-        high: sequence::upper_end(&bins).max(estimate),
+        low: sequence::lower_end(&bins, ALPHA).min(estimate),
+        high: sequence::upper_end(&bins, ALPHA).max(estimate),
     })
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use reenact_stats::sequence::Bin;
 
 use super::flags::ActiveFlag;
 use super::input::{DAY, Exposure};
 use super::result::ArmUnits;
-use super::sequence::Bin;
 use super::silence::TurnsPerSecond;
 
 /// Only a unit's first day counts, since its outcome would otherwise never be final.

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use reenact_calls::Options;
-use reenact_plan::{Experiment, Outline, Plan};
+use reenact_plan::{Outline, Plan};
 use reenact_runs::Checked;
 use serde::Serialize;
 
 use super::block_on;
+use crate::commands::run::Stopping;
 use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 use crate::progress::Display;
@@ -20,6 +21,8 @@ pub struct Args {
     /// Also make one small real call for each model and role, for a few cents, to prove the key, the model's name, the settings, tool calls and structured output
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    stopping: Stopping,
     #[command(flatten)]
     format: Format,
 }
@@ -39,7 +42,7 @@ pub fn execute(args: &Args) -> Outcome {
     };
     let mut exit = Exit::Done;
     for file in &args.files {
-        let plan = Plan::new(&Experiment::load(file)?)?;
+        let plan = Plan::new(&args.stopping.load(file)?)?;
         let outline = plan.outline()?;
         let check = match args.check {
             true => Some(block_on(reenact_runs::check(&plan, &options))??),

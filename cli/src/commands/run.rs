@@ -1,13 +1,13 @@
 //! `reenact run`
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use reenact_analysis::Ending;
 use reenact_calls::{CachePlace, Observer, Options, Progress};
 use reenact_document::document_terminal;
-use reenact_plan::{Experiment, Fresh, Plan, Shard};
+use reenact_plan::{Error, Experiment, Fresh, Plan, Shard};
 use reenact_report::short_report;
 use reenact_runfolder::{Run, Status};
 use reenact_runs::run;
@@ -35,7 +35,12 @@ pub struct Args {
     #[arg(long, value_name = "NAME", require_equals = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     fresh: Option<Option<String>>,
     /// Run share I of N of the events, counted from 0, on that share of the limits and the budget. `reenact merge` joins the shards
-    #[arg(long, value_name = "I/N", requires = "out")]
+    #[arg(
+        long,
+        value_name = "I/N",
+        requires = "out",
+        conflicts_with = "stop_early"
+    )]
     shard: Option<Shard>,
     /// Send calls through the providers' batch services: half the price, and up to a day for each round
     #[arg(long)]
@@ -44,7 +49,29 @@ pub struct Args {
     #[arg(long, requires = "batch")]
     detach: bool,
     #[command(flatten)]
+    stopping: Stopping,
+    #[command(flatten)]
     format: RunFormat,
+}
+
+/// The flags that override an experiment's `stop_early`.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct Stopping {
+    /// Stop each variant once its verdict is settled, and the control after the last
+    #[arg(long)]
+    stop_early: bool,
+    /// Run the whole sample, even if the file sets `stop_early`
+    #[arg(long, conflicts_with = "stop_early")]
+    no_stop_early: bool,
+}
+
+impl Stopping {
+    pub(super) fn load(self, file: &Path) -> Result<Experiment, Error> {
+        let mut experiment = Experiment::load(file)?;
+        let setting = &mut experiment.settings.stop_early;
+        *setting = (*setting || self.stop_early) && !self.no_stop_early;
+        Ok(experiment)
+    }
 }
 
 /// How a command that makes a run prints it.
@@ -77,7 +104,13 @@ impl RunFormat {
 pub fn execute(args: Args) -> Outcome {
     let mut plans = Vec::new();
     for file in &args.files {
-        plans.push(Plan::new(&Experiment::load(file)?)?);
+        let mut experiment = args.stopping.load(file)?;
+        if args.shard.is_some() && std::mem::take(&mut experiment.settings.stop_early) {
+            output::say(
+                "A shard sees only part of the events, so it runs in full despite `stop_early`.",
+            );
+        }
+        plans.push(Plan::new(&experiment)?);
     }
     let options = Options {
         out: args.out,

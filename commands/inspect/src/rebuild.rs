@@ -66,7 +66,7 @@ fn stored_summary(folder: &Path) -> Result<Option<Summary>, Error> {
 fn summarize(folder: &Path, run: &StoredRun, facts: &RunFacts) -> Result<Summary, Error> {
     let mut tally = Tally::new(&run.plan.study);
     // A kill can come before the file of rows is made.
-    if facts.ending == Ending::Complete || folder.join(TRIALS).exists() {
+    if matches!(facts.ending, Ending::Complete | Ending::Decided) || folder.join(TRIALS).exists() {
         run.each_events_rows(|rows| {
             tally.add_event(&rows);
             Ok(())

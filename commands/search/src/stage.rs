@@ -22,8 +22,15 @@ impl Stage {
     /// The stage's settings, given the experiment's. They do not name its events.
     pub fn settings(&self, experiment: &Value) -> Value {
         let mut settings = experiment.as_object().cloned().unwrap_or_default();
-        // These speak of the experiment's own sample and variants.
-        for key in ["events", "sample", "attribution", "gates", "slices"] {
+        // These speak of the experiment's own sample and variants. A stage needs all its events.
+        for key in [
+            "events",
+            "sample",
+            "attribution",
+            "gates",
+            "slices",
+            "stop_early",
+        ] {
             settings.shift_remove(key);
         }
         settings.insert("variants".into(), self.variants.clone().into());

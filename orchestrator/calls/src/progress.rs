@@ -36,6 +36,10 @@ pub enum Progress<'a> {
     /// It waits for a batch, or for another run's calls, as these words say. The calls so far then
     /// tell nothing of how long the rest will take.
     Waiting(String),
+    /// In a run that may stop early, a line with the interval of each variant that is still open.
+    Intervals(Vec<String>),
+    /// A variant has stopped early, as this sentence says.
+    Settled(String),
     /// A warning from the plan, or the first failure of its kind.
     Notice(String),
     /// An experiment has ended, and its summary is written.

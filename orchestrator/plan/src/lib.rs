@@ -8,11 +8,13 @@
 //!   `plan` joins these steps into a [`Plan`]. `compare` plans two logs, and `shadow` live turns.
 //! - `study` describes a plan for the analysis. `outline` describes it for the user, with help from
 //!   `estimate`, `outlook` and `support`.
+//! - `early_stop` orders the sample by conversation, and says which variants may stop early.
 //! - `record` and `reopen` store a plan in a run folder and read it back.
 
 mod attribution;
 mod bound;
 mod compare;
+mod early_stop;
 mod error;
 mod estimate;
 mod experiment;

@@ -7,6 +7,7 @@ use reenact_providers::PRICES_DATE;
 use reenact_records::{Against, ChangeKind, Outlook, Stratum};
 use serde::Serialize;
 
+use crate::early_stop::EarliestStop;
 use crate::error::Error;
 use crate::estimate::{self, Estimate};
 use crate::experiment::settings::{ActionSettings, ScorerSettings};
@@ -46,6 +47,8 @@ pub struct Outline {
     cost_usd: Option<CostRange>,
     budget_usd: Option<f64>,
     prices_date: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop_early: Option<EarliestStop>,
     support: Support,
     /// What may spoil or stop the run.
     pub warnings: Vec<String>,
@@ -159,6 +162,7 @@ impl Plan {
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
             prices_date: PRICES_DATE,
+            stop_early: EarliestStop::of(&self.study, survey),
             warnings: unsupported
                 .into_iter()
                 .chain(self.warnings(false))

@@ -2,6 +2,7 @@
 
 use reenact_records::{Basis, Outlook, Source};
 
+use crate::early_stop;
 use crate::plan::Plan;
 
 const INVALID_ANSWERS: &str =
@@ -49,6 +50,11 @@ impl Plan {
         if has_likeness && (self.trials.fields.as_ref()).is_some_and(|rules| !rules.has_labels) {
             sentences.push(INVALID_ANSWERS.to_owned());
         }
+        sentences.extend(early_stop::sentences(
+            &self.experiment.settings,
+            &self.study,
+            &self.survey,
+        ));
         sentences
     }
 }

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::attribution::counts_by_model::ModelCounts;
 use crate::compare::candidate_log::CandidateSample;
+use crate::early_stop;
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
@@ -84,9 +85,10 @@ impl Plan {
         }
         let log = Log::open(&path)?;
         let mut counts_by_model = ModelCounts::default();
-        let sample = sample::draw(experiment, &log, |event| {
+        let mut sample = sample::draw(experiment, &log, |event| {
             counts_by_model.add(&trial_plan, event)
         })?;
+        let ends = early_stop::order(settings, &log, &mut sample.members)?;
         inputs.note("events".into(), &settings.events, log.digest()?);
 
         let (mut survey, mut lines) = (Survey::new(&trial_plan), Xxh3::new());
@@ -143,6 +145,7 @@ impl Plan {
             .attribution(&counts_by_model, &plan.survey.shared_models);
         let instruments = plan.trials.instruments();
         (plan.trials.gates).design(experiment, &instruments, &mut plan.study)?;
+        plan.study.stop_early = early_stop::design(&plan.study, &ends, &plan.pilot());
         plan.study.notes = plan.notes();
         Ok(plan)
     }

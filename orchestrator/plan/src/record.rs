@@ -124,6 +124,9 @@ impl Plan {
         if let Some(fields) = &settings.fields {
             design["fields"] = json!(fields);
         }
+        if settings.stop_early {
+            design["stop_early"] = true.into();
+        }
         design
     }
 

@@ -22,6 +22,11 @@ impl Plan {
     pub fn kept_inputs(&self) -> Result<KeptInputs, Error> {
         let mut settings = shareable_settings(&self.experiment.source)?;
         settings["name"] = self.name().into();
+        // A flag may have overridden the file.
+        let stop_early = self.experiment.settings.stop_early;
+        if stop_early || settings.get("stop_early").is_some() {
+            settings["stop_early"] = stop_early.into();
+        }
         let (mut files, mut corpora) = (BTreeMap::new(), BTreeMap::new());
         for input in &self.inputs {
             let path = input.path.clone();

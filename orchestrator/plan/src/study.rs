@@ -77,6 +77,7 @@ pub fn study(
         comparison: None,
         slices: Vec::new(),
         gates: Vec::new(),
+        stop_early: None,
         thresholds: settings.checks.clone(),
         notes: Vec::new(),
     })

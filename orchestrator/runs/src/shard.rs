@@ -14,6 +14,13 @@ pub fn admit(shard: Shard, plan: &Plan, options: &Options) -> Result<(), Error> 
             "a shard is part of a replay, and needs a folder of its own; name one with --out",
         ));
     }
+    if plan.study.stop_early.is_some() {
+        let message = "a shard sees only part of the events, so it cannot stop early; set `stop_early = false`";
+        return Err(plan
+            .experiment
+            .source
+            .error(&At::top("stop_early"), message));
+    }
     let (source, count) = (&plan.experiment.source, shard.count);
     let mut services = plan.trials.live.iter();
     if let Some(service) = services.find(|service| service.settings.allow_writes && count > 1) {

@@ -1,11 +1,12 @@
 //! Runs one experiment in its folder: first the pilot, then the trials.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::pin::pin;
 
 use futures_util::future::{BoxFuture, Either, join_all, select};
 use futures_util::{Stream, StreamExt, stream};
-use reenact_analysis::{Ending, Summary, Tally};
+use reenact_analysis::{Ending, Look, Summary, Tally};
 use reenact_calls::RunContext;
 use reenact_calls::{Options, Progress};
 use reenact_plan::{Arm, Error, Plan, Shard};
@@ -17,6 +18,7 @@ use crate::inputs::TrialInputs;
 use crate::pace::Pace;
 use crate::rounds::{Rounds, Unfinished};
 use crate::score::command::Scorers;
+use crate::steps::{in_rounds, open_arms, steps};
 
 pub struct Execution<'a> {
     plan: &'a Plan,
@@ -81,20 +83,58 @@ impl<'a> Execution<'a> {
             true => self.gather(&mut rounds, pilot.clone(), &arms[..1]).await,
             false => None,
         };
-        let mut summary = (self.pass(pilot, unfinished, &arms[..1], Ending::Pilot)).await?;
+        let mut writer = self.writer()?;
+        (self.pass(&mut writer, pilot, unfinished.as_ref(), &arms[..1])).await;
+        let mut summary = self.finish(writer, unfinished, Ending::Pilot);
         if !self.context.is_stopping() && (summary.valid || options.keep_going) {
             self.scorers.warn_of_nulls(&summary);
             options.observer.emit(Progress::PilotEnded);
-            let shard = options.shard.unwrap_or(Shard::WHOLE);
-            let all = shard.positions(self.plan.members.len());
-            let unfinished = match options.batch {
-                true => self.gather(&mut rounds, all.clone().collect(), arms).await,
-                false => None,
-            };
-            summary = self.pass(all, unfinished, arms, Ending::Complete).await?;
+            summary = self.trials(&mut rounds, options).await?;
         }
         rounds.finish();
         Ok(summary)
+    }
+
+    /// Runs the events a step at a time, with the arms that have not stopped. A step ends before the
+    /// next begins, so only a batch can buy calls past a stop.
+    async fn trials(&self, rounds: &mut Rounds<'a>, options: &Options) -> Result<Summary, Error> {
+        let shard = options.shard.unwrap_or(Shard::WHOLE);
+        let share: Vec<usize> = shard.positions(self.plan.members.len()).collect();
+        let within = |step: &Range<usize>| {
+            let [start, end] =
+                [step.start, step.end].map(|end| share.partition_point(|&at| at < end));
+            share[start..end].iter().copied()
+        };
+        let open = |tally: &Tally| open_arms(&self.plan.trials.arms, |at| tally.is_open(at));
+        let (mut writer, mut unfinished) = (self.writer()?, None);
+        let is_over = |writer: &RowWriter| self.context.is_stopping() || !writer.tally.is_open(0);
+        for group in in_rounds(&steps(self.plan)) {
+            if options.batch && !is_over(&writer) {
+                let positions = group.iter().flat_map(within).collect();
+                unfinished = self.gather(rounds, positions, &open(&writer.tally)).await;
+            }
+            for step in group {
+                if is_over(&writer) {
+                    break;
+                }
+                let arms = open(&writer.tally);
+                (self.pass(&mut writer, within(step), unfinished.as_ref(), &arms)).await;
+                let looks = std::mem::take(&mut writer.tally.last_look);
+                report(&looks, options);
+            }
+            // A budget that ended past the last stop has left nothing undone.
+            unfinished = unfinished.filter(|events| {
+                let is_needed = |&position: &usize| {
+                    let stop = writer.tally.arms[0].stopped_after;
+                    stop.is_none_or(|stop| (position as u64) < stop)
+                };
+                events.positions.iter().any(is_needed)
+            });
+            if unfinished.is_some() || writer.has_gaps {
+                break;
+            }
+        }
+        Ok(self.finish(writer, unfinished, Ending::Complete))
     }
 
     /// In a batched run, brings every reply that these events need into the journal. Nothing is
@@ -113,29 +153,31 @@ impl<'a> Execution<'a> {
         self.plan.events_at_once() * self.plan.trials.arms.len() / arms.len()
     }
 
-    /// Scores several events at a time, and writes their rows in the order given, so that the
-    /// results do not depend on which reply came first.
-    async fn pass(
-        &self,
-        positions: impl IntoIterator<Item = usize, IntoIter: Send>,
-        unfinished: Option<Unfinished>,
-        arms: &[Arm],
-        ending: Ending,
-    ) -> Result<Summary, Error> {
-        let mut writer = RowWriter {
+    fn writer(&self) -> Result<RowWriter, Error> {
+        Ok(RowWriter {
             rows: self.folder.rows()?,
             tally: Tally::new(&self.plan.study),
             waiting: BTreeMap::new(),
             next: 0,
             has_gaps: false,
             ready: VecDeque::new(),
-        };
+        })
+    }
+
+    /// Scores several events at a time, and writes their rows in the order given, so that the
+    /// results do not depend on which reply came first.
+    async fn pass(
+        &self,
+        writer: &mut RowWriter,
+        positions: impl IntoIterator<Item = usize, IntoIter: Send>,
+        unfinished: Option<&Unfinished>,
+        arms: &[Arm],
+    ) {
+        writer.next = 0;
         let share = arms.len() as f64 / self.plan.trials.arms.len() as f64;
         let usd_each = self.plan.usd_per_event().unwrap_or_default() * share;
         let affords = |events: u32| self.context.can_spend(usd_each * f64::from(events));
-        let skipped = unfinished
-            .as_ref()
-            .map_or(&[][..], |events| &events.positions);
+        let skipped = unfinished.map_or(&[][..], |events| &events.positions);
         let events = (positions.into_iter())
             .filter(|position| skipped.binary_search(position).is_err())
             .enumerate()
@@ -145,11 +187,14 @@ impl<'a> Execution<'a> {
         let mut results = stream::iter(events).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
             writer.take(turn, scored);
-            self.write_batches(&mut writer, &mut results, false).await;
+            self.write_batches(writer, &mut results, false).await;
             // A cached run never waits, so it must yield for an interrupt to be seen.
             tokio::task::coop::consume_budget().await;
         }
-        self.write_batches(&mut writer, &mut results, true).await;
+        self.write_batches(writer, &mut results, true).await;
+    }
+
+    fn finish(&self, writer: RowWriter, unfinished: Option<Unfinished>, ending: Ending) -> Summary {
         if let Some(Unfinished { reason, .. }) = &unfinished {
             self.context.stop(reason);
         }
@@ -167,7 +212,7 @@ impl<'a> Execution<'a> {
             .context
             .stop_reason()
             .map_or(ending, |reason| Ending::Stopped(reason.to_owned()));
-        Ok(writer.tally.summarize(&self.context.facts(ending)))
+        writer.tally.summarize(&self.context.facts(ending))
     }
 
     /// Runs the custom scorers on each full batch, and writes it. Events that have begun go on
@@ -211,6 +256,18 @@ impl<'a> Execution<'a> {
         let scored = self.inputs.score(self.plan, self.context, position, arms);
         (turn, scored.await)
     }
+}
+
+fn report(looks: &[Look], options: &Options) {
+    if looks.is_empty() {
+        return;
+    }
+    let (settled, open): (Vec<_>, Vec<_>) = looks.iter().partition(|look| look.settled.is_some());
+    for look in settled {
+        options.observer.emit(Progress::Settled(format!("{look}.")));
+    }
+    let lines = open.into_iter().map(Look::to_string).collect();
+    options.observer.emit(Progress::Intervals(lines));
 }
 
 /// Puts finished events back in order.

@@ -37,7 +37,7 @@ fn unfinished(summary: &Summary, run: &str) -> Option<(Need, String)> {
             Need::Audit,
             format!("`reenact audit {run}` names what was changed"),
         ),
-        Ending::Complete => return None,
+        Ending::Complete | Ending::Decided => return None,
         Ending::Shard => (
             Need::Finishing,
             format!("`reenact merge {run} … --out DIR` joins it with the other shards"),

@@ -122,12 +122,21 @@ pub(crate) fn spending(summary: &Summary) -> String {
             dollars(Some(usd))
         )
     });
+    let stopped = summary.saved.map(|saved| {
+        let usd = saved.usd.map(|usd| format!(" and {}", dollars(Some(usd))));
+        format!(
+            " Stopping early saved about {}{}.",
+            counted(saved.calls, "call"),
+            usd.unwrap_or_default()
+        )
+    });
     format!(
-        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.{}",
+        "This run sent {} ({} failed) and took {} from the cache. {spent}{}.{}{}",
         counted(calls.sent, "call"),
         grouped(calls.failed),
         grouped(calls.cached),
         saving.unwrap_or_default(),
-        unconfirmed.unwrap_or_default()
+        unconfirmed.unwrap_or_default(),
+        stopped.unwrap_or_default()
     )
 }

@@ -51,7 +51,9 @@ impl<'a> AuditedFolder<'a> {
             .as_ref()
             .map(|summary| (summary.complete, &summary.ending))
         {
-            Some((true, _) | (_, Ending::Complete | Ending::Shard)) => Completeness::Whole,
+            Some((true, _) | (_, Ending::Complete | Ending::Decided | Ending::Shard)) => {
+                Completeness::Whole
+            }
             Some((_, Ending::Pilot)) => Completeness::Pilot,
             Some((_, ending)) if has_filled_disk(ending) => Completeness::Truncated,
             Some(_) => Completeness::Stopped,

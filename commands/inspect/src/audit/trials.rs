@@ -4,7 +4,7 @@ use reenact_events::Log;
 use reenact_plan::{EVENTS, Error, EventFacts, Plan, Shard};
 use reenact_records::{Score, TrialRow};
 use reenact_runfolder::{FACTS, TRIALS};
-use reenact_trials::{Scored, TrialInputs};
+use reenact_trials::{Scored, TrialInputs, open_arms};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,12 +14,13 @@ use super::gaps::{Gaps, Replies};
 use super::journal::Journal;
 use super::journal::answers::JournalProbe;
 use super::lines::{Line, LineOrder, Lines};
+use crate::rebuild;
 
 const NOT_DERIVED: &str = "it does not follow from the stored replies";
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct TrialCounts {
-    /// The trials in the plan, or in a finished shard's share of it.
+    /// The trials in the plan, or in a finished shard's share of it, less those after an early stop.
     pub planned: u64,
     /// The trials whose rows follow from the stored replies.
     pub verified: u64,
@@ -50,7 +51,15 @@ pub async fn check(
     };
     let has_gaps = folder.is_truncated() || folder.completeness == Completeness::Stopped;
     let mut gaps = Gaps::open(folder)?;
+    let stops = stops(folder, plan);
     for position in positions {
+        let is_open = |at: usize| {
+            (stops.get(at).copied().flatten()).is_none_or(|stop| (position as u64) < stop)
+        };
+        let arms = &*open_arms(arms, is_open);
+        if arms.is_empty() {
+            break;
+        }
         let is_later = |line: &Line| line.value()["position"].as_u64() > Some(position as u64);
         if has_gaps && stored.rows.peek().is_none_or(is_later) {
             let next = stored.rows.peek().map(|line| line.number);
@@ -88,11 +97,19 @@ pub async fn check(
     let counts = TrialCounts {
         planned: match shard {
             Some(_) if folder.is_whole() => stored.due,
+            None if folder.is_whole() && stops.iter().any(Option::is_some) => stored.due,
             _ => events * u64::from(plan.study.repeats),
         },
         verified: stored.verified,
     };
     Ok((counts, gaps.ids))
+}
+
+/// Where each arm stops early, as follows from the stored rows. Those are then checked in turn.
+fn stops(folder: &AuditedFolder, plan: &Plan) -> Vec<Option<u64>> {
+    let summary = (plan.study.stop_early.as_ref()).and_then(|_| rebuild::summary(folder.path).ok());
+    let arms = summary.into_iter().flat_map(|summary| summary.arms);
+    arms.map(|arm| arm.stopped_after).collect()
 }
 
 /// Whether the run ended in its pilot. A stopped run does not record that, but then its only rows

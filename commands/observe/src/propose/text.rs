@@ -51,7 +51,8 @@ pub fn opening(events: &str, margin: f64, budget_usd: Option<f64>) -> String {
         }
     };
     format!(
-        "events = {}\nseed = {SEED}\nmargin = {margin:?} # the share of events whose loss would matter\n\n{budget}",
+        "events = {}\nseed = {SEED}\nmargin = {margin:?} # the share of events whose loss would matter\n\
+         stop_early = true # a variant stops once its verdict is settled\n\n{budget}",
         quoted(events)
     )
 }

@@ -117,12 +117,16 @@ impl TrialPlan {
         event: &reenact_events::Event,
         arms: &[Arm],
     ) -> Vec<Result<Setup, LeftOut>> {
-        let first =
-            (self.crossing.as_ref()).map_or(arms.len(), |crossing| crossing.first_combination);
-        let (singles, combinations) = arms.split_at(first.min(arms.len()));
+        // Variants that stopped early are left out of `arms`, so the rest are found by name.
+        let first = arms.iter().position(|arm| self.is_combination(arm));
+        let (singles, combinations) = arms.split_at(first.unwrap_or(arms.len()));
         let mut setups: Vec<_> = singles.iter().map(|arm| self.setup(event, arm)).collect();
         let mut factors = self.crossing.iter().flat_map(|crossing| &crossing.arms);
-        let combined = match factors.all(|&at| setups.get(at).is_some_and(Result::is_ok)) {
+        let is_set_up = |&at: &usize| {
+            let mut both = singles.iter().zip(&setups);
+            both.any(|(arm, setup)| arm.name == self.arms[at].name && setup.is_ok())
+        };
+        let combined = match factors.all(is_set_up) {
             true => (combinations.iter().map(|arm| self.setup(event, arm))).collect(),
             false => Err(LeftOut::NotSelected),
         };

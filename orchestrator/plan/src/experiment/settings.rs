@@ -37,6 +37,9 @@ pub struct Settings {
     pub margin: Option<f64>,
     /// A hard cap on spending.
     pub budget_usd: Option<f64>,
+    /// Whether each variant stops once its verdict is settled.
+    #[serde(default)]
+    pub stop_early: bool,
     /// How the texts write numbers and dates, such as `de`.
     pub locale: Option<String>,
     /// APIs to call, by name.

@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::experiment::source::At;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Arm {
     pub name: String,
     /// Where it is declared.

@@ -198,6 +198,7 @@ impl World {
             comparison: None,
             slices: Vec::new(),
             gates: Vec::new(),
+            stop_early: None,
             stand_ins: Vec::new(),
             logged_baseline: false,
             thresholds: Thresholds::default(),

@@ -31,8 +31,8 @@ pub struct Journal<'a> {
     folder: &'a AuditedFolder<'a>,
     fresh: Option<String>,
     ledger: Ledger,
-    /// Whether it may hold calls that no trial needs: earlier plans used it, or a retried call sent
-    /// a trial another way.
+    /// Whether it may hold calls that no trial needs: earlier plans used it, a batch went past an
+    /// early stop, or a retried call sent a trial another way.
     may_hold_more: bool,
     /// Whether the audit scores the trials again. If not, it cannot tell which calls are unused.
     is_scored_again: bool,
@@ -72,7 +72,8 @@ impl<'a> Journal<'a> {
             folder,
             fresh: plan.and_then(|plan| plan.fresh.clone()),
             ledger: Ledger::new(prices),
-            may_hold_more: plan.is_some_and(|plan| plan.shares_journal),
+            may_hold_more: plan
+                .is_some_and(|plan| plan.shares_journal || plan.study.stop_early.is_some()),
             is_scored_again: plan.is_none_or(|plan| plan.study.method == METHOD),
             state: Mutex::default(),
         };

@@ -1,0 +1,97 @@
+//! Says whether a verdict on the first conversations of a sample is safe to stop at.
+//!
+//! The usual rules give the verdict, from intervals that hold at any look. Some of those rules rest
+//! on finding nothing, which says little in a small sample, so a stop asks for more.
+
+use reenact_records::Verdict;
+use reenact_stats::ALPHA;
+
+use super::conclusion::Conclusion;
+use super::evidence::{Evidence, Role, Test, VerdictInputs};
+use crate::summary::Finding;
+use crate::tally::stops::{Lead, Look};
+
+impl VerdictInputs<'_> {
+    /// One variant's part of the error rate.
+    pub fn alpha_of_one(self) -> f64 {
+        let study = &self.tally.study;
+        let variants = study.arms.iter().skip(1);
+        ALPHA / variants.filter(|arm| !study.is_combination(arm)).count() as f64
+    }
+
+    /// Decides on a variant at a look. The others have no say, so it stands whatever they do later.
+    pub fn decide_alone(self, evidence: &Evidence) -> Option<Conclusion> {
+        (self.decide(std::slice::from_ref(evidence), self.alpha_of_one())).pop()
+    }
+
+    pub fn look(self, arm: usize) -> Look {
+        let evidence = self.evidence(arm);
+        let conclusion = evidence.as_ref().and_then(|own| self.decide_alone(own));
+        let both = evidence.as_ref().zip(conclusion.as_ref());
+        Look {
+            arm: self.tally.study.arms[arm].name.clone(),
+            lead: both.and_then(|(evidence, conclusion)| lead(evidence, conclusion)),
+            settled: both
+                .filter(|(evidence, conclusion)| self.is_settled(evidence, conclusion))
+                .map(|(_, conclusion)| conclusion.verdict),
+        }
+    }
+
+    fn is_settled(self, evidence: &Evidence, conclusion: &Conclusion) -> bool {
+        let study = &self.tally.study;
+        let of_harm = || (evidence.tests.iter()).filter(|test| self.can_find_harm(evidence, test));
+        let mut bounding =
+            (evidence.with(Role::Whole)).filter(|test| !test.is_covered_by_grades(evidence));
+        let heads_for_harm = || of_harm().any(|test| self.heads_for_harm(evidence.arm, test));
+        let is_inside = |test: &Test| {
+            let margin = study.margin * test.instrument.caught;
+            test.is_bounded(study) && test.measured.moves_few_answers(margin)
+        };
+        let is_clear = evidence.withheld.is_none() && conclusion.doubt.is_none();
+        is_clear
+            && match conclusion.verdict {
+                Verdict::Worse => true,
+                // Many answers that broke and were mended may yet turn out to be a net loss.
+                Verdict::Mixed => of_harm().any(|test| {
+                    test.found(self.alpha_of_one()) == Some(Finding::Worse)
+                        && conclusion.by.iter().any(|by| by == test.instrument.name())
+                }),
+                Verdict::Better => bounding.all(|test| test.is_bounded(study)) && !heads_for_harm(),
+                // Both ends must be inside the margin, or a gain would stop as `equivalent`.
+                Verdict::Equivalent => bounding.all(is_inside) && !heads_for_harm(),
+                Verdict::Same => !heads_for_harm(),
+                Verdict::Differs => of_harm().next().is_none(),
+                _ => false,
+            }
+    }
+
+    /// Whether the whole sample would show a loss, if the mean and the spread so far held.
+    fn heads_for_harm(self, arm: usize, test: &Test) -> bool {
+        let study = &self.tally.study;
+        let planned = study.arms[arm].events as f64 * f64::from(study.repeats);
+        let growth = planned / self.tally.arms[arm].totals.trials() as f64;
+        test.measured.sample.is_some_and(|sample| {
+            let whole = sample.grown_to((sample.n as f64 * growth) as u64);
+            test.measured.side(sample) == Finding::Worse
+                && whole.and_then(|whole| whole.p()).is_some_and(|p| p < ALPHA)
+        })
+    }
+}
+
+/// The instrument that decided, or else the first that could.
+fn lead(evidence: &Evidence, conclusion: &Conclusion) -> Option<Lead> {
+    let decided = conclusion.by.first().map(String::as_str);
+    let rank = |test: &&Test| {
+        (
+            Some(test.instrument.name()) != decided,
+            test.role != Role::Whole,
+        )
+    };
+    let test = evidence.tests.iter().min_by_key(rank)?;
+    let sample = test.measured.sample?;
+    Some(Lead {
+        instrument: test.instrument.name().to_owned(),
+        conversations: sample.n,
+        interval: sample.interval()?,
+    })
+}
