@@ -54,6 +54,7 @@ mod secrets;
 mod shards;
 mod shared_cache;
 mod size;
+mod stop_early;
 mod sweeps;
 mod traps;
 mod user_message;

@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release -p reenact-simulation --example simulate` prints the tables of
 //! `docs/methods.md`, and fails if a target is missed. With `-- canary` it does the same for
-//! `docs/canary-methods.md`.
+//! `docs/canary-methods.md`, and with `-- stop-early [EXPERIMENTS]` for `docs/stop-early.md`.
 
 mod runs;
 #[cfg(test)]
@@ -24,7 +24,11 @@ fn main() -> io::Result<ExitCode> {
             tolerance: 0.0,
         }),
         Some("canary") => runs::canary::simulate(1000, 1000, 0.0),
-        Some(other) => return Err(io::Error::other(format!("`{other}` is not `canary`"))),
+        Some("stop-early") => {
+            let experiments = std::env::args().nth(2).map_or(Ok(1000), |count| count.parse());
+            runs::stopping::simulate(experiments.map_err(io::Error::other)?, 0.0)
+        }
+        Some(other) => return Err(io::Error::other(format!("`{other}` is neither `canary` nor `stop-early`"))),
     };
     write!(io::stdout(), "{}", document_markdown(&results.document))?;
     for miss in &results.misses {

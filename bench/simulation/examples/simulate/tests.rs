@@ -45,3 +45,10 @@ fn the_findings_meet_their_targets_within_the_error_of_a_small_simulation() {
     let tables = document_markdown(&results.document);
     assert_eq!(results.misses, [""; 0], "{tables}");
 }
+
+#[test]
+fn stopping_early_meets_its_targets_within_the_error_of_a_small_simulation() {
+    let results = crate::runs::stopping::simulate(10, 2.5);
+    let tables = document_markdown(&results.document);
+    assert_eq!(results.misses, [""; 0], "{tables}");
+}

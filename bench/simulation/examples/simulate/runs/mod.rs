@@ -4,6 +4,7 @@ pub mod canary;
 mod claims;
 mod planning;
 mod scenarios;
+pub mod stopping;
 mod verdicts;
 mod world;
 

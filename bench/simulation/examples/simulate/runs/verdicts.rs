@@ -14,25 +14,25 @@ use super::world::{
 };
 
 /// The chance that a control's answer is wrong.
-const USUALLY_WRONG: f64 = 0.03;
+pub const USUALLY_WRONG: f64 = 0.03;
 const SCORER: &str = "scorer";
 
 /// What every variant of an experiment does, and how it is measured.
 #[derive(Clone, Copy)]
 pub struct Scenario {
     pub name: &'static str,
-    variants: usize,
+    pub variants: usize,
     /// The chance that a variant's answer is wrong.
-    wrong: f64,
+    pub wrong: f64,
     /// The share of wrong answers that the judge sees.
-    caught: f64,
+    pub caught: f64,
     /// Whether the judge prefers the control's style where both answers are correct.
-    dislikes_style: bool,
+    pub dislikes_style: bool,
     /// If set, a scorer takes a little from most answers, and makes up for it with this chance.
-    rare_gain: Option<f64>,
+    pub rare_gain: Option<f64>,
 }
 
-const NO_EFFECT: Scenario = Scenario {
+pub const NO_EFFECT: Scenario = Scenario {
     name: "No effect",
     variants: 4,
     wrong: USUALLY_WRONG,
@@ -128,7 +128,7 @@ impl Scenario {
         tallied
     }
 
-    fn event(&self, study: &Study, at: usize, dice: &mut Dice) -> Vec<TrialRow> {
+    pub fn event(&self, study: &Study, at: usize, dice: &mut Dice) -> Vec<TrialRow> {
         let mut grade = |wrong: f64| match dice.roll() < wrong * self.caught {
             true => Grade::Wrong,
             false => Grade::Correct,
