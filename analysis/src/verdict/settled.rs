@@ -40,8 +40,8 @@ impl VerdictInputs<'_> {
     fn is_settled(self, evidence: &Evidence, conclusion: &Conclusion) -> bool {
         let study = &self.tally.study;
         let of_harm = || (evidence.tests.iter()).filter(|test| self.can_find_harm(evidence, test));
-        let mut bounding =
-            (evidence.with(Role::Whole)).filter(|test| !test.is_covered_by_grades(evidence));
+        let mut bounding = (evidence.with(Role::Whole))
+            .filter(|test| test.is_grade() || !test.is_covered_by_grades(evidence));
         let heads_for_harm = || of_harm().any(|test| self.heads_for_harm(evidence.arm, test));
         let is_inside = |test: &Test| {
             let margin = study.margin * test.instrument.caught;

@@ -25,10 +25,16 @@ fn main() -> io::Result<ExitCode> {
         }),
         Some("canary") => runs::canary::simulate(1000, 1000, 0.0),
         Some("stop-early") => {
-            let experiments = std::env::args().nth(2).map_or(Ok(1000), |count| count.parse());
+            let experiments = std::env::args()
+                .nth(2)
+                .map_or(Ok(1000), |count| count.parse());
             runs::stopping::simulate(experiments.map_err(io::Error::other)?, 0.0)
         }
-        Some(other) => return Err(io::Error::other(format!("`{other}` is neither `canary` nor `stop-early`"))),
+        Some(other) => {
+            return Err(io::Error::other(format!(
+                "`{other}` is neither `canary` nor `stop-early`"
+            )));
+        }
     };
     write!(io::stdout(), "{}", document_markdown(&results.document))?;
     for miss in &results.misses {

@@ -6,11 +6,12 @@ use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Call, Mock, Project, Response, Summary, assert_has};
+use crate::harness::{Call, Mock, Project, Response, SWAP, Summary, assert_has};
 
 const EVENTS: usize = 300;
 const EARLY: &str = "run test.toml --stop-early --out early --json";
-const TWO: &str = "variants = [{ name = 'bad', model = 'new' }, { name = 'fine', model = 'neutral' }]";
+const TWO: &str =
+    "variants = [{ name = 'bad', model = 'new' }, { name = 'fine', model = 'neutral' }]";
 
 fn price(n: usize) -> String {
     format!("It costs ${}.", 1000 + 7 * n)
@@ -58,20 +59,45 @@ fn each_arm_stops_at_its_own_verdict_and_a_full_run_buys_only_the_rest() {
     (project.reenact("plan test.toml --stop-early").exits(0)).prints("bad and fine can stop early");
     let output = project.reenact(EARLY).exits(0).says("bad stops as worse");
     let early = output.summary();
-    assert_eq!((&early["ending"], &early["complete"]), (&json!("decided"), &json!(true)));
+    assert_eq!(
+        (&early["ending"], &early["complete"]),
+        (&json!("decided"), &json!(true))
+    );
     let [control, bad, fine] = stops(&early).map(Option::unwrap);
-    assert!(bad < fine && fine == control && control < 100, "{bad}, {fine}");
+    assert!(
+        bad < fine && fine == control && control < 100,
+        "{bad}, {fine}"
+    );
     assert_eq!(mock.count() as u64, control + bad + fine);
     assert_eq!(early["saved"]["calls"], 3 * EVENTS - mock.count());
 
-    assert_eq!(project.reenact("report early --json").exits(0).json()["arms"], early["arms"]);
-    project.reenact("report early").prints("Stopping early saved about");
-    let full = project.reenact("run test.toml --out full --json").exits(0).summary();
-    assert_eq!((&full["ending"], mock.count()), (&json!("complete"), 3 * EVENTS));
+    assert_eq!(
+        project.reenact("report early --json").exits(0).json()["arms"],
+        early["arms"]
+    );
+    project
+        .reenact("report early")
+        .prints("Stopping early saved about");
+    let full = project
+        .reenact("run test.toml --out full --json")
+        .exits(0)
+        .summary();
+    assert_eq!(
+        (&full["ending"], mock.count()),
+        (&json!("complete"), 3 * EVENTS)
+    );
     for (arm, verdict) in [("bad", "worse"), ("fine", "equivalent")] {
-        assert_eq!([&early.arm(arm)["verdict"], &full.arm(arm)["verdict"]], [verdict; 2]);
+        assert_eq!(
+            [&early.arm(arm)["verdict"], &full.arm(arm)["verdict"]],
+            [verdict; 2]
+        );
     }
-    for command in ["audit early", "explain early", "diff early full", "export early -o rows.csv"] {
+    for command in [
+        "audit early",
+        "explain early",
+        "diff early full",
+        "export early -o rows.csv",
+    ] {
         project.reenact(command).exits(0);
     }
 }
@@ -85,7 +111,10 @@ fn the_stop_ends_a_conversation_whatever_the_order_of_replies_and_after_a_resume
     let rows = plain.read_lines("early/trials.jsonl");
     let bad: Vec<_> = rows.iter().filter(|row| row["arm"] == "bad").collect();
     assert_eq!(Some(bad.len() as u64), expected[1]);
-    assert!(bad.chunks(2).all(|own| own[0]["conversation"] == own[1]["conversation"]));
+    assert!(
+        bad.chunks(2)
+            .all(|own| own[0]["conversation"] == own[1]["conversation"])
+    );
 
     mock.switch_to(|call| {
         thread::sleep(Duration::from_millis(number(call) as u64 % 4));
@@ -100,16 +129,34 @@ fn the_stop_ends_a_conversation_whatever_the_order_of_replies_and_after_a_resume
 }
 
 #[test]
+fn a_gain_does_not_stop_as_equivalent() {
+    let mock = Mock::new(|call| match (call.model(), number(call)) {
+        ("old", n) if n % 4 == 0 => Response::text("It costs $85."),
+        (_, n) => Response::text(&price(n)),
+    });
+    let project = Project::new(&mock, &log(1), SWAP);
+    project.reenact(EARLY).exits(0).says("swap stops as better");
+}
+
+#[test]
 fn what_needs_the_whole_sample_is_named_by_the_plan() {
     let mock = Mock::new(answer);
     let project = Project::new(&mock, &log(1), TWO);
-    for (settings, need) in [("slices = ['half']", "slices"), ("gates = [{ rule = 'worse' }]", "gates")] {
+    for (settings, need) in [
+        ("slices = ['half']", "slices"),
+        ("gates = [{ rule = 'worse' }]", "gates"),
+    ] {
         project.configure(&mock, &format!("{TWO}\nstop_early = true\n{settings}"));
         let plan = project.reenact("plan test.toml --json").exits(0).json();
         assert_eq!(plan["stop_early"], Value::Null);
-        assert_has(&plan["possible_verdicts"].to_string(), &format!("since {need} need"));
+        assert_has(
+            &plan["possible_verdicts"].to_string(),
+            &format!("since {need} need"),
+        );
     }
-    project.reenact("run test.toml --stop-early --shard 0/2 --out s").exits(2);
+    project
+        .reenact("run test.toml --stop-early --shard 0/2 --out s")
+        .exits(2);
 }
 
 #[test]
@@ -127,7 +174,10 @@ fn a_variant_stops_while_the_crossed_ones_and_the_control_run_in_full() {
 
 #[test]
 fn batches_stop_where_direct_calls_do() {
-    let events = concat!(env!("CARGO_MANIFEST_DIR"), "/../experiments/data/events.jsonl");
+    let events = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../experiments/data/events.jsonl"
+    );
     let settings = format!(
         "events = '{events}'\nstop_early = true\nmargin = 0.2\n\
          providers.sim = {{ api = 'anthropic', simulator = {{}} }}\n\

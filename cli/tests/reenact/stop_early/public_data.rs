@@ -11,11 +11,20 @@ const SWAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/swap
 /// Tries every other system in place of the first `baselines`, and gives the share of trials saved.
 fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
     let cases = fs::read_to_string(format!("{SWAPS}/{set}/cases.jsonl")).unwrap();
-    let cases: Vec<Value> = cases.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases: Vec<Value> = cases
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     let question = |case: &Value| case["question"].as_str().unwrap().trim().to_owned();
-    let answers: HashMap<_, _> = (cases.iter()).map(|case| (question(case), case["answers"].clone())).collect();
+    let answers: HashMap<_, _> = (cases.iter())
+        .map(|case| (question(case), case["answers"].clone()))
+        .collect();
     let mock = Mock::new(move |call| {
-        Response::text(answers[call.question().trim()][call.model()]["text"].as_str().unwrap())
+        Response::text(
+            answers[call.question().trim()][call.model()]["text"]
+                .as_str()
+                .unwrap(),
+        )
     });
     let systems: Vec<&String> = cases[0]["answers"].as_object().unwrap().keys().collect();
     let (project, mut trials) = (Project::empty(), [0, 0]);
@@ -32,19 +41,30 @@ fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
             })
         };
         project.write_lines("events.jsonl", &Vec::from_iter(cases.iter().map(event)));
-        let models = systems.iter().map(|name| format!("models.'{name}'.provider = 'mock'\n"));
+        let models = systems
+            .iter()
+            .map(|name| format!("models.'{name}'.provider = 'mock'\n"));
         let others = systems.iter().filter(|&&name| name != baseline);
-        let variants = others.map(|name| format!("[[variants]]\nname = '{name}'\nmodel = '{name}'\n"));
+        let variants =
+            others.map(|name| format!("[[variants]]\nname = '{name}'\nmodel = '{name}'\n"));
         project.configure(&mock, &models.chain(variants).collect::<String>());
         let [early, full] = ["stop-early", "no-stop-early"].map(|flag| {
             let command = format!("run test.toml --json --{flag} --out {flag}-{at}");
             project.reenact(&command).exits(0).json()["arms"].take()
         });
-        for (early, full) in early.as_array().unwrap().iter().zip(full.as_array().unwrap()) {
+        for (early, full) in early
+            .as_array()
+            .unwrap()
+            .iter()
+            .zip(full.as_array().unwrap())
+        {
             let answered = [early, full].map(|arm| arm["answered"].as_u64().unwrap());
             trials = [trials[0] + answered[0], trials[1] + answered[1]];
             let verdicts = [early, full].map(|arm| arm["verdict"].as_str().unwrap_or_default());
-            eprintln!("{set}: {baseline} to {}: {verdicts:?} after {answered:?}", early["name"]);
+            eprintln!(
+                "{set}: {baseline} to {}: {verdicts:?} after {answered:?}",
+                early["name"]
+            );
             if !early["stopped_after"].is_null() {
                 assert_eq!(verdicts[0], verdicts[1], "{baseline} to {}", early["name"]);
             }

@@ -18,7 +18,12 @@ const SCENARIOS: [(&str, usize, f64, bool); 5] = [
     ("No harm, three variants", 3, USUALLY_WRONG, false),
     ("3% to 16% wrong", 1, 0.16, true),
     ("Harm at the margin", 1, USUALLY_WRONG + MARGIN, false),
-    ("Harm of half the margin", 1, USUALLY_WRONG + MARGIN / 2.0, false),
+    (
+        "Harm of half the margin",
+        1,
+        USUALLY_WRONG + MARGIN / 2.0,
+        false,
+    ),
 ];
 
 pub fn simulate(experiments: u32, tolerance: f64) -> Results {
@@ -36,15 +41,23 @@ pub fn simulate(experiments: u32, tolerance: f64) -> Results {
         for _ in 0..experiments {
             let summary = run(&scenario, &study, &mut dice);
             saved += summary.saved.map_or(0, |saved| saved.trials);
-            harm.add(summary.variants().any(|arm| arm.verdict.is_some_and(Verdict::shows_harm)));
+            harm.add(
+                summary
+                    .variants()
+                    .any(|arm| arm.verdict.is_some_and(Verdict::shows_harm)),
+            );
             for arm in summary.variants() {
                 equivalent.add(arm.verdict == Some(Verdict::Equivalent));
                 let metric = &arm.metrics[WRONG];
                 let interval = metric.low.zip(metric.high);
-                covered.add(interval.is_some_and(|(low, high)| (low..=high).contains(&(wrong - USUALLY_WRONG))));
+                covered
+                    .add(interval.is_some_and(|(low, high)| {
+                        (low..=high).contains(&(wrong - USUALLY_WRONG))
+                    }));
             }
         }
-        let saved = saved as f64 / (EVENTS * study.arms.len() as u64 * u64::from(experiments)) as f64;
+        let saved =
+            saved as f64 / (EVENTS * study.arms.len() as u64 * u64::from(experiments)) as f64;
         if must_save && saved < LEAST_SAVED {
             results.misses.push(format!("{name}: saved {saved:.2}"));
         }
@@ -55,9 +68,15 @@ pub fn simulate(experiments: u32, tolerance: f64) -> Results {
         }
         results.check_target(format!("{name}: coverage"), covered, 0.95..=1.0);
         let counts = [harm, equivalent, covered].map(percent);
-        table.row([name.to_owned(), format!("{:.1}", saved * 100.0)].into_iter().chain(counts));
+        table.row(
+            [name.to_owned(), format!("{:.1}", saved * 100.0)]
+                .into_iter()
+                .chain(counts),
+        );
     }
-    (results.document).paragraph(format!("{experiments} experiments a row. Figures are percentages."));
+    (results.document).paragraph(format!(
+        "{experiments} experiments a row. Figures are percentages."
+    ));
     results.document.table(table);
     results
 }
@@ -70,7 +89,8 @@ fn study(variants: usize) -> Study {
     let mut study = world.study(1);
     study.arms.iter_mut().for_each(|arm| arm.events = EVENTS);
     let names = study.arms[1..].iter().map(|arm| arm.name.clone()).collect();
-    study.stop_early = EarlyStopDesign::new(names, &Vec::from_iter(1..=EVENTS), PROBED_EVENTS as u64);
+    study.stop_early =
+        EarlyStopDesign::new(names, &Vec::from_iter(1..=EVENTS), PROBED_EVENTS as u64);
     study
 }
 
@@ -80,8 +100,14 @@ fn run(scenario: &Scenario, study: &Study, dice: &mut Dice) -> Summary {
         if !tally.is_open(0) {
             break;
         }
-        let rows = scenario.event(study, position as usize, dice).into_iter().enumerate();
-        let mut rows: Vec<_> = rows.filter(|&(at, _)| tally.is_open(at)).map(|(_, row)| row).collect();
+        let rows = scenario
+            .event(study, position as usize, dice)
+            .into_iter()
+            .enumerate();
+        let mut rows: Vec<_> = rows
+            .filter(|&(at, _)| tally.is_open(at))
+            .map(|(_, row)| row)
+            .collect();
         rows.iter_mut().for_each(|row| row.position = position);
         tally.add_event(&rows);
     }
