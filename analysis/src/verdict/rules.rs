@@ -314,7 +314,7 @@ impl Test<'_> {
         matches!(self.role, Role::Whole | Role::Part)
     }
 
-    fn is_grade(&self) -> bool {
+    pub(super) fn is_grade(&self) -> bool {
         self.instrument.spec.is_grade()
     }
 
