@@ -8,8 +8,8 @@ use crate::harness::{Mock, Project, Response};
 
 const SWAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/swaps");
 
-/// Tries every other system in place of the first `baselines`, and gives the share of trials saved.
-fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
+/// Tries every other system in place of each of `baselines`, and gives the share of trials saved.
+fn saved_with_no_contradiction(set: &str, baselines: &[&str]) -> f64 {
     let cases = fs::read_to_string(format!("{SWAPS}/{set}/cases.jsonl")).unwrap();
     let cases: Vec<Value> = cases
         .lines()
@@ -28,7 +28,7 @@ fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
     });
     let systems: Vec<&String> = cases[0]["answers"].as_object().unwrap().keys().collect();
     let (project, mut trials) = (Project::empty(), [0, 0]);
-    for (at, &baseline) in systems.iter().enumerate().take(baselines) {
+    for (at, &baseline) in baselines.iter().enumerate() {
         let event = |case: &Value| {
             json!({
                 "id": case["id"],
@@ -61,10 +61,6 @@ fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
             let answered = [early, full].map(|arm| arm["answered"].as_u64().unwrap());
             trials = [trials[0] + answered[0], trials[1] + answered[1]];
             let verdicts = [early, full].map(|arm| arm["verdict"].as_str().unwrap_or_default());
-            eprintln!(
-                "{set}: {baseline} to {}: {verdicts:?} after {answered:?}",
-                early["name"]
-            );
             if !early["stopped_after"].is_null() {
                 assert_eq!(verdicts[0], verdicts[1], "{baseline} to {}", early["name"]);
             }
@@ -76,13 +72,13 @@ fn saved_with_no_contradiction(set: &str, baselines: usize) -> f64 {
 #[test]
 #[ignore = "needs ../shared"]
 fn an_early_verdict_on_evouna_is_the_full_one() {
-    let saved = saved_with_no_contradiction("evouna-nq", 1);
+    let saved = saved_with_no_contradiction("evouna-nq", &["fid"]);
     assert!(saved > 0.2, "{saved}");
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn an_early_verdict_on_llmdrift_is_the_full_one() {
-    let saved = saved_with_no_contradiction("llmdrift", 1);
+    let saved = saved_with_no_contradiction("llmdrift", &["gpt-3.5-turbo-0301", "gpt-4-0314"]);
     assert!(saved > 0.2, "{saved}");
 }
