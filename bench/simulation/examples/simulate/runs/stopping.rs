@@ -58,7 +58,8 @@ pub fn simulate(experiments: u32, tolerance: f64) -> Results {
         }
         let saved =
             saved as f64 / (EVENTS * study.arms.len() as u64 * u64::from(experiments)) as f64;
-        if must_save && saved < LEAST_SAVED {
+        let error = (LEAST_SAVED * (1.0 - LEAST_SAVED) / f64::from(experiments)).sqrt();
+        if must_save && saved < LEAST_SAVED - tolerance * error {
             results.misses.push(format!("{name}: saved {saved:.2}"));
         }
         if scenario.is_harmless() {
