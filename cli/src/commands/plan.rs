@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use reenact_calls::Options;
-use reenact_plan::{Experiment, Outline, Plan};
+use reenact_plan::{Outline, Plan};
 use reenact_runs::Checked;
 use serde::Serialize;
 
 use super::block_on;
+use crate::commands::run::Stopping;
 use crate::exit::{Exit, Outcome};
 use crate::output::Format;
 use crate::progress::Display;
@@ -23,6 +24,8 @@ pub struct Args {
     /// Quote the price of `run --batch`
     #[arg(long)]
     batch: bool,
+    #[command(flatten)]
+    stopping: Stopping,
     #[command(flatten)]
     format: Format,
 }
@@ -42,7 +45,7 @@ pub fn execute(args: &Args) -> Outcome {
     };
     let mut exit = Exit::Done;
     for file in &args.files {
-        let plan = Plan::new(&Experiment::load(file)?)?;
+        let plan = Plan::new(&args.stopping.load(file)?)?;
         let outline = match args.batch {
             true => plan.batched_outline()?,
             false => plan.outline()?,
