@@ -27,7 +27,7 @@ UPSTREAM_MS = 2
 AT_ONCE = 16
 SPLIT = 'candidate = "new"\nsplit.share = 0.5\n'
 DIRECT, PEER, RECORDING, SPLITTING = "direct", "nginx", "Reenact, record", "Reenact, split"
-MEDIAN_GOAL_MS, P99_GOAL_MS, GROWTH_GOAL = 1, 5, 1.1
+MEDIAN_GOAL_MS, P99_GOAL_MS, GROWTH_GOAL = 0.5, 5, 1.1
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Scale:
 
 
 FULL, QUICK = Scale(12, 3 * PER_SECOND, 100_000), Scale(2, PER_SECOND // 2, 2_000)
+DELAY_ONLY = Scale(12, PER_SECOND, 0)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ class Target:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of reenact")
-    parser.add_argument("--quick", action="store_true", help="only see that it works: too few calls to judge by")
+    shorter = parser.add_mutually_exclusive_group()
+    shorter.add_argument("--quick", action="store_true", help="only see that it works: too few calls to judge by")
+    shorter.add_argument("--delay-only", action="store_true", help="measure only the delay, in about a minute")
     parser.add_argument("--work", type=Path, default=install.ROOT / "target/bench", help="needs 3 GB for a while")
     return parser.parse_args()
 
@@ -145,7 +148,7 @@ def memory(binary: Path, folder: Path, upstream: Server, count: int) -> Target:
 def main() -> int:
     arguments = parse_arguments()
     binary, work = arguments.binary.resolve(strict=True), arguments.work.resolve()
-    scale = QUICK if arguments.quick else FULL
+    scale = QUICK if arguments.quick else DELAY_ONLY if arguments.delay_only else FULL
     work.mkdir(parents=True, exist_ok=True)
     node, nginx = Path(shutil.which("node") or install.node(work)), install.nginx(work)
     load_before = os.getloadavg()[0]
@@ -154,8 +157,9 @@ def main() -> int:
     with serve(node) as upstream:
         with tempfile.TemporaryDirectory(dir=work) as folder:
             targets = list(delay(binary, nginx, Path(folder), upstream, scale))
-        with tempfile.TemporaryDirectory(dir=work) as folder:
-            targets.append(memory(binary, Path(folder), upstream, scale.memory_calls))
+        if scale.memory_calls:
+            with tempfile.TemporaryDirectory(dir=work) as folder:
+                targets.append(memory(binary, Path(folder), upstream, scale.memory_calls))
     if not arguments.quick:
         rows = ([it.measure, it.goal, it.reached, "yes" if it.is_met else "NO"] for it in targets)
         print(table(["Measure", "Target", "Reached", "Met"], rows), end="\n\n")

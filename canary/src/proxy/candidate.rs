@@ -12,6 +12,7 @@ use reenact_wire::{Api, Dialect, read_error};
 use tokio::time::timeout;
 
 use super::health::{Failure, Health};
+use super::intake::work_on;
 use super::refusal::Refusal;
 use super::system::with_system;
 use super::upstream::{RequestHead, Upstream, UpstreamReply};
@@ -82,7 +83,8 @@ impl Candidate {
             let message = "is paused after failing several times in a row";
             return Err(Failure::new(CandidateFailure::Paused, message));
         }
-        let (request_head, body) = self.rewrite(call, original, recording);
+        let (request_head, body) =
+            work_on(&original.body, || self.rewrite(call, original, recording));
         let usual = match original.stream {
             true => STREAM_FIRST_BYTE,
             false => WHOLE_FIRST_BYTE,

@@ -1,34 +1,31 @@
 //! Sends a request to the upstream, or to the candidate if its turn is in that arm.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
-use hyper::HeaderMap;
 use hyper::header::{ACCEPT_ENCODING, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::upgrade::OnUpgrade;
 use jiff::Timestamp;
 use reenact_wire::Api;
 
+use super::arrival::Arrival;
 use super::candidate::IncumbentCall;
 use super::headers;
 use super::health::PendingFailure;
 use super::intake::CallBody;
 use super::refusal::Refusal;
 use super::relay::{Exchange, Reply};
-use super::route::{self, Destination};
+use super::route;
 use super::state::{ActiveSplit, Proxy};
 use super::tunnel::{self, Tunnel};
 use super::upload::{ClientBody, Upload};
 use super::upstream::{RequestHead, UpstreamReply};
 use crate::counters::{CandidateFailure, Dropped, Ending};
-use crate::id::{Arm, Assignment, EventId, assign};
-use crate::record::incoming::IncomingCall;
-use crate::record::recording::CallRecording;
+use crate::id::{Arm, EventId};
 use crate::record::turn::RetryCause;
-use crate::settings::Split;
-use crate::settings::written::By;
 
 pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Reply {
     let destination = proxy.upstream.root.find(head.uri.path());
@@ -60,10 +57,18 @@ pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Re
         }
         Err(refusal) => return exchange.refuse(&refusal, api),
     };
-    let (recording, original) = open_turn(&proxy, api, &head.headers, &call.destination, &body);
-    (exchange.id, exchange.recording) = (Some(recording.id()), Some(recording));
     // The recorder reads the reply as it passes.
     (call.headers).insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    let arrival = Arrival::now(&proxy, api, head.headers, &call.destination, body.clone());
+    if proxy.active_split.is_none() {
+        // Nothing in the body decides where it goes, so it is read while the upstream works.
+        let open = || drop(arrival.open_turn(&proxy, &mut exchange));
+        return match send_and_then(&proxy, call, body, open).await {
+            Ok(response) => exchange.relay(response),
+            Err(refusal) => exchange.refuse(&refusal, api),
+        };
+    }
+    let original = arrival.open_turn(&proxy, &mut exchange);
     let pending_failure = match try_candidate(&proxy, &mut exchange, &call, original).await {
         Attempt::Began(response) => return exchange.relay(*response),
         Attempt::Failed(pending_failure) => Some(pending_failure),
@@ -78,6 +83,35 @@ pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Re
     match sent {
         Ok(response) => exchange.relay(response),
         Err(refusal) => exchange.refuse(&refusal, api),
+    }
+}
+
+/// Sends a call, and does `work` once the body begins to go out. It is done even if the call fails
+/// or the client leaves before then.
+async fn send_and_then(
+    proxy: &Proxy,
+    call: RequestHead,
+    body: Bytes,
+    work: impl FnOnce(),
+) -> Result<UpstreamReply, Refusal> {
+    let (work, mut upload) = (OnDrop(Some(work)), Upload::from(body));
+    let started = upload.started();
+    let mut sending = pin!(proxy.upstream.send(call, upload));
+    tokio::select! {
+        biased;
+        sent = &mut sending => return sent,
+        _ = started => drop(work),
+    }
+    sending.await
+}
+
+struct OnDrop<Work: FnOnce()>(Option<Work>);
+
+impl<Work: FnOnce()> Drop for OnDrop<Work> {
+    fn drop(&mut self) {
+        if let Some(work) = self.0.take() {
+            work();
+        }
     }
 }
 
@@ -176,64 +210,4 @@ fn admit(proxy: &Proxy, head: &mut Parts) -> Result<(), Refusal> {
         return Err(Refusal::Target);
     }
     Ok(())
-}
-
-/// Starts recording the call. Also gives the call itself, if it is for the incumbent.
-fn open_turn(
-    proxy: &Proxy,
-    api: Api,
-    headers: &HeaderMap,
-    destination: &Destination,
-    body: &Bytes,
-) -> (CallRecording, Option<IncumbentCall>) {
-    let incumbent = proxy.canary.incumbent.id();
-    let deployment = match proxy.upstream.root.is_a_deployment() {
-        true => Some(incumbent.into()),
-        false => destination.deployment(),
-    };
-    let incoming = (proxy.recorder).inspect(api, headers, deployment.as_deref(), body);
-    let original = (incoming.outline.model.as_deref() == Some(incumbent)).then(|| IncumbentCall {
-        api,
-        body: body.clone(),
-        model_at: incoming.outline.model_at.clone(),
-        stream: incoming.outline.stream,
-    });
-    let new_id = |incoming: &IncomingCall| {
-        let assignment = assignment_for(proxy, incoming);
-        EventId::new(&proxy.canary.key, Timestamp::now(), assignment)
-    };
-    (proxy.recorder.begin(incoming, new_id), original)
-}
-
-/// A new turn's arm, if it takes part in the split.
-fn assignment_for(proxy: &Proxy, incoming: &IncomingCall) -> Option<Assignment> {
-    let active_split =
-        (proxy.active_split.as_ref()).filter(|_| !proxy.monitor.has_fallen_back())?;
-    let (model, incumbent) = (
-        incoming.outline.model.as_deref()?,
-        proxy.canary.incumbent.id(),
-    );
-    if model != incumbent {
-        active_split.told_of_other_model.call_once(|| {
-            (proxy.notice)(format!(
-                "note: a call asked for `{model:.80}`. Only calls for `{incumbent}` are split."
-            ));
-        });
-        return None;
-    }
-    let Split { by, share, .. } = *active_split.split.lock();
-    let unit = match by {
-        By::Conversation => incoming.call.identity.conversation,
-        By::User => incoming.call.identity.user,
-    };
-    if unit.is_none() {
-        active_split.told_of_no_unit.call_once(|| {
-            (proxy.notice)(format!(
-                "warning: a call named no {0}, so it is outside the split; send one in the \
-                 header x-reenact-{0}.",
-                by.as_str()
-            ));
-        });
-    }
-    Some(assign(&proxy.canary.key, &unit?.to_string(), share))
 }

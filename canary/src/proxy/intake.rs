@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 use super::refusal::Refusal;
@@ -16,6 +18,8 @@ use crate::counters::Dropped;
 const LARGEST_AT_ONCE: usize = 8;
 /// The most that is allocated for a body before it arrives.
 const MAX_PREALLOCATED: usize = 1 << 20;
+/// A body of this size takes about a millisecond to read.
+const LARGE: usize = 1 << 20;
 
 pub struct Intake {
     max_body: usize,
@@ -103,6 +107,16 @@ impl Intake {
 impl AsRef<[u8]> for Start {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
+    }
+}
+
+/// Does work that reads all of `body`. If that is large, another thread serves the other calls
+/// meanwhile.
+pub fn work_on<Output>(body: &[u8], work: impl FnOnce() -> Output) -> Output {
+    let has_threads = |runtime: Handle| runtime.runtime_flavor() == RuntimeFlavor::MultiThread;
+    match body.len() >= LARGE && Handle::try_current().is_ok_and(has_threads) {
+        true => block_in_place(work),
+        false => work(),
     }
 }
 

@@ -4,7 +4,7 @@
 //! - `listen` accepts it, and `access` checks its token. `own_routes` answers `/feedback`,
 //!   `/healthz` and `/metrics`.
 //! - `forward` handles the rest. `intake` buffers a model call's body, and `upload` streams any
-//!   other.
+//!   other. `arrival` opens a model call's turn: before it is sent in a split, and otherwise after.
 //! - In a split, `candidate` is tried first, with the body from `rewrite`. `health` and `breaker`
 //!   track its failures.
 //! - `upstream` sends it, to the URL from `route` and with the `headers` that may pass.
@@ -15,6 +15,7 @@
 //! and `fall_back` stops the split once flags show harm.
 
 mod access;
+mod arrival;
 mod breaker;
 mod candidate;
 mod fall_back;

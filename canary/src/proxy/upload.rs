@@ -8,6 +8,7 @@ use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::idle::{Awaited, Progress};
@@ -28,6 +29,8 @@ pub struct Upload {
     start: Bytes,
     rest: ClientBody,
     pub progress: Progress,
+    /// Dropped when the first bytes are taken.
+    unstarted: Option<oneshot::Sender<()>>,
 }
 
 impl ClientBody {
@@ -69,7 +72,15 @@ impl Upload {
             start,
             rest,
             progress: Progress::new(),
+            unstarted: None,
         }
+    }
+
+    /// Ready once a connection begins to take the body, or none ever will.
+    pub fn started(&mut self) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.unstarted = Some(sender);
+        receiver
     }
 
     pub fn length(&self) -> Option<u64> {
@@ -94,6 +105,7 @@ impl Body for Upload {
     type Error = Refusal;
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
+        self.unstarted = None;
         let piece = |bytes| Poll::Ready(Some(Ok(Frame::data(bytes))));
         let polled = match self.start.len() {
             0 => Pin::new(&mut self.rest).poll_frame(context),

@@ -1,4 +1,4 @@
-//! A request, as far as it is known before it is sent on.
+//! A request, as far as it is known before its reply.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -58,7 +58,7 @@ impl IncomingCall {
         body: &Bytes,
     ) -> Self {
         let (arrived, digester) = (Instant::now(), &shared.digester);
-        let outline = Outline::of(api, body, digester);
+        let outline = Outline::of(api, body, digester, &shared.prompts);
         let is_read = outline.is_some();
         let mut outline = outline.unwrap_or_default();
         if let Some(name) = deployment.filter(|_| is_read) {

@@ -1,6 +1,6 @@
 //! Joins calls into turns, and writes each turn's event and row.
 //!
-//! While the user waits:
+//! On the threads that serve:
 //! - `incoming` inspects a request. It reads only an `outline` of it, with `item` and `prompt`, and
 //!   works out its `identity` from `digest`s.
 //! - `recording` follows the call, and `reply` reads its reply as the bytes pass.
@@ -51,6 +51,7 @@ use self::disk_space::DiskSpace;
 use self::forced::ForcedCalls;
 use self::incoming::IncomingCall;
 use self::memory::MemoryBudget;
+use self::prompt::PromptDigester;
 use self::recording::CallRecording;
 use self::shared::{Job, Limits, Shared};
 use self::waiting::Waiting;
@@ -82,6 +83,7 @@ impl Recorder {
         let (queue, jobs) = sync_channel(limits.queued_turns);
         let shared = Arc::new(Shared {
             digester: Digester::new(&canary.name, canary.seed),
+            prompts: PromptDigester::new(),
             keeps_text: canary.keep == Keep::Text,
             limits,
             memory: MemoryBudget::new(limits.text_bytes),

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::digest::{Digest, Digester};
 use super::item::{Author, Item, text_or_json};
-use super::prompt::{PromptDigests, fast_digest};
+use super::prompt::{PromptDigester, PromptDigests, fast_digest};
 use crate::apis;
 
 /// A request's top level. Any value of the wrong type is the upstream's to refuse.
@@ -89,17 +89,22 @@ pub enum Tail {
 }
 
 impl Outline {
-    pub fn of(api: Api, bytes: &[u8], digester: &Digester) -> Option<Self> {
+    pub fn of(
+        api: Api,
+        bytes: &[u8],
+        digester: &Digester,
+        prompts: &PromptDigester,
+    ) -> Option<Self> {
         // Responses' `input` is a list or one string. Guessing saves a pass over it.
         match serde_json::from_slice::<Body<Vec<&RawValue>>>(bytes) {
             Ok(mut body) => {
                 let input = body.input.take();
-                Some(Self::read(api, bytes, body, input, digester))
+                Some(Self::read(api, bytes, body, input, digester, prompts))
             }
             Err(_) => {
                 let body: Body<Option<&RawValue>> = serde_json::from_slice(bytes).ok()?;
                 let input = body.input.flatten().map(|text| vec![text]);
-                Some(Self::read(api, bytes, body, input, digester))
+                Some(Self::read(api, bytes, body, input, digester, prompts))
             }
         }
     }
@@ -110,6 +115,7 @@ impl Outline {
         body: Body<'a, Input>,
         input: Option<Vec<&'a RawValue>>,
         digester: &Digester,
+        prompts: &PromptDigester,
     ) -> Self {
         let items = (input.filter(|_| apis::stores_responses(api))).unwrap_or(body.messages);
         let (tools, choice) = (body.tools.unwrap_or_default(), &body.tool_choice);
@@ -147,7 +153,7 @@ impl Outline {
         let system: Vec<_> = (on_top.iter().chain(&leading))
             .flat_map(Item::texts)
             .collect();
-        outline.prompt = PromptDigests::of(&system, &tools);
+        outline.prompt = prompts.of(&system, &tools);
         outline
     }
 

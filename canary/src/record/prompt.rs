@@ -1,10 +1,16 @@
 //! Hashes the system prompt and the tools of a request.
 
+use std::num::NonZeroUsize;
+
+use lru::LruCache;
+use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::digest::Digest;
 use super::item::Item;
+
+const REMEMBERED: NonZeroUsize = NonZeroUsize::MIN.saturating_add(255);
 
 /// These digests are never written, so they use a fast hash with no key.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,19 +22,52 @@ pub struct PromptDigests {
     pub tool_names: Digest,
 }
 
-impl PromptDigests {
-    /// `system` is the JSON of each of the system prompt's texts.
-    pub fn of(system: &[&str], tools: &[&RawValue]) -> Self {
+/// Remembers the digests that are slow to make, since an application repeats its prompt and tools.
+pub struct PromptDigester {
+    /// By the digest of the system prompt.
+    wordings: Remembered,
+    /// By the digest of the tools.
+    tool_names: Remembered,
+}
+
+struct Remembered(Mutex<LruCache<Digest, Digest>>);
+
+impl PromptDigester {
+    pub fn new() -> Self {
+        let empty = || Remembered(Mutex::new(LruCache::new(REMEMBERED)));
         Self {
-            system: fast_digest(system.iter().copied()),
-            wording: without_digits(system),
-            tools: fast_digest(tools.iter().map(|tool| tool.get())),
-            tool_names: fast_digest(tools.iter().map(|tool| Item::read(tool).tool_name())),
+            wordings: empty(),
+            tool_names: empty(),
+        }
+    }
+
+    /// `texts` is the JSON of each of the system prompt's texts.
+    pub fn of(&self, texts: &[&str], schemas: &[&RawValue]) -> PromptDigests {
+        let system = fast_digest(texts.iter().copied());
+        let tools = fast_digest(schemas.iter().map(|tool| tool.get()));
+        let names = || fast_digest(schemas.iter().map(|tool| Item::read(tool).tool_name()));
+        PromptDigests {
+            system,
+            wording: self.wordings.get_or(system, || without_digits(texts)),
+            tools,
+            tool_names: self.tool_names.get_or(tools, names),
         }
     }
 }
 
-/// This avoids branching on each byte, since it reads every system prompt while a user waits.
+impl Remembered {
+    /// The lock is not held during `make`.
+    fn get_or(&self, key: Digest, make: impl FnOnce() -> Digest) -> Digest {
+        let known = self.0.lock().get(&key).copied();
+        known.unwrap_or_else(|| {
+            let made = make();
+            self.0.lock().put(key, made);
+            made
+        })
+    }
+}
+
+/// This avoids branching on each byte, since a user may be waiting.
 fn without_digits(texts: &[&str]) -> Digest {
     let (mut hasher, mut kept) = (Xxh3Default::new(), [0; 4096]);
     for block in (texts.iter()).flat_map(|text| text.as_bytes().chunks(4096)) {

@@ -15,6 +15,7 @@ use super::shared::Shared;
 use super::text::{Chain, Exchange, Kept, RequestBody, Transcript};
 use super::turn::{OpenTurn, RetryCause, Totals};
 use super::waiting::WaitingId;
+use crate::apis;
 use crate::counters::Dropped;
 use crate::folder::rows::{Outcome, Served};
 use crate::id::EventId;
@@ -101,8 +102,10 @@ impl CallRecording {
         let sent = self.call.sent.clone().and_then(|sent| match body {
             Some(body) => {
                 // A change of system prompt may add or remove the instructions.
-                let outline = Outline::of(self.call.api, body, &self.shared.digester);
-                let has_instructions = outline.is_some_and(|outline| outline.has_instructions);
+                let (api, shared) = (self.call.api, &self.shared);
+                let has_instructions = apis::stores_responses(api)
+                    && Outline::of(api, body, &shared.digester, &shared.prompts)
+                        .is_some_and(|outline| outline.has_instructions);
                 RequestBody::hold(body, has_instructions, &self.shared.memory)
             }
             None => Ok(sent),
@@ -172,7 +175,12 @@ impl CallRecording {
 
     /// Whether the client has been given all that the model had to say.
     pub fn is_complete(&self) -> bool {
-        matches!(self.state, State::Settled(_)) || self.early.is_some()
+        self.is_settled() || self.early.is_some()
+    }
+
+    /// Whether nothing more is expected of the reply.
+    pub fn is_settled(&self) -> bool {
+        matches!(self.state, State::Settled(_))
     }
 
     /// Ends the call, before the client can see its end.

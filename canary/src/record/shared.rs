@@ -14,6 +14,7 @@ use super::disk_space::usual_reserve;
 use super::forced::ForcedCalls;
 use super::identity::TurnKey;
 use super::memory::{Lease, MemoryBudget};
+use super::prompt::PromptDigester;
 use super::turn::OpenTurn;
 use super::waiting::{Waiting, WaitingId};
 use crate::counters::{Counters, Dropped};
@@ -56,6 +57,7 @@ pub enum Job {
 
 pub struct Shared {
     pub digester: Digester,
+    pub prompts: PromptDigester,
     pub keeps_text: bool,
     pub limits: Limits,
     pub memory: MemoryBudget,

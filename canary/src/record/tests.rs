@@ -342,7 +342,7 @@ proptest! {
     fn the_models_name_is_found_wherever_it_lies(before in ".{0,40}", name in ".{0,20}") {
         let body = json!({"metadata": {"model": before}, "model": name, "messages": [before]});
         let body = serde_json::to_vec_pretty(&body).unwrap();
-        let outline = Outline::of(API, &body, &Digester::new("", 0)).unwrap();
+        let outline = Outline::of(API, &body, &Digester::new("", 0), &PromptDigester::new()).unwrap();
         let found: String = serde_json::from_slice(&body[outline.model_at.unwrap()]).unwrap();
         prop_assert_eq!((&found, outline.model.as_ref()), (&name, Some(&name)));
     }

@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::thread::available_parallelism;
 
 use reenact_canary::{Canary, Keep, Reloader, Server};
 use serde::Serialize;
@@ -32,7 +33,10 @@ struct Started {
 
 pub fn execute(args: Args) -> Outcome {
     let canary = Canary::load(&args.file)?;
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(serving_threads())
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(async {
         let reloader = Arc::new(OnceLock::new());
         let when_bound = reloader.clone();
@@ -55,6 +59,12 @@ pub fn execute(args: Args) -> Outcome {
     // Everything is saved by now, so a pending DNS look-up is not waited for.
     runtime.shutdown_background();
     outcome
+}
+
+/// One core is left for the thread that writes. A serving thread that shared it would add delay, as
+/// the others stop to wake it.
+fn serving_threads() -> usize {
+    available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))
 }
 
 fn reload(reloader: &Reloader) {
