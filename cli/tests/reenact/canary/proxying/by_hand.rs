@@ -86,14 +86,19 @@ impl Upstream {
     /// The next connection, with at least the head of its request read.
     #[track_caller]
     pub fn accept_head(&self) -> Peer {
+        let mut peer = self.accept_connection();
+        peer.read_until("\r\n\r\n");
+        peer
+    }
+
+    #[track_caller]
+    pub fn accept_connection(&self) -> Peer {
         let mut accepted = None;
         wait_until("a call to the upstream", || {
             accepted = self.listener.accept().ok();
             accepted.is_some()
         });
-        let mut peer = Peer::on(accepted.unwrap().0);
-        peer.read_until("\r\n\r\n");
-        peer
+        Peer::on(accepted.unwrap().0)
     }
 
     pub fn has_no_call(&self) -> bool {

@@ -173,6 +173,20 @@ fn a_client_that_leaves_cancels_the_upstream_call() {
 }
 
 #[test]
+fn a_client_that_leaves_before_the_upstream_has_connected_still_has_a_turn() {
+    // This upstream never answers the TLS handshake.
+    let upstream = Upstream::new();
+    let origin = upstream.origin.replace("http:", "https:");
+    let project = project(&origin, Api::OpenAiChat, "");
+    let served = Served::start(&project);
+    let client = Peer::post(&served, CHAT, "", ASK);
+    let _connecting = upstream.accept_connection();
+    drop(client);
+    served.wait_for_metric(r#"requests_total{outcome="abandoned"}"#, 1);
+    served.wait_for_metric("turns_waiting", 1);
+}
+
+#[test]
 fn a_client_that_leaves_at_the_last_event_was_served() {
     let rig = Rig::new("");
     let (mut client, mut server) = rig.open_stream();
