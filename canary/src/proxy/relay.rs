@@ -81,7 +81,7 @@ impl Exchange {
             first: response.first,
             body: response.body,
             left: response.length,
-            held: None,
+            failure: None,
         }));
         *reply.status_mut() = response.status;
         *reply.headers_mut() = headers;
@@ -175,17 +175,10 @@ pub struct Relay {
     body: Download,
     /// The bytes still to come, if the upstream said. A client stops reading after the last.
     left: Option<u64>,
-    /// What the next poll gives, after the other tasks that are ready have run.
-    held: Option<Result<Frame<Bytes>, Refusal>>,
+    failure: Option<Refusal>,
 }
 
 impl Relay {
-    /// Whether a reply of no stated length has come to its last event.
-    fn is_over(&self) -> bool {
-        let recording = self.exchange.recording.as_ref();
-        self.left.is_none() && recording.is_some_and(CallRecording::is_settled)
-    }
-
     fn pass(&mut self, chunk: &Bytes) {
         if let Some(recording) = &mut self.exchange.recording {
             recording.feed(chunk);
@@ -208,38 +201,32 @@ impl Body for Relay {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
-        if let Some(held) = self.held.take() {
-            return Poll::Ready(Some(held));
+        if let Some(failure) = self.failure.take() {
+            return Poll::Ready(Some(Err(failure)));
         }
         let next = match self.first.take() {
             Some(chunk) => Some(Ok(Frame::data(chunk))),
             None => ready!(Pin::new(&mut self.body).poll_frame(context)),
         };
-        self.held = Some(match next {
+        match next {
             Some(Ok(frame)) => {
-                let was_over = self.is_over();
                 if let Some(chunk) = frame.data_ref() {
                     self.pass(chunk);
                 }
-                if was_over || !self.is_over() {
-                    return Poll::Ready(Some(Ok(frame)));
-                }
-                // HTTP's own end usually comes with a stream's last event. Once the upstream's task
-                // has seen it, both go out in one write.
-                Ok(frame)
+                Poll::Ready(Some(Ok(frame)))
             }
             Some(Err(failure)) => {
                 self.exchange.end(End::Broken);
                 // An error closes the connection at once, so the bytes before it get a chance to go
                 // out first.
-                Err(failure)
+                self.failure = Some(failure);
+                context.waker().wake_by_ref();
+                Poll::Pending
             }
             None => {
                 self.exchange.end(End::Complete);
-                return Poll::Ready(None);
+                Poll::Ready(None)
             }
-        });
-        context.waker().wake_by_ref();
-        Poll::Pending
+        }
     }
 }

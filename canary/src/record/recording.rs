@@ -175,12 +175,7 @@ impl CallRecording {
 
     /// Whether the client has been given all that the model had to say.
     pub fn is_complete(&self) -> bool {
-        self.is_settled() || self.early.is_some()
-    }
-
-    /// Whether nothing more is expected of the reply.
-    pub fn is_settled(&self) -> bool {
-        matches!(self.state, State::Settled(_))
+        matches!(self.state, State::Settled(_)) || self.early.is_some()
     }
 
     /// Ends the call, before the client can see its end.
