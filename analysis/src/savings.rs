@@ -49,7 +49,7 @@ pub fn notes(tally: &Tally, summary: &Summary) -> Vec<String> {
     let stopped = (!stopped.is_empty()).then(|| {
         format!(
             "{}. The intervals allow for that, but an effect at a stop tends to be overstated, and a \
-             harm inside the margin can be missed. `--no-stop-early` buys the rest.",
+             harm inside the margin can be missed. A run with `--no-stop-early` buys only the rest.",
             list(&stopped)
         )
     });

@@ -15,7 +15,10 @@ const TASKS: [(&str, &[&str]); 7] = [
         "Can the result be trusted?",
         &["audit", "power", "label", "calibrate"],
     ),
-    ("Other", &["merge", "cancel", "cache", "schema", "completions"]),
+    (
+        "Other",
+        &["merge", "cancel", "cache", "schema", "completions"],
+    ),
 ];
 
 /// An example is shown under each command that it begins with. A test runs them all.

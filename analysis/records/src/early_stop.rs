@@ -17,6 +17,9 @@ pub struct EarlyStopDesign {
 }
 
 impl EarlyStopDesign {
+    /// A round of batches can take a day, so the first holds at least this many events.
+    pub const FIRST_ROUND: usize = 100;
+
     /// `ends` has the number of events up to the end of each conversation. No look comes before
     /// `least` events or at the very end. It is `None` if nothing could stop.
     pub fn new(arms: Vec<String>, ends: &[u64], least: u64) -> Option<Self> {

@@ -42,11 +42,16 @@ impl fmt::Display for Look {
     }
 }
 
-/// A row's replay, a call for each grade, and two for each pairwise judge that was asked.
+/// A row's replay, a call for each grade, and one for each order that a pairwise judge was asked in.
 pub fn calls_behind(row: &TrialRow) -> u64 {
-    let was_asked = |judged: &&Judged| {
-        !judged.served_models.is_empty() || judged.cost_usd.is_some_and(|usd| usd > 0.0)
+    let orders = |judged: &Judged| match judged.cost_usd {
+        // The answer shares the control's grade.
+        Some(0.0) if judged.identical => 0,
+        _ if judged.identical => 1,
+        cost if !judged.served_models.is_empty() || cost.is_some_and(|usd| usd > 0.0) => 2,
+        _ => 0,
     };
-    let judged = 2 * row.judges.values().filter(was_asked).count() + row.graded.len();
-    u64::from(row.usage.calls) + judged as u64
+    u64::from(row.usage.calls)
+        + row.judges.values().map(orders).sum::<u64>()
+        + row.graded.len() as u64
 }

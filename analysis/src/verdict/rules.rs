@@ -53,13 +53,7 @@ impl VerdictInputs<'_> {
         evidence: &Evidence,
         levels: Levels,
     ) -> Conclusion {
-        let answers = self.tally.arms[evidence.arm].totals.answered() as f64;
-        let sees_nearly_all = |test: &Test| {
-            let metric = &test.instrument.arms[evidence.arm].metric;
-            let unseen = 1.0 - (metric.scored + metric.unscored) as f64 / answers;
-            !exceeds(unseen, self.tally.study.margin)
-        };
-        if evidence.marks.is_some() || evidence.with(Role::Whole).any(sees_nearly_all) {
+        if self.sees_nearly_all(evidence) {
             return conclusion;
         }
         let likeness = self.by_likeness(evidence, levels);
@@ -71,6 +65,17 @@ impl VerdictInputs<'_> {
             },
             _ => conclusion,
         }
+    }
+
+    /// Whether something can tell right from wrong for all but a margin of the answers.
+    pub(super) fn sees_nearly_all(self, evidence: &Evidence) -> bool {
+        let answers = self.tally.arms[evidence.arm].totals.answered() as f64;
+        let misses_few = |test: &Test| {
+            let metric = &test.instrument.arms[evidence.arm].metric;
+            let unseen = 1.0 - (metric.scored + metric.unscored) as f64 / answers;
+            !exceeds(unseen, self.tally.study.margin)
+        };
+        evidence.marks.is_some() || evidence.with(Role::Whole).any(misses_few)
     }
 
     /// Whether this test can show harm. A loss of recall does if only the context changed and

@@ -42,7 +42,12 @@ impl VerdictInputs<'_> {
         let of_harm = || (evidence.tests.iter()).filter(|test| self.can_find_harm(evidence, test));
         let mut bounding = (evidence.with(Role::Whole))
             .filter(|test| test.is_grade() || !test.is_covered_by_grades(evidence));
-        let heads_for_harm = || of_harm().any(|test| self.heads_for_harm(evidence.arm, test));
+        // Where many answers have no grade, a change in them would undo a verdict of no harm.
+        let is_partly_graded = !self.sees_nearly_all(evidence);
+        let heads_for_harm = || {
+            let of_likeness = evidence.with(Role::Likeness).filter(|_| is_partly_graded);
+            (of_harm().chain(of_likeness)).any(|test| self.heads_for_harm(evidence.arm, test))
+        };
         let is_inside = |test: &Test| {
             let margin = study.margin * test.instrument.caught;
             test.is_bounded(study) && test.measured.moves_few_answers(margin)
@@ -59,7 +64,7 @@ impl VerdictInputs<'_> {
                 Verdict::Better => bounding.all(|test| test.is_bounded(study)) && !heads_for_harm(),
                 // Both ends must be inside the margin, or a gain would stop as `equivalent`.
                 Verdict::Equivalent => bounding.all(is_inside) && !heads_for_harm(),
-                Verdict::Same => !heads_for_harm(),
+                Verdict::Same => !of_harm().any(|test| self.heads_for_harm(evidence.arm, test)),
                 Verdict::Differs => of_harm().next().is_none(),
                 _ => false,
             }

@@ -77,10 +77,18 @@ pub struct EarliestStop {
 }
 
 impl EarliestStop {
-    pub fn of(study: &Study, survey: &Survey) -> Option<Self> {
+    pub fn of(study: &Study, survey: &Survey, batch: bool) -> Option<Self> {
         let design = study.stop_early.as_ref()?;
         let first = *design.looks.first()?;
-        let before = first as f64 / study.arms.first()?.events.max(first) as f64;
+        let events = study.arms.first()?.events.max(first);
+        // A batched run buys its whole first round before it can look.
+        let least = if batch {
+            EarlyStopDesign::FIRST_ROUND as u64
+        } else {
+            0
+        };
+        let bought = design.looks.iter().find(|&&look| look >= least);
+        let before = *bought.unwrap_or(&events) as f64 / events as f64;
         let stops_control = design.arms.len() + 1 == study.arms.len();
         let all: u64 = study.arms.iter().map(|arm| arm.events).sum();
         let run =
@@ -95,13 +103,13 @@ impl EarliestStop {
             arms: design.arms.clone(),
             first_look_events: first,
             least_calls: (total.calls as f64 * share).ceil() as u64,
-            least_cost_usd: total.cost_usd().map(|(low, _)| low * share),
+            least_cost_usd: total.quote_usd(batch).map(|(low, _)| low * share),
         })
     }
 }
 
 /// Which variants may stop early and at what cost, and why the others cannot.
-pub fn sentences(settings: &Settings, study: &Study, survey: &Survey) -> Vec<String> {
+pub fn sentences(settings: &Settings, study: &Study, survey: &Survey, batch: bool) -> Vec<String> {
     if !settings.stop_early || study.comparison.is_some() {
         return Vec::new();
     }
@@ -111,9 +119,9 @@ pub fn sentences(settings: &Settings, study: &Study, survey: &Survey) -> Vec<Str
         )];
     }
     let mut sentences = Vec::new();
-    if let Some(earliest) = EarliestStop::of(study, survey) {
+    if let Some(earliest) = EarliestStop::of(study, survey, batch) {
         let total = survey.total();
-        let cost = earliest.least_cost_usd.zip(total.cost_usd());
+        let cost = earliest.least_cost_usd.zip(total.quote_usd(batch));
         let cost = cost.map(|(least, (_, most))| format!(", for {}", dollars((least, most))));
         sentences.push(format!(
             "{} can stop early, after {} at the soonest. The run then takes from about {} to {}{}.",

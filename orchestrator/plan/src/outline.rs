@@ -167,13 +167,13 @@ impl Plan {
                 .iter()
                 .map(|gate| gate.name.clone())
                 .collect(),
-            possible_verdicts: self.possible_verdicts(),
+            possible_verdicts: self.prospects(batch),
             calls: survey.total().calls,
             batch,
             cost_usd: cost(&survey.total()),
             budget_usd: self.budget_usd(),
             prices_date: PRICES_DATE,
-            stop_early: EarliestStop::of(&self.study, survey),
+            stop_early: EarliestStop::of(&self.study, survey, batch),
             warnings: unsupported
                 .into_iter()
                 .chain(self.warnings(batch))

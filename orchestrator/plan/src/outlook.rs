@@ -50,11 +50,13 @@ impl Plan {
         if has_likeness && (self.trials.fields.as_ref()).is_some_and(|rules| !rules.has_labels) {
             sentences.push(INVALID_ANSWERS.to_owned());
         }
-        sentences.extend(early_stop::sentences(
-            &self.experiment.settings,
-            &self.study,
-            &self.survey,
-        ));
         sentences
+    }
+
+    /// The possible verdicts, and then which variants may stop early, and at what cost.
+    pub fn prospects(&self, batch: bool) -> Vec<String> {
+        let settings = &self.experiment.settings;
+        let stops = early_stop::sentences(settings, &self.study, &self.survey, batch);
+        [self.possible_verdicts(), stops].concat()
     }
 }

@@ -49,9 +49,20 @@ impl PlanRecord {
 
 impl Plan {
     pub fn hash(&self, fresh: &Fresh) -> String {
+        self.hash_of(self.design(), fresh)
+    }
+
+    /// The hash that this plan would have with `stop_early` on.
+    pub fn hash_stopping_early(&self, fresh: &Fresh) -> String {
+        let mut design = self.design();
+        design["stop_early"] = true.into();
+        self.hash_of(design, fresh)
+    }
+
+    fn hash_of(&self, design: Value, fresh: &Fresh) -> String {
         let inputs = self.inputs.iter();
         let contents: Vec<_> = inputs.map(|input| (&input.role, &input.blake3)).collect();
-        let hashed = json!([self.design(), contents, fresh]).to_string();
+        let hashed = json!([design, contents, fresh]).to_string();
         blake3::hash(hashed.as_bytes()).to_string()
     }
 

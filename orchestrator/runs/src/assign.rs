@@ -56,8 +56,7 @@ pub fn named_folders(
     };
     let inspect = |plan: &&Plan| {
         let path = named(plan, plans.len(), options).unwrap_or_default();
-        reenact_runfolder::inspect(&path, &plan.hash(&options.fresh), options.shard)
-            .map(|state| (path, state))
+        state_for(plan, &path, options).map(|state| (path, state))
     };
     let states = plans.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
     // A scheduler may start a shard again after it has finished.
@@ -72,6 +71,20 @@ pub fn named_folders(
         )));
     }
     Ok(Some(states))
+}
+
+/// A run that could stop early is the start of the full run, which may go on in its folder.
+fn state_for(plan: &Plan, path: &Path, options: &Options) -> Result<FolderState, Error> {
+    let hash = plan.hash(&options.fresh);
+    let is_start = |record: &PlanRecord| {
+        record.hash != hash
+            && record.hash == plan.hash_stopping_early(&options.fresh)
+            && record.shard == options.shard
+    };
+    match read_plan(path)?.filter(is_start) {
+        Some(record) => Ok(FolderState::Unfinished(Box::new(record))),
+        None => reenact_runfolder::inspect(path, &hash, options.shard),
+    }
 }
 
 pub fn assign_folders(plans: &[&Plan], options: &Options) -> Result<Vec<AssignedFolder>, Error> {
@@ -106,9 +119,13 @@ pub fn assign_folders(plans: &[&Plan], options: &Options) -> Result<Vec<Assigned
         Claim::Done(path, summary) => Ok(AssignedFolder::Done(path, summary)),
         Claim::Held(folder, earlier) => {
             let resumed = earlier.is_some();
-            // Judge replies from an older method stay in the journal.
+            let hash = plan.hash(&options.fresh);
+            // Judge replies from an older method stay in the journal, as do the probes of a run that
+            // stopped early, whose pilot may have had other events.
             let shares_journal = (earlier.as_ref()).is_some_and(|record| {
-                record.shares_journal || record.study.method != plan.study.method
+                record.shares_journal
+                    || record.study.method != plan.study.method
+                    || record.hash != hash
             });
             let (began, fresh) = match earlier {
                 Some(record) => (record.began, record.fresh),
@@ -117,7 +134,7 @@ pub fn assign_folders(plans: &[&Plan], options: &Options) -> Result<Vec<Assigned
             let record = Box::new(PlanRecord {
                 shard: options.shard,
                 shares_journal,
-                ..plan.record(plan.hash(&options.fresh), began, fresh)
+                ..plan.record(hash, began, fresh)
             });
             // A resumed folder keeps its manifest until its run begins.
             if !resumed {

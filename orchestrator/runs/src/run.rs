@@ -121,7 +121,7 @@ async fn run_one(
     let options = resources.options;
     let observer = &options.observer;
     observer.began(plan.name(), folder.path(), assigned.resumed);
-    for sentence in plan.possible_verdicts() {
+    for sentence in plan.prospects(options.batch) {
         observer.emit(Progress::PossibleVerdicts(sentence));
     }
     let mut warnings = plan.warnings(options.batch);

@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use reenact_plan::{Arm, Plan};
-
-/// A round of batches can take a day, so the first holds at least this many events.
-const FIRST_ROUND: usize = 100;
+use reenact_records::EarlyStopDesign;
 
 /// The positions from each look to the next. A study with no looks has one step.
 pub fn steps(plan: &Plan) -> Vec<Range<usize>> {
@@ -26,7 +24,7 @@ pub fn steps(plan: &Plan) -> Vec<Range<usize>> {
 pub fn in_rounds(steps: &[Range<usize>]) -> Vec<&[Range<usize>]> {
     let (mut groups, mut left) = (Vec::new(), steps);
     while let Some(first) = left.first() {
-        let enough = FIRST_ROUND.max(2 * first.start);
+        let enough = EarlyStopDesign::FIRST_ROUND.max(2 * first.start);
         let last = left.iter().position(|step| step.end >= enough);
         let (group, rest) = left.split_at(last.map_or(left.len(), |last| last + 1));
         groups.push(group);

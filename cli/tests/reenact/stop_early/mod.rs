@@ -92,12 +92,8 @@ fn each_arm_stops_at_its_own_verdict_and_a_full_run_buys_only_the_rest() {
             [verdict; 2]
         );
     }
-    for command in [
-        "audit early",
-        "explain early",
-        "diff early full",
-        "export early -o rows.csv",
-    ] {
+    (project.reenact("explain early").exits(0)).prints("fewer events to find groups in");
+    for command in ["audit early", "diff early full", "export early -o rows.csv"] {
         project.reenact(command).exits(0);
     }
 }
@@ -126,6 +122,81 @@ fn the_stop_ends_a_conversation_whatever_the_order_of_replies_and_after_a_resume
     resumed.configure(&mock, &settings);
     assert_eq!(stops(&resumed.reenact(EARLY).exits(0).summary()), expected);
     resumed.reenact("audit early").exits(0);
+}
+
+#[test]
+fn a_full_run_goes_on_in_the_same_folder_and_the_saving_allows_for_ties() {
+    let mock = Mock::new(|call| match call.instrument_input() {
+        Some(pair) => {
+            let evidence = pair["evidence"].as_str().unwrap();
+            let right = ["answer_a", "answer_b"]
+                .map(|side| evidence.contains(pair[side].as_str().unwrap()));
+            let verdict = match right {
+                [true, false] => "A_much_better",
+                [false, true] => "B_much_better",
+                _ => "tie",
+            };
+            Response::verdict(verdict)
+        }
+        None => answer(call),
+    });
+    let settings = format!("{SWAP}\njudges = [{{ model = 'neutral' }}]");
+    let project = Project::new(&mock, &log(2)[..160], &settings);
+    let early = project.reenact(EARLY).exits(0).summary();
+    let (before, saved) = (mock.count(), early["saved"]["calls"].as_f64().unwrap());
+    let full = project
+        .reenact("run test.toml --out early --json")
+        .exits(0)
+        .summary();
+    assert_eq!(full["ending"], "complete");
+    assert_eq!(full.arm("swap")["answered"], 160);
+    let rest = (mock.count() - before) as f64;
+    assert!((saved / rest - 1.0).abs() < 0.15, "{saved} of {rest}");
+    project.reenact("audit early").exits(0);
+
+    let bought = mock.count();
+    let plain = project
+        .reenact("run test.toml --out plain --json")
+        .exits(0)
+        .summary();
+    assert_eq!(
+        (&plain.arm("swap")["metrics"], mock.count()),
+        (&full.arm("swap")["metrics"], bought)
+    );
+    project.reenact(EARLY).exits(2);
+}
+
+#[test]
+fn a_variant_is_not_cleared_while_its_ungraded_answers_are_changing() {
+    let mock = Mock::new(|call| match (call.model(), number(call)) {
+        ("new", n) if n % 16 == 0 => Response::text("It costs $85."),
+        (_, n) => Response::text(&price(n)),
+    });
+    let mut events = log(1);
+    (events.iter_mut().step_by(4)).for_each(|event| event["expected"] = Value::Null);
+    let project = Project::new(&mock, &events, SWAP);
+    let early = project.reenact(EARLY).exits(0).summary();
+    assert_eq!(early.arm("swap")["verdict"], "differs");
+}
+
+#[test]
+fn a_batched_plan_quotes_the_batch_price_and_the_whole_first_round() {
+    let mock = Mock::new(answer);
+    let project = Project::new(&mock, &log(1), SWAP);
+    let command = "plan test.toml --stop-early --batch --json";
+    let plan = project.reenact(command).exits(0).json();
+    assert_eq!(plan["stop_early"]["least_calls"], 200);
+    let [least, low, high] = [
+        &plan["stop_early"]["least_cost_usd"],
+        &plan["cost_usd"]["low"],
+        &plan["cost_usd"]["high"],
+    ]
+    .map(|usd| usd.as_f64().unwrap());
+    assert!((3.0 * least / low - 1.0).abs() < 1e-9, "{least} of {low}");
+    assert_has(
+        &plan["possible_verdicts"].to_string(),
+        &format!("to ${high:.4}"),
+    );
 }
 
 #[test]

@@ -8,6 +8,20 @@ use crate::harness::{Mock, Project, Response};
 
 const SWAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/swaps");
 
+const MARGIN: f64 = 0.1;
+
+/// Whether the interval of every instrument that decided this arm's verdict is inside the margin.
+fn is_inside_the_margin(arm: &Value) -> bool {
+    let names = arm["decided_by"].as_array().unwrap();
+    let is_inside = |name: &Value| {
+        let metric = &arm["metrics"][name.as_str().unwrap()];
+        ["low", "high"]
+            .iter()
+            .all(|end| metric[end].as_f64().unwrap().abs() < MARGIN)
+    };
+    !names.is_empty() && names.iter().all(is_inside)
+}
+
 /// Tries every other system in place of each of `baselines`, and gives the share of trials saved.
 fn saved_with_no_contradiction(set: &str, baselines: &[&str]) -> f64 {
     let cases = fs::read_to_string(format!("{SWAPS}/{set}/cases.jsonl")).unwrap();
@@ -61,9 +75,14 @@ fn saved_with_no_contradiction(set: &str, baselines: &[&str]) -> f64 {
             let answered = [early, full].map(|arm| arm["answered"].as_u64().unwrap());
             trials = [trials[0] + answered[0], trials[1] + answered[1]];
             let verdicts = [early, full].map(|arm| arm["verdict"].as_str().unwrap_or_default());
-            if !early["stopped_after"].is_null() {
-                assert_eq!(verdicts[0], verdicts[1], "{baseline} to {}", early["name"]);
-            }
+            // An early `equivalent` may miss an effect inside the margin. Nothing else may differ.
+            let is_allowed = verdicts[0] == verdicts[1]
+                || verdicts[0] == "equivalent" && is_inside_the_margin(full);
+            assert!(
+                early["stopped_after"].is_null() || is_allowed,
+                "{baseline} to {}: {verdicts:?}",
+                early["name"]
+            );
         }
     }
     1.0 - trials[0] as f64 / trials[1] as f64
@@ -71,14 +90,14 @@ fn saved_with_no_contradiction(set: &str, baselines: &[&str]) -> f64 {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn an_early_verdict_on_evouna_is_the_full_one() {
-    let saved = saved_with_no_contradiction("evouna-nq", &["fid"]);
+fn an_early_verdict_on_evouna_agrees_with_the_full_one() {
+    let saved = saved_with_no_contradiction("evouna-nq", &["fid", "gpt4"]);
     assert!(saved > 0.2, "{saved}");
 }
 
 #[test]
 #[ignore = "needs ../shared"]
-fn an_early_verdict_on_llmdrift_is_the_full_one() {
+fn an_early_verdict_on_llmdrift_agrees_with_the_full_one() {
     let saved = saved_with_no_contradiction("llmdrift", &["gpt-3.5-turbo-0301", "gpt-4-0314"]);
     assert!(saved > 0.2, "{saved}");
 }

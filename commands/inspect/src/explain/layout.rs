@@ -131,6 +131,12 @@ impl Explanation {
             ]);
         }
         document.table(table);
+        if arm.stopped_after.is_some() && losers(arm).next().is_some() {
+            document.paragraph(
+                "It stopped early, so there were fewer events to find groups in. \
+                 A run with `--no-stop-early` would give more, and buys only the rest.",
+            );
+        }
         self.tools(document, &arm.tools, detail);
     }
 

@@ -122,6 +122,7 @@ impl<'a> Losses<'a> {
             ArmExplanation {
                 name: own.arm.name.clone(),
                 verdict: own.arm.verdict,
+                stopped_after: own.arm.stopped_after,
                 failed_checks: failed_checks(self.summary, &own.arm.name),
                 broke_by: own
                     .chosen

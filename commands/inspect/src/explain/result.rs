@@ -36,6 +36,9 @@ impl Explanation {
 pub struct ArmExplanation {
     pub name: String,
     pub verdict: Option<Verdict>,
+    /// The number of the sample's events after which it stopped early.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_after: Option<u64>,
     /// The messages of the failed checks that cover it.
     pub failed_checks: Vec<String>,
     /// What tells that an answer broke. It is `None` if nothing was scored.
