@@ -45,11 +45,11 @@ def targets(results: Results) -> Iterator[Target]:
         {workload: result.figures for (workload, name), result in results.items() if name == tool.name}
         for tool in (Reenact, Bare, Promptfoo)
     )
-    for workload, divisor in ((SMALL, 40), (CACHED, 80), (LARGE, 30)):
+    for workload, divisor in ((SMALL, 70), (CACHED, 120), (LARGE, 60)):
         if workload in peer:
             yield _share(workload, "CPU, of promptfoo's", ours[workload].cpu_s, peer[workload].cpu_s, divisor)
     if LARGE in peer:
-        yield _share(LARGE, "Memory, of promptfoo's", ours[LARGE].peak_mib, peer[LARGE].peak_mib, 10)
+        yield _share(LARGE, "Memory, of promptfoo's", ours[LARGE].peak_mib, peer[LARGE].peak_mib, 20)
     if LATENCY in bare:
         yield _ratio(LATENCY, "Wall time, over the bare client's", ours[LATENCY].wall_s / bare[LATENCY].wall_s, 1.1)
     if MANY in ours:

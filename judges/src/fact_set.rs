@@ -1,10 +1,10 @@
 //! The facts of a reference. Facts that it does not state, that the question gives, or that repeat
 //! are dropped.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::fact::{self, Meaning};
+use crate::hashing::{HashMap, HashSet};
 use crate::read::index::Index;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::scan::Scan;
@@ -64,6 +64,9 @@ impl FactSet {
 
     /// Like [`Self::by_rules`], but keeps the readings' indexes for later look-ups.
     pub fn of_reading(reference: &Reading, question: &Reading) -> Self {
+        if let Some(prose) = reference.prose {
+            return Self::without_echoes(prose.facts().iter().cloned(), question);
+        }
         let facts = reference.sections().flat_map(|(section, scan)| {
             reference.keep_index(&scan);
             fact::by_rules(&section, &scan)
@@ -72,7 +75,8 @@ impl FactSet {
     }
 
     fn without_echoes(facts: impl Iterator<Item = Fact>, question: &Reading) -> Self {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
+        seen.reserve(facts.size_hint().0.min(MOST_FACTS));
         let distinct = facts.filter(|fact| seen.insert(fact.identity()));
         let mut facts: Vec<Fact> = distinct.take(MOST_FACTS).collect();
         facts.retain(|fact| !question.states(fact));
@@ -87,6 +91,12 @@ impl FactSet {
     /// The facts, in the order they were picked.
     pub fn facts(&self) -> &[Fact] {
         &self.facts
+    }
+
+    /// The share of the facts that a text states, if there are any.
+    pub fn share_stated_in(&self, text: &Reading) -> Option<f64> {
+        let stated = self.facts.iter().filter(|fact| text.states(fact)).count();
+        (!self.is_empty()).then(|| stated as f64 / self.facts.len() as f64)
     }
 
     /// Keeps only these facts.
@@ -180,7 +190,7 @@ struct Reference<'t> {
 
 impl<'t> Reference<'t> {
     fn new(scan: Scan<'t>) -> Self {
-        let mut by_digits: HashMap<u64, Vec<(Figure, Range<usize>)>> = HashMap::new();
+        let mut by_digits: HashMap<u64, Vec<(Figure, Range<usize>)>> = HashMap::default();
         let (incidental, others): (Vec<_>, Vec<_>) =
             scan.mentions.iter().partition(|mention| mention.incidental);
         for mention in others.into_iter().chain(incidental) {

@@ -32,6 +32,7 @@ mod fact_set;
 mod family;
 pub mod fields;
 mod grade;
+mod hashing;
 mod likeness;
 mod places;
 mod plant;

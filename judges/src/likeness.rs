@@ -1,9 +1,8 @@
 //! Measures how alike two answers are, without saying which is right.
 
-use std::collections::{HashMap, HashSet};
-
+use crate::hashing::{HashMap, HashSet};
 use crate::prose::conflict::{has_exchanged_values, is_negated, is_negative};
-use crate::prose::{Prose, Word, WordKind};
+use crate::prose::{Prose, Word, WordKind, stems};
 
 /// Whether two answers differ in a fact or in substance, and not only in wording. When in doubt
 /// it says that they differ, and their order does not matter.
@@ -54,7 +53,7 @@ fn meaningful<'a>(text: &'a Prose) -> Vec<&'a Word> {
 /// Whether a clause has just the same words in another order, as "Ann beat Bo" and "Bo beat Ann".
 fn is_reordered(one: &Prose, other: &Prose) -> bool {
     let orders = |text: &Prose| -> HashMap<Vec<u64>, HashSet<Vec<u64>>> {
-        let mut orders: HashMap<_, HashSet<_>> = HashMap::new();
+        let mut orders: HashMap<_, HashSet<_>> = HashMap::default();
         for clause in text.clauses() {
             let order: Vec<u64> = clause.iter().map(|word| word.stem).collect();
             let mut sorted = order.clone();
@@ -74,19 +73,18 @@ fn is_reordered(one: &Prose, other: &Prose) -> bool {
 /// The F1 of two answers' meaningful words. Words of the question count only if an answer has no
 /// others, as when it picks a label from the question.
 pub fn word_overlap(question: &Prose, one: &Prose, other: &Prose) -> f64 {
-    let [ours, theirs] = [one, other].map(|text| -> [HashSet<u64>; 2] {
-        let words = meaningful(text);
-        let new = words.iter().filter(|word| !question.has(text, word));
-        [
-            new.map(|word| word.stem).collect(),
-            words.iter().map(|word| word.stem).collect(),
-        ]
-    });
-    let with_question = usize::from(ours[0].is_empty() || theirs[0].is_empty());
-    let (ours, theirs) = (&ours[with_question], &theirs[with_question]);
+    let stems_of = |text: &Prose, with_question: bool| {
+        let mut words = meaningful(text);
+        words.retain(|word| with_question || !question.has(text, word));
+        stems(words)
+    };
+    let (mut ours, mut theirs) = (stems_of(one, false), stems_of(other, false));
+    if ours.is_empty() || theirs.is_empty() {
+        (ours, theirs) = (stems_of(one, true), stems_of(other, true));
+    }
     match ours.len() + theirs.len() {
         0 => 1.0,
-        all => 2.0 * ours.intersection(theirs).count() as f64 / all as f64,
+        all => 2.0 * ours.intersection(&theirs).count() as f64 / all as f64,
     }
 }
 

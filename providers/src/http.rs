@@ -231,7 +231,8 @@ impl Http {
     pub(crate) fn check(&self, body: &[u8]) -> Result<(String, Reply), FailedTry> {
         // A server may cut a reply in the middle of a character. The rest is paid for, so it is
         // kept.
-        let body = String::from_utf8_lossy(&mend_surrogates(body)).into_owned();
+        let body = String::from_utf8(mend_surrogates(body).into_owned())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let body = self.scrubber.reply(body);
         let reply = read_reply(self.api, body.as_bytes())
             .map_err(|error| self.unusable(error, Delivery::Refused))?;

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Serializer, Value};
+
+use crate::escape::{self, TextFormatter};
 
 /// Serialises into a buffer that starts with room for `capacity` bytes.
 #[expect(
@@ -12,7 +14,8 @@ use serde_json::{Map, Value};
 )]
 pub(crate) fn to_bytes(body: &impl Serialize, capacity: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(capacity);
-    serde_json::to_writer(&mut bytes, body).expect("a body has only string keys");
+    body.serialize(&mut Serializer::with_formatter(&mut bytes, TextFormatter))
+        .expect("a body has only string keys");
     bytes
 }
 
@@ -75,11 +78,11 @@ pub(crate) fn fault(error: &serde_json::Error) -> String {
     format!("{fault} (line {}, column {})", error.line(), error.column())
 }
 
-/// Content that is one plain string where it can be.
+/// Content that is one plain string where it can be. Only [`to_bytes`] writes it correctly.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Content<'a, Part> {
-    Plain(Cow<'a, str>),
+    Plain(#[serde(serialize_with = "escape::as_bytes")] Cow<'a, str>),
     Parts(Vec<Part>),
 }
 

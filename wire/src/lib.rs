@@ -40,6 +40,7 @@ mod client;
 mod definitions;
 mod dialect;
 mod error;
+mod escape;
 mod exchange;
 mod json;
 mod log;

@@ -46,6 +46,8 @@ enum Part<'a> {
 /// The parts of a text that has any thinking. Thinking that never closes was cut off. A template
 /// may put the opening tag in the prompt, so the first closing tag needs none.
 fn split(text: &str) -> Option<Vec<Part<'_>>> {
+    // Every tag opens with one of these bytes, and one search for them rules out most answers.
+    memchr::memchr3(b'<', b'[', "◁".as_bytes()[0], text.as_bytes())?;
     let (open, close) =
         (TAGS.into_iter()).find(|(open, close)| text.contains(open) || text.contains(close))?;
     // A judge may quote a tag inside its JSON.

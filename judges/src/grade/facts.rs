@@ -1,11 +1,11 @@
 //! Grades an answer by the facts of its reference: the values, and the names.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
 use super::case::{Case, LONGEST_PHRASE};
 use super::phrase::{self, Coverage};
 use super::value::{self, Tolerance, Values};
+use crate::hashing::HashSet;
 use crate::prose::conflict::{are_of_one_kind, has_exchanged_values, is_negated};
 use crate::prose::{Prose, Word, WordKind, stems};
 use crate::read::matching::{Side, ValueIndex};
@@ -123,7 +123,7 @@ fn values<'a>(case: &Case<'a>) -> Vec<&'a Word> {
     let expected = case.expected;
     let is_new = |word: &&Word| !case.question.has(expected, word);
     let is_bare = expected.words.len() <= 2;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let all = expected.words.iter().filter(|word| {
         (word.kind == WordKind::Value || is_bare && !word.mentions.is_empty())
             && seen.insert(word.stem)
@@ -134,7 +134,7 @@ fn values<'a>(case: &Case<'a>) -> Vec<&'a Word> {
 }
 
 fn expected_names<'a>(case: &Case<'a>) -> Vec<&'a [Word]> {
-    let (expected, words) = (case.expected, &case.expected.words);
+    let (expected, words) = (case.expected, &*case.expected.words);
     let names = names(&expected.scan).into_iter().map(|run| {
         let place = |token| words.partition_point(|word| word.tokens.start < token);
         &words[place(run.start)..place(run.end)]

@@ -1,12 +1,12 @@
 //! Finds an answer's conclusion, as opposed to what its reasoning mentions.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::conflict::is_negative;
 use super::{Prose, Word, stems};
+use crate::hashing::HashMap;
 
 type Pattern = LazyLock<Option<Regex>>;
 
@@ -107,7 +107,7 @@ impl<'t> Prose<'t> {
         // The question's last word is usually the property in doubt, such as "prime" or
         // "refundable".
         let last = asked.last()?;
-        let mut times = HashMap::<u64, usize>::new();
+        let mut times = HashMap::<u64, usize>::default();
         (asked.iter()).for_each(|word| *times.entry(word.stem).or_default() += 1);
         let repeats = |clause: &&[Word]| {
             let own = stems(*clause);

@@ -1,9 +1,9 @@
 //! Finds contradictions between two texts that use the same words and values.
 
-use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
 use super::{Prose, Word, WordKind, stems, value_key};
+use crate::hashing::{HashMap, HashSet};
 use crate::read::value::{Form, Value};
 
 /// At most this many clauses or values of a text are compared with the other text's.
@@ -131,8 +131,8 @@ pub(crate) fn has_exchanged_values(one: &Prose, other: &Prose) -> bool {
     let shared = |a: &HashSet<u64>, b: &HashSet<u64>| a.intersection(b).count();
     // The reader takes "from $40 to $55" for a range, which is one word.
     let is_reversed = |word: &Word| match one.mentions(word) {
-        [from, to] if !other.stems.contains(&word.stem) => other
-            .stems
+        [from, to] if !other.stems().contains(&word.stem) => other
+            .stems()
             .contains(&value_key(&[to.clone(), from.clone()])),
         _ => false,
     };
@@ -148,7 +148,7 @@ pub(crate) fn has_exchanged_values(one: &Prose, other: &Prose) -> bool {
 /// For each value, the words that describe it: its whole clause, or the words since the previous
 /// value of its kind if the clause has several.
 fn subjects(text: &Prose) -> HashMap<u64, HashSet<u64>> {
-    let mut subjects: HashMap<u64, HashSet<u64>> = HashMap::new();
+    let mut subjects: HashMap<u64, HashSet<u64>> = HashMap::default();
     let clauses = text.clauses().flat_map(|own| own.chunks(MOST_COMPARED));
     let values = clauses.flat_map(|clause| {
         let places = (0..clause.len()).filter(|&at| clause[at].kind == WordKind::Value);

@@ -8,16 +8,21 @@ pub(crate) mod conflict;
 pub(crate) mod refusal;
 mod vocabulary;
 
-use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use crate::Reader;
+use foldhash::quality::FixedState;
+
+use crate::hashing::HashSet;
+use crate::read::index::Index;
 use crate::read::matching::{Side, ValueIndex};
 use crate::read::scan::Scan;
-use crate::read::sections::{LONGEST_WHOLE, boundary};
-use crate::read::token::{Gap, Kind, Tokens, join_keys};
+use crate::read::sections::{LONGEST_WHOLE, Section, boundary};
+use crate::read::token::{Gap, Kind, Tokens, join_keys, keys_of};
 use crate::read::value::{Mention, Value};
 use crate::read::words::words;
+use crate::{Fact, Reader, Reading, fact};
 
 pub(crate) use vocabulary::WordKind;
 
@@ -26,20 +31,30 @@ const ABBREVIATIONS: [&str; 12] = [
     "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "inc", "vs", "no", "mt",
 ];
 const QUESTION_MARKS: [char; 2] = ['?', '？'];
-const CLAUSE_WORDS: [&str; 7] = [
+const CLAUSE_WORDS: [u64; 7] = keys_of([
     "and", "but", "or", "while", "whereas", "although", "because",
-];
+]);
 
-/// A text that has been read once, to be graded or compared with others.
+/// A text that has been read once, to be graded or compared with others. Clones share all the work.
+#[derive(Clone, Debug)]
 pub struct Prose<'t> {
+    reader: Reader,
     text: &'t str,
-    pub(crate) scan: Scan<'t>,
+    pub(crate) scan: Arc<Scan<'t>>,
     /// A value of several tokens is one word.
-    pub(crate) words: Vec<Word>,
-    pub(crate) values: ValueIndex,
+    pub(crate) words: Arc<[Word]>,
+    pub(crate) values: Arc<ValueIndex>,
     /// For a question, the whole message that holds it.
     pub(crate) message: &'t str,
-    stems: HashSet<u64>,
+    derived: Arc<Derived>,
+}
+
+/// What is worked out from a text only when it is first needed.
+#[derive(Debug, Default)]
+struct Derived {
+    stems: OnceLock<HashSet<u64>>,
+    index: OnceLock<Index>,
+    facts: OnceLock<Vec<Fact>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,14 +80,15 @@ impl Reader {
     /// Reads a text as sentences and words. Of a very long one, only the start is read.
     pub fn prose<'t>(&self, text: &'t str) -> Prose<'t> {
         let scan = self.scan(&text[..boundary(text, LONGEST_WHOLE)]);
-        let words = split(&scan);
+        let values = scan.mentions.iter().map(|own| own.value);
         Prose {
-            values: ValueIndex::new(Side::Text, scan.mentions.iter().map(|own| own.value)),
-            stems: stems(&words),
+            reader: *self,
+            values: Arc::new(ValueIndex::new(Side::Text, values)),
+            words: split(&scan).into(),
+            scan: Arc::new(scan),
+            derived: Arc::default(),
             message: text,
             text,
-            scan,
-            words,
         }
     }
 
@@ -109,6 +125,25 @@ impl<'t> Prose<'t> {
 
     pub fn text(&self) -> &'t str {
         self.text
+    }
+
+    /// The same text for looking up facts, without reading it again.
+    pub fn reading(&self) -> Reading<'_> {
+        self.reader.read(self.text).with_prose(self)
+    }
+
+    pub(crate) fn stems(&self) -> &HashSet<u64> {
+        self.derived.stems.get_or_init(|| stems(&*self.words))
+    }
+
+    pub(crate) fn index(&self) -> &Index {
+        self.derived.index.get_or_init(|| Index::new(&self.scan))
+    }
+
+    /// The facts that the built-in rules pick, repeats included.
+    pub(crate) fn facts(&self) -> &[Fact] {
+        let pick = || fact::by_rules(&Section::whole(self.text), &self.scan);
+        self.derived.facts.get_or_init(pick)
     }
 
     /// Whether all of it was read.
@@ -148,7 +183,7 @@ impl<'t> Prose<'t> {
     /// Whether this text has `word`, a word or value of `other`, in any spelling.
     pub(crate) fn has(&self, other: &Prose, word: &Word) -> bool {
         let mut values = other.mentions(word).iter().map(|own| own.value);
-        self.stems.contains(&word.stem)
+        self.stems().contains(&word.stem)
             || word.kind == WordKind::Value && values.all(|value| self.values.matches(value, 0.0))
     }
 
@@ -191,7 +226,7 @@ fn is_abbreviated(word: &str) -> bool {
 
 fn split(scan: &Scan) -> Vec<Word> {
     let (tokens, mentions) = (&scan.tokens, &scan.mentions);
-    let (mut all, mut next_mention) = (Vec::<Word>::new(), 0);
+    let (mut all, mut next_mention) = (Vec::<Word>::with_capacity(tokens.all.len()), 0);
     let (mut sentence, mut clause) = (0, 0);
     for (_, mut run) in words(tokens, 0..tokens.all.len()) {
         let previous_end = all.last().map_or(0, |word| word.tokens.end);
@@ -213,7 +248,7 @@ fn split(scan: &Scan) -> Vec<Word> {
             tokens
                 .at(at)
                 .is_any(&[',', ';', '(', ')', '，', '；', '、'])
-        }) || tokens.at(run.start).reads_any(&CLAUSE_WORDS)
+        }) || tokens.at(run.start).is_among(&CLAUSE_WORDS)
         {
             clause += 1;
         }
@@ -237,12 +272,14 @@ fn split(scan: &Scan) -> Vec<Word> {
 
 fn starts_sentence(tokens: &Tokens, at: usize) -> bool {
     let (token, mark, word) = (tokens.at(at), tokens.before(at, 1), tokens.before(at, 2));
-    let is_abbreviation = word.kind == Kind::Word
-        && (word.len() == 1 || word.reads_any(&ABBREVIATIONS))
-        && (!word.reads("no") || token.kind == Kind::Digits);
+    let is_abbreviation = || {
+        word.kind == Kind::Word
+            && (word.len() == 1 || word.reads_any(&ABBREVIATIONS))
+            && (!word.reads("no") || token.kind == Kind::Digits)
+    };
     token.gap == Gap::Line
         || mark.is_any(&['!', '?', '。', '！', '？'])
-        || mark.is('.') && (!token.touches() || token.is('"')) && !is_abbreviation
+        || mark.is('.') && (!token.touches() || token.is('"')) && !is_abbreviation()
 }
 
 /// A figure is keyed by its amount alone, so that "four" and "4th" are the same word.
@@ -250,6 +287,6 @@ fn value_key(mentions: &[Mention]) -> u64 {
     join_keys(mentions.iter().map(|mention| match mention.value {
         Value::Figure(figure) => figure.amount.to_bits(),
         Value::Identifier(key) => key,
-        Value::Moment(moment) => xxhash_rust::xxh3::xxh3_64(format!("{moment:?}").as_bytes()),
+        Value::Moment(moment) => FixedState::default().hash_one(moment),
     }))
 }

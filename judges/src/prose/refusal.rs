@@ -89,7 +89,10 @@ impl Prose<'_> {
     }
 
     fn has_refusal(&self, words: &[Word]) -> bool {
-        let plain = self.text_of(words).to_lowercase().replace('’', "'");
+        let plain = match self.text_of(words) {
+            text if text.is_ascii() => text.to_ascii_lowercase(),
+            text => text.to_lowercase().replace('’', "'"),
+        };
         REFUSAL.as_ref().is_some_and(|cue| cue.is_match(&plain))
     }
 

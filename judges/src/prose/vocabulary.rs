@@ -104,11 +104,11 @@ fn stem_and_kind(written: &str) -> (u64, WordKind) {
 
 /// Whether this is the last letter of "isn't", or of the Japanese endings "ない" and "ません".
 fn ends_negation(tokens: &Tokens, at: usize) -> bool {
-    let [second_last, last] = [2, 1].map(|steps| tokens.str(at.wrapping_sub(steps)));
+    let before = |steps| tokens.str(at.wrapping_sub(steps));
     match tokens.str(at) {
-        "t" | "T" => tokens.before(at, 1).is('\'') && second_last.ends_with(['n', 'N']),
-        "い" => last == "な",
-        "ん" => (second_last, last) == ("ま", "せ"),
+        "t" | "T" => tokens.before(at, 1).is('\'') && before(2).ends_with(['n', 'N']),
+        "い" => before(1) == "な",
+        "ん" => (before(2), before(1)) == ("ま", "せ"),
         _ => false,
     }
 }

@@ -51,9 +51,11 @@ impl Parser {
 }
 
 /// Whether the word at `at` may open a number in a language other than English.
+#[inline]
 pub(super) fn may_be_number(tokens: &Tokens, at: usize) -> bool {
-    let parser = Parser::of(tokens.at(at).language());
-    parser.is_some_and(|parser| parser.may_read(tokens.str(at)))
+    let language = tokens.at(at).language();
+    language != Language::English
+        && Parser::of(language).is_some_and(|parser| parser.may_read(tokens.str(at)))
 }
 
 /// A number under a million, in words.

@@ -43,6 +43,7 @@ mod written;
 
 use std::sync::OnceLock;
 
+use crate::Prose;
 use index::Index;
 use locale::Locale;
 use scan::Scan;
@@ -75,6 +76,7 @@ impl Reader {
         Reading {
             reader: *self,
             text,
+            prose: None,
             index: OnceLock::new(),
             sections: OnceLock::new(),
         }
@@ -90,6 +92,8 @@ impl Reader {
 pub struct Reading<'t> {
     reader: Reader,
     text: &'t str,
+    /// The same text, if it has been read already.
+    pub(crate) prose: Option<&'t Prose<'t>>,
     index: OnceLock<Index>,
     sections: OnceLock<Sections>,
 }
@@ -99,9 +103,17 @@ impl<'t> Reading<'t> {
         self.text
     }
 
+    /// Reuses the work done for `prose`, unless the text is long enough to be read in sections.
+    pub(crate) fn with_prose(self, prose: &'t Prose<'t>) -> Self {
+        let prose = (!Sections::are_needed(self.text)).then_some(prose);
+        Self { prose, ..self }
+    }
+
     pub(crate) fn index(&self) -> &Index {
-        self.index
-            .get_or_init(|| Index::new(&self.reader.scan(self.text)))
+        match self.prose {
+            Some(prose) => prose.index(),
+            None => (self.index).get_or_init(|| Index::new(&self.reader.scan(self.text))),
+        }
     }
 
     /// Whether `holds` is true of the index of any section. `words` hints which sections to try

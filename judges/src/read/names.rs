@@ -1,12 +1,12 @@
 //! Finds proper names by their capitals, ignoring capitals in headings and labels.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::language::Language;
 use super::lexicon::{self, Keyword};
 use super::scan::Scan;
 use super::token::{Gap, Kind, Tokens};
+use crate::hashing::HashSet;
 
 /// Lower-case words that may stand inside a name.
 const PARTICLES: [&str; 7] = ["of", "de", "da", "del", "van", "von", "la"];

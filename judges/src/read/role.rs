@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::language::Language;
 use super::lexicon::{self, Keyword};
-use super::token::{Gap, Kind, Token, Tokens};
+use super::token::{Gap, Kind, Token, Tokens, keys_of};
 use super::value::{Role, Unit};
 
 /// How far a noun may stand from its number, as in "3 very different reasons".
@@ -119,71 +119,79 @@ fn counted(tokens: &Tokens, run: &Range<usize>) -> Option<Unit> {
 /// Whether a word can belong to the noun after a number, as "per" and "includes" cannot.
 fn may_describe(token: &Token) -> bool {
     let adjective = || {
-        token.reads_any(&[
-            "more",
-            "other",
-            "good",
-            "great",
-            "important",
-            "open",
-            "pending",
-            "available",
-            "failed",
-            "completed",
-        ])
+        token.is_among(
+            &const {
+                keys_of([
+                    "more",
+                    "other",
+                    "good",
+                    "great",
+                    "important",
+                    "open",
+                    "pending",
+                    "available",
+                    "failed",
+                    "completed",
+                ])
+            },
+        )
     };
     let goes_on = || {
-        token.reads_any(&[
-            "across",
-            "against",
-            "versus",
-            "vs",
-            "than",
-            "into",
-            "towards",
-            "toward",
-            "less",
-            "off",
-            "net",
-            "gross",
-            "excluding",
-            "incl",
-            "excl",
-            "apiece",
-            "up",
-            "down",
-            "whereas",
-            "besides",
-            "always",
-            "sometimes",
-            "afterwards",
-            "upwards",
-            "onwards",
-            "includes",
-            "excludes",
-            "covers",
-            "applies",
-            "remains",
-            "seems",
-            "means",
-            "represents",
-            "reflects",
-            "equals",
-            "exceeds",
-            "comes",
-            "goes",
-            "gets",
-            "gives",
-            "makes",
-            "buys",
-            "stays",
-            "sounds",
-            "appears",
-            "assumes",
-            "becomes",
-            "leaves",
-            "brings",
-        ])
+        token.is_among(
+            &const {
+                keys_of([
+                    "across",
+                    "against",
+                    "versus",
+                    "vs",
+                    "than",
+                    "into",
+                    "towards",
+                    "toward",
+                    "less",
+                    "off",
+                    "net",
+                    "gross",
+                    "excluding",
+                    "incl",
+                    "excl",
+                    "apiece",
+                    "up",
+                    "down",
+                    "whereas",
+                    "besides",
+                    "always",
+                    "sometimes",
+                    "afterwards",
+                    "upwards",
+                    "onwards",
+                    "includes",
+                    "excludes",
+                    "covers",
+                    "applies",
+                    "remains",
+                    "seems",
+                    "means",
+                    "represents",
+                    "reflects",
+                    "equals",
+                    "exceeds",
+                    "comes",
+                    "goes",
+                    "gets",
+                    "gives",
+                    "makes",
+                    "buys",
+                    "stays",
+                    "sounds",
+                    "appears",
+                    "assumes",
+                    "becomes",
+                    "leaves",
+                    "brings",
+                ])
+            },
+        )
     };
     token.kind == Kind::Word
         && !matches!(token.keyword(), Some(Keyword::Link(_) | Keyword::Article))

@@ -7,6 +7,7 @@ use super::value::Mention;
 use super::{date, figure, foreign_number, identifier, ideographs, json};
 
 /// A text's tokens and the values among them, in order.
+#[derive(Debug)]
 pub(crate) struct Scan<'t> {
     pub tokens: Tokens<'t>,
     pub mentions: Vec<Mention>,

@@ -37,11 +37,15 @@ impl Section {
         if text.len() > LONGEST_WHOLE {
             return Self::cut(text);
         }
-        vec![Self {
+        vec![Self::whole(text)]
+    }
+
+    pub fn whole(text: &str) -> Self {
+        Self {
             own: 0..text.len(),
             read: 0..text.len(),
             continues_array: false,
-        }]
+        }
     }
 
     /// Cuts at blank lines, which no value, name or piece of JSON spans, or else with an overlap.

@@ -79,7 +79,13 @@ impl Token {
 
     #[inline(always)]
     pub fn reads_any(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.reads(word))
+        self.kind == Kind::Word && words.iter().any(|word| self.key == key_of(word))
+    }
+
+    /// Like [`Self::reads_any`], for a list that is tried so often that its keys are a constant.
+    #[inline]
+    pub fn is_among(&self, keys: &[u64]) -> bool {
+        self.kind == Kind::Word && keys.contains(&self.key)
     }
 
     /// Whether it touches the token before.
@@ -107,15 +113,28 @@ thread_local! {
 const EMPTY_KEY: u64 = 0xcbf2_9ce4_8422_2325;
 
 /// One step of FNV-1a, which can be fed a character at a time.
-pub(crate) fn mix(key: u64, part: u64) -> u64 {
+pub(crate) const fn mix(key: u64, part: u64) -> u64 {
     (key ^ part).wrapping_mul(0x0100_0000_01b3)
 }
 
 /// The key of a lower-case ASCII word. Inlined, it is a constant.
 #[inline(always)]
-pub(crate) fn key_of(word: &str) -> u64 {
-    word.bytes()
-        .fold(EMPTY_KEY, |key, letter| mix(key, letter.into()))
+pub(crate) const fn key_of(word: &str) -> u64 {
+    let (mut key, mut rest) = (EMPTY_KEY, word.as_bytes());
+    while let [letter, later @ ..] = rest {
+        (key, rest) = (mix(key, *letter as u64), later);
+    }
+    key
+}
+
+/// The keys of a list of words, for [`Token::is_among`].
+pub(crate) const fn keys_of<const N: usize>(words: [&str; N]) -> [u64; N] {
+    let (mut keys, mut at) = ([0; N], 0);
+    while at < N {
+        keys[at] = key_of(words[at]);
+        at += 1;
+    }
+    keys
 }
 
 /// One key for several, in their order.
@@ -127,6 +146,7 @@ pub(crate) fn join_keys(keys: impl IntoIterator<Item = u64>) -> u64 {
 }
 
 /// A text with its tokens.
+#[derive(Debug)]
 pub(crate) struct Tokens<'t> {
     pub text: &'t str,
     pub all: Vec<Token>,

@@ -77,7 +77,7 @@ pub enum CallError {
 /// The cache entry for a reply that has just arrived.
 pub fn new_entry(mut body: String, latency: Option<Duration>) -> Entry {
     // In JSON a raw line break is only spacing, and the journal needs one line for each call.
-    if body.contains(['\n', '\r']) {
+    if body.contains('\n') || body.contains('\r') {
         body = body.replace(['\n', '\r'], " ");
     }
     Entry {

@@ -42,7 +42,12 @@ impl EventRun<'_> {
         let question = self.plan.question(self.event);
         let (kind, reference) = reference_text(self.event);
         let reader = &self.plan.reader;
-        let (asked, reference) = (reader.read(&question), reader.read(&reference));
+        let logged = self.event.answer();
+        let (asked, logged) = (reader.read(&question), reader.prose(&logged));
+        let reference = match logged.text() == &*reference {
+            true => logged.reading(),
+            false => reader.read(&reference),
+        };
         let trials = setups.iter().flat_map(|(arm, setup)| {
             (0..self.plan.repeats).map(move |repeat| (*arm, setup, repeat))
         });
@@ -53,7 +58,6 @@ impl EventRun<'_> {
         let baseline = baseline.map(|(arm, scenario)| self.logged_trial(arm, scenario));
         let trials: Vec<_> = baseline.into_iter().chain(trials).collect();
         let evidence = || evidence_for_judges(self.event, self.plan.evidence_pattern.as_ref());
-        let logged = self.event.answer();
         let answers = Answers {
             run: self,
             trials: &trials,
@@ -63,7 +67,7 @@ impl EventRun<'_> {
             reference: &reference,
             evidence: &evidence,
             logs: None,
-            prose: &Texts::read(self.plan, &question, &logged, &trials),
+            prose: &Texts::beside(self.plan, &question, logged.clone(), &trials),
         };
         let rows = trials.iter().map(|trial| self.row(trial, kind));
         let mut scored = answers.score(rows.collect()).await?;

@@ -108,7 +108,7 @@ fn set(prompt: &mut Vec<Message>, opening: usize, text: &str) {
 
 fn append(message: &mut Message, more: &str) {
     match message.content.last_mut() {
-        Some(Block::Text(text)) => *text = format!("{text}\n\n{more}").into(),
+        Some(Block::Text(text)) => *text = [&**text, "\n\n", more].concat().into(),
         _ => message.content.push(Block::Text(more.into())),
     }
 }

@@ -203,13 +203,14 @@ impl Fitting<'_> {
 pub fn take_provider_run(params: &mut Params) -> Vec<String> {
     let mut taken = Vec::new();
     for key in PROVIDER_RUN {
-        for key in [key.to_owned(), format!("{EXTRA_BODY}.{key}")] {
+        let nested = (params.contains_key(EXTRA_BODY)).then(|| format!("{EXTRA_BODY}.{key}"));
+        for key in std::iter::once(key).chain(nested.as_deref()) {
             let is_on = |value: &Value| {
                 *value != false && value.as_array().is_none_or(|items| !items.is_empty())
             };
-            if keys::get(params, &key).is_some_and(is_on) {
-                keys::remove(params, &key);
-                taken.push(key);
+            if keys::get(params, key).is_some_and(is_on) {
+                keys::remove(params, key);
+                taken.push(key.to_owned());
             }
         }
     }

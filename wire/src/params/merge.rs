@@ -36,7 +36,7 @@ pub fn merge_params(base: &Params, over: &Params) -> Params {
         merged.shift_remove("thinking");
     }
     for setting in Setting::ALL {
-        if setting.spellings().iter().any(|key| names(over, key)) {
+        if !merged.is_empty() && setting.spellings().iter().any(|key| names(over, key)) {
             setting.remove(&mut merged);
         }
     }

@@ -10,6 +10,7 @@ use std::mem;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use foldhash::fast::RandomState;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// The ends of list items, of paragraphs in a JSON string, and of the same in a judge's message,
@@ -37,8 +38,8 @@ pub struct Split<'a> {
 #[derive(Default)]
 pub struct Texts {
     next: u64,
-    recent: HashMap<[u8; 16], u64>,
-    earlier: HashMap<[u8; 16], u64>,
+    recent: HashMap<[u8; 16], u64, RandomState>,
+    earlier: HashMap<[u8; 16], u64, RandomState>,
 }
 
 impl Texts {

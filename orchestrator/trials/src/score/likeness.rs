@@ -1,7 +1,6 @@
 //! Scores how similar each answer is to the control's, and the control's to the logged one.
 
 use reenact_judges::{FactSet, Grade, Prose, differ_in_substance, word_overlap};
-use reenact_plan::share_stated;
 use reenact_records::{CHANGED, FIDELITY, RECALL, Reference, Score, TrialRow};
 
 use super::scorer::{Answers, Scorer, Scoring, done};
@@ -54,7 +53,7 @@ fn changed(answers: &Answers, at: usize) -> Score {
 /// one is known, a faithful replay may give either.
 fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
     let (event, replayed) = (answers.run.event, &answers.trials[at].replayed);
-    let (Some(answer), Some(prose)) = (&replayed.answer, &answers.prose.answers[at]) else {
+    let Some(prose) = &answers.prose.answers[at] else {
         return Score::Unscored(replayed.failure().to_owned());
     };
     let reader = &answers.run.plan.reader;
@@ -67,10 +66,10 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
         (Reference::Flagged, _) => return Score::NotApplicable,
         _ if has_logged_fields => 1.0,
         (Reference::Logged, Err(reason)) => return Score::Unscored(reason.clone()),
-        (Reference::Logged, Ok(facts)) => reproduced(answers, facts, answer, prose),
+        (Reference::Logged, Ok(facts)) => reproduced(answers, facts, prose),
         (Reference::Expected, _) => {
             let facts = FactSet::by_rules(reader, &event.statement(), answers.question);
-            reproduced(answers, &facts, answer, prose)
+            reproduced(answers, &facts, prose)
         }
     };
     let of_expected = match row.scores.get(RECALL) {
@@ -84,9 +83,9 @@ fn fidelity(answers: &Answers, at: usize, row: &TrialRow) -> Score {
 
 /// An answer that is mostly facts is scored by its facts. In prose the few facts vary with the
 /// wording, so shared words count too.
-fn reproduced(answers: &Answers, facts: &FactSet, answer: &str, prose: &Prose) -> f64 {
+fn reproduced(answers: &Answers, facts: &FactSet, prose: &Prose) -> f64 {
     let texts = answers.prose;
-    let recalled = share_stated(&answers.run.plan.reader, facts, answer);
+    let recalled = facts.share_stated_in(&prose.reading());
     match recalled {
         Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
         _ => {

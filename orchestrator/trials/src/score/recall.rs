@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use reenact_judges::{Context, Evidence, Fact, FactSet, Fate, Reader, Reading, assess};
+use reenact_judges::{Context, Evidence, Fact, FactSet, Fate, Prose, Reading, assess};
 use reenact_records::{FACT_F1, FactCounts, GROUNDING, RECALL, Score};
 use reenact_variants::Scenario;
 use reenact_wire::Text;
@@ -22,7 +22,12 @@ impl Scorer for Facts {
         let readings = Readings::new(answers);
         for (at, (trial, row)) in answers.trials.iter().zip(&mut scored.rows).enumerate() {
             let control = answers.trials[answers.other(at).unwrap_or(at)].scenario;
-            let (scores, facts) = readings.score(trial.scenario, control, &trial.replayed);
+            let (scores, facts) = readings.score(
+                trial.scenario,
+                control,
+                &trial.replayed,
+                answers.prose.answers[at].as_ref(),
+            );
             row.scores.extend(scores);
             row.facts = facts;
         }
@@ -34,7 +39,6 @@ impl Scorer for Facts {
 type Address = *const u8;
 
 struct Readings<'a> {
-    reader: &'a Reader,
     facts: &'a Measured<FactSet>,
     question: &'a Reading<'a>,
     reference: &'a Reading<'a>,
@@ -58,7 +62,6 @@ impl<'a> Readings<'a> {
                 .chain(&replayed.uncut)
         });
         Self {
-            reader: &plan.reader,
             facts: answers.facts,
             question: answers.given,
             reference: answers.reference,
@@ -80,6 +83,7 @@ impl<'a> Readings<'a> {
         own: &Scenario,
         control: &Scenario,
         replayed: &ReplayResult,
+        answer: Option<&Prose>,
     ) -> (BTreeMap<String, Score>, FactCounts) {
         let named = |scores: [Score; 3]| NAMES.map(String::from).into_iter().zip(scores).collect();
         let all = |score: Score| {
@@ -89,11 +93,11 @@ impl<'a> Readings<'a> {
             )
         };
         let unscored = |reason: &str| all(Score::Unscored(reason.to_owned()));
-        let (facts, answer) = match (self.facts, &replayed.answer) {
+        let (facts, answer) = match (self.facts, answer) {
             (Err(reason), _) => return unscored(reason),
             (Ok(facts), None) if facts.is_empty() => return all(Score::NotApplicable),
             (Ok(_), None) => return unscored(replayed.failure()),
-            (Ok(facts), Some(answer)) => (facts, self.reader.read(answer)),
+            (Ok(facts), Some(answer)) => (facts, answer.reading()),
         };
         let context = Context {
             answer: &answer,

@@ -1,5 +1,7 @@
 //! One event's answers, as every scorer gets them.
 
+use std::collections::BTreeMap;
+
 use futures_util::future::BoxFuture;
 use reenact_events::Event;
 use reenact_judges::{FactSet, Prose, Reading};
@@ -49,14 +51,26 @@ pub struct Texts<'a> {
 
 impl<'a> Texts<'a> {
     pub fn read(plan: &TrialPlan, question: &'a str, logged: &'a str, trials: &'a [Trial]) -> Self {
-        let reader = &plan.reader;
-        let answers = trials
-            .iter()
-            .map(|trial| Some(reader.prose(trial.replayed.answer.as_deref()?)));
+        Self::beside(plan, question, plan.reader.prose(logged), trials)
+    }
+
+    /// Reads the answers beside a logged one that is already read. Equal answers are read once.
+    pub fn beside(
+        plan: &TrialPlan,
+        question: &'a str,
+        logged: Prose<'a>,
+        trials: &'a [Trial],
+    ) -> Self {
+        let mut read = BTreeMap::from([(logged.text(), logged.clone())]);
+        let answers = trials.iter().map(|trial| {
+            let text = trial.replayed.answer.as_deref()?;
+            let prose = read.entry(text).or_insert_with(|| plan.reader.prose(text));
+            Some(prose.clone())
+        });
         Self {
-            question: reader.question(question),
+            question: plan.reader.question(question),
             answers: answers.collect(),
-            logged: reader.prose(logged),
+            logged,
         }
     }
 }
