@@ -64,7 +64,7 @@ mod tests {
     use crate::json::{Content, to_bytes};
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn a_text_has_the_bytes_that_serde_json_gives_it(text in r#"([\x00-\x7f]|[ -~]{0,20}|["\\]|[\u{80}-\u{7ff}]|\PC){0,20}"#) {

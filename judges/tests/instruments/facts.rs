@@ -168,3 +168,19 @@ fn a_reading_is_shared_among_threads() {
         std::thread::scope(|scope| scope.spawn(|| reading.states(&facts.facts()[0])).join());
     assert!(found.unwrap());
 }
+
+#[test]
+fn a_text_that_was_read_as_prose_gives_the_same_facts() {
+    let reader = Reader::default();
+    let question = "What did Ann Lee pay?";
+    let wanted = FactSet::by_rules(&reader, "It was $1,250, and then $77.", question);
+    // The longer texts are looked up in sections, and the longest is not all read as prose.
+    for padding in [0, 2_000, 30_000] {
+        let text = "and so on ".repeat(padding) + "Ann Lee paid Acme $1,250 on March 3, 2027.";
+        let prose = reader.prose(&text);
+        let facts = FactSet::of_reading(&prose.reading(), &reader.read(question));
+        assert_eq!(facts, FactSet::by_rules(&reader, &text, question));
+        assert_eq!((facts.facts().len(), facts.echoes), (3, 1));
+        assert_eq!(wanted.share_stated_in(&prose.reading()), Some(0.5));
+    }
+}
