@@ -1,6 +1,9 @@
 # An image with only the `reenact` program, for the cluster examples in docs/:
 #
 #     docker build -t reenact .
+#     docker run --user "$(id -u)" -v "$PWD:/study" reenact run experiment.toml
+#
+# It has no Python, so add what your own scorers need.
 FROM rust:1-bookworm AS build
 WORKDIR /source
 COPY . .

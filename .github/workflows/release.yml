@@ -1,5 +1,5 @@
-# Builds a wheel and a plain binary for each platform, and tries each on its own platform.
-# A tag such as v0.2.0 attaches them to a draft release. Nothing is sent to a package index.
+# Builds a wheel and a plain binary for each platform, and tries the wheel on that platform.
+# A tag that is `v` and the version in Cargo.toml attaches them to a draft release. Nothing is sent to a package index.
 name: Release
 
 on:
@@ -46,6 +46,10 @@ jobs:
           cd "$RUNNER_TEMP"
           reenact init example
           reenact run example/experiment.toml
+
+      - name: Check the tag against the version
+        if: github.ref_type == 'tag'
+        run: test "$(reenact --version)" = "reenact ${GITHUB_REF_NAME#v}"
 
       - name: Pack the plain binary
         env:

@@ -48,7 +48,9 @@ pub enum EventError {
         field: &'static str,
         wanted: &'static str,
     },
-    #[error("the event has no `messages`; add the conversation as a list of chat messages")]
+    #[error(
+        "the event has no `messages`; add the conversation as a list of chat messages, or convert the file with `reenact import`"
+    )]
     NoMessages,
     #[error(transparent)]
     Shape(#[from] ShapeError),

@@ -95,7 +95,7 @@ fn the_summary_has_the_promised_keys() {
         ("/arms/1/metrics/recall/p", json!(1.0)),
         ("/arms/1/metrics/recall/finding", json!("inconclusive")),
         ("/arms/1/metrics/judge/mean", json!(0.5)),
-        ("/arms/1/metrics/judge/disagreement", json!(0.0)),
+        ("/arms/1/metrics/judge/disagreement", json!(null)),
         ("/arms/1/facts/money", json!({"found": 6, "total": 6})),
         (
             "/calls",

@@ -5,6 +5,29 @@ use serde_json::json;
 use crate::harness::{Project, sales};
 
 #[test]
+fn a_file_of_the_wrong_kind_is_told_which_command_comes_first() {
+    let project = Project::empty();
+    project.write(
+        "cases.jsonl",
+        r#"{"id": "a", "question": "Why?", "answer": "Because."}"#,
+    );
+    project
+        .reenact("import cases.jsonl -o events.jsonl")
+        .exits(0);
+    for (command, advice) in [
+        ("compare cases.jsonl cases.jsonl", "`reenact import`"),
+        ("observe events.jsonl", "`--model NAME`"),
+        (
+            "run events.jsonl",
+            "`reenact observe EVENTS --propose FILE`",
+        ),
+    ] {
+        let said = project.reenact(command).exits(2).stderr;
+        assert!(said.contains(advice), "{command}: {said}");
+    }
+}
+
+#[test]
 fn a_log_with_no_events_is_bad_input_and_the_report_says_why() {
     let project = Project::empty();
     project.write("log.csv", "ask,said\nQ,A\n");

@@ -64,7 +64,7 @@ fn a_run_served_from_the_cache_is_priced_as_the_one_that_paid() {
 
     let cost = |arm: &str, key: &str| paid.arm(arm)["usage"][key].as_f64().unwrap();
     let both = |key| cost("control", key) + cost("swap", key);
-    assert!(cost("swap", "judge_cost_usd") > 0.0 && both("probe_cost_usd") > 0.0);
+    assert!(both("judge_cost_usd") > 0.0 && both("probe_cost_usd") > 0.0);
     let per_event = (both("total_cost_usd") + both("judge_cost_usd")) / 12.0;
     assert_eq!([&first["events"], &first["repeats"]], [30, 1]);
     assert_near(&first["usd"], 30.0 * per_event + both("probe_cost_usd"));

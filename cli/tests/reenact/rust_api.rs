@@ -19,7 +19,7 @@ fn every_type_in_a_summary_can_be_named() {
         LoggedGroup LoggedRecall Losers Measures Metric Noise Outcomes Paired Pairing Queries
         Reproduction Retrieval Scale Shape Slice Source Stage Stages StandIn Status StratumEffect
         Sweep SweepDose Tape Thresholds Usage VanishedLine Variance Verdict
-        Confusion FieldCount
+        Confusion FieldCount Ranked Saved
     );
     let schema = Project::empty()
         .reenact("schema summary --json")

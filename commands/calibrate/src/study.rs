@@ -194,7 +194,7 @@ fn pairs(source: &Source, file: Option<PathBuf>, run: Option<PathBuf>) -> Result
     })?;
     let pairs = read(&path, Keep::Text)?;
     if pairs.texts.is_empty() {
-        let fix = "name a run with a variant that used no live tool";
+        let fix = "name a run with a variant whose answers differ from the control's, and that used no live tool";
         return Err(complain(format!(" has no pair to ask about; {fix}")));
     }
     Ok(pairs)

@@ -37,6 +37,8 @@ pub enum ObserveError {
     /// No record has the field to group by. This holds its name, and the fields that there are.
     #[error("no event has a `{0}`; name what to group by with `--by` (the file has {1})")]
     NoField(String, String),
+    #[error("no event names its model; import the log again with `--model NAME`")]
+    NoModel,
     /// The field to group by is an identifier or a measure.
     #[error("`{0}` has over {MOST_GROUPS} values; give `--by` a label with fewer")]
     TooManyGroups(String),
@@ -162,6 +164,9 @@ impl Observer {
         }
         match (self.groups.len(), self.ungrouped) {
             (0, 0) => return Err(ObserveError::Empty),
+            (0, _) if self.label.is_none() && self.other_labels.is_empty() => {
+                return Err(ObserveError::NoModel);
+            }
             (0, _) => return Err(ObserveError::NoField(by, names(self.other_labels.iter()))),
             (_, 0) => {}
             (_, count) => notes.push(format!(

@@ -155,7 +155,7 @@ impl Report {
     pub fn advice(&self) -> String {
         match &self.next {
             Some(command) => format!("Next: {command}"),
-            None => "Next: reenact import --help".into(),
+            None => "Next: say where each field is, as in `--map question=PATH --map answer=PATH`. `reenact import --help` lists the fields.".into(),
         }
     }
 }

@@ -111,7 +111,10 @@ fn a_missing_doubled_or_foreign_call_is_named() {
     type Edit<'a> = &'a dyn Fn(&mut Vec<String>);
     let edits: [(Edit, _); 3] = [
         (
-            &|lines| drop(lines.pop()),
+            &|lines| {
+                let is_verdict = |line: &String| line.contains(r#""purpose":{"judge":"#);
+                lines.remove(lines.iter().rposition(is_verdict).unwrap());
+            },
             "no line answers a verdict of `judge`",
         ),
         (

@@ -39,7 +39,13 @@ fn is_in_a_sentence(name: &str, bytes: &[u8], at: usize) -> bool {
     let before = String::from_utf8_lossy(&bytes[..at]);
     let line = before.rsplit('\n').next().unwrap().trim_start();
     match name {
-        "summary.md" => !line.starts_with('|'),
+        "summary.md" => {
+            // A table's headings, such as "Cost per 1,000", are wording too.
+            let after = String::from_utf8_lossy(&bytes[at..]);
+            let is_rule =
+                |line: &str| line.starts_with('|') && line.chars().all(|c| "|:- ".contains(c));
+            !line.starts_with('|') || after.lines().nth(1).is_some_and(is_rule)
+        }
         "summary.json" => {
             let keys = ["headline", "message", "reason"];
             let is_note =

@@ -93,7 +93,11 @@ fn its_pairs_can_be_marked_and_its_judge_calibrated() {
         (&read["marks"], &read["labelled"][0]["arm"]),
         (&json!(29), &json!("candidate"))
     );
-    project.reenact("calibrate lost").exits(0).prints("29");
+    // The other 14 pairs are identical, so they say nothing about the judge.
+    project
+        .reenact("calibrate lost")
+        .exits(0)
+        .prints("15 pairs");
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod links_and_streams;
 
 use serde_json::json;
 
-use crate::harness::{Mock, Project, SWAP, faithful, sales};
+use crate::harness::{Mock, Project, Response, SWAP, faithful, sales};
 
 /// Each command that writes a file, but for the file's name.
 const WRITERS: [&str; 7] = [
@@ -22,7 +22,11 @@ const WRITERS: [&str; 7] = [
 
 /// A finished run in `run` with its cache, a log to import, and a log of two models to observe.
 fn project() -> (Mock, Project) {
-    let mock = Mock::new(faithful);
+    let mock = Mock::new(|call| match call.model() {
+        // A study of judges needs pairs that are not identical.
+        "new" => Response::text("I would have to look that up."),
+        _ => faithful(call),
+    });
     let settings = format!("{SWAP}\njudges = [{{ model = 'neutral' }}]");
     let project = Project::new(&mock, &sales(6), &settings);
     project.reenact("run test.toml --out run").exits(0);

@@ -28,6 +28,13 @@ impl Experiment {
             let fix = "name an experiment's .toml file (`reenact init` writes an example)";
             Error::cannot_read(path, format!("{error}; {fix}"))
         })?;
+        if text.trim_start().starts_with('{') {
+            return Err(Error::bad_input(format!(
+                "{} holds JSON, and an experiment is a .toml file that names its events; \
+                 `reenact observe EVENTS --propose FILE` writes one",
+                path.display()
+            )));
+        }
         let source = Source::new(path, text);
         let settings = (source.parse()).map_err(|error| as_other_kind(&source).unwrap_or(error))?;
         Self::new(source, settings)

@@ -128,7 +128,12 @@ async fn ask_both_orders(
             second: second.map_or_else(Score::Unscored, |(score, _)| Score::Value(1.0 - score)),
         },
         grades,
-        receipt: receipt.and(other),
+        // For the same text twice, both orders are one call.
+        receipt: if ours == theirs {
+            receipt
+        } else {
+            receipt.and(other)
+        },
         is_tie_by_text: false,
     })
 }
