@@ -10,5 +10,8 @@ mod schema;
 
 pub use compare::{Comparer, Field, FieldResult, grade_of_fields};
 pub use layout::{LABEL, Layout, NO_LABEL, OTHER_LABEL, is_closed_set};
-pub use read::{find_json, is_label, json_answer, label_key, label_text, last_match, marked_label};
+pub use read::{
+    find_json, find_own_json, is_label, json_answer, label_key, label_text, last_match,
+    marked_label,
+};
 pub use schema::Schemas;

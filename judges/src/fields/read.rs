@@ -1,5 +1,8 @@
 //! Finds the JSON or the label in an answer.
 
+use std::cell::LazyCell;
+
+use reenact_wire::Message;
 use regex::Regex;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
@@ -12,8 +15,17 @@ const LONGEST_LABEL: usize = 60;
 /// The longest object or list in a text, through any code fence or prose.
 pub fn find_json(text: &str) -> Option<Value> {
     let text = after_thinking(text);
-    let longest = longest_json(text).map(|(value, _)| value);
+    let longest = longest_json(text, &|_| false).map(|(value, _)| value);
     longest.or_else(|| plain_list(text))
+}
+
+/// The same, except that a value which the prompt has too is taken only if there is no other. An
+/// answer may quote the prompt's example of the format.
+pub fn find_own_json(text: &str, prompt: &[Message]) -> Option<Value> {
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    let prompt = LazyCell::new(|| String::from_iter(prompt.iter().map(|own| bare(&own.text()))));
+    let own = longest_json(after_thinking(text), &|json| prompt.contains(&bare(json)));
+    own.map(|(value, _)| value).or_else(|| find_json(text))
 }
 
 /// A list such as `[1, 2]` or `[]`. It could be a citation, so it must be the text's first bracket
@@ -27,7 +39,7 @@ fn plain_list(text: &str) -> Option<Value> {
 /// The JSON of a text that is a JSON answer, as opposed to prose that quotes some.
 pub fn json_answer(text: &str) -> Option<Value> {
     let text = after_thinking(text);
-    let (value, length) = longest_json(text)?;
+    let (value, length) = longest_json(text, &|_| false)?;
     let rest = text.len() - length;
     let ends_the_text = text
         .trim_end_matches(is_fence_or_space)
@@ -45,7 +57,7 @@ fn is_fence_or_space(letter: char) -> bool {
     letter == '`' || letter == '\u{feff}' || letter.is_whitespace()
 }
 
-fn longest_json(text: &str) -> Option<(Value, usize)> {
+fn longest_json(text: &str, is_quoted: &dyn Fn(&str) -> bool) -> Option<(Value, usize)> {
     let unfenced = text.trim_matches(is_fence_or_space);
     let unfenced = unfenced.trim_start_matches("json").trim_start();
     if unfenced.starts_with(['{', '['])
@@ -70,6 +82,7 @@ fn longest_json(text: &str) -> Option<(Value, usize)> {
         let length = if opens_json { bracketed(rest) } else { 1 };
         if best.as_ref().is_none_or(|(_, longest)| length >= *longest)
             && let Ok(value) = serde_json::from_str(&rest[..length])
+            && !is_quoted(&rest[..length])
         {
             best = Some((value, length));
         }

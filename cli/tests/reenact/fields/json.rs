@@ -268,3 +268,20 @@ fn free_text_is_wrong_only_for_a_fact() {
         assert_eq!(arm["verdict"] == "worse", wrong > 0);
     }
 }
+
+#[test]
+fn a_copy_of_the_prompts_example_is_not_the_answer() {
+    let example = r#"{"total": 0, "note": "anything else that the ticket says"}"#;
+    let logged = |lead: &str| {
+        log(|n| {
+            let answer = json!({"total": n});
+            let mut event = event(n, &format!("{lead}{answer}"), answer);
+            let system = json!({"role": "system", "content": format!("Reply like {example}.")});
+            event["messages"].as_array_mut().unwrap().insert(0, system);
+            event
+        })
+    };
+    let echoing = logged(&format!("The format is {example}, so:\n"));
+    let summary = compare(&logged(""), &echoing, "").1;
+    assert_eq!(summary.arm("candidate")["fields"]["total"], count(60, 60));
+}

@@ -2,7 +2,7 @@
 
 use reenact_events::{Event, Expected};
 use reenact_judges::fields::{
-    Layout, Schemas, find_json, is_label, json_answer, label_key, label_text, last_match,
+    Layout, Schemas, find_own_json, is_label, json_answer, label_key, label_text, last_match,
     marked_label,
 };
 use reenact_records::Basis;
@@ -73,7 +73,10 @@ impl FieldRules {
     pub fn read(&self, form: Form, text: &str, logs: &[&Event]) -> Value {
         let value = match form {
             // A forced call's arguments are bare JSON, which a pattern for text would miss.
-            Form::Json => whole_json(text).or_else(|| self.part(text).and_then(find_json)),
+            Form::Json => whole_json(text).or_else(|| {
+                let prompt = logs.first().map_or(&[][..], |event| event.prompt());
+                find_own_json(self.part(text)?, prompt)
+            }),
             Form::Label => self.part(text).and_then(|part| {
                 let label = marked_label(part, |label| self.layout.has_label(label));
                 let label =
