@@ -29,7 +29,7 @@ pub struct Term {
     pub is_topic_word: bool,
 }
 
-/// The terms that several questions share, in the order of their first use.
+/// The terms that several questions share. Single words that can name a topic come first.
 pub struct Terms {
     pub terms: Vec<Term>,
     /// Each question's topic words as places in `terms`, weighted by their rarity (TF-IDF).

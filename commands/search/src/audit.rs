@@ -7,7 +7,7 @@ use std::path::Path;
 use futures_util::future::LocalBoxFuture;
 use reenact_document::{Document, counted};
 use reenact_events::Log;
-use reenact_inspect::audit::{Audit, audit};
+use reenact_inspect::audit::{Audit, audit, digest_sentence};
 use reenact_plan::{EVENTS, Error, INPUTS, Plan};
 use reenact_runfolder::{
     JOURNAL, JournalIndex, PLAN, Record, SEARCH, is_intact, read_inputs, read_plan, read_summary,
@@ -169,12 +169,7 @@ impl SearchAudit {
                     .collect(),
             );
         } else if let Some(digest) = &self.digest {
-            document.paragraph(match self.matches_digest {
-                Some(_) => format!("Its digest is the one given: {digest}"),
-                None => format!(
-                    "Publish its digest, so that others can check it with --digest: {digest}"
-                ),
-            });
+            document.paragraph(digest_sentence(digest, self.matches_digest.is_some()));
         }
         document.heading("What it cannot prove");
         document.list(self.cannot_prove.clone());

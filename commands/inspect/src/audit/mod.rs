@@ -17,7 +17,7 @@ mod report;
 mod tables;
 mod trials;
 
-pub use report::Audit;
+pub use report::{Audit, digest_sentence};
 
 use std::path::Path;
 

@@ -64,12 +64,7 @@ impl Audit {
             ));
         }
         if let Some(digest) = self.digest.as_ref().filter(|_| self.passed) {
-            document.paragraph(match self.matches_digest {
-                Some(_) => format!("Its digest is the one given: {digest}"),
-                None => format!(
-                    "Publish its digest, so that others can check it with --digest: {digest}"
-                ),
-            });
+            document.paragraph(digest_sentence(digest, self.matches_digest.is_some()));
         }
         document.heading("What it cannot prove");
         document.list(self.cannot_prove.clone());
@@ -135,4 +130,12 @@ pub fn quoted_names<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> 
         *last = "…".into();
     }
     (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// What an audit that passed says of its digest. `was_given` is whether the user had it checked.
+pub fn digest_sentence(digest: &str, was_given: bool) -> String {
+    match was_given {
+        true => format!("Its digest is the one given: {digest}"),
+        false => format!("Publish its digest, so that others can check it with --digest: {digest}"),
+    }
 }
