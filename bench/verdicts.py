@@ -3,7 +3,8 @@
     python3 bench/verdicts.py REENACT SWAPS
 
 REENACT is the binary, and SWAPS the folder of the public sets. Every pair of systems goes through
-`compare` and `run`, in both directions. It prints a table, and exits 1 if a target is missed.
+`compare` and `run`, in both directions, and through `run --stop-early`. It prints two tables, and
+exits 1 if a target is missed.
 """
 
 import json
@@ -28,6 +29,7 @@ GIVEN = {
 }
 CLEAR = {"worse", "better"}
 LEAST_RIGHT, MOST_WRONG, MOST_GAP_ERROR = 0.85, 0.02, 0.1
+MARGIN, LEAST_SAVED = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Result:
     command: str
     pair: Pair
     arm: Json
+    stopping_early: Json | None = None
 
     def outcome(self) -> str:
         """`wrong` is a verdict that the labels contradict, and `silent` one that claims neither way."""
@@ -53,6 +56,16 @@ class Result:
     def gap_error(self) -> float | None:
         effect = self.arm["metrics"].get("wrong_answers", {}).get("effect")
         return None if effect is None else float(abs(effect - self.pair.gap))
+
+    def agreement(self, early: Json) -> str:
+        """An early `equivalent` may miss an effect inside the margin. Any other difference is a contradiction."""
+        if early.get("stopped_after") is None:
+            return "ran in full"
+        if early["verdict"] == self.arm["verdict"]:
+            return "same"
+        deciding = [self.arm["metrics"][name] for name in self.arm["decided_by"]]
+        is_small = bool(deciding) and all(abs(metric[end]) < MARGIN for metric in deciding for end in ("low", "high"))
+        return "missed" if early["verdict"] == "equivalent" and is_small else "contradicted"
 
 
 def settings(swaps: Swaps, port: int, given: str) -> str:
@@ -88,7 +101,9 @@ def measure(reenact: Path, swaps: Swaps, port: int, given: str) -> list[Result]:
             variants = ", ".join(f'{{ name = "{pair.candidate}", model = "{pair.candidate}" }}' for pair in pairs)
             (folder / "swap.toml").write_text(f'events = "{baseline}.jsonl"\nvariants = [{variants}]\n{shared}')
             replayed = arms("run", "swap.toml")
-            results += [Result(swaps.name, given, "run", pair, replayed[pair.candidate]) for pair in pairs]
+            early = {} if given == LOGS else arms("run", "swap.toml", "--stop-early")
+            for pair in pairs:
+                results.append(Result(swaps.name, given, "run", pair, replayed[pair.candidate], early.get(pair.candidate)))
     return results
 
 
@@ -115,6 +130,22 @@ def misses(given: str, results: list[Result]) -> list[str]:
     return [f"With {given}, {miss}." for miss in found]
 
 
+def stops(name: str, results: list[Result]) -> tuple[str, list[str]]:
+    """A set's row in the table of early stops, and what it misses."""
+    runs = [(result, early) for result in results if result.swaps == name and (early := result.stopping_early)]
+    agreements = Counter(result.agreement(early) for result, early in runs)
+    saved = 1 - sum(early["answered"] for _, early in runs) / sum(result.arm["answered"] for result, _ in runs)
+    counts = [agreements[kind] for kind in ("same", "missed", "contradicted", "ran in full")]
+    found = [
+        f"Stopping early calls {result.pair} {early['verdict']}, and the full run {result.arm['verdict']}."
+        for result, early in runs
+        if result.agreement(early) == "contradicted"
+    ]
+    if saved < LEAST_SAVED:
+        found.append(f"Stopping early saves only {saved:.0%} on {name}.")
+    return "| " + " | ".join(map(str, [name, len(runs), f"{saved:.0%}", *counts])) + " |", found
+
+
 def main() -> None:
     reenact, data = (Path(argument).resolve() for argument in sys.argv[1:3])
     jobs = []
@@ -135,6 +166,13 @@ def main() -> None:
             chosen = [result for result in own if (result.swaps, result.command) == (name, command)]
             print(row([given, name, f"`{command}`"], chosen))
         missed += misses(given, own)
+
+    print("\n| Set | Swaps | Trials saved | Same verdict | Missed a small effect | Contradicted | Ran in full |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in dict.fromkeys(result.swaps for result in results if result.stopping_early):
+        line, found = stops(name, results)
+        print(line)
+        missed += found
     sys.exit("\n".join(missed) or None)
 
 

@@ -11,7 +11,7 @@ use crate::summary::Finding;
 
 /// The thresholds of significance, corrected for the number of tests.
 #[derive(Clone, Copy)]
-struct Levels {
+pub(super) struct Levels {
     harm: f64,
     difference: f64,
 }
@@ -19,6 +19,16 @@ struct Levels {
 impl VerdictInputs<'_> {
     /// Decides on several arms or slices, which share `alpha` among them and all their instruments.
     pub fn decide(self, family: &[Evidence], alpha: f64) -> Vec<Conclusion> {
+        let levels = self.levels(family, alpha);
+        family
+            .iter()
+            .map(|evidence| {
+                self.allow_for_the_rest(self.decide_one(evidence, levels), evidence, levels)
+            })
+            .collect()
+    }
+
+    pub(super) fn levels(self, family: &[Evidence], alpha: f64) -> Levels {
         let level = |ps: Vec<Option<f64>>| holm_level(&ps, alpha);
         // A sample too small for any verdict is not counted as a test, so that it does not weaken
         // the others.
@@ -33,16 +43,10 @@ impl VerdictInputs<'_> {
         let of_marks = family.iter().filter_map(|evidence| Some(evidence.marks?.p));
         let of_difference = tests().filter(|(_, test)| !test.tells_right_from_wrong());
         let p = |(_, test): (_, &Test)| test.measured.robust_p;
-        let levels = Levels {
+        Levels {
             harm: level(of_harm.map(p).chain(of_marks).collect()),
             difference: level(of_difference.map(p).collect()),
-        };
-        family
-            .iter()
-            .map(|evidence| {
-                self.allow_for_the_rest(self.decide_one(evidence, levels), evidence, levels)
-            })
-            .collect()
+        }
     }
 
     /// Weakens a verdict of no harm if answers changed and the instruments of correctness missed
@@ -295,7 +299,7 @@ impl Evidence<'_> {
     }
 
     /// The instruments of correctness that find this.
-    fn found(&self, side: Finding, levels: Levels) -> Vec<String> {
+    pub(super) fn found(&self, side: Finding, levels: Levels) -> Vec<String> {
         let tests = self
             .tests
             .iter()

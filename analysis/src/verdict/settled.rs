@@ -3,7 +3,7 @@
 //! The usual rules give the verdict, from intervals that hold at any look. Some of those rules rest
 //! on finding nothing, which says little in a small sample, so a stop asks for more.
 
-use reenact_records::Verdict;
+use reenact_records::{CORRECT, Verdict};
 use reenact_stats::ALPHA;
 
 use super::conclusion::Conclusion;
@@ -56,11 +56,16 @@ impl VerdictInputs<'_> {
         is_clear
             && match conclusion.verdict {
                 Verdict::Worse => true,
-                // Many answers that broke and were mended may yet turn out to be a net loss.
-                Verdict::Mixed => of_harm().any(|test| {
-                    test.found(self.alpha_of_one()) == Some(Finding::Worse)
-                        && conclusion.by.iter().any(|by| by == test.instrument.name())
-                }),
+                // Answers that broke and were mended, or refusals that became wrong answers, may yet
+                // turn out to be a net loss.
+                Verdict::Mixed => {
+                    let levels = self.levels(std::slice::from_ref(evidence), self.alpha_of_one());
+                    let finds = |side| !evidence.found(side, levels).is_empty();
+                    let keeps_right_answers =
+                        |test: &Test| test.instrument.name() == CORRECT && test.is_bounded(study);
+                    finds(Finding::Worse)
+                        && (finds(Finding::Better) || bounding.any(keeps_right_answers))
+                }
                 Verdict::Better => bounding.all(|test| test.is_bounded(study)) && !heads_for_harm(),
                 // Both ends must be inside the margin, or a gain would stop as `equivalent`.
                 Verdict::Equivalent => bounding.all(is_inside) && !heads_for_harm(),

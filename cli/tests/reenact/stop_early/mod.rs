@@ -1,7 +1,5 @@
 //! `reenact run --stop-early`
 
-mod public_data;
-
 use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
@@ -197,6 +195,28 @@ fn a_batched_plan_quotes_the_batch_price_and_the_whole_first_round() {
         &plan["possible_verdicts"].to_string(),
         &format!("to ${high:.4}"),
     );
+}
+
+#[test]
+fn a_net_loss_among_mended_answers_does_not_stop_as_mixed() {
+    let is_right = |model: &str, n: usize| match model {
+        "new" => n % 20 >= 7,
+        _ => n % 20 < 17,
+    };
+    let text = move |model: &str, n| match is_right(model, n) {
+        true => price(n),
+        false => "It costs $85.".to_owned(),
+    };
+    let mock = Mock::new(move |call| Response::text(&text(call.model(), number(call))));
+    let mut events = log(1);
+    for (n, event) in events.iter_mut().enumerate() {
+        event["messages"][2]["content"] = text("old", n).into();
+    }
+    for seed in 1..=3 {
+        let project = Project::new(&mock, &events, &format!("seed = {seed}\n{SWAP}"));
+        let early = project.reenact(EARLY).exits(0).json();
+        assert_eq!(early["arms"][1]["verdict"], "worse", "seed {seed}");
+    }
 }
 
 #[test]
