@@ -13,8 +13,10 @@ use crate::{EventError, Expected, settings};
 pub(crate) struct Fields<'a>(pub &'a Map<String, Value>);
 
 impl<'a> Fields<'a> {
+    /// Most keys that are asked for are absent, and comparing lengths is quicker than hashing.
     pub fn get(self, key: &str) -> Option<&'a Value> {
-        self.0.get(key).filter(|value| is_given(value))
+        let (_, value) = self.0.iter().find(|(name, _)| *name == key)?;
+        is_given(value).then_some(value)
     }
 
     fn read<T>(

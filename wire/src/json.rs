@@ -7,15 +7,18 @@ use serde_json::{Map, Serializer, Value};
 
 use crate::escape::{self, TextFormatter};
 
-/// Serialises into a buffer that starts with room for `capacity` bytes.
+/// Writes JSON into a buffer that starts with room for `capacity` bytes.
 #[expect(
     clippy::expect_used,
     reason = "writing to memory fails only on keys that are not strings, and no body has any"
 )]
-pub(crate) fn to_bytes(body: &impl Serialize, capacity: usize) -> Vec<u8> {
+pub fn to_bytes(body: &impl Serialize, capacity: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(capacity);
-    body.serialize(&mut Serializer::with_formatter(&mut bytes, TextFormatter))
-        .expect("a body has only string keys");
+    body.serialize(&mut Serializer::with_formatter(
+        &mut bytes,
+        TextFormatter::default(),
+    ))
+    .expect("a body has only string keys");
     bytes
 }
 

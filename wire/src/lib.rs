@@ -65,7 +65,9 @@ pub use check::{check_reply_schema, check_request};
 pub use client::{read_reply, write_request};
 pub use dialect::{Dialect, Family, Hints, PromptCache, TokenCap};
 pub use error::{ApiError, ReplyError, read_error};
+pub use escape::long_texts;
 pub use exchange::{OutputSchema, Params, Reply, Request, Stop, Structured, Surcharges, Usage};
+pub use json::to_bytes;
 pub use log::{read_event_messages, read_messages, read_tools, write_messages, write_tools};
 pub use message::{
     Block, Media, MediaKind, Message, Reasoning, Role, Text, Tool, ToolCall, ToolResult,

@@ -66,7 +66,7 @@ fn longest_json(text: &str, is_quoted: &dyn Fn(&str) -> bool) -> Option<(Value, 
         return Some((value, text.len()));
     }
     let (mut best, mut rest): (Option<(Value, usize)>, _) = (None, text);
-    while let Some(start) = rest.find(['{', '[']) {
+    while let Some(start) = memchr::memchr2(b'{', b'[', rest.as_bytes()) {
         let is_own_line = rest[..start].ends_with('\n');
         let is_fenced = rest[..start].trim_end().ends_with("```json");
         rest = &rest[start..];

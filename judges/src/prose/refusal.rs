@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 
 use super::{Prose, Word, WordKind};
 
@@ -35,7 +35,9 @@ static REFUSAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
         | ^ (?: unknown | unanswerable | no\ idea | not\ sure | no\ (?:lo\ )?sé ) $
         | 我不知道 | 无法(?:回答|确定|提供|找到) | 没有(?:找到|足够的?|相关的?)(?:信息|资料|相关)
         | (?:わ|分)かりません | お答えできません | 情報が(?:ありません|見つかりません)";
-    Regex::new(pattern).ok()
+    // The pattern begins with such common letters that searching for them first is slower.
+    let config = Regex::config().auto_prefilter(false);
+    Regex::builder().configure(config).build(pattern).ok()
 });
 
 const CONTRASTS: [&str; 5] = ["however", "but", "though", "nevertheless", "that"];

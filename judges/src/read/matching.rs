@@ -4,6 +4,7 @@ use super::token::join_keys;
 use super::value::{Figure, Form, Moment, Role, Unit, Value};
 
 const MONEY_TOLERANCE: f64 = 0.005;
+/// This is the widest.
 const NUMBER_TOLERANCE: f64 = 0.01;
 /// Keeps a figure that lies exactly on the tolerance inside it.
 const ROUNDING: f64 = 1e-9;
@@ -64,8 +65,8 @@ fn tolerance(fact: Class, text: Class) -> Option<f64> {
     })
 }
 
-/// Every amount that a figure may stand for.
-fn amounts(figure: Figure) -> impl Iterator<Item = (Class, f64)> {
+/// Calls `each` with every amount that a figure may stand for.
+fn amounts(figure: Figure, mut each: impl FnMut(Class, f64)) {
     let class = |unscaled| Class {
         unit: figure.unit,
         form: figure.form,
@@ -77,18 +78,16 @@ fn amounts(figure: Figure) -> impl Iterator<Item = (Class, f64)> {
         Unit::Currency(_) if figure.form == Form::Scaled => Some(figure.written),
         _ => None,
     };
-    let signs: &[f64] = if figure.either_sign {
-        &[1.0, -1.0]
-    } else {
-        &[1.0]
+    let mut signed = |class, amount: f64| {
+        each(class, amount);
+        if figure.either_sign {
+            each(class, -amount);
+        }
     };
-    [
-        Some((class(false), figure.amount)),
-        unscaled.map(|amount| (class(true), amount)),
-    ]
-    .into_iter()
-    .flatten()
-    .flat_map(move |(class, amount)| signs.iter().map(move |sign| (class, sign * amount)))
+    signed(class(false), figure.amount);
+    if let Some(amount) = unscaled {
+        signed(class(true), amount);
+    }
 }
 
 /// Calls `each` with a value's keys. Dates and identifiers match when the two sides share a key.
@@ -163,18 +162,17 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
             let Value::Figure(figure) = value else {
                 continue;
             };
-            for (class, amount) in amounts(figure) {
+            amounts(figure, |class, amount| {
                 match index.amounts.iter_mut().find(|(known, _)| *known == class) {
                     Some((_, list)) => list.push((amount, tag)),
                     None => index.amounts.push((class, vec![(amount, tag)])),
                 }
-            }
+            });
         }
         index.keys.sort_unstable();
         for (_, list) in &mut index.amounts {
             list.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             list.dedup();
-            list.shrink_to_fit();
         }
         index
     }
@@ -185,12 +183,11 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
         keys(value, self.other_side(), |key| {
             found |= self.keys.binary_search_by_key(&key, |held| held.0).is_ok()
         });
+        self.each_list(value, slack, |list, amount, margin| {
+            let first = list.partition_point(|held| held.0 < amount - margin);
+            found |= (list.get(first)).is_some_and(|held| held.0 <= amount + margin);
+        });
         found
-            || self.lists(value, slack).any(|(list, amount, margin)| {
-                let first = list.partition_point(|held| held.0 < amount - margin);
-                list.get(first)
-                    .is_some_and(|held| held.0 <= amount + margin)
-            })
     }
 
     /// The sorted tags of the values that match this one. If many match, only about `most` of the
@@ -202,7 +199,7 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
             let equal = from.iter().take_while(|held| held.0 == key);
             tags.extend(equal.take(most).map(|held| held.1));
         });
-        for (list, amount, margin) in self.lists(value, 1.0) {
+        self.each_list(value, 1.0, |list, amount, margin| {
             let (below, above) = list.split_at(list.partition_point(|held| held.0 < amount));
             let below = below
                 .iter()
@@ -210,7 +207,7 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
                 .take_while(|held| held.0 >= amount - margin);
             let above = above.iter().take_while(|held| held.0 <= amount + margin);
             tags.extend(below.take(most).chain(above.take(most)).map(|held| held.1));
-        }
+        });
         tags.sort_unstable();
         tags.dedup();
         tags
@@ -223,25 +220,29 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
         }
     }
 
-    /// Each list in which a figure may find a match, with the amount to look for and its margin.
-    fn lists(&self, value: Value, slack: f64) -> impl Iterator<Item = (&[(f64, Tag)], f64, f64)> {
-        let asked = match value {
-            Value::Figure(figure) => Some(amounts(figure)),
-            _ => None,
-        };
-        asked
-            .into_iter()
-            .flatten()
-            .flat_map(move |(asked, amount)| {
-                self.amounts.iter().filter_map(move |(held, list)| {
-                    let tolerance = match self.side {
-                        Side::Text => tolerance(asked, *held),
-                        Side::Fact => tolerance(*held, asked),
-                    }?;
-                    let margin =
-                        amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON);
-                    Some((list.as_slice(), amount, margin))
-                })
-            })
+    /// Visits each list in which a figure may find a match, with the amount to look for and its
+    /// margin.
+    fn each_list(&self, value: Value, slack: f64, mut visit: impl FnMut(&[(f64, Tag)], f64, f64)) {
+        let Value::Figure(figure) = value else { return };
+        amounts(figure, |asked, amount| {
+            let margin = |tolerance: f64| {
+                amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON)
+            };
+            let widest = amount - margin(NUMBER_TOLERANCE)..=amount + margin(NUMBER_TOLERANCE);
+            for (held, list) in &self.amounts {
+                // Most lists have nothing near, which is quicker to see than whether classes agree.
+                let near = list.get(list.partition_point(|held| held.0 < *widest.start()));
+                if !near.is_some_and(|held| widest.contains(&held.0)) {
+                    continue;
+                }
+                let tolerance = match self.side {
+                    Side::Text => tolerance(asked, *held),
+                    Side::Fact => tolerance(*held, asked),
+                };
+                if let Some(tolerance) = tolerance {
+                    visit(list, amount, margin(tolerance));
+                }
+            }
+        });
     }
 }

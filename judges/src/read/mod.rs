@@ -2,7 +2,7 @@
 //!
 //! `token` splits the text. `scan` walks the tokens once and calls `date`, `figure`, `identifier`
 //! and `ideographs`. `names` picks proper names from the rest. `index` stores the result for
-//! look-ups, and `sections` does so piece by piece for a long text.
+//! look-ups, and `sections` does so piece by piece.
 //!
 //! A figure is a `numeral`, in digits or `spelt` out, with a `unit`, a `currency` or a `role`. Each
 //! token has a `locale`, which decides its separators and its `lexicon`.
@@ -103,9 +103,9 @@ impl<'t> Reading<'t> {
         self.text
     }
 
-    /// Reuses the work done for `prose`, unless the text is long enough to be read in sections.
+    /// Reuses the work done for `prose`, if that covers the whole text.
     pub(crate) fn with_prose(self, prose: &'t Prose<'t>) -> Self {
-        let prose = (!Sections::are_needed(self.text)).then_some(prose);
+        let prose = prose.is_whole().then_some(prose);
         Self { prose, ..self }
     }
 
@@ -119,7 +119,7 @@ impl<'t> Reading<'t> {
     /// Whether `holds` is true of the index of any section. `words` hints which sections to try
     /// first.
     pub(crate) fn finds(&self, words: &str, holds: impl Fn(&Index) -> bool) -> bool {
-        if self.index.get().is_some() || !Sections::are_needed(self.text) {
+        if self.prose.is_some() || self.index.get().is_some() || !Sections::are_needed(self.text) {
             return holds(self.index());
         }
         self.sections.get_or_init(|| Sections::of(self.text)).any(

@@ -1,5 +1,5 @@
-//! A long text, read a section at a time. The facts of one answer tend to lie together, so most of
-//! a long prompt need never be read, and the tokens of only one section are ever held.
+//! A text, read a section at a time. The facts of one answer tend to lie together, so most of a
+//! prompt need never be read, and the tokens of only one section are ever held.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -11,8 +11,10 @@ use super::scan::Scan;
 /// The most bytes that are tokenised at once, because tokens take up to a hundred times the text's
 /// memory. It is about 64,000 model tokens, far more than an ordinary answer.
 pub(crate) const LONGEST_WHOLE: usize = 256 << 10;
-/// A text of under twice this is read whole.
-const SHORTEST: usize = 8192;
+/// A section has at least this many bytes, which is a short paragraph.
+const SHORTEST: usize = 256;
+/// The bytes of a section that is cut where there is no blank line.
+const SHORTEST_OVERLAPPING: usize = 8192;
 /// The most sections in a text. It is small because a missing fact is looked up in every section.
 const MOST: usize = 64;
 /// How much is read on each side of a cut that a value or a name may span.
@@ -61,7 +63,10 @@ impl Section {
                 (blank.map(|at| from + at + 2)).or((near.end == text.len()).then_some(near.end));
             let (end, overlap) = match clean {
                 Some(end) => (end, end..end),
-                None => (from, overlap(text, from)),
+                None => {
+                    let end = boundary(text, start + least.max(SHORTEST_OVERLAPPING));
+                    (end, overlap(text, end))
+                }
             };
             sections.push(Self {
                 own: start..end,

@@ -161,22 +161,18 @@ impl<'t> Tokens<'t> {
                 (start, gap) = (start + 1, gap.max(Gap::Space));
                 continue;
             }
-            let (first, next) = decode(text, start);
-            let plain = byte.is_ascii_alphanumeric();
-            if !plain && let Some(blank) = gap_of(first) {
-                (start, gap) = (next, gap.max(blank));
-                continue;
-            }
-            let (kind, (key, end)) = if byte.is_ascii_digit() {
-                (Kind::Digits, digits(text, start))
-            } else if plain || is_letter(first) {
-                (Kind::Word, word(text, start))
-            } else if byte == b'{' && is_braced_comma(text, start) {
-                (Kind::Mark, (','.into(), start + "{,}".len()))
-            } else if is_ideograph(first) {
-                (Kind::Ideograph, (first.into(), next))
+            let (kind, (key, end), capital) = if byte.is_ascii_alphabetic() {
+                (Kind::Word, word(text, start), byte.is_ascii_uppercase())
+            } else if byte.is_ascii_digit() {
+                (Kind::Digits, digits(text, start), false)
             } else {
-                (Kind::Mark, (plain_mark(first).into(), next))
+                let (first, next) = decode(text, start);
+                if let Some(blank) = gap_of(first) {
+                    (start, gap) = (next, gap.max(blank));
+                    continue;
+                }
+                let (kind, read) = other(text, start, first, next);
+                (kind, read, first.is_uppercase())
             };
             let len = u32::try_from(end - start).unwrap_or(u32::MAX);
             all.push(Token {
@@ -185,7 +181,7 @@ impl<'t> Tokens<'t> {
                 len,
                 kind,
                 gap,
-                capital: first.is_uppercase(),
+                capital,
                 locale,
             });
             (start, gap) = (end, Gap::None);
@@ -235,6 +231,19 @@ impl<'t> Tokens<'t> {
     }
 }
 
+/// The kind, key and end of a token that begins with neither an ASCII letter nor a digit.
+fn other(text: &str, start: usize, first: char, next: usize) -> (Kind, (u64, usize)) {
+    if is_letter(first) {
+        (Kind::Word, word(text, start))
+    } else if is_braced_comma(text, start) {
+        (Kind::Mark, (','.into(), start + "{,}".len()))
+    } else if is_ideograph(first) {
+        (Kind::Ideograph, (first.into(), next))
+    } else {
+        (Kind::Mark, (plain_mark(first).into(), next))
+    }
+}
+
 /// LaTeX writes 1,250 as `1{,}250`.
 fn is_braced_comma(text: &str, start: usize) -> bool {
     matches!(
@@ -252,16 +261,27 @@ fn digits(text: &str, start: usize) -> (u64, usize) {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn word(text: &str, start: usize) -> (u64, usize) {
     let (mut key, mut end) = (EMPTY_KEY, start);
+    for &byte in &text.as_bytes()[start..] {
+        if byte.is_ascii_alphabetic() {
+            (key, end) = (mix(key, (byte | 0x20).into()), end + 1);
+        } else if byte.is_ascii() && byte != b'\\' {
+            break;
+        } else {
+            return rest_of_word(text, key, end);
+        }
+    }
+    (key, end)
+}
+
+/// Goes on with a word from an escape or a character that is not ASCII.
+fn rest_of_word(text: &str, mut key: u64, mut end: usize) -> (u64, usize) {
     while let Some(&byte) = text.as_bytes().get(end) {
         if byte.is_ascii_alphabetic() {
             (key, end) = (mix(key, (byte | 0x20).into()), end + 1);
             continue;
-        }
-        if byte.is_ascii() && byte != b'\\' {
-            break;
         }
         let (letter, next) = decode(text, end);
         if gap_of(letter) == Some(Gap::None) && is_letter(decode(text, next).0) {

@@ -26,8 +26,7 @@ pub use files::{
 pub use folder::{Folder, Rows, read_summary, render_summaries};
 pub use journal::index::JournalIndex;
 pub use journal::record::{
-    CallStatus, Extent, JOURNAL_FORMAT, Label, Purpose, Record, Shown, StoredReply, end_line,
-    is_intact, scan,
+    CallStatus, Extent, JOURNAL_FORMAT, Label, Purpose, Record, Shown, StoredReply, is_intact, scan,
 };
 pub use journal::writer::Journal;
 pub use ledger::{Ledger, Money, stored_unconfirmed};

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use reenact_plan::{CANDIDATE_EVENTS, EVENTS, INPUTS};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::files::{
     FACTS, JOURNAL, LABELS, PLAN, SPARE, SUMMARIES, TRIALS, UNCONFIRMED, write_pretty,
@@ -109,17 +109,19 @@ impl Seal {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-        let (mut hasher, mut lines) = (blake3::Hasher::new(), String::new());
-        if [EVENTS, CANDIDATE_EVENTS].contains(&name) {
-            let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, file), Vec::new());
-            while reader.read_until(b'\n', &mut line)? > 0 {
-                hasher.update(&line);
-                lines += &format!("{:0MARK_DIGITS$x}", xxh3_64(&line) as u32);
-                line.clear();
+        let has_marks = [EVENTS, CANDIDATE_EVENTS].contains(&name);
+        let (mut hasher, mut marks) = (blake3::Hasher::new(), Marks::default());
+        // BLAKE3 is several times quicker on whole buffers than on lines.
+        let mut reader = BufReader::with_capacity(1 << 16, file);
+        while let bytes @ [_, ..] = reader.fill_buf()? {
+            hasher.update(bytes);
+            if has_marks {
+                marks.add(bytes);
             }
-        } else {
-            hasher.update_reader(file)?;
+            let read = bytes.len();
+            reader.consume(read);
         }
+        let lines = marks.finish();
         let blake3 = hasher.finalize().to_string();
         Ok(Some(Self { blake3, lines }))
     }
@@ -127,6 +129,37 @@ impl Seal {
     /// The short hash of each line, where the file has them.
     pub fn marks(&self) -> Vec<&[u8]> {
         self.lines.as_bytes().chunks(MARK_DIGITS).collect()
+    }
+}
+
+/// Makes the short hash of each line of a file that is read in pieces.
+#[derive(Default)]
+struct Marks {
+    digits: String,
+    line: Option<Xxh3Default>,
+}
+
+impl Marks {
+    fn add(&mut self, mut bytes: &[u8]) {
+        while let Some(at) = memchr::memchr(b'\n', bytes) {
+            self.line.get_or_insert_default().update(&bytes[..=at]);
+            self.end_line();
+            bytes = &bytes[at + 1..];
+        }
+        if !bytes.is_empty() {
+            self.line.get_or_insert_default().update(bytes);
+        }
+    }
+
+    fn end_line(&mut self) {
+        if let Some(line) = self.line.take() {
+            self.digits += &format!("{:0MARK_DIGITS$x}", line.digest() as u32);
+        }
+    }
+
+    fn finish(mut self) -> String {
+        self.end_line();
+        self.digits
     }
 }
 

@@ -56,6 +56,9 @@ pub fn is_call_as_text(request: &Request, text: &str) -> bool {
         "to=functions.",
         "```tool_code",
     ];
+    if request.tools.is_empty() {
+        return false;
+    }
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let is_json = has_any(&["\"name\""]) && has_any(&["\"arguments\"", "\"parameters\""]);
     let start = text.trim_start().trim_start_matches('[');

@@ -135,11 +135,14 @@ pub(super) fn belongs_to(key: &str, api: Api) -> bool {
     lists_key(api) || !Api::ALL.into_iter().any(lists_key)
 }
 
+/// Settings are few, so comparing each name is quicker than hashing the key.
 pub(super) fn get<'a>(params: &'a Params, key: &str) -> Option<&'a Value> {
-    let value = match key.split_once('.') {
-        Some((outer, inner)) => params.get(outer)?.get(inner),
-        None => params.get(key),
-    };
+    let value = params
+        .iter()
+        .find_map(|(name, value)| match key.strip_prefix(name.as_str())? {
+            "" => (!key.contains('.')).then_some(value),
+            rest => value.get(rest.strip_prefix('.')?),
+        });
     value.filter(|value| !value.is_null())
 }
 

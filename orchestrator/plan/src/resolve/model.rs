@@ -93,12 +93,12 @@ impl Model {
 
     /// The cap that a budget sends with a request that has none, unless `drop_params` forbids one.
     pub fn budget_cap(&self) -> Option<u64> {
-        let with_cap = self.params(&Params::from_iter([("max_tokens".to_owned(), 1.into())]));
+        let with_cap = || self.params(&Params::from_iter([("max_tokens".to_owned(), 1.into())]));
         let cap = self
             .output_limit()
             .map_or(BUDGET_CAP, |limit| limit.min(BUDGET_CAP));
         // Some servers refuse a cap that does not fit the context beside the prompt.
-        stated_cap(&with_cap).map(|_| {
+        (self.overrides.is_empty() || stated_cap(&with_cap()).is_some()).then(|| {
             self.context_tokens
                 .map_or(cap, |context| cap.min(context.div_ceil(4)))
         })

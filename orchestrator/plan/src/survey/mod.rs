@@ -251,7 +251,8 @@ impl Survey {
 
     fn add_facts(&mut self, plan: &TrialPlan, position: usize, event: &Event) {
         let is_ideograph = |letter| ('\u{3040}'..='\u{9fff}').contains(&letter);
-        self.ideographic_answers += u64::from(event.statement().contains(is_ideograph));
+        let answer = event.statement();
+        self.ideographic_answers += u64::from(!answer.is_ascii() && answer.contains(is_ideograph));
         let given = plan.given_facts.get(&event.id);
         let wants_pilot = self.pilot_preferred.len() < PILOT_EVENTS;
         if given.is_none() && !wants_pilot {

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use reenact_cache::{Draw, Entry, Key};
 use reenact_providers::Price;
-use reenact_wire::{Api, Usage};
+use reenact_wire::{Api, Usage, long_texts, to_bytes};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -14,7 +14,7 @@ use super::texts::Range;
 
 pub const JOURNAL_FORMAT: u32 = 1;
 
-/// One call.
+/// One call. Only [`Record::to_line`] writes it correctly.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record<'a> {
     pub format: u32,
@@ -42,6 +42,7 @@ pub struct Record<'a> {
     /// The number of the first of `texts`.
     pub first_text: u64,
     /// The pieces of the request that no earlier line holds.
+    #[serde(serialize_with = "long_texts")]
     pub texts: Vec<Cow<'a, str>>,
     /// The body, as ranges of numbered pieces.
     pub request: Vec<Range>,
@@ -77,6 +78,16 @@ impl<'a> Record<'a> {
             request: Vec::new(),
             reply: None,
         }
+    }
+
+    /// Its line of the journal, with the hash and the line feed.
+    pub fn to_line(&self) -> Vec<u8> {
+        let texts: usize = self.texts.iter().map(|text| text.len()).sum();
+        let reply = (self.reply.as_ref()).map_or(0, |reply| reply.body.get().len());
+        let mut line = to_bytes(self, texts + texts / 8 + reply + 1024);
+        line.pop();
+        line.extend(ending(&line));
+        line
     }
 }
 
@@ -180,12 +191,6 @@ const HASH_DIGITS: usize = 32;
 fn ending(start: &[u8]) -> Vec<u8> {
     let hash = blake3::hash(start).to_hex();
     [HASH_FIELD, &hash.as_bytes()[..HASH_DIGITS], b"\"}\n"].concat()
-}
-
-/// Turns a record's JSON into a line of the journal.
-pub fn end_line(json: &mut Vec<u8>) {
-    json.pop();
-    json.extend(ending(json));
 }
 
 /// Whether a line has the hash that it ends with.

@@ -7,9 +7,7 @@
 
 use std::collections::HashMap;
 use std::mem;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use foldhash::fast::RandomState;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -17,11 +15,9 @@ use xxhash_rust::xxh3::xxh3_128;
 /// which is JSON inside a JSON string.
 const BOUNDARIES: [&str; 6] = ["},{", "}]", "[{", r"\n\n", r"\\n\\n", r#"\",\""#];
 /// A shorter piece would cost more to refer to than to repeat.
-const SHORTEST_PIECE: usize = 48;
+const SHORTEST_PIECE: usize = 44;
 /// Twice this many pieces are remembered. One that is forgotten is merely stored again.
 const GENERATION: usize = 200_000;
-
-static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(BOUNDARIES).ok());
 
 /// The number of a first piece, and a count of consecutive pieces.
 pub type Range = (u64, u64);
@@ -49,8 +45,9 @@ impl Texts {
             new: Vec::new(),
             ranges: Vec::new(),
         };
-        for piece in pieces(body) {
-            let hash = xxh3_128(piece.as_bytes()).to_le_bytes();
+        // Hashing comes first, so that the look-ups' waits for memory overlap.
+        let hashed = pieces(body).map(|piece| (piece, xxh3_128(piece.as_bytes()).to_le_bytes()));
+        for (piece, hash) in Vec::from_iter(hashed) {
             let number = self.find(hash).unwrap_or_else(|| {
                 split.new.push(piece);
                 self.number(hash)
@@ -102,15 +99,20 @@ impl Texts {
     }
 }
 
-fn pieces(body: &str) -> impl Iterator<Item = &str> {
-    let boundaries = FINDER
-        .iter()
-        .flat_map(move |finder| finder.find_iter(body))
-        .map(|found| found.end());
-    let mut start = 0;
-    boundaries.chain([body.len()]).filter_map(move |end| {
-        let is_long_enough = end - start >= SHORTEST_PIECE || (end == body.len() && end > start);
-        is_long_enough.then(|| &body[mem::replace(&mut start, end)..end])
+fn pieces(mut body: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, body) = body.split_at(piece_length(body.as_bytes()).unwrap_or(body.len()));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// The length up to the end of the first boundary that leaves a long enough piece.
+fn piece_length(body: &[u8]) -> Option<usize> {
+    let rest = body.get(SHORTEST_PIECE..)?;
+    memchr::memchr3_iter(b'}', b'[', b'\\', rest).find_map(|at| {
+        let starts_here = |boundary: &&str| rest[at..].starts_with(boundary.as_bytes());
+        Some(SHORTEST_PIECE + at + BOUNDARIES.into_iter().find(starts_here)?.len())
     })
 }
 

@@ -9,9 +9,7 @@ use std::io::{self, Write};
 
 use reenact_cache::Key;
 use reenact_plan::Error;
-use reenact_runfolder::{
-    CallStatus, Extent, Folder, JOURNAL, Readers, Record, SPARE, end_line, scan,
-};
+use reenact_runfolder::{CallStatus, Extent, Folder, JOURNAL, Readers, Record, SPARE, scan};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::shards::ShardFolder;
@@ -77,9 +75,7 @@ impl<'a> SpareReplies<'a> {
                     let mut record: Record = serde_json::from_slice(&bytes)?;
                     (record.first_text, record.texts, record.request) = Default::default();
                     count(&record);
-                    let mut line = serde_json::to_vec(&record)?;
-                    end_line(&mut line);
-                    to.write_all(&line)?;
+                    to.write_all(&record.to_line())?;
                 }
             }
             Ok(())

@@ -87,6 +87,7 @@ fn reproduced(answers: &Answers, facts: &FactSet, prose: &Prose) -> f64 {
     let texts = answers.prose;
     let recalled = facts.share_stated_in(&prose.reading());
     match recalled {
+        Some(1.0) => 1.0,
         Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
         _ => {
             let overlap = word_overlap(&texts.question, prose, &texts.logged) / WHOLE_OVERLAP;

@@ -1,6 +1,6 @@
 //! Scores the facts in an event's answers. Each text is read once, for all arms.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use reenact_judges::{Context, Evidence, Fact, FactSet, Fate, Prose, Reading, assess};
 use reenact_records::{FACT_F1, FactCounts, GROUNDING, RECALL, Score};
@@ -42,7 +42,7 @@ struct Readings<'a> {
     facts: &'a Measured<FactSet>,
     question: &'a Reading<'a>,
     reference: &'a Reading<'a>,
-    evidence: HashMap<Address, Reading<'a>>,
+    evidence: BTreeMap<Address, Reading<'a>>,
     /// Supported facts are counted only in a replay, not in a comparison.
     counts_supported: bool,
 }
@@ -137,9 +137,12 @@ impl<'a> Readings<'a> {
         control: &Scenario,
         replayed: &ReplayResult,
     ) -> u32 {
-        let kept: HashSet<Address> = available_evidence(own).map(|text| text.as_ptr()).collect();
+        let kept: BTreeSet<Address> = available_evidence(own).map(|text| text.as_ptr()).collect();
         let lost = available_evidence(control).filter(|text| !kept.contains(&text.as_ptr()));
         let lost = self.readings(lost);
+        if lost.is_empty() && replayed.uncut.is_empty() {
+            return 0;
+        }
         let kept = || available_evidence(own).chain(&replayed.fetched);
         let current = self.readings(kept().filter(|text| replayed.is_current(text)));
         let (kept, uncut) = (self.readings(kept()), self.readings(replayed.uncut.iter()));
