@@ -5,6 +5,7 @@ use std::{
     io::{self, Read},
     path::Path,
     sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
 };
 
 use fs2::FileExt;
@@ -14,6 +15,9 @@ use crate::{
     layout::{DATABASE, SPACE_TEST},
 };
 
+/// A run cannot write more than a small part of the reserve in this time.
+const CHECK_INTERVAL: Duration = Duration::from_millis(5);
+
 /// Keeps space for the replies that are in flight when a run stops. The run's journal is usually on
 /// the same disk.
 #[derive(Debug)]
@@ -22,6 +26,8 @@ pub(crate) struct Reserve {
     pub min_free: fn(u64) -> u64,
     /// An unnamed file that is freed if another program suddenly fills the disk.
     held: Mutex<Option<File>>,
+    /// When the disk last had enough space.
+    passed: Mutex<Option<Instant>>,
 }
 
 impl Reserve {
@@ -29,11 +35,16 @@ impl Reserve {
         Self {
             min_free: |disk_bytes| (disk_bytes / 4).min(32 << 20),
             held: Mutex::default(),
+            passed: Mutex::default(),
         }
     }
 
     /// Fails when too little space is free. It passes if the disk reports no figures.
     pub fn check(&self, folder: &Path) -> Result<(), CacheError> {
+        let mut passed = self.passed.lock().unwrap_or_else(PoisonError::into_inner);
+        if passed.is_some_and(|at| at.elapsed() < CHECK_INTERVAL) {
+            return Ok(());
+        }
         let Ok(disk) = fs2::statvfs(folder) else {
             return Ok(());
         };
@@ -47,6 +58,7 @@ impl Reserve {
             let file = tempfile::tempfile_in(folder).ok();
             *held = file.inspect(|file| drop(FileExt::allocate(file, (least / 2).min(4 << 20))));
         }
+        *passed = Some(Instant::now());
         Ok(())
     }
 }

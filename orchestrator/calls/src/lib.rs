@@ -8,6 +8,7 @@
 //! - `order` holds back a call until its `prefixes` are in the provider's prompt cache.
 //! - `budget` reserves each call's worst case from `bound`, and `earlier` adds earlier runs' spend.
 //! - `embeddings` buys the vectors of texts, which belong to no run and so have no journal.
+//! - `stages` keeps a group of events in step, which saves CPU time.
 //! - `cache` opens the cache, `options` holds a command's flags, and `progress` reports to its user.
 //!
 //! Async functions that other crates await return boxed futures, so that they are compiled once.
@@ -33,6 +34,7 @@ mod prefixes;
 mod progress;
 mod send;
 mod source;
+mod stages;
 
 pub use batch::Batcher;
 pub use batch::cancel::{Cancelled, cancel_batches};
@@ -51,3 +53,4 @@ pub use options::{CachePlace, Options};
 pub use paid_call::{PaidCall, SendError};
 pub use progress::{Counts, Forecast, Observer, Progress};
 pub use source::{Pending, ReplySource};
+pub use stages::{STAGES, next_stage};

@@ -10,6 +10,7 @@ use crate::claim::Claimed;
 use crate::context::RunContext;
 use crate::live_call::LiveCall;
 use crate::source::{Pending, ReplySource};
+use crate::stages::next_stage;
 
 /// Where a stored reply was found.
 pub enum Stored {
@@ -37,7 +38,10 @@ impl RunContext<'_> {
         let (body, key) = call.keyed(self.fresh.as_deref());
         let key_lock = self.key_locks.lock().entry(key).or_default().clone();
         let guard = key_lock.lock().await;
-        let answer = match self.find_stored(&key).await {
+        next_stage().await;
+        let stored = self.find_stored(&key).await;
+        next_stage().await;
+        let answer = match stored {
             Ok(Some(Stored::Journal(entry))) => call.read(key, &entry),
             Ok(Some(Stored::Cache(entry))) => self.take_cached(&call, key, &body, &entry),
             Ok(None) if self.queue.takes(call.model) => Err(self.queue_for_batch(&call, key, body)),

@@ -14,6 +14,7 @@ use crate::bound::worst_case;
 use crate::budget::{Budget, Refusal, Reservation};
 use crate::call::ModelCall;
 use crate::connect::Connection;
+use crate::stages::next_stage;
 
 /// A call, with its body as it is to be sent.
 pub struct PaidCall<'a> {
@@ -76,8 +77,8 @@ impl<'a> PaidCall<'a> {
             let (call, is_capped) = (self.call, budget.is_capped());
             let cap = output_cap(&call.request.params, &call.model.dialect).unwrap_or_default();
             let (model, request) = (call.model, call.request);
-            if let Some(why) =
-                why_unbounded(model, &request.params, &[&request.messages]).filter(|_| is_capped)
+            if is_capped
+                && let Some(why) = why_unbounded(model, &request.params, &[&request.messages])
             {
                 return Err(SendError::Refused(Refusal::Spent(why)));
             }
@@ -97,6 +98,7 @@ impl<'a> PaidCall<'a> {
             loop {
                 let reservation =
                     (budget.reserve(worst, halt).await).map_err(SendError::Refused)?;
+                next_stage().await;
                 match connection.client.send(attempt.clone(), halt).await {
                     Ok(answered) => {
                         let priced = model.price.as_ref().zip(answered.reply.usage);

@@ -11,6 +11,7 @@ use crate::call::{Answer, CallError, ModelCall, new_entry};
 use crate::context::{Failed, RunContext};
 use crate::paid_call::{PaidCall, PaidReply, SendError};
 use crate::progress::Forecast;
+use crate::stages::next_stage;
 
 impl RunContext<'_> {
     /// `plain` is the body without hints.
@@ -101,6 +102,7 @@ impl RunContext<'_> {
         (self.ledger.lock()).add_paid(key, CallStatus::Sent, price, reply.usage.as_ref());
         bought.bill.settle(&self.budget, journaled.is_ok());
         self.report();
+        next_stage().await;
         let cached = self.cache.add(&key, &entry).await;
         let cached = cached.map_err(|error| self.stop(error));
         drop(slot);

@@ -182,14 +182,15 @@ impl<'a> Execution<'a> {
             .filter(|position| skipped.binary_search(position).is_err())
             .enumerate()
             .take_while(|_| !self.context.is_stopping())
-            .map(|(turn, position)| self.pace.admit(affords, self.event(turn, position, arms)));
+            .map(|(turn, position)| {
+                let bytes = self.plan.members[position].place.length;
+                (self.pace).admit(bytes, affords, self.event(turn, position, arms))
+            });
         let at_once = self.at_once(arms);
         let mut results = stream::iter(events).buffer_unordered(at_once).fuse();
         while let Some((turn, scored)) = results.next().await {
             writer.take(turn, scored);
             self.write_batches(writer, &mut results, false).await;
-            // A cached run never waits, so it must yield for an interrupt to be seen.
-            tokio::task::coop::consume_budget().await;
         }
         self.write_batches(writer, &mut results, true).await;
     }

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 use reenact_analysis::PROMPT_CUT;
 use reenact_cache::{Draw, Side};
-use reenact_calls::{CacheOutlook, CallError, ModelCall};
+use reenact_calls::{CacheOutlook, CallError, ModelCall, next_stage};
 use reenact_plan::{Arm, Setup};
 use reenact_records::{Outcome, Trailing};
 use reenact_runfolder::Purpose;
@@ -96,6 +96,7 @@ impl EventRun<'_> {
         repeat: u32,
         day: Option<i64>,
     ) -> Result<ReplayResult, Stopped> {
+        next_stage().await;
         let scenario = &setup.scenario;
         let mut cap = scenario.cap;
         let logged_calls = scenario.steps.iter().flat_map(Message::tool_calls).count();
@@ -132,6 +133,7 @@ impl EventRun<'_> {
                         Ok(answer) => answer,
                         Err(error) => return end_with(replayed, error),
                     };
+                    next_stage().await;
                     let cut = server_faults::cut(&setup.model, &request.params, &answer.reply);
                     if let Some(Cut::Under(limit)) = cut {
                         replay.set_output_cap(limit);

@@ -3,6 +3,7 @@
 //! Their answers are kept within a day of each other, since a model can change under its name.
 
 use futures_util::future::{join, join_all};
+use reenact_calls::next_stage;
 use reenact_events::Event;
 use reenact_plan::{Arm, Setup, reference_text};
 use reenact_records::{FACT_F1, FIDELITY, RECALL, Reference, Score, TrialRow};
@@ -33,12 +34,14 @@ impl EventRun<'_> {
             };
             return Box::pin(run.score(arms)).await;
         }
+        next_stage().await;
         let logged_scenario = self.plan.logged_scenario(self.event);
         let setups: Vec<_> = arms
             .iter()
             .zip(self.plan.setups(self.event, arms))
             .filter_map(|(arm, setup)| Some((arm, setup.ok()?)))
             .collect();
+        next_stage().await;
         let question = self.plan.question(self.event);
         let (kind, reference) = reference_text(self.event);
         let reader = &self.plan.reader;
@@ -48,6 +51,7 @@ impl EventRun<'_> {
             true => logged.reading(),
             false => reader.read(&reference),
         };
+        next_stage().await;
         let trials = setups.iter().flat_map(|(arm, setup)| {
             (0..self.plan.repeats).map(move |repeat| (*arm, setup, repeat))
         });

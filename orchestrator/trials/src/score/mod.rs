@@ -15,6 +15,7 @@ pub(crate) mod retrieval;
 pub(crate) mod scorer;
 mod single;
 
+use reenact_calls::next_stage;
 use reenact_plan::{EventFacts, FACTS_FORMAT};
 use reenact_records::TrialRow;
 
@@ -47,6 +48,7 @@ impl Answers<'_> {
             submissions: Vec::new(),
         };
         for scorer in SCORERS {
+            next_stage().await;
             scorer.score(self, &mut scored).await?;
         }
         Ok(scored)
