@@ -19,6 +19,8 @@ const SHORTEST_OVERLAPPING: usize = 8192;
 const MOST: usize = 64;
 /// How much is read on each side of a cut that a value or a name may span.
 const OVERLAP: usize = 1024;
+/// How much is read on each side of a blank line. It shows that "2." goes on with a list.
+const CONTEXT: usize = 48;
 
 #[derive(Debug)]
 pub(super) struct Sections(Vec<(Section, OnceLock<Index>)>);
@@ -50,7 +52,7 @@ impl Section {
         }
     }
 
-    /// Cuts at blank lines, which no value, name or piece of JSON spans, or else with an overlap.
+    /// Cuts at blank lines, which no value or name spans, or else with a wide overlap.
     fn cut(text: &str) -> Vec<Self> {
         let least = SHORTEST.max(text.len() / MOST);
         let (mut sections, mut start, mut read_from) = (Vec::new(), 0, 0);
@@ -62,10 +64,10 @@ impl Section {
             let clean =
                 (blank.map(|at| from + at + 2)).or((near.end == text.len()).then_some(near.end));
             let (end, overlap) = match clean {
-                Some(end) => (end, end..end),
+                Some(end) => (end, overlap(text, end, CONTEXT)),
                 None => {
                     let end = boundary(text, start + least.max(SHORTEST_OVERLAPPING));
-                    (end, overlap(text, end))
+                    (end, overlap(text, end, OVERLAP))
                 }
             };
             sections.push(Self {
@@ -74,8 +76,7 @@ impl Section {
                 continues_array,
             });
             let before = text[read_from..overlap.start].trim_end_matches(is_among_numbers);
-            continues_array =
-                clean.is_none() && (before.ends_with('[') || before.is_empty() && continues_array);
+            continues_array = before.ends_with('[') || before.is_empty() && continues_array;
             (start, read_from) = (end, overlap.start);
         }
         sections
@@ -107,10 +108,10 @@ pub(crate) fn boundary(text: &str, at: usize) -> usize {
 }
 
 /// The text around a cut, without any partial word or number at its ends.
-fn overlap(text: &str, cut: usize) -> Range<usize> {
+fn overlap(text: &str, cut: usize, bytes: usize) -> Range<usize> {
     let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '.';
-    let before = text[boundary(text, cut.saturating_sub(OVERLAP))..cut].trim_start_matches(is_part);
-    let after = text[cut..boundary(text, cut + OVERLAP)].trim_end_matches(is_part);
+    let before = text[boundary(text, cut.saturating_sub(bytes))..cut].trim_start_matches(is_part);
+    let after = text[cut..boundary(text, cut + bytes)].trim_end_matches(is_part);
     cut - before.len()..cut + after.len()
 }
 
@@ -164,5 +165,41 @@ impl Sections {
                     holds(index.get_or_init(|| Index::new(&section.scan(locale, text))))
                 })
             })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PARAGRAPHS: [&str; 8] = [
+        "2. Ship 48 drums to Antwerp by March 3, 2027, and tell the warehouse",
+        "[3]",
+        "\"rates\": [1.250, 2.500,",
+        "3.750, 4.125]",
+        "Der Preis ist 1.250,50 € für Bestellung",
+        "4821 is the order's number.",
+        "价格是三百元。",
+        "The buyer asked for the safety sheets to be sent ahead of the goods, and we agreed.",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn sections_have_the_values_of_the_whole_text(
+            paragraphs in prop::collection::vec(prop::sample::select(&PARAGRAPHS[..]), 1..60),
+            tag in "en|de|fr",
+        ) {
+            let (text, locale) = (paragraphs.join("\n\n"), Locale::from_tag(&tag).unwrap());
+            let values = |sections: Vec<Section>| -> Vec<_> {
+                let mentions = sections.iter().flat_map(|own| own.scan(locale, &text).mentions);
+                mentions.map(|mention| mention.value).collect()
+            };
+            prop_assert_eq!(values(Section::cut(&text)), values(vec![Section::whole(&text)]));
+        }
     }
 }
