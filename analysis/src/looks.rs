@@ -51,6 +51,7 @@ impl Tally {
             spent_usd: None,
             unconfirmed_usd: None,
             prompt_cache_saving_usd: None,
+            batched: false,
         };
         let (summary, instruments) = before_verdicts(&tally, &facts);
         let inputs = VerdictInputs {

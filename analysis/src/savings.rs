@@ -6,7 +6,7 @@ use crate::summary::{Saved, Summary};
 use crate::tally::Tally;
 
 /// It is `None` unless the run is finished and some arm stopped early.
-pub fn of(tally: &Tally, summary: &Summary) -> Option<Saved> {
+pub fn of(tally: &Tally, summary: &Summary, batched: bool) -> Option<Saved> {
     let arms = summary.arms.iter().zip(&tally.arms).enumerate();
     let mut stopped = arms
         .filter(|(_, (arm, _))| arm.stopped_after.is_some())
@@ -24,10 +24,18 @@ pub fn of(tally: &Tally, summary: &Summary) -> Option<Saved> {
         let both = arm.usage.total_cost_usd.zip(arm.usage.judge_cost_usd);
         usd = (usd.zip(both)).map(|(sum, (replays, judged))| sum + scale * (replays + judged));
     }
+    if batched {
+        let used: u64 = tally.arms.iter().map(|arm| arm.calls).sum();
+        let past_the_stops = (summary.calls.sent + summary.calls.cached).saturating_sub(used);
+        let unbought = (calls - past_the_stops as f64).max(0.0);
+        usd = usd.map(|usd| usd * unbought / calls.max(1.0) / 2.0);
+        calls = unbought;
+    }
     Some(Saved {
         trials,
         calls: calls.round() as u64,
         usd,
+        batched,
     })
 }
 

@@ -95,7 +95,7 @@ pub fn before_verdicts(tally: &Tally, run: &RunFacts) -> (Summary, Vec<Instrumen
 fn summarize(tally: &Tally, run: &RunFacts) -> Summary {
     let study = &tally.study;
     let (mut summary, instruments) = before_verdicts(tally, run);
-    summary.saved = savings::of(tally, &summary);
+    summary.saved = savings::of(tally, &summary, run.batched);
     if summary.saved.is_some() {
         summary.ending = Ending::Decided;
     }

@@ -74,7 +74,8 @@ pub fn known(value: Option<f64>, write: impl Fn(f64) -> String) -> String {
 
 pub fn dollars(value: Option<f64>) -> String {
     known(value, |usd| match usd {
-        _ if usd <= 0.0 || usd >= 0.1 => format!("${:.2}", usd.abs()),
+        // An amount that rounds to $0.1000 is written as $0.10.
+        _ if usd <= 0.0 || usd >= 0.099_95 => format!("${:.2}", usd.abs()),
         _ if usd >= 0.0001 => format!("${usd:.4}"),
         _ => "<$0.0001".to_owned(),
     })

@@ -42,6 +42,9 @@ pub struct Saved {
     pub calls: u64,
     /// Their cost, estimated in the same way, if every price is known.
     pub usd: Option<f64>,
+    /// Whether the run used batches. The figures are then at their price, and leave out the calls
+    /// that a round bought past a stop.
+    pub batched: bool,
 }
 
 /// How a run ended, and what it cost.
@@ -56,4 +59,6 @@ pub struct RunFacts {
     pub unconfirmed_usd: Option<f64>,
     /// What the providers' prompt caching took off that spend.
     pub prompt_cache_saving_usd: Option<f64>,
+    /// Whether any call was paid for in a batch. It matters only to a run that stopped early.
+    pub batched: bool,
 }

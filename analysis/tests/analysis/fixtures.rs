@@ -217,6 +217,7 @@ pub fn ended(
         spent_usd: None,
         unconfirmed_usd: None,
         prompt_cache_saving_usd: None,
+        batched: false,
     })
 }
 

@@ -87,6 +87,7 @@ fn facts_of(stored: &Summary) -> RunFacts {
         spent_usd: stored.spent_usd,
         unconfirmed_usd: stored.unconfirmed_usd,
         prompt_cache_saving_usd: stored.prompt_cache_saving_usd,
+        batched: stored.saved.is_some_and(|saved| saved.batched),
     }
 }
 

@@ -70,6 +70,7 @@ pub struct Ledger {
     prices: HashMap<String, Option<Price>>,
     paid: u64,
     cached: u64,
+    has_batched: bool,
     /// A failure counts only until the call is answered, so resuming does not change the totals.
     failed: HashSet<Key>,
     spent: Money,
@@ -137,6 +138,7 @@ impl Ledger {
         usage: Option<&Usage>,
     ) -> Option<Money> {
         self.paid += 1;
+        self.has_batched |= status == CallStatus::Batched;
         self.failed.remove(&key);
         let Some((price, usage)) = price.zip(usage) else {
             self.unpriced += 1;
@@ -171,6 +173,7 @@ impl Ledger {
             spent_usd: self.spent_usd(),
             unconfirmed_usd: unconfirmed.filter(|_| is_priced).map(Money::usd),
             prompt_cache_saving_usd: (self.unpriced == 0).then(|| self.saved.usd()),
+            batched: self.has_batched,
         }
     }
 

@@ -286,3 +286,30 @@ fn batches_stop_where_direct_calls_do() {
     });
     assert_eq!(direct, batched);
 }
+
+#[test]
+fn a_batched_run_counts_only_the_saving_that_it_made() {
+    let project = Project::empty();
+    let log = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../experiments/data/one-model.jsonl.gz"
+    );
+    let propose = format!("observe {log} --candidate heron-3 --propose move.toml");
+    project.reenact(&propose).exits(0);
+    let [early, full] = ["stop-early", "no-stop-early"].map(|flag| {
+        let command =
+            format!("run move.toml --batch --json --{flag} --out {flag} --cache {flag}-cache");
+        project.reenact(&command).exits(0).json()
+    });
+    for (figure, estimate) in [("/spent_usd", "usd"), ("/calls/sent", "calls")] {
+        let [early_figure, full_figure] =
+            [&early, &full].map(|run| run.pointer(figure).unwrap().as_f64().unwrap());
+        let ratio = early["saved"][estimate].as_f64().unwrap() / (full_figure - early_figure);
+        assert!((0.85..1.15).contains(&ratio), "{estimate}: {ratio}");
+    }
+    project.reenact("audit stop-early").exits(0);
+    assert_eq!(
+        project.reenact("report stop-early --json").json()["saved"],
+        early["saved"]
+    );
+}

@@ -214,6 +214,7 @@ pub fn summarize(tally: &Tally) -> Summary {
         spent_usd: None,
         unconfirmed_usd: None,
         prompt_cache_saving_usd: None,
+        batched: false,
     })
 }
 
