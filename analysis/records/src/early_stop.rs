@@ -14,6 +14,9 @@ pub struct EarlyStopDesign {
     pub arms: Vec<String>,
     /// The number of events before each look, ascending. Each ends a conversation.
     pub looks: Vec<u64>,
+    /// Whether something can tell right from wrong for any event of the sample. The first events
+    /// may not show that.
+    pub has_correctness: bool,
 }
 
 impl EarlyStopDesign {
@@ -22,13 +25,17 @@ impl EarlyStopDesign {
 
     /// `ends` has the number of events up to the end of each conversation. No look comes before
     /// `least` events or at the very end. It is `None` if nothing could stop.
-    pub fn new(arms: Vec<String>, ends: &[u64], least: u64) -> Option<Self> {
+    pub fn new(arms: Vec<String>, ends: &[u64], least: u64, has_correctness: bool) -> Option<Self> {
         let next = |&done: &u64| Some(done + LEAST_STEP.max(done / GROWTH));
         let looks: Vec<u64> = std::iter::successors(Some(FIRST_LOOK), next)
             .take_while(|&done| done < ends.len() as u64)
             .map(|done| ends[done as usize - 1])
             .filter(|&events| events >= least)
             .collect();
-        (!arms.is_empty() && !looks.is_empty()).then_some(Self { arms, looks })
+        (!arms.is_empty() && !looks.is_empty()).then_some(Self {
+            arms,
+            looks,
+            has_correctness,
+        })
     }
 }

@@ -4,7 +4,7 @@
 //! on finding nothing, which says little in a small sample, so a stop asks for more.
 
 use reenact_records::{CORRECT, Verdict};
-use reenact_stats::ALPHA;
+use reenact_stats::{ALPHA, min_conversations_for_difference};
 
 use super::conclusion::Conclusion;
 use super::evidence::{Evidence, Role, Test, VerdictInputs};
@@ -52,6 +52,7 @@ impl VerdictInputs<'_> {
             let margin = study.margin * test.instrument.caught;
             test.is_bounded(study) && test.measured.moves_few_answers(margin)
         };
+        let has_correctness = (study.stop_early.as_ref()).is_some_and(|own| own.has_correctness);
         let is_clear = evidence.withheld.is_none() && conclusion.doubt.is_none();
         is_clear
             && match conclusion.verdict {
@@ -61,16 +62,26 @@ impl VerdictInputs<'_> {
                 Verdict::Mixed => {
                     let levels = self.levels(std::slice::from_ref(evidence), self.alpha_of_one());
                     let finds = |side| !evidence.found(side, levels).is_empty();
-                    let keeps_right_answers =
-                        |test: &Test| test.instrument.name() == CORRECT && test.is_bounded(study);
+                    let keeps_right_answers = |test: &Test| {
+                        test.instrument.name() == CORRECT
+                            && test.is_bounded(study)
+                            && !self.heads_for_harm(evidence.arm, test)
+                    };
                     finds(Finding::Worse)
                         && (finds(Finding::Better) || bounding.any(keeps_right_answers))
                 }
                 Verdict::Better => bounding.all(|test| test.is_bounded(study)) && !heads_for_harm(),
                 // Both ends must be inside the margin, or a gain would stop as `equivalent`.
                 Verdict::Equivalent => bounding.all(is_inside) && !heads_for_harm(),
-                Verdict::Same => !of_harm().any(|test| self.heads_for_harm(evidence.arm, test)),
-                Verdict::Differs => of_harm().next().is_none(),
+                Verdict::Same => {
+                    let has_begun =
+                        |test: &Test| test.measured.metric.n >= min_conversations_for_difference();
+                    (!has_correctness || of_harm().any(has_begun))
+                        && !of_harm().any(|test| self.heads_for_harm(evidence.arm, test))
+                }
+                Verdict::Differs => {
+                    !has_correctness && !study.arms[evidence.arm].changes_only_context()
+                }
                 _ => false,
             }
     }

@@ -63,7 +63,7 @@ pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Re
     if proxy.active_split.is_none() {
         // Nothing in the body decides where it goes, so it is read while the upstream works.
         let open = || drop(arrival.open_turn(&proxy, &mut exchange));
-        return match send_and_then(&proxy, call, body, open).await {
+        return match send_while(&proxy, call, body, open).await {
             Ok(response) => exchange.relay(response),
             Err(refusal) => exchange.refuse(&refusal, api),
         };
@@ -88,7 +88,7 @@ pub async fn forward(proxy: Arc<Proxy>, mut head: Parts, body: ClientBody) -> Re
 
 /// Sends a call, and does `work` once the body begins to go out. It is done even if the call fails
 /// or the client leaves before then.
-async fn send_and_then(
+async fn send_while(
     proxy: &Proxy,
     call: RequestHead,
     body: Bytes,

@@ -30,6 +30,25 @@ fn plan_halves_every_cost_under_batch() {
 }
 
 #[test]
+fn a_cap_under_the_logged_answers_lowers_both_ends_of_the_range() {
+    let mock = Mock::new(faithful);
+    let event = json!({"model": "old", "params": {"max_tokens": 5}, "messages": [
+        {"role": "user", "content": "Go on."},
+        {"role": "assistant", "content": "And so on. ".repeat(2000)},
+    ]});
+    let project = Project::new(
+        &mock,
+        &[event],
+        "variants = [{ name = 'swap', model = 'new' }]",
+    );
+    let cost = &project.reenact("plan test.toml --json").exits(0).json()["cost_usd"];
+    assert!(
+        cost["low"].as_f64().unwrap() <= cost["high"].as_f64().unwrap(),
+        "{cost}"
+    );
+}
+
+#[test]
 fn calibrate_quotes_a_study_before_its_first_call_and_can_stop_there() {
     let mock = Mock::new(faithful);
     let project = Project::empty();

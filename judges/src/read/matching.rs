@@ -4,8 +4,8 @@ use super::token::join_keys;
 use super::value::{Figure, Form, Moment, Role, Unit, Value};
 
 const MONEY_TOLERANCE: f64 = 0.005;
-/// This is the widest.
 const NUMBER_TOLERANCE: f64 = 0.01;
+const WIDEST_TOLERANCE: f64 = MONEY_TOLERANCE.max(NUMBER_TOLERANCE);
 /// Keeps a figure that lies exactly on the tolerance inside it.
 const ROUNDING: f64 = 1e-9;
 
@@ -228,7 +228,7 @@ impl<Tag: Copy + Ord> ValueIndex<Tag> {
             let margin = |tolerance: f64| {
                 amount.abs() * (tolerance * slack * (1.0 + ROUNDING) + f64::EPSILON)
             };
-            let widest = amount - margin(NUMBER_TOLERANCE)..=amount + margin(NUMBER_TOLERANCE);
+            let widest = amount - margin(WIDEST_TOLERANCE)..=amount + margin(WIDEST_TOLERANCE);
             for (held, list) in &self.amounts {
                 // Most lists have nothing near, which is quicker to see than whether classes agree.
                 let near = list.get(list.partition_point(|held| held.0 < *widest.start()));

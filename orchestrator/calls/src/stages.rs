@@ -1,6 +1,7 @@
 //! Keeps the events of a group in step.
 
-/// About how often an event of one call for each arm passes [`next_stage`].
+/// About how often an event of one call for each arm passes [`next_stage`]. A wrong count costs only
+/// some CPU time.
 pub const STAGES: usize = 20;
 
 /// Lets the other events run up to this point too. The code for a whole event does not fit in a

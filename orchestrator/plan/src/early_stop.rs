@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use reenact_document::{counted, grouped, list};
 use reenact_events::{Log, Member, seeded};
-use reenact_records::{ArmDesign, EarlyStopDesign, Study};
+use reenact_records::{ArmDesign, EarlyStopDesign, InstrumentSpec, Measures, Source, Study};
 use serde::Serialize;
 
 use crate::error::Error;
@@ -59,12 +59,29 @@ fn is_crossed(study: &Study, arm: &ArmDesign) -> bool {
     study.is_combination(arm) || crossed.is_some_and(|crossed| crossed.factors.contains(&arm.name))
 }
 
-pub fn design(study: &Study, ends: &[u64], pilot: &[usize]) -> Option<EarlyStopDesign> {
+pub fn design(
+    study: &Study,
+    survey: &Survey,
+    instruments: &[InstrumentSpec],
+    ends: &[u64],
+) -> Option<EarlyStopDesign> {
     let free = (study.arms.iter().skip(1)).filter(|arm| !is_crossed(study, arm));
     // The judges are tested on the pilot's events, and a verdict must wait for the whole test.
-    let probed = pilot.last().filter(|_| !study.judges.is_empty());
-    let least = probed.map_or(0, |&last| last as u64 + 1);
-    EarlyStopDesign::new(free.map(|arm| arm.name.clone()).collect(), ends, least)
+    let probed = survey.pilot().pop().filter(|_| !study.judges.is_empty());
+    let least = probed.map_or(0, |last| last as u64 + 1);
+    let can_score = |spec: &InstrumentSpec| match spec.source {
+        Source::Grades => survey.arms.iter().any(|arm| arm.gradable > 0),
+        Source::Citations => survey.has_retrieved,
+        _ => true,
+    };
+    let mut scoring = instruments.iter().filter(|spec| can_score(spec));
+    let has_correctness = scoring.any(|spec| spec.measures == Measures::Correctness);
+    EarlyStopDesign::new(
+        free.map(|arm| arm.name.clone()).collect(),
+        ends,
+        least,
+        has_correctness,
+    )
 }
 
 /// About what a run takes if every variant that may stop does so at the first look.

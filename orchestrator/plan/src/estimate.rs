@@ -93,9 +93,10 @@ impl Estimate {
             true => answer,
             false => TOOL_CALL_TOKENS,
         };
+        let cap = (setup.model.most_output(&setup.scenario.params)).unwrap_or(u64::MAX);
         let low = (0..=rounds).map(|round| {
             let cache_read = round.checked_sub(1).map_or(0, context);
-            let output = output(round, rounds, answer) / 2;
+            let output = (output(round, rounds, answer) / 2).min(cap);
             Usage {
                 input: context(round) - cache_read,
                 cache_read,
@@ -104,10 +105,6 @@ impl Estimate {
             }
         });
         let last = rounds + u64::from(rounds > 0);
-        let cap = setup
-            .model
-            .most_output(&setup.scenario.params)
-            .unwrap_or(u64::MAX);
         let high = (0..=last).map(|round| {
             let output = THINKING_TOKENS + output(round, last, answer * 2);
             // A newer tokenizer makes about 30% more tokens of the same text.

@@ -145,7 +145,7 @@ impl Plan {
             .attribution(&counts_by_model, &plan.survey.shared_models);
         let instruments = plan.trials.instruments();
         (plan.trials.gates).design(experiment, &instruments, &mut plan.study)?;
-        plan.study.stop_early = early_stop::design(&plan.study, &ends, &plan.pilot());
+        plan.study.stop_early = early_stop::design(&plan.study, &plan.survey, &instruments, &ends);
         plan.study.notes = plan.notes();
         Ok(plan)
     }

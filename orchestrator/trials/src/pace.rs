@@ -3,8 +3,8 @@
 use reenact_calls::{STAGES, next_stage};
 use tokio::sync::{Mutex, watch};
 
-/// Events begin in groups of about this many bytes. A group begins once the last has ended or is
-/// waiting for replies, so a cache or a quick server keeps few long prompts in memory.
+/// Events begin in groups of about this many bytes. Each group first lets the one before go through
+/// its stages, so a cache or a quick server keeps few long prompts in memory.
 const GROUP_BYTES: u64 = 64 << 10;
 
 #[derive(Default)]

@@ -1,5 +1,7 @@
 //! `reenact run --stop-early`
 
+mod settling;
+
 use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
@@ -165,19 +167,6 @@ fn a_full_run_goes_on_in_the_same_folder_and_the_saving_allows_for_ties() {
 }
 
 #[test]
-fn a_variant_is_not_cleared_while_its_ungraded_answers_are_changing() {
-    let mock = Mock::new(|call| match (call.model(), number(call)) {
-        ("new", n) if n % 16 == 0 => Response::text("It costs $85."),
-        (_, n) => Response::text(&price(n)),
-    });
-    let mut events = log(1);
-    (events.iter_mut().step_by(4)).for_each(|event| event["expected"] = Value::Null);
-    let project = Project::new(&mock, &events, SWAP);
-    let early = project.reenact(EARLY).exits(0).summary();
-    assert_eq!(early.arm("swap")["verdict"], "differs");
-}
-
-#[test]
 fn a_batched_plan_quotes_the_batch_price_and_the_whole_first_round() {
     let mock = Mock::new(answer);
     let project = Project::new(&mock, &log(1), SWAP);
@@ -195,38 +184,6 @@ fn a_batched_plan_quotes_the_batch_price_and_the_whole_first_round() {
         &plan["possible_verdicts"].to_string(),
         &format!("to ${high:.4}"),
     );
-}
-
-#[test]
-fn a_net_loss_among_mended_answers_does_not_stop_as_mixed() {
-    let is_right = |model: &str, n: usize| match model {
-        "new" => n % 20 >= 7,
-        _ => n % 20 < 17,
-    };
-    let text = move |model: &str, n| match is_right(model, n) {
-        true => price(n),
-        false => "It costs $85.".to_owned(),
-    };
-    let mock = Mock::new(move |call| Response::text(&text(call.model(), number(call))));
-    let mut events = log(1);
-    for (n, event) in events.iter_mut().enumerate() {
-        event["messages"][2]["content"] = text("old", n).into();
-    }
-    for seed in 1..=3 {
-        let project = Project::new(&mock, &events, &format!("seed = {seed}\n{SWAP}"));
-        let early = project.reenact(EARLY).exits(0).json();
-        assert_eq!(early["arms"][1]["verdict"], "worse", "seed {seed}");
-    }
-}
-
-#[test]
-fn a_gain_does_not_stop_as_equivalent() {
-    let mock = Mock::new(|call| match (call.model(), number(call)) {
-        ("old", n) if n % 4 == 0 => Response::text("It costs $85."),
-        (_, n) => Response::text(&price(n)),
-    });
-    let project = Project::new(&mock, &log(1), SWAP);
-    project.reenact(EARLY).exits(0).says("swap stops as better");
 }
 
 #[test]

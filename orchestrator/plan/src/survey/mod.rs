@@ -45,6 +45,8 @@ pub struct Survey {
     /// Why a provider would refuse some request, with the event's line.
     pub refused: Option<String>,
     pub pattern_matches: u64,
+    /// Whether any replayed event lists chunks that an answer could cite.
+    pub has_retrieved: bool,
     /// Logged answers in Chinese or Japanese.
     pub ideographic_answers: u64,
     /// Hashes of the first exchange of each event that names no conversation.
@@ -136,6 +138,7 @@ impl Survey {
         }
         self.add_instruments(plan, event, &sizes, trials, position < PILOT_EVENTS)
             .map_err(refuse)?;
+        self.has_retrieved |= event.retrieved.is_some();
         self.add_facts(plan, position, event);
         self.add_opening(event);
         self.add_tools(plan, event);

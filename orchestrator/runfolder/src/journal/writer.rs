@@ -6,19 +6,13 @@ use std::io::{self, Write};
 use reenact_cache::{Entry, Key};
 
 use super::index::JournalIndex;
-use super::record::{CallStatus, Extent, Record, Scan, is_intact};
+use super::record::{Extent, Record, Scan, is_intact};
 use super::texts::Texts;
-
-/// Lines with replies from the cache are written together, up to this size. A kill that loses
-/// them loses nothing that was paid for.
-const MOST_HELD_BYTES: usize = 1 << 16;
 
 pub struct Journal {
     /// Its file is open for appending. Only lines with replies are indexed.
     index: JournalIndex<()>,
-    /// The bytes in the file, which `held` will follow.
     length: u64,
-    held: Vec<u8>,
     texts: Texts,
 }
 
@@ -43,7 +37,6 @@ impl Journal {
             Self {
                 index,
                 length,
-                held: Vec::new(),
                 texts,
             },
             scan,
@@ -51,9 +44,6 @@ impl Journal {
     }
 
     pub fn reply(&mut self, key: &Key) -> io::Result<Option<Entry>> {
-        if self.index.calls.contains_key(key) {
-            self.write_held()?;
-        }
         let Some(line) = self.index.line(key)? else {
             return Ok(None);
         };
@@ -70,6 +60,7 @@ impl Journal {
         let written = self.write(&record);
         if written.is_err() {
             self.texts.take_back(&split);
+            self.index.file.set_len(self.length)?;
         }
         written
     }
@@ -77,36 +68,18 @@ impl Journal {
     fn write(&mut self, record: &Record) -> io::Result<()> {
         let line = record.to_line();
         let length = u32::try_from(line.len()).map_err(io::Error::other)?;
-        let offset = self.length + self.held.len() as u64;
-        if record.status == CallStatus::Cached && self.held.len() + line.len() <= MOST_HELD_BYTES {
-            self.held.extend(line);
-        } else {
-            self.write_held()?;
-            self.length += append_whole(&self.index.file, self.length, &line)?;
-        }
+        self.index.file.write_all(&line)?;
         if record.reply.is_some() {
-            (self.index.calls).insert(record.key, (Extent { offset, length }, ()));
+            let offset = self.length;
+            self.index
+                .calls
+                .insert(record.key, (Extent { offset, length }, ()));
         }
+        self.length += u64::from(length);
         Ok(())
     }
 
-    fn write_held(&mut self) -> io::Result<()> {
-        self.length += append_whole(&self.index.file, self.length, &self.held)?;
-        self.held.clear();
-        Ok(())
-    }
-
-    /// Makes every line durable. Until then, the file may lack some replies from the cache.
-    pub fn sync(&mut self) -> io::Result<()> {
-        self.write_held()?;
+    pub fn sync(&self) -> io::Result<()> {
         self.index.file.sync_data()
-    }
-}
-
-/// Appends all of `lines` to a file of `length` bytes, or none, and returns their length.
-fn append_whole(mut file: &File, length: u64, lines: &[u8]) -> io::Result<u64> {
-    match file.write_all(lines) {
-        Ok(()) => Ok(lines.len() as u64),
-        Err(error) => file.set_len(length).and(Err(error)),
     }
 }

@@ -90,8 +90,12 @@ fn study(variants: usize) -> Study {
     let mut study = world.study(1);
     study.arms.iter_mut().for_each(|arm| arm.events = EVENTS);
     let names = study.arms[1..].iter().map(|arm| arm.name.clone()).collect();
-    study.stop_early =
-        EarlyStopDesign::new(names, &Vec::from_iter(1..=EVENTS), PROBED_EVENTS as u64);
+    study.stop_early = EarlyStopDesign::new(
+        names,
+        &Vec::from_iter(1..=EVENTS),
+        PROBED_EVENTS as u64,
+        true,
+    );
     study
 }
 
