@@ -51,7 +51,7 @@ def targets(results: Results) -> Iterator[Target]:
     if LARGE in peer:
         yield _share(LARGE, "Memory, of promptfoo's", ours[LARGE].peak_mib, peer[LARGE].peak_mib, 20)
     if LATENCY in bare:
-        yield _ratio(LATENCY, "Wall time, over the bare client's", ours[LATENCY].wall_s / bare[LATENCY].wall_s, 1.1)
+        yield _ratio(LATENCY, "Wall time, over the bare client's", ours[LATENCY].wall_s / bare[LATENCY].wall_s, 0.97)
     if MANY in ours:
         yield _size(MANY, "Memory", ours[MANY].peak_mib, 200)
         many, baseline = (ours[workload].cpu_s / workload.calls for workload in (MANY, MANY_BASELINE))

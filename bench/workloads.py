@@ -26,6 +26,7 @@ SMALL = Workload("small", 2_000)
 CACHED = Workload("cached", 2_000, cached=True)
 LATENCY = Workload("latency", 2_000, latency_ms=200)
 LARGE = Workload("large", 200, prompt_bytes=500_000)
+LARGE_LATENCY = Workload("large-latency", 200, prompt_bytes=500_000, latency_ms=200, has_peers=False)
 MANY_BASELINE = Workload("many-baseline", 10_000, has_peers=False)
 MANY = Workload("many", 100_000, has_peers=False)
 PADDED = Workload("padded", 2_000, pad_to_tokens=130_000, has_peers=False)
@@ -34,7 +35,7 @@ BY_NAME = {
     "small": [SMALL],
     "cached": [CACHED],
     "latency": [LATENCY],
-    "large": [LARGE],
+    "large": [LARGE, LARGE_LATENCY],
     "many": [MANY_BASELINE, MANY],
     "padded": [PADDED],
 }
