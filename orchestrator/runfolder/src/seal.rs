@@ -178,3 +178,22 @@ pub fn altered_files(folder: &Path) -> Vec<&'static str> {
     };
     sealed_names().filter(|name| !matches(name)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use xxhash_rust::xxh3::xxh3_64;
+
+    use super::*;
+
+    #[test]
+    fn a_line_has_one_mark_however_it_is_cut_into_pieces() {
+        let text = format!("a\n{}\n\nno line end", "long ".repeat(100));
+        let mark = |line: &str| format!("{:08x}", xxh3_64(line.as_bytes()) as u32);
+        let expected: String = text.split_inclusive('\n').map(mark).collect();
+        for size in [1, 2, 7, 300, 1000] {
+            let mut marks = Marks::default();
+            (text.as_bytes().chunks(size)).for_each(|piece| marks.add(piece));
+            assert_eq!(marks.finish(), expected);
+        }
+    }
+}
