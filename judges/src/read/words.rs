@@ -11,20 +11,17 @@ pub(crate) fn words<'a>(
     tokens: &'a Tokens,
     run: Range<usize>,
 ) -> impl Iterator<Item = (u64, Range<usize>)> + 'a {
-    let (all, mut next) = (tokens.all.get(..run.end).unwrap_or(&tokens.all), run.start);
+    let mut next = run.start;
     std::iter::from_fn(move || {
-        while all.get(next)?.kind == Kind::Mark {
-            next += 1;
-        }
-        let (start, first) = (next, &all[next]);
-        let mut key = first.key;
-        next += 1;
-        while let Some(token) = all.get(next)
-            && token.touches()
-            && token.is_alphanumeric()
-            && first.is_alphanumeric()
+        let start = (next..run.end).find(|&index| tokens.at(index).kind != Kind::Mark)?;
+        let mut key = tokens.at(start).key;
+        next = start + 1;
+        while next < run.end
+            && tokens.at(next).touches()
+            && tokens.at(next).is_alphanumeric()
+            && tokens.at(start).is_alphanumeric()
         {
-            key = join_keys([key, token.key]);
+            key = join_keys([key, tokens.at(next).key]);
             next += 1;
         }
         Some((key, start..next))
@@ -50,6 +47,7 @@ impl WordIndex {
     pub fn new(tokens: &Tokens) -> Self {
         let mut keys = Vec::with_capacity(tokens.all.len());
         keys.extend(words(tokens, 0..tokens.all.len()).map(|(key, _)| key));
+        keys.shrink_to_fit();
         Self {
             keys,
             ..Self::default()
