@@ -5,7 +5,7 @@
 use reenact_records::TrialRow;
 
 use crate::summarize::before_verdicts;
-use crate::summary::{Calls, Ending, RunFacts};
+use crate::summary::{Ending, RunFacts};
 use crate::tally::Tally;
 use crate::verdict::evidence::VerdictInputs;
 
@@ -45,14 +45,7 @@ impl Tally {
         // Each open variant is measured as it would be reported if it stopped here.
         let mut tally = self.settled();
         (open.iter()).for_each(|&at| tally.arms[at].stopped_after = Some(events));
-        let facts = RunFacts {
-            ending: Ending::Complete,
-            calls: Calls::default(),
-            spent_usd: None,
-            unconfirmed_usd: None,
-            prompt_cache_saving_usd: None,
-            batched: false,
-        };
+        let facts = RunFacts::without_calls(Ending::Complete);
         let (summary, instruments) = before_verdicts(&tally, &facts);
         let inputs = VerdictInputs {
             tally: &tally,

@@ -62,3 +62,17 @@ pub struct RunFacts {
     /// Whether any call was paid for in a batch. It matters only to a run that stopped early.
     pub batched: bool,
 }
+
+impl RunFacts {
+    /// The facts for a summary of rows alone, which counts no calls and knows no spend.
+    pub fn without_calls(ending: Ending) -> Self {
+        Self {
+            ending,
+            calls: Calls::default(),
+            spent_usd: None,
+            unconfirmed_usd: None,
+            prompt_cache_saving_usd: None,
+            batched: false,
+        }
+    }
+}

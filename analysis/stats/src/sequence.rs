@@ -97,13 +97,18 @@ pub(crate) fn test(differences: &[f64], range: f64, alpha: f64) -> ((f64, f64), 
 
 /// Rounding up can only raise the upper end, so it keeps the error rate.
 fn rounded_up(values: impl Iterator<Item = f64>) -> Vec<Bin> {
+    let step = |value: f64| (value.clamp(-1.0, 1.0) * STEPS - 1e-9).ceil() as i32;
+    bins_of_steps(values.map(step), STEPS)
+}
+
+/// Counts values from −1 to 1, each given as a whole number of steps of 1 / `steps_a_side`.
+pub fn bins_of_steps(steps: impl Iterator<Item = i32>, steps_a_side: f64) -> Vec<Bin> {
     let mut counts: BTreeMap<i32, f64> = BTreeMap::new();
-    for value in values {
-        let step = (value.clamp(-1.0, 1.0) * STEPS - 1e-9).ceil();
-        *counts.entry(step as i32).or_default() += 1.0;
+    for step in steps {
+        *counts.entry(step).or_default() += 1.0;
     }
     let bin = |(step, count)| Bin {
-        value: f64::from(step) / STEPS,
+        value: f64::from(step) / steps_a_side,
         count,
         least: -1.0,
         most: 1.0,

@@ -1,6 +1,6 @@
 //! Small studies and rows for tests to change.
 
-use reenact_analysis::{Calls, Ending, Metric, RunFacts, Status, Summary, Tally};
+use reenact_analysis::{Ending, Metric, RunFacts, Status, Summary, Tally};
 use reenact_judges::{Grade, SmallError};
 use reenact_records::{
     ArmDesign, CHANGED, CONTROL, ChangeKind, FACT_F1, FIDELITY, FactCounts, Found, JudgeDesign,
@@ -211,14 +211,7 @@ pub fn ended(
 ) -> Summary {
     let mut tally = Tally::new(study);
     (0..events).for_each(|event| tally.add_event(&rows(event)));
-    tally.summarize(&RunFacts {
-        ending,
-        calls: Calls::default(),
-        spent_usd: None,
-        unconfirmed_usd: None,
-        prompt_cache_saving_usd: None,
-        batched: false,
-    })
+    tally.summarize(&RunFacts::without_calls(ending))
 }
 
 pub fn run(study: &Study, events: usize, rows: impl Fn(usize) -> Vec<TrialRow>) -> Summary {

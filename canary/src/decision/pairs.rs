@@ -208,17 +208,8 @@ fn sign_test(conversations: &BTreeMap<u64, Conversation>, threshold: f64) -> Har
 }
 
 fn bins(differences: impl Iterator<Item = f64>) -> Vec<Bin> {
-    let mut counts = BTreeMap::<i32, f64>::new();
-    for step in differences.map(|difference| (difference * STEPS).round() as i32) {
-        *counts.entry(step).or_default() += 1.0;
-    }
-    let bin = |(step, count)| Bin {
-        value: f64::from(step) / STEPS,
-        count,
-        least: -1.0,
-        most: 1.0,
-    };
-    counts.into_iter().map(bin).collect()
+    let step = |difference: f64| (difference * STEPS).round() as i32;
+    sequence::bins_of_steps(differences.map(step), STEPS)
 }
 
 /// Forecasts in conversations of the score that has the most.

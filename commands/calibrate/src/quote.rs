@@ -2,6 +2,7 @@
 
 use reenact_calls::Forecast;
 use reenact_document::counted;
+use reenact_plan::CostRange;
 use serde::Serialize;
 
 use crate::study::Study;
@@ -21,12 +22,6 @@ pub struct Quote {
     budget_usd: Option<f64>,
     #[serde(skip)]
     forecast: Forecast,
-}
-
-#[derive(Debug, Serialize)]
-struct CostRange {
-    low: f64,
-    high: f64,
 }
 
 impl Quote {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use reenact_analysis::Calls;
 use reenact_document::{Document, Table, counted, document_terminal, dollars, known, shell_word};
+use reenact_plan::CostRange;
 use serde::Serialize;
 
 use crate::request::{Finding, Request};
@@ -29,12 +30,6 @@ pub struct StageOutline {
     pub events: usize,
     pub calls: u64,
     pub cost_usd: Option<CostRange>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct CostRange {
-    pub low: f64,
-    pub high: f64,
 }
 
 impl Outline {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 use reenact_calls::{Forecast, Options, connect};
 use reenact_plan::{
-    At, CallNeeds, Catalogue, EVENTS, Error, Estimate, Experiment, Fresh, INPUTS, Model, Plan,
-    check_prices,
+    At, CallNeeds, Catalogue, CostRange, EVENTS, Error, Estimate, Experiment, Fresh, INPUTS, Model,
+    Plan, check_prices,
 };
 use reenact_runfolder::{
     Folder, Money, RESULTS, Readers, SEARCH, check_run_folder, is_unused, newest_first,
@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use crate::folder::{Course, RESULT, SEAL, Seal, SearchRecord, is_finished, spent};
 use crate::repair::writer;
 use crate::request::Request;
-use crate::result::{CostRange, FORMAT, Outline, Report, StageOutline};
+use crate::result::{FORMAT, Outline, Report, StageOutline};
 use crate::running::{Running, plan_stage, scratch};
 use crate::stage::Stop;
 use crate::subject::Subject;

@@ -24,6 +24,13 @@ pub struct Estimate {
     unpriced_calls: u64,
 }
 
+/// A low and a high estimate in dollars, as JSON output gives them.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct CostRange {
+    pub low: f64,
+    pub high: f64,
+}
+
 /// An event's sizes, in tokens of its logged model.
 #[derive(Clone, Copy)]
 pub struct Sizes {

@@ -39,7 +39,6 @@ mod support;
 mod survey;
 mod trial_plan;
 
-pub use attribution::counts_by_model::share_stated;
 pub use bound::{is_linked, media_in, why_unbounded};
 pub use compare::Request;
 pub use compare::candidate_log::{CANDIDATE_EVENTS, CandidateLog, Logs};
@@ -49,7 +48,7 @@ pub use compare::pair::{
     PairQuestion, QuestionMatch, other_expected, share_fields, write_passages,
 };
 pub use error::{CANNOT_WRITE, Error, ErrorKind, NEWER_FORMAT, is_disk_full};
-pub use estimate::{Estimate, discounted_usd, dollars};
+pub use estimate::{CostRange, Estimate, discounted_usd, dollars};
 pub use experiment::kept::{INPUTS_FORMAT, KeptInputs};
 pub use experiment::settings::{
     EvidenceSettings, FactSettings, JudgeSettings, ModelSettings, ProviderSettings, ReplaySettings,

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::early_stop::EarliestStop;
 use crate::error::Error;
-use crate::estimate::{self, Estimate};
+use crate::estimate::{self, CostRange, Estimate};
 use crate::experiment::settings::{ActionSettings, ScorerSettings};
 use crate::plan::Plan;
 use crate::resolve::live::LiveOutline;
@@ -79,12 +79,6 @@ struct InstrumentOutline {
     model: String,
     calls: u64,
     cost_usd: Option<CostRange>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-struct CostRange {
-    low: f64,
-    high: f64,
 }
 
 impl Plan {

@@ -4,7 +4,6 @@ use reenact_events::Event;
 use reenact_judges::{FactSet, Grade, Reading};
 use reenact_plan::{
     Arm, Error, Logs, PairQuestion, QuestionMatch, find_conflict, other_expected, share_fields,
-    share_stated,
 };
 use reenact_records::{
     ComparedRow, FACT_F1, FIELDS, FactCounts, GradePair, JudgeKind, RECALL, Reference, Score,
@@ -250,7 +249,7 @@ impl EventRun<'_> {
         let (reader, [baseline, candidate]) = (&self.plan.reader, pair.events);
         let agreement = (pair.has_answers() && self.event.expected.is_none()).then(|| {
             let facts = FactSet::by_rules(reader, &baseline.statement(), pair.asked.given());
-            share_stated(reader, &facts, &candidate.answer())
+            facts.share_stated_in(&reader.read(&candidate.answer()))
         });
         ComparedRow {
             agreement: agreement.flatten(),

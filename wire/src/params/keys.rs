@@ -140,6 +140,7 @@ pub(super) fn get<'a>(params: &'a Params, key: &str) -> Option<&'a Value> {
     let value = params
         .iter()
         .find_map(|(name, value)| match key.strip_prefix(name.as_str())? {
+            // A dot always means nesting, so a setting with one in its own name is not a match.
             "" => (!key.contains('.')).then_some(value),
             rest => value.get(rest.strip_prefix('.')?),
         });

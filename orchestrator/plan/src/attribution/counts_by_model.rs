@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use reenact_events::Event;
-use reenact_judges::{FactSet, Reader};
+use reenact_judges::FactSet;
 use reenact_records::{LoggedGroup, LoggedGroups, LoggedRecall};
 
 use crate::resolve::model::Model;
@@ -87,17 +87,6 @@ fn recall(plan: &TrialPlan, event: &Event) -> Option<(u64, f64)> {
     let expected = event.expected.as_ref().filter(|_| !event.ends_in_call())?;
     let reader = &plan.reader;
     let facts = FactSet::by_rules(reader, expected.first(), &plan.question(event));
-    let share = share_stated(reader, &facts, &event.answer())?;
+    let share = facts.share_stated_in(&reader.read(&event.answer()))?;
     Some((conversation_hash(event), share))
-}
-
-/// The share of `facts` that an answer states.
-pub fn share_stated(reader: &Reader, facts: &FactSet, answer: &str) -> Option<f64> {
-    let reading = reader.read(answer);
-    let stated = facts
-        .facts()
-        .iter()
-        .filter(|fact| reading.states(fact))
-        .count();
-    (!facts.is_empty()).then(|| stated as f64 / facts.facts().len() as f64)
 }

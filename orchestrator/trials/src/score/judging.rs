@@ -175,7 +175,7 @@ impl EventRun<'_> {
         let (own, (probe, small_probe)) = (own?, probes.transpose()?.unzip());
         let mut judged = Judged {
             orders: own.orders,
-            identical: own.is_tie_by_text,
+            identical: own.identical,
             grades: own.grades,
             probe: None,
             probe_grades: None,

@@ -87,6 +87,7 @@ fn reproduced(answers: &Answers, facts: &FactSet, prose: &Prose) -> f64 {
     let texts = answers.prose;
     let recalled = facts.share_stated_in(&prose.reading());
     match recalled {
+        // No overlap of words could raise a full recall.
         Some(1.0) => 1.0,
         Some(recalled) if !texts.logged.is_mostly_words(facts.facts().len()) => recalled,
         _ => {

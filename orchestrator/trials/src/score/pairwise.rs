@@ -18,7 +18,7 @@ pub struct Compared {
     pub grades: Option<GradePair>,
     pub receipt: Receipt,
     /// Whether `orders` is a tie because the answers are the same, and not by the judge's verdict.
-    pub is_tie_by_text: bool,
+    pub identical: bool,
 }
 
 impl Compared {
@@ -32,7 +32,7 @@ impl Compared {
         if let Some(grades) = &mut self.grades {
             grades.other = grades.own;
         }
-        self.is_tie_by_text = true;
+        self.identical = true;
         self
     }
 }
@@ -134,7 +134,7 @@ async fn ask_both_orders(
         } else {
             receipt.and(other)
         },
-        is_tie_by_text: false,
+        identical: false,
     })
 }
 
@@ -150,6 +150,6 @@ pub fn unasked(score: Score) -> Compared {
         },
         grades: None,
         receipt: Receipt::empty(),
-        is_tie_by_text: false,
+        identical: false,
     }
 }

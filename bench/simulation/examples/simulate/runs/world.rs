@@ -4,7 +4,7 @@
 //! judge's expected score is 0.5 plus half the difference in recall, so its true effect is half of
 //! recall's.
 
-use reenact_analysis::{Calls, Ending, RunFacts, Summary, Tally};
+use reenact_analysis::{Ending, RunFacts, Summary, Tally};
 use reenact_judges::{Grade, SmallError};
 use reenact_records::{
     ArmDesign, AttributionDesign, CONTROL, FIDELITY, FactCounts, JudgeDesign, Judged, METHOD,
@@ -208,14 +208,7 @@ impl World {
 }
 
 pub fn summarize(tally: &Tally) -> Summary {
-    tally.summarize(&RunFacts {
-        ending: Ending::Complete,
-        calls: Calls::default(),
-        spent_usd: None,
-        unconfirmed_usd: None,
-        prompt_cache_saving_usd: None,
-        batched: false,
-    })
+    tally.summarize(&RunFacts::without_calls(Ending::Complete))
 }
 
 fn recall(chance: f64, dice: &mut Dice) -> f64 {
